@@ -1,0 +1,24 @@
+project(
+  'reprise',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
+)
+
+if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
+  error('reprise runs on x86-64 Linux only')
+endif
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DREPRISE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+root = include_directories('.')
+
+subdir('store')
+subdir('tests')

@@ -1,0 +1,48 @@
+// The debugger's HTTP and WebSocket endpoint: discovery under /json, the Host and Origin guards,
+// and whole text messages in both directions. The network runs on a thread of its own, so that the
+// thread which takes the messages may block for as long as a move lasts.
+#pragma once
+
+#include "store/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct listener;
+
+struct listener_options {
+    const char *host;    // an IP address or a name of this machine
+    int port;            // 0 picks a free one
+    const char *title;   // shown by chrome://inspect
+    const char *url;     // likewise
+    const char *browser; // in /json/version
+
+    // Sees each message on the network thread, before it is queued. It must not block.
+    void (*preview)(void *context, const char *text, size_t size);
+    void *context;
+};
+
+enum arrival_type { ARRIVAL_CONNECTED, ARRIVAL_MESSAGE, ARRIVAL_DISCONNECTED, ARRIVAL_SHUTDOWN };
+
+struct arrival {
+    enum arrival_type type;
+    uint64_t client; // from 1; never used again
+    char *text;      // of a message, with a NUL after it; the taker frees it
+    size_t size;
+};
+
+// The network thread starts with all signals blocked.
+struct listener *listener_open(const struct listener_options *options, struct error *error);
+void listener_close(struct listener *listener);
+
+// "HOST:PORT/ID", to follow "ws://".
+const char *listener_address(const struct listener *listener);
+
+// Waits for what comes next.
+struct arrival listener_take(struct listener *listener);
+
+// Makes listener_take() give ARRIVAL_SHUTDOWN from now on. Safe in a signal handler.
+void listener_shut_down(struct listener *listener);
+
+// Copies and queues a message. One for a client that has gone is dropped. Safe on any thread.
+void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);

@@ -1,0 +1,50 @@
+#include "store/event.h"
+
+uint64_t decode_varint(struct decoder *decoder)
+{
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64 && decoder->at < decoder->end && !decoder->failed; shift += 7) {
+        uint8_t byte = *decoder->at++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    decoder->failed = true;
+    return 0;
+}
+
+struct field decode_field(struct decoder *decoder)
+{
+    uint64_t type = decode_varint(decoder);
+    if (type == FIELD_END)
+        return (struct field){.type = FIELD_END};
+
+    uint64_t number = decode_varint(decoder);
+    if (type > FIELD_BLOB || (type == FIELD_BYTES && number > (size_t)(decoder->end - decoder->at)))
+        decoder->failed = true;
+    if (decoder->failed)
+        return (struct field){.type = FIELD_END};
+
+    struct field field = {.type = (enum field_type)type, .integer = (int64_t)number};
+    if (type == FIELD_INTEGER)
+        field.integer = (int64_t)(number >> 1 ^ (0 - (number & 1)));
+    if (type == FIELD_BYTES) {
+        field.data = decoder->at;
+        field.size = number;
+        decoder->at += number;
+    }
+    return field;
+}
+
+bool decode_event(struct decoder *decoder, struct event *event)
+{
+    uint64_t sequence = event->sequence + decode_varint(decoder);
+    uint64_t kind = decode_varint(decoder);
+    const uint8_t *fields = decoder->at;
+    while (decode_field(decoder).type != FIELD_END)
+        continue;
+    if (decoder->failed)
+        return false;
+    *event = (struct event){sequence, kind, fields, (size_t)(decoder->at - fields)};
+    return true;
+}

@@ -1,0 +1,30 @@
+// Reads a recording, which is untrusted. Whatever these functions hand out has passed its checksum
+// and its bounds. Every error starts with the file's path.
+#pragma once
+
+#include "store/error.h"
+#include "store/event.h"
+#include "store/recording.h"
+
+struct reader;
+
+// Never changes the file, and leaves nothing beside it.
+struct reader *reader_open(const char *path, struct error *error);
+void reader_close(struct reader *reader);
+
+const char *reader_path(const struct reader *reader);
+uint64_t reader_file_size(const struct reader *reader);
+
+// Lives as long as the reader. The process with id n is at index n - 1.
+const struct run *reader_run(const struct reader *reader);
+
+// Takes the next piece of a stream or blob. Returning false ends the read with its error.
+typedef bool piece_consumer(void *context, const uint8_t *data, size_t size, struct error *error);
+
+// Each piece holds whole, well-formed events. Joined, the pieces are the stream, with its first
+// sequence number counted from 0. A piece that is missing, even the last, is an error.
+bool reader_read_stream(struct reader *reader, int process, int thread, piece_consumer *consume,
+                        void *context, struct error *error);
+
+bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume, void *context,
+                      struct error *error);

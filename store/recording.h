@@ -1,0 +1,63 @@
+// What a recording says about a run, apart from its events. Text is bytes as the kernel gave them,
+// which need not be UTF-8.
+#pragma once
+
+#include "store/memory.h"
+
+#include <stdbool.h>
+
+typedef ARRAY(char *) text_list;
+
+// A status is an exit code, or 128 + n after signal n.
+enum { STATUS_UNKNOWN = -1 };
+
+// Where output went: the recorded command's own standard output or standard error.
+enum sink { SINK_NONE, SINK_STDOUT, SINK_STDERR };
+
+enum module_role { MODULE_EXECUTABLE, MODULE_LOADER, MODULE_LIBRARY };
+
+// A file that was mapped before the process's first event.
+struct module {
+    enum module_role role;
+    char *path;
+    char *build_id; // in hex; empty if the file has none
+    int64_t blob;   // its content, or 0 if it is not embedded
+};
+
+struct process {
+    int id;     // from 1, in order of starting
+    int parent; // the nearest recorded ancestor, or 0
+    int pid;
+    int rules;     // the version of the boundary rules that its tape was made under
+    char *runtime; // such as "node v20.20.2"
+    char *directory;
+    text_list argv, environment;
+    ARRAY(struct module) modules;
+    int threads; // streams are numbered from 0, the main thread; a stream may be empty
+    uint64_t events;
+    int status;
+    bool complete; // the tape goes on to the end of the process
+};
+
+// Something that the recorder could not capture.
+struct warning {
+    int process; // or 0
+    char *text;
+};
+
+struct run {
+    text_list command;
+    char *recorder;     // such as "reprise 0.1.0"
+    int64_t started_ms; // since the Unix epoch
+    int64_t duration_ms;
+    int status;
+    bool complete; // the recorder saw the command end, and every tape is complete
+    ARRAY(struct process) processes;
+    ARRAY(struct warning) warnings;
+};
+
+void text_list_free(text_list *list);
+
+// These free what the struct points to, not the struct.
+void process_free(struct process *process);
+void run_free(struct run *run);

@@ -1,0 +1,47 @@
+// Writes a recording. After each writer_flush() the file alone, with nothing beside it, holds a
+// consistent prefix of the run. After a failure only writer_close() and writer_discard() may be
+// called; the file keeps what the last flush gave it.
+#pragma once
+
+#include "store/error.h"
+#include "store/event.h"
+#include "store/recording.h"
+
+struct writer;
+
+// Creates `path` with mode 0600 and stores the command, recorder and start of `run`. An existing
+// file is an error unless `overwrite` is set, and even then it stays untouched until the first
+// writer_flush() or writer_finish() succeeds.
+struct writer *writer_create(const char *path, bool overwrite, const struct run *run,
+                             struct error *error);
+
+// Stores content once, however often it is given, and gives its id (from 1).
+bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
+                     struct error *error);
+
+// Stores all of `process` but threads, events, status and complete. Ids come in order from 1.
+bool writer_add_process(struct writer *writer, const struct process *process, struct error *error);
+
+// Appends to a thread's stream. Large FIELD_BYTES become blobs.
+bool writer_add_event(struct writer *writer, int process, int thread, const struct event *event,
+                      struct error *error);
+
+// Keeps what the event `sequence` wrote to a sink, for people to read. Replay does not use it.
+bool writer_add_output(struct writer *writer, int process, uint64_t sequence, enum sink sink,
+                       const void *data, size_t size, struct error *error);
+
+bool writer_add_warning(struct writer *writer, int process, const char *text, struct error *error);
+
+// May be called again for a process, when more is known.
+bool writer_end_process(struct writer *writer, int process, int status, bool complete,
+                        struct error *error);
+
+bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *error);
+
+// Flushes, and stores how the run ended.
+bool writer_finish(struct writer *writer, int64_t duration_ms, int status, bool complete,
+                   struct error *error);
+
+// Both free the writer. Closing drops what was not flushed; discarding removes the new file too.
+void writer_close(struct writer *writer);
+void writer_discard(struct writer *writer);
