@@ -1,0 +1,18 @@
+// The documents under /json by which debuggers find a target, in the shape that Node gives them.
+#pragma once
+
+#include "server/web/listener.h"
+
+struct target {
+    char id[37]; // a random UUID; also the path of the WebSocket
+    int port;
+    char *title, *url, *browser; // valid UTF-8
+};
+
+bool target_init(struct target *target, const struct listener_options *options,
+                 struct error *error);
+void target_free(struct target *target);
+
+// The JSON at `path`, which the caller frees, or NULL if there is none. Its links use `host`, the
+// request's Host header, so that they also work through a forwarded port.
+char *discovery_document(const struct target *target, const char *path, const char *host);

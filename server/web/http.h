@@ -1,0 +1,14 @@
+// HTTP requests, for the network thread: each passes the guards, and then gets a discovery document
+// or becomes a WebSocket. A connection carries one request.
+#pragma once
+
+#include "server/web/discovery.h"
+
+#include <libwebsockets.h>
+
+void http_answer(struct lws *connection, const struct target *target);
+
+// Whether the connection may become a WebSocket. If not, it has been told why.
+bool http_allow_upgrade(struct lws *connection, const struct target *target, const char *protocol);
+
+void http_refuse(struct lws *connection, enum http_status status, const char *reason);

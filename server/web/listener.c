@@ -1,0 +1,242 @@
+#include "server/web/listener.h"
+
+#include "server/web/clients.h"
+#include "server/web/http.h"
+#include "server/web/inbox.h"
+#include "server/web/quotas.h"
+#include "server/web/socket.h"
+
+#include <signal.h>
+
+// By default libwebsockets moves 4 KB for each poll, which is slow for the source of a large
+// script.
+enum { RECEIVE_SIZE = 64 << 10, SEND_SIZE = 4 << 20 };
+
+// What a callback tells libwebsockets to do with the connection.
+enum verdict { HANG_UP = -1, CARRY_ON = 0 };
+
+struct listener {
+    void (*preview)(void *context, const char *text, size_t size);
+    void *preview_context;
+    struct target target;
+    struct server_socket socket;
+    char *address;
+    struct inbox inbox;
+    struct clients clients;
+    struct lws_context *network;
+    pthread_t thread;
+    atomic_bool closing;
+};
+
+static enum verdict confirm_upgrade(struct listener *listener, struct lws *connection,
+                                    const char *protocol)
+{
+    if (!http_allow_upgrade(connection, &listener->target, protocol))
+        return HANG_UP;
+    if (listener->clients.count < CLIENT_LIMIT && inbox_has_room(&listener->inbox, 0))
+        return CARRY_ON;
+    http_refuse(connection, HTTP_STATUS_SERVICE_UNAVAILABLE, "Too many debuggers are connected.");
+    return HANG_UP;
+}
+
+static enum verdict close_with(struct client *client, enum lws_close_status status,
+                               const char *reason)
+{
+    lws_close_reason(client->connection, status, (unsigned char *)reason, strlen(reason));
+    return HANG_UP;
+}
+
+static enum verdict deliver(struct listener *listener, struct client *client)
+{
+    struct arrival arrival = {ARRIVAL_MESSAGE, client->id, (char *)client->incoming.data,
+                              client->incoming.size};
+    if (!inbox_has_room(&listener->inbox, arrival.size))
+        return close_with(client, LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages waiting");
+    client->incoming = (struct buffer){0};
+    if (listener->preview)
+        listener->preview(listener->preview_context, arrival.text, arrival.size);
+    inbox_put(&listener->inbox, arrival);
+    return CARRY_ON;
+}
+
+static enum verdict receive(struct listener *listener, struct client *client, const void *piece,
+                            size_t size)
+{
+    if (lws_frame_is_binary(client->connection))
+        return close_with(client, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, "messages must be text");
+    if (client->incoming.size + size > MESSAGE_LIMIT)
+        return close_with(client, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, "message too large");
+    buffer_append(&client->incoming, piece, size);
+    return lws_is_final_fragment(client->connection) ? deliver(listener, client) : CARRY_ON;
+}
+
+static void connected(struct listener *listener, struct client *client, struct lws *connection)
+{
+    clients_add(&listener->clients, client, connection);
+    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_CONNECTED, client->id});
+}
+
+static void disconnected(struct listener *listener, struct client *client)
+{
+    if (!client || !client->id) // the handshake failed halfway
+        return;
+    clients_remove(&listener->clients, client);
+    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_DISCONNECTED, client->id});
+}
+
+static void accept_connection(struct listener *listener, struct lws_vhost *vhost)
+{
+    int fd = socket_accept(&listener->socket);
+    if (fd >= 0)
+        lws_adopt_socket_vhost(vhost, fd); // closes it on failure
+}
+
+static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *client,
+                    void *data, size_t size)
+{
+    struct listener *listener = lws_context_user(lws_get_context(connection));
+    switch (reason) {
+    case LWS_CALLBACK_RAW_RX_FILE:
+        accept_connection(listener, lws_get_vhost(connection));
+        return CARRY_ON;
+    case LWS_CALLBACK_HTTP:
+        http_answer(connection, &listener->target);
+        return HANG_UP;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return confirm_upgrade(listener, connection, data);
+    case LWS_CALLBACK_ESTABLISHED:
+        connected(listener, client, connection);
+        return CARRY_ON;
+    case LWS_CALLBACK_RECEIVE:
+        return receive(listener, client, data, size);
+    case LWS_CALLBACK_EVENT_WAIT_CANCELLED:
+        clients_wake(&listener->clients);
+        return CARRY_ON;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+        return clients_flush(&listener->clients, client) ? CARRY_ON : HANG_UP;
+    case LWS_CALLBACK_CLOSED:
+        disconnected(listener, client);
+        return CARRY_ON;
+    default:
+        return CARRY_ON;
+    }
+}
+
+static const struct lws_protocols protocols[] = {
+    {.name = "debugger",
+     .callback = on_event,
+     .per_session_data_size = sizeof(struct client),
+     .rx_buffer_size = RECEIVE_SIZE,
+     .tx_packet_size = SEND_SIZE},
+    {0},
+};
+
+// Takes over the listening socket, also on failure.
+static bool create_network(struct listener *listener, struct error *error)
+{
+    // A debugger may sit idle for hours, and the default's pings crash `node inspect`.
+    static const lws_retry_bo_t never_ping_or_drop = {0};
+    const struct lws_context_creation_info settings = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_VALIDATE_UTF8 |
+                   LWS_SERVER_OPTION_SKIP_SERVER_CANONICAL_NAME,
+        .retry_and_idle_policy = &never_ping_or_drop,
+        .fd_limit_per_thread = CONNECTION_LIMIT,
+        .max_http_header_data = HEADERS_LIMIT,
+        .pt_serv_buf_size = RECEIVE_SIZE,
+        .uid = -1,
+        .gid = -1,
+        .user = listener,
+    };
+    lws_set_log_level(0, NULL);
+    listener->network = lws_create_context(&settings);
+    struct lws_vhost *vhost =
+        listener->network ? lws_create_vhost(listener->network, &settings) : NULL;
+    lws_sock_file_fd_type socket = {.filefd = listener->socket.fd};
+    if (!vhost)
+        close(socket.filefd);
+    else if (lws_adopt_descriptor_vhost(vhost, LWS_ADOPT_RAW_FILE_DESC, socket, "debugger", NULL))
+        return true;
+    return fail(error, "cannot start the web server; check the limit on open files (ulimit -n)");
+}
+
+static void *serve(void *argument)
+{
+    struct listener *listener = argument;
+    while (!listener->closing && lws_service(listener->network, 0) >= 0)
+        continue;
+    inbox_shut_down(&listener->inbox);
+    return NULL;
+}
+
+static bool start_thread(struct listener *listener, struct error *error)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&listener->thread, NULL, serve, listener);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return cause == 0 || fail(error, "cannot start the network thread: %s", strerror(cause));
+}
+
+static void destroy(struct listener *listener)
+{
+    if (listener->network)
+        lws_context_destroy(listener->network);
+    inbox_free(&listener->inbox);
+    target_free(&listener->target);
+    free(listener->address);
+    free(listener);
+}
+
+struct listener *listener_open(const struct listener_options *options, struct error *error)
+{
+    struct listener *listener = allocate(sizeof *listener);
+    listener->preview = options->preview;
+    listener->preview_context = options->context;
+    pthread_mutex_init(&listener->clients.lock, NULL);
+    inbox_init(&listener->inbox);
+
+    if (!target_init(&listener->target, options, error) ||
+        !socket_listen(&listener->socket, options->host, options->port, error))
+        goto failed;
+    listener->target.port = listener->socket.port;
+    listener->address = format_text("%s/%s", listener->socket.address, listener->target.id);
+    if (create_network(listener, error) && start_thread(listener, error))
+        return listener;
+failed:
+    destroy(listener);
+    return NULL;
+}
+
+void listener_close(struct listener *listener)
+{
+    if (!listener)
+        return;
+    listener->closing = true;
+    lws_cancel_service(listener->network);
+    pthread_join(listener->thread, NULL);
+    destroy(listener);
+}
+
+const char *listener_address(const struct listener *listener)
+{
+    return listener->address;
+}
+
+struct arrival listener_take(struct listener *listener)
+{
+    return inbox_take(&listener->inbox);
+}
+
+void listener_shut_down(struct listener *listener)
+{
+    inbox_shut_down(&listener->inbox);
+}
+
+void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size)
+{
+    if (clients_queue(&listener->clients, client, text, size))
+        lws_cancel_service(listener->network);
+}

@@ -1,0 +1,10 @@
+web_sources = files(
+  'clients.c',
+  'discovery.c',
+  'guards.c',
+  'http.c',
+  'inbox.c',
+  'listener.c',
+  'socket.c',
+)
+web_dependencies = [dependency('libwebsockets'), dependency('jansson'), dependency('threads')]

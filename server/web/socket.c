@@ -1,0 +1,101 @@
+#include "server/web/socket.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void turn_on(int fd, int level, int option)
+{
+    const int on = 1;
+    setsockopt(fd, level, option, &on, sizeof on);
+}
+
+// A name such as localhost may have both kinds of address, and debuggers look for IPv4 first.
+static const struct addrinfo *prefer_ipv4(const struct addrinfo *addresses)
+{
+    for (const struct addrinfo *each = addresses; each; each = each->ai_next)
+        if (each->ai_family == AF_INET)
+            return each;
+    return addresses;
+}
+
+static bool learn_address(struct server_socket *server)
+{
+    struct sockaddr_storage bound = {0};
+    socklen_t size = sizeof bound;
+    char host[64], port[8];
+    if (getsockname(server->fd, (struct sockaddr *)&bound, &size) != 0 ||
+        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return false;
+    server->port = (int)strtol(port, NULL, 10);
+    snprintf(server->address, sizeof server->address,
+             bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+    return true;
+}
+
+// Returns 0 or an errno.
+static int listen_at(struct server_socket *server, const struct addrinfo *address)
+{
+    server->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (server->fd < 0)
+        return errno;
+    turn_on(server->fd, SOL_SOCKET, SO_REUSEADDR);
+    if (bind(server->fd, address->ai_addr, address->ai_addrlen) == 0 &&
+        listen(server->fd, SOMAXCONN) == 0 && learn_address(server))
+        return 0;
+    int cause = errno;
+    close(server->fd);
+    return cause;
+}
+
+static bool explain(int cause, const char *host, int port, struct error *error)
+{
+    switch (cause) {
+    case EADDRINUSE:
+        return fail(error, "port %d on %s is in use; choose another with --port (0 finds one)",
+                    port, host);
+    case EACCES:
+        return fail(error, "port %d is privileged; choose one above 1023 with --port", port);
+    case EADDRNOTAVAIL:
+    case EAFNOSUPPORT:
+        return fail(error, "%s is not an address of this machine; choose another with --host",
+                    host);
+    default:
+        return fail(error, "cannot listen on port %d of %s (%s); check --host and --port", port,
+                    host, strerror(cause));
+    }
+}
+
+bool socket_listen(struct server_socket *server, const char *host, int port, struct error *error)
+{
+    if (port < 0 || port > UINT16_MAX)
+        return fail(error, "there is no port %d; give --port a number from 0 to 65535", port);
+
+    char service[8];
+    snprintf(service, sizeof service, "%d", port);
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *addresses;
+    int status = getaddrinfo(host, service, &hints, &addresses);
+    if (status != 0)
+        return fail(error, "cannot find the host '%s' (%s); give --host an address of this machine",
+                    host, gai_strerror(status));
+
+    int cause = listen_at(server, prefer_ipv4(addresses));
+    freeaddrinfo(addresses);
+    return cause == 0 || explain(cause, host, port, error);
+}
+
+int socket_accept(const struct server_socket *server)
+{
+    int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0)
+        turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
+    return fd;
+}

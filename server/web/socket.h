@@ -1,0 +1,16 @@
+// TCP sockets for a server. They are ours, not libwebsockets': it tells why a bind failed only in
+// its log, and asked for 127.0.0.1 it may bind every interface.
+#pragma once
+
+#include "store/error.h"
+
+struct server_socket {
+    int fd; // non-blocking
+    int port;
+    char address[96]; // numeric, as in a URL: "127.0.0.1:9229" or "[::1]:9229"
+};
+
+bool socket_listen(struct server_socket *server, const char *host, int port, struct error *error);
+
+// A non-blocking connection that sends small writes at once, or -1 if none is waiting.
+int socket_accept(const struct server_socket *server);
