@@ -1,3 +1,27 @@
 event_source = files('event.c')
-store_sources = event_source + files('error.c', 'memory.c')
+store_sources = event_source + files(
+  'catalog.c',
+  'compression.c',
+  'database.c',
+  'destination.c',
+  'error.c',
+  'memory.c',
+  'page_file.c',
+  'reader.c',
+  'recording.c',
+  'schema.c',
+  'source.c',
+  'writer.c',
+)
 store_dependencies = [dependency('sqlite3'), dependency('liblz4'), dependency('libxxhash')]
+
+store_dep = declare_dependency(
+  link_with: static_library(
+    'store',
+    store_sources,
+    include_directories: root,
+    dependencies: store_dependencies,
+  ),
+  include_directories: root,
+  dependencies: store_dependencies,
+)

@@ -1,0 +1,10 @@
+// LZ4 blocks of at most MAX_CHUNK_SIZE bytes. A result lives in `scratch` until its next use.
+#pragma once
+
+#include "store/memory.h"
+#include "store/schema.h"
+
+struct bytes pack(struct buffer *scratch, const void *data, size_t size);
+
+// Fails unless `packed`, which is untrusted, is a block of exactly `size` bytes.
+bool unpack(struct buffer *scratch, struct bytes packed, size_t size);

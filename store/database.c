@@ -1,0 +1,338 @@
+#include "store/database.h"
+
+#include "store/memory.h"
+#include "store/page_file.h"
+
+#include <errno.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // Large enough that bulk data takes few system calls, small enough that a commit copies little.
+    PAGE_SIZE = 16 << 10,
+
+    // Loading the schema takes a few hundred of SQLite's instructions, and finding a row a few
+    // dozen. A crafted tree could make either take for ever.
+    PROGRESS_INTERVAL = 1000,
+    MAX_INTERVALS_PER_ROW = 1000,
+    MAX_SQL_SIZE = 16 << 10,
+};
+
+struct database {
+    const char *path;
+    bool writing;
+    struct page_file *file;
+    sqlite3 *connection;
+    sqlite3_stmt *by_key[TABLE_COUNT]; // puts a row when writing, and else gets one
+    sqlite3_stmt *find_blob;
+    int intervals;
+};
+
+bool fail_damaged(struct error *error, const char *path, const char *part)
+{
+    return fail(error, "%s is damaged (in its %s); get another copy or record again", path, part);
+}
+
+static bool fail_sqlite(struct database *database, int code, const char *part, struct error *error)
+{
+    const char *path = database->path;
+    const char *verb = database->writing ? "written" : "read";
+    int cause = database->file ? page_file_errno(database->file) : 0;
+    if (cause == ENOSPC || cause == EDQUOT)
+        return fail(error, "%s cannot be written: %s; free some space or record elsewhere", path,
+                    cause == ENOSPC ? "the disk is full" : "the disk quota is used up");
+    if (cause)
+        return fail(error, "%s cannot be %s: %s", path, verb, strerror(cause));
+    if (code == SQLITE_NOMEM || database->writing)
+        return fail(error, "%s cannot be %s: %s", path, verb, sqlite3_errstr(code));
+    return fail_damaged(error, path, part);
+}
+
+static bool succeeded(struct database *database, int code, const char *part, struct error *error)
+{
+    return code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE ||
+           fail_sqlite(database, code, part, error);
+}
+
+static bool execute(struct database *database, const char *sql, struct error *error)
+{
+    int code = sqlite3_exec(database->connection, sql, NULL, NULL, NULL);
+    return succeeded(database, code, "schema", error);
+}
+
+static bool prepare(struct database *database, const char *sql, sqlite3_stmt **statement,
+                    struct error *error)
+{
+    int code = sqlite3_prepare_v2(database->connection, sql, -1, statement, NULL);
+    return succeeded(database, code, "schema", error);
+}
+
+static int step(struct database *database, sqlite3_stmt *statement)
+{
+    database->intervals = 0;
+    return sqlite3_step(statement);
+}
+
+static int has_run_too_long(void *context)
+{
+    struct database *database = context;
+    return ++database->intervals > MAX_INTERVALS_PER_ROW;
+}
+
+// Prepares `head` (with the table's name), then `item` (with a column's) for each of the first
+// `count` columns, then `tail`.
+static bool prepare_for_table(struct database *database, const struct table *table,
+                              const char *head, const char *item, int count, const char *tail,
+                              sqlite3_stmt **statement, struct error *error)
+{
+    sqlite3_str *text = sqlite3_str_new(database->connection);
+    sqlite3_str_appendf(text, head, table->name);
+    for (int i = 0; i < count; i++)
+        sqlite3_str_appendf(text, item, table->columns[i].name);
+    sqlite3_str_appendall(text, tail);
+    char *sql = sqlite3_str_finish(text);
+    bool prepared = sql ? prepare(database, sql, statement, error)
+                        : fail_sqlite(database, SQLITE_NOMEM, "schema", error);
+    sqlite3_free(sql);
+    return prepared;
+}
+
+static bool connect_to(struct database *database, int descriptor, struct error *error)
+{
+    database->file = page_file_open(descriptor);
+    if (!database->file)
+        return fail_sqlite(database, SQLITE_NOMEM, "header", error);
+    int flags = database->writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+    int code = sqlite3_open_v2("recording", &database->connection, flags | SQLITE_OPEN_NOMUTEX,
+                               page_file_vfs(database->file));
+    return succeeded(database, code, "header", error);
+}
+
+static bool create_table(struct database *database, enum table_id id, struct error *error)
+{
+    const struct table *table = &tables[id];
+    char *definition = table_definition(table);
+    bool created = execute(database, definition, error);
+    free(definition);
+    return created && prepare_for_table(database, table, "REPLACE INTO %s VALUES (", ":%s, ",
+                                        table->column_count, "?)", &database->by_key[id], error);
+}
+
+static bool create_schema(struct database *database, struct error *error)
+{
+    // secure_delete wipes the last `run` row, which a changed pointer could otherwise revive.
+    char *settings = format_text("PRAGMA page_size = %d; PRAGMA journal_mode = OFF;"
+                                 "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
+                                 "PRAGMA auto_vacuum = NONE; PRAGMA secure_delete = ON; BEGIN;"
+                                 "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                 PAGE_SIZE, APPLICATION_ID, FORMAT_VERSION);
+    bool created = execute(database, settings, error);
+    free(settings);
+    for (enum table_id id = 0; created && id < TABLE_COUNT; id++)
+        created = create_table(database, id, error);
+    return created &&
+           prepare(database, "SELECT id FROM blobs WHERE hash = ?", &database->find_blob, error);
+}
+
+struct database *database_create(const char *path, int descriptor, struct error *error)
+{
+    struct database *database = allocate(sizeof *database);
+    *database = (struct database){.path = path, .writing = true};
+    if (connect_to(database, descriptor, error) && create_schema(database, error))
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+static bool distrust(struct database *database, struct error *error)
+{
+    sqlite3 *connection = database->connection;
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, MAX_PACKED_SIZE);
+    sqlite3_limit(connection, SQLITE_LIMIT_SQL_LENGTH, MAX_SQL_SIZE);
+    sqlite3_progress_handler(connection, PROGRESS_INTERVAL, has_run_too_long, database);
+    // The header may suggest a cache of any size.
+    return execute(database,
+                   "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY;"
+                   "PRAGMA cache_size = -2048; BEGIN",
+                   error);
+}
+
+// With the definition exactly ours, no view, virtual table or generated column is in play.
+static bool check_table(struct database *database, sqlite3_stmt *lookup, enum table_id id,
+                        struct error *error)
+{
+    const struct table *table = &tables[id];
+    char *definition = table_definition(table);
+    sqlite3_bind_text(lookup, 1, definition, -1, free);
+    int code = step(database, lookup);
+    sqlite3_reset(lookup);
+    if (code != SQLITE_ROW)
+        return fail_sqlite(database, code, "schema", error);
+    return prepare_for_table(database, table, "SELECT * FROM %s WHERE", " %s = ? AND",
+                             table->key_count, " 1", &database->by_key[id], error);
+}
+
+static bool check_schema(struct database *database, struct error *error)
+{
+    sqlite3_stmt *lookup = NULL;
+    bool sound = prepare(database, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND sql = ?",
+                         &lookup, error);
+    for (enum table_id id = 0; sound && id < TABLE_COUNT; id++)
+        sound = check_table(database, lookup, id, error);
+    sqlite3_finalize(lookup);
+    return sound;
+}
+
+struct database *database_open(const char *path, int descriptor, struct error *error)
+{
+    struct database *database = allocate(sizeof *database);
+    database->path = path;
+    if (connect_to(database, descriptor, error) && distrust(database, error) &&
+        check_schema(database, error))
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+void database_close(struct database *database)
+{
+    if (!database)
+        return;
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        sqlite3_finalize(database->by_key[id]);
+    sqlite3_finalize(database->find_blob);
+    sqlite3_close(database->connection);
+    page_file_close(database->file);
+    free(database);
+}
+
+static int bind_column(sqlite3_stmt *statement, int index, const struct column *column,
+                       const void *row)
+{
+    if (column->type == COLUMN_INTEGER)
+        return sqlite3_bind_int64(statement, index, *row_integer(row, column));
+    struct bytes bytes = *row_bytes(row, column);
+    if (column->type == COLUMN_TEXT)
+        return sqlite3_bind_text(statement, index, bytes.data, (int)bytes.size, SQLITE_STATIC);
+    return sqlite3_bind_blob(statement, index, bytes.data, (int)bytes.size, SQLITE_STATIC);
+}
+
+static int bind_columns(sqlite3_stmt *statement, const struct table *table, int count,
+                        const void *row)
+{
+    int code = SQLITE_OK;
+    for (int i = 0; i < count && code == SQLITE_OK; i++)
+        code = bind_column(statement, i + 1, &table->columns[i], row);
+    return code;
+}
+
+bool database_put(struct database *database, enum table_id id, const void *row, struct error *error)
+{
+    const struct table *table = &tables[id];
+    const struct column *fault = row_fault(table, row);
+    if (fault)
+        return fail(error, "%s cannot be written: %s.%s is outside the format's limits",
+                    database->path, table->name, fault->name);
+
+    sqlite3_stmt *statement = database->by_key[id];
+    sqlite3_bind_int64(statement, table->column_count + 1, (int64_t)row_checksum(table, row));
+    int code = bind_columns(statement, table, table->column_count, row);
+    if (code == SQLITE_OK)
+        code = step(database, statement);
+    sqlite3_reset(statement);
+    return succeeded(database, code, table->name, error);
+}
+
+bool database_commit(struct database *database, struct error *error)
+{
+    // Publishing comes last, so that a failure always means that the file is as it was.
+    return execute(database, "COMMIT; BEGIN", error) &&
+           (page_file_publish(database->file) ||
+            fail_sqlite(database, SQLITE_IOERR, "pages", error));
+}
+
+bool database_find_blob(struct database *database, struct bytes hash, int64_t *id,
+                        struct error *error)
+{
+    sqlite3_stmt *statement = database->find_blob;
+    sqlite3_bind_blob(statement, 1, hash.data, (int)hash.size, SQLITE_STATIC);
+    int code = step(database, statement);
+    *id = code == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_reset(statement);
+    return succeeded(database, code, "blobs", error);
+}
+
+static int read_column(sqlite3_stmt *statement, int index, const struct column *column, void *row)
+{
+    static const int types[] = {[COLUMN_INTEGER] = SQLITE_INTEGER,
+                                [COLUMN_TEXT] = SQLITE_TEXT,
+                                [COLUMN_BLOB] = SQLITE_BLOB};
+    if (sqlite3_column_type(statement, index) != types[column->type])
+        return SQLITE_CORRUPT;
+    if (column->type == COLUMN_INTEGER) {
+        *row_integer(row, column) = sqlite3_column_int64(statement, index);
+        return SQLITE_OK;
+    }
+    const void *data = column->type == COLUMN_TEXT ? sqlite3_column_text(statement, index)
+                                                   : sqlite3_column_blob(statement, index);
+    if (!data && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM)
+        return SQLITE_NOMEM;
+    *row_bytes(row, column) = (struct bytes){data, (size_t)sqlite3_column_bytes(statement, index)};
+    return SQLITE_OK;
+}
+
+// Returns SQLITE_ROW only for a row that is sound.
+static int next_row(struct database *database, sqlite3_stmt *statement, const struct table *table,
+                    void *row)
+{
+    int code = step(database, statement);
+    if (code != SQLITE_ROW)
+        return code;
+    for (int i = 0; i < table->column_count; i++)
+        if ((code = read_column(statement, i, &table->columns[i], row)) != SQLITE_OK)
+            return code;
+    uint64_t checksum = (uint64_t)sqlite3_column_int64(statement, table->column_count);
+    bool sound = !row_fault(table, row) && checksum == row_checksum(table, row);
+    return sound ? SQLITE_ROW : SQLITE_CORRUPT;
+}
+
+bool database_get(struct database *database, enum table_id id, void *row, struct error *error)
+{
+    const struct table *table = &tables[id];
+    int64_t key[table->key_count];
+    for (int i = 0; i < table->key_count; i++)
+        key[i] = *row_integer(row, &table->columns[i]);
+
+    sqlite3_stmt *statement = database->by_key[id];
+    sqlite3_reset(statement);
+    int code = bind_columns(statement, table, table->key_count, row);
+    if (code == SQLITE_OK)
+        code = next_row(database, statement, table, row);
+
+    // A damaged index can lead to a row that is sound, but another.
+    for (int i = 0; i < table->key_count && code == SQLITE_ROW; i++)
+        if (key[i] != *row_integer(row, &table->columns[i]))
+            code = SQLITE_CORRUPT;
+    return code == SQLITE_ROW || fail_sqlite(database, code, table->name, error);
+}
+
+bool database_scan(struct database *database, enum table_id id, void *row, row_visitor *visit,
+                   void *context, struct error *error)
+{
+    const struct table *table = &tables[id];
+    sqlite3_stmt *statement = NULL;
+    if (!prepare_for_table(database, table, "SELECT * FROM %s ORDER BY", " %s,", table->key_count,
+                           " 1", &statement, error))
+        return false;
+    int code;
+    while ((code = next_row(database, statement, table, row)) == SQLITE_ROW)
+        if (!visit(context, id, row, error))
+            break;
+    sqlite3_finalize(statement);
+    return code != SQLITE_ROW && succeeded(database, code, table->name, error);
+}

@@ -1,0 +1,26 @@
+// The SQLite VFS through which the store reaches its one file, by descriptor. SQLite never sees a
+// path, so it reads no meaning into one and can open nothing else: no journal, WAL or temporary.
+//
+// It also stands in for the journal. New pages go straight to the end of the file, where readers
+// ignore them, so a transaction of any size needs little memory. Changes to published pages are
+// held back until page_file_publish(), and only during those few writes is the file inconsistent.
+#pragma once
+
+#include <stdbool.h>
+
+struct page_file;
+
+// The descriptor stays the caller's. Returns NULL if SQLite cannot start.
+struct page_file *page_file_open(int descriptor);
+
+// Call it after closing the connection. Drops what was written and not published.
+void page_file_close(struct page_file *file);
+
+// The name to give to sqlite3_open_v2().
+const char *page_file_vfs(const struct page_file *file);
+
+// Call it after a commit. On failure it puts back what was published before, if the disk lets it.
+bool page_file_publish(struct page_file *file);
+
+// The errno of the first read or write that failed, or 0.
+int page_file_errno(const struct page_file *file);

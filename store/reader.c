@@ -1,0 +1,132 @@
+#include "store/reader.h"
+
+#include "store/catalog.h"
+#include "store/compression.h"
+#include "store/source.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct reader {
+    char *path;
+    int descriptor;
+    uint64_t file_size;
+    struct database *database;
+    struct catalog catalog;
+};
+
+// How far a stream has been read.
+struct progress {
+    int64_t events;
+    uint64_t sequence;
+};
+
+struct reader *reader_open(const char *path, struct error *error)
+{
+    struct reader *reader = allocate(sizeof *reader);
+    reader->path = copy_text(path);
+    reader->descriptor = source_open(path, &reader->file_size, error);
+    if (reader->descriptor >= 0)
+        reader->database = database_open(reader->path, reader->descriptor, error);
+    if (reader->database && catalog_load(&reader->catalog, reader->database, path, error))
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    catalog_free(&reader->catalog);
+    database_close(reader->database);
+    if (reader->descriptor >= 0)
+        close(reader->descriptor);
+    free(reader->path);
+    free(reader);
+}
+
+const char *reader_path(const struct reader *reader)
+{
+    return reader->path;
+}
+
+uint64_t reader_file_size(const struct reader *reader)
+{
+    return reader->file_size;
+}
+
+const struct run *reader_run(const struct reader *reader)
+{
+    return &reader->catalog.run;
+}
+
+// A checksum stops accidents only: whoever crafts a file can compute one.
+static bool holds_its_events(const struct chunk_row *chunk, const struct buffer *events,
+                             struct progress *progress)
+{
+    struct decoder decoder = {.at = events->data, .end = events->data + events->size};
+    struct event event = {.sequence = progress->sequence};
+    for (bool first = true; decoder.at < decoder.end; first = false) {
+        if (!decode_event(&decoder, &event) || event.sequence <= progress->sequence)
+            return false;
+        if (first && event.sequence != (uint64_t)chunk->first_sequence)
+            return false;
+        *progress = (struct progress){progress->events + 1, event.sequence};
+    }
+    return event.sequence == (uint64_t)chunk->last_sequence;
+}
+
+static bool read_chunk(struct reader *reader, const struct stream_row *stream, int64_t position,
+                       struct progress *progress, struct buffer *events, struct error *error)
+{
+    struct chunk_row chunk = {stream->process, stream->thread, position};
+    if (!database_get(reader->database, TABLE_CHUNKS, &chunk, error))
+        return false;
+    return (unpack(events, chunk.data, (size_t)chunk.size) &&
+            holds_its_events(&chunk, events, progress) && progress->events <= stream->events) ||
+           fail_damaged(error, reader->path, "chunks");
+}
+
+bool reader_read_stream(struct reader *reader, int process, int thread, piece_consumer *consume,
+                        void *context, struct error *error)
+{
+    const struct stream_row *stream = catalog_stream(&reader->catalog, process, thread);
+    if (!stream)
+        return fail(error, "%s has no thread %d in process %d", reader->path, thread, process);
+
+    // Each read has its own buffer, so that a consumer may read from the file too.
+    struct buffer events = {0};
+    struct progress progress = {0};
+    bool good = true;
+    for (int64_t position = 0; good && position < stream->chunks; position++)
+        good = read_chunk(reader, stream, position, &progress, &events, error) &&
+               consume(context, events.data, events.size, error);
+    free(events.data);
+    return good &&
+           (progress.events == stream->events || fail_damaged(error, reader->path, "chunks"));
+}
+
+static bool read_piece(struct reader *reader, const struct blob_row *blob, int64_t position,
+                       struct buffer *content, struct error *error)
+{
+    struct piece_row piece = {blob->id, position};
+    if (!database_get(reader->database, TABLE_PIECES, &piece, error))
+        return false;
+    int64_t left = blob->size - position * PIECE_SIZE;
+    return unpack(content, piece.data, (size_t)(left < PIECE_SIZE ? left : PIECE_SIZE)) ||
+           fail_damaged(error, reader->path, "pieces");
+}
+
+bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume, void *context,
+                      struct error *error)
+{
+    struct blob_row blob = {.id = id};
+    struct buffer content = {0};
+    bool good = database_get(reader->database, TABLE_BLOBS, &blob, error);
+    for (int64_t position = 0; good && position * PIECE_SIZE < blob.size; position++)
+        good = read_piece(reader, &blob, position, &content, error) &&
+               consume(context, content.data, content.size, error);
+    free(content.data);
+    return good;
+}

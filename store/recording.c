@@ -1,0 +1,38 @@
+#include "store/recording.h"
+
+#include <stdlib.h>
+
+void text_list_free(text_list *list)
+{
+    ARRAY_EACH (text, list)
+        free(*text);
+    free(list->items);
+    *list = (text_list){0};
+}
+
+void process_free(struct process *process)
+{
+    free(process->runtime);
+    free(process->directory);
+    text_list_free(&process->argv);
+    text_list_free(&process->environment);
+    ARRAY_EACH (module, &process->modules) {
+        free(module->path);
+        free(module->build_id);
+    }
+    free(process->modules.items);
+    *process = (struct process){0};
+}
+
+void run_free(struct run *run)
+{
+    text_list_free(&run->command);
+    free(run->recorder);
+    ARRAY_EACH (process, &run->processes)
+        process_free(process);
+    free(run->processes.items);
+    ARRAY_EACH (warning, &run->warnings)
+        free(warning->text);
+    free(run->warnings.items);
+    *run = (struct run){0};
+}

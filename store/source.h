@@ -1,0 +1,10 @@
+// Opens a file that claims to be a recording, and judges it by its header before SQLite sees it,
+// so that each way of being the wrong file has its own message.
+#pragma once
+
+#include "store/error.h"
+
+#include <stdint.h>
+
+// Returns a read-only descriptor of a whole file in a format that this release reads, or -1.
+int source_open(const char *path, uint64_t *size, struct error *error);
