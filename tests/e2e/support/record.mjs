@@ -1,0 +1,57 @@
+// Recordings of programs that no longer exist, so that a replay can only use what is in the file.
+import assert from 'node:assert/strict';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ROOT, reprise } from './command.mjs';
+import { scratch } from './scratch.mjs';
+
+const REPRISE_FAILED = 125;
+const MOST_ATTEMPTS = 100;
+
+async function recordUntil(until, args, options) {
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    const result = await reprise(['record', '--force', ...args], options);
+    assert.notEqual(result.status, REPRISE_FAILED, result.stderr);
+    if (until(result)) return result;
+  }
+  assert.fail(`none of ${MOST_ATTEMPTS} runs satisfied ${until}`);
+}
+
+/**
+ * Lets `fill` put a project in a new folder, records `argv` there until the result satisfies
+ * `until`, and deletes the folder. Resolves to the result of `run`, with `file` and `folder`.
+ */
+export async function recordProject(t, fill, argv, { until = () => true, ...options } = {}) {
+  const parent = scratch(t);
+  const file = join(parent, 'run.reprise');
+  const folder = join(parent, 'project');
+  mkdirSync(folder);
+  fill(folder);
+  const result = await recordUntil(until, ['-o', file, '--', ...argv], { ...options, cwd: folder });
+  rmSync(folder, { recursive: true });
+  return { ...result, file, folder };
+}
+
+/** Records a copy of the script at `path`. */
+export function recordProgram(t, path, { args = [], ...options } = {}) {
+  const name = basename(path);
+  const fill = (folder) => cpSync(path, join(folder, name));
+  return recordProject(t, fill, ['node', name, ...args], options);
+}
+
+/** Records `source` as main.js. */
+export function recordSource(t, source, options) {
+  const fill = (folder) => writeFileSync(join(folder, 'main.js'), source);
+  return recordProject(t, fill, ['node', 'main.js'], options);
+}
+
+/** Records the example's mocha suite until a run ends with `status`: 1 fails, 0 passes. */
+export function recordExample(t, status) {
+  const fill = (folder) => {
+    for (const name of ['examples', 'node_modules']) {
+      cpSync(join(ROOT, name), join(folder, name), { recursive: true, verbatimSymlinks: true });
+    }
+  };
+  const argv = ['node', 'node_modules/mocha/bin/mocha.js', 'examples/cart/cart.spec.js'];
+  return recordProject(t, fill, argv, { until: (result) => result.status === status });
+}
