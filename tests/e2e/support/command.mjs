@@ -52,6 +52,11 @@ class Command {
   /** Sends SIGTERM, and resolves like `run`. */
   stop() {
     this.child.kill();
+    return this.finish();
+  }
+
+  /** Waits for the end, and kills a program that hangs. */
+  finish() {
     const timer = setTimeout(() => this.child.kill('SIGKILL'), PATIENCE_MS);
     return this.ended.finally(() => clearTimeout(timer));
   }
@@ -59,9 +64,9 @@ class Command {
 
 /** Resolves to `{ status, signal, stdout, stderr }`. `env` adds to the present environment. */
 export function run(argv, { input, ...options } = {}) {
-  const command = new Command(argv, { timeout: PATIENCE_MS, killSignal: 'SIGKILL', ...options });
+  const command = new Command(argv, options);
   command.child.stdin.end(input);
-  return command.ended;
+  return command.finish();
 }
 
 export function reprise(args, options) {
