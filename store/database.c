@@ -80,17 +80,28 @@ static int has_run_too_long(void *context)
     return ++database->intervals > MAX_INTERVALS_PER_ROW;
 }
 
-// Prepares `head` (with the table's name), then `item` (with a column's) for each of the first
-// `count` columns, then `tail`.
+// `head` takes the table's name, and `item` that of each column in turn.
+struct sql_pattern {
+    const char *head, *item, *separator, *tail;
+    bool key_only;
+};
+
+static const struct sql_pattern put_sql = {"REPLACE INTO %s VALUES (", ":%s", ", ", ", :checksum)",
+                                           false};
+static const struct sql_pattern get_sql = {"SELECT * FROM %s WHERE ", "%s = ?", " AND ", "", true};
+static const struct sql_pattern scan_sql = {"SELECT * FROM %s ORDER BY ", "%s", ", ", "", true};
+
 static bool prepare_for_table(struct database *database, const struct table *table,
-                              const char *head, const char *item, int count, const char *tail,
-                              sqlite3_stmt **statement, struct error *error)
+                              const struct sql_pattern *pattern, sqlite3_stmt **statement,
+                              struct error *error)
 {
     sqlite3_str *text = sqlite3_str_new(database->connection);
-    sqlite3_str_appendf(text, head, table->name);
-    for (int i = 0; i < count; i++)
-        sqlite3_str_appendf(text, item, table->columns[i].name);
-    sqlite3_str_appendall(text, tail);
+    sqlite3_str_appendf(text, pattern->head, table->name);
+    int count = pattern->key_only ? table->key_count : table->column_count;
+    for (int i = 0; i < count; i++) {
+        sqlite3_str_appendf(text, pattern->item, table->columns[i].name);
+        sqlite3_str_appendall(text, i + 1 < count ? pattern->separator : pattern->tail);
+    }
     char *sql = sqlite3_str_finish(text);
     bool prepared = sql ? prepare(database, sql, statement, error)
                         : fail_sqlite(database, SQLITE_NOMEM, "schema", error);
@@ -115,8 +126,7 @@ static bool create_table(struct database *database, enum table_id id, struct err
     char *definition = table_definition(table);
     bool created = execute(database, definition, error);
     free(definition);
-    return created && prepare_for_table(database, table, "REPLACE INTO %s VALUES (", ":%s, ",
-                                        table->column_count, "?)", &database->by_key[id], error);
+    return created && prepare_for_table(database, table, &put_sql, &database->by_key[id], error);
 }
 
 static bool create_schema(struct database *database, struct error *error)
@@ -173,8 +183,7 @@ static bool check_table(struct database *database, sqlite3_stmt *lookup, enum ta
     sqlite3_reset(lookup);
     if (code != SQLITE_ROW)
         return fail_sqlite(database, code, "schema", error);
-    return prepare_for_table(database, table, "SELECT * FROM %s WHERE", " %s = ? AND",
-                             table->key_count, " 1", &database->by_key[id], error);
+    return prepare_for_table(database, table, &get_sql, &database->by_key[id], error);
 }
 
 static bool check_schema(struct database *database, struct error *error)
@@ -304,7 +313,7 @@ static int next_row(struct database *database, sqlite3_stmt *statement, const st
 bool database_get(struct database *database, enum table_id id, void *row, struct error *error)
 {
     const struct table *table = &tables[id];
-    int64_t key[table->key_count];
+    int64_t key[MAX_KEY_COLUMNS] = {0};
     for (int i = 0; i < table->key_count; i++)
         key[i] = *row_integer(row, &table->columns[i]);
 
@@ -326,8 +335,7 @@ bool database_scan(struct database *database, enum table_id id, void *row, row_v
 {
     const struct table *table = &tables[id];
     sqlite3_stmt *statement = NULL;
-    if (!prepare_for_table(database, table, "SELECT * FROM %s ORDER BY", " %s,", table->key_count,
-                           " 1", &statement, error))
+    if (!prepare_for_table(database, table, &scan_sql, &statement, error))
         return false;
     int code;
     while ((code = next_row(database, statement, table, row)) == SQLITE_ROW)

@@ -94,7 +94,7 @@ static const struct column output_columns[] = {
     BLOB(output_row, data, 1, PIECE_SIZE),
 };
 
-#define COLUMNS(array) .columns = array, .column_count = COUNT_OF(array)
+#define COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
 
 const struct table tables[TABLE_COUNT] = {
     [TABLE_RUN] = {"run", COLUMNS(run_columns), .key_count = 1},

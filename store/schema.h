@@ -94,6 +94,8 @@ enum table_id {
     TABLE_COUNT
 };
 
+enum { MAX_KEY_COLUMNS = 3 };
+
 enum column_type { COLUMN_INTEGER, COLUMN_TEXT, COLUMN_BLOB };
 
 struct column {

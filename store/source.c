@@ -33,8 +33,8 @@ static bool fail_cut_short(const char *path, struct error *error)
 static bool check_header(const char *path, const struct header *header, uint64_t size,
                          struct error *error)
 {
-    if (memcmp(header->magic, "SQLite format 3",
-               size < sizeof header->magic ? size : sizeof header->magic))
+    size_t present = size < sizeof header->magic ? size : sizeof header->magic;
+    if (memcmp(header->magic, "SQLite format 3", present) != 0)
         return fail(error, "%s is not a recording; make one with `reprise record`", path);
     if (size < sizeof *header)
         return fail_cut_short(path, error);
