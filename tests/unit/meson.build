@@ -1,0 +1,36 @@
+# A row NAME builds NAME_test.c with the sanitized store. It may add `sources`, `dependencies` and
+# `link_args`. List the code under test in `sources`, so that it is sanitized too.
+store_support = files('store_sample.c', 'store_support.c')
+unit_tests = {
+  'event': {'sources': store_support},
+  'store_damage': {'sources': store_support},
+  'store_faults': {'sources': store_support, 'link_args': ['-Wl,--wrap=pread64,--wrap=pwrite64']},
+  'store_files': {'sources': store_support},
+  'store_round_trip': {'sources': store_support},
+}
+
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+unit_dependencies = store_dependencies + dependency('cmocka')
+sanitized_store = static_library(
+  'sanitized_store',
+  store_sources,
+  c_args: sanitizers,
+  dependencies: store_dependencies,
+  include_directories: root,
+)
+
+foreach name, row : unit_tests
+  program = executable(
+    name + '_test',
+    [name + '_test.c', row.get('sources', [])],
+    c_args: sanitizers + [
+      '-Wno-unused-parameter',
+      '-DSOURCE_DIRECTORY="@0@"'.format(meson.current_source_dir()),
+    ],
+    dependencies: unit_dependencies + row.get('dependencies', []),
+    include_directories: root,
+    link_args: sanitizers + row.get('link_args', []),
+    link_with: sanitized_store,
+  )
+  test(name, program, timeout: 300)
+endforeach
