@@ -1,0 +1,1 @@
+executable('alter-tape', 'alter-tape.c', dependencies: store_dep)
