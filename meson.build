@@ -21,4 +21,17 @@ add_project_arguments(
 root = include_directories('.')
 
 subdir('store')
+subdir('recorder')
+subdir('replayer')
+subdir('server')
+subdir('cli')
+
+executable(
+  'reprise',
+  cli_sources + server_sources + replayer_sources + recorder_sources,
+  [recording_agent_file, replay_agent_file, stub_file],
+  dependencies: [store_dep, recorder_dependencies, replayer_dependencies, server_dependencies],
+  install: true,
+)
+
 subdir('tests')

@@ -1,0 +1,113 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void print_untrusted(FILE *file, const char *text, bool keep_newlines)
+{
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        bool starts_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+        if (starts_c1)
+            fprintf(file, "\\x%02x", *++at);
+        else if ((*at < ' ' && !(keep_newlines && *at == '\n')) || *at == 0x7f)
+            fprintf(file, "\\x%02x", *at);
+        else
+            fputc(*at, file);
+    }
+}
+
+static void say_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        return;
+    show_progress(NULL);
+    fputs("reprise: ", stderr);
+    print_untrusted(stderr, text, true);
+    fputc('\n', stderr);
+    fflush(stderr);
+    free(text);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
+    exit(EXIT_REPRISE_FAILED);
+}
+
+int next_option(const struct command *command, int argc, char **argv, const char *letters,
+                const struct option *options)
+{
+    opterr = 0;
+    int option = getopt_long(argc, argv, letters, options, NULL);
+    if (option != '?' && option != ':')
+        return option;
+    char letter[] = {'-', (char)optopt, 0};
+    const char *given = option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0
+                            ? letter
+                            : argv[optind - 1];
+    if (strcmp(given, "--help") == 0 || strcmp(given, "-h") == 0) {
+        fputs(command->help, stdout);
+        exit(0);
+    }
+    if (option == ':')
+        die("%s needs a value; see `reprise %s --help`", given, command->name);
+    die("%s has no option %s; see `reprise %s --help`", command->name, given, command->name);
+}
+
+int number_option(const char *option, const char *text, int least, int most)
+{
+    char *end;
+    errno = 0;
+    long number = strtol(text, &end, 10);
+    if (errno || end == text || *end || number < least || number > most)
+        die("%s takes a number from %d to %d, not \"%s\"", option, least, most, text);
+    return (int)number;
+}
+
+struct reader *open_recording(const struct command *command, int argc, char **argv)
+{
+    if (argc - optind != 1)
+        die("%s takes one recording; see `reprise %s --help`", command->name, command->name);
+    struct error error;
+    struct reader *reader = reader_open(argv[optind], &error);
+    if (!reader)
+        die("%s", error.text);
+    return reader;
+}
+
+const struct process *process_numbered(const struct reader *reader, int id)
+{
+    const struct run *run = reader_run(reader);
+    if ((size_t)id > run->processes.count)
+        die("%s has no process %d; `reprise info` lists its %zu", reader_path(reader), id,
+            run->processes.count);
+    return &run->processes.items[id - 1];
+}
+
+bool say_if_incomplete(const struct run *run, const struct process *process)
+{
+    if (process->complete)
+        return false;
+    ARRAY_EACH (warning, &run->warnings) {
+        if (warning->process == process->id) {
+            say("%s", warning->text);
+            return true;
+        }
+    }
+    say("the recording of process %d stops before that process ended", process->id);
+    return true;
+}

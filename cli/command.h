@@ -1,0 +1,46 @@
+// What the commands share. Each is one file, and holds no logic of its own.
+#pragma once
+
+#include "store/reader.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum { EXIT_REPRISE_FAILED = 125 };
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *help;
+    int (*run)(int argc, char **argv); // argv[0] is the command's name
+};
+
+extern const struct command record_cli, replay_cli, verify_cli, debug_cli, info_cli, doctor_cli;
+
+// Prints text that may come from a recording, with control characters made visible.
+void print_untrusted(FILE *file, const char *text, bool keep_newlines);
+
+// A line on stderr that starts with "reprise: ".
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+
+// Says it, and exits with EXIT_REPRISE_FAILED.
+__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
+
+// As getopt_long(), but it deals with --help and with mistakes itself. `letters` starts with ':',
+// after any '+'.
+int next_option(const struct command *command, int argc, char **argv, const char *letters,
+                const struct option *options);
+
+int number_option(const char *option, const char *text, int least, int most);
+
+// Opens the one argument that is left after the options.
+struct reader *open_recording(const struct command *command, int argc, char **argv);
+
+// Dies unless the recording has that process.
+const struct process *process_numbered(const struct reader *reader, int id);
+
+// Says why a process's tape stops early. False if it does not.
+bool say_if_incomplete(const struct run *run, const struct process *process);
+
+// Shows on a terminal that work is going on, once it has taken a second. NULL takes it away.
+void show_progress(const char *what);

@@ -1,0 +1,9 @@
+cli_sources = files(
+  'command.c',
+  'debug.c',
+  'main.c',
+  'progress.c',
+  'record.c',
+  'replay.c',
+  'verify.c',
+)

@@ -1,0 +1,42 @@
+#include "recorder/record.h"
+#include "cli/command.h"
+
+static void warn(const char *text)
+{
+    say("%s", text);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"force", no_argument, NULL, 'f'}, {0}};
+    struct record_options record = {.path = "run.reprise", .warn = warn};
+    for (int option; (option = next_option(&record_cli, argc, argv, "+:o:", options)) != -1;) {
+        if (option == 'o')
+            record.path = optarg;
+        else
+            record.overwrite = true;
+    }
+    if (optind == argc)
+        die("record needs a command, as in `reprise record -- node test.js`");
+    record.command = argv + optind;
+
+    struct error error;
+    int status;
+    if (!record_command(&record, &status, &error))
+        die("%s", error.text);
+    return status;
+}
+
+const struct command record_cli = {
+    "record",
+    "run a command and keep the run in a file",
+    "usage: reprise record [-o FILE] [--force] -- COMMAND...\n\n"
+    "Runs the command with its own input, output, terminal and signals, and records the Node\n"
+    "that it starts. Exits with the command's status, or with 125 if reprise itself fails.\n\n"
+    "  -o, --output FILE  where the recording goes (run.reprise)\n"
+    "      --force        overwrite FILE if it exists\n\n"
+    "Example:\n"
+    "  reprise record -o flaky.reprise -- node node_modules/mocha/bin/mocha.js\n",
+    run,
+};

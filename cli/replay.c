@@ -1,0 +1,41 @@
+#include "replayer/replay.h"
+#include "cli/command.h"
+
+#include <limits.h>
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"process", required_argument, NULL, 'p'}, {0}};
+    int only = 0;
+    while (next_option(&replay_cli, argc, argv, ":", options) != -1)
+        only = number_option("--process", optarg, 1, INT_MAX);
+    struct reader *reader = open_recording(&replay_cli, argc, argv);
+    const struct run *recorded = reader_run(reader);
+    int status = only ? process_numbered(reader, only)->status : recorded->status;
+
+    struct error error;
+    if (replay_with_output(reader, only, &error) != OUTCOME_ENDED)
+        die("%s", error.text);
+    if (ferror(stdout))
+        die("the output could not be written");
+    bool incomplete = false;
+    ARRAY_EACH (process, &recorded->processes)
+        if (!only || process->id == only)
+            incomplete |= say_if_incomplete(recorded, process);
+    if (!incomplete && status == STATUS_UNKNOWN)
+        die("the recording stops before the command ended");
+    reader_close(reader);
+    return incomplete ? EXIT_REPRISE_FAILED : status;
+}
+
+const struct command replay_cli = {
+    "replay",
+    "run a recording again and print its output",
+    "usage: reprise replay FILE [--process N]\n\n"
+    "Executes the recorded program again, in a sandbox, and prints what it writes. Exits with the\n"
+    "recorded status, or with 125 if the replay diverges or the recording stops early.\n\n"
+    "  --process N  replay that process alone; `reprise info` lists them\n\n"
+    "Example:\n"
+    "  reprise replay flaky.reprise\n",
+    run,
+};

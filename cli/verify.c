@@ -1,0 +1,45 @@
+#include "cli/command.h"
+#include "replayer/replay.h"
+
+#include <inttypes.h>
+
+enum { EXIT_NOT_EXACT = 1 };
+
+static int run(int argc, char **argv)
+{
+    next_option(&verify_cli, argc, argv, ":", (struct option[]){{0}});
+    struct reader *reader = open_recording(&verify_cli, argc, argv);
+    const struct run *recorded = reader_run(reader);
+    int status = 0;
+    ARRAY_EACH (process, &recorded->processes) {
+        struct error error;
+        uint64_t blocks;
+        show_progress("verifying");
+        enum outcome outcome = replay_as_debugged(reader, process, &blocks, &error);
+        show_progress(NULL);
+        if (outcome != OUTCOME_ENDED) {
+            say("%s", error.text);
+            status = outcome == OUTCOME_DIVERGED ? EXIT_NOT_EXACT : EXIT_REPRISE_FAILED;
+            break;
+        }
+        printf("process %d replays exactly%s: %" PRIu64 " events, %" PRIu64 " blocks\n", process->id,
+               process->complete ? "" : " as far as it was recorded", process->events, blocks);
+        fflush(stdout);
+        if (say_if_incomplete(recorded, process))
+            status = EXIT_NOT_EXACT;
+    }
+    reader_close(reader);
+    return status;
+}
+
+const struct command verify_cli = {
+    "verify",
+    "check that a recording replays exactly",
+    "usage: reprise verify FILE\n\n"
+    "Replays every process as the debugger would, and checks each call and each byte written\n"
+    "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or if\n"
+    "a process was not recorded to its end.\n\n"
+    "Example:\n"
+    "  reprise verify flaky.reprise\n",
+    run,
+};

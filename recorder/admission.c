@@ -1,0 +1,180 @@
+#include "recorder/admission.h"
+
+#include "recorder/boundary/kinds.h"
+#include "recorder/descriptors.h"
+#include "recorder/embedded.h"
+#include "recorder/node/resolve.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Far above what the kernel allows for arguments and environment.
+enum { MAX_GREETING = 64 << 20, GREETING_PIECE = 64 << 10 };
+
+static const struct timeval greeting_patience = {.tv_sec = 10};
+
+static struct file_identity identity_of(int descriptor)
+{
+    struct stat file;
+    if (fstat(descriptor, &file) != 0)
+        return (struct file_identity){0};
+    return (struct file_identity){file.st_dev, file.st_ino,
+                                  S_ISCHR(file.st_mode) && !isatty(descriptor)};
+}
+
+static int shared_file(const char *name, size_t size, struct error *error)
+{
+    int file = memory_file_create(name, error);
+    if (file < 0 || ftruncate(file, (off_t)size) == 0)
+        return file;
+    fail_errno(error, "cannot make shared memory");
+    close(file);
+    return -1;
+}
+
+bool reception_open(struct reception *reception, struct error *error)
+{
+    *reception = (struct reception){
+        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO)},
+    };
+    reception->tree_file = shared_file("reprise-tree", sizeof(struct tree), error);
+    return reception->tree_file >= 0;
+}
+
+void reception_close(struct reception *reception)
+{
+    close(reception->tree_file);
+    free(reception->known_build_id);
+    free(reception->known_runtime);
+}
+
+static char *next_text(struct decoder *decoder)
+{
+    struct field field = decode_field(decoder);
+    if (field.type != FIELD_BYTES)
+        return NULL;
+    return format_text("%.*s", (int)field.size, (const char *)field.data);
+}
+
+static void add_module(struct process *process, enum module_role role, char *path)
+{
+    ARRAY_PUSH(&process->modules, (struct module){role, path ? path : copy_text("")});
+}
+
+static bool read_greeting(int connection, struct process *process, struct error *error)
+{
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &greeting_patience, sizeof greeting_patience);
+    struct buffer bytes = {0};
+    uint8_t piece[GREETING_PIECE];
+    for (ssize_t size; bytes.size < MAX_GREETING && (size = read(connection, piece, sizeof piece)) > 0;)
+        buffer_append(&bytes, piece, (size_t)size);
+
+    struct decoder decoder = {bytes.data, bytes.data + bytes.size};
+    add_module(process, MODULE_EXECUTABLE, next_text(&decoder));
+    process->directory = next_text(&decoder);
+    add_module(process, MODULE_LOADER, next_text(&decoder));
+    for (char *text; (text = next_text(&decoder));)
+        ARRAY_PUSH(&process->argv, text);
+    for (char *text; (text = next_text(&decoder));)
+        ARRAY_PUSH(&process->environment, text);
+    for (char *text; (text = next_text(&decoder));)
+        add_module(process, MODULE_LIBRARY, text);
+    free(bytes.data);
+    return (!decoder.failed && process->directory) || fail(error, "it ended as it started");
+}
+
+// The executable is opened through the process, in case its path has gone or means another file.
+static bool open_modules(struct admission *admission, struct error *error)
+{
+    struct process *process = &admission->process;
+    ARRAY_EACH (module, &process->modules) {
+        char *path = module->role == MODULE_EXECUTABLE ? format_text("/proc/%d/exe", process->pid)
+                     : module->path[0] == '/' ? copy_text(module->path)
+                                              : format_text("%s/%s", process->directory, module->path);
+        struct elf_file file;
+        bool opened = elf_file_open(&file, path, error);
+        free(path);
+        if (!opened)
+            return false;
+        ARRAY_PUSH(&admission->files, file);
+        module->build_id = elf_file_build_id(&file);
+    }
+    return true;
+}
+
+static bool describe_node(struct reception *reception, struct admission *admission,
+                          struct error *error)
+{
+    struct process *process = &admission->process;
+    const char *build_id = process->modules.items->build_id;
+    if (!reception->known_build_id || !*build_id || strcmp(reception->known_build_id, build_id) != 0) {
+        free(reception->known_build_id);
+        reception->known_build_id = NULL;
+        struct node_module *modules = allocate(process->modules.count * sizeof *modules);
+        for (size_t i = 0; i < process->modules.count; i++)
+            modules[i] = (struct node_module){process->modules.items[i].path, &admission->files.items[i]};
+        struct node_version version;
+        bool resolved =
+            node_resolve(modules, process->modules.count, &reception->welcome.node, &version, error);
+        free(modules);
+        if (!resolved)
+            return false;
+        free(reception->known_runtime);
+        reception->known_build_id = copy_text(build_id);
+        reception->known_runtime =
+            format_text("node v%u.%u.%u", version.major, version.minor, version.patch);
+    }
+    process->runtime = copy_text(reception->known_runtime);
+    return true;
+}
+
+static bool send_welcome(struct reception *reception, int connection, struct admission *admission,
+                         struct error *error)
+{
+    int shared[] = {shared_file("reprise-ring", sizeof(struct ring), error), reception->tree_file};
+    if (shared[0] < 0)
+        return false;
+    void *ring = mmap(NULL, sizeof(struct ring), PROT_READ | PROT_WRITE, MAP_SHARED, shared[0], 0);
+    bool sent = ring != MAP_FAILED && send_with_descriptors(connection, &reception->welcome,
+                                                            sizeof reception->welcome, shared, 2);
+    if (sent)
+        admission->ring = ring;
+    else
+        fail_errno(error, "cannot share memory with it");
+    if (!sent && ring != MAP_FAILED)
+        munmap(ring, sizeof(struct ring));
+    close(shared[0]);
+    return sent;
+}
+
+bool admit(struct reception *reception, int connection, int pid, struct admission *admission,
+           struct error *error)
+{
+    *admission = (struct admission){.process = {.pid = pid, .rules = BOUNDARY_RULES}};
+    return read_greeting(connection, &admission->process, error) && open_modules(admission, error) &&
+           describe_node(reception, admission, error) &&
+           send_welcome(reception, connection, admission, error);
+}
+
+bool admission_store(struct admission *admission, struct writer *writer, struct error *error)
+{
+    struct process *process = &admission->process;
+    for (size_t i = 0; i < process->modules.count; i++) {
+        struct module *module = &process->modules.items[i];
+        const struct elf_file *file = &admission->files.items[i];
+        if (module->role != MODULE_EXECUTABLE &&
+            !writer_add_blob(writer, file->bytes, file->size, &module->blob, error))
+            return false;
+    }
+    return writer_add_process(writer, process, error);
+}
+
+void admission_free(struct admission *admission)
+{
+    ARRAY_EACH (file, &admission->files)
+        elf_file_close(file);
+    free(admission->files.items);
+    process_free(&admission->process);
+}

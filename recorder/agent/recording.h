@@ -1,0 +1,21 @@
+// The recording agent's own parts.
+#pragma once
+
+#include "recorder/boundary/tape.h"
+#include "recorder/handshake.h"
+
+extern struct welcome welcome;
+extern struct ring *ring;
+extern struct tree *tree;
+
+// Fills in the three above. False if this process is to run unrecorded.
+bool greet_launcher(char **argv);
+
+// Waits for the baton, which then cannot be taken away until baton_relax() or baton_release().
+void baton_take(void);
+void baton_relax(void);
+void baton_release(void); // if this thread has it
+
+// For the holder of the baton. Both wait for room, and do nothing once the tape is abandoned.
+void ring_put(const void *data, size_t size);
+void ring_publish(void);

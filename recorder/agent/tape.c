@@ -1,0 +1,155 @@
+// The tape while recording: every field goes into the ring.
+#include "recorder/agent/recording.h"
+#include "recorder/boundary/calls.h"
+#include "recorder/boundary/threads.h"
+#include "store/event.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const bool replaying = false;
+
+static THREAD_LOCAL uint64_t last_sequence;
+
+static void put_field(struct field field)
+{
+    uint8_t head[1 + VARINT_MAX_SIZE];
+    ring_put(head, (size_t)(encode_field_head(head, field) - head));
+    if (field.type == FIELD_BYTES)
+        ring_put(field.data, field.size);
+}
+
+static void put_record_head(uint64_t record, uint64_t sequence, uint64_t kind)
+{
+    uint8_t head[3 * VARINT_MAX_SIZE];
+    uint8_t *end = encode_varint(encode_varint(encode_varint(head, record), sequence), kind);
+    ring_put(head, (size_t)(end - head));
+}
+
+void tape_begin(enum event_kind kind)
+{
+    baton_take();
+    uint64_t sequence = ++tree->last_sequence;
+    put_record_head(RECORD_THREAD + (uint64_t)self.id, sequence - last_sequence, kind);
+    last_sequence = sequence;
+}
+
+void tape_end(void)
+{
+    put_field((struct field){FIELD_END});
+    ring_publish();
+    if (self.computing)
+        baton_release();
+    else
+        baton_relax();
+}
+
+void tape_end_with_exit(int status)
+{
+    put_field((struct field){FIELD_END});
+    ring_publish();
+    ring->exit_status = status + 1;
+}
+
+void tape_yield(void)
+{
+    baton_release();
+}
+
+int64_t tape_integer(int64_t value)
+{
+    put_field((struct field){FIELD_INTEGER, .integer = value});
+    return value;
+}
+
+size_t tape_size(size_t size, size_t limit)
+{
+    (void)limit;
+    return (size_t)tape_integer((int64_t)size);
+}
+
+void tape_bytes(void *data, size_t size)
+{
+    put_field((struct field){FIELD_BYTES, .data = data, .size = size});
+}
+
+// With its NUL, so that a replay can use it in place, and so that NULL is no bytes at all.
+const char *tape_text(const char *text)
+{
+    tape_bytes((void *)text, text ? strlen(text) + 1 : 0);
+    return text;
+}
+
+void tape_expect_integer(const char *what, int64_t value)
+{
+    (void)what;
+    tape_integer(value);
+}
+
+void tape_expect_text(const char *what, const char *text)
+{
+    (void)what;
+    tape_text(text);
+}
+
+static bool is_sink(int descriptor, const struct stat *file, struct file_identity sink, int usual)
+{
+    return file->st_dev == sink.device && file->st_ino == sink.inode &&
+           (!sink.shared || descriptor == usual);
+}
+
+// By identity, because libuv opens a terminal anew and children inherit under any number.
+enum sink tape_sink_of(int descriptor)
+{
+    struct stat file;
+    if (kernel_call(SYS_fstat, descriptor, &file) < 0)
+        return SINK_NONE;
+    bool out = is_sink(descriptor, &file, welcome.stdout_file, STDOUT_FILENO);
+    bool err = is_sink(descriptor, &file, welcome.stderr_file, STDERR_FILENO);
+    if (err && (!out || descriptor == STDERR_FILENO))
+        return SINK_STDERR;
+    return out ? SINK_STDOUT : SINK_NONE;
+}
+
+void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
+{
+    put_field((struct field){FIELD_END});
+    put_record_head(RECORD_OUTPUT, last_sequence, sink);
+    for (; size; pieces++) {
+        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
+        tape_bytes(pieces->iov_base, part);
+        size -= part;
+    }
+    tape_end();
+}
+
+bool tape_next_is(enum event_kind kind)
+{
+    (void)kind;
+    return false;
+}
+
+void tape_abandon(const char *format, ...)
+{
+    if (__atomic_exchange_n(&tape_abandoned, true, __ATOMIC_SEQ_CST))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(ring->reason, sizeof ring->reason, format, arguments);
+    va_end(arguments);
+    ring->abandoned = true;
+}
+
+void tape_attach_thread(void)
+{
+    self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+    if (!trap_this_thread(&self.selector))
+        tape_abandon("the kernel would not trap the system calls of a new thread");
+}
+
+long call_outside(struct call *call)
+{
+    return call_kernel(call);
+}

@@ -1,0 +1,90 @@
+// The agent is the code that runs inside the program. There are two, built from the same boundary:
+// one writes the tape and one reads it. Both keep these rules.
+//
+// - Link only libc, with no symbol newer than glibc 2.28. Node carries its own SQLite and OpenSSL,
+//   and a replay runs on the libc that was recorded.
+// - Decide by the caller, not by the call. What the program can observe goes on the tape. What the
+//   engine does for itself differs between the modes, so it runs *outside*, off the tape.
+// - Reach the kernel through kernel_call(), which is never trapped and leaves errno alone.
+// - Between tape_begin() and tape_end(), call nothing that could make an event of its own.
+// - Hold no descriptor while recording: the program owns them all.
+#pragma once
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+enum { PAGE_BYTES = 4096 };
+
+struct thread {
+    volatile char selector; // the kernel reads it to decide whether a call is trapped
+    bool in_program;        // false on the engine's threads, and where nothing is recorded
+    bool computing;         // in JavaScript or a pool job, where it does not hold the baton
+    int outside;            // depth of outside_enter()
+    int id;                 // its stream
+};
+
+extern THREAD_LOCAL struct thread self;
+extern const bool replaying;
+
+// Set for good when recording stops early. The program then runs on as if we were not there.
+extern volatile bool tape_abandoned;
+
+static inline bool on_tape(void)
+{
+    return self.in_program && !self.outside && !tape_abandoned;
+}
+
+static inline void outside_enter(void)
+{
+    self.outside++;
+    self.selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
+static inline void outside_leave(void)
+{
+    if (--self.outside == 0)
+        self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+}
+
+#define OUTSIDE(expression)                                                                        \
+    ({                                                                                             \
+        outside_enter();                                                                           \
+        __auto_type outside_result_ = (expression);                                                \
+        outside_leave();                                                                           \
+        outside_result_;                                                                           \
+    })
+
+// The definition of an interposed function that comes after ours.
+#define NEXT(function)                                                                             \
+    ({                                                                                             \
+        static __typeof__(function) *next_;                                                        \
+        if (!next_)                                                                                \
+            next_ = OUTSIDE(dlsym(RTLD_NEXT, #function));                                          \
+        next_;                                                                                     \
+    })
+
+// The version that every glibc has.
+__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
+
+// Returns a negated errno on failure.
+long kernel_call6(long number, long a, long b, long c, long d, long e, long f);
+#define kernel_call(...) kernel_call_padded(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define kernel_call_padded(number, a, b, c, d, e, f, ...)                                          \
+    kernel_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline bool kernel_failed(long result)
+{
+    return result < 0 && result > -4096;
+}
+
+// Takes over SIGSYS, and traps the calling thread's system calls whenever `*selector` says so.
+bool trap_install(const volatile char *selector);
+bool trap_this_thread(const volatile char *selector);
+void untrap_this_thread(void);

@@ -1,0 +1,214 @@
+// Reads the table of calls.
+#include "recorder/boundary/calls.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { CALL_NUMBERS = 512 };
+
+static const struct call_row *row_of[CALL_NUMBERS];
+
+// What the present event wrote to a sink.
+static THREAD_LOCAL struct {
+    enum sink sink;
+    const struct iovec *pieces;
+    struct iovec only;
+    size_t size;
+} written;
+
+void calls_index(void)
+{
+    const struct call_table tables[] = {file_calls, socket_calls, memory_calls, process_calls,
+                                        signal_calls};
+    for (size_t table = 0; table < COUNT_OF(tables); table++)
+        for (size_t row = 0; row < tables[table].count; row++)
+            row_of[tables[table].rows[row].number] = &tables[table].rows[row];
+}
+
+static const struct call_row *find_row(uint64_t number)
+{
+    return number < CALL_NUMBERS ? row_of[number] : NULL;
+}
+
+const char *event_kind_name(uint64_t kind)
+{
+    static const char *const descriptions[EVENT_SYSTEM_CALL] = {
+#define X(number, name, description) [number] = (description),
+        EVENT_KINDS(X)
+#undef X
+    };
+    const struct call_row *row = find_row(kind - EVENT_SYSTEM_CALL);
+    if (row)
+        return row->name;
+    return kind < EVENT_SYSTEM_CALL && descriptions[kind] ? descriptions[kind] : "an unknown event";
+}
+
+long call_kernel(const struct call *call)
+{
+    const long *a = call->arguments;
+    return kernel_call6(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+long call_refused(struct call *call)
+{
+    (void)call;
+    return -ENOSYS;
+}
+
+static size_t total_size(const struct iovec *pieces, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += pieces[i].iov_len;
+    return total;
+}
+
+static uint64_t digest(const struct iovec *pieces, size_t size)
+{
+    if (pieces->iov_len >= size)
+        return XXH3_64bits(pieces->iov_base, size);
+    XXH3_state_t state;
+    XXH3_64bits_reset(&state);
+    for (; size; pieces++) {
+        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
+        XXH3_64bits_update(&state, pieces->iov_base, part);
+        size -= part;
+    }
+    return XXH3_64bits_digest(&state);
+}
+
+void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, long result)
+{
+    if (result <= 0)
+        return;
+    size_t offered = total_size(pieces, count);
+    tape_expect_integer("the number of bytes offered", (int64_t)offered);
+    written.size = (size_t)result < offered ? (size_t)result : offered;
+    tape_expect_integer("the hash of the bytes written", (int64_t)digest(pieces, written.size));
+    written.sink = tape_size(descriptor < 0 ? SINK_NONE : tape_sink_of(descriptor), SINK_STDERR);
+    written.only = *pieces;
+    written.pieces = count == 1 ? &written.only : pieces;
+}
+
+void transfer_filled(const struct iovec *pieces, size_t count, long result)
+{
+    size_t left = result > 0 ? (size_t)result : 0;
+    for (size_t i = 0; i < count && left; i++) {
+        size_t part = pieces[i].iov_len < left ? pieces[i].iov_len : left;
+        tape_bytes(pieces[i].iov_base, part);
+        left -= part;
+    }
+}
+
+static void transfer_end(void)
+{
+    if (written.sink)
+        tape_end_with_output(written.sink, written.pieces, written.size);
+    else
+        tape_end();
+    written.sink = SINK_NONE;
+}
+
+// `room` is what a socklen_t held before the call.
+static void transfer_sized(void *data, socklen_t *size, socklen_t room)
+{
+    *size = (socklen_t)tape_integer(*size);
+    tape_bytes(data, *size < room ? *size : room);
+}
+
+static void transfer_argument(const struct call *call, struct argument argument, int index,
+                              socklen_t room)
+{
+    static const char *const names[] = {"argument 1", "argument 2", "argument 3",
+                                        "argument 4", "argument 5", "argument 6"};
+    void *data = pointer_argument(call, index);
+    size_t count = (size_t)call->arguments[argument.count];
+    bool writes = data && call->result >= 0;
+
+    switch ((enum argument_type)argument.type) {
+    case ARGUMENT_IGNORED:
+        break;
+    case ARGUMENT_INT:
+        tape_expect_integer(names[index], (int)call->arguments[index]);
+        break;
+    case ARGUMENT_LONG:
+        tape_expect_integer(names[index], call->arguments[index]);
+        break;
+    case ARGUMENT_TEXT:
+        tape_expect_text(names[index], data);
+        break;
+    case ARGUMENT_SENT:
+        transfer_sent((int)call->arguments[0], &(struct iovec){data, count}, 1, call->result);
+        break;
+    case ARGUMENT_SENT_VECTOR:
+        transfer_sent((int)call->arguments[0], data, (unsigned)count, call->result);
+        break;
+    case ARGUMENT_FILLED:
+        if (writes)
+            transfer_filled(&(struct iovec){data, count * argument.size}, 1,
+                            call->result * argument.size);
+        break;
+    case ARGUMENT_FILLED_VECTOR:
+        transfer_filled(data, (unsigned)count, call->result);
+        break;
+    case ARGUMENT_OUT:
+    case ARGUMENT_OUT_ALWAYS:
+        if (writes || (data && argument.type == ARGUMENT_OUT_ALWAYS))
+            tape_bytes(data, argument.size);
+        break;
+    case ARGUMENT_OUT_ARRAY:
+        if (writes)
+            tape_bytes(data, (size_t)(unsigned)count * argument.size);
+        break;
+    case ARGUMENT_OUT_SIZED:
+        if (writes && count)
+            transfer_sized(data, (socklen_t *)count, room);
+        break;
+    }
+}
+
+static socklen_t room_before(const struct call *call, const struct call_row *row)
+{
+    for (int i = 0; i < 6; i++) {
+        const socklen_t *size = pointer_argument(call, row->arguments[i].count);
+        if (row->arguments[i].type == ARGUMENT_OUT_SIZED && call->arguments[i] && size)
+            return *size;
+    }
+    return 0;
+}
+
+long call_recorded(struct call *call)
+{
+    const struct call_row *row = row_of[call->number];
+    socklen_t room = room_before(call, row);
+    if (!replaying) {
+        tape_yield();
+        call->result = call_kernel(call);
+    }
+    tape_begin(EVENT_SYSTEM_CALL + row->number);
+    call->result = tape_integer(call->result);
+    if (call->result != -EFAULT) {
+        for (int i = 0; i < 6; i++)
+            transfer_argument(call, row->arguments[i], i, room);
+        if (row->transfer)
+            row->transfer(call);
+    }
+    transfer_end();
+    return call->result;
+}
+
+long call_dispatch(struct call *call)
+{
+    const struct call_row *row = find_row(call->number);
+    if (!on_tape())
+        return replaying ? call_outside(call) : call_untrapped(call);
+    if (!row) {
+        tape_abandon("it made system call %ld, which reprise cannot record", call->number);
+        return call_untrapped(call);
+    }
+    return row->perform ? row->perform(call) : call_recorded(call);
+}

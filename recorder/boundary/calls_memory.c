@@ -1,0 +1,82 @@
+// Calls on the process's own memory. Addresses are never on the tape, but a mapped file's bytes are.
+#include "recorder/boundary/calls.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct mapping {
+    void *address;
+    size_t size;
+    int protection, flags, descriptor;
+    off_t offset;
+};
+
+// Pages past the end of a file fault when they are touched.
+static size_t bytes_in_file(const struct mapping *mapping)
+{
+    struct stat file;
+    if (kernel_call(SYS_fstat, mapping->descriptor, &file) < 0 || file.st_size <= mapping->offset)
+        return 0;
+    size_t left = (size_t)(file.st_size - mapping->offset);
+    size_t whole_pages = (mapping->size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+    return left < whole_pages ? left : whole_pages;
+}
+
+static long map_blank(const struct mapping *mapping)
+{
+    int flags = (mapping->flags & MAP_FIXED) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *hint = mapping->flags & MAP_FIXED ? mapping->address : NULL;
+    return kernel_call(SYS_mmap, hint, mapping->size, PROT_READ | PROT_WRITE, flags, -1, 0);
+}
+
+static long map_file(struct call *call)
+{
+    const long *a = call->arguments;
+    struct mapping mapping = {(void *)a[0], a[1], (int)a[2], (int)a[3], (int)a[4], a[5]};
+    if (mapping.flags & MAP_ANONYMOUS)
+        return call_outside(call);
+
+    long address = replaying ? 0 : call_kernel(call);
+    bool mapped = !replaying && !kernel_failed(address);
+    if (mapped && (mapping.flags & MAP_SHARED) && (mapping.protection & PROT_WRITE)) {
+        tape_abandon("it mapped a file for writing, which another process could change");
+        return address;
+    }
+    if (mapped && !(mapping.protection & PROT_READ))
+        kernel_call(SYS_mprotect, address, mapping.size, mapping.protection | PROT_READ);
+
+    tape_begin(EVENT_SYSTEM_CALL + SYS_mmap);
+    long failure = tape_integer(mapped ? 0 : address);
+    tape_expect_integer("the file", mapping.descriptor);
+    tape_expect_integer("the size", (int64_t)mapping.size);
+    tape_expect_integer("the offset", mapping.offset);
+    if (!failure) {
+        size_t size = tape_size(mapped ? bytes_in_file(&mapping) : 0,
+                                (mapping.size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES);
+        if (replaying && kernel_failed(address = map_blank(&mapping)))
+            tape_abandon("there is no room to map a file");
+        tape_bytes((void *)address, size);
+        kernel_call(SYS_mprotect, address, mapping.size, mapping.protection);
+    }
+    tape_end();
+    return failure ? failure : address;
+}
+
+static const struct call_row rows[] = {
+    SPECIAL(map_file, mmap, ANY),
+    EXECUTED(munmap),
+    EXECUTED(mremap),
+    EXECUTED(mprotect),
+    EXECUTED(madvise),
+    EXECUTED(brk),
+    EXECUTED(membarrier),
+    EXECUTED(pkey_alloc),
+    EXECUTED(pkey_free),
+    EXECUTED(pkey_mprotect),
+    RECORDED(msync, ANY, LONG, INT),
+    RECORDED(mlock, ANY, LONG),
+    RECORDED(mlock2, ANY, LONG),
+    RECORDED(munlock, ANY, LONG),
+};
+CALL_TABLE(memory_calls, rows);

@@ -1,0 +1,78 @@
+// What libc answers from the vDSO, without a system call that we could trap.
+#include "recorder/boundary/clocks.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
+
+// Readings are stored as the difference from the last, which is short and compresses well.
+static int64_t last_reading[CLOCKS_APART];
+
+int64_t tape_reading(int64_t *last, int64_t reading)
+{
+    *last = (int64_t)((uint64_t)*last + (uint64_t)tape_integer(reading - *last));
+    return *last;
+}
+
+// Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
+EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    if (!on_tape())
+        return NEXT(clock_gettime)(clock, now);
+    if ((unsigned)clock >= CLOCKS_APART)
+        return (int)syscall(SYS_clock_gettime, clock, now);
+
+    int64_t reading = 0;
+    if (!replaying && OUTSIDE(NEXT(clock_gettime)(clock, now)) == 0)
+        reading = now->tv_sec * NANOSECONDS + now->tv_nsec;
+    tape_begin(EVENT_CLOCK);
+    size_t recorded_clock = tape_size(clock, CLOCKS_APART - 1);
+    reading = tape_reading(&last_reading[recorded_clock], reading);
+    tape_end();
+    if (!reading) {
+        errno = EINVAL;
+        return -1;
+    }
+    *now = (struct timespec){reading / NANOSECONDS, reading % NANOSECONDS};
+    return 0;
+}
+
+EXPORTED int clock_getres(clockid_t clock, struct timespec *resolution)
+{
+    if (!on_tape())
+        return NEXT(clock_getres)(clock, resolution);
+    return (int)syscall(SYS_clock_getres, clock, resolution);
+}
+
+EXPORTED int gettimeofday(struct timeval *restrict now, void *restrict zone)
+{
+    if (!on_tape())
+        return NEXT(gettimeofday)(now, zone);
+    if (zone)
+        return (int)syscall(SYS_gettimeofday, now, zone);
+    struct timespec exact = {0};
+    clock_gettime(CLOCK_REALTIME, &exact);
+    TIMESPEC_TO_TIMEVAL(now, &exact);
+    return 0;
+}
+
+EXPORTED time_t time(time_t *now)
+{
+    if (!on_tape())
+        return NEXT(time)(now);
+    struct timespec coarse = {0};
+    clock_gettime(CLOCK_REALTIME_COARSE, &coarse);
+    if (now)
+        *now = coarse.tv_sec;
+    return coarse.tv_sec;
+}
+
+EXPORTED ssize_t getrandom(void *buffer, size_t size, unsigned flags)
+{
+    if (!on_tape() && !replaying)
+        return NEXT(getrandom)(buffer, size, flags);
+    return syscall(SYS_getrandom, buffer, size, flags);
+}

@@ -1,0 +1,37 @@
+// The kinds of event. These numbers, and the fields that each kind carries, are the boundary rules:
+// a released number never changes its meaning, and a change to what is on the tape raises
+// BOUNDARY_RULES.
+#pragma once
+
+#include <stdint.h>
+
+enum { BOUNDARY_RULES = 1 };
+
+#define EVENT_KINDS(X)                                                                             \
+    X(1, CLOCK, "a clock reading")                                                                 \
+    X(2, DATE, "a reading of Date")                                                                \
+    X(3, RANDOM, "random bytes")                                                                   \
+    X(4, REJOIN, "a return from computing")                                                        \
+    X(5, LOCK, "a lock")                                                                           \
+    X(6, WAIT, "a wait for another thread")                                                        \
+    X(7, WAKE, "a wake-up of an event loop")                                                       \
+    X(8, THREAD_CREATE, "the creation of a thread")                                                \
+    X(9, THREAD_START, "the start of a thread")                                                    \
+    X(10, FORK, "the creation of a process")                                                       \
+    X(11, LAST_WORDS, "a call that may end the process")                                           \
+    X(12, LIBC, "a call of the C library")                                                         \
+    X(13, SIGNALS, "libuv's signals")                                                              \
+    X(14, WEAK_DEREF, "WeakRef.deref")                                                             \
+    X(15, COLLECTED, "news from the collector")                                                    \
+    X(16, FINALIZE, "a FinalizationRegistry callback")                                             \
+    X(17, ENGINE_STATE, "a reading of the engine's state") \
+    X(18, CODE_CACHE, "a rejected code cache")
+
+enum event_kind {
+#define X(number, name, description) EVENT_##name = (number),
+    EVENT_KINDS(X)
+#undef X
+        EVENT_SYSTEM_CALL = 64, // plus the call's number
+};
+
+const char *event_kind_name(uint64_t kind);

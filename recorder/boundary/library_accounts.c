@@ -1,0 +1,109 @@
+// Looking up users, groups and services, and changing the process's identity.
+#include "recorder/boundary/library.h"
+
+#include <grp.h>
+#include <netdb.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+// The caller's buffer, which a replay fills with the strings of an entry.
+struct arena {
+    char *at, *end;
+};
+
+static void *take(struct arena *arena, size_t size)
+{
+    if (size > (size_t)(arena->end - arena->at))
+        tape_abandon("a recorded entry does not fit its buffer");
+    arena->at += size;
+    return arena->at - size;
+}
+
+static void transfer_string(char **string, struct arena *arena)
+{
+    const char *text = tape_text(replaying ? NULL : *string);
+    if (replaying)
+        *string = text ? memcpy(take(arena, strlen(text) + 1), text, strlen(text) + 1) : NULL;
+}
+
+static void transfer_strings(char ***list, struct arena *arena)
+{
+    size_t count = 0;
+    while (!replaying && (*list)[count])
+        count++;
+    count = tape_size(count, (size_t)(arena->end - arena->at));
+    if (replaying) {
+        take(arena, -(uintptr_t)arena->at % sizeof(char *));
+        *list = take(arena, (count + 1) * sizeof(char *));
+        (*list)[count] = NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        transfer_string(&(*list)[i], arena);
+}
+
+static void transfer_passwd(struct passwd *user, struct arena *arena)
+{
+    user->pw_uid = (uid_t)tape_integer(user->pw_uid);
+    user->pw_gid = (gid_t)tape_integer(user->pw_gid);
+    char **strings[] = {&user->pw_name, &user->pw_passwd, &user->pw_gecos, &user->pw_dir,
+                        &user->pw_shell};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        transfer_string(strings[i], arena);
+}
+
+static void transfer_group(struct group *group, struct arena *arena)
+{
+    group->gr_gid = (gid_t)tape_integer(group->gr_gid);
+    transfer_strings(&group->gr_mem, arena);
+    transfer_string(&group->gr_name, arena);
+    transfer_string(&group->gr_passwd, arena);
+}
+
+static void transfer_servent(struct servent *service, struct arena *arena)
+{
+    service->s_port = (int)tape_integer(service->s_port);
+    transfer_strings(&service->s_aliases, arena);
+    transfer_string(&service->s_name, arena);
+    transfer_string(&service->s_proto, arena);
+}
+
+#define UNPACK(...) __VA_ARGS__
+#define LOOKS_UP(function, type, keys, ...)                                                        \
+    EXPORTED int function(UNPACK keys, struct type *restrict entry, char *restrict buffer,         \
+                          size_t room, struct type **restrict found)                               \
+    {                                                                                              \
+        UNLESS_ON_TAPE(function, __VA_ARGS__, entry, buffer, room, found);                         \
+        int failure = (int)LIBRARY_CALL(function, __VA_ARGS__, entry, buffer, room, found);        \
+        *found = tape_integer(!replaying && *found) ? entry : NULL;                                \
+        if (*found)                                                                                \
+            transfer_##type(entry, &(struct arena){buffer, buffer + room});                        \
+        tape_end();                                                                                \
+        return failure;                                                                            \
+    }
+
+// libc makes these on every thread, by a signal.
+#define CHANGES_IDENTITY(function, parameters, ...)                                                \
+    EXPORTED int function parameters                                                               \
+    {                                                                                              \
+        UNLESS_ON_TAPE(function, __VA_ARGS__);                                                     \
+        int result = (int)LIBRARY_CALL(function, __VA_ARGS__);                                     \
+        tape_end();                                                                                \
+        return result;                                                                             \
+    }
+
+// clang-format off
+LOOKS_UP(getpwuid_r, passwd, (uid_t id), id)
+LOOKS_UP(getpwnam_r, passwd, (const char *restrict name), name)
+LOOKS_UP(getgrgid_r, group, (gid_t id), id)
+LOOKS_UP(getgrnam_r, group, (const char *restrict name), name)
+LOOKS_UP(getservbyport_r, servent, (int port, const char *restrict protocol), port, protocol)
+LOOKS_UP(getservbyname_r, servent, (const char *restrict name, const char *restrict protocol), name, protocol)
+
+CHANGES_IDENTITY(setuid, (uid_t id), id)
+CHANGES_IDENTITY(seteuid, (uid_t id), id)
+CHANGES_IDENTITY(setgid, (gid_t id), id)
+CHANGES_IDENTITY(setegid, (gid_t id), id)
+CHANGES_IDENTITY(setgroups, (size_t count, const gid_t *ids), count, ids)
+CHANGES_IDENTITY(initgroups, (const char *user, gid_t id), user, id)
+// clang-format on

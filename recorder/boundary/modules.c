@@ -1,0 +1,87 @@
+#include "recorder/boundary/modules.h"
+
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+struct search {
+    uintptr_t address; // or else
+    const char *name;
+    struct dl_phdr_info found;
+};
+
+static bool contains(const struct dl_phdr_info *module, uintptr_t address)
+{
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            address - (module->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+static int visit(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    if (search->name ? strcmp(basename(module->dlpi_name), search->name) != 0
+                     : !contains(module, search->address))
+        return 0;
+    search->found = *module;
+    return 1;
+}
+
+static struct dl_phdr_info module_around(const void *address)
+{
+    struct search search = {.address = (uintptr_t)address};
+    dl_iterate_phdr(visit, &search);
+    return search.found;
+}
+
+const char *agent_path(void)
+{
+    static const char *path;
+    if (!path)
+        path = module_around(&path).dlpi_name;
+    return path;
+}
+
+bool belongs_to_libc(const void *address)
+{
+    struct dl_phdr_info libc = module_around(gnu_get_libc_version());
+    return contains(&libc, (uintptr_t)address);
+}
+
+bool module_bias(const char *name, uintptr_t *bias)
+{
+    struct search search = {.name = name};
+    bool found = dl_iterate_phdr(visit, &search);
+    *bias = search.found.dlpi_addr;
+    return found;
+}
+
+void hide_preload(void)
+{
+    static const char prefix[] = "LD_PRELOAD=";
+    char **entry = environ;
+    while (*entry && strncmp(*entry, prefix, strlen(prefix)) != 0)
+        entry++;
+    char *value = *entry ? *entry + strlen(prefix) : NULL;
+    char *start = value ? strstr(value, agent_path()) : NULL;
+    if (!start)
+        return;
+
+    char *end = start + strlen(agent_path());
+    if (start == value && !*end) {
+        for (; *entry; entry++)
+            entry[0] = entry[1];
+        return;
+    }
+    if (*end)
+        end++;
+    else
+        start--;
+    memmove(start, end, strlen(end) + 1);
+}

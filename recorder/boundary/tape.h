@@ -1,0 +1,54 @@
+// The tape, as the boundary sees it. Code that uses it reads the same in both modes: each function
+// writes its value while recording, and gives back or checks the recorded one in a replay.
+//
+// Program threads pass one baton. An event is made while holding it, and the thread then keeps it
+// until it yields or begins to compute. A replay runs each thread from one event to its next, in
+// the recorded order, so whatever is done under the baton happens the same way again.
+#pragma once
+
+#include "recorder/boundary/agent.h"
+#include "recorder/boundary/kinds.h"
+#include "store/recording.h"
+
+#include <sys/uio.h>
+
+// Waits for this thread's turn.
+void tape_begin(enum event_kind kind);
+void tape_end(void);
+
+// Ends an event that wrote `size` bytes to a sink.
+void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size);
+
+// Ends the event after which the process exits, so that no other follows it.
+void tape_end_with_exit(int status);
+
+// Lets other threads make events, until this one begins its next.
+void tape_yield(void);
+
+// Results. The world gives them to the program.
+int64_t tape_integer(int64_t value);
+void tape_bytes(void *data, size_t size);
+const char *tape_text(const char *text); // may be NULL; in a replay it points into the tape
+
+// A count that is about to size a copy. A replay diverges if it is above `limit`.
+size_t tape_size(size_t size, size_t limit);
+
+// Requests. The program gives them to the world, and a replay diverges if they differ.
+void tape_expect_integer(const char *what, int64_t value);
+void tape_expect_text(const char *what, const char *text);
+
+// Which of the command's own outputs the descriptor is. Only a recording can tell.
+enum sink tape_sink_of(int descriptor);
+
+// Whether the calling thread's next recorded event is of this kind. Only a replay can tell.
+bool tape_next_is(enum event_kind kind);
+
+// The program did something that cannot be recorded. A recording says so and stops.
+__attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...);
+
+// An event that only orders threads.
+static inline void tape_turn(enum event_kind kind)
+{
+    tape_begin(kind);
+    tape_end();
+}

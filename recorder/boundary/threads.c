@@ -1,0 +1,101 @@
+#include "recorder/boundary/threads.h"
+
+#include "recorder/boundary/signals.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+// libc installs a handler for it with its first thread, and sends it to all when ids change.
+enum { SIGNAL_SET_IDS = 33 };
+
+struct start {
+    void *(*routine)(void *);
+    void *argument;
+    int id;
+};
+
+int program_threads = 1;
+
+bool computing_begin(void)
+{
+    if (!on_tape() || self.computing)
+        return false;
+    self.computing = true;
+    tape_yield();
+    return true;
+}
+
+void computing_end(bool began)
+{
+    if (!began)
+        return;
+    self.computing = false;
+    if (needs_order())
+        tape_turn(EVENT_REJOIN);
+}
+
+bool exclusive_begin(enum event_kind kind)
+{
+    if (!needs_order())
+        return false;
+    bool was_computing = self.computing;
+    self.computing = false;
+    tape_turn(kind);
+    return was_computing;
+}
+
+void exclusive_end(bool was_computing)
+{
+    if (!was_computing)
+        return;
+    self.computing = true;
+    tape_yield();
+}
+
+static void *run_program_thread(void *context)
+{
+    struct start start = *(struct start *)context;
+    free(context);
+    self.id = start.id;
+    self.in_program = true;
+    tape_attach_thread();
+    tape_turn(EVENT_THREAD_START);
+
+    void *result = start.routine(start.argument);
+
+    tape_yield();
+    outside_enter();
+    self.in_program = false;
+    return result;
+}
+
+// A thread that is created outside belongs to the engine, and runs free.
+EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
+                            void *(*routine)(void *), void *restrict argument)
+{
+    if (on_tape() && program_threads == MAX_THREADS)
+        tape_abandon("it started more than %d threads", MAX_THREADS);
+    if (!on_tape())
+        return NEXT(pthread_create)(thread, attributes, routine, argument);
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+
+    tape_begin(EVENT_THREAD_CREATE);
+    *start = (struct start){routine, argument, program_threads++};
+    tape_end();
+    int failure = OUTSIDE(NEXT(pthread_create)(thread, attributes, run_program_thread, start));
+    if (failure) {
+        free(start);
+        tape_abandon("it could not start a thread");
+    }
+    signal_adopt(SIGNAL_SET_IDS);
+    return failure;
+}
+
+// On the main thread it reads /proc/self/maps, and only the engine asks.
+EXPORTED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    return OUTSIDE(NEXT(pthread_getattr_np)(thread, attributes));
+}

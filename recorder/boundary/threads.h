@@ -1,0 +1,28 @@
+// Program threads, and when they hold the baton.
+//
+// JavaScript and the jobs of libuv's pool only *compute*: whatever they do to another thread goes
+// through a call that is an event. So they run without the baton, side by side as in plain Node.
+// The code between them, in Node and libuv, also shares lock-free state, and runs under the baton.
+#pragma once
+
+#include "recorder/boundary/tape.h"
+
+enum { MAX_THREADS = 65536 }; // over the life of a process
+
+// How many program threads have ever started.
+extern int program_threads;
+
+// Whether what this thread does next has to be ordered against other threads.
+static inline bool needs_order(void)
+{
+    return on_tape() && program_threads > 1;
+}
+
+// Each gives what its partner takes.
+bool computing_begin(void);
+void computing_end(bool began);
+bool exclusive_begin(enum event_kind kind);
+void exclusive_end(bool was_computing);
+
+// Each mode's part in the start of a program thread. It runs on that thread.
+void tape_attach_thread(void);

@@ -1,0 +1,18 @@
+// The reading end of one process's ring.
+#pragma once
+
+#include "recorder/handshake.h"
+#include "store/writer.h"
+
+struct drain {
+    struct ring *ring;
+    int process;
+    struct buffer unread;       // the start of a record whose end is still to come
+    ARRAY(uint64_t) sequences; // each thread's last
+};
+
+// Moves all that the ring holds into the file, and wakes a writer that waits for room.
+bool drain_ring(struct drain *drain, struct writer *writer, struct error *error);
+
+// Tells the agent to stop recording, if it still runs.
+void drain_close(struct drain *drain);

@@ -1,0 +1,28 @@
+// An executable or shared library on disk, read through libelf.
+#pragma once
+
+#include "store/error.h"
+
+#include <libelf.h>
+#include <stdint.h>
+
+struct elf_file {
+    Elf *elf;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+// Maps the file. `name` is for messages. The descriptor stays the caller's.
+bool elf_file_map(struct elf_file *file, int descriptor, const char *name, struct error *error);
+bool elf_file_open(struct elf_file *file, const char *path, struct error *error);
+void elf_file_close(struct elf_file *file);
+
+// In hex, and empty if there is none. The caller frees it.
+char *elf_file_build_id(const struct elf_file *file);
+
+// The file's bytes for an address in its image, or NULL unless `size` of them are there.
+const uint8_t *elf_file_at(const struct elf_file *file, uint64_t address, size_t size);
+
+// Calls `visit` for each defined symbol in the full table, or in the dynamic one of a stripped file.
+typedef void symbol_visitor(void *context, const char *name, uint64_t address);
+void elf_file_symbols(const struct elf_file *file, symbol_visitor *visit, void *context);

@@ -1,0 +1,69 @@
+// What the launcher and a recording agent say to each other.
+//
+// The agent connects to an abstract socket named after its own path, and sends a greeting as event
+// fields: its executable, directory and loader, then its arguments, environment and libraries, each
+// list closed by FIELD_END. The launcher answers with a `struct welcome` and two descriptors, the
+// ring and the tree, or hangs up to leave the process unrecorded. From then on there is only the
+// shared memory, so a process that is killed loses nothing.
+#pragma once
+
+#include "recorder/node/symbols.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+// Large enough to ride out a commit, small enough that touching its pages costs a short run little.
+enum { RING_SIZE = 4 << 20 };
+
+enum { AGENT_PATH_SIZE = 64 };
+
+// Sent to the launcher when a ring is filling up. Its default action is to do nothing.
+enum { DOORBELL_SIGNAL = SIGURG };
+
+// A record in the ring is a varint, then an event. The varint is RECORD_THREAD plus the thread, or
+// RECORD_OUTPUT for what the previous event of a thread wrote: its kind is then the sink, its
+// sequence is absolute, and its fields are the bytes.
+enum { RECORD_OUTPUT, RECORD_THREAD };
+
+// A pipe with one writer, the holder of the baton, and one reader. The counts never wrap.
+struct ring {
+    _Alignas(64) _Atomic uint64_t written;
+    _Alignas(64) _Atomic uint64_t read;
+    _Atomic uint32_t drains; // a futex for a writer that waits for room
+    _Atomic bool closed;     // the launcher reads no more
+    _Atomic bool abandoned;  // the agent writes no more
+    _Atomic int exit_status; // plus one, once it has exited
+    char reason[256];        // why it was abandoned
+    _Alignas(4096) uint8_t bytes[RING_SIZE];
+};
+
+// Shared by all processes of a recording.
+struct tree {
+    _Atomic uint64_t last_sequence;
+};
+
+struct file_identity {
+    uint64_t device, inode;
+    bool shared; // such as /dev/null: opening it anew does not make it a sink
+};
+
+struct welcome {
+    int launcher;
+    struct file_identity stdout_file, stderr_file;
+    struct node_map node;
+};
+
+static inline socklen_t handshake_address(const char *agent_path, struct sockaddr_un *address)
+{
+    static const char prefix[] = "\0reprise:";
+    size_t start = sizeof prefix - 1;
+    size_t length = strnlen(agent_path, AGENT_PATH_SIZE);
+    address->sun_family = AF_UNIX;
+    memcpy(address->sun_path, prefix, start);
+    memcpy(address->sun_path + start, agent_path, length);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + start + length);
+}

@@ -1,0 +1,77 @@
+# What both agents are made of.
+boundary_sources = event_source + files(
+  'boundary/calls.c',
+  'boundary/calls_files.c',
+  'boundary/calls_memory.c',
+  'boundary/calls_process.c',
+  'boundary/calls_sockets.c',
+  'boundary/children.c',
+  'boundary/clocks.c',
+  'boundary/kernel.S',
+  'boundary/library_accounts.c',
+  'boundary/library_files.c',
+  'boundary/library_network.c',
+  'boundary/modules.c',
+  'boundary/signals.c',
+  'boundary/threads.c',
+  'boundary/trap.c',
+  'node/builtins.S',
+  'node/builtins.c',
+  'node/code_cache.c',
+  'node/engine.c',
+  'node/entropy.c',
+  'node/hooks.c',
+  'node/inspector_use.c',
+  'node/statistics.c',
+  'node/tasks.c',
+  'node/uv_signals.c',
+  'node/uv_threads.c',
+  'node/v8.c',
+  'node/weak.c',
+)
+
+# Fortified headers would bring in newer symbols, and define the functions that we interpose.
+agent_options = {
+  'include_directories': root,
+  'c_args': ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  'gnu_symbol_visibility': 'hidden',
+  'name_prefix': '',
+  'override_options': ['b_sanitize=none'],
+}
+
+boundary = static_library('boundary', boundary_sources, pic: true, kwargs: agent_options)
+
+recording_agent = shared_library(
+  'recording-agent',
+  'agent/baton.c',
+  'agent/greeting.c',
+  'agent/ring.c',
+  'agent/start.c',
+  'agent/tape.c',
+  'descriptors.c',
+  link_whole: boundary,
+  kwargs: agent_options,
+)
+
+# Writes a header that names a file and holds its checksum, so that whatever embeds the file is
+# built again when it changes.
+embed = [find_program('sh'), '-c', '''echo "#define $0" '"'"$1"'"' "// $(cksum <"$1")"''']
+recording_agent_file = custom_target(
+  input: recording_agent,
+  output: 'recording_agent_file.h',
+  command: embed + ['RECORDING_AGENT_FILE', '@INPUT@'],
+  capture: true,
+)
+
+recorder_sources = files(
+  'admission.c',
+  'descriptors.c',
+  'drain.c',
+  'elf_file.c',
+  'embedded.c',
+  'launch.c',
+  'node/prologue.c',
+  'node/resolve.c',
+  'record.c',
+)
+recorder_dependencies = [dependency('libelf'), cc.find_library('Zydis')]

@@ -1,0 +1,71 @@
+// V8's code cache depends on flags, and holds bytecode without block counters. A recording uses it
+// as plain Node would. A replay always compiles from source, and reports what the recording saw.
+#include "recorder/node/v8.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+// v8::internal::AlignedCachedData
+struct offered_cache {
+    bool owns_data : 1;
+    bool rejected : 1;
+};
+
+// v8::ScriptCompiler::CachedData
+struct made_cache {
+    void *data;
+    int size;
+    bool rejected;
+    int owns_data;
+};
+
+// Only a rejection is an event, because a hit in V8's in-memory cache skips this call.
+NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
+          v8_handle source, int origin, v8_handle script)
+{
+    v8_handle code = NULL;
+    if (!replaying)
+        code = real_deserialize_code(isolate, cache, source, origin, script);
+    else if (on_tape())
+        cache->rejected = tape_next_is(EVENT_CODE_CACHE);
+    if (on_tape() && cache->rejected)
+        tape_turn(EVENT_CODE_CACHE);
+    return code;
+}
+
+// V8 frees both with `delete`, which is free().
+static struct made_cache *blank_cache(size_t size)
+{
+    struct made_cache *cache = malloc(sizeof *cache);
+    void *data = malloc(size);
+    if (!cache || !data)
+        abort();
+    *cache = (struct made_cache){data, (int)size, .owns_data = true};
+    return cache;
+}
+
+NODE_HOOK(struct made_cache *, serialize_code, struct isolate *isolate, v8_handle function)
+{
+    if (!on_tape())
+        return real_serialize_code(isolate, function);
+    struct made_cache *cache = replaying ? NULL : OUTSIDE(real_serialize_code(isolate, function));
+    tape_begin(EVENT_ENGINE_STATE);
+    size_t size = tape_size(cache ? (size_t)cache->size : 0, INT_MAX);
+    if (replaying && size)
+        cache = blank_cache(size);
+    if (cache)
+        tape_bytes(cache->data, size);
+    tape_end();
+    return cache;
+}
+
+NODE_HOOK(uint32_t, cache_version_tag, void)
+{
+    uint32_t tag = real_cache_version_tag();
+    if (on_tape()) {
+        tape_begin(EVENT_ENGINE_STATE);
+        tag = (uint32_t)tape_integer(tag);
+        tape_end();
+    }
+    return tag;
+}

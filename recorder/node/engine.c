@@ -1,0 +1,89 @@
+// Keeps what V8 and Node's platform do for themselves off the tape. When it happens depends on the
+// collector and the compilers, which a replay runs differently.
+#include "recorder/boundary/threads.h"
+#include "recorder/node/v8.h"
+
+// Integer arguments pass through untouched whatever their number and types, and so does a double.
+#define RUNS_OUTSIDE(name)                                                                         \
+    NODE_HOOK(long, name, long a, long b, long c, long d, long e, long f, double x)                \
+    {                                                                                              \
+        return OUTSIDE(real_##name(a, b, c, d, e, f, x));                                          \
+    }
+
+// The collector, with the destructors that it runs, and the start of a heap.
+RUNS_OUTSIDE(collect_garbage)
+RUNS_OUTSIDE(isolate_initialize)
+
+// Clocks for heuristics, and what they ask about the machine.
+RUNS_OUTSIDE(ticks_now)
+RUNS_OUTSIDE(ticks_are_fine)
+RUNS_OUTSIDE(thread_ticks_now)
+RUNS_OUTSIDE(time_now)
+RUNS_OUTSIDE(process_id)
+RUNS_OUTSIDE(thread_id)
+RUNS_OUTSIDE(processor_count)
+
+// Seeds for hash tables and addresses.
+RUNS_OUTSIDE(create_generator)
+
+// The platform's locks, which engine threads take too.
+RUNS_OUTSIDE(platform_post)
+RUNS_OUTSIDE(platform_post_delayed)
+RUNS_OUTSIDE(platform_task_runner)
+RUNS_OUTSIDE(platform_has_idle_tasks)
+RUNS_OUTSIDE(platform_drain)
+RUNS_OUTSIDE(platform_shutdown)
+
+// It starts the thread that waits for SIGUSR1.
+RUNS_OUTSIDE(start_inspector_agent)
+
+NODE_HOOK(double, platform_clock, void *platform)
+{
+    return OUTSIDE(real_platform_clock(platform));
+}
+
+NODE_FUNCTION(void, uv_signal_global_init, void);
+
+// The first event loop belongs to an engine thread, but it would open a pipe that all loops share.
+NODE_HOOK(void, start_platform_threads, void *runner, int count)
+{
+    uv_signal_global_init();
+    outside_enter();
+    real_start_platform_threads(runner, count);
+    outside_leave();
+}
+
+// One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
+// hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
+static const char replay_v8_flags[] = "--single-threaded --no-sparkplug --no-compilation-cache";
+
+// Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
+// background would settle promises in turns that the engine chooses.
+NODE_HOOK(bool, v8_initialize, int build_configuration)
+{
+    outside_enter();
+    if (replaying)
+        v8_set_flags(replay_v8_flags);
+    bool initialized = real_v8_initialize(build_configuration);
+    v8_set_flags("--no-short-builtin-calls --no-wasm-async-compilation");
+    outside_leave();
+    return initialized;
+}
+
+// A crash report is full of addresses, which differ in a replay.
+NODE_HOOK(void, print_native_stack, void *file)
+{
+    outside_enter();
+    if (!replaying)
+        real_print_native_stack(file);
+    outside_leave();
+}
+
+// Every entry into JavaScript.
+NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)
+{
+    bool began = computing_begin();
+    v8_handle result = real_invoke(isolate, parameters);
+    computing_end(began);
+    return result;
+}

@@ -1,0 +1,82 @@
+// Date, random numbers and uninitialised memory, which reach the program without a call of its own.
+#include "recorder/boundary/clocks.h"
+#include "recorder/node/v8.h"
+
+#include <string.h>
+
+// V8 reads the wall clock for itself too, so only this reading is recorded. An evaluation in the
+// debugger gets the last one.
+NODE_HOOK(int64_t, date_now, struct isolate *isolate)
+{
+    static int64_t last;
+    if (!on_tape())
+        return replaying && last ? last : real_date_now(isolate);
+    int64_t now = replaying ? 0 : OUTSIDE(real_date_now(isolate));
+    tape_begin(EVENT_DATE);
+    now = tape_reading(&last, now);
+    tape_end();
+    return now;
+}
+
+// Math.random seeds each context from the generator that V8 also uses for addresses.
+static THREAD_LOCAL bool refilling;
+
+NODE_HOOK(v8_object, refill_random, struct isolate *isolate, v8_object context)
+{
+    refilling = true;
+    v8_object index = real_refill_random(isolate, context);
+    refilling = false;
+    return index;
+}
+
+NODE_HOOK(void, generator_bytes, void *generator, void *bytes, size_t size)
+{
+    real_generator_bytes(generator, bytes, size);
+    if (!refilling || !on_tape())
+        return;
+    tape_begin(EVENT_RANDOM);
+    tape_bytes(bytes, size);
+    tape_end();
+}
+
+// OpenSSL mixes addresses into its generator, so its output is recorded and not its input.
+static int draw(int (*generate)(void *, void *, size_t, unsigned), void *library, void *bytes,
+                size_t size, unsigned strength)
+{
+    if (!on_tape())
+        return generate(library, bytes, size, strength);
+    int result = replaying ? 0 : OUTSIDE(generate(library, bytes, size, strength));
+    tape_begin(EVENT_RANDOM);
+    result = (int)tape_integer(result);
+    tape_bytes(bytes, size);
+    tape_end();
+    return result;
+}
+
+NODE_HOOK(int, rand_bytes, void *library, void *bytes, size_t size, unsigned strength)
+{
+    return draw(real_rand_bytes, library, bytes, size, strength);
+}
+
+NODE_HOOK(int, rand_private_bytes, void *library, void *bytes, size_t size, unsigned strength)
+{
+    return draw(real_rand_private_bytes, library, bytes, size, strength);
+}
+
+NODE_HOOK(int, rand_status, void)
+{
+    return OUTSIDE(real_rand_status());
+}
+
+NODE_HOOK(int, rand_poll, void)
+{
+    return OUTSIDE(real_rand_poll());
+}
+
+NODE_FUNCTION(void *, allocate_zeroed, void *, size_t);
+
+// Buffer.allocUnsafe would show whatever the heap held before.
+NODE_HOOK(void *, allocate_uninitialized, void *allocator, size_t size)
+{
+    return allocate_zeroed(allocator, size);
+}

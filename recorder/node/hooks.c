@@ -1,0 +1,142 @@
+// Patches Node's code in memory. A hooked function starts with a jump to an island near its module,
+// which holds a far jump to the hook and the copy of the instructions that were overwritten.
+#include "recorder/node/hooks.h"
+
+#include "recorder/boundary/modules.h"
+
+#include <malloc.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum { ISLAND_SIZE = 16 << 10, ISLAND_SEARCH_STEP = 1 << 20, JUMP_REACH = 1 << 30 };
+
+struct island {
+    uint8_t *start, *next;
+};
+
+extern const struct binding bindings_start[] __asm__("__start_node_bindings");
+extern const struct binding bindings_end[] __asm__("__stop_node_bindings");
+extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((weak));
+
+struct node_layout layout;
+
+static struct island islands[MAX_NODE_MODULES];
+
+bool running_in_node(void)
+{
+    return node_start != NULL;
+}
+
+static bool within_reach(const uint8_t *a, const uint8_t *b)
+{
+    return (a > b ? a - b : b - a) < JUMP_REACH;
+}
+
+// Looks below the code, where the heap never grows.
+static uint8_t *map_island_near(const uint8_t *code)
+{
+    uintptr_t address = (uintptr_t)code & -(uintptr_t)ISLAND_SEARCH_STEP;
+    for (; address && within_reach((uint8_t *)address, code); address -= ISLAND_SEARCH_STEP) {
+        long result = kernel_call(SYS_mmap, address, ISLAND_SIZE, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+        if (!kernel_failed(result))
+            return (uint8_t *)result;
+    }
+    return NULL;
+}
+
+static uint8_t *island_room(const uint8_t *code, size_t size)
+{
+    for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++) {
+        if (!island->start && !(island->start = island->next = map_island_near(code)))
+            return NULL;
+        if (within_reach(island->start, code) && island->next + size <= island->start + ISLAND_SIZE) {
+            uint8_t *room = island->next;
+            island->next += (size + 15) & ~(size_t)15;
+            return room;
+        }
+    }
+    return NULL;
+}
+
+static bool patch_code(void *address, const void *code, size_t size)
+{
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
+    size_t span = (uintptr_t)address + size - page;
+    if (kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_WRITE) < 0)
+        return false;
+    memcpy(address, code, size);
+    return kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_EXEC) == 0;
+}
+
+static bool patch_jump(uint8_t *address, const void *target)
+{
+    static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    uint8_t *far_jump = island_room(address, sizeof jump_through_next_word + sizeof target);
+    if (!far_jump)
+        return false;
+    memcpy(mempcpy(far_jump, jump_through_next_word, sizeof jump_through_next_word), &target,
+           sizeof target);
+
+    uint8_t near_jump[JUMP_SIZE] = {0xe9};
+    int32_t distance = (int32_t)(far_jump - (address + JUMP_SIZE));
+    memcpy(near_jump + 1, &distance, sizeof distance);
+    return patch_code(address, near_jump, sizeof near_jump);
+}
+
+static uint8_t *copy_prologue(const uint8_t *address, const struct site *site)
+{
+    uint8_t *copy = island_room(address, site->code_size);
+    if (!copy)
+        return NULL;
+    memcpy(copy, site->code, site->code_size);
+    for (int i = 0; i < site->fixup_count; i++) {
+        int32_t displacement;
+        memcpy(&displacement, copy + site->fixups[i], sizeof displacement);
+        displacement += (int32_t)(address - copy);
+        memcpy(copy + site->fixups[i], &displacement, sizeof displacement);
+    }
+    return copy;
+}
+
+static bool bind_all(const struct node_map *map)
+{
+    uintptr_t biases[MAX_NODE_MODULES];
+    for (int i = 0; i < MAX_NODE_MODULES; i++)
+        if (!module_bias(map->modules[i], &biases[i]))
+            return false;
+
+    for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
+        const struct site *site = &map->sites[binding->symbol];
+        uint8_t *address = (uint8_t *)(biases[site->module] + site->offset);
+        uint8_t *callable = binding->hook && site->code_size ? copy_prologue(address, site) : address;
+        if (!callable || (binding->hook && !patch_jump(address, binding->hook)))
+            return false;
+        memcpy(binding->variable, &callable, sizeof callable);
+    }
+    for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++)
+        if (island->start)
+            kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
+    return true;
+}
+
+// Otherwise malloc counts the processors for itself, on whichever thread first needs to know.
+static void settle_allocator(void)
+{
+    enum { ARENAS_PER_PROCESSOR = 8 }; // malloc's own default
+    mallopt(M_ARENA_MAX, replaying ? 1 : ARENAS_PER_PROCESSOR * get_nprocs());
+}
+
+const char *node_begin(const struct node_map *map, const volatile char *selector)
+{
+    layout = map->layout;
+    settle_allocator();
+    if (!trap_install(selector))
+        return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
+    if (!bind_all(map))
+        return "Node's code could not be patched in memory";
+    self.in_program = true;
+    self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+    return NULL;
+}

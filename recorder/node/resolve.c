@@ -1,0 +1,124 @@
+#include "recorder/node/resolve.h"
+
+#include "store/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { PROLOGUE_BYTES = 32, BUCKETS = 1024 };
+
+static const struct wanted_symbol {
+    const char *name;
+    bool hooked;
+} wanted[] = {
+#define HOOKED(name, symbol) {symbol, true},
+#define USED(name, symbol) {symbol, false},
+    NODE_SYMBOLS(HOOKED, USED)
+#undef HOOKED
+#undef USED
+};
+
+static const struct node_layout layouts[] = {NODE_LAYOUTS};
+
+struct search {
+    short buckets[BUCKETS]; // a symbol plus one, by open addressing
+    const struct node_module *found_in[SYMBOL_COUNT];
+    const struct node_module *module;
+    struct node_map *map;
+    size_t missing;
+};
+
+// Node has a hundred thousand long names, and their length and middle are enough to tell ours.
+static size_t bucket_of(const char *name)
+{
+    size_t length = strlen(name);
+    return (length * 31 + (uint8_t)name[length / 2] * 7 + (uint8_t)name[length / 3]) % BUCKETS;
+}
+
+static void take_symbol(void *context, const char *name, uint64_t address)
+{
+    struct search *search = context;
+    for (size_t at = bucket_of(name); search->buckets[at]; at = (at + 1) % BUCKETS) {
+        int symbol = search->buckets[at] - 1;
+        if (!search->found_in[symbol] && strcmp(wanted[symbol].name, name) == 0) {
+            search->found_in[symbol] = search->module;
+            search->map->sites[symbol].offset = address;
+            search->missing--;
+        }
+    }
+}
+
+static void find_symbols(struct search *search, const struct node_module *modules, size_t count)
+{
+    for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
+        size_t at = bucket_of(wanted[symbol].name);
+        while (search->buckets[at])
+            at = (at + 1) % BUCKETS;
+        search->buckets[at] = (short)(symbol + 1);
+    }
+    for (size_t i = 0; i < count && search->missing; i++) {
+        search->module = &modules[i];
+        elf_file_symbols(modules[i].file, take_symbol, search);
+    }
+}
+
+static const uint8_t *bytes_of(const struct search *search, enum node_symbol symbol, size_t size)
+{
+    const struct node_module *module = search->found_in[symbol];
+    return module ? elf_file_at(module->file, search->map->sites[symbol].offset, size) : NULL;
+}
+
+static bool choose_layout(const struct search *search, const char *path,
+                          struct node_version *version, struct error *error)
+{
+    const uint8_t *bytes = bytes_of(search, SYMBOL_node_version, sizeof *version);
+    if (!bytes)
+        return fail(error,
+                    "%s has no symbol table, which reprise needs; use an official build of Node",
+                    path);
+    memcpy(version, bytes, sizeof *version);
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        if (layouts[i].major == (int)version->major) {
+            search->map->layout = layouts[i];
+            return true;
+        }
+    }
+    return fail(error, "%s is Node %u, and reprise works with Node 20", path, version->major);
+}
+
+static bool number_module(struct node_map *map, const char *name, uint8_t *number)
+{
+    for (*number = 1; *number < MAX_NODE_MODULES; ++*number) {
+        char *slot = map->modules[*number];
+        if (!*slot)
+            snprintf(slot, MODULE_NAME_SIZE, "%s", name);
+        if (strcmp(slot, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
+                  struct node_version *version, struct error *error)
+{
+    *map = (struct node_map){0};
+    struct search search = {.map = map, .missing = SYMBOL_COUNT};
+    find_symbols(&search, modules, count);
+    if (!choose_layout(&search, modules->path, version, error))
+        return false;
+
+    for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
+        const struct node_module *module = search.found_in[symbol];
+        struct site *site = &map->sites[symbol];
+        if (!module)
+            return fail(error, "%s lacks the symbol %s; use an official build of Node",
+                        modules->path, wanted[symbol].name);
+        if (module != modules && !number_module(map, basename(module->path), &site->module))
+            return fail(error, "%s is spread over too many libraries", modules->path);
+        const uint8_t *code = bytes_of(&search, symbol, PROLOGUE_BYTES);
+        if (wanted[symbol].hooked && !(code && move_prologue(code, PROLOGUE_BYTES, site)))
+            return fail(error, "in %s, %s starts with code that reprise cannot hook", module->path,
+                        wanted[symbol].name);
+    }
+    return true;
+}

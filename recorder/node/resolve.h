@@ -1,0 +1,21 @@
+// Finds what symbols.h names in a Node build. This runs in reprise, not in the agent.
+#pragma once
+
+#include "recorder/elf_file.h"
+#include "recorder/node/symbols.h"
+
+struct node_module {
+    const char *path;
+    const struct elf_file *file;
+};
+
+struct node_version {
+    uint32_t major, minor, patch;
+};
+
+// The executable comes first. Libraries are searched only for what it lacks, such as a shared libuv.
+bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
+                  struct node_version *version, struct error *error);
+
+// Fills in the code of `site` from a function's first bytes. False if they cannot be moved.
+bool move_prologue(const uint8_t *code, size_t size, struct site *site);

@@ -1,0 +1,196 @@
+// Everything that depends on the version of Node or V8: the functions that the agents call or
+// hook, and the layouts that they read. The launcher finds them and hands the agent a `node_map`.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// HOOKED symbols get their first instructions copied, so that a hook can call the original.
+// clang-format off
+#define NODE_SYMBOLS(HOOKED, USED)                                                                 \
+    /* libuv */                                                                                    \
+    HOOKED(uv_mutex_lock, "uv_mutex_lock")                                                         \
+    HOOKED(uv_mutex_trylock, "uv_mutex_trylock")                                                   \
+    HOOKED(uv_rwlock_rdlock, "uv_rwlock_rdlock")                                                   \
+    HOOKED(uv_rwlock_wrlock, "uv_rwlock_wrlock")                                                   \
+    HOOKED(uv_cond_wait, "uv_cond_wait")                                                           \
+    HOOKED(uv_cond_timedwait, "uv_cond_timedwait")                                                 \
+    HOOKED(uv_sem_wait, "uv_sem_wait")                                                             \
+    HOOKED(uv_thread_join, "uv_thread_join")                                                       \
+    HOOKED(uv_once, "uv_once")                                                                     \
+    HOOKED(uv_async_send, "uv_async_send")                                                         \
+    HOOKED(uv_fs_work, "uv__fs_work")                                                              \
+    HOOKED(uv_queued_work, "uv__queue_work")                                                       \
+    HOOKED(uv_io_poll, "uv__io_poll")                                                              \
+    HOOKED(uv_signal_event, "uv__signal_event")                                                    \
+    HOOKED(uv_signal_close, "uv__signal_close")                                                    \
+    USED(uv_signal_global_init, "uv__signal_global_once_init")                                     \
+    USED(uv_mutex_unlock, "uv_mutex_unlock")                                                       \
+    USED(uv_sem_trywait, "uv_sem_trywait")                                                         \
+    /* OpenSSL */                                                                                  \
+    HOOKED(rand_bytes, "RAND_bytes_ex")                                                            \
+    HOOKED(rand_private_bytes, "RAND_priv_bytes_ex")                                               \
+    HOOKED(rand_status, "RAND_status")                                                             \
+    HOOKED(rand_poll, "RAND_poll")                                                                 \
+    /* Node */                                                                                     \
+    HOOKED(start_platform_threads, "_ZN4node23WorkerThreadsTaskRunnerC1Ei")                        \
+    HOOKED(platform_shutdown, "_ZN4node12NodePlatform8ShutdownEv")                                 \
+    HOOKED(platform_drain, "_ZN4node12NodePlatform10DrainTasksEPN2v87IsolateE")                    \
+    HOOKED(platform_clock, "_ZN4node12NodePlatform27MonotonicallyIncreasingTimeEv")                \
+    HOOKED(platform_task_runner, "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateE") \
+    HOOKED(platform_has_idle_tasks, "_ZN4node12NodePlatform16IdleTasksEnabledEPN2v87IsolateE")     \
+    HOOKED(platform_post, "_ZN4node12NodePlatform18CallOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
+    HOOKED(platform_post_delayed, "_ZN4node12NodePlatform25CallDelayedOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(runner_create, "_ZN4node22PerIsolatePlatformDataC1EPN2v87IsolateEP9uv_loop_s")          \
+    HOOKED(platform_unregister, "_ZN4node12NodePlatform17UnregisterIsolateEPN2v87IsolateE")        \
+    HOOKED(runner_post, "_ZN4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
+    HOOKED(runner_post_unnested, "_ZN4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
+    HOOKED(runner_post_delayed, "_ZN4node22PerIsolatePlatformData15PostDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(runner_post_unnested_delayed, "_ZN4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(start_inspector_agent, "_ZN4node9inspector5Agent5StartERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERKNS_12DebugOptionsESt10shared_ptrINS_15ExclusiveAccessINS_8HostPortENS_9MutexBaseINS_16LibuvMutexTraitsEEEEEEb") \
+    HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE")                         \
+    HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE") \
+    HOOKED(pause_loop, "_ZN4node9inspector19NodeInspectorClient21runMessageLoopOnPauseEi")         \
+    HOOKED(quit_pause_loop, "_ZN4node9inspector19NodeInspectorClient22quitMessageLoopOnPauseEv")   \
+    USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
+    USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
+    HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
+    HOOKED(open_inspector_session, "_ZN4node9inspector5Agent7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    /* V8: what it does for itself */                                                              \
+    HOOKED(v8_initialize, "_ZN2v82V810InitializeEi")                                               \
+    HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
+    HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE") \
+    HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv")                                               \
+    HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv")                            \
+    HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv")                                     \
+    HOOKED(time_now, "_ZN2v84base4Time3NowEv")                                                     \
+    HOOKED(process_id, "_ZN2v84base2OS19GetCurrentProcessIdEv")                                    \
+    HOOKED(thread_id, "_ZN2v84base2OS18GetCurrentThreadIdEv")                                      \
+    HOOKED(processor_count, "_ZN2v84base7SysInfo18NumberOfProcessorsEv")                           \
+    HOOKED(create_generator, "_ZN2v84base21RandomNumberGeneratorC1Ev")                             \
+    /* V8: what the program can observe */                                                         \
+    HOOKED(invoke, "_ZN2v88internal12_GLOBAL__N_16InvokeEPNS0_7IsolateERKNS1_12InvokeParamsE")     \
+    HOOKED(date_now, "_ZN2v88internal6JSDate16CurrentTimeValueEPNS0_7IsolateE")                    \
+    HOOKED(refill_random, "_ZN2v88internal10MathRandom11RefillCacheEPNS0_7IsolateEm")              \
+    HOOKED(generator_bytes, "_ZN2v84base21RandomNumberGenerator9NextBytesEPvm")                    \
+    HOOKED(allocate_uninitialized, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator21AllocateUninitializedEm") \
+    USED(allocate_zeroed, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator8AllocateEm")                 \
+    HOOKED(heap_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE")             \
+    HOOKED(heap_space_statistics, "_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm") \
+    HOOKED(heap_code_statistics, "_ZN2v87Isolate32GetHeapCodeAndMetadataStatisticsEPNS_18HeapCodeStatisticsE") \
+    HOOKED(cache_version_tag, "_ZN2v814ScriptCompiler20CachedDataVersionTagEv")                    \
+    HOOKED(deserialize_code, "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEENS_19ScriptOriginOptionsENS0_11MaybeHandleINS0_6ScriptEEE") \
+    HOOKED(serialize_code, "_ZN2v88internal14CodeSerializer9SerializeEPNS0_7IsolateENS0_6HandleINS0_18SharedFunctionInfoEEE") \
+    HOOKED(full_collection, "_ZN2v88internal20MarkCompactCollector14CollectGarbageEv") \
+    USED(finalizer_task_vtable, "_ZTVN2v88internal31FinalizationRegistryCleanupTaskE") \
+    USED(forget_cell_token, "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateEmm") \
+    HOOKED(weak_ref_create, "Builtins_WeakRefConstructor")                                         \
+    HOOKED(weak_ref_deref, "Builtins_WeakRefDeref")                                                \
+    HOOKED(registry_register, "Builtins_FinalizationRegistryRegister")                             \
+    USED(builtin_adaptor, "Builtins_AdaptorWithBuiltinExitFrame")                                  \
+    /* V8: handles, calls and flags */                                                             \
+    USED(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv")                                       \
+    USED(open_handle_scope, "_ZN2v811HandleScopeC1EPNS_7IsolateE")                                 \
+    USED(close_handle_scope, "_ZN2v811HandleScopeD1Ev")                                            \
+    USED(create_handle, "_ZN2v811HandleScope12CreateHandleEPNS_8internal7IsolateEm")               \
+    USED(create_global, "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm")       \
+    USED(dispose_global, "_ZN2v812api_internal13DisposeGlobalEPm")                                 \
+    USED(weaken_global, "_ZN2v812api_internal8MakeWeakEPPm")                                       \
+    USED(call_function, "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_") \
+    USED(construct, "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_") \
+    USED(call_from_outside, "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_") \
+    USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
+    USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
+    USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE") \
+    /* V8: counting and stopping */                                                                \
+    USED(count_block, "Builtins_IncBlockCounter")                                                  \
+    USED(c_entry, "Builtins_CEntry_Return1_ArgvOnStack_NoBuiltinExit")                             \
+    USED(select_coverage, "_ZN2v85debug8Coverage10SelectModeEPNS_7IsolateENS0_12CoverageModeE")    \
+    USED(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")                      \
+    USED(deoptimize_all, "_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE")             \
+    USED(watch_calls, "_ZN2v85debug26SetBreakOnNextFunctionCallEPNS_7IsolateE")                    \
+    USED(unwatch_calls, "_ZN2v85debug28ClearBreakOnNextFunctionCallEPNS_7IsolateE")                \
+    HOOKED(on_function_call, "_ZN2v88internal27Runtime_DebugOnFunctionCallEiPmPNS0_7IsolateE")     \
+    HOOKED(debug_break, "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_6HandleINS0_10JSFunctionEEE") \
+    HOOKED(debugger_statement, "_ZN2v88internal31Runtime_HandleDebuggerStatementEiPmPNS0_7IsolateE") \
+    HOOKED(on_exception, "_ZN2v88internal5Debug11OnExceptionENS0_6HandleINS0_6ObjectEEES4_NS_5debug13ExceptionTypeE") \
+    HOOKED(is_blackboxed, "_ZN2v88internal5Debug12IsBlackboxedENS0_6HandleINS0_18SharedFunctionInfoEEE") \
+    HOOKED(check_breakpoint, "_ZN2v88internal5Debug15CheckBreakPointENS0_6HandleINS0_10BreakPointEEEb") \
+    HOOKED(evaluate_in_frame, "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_6HandleINS0_6StringEEEb") \
+    USED(flood, "_ZN2v88internal5Debug16FloodWithOneShotENS0_6HandleINS0_18SharedFunctionInfoEEEb") \
+    USED(clear_stepping, "_ZN2v88internal5Debug13ClearSteppingEv")                                 \
+    USED(break_on_exception, "_ZN2v88internal5Debug22ChangeBreakOnExceptionENS0_18ExceptionBreakTypeEb") \
+    /* V8: reading the stack */                                                                    \
+    USED(frame_count, "_ZN2v88internal5Debug17CurrentFrameCountEv")                                \
+    USED(frames_begin, "_ZN2v88internal18StackFrameIteratorC1EPNS0_7IsolateE")                     \
+    USED(frames_advance, "_ZN2v88internal28JavaScriptStackFrameIterator7AdvanceEv")                \
+    USED(frame_functions, "_ZNK2v88internal15JavaScriptFrame12GetFunctionsEPSt6vectorINS0_6HandleINS0_18SharedFunctionInfoEEESaIS5_EE") \
+    USED(summarize_frame, "_ZN2v88internal12FrameSummary6GetTopEPKNS0_11CommonFrameE")             \
+    USED(summary_offset, "_ZNK2v88internal12FrameSummary11code_offsetEv")                          \
+    USED(summary_statement, "_ZNK2v88internal12FrameSummary23SourceStatementPositionEv")           \
+    USED(function_start, "_ZNK2v88internal18SharedFunctionInfo13StartPositionEv")                  \
+    USED(function_end, "_ZNK2v88internal18SharedFunctionInfo11EndPositionEv") \
+    USED(debug_info_of, "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_6HandleINS0_18SharedFunctionInfoEEE") \
+    USED(break_location, "_ZN2v88internal13BreakLocation9FromFrameENS0_6HandleINS0_9DebugInfoEEEPNS0_15JavaScriptFrameE") \
+    USED(capture_stack, "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
+    USED(stack_size, "_ZNK2v810StackTrace13GetFrameCountEv")                                       \
+    USED(stack_frame, "_ZNK2v810StackTrace8GetFrameEPNS_7IsolateEj")                               \
+    USED(stack_frame_function, "_ZNK2v810StackFrame15GetFunctionNameEv")                           \
+    USED(stack_frame_script, "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv")                    \
+    USED(stack_frame_location, "_ZNK2v810StackFrame11GetLocationEv")                               \
+    USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii")                               \
+    /* V8: the inspector */                                                                        \
+    USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
+    USED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
+    USED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
+    HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
+    /* The version */                                                                              \
+    USED(node_version, "_ZZ21napi_get_node_versionE7version")
+// clang-format on
+
+enum node_symbol {
+#define X(name, symbol) SYMBOL_##name,
+    NODE_SYMBOLS(X, X)
+#undef X
+        SYMBOL_COUNT
+};
+
+// Offsets are in bytes.
+struct node_layout {
+    int major;
+    uint32_t isolate_debug;     // Isolate::debug_
+    uint32_t isolate_undefined; // two roots
+    uint32_t isolate_exception;
+    uint32_t iterator_frame; // StackFrameIterator::frame_
+    uint32_t function_shared;
+    uint32_t interrupt_margin; // how many blocks late an interrupt may be served
+};
+
+// clang-format off
+#define NODE_LAYOUTS                                                                               \
+    {.major = 20, .isolate_debug = 0xe5e8, .isolate_undefined = 0x210,                             \
+     .isolate_exception = 0x2f0, .iterator_frame = 0x7a8,        \
+     .function_shared = 0x18, .interrupt_margin = 4000},
+// clang-format on
+
+// A hook overwrites this much with a jump.
+enum { JUMP_SIZE = 5 };
+
+// Where a symbol is, and for a HOOKED one, code that does what its first instructions do and then
+// jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is put,
+// the 32-bit displacements at `fixups` must move the other way.
+struct site {
+    uint64_t offset; // from its module's load bias
+    uint8_t module;
+    uint8_t code_size, fixup_count;
+    uint8_t fixups[5];
+    uint8_t code[48];
+};
+
+enum { MAX_NODE_MODULES = 4, MODULE_NAME_SIZE = 64 };
+
+struct node_map {
+    struct node_layout layout;
+    char modules[MAX_NODE_MODULES][MODULE_NAME_SIZE]; // file names; "" is the executable
+    struct site sites[SYMBOL_COUNT];
+};

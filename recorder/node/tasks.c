@@ -1,0 +1,156 @@
+// V8 posts tasks to an isolate's own thread at times of its choosing, and Node would wake the event
+// loop for each. We hold them back, and run them outside whenever the loop is about to poll anyway.
+#include "recorder/node/weak.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { TASK_RUN = 2, VTABLE_HEADER = 2 }; // entries of a vtable
+
+struct held_task {
+    struct held_task *next;
+    void *task;
+    double due;
+};
+
+// One for each live isolate. They are used again and never freed, so any thread may walk the list.
+struct runner {
+    struct runner *next;
+    _Atomic bool in_use;
+    void *_Atomic platform_data;
+    void *_Atomic loop;
+    struct isolate *isolate;
+    struct held_task *_Atomic posted; // newest first
+    struct held_task *waiting;        // oldest first; for the isolate's thread only
+};
+
+NODE_ADDRESS(void *, finalizer_task_vtable);
+
+static struct runner *_Atomic runners;
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    OUTSIDE(clock_gettime(CLOCK_MONOTONIC, &now));
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static struct runner *claim_runner(void)
+{
+    for (struct runner *runner = runners; runner; runner = runner->next)
+        if (!atomic_exchange(&runner->in_use, true))
+            return runner;
+    struct runner *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
+        abort();
+    fresh->in_use = true;
+    fresh->next = runners;
+    while (!atomic_compare_exchange_weak(&runners, &fresh->next, fresh))
+        continue;
+    return fresh;
+}
+
+NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, void *loop)
+{
+    struct runner *runner = claim_runner();
+    runner->isolate = isolate;
+    runner->loop = loop;
+    runner->platform_data = platform_data;
+    real_runner_create(platform_data, isolate, loop);
+}
+
+// Takes the task out of its unique_ptr. One that is left there is destroyed by the caller.
+static void hold(void *platform_data, void **task, double delay)
+{
+    if (**(void ****)task == finalizer_task_vtable + VTABLE_HEADER) // weak.c does its work
+        return;
+    struct runner *runner = runners;
+    while (runner && runner->platform_data != platform_data)
+        runner = runner->next;
+    struct held_task *held = runner ? malloc(sizeof *held) : NULL;
+    if (!held)
+        return;
+    *held = (struct held_task){runner->posted, *task, delay > 0 ? seconds_now() + delay : 0};
+    *task = NULL;
+    while (!atomic_compare_exchange_weak(&runner->posted, &held->next, held))
+        continue;
+}
+
+NODE_HOOK(void, runner_post, void *platform_data, void **task)
+{
+    hold(platform_data, task, 0);
+}
+
+NODE_HOOK(void, runner_post_unnested, void *platform_data, void **task)
+{
+    hold(platform_data, task, 0);
+}
+
+NODE_HOOK(void, runner_post_delayed, void *platform_data, void **task, double delay)
+{
+    hold(platform_data, task, delay);
+}
+
+NODE_HOOK(void, runner_post_unnested_delayed, void *platform_data, void **task, double delay)
+{
+    hold(platform_data, task, delay);
+}
+
+static void gather_posted(struct runner *runner)
+{
+    struct held_task **end = &runner->waiting;
+    while (*end)
+        end = &(*end)->next;
+    for (struct held_task *held = atomic_exchange(&runner->posted, NULL), *next; held; held = next) {
+        next = held->next;
+        held->next = *end;
+        *end = held;
+    }
+}
+
+// Runs the tasks that are due, or else drops them all.
+static void clear_tasks(struct runner *runner, bool run)
+{
+    if (!runner->posted && !runner->waiting)
+        return;
+    outside_enter();
+    gather_posted(runner);
+    double now = seconds_now();
+    for (struct held_task **link = &runner->waiting, *held; (held = *link);) {
+        if (run && held->due > now) {
+            link = &held->next;
+            continue;
+        }
+        *link = held->next;
+        if (run)
+            (*(void (***)(void *))held->task)[TASK_RUN](held->task);
+        delete_object(held->task);
+        free(held);
+    }
+    outside_leave();
+}
+
+NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
+{
+    for (struct runner *runner = runners; runner; runner = runner->next) {
+        if (runner->platform_data && runner->isolate == isolate) {
+            runner->platform_data = runner->loop = NULL;
+            clear_tasks(runner, false);
+            runner->in_use = false;
+        }
+    }
+    real_platform_unregister(platform, isolate);
+}
+
+NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
+{
+    for (struct runner *runner = runners; runner; runner = runner->next) {
+        if (runner->loop != loop || runner->isolate != v8_current_isolate())
+            continue;
+        clear_tasks(runner, true);
+        if (weak_catch_up(runner->isolate))
+            timeout = 0; // a callback may have left the loop something to do
+    }
+    real_uv_io_poll(loop, timeout);
+}

@@ -1,0 +1,37 @@
+#include "recorder/node/v8.h"
+
+NODE_FUNCTION(void, open_handle_scope, struct handle_scope *, struct isolate *);
+NODE_FUNCTION(void, close_handle_scope, struct handle_scope *);
+NODE_FUNCTION(v8_handle, create_handle, struct isolate *, v8_object);
+NODE_FUNCTION(struct isolate *, current_isolate, void);
+NODE_FUNCTION(void, set_flags, const char *);
+NODE_ADDRESS(uint32_t, flag_hash);
+
+void handle_scope_open(struct handle_scope *scope, struct isolate *isolate)
+{
+    open_handle_scope(scope, isolate);
+}
+
+void handle_scope_close(struct handle_scope *scope)
+{
+    close_handle_scope(scope);
+}
+
+v8_handle v8_local(struct isolate *isolate, v8_object object)
+{
+    return create_handle(isolate, object);
+}
+
+struct isolate *v8_current_isolate(void)
+{
+    return current_isolate();
+}
+
+// None of our flags changes bytecode, so the hash stays, and Node's own code cache stays valid.
+// They do not go on the command line, which the program can read.
+void v8_set_flags(const char *flags)
+{
+    uint32_t hash = *flag_hash;
+    set_flags(flags);
+    *flag_hash = hash;
+}

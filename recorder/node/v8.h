@@ -1,0 +1,55 @@
+// The little of V8's object model that the agents need.
+#pragma once
+
+#include "recorder/node/hooks.h"
+
+struct isolate;
+
+typedef uintptr_t v8_object;  // a tagged word, which any allocation may make stale
+typedef v8_object *v8_handle; // NULL where a call threw
+
+enum { HEAP_OBJECT_TAG = 1 };
+
+static inline v8_object *field_of(v8_object object, size_t offset)
+{
+    return (v8_object *)(object - HEAP_OBJECT_TAG + offset);
+}
+
+static inline v8_object *isolate_word(struct isolate *isolate, size_t offset)
+{
+    return (v8_object *)((char *)isolate + offset);
+}
+
+static inline v8_handle v8_undefined(struct isolate *isolate)
+{
+    return isolate_word(isolate, layout.isolate_undefined);
+}
+
+// What a builtin returns when it has thrown. No JavaScript value equals it.
+static inline v8_object v8_thrown(struct isolate *isolate)
+{
+    return *isolate_word(isolate, layout.isolate_exception);
+}
+
+struct handle_scope {
+    void *words[3];
+};
+
+void handle_scope_open(struct handle_scope *scope, struct isolate *isolate);
+void handle_scope_close(struct handle_scope *scope);
+
+// Opens a scope that lasts to the end of the block.
+#define HANDLE_SCOPE(isolate)                                                                      \
+    __attribute__((cleanup(handle_scope_close))) struct handle_scope handle_scope_;                \
+    handle_scope_open(&handle_scope_, isolate)
+
+v8_handle v8_local(struct isolate *isolate, v8_object object);
+struct isolate *v8_current_isolate(void); // or NULL
+void v8_set_flags(const char *flags);
+
+// A C++ object with a virtual destructor. The second entry destroys and frees it.
+static inline void delete_object(void *object)
+{
+    void (**methods)(void *) = *(void (***)(void *))object;
+    methods[1](object);
+}

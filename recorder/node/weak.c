@@ -1,0 +1,211 @@
+#include "recorder/node/weak.h"
+
+#include "recorder/node/builtins.h"
+
+#include <stdlib.h>
+
+// Offsets in JSFinalizationRegistry and WeakCell, which is one registration.
+enum { REGISTRY_CONTEXT = 24, REGISTRY_CALLBACK = 32, REGISTRY_ACTIVE = 40, REGISTRY_CLEARED = 48 };
+enum { CELL_REGISTRY = 8, CELL_TARGET = 16, CELL_TOKEN = 24, CELL_HOLDINGS = 32 };
+enum { CELL_PREVIOUS = 40, CELL_NEXT = 48 };
+
+enum { CALLBACK_SCOPE_WORDS = 32 }; // more than node::CallbackScope needs
+
+// A WeakRef's target or a cell. The handle is weak while recording, so the collector may empty it.
+struct watched {
+    struct watched *next;
+    int64_t serial; // from 1
+    v8_handle object;
+    bool is_cell, due;
+};
+
+NODE_FUNCTION(v8_handle, create_global, struct isolate *, v8_handle);
+NODE_FUNCTION(void, dispose_global, v8_handle);
+NODE_FUNCTION(void, weaken_global, v8_handle *);
+NODE_FUNCTION(void, forget_cell_token, struct isolate *, v8_object, v8_object);
+NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, double, double);
+NODE_FUNCTION(void, close_callback_scope, void *);
+NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
+
+// A thread has at most one isolate.
+static THREAD_LOCAL struct watched *oldest, **end;
+static THREAD_LOCAL int64_t last_serial;
+static THREAD_LOCAL bool collected;
+
+NODE_HOOK(void, full_collection, void *collector)
+{
+    collected = true;
+    real_full_collection(collector);
+}
+
+static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
+{
+    struct watched *watched = malloc(sizeof *watched);
+    if (!watched)
+        abort();
+    *watched = (struct watched){NULL, ++last_serial, create_global(isolate, object), is_cell};
+    if (!replaying)
+        weaken_global(&watched->object);
+    *(end ? end : &oldest) = watched;
+    end = &watched->next;
+}
+
+static void forget(struct watched **link)
+{
+    struct watched *watched = *link;
+    if (!(*link = watched->next))
+        end = link;
+    if (watched->object)
+        dispose_global(watched->object);
+    free(watched);
+}
+
+WRAP_BUILTIN(weak_ref_create)
+{
+    v8_object result = builtin_call_original(call);
+    if (on_tape() && result != v8_thrown(call.isolate))
+        watch(call.isolate, builtin_argument(call, 0), false);
+    return result;
+}
+
+WRAP_BUILTIN(registry_register)
+{
+    v8_object result = builtin_call_original(call);
+    if ((on_tape() || !replaying) && result != v8_thrown(call.isolate))
+        watch(call.isolate, field_of(*builtin_receiver(call), REGISTRY_ACTIVE), true);
+    return result;
+}
+
+WRAP_BUILTIN(weak_ref_deref)
+{
+    v8_object target = builtin_call_original(call), undefined = *v8_undefined(call.isolate);
+    if (!on_tape() || target == v8_thrown(call.isolate))
+        return target;
+    tape_begin(EVENT_WEAK_DEREF);
+    bool alive = tape_integer(target != undefined);
+    if (alive && target == undefined)
+        tape_abandon("the target of a WeakRef was collected too early");
+    tape_end();
+    return alive ? target : undefined;
+}
+
+// Whether the cell's target is gone, and it has not been unregistered.
+static bool awaits_callback(struct isolate *isolate, const struct watched *watched)
+{
+    if (!watched->is_cell || !watched->object)
+        return false;
+    v8_object cell = *watched->object, undefined = *v8_undefined(isolate);
+    return *field_of(cell, CELL_TARGET) == undefined &&
+           (*field_of(cell, CELL_PREVIOUS) != undefined ||
+            *field_of(*field_of(cell, CELL_REGISTRY), REGISTRY_CLEARED) == cell);
+}
+
+// The first serial from here on that is due, or else that is gone. 0 if there is none.
+static int64_t next_serial(const struct watched *watched, bool due)
+{
+    while (watched && !(due ? watched->due : !watched->object))
+        watched = watched->next;
+    return watched ? watched->serial : 0;
+}
+
+static struct watched **advance_to(struct watched **link, int64_t serial)
+{
+    while (*link && (*link)->serial != serial)
+        link = &(*link)->next;
+    if (!*link)
+        tape_abandon("the collector let go of something that the program never made");
+    return link;
+}
+
+// One event lists what is gone for good, then the cells whose callbacks are due.
+static void transfer_news(void)
+{
+    tape_begin(EVENT_COLLECTED);
+    for (int due = 0; due <= 1; due++) {
+        struct watched **link = &oldest;
+        for (int64_t serial; (serial = tape_integer(replaying ? 0 : next_serial(*link, due)));) {
+            link = advance_to(link, serial);
+            if (!due) {
+                forget(link);
+                continue;
+            }
+            (*link)->due = true;
+            link = &(*link)->next;
+        }
+    }
+    tape_end();
+}
+
+// The cell is marked as spent by holdings that no JavaScript value equals.
+static void finalize(struct isolate *isolate, v8_object cell)
+{
+    HANDLE_SCOPE(isolate);
+    v8_handle registry = v8_local(isolate, *field_of(cell, CELL_REGISTRY));
+    v8_handle holdings = v8_local(isolate, *field_of(cell, CELL_HOLDINGS));
+    *field_of(cell, CELL_HOLDINGS) = v8_thrown(isolate);
+    if (*field_of(cell, CELL_TOKEN) != *v8_undefined(isolate))
+        forget_cell_token(isolate, *registry, cell);
+
+    void *scope[CALLBACK_SCOPE_WORDS];
+    open_callback_scope(scope, isolate, registry, 0, 0);
+    call_from_outside(v8_local(isolate, *field_of(*registry, REGISTRY_CALLBACK)),
+                      v8_local(isolate, *field_of(*registry, REGISTRY_CONTEXT)),
+                      v8_undefined(isolate), 1, &holdings);
+    close_callback_scope(scope);
+}
+
+// The collector adds cleared cells at the front, so the spent ones are the tail of the list. Cutting
+// it off stores only `undefined`, which needs no write barrier.
+static void cut_spent_cells(struct isolate *isolate, v8_object registry)
+{
+    v8_object undefined = *v8_undefined(isolate), *link = field_of(registry, REGISTRY_CLEARED);
+    while (*link != undefined && *field_of(*link, CELL_HOLDINGS) != v8_thrown(isolate))
+        link = field_of(*link, CELL_NEXT);
+    *link = undefined;
+}
+
+static bool run_due_callbacks(struct isolate *isolate)
+{
+    bool ran = false;
+    for (struct watched *watched = oldest; watched; watched = watched->next) {
+        if (!watched->due)
+            continue;
+        tape_begin(EVENT_FINALIZE); // an earlier callback may have unregistered it
+        bool still_due = tape_integer(awaits_callback(isolate, watched));
+        tape_end();
+        if (still_due)
+            finalize(isolate, *watched->object);
+        ran |= still_due;
+    }
+    for (struct watched **link = &oldest; *link;) {
+        if (!(*link)->due) {
+            link = &(*link)->next;
+            continue;
+        }
+        if (!replaying && (*link)->object)
+            cut_spent_cells(isolate, *field_of(*(*link)->object, CELL_REGISTRY));
+        forget(link);
+    }
+    return ran;
+}
+
+static bool find_news(struct isolate *isolate)
+{
+    bool any = false;
+    for (struct watched *watched = collected ? oldest : NULL; watched; watched = watched->next) {
+        watched->due = awaits_callback(isolate, watched);
+        any |= watched->due || !watched->object;
+    }
+    collected = false;
+    return any;
+}
+
+bool weak_catch_up(struct isolate *isolate)
+{
+    if (!replaying && tape_abandoned) // callbacks are still ours to run
+        return find_news(isolate) && run_due_callbacks(isolate);
+    if (!on_tape() || !(replaying ? tape_next_is(EVENT_COLLECTED) : find_news(isolate)))
+        return false;
+    transfer_news();
+    return run_due_callbacks(isolate);
+}

@@ -1,0 +1,135 @@
+// The socket to reprise, and the forks that it orders.
+#include "replayer/agent/replaying.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum { GATHERED_SIZE = 64 << 10 };
+
+static uint8_t gathered[GATHERED_SIZE];
+static size_t gathered_size;
+
+__attribute__((noreturn)) static void leave(void)
+{
+    kernel_call(SYS_exit_group, 0);
+    __builtin_unreachable();
+}
+
+static void write_all(const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        long written = kernel_call(SYS_write, CHANNEL_FD, (const char *)data + done, size - done);
+        if (written < 0 && written != -EINTR)
+            leave();
+        done += written > 0 ? (size_t)written : 0;
+    }
+}
+
+void reports_flush(void)
+{
+    write_all(gathered, gathered_size);
+    gathered_size = 0;
+}
+
+static void gather(const void *data, size_t size)
+{
+    if (size > GATHERED_SIZE - gathered_size)
+        reports_flush();
+    if (size > GATHERED_SIZE) {
+        write_all(data, size);
+    } else if (size) {
+        memcpy(gathered + gathered_size, data, size);
+        gathered_size += size;
+    }
+}
+
+void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t size)
+{
+    gather(&(struct message){type, (uint32_t)size, a, b}, sizeof(struct message));
+    gather(data, size);
+}
+
+void report_and_exit(enum report type)
+{
+    struct place place = current_place();
+    report(type, 0, 0, &place, sizeof place);
+    reports_flush();
+    leave();
+}
+
+// Gives the descriptor that came with the bytes, or -1.
+static int read_all(void *data, size_t size)
+{
+    int descriptor = -1;
+    for (size_t done = 0; done < size;) {
+        union {
+            struct cmsghdr header;
+            char room[CMSG_SPACE(sizeof(int))];
+        } control;
+        struct msghdr message = {
+            .msg_iov = &(struct iovec){(char *)data + done, size - done},
+            .msg_iovlen = 1,
+            .msg_control = &control,
+            .msg_controllen = sizeof control,
+        };
+        long got = kernel_call(SYS_recvmsg, CHANNEL_FD, &message, 0);
+        if (got == -EINTR)
+            continue;
+        if (got <= 0)
+            leave();
+        if (message.msg_controllen)
+            memcpy(&descriptor, CMSG_DATA(&control.header), sizeof descriptor);
+        done += (size_t)got;
+    }
+    return descriptor;
+}
+
+// A raw clone skips the atfork handlers, so the copy is exact. It inherits neither setting below.
+static long copy_process(long flags)
+{
+    long child = kernel_call(SYS_clone, flags | SIGCHLD);
+    if (child == 0) {
+        kernel_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+        trap_this_thread(&always_trap);
+    }
+    return child;
+}
+
+long fork_privately(void)
+{
+    return copy_process(0);
+}
+
+// The copy is reprise's own child, so that it outlives this process and not reprise.
+static void fork_onto(int socket)
+{
+    if (copy_process(CLONE_PARENT) == 0) {
+        kernel_call(SYS_dup2, socket, CHANNEL_FD);
+        report(REPORT_READY, 0, 0, NULL, 0);
+    }
+    kernel_call(SYS_close, socket);
+}
+
+struct message next_order(const void **data)
+{
+    static void *payload;
+    for (;;) {
+        reports_flush();
+        struct message order;
+        int socket = read_all(&order, sizeof order);
+        if (order.type == ORDER_FORK) {
+            fork_onto(socket);
+            continue;
+        }
+        free(payload);
+        if (!(payload = malloc(order.size + 1)))
+            leave();
+        read_all(payload, order.size);
+        *data = payload;
+        return order;
+    }
+}

@@ -1,0 +1,222 @@
+#include "replayer/agent/fibers.h"
+
+#include "recorder/boundary/threads.h"
+#include "replayer/agent/replaying.h"
+#include "replayer/agent/streams.h"
+
+#include <errno.h>
+#include <immintrin.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <stdlib.h>
+
+// Above every real thread id, since libc tells the owners of locks apart by them.
+enum { FIRST_FIBER_ID = 1 << 23 };
+
+enum fiber_state { RUNNABLE, AT_EVENT, BLOCKED, EXITED };
+
+struct fiber {
+    struct fiber *next;
+    void *stack_pointer;
+    uintptr_t thread_pointer;
+    enum fiber_state state;
+    bool in_program, has_timeout, timed_out;
+    const void *awaited;
+    int id;
+    int *cleared_at_exit;
+};
+
+// As switch.S pops it: what fiber_switch saves, then the rest of the registers at a clone.
+struct first_frame {
+    greg_t r15, r14, r13, r12, rbx, rbp;
+    void (*launch)(void);
+    greg_t rdi, rsi, rdx, r8, r9, r10, rip;
+};
+
+void fiber_switch(void **save, void *stack_pointer, uintptr_t thread_pointer);
+void fiber_launch(void);
+
+bool fibers_frozen;
+
+static struct fiber main_fiber, *current = &main_fiber, *unused;
+static int last_id = FIRST_FIBER_ID;
+static bool program_may_wake; // a program fiber may be RUNNABLE, other than the current one
+
+__attribute__((target("fsgsbase"))) void fibers_start(void)
+{
+    main_fiber = (struct fiber){.thread_pointer = _readfsbase_u64(), .id = last_id};
+    tape_attach_thread();
+}
+
+void tape_attach_thread(void)
+{
+    current->in_program = true;
+    stream_of(self.id)->fiber = current;
+}
+
+static bool may_run(const struct fiber *fiber)
+{
+    return !fibers_frozen || !fiber->in_program || fiber == &main_fiber;
+}
+
+// Starts after the current fiber, so that one which yields lets the others run.
+static struct fiber *find(enum fiber_state state, bool in_program, bool with_timeout)
+{
+    struct fiber *fiber = current;
+    do {
+        fiber = fiber->next ? fiber->next : &main_fiber;
+        if (fiber->state == state && fiber->in_program == in_program && may_run(fiber) &&
+            (!with_timeout || fiber->has_timeout))
+            return fiber;
+    } while (fiber != current);
+    return NULL;
+}
+
+// A thread ran on from its last event before anyone made the next, so whatever it waits for comes
+// first. A new fiber counts as the engine's until it says otherwise.
+static struct fiber *choose(void)
+{
+    struct fiber *fiber = find(RUNNABLE, true, false);
+    program_may_wake = fiber != NULL;
+    if (fiber || (find(BLOCKED, true, false) && (fiber = find(RUNNABLE, false, false))))
+        return fiber;
+
+    const struct stream *stream = fibers_frozen ? NULL : stream_in_turn();
+    if (stream && stream->fiber && stream->fiber->state == AT_EVENT)
+        return stream->fiber;
+    if ((fiber = find(RUNNABLE, false, false)))
+        return fiber;
+    if ((fiber = find(BLOCKED, true, true))) {
+        fiber->timed_out = true;
+        return fiber;
+    }
+    if (stream)
+        diverge("event %" PRIu64 " is next, on thread %td, but that thread %s", stream->next.sequence,
+                stream - stream_of(0), stream->fiber ? "waits for ever" : "is not running");
+    diverge("no thread can go on");
+}
+
+static void unlink_current(void)
+{
+    struct fiber *before = &main_fiber;
+    while (before->next != current)
+        before = before->next;
+    before->next = current->next;
+    current->next = unused;
+    unused = current;
+}
+
+static void suspend(enum fiber_state state)
+{
+    struct fiber *from = current;
+    from->state = state;
+    struct fiber *to = choose();
+    if (state == EXITED)
+        unlink_current();
+    to->state = RUNNABLE;
+    current = to;
+    if (to != from)
+        fiber_switch(&from->stack_pointer, to->stack_pointer, to->thread_pointer);
+}
+
+void fiber_await_turn(void)
+{
+    if (program_may_wake || stream_in_turn() != stream_of(self.id))
+        suspend(AT_EVENT);
+}
+
+bool fiber_wait(const void *address, bool has_timeout)
+{
+    current->awaited = address;
+    current->has_timeout = has_timeout;
+    current->timed_out = false;
+    suspend(BLOCKED);
+    return !current->timed_out;
+}
+
+long fiber_wake(const void *address, long most)
+{
+    long woken = 0;
+    for (struct fiber *fiber = &main_fiber; fiber && woken < most; fiber = fiber->next) {
+        if (fiber->state == BLOCKED && fiber->awaited == address) {
+            fiber->state = RUNNABLE;
+            program_may_wake |= fiber->in_program;
+            woken++;
+        }
+    }
+    return woken;
+}
+
+long fiber_futex(const struct call *call)
+{
+    const uint32_t *word = pointer_argument(call, 0);
+    switch (call->arguments[1] & FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+        if (*word != (uint32_t)call->arguments[2])
+            return -EAGAIN;
+        return fiber_wait(word, call->arguments[3] != 0) ? 0 : -ETIMEDOUT;
+    case FUTEX_WAKE:
+    case FUTEX_WAKE_BITSET:
+        return fiber_wake(word, (int)call->arguments[2]);
+    default:
+        return -ENOSYS;
+    }
+}
+
+// It lets all else run that can, as a wait that times out does.
+void fiber_sched_yield(void)
+{
+    if (current->in_program)
+        fiber_wait(NULL, true);
+    else
+        suspend(RUNNABLE);
+}
+
+long fiber_gettid(void)
+{
+    return current->id;
+}
+
+long fiber_clone(const struct call *call)
+{
+    const long needed = CLONE_VM | CLONE_THREAD | CLONE_SETTLS, flags = call->arguments[0];
+    if ((flags & needed) != needed)
+        return -EPERM;
+    struct fiber *fiber = unused ? unused : calloc(1, sizeof *fiber);
+    if (!fiber)
+        return -ENOMEM;
+    unused = fiber->next;
+
+    const greg_t *r = call->context->uc_mcontext.gregs;
+    struct first_frame *frame = (struct first_frame *)pointer_argument(call, 1) - 1;
+    *frame = (struct first_frame){r[REG_R15], r[REG_R14], r[REG_R13],   r[REG_R12], r[REG_RBX],
+                                  r[REG_RBP], fiber_launch, r[REG_RDI], r[REG_RSI], r[REG_RDX],
+                                  r[REG_R8],  r[REG_R9],  r[REG_R10],   r[REG_RIP]};
+    *fiber = (struct fiber){
+        .next = main_fiber.next,
+        .stack_pointer = frame,
+        .thread_pointer = (uintptr_t)call->arguments[4],
+        .id = ++last_id,
+        .cleared_at_exit = flags & CLONE_CHILD_CLEARTID ? pointer_argument(call, 3) : NULL,
+    };
+    main_fiber.next = fiber;
+    if (flags & CLONE_PARENT_SETTID)
+        *(int *)pointer_argument(call, 2) = fiber->id;
+    return fiber->id;
+}
+
+void fiber_exit(void)
+{
+    if (current == &main_fiber)
+        diverge("the main thread exited on its own");
+    if (current->in_program)
+        stream_of(self.id)->fiber = NULL;
+    if (current->cleared_at_exit) {
+        *current->cleared_at_exit = 0;
+        fiber_wake(current->cleared_at_exit, 1);
+    }
+    suspend(EXITED);
+    __builtin_unreachable();
+}

@@ -1,0 +1,116 @@
+// Answers the system calls that are not on the tape: the engine's own, and an evaluation's. They get
+// memory, time and threads, and find nothing else in the world.
+#include "recorder/boundary/signals.h"
+#include "replayer/agent/fibers.h"
+#include "replayer/agent/replaying.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+// Node's platform has an event loop of its own, which has to be woken when the process exits.
+enum { ANY_DESCRIPTOR = 1000, WAKE_DESCRIPTOR };
+enum { ANY_PROCESS = 1 };
+
+static bool woken;
+
+static long await_wake(struct epoll_event *event)
+{
+    while (!woken)
+        fiber_wait(&woken, false);
+    woken = false;
+    *event = (struct epoll_event){EPOLLIN, {.fd = WAKE_DESCRIPTOR}};
+    return 1;
+}
+
+// What the engine prints as it crashes is kept, to explain the crash.
+static long write_nowhere(const struct call *call)
+{
+    if (call->arguments[0] == WAKE_DESCRIPTOR) {
+        woken = true;
+        fiber_wake(&woken, 1);
+    }
+    return call->arguments[0] == LOG_FD ? call_kernel(call) : call->arguments[2];
+}
+
+// All of it has to be copied by a fork, and none shared with the copy.
+static long map_private(struct call *call)
+{
+    if (!(call->arguments[3] & MAP_ANONYMOUS))
+        return -EBADF;
+    call->arguments[3] = (call->arguments[3] & ~MAP_SHARED) | MAP_PRIVATE;
+    return call_kernel(call);
+}
+
+static long advise(const struct call *call)
+{
+    int advice = (int)call->arguments[2];
+    return advice == MADV_DONTNEED || advice == MADV_FREE ? call_kernel(call) : 0;
+}
+
+long call_outside(struct call *call)
+{
+    switch (call->number) {
+    case SYS_mmap:
+        return map_private(call);
+    case SYS_madvise:
+        return advise(call);
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_brk:
+    case SYS_clock_gettime:
+    case SYS_clock_getres:
+    case SYS_gettimeofday:
+    case SYS_getrandom:
+    case SYS_uname:
+    case SYS_exit_group:
+        return call_kernel(call);
+
+    case SYS_clone:
+        return fiber_clone(call);
+    case SYS_futex:
+        return fiber_futex(call);
+    case SYS_gettid:
+        return fiber_gettid();
+    case SYS_exit:
+        fiber_exit();
+    case SYS_sched_yield:
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+        fiber_sched_yield();
+        return 0;
+
+    case SYS_rt_sigaction:
+        return signal_set_action(call);
+    case SYS_rt_sigprocmask:
+        return signal_set_mask(call);
+    case SYS_tgkill:
+        diverge("the replay crashed with signal %ld", call->arguments[2]);
+
+    case SYS_epoll_create1:
+        return ANY_DESCRIPTOR;
+    case SYS_eventfd2:
+        return WAKE_DESCRIPTOR;
+    case SYS_pipe2:
+        memcpy(pointer_argument(call, 0), (int[]){ANY_DESCRIPTOR, ANY_DESCRIPTOR}, 2 * sizeof(int));
+        return 0;
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+        return await_wake(pointer_argument(call, 1));
+    case SYS_read:
+        return -EAGAIN;
+    case SYS_write:
+        return write_nowhere(call);
+    case SYS_getpid:
+        return ANY_PROCESS;
+    case SYS_close:
+    case SYS_epoll_ctl:
+    case SYS_set_robust_list:
+    case SYS_sigaltstack:
+        return 0;
+    default:
+        return -ENOSYS;
+    }
+}

@@ -1,0 +1,33 @@
+// The replaying agent's own parts. The rules of recorder/boundary/agent.h hold here too.
+#pragma once
+
+#include "recorder/boundary/calls.h"
+#include "replayer/protocol.h"
+
+extern const struct image_header *image;
+
+static inline const void *image_at(uint64_t offset)
+{
+    return (const char *)image + offset;
+}
+
+extern const volatile char always_trap;
+
+// Reports are gathered, and sent before the process waits for anything.
+void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t size);
+void reports_flush(void);
+
+// Waits for the next order, and makes any forks that come first. Exits if reprise has gone.
+// `*data` lasts until the next call.
+struct message next_order(const void **data);
+
+// A copy of this process that reprise does not know of. It is this one's child, and dies with it.
+long fork_privately(void);
+
+__attribute__((noreturn)) void report_and_exit(enum report type);
+__attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);
+
+// What the runtime's part of the agent provides.
+struct place current_place(void);
+void note_event(uint64_t sequence); // on the debugged thread
+size_t describe_stack(char *text, size_t room);

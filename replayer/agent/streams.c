@@ -1,0 +1,75 @@
+#include "replayer/agent/streams.h"
+
+#include "recorder/boundary/threads.h"
+#include "replayer/agent/replaying.h"
+
+#include <stdlib.h>
+
+static struct stream *streams;
+static size_t stream_count;
+
+// The streams of threads that have started, and that still have events.
+static struct stream **live;
+static size_t live_count, started;
+
+static uint64_t events_taken;
+
+static void advance(struct stream *stream)
+{
+    if (stream->rest.at == stream->rest.end || !decode_event(&stream->rest, &stream->next))
+        stream->next.sequence = NO_EVENT;
+}
+
+bool streams_open(void)
+{
+    const struct extent *extents = image_at(image->streams.offset);
+    stream_count = image->streams.size / sizeof *extents;
+    streams = calloc(stream_count + 1, sizeof *streams);
+    live = calloc(stream_count + 1, sizeof(struct stream *));
+    if (!streams || !live)
+        return false;
+    for (size_t i = 0; i < stream_count; i++) {
+        const uint8_t *bytes = image_at(extents[i].offset);
+        streams[i].rest = (struct decoder){bytes, bytes + extents[i].size};
+        advance(&streams[i]);
+    }
+    streams[stream_count].next.sequence = NO_EVENT;
+    return true;
+}
+
+// Threads that made no event before the end share an empty stream.
+struct stream *stream_of(int thread)
+{
+    return &streams[(size_t)thread < stream_count ? (size_t)thread : stream_count];
+}
+
+struct stream *stream_in_turn(void)
+{
+    while (started < (size_t)program_threads && started < stream_count)
+        live[live_count++] = &streams[started++];
+
+    struct stream *first = NULL;
+    for (size_t i = 0; i < live_count;) {
+        if (live[i]->next.sequence == NO_EVENT) {
+            live[i] = live[--live_count];
+            continue;
+        }
+        if (!first || live[i]->next.sequence < first->next.sequence)
+            first = live[i];
+        i++;
+    }
+    return first;
+}
+
+struct event stream_take(struct stream *stream)
+{
+    struct event event = stream->next;
+    advance(stream);
+    events_taken++;
+    return event;
+}
+
+bool streams_finished(void)
+{
+    return events_taken == image->events;
+}

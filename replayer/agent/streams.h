@@ -1,0 +1,21 @@
+// Each thread's stream of events in the image, and whose turn it is.
+#pragma once
+
+#include "store/event.h"
+
+struct stream {
+    struct decoder rest;
+    struct event next; // its sequence is NO_EVENT once the stream has run out
+    struct fiber *fiber;
+};
+
+#define NO_EVENT UINT64_MAX
+
+bool streams_open(void);
+struct stream *stream_of(int thread);
+
+// The stream with the next event of all, or NULL if the threads that have started have none.
+struct stream *stream_in_turn(void);
+
+struct event stream_take(struct stream *stream);
+bool streams_finished(void);

@@ -1,0 +1,187 @@
+// The tape in a replay: results come from it, requests are checked against it, and any difference
+// is a divergence.
+#include "replayer/agent/fibers.h"
+#include "replayer/agent/replaying.h"
+#include "replayer/agent/streams.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { DIVERGENCE_SIZE = 2048, STACK_TEXT_SIZE = 8192, OUTPUT_PIECE = 1 << 20 };
+
+const bool replaying = true;
+
+// The event that is under way. Fibers switch only between events.
+static struct event event;
+static struct decoder fields;
+
+static void report_divergence(const char *format, va_list arguments)
+{
+    static char text[STACK_TEXT_SIZE];
+    outside_enter();
+    fibers_frozen = true;
+    vsnprintf(text, DIVERGENCE_SIZE, format, arguments);
+    report(REPORT_DIVERGED, 0, 0, text, strlen(text));
+    reports_flush();
+
+    // Not every place has a stack that can be walked, so the divergence has gone out already.
+    static bool tried;
+    if (!tried) {
+        tried = true;
+        report(REPORT_STACK, 0, 0, text, describe_stack(text, sizeof text));
+    }
+}
+
+void diverge(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_divergence(format, arguments);
+    va_end(arguments);
+    report_and_exit(REPORT_STOPPED);
+}
+
+#define DIVERGE_AT_EVENT(format, ...)                                                              \
+    diverge("at event %" PRIu64 " (%s) on thread %d: " format, event.sequence,                     \
+            event_kind_name(event.kind), self.id, ##__VA_ARGS__)
+
+void tape_abandon(const char *format, ...)
+{
+    char why[DIVERGENCE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    DIVERGE_AT_EVENT("%s", why);
+}
+
+void tape_begin(enum event_kind kind)
+{
+    fiber_await_turn();
+    event = stream_take(stream_of(self.id));
+    fields = event_fields(&event);
+    if (event.kind != kind)
+        diverge("at event %" PRIu64 " on thread %d: expected %s, but the program came to %s",
+                event.sequence, self.id, event_kind_name(event.kind), event_kind_name(kind));
+}
+
+static void check_all_read(void)
+{
+    if (decode_field(&fields).type != FIELD_END)
+        DIVERGE_AT_EVENT("the tape has more for this event than the program took");
+}
+
+// Whatever ended the recorded process came some time after its last event, and might never come
+// again, so the replay ends at once.
+void tape_end(void)
+{
+    check_all_read();
+    if (self.id == 0)
+        note_event(event.sequence);
+    if (streams_finished())
+        report_and_exit(REPORT_ENDED);
+}
+
+void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
+{
+    check_all_read();
+    for (size_t done = 0; size && !image->debugging;) {
+        size_t part = pieces->iov_len - done < size ? pieces->iov_len - done : size;
+        part = part < OUTPUT_PIECE ? part : OUTPUT_PIECE;
+        report(REPORT_OUTPUT, event.sequence, sink, (const char *)pieces->iov_base + done, part);
+        size -= part;
+        if ((done += part) == pieces->iov_len) {
+            pieces++;
+            done = 0;
+        }
+    }
+    reports_flush();
+    fields = (struct decoder){0};
+    tape_end();
+}
+
+void tape_end_with_exit(int status)
+{
+    tape_end();
+    DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
+}
+
+void tape_yield(void)
+{
+}
+
+bool tape_next_is(enum event_kind kind)
+{
+    const struct event *next = &stream_of(self.id)->next;
+    return next->sequence != NO_EVENT && next->kind == kind;
+}
+
+enum sink tape_sink_of(int descriptor)
+{
+    (void)descriptor;
+    return SINK_NONE;
+}
+
+int64_t tape_integer(int64_t value)
+{
+    (void)value;
+    struct field field = decode_field(&fields);
+    if (field.type != FIELD_INTEGER)
+        DIVERGE_AT_EVENT("the program needs a number that the tape does not have");
+    return field.integer;
+}
+
+size_t tape_size(size_t size, size_t limit)
+{
+    size = (size_t)tape_integer((int64_t)size);
+    if (size > limit)
+        DIVERGE_AT_EVENT("the tape has %zu where the program has room for %zu", size, limit);
+    return size;
+}
+
+static struct field next_bytes(void)
+{
+    struct field field = decode_field(&fields);
+    const struct extent *blobs = image_at(image->blobs.offset);
+    if (field.type == FIELD_BLOB && (uint64_t)field.integer < image->blobs.size / sizeof *blobs)
+        return (struct field){FIELD_BYTES, .data = image_at(blobs[field.integer].offset),
+                              .size = blobs[field.integer].size};
+    if (field.type != FIELD_BYTES)
+        DIVERGE_AT_EVENT("the program needs bytes that the tape does not have");
+    return field;
+}
+
+void tape_bytes(void *data, size_t size)
+{
+    struct field field = next_bytes();
+    if (field.size != size)
+        DIVERGE_AT_EVENT("the tape has %zu bytes, but the program takes %zu", field.size, size);
+    if (size)
+        memcpy(data, field.data, size);
+}
+
+const char *tape_text(const char *text)
+{
+    (void)text;
+    struct field field = next_bytes();
+    if (field.size && field.data[field.size - 1])
+        DIVERGE_AT_EVENT("the program needs a text that the tape does not have");
+    return field.size ? (const char *)field.data : NULL;
+}
+
+void tape_expect_integer(const char *what, int64_t value)
+{
+    int64_t recorded = tape_integer(value);
+    if (recorded != value)
+        DIVERGE_AT_EVENT("expected %s to be %" PRId64 ", but it is %" PRId64, what, recorded, value);
+}
+
+void tape_expect_text(const char *what, const char *text)
+{
+    const char *recorded = tape_text(text);
+    if (recorded && text ? strcmp(recorded, text) != 0 : recorded != text)
+        DIVERGE_AT_EVENT("expected %s to be \"%s\", but it is \"%s\"", what,
+                         recorded ? recorded : "", text ? text : "");
+}

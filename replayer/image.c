@@ -1,0 +1,144 @@
+#include "replayer/image.h"
+
+#include "recorder/boundary/kinds.h"
+#include "recorder/embedded.h"
+#include "replayer/replay_agent_file.h"
+#include "replayer/sandbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+EMBED(replay_agent, REPLAY_AGENT_FILE);
+
+enum { MAX_BLOB_ID = 1 << 26 };
+
+typedef ARRAY(struct extent) extent_list;
+
+struct builder {
+    int file;
+    uint64_t size, most;
+    extent_list streams;
+    extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
+    uint64_t events;
+};
+
+static bool append(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    struct builder *builder = context;
+    if ((builder->size += size) > builder->most)
+        return fail(error, "the tape unpacks to more than half of this machine's memory");
+    return memory_file_append(builder->file, data, size, error);
+}
+
+static bool want_blob(struct builder *builder, int64_t id, struct error *error)
+{
+    if (id <= 0 || id >= MAX_BLOB_ID)
+        return fail(error, "the tape names a blob beyond the first %d", MAX_BLOB_ID);
+    while (builder->blobs.count <= (size_t)id)
+        ARRAY_PUSH(&builder->blobs, (struct extent){0});
+    builder->blobs.items[id].offset = 1;
+    return true;
+}
+
+static bool append_events(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    struct builder *builder = context;
+    struct decoder decoder = {data, data + size};
+    for (; decoder.at < decoder.end && !decoder.failed; builder->events++) {
+        decode_varint(&decoder); // its sequence
+        decode_varint(&decoder); // its kind
+        for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;)
+            if (field.type == FIELD_BLOB && !want_blob(builder, field.integer, error))
+                return false;
+    }
+    return append(builder, data, size, error);
+}
+
+static bool append_table(struct builder *builder, const extent_list *table, struct extent *where,
+                         struct error *error)
+{
+    static const uint8_t padding[sizeof(struct extent)];
+    if (!append(builder, padding, -builder->size % sizeof padding, error))
+        return false;
+    *where = (struct extent){builder->size, table->count * sizeof *table->items};
+    return append(builder, (const uint8_t *)table->items, where->size, error);
+}
+
+static bool append_tape(struct builder *builder, struct reader *reader,
+                        const struct process *process, struct error *error)
+{
+    for (int thread = 0; thread < process->threads; thread++) {
+        uint64_t start = builder->size;
+        if (!reader_read_stream(reader, process->id, thread, append_events, builder, error))
+            return false;
+        ARRAY_PUSH(&builder->streams, (struct extent){start, builder->size - start});
+    }
+    ARRAY_EACH (blob, &builder->blobs) {
+        uint64_t start = builder->size;
+        if (blob->offset &&
+            !reader_read_blob(reader, blob - builder->blobs.items, append, builder, error))
+            return false;
+        *blob = (struct extent){start, builder->size - start};
+    }
+    return true;
+}
+
+static bool write_tape(int file, struct image_header *header, struct reader *reader,
+                       const struct process *process, struct error *error)
+{
+    struct builder builder = {
+        .file = file,
+        .size = sizeof *header,
+        .most = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2,
+    };
+    lseek(file, sizeof *header, SEEK_SET);
+    bool written = append_tape(&builder, reader, process, error) &&
+                   append_table(&builder, &builder.streams, &header->streams, error) &&
+                   append_table(&builder, &builder.blobs, &header->blobs, error);
+    header->events = builder.events;
+    free(builder.streams.items);
+    free(builder.blobs.items);
+    lseek(file, 0, SEEK_SET);
+    return written && memory_file_append(file, header, sizeof *header, error) &&
+           memory_file_seal(file, error);
+}
+
+static bool add_agent(struct image *image, struct image_header *header, struct error *error)
+{
+    int agent = memory_file_of("reprise-agent", replay_agent_start,
+                               replay_agent_end - replay_agent_start, error);
+    if (agent < 0)
+        return false;
+    ARRAY_PUSH(&image->modules, agent);
+    memcpy(header->module_names[header->module_count++], REPLAY_AGENT_PATH + 1,
+           sizeof REPLAY_AGENT_PATH - 1);
+    return true;
+}
+
+bool image_open(struct image *image, struct reader *reader, const struct process *process,
+                bool debugging, struct error *error)
+{
+    *image = (struct image){process, .tape = -1};
+    if (process->rules != BOUNDARY_RULES)
+        return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
+                    reader_path(reader), reader_run(reader)->recorder);
+    struct image_header *header = allocate(sizeof *header);
+    header->debugging = debugging;
+    bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
+                  add_agent(image, header, error) && sandbox_compile(header, error) &&
+                  (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&
+                  write_tape(image->tape, header, reader, process, error);
+    image->interrupt_margin = header->node.layout.interrupt_margin;
+    free(header);
+    return opened;
+}
+
+void image_close(struct image *image)
+{
+    ARRAY_EACH (file, &image->modules)
+        close(*file);
+    free(image->modules.items);
+    if (image->tape >= 0)
+        close(image->tape);
+}

@@ -1,0 +1,19 @@
+// Everything that a replay of one process starts from, unpacked into files in memory. All its forks
+// share them.
+#pragma once
+
+#include "replayer/runtime.h"
+
+#define REPLAY_AGENT_PATH "/reprise-replay-agent.so"
+
+struct image {
+    const struct process *process;
+    int tape;
+    descriptor_list modules;
+    uint64_t interrupt_margin; // how many blocks late a process may park
+};
+
+// Whether it succeeds or not, image_close() frees the image.
+bool image_open(struct image *image, struct reader *reader, const struct process *process,
+                bool debugging, struct error *error);
+void image_close(struct image *image);

@@ -1,0 +1,53 @@
+// The parts of the replaying agent that count, stop and inspect V8. They serve the main thread.
+#pragma once
+
+#include "recorder/node/v8.h"
+#include "replayer/agent/replaying.h"
+
+extern struct isolate *debugged;
+
+static inline bool is_debugged_thread(void)
+{
+    return debugged && self.id == 0 && on_tape();
+}
+
+// V8's v8::internal::Debug.
+static inline void *debug_of(struct isolate *isolate)
+{
+    return (void *)*isolate_word(isolate, layout.isolate_debug);
+}
+
+// orders.c: reports that the process is parked, and obeys until an order lets the program run.
+void park(void);
+
+// counter.c
+void counter_start(void);
+uint64_t current_block(void);
+uint64_t counter_suspend(void); // what runs until counter_resume() is not counted
+void counter_resume(uint64_t suspended);
+void run_near(uint64_t block);
+void run_exact(uint64_t block);
+void run_until(uint64_t block); // then stops for good
+void run_to_event(uint64_t sequence);
+void allow_optimizers(void);
+
+// frames.c
+typedef void function_visitor(v8_handle shared_info, void *context);
+void each_function_on_stack(function_visitor *visit, void *context);
+struct function_id id_of_function(v8_handle shared_info);
+uint32_t stack_depth(void);
+void describe_position(struct position *position);
+bool is_hidden(v8_handle shared_info);
+
+// positions.c
+void seek_position(uint64_t index);
+void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
+void scan_for_pauses(bool first_only);
+void pause_here(bool described);
+
+// conditions.c: whether a breakpoint's condition may disturb V8's stepping.
+extern bool stepping;
+
+// inspector.c
+void inspector_attach(void);
+void inspector_send(const char *message, size_t size);

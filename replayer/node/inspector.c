@@ -1,0 +1,75 @@
+// A session with V8's inspector, made behind Node's back: Node's own sessions wake the event loop,
+// which would change the run.
+#include "replayer/node/debugger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NODE_CONTEXT_GROUP = 1, FULLY_TRUSTED = 1, NOT_WAITING_FOR_DEBUGGER = 1 };
+
+struct string_view {
+    bool is_8_bit;
+    size_t length;
+    const void *characters;
+};
+
+struct string_buffer {
+    const struct {
+        void *destructors[2];
+        struct string_view (*string)(struct string_buffer *);
+    } *methods;
+};
+
+// v8_inspector::V8Inspector::Channel. A unique_ptr comes by address, and its caller frees it.
+struct channel_methods {
+    void (*destructors[2])(void);
+    void (*respond)(void *, int, struct string_buffer **);
+    void (*notify)(void *, struct string_buffer **);
+    void (*flush)(void);
+};
+
+NODE_FUNCTION(void *, get_inspector, struct isolate *);
+NODE_FUNCTION(void, inspector_connect, void **, void *, int, const void *, struct string_view, int,
+              int);
+NODE_FUNCTION(void, inspector_dispatch, void *, struct string_view);
+
+static void *session;
+
+// V8 escapes all that is not ASCII, however wide its characters are.
+static void notify(void *channel, struct string_buffer **message)
+{
+    (void)channel;
+    struct string_view text = (*message)->methods->string(*message);
+    char *narrow = text.is_8_bit ? NULL : malloc(text.length);
+    for (size_t i = 0; narrow && i < text.length; i++)
+        narrow[i] = (char)((const uint16_t *)text.characters)[i];
+    if (text.length <= MAX_MESSAGE_SIZE && (narrow || text.is_8_bit))
+        report(REPORT_INSPECTOR, 0, 0, narrow ? narrow : text.characters, text.length);
+    free(narrow);
+}
+
+static void respond(void *channel, int id, struct string_buffer **message)
+{
+    (void)id;
+    notify(channel, message);
+}
+
+static void do_nothing(void)
+{
+}
+
+void inspector_send(const char *message, size_t size)
+{
+    inspector_dispatch(session, (struct string_view){true, size, message});
+}
+
+void inspector_attach(void)
+{
+    static const struct channel_methods methods = {{do_nothing, do_nothing}, respond, notify, do_nothing};
+    static const struct channel_methods *const channel = &methods;
+    static const char enable[] = "{\"id\":0,\"method\":\"Debugger.enable\"}";
+    HANDLE_SCOPE(debugged);
+    inspector_connect(&session, get_inspector(debugged), NODE_CONTEXT_GROUP, &channel,
+                      (struct string_view){true}, FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
+    inspector_send(enable, strlen(enable));
+}

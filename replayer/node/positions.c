@@ -1,0 +1,237 @@
+// Counts the positions at which V8 can pause. Every function that runs is flooded with one-shot
+// breaks, as for a step, so that V8 calls Debug::Break at each. Our hook takes the call and, unless
+// this is the position that is wanted, returns without pausing. V8's own stepping cannot do this:
+// where it pauses depends on where the last step began.
+#include "replayer/node/debugger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum mode {
+    MODE_IDLE,    // the debugger's hooks do nothing
+    MODE_SEEK,    // counts up to a position
+    MODE_WALK,    // reports each position
+    MODE_PAUSING, // lets V8 pause at this position
+    MODE_SCAN,    // lets V8 decide, and reports where it pauses
+};
+
+enum { EXCEPTIONS_CAUGHT, EXCEPTIONS_UNCAUGHT };
+
+NODE_FUNCTION(void, watch_calls, struct isolate *);
+NODE_FUNCTION(void, unwatch_calls, struct isolate *);
+NODE_FUNCTION(void, flood, void *, v8_handle, bool);
+NODE_FUNCTION(void, clear_stepping, void *);
+NODE_FUNCTION(void, break_on_exception, void *, int, bool);
+
+static enum mode mode;
+static struct moment next_moment;
+static uint64_t wanted_index, deepest;
+static bool describing, stop_at_first, flooding;
+static enum position_kind deciding; // the kind of position that V8 is deciding about
+
+// In a walk of certain functions only, those that have not been flooded yet.
+static bool selective;
+static struct function_id *unseen;
+static size_t unseen_count;
+
+// Positions must not depend on what the user hides.
+NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
+{
+    return !flooding && OUTSIDE(real_is_blackboxed(debug, shared_info));
+}
+
+bool is_hidden(v8_handle shared_info)
+{
+    return hook_is_blackboxed(debug_of(debugged), shared_info);
+}
+
+static bool cross_off(struct function_id id)
+{
+    size_t before = unseen_count;
+    for (size_t i = 0; i < unseen_count;) {
+        if (same_function(unseen[i], id))
+            unseen[i] = unseen[--unseen_count];
+        else
+            i++;
+    }
+    return unseen_count < before;
+}
+
+static void flood_if_wanted(v8_handle shared_info, void *context)
+{
+    (void)context;
+    if (selective && !cross_off(id_of_function(shared_info)))
+        return;
+    flooding = true;
+    flood(debug_of(debugged), shared_info, false);
+    flooding = false;
+    if (selective && !unseen_count) {
+        unwatch_calls(debugged);
+        allow_optimizers();
+    }
+}
+
+static void begin_counting(enum mode new_mode)
+{
+    mode = new_mode;
+    next_moment = (struct moment){current_block(), 0};
+    watch_calls(debugged);
+    each_function_on_stack(flood_if_wanted, NULL);
+}
+
+void seek_position(uint64_t index)
+{
+    wanted_index = index;
+    begin_counting(MODE_SEEK);
+}
+
+void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
+{
+    deepest = most_depth;
+    selective = count > 0;
+    if (selective && !(unseen = malloc(count * sizeof *only)))
+        abort();
+    if (selective)
+        memcpy(unseen, only, (unseen_count = count) * sizeof *only);
+    begin_counting(MODE_WALK);
+}
+
+void scan_for_pauses(bool first_only)
+{
+    mode = MODE_SCAN;
+    stepping = stop_at_first = first_only;
+}
+
+void pause_here(bool described)
+{
+    mode = MODE_PAUSING;
+    describing = described;
+}
+
+NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
+{
+    if (!is_debugged_thread() || (mode != MODE_SEEK && mode != MODE_WALK))
+        return real_on_function_call(count, arguments, isolate);
+    HANDLE_SCOPE(isolate);
+    outside_enter();
+    flood_if_wanted(v8_local(isolate, *field_of(arguments[0], layout.function_shared)), NULL);
+    outside_leave();
+    return *v8_undefined(isolate);
+}
+
+static void report_position(enum position_kind kind, struct moment moment, uint32_t depth)
+{
+    struct position position;
+    memset(&position, 0, sizeof position); // its padding is sent too
+    position.moment = moment;
+    position.kind = kind;
+    position.depth = depth;
+    describe_position(&position);
+    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+}
+
+// Says whether V8 should get this position too.
+static bool reach_position(enum position_kind kind)
+{
+    if (!is_debugged_thread())
+        return false;
+    deciding = kind;
+    if (mode != MODE_SEEK && mode != MODE_WALK)
+        return mode == MODE_SCAN;
+    if (kind == POSITION_THROW && !stack_depth())
+        return false;
+
+    if (next_moment.block != current_block())
+        next_moment = (struct moment){current_block(), 0};
+    struct moment moment = next_moment;
+    next_moment.index++;
+    if (mode == MODE_SEEK && moment.index == wanted_index) {
+        park();
+    } else if (mode == MODE_WALK) {
+        outside_enter();
+        uint32_t depth = stack_depth();
+        if (depth <= deepest)
+            report_position(kind, moment, depth);
+        outside_leave();
+    }
+    return mode == MODE_PAUSING;
+}
+
+// If V8 has paused, an order has changed the mode since.
+static void check_paused(void)
+{
+    if (mode == MODE_PAUSING)
+        report_and_exit(REPORT_STOPPED);
+}
+
+// It pauses without a breakpoint, because calls are being watched.
+NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
+{
+    if (!reach_position(POSITION_PLAIN))
+        return;
+    real_debug_break(debug, frame, function);
+    check_paused();
+}
+
+NODE_HOOK(v8_object, debugger_statement, int count, v8_object *arguments, struct isolate *isolate)
+{
+    if (!reach_position(POSITION_DEBUGGER))
+        return *v8_undefined(isolate);
+    v8_object result = real_debugger_statement(count, arguments, isolate);
+    check_paused();
+    return result;
+}
+
+static void pause_on_exceptions(bool pause)
+{
+    break_on_exception(debug_of(debugged), EXCEPTIONS_CAUGHT, pause);
+    break_on_exception(debug_of(debugged), EXCEPTIONS_UNCAUGHT, pause);
+}
+
+NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
+{
+    if (!reach_position(POSITION_THROW))
+        return;
+    if (mode == MODE_PAUSING) {
+        clear_stepping(debug);
+        pause_on_exceptions(true);
+    }
+    real_on_exception(debug, exception, promise, type);
+    check_paused();
+}
+
+// Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
+// the program's getters, so it is outside and not counted.
+NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, void *breakpoints,
+          int exception_type, bool uncaught, int reasons)
+{
+    if (mode != MODE_PAUSING || !describing)
+        return;
+    outside_enter();
+    uint64_t suspended = counter_suspend();
+    real_describe_pause(agent, context, exception, breakpoints, exception_type, uncaught, reasons);
+    counter_resume(suspended);
+    outside_leave();
+}
+
+// Node's own loop would wait for its own clients.
+NODE_HOOK(void, pause_loop, void *client, int group)
+{
+    (void)client, (void)group;
+    if (mode == MODE_PAUSING) {
+        if (deciding == POSITION_THROW)
+            pause_on_exceptions(false);
+        park();
+        return;
+    }
+    outside_enter();
+    report_position(deciding, (struct moment){current_block(), 0}, stack_depth());
+    outside_leave();
+    if (stop_at_first)
+        report_and_exit(REPORT_STOPPED);
+}
+
+NODE_HOOK(void, quit_pause_loop, void *client)
+{
+    (void)client;
+}

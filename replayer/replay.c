@@ -1,0 +1,119 @@
+#include "replayer/replay.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct piece {
+    uint64_t sequence;
+    enum sink sink;
+    size_t offset, size;
+};
+
+// Processes replay one after another, so the output of all but the last waits to be merged in.
+struct output {
+    ARRAY(struct piece) held;
+    struct buffer bytes;
+    size_t written; // of the held pieces
+    bool holding;
+};
+
+static void write_out(enum sink sink, const void *data, size_t size)
+{
+    FILE *file = sink == SINK_STDERR ? stderr : stdout;
+    fwrite(data, 1, size, file);
+    fflush(file);
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void stop_holding(struct output *output)
+{
+    if (output->holding && output->held.count)
+        qsort(output->held.items, output->held.count, sizeof(struct piece), compare_pieces);
+    output->holding = false;
+}
+
+static void write_held(struct output *output, uint64_t before)
+{
+    for (; output->written < output->held.count; output->written++) {
+        const struct piece *piece = &output->held.items[output->written];
+        if (piece->sequence >= before)
+            break;
+        write_out(piece->sink, output->bytes.data + piece->offset, piece->size);
+    }
+}
+
+static void take_output(void *context, struct message report, const void *data)
+{
+    struct output *output = context;
+    if (report.type != REPORT_OUTPUT)
+        return;
+    if (output->holding) {
+        ARRAY_PUSH(&output->held, (struct piece){report.a, report.b, output->bytes.size, report.size});
+        buffer_append(&output->bytes, data, report.size);
+    } else {
+        write_held(output, report.a);
+        write_out(report.b, data, report.size);
+    }
+}
+
+static enum outcome run(struct reader *reader, const struct process *process, struct output *output,
+                        uint64_t *blocks, struct error *error)
+{
+    *blocks = 0;
+    if (!process->events)
+        return OUTCOME_ENDED;
+    struct image image;
+    struct replica *replica = image_open(&image, reader, process, !output, error)
+                                  ? replica_start(&image, -1, error)
+                                  : NULL;
+    image_close(&image);
+    if (!replica)
+        return OUTCOME_FAILED;
+
+    struct observer observer = {output ? take_output : NULL, output};
+    enum outcome outcome = replica_await(replica, observer, error);
+    if (outcome == OUTCOME_PARKED && !output)
+        outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, .a = END_OF_TIME}, NULL,
+                                observer, error);
+    *blocks = replica_place(replica).block;
+    replica_free(replica);
+    if (outcome == OUTCOME_ENDED)
+        return outcome;
+    if (outcome != OUTCOME_DIVERGED && outcome != OUTCOME_FAILED)
+        fail(error, "the replay stopped without a reason");
+    fail(error, "process %d diverged: %s", process->id, error->text);
+    return OUTCOME_DIVERGED;
+}
+
+// The first process goes last, since it mostly has the most to say.
+enum outcome replay_with_output(struct reader *reader, int only, struct error *error)
+{
+    const struct run *recorded = reader_run(reader);
+    int first = only ? only : 1, last = only ? only : (int)recorded->processes.count;
+    struct output output = {.holding = true};
+    enum outcome outcome = OUTCOME_ENDED;
+    for (int id = last; id >= first && outcome == OUTCOME_ENDED; id--) {
+        if (id == first)
+            stop_holding(&output);
+        uint64_t blocks;
+        outcome = run(reader, &recorded->processes.items[id - 1], &output, &blocks, error);
+    }
+    if (outcome == OUTCOME_ENDED)
+        write_held(&output, END_OF_TIME);
+    free(output.held.items);
+    free(output.bytes.data);
+    return outcome;
+}
+
+enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
+                                uint64_t *blocks, struct error *error)
+{
+    return run(reader, process, NULL, blocks, error);
+}

@@ -1,0 +1,14 @@
+// Runs recorded processes again, from start to end.
+#pragma once
+
+#include "replayer/replica.h"
+
+// Each gives OUTCOME_ENDED if the replay was exact as far as the tape goes.
+
+// Writes what the processes write to the recorded command's outputs to our own, in the recorded
+// order. `only` picks one process, and 0 picks all.
+enum outcome replay_with_output(struct reader *reader, int only, struct error *error);
+
+// With all that the debugger adds to a replay. `*blocks` is the length of the run on its clock.
+enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
+                                uint64_t *blocks, struct error *error);

@@ -1,0 +1,251 @@
+#include "replayer/replica.h"
+
+#include "recorder/descriptors.h"
+#include "recorder/embedded.h"
+#include "replayer/startup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10, LOG_SHOWN = 1500 };
+
+struct replica {
+    int socket, interrupt;
+    int log;   // shared by all forks
+    pid_t pid; // or 0
+    struct place place;
+    struct buffer input;
+    size_t taken;   // of the input
+    size_t nul_at;  // where the NUL after the last report stands, or 0
+    uint8_t hidden; // the byte under it
+};
+
+// Killed, and not yet waited for: tearing a process down takes longer than a step may.
+static ARRAY(pid_t) dying;
+
+static struct replica *create(int interrupt, int log, int *other_end, struct error *error)
+{
+    int pair[2];
+    if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        fail_errno(error, "cannot make a channel to a replay");
+        if (log >= 0)
+            close(log);
+        return NULL;
+    }
+    struct replica *replica = allocate(sizeof *replica);
+    *replica = (struct replica){pair[0], interrupt, log};
+    *other_end = pair[1];
+    return replica;
+}
+
+void replica_free(struct replica *replica)
+{
+    if (!replica)
+        return;
+    if (replica->pid > 0 && kill(replica->pid, SIGKILL) == 0)
+        ARRAY_PUSH(&dying, replica->pid);
+    for (size_t i = 0; i < dying.count;) {
+        if (waitpid(dying.items[i], NULL, WNOHANG) != 0)
+            dying.items[i] = dying.items[--dying.count];
+        else
+            i++;
+    }
+    close(replica->socket);
+    close(replica->log);
+    free(replica->input.data);
+    free(replica);
+}
+
+struct replica *replica_start(const struct image *image, int interrupt, struct error *error)
+{
+    int channel;
+    struct replica *replica =
+        create(interrupt, memory_file_create("reprise-log", error), &channel, error);
+    if (!replica)
+        return NULL;
+    bool spawned = spawn_stub(image, channel, replica->log, &replica->pid, error);
+    close(channel);
+    if (spawned)
+        return replica;
+    replica_free(replica);
+    return NULL;
+}
+
+// The kernel, not the process, says who sent the first report.
+static bool learn_pid(struct replica *replica)
+{
+    struct message ready;
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(struct ucred))];
+    } control = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&ready, sizeof ready},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (TEMP_FAILURE_RETRY(recvmsg(replica->socket, &message, MSG_WAITALL)) != sizeof ready ||
+        control.header.cmsg_type != SCM_CREDENTIALS)
+        return false;
+    struct ucred sender;
+    memcpy(&sender, CMSG_DATA(&control.header), sizeof sender);
+    siginfo_t unused;
+    if (waitid(P_PID, (id_t)sender.pid, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return false;
+    replica->pid = sender.pid;
+    return true;
+}
+
+struct replica *replica_fork(struct replica *replica, struct error *error)
+{
+    int channel;
+    struct replica *copy =
+        create(replica->interrupt, fcntl(replica->log, F_DUPFD_CLOEXEC, 0), &channel, error);
+    if (!copy)
+        return NULL;
+    copy->place = replica->place;
+    setsockopt(copy->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+    struct message order = {ORDER_FORK};
+    bool sent = send_with_descriptors(replica->socket, &order, sizeof order, &channel, 1);
+    close(channel);
+    if (sent && learn_pid(copy))
+        return copy;
+    replica_free(copy);
+    fail(error, "a replay process could not be copied; the machine may be short of memory");
+    return NULL;
+}
+
+struct place replica_place(const struct replica *replica)
+{
+    return replica->place;
+}
+
+// OUTCOME_DONE once `size` bytes are there.
+static enum outcome fill(struct replica *replica, size_t size)
+{
+    struct buffer *input = &replica->input;
+    while (input->size - replica->taken < size) {
+        if (replica->taken) {
+            memmove(input->data, input->data + replica->taken, input->size -= replica->taken);
+            replica->taken = 0;
+        }
+        struct pollfd watched[] = {{replica->socket, POLLIN}, {replica->interrupt, POLLIN}};
+        if (TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1)) < 0)
+            return OUTCOME_FAILED;
+        if (watched[1].revents)
+            return OUTCOME_INTERRUPTED;
+        ssize_t got = read(replica->socket, buffer_extend(input, READ_SIZE), READ_SIZE);
+        input->size -= READ_SIZE - (got > 0 ? (size_t)got : 0);
+        if (got <= 0)
+            return OUTCOME_FAILED;
+    }
+    return OUTCOME_DONE;
+}
+
+static enum outcome next_report(struct replica *replica, struct message *report, const char **data)
+{
+    if (replica->nul_at)
+        replica->input.data[replica->nul_at] = replica->hidden;
+    replica->nul_at = 0;
+
+    enum outcome outcome = fill(replica, sizeof *report);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    memcpy(report, replica->input.data + replica->taken, sizeof *report);
+    if (report->size > MAX_MESSAGE_SIZE)
+        return OUTCOME_FAILED;
+    if ((outcome = fill(replica, sizeof *report + report->size)) != OUTCOME_DONE)
+        return outcome;
+
+    *data = (const char *)replica->input.data + replica->taken + sizeof *report;
+    replica->nul_at = replica->taken += sizeof *report + report->size;
+    replica->hidden = replica->input.data[replica->nul_at];
+    replica->input.data[replica->nul_at] = 0;
+    return OUTCOME_DONE;
+}
+
+static void add_log(const struct replica *replica, struct error *error)
+{
+    char text[LOG_SHOWN + 1];
+    struct stat log;
+    if (fstat(replica->log, &log) != 0)
+        return;
+    ssize_t size =
+        pread(replica->log, text, LOG_SHOWN, log.st_size > LOG_SHOWN ? log.st_size - LOG_SHOWN : 0);
+    while (size > 0 && text[size - 1] == '\n')
+        size--;
+    if (size > 0)
+        fail(error, "%s; it last said: %.*s", error->text, (int)size, text);
+}
+
+static void explain_death(struct replica *replica, struct error *error)
+{
+    int status = 0;
+    kill(replica->pid, SIGKILL); // in case it only stopped making sense
+    waitpid(replica->pid, &status, 0);
+    replica->pid = 0;
+    if (WIFSIGNALED(status))
+        fail(error, "the replay process died of signal %d (%s)", WTERMSIG(status),
+             strsignal(WTERMSIG(status)));
+    else
+        fail(error, "the replay process exited with %d", WEXITSTATUS(status));
+    add_log(replica, error);
+}
+
+static enum outcome explain_divergence(struct replica *replica, const char *text, struct error *error)
+{
+    fail(error, "%s", text);
+    add_log(replica, error);
+    struct message report;
+    if (next_report(replica, &report, &text) == OUTCOME_DONE && report.type == REPORT_STACK)
+        fail(error, "%s%s", error->text, text);
+    return OUTCOME_DIVERGED;
+}
+
+enum outcome replica_await(struct replica *replica, struct observer observer, struct error *error)
+{
+    for (;;) {
+        struct message report;
+        const char *data;
+        enum outcome outcome = next_report(replica, &report, &data);
+        if (outcome == OUTCOME_INTERRUPTED)
+            fail(error, "interrupted");
+        if (outcome == OUTCOME_FAILED)
+            explain_death(replica, error);
+        if (outcome != OUTCOME_DONE || report.type == REPORT_DONE)
+            return outcome;
+        if (report.type == REPORT_DIVERGED)
+            return explain_divergence(replica, data, error);
+
+        if (report.type == REPORT_PARKED || report.type == REPORT_STOPPED ||
+            report.type == REPORT_ENDED) {
+            if (report.size == sizeof replica->place)
+                memcpy(&replica->place, data, sizeof replica->place);
+            return report.type == REPORT_PARKED    ? OUTCOME_PARKED
+                   : report.type == REPORT_STOPPED ? OUTCOME_STOPPED
+                                                   : OUTCOME_ENDED;
+        }
+        if (observer.handle)
+            observer.handle(observer.context, report, data);
+    }
+}
+
+// If sending fails, the wait finds out why.
+enum outcome replica_order(struct replica *replica, struct message order, const void *data,
+                           struct observer observer, struct error *error)
+{
+    if (!replica->pid) {
+        fail(error, "the replay process has died");
+        return OUTCOME_FAILED;
+    }
+    if (send_all(replica->socket, &order, sizeof order))
+        send_all(replica->socket, data, order.size);
+    return replica_await(replica, observer, error);
+}

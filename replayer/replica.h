@@ -1,0 +1,45 @@
+// A replay process, as reprise sees it. Nothing that it says is trusted.
+#pragma once
+
+#include "replayer/image.h"
+
+struct replica;
+
+// Takes a report that does not end a wait. `data` is followed by a NUL.
+typedef void report_handler(void *context, struct message report, const void *data);
+
+struct observer {
+    report_handler *handle; // or NULL
+    void *context;
+};
+
+enum outcome {
+    OUTCOME_FAILED,      // it died or made no sense; the error says how
+    OUTCOME_DIVERGED,    // the error says where
+    OUTCOME_INTERRUPTED, // the error says so
+    OUTCOME_PARKED,
+    OUTCOME_STOPPED,
+    OUTCOME_ENDED,
+    OUTCOME_DONE,
+};
+
+// Any wait is cut short while `interrupt` is readable. It may be -1. The process then runs to the
+// end, or with a debugging image, until it parks.
+struct replica *replica_start(const struct image *image, int interrupt, struct error *error);
+
+// A copy of a parked process.
+struct replica *replica_fork(struct replica *replica, struct error *error);
+
+// Ends the process. NULL is fine.
+void replica_free(struct replica *replica);
+
+// Waits for the process to park, stop, end or be done. After any but the first and the last, it can
+// only be freed.
+enum outcome replica_await(struct replica *replica, struct observer observer, struct error *error);
+
+// Sends `order` with `order.size` bytes of data, and waits.
+enum outcome replica_order(struct replica *replica, struct message order, const void *data,
+                           struct observer observer, struct error *error);
+
+// Where it last parked, stopped or ended.
+struct place replica_place(const struct replica *replica);

@@ -1,0 +1,97 @@
+#include "replayer/sandbox.h"
+
+#include "recorder/embedded.h"
+#include "store/memory.h"
+
+#include <sched.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+struct rule {
+    int call;
+    unsigned count;
+    struct scmp_arg_cmp conditions[2];
+};
+
+// clang-format off
+#define ALLOW(call) {SCMP_SYS(call)}
+#define ALLOW_IF(call, index, value) {SCMP_SYS(call), 1, {{index, SCMP_CMP_EQ, value}}}
+#define ALLOW_IF_BOTH(call, first, second) {SCMP_SYS(call), 2, {first, second}}
+#define IS(index, value) {index, SCMP_CMP_EQ, value}
+// clang-format on
+
+static const struct rule rules[] = {
+    ALLOW(mmap),
+    ALLOW(munmap),
+    ALLOW(mremap),
+    ALLOW(mprotect),
+    ALLOW(brk),
+    ALLOW_IF(madvise, 2, MADV_DONTNEED),
+    ALLOW_IF(madvise, 2, MADV_FREE),
+
+    ALLOW(read),
+    ALLOW(pread64),
+    ALLOW(write),
+    ALLOW(writev),
+    ALLOW(lseek),
+    ALLOW(fstat),
+    ALLOW(dup),
+    ALLOW(dup2),
+    ALLOW(close),
+    ALLOW_IF(recvmsg, 0, CHANNEL_FD),
+
+    ALLOW(clock_gettime),
+    ALLOW(clock_getres),
+    ALLOW(gettimeofday),
+    ALLOW(getrandom),
+    ALLOW(uname),
+    ALLOW_IF_BOTH(prlimit64, IS(0, 0), IS(2, 0)),
+
+    ALLOW(rt_sigaction),
+    ALLOW(rt_sigprocmask),
+    ALLOW(rt_sigreturn),
+    ALLOW(arch_prctl),
+    ALLOW(set_tid_address),
+    ALLOW_IF(prctl, 0, PR_SET_SYSCALL_USER_DISPATCH),
+    ALLOW_IF_BOTH(prctl, IS(0, PR_SET_PDEATHSIG), IS(1, SIGKILL)),
+
+    ALLOW_IF(clone, 0, SIGCHLD),
+    ALLOW_IF(clone, 0, SIGCHLD | CLONE_PARENT),
+    ALLOW(wait4),
+    ALLOW(exit_group),
+};
+
+// libseccomp exports a filter only to a file.
+static bool export_filter(scmp_filter_ctx filter, struct image_header *header, struct error *error)
+{
+    int file = memory_file_create("reprise-filter", error);
+    if (file < 0)
+        return false;
+    ssize_t size = seccomp_export_bpf(filter, file) == 0
+                       ? pread(file, header->filter, sizeof header->filter, 0)
+                       : -1;
+    close(file);
+    header->filter_length = (uint16_t)(size / (ssize_t)sizeof *header->filter);
+    return (size > 0 && header->filter_length < MAX_FILTER) ||
+           fail(error, "cannot compile the sandbox's filter");
+}
+
+// Any other call traps, so that the stub can serve the loader and refuse the rest.
+bool sandbox_compile(struct image_header *header, struct error *error)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
+    if (!filter)
+        return fail(error, "this kernel has no seccomp filters, which a replay runs under");
+    int failure = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL);
+    for (size_t i = 0; i < COUNT_OF(rules) && !failure; i++)
+        failure = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rules[i].call, rules[i].count,
+                                         rules[i].conditions);
+    bool compiled = failure ? fail(error, "cannot build the sandbox: %s", strerror(-failure))
+                            : export_filter(filter, header, error);
+    seccomp_release(filter);
+    return compiled;
+}

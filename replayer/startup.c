@@ -1,0 +1,87 @@
+#include "replayer/startup.h"
+
+#include "recorder/embedded.h"
+#include "recorder/launch.h"
+#include "replayer/stub_file.h"
+
+#include <asm/hwcap2.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+EMBED(stub, STUB_FILE);
+
+// Whatever the shell's limit: libc sizes the stacks of threads by it too.
+enum { STACK_SIZE = 8 << 20 };
+
+bool machine_can_replay(struct error *error)
+{
+    return (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) ||
+           fail(error, "a replay needs the FSGSBASE instructions, which this machine does not offer");
+}
+
+// Gives `files` the numbers from 0 and closes all others. The last is closed by the exec.
+static bool arrange_descriptors(int *files, int count)
+{
+    for (int i = 0; i < count; i++)
+        if ((files[i] = fcntl(files[i], F_DUPFD, count)) < 0)
+            return false;
+    for (int i = 0; i < count; i++)
+        if (dup3(files[i], i, i == count - 1 ? O_CLOEXEC : 0) < 0)
+            return false;
+    closefrom(count);
+    return true;
+}
+
+// In its own process group, so that the terminal's signals go to reprise alone.
+static void become_stub(const descriptor_list *files, char **argv, char **environment)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_SIZE, STACK_SIZE});
+    if (arrange_descriptors(files->items, (int)files->count))
+        fexecve((int)files->count - 1, argv, environment);
+    static const char complaint[] = "its stub could not be started";
+    _exit(write(LOG_FD, complaint, sizeof complaint - 1) > 0 ? 125 : 126);
+}
+
+bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, struct error *error)
+{
+    int stub = machine_can_replay(error)
+                   ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error)
+                   : -1;
+    if (stub < 0)
+        return false;
+    descriptor_list files = {0};
+    ARRAY_PUSH(&files, channel);
+    ARRAY_PUSH(&files, image->tape);
+    ARRAY_PUSH(&files, log);
+    ARRAY_EACH (module, &image->modules)
+        ARRAY_PUSH(&files, *module);
+    ARRAY_PUSH(&files, stub);
+
+    const struct process *process = image->process;
+    text_list argv = {0};
+    ARRAY_EACH (argument, &process->argv)
+        ARRAY_PUSH(&argv, *argument);
+    ARRAY_PUSH(&argv, NULL);
+    text_list environment =
+        with_preload(process->environment.items, process->environment.count, REPLAY_AGENT_PATH);
+
+    if ((*pid = fork()) == 0)
+        become_stub(&files, argv.items, environment.items);
+    bool spawned = *pid > 0 || fail_errno(error, "cannot start a replay");
+    text_list_free(&environment);
+    free(argv.items);
+    free(files.items);
+    close(stub);
+    return spawned;
+}
