@@ -1,6 +1,8 @@
 cli_sources = files(
   'command.c',
   'debug.c',
+  'doctor.c',
+  'info.c',
   'main.c',
   'progress.c',
   'record.c',

@@ -15,6 +15,7 @@ boundary_sources = event_source + files(
   'boundary/signals.c',
   'boundary/threads.c',
   'boundary/trap.c',
+  'node/addresses.c',
   'node/builtins.S',
   'node/builtins.c',
   'node/code_cache.c',

@@ -49,5 +49,10 @@ replayer_sources = files(
   'runtime.c',
   'sandbox.c',
   'startup.c',
+  'timeline/backward.c',
+  'timeline/checkpoints.c',
+  'timeline/point.c',
+  'timeline/scouts.c',
+  'timeline/timeline.c',
 )
 replayer_dependencies = [dependency('libseccomp')]

@@ -53,13 +53,19 @@ enum order {
     // With a list of functions, only theirs are seen, and all else runs at full speed.
     ORDER_WALK,
 
-    // Reports a position wherever the debugger would pause, and STOPPED at block `a`, or at the
-    // first if `b` is set.
+    // Reports a position wherever the debugger would pause, and STOPPED at block `a`. `b` is an
+    // `enum scan`.
     ORDER_SCAN,
 
     ORDER_PAUSE,     // at a position, pauses the debugger, which describes the pause if `a` is set
     ORDER_FUNCTIONS, // reports those on the stack
     ORDER_INSPECT,   // a message for the runtime's debugger; DONE follows its answers
+};
+
+enum scan {
+    SCAN_ALL,
+    SCAN_FIRST, // stops at the first pause
+    SCAN_STEP,  // likewise, with a step in progress
 };
 
 enum report {

@@ -25,7 +25,8 @@ enum { BOUNDARY_RULES = 1 };
     X(15, COLLECTED, "news from the collector")                                                    \
     X(16, FINALIZE, "a FinalizationRegistry callback")                                             \
     X(17, ENGINE_STATE, "a reading of the engine's state") \
-    X(18, CODE_CACHE, "a rejected code cache")
+    X(18, CODE_CACHE, "a rejected code cache") \
+    X(19, ADDRESS, "the making of an object whose address matters")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

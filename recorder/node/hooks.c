@@ -20,6 +20,7 @@ extern const struct binding bindings_end[] __asm__("__stop_node_bindings");
 extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((weak));
 
 struct node_layout layout;
+struct span node_spans[SYMBOL_COUNT];
 
 static struct island islands[MAX_NODE_MODULES];
 
@@ -106,14 +107,16 @@ static bool bind_all(const struct node_map *map)
     for (int i = 0; i < MAX_NODE_MODULES; i++)
         if (!module_bias(map->modules[i], &biases[i]))
             return false;
+    for (int i = 0; i < SYMBOL_COUNT; i++)
+        node_spans[i] = (struct span){biases[map->sites[i].module] + map->sites[i].offset, map->sites[i].size};
 
     for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
         const struct site *site = &map->sites[binding->symbol];
-        uint8_t *address = (uint8_t *)(biases[site->module] + site->offset);
+        uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
         uint8_t *callable = binding->hook && site->code_size ? copy_prologue(address, site) : address;
+        memcpy(binding->variable, &callable, sizeof callable);
         if (!callable || (binding->hook && !patch_jump(address, binding->hook)))
             return false;
-        memcpy(binding->variable, &callable, sizeof callable);
     }
     for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++)
         if (island->start)

@@ -33,6 +33,12 @@ struct binding {
 
 extern struct node_layout layout;
 
+// The bytes of a symbol's code.
+struct span {
+    uintptr_t start, size;
+};
+extern struct span node_spans[SYMBOL_COUNT];
+
 bool running_in_node(void);
 
 // Hooks Node, and puts the calling thread on the tape. Returns NULL, or what went wrong.

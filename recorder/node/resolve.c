@@ -35,7 +35,7 @@ static size_t bucket_of(const char *name)
     return (length * 31 + (uint8_t)name[length / 2] * 7 + (uint8_t)name[length / 3]) % BUCKETS;
 }
 
-static void take_symbol(void *context, const char *name, uint64_t address)
+static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct search *search = context;
     for (size_t at = bucket_of(name); search->buckets[at]; at = (at + 1) % BUCKETS) {
@@ -43,6 +43,7 @@ static void take_symbol(void *context, const char *name, uint64_t address)
         if (!search->found_in[symbol] && strcmp(wanted[symbol].name, name) == 0) {
             search->found_in[symbol] = search->module;
             search->map->sites[symbol].offset = address;
+            search->map->sites[symbol].size = (uint32_t)size;
             search->missing--;
         }
     }

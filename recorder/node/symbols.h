@@ -43,10 +43,10 @@
     HOOKED(platform_post_delayed, "_ZN4node12NodePlatform25CallDelayedOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
     HOOKED(runner_create, "_ZN4node22PerIsolatePlatformDataC1EPN2v87IsolateEP9uv_loop_s")          \
     HOOKED(platform_unregister, "_ZN4node12NodePlatform17UnregisterIsolateEPN2v87IsolateE")        \
-    HOOKED(runner_post, "_ZN4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
-    HOOKED(runner_post_unnested, "_ZN4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
-    HOOKED(runner_post_delayed, "_ZN4node22PerIsolatePlatformData15PostDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
-    HOOKED(runner_post_unnested_delayed, "_ZN4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(runner_post, "_ZThn8_N4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
+    HOOKED(runner_post_unnested, "_ZThn8_N4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
+    HOOKED(runner_post_delayed, "_ZThn8_N4node22PerIsolatePlatformData15PostDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(runner_post_unnested_delayed, "_ZThn8_N4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
     HOOKED(start_inspector_agent, "_ZN4node9inspector5Agent5StartERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERKNS_12DebugOptionsESt10shared_ptrINS_15ExclusiveAccessINS_8HostPortENS_9MutexBaseINS_16LibuvMutexTraitsEEEEEEb") \
     HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE")                         \
     HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE") \
@@ -56,6 +56,14 @@
     USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
     HOOKED(open_inspector_session, "_ZN4node9inspector5Agent7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    /* Node: what makes objects that it then orders by address */ \
+    USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    USED(create_worker, "_ZN4node6worker6Worker3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    USED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE") \
+    USED(construct_port, "_ZN4node6worker11MessagePortC1EPNS_11EnvironmentEN2v85LocalINS4_7ContextEEENS5_INS4_6ObjectEEE") \
+    HOOKED(operator_new, "_Znwm") \
+    HOOKED(operator_delete, "_ZdlPv") \
+    HOOKED(operator_delete_sized, "_ZdlPvm") \
     /* V8: what it does for itself */                                                              \
     HOOKED(v8_initialize, "_ZN2v82V810InitializeEi")                                               \
     HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
@@ -181,13 +189,14 @@ enum { JUMP_SIZE = 5 };
 // the 32-bit displacements at `fixups` must move the other way.
 struct site {
     uint64_t offset; // from its module's load bias
+    uint32_t size;
     uint8_t module;
     uint8_t code_size, fixup_count;
     uint8_t fixups[5];
     uint8_t code[48];
 };
 
-enum { MAX_NODE_MODULES = 4, MODULE_NAME_SIZE = 64 };
+enum { MAX_NODE_MODULES = 6, MODULE_NAME_SIZE = 64 };
 
 struct node_map {
     struct node_layout layout;

@@ -8,6 +8,9 @@
 
 enum { TASK_RUN = 2, VTABLE_HEADER = 2 }; // entries of a vtable
 
+// V8 knows Node's PerIsolatePlatformData by its second base class.
+enum { TASK_RUNNER_BASE = 8 };
+
 struct held_task {
     struct held_task *next;
     void *task;
@@ -56,7 +59,7 @@ NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, voi
     struct runner *runner = claim_runner();
     runner->isolate = isolate;
     runner->loop = loop;
-    runner->platform_data = platform_data;
+    runner->platform_data = (char *)platform_data + TASK_RUNNER_BASE;
     real_runner_create(platform_data, isolate, loop);
 }
 

@@ -30,6 +30,7 @@ static void report_divergence(const char *format, va_list arguments)
     static bool tried;
     if (!tried) {
         tried = true;
+        kernel_call(SYS_close, LOG_FD);
         report(REPORT_STACK, 0, 0, text, describe_stack(text, sizeof text));
     }
 }

@@ -42,7 +42,7 @@ bool is_hidden(v8_handle shared_info);
 // positions.c
 void seek_position(uint64_t index);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
-void scan_for_pauses(bool first_only);
+void scan_for_pauses(enum scan scan);
 void pause_here(bool described);
 
 // conditions.c: whether a breakpoint's condition may disturb V8's stepping.

@@ -96,10 +96,11 @@ void walk_positions(uint64_t most_depth, const struct function_id *only, size_t 
     begin_counting(MODE_WALK);
 }
 
-void scan_for_pauses(bool first_only)
+void scan_for_pauses(enum scan scan)
 {
     mode = MODE_SCAN;
-    stepping = stop_at_first = first_only;
+    stop_at_first = scan != SCAN_ALL;
+    stepping = scan == SCAN_STEP;
 }
 
 void pause_here(bool described)

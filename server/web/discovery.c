@@ -1,6 +1,7 @@
 #include "server/web/discovery.h"
 
 #include "server/web/guards.h"
+#include "server/json_text.h"
 #include "store/memory.h"
 
 #include <jansson.h>
@@ -8,37 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-
-enum { LONGEST_CHARACTER = 4 };
-
-// The size of the UTF-8 character that `text` starts with, or 0 if jansson would refuse it.
-static size_t character_size(const char *text)
-{
-    for (size_t size = 1; size <= strnlen(text, LONGEST_CHARACTER); size++) {
-        json_t *character = json_stringn(text, size);
-        if (character) {
-            json_decref(character);
-            return size;
-        }
-    }
-    return 0;
-}
-
-// Command lines and paths are bytes, but JSON is UTF-8.
-static char *copy_as_utf8(const char *text)
-{
-    struct buffer copy = {0};
-    buffer_extend(&copy, 0);
-    while (text && *text) {
-        size_t size = character_size(text);
-        if (size)
-            buffer_append(&copy, text, size);
-        else
-            buffer_append(&copy, "\uFFFD", strlen("\uFFFD"));
-        text += size ? size : 1;
-    }
-    return (char *)copy.data;
-}
 
 bool target_init(struct target *target, const struct listener_options *options, struct error *error)
 {
@@ -48,9 +18,9 @@ bool target_init(struct target *target, const struct listener_options *options, 
     snprintf(target->id, sizeof target->id, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", bits[0],
              bits[1], bits[2], bits[3] & 0xfff, (bits[4] & 0x3fff) | 0x8000, bits[5], bits[6],
              bits[7]);
-    target->title = copy_as_utf8(options->title);
-    target->url = copy_as_utf8(options->url);
-    target->browser = copy_as_utf8(options->browser);
+    target->title = copy_text(options->title);
+    target->url = copy_text(options->url);
+    target->browser = copy_text(options->browser);
     return true;
 }
 
@@ -76,9 +46,9 @@ static json_t *describe_target(const struct target *target, const char *host)
     json_object_set_new(entry, "devtoolsFrontendUrl", frontend_url("js_app", address));
     json_object_set_new(entry, "devtoolsFrontendUrlCompat", frontend_url("inspector", address));
     json_object_set_new(entry, "id", json_string(target->id));
-    json_object_set_new(entry, "title", json_string(target->title));
+    json_object_set_new(entry, "title", json_text(target->title));
     json_object_set_new(entry, "type", json_string("node"));
-    json_object_set_new(entry, "url", json_string(target->url));
+    json_object_set_new(entry, "url", json_text(target->url));
     json_object_set_new(entry, "webSocketDebuggerUrl", json_sprintf("ws://%s", address));
     free(address);
     return entry;
@@ -97,7 +67,7 @@ char *discovery_document(const struct target *target, const char *path, const ch
     if (is_path(path, "/json") || is_path(path, "/json/list"))
         document = json_pack("[o]", describe_target(target, host));
     else if (is_path(path, "/json/version"))
-        document = json_pack("{ssss}", "Browser", target->browser, "Protocol-Version", "1.1");
+        document = json_pack("{soss}", "Browser", json_text(target->browser), "Protocol-Version", "1.1");
     else
         return NULL;
     char *text = json_dumps(document, JSON_INDENT(2));

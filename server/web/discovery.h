@@ -6,7 +6,7 @@
 struct target {
     char id[37]; // a random UUID; also the path of the WebSocket
     int port;
-    char *title, *url, *browser; // valid UTF-8
+    char *title, *url, *browser;
 };
 
 bool target_init(struct target *target, const struct listener_options *options,

@@ -230,11 +230,6 @@ struct arrival listener_take(struct listener *listener)
     return inbox_take(&listener->inbox);
 }
 
-void listener_shut_down(struct listener *listener)
-{
-    inbox_shut_down(&listener->inbox);
-}
-
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size)
 {
     if (clients_queue(&listener->clients, client, text, size))

@@ -38,11 +38,8 @@ void listener_close(struct listener *listener);
 // "HOST:PORT/ID", to follow "ws://".
 const char *listener_address(const struct listener *listener);
 
-// Waits for what comes next.
+// Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.
 struct arrival listener_take(struct listener *listener);
-
-// Makes listener_take() give ARRIVAL_SHUTDOWN from now on. Safe in a signal handler.
-void listener_shut_down(struct listener *listener);
 
 // Copies and queues a message. One for a client that has gone is dropped. Safe on any thread.
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);

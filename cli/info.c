@@ -1,0 +1,128 @@
+#include "cli/command.h"
+#include "server/json_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+static json_t *json_texts(const text_list *texts)
+{
+    json_t *array = json_array();
+    ARRAY_EACH (text, texts)
+        json_array_append_new(array, json_text(*text));
+    return array;
+}
+
+static json_t *json_unless(int value, int absent)
+{
+    return value == absent ? json_null() : json_integer(value);
+}
+
+static void print_json(const struct reader *reader)
+{
+    const struct run *run = reader_run(reader);
+    json_t *processes = json_array(), *warnings = json_array();
+    ARRAY_EACH (process, &run->processes)
+        json_array_append_new(
+            processes, json_pack("{si so si so so so so sb si sI}", "id", process->id, "parent",
+                                 json_unless(process->parent, 0), "pid", process->pid, "argv",
+                                 json_texts(&process->argv), "directory", json_text(process->directory),
+                                 "runtime", json_text(process->runtime), "status",
+                                 json_unless(process->status, STATUS_UNKNOWN), "complete", process->complete,
+                                 "threads", process->threads, "events", (json_int_t)process->events));
+    ARRAY_EACH (warning, &run->warnings)
+        json_array_append_new(warnings, json_pack("{so so}", "process", json_unless(warning->process, 0),
+                                                  "message", json_text(warning->text)));
+    json_t *info = json_pack("{so so sb sI sI sI so so so}", "command", json_texts(&run->command), "status",
+                             json_unless(run->status, STATUS_UNKNOWN), "complete", run->complete, "startedMs",
+                             (json_int_t)run->started_ms, "durationMs", (json_int_t)run->duration_ms, "size",
+                             (json_int_t)reader_file_size(reader), "recorder", json_text(run->recorder),
+                             "processes", processes, "warnings", warnings);
+    json_dumpf(info, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(info);
+}
+
+static void print_words(const text_list *words)
+{
+    ARRAY_EACH (word, words) {
+        const char *quote = !**word || strpbrk(*word, " \t\n") ? "'" : "";
+        printf(" %s", quote);
+        print_untrusted(stdout, *word, false);
+        fputs(quote, stdout);
+    }
+    putchar('\n');
+}
+
+static void print_status(int status, bool complete)
+{
+    if (status == STATUS_UNKNOWN)
+        fputs("unknown", stdout);
+    else
+        printf("%d", status);
+    if (!complete)
+        fputs(" (not recorded to its end)", stdout);
+}
+
+static void print_processes(const struct run *run, int parent, int depth)
+{
+    enum { INDENT = 2, DEEPEST = 40 };
+    ARRAY_EACH (process, &run->processes) {
+        if (process->parent != parent)
+            continue;
+        int indent = INDENT * (depth < DEEPEST ? depth : DEEPEST);
+        printf("%*s%d:", indent, "", process->id);
+        print_words(&process->argv);
+        printf("%*s   ", indent, "");
+        print_untrusted(stdout, process->runtime, false);
+        printf(", pid %d, %" PRIu64 " events, status ", process->pid, process->events);
+        print_status(process->status, process->complete);
+        putchar('\n');
+        print_processes(run, process->id, depth + 1);
+    }
+}
+
+static void print_text(const struct reader *reader)
+{
+    const struct run *run = reader_run(reader);
+    char started[64] = "";
+    struct tm utc;
+    if (gmtime_r(&(time_t){run->started_ms / 1000}, &utc))
+        strftime(started, sizeof started, "%F %T UTC", &utc);
+
+    fputs("command: ", stdout);
+    print_words(&run->command);
+    fputs("status:   ", stdout);
+    print_status(run->status, run->complete);
+    printf("\nstarted:  %s\nduration: %.2f s\nsize:     %.1f MB\nprocesses:\n", started,
+           (double)run->duration_ms / 1e3, (double)reader_file_size(reader) / 1e6);
+    print_processes(run, 0, 1);
+    ARRAY_EACH (warning, &run->warnings) {
+        fputs("warning:  ", stdout);
+        print_untrusted(stdout, warning->text, false);
+        putchar('\n');
+    }
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
+    bool json = false;
+    while (next_option(&info_cli, argc, argv, ":", options) != -1)
+        json = true;
+    struct reader *reader = open_recording(&info_cli, argc, argv);
+    (json ? print_json : print_text)(reader);
+    reader_close(reader);
+    return 0;
+}
+
+const struct command info_cli = {
+    "info",
+    "describe a recording",
+    "usage: reprise info FILE [--json]\n\n"
+    "Shows the command, how it ended, and the processes that were recorded.\n\n"
+    "  --json  print it as JSON\n\n"
+    "Example:\n"
+    "  reprise info flaky.reprise --json\n",
+    run,
+};

@@ -1,0 +1,103 @@
+// Node keeps HTTP connections, Workers and MessagePorts in sets that are ordered or hashed by address,
+// and the program sees that order: in closeAllConnections(), a broadcast, or Workers stopping at exit.
+// So these few objects come from an arena, where they get the same addresses in every run.
+#include "recorder/boundary/threads.h"
+#include "recorder/node/hooks.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+// Far from where the kernel and V8 put things. Addresses are never used twice, since when one is
+// freed is up to the collector; a page is given back once all on it are.
+#define ARENA_START ((uintptr_t)0x5ec0 << 32)
+#define ARENA_SIZE ((uintptr_t)1 << 40)
+
+enum { ALIGNMENT = 16, MAPPED_AT_ONCE = 1 << 20 };
+
+struct page {
+    _Alignas(ALIGNMENT) _Atomic size_t users; // its objects, and the arena while it fills the page
+};
+
+static uintptr_t next = ARENA_START, page_end = ARENA_START;
+
+static bool is_ordered_by_address(const void *caller)
+{
+    static const enum node_symbol makers[] = {SYMBOL_create_http_parser, SYMBOL_create_worker,
+                                              SYMBOL_construct_worker, SYMBOL_construct_port};
+    for (size_t i = 0; i < COUNT_OF(makers); i++)
+        if ((uintptr_t)caller - node_spans[makers[i]].start < node_spans[makers[i]].size)
+            return true;
+    return false;
+}
+
+static struct page *page_of(uintptr_t address)
+{
+    return (struct page *)(address & -(uintptr_t)PAGE_BYTES);
+}
+
+static void release(struct page *page)
+{
+    if (--page->users == 0)
+        kernel_call(SYS_madvise, page, PAGE_BYTES, MADV_DONTNEED);
+}
+
+static bool turn_page(void)
+{
+    if (page_end % MAPPED_AT_ONCE == 0 &&
+        (page_end == ARENA_START + ARENA_SIZE ||
+         kernel_failed(kernel_call(SYS_mmap, page_end, MAPPED_AT_ONCE, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0))))
+        return false;
+    if (page_end != ARENA_START)
+        release(page_of(page_end - 1));
+    page_of(page_end)->users = 1;
+    next = page_end + sizeof(struct page);
+    page_end += PAGE_BYTES;
+    return true;
+}
+
+// The event orders the threads that allocate, and keeps them apart.
+static void *take_from_arena(size_t size)
+{
+    void *object = NULL;
+    tape_begin(EVENT_ADDRESS);
+    if (!tape_abandoned && (size <= page_end - next || turn_page())) {
+        object = (void *)next;
+        page_of(next)->users++;
+        next += (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
+    } else {
+        tape_abandon("there is no room at the addresses that its objects need");
+    }
+    tape_end();
+    return object;
+}
+
+NODE_HOOK(void *, operator_new, size_t size)
+{
+    void *object = NULL;
+    if (is_ordered_by_address(__builtin_return_address(0)) && on_tape() && size &&
+        size <= PAGE_BYTES - sizeof(struct page))
+        object = take_from_arena(size);
+    return object ? object : real_operator_new(size);
+}
+
+static bool is_in_arena(const void *object)
+{
+    return (uintptr_t)object - ARENA_START < page_end - ARENA_START;
+}
+
+NODE_HOOK(void, operator_delete, void *object)
+{
+    if (is_in_arena(object))
+        release(page_of((uintptr_t)object));
+    else
+        real_operator_delete(object);
+}
+
+NODE_HOOK(void, operator_delete_sized, void *object, size_t size)
+{
+    if (is_in_arena(object))
+        release(page_of((uintptr_t)object));
+    else
+        real_operator_delete_sized(object, size);
+}

@@ -1,0 +1,61 @@
+#include "server/cdp/interrupt.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+enum { LONGEST_INTERRUPTION = 256 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int signal_file = -1;
+static int waiting;
+static bool allowed;
+
+int interrupt_open(struct error *error)
+{
+    if ((signal_file = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        fail_errno(error, "cannot make an eventfd");
+    return signal_file;
+}
+
+static bool interrupts(const char *text, size_t size)
+{
+    return size < LONGEST_INTERRUPTION &&
+           (strstr(text, "\"Debugger.pause\"") || strstr(text, "\"Runtime.terminateExecution\""));
+}
+
+static void change(int more_waiting, const bool *allow)
+{
+    pthread_mutex_lock(&lock);
+    waiting += more_waiting;
+    if (allow)
+        allowed = *allow;
+    if (allowed && waiting)
+        eventfd_write(signal_file, 1);
+    pthread_mutex_unlock(&lock);
+}
+
+void interrupt_message_arrived(void *unused, const char *text, size_t size)
+{
+    (void)unused;
+    if (interrupts(text, size))
+        change(1, NULL);
+}
+
+void interrupt_message_taken(const char *text, size_t size)
+{
+    if (interrupts(text, size))
+        change(-1, NULL);
+}
+
+void interrupt_allow(void)
+{
+    change(0, &(bool){true});
+}
+
+bool interrupt_forbid(void)
+{
+    change(0, &(bool){false});
+    eventfd_t count;
+    return eventfd_read(signal_file, &count) == 0;
+}

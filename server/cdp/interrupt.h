@@ -1,0 +1,17 @@
+// Lets Debugger.pause cut a long move or evaluation short, although it waits behind it in the queue.
+#pragma once
+
+#include "store/error.h"
+
+#include <stddef.h>
+
+// The descriptor that is readable while work should stop, or -1.
+int interrupt_open(struct error *error);
+
+// Every message passes both: the first on the network thread, the second when its turn has come.
+void interrupt_message_arrived(void *unused, const char *text, size_t size);
+void interrupt_message_taken(const char *text, size_t size);
+
+// Around the work. The second says whether it was interrupted.
+void interrupt_allow(void);
+bool interrupt_forbid(void);

@@ -1,0 +1,33 @@
+// CDP messages, from clients and to and from V8.
+#pragma once
+
+#include "replayer/replica.h"
+
+#include <jansson.h>
+
+enum { CDP_PARSE_ERROR = -32700, CDP_NO_METHOD = -32601, CDP_BAD_PARAMETERS = -32602, CDP_FAILED = -32000 };
+
+struct request {
+    uint64_t client;
+    const char *text; // as it came
+    json_int_t id;
+    const char *method;
+    const json_t *params; // or NULL
+};
+
+// For looking at only: surrogates become U+FFFD, and numbers reals. NULL if it is not JSON.
+json_t *message_parse(const char *text);
+
+// NULL unless `object` has a string of that name.
+const char *string_member(const json_t *object, const char *name);
+
+bool is_event(const char *text, const char *method);
+bool is_error_reply(const char *text);
+
+// Sends a request to V8. `*answer` is NULL if V8 leaves it for later, and the caller frees it.
+// `events` hears all else that V8 says.
+bool inspect(struct replica *replica, const char *request, char **answer, struct observer events,
+             struct error *error);
+
+// The same, for when only its effect matters.
+bool instruct(struct replica *replica, const char *request, struct error *error);

@@ -1,0 +1,17 @@
+// Serves a recorded Node process over the Chrome DevTools Protocol.
+#pragma once
+
+#include "store/reader.h"
+
+struct cdp_options {
+    const char *host;
+    int port;
+    const char *at; // "start", "end" or a point
+
+    void (*on_listening)(const char *address);
+    void (*on_trouble)(const char *text); // with a move, which the clients are told of too
+};
+
+// Returns only if it fails. The replay processes die with this one.
+bool cdp_serve(struct reader *reader, const struct process *process,
+               const struct cdp_options *options, struct error *error);

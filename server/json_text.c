@@ -1,0 +1,41 @@
+#include "server/json_text.h"
+
+#include "store/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_CHARACTER = 4 };
+
+// The size of the UTF-8 character that `text` starts with, or 0 if jansson would refuse it.
+static size_t character_size(const char *text)
+{
+    for (size_t size = 1; size <= strnlen(text, LONGEST_CHARACTER); size++) {
+        json_t *character = json_stringn(text, size);
+        if (character) {
+            json_decref(character);
+            return size;
+        }
+    }
+    return 0;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    struct buffer copy = {0};
+    buffer_extend(&copy, 0);
+    while (*text) {
+        size_t size = character_size(text);
+        if (size)
+            buffer_append(&copy, text, size);
+        else
+            buffer_append(&copy, "\uFFFD", strlen("\uFFFD"));
+        text += size ? size : 1;
+    }
+    string = json_string((const char *)copy.data);
+    free(copy.data);
+    return string;
+}
