@@ -11,7 +11,8 @@ static void on_listening(const char *address)
 {
     show_progress(NULL);
     fprintf(stderr, "Debugger listening on ws://%s\n", address);
-    say("open chrome://inspect in Chrome and click \"inspect\"; $help() in its console lists the moves");
+    say("open chrome://inspect in Chrome and click \"inspect\"; $help() in its console lists the "
+        "moves");
 }
 
 static void on_trouble(const char *text)
@@ -46,7 +47,8 @@ static int run(int argc, char **argv)
         else
             *(option == 'H' ? &serving.host : &serving.at) = optarg;
     }
-    if (strcmp(serving.at, "start") != 0 && strcmp(serving.at, "end") != 0 && !point_process(serving.at))
+    if (strcmp(serving.at, "start") != 0 && strcmp(serving.at, "end") != 0 &&
+        !point_process(serving.at))
         die("--at takes start, end or a point such as 1.0.260.12.3, not \"%s\"", serving.at);
 
     struct reader *reader = open_recording(&debug_cli, argc, argv);

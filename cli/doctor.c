@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 // Clocks, randomness, the thread pool and a weak reference.
-static char trial[] = "new WeakRef(globalThis).deref(); require('fs').stat('.', () => "
-                      "require('crypto').randomBytes(1 + Math.floor(Math.random() + Date.now() % 2)))";
+static char trial[] =
+    "new WeakRef(globalThis).deref(); require('fs').stat('.', () => "
+    "require('crypto').randomBytes(1 + Math.floor(Math.random() + Date.now() % 2)))";
 
 static bool show(const char *what, bool works, const struct error *error)
 {
@@ -55,7 +56,8 @@ static int run(int argc, char **argv)
     if (argc - optind > 1)
         die("doctor takes at most one Node to try; see `reprise doctor --help`");
     const char *temporary = getenv("TMPDIR");
-    char *directory = format_text("%s/reprise-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    char *directory =
+        format_text("%s/reprise-XXXXXX", temporary && *temporary ? temporary : "/tmp");
     if (!mkdtemp(directory))
         die("cannot make %s for a trial recording: %m", directory);
     char *path = format_text("%s/trial.reprise", directory);
@@ -63,7 +65,9 @@ static int run(int argc, char **argv)
     struct error error;
     bool works = show("the kernel can trap system calls", kernel_can_record(&error), &error);
     works &= show("the processor can switch fibers", machine_can_replay(&error), &error);
-    works = works && show("Node records", record_trial(optind < argc ? argv[optind] : "node", path, &error), &error) &&
+    works = works &&
+            show("Node records", record_trial(optind < argc ? argv[optind] : "node", path, &error),
+                 &error) &&
             show("Node replays exactly, in the sandbox", replay_trial(path, &error), &error);
     unlink(path);
     rmdir(directory);

@@ -24,20 +24,23 @@ static void print_json(const struct reader *reader)
     json_t *processes = json_array(), *warnings = json_array();
     ARRAY_EACH (process, &run->processes)
         json_array_append_new(
-            processes, json_pack("{si so si so so so so sb si sI}", "id", process->id, "parent",
-                                 json_unless(process->parent, 0), "pid", process->pid, "argv",
-                                 json_texts(&process->argv), "directory", json_text(process->directory),
-                                 "runtime", json_text(process->runtime), "status",
-                                 json_unless(process->status, STATUS_UNKNOWN), "complete", process->complete,
-                                 "threads", process->threads, "events", (json_int_t)process->events));
+            processes,
+            json_pack("{si so si so so so so sb si sI}", "id", process->id, "parent",
+                      json_unless(process->parent, 0), "pid", process->pid, "argv",
+                      json_texts(&process->argv), "directory", json_text(process->directory),
+                      "runtime", json_text(process->runtime), "status",
+                      json_unless(process->status, STATUS_UNKNOWN), "complete", process->complete,
+                      "threads", process->threads, "events", (json_int_t)process->events));
     ARRAY_EACH (warning, &run->warnings)
-        json_array_append_new(warnings, json_pack("{so so}", "process", json_unless(warning->process, 0),
-                                                  "message", json_text(warning->text)));
-    json_t *info = json_pack("{so so sb sI sI sI so so so}", "command", json_texts(&run->command), "status",
-                             json_unless(run->status, STATUS_UNKNOWN), "complete", run->complete, "startedMs",
-                             (json_int_t)run->started_ms, "durationMs", (json_int_t)run->duration_ms, "size",
-                             (json_int_t)reader_file_size(reader), "recorder", json_text(run->recorder),
-                             "processes", processes, "warnings", warnings);
+        json_array_append_new(warnings,
+                              json_pack("{so so}", "process", json_unless(warning->process, 0),
+                                        "message", json_text(warning->text)));
+    json_t *info =
+        json_pack("{so so sb sI sI sI so so so}", "command", json_texts(&run->command), "status",
+                  json_unless(run->status, STATUS_UNKNOWN), "complete", run->complete, "startedMs",
+                  (json_int_t)run->started_ms, "durationMs", (json_int_t)run->duration_ms, "size",
+                  (json_int_t)reader_file_size(reader), "recorder", json_text(run->recorder),
+                  "processes", processes, "warnings", warnings);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);

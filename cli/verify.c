@@ -22,8 +22,9 @@ static int run(int argc, char **argv)
             status = outcome == OUTCOME_DIVERGED ? EXIT_NOT_EXACT : EXIT_REPRISE_FAILED;
             break;
         }
-        printf("process %d replays exactly%s: %" PRIu64 " events, %" PRIu64 " blocks\n", process->id,
-               process->complete ? "" : " as far as it was recorded", process->events, blocks);
+        printf("process %d replays exactly%s: %" PRIu64 " events, %" PRIu64 " blocks\n",
+               process->id, process->complete ? "" : " as far as it was recorded", process->events,
+               blocks);
         fflush(stdout);
         if (say_if_incomplete(recorded, process))
             status = EXIT_NOT_EXACT;
@@ -37,7 +38,8 @@ const struct command verify_cli = {
     "check that a recording replays exactly",
     "usage: reprise verify FILE\n\n"
     "Replays every process as the debugger would, and checks each call and each byte written\n"
-    "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or if\n"
+    "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or "
+    "if\n"
     "a process was not recorded to its end.\n\n"
     "Example:\n"
     "  reprise verify flaky.reprise\n",

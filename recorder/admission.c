@@ -68,7 +68,8 @@ static bool read_greeting(int connection, struct process *process, struct error 
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &greeting_patience, sizeof greeting_patience);
     struct buffer bytes = {0};
     uint8_t piece[GREETING_PIECE];
-    for (ssize_t size; bytes.size < MAX_GREETING && (size = read(connection, piece, sizeof piece)) > 0;)
+    for (ssize_t size;
+         bytes.size < MAX_GREETING && (size = read(connection, piece, sizeof piece)) > 0;)
         buffer_append(&bytes, piece, (size_t)size);
 
     struct decoder decoder = {bytes.data, bytes.data + bytes.size};
@@ -91,8 +92,9 @@ static bool open_modules(struct admission *admission, struct error *error)
     struct process *process = &admission->process;
     ARRAY_EACH (module, &process->modules) {
         char *path = module->role == MODULE_EXECUTABLE ? format_text("/proc/%d/exe", process->pid)
-                     : module->path[0] == '/' ? copy_text(module->path)
-                                              : format_text("%s/%s", process->directory, module->path);
+                     : module->path[0] == '/'
+                         ? copy_text(module->path)
+                         : format_text("%s/%s", process->directory, module->path);
         struct elf_file file;
         bool opened = elf_file_open(&file, path, error);
         free(path);
@@ -109,15 +111,17 @@ static bool describe_node(struct reception *reception, struct admission *admissi
 {
     struct process *process = &admission->process;
     const char *build_id = process->modules.items->build_id;
-    if (!reception->known_build_id || !*build_id || strcmp(reception->known_build_id, build_id) != 0) {
+    if (!reception->known_build_id || !*build_id ||
+        strcmp(reception->known_build_id, build_id) != 0) {
         free(reception->known_build_id);
         reception->known_build_id = NULL;
         struct node_module *modules = allocate(process->modules.count * sizeof *modules);
         for (size_t i = 0; i < process->modules.count; i++)
-            modules[i] = (struct node_module){process->modules.items[i].path, &admission->files.items[i]};
+            modules[i] =
+                (struct node_module){process->modules.items[i].path, &admission->files.items[i]};
         struct node_version version;
-        bool resolved =
-            node_resolve(modules, process->modules.count, &reception->welcome.node, &version, error);
+        bool resolved = node_resolve(modules, process->modules.count, &reception->welcome.node,
+                                     &version, error);
         free(modules);
         if (!resolved)
             return false;
@@ -153,8 +157,8 @@ bool admit(struct reception *reception, int connection, int pid, struct admissio
            struct error *error)
 {
     *admission = (struct admission){.process = {.pid = pid, .rules = BOUNDARY_RULES}};
-    return read_greeting(connection, &admission->process, error) && open_modules(admission, error) &&
-           describe_node(reception, admission, error) &&
+    return read_greeting(connection, &admission->process, error) &&
+           open_modules(admission, error) && describe_node(reception, admission, error) &&
            send_welcome(reception, connection, admission, error);
 }
 

@@ -1,4 +1,5 @@
-// The launcher's half of the greeting in handshake.h: it learns what a new process is, and gives it a ring.
+// The launcher's half of the greeting in handshake.h: it learns what a new process is, and gives it
+// a ring.
 #pragma once
 
 #include "recorder/elf_file.h"

@@ -41,8 +41,8 @@ static bool store_output(const struct drain *drain, const struct event *output,
     struct decoder fields = event_fields(output);
     for (struct field field; (field = decode_field(&fields)).type == FIELD_BYTES;)
         buffer_append(&bytes, field.data, field.size);
-    bool stored = writer_add_output(writer, drain->process, output->sequence, (enum sink)output->kind,
-                                    bytes.data, bytes.size, error);
+    bool stored = writer_add_output(writer, drain->process, output->sequence,
+                                    (enum sink)output->kind, bytes.data, bytes.size, error);
     free(bytes.data);
     return stored;
 }

@@ -7,7 +7,7 @@
 struct drain {
     struct ring *ring;
     int process;
-    struct buffer unread;       // the start of a record whose end is still to come
+    struct buffer unread;      // the start of a record whose end is still to come
     ARRAY(uint64_t) sequences; // each thread's last
 };
 

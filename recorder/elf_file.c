@@ -106,5 +106,6 @@ void elf_file_symbols(const struct elf_file *file, symbol_visitor *visit, void *
     const Elf64_Sym *symbol = symbols->d_buf;
     for (size_t left = symbols->d_size / sizeof *symbol; left; left--, symbol++)
         if (symbol->st_shndx != SHN_UNDEF && symbol->st_name < names->d_size)
-            visit(context, (const char *)names->d_buf + symbol->st_name, symbol->st_value, symbol->st_size);
+            visit(context, (const char *)names->d_buf + symbol->st_name, symbol->st_value,
+                  symbol->st_size);
 }

@@ -23,6 +23,7 @@ char *elf_file_build_id(const struct elf_file *file);
 // The file's bytes for an address in its image, or NULL unless `size` of them are there.
 const uint8_t *elf_file_at(const struct elf_file *file, uint64_t address, size_t size);
 
-// Calls `visit` for each defined symbol in the full table, or in the dynamic one of a stripped file.
+// Calls `visit` for each defined symbol in the full table, or in the dynamic one of a stripped
+// file.
 typedef void symbol_visitor(void *context, const char *name, uint64_t address, uint64_t size);
 void elf_file_symbols(const struct elf_file *file, symbol_visitor *visit, void *context);

@@ -25,7 +25,8 @@ bool memory_file_append(int file, const void *data, size_t size, struct error *e
 
 bool memory_file_seal(int file, struct error *error)
 {
-    return fcntl(file, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0 ||
+    return fcntl(file, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) ==
+               0 ||
            fail_errno(error, "cannot seal a file in memory");
 }
 

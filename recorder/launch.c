@@ -61,8 +61,9 @@ text_list with_preload(char *const *environment, size_t count, const char *agent
     bool added = false;
     for (size_t i = 0; i < count; i++) {
         bool here = !added && strncmp(environment[i], prefix, strlen(prefix)) == 0;
-        ARRAY_PUSH(&copy, here ? format_text("%s%s:%s", prefix, agent, environment[i] + strlen(prefix))
-                               : copy_text(environment[i]));
+        ARRAY_PUSH(&copy,
+                   here ? format_text("%s%s:%s", prefix, agent, environment[i] + strlen(prefix))
+                        : copy_text(environment[i]));
         added |= here;
     }
     if (!added)

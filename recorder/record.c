@@ -148,7 +148,8 @@ static void follow_command(struct session *session)
         int64_t now = steady_ms();
         if (!session->failed && session->processes.count &&
             now - session->flushed_ms >= FLUSH_INTERVAL_MS) {
-            check(session, writer_flush(session->writer, now - session->started_ms, session->error));
+            check(session,
+                  writer_flush(session->writer, now - session->started_ms, session->error));
             session->flushed_ms = now;
         }
     }

@@ -1,5 +1,5 @@
-// Time in a replay. The clock counts the *blocks* of code that the debugged thread has begun. Within
-// a block it counts *positions*, the places where a debugger can pause.
+// Time in a replay. The clock counts the *blocks* of code that the debugged thread has begun.
+// Within a block it counts *positions*, the places where a debugger can pause.
 #pragma once
 
 #include <stdbool.h>

@@ -43,11 +43,11 @@ enum { MAX_MESSAGE_SIZE = 1 << 30 };
 
 // A process is *parked* when it waits for orders with the engine in a state that can be inspected.
 enum order {
-    ORDER_FORK,      // with a socket, on which the copy reports READY
-    ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed
-    ORDER_RUN_EXACT, // parks at the start of block `a`, in the interpreter
+    ORDER_FORK,         // with a socket, on which the copy reports READY
+    ORDER_RUN_NEAR,     // parks in block `a` or a little later, at full speed
+    ORDER_RUN_EXACT,    // parks at the start of block `a`, in the interpreter
     ORDER_RUN_TO_EVENT, // reports STOPPED after event `a`
-    ORDER_SEEK, // from the start of a block, parks at its position `a`
+    ORDER_SEEK,         // from the start of a block, parks at its position `a`
 
     // From the start of a block, reports each position up to depth `b`, and STOPPED at block `a`.
     // With a list of functions, only theirs are seen, and all else runs at full speed.

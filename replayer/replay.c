@@ -55,7 +55,8 @@ static void take_output(void *context, struct message report, const void *data)
     if (report.type != REPORT_OUTPUT)
         return;
     if (output->holding) {
-        ARRAY_PUSH(&output->held, (struct piece){report.a, report.b, output->bytes.size, report.size});
+        ARRAY_PUSH(&output->held,
+                   (struct piece){report.a, report.b, output->bytes.size, report.size});
         buffer_append(&output->bytes, data, report.size);
     } else {
         write_held(output, report.a);

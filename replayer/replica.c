@@ -199,7 +199,8 @@ static void explain_death(struct replica *replica, struct error *error)
     add_log(replica, error);
 }
 
-static enum outcome explain_divergence(struct replica *replica, const char *text, struct error *error)
+static enum outcome explain_divergence(struct replica *replica, const char *text,
+                                       struct error *error)
 {
     fail(error, "%s", text);
     add_log(replica, error);

@@ -21,7 +21,8 @@ enum { STACK_SIZE = 8 << 20 };
 bool machine_can_replay(struct error *error)
 {
     return (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) ||
-           fail(error, "a replay needs the FSGSBASE instructions, which this machine does not offer");
+           fail(error,
+                "a replay needs the FSGSBASE instructions, which this machine does not offer");
 }
 
 // Gives `files` the numbers from 0 and closes all others. The last is closed by the exec.

@@ -32,7 +32,7 @@ __attribute__((returns_nonnull)) void *grow(void *items, size_t *capacity, size_
     })
 
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__(*(array)->items) *(item) = (array)->items;                                        \
+    for (__typeof__(*(array)->items) *(item) = (array)->items;                                     \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 // Bytes that start zeroed, and whose owner frees `data`. Once anything has been added, a NUL

@@ -24,7 +24,8 @@ static void transfer_pointers(const struct call *call)
 {
     if (pointer_pipe.translate && pointer_pipe.descriptor == (int)call->arguments[0] &&
         call->result > 0)
-        pointer_pipe.translate(pointer_pipe.context, pointer_argument(call, 1), (size_t)call->result);
+        pointer_pipe.translate(pointer_pipe.context, pointer_argument(call, 1),
+                               (size_t)call->result);
 }
 
 // How many bytes an ioctl writes. The oldest requests do not encode that in their number.

@@ -1,4 +1,5 @@
-// Calls on the process's own memory. Addresses are never on the tape, but a mapped file's bytes are.
+// Calls on the process's own memory. Addresses are never on the tape, but a mapped file's bytes
+// are.
 #include "recorder/boundary/calls.h"
 
 #include <errno.h>

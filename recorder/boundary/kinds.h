@@ -24,8 +24,8 @@ enum { BOUNDARY_RULES = 1 };
     X(14, WEAK_DEREF, "WeakRef.deref")                                                             \
     X(15, COLLECTED, "news from the collector")                                                    \
     X(16, FINALIZE, "a FinalizationRegistry callback")                                             \
-    X(17, ENGINE_STATE, "a reading of the engine's state") \
-    X(18, CODE_CACHE, "a rejected code cache") \
+    X(17, ENGINE_STATE, "a reading of the engine's state")                                         \
+    X(18, CODE_CACHE, "a rejected code cache")                                                     \
     X(19, ADDRESS, "the making of an object whose address matters")
 
 enum event_kind {

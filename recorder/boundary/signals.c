@@ -122,17 +122,11 @@ static long send_signal(struct call *call)
 }
 
 static const struct call_row rows[] = {
-    SPECIAL(signal_set_action, rt_sigaction, ANY),
-    SPECIAL(signal_set_mask, rt_sigprocmask, ANY),
-    SPECIAL(signal_return, rt_sigreturn, ANY),
-    SPECIAL(set_alternate_stack, sigaltstack, ANY),
-    SPECIAL(send_signal, kill, INT, INT),
-    SPECIAL(send_signal, tkill, ANY, INT),
-    SPECIAL(send_signal, tgkill, ANY, ANY, INT),
-    RECORDED(pause, ANY),
-    RECORDED(rt_sigpending, OUT(uint64_t)),
-    RECORDED(rt_sigsuspend, ANY),
-    RECORDED(rt_sigtimedwait, ANY, OUT(siginfo_t)),
-    RECORDED(signalfd4, INT),
+    SPECIAL(signal_set_action, rt_sigaction, ANY),  SPECIAL(signal_set_mask, rt_sigprocmask, ANY),
+    SPECIAL(signal_return, rt_sigreturn, ANY),      SPECIAL(set_alternate_stack, sigaltstack, ANY),
+    SPECIAL(send_signal, kill, INT, INT),           SPECIAL(send_signal, tkill, ANY, INT),
+    SPECIAL(send_signal, tgkill, ANY, ANY, INT),    RECORDED(pause, ANY),
+    RECORDED(rt_sigpending, OUT(uint64_t)),         RECORDED(rt_sigsuspend, ANY),
+    RECORDED(rt_sigtimedwait, ANY, OUT(siginfo_t)), RECORDED(signalfd4, INT),
 };
 CALL_TABLE(signal_calls, rows);

@@ -1,6 +1,7 @@
-// Node keeps HTTP connections, Workers and MessagePorts in sets that are ordered or hashed by address,
-// and the program sees that order: in closeAllConnections(), a broadcast, or Workers stopping at exit.
-// So these few objects come from an arena, where they get the same addresses in every run.
+// Node keeps HTTP connections, Workers and MessagePorts in sets that are ordered or hashed by
+// address, and the program sees that order: in closeAllConnections(), a broadcast, or Workers
+// stopping at exit. So these few objects come from an arena, where they get the same addresses in
+// every run.
 #include "recorder/boundary/threads.h"
 #include "recorder/node/hooks.h"
 

@@ -52,7 +52,8 @@ static uint8_t *island_room(const uint8_t *code, size_t size)
     for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++) {
         if (!island->start && !(island->start = island->next = map_island_near(code)))
             return NULL;
-        if (within_reach(island->start, code) && island->next + size <= island->start + ISLAND_SIZE) {
+        if (within_reach(island->start, code) &&
+            island->next + size <= island->start + ISLAND_SIZE) {
             uint8_t *room = island->next;
             island->next += (size + 15) & ~(size_t)15;
             return room;
@@ -108,12 +109,14 @@ static bool bind_all(const struct node_map *map)
         if (!module_bias(map->modules[i], &biases[i]))
             return false;
     for (int i = 0; i < SYMBOL_COUNT; i++)
-        node_spans[i] = (struct span){biases[map->sites[i].module] + map->sites[i].offset, map->sites[i].size};
+        node_spans[i] =
+            (struct span){biases[map->sites[i].module] + map->sites[i].offset, map->sites[i].size};
 
     for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
         const struct site *site = &map->sites[binding->symbol];
         uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
-        uint8_t *callable = binding->hook && site->code_size ? copy_prologue(address, site) : address;
+        uint8_t *callable =
+            binding->hook && site->code_size ? copy_prologue(address, site) : address;
         memcpy(binding->variable, &callable, sizeof callable);
         if (!callable || (binding->hook && !patch_jump(address, binding->hook)))
             return false;

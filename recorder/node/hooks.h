@@ -12,8 +12,9 @@ struct binding {
 };
 
 #define NODE_BINDING(name, hook, variable)                                                         \
-    __attribute__((used, section("node_bindings"), aligned(8))) static const struct binding        \
-        binding_##name = {SYMBOL_##name, (void *)(hook), (void *)&(variable)}
+    __attribute__((used, section("node_bindings"),                                                 \
+                   aligned(8))) static const struct binding binding_##name = {                     \
+        SYMBOL_##name, (void *)(hook), (void *)&(variable)}
 
 // Declares `name`, to be called like a function.
 #define NODE_FUNCTION(type, name, ...)                                                             \

@@ -13,7 +13,8 @@ struct node_version {
     uint32_t major, minor, patch;
 };
 
-// The executable comes first. Libraries are searched only for what it lacks, such as a shared libuv.
+// The executable comes first. Libraries are searched only for what it lacks, such as a shared
+// libuv.
 bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
                   struct node_version *version, struct error *error);
 

@@ -105,7 +105,8 @@ static void gather_posted(struct runner *runner)
     struct held_task **end = &runner->waiting;
     while (*end)
         end = &(*end)->next;
-    for (struct held_task *held = atomic_exchange(&runner->posted, NULL), *next; held; held = next) {
+    for (struct held_task *held = atomic_exchange(&runner->posted, NULL), *next; held;
+         held = next) {
         next = held->next;
         held->next = *end;
         *end = held;

@@ -154,8 +154,8 @@ static void finalize(struct isolate *isolate, v8_object cell)
     close_callback_scope(scope);
 }
 
-// The collector adds cleared cells at the front, so the spent ones are the tail of the list. Cutting
-// it off stores only `undefined`, which needs no write barrier.
+// The collector adds cleared cells at the front, so the spent ones are the tail of the list.
+// Cutting it off stores only `undefined`, which needs no write barrier.
 static void cut_spent_cells(struct isolate *isolate, v8_object registry)
 {
     v8_object undefined = *v8_undefined(isolate), *link = field_of(registry, REGISTRY_CLEARED);

@@ -92,8 +92,9 @@ static struct fiber *choose(void)
         return fiber;
     }
     if (stream)
-        diverge("event %" PRIu64 " is next, on thread %td, but that thread %s", stream->next.sequence,
-                stream - stream_of(0), stream->fiber ? "waits for ever" : "is not running");
+        diverge("event %" PRIu64 " is next, on thread %td, but that thread %s",
+                stream->next.sequence, stream - stream_of(0),
+                stream->fiber ? "waits for ever" : "is not running");
     diverge("no thread can go on");
 }
 
@@ -191,9 +192,9 @@ long fiber_clone(const struct call *call)
 
     const greg_t *r = call->context->uc_mcontext.gregs;
     struct first_frame *frame = (struct first_frame *)pointer_argument(call, 1) - 1;
-    *frame = (struct first_frame){r[REG_R15], r[REG_R14], r[REG_R13],   r[REG_R12], r[REG_RBX],
+    *frame = (struct first_frame){r[REG_R15], r[REG_R14],   r[REG_R13], r[REG_R12], r[REG_RBX],
                                   r[REG_RBP], fiber_launch, r[REG_RDI], r[REG_RSI], r[REG_RDX],
-                                  r[REG_R8],  r[REG_R9],  r[REG_R10],   r[REG_RIP]};
+                                  r[REG_R8],  r[REG_R9],    r[REG_R10], r[REG_RIP]};
     *fiber = (struct fiber){
         .next = main_fiber.next,
         .stack_pointer = frame,

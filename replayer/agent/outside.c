@@ -1,5 +1,5 @@
-// Answers the system calls that are not on the tape: the engine's own, and an evaluation's. They get
-// memory, time and threads, and find nothing else in the world.
+// Answers the system calls that are not on the tape: the engine's own, and an evaluation's. They
+// get memory, time and threads, and find nothing else in the world.
 #include "recorder/boundary/signals.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"

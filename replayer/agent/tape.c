@@ -176,7 +176,8 @@ void tape_expect_integer(const char *what, int64_t value)
 {
     int64_t recorded = tape_integer(value);
     if (recorded != value)
-        DIVERGE_AT_EVENT("expected %s to be %" PRId64 ", but it is %" PRId64, what, recorded, value);
+        DIVERGE_AT_EVENT("expected %s to be %" PRId64 ", but it is %" PRId64, what, recorded,
+                         value);
 }
 
 void tape_expect_text(const char *what, const char *text)

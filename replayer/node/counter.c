@@ -10,7 +10,8 @@ enum { PROGRESS_STRIDE = 4 << 20 };
 enum goal { GOAL_NEAR, GOAL_STOP };
 
 NODE_FUNCTION(void, select_coverage, struct isolate *, int);
-NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *), void *);
+NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
+              void *);
 NODE_FUNCTION(void, deoptimize_all, struct isolate *);
 
 // For counter.S.

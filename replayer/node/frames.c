@@ -104,7 +104,8 @@ void describe_position(struct position *position)
 
 static const char *text_of(struct isolate *isolate, v8_handle string, char name[NAME_SIZE])
 {
-    int size = string ? write_utf8(string, isolate, name, NAME_SIZE - 1, NULL, REPLACE_INVALID_UTF8) : 0;
+    int size =
+        string ? write_utf8(string, isolate, name, NAME_SIZE - 1, NULL, REPLACE_INVALID_UTF8) : 0;
     name[size] = 0;
     return *name ? name : "<anonymous>";
 }

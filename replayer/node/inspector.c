@@ -17,7 +17,7 @@ struct string_buffer {
     const struct {
         void *destructors[2];
         struct string_view (*string)(struct string_buffer *);
-    } *methods;
+    } * methods;
 };
 
 // v8_inspector::V8Inspector::Channel. A unique_ptr comes by address, and its caller frees it.
@@ -65,7 +65,8 @@ void inspector_send(const char *message, size_t size)
 
 void inspector_attach(void)
 {
-    static const struct channel_methods methods = {{do_nothing, do_nothing}, respond, notify, do_nothing};
+    static const struct channel_methods methods = {
+        {do_nothing, do_nothing}, respond, notify, do_nothing};
     static const struct channel_methods *const channel = &methods;
     static const char enable[] = "{\"id\":0,\"method\":\"Debugger.enable\"}";
     HANDLE_SCOPE(debugged);

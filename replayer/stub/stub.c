@@ -1,6 +1,7 @@
-// The first code of a replay process, and the last that is trusted. It turns the sandbox on, and only
-// then does what the kernel does for a program: it maps the executable and the recorded loader, and
-// jumps there. The loader's opens trap, and are served from the descriptors that we were given.
+// The first code of a replay process, and the last that is trusted. It turns the sandbox on, and
+// only then does what the kernel does for a program: it maps the executable and the recorded
+// loader, and jumps there. The loader's opens trap, and are served from the descriptors that we
+// were given.
 //
 // It has no libc and no relocations. Its arguments and environment are already the program's.
 #include "recorder/boundary/signals.h"

@@ -1,5 +1,5 @@
-// Each backward move is a search for the last position before the present that fits, in windows that
-// grow towards the start.
+// Each backward move is a search for the last position before the present that fits, in windows
+// that grow towards the start.
 #include "replayer/timeline/scouts.h"
 
 #include <stdlib.h>
@@ -33,7 +33,8 @@ static void consider(struct step_search *search, const struct position *position
 {
     if (!sighted && !is_before(position->moment, search->before))
         return;
-    bool fits = !position->hidden && position->depth <= search->deepest && position->kind != POSITION_THROW;
+    bool fits =
+        !position->hidden && position->depth <= search->deepest && position->kind != POSITION_THROW;
     if (fits && search->has_candidate && step_pauses_at(&search->candidate, position)) {
         search->found = true;
         return;
@@ -44,8 +45,9 @@ static void consider(struct step_search *search, const struct position *position
     search->candidate = *position;
     search->sighted = sighted;
     search->has_candidate = position->kind != POSITION_SUSPEND;
-    search->found = search->has_candidate && (search->move == BACK_OUT || position->kind == POSITION_RETURN ||
-                                              position->kind == POSITION_DEBUGGER);
+    search->found =
+        search->has_candidate && (search->move == BACK_OUT || position->kind == POSITION_RETURN ||
+                                  position->kind == POSITION_DEBUGGER);
 }
 
 static void consider_all(struct step_search *search, const position_list *positions, bool sighted,
@@ -56,18 +58,21 @@ static void consider_all(struct step_search *search, const position_list *positi
             consider(search, &positions->items[i], sighted);
 }
 
-static bool search_windows(struct timeline *timeline, struct step_search *search, struct error *error)
+static bool search_windows(struct timeline *timeline, struct step_search *search,
+                           struct error *error)
 {
     function_list callers = {0};
     position_list sightings = {0};
     uint64_t first = timeline->start.moment.block, until = search->before.block + 1;
     bool fine = true;
     for (uint64_t width = FIRST_WINDOW; fine && !search->found && until > first;) {
-        bool selective = search->move != BACK_INTO && search->before.block >= until + SELECTIVE_BEYOND;
+        bool selective =
+            search->move != BACK_INTO && search->before.block >= until + SELECTIVE_BEYOND;
         uint64_t from = until - first > width ? until - width : first;
         if (selective) {
-            fine = (callers.count || functions_on_stack(timeline, &callers, error)) &&
-                   walk_functions(timeline, from, until, &callers, search->deepest, &sightings, error);
+            fine =
+                (callers.count || functions_on_stack(timeline, &callers, error)) &&
+                walk_functions(timeline, from, until, &callers, search->deepest, &sightings, error);
             search->skipped++;
         } else {
             fine = walk_window(timeline, from, until, error);
@@ -75,7 +80,8 @@ static bool search_windows(struct timeline *timeline, struct step_search *search
         }
         if (!fine)
             break;
-        consider_all(search, selective ? &sightings : &timeline->walked.positions, selective, until);
+        consider_all(search, selective ? &sightings : &timeline->walked.positions, selective,
+                     until);
         timeline->progress = until = from;
         if (width < (selective ? WIDEST_SELECTIVE : WIDEST_WALK))
             width *= WINDOW_GROWTH;
@@ -129,7 +135,8 @@ static bool match_latest(struct timeline *timeline, const position_list *sightin
             break;
         while (begin && sightings->items[begin - 1].moment.block == block)
             begin--;
-        if (!match_block(timeline, sightings->items + begin, end - begin, timeline->now.moment, target, error))
+        if (!match_block(timeline, sightings->items + begin, end - begin, timeline->now.moment,
+                         target, error))
             return false;
     }
     return true;
@@ -143,7 +150,8 @@ static bool find_pause(struct timeline *timeline, struct position *target, struc
     for (uint64_t until = timeline->now.moment.block + 1; fine && until > target->moment.block;) {
         struct checkpoint checkpoint = checkpoints_before(&timeline->checkpoints, until - 1);
         struct replica *scout = replica_fork(checkpoint.replica, error);
-        if (!scout || !timeline->client.brief(timeline->client.context, scout, FOR_PAUSING, error)) {
+        if (!scout ||
+            !timeline->client.brief(timeline->client.context, scout, FOR_PAUSING, error)) {
             replica_free(scout);
             fine = false;
             break;
@@ -157,10 +165,26 @@ static bool find_pause(struct timeline *timeline, struct position *target, struc
     return fine;
 }
 
+static bool undo_step(struct timeline *timeline, enum back_move move, struct position *target)
+{
+    const struct step *last =
+        timeline->steps.count ? &timeline->steps.items[timeline->steps.count - 1] : NULL;
+    struct moment now = timeline->now.moment;
+    if (!last || last->twin != move || last->to.block != now.block || last->to.index != now.index) {
+        timeline->steps.count = 0;
+        return false;
+    }
+    *target = last->from;
+    timeline->steps.count--;
+    return true;
+}
+
 bool timeline_back(struct timeline *timeline, enum back_move move, struct error *error)
 {
     struct position target = timeline->start;
     bool adjacent = false;
-    return (move == BACK_TO_PAUSE || find_step(timeline, move, &target, &adjacent, error)) &&
-           (adjacent || find_pause(timeline, &target, error)) && timeline_go_to(timeline, target, error);
+    return (undo_step(timeline, move, &target) || move == BACK_TO_PAUSE ||
+            find_step(timeline, move, &target, &adjacent, error)) &&
+           (adjacent || find_pause(timeline, &target, error)) &&
+           timeline_go_to(timeline, target, error);
 }

@@ -118,8 +118,10 @@ void checkpoints_free(struct checkpoints *checkpoints)
     free(checkpoints->list.items);
 }
 
-// Runs at full speed to a little before `block`. One that parks too late is tried again from further.
-static struct replica *approach(struct checkpoints *checkpoints, uint64_t block, struct error *error)
+// Runs at full speed to a little before `block`. One that parks too late is tried again from
+// further.
+static struct replica *approach(struct checkpoints *checkpoints, uint64_t block,
+                                struct error *error)
 {
     struct replica *replica = replica_fork(checkpoints_before(checkpoints, block).replica, error);
     for (uint64_t margin = checkpoints->margin; replica;) {
@@ -127,7 +129,8 @@ static struct replica *approach(struct checkpoints *checkpoints, uint64_t block,
         if (distance / MARGINS_TO_INTERPRET <= margin)
             break;
         uint64_t early = distance / APPROACH_FACTOR > margin ? distance / APPROACH_FACTOR : margin;
-        enum outcome outcome = run(replica, ORDER_RUN_NEAR, block - early, (struct observer){0}, error);
+        enum outcome outcome =
+            run(replica, ORDER_RUN_NEAR, block - early, (struct observer){0}, error);
         uint64_t reach = replica_place(replica).block + 1;
         bool in_time = outcome == OUTCOME_PARKED && reach <= block && reach > block - early;
         if (in_time && keep_copy(checkpoints, replica, reach, block, error))

@@ -38,7 +38,8 @@ void timeline_point(const struct timeline *timeline, char point[POINT_SIZE])
 }
 
 // The place where the thread makes `event`, or else its first event after that.
-static bool find_event(struct timeline *timeline, uint64_t event, struct place *place, struct error *error)
+static bool find_event(struct timeline *timeline, uint64_t event, struct place *place,
+                       struct error *error)
 {
     struct replica *base = timeline->checkpoints.list.items->replica;
     ARRAY_EACH (checkpoint, &timeline->checkpoints.list)
@@ -51,11 +52,12 @@ static bool find_event(struct timeline *timeline, uint64_t event, struct place *
     struct replica *scout = replica_fork(base, error);
     if (!scout)
         return false;
-    enum outcome outcome = replica_order(scout, (struct message){ORDER_RUN_TO_EVENT, .a = event}, NULL,
-                                         (struct observer){0}, error);
+    enum outcome outcome = replica_order(scout, (struct message){ORDER_RUN_TO_EVENT, .a = event},
+                                         NULL, (struct observer){0}, error);
     *place = replica_place(scout);
     replica_free(scout);
-    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED || fail_unexpected(outcome, error);
+    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED ||
+           fail_unexpected(outcome, error);
 }
 
 bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
@@ -72,8 +74,8 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
         return false;
 
     struct moment moment = {place.event_block + parts[BLOCKS], parts[INDEX]};
-    if (!parts[THREAD] && place.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS] &&
-        moment.block <= timeline->checkpoints.last_block) {
+    if (!parts[THREAD] && place.event == parts[EVENT] && moment.block &&
+        moment.block >= parts[BLOCKS] && moment.block <= timeline->checkpoints.last_block) {
         if (!walk_window(timeline, moment.block, moment.block + 1, error))
             return false;
         ARRAY_EACH (candidate, &timeline->walked.positions) {

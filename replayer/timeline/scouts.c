@@ -36,9 +36,11 @@ static bool run_errand(struct replica *scout, struct message order, const void *
                        struct gathering gathering, struct error *error)
 {
     gathering.list->count = 0;
-    enum outcome outcome = replica_order(scout, order, data, (struct observer){gather, &gathering}, error);
+    enum outcome outcome =
+        replica_order(scout, order, data, (struct observer){gather, &gathering}, error);
     replica_free(scout);
-    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED || fail_unexpected(outcome, error);
+    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED ||
+           fail_unexpected(outcome, error);
 }
 
 static struct replica *walker_at(struct timeline *timeline, uint64_t block, struct error *error)
@@ -78,7 +80,8 @@ bool walk_functions(struct timeline *timeline, uint64_t from, uint64_t until,
 bool scan(struct timeline *timeline, struct replica *scout, enum scan how, uint64_t until,
           position_list *sightings, struct error *error)
 {
-    struct gathering gathering = {sightings, SIGHTINGS_KEPT, how == SCAN_ALL ? NULL : &timeline->progress};
+    struct gathering gathering = {sightings, SIGHTINGS_KEPT,
+                                  how == SCAN_ALL ? NULL : &timeline->progress};
     return run_errand(scout, (struct message){ORDER_SCAN, 0, until, how}, NULL, gathering, error);
 }
 
@@ -86,7 +89,8 @@ static void gather_function(void *context, struct message report, const void *da
 {
     function_list *functions = context;
     struct function_id function;
-    if (report.type != REPORT_FUNCTIONS || report.size != sizeof function || functions->count == MAX_FRAMES)
+    if (report.type != REPORT_FUNCTIONS || report.size != sizeof function ||
+        functions->count == MAX_FRAMES)
         return;
     memcpy(&function, data, sizeof function);
     ARRAY_PUSH(functions, function);

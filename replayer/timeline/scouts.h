@@ -13,12 +13,20 @@ struct window {
     position_list positions;
 };
 
+// A forward step. Where one ends can depend on where it began, so a search cannot always undo it.
+struct step {
+    struct position from;
+    struct moment to;
+    enum back_move twin;
+};
+
 struct timeline {
     int process;
     struct timeline_client client;
     struct checkpoints checkpoints;
     struct window walked; // the last, which the next move mostly needs again
     struct position start, end, now;
+    ARRAY(struct step) steps;
     struct replica *present; // parked at `now`
     uint64_t progress;       // the block that the move under way has come to
 };

@@ -7,7 +7,8 @@
 static bool go_to_first_from(struct timeline *timeline, struct moment moment, struct error *error)
 {
     struct position position;
-    return position_from(timeline, moment, &position, error) && timeline_go_to(timeline, position, error);
+    return position_from(timeline, moment, &position, error) &&
+           timeline_go_to(timeline, position, error);
 }
 
 struct timeline *timeline_open(struct reader *reader, const struct process *process,
@@ -21,7 +22,8 @@ struct timeline *timeline_open(struct reader *reader, const struct process *proc
     if (!first)
         return NULL;
     struct timeline *timeline = allocate(sizeof *timeline);
-    *timeline = (struct timeline){process->id, client, .checkpoints.margin = image.interrupt_margin};
+    *timeline =
+        (struct timeline){process->id, client, .checkpoints.margin = image.interrupt_margin};
     if (checkpoints_lay(&timeline->checkpoints, first, client.first_pass, error) &&
         find_end(timeline, error) && go_to_first_from(timeline, (struct moment){1, 0}, error)) {
         timeline_start_here(timeline);
@@ -36,6 +38,7 @@ void timeline_close(struct timeline *timeline)
     replica_free(timeline->present);
     checkpoints_free(&timeline->checkpoints);
     free(timeline->walked.positions.items);
+    free(timeline->steps.items);
     free(timeline);
 }
 
@@ -43,11 +46,13 @@ bool timeline_go_to(struct timeline *timeline, struct position position, struct 
 {
     if (is_before(position.moment, timeline->start.moment))
         position = timeline->start;
-    struct replica *replica = checkpoints_reach(&timeline->checkpoints, position.moment.block, error);
+    struct replica *replica =
+        checkpoints_reach(&timeline->checkpoints, position.moment.block, error);
     if (!replica)
         return false;
-    enum outcome outcome = replica_order(replica, (struct message){ORDER_SEEK, .a = position.moment.index},
-                                         NULL, (struct observer){0}, error);
+    enum outcome outcome =
+        replica_order(replica, (struct message){ORDER_SEEK, .a = position.moment.index}, NULL,
+                      (struct observer){0}, error);
     if (outcome != OUTCOME_PARKED) {
         replica_free(replica);
         return fail_unexpected(outcome, error);
@@ -83,6 +88,7 @@ void timeline_start_here(struct timeline *timeline)
 void timeline_hiding_changed(struct timeline *timeline)
 {
     timeline->walked.from = timeline->walked.until = 0;
+    timeline->steps.count = 0;
 }
 
 struct replica *timeline_viewer(struct timeline *timeline, struct error *error)
@@ -95,7 +101,8 @@ enum position_kind timeline_position_kind(const struct timeline *timeline)
     return timeline->now.kind;
 }
 
-static struct replica *paused_scout(struct timeline *timeline, briefing *launch, struct error *error)
+static struct replica *paused_scout(struct timeline *timeline, briefing *launch,
+                                    struct error *error)
 {
     struct replica *scout = replica_fork(timeline->present, error);
     if (!scout)
@@ -112,7 +119,8 @@ static struct replica *paused_scout(struct timeline *timeline, briefing *launch,
 }
 
 // A pause that is at no position, such as one inside WebAssembly, moves on to the next that is.
-static bool go_to_sighting(struct timeline *timeline, const struct position *sighting, struct error *error)
+static bool go_to_sighting(struct timeline *timeline, const struct position *sighting,
+                           struct error *error)
 {
     uint64_t block = sighting->moment.block;
     struct moment next = {timeline->now.moment.block, timeline->now.moment.index + 1};
@@ -123,17 +131,23 @@ static bool go_to_sighting(struct timeline *timeline, const struct position *sig
     ARRAY_EACH (position, &timeline->walked.positions)
         if (!is_before(position->moment, next) && is_sighting_of(sighting, position))
             return timeline_go_to(timeline, *position, error);
-    return go_to_first_from(timeline, block == next.block ? next : (struct moment){block, 0}, error);
+    return go_to_first_from(timeline, block == next.block ? next : (struct moment){block, 0},
+                            error);
 }
 
-bool timeline_forward(struct timeline *timeline, briefing *launch, struct error *error)
+bool timeline_forward(struct timeline *timeline, briefing *launch, enum back_move twin,
+                      struct error *error)
 {
+    struct position from = timeline->now;
     struct replica *scout = paused_scout(timeline, launch, error);
     position_list sightings = {0};
-    bool moved = scout &&
-                 scan(timeline, scout, launch ? SCAN_STEP : SCAN_FIRST, END_OF_TIME, &sightings, error) &&
-                 (sightings.count ? go_to_sighting(timeline, sightings.items, error)
-                                  : timeline_go_to_end(timeline, error));
+    bool moved =
+        scout &&
+        scan(timeline, scout, launch ? SCAN_STEP : SCAN_FIRST, END_OF_TIME, &sightings, error) &&
+        (sightings.count ? go_to_sighting(timeline, sightings.items, error)
+                         : timeline_go_to_end(timeline, error));
     free(sightings.items);
+    if (moved && twin != BACK_TO_PAUSE && is_before(from.moment, timeline->now.moment))
+        ARRAY_PUSH(&timeline->steps, (struct step){from, timeline->now.moment, twin});
     return moved;
 }

@@ -1,8 +1,8 @@
 // A recorded process as something to move about in. It knows no protocol and no runtime.
 //
-// Replay processes play three roles. A *checkpoint* is parked and never touched. A *scout* is copied
-// from one, runs ahead to find something, and dies. A *viewer* is copied at the present, for the
-// client to do with as it likes, so nothing that the client does can change the run.
+// Replay processes play three roles. A *checkpoint* is parked and never touched. A *scout* is
+// copied from one, runs ahead to find something, and dies. A *viewer* is copied at the present, for
+// the client to do with as it likes, so nothing that the client does can change the run.
 #pragma once
 
 #include "replayer/replica.h"
@@ -15,7 +15,8 @@ enum purpose {
 };
 
 // Tells a scout's debugger something, in its own protocol.
-typedef bool briefing(void *context, struct replica *scout, enum purpose purpose, struct error *error);
+typedef bool briefing(void *context, struct replica *scout, enum purpose purpose,
+                      struct error *error);
 
 struct timeline_client {
     briefing *brief;
@@ -39,8 +40,10 @@ struct timeline *timeline_open(struct reader *reader, const struct process *proc
 void timeline_close(struct timeline *timeline);
 
 // A move that runs off either end stops there. One that fails leaves the present where it was.
-// `launch` starts a step in a paused scout, and without it the run goes on to the next pause.
-bool timeline_forward(struct timeline *timeline, briefing *launch, struct error *error);
+// `launch` starts a step in a paused scout, and without it the run goes on to the next pause. Going
+// back by `twin` straight afterwards undoes the move exactly.
+bool timeline_forward(struct timeline *timeline, briefing *launch, enum back_move twin,
+                      struct error *error);
 bool timeline_back(struct timeline *timeline, enum back_move move, struct error *error);
 bool timeline_go_to_start(struct timeline *timeline, struct error *error);
 bool timeline_go_to_end(struct timeline *timeline, struct error *error);

@@ -1,5 +1,5 @@
-// DevTools has no backward buttons, so the moves are also commands in its console. They are known by
-// their text, and nothing is added to the program's own globals.
+// DevTools has no backward buttons, so the moves are also commands in its console. They are known
+// by their text, and nothing is added to the program's own globals.
 #include "server/cdp/session.h"
 #include "server/json_text.h"
 
@@ -10,8 +10,9 @@
 #define SPACE "[[:space:]]*"
 
 // $name(), or $name('argument'). A frontend may add a sourceURL comment.
-static const char call_pattern[] = "^" SPACE "\\$([A-Za-z]+)" SPACE "\\(" SPACE "['\"`]?([^'\"`()[:space:]]*)['\"`]?" SPACE
-                                   "\\)[[:space:];]*(//#[^\n]*" SPACE ")?$";
+static const char call_pattern[] =
+    "^" SPACE "\\$([A-Za-z]+)" SPACE "\\(" SPACE "['\"`]?([^'\"`()[:space:]]*)['\"`]?" SPACE
+    "\\)[[:space:];]*(//#[^\n]*" SPACE ")?$";
 
 enum { WHOLE, NAME, ARGUMENT, GROUPS };
 
@@ -39,8 +40,8 @@ static void give_error(struct invocation call, const char *text)
 {
     json_t *value = json_pack("{ss so}", "type", "string", "value", json_text(text));
     reply(call.session, call.request,
-          json_pack("{so s{si ss si si sO}}", "result", value, "exceptionDetails", "exceptionId", 0, "text",
-                    "reprise:", "lineNumber", 0, "columnNumber", 0, "exception", value));
+          json_pack("{so s{si ss si si sO}}", "result", value, "exceptionDetails", "exceptionId", 0,
+                    "text", "reprise:", "lineNumber", 0, "columnNumber", 0, "exception", value));
 }
 
 static void go_back(struct invocation call)
@@ -71,7 +72,8 @@ static void go_to(struct invocation call)
 static void turn(struct invocation call)
 {
     bool *backward = &call.session->backward;
-    if (*call.argument && strcmp(call.argument, "forward") != 0 && strcmp(call.argument, "backward") != 0) {
+    if (*call.argument && strcmp(call.argument, "forward") != 0 &&
+        strcmp(call.argument, "backward") != 0) {
         give_error(call, "the direction is 'forward' or 'backward'");
         return;
     }
@@ -95,7 +97,8 @@ static const struct command commands[] = {
 static void show_help(struct invocation call)
 {
     struct buffer text = {0};
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
         char *usage = format_text("$%s(%s)", command->name, command->parameter);
         char *line = format_text("%s%-14s%s", text.size ? "\n" : "", usage, command->help);
         buffer_append(&text, line, strlen(line));

@@ -23,7 +23,8 @@ static void disable(struct session *session, const struct request *request)
     reply_empty(session, request);
 }
 
-// The librarian checks a setting and answers for it. Gives its parsed answer, or NULL if it refused.
+// The librarian checks a setting and answers for it. Gives its parsed answer, or NULL if it
+// refused.
 static json_t *check_setting(struct session *session, const struct request *request)
 {
     if (session->settings.list.count >= MAX_SETTINGS) {
@@ -36,14 +37,16 @@ static json_t *check_setting(struct session *session, const struct request *requ
     return answer;
 }
 
-static void keep_setting(struct session *session, const struct request *request, enum setting_kind kind)
+static void keep_setting(struct session *session, const struct request *request,
+                         enum setting_kind kind)
 {
     json_t *answer = check_setting(session, request);
     if (!answer)
         return;
     const char *script = string_member(request->params, "scriptId");
     char *key = format_text("%s %s", request->method, script ? script : "");
-    settings_put(&session->settings, (struct setting){request->client, kind, key, copy_text(request->text)});
+    settings_put(&session->settings,
+                 (struct setting){request->client, kind, key, copy_text(request->text)});
     json_decref(answer);
 }
 
@@ -66,10 +69,11 @@ static char *request_by_hash(const struct session *session, const json_t *params
     char *hash = script ? script_hash(session, script) : NULL;
     if (!hash)
         return NULL;
-    json_t *request = json_pack("{si ss s{ss sO* sO* sO*}}", "id", 0, "method", "Debugger.setBreakpointByUrl",
-                                "params", "scriptHash", hash, "lineNumber", json_object_get(location, "lineNumber"),
-                                "columnNumber", json_object_get(location, "columnNumber"), "condition",
-                                json_object_get(params, "condition"));
+    json_t *request = json_pack("{si ss s{ss sO* sO* sO*}}", "id", 0, "method",
+                                "Debugger.setBreakpointByUrl", "params", "scriptHash", hash,
+                                "lineNumber", json_object_get(location, "lineNumber"),
+                                "columnNumber", json_object_get(location, "columnNumber"),
+                                "condition", json_object_get(params, "condition"));
     char *text = json_dumps(request, JSON_COMPACT);
     json_decref(request);
     free(hash);
@@ -83,7 +87,8 @@ static void set_breakpoint(struct session *session, const struct request *reques
     if (id)
         settings_put(&session->settings,
                      (struct setting){request->client, SETTING_BREAKPOINT, copy_text(id),
-                                      copy_text(request->text), request_by_hash(session, request->params)});
+                                      copy_text(request->text),
+                                      request_by_hash(session, request->params)});
     json_decref(answer);
 }
 
@@ -91,17 +96,19 @@ static void remove_breakpoint(struct session *session, const struct request *req
 {
     const char *id = string_member(request->params, "breakpointId");
     if (id)
-        settings_remove(&session->settings, id);
+        settings_remove(&session->settings, id, request->text);
     ask_librarian(session, request);
 }
 
-static void step(struct session *session, const struct request *request, enum back_move turned_round)
+static void step(struct session *session, const struct request *request,
+                 enum back_move turned_round)
 {
     reply_empty(session, request);
     if (session->backward)
         move_back(session, turned_round);
     else
-        move_forward(session, turned_round == BACK_TO_PAUSE ? NULL : request);
+        move_forward(session, turned_round == BACK_TO_PAUSE ? NULL : request,
+                     turned_round == BACK_OUT ? BACK_TO_PAUSE : turned_round);
 }
 
 static void resume(struct session *session, const struct request *request)
@@ -127,7 +134,7 @@ static void step_out(struct session *session, const struct request *request)
 static void continue_to_location(struct session *session, const struct request *request)
 {
     reply_empty(session, request);
-    move_forward(session, request);
+    move_forward(session, request, BACK_TO_PAUSE);
 }
 
 static void refuse_change(struct session *session, const struct request *request)
@@ -154,7 +161,8 @@ const struct method debugger_methods[] = {
     {"setSkipAllPauses", set_pausing},
     {"setBlackboxPatterns", set_hiding},
     {"setBlackboxedRanges", set_hiding},
-    {"setAsyncCallStackDepth", reply_empty}, // it would turn on Node's async hooks, and change the run
+    {"setAsyncCallStackDepth",
+     reply_empty}, // it would turn on Node's async hooks, and change the run
 
     {"resume", resume},
     {"stepInto", step_into},

@@ -38,7 +38,8 @@ static void set_direction(struct session *session, const struct request *request
 {
     const char *direction = string_member(request->params, "direction");
     if (!direction || (strcmp(direction, "forward") != 0 && strcmp(direction, "backward") != 0)) {
-        reply_error(session, request, CDP_BAD_PARAMETERS, "direction is \"forward\" or \"backward\"");
+        reply_error(session, request, CDP_BAD_PARAMETERS,
+                    "direction is \"forward\" or \"backward\"");
         return;
     }
     session->backward = strcmp(direction, "backward") == 0;
@@ -46,12 +47,8 @@ static void set_direction(struct session *session, const struct request *request
 }
 
 const struct method time_travel_methods[] = {
-    {"stepBack", step_back},
-    {"stepBackInto", step_back_into},
-    {"stepBackOut", step_back_out},
-    {"reverse", reverse},
-    {"getPoint", get_point},
-    {"goTo", go_to},
-    {"setDirection", set_direction},
-    {0},
+    {"stepBack", step_back},         {"stepBackInto", step_back_into},
+    {"stepBackOut", step_back_out},  {"reverse", reverse},
+    {"getPoint", get_point},         {"goTo", go_to},
+    {"setDirection", set_direction}, {0},
 };

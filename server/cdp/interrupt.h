@@ -1,4 +1,5 @@
-// Lets Debugger.pause cut a long move or evaluation short, although it waits behind it in the queue.
+// Lets Debugger.pause cut a long move or evaluation short, although it waits behind it in the
+// queue.
 #pragma once
 
 #include "store/error.h"

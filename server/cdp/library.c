@@ -1,5 +1,5 @@
-// The scripts and contexts of the whole run, so that a breakpoint can be set in one that the present
-// has yet to load.
+// The scripts and contexts of the whole run, so that a breakpoint can be set in one that the
+// present has yet to load.
 #include "server/cdp/session.h"
 
 #include <stdlib.h>
@@ -10,7 +10,8 @@ enum { MAX_SCRIPTS = 1 << 20 };
 void library_hear(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type != REPORT_INSPECTOR || session->scripts.count + session->contexts.count >= MAX_SCRIPTS)
+    if (report.type != REPORT_INSPECTOR ||
+        session->scripts.count + session->contexts.count >= MAX_SCRIPTS)
         return;
     if (is_event(data, "Debugger.scriptParsed") || is_event(data, "Debugger.scriptFailedToParse"))
         ARRAY_PUSH(&session->scripts, copy_text(data));
@@ -38,7 +39,8 @@ char *librarian_answer(struct session *session, const struct request *request)
 {
     struct error error = {"V8 gave no answer"};
     char *answer;
-    if (!inspect(session->librarian, request->text, &answer, (struct observer){0}, &error) || !answer) {
+    if (!inspect(session->librarian, request->text, &answer, (struct observer){0}, &error) ||
+        !answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;
     }

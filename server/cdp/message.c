@@ -14,7 +14,8 @@ json_t *message_parse(const char *text)
 {
     char *copy = copy_text(text);
     for (char *at = copy; (at = strchr(at, '\\')) && at[1]; at += 2)
-        if (at[1] == 'u' && strnlen(at, 6) == 6 && strchr("dD", at[2]) && !strchr("01234567", at[3]))
+        if (at[1] == 'u' && strnlen(at, 6) == 6 && strchr("dD", at[2]) &&
+            !strchr("01234567", at[3]))
             memcpy(at + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
     json_t *json = json_loads(copy, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
     free(copy);
@@ -58,8 +59,8 @@ bool inspect(struct replica *replica, const char *request, char **answer, struct
              struct error *error)
 {
     struct inquiry inquiry = {NULL, events};
-    enum outcome outcome = replica_order(replica, (struct message){ORDER_INSPECT, strlen(request)}, request,
-                                         (struct observer){sort_message, &inquiry}, error);
+    enum outcome outcome = replica_order(replica, (struct message){ORDER_INSPECT, strlen(request)},
+                                         request, (struct observer){sort_message, &inquiry}, error);
     *answer = outcome == OUTCOME_DONE ? inquiry.answer : NULL;
     if (outcome == OUTCOME_DONE)
         return true;

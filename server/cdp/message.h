@@ -5,7 +5,12 @@
 
 #include <jansson.h>
 
-enum { CDP_PARSE_ERROR = -32700, CDP_NO_METHOD = -32601, CDP_BAD_PARAMETERS = -32602, CDP_FAILED = -32000 };
+enum {
+    CDP_PARSE_ERROR = -32700,
+    CDP_NO_METHOD = -32601,
+    CDP_BAD_PARAMETERS = -32602,
+    CDP_FAILED = -32000
+};
 
 struct request {
     uint64_t client;

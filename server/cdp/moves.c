@@ -28,6 +28,7 @@ static void end_move(struct session *session, bool moved, struct error *error)
 {
     if (interrupt_forbid() && !moved)
         moved = timeline_go_to_progress(session->timeline, error);
+    settings_forget_removals(&session->settings);
     if (!moved)
         complain(session, error);
     if (viewer_open(session, error)) {
@@ -39,25 +40,29 @@ static void end_move(struct session *session, bool moved, struct error *error)
     session->viewer = NULL;
 }
 
-static bool launch_step(void *context, struct replica *scout, enum purpose purpose, struct error *error)
+static bool launch_step(void *context, struct replica *scout, enum purpose purpose,
+                        struct error *error)
 {
     (void)purpose;
     const struct session *session = context;
     char *answer;
-    if (!inspect(scout, session->launch->text, &answer, (struct observer){0}, error))
+    if (!settings_repeat_removals(&session->settings, scout, error) ||
+        !inspect(scout, session->launch->text, &answer, (struct observer){0}, error))
         return false;
-    bool launched = !is_error_reply(answer) ||
-                    fail(error, "V8 refused %s: %s", session->launch->method, answer ? answer : "no answer");
+    bool launched =
+        !is_error_reply(answer) ||
+        fail(error, "V8 refused %s: %s", session->launch->method, answer ? answer : "no answer");
     free(answer);
     return launched;
 }
 
-void move_forward(struct session *session, const struct request *step)
+void move_forward(struct session *session, const struct request *step, enum back_move twin)
 {
     struct error error;
     begin_move(session);
     session->launch = step;
-    end_move(session, timeline_forward(session->timeline, step ? launch_step : NULL, &error), &error);
+    end_move(session, timeline_forward(session->timeline, step ? launch_step : NULL, twin, &error),
+             &error);
     session->launch = NULL;
 }
 

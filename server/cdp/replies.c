@@ -1,7 +1,7 @@
 // What the server itself says to clients.
 #include "server/cdp/session.h"
-#include "store/clock.h"
 #include "server/json_text.h"
+#include "store/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +43,8 @@ void reply_empty(struct session *session, const struct request *request)
 void reply_error(struct session *session, const struct request *request, int code, const char *text)
 {
     send_json(session, request->client,
-              json_pack("{sI s{si so}}", "id", request->id, "error", "code", code, "message", json_text(text)));
+              json_pack("{sI s{si so}}", "id", request->id, "error", "code", code, "message",
+                        json_text(text)));
 }
 
 void tell_debuggers(struct session *session, const char *event)
@@ -58,7 +59,8 @@ void tell_consoles(struct session *session, const char *type, const char *text)
     ARRAY_EACH (client, &session->clients)
         if (client->has_runtime)
             send_json(session, client->id,
-                      json_pack("{ss s{ss s[{ss so}] si sf}}", "method", "Runtime.consoleAPICalled", "params",
-                                "type", type, "args", "type", "string", "value", json_text(text),
-                                "executionContextId", MAIN_CONTEXT, "timestamp", (double)wall_ms()));
+                      json_pack("{ss s{ss s[{ss so}] si sf}}", "method", "Runtime.consoleAPICalled",
+                                "params", "type", type, "args", "type", "string", "value",
+                                json_text(text), "executionContextId", MAIN_CONTEXT, "timestamp",
+                                (double)wall_ms()));
 }

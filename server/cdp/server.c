@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct method profiler_methods[] = {{"enable", reply_empty}, {"disable", reply_empty}, {0}};
+static const struct method profiler_methods[] = {
+    {"enable", reply_empty}, {"disable", reply_empty}, {0}};
 
 static const struct {
     const char *prefix;
@@ -40,13 +41,15 @@ static void take_message(struct session *session, struct arrival arrival)
     interrupt_message_taken(arrival.text, arrival.size);
     json_t *message = message_parse(arrival.text);
     double id = json_number_value(json_object_get(message, "id"));
-    bool has_id = json_is_number(json_object_get(message, "id")) && id >= INT32_MIN && id <= INT32_MAX;
+    bool has_id =
+        json_is_number(json_object_get(message, "id")) && id >= INT32_MIN && id <= INT32_MAX;
     struct request request = {arrival.client, arrival.text, has_id ? (json_int_t)id : 0,
                               string_member(message, "method"), json_object_get(message, "params")};
     if (has_id && request.method)
         dispatch(session, &request);
     else
-        reply_error(session, &request, CDP_PARSE_ERROR, "a request is a JSON object with an id and a method");
+        reply_error(session, &request, CDP_PARSE_ERROR,
+                    "a request is a JSON object with an id and a method");
     json_decref(message);
     free(arrival.text);
 }
@@ -63,7 +66,8 @@ static void forget_client(struct session *session, uint64_t id)
 
 static void serve(struct session *session)
 {
-    for (struct arrival arrival; (arrival = listener_take(session->listener)).type != ARRIVAL_SHUTDOWN;) {
+    for (struct arrival arrival;
+         (arrival = listener_take(session->listener)).type != ARRIVAL_SHUTDOWN;) {
         if (arrival.type == ARRIVAL_CONNECTED)
             ARRAY_PUSH(&session->clients, (struct client){arrival.client});
         else if (arrival.type == ARRIVAL_DISCONNECTED)
@@ -76,21 +80,27 @@ static void serve(struct session *session)
 static bool brief(void *context, struct replica *scout, enum purpose purpose, struct error *error)
 {
     const struct session *session = context;
-    unsigned kinds = SETTING_HIDES | (purpose == FOR_PAUSING ? SETTING_BREAKPOINT | SETTING_PAUSES : 0);
+    unsigned kinds =
+        SETTING_HIDES | (purpose == FOR_PAUSING ? SETTING_BREAKPOINT | SETTING_PAUSES : 0);
     return settings_apply(&session->settings, scout, kinds, true, error);
 }
 
-static bool step_into_program(void *context, struct replica *scout, enum purpose purpose, struct error *error)
+static bool step_into_program(void *context, struct replica *scout, enum purpose purpose,
+                              struct error *error)
 {
     (void)context, (void)purpose;
-    return instruct(scout, "{\"id\":0,\"method\":\"Debugger.setBlackboxPatterns\",\"params\":{\"patterns\":[\"^node:\"]}}", error) &&
+    return instruct(scout,
+                    "{\"id\":0,\"method\":\"Debugger.setBlackboxPatterns\",\"params\":{"
+                    "\"patterns\":[\"^node:\"]}}",
+                    error) &&
            instruct(scout, "{\"id\":0,\"method\":\"Debugger.stepInto\"}", error);
 }
 
 // As with --inspect-brk, the run starts where Node's own start-up ends.
 static bool find_start(struct timeline *timeline, struct error *error)
 {
-    if (!timeline_go_to_start(timeline, error) || !timeline_forward(timeline, step_into_program, error))
+    if (!timeline_go_to_start(timeline, error) ||
+        !timeline_forward(timeline, step_into_program, BACK_TO_PAUSE, error))
         return false;
     timeline_start_here(timeline);
     return true;
@@ -103,17 +113,21 @@ static bool go_to_opening(struct timeline *timeline, const char *at, struct erro
         return true;
     if (strcmp(at, "end") == 0)
         return timeline_go_to_end(timeline, error);
-    return timeline_find_point(timeline, at, &position, error) && timeline_go_to(timeline, position, error);
+    return timeline_find_point(timeline, at, &position, error) &&
+           timeline_go_to(timeline, position, error);
 }
 
 static bool open_run(struct session *session, struct reader *reader, const struct process *process,
                      struct error *error)
 {
-    struct timeline_client client = {brief, {library_hear, session}, session, interrupt_open(error)};
-    return client.interrupt >= 0 && (session->timeline = timeline_open(reader, process, client, error)) &&
+    struct timeline_client client = {
+        brief, {library_hear, session}, session, interrupt_open(error)};
+    return client.interrupt >= 0 &&
+           (session->timeline = timeline_open(reader, process, client, error)) &&
            timeline_go_to_end(session->timeline, error) && library_open(session, error) &&
            find_start(session->timeline, error) &&
-           go_to_opening(session->timeline, session->options->at, error) && viewer_open(session, error);
+           go_to_opening(session->timeline, session->options->at, error) &&
+           viewer_open(session, error);
 }
 
 // The port comes first, so that one in use is known before a long first pass.
@@ -122,9 +136,14 @@ bool cdp_serve(struct reader *reader, const struct process *process,
 {
     struct session session = {options};
     char *title = format_text("reprise: %s", basename(reader_path(reader)));
-    struct listener_options listening = {options->host, options->port, title, "file://",
-                                         "reprise/" REPRISE_VERSION, interrupt_message_arrived};
-    if ((session.listener = listener_open(&listening, error)) && open_run(&session, reader, process, error)) {
+    struct listener_options listening = {options->host,
+                                         options->port,
+                                         title,
+                                         "file://",
+                                         "reprise/" REPRISE_VERSION,
+                                         interrupt_message_arrived};
+    if ((session.listener = listener_open(&listening, error)) &&
+        open_run(&session, reader, process, error)) {
         options->on_listening(listener_address(session.listener));
         serve(&session);
         fail(error, "the web server has stopped working");

@@ -47,7 +47,8 @@ struct client *client_of(struct session *session, const struct request *request)
 void send_text(struct session *session, uint64_t client, const char *text);
 void reply(struct session *session, const struct request *request, json_t *result); // takes it
 void reply_empty(struct session *session, const struct request *request);
-void reply_error(struct session *session, const struct request *request, int code, const char *text);
+void reply_error(struct session *session, const struct request *request, int code,
+                 const char *text);
 void tell_debuggers(struct session *session, const char *event);
 void tell_consoles(struct session *session, const char *type, const char *text);
 
@@ -56,7 +57,7 @@ void library_hear(void *session, struct message report, const void *data);
 bool library_open(struct session *session, struct error *error); // at the present
 void ask_librarian(struct session *session, const struct request *request);
 char *librarian_answer(struct session *session, const struct request *request); // also sends it
-char *script_hash(const struct session *session, const char *script_id);       // or NULL
+char *script_hash(const struct session *session, const char *script_id);        // or NULL
 
 // viewer.c
 bool viewer_open(struct session *session, struct error *error);
@@ -64,7 +65,8 @@ void ask_viewer(struct session *session, const struct request *request);
 void viewer_open_console(struct session *session);
 
 // moves.c: each tells the clients that the program runs, moves, and tells them where it pauses.
-void move_forward(struct session *session, const struct request *step); // NULL resumes
+void move_forward(struct session *session, const struct request *step,
+                  enum back_move twin); // NULL resumes
 void move_back(struct session *session, enum back_move move);
 void move_to(struct session *session, struct position position);
 void move_nowhere(struct session *session); // to replace a viewer that has died

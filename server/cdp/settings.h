@@ -1,5 +1,5 @@
-// What clients have set: breakpoints, ignored scripts and the like. They are kept as the requests that
-// made them, and sent to each new scout or viewer, since checkpoints are never touched.
+// What clients have set: breakpoints, ignored scripts and the like. They are kept as the requests
+// that made them, and sent to each new scout or viewer, since checkpoints are never touched.
 #pragma once
 
 #include "replayer/replica.h"
@@ -18,11 +18,20 @@ struct setting {
 
 struct settings {
     ARRAY(struct setting) list;
+    text_list
+        removals; // pairs of requests, to set and remove each breakpoint removed in this pause
 };
 
 // Takes the setting's strings.
 void settings_put(struct settings *settings, struct setting setting);
-void settings_remove(struct settings *settings, const char *key);
+void settings_remove(struct settings *settings, const char *breakpoint, const char *request);
+
+// Removing a function's last breakpoint while paused in it makes V8's next step pass over what
+// comes before the next call. A step pauses where a live one would, so its scout sees the same
+// removals.
+bool settings_repeat_removals(const struct settings *settings, struct replica *scout,
+                              struct error *error);
+void settings_forget_removals(struct settings *settings);
 
 // Also takes the client's breakpoints out of `librarian`, so that they can be set again.
 void settings_remove_client(struct settings *settings, uint64_t client, struct replica *librarian);

@@ -8,7 +8,8 @@
 static void hear_pause(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type == REPORT_INSPECTOR && !session->paused_event && is_event(data, "Debugger.paused"))
+    if (report.type == REPORT_INSPECTOR && !session->paused_event &&
+        is_event(data, "Debugger.paused"))
         session->paused_event = copy_text(data);
 }
 
@@ -22,12 +23,13 @@ bool viewer_open(struct session *session, struct error *error)
     session->viewer_has_console = false;
 
     enum position_kind kind = timeline_position_kind(session->timeline);
-    unsigned settings = kind == POSITION_DEBUGGER || kind == POSITION_THROW ? 0 : SETTING_BREAKPOINT;
+    unsigned settings =
+        kind == POSITION_DEBUGGER || kind == POSITION_THROW ? 0 : SETTING_BREAKPOINT;
     if (!(session->viewer = timeline_viewer(session->timeline, error)) ||
         !settings_apply(&session->settings, session->viewer, settings, false, error))
         return false;
-    enum outcome outcome = replica_order(session->viewer, (struct message){ORDER_PAUSE, .a = true}, NULL,
-                                         (struct observer){hear_pause, session}, error);
+    enum outcome outcome = replica_order(session->viewer, (struct message){ORDER_PAUSE, .a = true},
+                                         NULL, (struct observer){hear_pause, session}, error);
     return (outcome == OUTCOME_PARKED && session->paused_event) || fail_unexpected(outcome, error);
 }
 
@@ -62,7 +64,8 @@ void ask_viewer(struct session *session, const struct request *request)
         send_text(session, request->client, answer);
     else
         reply_error(session, request, CDP_FAILED,
-                    alive ? "that would have to wait, and time stands still in a replay" : error.text);
+                    alive ? "that would have to wait, and time stands still in a replay"
+                          : error.text);
     free(answer);
     if (!alive)
         move_nowhere(session);

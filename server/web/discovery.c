@@ -1,7 +1,7 @@
 #include "server/web/discovery.h"
 
-#include "server/web/guards.h"
 #include "server/json_text.h"
+#include "server/web/guards.h"
 #include "store/memory.h"
 
 #include <jansson.h>
@@ -67,7 +67,8 @@ char *discovery_document(const struct target *target, const char *path, const ch
     if (is_path(path, "/json") || is_path(path, "/json/list"))
         document = json_pack("[o]", describe_target(target, host));
     else if (is_path(path, "/json/version"))
-        document = json_pack("{soss}", "Browser", json_text(target->browser), "Protocol-Version", "1.1");
+        document =
+            json_pack("{soss}", "Browser", json_text(target->browser), "Protocol-Version", "1.1");
     else
         return NULL;
     char *text = json_dumps(document, JSON_INDENT(2));
