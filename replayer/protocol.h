@@ -64,8 +64,9 @@ enum order {
 
 enum scan {
     SCAN_ALL,
-    SCAN_FIRST, // stops at the first pause
-    SCAN_STEP,  // likewise, with a step in progress
+    SCAN_FIRST,   // stops at the first pause
+    SCAN_STEP,    // likewise, with a step in progress
+    SCAN_PROGRAM, // stops at the first position that is not in the runtime's own scripts
 };
 
 enum report {

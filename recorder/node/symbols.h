@@ -151,6 +151,8 @@
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
     USED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
     USED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
+    HOOKED(user_hides_script, "_ZN12v8_inspector10V8Debugger20IsFunctionBlackboxedEN2v85LocalINS1_5debug6ScriptEEERKNS3_8LocationES8_") \
+    USED(script_name, "_ZNK2v85debug6Script4NameEv") \
     HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
     /* The version */                                                                              \
     USED(node_version, "_ZZ21napi_get_node_versionE7version")

@@ -37,9 +37,10 @@ void each_function_on_stack(function_visitor *visit, void *context);
 struct function_id id_of_function(v8_handle shared_info);
 uint32_t stack_depth(void);
 void describe_position(struct position *position);
-bool is_hidden(v8_handle shared_info);
+bool is_runtime_script(v8_handle script);
 
 // positions.c
+bool is_hidden(v8_handle shared_info);
 void seek_position(uint64_t index);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
 void scan_for_pauses(enum scan scan);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // More than V8's classes need.
 enum { ITERATOR_WORDS = 1024, SUMMARY_WORDS = 32 };
@@ -42,6 +43,7 @@ NODE_FUNCTION(v8_handle, stack_frame, v8_handle, struct isolate *, unsigned);
 NODE_FUNCTION(v8_handle, stack_frame_function, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame_script, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
+NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(int, write_utf8, v8_handle, struct isolate *, char *, int, int *, int);
 
 // The iterator starts at the frame through which we were called, which is not JavaScript.
@@ -108,6 +110,13 @@ static const char *text_of(struct isolate *isolate, v8_handle string, char name[
         string ? write_utf8(string, isolate, name, NAME_SIZE - 1, NULL, REPLACE_INVALID_UTF8) : 0;
     name[size] = 0;
     return *name ? name : "<anonymous>";
+}
+
+bool is_runtime_script(v8_handle script)
+{
+    char name[NAME_SIZE];
+    text_of(debugged, script_name(script), name);
+    return !*name || strncmp(name, "node:", strlen("node:")) == 0;
 }
 
 size_t describe_stack(char *text, size_t room)

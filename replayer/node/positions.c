@@ -26,7 +26,7 @@ NODE_FUNCTION(void, break_on_exception, void *, int, bool);
 static enum mode mode;
 static struct moment next_moment;
 static uint64_t wanted_index, deepest;
-static bool describing, stop_at_first, flooding;
+static bool describing, stop_at_first, flooding, hiding_runtime;
 static enum position_kind deciding; // the kind of position that V8 is deciding about
 
 // In a walk of certain functions only, those that have not been flooded yet.
@@ -38,6 +38,13 @@ static size_t unseen_count;
 NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
 {
     return !flooding && OUTSIDE(real_is_blackboxed(debug, shared_info));
+}
+
+// The inspector's own patterns never hide the scripts of Node's start-up snapshot.
+NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start, void *end)
+{
+    return hiding_runtime ? is_runtime_script(script)
+                          : real_user_hides_script(debugger, script, start, end);
 }
 
 bool is_hidden(v8_handle shared_info)
@@ -101,6 +108,8 @@ void scan_for_pauses(enum scan scan)
     mode = MODE_SCAN;
     stop_at_first = scan != SCAN_ALL;
     stepping = scan == SCAN_STEP;
+    if ((hiding_runtime = scan == SCAN_PROGRAM))
+        watch_calls(debugged);
 }
 
 void pause_here(bool described)

@@ -11,28 +11,6 @@ static bool go_to_first_from(struct timeline *timeline, struct moment moment, st
            timeline_go_to(timeline, position, error);
 }
 
-struct timeline *timeline_open(struct reader *reader, const struct process *process,
-                               struct timeline_client client, struct error *error)
-{
-    struct image image;
-    struct replica *first = image_open(&image, reader, process, true, error)
-                                ? replica_start(&image, client.interrupt, error)
-                                : NULL;
-    image_close(&image);
-    if (!first)
-        return NULL;
-    struct timeline *timeline = allocate(sizeof *timeline);
-    *timeline =
-        (struct timeline){process->id, client, .checkpoints.margin = image.interrupt_margin};
-    if (checkpoints_lay(&timeline->checkpoints, first, client.first_pass, error) &&
-        find_end(timeline, error) && go_to_first_from(timeline, (struct moment){1, 0}, error)) {
-        timeline_start_here(timeline);
-        return timeline;
-    }
-    timeline_close(timeline);
-    return NULL;
-}
-
 void timeline_close(struct timeline *timeline)
 {
     replica_free(timeline->present);
@@ -78,11 +56,6 @@ bool timeline_go_to_progress(struct timeline *timeline, struct error *error)
 {
     return timeline->progress == timeline->now.moment.block || !timeline->progress ||
            go_to_first_from(timeline, (struct moment){timeline->progress, 0}, error);
-}
-
-void timeline_start_here(struct timeline *timeline)
-{
-    timeline->start = timeline->now;
 }
 
 void timeline_hiding_changed(struct timeline *timeline)
@@ -150,4 +123,39 @@ bool timeline_forward(struct timeline *timeline, briefing *launch, enum back_mov
     if (moved && twin != BACK_TO_PAUSE && is_before(from.moment, timeline->now.moment))
         ARRAY_PUSH(&timeline->steps, (struct step){from, timeline->now.moment, twin});
     return moved;
+}
+
+// As with --inspect-brk, the run starts where the runtime's own start-up ends.
+static bool find_start(struct timeline *timeline, struct error *error)
+{
+    struct replica *scout = replica_fork(timeline->checkpoints.list.items->replica, error);
+    position_list sightings = {0};
+    bool found = scout && scan(timeline, scout, SCAN_PROGRAM, END_OF_TIME, &sightings, error) &&
+                 (sightings.count && sightings.items->moment.block
+                      ? go_to_sighting(timeline, sightings.items, error)
+                      : go_to_first_from(timeline, (struct moment){1, 0}, error));
+    free(sightings.items);
+    timeline->start = timeline->now;
+    return found;
+}
+
+struct timeline *timeline_open(struct reader *reader, const struct process *process,
+                               struct timeline_client client, struct error *error)
+{
+    struct image image;
+    struct replica *first = image_open(&image, reader, process, true, error)
+                                ? replica_start(&image, client.interrupt, error)
+                                : NULL;
+    image_close(&image);
+    if (!first)
+        return NULL;
+    struct timeline *timeline = allocate(sizeof *timeline);
+    *timeline =
+        (struct timeline){process->id, client, .checkpoints.margin = image.interrupt_margin};
+    if (checkpoints_lay(&timeline->checkpoints, first, client.first_pass, error) &&
+        find_end(timeline, error) && find_start(timeline, error) &&
+        timeline_go_to_end(timeline, error))
+        return timeline;
+    timeline_close(timeline);
+    return NULL;
 }

@@ -34,7 +34,7 @@ enum back_move {
 
 enum { POINT_SIZE = 96 };
 
-// Replays the whole process once. The present is then its first position.
+// Replays the whole process once. The present is then its end.
 struct timeline *timeline_open(struct reader *reader, const struct process *process,
                                struct timeline_client client, struct error *error);
 void timeline_close(struct timeline *timeline);
@@ -50,9 +50,6 @@ bool timeline_go_to_end(struct timeline *timeline, struct error *error);
 
 // After a move was interrupted, goes to about where it had come.
 bool timeline_go_to_progress(struct timeline *timeline, struct error *error);
-
-// Nothing before the present is shown from now on.
-void timeline_start_here(struct timeline *timeline);
 
 // To be called when the user hides other scripts.
 void timeline_hiding_changed(struct timeline *timeline);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const struct method profiler_methods[] = {
-    {"enable", reply_empty}, {"disable", reply_empty}, {0}};
+    {"enable", reply_empty}, {"disable", reply_empty}, {"setSamplingInterval", reply_empty}, {0}};
 
 static const struct {
     const char *prefix;
@@ -85,32 +85,11 @@ static bool brief(void *context, struct replica *scout, enum purpose purpose, st
     return settings_apply(&session->settings, scout, kinds, true, error);
 }
 
-static bool step_into_program(void *context, struct replica *scout, enum purpose purpose,
-                              struct error *error)
-{
-    (void)context, (void)purpose;
-    return instruct(scout,
-                    "{\"id\":0,\"method\":\"Debugger.setBlackboxPatterns\",\"params\":{"
-                    "\"patterns\":[\"^node:\"]}}",
-                    error) &&
-           instruct(scout, "{\"id\":0,\"method\":\"Debugger.stepInto\"}", error);
-}
-
-// As with --inspect-brk, the run starts where Node's own start-up ends.
-static bool find_start(struct timeline *timeline, struct error *error)
-{
-    if (!timeline_go_to_start(timeline, error) ||
-        !timeline_forward(timeline, step_into_program, BACK_TO_PAUSE, error))
-        return false;
-    timeline_start_here(timeline);
-    return true;
-}
-
 static bool go_to_opening(struct timeline *timeline, const char *at, struct error *error)
 {
     struct position position;
     if (strcmp(at, "start") == 0)
-        return true;
+        return timeline_go_to_start(timeline, error);
     if (strcmp(at, "end") == 0)
         return timeline_go_to_end(timeline, error);
     return timeline_find_point(timeline, at, &position, error) &&
@@ -124,8 +103,7 @@ static bool open_run(struct session *session, struct reader *reader, const struc
         brief, {library_hear, session}, session, interrupt_open(error)};
     return client.interrupt >= 0 &&
            (session->timeline = timeline_open(reader, process, client, error)) &&
-           timeline_go_to_end(session->timeline, error) && library_open(session, error) &&
-           find_start(session->timeline, error) &&
+           library_open(session, error) &&
            go_to_opening(session->timeline, session->options->at, error) &&
            viewer_open(session, error);
 }
