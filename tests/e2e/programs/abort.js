@@ -1,0 +1,2 @@
+console.log(Math.random());
+process.abort();

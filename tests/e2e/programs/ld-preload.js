@@ -1,0 +1,1 @@
+console.log(JSON.stringify({ preload: process.env.LD_PRELOAD, token: process.env.TOKEN }));

@@ -1,0 +1,3 @@
+const { createInterface } = require('node:readline');
+
+createInterface({ input: process.stdin }).on('line', (line) => console.log(`read ${line}`));

@@ -1,0 +1,3 @@
+setTimeout(() => {
+  throw new RangeError(`unlucky ${Math.random()}`);
+});
