@@ -1,10 +1,14 @@
 // Running programs: to their end, or in the background for the length of a test.
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 export const ROOT = join(import.meta.dirname, '../../..');
 export const REPRISE = process.env.REPRISE_BINARY ?? join(ROOT, 'build/reprise');
+export const BUILD = dirname(REPRISE);
+
+/** The path of one of the programs of tests/tools. */
+export const tool = (name) => join(BUILD, 'tests/tools', name);
 
 /** How long any one wait may last. It only turns a hang into a failure. */
 export const PATIENCE_MS = 120_000;
