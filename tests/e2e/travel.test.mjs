@@ -1,0 +1,453 @@
+// Moving through a recording over CDP. Forwards, live Node is the reference.
+import assert from 'node:assert/strict';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { connect } from './support/cdp.mjs';
+import { start } from './support/command.mjs';
+import { eventually } from './support/eventually.mjs';
+import { recordSource } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
+import { serve } from './support/server.mjs';
+
+const [OVER, INTO, OUT, RESUME] = ['stepOver', 'stepInto', 'stepOut', 'resume'].map(
+  (name) => `Debugger.${name}`,
+);
+const [BACK, BACK_INTO, BACK_OUT, REVERSE] = [
+  'stepBack',
+  'stepBackInto',
+  'stepBackOut',
+  'reverse',
+].map((name) => `TimeTravel.${name}`);
+
+// A comment on a line is the name by which the tests know it.
+const SUMS = `const seen = []; // start
+function square(n) {
+  const product = n * n; // multiply
+  return product; // return
+}
+for (let i = 1; i <= 5; i++ /* loop */) {
+  const value = square(i); // call
+  seen.push(value); // push
+}
+const secret = Math.random(); // secret
+console.log(secret, seen.join()); // print
+`;
+
+/** A client that knows the lines of `source` by name. */
+async function attach(t, url, source) {
+  const client = await connect(t, url);
+  await client.begin();
+  const names = source.split('\n').map((line) => /\/[/*] (\w+)/.exec(line)?.[1]);
+  const { scriptId } = client.events.find(
+    ({ method, params }) => method === 'Debugger.scriptParsed' && params.url.endsWith('/main.js'),
+  ).params;
+  const nameOf = ({ location }) =>
+    location.scriptId === scriptId
+      ? (names[location.lineNumber] ?? location.lineNumber + 1)
+      : 'elsewhere';
+
+  return Object.assign(client, {
+    where: () => nameOf(client.pause.callFrames[0]),
+    point: async () => (await client.send('TimeTravel.getPoint')).point,
+
+    /** Resolves to a function that removes the breakpoint. */
+    async breakAt(name, condition) {
+      assert.ok(names.includes(name), `no line is called ${name}`);
+      const { breakpointId } = await client.send('Debugger.setBreakpointByUrl', {
+        urlRegex: '/main\\.js$',
+        lineNumber: names.indexOf(name),
+        condition,
+      });
+      return () => client.send('Debugger.removeBreakpoint', { breakpointId });
+    },
+
+    /** Gets there without a step, and leaves no breakpoint. */
+    async runTo(name, condition) {
+      const remove = await client.breakAt(name, condition);
+      await client.move(RESUME);
+      await remove();
+      assert.equal(client.where(), name);
+    },
+
+    /** Makes the moves, and resolves to what `look` saw after each. */
+    async trail(moves, look = client.where) {
+      const seen = [];
+      for (const move of moves) {
+        await client.move(move);
+        seen.push(await look());
+      }
+      return seen;
+    },
+
+    /** Evaluates as the console of DevTools does. */
+    type: (expression, options) =>
+      client.send('Debugger.evaluateOnCallFrame', {
+        callFrameId: client.pause.callFrames[0].callFrameId,
+        expression,
+        objectGroup: 'console',
+        includeCommandLineAPI: true,
+        ...options,
+      }),
+
+    typeMove: (expression) =>
+      client.move('Debugger.evaluateOnCallFrame', {
+        callFrameId: client.pause.callFrames[0].callFrameId,
+        expression,
+        objectGroup: 'console',
+      }),
+  });
+}
+
+async function debugReplay(t, source) {
+  const recorded = await recordSource(t, source);
+  const server = await serve(t, recorded.file, ['--at', 'start']);
+  return Object.assign(await attach(t, server.url, source), { recorded, server });
+}
+
+async function debugLive(t, source) {
+  const cwd = scratch(t);
+  writeFileSync(join(cwd, 'main.js'), source);
+  const node = start(t, ['node', '--inspect-brk=127.0.0.1:0', 'main.js'], { cwd });
+  const [, url] = await node.expect('stderr', /Debugger listening on (ws:\S+)\n/);
+  return attach(t, url, source);
+}
+
+const times = (count, move) => Array(count).fill(move);
+
+/** The function, line and column of each frame in the same script as the top one. */
+function stackOf({ pause: { callFrames } }) {
+  return callFrames
+    .filter(({ location }) => location.scriptId === callFrames[0].location.scriptId)
+    .map(
+      ({ functionName, location }) =>
+        `${functionName}:${location.lineNumber}:${location.columnNumber}`,
+    )
+    .join(' ');
+}
+
+function descendantsOf(pid) {
+  const children = readdirSync(`/proc/${pid}/task`).flatMap(
+    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+  );
+  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
+function isRunning(pid) {
+  try {
+    return !/^State:\s+[ZX]/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+describe('steps', { concurrency: 2 }, () => {
+  test('forwards pause where live Node does', async (t) => {
+    const moves = [
+      ...times(12, INTO),
+      ...times(5, OVER),
+      ...times(4, INTO),
+      OUT,
+      ...times(6, OVER),
+    ];
+    const [live, replay] = await Promise.all([debugLive(t, SUMS), debugReplay(t, SUMS)]);
+    assert.equal(stackOf(replay), stackOf(live));
+    const expected = await live.trail(moves, () => stackOf(live));
+    assert.ok(expected.some((stack) => stack.startsWith('square:')));
+    assert.deepEqual(await replay.trail(moves, () => stackOf(replay)), expected);
+  });
+
+  for (const [forward, backward] of [
+    [OVER, BACK],
+    [INTO, BACK_INTO],
+  ]) {
+    test(`${backward} retraces live ${forward} through code that was only run`, async (t) => {
+      const [live, replay] = await Promise.all([debugLive(t, SUMS), debugReplay(t, SUMS)]);
+      const expected = [];
+      while (live.where() !== 'secret') {
+        expected.unshift([stackOf(live), await live.evaluate('seen.length').catch(() => 0)]);
+        await live.move(forward);
+      }
+      await replay.runTo('secret');
+      const look = async () => [
+        stackOf(replay),
+        await replay.evaluate('seen.length').catch(() => 0),
+      ];
+      assert.deepEqual(await replay.trail(times(expected.length, backward), look), expected);
+    });
+  }
+
+  test('stepBackOut goes to the call that made the frame', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('return', 'n === 3');
+    assert.deepEqual(await client.trail([BACK_OUT]), ['call']);
+    assert.deepEqual(await client.evaluate('[i, seen]'), [3, [1, 4]]);
+    assert.deepEqual(await client.trail([INTO]), ['multiply']);
+    assert.equal(await client.evaluate('n'), 3);
+  });
+
+  test('stepBack crosses a call of millions of blocks', async (t) => {
+    const client = await debugReplay(
+      t,
+      `let turns = 0;
+      const turn = () => turns++;
+      function spin() {
+        for (let i = 0; i < 3e6; i++) turn();
+      }
+      spin(); // call
+      console.log(turns); // after`,
+    );
+    await client.runTo('after');
+    assert.equal(await client.evaluate('turns'), 3e6);
+    assert.deepEqual(await client.trail([BACK]), ['call']);
+    assert.equal(await client.evaluate('turns'), 0);
+  });
+
+  // Live V8 does so after some statements only: after `= 0`, but not after `= 1`.
+  test('skip statements after the last breakpoint is removed, but only forwards', async (t) => {
+    const source = `function nothing() {}
+      function work() {
+        const zero = 0; // first
+        const copy = zero; // second
+        const count = copy + 1; // third
+        nothing(); // call
+        return count; // last
+      }
+      work();`;
+    const stepFromFirst = async (debug, keep) => {
+      const client = await debug(t, source);
+      const remove = await client.breakAt('first');
+      await client.move(RESUME);
+      if (!keep) await remove();
+      await client.move(OVER);
+      return client;
+    };
+    assert.equal((await stepFromFirst(debugLive, true)).where(), 'second');
+    assert.equal((await stepFromFirst(debugReplay, true)).where(), 'second');
+
+    const live = await stepFromFirst(debugLive, false);
+    assert.equal(live.where(), 'call');
+    assert.equal(stackOf(await stepFromFirst(debugReplay, false)), stackOf(live));
+
+    const client = await debugReplay(t, source);
+    await client.runTo('last');
+    assert.deepEqual(await client.trail(times(4, BACK)), ['call', 'third', 'second', 'first']);
+  });
+
+  test('pass over blackboxed scripts in both directions', async (t) => {
+    const client = await debugReplay(
+      t,
+      `const apply = eval('(f) => { const result = f(); return result; }\\n//# sourceURL=library.js');
+      function callback() {
+        return 1; // callback
+      }
+      apply(callback); // call
+      console.log('done'); // after`,
+    );
+    await client.runTo('after');
+    const after = await client.point();
+    assert.deepEqual(await client.trail([BACK_INTO]), ['elsewhere']);
+
+    await client.send('Debugger.setBlackboxPatterns', { patterns: ['library\\.js$'] });
+    await client.move('TimeTravel.goTo', { point: after });
+    assert.deepEqual(await client.trail(times(3, BACK_INTO)), ['callback', 'callback', 'call']);
+    assert.deepEqual(await client.trail(times(3, INTO)), ['callback', 'callback', 'after']);
+  });
+});
+
+describe('pauses', { concurrency: 2 }, () => {
+  test('reverse goes to each earlier hit of a breakpoint', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('print');
+    assert.equal(await client.evaluate('secret'), parseFloat(client.recorded.stdout));
+    await client.breakAt('push');
+    const look = () => client.evaluate('value');
+    assert.deepEqual(await client.trail(times(5, REVERSE), look), [25, 16, 9, 4, 1]);
+    assert.equal(client.pause.hitBreakpoints.length, 1);
+  });
+
+  test('a condition holds in both directions', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.breakAt('multiply', 'n % 2 === 1');
+    const moves = [...times(3, RESUME), ...times(2, REVERSE)];
+    assert.deepEqual(await client.trail(moves, () => client.evaluate('n')), [1, 3, 5, 3, 1]);
+  });
+
+  test('a side effect of a condition leaves no mark', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.breakAt('push', 'seen.push(Math.random()), i % 2 === 0');
+    const look = () => client.evaluate('seen');
+    assert.deepEqual(await client.trail([RESUME, RESUME, REVERSE], look), [[1], [1, 4, 9], [1]]);
+    await client.breakAt('print');
+    assert.deepEqual(await client.trail([RESUME, RESUME]), ['push', 'print']);
+    assert.equal(`${await client.evaluate('secret + " " + seen')}\n`, client.recorded.stdout);
+  });
+
+  test('debugger statements pause in both directions', async (t) => {
+    const client = await debugReplay(
+      t,
+      `let round = 0;
+      while (++round <= 2) {
+        debugger; // loop
+      }
+      setTimeout(() => {
+        debugger; // timer
+        console.log(round);
+      });`,
+    );
+    const look = async () => `${client.where()} ${await client.evaluate('round')}`;
+    assert.deepEqual(await client.trail([...times(3, RESUME), ...times(2, REVERSE)], look), [
+      'loop 1',
+      'loop 2',
+      'timer 3',
+      'loop 2',
+      'loop 1',
+    ]);
+  });
+
+  test('exceptions pause in both directions', async (t) => {
+    const client = await debugReplay(
+      t,
+      `for (const word of ['one', 'two']) {
+        try {
+          throw new Error(word); // caught
+        } catch {}
+      }
+      throw new Error('three'); // uncaught`,
+    );
+    const look = () =>
+      [client.where(), client.pause.reason, client.pause.data?.description.split('\n')[0]].join(
+        ' ',
+      );
+    const [one, two, three] = [
+      'caught exception Error: one',
+      'caught exception Error: two',
+      'uncaught exception Error: three',
+    ];
+    await client.send('Debugger.setPauseOnExceptions', { state: 'all' });
+    const moves = [...times(3, RESUME), ...times(2, REVERSE)];
+    assert.deepEqual(await client.trail(moves, look), [one, two, three, two, one]);
+
+    await client.send('Debugger.setPauseOnExceptions', { state: 'uncaught' });
+    assert.deepEqual(await client.trail([RESUME], look), [three]);
+    await client.move(RESUME);
+    assert.deepEqual(await client.trail([REVERSE], look), [three]);
+  });
+
+  test('running off either end pauses there', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    const first = await client.point();
+    const backwards = [BACK, BACK_INTO, BACK_OUT, REVERSE];
+    assert.deepEqual(await client.trail(backwards, client.point), times(4, first));
+    const [last] = await client.trail([RESUME], client.point);
+    assert.notEqual(last, first);
+    assert.deepEqual(await client.trail([OVER, INTO, OUT, RESUME], client.point), times(4, last));
+    assert.deepEqual(await client.trail([REVERSE], client.point), [first]);
+    assert.equal(client.where(), 'start');
+  });
+});
+
+describe('points and the console', { concurrency: 2 }, () => {
+  test('a point means the same place in another server', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('return', 'n === 4');
+    const point = await client.point();
+    for (const at of ['end', point]) {
+      const { url } = await serve(t, client.recorded.file, ['--at', at]);
+      const other = await attach(t, url, SUMS);
+      if (at === 'end') await other.move('TimeTravel.goTo', { point });
+      assert.equal(await other.point(), point);
+      assert.equal(stackOf(other), stackOf(client));
+      assert.deepEqual(await other.evaluate('[n, product]'), [4, 16]);
+    }
+    await assert.rejects(client.send('TimeTravel.goTo', { point: 'noon' }), /point/);
+  });
+
+  test('setDirection turns the ordinary moves round', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('push', 'i === 3');
+    await client.send('TimeTravel.setDirection', { direction: 'backward' });
+    const moves = [INTO, OVER, OUT, OVER, RESUME];
+    assert.deepEqual(await client.trail(moves), ['return', 'multiply', 'call', 'loop', 'start']);
+    await client.send('TimeTravel.setDirection', { direction: 'forward' });
+    await client.runTo('secret');
+    await assert.rejects(client.send('TimeTravel.setDirection', { direction: 'up' }), /backward/);
+  });
+
+  test('commands move when they are entered, and not when they are previewed', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    const [help] = await Promise.all([
+      client.event('Runtime.consoleAPICalled'),
+      client.type('$help()'),
+    ]);
+    for (const name of ['back', 'backInto', 'backOut', 'reverse', 'point', 'goto', 'direction']) {
+      assert.ok(help.args[0].value.includes(`$${name}(`), name);
+    }
+
+    await client.runTo('print');
+    const point = await client.point();
+    assert.equal((await client.type('$point()')).result.value, point);
+    await client.type('$back()', { throwOnSideEffect: true });
+    assert.equal(await client.point(), point);
+    await client.typeMove('$back()');
+    assert.equal(client.where(), 'secret');
+    await client.typeMove(`$goto('${point}')`);
+    assert.equal(client.where(), 'print');
+  });
+
+  test('an evaluation leaves no mark on the run', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('secret');
+    await client.evaluate('seen.length = 0; globalThis.mark = Math.random()');
+    assert.deepEqual(await client.evaluate('[seen, typeof mark]'), [[], 'number']);
+    assert.deepEqual(await client.trail([OVER]), ['print']);
+    assert.equal(await client.evaluate('typeof mark'), 'undefined');
+    assert.equal(`${await client.evaluate('secret + " " + seen')}\n`, client.recorded.stdout);
+  });
+
+  test('an evaluation cannot write a file', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    const folder = scratch(t);
+    const path = JSON.stringify(join(folder, 'written'));
+    await assert.rejects(
+      client.evaluate(`require('node:fs').writeFileSync(${path}, 'x')`),
+      /threw .*open/,
+    );
+    assert.deepEqual(readdirSync(folder), []);
+    await client.runTo('print');
+  });
+
+  test('Debugger.pause interrupts an endless evaluation', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('print');
+    const point = await client.point();
+    const refused = assert.rejects(client.type('for (;;);'), /interrupt/);
+    await client.move('Debugger.pause');
+    await refused;
+    assert.equal(await client.point(), point);
+    assert.equal(await client.evaluate('seen.length'), 5);
+  });
+
+  test('an unknown method gets an error', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    for (const method of [
+      'TimeTravel.sideways',
+      'Debugger.sideways',
+      'Nowhere.enable',
+      'undotted',
+    ]) {
+      await assert.rejects(client.send(method), ({ cause }) => cause?.code === -32601, method);
+    }
+    await client.runTo('print');
+  });
+
+  test('no replay outlives a server that is killed', async (t) => {
+    const client = await debugReplay(t, SUMS);
+    await client.runTo('print');
+    const { child } = client.server.command;
+    const replays = await eventually(() => descendantsOf(child.pid));
+    assert.ok(replays.filter(isRunning).length >= 2, `only ${replays}`);
+    child.kill('SIGKILL');
+    await eventually(() => assert.deepEqual(replays.filter(isRunning), []));
+  });
+});
