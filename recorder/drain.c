@@ -59,7 +59,7 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     return writer_add_event(writer, drain->process, (int)thread, event, error);
 }
 
-bool drain_ring(struct drain *drain, struct writer *writer, struct error *error)
+bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes, struct error *error)
 {
     if (!take_bytes(drain, error))
         return false;
@@ -71,9 +71,10 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct error *error)
         struct event event = {0};
         if (!decode_event(&decoder, &event))
             break;
-        if (!(record == RECORD_OUTPUT
-                  ? store_output(drain, &event, writer, error)
-                  : store_event(drain, record - RECORD_THREAD, &event, writer, error)))
+        bool stored = record >= RECORD_THREAD ? store_event(drain, record - RECORD_THREAD, &event, writer, error)
+                      : record == RECORD_OUTPUT ? store_output(drain, &event, writer, error)
+                                                : notes.take(notes.context, drain->process, record, &event, error);
+        if (!stored)
             return false;
     }
     if (rest != unread->data) {

@@ -11,8 +11,14 @@ struct drain {
     ARRAY(uint64_t) sequences; // each thread's last
 };
 
+// Takes the records that are neither events nor output.
+struct note_taker {
+    bool (*take)(void *context, int process, enum record record, const struct event *note, struct error *error);
+    void *context;
+};
+
 // Moves all that the ring holds into the file, and wakes a writer that waits for room.
-bool drain_ring(struct drain *drain, struct writer *writer, struct error *error);
+bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes, struct error *error);
 
 // Tells the agent to stop recording, if it still runs.
 void drain_close(struct drain *drain);

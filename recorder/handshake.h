@@ -24,10 +24,13 @@ enum { AGENT_PATH_SIZE = 64 };
 // Sent to the launcher when a ring is filling up. Its default action is to do nothing.
 enum { DOORBELL_SIGNAL = SIGURG };
 
-// A record in the ring is a varint, then an event. The varint is RECORD_THREAD plus the thread, or
-// RECORD_OUTPUT for what the previous event of a thread wrote: its kind is then the sink, its
-// sequence is absolute, and its fields are the bytes.
-enum { RECORD_OUTPUT, RECORD_THREAD };
+// A record in the ring is one of these as a varint, and then an event.
+enum record {
+    RECORD_OUTPUT,  // what an event wrote: its absolute sequence, the sink as its kind, and bytes
+    RECORD_WARNING, // a text
+    RECORD_CHILD,   // a pid and its wait status
+    RECORD_THREAD,  // plus the thread whose event it is
+};
 
 // A pipe with one writer, the holder of the baton, and one reader. The counts never wrap.
 struct ring {

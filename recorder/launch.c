@@ -2,12 +2,14 @@
 
 #include "recorder/embedded.h"
 #include "recorder/handshake.h"
+#include "recorder/preload.h"
 #include "recorder/recording_agent_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 EMBED(recording_agent, RECORDING_AGENT_FILE);
@@ -54,39 +56,45 @@ void launcher_close(struct launcher *launcher)
     close(launcher->agent_file);
 }
 
-text_list with_preload(char *const *environment, size_t count, const char *agent)
+char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context), const void *context)
 {
-    static const char prefix[] = "LD_PRELOAD=";
-    text_list copy = {0};
-    bool added = false;
-    for (size_t i = 0; i < count; i++) {
-        bool here = !added && strncmp(environment[i], prefix, strlen(prefix)) == 0;
-        ARRAY_PUSH(&copy,
-                   here ? format_text("%s%s:%s", prefix, agent, environment[i] + strlen(prefix))
-                        : copy_text(environment[i]));
-        added |= here;
+    const char *search_path = getenv("PATH");
+    char *directories = copy_text(search_path ? search_path : ""), *rest = directories, *path = NULL;
+    for (const char *directory; !path && (directory = strsep(&rest, ":"));) {
+        path = format_text("%s/%s", *directory ? directory : ".", name);
+        if (access(path, X_OK) != 0 || (accept && !accept(path, context))) {
+            free(path);
+            path = NULL;
+        }
     }
-    if (!added)
-        ARRAY_PUSH(&copy, format_text("%s%s", prefix, agent));
-    ARRAY_PUSH(&copy, NULL);
-    return copy;
+    free(directories);
+    return path;
+}
+
+// Finds the file as posix_spawnp() will.
+static bool command_tolerates_agent(const char *name)
+{
+    if (strchr(name, '/'))
+        return tolerates_agent(name);
+    char *path = find_on_path(name, NULL, NULL);
+    bool tolerates = !path || tolerates_agent(path);
+    free(path);
+    return tolerates;
 }
 
 bool launcher_start(const struct launcher *launcher, char **command, const sigset_t *mask,
                     pid_t *child, struct error *error)
 {
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    text_list environment = with_preload(environ, count, launcher->agent_path);
+    void *room = allocate(preload_room(environ, launcher->agent_path));
+    char **environment = command_tolerates_agent(command[0]) ? add_preload(environ, launcher->agent_path, room) : environ;
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int failure = posix_spawnp(child, command[0], NULL, &attributes, command, environment.items);
+    int failure = posix_spawnp(child, command[0], NULL, &attributes, command, environment);
     posix_spawnattr_destroy(&attributes);
-    text_list_free(&environment);
+    free(room);
     errno = failure;
     return !failure || fail_errno(error, "cannot run %s", command[0]);
 }

@@ -21,5 +21,5 @@ void launcher_close(struct launcher *launcher);
 bool launcher_start(const struct launcher *launcher, char **command, const sigset_t *mask,
                     pid_t *child, struct error *error);
 
-// A copy of `environment` that ends with NULL, and has `agent` first in LD_PRELOAD.
-text_list with_preload(char *const *environment, size_t count, const char *agent);
+// The first program of that name on PATH that `accept`, which may be NULL, agrees to. Or NULL.
+char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context), const void *context);

@@ -11,24 +11,30 @@ boundary_sources = event_source + files(
   'boundary/library_accounts.c',
   'boundary/library_files.c',
   'boundary/library_network.c',
+  'boundary/map.c',
   'boundary/modules.c',
   'boundary/signals.c',
   'boundary/threads.c',
   'boundary/trap.c',
+  'node/addons.c',
   'node/addresses.c',
+  'node/atomics.c',
   'node/builtins.S',
   'node/builtins.c',
   'node/code_cache.c',
   'node/engine.c',
   'node/entropy.c',
+  'node/gc_timings.c',
   'node/hooks.c',
   'node/inspector_use.c',
   'node/statistics.c',
   'node/tasks.c',
+  'node/termination.c',
   'node/uv_signals.c',
   'node/uv_threads.c',
   'node/v8.c',
   'node/weak.c',
+  'node/weak_handles.c',
 )
 
 # Fortified headers would bring in newer symbols, and define the functions that we interpose.
@@ -45,11 +51,13 @@ boundary = static_library('boundary', boundary_sources, pic: true, kwargs: agent
 recording_agent = shared_library(
   'recording-agent',
   'agent/baton.c',
+  'agent/exec.c',
   'agent/greeting.c',
   'agent/ring.c',
   'agent/start.c',
   'agent/tape.c',
   'descriptors.c',
+  'preload.c',
   link_whole: boundary,
   kwargs: agent_options,
 )
@@ -73,6 +81,8 @@ recorder_sources = files(
   'launch.c',
   'node/prologue.c',
   'node/resolve.c',
+  'preload.c',
+  'processes.c',
   'record.c',
 )
 recorder_dependencies = [dependency('libelf'), cc.find_library('Zydis')]

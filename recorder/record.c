@@ -1,9 +1,8 @@
 #include "recorder/record.h"
 
-#include "recorder/admission.h"
 #include "recorder/descriptors.h"
-#include "recorder/drain.h"
 #include "recorder/launch.h"
+#include "recorder/processes.h"
 #include "store/clock.h"
 
 #include <errno.h>
@@ -17,27 +16,23 @@
 // A ring is drained this often, and sooner if it rings. A kill loses at most one flush interval.
 enum { DRAIN_INTERVAL_MS = 50, FLUSH_INTERVAL_MS = 400 };
 
-struct recorded {
-    struct drain drain; // its ring is NULL once the process is over
-    int pid;
-};
+// How long what the command left running may take to end. A daemon must not hold up the job.
+enum { STRAGGLER_PATIENCE_MS = 2000 };
 
 struct session {
     const struct record_options *options;
     struct launcher launcher;
-    struct reception reception;
-    struct writer *writer;
+    struct processes processes;
     int signals;
     pid_t child;
-    int status; // the command's
-    ARRAY(struct recorded) processes;
-    int64_t started_ms, flushed_ms;
-    bool complete;
+    int status;   // the command's
+    bool deserted; // no process is left below us
+    int64_t started_ms, flushed_ms, ended_ms;
+    bool flushed;
 
     // The first failure of reprise itself. After it nothing more is recorded.
     bool failed;
     struct error *error;
-    struct error refusal; // why the last Node to be turned away was
 };
 
 bool kernel_can_record(struct error *error)
@@ -46,112 +41,74 @@ bool kernel_can_record(struct error *error)
            fail(error, "this kernel has no Syscall User Dispatch, which came with Linux 5.11");
 }
 
-static void check(struct session *session, bool succeeded)
-{
-    if (succeeded || session->failed)
-        return;
-    session->failed = true;
-    ARRAY_EACH (process, &session->processes)
-        if (process->drain.ring)
-            drain_close(&process->drain);
-}
-
-static void warn(struct session *session, int process, char *text)
-{
-    session->complete = false;
-    session->options->warn(text);
-    check(session, writer_add_warning(session->writer, process, text, session->error));
-    free(text);
-}
-
-static void admit_connection(struct session *session, int connection, int pid)
-{
-    struct admission admission;
-    if (admit(&session->reception, connection, pid, &admission, &session->refusal)) {
-        admission.process.id = (int)session->processes.count + 1;
-        struct drain drain = {admission.ring, admission.process.id};
-        ARRAY_PUSH(&session->processes, (struct recorded){drain, pid});
-        check(session, admission_store(&admission, session->writer, session->error));
-    } else if (pid != session->child) {
-        warn(session, 0, format_text("pid %d runs unrecorded: %s", pid, session->refusal.text));
-    }
-    admission_free(&admission);
-}
+#define WHILE_RECORDING(session, step)                                                             \
+    do {                                                                                           \
+        if (!(session)->failed && ((session)->failed = !(step)))                                   \
+            processes_release(&(session)->processes);                                              \
+    } while (0)
 
 static void admit_newcomers(struct session *session)
 {
     for (int connection, pid;
          (connection = accept4(session->launcher.socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        if (!session->failed && peer_is_own_user(connection, &pid))
-            admit_connection(session, connection, pid);
+        if (peer_is_own_user(connection, &pid))
+            WHILE_RECORDING(session, processes_admit(&session->processes, connection, pid,
+                                                     pid == session->child, session->error));
         close(connection);
     }
 }
 
-// `status` is the one that we saw it end with, if any.
-static void end_process(struct session *session, struct recorded *process, int status)
-{
-    struct ring *ring = process->drain.ring;
-    int id = process->drain.process;
-    if (status == STATUS_UNKNOWN)
-        status = ring->exit_status - 1;
-    bool complete = !ring->abandoned && status != STATUS_UNKNOWN;
-    session->complete &= complete;
-    drain_close(&process->drain);
-    check(session, writer_end_process(session->writer, id, status, complete, session->error));
-}
-
-static void drain_process(struct session *session, struct recorded *process)
-{
-    struct ring *ring = process->drain.ring;
-    bool abandoned = ring->abandoned, exited = ring->exit_status;
-    check(session, drain_ring(&process->drain, session->writer, session->error));
-    if (abandoned && !session->failed)
-        warn(session, process->drain.process,
-             format_text("the recording of process %d stops here, and it runs on unrecorded: %.*s",
-                         process->drain.process, (int)sizeof ring->reason, ring->reason));
-    if (session->failed)
-        return;
-    if (process->pid == session->child && session->status != STATUS_UNKNOWN)
-        end_process(session, process, session->status);
-    else if (abandoned || exited || session->status != STATUS_UNKNOWN)
-        end_process(session, process, STATUS_UNKNOWN);
-}
-
 // The terminal sends its signals to the command too, so only those from a process are passed on.
-static void take_signals(struct session *session)
+static void pass_on_signals(struct session *session)
 {
     struct signalfd_siginfo signal;
     while (read(session->signals, &signal, sizeof signal) == sizeof signal) {
         int number = (int)signal.ssi_signo;
         bool ours = number == SIGCHLD || number == DOORBELL_SIGNAL || number == SIGPIPE ||
                     number == SIGXFSZ;
-        if (!ours && (signal.ssi_code <= 0 || number == SIGHUP))
+        if (!ours && session->status == STATUS_UNKNOWN && (signal.ssi_code <= 0 || number == SIGHUP))
             kill(session->child, number);
     }
-    int status;
-    if (waitpid(session->child, &status, WNOHANG) == session->child)
-        session->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+// Orphans come to us too.
+static void reap_children(struct session *session)
+{
+    int wait_status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &wait_status, WNOHANG)) > 0) {
+        WHILE_RECORDING(session, processes_note_end(&session->processes, pid, wait_status, session->error));
+        if (pid == session->child) {
+            session->status = status_of(wait_status);
+            session->ended_ms = steady_ms();
+        }
+    }
+    session->deserted = pid < 0;
+}
+
+static void flush_if_due(struct session *session)
+{
+    int64_t now = steady_ms();
+    if (!session->processes.list.count || now - session->flushed_ms < FLUSH_INTERVAL_MS)
+        return;
+    WHILE_RECORDING(session, writer_flush(session->processes.writer, now - session->started_ms, session->error));
+    session->flushed |= !session->failed;
+    session->flushed_ms = now;
 }
 
 static void follow_command(struct session *session)
 {
-    while (session->status == STATUS_UNKNOWN) {
+    for (bool last = false; !last;) {
         struct pollfd watched[] = {{session->launcher.socket, POLLIN}, {session->signals, POLLIN}};
         poll(watched, COUNT_OF(watched), DRAIN_INTERVAL_MS);
         admit_newcomers(session);
-        take_signals(session);
-        ARRAY_EACH (process, &session->processes)
-            if (process->drain.ring)
-                drain_process(session, process);
-
-        int64_t now = steady_ms();
-        if (!session->failed && session->processes.count &&
-            now - session->flushed_ms >= FLUSH_INTERVAL_MS) {
-            check(session,
-                  writer_flush(session->writer, now - session->started_ms, session->error));
-            session->flushed_ms = now;
-        }
+        pass_on_signals(session);
+        reap_children(session);
+        last = session->status != STATUS_UNKNOWN &&
+               (session->deserted || session->failed || steady_ms() - session->ended_ms >= STRAGGLER_PATIENCE_MS);
+        WHILE_RECORDING(session, processes_drain(&session->processes, last, session->error));
+        if (!last)
+            flush_if_due(session);
     }
 }
 
@@ -169,6 +126,7 @@ static bool run_command(struct session *session)
     if (session->signals < 0)
         return fail_errno(session->error, "cannot watch for signals");
 
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     session->started_ms = session->flushed_ms = steady_ms();
     bool started = launcher_start(&session->launcher, session->options->command, &original,
                                   &session->child, session->error);
@@ -183,14 +141,14 @@ static bool finish_file(struct session *session)
     const char *command = session->options->command[0];
     if (session->failed)
         return fail(session->error, "%s; %s ran on unrecorded", session->error->text, command);
-    if (!session->processes.count && *session->refusal.text)
-        return fail(session->error, "%s ran unrecorded: %s", command, session->refusal.text);
-    if (!session->processes.count)
+    if (!session->processes.list.count && *session->processes.refusal.text)
+        return fail(session->error, "%s ran unrecorded: %s", command, session->processes.refusal.text);
+    if (!session->processes.list.count)
         return fail(session->error,
                     "%s started no Node process that reprise could enter, so nothing was recorded",
                     command);
-    return writer_finish(session->writer, steady_ms() - session->started_ms, session->status,
-                         session->complete, session->error);
+    return writer_finish(session->processes.writer, steady_ms() - session->started_ms, session->status,
+                         session->processes.complete, session->error);
 }
 
 static struct writer *create_file(const struct record_options *options, struct error *error)
@@ -208,23 +166,23 @@ static struct writer *create_file(const struct record_options *options, struct e
 bool record_command(const struct record_options *options, int *status, struct error *error)
 {
     struct session session = {
-        .options = options, .status = STATUS_UNKNOWN, .complete = true, .error = error};
+        .options = options, .status = STATUS_UNKNOWN, .processes = {.warn = options->warn, .complete = true}, .error = error};
     bool recorded = false;
     *status = STATUS_UNKNOWN;
-    if (!reception_open(&session.reception, error))
+    if (!reception_open(&session.processes.reception, error))
         return false;
-    if (!launcher_open(&session.launcher, error) || !(session.writer = create_file(options, error)))
+    if (!launcher_open(&session.launcher, error) || !(session.processes.writer = create_file(options, error)))
         goto close_launcher;
 
     recorded = run_command(&session) && finish_file(&session);
     *status = session.status;
-    if (recorded || session.flushed_ms > session.started_ms)
-        writer_close(session.writer);
+    if (recorded || session.flushed)
+        writer_close(session.processes.writer);
     else
-        writer_discard(session.writer);
-    free(session.processes.items);
+        writer_discard(session.processes.writer);
+    free(session.processes.list.items);
 close_launcher:
     launcher_close(&session.launcher);
-    reception_close(&session.reception);
+    reception_close(&session.processes.reception);
     return recorded;
 }

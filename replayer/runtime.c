@@ -1,6 +1,7 @@
 #include "replayer/runtime.h"
 
 #include "recorder/embedded.h"
+#include "recorder/launch.h"
 #include "recorder/node/resolve.h"
 
 #include <fcntl.h>
@@ -11,39 +12,28 @@
 #include <unistd.h>
 
 // The path comes from the recording, and merely opening a device can act on it.
-static int open_if_same_build(const char *path, const char *build_id)
+static bool has_build_id(const char *path, const void *build_id)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & 0111))
-        return -1;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     struct elf_file file;
     struct error ignored;
-    if (descriptor >= 0 && elf_file_map(&file, descriptor, path, &ignored)) {
-        char *found = elf_file_build_id(&file);
-        bool same = strcmp(found, build_id) == 0;
-        free(found);
-        elf_file_close(&file);
-        if (same)
-            return descriptor;
-    }
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0 ||
+        !elf_file_open(&file, path, &ignored))
+        return false;
+    char *found = elf_file_build_id(&file);
+    bool same = strcmp(found, build_id) == 0;
+    free(found);
+    elf_file_close(&file);
+    return same;
 }
 
 static int find_executable(const struct process *process, const struct module *module,
                            struct error *error)
 {
-    int descriptor = open_if_same_build(module->path, module->build_id);
-    const char *search_path = getenv("PATH");
-    char *directories = copy_text(search_path ? search_path : ""), *rest = directories;
-    for (const char *directory; descriptor < 0 && (directory = strsep(&rest, ":"));) {
-        char *path = format_text("%s/node", directory);
-        descriptor = open_if_same_build(path, module->build_id);
-        free(path);
-    }
-    free(directories);
+    char *path = has_build_id(module->path, module->build_id) ? copy_text(module->path)
+                                                              : find_on_path("node", has_build_id, module->build_id);
+    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    free(path);
     if (descriptor < 0)
         fail(error,
              "this run needs the very %s that it was recorded with (build ID %s, then at %s); "

@@ -1,7 +1,7 @@
 #include "replayer/startup.h"
 
 #include "recorder/embedded.h"
-#include "recorder/launch.h"
+#include "recorder/preload.h"
 #include "replayer/stub_file.h"
 
 #include <asm/hwcap2.h>
@@ -54,6 +54,14 @@ static void become_stub(const descriptor_list *files, char **argv, char **enviro
     _exit(write(LOG_FD, complaint, sizeof complaint - 1) > 0 ? 125 : 126);
 }
 
+static char **ending_with_null(const text_list *texts)
+{
+    char **array = allocate((texts->count + 1) * sizeof *array);
+    for (size_t i = 0; i < texts->count; i++)
+        array[i] = texts->items[i];
+    return array;
+}
+
 bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, struct error *error)
 {
     int stub = machine_can_replay(error)
@@ -69,19 +77,15 @@ bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, str
         ARRAY_PUSH(&files, *module);
     ARRAY_PUSH(&files, stub);
 
-    const struct process *process = image->process;
-    text_list argv = {0};
-    ARRAY_EACH (argument, &process->argv)
-        ARRAY_PUSH(&argv, *argument);
-    ARRAY_PUSH(&argv, NULL);
-    text_list environment =
-        with_preload(process->environment.items, process->environment.count, REPLAY_AGENT_PATH);
-
+    char **argv = ending_with_null(&image->process->argv);
+    char **environment = ending_with_null(&image->process->environment);
+    void *room = allocate(preload_room(environment, REPLAY_AGENT_PATH));
     if ((*pid = fork()) == 0)
-        become_stub(&files, argv.items, environment.items);
+        become_stub(&files, argv, add_preload(environment, REPLAY_AGENT_PATH, room));
     bool spawned = *pid > 0 || fail_errno(error, "cannot start a replay");
-    text_list_free(&environment);
-    free(argv.items);
+    free(room);
+    free(environment);
+    free(argv);
     free(files.items);
     close(stub);
     return spawned;

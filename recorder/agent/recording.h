@@ -11,6 +11,9 @@ extern struct tree *tree;
 // Fills in the three above. False if this process is to run unrecorded.
 bool greet_launcher(char **argv);
 
+// Hands the agent on to each program that this process starts.
+bool follow_exec(void);
+
 // Waits for the baton, which then cannot be taken away until baton_relax() or baton_release().
 void baton_take(void);
 void baton_relax(void);

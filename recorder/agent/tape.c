@@ -30,6 +30,7 @@ static void put_record_head(uint64_t record, uint64_t sequence, uint64_t kind)
 
 void tape_begin(enum event_kind kind)
 {
+    self.parked = true;
     baton_take();
     uint64_t sequence = ++tree->last_sequence;
     put_record_head(RECORD_THREAD + (uint64_t)self.id, sequence - last_sequence, kind);
@@ -40,6 +41,7 @@ void tape_end(void)
 {
     put_field((struct field){FIELD_END});
     ring_publish();
+    self.parked = false;
     if (self.computing)
         baton_release();
     else
@@ -55,6 +57,7 @@ void tape_end_with_exit(int status)
 
 void tape_yield(void)
 {
+    self.parked = true;
     baton_release();
 }
 
@@ -123,6 +126,27 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
         size -= part;
     }
     tape_end();
+}
+
+// Not for use inside an event.
+static void put_note(uint64_t record, struct field first, struct field second)
+{
+    baton_take();
+    put_record_head(record, 0, 0);
+    put_field(first);
+    put_field(second);
+    tape_end();
+}
+
+void tape_warn(const char *text)
+{
+    put_note(RECORD_WARNING, (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)},
+             (struct field){FIELD_INTEGER});
+}
+
+void tape_child_ended(int pid, int wait_status)
+{
+    put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid}, (struct field){FIELD_INTEGER, wait_status});
 }
 
 bool tape_next_is(enum event_kind kind)

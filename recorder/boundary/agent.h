@@ -26,6 +26,7 @@ struct thread {
     volatile char selector; // the kernel reads it to decide whether a call is trapped
     bool in_program;        // false on the engine's threads, and where nothing is recorded
     bool computing;         // in JavaScript or a pool job, where it does not hold the baton
+    volatile bool parked;   // from its last tape_yield() or tape_begin() to the end of that event
     int outside;            // depth of outside_enter()
     int id;                 // its stream
 };

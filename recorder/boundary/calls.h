@@ -73,6 +73,7 @@ struct call_table {
 // It would bypass the boundary, and its callers cope with a kernel that lacks it.
 #define REFUSED(call) {#call, SYS_##call, .perform = call_refused}
 #define SPECIAL(function, call, ...) {#call, SYS_##call, {__VA_ARGS__}, .perform = (function)}
+#define SPECIAL_WITH(function, extra, call, ...) {#call, SYS_##call, {__VA_ARGS__}, extra, function}
 
 #define CALL_TABLE(name, rows) const struct call_table name = {rows, COUNT_OF(rows)}
 // clang-format on

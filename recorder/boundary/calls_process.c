@@ -60,6 +60,15 @@ static void transfer_wait(const struct call *call)
         tape_bytes(pointer_argument(call, 3), sizeof(struct rusage));
 }
 
+// Only its parent can see how a killed process ended.
+static long wait_for_child(struct call *call)
+{
+    long child = call_recorded(call);
+    if (child > 0 && call->arguments[1])
+        tape_child_ended((int)child, *(int *)pointer_argument(call, 1));
+    return child;
+}
+
 // Process and thread ids are not checked, since libc caches the real ones.
 static const struct call_row rows[] = {
     SPECIAL(exit_process, exit_group, ANY),
@@ -69,7 +78,7 @@ static const struct call_row rows[] = {
     SPECIAL(start_unseen, execve, ANY),
     SPECIAL(start_unseen, execveat, ANY),
     REFUSED(clone3),
-    RECORDED_WITH(transfer_wait, wait4, INT, ANY, INT),
+    SPECIAL_WITH(wait_for_child, transfer_wait, wait4, INT, ANY, INT),
     RECORDED(waitid, INT, INT, OUT(siginfo_t), INT, OUT(struct rusage)),
     RECORDED(pidfd_open, INT),
 
@@ -105,7 +114,7 @@ static const struct call_row rows[] = {
     RECORDED(getresgid, OUT(gid_t), OUT(gid_t), OUT(gid_t)),
     RECORDED(getgroups, INT, FILLED(0, gid_t)),
     RECORDED_WITH(transfer_capget, capget, ANY),
-    {"prctl", SYS_prctl, {INT}, .transfer = transfer_prctl, .perform = control_process},
+    SPECIAL_WITH(control_process, transfer_prctl, prctl, INT),
     RECORDED(getrlimit, INT, OUT(struct rlimit)),
     RECORDED(setrlimit, INT),
     RECORDED(prlimit64, ANY, INT, ANY, OUT(struct rlimit)),

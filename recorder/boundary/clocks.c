@@ -11,6 +11,15 @@ enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
 
+THREAD_LOCAL int64_t pinned_reading;
+
+int64_t steady_nanoseconds(void)
+{
+    struct timespec now;
+    OUTSIDE(NEXT(clock_gettime)(CLOCK_MONOTONIC, &now));
+    return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
 int64_t tape_reading(int64_t *last, int64_t reading)
 {
     *last = (int64_t)((uint64_t)*last + (uint64_t)tape_integer(reading - *last));
@@ -20,6 +29,10 @@ int64_t tape_reading(int64_t *last, int64_t reading)
 // Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
+    if (pinned_reading) {
+        *now = (struct timespec){pinned_reading / NANOSECONDS, pinned_reading % NANOSECONDS};
+        return 0;
+    }
     if (!on_tape())
         return NEXT(clock_gettime)(clock, now);
     if ((unsigned)clock >= CLOCKS_APART)

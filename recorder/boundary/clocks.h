@@ -6,3 +6,9 @@
 
 // A field that holds a reading of the clock whose previous reading is `*last`.
 int64_t tape_reading(int64_t *last, int64_t reading);
+
+// The real time, for the agent's own use.
+int64_t steady_nanoseconds(void);
+
+// While it is not 0, every clock gives this thread so many nanoseconds, off the tape.
+extern THREAD_LOCAL int64_t pinned_reading;

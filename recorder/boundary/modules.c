@@ -1,8 +1,11 @@
 #include "recorder/boundary/modules.h"
 
+#include "recorder/boundary/agent.h"
+
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct search {
@@ -84,4 +87,26 @@ void hide_preload(void)
     else
         start--;
     memmove(start, end, strlen(end) + 1);
+}
+
+bool patch_code(void *address, const void *code, size_t size)
+{
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
+    size_t span = (uintptr_t)address + size - page;
+    if (kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+        return false;
+    memcpy(address, code, size);
+    return kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_EXEC) == 0;
+}
+
+void write_far_jump(uint8_t *code, const void *target)
+{
+    static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    memcpy(mempcpy(code, jump_through_next_word, sizeof jump_through_next_word), &target, sizeof target);
+}
+
+void *libc_function(const char *name)
+{
+    void *function = dlsym(RTLD_NEXT, name);
+    return belongs_to_libc(function) ? function : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // The path under which this agent was loaded.
@@ -14,3 +15,11 @@ bool belongs_to_libc(const void *address);
 
 // The load bias of the module with this file name, or of the executable for "".
 bool module_bias(const char *name, uintptr_t *bias);
+
+// NULL if another preloaded library stands in for it.
+void *libc_function(const char *name);
+
+bool patch_code(void *address, const void *code, size_t size);
+
+enum { FAR_JUMP_SIZE = 14 };
+void write_far_jump(uint8_t *code, const void *target);

@@ -46,6 +46,10 @@ bool tape_next_is(enum event_kind kind);
 // The program did something that cannot be recorded. A recording says so and stops.
 __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...);
 
+// For the launcher, which learns of them no other way. Neither is an event, and a replay ignores them.
+void tape_warn(const char *text); // the program did something that may not replay
+void tape_child_ended(int pid, int wait_status);
+
 // An event that only orders threads.
 static inline void tape_turn(enum event_kind kind)
 {

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // libc installs a handler for it with its first thread, and sends it to all when ids change.
 enum { SIGNAL_SET_IDS = 33 };
@@ -21,8 +23,7 @@ bool computing_begin(void)
 {
     if (!on_tape() || self.computing)
         return false;
-    self.computing = true;
-    tape_yield();
+    exclusive_end(true);
     return true;
 }
 
@@ -37,11 +38,12 @@ void computing_end(bool began)
 
 bool exclusive_begin(enum event_kind kind)
 {
-    if (!needs_order())
+    if (!on_tape())
         return false;
     bool was_computing = self.computing;
     self.computing = false;
-    tape_turn(kind);
+    if (needs_order())
+        tape_turn(kind);
     return was_computing;
 }
 
@@ -51,6 +53,7 @@ void exclusive_end(bool was_computing)
         return;
     self.computing = true;
     tape_yield();
+    self.parked = false;
 }
 
 static void *run_program_thread(void *context)
@@ -98,4 +101,24 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
 EXPORTED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 {
     return OUTSIDE(NEXT(pthread_getattr_np)(thread, attributes));
+}
+
+// Rust's locks come through here, and libc's own do not. An addon's threads all run under the
+// baton, so whether one has to wait is the same in every run, and the wait can be an event.
+EXPORTED long syscall(long number, ...)
+{
+    struct call call = {number};
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < COUNT_OF(call.arguments); i++)
+        call.arguments[i] = va_arg(list, long);
+    va_end(list);
+
+    const long *a = call.arguments;
+    if (number != SYS_futex || !on_tape() || self.computing)
+        return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    long result = call_recorded(&call);
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : result;
 }

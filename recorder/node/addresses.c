@@ -3,7 +3,7 @@
 // stopping at exit. So these few objects come from an arena, where they get the same addresses in
 // every run.
 #include "recorder/boundary/threads.h"
-#include "recorder/node/hooks.h"
+#include "recorder/node/weak.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -89,6 +89,7 @@ static bool is_in_arena(const void *object)
 
 NODE_HOOK(void, operator_delete, void *object)
 {
+    weak_handles_forget(object);
     if (is_in_arena(object))
         release(page_of((uintptr_t)object));
     else
@@ -97,6 +98,7 @@ NODE_HOOK(void, operator_delete, void *object)
 
 NODE_HOOK(void, operator_delete_sized, void *object, size_t size)
 {
+    weak_handles_forget(object);
     if (is_in_arena(object))
         release(page_of((uintptr_t)object));
     else

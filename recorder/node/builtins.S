@@ -18,5 +18,14 @@ enter_\name:
 WRAPPED weak_ref_create
 WRAPPED weak_ref_deref
 WRAPPED registry_register
+WRAPPED atomics_load
+WRAPPED atomics_store
+WRAPPED atomics_add
+WRAPPED atomics_sub
+WRAPPED atomics_and
+WRAPPED atomics_or
+WRAPPED atomics_xor
+WRAPPED atomics_exchange
+WRAPPED atomics_compare_exchange
 
     .section .note.GNU-stack, "", @progbits

@@ -1,7 +1,7 @@
 // Keeps what V8 and Node's platform do for themselves off the tape. When it happens depends on the
 // collector and the compilers, which a replay runs differently.
 #include "recorder/boundary/threads.h"
-#include "recorder/node/v8.h"
+#include "recorder/node/builtins.h"
 
 // Integer arguments pass through untouched whatever their number and types, and so does a double.
 #define RUNS_OUTSIDE(name)                                                                         \
@@ -10,9 +10,10 @@
         return OUTSIDE(real_##name(a, b, c, d, e, f, x));                                          \
     }
 
-// The collector, with the destructors that it runs, and the start of a heap.
+// The collector, with the destructors that it runs, and the start and end of a heap.
 RUNS_OUTSIDE(collect_garbage)
 RUNS_OUTSIDE(isolate_initialize)
+RUNS_OUTSIDE(isolate_dispose)
 
 // Clocks for heuristics, and what they ask about the machine.
 RUNS_OUTSIDE(ticks_now)
@@ -31,7 +32,6 @@ RUNS_OUTSIDE(platform_post)
 RUNS_OUTSIDE(platform_post_delayed)
 RUNS_OUTSIDE(platform_task_runner)
 RUNS_OUTSIDE(platform_has_idle_tasks)
-RUNS_OUTSIDE(platform_drain)
 RUNS_OUTSIDE(platform_shutdown)
 
 // It starts the thread that waits for SIGUSR1.
@@ -79,10 +79,10 @@ NODE_HOOK(void, print_native_stack, void *file)
     outside_leave();
 }
 
-// Every entry into JavaScript.
+// Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
 NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)
 {
-    bool began = computing_begin();
+    bool began = !calling_original && computing_begin();
     v8_handle result = real_invoke(isolate, parameters);
     computing_end(began);
     return result;

@@ -62,24 +62,12 @@ static uint8_t *island_room(const uint8_t *code, size_t size)
     return NULL;
 }
 
-static bool patch_code(void *address, const void *code, size_t size)
-{
-    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
-    size_t span = (uintptr_t)address + size - page;
-    if (kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_WRITE) < 0)
-        return false;
-    memcpy(address, code, size);
-    return kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_EXEC) == 0;
-}
-
 static bool patch_jump(uint8_t *address, const void *target)
 {
-    static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
-    uint8_t *far_jump = island_room(address, sizeof jump_through_next_word + sizeof target);
+    uint8_t *far_jump = island_room(address, FAR_JUMP_SIZE);
     if (!far_jump)
         return false;
-    memcpy(mempcpy(far_jump, jump_through_next_word, sizeof jump_through_next_word), &target,
-           sizeof target);
+    write_far_jump(far_jump, target);
 
     uint8_t near_jump[JUMP_SIZE] = {0xe9};
     int32_t distance = (int32_t)(far_jump - (address + JUMP_SIZE));

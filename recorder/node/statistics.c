@@ -2,7 +2,15 @@
 #include "recorder/node/v8.h"
 
 // The sizes of V8's public classes, in words.
-enum { HEAP_WORDS = 14, SPACE_WORDS = 5, CODE_WORDS = 4 };
+enum { HEAP_WORDS = 14, SPACE_WORDS = 5, CODE_WORDS = 4, USAGE_WORDS = 5 };
+
+// v8::FunctionCallbackInfo
+struct callback_info {
+    void *implicit;
+    v8_handle arguments;
+};
+
+NODE_FUNCTION(size_t *, view_data, v8_handle);
 
 static void transfer_words(size_t *words, size_t count)
 {
@@ -34,4 +42,11 @@ NODE_HOOK(bool, heap_code_statistics, struct isolate *isolate, size_t *statistic
     bool known = OUTSIDE(real_heap_code_statistics(isolate, statistics));
     transfer_words(statistics, CODE_WORDS);
     return known;
+}
+
+// It fills a Float64Array, partly from a count of Node's own that the collector lowers.
+NODE_HOOK(void, memory_usage, const struct callback_info *info)
+{
+    real_memory_usage(info);
+    transfer_words(view_data(info->arguments), USAGE_WORDS);
 }

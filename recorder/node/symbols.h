@@ -64,6 +64,41 @@
     HOOKED(operator_new, "_Znwm") \
     HOOKED(operator_delete, "_ZdlPv") \
     HOOKED(operator_delete_sized, "_ZdlPvm") \
+    /* Node: what the collector does to it */ \
+    HOOKED(make_weak, "_ZN2v812api_internal8MakeWeakEPmPvPFvRKNS_16WeakCallbackInfoIvEEENS_16WeakCallbackTypeE") \
+    USED(object_collected, "_ZZN4node10BaseObject8MakeWeakEvENUlRKN2v816WeakCallbackInfoIS0_EEE_4_FUNES5_") \
+    USED(resource_collected, "_ZN4node9AsyncWrap12WeakCallbackERKN2v816WeakCallbackInfoINS_12DestroyParamEEE") \
+    USED(reference_collected, "_ZN6v8impl9Reference12WeakCallbackERKN2v816WeakCallbackInfoIS0_EE") \
+    USED(async_wrap_method, "_ZNK4node9AsyncWrap18IsDoneInitializingEv") \
+    HOOKED(destroy_object, "_ZN4node10BaseObjectD1Ev") \
+    HOOKED(collection_began, "_ZN4node11performance26MarkGarbageCollectionStartEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
+    HOOKED(collection_ended, "_ZN4node11performance24MarkGarbageCollectionEndEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
+    USED(environment_of, "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE") \
+    HOOKED(memory_usage, "_ZN4nodeL11MemoryUsageERKN2v820FunctionCallbackInfoINS0_5ValueEEE") \
+    USED(view_data, "_ZN4node6Buffer4DataEN2v85LocalINS1_5ValueEEE") \
+    /* Node: addons and Workers */ \
+    HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
+    HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
+    HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
+    HOOKED(script_timed_out, "_ZN4node8Watchdog5TimerEP10uv_timer_s") \
+    HOOKED(flush_tasks, "_ZN4node22PerIsolatePlatformData28FlushForegroundTasksInternalEv") \
+    HOOKED(request_termination, "_ZN2v87Isolate18TerminateExecutionEv") \
+    HOOKED(throw_termination, "_ZN2v88internal7Isolate18TerminateExecutionEv") \
+    HOOKED(isolate_dispose, "_ZN2v87Isolate7DisposeEv") \
+    /* V8: Atomics */ \
+    HOOKED(atomics_load, "Builtins_AtomicsLoad") \
+    HOOKED(atomics_store, "Builtins_AtomicsStore") \
+    HOOKED(atomics_add, "Builtins_AtomicsAdd") \
+    HOOKED(atomics_sub, "Builtins_AtomicsSub") \
+    HOOKED(atomics_and, "Builtins_AtomicsAnd") \
+    HOOKED(atomics_or, "Builtins_AtomicsOr") \
+    HOOKED(atomics_xor, "Builtins_AtomicsXor") \
+    HOOKED(atomics_exchange, "Builtins_AtomicsExchange") \
+    HOOKED(atomics_compare_exchange, "Builtins_AtomicsCompareExchange") \
+    HOOKED(atomics_wait32, "_ZN2v88internal14FutexEmulation8WaitJs32EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmid") \
+    HOOKED(atomics_wait64, "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmld") \
+    HOOKED(atomics_notify, "_ZN2v88internal14FutexEmulation4WakeENS0_6HandleINS0_13JSArrayBufferEEEmj") \
     /* V8: what it does for itself */                                                              \
     HOOKED(v8_initialize, "_ZN2v82V810InitializeEi")                                               \
     HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
@@ -108,6 +143,8 @@
     USED(construct, "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_") \
     USED(call_from_outside, "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_") \
     USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
+    USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
+    USED(make_string, "_ZN2v86String11NewFromUtf8EPNS_7IsolateEPKcNS_13NewStringTypeEi") \
     USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
     USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE") \
     /* V8: counting and stopping */                                                                \

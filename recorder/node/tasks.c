@@ -1,10 +1,12 @@
 // V8 posts tasks to an isolate's own thread at times of its choosing, and Node would wake the event
 // loop for each. We hold them back, and run them outside whenever the loop is about to poll anyway.
+#include "recorder/node/tasks.h"
+
+#include "recorder/boundary/clocks.h"
 #include "recorder/node/weak.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { TASK_RUN = 2, VTABLE_HEADER = 2 }; // entries of a vtable
 
@@ -24,19 +26,27 @@ struct runner {
     void *_Atomic platform_data;
     void *_Atomic loop;
     struct isolate *isolate;
+    struct thread *_Atomic thread;
     struct held_task *_Atomic posted; // newest first
     struct held_task *waiting;        // oldest first; for the isolate's thread only
 };
 
 NODE_ADDRESS(void *, finalizer_task_vtable);
 
+// A task that the program can see the effect of, on its way to Node's own queue.
+struct visible_task {
+    struct visible_task *next;
+    void *platform_data, *task;
+    double delay;
+};
+
 static struct runner *_Atomic runners;
+static THREAD_LOCAL struct visible_task *visible, **visible_end; // the end is NULL unless gathering
+static THREAD_LOCAL bool draining;
 
 static double seconds_now(void)
 {
-    struct timespec now;
-    OUTSIDE(clock_gettime(CLOCK_MONOTONIC, &now));
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)steady_nanoseconds() / 1e9;
 }
 
 static struct runner *claim_runner(void)
@@ -58,6 +68,7 @@ NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, voi
 {
     struct runner *runner = claim_runner();
     runner->isolate = isolate;
+    runner->thread = &self;
     runner->loop = loop;
     runner->platform_data = (char *)platform_data + TASK_RUNNER_BASE;
     real_runner_create(platform_data, isolate, loop);
@@ -68,6 +79,14 @@ static void hold(void *platform_data, void **task, double delay)
 {
     if (**(void ****)task == finalizer_task_vtable + VTABLE_HEADER) // weak.c does its work
         return;
+    if (visible_end && on_tape()) {
+        if (!(*visible_end = malloc(sizeof **visible_end)))
+            abort();
+        **visible_end = (struct visible_task){NULL, platform_data, *task, delay};
+        visible_end = &(*visible_end)->next;
+        *task = NULL;
+        return;
+    }
     struct runner *runner = runners;
     while (runner && runner->platform_data != platform_data)
         runner = runner->next;
@@ -98,6 +117,58 @@ NODE_HOOK(void, runner_post_delayed, void *platform_data, void **task, double de
 NODE_HOOK(void, runner_post_unnested_delayed, void *platform_data, void **task, double delay)
 {
     hold(platform_data, task, delay);
+}
+
+void visible_tasks_begin(void)
+{
+    visible_end = &visible;
+}
+
+// Posting makes events, so it waits until V8 has let go of its own lock.
+void visible_tasks_end(void)
+{
+    visible_end = NULL;
+    for (struct visible_task *posted; (posted = visible); free(posted)) {
+        visible = posted->next;
+        if (posted->delay > 0)
+            real_runner_post_delayed(posted->platform_data, &posted->task, posted->delay);
+        else
+            real_runner_post(posted->platform_data, &posted->task);
+        if (posted->task)
+            delete_object(posted->task);
+    }
+}
+
+// It waits for the engine's threads, and then runs what is in Node's own queue.
+NODE_HOOK(void, platform_drain, void *platform, struct isolate *isolate)
+{
+    draining = on_tape();
+    outside_enter();
+    real_platform_drain(platform, isolate);
+    outside_leave();
+    draining = false;
+}
+
+NODE_HOOK(bool, flush_tasks, void *platform_data)
+{
+    if (!draining)
+        return real_flush_tasks(platform_data);
+    draining = false;
+    outside_leave();
+    bool ran = real_flush_tasks(platform_data);
+    outside_enter();
+    draining = true;
+    return ran;
+}
+
+bool other_isolates_are_parked(void)
+{
+    for (struct runner *runner = runners; runner; runner = runner->next) {
+        const struct thread *thread = runner->thread;
+        if (thread && thread != &self && !thread->parked)
+            return false;
+    }
+    return true;
 }
 
 static void gather_posted(struct runner *runner)
@@ -140,6 +211,7 @@ NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
     for (struct runner *runner = runners; runner; runner = runner->next) {
         if (runner->platform_data && runner->isolate == isolate) {
             runner->platform_data = runner->loop = NULL;
+            runner->thread = NULL;
             clear_tasks(runner, false);
             runner->in_use = false;
         }
@@ -153,8 +225,11 @@ NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
         if (runner->loop != loop || runner->isolate != v8_current_isolate())
             continue;
         clear_tasks(runner, true);
-        if (weak_catch_up(runner->isolate))
-            timeout = 0; // a callback may have left the loop something to do
+        bool news = gc_timings_catch_up(runner->isolate);
+        news |= weak_handles_catch_up(runner->isolate);
+        news |= weak_references_catch_up(runner->isolate);
+        if (news)
+            timeout = 0;
     }
     real_uv_io_poll(loop, timeout);
 }

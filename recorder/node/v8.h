@@ -8,7 +8,7 @@ struct isolate;
 typedef uintptr_t v8_object;  // a tagged word, which any allocation may make stale
 typedef v8_object *v8_handle; // NULL where a call threw
 
-enum { HEAP_OBJECT_TAG = 1 };
+enum { HEAP_OBJECT_TAG = 1, SMI_SHIFT = 32 };
 
 static inline v8_object *field_of(v8_object object, size_t offset)
 {
@@ -45,6 +45,12 @@ void handle_scope_close(struct handle_scope *scope);
 
 v8_handle v8_local(struct isolate *isolate, v8_object object);
 struct isolate *v8_current_isolate(void); // or NULL
+v8_handle v8_string(struct isolate *isolate, const char *text);
+
+// As much of the string as fits, with a NUL. `string` may be NULL.
+char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room);
+
+void v8_dispose_global(v8_handle global);
 void v8_set_flags(const char *flags);
 
 // A C++ object with a virtual destructor. The second entry destroys and frees it.

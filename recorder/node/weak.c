@@ -20,7 +20,6 @@ struct watched {
 };
 
 NODE_FUNCTION(v8_handle, create_global, struct isolate *, v8_handle);
-NODE_FUNCTION(void, dispose_global, v8_handle);
 NODE_FUNCTION(void, weaken_global, v8_handle *);
 NODE_FUNCTION(void, forget_cell_token, struct isolate *, v8_object, v8_object);
 NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, double, double);
@@ -56,7 +55,7 @@ static void forget(struct watched **link)
     if (!(*link = watched->next))
         end = link;
     if (watched->object)
-        dispose_global(watched->object);
+        v8_dispose_global(watched->object);
     free(watched);
 }
 
@@ -112,8 +111,6 @@ static struct watched **advance_to(struct watched **link, int64_t serial)
 {
     while (*link && (*link)->serial != serial)
         link = &(*link)->next;
-    if (!*link)
-        tape_abandon("the collector let go of something that the program never made");
     return link;
 }
 
@@ -124,7 +121,10 @@ static void transfer_news(void)
     for (int due = 0; due <= 1; due++) {
         struct watched **link = &oldest;
         for (int64_t serial; (serial = tape_integer(replaying ? 0 : next_serial(*link, due)));) {
-            link = advance_to(link, serial);
+            if (!*(link = advance_to(link, serial))) {
+                tape_abandon("the collector let go of something that the program never made");
+                break;
+            }
             if (!due) {
                 forget(link);
                 continue;
@@ -200,7 +200,7 @@ static bool find_news(struct isolate *isolate)
     return any;
 }
 
-bool weak_catch_up(struct isolate *isolate)
+bool weak_references_catch_up(struct isolate *isolate)
 {
     if (!replaying && tape_abandoned) // callbacks are still ours to run
         return find_news(isolate) && run_due_callbacks(isolate);

@@ -1,8 +1,13 @@
-// WeakRef and FinalizationRegistry show when the collector ran. A recording notes what the program
-// saw. A replay holds every target strongly, shows the same, and lets go where the tape says.
+// What shows when the collector ran. A recording notes it and tells the program just before the event
+// loop next polls. A replay holds on to everything, and lets go where the tape says.
 #pragma once
 
 #include "recorder/node/v8.h"
 
-// Tells the program what has been collected since the last call. True if any JavaScript ran.
-bool weak_catch_up(struct isolate *isolate);
+// Each tells the program what is new, and says whether the loop may have more to do now.
+bool weak_references_catch_up(struct isolate *isolate); // WeakRef and FinalizationRegistry
+bool weak_handles_catch_up(struct isolate *isolate);    // native objects
+bool gc_timings_catch_up(struct isolate *isolate);
+
+// The native object at this address is gone, and needs no news.
+void weak_handles_forget(const void *owner);

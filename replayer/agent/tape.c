@@ -1,5 +1,6 @@
 // The tape in a replay: results come from it, requests are checked against it, and any difference
 // is a divergence.
+#include "recorder/node/termination.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/agent/streams.h"
@@ -83,6 +84,8 @@ void tape_end(void)
         note_event(event.sequence);
     if (streams_finished())
         report_and_exit(REPORT_ENDED);
+    if (tape_next_is(EVENT_TERMINATED))
+        terminate_now();
 }
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
@@ -111,6 +114,16 @@ void tape_end_with_exit(int status)
 
 void tape_yield(void)
 {
+}
+
+void tape_warn(const char *text)
+{
+    (void)text;
+}
+
+void tape_child_ended(int pid, int wait_status)
+{
+    (void)pid, (void)wait_status;
 }
 
 bool tape_next_is(enum event_kind kind)

@@ -4,8 +4,6 @@
 
 #include <sys/wait.h>
 
-enum { SMI_SHIFT = 32 };
-
 enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
 
 NODE_FUNCTION(bool, is_truthy, v8_handle, struct isolate *);

@@ -9,7 +9,7 @@
 enum { ITERATOR_WORDS = 1024, SUMMARY_WORDS = 32 };
 
 enum { BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
-enum { STACK_FRAMES_SHOWN = 20, STACK_DETAILED = 0x7f, NAME_SIZE = 512, REPLACE_INVALID_UTF8 = 8 };
+enum { STACK_FRAMES_SHOWN = 20, STACK_DETAILED = 0x7f, NAME_SIZE = 512 };
 
 struct handle_vector {
     v8_handle *begin, *end, *limit;
@@ -44,7 +44,6 @@ NODE_FUNCTION(v8_handle, stack_frame_function, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame_script, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
-NODE_FUNCTION(int, write_utf8, v8_handle, struct isolate *, char *, int, int *, int);
 
 // The iterator starts at the frame through which we were called, which is not JavaScript.
 static void *next_frame(void **iterator)
@@ -106,16 +105,13 @@ void describe_position(struct position *position)
 
 static const char *text_of(struct isolate *isolate, v8_handle string, char name[NAME_SIZE])
 {
-    int size =
-        string ? write_utf8(string, isolate, name, NAME_SIZE - 1, NULL, REPLACE_INVALID_UTF8) : 0;
-    name[size] = 0;
-    return *name ? name : "<anonymous>";
+    return *v8_text(isolate, string, name, NAME_SIZE) ? name : "<anonymous>";
 }
 
 bool is_runtime_script(v8_handle script)
 {
     char name[NAME_SIZE];
-    text_of(debugged, script_name(script), name);
+    v8_text(debugged, script_name(script), name, NAME_SIZE);
     return !*name || strncmp(name, "node:", strlen("node:")) == 0;
 }
 

@@ -1,0 +1,17 @@
+// A hash map from non-zero words to pointers. It starts zeroed, and aborts if memory runs out.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map {
+    struct map_slot {
+        uintptr_t key;
+        void *value;
+    } *slots;
+    size_t count, capacity;
+};
+
+void *map_get(const struct map *map, uintptr_t key);
+void map_put(struct map *map, uintptr_t key, void *value); // the key must be new
+void *map_take(struct map *map, uintptr_t key);            // NULL if it was not there

@@ -1,0 +1,56 @@
+#include "recorder/node/termination.h"
+
+#include "recorder/boundary/clocks.h"
+#include "recorder/boundary/threads.h"
+#include "recorder/node/tasks.h"
+
+// A thread that makes no event for this long is taken to be in a loop that never will.
+enum { PARKING_PATIENCE_NS = 10000000 };
+
+static const struct timespec parking_pause = {.tv_nsec = 50000};
+
+NODE_HOOK(void, request_termination, struct isolate *isolate)
+{
+    if (!replaying || !on_tape())
+        real_request_termination(isolate);
+}
+
+NODE_HOOK(v8_object, throw_termination, struct isolate *isolate)
+{
+    if (on_tape())
+        tape_turn(EVENT_TERMINATED);
+    return real_throw_termination(isolate);
+}
+
+void terminate_now(void)
+{
+    struct isolate *isolate = v8_current_isolate();
+    if (isolate)
+        real_request_termination(isolate);
+}
+
+v8_object throw_termination_now(struct isolate *isolate)
+{
+    return real_throw_termination(isolate);
+}
+
+// Node sets a flag that the Worker reads without a lock. A replay sets it while the Worker is at an
+// event, so a recording waits for that too.
+NODE_HOOK(void, stop_environment, void *environment, int flags)
+{
+    if (self.in_program && self.outside && !replaying)
+        tape_abandon("a Worker ran out of memory, at a moment that a replay cannot find");
+    bool was_computing = exclusive_begin(EVENT_STOP);
+    int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
+    while (!replaying && on_tape() && !other_isolates_are_parked() && steady_nanoseconds() < deadline)
+        kernel_call(SYS_nanosleep, &parking_pause);
+    real_stop_environment(environment, flags);
+    exclusive_end(was_computing);
+}
+
+NODE_HOOK(void, script_timed_out, void *timer)
+{
+    if (on_tape())
+        tape_warn("a vm timeout stopped a script, and a replay stops it at its last call instead");
+    real_script_timed_out(timer);
+}

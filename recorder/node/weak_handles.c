@@ -1,0 +1,149 @@
+// Some native objects do something that the program can see when they are collected: they call an
+// async hook or an addon's finalizer, close a handle, or warn of an open file. While recording, the
+// collector only empties their handle, and their callback waits for the next catch-up.
+#include "recorder/boundary/map.h"
+#include "recorder/node/weak.h"
+
+#include <stdlib.h>
+
+// How far into an object its handle can be, and into a vtable the method that marks an AsyncWrap.
+enum { OWNER_WORDS = 32, VTABLE_ENTRIES = 12 };
+
+// v8::WeakCallbackInfo
+struct collection {
+    struct isolate *isolate;
+    void *parameter;
+    void *second_pass;
+    void *fields[2];
+};
+
+typedef void weak_callback(const struct collection *);
+
+struct watched {
+    uint64_t serial; // from 1
+    void *owner;     // NULL if it was destroyed while it was due
+    v8_handle handle; // NULL once it is empty
+    weak_callback *callback;
+    struct watched *next_due;
+};
+
+static THREAD_LOCAL struct map by_owner, by_serial; // the second only in a replay
+static THREAD_LOCAL uint64_t last_serial;
+static THREAD_LOCAL struct watched *due, **due_end;
+
+static bool is_at(const void *address, enum node_symbol symbol)
+{
+    return (uintptr_t)address == node_spans[symbol].start;
+}
+
+// Other native objects, such as hashes, only free memory, and may do so at once.
+static bool shows_its_collection(void *owner, weak_callback *callback)
+{
+    if (!is_at(callback, SYMBOL_object_collected))
+        return is_at(callback, SYMBOL_resource_collected) || is_at(callback, SYMBOL_reference_collected);
+    for (int i = 0; i < VTABLE_ENTRIES; i++)
+        if (is_at((*(void ***)owner)[i], SYMBOL_async_wrap_method))
+            return true;
+    return false;
+}
+
+static void empty_handle(struct watched *watched)
+{
+    v8_handle *word = watched->owner;
+    for (int i = 0; i < OWNER_WORDS && watched->handle; i++) {
+        if (word[i] == watched->handle) {
+            v8_dispose_global(word[i]);
+            word[i] = watched->handle = NULL;
+        }
+    }
+}
+
+static void on_collected(const struct collection *collection)
+{
+    struct watched *watched = collection->parameter;
+    empty_handle(watched);
+    *(due_end ? due_end : &due) = watched;
+    due_end = &watched->next_due;
+}
+
+NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callback, int type)
+{
+    if (!self.in_program || !shows_its_collection(owner, callback)) {
+        real_make_weak(handle, owner, callback, type);
+        return;
+    }
+    struct watched *watched = map_get(&by_owner, (uintptr_t)owner);
+    if (!watched && !on_tape()) {
+        real_make_weak(handle, owner, callback, type);
+        return;
+    }
+    if (!watched) {
+        if (!(watched = calloc(1, sizeof *watched)))
+            abort();
+        *watched = (struct watched){++last_serial, owner, .callback = callback};
+        map_put(&by_owner, (uintptr_t)owner, watched);
+        if (replaying)
+            map_put(&by_serial, watched->serial, watched);
+    }
+    watched->handle = handle;
+    if (!replaying)
+        real_make_weak(handle, watched, on_collected, type);
+}
+
+void weak_handles_forget(const void *owner)
+{
+    struct watched *watched = owner ? map_take(&by_owner, (uintptr_t)owner) : NULL;
+    if (!watched)
+        return;
+    map_take(&by_serial, watched->serial);
+    if (watched->handle || replaying)
+        free(watched);
+    else
+        watched->owner = NULL;
+}
+
+// With several base classes, its address is not the one that is freed.
+NODE_HOOK(void, destroy_object, void *object)
+{
+    weak_handles_forget(object);
+    real_destroy_object(object);
+}
+
+static struct watched *take_due(void)
+{
+    for (struct watched *watched; (watched = due); free(watched)) {
+        if (!(due = watched->next_due))
+            due_end = NULL;
+        if (watched->owner)
+            return watched;
+    }
+    return NULL;
+}
+
+// Each is an event of its own, since one callback may destroy the owner of the next.
+static struct watched *next_released(void)
+{
+    struct watched *watched = replaying ? NULL : take_due();
+    if (!on_tape() || !(replaying ? tape_next_is(EVENT_RELEASED) : watched != NULL))
+        return watched;
+    tape_begin(EVENT_RELEASED);
+    uint64_t serial = (uint64_t)tape_integer(watched ? (int64_t)watched->serial : 0);
+    if (replaying && !(watched = map_take(&by_serial, serial)))
+        tape_abandon("the collector let go of a native object that the program does not have");
+    tape_end();
+    return watched;
+}
+
+bool weak_handles_catch_up(struct isolate *isolate)
+{
+    bool any = false;
+    for (struct watched *watched; (watched = next_released()); any = true) {
+        HANDLE_SCOPE(isolate);
+        map_take(&by_owner, (uintptr_t)watched->owner);
+        empty_handle(watched);
+        void *second_pass = NULL;
+        watched->callback(&(struct collection){isolate, watched->owner, &second_pass});
+        free(watched);
+    }
+    return any;
+}

@@ -1,0 +1,19 @@
+// Putting the agent into a program's environment. This runs between vfork and exec too, so it needs
+// only system calls and allocates nothing.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// False for a program that the agent would disturb: one that is not for x86-64 glibc, or that is
+// built with ASan. A script or a static program loads no agent, and hands it on to those below.
+bool tolerates_agent(const char *path);
+
+// How many bytes add_preload() needs.
+size_t preload_room(char *const *environment, const char *agent);
+
+// Builds, in `room`, a copy of `environment` that has `agent` first in LD_PRELOAD.
+char **add_preload(char *const *environment, const char *agent, void *room);
+
+// Whether some reprise has put its agent there already.
+bool has_agent(char *const *environment);

@@ -1,0 +1,155 @@
+#include "recorder/processes.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// The first of a kind is what the user needs, and a loop may give millions.
+enum { MOST_WARNINGS_A_PROCESS = 8 };
+
+int status_of(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+static bool warn(struct processes *processes, int process, char *text, struct error *error)
+{
+    processes->warn(text);
+    bool stored = writer_add_warning(processes->writer, process, text, error);
+    free(text);
+    return stored;
+}
+
+// Pids are used again, so it is the latest that counts.
+static struct recorded *find(struct processes *processes, int pid)
+{
+    for (size_t i = processes->list.count; i--;)
+        if (processes->list.items[i].pid == pid)
+            return &processes->list.items[i];
+    return NULL;
+}
+
+static int parent_of(int pid)
+{
+    char *path = format_text("/proc/%d/stat", pid), line[512] = "";
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (!file)
+        return 0;
+    size_t size = fread(line, 1, sizeof line - 1, file);
+    fclose(file);
+    const char *name_end = memrchr(line, ')', size); // the state follows, and then the parent
+    return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+static int recorded_ancestor(struct processes *processes, int pid)
+{
+    while (processes->list.count && (pid = parent_of(pid)) > 1 && pid != getpid()) {
+        const struct recorded *ancestor = find(processes, pid);
+        if (ancestor)
+            return (int)(ancestor - processes->list.items) + 1;
+    }
+    return 0;
+}
+
+bool processes_admit(struct processes *processes, int connection, int pid, bool quietly, struct error *error)
+{
+    // It waits for its welcome, so it is still there to be looked at.
+    int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
+    struct admission admission;
+    bool stored;
+    if (admit(&processes->reception, connection, pid, &admission, &processes->refusal)) {
+        int id = (int)processes->list.count + 1;
+        admission.process.id = id;
+        admission.process.parent = parent;
+        ARRAY_PUSH(&processes->list, (struct recorded){{admission.ring, id}, pid, watch, STATUS_UNKNOWN});
+        stored = admission_store(&admission, processes->writer, error);
+    } else {
+        if (watch >= 0)
+            close(watch);
+        processes->complete = false;
+        stored = quietly || warn(processes, 0, format_text("pid %d runs unrecorded: %s", pid, processes->refusal.text), error);
+    }
+    admission_free(&admission);
+    return stored;
+}
+
+static bool store_end(struct processes *processes, const struct recorded *process, struct error *error)
+{
+    return writer_end_process(processes->writer, (int)(process - processes->list.items) + 1,
+                              process->status, process->complete, error);
+}
+
+bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error)
+{
+    struct recorded *process = find(processes, pid);
+    if (!process || process->status != STATUS_UNKNOWN || !(WIFEXITED(wait_status) || WIFSIGNALED(wait_status)))
+        return true;
+    process->status = status_of(wait_status);
+    return process->drain.ring || store_end(processes, process, error);
+}
+
+static bool take_note(void *context, int id, enum record record, const struct event *note, struct error *error)
+{
+    struct processes *processes = context;
+    struct decoder fields = event_fields(note);
+    struct field first = decode_field(&fields), second = decode_field(&fields);
+    if (record == RECORD_CHILD)
+        return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
+    return processes->list.items[id - 1].warnings++ >= MOST_WARNINGS_A_PROCESS ||
+           warn(processes, id,
+                format_text("process %d may not replay exactly: %.*s", id, (int)first.size, (const char *)first.data),
+                error);
+}
+
+static void release(struct recorded *process)
+{
+    drain_close(&process->drain);
+    if (process->watch >= 0)
+        close(process->watch);
+}
+
+static bool has_died(const struct recorded *process)
+{
+    return process->status != STATUS_UNKNOWN || poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
+}
+
+// Whether it is over is looked at first, so that the drain gets all that came before.
+static bool drain_process(struct processes *processes, struct recorded *process, bool last, struct error *error)
+{
+    const struct ring *ring = process->drain.ring;
+    int id = process->drain.process;
+    bool over = has_died(process) || ring->exit_status, abandoned = ring->abandoned;
+    if (!drain_ring(&process->drain, processes->writer, (struct note_taker){take_note, processes}, error))
+        return false;
+    if (!over && !abandoned && !last)
+        return true;
+
+    if (ring->exit_status)
+        process->status = (ring->exit_status - 1) & 0xff;
+    processes->complete &= process->complete = over && !abandoned;
+    char *warning = process->complete
+                        ? NULL
+                        : format_text("the recording of process %d stops early: %.*s", id, (int)sizeof ring->reason,
+                                      abandoned ? ring->reason : "it was still running after the command had ended");
+    release(process);
+    return (!warning || warn(processes, id, warning, error)) && store_end(processes, process, error);
+}
+
+bool processes_drain(struct processes *processes, bool last, struct error *error)
+{
+    ARRAY_EACH (process, &processes->list)
+        if (process->drain.ring && !drain_process(processes, process, last, error))
+            return false;
+    return true;
+}
+
+void processes_release(struct processes *processes)
+{
+    ARRAY_EACH (process, &processes->list)
+        if (process->drain.ring)
+            release(process);
+}

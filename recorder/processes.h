@@ -1,0 +1,40 @@
+// The processes of a recording, from their greeting to their end.
+#pragma once
+
+#include "recorder/admission.h"
+#include "recorder/drain.h"
+
+struct recorded {
+    struct drain drain; // its ring is NULL once its tape is over
+    int pid;
+    int watch; // a pidfd, or -1
+    int status;
+    bool complete;
+    int warnings;
+};
+
+struct processes {
+    struct reception reception;
+    struct writer *writer;
+    void (*warn)(const char *text);
+    ARRAY(struct recorded) list; // by id
+    bool complete;
+    struct error refusal; // why the last Node to be turned away was
+};
+
+// Each of these fails only if the file does. The programs then run on unrecorded.
+
+// `quietly` leaves it to the caller to say why a process was turned away.
+bool processes_admit(struct processes *processes, int connection, int pid, bool quietly, struct error *error);
+
+// Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
+bool processes_drain(struct processes *processes, bool last, struct error *error);
+
+// A wait status for any pid, recorded or not.
+bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error);
+
+// Lets those that still run go on unrecorded.
+void processes_release(struct processes *processes);
+
+// As the shell gives it.
+int status_of(int wait_status);
