@@ -59,7 +59,8 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     return writer_add_event(writer, drain->process, (int)thread, event, error);
 }
 
-bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes, struct error *error)
+bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes,
+                struct error *error)
 {
     if (!take_bytes(drain, error))
         return false;
@@ -71,9 +72,11 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker no
         struct event event = {0};
         if (!decode_event(&decoder, &event))
             break;
-        bool stored = record >= RECORD_THREAD ? store_event(drain, record - RECORD_THREAD, &event, writer, error)
-                      : record == RECORD_OUTPUT ? store_output(drain, &event, writer, error)
-                                                : notes.take(notes.context, drain->process, record, &event, error);
+        bool stored = record >= RECORD_THREAD
+                          ? store_event(drain, record - RECORD_THREAD, &event, writer, error)
+                      : record == RECORD_OUTPUT
+                          ? store_output(drain, &event, writer, error)
+                          : notes.take(notes.context, drain->process, record, &event, error);
         if (!stored)
             return false;
     }

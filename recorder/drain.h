@@ -13,12 +13,14 @@ struct drain {
 
 // Takes the records that are neither events nor output.
 struct note_taker {
-    bool (*take)(void *context, int process, enum record record, const struct event *note, struct error *error);
+    bool (*take)(void *context, int process, enum record record, const struct event *note,
+                 struct error *error);
     void *context;
 };
 
 // Moves all that the ring holds into the file, and wakes a writer that waits for room.
-bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes, struct error *error);
+bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes,
+                struct error *error);
 
 // Tells the agent to stop recording, if it still runs.
 void drain_close(struct drain *drain);

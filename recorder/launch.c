@@ -38,7 +38,6 @@ static bool bind_agent_name(struct launcher *launcher)
 
 bool launcher_open(struct launcher *launcher, struct error *error)
 {
-    launcher->socket = -1;
     launcher->agent_file = memory_file_of("reprise-agent", recording_agent_start,
                                           recording_agent_end - recording_agent_start, error);
     if (launcher->agent_file < 0)
@@ -56,10 +55,12 @@ void launcher_close(struct launcher *launcher)
     close(launcher->agent_file);
 }
 
-char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context), const void *context)
+char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
+                   const void *context)
 {
     const char *search_path = getenv("PATH");
-    char *directories = copy_text(search_path ? search_path : ""), *rest = directories, *path = NULL;
+    char *directories = copy_text(search_path ? search_path : ""), *rest = directories,
+         *path = NULL;
     for (const char *directory; !path && (directory = strsep(&rest, ":"));) {
         path = format_text("%s/%s", *directory ? directory : ".", name);
         if (access(path, X_OK) != 0 || (accept && !accept(path, context))) {
@@ -82,11 +83,13 @@ static bool command_tolerates_agent(const char *name)
     return tolerates;
 }
 
-bool launcher_start(const struct launcher *launcher, char **command, const sigset_t *mask,
-                    pid_t *child, struct error *error)
+bool start_command(char **command, const char *agent, const sigset_t *mask, pid_t *child,
+                   struct error *error)
 {
-    void *room = allocate(preload_room(environ, launcher->agent_path));
-    char **environment = command_tolerates_agent(command[0]) ? add_preload(environ, launcher->agent_path, room) : environ;
+    void *room = agent && command_tolerates_agent(command[0])
+                     ? allocate(preload_room(environ, agent))
+                     : NULL;
+    char **environment = room ? add_preload(environ, agent, room) : environ;
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);

@@ -25,7 +25,8 @@ static bool name_contains(const struct program *program, off_t offset, const cha
 
 static off_t offset_of(const struct program *program, uint64_t address)
 {
-    for (const Elf64_Phdr *segment = program->segments; segment < program->segments + program->count; segment++)
+    for (const Elf64_Phdr *segment = program->segments;
+         segment < program->segments + program->count; segment++)
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
             return (off_t)(address - segment->p_vaddr + segment->p_offset);
     return -1;
@@ -37,7 +38,8 @@ static bool needs_asan_first(const struct program *program, const Elf64_Phdr *dy
     int64_t first = -1, names = -1;
     Elf64_Dyn entry;
     for (size_t at = 0; at < dynamic->p_filesz && (first < 0 || names < 0); at += sizeof entry) {
-        if (pread(program->file, &entry, sizeof entry, (off_t)(dynamic->p_offset + at)) != sizeof entry)
+        if (pread(program->file, &entry, sizeof entry, (off_t)(dynamic->p_offset + at)) !=
+            sizeof entry)
             return false;
         if (entry.d_tag == DT_NEEDED && first < 0)
             first = (int64_t)entry.d_un.d_val;
@@ -50,7 +52,8 @@ static bool needs_asan_first(const struct program *program, const Elf64_Phdr *dy
 static bool file_tolerates_agent(int file)
 {
     Elf64_Ehdr header;
-    if (pread(file, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    if (pread(file, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return true;
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
         return false;
@@ -60,8 +63,10 @@ static bool file_tolerates_agent(int file)
     program.count = size < 0 ? 0 : (int)((size_t)size / sizeof *program.segments);
     if (program.count > header.e_phnum)
         program.count = header.e_phnum;
-    for (const Elf64_Phdr *segment = program.segments; segment < program.segments + program.count; segment++) {
-        if (segment->p_type == PT_INTERP && !name_contains(&program, (off_t)segment->p_offset, "ld-linux"))
+    for (const Elf64_Phdr *segment = program.segments; segment < program.segments + program.count;
+         segment++) {
+        if (segment->p_type == PT_INTERP &&
+            !name_contains(&program, (off_t)segment->p_offset, "ld-linux"))
             return false;
         if (segment->p_type == PT_DYNAMIC && needs_asan_first(&program, segment))
             return false;
@@ -85,7 +90,8 @@ static size_t survey(char *const *environment, size_t *preload)
     size_t count = 0;
     while (environment && environment[count])
         count++;
-    for (*preload = 0; *preload < count && strncmp(environment[*preload], prefix, PREFIX_LENGTH) != 0;)
+    for (*preload = 0;
+         *preload < count && strncmp(environment[*preload], prefix, PREFIX_LENGTH) != 0;)
         ++*preload;
     return count;
 }
@@ -114,5 +120,6 @@ char **add_preload(char *const *environment, const char *agent, void *room)
 bool has_agent(char *const *environment)
 {
     size_t preload, count = survey(environment, &preload);
-    return preload < count && strstr(environment[preload], "/proc/") && strstr(environment[preload], "/fd/");
+    return preload < count && strstr(environment[preload], "/proc/") &&
+           strstr(environment[preload], "/fd/");
 }

@@ -55,7 +55,8 @@ static int recorded_ancestor(struct processes *processes, int pid)
     return 0;
 }
 
-bool processes_admit(struct processes *processes, int connection, int pid, bool quietly, struct error *error)
+bool processes_admit(struct processes *processes, int connection, int pid, bool quietly,
+                     struct error *error)
 {
     // It waits for its welcome, so it is still there to be looked at.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -65,19 +66,24 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
         int id = (int)processes->list.count + 1;
         admission.process.id = id;
         admission.process.parent = parent;
-        ARRAY_PUSH(&processes->list, (struct recorded){{admission.ring, id}, pid, watch, STATUS_UNKNOWN});
+        ARRAY_PUSH(&processes->list,
+                   (struct recorded){{admission.ring, id}, pid, watch, STATUS_UNKNOWN});
         stored = admission_store(&admission, processes->writer, error);
     } else {
         if (watch >= 0)
             close(watch);
         processes->complete = false;
-        stored = quietly || warn(processes, 0, format_text("pid %d runs unrecorded: %s", pid, processes->refusal.text), error);
+        stored =
+            quietly ||
+            warn(processes, 0,
+                 format_text("pid %d runs unrecorded: %s", pid, processes->refusal.text), error);
     }
     admission_free(&admission);
     return stored;
 }
 
-static bool store_end(struct processes *processes, const struct recorded *process, struct error *error)
+static bool store_end(struct processes *processes, const struct recorded *process,
+                      struct error *error)
 {
     return writer_end_process(processes->writer, (int)(process - processes->list.items) + 1,
                               process->status, process->complete, error);
@@ -86,13 +92,15 @@ static bool store_end(struct processes *processes, const struct recorded *proces
 bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error)
 {
     struct recorded *process = find(processes, pid);
-    if (!process || process->status != STATUS_UNKNOWN || !(WIFEXITED(wait_status) || WIFSIGNALED(wait_status)))
+    if (!process || process->status != STATUS_UNKNOWN ||
+        !(WIFEXITED(wait_status) || WIFSIGNALED(wait_status)))
         return true;
     process->status = status_of(wait_status);
     return process->drain.ring || store_end(processes, process, error);
 }
 
-static bool take_note(void *context, int id, enum record record, const struct event *note, struct error *error)
+static bool take_note(void *context, int id, enum record record, const struct event *note,
+                      struct error *error)
 {
     struct processes *processes = context;
     struct decoder fields = event_fields(note);
@@ -101,7 +109,8 @@ static bool take_note(void *context, int id, enum record record, const struct ev
         return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
     return processes->list.items[id - 1].warnings++ >= MOST_WARNINGS_A_PROCESS ||
            warn(processes, id,
-                format_text("process %d may not replay exactly: %.*s", id, (int)first.size, (const char *)first.data),
+                format_text("process %d may not replay exactly: %.*s", id, (int)first.size,
+                            (const char *)first.data),
                 error);
 }
 
@@ -114,16 +123,19 @@ static void release(struct recorded *process)
 
 static bool has_died(const struct recorded *process)
 {
-    return process->status != STATUS_UNKNOWN || poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
+    return process->status != STATUS_UNKNOWN ||
+           poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
 }
 
 // Whether it is over is looked at first, so that the drain gets all that came before.
-static bool drain_process(struct processes *processes, struct recorded *process, bool last, struct error *error)
+static bool drain_process(struct processes *processes, struct recorded *process, bool last,
+                          struct error *error)
 {
     const struct ring *ring = process->drain.ring;
     int id = process->drain.process;
     bool over = has_died(process) || ring->exit_status, abandoned = ring->abandoned;
-    if (!drain_ring(&process->drain, processes->writer, (struct note_taker){take_note, processes}, error))
+    if (!drain_ring(&process->drain, processes->writer, (struct note_taker){take_note, processes},
+                    error))
         return false;
     if (!over && !abandoned && !last)
         return true;
@@ -131,12 +143,15 @@ static bool drain_process(struct processes *processes, struct recorded *process,
     if (ring->exit_status)
         process->status = (ring->exit_status - 1) & 0xff;
     processes->complete &= process->complete = over && !abandoned;
-    char *warning = process->complete
-                        ? NULL
-                        : format_text("the recording of process %d stops early: %.*s", id, (int)sizeof ring->reason,
-                                      abandoned ? ring->reason : "it was still running after the command had ended");
+    char *warning =
+        process->complete
+            ? NULL
+            : format_text(
+                  "the recording of process %d stops early: %.*s", id, (int)sizeof ring->reason,
+                  abandoned ? ring->reason : "it was still running after the command had ended");
     release(process);
-    return (!warning || warn(processes, id, warning, error)) && store_end(processes, process, error);
+    return (!warning || warn(processes, id, warning, error)) &&
+           store_end(processes, process, error);
 }
 
 bool processes_drain(struct processes *processes, bool last, struct error *error)

@@ -25,7 +25,8 @@ struct processes {
 // Each of these fails only if the file does. The programs then run on unrecorded.
 
 // `quietly` leaves it to the caller to say why a process was turned away.
-bool processes_admit(struct processes *processes, int connection, int pid, bool quietly, struct error *error);
+bool processes_admit(struct processes *processes, int connection, int pid, bool quietly,
+                     struct error *error);
 
 // Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
 bool processes_drain(struct processes *processes, bool last, struct error *error);

@@ -6,10 +6,12 @@
 #include "store/clock.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +27,7 @@ struct session {
     struct processes processes;
     int signals;
     pid_t child;
-    int status;   // the command's
+    int status;    // the command's
     bool deserted; // no process is left below us
     int64_t started_ms, flushed_ms, ended_ms;
     bool flushed;
@@ -66,7 +68,8 @@ static void pass_on_signals(struct session *session)
         int number = (int)signal.ssi_signo;
         bool ours = number == SIGCHLD || number == DOORBELL_SIGNAL || number == SIGPIPE ||
                     number == SIGXFSZ;
-        if (!ours && session->status == STATUS_UNKNOWN && (signal.ssi_code <= 0 || number == SIGHUP))
+        if (!ours && session->status == STATUS_UNKNOWN &&
+            (signal.ssi_code <= 0 || number == SIGHUP))
             kill(session->child, number);
     }
 }
@@ -77,7 +80,8 @@ static void reap_children(struct session *session)
     int wait_status;
     pid_t pid;
     while ((pid = waitpid(-1, &wait_status, WNOHANG)) > 0) {
-        WHILE_RECORDING(session, processes_note_end(&session->processes, pid, wait_status, session->error));
+        WHILE_RECORDING(session,
+                        processes_note_end(&session->processes, pid, wait_status, session->error));
         if (pid == session->child) {
             session->status = status_of(wait_status);
             session->ended_ms = steady_ms();
@@ -91,7 +95,8 @@ static void flush_if_due(struct session *session)
     int64_t now = steady_ms();
     if (!session->processes.list.count || now - session->flushed_ms < FLUSH_INTERVAL_MS)
         return;
-    WHILE_RECORDING(session, writer_flush(session->processes.writer, now - session->started_ms, session->error));
+    WHILE_RECORDING(session, writer_flush(session->processes.writer, now - session->started_ms,
+                                          session->error));
     session->flushed |= !session->failed;
     session->flushed_ms = now;
 }
@@ -105,35 +110,38 @@ static void follow_command(struct session *session)
         pass_on_signals(session);
         reap_children(session);
         last = session->status != STATUS_UNKNOWN &&
-               (session->deserted || session->failed || steady_ms() - session->ended_ms >= STRAGGLER_PATIENCE_MS);
+               (session->deserted || session->failed ||
+                steady_ms() - session->ended_ms >= STRAGGLER_PATIENCE_MS);
         WHILE_RECORDING(session, processes_drain(&session->processes, last, session->error));
         if (!last)
             flush_if_due(session);
     }
 }
 
-static bool run_command(struct session *session)
+static bool take_signals(struct session *session, sigset_t *original)
 {
     static const int taken[] = {SIGCHLD, DOORBELL_SIGNAL, SIGPIPE, SIGXFSZ, SIGHUP,
                                 SIGINT,  SIGQUIT,         SIGTERM, SIGUSR1, SIGUSR2};
-    sigset_t signals, original;
+    sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         sigaddset(&signals, taken[i]);
     signal(SIGCHLD, SIG_DFL); // if it is ignored, the kernel throws the command's status away
-    sigprocmask(SIG_BLOCK, &signals, &original);
+    sigprocmask(SIG_BLOCK, &signals, original);
     session->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (session->signals < 0)
-        return fail_errno(session->error, "cannot watch for signals");
+    return session->signals >= 0 || fail_errno(session->error, "cannot watch for signals");
+}
 
+static bool run_command(struct session *session, const sigset_t *mask)
+{
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     session->started_ms = session->flushed_ms = steady_ms();
-    bool started = launcher_start(&session->launcher, session->options->command, &original,
-                                  &session->child, session->error);
-    if (started)
-        follow_command(session);
-    close(session->signals);
-    return started;
+    if (!start_command(session->options->command,
+                       session->failed ? NULL : session->launcher.agent_path, mask, &session->child,
+                       session->error))
+        return false;
+    follow_command(session);
+    return true;
 }
 
 static bool finish_file(struct session *session)
@@ -142,13 +150,14 @@ static bool finish_file(struct session *session)
     if (session->failed)
         return fail(session->error, "%s; %s ran on unrecorded", session->error->text, command);
     if (!session->processes.list.count && *session->processes.refusal.text)
-        return fail(session->error, "%s ran unrecorded: %s", command, session->processes.refusal.text);
+        return fail(session->error, "%s ran unrecorded: %s", command,
+                    session->processes.refusal.text);
     if (!session->processes.list.count)
         return fail(session->error,
                     "%s started no Node process that reprise could enter, so nothing was recorded",
                     command);
-    return writer_finish(session->processes.writer, steady_ms() - session->started_ms, session->status,
-                         session->processes.complete, session->error);
+    return writer_finish(session->processes.writer, steady_ms() - session->started_ms,
+                         session->status, session->processes.complete, session->error);
 }
 
 static struct writer *create_file(const struct record_options *options, struct error *error)
@@ -163,26 +172,43 @@ static struct writer *create_file(const struct record_options *options, struct e
     return writer_create(options->path, options->overwrite, &run, error);
 }
 
+static bool disk_is_full(const char *path)
+{
+    char *copy = copy_text(path);
+    struct statvfs disk;
+    bool full = statvfs(dirname(copy), &disk) == 0 && disk.f_blocks && !disk.f_bavail;
+    free(copy);
+    return full && access(path, F_OK) != 0;
+}
+
+// A mistake in the path is for the user to mend first. Anything else must not keep the command from
+// running.
 bool record_command(const struct record_options *options, int *status, struct error *error)
 {
     struct session session = {
-        .options = options, .status = STATUS_UNKNOWN, .processes = {.warn = options->warn, .complete = true}, .error = error};
-    bool recorded = false;
-    *status = STATUS_UNKNOWN;
-    if (!reception_open(&session.processes.reception, error))
+        .options = options,
+        .launcher = {.agent_file = -1, .socket = -1},
+        .processes = {.reception.tree_file = -1, .warn = options->warn, .complete = true},
+        .status = *status = STATUS_UNKNOWN,
+        .error = error,
+    };
+    sigset_t original_mask;
+    if (!take_signals(&session, &original_mask))
         return false;
-    if (!launcher_open(&session.launcher, error) || !(session.processes.writer = create_file(options, error)))
-        goto close_launcher;
-
-    recorded = run_command(&session) && finish_file(&session);
+    struct writer *writer = session.processes.writer = create_file(options, error);
+    bool recorded = false;
+    if (writer || disk_is_full(options->path)) {
+        session.failed = !writer || !kernel_can_record(error) ||
+                         !reception_open(&session.processes.reception, error) ||
+                         !launcher_open(&session.launcher, error);
+        recorded = run_command(&session, &original_mask) && finish_file(&session);
+    }
     *status = session.status;
-    if (recorded || session.flushed)
-        writer_close(session.processes.writer);
-    else
-        writer_discard(session.processes.writer);
+    if (writer)
+        (recorded || session.flushed ? writer_close : writer_discard)(writer);
     free(session.processes.list.items);
-close_launcher:
     launcher_close(&session.launcher);
     reception_close(&session.processes.reception);
+    close(session.signals);
     return recorded;
 }

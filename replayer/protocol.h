@@ -12,6 +12,9 @@ enum { CHANNEL_FD, IMAGE_FD, LOG_FD, FIRST_MODULE_FD };
 
 enum { MAX_MODULES = 512, MAX_FILE_NAME = 256, MAX_FILTER = 512 };
 
+// The exit code of a process that never got as far as the program.
+enum { STUB_FAILED = 125 };
+
 // The stub maps the first two modules itself, and serves the loader's opens from the rest.
 enum { EXECUTABLE_MODULE, LOADER_MODULE };
 
@@ -77,7 +80,8 @@ enum report {
     REPORT_DONE,
     REPORT_DIVERGED, // with a text; REPORT_STACK may follow
     REPORT_STACK,
-    REPORT_OUTPUT, // `a` is the event, and `b` the sink
+    REPORT_REFUSED, // with a text that says why an order cannot be obeyed
+    REPORT_OUTPUT,  // `a` is the event, and `b` the sink
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
     REPORT_FUNCTIONS,

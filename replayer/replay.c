@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// A replay counts blocks, runs one thread at a time, and may be on a slower machine. One that takes
+// this much longer than the run has gone astray, in a loop that makes no call.
+enum { SLOWEST_FACTOR = 60, SLOWEST_EXTRA_MS = 20000 };
+
 struct piece {
     uint64_t sequence;
     enum sink sink;
@@ -78,6 +82,8 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (!replica)
         return OUTCOME_FAILED;
 
+    replica_limit_time(replica, reader_run(reader)->duration_ms % INT32_MAX * SLOWEST_FACTOR +
+                                    SLOWEST_EXTRA_MS);
     struct observer observer = {output ? take_output : NULL, output};
     enum outcome outcome = replica_await(replica, observer, error);
     if (outcome == OUTCOME_PARKED && !output)
@@ -85,10 +91,10 @@ static enum outcome run(struct reader *reader, const struct process *process, st
                                 observer, error);
     *blocks = replica_place(replica).block;
     replica_free(replica);
-    if (outcome == OUTCOME_ENDED)
+    if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
         return outcome;
-    if (outcome != OUTCOME_DIVERGED && outcome != OUTCOME_FAILED)
-        fail(error, "the replay stopped without a reason");
+    if (outcome != OUTCOME_DIVERGED)
+        fail(error, "it computes on and on without coming to its next event");
     fail(error, "process %d diverged: %s", process->id, error->text);
     return OUTCOME_DIVERGED;
 }

@@ -3,9 +3,11 @@
 #include "recorder/descriptors.h"
 #include "recorder/embedded.h"
 #include "replayer/startup.h"
+#include "store/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@ struct replica {
     int log;   // shared by all forks
     pid_t pid; // or 0
     struct place place;
+    int64_t deadline_ms; // or 0
     struct buffer input;
     size_t taken;   // of the input
     size_t nul_at;  // where the NUL after the last report stands, or 0
@@ -127,6 +130,17 @@ struct place replica_place(const struct replica *replica)
     return replica->place;
 }
 
+void replica_limit_time(struct replica *replica, int64_t milliseconds)
+{
+    replica->deadline_ms = milliseconds ? steady_ms() + milliseconds : 0;
+}
+
+static int time_left(const struct replica *replica)
+{
+    int64_t left = replica->deadline_ms - steady_ms();
+    return !replica->deadline_ms ? -1 : left < 0 ? 0 : left < INT_MAX ? (int)left : INT_MAX;
+}
+
 // OUTCOME_DONE once `size` bytes are there.
 static enum outcome fill(struct replica *replica, size_t size)
 {
@@ -137,9 +151,10 @@ static enum outcome fill(struct replica *replica, size_t size)
             replica->taken = 0;
         }
         struct pollfd watched[] = {{replica->socket, POLLIN}, {replica->interrupt, POLLIN}};
-        if (TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1)) < 0)
+        int ready = (int)TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), time_left(replica)));
+        if (ready < 0)
             return OUTCOME_FAILED;
-        if (watched[1].revents)
+        if (!ready || watched[1].revents)
             return OUTCOME_INTERRUPTED;
         ssize_t got = read(replica->socket, buffer_extend(input, READ_SIZE), READ_SIZE);
         input->size -= READ_SIZE - (got > 0 ? (size_t)got : 0);
@@ -185,7 +200,7 @@ static void add_log(const struct replica *replica, struct error *error)
         fail(error, "%s; it last said: %.*s", error->text, (int)size, text);
 }
 
-static void explain_death(struct replica *replica, struct error *error)
+static enum outcome explain_death(struct replica *replica, struct error *error)
 {
     int status = 0;
     kill(replica->pid, SIGKILL); // in case it only stopped making sense
@@ -197,6 +212,8 @@ static void explain_death(struct replica *replica, struct error *error)
     else
         fail(error, "the replay process exited with %d", WEXITSTATUS(status));
     add_log(replica, error);
+    return WIFEXITED(status) && WEXITSTATUS(status) == STUB_FAILED ? OUTCOME_FAILED
+                                                                   : OUTCOME_DIVERGED;
 }
 
 static enum outcome explain_divergence(struct replica *replica, const char *text,
@@ -219,9 +236,13 @@ enum outcome replica_await(struct replica *replica, struct observer observer, st
         if (outcome == OUTCOME_INTERRUPTED)
             fail(error, "interrupted");
         if (outcome == OUTCOME_FAILED)
-            explain_death(replica, error);
+            return explain_death(replica, error);
         if (outcome != OUTCOME_DONE || report.type == REPORT_DONE)
             return outcome;
+        if (report.type == REPORT_REFUSED) {
+            fail(error, "%s", data);
+            return OUTCOME_FAILED;
+        }
         if (report.type == REPORT_DIVERGED)
             return explain_divergence(replica, data, error);
 

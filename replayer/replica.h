@@ -14,8 +14,8 @@ struct observer {
 };
 
 enum outcome {
-    OUTCOME_FAILED,      // it died or made no sense; the error says how
-    OUTCOME_DIVERGED,    // the error says where
+    OUTCOME_FAILED,      // it could not be started; the error says why
+    OUTCOME_DIVERGED,    // or died; the error says where, or how
     OUTCOME_INTERRUPTED, // the error says so
     OUTCOME_PARKED,
     OUTCOME_STOPPED,
@@ -40,6 +40,9 @@ enum outcome replica_await(struct replica *replica, struct observer observer, st
 // Sends `order` with `order.size` bytes of data, and waits.
 enum outcome replica_order(struct replica *replica, struct message order, const void *data,
                            struct observer observer, struct error *error);
+
+// Later waits are interrupted this many milliseconds from now. 0 takes the limit away.
+void replica_limit_time(struct replica *replica, int64_t milliseconds);
 
 // Where it last parked, stopped or ended.
 struct place replica_place(const struct replica *replica);

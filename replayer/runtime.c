@@ -30,8 +30,9 @@ static bool has_build_id(const char *path, const void *build_id)
 static int find_executable(const struct process *process, const struct module *module,
                            struct error *error)
 {
-    char *path = has_build_id(module->path, module->build_id) ? copy_text(module->path)
-                                                              : find_on_path("node", has_build_id, module->build_id);
+    char *path = has_build_id(module->path, module->build_id)
+                     ? copy_text(module->path)
+                     : find_on_path("node", has_build_id, module->build_id);
     int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     free(path);
     if (descriptor < 0)

@@ -5,9 +5,12 @@
 #include "replayer/stub_file.h"
 
 #include <asm/hwcap2.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,8 +18,8 @@
 
 EMBED(stub, STUB_FILE);
 
-// Whatever the shell's limit: libc sizes the stacks of threads by it too.
-enum { STACK_SIZE = 8 << 20 };
+// For a program that was given a large --stack-size. Only what is used costs memory.
+enum { STACK_SIZE = 256 << 20 };
 
 bool machine_can_replay(struct error *error)
 {
@@ -47,11 +50,17 @@ static void become_stub(const descriptor_list *files, char **argv, char **enviro
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_SIZE, STACK_SIZE});
-    if (arrange_descriptors(files->items, (int)files->count))
+    struct rlimit stack;
+    getrlimit(RLIMIT_STACK, &stack);
+    stack.rlim_cur = stack.rlim_max < STACK_SIZE ? stack.rlim_max : STACK_SIZE;
+    setrlimit(RLIMIT_STACK, &stack);
+    int log = files->items[LOG_FD];
+    if (arrange_descriptors(files->items, (int)files->count)) {
+        log = LOG_FD;
         fexecve((int)files->count - 1, argv, environment);
-    static const char complaint[] = "its stub could not be started";
-    _exit(write(LOG_FD, complaint, sizeof complaint - 1) > 0 ? 125 : 126);
+    }
+    dprintf(log, "it could not be started: %s", strerrordesc_np(errno));
+    _exit(STUB_FAILED);
 }
 
 static char **ending_with_null(const text_list *texts)

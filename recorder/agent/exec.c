@@ -1,6 +1,6 @@
-// Every process hides the agent from its own environment, and puts it into that of each program that
-// it starts, even a cleared one. libc's execve is patched rather than interposed, because execvp,
-// posix_spawn, system and popen all reach it directly.
+// Every process hides the agent from its own environment, and puts it into that of each program
+// that it starts, even a cleared one. libc's execve is patched rather than interposed, because
+// execvp, posix_spawn, system and popen all reach it directly.
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/preload.h"
@@ -28,9 +28,11 @@ static int execute(const char *path, char *const *argv, char *const *environment
     long mapped = 0;
     if (should_preload(path, environment)) {
         if (size > sizeof on_stack)
-            mapped = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            mapped = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (!kernel_failed(mapped))
-            environment = add_preload(environment, agent_path(), mapped ? (void *)mapped : on_stack);
+            environment =
+                add_preload(environment, agent_path(), mapped ? (void *)mapped : on_stack);
     }
     long failure = kernel_call(SYS_execve, path, argv, environment);
     if (mapped > 0)

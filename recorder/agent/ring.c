@@ -1,9 +1,11 @@
 // The writing end of the ring. A full ring makes the program wait; nothing is ever dropped.
 #include "recorder/agent/recording.h"
+#include "recorder/boundary/modules.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <time.h>
+#include <unistd.h>
 
 // The launcher looks by itself many times a second, and is rung only for a program that is faster.
 enum { DOORBELL_STRIDE = RING_SIZE / 4 };
@@ -13,10 +15,14 @@ static const struct timespec launcher_check = {.tv_nsec = 200000000};
 static uint64_t position, last_rung;
 static uint64_t limit; // up to here the ring is known to be free, and does not wrap
 
+// The agent's path is one of the launcher's descriptors, which even a zombie has closed.
 static bool ring_doorbell(void)
 {
     last_rung = position;
-    return kernel_call(SYS_kill, welcome.launcher, DOORBELL_SIGNAL) != -ESRCH;
+    if (ring->closed || kernel_call(SYS_access, agent_path(), F_OK) == -ENOENT)
+        return false;
+    kernel_call(SYS_kill, welcome.launcher, DOORBELL_SIGNAL);
+    return true;
 }
 
 static void find_room(void)
@@ -29,7 +35,7 @@ static void find_room(void)
         if (limit > position)
             return;
         ring->written = position;
-        if (ring->closed || !ring_doorbell()) {
+        if (!ring_doorbell()) {
             tape_abandon("the recorder has gone");
             return;
         }

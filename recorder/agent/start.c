@@ -1,5 +1,5 @@
-// Runs before the program's own constructors. In a program that is not Node, it only hands the agent
-// on, for a Node below.
+// Runs before the program's own constructors. In a program that is not Node, it only hands the
+// agent on, for a Node below.
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/node/hooks.h"

@@ -78,6 +78,12 @@ void tape_bytes(void *data, size_t size)
     put_field((struct field){FIELD_BYTES, .data = data, .size = size});
 }
 
+const void *tape_view(const void *data, size_t *size)
+{
+    tape_bytes((void *)data, *size);
+    return data;
+}
+
 // With its NUL, so that a replay can use it in place, and so that NULL is no bytes at all.
 const char *tape_text(const char *text)
 {
@@ -140,19 +146,27 @@ static void put_note(uint64_t record, struct field first, struct field second)
 
 void tape_warn(const char *text)
 {
-    put_note(RECORD_WARNING, (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)},
+    put_note(RECORD_WARNING,
+             (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)},
              (struct field){FIELD_INTEGER});
 }
 
 void tape_child_ended(int pid, int wait_status)
 {
-    put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid}, (struct field){FIELD_INTEGER, wait_status});
+    put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid},
+             (struct field){FIELD_INTEGER, wait_status});
 }
 
 bool tape_next_is(enum event_kind kind)
 {
     (void)kind;
     return false;
+}
+
+const char *tape_next_text(enum event_kind kind)
+{
+    (void)kind;
+    return NULL;
 }
 
 void tape_abandon(const char *format, ...)

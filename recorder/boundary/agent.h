@@ -22,13 +22,17 @@
 
 enum { PAGE_BYTES = 4096 };
 
+// How far a thread is with a trapped call that goes on the tape.
+enum call_stage { CALL_NONE, CALL_MAKING, CALL_MADE };
+
 struct thread {
     volatile char selector; // the kernel reads it to decide whether a call is trapped
     bool in_program;        // false on the engine's threads, and where nothing is recorded
     bool computing;         // in JavaScript or a pool job, where it does not hold the baton
     volatile bool parked;   // from its last tape_yield() or tape_begin() to the end of that event
-    int outside;            // depth of outside_enter()
-    int id;                 // its stream
+    volatile enum call_stage stage;
+    int outside; // depth of outside_enter()
+    int id;      // its stream
 };
 
 extern THREAD_LOCAL struct thread self;

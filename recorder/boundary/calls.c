@@ -83,7 +83,7 @@ static uint64_t digest(const struct iovec *pieces, size_t size)
 
 void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, long result)
 {
-    if (result <= 0)
+    if (result <= 0 || !pieces)
         return;
     size_t offered = total_size(pieces, count);
     tape_expect_integer("the number of bytes offered", (int64_t)offered);
@@ -96,7 +96,7 @@ void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, lon
 
 void transfer_filled(const struct iovec *pieces, size_t count, long result)
 {
-    size_t left = result > 0 ? (size_t)result : 0;
+    size_t left = result > 0 && pieces ? (size_t)result : 0;
     for (size_t i = 0; i < count && left; i++) {
         size_t part = pieces[i].iov_len < left ? pieces[i].iov_len : left;
         tape_bytes(pieces[i].iov_base, part);
@@ -187,7 +187,9 @@ long call_recorded(struct call *call)
     socklen_t room = room_before(call, row);
     if (!replaying) {
         tape_yield();
+        self.stage = call->context ? CALL_MAKING : CALL_NONE;
         call->result = call_kernel(call);
+        self.stage = call->context ? CALL_MADE : CALL_NONE;
     }
     tape_begin(EVENT_SYSTEM_CALL + row->number);
     call->result = tape_integer(call->result);
@@ -198,6 +200,7 @@ long call_recorded(struct call *call)
             row->transfer(call);
     }
     transfer_end();
+    self.stage = CALL_NONE;
     return call->result;
 }
 
@@ -206,6 +209,8 @@ long call_dispatch(struct call *call)
     const struct call_row *row = find_row(call->number);
     if (!on_tape())
         return replaying ? call_outside(call) : call_untrapped(call);
+    if (is_loader_file_call(call))
+        return loader_file_call(call);
     if (!row) {
         tape_abandon("it made system call %ld, which reprise cannot record", call->number);
         return call_untrapped(call);

@@ -92,6 +92,10 @@ long call_refused(struct call *call);
 // A call that is not on the tape. The kernel makes it while recording; a replay has its own ways.
 long call_outside(struct call *call);
 
+// The dynamic loader's own calls on files.
+bool is_loader_file_call(const struct call *call);
+long loader_file_call(struct call *call);
+
 // Makes a trapped call again in its own context, with the thread no longer trapped.
 long call_untrapped(struct call *call);
 

@@ -2,8 +2,8 @@
 #include <sys/syscall.h>
 
     .text
-    .globl untrapped_start, untrapped_end, kernel_call6, kernel_return_from_signal
-    .hidden untrapped_start, untrapped_end, kernel_call6, kernel_return_from_signal
+    .globl untrapped_start, untrapped_end, kernel_call6, kernel_call_returned, kernel_return_from_signal
+    .hidden untrapped_start, untrapped_end, kernel_call6, kernel_call_returned, kernel_return_from_signal
 
 untrapped_start:
     .type kernel_call6, @function
@@ -17,6 +17,7 @@ kernel_call6:
     mov %r9, %r8
     mov 8(%rsp), %r9
     syscall
+kernel_call_returned:
     ret
     .cfi_endproc
     .size kernel_call6, . - kernel_call6

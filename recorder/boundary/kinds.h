@@ -26,13 +26,14 @@ enum { BOUNDARY_RULES = 1 };
     X(16, FINALIZE, "a FinalizationRegistry callback")                                             \
     X(17, ENGINE_STATE, "a reading of the engine's state")                                         \
     X(18, CODE_CACHE, "a rejected code cache")                                                     \
-    X(19, ADDRESS, "the making of an object whose address matters") \
-    X(20, ATOMICS, "an operation of Atomics") \
-    X(21, ADDON, "a call into an addon") \
-    X(22, STOP, "a request to stop JavaScript") \
-    X(23, TERMINATED, "the stopping of JavaScript") \
-    X(24, RELEASED, "the collection of native objects") \
-    X(25, COLLECTION, "a timed collection")
+    X(19, ADDRESS, "the making of an object whose address matters")                                \
+    X(20, ATOMICS, "an operation of Atomics")                                                      \
+    X(21, ADDON, "a call into an addon")                                                           \
+    X(22, STOP, "a request to stop JavaScript")                                                    \
+    X(23, TERMINATED, "the stopping of JavaScript")                                                \
+    X(24, RELEASED, "the collection of native objects")                                            \
+    X(25, COLLECTION, "a timed collection")                                                        \
+    X(26, LIBRARY, "the loading of a library")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

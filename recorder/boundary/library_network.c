@@ -124,7 +124,7 @@ EXPORTED int getifaddrs(struct ifaddrs **list)
     if (replaying)
         *list = NULL;
     struct ifaddrs **link = list;
-    for (size_t i = 0; i < count; i++, link = &(*link)->ifa_next) {
+    for (size_t i = 0; i < count && (entries || *link); i++, link = &(*link)->ifa_next) {
         if (entries)
             *link = &entries[i].info;
         transfer_interface(*link, entries ? &entries[i] : NULL);

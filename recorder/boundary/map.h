@@ -8,7 +8,7 @@ struct map {
     struct map_slot {
         uintptr_t key;
         void *value;
-    } *slots;
+    } * slots;
     size_t count, capacity;
 };
 

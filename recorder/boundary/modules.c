@@ -5,6 +5,7 @@
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -57,6 +58,14 @@ bool belongs_to_libc(const void *address)
     return contains(&libc, (uintptr_t)address);
 }
 
+bool belongs_to_loader(const void *address)
+{
+    static struct dl_phdr_info loader;
+    if (!loader.dlpi_phdr)
+        loader = module_around((void *)getauxval(AT_BASE));
+    return contains(&loader, (uintptr_t)address);
+}
+
 bool module_bias(const char *name, uintptr_t *bias)
 {
     struct search search = {.name = name};
@@ -102,7 +111,8 @@ bool patch_code(void *address, const void *code, size_t size)
 void write_far_jump(uint8_t *code, const void *target)
 {
     static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
-    memcpy(mempcpy(code, jump_through_next_word, sizeof jump_through_next_word), &target, sizeof target);
+    memcpy(mempcpy(code, jump_through_next_word, sizeof jump_through_next_word), &target,
+           sizeof target);
 }
 
 void *libc_function(const char *name)

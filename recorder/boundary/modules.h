@@ -12,6 +12,7 @@ const char *agent_path(void);
 void hide_preload(void);
 
 bool belongs_to_libc(const void *address);
+bool belongs_to_loader(const void *address);
 
 // The load bias of the module with this file name, or of the executable for "".
 bool module_bias(const char *name, uintptr_t *bias);

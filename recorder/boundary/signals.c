@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+struct fault last_fault;
+
 // What the program asked for, where the kernel has something else.
 static struct kernel_sigaction wanted[NSIG];
 
@@ -20,8 +22,31 @@ static bool is_fault(int number)
     return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 }
 
+static long install_wrapped(int number, struct kernel_sigaction action);
+
+// A handler may end the process, and a call that has been made must get on the tape first. So the
+// signal is sent again, and stays blocked until the trap returns.
+static bool put_off(int number, siginfo_t *info, ucontext_t *context)
+{
+    extern const char kernel_call_returned[];
+    bool made = self.stage == CALL_MADE ||
+                (self.stage == CALL_MAKING &&
+                 context->uc_mcontext.gregs[REG_RIP] == (greg_t)kernel_call_returned);
+    if (!made || self.outside || is_fault(number) || (wanted[number].flags & SA_NODEFER))
+        return false;
+    if (wanted[number].flags & SA_RESETHAND)
+        install_wrapped(number, wanted[number]);
+    *(uint64_t *)&context->uc_sigmask |= bit_of(number);
+    return kernel_call(SYS_rt_tgsigqueueinfo, kernel_call(SYS_getpid), kernel_call(SYS_gettid),
+                       number, info) == 0;
+}
+
 static void run_handler(int number, siginfo_t *info, void *context)
 {
+    if (put_off(number, info, context))
+        return;
+    if (is_fault(number))
+        last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
     char selector = self.selector; // the signal may have come halfway through outside_enter()
     outside_enter();
     wanted[number].handler(number, info, context);

@@ -18,6 +18,12 @@ struct kernel_sigaction {
     uint64_t mask;
 };
 
+// The last fault that a handler was run for.
+extern struct fault {
+    int signal;
+    uintptr_t instruction;
+} last_fault;
+
 long signal_install(int number, struct kernel_sigaction action);
 
 // Makes a handler that was installed behind our back run outside too.

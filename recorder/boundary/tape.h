@@ -28,6 +28,7 @@ void tape_yield(void);
 // Results. The world gives them to the program.
 int64_t tape_integer(int64_t value);
 void tape_bytes(void *data, size_t size);
+const void *tape_view(const void *data, size_t *size); // in a replay it points into the tape
 const char *tape_text(const char *text); // may be NULL; in a replay it points into the tape
 
 // A count that is about to size a copy. A replay diverges if it is above `limit`.
@@ -43,10 +44,14 @@ enum sink tape_sink_of(int descriptor);
 // Whether the calling thread's next recorded event is of this kind. Only a replay can tell.
 bool tape_next_is(enum event_kind kind);
 
+// The first field of that event, which is a text, or NULL.
+const char *tape_next_text(enum event_kind kind);
+
 // The program did something that cannot be recorded. A recording says so and stops.
 __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...);
 
-// For the launcher, which learns of them no other way. Neither is an event, and a replay ignores them.
+// For the launcher, which learns of them no other way. Neither is an event, and a replay ignores
+// them.
 void tape_warn(const char *text); // the program did something that may not replay
 void tape_child_ended(int pid, int wait_status);
 

@@ -65,9 +65,10 @@ static v8_object wait_synchronously(waiter *real, struct wait wait)
     char text[OUTCOME_SIZE];
     tape_yield();
     v8_object result = replaying ? v8_thrown(wait.isolate) : OUTSIDE(really_wait(real, wait));
-    const char *outcome = result == v8_thrown(wait.isolate)
-                              ? NULL
-                              : v8_text(wait.isolate, v8_local(wait.isolate, result), text, sizeof text);
+    const char *outcome =
+        result == v8_thrown(wait.isolate)
+            ? NULL
+            : v8_text(wait.isolate, v8_local(wait.isolate, result), text, sizeof text);
     tape_begin(EVENT_WAIT);
     outcome = tape_text(outcome);
     tape_end();
@@ -94,7 +95,8 @@ static v8_object wait_for(waiter *real, struct wait wait)
     NODE_HOOK(v8_object, name, struct isolate *isolate, int mode, v8_handle buffer, size_t offset, \
               int64_t value, double timeout)                                                       \
     {                                                                                              \
-        return wait_for(real_##name, (struct wait){isolate, mode, buffer, offset, value, timeout}); \
+        return wait_for(real_##name,                                                               \
+                        (struct wait){isolate, mode, buffer, offset, value, timeout});             \
     }
 
 WAITS(atomics_wait32)

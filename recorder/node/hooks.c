@@ -126,6 +126,7 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
 {
     layout = map->layout;
     settle_allocator();
+    belongs_to_loader(NULL); // finds the loader now, rather than in the middle of a load
     if (!trap_install(selector))
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
     if (!bind_all(map))

@@ -4,12 +4,6 @@
 // The sizes of V8's public classes, in words.
 enum { HEAP_WORDS = 14, SPACE_WORDS = 5, CODE_WORDS = 4, USAGE_WORDS = 5 };
 
-// v8::FunctionCallbackInfo
-struct callback_info {
-    void *implicit;
-    v8_handle arguments;
-};
-
 NODE_FUNCTION(size_t *, view_data, v8_handle);
 
 static void transfer_words(size_t *words, size_t count)

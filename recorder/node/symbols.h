@@ -76,12 +76,21 @@
     USED(environment_of, "_ZN4node21GetCurrentEnvironmentEN2v85LocalINS0_7ContextEEE") \
     HOOKED(memory_usage, "_ZN4nodeL11MemoryUsageERKN2v820FunctionCallbackInfoINS0_5ValueEEE") \
     USED(view_data, "_ZN4node6Buffer4DataEN2v85LocalINS1_5ValueEEE") \
+    /* Node: diagnostics */ \
+    HOOKED(get_report, "_ZN4node6report9GetReportERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
+    HOOKED(write_report, "_ZN4node6report11WriteReportERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
+    HOOKED(start_tracing, "_ZN4node7tracing15NodeTraceWriterC1ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE") \
+    HOOKED(start_sampler, "_ZN2v87sampler7Sampler5StartEv") \
+    HOOKED(snapshot_heap, "_ZN2v88internal12HeapProfiler12TakeSnapshotENS_12HeapProfiler19HeapSnapshotOptionsE") \
+    HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
+    HOOKED(overflow_stack, "_ZN2v88internal7Isolate13StackOverflowEv") \
     /* Node: addons and Workers */ \
     HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
     HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
     HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
     HOOKED(script_timed_out, "_ZN4node8Watchdog5TimerEP10uv_timer_s") \
+    HOOKED(interrupt_javascript, "_ZN4node11Environment22RequestInterruptFromV8Ev") \
     HOOKED(flush_tasks, "_ZN4node22PerIsolatePlatformData28FlushForegroundTasksInternalEv") \
     HOOKED(request_termination, "_ZN2v87Isolate18TerminateExecutionEv") \
     HOOKED(throw_termination, "_ZN2v88internal7Isolate18TerminateExecutionEv") \
@@ -127,6 +136,8 @@
     HOOKED(full_collection, "_ZN2v88internal20MarkCompactCollector14CollectGarbageEv") \
     USED(finalizer_task_vtable, "_ZTVN2v88internal31FinalizationRegistryCleanupTaskE") \
     USED(forget_cell_token, "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateEmm") \
+    HOOKED(settle_wasm_promise, "_ZN2v88internal38DefaultWasmAsyncResolvePromiseCallbackEPNS_7IsolateENS_5LocalINS_7ContextEEENS3_INS_7Promise8ResolverEEENS3_INS_5ValueEEENS_16WasmAsyncSuccessE") \
+    USED(async_gc_vtable, "_ZTVN2v88internal12_GLOBAL__N_17AsyncGCE") \
     HOOKED(weak_ref_create, "Builtins_WeakRefConstructor")                                         \
     HOOKED(weak_ref_deref, "Builtins_WeakRefDeref")                                                \
     HOOKED(registry_register, "Builtins_FinalizationRegistryRegister")                             \
@@ -145,6 +156,7 @@
     USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
     USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
     USED(make_string, "_ZN2v86String11NewFromUtf8EPNS_7IsolateEPKcNS_13NewStringTypeEi") \
+    USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE") \
     USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
     USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE") \
     /* V8: counting and stopping */                                                                \

@@ -32,6 +32,7 @@ struct runner {
 };
 
 NODE_ADDRESS(void *, finalizer_task_vtable);
+NODE_ADDRESS(void *, async_gc_vtable);
 
 // A task that the program can see the effect of, on its way to Node's own queue.
 struct visible_task {
@@ -74,11 +75,22 @@ NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, voi
     real_runner_create(platform_data, isolate, loop);
 }
 
+static bool is_task_of(void *task, void **vtable)
+{
+    return *(void ***)task == vtable + VTABLE_HEADER;
+}
+
+static void pass_to_node(void *platform_data, void **task, double delay);
+
 // Takes the task out of its unique_ptr. One that is left there is destroyed by the caller.
 static void hold(void *platform_data, void **task, double delay)
 {
-    if (**(void ****)task == finalizer_task_vtable + VTABLE_HEADER) // weak.c does its work
+    if (is_task_of(*task, finalizer_task_vtable)) // weak.c does its work
         return;
+    if (tape_abandoned || (on_tape() && is_task_of(*task, async_gc_vtable))) {
+        pass_to_node(platform_data, task, delay);
+        return;
+    }
     if (visible_end && on_tape()) {
         if (!(*visible_end = malloc(sizeof **visible_end)))
             abort();
@@ -119,6 +131,14 @@ NODE_HOOK(void, runner_post_unnested_delayed, void *platform_data, void **task, 
     hold(platform_data, task, delay);
 }
 
+static void pass_to_node(void *platform_data, void **task, double delay)
+{
+    if (delay > 0)
+        real_runner_post_delayed(platform_data, task, delay);
+    else
+        real_runner_post(platform_data, task);
+}
+
 void visible_tasks_begin(void)
 {
     visible_end = &visible;
@@ -130,13 +150,19 @@ void visible_tasks_end(void)
     visible_end = NULL;
     for (struct visible_task *posted; (posted = visible); free(posted)) {
         visible = posted->next;
-        if (posted->delay > 0)
-            real_runner_post_delayed(posted->platform_data, &posted->task, posted->delay);
-        else
-            real_runner_post(posted->platform_data, &posted->task);
+        pass_to_node(posted->platform_data, &posted->task, posted->delay);
         if (posted->task)
             delete_object(posted->task);
     }
+}
+
+// Compilation is synchronous, so this comes at the same place in every run.
+NODE_HOOK(void, settle_wasm_promise, struct isolate *isolate, v8_handle context, v8_handle resolver,
+          v8_handle result, int outcome)
+{
+    visible_tasks_begin();
+    real_settle_wasm_promise(isolate, context, resolver, result, outcome);
+    visible_tasks_end();
 }
 
 // It waits for the engine's threads, and then runs what is in Node's own queue.
@@ -161,14 +187,32 @@ NODE_HOOK(bool, flush_tasks, void *platform_data)
     return ran;
 }
 
-bool other_isolates_are_parked(void)
+static bool has_other_isolate(bool running)
 {
     for (struct runner *runner = runners; runner; runner = runner->next) {
         const struct thread *thread = runner->thread;
-        if (thread && thread != &self && !thread->parked)
-            return false;
+        if (thread && thread != &self && !(running && thread->parked))
+            return true;
     }
-    return true;
+    return false;
+}
+
+bool other_isolates_exist(void)
+{
+    return has_other_isolate(false);
+}
+
+bool other_isolates_are_parked(void)
+{
+    return !has_other_isolate(true);
+}
+
+// Node both interrupts a thread's JavaScript and wakes its loop, and the first to come does the
+// work. Where an interrupt is served depends on the compiler, so it is left to the loop.
+NODE_HOOK(void, interrupt_javascript, void *environment)
+{
+    if (!on_tape())
+        real_interrupt_javascript(environment);
 }
 
 static void gather_posted(struct runner *runner)

@@ -6,5 +6,7 @@
 void visible_tasks_begin(void);
 void visible_tasks_end(void);
 
+bool other_isolates_exist(void);
+
 // Whether every other thread that runs JavaScript is at an event. For the holder of the baton.
 bool other_isolates_are_parked(void);

@@ -42,7 +42,8 @@ NODE_HOOK(void, stop_environment, void *environment, int flags)
         tape_abandon("a Worker ran out of memory, at a moment that a replay cannot find");
     bool was_computing = exclusive_begin(EVENT_STOP);
     int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
-    while (!replaying && on_tape() && !other_isolates_are_parked() && steady_nanoseconds() < deadline)
+    while (!replaying && on_tape() && !other_isolates_are_parked() &&
+           steady_nanoseconds() < deadline)
         kernel_call(SYS_nanosleep, &parking_pause);
     real_stop_environment(environment, flags);
     exclusive_end(was_computing);

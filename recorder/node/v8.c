@@ -39,7 +39,8 @@ v8_handle v8_string(struct isolate *isolate, const char *text)
 char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room)
 {
     enum { WITHOUT_NUL = 2, REPLACE_INVALID = 8 };
-    text[string ? write_utf8(string, isolate, text, room - 1, NULL, WITHOUT_NUL | REPLACE_INVALID) : 0] = 0;
+    text[string ? write_utf8(string, isolate, text, room - 1, NULL, WITHOUT_NUL | REPLACE_INVALID)
+                : 0] = 0;
     return text;
 }
 

@@ -31,6 +31,12 @@ static inline v8_object v8_thrown(struct isolate *isolate)
     return *isolate_word(isolate, layout.isolate_exception);
 }
 
+// v8::FunctionCallbackInfo
+struct callback_info {
+    v8_handle implicit, arguments;
+};
+enum { CALLBACK_RESULT = 3 };
+
 struct handle_scope {
     void *words[3];
 };

@@ -1,5 +1,5 @@
-// What shows when the collector ran. A recording notes it and tells the program just before the event
-// loop next polls. A replay holds on to everything, and lets go where the tape says.
+// What shows when the collector ran. A recording notes it and tells the program just before the
+// event loop next polls. A replay holds on to everything, and lets go where the tape says.
 #pragma once
 
 #include "recorder/node/v8.h"

@@ -20,8 +20,8 @@ struct collection {
 typedef void weak_callback(const struct collection *);
 
 struct watched {
-    uint64_t serial; // from 1
-    void *owner;     // NULL if it was destroyed while it was due
+    uint64_t serial;  // from 1
+    void *owner;      // NULL if it was destroyed while it was due
     v8_handle handle; // NULL once it is empty
     weak_callback *callback;
     struct watched *next_due;
@@ -40,7 +40,8 @@ static bool is_at(const void *address, enum node_symbol symbol)
 static bool shows_its_collection(void *owner, weak_callback *callback)
 {
     if (!is_at(callback, SYMBOL_object_collected))
-        return is_at(callback, SYMBOL_resource_collected) || is_at(callback, SYMBOL_reference_collected);
+        return is_at(callback, SYMBOL_resource_collected) ||
+               is_at(callback, SYMBOL_reference_collected);
     for (int i = 0; i < VTABLE_ENTRIES; i++)
         if (is_at((*(void ***)owner)[i], SYMBOL_async_wrap_method))
             return true;

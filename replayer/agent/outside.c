@@ -49,6 +49,15 @@ static long advise(const struct call *call)
     return advice == MADV_DONTNEED || advice == MADV_FREE ? call_kernel(call) : 0;
 }
 
+// Node's handler for a fault that is not WebAssembly's ends in abort(), since it finds no terminal.
+__attribute__((noreturn)) static void crash(int signal)
+{
+    if (last_fault.signal)
+        diverge("the replay crashed with signal %d at %#lx", last_fault.signal,
+                last_fault.instruction);
+    diverge("the replay crashed with signal %d", signal);
+}
+
 long call_outside(struct call *call)
 {
     switch (call->number) {
@@ -87,7 +96,7 @@ long call_outside(struct call *call)
     case SYS_rt_sigprocmask:
         return signal_set_mask(call);
     case SYS_tgkill:
-        diverge("the replay crashed with signal %ld", call->arguments[2]);
+        crash((int)call->arguments[2]);
 
     case SYS_epoll_create1:
         return ANY_DESCRIPTOR;

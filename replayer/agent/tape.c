@@ -132,6 +132,15 @@ bool tape_next_is(enum event_kind kind)
     return next->sequence != NO_EVENT && next->kind == kind;
 }
 
+const char *tape_next_text(enum event_kind kind)
+{
+    if (!tape_next_is(kind))
+        return NULL;
+    struct decoder next = event_fields(&stream_of(self.id)->next);
+    struct field field = decode_field(&next);
+    return field.size && !field.data[field.size - 1] ? (const char *)field.data : NULL;
+}
+
 enum sink tape_sink_of(int descriptor)
 {
     (void)descriptor;
@@ -174,6 +183,14 @@ void tape_bytes(void *data, size_t size)
         DIVERGE_AT_EVENT("the tape has %zu bytes, but the program takes %zu", field.size, size);
     if (size)
         memcpy(data, field.data, size);
+}
+
+const void *tape_view(const void *data, size_t *size)
+{
+    (void)data;
+    struct field field = next_bytes();
+    *size = field.size;
+    return field.data;
 }
 
 const char *tape_text(const char *text)

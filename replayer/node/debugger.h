@@ -51,4 +51,5 @@ extern bool stepping;
 
 // inspector.c
 void inspector_attach(void);
+void inspector_require(void);
 void inspector_send(const char *message, size_t size);

@@ -58,6 +58,16 @@ static void do_nothing(void)
 {
 }
 
+void inspector_require(void)
+{
+    static const char why[] = "Node gave this process no inspector, as it does with `node --test` "
+                              "and `--watch`; use --process to debug one of its children";
+    if (session)
+        return;
+    report(REPORT_REFUSED, 0, 0, why, strlen(why));
+    report_and_exit(REPORT_STOPPED);
+}
+
 void inspector_send(const char *message, size_t size)
 {
     inspector_dispatch(session, (struct string_view){true, size, message});
@@ -70,7 +80,10 @@ void inspector_attach(void)
     static const struct channel_methods *const channel = &methods;
     static const char enable[] = "{\"id\":0,\"method\":\"Debugger.enable\"}";
     HANDLE_SCOPE(debugged);
-    inspector_connect(&session, get_inspector(debugged), NODE_CONTEXT_GROUP, &channel,
-                      (struct string_view){true}, FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
+    void *inspector = get_inspector(debugged);
+    if (!inspector)
+        return;
+    inspector_connect(&session, inspector, NODE_CONTEXT_GROUP, &channel, (struct string_view){true},
+                      FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
     inspector_send(enable, strlen(enable));
 }

@@ -15,6 +15,8 @@ static void report_function(v8_handle shared_info, void *context)
 static bool answer(struct message order, const void *data)
 {
     HANDLE_SCOPE(debugged);
+    if (order.type != ORDER_RUN_NEAR)
+        inspector_require();
     if (order.type == ORDER_INSPECT)
         inspector_send(data, order.size);
     else if (order.type == ORDER_FUNCTIONS)

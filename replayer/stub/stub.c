@@ -17,7 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_SEGMENTS = 64, STUB_FAILED = 125 };
+enum { MAX_SEGMENTS = 64 };
 
 struct loaded {
     uintptr_t bias, entry, segments, segment_count;

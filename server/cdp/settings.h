@@ -18,16 +18,15 @@ struct setting {
 
 struct settings {
     ARRAY(struct setting) list;
-    text_list
-        removals; // pairs of requests, to set and remove each breakpoint removed in this pause
+    text_list removals; // of this pause; each is a request to set, then one to remove
 };
 
 // Takes the setting's strings.
 void settings_put(struct settings *settings, struct setting setting);
 void settings_remove(struct settings *settings, const char *breakpoint, const char *request);
 
-// Removing a function's last breakpoint while paused in it makes V8's next step pass over what
-// comes before the next call. A step pauses where a live one would, so its scout sees the same
+// Removing a function's last breakpoint while paused in it can make V8's next step pass over a
+// few statements. A step pauses where a live one would, so its scout sees the same
 // removals.
 bool settings_repeat_removals(const struct settings *settings, struct replica *scout,
                               struct error *error);

@@ -56,10 +56,19 @@ void ask_viewer(struct session *session, const struct request *request)
 {
     struct error error = {"the replay is not paused anywhere"};
     char *answer = NULL;
+    double timeout = json_number_value(json_object_get(request->params, "timeout"));
+    if (session->viewer)
+        replica_limit_time(session->viewer,
+                           timeout > 0 && timeout < INT32_MAX ? (int64_t)timeout + 1 : 0);
     interrupt_allow();
     bool alive = session->viewer && inspect(session->viewer, request->text, &answer,
                                             (struct observer){pass_on_console, session}, &error);
     interrupt_forbid();
+    if (alive)
+        replica_limit_time(session->viewer, 0);
+    else if (session->viewer)
+        fail(&error,
+             "that was cut short, or ended its copy of the process; the recording is unharmed");
     if (answer)
         send_text(session, request->client, answer);
     else

@@ -202,8 +202,7 @@ describe('record', () => {
     assert.match(result.stdout, RANDOM_LINE);
     assert.match(result.stderr, /^reprise: .*Syscall User Dispatch.*\n$/);
 
-    const todo = 'it exits with 0 and keeps a file without events';
-    await t.test('and fails, as it does with a stripped Node', { todo }, () => {
+    await t.test('and fails, as it does with a stripped Node', () => {
       assert.deepEqual([result.status, fs.readdirSync(cwd)], [125, []]);
     });
   });
@@ -215,7 +214,7 @@ describe('record', () => {
       new (require('node:inspector').Session)().connect();
       process.stdin.on('data', (text) => console.log('after ' + text));`;
     const command = start(t, [REPRISE, 'record', '--', 'node', '-e', source], { cwd });
-    await command.expect('stderr', /^reprise: .*runs on unrecorded.*node:inspector.*\n/);
+    await command.expect('stderr', /^reprise: .*stops early.*node:inspector.*\n/);
     command.child.stdin.end('the warning');
     const { status, stdout } = await command.finish();
     assert.deepEqual({ status, stdout }, { status: 0, stdout: 'before\nafter the warning\n' });
@@ -240,8 +239,7 @@ describe('record', () => {
       const stdout = handler ? 'ready\nSIGTERM\n' : 'ready\n';
       assert.deepEqual(recorded, { status, signal: null, stdout, stderr: '' });
 
-      const todo = !handler && 'a write is lost if the signal comes before it is on the tape';
-      await t.test('and the replay ends likewise', { todo }, async () => {
+      await t.test('and the replay ends likewise', async () => {
         assert.deepEqual(await reprise(['replay', 'run.reprise'], { cwd }), recorded);
       });
     });

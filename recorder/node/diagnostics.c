@@ -1,0 +1,86 @@
+// Ways in which a program looks at the engine itself. A report is recorded whole. The others act
+// between events, or on the engine's threads, so they are named.
+#include "recorder/node/tasks.h"
+#include "recorder/node/v8.h"
+
+#include <stdlib.h>
+
+NODE_FUNCTION(int, utf8_length, v8_handle, struct isolate *);
+
+// It gives a string, full of addresses and of the engine's state.
+static void record_report(void (*real)(const struct callback_info *),
+                          const struct callback_info *info)
+{
+    if (!on_tape()) {
+        real(info);
+        return;
+    }
+    if (other_isolates_exist())
+        tape_warn("it asked for a diagnostic report while Workers ran");
+    struct isolate *isolate = v8_current_isolate();
+    HANDLE_SCOPE(isolate);
+    v8_handle result = &info->implicit[CALLBACK_RESULT];
+    char *text = NULL;
+    if (!replaying) {
+        tape_yield();
+        outside_enter();
+        real(info);
+        outside_leave();
+        int room = utf8_length(result, isolate) + 1;
+        if (!(text = malloc((size_t)room)))
+            abort();
+        v8_text(isolate, result, text, room);
+    }
+    tape_begin(EVENT_ENGINE_STATE);
+    const char *recorded = tape_text(text);
+    tape_end();
+    if (replaying && recorded)
+        *result = *v8_string(isolate, recorded);
+    free(text);
+}
+
+NODE_HOOK(void, get_report, const struct callback_info *info)
+{
+    record_report(real_get_report, info);
+}
+
+NODE_HOOK(void, write_report, const struct callback_info *info)
+{
+    record_report(real_write_report, info);
+}
+
+#define CANNOT_BE_RECORDED(name, what)                                                             \
+    NODE_HOOK(long, name, long a, long b, long c, long d, long e, long f)                          \
+    {                                                                                              \
+        if (!replaying)                                                                            \
+            tape_abandon("it " what ", which reprise cannot record");                              \
+        return real_##name(a, b, c, d, e, f);                                                      \
+    }
+
+CANNOT_BE_RECORDED(open_inspector_port, "opened a port for a live debugger")
+CANNOT_BE_RECORDED(open_inspector_session, "used node:inspector or V8's coverage")
+CANNOT_BE_RECORDED(start_tracing, "turned trace events on")
+CANNOT_BE_RECORDED(measure_memory, "called vm.measureMemory")
+CANNOT_BE_RECORDED(start_sampler, "started V8's profiler")
+
+// Its options come on the stack.
+struct snapshot_options {
+    void *words[4];
+};
+
+NODE_HOOK(void *, snapshot_heap, void *profiler, struct snapshot_options options)
+{
+    if (!replaying)
+        tape_abandon("it took a heap snapshot, which reprise cannot record");
+    return real_snapshot_heap(profiler, options);
+}
+
+NODE_HOOK(v8_object, overflow_stack, struct isolate *isolate)
+{
+    static bool warned;
+    if (on_tape() && !warned) {
+        warned = true;
+        tape_warn("its stack overflowed, which happens at another depth in a replay");
+    }
+    return real_overflow_stack(isolate);
+}
