@@ -28,6 +28,7 @@ boundary_sources = event_source + files(
   'node/entropy.c',
   'node/gc_timings.c',
   'node/hooks.c',
+  'node/sessions.c',
   'node/statistics.c',
   'node/tasks.c',
   'node/termination.c',

@@ -33,7 +33,8 @@ enum { BOUNDARY_RULES = 1 };
     X(23, TERMINATED, "the stopping of JavaScript")                                                \
     X(24, RELEASED, "the collection of native objects")                                            \
     X(25, COLLECTION, "a timed collection")                                                        \
-    X(26, LIBRARY, "the loading of a library")
+    X(26, LIBRARY, "the loading of a library")                                                     \
+    X(27, INSPECTOR, "a message from the inspector")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

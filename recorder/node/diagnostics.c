@@ -1,7 +1,7 @@
 // Ways in which a program looks at the engine itself. A report is recorded whole. The others act
 // between events, or on the engine's threads, so they are named.
+#include "recorder/node/sessions.h"
 #include "recorder/node/tasks.h"
-#include "recorder/node/v8.h"
 
 #include <stdlib.h>
 
@@ -58,10 +58,17 @@ NODE_HOOK(void, write_report, const struct callback_info *info)
     }
 
 CANNOT_BE_RECORDED(open_inspector_port, "opened a port for a live debugger")
-CANNOT_BE_RECORDED(open_inspector_session, "used node:inspector or V8's coverage")
+CANNOT_BE_RECORDED(connect_across_threads, "connected a Worker to the main thread's inspector")
 CANNOT_BE_RECORDED(start_tracing, "turned trace events on")
 CANNOT_BE_RECORDED(measure_memory, "called vm.measureMemory")
-CANNOT_BE_RECORDED(start_sampler, "started V8's profiler")
+
+NODE_HOOK(void, start_sampler, void *sampler)
+{
+    if (!replaying && !asking_profiler)
+        tape_abandon(
+            "it started V8's profiler by --prof or console.profile, which reprise cannot record");
+    real_start_sampler(sampler);
+}
 
 // Its options come on the stack.
 struct snapshot_options {

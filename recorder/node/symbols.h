@@ -55,7 +55,7 @@
     USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
     USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
-    HOOKED(open_inspector_session, "_ZN4node9inspector5Agent7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    HOOKED(connect_across_threads, "_ZN4node9inspector5Agent19ConnectToMainThreadESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
     /* Node: what makes objects that it then orders by address */ \
     USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
     USED(create_worker, "_ZN4node6worker6Worker3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
@@ -198,10 +198,11 @@
     USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii")                               \
     /* V8: the inspector */                                                                        \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
-    USED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
-    USED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
+    HOOKED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
+    HOOKED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
     HOOKED(user_hides_script, "_ZN12v8_inspector10V8Debugger20IsFunctionBlackboxedEN2v85LocalINS1_5debug6ScriptEEERKNS3_8LocationES8_") \
     USED(script_name, "_ZNK2v85debug6Script4NameEv") \
+    HOOKED(inspector_random, "_ZN2v85debug18GetNextRandomInt64EPNS_7IsolateE") \
     HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
     /* The version */                                                                              \
     USED(node_version, "_ZZ21napi_get_node_versionE7version")

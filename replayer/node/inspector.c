@@ -1,32 +1,12 @@
 // A session with V8's inspector, made behind Node's back: Node's own sessions wake the event loop,
 // which would change the run.
+#include "recorder/node/sessions.h"
 #include "replayer/node/debugger.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { NODE_CONTEXT_GROUP = 1, FULLY_TRUSTED = 1, NOT_WAITING_FOR_DEBUGGER = 1 };
-
-struct string_view {
-    bool is_8_bit;
-    size_t length;
-    const void *characters;
-};
-
-struct string_buffer {
-    const struct {
-        void *destructors[2];
-        struct string_view (*string)(struct string_buffer *);
-    } * methods;
-};
-
-// v8_inspector::V8Inspector::Channel. A unique_ptr comes by address, and its caller frees it.
-struct channel_methods {
-    void (*destructors[2])(void);
-    void (*respond)(void *, int, struct string_buffer **);
-    void (*notify)(void *, struct string_buffer **);
-    void (*flush)(void);
-};
 
 NODE_FUNCTION(void *, get_inspector, struct isolate *);
 NODE_FUNCTION(void, inspector_connect, void **, void *, int, const void *, struct string_view, int,
