@@ -32,11 +32,11 @@ const struct command record_cli = {
     "record",
     "run a command and keep the run in a file",
     "usage: reprise record [-o FILE] [--force] -- COMMAND...\n\n"
-    "Runs the command with its own input, output, terminal and signals, and records the Node\n"
-    "that it starts. Exits with the command's status, or with 125 if reprise itself fails.\n\n"
+    "Runs the command with its own input, output, terminal and signals, and records every\n"
+    "Node under it. Exits with the command's status, or with 125 if reprise itself fails.\n\n"
     "  -o, --output FILE  where the recording goes (run.reprise)\n"
     "      --force        overwrite FILE if it exists\n\n"
     "Example:\n"
-    "  reprise record -o flaky.reprise -- node node_modules/mocha/bin/mocha.js\n",
+    "  reprise record -o flaky.reprise -- npm test\n",
     run,
 };

@@ -1,5 +1,6 @@
-// V8's code cache depends on flags, and holds bytecode without block counters. A recording uses it
-// as plain Node would. A replay always compiles from source, and reports what the recording saw.
+// V8's code cache depends on flags and has no block counters, so a replay must compile from source.
+// A recording then must too, since cached functions can have other names in a stack trace. The
+// program is still told whether its cache was good.
 #include "recorder/node/v8.h"
 
 #include <limits.h>
@@ -23,14 +24,15 @@ struct made_cache {
 NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
           v8_handle source, int origin, v8_handle script)
 {
-    v8_handle code = NULL;
+    if (!replaying && !on_tape())
+        return real_deserialize_code(isolate, cache, source, origin, script);
     if (!replaying)
-        code = real_deserialize_code(isolate, cache, source, origin, script);
+        real_deserialize_code(isolate, cache, source, origin, script);
     else if (on_tape())
         cache->rejected = tape_next_is(EVENT_CODE_CACHE);
     if (on_tape() && cache->rejected)
         tape_turn(EVENT_CODE_CACHE);
-    return code;
+    return NULL;
 }
 
 // V8 frees both with `delete`, which is free().

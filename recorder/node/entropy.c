@@ -63,14 +63,46 @@ NODE_HOOK(int, rand_private_bytes, void *library, void *bytes, size_t size, unsi
     return draw(real_rand_private_bytes, library, bytes, size, strength);
 }
 
+// They may hold a copy of the two above, inlined.
+NODE_HOOK(int, rand_default_bytes, void *bytes, int size)
+{
+    return size < 0 ? 0 : hook_rand_bytes(NULL, bytes, (size_t)size, 0);
+}
+
+NODE_HOOK(int, rand_default_private_bytes, void *bytes, int size)
+{
+    return size < 0 ? 0 : hook_rand_private_bytes(NULL, bytes, (size_t)size, 0);
+}
+
+// They seed the generator if it has not been used yet, which in a replay it never has.
+#define SETS_UP_GENERATOR(name)                                                                    \
+    NODE_HOOK(void *, name, void *library)                                                         \
+    {                                                                                              \
+        return OUTSIDE(real_##name(library));                                                      \
+    }
+
+SETS_UP_GENERATOR(rand_public_generator)
+SETS_UP_GENERATOR(rand_private_generator)
+
+static int ask_generator(int (*ask)(void))
+{
+    if (!on_tape())
+        return ask();
+    int answer = replaying ? 0 : OUTSIDE(ask());
+    tape_begin(EVENT_RANDOM);
+    answer = (int)tape_integer(answer);
+    tape_end();
+    return answer;
+}
+
 NODE_HOOK(int, rand_status, void)
 {
-    return OUTSIDE(real_rand_status());
+    return ask_generator(real_rand_status);
 }
 
 NODE_HOOK(int, rand_poll, void)
 {
-    return OUTSIDE(real_rand_poll());
+    return ask_generator(real_rand_poll);
 }
 
 NODE_FUNCTION(void *, allocate_zeroed, void *, size_t);

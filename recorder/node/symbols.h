@@ -30,6 +30,10 @@
     /* OpenSSL */                                                                                  \
     HOOKED(rand_bytes, "RAND_bytes_ex")                                                            \
     HOOKED(rand_private_bytes, "RAND_priv_bytes_ex")                                               \
+    HOOKED(rand_public_generator, "RAND_get0_public") \
+    HOOKED(rand_private_generator, "RAND_get0_private") \
+    HOOKED(rand_default_bytes, "RAND_bytes") \
+    HOOKED(rand_default_private_bytes, "RAND_priv_bytes") \
     HOOKED(rand_status, "RAND_status")                                                             \
     HOOKED(rand_poll, "RAND_poll")                                                                 \
     /* Node */                                                                                     \
@@ -83,6 +87,7 @@
     HOOKED(start_sampler, "_ZN2v87sampler7Sampler5StartEv") \
     HOOKED(snapshot_heap, "_ZN2v88internal12HeapProfiler12TakeSnapshotENS_12HeapProfiler19HeapSnapshotOptionsE") \
     HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
+    HOOKED(create_snapshot, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataE") \
     HOOKED(overflow_stack, "_ZN2v88internal7Isolate13StackOverflowEv") \
     /* Node: addons and Workers */ \
     HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
@@ -94,6 +99,8 @@
     HOOKED(flush_tasks, "_ZN4node22PerIsolatePlatformData28FlushForegroundTasksInternalEv") \
     HOOKED(request_termination, "_ZN2v87Isolate18TerminateExecutionEv") \
     HOOKED(throw_termination, "_ZN2v88internal7Isolate18TerminateExecutionEv") \
+    HOOKED(check_native_stack, "_ZN2v88internal15StackLimitCheck40HandleStackOverflowAndTerminationRequestEv") \
+    HOOKED(take_termination_request, "_ZN2v88internal10StackGuard21HasTerminationRequestEv") \
     HOOKED(isolate_dispose, "_ZN2v87Isolate7DisposeEv") \
     /* V8: Atomics */ \
     HOOKED(atomics_load, "Builtins_AtomicsLoad") \

@@ -85,7 +85,7 @@ static void pass_to_node(void *platform_data, void **task, double delay);
 // Takes the task out of its unique_ptr. One that is left there is destroyed by the caller.
 static void hold(void *platform_data, void **task, double delay)
 {
-    if (is_task_of(*task, finalizer_task_vtable)) // weak.c does its work
+    if (is_task_of(*task, finalizer_task_vtable) && runs_finalizers())
         return;
     if (tape_abandoned || (on_tape() && is_task_of(*task, async_gc_vtable))) {
         pass_to_node(platform_data, task, delay);

@@ -22,6 +22,25 @@ NODE_HOOK(v8_object, throw_termination, struct isolate *isolate)
     return real_throw_termination(isolate);
 }
 
+// Recursive native code, such as the serializer, makes its own check and throws by itself.
+static THREAD_LOCAL bool checking;
+
+NODE_HOOK(bool, check_native_stack, void *check)
+{
+    checking = true;
+    bool thrown = real_check_native_stack(check);
+    checking = false;
+    return thrown;
+}
+
+NODE_HOOK(bool, take_termination_request, void *guard)
+{
+    bool requested = real_take_termination_request(guard);
+    if (requested && checking && on_tape())
+        tape_turn(EVENT_TERMINATED);
+    return requested;
+}
+
 void terminate_now(void)
 {
     struct isolate *isolate = v8_current_isolate();

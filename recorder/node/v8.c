@@ -49,7 +49,7 @@ void v8_dispose_global(v8_handle global)
     dispose_global(global);
 }
 
-// None of our flags changes bytecode, so the hash stays, and Node's own code cache stays valid.
+// None of our flags changes bytecode, so the hash stays, and with it the verdict on a code cache.
 // They do not go on the command line, which the program can read.
 void v8_set_flags(const char *flags)
 {

@@ -37,6 +37,12 @@ NODE_HOOK(void, full_collection, void *collector)
     real_full_collection(collector);
 }
 
+// Once this thread's cells have been ours they stay so, since V8's task for them has been dropped.
+bool runs_finalizers(void)
+{
+    return !tape_abandoned || last_serial;
+}
+
 static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
 {
     struct watched *watched = malloc(sizeof *watched);
@@ -70,7 +76,7 @@ WRAP_BUILTIN(weak_ref_create)
 WRAP_BUILTIN(registry_register)
 {
     v8_object result = builtin_call_original(call);
-    if ((on_tape() || !replaying) && result != v8_thrown(call.isolate))
+    if ((replaying ? on_tape() : runs_finalizers()) && result != v8_thrown(call.isolate))
         watch(call.isolate, field_of(*builtin_receiver(call), REGISTRY_ACTIVE), true);
     return result;
 }

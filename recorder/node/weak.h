@@ -9,5 +9,8 @@ bool weak_references_catch_up(struct isolate *isolate); // WeakRef and Finalizat
 bool weak_handles_catch_up(struct isolate *isolate);    // native objects
 bool gc_timings_catch_up(struct isolate *isolate);
 
+// Whether FinalizationRegistry callbacks are left to weak_references_catch_up().
+bool runs_finalizers(void);
+
 // The native object at this address is gone, and needs no news.
 void weak_handles_forget(const void *owner);
