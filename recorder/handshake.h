@@ -4,7 +4,8 @@
 // fields: its executable, directory and loader, then its arguments, environment and libraries, each
 // list closed by FIELD_END. The launcher answers with a `struct welcome` and two descriptors, the
 // ring and the tree, or hangs up to leave the process unrecorded. From then on there is only the
-// shared memory, so a process that is killed loses nothing.
+// shared memory, so a process that is killed loses nothing. A greeting with only an executable names a
+// Node that cannot take the agent.
 #pragma once
 
 #include "recorder/node/symbols.h"
@@ -47,6 +48,7 @@ struct ring {
 // Shared by all processes of a recording.
 struct tree {
     _Atomic uint64_t last_sequence;
+    _Atomic uint32_t output; // a futex for the order of writes to the sinks
 };
 
 struct file_identity {

@@ -15,8 +15,13 @@ enum { ROOM_ON_STACK = 8 << 10 };
 // The agent's path stops working when the launcher ends, or for another user.
 static bool should_preload(const char *path, char *const *environment)
 {
-    return !has_agent(environment) && kernel_call(SYS_access, agent_path(), R_OK) == 0 &&
-           kernel_call(SYS_access, path, X_OK) == 0 && tolerates_agent(path);
+    if (has_agent(environment) || kernel_call(SYS_access, agent_path(), R_OK) != 0 ||
+        kernel_call(SYS_access, path, X_OK) != 0)
+        return false;
+    bool tolerates = tolerates_agent(path);
+    if (!tolerates && strcmp(basename(path), "node") == 0)
+        report_foreign_node(path);
+    return tolerates;
 }
 
 static int execute(const char *path, char *const *argv, char *const *environment)

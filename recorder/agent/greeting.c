@@ -95,16 +95,36 @@ static bool take_welcome(int launcher)
     return ring && tree;
 }
 
-bool greet_launcher(char **argv)
+// Gives -1 if it has gone.
+static int call_launcher(void)
 {
-    int launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (launcher < 0)
-        return false;
     struct sockaddr_un address;
     socklen_t size = handshake_address(agent_path(), &address);
-    bool welcomed = connect(launcher, (struct sockaddr *)&address, size) == 0 &&
-                    peer_is_own_user(launcher, NULL) && send_greeting(launcher, argv) &&
-                    take_welcome(launcher);
+    int launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (launcher < 0 || (connect(launcher, (struct sockaddr *)&address, size) == 0 && peer_is_own_user(launcher, NULL)))
+        return launcher;
+    close(launcher);
+    return -1;
+}
+
+bool greet_launcher(char **argv)
+{
+    int launcher = call_launcher();
+    if (launcher < 0)
+        return false;
+    bool welcomed = send_greeting(launcher, argv) && take_welcome(launcher);
     close(launcher);
     return welcomed;
+}
+
+void report_foreign_node(const char *path)
+{
+    int launcher = call_launcher();
+    if (launcher < 0)
+        return;
+    uint8_t head[1 + VARINT_MAX_SIZE];
+    struct field field = {FIELD_BYTES, .size = strlen(path)};
+    if (send_all(launcher, head, (size_t)(encode_field_head(head, field) - head)))
+        send_all(launcher, path, field.size);
+    close(launcher);
 }

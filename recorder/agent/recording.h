@@ -11,6 +11,9 @@ extern struct tree *tree;
 // Fills in the three above. False if this process is to run unrecorded.
 bool greet_launcher(char **argv);
 
+// Names a Node that is about to start without the agent.
+void report_foreign_node(const char *path);
+
 // Hands the agent on to each program that this process starts.
 bool follow_exec(void);
 

@@ -4,6 +4,9 @@
 #include "recorder/boundary/threads.h"
 #include "store/event.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -11,7 +14,10 @@
 
 const bool replaying = false;
 
+enum { OUTPUT_FREE, OUTPUT_CLAIMED, OUTPUT_WANTED };
+
 static THREAD_LOCAL uint64_t last_sequence;
+static THREAD_LOCAL bool has_output;
 
 static void put_field(struct field field)
 {
@@ -35,6 +41,9 @@ void tape_begin(enum event_kind kind)
     uint64_t sequence = ++tree->last_sequence;
     put_record_head(RECORD_THREAD + (uint64_t)self.id, sequence - last_sequence, kind);
     last_sequence = sequence;
+    if (has_output && atomic_exchange(&tree->output, OUTPUT_FREE) == OUTPUT_WANTED)
+        kernel_call(SYS_futex, &tree->output, FUTEX_WAKE, INT_MAX);
+    has_output = false;
 }
 
 void tape_end(void)
@@ -110,7 +119,7 @@ static bool is_sink(int descriptor, const struct stat *file, struct file_identit
 }
 
 // By identity, because libuv opens a terminal anew and children inherit under any number.
-enum sink tape_sink_of(int descriptor)
+static enum sink sink_of(int descriptor)
 {
     struct stat file;
     if (kernel_call(SYS_fstat, descriptor, &file) < 0)
@@ -120,6 +129,21 @@ enum sink tape_sink_of(int descriptor)
     if (err && (!out || descriptor == STDERR_FILENO))
         return SINK_STDERR;
     return out ? SINK_STDOUT : SINK_NONE;
+}
+
+// A writer that is blocked or has been killed is not waited for long.
+enum sink tape_claim_sink(int descriptor)
+{
+    static const struct timespec patience = {.tv_nsec = 20000000};
+    enum sink sink = sink_of(descriptor);
+    if (!sink)
+        return sink;
+    if (atomic_exchange(&tree->output, OUTPUT_CLAIMED) != OUTPUT_FREE)
+        while (atomic_exchange(&tree->output, OUTPUT_WANTED) != OUTPUT_FREE &&
+               kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &patience) != -ETIMEDOUT)
+            continue;
+    has_output = true;
+    return sink;
 }
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)

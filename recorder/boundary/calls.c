@@ -14,7 +14,7 @@ static const struct call_row *row_of[CALL_NUMBERS];
 
 // What the present event wrote to a sink.
 static THREAD_LOCAL struct {
-    enum sink sink;
+    enum sink claimed, sink;
     const struct iovec *pieces;
     struct iovec only;
     size_t size;
@@ -81,7 +81,7 @@ static uint64_t digest(const struct iovec *pieces, size_t size)
     return XXH3_64bits_digest(&state);
 }
 
-void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, long result)
+void transfer_sent(const struct iovec *pieces, size_t count, long result)
 {
     if (result <= 0 || !pieces)
         return;
@@ -89,7 +89,7 @@ void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, lon
     tape_expect_integer("the number of bytes offered", (int64_t)offered);
     written.size = (size_t)result < offered ? (size_t)result : offered;
     tape_expect_integer("the hash of the bytes written", (int64_t)digest(pieces, written.size));
-    written.sink = tape_size(descriptor < 0 ? SINK_NONE : tape_sink_of(descriptor), SINK_STDERR);
+    written.sink = tape_size(written.claimed, SINK_STDERR);
     written.only = *pieces;
     written.pieces = count == 1 ? &written.only : pieces;
 }
@@ -142,10 +142,10 @@ static void transfer_argument(const struct call *call, struct argument argument,
         tape_expect_text(names[index], data);
         break;
     case ARGUMENT_SENT:
-        transfer_sent((int)call->arguments[0], &(struct iovec){data, count}, 1, call->result);
+        transfer_sent(&(struct iovec){data, count}, 1, call->result);
         break;
     case ARGUMENT_SENT_VECTOR:
-        transfer_sent((int)call->arguments[0], data, (unsigned)count, call->result);
+        transfer_sent(data, (unsigned)count, call->result);
         break;
     case ARGUMENT_FILLED:
         if (writes)
@@ -181,12 +181,19 @@ static socklen_t room_before(const struct call *call, const struct call_row *row
     return 0;
 }
 
+static bool is_write(const struct call_row *row)
+{
+    return row->arguments[1].type == ARGUMENT_SENT || row->arguments[1].type == ARGUMENT_SENT_VECTOR ||
+           row->number == SYS_sendmsg;
+}
+
 long call_recorded(struct call *call)
 {
     const struct call_row *row = row_of[call->number];
     socklen_t room = room_before(call, row);
     if (!replaying) {
         tape_yield();
+        written.claimed = is_write(row) ? tape_claim_sink((int)call->arguments[0]) : SINK_NONE;
         self.stage = call->context ? CALL_MAKING : CALL_NONE;
         call->result = call_kernel(call);
         self.stage = call->context ? CALL_MADE : CALL_NONE;

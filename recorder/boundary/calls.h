@@ -99,8 +99,8 @@ long loader_file_call(struct call *call);
 // Makes a trapped call again in its own context, with the thread no longer trapped.
 long call_untrapped(struct call *call);
 
-// For `transfer` functions. A `descriptor` of -1 is no sink.
-void transfer_sent(int descriptor, const struct iovec *pieces, size_t count, long result);
+// For `transfer` functions.
+void transfer_sent(const struct iovec *pieces, size_t count, long result);
 void transfer_filled(const struct iovec *pieces, size_t count, long result);
 
 // A pipe through which the process sends addresses to itself. What is read from it is translated.

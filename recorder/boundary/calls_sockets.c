@@ -9,7 +9,7 @@ typedef int descriptor_pair[2];
 static void transfer_sendmsg(const struct call *call)
 {
     const struct msghdr *message = pointer_argument(call, 1);
-    transfer_sent((int)call->arguments[0], message->msg_iov, message->msg_iovlen, call->result);
+    transfer_sent(message->msg_iov, message->msg_iovlen, call->result);
 }
 
 static void transfer_sendmmsg(const struct call *call)
@@ -18,7 +18,7 @@ static void transfer_sendmmsg(const struct call *call)
     for (long i = 0; i < call->result && i < (unsigned)call->arguments[2]; i++) {
         const struct msghdr *message = &messages[i].msg_hdr;
         messages[i].msg_len = (unsigned)tape_integer(messages[i].msg_len);
-        transfer_sent(-1, message->msg_iov, message->msg_iovlen, messages[i].msg_len);
+        transfer_sent(message->msg_iov, message->msg_iovlen, messages[i].msg_len);
     }
 }
 

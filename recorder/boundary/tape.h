@@ -38,8 +38,9 @@ size_t tape_size(size_t size, size_t limit);
 void tape_expect_integer(const char *what, int64_t value);
 void tape_expect_text(const char *what, const char *text);
 
-// Which of the command's own outputs the descriptor is. Only a recording can tell.
-enum sink tape_sink_of(int descriptor);
+// Before a write: says which of the command's own outputs the descriptor is, which only a recording
+// can tell. Other writers to those wait until this thread's next event, to keep the order true.
+enum sink tape_claim_sink(int descriptor);
 
 // Whether the calling thread's next recorded event is of this kind. Only a replay can tell.
 bool tape_next_is(enum event_kind kind);

@@ -104,3 +104,25 @@ NODE_HOOK(void, operator_delete_sized, void *object, size_t size)
     else
         real_operator_delete_sized(object, size);
 }
+
+// The text of a TLS error starts with the address of the thread.
+static THREAD_LOCAL bool printing_errors;
+
+NODE_HOOK(void, print_errors, void *print, void *context)
+{
+    printing_errors = true;
+    real_print_errors(print, context);
+    printing_errors = false;
+}
+
+NODE_HOOK(int64_t, openssl_thread_id, void)
+{
+    int64_t id = real_openssl_thread_id();
+    if (printing_errors && on_tape()) {
+        printing_errors = false;
+        tape_begin(EVENT_ENGINE_STATE);
+        id = tape_integer(id);
+        tape_end();
+    }
+    return id;
+}

@@ -34,6 +34,8 @@
     HOOKED(rand_private_generator, "RAND_get0_private") \
     HOOKED(rand_default_bytes, "RAND_bytes") \
     HOOKED(rand_default_private_bytes, "RAND_priv_bytes") \
+    HOOKED(print_errors, "ERR_print_errors_cb") \
+    HOOKED(openssl_thread_id, "CRYPTO_THREAD_get_current_id") \
     HOOKED(rand_status, "RAND_status")                                                             \
     HOOKED(rand_poll, "RAND_poll")                                                                 \
     /* Node */                                                                                     \
@@ -96,6 +98,7 @@
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
     HOOKED(script_timed_out, "_ZN4node8Watchdog5TimerEP10uv_timer_s") \
     HOOKED(interrupt_javascript, "_ZN4node11Environment22RequestInterruptFromV8Ev") \
+    HOOKED(before_exit, "_ZN4node21EmitProcessBeforeExitEPNS_11EnvironmentE") \
     HOOKED(flush_tasks, "_ZN4node22PerIsolatePlatformData28FlushForegroundTasksInternalEv") \
     HOOKED(request_termination, "_ZN2v87Isolate18TerminateExecutionEv") \
     HOOKED(throw_termination, "_ZN2v88internal7Isolate18TerminateExecutionEv") \

@@ -263,17 +263,31 @@ NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
     real_platform_unregister(platform, isolate);
 }
 
-NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
+// Whether the loop may have more to do now. A NULL loop is the calling thread's own.
+static bool catch_up(const void *loop)
 {
+    bool news = false;
     for (struct runner *runner = runners; runner; runner = runner->next) {
-        if (runner->loop != loop || runner->isolate != v8_current_isolate())
+        if (runner->thread != &self || (loop && runner->loop != loop) || runner->isolate != v8_current_isolate())
             continue;
         clear_tasks(runner, true);
-        bool news = gc_timings_catch_up(runner->isolate);
+        news |= gc_timings_catch_up(runner->isolate);
         news |= weak_handles_catch_up(runner->isolate);
         news |= weak_references_catch_up(runner->isolate);
-        if (news)
-            timeout = 0;
     }
-    real_uv_io_poll(loop, timeout);
+    return news;
+}
+
+// Also afterwards, since what a callback's collection schedules comes before the next immediate.
+NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
+{
+    real_uv_io_poll(loop, catch_up(loop) ? 0 : timeout);
+    catch_up(loop);
+}
+
+// The last turn may have collected something too.
+NODE_HOOK(long, before_exit, void *environment)
+{
+    catch_up(NULL);
+    return real_before_exit(environment);
 }

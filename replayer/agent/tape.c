@@ -141,7 +141,7 @@ const char *tape_next_text(enum event_kind kind)
     return field.size && !field.data[field.size - 1] ? (const char *)field.data : NULL;
 }
 
-enum sink tape_sink_of(int descriptor)
+enum sink tape_claim_sink(int descriptor)
 {
     (void)descriptor;
     return SINK_NONE;

@@ -1,9 +1,9 @@
 // Process trees, the other programs in them, and addons.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { reprise, run } from './support/command.mjs';
+import { REPRISE, reprise, run } from './support/command.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
@@ -172,4 +172,23 @@ test('a crash in an addon replays to the same end', async (t) => {
   const recorded = await recordSource(t, `${DRAW}; process.dlopen(module, '${addon}');`);
   assert.equal(recorded.status, SIGSEGV_STATUS);
   await assertReplays(recorded);
+});
+
+test('processes that write at the same time replay in the order of their writes', async (t) => {
+  const writer = `node -e 'for (let i = 0; i < 2000; i++) fs.writeSync(1, process.pid + " ")'`;
+  const script = `${writer} & ${writer} & ${writer}; wait`;
+  const folder = scratch(t);
+  const [file, output] = [join(folder, 'run.reprise'), join(folder, 'output')];
+  await run(['sh', '-c', '"$0" record -o "$1" -- sh -c "$2" >>"$3"', REPRISE, file, script, output]);
+  const stdout = readFileSync(output, 'utf8');
+  assert.equal(stdout.split(' ').length, 6001);
+  await assertReplays({ file, status: 0, stdout });
+});
+
+test('a Node that cannot take the agent is named', async (t) => {
+  const tool = await compile(t, 'int main(void) { return 0; }', ['-fsanitize=address']);
+  const node = join(dirname(tool), 'node');
+  renameSync(tool, node);
+  const { stderr } = await recordSource(t, `require('node:child_process').execFileSync('${node}');`);
+  assert.match(stderr, /^reprise: pid \d+ runs unrecorded: .*node is built for musl.* ASan\n$/);
 });
