@@ -26,6 +26,7 @@ boundary_sources = event_source + files(
   'node/diagnostics.c',
   'node/engine.c',
   'node/entropy.c',
+  'node/external_buffers.c',
   'node/gc_timings.c',
   'node/hooks.c',
   'node/sessions.c',

@@ -101,7 +101,8 @@ static int call_launcher(void)
     struct sockaddr_un address;
     socklen_t size = handshake_address(agent_path(), &address);
     int launcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (launcher < 0 || (connect(launcher, (struct sockaddr *)&address, size) == 0 && peer_is_own_user(launcher, NULL)))
+    if (launcher < 0 || (connect(launcher, (struct sockaddr *)&address, size) == 0 &&
+                         peer_is_own_user(launcher, NULL)))
         return launcher;
     close(launcher);
     return -1;

@@ -140,7 +140,8 @@ enum sink tape_claim_sink(int descriptor)
         return sink;
     if (atomic_exchange(&tree->output, OUTPUT_CLAIMED) != OUTPUT_FREE)
         while (atomic_exchange(&tree->output, OUTPUT_WANTED) != OUTPUT_FREE &&
-               kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &patience) != -ETIMEDOUT)
+               kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &patience) !=
+                   -ETIMEDOUT)
             continue;
     has_output = true;
     return sink;

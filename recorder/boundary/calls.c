@@ -183,8 +183,8 @@ static socklen_t room_before(const struct call *call, const struct call_row *row
 
 static bool is_write(const struct call_row *row)
 {
-    return row->arguments[1].type == ARGUMENT_SENT || row->arguments[1].type == ARGUMENT_SENT_VECTOR ||
-           row->number == SYS_sendmsg;
+    return row->arguments[1].type == ARGUMENT_SENT ||
+           row->arguments[1].type == ARGUMENT_SENT_VECTOR || row->number == SYS_sendmsg;
 }
 
 long call_recorded(struct call *call)

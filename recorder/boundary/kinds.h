@@ -25,7 +25,7 @@ enum { BOUNDARY_RULES = 1 };
     X(15, COLLECTED, "news from the collector")                                                    \
     X(16, FINALIZE, "a FinalizationRegistry callback")                                             \
     X(17, ENGINE_STATE, "a reading of the engine's state")                                         \
-    X(18, CODE_CACHE, "a rejected code cache")                                                     \
+    X(18, CODE_CACHE, "the verdict on a code cache")                                               \
     X(19, ADDRESS, "the making of an object whose address matters")                                \
     X(20, ATOMICS, "an operation of Atomics")                                                      \
     X(21, ADDON, "a call into an addon")                                                           \
@@ -34,7 +34,8 @@ enum { BOUNDARY_RULES = 1 };
     X(24, RELEASED, "the collection of native objects")                                            \
     X(25, COLLECTION, "a timed collection")                                                        \
     X(26, LIBRARY, "the loading of a library")                                                     \
-    X(27, INSPECTOR, "a message from the inspector")
+    X(27, INSPECTOR, "a message from the inspector")                                               \
+    X(28, SWEPT, "the collection of an addon's Buffer")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

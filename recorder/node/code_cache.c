@@ -4,12 +4,16 @@
 #include "recorder/node/v8.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // v8::internal::AlignedCachedData
 struct offered_cache {
     bool owns_data : 1;
     bool rejected : 1;
+    const void *data;
+    int size;
 };
 
 // v8::ScriptCompiler::CachedData
@@ -20,18 +24,26 @@ struct made_cache {
     int owns_data;
 };
 
-// Only a rejection is an event, because a hit in V8's in-memory cache skips this call.
+NODE_FUNCTION(int, string_length, v8_handle);
+
+// A hit in V8's in-memory cache skips this call while recording, and accepts whatever was offered.
+// So the event says which call it is for.
 NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
           v8_handle source, int origin, v8_handle script)
 {
-    if (!replaying && !on_tape())
-        return real_deserialize_code(isolate, cache, source, origin, script);
+    if (!on_tape())
+        return replaying ? NULL : real_deserialize_code(isolate, cache, source, origin, script);
+    char call[32];
+    snprintf(call, sizeof call, "%d %d", cache->size, string_length(source));
+    const char *next = tape_next_text(EVENT_CODE_CACHE);
     if (!replaying)
         real_deserialize_code(isolate, cache, source, origin, script);
-    else if (on_tape())
-        cache->rejected = tape_next_is(EVENT_CODE_CACHE);
-    if (on_tape() && cache->rejected)
-        tape_turn(EVENT_CODE_CACHE);
+    else if (!next || strcmp(next, call) != 0)
+        return NULL;
+    tape_begin(EVENT_CODE_CACHE);
+    tape_text(call);
+    cache->rejected = tape_integer(cache->rejected);
+    tape_end();
     return NULL;
 }
 

@@ -55,7 +55,9 @@ NODE_HOOK(void, start_platform_threads, void *runner, int count)
 
 // One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
 // hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
-static const char replay_v8_flags[] = "--single-threaded --no-sparkplug --no-compilation-cache";
+// Counting and held targets keep more alive than the recording did.
+static const char replay_v8_flags[] =
+    "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536";
 
 // Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
 // background would settle promises in turns that the engine chooses.

@@ -76,6 +76,8 @@
     USED(resource_collected, "_ZN4node9AsyncWrap12WeakCallbackERKN2v816WeakCallbackInfoINS_12DestroyParamEEE") \
     USED(reference_collected, "_ZN6v8impl9Reference12WeakCallbackERKN2v816WeakCallbackInfoIS0_EE") \
     USED(async_wrap_method, "_ZNK4node9AsyncWrap18IsDoneInitializingEv") \
+    HOOKED(wrap_memory, "_ZN2v811ArrayBuffer15NewBackingStoreEPvmPFvS1_mS1_ES1_") \
+    USED(external_buffer_swept, "_ZZN4node6Buffer12_GLOBAL__N_112CallbackInfo24CreateTrackedArrayBufferEPNS_11EnvironmentEPcmPFvS5_PvES6_ENUlS6_mS6_E_4_FUNES6_mS6_") \
     HOOKED(destroy_object, "_ZN4node10BaseObjectD1Ev") \
     HOOKED(collection_began, "_ZN4node11performance26MarkGarbageCollectionStartEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
     HOOKED(collection_ended, "_ZN4node11performance24MarkGarbageCollectionEndEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
@@ -167,6 +169,7 @@
     USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
     USED(make_string, "_ZN2v86String11NewFromUtf8EPNS_7IsolateEPKcNS_13NewStringTypeEi") \
     USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE") \
+    USED(string_length, "_ZNK2v86String6LengthEv") \
     USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
     USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE") \
     /* V8: counting and stopping */                                                                \

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { TASK_RUN = 2, VTABLE_HEADER = 2 }; // entries of a vtable
+enum { TASK_RUN = 2 }; // an entry of the vtable
 
 // V8 knows Node's PerIsolatePlatformData by its second base class.
 enum { TASK_RUNNER_BASE = 8 };
@@ -27,12 +27,10 @@ struct runner {
     void *_Atomic loop;
     struct isolate *isolate;
     struct thread *_Atomic thread;
+    _Atomic bool told_to_stop;
     struct held_task *_Atomic posted; // newest first
     struct held_task *waiting;        // oldest first; for the isolate's thread only
 };
-
-NODE_ADDRESS(void *, finalizer_task_vtable);
-NODE_ADDRESS(void *, async_gc_vtable);
 
 // A task that the program can see the effect of, on its way to Node's own queue.
 struct visible_task {
@@ -75,9 +73,10 @@ NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, voi
     real_runner_create(platform_data, isolate, loop);
 }
 
-static bool is_task_of(void *task, void **vtable)
+// Task is the second base class of these, so its part of the vtable is somewhere in the middle.
+static bool is_task_of(void *task, enum node_symbol vtable)
 {
-    return *(void ***)task == vtable + VTABLE_HEADER;
+    return *(uintptr_t *)task - node_spans[vtable].start < node_spans[vtable].size;
 }
 
 static void pass_to_node(void *platform_data, void **task, double delay);
@@ -85,9 +84,9 @@ static void pass_to_node(void *platform_data, void **task, double delay);
 // Takes the task out of its unique_ptr. One that is left there is destroyed by the caller.
 static void hold(void *platform_data, void **task, double delay)
 {
-    if (is_task_of(*task, finalizer_task_vtable) && runs_finalizers())
+    if (is_task_of(*task, SYMBOL_finalizer_task_vtable) && runs_finalizers())
         return;
-    if (tape_abandoned || (on_tape() && is_task_of(*task, async_gc_vtable))) {
+    if (tape_abandoned || (on_tape() && is_task_of(*task, SYMBOL_async_gc_vtable))) {
         pass_to_node(platform_data, task, delay);
         return;
     }
@@ -197,6 +196,14 @@ static bool has_other_isolate(bool running)
     return false;
 }
 
+bool exchange_told_to_stop(const struct isolate *isolate, bool told)
+{
+    for (struct runner *runner = runners; runner; runner = runner->next)
+        if (runner->thread && runner->isolate == isolate)
+            return atomic_exchange(&runner->told_to_stop, told);
+    return false;
+}
+
 bool other_isolates_exist(void)
 {
     return has_other_isolate(false);
@@ -268,10 +275,12 @@ static bool catch_up(const void *loop)
 {
     bool news = false;
     for (struct runner *runner = runners; runner; runner = runner->next) {
-        if (runner->thread != &self || (loop && runner->loop != loop) || runner->isolate != v8_current_isolate())
+        if (runner->thread != &self || (loop && runner->loop != loop) ||
+            runner->isolate != v8_current_isolate())
             continue;
         clear_tasks(runner, true);
         news |= gc_timings_catch_up(runner->isolate);
+        news |= external_buffers_catch_up();
         news |= weak_handles_catch_up(runner->isolate);
         news |= weak_references_catch_up(runner->isolate);
     }

@@ -11,14 +11,23 @@ static const struct timespec parking_pause = {.tv_nsec = 50000};
 
 NODE_HOOK(void, request_termination, struct isolate *isolate)
 {
+    exchange_told_to_stop(isolate, true);
     if (!replaying || !on_tape())
         real_request_termination(isolate);
 }
 
+// V8 also terminates an evaluation that is about to have a side effect, at the same place in any
+// run.
+static void note_termination(const struct isolate *isolate)
+{
+    if (on_tape() &&
+        (replaying ? tape_next_is(EVENT_TERMINATED) : exchange_told_to_stop(isolate, false)))
+        tape_turn(EVENT_TERMINATED);
+}
+
 NODE_HOOK(v8_object, throw_termination, struct isolate *isolate)
 {
-    if (on_tape())
-        tape_turn(EVENT_TERMINATED);
+    note_termination(isolate);
     return real_throw_termination(isolate);
 }
 
@@ -36,8 +45,8 @@ NODE_HOOK(bool, check_native_stack, void *check)
 NODE_HOOK(bool, take_termination_request, void *guard)
 {
     bool requested = real_take_termination_request(guard);
-    if (requested && checking && on_tape())
-        tape_turn(EVENT_TERMINATED);
+    if (requested && checking)
+        note_termination(v8_current_isolate());
     return requested;
 }
 

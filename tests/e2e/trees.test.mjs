@@ -179,7 +179,15 @@ test('processes that write at the same time replay in the order of their writes'
   const script = `${writer} & ${writer} & ${writer}; wait`;
   const folder = scratch(t);
   const [file, output] = [join(folder, 'run.reprise'), join(folder, 'output')];
-  await run(['sh', '-c', '"$0" record -o "$1" -- sh -c "$2" >>"$3"', REPRISE, file, script, output]);
+  await run([
+    'sh',
+    '-c',
+    '"$0" record -o "$1" -- sh -c "$2" >>"$3"',
+    REPRISE,
+    file,
+    script,
+    output,
+  ]);
   const stdout = readFileSync(output, 'utf8');
   assert.equal(stdout.split(' ').length, 6001);
   await assertReplays({ file, status: 0, stdout });
@@ -189,6 +197,41 @@ test('a Node that cannot take the agent is named', async (t) => {
   const tool = await compile(t, 'int main(void) { return 0; }', ['-fsanitize=address']);
   const node = join(dirname(tool), 'node');
   renameSync(tool, node);
-  const { stderr } = await recordSource(t, `require('node:child_process').execFileSync('${node}');`);
+  const { stderr } = await recordSource(
+    t,
+    `require('node:child_process').execFileSync('${node}');`,
+  );
   assert.match(stderr, /^reprise: pid \d+ runs unrecorded: .*node is built for musl.* ASan\n$/);
+});
+
+test("the finalizers of an addon's Buffers run in the same turns", async (t) => {
+  const addon = await compileAddon(
+    t,
+    `static int freed;
+    static char memory[2000][8];
+    static void on_freed(napi_env env, void *data, void *hint) { freed++; }
+    static napi_value make(napi_env env, napi_callback_info info) {
+      static int made;
+      napi_value value;
+      napi_create_external_buffer(env, 8, memory[made++], on_freed, 0, &value);
+      napi_create_int32(env, freed, &value);
+      return value;
+    }
+    NAPI_MODULE_INIT() {
+      napi_create_function(env, 0, 0, make, 0, &exports);
+      return exports;
+    }`,
+  );
+  const recorded = await recordSource(
+    t,
+    `process.dlopen(module, '${addon}');
+    const counts = [];
+    (function turn() {
+      globalThis.kept = Array.from({ length: 2000 }, () => ({}));
+      if (counts.push(module.exports()) < 2000) setImmediate(turn);
+      else console.log(counts.join());
+    })();`,
+  );
+  assert.match(recorded.stdout, /,[1-9]\d*\n$/);
+  await assertReplays(recorded);
 });
