@@ -4,9 +4,12 @@
 #include "recorder/boundary/threads.h"
 #include "recorder/node/tasks.h"
 
-// A thread that makes no event for this long is taken to be in a loop that never will.
-enum { PARKING_PATIENCE_NS = 10000000 };
+#include <string.h>
 
+// A thread that makes no event for this long is taken to be in a loop that never will.
+enum { PARKING_PATIENCE_NS = 50000000 };
+
+static const char in_javascript[] = "JavaScript";
 static const struct timespec parking_pause = {.tv_nsec = 50000};
 
 NODE_HOOK(void, request_termination, struct isolate *isolate)
@@ -20,9 +23,12 @@ NODE_HOOK(void, request_termination, struct isolate *isolate)
 // run.
 static void note_termination(const struct isolate *isolate)
 {
-    if (on_tape() &&
-        (replaying ? tape_next_is(EVENT_TERMINATED) : exchange_told_to_stop(isolate, false)))
-        tape_turn(EVENT_TERMINATED);
+    if (!on_tape() ||
+        !(replaying ? tape_next_is(EVENT_TERMINATED) : exchange_told_to_stop(isolate, false)))
+        return;
+    tape_begin(EVENT_TERMINATED);
+    tape_text(self.computing ? in_javascript : "");
+    tape_end();
 }
 
 NODE_HOOK(v8_object, throw_termination, struct isolate *isolate)
@@ -50,10 +56,12 @@ NODE_HOOK(bool, take_termination_request, void *guard)
     return requested;
 }
 
-void terminate_now(void)
+// Native code on the way into JavaScript must not be stopped in its place.
+void terminate_if_due(void)
 {
-    struct isolate *isolate = v8_current_isolate();
-    if (isolate)
+    const char *where = tape_next_text(EVENT_TERMINATED);
+    struct isolate *isolate = where ? v8_current_isolate() : NULL;
+    if (isolate && (self.computing || strcmp(where, in_javascript) != 0))
         real_request_termination(isolate);
 }
 

@@ -5,8 +5,8 @@
 
 #include "recorder/node/v8.h"
 
-// For a replay, whose calling thread has EVENT_TERMINATED next.
-void terminate_now(void);
+// For a replay, after each event and as JavaScript begins.
+void terminate_if_due(void);
 
 // For a builtin that was cut short. Gives what it must return.
 v8_object throw_termination_now(struct isolate *isolate);

@@ -84,8 +84,7 @@ void tape_end(void)
         note_event(event.sequence);
     if (streams_finished())
         report_and_exit(REPORT_ENDED);
-    if (tape_next_is(EVENT_TERMINATED))
-        terminate_now();
+    terminate_if_due();
 }
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
@@ -114,6 +113,7 @@ void tape_end_with_exit(int status)
 
 void tape_yield(void)
 {
+    terminate_if_due();
 }
 
 void tape_warn(const char *text)
