@@ -22,6 +22,7 @@ boundary_sources = event_source + files(
   'node/atomics.c',
   'node/builtins.S',
   'node/builtins.c',
+  'node/certificates.c',
   'node/code_cache.c',
   'node/diagnostics.c',
   'node/engine.c',

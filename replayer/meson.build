@@ -12,6 +12,7 @@ replay_agent = shared_library(
   'node/counter.c',
   'node/frames.c',
   'node/inspector.c',
+  'node/optimizers.c',
   'node/orders.c',
   'node/positions.c',
   link_whole: boundary,

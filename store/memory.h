@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 // Zeroed memory, to be freed with free().
 __attribute__((returns_nonnull)) void *allocate(size_t size);

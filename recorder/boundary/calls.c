@@ -67,15 +67,15 @@ static size_t total_size(const struct iovec *pieces, size_t count)
     return total;
 }
 
-static uint64_t digest(const struct iovec *pieces, size_t size)
+static uint64_t digest(const struct iovec *pieces, size_t count, size_t size)
 {
     if (pieces->iov_len >= size)
         return XXH3_64bits(pieces->iov_base, size);
     XXH3_state_t state;
     XXH3_64bits_reset(&state);
-    for (; size; pieces++) {
-        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
-        XXH3_64bits_update(&state, pieces->iov_base, part);
+    for (size_t i = 0; i < count; i++) {
+        size_t part = pieces[i].iov_len < size ? pieces[i].iov_len : size;
+        XXH3_64bits_update(&state, pieces[i].iov_base, part);
         size -= part;
     }
     return XXH3_64bits_digest(&state);
@@ -88,7 +88,8 @@ void transfer_sent(const struct iovec *pieces, size_t count, long result)
     size_t offered = total_size(pieces, count);
     tape_expect_integer("the number of bytes offered", (int64_t)offered);
     written.size = (size_t)result < offered ? (size_t)result : offered;
-    tape_expect_integer("the hash of the bytes written", (int64_t)digest(pieces, written.size));
+    tape_expect_integer("the hash of the bytes written",
+                        (int64_t)digest(pieces, count, written.size));
     written.sink = tape_size(written.claimed, SINK_STDERR);
     written.only = *pieces;
     written.pieces = count == 1 ? &written.only : pieces;

@@ -13,13 +13,15 @@
 #define ARENA_START ((uintptr_t)0x5ec0 << 32)
 #define ARENA_SIZE ((uintptr_t)1 << 40)
 
-enum { ALIGNMENT = 16, MAPPED_AT_ONCE = 1 << 20 };
+enum { ALIGNMENT = 16, MAPPED_AT_ONCE = 1 << 20, LARGEST_OBJECT = 1 << 16 };
 
 struct page {
     _Alignas(ALIGNMENT) _Atomic size_t users; // its objects, and the arena while it fills the page
+    size_t size; // above PAGE_BYTES if it was stretched for one large object
 };
 
-static uintptr_t next = ARENA_START, page_end = ARENA_START;
+static uintptr_t next = ARENA_START, page_end = ARENA_START, mapped_end = ARENA_START;
+static struct page *filling;
 
 static bool is_ordered_by_address(const void *caller)
 {
@@ -39,21 +41,24 @@ static struct page *page_of(uintptr_t address)
 static void release(struct page *page)
 {
     if (--page->users == 0)
-        kernel_call(SYS_madvise, page, PAGE_BYTES, MADV_DONTNEED);
+        kernel_call(SYS_madvise, page, page->size, MADV_DONTNEED);
 }
 
-static bool turn_page(void)
+static bool turn_page(size_t room)
 {
-    if (page_end % MAPPED_AT_ONCE == 0 &&
-        (page_end == ARENA_START + ARENA_SIZE ||
-         kernel_failed(kernel_call(SYS_mmap, page_end, MAPPED_AT_ONCE, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0))))
-        return false;
-    if (page_end != ARENA_START)
-        release(page_of(page_end - 1));
-    page_of(page_end)->users = 1;
+    size_t size = (sizeof(struct page) + room + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+    for (; mapped_end < page_end + size; mapped_end += MAPPED_AT_ONCE)
+        if (mapped_end == ARENA_START + ARENA_SIZE ||
+            kernel_failed(kernel_call(SYS_mmap, mapped_end, MAPPED_AT_ONCE, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0)))
+            return false;
+    if (filling)
+        release(filling);
+    filling = page_of(page_end);
+    filling->users = 1;
+    filling->size = size;
     next = page_end + sizeof(struct page);
-    page_end += PAGE_BYTES;
+    page_end += size;
     return true;
 }
 
@@ -62,10 +67,12 @@ static void *take_from_arena(size_t size)
 {
     void *object = NULL;
     tape_begin(EVENT_ADDRESS);
-    if (!tape_abandoned && (size <= page_end - next || turn_page())) {
+    if (!tape_abandoned && (size <= page_end - next || turn_page(size))) {
         object = (void *)next;
-        page_of(next)->users++;
+        filling->users++;
         next += (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
+        if (filling->size > PAGE_BYTES) // page_of() could not find it from its later part
+            next = page_end;
     } else {
         tape_abandon("there is no room at the addresses that its objects need");
     }
@@ -77,7 +84,7 @@ NODE_HOOK(void *, operator_new, size_t size)
 {
     void *object = NULL;
     if (is_ordered_by_address(__builtin_return_address(0)) && on_tape() && size &&
-        size <= PAGE_BYTES - sizeof(struct page))
+        size <= LARGEST_OBJECT)
         object = take_from_arena(size);
     return object ? object : real_operator_new(size);
 }

@@ -28,16 +28,17 @@ TAKES_A_TURN(atomics_exchange)
 TAKES_A_TURN(atomics_compare_exchange)
 
 // Nobody waits synchronously in a replay, so the count comes from the tape.
-NODE_HOOK(v8_object, atomics_notify, v8_handle buffer, size_t offset, uint32_t most)
+NODE_HOOK(v8_object, atomics_notify, long a, long b, long c)
 {
     if (!on_tape())
-        return real_atomics_notify(buffer, offset, most);
+        return real_atomics_notify(a, b, c);
     bool was_computing = exclusive_begin(EVENT_ATOMICS);
     visible_tasks_begin();
-    v8_object woken = real_atomics_notify(buffer, offset, most);
+    v8_object woken = real_atomics_notify(a, b, c);
     visible_tasks_end();
     tape_begin(EVENT_ATOMICS);
-    woken = (v8_object)tape_integer((int32_t)(woken >> SMI_SHIFT)) << SMI_SHIFT;
+    int shift = layout.notify_returns_int ? 0 : SMI_SHIFT;
+    woken = (v8_object)tape_integer((int32_t)(woken >> shift)) << shift;
     tape_end();
     exclusive_end(was_computing);
     return woken;

@@ -9,12 +9,23 @@ enter_\name:
     cmpb $0, %fs:(%r10)
     jne 1f
     lea run_\name(%rip), %rbx
-    jmp *builtin_adaptor(%rip)
+    jmp adapt
 1:  movb $0, %fs:(%r10)
     jmp *original_\name(%rip)
 .endm
 
     .text
+// A caller pads the arguments, whose count is in eax, up to the parameters of the function in rdi.
+// Newer adaptors leave it to us to count that padding, which has to be popped too.
+adapt:
+    mov function_shared_field(%rip), %r10
+    mov (%rdi, %r10), %r10
+    add parameter_count_field(%rip), %r10
+    movzwl (%r10), %r10d
+    cmp %r10d, %eax
+    cmovl %r10d, %eax
+    jmp *builtin_adaptor(%rip)
+
 WRAPPED weak_ref_create
 WRAPPED weak_ref_deref
 WRAPPED registry_register

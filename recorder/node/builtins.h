@@ -24,6 +24,8 @@ struct builtin_call {
 
 extern THREAD_LOCAL bool calling_original;
 
+void builtins_prepare(void); // before any JavaScript runs
+
 struct builtin_call builtin_call_of(int length, v8_object *last, struct isolate *isolate);
 v8_handle builtin_receiver(struct builtin_call call);
 v8_handle builtin_argument(struct builtin_call call, int index);

@@ -29,7 +29,7 @@ NODE_FUNCTION(int, string_length, v8_handle);
 // A hit in V8's in-memory cache skips this call while recording, and accepts whatever was offered.
 // So the event says which call it is for.
 NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
-          v8_handle source, int origin, v8_handle script)
+          v8_handle source, uintptr_t origin, v8_handle script)
 {
     if (!on_tape())
         return replaying ? NULL : real_deserialize_code(isolate, cache, source, origin, script);

@@ -19,7 +19,7 @@ static void record_report(void (*real)(const struct callback_info *),
         tape_warn("it asked for a diagnostic report while Workers ran");
     struct isolate *isolate = v8_current_isolate();
     HANDLE_SCOPE(isolate);
-    v8_handle result = &info->implicit[CALLBACK_RESULT];
+    v8_handle result = callback_result(info);
     char *text = NULL;
     if (!replaying) {
         tape_yield();
@@ -61,6 +61,7 @@ CANNOT_BE_RECORDED(open_inspector_port, "opened a port for a live debugger")
 CANNOT_BE_RECORDED(connect_across_threads, "connected a Worker to the main thread's inspector")
 CANNOT_BE_RECORDED(start_tracing, "turned trace events on")
 CANNOT_BE_RECORDED(create_snapshot, "built a start-up snapshot")
+CANNOT_BE_RECORDED(create_snapshot_with_parameters, "built a start-up snapshot")
 CANNOT_BE_RECORDED(measure_memory, "called vm.measureMemory")
 
 NODE_HOOK(void, start_sampler, void *sampler)
@@ -71,9 +72,9 @@ NODE_HOOK(void, start_sampler, void *sampler)
     real_start_sampler(sampler);
 }
 
-// Its options come on the stack.
+// Its options come on the stack. No version has more than this.
 struct snapshot_options {
-    void *words[4];
+    void *words[6];
 };
 
 NODE_HOOK(void *, snapshot_heap, void *profiler, struct snapshot_options options)

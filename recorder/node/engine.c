@@ -14,6 +14,7 @@
 RUNS_OUTSIDE(collect_garbage)
 RUNS_OUTSIDE(isolate_initialize)
 RUNS_OUTSIDE(isolate_dispose)
+RUNS_OUTSIDE(isolate_deinitialize)
 
 // Clocks for heuristics, and what they ask about the machine.
 RUNS_OUTSIDE(ticks_now)
@@ -30,9 +31,29 @@ RUNS_OUTSIDE(create_generator)
 // The platform's locks, which engine threads take too.
 RUNS_OUTSIDE(platform_post)
 RUNS_OUTSIDE(platform_post_delayed)
-RUNS_OUTSIDE(platform_task_runner)
 RUNS_OUTSIDE(platform_has_idle_tasks)
 RUNS_OUTSIDE(platform_shutdown)
+
+// V8's own locks, when they are contended, and what they measure to tune their spinning.
+RUNS_OUTSIDE(absl_lock_slowly)
+RUNS_OUTSIDE(absl_unlock_slowly)
+RUNS_OUTSIDE(absl_condition_wait)
+RUNS_OUTSIDE(absl_condition_signal)
+RUNS_OUTSIDE(absl_condition_broadcast)
+RUNS_OUTSIDE(absl_spin_delay)
+RUNS_OUTSIDE(absl_spin_wake)
+RUNS_OUTSIDE(absl_yield)
+RUNS_OUTSIDE(absl_processor_count)
+
+// absl::Time comes back in two registers.
+struct absl_time {
+    long words[2];
+};
+
+NODE_HOOK(struct absl_time, absl_now, void)
+{
+    return OUTSIDE(real_absl_now());
+}
 
 // It starts the thread that waits for SIGUSR1.
 RUNS_OUTSIDE(start_inspector_agent)
@@ -45,11 +66,11 @@ NODE_HOOK(double, platform_clock, void *platform)
 NODE_FUNCTION(void, uv_signal_global_init, void);
 
 // The first event loop belongs to an engine thread, but it would open a pipe that all loops share.
-NODE_HOOK(void, start_platform_threads, void *runner, int count)
+NODE_HOOK(void, start_platform_threads, void *runner, int count, int log_level)
 {
     uv_signal_global_init();
     outside_enter();
-    real_start_platform_threads(runner, count);
+    real_start_platform_threads(runner, count, log_level);
     outside_leave();
 }
 
@@ -63,6 +84,7 @@ static const char replay_v8_flags[] =
 // background would settle promises in turns that the engine chooses.
 NODE_HOOK(bool, v8_initialize, int build_configuration)
 {
+    builtins_prepare();
     outside_enter();
     if (replaying)
         v8_set_flags(replay_v8_flags);

@@ -97,12 +97,15 @@ static bool bind_all(const struct node_map *map)
         if (!module_bias(map->modules[i], &biases[i]))
             return false;
     for (int i = 0; i < SYMBOL_COUNT; i++)
-        node_spans[i] =
-            (struct span){biases[map->sites[i].module] + map->sites[i].offset, map->sites[i].size};
+        if (map->sites[i].offset)
+            node_spans[i] = (struct span){biases[map->sites[i].module] + map->sites[i].offset,
+                                          map->sites[i].size};
 
     for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
         const struct site *site = &map->sites[binding->symbol];
         uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
+        if (!address)
+            continue;
         uint8_t *callable =
             binding->hook && site->code_size ? copy_prologue(address, site) : address;
         memcpy(binding->variable, &callable, sizeof callable);

@@ -1,4 +1,5 @@
-// Rewrites the instructions that a hook's jump overwrites, so that they can run somewhere else.
+// Decodes a function's first instructions. Those that a hook's jump overwrites are rewritten, so
+// that they can run somewhere else.
 #include "recorder/node/resolve.h"
 
 #include <Zydis/Zydis.h>
@@ -72,4 +73,23 @@ bool move_prologue(const uint8_t *code, size_t size, struct site *site)
         done += instruction.length;
     }
     return emit_jump(site, (int64_t)done);
+}
+
+bool first_field_read(const uint8_t *code, size_t size, uint32_t *offset)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    for (size_t done = 0; ZYAN_SUCCESS(
+             ZydisDecoderDecodeFull(&decoder, code + done, size - done, &instruction, operands));
+         done += instruction.length) {
+        if (instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
+            operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operands[1].mem.base == ZYDIS_REGISTER_RDI) {
+            *offset = (uint32_t)operands[1].mem.disp.value;
+            return true;
+        }
+    }
+    return false;
 }

@@ -8,11 +8,13 @@
 enum { PROLOGUE_BYTES = 32, BUCKETS = 1024 };
 
 static const struct wanted_symbol {
-    const char *name;
     bool hooked;
+    const char *spellings; // each ends with a NUL, and an empty one ends the list
+    int since, until;
+    bool optional;
 } wanted[] = {
-#define HOOKED(name, symbol) {symbol, true},
-#define USED(name, symbol) {symbol, false},
+#define HOOKED(name, symbol, ...) {true, symbol OR, __VA_ARGS__},
+#define USED(name, symbol, ...) {false, symbol OR, __VA_ARGS__},
     NODE_SYMBOLS(HOOKED, USED)
 #undef HOOKED
 #undef USED
@@ -21,11 +23,13 @@ static const struct wanted_symbol {
 static const struct node_layout layouts[] = {NODE_LAYOUTS};
 
 struct search {
-    short buckets[BUCKETS]; // a symbol plus one, by open addressing
+    struct spelling {
+        const char *name;
+        enum node_symbol symbol;
+    } buckets[BUCKETS]; // by open addressing
     const struct node_module *found_in[SYMBOL_COUNT];
     const struct node_module *module;
     struct node_map *map;
-    size_t missing;
 };
 
 // Node has a hundred thousand long names, and their length and middle are enough to tell ours.
@@ -38,13 +42,12 @@ static size_t bucket_of(const char *name)
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct search *search = context;
-    for (size_t at = bucket_of(name); search->buckets[at]; at = (at + 1) % BUCKETS) {
-        int symbol = search->buckets[at] - 1;
-        if (!search->found_in[symbol] && strcmp(wanted[symbol].name, name) == 0) {
+    for (size_t at = bucket_of(name); search->buckets[at].name; at = (at + 1) % BUCKETS) {
+        enum node_symbol symbol = search->buckets[at].symbol;
+        if (!search->found_in[symbol] && strcmp(search->buckets[at].name, name) == 0) {
             search->found_in[symbol] = search->module;
             search->map->sites[symbol].offset = address;
             search->map->sites[symbol].size = (uint32_t)size;
-            search->missing--;
         }
     }
 }
@@ -52,12 +55,14 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
 static void find_symbols(struct search *search, const struct node_module *modules, size_t count)
 {
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
-        size_t at = bucket_of(wanted[symbol].name);
-        while (search->buckets[at])
-            at = (at + 1) % BUCKETS;
-        search->buckets[at] = (short)(symbol + 1);
+        for (const char *name = wanted[symbol].spellings; *name; name += strlen(name) + 1) {
+            size_t at = bucket_of(name);
+            while (search->buckets[at].name)
+                at = (at + 1) % BUCKETS;
+            search->buckets[at] = (struct spelling){name, symbol};
+        }
     }
-    for (size_t i = 0; i < count && search->missing; i++) {
+    for (size_t i = 0; i < count; i++) {
         search->module = &modules[i];
         elf_file_symbols(modules[i].file, take_symbol, search);
     }
@@ -84,7 +89,19 @@ static bool choose_layout(const struct search *search, const char *path,
             return true;
         }
     }
-    return fail(error, "%s is Node %u, and reprise works with Node 20", path, version->major);
+    char known[COUNT_OF(layouts) * sizeof " and 999"];
+    for (size_t i = 0, size = 0; i < COUNT_OF(layouts); i++) {
+        const char *joint = i + 1 < COUNT_OF(layouts) ? ", " : " and ";
+        size += (size_t)snprintf(known + size, sizeof known - size, "%s%d", i ? joint : "",
+                                 layouts[i].major);
+    }
+    return fail(error, "%s is Node %u, and reprise works with Node %s", path, version->major,
+                known);
+}
+
+static bool is_needed(const struct wanted_symbol *symbol, int major)
+{
+    return major >= symbol->since && (!symbol->until || major <= symbol->until);
 }
 
 static bool number_module(struct node_map *map, const char *name, uint8_t *number)
@@ -103,7 +120,7 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
                   struct node_version *version, struct error *error)
 {
     *map = (struct node_map){0};
-    struct search search = {.map = map, .missing = SYMBOL_COUNT};
+    struct search search = {.map = map};
     find_symbols(&search, modules, count);
     if (!choose_layout(&search, modules->path, version, error))
         return false;
@@ -111,15 +128,22 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
         const struct node_module *module = search.found_in[symbol];
         struct site *site = &map->sites[symbol];
+        if (!is_needed(&wanted[symbol], map->layout.major) ||
+            (!module && wanted[symbol].optional)) {
+            *site = (struct site){0};
+            continue;
+        }
         if (!module)
             return fail(error, "%s lacks the symbol %s; use an official build of Node",
-                        modules->path, wanted[symbol].name);
+                        modules->path, wanted[symbol].spellings);
         if (module != modules && !number_module(map, basename(module->path), &site->module))
             return fail(error, "%s is spread over too many libraries", modules->path);
         const uint8_t *code = bytes_of(&search, symbol, PROLOGUE_BYTES);
         if (wanted[symbol].hooked && !(code && move_prologue(code, PROLOGUE_BYTES, site)))
             return fail(error, "in %s, %s starts with code that reprise cannot hook", module->path,
-                        wanted[symbol].name);
+                        wanted[symbol].spellings);
     }
-    return true;
+    const uint8_t *code = bytes_of(&search, SYMBOL_watch_calls, PROLOGUE_BYTES);
+    return (code && first_field_read(code, PROLOGUE_BYTES, &map->layout.isolate_debug)) ||
+           fail(error, "in %s, reprise cannot find V8's debugger", modules->path);
 }

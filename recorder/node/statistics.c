@@ -2,7 +2,7 @@
 #include "recorder/node/v8.h"
 
 // The sizes of V8's public classes, in words.
-enum { HEAP_WORDS = 14, SPACE_WORDS = 5, CODE_WORDS = 4, USAGE_WORDS = 5 };
+enum { SPACE_WORDS = 5, CODE_WORDS = 4, USAGE_WORDS = 5 };
 
 NODE_FUNCTION(size_t *, view_data, v8_handle);
 
@@ -20,7 +20,7 @@ NODE_HOOK(void, heap_statistics, struct isolate *isolate, size_t *statistics)
     outside_enter();
     real_heap_statistics(isolate, statistics);
     outside_leave();
-    transfer_words(statistics, HEAP_WORDS);
+    transfer_words(statistics, layout.heap_statistics_words);
 }
 
 // The first word points to the space's name.
@@ -42,5 +42,5 @@ NODE_HOOK(bool, heap_code_statistics, struct isolate *isolate, size_t *statistic
 NODE_HOOK(void, memory_usage, const struct callback_info *info)
 {
     real_memory_usage(info);
-    transfer_words(view_data(info->arguments), USAGE_WORDS);
+    transfer_words(view_data(callback_arguments(info)), USAGE_WORDS);
 }

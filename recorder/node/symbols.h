@@ -6,6 +6,11 @@
 #include <stdint.h>
 
 // HOOKED symbols get their first instructions copied, so that a hook can call the original.
+// Spellings joined by OR are one function in different builds, and a build needs any one of them.
+// A row with `.since` or `.until` is for those major versions only. In the others its hook is not
+// installed and its address is NULL. So too where an `.optional` one is missing: it is for a
+// feature that came in a minor release.
+#define OR "\0"
 // clang-format off
 #define NODE_SYMBOLS(HOOKED, USED)                                                                 \
     /* libuv */                                                                                    \
@@ -39,23 +44,34 @@
     HOOKED(rand_status, "RAND_status")                                                             \
     HOOKED(rand_poll, "RAND_poll")                                                                 \
     /* Node */                                                                                     \
-    HOOKED(start_platform_threads, "_ZN4node23WorkerThreadsTaskRunnerC1Ei")                        \
-    HOOKED(platform_shutdown, "_ZN4node12NodePlatform8ShutdownEv")                                 \
+    HOOKED(start_platform_threads, "_ZN4node23WorkerThreadsTaskRunnerC1Ei" \
+        OR "_ZN4node23WorkerThreadsTaskRunnerC1EiNS_21PlatformDebugLogLevelE") \
+    HOOKED(platform_shutdown, "_ZN4node12NodePlatform8ShutdownEv" \
+        OR "_ZN4node12NodePlatform8ShutdownEPN2v87IsolateE") \
     HOOKED(platform_drain, "_ZN4node12NodePlatform10DrainTasksEPN2v87IsolateE")                    \
     HOOKED(platform_clock, "_ZN4node12NodePlatform27MonotonicallyIncreasingTimeEv")                \
-    HOOKED(platform_task_runner, "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateE") \
+    HOOKED(platform_task_runner, "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateE" \
+        OR "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateENS1_12TaskPriorityE") \
     HOOKED(platform_has_idle_tasks, "_ZN4node12NodePlatform16IdleTasksEnabledEPN2v87IsolateE")     \
-    HOOKED(platform_post, "_ZN4node12NodePlatform18CallOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
-    HOOKED(platform_post_delayed, "_ZN4node12NodePlatform25CallDelayedOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
-    HOOKED(runner_create, "_ZN4node22PerIsolatePlatformDataC1EPN2v87IsolateEP9uv_loop_s")          \
+    HOOKED(platform_post, "_ZN4node12NodePlatform18CallOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
+        OR "_ZN4node12NodePlatform26PostTaskOnWorkerThreadImplEN2v812TaskPriorityESt10unique_ptrINS1_4TaskESt14default_deleteIS4_EERKNS1_14SourceLocationE") \
+    HOOKED(platform_post_delayed, "_ZN4node12NodePlatform25CallDelayedOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd" \
+        OR "_ZN4node12NodePlatform33PostDelayedTaskOnWorkerThreadImplEN2v812TaskPriorityESt10unique_ptrINS1_4TaskESt14default_deleteIS4_EEdRKNS1_14SourceLocationE") \
+    HOOKED(platform_register, "_ZN4node12NodePlatform15RegisterIsolateEPN2v87IsolateEP9uv_loop_s") \
     HOOKED(platform_unregister, "_ZN4node12NodePlatform17UnregisterIsolateEPN2v87IsolateE")        \
-    HOOKED(runner_post, "_ZThn8_N4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
-    HOOKED(runner_post_unnested, "_ZThn8_N4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE") \
-    HOOKED(runner_post_delayed, "_ZThn8_N4node22PerIsolatePlatformData15PostDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
-    HOOKED(runner_post_unnested_delayed, "_ZThn8_N4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd") \
+    HOOKED(runner_post, "_ZThn8_N4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
+        OR "_ZThn8_N4node22PerIsolatePlatformData12PostTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EERKNS2_14SourceLocationE") \
+    HOOKED(runner_post_unnested, "_ZThn8_N4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
+        OR "_ZThn8_N4node22PerIsolatePlatformData23PostNonNestableTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EERKNS2_14SourceLocationE") \
+    HOOKED(runner_post_delayed, "_ZThn8_N4node22PerIsolatePlatformData15PostDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd" \
+        OR "_ZThn8_N4node22PerIsolatePlatformData19PostDelayedTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEdRKNS2_14SourceLocationE") \
+    HOOKED(runner_post_unnested_delayed, "_ZThn8_N4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd" \
+        OR "_ZThn8_N4node22PerIsolatePlatformData30PostNonNestableDelayedTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEdRKNS2_14SourceLocationE") \
     HOOKED(start_inspector_agent, "_ZN4node9inspector5Agent5StartERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERKNS_12DebugOptionsESt10shared_ptrINS_15ExclusiveAccessINS_8HostPortENS_9MutexBaseINS_16LibuvMutexTraitsEEEEEEb") \
     HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE")                         \
-    HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE") \
+    HOOKED(preload_certificates, "_ZN4node6crypto33StartLoadingCertificatesOffThreadERKN2v820FunctionCallbackInfoINS1_5ValueEEE", .optional = true) \
+    HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE" \
+        OR "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_36StartExecutionCallbackInfoWithModuleEEE") \
     HOOKED(pause_loop, "_ZN4node9inspector19NodeInspectorClient21runMessageLoopOnPauseEi")         \
     HOOKED(quit_pause_loop, "_ZN4node9inspector19NodeInspectorClient22quitMessageLoopOnPauseEv")   \
     USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
@@ -63,16 +79,19 @@
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
     HOOKED(connect_across_threads, "_ZN4node9inspector5Agent19ConnectToMainThreadESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
     /* Node: what makes objects that it then orders by address */ \
-    USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE" \
+        OR "_ZN4node11http_parser6Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
     USED(create_worker, "_ZN4node6worker6Worker3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
-    USED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE") \
+    USED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE" \
+        OR "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataEb") \
     USED(construct_port, "_ZN4node6worker11MessagePortC1EPNS_11EnvironmentEN2v85LocalINS4_7ContextEEENS5_INS4_6ObjectEEE") \
     HOOKED(operator_new, "_Znwm") \
     HOOKED(operator_delete, "_ZdlPv") \
     HOOKED(operator_delete_sized, "_ZdlPvm") \
     /* Node: what the collector does to it */ \
     HOOKED(make_weak, "_ZN2v812api_internal8MakeWeakEPmPvPFvRKNS_16WeakCallbackInfoIvEEENS_16WeakCallbackTypeE") \
-    USED(object_collected, "_ZZN4node10BaseObject8MakeWeakEvENUlRKN2v816WeakCallbackInfoIS0_EEE_4_FUNES5_") \
+    USED(object_collected, "_ZZN4node10BaseObject8MakeWeakEvENUlRKN2v816WeakCallbackInfoIS0_EEE_4_FUNES5_" \
+        OR "_ZZN4node10BaseObject8MakeWeakEvEN3$_08__invokeERKN2v816WeakCallbackInfoIS0_EE") \
     USED(resource_collected, "_ZN4node9AsyncWrap12WeakCallbackERKN2v816WeakCallbackInfoINS_12DestroyParamEEE") \
     USED(reference_collected, "_ZN6v8impl9Reference12WeakCallbackERKN2v816WeakCallbackInfoIS0_EE") \
     USED(async_wrap_method, "_ZNK4node9AsyncWrap18IsDoneInitializingEv") \
@@ -91,12 +110,15 @@
     HOOKED(start_sampler, "_ZN2v87sampler7Sampler5StartEv") \
     HOOKED(snapshot_heap, "_ZN2v88internal12HeapProfiler12TakeSnapshotENS_12HeapProfiler19HeapSnapshotOptionsE") \
     HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
-    HOOKED(create_snapshot, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataE") \
+    HOOKED(create_snapshot, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataE" \
+        OR "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataEb") \
+    HOOKED(create_snapshot_with_parameters, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateERKNS1_12CreateParamsE", .since = 24) \
     HOOKED(overflow_stack, "_ZN2v88internal7Isolate13StackOverflowEv") \
     /* Node: addons and Workers */ \
     HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
     HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
-    HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
+    HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv" \
+        OR "_ZThn48_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
     HOOKED(script_timed_out, "_ZN4node8Watchdog5TimerEP10uv_timer_s") \
     HOOKED(interrupt_javascript, "_ZN4node11Environment22RequestInterruptFromV8Ev") \
@@ -107,6 +129,7 @@
     HOOKED(check_native_stack, "_ZN2v88internal15StackLimitCheck40HandleStackOverflowAndTerminationRequestEv") \
     HOOKED(take_termination_request, "_ZN2v88internal10StackGuard21HasTerminationRequestEv") \
     HOOKED(isolate_dispose, "_ZN2v87Isolate7DisposeEv") \
+    HOOKED(isolate_deinitialize, "_ZN2v87Isolate12DeinitializeEv", .since = 24) \
     /* V8: Atomics */ \
     HOOKED(atomics_load, "Builtins_AtomicsLoad") \
     HOOKED(atomics_store, "Builtins_AtomicsStore") \
@@ -117,13 +140,17 @@
     HOOKED(atomics_xor, "Builtins_AtomicsXor") \
     HOOKED(atomics_exchange, "Builtins_AtomicsExchange") \
     HOOKED(atomics_compare_exchange, "Builtins_AtomicsCompareExchange") \
-    HOOKED(atomics_wait32, "_ZN2v88internal14FutexEmulation8WaitJs32EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmid") \
-    HOOKED(atomics_wait64, "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmld") \
-    HOOKED(atomics_notify, "_ZN2v88internal14FutexEmulation4WakeENS0_6HandleINS0_13JSArrayBufferEEEmj") \
+    HOOKED(atomics_wait32, "_ZN2v88internal14FutexEmulation8WaitJs32EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmid" \
+        OR "_ZN2v88internal14FutexEmulation8WaitJs32EPNS0_7IsolateENS1_8WaitModeENS0_12DirectHandleINS0_13JSArrayBufferEEEmid") \
+    HOOKED(atomics_wait64, "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_6HandleINS0_13JSArrayBufferEEEmld" \
+        OR "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_12DirectHandleINS0_13JSArrayBufferEEEmld") \
+    HOOKED(atomics_notify, "_ZN2v88internal14FutexEmulation4WakeENS0_6HandleINS0_13JSArrayBufferEEEmj" \
+        OR "_ZN2v88internal14FutexEmulation4WakeEPvj") \
     /* V8: what it does for itself */                                                              \
     HOOKED(v8_initialize, "_ZN2v82V810InitializeEi")                                               \
     HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
-    HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE") \
+    HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE" \
+        OR "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsENS0_21PerformHeapLimitCheckENS0_34PerformIneffectiveMarkCompactCheckE") \
     HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv")                                               \
     HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv")                            \
     HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv")                                     \
@@ -132,6 +159,17 @@
     HOOKED(thread_id, "_ZN2v84base2OS18GetCurrentThreadIdEv")                                      \
     HOOKED(processor_count, "_ZN2v84base7SysInfo18NumberOfProcessorsEv")                           \
     HOOKED(create_generator, "_ZN2v84base21RandomNumberGeneratorC1Ev")                             \
+    /* Abseil, which V8's locks are made of */ \
+    HOOKED(absl_lock_slowly, "_ZN4absl5Mutex8LockSlowEPKNS_6MuHowSEPKNS_9ConditionEi", .since = 24) \
+    HOOKED(absl_unlock_slowly, "_ZN4absl5Mutex10UnlockSlowEPNS_15SynchWaitParamsE", .since = 24) \
+    HOOKED(absl_condition_wait, "_ZN4absl7CondVar10WaitCommonEPNS_5MutexENS_24synchronization_internal13KernelTimeoutE", .since = 24) \
+    HOOKED(absl_condition_signal, "_ZN4absl7CondVar6SignalEv", .since = 24) \
+    HOOKED(absl_condition_broadcast, "_ZN4absl7CondVar9SignalAllEv", .since = 24) \
+    HOOKED(absl_spin_delay, "AbslInternalSpinLockDelay", .since = 24) \
+    HOOKED(absl_spin_wake, "AbslInternalSpinLockWake", .since = 24) \
+    HOOKED(absl_yield, "AbslInternalMutexYield", .since = 24) \
+    HOOKED(absl_now, "_ZN4absl3NowEv", .since = 24) \
+    HOOKED(absl_processor_count, "_ZN4absl13base_internal7NumCPUsEv", .since = 24) \
     /* V8: what the program can observe */                                                         \
     HOOKED(invoke, "_ZN2v88internal12_GLOBAL__N_16InvokeEPNS0_7IsolateERKNS1_12InvokeParamsE")     \
     HOOKED(date_now, "_ZN2v88internal6JSDate16CurrentTimeValueEPNS0_7IsolateE")                    \
@@ -143,35 +181,48 @@
     HOOKED(heap_space_statistics, "_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm") \
     HOOKED(heap_code_statistics, "_ZN2v87Isolate32GetHeapCodeAndMetadataStatisticsEPNS_18HeapCodeStatisticsE") \
     HOOKED(cache_version_tag, "_ZN2v814ScriptCompiler20CachedDataVersionTagEv")                    \
-    HOOKED(deserialize_code, "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEENS_19ScriptOriginOptionsENS0_11MaybeHandleINS0_6ScriptEEE") \
+    HOOKED(deserialize_code, "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEENS_19ScriptOriginOptionsENS0_11MaybeHandleINS0_6ScriptEEE" \
+        OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_11MaybeHandleINS0_6ScriptEEE" \
+        OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_12DirectHandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_17MaybeDirectHandleINS0_6ScriptEEE") \
     HOOKED(serialize_code, "_ZN2v88internal14CodeSerializer9SerializeEPNS0_7IsolateENS0_6HandleINS0_18SharedFunctionInfoEEE") \
     HOOKED(full_collection, "_ZN2v88internal20MarkCompactCollector14CollectGarbageEv") \
     USED(finalizer_task_vtable, "_ZTVN2v88internal31FinalizationRegistryCleanupTaskE") \
-    USED(forget_cell_token, "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateEmm") \
+    USED(forget_cell_token, "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateEmm" \
+        OR "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateENS0_6TaggedINS0_8WeakCellEEE") \
     HOOKED(settle_wasm_promise, "_ZN2v88internal38DefaultWasmAsyncResolvePromiseCallbackEPNS_7IsolateENS_5LocalINS_7ContextEEENS3_INS_7Promise8ResolverEEENS3_INS_5ValueEEENS_16WasmAsyncSuccessE") \
     USED(async_gc_vtable, "_ZTVN2v88internal12_GLOBAL__N_17AsyncGCE") \
     HOOKED(weak_ref_create, "Builtins_WeakRefConstructor")                                         \
     HOOKED(weak_ref_deref, "Builtins_WeakRefDeref")                                                \
     HOOKED(registry_register, "Builtins_FinalizationRegistryRegister")                             \
-    USED(builtin_adaptor, "Builtins_AdaptorWithBuiltinExitFrame")                                  \
+    USED(builtin_adaptor, "Builtins_AdaptorWithBuiltinExitFrame" \
+        OR "Builtins_AdaptorWithBuiltinExitFrame0") \
     /* V8: handles, calls and flags */                                                             \
     USED(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv")                                       \
-    USED(open_handle_scope, "_ZN2v811HandleScopeC1EPNS_7IsolateE")                                 \
-    USED(close_handle_scope, "_ZN2v811HandleScopeD1Ev")                                            \
-    USED(create_handle, "_ZN2v811HandleScope12CreateHandleEPNS_8internal7IsolateEm")               \
-    USED(create_global, "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm")       \
+    USED(open_handle_scope, "_ZN2v811HandleScopeC1EPNS_7IsolateE", .until = 24) \
+    USED(close_handle_scope, "_ZN2v811HandleScopeD1Ev", .until = 24) \
+    USED(create_handle, "_ZN2v811HandleScope12CreateHandleEPNS_8internal7IsolateEm", .until = 24) \
+    USED(extend_handles, "_ZN2v811HandleScope6ExtendEPNS_7IsolateE", .since = 26) \
+    USED(shrink_handles, "_ZN2v811HandleScope16DeleteExtensionsEPNS_7IsolateE", .since = 26) \
+    USED(create_global, "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm" \
+        OR "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEm") \
     USED(dispose_global, "_ZN2v812api_internal13DisposeGlobalEPm")                                 \
     USED(weaken_global, "_ZN2v812api_internal8MakeWeakEPPm")                                       \
-    USED(call_function, "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_") \
-    USED(construct, "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_") \
+    USED(call_function, "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_" \
+        OR "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_12DirectHandleINS0_6ObjectEEES6_NS_4base6VectorIKS6_EE") \
+    USED(construct, "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_" \
+        OR "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_12DirectHandleINS0_6ObjectEEES6_NS_4base6VectorIKS6_EE") \
     USED(call_from_outside, "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_") \
     USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
     USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
     USED(make_string, "_ZN2v86String11NewFromUtf8EPNS_7IsolateEPKcNS_13NewStringTypeEi") \
-    USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE") \
+    USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE" \
+        OR "_ZNK2v86String12Utf8LengthV2EPNS_7IsolateE") \
     USED(string_length, "_ZNK2v86String6LengthEv") \
     USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
-    USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE") \
+    USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE" \
+        OR "_ZN2v88internalL9flag_hashE" \
+        OR "_ZN2v88internalL9flag_hashE.0") \
+    USED(flag_values, "_ZN2v88internal8v8_flagsE") \
     /* V8: counting and stopping */                                                                \
     USED(count_block, "Builtins_IncBlockCounter")                                                  \
     USED(c_entry, "Builtins_CEntry_Return1_ArgvOnStack_NoBuiltinExit")                             \
@@ -181,13 +232,21 @@
     USED(watch_calls, "_ZN2v85debug26SetBreakOnNextFunctionCallEPNS_7IsolateE")                    \
     USED(unwatch_calls, "_ZN2v85debug28ClearBreakOnNextFunctionCallEPNS_7IsolateE")                \
     HOOKED(on_function_call, "_ZN2v88internal27Runtime_DebugOnFunctionCallEiPmPNS0_7IsolateE")     \
-    HOOKED(debug_break, "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_6HandleINS0_10JSFunctionEEE") \
+    HOOKED(debug_break, "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_6HandleINS0_10JSFunctionEEE" \
+        OR "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_12DirectHandleINS0_10JSFunctionEEE") \
     HOOKED(debugger_statement, "_ZN2v88internal31Runtime_HandleDebuggerStatementEiPmPNS0_7IsolateE") \
-    HOOKED(on_exception, "_ZN2v88internal5Debug11OnExceptionENS0_6HandleINS0_6ObjectEEES4_NS_5debug13ExceptionTypeE") \
-    HOOKED(is_blackboxed, "_ZN2v88internal5Debug12IsBlackboxedENS0_6HandleINS0_18SharedFunctionInfoEEE") \
-    HOOKED(check_breakpoint, "_ZN2v88internal5Debug15CheckBreakPointENS0_6HandleINS0_10BreakPointEEEb") \
-    HOOKED(evaluate_in_frame, "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_6HandleINS0_6StringEEEb") \
+    HOOKED(on_exception, "_ZN2v88internal5Debug11OnExceptionENS0_6HandleINS0_6ObjectEEES4_NS_5debug13ExceptionTypeE" \
+        OR "_ZN2v88internal5Debug11OnExceptionENS0_6HandleINS0_6ObjectEEENS0_11MaybeHandleINS0_9JSPromiseEEENS_5debug13ExceptionTypeE" \
+        OR "_ZN2v88internal5Debug11OnExceptionENS0_12DirectHandleINS0_6ObjectEEENS0_17MaybeDirectHandleINS0_9JSPromiseEEENS_5debug13ExceptionTypeE") \
+    HOOKED(is_blackboxed, "_ZN2v88internal5Debug12IsBlackboxedENS0_6HandleINS0_18SharedFunctionInfoEEE" \
+        OR "_ZN2v88internal5Debug12IsBlackboxedENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
+    HOOKED(check_breakpoint, "_ZN2v88internal5Debug15CheckBreakPointENS0_6HandleINS0_10BreakPointEEEb" \
+        OR "_ZN2v88internal5Debug15CheckBreakPointENS0_12DirectHandleINS0_10BreakPointEEEb") \
+    HOOKED(evaluate_in_frame, "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_6HandleINS0_6StringEEEb" \
+        OR "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_12DirectHandleINS0_6StringEEEb") \
     USED(flood, "_ZN2v88internal5Debug16FloodWithOneShotENS0_6HandleINS0_18SharedFunctionInfoEEEb") \
+    USED(is_native, "_ZN2v88internal5Debug15CanBreakAtEntryENS0_6HandleINS0_18SharedFunctionInfoEEE" \
+        OR "_ZN2v88internal5Debug15CanBreakAtEntryENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
     USED(clear_stepping, "_ZN2v88internal5Debug13ClearSteppingEv")                                 \
     USED(break_on_exception, "_ZN2v88internal5Debug22ChangeBreakOnExceptionENS0_18ExceptionBreakTypeEb") \
     /* V8: reading the stack */                                                                    \
@@ -200,7 +259,8 @@
     USED(summary_statement, "_ZNK2v88internal12FrameSummary23SourceStatementPositionEv")           \
     USED(function_start, "_ZNK2v88internal18SharedFunctionInfo13StartPositionEv")                  \
     USED(function_end, "_ZNK2v88internal18SharedFunctionInfo11EndPositionEv") \
-    USED(debug_info_of, "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_6HandleINS0_18SharedFunctionInfoEEE") \
+    USED(debug_info_of, "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_6HandleINS0_18SharedFunctionInfoEEE" \
+        OR "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
     USED(break_location, "_ZN2v88internal13BreakLocation9FromFrameENS0_6HandleINS0_9DebugInfoEEEPNS0_15JavaScriptFrameE") \
     USED(capture_stack, "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
     USED(stack_size, "_ZNK2v810StackTrace13GetFrameCountEv")                                       \
@@ -208,7 +268,8 @@
     USED(stack_frame_function, "_ZNK2v810StackFrame15GetFunctionNameEv")                           \
     USED(stack_frame_script, "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv")                    \
     USED(stack_frame_location, "_ZNK2v810StackFrame11GetLocationEv")                               \
-    USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii")                               \
+    USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii", .until = 24) \
+    USED(write_utf8_sized, "_ZNK2v86String11WriteUtf8V2EPNS_7IsolateEPcmiPm", .since = 26) \
     /* V8: the inspector */                                                                        \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
     HOOKED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
@@ -222,7 +283,7 @@
 // clang-format on
 
 enum node_symbol {
-#define X(name, symbol) SYMBOL_##name,
+#define X(name, ...) SYMBOL_##name,
     NODE_SYMBOLS(X, X)
 #undef X
         SYMBOL_COUNT
@@ -231,19 +292,48 @@ enum node_symbol {
 // Offsets are in bytes.
 struct node_layout {
     int major;
-    uint32_t isolate_debug;     // Isolate::debug_
+    uint32_t isolate_debug; // Isolate::debug_; it moves between releases, so it is read from code
     uint32_t isolate_undefined; // two roots
     uint32_t isolate_exception;
-    uint32_t iterator_frame; // StackFrameIterator::frame_
+    uint32_t isolate_handles; // HandleScopeData, where HandleScope has no functions to call
+    uint32_t iterator_frame;  // StackFrameIterator::frame_
     uint32_t function_shared;
+    uint32_t shared_parameter_count;
+    uint32_t cell_target, cell_token, cell_holdings; // in WeakCell
+    uint32_t builtin_receiver_slot;                  // in BuiltinArguments
+    uint32_t heap_statistics_words;
     uint32_t interrupt_margin; // how many blocks late an interrupt may be served
+    bool has_maglev;
+    bool globalizes_values;    // create_global takes an object, not a handle
+    bool notify_returns_int;   // not a Smi
+    bool calls_take_vectors;   // call_function and construct take the arguments before their count
+    bool registry_has_methods; // forget_cell_token is not static
+    bool callback_info_is_frame; // FunctionCallbackInfo holds its values, not pointers to them
 };
 
 // clang-format off
-#define NODE_LAYOUTS                                                                               \
-    {.major = 20, .isolate_debug = 0xe5e8, .isolate_undefined = 0x210,                             \
-     .isolate_exception = 0x2f0, .iterator_frame = 0x7a8,        \
-     .function_shared = 0x18, .interrupt_margin = 4000},
+#define NODE_LAYOUTS \
+    {.major = 20, .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
+     .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
+     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .heap_statistics_words = 14, .interrupt_margin = 4000}, \
+    {.major = 22, .isolate_undefined = 0x270, .isolate_exception = 0x350, \
+     .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
+     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
+     .globalizes_values = true, .notify_returns_int = true}, \
+    {.major = 24, .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
+     .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
+     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
+     .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
+     .registry_has_methods = true}, \
+    {.major = 26, .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
+     .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
+     .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \
+     .heap_statistics_words = 15, .interrupt_margin = 140000, .has_maglev = true, \
+     .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
+     .registry_has_methods = true, .callback_info_is_frame = true},
 // clang-format on
 
 // A hook overwrites this much with a jump.
@@ -253,7 +343,7 @@ enum { JUMP_SIZE = 5 };
 // jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is put,
 // the 32-bit displacements at `fixups` must move the other way.
 struct site {
-    uint64_t offset; // from its module's load bias
+    uint64_t offset; // from its module's load bias; 0 if this version has no such symbol
     uint32_t size;
     uint8_t module;
     uint8_t code_size, fixup_count;

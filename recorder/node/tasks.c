@@ -10,9 +10,6 @@
 
 enum { TASK_RUN = 2 }; // an entry of the vtable
 
-// V8 knows Node's PerIsolatePlatformData by its second base class.
-enum { TASK_RUNNER_BASE = 8 };
-
 struct held_task {
     struct held_task *next;
     void *task;
@@ -25,7 +22,7 @@ struct runner {
     _Atomic bool in_use;
     void *_Atomic platform_data;
     void *_Atomic loop;
-    struct isolate *isolate;
+    struct isolate *_Atomic isolate;
     struct thread *_Atomic thread;
     _Atomic bool told_to_stop;
     struct held_task *_Atomic posted; // newest first
@@ -63,14 +60,25 @@ static struct runner *claim_runner(void)
     return fresh;
 }
 
-NODE_HOOK(void, runner_create, void *platform_data, struct isolate *isolate, void *loop)
+NODE_HOOK(void, platform_register, void *platform, struct isolate *isolate, void *loop)
 {
     struct runner *runner = claim_runner();
     runner->isolate = isolate;
     runner->thread = &self;
     runner->loop = loop;
-    runner->platform_data = (char *)platform_data + TASK_RUNNER_BASE;
-    real_runner_create(platform_data, isolate, loop);
+    real_platform_register(platform, isolate, loop);
+}
+
+// V8 asks for what it then posts to. The answer is a shared_ptr, and Node takes a lock to find it
+// that engine threads take too.
+NODE_HOOK(void **, platform_task_runner, void **answer, void *platform, struct isolate *isolate,
+          int priority)
+{
+    OUTSIDE(real_platform_task_runner(answer, platform, isolate, priority));
+    for (struct runner *runner = runners; runner; runner = runner->next)
+        if (runner->loop && runner->isolate == isolate)
+            runner->platform_data = *answer;
+    return answer;
 }
 
 // Task is the second base class of these, so its part of the vtable is somewhere in the middle.
@@ -110,8 +118,9 @@ static void hold(void *platform_data, void **task, double delay)
         continue;
 }
 
-NODE_HOOK(void, runner_post, void *platform_data, void **task)
+NODE_HOOK(void, runner_post, void *platform_data, void **task, const void *origin)
 {
+    (void)origin;
     hold(platform_data, task, 0);
 }
 
@@ -120,8 +129,10 @@ NODE_HOOK(void, runner_post_unnested, void *platform_data, void **task)
     hold(platform_data, task, 0);
 }
 
-NODE_HOOK(void, runner_post_delayed, void *platform_data, void **task, double delay)
+NODE_HOOK(void, runner_post_delayed, void *platform_data, void **task, double delay,
+          const void *origin)
 {
+    (void)origin;
     hold(platform_data, task, delay);
 }
 
@@ -132,10 +143,11 @@ NODE_HOOK(void, runner_post_unnested_delayed, void *platform_data, void **task, 
 
 static void pass_to_node(void *platform_data, void **task, double delay)
 {
+    static const void *const nowhere[3]; // a v8::SourceLocation, for the versions that take one
     if (delay > 0)
-        real_runner_post_delayed(platform_data, task, delay);
+        real_runner_post_delayed(platform_data, task, delay, nowhere);
     else
-        real_runner_post(platform_data, task);
+        real_runner_post(platform_data, task, nowhere);
 }
 
 void visible_tasks_begin(void)
@@ -260,7 +272,7 @@ static void clear_tasks(struct runner *runner, bool run)
 NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
 {
     for (struct runner *runner = runners; runner; runner = runner->next) {
-        if (runner->platform_data && runner->isolate == isolate) {
+        if (runner->loop && runner->isolate == isolate) {
             runner->platform_data = runner->loop = NULL;
             runner->thread = NULL;
             clear_tasks(runner, false);

@@ -32,13 +32,14 @@ static inline v8_object v8_thrown(struct isolate *isolate)
 }
 
 // v8::FunctionCallbackInfo
-struct callback_info {
-    v8_handle implicit, arguments;
-};
-enum { CALLBACK_RESULT = 3 };
+struct callback_info;
+v8_handle callback_result(const struct callback_info *info);
+v8_handle callback_arguments(const struct callback_info *info);
 
+// v8::HandleScope
 struct handle_scope {
-    void *words[3];
+    struct isolate *isolate;
+    v8_handle next, limit;
 };
 
 void handle_scope_open(struct handle_scope *scope, struct isolate *isolate);
@@ -56,6 +57,7 @@ v8_handle v8_string(struct isolate *isolate, const char *text);
 // As much of the string as fits, with a NUL. `string` may be NULL.
 char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room);
 
+v8_handle v8_global(struct isolate *isolate, v8_handle object);
 void v8_dispose_global(v8_handle global);
 void v8_set_flags(const char *flags);
 

@@ -6,8 +6,7 @@
 
 // Offsets in JSFinalizationRegistry and WeakCell, which is one registration.
 enum { REGISTRY_CONTEXT = 24, REGISTRY_CALLBACK = 32, REGISTRY_ACTIVE = 40, REGISTRY_CLEARED = 48 };
-enum { CELL_REGISTRY = 8, CELL_TARGET = 16, CELL_TOKEN = 24, CELL_HOLDINGS = 32 };
-enum { CELL_PREVIOUS = 40, CELL_NEXT = 48 };
+enum { CELL_REGISTRY = 8, CELL_PREVIOUS = 40, CELL_NEXT = 48 };
 
 enum { CALLBACK_SCOPE_WORDS = 32 }; // more than node::CallbackScope needs
 
@@ -19,9 +18,8 @@ struct watched {
     bool is_cell, due;
 };
 
-NODE_FUNCTION(v8_handle, create_global, struct isolate *, v8_handle);
 NODE_FUNCTION(void, weaken_global, v8_handle *);
-NODE_FUNCTION(void, forget_cell_token, struct isolate *, v8_object, v8_object);
+NODE_FUNCTION(void, forget_cell_token, void *, uintptr_t, v8_object);
 NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, double, double);
 NODE_FUNCTION(void, close_callback_scope, void *);
 NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
@@ -48,7 +46,7 @@ static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
     struct watched *watched = malloc(sizeof *watched);
     if (!watched)
         abort();
-    *watched = (struct watched){NULL, ++last_serial, create_global(isolate, object), is_cell};
+    *watched = (struct watched){NULL, ++last_serial, v8_global(isolate, object), is_cell};
     if (!replaying)
         weaken_global(&watched->object);
     *(end ? end : &oldest) = watched;
@@ -100,7 +98,7 @@ static bool awaits_callback(struct isolate *isolate, const struct watched *watch
     if (!watched->is_cell || !watched->object)
         return false;
     v8_object cell = *watched->object, undefined = *v8_undefined(isolate);
-    return *field_of(cell, CELL_TARGET) == undefined &&
+    return *field_of(cell, layout.cell_target) == undefined &&
            (*field_of(cell, CELL_PREVIOUS) != undefined ||
             *field_of(*field_of(cell, CELL_REGISTRY), REGISTRY_CLEARED) == cell);
 }
@@ -147,10 +145,14 @@ static void finalize(struct isolate *isolate, v8_object cell)
 {
     HANDLE_SCOPE(isolate);
     v8_handle registry = v8_local(isolate, *field_of(cell, CELL_REGISTRY));
-    v8_handle holdings = v8_local(isolate, *field_of(cell, CELL_HOLDINGS));
-    *field_of(cell, CELL_HOLDINGS) = v8_thrown(isolate);
-    if (*field_of(cell, CELL_TOKEN) != *v8_undefined(isolate))
-        forget_cell_token(isolate, *registry, cell);
+    v8_handle holdings = v8_local(isolate, *field_of(cell, layout.cell_holdings));
+    *field_of(cell, layout.cell_holdings) = v8_thrown(isolate);
+    if (*field_of(cell, layout.cell_token) != *v8_undefined(isolate)) {
+        if (layout.registry_has_methods)
+            forget_cell_token(registry, (uintptr_t)isolate, cell);
+        else
+            forget_cell_token(isolate, *registry, cell);
+    }
 
     void *scope[CALLBACK_SCOPE_WORDS];
     open_callback_scope(scope, isolate, registry, 0, 0);
@@ -165,7 +167,7 @@ static void finalize(struct isolate *isolate, v8_object cell)
 static void cut_spent_cells(struct isolate *isolate, v8_object registry)
 {
     v8_object undefined = *v8_undefined(isolate), *link = field_of(registry, REGISTRY_CLEARED);
-    while (*link != undefined && *field_of(*link, CELL_HOLDINGS) != v8_thrown(isolate))
+    while (*link != undefined && *field_of(*link, layout.cell_holdings) != v8_thrown(isolate))
         link = field_of(*link, CELL_NEXT);
     *link = undefined;
 }

@@ -12,7 +12,6 @@ enum goal { GOAL_NEAR, GOAL_STOP };
 NODE_FUNCTION(void, select_coverage, struct isolate *, int);
 NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
               void *);
-NODE_FUNCTION(void, deoptimize_all, struct isolate *);
 
 // For counter.S.
 void count_one_block(void);
@@ -25,7 +24,6 @@ bool alarm_is_exact;
 
 static uint64_t alarm_block = END_OF_TIME, goal_block;
 static enum goal goal;
-static bool interpreting;
 static struct place last_event;
 static uint64_t awaited_event = END_OF_TIME;
 
@@ -106,13 +104,6 @@ v8_object on_exact_alarm(void)
     return 0;
 }
 
-void allow_optimizers(void)
-{
-    if (interpreting)
-        v8_set_flags("--turbofan --use-osr");
-    interpreting = false;
-}
-
 void run_near(uint64_t block)
 {
     allow_optimizers();
@@ -121,11 +112,7 @@ void run_near(uint64_t block)
 
 void run_exact(uint64_t block)
 {
-    if (!interpreting) {
-        v8_set_flags("--no-turbofan --no-use-osr");
-        deoptimize_all(debugged);
-    }
-    interpreting = true;
+    forbid_optimizers();
     set_alarm(block, true);
 }
 

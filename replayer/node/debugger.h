@@ -29,6 +29,9 @@ void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // then stops for good
 void run_to_event(uint64_t sequence);
+
+// optimizers.c
+void forbid_optimizers(void); // and throws their code away
 void allow_optimizers(void);
 
 // frames.c

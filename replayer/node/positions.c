@@ -19,6 +19,7 @@ enum { EXCEPTIONS_CAUGHT, EXCEPTIONS_UNCAUGHT };
 
 NODE_FUNCTION(void, watch_calls, struct isolate *);
 NODE_FUNCTION(void, unwatch_calls, struct isolate *);
+NODE_FUNCTION(bool, is_native, void *, v8_handle);
 NODE_FUNCTION(void, flood, void *, v8_handle, bool);
 NODE_FUNCTION(void, clear_stepping, void *);
 NODE_FUNCTION(void, break_on_exception, void *, int, bool);
@@ -70,7 +71,8 @@ static void flood_if_wanted(v8_handle shared_info, void *context)
     if (selective && !cross_off(id_of_function(shared_info)))
         return;
     flooding = true;
-    flood(debug_of(debugged), shared_info, false);
+    if (!is_native(debug_of(debugged), shared_info)) // V8 would look for bytecode that it lacks
+        flood(debug_of(debugged), shared_info, false);
     flooding = false;
     if (selective && !unseen_count) {
         unwatch_calls(debugged);

@@ -3,7 +3,6 @@ const { AsyncResource, createHook } = require('node:async_hooks');
 require('node:v8').setFlagsFromString('--expose-gc');
 const gc = require('node:vm').runInNewContext('gc');
 
-let watched;
 createHook({ destroy: (id) => id === watched && console.log(Math.random()) }).enable();
-watched = new AsyncResource('example').asyncId();
+const watched = new AsyncResource('example').asyncId();
 setImmediate(gc);
