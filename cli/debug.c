@@ -30,20 +30,35 @@ static int last_to_fail(const struct run *run)
     return id;
 }
 
+static int choose_thread(const struct process *process, int worker, int thread)
+{
+    if ((size_t)worker > process->workers.count)
+        die("process %d has no Worker %d; `reprise info` lists its %zu", process->id, worker,
+            process->workers.count);
+    if (worker)
+        return process->workers.items[worker - 1].thread;
+    ARRAY_EACH (candidate, &process->workers)
+        if (candidate->thread == thread)
+            return thread;
+    return 0;
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"port", required_argument, NULL, 'P'},
-                                            {"host", required_argument, NULL, 'H'},
-                                            {"process", required_argument, NULL, 'p'},
-                                            {"at", required_argument, NULL, 'a'},
-                                            {0}};
-    struct cdp_options serving = {"127.0.0.1", INSPECTOR_PORT, "start", on_listening, on_trouble};
-    int id = 0;
+    static const struct option options[] = {
+        {"port", required_argument, NULL, 'P'},    {"host", required_argument, NULL, 'H'},
+        {"process", required_argument, NULL, 'p'}, {"worker", required_argument, NULL, 'w'},
+        {"at", required_argument, NULL, 'a'},      {0}};
+    struct cdp_options serving = {"127.0.0.1", INSPECTOR_PORT, 0,
+                                  "start",     on_listening,   on_trouble};
+    int id = 0, worker = 0;
     for (int option; (option = next_option(&debug_cli, argc, argv, ":", options)) != -1;) {
         if (option == 'P')
             serving.port = number_option("--port", optarg, 0, LAST_PORT);
         else if (option == 'p')
             id = number_option("--process", optarg, 1, INT_MAX);
+        else if (option == 'w')
+            worker = number_option("--worker", optarg, 1, INT_MAX);
         else
             *(option == 'H' ? &serving.host : &serving.at) = optarg;
     }
@@ -58,6 +73,7 @@ static int run(int argc, char **argv)
     if (reader_run(reader)->processes.count > 1)
         say("this is process %d of %zu; `reprise info` lists them, and --process picks another", id,
             reader_run(reader)->processes.count);
+    serving.thread = choose_thread(process, worker, point_thread(serving.at));
     say_if_incomplete(reader_run(reader), process);
 
     struct error error;
@@ -69,11 +85,12 @@ static int run(int argc, char **argv)
 const struct command debug_cli = {
     "debug",
     "serve a recording to DevTools, which can then go backwards",
-    "usage: reprise debug FILE [--port N] [--host HOST] [--process N] [--at WHERE]\n\n"
+    "usage: reprise debug FILE [--port N] [--host HOST] [--process N] [--worker N] [--at WHERE]\n\n"
     "Serves the recording over the Chrome DevTools Protocol, until it is stopped with Ctrl-C.\n\n"
     "  --port N      where to listen (9229); 0 picks a free port\n"
     "  --host HOST   the address to bind (127.0.0.1)\n"
     "  --process N   which process to debug (the last that failed, or else the first)\n"
+    "  --worker N    which of its Workers to offer first; each is a target of its own\n"
     "  --at WHERE    where to pause first: start, end, or a point from $point()\n\n"
     "Example:\n"
     "  reprise debug flaky.reprise --at end\n",

@@ -18,6 +18,16 @@ static json_t *json_unless(int value, int absent)
     return value == absent ? json_null() : json_integer(value);
 }
 
+static json_t *json_workers(const struct process *process)
+{
+    json_t *array = json_array();
+    ARRAY_EACH (worker, &process->workers)
+        json_array_append_new(array,
+                              json_pack("{si si so}", "id", (int)json_array_size(array) + 1,
+                                        "thread", worker->thread, "url", json_text(worker->url)));
+    return array;
+}
+
 static void print_json(const struct reader *reader)
 {
     const struct run *run = reader_run(reader);
@@ -25,12 +35,13 @@ static void print_json(const struct reader *reader)
     ARRAY_EACH (process, &run->processes)
         json_array_append_new(
             processes,
-            json_pack("{si so si so so so so sb si sI}", "id", process->id, "parent",
+            json_pack("{si so si so so so so sb si so sI}", "id", process->id, "parent",
                       json_unless(process->parent, 0), "pid", process->pid, "argv",
                       json_texts(&process->argv), "directory", json_text(process->directory),
                       "runtime", json_text(process->runtime), "status",
                       json_unless(process->status, STATUS_UNKNOWN), "complete", process->complete,
-                      "threads", process->threads, "events", (json_int_t)process->events));
+                      "threads", process->threads, "workers", json_workers(process), "events",
+                      (json_int_t)process->events));
     ARRAY_EACH (warning, &run->warnings)
         json_array_append_new(warnings,
                               json_pack("{so so}", "process", json_unless(warning->process, 0),
@@ -59,10 +70,13 @@ static void print_words(const text_list *words)
 
 static void print_status(int status, bool complete)
 {
+    enum { SIGNALLED = 128 };
     if (status == STATUS_UNKNOWN)
         fputs("unknown", stdout);
     else
         printf("%d", status);
+    if (status > SIGNALLED && sigabbrev_np(status - SIGNALLED))
+        printf(" (SIG%s)", sigabbrev_np(status - SIGNALLED));
     if (!complete)
         fputs(" (not recorded to its end)", stdout);
 }
@@ -80,7 +94,13 @@ static void print_processes(const struct run *run, int parent, int depth)
         print_untrusted(stdout, process->runtime, false);
         printf(", pid %d, %" PRIu64 " events, status ", process->pid, process->events);
         print_status(process->status, process->complete);
-        putchar('\n');
+        puts(process->status > 0 ? ", FAILED" : "");
+        for (size_t i = 0; i < process->workers.count; i++) {
+            const char *url = process->workers.items[i].url;
+            printf("%*s   Worker %zu: ", indent, "", i + 1);
+            print_untrusted(stdout, *url ? url : "(source text)", false);
+            putchar('\n');
+        }
         print_processes(run, process->id, depth + 1);
     }
 }

@@ -8,14 +8,16 @@ static void warn(const char *text)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"force", no_argument, NULL, 'f'}, {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"force", no_argument, NULL, 'f'},
+                                            {"counted", no_argument, NULL, 'c'},
+                                            {0}};
     struct record_options record = {.path = "run.reprise", .warn = warn};
     for (int option; (option = next_option(&record_cli, argc, argv, "+:o:", options)) != -1;) {
         if (option == 'o')
             record.path = optarg;
         else
-            record.overwrite = true;
+            *(option == 'c' ? &record.counted : &record.overwrite) = true;
     }
     if (optind == argc)
         die("record needs a command, as in `reprise record -- node test.js`");
@@ -31,11 +33,13 @@ static int run(int argc, char **argv)
 const struct command record_cli = {
     "record",
     "run a command and keep the run in a file",
-    "usage: reprise record [-o FILE] [--force] -- COMMAND...\n\n"
+    "usage: reprise record [-o FILE] [--force] [--counted] -- COMMAND...\n\n"
     "Runs the command with its own input, output, terminal and signals, and records every\n"
     "Node under it. Exits with the command's status, or with 125 if reprise itself fails.\n\n"
     "  -o, --output FILE  where the recording goes (run.reprise)\n"
-    "      --force        overwrite FILE if it exists\n\n"
+    "      --force        overwrite FILE if it exists\n"
+    "      --counted      count blocks of code, so that stack overflows and vm timeouts replay\n"
+    "                     exactly; JavaScript runs more slowly\n\n"
     "Example:\n"
     "  reprise record -o flaky.reprise -- npm test\n",
     run,

@@ -34,10 +34,10 @@ static int shared_file(const char *name, size_t size, struct error *error)
     return -1;
 }
 
-bool reception_open(struct reception *reception, struct error *error)
+bool reception_open(struct reception *reception, bool counted, struct error *error)
 {
     *reception = (struct reception){
-        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO)},
+        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO), counted},
     };
     reception->tree_file = shared_file("reprise-tree", sizeof(struct tree), error);
     return reception->tree_file >= 0;

@@ -19,7 +19,7 @@ struct reception {
     char *known_build_id, *known_runtime; // of the Node that `welcome` describes
 };
 
-bool reception_open(struct reception *reception, struct error *error);
+bool reception_open(struct reception *reception, bool counted, struct error *error);
 void reception_close(struct reception *reception);
 
 // On success the process is running, and writing to its ring. On failure it runs unrecorded.

@@ -30,6 +30,7 @@ enum record {
     RECORD_OUTPUT,  // what an event wrote: its absolute sequence, the sink as its kind, and bytes
     RECORD_WARNING, // a text
     RECORD_CHILD,   // a pid and its wait status
+    RECORD_WORKER,  // a URL and the thread that runs it
     RECORD_THREAD,  // plus the thread whose event it is
 };
 
@@ -59,6 +60,7 @@ struct file_identity {
 struct welcome {
     int launcher;
     struct file_identity stdout_file, stderr_file;
+    bool counted;
     struct node_map node;
 };
 

@@ -107,6 +107,13 @@ static bool take_note(void *context, int id, enum record record, const struct ev
     struct field first = decode_field(&fields), second = decode_field(&fields);
     if (record == RECORD_CHILD)
         return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
+    if (record == RECORD_WORKER) {
+        struct worker worker = {(int)second.integer,
+                                format_text("%.*s", (int)first.size, (const char *)first.data)};
+        bool stored = writer_add_worker(processes->writer, id, worker, error);
+        free(worker.url);
+        return stored;
+    }
     return processes->list.items[id - 1].warnings++ >= MOST_WARNINGS_A_PROCESS ||
            warn(processes, id,
                 format_text("process %d may not replay exactly: %.*s", id, (int)first.size,

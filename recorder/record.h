@@ -9,6 +9,7 @@ struct record_options {
     char **command; // ends with NULL
     const char *path;
     bool overwrite;
+    bool counted; // count blocks, so that stack overflows and timeouts replay exactly
 
     // Told at once of anything that the recording will lack.
     void (*warn)(const char *text);

@@ -117,14 +117,14 @@ static bool add_agent(struct image *image, struct image_header *header, struct e
 }
 
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                bool debugging, struct error *error)
+                int debugged_thread, struct error *error)
 {
     *image = (struct image){process, .tape = -1};
     if (process->rules != BOUNDARY_RULES)
         return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);
-    header->debugging = debugging;
+    header->thread = debugged_thread;
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&

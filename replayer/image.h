@@ -15,5 +15,5 @@ struct image {
 
 // Whether it succeeds or not, image_close() frees the image.
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                bool debugging, struct error *error);
+                int debugged_thread, struct error *error);
 void image_close(struct image *image);

@@ -2,10 +2,7 @@
 // Within a block it counts *positions*, the places where a debugger can pause.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#define END_OF_TIME UINT64_MAX
+#include "recorder/node/symbols.h"
 
 struct moment {
     uint64_t block;

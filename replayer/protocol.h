@@ -18,6 +18,8 @@ enum { STUB_FAILED = 125 };
 // The stub maps the first two modules itself, and serves the loader's opens from the rest.
 enum { EXECUTABLE_MODULE, LOADER_MODULE };
 
+enum { NOT_DEBUGGED = -1 }; // in place of a thread: the replay runs to its end
+
 struct extent {
     uint64_t offset, size;
 };
@@ -30,7 +32,7 @@ struct image_header {
     char module_names[MAX_MODULES][MAX_FILE_NAME];
 
     struct node_map node;
-    bool debugging; // count blocks and wait for orders, rather than run to the end
+    int thread; // the one that is debugged, which counts blocks and waits for orders
     uint64_t events;
     struct extent streams; // an array of extents, by thread
     struct extent blobs;   // likewise, by id

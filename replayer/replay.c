@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A replay counts blocks, runs one thread at a time, and may be on a slower machine. One that takes
-// this much longer than the run has gone astray, in a loop that makes no call.
-enum { SLOWEST_FACTOR = 60, SLOWEST_EXTRA_MS = 20000 };
+// The agent notices code that never ends, but the recording's own code could stop it from doing so.
+enum { SLOWEST_FACTOR = 200, SLOWEST_EXTRA_MS = 60000 };
 
 struct piece {
     uint64_t sequence;
@@ -75,7 +74,7 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (!process->events)
         return OUTCOME_ENDED;
     struct image image;
-    struct replica *replica = image_open(&image, reader, process, !output, error)
+    struct replica *replica = image_open(&image, reader, process, output ? NOT_DEBUGGED : 0, error)
                                   ? replica_start(&image, -1, error)
                                   : NULL;
     image_close(&image);

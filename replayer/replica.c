@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 << 10, LOG_SHOWN = 1500 };
+enum { READ_SIZE = 64 << 10, LOG_SHOWN = 3000 };
 
 struct replica {
     int socket, interrupt;

@@ -14,6 +14,7 @@ union catalog_row {
     struct text_row text;
     struct module_row module;
     struct stream_row stream;
+    struct worker_row worker;
     struct warning_row warning;
 };
 
@@ -79,6 +80,14 @@ static bool add_module(struct run *run, const struct module_row *row)
     return true;
 }
 
+static bool add_worker(struct run *run, const struct worker_row *row)
+{
+    struct process *process = find_process(run, row->process);
+    if (process)
+        ARRAY_PUSH(&process->workers, (struct worker){(int)row->thread, text_of(row->url)});
+    return process != NULL;
+}
+
 static bool add_warning(struct run *run, const struct warning_row *row)
 {
     if ((size_t)row->id != run->warnings.count + 1 || (size_t)row->process > run->processes.count)
@@ -98,6 +107,8 @@ static bool add_row(struct catalog *catalog, enum table_id table, const union ca
         return add_variable(&catalog->run, &row->text);
     case TABLE_MODULES:
         return add_module(&catalog->run, &row->module);
+    case TABLE_WORKERS:
+        return add_worker(&catalog->run, &row->worker);
     case TABLE_WARNINGS:
         return add_warning(&catalog->run, &row->warning);
     case TABLE_STREAMS:

@@ -21,6 +21,9 @@ void process_free(struct process *process)
         free(module->build_id);
     }
     free(process->modules.items);
+    ARRAY_EACH (worker, &process->workers)
+        free(worker->url);
+    free(process->workers.items);
     *process = (struct process){0};
 }
 

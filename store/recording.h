@@ -24,6 +24,11 @@ struct module {
     int64_t blob;   // its content, or 0 if it is not embedded
 };
 
+struct worker {
+    int thread;
+    char *url; // of its script; empty if it was given source text
+};
+
 struct process {
     int id;     // from 1, in order of starting
     int parent; // the nearest recorded ancestor, or 0
@@ -34,6 +39,7 @@ struct process {
     text_list argv, environment;
     ARRAY(struct module) modules;
     int threads; // streams are numbered from 0, the main thread; a stream may be empty
+    ARRAY(struct worker) workers; // in order of thread
     uint64_t events;
     int status;
     bool complete; // the tape goes on to the end of the process

@@ -60,6 +60,12 @@ static const struct column stream_columns[] = {
     INTEGER(stream_row, events, 0, INT64_MAX),
 };
 
+static const struct column worker_columns[] = {
+    INTEGER(worker_row, process, 1, MAX_PROCESSES),
+    INTEGER(worker_row, thread, 1, MAX_THREADS - 1),
+    TEXT(worker_row, url),
+};
+
 static const struct column warning_columns[] = {
     INTEGER(warning_row, id, 1, INT_MAX),
     INTEGER(warning_row, process, 0, MAX_PROCESSES),
@@ -103,6 +109,7 @@ const struct table tables[TABLE_COUNT] = {
     [TABLE_ENVIRONMENT] = {"environment", COLUMNS(text_columns), .key_count = 2},
     [TABLE_MODULES] = {"modules", COLUMNS(module_columns), .key_count = 2},
     [TABLE_STREAMS] = {"streams", COLUMNS(stream_columns), .key_count = 2},
+    [TABLE_WORKERS] = {"workers", COLUMNS(worker_columns), .key_count = 2},
     [TABLE_WARNINGS] = {"warnings", COLUMNS(warning_columns), .key_count = 1},
     [TABLE_CHUNKS] = {"chunks", COLUMNS(chunk_columns), .key_count = 3, .bulky = true},
     [TABLE_BLOBS] = {"blobs", COLUMNS(blob_columns), .key_count = 1, .unique = "hash"},

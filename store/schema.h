@@ -54,6 +54,11 @@ struct stream_row {
     int64_t process, thread, chunks, events;
 };
 
+struct worker_row {
+    int64_t process, thread;
+    struct bytes url;
+};
+
 struct warning_row {
     int64_t id, process;
     struct bytes text;
@@ -86,6 +91,7 @@ enum table_id {
     TABLE_ENVIRONMENT,
     TABLE_MODULES,
     TABLE_STREAMS,
+    TABLE_WORKERS,
     TABLE_WARNINGS,
     TABLE_CHUNKS,
     TABLE_BLOBS,

@@ -319,6 +319,14 @@ bool writer_add_output(struct writer *writer, int process, uint64_t sequence, en
     return true;
 }
 
+bool writer_add_worker(struct writer *writer, int process, struct worker worker,
+                       struct error *error)
+{
+    struct worker_row row = {process, worker.thread, bytes_of(worker.url)};
+    return find_process(writer, process, error) &&
+           add_to_catalog(writer, TABLE_WORKERS, &row, error);
+}
+
 bool writer_add_warning(struct writer *writer, int process, const char *text, struct error *error)
 {
     if (process && !find_process(writer, process, error))

@@ -19,7 +19,8 @@ struct writer *writer_create(const char *path, bool overwrite, const struct run 
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
                      struct error *error);
 
-// Stores all of `process` but threads, events, status and complete. Ids come in order from 1.
+// Stores all of `process` but threads, workers, events, status and complete. Ids come in order
+// from 1.
 bool writer_add_process(struct writer *writer, const struct process *process, struct error *error);
 
 // Appends to a thread's stream. Large FIELD_BYTES become blobs.
@@ -29,6 +30,9 @@ bool writer_add_event(struct writer *writer, int process, int thread, const stru
 // Keeps what the event `sequence` wrote to a sink, for people to read. Replay does not use it.
 bool writer_add_output(struct writer *writer, int process, uint64_t sequence, enum sink sink,
                        const void *data, size_t size, struct error *error);
+
+bool writer_add_worker(struct writer *writer, int process, struct worker worker,
+                       struct error *error);
 
 bool writer_add_warning(struct writer *writer, int process, const char *text, struct error *error);
 

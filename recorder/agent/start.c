@@ -1,5 +1,6 @@
 // Runs before the program's own constructors. In a program that is not Node, it only hands the
 // agent on, for a Node below.
+#include "recorder/node/start.h"
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/node/hooks.h"
@@ -16,6 +17,12 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
         const char *fault = node_begin(&welcome.node, &self.selector);
         if (fault)
             tape_abandon("%s", fault);
+        else
+            tape_settings(welcome.counted);
     }
     errno = saved_errno;
+}
+
+void javascript_begins(void)
+{
 }

@@ -9,7 +9,10 @@
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 const bool replaying = false;
@@ -18,6 +21,7 @@ enum { OUTPUT_FREE, OUTPUT_CLAIMED, OUTPUT_WANTED };
 
 static THREAD_LOCAL uint64_t last_sequence;
 static THREAD_LOCAL bool has_output;
+static THREAD_LOCAL char *next_worker; // its URL
 
 static void put_field(struct field field)
 {
@@ -34,13 +38,41 @@ static void put_record_head(uint64_t record, uint64_t sequence, uint64_t kind)
     ring_put(head, (size_t)(end - head));
 }
 
-void tape_begin(enum event_kind kind)
+static void put_event_head(enum event_kind kind)
 {
-    self.parked = true;
-    baton_take();
     uint64_t sequence = ++tree->last_sequence;
     put_record_head(RECORD_THREAD + (uint64_t)self.id, sequence - last_sequence, kind);
     last_sequence = sequence;
+}
+
+// Tells a replay how long to wait for the event that follows. It may have been a wait instead, so
+// the thread's processor time bounds it too.
+static void note_long_stretch(void)
+{
+    enum { LONG_CYCLES = 1 << 27, FEWEST_CYCLES_A_MS = 1000000 };
+    static THREAD_LOCAL uint64_t last_cycles, last_used_ms;
+    uint64_t now = __builtin_ia32_rdtsc(), cycles = now - last_cycles;
+    last_cycles = now;
+    struct timespec used;
+    if (cycles < LONG_CYCLES || kernel_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used) < 0)
+        return;
+    uint64_t used_ms = (uint64_t)(used.tv_sec * 1000 + used.tv_nsec / 1000000);
+    uint64_t stretch_ms = MIN(used_ms - last_used_ms, cycles / FEWEST_CYCLES_A_MS);
+    last_used_ms = used_ms;
+    if (!stretch_ms)
+        return;
+    put_event_head(EVENT_STRETCH);
+    tape_integer((int64_t)stretch_ms);
+    put_field((struct field){FIELD_END});
+}
+
+void tape_begin(enum event_kind kind)
+{
+    self.parked = true;
+    self.last_event = kind;
+    baton_take();
+    note_long_stretch();
+    put_event_head(kind);
     if (has_output && atomic_exchange(&tree->output, OUTPUT_FREE) == OUTPUT_WANTED)
         kernel_call(SYS_futex, &tree->output, FUTEX_WAKE, INT_MAX);
     has_output = false;
@@ -169,11 +201,30 @@ static void put_note(uint64_t record, struct field first, struct field second)
     tape_end();
 }
 
+static struct field text_field(const char *text)
+{
+    return (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)};
+}
+
 void tape_warn(const char *text)
 {
-    put_note(RECORD_WARNING,
-             (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)},
-             (struct field){FIELD_INTEGER});
+    put_note(RECORD_WARNING, text_field(text), (struct field){FIELD_INTEGER});
+}
+
+// A data: URL holds the whole program.
+void tape_next_thread_is_worker(const char *url)
+{
+    enum { LONGEST_URL = 1024 };
+    free(next_worker);
+    next_worker = strndup(url, LONGEST_URL);
+}
+
+void tape_thread_created(int id)
+{
+    if (next_worker)
+        put_note(RECORD_WORKER, text_field(next_worker), (struct field){FIELD_INTEGER, id});
+    free(next_worker);
+    next_worker = NULL;
 }
 
 void tape_child_ended(int pid, int wait_status)
@@ -192,6 +243,18 @@ const char *tape_next_text(enum event_kind kind)
 {
     (void)kind;
     return NULL;
+}
+
+int64_t tape_next_integer(int field)
+{
+    (void)field;
+    return 0;
+}
+
+int64_t tape_look_ahead(enum event_kind kind)
+{
+    (void)kind;
+    return 0;
 }
 
 void tape_abandon(const char *format, ...)

@@ -26,13 +26,14 @@ enum { PAGE_BYTES = 4096 };
 enum call_stage { CALL_NONE, CALL_MAKING, CALL_MADE };
 
 struct thread {
-    volatile char selector; // the kernel reads it to decide whether a call is trapped
-    bool in_program;        // false on the engine's threads, and where nothing is recorded
-    bool computing;         // in JavaScript or a pool job, where it does not hold the baton
-    volatile bool parked;   // from its last tape_yield() or tape_begin() to the end of that event
+    volatile char selector;  // the kernel reads it to decide whether a call is trapped
+    bool in_program;         // false on the engine's threads, and where nothing is recorded
+    volatile bool computing; // in JavaScript or a pool job, where it does not hold the baton
+    volatile bool parked;    // from its last tape_yield() or tape_begin() to the end of that event
     volatile enum call_stage stage;
-    int outside; // depth of outside_enter()
-    int id;      // its stream
+    int outside;    // depth of outside_enter()
+    int id;         // its stream
+    int last_event; // its kind
 };
 
 extern THREAD_LOCAL struct thread self;

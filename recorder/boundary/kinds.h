@@ -35,7 +35,13 @@ enum { BOUNDARY_RULES = 1 };
     X(25, COLLECTION, "a timed collection")                                                        \
     X(26, LIBRARY, "the loading of a library")                                                     \
     X(27, INSPECTOR, "a message from the inspector")                                               \
-    X(28, SWEPT, "the collection of an addon's Buffer")
+    X(28, SWEPT, "the collection of an addon's Buffer")                                            \
+    X(29, SETTINGS, "the settings of the recording")                                               \
+    X(30, CUT, "a throw at a counted block")                                                       \
+    X(31, OVERFLOW, "a stack overflow")                                                            \
+    X(32, OUT_OF_MEMORY, "a Worker running out of memory")                                         \
+    X(33, NOTICE, "a late message from the inspector")                                             \
+    X(34, STRETCH, "the time that a long computation took")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

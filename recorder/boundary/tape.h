@@ -48,13 +48,19 @@ bool tape_next_is(enum event_kind kind);
 // The first field of that event, which is a text, or NULL.
 const char *tape_next_text(enum event_kind kind);
 
+// A field of the calling thread's next event, or 0.
+int64_t tape_next_integer(int field);
+
+// The first field of its next event of this kind, however far ahead, or 0.
+int64_t tape_look_ahead(enum event_kind kind);
+
 // The program did something that cannot be recorded. A recording says so and stops.
 __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...);
 
-// For the launcher, which learns of them no other way. Neither is an event, and a replay ignores
-// them.
+// For the launcher, which learns of them no other way. None is an event, and a replay ignores them.
 void tape_warn(const char *text); // the program did something that may not replay
 void tape_child_ended(int pid, int wait_status);
+void tape_next_thread_is_worker(const char *url);
 
 // An event that only orders threads.
 static inline void tape_turn(enum event_kind kind)

@@ -73,6 +73,15 @@ static void *run_program_thread(void *context)
     return result;
 }
 
+static const pthread_attr_t *with_more_stack(const pthread_attr_t *attributes, pthread_attr_t *copy)
+{
+    size_t size = 0;
+    *copy = *attributes;
+    NEXT(pthread_attr_getstacksize)(copy, &size);
+    NEXT(pthread_attr_setstacksize)(copy, size * REPLAY_STACK_FACTOR);
+    return copy;
+}
+
 // A thread that is created outside belongs to the engine, and runs free.
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *), void *restrict argument)
@@ -88,6 +97,10 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     tape_begin(EVENT_THREAD_CREATE);
     *start = (struct start){routine, argument, program_threads++};
     tape_end();
+    tape_thread_created(start->id);
+    pthread_attr_t roomy;
+    if (replaying && attributes)
+        attributes = with_more_stack(attributes, &roomy);
     int failure = OUTSIDE(NEXT(pthread_create)(thread, attributes, run_program_thread, start));
     if (failure) {
         free(start);

@@ -9,6 +9,9 @@
 
 enum { MAX_THREADS = 65536 }; // over the life of a process
 
+// A replay's threads have this much more stack, for frames that the recording had optimised.
+enum { REPLAY_STACK_FACTOR = 4 };
+
 // How many program threads have ever started.
 extern int program_threads;
 
@@ -24,5 +27,6 @@ void computing_end(bool began);
 bool exclusive_begin(enum event_kind kind);
 void exclusive_end(bool was_computing);
 
-// Each mode's part in the start of a program thread. It runs on that thread.
+// Each mode's parts in the start of a program thread. The second runs on that thread.
+void tape_thread_created(int id);
 void tape_attach_thread(void);

@@ -71,25 +71,3 @@ NODE_HOOK(void, start_sampler, void *sampler)
             "it started V8's profiler by --prof or console.profile, which reprise cannot record");
     real_start_sampler(sampler);
 }
-
-// Its options come on the stack. No version has more than this.
-struct snapshot_options {
-    void *words[6];
-};
-
-NODE_HOOK(void *, snapshot_heap, void *profiler, struct snapshot_options options)
-{
-    if (!replaying)
-        tape_abandon("it took a heap snapshot, which reprise cannot record");
-    return real_snapshot_heap(profiler, options);
-}
-
-NODE_HOOK(v8_object, overflow_stack, struct isolate *isolate)
-{
-    static bool warned;
-    if (on_tape() && !warned) {
-        warned = true;
-        tape_warn("its stack overflowed, which happens at another depth in a replay");
-    }
-    return real_overflow_stack(isolate);
-}

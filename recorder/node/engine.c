@@ -2,6 +2,7 @@
 // collector and the compilers, which a replay runs differently.
 #include "recorder/boundary/threads.h"
 #include "recorder/node/builtins.h"
+#include "recorder/node/counter.h"
 
 // Integer arguments pass through untouched whatever their number and types, and so does a double.
 #define RUNS_OUTSIDE(name)                                                                         \
@@ -88,20 +89,17 @@ NODE_HOOK(bool, v8_initialize, int build_configuration)
     outside_enter();
     if (replaying)
         v8_set_flags(replay_v8_flags);
+    else if (counted)
+        v8_set_flags("--no-sparkplug");
     bool initialized = real_v8_initialize(build_configuration);
     v8_set_flags("--no-short-builtin-calls --no-wasm-async-compilation");
     outside_leave();
     return initialized;
 }
 
-// A crash report is full of addresses, which differ in a replay.
-NODE_HOOK(void, print_native_stack, void *file)
-{
-    outside_enter();
-    if (!replaying)
-        real_print_native_stack(file);
-    outside_leave();
-}
+// A crash report is full of addresses. In a replay it goes to the log.
+RUNS_OUTSIDE(print_native_stack)
+RUNS_OUTSIDE(fatal_check)
 
 // Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
 NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)

@@ -2,10 +2,11 @@
 // We stand between V8 and each, and all that V8 says goes on the tape.
 //
 // A profiler only looks, and its coverage would reset our clock, so a replay does not ask it at
-// all. Runtime's methods act on the program, so both modes carry them out. The rest are named.
+// all. Other methods act on the program, so both modes carry them out.
 #include "recorder/node/sessions.h"
 
-#include "recorder/boundary/map.h"
+#include "recorder/node/counter.h"
+#include "recorder/node/weak.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +19,19 @@ struct said {
     struct string_buffer *message;
 };
 
+struct queue {
+    struct said *first, **end;
+};
+
 struct channel_proxy {
     const struct channel_methods *methods;
     const struct channel_methods **channel;
-    struct said *held, **held_end; // the end is NULL unless a profiler is being asked
+    struct channel_proxy *next;
+    void *session;
+    int64_t serial;
+    bool holding, debugging;
+    struct queue held; // what V8 says while a request is with it
+    struct queue late; // what it says from the collector or a task
 };
 
 // A string_buffer around text that someone else owns.
@@ -32,8 +42,8 @@ struct borrowed_text {
 
 THREAD_LOCAL bool asking_profiler;
 
-// A session's address is used again only by a later session, which then takes over the proxy.
-static THREAD_LOCAL struct map proxies;
+static THREAD_LOCAL struct channel_proxy *proxies;
+static THREAD_LOCAL int64_t last_serial;
 
 static void do_nothing(void)
 {
@@ -67,18 +77,39 @@ static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffe
         (*proxy->channel)->respond(proxy->channel, (int)id, &owner);
 }
 
+static void enqueue(struct queue *queue, int64_t id, struct string_buffer **message)
+{
+    struct said *said = malloc(sizeof *said);
+    if (!said)
+        abort();
+    *said = (struct said){NULL, id, *message};
+    *(queue->first ? queue->end : &queue->first) = said;
+    queue->end = &said->next;
+    *message = NULL;
+}
+
+static struct said *drop_first(struct said *said)
+{
+    if (!said)
+        return NULL;
+    struct said *next = said->next;
+    delete_object(said->message);
+    free(said);
+    return next;
+}
+
+// A replay's V8 also tells of the debugger's own pauses and evaluations.
 static void respond(void *self_pointer, int id, struct string_buffer **message)
 {
     struct channel_proxy *proxy = self_pointer;
-    if (!proxy->held_end) {
-        deliver(proxy, id, *message);
+    if (replaying && (!on_tape() || (id == NOTIFICATION && !tape_next_is(EVENT_INSPECTOR))))
         return;
-    }
-    if (!(*proxy->held_end = malloc(sizeof(struct said))))
-        abort();
-    **proxy->held_end = (struct said){NULL, id, *message};
-    proxy->held_end = &(*proxy->held_end)->next;
-    *message = NULL;
+    if (proxy->holding)
+        enqueue(&proxy->held, id, message);
+    else if (self.outside && !tape_abandoned)
+        enqueue(&proxy->late, id, message);
+    else
+        deliver(proxy, id, *message);
 }
 
 static void notify(void *proxy, struct string_buffer **message)
@@ -93,13 +124,66 @@ NODE_HOOK(void **, inspector_connect, void **session, void *inspector, int group
         {do_nothing, do_nothing}, respond, notify, do_nothing};
     struct channel_proxy *proxy = on_tape() ? malloc(sizeof *proxy) : NULL;
     if (proxy)
-        *proxy = (struct channel_proxy){&methods, channel};
+        *proxy = (struct channel_proxy){&methods, channel, proxies, .serial = ++last_serial};
     real_inspector_connect(session, inspector, group, proxy ? proxy : channel, state, trust,
                            pause_state);
-    free(map_take(&proxies, (uintptr_t)*session));
     if (proxy)
-        map_put(&proxies, (uintptr_t)*session, proxy);
+        (proxies = proxy)->session = *session;
     return session;
+}
+
+static struct channel_proxy **link_to(const void *session)
+{
+    struct channel_proxy **link = &proxies;
+    while (*link && (*link)->session != session)
+        link = &(*link)->next;
+    return link;
+}
+
+NODE_HOOK(void, destroy_session, void *session)
+{
+    real_destroy_session(session);
+    struct channel_proxy **link = link_to(session), *proxy = *link;
+    if (!proxy)
+        return;
+    *link = proxy->next;
+    while (proxy->late.first)
+        proxy->late.first = drop_first(proxy->late.first);
+    free(proxy);
+}
+
+bool program_debugs_itself(void)
+{
+    const struct channel_proxy *proxy = proxies;
+    while (proxy && !proxy->debugging)
+        proxy = proxy->next;
+    return proxy && on_tape();
+}
+
+static struct channel_proxy *next_with_notice(void)
+{
+    if (replaying && !(on_tape() && tape_next_is(EVENT_NOTICE)))
+        return NULL;
+    struct channel_proxy *proxy = proxies;
+    while (proxy && !(replaying ? proxy->serial == tape_next_integer(0) : !!proxy->late.first))
+        proxy = proxy->next;
+    return proxy;
+}
+
+bool sessions_catch_up(void)
+{
+    bool any = false;
+    for (struct channel_proxy *proxy; (proxy = next_with_notice()); any = true) {
+        tape_begin(EVENT_NOTICE);
+        tape_integer(proxy->serial);
+        tape_end();
+        struct said *said = proxy->late.first;
+        if (said)
+            proxy->late.first = said->next;
+        deliver(proxy, said ? said->id : 0, said ? said->message : NULL);
+        drop_first(said);
+    }
+    return any;
 }
 
 static char character_at(struct string_view text, size_t at)
@@ -132,26 +216,34 @@ static bool starts_with(const char *text, const char *prefix)
 static bool only_looks(const char *method)
 {
     return starts_with(method, "Profiler.") || starts_with(method, "Schema.") ||
-           (starts_with(method, "HeapProfiler.") &&
-            (strstr(method, "Sampling") || strstr(method, "able")));
+           starts_with(method, "HeapProfiler.");
+}
+
+// These tell of scripts, contexts or messages, as many as the collector has left.
+static bool takes_stock(const char *method)
+{
+    const char *name = strchr(method, '.');
+    return name && strcmp(name, ".enable") == 0;
 }
 
 static void (*real_inspector_dispatch)(void *, struct string_view);
 
-static void ask_profiler(struct channel_proxy *proxy, void *session, struct string_view request)
+// The tape says how many messages there are.
+static void ask_outside(struct channel_proxy *proxy, struct string_view request, bool profiler)
 {
     size_t count = 0;
-    if (!replaying) {
-        proxy->held_end = &proxy->held;
-        asking_profiler = true;
+    if (counted && profiler) // its coverage must not come before ours in one mode only
+        counter_start();
+    if (!replaying || !profiler) {
+        proxy->holding = true;
+        asking_profiler = profiler;
         outside_enter();
-        real_inspector_dispatch(session, request);
+        real_inspector_dispatch(proxy->session, request);
         outside_leave();
-        asking_profiler = false;
-        proxy->held_end = NULL;
+        asking_profiler = proxy->holding = false;
     }
-    struct said *said = proxy->held;
-    proxy->held = NULL;
+    struct said *said = proxy->held.first;
+    proxy->held.first = NULL;
     for (const struct said *each = said; each; each = each->next)
         count++;
     tape_begin(EVENT_INSPECTOR);
@@ -159,30 +251,27 @@ static void ask_profiler(struct channel_proxy *proxy, void *session, struct stri
     tape_end();
 
     // The program may disconnect as it hears an answer, and V8 sends that last.
-    for (struct channel_proxy stable = *proxy; count--;) {
+    for (struct channel_proxy stable = *proxy; count--; said = drop_first(said))
         deliver(&stable, said ? said->id : 0, said ? said->message : NULL);
-        struct said *done = said;
-        if (done) {
-            said = done->next;
-            delete_object(done->message);
-            free(done);
-        }
-    }
 }
 
 NODE_HOOK(void, inspector_dispatch, void *session, struct string_view request)
 {
-    struct channel_proxy *proxy = on_tape() ? map_get(&proxies, (uintptr_t)session) : NULL;
-    char method[METHOD_SIZE] = "";
-    if (proxy)
-        read_method(request, method);
-    if (proxy && only_looks(method)) {
-        ask_profiler(proxy, session, request);
+    struct channel_proxy *proxy = on_tape() ? *link_to(session) : NULL;
+    if (!proxy) {
+        real_inspector_dispatch(session, request);
         return;
     }
-    if (proxy && !starts_with(method, "Runtime."))
-        tape_abandon("it sent %s to its own inspector, which reprise cannot record", method);
-    real_inspector_dispatch(session, request);
+    char method[METHOD_SIZE];
+    read_method(request, method);
+    if (starts_with(method, "Debugger.") && strstr(method, "able"))
+        proxy->debugging = takes_stock(method);
+    if (strcmp(method, "HeapProfiler.getObjectByHeapObjectId") == 0)
+        tape_abandon("it took an object out of a heap snapshot, which reprise cannot record");
+    if (on_tape() && (only_looks(method) || takes_stock(method)))
+        ask_outside(proxy, request, only_looks(method));
+    else
+        real_inspector_dispatch(session, request);
 }
 
 // The ids of objects hold one of these, and the program sends them back.

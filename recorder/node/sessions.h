@@ -26,3 +26,6 @@ struct channel_methods {
 
 // Set while a session's request is with one of V8's profilers.
 extern THREAD_LOCAL bool asking_profiler;
+
+// Whether one of this thread's own sessions has turned the debugger on.
+bool program_debugs_itself(void);

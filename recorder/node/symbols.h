@@ -72,8 +72,9 @@
     HOOKED(preload_certificates, "_ZN4node6crypto33StartLoadingCertificatesOffThreadERKN2v820FunctionCallbackInfoINS1_5ValueEEE", .optional = true) \
     HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE" \
         OR "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_36StartExecutionCallbackInfoWithModuleEEE") \
+    USED(start_time, "_ZN4node11performance25performance_process_startE") \
+    USED(start_date, "_ZN4node11performance35performance_process_start_timestampE") \
     HOOKED(pause_loop, "_ZN4node9inspector19NodeInspectorClient21runMessageLoopOnPauseEi")         \
-    HOOKED(quit_pause_loop, "_ZN4node9inspector19NodeInspectorClient22quitMessageLoopOnPauseEv")   \
     USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
     USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
@@ -82,7 +83,7 @@
     USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE" \
         OR "_ZN4node11http_parser6Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
     USED(create_worker, "_ZN4node6worker6Worker3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
-    USED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE" \
+    HOOKED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE" \
         OR "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataEb") \
     USED(construct_port, "_ZN4node6worker11MessagePortC1EPNS_11EnvironmentEN2v85LocalINS4_7ContextEEENS5_INS4_6ObjectEEE") \
     HOOKED(operator_new, "_Znwm") \
@@ -96,7 +97,8 @@
     USED(reference_collected, "_ZN6v8impl9Reference12WeakCallbackERKN2v816WeakCallbackInfoIS0_EE") \
     USED(async_wrap_method, "_ZNK4node9AsyncWrap18IsDoneInitializingEv") \
     HOOKED(wrap_memory, "_ZN2v811ArrayBuffer15NewBackingStoreEPvmPFvS1_mS1_ES1_") \
-    USED(external_buffer_swept, "_ZZN4node6Buffer12_GLOBAL__N_112CallbackInfo24CreateTrackedArrayBufferEPNS_11EnvironmentEPcmPFvS5_PvES6_ENUlS6_mS6_E_4_FUNES6_mS6_") \
+    USED(external_buffer_swept, "_ZZN4node6Buffer12_GLOBAL__N_112CallbackInfo24CreateTrackedArrayBufferEPNS_11EnvironmentEPcmPFvS5_PvES6_ENUlS6_mS6_E_4_FUNES6_mS6_" \
+        OR "_ZZN4node6Buffer12_GLOBAL__N_112CallbackInfo24CreateTrackedArrayBufferEPNS_11EnvironmentEPcmPFvS5_PvES6_ENUlS6_mS6_E_8__invokeES6_mS6_") \
     HOOKED(destroy_object, "_ZN4node10BaseObjectD1Ev") \
     HOOKED(collection_began, "_ZN4node11performance26MarkGarbageCollectionStartEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
     HOOKED(collection_ended, "_ZN4node11performance24MarkGarbageCollectionEndEPN2v87IsolateENS1_6GCTypeENS1_15GCCallbackFlagsEPv") \
@@ -109,6 +111,7 @@
     HOOKED(start_tracing, "_ZN4node7tracing15NodeTraceWriterC1ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE") \
     HOOKED(start_sampler, "_ZN2v87sampler7Sampler5StartEv") \
     HOOKED(snapshot_heap, "_ZN2v88internal12HeapProfiler12TakeSnapshotENS_12HeapProfiler19HeapSnapshotOptionsE") \
+    HOOKED(serialize_snapshot, "_ZNK2v812HeapSnapshot9SerializeEPNS_12OutputStreamENS0_19SerializationFormatE") \
     HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
     HOOKED(create_snapshot, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataE" \
         OR "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataEb") \
@@ -120,6 +123,8 @@
     HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv" \
         OR "_ZThn48_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
+    HOOKED(worker_out_of_memory, "_ZN4node6worker6Worker13NearHeapLimitEPvmm") \
+    HOOKED(watch_heap_limit, "_ZN2v87Isolate24AddNearHeapLimitCallbackEPFmPvmmES1_") \
     HOOKED(script_timed_out, "_ZN4node8Watchdog5TimerEP10uv_timer_s") \
     HOOKED(interrupt_javascript, "_ZN4node11Environment22RequestInterruptFromV8Ev") \
     HOOKED(before_exit, "_ZN4node21EmitProcessBeforeExitEPNS_11EnvironmentE") \
@@ -151,6 +156,7 @@
     HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
     HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE" \
         OR "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsENS0_21PerformHeapLimitCheckENS0_34PerformIneffectiveMarkCompactCheckE") \
+    HOOKED(fatal_check, "_Z8V8_FatalPKcz") \
     HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv")                                               \
     HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv")                            \
     HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv")                                     \
@@ -224,9 +230,12 @@
         OR "_ZN2v88internalL9flag_hashE.0") \
     USED(flag_values, "_ZN2v88internal8v8_flagsE") \
     /* V8: counting and stopping */                                                                \
-    USED(count_block, "Builtins_IncBlockCounter")                                                  \
+    HOOKED(count_block, "Builtins_IncBlockCounter") \
+    USED(count_in_interpreter, "Builtins_IncBlockCounterHandler") \
+    USED(count_in_interpreter_widest, "Builtins_IncBlockCounterExtraWideHandler") \
+    USED(set_stack_limit, "_ZN2v87Isolate13SetStackLimitEm")                                                  \
     USED(c_entry, "Builtins_CEntry_Return1_ArgvOnStack_NoBuiltinExit")                             \
-    USED(select_coverage, "_ZN2v85debug8Coverage10SelectModeEPNS_7IsolateENS0_12CoverageModeE")    \
+    HOOKED(select_coverage, "_ZN2v85debug8Coverage10SelectModeEPNS_7IsolateENS0_12CoverageModeE")    \
     USED(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")                      \
     USED(deoptimize_all, "_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE")             \
     USED(watch_calls, "_ZN2v85debug26SetBreakOnNextFunctionCallEPNS_7IsolateE")                    \
@@ -273,6 +282,10 @@
     /* V8: the inspector */                                                                        \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
     HOOKED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
+    HOOKED(destroy_session, "_ZN12v8_inspector22V8InspectorSessionImplD0Ev") \
+    HOOKED(destroy_inspector, "_ZN12v8_inspector15V8InspectorImplD1Ev") \
+    HOOKED(let_script_go, "_ZN12v8_inspector12_GLOBAL__N_112ActualScript8MakeWeakEv" \
+        OR "_ZN12v8_inspector16V8DebuggerScript8MakeWeakEv") \
     HOOKED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
     HOOKED(user_hides_script, "_ZN12v8_inspector10V8Debugger20IsFunctionBlackboxedEN2v85LocalINS1_5debug6ScriptEEERKNS3_8LocationES8_") \
     USED(script_name, "_ZNK2v85debug6Script4NameEv") \
@@ -288,6 +301,8 @@ enum node_symbol {
 #undef X
         SYMBOL_COUNT
 };
+
+enum { ISOLATE_STACK_LIMIT = 16 }; // StackGuard's real_jslimit_, in every version
 
 // Offsets are in bytes.
 struct node_layout {
@@ -335,6 +350,9 @@ struct node_layout {
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true, .callback_info_is_frame = true},
 // clang-format on
+
+// The last value of the clock that counts blocks.
+#define END_OF_TIME UINT64_MAX
 
 // A hook overwrites this much with a jump.
 enum { JUMP_SIZE = 5 };

@@ -24,7 +24,7 @@ struct runner {
     void *_Atomic loop;
     struct isolate *_Atomic isolate;
     struct thread *_Atomic thread;
-    _Atomic bool told_to_stop;
+    _Atomic enum stop_request stop_request;
     struct held_task *_Atomic posted; // newest first
     struct held_task *waiting;        // oldest first; for the isolate's thread only
 };
@@ -208,12 +208,38 @@ static bool has_other_isolate(bool running)
     return false;
 }
 
-bool exchange_told_to_stop(const struct isolate *isolate, bool told)
+static struct runner *runner_of(const struct isolate *isolate)
 {
-    for (struct runner *runner = runners; runner; runner = runner->next)
-        if (runner->thread && runner->isolate == isolate)
-            return atomic_exchange(&runner->told_to_stop, told);
-    return false;
+    struct runner *runner = runners;
+    while (runner && !(runner->thread && runner->isolate == isolate))
+        runner = runner->next;
+    return runner;
+}
+
+bool runs_javascript(const struct isolate *isolate)
+{
+    const struct runner *runner = runner_of(isolate);
+    const struct thread *thread = runner ? runner->thread : NULL;
+    return thread && thread->computing;
+}
+
+void put_stop_request(const struct isolate *isolate, enum stop_request request)
+{
+    struct runner *runner = runner_of(isolate);
+    if (runner)
+        runner->stop_request = request;
+}
+
+enum stop_request stop_request_of(const struct isolate *isolate)
+{
+    const struct runner *runner = runner_of(isolate);
+    return runner ? runner->stop_request : STOP_NONE;
+}
+
+bool take_stop_request(const struct isolate *isolate, enum stop_request request)
+{
+    struct runner *runner = runner_of(isolate);
+    return runner && atomic_compare_exchange_strong(&runner->stop_request, &request, STOP_NONE);
 }
 
 bool other_isolates_exist(void)
@@ -292,6 +318,7 @@ static bool catch_up(const void *loop)
             continue;
         clear_tasks(runner, true);
         news |= gc_timings_catch_up(runner->isolate);
+        news |= sessions_catch_up();
         news |= external_buffers_catch_up();
         news |= weak_handles_catch_up(runner->isolate);
         news |= weak_references_catch_up(runner->isolate);
@@ -309,6 +336,7 @@ NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
 // The last turn may have collected something too.
 NODE_HOOK(long, before_exit, void *environment)
 {
-    catch_up(NULL);
+    while (catch_up(NULL))
+        continue;
     return real_before_exit(environment);
 }

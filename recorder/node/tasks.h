@@ -11,5 +11,9 @@ bool other_isolates_exist(void);
 // Whether every other thread that runs JavaScript is at an event. For the holder of the baton.
 bool other_isolates_are_parked(void);
 
-// A flag of each isolate, for any thread. Gives its old value.
-bool exchange_told_to_stop(const struct isolate *isolate, bool told);
+// These are for any thread.
+enum stop_request { STOP_NONE, STOP_BY_CUT, STOP_BY_V8 };
+bool runs_javascript(const struct isolate *isolate);
+void put_stop_request(const struct isolate *isolate, enum stop_request request);
+enum stop_request stop_request_of(const struct isolate *isolate);
+bool take_stop_request(const struct isolate *isolate, enum stop_request request); // if it is that

@@ -2,21 +2,41 @@
 
 #include "recorder/boundary/clocks.h"
 #include "recorder/boundary/threads.h"
+#include "recorder/node/cuts.h"
 #include "recorder/node/tasks.h"
-
-#include <string.h>
 
 // A thread that makes no event for this long is taken to be in a loop that never will.
 enum { PARKING_PATIENCE_NS = 50000000 };
 
-static const char in_javascript[] = "JavaScript";
 static const struct timespec parking_pause = {.tv_nsec = 50000};
+
+static void (*real_request_termination)(struct isolate *);
+
+// A wait or a regular expression comes to no block, and is left to V8.
+static bool terminate_by_cut(struct isolate *isolate)
+{
+    if (!runs_javascript(isolate))
+        return false;
+    put_stop_request(isolate, STOP_BY_CUT);
+    request_termination_cut(isolate);
+    int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
+    while (stop_request_of(isolate) == STOP_BY_CUT && runs_javascript(isolate) &&
+           steady_nanoseconds() < deadline)
+        kernel_call(SYS_nanosleep, &parking_pause);
+    return !take_stop_request(isolate, STOP_BY_CUT);
+}
 
 NODE_HOOK(void, request_termination, struct isolate *isolate)
 {
-    exchange_told_to_stop(isolate, true);
-    if (!replaying || !on_tape())
+    bool may_cut = counted && on_tape() && isolate != v8_current_isolate();
+    if (may_cut)
+        tape_yield();
+    if (!(replaying && on_tape()) && !(may_cut && terminate_by_cut(isolate))) {
+        put_stop_request(isolate, STOP_BY_V8);
         real_request_termination(isolate);
+    }
+    if (may_cut)
+        tape_turn(EVENT_REJOIN);
 }
 
 // V8 also terminates an evaluation that is about to have a side effect, at the same place in any
@@ -24,10 +44,11 @@ NODE_HOOK(void, request_termination, struct isolate *isolate)
 static void note_termination(const struct isolate *isolate)
 {
     if (!on_tape() ||
-        !(replaying ? tape_next_is(EVENT_TERMINATED) : exchange_told_to_stop(isolate, false)))
+        !(replaying ? tape_next_is(EVENT_TERMINATED) : take_stop_request(isolate, STOP_BY_V8)))
         return;
     tape_begin(EVENT_TERMINATED);
-    tape_text(self.computing ? in_javascript : "");
+    tape_integer(counted ? (int64_t)current_block() : 0);
+    tape_integer(self.computing);
     tape_end();
 }
 
@@ -56,12 +77,52 @@ NODE_HOOK(bool, take_termination_request, void *guard)
     return requested;
 }
 
+static v8_object terminate_in_this_block(bool interpreted)
+{
+    (void)interpreted;
+    real_request_termination(v8_current_isolate());
+    return 0;
+}
+
+// Node ends a Worker from inside the collector, which a replay runs at other times.
+static THREAD_LOCAL void *own_worker;
+
+NODE_HOOK(size_t, worker_out_of_memory, void *worker, size_t limit, size_t first_limit)
+{
+    if (replaying || !self.in_program || tape_abandoned)
+        return real_worker_out_of_memory(worker, limit, first_limit);
+    int depth = self.outside;
+    self.outside = 1;
+    outside_leave();
+    tape_turn(EVENT_OUT_OF_MEMORY);
+    limit = real_worker_out_of_memory(worker, limit, first_limit);
+    if (depth)
+        outside_enter();
+    self.outside = depth;
+    return limit;
+}
+
+NODE_HOOK(void, watch_heap_limit, struct isolate *isolate, void *callback, void *worker)
+{
+    if ((uintptr_t)callback == node_spans[SYMBOL_worker_out_of_memory].start)
+        own_worker = worker;
+    real_watch_heap_limit(isolate, callback, worker);
+}
+
 // Native code on the way into JavaScript must not be stopped in its place.
 void terminate_if_due(void)
 {
-    const char *where = tape_next_text(EVENT_TERMINATED);
-    struct isolate *isolate = where ? v8_current_isolate() : NULL;
-    if (isolate && (self.computing || strcmp(where, in_javascript) != 0))
+    if (own_worker && tape_next_is(EVENT_OUT_OF_MEMORY)) {
+        tape_turn(EVENT_OUT_OF_MEMORY);
+        real_worker_out_of_memory(own_worker, 0, 0);
+    }
+    struct isolate *isolate = tape_next_is(EVENT_TERMINATED) ? v8_current_isolate() : NULL;
+    if (!isolate)
+        return;
+    uint64_t block = (uint64_t)tape_next_integer(0);
+    if (block > current_block())
+        alarm_set(ALARM_TERMINATION, block, terminate_in_this_block);
+    else if (self.computing || !tape_next_integer(1))
         real_request_termination(isolate);
 }
 
@@ -74,8 +135,6 @@ v8_object throw_termination_now(struct isolate *isolate)
 // event, so a recording waits for that too.
 NODE_HOOK(void, stop_environment, void *environment, int flags)
 {
-    if (self.in_program && self.outside && !replaying)
-        tape_abandon("a Worker ran out of memory, at a moment that a replay cannot find");
     bool was_computing = exclusive_begin(EVENT_STOP);
     int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
     while (!replaying && on_tape() && !other_isolates_are_parked() &&
@@ -87,7 +146,7 @@ NODE_HOOK(void, stop_environment, void *environment, int flags)
 
 NODE_HOOK(void, script_timed_out, void *timer)
 {
-    if (on_tape())
-        tape_warn("a vm timeout stopped a script, and a replay stops it at its last call instead");
+    if (on_tape() && !counted)
+        tape_warn("a vm timeout stopped a script; record with --counted to keep how far it came");
     real_script_timed_out(timer);
 }

@@ -1,6 +1,6 @@
-// Stopping JavaScript from outside, as worker.terminate() and process.exit() in a Worker do. V8
-// obeys at its next check, and where that is depends on the compiler. So a recording makes an event
-// of it, and a replay asks V8 straight after the event before.
+// JavaScript that is stopped from outside: by worker.terminate(), a vm timeout, or the end of the
+// process. Unless that is a cut, a replay stops it right after the last event that it made, so how
+// far it came after that is not replayed.
 #pragma once
 
 #include "recorder/node/v8.h"

@@ -8,6 +8,7 @@
 bool weak_references_catch_up(struct isolate *isolate); // WeakRef and FinalizationRegistry
 bool weak_handles_catch_up(struct isolate *isolate);    // native objects
 bool external_buffers_catch_up(void);
+bool sessions_catch_up(void);
 bool gc_timings_catch_up(struct isolate *isolate);
 
 // Whether FinalizationRegistry callbacks are left to weak_references_catch_up().

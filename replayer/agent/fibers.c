@@ -37,9 +37,8 @@ struct first_frame {
 void fiber_switch(void **save, void *stack_pointer, uintptr_t thread_pointer);
 void fiber_launch(void);
 
-bool fibers_frozen;
-
 static struct fiber main_fiber, *current = &main_fiber, *unused;
+static struct fiber *thawed; // while the others are frozen
 static int last_id = FIRST_FIBER_ID;
 static bool program_may_wake; // a program fiber may be RUNNABLE, other than the current one
 
@@ -55,9 +54,14 @@ void tape_attach_thread(void)
     stream_of(self.id)->fiber = current;
 }
 
+void fibers_freeze(bool frozen)
+{
+    thawed = frozen ? current : NULL;
+}
+
 static bool may_run(const struct fiber *fiber)
 {
-    return !fibers_frozen || !fiber->in_program || fiber == &main_fiber;
+    return !thawed || !fiber->in_program || fiber == thawed;
 }
 
 // Starts after the current fiber, so that one which yields lets the others run.
@@ -82,7 +86,7 @@ static struct fiber *choose(void)
     if (fiber || (find(BLOCKED, true, false) && (fiber = find(RUNNABLE, false, false))))
         return fiber;
 
-    const struct stream *stream = fibers_frozen ? NULL : stream_in_turn();
+    const struct stream *stream = thawed ? NULL : stream_in_turn();
     if (stream && stream->fiber && stream->fiber->state == AT_EVENT)
         return stream->fiber;
     if ((fiber = find(RUNNABLE, false, false)))

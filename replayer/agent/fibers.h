@@ -10,8 +10,8 @@ void fibers_start(void);
 // Returns when the calling thread's event is the next on the tape.
 void fiber_await_turn(void);
 
-// While set, the other program threads stay where they are.
-extern bool fibers_frozen;
+// While frozen, the other program threads stay where they are.
+void fibers_freeze(bool frozen);
 
 // False if it timed out, which happens only when nothing else can run.
 bool fiber_wait(const void *address, bool has_timeout);

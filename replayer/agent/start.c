@@ -1,4 +1,5 @@
 // Runs after the loader, inside the sandbox, and before the program's own constructors.
+#include "recorder/node/start.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/node/hooks.h"
 #include "replayer/agent/fibers.h"
@@ -34,4 +35,6 @@ __attribute__((constructor)) static void start_replaying(void)
     const char *fault = node_begin(&image->node, &always_trap);
     if (fault)
         diverge("%s", fault);
+    watch_for_endless_code();
+    tape_settings(false);
 }

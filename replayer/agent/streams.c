@@ -14,10 +14,21 @@ static size_t live_count, started;
 
 static uint64_t events_taken;
 
-static void advance(struct stream *stream)
+static void decode_next(struct stream *stream)
 {
     if (stream->rest.at == stream->rest.end || !decode_event(&stream->rest, &stream->next))
         stream->next.sequence = NO_EVENT;
+}
+
+void stream_advance(struct stream *stream)
+{
+    decode_next(stream);
+    stream->stretch_ms = 0;
+    if (stream->next.sequence == NO_EVENT || stream->next.kind != EVENT_STRETCH)
+        return;
+    struct decoder fields = event_fields(&stream->next);
+    stream->stretch_ms = (uint32_t)decode_field(&fields).integer | 1; // never 0
+    decode_next(stream);
 }
 
 bool streams_open(void)
@@ -31,7 +42,7 @@ bool streams_open(void)
     for (size_t i = 0; i < stream_count; i++) {
         const uint8_t *bytes = image_at(extents[i].offset);
         streams[i].rest = (struct decoder){bytes, bytes + extents[i].size};
-        advance(&streams[i]);
+        stream_advance(&streams[i]);
     }
     streams[stream_count].next.sequence = NO_EVENT;
     return true;
@@ -64,9 +75,14 @@ struct stream *stream_in_turn(void)
 struct event stream_take(struct stream *stream)
 {
     struct event event = stream->next;
-    advance(stream);
-    events_taken++;
+    events_taken += stream->stretch_ms ? 2 : 1;
+    stream_advance(stream);
     return event;
+}
+
+uint64_t streams_taken(void)
+{
+    return events_taken;
 }
 
 bool streams_finished(void)

@@ -5,7 +5,8 @@
 
 struct stream {
     struct decoder rest;
-    struct event next; // its sequence is NO_EVENT once the stream has run out
+    struct event next;   // its sequence is NO_EVENT once the stream has run out
+    uint64_t stretch_ms; // how long the thread computed before `next`, if that was long
     struct fiber *fiber;
 };
 
@@ -17,5 +18,7 @@ struct stream *stream_of(int thread);
 // The stream with the next event of all, or NULL if the threads that have started have none.
 struct stream *stream_in_turn(void);
 
+void stream_advance(struct stream *stream); // for a copy, to look ahead
 struct event stream_take(struct stream *stream);
+uint64_t streams_taken(void); // events
 bool streams_finished(void);

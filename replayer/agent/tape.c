@@ -1,5 +1,7 @@
 // The tape in a replay: results come from it, requests are checked against it, and any difference
 // is a divergence.
+#include "recorder/boundary/threads.h"
+#include "recorder/node/stack_limit.h"
 #include "recorder/node/termination.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
@@ -22,7 +24,7 @@ static void report_divergence(const char *format, va_list arguments)
 {
     static char text[STACK_TEXT_SIZE];
     outside_enter();
-    fibers_frozen = true;
+    fibers_freeze(true);
     vsnprintf(text, DIVERGENCE_SIZE, format, arguments);
     report(REPORT_DIVERGED, 0, 0, text, strlen(text));
     reports_flush();
@@ -64,6 +66,7 @@ void tape_begin(enum event_kind kind)
     fiber_await_turn();
     event = stream_take(stream_of(self.id));
     fields = event_fields(&event);
+    self.last_event = kind;
     if (event.kind != kind)
         diverge("at event %" PRIu64 " on thread %d: expected %s, but the program came to %s",
                 event.sequence, self.id, event_kind_name(event.kind), event_kind_name(kind));
@@ -80,17 +83,20 @@ static void check_all_read(void)
 void tape_end(void)
 {
     check_all_read();
-    if (self.id == 0)
+    if (self.id == image->thread)
         note_event(event.sequence);
     if (streams_finished())
         report_and_exit(REPORT_ENDED);
+    if (stream_of(self.id)->next.sequence == NO_EVENT)
+        note_last_event();
+    stack_limit_follow_tape();
     terminate_if_due();
 }
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
     check_all_read();
-    for (size_t done = 0; size && !image->debugging;) {
+    for (size_t done = 0; size && image->thread == NOT_DEBUGGED;) {
         size_t part = pieces->iov_len - done < size ? pieces->iov_len - done : size;
         part = part < OUTPUT_PIECE ? part : OUTPUT_PIECE;
         report(REPORT_OUTPUT, event.sequence, sink, (const char *)pieces->iov_base + done, part);
@@ -126,6 +132,16 @@ void tape_child_ended(int pid, int wait_status)
     (void)pid, (void)wait_status;
 }
 
+void tape_next_thread_is_worker(const char *url)
+{
+    (void)url;
+}
+
+void tape_thread_created(int id)
+{
+    (void)id;
+}
+
 bool tape_next_is(enum event_kind kind)
 {
     const struct event *next = &stream_of(self.id)->next;
@@ -139,6 +155,29 @@ const char *tape_next_text(enum event_kind kind)
     struct decoder next = event_fields(&stream_of(self.id)->next);
     struct field field = decode_field(&next);
     return field.size && !field.data[field.size - 1] ? (const char *)field.data : NULL;
+}
+
+static int64_t integer_field(const struct event *of, int index)
+{
+    struct decoder decoder = event_fields(of);
+    struct field field = decode_field(&decoder);
+    while (index--)
+        field = decode_field(&decoder);
+    return field.type == FIELD_INTEGER ? field.integer : 0;
+}
+
+int64_t tape_next_integer(int field)
+{
+    const struct event *next = &stream_of(self.id)->next;
+    return next->sequence == NO_EVENT ? 0 : integer_field(next, field);
+}
+
+int64_t tape_look_ahead(enum event_kind kind)
+{
+    struct stream ahead = *stream_of(self.id);
+    while (ahead.next.sequence != NO_EVENT && ahead.next.kind != kind)
+        stream_advance(&ahead);
+    return ahead.next.sequence == NO_EVENT ? 0 : integer_field(&ahead.next, 0);
 }
 
 enum sink tape_claim_sink(int descriptor)

@@ -38,7 +38,7 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
     outside_enter();
-    fibers_frozen = true;
+    fibers_freeze(true);
     uint64_t suspended = counter_suspend();
     way = stepping ? IN_A_COPY : WITHOUT_EFFECTS;
     refused = false;
@@ -49,7 +49,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     }
     way = NOT_A_CONDITION;
     counter_resume(suspended);
-    fibers_frozen = false;
+    fibers_freeze(false);
     outside_leave();
     return hit;
 }

@@ -1,14 +1,15 @@
-// The parts of the replaying agent that count, stop and inspect V8. They serve the main thread.
+// The parts of the replaying agent that count, stop and inspect V8. They serve one thread.
 #pragma once
 
-#include "recorder/node/v8.h"
+#include "recorder/node/counter.h"
+#include "recorder/node/optimizers.h"
 #include "replayer/agent/replaying.h"
 
 extern struct isolate *debugged;
 
 static inline bool is_debugged_thread(void)
 {
-    return debugged && self.id == 0 && on_tape();
+    return debugged && self.id == image->thread && on_tape();
 }
 
 // V8's v8::internal::Debug.
@@ -20,19 +21,12 @@ static inline void *debug_of(struct isolate *isolate)
 // orders.c: reports that the process is parked, and obeys until an order lets the program run.
 void park(void);
 
-// counter.c
-void counter_start(void);
-uint64_t current_block(void);
-uint64_t counter_suspend(void); // what runs until counter_resume() is not counted
-void counter_resume(uint64_t suspended);
+// running.c
+void clock_start(void);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // then stops for good
 void run_to_event(uint64_t sequence);
-
-// optimizers.c
-void forbid_optimizers(void); // and throws their code away
-void allow_optimizers(void);
 
 // frames.c
 typedef void function_visitor(v8_handle shared_info, void *context);
@@ -54,5 +48,6 @@ extern bool stepping;
 
 // inspector.c
 void inspector_attach(void);
+bool is_our_agent(void *const *agent); // a V8DebuggerAgentImpl
 void inspector_require(void);
 void inspector_send(const char *message, size_t size);

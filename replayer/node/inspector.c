@@ -38,6 +38,16 @@ static void do_nothing(void)
 {
 }
 
+// Its session is among its first fields.
+bool is_our_agent(void *const *agent)
+{
+    enum { FIRST_FIELDS = 6 };
+    for (int i = 0; session && i < FIRST_FIELDS; i++)
+        if (agent[i] == session)
+            return true;
+    return false;
+}
+
 void inspector_require(void)
 {
     static const char why[] = "Node gave this process no inspector, as it does with `node --test` "
@@ -66,4 +76,25 @@ void inspector_attach(void)
     inspector_connect(&session, inspector, NODE_CONTEXT_GROUP, &channel, (struct string_view){true},
                       FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
     inspector_send(enable, strlen(enable));
+}
+
+// A Worker's time ends here. The session must not outlive the inspector.
+NODE_HOOK(void, destroy_inspector, void *inspector)
+{
+    if (session && self.id == image->thread) {
+        if (image->thread)
+            report_and_exit(REPORT_ENDED);
+        outside_enter();
+        delete_object(session);
+        outside_leave();
+        session = debugged = NULL;
+    }
+    real_destroy_inspector(inspector);
+}
+
+// Each script is kept, so that its source can be asked for at the end of the run.
+NODE_HOOK(void, let_script_go, void *script)
+{
+    if (!session || self.id != image->thread)
+        real_let_script_go(script);
 }

@@ -1,4 +1,5 @@
 // What a parked process does.
+#include "recorder/node/start.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/node/debugger.h"
 
@@ -50,7 +51,7 @@ static void set_out(struct message order, const void *data)
         break;
     case ORDER_SCAN:
         scan_for_pauses(order.b);
-        allow_optimizers();
+        allow_optimizers(HOLD_FOR_DEBUGGER);
         run_until(order.a);
         break;
     case ORDER_PAUSE:
@@ -67,7 +68,7 @@ void park(void)
     struct place place = current_place();
     report(REPORT_PARKED, 0, 0, &place, sizeof place);
     outside_enter();
-    fibers_frozen = true;
+    fibers_freeze(true);
     uint64_t suspended = counter_suspend();
 
     const void *data;
@@ -78,20 +79,18 @@ void park(void)
 
     counter_resume(suspended);
     set_out(order, data);
-    fibers_frozen = false;
+    fibers_freeze(false);
     outside_leave();
 }
 
-// The context exists, and none of the program has run.
-NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
+void javascript_begins(void)
 {
-    if (image->debugging && !debugged) {
-        debugged = v8_current_isolate();
-        outside_enter();
-        counter_start();
-        inspector_attach();
-        outside_leave();
-        park();
-    }
-    return real_start_execution(environment, callback);
+    if (self.id != image->thread)
+        return;
+    debugged = v8_current_isolate();
+    clock_start();
+    outside_enter();
+    inspector_attach();
+    outside_leave();
+    park();
 }

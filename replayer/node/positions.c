@@ -2,6 +2,7 @@
 // breaks, as for a step, so that V8 calls Debug::Break at each. Our hook takes the call and, unless
 // this is the position that is wanted, returns without pausing. V8's own stepping cannot do this:
 // where it pauses depends on where the last step began.
+#include "recorder/node/sessions.h"
 #include "replayer/node/debugger.h"
 
 #include <stdlib.h>
@@ -34,6 +35,11 @@ static enum position_kind deciding; // the kind of position that V8 is deciding 
 static bool selective;
 static struct function_id *unseen;
 static size_t unseen_count;
+
+static bool is_counting(void)
+{
+    return is_debugged_thread() && (mode == MODE_SEEK || mode == MODE_WALK);
+}
 
 // Positions must not depend on what the user hides.
 NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
@@ -76,7 +82,7 @@ static void flood_if_wanted(v8_handle shared_info, void *context)
     flooding = false;
     if (selective && !unseen_count) {
         unwatch_calls(debugged);
-        allow_optimizers();
+        allow_optimizers(HOLD_FOR_DEBUGGER);
     }
 }
 
@@ -122,7 +128,7 @@ void pause_here(bool described)
 
 NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
 {
-    if (!is_debugged_thread() || (mode != MODE_SEEK && mode != MODE_WALK))
+    if (!is_counting())
         return real_on_function_call(count, arguments, isolate);
     HANDLE_SCOPE(isolate);
     outside_enter();
@@ -148,7 +154,7 @@ static bool reach_position(enum position_kind kind)
     if (!is_debugged_thread())
         return false;
     deciding = kind;
-    if (mode != MODE_SEEK && mode != MODE_WALK)
+    if (!is_counting())
         return mode == MODE_SCAN;
     if (kind == POSITION_THROW && !stack_depth())
         return false;
@@ -176,21 +182,49 @@ static void check_paused(void)
         report_and_exit(REPORT_STOPPED);
 }
 
+// A program that has its own debugger on needs every position too. V8 must not pause for it just
+// because we watch calls, and takes our one-shot breaks away if it does pause.
+static bool lend_to_program(void)
+{
+    if (!program_debugs_itself())
+        return false;
+    if (is_counting())
+        unwatch_calls(debugged);
+    return true;
+}
+
+static void take_back_from_program(void)
+{
+    if (!is_counting())
+        return;
+    HANDLE_SCOPE(debugged);
+    outside_enter();
+    watch_calls(debugged);
+    each_function_on_stack(flood_if_wanted, NULL);
+    outside_leave();
+}
+
+#define AT_POSITION(kind, call)                                                                    \
+    do {                                                                                           \
+        if (reach_position(kind)) {                                                                \
+            call;                                                                                  \
+            check_paused();                                                                        \
+        } else if (lend_to_program()) {                                                            \
+            call;                                                                                  \
+            take_back_from_program();                                                              \
+        }                                                                                          \
+    } while (0)
+
 // It pauses without a breakpoint, because calls are being watched.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
-    if (!reach_position(POSITION_PLAIN))
-        return;
-    real_debug_break(debug, frame, function);
-    check_paused();
+    AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
 }
 
 NODE_HOOK(v8_object, debugger_statement, int count, v8_object *arguments, struct isolate *isolate)
 {
-    if (!reach_position(POSITION_DEBUGGER))
-        return *v8_undefined(isolate);
-    v8_object result = real_debugger_statement(count, arguments, isolate);
-    check_paused();
+    v8_object result = *v8_undefined(isolate);
+    AT_POSITION(POSITION_DEBUGGER, result = real_debugger_statement(count, arguments, isolate));
     return result;
 }
 
@@ -200,16 +234,20 @@ static void pause_on_exceptions(bool pause)
     break_on_exception(debug_of(debugged), EXCEPTIONS_UNCAUGHT, pause);
 }
 
-NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
+static void (*real_on_exception)(void *, v8_handle, v8_handle, int);
+
+static void offer_exception(void *debug, v8_handle exception, v8_handle promise, int type)
 {
-    if (!reach_position(POSITION_THROW))
-        return;
     if (mode == MODE_PAUSING) {
         clear_stepping(debug);
         pause_on_exceptions(true);
     }
     real_on_exception(debug, exception, promise, type);
-    check_paused();
+}
+
+NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
+{
+    AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
 }
 
 // Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
@@ -217,7 +255,11 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
 NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, void *breakpoints,
           int exception_type, bool uncaught, int reasons)
 {
-    if (mode != MODE_PAUSING || !describing)
+    bool ours = is_our_agent(agent);
+    if (!ours && mode != MODE_PAUSING)
+        real_describe_pause(agent, context, exception, breakpoints, exception_type, uncaught,
+                            reasons);
+    if (!ours || mode != MODE_PAUSING || !describing)
         return;
     outside_enter();
     uint64_t suspended = counter_suspend();
@@ -229,7 +271,10 @@ NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, v
 // Node's own loop would wait for its own clients.
 NODE_HOOK(void, pause_loop, void *client, int group)
 {
-    (void)client, (void)group;
+    if (self.id != image->thread || (mode != MODE_PAUSING && mode != MODE_SCAN)) {
+        real_pause_loop(client, group);
+        return;
+    }
     if (mode == MODE_PAUSING) {
         if (deciding == POSITION_THROW)
             pause_on_exceptions(false);
@@ -241,9 +286,4 @@ NODE_HOOK(void, pause_loop, void *client, int group)
     outside_leave();
     if (stop_at_first)
         report_and_exit(REPORT_STOPPED);
-}
-
-NODE_HOOK(void, quit_pause_loop, void *client)
-{
-    (void)client;
 }

@@ -21,7 +21,7 @@ static bool parse(const char *text, uint64_t parts[PARTS])
             return false;
         text = end + 1;
     }
-    return parts[PROCESS] <= INT_MAX;
+    return parts[PROCESS] <= INT_MAX && parts[THREAD] <= INT_MAX;
 }
 
 int point_process(const char *point)
@@ -30,11 +30,18 @@ int point_process(const char *point)
     return parse(point, parts) ? (int)parts[PROCESS] : 0;
 }
 
+int point_thread(const char *point)
+{
+    uint64_t parts[PARTS];
+    return parse(point, parts) ? (int)parts[THREAD] : 0;
+}
+
 void timeline_point(const struct timeline *timeline, char point[POINT_SIZE])
 {
     struct place place = replica_place(timeline->present);
-    snprintf(point, POINT_SIZE, "%d.0.%" PRIu64 ".%" PRIu64 ".%" PRIu64, timeline->process,
-             place.event, place.block - place.event_block, timeline->now.moment.index);
+    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu64, timeline->process,
+             timeline->thread, place.event, place.block - place.event_block,
+             timeline->now.moment.index);
 }
 
 // The place where the thread makes `event`, or else its first event after that.
@@ -70,12 +77,15 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
     if (parts[PROCESS] != (uint64_t)timeline->process)
         return fail(error, "the point %s is in process %" PRIu64 ", and this is process %d", point,
                     parts[PROCESS], timeline->process);
+    if (parts[THREAD] != (uint64_t)timeline->thread)
+        return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
+                    parts[THREAD], timeline->thread);
     if (!find_event(timeline, parts[EVENT], &place, error))
         return false;
 
     struct moment moment = {place.event_block + parts[BLOCKS], parts[INDEX]};
-    if (!parts[THREAD] && place.event == parts[EVENT] && moment.block &&
-        moment.block >= parts[BLOCKS] && moment.block <= timeline->checkpoints.last_block) {
+    if (place.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS] &&
+        moment.block <= timeline->checkpoints.last_block) {
         if (!walk_window(timeline, moment.block, moment.block + 1, error))
             return false;
         ARRAY_EACH (candidate, &timeline->walked.positions) {

@@ -21,7 +21,7 @@ struct step {
 };
 
 struct timeline {
-    int process;
+    int process, thread;
     struct timeline_client client;
     struct checkpoints checkpoints;
     struct window walked; // the last, which the next move mostly needs again

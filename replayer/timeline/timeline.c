@@ -139,19 +139,19 @@ static bool find_start(struct timeline *timeline, struct error *error)
     return found;
 }
 
-struct timeline *timeline_open(struct reader *reader, const struct process *process,
+struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
                                struct timeline_client client, struct error *error)
 {
     struct image image;
-    struct replica *first = image_open(&image, reader, process, true, error)
+    struct replica *first = image_open(&image, reader, process, thread, error)
                                 ? replica_start(&image, client.interrupt, error)
                                 : NULL;
     image_close(&image);
     if (!first)
         return NULL;
     struct timeline *timeline = allocate(sizeof *timeline);
-    *timeline =
-        (struct timeline){process->id, client, .checkpoints.margin = image.interrupt_margin};
+    *timeline = (struct timeline){process->id, thread, client,
+                                  .checkpoints.margin = image.interrupt_margin};
     if (checkpoints_lay(&timeline->checkpoints, first, client.first_pass, error) &&
         find_end(timeline, error) && find_start(timeline, error) &&
         timeline_go_to_end(timeline, error))

@@ -1,4 +1,5 @@
-// A recorded process as something to move about in. It knows no protocol and no runtime.
+// A thread of a recorded process as something to move about in. It knows no protocol and no
+// runtime.
 //
 // Replay processes play three roles. A *checkpoint* is parked and never touched. A *scout* is
 // copied from one, runs ahead to find something, and dies. A *viewer* is copied at the present, for
@@ -35,7 +36,7 @@ enum back_move {
 enum { POINT_SIZE = 96 };
 
 // Replays the whole process once. The present is then its end.
-struct timeline *timeline_open(struct reader *reader, const struct process *process,
+struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
                                struct timeline_client client, struct error *error);
 void timeline_close(struct timeline *timeline);
 
@@ -66,3 +67,4 @@ bool timeline_go_to(struct timeline *timeline, struct position position, struct 
 
 // The process that a point is in, or 0 if it is no point.
 int point_process(const char *point);
+int point_thread(const char *point); // 0 too for the main thread

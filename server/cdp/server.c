@@ -45,7 +45,9 @@ static void take_message(struct session *session, struct arrival arrival)
         json_is_number(json_object_get(message, "id")) && id >= INT32_MIN && id <= INT32_MAX;
     struct request request = {arrival.client, arrival.text, has_id ? (json_int_t)id : 0,
                               string_member(message, "method"), json_object_get(message, "params")};
-    if (has_id && request.method)
+    if (session->trouble)
+        reply_error(session, &request, CDP_FAILED, session->trouble);
+    else if (has_id && request.method)
         dispatch(session, &request);
     else
         reply_error(session, &request, CDP_PARSE_ERROR,
@@ -58,23 +60,12 @@ static void forget_client(struct session *session, uint64_t id)
 {
     struct client *client = client_of(session, &(struct request){id});
     *client = session->clients.items[--session->clients.count];
+    if (session->trouble)
+        return;
     settings_remove_client(&session->settings, id, session->librarian);
     timeline_hiding_changed(session->timeline);
     if (!session->clients.count)
         session->backward = false;
-}
-
-static void serve(struct session *session)
-{
-    for (struct arrival arrival;
-         (arrival = listener_take(session->listener)).type != ARRIVAL_SHUTDOWN;) {
-        if (arrival.type == ARRIVAL_CONNECTED)
-            ARRAY_PUSH(&session->clients, (struct client){arrival.client});
-        else if (arrival.type == ARRIVAL_DISCONNECTED)
-            forget_client(session, arrival.client);
-        else
-            take_message(session, arrival);
-    }
 }
 
 static bool brief(void *context, struct replica *scout, enum purpose purpose, struct error *error)
@@ -96,46 +87,102 @@ static bool go_to_opening(struct timeline *timeline, const char *at, struct erro
            timeline_go_to(timeline, position, error);
 }
 
-static bool open_run(struct session *session, struct reader *reader, const struct process *process,
-                     struct error *error)
+struct server {
+    struct reader *reader;
+    const struct process *process;
+    struct listener *listener;
+    int interrupt;
+    ARRAY(struct session) sessions; // by target
+};
+
+static bool open_session(const struct server *server, struct session *session, const char *at,
+                         struct error *error)
 {
-    struct timeline_client client = {
-        brief, {library_hear, session}, session, interrupt_open(error)};
-    return client.interrupt >= 0 &&
-           (session->timeline = timeline_open(reader, process, client, error)) &&
-           library_open(session, error) &&
-           go_to_opening(session->timeline, session->options->at, error) &&
+    struct timeline_client client = {brief, {library_hear, session}, session, server->interrupt};
+    session->listener = server->listener;
+    return (session->timeline =
+                timeline_open(server->reader, server->process, session->thread, client, error)) &&
+           library_open(session, error) && go_to_opening(session->timeline, at, error) &&
            viewer_open(session, error);
+}
+
+static void close_session(struct session *session)
+{
+    replica_free(session->viewer);
+    replica_free(session->librarian);
+    if (session->timeline)
+        timeline_close(session->timeline);
+    text_list_free(&session->scripts);
+    text_list_free(&session->contexts);
+    free(session->paused_event);
+    free(session->trouble);
+}
+
+static void admit_client(const struct server *server, struct session *session, uint64_t id)
+{
+    struct error error;
+    if (!session->timeline && !session->trouble &&
+        !open_session(server, session, "start", &error)) {
+        session->trouble = copy_text(error.text);
+        session->options->on_trouble(error.text);
+    }
+    ARRAY_PUSH(&session->clients, (struct client){id});
+}
+
+static void serve(const struct server *server)
+{
+    for (struct arrival arrival;
+         (arrival = listener_take(server->listener)).type != ARRIVAL_SHUTDOWN;) {
+        struct session *session = &server->sessions.items[arrival.target];
+        if (arrival.type == ARRIVAL_CONNECTED)
+            admit_client(server, session, arrival.client);
+        else if (arrival.type == ARRIVAL_DISCONNECTED)
+            forget_client(session, arrival.client);
+        else
+            take_message(session, arrival);
+    }
+}
+
+// The one that was asked for comes first, since simple clients take that.
+static void list_targets(struct server *server, const struct cdp_options *options,
+                         text_list *titles)
+{
+    const char *file = basename(reader_path(server->reader));
+    const struct process *process = server->process;
+    for (int wanted = 1; wanted >= 0; wanted--) {
+        for (size_t i = 0; i <= process->workers.count; i++) {
+            const struct worker *worker = i ? &process->workers.items[i - 1] : NULL;
+            int thread = worker ? worker->thread : 0;
+            if ((thread == options->thread) != wanted)
+                continue;
+            ARRAY_PUSH(&server->sessions, (struct session){options, .thread = thread});
+            ARRAY_PUSH(titles, worker ? format_text("reprise: %s, Worker %zu %s", file, i,
+                                                    basename(worker->url))
+                                      : format_text("reprise: %s", file));
+        }
+    }
 }
 
 // The port comes first, so that one in use is known before a long first pass.
 bool cdp_serve(struct reader *reader, const struct process *process,
                const struct cdp_options *options, struct error *error)
 {
-    struct session session = {options};
-    char *title = format_text("reprise: %s", basename(reader_path(reader)));
-    struct listener_options listening = {options->host,
-                                         options->port,
-                                         title,
-                                         "file://",
-                                         "reprise/" REPRISE_VERSION,
-                                         interrupt_message_arrived};
-    if ((session.listener = listener_open(&listening, error)) &&
-        open_run(&session, reader, process, error)) {
-        options->on_listening(listener_address(session.listener));
-        serve(&session);
+    struct server server = {reader, process};
+    text_list titles = {0};
+    list_targets(&server, options, &titles);
+    struct listener_options listening = {options->host, options->port, &titles,
+                                         "reprise/" REPRISE_VERSION, interrupt_message_arrived};
+    if ((server.interrupt = interrupt_open(error)) >= 0 &&
+        (server.listener = listener_open(&listening, error)) &&
+        open_session(&server, server.sessions.items, options->at, error)) {
+        options->on_listening(listener_address(server.listener));
+        serve(&server);
         fail(error, "the web server has stopped working");
     }
-
-    replica_free(session.viewer);
-    replica_free(session.librarian);
-    if (session.timeline)
-        timeline_close(session.timeline);
-    if (session.listener)
-        listener_close(session.listener);
-    text_list_free(&session.scripts);
-    text_list_free(&session.contexts);
-    free(session.paused_event);
-    free(title);
+    ARRAY_EACH (session, &server.sessions)
+        close_session(session);
+    free(server.sessions.items);
+    listener_close(server.listener);
+    text_list_free(&titles);
     return false;
 }

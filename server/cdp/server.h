@@ -1,4 +1,5 @@
-// Serves a recorded Node process over the Chrome DevTools Protocol.
+// Serves a recorded Node process, with a target for each of its Workers, over the Chrome DevTools
+// Protocol.
 #pragma once
 
 #include "store/reader.h"
@@ -6,6 +7,7 @@
 struct cdp_options {
     const char *host;
     int port;
+    int thread;     // the first target, which `at` is for
     const char *at; // "start", "end" or a point
 
     void (*on_listening)(const char *address);

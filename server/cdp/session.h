@@ -1,4 +1,4 @@
-// The state of a CDP server. All clients share one present.
+// The state of one target, which is a thread. All its clients share one present.
 //
 // V8's own inspector answers nearly everything, and its messages pass through untouched, since
 // jansson would reject or respell some. Questions about values go to the *viewer*, at the present.
@@ -19,7 +19,9 @@ struct client {
 struct session {
     const struct cdp_options *options;
     struct listener *listener;
-    struct timeline *timeline;
+    int thread;
+    struct timeline *timeline; // NULL until the first request
+    char *trouble;             // why it could not be opened
     ARRAY(struct client) clients;
     struct settings settings;
 

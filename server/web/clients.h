@@ -12,6 +12,7 @@
 // Lives in the memory that libwebsockets keeps for each connection, which starts zeroed.
 struct client {
     uint64_t id;
+    size_t target;
     struct lws *connection;
     struct buffer incoming; // the pieces of a message so far
 

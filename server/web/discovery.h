@@ -5,14 +5,19 @@
 
 struct target {
     char id[37]; // a random UUID; also the path of the WebSocket
-    int port;
-    char *title, *url, *browser;
+    char *title;
 };
 
-bool target_init(struct target *target, const struct listener_options *options,
-                 struct error *error);
-void target_free(struct target *target);
+struct directory {
+    ARRAY(struct target) targets;
+    int port;
+    char *browser;
+};
+
+bool directory_init(struct directory *directory, const struct listener_options *options,
+                    struct error *error);
+void directory_free(struct directory *directory);
 
 // The JSON at `path`, which the caller frees, or NULL if there is none. Its links use `host`, the
 // request's Host header, so that they also work through a forwarded port.
-char *discovery_document(const struct target *target, const char *path, const char *host);
+char *discovery_document(const struct directory *directory, const char *path, const char *host);

@@ -50,30 +50,40 @@ static bool check_origin(struct lws *connection, const char *host)
     return false;
 }
 
-static bool check_target(struct lws *connection, const struct target *target, const char *protocol)
+const struct target *http_target(struct lws *connection, const struct directory *directory)
 {
     char path[FIELD_SIZE] = "";
-    if (strcasecmp(protocol, "websocket") == 0 && read_field(connection, WSI_TOKEN_GET_URI, path) &&
-        lws_timingsafe_bcmp(path + 1, target->id, sizeof target->id) == 0)
+    if (read_field(connection, WSI_TOKEN_GET_URI, path))
+        ARRAY_EACH (target, &directory->targets)
+            if (lws_timingsafe_bcmp(path + 1, target->id, sizeof target->id) == 0)
+                return target;
+    return NULL;
+}
+
+static bool check_target(struct lws *connection, const struct directory *directory,
+                         const char *protocol)
+{
+    if (strcasecmp(protocol, "websocket") == 0 && http_target(connection, directory))
         return true;
     http_refuse(connection, HTTP_STATUS_NOT_FOUND, "No such WebSocket. See /json/list.");
     return false;
 }
 
-bool http_allow_upgrade(struct lws *connection, const struct target *target, const char *protocol)
+bool http_allow_upgrade(struct lws *connection, const struct directory *directory,
+                        const char *protocol)
 {
     char host[FIELD_SIZE];
     return check_host(connection, host) && check_origin(connection, host) &&
-           check_target(connection, target, protocol);
+           check_target(connection, directory, protocol);
 }
 
-void http_answer(struct lws *connection, const struct target *target)
+void http_answer(struct lws *connection, const struct directory *directory)
 {
     char host[FIELD_SIZE], path[FIELD_SIZE];
     if (!check_host(connection, host))
         return;
     char *document = read_field(connection, WSI_TOKEN_GET_URI, path)
-                         ? discovery_document(target, path, host)
+                         ? discovery_document(directory, path, host)
                          : NULL;
     if (document)
         respond(connection, HTTP_STATUS_OK, "application/json", document);

@@ -6,9 +6,13 @@
 
 #include <libwebsockets.h>
 
-void http_answer(struct lws *connection, const struct target *target);
+void http_answer(struct lws *connection, const struct directory *directory);
 
 // Whether the connection may become a WebSocket. If not, it has been told why.
-bool http_allow_upgrade(struct lws *connection, const struct target *target, const char *protocol);
+bool http_allow_upgrade(struct lws *connection, const struct directory *directory,
+                        const char *protocol);
 
 void http_refuse(struct lws *connection, enum http_status status, const char *reason);
+
+// The one that the request names, or NULL.
+const struct target *http_target(struct lws *connection, const struct directory *directory);

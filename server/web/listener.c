@@ -18,7 +18,7 @@ enum verdict { HANG_UP = -1, CARRY_ON = 0 };
 struct listener {
     void (*preview)(void *context, const char *text, size_t size);
     void *preview_context;
-    struct target target;
+    struct directory directory;
     struct server_socket socket;
     char *address;
     struct inbox inbox;
@@ -31,7 +31,7 @@ struct listener {
 static enum verdict confirm_upgrade(struct listener *listener, struct lws *connection,
                                     const char *protocol)
 {
-    if (!http_allow_upgrade(connection, &listener->target, protocol))
+    if (!http_allow_upgrade(connection, &listener->directory, protocol))
         return HANG_UP;
     if (listener->clients.count < CLIENT_LIMIT && inbox_has_room(&listener->inbox, 0))
         return CARRY_ON;
@@ -49,7 +49,7 @@ static enum verdict close_with(struct client *client, enum lws_close_status stat
 static enum verdict deliver(struct listener *listener, struct client *client)
 {
     struct arrival arrival = {ARRIVAL_MESSAGE, client->id, (char *)client->incoming.data,
-                              client->incoming.size};
+                              client->incoming.size, client->target};
     if (!inbox_has_room(&listener->inbox, arrival.size))
         return close_with(client, LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages waiting");
     client->incoming = (struct buffer){0};
@@ -73,7 +73,10 @@ static enum verdict receive(struct listener *listener, struct client *client, co
 static void connected(struct listener *listener, struct client *client, struct lws *connection)
 {
     clients_add(&listener->clients, client, connection);
-    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_CONNECTED, client->id});
+    client->target =
+        (size_t)(http_target(connection, &listener->directory) - listener->directory.targets.items);
+    inbox_put(&listener->inbox,
+              (struct arrival){ARRIVAL_CONNECTED, client->id, .target = client->target});
 }
 
 static void disconnected(struct listener *listener, struct client *client)
@@ -81,7 +84,8 @@ static void disconnected(struct listener *listener, struct client *client)
     if (!client || !client->id) // the handshake failed halfway
         return;
     clients_remove(&listener->clients, client);
-    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_DISCONNECTED, client->id});
+    inbox_put(&listener->inbox,
+              (struct arrival){ARRIVAL_DISCONNECTED, client->id, .target = client->target});
 }
 
 static void accept_connection(struct listener *listener, struct lws_vhost *vhost)
@@ -100,7 +104,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         accept_connection(listener, lws_get_vhost(connection));
         return CARRY_ON;
     case LWS_CALLBACK_HTTP:
-        http_answer(connection, &listener->target);
+        http_answer(connection, &listener->directory);
         return HANG_UP;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return confirm_upgrade(listener, connection, data);
@@ -185,7 +189,7 @@ static void destroy(struct listener *listener)
     if (listener->network)
         lws_context_destroy(listener->network);
     inbox_free(&listener->inbox);
-    target_free(&listener->target);
+    directory_free(&listener->directory);
     free(listener->address);
     free(listener);
 }
@@ -198,11 +202,12 @@ struct listener *listener_open(const struct listener_options *options, struct er
     pthread_mutex_init(&listener->clients.lock, NULL);
     inbox_init(&listener->inbox);
 
-    if (!target_init(&listener->target, options, error) ||
+    if (!directory_init(&listener->directory, options, error) ||
         !socket_listen(&listener->socket, options->host, options->port, error))
         goto failed;
-    listener->target.port = listener->socket.port;
-    listener->address = format_text("%s/%s", listener->socket.address, listener->target.id);
+    listener->directory.port = listener->socket.port;
+    listener->address =
+        format_text("%s/%s", listener->socket.address, listener->directory.targets.items->id);
     if (create_network(listener, error) && start_thread(listener, error))
         return listener;
 failed:

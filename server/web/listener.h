@@ -4,6 +4,7 @@
 #pragma once
 
 #include "store/error.h"
+#include "store/recording.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -11,11 +12,10 @@
 struct listener;
 
 struct listener_options {
-    const char *host;    // an IP address or a name of this machine
-    int port;            // 0 picks a free one
-    const char *title;   // shown by chrome://inspect
-    const char *url;     // likewise
-    const char *browser; // in /json/version
+    const char *host;        // an IP address or a name of this machine
+    int port;                // 0 picks a free one
+    const text_list *titles; // one for each target, shown by chrome://inspect
+    const char *browser;     // in /json/version
 
     // Sees each message on the network thread, before it is queued. It must not block.
     void (*preview)(void *context, const char *text, size_t size);
@@ -29,13 +29,14 @@ struct arrival {
     uint64_t client; // from 1; never used again
     char *text;      // of a message, with a NUL after it; the taker frees it
     size_t size;
+    size_t target; // that the client connected to
 };
 
 // The network thread starts with all signals blocked.
 struct listener *listener_open(const struct listener_options *options, struct error *error);
 void listener_close(struct listener *listener);
 
-// "HOST:PORT/ID", to follow "ws://".
+// The first target's "HOST:PORT/ID", to follow "ws://".
 const char *listener_address(const struct listener *listener);
 
 // Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.

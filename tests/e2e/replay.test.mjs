@@ -15,6 +15,9 @@ const SIGABRT_STATUS = 134;
 /** What a program's recording must show, beyond ending with status 0. */
 const EXPECTED = {
   'finalization-registry.js': { stdout: /^finalized \d+$/m },
+  'heap-snapshots.js': { stdout: /^collected [1-9]/m },
+  'own-debugger.js': { stdout: /-0\.\d+ -0\.\d+/ },
+  'worker-out-of-memory.js': { stdout: /^ERR_WORKER_OUT_OF_MEMORY / },
   'ld-preload.js': { stdout: /^\{"token":"[-\w]+"\}\n$/ },
   'signal.js': { stdout: /^SIGUSR2 / },
   'spawn-sync.js': { stdout: /status: 3/ },

@@ -421,7 +421,7 @@ describe('points and the console', { concurrency: 2 }, () => {
     const client = await debugReplay(t, SUMS);
     await client.runTo('print');
     const point = await client.point();
-    const refused = assert.rejects(client.type('for (;;);'), /interrupt/);
+    const refused = assert.rejects(client.type('for (;;);'), /cut short/);
     await client.move('Debugger.pause');
     await refused;
     assert.equal(await client.point(), point);

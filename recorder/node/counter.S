@@ -1,0 +1,48 @@
+// Stands in for Builtins_IncBlockCounter, which every tier of V8 calls at the start of each block,
+// with the function in rax and the block's number in rbx. Its result is not used, and its callers
+// keep nothing in registers.
+
+// In struct counter.
+#define LEFT 0
+#define STACK_FLOOR 8
+#define OURS_ALONE 16
+
+    .text
+    .globl count_one_block
+    .hidden count_one_block
+count_one_block:
+    mov counter@gottpoff(%rip), %r10
+    decq %fs:LEFT(%r10)
+    jz ring
+    cmp %fs:STACK_FLOOR(%r10), %rsp
+    jb deep
+pass_on:
+    cmpb $0, %fs:OURS_ALONE(%r10)
+    je 1f
+    xor %eax, %eax
+    ret
+1:  jmp *original_counter(%rip)
+
+deep:
+    test %rbx, %rbx // V8 too overflows only as a function begins
+    jnz pass_on
+ring:
+    mov (%rsp), %rcx
+    sub interpreter_span(%rip), %rcx
+    cmp interpreter_span + 8(%rip), %rcx
+    jb 2f
+    push %rbp
+    mov %rsp, %rbp
+    and $-16, %rsp
+    call ring_in_compiled_code
+    xor %eax, %eax
+    leave
+    ret
+
+    // As a call of a runtime function with no arguments, which may walk the stack and throw.
+    // Optimised code has no tables for either at this call.
+2:  xor %eax, %eax
+    lea ring_in_interpreter(%rip), %rbx
+    jmp *c_entry(%rip)
+
+    .section .note.GNU-stack, "", @progbits

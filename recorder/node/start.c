@@ -1,0 +1,42 @@
+#include "recorder/node/start.h"
+
+#include "recorder/boundary/threads.h"
+#include "recorder/node/cuts.h"
+#include "recorder/node/stack_limit.h"
+
+NODE_ADDRESS(uint64_t, start_time);
+NODE_ADDRESS(double, start_date);
+
+// Where Node is a shared library, its constructors have read the clocks before ours ran.
+void tape_settings(bool counting)
+{
+    tape_begin(EVENT_SETTINGS);
+    counted = tape_integer(counting);
+    tape_bytes(start_time, sizeof *start_time);
+    tape_bytes(start_date, sizeof *start_date);
+    tape_end();
+}
+
+NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
+{
+    static THREAD_LOCAL bool begun;
+    if (on_tape() && !begun) {
+        begun = true;
+        stack_limit_start();
+        if (counted) {
+            counter_start();
+            cuts_start();
+        }
+        javascript_begins();
+    }
+    return real_start_execution(environment, callback);
+}
+
+// A std::string starts with the address of its text. Node starts the thread straight afterwards.
+NODE_HOOK(void, construct_worker, void *worker, void *environment, v8_handle object,
+          const char *const *url, long e, long f, long g, long h, long i, long j)
+{
+    if (on_tape())
+        tape_next_thread_is_worker(*url);
+    real_construct_worker(worker, environment, object, url, e, f, g, h, i, j);
+}

@@ -1,0 +1,90 @@
+// Runs the debugged thread up to a block or an event.
+#include "replayer/node/debugger.h"
+
+// How often a long run says how far it has come: some tens of milliseconds.
+enum { PROGRESS_STRIDE = 4 << 20 };
+
+enum goal { GOAL_NEAR, GOAL_STOP };
+
+static const struct counter *clock; // other threads report its place too
+static uint64_t goal_block;
+static enum goal goal;
+static struct place last_event;
+static uint64_t awaited_event = END_OF_TIME;
+
+void clock_start(void)
+{
+    counter_start();
+    clock = &counter;
+}
+
+struct place current_place(void)
+{
+    return (struct place){clock ? block_of(clock) : 0, last_event.event, last_event.event_block};
+}
+
+void note_event(uint64_t sequence)
+{
+    last_event = (struct place){.event = sequence, .event_block = current_block()};
+    if (sequence >= awaited_event)
+        report_and_exit(REPORT_STOPPED);
+}
+
+static alarm_bell on_rough_alarm;
+
+static void head_for(enum goal new_goal, uint64_t block)
+{
+    uint64_t now = current_block();
+    goal = new_goal;
+    goal_block = block > now ? block : now + 1;
+    alarm_set(ALARM_DEBUGGER,
+              goal_block - now > PROGRESS_STRIDE ? now + PROGRESS_STRIDE : goal_block,
+              on_rough_alarm);
+}
+
+static v8_object on_rough_alarm(bool interpreted)
+{
+    (void)interpreted;
+    if (current_block() < goal_block) {
+        report(REPORT_PROGRESS, current_block(), 0, NULL, 0);
+        reports_flush();
+        head_for(goal, goal_block);
+    } else if (goal == GOAL_STOP) {
+        report_and_exit(REPORT_STOPPED);
+    } else {
+        interrupt(debugged, park);
+    }
+    return 0;
+}
+
+static v8_object on_exact_alarm(bool interpreted)
+{
+    if (!interpreted)
+        diverge("a block came in code that cannot be stopped there");
+    park();
+    return 0;
+}
+
+void run_near(uint64_t block)
+{
+    allow_optimizers(HOLD_FOR_DEBUGGER);
+    head_for(GOAL_NEAR, block);
+}
+
+void run_exact(uint64_t block)
+{
+    forbid_optimizers(HOLD_FOR_DEBUGGER);
+    alarm_set(ALARM_DEBUGGER, block, on_exact_alarm);
+}
+
+void run_until(uint64_t block)
+{
+    head_for(GOAL_STOP, block);
+}
+
+void run_to_event(uint64_t sequence)
+{
+    awaited_event = sequence;
+    allow_optimizers(HOLD_FOR_DEBUGGER);
+    run_until(END_OF_TIME);
+}
