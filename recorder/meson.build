@@ -41,6 +41,7 @@ boundary_sources = event_source + files(
   'node/statistics.c',
   'node/tasks.c',
   'node/termination.c',
+  'node/tracing.c',
   'node/uv_signals.c',
   'node/uv_threads.c',
   'node/v8.c',

@@ -59,6 +59,21 @@ static inline void outside_leave(void)
         self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
 }
 
+// Back on the tape for a while, from any depth outside. The first gives what the second takes.
+static inline int inside_enter(void)
+{
+    int depth = self.outside;
+    self.outside = 0;
+    self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+    return depth;
+}
+
+static inline void inside_leave(int depth)
+{
+    if ((self.outside = depth))
+        self.selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
 #define OUTSIDE(expression)                                                                        \
     ({                                                                                             \
         outside_enter();                                                                           \

@@ -106,6 +106,24 @@ long signal_set_action(struct call *call)
     return result;
 }
 
+// A handler that is installed outside must be wrapped too, or its first system call would be fatal.
+EXPORTED int sigaction(int number, const struct sigaction *restrict action,
+                       struct sigaction *restrict old)
+{
+    if (replaying || !self.in_program || !self.outside || tape_abandoned)
+        return NEXT(sigaction)(number, action, old);
+    struct kernel_sigaction before;
+    bool was_wrapped = read_action(number, &before) == 0 && is_function(&before);
+    int result = NEXT(sigaction)(number, action, old);
+    if (result == 0 && old && was_wrapped) {
+        old->sa_sigaction = before.handler;
+        old->sa_flags = (int)before.flags;
+    }
+    if (result == 0 && action)
+        signal_adopt(number);
+    return result;
+}
+
 // Returning from the trap restores the mask from its context, so that is the one to change.
 long signal_set_mask(struct call *call)
 {

@@ -59,9 +59,7 @@ NODE_HOOK(void, write_report, const struct callback_info *info)
 
 CANNOT_BE_RECORDED(open_inspector_port, "opened a port for a live debugger")
 CANNOT_BE_RECORDED(connect_across_threads, "connected a Worker to the main thread's inspector")
-CANNOT_BE_RECORDED(start_tracing, "turned trace events on")
-CANNOT_BE_RECORDED(create_snapshot, "built a start-up snapshot")
-CANNOT_BE_RECORDED(create_snapshot_with_parameters, "built a start-up snapshot")
+CANNOT_BE_RECORDED(trace_to_inspector, "asked its inspector for trace events")
 CANNOT_BE_RECORDED(measure_memory, "called vm.measureMemory")
 
 NODE_HOOK(void, start_sampler, void *sampler)

@@ -4,13 +4,6 @@
 #include "recorder/node/builtins.h"
 #include "recorder/node/counter.h"
 
-// Integer arguments pass through untouched whatever their number and types, and so does a double.
-#define RUNS_OUTSIDE(name)                                                                         \
-    NODE_HOOK(long, name, long a, long b, long c, long d, long e, long f, double x)                \
-    {                                                                                              \
-        return OUTSIDE(real_##name(a, b, c, d, e, f, x));                                          \
-    }
-
 // The collector, with the destructors that it runs, and the start and end of a heap.
 RUNS_OUTSIDE(collect_garbage)
 RUNS_OUTSIDE(isolate_initialize)
@@ -56,24 +49,20 @@ NODE_HOOK(struct absl_time, absl_now, void)
     return OUTSIDE(real_absl_now());
 }
 
-// It starts the thread that waits for SIGUSR1.
-RUNS_OUTSIDE(start_inspector_agent)
+// On the main thread it starts the thread that waits for SIGUSR1. A Worker's tells its parent.
+NODE_HOOK(bool, start_inspector_agent, void *agent, void *path, void *options, void *port,
+          bool is_main)
+{
+    return is_main ? OUTSIDE(real_start_inspector_agent(agent, path, options, port, true))
+                   : real_start_inspector_agent(agent, path, options, port, false);
+}
 
 NODE_HOOK(double, platform_clock, void *platform)
 {
     return OUTSIDE(real_platform_clock(platform));
 }
 
-NODE_FUNCTION(void, uv_signal_global_init, void);
-
-// The first event loop belongs to an engine thread, but it would open a pipe that all loops share.
-NODE_HOOK(void, start_platform_threads, void *runner, int count, int log_level)
-{
-    uv_signal_global_init();
-    outside_enter();
-    real_start_platform_threads(runner, count, log_level);
-    outside_leave();
-}
+RUNS_OUTSIDE(start_platform_threads)
 
 // One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
 // hit in the compilation cache, which the collector trims, would skip the reading of a code cache.

@@ -1,7 +1,8 @@
-// A heap snapshot shows the whole engine, so the text that the program is given goes on the tape.
-#include "recorder/node/v8.h"
+// A snapshot shows the whole engine, so what the program is given goes on the tape.
+#include "recorder/node/weak.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 enum { CARRY_ON, GIVE_UP };
 
@@ -20,15 +21,7 @@ struct recording_stream {
     struct stream *program;
 };
 
-// They come on the stack. No version has more than this.
-struct snapshot_options {
-    void *words[6];
-};
-
-NODE_HOOK(void *, snapshot_heap, void *profiler, struct snapshot_options options)
-{
-    return OUTSIDE(real_snapshot_heap(profiler, options));
-}
+RUNS_OUTSIDE(snapshot_heap)
 
 // An empty chunk is the end.
 static int pass_chunk(struct stream *program, const char *text, size_t size)
@@ -75,4 +68,39 @@ NODE_HOOK(void, serialize_snapshot, void *snapshot, struct stream *program, int 
         real_serialize_snapshot(snapshot, &recording.stream, format);
         outside_leave();
     }
+}
+
+// v8::StartupData, for --build-snapshot. Its caller frees it with `delete`, which is free().
+struct blob {
+    void *data;
+    int size;
+};
+
+NODE_HOOK(struct blob, create_start_up_blob, void *creator, int code_handling)
+{
+    weak_references_forget(); // V8 refuses handles that it does not know
+    if (!on_tape())
+        return real_create_start_up_blob(creator, code_handling);
+    struct blob blob =
+        replaying ? (struct blob){0} : OUTSIDE(real_create_start_up_blob(creator, code_handling));
+    tape_begin(EVENT_ENGINE_STATE);
+    blob.size = (int)tape_size((size_t)blob.size, INT_MAX);
+    if (replaying && !(blob.data = malloc((size_t)blob.size)))
+        abort();
+    tape_bytes(blob.data, (size_t)blob.size);
+    tape_end();
+    return blob;
+}
+
+NODE_FUNCTION(void, exit_isolate, struct isolate *);
+
+// It relies on the blob having been made.
+NODE_HOOK(void, destroy_blob_creator, void *creator)
+{
+    outside_enter();
+    if (replaying)
+        exit_isolate(v8_current_isolate());
+    else
+        real_destroy_blob_creator(creator);
+    outside_leave();
 }

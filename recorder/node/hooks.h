@@ -32,6 +32,18 @@ struct binding {
     NODE_BINDING(name, hook_##name, real_##name);                                                  \
     static type hook_##name(__VA_ARGS__)
 
+// Keeps all that `name` does off the tape. Up to 14 integer arguments pass through untouched
+// whatever their types, and so does a double.
+struct stack_arguments {
+    long words[8];
+};
+#define RUNS_OUTSIDE(name)                                                                         \
+    NODE_HOOK(long, name, long a, long b, long c, long d, long e, long f, double x,                \
+              struct stack_arguments rest)                                                         \
+    {                                                                                              \
+        return OUTSIDE(real_##name(a, b, c, d, e, f, x, rest));                                    \
+    }
+
 extern struct node_layout layout;
 
 // The bytes of a symbol's code.

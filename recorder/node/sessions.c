@@ -170,13 +170,15 @@ static struct channel_proxy *next_with_notice(void)
     return proxy;
 }
 
-bool sessions_catch_up(void)
+bool sessions_catch_up(struct isolate *isolate)
 {
     bool any = false;
     for (struct channel_proxy *proxy; (proxy = next_with_notice()); any = true) {
         tape_begin(EVENT_NOTICE);
         tape_integer(proxy->serial);
         tape_end();
+        HANDLE_SCOPE(isolate);
+        CALLBACK_SCOPE(isolate);
         struct said *said = proxy->late.first;
         if (said)
             proxy->late.first = said->next;
@@ -184,6 +186,13 @@ bool sessions_catch_up(void)
         drop_first(said);
     }
     return any;
+}
+
+// A program may call gc() in a loop until it hears of a collection.
+NODE_HOOK(void, collect_on_request, const struct callback_info *info)
+{
+    real_collect_on_request(info);
+    sessions_catch_up(v8_current_isolate());
 }
 
 static char character_at(struct string_view text, size_t at)

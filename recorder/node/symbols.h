@@ -108,15 +108,33 @@
     /* Node: diagnostics */ \
     HOOKED(get_report, "_ZN4node6report9GetReportERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
     HOOKED(write_report, "_ZN4node6report11WriteReportERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
-    HOOKED(start_tracing, "_ZN4node7tracing15NodeTraceWriterC1ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE") \
     HOOKED(start_sampler, "_ZN2v87sampler7Sampler5StartEv") \
     HOOKED(snapshot_heap, "_ZN2v88internal12HeapProfiler12TakeSnapshotENS_12HeapProfiler19HeapSnapshotOptionsE") \
     HOOKED(serialize_snapshot, "_ZNK2v812HeapSnapshot9SerializeEPNS_12OutputStreamENS0_19SerializationFormatE") \
     HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
-    HOOKED(create_snapshot, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataE" \
-        OR "_ZN2v815SnapshotCreatorC1EPNS_7IsolateEPKlPKNS_11StartupDataEb") \
-    HOOKED(create_snapshot_with_parameters, "_ZN2v815SnapshotCreatorC1EPNS_7IsolateERKNS1_12CreateParamsE", .since = 24) \
+    HOOKED(destroy_blob_creator, "_ZN2v815SnapshotCreatorD1Ev") \
+    HOOKED(create_start_up_blob, "_ZN2v815SnapshotCreator10CreateBlobENS0_20FunctionCodeHandlingE") \
     HOOKED(overflow_stack, "_ZN2v88internal7Isolate13StackOverflowEv") \
+    /* Node: trace events */ \
+    HOOKED(tracing_create, "_ZN4node7tracing5AgentC1Ev" \
+        OR "_ZN4node7tracing18LegacyTracingAgentC1Ev") \
+    HOOKED(tracing_destroy, "_ZN4node7tracing5AgentD1Ev" \
+        OR "_ZN4node7tracing18LegacyTracingAgentD1Ev") \
+    HOOKED(tracing_connect, "_ZN4node7tracing5Agent9AddClientERKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EESt10unique_ptrINS0_16AsyncTraceWriterESt14default_deleteISG_EENS1_22UseDefaultCategoryModeE" \
+        OR "_ZN4node7tracing18LegacyTracingAgent9AddClientERKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EESt10unique_ptrINS0_16AsyncTraceWriterESt14default_deleteISG_EENS1_22UseDefaultCategoryModeE") \
+    HOOKED(tracing_disconnect, "_ZN4node7tracing5Agent10DisconnectEi" \
+        OR "_ZN4node7tracing18LegacyTracingAgent10DisconnectEi") \
+    HOOKED(tracing_enable, "_ZN4node7tracing5Agent6EnableEiRKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EE" \
+        OR "_ZN4node7tracing18LegacyTracingAgent6EnableEiRKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EE") \
+    HOOKED(tracing_disable, "_ZN4node7tracing5Agent7DisableEiRKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EE" \
+        OR "_ZN4node7tracing18LegacyTracingAgent7DisableEiRKSt3setINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt4lessIS8_ESaIS8_EE") \
+    HOOKED(trace, "_ZN2v88platform7tracing17TracingController13AddTraceEventEcPKhPKcS6_mmiPS6_S4_PKmPSt10unique_ptrINS_24ConvertableToTraceFormatESt14default_deleteISB_EEj") \
+    HOOKED(trace_at_time, "_ZN2v88platform7tracing17TracingController26AddTraceEventWithTimestampEcPKhPKcS6_mmiPS6_S4_PKmPSt10unique_ptrINS_24ConvertableToTraceFormatESt14default_deleteISB_EEjl") \
+    HOOKED(trace_duration, "_ZN2v88platform7tracing17TracingController24UpdateTraceEventDurationEPKhPKcm") \
+    HOOKED(trace_metadata, "_ZN4node7tracing17TracingController16AddMetadataEventEPKhPKciPS5_S3_PKmPSt10unique_ptrIN2v824ConvertableToTraceFormatESt14default_deleteISB_EEj") \
+    HOOKED(write_trace, "_ZN4node7tracing15NodeTraceWriter16AppendTraceEventEPN2v88platform7tracing11TraceObjectE") \
+    HOOKED(trace_to_inspector, "_ZN4node9inspector8protocol12TracingAgent5startESt10unique_ptrINS1_11NodeTracing11TraceConfigESt14default_deleteIS5_EE") \
+    HOOKED(uv_fs_write, "uv_fs_write") \
     /* Node: addons and Workers */ \
     HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
     HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
@@ -157,6 +175,7 @@
     HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE" \
         OR "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsENS0_21PerformHeapLimitCheckENS0_34PerformIneffectiveMarkCompactCheckE") \
     HOOKED(fatal_check, "_Z8V8_FatalPKcz") \
+    HOOKED(collect_on_request, "_ZN2v88internal11GCExtension2GCERKNS_20FunctionCallbackInfoINS_5ValueEEE") \
     HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv")                                               \
     HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv")                            \
     HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv")                                     \
@@ -220,6 +239,8 @@
     USED(call_from_outside, "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_") \
     USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
     USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
+    USED(exit_isolate, "_ZN2v87Isolate4ExitEv") \
+    USED(make_object, "_ZN2v86Object3NewEPNS_7IsolateE") \
     USED(make_string, "_ZN2v86String11NewFromUtf8EPNS_7IsolateEPKcNS_13NewStringTypeEi") \
     USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE" \
         OR "_ZNK2v86String12Utf8LengthV2EPNS_7IsolateE") \

@@ -318,7 +318,7 @@ static bool catch_up(const void *loop)
             continue;
         clear_tasks(runner, true);
         news |= gc_timings_catch_up(runner->isolate);
-        news |= sessions_catch_up();
+        news |= sessions_catch_up(runner->isolate);
         news |= external_buffers_catch_up();
         news |= weak_handles_catch_up(runner->isolate);
         news |= weak_references_catch_up(runner->isolate);

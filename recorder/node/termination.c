@@ -91,14 +91,10 @@ NODE_HOOK(size_t, worker_out_of_memory, void *worker, size_t limit, size_t first
 {
     if (replaying || !self.in_program || tape_abandoned)
         return real_worker_out_of_memory(worker, limit, first_limit);
-    int depth = self.outside;
-    self.outside = 1;
-    outside_leave();
+    int depth = inside_enter();
     tape_turn(EVENT_OUT_OF_MEMORY);
     limit = real_worker_out_of_memory(worker, limit, first_limit);
-    if (depth)
-        outside_enter();
-    self.outside = depth;
+    inside_leave(depth);
     return limit;
 }
 

@@ -12,6 +12,9 @@ NODE_FUNCTION(int, write_utf8, v8_handle, struct isolate *, char *, int, int *, 
 NODE_FUNCTION(size_t, write_utf8_sized, v8_handle, struct isolate *, char *, size_t, int, size_t *);
 NODE_FUNCTION(v8_handle, create_global, struct isolate *, uintptr_t);
 NODE_FUNCTION(void, dispose_global, v8_handle);
+NODE_FUNCTION(v8_handle, make_object, struct isolate *);
+NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, double, double);
+NODE_FUNCTION(void, close_callback_scope, void *);
 NODE_ADDRESS(uint32_t, flag_hash);
 
 // v8::internal::HandleScopeData
@@ -51,6 +54,16 @@ void handle_scope_close(struct handle_scope *scope)
     handles->level--;
     if (grew)
         shrink_handles(scope, scope->isolate);
+}
+
+void callback_scope_open(struct callback_scope *scope, struct isolate *isolate)
+{
+    open_callback_scope(scope, isolate, make_object(isolate), 0, 0);
+}
+
+void callback_scope_close(struct callback_scope *scope)
+{
+    close_callback_scope(scope);
 }
 
 v8_handle v8_local(struct isolate *isolate, v8_object object)

@@ -50,6 +50,18 @@ void handle_scope_close(struct handle_scope *scope);
     __attribute__((cleanup(handle_scope_close))) struct handle_scope handle_scope_;                \
     handle_scope_open(&handle_scope_, isolate)
 
+// node::CallbackScope, at whose end promises and ticks go on. This is more room than it needs.
+struct callback_scope {
+    void *words[32];
+};
+
+void callback_scope_open(struct callback_scope *scope, struct isolate *isolate);
+void callback_scope_close(struct callback_scope *scope);
+
+#define CALLBACK_SCOPE(isolate)                                                                    \
+    __attribute__((cleanup(callback_scope_close))) struct callback_scope callback_scope_;          \
+    callback_scope_open(&callback_scope_, isolate)
+
 v8_handle v8_local(struct isolate *isolate, v8_object object);
 struct isolate *v8_current_isolate(void); // or NULL
 v8_handle v8_string(struct isolate *isolate, const char *text);

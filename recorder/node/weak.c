@@ -8,8 +8,6 @@
 enum { REGISTRY_CONTEXT = 24, REGISTRY_CALLBACK = 32, REGISTRY_ACTIVE = 40, REGISTRY_CLEARED = 48 };
 enum { CELL_REGISTRY = 8, CELL_PREVIOUS = 40, CELL_NEXT = 48 };
 
-enum { CALLBACK_SCOPE_WORDS = 32 }; // more than node::CallbackScope needs
-
 // A WeakRef's target or a cell. The handle is weak while recording, so the collector may empty it.
 struct watched {
     struct watched *next;
@@ -20,8 +18,6 @@ struct watched {
 
 NODE_FUNCTION(void, weaken_global, v8_handle *);
 NODE_FUNCTION(void, forget_cell_token, void *, uintptr_t, v8_object);
-NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, double, double);
-NODE_FUNCTION(void, close_callback_scope, void *);
 NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
 
 // A thread has at most one isolate.
@@ -61,6 +57,12 @@ static void forget(struct watched **link)
     if (watched->object)
         v8_dispose_global(watched->object);
     free(watched);
+}
+
+void weak_references_forget(void)
+{
+    while (oldest)
+        forget(&oldest);
 }
 
 WRAP_BUILTIN(weak_ref_create)
@@ -154,12 +156,10 @@ static void finalize(struct isolate *isolate, v8_object cell)
             forget_cell_token(isolate, *registry, cell);
     }
 
-    void *scope[CALLBACK_SCOPE_WORDS];
-    open_callback_scope(scope, isolate, registry, 0, 0);
+    CALLBACK_SCOPE(isolate);
     call_from_outside(v8_local(isolate, *field_of(*registry, REGISTRY_CALLBACK)),
                       v8_local(isolate, *field_of(*registry, REGISTRY_CONTEXT)),
                       v8_undefined(isolate), 1, &holdings);
-    close_callback_scope(scope);
 }
 
 // The collector adds cleared cells at the front, so the spent ones are the tail of the list.

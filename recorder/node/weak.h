@@ -8,7 +8,7 @@
 bool weak_references_catch_up(struct isolate *isolate); // WeakRef and FinalizationRegistry
 bool weak_handles_catch_up(struct isolate *isolate);    // native objects
 bool external_buffers_catch_up(void);
-bool sessions_catch_up(void);
+bool sessions_catch_up(struct isolate *isolate);
 bool gc_timings_catch_up(struct isolate *isolate);
 
 // Whether FinalizationRegistry callbacks are left to weak_references_catch_up().
@@ -16,3 +16,4 @@ bool runs_finalizers(void);
 
 // The native object at this address is gone, and needs no news.
 void weak_handles_forget(const void *owner);
+void weak_references_forget(void); // all of this thread's

@@ -9,27 +9,39 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
-// Node's platform has an event loop of its own, which has to be woken when the process exits.
-enum { ANY_DESCRIPTOR = 1000, WAKE_DESCRIPTOR };
+// Node's platform and its tracing have event loops of their own, which other threads wake. A loop's
+// poller and its eventfd get the same number.
+enum { ANY_DESCRIPTOR = 1000, FIRST_LOOP, MAX_LOOPS = 8 };
 enum { ANY_PROCESS = 1 };
 
-static bool woken;
+static bool woken[MAX_LOOPS];
+static int loops;
 
-static long await_wake(struct epoll_event *event)
+static bool *loop_of(long descriptor)
 {
-    while (!woken)
-        fiber_wait(&woken, false);
-    woken = false;
-    *event = (struct epoll_event){EPOLLIN, {.fd = WAKE_DESCRIPTOR}};
+    unsigned index = (unsigned)descriptor - FIRST_LOOP;
+    return index < MAX_LOOPS ? &woken[index] : NULL;
+}
+
+static long await_wake(int descriptor, struct epoll_event *event, int timeout)
+{
+    bool *loop = loop_of(descriptor);
+    if (!timeout && !(loop && *loop))
+        return 0;
+    while (!loop || !*loop)
+        fiber_wait(loop, false);
+    *loop = false;
+    *event = (struct epoll_event){EPOLLIN, {.fd = descriptor}};
     return 1;
 }
 
 // What the engine prints as it crashes is kept, to explain the crash.
 static long write_nowhere(const struct call *call)
 {
-    if (call->arguments[0] == WAKE_DESCRIPTOR) {
-        woken = true;
-        fiber_wake(&woken, 1);
+    bool *loop = loop_of(call->arguments[0]);
+    if (loop) {
+        *loop = true;
+        fiber_wake(loop, 1);
     }
     return call->arguments[0] == LOG_FD ? call_kernel(call) : call->arguments[2];
 }
@@ -99,15 +111,16 @@ long call_outside(struct call *call)
         crash((int)call->arguments[2]);
 
     case SYS_epoll_create1:
-        return ANY_DESCRIPTOR;
+        return FIRST_LOOP + loops++;
     case SYS_eventfd2:
-        return WAKE_DESCRIPTOR;
+        return FIRST_LOOP + loops - 1;
     case SYS_pipe2:
         memcpy(pointer_argument(call, 0), (int[]){ANY_DESCRIPTOR, ANY_DESCRIPTOR}, 2 * sizeof(int));
         return 0;
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
-        return await_wake(pointer_argument(call, 1));
+        return await_wake((int)call->arguments[0], pointer_argument(call, 1),
+                          (int)call->arguments[3]);
     case SYS_read:
         return -EAGAIN;
     case SYS_write:
