@@ -2,14 +2,33 @@
 #include "recorder/record.h"
 #include "replayer/replay.h"
 #include "replayer/startup.h"
+#include "replayer/timeline/timeline.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-// Clocks, randomness, the thread pool and a weak reference.
+// It goes through all that depends on a layout of V8's, and checks what it is given.
 static char trial[] =
-    "new WeakRef(globalThis).deref(); require('fs').stat('.', () => "
-    "require('crypto').randomBytes(1 + Math.floor(Math.random() + Date.now() % 2)))";
+    "const assert = require('assert'), v8 = require('v8');"
+    "v8.setFlagsFromString('--expose-gc');"
+    "const gc = require('vm').runInNewContext('gc');"
+    "assert(new WeakRef(v8).deref() === v8 && v8.getHeapStatistics().used_heap_size > 0);"
+    "assert.throws(function descend() { descend(); }, RangeError);"
+    "const shared = new Int32Array(new SharedArrayBuffer(4));"
+    "new (require('worker_threads').Worker)("
+    "  'Atomics.add(require(`worker_threads`).workerData, 0, 7)', { eval: true, workerData: shared "
+    "});"
+    "let held;"
+    "globalThis.registry = new FinalizationRegistry((value) => (held = value));"
+    "registry.register({}, 'held', registry);"
+    "require('crypto').randomBytes(1 + Math.floor(Math.random() + Date.now() % 2), () => gc());"
+    "process.on('exit', () => assert(held === 'held' && Atomics.load(shared, 0) === 7));";
+
+// A wrong layout can hang it.
+enum { TRIAL_PATIENCE_SECONDS = 60 };
 
 static bool show(const char *what, bool works, const struct error *error)
 {
@@ -30,31 +49,50 @@ static void warn(const char *text)
 
 static bool record_trial(char *node, const char *path, struct error *error)
 {
-    struct record_options options = {(char *[]){node, "-e", trial, NULL}, path, .warn = warn};
+    struct record_options options = {(char *[]){node, "-e", trial, NULL}, path, .counted = true,
+                                     .warn = warn};
     int status;
     return record_command(&options, &status, error) &&
            (status == 0 || fail(error, "the trial ended with status %d", status));
 }
 
-static bool replay_trial(const char *path, struct error *error)
+static bool brief_nothing(void *context, struct replica *scout, enum purpose purpose,
+                          struct error *error)
 {
-    struct reader *reader = reader_open(path, error);
-    if (!reader)
+    (void)context, (void)scout, (void)purpose, (void)error;
+    return true;
+}
+
+static bool step_back(struct reader *reader, const struct process *process, struct error *error)
+{
+    struct timeline_client client = {brief_nothing, .interrupt = -1};
+    struct timeline *timeline = timeline_open(reader, process, 0, client, error);
+    if (!timeline)
         return false;
+    bool moved = timeline_back(timeline, BACK_OVER, error);
+    timeline_close(timeline);
+    return moved;
+}
+
+static bool replay_trial(const char *path)
+{
+    struct error error;
+    struct reader *reader = reader_open(path, &error);
+    if (!reader)
+        return show("the recording opens", false, &error);
     const struct process *process = process_numbered(reader, 1);
     printf("     it is %s, at %s\n", process->runtime, process->modules.items->path);
     uint64_t blocks;
-    bool exact = (process->complete || fail(error, "the trial was not recorded to its end")) &&
-                 replay_as_debugged(reader, process, &blocks, error) == OUTCOME_ENDED;
+    bool exact = (process->complete || fail(&error, "the trial was not recorded to its end")) &&
+                 replay_as_debugged(reader, process, &blocks, &error) == OUTCOME_ENDED;
+    bool works = show("Node replays exactly, in the sandbox", exact, &error) &&
+                 show("Node steps backwards", step_back(reader, process, &error), &error);
     reader_close(reader);
-    return exact;
+    return works;
 }
 
-static int run(int argc, char **argv)
+static bool examine(char *node)
 {
-    next_option(&doctor_cli, argc, argv, ":", (struct option[]){{0}});
-    if (argc - optind > 1)
-        die("doctor takes at most one Node to try; see `reprise doctor --help`");
     const char *temporary = getenv("TMPDIR");
     char *directory =
         format_text("%s/reprise-XXXXXX", temporary && *temporary ? temporary : "/tmp");
@@ -65,15 +103,44 @@ static int run(int argc, char **argv)
     struct error error;
     bool works = show("the kernel can trap system calls", kernel_can_record(&error), &error);
     works &= show("the processor can switch fibers", machine_can_replay(&error), &error);
-    works = works &&
-            show("Node records", record_trial(optind < argc ? argv[optind] : "node", path, &error),
-                 &error) &&
-            show("Node replays exactly, in the sandbox", replay_trial(path, &error), &error);
+    works = works && show("Node records", record_trial(node, path, &error), &error) &&
+            replay_trial(path);
     unlink(path);
     rmdir(directory);
     free(path);
     free(directory);
-    return works ? 0 : 1;
+    return works;
+}
+
+bool node_passes_trial(const char *node)
+{
+    pid_t doctor = fork();
+    if (doctor == 0) {
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        setpgid(0, 0);
+        int nowhere = open("/dev/null", O_RDWR);
+        for (int file = 0; file <= STDERR_FILENO; file++)
+            dup2(nowhere, file);
+        closefrom(STDERR_FILENO + 1);
+        alarm(TRIAL_PATIENCE_SECONDS);
+        _exit(!examine(copy_text(node)));
+    }
+    siginfo_t end = {.si_status = 1};
+    if (doctor > 0 && waitid(P_PID, (id_t)doctor, &end, WEXITED | WNOWAIT) == 0) {
+        kill(-doctor, SIGKILL);
+        waitpid(doctor, NULL, 0);
+    }
+    return end.si_status == 0;
+}
+
+static int run(int argc, char **argv)
+{
+    next_option(&doctor_cli, argc, argv, ":", (struct option[]){{0}});
+    if (argc - optind > 1)
+        die("doctor takes at most one Node to try; see `reprise doctor --help`");
+    return examine(optind < argc ? argv[optind] : "node") ? 0 : 1;
 }
 
 const struct command doctor_cli = {

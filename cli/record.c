@@ -12,7 +12,8 @@ static int run(int argc, char **argv)
                                             {"force", no_argument, NULL, 'f'},
                                             {"counted", no_argument, NULL, 'c'},
                                             {0}};
-    struct record_options record = {.path = "run.reprise", .warn = warn};
+    struct record_options record = {
+        .path = "run.reprise", .warn = warn, .probe = node_passes_trial};
     for (int option; (option = next_option(&record_cli, argc, argv, "+:o:", options)) != -1;) {
         if (option == 'o')
             record.path = optarg;

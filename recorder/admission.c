@@ -34,10 +34,13 @@ static int shared_file(const char *name, size_t size, struct error *error)
     return -1;
 }
 
-bool reception_open(struct reception *reception, bool counted, struct error *error)
+bool reception_open(struct reception *reception, const struct record_options *options,
+                    struct error *error)
 {
     *reception = (struct reception){
-        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO), counted},
+        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO),
+                    options->counted},
+        .probe = options->probe,
     };
     reception->tree_file = shared_file("reprise-tree", sizeof(struct tree), error);
     return reception->tree_file >= 0;
@@ -48,6 +51,7 @@ void reception_close(struct reception *reception)
     close(reception->tree_file);
     free(reception->known_build_id);
     free(reception->known_runtime);
+    free(reception->failed_build_id);
 }
 
 static char *next_text(struct decoder *decoder)
@@ -109,6 +113,22 @@ static bool open_modules(struct admission *admission, struct error *error)
     return true;
 }
 
+static bool passes_probe(struct reception *reception, const struct process *process, uint32_t major,
+                         struct error *error)
+{
+    const struct module *node = process->modules.items;
+    bool failed_before =
+        reception->failed_build_id && strcmp(reception->failed_build_id, node->build_id) == 0;
+    if (!failed_before && (!reception->probe || reception->probe(node->path)))
+        return true;
+    free(reception->failed_build_id);
+    reception->failed_build_id = copy_text(node->build_id);
+    return fail(error,
+                "%s is Node %u, which reprise does not know, and which failed a trial; `reprise "
+                "doctor` says where",
+                node->path, major);
+}
+
 static bool describe_node(struct reception *reception, struct admission *admission,
                           struct error *error)
 {
@@ -126,7 +146,8 @@ static bool describe_node(struct reception *reception, struct admission *admissi
         bool resolved = node_resolve(modules, process->modules.count, &reception->welcome.node,
                                      &version, error);
         free(modules);
-        if (!resolved)
+        if (!resolved || ((int)version.major != reception->welcome.node.layout.major &&
+                          !passes_probe(reception, process, version.major, error)))
             return false;
         free(reception->known_runtime);
         reception->known_build_id = copy_text(build_id);

@@ -4,6 +4,7 @@
 
 #include "recorder/elf_file.h"
 #include "recorder/handshake.h"
+#include "recorder/record.h"
 #include "store/writer.h"
 
 struct admission {
@@ -17,9 +18,12 @@ struct reception {
     int tree_file;
     struct welcome welcome;
     char *known_build_id, *known_runtime; // of the Node that `welcome` describes
+    bool (*probe)(const char *node);
+    char *failed_build_id; // of the last Node to fail that
 };
 
-bool reception_open(struct reception *reception, bool counted, struct error *error);
+bool reception_open(struct reception *reception, const struct record_options *options,
+                    struct error *error);
 void reception_close(struct reception *reception);
 
 // On success the process is running, and writing to its ring. On failure it runs unrecorded.

@@ -1,5 +1,6 @@
 # What both agents are made of.
 boundary_sources = event_source + files(
+  'boundary/addon_locks.c',
   'boundary/calls.c',
   'boundary/calls_files.c',
   'boundary/calls_memory.c',
@@ -12,6 +13,7 @@ boundary_sources = event_source + files(
   'boundary/library_files.c',
   'boundary/library_network.c',
   'boundary/loader.c',
+  'boundary/locks.c',
   'boundary/map.c',
   'boundary/modules.c',
   'boundary/signals.c',

@@ -199,7 +199,7 @@ bool record_command(const struct record_options *options, int *status, struct er
     bool recorded = false;
     if (writer || disk_is_full(options->path)) {
         session.failed = !writer || !kernel_can_record(error) ||
-                         !reception_open(&session.processes.reception, options->counted, error) ||
+                         !reception_open(&session.processes.reception, options, error) ||
                          !launcher_open(&session.launcher, error);
         recorded = run_command(&session, &original_mask) && finish_file(&session);
     }

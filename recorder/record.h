@@ -13,6 +13,9 @@ struct record_options {
 
     // Told at once of anything that the recording will lack.
     void (*warn)(const char *text);
+
+    // Says whether a Node of an unknown version works. Without it, any is tried.
+    bool (*probe)(const char *node);
 };
 
 // False if reprise itself failed. `*status` is the command's, or STATUS_UNKNOWN if it never ran.

@@ -1,7 +1,7 @@
 // The recording agent's own parts.
 #pragma once
 
-#include "recorder/boundary/tape.h"
+#include "recorder/boundary/calls.h"
 #include "recorder/handshake.h"
 
 extern struct welcome welcome;
@@ -21,6 +21,7 @@ bool follow_exec(void);
 void baton_take(void);
 void baton_relax(void);
 void baton_release(void); // if this thread has it
+long baton_futex(const struct call *call);
 
 // For the holder of the baton. Both wait for room, and do nothing once the tape is abandoned.
 void ring_put(const void *data, size_t size);

@@ -277,5 +277,5 @@ void tape_attach_thread(void)
 
 long call_outside(struct call *call)
 {
-    return call_kernel(call);
+    return call->number == SYS_futex ? baton_futex(call) : call_kernel(call);
 }

@@ -40,10 +40,8 @@ static long map_file(struct call *call)
 
     long address = replaying ? 0 : call_kernel(call);
     bool mapped = !replaying && !kernel_failed(address);
-    if (mapped && (mapping.flags & MAP_SHARED) && (mapping.protection & PROT_WRITE)) {
-        tape_abandon("it mapped a file for writing, which another process could change");
-        return address;
-    }
+    if (mapped && (mapping.flags & MAP_SHARED) && (mapping.protection & PROT_WRITE))
+        tape_warn("it mapped a file for writing, and what other processes write there is not kept");
     if (mapped && !(mapping.protection & PROT_READ))
         kernel_call(SYS_mprotect, address, mapping.size, mapping.protection | PROT_READ);
 

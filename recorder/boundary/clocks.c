@@ -1,6 +1,8 @@
 // What libc answers from the vDSO, without a system call that we could trap.
 #include "recorder/boundary/clocks.h"
 
+#include "recorder/boundary/modules.h"
+
 #include <errno.h>
 #include <sys/random.h>
 #include <sys/time.h>
@@ -26,6 +28,28 @@ int64_t tape_reading(int64_t *last, int64_t reading)
     return *last;
 }
 
+// The allocators inside addons read a clock as often as their addresses make them. So a replay may
+// pass over such a reading, or be given the last one again.
+static int64_t addon_reading(clockid_t clock, int64_t reading)
+{
+    static THREAD_LOCAL int64_t last[CLOCKS_APART];
+    if (replaying && !(tape_next_is(EVENT_ADDON_CLOCK) && tape_next_integer(0) == clock))
+        return last[clock] ? last[clock] : 1;
+    tape_begin(EVENT_ADDON_CLOCK);
+    tape_integer(clock);
+    last[clock] = tape_integer(reading);
+    tape_end();
+    return last[clock];
+}
+
+static int64_t program_reading(clockid_t clock, int64_t reading)
+{
+    tape_begin(EVENT_CLOCK);
+    reading = tape_reading(&last_reading[tape_size(clock, CLOCKS_APART - 1)], reading);
+    tape_end();
+    return reading;
+}
+
 // Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
@@ -41,10 +65,8 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
     int64_t reading = 0;
     if (!replaying && OUTSIDE(NEXT(clock_gettime)(clock, now)) == 0)
         reading = now->tv_sec * NANOSECONDS + now->tv_nsec;
-    tape_begin(EVENT_CLOCK);
-    size_t recorded_clock = tape_size(clock, CLOCKS_APART - 1);
-    reading = tape_reading(&last_reading[recorded_clock], reading);
-    tape_end();
+    reading = (loaded_late(__builtin_return_address(0)) ? addon_reading : program_reading)(clock,
+                                                                                           reading);
     if (!reading) {
         errno = EINVAL;
         return -1;

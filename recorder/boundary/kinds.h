@@ -41,7 +41,8 @@ enum { BOUNDARY_RULES = 1 };
     X(31, OVERFLOW, "a stack overflow")                                                            \
     X(32, OUT_OF_MEMORY, "a Worker running out of memory")                                         \
     X(33, NOTICE, "a late message from the inspector")                                             \
-    X(34, STRETCH, "the time that a long computation took")
+    X(34, STRETCH, "the time that a long computation took")                                        \
+    X(35, ADDON_CLOCK, "an addon's clock reading")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

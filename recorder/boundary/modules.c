@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { MAX_START_UP_RANGES = 1024 }; // twice the libraries that a replay allows
+
 struct search {
     uintptr_t address; // or else
     const char *name;
@@ -64,6 +66,44 @@ bool belongs_to_loader(const void *address)
     if (!loader.dlpi_phdr)
         loader = module_around((void *)getauxval(AT_BASE));
     return contains(&loader, (uintptr_t)address);
+}
+
+// Node's own code is first, and is what mostly asks.
+static struct {
+    struct code_range {
+        uintptr_t start, size;
+    } ranges[MAX_START_UP_RANGES];
+    size_t count;
+} start_up;
+
+void note_own_code(const void *start, size_t size)
+{
+    if (start_up.count < MAX_START_UP_RANGES)
+        start_up.ranges[start_up.count++] = (struct code_range){(uintptr_t)start, size};
+}
+
+static int note_code(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size, (void)context;
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            note_own_code((void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz);
+    }
+    return 0;
+}
+
+void note_start_up_modules(void)
+{
+    dl_iterate_phdr(note_code, NULL);
+}
+
+bool loaded_late(const void *code)
+{
+    for (size_t i = 0; i < start_up.count; i++)
+        if ((uintptr_t)code - start_up.ranges[i].start < start_up.ranges[i].size)
+            return false;
+    return true;
 }
 
 bool module_bias(const char *name, uintptr_t *bias)

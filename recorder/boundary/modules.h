@@ -14,6 +14,11 @@ void hide_preload(void);
 bool belongs_to_libc(const void *address);
 bool belongs_to_loader(const void *address);
 
+// Code that neither of the first two has noted came by dlopen().
+void note_start_up_modules(void);
+void note_own_code(const void *start, size_t size);
+bool loaded_late(const void *code);
+
 // The load bias of the module with this file name, or of the executable for "".
 bool module_bias(const char *name, uintptr_t *bias);
 

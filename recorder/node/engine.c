@@ -66,9 +66,10 @@ RUNS_OUTSIDE(start_platform_threads)
 
 // One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
 // hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
-// Counting and held targets keep more alive than the recording did.
+// Counting and held targets keep more alive than the recording did. There is no file for perf.
 static const char replay_v8_flags[] =
-    "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536";
+    "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536 "
+    "--no-perf-basic-prof --no-perf-basic-prof-only-functions --no-perf-prof";
 
 // Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
 // background would settle promises in turns that the engine chooses.

@@ -112,9 +112,11 @@ static bool bind_all(const struct node_map *map)
         if (!callable || (binding->hook && !patch_jump(address, binding->hook)))
             return false;
     }
-    for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++)
-        if (island->start)
-            kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
+    for (struct island *island = islands; island < islands + MAX_NODE_MODULES && island->start;
+         island++) {
+        kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
+        note_own_code(island->start, ISLAND_SIZE);
+    }
     return true;
 }
 
@@ -129,6 +131,7 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
 {
     layout = map->layout;
     settle_allocator();
+    note_start_up_modules();
     belongs_to_loader(NULL); // finds the loader now, rather than in the middle of a load
     if (!trap_install(selector))
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";

@@ -83,20 +83,12 @@ static bool choose_layout(const struct search *search, const char *path,
                     "%s has no symbol table, which reprise needs; use an official build of Node",
                     path);
     memcpy(version, bytes, sizeof *version);
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        if (layouts[i].major == (int)version->major) {
-            search->map->layout = layouts[i];
-            return true;
-        }
-    }
-    char known[COUNT_OF(layouts) * sizeof " and 999"];
-    for (size_t i = 0, size = 0; i < COUNT_OF(layouts); i++) {
-        const char *joint = i + 1 < COUNT_OF(layouts) ? ", " : " and ";
-        size += (size_t)snprintf(known + size, sizeof known - size, "%s%d", i ? joint : "",
-                                 layouts[i].major);
-    }
-    return fail(error, "%s is Node %u, and reprise works with Node %s", path, version->major,
-                known);
+    if (version->major < (uint32_t)layouts->major)
+        return fail(error, "%s is Node %u, and reprise needs Node %d or later", path,
+                    version->major, layouts->major);
+    for (size_t i = 0; i < COUNT_OF(layouts) && (uint32_t)layouts[i].major <= version->major; i++)
+        search->map->layout = layouts[i];
+    return true;
 }
 
 static bool is_needed(const struct wanted_symbol *symbol, int major)

@@ -14,7 +14,8 @@ struct node_version {
 };
 
 // The executable comes first. Libraries are searched only for what it lacks, such as a shared
-// libuv.
+// libuv. A version that is not in the table gets the layout of the last before it, which has to be
+// tried before it is trusted.
 bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
                   struct node_version *version, struct error *error);
 

@@ -277,6 +277,8 @@ NODE_HOOK(void, inspector_dispatch, void *session, struct string_view request)
         proxy->debugging = takes_stock(method);
     if (strcmp(method, "HeapProfiler.getObjectByHeapObjectId") == 0)
         tape_abandon("it took an object out of a heap snapshot, which reprise cannot record");
+    if (strcmp(method, "HeapProfiler.startTrackingHeapObjects") == 0)
+        tape_abandon("it began to track heap objects, which reprise cannot record");
     if (on_tape() && (only_looks(method) || takes_stock(method)))
         ask_outside(proxy, request, only_looks(method));
     else

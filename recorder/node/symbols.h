@@ -21,7 +21,6 @@
     HOOKED(uv_cond_wait, "uv_cond_wait")                                                           \
     HOOKED(uv_cond_timedwait, "uv_cond_timedwait")                                                 \
     HOOKED(uv_sem_wait, "uv_sem_wait")                                                             \
-    HOOKED(uv_thread_join, "uv_thread_join")                                                       \
     HOOKED(uv_once, "uv_once")                                                                     \
     HOOKED(uv_async_send, "uv_async_send")                                                         \
     HOOKED(uv_fs_work, "uv__fs_work")                                                              \
@@ -30,7 +29,7 @@
     HOOKED(uv_signal_event, "uv__signal_event")                                                    \
     HOOKED(uv_signal_close, "uv__signal_close")                                                    \
     USED(uv_signal_global_init, "uv__signal_global_once_init")                                     \
-    USED(uv_mutex_unlock, "uv_mutex_unlock")                                                       \
+    HOOKED(uv_mutex_unlock, "uv_mutex_unlock")                                                       \
     USED(uv_sem_trywait, "uv_sem_trywait")                                                         \
     /* OpenSSL */                                                                                  \
     HOOKED(rand_bytes, "RAND_bytes_ex")                                                            \
@@ -138,8 +137,8 @@
     /* Node: addons and Workers */ \
     HOOKED(load_addon, "_ZN4node7binding6DLOpenERKN2v820FunctionCallbackInfoINS1_5ValueEEE") \
     HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
-    HOOKED(addon_work, "_ZThn40_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv" \
-        OR "_ZThn48_N12_GLOBAL__N_16uvimpl4Work16DoThreadPoolWorkEv") \
+    HOOKED(create_addon_work, "napi_create_async_work") \
+    HOOKED(delete_addon_work, "napi_delete_async_work") \
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
     HOOKED(worker_out_of_memory, "_ZN4node6worker6Worker13NearHeapLimitEPvmm") \
     HOOKED(watch_heap_limit, "_ZN2v87Isolate24AddNearHeapLimitCallbackEPFmPvmmES1_") \

@@ -28,6 +28,8 @@ static bool terminate_by_cut(struct isolate *isolate)
 
 NODE_HOOK(void, request_termination, struct isolate *isolate)
 {
+    if (!replaying && !self.in_program)
+        tape_abandon("an evaluation by its own inspector timed out, which reprise cannot record");
     bool may_cut = counted && on_tape() && isolate != v8_current_isolate();
     if (may_cut)
         tape_yield();

@@ -2,12 +2,15 @@
 // async hook or an addon's finalizer, close a handle, or warn of an open file. While recording, the
 // collector only empties their handle, and their callback waits for the next catch-up.
 #include "recorder/boundary/map.h"
+#include "recorder/boundary/modules.h"
 #include "recorder/node/weak.h"
 
 #include <stdlib.h>
 
 // How far into an object its handle can be, and into a vtable the method that marks an AsyncWrap.
 enum { OWNER_WORDS = 32, VTABLE_ENTRIES = 12 };
+
+enum { LEAST_ADDRESS_BITS = 22 }; // a smaller parameter is a number
 
 // v8::WeakCallbackInfo
 struct collection {
@@ -36,9 +39,21 @@ static bool is_at(const void *address, enum node_symbol symbol)
     return (uintptr_t)address == node_spans[symbol].start;
 }
 
-// Other native objects, such as hashes, only free memory, and may do so at once.
-static bool shows_its_collection(void *owner, weak_callback *callback)
+// An addon's parameter can be anything. Those of ObjectWrap and Nan hold the handle near their
+// start.
+static bool holds_handle(v8_handle *owner, v8_handle handle)
 {
+    for (int i = 0; i < OWNER_WORDS && (uintptr_t)owner >> LEAST_ADDRESS_BITS; i++)
+        if (owner[i] == handle)
+            return true;
+    return false;
+}
+
+// Other native objects, such as hashes, only free memory, and may do so at once.
+static bool shows_its_collection(void *owner, v8_handle handle, weak_callback *callback)
+{
+    if (loaded_late(callback))
+        return holds_handle(owner, handle);
     if (!is_at(callback, SYMBOL_object_collected))
         return is_at(callback, SYMBOL_resource_collected) ||
                is_at(callback, SYMBOL_reference_collected);
@@ -69,7 +84,7 @@ static void on_collected(const struct collection *collection)
 
 NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callback, int type)
 {
-    if (!self.in_program || !shows_its_collection(owner, callback)) {
+    if (!self.in_program || !shows_its_collection(owner, handle, callback)) {
         real_make_weak(handle, owner, callback, type);
         return;
     }
@@ -142,8 +157,11 @@ bool weak_handles_catch_up(struct isolate *isolate)
         HANDLE_SCOPE(isolate);
         map_take(&by_owner, (uintptr_t)watched->owner);
         empty_handle(watched);
-        void *second_pass = NULL;
-        watched->callback(&(struct collection){isolate, watched->owner, &second_pass});
+        weak_callback *second_pass = NULL;
+        struct collection collection = {isolate, watched->owner, &second_pass};
+        watched->callback(&collection);
+        if (second_pass)
+            second_pass(&collection);
         free(watched);
     }
     return any;

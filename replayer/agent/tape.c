@@ -63,6 +63,11 @@ void tape_abandon(const char *format, ...)
 
 void tape_begin(enum event_kind kind)
 {
+    while (kind != EVENT_ADDON_CLOCK && tape_next_is(EVENT_ADDON_CLOCK)) {
+        tape_begin(EVENT_ADDON_CLOCK);
+        fields = (struct decoder){0};
+        tape_end();
+    }
     fiber_await_turn();
     event = stream_take(stream_of(self.id));
     fields = event_fields(&event);

@@ -29,7 +29,15 @@ static enum mode mode;
 static struct moment next_moment;
 static uint64_t wanted_index, deepest;
 static bool describing, stop_at_first, flooding, hiding_runtime;
-static enum position_kind deciding; // the kind of position that V8 is deciding about
+
+// The position that V8 is deciding about.
+static struct decision {
+    enum position_kind kind;
+    uint64_t block;
+} deciding;
+
+// The listeners of a program's own debugger run inside its pause, where V8 cannot pause again.
+static THREAD_LOCAL int in_program_pause;
 
 // In a walk of certain functions only, those that have not been flooded yet.
 static bool selective;
@@ -151,9 +159,9 @@ static void report_position(enum position_kind kind, struct moment moment, uint3
 // Says whether V8 should get this position too.
 static bool reach_position(enum position_kind kind)
 {
-    if (!is_debugged_thread())
+    if (!is_debugged_thread() || in_program_pause)
         return false;
-    deciding = kind;
+    deciding = (struct decision){kind, current_block()};
     if (!is_counting())
         return mode == MODE_SCAN;
     if (kind == POSITION_THROW && !stack_depth())
@@ -186,8 +194,9 @@ static void check_paused(void)
 // because we watch calls, and takes our one-shot breaks away if it does pause.
 static bool lend_to_program(void)
 {
-    if (!program_debugs_itself())
+    if (in_program_pause || !program_debugs_itself())
         return false;
+    in_program_pause++;
     if (is_counting())
         unwatch_calls(debugged);
     return true;
@@ -195,6 +204,7 @@ static bool lend_to_program(void)
 
 static void take_back_from_program(void)
 {
+    in_program_pause--;
     if (!is_counting())
         return;
     HANDLE_SCOPE(debugged);
@@ -250,22 +260,49 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
 }
 
+// The arguments of describe_pause.
+struct pause {
+    void *agent;
+    int context;
+    v8_handle exception;
+    void *breakpoints;
+    int exception_type;
+    bool uncaught;
+    int reasons;
+};
+
+// The program's own debugger hears of a pause of ours only if the program goes on from it.
+static struct pause untold;
+
+static void (*real_describe_pause)(void *, int, v8_handle, void *, int, bool, int);
+
+static void describe(struct pause pause)
+{
+    in_program_pause++;
+    real_describe_pause(pause.agent, pause.context, pause.exception, pause.breakpoints,
+                        pause.exception_type, pause.uncaught, pause.reasons);
+    in_program_pause--;
+}
+
 // Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
 // the program's getters, so it is outside and not counted.
 NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, void *breakpoints,
           int exception_type, bool uncaught, int reasons)
 {
-    bool ours = is_our_agent(agent);
-    if (!ours && mode != MODE_PAUSING)
-        real_describe_pause(agent, context, exception, breakpoints, exception_type, uncaught,
-                            reasons);
-    if (!ours || mode != MODE_PAUSING || !describing)
-        return;
-    outside_enter();
-    uint64_t suspended = counter_suspend();
-    real_describe_pause(agent, context, exception, breakpoints, exception_type, uncaught, reasons);
-    counter_resume(suspended);
-    outside_leave();
+    struct pause pause = {agent,          context,  exception, breakpoints,
+                          exception_type, uncaught, reasons};
+    if (!is_our_agent(agent)) {
+        if (mode == MODE_PAUSING)
+            untold = pause;
+        else
+            describe(pause);
+    } else if (mode == MODE_PAUSING && describing) {
+        outside_enter();
+        uint64_t suspended = counter_suspend();
+        describe(pause);
+        counter_resume(suspended);
+        outside_leave();
+    }
 }
 
 // Node's own loop would wait for its own clients.
@@ -276,13 +313,15 @@ NODE_HOOK(void, pause_loop, void *client, int group)
         return;
     }
     if (mode == MODE_PAUSING) {
-        if (deciding == POSITION_THROW)
+        if (deciding.kind == POSITION_THROW)
             pause_on_exceptions(false);
         park();
+        if (untold.agent)
+            describe(untold);
         return;
     }
     outside_enter();
-    report_position(deciding, (struct moment){current_block(), 0}, stack_depth());
+    report_position(deciding.kind, (struct moment){deciding.block, 0}, stack_depth());
     outside_leave();
     if (stop_at_first)
         report_and_exit(REPORT_STOPPED);

@@ -99,8 +99,8 @@ async function attach(t, url, source) {
   });
 }
 
-async function debugReplay(t, source) {
-  const recorded = await recordSource(t, source);
+async function debugReplay(t, source, options) {
+  const recorded = await recordSource(t, source, options);
   const server = await serve(t, recorded.file, ['--at', 'start']);
   return Object.assign(await attach(t, server.url, source), { recorded, server });
 }
@@ -449,5 +449,72 @@ describe('points and the console', { concurrency: 2 }, () => {
     assert.ok(replays.filter(isRunning).length >= 2, `only ${replays}`);
     child.kill('SIGKILL');
     await eventually(() => assert.deepEqual(replays.filter(isRunning), []));
+  });
+});
+
+describe('other threads and debuggers', { concurrency: 2 }, () => {
+  const WITH_WORKER = `const { Worker, isMainThread, parentPort } = require('node:worker_threads');
+    if (isMainThread) {
+      new Worker(__filename).on('message', (drawn) => {
+        console.log(drawn); // print
+      });
+    } else {
+      let drawn = Math.random(); // draw
+      drawn += 1; // add
+      parentPort.postMessage(drawn); // post
+    }`;
+
+  test('a Worker is a target of its own', async (t) => {
+    const main = await debugReplay(t, WITH_WORKER);
+    const targets = await (await fetch(`http://${main.server.host}/json`)).json();
+    assert.deepEqual(
+      targets.map(({ title }) => title),
+      ['reprise: run.reprise', 'reprise: run.reprise, Worker 1 main.js'],
+    );
+    const worker = await attach(t, targets[1].webSocketDebuggerUrl, WITH_WORKER);
+    await worker.runTo('post');
+    await main.runTo('print');
+    const printed = parseFloat(main.recorded.stdout);
+    assert.equal(await worker.evaluate('drawn'), printed);
+    assert.deepEqual(await worker.trail([BACK]), ['add']);
+    assert.equal(await worker.evaluate('drawn + 1'), printed);
+
+    const { url } = await serve(t, main.recorded.file, ['--at', await worker.point()]);
+    assert.equal((await attach(t, url, WITH_WORKER)).where(), 'add');
+  });
+
+  test('steps go back over a counted stack overflow', async (t) => {
+    const client = await debugReplay(
+      t,
+      `let depth = 0;
+      const descend = () => (depth++, descend());
+      try {
+        descend(); // call
+      } catch {
+        console.log(depth); // print
+      }`,
+      { flags: ['--counted'] },
+    );
+    await client.runTo('print');
+    assert.equal(await client.evaluate('depth'), parseInt(client.recorded.stdout));
+    assert.deepEqual(await client.trail([BACK, OVER]), ['call', 'print']);
+  });
+
+  test('steps go back through a pause that the program made for itself', async (t) => {
+    const client = await debugReplay(
+      t,
+      `const session = new (require('node:inspector').Session)();
+      let pauses = 0;
+      session.connect();
+      session.on('Debugger.paused', () => pauses++);
+      session.post('Debugger.enable'); // enable
+      debugger; // pause
+      console.log(pauses); // print`,
+    );
+    await client.move(RESUME);
+    await client.runTo('print');
+    const look = async () => `${client.where()} ${await client.evaluate('pauses')}`;
+    assert.equal(await look(), 'print 1');
+    assert.deepEqual(await client.trail([BACK, BACK], look), ['pause 0', 'enable 0']);
   });
 });

@@ -1,45 +1,21 @@
-// Process trees, the other programs in them, and addons.
+// Process trees, and the other programs in them.
 import assert from 'node:assert/strict';
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, reprise, run } from './support/command.mjs';
-import { recordProject, recordSource } from './support/record.mjs';
+import { compile } from './support/compile.mjs';
+import { assertReplays, recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const DRAW = 'console.log(Math.random())';
 const SIGKILL_STATUS = 137;
-const SIGSEGV_STATUS = 139;
-
-async function assertReplays({ file, status, stdout }) {
-  const replayed = await reprise(['replay', file]);
-  assert.deepEqual([replayed.status, replayed.stdout], [status, stdout], replayed.stderr);
-  const verified = await reprise(['verify', file]);
-  assert.equal(verified.status, 0, verified.stderr);
-}
 
 /** Each process as `[parent, status]`. */
 async function treeOf({ file }) {
   const { processes } = JSON.parse((await reprise(['info', '--json', file])).stdout);
   return processes.map(({ parent, status }) => [parent, status]);
 }
-
-async function compile(t, source, flags) {
-  const output = join(scratch(t), 'built');
-  const { status, stderr } = await run(['cc', '-xc', '-', '-o', output, ...flags], {
-    input: source,
-  });
-  assert.equal(status, 0, stderr);
-  return output;
-}
-
-const compileAddon = (t, source) =>
-  compile(t, `#include <node_api.h>\n${source}`, [
-    '-shared',
-    '-fPIC',
-    `-I${join(dirname(process.execPath), '../include/node')}`,
-    '-Wl,--no-as-needed,-lrt',
-  ]);
 
 test('each Node below a shell is recorded, and their output replays in order', async (t) => {
   const script = `node -e '${DRAW}'; node -e '${DRAW}; process.exitCode = 3'`;
@@ -133,47 +109,6 @@ test('coverage that a child writes for NODE_V8_COVERAGE replays', async (t) => {
   await assertReplays(recorded);
 });
 
-test('an addon replays without its file, with a thread that waits on a futex', async (t) => {
-  const addon = await compileAddon(
-    t,
-    `#include <linux/futex.h>
-    #include <pthread.h>
-    #include <sys/random.h>
-    #include <sys/syscall.h>
-    #include <unistd.h>
-    static _Atomic int done;
-    static int draw;
-    static void *work(void *unused) {
-      getrandom(&draw, sizeof draw, 0);
-      done = 1;
-      syscall(SYS_futex, &done, FUTEX_WAKE, 1);
-      return unused;
-    }
-    NAPI_MODULE_INIT() {
-      pthread_t thread;
-      pthread_create(&thread, 0, work, 0);
-      while (!done) syscall(SYS_futex, &done, FUTEX_WAIT, 0, 0);
-      napi_create_int32(env, draw, &exports);
-      return exports;
-    }`,
-  );
-  const recorded = await recordSource(
-    t,
-    `process.dlopen(module, '${addon}');
-    require('node:fs').rmSync('${addon}');
-    console.log(module.exports);`,
-  );
-  assert.match(recorded.stdout, /^-?\d+\n$/);
-  await assertReplays(recorded);
-});
-
-test('a crash in an addon replays to the same end', async (t) => {
-  const addon = await compileAddon(t, 'NAPI_MODULE_INIT() { return *(napi_value volatile *)8; }');
-  const recorded = await recordSource(t, `${DRAW}; process.dlopen(module, '${addon}');`);
-  assert.equal(recorded.status, SIGSEGV_STATUS);
-  await assertReplays(recorded);
-});
-
 test('processes that write at the same time replay in the order of their writes', async (t) => {
   const writer = `node -e 'for (let i = 0; i < 2000; i++) fs.writeSync(1, process.pid + " ")'`;
   const script = `${writer} & ${writer} & ${writer}; wait`;
@@ -204,34 +139,38 @@ test('a Node that cannot take the agent is named', async (t) => {
   assert.match(stderr, /^reprise: pid \d+ runs unrecorded: .*node is built for musl.* ASan\n$/);
 });
 
-test("the finalizers of an addon's Buffers run in the same turns", async (t) => {
-  const addon = await compileAddon(
-    t,
-    `static int freed;
-    static char memory[2000][8];
-    static void on_freed(napi_env env, void *data, void *hint) { freed++; }
-    static napi_value make(napi_env env, napi_callback_info info) {
-      static int made;
-      napi_value value;
-      napi_create_external_buffer(env, 8, memory[made++], on_freed, 0, &value);
-      napi_create_int32(env, freed, &value);
-      return value;
-    }
-    NAPI_MODULE_INIT() {
-      napi_create_function(env, 0, 0, make, 0, &exports);
-      return exports;
-    }`,
-  );
+test('a cluster shares a port among its workers', async (t) => {
   const recorded = await recordSource(
     t,
-    `process.dlopen(module, '${addon}');
-    const counts = [];
-    (function turn() {
-      globalThis.kept = Array.from({ length: 2000 }, () => ({}));
-      if (counts.push(module.exports()) < 2000) setImmediate(turn);
-      else console.log(counts.join());
-    })();`,
+    `const cluster = require('node:cluster');
+    if (cluster.isWorker) {
+      require('node:http').createServer((_, response) => response.end(String(process.pid))).listen(0, '127.0.0.1');
+    } else {
+      let waiting = 2;
+      cluster.fork(), cluster.fork();
+      cluster.on('listening', async (_, { port }) => {
+        if (--waiting) return;
+        const ask = async () => (await fetch('http://127.0.0.1:' + port)).text();
+        console.log(await Promise.all([ask(), ask()]));
+        for (const worker of Object.values(cluster.workers)) worker.process.kill();
+      });
+    }`,
   );
-  assert.match(recorded.stdout, /,[1-9]\d*\n$/);
+  assert.match(recorded.stdout, /^\[ '\d+', '\d+' \]\n$/);
   await assertReplays(recorded);
+  assert.equal((await treeOf(recorded)).length, 3);
+});
+
+test('info shows the tree, its Workers, and what failed', async (t) => {
+  const recorded = await recordSource(
+    t,
+    `if (require('node:worker_threads').isMainThread) {
+      new (require('node:worker_threads').Worker)(__filename);
+      require('node:child_process').spawnSync(process.execPath, ['-e', 'process.kill(process.pid)']);
+    }`,
+  );
+  assert.match(
+    (await reprise(['info', recorded.file])).stdout,
+    /status 0\n +Worker 1: file:.*main\.js\n {4}2: .*\n.*status 143 \(SIGTERM\), FAILED\n/,
+  );
 });

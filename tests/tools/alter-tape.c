@@ -1,8 +1,10 @@
 // alter-tape IN OUT KIND OCCURRENCE FIELD DELTA
+// alter-tape IN OUT OLD NEW
 //
 // Copies a recording, with valid checksums, and adds DELTA to one integer field of one event of
 // KIND in the main thread of process 1. Prints that event's sequence number. OCCURRENCE counts
 // events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
+// The second form instead replaces each argument or environment entry that is OLD.
 // The copy has no rows of output, which replay does not use.
 #include "store/reader.h"
 #include "store/writer.h"
@@ -11,6 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct change {
     int64_t kind, occurrence, field, delta;
@@ -162,18 +165,37 @@ static bool parse_integer(const char *text, int64_t *value)
     return *text && !*end && !errno;
 }
 
+static void replace_texts(const text_list *texts, const char *old, const char *new)
+{
+    ARRAY_EACH (text, texts) {
+        if (strcmp(*text, old) == 0) {
+            free(*text);
+            *text = copy_text(new);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
-    struct change change;
-    if (argc != 7 || !parse_integer(argv[3], &change.kind) ||
-        !parse_integer(argv[4], &change.occurrence) || !parse_integer(argv[5], &change.field) ||
-        !parse_integer(argv[6], &change.delta)) {
-        fputs("usage: alter-tape IN OUT KIND OCCURRENCE FIELD DELTA\n", stderr);
+    struct change change = {0};
+    bool replacing = argc == 5;
+    if (!replacing &&
+        (argc != 7 || !parse_integer(argv[3], &change.kind) ||
+         !parse_integer(argv[4], &change.occurrence) || !parse_integer(argv[5], &change.field) ||
+         !parse_integer(argv[6], &change.delta))) {
+        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW)\n", stderr);
         return 2;
     }
     struct error error;
     struct copier copier = {.reader = reader_open(argv[1], &error), .change = change};
-    bool done = copier.reader && find_target(&copier, &error) && copy_run(&copier, argv[2], &error);
+    if (copier.reader && replacing) {
+        ARRAY_EACH (process, &reader_run(copier.reader)->processes) {
+            replace_texts(&process->argv, argv[3], argv[4]);
+            replace_texts(&process->environment, argv[3], argv[4]);
+        }
+    }
+    bool done = copier.reader && (replacing || find_target(&copier, &error)) &&
+                copy_run(&copier, argv[2], &error);
     reader_close(copier.reader);
     if (done)
         printf("%" PRIu64 "\n", copier.target);

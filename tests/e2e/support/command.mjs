@@ -11,7 +11,7 @@ export const BUILD = dirname(REPRISE);
 export const tool = (name) => join(BUILD, 'tests/tools', name);
 
 /** How long any one wait may last. It only turns a hang into a failure. */
-export const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = Number(process.env.REPRISE_PATIENCE_MS ?? 120_000);
 
 class Command {
   stdout = '';

@@ -21,13 +21,21 @@ async function recordUntil(until, args, options) {
  * Lets `fill` put a project in a new folder, records `argv` there until the result satisfies
  * `until`, and deletes the folder. Resolves to the result of `run`, with `file` and `folder`.
  */
-export async function recordProject(t, fill, argv, { until = () => true, ...options } = {}) {
+export async function recordProject(
+  t,
+  fill,
+  argv,
+  { until = () => true, flags = [], ...options } = {},
+) {
   const parent = scratch(t);
   const file = join(parent, 'run.reprise');
   const folder = join(parent, 'project');
   mkdirSync(folder);
   fill(folder);
-  const result = await recordUntil(until, ['-o', file, '--', ...argv], { ...options, cwd: folder });
+  const result = await recordUntil(until, [...flags, '-o', file, '--', ...argv], {
+    ...options,
+    cwd: folder,
+  });
   rmSync(folder, { recursive: true });
   return { ...result, file, folder };
 }
@@ -54,4 +62,12 @@ export function recordExample(t, status) {
   };
   const argv = ['node', 'node_modules/mocha/bin/mocha.js', 'examples/cart/cart.spec.js'];
   return recordProject(t, fill, argv, { until: (result) => result.status === status });
+}
+
+/** The replay prints and ends as the recording did, and verifies. */
+export async function assertReplays({ file, status, stdout }) {
+  const replayed = await reprise(['replay', file]);
+  assert.deepEqual([replayed.status, replayed.stdout], [status, stdout], replayed.stderr);
+  const verified = await reprise(['verify', file]);
+  assert.equal(verified.status, 0, verified.stderr);
 }
