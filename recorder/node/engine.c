@@ -91,6 +91,9 @@ NODE_HOOK(bool, v8_initialize, int build_configuration)
 RUNS_OUTSIDE(print_native_stack)
 RUNS_OUTSIDE(fatal_check)
 
+// A replay has more heap, and would never come to its events.
+RUNS_OUTSIDE(die_out_of_memory)
+
 // Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
 NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)
 {

@@ -67,6 +67,7 @@
     HOOKED(runner_post_unnested_delayed, "_ZThn8_N4node22PerIsolatePlatformData26PostNonNestableDelayedTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd" \
         OR "_ZThn8_N4node22PerIsolatePlatformData30PostNonNestableDelayedTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEdRKNS2_14SourceLocationE") \
     HOOKED(start_inspector_agent, "_ZN4node9inspector5Agent5StartERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERKNS_12DebugOptionsESt10shared_ptrINS_15ExclusiveAccessINS_8HostPortENS_9MutexBaseINS_16LibuvMutexTraitsEEEEEEb") \
+    HOOKED(die_out_of_memory, "_ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE") \
     HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE")                         \
     HOOKED(preload_certificates, "_ZN4node6crypto33StartLoadingCertificatesOffThreadERKN2v820FunctionCallbackInfoINS1_5ValueEEE", .optional = true) \
     HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE" \

@@ -8,7 +8,7 @@
 // More than V8's classes need.
 enum { ITERATOR_WORDS = 1024, SUMMARY_WORDS = 32 };
 
-enum { BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
+enum { BREAK_IN_SLOT = 3, BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
 enum { STACK_FRAMES_SHOWN = 20, STACK_DETAILED = 0x7f, NAME_SIZE = 512 };
 
 struct handle_vector {
@@ -99,6 +99,7 @@ void describe_position(struct position *position)
     if (position->kind != POSITION_PLAIN)
         return;
     int type = break_location(debug_info_of(debug_of(debugged), function), frame).type;
+    position->hidden |= type < BREAK_IN_SLOT; // newer V8 comes to a `debugger` statement twice
     if (type == BREAK_AT_RETURN || type == BREAK_AT_SUSPEND)
         position->kind = type == BREAK_AT_RETURN ? POSITION_RETURN : POSITION_SUSPEND;
 }

@@ -211,16 +211,17 @@ describe('record', () => {
     const cwd = scratch(t);
     const source = `
       console.log('before');
-      require('node:v8').getHeapSnapshot().destroy();
+      process.removeAllListeners('warning');
+      require('node:vm').measureMemory();
       process.stdin.on('data', (text) => console.log('after ' + text));`;
     const command = start(t, [REPRISE, 'record', '--', 'node', '-e', source], { cwd });
-    await command.expect('stderr', /^reprise: .*stops early.*heap snapshot.*\n/);
+    await command.expect('stderr', /^reprise: .*stops early.*measureMemory.*\n/);
     command.child.stdin.end('the warning');
     const { status, stdout } = await command.finish();
     assert.deepEqual({ status, stdout }, { status: 0, stdout: 'before\nafter the warning\n' });
 
     const replayed = await reprise(['replay', 'run.reprise'], { cwd });
-    assertFails(replayed, /heap snapshot/);
+    assertFails(replayed, /measureMemory/);
     assert.equal(replayed.stdout, 'before\n');
     assert.equal((await reprise(['verify', 'run.reprise'], { cwd })).status, 1);
   });
