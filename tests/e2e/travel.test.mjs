@@ -1,24 +1,28 @@
 // Moving through a recording over CDP. Forwards, live Node is the reference.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { connect } from './support/cdp.mjs';
-import { start } from './support/command.mjs';
 import { eventually } from './support/eventually.mjs';
-import { recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
-
-const [OVER, INTO, OUT, RESUME] = ['stepOver', 'stepInto', 'stepOut', 'resume'].map(
-  (name) => `Debugger.${name}`,
-);
-const [BACK, BACK_INTO, BACK_OUT, REVERSE] = [
-  'stepBack',
-  'stepBackInto',
-  'stepBackOut',
-  'reverse',
-].map((name) => `TimeTravel.${name}`);
+import {
+  BACK,
+  BACK_INTO,
+  BACK_OUT,
+  INTO,
+  OUT,
+  OVER,
+  RESUME,
+  REVERSE,
+  attach,
+  debugLive,
+  debugReplay,
+  descendantsOf,
+  isRunning,
+  stackOf,
+  times,
+} from './support/travel.mjs';
 
 // A comment on a line is the name by which the tests know it.
 const SUMS = `const seen = []; // start
@@ -33,113 +37,6 @@ for (let i = 1; i <= 5; i++ /* loop */) {
 const secret = Math.random(); // secret
 console.log(secret, seen.join()); // print
 `;
-
-/** A client that knows the lines of `source` by name. */
-async function attach(t, url, source) {
-  const client = await connect(t, url);
-  await client.begin();
-  const names = source.split('\n').map((line) => /\/[/*] (\w+)/.exec(line)?.[1]);
-  const { scriptId } = client.events.find(
-    ({ method, params }) => method === 'Debugger.scriptParsed' && params.url.endsWith('/main.js'),
-  ).params;
-  const nameOf = ({ location }) =>
-    location.scriptId === scriptId
-      ? (names[location.lineNumber] ?? location.lineNumber + 1)
-      : 'elsewhere';
-
-  return Object.assign(client, {
-    where: () => nameOf(client.pause.callFrames[0]),
-    point: async () => (await client.send('TimeTravel.getPoint')).point,
-
-    /** Resolves to a function that removes the breakpoint. */
-    async breakAt(name, condition) {
-      assert.ok(names.includes(name), `no line is called ${name}`);
-      const { breakpointId } = await client.send('Debugger.setBreakpointByUrl', {
-        urlRegex: '/main\\.js$',
-        lineNumber: names.indexOf(name),
-        condition,
-      });
-      return () => client.send('Debugger.removeBreakpoint', { breakpointId });
-    },
-
-    /** Gets there without a step, and leaves no breakpoint. */
-    async runTo(name, condition) {
-      const remove = await client.breakAt(name, condition);
-      await client.move(RESUME);
-      await remove();
-      assert.equal(client.where(), name);
-    },
-
-    /** Makes the moves, and resolves to what `look` saw after each. */
-    async trail(moves, look = client.where) {
-      const seen = [];
-      for (const move of moves) {
-        await client.move(move);
-        seen.push(await look());
-      }
-      return seen;
-    },
-
-    /** Evaluates as the console of DevTools does. */
-    type: (expression, options) =>
-      client.send('Debugger.evaluateOnCallFrame', {
-        callFrameId: client.pause.callFrames[0].callFrameId,
-        expression,
-        objectGroup: 'console',
-        includeCommandLineAPI: true,
-        ...options,
-      }),
-
-    typeMove: (expression) =>
-      client.move('Debugger.evaluateOnCallFrame', {
-        callFrameId: client.pause.callFrames[0].callFrameId,
-        expression,
-        objectGroup: 'console',
-      }),
-  });
-}
-
-async function debugReplay(t, source, options) {
-  const recorded = await recordSource(t, source, options);
-  const server = await serve(t, recorded.file, ['--at', 'start']);
-  return Object.assign(await attach(t, server.url, source), { recorded, server });
-}
-
-async function debugLive(t, source) {
-  const cwd = scratch(t);
-  writeFileSync(join(cwd, 'main.js'), source);
-  const node = start(t, ['node', '--inspect-brk=127.0.0.1:0', 'main.js'], { cwd });
-  const [, url] = await node.expect('stderr', /Debugger listening on (ws:\S+)\n/);
-  return attach(t, url, source);
-}
-
-const times = (count, move) => Array(count).fill(move);
-
-/** The function, line and column of each frame in the same script as the top one. */
-function stackOf({ pause: { callFrames } }) {
-  return callFrames
-    .filter(({ location }) => location.scriptId === callFrames[0].location.scriptId)
-    .map(
-      ({ functionName, location }) =>
-        `${functionName}:${location.lineNumber}:${location.columnNumber}`,
-    )
-    .join(' ');
-}
-
-function descendantsOf(pid) {
-  const children = readdirSync(`/proc/${pid}/task`).flatMap(
-    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
-  );
-  return children.flatMap((child) => [child, ...descendantsOf(child)]);
-}
-
-function isRunning(pid) {
-  try {
-    return !/^State:\s+[ZX]/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
 
 describe('steps', { concurrency: 2 }, () => {
   test('forwards pause where live Node does', async (t) => {
