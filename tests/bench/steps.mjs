@@ -41,6 +41,8 @@ export default {
 
   'step-tsc'(t) {
     const compiler = createRequire(import.meta.url).resolve('typescript');
-    return compareSteps(t, 'check.js', placeOf(compiler, 'function checkInterfaceDeclaration('));
+    const { path, line } = placeOf(compiler, 'function checkInterfaceDeclaration(');
+    // A breakpoint on the heading would belong to the function around it.
+    return compareSteps(t, 'check.js', { path, line: line + 1 });
   },
 };
