@@ -33,6 +33,18 @@ int next_option(const struct command *command, int argc, char **argv, const char
 
 int number_option(const char *option, const char *text, int least, int most);
 
+// Such as 512MB, 1.5G or 2GiB. The units are powers of 1024.
+uint64_t size_option(const char *option, const char *text, uint64_t least);
+
+// A quarter of what the machine has, or its container allows.
+uint64_t default_memory(void);
+
+// Makes sure that the run's failures are known, if it failed or `always`. Says why if they are not.
+void know_failures(struct reader *reader, bool always);
+
+// The test's name and the message, to be freed. With `brief`, only the message's first line.
+char *describe_failure(const struct failure *failure, bool brief);
+
 // Opens the one argument that is left after the options.
 struct reader *open_recording(const struct command *command, int argc, char **argv);
 

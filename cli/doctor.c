@@ -56,20 +56,22 @@ static bool record_trial(char *node, const char *path, struct error *error)
            (status == 0 || fail(error, "the trial ended with status %d", status));
 }
 
-static bool brief_nothing(void *context, struct replica *scout, enum purpose purpose,
-                          struct error *error)
-{
-    (void)context, (void)scout, (void)purpose, (void)error;
-    return true;
-}
-
 static bool step_back(struct reader *reader, const struct process *process, struct error *error)
 {
-    struct timeline_client client = {brief_nothing, .interrupt = -1};
+    struct timeline_client client = {.interrupt = -1, .memory = default_memory()};
     struct timeline *timeline = timeline_open(reader, process, 0, client, error);
     if (!timeline)
         return false;
-    bool moved = timeline_back(timeline, BACK_OVER, error);
+    struct stop stop;
+    bool moved = timeline_plan(timeline, &(struct move){TO_END}, &stop, error);
+    if (moved) {
+        timeline_arrive(timeline, stop);
+        moved = timeline_trouble(timeline)
+                    ? fail(error, "%s", timeline_trouble(timeline))
+                    : timeline_plan(timeline, &(struct move){BACK_OVER}, &stop, error);
+    }
+    if (moved)
+        timeline_arrive(timeline, stop);
     timeline_close(timeline);
     return moved;
 }

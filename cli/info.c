@@ -2,6 +2,7 @@
 #include "server/json_text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -28,6 +29,27 @@ static json_t *json_workers(const struct process *process)
     return array;
 }
 
+static json_t *json_unless_empty(const char *text)
+{
+    return *text ? json_text(text) : json_null();
+}
+
+static json_t *json_failures(const struct run *run)
+{
+    static const char *const kinds[] = {[FAILURE_TEST] = "test",
+                                        [FAILURE_UNCAUGHT] = "uncaught",
+                                        [FAILURE_EXIT] = "exit",
+                                        [FAILURE_SIGNAL] = "signal"};
+    json_t *array = json_array();
+    ARRAY_EACH (failure, &run->failures)
+        json_array_append_new(array, json_pack("{si ss so so so}", "process", failure->process,
+                                               "kind", kinds[failure->kind], "test",
+                                               json_unless_empty(failure->test), "message",
+                                               json_text(failure->message), "point",
+                                               json_unless_empty(failure->point)));
+    return array;
+}
+
 static void print_json(const struct reader *reader)
 {
     const struct run *run = reader_run(reader);
@@ -47,11 +69,11 @@ static void print_json(const struct reader *reader)
                               json_pack("{so so}", "process", json_unless(warning->process, 0),
                                         "message", json_text(warning->text)));
     json_t *info =
-        json_pack("{so so sb sI sI sI so so so}", "command", json_texts(&run->command), "status",
+        json_pack("{so so sb sI sI sI so so so so}", "command", json_texts(&run->command), "status",
                   json_unless(run->status, STATUS_UNKNOWN), "complete", run->complete, "startedMs",
                   (json_int_t)run->started_ms, "durationMs", (json_int_t)run->duration_ms, "size",
                   (json_int_t)reader_file_size(reader), "recorder", json_text(run->recorder),
-                  "processes", processes, "warnings", warnings);
+                  "processes", processes, "failures", json_failures(run), "warnings", warnings);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);
@@ -105,6 +127,21 @@ static void print_processes(const struct run *run, int parent, int depth)
     }
 }
 
+static void print_failures(const struct run *run)
+{
+    if (run->failures.count)
+        puts("failures:");
+    ARRAY_EACH (failure, &run->failures) {
+        char *text = describe_failure(failure, true);
+        fputs("  ", stdout);
+        print_untrusted(stdout, text, false);
+        printf("\n     in process %d%s", failure->process, *failure->point ? ", at " : "");
+        print_untrusted(stdout, failure->point, false);
+        putchar('\n');
+        free(text);
+    }
+}
+
 static void print_text(const struct reader *reader)
 {
     const struct run *run = reader_run(reader);
@@ -120,6 +157,7 @@ static void print_text(const struct reader *reader)
     printf("\nstarted:  %s\nduration: %.2f s\nsize:     %.1f MB\nprocesses:\n", started,
            (double)run->duration_ms / 1e3, (double)reader_file_size(reader) / 1e6);
     print_processes(run, 0, 1);
+    print_failures(run);
     ARRAY_EACH (warning, &run->warnings) {
         fputs("warning:  ", stdout);
         print_untrusted(stdout, warning->text, false);
@@ -134,6 +172,7 @@ static int run(int argc, char **argv)
     while (next_option(&info_cli, argc, argv, ":", options) != -1)
         json = true;
     struct reader *reader = open_recording(&info_cli, argc, argv);
+    know_failures(reader, false);
     (json ? print_json : print_text)(reader);
     reader_close(reader);
     return 0;
@@ -143,7 +182,7 @@ const struct command info_cli = {
     "info",
     "describe a recording",
     "usage: reprise info FILE [--json]\n\n"
-    "Shows the command, how it ended, and the processes that were recorded.\n\n"
+    "Shows the command, how it ended, the processes that were recorded, and what failed.\n\n"
     "  --json  print it as JSON\n\n"
     "Example:\n"
     "  reprise info flaky.reprise --json\n",

@@ -117,7 +117,7 @@ static bool add_agent(struct image *image, struct image_header *header, struct e
 }
 
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                int debugged_thread, struct error *error)
+                int debugged_thread, bool seeks_failures, struct error *error)
 {
     *image = (struct image){process, .tape = -1};
     if (process->rules != BOUNDARY_RULES)
@@ -125,6 +125,7 @@ bool image_open(struct image *image, struct reader *reader, const struct process
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);
     header->thread = debugged_thread;
+    header->seeks_failures = seeks_failures;
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&

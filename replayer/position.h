@@ -9,11 +9,22 @@ struct moment {
     uint64_t index; // of the position in its block
 };
 
+// A *task* is a callback that runs from an empty stack, or the rest of a function after an await.
+// Tasks are numbered from 1 as they are scheduled, in one of several series.
+enum { TASK_SERIES = 2 };
+
+struct task {
+    uint64_t series, number;
+};
+
 // Where a process is on the clock, and on the tape.
 struct place {
     uint64_t block;
     uint64_t event;       // the thread's last
     uint64_t event_block; // the block in which it made that event
+    uint64_t scheduled[TASK_SERIES];
+    struct task task;   // that is running; its number may be 0
+    struct task origin; // the same, but for a function that has awaited several times, the first
 };
 
 // The same in every replay of a run.
@@ -29,16 +40,48 @@ enum position_kind {
     POSITION_THROW, // has only a depth
 };
 
+// Whose code a function is.
+enum owner { OWNER_USER, OWNER_LIBRARY, OWNER_RUNTIME };
+
 // Only a walk that sees every position knows their indexes. Any other is a *sighting*, to be looked
-// up among the positions of its block.
+// up among the positions of its block. Its index counts those before it that look the same.
 struct position {
     struct moment moment;
+    uint64_t scheduled[TASK_SERIES];
     struct function_id function;
-    int32_t statement, instruction;
+    int32_t statement, source; // offsets in the script
+    int32_t instruction;
     uint32_t depth;
     uint8_t kind;
     uint8_t hidden; // the user steps over its script
+    uint8_t owner;
 };
+
+struct frame {
+    struct function_id function;
+    uint32_t depth;
+    uint8_t hidden, owner;
+    uint8_t elusive;         // it may run without that showing in a `struct activity`
+    uint8_t resumed, awaits; // known for the top frame only; one that awaits never yields
+};
+
+// What happened in a stretch of the run, or what a search looks for. Functions share bits.
+enum { ACTIVITY_ANY, ACTIVITY_THROW, ACTIVITY_DEBUGGER, ACTIVITY_FUNCTIONS, ACTIVITY_BITS = 32768 };
+
+struct activity {
+    uint64_t words[ACTIVITY_BITS / 64];
+};
+
+static inline void activity_add(struct activity *activity, uint32_t bit)
+{
+    activity->words[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static inline uint32_t activity_of(struct function_id function)
+{
+    uint32_t hash = ((uint32_t)function.start * 2654435761U + (uint32_t)function.end) * 2246822519U;
+    return ACTIVITY_FUNCTIONS + (hash >> 8) % (ACTIVITY_BITS - ACTIVITY_FUNCTIONS);
+}
 
 static inline bool is_before(struct moment a, struct moment b)
 {
@@ -48,4 +91,16 @@ static inline bool is_before(struct moment a, struct moment b)
 static inline bool same_function(struct function_id a, struct function_id b)
 {
     return a.start == b.start && a.end == b.end;
+}
+
+static inline bool same_moment(struct moment a, struct moment b)
+{
+    return a.block == b.block && a.index == b.index;
+}
+
+static inline bool is_sighting_of(const struct position *sighting, const struct position *position)
+{
+    return sighting->moment.block == position->moment.block && sighting->kind == position->kind &&
+           sighting->depth == position->depth && sighting->instruction == position->instruction &&
+           same_function(sighting->function, position->function);
 }

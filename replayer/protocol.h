@@ -33,6 +33,7 @@ struct image_header {
 
     struct node_map node;
     int thread; // the one that is debugged, which counts blocks and waits for orders
+    bool seeks_failures;
     uint64_t events;
     struct extent streams; // an array of extents, by thread
     struct extent blobs;   // likewise, by id
@@ -49,26 +50,78 @@ enum { MAX_MESSAGE_SIZE = 1 << 30 };
 // A process is *parked* when it waits for orders with the engine in a state that can be inspected.
 enum order {
     ORDER_FORK,         // with a socket, on which the copy reports READY
+    ORDER_RUN_LEG,      // parks after about `a` milliseconds, and reports its ACTIVITY first
     ORDER_RUN_NEAR,     // parks in block `a` or a little later, at full speed
-    ORDER_RUN_EXACT,    // parks at the start of block `a`, in the interpreter
+    ORDER_RUN_EXACT,    // parks at the start of block `a`; with `b`, it watches at each position
     ORDER_RUN_TO_EVENT, // reports STOPPED after event `a`
     ORDER_SEEK,         // from the start of a block, parks at its position `a`
 
-    // From the start of a block, reports each position up to depth `b`, and STOPPED at block `a`.
-    // With a list of functions, only theirs are seen, and all else runs at full speed.
+    // Reports STOPPED in the block that schedules task `b` of series `a`, and before that its
+    // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
+    ORDER_RUN_TO_TASK,
+
+    // Reports each position up to depth `b`, and STOPPED at block `a`. With a list of functions,
+    // only theirs are seen, and all else runs at full speed.
     ORDER_WALK,
 
     // Reports a position wherever the debugger would pause, and STOPPED at block `a`. `b` is an
     // `enum scan`.
     ORDER_SCAN,
 
-    ORDER_PAUSE,     // at a position, pauses the debugger, which describes the pause if `a` is set
-    ORDER_FUNCTIONS, // reports those on the stack
-    ORDER_INSPECT,   // a message for the runtime's debugger; DONE follows its answers
+    ORDER_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
+    ORDER_PAUSE,  // at a position, pauses the debugger, which describes the pause if `a` is set
+
+    // DONE follows the answers to these.
+    ORDER_INSPECT,    // a message for the runtime's debugger
+    ORDER_FRAMES,     // innermost first
+    ORDER_INTEREST,   // the ACTIVITY without which the debugger would not pause
+    ORDER_FIND_LOCAL, // the LOCAL that an expression names, if any; it spoils the process
+    ORDER_AIM,        // the SUBJECT that an expression names in frame `a`
+
+    // With a subject, from the start of a block. Copies that are given this and then the same
+    // orders behave alike to the bit, since `b` becomes the engine's clock. With `a` at 0 the copy
+    // only numbers objects, for AIM to name them. Otherwise it watches the subject, and at block
+    // `a` reports its last CHANGE, and STOPPED.
+    ORDER_TRACK,
+};
+
+// A variable that lives in its frame.
+struct local {
+    int32_t offset;     // or 0
+    int32_t start, end; // of its scope, in the source
+};
+
+// One call of a function, which lasts across its awaits and yields, as known by a sighting in it.
+struct pursuit {
+    struct position anchor;
+    struct function_id function;
+    struct local local;
+    bool elusive;
+};
+
+// Sightings in that call up to the anchor. Those that were not seen are in block 0.
+struct biography {
+    struct position first, suspension;
+    struct position change; // the first after the local last changed
+};
+
+// A place on the heap. Only the agent looks inside.
+struct subject {
+    uint64_t kind, number;
+    uint64_t objects[2];
+    char text[1024];
+};
+
+// What REPORT_FAILURE starts with. The test's name and the message follow, each with a NUL.
+struct verdict {
+    uint64_t block;
+    int64_t throw_index; // among the block's throws, or -1 if the error was never thrown
+    uint64_t is_test;
 };
 
 enum scan {
     SCAN_ALL,
+    SCAN_SOME,    // with a block; stops after the first from there that has a pause
     SCAN_FIRST,   // stops at the first pause
     SCAN_STEP,    // likewise, with a step in progress
     SCAN_PROGRAM, // stops at the first position that is not in the runtime's own scripts
@@ -86,6 +139,14 @@ enum report {
     REPORT_OUTPUT,  // `a` is the event, and `b` the sink
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
-    REPORT_FUNCTIONS,
+    REPORT_ACTIVITY,
+    REPORT_FRAME,
+    REPORT_CALLER, // with a function's name and its script's, each with a NUL; `a` is the script's
+                   // id, and `b` the line and column. The first has only the task's description.
+    REPORT_BIOGRAPHY,
+    REPORT_LOCAL,
+    REPORT_SUBJECT,
+    REPORT_CHANGE, // by position `b` of block `a`; or if `b` is END_OF_TIME, somewhere in it
+    REPORT_FAILURE,
     REPORT_INSPECTOR,
 };

@@ -74,9 +74,10 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (!process->events)
         return OUTCOME_ENDED;
     struct image image;
-    struct replica *replica = image_open(&image, reader, process, output ? NOT_DEBUGGED : 0, error)
-                                  ? replica_start(&image, -1, error)
-                                  : NULL;
+    struct replica *replica =
+        image_open(&image, reader, process, output ? NOT_DEBUGGED : 0, false, error)
+            ? replica_start(&image, -1, error)
+            : NULL;
     image_close(&image);
     if (!replica)
         return OUTCOME_FAILED;

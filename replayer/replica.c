@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,8 +32,7 @@ struct replica {
     uint8_t hidden; // the byte under it
 };
 
-// Killed, and not yet waited for: tearing a process down takes longer than a step may.
-static ARRAY(pid_t) dying;
+static atomic_uint losses;
 
 static struct replica *create(int interrupt, int log, int *other_end, struct error *error)
 {
@@ -53,14 +53,8 @@ void replica_free(struct replica *replica)
 {
     if (!replica)
         return;
-    if (replica->pid > 0 && kill(replica->pid, SIGKILL) == 0)
-        ARRAY_PUSH(&dying, replica->pid);
-    for (size_t i = 0; i < dying.count;) {
-        if (waitpid(dying.items[i], NULL, WNOHANG) != 0)
-            dying.items[i] = dying.items[--dying.count];
-        else
-            i++;
-    }
+    if (replica->pid > 0)
+        census_kill(replica->pid);
     close(replica->socket);
     close(replica->log);
     free(replica->input.data);
@@ -76,8 +70,10 @@ struct replica *replica_start(const struct image *image, int interrupt, struct e
         return NULL;
     bool spawned = spawn_stub(image, channel, replica->log, &replica->pid, error);
     close(channel);
-    if (spawned)
+    if (spawned) {
+        census_add(replica->pid);
         return replica;
+    }
     replica_free(replica);
     return NULL;
 }
@@ -102,7 +98,7 @@ static bool learn_pid(struct replica *replica)
     siginfo_t unused;
     if (waitid(P_PID, (id_t)sender.pid, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
         return false;
-    replica->pid = sender.pid;
+    census_add(replica->pid = sender.pid);
     return true;
 }
 
@@ -121,6 +117,7 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
     if (sent && learn_pid(copy))
         return copy;
     replica_free(copy);
+    losses++;
     fail(error, "a replay process could not be copied; the machine may be short of memory");
     return NULL;
 }
@@ -128,6 +125,26 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
 struct place replica_place(const struct replica *replica)
 {
     return replica->place;
+}
+
+struct upkeep replica_upkeep(const struct replica *replica)
+{
+    return census_upkeep(replica->pid);
+}
+
+bool replica_is_lost(const struct replica *replica)
+{
+    return !replica->pid || poll(&(struct pollfd){replica->socket, POLLRDHUP}, 1, 0) > 0;
+}
+
+unsigned replica_losses(void)
+{
+    return losses;
+}
+
+void replica_heed(struct replica *replica, int interrupt)
+{
+    replica->interrupt = interrupt;
 }
 
 void replica_limit_time(struct replica *replica, int64_t milliseconds)
@@ -202,10 +219,11 @@ static void add_log(const struct replica *replica, struct error *error)
 
 static enum outcome explain_death(struct replica *replica, struct error *error)
 {
-    int status = 0;
-    kill(replica->pid, SIGKILL); // in case it only stopped making sense
-    waitpid(replica->pid, &status, 0);
+    bool hung_up = replica_is_lost(replica); // or else it only stopped making sense
+    int status = census_kill_and_wait(replica->pid);
     replica->pid = 0;
+    losses += hung_up && WIFSIGNALED(status) &&
+              (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
     if (WIFSIGNALED(status))
         fail(error, "the replay process died of signal %d (%s)", WTERMSIG(status),
              strsignal(WTERMSIG(status)));

@@ -1,6 +1,8 @@
-// A replay process, as reprise sees it. Nothing that it says is trusted.
+// A replay process, as reprise sees it. Nothing that it says is trusted. Each is for one thread at
+// a time, and all die with the thread that started the first.
 #pragma once
 
+#include "replayer/census.h"
 #include "replayer/image.h"
 
 struct replica;
@@ -41,8 +43,19 @@ enum outcome replica_await(struct replica *replica, struct observer observer, st
 enum outcome replica_order(struct replica *replica, struct message order, const void *data,
                            struct observer observer, struct error *error);
 
+// Changes what interrupts it, and its later copies.
+void replica_heed(struct replica *replica, int interrupt);
+
 // Later waits are interrupted this many milliseconds from now. 0 takes the limit away.
 void replica_limit_time(struct replica *replica, int64_t milliseconds);
 
 // Where it last parked, stopped or ended.
 struct place replica_place(const struct replica *replica);
+
+struct upkeep replica_upkeep(const struct replica *replica);
+
+// Whether something else has ended a process that was parked.
+bool replica_is_lost(const struct replica *replica);
+
+// How often a process has turned out to be killed. What failed meanwhile is worth another try.
+unsigned replica_losses(void);

@@ -150,6 +150,33 @@ static bool streams_match_processes(const struct catalog *catalog)
     return next == catalog->streams.count;
 }
 
+static bool count_failures(void *count, enum table_id id, const void *row, struct error *error)
+{
+    (void)id, (void)error;
+    *(int64_t *)count = ((const struct search_row *)row)->failures;
+    return true;
+}
+
+static bool load_failures(struct run *run, struct database *database, const char *path,
+                          struct error *error)
+{
+    int64_t count = -1;
+    if (!database_scan(database, TABLE_SEARCH, &(struct search_row){0}, count_failures, &count,
+                       error))
+        return false;
+    run->searched = count >= 0;
+    for (struct failure_row row = {1}; row.id <= count; row.id++) {
+        if (!database_get(database, TABLE_FAILURES, &row, error))
+            return false;
+        if (!find_process(run, row.process))
+            return fail_damaged(error, path, "failures");
+        ARRAY_PUSH(&run->failures,
+                   (struct failure){(int)row.process, (enum failure_kind)row.kind,
+                                    text_of(row.test), text_of(row.message), text_of(row.point)});
+    }
+    return true;
+}
+
 bool catalog_load(struct catalog *catalog, struct database *database, const char *path,
                   struct error *error)
 {
@@ -171,7 +198,8 @@ bool catalog_load(struct catalog *catalog, struct database *database, const char
             return false;
     if (loader.checksum != (uint64_t)run.catalog_checksum)
         return fail_damaged(error, path, "description of the run");
-    return streams_match_processes(catalog) || fail_damaged(error, path, "streams");
+    return (streams_match_processes(catalog) || fail_damaged(error, path, "streams")) &&
+           load_failures(&catalog->run, database, path, error);
 }
 
 void catalog_free(struct catalog *catalog)

@@ -1,6 +1,7 @@
 // The catalog is all that a reader loads on opening: the run, and the rows of processes, arguments,
 // environment, modules, streams, workers and warnings. The `run` row holds the sum of the others'
-// checksums, so a row that is missing, doubled or out of date is noticed.
+// checksums, so a row that is missing, doubled or out of date is noticed. The failures are loaded
+// too.
 #pragma once
 
 #include "store/database.h"

@@ -183,7 +183,8 @@ static bool check_table(struct database *database, sqlite3_stmt *lookup, enum ta
     sqlite3_reset(lookup);
     if (code != SQLITE_ROW)
         return fail_sqlite(database, code, "schema", error);
-    return prepare_for_table(database, table, &get_sql, &database->by_key[id], error);
+    return prepare_for_table(database, table, database->writing ? &put_sql : &get_sql,
+                             &database->by_key[id], error);
 }
 
 static bool check_schema(struct database *database, struct error *error)
@@ -197,15 +198,28 @@ static bool check_schema(struct database *database, struct error *error)
     return sound;
 }
 
-struct database *database_open(const char *path, int descriptor, struct error *error)
+static struct database *open_existing(const char *path, int descriptor, bool writing,
+                                      struct error *error)
 {
     struct database *database = allocate(sizeof *database);
-    database->path = path;
-    if (connect_to(database, descriptor, error) && distrust(database, error) &&
-        check_schema(database, error))
+    *database = (struct database){.path = path, .writing = writing};
+    if (connect_to(database, descriptor, error) &&
+        (!writing ||
+         execute(database, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF", error)) &&
+        distrust(database, error) && check_schema(database, error))
         return database;
     database_close(database);
     return NULL;
+}
+
+struct database *database_open(const char *path, int descriptor, struct error *error)
+{
+    return open_existing(path, descriptor, false, error);
+}
+
+struct database *database_amend(const char *path, int descriptor, struct error *error)
+{
+    return open_existing(path, descriptor, true, error);
 }
 
 void database_close(struct database *database)

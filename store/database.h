@@ -7,9 +7,10 @@
 
 struct database;
 
-// Both borrow `path` and the descriptor until database_close().
+// All three borrow `path` and the descriptor until database_close().
 struct database *database_create(const char *path, int descriptor, struct error *error);
 struct database *database_open(const char *path, int descriptor, struct error *error);
+struct database *database_amend(const char *path, int descriptor, struct error *error);
 
 // Drops what was not committed.
 void database_close(struct database *database);

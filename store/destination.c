@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,6 +83,7 @@ bool destination_open(struct destination *destination, const char *path, bool ov
     }
     // This undoes a strange umask. Where it fails, the file system has no modes.
     fchmod(destination->descriptor, OWNER_ONLY);
+    flock(destination->descriptor, LOCK_EX | LOCK_NB); // so that no reader adds to it yet
     return true;
 }
 

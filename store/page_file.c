@@ -220,6 +220,7 @@ struct page_file *page_file_open(int descriptor)
         return NULL;
     struct page_file *file = allocate(sizeof *file);
     file->descriptor = descriptor;
+    file->published_size = file->written_size = lseek(descriptor, 0, SEEK_END);
     snprintf(file->name, sizeof file->name, "reprise-%p", (void *)file);
     file->vfs = (sqlite3_vfs){
         .iVersion = 1,

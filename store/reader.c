@@ -4,7 +4,10 @@
 #include "store/compression.h"
 #include "store/source.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 struct reader {
@@ -59,6 +62,49 @@ uint64_t reader_file_size(const struct reader *reader)
 const struct run *reader_run(const struct reader *reader)
 {
     return &reader->catalog.run;
+}
+
+static struct bytes bytes_of(const char *text)
+{
+    return (struct bytes){text, strnlen(text, MAX_FAILURE_TEXT)};
+}
+
+static bool put_failures(struct database *database, const failure_list *failures,
+                         struct error *error)
+{
+    struct search_row search = {1};
+    ARRAY_EACH (failure, failures) {
+        if (search.failures == MAX_FAILURES)
+            break;
+        struct failure_row row = {
+            ++search.failures,       failure->process,           failure->kind,
+            bytes_of(failure->test), bytes_of(failure->message), bytes_of(failure->point)};
+        if (!database_put(database, TABLE_FAILURES, &row, error))
+            return false;
+    }
+    return database_put(database, TABLE_SEARCH, &search, error) && database_commit(database, error);
+}
+
+// The lock keeps out the recorder, if it is still at work, and others who do the same as we.
+bool reader_keep_failures(struct reader *reader, failure_list failures, struct error *error)
+{
+    struct run *run = &reader->catalog.run;
+    failure_list_free(&run->failures);
+    run->failures = failures;
+    run->searched = true;
+
+    char *same_file = format_text("/proc/self/fd/%d", reader->descriptor);
+    int descriptor = open(same_file, O_RDWR | O_CLOEXEC);
+    free(same_file);
+    struct database *database = NULL;
+    bool kept = ((descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) ||
+                 fail_errno(error, "%s cannot be written", reader->path)) &&
+                (database = database_amend(reader->path, descriptor, error)) &&
+                put_failures(database, &failures, error);
+    database_close(database);
+    if (descriptor >= 0)
+        close(descriptor);
+    return kept;
 }
 
 // A checksum stops accidents only: whoever crafts a file can compute one.

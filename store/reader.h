@@ -8,7 +8,7 @@
 
 struct reader;
 
-// Never changes the file, and leaves nothing beside it.
+// Leaves nothing beside the file.
 struct reader *reader_open(const char *path, struct error *error);
 void reader_close(struct reader *reader);
 
@@ -17,6 +17,10 @@ uint64_t reader_file_size(const struct reader *reader);
 
 // Lives as long as the reader. The process with id n is at index n - 1.
 const struct run *reader_run(const struct reader *reader);
+
+// Takes the list as the run's failures, and then tries to add it to the file. Nothing else that a
+// reader does changes the file.
+bool reader_keep_failures(struct reader *reader, failure_list failures, struct error *error);
 
 // Takes the next piece of a stream or blob. Returning false ends the read with its error.
 typedef bool piece_consumer(void *context, const uint8_t *data, size_t size, struct error *error);

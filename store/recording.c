@@ -10,6 +10,17 @@ void text_list_free(text_list *list)
     *list = (text_list){0};
 }
 
+void failure_list_free(failure_list *list)
+{
+    ARRAY_EACH (failure, list) {
+        free(failure->test);
+        free(failure->message);
+        free(failure->point);
+    }
+    free(list->items);
+    *list = (failure_list){0};
+}
+
 void process_free(struct process *process)
 {
     free(process->runtime);
@@ -37,5 +48,6 @@ void run_free(struct run *run)
     ARRAY_EACH (warning, &run->warnings)
         free(warning->text);
     free(run->warnings.items);
+    failure_list_free(&run->failures);
     *run = (struct run){0};
 }

@@ -51,6 +51,19 @@ struct warning {
     char *text;
 };
 
+// Why a run failed. They are found by replaying it, and kept in the file.
+enum failure_kind { FAILURE_TEST, FAILURE_UNCAUGHT, FAILURE_EXIT, FAILURE_SIGNAL };
+
+struct failure {
+    int process;
+    enum failure_kind kind;
+    char *test; // empty unless it is a test's
+    char *message;
+    char *point; // empty if that process cannot be debugged
+};
+
+typedef ARRAY(struct failure) failure_list;
+
 struct run {
     text_list command;
     char *recorder;     // such as "reprise 0.1.0"
@@ -60,10 +73,13 @@ struct run {
     bool complete; // the recorder saw the command end, and every tape is complete
     ARRAY(struct process) processes;
     ARRAY(struct warning) warnings;
+    bool searched; // for its failures
+    failure_list failures;
 };
 
 void text_list_free(text_list *list);
 
 // These free what the struct points to, not the struct.
+void failure_list_free(failure_list *list);
 void process_free(struct process *process);
 void run_free(struct run *run);

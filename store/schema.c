@@ -11,7 +11,8 @@
 
 // clang-format off
 #define INTEGER(row, name, least, most) {#name, COLUMN_INTEGER, offsetof(struct row, name), least, most}
-#define TEXT(row, name) {#name, COLUMN_TEXT, offsetof(struct row, name), 0, MAX_TEXT_SIZE}
+#define SHORT_TEXT(row, name, most) {#name, COLUMN_TEXT, offsetof(struct row, name), 0, most}
+#define TEXT(row, name) SHORT_TEXT(row, name, MAX_TEXT_SIZE)
 #define BLOB(row, name, least, most) {#name, COLUMN_BLOB, offsetof(struct row, name), least, most}
 // clang-format on
 
@@ -100,6 +101,20 @@ static const struct column output_columns[] = {
     BLOB(output_row, data, 1, PIECE_SIZE),
 };
 
+static const struct column search_columns[] = {
+    INTEGER(search_row, id, 1, 1),
+    INTEGER(search_row, failures, 0, MAX_FAILURES),
+};
+
+static const struct column failure_columns[] = {
+    INTEGER(failure_row, id, 1, MAX_FAILURES),
+    INTEGER(failure_row, process, 1, MAX_PROCESSES),
+    INTEGER(failure_row, kind, FAILURE_TEST, FAILURE_SIGNAL),
+    SHORT_TEXT(failure_row, test, MAX_FAILURE_TEXT),
+    SHORT_TEXT(failure_row, message, MAX_FAILURE_TEXT),
+    SHORT_TEXT(failure_row, point, MAX_FAILURE_TEXT),
+};
+
 #define COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
 
 const struct table tables[TABLE_COUNT] = {
@@ -115,6 +130,8 @@ const struct table tables[TABLE_COUNT] = {
     [TABLE_BLOBS] = {"blobs", COLUMNS(blob_columns), .key_count = 1, .unique = "hash"},
     [TABLE_PIECES] = {"pieces", COLUMNS(piece_columns), .key_count = 2, .bulky = true},
     [TABLE_OUTPUT] = {"output", COLUMNS(output_columns), .key_count = 1, .bulky = true},
+    [TABLE_SEARCH] = {"search", COLUMNS(search_columns), .key_count = 1},
+    [TABLE_FAILURES] = {"failures", COLUMNS(failure_columns), .key_count = 1},
 };
 
 static void append(struct buffer *sql, const char *first, const char *second)

@@ -13,6 +13,8 @@ enum {
 
     MAX_PROCESSES = 1 << 20,
     MAX_THREADS = 1 << 20,
+    MAX_FAILURES = 10000,
+    MAX_FAILURE_TEXT = 16 << 10,
     MAX_TEXT_SIZE = 1 << 20,    // the kernel allows 128 KiB for an argument or a variable
     MAX_CATALOG_SIZE = 1 << 30, // a reader holds all of the catalog in memory
     MAX_CHUNK_SIZE = 64 << 20,  // and so of an event, once its large fields are blobs
@@ -84,6 +86,15 @@ struct output_row {
     struct bytes data;
 };
 
+struct search_row {
+    int64_t id, failures;
+};
+
+struct failure_row {
+    int64_t id, process, kind;
+    struct bytes test, message, point;
+};
+
 enum table_id {
     TABLE_RUN,
     TABLE_PROCESSES,
@@ -97,6 +108,8 @@ enum table_id {
     TABLE_BLOBS,
     TABLE_PIECES,
     TABLE_OUTPUT,
+    TABLE_SEARCH,
+    TABLE_FAILURES,
     TABLE_COUNT
 };
 

@@ -8,12 +8,13 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
+enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16, SIMULATED_STEP_NS = 50000 };
 
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
 
 THREAD_LOCAL int64_t pinned_reading;
+int64_t simulated_reading;
 
 int64_t steady_nanoseconds(void)
 {
@@ -53,8 +54,10 @@ static int64_t program_reading(clockid_t clock, int64_t reading)
 // Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (pinned_reading) {
-        *now = (struct timespec){pinned_reading / NANOSECONDS, pinned_reading % NANOSECONDS};
+    if (pinned_reading || (simulated_reading && !on_tape())) {
+        int64_t made_up =
+            pinned_reading ? pinned_reading : (simulated_reading += SIMULATED_STEP_NS);
+        *now = (struct timespec){made_up / NANOSECONDS, made_up % NANOSECONDS};
         return 0;
     }
     if (!on_tape())

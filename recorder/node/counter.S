@@ -3,15 +3,18 @@
 // keep nothing in registers.
 
 // In struct counter.
-#define LEFT 0
-#define STACK_FLOOR 8
-#define OURS_ALONE 16
+#define OBSERVER 0
+#define LEFT 8
+#define STACK_FLOOR 16
+#define OURS_ALONE 24
 
     .text
-    .globl count_one_block
-    .hidden count_one_block
+    .globl count_one_block, count_on
+    .hidden count_one_block, count_on
 count_one_block:
     mov counter@gottpoff(%rip), %r10
+    jmp *%fs:OBSERVER(%r10)
+count_on:
     decq %fs:LEFT(%r10)
     jz ring
     cmp %fs:STACK_FLOOR(%r10), %rsp

@@ -4,8 +4,17 @@
 #include "recorder/node/builtins.h"
 #include "recorder/node/counter.h"
 
+THREAD_LOCAL void (*after_collection)(void);
+
 // The collector, with the destructors that it runs, and the start and end of a heap.
-RUNS_OUTSIDE(collect_garbage)
+NODE_HOOK(long, collect_garbage, void *heap, long a, long b, long c, long d, long e)
+{
+    long result = OUTSIDE(real_collect_garbage(heap, a, b, c, d, e));
+    if (after_collection)
+        after_collection();
+    return result;
+}
+
 RUNS_OUTSIDE(isolate_initialize)
 RUNS_OUTSIDE(isolate_dispose)
 RUNS_OUTSIDE(isolate_deinitialize)

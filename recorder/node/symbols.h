@@ -278,13 +278,17 @@
     USED(is_native, "_ZN2v88internal5Debug15CanBreakAtEntryENS0_6HandleINS0_18SharedFunctionInfoEEE" \
         OR "_ZN2v88internal5Debug15CanBreakAtEntryENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
     USED(clear_stepping, "_ZN2v88internal5Debug13ClearSteppingEv")                                 \
-    USED(break_on_exception, "_ZN2v88internal5Debug22ChangeBreakOnExceptionENS0_18ExceptionBreakTypeEb") \
+    HOOKED(break_on_exception, "_ZN2v88internal5Debug22ChangeBreakOnExceptionENS0_18ExceptionBreakTypeEb") \
     /* V8: reading the stack */                                                                    \
-    USED(frame_count, "_ZN2v88internal5Debug17CurrentFrameCountEv")                                \
     USED(frames_begin, "_ZN2v88internal18StackFrameIteratorC1EPNS0_7IsolateE")                     \
     USED(frames_advance, "_ZN2v88internal28JavaScriptStackFrameIterator7AdvanceEv")                \
     USED(frame_functions, "_ZNK2v88internal15JavaScriptFrame12GetFunctionsEPSt6vectorINS0_6HandleINS0_18SharedFunctionInfoEEESaIS5_EE") \
-    USED(summarize_frame, "_ZN2v88internal12FrameSummary6GetTopEPKNS0_11CommonFrameE")             \
+    USED(summarize_frame, "_ZN2v88internal12FrameSummary3GetEPKNS0_11CommonFrameEi") \
+    USED(summary_source, "_ZNK2v88internal12FrameSummary14SourcePositionEv") \
+    USED(summary_script, "_ZNK2v88internal12FrameSummary6scriptEv") \
+    USED(interpreter_entry, "Builtins_InterpreterEntryTrampoline") \
+    USED(script_id, "_ZNK2v85debug6Script2IdEv") \
+    USED(stack_frame_script_id, "_ZNK2v810StackFrame11GetScriptIdEv") \
     USED(summary_offset, "_ZNK2v88internal12FrameSummary11code_offsetEv")                          \
     USED(summary_statement, "_ZNK2v88internal12FrameSummary23SourceStatementPositionEv")           \
     USED(function_start, "_ZNK2v88internal18SharedFunctionInfo13StartPositionEv")                  \
@@ -300,6 +304,41 @@
     USED(stack_frame_location, "_ZNK2v810StackFrame11GetLocationEv")                               \
     USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii", .until = 24) \
     USED(write_utf8_sized, "_ZNK2v86String11WriteUtf8V2EPNS_7IsolateEPcmiPm", .since = 26) \
+    /* V8: breakpoints, tasks and failures */ \
+    HOOKED(after_compile, "_ZN2v88internal5Debug14OnAfterCompileENS0_6HandleINS0_6ScriptEEE" \
+        OR "_ZN2v88internal5Debug14OnAfterCompileENS0_12DirectHandleINS0_6ScriptEEE") \
+    HOOKED(break_in_script, "_ZN2v88internal5Debug22SetBreakPointForScriptENS0_6HandleINS0_6ScriptEEENS2_INS0_6StringEEEPiS7_" \
+        OR "_ZN2v88internal5Debug22SetBreakPointForScriptENS0_6HandleINS0_6ScriptEEENS0_12DirectHandleINS0_6StringEEEPiS8_") \
+    HOOKED(break_in_function, "_ZN2v88internal9DebugInfo13SetBreakPointEPNS0_7IsolateENS0_6HandleIS1_EEiNS4_INS0_10BreakPointEEE" \
+        OR "_ZN2v88internal9DebugInfo13SetBreakPointEPNS0_7IsolateENS0_12DirectHandleIS1_EEiNS4_INS0_10BreakPointEEE") \
+    HOOKED(set_task_delegate, "_ZN2v85debug21SetAsyncEventDelegateEPNS_7IsolateEPNS0_18AsyncEventDelegateE") \
+    HOOKED(suspend_at_await, "_ZN2v88internal35Runtime_DebugAsyncFunctionSuspendedEiPmPNS0_7IsolateE") \
+    HOOKED(report_uncaught, "_ZN4node9inspector5Agent23ReportUncaughtExceptionEN2v85LocalINS2_5ValueEEENS3_INS2_7MessageEEE") \
+    USED(evaluate_globally, "_ZN2v85debug14EvaluateGlobalEPNS_7IsolateENS_5LocalINS_6StringEEENS0_18EvaluateGlobalModeEb") \
+    /* V8: following a value */ \
+    HOOKED(set_up_heap, "_ZN2v88internal4Heap5SetUpEPNS0_9LocalHeapE") \
+    USED(add_allocation_tracker, "_ZN2v88internal4Heap30AddHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
+    USED(remove_allocation_tracker, "_ZN2v88internal4Heap33RemoveHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
+    USED(identity_hash, "_ZN2v86Object15GetIdentityHashEv") \
+    USED(same_value, "_ZN2v88internal6Object13SameValueZeroENS0_6TaggedIS1_EES3_", .since = 22) \
+    USED(has_same_value, "_ZN2v88internal6Object13SameValueZeroES1_", .until = 20) \
+    USED(is_object, "_ZNK2v85Value8IsObjectEv") \
+    USED(is_proxy, "_ZNK2v85Value7IsProxyEv") \
+    USED(is_array, "_ZNK2v85Value7IsArrayEv") \
+    USED(is_typed_array, "_ZNK2v85Value12IsTypedArrayEv") \
+    USED(is_map, "_ZNK2v85Value5IsMapEv") \
+    USED(is_set, "_ZNK2v85Value5IsSetEv") \
+    USED(inspect_frame, "_ZN2v88internal14FrameInspectorC1EPNS0_11CommonFrameEiPNS0_7IsolateE") \
+    USED(frame_context, "_ZN2v88internal14FrameInspector10GetContextEv") \
+    USED(scopes_begin, "_ZN2v88internal18DebugScopeIteratorC1EPNS0_7IsolateEPNS0_14FrameInspectorE") \
+    USED(scopes_done, "_ZN2v88internal18DebugScopeIterator4DoneEv") \
+    USED(scopes_advance, "_ZN2v88internal18DebugScopeIterator7AdvanceEv") \
+    USED(scope_type, "_ZN2v88internal18DebugScopeIterator7GetTypeEv") \
+    USED(scope_set, "_ZN2v88internal18DebugScopeIterator16SetVariableValueENS_5LocalINS_6StringEEENS2_INS_5ValueEEE") \
+    USED(scope_start, "_ZN2v88internal13ScopeIterator14start_positionEv") \
+    USED(scope_end, "_ZN2v88internal13ScopeIterator12end_positionEv") \
+    USED(look_up_name, "_ZN2v88internal7Context6LookupENS0_6HandleIS1_EENS2_INS0_6StringEEENS0_18ContextLookupFlagsEPiPNS0_18PropertyAttributesEPNS0_18InitializationFlagEPNS0_12VariableModeEPb") \
+    USED(module_cell, "_ZN2v88internal16SourceTextModule7GetCellEi") \
     /* V8: the inspector */                                                                        \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
     HOOKED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
@@ -338,6 +377,12 @@ struct node_layout {
     uint32_t cell_target, cell_token, cell_holdings; // in WeakCell
     uint32_t builtin_receiver_slot;                  // in BuiltinArguments
     uint32_t heap_statistics_words;
+    uint32_t first_descriptor; // in DescriptorArray
+    uint32_t typed_array_data; // external_pointer, which base_pointer follows
+
+    // Instance types. Generators are one below async functions, and async generators one above.
+    uint16_t async_function_type, global_object_type, module_type, context_cell_type;
+
     uint32_t interrupt_margin; // how many blocks late an interrupt may be served
     bool has_maglev;
     bool globalizes_values;    // create_global takes an object, not a handle
@@ -352,21 +397,29 @@ struct node_layout {
     {.major = 20, .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
      .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
+     .global_object_type = 279, .module_type = 238, \
      .heap_statistics_words = 14, .interrupt_margin = 4000}, \
     {.major = 22, .isolate_undefined = 0x270, .isolate_exception = 0x350, \
      .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2108, \
+     .global_object_type = 292, .module_type = 243, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
     {.major = 24, .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
+     .first_descriptor = 24, .typed_array_data = 72, .async_function_type = 2110, \
+     .global_object_type = 300, .module_type = 254, \
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
     {.major = 26, .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \
+     .first_descriptor = 32, .typed_array_data = 72, .async_function_type = 2112, \
+     .global_object_type = 307, .module_type = 256, .context_cell_type = 265, \
      .heap_statistics_words = 15, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true, .callback_info_is_frame = true},

@@ -31,6 +31,9 @@ static inline v8_object v8_thrown(struct isolate *isolate)
     return *isolate_word(isolate, layout.isolate_exception);
 }
 
+// Called when this thread's objects may have moved. It must not touch V8.
+extern THREAD_LOCAL void (*after_collection)(void);
+
 // v8::FunctionCallbackInfo
 struct callback_info;
 v8_handle callback_result(const struct callback_info *info);

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
-enum { GATHERED_SIZE = 64 << 10 };
+enum { GATHERED_SIZE = 64 << 10, REFUSAL_SIZE = 1024 };
 
 static uint8_t gathered[GATHERED_SIZE];
 static size_t gathered_size;
@@ -59,6 +61,17 @@ void report_and_exit(enum report type)
     report(type, 0, 0, &place, sizeof place);
     reports_flush();
     leave();
+}
+
+void refuse(const char *format, ...)
+{
+    char why[REFUSAL_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    report(REPORT_REFUSED, 0, 0, why, strlen(why));
+    report_and_exit(REPORT_STOPPED);
 }
 
 // Gives the descriptor that came with the bytes, or -1.
@@ -129,6 +142,7 @@ struct message next_order(const void **data)
         if (!(payload = malloc(order.size + 1)))
             leave();
         read_all(payload, order.size);
+        ((char *)payload)[order.size] = 0;
         *data = payload;
         return order;
     }

@@ -18,13 +18,14 @@ void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t s
 void reports_flush(void);
 
 // Waits for the next order, and makes any forks that come first. Exits if reprise has gone.
-// `*data` lasts until the next call.
+// `*data` is followed by a NUL, and lasts until the next call.
 struct message next_order(const void **data);
 
 // A copy of this process that reprise does not know of. It is this one's child, and dies with it.
 long fork_privately(void);
 
 __attribute__((noreturn)) void report_and_exit(enum report type);
+__attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...); // an order
 __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);
 
 // What the runtime's part of the agent provides.

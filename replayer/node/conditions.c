@@ -1,5 +1,4 @@
 // Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
-#include "replayer/agent/fibers.h"
 #include "replayer/node/debugger.h"
 
 #include <sys/wait.h>
@@ -12,34 +11,73 @@ bool stepping;
 
 static enum way way;
 static bool refused;
+static uint64_t block_of_hit;
+
+// Runs `function` in a copy of the process, and gives what it does.
+bool ask_copy(bool (*function)(void *), void *context)
+{
+    reports_flush();
+    long copy = fork_privately();
+    if (copy == 0) {
+        bool answer = function(context);
+        reports_flush();
+        kernel_call(SYS_exit_group, answer);
+    }
+    int status = 0;
+    if (copy < 0 || kernel_call(SYS_wait4, copy, &status, 0, NULL) != copy)
+        diverge("no process could be made for an evaluation");
+    return WIFEXITED(status) && WEXITSTATUS(status) == 1;
+}
+
+struct condition {
+    struct isolate *isolate;
+    int frame, inlined;
+    v8_handle source;
+};
+
+static v8_handle (*real_evaluate_in_frame)(struct isolate *, int, int, v8_handle, bool);
+
+static bool holds(void *context)
+{
+    const struct condition *condition = context;
+    v8_handle value = real_evaluate_in_frame(condition->isolate, condition->frame,
+                                             condition->inlined, condition->source, false);
+    return value && is_truthy(value, condition->isolate);
+}
+
+// V8 knows a frame by the low half of its caller's stack pointer.
+v8_handle evaluate_in(struct call_frame call, const char *source)
+{
+    return real_evaluate_in_frame(debugged, (int)(intptr_t)(frame_pointer(call) + 2), call.inlined,
+                                  v8_string(debugged, source), false);
+}
 
 NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int inlined,
           v8_handle source, bool without_effects)
 {
+    if (way != NOT_A_CONDITION && is_probe(source)) {
+        v8_handle value = is_in_leg()
+                              ? real_evaluate_in_frame(isolate, frame, inlined, source, false)
+                              : v8_undefined(isolate);
+        if (value && is_truthy(value, isolate))
+            report_verdict(value, block_of_hit);
+        return value ? v8_undefined(isolate) : NULL;
+    }
     if (way != IN_A_COPY) {
         v8_handle value = real_evaluate_in_frame(isolate, frame, inlined, source,
                                                  without_effects || way == WITHOUT_EFFECTS);
         refused = !value;
         return value;
     }
-    long copy = fork_privately();
-    if (copy == 0) {
-        v8_handle value = real_evaluate_in_frame(isolate, frame, inlined, source, false);
-        kernel_call(SYS_exit_group, value && is_truthy(value, isolate));
-    }
-    int status = 0;
-    if (copy < 0 || kernel_call(SYS_wait4, copy, &status, 0, NULL) != copy)
-        diverge("no process could be made to evaluate a breakpoint's condition");
-    bool holds = WIFEXITED(status) && WEXITSTATUS(status) == 1;
-    return v8_local(isolate, (v8_object)holds << SMI_SHIFT);
+    struct condition condition = {isolate, frame, inlined, source};
+    return v8_local(isolate, (v8_object)ask_copy(holds, &condition) << SMI_SHIFT);
 }
 
 // V8's guard against side effects is far cheaper than a fork, but it clears a step in progress.
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
-    outside_enter();
-    fibers_freeze(true);
-    uint64_t suspended = counter_suspend();
+    block_of_hit = current_block();
+    uint64_t suspended = debugger_enter();
     way = stepping ? IN_A_COPY : WITHOUT_EFFECTS;
     refused = false;
     bool hit = real_check_breakpoint(debug, breakpoint, at_entry);
@@ -48,8 +86,6 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
         hit = real_check_breakpoint(debug, breakpoint, at_entry);
     }
     way = NOT_A_CONDITION;
-    counter_resume(suspended);
-    fibers_freeze(false);
-    outside_leave();
+    debugger_leave(suspended);
     return hit;
 }

@@ -21,30 +21,97 @@ static inline void *debug_of(struct isolate *isolate)
 // orders.c: reports that the process is parked, and obeys until an order lets the program run.
 void park(void);
 
+// Whatever the debugger does is outside, holds the other threads still, and is not counted.
+uint64_t debugger_enter(void);
+void debugger_leave(uint64_t suspended);
+
 // running.c
 void clock_start(void);
+void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // then stops for good
 void run_to_event(uint64_t sequence);
 
+// observers.c: `function` is called as each block begins, from any tier, and must not touch V8.
+typedef void block_function(v8_object closure, bool begins_call);
+void observe_blocks(block_function *function); // NULL stops it
+void observe_new_functions(void);              // tells note_function() of each once
+void forget_seen_functions(void);
+
+// activity.c
+void activity_begin(void);
+void activity_end(void); // reports it, if a leg is under way
+bool is_in_leg(void);
+void note_activity(uint32_t bit);
+void note_function(v8_object shared_info);
+bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
+void set_breakpoint(v8_handle script, int offset, v8_handle condition);
+void pause_on_exceptions(bool pause); // which is not noted as an interest
+void report_interest(void);
+
 // frames.c
-typedef void function_visitor(v8_handle shared_info, void *context);
-void each_function_on_stack(function_visitor *visit, void *context);
+struct call_frame {
+    void *frame; // V8's, which holds several calls if it is optimised
+    int inlined;
+    v8_handle shared_info;
+};
+
+// Innermost first, while `visit` says true. Builtins are left out.
+typedef bool frame_visitor(struct call_frame call, void *context);
+void each_frame(frame_visitor *visit, void *context);
 struct function_id id_of_function(v8_handle shared_info);
 uint32_t stack_depth(void);
+int instruction_of(struct call_frame call);
+v8_handle frame_pointer(struct call_frame call);
+v8_handle stack_pointer(struct call_frame call);
+v8_object generator_in(struct call_frame call); // or 0
+bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
+void report_frames(void);
+void report_callers(const char *description, int skipped);
 bool is_runtime_script(v8_handle script);
 
 // positions.c
 bool is_hidden(v8_handle shared_info);
 void seek_position(uint64_t index);
+void visit_positions(void (*visit)(struct moment moment, enum position_kind kind),
+                     const struct function_id *only, size_t count);
+bool stop_visiting(void); // true if the process is at a position
+struct position sighting_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
-void scan_for_pauses(enum scan scan);
+void scan_for_pauses(enum scan scan, uint64_t first_block);
 void pause_here(bool described);
 
-// conditions.c: whether a breakpoint's condition may disturb V8's stepping.
-extern bool stepping;
+// conditions.c
+extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
+bool ask_copy(bool (*function)(void *), void *context);
+v8_handle evaluate_in(struct call_frame call, const char *source);
+
+// tasks.c
+void tasks_start(void);
+void count_scheduled(uint64_t scheduled[TASK_SERIES]);
+void describe_task(struct place *place);
+void run_to_task(struct task task, bool from_its_block);
+
+// calls.c
+void follow_call(const struct pursuit *pursuit);
+
+// subjects.c
+void report_local(const char *expression);
+void report_subject(const char *expression, uint64_t frame);
+
+// watch.c
+void track_subject(const struct subject *subject, uint64_t until, int64_t clock);
+void watch_positions(void);
+void watch_at(struct moment moment, enum position_kind kind);
+void watch_blocks(bool at_position);
+
+// failures.c
+void note_throw(v8_handle exception);
+void note_script(v8_handle script);
+bool is_probe(v8_handle condition);
+void report_verdict(v8_handle probe, uint64_t block);
 
 // inspector.c
 void inspector_attach(void);

@@ -1,5 +1,6 @@
 // Reads the JavaScript stack.
 #include "replayer/node/debugger.h"
+#include "replayer/node/heap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,15 @@
 enum { ITERATOR_WORDS = 1024, SUMMARY_WORDS = 32 };
 
 enum { BREAK_IN_SLOT = 3, BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
-enum { STACK_FRAMES_SHOWN = 20, STACK_DETAILED = 0x7f, NAME_SIZE = 512 };
+enum { STACK_FRAMES_SHOWN = 20, CALLERS_SHOWN = 200, STACK_DETAILED = 0x7f, NAME_SIZE = 4096 };
+
+// Words in V8's StackFrame, and from the frame pointer of an interpreted frame.
+enum { FRAME_SP = 3, FRAME_FP = 4, FRAME_PC_ADDRESS = 5 };
+enum { FUNCTION_SLOT = -2, FIRST_REGISTER_SLOT = -6 };
+
+// In a JSGeneratorObject.
+enum { GENERATOR_FUNCTION = 24, GENERATOR_CONTINUATION = 64, GENERATOR_REGISTERS = 72 };
+enum { GENERATOR_EXECUTING = -2 };
 
 struct handle_vector {
     v8_handle *begin, *end, *limit;
@@ -28,9 +37,10 @@ struct text_location {
 NODE_FUNCTION(void, frames_begin, void *, struct isolate *);
 NODE_FUNCTION(void, frames_advance, void *);
 NODE_FUNCTION(void, frame_functions, void *, struct handle_vector *);
-NODE_FUNCTION(int, frame_count, void *);
-NODE_FUNCTION(void, summarize_frame, void *, void *);
+NODE_FUNCTION(void, summarize_frame, void *, void *, int);
+NODE_FUNCTION(v8_handle, summary_script, void *);
 NODE_FUNCTION(int, summary_offset, void *);
+NODE_FUNCTION(int, summary_source, void *);
 NODE_FUNCTION(int, summary_statement, void *);
 NODE_FUNCTION(int, function_start, v8_handle);
 NODE_FUNCTION(int, function_end, v8_handle);
@@ -42,6 +52,7 @@ NODE_FUNCTION(int, stack_size, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame, v8_handle, struct isolate *, unsigned);
 NODE_FUNCTION(v8_handle, stack_frame_function, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame_script, v8_handle);
+NODE_FUNCTION(int, stack_frame_script_id, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
 
@@ -54,17 +65,19 @@ static void *next_frame(void **iterator)
     return *frame;
 }
 
-void each_function_on_stack(function_visitor *visit, void *context)
+void each_frame(frame_visitor *visit, void *context)
 {
     void *iterator[ITERATOR_WORDS];
+    struct handle_vector functions = {0};
+    bool more = true;
     frames_begin(iterator, debugged);
-    for (void *frame; (frame = next_frame(iterator));) {
-        struct handle_vector own = {0};
-        frame_functions(frame, &own);
-        for (v8_handle *function = own.begin; function < own.end; function++)
-            visit(*function, context);
-        free(own.begin);
+    for (void *frame; more && (frame = next_frame(iterator)); functions.end = functions.begin) {
+        frame_functions(frame, &functions);
+        for (int i = (int)(functions.end - functions.begin); more && i--;)
+            if (function_end(functions.begin[i]) > 0)
+                more = visit((struct call_frame){frame, i, functions.begin[i]}, context);
     }
+    free(functions.begin);
 }
 
 struct function_id id_of_function(v8_handle shared_info)
@@ -72,36 +85,168 @@ struct function_id id_of_function(v8_handle shared_info)
     return (struct function_id){function_start(shared_info), function_end(shared_info)};
 }
 
-uint32_t stack_depth(void)
+static bool count_frame(struct call_frame call, void *depth)
 {
-    return (uint32_t)frame_count(debug_of(debugged));
+    (void)call;
+    return ++*(uint32_t *)depth;
 }
 
-// Fills in what the top frame says. It is an interpreted one, since it has break positions.
-void describe_position(struct position *position)
+// V8's own count includes the builtins that its compilers have inlined.
+uint32_t stack_depth(void)
 {
     HANDLE_SCOPE(debugged);
-    void *iterator[ITERATOR_WORDS], *summary[SUMMARY_WORDS];
-    frames_begin(iterator, debugged);
-    void *frame = next_frame(iterator);
-    if (!frame || position->kind == POSITION_THROW)
-        return;
-    struct handle_vector functions = {0};
-    frame_functions(frame, &functions);
-    v8_handle function = functions.end[-1];
-    free(functions.begin);
+    uint32_t depth = 0;
+    each_frame(count_frame, &depth);
+    return depth;
+}
 
-    summarize_frame(summary, frame);
-    position->function = id_of_function(function);
+int instruction_of(struct call_frame call)
+{
+    void *summary[SUMMARY_WORDS];
+    summarize_frame(summary, call.frame, call.inlined);
+    return summary_offset(summary);
+}
+
+v8_handle frame_pointer(struct call_frame call)
+{
+    return ((v8_handle *)call.frame)[FRAME_FP];
+}
+
+v8_handle stack_pointer(struct call_frame call)
+{
+    return ((v8_handle *)call.frame)[FRAME_SP];
+}
+
+v8_object generator_in(struct call_frame call)
+{
+    struct span interpreter = node_spans[SYMBOL_interpreter_entry];
+    if (*((v8_handle *)call.frame)[FRAME_PC_ADDRESS] - interpreter.start >= interpreter.size)
+        return 0;
+    v8_handle base = frame_pointer(call);
+    for (v8_handle slot = base + FIRST_REGISTER_SLOT; slot >= stack_pointer(call); slot--)
+        if (abs(type_of(*slot) - layout.async_function_type) <= 1 &&
+            *field_of(*slot, GENERATOR_FUNCTION) == base[FUNCTION_SLOT] &&
+            *field_of(*slot, GENERATOR_CONTINUATION) == smi_of(GENERATOR_EXECUTING))
+            return *slot;
+    return 0;
+}
+
+// Its room for registers starts out undefined, and it saves at least itself there.
+bool has_been_suspended(v8_object generator)
+{
+    v8_object registers = *field_of(generator, GENERATOR_REGISTERS);
+    for (uint32_t i = 0; i < length_of(registers); i++)
+        if (*item_of(registers, i) != *v8_undefined(debugged))
+            return true;
+    return false;
+}
+
+static enum owner owner_of_name(const char *script)
+{
+    return strncmp(script, "node:", strlen("node:")) == 0 ? OWNER_RUNTIME
+           : strstr(script, "/node_modules/")             ? OWNER_LIBRARY
+                                                          : OWNER_USER;
+}
+
+static enum owner owner_of(v8_handle script)
+{
+    char name[NAME_SIZE];
+    return owner_of_name(v8_text(debugged, script_name(script), name, NAME_SIZE));
+}
+
+static bool describe_top(struct call_frame call, void *context)
+{
+    struct position *position = context;
+    void *summary[SUMMARY_WORDS];
+    summarize_frame(summary, call.frame, call.inlined);
+    position->owner = owner_of(summary_script(summary));
+    if (position->kind == POSITION_THROW)
+        return false;
+    position->function = id_of_function(call.shared_info);
     position->statement = summary_statement(summary);
+    position->source = summary_source(summary);
     position->instruction = summary_offset(summary);
-    position->hidden = is_hidden(function);
+    position->hidden = is_hidden(call.shared_info);
     if (position->kind != POSITION_PLAIN)
-        return;
-    int type = break_location(debug_info_of(debug_of(debugged), function), frame).type;
+        return false;
+    int type = break_location(debug_info_of(debug_of(debugged), call.shared_info), call.frame).type;
     position->hidden |= type < BREAK_IN_SLOT; // newer V8 comes to a `debugger` statement twice
     if (type == BREAK_AT_RETURN || type == BREAK_AT_SUSPEND)
         position->kind = type == BREAK_AT_RETURN ? POSITION_RETURN : POSITION_SUSPEND;
+    return false;
+}
+
+// Fills in what the top frame says. An empty script has no frame of its own here.
+void describe_position(struct position *position)
+{
+    HANDLE_SCOPE(debugged);
+    void *iterator[ITERATOR_WORDS];
+    frames_begin(iterator, debugged);
+    v8_handle base = frame_pointer((struct call_frame){next_frame(iterator)});
+    position->hidden = position->kind != POSITION_THROW;
+    if (position->kind == POSITION_THROW ||
+        function_end(field_of(base[FUNCTION_SLOT], layout.function_shared)) > 0)
+        each_frame(describe_top, position);
+}
+
+struct listing {
+    uint32_t depth, top;
+};
+
+static bool report_frame(struct call_frame call, void *context)
+{
+    struct listing *listing = context;
+    void *summary[SUMMARY_WORDS];
+    summarize_frame(summary, call.frame, call.inlined);
+    v8_handle script = summary_script(summary);
+    struct frame frame;
+    memset(&frame, 0, sizeof frame); // its padding is sent too
+    frame.function = id_of_function(call.shared_info);
+    frame.depth = listing->depth--;
+    frame.hidden = is_hidden(call.shared_info);
+    frame.owner = owner_of(script);
+    frame.elusive = is_elusive(script, call.shared_info, true);
+    v8_object generator = frame.depth == listing->top ? generator_in(call) : 0;
+    frame.resumed = generator && has_been_suspended(generator);
+    frame.awaits = type_of(generator) == layout.async_function_type;
+    report(REPORT_FRAME, 0, 0, &frame, sizeof frame);
+    return true;
+}
+
+void report_frames(void)
+{
+    uint32_t depth = stack_depth();
+    each_frame(report_frame, &(struct listing){depth, depth});
+}
+
+static void report_caller(v8_handle frame)
+{
+    char names[2 * NAME_SIZE];
+    size_t size = strlen(v8_text(debugged, stack_frame_function(frame), names, NAME_SIZE)) + 1;
+    size += strlen(v8_text(debugged, stack_frame_script(frame), names + size, NAME_SIZE)) + 1;
+    struct text_location location = stack_frame_location(frame);
+    report(REPORT_CALLER, (uint64_t)stack_frame_script_id(frame),
+           (uint64_t)location.line << 32 | (uint32_t)location.column, names, size);
+}
+
+// Node's own frames on top are left out. Without a description, the last of them gives its name.
+void report_callers(const char *description, int skipped)
+{
+    HANDLE_SCOPE(debugged);
+    char name[NAME_SIZE] = "", script[NAME_SIZE];
+    v8_handle stack = capture_stack(debugged, CALLERS_SHOWN, STACK_DETAILED);
+    int at = skipped;
+    for (; at < stack_size(stack); at++) {
+        v8_handle frame = stack_frame(stack, debugged, (unsigned)at);
+        if (owner_of_name(v8_text(debugged, stack_frame_script(frame), script, NAME_SIZE)) !=
+            OWNER_RUNTIME)
+            break;
+        v8_text(debugged, stack_frame_function(frame), name, NAME_SIZE);
+    }
+    description = description ? description : name;
+    report(REPORT_CALLER, 0, 0, description, strlen(description) + 1);
+    for (; at < stack_size(stack); at++)
+        report_caller(stack_frame(stack, debugged, (unsigned)at));
 }
 
 static const char *text_of(struct isolate *isolate, v8_handle string, char name[NAME_SIZE])
@@ -112,8 +257,8 @@ static const char *text_of(struct isolate *isolate, v8_handle string, char name[
 bool is_runtime_script(v8_handle script)
 {
     char name[NAME_SIZE];
-    v8_text(debugged, script_name(script), name, NAME_SIZE);
-    return !*name || strncmp(name, "node:", strlen("node:")) == 0;
+    return !*v8_text(debugged, script_name(script), name, NAME_SIZE) ||
+           owner_of_name(name) == OWNER_RUNTIME;
 }
 
 size_t describe_stack(char *text, size_t room)

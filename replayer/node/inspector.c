@@ -50,12 +50,9 @@ bool is_our_agent(void *const *agent)
 
 void inspector_require(void)
 {
-    static const char why[] = "Node gave this process no inspector, as it does with `node --test` "
-                              "and `--watch`; use --process to debug one of its children";
-    if (session)
-        return;
-    report(REPORT_REFUSED, 0, 0, why, strlen(why));
-    report_and_exit(REPORT_STOPPED);
+    if (!session)
+        refuse("Node gave this process no inspector, as it does with `node --test` and `--watch`; "
+               "use --process to debug one of its children");
 }
 
 void inspector_send(const char *message, size_t size)
@@ -76,6 +73,7 @@ void inspector_attach(void)
     inspector_connect(&session, inspector, NODE_CONTEXT_GROUP, &channel, (struct string_view){true},
                       FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
     inspector_send(enable, strlen(enable));
+    tasks_start();
 }
 
 // A Worker's time ends here. The session must not outlive the inspector.

@@ -5,25 +5,34 @@
 
 struct isolate *debugged;
 
-static void report_function(v8_handle shared_info, void *context)
-{
-    (void)context;
-    struct function_id id = id_of_function(shared_info);
-    report(REPORT_FUNCTIONS, 0, 0, &id, sizeof id);
-}
-
 // False if the order lets the program run.
 static bool answer(struct message order, const void *data)
 {
     HANDLE_SCOPE(debugged);
-    if (order.type != ORDER_RUN_NEAR)
+    if (order.type != ORDER_RUN_NEAR && order.type != ORDER_RUN_LEG)
         inspector_require();
-    if (order.type == ORDER_INSPECT)
+    switch ((enum order)order.type) {
+    case ORDER_INSPECT:
         inspector_send(data, order.size);
-    else if (order.type == ORDER_FUNCTIONS)
-        each_function_on_stack(report_function, NULL);
-    else
+        break;
+    case ORDER_FRAMES:
+        report_frames();
+        break;
+    case ORDER_INTEREST:
+        report_interest();
+        break;
+    case ORDER_FIND_LOCAL:
+        report_local(data);
+        break;
+    case ORDER_AIM:
+        report_subject(data, order.a);
+        break;
+    case ORDER_TRACK:
+        track_subject(data, order.a, (int64_t)order.b);
+        break;
+    default:
         return false;
+    }
     report(REPORT_DONE, 0, 0, NULL, 0);
     return true;
 }
@@ -32,17 +41,29 @@ static void set_out(struct message order, const void *data)
 {
     HANDLE_SCOPE(debugged);
     switch ((enum order)order.type) {
+    case ORDER_RUN_LEG:
+        run_leg(order.a);
+        break;
     case ORDER_RUN_NEAR:
         run_near(order.a);
         break;
     case ORDER_RUN_EXACT:
         run_exact(order.a);
+        if (order.b)
+            watch_positions();
+        break;
+    case ORDER_RUN_TO_TASK:
+        run_to_task((struct task){order.a, order.b}, order.size > 0);
+        break;
+    case ORDER_FOLLOW:
+        follow_call(data);
         break;
     case ORDER_RUN_TO_EVENT:
         run_to_event(order.a);
         break;
     case ORDER_SEEK:
         seek_position(order.a);
+        observe_blocks(NULL);
         run_until(current_block() + 1);
         break;
     case ORDER_WALK:
@@ -50,7 +71,7 @@ static void set_out(struct message order, const void *data)
         run_until(order.a);
         break;
     case ORDER_SCAN:
-        scan_for_pauses(order.b);
+        scan_for_pauses(order.b, order.size ? *(const uint64_t *)data : 0);
         allow_optimizers(HOLD_FOR_DEBUGGER);
         run_until(order.a);
         break;
@@ -62,24 +83,36 @@ static void set_out(struct message order, const void *data)
     }
 }
 
-// Whatever the debugger does is outside, and is not counted.
-void park(void)
+uint64_t debugger_enter(void)
 {
-    struct place place = current_place();
-    report(REPORT_PARKED, 0, 0, &place, sizeof place);
     outside_enter();
     fibers_freeze(true);
-    uint64_t suspended = counter_suspend();
+    return counter_suspend();
+}
+
+void debugger_leave(uint64_t suspended)
+{
+    counter_resume(suspended);
+    fibers_freeze(false);
+    outside_leave();
+}
+
+void park(void)
+{
+    outside_enter();
+    activity_end();
+    watch_blocks(stop_visiting());
+    struct place place = current_place();
+    report(REPORT_PARKED, 0, 0, &place, sizeof place);
 
     const void *data;
     struct message order;
+    uint64_t suspended = debugger_enter();
     do
         order = next_order(&data);
     while (answer(order, data));
-
-    counter_resume(suspended);
+    debugger_leave(suspended);
     set_out(order, data);
-    fibers_freeze(false);
     outside_leave();
 }
 

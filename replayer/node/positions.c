@@ -11,30 +11,29 @@
 enum mode {
     MODE_IDLE,    // the debugger's hooks do nothing
     MODE_SEEK,    // counts up to a position
-    MODE_WALK,    // reports each position
+    MODE_WALK,    // hands each position to a visitor
     MODE_PAUSING, // lets V8 pause at this position
     MODE_SCAN,    // lets V8 decide, and reports where it pauses
 };
 
-enum { EXCEPTIONS_CAUGHT, EXCEPTIONS_UNCAUGHT };
+enum { SIGHTINGS_COUNTED = 256 }; // different ones, in a block
 
 NODE_FUNCTION(void, watch_calls, struct isolate *);
 NODE_FUNCTION(void, unwatch_calls, struct isolate *);
 NODE_FUNCTION(bool, is_native, void *, v8_handle);
 NODE_FUNCTION(void, flood, void *, v8_handle, bool);
 NODE_FUNCTION(void, clear_stepping, void *);
-NODE_FUNCTION(void, break_on_exception, void *, int, bool);
 
 static enum mode mode;
 static struct moment next_moment;
-static uint64_t wanted_index, deepest;
-static bool describing, stop_at_first, flooding, hiding_runtime;
+static uint64_t wanted_index, deepest = UINT32_MAX;
+static void (*visitor)(struct moment, enum position_kind);
+static enum scan scanning;
+static uint64_t first_block_scanned;
+static bool describing, flooding, hiding_runtime;
 
 // The position that V8 is deciding about.
-static struct decision {
-    enum position_kind kind;
-    uint64_t block;
-} deciding;
+static struct position deciding;
 
 // The listeners of a program's own debugger run inside its pause, where V8 cannot pause again.
 static THREAD_LOCAL int in_program_pause;
@@ -79,9 +78,8 @@ static bool cross_off(struct function_id id)
     return unseen_count < before;
 }
 
-static void flood_if_wanted(v8_handle shared_info, void *context)
+static void flood_if_wanted(v8_handle shared_info)
 {
-    (void)context;
     if (selective && !cross_off(id_of_function(shared_info)))
         return;
     flooding = true;
@@ -94,12 +92,20 @@ static void flood_if_wanted(v8_handle shared_info, void *context)
     }
 }
 
+static bool flood_frame(struct call_frame call, void *context)
+{
+    (void)context;
+    flood_if_wanted(call.shared_info);
+    return true;
+}
+
 static void begin_counting(enum mode new_mode)
 {
     mode = new_mode;
     next_moment = (struct moment){current_block(), 0};
+    forbid_optimizers(HOLD_FOR_DEBUGGER);
     watch_calls(debugged);
-    each_function_on_stack(flood_if_wanted, NULL);
+    each_frame(flood_frame, NULL);
 }
 
 void seek_position(uint64_t index)
@@ -108,9 +114,10 @@ void seek_position(uint64_t index)
     begin_counting(MODE_SEEK);
 }
 
-void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
+void visit_positions(void (*visit)(struct moment, enum position_kind),
+                     const struct function_id *only, size_t count)
 {
-    deepest = most_depth;
+    visitor = visit;
     selective = count > 0;
     if (selective && !(unseen = malloc(count * sizeof *only)))
         abort();
@@ -119,10 +126,62 @@ void walk_positions(uint64_t most_depth, const struct function_id *only, size_t 
     begin_counting(MODE_WALK);
 }
 
-void scan_for_pauses(enum scan scan)
+bool stop_visiting(void)
 {
+    if (mode != MODE_WALK)
+        return mode != MODE_IDLE;
+    mode = MODE_IDLE;
+    unwatch_calls(debugged);
+    clear_stepping(debug_of(debugged));
+    return false;
+}
+
+static struct position position_here(struct moment moment, enum position_kind kind, uint32_t depth)
+{
+    struct position position = {.moment = moment, .kind = kind, .depth = depth};
+    count_scheduled(position.scheduled);
+    describe_position(&position);
+    return position;
+}
+
+// Only code that counts no blocks can come to the same position twice in one.
+struct position sighting_here(enum position_kind kind)
+{
+    static struct position seen[SIGHTINGS_COUNTED];
+    static size_t count;
+    struct position sighting = position_here((struct moment){current_block()}, kind, stack_depth());
+    if (seen->moment.block != sighting.moment.block)
+        count = 0;
+    size_t at = 0;
+    while (at < count && !is_sighting_of(&seen[at], &sighting))
+        at++;
+    sighting.moment.index = at < count ? seen[at].moment.index + 1 : 0;
+    if (at < SIGHTINGS_COUNTED)
+        seen[at] = sighting;
+    count += at == count && at < SIGHTINGS_COUNTED;
+    return sighting;
+}
+
+static void report_position(struct moment moment, enum position_kind kind)
+{
+    uint32_t depth = stack_depth();
+    if (depth > deepest)
+        return;
+    struct position position = position_here(moment, kind, depth);
+    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+}
+
+void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
+{
+    deepest = most_depth;
+    visit_positions(report_position, only, count);
+}
+
+void scan_for_pauses(enum scan scan, uint64_t first_block)
+{
+    first_block_scanned = first_block;
     mode = MODE_SCAN;
-    stop_at_first = scan != SCAN_ALL;
+    scanning = scan;
     stepping = scan == SCAN_STEP;
     if ((hiding_runtime = scan == SCAN_PROGRAM))
         watch_calls(debugged);
@@ -140,20 +199,9 @@ NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct i
         return real_on_function_call(count, arguments, isolate);
     HANDLE_SCOPE(isolate);
     outside_enter();
-    flood_if_wanted(v8_local(isolate, *field_of(arguments[0], layout.function_shared)), NULL);
+    flood_if_wanted(v8_local(isolate, *field_of(arguments[0], layout.function_shared)));
     outside_leave();
     return *v8_undefined(isolate);
-}
-
-static void report_position(enum position_kind kind, struct moment moment, uint32_t depth)
-{
-    struct position position;
-    memset(&position, 0, sizeof position); // its padding is sent too
-    position.moment = moment;
-    position.kind = kind;
-    position.depth = depth;
-    describe_position(&position);
-    report(REPORT_POSITION, 0, 0, &position, sizeof position);
 }
 
 // Says whether V8 should get this position too.
@@ -161,9 +209,14 @@ static bool reach_position(enum position_kind kind)
 {
     if (!is_debugged_thread() || in_program_pause)
         return false;
-    deciding = (struct decision){kind, current_block()};
+    deciding = (struct position){{current_block()}, .kind = kind};
+    if (mode == MODE_SCAN && scanning <= SCAN_FIRST)
+        deciding = OUTSIDE(sighting_here(kind));
+    if (kind != POSITION_PLAIN)
+        note_activity(kind == POSITION_THROW ? ACTIVITY_THROW : ACTIVITY_DEBUGGER);
     if (!is_counting())
-        return mode == MODE_SCAN;
+        return mode == MODE_SCAN ||
+               (kind == POSITION_PLAIN && image->seeks_failures && is_in_leg());
     if (kind == POSITION_THROW && !stack_depth())
         return false;
 
@@ -171,15 +224,11 @@ static bool reach_position(enum position_kind kind)
         next_moment = (struct moment){current_block(), 0};
     struct moment moment = next_moment;
     next_moment.index++;
-    if (mode == MODE_SEEK && moment.index == wanted_index) {
+    outside_enter();
+    (mode == MODE_WALK ? visitor : watch_at)(moment, kind);
+    outside_leave();
+    if (mode == MODE_SEEK && moment.index == wanted_index)
         park();
-    } else if (mode == MODE_WALK) {
-        outside_enter();
-        uint32_t depth = stack_depth();
-        if (depth <= deepest)
-            report_position(kind, moment, depth);
-        outside_leave();
-    }
     return mode == MODE_PAUSING;
 }
 
@@ -210,7 +259,7 @@ static void take_back_from_program(void)
     HANDLE_SCOPE(debugged);
     outside_enter();
     watch_calls(debugged);
-    each_function_on_stack(flood_if_wanted, NULL);
+    each_frame(flood_frame, NULL);
     outside_leave();
 }
 
@@ -238,12 +287,6 @@ NODE_HOOK(v8_object, debugger_statement, int count, v8_object *arguments, struct
     return result;
 }
 
-static void pause_on_exceptions(bool pause)
-{
-    break_on_exception(debug_of(debugged), EXCEPTIONS_CAUGHT, pause);
-    break_on_exception(debug_of(debugged), EXCEPTIONS_UNCAUGHT, pause);
-}
-
 static void (*real_on_exception)(void *, v8_handle, v8_handle, int);
 
 static void offer_exception(void *debug, v8_handle exception, v8_handle promise, int type)
@@ -257,6 +300,8 @@ static void offer_exception(void *debug, v8_handle exception, v8_handle promise,
 
 NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
 {
+    if (image->seeks_failures && is_in_leg() && is_debugged_thread() && !in_program_pause)
+        note_throw(exception);
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
 }
 
@@ -320,9 +365,11 @@ NODE_HOOK(void, pause_loop, void *client, int group)
             describe(untold);
         return;
     }
-    outside_enter();
-    report_position(deciding.kind, (struct moment){deciding.block, 0}, stack_depth());
-    outside_leave();
-    if (stop_at_first)
+    if (scanning > SCAN_FIRST)
+        deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
+    report(REPORT_POSITION, 0, 0, &deciding, sizeof deciding);
+    if (scanning == SCAN_SOME && deciding.moment.block >= first_block_scanned)
+        run_until(deciding.moment.block + 1);
+    else if (scanning > SCAN_SOME)
         report_and_exit(REPORT_STOPPED);
 }

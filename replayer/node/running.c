@@ -1,26 +1,54 @@
 // Runs the debugged thread up to a block or an event.
+#include "recorder/boundary/clocks.h"
 #include "replayer/node/debugger.h"
 
 // How often a long run says how far it has come: some tens of milliseconds.
 enum { PROGRESS_STRIDE = 4 << 20 };
 
+// How often a leg looks at the time, besides at each event.
+enum { LEG_STRIDE = 8192, NANOSECONDS_PER_MS = 1000000 };
+
 enum goal { GOAL_NEAR, GOAL_STOP };
 
-static const struct counter *clock; // other threads report its place too
+static const struct counter *debugged_counter; // other threads report its place too
 static uint64_t goal_block;
 static enum goal goal;
 static struct place last_event;
 static uint64_t awaited_event = END_OF_TIME;
+static int64_t leg_ends_ns; // or 0
 
 void clock_start(void)
 {
     counter_start();
-    clock = &counter;
+    debugged_counter = &counter;
 }
 
 struct place current_place(void)
 {
-    return (struct place){clock ? block_of(clock) : 0, last_event.event, last_event.event_block};
+    struct place place = {debugged_counter ? block_of(debugged_counter) : 0, last_event.event,
+                          last_event.event_block};
+    describe_task(&place);
+    return place;
+}
+
+static v8_object on_leg_alarm(bool interpreted)
+{
+    (void)interpreted;
+    if (steady_nanoseconds() < leg_ends_ns) {
+        alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+        return 0;
+    }
+    leg_ends_ns = 0;
+    interrupt(debugged, park);
+    return 0;
+}
+
+void run_leg(uint64_t milliseconds)
+{
+    allow_optimizers(HOLD_FOR_DEBUGGER);
+    activity_begin();
+    leg_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
+    alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
 }
 
 void note_event(uint64_t sequence)
@@ -28,6 +56,8 @@ void note_event(uint64_t sequence)
     last_event = (struct place){.event = sequence, .event_block = current_block()};
     if (sequence >= awaited_event)
         report_and_exit(REPORT_STOPPED);
+    if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
+        alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
 }
 
 static alarm_bell on_rough_alarm;

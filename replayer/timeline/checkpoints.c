@@ -1,15 +1,8 @@
-#include "replayer/timeline/checkpoints.h"
+#include "replayer/timeline/course.h"
 
-#include "store/clock.h"
-
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Each holds the pages that its successor has changed, and a descriptor or two of ours.
-enum { MAX_CHECKPOINTS = 64 };
-
-// A fork and its page faults take a few milliseconds, so the first pass spends a tenth on them.
-enum { FIRST_PASS_STRIDE_MS = 100, FIRST_STRIDE_BLOCKS = 50000 };
 
 // On the way to a block, each checkpoint is this much nearer than the last. So going on backwards
 // from there never has far to run, and a long way costs only a handful of forks.
@@ -21,119 +14,144 @@ enum { MARGINS_TO_INTERPRET = 4 };
 // Beyond this share of the run, all checkpoints count as equally far, and stay evenly spread.
 enum { NEARBY_SHARE = 16 };
 
-bool fail_unexpected(enum outcome outcome, struct error *error)
+static size_t count_up_to(const struct course *course, uint64_t block)
 {
-    if (outcome == OUTCOME_DIVERGED)
-        return fail(error, "the replay diverged: %s", error->text);
-    if (outcome == OUTCOME_FAILED || outcome == OUTCOME_INTERRUPTED)
-        return false;
-    return fail(error, "the replay did not stop where it should have");
-}
-
-static size_t count_up_to(const struct checkpoints *checkpoints, uint64_t block)
-{
-    size_t count = 0;
-    while (count < checkpoints->list.count && checkpoints->list.items[count].reach <= block)
-        count++;
+    size_t count = course->checkpoints.count;
+    while (count && course->checkpoints.items[count - 1].reach > block)
+        count--;
     return count;
 }
 
-struct checkpoint checkpoints_before(const struct checkpoints *checkpoints, uint64_t block)
+static void drop(struct course *course, size_t index)
 {
-    size_t count = count_up_to(checkpoints, block);
-    return checkpoints->list.items[count ? count - 1 : 0];
+    struct checkpoint *victim = &course->checkpoints.items[index];
+    replica_free(victim->replica);
+    memmove(victim, victim + 1, (--course->checkpoints.count - index) * sizeof *victim);
 }
 
-// Drops the one that leaves the smallest gap for its distance from `focus`.
-static void thin_out(struct checkpoints *checkpoints, uint64_t focus)
+// Drops those that leave the smallest gap for their distance from the focus.
+void checkpoints_thin_out(struct course *course)
 {
-    struct checkpoint *list = checkpoints->list.items;
-    size_t count = checkpoints->list.count, victim = 1;
-    uint64_t far = list[count - 1].reach / NEARBY_SHARE;
-    double least = -1;
-    for (size_t i = 1; i + 1 < count; i++) {
-        uint64_t distance = list[i].reach > focus ? list[i].reach - focus : focus - list[i].reach;
-        double loss = (double)(list[i + 1].reach - list[i - 1].reach) /
-                      (double)((distance < far ? distance : far) + 1);
-        if (distance && (least < 0 || loss < least)) {
-            least = loss;
-            victim = i;
+    const struct checkpoint *list = course->checkpoints.items;
+    for (size_t count; (count = course->checkpoints.count) > course->most_checkpoints;) {
+        double far = list[count - 1].time_ms / NEARBY_SHARE, least = INFINITY;
+        size_t victim = 1;
+        for (size_t i = 1; i + 1 < count; i++) {
+            double distance = fabs(list[i].time_ms - course->focus_ms);
+            double loss =
+                (list[i + 1].time_ms - list[i - 1].time_ms) / (distance < far ? distance : far);
+            if (loss < least) {
+                least = loss;
+                victim = i;
+            }
         }
+        drop(course, victim);
     }
-    replica_free(list[victim].replica);
-    memmove(&list[victim], &list[victim + 1], (--checkpoints->list.count - victim) * sizeof *list);
 }
 
-static bool keep_copy(struct checkpoints *checkpoints, struct replica *replica, uint64_t reach,
-                      uint64_t focus, struct error *error)
+void checkpoints_add(struct course *course, struct replica *replica, uint64_t reach)
 {
-    struct checkpoint checkpoint = {replica_fork(replica, error), reach};
-    if (!checkpoint.replica)
-        return false;
-    size_t at = count_up_to(checkpoints, reach), later = checkpoints->list.count - at;
-    ARRAY_PUSH(&checkpoints->list, checkpoint);
-    struct checkpoint *list = checkpoints->list.items;
+    struct checkpoint checkpoint = {replica, reach};
+    size_t at = count_up_to(course, reach), later = course->checkpoints.count - at;
+    ARRAY_PUSH(&course->checkpoints, checkpoint);
+    struct checkpoint *list = course->checkpoints.items;
     memmove(&list[at + 1], &list[at], later * sizeof *list);
     list[at] = checkpoint;
-    if (checkpoints->list.count > MAX_CHECKPOINTS)
-        thin_out(checkpoints, focus);
-    return true;
+    list[at].time_ms = course_time_at(course, reach);
+    course->unmeasured = true;
+    pthread_cond_broadcast(&course->changed);
+    checkpoints_thin_out(course);
 }
 
-static enum outcome run(struct replica *replica, enum order how, uint64_t block,
-                        struct observer observer, struct error *error)
+// Of the last among the first `count` that is alive.
+static struct replica *copy_last_of(struct course *course, size_t count, struct error *error)
 {
-    return replica_order(replica, (struct message){how, .a = block}, NULL, observer, error);
-}
-
-bool checkpoints_lay(struct checkpoints *checkpoints, struct replica *first,
-                     struct observer observer, struct error *error)
-{
-    uint64_t stride = FIRST_STRIDE_BLOCKS;
-    enum outcome outcome = replica_await(first, observer, error);
-    while (outcome == OUTCOME_PARKED) {
-        uint64_t block = replica_place(first).block;
-        int64_t began = steady_ms();
-        outcome = keep_copy(checkpoints, first, block + 1, 0, error)
-                      ? run(first, ORDER_RUN_NEAR, block + stride, observer, error)
-                      : OUTCOME_FAILED;
-        int64_t took = steady_ms() - began;
-        if (took < FIRST_PASS_STRIDE_MS / 2)
-            stride *= 2;
-        else if (took > 2L * FIRST_PASS_STRIDE_MS && stride > FIRST_STRIDE_BLOCKS)
-            stride /= 2;
+    for (size_t at = count ? count - 1 : 0;; at--) {
+        struct replica *original = course->checkpoints.items[at].replica;
+        struct replica *copy = replica_fork(original, error);
+        if (copy)
+            replica_heed(copy, course->client.interrupt);
+        if (copy || !at || !replica_is_lost(original))
+            return copy;
+        drop(course, at);
     }
-    checkpoints->last_block = replica_place(first).block;
-    replica_free(first);
-    if (outcome != OUTCOME_ENDED)
-        return fail_unexpected(outcome, error);
-    return (checkpoints->list.count && checkpoints->last_block) ||
-           fail(error, "the recording ends before any JavaScript ran");
 }
 
-void checkpoints_free(struct checkpoints *checkpoints)
+struct replica *checkpoints_copy_last(struct course *course, struct error *error)
 {
-    ARRAY_EACH (checkpoint, &checkpoints->list)
-        replica_free(checkpoint->replica);
-    free(checkpoints->list.items);
+    return copy_last_of(course, course->checkpoints.count, error);
+}
+
+struct replica *checkpoints_copy_before(struct course *course, place_test *has_come,
+                                        const void *context, struct error *error)
+{
+    pthread_mutex_lock(&course->lock);
+    size_t count = course->checkpoints.count;
+    while (count && has_come(replica_place(course->checkpoints.items[count - 1].replica), context))
+        count--;
+    struct replica *copy = copy_last_of(course, count, error);
+    pthread_mutex_unlock(&course->lock);
+    return copy;
+}
+
+uint64_t checkpoint_before(struct course *course, uint64_t block)
+{
+    pthread_mutex_lock(&course->lock);
+    size_t count = count_up_to(course, block);
+    uint64_t reach = course->checkpoints.items[count ? count - 1 : 0].reach;
+    pthread_mutex_unlock(&course->lock);
+    return reach;
+}
+
+uint64_t checkpoint_after(struct course *course, uint64_t block)
+{
+    pthread_mutex_lock(&course->lock);
+    size_t count = count_up_to(course, block);
+    uint64_t reach =
+        count < course->checkpoints.count ? course->checkpoints.items[count].reach : END_OF_TIME;
+    pthread_mutex_unlock(&course->lock);
+    return reach;
+}
+
+static struct replica *copy_for(struct course *course, uint64_t block, int interrupt,
+                                struct error *error)
+{
+    pthread_mutex_lock(&course->lock);
+    struct replica *copy = copy_last_of(course, count_up_to(course, block), error);
+    pthread_mutex_unlock(&course->lock);
+    if (copy)
+        replica_heed(copy, interrupt);
+    return copy;
+}
+
+static bool keep_copy(struct course *course, struct replica *replica, uint64_t reach,
+                      struct error *error)
+{
+    struct replica *copy = replica_fork(replica, error);
+    if (!copy)
+        return false;
+    pthread_mutex_lock(&course->lock);
+    checkpoints_add(course, copy, reach);
+    pthread_mutex_unlock(&course->lock);
+    return true;
 }
 
 // Runs at full speed to a little before `block`. One that parks too late is tried again from
 // further.
-static struct replica *approach(struct checkpoints *checkpoints, uint64_t block,
-                                struct error *error)
+static struct replica *come_near(struct course *course, uint64_t block, int interrupt,
+                                 struct error *error)
 {
-    struct replica *replica = replica_fork(checkpoints_before(checkpoints, block).replica, error);
-    for (uint64_t margin = checkpoints->margin; replica;) {
+    struct replica *replica = copy_for(course, block, interrupt, error);
+    for (uint64_t margin = course->image.interrupt_margin; replica;) {
         uint64_t distance = block - replica_place(replica).block;
         if (distance / MARGINS_TO_INTERPRET <= margin)
             break;
         uint64_t early = distance / APPROACH_FACTOR > margin ? distance / APPROACH_FACTOR : margin;
         enum outcome outcome =
-            run(replica, ORDER_RUN_NEAR, block - early, (struct observer){0}, error);
+            send_off(replica, (struct message){ORDER_RUN_NEAR, .a = block - early}, error);
         uint64_t reach = replica_place(replica).block + 1;
         bool in_time = outcome == OUTCOME_PARKED && reach <= block && reach > block - early;
-        if (in_time && keep_copy(checkpoints, replica, reach, block, error))
+        if (in_time && keep_copy(course, replica, reach, error))
             continue;
         replica_free(replica);
         if (in_time || (outcome != OUTCOME_PARKED && outcome != OUTCOME_ENDED)) {
@@ -141,21 +159,62 @@ static struct replica *approach(struct checkpoints *checkpoints, uint64_t block,
             return NULL;
         }
         margin = early * 2;
-        replica = replica_fork(checkpoints_before(checkpoints, block).replica, error);
+        replica = copy_for(course, block, interrupt, error);
     }
     return replica;
 }
 
-struct replica *checkpoints_reach(struct checkpoints *checkpoints, uint64_t block,
-                                  struct error *error)
+struct replica *checkpoints_run_to(struct course *course, uint64_t block, int interrupt,
+                                   struct error *error)
 {
-    struct replica *replica = approach(checkpoints, block, error);
+    struct replica *replica = come_near(course, block, interrupt, error);
     if (!replica || replica_place(replica).block == block)
         return replica;
-    enum outcome outcome = run(replica, ORDER_RUN_EXACT, block, (struct observer){0}, error);
-    if (outcome == OUTCOME_PARKED ? keep_copy(checkpoints, replica, block, block, error)
-                                  : fail_unexpected(outcome, error))
+    if (park_by(replica, (struct message){ORDER_RUN_EXACT, .a = block}, error) &&
+        keep_copy(course, replica, block, error))
         return replica;
     replica_free(replica);
     return NULL;
+}
+
+struct replica *checkpoints_reach(struct course *course, uint64_t block, struct error *error)
+{
+    uint64_t last_block;
+    if (!course_await(course, block, &last_block, error))
+        return NULL;
+    if (!block || block > last_block) {
+        fail_unexpected(OUTCOME_STOPPED, error);
+        return NULL;
+    }
+    pthread_mutex_lock(&course->lock);
+    course->focus_ms = course_time_at(course, block);
+    pthread_mutex_unlock(&course->lock);
+    return checkpoints_run_to(course, block, course->client.interrupt, error);
+}
+
+struct replica *checkpoints_approach(struct course *course, uint64_t block, struct error *error)
+{
+    struct replica *copy = checkpoint_before(course, block) == block
+                               ? copy_for(course, block, course->client.interrupt, error)
+                               : NULL;
+    if (copy && replica_place(copy).block + 1 >= block)
+        return copy;
+    replica_free(copy);
+    return checkpoints_reach(course, block, error);
+}
+
+bool checkpoints_mend(struct course *course, struct error *error)
+{
+    pthread_mutex_lock(&course->lock);
+    struct replica **first = &course->checkpoints.items->replica, *fresh = NULL;
+    bool sound = !replica_is_lost(*first);
+    if (!sound && (fresh = replica_start(&course->image, -1, error))) {
+        enum outcome outcome = replica_await(fresh, (struct observer){0}, error);
+        sound = outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
+        replica_free(sound ? *first : fresh);
+        if (sound)
+            *first = fresh;
+    }
+    pthread_mutex_unlock(&course->lock);
+    return sound;
 }

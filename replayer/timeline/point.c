@@ -36,35 +36,47 @@ int point_thread(const char *point)
     return parse(point, parts) ? (int)parts[THREAD] : 0;
 }
 
-void timeline_point(const struct timeline *timeline, char point[POINT_SIZE])
+uint64_t point_event(const char *point)
 {
-    struct place place = replica_place(timeline->present);
+    uint64_t parts[PARTS];
+    return parse(point, parts) ? parts[EVENT] : 0;
+}
+
+void timeline_point(const struct timeline *timeline, const struct stop *stop,
+                    char point[POINT_SIZE])
+{
+    struct place place = replica_place(stop->replica);
     snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu64, timeline->process,
              timeline->thread, place.event, place.block - place.event_block,
-             timeline->now.moment.index);
+             stop->position.moment.index);
+}
+
+static bool is_past_event(struct place place, const void *event)
+{
+    return place.event > *(const uint64_t *)event;
+}
+
+static bool has_made_event(struct place place, const void *event)
+{
+    return place.event >= *(const uint64_t *)event;
 }
 
 // The place where the thread makes `event`, or else its first event after that.
 static bool find_event(struct timeline *timeline, uint64_t event, struct place *place,
                        struct error *error)
 {
-    struct replica *base = timeline->checkpoints.list.items->replica;
-    ARRAY_EACH (checkpoint, &timeline->checkpoints.list)
-        if (replica_place(checkpoint->replica).event <= event)
-            base = checkpoint->replica;
-    *place = replica_place(base);
-    if (place->event >= event)
-        return true;
-
-    struct replica *scout = replica_fork(base, error);
-    if (!scout)
-        return false;
-    enum outcome outcome = replica_order(scout, (struct message){ORDER_RUN_TO_EVENT, .a = event},
-                                         NULL, (struct observer){0}, error);
-    *place = replica_place(scout);
+    struct course *course = timeline->course;
+    struct replica *scout =
+        find_start(timeline, error) && course_await_place(course, has_made_event, &event, error)
+            ? checkpoints_copy_before(course, is_past_event, &event, error)
+            : NULL;
+    bool fine = scout && (has_made_event(replica_place(scout), &event) ||
+                          run_errand(scout, (struct message){ORDER_RUN_TO_EVENT, .a = event}, NULL,
+                                     (struct observer){0}, error));
+    if (fine)
+        *place = replica_place(scout);
     replica_free(scout);
-    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED ||
-           fail_unexpected(outcome, error);
+    return fine;
 }
 
 bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
@@ -84,8 +96,11 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
         return false;
 
     struct moment moment = {place.event_block + parts[BLOCKS], parts[INDEX]};
-    if (place.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS] &&
-        moment.block <= timeline->checkpoints.last_block) {
+    bool plausible = place.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS];
+    uint64_t last_block = 0;
+    if (plausible && !course_await(timeline->course, moment.block, &last_block, error))
+        return false;
+    if (plausible && moment.block <= last_block) {
         if (!walk_window(timeline, moment.block, moment.block + 1, error))
             return false;
         ARRAY_EACH (candidate, &timeline->walked.positions) {

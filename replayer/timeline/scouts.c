@@ -4,51 +4,78 @@
 #include <string.h>
 
 // Far above what the widest window holds, unless a process is making them up.
-enum { MAX_POSITIONS = 4 << 20, MAX_FRAMES = 1 << 20 };
+enum { MAX_POSITIONS = 2 << 20, MAX_FRAMES = 1 << 20 };
 
 // A search wants only the last few, and a hot loop may give millions.
-enum { SIGHTINGS_KEPT = 4096 };
+enum { SIGHTINGS_KEPT = 2048 };
 
 struct gathering {
-    position_list *list;
+    struct window *window;
     size_t most;
-    uint64_t *progress; // or NULL
+    _Atomic uint64_t *progress; // or NULL
 };
 
 static void gather(void *context, struct message report, const void *data)
 {
     struct gathering *gathering = context;
-    position_list *list = gathering->list;
+    struct window *window = gathering->window;
+    position_list *list = &window->positions;
     if (report.type == REPORT_PROGRESS && gathering->progress)
         *gathering->progress = report.a;
     if (report.type != REPORT_POSITION || report.size != sizeof(struct position))
         return;
+    struct position position;
+    memcpy(&position, data, sizeof position);
+    if (position.moment.block < window->from || position.moment.block >= window->until)
+        return;
     if (list->count == 2 * gathering->most) {
+        uint64_t whole = list->items[gathering->most - 1].moment.block + 1;
+        window->from = whole < position.moment.block ? whole : position.moment.block;
         list->count = gathering->most;
         memmove(list->items, list->items + list->count, list->count * sizeof *list->items);
     }
-    struct position position;
-    memcpy(&position, data, sizeof position);
     ARRAY_PUSH(list, position);
 }
 
-static bool run_errand(struct replica *scout, struct message order, const void *data,
-                       struct gathering gathering, struct error *error)
+static bool run_gathering(struct replica *scout, struct message order, const void *data,
+                          struct gathering gathering, struct error *error)
 {
-    gathering.list->count = 0;
-    enum outcome outcome =
-        replica_order(scout, order, data, (struct observer){gather, &gathering}, error);
+    gathering.window->positions.count = 0;
+    bool fine =
+        scout && run_errand(scout, order, data, (struct observer){gather, &gathering}, error);
     replica_free(scout);
-    return outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED ||
-           fail_unexpected(outcome, error);
+    return fine;
 }
 
-static struct replica *walker_at(struct timeline *timeline, uint64_t block, struct error *error)
+bool gather_sightings(struct timeline *timeline, struct replica *scout, struct message order,
+                      const void *data, struct window *window, struct error *error)
 {
-    struct replica *scout = checkpoints_reach(&timeline->checkpoints, block, error);
-    if (!scout || timeline->client.brief(timeline->client.context, scout, FOR_WALKING, error))
+    bool open_ended = window->until == END_OF_TIME;
+    return run_gathering(
+        scout, order, data,
+        (struct gathering){window, SIGHTINGS_KEPT, open_ended ? &timeline->progress : NULL}, error);
+}
+
+struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
+                        struct error *error)
+{
+    const struct timeline_client *client = &timeline->course->client;
+    if (!scout || !client->brief || client->brief(client->context, scout, purpose, error))
         return scout;
     replica_free(scout);
+    return NULL;
+}
+
+struct replica *visit(struct timeline *timeline, struct moment moment, struct error *error)
+{
+    const struct stop *present = &timeline->present;
+    if (present->replica && same_moment(moment, present->position.moment) &&
+        !replica_is_lost(present->replica))
+        return replica_fork(present->replica, error);
+    struct replica *replica = checkpoints_reach(timeline->course, moment.block, error);
+    if (!replica || park_by(replica, (struct message){ORDER_SEEK, .a = moment.index}, error))
+        return replica;
+    replica_free(replica);
     return NULL;
 }
 
@@ -57,68 +84,51 @@ bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struc
     struct window *window = &timeline->walked;
     if (window->from < until && until <= window->until)
         return true;
-    window->from = window->until = 0;
-    struct replica *scout = walker_at(timeline, from, error);
-    if (!scout || !run_errand(scout, (struct message){ORDER_WALK, 0, until, UINT32_MAX}, NULL,
-                              (struct gathering){&window->positions, MAX_POSITIONS}, error))
-        return false;
     window->from = from;
     window->until = until;
-    return true;
+    struct replica *scout =
+        briefed(timeline, checkpoints_reach(timeline->course, from, error), FOR_WALKING, error);
+    if (run_gathering(scout, (struct message){ORDER_WALK, 0, until, UINT32_MAX}, NULL,
+                      (struct gathering){window, MAX_POSITIONS}, error))
+        return true;
+    window->from = window->until = 0;
+    return false;
 }
 
-bool walk_functions(struct timeline *timeline, uint64_t from, uint64_t until,
-                    const function_list *functions, uint32_t depth, position_list *sightings,
-                    struct error *error)
+static void gather_frame(void *context, struct message report, const void *data)
 {
-    struct replica *scout = walker_at(timeline, from, error);
-    struct message order = {ORDER_WALK, functions->count * sizeof *functions->items, until, depth};
-    return scout && run_errand(scout, order, functions->items,
-                               (struct gathering){sightings, SIGHTINGS_KEPT}, error);
-}
-
-bool scan(struct timeline *timeline, struct replica *scout, enum scan how, uint64_t until,
-          position_list *sightings, struct error *error)
-{
-    struct gathering gathering = {sightings, SIGHTINGS_KEPT,
-                                  how == SCAN_ALL ? NULL : &timeline->progress};
-    return run_errand(scout, (struct message){ORDER_SCAN, 0, until, how}, NULL, gathering, error);
-}
-
-static void gather_function(void *context, struct message report, const void *data)
-{
-    function_list *functions = context;
-    struct function_id function;
-    if (report.type != REPORT_FUNCTIONS || report.size != sizeof function ||
-        functions->count == MAX_FRAMES)
+    frame_list *frames = context;
+    struct frame frame;
+    if (report.type != REPORT_FRAME || report.size != sizeof frame || frames->count == MAX_FRAMES)
         return;
-    memcpy(&function, data, sizeof function);
-    ARRAY_PUSH(functions, function);
+    memcpy(&frame, data, sizeof frame);
+    ARRAY_PUSH(frames, frame);
 }
 
-// Asks a copy, since a process whose answer is interrupted is good for nothing.
-bool functions_on_stack(struct timeline *timeline, function_list *functions, struct error *error)
+bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
+               struct place *place, struct error *error)
 {
-    struct replica *copy = replica_fork(timeline->present, error);
-    if (!copy)
-        return false;
-    enum outcome outcome = replica_order(copy, (struct message){ORDER_FUNCTIONS}, NULL,
-                                         (struct observer){gather_function, functions}, error);
-    replica_free(copy);
-    return outcome == OUTCOME_DONE || fail_unexpected(outcome, error);
-}
-
-bool is_sighting_of(const struct position *sighting, const struct position *position)
-{
-    return sighting->moment.block == position->moment.block && sighting->kind == position->kind &&
-           sighting->depth == position->depth && sighting->instruction == position->instruction &&
-           same_function(sighting->function, position->function);
+    struct replica *scout =
+        briefed(timeline, visit(timeline, position->moment, error), FOR_WALKING, error);
+    frames->count = 0;
+    if (scout && place)
+        *place = replica_place(scout);
+    bool fine = scout && run_errand(scout, (struct message){ORDER_FRAMES}, NULL,
+                                    (struct observer){gather_frame, frames}, error);
+    replica_free(scout);
+    if (fine && !frames->count) // in an empty script
+        ARRAY_PUSH(frames, (struct frame){.hidden = true});
+    return fine;
 }
 
 bool position_from(struct timeline *timeline, struct moment moment, struct position *position,
                    struct error *error)
 {
-    for (uint64_t block = moment.block; block <= timeline->checkpoints.last_block;) {
+    for (uint64_t block = moment.block, last_block;; block = timeline->walked.until) {
+        if (!course_await(timeline->course, block, &last_block, error))
+            return false;
+        if (block > last_block)
+            break;
         if (!walk_window(timeline, block, block + 1, error))
             return false;
         ARRAY_EACH (candidate, &timeline->walked.positions) {
@@ -127,22 +137,64 @@ bool position_from(struct timeline *timeline, struct moment moment, struct posit
                 return true;
             }
         }
-        block = timeline->walked.until;
     }
+    if (!find_end(timeline, error))
+        return false;
     *position = timeline->end;
     return true;
 }
 
+// As with --inspect-brk, the run starts where the runtime's own start-up ends.
+bool find_start(struct timeline *timeline, struct error *error)
+{
+    if (timeline->start.moment.block)
+        return true;
+    if (!course_await(timeline->course, 1, &(uint64_t){0}, error))
+        return false;
+    struct window window = {1, END_OF_TIME};
+    struct position start;
+    bool found =
+        gather_sightings(timeline, checkpoints_approach(timeline->course, 1, error),
+                         (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window,
+                         error) &&
+        locate(timeline, window.positions.count ? *window.positions.items : (struct position){{1}},
+               (struct moment){0}, &start, error);
+    free(window.positions.items);
+    if (found)
+        timeline->start = start;
+    return found;
+}
+
+bool locate(struct timeline *timeline, struct position sighting, struct moment earliest,
+            struct position *position, struct error *error)
+{
+    uint64_t block = sighting.moment.block;
+    if (!walk_window(timeline, block, block + 1, error))
+        return false;
+    ARRAY_EACH (candidate, &timeline->walked.positions) {
+        if (!is_before(candidate->moment, earliest) && is_sighting_of(&sighting, candidate) &&
+            !sighting.moment.index--) {
+            *position = *candidate;
+            return true;
+        }
+    }
+    return position_from(timeline, block == earliest.block ? earliest : (struct moment){block, 0},
+                         position, error);
+}
+
 bool find_end(struct timeline *timeline, struct error *error)
 {
-    for (uint64_t block = timeline->checkpoints.last_block; block; block--) {
+    uint64_t block;
+    if (!course_await(timeline->course, END_OF_TIME, &block, error))
+        return false;
+    for (; !timeline->end.moment.block; block--) {
+        if (!block)
+            return fail(error, "the recording has no place to pause at");
         if (!walk_window(timeline, block, block + 1, error))
             return false;
         ARRAY_EACH (position, &timeline->walked.positions)
-            if (position->kind != POSITION_THROW)
+            if (position->kind != POSITION_THROW && position->moment.block <= block)
                 timeline->end = *position;
-        if (timeline->end.moment.block)
-            return true;
     }
-    return fail(error, "the recording has no place to pause at");
+    return true;
 }

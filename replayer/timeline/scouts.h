@@ -1,13 +1,15 @@
 // The timeline's own parts: its state, and the errands that scouts run for it.
 #pragma once
 
-#include "replayer/timeline/checkpoints.h"
-#include "replayer/timeline/timeline.h"
+#include "replayer/timeline/course.h"
+
+#include <stdatomic.h>
 
 typedef ARRAY(struct position) position_list;
 typedef ARRAY(struct function_id) function_list;
+typedef ARRAY(struct frame) frame_list;
 
-// All positions of the blocks from `from` up to `until`.
+// Positions or sightings in the blocks from `from` up to `until`.
 struct window {
     uint64_t from, until;
     position_list positions;
@@ -17,39 +19,124 @@ struct window {
 struct step {
     struct position from;
     struct moment to;
-    enum back_move twin;
+    enum move_kind twin;
 };
 
 struct timeline {
     int process, thread;
-    struct timeline_client client;
-    struct checkpoints checkpoints;
-    struct window walked; // the last, which the next move mostly needs again
-    struct position start, end, now;
+    struct course *course;
+    struct stop present;
     ARRAY(struct step) steps;
-    struct replica *present; // parked at `now`
-    uint64_t progress;       // the block that the move under way has come to
+    struct position start, end; // in block 0 until they are needed
+    _Atomic uint64_t progress;  // the block that the plan under way has come to
+
+    struct window walked; // the last, which the next move mostly needs again
+
+    // What is known of where the debugger would pause.
+    struct activity interest;
+    uint64_t interest_until; // as far as the scripts that it was worked out for go
+    ARRAY(struct window) scanned;
 };
+
+// scouts.c
+
+// Briefs `scout`, which may be NULL. It is freed if that fails.
+struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
+                        struct error *error);
+
+// A new process, parked there.
+struct replica *visit(struct timeline *timeline, struct moment moment, struct error *error);
 
 // Makes `timeline->walked` hold the block before `until`, walking from `from` if it does not yet.
 bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struct error *error);
 
-// The last sightings in `functions` up to `depth`, among the blocks from `from` up to `until`.
-bool walk_functions(struct timeline *timeline, uint64_t from, uint64_t until,
-                    const function_list *functions, uint32_t depth, position_list *sightings,
-                    struct error *error);
+// Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
+// very many it keeps the last, and then starts later.
+bool gather_sightings(struct timeline *timeline, struct replica *scout, struct message order,
+                      const void *data, struct window *window, struct error *error);
 
-// Runs `scout`, and frees it. Gives the last sightings at which its debugger would pause.
-bool scan(struct timeline *timeline, struct replica *scout, enum scan how, uint64_t until,
-          position_list *sightings, struct error *error);
+// `place` may be NULL.
+bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
+               struct place *place, struct error *error);
 
-bool functions_on_stack(struct timeline *timeline, function_list *functions, struct error *error);
-
-bool is_sighting_of(const struct position *sighting, const struct position *position);
+// The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
+// position, such as a pause inside WebAssembly, moves on to the next that is.
+bool locate(struct timeline *timeline, struct position sighting, struct moment earliest,
+            struct position *position, struct error *error);
 
 // The first position at or after `moment`, or the end.
 bool position_from(struct timeline *timeline, struct moment moment, struct position *position,
                    struct error *error);
 
-// The last position of the run.
+// Each makes sure of that field of the timeline.
+bool find_start(struct timeline *timeline, struct error *error);
 bool find_end(struct timeline *timeline, struct error *error);
+
+// search.c: runs errands over windows side by side, from one end of some blocks towards the other.
+struct search {
+    struct timeline *timeline;
+    bool backward;
+    uint64_t from, until;          // what is left
+    const struct activity *wanted; // other legs are passed over; or NULL
+    bool (*errand)(const struct search *search, struct window *window, struct error *error);
+    const void *context;
+
+    uint64_t width;
+    struct window windows[MOST_CORES]; // of the last round, nearest first
+    size_t count;
+};
+
+bool search_round(struct search *search, struct error *error);
+void search_free(struct search *search);
+
+// pauses.c: where the debugger would pause by itself.
+bool pause_before(struct timeline *timeline, struct position *target, struct error *error);
+bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
+                  struct error *error);
+void forget_pauses(struct timeline *timeline);
+
+// steps.c: these leave `*target` at the start if they find nothing.
+struct step_search {
+    struct position from;
+    uint32_t deepest;
+    bool any;        // any position will do, not only one where a step pauses
+    bool in_stretch; // no further than where this call began or was last resumed
+    bool even_hidden;
+
+    struct position candidate; // where the step ends, if the position before it agrees
+    bool has_candidate, found, left_stretch;
+    size_t skipped; // positions between the candidate and `from`
+};
+
+bool search_steps(struct timeline *timeline, struct step_search *search, struct position *target,
+                  struct error *error);
+
+// origins.c: where calls and tasks came from.
+bool step_back_over(struct timeline *timeline, struct position from, bool any,
+                    struct position *target, bool *adjacent, struct error *error);
+bool step_back_out(struct timeline *timeline, struct position from, struct position *target,
+                   struct error *error);
+bool find_entry(struct timeline *timeline, struct position from, struct position *target,
+                struct error *error);
+
+// The last position in frame number `frame`, at or before the present.
+bool go_down_stack(struct timeline *timeline, size_t frame, struct position *target,
+                   struct error *error);
+
+// The last position in the user's innermost frame, on the stack or else on that of what scheduled
+// the task. It is `from` if none is found.
+bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
+               struct position *target, bool *found, struct error *error);
+
+// calls.c: looks back from the anchor, a position, until `field` of its biography is known, or the
+// call's start.
+bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
+                 const struct position *field, struct error *error);
+
+// tasks.c: the first position after it was scheduled. Its block is 0 if that was before the start.
+bool find_scheduling(struct timeline *timeline, struct task task, struct position *position,
+                     struct error *error);
+
+// changes.c
+bool find_change(struct timeline *timeline, const struct move *move, struct position *target,
+                 struct error *error);

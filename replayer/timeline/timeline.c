@@ -1,161 +1,172 @@
-// The present, and moving it forwards. The runtime's own debugger finds where a forward move ends,
-// so that it is where a live one would.
+// The present, and which search each move takes.
 #include "replayer/timeline/scouts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static bool go_to_first_from(struct timeline *timeline, struct moment moment, struct error *error)
+struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
+                               struct timeline_client client, struct error *error)
 {
-    struct position position;
-    return position_from(timeline, moment, &position, error) &&
-           timeline_go_to(timeline, position, error);
+    struct course *course = course_open(reader, process, thread, client, error);
+    if (!course)
+        return NULL;
+    struct timeline *timeline = allocate(sizeof *timeline);
+    *timeline = (struct timeline){process->id, thread, course};
+    return timeline;
 }
 
 void timeline_close(struct timeline *timeline)
 {
-    replica_free(timeline->present);
-    checkpoints_free(&timeline->checkpoints);
+    replica_free(timeline->present.replica);
+    course_close(timeline->course);
+    forget_pauses(timeline);
+    free(timeline->scanned.items);
     free(timeline->walked.positions.items);
     free(timeline->steps.items);
     free(timeline);
 }
 
-bool timeline_go_to(struct timeline *timeline, struct position position, struct error *error)
+static bool plan_step_back(struct timeline *timeline, enum move_kind kind, struct stop *stop,
+                           struct error *error)
 {
-    if (is_before(position.moment, timeline->start.moment))
-        position = timeline->start;
-    struct replica *replica =
-        checkpoints_reach(&timeline->checkpoints, position.moment.block, error);
-    if (!replica)
-        return false;
-    enum outcome outcome =
-        replica_order(replica, (struct message){ORDER_SEEK, .a = position.moment.index}, NULL,
-                      (struct observer){0}, error);
-    if (outcome != OUTCOME_PARKED) {
-        replica_free(replica);
-        return fail_unexpected(outcome, error);
+    struct position now = timeline->present.position, *target = &stop->position;
+    const struct step *last =
+        timeline->steps.count ? &timeline->steps.items[timeline->steps.count - 1] : NULL;
+    struct step_search into = {now, UINT32_MAX};
+    bool fine = true, adjacent = false;
+    if ((stop->undoes_step = last && last->twin == kind && same_moment(last->to, now.moment)))
+        *target = last->from;
+    else if (kind == BACK_TO_PAUSE)
+        *target = timeline->start;
+    else if (kind == BACK_OUT)
+        fine = step_back_out(timeline, now, target, error);
+    else if (kind == BACK_OVER)
+        fine = step_back_over(timeline, now, false, target, &adjacent, error);
+    else
+        fine = search_steps(timeline, &into, target, error);
+    if (!fine || adjacent || (into.found && !into.skipped))
+        return fine;
+    struct moment undone = target->moment;
+    fine = pause_before(timeline, target, error);
+    stop->undoes_step &= same_moment(undone, target->moment);
+    return fine;
+}
+
+static bool find_target(struct timeline *timeline, const struct move *move, struct stop *stop,
+                        struct error *error)
+{
+    struct position *target = &stop->position;
+    uint64_t progress = timeline->progress;
+    timeline->progress = timeline->present.position.moment.block;
+    switch (move->kind) {
+    case FORWARD_TO_PAUSE:
+    case FORWARD_STEP:
+        return plan_forward(timeline, move, target, error);
+    case BACK_TO_ENTRY:
+        return go_down_stack(timeline, move->frame, target, error) &&
+               find_entry(timeline, *target, target, error);
+    case BACK_TO_CHANGE:
+        return find_change(timeline, move, target, error);
+    case TO_START:
+        *target = timeline->start;
+        return true;
+    case TO_END:
+        return position_from(timeline, (struct moment){END_OF_TIME, 0}, target, error);
+    case TO_POSITION:
+        *target = move->position;
+        return true;
+    case TO_PROGRESS:
+        *target = timeline->present.position;
+        return progress == target->moment.block || !progress ||
+               position_from(timeline, (struct moment){progress, 0}, target, error);
+    default:
+        return plan_step_back(timeline, move->kind, stop, error);
     }
-    replica_free(timeline->present);
-    timeline->present = replica;
-    timeline->now = position;
-    timeline->progress = position.moment.block;
-    return true;
 }
 
-bool timeline_go_to_start(struct timeline *timeline, struct error *error)
+bool timeline_plan(struct timeline *timeline, const struct move *move, struct stop *stop,
+                   struct error *error)
 {
-    return timeline_go_to(timeline, timeline->start, error);
+    *stop = (struct stop){.twin = move->twin};
+    if (!find_start(timeline, error) || !find_target(timeline, move, stop, error))
+        return false;
+    if (is_before(stop->position.moment, timeline->start.moment))
+        stop->position = timeline->start;
+    return (stop->replica = visit(timeline, stop->position.moment, error));
 }
 
-bool timeline_go_to_end(struct timeline *timeline, struct error *error)
+void timeline_arrive(struct timeline *timeline, struct stop stop)
 {
-    return timeline_go_to(timeline, timeline->end, error);
+    struct position from = timeline->present.position;
+    if (stop.undoes_step)
+        timeline->steps.count--;
+    else if (stop.twin && is_before(from.moment, stop.position.moment))
+        ARRAY_PUSH(&timeline->steps, (struct step){from, stop.position.moment, stop.twin});
+    else if (!same_moment(from.moment, stop.position.moment))
+        timeline->steps.count = 0;
+    replica_free(timeline->present.replica);
+    timeline->present = stop;
 }
 
-bool timeline_go_to_progress(struct timeline *timeline, struct error *error)
+const struct stop *timeline_present(const struct timeline *timeline)
 {
-    return timeline->progress == timeline->now.moment.block || !timeline->progress ||
-           go_to_first_from(timeline, (struct moment){timeline->progress, 0}, error);
+    return &timeline->present;
 }
 
-void timeline_hiding_changed(struct timeline *timeline)
+bool timeline_mend(struct timeline *timeline, struct error *error)
 {
+    return !timeline->course->pass || checkpoints_mend(timeline->course, error);
+}
+
+void timeline_settings_changed(struct timeline *timeline, enum purpose purpose)
+{
+    forget_pauses(timeline);
+    if (purpose == FOR_PAUSING)
+        return;
     timeline->walked.from = timeline->walked.until = 0;
     timeline->steps.count = 0;
 }
 
-struct replica *timeline_viewer(struct timeline *timeline, struct error *error)
+struct replica *timeline_latest(struct timeline *timeline, struct error *error)
 {
-    return replica_fork(timeline->present, error);
+    struct course *course = timeline->course;
+    pthread_mutex_lock(&course->lock);
+    struct replica *latest = checkpoints_copy_last(course, error);
+    uint64_t last_block =
+        course->legs.count ? course->legs.items[course->legs.count - 1].until - 1 : 0;
+    pthread_mutex_unlock(&course->lock);
+    if (!latest || replica_place(latest).block >= last_block)
+        return latest;
+    replica_free(latest); // the one that was there has been killed
+    return checkpoints_run_to(course, last_block, course->client.interrupt, error);
 }
 
-enum position_kind timeline_position_kind(const struct timeline *timeline)
+bool timeline_take_news(struct timeline *timeline, struct observer observer)
 {
-    return timeline->now.kind;
+    struct course *course = timeline->course;
+    pthread_mutex_lock(&course->lock);
+    struct buffer news = course->news;
+    course->news = (struct buffer){0};
+    pthread_mutex_unlock(&course->lock);
+    for (size_t at = 0; at < news.size;) {
+        struct message report;
+        memcpy(&report, news.data + at, sizeof report);
+        observer.handle(observer.context, report, news.data + at + sizeof report);
+        at += sizeof report + report.size + 1;
+    }
+    free(news.data);
+    return news.size > 0;
 }
 
-static struct replica *paused_scout(struct timeline *timeline, briefing *launch,
-                                    struct error *error)
+const char *timeline_trouble(struct timeline *timeline)
 {
-    struct replica *scout = replica_fork(timeline->present, error);
-    if (!scout)
-        return NULL;
-    void *context = timeline->client.context;
-    enum outcome outcome =
-        replica_order(scout, (struct message){ORDER_PAUSE}, NULL, (struct observer){0}, error);
-    if ((outcome == OUTCOME_PARKED || fail_unexpected(outcome, error)) &&
-        timeline->client.brief(context, scout, FOR_PAUSING, error) &&
-        (!launch || launch(context, scout, FOR_PAUSING, error)))
-        return scout;
-    replica_free(scout);
-    return NULL;
+    pthread_mutex_lock(&timeline->course->lock);
+    const char *trouble = timeline->course->trouble;
+    pthread_mutex_unlock(&timeline->course->lock);
+    return trouble;
 }
 
-// A pause that is at no position, such as one inside WebAssembly, moves on to the next that is.
-static bool go_to_sighting(struct timeline *timeline, const struct position *sighting,
-                           struct error *error)
+bool timeline_await_end(struct timeline *timeline, struct error *error)
 {
-    uint64_t block = sighting->moment.block;
-    struct moment next = {timeline->now.moment.block, timeline->now.moment.index + 1};
-    if (block < next.block || block > timeline->checkpoints.last_block)
-        return fail_unexpected(OUTCOME_STOPPED, error);
-    if (!walk_window(timeline, block, block + 1, error))
-        return false;
-    ARRAY_EACH (position, &timeline->walked.positions)
-        if (!is_before(position->moment, next) && is_sighting_of(sighting, position))
-            return timeline_go_to(timeline, *position, error);
-    return go_to_first_from(timeline, block == next.block ? next : (struct moment){block, 0},
-                            error);
-}
-
-bool timeline_forward(struct timeline *timeline, briefing *launch, enum back_move twin,
-                      struct error *error)
-{
-    struct position from = timeline->now;
-    struct replica *scout = paused_scout(timeline, launch, error);
-    position_list sightings = {0};
-    bool moved =
-        scout &&
-        scan(timeline, scout, launch ? SCAN_STEP : SCAN_FIRST, END_OF_TIME, &sightings, error) &&
-        (sightings.count ? go_to_sighting(timeline, sightings.items, error)
-                         : timeline_go_to_end(timeline, error));
-    free(sightings.items);
-    if (moved && twin != BACK_TO_PAUSE && is_before(from.moment, timeline->now.moment))
-        ARRAY_PUSH(&timeline->steps, (struct step){from, timeline->now.moment, twin});
-    return moved;
-}
-
-// As with --inspect-brk, the run starts where the runtime's own start-up ends.
-static bool find_start(struct timeline *timeline, struct error *error)
-{
-    struct replica *scout = replica_fork(timeline->checkpoints.list.items->replica, error);
-    position_list sightings = {0};
-    bool found = scout && scan(timeline, scout, SCAN_PROGRAM, END_OF_TIME, &sightings, error) &&
-                 (sightings.count && sightings.items->moment.block
-                      ? go_to_sighting(timeline, sightings.items, error)
-                      : go_to_first_from(timeline, (struct moment){1, 0}, error));
-    free(sightings.items);
-    timeline->start = timeline->now;
-    return found;
-}
-
-struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
-                               struct timeline_client client, struct error *error)
-{
-    struct image image;
-    struct replica *first = image_open(&image, reader, process, thread, error)
-                                ? replica_start(&image, client.interrupt, error)
-                                : NULL;
-    image_close(&image);
-    if (!first)
-        return NULL;
-    struct timeline *timeline = allocate(sizeof *timeline);
-    *timeline = (struct timeline){process->id, thread, client,
-                                  .checkpoints.margin = image.interrupt_margin};
-    if (checkpoints_lay(&timeline->checkpoints, first, client.first_pass, error) &&
-        find_end(timeline, error) && find_start(timeline, error) &&
-        timeline_go_to_end(timeline, error))
-        return timeline;
-    timeline_close(timeline);
-    return NULL;
+    return course_await(timeline->course, END_OF_TIME, &(uint64_t){0}, error);
 }

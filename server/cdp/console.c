@@ -9,9 +9,9 @@
 
 #define SPACE "[[:space:]]*"
 
-// $name(), or $name('argument'). A frontend may add a sourceURL comment.
+// $name(), or $name(argument). A frontend may add a sourceURL comment.
 static const char call_pattern[] =
-    "^" SPACE "\\$([A-Za-z]+)" SPACE "\\(" SPACE "['\"`]?([^'\"`()[:space:]]*)['\"`]?" SPACE
+    "^" SPACE "\\$([A-Za-z]+)" SPACE "\\(" SPACE "([^\n]*[^[:space:]])?" SPACE
     "\\)[[:space:];]*(//#[^\n]*" SPACE ")?$";
 
 enum { WHOLE, NAME, ARGUMENT, GROUPS };
@@ -20,13 +20,13 @@ struct invocation {
     struct session *session;
     const struct request *request;
     const char *argument;
-    enum back_move move;
+    enum move_kind move;
 };
 
 struct command {
     const char *name, *parameter, *help;
     void (*run)(struct invocation call);
-    enum back_move move;
+    enum move_kind move;
 };
 
 static void give(struct invocation call, const char *text)
@@ -47,26 +47,28 @@ static void give_error(struct invocation call, const char *text)
 static void go_back(struct invocation call)
 {
     give(call, NULL);
-    move_back(call.session, call.move);
+    make_move(call.session, (struct move){call.move}, NULL);
 }
 
 static void show_point(struct invocation call)
 {
     char point[POINT_SIZE];
-    timeline_point(call.session->timeline, point);
+    timeline_point(call.session->timeline, timeline_present(call.session->timeline), point);
     give(call, point);
 }
 
-static void go_to(struct invocation call)
+static void go_by_argument(struct invocation call)
 {
     struct error error;
-    struct position position;
-    if (!timeline_find_point(call.session->timeline, call.argument, &position, &error)) {
+    struct move move;
+    if (!(call.move == TO_POSITION ? plan_go_to(call.session, call.argument, &move, &error)
+                                   : plan_last_change(call.session, call.argument,
+                                                      call.request->params, &move, &error))) {
         give_error(call, error.text);
         return;
     }
     give(call, NULL);
-    move_to(call.session, position);
+    make_move(call.session, move, NULL);
 }
 
 static void turn(struct invocation call)
@@ -88,8 +90,10 @@ static const struct command commands[] = {
     {"backInto", "", "undo a step into", go_back, BACK_INTO},
     {"backOut", "", "go to the call that made this frame", go_back, BACK_OUT},
     {"reverse", "", "go to the previous breakpoint hit", go_back, BACK_TO_PAUSE},
+    {"lastChange", "'x.y'", "go to the statement that gave it its value", go_by_argument,
+     BACK_TO_CHANGE},
     {"point", "", "name this place", show_point},
-    {"goto", "point", "go to a place that $point() named", go_to},
+    {"goto", "point", "go to a place that $point() named", go_by_argument, TO_POSITION},
     {"direction", "", "turn the debugger's own buttons round", turn},
     {"help", "", "list these", show_help},
 };
@@ -100,7 +104,7 @@ static void show_help(struct invocation call)
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++) {
         char *usage = format_text("$%s(%s)", command->name, command->parameter);
-        char *line = format_text("%s%-14s%s", text.size ? "\n" : "", usage, command->help);
+        char *line = format_text("%s%-20s%s", text.size ? "\n" : "", usage, command->help);
         buffer_append(&text, line, strlen(line));
         free(line);
         free(usage);
@@ -128,10 +132,26 @@ static const struct command *find_command(const char *expression, regmatch_t gro
     for (size_t i = 0; matches && i < COUNT_OF(commands); i++) {
         size_t length = (size_t)(groups[NAME].rm_eo - groups[NAME].rm_so);
         if (strlen(commands[i].name) == length &&
-            memcmp(commands[i].name, expression + groups[NAME].rm_so, length) == 0)
+            memcmp(commands[i].name, expression + groups[NAME].rm_so, length) == 0 &&
+            (groups[ARGUMENT].rm_so < 0 || commands[i].run == go_by_argument ||
+             commands[i].run == turn))
             return &commands[i];
     }
     return NULL;
+}
+
+// What is in quotes is taken out of them.
+static char *read_argument(const char *expression, regmatch_t group)
+{
+    const char *at = expression + (group.rm_so < 0 ? 0 : group.rm_so),
+               *end = at + (group.rm_eo - group.rm_so);
+    bool quoted = end - at >= 2 && strchr("'\"`", *at) && end[-1] == *at;
+    char *argument = allocate((size_t)(end - at) + 1), *out = argument;
+    for (at += quoted, end -= quoted; at < end; at++) {
+        at += quoted && *at == '\\' && at + 1 < end && strchr("'\"`\\", at[1]);
+        *out++ = *at;
+    }
+    return argument;
 }
 
 void evaluate(struct session *session, const struct request *request)
@@ -146,8 +166,7 @@ void evaluate(struct session *session, const struct request *request)
         ask_viewer(session, request);
         return;
     }
-    char *argument = format_text("%.*s", groups[ARGUMENT].rm_eo - groups[ARGUMENT].rm_so,
-                                 expression + groups[ARGUMENT].rm_so);
+    char *argument = read_argument(expression, groups[ARGUMENT]);
     command->run((struct invocation){session, request, argument, command->move});
     free(argument);
 }

@@ -18,8 +18,8 @@ static void enable(struct session *session, const struct request *request)
 static void disable(struct session *session, const struct request *request)
 {
     client_of(session, request)->debugging = false;
+    settings_will_change(session, FOR_WALKING);
     settings_remove_client(&session->settings, request->client, session->librarian);
-    timeline_hiding_changed(session->timeline);
     reply_empty(session, request);
 }
 
@@ -31,6 +31,7 @@ static json_t *check_setting(struct session *session, const struct request *requ
         reply_error(session, request, CDP_FAILED, "there are too many breakpoints and settings");
         return NULL;
     }
+    settings_will_change(session, FOR_PAUSING);
     char *text = librarian_answer(session, request);
     json_t *answer = text ? message_parse(text) : NULL;
     free(text);
@@ -57,8 +58,19 @@ static void set_pausing(struct session *session, const struct request *request)
 
 static void set_hiding(struct session *session, const struct request *request)
 {
+    settings_will_change(session, FOR_WALKING);
     keep_setting(session, request, SETTING_HIDES);
-    timeline_hiding_changed(session->timeline);
+}
+
+// V8 is not told, since it would have Node turn on its async hooks, which changes the run.
+void set_async_depth(struct session *session, const struct request *request)
+{
+    double depth = json_number_value(json_object_get(request->params, "maxDepth"));
+    forecast_stop(session);
+    session->async_depth = depth < 0 ? 0 : depth < INT32_MAX ? (int)depth : INT32_MAX;
+    free(session->async_trace);
+    session->async_trace = async_trace_at(session, timeline_present(session->timeline)->replica);
+    reply_empty(session, request);
 }
 
 // A scout may start before the script is loaded, when its id means nothing yet. Its hash does.
@@ -95,20 +107,33 @@ static void set_breakpoint(struct session *session, const struct request *reques
 static void remove_breakpoint(struct session *session, const struct request *request)
 {
     const char *id = string_member(request->params, "breakpointId");
+    settings_will_change(session, FOR_PAUSING);
     if (id)
         settings_remove(&session->settings, id, request->text);
     ask_librarian(session, request);
 }
 
+// Without its id, so that the same step is known when it comes again.
+static void step_forward(struct session *session, const struct request *request,
+                         enum move_kind twin)
+{
+    json_t *original = json_loads(request->text, 0, NULL);
+    json_object_set_new(original, "id", json_integer(0));
+    char *text = json_dumps(original, JSON_COMPACT);
+    make_move(session, (struct move){FORWARD_STEP, .twin = twin}, text ? text : request->text);
+    free(text);
+    json_decref(original);
+}
+
 static void step(struct session *session, const struct request *request,
-                 enum back_move turned_round)
+                 enum move_kind turned_round)
 {
     reply_empty(session, request);
-    if (session->backward)
-        move_back(session, turned_round);
+    if (session->backward || turned_round == BACK_TO_PAUSE)
+        make_move(session, (struct move){session->backward ? turned_round : FORWARD_TO_PAUSE},
+                  NULL);
     else
-        move_forward(session, turned_round == BACK_TO_PAUSE ? NULL : request,
-                     turned_round == BACK_OUT ? BACK_TO_PAUSE : turned_round);
+        step_forward(session, request, turned_round == BACK_OUT ? 0 : turned_round);
 }
 
 static void resume(struct session *session, const struct request *request)
@@ -134,7 +159,20 @@ static void step_out(struct session *session, const struct request *request)
 static void continue_to_location(struct session *session, const struct request *request)
 {
     reply_empty(session, request);
-    move_forward(session, request, BACK_TO_PAUSE);
+    step_forward(session, request, 0);
+}
+
+static void restart_frame(struct session *session, const struct request *request)
+{
+    size_t frame = frame_number(request->params);
+    if (!string_member(request->params, "callFrameId") ||
+        frame >= timeline_present(session->timeline)->position.depth) {
+        reply_error(session, request, CDP_BAD_PARAMETERS,
+                    "restartFrame needs the callFrameId of a frame of this pause");
+        return;
+    }
+    reply(session, request, json_pack("{s[]}", "callFrames"));
+    make_move(session, (struct move){BACK_TO_ENTRY, .frame = frame}, NULL);
 }
 
 static void refuse_change(struct session *session, const struct request *request)
@@ -161,14 +199,14 @@ const struct method debugger_methods[] = {
     {"setSkipAllPauses", set_pausing},
     {"setBlackboxPatterns", set_hiding},
     {"setBlackboxedRanges", set_hiding},
-    {"setAsyncCallStackDepth",
-     reply_empty}, // it would turn on Node's async hooks, and change the run
+    {"setAsyncCallStackDepth", set_async_depth},
 
     {"resume", resume},
     {"stepInto", step_into},
     {"stepOver", step_over},
     {"stepOut", step_out},
     {"continueToLocation", continue_to_location},
+    {"restartFrame", restart_frame},
     {"pause", reply_empty}, // it has interrupted any move by now
 
     {"evaluateOnCallFrame", evaluate},

@@ -24,6 +24,8 @@ static void release(struct session *session, const struct request *request)
         return;
     client->released = true;
     announce_pause(session, client);
+    if (!session->target && session->options->greeting && session->last_move.kind == TO_START)
+        tell_consoles(session, "error", session->options->greeting);
 }
 
 const struct method runtime_methods[] = {
@@ -44,7 +46,7 @@ const struct method runtime_methods[] = {
     {"releaseObject", ask_viewer},
     {"releaseObjectGroup", ask_viewer},
     {"discardConsoleEntries", reply_empty},
-    {"setAsyncCallStackDepth", reply_empty},
+    {"setAsyncCallStackDepth", set_async_depth},
     {"terminateExecution", reply_empty}, // it has interrupted any evaluation by now
     {0},
 };

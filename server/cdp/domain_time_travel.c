@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#define GOES_BACK(function, move)                                                                  \
+#define GOES_BACK(function, kind)                                                                  \
     static void function(struct session *session, const struct request *request)                   \
     {                                                                                              \
         reply_empty(session, request);                                                             \
-        move_back(session, move);                                                                  \
+        make_move(session, (struct move){kind}, NULL);                                             \
     }
 
 GOES_BACK(step_back, BACK_OVER)
@@ -17,21 +17,36 @@ GOES_BACK(reverse, BACK_TO_PAUSE)
 static void get_point(struct session *session, const struct request *request)
 {
     char point[POINT_SIZE];
-    timeline_point(session->timeline, point);
+    timeline_point(session->timeline, timeline_present(session->timeline), point);
     reply(session, request, json_pack("{ss}", "point", point));
+}
+
+static void move_if(bool planned, struct session *session, const struct request *request,
+                    const struct move *move, const struct error *error)
+{
+    if (!planned) {
+        reply_error(session, request, CDP_BAD_PARAMETERS, error->text);
+        return;
+    }
+    reply_empty(session, request);
+    make_move(session, *move, NULL);
 }
 
 static void go_to(struct session *session, const struct request *request)
 {
-    const char *point = string_member(request->params, "point");
-    struct error error = {"goTo needs a point, as a string"};
-    struct position position;
-    if (!point || !timeline_find_point(session->timeline, point, &position, &error)) {
-        reply_error(session, request, CDP_BAD_PARAMETERS, error.text);
-        return;
-    }
-    reply_empty(session, request);
-    move_to(session, position);
+    struct move move;
+    struct error error;
+    move_if(plan_go_to(session, string_member(request->params, "point"), &move, &error), session,
+            request, &move, &error);
+}
+
+static void last_change(struct session *session, const struct request *request)
+{
+    const char *expression = string_member(request->params, "expression");
+    struct move move;
+    struct error error;
+    move_if(plan_last_change(session, expression, request->params, &move, &error), session, request,
+            &move, &error);
 }
 
 static void set_direction(struct session *session, const struct request *request)
@@ -47,8 +62,13 @@ static void set_direction(struct session *session, const struct request *request
 }
 
 const struct method time_travel_methods[] = {
-    {"stepBack", step_back},         {"stepBackInto", step_back_into},
-    {"stepBackOut", step_back_out},  {"reverse", reverse},
-    {"getPoint", get_point},         {"goTo", go_to},
-    {"setDirection", set_direction}, {0},
+    {"stepBack", step_back},
+    {"stepBackInto", step_back_into},
+    {"stepBackOut", step_back_out},
+    {"reverse", reverse},
+    {"getPoint", get_point},
+    {"goTo", go_to},
+    {"setDirection", set_direction},
+    {"lastChange", last_change},
+    {0},
 };

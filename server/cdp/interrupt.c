@@ -59,3 +59,14 @@ bool interrupt_forbid(void)
     eventfd_t count;
     return eventfd_read(signal_file, &count) == 0;
 }
+
+void interrupt_raise(void)
+{
+    eventfd_write(signal_file, 1);
+}
+
+void interrupt_lower(void)
+{
+    eventfd_read(signal_file, &(eventfd_t){0});
+    change(0, NULL);
+}

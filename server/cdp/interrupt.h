@@ -16,3 +16,7 @@ void interrupt_message_taken(const char *text, size_t size);
 // Around the work. The second says whether it was interrupted.
 void interrupt_allow(void);
 bool interrupt_forbid(void);
+
+// For the server's own use, to stop work that it has begun on another thread.
+void interrupt_raise(void);
+void interrupt_lower(void);

@@ -1,6 +1,6 @@
 #include "server/cdp/message.h"
 
-#include "replayer/timeline/checkpoints.h"
+#include "replayer/errands.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -21,7 +21,7 @@ void send_text(struct session *session, uint64_t client, const char *text)
     listener_send(session->listener, client, text, strlen(text));
 }
 
-static void send_json(struct session *session, uint64_t client, json_t *message)
+void send_json(struct session *session, uint64_t client, json_t *message)
 {
     char *text = json_dumps(message, JSON_COMPACT);
     if (text)

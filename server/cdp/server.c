@@ -62,10 +62,14 @@ static void forget_client(struct session *session, uint64_t id)
     *client = session->clients.items[--session->clients.count];
     if (session->trouble)
         return;
+    settings_will_change(session, FOR_WALKING);
     settings_remove_client(&session->settings, id, session->librarian);
-    timeline_hiding_changed(session->timeline);
-    if (!session->clients.count)
+    if (!session->clients.count) {
         session->backward = false;
+        session->async_depth = 0;
+        free(session->async_trace);
+        session->async_trace = NULL;
+    }
 }
 
 static bool brief(void *context, struct replica *scout, enum purpose purpose, struct error *error)
@@ -76,15 +80,18 @@ static bool brief(void *context, struct replica *scout, enum purpose purpose, st
     return settings_apply(&session->settings, scout, kinds, true, error);
 }
 
-static bool go_to_opening(struct timeline *timeline, const char *at, struct error *error)
+static void nudge(void *context)
 {
-    struct position position;
-    if (strcmp(at, "start") == 0)
-        return timeline_go_to_start(timeline, error);
-    if (strcmp(at, "end") == 0)
-        return timeline_go_to_end(timeline, error);
-    return timeline_find_point(timeline, at, &position, error) &&
-           timeline_go_to(timeline, position, error);
+    const struct session *session = context;
+    listener_nudge(session->listener, session->target);
+}
+
+static bool go_to_opening(struct session *session, const char *at, struct error *error)
+{
+    struct move move = {strcmp(at, "end") == 0 ? TO_END : TO_START};
+    session->last_move.kind = TO_START;
+    return (!point_process(at) || plan_go_to(session, at, &move, error)) &&
+           arrive(session, move, NULL, error);
 }
 
 struct server {
@@ -98,16 +105,22 @@ struct server {
 static bool open_session(const struct server *server, struct session *session, const char *at,
                          struct error *error)
 {
-    struct timeline_client client = {brief, {library_hear, session}, session, server->interrupt};
+    struct timeline_client client = {brief, nudge, session, server->interrupt,
+                                     session->options->memory};
     session->listener = server->listener;
+    session->target = (size_t)(session - server->sessions.items);
     return (session->timeline =
                 timeline_open(server->reader, server->process, session->thread, client, error)) &&
-           library_open(session, error) && go_to_opening(session->timeline, at, error) &&
-           viewer_open(session, error);
+           go_to_opening(session, at, error) && library_catch_up(session, error);
 }
 
 static void close_session(struct session *session)
 {
+    forecast_stop(session);
+    async_traces_free(session);
+    text_list_free(&session->asked);
+    free(session->async_trace);
+    free(session->last_step);
     replica_free(session->viewer);
     replica_free(session->librarian);
     if (session->timeline)
@@ -129,6 +142,13 @@ static void admit_client(const struct server *server, struct session *session, u
     ARRAY_PUSH(&session->clients, (struct client){id});
 }
 
+static void take_news(struct session *session)
+{
+    struct error error;
+    if (!session->trouble && !library_catch_up(session, &error))
+        complain(session, error.text);
+}
+
 static void serve(const struct server *server)
 {
     for (struct arrival arrival;
@@ -138,8 +158,12 @@ static void serve(const struct server *server)
             admit_client(server, session, arrival.client);
         else if (arrival.type == ARRIVAL_DISCONNECTED)
             forget_client(session, arrival.client);
+        else if (arrival.type == ARRIVAL_NUDGE)
+            take_news(session);
         else
             take_message(session, arrival);
+        if (listener_is_idle(server->listener))
+            forecast_start(session);
     }
 }
 

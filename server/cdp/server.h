@@ -7,8 +7,10 @@
 struct cdp_options {
     const char *host;
     int port;
-    int thread;     // the first target, which `at` is for
-    const char *at; // "start", "end" or a point
+    int thread;           // the first target, which `at` is for
+    const char *at;       // "start", "end" or a point
+    const char *greeting; // for the console at that first pause, or NULL
+    uint64_t memory;      // in bytes
 
     void (*on_listening)(const char *address);
     void (*on_trouble)(const char *text); // with a move, which the clients are told of too

@@ -70,7 +70,7 @@ static void remove_breakpoint(struct replica *librarian, const char *id)
                                 "params", "breakpointId", id);
     char *text = json_dumps(request, JSON_COMPACT);
     struct error ignored; // the next question to the librarian meets it again
-    if (text)
+    if (text && librarian)
         instruct(librarian, text, &ignored);
     free(text);
     json_decref(request);

@@ -1,36 +1,51 @@
 // The process that answers for the present. It dies at the next move, with whatever was done to it.
-#include "replayer/timeline/checkpoints.h"
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { MOST_REQUESTS_KEPT = 10000 };
+
+// Any frame can be restarted here. V8 escapes the quotes in a text, so this is only ever a key.
+static char *allow_restarts(const char *event)
+{
+    static const char refusal[] = "\"canBeRestarted\":false",
+                      consent[] = "\"canBeRestarted\": true";
+    char *copy = copy_text(event);
+    for (char *at = copy; (at = strstr(at, refusal));)
+        memcpy(at, consent, sizeof consent - 1);
+    return copy;
+}
 
 static void hear_pause(void *context, struct message report, const void *data)
 {
-    struct session *session = context;
-    if (report.type == REPORT_INSPECTOR && !session->paused_event &&
+    struct outlook *outlook = context;
+    if (report.type == REPORT_INSPECTOR && !outlook->paused_event &&
         is_event(data, "Debugger.paused"))
-        session->paused_event = copy_text(data);
+        outlook->paused_event = allow_restarts(data);
 }
 
 // It gets the breakpoints so that it can name those that it stands on. At a `debugger` statement or
 // a throw, one whose condition is false would keep it from pausing.
-bool viewer_open(struct session *session, struct error *error)
+bool viewer_prepare(const struct session *session, struct outlook *outlook, struct error *error)
 {
-    replica_free(session->viewer);
-    free(session->paused_event);
-    session->paused_event = NULL;
-    session->viewer_has_console = false;
-
-    enum position_kind kind = timeline_position_kind(session->timeline);
+    enum position_kind kind = outlook->stop.position.kind;
     unsigned settings =
         kind == POSITION_DEBUGGER || kind == POSITION_THROW ? 0 : SETTING_BREAKPOINT;
-    if (!(session->viewer = timeline_viewer(session->timeline, error)) ||
-        !settings_apply(&session->settings, session->viewer, settings, false, error))
+    if (!(outlook->viewer = replica_fork(outlook->stop.replica, error)) ||
+        !settings_apply(&session->settings, outlook->viewer, settings, false, error))
         return false;
-    enum outcome outcome = replica_order(session->viewer, (struct message){ORDER_PAUSE, .a = true},
-                                         NULL, (struct observer){hear_pause, session}, error);
-    return (outcome == OUTCOME_PARKED && session->paused_event) || fail_unexpected(outcome, error);
+    enum outcome outcome = replica_order(outlook->viewer, (struct message){ORDER_PAUSE, .a = true},
+                                         NULL, (struct observer){hear_pause, outlook}, error);
+    return (outcome == OUTCOME_PARKED && outlook->paused_event) || fail_unexpected(outcome, error);
+}
+
+// V8 ends the id with it.
+size_t frame_number(const json_t *params)
+{
+    const char *id = string_member(params, "callFrameId");
+    return id && strrchr(id, '.') ? strtoul(strrchr(id, '.') + 1, NULL, 10) : 0;
 }
 
 // Scripts that an evaluation makes are not announced: their ids belong to scripts later in the run.
@@ -44,28 +59,54 @@ static void pass_on_console(void *context, struct message report, const void *da
                 send_text(session, client->id, data);
 }
 
+static void revive(struct session *session)
+{
+    if (session->viewer && replica_is_lost(session->viewer) && !replace_viewer(session))
+        move_nowhere(session);
+}
+
+static void note_request(struct session *session, const char *text)
+{
+    if (session->asked.count < MOST_REQUESTS_KEPT)
+        ARRAY_PUSH(&session->asked, copy_text(text));
+}
+
 void viewer_open_console(struct session *session)
 {
+    static const char enable[] = "{\"id\":0,\"method\":\"Runtime.enable\"}";
     struct error ignored; // the evaluation that follows meets it again
-    if (session->viewer && !session->viewer_has_console)
-        instruct(session->viewer, "{\"id\":0,\"method\":\"Runtime.enable\"}", &ignored);
+    revive(session);
+    if (session->viewer && !session->viewer_has_console &&
+        instruct(session->viewer, enable, &ignored))
+        note_request(session, enable);
     session->viewer_has_console = true;
+}
+
+static bool ask_once(struct session *session, const struct request *request, char **answer,
+                     struct error *error)
+{
+    double timeout = json_number_value(json_object_get(request->params, "timeout"));
+    revive(session);
+    if (!session->viewer)
+        return false;
+    replica_limit_time(session->viewer,
+                       timeout > 0 && timeout < INT32_MAX ? (int64_t)timeout + 1 : 0);
+    interrupt_allow();
+    bool alive = inspect(session->viewer, request->text, answer,
+                         (struct observer){pass_on_console, session}, error);
+    interrupt_forbid();
+    return alive;
 }
 
 void ask_viewer(struct session *session, const struct request *request)
 {
     struct error error = {"the replay is not paused anywhere"};
     char *answer = NULL;
-    double timeout = json_number_value(json_object_get(request->params, "timeout"));
-    if (session->viewer)
-        replica_limit_time(session->viewer,
-                           timeout > 0 && timeout < INT32_MAX ? (int64_t)timeout + 1 : 0);
-    interrupt_allow();
-    bool alive = session->viewer && inspect(session->viewer, request->text, &answer,
-                                            (struct observer){pass_on_console, session}, &error);
-    interrupt_forbid();
+    unsigned losses = replica_losses();
+    bool alive = ask_once(session, request, &answer, &error) ||
+                 (replica_losses() != losses && ask_once(session, request, &answer, &error));
     if (alive)
-        replica_limit_time(session->viewer, 0);
+        note_request(session, request->text);
     else if (session->viewer)
         fail(&error,
              "that was cut short, or ended its copy of the process; the recording is unharmed");

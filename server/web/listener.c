@@ -235,6 +235,16 @@ struct arrival listener_take(struct listener *listener)
     return inbox_take(&listener->inbox);
 }
 
+bool listener_is_idle(struct listener *listener)
+{
+    return !listener->inbox.bytes;
+}
+
+void listener_nudge(struct listener *listener, size_t target)
+{
+    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_NUDGE, .target = target});
+}
+
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size)
 {
     if (clients_queue(&listener->clients, client, text, size))

@@ -22,7 +22,13 @@ struct listener_options {
     void *context;
 };
 
-enum arrival_type { ARRIVAL_CONNECTED, ARRIVAL_MESSAGE, ARRIVAL_DISCONNECTED, ARRIVAL_SHUTDOWN };
+enum arrival_type {
+    ARRIVAL_CONNECTED,
+    ARRIVAL_MESSAGE,
+    ARRIVAL_DISCONNECTED,
+    ARRIVAL_NUDGE,
+    ARRIVAL_SHUTDOWN
+};
 
 struct arrival {
     enum arrival_type type;
@@ -41,6 +47,11 @@ const char *listener_address(const struct listener *listener);
 
 // Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.
 struct arrival listener_take(struct listener *listener);
+
+bool listener_is_idle(struct listener *listener); // nothing waits to be taken
+
+// Queues an arrival that only names a target. Safe on any thread.
+void listener_nudge(struct listener *listener, size_t target);
 
 // Copies and queues a message. One for a client that has gone is dropped. Safe on any thread.
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);

@@ -117,10 +117,15 @@ export function stackOf({ pause: { callFrames } }) {
 }
 
 export function descendantsOf(pid) {
-  const children = readdirSync(`/proc/${pid}/task`).flatMap(
-    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
-  );
-  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+  try {
+    const children = readdirSync(`/proc/${pid}/task`).flatMap(
+      (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+    );
+    return children.flatMap((child) => [child, ...descendantsOf(child)]);
+  } catch {
+    // It has ended, or one of its threads has.
+    return isRunning(pid) ? descendantsOf(pid) : [];
+  }
 }
 
 export function isRunning(pid) {

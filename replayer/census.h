@@ -1,0 +1,20 @@
+// All the replay processes that reprise has. For any thread.
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+void census_add(pid_t pid);
+
+// It is waited for later: tearing a process down takes longer than a step may.
+void census_kill(pid_t pid);
+int census_kill_and_wait(pid_t pid); // gives the wait status
+
+// What the kernel has spent on a process. Copying the pages that it writes to is mostly most of it.
+struct upkeep {
+    uint64_t faults, milliseconds;
+};
+struct upkeep census_upkeep(pid_t pid);
+
+// Their proportional set size and reprise's own, in bytes. It takes milliseconds for each.
+uint64_t census_memory(void);

@@ -1,0 +1,162 @@
+// Notes which functions run in each leg of the first pass, and which ones the debugger could pause
+// in, so that a search need not run the legs where the two have nothing in common.
+#include "replayer/node/debugger.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Of V8's FunctionKind, which is in the flags of a SharedFunctionInfo.
+enum { KIND_BITS = 0x1f, FLAGS_AFTER_PARAMETER_COUNT = 6 };
+enum { MODULE = 1, ASYNC_MODULE = 2, FIRST_GENERATOR = 16, LAST_GENERATOR = 21 };
+
+enum { DEBUG_INFO_SHARED = 8 };
+
+struct stack {
+    struct spot {
+        struct function_id function;
+        int instruction;
+    } * spots; // innermost first
+    size_t count, capacity;
+};
+
+NODE_FUNCTION(int, script_id, v8_handle);
+
+static struct activity happened, interest;
+static struct stack stack_at_start;
+static bool in_leg;
+static int first_counted_script = INT_MAX;
+
+bool is_in_leg(void)
+{
+    return in_leg;
+}
+
+void note_activity(uint32_t bit)
+{
+    activity_add(&happened, bit);
+}
+
+void note_function(v8_object shared_info)
+{
+    note_activity(activity_of(id_of_function(&shared_info)));
+}
+
+static bool add_spot(struct call_frame call, void *context)
+{
+    struct stack *stack = context;
+    if (stack->count == stack->capacity &&
+        !(stack->spots = realloc(stack->spots,
+                                 (stack->capacity = 2 * stack->count + 1) * sizeof *stack->spots)))
+        abort();
+    stack->spots[stack->count++] =
+        (struct spot){id_of_function(call.shared_info), instruction_of(call)};
+    return true;
+}
+
+void activity_begin(void)
+{
+    in_leg = true;
+    happened = (struct activity){0};
+    note_activity(ACTIVITY_ANY);
+    after_collection = forget_seen_functions;
+    observe_new_functions();
+}
+
+// A function can go on after a call without beginning a block. It has not, if its frame and those
+// below are where they were and it is still in a call.
+static void note_moved_frames(const struct stack *before, const struct stack *after)
+{
+    size_t still = 0;
+    while (still + 1 < before->count && still + 1 < after->count &&
+           !memcmp(&before->spots[before->count - 1 - still],
+                   &after->spots[after->count - 1 - still], sizeof(struct spot)))
+        still++;
+    for (size_t i = 0; i + still < before->count; i++)
+        note_activity(activity_of(before->spots[i].function));
+}
+
+void activity_end(void)
+{
+    if (!in_leg)
+        return;
+    in_leg = false;
+    observe_blocks(NULL);
+    after_collection = NULL;
+    HANDLE_SCOPE(debugged);
+    struct stack stack = {0};
+    each_frame(add_spot, &stack);
+    note_moved_frames(&stack_at_start, &stack);
+    free(stack_at_start.spots);
+    stack_at_start = stack;
+    report(REPORT_ACTIVITY, 0, 0, &happened, sizeof happened);
+}
+
+// Code from a start-up snapshot counts no blocks. Nor does one begin where a generator is resumed
+// for the first time or inside `yield*`, or where a module's body starts.
+bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack)
+{
+    size_t flags = layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT;
+    unsigned kind = *(uint32_t *)field_of(*shared_info, flags) & KIND_BITS;
+    return script_id(script) < first_counted_script ||
+           (kind >= FIRST_GENERATOR && kind <= LAST_GENERATOR) ||
+           (!is_on_stack && (kind == MODULE || kind == ASYNC_MODULE));
+}
+
+NODE_HOOK(void, after_compile, void *debug, v8_handle script)
+{
+    real_after_compile(debug, script);
+    if (!debugged || self.id != image->thread || !self.in_program)
+        return;
+    if (first_counted_script == INT_MAX)
+        first_counted_script = script_id(script);
+    note_script(script);
+}
+
+static THREAD_LOCAL v8_handle script_of_breakpoint; // until its function is known
+
+NODE_HOOK(bool, break_in_script, void *debug, v8_handle script, v8_handle condition, int *offset,
+          int *id)
+{
+    script_of_breakpoint = script;
+    bool set = real_break_in_script(debug, script, condition, offset, id);
+    if (set && script_of_breakpoint) // in WebAssembly
+        activity_add(&interest, ACTIVITY_ANY);
+    script_of_breakpoint = NULL;
+    return set;
+}
+
+void set_breakpoint(v8_handle script, int offset, v8_handle condition)
+{
+    hook_break_in_script(debug_of(debugged), script, condition, &offset, &(int){0});
+}
+
+NODE_HOOK(void, break_in_function, struct isolate *isolate, v8_handle debug_info, int offset,
+          v8_handle breakpoint)
+{
+    v8_handle function = field_of(*debug_info, DEBUG_INFO_SHARED);
+    bool elusive = !script_of_breakpoint || is_elusive(script_of_breakpoint, function, false);
+    activity_add(&interest, elusive ? ACTIVITY_ANY : activity_of(id_of_function(function)));
+    script_of_breakpoint = NULL;
+    real_break_in_function(isolate, debug_info, offset, breakpoint);
+}
+
+NODE_HOOK(void, break_on_exception, void *debug, int kind, bool pause)
+{
+    if (pause)
+        activity_add(&interest, ACTIVITY_THROW);
+    real_break_on_exception(debug, kind, pause);
+}
+
+void pause_on_exceptions(bool pause)
+{
+    enum { CAUGHT, UNCAUGHT };
+    real_break_on_exception(debug_of(debugged), CAUGHT, pause);
+    real_break_on_exception(debug_of(debugged), UNCAUGHT, pause);
+}
+
+void report_interest(void)
+{
+    activity_add(&interest, ACTIVITY_DEBUGGER);
+    report(REPORT_ACTIVITY, 0, 0, &interest, sizeof interest);
+}

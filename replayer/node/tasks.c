@@ -1,0 +1,151 @@
+// Knows which task is running, and finds where one was scheduled. Node's async hooks would tell,
+// but turning them on changes the run. V8 tells of promises' tasks; and Node numbers its own
+// resources and notes whose callback is running even while no hook is on.
+#include "replayer/node/debugger.h"
+#include "replayer/node/heap.h"
+
+#include <stdlib.h>
+
+enum { PROMISES, RESOURCES };
+
+// V8's DebugAsyncActionType, and Node's async_id_fields.
+enum { AWAIT, THEN, CATCH, FINALLY, WILL_RUN, HAS_RUN };
+enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS };
+
+// V8's own ids wrap round.
+enum { PROMISE_IDS = 1 << 22 };
+
+enum { ENVIRONMENT_WORDS = 256 };
+
+// v8::debug::AsyncEventDelegate
+struct delegate {
+    const struct delegate_methods {
+        void *destructors[2];
+        void (*hear)(struct delegate *delegate, int what, int id, bool hidden);
+    } * methods;
+};
+
+struct promise_task {
+    uint64_t number, origin;
+};
+
+NODE_FUNCTION(v8_handle, current_context, struct isolate *);
+NODE_FUNCTION(const uintptr_t *, environment_of, v8_handle);
+
+static const double *resource_ids;
+static struct promise_task *promise_tasks; // by V8's id
+static struct promise_task running;
+static uint64_t promises_scheduled;
+static bool awaiting_again;
+static struct delegate *program_delegate;
+static struct task sought = {.number = END_OF_TIME};
+
+static void hear(struct delegate *delegate, int what, int id, bool hidden)
+{
+    static const char *const descriptions[] = {"await", "Promise.then", "Promise.catch",
+                                               "Promise.finally"};
+    (void)delegate;
+    if (program_delegate)
+        program_delegate->methods->hear(program_delegate, what, id, hidden);
+    struct promise_task *task = &promise_tasks[id % PROMISE_IDS];
+    if (what == WILL_RUN || what == HAS_RUN)
+        running = what == WILL_RUN ? *task : (struct promise_task){0};
+    if (what > FINALLY)
+        return;
+    task->number = ++promises_scheduled;
+    task->origin = what == AWAIT && awaiting_again ? running.origin : task->number;
+    if (sought.series == PROMISES && task->number >= sought.number) {
+        outside_enter();
+        report_callers(descriptions[what], what == AWAIT);
+        report_and_exit(REPORT_STOPPED);
+    }
+}
+
+NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct isolate *isolate)
+{
+    if (isolate == debugged) {
+        awaiting_again = false;
+        for (int i = 0; i < count; i++)
+            if (type_of(arguments[-i]) == layout.async_function_type)
+                awaiting_again = has_been_suspended(arguments[-i]);
+    }
+    return real_suspend_at_await(count, arguments, isolate);
+}
+
+NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct delegate *delegate)
+{
+    if (isolate == debugged && promise_tasks)
+        program_delegate = delegate;
+    else
+        real_set_task_delegate(isolate, delegate);
+}
+
+// They are an AliasedBuffer inside node::Environment: an isolate, a count, an offset and the array.
+static const double *find_resource_ids(void)
+{
+    const uintptr_t *word = environment_of(current_context(debugged));
+    for (const uintptr_t *end = word + ENVIRONMENT_WORDS; word < end; word++)
+        if (word[0] == (uintptr_t)debugged && word[1] == ID_FIELDS && word[2] == 0 && word[3] &&
+            ((const double *)word[3])[DEFAULT_TRIGGER_ID] == -1)
+            return (const double *)word[3];
+    diverge("this Node does not keep its async ids where reprise expects them");
+}
+
+void tasks_start(void)
+{
+    static const struct delegate_methods methods = {.hear = hear};
+    static struct delegate ours = {&methods};
+    if (!(promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks)))
+        abort();
+    resource_ids = find_resource_ids();
+    real_set_task_delegate(debugged, &ours);
+}
+
+void count_scheduled(uint64_t scheduled[TASK_SERIES])
+{
+    scheduled[PROMISES] = promises_scheduled;
+    scheduled[RESOURCES] = resource_ids ? (uint64_t)resource_ids[LAST_ID] : 0;
+}
+
+// The main script runs as resource 1, which nothing scheduled.
+void describe_task(struct place *place)
+{
+    if (!debugged || !resource_ids)
+        return;
+    count_scheduled(place->scheduled);
+    double resource = resource_ids[RUNNING_ID];
+    if (running.number) {
+        place->task = (struct task){PROMISES, running.number};
+        place->origin = (struct task){PROMISES, running.origin};
+    } else if (resource > 1) {
+        place->task = place->origin = (struct task){RESOURCES, (uint64_t)resource};
+    }
+}
+
+static void stop_if_scheduled(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (resource_ids[LAST_ID] >= (double)sought.number)
+        report_and_exit(REPORT_STOPPED);
+}
+
+static void report_if_scheduled(struct moment moment, enum position_kind kind)
+{
+    (void)moment, (void)kind;
+    if (resource_ids[LAST_ID] >= (double)sought.number) {
+        report_callers(NULL, 0);
+        report_and_exit(REPORT_STOPPED);
+    }
+}
+
+void run_to_task(struct task task, bool from_its_block)
+{
+    sought = task;
+    if (from_its_block) {
+        visit_positions(report_if_scheduled, NULL, 0);
+    } else {
+        observe_blocks(task.series == RESOURCES ? stop_if_scheduled : NULL);
+        allow_optimizers(HOLD_FOR_DEBUGGER);
+    }
+    run_until(END_OF_TIME);
+}

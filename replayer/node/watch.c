@@ -1,0 +1,108 @@
+// Looks at a subject as each block begins, or at each position, and notes when it last changed.
+#include "recorder/boundary/clocks.h"
+#include "replayer/node/debugger.h"
+#include "replayer/node/identity.h"
+#include "replayer/node/subjects.h"
+
+static struct lookup lookup;
+static v8_handle objects[SOUGHT_OBJECTS];
+static struct kept_value kept;
+static uint64_t last_block; // 0 unless it watches
+static struct moment change;
+
+static void forget_addresses(void)
+{
+    static const uint64_t zero = 0;
+    lookup.sentinels[0] = (struct sentinel){&zero, 1};
+    lookup.sentinel_count = 1;
+    lookup.table = 0;
+}
+
+static void look(struct moment moment)
+{
+    if (!lookup.holder) {
+        if (!identity_take(objects))
+            return;
+        lookup.holder = objects[HOLDER];
+        interrupt(debugged, identity_stop);
+    }
+    if (objects[KEY])
+        lookup.key = value_of(*objects[KEY]);
+    if (keep_value(&kept, look_up(&lookup)))
+        change = moment;
+}
+
+static bool is_stale(void)
+{
+    for (int i = 0; i < lookup.sentinel_count; i++)
+        if (*lookup.sentinels[i].address != lookup.sentinels[i].content)
+            return true;
+    return false;
+}
+
+__attribute__((noinline)) static void finish_block(struct moment moment)
+{
+    outside_enter();
+    look(moment);
+    outside_leave();
+    if (current_block() + 1 < last_block)
+        return;
+    if (change.block)
+        report(REPORT_CHANGE, change.block, change.index, NULL, 0);
+    report_and_exit(REPORT_STOPPED);
+}
+
+static void after_block(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (is_stale() || current_block() + 1 == last_block)
+        finish_block((struct moment){current_block(), END_OF_TIME});
+}
+
+// What changed after a block's last position shows at the next block's first.
+static void after_walked_block(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (current_block() + 1 == last_block)
+        finish_block((struct moment){last_block, 0});
+}
+
+void watch_at(struct moment moment, enum position_kind kind)
+{
+    (void)kind;
+    if (last_block && is_stale())
+        look(moment);
+}
+
+void watch_positions(void)
+{
+    visit_positions(watch_at, NULL, 0);
+    if (last_block)
+        observe_blocks(after_walked_block);
+}
+
+// As the process parks. A seek parks it at the present, where the watch ends.
+void watch_blocks(bool at_position)
+{
+    if (last_block && at_position) {
+        last_block = 1;
+        finish_block(change);
+    }
+    if (last_block)
+        observe_blocks(after_block);
+}
+
+void track_subject(const struct subject *subject, uint64_t until, int64_t clock)
+{
+    simulated_reading = clock;
+    lookup = lookup_for(subject);
+    if (lookup.key.kind == VALUE_OBJECT && lookup.key.content)
+        objects[KEY] = v8_global(debugged, &lookup.key.content);
+    identity_start(subject->objects);
+    if (!(last_block = until))
+        return;
+    after_collection = forget_addresses;
+    forget_addresses();
+    look((struct moment){0});
+    observe_blocks(after_block);
+}
