@@ -25,3 +25,15 @@ struct answer {
 bool ask(struct replica *replica, struct message order, const void *data, struct answer *answer,
          struct error *error);
 void take_answer(void *answer, struct message report, const void *data); // a report_handler
+
+// Evaluates `attempt` again, a few times, while it is false and processes turn out to be killed.
+#define DESPITE_LOSSES(attempt)                                                                    \
+    ({                                                                                             \
+        bool succeeded_ = false, lost_ = true;                                                     \
+        for (int left_ = 5; !succeeded_ && lost_ && left_; left_--) {                              \
+            unsigned before_ = replica_losses();                                                   \
+            succeeded_ = (attempt);                                                                \
+            lost_ = replica_losses() != before_;                                                   \
+        }                                                                                          \
+        succeeded_;                                                                                \
+    })

@@ -29,6 +29,7 @@ struct promise_task {
     uint64_t number, origin;
 };
 
+NODE_FUNCTION(void, queue_native_microtask, void *, struct isolate *, void (*)(void *), void *);
 NODE_FUNCTION(v8_handle, current_context, struct isolate *);
 NODE_FUNCTION(const uintptr_t *, environment_of, v8_handle);
 
@@ -39,6 +40,16 @@ static uint64_t promises_scheduled;
 static bool awaiting_again;
 static struct delegate *program_delegate;
 static struct task sought = {.number = END_OF_TIME};
+
+static uint64_t schedule(const char *description, int frames_skipped)
+{
+    if (++promises_scheduled >= sought.number && sought.series == PROMISES) {
+        outside_enter();
+        report_callers(description, frames_skipped);
+        report_and_exit(REPORT_STOPPED);
+    }
+    return promises_scheduled;
+}
 
 static void hear(struct delegate *delegate, int what, int id, bool hidden)
 {
@@ -52,13 +63,24 @@ static void hear(struct delegate *delegate, int what, int id, bool hidden)
         running = what == WILL_RUN ? *task : (struct promise_task){0};
     if (what > FINALLY)
         return;
-    task->number = ++promises_scheduled;
+    task->number = schedule(descriptions[what], what == AWAIT);
     task->origin = what == AWAIT && awaiting_again ? running.origin : task->number;
-    if (sought.series == PROMISES && task->number >= sought.number) {
-        outside_enter();
-        report_callers(descriptions[what], what == AWAIT);
-        report_and_exit(REPORT_STOPPED);
-    }
+}
+
+static void mark_running(void *number)
+{
+    running = (struct promise_task){(uintptr_t)number, (uintptr_t)number};
+}
+
+// Nobody tells when a bare microtask runs, so it goes between two of ours.
+NODE_HOOK(void, queue_microtask, void *queue, struct isolate *isolate, v8_handle function)
+{
+    bool followed = isolate == debugged && promise_tasks;
+    if (followed)
+        queue_native_microtask(queue, isolate, mark_running, (void *)schedule("queueMicrotask", 0));
+    real_queue_microtask(queue, isolate, function);
+    if (followed)
+        queue_native_microtask(queue, isolate, mark_running, NULL);
 }
 
 NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct isolate *isolate)

@@ -1,8 +1,13 @@
 #include "replayer/timeline/course.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <poll.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // On the way to a block, each checkpoint is this much nearer than the last. So going on backwards
 // from there never has far to run, and a long way costs only a handful of forks.
@@ -63,17 +68,55 @@ void checkpoints_add(struct course *course, struct replica *replica, uint64_t re
     checkpoints_thin_out(course);
 }
 
+struct restart {
+    const struct image *image;
+    int closing; // its own copy
+    struct replica *replica;
+    struct error *error;
+    sem_t done;
+};
+
+// A replay process dies with the thread that started it, so this one stays until the course closes.
+static void *start_and_stay(void *context)
+{
+    struct restart *restart = context;
+    struct pollfd closing = {restart->closing, POLLIN};
+    restart->replica = replica_start(restart->image, -1, restart->error);
+    sem_post(&restart->done);
+    TEMP_FAILURE_RETRY(poll(&closing, 1, -1));
+    close(closing.fd);
+    return NULL;
+}
+
+static bool start_again(struct course *course, struct error *error)
+{
+    struct restart restart = {&course->image, fcntl(course->closing, F_DUPFD_CLOEXEC, 0), .error = error};
+    sem_init(&restart.done, 0, 0);
+    pthread_detach(start_thread(start_and_stay, &restart));
+    TEMP_FAILURE_RETRY(sem_wait(&restart.done));
+    enum outcome outcome =
+        restart.replica ? replica_await(restart.replica, (struct observer){0}, error) : OUTCOME_FAILED;
+    bool parked = outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
+    replica_free(parked ? course->checkpoints.items->replica : restart.replica);
+    if (parked)
+        course->checkpoints.items->replica = restart.replica;
+    return parked;
+}
+
 // Of the last among the first `count` that is alive.
 static struct replica *copy_last_of(struct course *course, size_t count, struct error *error)
 {
-    for (size_t at = count ? count - 1 : 0;; at--) {
+    for (size_t at = count ? count - 1 : 0;;) {
         struct replica *original = course->checkpoints.items[at].replica;
         struct replica *copy = replica_fork(original, error);
         if (copy)
             replica_heed(copy, course->client.interrupt);
-        if (copy || !at || !replica_is_lost(original))
+        if (copy || !replica_is_lost(original))
             return copy;
-        drop(course, at);
+        if (at)
+            drop(course, at--);
+        else if (!start_again(course, error))
+            return NULL;
     }
 }
 
@@ -201,20 +244,4 @@ struct replica *checkpoints_approach(struct course *course, uint64_t block, stru
         return copy;
     replica_free(copy);
     return checkpoints_reach(course, block, error);
-}
-
-bool checkpoints_mend(struct course *course, struct error *error)
-{
-    pthread_mutex_lock(&course->lock);
-    struct replica **first = &course->checkpoints.items->replica, *fresh = NULL;
-    bool sound = !replica_is_lost(*first);
-    if (!sound && (fresh = replica_start(&course->image, -1, error))) {
-        enum outcome outcome = replica_await(fresh, (struct observer){0}, error);
-        sound = outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
-        replica_free(sound ? *first : fresh);
-        if (sound)
-            *first = fresh;
-    }
-    pthread_mutex_unlock(&course->lock);
-    return sound;
 }

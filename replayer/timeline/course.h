@@ -86,8 +86,5 @@ struct replica *checkpoints_run_to(struct course *course, uint64_t block, int in
 // As the first, or else one that is parked somewhere in the block before, if that is quicker.
 struct replica *checkpoints_approach(struct course *course, uint64_t block, struct error *error);
 
-// Starts the first checkpoint again if it has been killed. For the thread that opened the course.
-bool checkpoints_mend(struct course *course, struct error *error);
-
 // budget.c: the keeper's thread.
 void *keep_within_budget(void *course);

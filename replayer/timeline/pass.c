@@ -115,6 +115,7 @@ static bool replace_pioneer(struct pass *pass, struct error *error)
     free(pass->activity);
     pass->activity = NULL;
     pass->news.size = 0;
+    pass->upkeep = (struct upkeep){0};
     uint64_t block = course->legs.count ? course->legs.items[course->legs.count - 1].until - 1 : 0;
     pthread_mutex_lock(&course->lock);
     pass->pioneer = checkpoints_copy_last(course, error);
@@ -138,7 +139,7 @@ static void *run_pass(void *context)
         unsigned losses = replica_losses();
         outcome = run_leg(pass, &error);
         if ((outcome == OUTCOME_DIVERGED || outcome == OUTCOME_FAILED) &&
-            replica_losses() != losses && lost++ < MOST_LOSSES && replace_pioneer(pass, &error))
+            replica_losses() != losses && lost++ < MOST_LOSSES && DESPITE_LOSSES(replace_pioneer(pass, &error)))
             outcome = OUTCOME_PARKED;
     }
     free_pass(pass);

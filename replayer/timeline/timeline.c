@@ -113,11 +113,6 @@ const struct stop *timeline_present(const struct timeline *timeline)
     return &timeline->present;
 }
 
-bool timeline_mend(struct timeline *timeline, struct error *error)
-{
-    return !timeline->course->pass || checkpoints_mend(timeline->course, error);
-}
-
 void timeline_settings_changed(struct timeline *timeline, enum purpose purpose)
 {
     forget_pauses(timeline);

@@ -79,9 +79,6 @@ const struct stop *timeline_present(const struct timeline *timeline);
 // Whether the expression of a move BACK_TO_CHANGE names something. It is quick.
 bool timeline_can_follow(struct timeline *timeline, const struct move *move, struct error *error);
 
-// After processes were killed, replaces those that cannot be done without. For the opening thread.
-bool timeline_mend(struct timeline *timeline, struct error *error);
-
 // To be called when a briefing for that purpose would say something else.
 void timeline_settings_changed(struct timeline *timeline, enum purpose purpose);
 

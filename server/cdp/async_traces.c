@@ -15,11 +15,12 @@ static void hear_caller(void *context, struct message report, const void *data)
 {
     json_t **trace = context;
     const char *name = data;
-    if (!*trace) {
+    if (!report.a) {
+        json_decref(*trace);
         *trace = json_pack("{so s[]}", "description", json_text(name), "callFrames");
         return;
     }
-    json_t *frames = json_object_get(*trace, "callFrames");
+    json_t *frames = json_object_get(*trace, "callFrames"); // jansson takes NULL for it
     const char *script = strlen(name) < report.size ? name + strlen(name) + 1 : "";
     char *id = format_text("%" PRIu64, report.a);
     char *url = format_text("%s%s", *script == '/' ? "file://" : "", script);
@@ -47,9 +48,7 @@ static const struct async_link *link_of(struct session *session, struct task tas
             return link;
     struct async_link link = {task};
     struct error ignored; // the pause is shown without it
-    bool found =
-        timeline_describe_task(session->timeline, task, (struct observer){hear_caller, &link.trace},
-                               &link.parent, &ignored);
+    bool found = DESPITE_LOSSES(timeline_describe_task(session->timeline, task, (struct observer){hear_caller, &link.trace}, &link.parent, &ignored));
     if (!found || !json_array_size(json_object_get(link.trace, "callFrames"))) {
         json_decref(link.trace);
         link.trace = NULL;

@@ -77,17 +77,18 @@ static bool open_librarian(struct session *session, struct error *error)
     return opened;
 }
 
-static bool catch_up(struct session *session, size_t first, struct error *error)
+static bool catch_up(struct session *session, size_t *announced, struct error *error)
 {
+    size_t first = *announced;
     bool opened = false;
     while (timeline_take_news(session->timeline, (struct observer){hear_script, session}) ||
            !session->librarian || replica_is_lost(session->librarian))
         if (!(opened = open_librarian(session, error)))
             return false;
-    for (size_t i = first; i < session->scripts.count; i++)
+    for (; *announced < session->scripts.count; ++*announced)
         ARRAY_EACH (client, &session->clients)
             if (client->debugging)
-                send_text(session, client->id, session->scripts.items[i]);
+                send_text(session, client->id, session->scripts.items[*announced]);
     ARRAY_EACH (setting, &session->settings.list) {
         char *answer = NULL;
         if (opened &&
@@ -110,18 +111,15 @@ bool library_catch_up(struct session *session, struct error *error)
         free(text);
         session->told_of_trouble = true;
     }
-    if (catch_up(session, first, error))
-        return true;
-    forecast_stop(session);
-    return timeline_mend(session->timeline, error) && catch_up(session, first, error);
+    return DESPITE_LOSSES(catch_up(session, &first, error));
 }
 
 char *librarian_answer(struct session *session, const struct request *request)
 {
     struct error error = {"V8 gave no answer"};
-    char *answer;
-    if (!library_catch_up(session, &error) ||
-        !inspect(session->librarian, request->text, &answer, (struct observer){0}, &error) ||
+    char *answer = NULL;
+    if (!DESPITE_LOSSES(library_catch_up(session, &error) &&
+                        inspect(session->librarian, request->text, &answer, (struct observer){0}, &error)) ||
         !answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// While its processes keep being killed.
-enum { MOST_ATTEMPTS = 4 };
-
 void announce_pause(struct session *session, const struct client *client)
 {
     const char *event = session->paused_event;
@@ -60,13 +57,7 @@ bool arrive(struct session *session, struct move move, const char *step, struct 
         outlook_free(&outlook);
         outlook = (struct outlook){move, step ? copy_text(step) : NULL};
     }
-    for (int attempt = 0; !outlook.ready && attempt < MOST_ATTEMPTS; attempt++) {
-        unsigned losses = replica_losses();
-        if (!outlook_prepare(session, &outlook, error) &&
-            (replica_losses() == losses || !timeline_mend(session->timeline, error)))
-            break;
-    }
-    bool arrived = outlook.ready;
+    bool arrived = outlook.ready || DESPITE_LOSSES(outlook_prepare(session, &outlook, error));
     if (arrived)
         adopt(session, &outlook);
     outlook_free(&outlook);
@@ -119,6 +110,13 @@ void move_nowhere(struct session *session)
     end_move(session, false);
 }
 
+// The rest of the event names breakpoints, which may have changed since.
+static bool has_same_frames(const char *event, const char *other)
+{
+    const char *end = strstr(event, "],\"reason\":");
+    return end && strncmp(event, other, (size_t)(end - event)) == 0;
+}
+
 bool replace_viewer(struct session *session)
 {
     struct error ignored; // the next move meets it again
@@ -126,7 +124,7 @@ bool replace_viewer(struct session *session)
     text_list asked = session->asked;
     session->asked = (text_list){0};
     bool same = arrive(session, to_present(session), NULL, &ignored) &&
-                !strcmp(before, session->paused_event);
+                has_same_frames(before, session->paused_event);
     for (size_t i = 0; same && i < asked.count; i++)
         same = instruct(session->viewer, asked.items[i], &ignored);
     if (same)
@@ -137,22 +135,15 @@ bool replace_viewer(struct session *session)
     return same;
 }
 
-static bool mended(struct session *session, struct error *error)
-{
-    forecast_stop(session);
-    return timeline_mend(session->timeline, error);
-}
-
 bool plan_last_change(struct session *session, const char *expression, const json_t *params,
                       struct move *move, struct error *error)
 {
     *move = (struct move){BACK_TO_CHANGE, .frame = frame_number(params), .expression = expression};
     if (!expression || !*expression)
         return fail(error, "lastChange needs an expression, as a string");
-    if (!mended(session, error))
-        return false;
+    forecast_stop(session);
     interrupt_allow();
-    bool fine = timeline_can_follow(session->timeline, move, error);
+    bool fine = DESPITE_LOSSES(timeline_can_follow(session->timeline, move, error));
     interrupt_forbid();
     return fine;
 }
@@ -162,10 +153,9 @@ bool plan_go_to(struct session *session, const char *point, struct move *move, s
     *move = (struct move){TO_POSITION};
     if (!point)
         return fail(error, "goTo needs a point, as a string");
-    if (!mended(session, error))
-        return false;
+    forecast_stop(session);
     interrupt_allow();
-    bool fine = timeline_find_point(session->timeline, point, &move->position, error);
+    bool fine = DESPITE_LOSSES(timeline_find_point(session->timeline, point, &move->position, error));
     interrupt_forbid();
     return fine;
 }

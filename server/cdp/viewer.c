@@ -102,9 +102,7 @@ void ask_viewer(struct session *session, const struct request *request)
 {
     struct error error = {"the replay is not paused anywhere"};
     char *answer = NULL;
-    unsigned losses = replica_losses();
-    bool alive = ask_once(session, request, &answer, &error) ||
-                 (replica_losses() != losses && ask_once(session, request, &answer, &error));
+    bool alive = DESPITE_LOSSES(ask_once(session, request, &answer, &error));
     if (alive)
         note_request(session, request->text);
     else if (session->viewer)

@@ -92,17 +92,12 @@ describe('replay processes', { concurrency: 2 }, () => {
 
   test('are replaced unnoticed when they are killed', async (t) => {
     const client = await debugReplay(t, ROUNDS);
-    const [first] = replicasOf(client).filter(isRunning).slice(1);
-    replicasOf(client)
-      .filter((pid) => pid !== first)
-      .forEach(kill);
+    replicasOf(client).forEach(kill);
     await client.runTo('scribble', 'round === 20');
 
     const { result } = await client.type('({ inner: [round] })');
     const seen = client.events.length;
-    replicasOf(client)
-      .filter((pid) => pid !== first)
-      .forEach(kill);
+    replicasOf(client).forEach(kill);
     const properties = await client.send('Runtime.getProperties', { objectId: result.objectId });
     assert.equal(properties.result[0].name, 'inner');
     assert.ok(client.events.slice(seen).every(({ method }) => method !== 'Debugger.paused'));
