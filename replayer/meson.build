@@ -21,6 +21,7 @@ replay_agent = shared_library(
   'node/positions.c',
   'node/runners.c',
   'node/running.c',
+  'node/scopes.c',
   'node/subjects.c',
   'node/tasks.c',
   'node/values.c',

@@ -53,7 +53,6 @@ enum order {
     ORDER_RUN_LEG,      // parks after about `a` milliseconds, and reports its ACTIVITY first
     ORDER_RUN_NEAR,     // parks in block `a` or a little later, at full speed
     ORDER_RUN_EXACT,    // parks at the start of block `a`; with `b`, it watches at each position
-    ORDER_RUN_TO_EVENT, // reports STOPPED after event `a`
     ORDER_SEEK,         // from the start of a block, parks at its position `a`
 
     // Reports STOPPED in the block that schedules task `b` of series `a`, and before that its
@@ -139,6 +138,7 @@ enum report {
     REPORT_OUTPUT,  // `a` is the event, and `b` the sink
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
+    REPORT_EVENT, // in a leg, the debugged thread has made event `a` in block `b`
     REPORT_ACTIVITY,
     REPORT_FRAME,
     REPORT_CALLER, // with a function's name and its script's, each with a NUL; `a` is the script's

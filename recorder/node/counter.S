@@ -9,11 +9,15 @@
 #define OURS_ALONE 24
 
     .text
+    .weak observe_block // only a replay has it, and observers
+    .hidden observe_block
     .globl count_one_block, count_on
     .hidden count_one_block, count_on
 count_one_block:
     mov counter@gottpoff(%rip), %r10
-    jmp *%fs:OBSERVER(%r10)
+    mov %fs:OBSERVER(%r10), %rcx
+    test %rcx, %rcx
+    jnz observe_block
 count_on:
     decq %fs:LEFT(%r10)
     jz ring

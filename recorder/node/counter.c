@@ -14,7 +14,7 @@ NODE_BINDING(count_block, count_one_block, original_counter);
 NODE_BINDING(c_entry, NULL, c_entry);
 struct span interpreter_span;
 
-THREAD_LOCAL struct counter counter = {count_on, .left = END_OF_TIME, .alarm_block = END_OF_TIME};
+THREAD_LOCAL struct counter counter = {.left = END_OF_TIME, .alarm_block = END_OF_TIME};
 bool counted;
 
 static THREAD_LOCAL struct {

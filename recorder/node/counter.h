@@ -5,13 +5,9 @@
 
 #include "recorder/node/v8.h"
 
-// Assembly that sees each block just before it is counted, and then jumps to count_on.
-typedef void block_observer(void);
-extern __attribute__((visibility("hidden"))) block_observer count_on;
-
 // counter.S knows the first four.
 struct counter {
-    block_observer *observer;
+    uintptr_t observer; // unless it is 0, observe_block sees each block before it is counted
     uint64_t left;         // until `alarm_block`
     uintptr_t stack_floor; // a function that begins below it calls on_deep_stack()
     bool ours_alone;       // the program has not asked for coverage

@@ -75,10 +75,12 @@ RUNS_OUTSIDE(start_platform_threads)
 
 // One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
 // hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
-// Counting and held targets keep more alive than the recording did. There is no file for perf.
+// Counting and held targets keep more alive than the recording did. There is no file for perf. The
+// optimiser shares the one thread, and inlining more than small functions costs more than it gains.
 static const char replay_v8_flags[] =
     "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536 "
-    "--no-perf-basic-prof --no-perf-basic-prof-only-functions --no-perf-prof";
+    "--no-perf-basic-prof --no-perf-basic-prof-only-functions --no-perf-prof "
+    "--max-inlined-bytecode-size-cumulative=0 --max-inlined-bytecode-size-small=90";
 
 // Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
 // background would settle promises in turns that the engine chooses.

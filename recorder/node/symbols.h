@@ -352,6 +352,10 @@
     HOOKED(user_hides_script, "_ZN12v8_inspector10V8Debugger20IsFunctionBlackboxedEN2v85LocalINS1_5debug6ScriptEEERKNS3_8LocationES8_") \
     USED(script_name, "_ZNK2v85debug6Script4NameEv") \
     HOOKED(inspector_random, "_ZN2v85debug18GetNextRandomInt64EPNS_7IsolateE") \
+    HOOKED(find_remote_object, "_ZNK12v8_inspector14InjectedScript10findObjectERKNS_14RemoteObjectIdEPN2v85LocalINS4_5ValueEEE") \
+    HOOKED(scopes_of_frame, "_ZNK2v88internal23DebugStackTraceIterator16GetScopeIteratorEv") \
+    HOOKED(scope_object, "_ZN2v88internal18DebugScopeIterator9GetObjectEv") \
+    USED(paused_frame, "_ZN2v85debug18StackTraceIterator6CreateEPNS_7IsolateEi") \
     HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
     /* The version */                                                                              \
     USED(node_version, "_ZZ21napi_get_node_versionE7version")

@@ -111,7 +111,8 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
             done = 0;
         }
     }
-    reports_flush();
+    if (image->thread == NOT_DEBUGGED)
+        reports_flush();
     fields = (struct decoder){0};
     tape_end();
 }

@@ -31,7 +31,6 @@ void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // then stops for good
-void run_to_event(uint64_t sequence);
 
 // observers.c: `function` is called as each block begins, from any tier, and must not touch V8.
 typedef void block_function(v8_object closure, bool begins_call);
@@ -87,6 +86,9 @@ void pause_here(bool described);
 extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
 bool ask_copy(bool (*function)(void *), void *context);
 v8_handle evaluate_in(struct call_frame call, const char *source);
+
+// scopes.c: while a pause is described.
+void defer_scopes(bool defer);
 
 // tasks.c
 void tasks_start(void);

@@ -1,14 +1,17 @@
-// Block observers, as counter.h describes them. The function is in rax, the block's number in rbx,
-// and the counter's place in r10.
+// Sees a block before it is counted. The function is in rax, the block's number in rbx, the counter's
+// place in r10, and its observer in rcx: a C function, or else NEW_FUNCTIONS.
 
+#define NEW_FUNCTIONS 1
 #define SEEN_FUNCTIONS 4096
 
     .text
-    .globl find_new_function, call_block_function
-    .hidden find_new_function, call_block_function
+    .globl observe_block
+    .hidden observe_block
 
 // The first pass runs this for every block, so a function that it has seen costs no call.
-find_new_function:
+observe_block:
+    cmp $NEW_FUNCTIONS, %rcx
+    jne call_observer
     mov shared_info_offset(%rip), %rcx
     mov (%rax,%rcx), %rdi
     mov %edi, %edx
@@ -21,12 +24,11 @@ find_new_function:
     lea note_function(%rip), %rcx
     jmp 1f
 
-call_block_function:
+call_observer:
     mov %rax, %rdi
     xor %esi, %esi
     test %rbx, %rbx
     sete %sil
-    mov observing_function(%rip), %rcx
 1:  push %rbp
     mov %rsp, %rbp
     and $-16, %rsp

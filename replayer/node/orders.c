@@ -58,9 +58,6 @@ static void set_out(struct message order, const void *data)
     case ORDER_FOLLOW:
         follow_call(data);
         break;
-    case ORDER_RUN_TO_EVENT:
-        run_to_event(order.a);
-        break;
     case ORDER_SEEK:
         seek_position(order.a);
         observe_blocks(NULL);

@@ -344,7 +344,9 @@ NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, v
     } else if (mode == MODE_PAUSING && describing) {
         outside_enter();
         uint64_t suspended = counter_suspend();
+        defer_scopes(true);
         describe(pause);
+        defer_scopes(false);
         counter_resume(suspended);
         outside_leave();
     }

@@ -1,4 +1,4 @@
-// Runs the debugged thread up to a block or an event.
+// Runs the debugged thread up to a block, or for a while.
 #include "recorder/boundary/clocks.h"
 #include "replayer/node/debugger.h"
 
@@ -14,7 +14,6 @@ static const struct counter *debugged_counter; // other threads report its place
 static uint64_t goal_block;
 static enum goal goal;
 static struct place last_event;
-static uint64_t awaited_event = END_OF_TIME;
 static int64_t leg_ends_ns; // or 0
 
 void clock_start(void)
@@ -54,8 +53,8 @@ void run_leg(uint64_t milliseconds)
 void note_event(uint64_t sequence)
 {
     last_event = (struct place){.event = sequence, .event_block = current_block()};
-    if (sequence >= awaited_event)
-        report_and_exit(REPORT_STOPPED);
+    if (is_in_leg())
+        report(REPORT_EVENT, sequence, current_block(), NULL, 0);
     if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
         alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
 }
@@ -110,11 +109,4 @@ void run_exact(uint64_t block)
 void run_until(uint64_t block)
 {
     head_for(GOAL_STOP, block);
-}
-
-void run_to_event(uint64_t sequence)
-{
-    awaited_event = sequence;
-    allow_optimizers(HOLD_FOR_DEBUGGER);
-    run_until(END_OF_TIME);
 }

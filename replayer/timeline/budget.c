@@ -4,6 +4,7 @@
 #include "replayer/timeline/course.h"
 #include "store/clock.h"
 
+#include <math.h>
 #include <poll.h>
 
 // Each is a process and two descriptors. This many put any point of a run within 1% of one.
@@ -12,13 +13,16 @@ enum { MOST_CHECKPOINTS = 200, FEWEST_CHECKPOINTS = 3 };
 // The rest is for scouts, and for what grows between two measurements.
 enum { TARGET_PERCENT = 80 };
 
-// Measuring takes a quarter of a core at most.
-enum { REST_PER_MEASURE = 3, LEAST_REST_MS = 20 };
+// Measuring takes a quarter of a core at most, and less the more room there is.
+enum { REST_PER_MEASURE = 3, LEAST_REST_MS = 20, LONGEST_REST_MS = 5000 };
+
+// The next ones may be larger than those so far.
+enum { GROWTH_BETWEEN_MEASURES = 4 };
 
 static size_t affordable(size_t count, uint64_t used, uint64_t budget)
 {
-    double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / (double)(used + 1);
-    size_t most = 2 * count < MOST_CHECKPOINTS ? 2 * count : MOST_CHECKPOINTS;
+    double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / (double)used;
+    size_t most = (size_t)fmin((double)count * GROWTH_BETWEEN_MEASURES, MOST_CHECKPOINTS);
     return fits < FEWEST_CHECKPOINTS ? FEWEST_CHECKPOINTS
            : fits < (double)most     ? (size_t)fits
                                      : most;
@@ -43,15 +47,15 @@ void *keep_within_budget(void *context)
     struct course *course = context;
     for (size_t count; await_change(course, &count);) {
         int64_t began = steady_ms();
-        size_t most = affordable(count, census_memory(), course->client.memory);
-        int rest = (int)(steady_ms() - began) * REST_PER_MEASURE + LEAST_REST_MS;
+        uint64_t used = census_memory() + 1, budget = course->client.memory;
+        size_t most = affordable(count, used, budget);
+        double rest = (double)(steady_ms() - began) * REST_PER_MEASURE * fmax(1, (double)budget / (double)used);
         pthread_mutex_lock(&course->lock);
-        if (most < 2 * count || most > course->most_checkpoints)
-            course->most_checkpoints = most;
+        course->most_checkpoints = most;
         course->unmeasured |= course->checkpoints.count > most;
         checkpoints_thin_out(course);
         pthread_mutex_unlock(&course->lock);
-        poll(&(struct pollfd){course->closing, POLLIN}, 1, rest);
+        poll(&(struct pollfd){course->closing, POLLIN}, 1, LEAST_REST_MS + (int)fmin(rest, LONGEST_REST_MS));
     }
     return NULL;
 }

@@ -14,6 +14,11 @@ struct leg {
     uint64_t until;
     double end_ms;
     struct activity *activity; // or NULL if anything may have happened
+
+    // The thread's events with their blocks, as varints that count from those before.
+    struct buffer events;
+    struct place before; // the last event of the legs before, and its block
+    uint64_t last_event;
 };
 
 struct checkpoint {
@@ -49,10 +54,8 @@ void course_close(struct course *course);
 // Waits until the pass has come to `block`, or is over. Gives the last block that it has come to.
 bool course_await(struct course *course, uint64_t block, uint64_t *last_block, struct error *error);
 
-// The same, until `has_come` says so of the last checkpoint's place.
-typedef bool place_test(struct place place, const void *context);
-bool course_await_place(struct course *course, place_test *has_come, const void *context,
-                        struct error *error);
+// Waits likewise. `*block` is where the thread made `event`, or END_OF_TIME if it made no such.
+bool course_find_event(struct course *course, uint64_t event, uint64_t *block, struct error *error);
 
 // legs.c: each narrows the blocks from `from` up to `until`, at one end, past the legs in which
 // nothing that is `wanted` happened.
@@ -60,6 +63,7 @@ uint64_t course_skip_back(struct course *course, const struct activity *wanted, 
                           uint64_t until);
 uint64_t course_skip_forward(struct course *course, const struct activity *wanted, uint64_t from,
                              uint64_t until);
+uint64_t course_block_of(const struct course *course, uint64_t event); // under the lock
 double course_time_at(const struct course *course, uint64_t block); // under the lock
 
 // checkpoints.c
@@ -71,6 +75,8 @@ struct replica *checkpoints_copy_last(struct course *course, struct error *error
 // The reach of the last checkpoint that has `block` wholly before it, or of the first that has not.
 uint64_t checkpoint_before(struct course *course, uint64_t block);
 uint64_t checkpoint_after(struct course *course, uint64_t block); // or END_OF_TIME
+
+typedef bool place_test(struct place place, const void *context);
 
 // A copy of the last checkpoint that has not come to something, or else of the first.
 struct replica *checkpoints_copy_before(struct course *course, place_test *has_come,

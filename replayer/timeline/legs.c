@@ -59,3 +59,19 @@ double course_time_at(const struct course *course, uint64_t block)
     return before.until ? before.end_ms * (double)block / (double)before.until
                         : (double)block * 1e-6;
 }
+
+uint64_t course_block_of(const struct course *course, uint64_t event)
+{
+    ARRAY_EACH (leg, &course->legs) {
+        if (leg->last_event < event)
+            continue;
+        struct place at = leg->before;
+        struct decoder decoder = {leg->events.data, leg->events.data + leg->events.size};
+        while (at.event < event && decoder.at < decoder.end) {
+            at.event += decode_varint(&decoder);
+            at.event_block += decode_varint(&decoder);
+        }
+        return at.event == event ? at.event_block : END_OF_TIME;
+    }
+    return END_OF_TIME;
+}

@@ -10,12 +10,12 @@
 
 // A checkpoint costs a fork, and a fault for each page that is written to afterwards. A leg lasts
 // several times as long. In a long run legs grow, since there could be no checkpoint after each.
-enum { SHORTEST_LEG_MS = 50, LEG_PER_COST = 4, LEGS_SO_FAR = 400 };
+enum { SHORTEST_LEG_MS = 50, LEG_PER_COST = 6, LEGS_SO_FAR = 400 };
 
 // Whatever the kernel takes beyond this much for each fault went on something else.
 enum { SLOWEST_FAULT_US = 10 };
 
-enum { FIRST_CHECKPOINTS = 8, MOST_LOSSES = 10, INTERRUPT_CHECK_MS = 10 };
+enum { FIRST_CHECKPOINTS = 12, MOST_LOSSES = 10, INTERRUPT_CHECK_MS = 10 };
 
 // Far above what the scripts of any run take, unless a process is making them up.
 enum { MOST_NEWS = 1 << 30 };
@@ -24,28 +24,46 @@ struct pass {
     struct course *course;
     struct replica *pioneer;
     struct buffer news;
-    struct activity *activity;
-    double elapsed_ms, cost_ms;
+    struct leg leg;     // under way
+    struct place event; // its last
+    double elapsed_ms, cost_ms, fork_ms;
     struct upkeep upkeep;
 };
 
 static const char no_javascript[] = "the recording ends before any JavaScript ran";
 
+static void free_leg(struct leg *leg)
+{
+    free(leg->activity);
+    free(leg->events.data);
+}
+
 static void free_pass(struct pass *pass)
 {
     replica_free(pass->pioneer);
-    free(pass->activity);
+    free_leg(&pass->leg);
     free(pass->news.data);
     free(pass);
+}
+
+static void note_event(struct pass *pass, uint64_t event, uint64_t block)
+{
+    uint8_t bytes[2 * VARINT_MAX_SIZE];
+    if (event <= pass->event.event || block < pass->event.event_block || pass->leg.events.size > MOST_NEWS)
+        return;
+    uint8_t *end = encode_varint(encode_varint(bytes, event - pass->event.event), block - pass->event.event_block);
+    buffer_append(&pass->leg.events, bytes, (size_t)(end - bytes));
+    pass->event = (struct place){.event = event, .event_block = block};
 }
 
 static void hear(void *context, struct message report, const void *data)
 {
     struct pass *pass = context;
-    if (report.type == REPORT_ACTIVITY && report.size == sizeof *pass->activity &&
-        !pass->activity) {
-        pass->activity = memcpy(allocate(report.size), data, report.size);
-    } else if (report.type != REPORT_PROGRESS && pass->news.size < MOST_NEWS) {
+    if (report.type == REPORT_EVENT) {
+        note_event(pass, report.a, report.b);
+    } else if (report.type == REPORT_ACTIVITY && report.size == sizeof(struct activity) && !pass->leg.activity) {
+        pass->leg.activity = memcpy(allocate(report.size), data, report.size);
+    } else if (pass->news.size < MOST_NEWS) {
         buffer_append(&pass->news, &report, sizeof report);
         buffer_append(&pass->news, data, report.size + 1);
     }
@@ -56,8 +74,11 @@ static void publish(struct pass *pass, uint64_t until, struct replica *checkpoin
 {
     struct course *course = pass->course;
     bool newsworthy = pass->news.size > 0;
+    pass->leg.until = until;
+    pass->leg.end_ms = pass->elapsed_ms;
+    pass->leg.last_event = pass->event.event;
     pthread_mutex_lock(&course->lock);
-    ARRAY_PUSH(&course->legs, (struct leg){until, pass->elapsed_ms, pass->activity});
+    ARRAY_PUSH(&course->legs, pass->leg);
     if (checkpoint)
         checkpoints_add(course, checkpoint, until);
     if (course->news.size < MOST_NEWS)
@@ -65,7 +86,7 @@ static void publish(struct pass *pass, uint64_t until, struct replica *checkpoin
     pthread_cond_broadcast(&course->changed);
     pthread_mutex_unlock(&course->lock);
     pass->news.size = 0;
-    pass->activity = NULL;
+    pass->leg = (struct leg){.before = pass->event};
     if (newsworthy && course->client.nudge)
         course->client.nudge(course->client.context);
 }
@@ -76,7 +97,7 @@ static uint64_t next_length(struct pass *pass)
     double spent = (double)now.milliseconds - (double)pass->upkeep.milliseconds;
     double most = ((double)now.faults - (double)pass->upkeep.faults) * SLOWEST_FAULT_US / 1000;
     if (pass->elapsed_ms)
-        pass->cost_ms = (pass->cost_ms + fmax(0, fmin(spent, most))) / 2;
+        pass->cost_ms = (pass->cost_ms + pass->fork_ms + fmax(0, fmin(spent, most))) / 2;
     pass->upkeep = now;
     return (uint64_t)fmax(SHORTEST_LEG_MS,
                           fmax(pass->cost_ms * LEG_PER_COST, pass->elapsed_ms / LEGS_SO_FAR));
@@ -98,8 +119,10 @@ static enum outcome run_leg(struct pass *pass, struct error *error)
         return OUTCOME_STOPPED;
 
     struct replica *checkpoint = NULL;
+    began = steady_ms();
     if (outcome == OUTCOME_PARKED && !(checkpoint = replica_fork(pass->pioneer, error)))
         return OUTCOME_FAILED;
+    pass->fork_ms = (double)(steady_ms() - began);
     // The pioneer cannot park at the very end, so another process comes after it.
     if (outcome == OUTCOME_ENDED && block > before && !course->client.seeks_failures)
         replica_free(checkpoints_run_to(course, block, course->closing, error));
@@ -112,8 +135,9 @@ static bool replace_pioneer(struct pass *pass, struct error *error)
 {
     struct course *course = pass->course;
     replica_free(pass->pioneer);
-    free(pass->activity);
-    pass->activity = NULL;
+    free_leg(&pass->leg);
+    pass->event = pass->leg.before;
+    pass->leg = (struct leg){.before = pass->event};
     pass->news.size = 0;
     pass->upkeep = (struct upkeep){0};
     uint64_t block = course->legs.count ? course->legs.items[course->legs.count - 1].until - 1 : 0;
@@ -166,6 +190,7 @@ static bool start_pass(struct course *course, struct error *error)
                                : OUTCOME_FAILED;
     struct replica *first = outcome == OUTCOME_PARKED ? replica_fork(pass->pioneer, error) : NULL;
     if (first) {
+        pass->leg.before = pass->event = replica_place(first);
         checkpoints_add(course, first, replica_place(first).block + 1);
         course->keeper = start_thread(keep_within_budget, course);
         course->pass = start_thread(run_pass, pass);
@@ -211,7 +236,7 @@ void course_close(struct course *course)
     ARRAY_EACH (checkpoint, &course->checkpoints)
         replica_free(checkpoint->replica);
     ARRAY_EACH (leg, &course->legs)
-        free(leg->activity);
+        free_leg(leg);
     free(course->checkpoints.items);
     free(course->legs.items);
     free(course->news.data);
@@ -247,16 +272,14 @@ bool course_await(struct course *course, uint64_t block, uint64_t *last_block, s
     return fine;
 }
 
-bool course_await_place(struct course *course, place_test *has_come, const void *context,
-                        struct error *error)
+bool course_find_event(struct course *course, uint64_t event, uint64_t *block, struct error *error)
 {
     bool fine = true;
     pthread_mutex_lock(&course->lock);
-    while (
-        fine && !course->over &&
-        !has_come(replica_place(course->checkpoints.items[course->checkpoints.count - 1].replica),
-                  context))
+    while (fine && !course->over &&
+           (!course->legs.count || course->legs.items[course->legs.count - 1].last_event < event))
         fine = await_change(course, error);
+    *block = course_block_of(course, event);
     pthread_mutex_unlock(&course->lock);
     return fine;
 }

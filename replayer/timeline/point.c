@@ -51,39 +51,10 @@ void timeline_point(const struct timeline *timeline, const struct stop *stop,
              stop->position.moment.index);
 }
 
-static bool is_past_event(struct place place, const void *event)
-{
-    return place.event > *(const uint64_t *)event;
-}
-
-static bool has_made_event(struct place place, const void *event)
-{
-    return place.event >= *(const uint64_t *)event;
-}
-
-// The place where the thread makes `event`, or else its first event after that.
-static bool find_event(struct timeline *timeline, uint64_t event, struct place *place,
-                       struct error *error)
-{
-    struct course *course = timeline->course;
-    struct replica *scout =
-        find_start(timeline, error) && course_await_place(course, has_made_event, &event, error)
-            ? checkpoints_copy_before(course, is_past_event, &event, error)
-            : NULL;
-    bool fine = scout && (has_made_event(replica_place(scout), &event) ||
-                          run_errand(scout, (struct message){ORDER_RUN_TO_EVENT, .a = event}, NULL,
-                                     (struct observer){0}, error));
-    if (fine)
-        *place = replica_place(scout);
-    replica_free(scout);
-    return fine;
-}
-
 bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
                          struct error *error)
 {
-    uint64_t parts[PARTS];
-    struct place place;
+    uint64_t parts[PARTS], block;
     if (!parse(point, parts))
         return fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
     if (parts[PROCESS] != (uint64_t)timeline->process)
@@ -92,11 +63,11 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
     if (parts[THREAD] != (uint64_t)timeline->thread)
         return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
                     parts[THREAD], timeline->thread);
-    if (!find_event(timeline, parts[EVENT], &place, error))
+    if (!find_start(timeline, error) || !course_find_event(timeline->course, parts[EVENT], &block, error))
         return false;
 
-    struct moment moment = {place.event_block + parts[BLOCKS], parts[INDEX]};
-    bool plausible = place.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS];
+    struct moment moment = {block + parts[BLOCKS], parts[INDEX]};
+    bool plausible = block != END_OF_TIME && moment.block && moment.block >= parts[BLOCKS];
     uint64_t last_block = 0;
     if (plausible && !course_await(timeline->course, moment.block, &last_block, error))
         return false;
