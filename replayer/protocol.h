@@ -49,11 +49,11 @@ enum { MAX_MESSAGE_SIZE = 1 << 30 };
 
 // A process is *parked* when it waits for orders with the engine in a state that can be inspected.
 enum order {
-    ORDER_FORK,         // with a socket, on which the copy reports READY
-    ORDER_RUN_LEG,      // parks after about `a` milliseconds, and reports its ACTIVITY first
-    ORDER_RUN_NEAR,     // parks in block `a` or a little later, at full speed
-    ORDER_RUN_EXACT,    // parks at the start of block `a`; with `b`, it watches at each position
-    ORDER_SEEK,         // from the start of a block, parks at its position `a`
+    ORDER_FORK,      // with a socket, on which the copy reports READY
+    ORDER_RUN_LEG,   // parks after about `a` milliseconds, and reports its ACTIVITY first
+    ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed
+    ORDER_RUN_EXACT, // parks at the start of block `a`; with `b`, it watches at each position
+    ORDER_SEEK,      // from the start of a block, parks at its position `a`
 
     // Reports STOPPED in the block that schedules task `b` of series `a`, and before that its
     // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
@@ -138,7 +138,7 @@ enum report {
     REPORT_OUTPUT,  // `a` is the event, and `b` the sink
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
-    REPORT_EVENT, // in a leg, the debugged thread has made event `a` in block `b`
+    REPORT_EVENT,    // in a leg, the debugged thread has made event `a` in block `b`
     REPORT_ACTIVITY,
     REPORT_FRAME,
     REPORT_CALLER, // with a function's name and its script's, each with a NUL; `a` is the script's

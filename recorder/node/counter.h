@@ -7,7 +7,7 @@
 
 // counter.S knows the first four.
 struct counter {
-    uintptr_t observer; // unless it is 0, observe_block sees each block before it is counted
+    uintptr_t observer;    // unless it is 0, observe_block sees each block before it is counted
     uint64_t left;         // until `alarm_block`
     uintptr_t stack_floor; // a function that begins below it calls on_deep_stack()
     bool ours_alone;       // the program has not asked for coverage

@@ -274,6 +274,11 @@
         OR "_ZN2v88internal5Debug15CheckBreakPointENS0_12DirectHandleINS0_10BreakPointEEEb") \
     HOOKED(evaluate_in_frame, "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_6HandleINS0_6StringEEEb" \
         OR "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_12DirectHandleINS0_6StringEEEb") \
+    USED(forbid_effects, "_ZN2v88internal5Debug24StartSideEffectCheckModeEv") \
+    USED(allow_effects, "_ZN2v88internal5Debug23StopSideEffectCheckModeEv") \
+    HOOKED(repatch_functions, "_ZN2v88internal5Debug32UpdateDebugInfosForExecutionModeEv") \
+    USED(throw_anything, "_ZN2v88internal7Isolate21ThrowIllegalOperationEv") \
+    USED(make_number, "_ZN2v86Number3NewEPNS_7IsolateEd") \
     USED(flood, "_ZN2v88internal5Debug16FloodWithOneShotENS0_6HandleINS0_18SharedFunctionInfoEEEb") \
     USED(is_native, "_ZN2v88internal5Debug15CanBreakAtEntryENS0_6HandleINS0_18SharedFunctionInfoEEE" \
         OR "_ZN2v88internal5Debug15CanBreakAtEntryENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \

@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of V8's FunctionKind, which is in the flags of a SharedFunctionInfo.
-enum { KIND_BITS = 0x1f, FLAGS_AFTER_PARAMETER_COUNT = 6 };
-enum { MODULE = 1, ASYNC_MODULE = 2, FIRST_GENERATOR = 16, LAST_GENERATOR = 21 };
-
 enum { DEBUG_INFO_SHARED = 8 };
 
 struct stack {
@@ -96,11 +92,9 @@ void activity_end(void)
 // for the first time or inside `yield*`, or where a module's body starts.
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack)
 {
-    size_t flags = layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT;
-    unsigned kind = *(uint32_t *)field_of(*shared_info, flags) & KIND_BITS;
-    return script_id(script) < first_counted_script ||
-           (kind >= FIRST_GENERATOR && kind <= LAST_GENERATOR) ||
-           (!is_on_stack && (kind == MODULE || kind == ASYNC_MODULE));
+    enum function_kind kind = kind_of_function(shared_info);
+    return script_id(script) < first_counted_script || kind == KIND_GENERATOR ||
+           (!is_on_stack && kind == KIND_MODULE);
 }
 
 NODE_HOOK(void, after_compile, void *debug, v8_handle script)

@@ -14,19 +14,19 @@ static bool refused;
 static uint64_t block_of_hit;
 
 // Runs `function` in a copy of the process, and gives what it does.
-bool ask_copy(bool (*function)(void *), void *context)
+int ask_copy(int (*function)(void *), void *context)
 {
     reports_flush();
     long copy = fork_privately();
     if (copy == 0) {
-        bool answer = function(context);
+        int answer = function(context);
         reports_flush();
         kernel_call(SYS_exit_group, answer);
     }
     int status = 0;
     if (copy < 0 || kernel_call(SYS_wait4, copy, &status, 0, NULL) != copy)
         diverge("no process could be made for an evaluation");
-    return WIFEXITED(status) && WEXITSTATUS(status) == 1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
 
 struct condition {
@@ -37,7 +37,7 @@ struct condition {
 
 static v8_handle (*real_evaluate_in_frame)(struct isolate *, int, int, v8_handle, bool);
 
-static bool holds(void *context)
+static int holds(void *context)
 {
     const struct condition *condition = context;
     v8_handle value = real_evaluate_in_frame(condition->isolate, condition->frame,
@@ -63,9 +63,13 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
             report_verdict(value, block_of_hit);
         return value ? v8_undefined(isolate) : NULL;
     }
-    if (way != IN_A_COPY) {
-        v8_handle value = real_evaluate_in_frame(isolate, frame, inlined, source,
-                                                 without_effects || way == WITHOUT_EFFECTS);
+    if (way == NOT_A_CONDITION)
+        return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
+    v8_handle value;
+    bool answered = way == WITHOUT_EFFECTS && ask_predicate(source, &value);
+    // V8's own guard is far cheaper than a fork, but it clears a step in progress.
+    if (answered || (way == WITHOUT_EFFECTS && !stepping)) {
+        value = answered ? value : real_evaluate_in_frame(isolate, frame, inlined, source, true);
         refused = !value;
         return value;
     }
@@ -73,12 +77,11 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
     return v8_local(isolate, (v8_object)ask_copy(holds, &condition) << SMI_SHIFT);
 }
 
-// V8's guard against side effects is far cheaper than a fork, but it clears a step in progress.
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
     block_of_hit = current_block();
     uint64_t suspended = debugger_enter();
-    way = stepping ? IN_A_COPY : WITHOUT_EFFECTS;
+    way = WITHOUT_EFFECTS;
     refused = false;
     bool hit = real_check_breakpoint(debug, breakpoint, at_entry);
     if (refused) {

@@ -60,6 +60,8 @@ struct call_frame {
 typedef bool frame_visitor(struct call_frame call, void *context);
 void each_frame(frame_visitor *visit, void *context);
 struct function_id id_of_function(v8_handle shared_info);
+enum function_kind { KIND_OTHER, KIND_MODULE, KIND_ARROW, KIND_GENERATOR };
+enum function_kind kind_of_function(v8_handle shared_info);
 uint32_t stack_depth(void);
 int instruction_of(struct call_frame call);
 v8_handle frame_pointer(struct call_frame call);
@@ -84,8 +86,12 @@ void pause_here(bool described);
 
 // conditions.c
 extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
-bool ask_copy(bool (*function)(void *), void *context);
+int ask_copy(int (*function)(void *), void *context); // from 0 to 255, and 0 if the copy dies
 v8_handle evaluate_in(struct call_frame call, const char *source);
+
+// predicates.c: false if V8 must evaluate the condition. `*result` is NULL if it has thrown.
+bool ask_predicate(v8_handle source, v8_handle *result);
+v8_object veto_call(v8_object closure); // v8_thrown(), or 0 to let it be called
 
 // scopes.c: while a pause is described.
 void defer_scopes(bool defer);

@@ -66,7 +66,7 @@ struct question {
 };
 
 // It runs the program's getters, so it is in a copy.
-static bool describe(void *context)
+static int describe(void *context)
 {
     enum { WITHOUT_BREAKS = 1 };
     const struct question *question = context;

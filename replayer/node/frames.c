@@ -85,6 +85,24 @@ struct function_id id_of_function(v8_handle shared_info)
     return (struct function_id){function_start(shared_info), function_end(shared_info)};
 }
 
+// V8's FunctionKind is in the flags of a SharedFunctionInfo.
+enum function_kind kind_of_function(v8_handle shared_info)
+{
+    enum { KIND_BITS = 0x1f, FLAGS_AFTER_PARAMETER_COUNT = 6 };
+    switch (*(uint32_t *)field_of(*shared_info,
+                                  layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT) &
+            KIND_BITS) {
+    case 1 ... 2:
+        return KIND_MODULE;
+    case 11 ... 12:
+        return KIND_ARROW;
+    case 16 ... 21:
+        return KIND_GENERATOR;
+    default:
+        return KIND_OTHER;
+    }
+}
+
 static bool count_frame(struct call_frame call, void *depth)
 {
     (void)call;

@@ -195,8 +195,9 @@ void pause_here(bool described)
 
 NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
 {
+    v8_object veto = isolate == debugged ? veto_call(arguments[0]) : 0;
     if (!is_counting())
-        return real_on_function_call(count, arguments, isolate);
+        return veto ? veto : real_on_function_call(count, arguments, isolate);
     HANDLE_SCOPE(isolate);
     outside_enter();
     flood_if_wanted(v8_local(isolate, *field_of(arguments[0], layout.function_shared)));

@@ -3,6 +3,7 @@
 
 #include "replayer/node/debugger.h"
 #include "replayer/node/identity.h"
+#include "replayer/node/variables.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -12,8 +13,7 @@
 // Added to a subject's kind.
 enum { KEY_IS_TEXT = 0x100, KEY_IS_NUMBER = 0x200, KIND_BITS = 0xff };
 
-enum { V8_OBJECT_WORDS = 256, FOLLOW_CHAINS = 3, LOCAL_SCOPE = 1 };
-enum { MARK = 0x3ec01de7, MESSAGE_SIZE = 300 };
+enum { MESSAGE_SIZE = 300 };
 
 struct parts {
     enum { NAME, MEMBER, INDEX, ENTRY } form;
@@ -27,18 +27,6 @@ NODE_FUNCTION(bool, is_array, v8_handle);
 NODE_FUNCTION(bool, is_typed_array, v8_handle);
 NODE_FUNCTION(bool, is_map, v8_handle);
 NODE_FUNCTION(bool, is_set, v8_handle);
-NODE_FUNCTION(void, inspect_frame, void *, void *, int, struct isolate *);
-NODE_FUNCTION(v8_handle, frame_context, void *);
-NODE_FUNCTION(void, scopes_begin, void *, struct isolate *, void *);
-NODE_FUNCTION(bool, scopes_done, void *);
-NODE_FUNCTION(void, scopes_advance, void *);
-NODE_FUNCTION(int, scope_type, void *);
-NODE_FUNCTION(bool, scope_set, void *, v8_handle, v8_handle);
-NODE_FUNCTION(int, scope_start, void *);
-NODE_FUNCTION(int, scope_end, void *);
-NODE_FUNCTION(v8_handle, look_up_name, v8_handle, v8_handle, int, int *, int *, int *, int *,
-              bool *);
-NODE_FUNCTION(v8_object, module_cell, v8_handle, int);
 
 static char *trim(char *text)
 {
@@ -102,31 +90,11 @@ static struct parts split(const char *expression)
     return parts;
 }
 
-// It plants a mark in the variable, and looks for that in the frame.
-static bool find_local(struct call_frame call, void *name)
+static bool report_if_local(struct call_frame call, void *name)
 {
-    void *inspector[V8_OBJECT_WORDS], *scopes[V8_OBJECT_WORDS];
-    v8_handle mark = v8_local(debugged, smi_of(MARK));
-    inspect_frame(inspector, call.frame, call.inlined, debugged);
-    for (scopes_begin(scopes, debugged, inspector); !scopes_done(scopes); scopes_advance(scopes)) {
-        bool outermost = scope_type(scopes) == LOCAL_SCOPE;
-        if (!scope_set(scopes, name, mark)) {
-            if (outermost)
-                break;
-            continue;
-        }
-        uint16_t parameters =
-            *(uint16_t *)field_of(*call.shared_info, layout.shared_parameter_count);
-        v8_handle base = frame_pointer(call), last = base + 1 + parameters; // with the receiver
-        for (v8_handle slot = stack_pointer(call); slot <= last; slot++) {
-            struct local local = {(int32_t)(slot - base),
-                                  outermost ? INT32_MIN : scope_start(scopes + 1),
-                                  outermost ? INT32_MAX : scope_end(scopes + 1)};
-            if (*slot == *mark)
-                report(REPORT_LOCAL, 0, 0, &local, sizeof local);
-        }
-        break;
-    }
+    struct local local = find_local(call, name);
+    if (local.offset)
+        report(REPORT_LOCAL, 0, 0, &local, sizeof local);
     return false;
 }
 
@@ -134,7 +102,7 @@ void report_local(const char *expression)
 {
     struct parts parts = split(expression);
     if (parts.form == NAME)
-        each_frame(find_local, v8_string(debugged, parts.key));
+        each_frame(report_if_local, v8_string(debugged, parts.key));
 }
 
 // Gives a FixedArray of the two values. The null keeps numbers in their boxes.
@@ -153,18 +121,12 @@ static v8_handle evaluate_pair(struct call_frame call, const char *first, const 
     return v8_local(debugged, *field_of(*pair, OBJECT_ELEMENTS));
 }
 
-// Gives what holds the name. `*index` is its place there, unless that is an object.
-static v8_handle resolve(struct call_frame call, const char *name, int *index)
+static struct variable resolve(struct call_frame call, const char *name)
 {
-    void *inspector[V8_OBJECT_WORDS];
-    int attributes, initialization, mode;
-    inspect_frame(inspector, call.frame, call.inlined, debugged);
-    v8_handle holder =
-        look_up_name(frame_context(inspector), v8_string(debugged, name), FOLLOW_CHAINS, index,
-                     &attributes, &initialization, &mode, &(bool){0});
-    if (!holder)
+    struct variable variable = find_variable(context_of(call), v8_string(debugged, name));
+    if (!variable.holder)
         refuse("%.200s is not defined here, or is in a caller's frame", name);
-    return holder;
+    return variable;
 }
 
 static void set_key(struct subject *subject, v8_handle key)
@@ -253,14 +215,11 @@ static v8_handle aim_at_property(struct subject *subject, v8_handle holder, v8_h
 
 static v8_handle aim_at_variable(struct subject *subject, struct call_frame call, const char *name)
 {
-    int index;
-    v8_handle holder = resolve(call, name, &index);
-    if (is_object(holder))
-        return aim_at_property(subject, holder, v8_string(debugged, name));
-    bool in_module = type_of(*holder) == layout.module_type;
-    *subject = (struct subject){SUBJECT_FIELD,
-                                in_module ? BOX_CONTENT : FIRST_ITEM + (size_t)index * WORD};
-    return in_module ? v8_local(debugged, module_cell(holder, index)) : holder;
+    struct variable variable = resolve(call, name);
+    if (!variable.offset)
+        return aim_at_property(subject, variable.holder, v8_string(debugged, name));
+    *subject = (struct subject){SUBJECT_FIELD, variable.offset};
+    return variable.holder;
 }
 
 static v8_handle aim_at_member(struct subject *subject, struct call_frame call,
@@ -287,9 +246,8 @@ static v8_handle aim_at_member(struct subject *subject, struct call_frame call,
         return holder;
     }
     if (parts->form == MEMBER && *parts->key == '#') {
-        int index;
-        v8_handle context = resolve(call, parts->key, &index);
-        key = v8_local(debugged, value_of(*item_of(*context, (size_t)index)).content);
+        struct variable name = resolve(call, parts->key);
+        key = v8_local(debugged, value_of(*field_of(*name.holder, name.offset)).content);
     }
     holder = aim_at_property(subject, holder, key);
     return holder ? holder : aim_at_bytes(subject, call, parts->holder);

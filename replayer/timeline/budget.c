@@ -49,13 +49,15 @@ void *keep_within_budget(void *context)
         int64_t began = steady_ms();
         uint64_t used = census_memory() + 1, budget = course->client.memory;
         size_t most = affordable(count, used, budget);
-        double rest = (double)(steady_ms() - began) * REST_PER_MEASURE * fmax(1, (double)budget / (double)used);
+        double rest = (double)(steady_ms() - began) * REST_PER_MEASURE *
+                      fmax(1, (double)budget / (double)used);
         pthread_mutex_lock(&course->lock);
         course->most_checkpoints = most;
         course->unmeasured |= course->checkpoints.count > most;
         checkpoints_thin_out(course);
         pthread_mutex_unlock(&course->lock);
-        poll(&(struct pollfd){course->closing, POLLIN}, 1, LEAST_REST_MS + (int)fmin(rest, LONGEST_REST_MS));
+        poll(&(struct pollfd){course->closing, POLLIN}, 1,
+             LEAST_REST_MS + (int)fmin(rest, LONGEST_REST_MS));
     }
     return NULL;
 }

@@ -90,12 +90,14 @@ static void *start_and_stay(void *context)
 
 static bool start_again(struct course *course, struct error *error)
 {
-    struct restart restart = {&course->image, fcntl(course->closing, F_DUPFD_CLOEXEC, 0), .error = error};
+    struct restart restart = {&course->image, fcntl(course->closing, F_DUPFD_CLOEXEC, 0),
+                              .error = error};
     sem_init(&restart.done, 0, 0);
     pthread_detach(start_thread(start_and_stay, &restart));
     TEMP_FAILURE_RETRY(sem_wait(&restart.done));
-    enum outcome outcome =
-        restart.replica ? replica_await(restart.replica, (struct observer){0}, error) : OUTCOME_FAILED;
+    enum outcome outcome = restart.replica
+                               ? replica_await(restart.replica, (struct observer){0}, error)
+                               : OUTCOME_FAILED;
     bool parked = outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
     replica_free(parked ? course->checkpoints.items->replica : restart.replica);
     if (parked)
@@ -235,13 +237,14 @@ struct replica *checkpoints_reach(struct course *course, uint64_t block, struct 
     return checkpoints_run_to(course, block, course->client.interrupt, error);
 }
 
-struct replica *checkpoints_approach(struct course *course, uint64_t block, struct error *error)
+struct replica *checkpoints_approach(struct course *course, uint64_t block, int interrupt,
+                                     struct error *error)
 {
     struct replica *copy = checkpoint_before(course, block) == block
-                               ? copy_for(course, block, course->client.interrupt, error)
+                               ? copy_for(course, block, interrupt, error)
                                : NULL;
     if (copy && replica_place(copy).block + 1 >= block)
         return copy;
     replica_free(copy);
-    return checkpoints_reach(course, block, error);
+    return checkpoints_run_to(course, block, interrupt, error);
 }

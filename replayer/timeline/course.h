@@ -64,7 +64,7 @@ uint64_t course_skip_back(struct course *course, const struct activity *wanted, 
 uint64_t course_skip_forward(struct course *course, const struct activity *wanted, uint64_t from,
                              uint64_t until);
 uint64_t course_block_of(const struct course *course, uint64_t event); // under the lock
-double course_time_at(const struct course *course, uint64_t block); // under the lock
+double course_time_at(const struct course *course, uint64_t block);    // under the lock
 
 // checkpoints.c
 void checkpoints_add(struct course *course, struct replica *replica,
@@ -89,8 +89,9 @@ struct replica *checkpoints_reach(struct course *course, uint64_t block, struct 
 struct replica *checkpoints_run_to(struct course *course, uint64_t block, int interrupt,
                                    struct error *error);
 
-// As the first, or else one that is parked somewhere in the block before, if that is quicker.
-struct replica *checkpoints_approach(struct course *course, uint64_t block, struct error *error);
+// The same, or else one that is parked somewhere in the block before, if that is quicker.
+struct replica *checkpoints_approach(struct course *course, uint64_t block, int interrupt,
+                                     struct error *error);
 
 // budget.c: the keeper's thread.
 void *keep_within_budget(void *course);

@@ -49,9 +49,11 @@ static void free_pass(struct pass *pass)
 static void note_event(struct pass *pass, uint64_t event, uint64_t block)
 {
     uint8_t bytes[2 * VARINT_MAX_SIZE];
-    if (event <= pass->event.event || block < pass->event.event_block || pass->leg.events.size > MOST_NEWS)
+    if (event <= pass->event.event || block < pass->event.event_block ||
+        pass->leg.events.size > MOST_NEWS)
         return;
-    uint8_t *end = encode_varint(encode_varint(bytes, event - pass->event.event), block - pass->event.event_block);
+    uint8_t *end = encode_varint(encode_varint(bytes, event - pass->event.event),
+                                 block - pass->event.event_block);
     buffer_append(&pass->leg.events, bytes, (size_t)(end - bytes));
     pass->event = (struct place){.event = event, .event_block = block};
 }
@@ -61,7 +63,8 @@ static void hear(void *context, struct message report, const void *data)
     struct pass *pass = context;
     if (report.type == REPORT_EVENT) {
         note_event(pass, report.a, report.b);
-    } else if (report.type == REPORT_ACTIVITY && report.size == sizeof(struct activity) && !pass->leg.activity) {
+    } else if (report.type == REPORT_ACTIVITY && report.size == sizeof(struct activity) &&
+               !pass->leg.activity) {
         pass->leg.activity = memcpy(allocate(report.size), data, report.size);
     } else if (pass->news.size < MOST_NEWS) {
         buffer_append(&pass->news, &report, sizeof report);
@@ -163,7 +166,8 @@ static void *run_pass(void *context)
         unsigned losses = replica_losses();
         outcome = run_leg(pass, &error);
         if ((outcome == OUTCOME_DIVERGED || outcome == OUTCOME_FAILED) &&
-            replica_losses() != losses && lost++ < MOST_LOSSES && DESPITE_LOSSES(replace_pioneer(pass, &error)))
+            replica_losses() != losses && lost++ < MOST_LOSSES &&
+            DESPITE_LOSSES(replace_pioneer(pass, &error)))
             outcome = OUTCOME_PARKED;
     }
     free_pass(pass);

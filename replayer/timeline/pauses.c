@@ -7,7 +7,7 @@
 
 enum { WINDOWS_KEPT = 256 };
 
-// Going on from a pause, the debugger's own state matters for at most this many blocks.
+// Going on from a pause takes one scout at least this far.
 enum { BLOCKS_AFTER_PAUSE = 4096 };
 
 void forget_pauses(struct timeline *timeline)
@@ -62,11 +62,13 @@ static bool learn_interest(struct timeline *timeline, uint64_t until, struct err
     return fine;
 }
 
-static bool scan_window(const struct search *search, struct window *window, struct error *error)
+static bool scan_window(const struct search *search, struct window *window, int interrupt,
+                        struct error *error)
 {
     struct timeline *timeline = search->timeline;
-    struct replica *scout = briefed(
-        timeline, checkpoints_approach(timeline->course, window->from, error), FOR_PAUSING, error);
+    struct replica *scout =
+        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+                FOR_PAUSING, error);
     struct message order = {ORDER_SCAN, sizeof window->from, window->until,
                             search->backward ? SCAN_ALL : SCAN_SOME};
     if (!gather_sightings(timeline, scout, order, &window->from, window, error))
@@ -95,17 +97,14 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
     if (!search_round(search, error))
         return false;
 
-    // What was passed over is empty, but not what a window with too many has left out.
+    // What was passed over is empty.
     for (struct window *window = search->windows; window < search->windows + search->count;
          window++) {
-        bool full = window->positions.count > 0;
         struct window near = search->backward ? (struct window){window->until, until}
                                               : (struct window){from, window->from};
         *(search->backward ? &until : &from) = search->backward ? window->from : window->until;
         remember(timeline, &near);
         remember(timeline, window);
-        if (full)
-            return true;
     }
     remember(timeline, search->backward ? &(struct window){search->until, until}
                                         : &(struct window){from, search->from});
@@ -185,12 +184,20 @@ static struct replica *paused_scout(struct timeline *timeline, const struct move
     return NULL;
 }
 
+// On to the next checkpoint, where a search can take over, unless it knows better already.
+static uint64_t first_stretch_end(struct timeline *timeline, uint64_t block)
+{
+    uint64_t next = block + BLOCKS_AFTER_PAUSE, aligned = checkpoint_after(timeline->course, next);
+    return aligned == END_OF_TIME || recall(timeline, next) ? next : aligned;
+}
+
 bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
                   struct error *error)
 {
     struct moment now = timeline->present.position.moment;
     bool steps = move->kind == FORWARD_STEP;
-    struct window window = {now.block, steps ? END_OF_TIME : now.block + BLOCKS_AFTER_PAUSE};
+    struct window window = {now.block,
+                            steps ? END_OF_TIME : first_stretch_end(timeline, now.block)};
     struct message order = {ORDER_SCAN, 0, window.until, steps ? SCAN_STEP : SCAN_FIRST};
     struct position sighting = {0};
     bool fine = gather_sightings(timeline, paused_scout(timeline, move, error), order, NULL,

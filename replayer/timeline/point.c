@@ -63,7 +63,8 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
     if (parts[THREAD] != (uint64_t)timeline->thread)
         return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
                     parts[THREAD], timeline->thread);
-    if (!find_start(timeline, error) || !course_find_event(timeline->course, parts[EVENT], &block, error))
+    if (!find_start(timeline, error) ||
+        !course_find_event(timeline->course, parts[EVENT], &block, error))
         return false;
 
     struct moment moment = {block + parts[BLOCKS], parts[INDEX]};

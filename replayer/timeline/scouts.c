@@ -154,9 +154,10 @@ bool find_start(struct timeline *timeline, struct error *error)
     struct window window = {1, END_OF_TIME};
     struct position start;
     bool found =
-        gather_sightings(timeline, checkpoints_approach(timeline->course, 1, error),
-                         (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window,
-                         error) &&
+        gather_sightings(
+            timeline,
+            checkpoints_approach(timeline->course, 1, timeline->course->client.interrupt, error),
+            (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, error) &&
         locate(timeline, window.positions.count ? *window.positions.items : (struct position){{1}},
                (struct moment){0}, &start, error);
     free(window.positions.items);

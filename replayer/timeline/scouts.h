@@ -78,11 +78,13 @@ struct search {
     bool backward;
     uint64_t from, until;          // what is left
     const struct activity *wanted; // other legs are passed over; or NULL
-    bool (*errand)(const struct search *search, struct window *window, struct error *error);
+    bool (*errand)(const struct search *search, struct window *window, int interrupt,
+                   struct error *error);
     const void *context;
 
     uint64_t width;
-    struct window windows[MOST_CORES]; // of the last round, nearest first
+    struct window
+        windows[MOST_CORES]; // of the last round, nearest first; only the last has positions
     size_t count;
 };
 

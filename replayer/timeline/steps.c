@@ -96,12 +96,14 @@ static bool search_near(struct timeline *timeline, struct step_search *search,
     return true;
 }
 
-static bool walk_watched(const struct search *search, struct window *window, struct error *error)
+static bool walk_watched(const struct search *search, struct window *window, int interrupt,
+                         struct error *error)
 {
     struct timeline *timeline = search->timeline;
     const struct watched *watched = search->context;
-    struct replica *scout = briefed(
-        timeline, checkpoints_approach(timeline->course, window->from, error), FOR_WALKING, error);
+    struct replica *scout =
+        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+                FOR_WALKING, error);
     struct message order = {ORDER_WALK, watched->functions.count * sizeof(struct function_id),
                             window->until, watched->deepest};
     return gather_sightings(timeline, scout, order, watched->functions.items, window, error);

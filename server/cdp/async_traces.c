@@ -48,7 +48,9 @@ static const struct async_link *link_of(struct session *session, struct task tas
             return link;
     struct async_link link = {task};
     struct error ignored; // the pause is shown without it
-    bool found = DESPITE_LOSSES(timeline_describe_task(session->timeline, task, (struct observer){hear_caller, &link.trace}, &link.parent, &ignored));
+    bool found = DESPITE_LOSSES(timeline_describe_task(session->timeline, task,
+                                                       (struct observer){hear_caller, &link.trace},
+                                                       &link.parent, &ignored));
     if (!found || !json_array_size(json_object_get(link.trace, "callFrames"))) {
         json_decref(link.trace);
         link.trace = NULL;

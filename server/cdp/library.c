@@ -118,8 +118,9 @@ char *librarian_answer(struct session *session, const struct request *request)
 {
     struct error error = {"V8 gave no answer"};
     char *answer = NULL;
-    if (!DESPITE_LOSSES(library_catch_up(session, &error) &&
-                        inspect(session->librarian, request->text, &answer, (struct observer){0}, &error)) ||
+    if (!DESPITE_LOSSES(
+            library_catch_up(session, &error) &&
+            inspect(session->librarian, request->text, &answer, (struct observer){0}, &error)) ||
         !answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;

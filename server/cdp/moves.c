@@ -155,7 +155,8 @@ bool plan_go_to(struct session *session, const char *point, struct move *move, s
         return fail(error, "goTo needs a point, as a string");
     forecast_stop(session);
     interrupt_allow();
-    bool fine = DESPITE_LOSSES(timeline_find_point(session->timeline, point, &move->position, error));
+    bool fine =
+        DESPITE_LOSSES(timeline_find_point(session->timeline, point, &move->position, error));
     interrupt_forbid();
     return fine;
 }

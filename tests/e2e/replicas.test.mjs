@@ -133,6 +133,46 @@ describe('replay processes', { concurrency: 2 }, () => {
     );
   });
 
+  test('a condition that is hit often sees what it would have the first time', async (t) => {
+    const client = await debugReplay(
+      t,
+      `let outer = 0.5;
+      const twice = (n) => 2 * n;
+      class Counter {
+        count = 0;
+        get double() { return twice(this.count); }
+        bump(label) {
+          const inner = () => {
+            outer += this.count >= 0; // inner
+          };
+          inner();
+          this.count++; // bump
+        }
+      }
+      const counter = new Counter();
+      for (let i = 0; i < 300; i++) counter.bump('n' + i);
+      console.log(outer, counter.count); // print`,
+    );
+    await client.runTo('print');
+    const point = await client.point();
+    for (const [line, condition] of [
+      ['bump', 'this.count === 100'],
+      ['bump', 'label.endsWith("n100") && typeof Math.PI === "number"'],
+      ['inner', 'this.count === 100 && outer === 100.5'],
+      ['bump', 'this.double === 200'],
+      ['bump', 'twice(this.count) === 200'],
+      ['bump', '++this.count === 101'],
+      ['bump', 'const n = this.count; n === 100'],
+      ['bump', '(this.count === 100 ? this : null).count'],
+    ]) {
+      await client.move('TimeTravel.goTo', { point });
+      const remove = await client.breakAt(line, condition);
+      await client.move(REVERSE);
+      assert.equal(await client.evaluate('this.count'), 100, condition);
+      await remove();
+    }
+  });
+
   test('a long search can be interrupted, and pauses on its way', async (t) => {
     const client = await debugReplay(
       t,
