@@ -327,8 +327,8 @@
     USED(add_allocation_tracker, "_ZN2v88internal4Heap30AddHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
     USED(remove_allocation_tracker, "_ZN2v88internal4Heap33RemoveHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
     USED(identity_hash, "_ZN2v86Object15GetIdentityHashEv") \
-    USED(same_value, "_ZN2v88internal6Object13SameValueZeroENS0_6TaggedIS1_EES3_", .since = 22) \
-    USED(has_same_value, "_ZN2v88internal6Object13SameValueZeroES1_", .until = 20) \
+    USED(same_value, "_ZN2v88internal6Object13SameValueZeroES1_" \
+        OR "_ZN2v88internal6Object13SameValueZeroENS0_6TaggedIS1_EES3_") \
     USED(is_object, "_ZNK2v85Value8IsObjectEv") \
     USED(is_proxy, "_ZNK2v85Value7IsProxyEv") \
     USED(is_array, "_ZNK2v85Value7IsArrayEv") \
@@ -396,6 +396,7 @@ struct node_layout {
 
     uint32_t interrupt_margin; // how many blocks late an interrupt may be served
     bool has_maglev;
+    bool objects_have_methods; // same_value takes the address of its first object
     bool globalizes_values;    // create_global takes an object, not a handle
     bool notify_returns_int;   // not a Smi
     bool calls_take_vectors;   // call_function and construct take the arguments before their count
@@ -410,7 +411,7 @@ struct node_layout {
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
      .global_object_type = 279, .module_type = 238, \
-     .heap_statistics_words = 14, .interrupt_margin = 4000}, \
+     .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
     {.major = 22, .isolate_undefined = 0x270, .isolate_exception = 0x350, \
      .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \

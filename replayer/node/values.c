@@ -23,7 +23,6 @@ enum { CONTEXT_CELL_STATE = 24, CONTEXT_CELL_NUMBER = 32, HOLDS_INTEGER = 2, HOL
 #define DOUBLE_HOLE UINT64_C(0xfff7fffffff7ffff)
 
 NODE_FUNCTION(bool, same_value, v8_object, v8_object);
-NODE_FUNCTION(bool, has_same_value, v8_handle, v8_object);
 
 static const struct value absent = {VALUE_ABSENT}, computed = {VALUE_COMPUTED};
 
@@ -83,7 +82,7 @@ bool are_same(struct value a, struct value b)
 {
     if (a.kind != b.kind || a.kind != VALUE_OBJECT || a.content == b.content)
         return a.kind == b.kind && a.content == b.content;
-    return same_value ? same_value(a.content, b.content) : has_same_value(&a.content, b.content);
+    return same_value(layout.objects_have_methods ? (uintptr_t)&a.content : a.content, b.content);
 }
 
 static uint32_t map_field(v8_object map, size_t offset, size_t size)

@@ -28,7 +28,7 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
     *biography = (struct biography){0};
     for (uint64_t width = FIRST_WIDTH;
          from > 1 && !field->moment.block && !biography->first.moment.block; width *= GROWTH) {
-        uint64_t until = from = course_skip_back(course, &runs, 1, from);
+        uint64_t until = course_skip_back(course, &runs, 1, from);
         from = until > width ? until - width : 1;
         from = until > from ? course_skip_forward(course, &runs, from, until) : from;
         struct replica *scout =

@@ -134,7 +134,7 @@ static bool search_frame(struct timeline *timeline, struct pursuit *pursuit,
                          struct position *target, struct error *error)
 {
     frame_list frames = {0};
-    struct biography biography;
+    struct biography biography = {0};
     bool fine = frames_at(timeline, &pursuit->anchor, &frames, NULL, error), adjacent;
     if (fine) {
         pursuit->function = frames.items->function;

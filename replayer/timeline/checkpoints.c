@@ -14,7 +14,7 @@
 enum { APPROACH_FACTOR = 8 };
 
 // Below this many margins, the interpreter gets there sooner than another fork would.
-enum { MARGINS_TO_INTERPRET = 4 };
+enum { MARGINS_TO_INTERPRET = 4, BLOCKS_WORTH_A_FORK = 256 };
 
 // Beyond this share of the run, all checkpoints count as equally far, and stay evenly spread.
 enum { NEARBY_SHARE = 16 };
@@ -215,8 +215,10 @@ struct replica *checkpoints_run_to(struct course *course, uint64_t block, int in
     struct replica *replica = come_near(course, block, interrupt, error);
     if (!replica || replica_place(replica).block == block)
         return replica;
+    bool must_keep = checkpoint_after(course, block) == END_OF_TIME; // for timeline_latest()
+    bool is_near = block - replica_place(replica).block < BLOCKS_WORTH_A_FORK;
     if (park_by(replica, (struct message){ORDER_RUN_EXACT, .a = block}, error) &&
-        keep_copy(course, replica, block, error))
+        ((is_near && !must_keep) || keep_copy(course, replica, block, error)))
         return replica;
     replica_free(replica);
     return NULL;

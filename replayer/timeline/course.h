@@ -82,7 +82,7 @@ typedef bool place_test(struct place place, const void *context);
 struct replica *checkpoints_copy_before(struct course *course, place_test *has_come,
                                         const void *context, struct error *error);
 
-// A new process, parked at the start of `block`. It leaves checkpoints on its way, and one there.
+// A new process, parked at the start of `block`. It leaves checkpoints on its way.
 struct replica *checkpoints_reach(struct course *course, uint64_t block, struct error *error);
 
 // The same, without waiting for the first pass, and heeding another interrupt.

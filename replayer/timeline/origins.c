@@ -101,7 +101,7 @@ static bool go_to_suspension(struct timeline *timeline, struct scene *at, bool f
     if (suspension.kind != POSITION_SUSPEND ||
         !same_function(suspension.function, at->frames.items->function)) {
         struct pursuit pursuit = pursuit_of(at);
-        struct biography biography;
+        struct biography biography = {0};
         if (!follow_call(timeline, pursuit, &biography, &biography.suspension, error))
             return false;
         if (!biography.suspension.moment.block) {
@@ -159,7 +159,7 @@ bool find_entry(struct timeline *timeline, struct position from, struct position
                 struct error *error)
 {
     struct scene at = {0};
-    struct biography biography;
+    struct biography biography = {0};
     bool fine = look_at(timeline, from, &at, error) && go_to_first_stretch(timeline, &at, error);
     if (fine) {
         struct pursuit pursuit = pursuit_of(&at);

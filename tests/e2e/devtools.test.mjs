@@ -44,10 +44,13 @@ test('DevTools goes back through a failed mocha run and shows the recorded value
 
   const devtools = await openDevTools(t, (await serve(t, recording.file)).url);
   const assignment = lineOf('this.shipping = shipping');
+  await eventually(async () => assert.match(await devtools.location(), /^cart\.spec\.js:/));
+  await devtools.type(`$lastChange('cart.shipping')`);
+  await assertPaused(devtools, assignment, stale);
+
   await devtools.openFile(CART);
   await devtools.setBreakpoint(assignment);
-
-  await devtools.resume();
+  await devtools.type('$reverse()');
   await assertPaused(devtools, assignment, fresh);
   await devtools.resume();
   await assertPaused(devtools, assignment, stale);

@@ -1,6 +1,14 @@
 // Recordings of programs that no longer exist, so that a replay can only use what is in the file.
 import assert from 'node:assert/strict';
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { ROOT, reprise } from './command.mjs';
 import { scratch } from './scratch.mjs';
@@ -53,12 +61,25 @@ export function recordSource(t, source, options) {
   return recordProject(t, fill, ['node', 'main.js'], options);
 }
 
+/** Copies an installed package and all that it needs. */
+function copyPackage(name, folder) {
+  const [from, to] = [ROOT, folder].map((base) => join(base, 'node_modules', name));
+  if (existsSync(to) || !existsSync(from)) return;
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true });
+  const manifests = readdirSync(to, { recursive: true }).filter((path) =>
+    /^(node_modules\/.*\/)?package\.json$/.test(path),
+  );
+  for (const manifest of manifests) {
+    const { dependencies = {} } = JSON.parse(readFileSync(join(to, manifest)));
+    for (const dependency of Object.keys(dependencies)) copyPackage(dependency, folder);
+  }
+}
+
 /** Records the example's mocha suite until a run ends with `status`: 1 fails, 0 passes. */
 export function recordExample(t, status) {
   const fill = (folder) => {
-    for (const name of ['examples', 'node_modules']) {
-      cpSync(join(ROOT, name), join(folder, name), { recursive: true, verbatimSymlinks: true });
-    }
+    cpSync(join(ROOT, 'examples'), join(folder, 'examples'), { recursive: true });
+    copyPackage('mocha', folder);
   };
   const argv = ['node', 'node_modules/mocha/bin/mocha.js', 'examples/cart/cart.spec.js'];
   return recordProject(t, fill, argv, { until: (result) => result.status === status });
