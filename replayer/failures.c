@@ -1,5 +1,6 @@
 #include "replayer/failures.h"
 
+#include "recorder/boundary/kinds.h"
 #include "replayer/node/runners.h"
 #include "replayer/threads.h"
 #include "replayer/timeline/timeline.h"
@@ -8,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 enum { SIGNALLED = 128, MOST_PER_THREAD = 1000 };
 
@@ -54,10 +56,25 @@ static void hear_verdict(void *context, struct message report, const void *data)
     ARRAY_PUSH(&job->found, candidate);
 }
 
-static struct candidate ending_of(const struct process *process)
+static bool note_exit(void *exited, const uint8_t *data, size_t size, struct error *error)
 {
-    const char *signal =
-        process->status > SIGNALLED ? sigabbrev_np(process->status - SIGNALLED) : NULL;
+    (void)error;
+    struct decoder decoder = {data, data + size};
+    for (struct event event = {0}; decoder.at < decoder.end && decode_event(&decoder, &event);)
+        *(bool *)exited = event.kind == EVENT_SYSTEM_CALL + SYS_exit_group;
+    return true;
+}
+
+// A status over 128 may be the program's own choice.
+static struct candidate ending_of(struct hunt *hunt, const struct process *process)
+{
+    bool exited = process->status <= SIGNALLED;
+    struct error ignored; // the replay has met it
+    pthread_mutex_lock(&hunt->lock);
+    if (!exited)
+        reader_read_stream(hunt->reader, process->id, 0, note_exit, &exited, &ignored);
+    pthread_mutex_unlock(&hunt->lock);
+    const char *signal = !exited ? sigabbrev_np(process->status - SIGNALLED) : NULL;
     return (struct candidate){{process->id, signal ? FAILURE_SIGNAL : FAILURE_EXIT, copy_text(""),
                                signal ? format_text("killed by SIG%s", signal)
                                       : format_text("exited with status %d", process->status)}};
@@ -115,7 +132,7 @@ static void run_job(struct hunt *hunt, struct job *job)
     if (timeline && timeline_await_end(timeline, &ignored))
         timeline_take_news(timeline, (struct observer){hear_verdict, job});
     if (!job->found.count && !job->thread && job->process->status > 0)
-        ARRAY_PUSH(&job->found, ending_of(job->process));
+        ARRAY_PUSH(&job->found, ending_of(hunt, job->process));
     for (size_t i = 0; i < job->found.count; i++)
         job->found.items[i].failure.point =
             point_of(i < BLAMED_PER_THREAD ? timeline : NULL, &job->found.items[i]);
@@ -167,7 +184,9 @@ static struct standing *judge(const struct run *run, const failure_list *failure
     struct standing *standings = allocate((run->processes.count + 1) * sizeof *standings);
     ARRAY_EACH (failure, failures) {
         standings[failure->process].failed_test |= failure->kind == FAILURE_TEST;
-        standings[failure->process].has_error |= failure->kind <= FAILURE_UNCAUGHT;
+        standings[failure->process].has_error |=
+            failure->kind == FAILURE_TEST ||
+            (failure->kind == FAILURE_UNCAUGHT && !point_thread(failure->point));
     }
     ARRAY_EACH (process, &run->processes) {
         const struct standing *parent = &standings[process->parent];
@@ -191,7 +210,7 @@ static bool stands(const struct run *run, const struct standing *standings,
         return false;
     if (failure->kind == FAILURE_UNCAUGHT)
         return true;
-    if (is_sent_from_outside(status))
+    if (failure->kind == FAILURE_SIGNAL && is_sent_from_outside(status))
         return !any_cause && !standing->explained;
     return failure->kind == FAILURE_SIGNAL || !(standing->explained || standing->has_error);
 }

@@ -62,6 +62,7 @@ enum order {
     // Reports each position up to depth `b`, and STOPPED at block `a`. With a list of functions,
     // only theirs are seen, and all else runs at full speed.
     ORDER_WALK,
+    ORDER_WALK_USER, // the same for at least the user's functions, and at any depth
 
     // Reports a position wherever the debugger would pause, and STOPPED at block `a`. `b` is an
     // `enum scan`.
@@ -95,13 +96,14 @@ struct pursuit {
     struct position anchor;
     struct function_id function;
     struct local local;
-    bool elusive;
+    bool elusive, wants_suspension;
 };
 
 // Sightings in that call up to the anchor. Those that were not seen are in block 0.
 struct biography {
     struct position first, suspension;
-    struct position change; // the first after the local last changed
+    struct position earliest; // that was seen
+    struct position change;   // the first after the local last changed
 };
 
 // A place on the heap. Only the agent looks inside.

@@ -88,6 +88,9 @@ NODE_HOOK(bool, v8_initialize, int build_configuration)
 {
     builtins_prepare();
     outside_enter();
+    // Optimised code forgets a variable after its last use. Only TurboFan can be told not to.
+    if (replaying)
+        v8_set_flags("--no-analyze-environment-liveness --no-maglev");
     if (replaying)
         v8_set_flags(replay_v8_flags);
     else if (counted)

@@ -9,6 +9,8 @@
 // Stands in a variable while it is out of scope, so that setting it to the same again shows.
 enum { STALE = 0x3ec01de8 };
 
+enum { INSTRUCTION_SLOT = -5 }; // from the pointer of an interpreted frame
+
 struct call_record {
     struct biography biography;
     struct kept_value local;
@@ -23,6 +25,15 @@ static struct pursuit pursuit;
 static struct call_record plain_call; // the one at the anchor's depth
 static struct map suspendable_calls;
 static bool entered; // a call has begun since the last position
+
+// The call that the last position was in, and what is known of its function's instructions.
+static struct {
+    v8_handle base;
+    struct call_record *record;
+    v8_object local;
+} last;
+static struct map scope_by_instruction;
+static const bool inside = true, outside = false;
 
 static void notice_entry(v8_object closure, bool begins_call)
 {
@@ -66,6 +77,8 @@ static bool visit_top(struct call_frame call, void *context)
     bool begins = entered;
     entered = false;
     v8_object generator = generator_in(call);
+    last.base = frame_pointer(call);
+    last.record = NULL;
     if (!generator && position->depth != pursuit.anchor.depth)
         return false;
     struct call_record *record =
@@ -80,6 +93,8 @@ static bool visit_top(struct call_frame call, void *context)
         record->biography.first = *position;
         record->unstarted = false;
     }
+    if (!record->biography.earliest.moment.block && position->kind != POSITION_SUSPEND)
+        record->biography.earliest = *position;
     record->returned = position->kind == POSITION_RETURN;
     if (pursuit.local.offset && position->kind != POSITION_THROW)
         watch_local(record, position, frame_pointer(call) + pursuit.local.offset);
@@ -90,13 +105,50 @@ static bool visit_top(struct call_frame call, void *context)
     }
     if (position->kind == POSITION_SUSPEND)
         record->biography.suspension = *position;
+    last.record = record;
+    last.local = last.base[pursuit.local.offset];
+    if (position->kind != POSITION_THROW &&
+        !map_get(&scope_by_instruction, last.base[INSTRUCTION_SLOT]))
+        map_put(&scope_by_instruction, last.base[INSTRUCTION_SLOT],
+                (void *)(record->in_scope ? &inside : &outside));
     return false;
+}
+
+// Working out a position takes ten times as long as coming to it, and most in a loop change
+// nothing.
+static bool check_routine(struct call_frame call, void *routine)
+{
+    v8_handle base = frame_pointer(call);
+    const struct call_record *record = last.record;
+    if (base != last.base || !same_function(id_of_function(call.shared_info), pursuit.function))
+        return false;
+    if (!record) { // it is at another depth
+        *(bool *)routine = true;
+        return false;
+    }
+    const bool *in_scope = map_get(&scope_by_instruction, base[INSTRUCTION_SLOT]);
+    *(bool *)routine = in_scope && *in_scope == record->in_scope && !record->unstarted &&
+                       !record->returned &&
+                       (!pursuit.local.offset || base[pursuit.local.offset] == last.local) &&
+                       (!record->generator || *record->generator == generator_in(call));
+    return false;
+}
+
+static void forget_last(void)
+{
+    last.base = NULL;
 }
 
 static void visit(struct moment moment, enum position_kind kind)
 {
     (void)moment;
     HANDLE_SCOPE(debugged);
+    bool routine = false;
+    if (kind == POSITION_PLAIN && !entered && !pursuit.elusive && !pursuit.wants_suspension &&
+        current_block() != pursuit.anchor.moment.block)
+        each_frame(check_routine, &routine);
+    if (routine)
+        return;
     struct position position = sighting_here(kind);
     each_frame(visit_top, &position);
 }
@@ -104,6 +156,7 @@ static void visit(struct moment moment, enum position_kind kind)
 void follow_call(const struct pursuit *wanted)
 {
     pursuit = *wanted;
+    after_collection = forget_last;
     observe_blocks(notice_entry);
     visit_positions(visit, &pursuit.function, 1);
     run_until(pursuit.anchor.moment.block + 1);

@@ -3,6 +3,8 @@
 
 #include <sys/wait.h>
 
+enum { HITS_PER_PROGRESS = 256 };
+
 enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
 
 NODE_FUNCTION(bool, is_truthy, v8_handle, struct isolate *);
@@ -79,7 +81,12 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
 
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
+    static unsigned hits;
     block_of_hit = current_block();
+    if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
+        report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);
+        reports_flush();
+    }
     uint64_t suspended = debugger_enter();
     way = WITHOUT_EFFECTS;
     refused = false;

@@ -71,6 +71,7 @@ bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
 void report_frames(void);
 void report_callers(const char *description, int skipped);
+enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
 
 // positions.c
@@ -81,6 +82,7 @@ void visit_positions(void (*visit)(struct moment moment, enum position_kind kind
 bool stop_visiting(void); // true if the process is at a position
 struct position sighting_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
+void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);
 void pause_here(bool described);
 

@@ -166,7 +166,7 @@ static enum owner owner_of_name(const char *script)
                                                           : OWNER_USER;
 }
 
-static enum owner owner_of(v8_handle script)
+enum owner owner_of(v8_handle script)
 {
     char name[NAME_SIZE];
     return owner_of_name(v8_text(debugged, script_name(script), name, NAME_SIZE));

@@ -67,6 +67,10 @@ static void set_out(struct message order, const void *data)
         walk_positions(order.b, data, order.size / sizeof(struct function_id));
         run_until(order.a);
         break;
+    case ORDER_WALK_USER:
+        walk_user_positions();
+        run_until(order.a);
+        break;
     case ORDER_SCAN:
         scan_for_pauses(order.b, order.size ? *(const uint64_t *)data : 0);
         allow_optimizers(HOLD_FOR_DEBUGGER);

@@ -30,7 +30,7 @@ static uint64_t wanted_index, deepest = UINT32_MAX;
 static void (*visitor)(struct moment, enum position_kind);
 static enum scan scanning;
 static uint64_t first_block_scanned;
-static bool describing, flooding, hiding_runtime;
+static bool describing, flooding, hiding_runtime, only_user;
 
 // The position that V8 is deciding about.
 static struct position deciding;
@@ -57,6 +57,8 @@ NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
 // The inspector's own patterns never hide the scripts of Node's start-up snapshot.
 NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start, void *end)
 {
+    if (only_user)
+        return owner_of(script) != OWNER_USER;
     return hiding_runtime ? is_runtime_script(script)
                           : real_user_hides_script(debugger, script, start, end);
 }
@@ -80,7 +82,8 @@ static bool cross_off(struct function_id id)
 
 static void flood_if_wanted(v8_handle shared_info)
 {
-    if (selective && !cross_off(id_of_function(shared_info)))
+    if ((selective && !cross_off(id_of_function(shared_info))) ||
+        (only_user && is_hidden(shared_info)))
         return;
     flooding = true;
     if (!is_native(debug_of(debugged), shared_info)) // V8 would look for bytecode that it lacks
@@ -175,6 +178,12 @@ void walk_positions(uint64_t most_depth, const struct function_id *only, size_t 
 {
     deepest = most_depth;
     visit_positions(report_position, only, count);
+}
+
+void walk_user_positions(void)
+{
+    only_user = true;
+    visit_positions(report_position, NULL, 0);
 }
 
 void scan_for_pauses(enum scan scan, uint64_t first_block)

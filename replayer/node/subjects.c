@@ -175,7 +175,8 @@ static v8_handle find_owner(const struct subject *subject, v8_handle holder, v8_
         lookup.holder = &owner;
         int kind = is_proxy(&owner) ? VALUE_COMPUTED : look_up(&lookup).kind;
         if (kind == VALUE_COMPUTED)
-            refuse("that is computed by a getter or a proxy; ask about what it reads instead");
+            refuse("that is computed by a getter, a proxy or native code; ask about what it reads "
+                   "instead");
         if (kind != VALUE_ABSENT)
             return v8_local(debugged, owner);
     }

@@ -5,8 +5,20 @@
 #include <string.h>
 
 // Offsets in a Map, and its bits.
-enum { MAP_SIZE = 8, MAP_FIRST_FIELD = 9, MAP_BITS_2 = 15, MAP_BITS_3 = 16, MAP_DESCRIPTORS = 40 };
-enum { ELEMENTS_KIND_SHIFT = 2, OWN_DESCRIPTORS_SHIFT = 10, IS_DICTIONARY = 1 << 21 };
+enum {
+    MAP_SIZE = 8,
+    MAP_FIRST_FIELD = 9,
+    MAP_BITS = 14,
+    MAP_BITS_2 = 15,
+    MAP_BITS_3 = 16,
+    MAP_DESCRIPTORS = 40
+};
+enum {
+    HAS_INTERCEPTORS = 0xc,
+    ELEMENTS_KIND_SHIFT = 2,
+    OWN_DESCRIPTORS_SHIFT = 10,
+    IS_DICTIONARY = 1 << 21
+};
 enum { PACKED_DOUBLES = 4, HOLEY_DOUBLES = 5, DICTIONARY_ELEMENTS = 13 };
 
 // PropertyDetails
@@ -210,6 +222,9 @@ struct value look_up(struct lookup *lookup)
     if (lookup->kind != SUBJECT_PROPERTY && lookup->kind != SUBJECT_ELEMENT)
         return entry_of(lookup);
     v8_object map = watch(lookup, field_of(*lookup->holder, 0));
+    if (map_field(map, MAP_BITS, 1) & HAS_INTERCEPTORS &&
+        type_of(*lookup->holder) != layout.global_object_type)
+        return computed;
     if (lookup->kind == SUBJECT_ELEMENT)
         return element(lookup, map);
     return map_field(map, MAP_BITS_3, 4) & IS_DICTIONARY ? slow_property(lookup)

@@ -2,8 +2,10 @@
 // library that threw.
 #include "replayer/timeline/scouts.h"
 
+#include <stdlib.h>
+
 // A test that timed out left off not long before, if the process has been idle since.
-enum { FIRST_WINDOW = 1024, FURTHEST_BLOCKS = 64 << 10 };
+enum { FURTHEST_BLOCKS = 128 << 10 };
 
 static bool find_throw(struct timeline *timeline, const struct verdict *verdict,
                        struct position *position, struct error *error)
@@ -24,25 +26,29 @@ static bool find_throw(struct timeline *timeline, const struct verdict *verdict,
 static bool last_of_user(struct timeline *timeline, struct position *position, struct error *error)
 {
     struct moment before = position->moment;
-    uint64_t first = timeline->start.moment.block, until = before.block + 1;
-    for (uint64_t width = FIRST_WINDOW; width <= FURTHEST_BLOCKS && until > first; width *= 2) {
-        if (!walk_window(timeline, until - first > width ? until - width : first, until, error))
-            return false;
-        const position_list *positions = &timeline->walked.positions;
-        for (size_t i = positions->count; i--;) {
-            const struct position *candidate = &positions->items[i];
-            if (candidate->owner == OWNER_USER && !candidate->hidden &&
-                candidate->kind != POSITION_SUSPEND && is_before(candidate->moment, before)) {
-                *position = *candidate;
-                return true;
-            }
+    struct window window = {before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
+                            before.block + 1};
+    bool fine = gather_sightings(checkpoints_reach(timeline->course, window.from, error),
+                                 (struct message){ORDER_WALK_USER, .a = window.until}, NULL,
+                                 &window, NULL, error);
+    for (size_t i = window.positions.count; fine && i--;) {
+        struct position candidate = window.positions.items[i];
+        if (candidate.owner != OWNER_USER || candidate.hidden || candidate.kind == POSITION_SUSPEND)
+            continue;
+        candidate.moment.index = 0;
+        if ((fine = locate(timeline, candidate, (struct moment){0}, &candidate, error)) &&
+            is_before(candidate.moment, before)) {
+            *position = candidate;
+            break;
         }
-        until = timeline->walked.from;
     }
-    return true;
+    free(window.positions.items);
+    return fine;
 }
 
-// What scheduled a runner's timer says nothing about the test, so only a throw is followed there.
+// The last resort is the next position, since the debugger may not pause at the runtime's own
+// throws. What scheduled a runner's timer says nothing about the test, so only a throw is followed
+// there.
 bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
                     struct position *position, struct error *error)
 {
@@ -52,5 +58,7 @@ bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
         return false;
     struct position from = verdict ? *position : timeline->end;
     return find_user(timeline, from, from.kind == POSITION_THROW, position, &found, error) &&
-           (found || last_of_user(timeline, position, error));
+           (found || (last_of_user(timeline, position, error) &&
+                      (position->owner == OWNER_USER ||
+                       position_from(timeline, position->moment, position, error))));
 }

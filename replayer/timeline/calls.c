@@ -25,6 +25,7 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
     struct activity runs = {0};
     activity_add(&runs, pursuit.elusive ? ACTIVITY_ANY : activity_of(pursuit.function));
     uint64_t block = pursuit.anchor.moment.block, from = block + 1;
+    pursuit.wants_suspension = field == &biography->suspension;
     *biography = (struct biography){0};
     for (uint64_t width = FIRST_WIDTH;
          from > 1 && !field->moment.block && !biography->first.moment.block; width *= GROWTH) {
@@ -40,5 +41,7 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
         if (!fine || !answer.given)
             return fine && fail_unexpected(OUTCOME_STOPPED, error);
     }
+    if (from == 1 && !biography->first.moment.block) // as for a module
+        biography->first = biography->earliest;
     return true;
 }

@@ -71,7 +71,9 @@ static bool scan_window(const struct search *search, struct window *window, int 
                 FOR_PAUSING, error);
     struct message order = {ORDER_SCAN, sizeof window->from, window->until,
                             search->backward ? SCAN_ALL : SCAN_SOME};
-    if (!gather_sightings(timeline, scout, order, &window->from, window, error))
+    bool leads = !search->backward && window == search->windows;
+    if (!gather_sightings(scout, order, &window->from, window, leads ? &timeline->progress : NULL,
+                          error))
         return false;
     const position_list *sightings = &window->positions;
     if (!search->backward && sightings->count)
@@ -184,6 +186,14 @@ static struct replica *paused_scout(struct timeline *timeline, const struct move
     return NULL;
 }
 
+bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+                 struct error *error)
+{
+    struct message order = {ORDER_SCAN, 0, window->until, move->launch ? SCAN_STEP : SCAN_FIRST};
+    return gather_sightings(paused_scout(timeline, move, error), order, NULL, window,
+                            &timeline->progress, error);
+}
+
 // On to the next checkpoint, where a search can take over, unless it knows better already.
 static uint64_t first_stretch_end(struct timeline *timeline, uint64_t block)
 {
@@ -198,10 +208,8 @@ bool plan_forward(struct timeline *timeline, const struct move *move, struct pos
     bool steps = move->kind == FORWARD_STEP;
     struct window window = {now.block,
                             steps ? END_OF_TIME : first_stretch_end(timeline, now.block)};
-    struct message order = {ORDER_SCAN, 0, window.until, steps ? SCAN_STEP : SCAN_FIRST};
     struct position sighting = {0};
-    bool fine = gather_sightings(timeline, paused_scout(timeline, move, error), order, NULL,
-                                 &window, error);
+    bool fine = step_within(timeline, move, &window, error);
     if (fine && window.positions.count)
         sighting = *window.positions.items;
     free(window.positions.items);

@@ -47,13 +47,11 @@ static bool run_gathering(struct replica *scout, struct message order, const voi
     return fine;
 }
 
-bool gather_sightings(struct timeline *timeline, struct replica *scout, struct message order,
-                      const void *data, struct window *window, struct error *error)
+bool gather_sightings(struct replica *scout, struct message order, const void *data,
+                      struct window *window, _Atomic uint64_t *progress, struct error *error)
 {
-    bool open_ended = window->until == END_OF_TIME;
-    return run_gathering(
-        scout, order, data,
-        (struct gathering){window, SIGHTINGS_KEPT, open_ended ? &timeline->progress : NULL}, error);
+    return run_gathering(scout, order, data, (struct gathering){window, SIGHTINGS_KEPT, progress},
+                         error);
 }
 
 struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
@@ -155,9 +153,9 @@ bool find_start(struct timeline *timeline, struct error *error)
     struct position start;
     bool found =
         gather_sightings(
-            timeline,
             checkpoints_approach(timeline->course, 1, timeline->course->client.interrupt, error),
-            (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, error) &&
+            (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, NULL,
+            error) &&
         locate(timeline, window.positions.count ? *window.positions.items : (struct position){{1}},
                (struct moment){0}, &start, error);
     free(window.positions.items);

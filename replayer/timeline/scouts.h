@@ -27,6 +27,7 @@ struct timeline {
     struct course *course;
     struct stop present;
     ARRAY(struct step) steps;
+    struct step leap;           // the last that passed over statements
     struct position start, end; // in block 0 until they are needed
     _Atomic uint64_t progress;  // the block that the plan under way has come to
 
@@ -51,9 +52,9 @@ struct replica *visit(struct timeline *timeline, struct moment moment, struct er
 bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struct error *error);
 
 // Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
-// very many it keeps the last, and then starts later.
-bool gather_sightings(struct timeline *timeline, struct replica *scout, struct message order,
-                      const void *data, struct window *window, struct error *error);
+// very many it keeps the last, and then starts later. `progress` may be NULL.
+bool gather_sightings(struct replica *scout, struct message order, const void *data,
+                      struct window *window, _Atomic uint64_t *progress, struct error *error);
 
 // `place` may be NULL.
 bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
@@ -95,6 +96,8 @@ void search_free(struct search *search);
 bool pause_before(struct timeline *timeline, struct position *target, struct error *error);
 bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
                   struct error *error);
+bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+                 struct error *error); // runs a scout on from the present
 void forget_pauses(struct timeline *timeline);
 
 // steps.c: these leave `*target` at the start if they find nothing.

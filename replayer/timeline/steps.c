@@ -46,15 +46,23 @@ static bool looks_the_same(const struct step_search *search, const struct positi
            position->instruction < from->instruction;
 }
 
+static bool is_leapt_over(const struct step *leap, const struct position *position)
+{
+    return position->depth == leap->from.depth && position->statement != leap->from.statement &&
+           is_before(leap->from.moment, position->moment) && is_before(position->moment, leap->to);
+}
+
 // Takes the positions latest first.
-static void consider(struct step_search *search, const struct position *position)
+static void consider(const struct timeline *timeline, struct step_search *search,
+                     const struct position *position)
 {
     if (search->in_stretch && is_in_earlier_stretch(position, &search->from)) {
         search->found = search->has_candidate;
         search->left_stretch = true;
         return;
     }
-    bool fitting = fits(search, position) && !looks_the_same(search, position);
+    bool fitting = fits(search, position) && !looks_the_same(search, position) &&
+                   (search->any || !is_leapt_over(&timeline->leap, position));
     if (fitting && search->has_candidate && step_pauses_at(&search->candidate, position)) {
         search->found = true;
         return;
@@ -88,7 +96,7 @@ static bool search_near(struct timeline *timeline, struct step_search *search,
         for (size_t i = positions->count; i-- && !is_over(search);)
             if (positions->items[i].moment.block >= timeline->walked.from &&
                 is_before(positions->items[i].moment, *before))
-                consider(search, &positions->items[i]);
+                consider(timeline, search, &positions->items[i]);
         timeline->progress = until = timeline->walked.from;
         *before = (struct moment){until, 0};
         width *= width < WIDEST_WINDOW ? WINDOW_GROWTH : 1;
@@ -106,7 +114,7 @@ static bool walk_watched(const struct search *search, struct window *window, int
                 FOR_WALKING, error);
     struct message order = {ORDER_WALK, watched->functions.count * sizeof(struct function_id),
                             window->until, watched->deepest};
-    return gather_sightings(timeline, scout, order, watched->functions.items, window, error);
+    return gather_sightings(scout, order, watched->functions.items, window, NULL, error);
 }
 
 // The frames from `deepest` down to the first that is not hidden. One of them made the call.

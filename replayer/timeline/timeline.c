@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Statements that are passed over make no calls, so a leap is short.
+enum { LONGEST_LEAP = 16 };
+
 struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
                                struct timeline_client client, struct error *error)
 {
@@ -93,6 +96,19 @@ bool timeline_plan(struct timeline *timeline, const struct move *move, struct st
     if (is_before(stop->position.moment, timeline->start.moment))
         stop->position = timeline->start;
     return (stop->replica = visit(timeline, stop->position.moment, error));
+}
+
+bool timeline_note_leap(struct timeline *timeline, const struct move *step, struct error *error)
+{
+    struct position from = timeline->present.position, target;
+    struct window window = {from.moment.block, from.moment.block + LONGEST_LEAP};
+    bool fine = step_within(timeline, step, &window, error);
+    if (fine && window.positions.count &&
+        (fine = locate(timeline, *window.positions.items,
+                       (struct moment){from.moment.block, from.moment.index + 1}, &target, error)))
+        timeline->leap = (struct step){from, target.moment};
+    free(window.positions.items);
+    return fine;
 }
 
 void timeline_arrive(struct timeline *timeline, struct stop stop)

@@ -76,6 +76,9 @@ bool timeline_plan(struct timeline *timeline, const struct move *move, struct st
 void timeline_arrive(struct timeline *timeline, struct stop stop); // takes its process
 const struct stop *timeline_present(const struct timeline *timeline);
 
+// Has steps back pass over what a step into from the present would, if that is more than usual.
+bool timeline_note_leap(struct timeline *timeline, const struct move *step, struct error *error);
+
 // Whether the expression of a move BACK_TO_CHANGE names something. It is quick.
 bool timeline_can_follow(struct timeline *timeline, const struct move *move, struct error *error);
 

@@ -111,6 +111,7 @@ static void remove_breakpoint(struct session *session, const struct request *req
     if (id)
         settings_remove(&session->settings, id, request->text);
     ask_librarian(session, request);
+    note_leap(session);
 }
 
 // Without its id, so that the same step is known when it comes again.

@@ -55,6 +55,16 @@ bool outlook_prepare(struct session *session, struct outlook *outlook, struct er
     return (outlook->ready = true);
 }
 
+void note_leap(struct session *session)
+{
+    struct launch launch = {session, "{\"id\":0,\"method\":\"Debugger.stepInto\"}"};
+    struct error ignored; // the move meets it again
+    forecast_stop(session);
+    if (session->settings.removals.count)
+        timeline_note_leap(session->timeline, &(struct move){FORWARD_STEP, launch_step, &launch},
+                           &ignored);
+}
+
 static void *prepare_guesses(void *context)
 {
     struct session *session = context;

@@ -117,6 +117,10 @@ void forecast_start(struct session *session);
 void forecast_stop(struct session *session);
 void forecast_take(struct session *session, struct outlook *outlook); // if it guessed; and stops
 
+// After a breakpoint was removed, V8's next step may pass over statements. A step back is to undo
+// that step, even if the user ran through it.
+void note_leap(struct session *session);
+
 // moves.c
 bool arrive(struct session *session, struct move move, const char *step, struct error *error);
 

@@ -201,6 +201,7 @@ describe('lastChange', { concurrency: 2 }, () => {
     const point = await client.point();
     for (const [expression, reason] of [
       ['clock.now', /getter/],
+      ['process.env.HOME', /native code/],
       ['nobody', /nobody is not defined/],
       ['nobody.home', /ReferenceError/],
       ['clock.now + 1', /names no place/],

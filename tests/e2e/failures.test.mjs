@@ -94,6 +94,7 @@ describe('without a runner', { concurrency: 2 }, () => {
       /RangeError: 7/,
     ],
     'a nonzero exit': [`process.exit(value);`, 'exit', /status 7/],
+    'a status that looks like a signal': [`process.exit(132 + value);`, 'exit', /status 139/],
     'a fatal signal': [`process.abort();`, 'signal', /SIGABRT/],
   };
   for (const [name, [statement, kind, message]] of Object.entries(ENDINGS)) {
@@ -122,6 +123,29 @@ describe('without a runner', { concurrency: 2 }, () => {
       else try { check(3); } catch (error) { throw error; }`;
     const client = await open(t, (await recordSource(t, source)).file, source);
     assert.deepEqual([client.where(), await client.evaluate('value')], ['fail', 3]);
+  });
+
+  test('variables that optimised code has no more use for are alive', async (t) => {
+    const source = `function count(label) {
+        const settings = { label };
+        let sum = 0;
+        for (let i = 0; i < 1e6; i++) sum += i;
+        throw new Error(sum);
+      }
+      count('kept');`;
+    const client = await open(t, (await recordSource(t, source)).file, source);
+    assert.deepEqual(await client.evaluate('[label, settings]'), ['kept', { label: 'kept' }]);
+  });
+
+  test('a program that cannot be loaded opens too', async (t) => {
+    for (const source of [
+      'let broken = ;',
+      `import('data:text/javascript,import {no} from "fs"');`,
+    ]) {
+      const { file } = await recordSource(t, source);
+      assert.match((await failuresOf(file))[0].message, /SyntaxError/);
+      await serve(t, file);
+    }
   });
 
   test("a child's failure explains its parent's status", async (t) => {

@@ -101,7 +101,7 @@ describe('steps', { concurrency: 2 }, () => {
   });
 
   // Live V8 does so after some statements only: after `= 0`, but not after `= 1`.
-  test('skip statements after the last breakpoint is removed, but only forwards', async (t) => {
+  test('skip statements after the last breakpoint is removed, as live Node does', async (t) => {
     const source = `function nothing() {}
       function work() {
         const zero = 0; // first
@@ -129,6 +129,11 @@ describe('steps', { concurrency: 2 }, () => {
     const client = await debugReplay(t, source);
     await client.runTo('last');
     assert.deepEqual(await client.trail(times(4, BACK)), ['call', 'third', 'second', 'first']);
+
+    const other = await debugReplay(t, source);
+    await other.runTo('first');
+    await other.runTo('last');
+    assert.deepEqual(await other.trail(times(2, BACK)), ['call', 'first']);
   });
 
   test('pass over blackboxed scripts in both directions', async (t) => {
