@@ -27,6 +27,7 @@ typedef ARRAY(struct candidate) candidate_list;
 struct job {
     const struct process *process;
     int thread;
+    bool suspect; // even if it passed
     candidate_list found;
 };
 
@@ -112,7 +113,7 @@ static bool open_if_suspect(struct hunt *hunt, const struct job *job, struct tim
     const struct process *process = job->process;
     struct timeline_client client = {
         .interrupt = -1, .memory = hunt->memory, .seeks_failures = true};
-    bool suspect = process->status != 0;
+    bool suspect = job->suspect || process->status != 0;
     if (hunt->failed || !process->events)
         return !hunt->failed;
     if (!suspect && !reader_read_stream(hunt->reader, process->id, job->thread, look_for_runner,
@@ -264,7 +265,17 @@ static void keep_causes(const struct run *run, failure_list *failures)
     *failures = kept;
 }
 
-// Each Worker takes a replay of its own, so they are searched only if no main thread failed a test.
+// Each Worker takes a replay of its own. A child of `node --test` can fail a hook and yet pass.
+static void add_unlikely_jobs(struct hunt *hunt, const struct process *process)
+{
+    static const char mark[] = "NODE_TEST_CONTEXT=";
+    ARRAY_EACH (worker, &process->workers)
+        ARRAY_PUSH(&hunt->jobs, (struct job){process, worker->thread});
+    ARRAY_EACH (variable, &process->environment)
+        if (!process->status && strncmp(*variable, mark, strlen(mark)) == 0)
+            ARRAY_PUSH(&hunt->jobs, (struct job){process, .suspect = true});
+}
+
 bool failures_find(struct reader *reader, uint64_t memory, failure_list *failures,
                    struct error *error)
 {
@@ -279,8 +290,8 @@ bool failures_find(struct reader *reader, uint64_t memory, failure_list *failure
     ARRAY_EACH (failure, failures)
         failed_test |= failure->kind == FAILURE_TEST;
     ARRAY_EACH (process, &run->processes)
-        for (size_t i = 0; !failed_test && i < process->workers.count; i++)
-            ARRAY_PUSH(&hunt.jobs, (struct job){process, process->workers.items[i].thread});
+        if (!failed_test)
+            add_unlikely_jobs(&hunt, process);
     run_jobs(&hunt, failures);
     free(hunt.jobs.items);
 

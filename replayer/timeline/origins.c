@@ -160,14 +160,15 @@ bool find_entry(struct timeline *timeline, struct position from, struct position
 {
     struct scene at = {0};
     struct biography biography = {0};
-    bool fine = look_at(timeline, from, &at, error) && go_to_first_stretch(timeline, &at, error);
-    if (fine) {
-        struct pursuit pursuit = pursuit_of(&at);
-        fine =
-            follow_call(timeline, pursuit, &biography, &biography.first, error) &&
-            (biography.first.moment.block || fail(error, "the start of that call was not found")) &&
-            locate(timeline, biography.first, (struct moment){0}, target, error);
-    }
+    bool fine = look_at(timeline, from, &at, error);
+    struct pursuit whole = fine ? pursuit_of(&at) : (struct pursuit){0};
+    // A module's first stretch has no statement.
+    fine = fine && go_to_first_stretch(timeline, &at, error) &&
+           follow_call(timeline, pursuit_of(&at), &biography, &biography.first, error) &&
+           (biography.first.moment.block ||
+            follow_call(timeline, whole, &biography, &biography.first, error)) &&
+           (biography.first.moment.block || fail(error, "the start of that call was not found")) &&
+           locate(timeline, biography.first, (struct moment){0}, target, error);
     free(at.frames.items);
     return fine;
 }

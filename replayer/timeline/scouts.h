@@ -26,10 +26,9 @@ struct timeline {
     int process, thread;
     struct course *course;
     struct stop present;
-    ARRAY(struct step) steps;
-    struct step leap;           // the last that passed over statements
-    struct position start, end; // in block 0 until they are needed
-    _Atomic uint64_t progress;  // the block that the plan under way has come to
+    ARRAY(struct step) steps, leaps; // a leap may have passed over statements
+    struct position start, end;      // in block 0 until they are needed
+    _Atomic uint64_t progress;       // the block that the plan under way has come to
 
     struct window walked; // the last, which the next move mostly needs again
 

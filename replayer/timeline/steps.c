@@ -46,10 +46,13 @@ static bool looks_the_same(const struct step_search *search, const struct positi
            position->instruction < from->instruction;
 }
 
-static bool is_leapt_over(const struct step *leap, const struct position *position)
+static bool is_leapt_over(const struct timeline *timeline, const struct position *position)
 {
-    return position->depth == leap->from.depth && position->statement != leap->from.statement &&
-           is_before(leap->from.moment, position->moment) && is_before(position->moment, leap->to);
+    ARRAY_EACH (leap, &timeline->leaps)
+        if (position->depth == leap->from.depth && position->statement != leap->from.statement &&
+            is_before(leap->from.moment, position->moment) && is_before(position->moment, leap->to))
+            return true;
+    return false;
 }
 
 // Takes the positions latest first.
@@ -62,7 +65,7 @@ static void consider(const struct timeline *timeline, struct step_search *search
         return;
     }
     bool fitting = fits(search, position) && !looks_the_same(search, position) &&
-                   (search->any || !is_leapt_over(&timeline->leap, position));
+                   (search->any || !is_leapt_over(timeline, position));
     if (fitting && search->has_candidate && step_pauses_at(&search->candidate, position)) {
         search->found = true;
         return;

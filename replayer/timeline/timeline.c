@@ -5,7 +5,7 @@
 #include <string.h>
 
 // Statements that are passed over make no calls, so a leap is short.
-enum { LONGEST_LEAP = 16 };
+enum { LONGEST_LEAP = 16, LEAPS_KEPT = 16 };
 
 struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
                                struct timeline_client client, struct error *error)
@@ -26,6 +26,7 @@ void timeline_close(struct timeline *timeline)
     free(timeline->scanned.items);
     free(timeline->walked.positions.items);
     free(timeline->steps.items);
+    free(timeline->leaps.items);
     free(timeline);
 }
 
@@ -102,11 +103,14 @@ bool timeline_note_leap(struct timeline *timeline, const struct move *step, stru
 {
     struct position from = timeline->present.position, target;
     struct window window = {from.moment.block, from.moment.block + LONGEST_LEAP};
+    if (timeline->leaps.count == LEAPS_KEPT)
+        memmove(timeline->leaps.items, timeline->leaps.items + 1,
+                --timeline->leaps.count * sizeof(struct step));
     bool fine = step_within(timeline, step, &window, error);
     if (fine && window.positions.count &&
         (fine = locate(timeline, *window.positions.items,
                        (struct moment){from.moment.block, from.moment.index + 1}, &target, error)))
-        timeline->leap = (struct step){from, target.moment};
+        ARRAY_PUSH(&timeline->leaps, (struct step){from, target.moment});
     free(window.positions.items);
     return fine;
 }

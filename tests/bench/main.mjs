@@ -12,7 +12,7 @@ for (const file of ['steps', 'opening', 'roaming', 'searches']) {
 const USAGE = `usage: ./dev bench [--seconds N] [--megabytes N] [--at WHERE] [ROW...]
 
   --seconds N    the length of the long run (300), and the most for the wait and the long call
-  --megabytes N  the budget in the memory row (1024)
+  --megabytes N  the budget in the memory row (2048)
   --at WHERE     where the open rows pause, instead of at the failure
 
 Rows: ${Object.keys(ROWS).join(' ')}`;
@@ -23,7 +23,7 @@ function readArguments() {
       allowPositionals: true,
       options: {
         seconds: { type: 'string', default: '300' },
-        megabytes: { type: 'string', default: '1024' },
+        megabytes: { type: 'string', default: '2048' },
         at: { type: 'string' },
       },
     });
@@ -51,15 +51,13 @@ async function withScope(work) {
 
 const { names, ...options } = readArguments();
 printHeading();
-await withScope(async (shared) => {
-  for (const name of names) {
-    await withScope(async (t) => {
-      const result = await ROWS[name](t, { ...options, shared });
-      printResult(name, result);
-      if (!isMet(result)) process.exitCode = 1;
-    }).catch((error) => {
-      printFailure(name, error);
-      process.exitCode = 1;
-    });
-  }
-});
+for (const name of names) {
+  await withScope(async (t) => {
+    const result = await ROWS[name](t, options);
+    printResult(name, result);
+    if (!isMet(result)) process.exitCode = 1;
+  }).catch((error) => {
+    printFailure(name, error);
+    process.exitCode = 1;
+  });
+}

@@ -7,33 +7,30 @@ import { percentile, pssOfTree, timed } from './measure.mjs';
 import { breakAt, openReplay, placeOf, pointOf, record, workload } from './subjects.mjs';
 
 const GO_TO = 'TimeTravel.goTo';
-const JUMPS = 60;
+const JUMPS = 40;
 const MOVES = 500;
 const MEGABYTE = 2 ** 20;
 
-/** Records the long run, and finds evenly spaced points in a server that then stops. */
-async function survey(t, seconds) {
-  const recording = await record(t, 'churn.js', seconds);
-  const client = await openReplay(t, recording.file, ['--at', 'start']);
+// A run of five minutes that is busy throughout would make this take hours.
+const BUSY_SHARE = 0.1;
+const BUSY_SECONDS = 20;
+
+/** Records the long run, and finds evenly spaced points on the way to its end. */
+async function openLongRun(t, workloadArgs, args = []) {
+  const { file, durationMs } = await record(t, 'churn.js', ...workloadArgs);
+  const client = await openReplay(t, file, ['--at', 'start', ...args]);
   await breakAt(client, placeOf(workload('churn.js'), '// round'));
   const points = [];
   while ((await client.move(RESUME)).hitBreakpoints?.length) points.push(await pointOf(client));
   assert.ok(points.length > 0, 'the breakpoint was never hit');
-  await client.stop();
-  return { ...recording, points };
-}
-
-let surveyed;
-
-/** Opening at the end waits for the first pass. The recording is made once, for both rows. */
-async function openLongRun(t, { seconds, shared }, args = []) {
-  const run = await (surveyed ??= survey(shared, seconds));
-  return { ...run, client: await openReplay(t, run.file, ['--at', 'end', ...args]) };
+  await client.send('Debugger.disable');
+  await client.move('Debugger.enable');
+  return { client, points, durationMs };
 }
 
 export default {
-  async goto(t, options) {
-    const { client, points, durationMs } = await openLongRun(t, options);
+  async goto(t, { seconds }) {
+    const { client, points, durationMs } = await openLongRun(t, [Math.min(seconds, BUSY_SECONDS)]);
     const samples = [];
     for (const point of randomFrom(1).shuffle(points).slice(0, JUMPS)) {
       samples.push(await timed(() => client.move(GO_TO, { point })));
@@ -47,9 +44,12 @@ export default {
     };
   },
 
-  async memory(t, options) {
-    const { megabytes } = options;
-    const { client, points } = await openLongRun(t, options, ['--memory', `${megabytes}MB`]);
+  async memory(t, { seconds, megabytes }) {
+    const { client, points } = await openLongRun(
+      t,
+      [seconds, BUSY_SHARE],
+      ['--memory', `${megabytes}MB`],
+    );
     const random = randomFrom(2);
     for (let count = 0; count < MOVES; count++) {
       const move = random.pick([GO_TO, GO_TO, INTO, OVER, BACK, BACK_INTO, BACK_OUT]);

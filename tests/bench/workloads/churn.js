@@ -1,8 +1,10 @@
 // Keeps replacing parts of a large heap for the given number of seconds, so that checkpoints share
-// few pages. It works through ROUNDS equal slices of that time.
+// few pages. It works through ROUNDS equal slices of that time,
+// and is busy for the given share of each.
 const ROUNDS = 100;
 const ENTRIES = 200_000;
 const roundMs = (process.argv[2] * 1000) / ROUNDS;
+const busyMs = roundMs * (process.argv[3] ?? 1);
 const cache = new Map();
 let serial = 0;
 
@@ -15,11 +17,12 @@ function replaceSome() {
 
 async function main() {
   for (let round = 0; round < ROUNDS; round++) {
-    const deadline = Date.now() + roundMs; // round
+    const deadline = Date.now() + busyMs; // round
     while (Date.now() < deadline) {
       replaceSome();
       await new Promise(setImmediate);
     }
+    await new Promise((resolve) => setTimeout(resolve, roundMs - busyMs));
   }
   console.log(serial);
 }
