@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // A checkpoint costs a fork, and a fault for each page that is written to afterwards. A leg lasts
@@ -209,9 +210,18 @@ static bool start_pass(struct course *course, struct error *error)
     return (course->over = true);
 }
 
+// Each checkpoint takes two descriptors, and the usual soft limit is 1,024.
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 struct course *course_open(struct reader *reader, const struct process *process, int thread,
                            struct timeline_client client, struct error *error)
 {
+    allow_many_descriptors();
     struct course *course = allocate(sizeof *course);
     *course = (struct course){.client = client,
                               .closing = eventfd(0, EFD_CLOEXEC),

@@ -224,6 +224,40 @@ static void a_run_with_an_unfinished_tape_is_incomplete(void **state)
     assert_false(query_integer("tape", "SELECT complete FROM run"));
 }
 
+static bool keep_one_failure(struct reader *reader)
+{
+    failure_list failures = {0};
+    ARRAY_PUSH(&failures, (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("4 != 5"),
+                                           copy_text("1.0.2.3.4")});
+    return reader_keep_failures(reader, failures, &error);
+}
+
+static void failures_are_added_once_the_recorder_is_done(void **state)
+{
+    struct writer *writer = start_recording("tape");
+    assert_succeeds(writer_flush(writer, 500, &error));
+    struct reader *reader = reader_open("tape", &error);
+    assert_false(keep_one_failure(reader));
+    reader_close(reader);
+    finish_recording(writer);
+
+    reader = reader_open("tape", &error);
+    assert_false(reader_run(reader)->searched);
+    assert_succeeds(keep_one_failure(reader));
+    reader_close(reader);
+    assert_int_equal(count_files(), 1);
+
+    reader = reader_open("tape", &error);
+    const failure_list *failures = &reader_run(reader)->failures;
+    assert_int_equal(failures->count, 1);
+    assert_string_equal(failures->items->message, "4 != 5");
+    reader_close(reader);
+
+    run_sql("tape", "DELETE FROM failures");
+    assert_fails(reader_open("tape", &error),
+                 "tape is damaged (in its failures); get another copy or record again");
+}
+
 // The dump stands for recordings that people have kept. Never regenerate it to make this pass.
 static void a_file_of_version_1_still_opens(void **state)
 {
@@ -246,6 +280,7 @@ int main(void)
         SCRATCH_TEST(a_consumer_can_end_a_read),
         SCRATCH_TEST(a_copy_opens_as_the_last_flush_left_it),
         SCRATCH_TEST(a_run_with_an_unfinished_tape_is_incomplete),
+        SCRATCH_TEST(failures_are_added_once_the_recorder_is_done),
         SCRATCH_TEST(a_file_of_version_1_still_opens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,8 +45,9 @@ bool collect(void *buffer, const uint8_t *data, size_t size, struct error *error
 struct writer *start_recording(const char *path);
 void finish_recording(struct writer *writer);
 
-// The sample uses every table. Stage 0 creates it, each stage ends in a commit, and the last one
-// finishes it. This runs up to `stages` of them, and counts those that succeed in `*done`.
+// The sample uses every table that the recorder fills. Stage 0 creates it, each stage ends in a
+// commit, and the last one finishes it. This runs up to `stages` of them, and counts those that
+// succeed in `*done`.
 enum { SAMPLE_STAGES = 4 };
 bool write_sample(const char *path, int stages, int *done, struct error *error);
 
