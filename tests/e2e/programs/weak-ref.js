@@ -3,7 +3,8 @@ const reference = new WeakRef({});
 let turns = 0;
 let kept = [];
 (function look() {
-  if (!reference.deref()) return console.log('gone', turns, kept.length);
+  // A look during a collection keeps the target alive, so it looks only now and then.
+  if (turns % 8 === 0 && !reference.deref()) return console.log('gone', turns, kept.length);
   // deref keeps its target until the end of the turn.
   setImmediate(() => {
     kept = Array.from({ length: 8 }, () =>
