@@ -31,6 +31,7 @@ enum record {
     RECORD_WARNING, // a text
     RECORD_CHILD,   // a pid and its wait status
     RECORD_WORKER,  // a URL and the thread that runs it
+    RECORD_SCRIPT,  // its name, and the URL of its source map, which may be empty
     RECORD_THREAD,  // plus the thread whose event it is
 };
 

@@ -68,6 +68,7 @@ recording_agent = shared_library(
   'agent/exec.c',
   'agent/greeting.c',
   'agent/ring.c',
+  'agent/scripts.c',
   'agent/start.c',
   'agent/tape.c',
   'descriptors.c',
@@ -86,7 +87,10 @@ recording_agent_file = custom_target(
   capture: true,
 )
 
-recorder_sources = files(
+source_map_sources = files('node/source_maps.c', 'node/urls.c')
+source_map_dependencies = [dependency('jansson'), dependency('libcrypto')]
+
+recorder_sources = source_map_sources + files(
   'admission.c',
   'descriptors.c',
   'drain.c',
@@ -95,8 +99,9 @@ recorder_sources = files(
   'launch.c',
   'node/prologue.c',
   'node/resolve.c',
+  'originals.c',
   'preload.c',
   'processes.c',
   'record.c',
 )
-recorder_dependencies = [dependency('libelf'), cc.find_library('Zydis')]
+recorder_dependencies = source_map_dependencies + [dependency('libelf'), cc.find_library('Zydis')]

@@ -99,6 +99,28 @@ bool processes_note_end(struct processes *processes, int pid, int wait_status, s
     return process->drain.ring || store_end(processes, process, error);
 }
 
+static char *text_of(struct field field)
+{
+    return format_text("%.*s", (int)field.size, (const char *)field.data);
+}
+
+static bool take_script(struct processes *processes, int id, struct field name_field,
+                        struct field map_field, struct error *error)
+{
+    char *name = text_of(name_field), *map_url = text_of(map_field);
+    bool overflowed = processes->originals.overflowed;
+    bool stored =
+        originals_keep(&processes->originals, processes->writer, id, name, map_url, error) &&
+        (overflowed == processes->originals.overflowed ||
+         warn(processes, 0,
+              format_text("some source maps or sources are too large to keep, first those of %s",
+                          name),
+              error));
+    free(map_url);
+    free(name);
+    return stored;
+}
+
 static bool take_note(void *context, int id, enum record record, const struct event *note,
                       struct error *error)
 {
@@ -107,9 +129,10 @@ static bool take_note(void *context, int id, enum record record, const struct ev
     struct field first = decode_field(&fields), second = decode_field(&fields);
     if (record == RECORD_CHILD)
         return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
+    if (record == RECORD_SCRIPT)
+        return take_script(processes, id, first, second, error);
     if (record == RECORD_WORKER) {
-        struct worker worker = {(int)second.integer,
-                                format_text("%.*s", (int)first.size, (const char *)first.data)};
+        struct worker worker = {(int)second.integer, text_of(first)};
         bool stored = writer_add_worker(processes->writer, id, worker, error);
         free(worker.url);
         return stored;

@@ -3,6 +3,7 @@
 
 #include "recorder/admission.h"
 #include "recorder/drain.h"
+#include "recorder/originals.h"
 
 struct recorded {
     struct drain drain; // its ring is NULL once its tape is over
@@ -18,6 +19,7 @@ struct processes {
     struct writer *writer;
     void (*warn)(const char *text);
     ARRAY(struct recorded) list; // by id
+    struct originals originals;
     bool complete;
     struct error refusal; // why the last Node to be turned away was
 };

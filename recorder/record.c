@@ -207,6 +207,7 @@ bool record_command(const struct record_options *options, int *status, struct er
     if (writer)
         (recorded || session.flushed ? writer_close : writer_discard)(writer);
     free(session.processes.list.items);
+    originals_free(&session.processes.originals);
     launcher_close(&session.launcher);
     reception_close(&session.processes.reception);
     close(session.signals);

@@ -10,6 +10,7 @@ replay_agent = shared_library(
   'node/activity.c',
   'node/calls.c',
   'node/conditions.c',
+  'node/console.c',
   'node/endless.c',
   'node/failures.c',
   'node/frames.c',
@@ -74,6 +75,7 @@ replayer_sources = files(
   'timeline/changes.c',
   'timeline/checkpoints.c',
   'timeline/legs.c',
+  'timeline/logs.c',
   'timeline/origins.c',
   'timeline/pass.c',
   'timeline/pauses.c',
@@ -83,5 +85,6 @@ replayer_sources = files(
   'timeline/steps.c',
   'timeline/tasks.c',
   'timeline/timeline.c',
+  'timeline/twins.c',
 )
 replayer_dependencies = [dependency('libseccomp'), dependency('threads'), cc.find_library('m')]

@@ -22,6 +22,7 @@ struct place {
     uint64_t block;
     uint64_t event;       // the thread's last
     uint64_t event_block; // the block in which it made that event
+    uint64_t said;        // how many entries the console has had
     uint64_t scheduled[TASK_SERIES];
     struct task task;   // that is running; its number may be 0
     struct task origin; // the same, but for a function that has awaited several times, the first
@@ -47,6 +48,7 @@ enum owner { OWNER_USER, OWNER_LIBRARY, OWNER_RUNTIME };
 // up among the positions of its block. Its index counts those before it that look the same.
 struct position {
     struct moment moment;
+    uint64_t event; // the thread's last
     uint64_t scheduled[TASK_SERIES];
     struct function_id function;
     int32_t statement, source; // offsets in the script

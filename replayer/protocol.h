@@ -51,13 +51,15 @@ enum { MAX_MESSAGE_SIZE = 1 << 30 };
 enum order {
     ORDER_FORK,      // with a socket, on which the copy reports READY
     ORDER_RUN_LEG,   // parks after about `a` milliseconds, and reports its ACTIVITY first
-    ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed
+    ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed; with `b`, as a leg runs
     ORDER_RUN_EXACT, // parks at the start of block `a`; with `b`, it watches at each position
     ORDER_SEEK,      // from the start of a block, parks at its position `a`
 
     // Reports STOPPED in the block that schedules task `b` of series `a`, and before that its
     // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
     ORDER_RUN_TO_TASK,
+
+    ORDER_RUN_TO_SAYING, // reports SAID for the console's entry number `a`, and parks there
 
     // Reports each position up to depth `b`, and STOPPED at block `a`. With a list of functions,
     // only theirs are seen, and all else runs at full speed.
@@ -77,11 +79,13 @@ enum order {
     ORDER_INTEREST,   // the ACTIVITY without which the debugger would not pause
     ORDER_FIND_LOCAL, // the LOCAL that an expression names, if any; it spoils the process
     ORDER_AIM,        // the SUBJECT that an expression names in frame `a`
+    ORDER_SAY,        // what a logpoint's condition has SAID here; it spoils the process
+    ORDER_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
     // With a subject, from the start of a block. Copies that are given this and then the same
     // orders behave alike to the bit, since `b` becomes the engine's clock. With `a` at 0 the copy
-    // only numbers objects, for AIM to name them. Otherwise it watches the subject, and at block
-    // `a` reports its last CHANGE, and STOPPED.
+    // only numbers objects, for AIM to name them. Otherwise it watches the subject, and by block
+    // `a` reports the CHANGE that it asks for, and STOPPED.
     ORDER_TRACK,
 };
 
@@ -96,22 +100,45 @@ struct pursuit {
     struct position anchor;
     struct function_id function;
     struct local local;
-    bool elusive, wants_suspension;
+    uint64_t pivot; // the block around which the local's changes matter
+    bool elusive, wants_suspension, looks_ahead;
 };
+
+enum { MOST_CHANGES_AT_PIVOT = 16 };
 
 // Sightings in that call up to the anchor. Those that were not seen are in block 0.
 struct biography {
     struct position first, suspension;
     struct position earliest; // that was seen
-    struct position change;   // the first after the local last changed
+
+    // Each is the first sighting after a change of the local, and may be past the anchor.
+    struct position last_before_pivot, at_pivot[MOST_CHANGES_AT_PIVOT], first_after_pivot;
 };
 
-// A place on the heap. Only the agent looks inside.
+// A place on the heap. Only the agent looks inside, but for the question that comes last.
 struct subject {
     uint64_t kind, number;
     uint64_t objects[2];
     char text[1024];
+
+    struct moment after, up_to; // the changes that count
+    uint64_t wants_first;       // of them, and else the last
 };
+
+// What REPORT_SAID starts with. For a logpoint its condition follows, with a NUL. Then come the
+// bytes that were written, or else the arguments as the runtime's debugger describes them.
+struct saying {
+    enum { SAID_TO_CONSOLE, SAID_TO_STDOUT, SAID_TO_STDERR, SAID_BY_LOGPOINT } how;
+    char method[12];          // of the console
+    uint64_t said_before;     // a logpoint's entries do not count
+    struct position sighting; // of a logpoint
+    struct caller {
+        int32_t script, line, column; // the script is 0 if there is none
+    } caller;
+};
+
+// A condition that starts with this is a logpoint's. It gives an array of null and the arguments.
+#define LOGPOINT_MARK "/* reprise log */"
 
 // What REPORT_FAILURE starts with. The test's name and the message follow, each with a NUL.
 struct verdict {
@@ -150,5 +177,6 @@ enum report {
     REPORT_SUBJECT,
     REPORT_CHANGE, // by position `b` of block `a`; or if `b` is END_OF_TIME, somewhere in it
     REPORT_FAILURE,
+    REPORT_SAID,
     REPORT_INSPECTOR,
 };

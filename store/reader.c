@@ -24,17 +24,35 @@ struct progress {
     uint64_t sequence;
 };
 
-struct reader *reader_open(const char *path, struct error *error)
+static struct reader *open_as(const char *path, const char *source, struct error *error)
 {
     struct reader *reader = allocate(sizeof *reader);
     reader->path = copy_text(path);
-    reader->descriptor = source_open(path, &reader->file_size, error);
+    reader->descriptor = source_open(source, &reader->file_size, error);
     if (reader->descriptor >= 0)
         reader->database = database_open(reader->path, reader->descriptor, error);
     if (reader->database && catalog_load(&reader->catalog, reader->database, path, error))
         return reader;
     reader_close(reader);
     return NULL;
+}
+
+static char *path_of_descriptor(const struct reader *reader)
+{
+    return format_text("/proc/self/fd/%d", reader->descriptor);
+}
+
+struct reader *reader_open(const char *path, struct error *error)
+{
+    return open_as(path, path, error);
+}
+
+struct reader *reader_reopen(const struct reader *reader, struct error *error)
+{
+    char *same_file = path_of_descriptor(reader);
+    struct reader *other = open_as(reader->path, same_file, error);
+    free(same_file);
+    return other;
 }
 
 void reader_close(struct reader *reader)
@@ -93,7 +111,7 @@ bool reader_keep_failures(struct reader *reader, failure_list failures, struct e
     run->failures = failures;
     run->searched = true;
 
-    char *same_file = format_text("/proc/self/fd/%d", reader->descriptor);
+    char *same_file = path_of_descriptor(reader);
     int descriptor = open(same_file, O_RDWR | O_CLOEXEC);
     free(same_file);
     struct database *database = NULL;
@@ -175,4 +193,18 @@ bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume
                consume(context, content.data, content.size, error);
     free(content.data);
     return good;
+}
+
+bool reader_read_output(struct reader *reader, row_visitor *visit, void *context,
+                        struct error *error)
+{
+    return database_scan(reader->database, TABLE_OUTPUT, &(struct output_row){0}, visit, context,
+                         error);
+}
+
+bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
+                       struct error *error)
+{
+    return database_scan(reader->database, TABLE_FILES, &(struct file_row){0}, visit, context,
+                         error);
 }

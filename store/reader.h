@@ -2,7 +2,7 @@
 // and its bounds. Every error starts with the file's path.
 #pragma once
 
-#include "store/error.h"
+#include "store/database.h"
 #include "store/event.h"
 #include "store/recording.h"
 
@@ -10,6 +10,9 @@ struct reader;
 
 // Leaves nothing beside the file.
 struct reader *reader_open(const char *path, struct error *error);
+
+// Another reader of the same file, for another thread.
+struct reader *reader_reopen(const struct reader *reader, struct error *error);
 void reader_close(struct reader *reader);
 
 const char *reader_path(const struct reader *reader);
@@ -32,3 +35,9 @@ bool reader_read_stream(struct reader *reader, int process, int thread, piece_co
 
 bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume, void *context,
                       struct error *error);
+
+// Each gives `visit` the rows of its table in order: a `struct output_row` or a `struct file_row`.
+bool reader_read_output(struct reader *reader, row_visitor *visit, void *context,
+                        struct error *error);
+bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
+                       struct error *error);

@@ -101,6 +101,13 @@ static const struct column output_columns[] = {
     BLOB(output_row, data, 1, PIECE_SIZE),
 };
 
+static const struct column file_columns[] = {
+    INTEGER(file_row, id, 1, INT_MAX),
+    INTEGER(file_row, process, 1, MAX_PROCESSES),
+    SHORT_TEXT(file_row, path, PATH_MAX),
+    INTEGER(file_row, blob, 1, INT64_MAX),
+};
+
 static const struct column search_columns[] = {
     INTEGER(search_row, id, 1, 1),
     INTEGER(search_row, failures, 0, MAX_FAILURES),
@@ -130,6 +137,7 @@ const struct table tables[TABLE_COUNT] = {
     [TABLE_BLOBS] = {"blobs", COLUMNS(blob_columns), .key_count = 1, .unique = "hash"},
     [TABLE_PIECES] = {"pieces", COLUMNS(piece_columns), .key_count = 2, .bulky = true},
     [TABLE_OUTPUT] = {"output", COLUMNS(output_columns), .key_count = 1, .bulky = true},
+    [TABLE_FILES] = {"files", COLUMNS(file_columns), .key_count = 1},
     [TABLE_SEARCH] = {"search", COLUMNS(search_columns), .key_count = 1},
     [TABLE_FAILURES] = {"failures", COLUMNS(failure_columns), .key_count = 1},
 };

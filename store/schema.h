@@ -86,6 +86,11 @@ struct output_row {
     struct bytes data;
 };
 
+struct file_row {
+    int64_t id, process, blob;
+    struct bytes path;
+};
+
 struct search_row {
     int64_t id, failures;
 };
@@ -108,6 +113,7 @@ enum table_id {
     TABLE_BLOBS,
     TABLE_PIECES,
     TABLE_OUTPUT,
+    TABLE_FILES,
     TABLE_SEARCH,
     TABLE_FAILURES,
     TABLE_COUNT

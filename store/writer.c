@@ -36,7 +36,7 @@ struct writer {
     struct database *database;
     struct run_row run;
     ARRAY(struct open_process) processes;
-    int64_t blobs, outputs, warnings;
+    int64_t blobs, outputs, warnings, files;
     uint64_t catalog_checksum;
     size_t catalog_size, waiting_size;
     struct buffer scratch;
@@ -317,6 +317,14 @@ bool writer_add_output(struct writer *writer, int process, uint64_t sequence, en
             return false;
     }
     return true;
+}
+
+bool writer_add_file(struct writer *writer, int process, const char *path, const void *data,
+                     size_t size, struct error *error)
+{
+    struct file_row row = {++writer->files, process, .path = bytes_of(path)};
+    return writer_add_blob(writer, data, size, &row.blob, error) &&
+           database_put(writer->database, TABLE_FILES, &row, error);
 }
 
 bool writer_add_worker(struct writer *writer, int process, struct worker worker,

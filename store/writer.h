@@ -31,6 +31,10 @@ bool writer_add_event(struct writer *writer, int process, int thread, const stru
 bool writer_add_output(struct writer *writer, int process, uint64_t sequence, enum sink sink,
                        const void *data, size_t size, struct error *error);
 
+// Keeps a file for debuggers, as it was when `process` first had a use for it.
+bool writer_add_file(struct writer *writer, int process, const char *path, const void *data,
+                     size_t size, struct error *error);
+
 bool writer_add_worker(struct writer *writer, int process, struct worker worker,
                        struct error *error);
 

@@ -17,6 +17,9 @@ void report_foreign_node(const char *path);
 // Hands the agent on to each program that this process starts.
 bool follow_exec(void);
 
+// Has the launcher keep the sources that a script was made from. Not for use inside an event.
+void tell_of_script(const char *name, const char *map_url);
+
 // Waits for the baton, which then cannot be taken away until baton_relax() or baton_release().
 void baton_take(void);
 void baton_relax(void);

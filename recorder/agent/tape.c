@@ -227,6 +227,11 @@ void tape_thread_created(int id)
     next_worker = NULL;
 }
 
+void tell_of_script(const char *name, const char *map_url)
+{
+    put_note(RECORD_SCRIPT, text_field(name), text_field(map_url));
+}
+
 void tape_child_ended(int pid, int wait_status)
 {
     put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid},

@@ -362,6 +362,18 @@
     HOOKED(scope_object, "_ZN2v88internal18DebugScopeIterator9GetObjectEv") \
     USED(paused_frame, "_ZN2v85debug18StackTraceIterator6CreateEPNS_7IsolateEi") \
     HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
+    /* V8: the console, and source maps */ \
+    HOOKED(console_call, "_ZN4node9inspector12_GLOBAL__N_120InspectorConsoleCallERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    USED(function_name, "_ZNK2v88Function7GetNameEv") \
+    USED(wrap_object, "_ZN12v8_inspector22V8InspectorSessionImpl10wrapObjectEN2v85LocalINS1_7ContextEEENS2_INS1_5ValueEEENS_10StringViewEb") \
+    USED(release_objects, "_ZN12v8_inspector22V8InspectorSessionImpl18releaseObjectGroupENS_10StringViewE") \
+    USED(cbor_to_json, "_ZN8v8_crdtp4json17ConvertCBORToJSONENS_4spanIhEEPSt6vectorIhSaIhEE" \
+        OR "_ZN8v8_crdtp4json17ConvertCBORToJSONESt4spanIKhLm18446744073709551615EEPSt6vectorIhSaIhEE") \
+    USED(forbid_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeC1EPS0_NS1_9OnFailureE") \
+    USED(allow_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeD1Ev") \
+    USED(begin_catching, "_ZN2v88TryCatchC1EPNS_7IsolateE") \
+    USED(end_catching, "_ZN2v88TryCatchD1Ev") \
+    USED(script_map_url, "_ZNK2v85debug6Script16SourceMappingURLEv") \
     /* The version */                                                                              \
     USED(node_version, "_ZZ21napi_get_node_versionE7version")
 // clang-format on

@@ -1,5 +1,8 @@
 #include "recorder/node/v8.h"
 
+#include <stdlib.h>
+
+NODE_FUNCTION(int, string_length, v8_handle);
 NODE_FUNCTION(void, open_handle_scope, struct handle_scope *, struct isolate *);
 NODE_FUNCTION(void, close_handle_scope, struct handle_scope *);
 NODE_FUNCTION(v8_handle, create_handle, struct isolate *, v8_object);
@@ -91,6 +94,11 @@ v8_handle callback_arguments(const struct callback_info *info)
                                          : ((const v8_handle *)info)[1];
 }
 
+int callback_argument_count(const struct callback_info *info)
+{
+    return (int)((const uintptr_t *)info)[layout.callback_info_is_frame ? 0 : 2];
+}
+
 struct isolate *v8_current_isolate(void)
 {
     return current_isolate();
@@ -114,6 +122,17 @@ char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room)
             write_utf8_sized(string, isolate, text, (size_t)room - 1, SIZED_REPLACE_INVALID, NULL);
     text[size] = 0;
     return text;
+}
+
+char *v8_copy_text(struct isolate *isolate, v8_handle string, int longest)
+{
+    enum { MOST_BYTES_PER_UNIT = 3 };
+    int length = string ? string_length(string) : 0;
+    int room = length <= longest ? length * MOST_BYTES_PER_UNIT + 1 : 1;
+    char *text = malloc((size_t)room);
+    if (!text)
+        abort();
+    return v8_text(isolate, room > 1 ? string : NULL, text, room);
 }
 
 v8_handle v8_global(struct isolate *isolate, v8_handle object)

@@ -38,6 +38,7 @@ extern THREAD_LOCAL void (*after_collection)(void);
 struct callback_info;
 v8_handle callback_result(const struct callback_info *info);
 v8_handle callback_arguments(const struct callback_info *info);
+int callback_argument_count(const struct callback_info *info);
 
 // v8::HandleScope
 struct handle_scope {
@@ -71,6 +72,9 @@ v8_handle v8_string(struct isolate *isolate, const char *text);
 
 // As much of the string as fits, with a NUL. `string` may be NULL.
 char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room);
+
+// All of it, to be freed. It is empty if there are more than `longest` characters.
+char *v8_copy_text(struct isolate *isolate, v8_handle string, int longest);
 
 v8_handle v8_global(struct isolate *isolate, v8_handle object);
 void v8_dispose_global(v8_handle global);

@@ -101,6 +101,8 @@ void tape_end(void)
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
     check_all_read();
+    if (image->thread != NOT_DEBUGGED)
+        note_output(sink, pieces, size);
     for (size_t done = 0; size && image->thread == NOT_DEBUGGED;) {
         size_t part = pieces->iov_len - done < size ? pieces->iov_len - done : size;
         part = part < OUTPUT_PIECE ? part : OUTPUT_PIECE;

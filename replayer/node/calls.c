@@ -24,6 +24,7 @@ NODE_FUNCTION(int, identity_hash, v8_handle);
 static struct pursuit pursuit;
 static struct call_record plain_call; // the one at the anchor's depth
 static struct map suspendable_calls;
+static const struct call_record *anchored; // once the anchor has been seen
 static bool entered; // a call has begun since the last position
 
 // The call that the last position was in, and what is known of its function's instructions.
@@ -35,11 +36,18 @@ static struct {
 static struct map scope_by_instruction;
 static const bool inside = true, outside = false;
 
+static void tell_biography(void)
+{
+    report(REPORT_BIOGRAPHY, 0, 0, &anchored->biography, sizeof anchored->biography);
+}
+
 static void notice_entry(v8_object closure, bool begins_call)
 {
     if (begins_call &&
         same_function(id_of_function(field_of(closure, layout.function_shared)), pursuit.function))
         entered = true;
+    if (anchored && current_block() + 1 == pursuit.pivot)
+        tell_biography();
 }
 
 static struct call_record *record_for(v8_handle generator)
@@ -58,6 +66,25 @@ static struct call_record *record_for(v8_handle generator)
     return record;
 }
 
+static void note_change(struct biography *biography, const struct position *position)
+{
+    struct position *entry = biography->at_pivot;
+    while (entry->moment.block && entry < biography->at_pivot + MOST_CHANGES_AT_PIVOT - 1)
+        entry++;
+    if (position->moment.block < pursuit.pivot)
+        biography->last_before_pivot = *position;
+    else if (position->moment.block == pursuit.pivot)
+        *entry = *position;
+    else if (!biography->first_after_pivot.moment.block)
+        biography->first_after_pivot = *position;
+}
+
+static bool is_told(void)
+{
+    return !pursuit.local.offset || anchored->returned ||
+           anchored->biography.first_after_pivot.moment.block;
+}
+
 static void watch_local(struct call_record *record, const struct position *position, v8_handle slot)
 {
     bool was_in_scope = record->in_scope, known = record->local.value.kind != VALUE_UNBORN;
@@ -65,8 +92,11 @@ static void watch_local(struct call_record *record, const struct position *posit
         position->statement >= pursuit.local.start && position->statement < pursuit.local.end;
     if (was_in_scope && !record->in_scope)
         *slot = smi_of(STALE);
-    if (keep_value(&record->local, value_of(*slot)) && known && *slot != smi_of(STALE))
-        record->biography.change = *position;
+    if (keep_value(&record->local, value_of(*slot)) && known && *slot != smi_of(STALE)) {
+        note_change(&record->biography, position);
+        if (record == anchored && position->moment.block >= pursuit.pivot)
+            tell_biography();
+    }
 }
 
 static bool visit_top(struct call_frame call, void *context)
@@ -83,6 +113,10 @@ static bool visit_top(struct call_frame call, void *context)
         return false;
     struct call_record *record =
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
+    if (begins && record == anchored) { // it has thrown, and this is the next call
+        tell_biography();
+        report_and_exit(REPORT_STOPPED);
+    }
     if (begins || record->returned) {
         keep_value(&record->local, (struct value){VALUE_UNBORN});
         record->biography = (struct biography){0};
@@ -98,11 +132,14 @@ static bool visit_top(struct call_frame call, void *context)
     record->returned = position->kind == POSITION_RETURN;
     if (pursuit.local.offset && position->kind != POSITION_THROW)
         watch_local(record, position, frame_pointer(call) + pursuit.local.offset);
-    if (is_sighting_of(&pursuit.anchor, position) &&
-        same_moment(pursuit.anchor.moment, position->moment)) {
-        report(REPORT_BIOGRAPHY, 0, 0, &record->biography, sizeof record->biography);
+    bool is_anchor = !anchored && is_sighting_of(&pursuit.anchor, position) &&
+                     same_moment(pursuit.anchor.moment, position->moment);
+    if (is_anchor)
+        anchored = record;
+    if (is_anchor || (record == anchored && is_told()))
+        tell_biography();
+    if (record == anchored && is_told())
         report_and_exit(REPORT_STOPPED);
-    }
     if (position->kind == POSITION_SUSPEND)
         record->biography.suspension = *position;
     last.record = record;
@@ -159,5 +196,7 @@ void follow_call(const struct pursuit *wanted)
     after_collection = forget_last;
     observe_blocks(notice_entry);
     visit_positions(visit, &pursuit.function, 1);
-    run_until(pursuit.anchor.moment.block + 1);
+    uint64_t last_block = pursuit.anchor.moment.block;
+    run_until(pursuit.looks_ahead ? END_OF_TIME
+                                  : (pursuit.pivot > last_block ? pursuit.pivot : last_block) + 1);
 }

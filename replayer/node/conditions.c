@@ -47,6 +47,29 @@ static int holds(void *context)
     return value && is_truthy(value, condition->isolate);
 }
 
+static int log_in_copy(void *context)
+{
+    const struct condition *condition = context;
+    report_logged(condition->source,
+                  real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
+                                         condition->source, false));
+    return true;
+}
+
+// NULL if it has thrown.
+static v8_handle obey_logpoint(struct condition *condition)
+{
+    v8_handle arguments = NULL;
+    if (way == IN_A_COPY)
+        ask_copy(log_in_copy, condition);
+    else if ((refused = !(arguments = real_evaluate_in_frame(condition->isolate, condition->frame,
+                                                             condition->inlined, condition->source,
+                                                             true))))
+        return NULL;
+    report_logged(condition->source, arguments);
+    return v8_undefined(condition->isolate);
+}
+
 // V8 knows a frame by the low half of its caller's stack pointer.
 v8_handle evaluate_in(struct call_frame call, const char *source)
 {
@@ -67,6 +90,9 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
     }
     if (way == NOT_A_CONDITION)
         return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
+    struct condition condition = {isolate, frame, inlined, source};
+    if (is_logpoint(source))
+        return obey_logpoint(&condition);
     v8_handle value;
     bool answered = way == WITHOUT_EFFECTS && ask_predicate(source, &value);
     // V8's own guard is far cheaper than a fork, but it clears a step in progress.
@@ -75,7 +101,6 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
         refused = !value;
         return value;
     }
-    struct condition condition = {isolate, frame, inlined, source};
     return v8_local(isolate, (v8_object)ask_copy(holds, &condition) << SMI_SHIFT);
 }
 

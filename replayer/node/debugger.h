@@ -27,6 +27,7 @@ void debugger_leave(uint64_t suspended);
 
 // running.c
 void clock_start(void);
+uint64_t current_event(void);
 void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
@@ -71,19 +72,22 @@ bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
 void report_frames(void);
 void report_callers(const char *description, int skipped);
+struct caller innermost_caller(void);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
 
 // positions.c
 bool is_hidden(v8_handle shared_info);
+void hide_runtime(void);
 void seek_position(uint64_t index);
 void visit_positions(void (*visit)(struct moment moment, enum position_kind kind),
                      const struct function_id *only, size_t count);
-bool stop_visiting(void); // true if the process is at a position
+void stop_visiting(void);
 struct position sighting_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
 void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);
+struct position position_being_decided(void); // a sighting, in a scan
 void pause_here(bool described);
 
 // conditions.c
@@ -115,7 +119,7 @@ void report_subject(const char *expression, uint64_t frame);
 void track_subject(const struct subject *subject, uint64_t until, int64_t clock);
 void watch_positions(void);
 void watch_at(struct moment moment, enum position_kind kind);
-void watch_blocks(bool at_position);
+void watch_blocks(void);
 
 // failures.c
 void note_throw(v8_handle exception);
@@ -123,7 +127,16 @@ void note_script(v8_handle script);
 bool is_probe(v8_handle condition);
 void report_verdict(v8_handle probe, uint64_t block);
 
+// console.c
+uint64_t console_count(void);
+void describe_console(bool describe); // its entries are reported as they come
+void run_to_saying(uint64_t number);
+bool is_logpoint(v8_handle condition);
+void report_logged(v8_handle condition, v8_handle arguments);
+void say_here(const char *condition);
+
 // inspector.c
+void *inspector_session(void); // or NULL
 void inspector_attach(void);
 bool is_our_agent(void *const *agent); // a V8DebuggerAgentImpl
 void inspector_require(void);

@@ -41,7 +41,6 @@ NODE_FUNCTION(v8_handle, evaluate_globally, struct isolate *, v8_handle, int, bo
 NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
 NODE_FUNCTION(v8_handle, current_context, struct isolate *);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
-NODE_FUNCTION(int, string_length, v8_handle);
 
 static struct thrown throws[THROWS_KEPT];
 static uint64_t throw_count, verdict_block;
@@ -148,14 +147,9 @@ static void plant(const struct probe *probe, v8_handle script, const char *sourc
 
 static char *source_of(v8_handle script)
 {
-    enum { SCRIPT_SOURCE = 8, MOST_BYTES_PER_UNIT = 3, LONGEST_RUNNER = 16 << 20 };
+    enum { SCRIPT_SOURCE = 8, LONGEST_RUNNER = 16 << 20 };
     v8_handle source = v8_local(debugged, *field_of(*script, SCRIPT_SOURCE));
-    int length = is_string(*source) ? string_length(source) : 0;
-    int room = length < LONGEST_RUNNER ? length * MOST_BYTES_PER_UNIT + 1 : 1;
-    char *text = malloc((size_t)room);
-    if (!text)
-        abort();
-    return v8_text(debugged, room > 1 ? source : NULL, text, room);
+    return v8_copy_text(debugged, is_string(*source) ? source : NULL, LONGEST_RUNNER);
 }
 
 void note_script(v8_handle script)

@@ -248,6 +248,16 @@ static void report_caller(v8_handle frame)
 }
 
 // Node's own frames on top are left out. Without a description, the last of them gives its name.
+struct caller innermost_caller(void)
+{
+    v8_handle stack = capture_stack(debugged, 1, STACK_DETAILED);
+    if (!stack_size(stack))
+        return (struct caller){0};
+    v8_handle frame = stack_frame(stack, debugged, 0);
+    struct text_location location = stack_frame_location(frame);
+    return (struct caller){stack_frame_script_id(frame), location.line, location.column};
+}
+
 void report_callers(const char *description, int skipped)
 {
     HANDLE_SCOPE(debugged);

@@ -48,6 +48,11 @@ bool is_our_agent(void *const *agent)
     return false;
 }
 
+void *inspector_session(void)
+{
+    return session;
+}
+
 void inspector_require(void)
 {
     if (!session)

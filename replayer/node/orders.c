@@ -27,6 +27,12 @@ static bool answer(struct message order, const void *data)
     case ORDER_AIM:
         report_subject(data, order.a);
         break;
+    case ORDER_SAY:
+        say_here(data);
+        break;
+    case ORDER_HIDE_RUNTIME:
+        hide_runtime();
+        break;
     case ORDER_TRACK:
         track_subject(data, order.a, (int64_t)order.b);
         break;
@@ -40,6 +46,7 @@ static bool answer(struct message order, const void *data)
 static void set_out(struct message order, const void *data)
 {
     HANDLE_SCOPE(debugged);
+    describe_console(order.type == ORDER_RUN_LEG || (order.type == ORDER_RUN_NEAR && order.b));
     switch ((enum order)order.type) {
     case ORDER_RUN_LEG:
         run_leg(order.a);
@@ -54,6 +61,9 @@ static void set_out(struct message order, const void *data)
         break;
     case ORDER_RUN_TO_TASK:
         run_to_task((struct task){order.a, order.b}, order.size > 0);
+        break;
+    case ORDER_RUN_TO_SAYING:
+        run_to_saying(order.a);
         break;
     case ORDER_FOLLOW:
         follow_call(data);
@@ -102,7 +112,8 @@ void park(void)
 {
     outside_enter();
     activity_end();
-    watch_blocks(stop_visiting());
+    stop_visiting();
+    watch_blocks();
     struct place place = current_place();
     report(REPORT_PARKED, 0, 0, &place, sizeof place);
 

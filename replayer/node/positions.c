@@ -30,7 +30,9 @@ static uint64_t wanted_index, deepest = UINT32_MAX;
 static void (*visitor)(struct moment, enum position_kind);
 static enum scan scanning;
 static uint64_t first_block_scanned;
-static bool describing, flooding, hiding_runtime, only_user;
+static bool describing, flooding, only_user;
+static bool hiding_runtime;
+
 
 // The position that V8 is deciding about.
 static struct position deciding;
@@ -59,8 +61,13 @@ NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start
 {
     if (only_user)
         return owner_of(script) != OWNER_USER;
-    return hiding_runtime ? is_runtime_script(script)
-                          : real_user_hides_script(debugger, script, start, end);
+    return (hiding_runtime && is_runtime_script(script)) ||
+           real_user_hides_script(debugger, script, start, end);
+}
+
+void hide_runtime(void)
+{
+    hiding_runtime = true;
 }
 
 bool is_hidden(v8_handle shared_info)
@@ -129,19 +136,18 @@ void visit_positions(void (*visit)(struct moment, enum position_kind),
     begin_counting(MODE_WALK);
 }
 
-bool stop_visiting(void)
+void stop_visiting(void)
 {
     if (mode != MODE_WALK)
-        return mode != MODE_IDLE;
+        return;
     mode = MODE_IDLE;
     unwatch_calls(debugged);
     clear_stepping(debug_of(debugged));
-    return false;
 }
 
 static struct position position_here(struct moment moment, enum position_kind kind, uint32_t depth)
 {
-    struct position position = {.moment = moment, .kind = kind, .depth = depth};
+    struct position position = {.moment = moment, .event = current_event(), .kind = kind, .depth = depth};
     count_scheduled(position.scheduled);
     describe_position(&position);
     return position;
@@ -192,8 +198,15 @@ void scan_for_pauses(enum scan scan, uint64_t first_block)
     mode = MODE_SCAN;
     scanning = scan;
     stepping = scan == SCAN_STEP;
-    if ((hiding_runtime = scan == SCAN_PROGRAM))
+    if (scan == SCAN_PROGRAM) {
+        hide_runtime();
         watch_calls(debugged);
+    }
+}
+
+struct position position_being_decided(void)
+{
+    return deciding;
 }
 
 void pause_here(bool described)

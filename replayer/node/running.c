@@ -25,7 +25,7 @@ void clock_start(void)
 struct place current_place(void)
 {
     struct place place = {debugged_counter ? block_of(debugged_counter) : 0, last_event.event,
-                          last_event.event_block};
+                          last_event.event_block, console_count()};
     describe_task(&place);
     return place;
 }
@@ -48,6 +48,11 @@ void run_leg(uint64_t milliseconds)
     activity_begin();
     leg_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
     alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+}
+
+uint64_t current_event(void)
+{
+    return last_event.event;
 }
 
 void note_event(uint64_t sequence)

@@ -1,4 +1,4 @@
-// Looks at a subject as each block begins, or at each position, and notes when it last changed.
+// Looks at a subject as each block begins, or at each position, and notes when it changes.
 #include "recorder/boundary/clocks.h"
 #include "replayer/node/debugger.h"
 #include "replayer/node/identity.h"
@@ -8,7 +8,8 @@ static struct lookup lookup;
 static v8_handle objects[SOUGHT_OBJECTS];
 static struct kept_value kept;
 static uint64_t last_block; // 0 unless it watches
-static struct moment change;
+static struct moment change, after, up_to;
+static bool wants_first;
 
 static void forget_addresses(void)
 {
@@ -16,6 +17,13 @@ static void forget_addresses(void)
     lookup.sentinels[0] = (struct sentinel){&zero, 1};
     lookup.sentinel_count = 1;
     lookup.table = 0;
+}
+
+static void finish(void)
+{
+    if (change.block)
+        report(REPORT_CHANGE, change.block, change.index, NULL, 0);
+    report_and_exit(REPORT_STOPPED);
 }
 
 static void look(struct moment moment)
@@ -28,8 +36,11 @@ static void look(struct moment moment)
     }
     if (objects[KEY])
         lookup.key = value_of(*objects[KEY]);
-    if (keep_value(&kept, look_up(&lookup)))
-        change = moment;
+    if (!keep_value(&kept, look_up(&lookup)) || !is_before(after, moment))
+        return;
+    change = moment;
+    if (wants_first)
+        finish();
 }
 
 static bool is_stale(void)
@@ -45,11 +56,8 @@ __attribute__((noinline)) static void finish_block(struct moment moment)
     outside_enter();
     look(moment);
     outside_leave();
-    if (current_block() + 1 < last_block)
-        return;
-    if (change.block)
-        report(REPORT_CHANGE, change.block, change.index, NULL, 0);
-    report_and_exit(REPORT_STOPPED);
+    if (current_block() + 1 >= last_block)
+        finish();
 }
 
 static void after_block(v8_object closure, bool begins_call)
@@ -72,6 +80,8 @@ void watch_at(struct moment moment, enum position_kind kind)
     (void)kind;
     if (last_block && is_stale())
         look(moment);
+    if (last_block && !is_before(moment, up_to))
+        finish();
 }
 
 void watch_positions(void)
@@ -81,13 +91,8 @@ void watch_positions(void)
         observe_blocks(after_walked_block);
 }
 
-// As the process parks. A seek parks it at the present, where the watch ends.
-void watch_blocks(bool at_position)
+void watch_blocks(void)
 {
-    if (last_block && at_position) {
-        last_block = 1;
-        finish_block(change);
-    }
     if (last_block)
         observe_blocks(after_block);
 }
@@ -101,6 +106,9 @@ void track_subject(const struct subject *subject, uint64_t until, int64_t clock)
     identity_start(subject->objects);
     if (!(last_block = until))
         return;
+    after = subject->after;
+    up_to = subject->up_to;
+    wants_first = subject->wants_first;
     after_collection = forget_addresses;
     forget_addresses();
     look((struct moment){0});

@@ -62,3 +62,28 @@ bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
                       (position->owner == OWNER_USER ||
                        position_from(timeline, position->moment, position, error))));
 }
+
+bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
+                          struct error *error)
+{
+    struct place place;
+    bool found = false;
+    if (!find_start(timeline, error) || !course_find_event(timeline->course, event, &place, error))
+        return false;
+    *position = timeline->start;
+    uint64_t block = place.event_block;
+    if (block < position->moment.block)
+        return true;
+    if (!walk_window(timeline, block, block + 1, error))
+        return false;
+    ARRAY_EACH (candidate, &timeline->walked.positions) {
+        if (candidate->moment.block == block && candidate->kind != POSITION_THROW &&
+            candidate->event < place.event) {
+            *position = *candidate;
+            found = true;
+        }
+    }
+    return (found || position_from(timeline, (struct moment){block, 0}, position, error)) &&
+           find_user(timeline, *position, false, position, &found, error) &&
+           (found || last_of_user(timeline, position, error));
+}

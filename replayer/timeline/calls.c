@@ -16,6 +16,13 @@ static bool turn_into_sighting(struct timeline *timeline, struct position *posit
     return true;
 }
 
+static bool is_known(const struct pursuit *pursuit, const struct biography *biography,
+                     const struct position *field)
+{
+    return biography->first.moment.block ||
+           (field->moment.block && (!pursuit->local.offset || field->moment.block < pursuit->pivot));
+}
+
 bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
                  const struct position *field, struct error *error)
 {
@@ -25,10 +32,12 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
     struct activity runs = {0};
     activity_add(&runs, pursuit.elusive ? ACTIVITY_ANY : activity_of(pursuit.function));
     uint64_t block = pursuit.anchor.moment.block, from = block + 1;
+    if (pursuit.local.offset && pursuit.pivot < block)
+        from = pursuit.pivot + 1;
     pursuit.wants_suspension = field == &biography->suspension;
     *biography = (struct biography){0};
     for (uint64_t width = FIRST_WIDTH;
-         from > 1 && !field->moment.block && !biography->first.moment.block; width *= GROWTH) {
+         from > 1 && !is_known(&pursuit, biography, field); width *= GROWTH) {
         uint64_t until = course_skip_back(course, &runs, 1, from);
         from = until > width ? until - width : 1;
         from = until > from ? course_skip_forward(course, &runs, from, until) : from;

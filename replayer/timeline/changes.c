@@ -1,193 +1,138 @@
-// Finds the last change of a value.
-//
-// A variable in a frame is followed with its call. Anything else lies in an object, which must be
-// known in a process that has yet to come to the present. So each window takes *twins*, copies that
-// behave alike to the bit: the first runs to the present and names the object, and the second
-// watches it from where it is born.
+// Finds where a value changes. A variable in a frame is followed with its call, and anything else
+// by twins.
 #include "replayer/timeline/scouts.h"
-#include "store/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Near the present every position is looked at, and further back the start of every block.
-enum { NEAR_BLOCKS = 2048, GROWTH = 8, MARGINS_EARLY = 2, LATEST_MARGINS = 1 << 20 };
-
-struct quest {
-    struct timeline *timeline;
-    const struct move *move;
+// What a watchpoint turns out to be: a local if that has an offset, and else a subject.
+struct quarry {
+    const struct watchpoint *watchpoint;
+    struct pursuit pursuit;
     struct subject subject;
 };
 
-struct twin {
-    uint64_t from, until; // the window
-    bool each_position;
-    uint64_t margin, clock;
-    struct answer change;
-};
-
-static struct message with_expression(enum order order, const struct move *move)
+static bool classify(struct timeline *timeline, struct quarry *quarry, struct error *error)
 {
-    return (struct message){order, (uint32_t)strlen(move->expression), move->frame};
-}
-
-static bool aim(struct quest *quest, struct replica *scout, struct error *error)
-{
-    struct answer answer = {REPORT_SUBJECT, &quest->subject, sizeof quest->subject};
-    return ask(scout, with_expression(ORDER_AIM, quest->move), quest->move->expression, &answer,
-               error) &&
-           (answer.given || fail(error, "there is no such frame"));
-}
-
-// Both twins get these orders. The second stops on the way, and the first may come too late.
-static enum outcome run_to_present(const struct quest *quest, struct twin *twin,
-                                   struct replica *scout, struct error *error)
-{
-    struct moment now = quest->timeline->present.position.moment;
-    struct observer observer = {take_answer, &twin->change};
-    uint64_t walked = !twin->each_position      ? twin->from
-                      : twin->until < now.block ? twin->until
-                                                : now.block;
-    struct message orders[] = {
-        {ORDER_RUN_EXACT, .a = walked, .b = true},
-        {ORDER_RUN_NEAR,
-         .a = now.block - walked > MARGINS_EARLY * twin->margin ? now.block - twin->margin : 0},
-        {ORDER_RUN_EXACT, .a = now.block},
-    };
-    for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        if (orders[i].a <= replica_place(scout).block)
-            continue;
-        enum outcome outcome = replica_order(scout, orders[i], NULL, observer, error);
-        if (outcome != OUTCOME_PARKED)
-            return outcome;
-        if (orders[i].type == ORDER_RUN_NEAR && replica_place(scout).block >= now.block)
-            return OUTCOME_ENDED;
-    }
-    return replica_order(scout, (struct message){ORDER_SEEK, .a = now.index}, NULL, observer,
-                         error);
-}
-
-static enum outcome run_twin(struct quest *quest, struct twin *twin, struct replica *base,
-                             bool watches, struct error *error)
-{
-    struct subject subject = quest->subject;
-    if (!watches)
-        memset(subject.objects, 0, sizeof subject.objects);
-    struct message track = {ORDER_TRACK, sizeof subject, watches ? twin->until : 0, twin->clock};
-    struct replica *scout = replica_fork(base, error);
-    enum outcome outcome = scout && run_errand(scout, track, &subject, (struct observer){0}, error)
-                               ? run_to_present(quest, twin, scout, error)
-                               : OUTCOME_FAILED;
-    if (!watches && outcome == OUTCOME_PARKED && !aim(quest, scout, error))
-        outcome = OUTCOME_FAILED;
-    replica_free(scout);
-    return outcome;
-}
-
-// `*change` is in block 0 if there was none.
-static bool watch_window(struct quest *quest, uint64_t from, uint64_t until, bool each_position,
-                         struct moment *change, struct error *error)
-{
-    struct course *course = quest->timeline->course;
-    struct twin twin = {from,
-                        until,
-                        each_position,
-                        course->image.interrupt_margin,
-                        (uint64_t)(steady_ms() + 1) * 1000000,
-                        {REPORT_CHANGE}};
-    struct replica *base = checkpoints_reach(course, from, error);
-    enum outcome outcome = OUTCOME_FAILED;
-    while (base && (outcome = run_twin(quest, &twin, base, false, error)) == OUTCOME_ENDED &&
-           twin.margin / course->image.interrupt_margin < LATEST_MARGINS)
-        twin.margin *= GROWTH;
-    bool fine = (outcome == OUTCOME_PARKED &&
-                 (outcome = run_twin(quest, &twin, base, true, error)) == OUTCOME_STOPPED) ||
-                fail_unexpected(outcome, error);
-    replica_free(base);
-    bool plausible = twin.change.given && twin.change.a >= from && twin.change.a <= until;
-    *change = plausible ? (struct moment){twin.change.a, twin.change.b} : (struct moment){0};
-    return fine;
-}
-
-// Gives a moment whose next position is the first after the change.
-static bool search_heap(struct quest *quest, struct moment *change, struct error *error)
-{
-    struct timeline *timeline = quest->timeline;
-    uint64_t first = timeline->start.moment.block, now = timeline->present.position.moment.block;
-    *change = (struct moment){0};
-    for (uint64_t width = NEAR_BLOCKS, until = now + 1, from; !change->block && until > first;
-         until = from, width *= GROWTH) {
-        from = until - first > width ? until - width : first;
-        if (!watch_window(quest, from, until, until > now, change, error))
-            return false;
-        if (change->index == END_OF_TIME) {
-            from = change->block;
-            if (!watch_window(quest, from, from + 1, true, change, error))
-                return false;
-        }
-    }
-    return true;
-}
-
-// A parameter that never changed got its value from the call.
-static bool search_frame(struct timeline *timeline, struct pursuit *pursuit,
-                         struct position *target, struct error *error)
-{
-    frame_list frames = {0};
-    struct biography biography = {0};
-    bool fine = frames_at(timeline, &pursuit->anchor, &frames, NULL, error), adjacent;
-    if (fine) {
-        pursuit->function = frames.items->function;
-        pursuit->elusive = frames.items->elusive;
-    }
-    free(frames.items);
-    if (!fine || !follow_call(timeline, *pursuit, &biography, &biography.change, error))
-        return false;
-    if (!biography.change.moment.block)
-        return step_back_out(timeline, pursuit->anchor, target, error);
-    return locate(timeline, biography.change, (struct moment){0}, target, error) &&
-           step_back_over(timeline, *target, true, target, &adjacent, error);
-}
-
-// Fills in the pursuit if it is a variable in a frame, and else the subject.
-static bool classify(struct quest *quest, struct pursuit *pursuit, struct error *error)
-{
-    struct timeline *timeline = quest->timeline;
-    const struct move *move = quest->move;
+    const struct watchpoint *watchpoint = quarry->watchpoint;
+    struct pursuit *pursuit = &quarry->pursuit;
     struct answer local = {REPORT_LOCAL, &pursuit->local, sizeof pursuit->local};
-    if (!go_down_stack(timeline, move->frame, &pursuit->anchor, error))
+    struct message order = {ORDER_FIND_LOCAL, (uint32_t)strlen(watchpoint->expression)};
+    if (!go_down_stack(timeline, watchpoint->anchor, watchpoint->frame, &pursuit->anchor, error))
         return false;
     struct replica *scout = visit(timeline, pursuit->anchor.moment, error);
-    bool fine = scout && ask(scout, with_expression(ORDER_FIND_LOCAL, move), move->expression,
-                             &local, error);
+    bool fine = scout && ask(scout, order, watchpoint->expression, &local, error);
     replica_free(scout);
     if (!fine || pursuit->local.offset)
         return fine;
-    fine = (scout = visit(timeline, timeline->present.position.moment, error)) &&
-           aim(quest, scout, error);
+    fine = (scout = visit(timeline, watchpoint->anchor.moment, error)) &&
+           aim(scout, watchpoint, &quarry->subject, error);
     replica_free(scout);
     return fine;
 }
 
-bool timeline_can_follow(struct timeline *timeline, const struct move *move, struct error *error)
+bool timeline_can_follow(struct timeline *timeline, const struct watchpoint *watchpoint,
+                         struct error *error)
 {
-    return classify(&(struct quest){timeline, move}, &(struct pursuit){0}, error);
+    return classify(timeline, &(struct quarry){watchpoint}, error);
 }
 
-bool find_change(struct timeline *timeline, const struct move *move, struct position *target,
-                 struct error *error)
+static bool follow_local(struct timeline *timeline, struct pursuit pursuit,
+                         struct change_search search, struct biography *biography,
+                         struct error *error)
 {
-    struct quest quest = {timeline, move};
-    struct pursuit pursuit = {0};
-    struct moment change;
-    bool adjacent;
-    if (!classify(&quest, &pursuit, error))
+    frame_list frames = {0};
+    bool fine = frames_at(timeline, &pursuit.anchor, &frames, NULL, error);
+    if (fine) {
+        pursuit.function = frames.items->function;
+        pursuit.elusive = frames.items->elusive;
+    }
+    free(frames.items);
+    pursuit.looks_ahead = search.wants_first;
+    pursuit.pivot = search.wants_first ? search.after.block : search.up_to.block;
+    return fine &&
+           follow_call(timeline, pursuit, biography,
+                       search.wants_first ? &biography->earliest : &biography->last_before_pivot,
+                       error);
+}
+
+static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
+                         struct change_search search, struct position *change, struct error *error)
+{
+    struct biography biography;
+    if (!follow_local(timeline, pursuit, search, &biography, error))
         return false;
-    if (pursuit.local.offset)
-        return search_frame(timeline, &pursuit, target, error);
-    return search_heap(&quest, &change, error) &&
-           (change.block ||
-            fail(error, "%.200s has not changed since the program started", move->expression)) &&
-           position_from(timeline, change, target, error) &&
-           step_back_over(timeline, *target, true, target, &adjacent, error);
+    struct position sightings[1 + MOST_CHANGES_AT_PIVOT + 1] = {biography.last_before_pivot};
+    memcpy(sightings + 1, biography.at_pivot, sizeof biography.at_pivot);
+    sightings[COUNT_OF(sightings) - 1] = biography.first_after_pivot;
+    for (size_t i = 0; i < COUNT_OF(sightings); i++) {
+        struct position sighting = sightings[search.wants_first ? i : COUNT_OF(sightings) - 1 - i];
+        if (sighting.moment.block < search.after.block || sighting.moment.block > search.up_to.block)
+            continue;
+        if (!locate(timeline, sighting, (struct moment){0}, change, error))
+            return false;
+        if (is_before(search.after, change->moment) && !is_before(search.up_to, change->moment))
+            return true;
+    }
+    *change = (struct position){0};
+    return true;
+}
+
+// `*change` is in block 0 if there is none.
+static bool find_change(struct timeline *timeline, const struct quarry *quarry,
+                        struct change_search search, struct position *change, struct error *error)
+{
+    struct moment moment;
+    *change = (struct position){0};
+    if (quarry->pursuit.local.offset)
+        return search_frame(timeline, quarry->pursuit, search, change, error);
+    return search_heap(timeline, quarry->watchpoint, quarry->subject, search, &moment, error) &&
+           (!moment.block || position_from(timeline, moment, change, error));
+}
+
+static bool go_to_write(struct timeline *timeline, struct position *change, struct error *error)
+{
+    return step_back_over(timeline, *change, true, change, &(bool){false}, error);
+}
+
+// A parameter that never changed got its value from the call.
+bool find_last_change(struct timeline *timeline, const struct move *move, struct position *target,
+                      struct error *error)
+{
+    struct watchpoint watchpoint = {timeline->present.position, move->frame, move->expression};
+    struct quarry quarry = {&watchpoint};
+    if (!classify(timeline, &quarry, error))
+        return false;
+    bool is_local = quarry.pursuit.local.offset;
+    struct change_search search = {timeline->start.moment,
+                                   (is_local ? quarry.pursuit.anchor : watchpoint.anchor).moment};
+    if (!find_change(timeline, &quarry, search, target, error))
+        return false;
+    if (target->moment.block)
+        return go_to_write(timeline, target, error);
+    return is_local
+               ? step_back_out(timeline, quarry.pursuit.anchor, target, error)
+               : fail(error, "%.200s has not changed since the program started", move->expression);
+}
+
+bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, struct stop *stop,
+                         struct error *error)
+{
+    bool forward = move->kind == FORWARD_TO_PAUSE;
+    struct moment now = timeline->present.position.moment;
+    for (size_t i = 0; i < move->watchpoint_count && (forward || move->kind == BACK_TO_PAUSE); i++) {
+        struct moment end = stop->position.moment;
+        struct change_search search = {forward ? now : end, forward ? end : now, forward};
+        struct quarry quarry = {&move->watchpoints[i]};
+        struct position change;
+        if (!classify(timeline, &quarry, error) ||
+            !find_change(timeline, &quarry, search, &change, error) ||
+            (change.moment.block && !forward && !go_to_write(timeline, &change, error)))
+            return false;
+        if (change.moment.block && (forward || !is_before(change.moment, end))) {
+            stop->position = change;
+            stop->watchpoint = i + 1;
+        }
+    }
+    return true;
 }

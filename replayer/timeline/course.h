@@ -37,6 +37,7 @@ struct course {
     pthread_cond_t changed;
     ARRAY(struct leg) legs;
     bool over, closed;
+    int awaited;        // by how many threads
     char *trouble;      // why the pass ended before the tape did
     struct buffer news; // reports of the pass, up to the last checkpoint, that nobody has taken
 
@@ -54,8 +55,9 @@ void course_close(struct course *course);
 // Waits until the pass has come to `block`, or is over. Gives the last block that it has come to.
 bool course_await(struct course *course, uint64_t block, uint64_t *last_block, struct error *error);
 
-// Waits likewise. `*block` is where the thread made `event`, or END_OF_TIME if it made no such.
-bool course_find_event(struct course *course, uint64_t event, uint64_t *block, struct error *error);
+// Waits likewise. `*found` is the thread's last event up to `event`, with its block; or 0.
+bool course_find_event(struct course *course, uint64_t event, struct place *found,
+                       struct error *error);
 
 // legs.c: each narrows the blocks from `from` up to `until`, at one end, past the legs in which
 // nothing that is `wanted` happened.
@@ -63,7 +65,8 @@ uint64_t course_skip_back(struct course *course, const struct activity *wanted, 
                           uint64_t until);
 uint64_t course_skip_forward(struct course *course, const struct activity *wanted, uint64_t from,
                              uint64_t until);
-uint64_t course_block_of(const struct course *course, uint64_t event); // under the lock
+struct place course_place_of(const struct course *course, uint64_t event); // under the lock
+uint64_t course_event_near(const struct course *course, uint64_t block); // under the lock
 double course_time_at(const struct course *course, uint64_t block);    // under the lock
 
 // checkpoints.c

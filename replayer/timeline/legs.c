@@ -60,18 +60,30 @@ double course_time_at(const struct course *course, uint64_t block)
                         : (double)block * 1e-6;
 }
 
-uint64_t course_block_of(const struct course *course, uint64_t event)
+struct place course_place_of(const struct course *course, uint64_t event)
 {
+    struct place at = {0};
     ARRAY_EACH (leg, &course->legs) {
-        if (leg->last_event < event)
+        if (leg->last_event < event && leg < course->legs.items + course->legs.count - 1)
             continue;
-        struct place at = leg->before;
         struct decoder decoder = {leg->events.data, leg->events.data + leg->events.size};
-        while (at.event < event && decoder.at < decoder.end) {
-            at.event += decode_varint(&decoder);
-            at.event_block += decode_varint(&decoder);
+        for (struct place next = leg->before; next.event <= event;) {
+            at = next;
+            if (decoder.at == decoder.end)
+                break;
+            next.event += decode_varint(&decoder);
+            next.event_block += decode_varint(&decoder);
         }
-        return at.event == event ? at.event_block : END_OF_TIME;
+        break;
     }
-    return END_OF_TIME;
+    return at;
+}
+
+uint64_t course_event_near(const struct course *course, uint64_t block)
+{
+    uint64_t event = 0;
+    ARRAY_EACH (leg, &course->legs)
+        if (!event || leg->until <= block)
+            event = leg->last_event;
+    return event;
 }

@@ -173,10 +173,10 @@ bool find_entry(struct timeline *timeline, struct position from, struct position
     return fine;
 }
 
-bool go_down_stack(struct timeline *timeline, size_t frame, struct position *target,
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame, struct position *target,
                    struct error *error)
 {
-    *target = timeline->present.position;
+    *target = from;
     if (frame && frame >= target->depth)
         return fail(error, "there is no such frame");
     struct step_search search = {*target, target->depth - (uint32_t)frame, .any = true,

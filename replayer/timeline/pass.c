@@ -268,7 +268,9 @@ static bool await_change(struct course *course, struct error *error)
     long nanoseconds = deadline.tv_nsec + INTERRUPT_CHECK_MS * 1000000L;
     deadline =
         (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    course->awaited++;
     pthread_cond_clockwait(&course->changed, &course->lock, CLOCK_MONOTONIC, &deadline);
+    course->awaited--;
     return poll(&(struct pollfd){course->client.interrupt, POLLIN}, 1, 0) <= 0 ||
            fail(error, "interrupted");
 }
@@ -286,14 +288,14 @@ bool course_await(struct course *course, uint64_t block, uint64_t *last_block, s
     return fine;
 }
 
-bool course_find_event(struct course *course, uint64_t event, uint64_t *block, struct error *error)
+bool course_find_event(struct course *course, uint64_t event, struct place *found, struct error *error)
 {
     bool fine = true;
     pthread_mutex_lock(&course->lock);
     while (fine && !course->over &&
            (!course->legs.count || course->legs.items[course->legs.count - 1].last_event < event))
         fine = await_change(course, error);
-    *block = course_block_of(course, event);
+    *found = course_place_of(course, event);
     pthread_mutex_unlock(&course->lock);
     return fine;
 }

@@ -49,15 +49,15 @@ static void remember(struct timeline *timeline, struct window *window)
 }
 
 // Breakpoints are known by their functions only in a process that has loaded their scripts.
-static bool learn_interest(struct timeline *timeline, uint64_t until, struct error *error)
+bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+                  uint64_t *until, struct error *error)
 {
-    if (until <= timeline->interest_until)
-        return true;
-    struct replica *scout = briefed(timeline, timeline_latest(timeline, error), FOR_PAUSING, error);
-    struct answer answer = {REPORT_ACTIVITY, &timeline->interest, sizeof timeline->interest};
-    bool fine = scout && ask(scout, (struct message){ORDER_INTEREST}, NULL, &answer, error);
-    if (fine && answer.given)
-        timeline->interest_until = replica_place(scout).block + 1;
+    struct replica *scout = briefed(timeline, timeline_latest(timeline, error), purpose, error);
+    struct answer answer = {REPORT_ACTIVITY, interest, sizeof *interest};
+    bool fine = scout && ask(scout, (struct message){ORDER_INTEREST}, NULL, &answer, error) &&
+                (answer.given || fail_unexpected(OUTCOME_STOPPED, error));
+    if (fine)
+        *until = replica_place(scout).block + 1;
     replica_free(scout);
     return fine;
 }
@@ -91,7 +91,8 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
         if (!search->backward && known->from > from && known->from < until)
             until = known->from;
     }
-    if (!learn_interest(timeline, until, error))
+    if (until > timeline->interest_until &&
+ !ask_interest(timeline, FOR_PAUSING, &timeline->interest, &timeline->interest_until, error))
         return false;
     search->from = from;
     search->until = until;

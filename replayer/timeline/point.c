@@ -54,7 +54,8 @@ void timeline_point(const struct timeline *timeline, const struct stop *stop,
 bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
                          struct error *error)
 {
-    uint64_t parts[PARTS], block;
+    uint64_t parts[PARTS];
+    struct place found;
     if (!parse(point, parts))
         return fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
     if (parts[PROCESS] != (uint64_t)timeline->process)
@@ -64,11 +65,11 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
         return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
                     parts[THREAD], timeline->thread);
     if (!find_start(timeline, error) ||
-        !course_find_event(timeline->course, parts[EVENT], &block, error))
+        !course_find_event(timeline->course, parts[EVENT], &found, error))
         return false;
 
-    struct moment moment = {block + parts[BLOCKS], parts[INDEX]};
-    bool plausible = block != END_OF_TIME && moment.block && moment.block >= parts[BLOCKS];
+    struct moment moment = {found.event_block + parts[BLOCKS], parts[INDEX]};
+    bool plausible = found.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS];
     uint64_t last_block = 0;
     if (plausible && !course_await(timeline->course, moment.block, &last_block, error))
         return false;

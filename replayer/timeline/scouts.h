@@ -97,6 +97,10 @@ bool plan_forward(struct timeline *timeline, const struct move *move, struct pos
                   struct error *error);
 bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
                  struct error *error); // runs a scout on from the present
+
+// The activity without which the debugger would not pause or log, in the blocks up to `*until`.
+bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+                  uint64_t *until, struct error *error);
 void forget_pauses(struct timeline *timeline);
 
 // steps.c: these leave `*target` at the start if they find nothing.
@@ -123,8 +127,8 @@ bool step_back_out(struct timeline *timeline, struct position from, struct posit
 bool find_entry(struct timeline *timeline, struct position from, struct position *target,
                 struct error *error);
 
-// The last position in frame number `frame`, at or before the present.
-bool go_down_stack(struct timeline *timeline, size_t frame, struct position *target,
+// The last position in frame number `frame`, at or before `from`.
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame, struct position *target,
                    struct error *error);
 
 // The last position in the user's innermost frame, on the stack or else on that of what scheduled
@@ -132,8 +136,8 @@ bool go_down_stack(struct timeline *timeline, size_t frame, struct position *tar
 bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
                struct position *target, bool *found, struct error *error);
 
-// calls.c: looks back from the anchor, a position, until `field` of its biography is known, or the
-// call's start.
+// calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
+// for a local until before the pivot; or else to the call's start.
 bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
                  const struct position *field, struct error *error);
 
@@ -142,5 +146,23 @@ bool find_scheduling(struct timeline *timeline, struct task task, struct positio
                      struct error *error);
 
 // changes.c
-bool find_change(struct timeline *timeline, const struct move *move, struct position *target,
+bool find_last_change(struct timeline *timeline, const struct move *move, struct position *target,
+                      struct error *error);
+
+// Ends a move to a pause sooner, if one of its watchpoints changes on the way: forwards just after
+// the write, and backwards just before it.
+bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, struct stop *stop,
+                         struct error *error);
+
+// A change is known by the first position after it.
+struct change_search {
+    struct moment after, up_to;
+    bool wants_first; // and else the last
+};
+
+// twins.c: for what lies on the heap. `change->block` is 0 if there is none.
+bool aim(struct replica *scout, const struct watchpoint *watchpoint, struct subject *subject,
+         struct error *error);
+bool search_heap(struct timeline *timeline, const struct watchpoint *watchpoint,
+                 struct subject subject, struct change_search search, struct moment *change,
                  struct error *error);

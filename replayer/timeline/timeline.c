@@ -67,10 +67,10 @@ static bool find_target(struct timeline *timeline, const struct move *move, stru
     case FORWARD_STEP:
         return plan_forward(timeline, move, target, error);
     case BACK_TO_ENTRY:
-        return go_down_stack(timeline, move->frame, target, error) &&
+        return go_down_stack(timeline, timeline->present.position, move->frame, target, error) &&
                find_entry(timeline, *target, target, error);
     case BACK_TO_CHANGE:
-        return find_change(timeline, move, target, error);
+        return find_last_change(timeline, move, target, error);
     case TO_START:
         *target = timeline->start;
         return true;
@@ -91,8 +91,9 @@ static bool find_target(struct timeline *timeline, const struct move *move, stru
 bool timeline_plan(struct timeline *timeline, const struct move *move, struct stop *stop,
                    struct error *error)
 {
-    *stop = (struct stop){.twin = move->twin};
-    if (!find_start(timeline, error) || !find_target(timeline, move, stop, error))
+    *stop = (struct stop){.twin = move->twin, .prolongs_step = move->prolongs_step};
+    if (!find_start(timeline, error) || !find_target(timeline, move, stop, error) ||
+        !stop_at_watchpoints(timeline, move, stop, error))
         return false;
     if (is_before(stop->position.moment, timeline->start.moment))
         stop->position = timeline->start;
@@ -120,6 +121,8 @@ void timeline_arrive(struct timeline *timeline, struct stop stop)
     struct position from = timeline->present.position;
     if (stop.undoes_step)
         timeline->steps.count--;
+    else if (stop.prolongs_step && timeline->steps.count)
+        timeline->steps.items[timeline->steps.count - 1].to = stop.position.moment;
     else if (stop.twin && is_before(from.moment, stop.position.moment))
         ARRAY_PUSH(&timeline->steps, (struct step){from, stop.position.moment, stop.twin});
     else if (!same_moment(from.moment, stop.position.moment))
@@ -136,7 +139,7 @@ const struct stop *timeline_present(const struct timeline *timeline)
 void timeline_settings_changed(struct timeline *timeline, enum purpose purpose)
 {
     forget_pauses(timeline);
-    if (purpose == FOR_PAUSING)
+    if (purpose != FOR_WALKING)
         return;
     timeline->walked.from = timeline->walked.until = 0;
     timeline->steps.count = 0;
@@ -184,4 +187,13 @@ const char *timeline_trouble(struct timeline *timeline)
 bool timeline_await_end(struct timeline *timeline, struct error *error)
 {
     return course_await(timeline->course, END_OF_TIME, &(uint64_t){0}, error);
+}
+
+uint64_t timeline_progress(struct timeline *timeline)
+{
+    struct course *course = timeline->course;
+    pthread_mutex_lock(&course->lock);
+    uint64_t event = course_event_near(course, course->awaited ? END_OF_TIME : timeline->progress);
+    pthread_mutex_unlock(&course->lock);
+    return event;
 }

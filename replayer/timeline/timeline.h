@@ -16,6 +16,7 @@ struct timeline;
 enum purpose {
     FOR_WALKING, // it needs to know what the user hides
     FOR_PAUSING, // and where the user wants to pause
+    FOR_LOGGING, // only the logpoints
 };
 
 // Tells a scout's debugger something, in its own protocol. Several threads may do so at once.
@@ -46,6 +47,13 @@ enum move_kind {
     TO_PROGRESS, // about as far as the last plan came before it was interrupted
 };
 
+// What an expression named at one position, in one of its frames.
+struct watchpoint {
+    struct position anchor;
+    size_t frame;
+    const char *expression;
+};
+
 struct move {
     enum move_kind kind;
     briefing *launch; // starts a step in a paused scout
@@ -54,6 +62,9 @@ struct move {
     size_t frame;        // from 0, the innermost
     const char *expression;
     struct position position;
+    bool prolongs_step;                   // the two are undone as one
+    const struct watchpoint *watchpoints; // a move to a pause also ends where one changes
+    size_t watchpoint_count;
 };
 
 // Where a move ends, with a process that is parked there.
@@ -61,7 +72,8 @@ struct stop {
     struct position position;
     struct replica *replica;
     enum move_kind twin;
-    bool undoes_step;
+    bool undoes_step, prolongs_step;
+    size_t watchpoint; // the one that it ends at, from 1; or 0
 };
 
 // The first pass over the run goes on in the background. There is no present until a move arrives.
@@ -79,8 +91,28 @@ const struct stop *timeline_present(const struct timeline *timeline);
 // Has steps back pass over what a step into from the present would, if that is more than usual.
 bool timeline_note_leap(struct timeline *timeline, const struct move *step, struct error *error);
 
-// Whether the expression of a move BACK_TO_CHANGE names something. It is quick.
-bool timeline_can_follow(struct timeline *timeline, const struct move *move, struct error *error);
+// Whether the expression names something. It is quick.
+bool timeline_can_follow(struct timeline *timeline, const struct watchpoint *watchpoint,
+                         struct error *error);
+
+// The event that the plan under way has roughly come to, or else the first pass that it waits for.
+// For any thread.
+uint64_t timeline_progress(struct timeline *timeline);
+
+// Hands `observer` what logpoints have SAID in the blocks from `*from` up to `until`, in no order.
+// It looks back only until it has at least `enough`, and moves `*from` up to there.
+bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t until, size_t enough,
+                           struct observer observer, struct error *error);
+
+// The position that a logpoint's sighting is of.
+bool timeline_locate(struct timeline *timeline, struct position sighting, struct position *position,
+                     struct error *error);
+
+// A new process in which something was just said, and in which the objects that `observer` is told
+// of can be inspected. `condition` is the logpoint's, if it was one.
+struct replica *timeline_witness(struct timeline *timeline, const struct saying *saying,
+                                 const char *condition, struct observer observer,
+                                 struct error *error);
 
 // To be called when a briefing for that purpose would say something else.
 void timeline_settings_changed(struct timeline *timeline, enum purpose purpose);
@@ -101,6 +133,10 @@ bool timeline_describe_task(struct timeline *timeline, struct task task, struct 
 // The place in the user's own code that stands for a verdict, or for the end if that is NULL.
 bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
                     struct position *position, struct error *error);
+
+// Likewise for an event, or for the thread's last before it.
+bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
+                          struct error *error);
 
 // A point names a place in the same way on every machine: process.thread.event.blocks.position.
 enum { POINT_SIZE = 96 };

@@ -143,7 +143,8 @@ bool plan_last_change(struct session *session, const char *expression, const jso
         return fail(error, "lastChange needs an expression, as a string");
     forecast_stop(session);
     interrupt_allow();
-    bool fine = DESPITE_LOSSES(timeline_can_follow(session->timeline, move, error));
+    struct watchpoint watchpoint = {timeline_present(session->timeline)->position, move->frame, expression};
+    bool fine = DESPITE_LOSSES(timeline_can_follow(session->timeline, &watchpoint, error));
     interrupt_forbid();
     return fine;
 }

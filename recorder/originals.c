@@ -1,0 +1,93 @@
+#include "recorder/originals.h"
+
+#include "recorder/node/source_maps.h"
+#include "recorder/node/urls.h"
+
+#include <fcntl.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+// Few people step through their dependencies, and some of those come with very large maps.
+enum { MOST_OWN_BYTES = 512 << 20, MOST_LIBRARY_BYTES = 16 << 20 };
+
+struct errand {
+    struct originals *originals;
+    struct writer *writer;
+    int process;
+    struct error *error;
+    bool failed;
+};
+
+static int compare_hashes(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+static bool is_new(struct originals *originals, const char *text, uint64_t version)
+{
+    void *hash = (void *)(uintptr_t)XXH3_64bits_withSeed(text, strlen(text), version);
+    return !tfind(hash, &originals->seen, compare_hashes) &&
+           tsearch(hash, &originals->seen, compare_hashes);
+}
+
+static bool fits(struct originals *originals, const char *path, uint64_t size)
+{
+    bool is_library = strstr(path, "/node_modules/");
+    uint64_t *used = is_library ? &originals->library_bytes : &originals->own_bytes;
+    if (size > LARGEST_SOURCE || *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
+        originals->overflowed |= !is_library;
+        return false;
+    }
+    *used += size;
+    return true;
+}
+
+// One that has been kept already is not read again, nor, if it is a map, are its sources.
+static bool read_and_keep(void *context, const char *path, struct buffer *content)
+{
+    struct errand *errand = context;
+    struct stat file;
+    if (errand->failed || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
+        !is_new(errand->originals, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
+        !fits(errand->originals, path, (uint64_t)file.st_size))
+        return false;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    size_t size = (size_t)file.st_size;
+    bool whole = read(descriptor, buffer_extend(content, size), size) == file.st_size;
+    close(descriptor);
+    errand->failed = whole && !writer_add_file(errand->writer, errand->process, path, content->data,
+                                               size, errand->error);
+    return whole;
+}
+
+bool originals_keep(struct originals *originals, struct writer *writer, int process,
+                    const char *script, const char *map_url, struct error *error)
+{
+    struct errand errand = {originals, writer, process, error};
+    char *path = url_to_path(script, NULL);
+    struct buffer content = {0};
+    bool is_inline = !strncmp(map_url, "data:", strlen("data:"));
+    if (!*map_url && path) // Node has blanked out its types
+        read_and_keep(&errand, path, &content);
+    else if (!is_inline || is_new(originals, map_url, XXH3_64bits(script, strlen(script))))
+        json_decref(source_map_load(script, map_url, (struct file_source){read_and_keep, &errand}));
+    free(content.data);
+    free(path);
+    return !errand.failed;
+}
+
+static void leave_be(void *hash)
+{
+    (void)hash;
+}
+
+void originals_free(struct originals *originals)
+{
+    tdestroy(originals->seen, leave_be);
+}

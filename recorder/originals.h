@@ -1,0 +1,16 @@
+// Keeps the files that a debugger needs and the program never read: source maps, and the sources
+// that scripts were compiled from.
+#pragma once
+
+#include "store/writer.h"
+
+struct originals {
+    void *seen; // a tree of hashes, of files as they were and of inline maps
+    uint64_t own_bytes, library_bytes;
+    bool overflowed; // some of the project's own were left out
+};
+
+// Fails only if the recording does. What cannot be read is left out.
+bool originals_keep(struct originals *originals, struct writer *writer, int process,
+                    const char *script, const char *map_url, struct error *error);
+void originals_free(struct originals *originals);
