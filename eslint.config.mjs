@@ -9,5 +9,9 @@ export default [
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' },
   },
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  {
+    files: ['server/page/**/*.js'],
+    languageOptions: { sourceType: 'module', globals: globals.browser },
+  },
   { files: ['**/*.spec.js'], languageOptions: { globals: globals.mocha } },
 ];

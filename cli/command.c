@@ -18,7 +18,9 @@ void print_untrusted(FILE *file, const char *text, bool keep_newlines)
     }
 }
 
-static void say_list(const char *format, va_list arguments)
+void (*on_death)(const char *reason);
+
+static void say_list(const char *format, va_list arguments, void (*also)(const char *))
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
@@ -28,6 +30,8 @@ static void say_list(const char *format, va_list arguments)
     print_untrusted(stderr, text, true);
     fputc('\n', stderr);
     fflush(stderr);
+    if (also)
+        also(text);
     free(text);
 }
 
@@ -35,7 +39,7 @@ void say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_list(format, arguments);
+    say_list(format, arguments, NULL);
     va_end(arguments);
 }
 
@@ -43,7 +47,7 @@ void die(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_list(format, arguments);
+    say_list(format, arguments, on_death);
     va_end(arguments);
     exit(EXIT_REPRISE_FAILED);
 }

@@ -15,7 +15,8 @@ struct command {
     int (*run)(int argc, char **argv); // argv[0] is the command's name
 };
 
-extern const struct command record_cli, replay_cli, verify_cli, debug_cli, info_cli, doctor_cli;
+extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, info_cli,
+    doctor_cli;
 
 // Prints text that may come from a recording, with control characters made visible.
 void print_untrusted(FILE *file, const char *text, bool keep_newlines);
@@ -25,6 +26,8 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 
 // Says it, and exits with EXIT_REPRISE_FAILED.
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
+
+extern void (*on_death)(const char *reason); // hears it too; or NULL
 
 // As getopt_long(), but it deals with --help and with mistakes itself. `letters` starts with ':',
 // after any '+'.

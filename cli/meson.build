@@ -1,10 +1,12 @@
 cli_sources = files(
   'command.c',
+  'dap.c',
   'debug.c',
   'doctor.c',
   'failures.c',
   'info.c',
   'main.c',
+  'opening.c',
   'progress.c',
   'record.c',
   'replay.c',

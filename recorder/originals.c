@@ -38,7 +38,8 @@ static bool fits(struct originals *originals, const char *path, uint64_t size)
 {
     bool is_library = strstr(path, "/node_modules/");
     uint64_t *used = is_library ? &originals->library_bytes : &originals->own_bytes;
-    if (size > LARGEST_SOURCE || *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
+    if (size > LARGEST_SOURCE ||
+        *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
         originals->overflowed |= !is_library;
         return false;
     }

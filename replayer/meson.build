@@ -63,6 +63,7 @@ replayer_sources = files(
   'failures.c',
   'image.c',
   'node/runners.c',
+  'overview.c',
   'replay.c',
   'replica.c',
   'runtime.c',

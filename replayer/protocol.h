@@ -74,12 +74,12 @@ enum order {
     ORDER_PAUSE,  // at a position, pauses the debugger, which describes the pause if `a` is set
 
     // DONE follows the answers to these.
-    ORDER_INSPECT,    // a message for the runtime's debugger
-    ORDER_FRAMES,     // innermost first
-    ORDER_INTEREST,   // the ACTIVITY without which the debugger would not pause
-    ORDER_FIND_LOCAL, // the LOCAL that an expression names, if any; it spoils the process
-    ORDER_AIM,        // the SUBJECT that an expression names in frame `a`
-    ORDER_SAY,        // what a logpoint's condition has SAID here; it spoils the process
+    ORDER_INSPECT,      // a message for the runtime's debugger
+    ORDER_FRAMES,       // innermost first
+    ORDER_INTEREST,     // the ACTIVITY without which the debugger would not pause
+    ORDER_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
+    ORDER_AIM,          // the SUBJECT that an expression names in frame `a`
+    ORDER_SAY,          // what a logpoint's condition has SAID here; it spoils the process
     ORDER_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
     // With a subject, from the start of a block. Copies that are given this and then the same

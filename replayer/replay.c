@@ -87,8 +87,8 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     struct observer observer = {output ? take_output : NULL, output};
     enum outcome outcome = replica_await(replica, observer, error);
     if (outcome == OUTCOME_PARKED && !output)
-        outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, 0, END_OF_TIME, true}, NULL,
-                                observer, error);
+        outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, 0, END_OF_TIME, true},
+                                NULL, observer, error);
     *blocks = replica_place(replica).block;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)

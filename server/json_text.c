@@ -39,3 +39,17 @@ json_t *json_text(const char *text)
     free(copy.data);
     return string;
 }
+
+json_t *json_take_text(char *text)
+{
+    json_t *string = json_text(text);
+    free(text);
+    return string;
+}
+
+char *json_finish(json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(json);
+    return text ? text : copy_text("null");
+}

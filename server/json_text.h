@@ -5,3 +5,7 @@
 
 // A JSON string in which each byte that is not UTF-8 has become U+FFFD.
 json_t *json_text(const char *text);
+json_t *json_take_text(char *text); // and frees it
+
+// Compact text, to be freed. It takes `json`.
+char *json_finish(json_t *json);

@@ -77,7 +77,8 @@ static bool complete_part(json_t *part, const char *base, struct file_source fil
 
 json_t *source_map_load(const char *script_url, const char *map_url, struct file_source files)
 {
-    char *script_path = url_to_path(script_url, NULL), *map_path = url_to_path(map_url, script_path);
+    char *script_path = url_to_path(script_url, NULL),
+         *map_path = url_to_path(map_url, script_path);
     struct buffer text = {0};
     json_t *map = NULL;
     if (map_path ? files.read(files.context, map_path, &text) : data_url_decode(map_url, &text)) {

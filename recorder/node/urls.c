@@ -83,8 +83,8 @@ static bool append_from_base64(struct buffer *out, const char *text)
     size_t size = strcspn(text, "=");
     char *padded = format_text("%.*s%.*s", (int)size, text, (int)(-size % 4), "===");
     size_t start = out->size;
-    int decoded = EVP_DecodeBlock(buffer_extend(out, size + 3), (const uint8_t *)padded,
-                                  (int)strlen(padded));
+    int decoded =
+        EVP_DecodeBlock(buffer_extend(out, size + 3), (const uint8_t *)padded, (int)strlen(padded));
     free(padded);
     out->size = start + (decoded < 0 ? 0 : size * 3 / 4);
     out->data[out->size] = 0;

@@ -32,6 +32,6 @@ __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format,
 struct place current_place(void);
 void note_event(uint64_t sequence); // on the debugged thread
 void note_output(enum sink sink, const struct iovec *pieces, size_t size);
-void note_last_event(void);         // on any thread
+void note_last_event(void); // on any thread
 void watch_for_endless_code(void);
 size_t describe_stack(char *text, size_t room);

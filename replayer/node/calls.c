@@ -25,7 +25,7 @@ static struct pursuit pursuit;
 static struct call_record plain_call; // the one at the anchor's depth
 static struct map suspendable_calls;
 static const struct call_record *anchored; // once the anchor has been seen
-static bool entered; // a call has begun since the last position
+static bool entered;                       // a call has begun since the last position
 
 // The call that the last position was in, and what is known of its function's instructions.
 static struct {

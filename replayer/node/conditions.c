@@ -62,9 +62,9 @@ static v8_handle obey_logpoint(struct condition *condition)
     v8_handle arguments = NULL;
     if (way == IN_A_COPY)
         ask_copy(log_in_copy, condition);
-    else if ((refused = !(arguments = real_evaluate_in_frame(condition->isolate, condition->frame,
-                                                             condition->inlined, condition->source,
-                                                             true))))
+    else if ((refused = !(arguments =
+                              real_evaluate_in_frame(condition->isolate, condition->frame,
+                                                     condition->inlined, condition->source, true))))
         return NULL;
     report_logged(condition->source, arguments);
     return v8_undefined(condition->isolate);

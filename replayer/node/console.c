@@ -137,7 +137,8 @@ static bool note_call(const struct callback_info *info)
     if (!prints_its_arguments(saying.method))
         return false;
     int count = 0;
-    for (; count < MOST_ARGUMENTS && FIRST_ARGUMENT + count < callback_argument_count(info); count++)
+    for (; count < MOST_ARGUMENTS && FIRST_ARGUMENT + count < callback_argument_count(info);
+         count++)
         values[count] = arguments + FIRST_ARGUMENT + count;
     if (describing || said == sought)
         report_arguments(saying, NULL, values, count);

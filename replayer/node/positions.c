@@ -33,7 +33,6 @@ static uint64_t first_block_scanned;
 static bool describing, flooding, only_user;
 static bool hiding_runtime;
 
-
 // The position that V8 is deciding about.
 static struct position deciding;
 
@@ -147,7 +146,8 @@ void stop_visiting(void)
 
 static struct position position_here(struct moment moment, enum position_kind kind, uint32_t depth)
 {
-    struct position position = {.moment = moment, .event = current_event(), .kind = kind, .depth = depth};
+    struct position position = {
+        .moment = moment, .event = current_event(), .kind = kind, .depth = depth};
     count_scheduled(position.scheduled);
     describe_position(&position);
     return position;

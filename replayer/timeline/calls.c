@@ -20,7 +20,8 @@ static bool is_known(const struct pursuit *pursuit, const struct biography *biog
                      const struct position *field)
 {
     return biography->first.moment.block ||
-           (field->moment.block && (!pursuit->local.offset || field->moment.block < pursuit->pivot));
+           (field->moment.block &&
+            (!pursuit->local.offset || field->moment.block < pursuit->pivot));
 }
 
 bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
@@ -36,8 +37,8 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
         from = pursuit.pivot + 1;
     pursuit.wants_suspension = field == &biography->suspension;
     *biography = (struct biography){0};
-    for (uint64_t width = FIRST_WIDTH;
-         from > 1 && !is_known(&pursuit, biography, field); width *= GROWTH) {
+    for (uint64_t width = FIRST_WIDTH; from > 1 && !is_known(&pursuit, biography, field);
+         width *= GROWTH) {
         uint64_t until = course_skip_back(course, &runs, 1, from);
         from = until > width ? until - width : 1;
         from = until > from ? course_skip_forward(course, &runs, from, until) : from;

@@ -67,7 +67,8 @@ static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
     sightings[COUNT_OF(sightings) - 1] = biography.first_after_pivot;
     for (size_t i = 0; i < COUNT_OF(sightings); i++) {
         struct position sighting = sightings[search.wants_first ? i : COUNT_OF(sightings) - 1 - i];
-        if (sighting.moment.block < search.after.block || sighting.moment.block > search.up_to.block)
+        if (sighting.moment.block < search.after.block ||
+            sighting.moment.block > search.up_to.block)
             continue;
         if (!locate(timeline, sighting, (struct moment){0}, change, error))
             return false;
@@ -120,7 +121,8 @@ bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, str
 {
     bool forward = move->kind == FORWARD_TO_PAUSE;
     struct moment now = timeline->present.position.moment;
-    for (size_t i = 0; i < move->watchpoint_count && (forward || move->kind == BACK_TO_PAUSE); i++) {
+    for (size_t i = 0; i < move->watchpoint_count && (forward || move->kind == BACK_TO_PAUSE);
+         i++) {
         struct moment end = stop->position.moment;
         struct change_search search = {forward ? now : end, forward ? end : now, forward};
         struct quarry quarry = {&move->watchpoints[i]};

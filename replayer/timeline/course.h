@@ -66,8 +66,8 @@ uint64_t course_skip_back(struct course *course, const struct activity *wanted, 
 uint64_t course_skip_forward(struct course *course, const struct activity *wanted, uint64_t from,
                              uint64_t until);
 struct place course_place_of(const struct course *course, uint64_t event); // under the lock
-uint64_t course_event_near(const struct course *course, uint64_t block); // under the lock
-double course_time_at(const struct course *course, uint64_t block);    // under the lock
+uint64_t course_event_near(const struct course *course, uint64_t block);   // under the lock
+double course_time_at(const struct course *course, uint64_t block);        // under the lock
 
 // checkpoints.c
 void checkpoints_add(struct course *course, struct replica *replica,

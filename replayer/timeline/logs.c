@@ -50,13 +50,18 @@ bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t u
 {
     struct activity interest;
     struct collection collection = {PTHREAD_MUTEX_INITIALIZER, observer};
+    uint64_t last_block;
+    if (!course_await(timeline->course, until - 1, &last_block, error))
+        return false;
+    until = until > last_block ? last_block + 1 : until;
     struct search search = {timeline, true, *from, until, &interest, scan_window, &collection};
     bool fine = ask_interest(timeline, FOR_LOGGING, &interest, &(uint64_t){0}, error);
     while (fine && search.from < search.until && collection.count < enough) {
         fine = search_round(&search, error);
         timeline->progress = search.until;
     }
-    *from = search.until;
+    if (fine)
+        *from = search.until;
     search_free(&search);
     return fine;
 }

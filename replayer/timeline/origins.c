@@ -173,8 +173,8 @@ bool find_entry(struct timeline *timeline, struct position from, struct position
     return fine;
 }
 
-bool go_down_stack(struct timeline *timeline, struct position from, size_t frame, struct position *target,
-                   struct error *error)
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+                   struct position *target, struct error *error)
 {
     *target = from;
     if (frame && frame >= target->depth)

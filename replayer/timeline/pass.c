@@ -288,7 +288,8 @@ bool course_await(struct course *course, uint64_t block, uint64_t *last_block, s
     return fine;
 }
 
-bool course_find_event(struct course *course, uint64_t event, struct place *found, struct error *error)
+bool course_find_event(struct course *course, uint64_t event, struct place *found,
+                       struct error *error)
 {
     bool fine = true;
     pthread_mutex_lock(&course->lock);

@@ -92,7 +92,7 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
             until = known->from;
     }
     if (until > timeline->interest_until &&
- !ask_interest(timeline, FOR_PAUSING, &timeline->interest, &timeline->interest_until, error))
+        !ask_interest(timeline, FOR_PAUSING, &timeline->interest, &timeline->interest_until, error))
         return false;
     search->from = from;
     search->until = until;

@@ -128,8 +128,8 @@ bool find_entry(struct timeline *timeline, struct position from, struct position
                 struct error *error);
 
 // The last position in frame number `frame`, at or before `from`.
-bool go_down_stack(struct timeline *timeline, struct position from, size_t frame, struct position *target,
-                   struct error *error);
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+                   struct position *target, struct error *error);
 
 // The last position in the user's innermost frame, on the stack or else on that of what scheduled
 // the task. It is `from` if none is found.

@@ -100,9 +100,10 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
     enum outcome outcome = twin && run_errand(twin, track, &subject, (struct observer){0}, error)
                                ? run_twin(twins, twin, watches, late, error)
                                : OUTCOME_FAILED;
-    bool fine = !*late && (!watches && outcome == OUTCOME_PARKED
-                               ? aim(twin, twins->watchpoint, &twins->subject, error)
-                               : watches && (outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED));
+    bool fine =
+        !*late && (!watches && outcome == OUTCOME_PARKED
+                       ? aim(twin, twins->watchpoint, &twins->subject, error)
+                       : watches && (outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED));
     if (!fine && (watches || outcome != OUTCOME_PARKED))
         fail_unexpected(outcome, error);
     replica_free(twin);
@@ -124,8 +125,8 @@ static bool watch_window(struct twins *twins, uint64_t from, uint64_t until, boo
     for (uint64_t margins = 1; base && late && margins <= LATEST_MARGINS; margins *= GROWTH) {
         twins->margin = margins * course->image.interrupt_margin;
         late = false;
-        fine = send_out(twins, base, false, &late, error) &&
-               send_out(twins, base, true, &late, error);
+        fine =
+            send_out(twins, base, false, &late, error) && send_out(twins, base, true, &late, error);
     }
     replica_free(base);
     bool plausible = twins->change.given && twins->change.a >= from && twins->change.a <= until;

@@ -48,7 +48,7 @@ static const struct async_link *link_of(struct session *session, struct task tas
             return link;
     struct async_link link = {task};
     struct error ignored; // the pause is shown without it
-    bool found = DESPITE_LOSSES(timeline_describe_task(session->timeline, task,
+    bool found = DESPITE_LOSSES(timeline_describe_task(session->scene.timeline, task,
                                                        (struct observer){hear_caller, &link.trace},
                                                        &link.parent, &ignored));
     if (!found || !json_array_size(json_object_get(link.trace, "callFrames"))) {
@@ -83,4 +83,15 @@ char *async_trace_at(struct session *session, const struct replica *replica)
     char *text = last == root ? NULL : json_dumps(json_object_get(root, "parent"), JSON_COMPACT);
     json_decref(root);
     return text;
+}
+
+// V8 is not told, since it would have Node turn on its async hooks, which changes the run.
+void set_async_depth(struct session *session, const struct request *request)
+{
+    forecast_stop(session);
+    session->async_depth = int_member(request->params, "maxDepth");
+    free(session->async_trace);
+    session->async_trace =
+        async_trace_at(session, timeline_present(session->scene.timeline)->replica);
+    reply_empty(session, request);
 }

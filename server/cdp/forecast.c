@@ -46,7 +46,7 @@ bool outlook_prepare(struct session *session, struct outlook *outlook, struct er
     struct move move = outlook->move;
     move.launch = outlook->step ? launch_step : NULL;
     move.launch_context = &(struct launch){session, outlook->step};
-    if (!timeline_plan(session->timeline, &move, &outlook->stop, error) ||
+    if (!timeline_plan(session->scene.timeline, &move, &outlook->stop, error) ||
         !viewer_prepare(session, outlook, error)) {
         unprepare(outlook);
         return false;
@@ -61,8 +61,8 @@ void note_leap(struct session *session)
     struct error ignored; // the move meets it again
     forecast_stop(session);
     if (session->settings.removals.count)
-        timeline_note_leap(session->timeline, &(struct move){FORWARD_STEP, launch_step, &launch},
-                           &ignored);
+        timeline_note_leap(session->scene.timeline,
+                           &(struct move){FORWARD_STEP, launch_step, &launch}, &ignored);
 }
 
 static void *prepare_guesses(void *context)
@@ -94,7 +94,9 @@ void forecast_start(struct session *session)
 
 static bool is_same_move(const struct outlook *a, const struct outlook *b)
 {
-    return a->move.kind == b->move.kind && (!a->step || strcmp(a->step, b->step) == 0);
+    return a->move.kind == b->move.kind && a->move.twin == b->move.twin &&
+           a->move.watchpoint_count == b->move.watchpoint_count &&
+           (!a->step || strcmp(a->step, b->step) == 0);
 }
 
 // It waits for a guess that is under way. What an interrupt cut short may be incomplete.

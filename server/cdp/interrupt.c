@@ -1,5 +1,7 @@
 #include "server/cdp/interrupt.h"
 
+#include "server/cdp/message.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -18,10 +20,19 @@ int interrupt_open(struct error *error)
     return signal_file;
 }
 
+static bool is_one_of(const char *name, const char *first, const char *second)
+{
+    return name && (!strcmp(name, first) || !strcmp(name, second));
+}
+
 static bool interrupts(const char *text, size_t size)
 {
-    return size < LONGEST_INTERRUPTION &&
-           (strstr(text, "\"Debugger.pause\"") || strstr(text, "\"Runtime.terminateExecution\""));
+    json_t *message = size < LONGEST_INTERRUPTION ? json_loads(text, 0, NULL) : NULL;
+    bool does = is_one_of(string_member(message, "method"), "Debugger.pause",
+                          "Runtime.terminateExecution") ||
+                is_one_of(string_member(message, "command"), "pause", "disconnect");
+    json_decref(message);
+    return does;
 }
 
 static void change(int more_waiting, const bool *allow)
@@ -35,9 +46,8 @@ static void change(int more_waiting, const bool *allow)
     pthread_mutex_unlock(&lock);
 }
 
-void interrupt_message_arrived(void *unused, const char *text, size_t size)
+void interrupt_message_arrived(const char *text, size_t size)
 {
-    (void)unused;
     if (interrupts(text, size))
         change(1, NULL);
 }

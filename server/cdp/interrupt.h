@@ -1,5 +1,5 @@
-// Lets Debugger.pause cut a long move or evaluation short, although it waits behind it in the
-// queue.
+// Lets a request to pause, in CDP or in DAP, cut a long move or evaluation short, although it waits
+// behind it in the queue.
 #pragma once
 
 #include "store/error.h"
@@ -10,7 +10,7 @@
 int interrupt_open(struct error *error);
 
 // Every message passes both: the first on the network thread, the second when its turn has come.
-void interrupt_message_arrived(void *unused, const char *text, size_t size);
+void interrupt_message_arrived(const char *text, size_t size);
 void interrupt_message_taken(const char *text, size_t size);
 
 // Around the work. The second says whether it was interrupted.

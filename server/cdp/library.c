@@ -5,14 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SCRIPTS = 1 << 20, MAX_CONTEXTS = 10000 };
+enum { MAX_CONTEXTS = 10000 };
 
-static void hear_script(void *context, struct message report, const void *data)
+static void hear_news(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type == REPORT_INSPECTOR && session->scripts.count < MAX_SCRIPTS &&
-        (is_event(data, "Debugger.scriptParsed") || is_event(data, "Debugger.scriptFailedToParse")))
-        ARRAY_PUSH(&session->scripts, copy_text(data));
+    bool failed = is_event(data, "Debugger.scriptFailedToParse");
+    if (report.type == REPORT_SAID) {
+        journal_hear(&session->journal, report, data);
+    } else if (report.type == REPORT_INSPECTOR &&
+               (failed || is_event(data, "Debugger.scriptParsed"))) {
+        json_t *event = message_parse(data);
+        scripts_add(&session->scripts, json_object_get(event, "params"), failed);
+        json_decref(event);
+    }
 }
 
 static long context_number(const char *event)
@@ -38,73 +44,89 @@ static void hear_context(void *context, struct message report, const void *data)
             send_text(session, client->id, data);
 }
 
-static bool is_script(const char *event, const char *script_id)
+void announce_scripts(struct session *session, const struct client *client, size_t first)
 {
-    static const char key[] = "\"params\":{\"scriptId\":\"";
-    const char *id = strstr(event, key);
-    size_t length = strlen(script_id);
-    return id && strncmp(id + strlen(key), script_id, length) == 0 &&
-           id[strlen(key) + length] == '"';
+    for (size_t i = first; client->debugging && !client->adapter && i < session->scripts.list.count;
+         i++) {
+        char *event = script_event(&session->scripts.list.items[i]);
+        send_text(session, client->id, event);
+        free(event);
+    }
+}
+
+// It keeps no breakpoint, so that each client can set its own in the same place.
+void librarian_forget(struct session *session, const char *breakpoint)
+{
+    char *request =
+        request_text("Debugger.removeBreakpoint", json_pack("{ss}", "breakpointId", breakpoint));
+    struct error ignored; // the next question to the librarian meets it again
+    instruct(session->librarian, request, &ignored);
+    free(request);
 }
 
 // Tells of where a breakpoint has come to stand in the scripts from number `first` on.
-static void announce_locations(struct session *session, const struct setting *setting,
-                               const char *answer, size_t first)
+static bool announce_locations(struct session *session, const struct setting *breakpoint,
+                               size_t first, struct error *error)
 {
-    json_t *parsed = json_loads(answer, 0, NULL), *location;
+    char *answer;
+    if (!inspect(session->librarian, breakpoint->request, &answer, (struct observer){0}, error))
+        return false;
+    librarian_forget(session, breakpoint->key);
+    json_t *parsed = answer ? message_parse(answer) : NULL, *location;
     size_t index;
-    json_array_foreach(json_object_get(json_object_get(parsed, "result"), "locations"), index,
-                       location)
-    {
+    json_array_foreach (json_object_get(json_object_get(parsed, "result"), "locations"), index,
+                        location) {
         const char *script = string_member(location, "scriptId");
-        for (size_t i = first; script && i < session->scripts.count; i++)
-            if (is_script(session->scripts.items[i], script))
-                send_json(session, setting->client,
-                          json_pack("{ss s{ss sO}}", "method", "Debugger.breakpointResolved",
-                                    "params", "breakpointId", setting->key, "location", location));
+        if (script && json_integer_value(json_object_get(session->scripts.by_id, script)) >=
+                          (json_int_t)first)
+            send_json(session, breakpoint->client,
+                      json_pack("{ss s{ss sO}}", "method", "Debugger.breakpointResolved", "params",
+                                "breakpointId", breakpoint->key, "location", location));
     }
     json_decref(parsed);
+    free(answer);
+    return true;
 }
 
 static bool open_librarian(struct session *session, struct error *error)
 {
     char *answer = NULL;
     replica_free(session->librarian);
-    bool opened = (session->librarian = timeline_latest(session->timeline, error)) &&
+    bool opened = (session->librarian = timeline_latest(session->scene.timeline, error)) &&
                   inspect(session->librarian, "{\"id\":0,\"method\":\"Runtime.enable\"}", &answer,
                           (struct observer){hear_context, session}, error);
     free(answer);
     return opened;
 }
 
+static bool brings_scripts(struct session *session)
+{
+    size_t known = session->scripts.list.count;
+    timeline_take_news(session->scene.timeline, (struct observer){hear_news, session});
+    return session->scripts.list.count > known;
+}
+
 static bool catch_up(struct session *session, size_t *announced, struct error *error)
 {
     size_t first = *announced;
-    bool opened = false;
-    while (timeline_take_news(session->timeline, (struct observer){hear_script, session}) ||
-           !session->librarian || replica_is_lost(session->librarian))
-        if (!(opened = open_librarian(session, error)))
+    while (brings_scripts(session) || !session->librarian || replica_is_lost(session->librarian))
+        if (!open_librarian(session, error))
             return false;
-    for (; *announced < session->scripts.count; ++*announced)
-        ARRAY_EACH (client, &session->clients)
-            if (client->debugging)
-                send_text(session, client->id, session->scripts.items[*announced]);
-    ARRAY_EACH (setting, &session->settings.list) {
-        char *answer = NULL;
-        if (opened &&
-            !inspect(session->librarian, setting->request, &answer, (struct observer){0}, error))
+    if (first == (*announced = session->scripts.list.count))
+        return true;
+    ARRAY_EACH (client, &session->clients)
+        announce_scripts(session, client, first);
+    ARRAY_EACH (setting, &session->settings.list)
+        if (setting->kind == SETTING_BREAKPOINT && !client_of(session, setting->client)->adapter &&
+            !announce_locations(session, setting, first, error))
             return false;
-        if (answer && setting->kind == SETTING_BREAKPOINT)
-            announce_locations(session, setting, answer, first);
-        free(answer);
-    }
     return true;
 }
 
 bool library_catch_up(struct session *session, struct error *error)
 {
-    size_t first = session->scripts.count;
-    const char *trouble = timeline_trouble(session->timeline);
+    size_t first = session->scripts.list.count;
+    const char *trouble = timeline_trouble(session->scene.timeline);
     if (trouble && !session->told_of_trouble && session->viewer) {
         char *text = format_text("%s\nthe run can be debugged up to a little before that", trouble);
         complain(session, text);
@@ -125,27 +147,33 @@ char *librarian_answer(struct session *session, const struct request *request)
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;
     }
-    send_text(session, request->client, answer);
     if (!is_error_reply(answer))
         return answer;
+    send_text(session, request->client, answer);
     free(answer);
     return NULL;
 }
 
 void ask_librarian(struct session *session, const struct request *request)
 {
-    free(librarian_answer(session, request));
+    char *answer = librarian_answer(session, request);
+    if (answer)
+        send_text(session, request->client, answer);
+    free(answer);
 }
 
-char *script_hash(const struct session *session, const char *script_id)
+void give_script_source(struct session *session, const struct request *request)
 {
-    char *hash = NULL;
-    ARRAY_EACH (script, &session->scripts) {
-        json_t *event = !hash && is_script(*script, script_id) ? message_parse(*script) : NULL;
-        const char *found = string_member(json_object_get(event, "params"), "hash");
-        if (found)
-            hash = copy_text(found);
-        json_decref(event);
-    }
-    return hash;
+    char *answer = librarian_answer(session, request);
+    const struct code *code =
+        scripts_find(&session->scripts, string_member(request->params, "scriptId"));
+    json_t *parsed = answer && code && strstr(answer, "sourceURL=") ? message_parse(answer) : NULL;
+    const json_t *text = json_object_get(json_object_get(parsed, "result"), "scriptSource");
+    json_t *original = json_is_string(text) ? scripts_unstrip(&session->scripts, code, text) : NULL;
+    if (original)
+        reply(session, request, json_pack("{so}", "scriptSource", original));
+    else if (answer)
+        send_text(session, request->client, answer);
+    json_decref(parsed);
+    free(answer);
 }

@@ -1,5 +1,4 @@
 // A move, as clients see it: the program resumes, and then pauses exactly once.
-#include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
 
 #include <stdlib.h>
@@ -18,20 +17,6 @@ void announce_pause(struct session *session, const struct client *client)
     free(text);
 }
 
-void complain(struct session *session, const char *text)
-{
-    char *line = format_text("reprise: %s", text);
-    session->options->on_trouble(text);
-    tell_consoles(session, "error", line);
-    free(line);
-}
-
-void settings_will_change(struct session *session, enum purpose purpose)
-{
-    forecast_stop(session);
-    timeline_settings_changed(session->timeline, purpose);
-}
-
 // The outlook is left with what the session had.
 static void adopt(struct session *session, struct outlook *outlook)
 {
@@ -39,7 +24,7 @@ static void adopt(struct session *session, struct outlook *outlook)
                           .viewer = session->viewer,
                           .paused_event = session->paused_event,
                           .async_trace = session->async_trace};
-    timeline_arrive(session->timeline, outlook->stop);
+    timeline_arrive(session->scene.timeline, outlook->stop);
     session->viewer = outlook->viewer;
     session->paused_event = outlook->paused_event;
     session->async_trace = outlook->async_trace;
@@ -58,6 +43,7 @@ bool arrive(struct session *session, struct move move, const char *step, struct 
         outlook = (struct outlook){move, step ? copy_text(step) : NULL};
     }
     bool arrived = outlook.ready || DESPITE_LOSSES(outlook_prepare(session, &outlook, error));
+    outlook.stop.prolongs_step = move.prolongs_step; // a guess knows nothing of that
     if (arrived)
         adopt(session, &outlook);
     outlook_free(&outlook);
@@ -66,48 +52,76 @@ bool arrive(struct session *session, struct move move, const char *step, struct 
 
 static struct move to_present(const struct session *session)
 {
-    return (struct move){TO_POSITION, .position = timeline_present(session->timeline)->position};
+    return (struct move){TO_POSITION,
+                         .position = timeline_present(session->scene.timeline)->position};
 }
 
-static void end_move(struct session *session, bool moved)
+static void renew_viewer(struct session *session)
 {
     struct error error;
-    if (!moved && !(moved = arrive(session, to_present(session), NULL, &error))) {
-        replica_free(session->viewer);
-        session->viewer = NULL;
-    }
-    if (!moved || !library_catch_up(session, &error))
-        complain(session, error.text);
+    if (arrive(session, to_present(session), NULL, &error))
+        return;
+    replica_free(session->viewer);
+    session->viewer = NULL;
+    complain(session, error.text);
+}
+
+void move_begin(struct session *session)
+{
     ARRAY_EACH (client, &session->clients)
-        announce_pause(session, client);
+        if (client->debugging && client->released)
+            send_text(session, client->id, "{\"method\":\"Debugger.resumed\",\"params\":{}}");
 }
 
-static void begin_move(struct session *session)
-{
-    tell_debuggers(session, "{\"method\":\"Debugger.resumed\",\"params\":{}}");
-}
-
-void make_move(struct session *session, struct move move, const char *step)
+bool move_advance(struct session *session, struct move move, const char *step)
 {
     struct error error;
-    begin_move(session);
-    interrupt_allow();
-    bool moved = arrive(session, move, step, &error);
-    if (interrupt_forbid() && !moved)
+    struct labour labour;
+    labour_begin(&labour, session, session->scene);
+    bool moved = arrive(session, move, step, &error), interrupted = labour_end(&labour);
+    if (interrupted && !moved)
         moved = arrive(session, (struct move){TO_PROGRESS}, NULL, &error);
     settings_forget_removals(&session->settings);
-    free(session->last_step);
-    session->last_step = step ? copy_text(step) : NULL;
-    session->last_move = (struct move){move.kind, .twin = move.twin};
-    if (!moved)
+    session->has_moved = true;
+    if (!move.prolongs_step) {
+        free(session->last_step);
+        session->last_step = step ? copy_text(step) : NULL;
+        session->last_move = (struct move){move.kind, .twin = move.twin};
+    }
+    if (!moved) {
         complain(session, error.text);
-    end_move(session, moved);
+        renew_viewer(session);
+    }
+    session_take_news(session);
+    return moved && !interrupted;
+}
+
+void move_end(struct session *session)
+{
+    logpoints_catch_up(session);
+    journal_show(session);
+    ARRAY_EACH (client, &session->clients) {
+        announce_pause(session, client);
+        announce_arrival(session, client);
+    }
+}
+
+// A forward step pauses where a live one would: frontends pass over generated code themselves.
+void make_move(struct session *session, struct move move, const char *step)
+{
+    move_begin(session);
+    if (move.kind == BACK_INTO || move.kind == BACK_OVER || move.kind == BACK_OUT)
+        step_in_source(session, move, NULL, NULL);
+    else
+        move_advance(session, move, step);
+    move_end(session);
 }
 
 void move_nowhere(struct session *session)
 {
-    begin_move(session);
-    end_move(session, false);
+    move_begin(session);
+    renew_viewer(session);
+    move_end(session);
 }
 
 // The rest of the event names breakpoints, which may have changed since.
@@ -133,31 +147,4 @@ bool replace_viewer(struct session *session)
         text_list_free(&asked);
     free(before);
     return same;
-}
-
-bool plan_last_change(struct session *session, const char *expression, const json_t *params,
-                      struct move *move, struct error *error)
-{
-    *move = (struct move){BACK_TO_CHANGE, .frame = frame_number(params), .expression = expression};
-    if (!expression || !*expression)
-        return fail(error, "lastChange needs an expression, as a string");
-    forecast_stop(session);
-    interrupt_allow();
-    struct watchpoint watchpoint = {timeline_present(session->timeline)->position, move->frame, expression};
-    bool fine = DESPITE_LOSSES(timeline_can_follow(session->timeline, &watchpoint, error));
-    interrupt_forbid();
-    return fine;
-}
-
-bool plan_go_to(struct session *session, const char *point, struct move *move, struct error *error)
-{
-    *move = (struct move){TO_POSITION};
-    if (!point)
-        return fail(error, "goTo needs a point, as a string");
-    forecast_stop(session);
-    interrupt_allow();
-    bool fine =
-        DESPITE_LOSSES(timeline_find_point(session->timeline, point, &move->position, error));
-    interrupt_forbid();
-    return fine;
 }

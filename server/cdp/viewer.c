@@ -2,6 +2,7 @@
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,10 +32,9 @@ static void hear_pause(void *context, struct message report, const void *data)
 bool viewer_prepare(const struct session *session, struct outlook *outlook, struct error *error)
 {
     enum position_kind kind = outlook->stop.position.kind;
-    unsigned settings =
-        kind == POSITION_DEBUGGER || kind == POSITION_THROW ? 0 : SETTING_BREAKPOINT;
     if (!(outlook->viewer = replica_fork(outlook->stop.replica, error)) ||
-        !settings_apply(&session->settings, outlook->viewer, settings, false, error))
+        (kind != POSITION_DEBUGGER && kind != POSITION_THROW &&
+         !settings_name_breakpoints(&session->settings, outlook->viewer, error)))
         return false;
     enum outcome outcome = replica_order(outlook->viewer, (struct message){ORDER_PAUSE, .a = true},
                                          NULL, (struct observer){hear_pause, outlook}, error);
@@ -48,15 +48,41 @@ size_t frame_number(const json_t *params)
     return id && strrchr(id, '.') ? strtoul(strrchr(id, '.') + 1, NULL, 10) : 0;
 }
 
+// A deep stack makes a long event, and only its start is needed.
+struct sight viewer_sight(const struct session *session)
+{
+    static const char key[] = "\"location\":";
+    const char *start = strstr(session->paused_event, key);
+    json_t *location = start ? json_loads(start + strlen(key), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    const char *script = string_member(location, "scriptId");
+    struct sight sight = {"", scripts_find(&session->scripts, script), spot_of(location)};
+    snprintf(sight.script, sizeof sight.script, "%s", script ? script : "");
+    json_decref(location);
+    return sight;
+}
+
+// The viewer's clock shows the recorded time, which would put its entries above all others.
+static char *with_console_time(struct session *session, const char *event)
+{
+    static const char key[] = ",\"timestamp\":";
+    const char *at = strstr(event, key);
+    return at ? format_text("%.*s%s%.4f%s", (int)(at - event), event, key, console_time(session),
+                            at + 1 + strcspn(at + 1, ",}"))
+              : copy_text(event);
+}
+
 // Scripts that an evaluation makes are not announced: their ids belong to scripts later in the run.
 static void pass_on_console(void *context, struct message report, const void *data)
 {
     (void)report;
     struct session *session = context;
-    if (is_event(data, "Runtime.consoleAPICalled") || is_event(data, "Runtime.inspectRequested"))
-        ARRAY_EACH (client, &session->clients)
-            if (client->has_runtime)
-                send_text(session, client->id, data);
+    if (!is_event(data, "Runtime.consoleAPICalled") && !is_event(data, "Runtime.inspectRequested"))
+        return;
+    char *event = with_console_time(session, data);
+    ARRAY_EACH (client, &session->clients)
+        if (client->has_runtime)
+            send_text(session, client->id, event);
+    free(event);
 }
 
 static void revive(struct session *session)
@@ -102,6 +128,8 @@ void ask_viewer(struct session *session, const struct request *request)
 {
     struct error error = {"the replay is not paused anywhere"};
     char *answer = NULL;
+    if (ask_witness(session, request))
+        return;
     bool alive = DESPITE_LOSSES(ask_once(session, request, &answer, &error));
     if (alive)
         note_request(session, request->text);

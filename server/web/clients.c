@@ -46,7 +46,7 @@ void clients_remove(struct clients *clients, struct client *client)
     clients->count--;
     for (struct outgoing *message; (message = next_message(clients, client));)
         free(message);
-    free(client->incoming.data);
+    free(client->incoming.pending.data);
 }
 
 static struct client *find(struct clients *clients, uint64_t id)
@@ -102,8 +102,10 @@ bool clients_flush(struct clients *clients, struct client *client)
         struct outgoing *message = next_message(clients, client);
         if (!message)
             return true;
-        int written =
-            lws_write(client->connection, message->frame + LWS_PRE, message->size, LWS_WRITE_TEXT);
+        int written = !message->size
+                          ? -1
+                          : lws_write(client->connection, message->frame + LWS_PRE, message->size,
+                                      client->is_editor ? LWS_WRITE_RAW : LWS_WRITE_TEXT);
         free(message);
         if (written < 0)
             return false;

@@ -1,8 +1,8 @@
-// The connected WebSockets, each with its queue of outgoing messages. Any thread may queue a
-// message; all else belongs to the network thread.
+// The connected WebSockets and editors, each with its queue of outgoing messages. Any thread may
+// queue a message; all else belongs to the network thread.
 #pragma once
 
-#include "store/memory.h"
+#include "server/web/framing.h"
 
 #include <libwebsockets.h>
 #include <pthread.h>
@@ -14,7 +14,8 @@ struct client {
     uint64_t id;
     size_t target;
     struct lws *connection;
-    struct buffer incoming; // the pieces of a message so far
+    bool is_editor;
+    struct framing incoming; // the pieces of a message so far
 
     // Under the lock of `struct clients`:
     LIST_ENTRY(client) link;
@@ -33,7 +34,8 @@ struct clients {
 void clients_add(struct clients *clients, struct client *client, struct lws *connection);
 void clients_remove(struct clients *clients, struct client *client);
 
-// Returns whether the network thread has to be woken, to call clients_wake().
+// Returns whether the network thread has to be woken, to call clients_wake(). An empty message
+// ends the connection.
 bool clients_queue(struct clients *clients, uint64_t id, const char *text, size_t size);
 
 // Asks to write to each client that has messages, and drops each that has too many.

@@ -10,6 +10,6 @@ bool host_is_allowed(const char *host);
 // Where the ":PORT" of a Host header starts, or its end if it has none.
 const char *host_port(const char *host);
 
-// Whether a WebSocket comes from outside a browser (an empty origin), from DevTools, or from a page
-// that was served by `host`.
+// Whether a request names no origin, as none from outside a browser does, or comes from DevTools or
+// from a page that was served by `host`.
 bool origin_is_allowed(const char *origin, const char *host);

@@ -12,14 +12,22 @@
 // script.
 enum { RECEIVE_SIZE = 64 << 10, SEND_SIZE = 4 << 20 };
 
+// By custom, for a debug adapter that runs as a server.
+enum { USUAL_EDITOR_PORT = 4711 };
+
+// What libwebsockets keeps for each connection.
+struct peer {
+    struct client client;
+    struct page unsent;
+};
+
 // What a callback tells libwebsockets to do with the connection.
 enum verdict { HANG_UP = -1, CARRY_ON = 0 };
 
 struct listener {
-    void (*preview)(void *context, const char *text, size_t size);
-    void *preview_context;
+    struct listener_options options;
     struct directory directory;
-    struct server_socket socket;
+    struct server_socket socket, editor_socket;
     char *address;
     struct inbox inbox;
     struct clients clients;
@@ -28,12 +36,17 @@ struct listener {
     atomic_bool closing;
 };
 
+static bool has_room_for_client(const struct listener *listener)
+{
+    return listener->clients.count < CLIENT_LIMIT && inbox_has_room(&listener->inbox, 0);
+}
+
 static enum verdict confirm_upgrade(struct listener *listener, struct lws *connection,
                                     const char *protocol)
 {
     if (!http_allow_upgrade(connection, &listener->directory, protocol))
         return HANG_UP;
-    if (listener->clients.count < CLIENT_LIMIT && inbox_has_room(&listener->inbox, 0))
+    if (has_room_for_client(listener))
         return CARRY_ON;
     http_refuse(connection, HTTP_STATUS_SERVICE_UNAVAILABLE, "Too many debuggers are connected.");
     return HANG_UP;
@@ -46,37 +59,62 @@ static enum verdict close_with(struct client *client, enum lws_close_status stat
     return HANG_UP;
 }
 
-static enum verdict deliver(struct listener *listener, struct client *client)
+static void announce(struct listener *listener, const struct client *client, enum arrival_type type,
+                     struct buffer message)
 {
-    struct arrival arrival = {ARRIVAL_MESSAGE, client->id, (char *)client->incoming.data,
-                              client->incoming.size, client->target};
-    if (!inbox_has_room(&listener->inbox, arrival.size))
-        return close_with(client, LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages waiting");
-    client->incoming = (struct buffer){0};
-    if (listener->preview)
-        listener->preview(listener->preview_context, arrival.text, arrival.size);
-    inbox_put(&listener->inbox, arrival);
-    return CARRY_ON;
+    inbox_put(&listener->inbox, (struct arrival){type, client->id, (char *)message.data,
+                                                 message.size, client->target, client->is_editor});
+}
+
+// Takes the message.
+static bool deliver(struct listener *listener, const struct client *client, struct buffer message)
+{
+    if (!inbox_has_room(&listener->inbox, message.size)) {
+        free(message.data);
+        return false;
+    }
+    listener->options.preview((const char *)message.data, message.size);
+    announce(listener, client, ARRIVAL_MESSAGE, message);
+    return true;
 }
 
 static enum verdict receive(struct listener *listener, struct client *client, const void *piece,
                             size_t size)
 {
+    struct buffer *incoming = &client->incoming.pending;
     if (lws_frame_is_binary(client->connection))
         return close_with(client, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, "messages must be text");
-    if (client->incoming.size + size > MESSAGE_LIMIT)
+    if (incoming->size + size > MESSAGE_LIMIT)
         return close_with(client, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, "message too large");
-    buffer_append(&client->incoming, piece, size);
-    return lws_is_final_fragment(client->connection) ? deliver(listener, client) : CARRY_ON;
+    buffer_append(incoming, piece, size);
+    if (!lws_is_final_fragment(client->connection))
+        return CARRY_ON;
+    struct buffer message = *incoming;
+    *incoming = (struct buffer){0};
+    return deliver(listener, client, message)
+               ? CARRY_ON
+               : close_with(client, LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages waiting");
 }
 
-static void connected(struct listener *listener, struct client *client, struct lws *connection)
+static enum verdict receive_from_editor(struct listener *listener, struct client *client,
+                                        const char *piece, size_t size)
 {
+    struct buffer message;
+    enum framing_outcome outcome;
+    while ((outcome = framing_feed(&client->incoming, &piece, &size, &message)) == FRAMING_WHOLE)
+        if (!deliver(listener, client, message))
+            return HANG_UP;
+    return outcome == FRAMING_BROKEN ? HANG_UP : CARRY_ON;
+}
+
+static void connected(struct listener *listener, struct client *client, struct lws *connection,
+                      bool is_editor)
+{
+    const struct directory *directory = &listener->directory;
     clients_add(&listener->clients, client, connection);
-    client->target =
-        (size_t)(http_target(connection, &listener->directory) - listener->directory.targets.items);
-    inbox_put(&listener->inbox,
-              (struct arrival){ARRIVAL_CONNECTED, client->id, .target = client->target});
+    if (!(client->is_editor = is_editor))
+        client->target = (size_t)(http_target(connection, directory) - directory->targets.items);
+    announce(listener, client, ARRIVAL_CONNECTED, (struct buffer){0});
 }
 
 static void disconnected(struct listener *listener, struct client *client)
@@ -84,41 +122,60 @@ static void disconnected(struct listener *listener, struct client *client)
     if (!client || !client->id) // the handshake failed halfway
         return;
     clients_remove(&listener->clients, client);
-    inbox_put(&listener->inbox,
-              (struct arrival){ARRIVAL_DISCONNECTED, client->id, .target = client->target});
+    announce(listener, client, ARRIVAL_DISCONNECTED, (struct buffer){0});
 }
 
-static void accept_connection(struct listener *listener, struct lws_vhost *vhost)
+// These close the socket on failure.
+static bool adopt(struct lws_vhost *vhost, lws_adoption_type type, int fd)
 {
-    int fd = socket_accept(&listener->socket);
-    if (fd >= 0)
-        lws_adopt_socket_vhost(vhost, fd); // closes it on failure
+    return lws_adopt_descriptor_vhost(vhost, type, (lws_sock_file_fd_type){fd}, "debugger", NULL);
 }
 
-static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *client,
+static void accept_connection(struct listener *listener, struct lws *port)
+{
+    bool for_editor = lws_get_socket_fd(port) == listener->editor_socket.fd;
+    int fd = socket_accept(for_editor ? &listener->editor_socket : &listener->socket);
+    if (fd >= 0 && !for_editor)
+        lws_adopt_socket_vhost(lws_get_vhost(port), fd);
+    else if (fd >= 0 && has_room_for_client(listener))
+        adopt(lws_get_vhost(port), LWS_ADOPT_SOCKET, fd);
+    else if (fd >= 0)
+        close(fd);
+}
+
+static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user,
                     void *data, size_t size)
 {
     struct listener *listener = lws_context_user(lws_get_context(connection));
+    struct peer *peer = user;
+    struct client *client = user;
     switch (reason) {
     case LWS_CALLBACK_RAW_RX_FILE:
-        accept_connection(listener, lws_get_vhost(connection));
+        accept_connection(listener, connection);
         return CARRY_ON;
     case LWS_CALLBACK_HTTP:
-        http_answer(connection, &listener->directory);
-        return HANG_UP;
+        peer->unsent = http_answer(connection, &listener->directory, &listener->options);
+        return peer->unsent.size ? CARRY_ON : HANG_UP;
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+        return http_send_more(connection, &peer->unsent) ? CARRY_ON : HANG_UP;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return confirm_upgrade(listener, connection, data);
     case LWS_CALLBACK_ESTABLISHED:
-        connected(listener, client, connection);
+    case LWS_CALLBACK_RAW_ADOPT:
+        connected(listener, client, connection, reason == LWS_CALLBACK_RAW_ADOPT);
         return CARRY_ON;
     case LWS_CALLBACK_RECEIVE:
         return receive(listener, client, data, size);
+    case LWS_CALLBACK_RAW_RX:
+        return receive_from_editor(listener, client, data, size);
     case LWS_CALLBACK_EVENT_WAIT_CANCELLED:
         clients_wake(&listener->clients);
         return CARRY_ON;
     case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_RAW_WRITEABLE:
         return clients_flush(&listener->clients, client) ? CARRY_ON : HANG_UP;
     case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_RAW_CLOSE:
         disconnected(listener, client);
         return CARRY_ON;
     default:
@@ -129,13 +186,12 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
 static const struct lws_protocols protocols[] = {
     {.name = "debugger",
      .callback = on_event,
-     .per_session_data_size = sizeof(struct client),
+     .per_session_data_size = sizeof(struct peer),
      .rx_buffer_size = RECEIVE_SIZE,
      .tx_packet_size = SEND_SIZE},
     {0},
 };
 
-// Takes over the listening socket, also on failure.
 static bool create_network(struct listener *listener, struct error *error)
 {
     // A debugger may sit idle for hours, and the default's pings crash `node inspect`.
@@ -157,10 +213,10 @@ static bool create_network(struct listener *listener, struct error *error)
     listener->network = lws_create_context(&settings);
     struct lws_vhost *vhost =
         listener->network ? lws_create_vhost(listener->network, &settings) : NULL;
-    lws_sock_file_fd_type socket = {.filefd = listener->socket.fd};
-    if (!vhost)
-        close(socket.filefd);
-    else if (lws_adopt_descriptor_vhost(vhost, LWS_ADOPT_RAW_FILE_DESC, socket, "debugger", NULL))
+    int editor = listener->options.editor;
+    if (vhost && adopt(vhost, LWS_ADOPT_RAW_FILE_DESC, listener->socket.fd) &&
+        adopt(vhost, LWS_ADOPT_RAW_FILE_DESC, listener->editor_socket.fd) &&
+        (!editor || adopt(vhost, LWS_ADOPT_SOCKET, editor)))
         return true;
     return fail(error, "cannot start the web server; check the limit on open files (ulimit -n)");
 }
@@ -194,16 +250,27 @@ static void destroy(struct listener *listener)
     free(listener);
 }
 
+static bool listen_for_editors(struct listener *listener, struct error *error)
+{
+    const struct listener_options *options = &listener->options;
+    struct server_socket *socket = &listener->editor_socket;
+    static const char option[] = "--dap-port";
+    if (options->editor_port != DEFAULT_EDITOR_PORT)
+        return socket_listen(socket, options->host, options->editor_port, option, error);
+    return socket_listen(socket, options->host, USUAL_EDITOR_PORT, option, error) ||
+           socket_listen(socket, options->host, 0, option, error);
+}
+
 struct listener *listener_open(const struct listener_options *options, struct error *error)
 {
     struct listener *listener = allocate(sizeof *listener);
-    listener->preview = options->preview;
-    listener->preview_context = options->context;
+    listener->options = *options;
     pthread_mutex_init(&listener->clients.lock, NULL);
     inbox_init(&listener->inbox);
 
     if (!directory_init(&listener->directory, options, error) ||
-        !socket_listen(&listener->socket, options->host, options->port, error))
+        !socket_listen(&listener->socket, options->host, options->port, "--port", error) ||
+        !listen_for_editors(listener, error))
         goto failed;
     listener->directory.port = listener->socket.port;
     listener->address =
@@ -230,6 +297,11 @@ const char *listener_address(const struct listener *listener)
     return listener->address;
 }
 
+const char *listener_editor_address(const struct listener *listener)
+{
+    return listener->editor_socket.address;
+}
+
 struct arrival listener_take(struct listener *listener)
 {
     return inbox_take(&listener->inbox);
@@ -249,4 +321,9 @@ void listener_send(struct listener *listener, uint64_t client, const char *text,
 {
     if (clients_queue(&listener->clients, client, text, size))
         lws_cancel_service(listener->network);
+}
+
+void listener_hang_up(struct listener *listener, uint64_t client)
+{
+    listener_send(listener, client, "", 0);
 }

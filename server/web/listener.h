@@ -1,6 +1,7 @@
-// The debugger's HTTP and WebSocket endpoint: discovery under /json, the Host and Origin guards,
-// and whole text messages in both directions. The network runs on a thread of its own, so that the
-// thread which takes the messages may block for as long as a move lasts.
+// The server's ports. One has HTTP and WebSockets: discovery under /json, pages, and the Host and
+// Origin guards. The other has editors. Both give and take whole messages. The network runs on a
+// thread of its own, so that the thread which takes the messages may block for as long as a move
+// lasts.
 #pragma once
 
 #include "store/error.h"
@@ -11,14 +12,29 @@
 
 struct listener;
 
+// Its strings and content live as long as the listener.
+struct page {
+    const char *type;
+    const char *content;
+    size_t size;
+    const char *policy; // its Content-Security-Policy
+};
+
+enum page_state { PAGE_MISSING, PAGE_NOT_YET, PAGE_READY };
+
+enum { DEFAULT_EDITOR_PORT = -1 }; // the usual one if it is free, and else any
+
 struct listener_options {
     const char *host;        // an IP address or a name of this machine
-    int port;                // 0 picks a free one
+    int port, editor_port;   // 0 picks a free one
+    int editor;              // a socket with an editor on it, which is taken over; or 0
     const text_list *titles; // one for each target, shown by chrome://inspect
     const char *browser;     // in /json/version
 
-    // Sees each message on the network thread, before it is queued. It must not block.
-    void (*preview)(void *context, const char *text, size_t size);
+    // These run on the network thread, and must not block. The first sees each message before it
+    // is queued. The second is given what follows "/ID/", with the first target's id.
+    void (*preview)(const char *text, size_t size);
+    enum page_state (*find_page)(void *context, const char *path, struct page *page);
     void *context;
 };
 
@@ -36,6 +52,7 @@ struct arrival {
     char *text;      // of a message, with a NUL after it; the taker frees it
     size_t size;
     size_t target; // that the client connected to
+    bool is_editor;
 };
 
 // The network thread starts with all signals blocked.
@@ -44,6 +61,7 @@ void listener_close(struct listener *listener);
 
 // The first target's "HOST:PORT/ID", to follow "ws://".
 const char *listener_address(const struct listener *listener);
+const char *listener_editor_address(const struct listener *listener); // "HOST:PORT"
 
 // Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.
 struct arrival listener_take(struct listener *listener);
@@ -55,3 +73,6 @@ void listener_nudge(struct listener *listener, size_t target);
 
 // Copies and queues a message. One for a client that has gone is dropped. Safe on any thread.
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);
+
+// Closes a connection once all that is queued for it has been sent.
+void listener_hang_up(struct listener *listener, uint64_t client);

@@ -1,6 +1,7 @@
 web_sources = files(
   'clients.c',
   'discovery.c',
+  'framing.c',
   'guards.c',
   'http.c',
   'inbox.c',

@@ -3,7 +3,7 @@
 #pragma once
 
 enum {
-    // WebSockets at one time. One more is answered with status 503.
+    // WebSockets and editors at one time. One more is answered with status 503, or closed.
     CLIENT_LIMIT = 16,
     // Connections of any kind. One more is closed at once.
     CONNECTION_LIMIT = 128,

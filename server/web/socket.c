@@ -55,28 +55,29 @@ static int listen_at(struct server_socket *server, const struct addrinfo *addres
     return cause;
 }
 
-static bool explain(int cause, const char *host, int port, struct error *error)
+static bool explain(int cause, const char *host, int port, const char *option, struct error *error)
 {
     switch (cause) {
     case EADDRINUSE:
-        return fail(error, "port %d on %s is in use; choose another with --port (0 finds one)",
-                    port, host);
+        return fail(error, "port %d on %s is in use; choose another with %s (0 finds one)", port,
+                    host, option);
     case EACCES:
-        return fail(error, "port %d is privileged; choose one above 1023 with --port", port);
+        return fail(error, "port %d is privileged; choose one above 1023 with %s", port, option);
     case EADDRNOTAVAIL:
     case EAFNOSUPPORT:
         return fail(error, "%s is not an address of this machine; choose another with --host",
                     host);
     default:
-        return fail(error, "cannot listen on port %d of %s (%s); check --host and --port", port,
-                    host, strerror(cause));
+        return fail(error, "cannot listen on port %d of %s (%s); check --host and %s", port, host,
+                    strerror(cause), option);
     }
 }
 
-bool socket_listen(struct server_socket *server, const char *host, int port, struct error *error)
+bool socket_listen(struct server_socket *server, const char *host, int port, const char *option,
+                   struct error *error)
 {
     if (port < 0 || port > UINT16_MAX)
-        return fail(error, "there is no port %d; give --port a number from 0 to 65535", port);
+        return fail(error, "there is no port %d; give %s a number from 0 to 65535", port, option);
 
     char service[8];
     snprintf(service, sizeof service, "%d", port);
@@ -89,7 +90,7 @@ bool socket_listen(struct server_socket *server, const char *host, int port, str
 
     int cause = listen_at(server, prefer_ipv4(addresses));
     freeaddrinfo(addresses);
-    return cause == 0 || explain(cause, host, port, error);
+    return cause == 0 || explain(cause, host, port, option, error);
 }
 
 int socket_accept(const struct server_socket *server)

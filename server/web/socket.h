@@ -10,7 +10,9 @@ struct server_socket {
     char address[96]; // numeric, as in a URL: "127.0.0.1:9229" or "[::1]:9229"
 };
 
-bool socket_listen(struct server_socket *server, const char *host, int port, struct error *error);
+// `option` is the one by which the user chooses the port.
+bool socket_listen(struct server_socket *server, const char *host, int port, const char *option,
+                   struct error *error);
 
 // A non-blocking connection that sends small writes at once, or -1 if none is waiting.
 int socket_accept(const struct server_socket *server);

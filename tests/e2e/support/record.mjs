@@ -62,7 +62,7 @@ export function recordSource(t, source, options) {
 }
 
 /** Copies an installed package and all that it needs. */
-function copyPackage(name, folder) {
+export function copyPackage(name, folder) {
   const [from, to] = [ROOT, folder].map((base) => join(base, 'node_modules', name));
   if (existsSync(to) || !existsSync(from)) return;
   cpSync(from, to, { recursive: true, verbatimSymlinks: true });

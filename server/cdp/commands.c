@@ -53,34 +53,35 @@ static void go_back(struct invocation call)
 static void show_point(struct invocation call)
 {
     char point[POINT_SIZE];
-    timeline_point(call.session->timeline, timeline_present(call.session->timeline), point);
+    timeline_point(call.session->scene.timeline, timeline_present(call.session->scene.timeline),
+                   point);
     give(call, point);
 }
 
 static void go_by_argument(struct invocation call)
 {
     struct error error;
-    struct move move;
-    if (!(call.move == TO_POSITION ? plan_go_to(call.session, call.argument, &move, &error)
+    struct plan plan;
+    if (!(call.move == TO_POSITION ? plan_go_to(call.session, call.argument, &plan, &error)
                                    : plan_last_change(call.session, call.argument,
-                                                      call.request->params, &move, &error))) {
+                                                      call.request->params, &plan, &error))) {
         give_error(call, error.text);
         return;
     }
     give(call, NULL);
-    make_move(call.session, move, NULL);
+    follow_plan(call.session, &plan);
 }
 
 static void turn(struct invocation call)
 {
-    bool *backward = &call.session->backward;
     if (*call.argument && strcmp(call.argument, "forward") != 0 &&
         strcmp(call.argument, "backward") != 0) {
         give_error(call, "the direction is 'forward' or 'backward'");
         return;
     }
-    *backward = *call.argument ? strcmp(call.argument, "backward") == 0 : !*backward;
-    give(call, *backward ? "backward" : "forward");
+    set_backward(call.session,
+                 *call.argument ? strcmp(call.argument, "backward") == 0 : !call.session->backward);
+    give(call, call.session->backward ? "backward" : "forward");
 }
 
 static void show_help(struct invocation call);
@@ -97,6 +98,11 @@ static const struct command commands[] = {
     {"direction", "", "turn the debugger's own buttons round", turn},
     {"help", "", "list these", show_help},
 };
+
+const char *command_name(size_t index)
+{
+    return index < COUNT_OF(commands) ? commands[index].name : NULL;
+}
 
 static void show_help(struct invocation call)
 {
@@ -119,7 +125,7 @@ static bool is_typed_by_user(const json_t *params)
 {
     const char *group = string_member(params, "objectGroup");
     return group && (strcmp(group, "console") == 0 || strcmp(group, "node-inspect") == 0) &&
-           !json_is_true(json_object_get(params, "throwOnSideEffect"));
+           !flag_member(params, "throwOnSideEffect");
 }
 
 static const struct command *find_command(const char *expression, regmatch_t groups[GROUPS])

@@ -1,0 +1,71 @@
+#include "cli/opening.h"
+#include "server/cdp/message.h"
+
+#include <stdlib.h>
+
+static struct stdio_editor editor;
+
+// An editor may show nothing of what an adapter prints.
+static void tell_editor(const char *reason)
+{
+    stdio_editor_refuse(&editor, reason);
+}
+
+static void on_listening(const struct server_options *options, const char *address,
+                         const char *editor_address)
+{
+    (void)options;
+    (void)address;
+    (void)editor_address;
+    on_death = NULL;
+    show_progress(NULL);
+}
+
+static struct reader *open_named_recording(struct wishes *wishes)
+{
+    struct error error;
+    const json_t *arguments = stdio_editor_await_launch(&editor, &error);
+    if (!arguments)
+        die("%s", error.text);
+    on_death = tell_editor;
+    const char *path = string_member(arguments, "recording");
+    if (!path && !(path = string_member(arguments, "program")))
+        die("the configuration needs \"recording\", with the path of a file that reprise made");
+    wishes->at = wishes->at ? wishes->at : string_member(arguments, "at");
+    wishes->test = wishes->test ? wishes->test : string_member(arguments, "test");
+    struct reader *reader = reader_open(path, &error);
+    if (!reader)
+        die("%s", error.text);
+    return reader;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {OPENING_OPTIONS, {0}};
+    struct wishes wishes = {0};
+    for (int option; (option = next_option(&dap_cli, argc, argv, ":", options)) != -1;)
+        take_wish(&wishes, option);
+    struct reader *reader =
+        optind < argc ? open_recording(&dap_cli, argc, argv) : open_named_recording(&wishes);
+    struct error error;
+    if (!stdio_editor_connect(&editor, &error))
+        die("%s", error.text);
+    serve_as_wished(
+        reader, wishes,
+        &(struct server_options){"127.0.0.1", .editor = &editor, .on_listening = on_listening});
+    stdio_editor_close(&editor);
+    return 0;
+}
+
+const struct command dap_cli = {
+    "dap",
+    "be an editor's debug adapter, on standard input and output",
+    "usage: reprise dap [FILE] [--at WHERE] [--test NAME] [--process N] [--worker N]\n"
+    "                          [--memory SIZE]\n\n"
+    "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
+    "configuration names the recording as \"recording\", and may have \"at\" and "
+    "\"test\".\n\n" OPENING_HELP "\n"
+    "Example, as the command of an adapter:\n"
+    "  reprise dap flaky.reprise\n",
+    run,
+};

@@ -1,0 +1,112 @@
+// Moves that name their end, which may be in another thread or process.
+#include "server/cdp/session.h"
+
+#include <string.h>
+
+bool plan_last_change(struct session *session, const char *expression, const json_t *params,
+                      struct plan *plan, struct error *error)
+{
+    struct timeline *timeline = session->scene.timeline;
+    *plan =
+        (struct plan){{BACK_TO_CHANGE, .frame = frame_number(params), .expression = expression}};
+    if (!expression || !*expression)
+        return fail(error, "lastChange needs an expression, as a string");
+    forecast_stop(session);
+    struct watchpoint watchpoint = {timeline_present(timeline)->position, plan->move.frame,
+                                    expression};
+    struct labour labour;
+    labour_begin(&labour, session, session->scene);
+    bool fine = DESPITE_LOSSES(timeline_can_follow(timeline, &watchpoint, error));
+    labour_end(&labour);
+    return fine;
+}
+
+struct whereabouts {
+    int process, thread;
+    const char *point; // or else
+    uint64_t event;
+};
+
+static bool open_elsewhere(struct session *session, struct whereabouts where, struct scene *scene,
+                           struct error *error)
+{
+    const struct run *run = reader_run(session->shelf->reader);
+    if (where.process < 1 || (size_t)where.process > run->processes.count)
+        return fail(error, "this recording has no process %d", where.process);
+    *scene = (struct scene){NULL, &run->processes.items[where.process - 1], where.thread};
+    bool runs_scripts = !where.thread;
+    ARRAY_EACH (worker, &scene->process->workers)
+        runs_scripts |= worker->thread == where.thread;
+    return runs_scripts
+               ? scene_open(session, scene, error)
+               : fail(error, "process %d has no Worker on thread %d", where.process, where.thread);
+}
+
+// Another thread's timeline gets its present at once, so that the session is never without one.
+static bool find_end_of(struct timeline *timeline, struct whereabouts where, struct plan *plan,
+                        struct error *error)
+{
+    struct position *position = &plan->move.position;
+    struct stop stop;
+    if (!(where.point ? timeline_find_point(timeline, where.point, position, error)
+                      : timeline_blame_event(timeline, where.event, position, error)))
+        return false;
+    if (!plan->elsewhere.timeline)
+        return true;
+    if (!timeline_plan(timeline, &plan->move, &stop, error))
+        return false;
+    timeline_arrive(timeline, stop);
+    return true;
+}
+
+static bool plan_journey(struct session *session, struct whereabouts where, struct plan *plan,
+                         struct error *error)
+{
+    *plan = (struct plan){{TO_POSITION}};
+    bool leaves =
+        where.process != session->scene.process->id || where.thread != session->scene.thread;
+    forecast_stop(session);
+    if (leaves && !open_elsewhere(session, where, &plan->elsewhere, error))
+        return false;
+    struct scene scene = leaves ? plan->elsewhere : session->scene;
+    struct labour labour;
+    labour_begin(&labour, session, scene);
+    bool fine = DESPITE_LOSSES(find_end_of(scene.timeline, where, plan, error));
+    labour_end(&labour);
+    if (!fine && leaves)
+        timeline_close(scene.timeline);
+    return fine;
+}
+
+bool plan_go_to(struct session *session, const char *point, struct plan *plan, struct error *error)
+{
+    if (!point)
+        return fail(error, "goTo needs a point, as a string");
+    if (!strcmp(point, "start") || !strcmp(point, "end")) {
+        *plan = (struct plan){{*point == 's' ? TO_START : TO_END}};
+        return true;
+    }
+    struct whereabouts where = {point_process(point), point_thread(point), point};
+    return where.process
+               ? plan_journey(session, where, plan, error)
+               : fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
+}
+
+bool plan_go_to_event(struct session *session, const json_t *params, struct plan *plan,
+                      struct error *error)
+{
+    json_int_t event = json_integer_value(json_object_get(params, "event"));
+    struct whereabouts where = {int_member(params, "process"), int_member(params, "thread"), NULL,
+                                (uint64_t)event};
+    return event > 0 ? plan_journey(session, where, plan, error)
+                     : fail(error, "goToEvent needs a process and an event, as whole numbers");
+}
+
+void follow_plan(struct session *session, const struct plan *plan)
+{
+    move_begin(session);
+    if (plan->elsewhere.timeline)
+        scene_change(session, plan->elsewhere);
+    move_advance(session, plan->move, NULL);
+    move_end(session);
+}

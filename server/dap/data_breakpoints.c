@@ -1,0 +1,101 @@
+// A data breakpoint follows what an expression named at the pause where it was chosen. So its id is
+// that point, the frame and the expression.
+#include "server/dap/adapter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Each takes a search of its own.
+enum { MOST_DATA_BREAKPOINTS = 64 };
+
+static bool can_follow(struct adapter *adapter, const struct watchpoint *watchpoint)
+{
+    struct timeline *timeline = adapter->session->scene.timeline;
+    forecast_stop(adapter->session);
+    return DESPITE_LOSSES(timeline_can_follow(timeline, watchpoint, &adapter->error));
+}
+
+static bool offer(struct adapter *adapter, const json_t *arguments)
+{
+    struct timeline *timeline = adapter->session->scene.timeline;
+    struct watchpoint watchpoint = {timeline_present(timeline)->position};
+    fail(&adapter->error, "no expression leads to that from a frame");
+    if (int_member(arguments, "variablesReference"))
+        watchpoint.expression = member_expression(adapter, arguments, &watchpoint.frame);
+    else if (chosen_frame(adapter, arguments, &watchpoint.frame))
+        watchpoint.expression = string_member(arguments, "name");
+    if (!watchpoint.expression || !can_follow(adapter, &watchpoint))
+        return respond(
+            adapter, json_pack("{sn so}", "dataId", "description", json_text(adapter->error.text)));
+    char point[POINT_SIZE];
+    timeline_point(timeline, timeline_present(timeline), point);
+    return respond(adapter, json_pack("{so ss s[s] sb}", "dataId",
+                                      json_sprintf("%s %zu %s", point, watchpoint.frame,
+                                                   watchpoint.expression),
+                                      "description", watchpoint.expression, "accessTypes", "write",
+                                      "canPersist", false));
+}
+
+void free_data_breakpoints(struct adapter *adapter)
+{
+    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
+        free(breakpoint->expression);
+    free(adapter->data_breakpoints.items);
+    memset(&adapter->data_breakpoints, 0, sizeof adapter->data_breakpoints);
+}
+
+void withdraw_data_breakpoints(struct adapter *adapter)
+{
+    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
+        emit(adapter, "breakpoint",
+             json_pack("{ss s{si sb}}", "reason", "removed", "breakpoint", "id", breakpoint->id,
+                       "verified", false));
+    free_data_breakpoints(adapter);
+}
+
+static bool is_set(const json_t *wish, const char *name)
+{
+    return json_string_length(json_object_get(wish, name)) > 0;
+}
+
+static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int id)
+{
+    const char *data = string_member(wish, "dataId"), *space = data ? strchr(data, ' ') : NULL;
+    char *rest = NULL;
+    struct watchpoint watchpoint = {.frame = space ? strtoul(space, &rest, 10) : 0};
+    if (!rest || *rest != ' ')
+        return fail(&adapter->error, "that dataId was not given out by reprise");
+    if (is_set(wish, "condition") || is_set(wish, "hitCondition"))
+        return fail(&adapter->error, "a data breakpoint takes no condition");
+    if (adapter->data_breakpoints.count == MOST_DATA_BREAKPOINTS)
+        return fail(&adapter->error, "there are too many data breakpoints");
+    const char *point = keep_text(adapter, format_text("%.*s", (int)(space - data), data));
+    watchpoint.expression = rest + 1;
+    forecast_stop(adapter->session);
+    if (!DESPITE_LOSSES(timeline_find_point(adapter->session->scene.timeline, point,
+                                            &watchpoint.anchor, &adapter->error)) ||
+        !can_follow(adapter, &watchpoint))
+        return false;
+    char *expression = copy_text(watchpoint.expression);
+    watchpoint.expression = expression;
+    ARRAY_PUSH(&adapter->data_breakpoints, (struct data_breakpoint){id, expression, watchpoint});
+    return true;
+}
+
+static bool set_data_breakpoints(struct adapter *adapter, const json_t *arguments)
+{
+    json_t *described = json_array(), *wish;
+    size_t index;
+    free_data_breakpoints(adapter);
+    json_array_foreach (json_object_get(arguments, "breakpoints"), index, wish) {
+        int id = ++adapter->breakpoints_ever;
+        bool added = add_data_breakpoint(adapter, wish, id);
+        json_array_append_new(described,
+                              json_pack("{si sb so*}", "id", id, "verified", added, "message",
+                                        added ? NULL : json_text(adapter->error.text)));
+    }
+    return respond(adapter, json_pack("{so}", "breakpoints", described));
+}
+
+const struct command data_breakpoint_commands[] = {
+    {"dataBreakpointInfo", offer}, {"setDataBreakpoints", set_data_breakpoints}, {0}};

@@ -1,0 +1,102 @@
+#include "server/page/pages.h"
+
+#include "replayer/threads.h"
+#include "server/page/documents.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+// embed.sh makes the table, which ends with an empty row.
+extern const struct embedded_file {
+    const char *path, *start, *end;
+} embedded_files[];
+
+// Neither can reach another origin, whatever a recording holds.
+static const char own_policy[] = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+static const char devtools_policy[] =
+    "default-src 'self' data: blob:; script-src 'self' 'unsafe-eval'; "
+    "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'";
+
+struct pages {
+    const struct reader *reader;
+    pthread_t maker;
+    bool begun;
+    atomic_bool made;
+    struct documents documents;
+};
+
+struct pages *pages_open(const struct reader *reader)
+{
+    struct pages *pages = allocate(sizeof *pages);
+    pages->reader = reader;
+    return pages;
+}
+
+void pages_close(struct pages *pages)
+{
+    if (pages->begun)
+        pthread_join(pages->maker, NULL);
+    free(pages->documents.run);
+    free(pages->documents.output.data);
+    free(pages);
+}
+
+static void *make_documents(void *context)
+{
+    struct pages *pages = context;
+    pages->documents = documents_make(pages->reader);
+    pages->made = true;
+    return NULL;
+}
+
+static const char *type_of(const char *path)
+{
+    static const char *const types[][2] = {
+        {".html", "text/html; charset=UTF-8"},
+        {".js", "text/javascript; charset=UTF-8"},
+        {".css", "text/css; charset=UTF-8"},
+        {".json", "application/json"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".jpg", "image/jpeg"},
+        {".avif", "image/avif"},
+        {".ico", "image/x-icon"},
+    };
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < COUNT_OF(types); i++)
+        if (!strcmp(extension, types[i][0]))
+            return types[i][1];
+    return "application/octet-stream";
+}
+
+static enum page_state find_document(struct pages *pages, const char *path, struct page *page)
+{
+    if (!pages->begun)
+        pages->maker = start_thread(make_documents, pages);
+    pages->begun = true;
+    if (!pages->made)
+        return PAGE_NOT_YET;
+    const struct documents *documents = &pages->documents;
+    bool is_output = !strcmp(path, "output");
+    page->content = is_output ? (const char *)documents->output.data : documents->run;
+    page->size = is_output ? documents->output.size : strlen(documents->run);
+    return PAGE_READY;
+}
+
+enum page_state pages_find(void *pages, const char *path, struct page *page)
+{
+    path = *path ? path : "index.html";
+    page->type = type_of(path);
+    page->policy = strncmp(path, "devtools/", strlen("devtools/")) ? own_policy : devtools_policy;
+    if (!strcmp(path, "run.json") || !strcmp(path, "output"))
+        return find_document(pages, path, page);
+    for (const struct embedded_file *file = embedded_files; file->path; file++) {
+        if (!strcmp(file->path, path)) {
+            page->content = file->start;
+            page->size = (size_t)(file->end - file->start);
+            return PAGE_READY;
+        }
+    }
+    return PAGE_MISSING;
+}

@@ -1,0 +1,120 @@
+// The recording, as the server describes it.
+
+/**
+ * @typedef {object} Process
+ * @property {number} id
+ * @property {number | null} parent
+ * @property {string[]} argv
+ * @property {string} runtime
+ * @property {number | null} status
+ * @property {{ id: number, thread: number, url: string }[]} workers
+ *
+ * @typedef {object} Lane
+ * @property {number} process
+ * @property {number} thread
+ * @property {number} firstEvent
+ * @property {number} lastEvent
+ * @property {number} firstSlice
+ * @property {number[]} busyPercent
+ * @property {number[]} bytes
+ *
+ * @typedef {{ process: number, test: string | null, message: string, point: string | null }} Failure
+ *
+ * @typedef {object} Run
+ * @property {string} file
+ * @property {string[]} command
+ * @property {number | null} status
+ * @property {number} startedMs
+ * @property {Process[]} processes
+ * @property {Failure[]} failures
+ * @property {{ message: string }[]} warnings
+ * @property {[event: number, ms: number][]} clock
+ * @property {Lane[]} lanes
+ * @property {number} slices
+ * @property {boolean} outputIsCut
+ * @property {string} [trouble]
+ *
+ * @typedef {{ process: number, thread: number, event: number }} Place
+ * @typedef {Place & { point: string, url: string, lineNumber: number, direction: string }} Present
+ */
+
+const NOT_YET = 503;
+const RETRY_MS = 60;
+
+/** @param {string} path */
+export async function fetchWhenMade(path) {
+  for (;;) {
+    const response = await fetch(path);
+    if (response.ok) return response;
+    if (response.status !== NOT_YET) throw new Error(await response.text());
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+/**
+ * How many items at the start of a sorted list pass a test.
+ * @template T
+ * @param {T[]} list
+ * @param {(item: T) => boolean} test
+ */
+export function countLeading(list, test) {
+  let low = 0;
+  for (let high = list.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (test(list[middle])) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Turns events into times and back. */
+export class Clock {
+  #ticks;
+
+  /** @param {Run} run */
+  constructor({ clock }) {
+    this.#ticks = clock;
+    this.duration = clock[clock.length - 1][1];
+  }
+
+  /** @param {number} value @param {0 | 1} from @param {0 | 1} to */
+  #convert(value, from, to) {
+    const passed = countLeading(this.#ticks, (tick) => tick[from] <= value);
+    const [before, after = before] = this.#ticks.slice(Math.max(0, passed - 1), passed + 1);
+    const part = (value - before[from]) / (after[from] - before[from] || Infinity);
+    return before[to] + (after[to] - before[to]) * part;
+  }
+
+  /** @param {number} event */
+  timeOf(event) {
+    return this.#convert(event, 0, 1);
+  }
+
+  /** From 0 to 1. @param {number} event */
+  shareOf(event) {
+    return this.timeOf(event) / this.duration;
+  }
+
+  /** @param {number} share */
+  eventAt(share) {
+    return Math.floor(this.#convert(share * this.duration, 1, 0));
+  }
+}
+
+/** @param {number} ms */
+export function formatTime(ms, digits = 3) {
+  if (ms < 60_000) return `${(ms / 1000).toFixed(digits)} s`;
+  const seconds = String(Math.floor(ms / 1000) % 60).padStart(2, '0');
+  return `${Math.floor(ms / 60_000)}:${seconds} min`;
+}
+
+/** @param {string} point */
+export function placeOf(point) {
+  const [process, thread, event] = point.split('.').map(Number);
+  return { process, thread, event };
+}
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf('/') + 1);
+}

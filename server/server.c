@@ -1,0 +1,152 @@
+// Hands what arrives to its target's session, or to an editor's adapter, one at a time.
+#include "server/cdp/interrupt.h"
+#include "server/dap/dap.h"
+#include "server/page/pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_CLIENT = 1 };
+
+struct server {
+    const struct server_options *options;
+    struct shelf shelf;
+    struct listener *listener;
+    ARRAY(struct session) sessions; // by target
+    ARRAY(struct adapter *) adapters;
+};
+
+static struct adapter **adapter_of(const struct server *server, uint64_t client)
+{
+    struct adapter **adapter = server->adapters.items;
+    while (adapter_client(*adapter) != client)
+        adapter++;
+    return adapter;
+}
+
+static bool is_stdio_editor(const struct server *server, struct arrival arrival)
+{
+    return server->options->editor && arrival.client == FIRST_CLIENT;
+}
+
+static void take_from_editor(struct server *server, struct session *session, struct arrival arrival)
+{
+    if (arrival.type == ARRIVAL_CONNECTED) {
+        bool greeted = is_stdio_editor(server, arrival) && server->options->editor->greeted;
+        ARRAY_PUSH(&server->adapters, adapter_open(session, arrival.client, greeted));
+        return;
+    }
+    struct adapter **adapter = adapter_of(server, arrival.client);
+    if (arrival.type == ARRIVAL_MESSAGE) {
+        adapter_handle(*adapter, arrival.text);
+        return;
+    }
+    adapter_close(*adapter);
+    *adapter = server->adapters.items[--server->adapters.count];
+}
+
+static void take(struct server *server, struct arrival arrival)
+{
+    struct session *session = &server->sessions.items[arrival.target];
+    if (arrival.type == ARRIVAL_MESSAGE)
+        interrupt_message_taken(arrival.text, arrival.size);
+    if (arrival.is_editor)
+        take_from_editor(server, session, arrival);
+    else if (arrival.type == ARRIVAL_CONNECTED)
+        session_admit(session, (struct client){arrival.client});
+    else if (arrival.type == ARRIVAL_DISCONNECTED)
+        session_dismiss(session, arrival.client);
+    else if (arrival.type == ARRIVAL_NUDGE)
+        session_take_news(session);
+    else
+        session_handle(session, arrival.client, arrival.text);
+    free(arrival.text);
+
+    if (listener_is_idle(server->listener))
+        session_rest(session);
+    ARRAY_EACH (adapter, &server->adapters)
+        adapter_settle(*adapter);
+    if (listener_is_idle(server->listener))
+        forecast_start(session);
+}
+
+static bool serve(struct server *server, struct error *error)
+{
+    for (struct arrival arrival;
+         (arrival = listener_take(server->listener)).type != ARRIVAL_SHUTDOWN;) {
+        take(server, arrival);
+        if (arrival.type == ARRIVAL_DISCONNECTED && is_stdio_editor(server, arrival))
+            return true;
+    }
+    return fail(error, "the web server has stopped working");
+}
+
+// The one that was asked for comes first, since simple clients take that.
+static void list_targets(struct server *server, const struct process *process, text_list *titles)
+{
+    const char *file = basename(reader_path(server->shelf.reader));
+    for (int wanted = 1; wanted >= 0; wanted--) {
+        for (size_t i = 0; i <= process->workers.count; i++) {
+            const struct worker *worker = i ? &process->workers.items[i - 1] : NULL;
+            int thread = worker ? worker->thread : 0;
+            if ((thread == server->options->thread) != wanted)
+                continue;
+            ARRAY_PUSH(&server->sessions,
+                       (struct session){server->options, &server->shelf, .target = titles->count,
+                                        .scene = {NULL, process, thread}});
+            ARRAY_PUSH(titles, worker ? format_text("reprise: %s, Worker %zu %s", file, i,
+                                                    basename(worker->url))
+                                      : format_text("reprise: %s", file));
+        }
+    }
+}
+
+// The ports come first, so that one in use is known before a long first pass.
+static bool start(struct server *server, const text_list *titles, struct pages *pages,
+                  struct error *error)
+{
+    const struct server_options *options = server->options;
+    struct listener_options listening = {options->host,
+                                         options->port,
+                                         options->editor_port,
+                                         options->editor ? options->editor->socket : 0,
+                                         titles,
+                                         "reprise/" REPRISE_VERSION,
+                                         interrupt_message_arrived,
+                                         pages_find,
+                                         pages};
+    int interrupt = interrupt_open(error);
+    if (interrupt < 0 || !(server->listener = listener_open(&listening, error)))
+        return false;
+    ARRAY_EACH (session, &server->sessions) {
+        session->listener = server->listener;
+        session->interrupt = interrupt;
+    }
+    if (!session_open(server->sessions.items, options->at, error))
+        return false;
+    options->on_listening(options, listener_address(server->listener),
+                          listener_editor_address(server->listener));
+    return true;
+}
+
+bool serve_recording(struct reader *reader, const struct process *process,
+                     const struct server_options *options, struct error *error)
+{
+    struct server server = {options};
+    struct pages *pages = pages_open(reader);
+    text_list titles = {0};
+    bool fine = shelf_open(&server.shelf, reader, error);
+    list_targets(&server, process, &titles);
+    fine = fine && start(&server, &titles, pages, error) && serve(&server, error);
+    ARRAY_EACH (adapter, &server.adapters)
+        adapter_close(*adapter);
+    ARRAY_EACH (session, &server.sessions)
+        session_close(session);
+    listener_close(server.listener);
+    pages_close(pages);
+    shelf_close(&server.shelf);
+    text_list_free(&titles);
+    free(server.adapters.items);
+    free(server.sessions.items);
+    return fine;
+}

@@ -1,0 +1,27 @@
+// Serves a recorded Node process, with a target for each of its Workers: over the Chrome DevTools
+// Protocol, over the Debug Adapter Protocol, and as a timeline page.
+#pragma once
+
+#include "server/dap/stdio.h"
+#include "server/web/listener.h"
+#include "store/reader.h"
+
+struct server_options {
+    const char *host;
+    int port, editor_port;
+    int thread;           // the first target, which `at` is for
+    const char *at;       // "start", "end" or a point
+    const char *greeting; // for the console at that first pause, or NULL
+    uint64_t memory;      // in bytes
+
+    struct stdio_editor *editor; // the server ends when it leaves; or NULL
+
+    void (*on_listening)(const struct server_options *options, const char *address,
+                         const char *editor_address);
+    void (*on_trouble)(const char *text); // with a move, which the clients are told of too
+    bool opens_browser;
+};
+
+// The replay processes die with this one.
+bool serve_recording(struct reader *reader, const struct process *process,
+                     const struct server_options *options, struct error *error);

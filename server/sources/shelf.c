@@ -1,0 +1,56 @@
+#include "server/sources/shelf.h"
+
+#include "recorder/node/source_maps.h"
+
+enum { PROCESS, BLOB };
+
+static bool add_row(void *rows, enum table_id table, const void *row, struct error *error)
+{
+    (void)table;
+    (void)error;
+    const struct file_row *file = row;
+    json_t *states = json_object_getn(rows, file->path.data, file->path.size);
+    if (!states)
+        json_object_setn_new_nocheck(rows, file->path.data, file->path.size, states = json_array());
+    json_array_append_new(states,
+                          json_pack("[II]", (json_int_t)file->process, (json_int_t)file->blob));
+    return true;
+}
+
+bool shelf_open(struct shelf *shelf, struct reader *reader, struct error *error)
+{
+    *shelf = (struct shelf){reader, json_object()};
+    return reader_read_files(reader, add_row, shelf->rows, error);
+}
+
+void shelf_close(struct shelf *shelf)
+{
+    json_decref(shelf->rows);
+}
+
+static bool append_piece(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    struct buffer *content = context;
+    buffer_append(content, data, size);
+    return content->size <= LARGEST_SOURCE || fail(error, "a source is too large");
+}
+
+// A state is listed once, with the first process that had a use for it.
+bool shelf_read(const struct shelf *shelf, int process, const char *path, struct buffer *content)
+{
+    const json_t *states = json_object_get(shelf->rows, path);
+    json_t *chosen = json_array_get(states, 0), *state;
+    size_t index;
+    json_array_foreach (states, index, state) {
+        json_int_t user = json_integer_value(json_array_get(state, PROCESS));
+        if (user <= process)
+            chosen = state;
+        if (user == process)
+            break;
+    }
+    struct error ignored; // the script is shown as it ran
+    return chosen &&
+           reader_read_blob(shelf->reader, json_integer_value(json_array_get(chosen, BLOB)),
+                            append_piece, content, &ignored) &&
+           content->size;
+}
