@@ -202,6 +202,8 @@ static void survey_event(void *context, const struct event *event)
     struct survey *survey = context;
     struct lane *lane = survey->lane;
     double before = survey->ms;
+    if (event->kind == EVENT_STRETCH) // it only prefaces the next
+        return;
     survey->ms = advance_to(survey, event->sequence);
     if (survey->is_own_thread) {
         if (!lane->first_event) {

@@ -369,6 +369,8 @@
     USED(release_objects, "_ZN12v8_inspector22V8InspectorSessionImpl18releaseObjectGroupENS_10StringViewE") \
     USED(cbor_to_json, "_ZN8v8_crdtp4json17ConvertCBORToJSONENS_4spanIhEEPSt6vectorIhSaIhEE" \
         OR "_ZN8v8_crdtp4json17ConvertCBORToJSONESt4spanIKhLm18446744073709551615EEPSt6vectorIhSaIhEE") \
+    HOOKED(api_set_has, "_ZN2v83Set3HasENS_5LocalINS_7ContextEEENS1_INS_5ValueEEE") \
+    HOOKED(api_set_add, "_ZN2v83Set3AddENS_5LocalINS_7ContextEEENS1_INS_5ValueEEE") \
     USED(forbid_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeC1EPS0_NS1_9OnFailureE") \
     USED(allow_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeD1Ev") \
     USED(begin_catching, "_ZN2v88TryCatchC1EPNS_7IsolateE") \

@@ -74,16 +74,34 @@ static void end_entry(struct entry *entry)
     free(entry->data);
 }
 
+static void **forbidding; // the scope, while a value is described
+
+// A preview keeps its names in a Set, whose built-in methods count as JavaScript.
+#define SPARED(name)                                                                               \
+    NODE_HOOK(long, name, v8_handle set, v8_handle context, v8_handle key)                         \
+    {                                                                                              \
+        if (forbidding)                                                                            \
+            allow_javascript(forbidding);                                                          \
+        long result = real_##name(set, context, key);                                              \
+        if (forbidding)                                                                            \
+            forbid_javascript(forbidding, debugged, THROW_ON_FAILURE);                             \
+        return result;                                                                             \
+    }
+
+SPARED(api_set_has)
+SPARED(api_set_add)
+
 // The run must go on as it would have, so no getter may run, nor may an error's stack be formatted.
 static void describe_value(FILE *stream, v8_handle value)
 {
-    void *forbidding[SCOPE_WORDS], *catching[SCOPE_WORDS];
+    void *scope[SCOPE_WORDS], *catching[SCOPE_WORDS];
     struct description *description;
     struct byte_vector cbor = {0}, json = {0};
     begin_catching(catching, debugged);
-    forbid_javascript(forbidding, debugged, THROW_ON_FAILURE);
+    forbid_javascript(forbidding = scope, debugged, THROW_ON_FAILURE);
     wrap_object(&description, inspector_session(), current_context(debugged), value, group, true);
-    allow_javascript(forbidding);
+    allow_javascript(scope);
+    forbidding = NULL;
     end_catching(catching);
     if (description) {
         description->methods->serialize(description, &cbor);

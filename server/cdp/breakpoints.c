@@ -51,8 +51,7 @@ static void keep_setting(struct session *session, const struct request *request,
     if (!is_default) {
         struct setting setting = setting_of(request, kind, copy_text(key));
         setting.names_script = script;
-        setting.hides_runtime =
-            kind == SETTING_HIDES && client_of(session, request->client)->adapter;
+        setting.is_editors = client_of(session, request->client)->adapter;
         settings_put(&session->settings, setting);
     }
     send_text(session, request->client, answer);

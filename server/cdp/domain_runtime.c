@@ -50,13 +50,20 @@ static void evaluate_globally(struct session *session, const struct request *req
     free(text);
 }
 
+// DevTools asks so as to know whether what was typed is complete.
+static void compile_script(struct session *session, const struct request *request)
+{
+    viewer_open_console(session);
+    ask_viewer(session, request);
+}
+
 const struct method runtime_methods[] = {
     {"enable", enable},
     {"disable", disable},
     {"runIfWaitingForDebugger", release},
     {"evaluate", evaluate_globally},
     {"callFunctionOn", ask_viewer},
-    {"compileScript", ask_viewer},
+    {"compileScript", compile_script},
     {"runScript", ask_viewer},
     {"awaitPromise", ask_viewer},
     {"getProperties", ask_viewer},

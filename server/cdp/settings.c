@@ -178,12 +178,20 @@ static const char *request_for(const struct setting *setting, enum purpose purpo
     return setting->place ? setting->pausing_request : setting->request;
 }
 
+// V8's patterns never hide the scripts of Node's start-up snapshot. A step forward in CDP keeps
+// that habit, so as to pause where a live one would.
+static bool hides_runtime(const struct setting *setting, enum purpose purpose)
+{
+    return setting->kind == SETTING_HIDES && (setting->is_editors || purpose == FOR_WALKING) &&
+           strstr(setting->request, "^node:");
+}
+
 bool settings_brief(const struct settings *settings, struct replica *scout, enum purpose purpose,
                     struct error *error)
 {
     ARRAY_EACH (setting, &settings->list) {
         const char *request = request_for(setting, purpose);
-        if (request && setting->hides_runtime &&
+        if (request && hides_runtime(setting, purpose) &&
             !run_errand(scout, (struct message){ORDER_HIDE_RUNTIME}, NULL, (struct observer){0},
                         error))
             return false;

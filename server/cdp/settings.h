@@ -19,7 +19,7 @@ struct setting {
     char *request;
     json_t *params;
     bool names_script; // by its id, which means nothing in another thread
-    bool hides_runtime;
+    bool is_editors;
 
     // V8 has room for one breakpoint in a place, so the first of those there speaks for all.
     json_t *place; // the parameters by which a scout sets it

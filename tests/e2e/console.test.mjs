@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
 import { eventually } from './support/eventually.mjs';
-import { BACK, OVER, RESUME, REVERSE, attach, debugReplay } from './support/travel.mjs';
+import { BACK, BACK_INTO, OVER, RESUME, REVERSE, attach, debugReplay } from './support/travel.mjs';
 
 /** The entries that a frontend would now show. */
 function entriesOf({ events }) {
@@ -56,6 +56,24 @@ test('the console goes up to the present, and its objects are as they were', asy
   await client.move(OVER);
   assert.deepEqual(consoleOf(client), rounds.slice(0, 2));
   assert.deepEqual(consoleOf(await attach(t, client.server.url, GROWING)), rounds.slice(0, 2));
+});
+
+test('an entry has a preview, for which none of the program runs', async (t) => {
+  const client = await debugReplay(
+    t,
+    `let runs = 0;
+    Error.prepareStackTrace = () => \`call \${++runs}\`;
+    const sly = { n: 1, get x() { return ++runs; }, get splice() { return ++runs; } };
+    const quiet = new console.Console(new (require('stream').PassThrough)());
+    console.log(sly, new Proxy({}, { ownKeys: () => [String(++runs)] }), new Error('e'));
+    quiet.log(runs);
+    process.stdout.write(String(runs));
+    debugger;`,
+  );
+  await client.move(RESUME);
+  const [{ args }, last] = entriesOf(client);
+  assert.deepEqual(args[0].preview.properties[0], { name: 'n', type: 'number', value: '1' });
+  assert.equal(textOf(last), client.recorded.stdout.split('\n').at(-1));
 });
 
 test('a logpoint speaks as if it had always been there, and leaves no mark', async (t) => {
@@ -116,6 +134,13 @@ test('a client that attaches does not undo what another has chosen', async (t) =
   const second = await connect(t, first.server.url);
   await second.send('Debugger.setPauseOnExceptions', { state: 'none' });
   assert.deepEqual(await first.trail([RESUME]), ['fault']);
+});
+
+test("a step back passes over Node's own scripts if they are ignored", async (t) => {
+  const client = await debugReplay(t, 'console.log(1); // log\nlet a = 1; // after');
+  await client.runTo('after');
+  await client.send('Debugger.setBlackboxPatterns', { patterns: ['/node_modules/|^node:'] });
+  assert.deepEqual(await client.trail([BACK_INTO]), ['log']);
 });
 
 test('"continue to here" goes either way', async (t) => {

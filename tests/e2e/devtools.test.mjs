@@ -8,11 +8,12 @@ import { openDevTools } from './support/devtools.mjs';
 import { eventually } from './support/eventually.mjs';
 import { recordExample, recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
+import { lineOf, recordShop } from './support/shop.mjs';
 
 const CART = 'examples/cart/cart.js';
 const PACKING_CENTS = 50;
 
-function lineOf(text) {
+function lineWith(text) {
   const lines = readFileSync(join(ROOT, CART), 'utf8').split('\n');
   return lines.findIndex((line) => line.includes(text)) + 1;
 }
@@ -43,7 +44,7 @@ test('DevTools goes back through a failed mocha run and shows the recorded value
   assert.deepEqual([fresh.grams, stale.grams], ['2000', '400'], 'the older quote came last');
 
   const devtools = await openDevTools(t, (await serve(t, recording.file)).url);
-  const assignment = lineOf('this.shipping = shipping');
+  const assignment = lineWith('this.shipping = shipping');
   await eventually(async () => assert.match(await devtools.location(), /^cart\.spec\.js:/));
   await devtools.type(`$lastChange('cart.shipping')`);
   await assertPaused(devtools, assignment, stale);
@@ -56,11 +57,48 @@ test('DevTools goes back through a failed mocha run and shows the recorded value
   await assertPaused(devtools, assignment, stale);
 
   await devtools.type('$back()');
-  await assertPaused(devtools, lineOf('const shipping ='), { ...stale, shipping: 'unset' });
+  await assertPaused(devtools, lineWith('const shipping ='), { ...stale, shipping: 'unset' });
   await devtools.type('$reverse()');
   await assertPaused(devtools, assignment, fresh);
+});
 
-  if (process.env.REPRISE_SCREENSHOT) await devtools.screenshot(process.env.REPRISE_SCREENSHOT);
+test('DevTools shows a failing TypeScript test, and its console follows the present', async (t) => {
+  const { file } = await recordShop(t);
+  const devtools = await openDevTools(t, (await serve(t, file)).url);
+  const { frame } = devtools;
+  const isAt = (name, line) =>
+    eventually(async () => assert.equal(await devtools.location(), `${name}:${lineOf(line)}`));
+  const hasAdded = (...names) =>
+    eventually(async () =>
+      assert.deepEqual((await devtools.entries()).join().match(/(?<=added )\w+/g), names),
+    );
+  await isAt('cart.test.ts', 'check');
+  assert.match(await devtools.source(), /const cart: Cart = new Cart/);
+
+  await devtools.showConsole();
+  await hasAdded('tea', 'jam', 'rye');
+  const tea = frame.locator('.console-message-text', { hasText: 'added tea' });
+  await tea.getByText('Cart').click();
+  await tea
+    .getByRole('treeitem')
+    .filter({ hasText: /^\s*total\s*:\s*300/ })
+    .waitFor();
+
+  await devtools.type(`$lastChange('cart.total')`);
+  await isAt('cart.ts', 'cut');
+  await frame.locator('.cm-executionLine').getByText('share').hover();
+  await frame.locator('.popover, .value').getByText('1', { exact: true }).first().waitFor();
+
+  await devtools.setBreakpoint(lineOf('sum'));
+  await devtools.type('$direction()');
+  await devtools.resume();
+  await isAt('cart.ts', 'sum');
+  await hasAdded('tea', 'jam');
+  await frame.getByRole('button', { name: 'Step over next function call' }).click();
+  await isAt('cart.ts', 'push');
+
+  await devtools.page.reload();
+  await isAt('cart.ts', 'push');
 });
 
 test('node inspect attaches, steps and goes back', async (t) => {

@@ -3,6 +3,11 @@
 store_support = files('store_sample.c', 'store_support.c')
 unit_tests = {
   'event': {'sources': store_support},
+  'framing': {'sources': framing_source},
+  'source_map': {
+    'sources': source_map_sources + mappings_source,
+    'dependencies': source_map_dependencies,
+  },
   'store_damage': {'sources': store_support},
   'store_faults': {'sources': store_support, 'link_args': ['-Wl,--wrap=pread64,--wrap=pwrite64']},
   'store_files': {'sources': store_support},

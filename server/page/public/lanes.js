@@ -47,11 +47,19 @@ function inTreeOrder({ processes, lanes }) {
   return below(null, 0);
 }
 
+/** Node's own options are left out, and the usual ones' values. @param {string[]} argv */
+function fromScript(argv) {
+  const takesValue = /^(-r|-C|--require|--import|--(experimental-)?loader|--conditions)$/;
+  const script = argv.findIndex(
+    (word, index) => index > 0 && !word.startsWith('-') && !takesValue.test(argv[index - 1]),
+  );
+  return argv.slice(Math.max(script, 0));
+}
+
 /** @param {Process} process @param {number} thread */
 function labelOf({ id, argv, status, workers }, thread) {
   const worker = workers.find((candidate) => candidate.thread === thread);
-  const script = argv.findIndex((word, index) => index > 0 && !word.startsWith('-'));
-  const words = worker ? [worker.url || 'Worker'] : argv.slice(Math.max(script, 0));
+  const words = worker ? [worker.url || 'Worker'] : fromScript(argv);
   const ending = status === null ? 'not recorded to its end' : `exit status ${status}`;
   return element(
     'div',

@@ -12,7 +12,7 @@ import { markFailureAt, showFindings, showHeading } from './summary.js';
 
 const address = location.host + location.pathname.replace(/\/[^/]*$/, '');
 byId('devtools', HTMLIFrameElement).src =
-  `devtools/js_app.html?v8only=true&panel=sources&ws=${address}`;
+  `devtools/replay.html?v8only=true&panel=sources&ws=${address}`;
 
 /** @type {[Run, import('./lines.js').Line[]]} */
 const [run, lines] = await Promise.all([

@@ -16,25 +16,27 @@ function findChromium() {
   return found;
 }
 
-class DevTools {
-  constructor(page) {
+export class DevTools {
+  /** `frame` is the page itself, or the part of it that DevTools are in. */
+  constructor(page, frame = page) {
     this.page = page;
-    this.resumeButton = page.getByRole('button', { name: 'Resume script execution' });
+    this.frame = frame;
+    this.resumeButton = frame.getByRole('button', { name: 'Resume script execution' });
   }
 
   /** Opens the script whose path ends in `path`, through the Open File dialog. */
   async openFile(path) {
     const name = basename(path);
     await this.page.keyboard.press('Control+p');
-    const dialog = this.page.getByRole('dialog');
+    const dialog = this.frame.getByRole('dialog');
     await dialog.getByRole('textbox').first().fill(path);
     await dialog.getByRole('option').filter({ hasText: name }).first().click();
-    await this.page.getByRole('tab', { name, selected: true }).waitFor();
+    await this.frame.getByRole('tab', { name, selected: true }).waitFor();
   }
 
   /** Clicks a line number of the open file, which has to be in view. */
   async setBreakpoint(line) {
-    const gutter = this.page.locator('.cm-lineNumbers:visible');
+    const gutter = this.frame.locator('.cm-lineNumbers:visible');
     const hasText = new RegExp(`^${line}$`);
     await gutter.locator('.cm-gutterElement:visible', { hasText }).click();
     await gutter.locator('.cm-breakpoint:not(.cm-breakpoint-unbound)', { hasText }).waitFor();
@@ -44,24 +46,29 @@ class DevTools {
     await this.resumeButton.click();
   }
 
-  /** Types into the console key by key, so that DevTools also asks for its previews. */
-  async type(text) {
-    const prompt = this.page.getByRole('textbox', { name: 'Console prompt' });
+  async showConsole() {
+    const prompt = this.frame.getByRole('textbox', { name: 'Console prompt' });
     if (!(await prompt.isVisible())) await this.page.keyboard.press('Escape');
     await prompt.click();
+    return prompt;
+  }
+
+  /** Types into the console key by key, so that DevTools also asks for its previews. */
+  async type(text) {
+    const prompt = await this.showConsole();
     await prompt.pressSequentially(text, { delay: 30 });
     await prompt.press('Enter');
-    await this.page.locator('.console-user-command', { hasText: text }).last().waitFor();
+    await prompt.filter({ hasNotText: text }).waitFor();
   }
 
   /** The selected frame of the Call Stack pane, as "file.js:LINE". */
   location() {
-    return this.page.locator('.call-frame-item.selected .call-frame-location').textContent();
+    return this.frame.locator('.call-frame-item.selected .call-frame-location').textContent();
   }
 
   /** The variables of the innermost scope in the Scope pane, each as the text that is shown. */
   async scope() {
-    const rows = this.page
+    const rows = this.frame
       .locator('.scope-chain-sidebar-pane-section + ol')
       .first()
       .locator('> li .name-and-value');
@@ -71,40 +78,35 @@ class DevTools {
     );
   }
 
-  /** Moves the edge of a pane, at `x` and `y`, by `right` and `down`. */
-  async #drag(x, y, right, down) {
-    await this.page.mouse.move(x, y);
-    await this.page.mouse.down();
-    await this.page.mouse.move(x + right, y + down, { steps: 4 });
-    await this.page.mouse.up();
+  /** The text of the source that is in view. */
+  source() {
+    return this.frame.locator('.cm-content:visible').first().textContent();
   }
 
-  /** Makes room for the Scope pane and the open console, and saves a picture. */
-  async screenshot(path) {
-    await this.page.getByRole('button', { name: 'Hide navigator' }).click();
-    const sidebar = await this.resumeButton.boundingBox();
-    await this.#drag(sidebar.x - 2, sidebar.y + 200, -170, 0);
-    const drawer = await this.page.getByRole('complementary', { name: 'Drawer' }).boundingBox();
-    await this.#drag(drawer.width / 2, drawer.y + 12, 0, -50);
-    await this.page.getByRole('textbox', { name: 'Console prompt' }).focus();
-    await this.page.screenshot({ path, animations: 'disabled' });
+  /** The text of each entry that the console has in view. */
+  entries() {
+    return this.frame.locator('.console-message-text').allTextContents();
   }
 }
 
-/** Opens DevTools on a ws:// `url` until the test `t` ends, and waits for the first pause. */
-export async function openDevTools(t, url) {
+/** Opens a page of Chromium until the test `t` ends. `options` are Playwright's. */
+export async function openPage(t, url, options) {
   const browser = await chromium.launch({
     executablePath: findChromium(),
     args: ['--disable-gpu', '--disable-quic'],
   });
   t.after(() => browser.close());
-  const page = await browser.newPage({
-    viewport: { width: 1180, height: 760 },
-    deviceScaleFactor: 1.5,
-  });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
   page.setDefaultTimeout(PATIENCE_MS);
-  await page.goto(`${FRONTEND}&${url.replace('://', '=')}`);
-  const devtools = new DevTools(page);
+  page.errors = [];
+  page.on('pageerror', (error) => page.errors.push(error));
+  await page.goto(url);
+  return page;
+}
+
+/** Opens DevTools on a ws:// `url`, and waits for the first pause. */
+export async function openDevTools(t, url) {
+  const devtools = new DevTools(await openPage(t, `${FRONTEND}&${url.replace('://', '=')}`));
   await devtools.resumeButton.waitFor();
   return devtools;
 }

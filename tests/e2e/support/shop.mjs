@@ -43,6 +43,7 @@ test('takes a tenth off', (): void => {
 
 const bin = (path) => ['node', join(ROOT, 'node_modules', path)];
 const NODE_TEST = `import { test } from 'node:test';`;
+const MOCHA = 'const test = it;';
 const compilerOptions = { target: 'es2022', module: 'commonjs', esModuleInterop: true };
 const tsconfig = (more) =>
   JSON.stringify({
@@ -53,6 +54,7 @@ export const TOOLS = {
   tsx: { argv: [...bin('tsx/dist/cli.mjs'), '--test', 'test/cart.test.ts'], runner: NODE_TEST },
   'ts-node': {
     argv: [...bin('mocha/bin/mocha.js'), '-r', 'ts-node/register/transpile-only', 'test/*.ts'],
+    runner: MOCHA,
   },
   jest: {
     argv: [...bin('jest/bin/jest.js'), '--runInBand', '--no-cache', '--no-watchman'],
@@ -68,6 +70,7 @@ export const TOOLS = {
   // Its maps are files that Node never reads, and that do not hold their sources.
   tsc: {
     argv: [...bin('mocha/bin/mocha.js'), 'dist/test/cart.test.js'],
+    runner: MOCHA,
     files: { 'tsconfig.json': tsconfig({ sourceMap: true, outDir: 'dist', noCheck: true }) },
     prepare: (cwd) => execFileSync('node', bin('typescript/bin/tsc').slice(1), { cwd }),
   },

@@ -1,0 +1,12 @@
+// Starts the DevTools frontend, whose files lie beside this one once they are built in. It reads its
+// settings as it is imported, and lays out its panels only after this has run.
+import './firefox.js';
+import './settings.js';
+import './entrypoints/js_app/js_app.js';
+// @ts-expect-error: the frontend has no types
+import { ViewManager } from './ui/legacy/legacy.js';
+
+// These ask for what a replay does not have.
+for (const view of ['network', 'timeline', 'heap-profiler', 'live-heap-profile', 'coverage']) {
+  ViewManager.maybeRemoveViewExtension(view);
+}
