@@ -41,11 +41,14 @@ json_t *describe_source(struct adapter *adapter, struct source source)
         return json_pack("{so so}", "name", json_text(basename(local)), "path", json_text(local));
     const char *path = keep_text(adapter, url_to_path(url, NULL));
     path = path ? path : *url ? url : keep_text(adapter, format_text("VM%d", source.code->script));
-    bool is_compiled = source.original == OWN_TEXT && source.code->originals.count;
+    bool is_runtime = starts_with(url, "node:");
+    const char *origin = is_runtime ? "Node's own code"
+                         : source.original == OWN_TEXT && source.code->originals.count
+                             ? "compiled, from the recording"
+                             : "from the recording";
     return json_pack("{so so sI ss ss}", "name", json_text(basename(path)), "path", json_text(path),
                      "sourceReference", source_reference(adapter, source), "origin",
-                     is_compiled ? "compiled, from the recording" : "from the recording",
-                     "presentationHint", starts_with(url, "node:") ? "deemphasize" : "normal");
+                     origin, "presentationHint", is_runtime ? "deemphasize" : "normal");
 }
 
 json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot place)
