@@ -47,8 +47,8 @@ json_t *describe_source(struct adapter *adapter, struct source source)
                              ? "compiled, from the recording"
                              : "from the recording";
     return json_pack("{so so sI ss ss}", "name", json_text(basename(path)), "path", json_text(path),
-                     "sourceReference", source_reference(adapter, source), "origin",
-                     origin, "presentationHint", is_runtime ? "deemphasize" : "normal");
+                     "sourceReference", source_reference(adapter, source), "origin", origin,
+                     "presentationHint", is_runtime ? "deemphasize" : "normal");
 }
 
 json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot place)

@@ -13,6 +13,7 @@ const BUSY_HEIGHT = 15;
 const IO_HEIGHT = 7;
 const TALLEST_BYTES = 1e6;
 const MOST_RULER_MARKS = 8;
+const FIRST_SIGNAL_STATUS = 129;
 
 /** @param {number} share */
 const percent = (share) => `${share * 100}%`;
@@ -56,15 +57,18 @@ function fromScript(argv) {
   return argv.slice(Math.max(script, 0));
 }
 
-/** @param {Process} process @param {number} thread */
-function labelOf({ id, argv, status, workers }, thread) {
+/** @param {Process} process @param {number} thread @param {Run['failures']} failures */
+function labelOf({ id, argv, status, workers }, thread, failures) {
+  // Runners end their idle workers with a signal, so that alone is nothing to point at.
+  const exitedBadly = status !== null && status > 0 && status < FIRST_SIGNAL_STATUS;
+  const failed = exitedBadly || failures.some(({ process }) => process === id);
   const worker = workers.find((candidate) => candidate.thread === thread);
   const words = worker ? [worker.url || 'Worker'] : fromScript(argv);
   const ending = status === null ? 'not recorded to its end' : `exit status ${status}`;
   return element(
     'div',
     { class: 'label', title: worker ? worker.url : `${argv.join(' ')}\n${ending}` },
-    element('b', { class: status && !worker ? 'failed' : '' }, worker ? `W${worker.id}` : `${id}`),
+    element('b', { class: failed && !worker ? 'failed' : '' }, worker ? `W${worker.id}` : `${id}`),
     element('span', {}, words.map(baseName).join(' ')),
   );
 }
@@ -169,7 +173,7 @@ export class Lanes {
       const row = element(
         'div',
         { class: 'lane' },
-        labelOf(run.processes[process - 1], thread),
+        labelOf(run.processes[process - 1], thread, run.failures),
         track,
       );
       row.style.setProperty('--depth', String(depth));
