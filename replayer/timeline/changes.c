@@ -59,7 +59,7 @@ static bool follow_local(struct timeline *timeline, struct pursuit pursuit,
 static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
                          struct change_search search, struct position *change, struct error *error)
 {
-    struct biography biography;
+    struct biography biography = {0};
     if (!follow_local(timeline, pursuit, search, &biography, error))
         return false;
     struct position sightings[1 + MOST_CHANGES_AT_PIVOT + 1] = {biography.last_before_pivot};

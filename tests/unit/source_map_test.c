@@ -80,11 +80,10 @@ static void malformed_mappings_map_nothing(void **state)
 
 static void sources_are_found_from_the_map_and_its_root(void **state)
 {
-    const char *files[] = {
-        "/p q/maps/a.map",
+    const char *text =
         "{\"sourceRoot\": \"../src\", \"sources\": [\"é.ts\", \"gone.ts\", \"webpack://x/y\"],"
-        " \"sourcesContent\": [null, null, \"kept\"], \"mappings\": \"\"}",
-        "/p q/src/é.ts", "\uFEFFread", NULL};
+        " \"sourcesContent\": [null, null, \"kept\"], \"mappings\": \"\"}";
+    const char *files[] = {"/p q/maps/a.map", text, "/p q/src/é.ts", "\uFEFFread", NULL};
     json_t *map = source_map_load("file:///p%20q/dist/a.js", "../maps/a.map",
                                   (struct file_source){read_file, files});
     json_t *expected = json_pack("{s[sss] s[sns] ss}", "sources", "file:///p%20q/src/%C3%A9.ts",

@@ -17,6 +17,7 @@ supply(ShadowRoot.prototype, 'getSelection', () => document.getSelection());
 // Chromium's prefixed border image, which draws a breakpoint, is filled without saying so.
 if (!CSS.supports('selector(:host-context(a))')) {
   const { insertRule } = CSSStyleSheet.prototype;
+  /** @param {string} rule @param {number} [index] */
   CSSStyleSheet.prototype.insertRule = function (rule, index) {
     const filled = rule.replace(') 1 3 1 1', '$& fill');
     return insertRule.call(this, rule.includes(':host-context') ? ':not(*) {}' : filled, index);
