@@ -1,5 +1,6 @@
 // The requests that make settings. The librarian checks each, and answers for it.
 #include "server/cdp/session.h"
+#include "server/json_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,15 @@ static void keep_breakpoint(struct session *session, const struct request *reque
     settings_put(&session->settings, setting);
 }
 
+// An editor's breakpoints on two lines, or on a line and a function, may come to the same place.
+// So its id has a serial number and a space before V8's.
+static void keep_for_editor(struct session *session, const struct request *request, const char *id)
+{
+    char *key = format_text("%u %s", ++session->editor_breakpoints_ever, id);
+    keep_breakpoint(session, request, key);
+    reply(session, request, json_pack("{so}", "breakpointId", json_take_text(key)));
+}
+
 void set_breakpoint(struct session *session, const struct request *request)
 {
     char *answer = check_setting(session, request);
@@ -100,7 +110,9 @@ void set_breakpoint(struct session *session, const struct request *request)
     const char *id = string_member(json_object_get(parsed, "result"), "breakpointId");
     if (id)
         librarian_forget(session, id);
-    if (id && !settings_find(&session->settings, request->client, id)) {
+    if (id && client_of(session, request->client)->adapter) {
+        keep_for_editor(session, request, id);
+    } else if (id && !settings_find(&session->settings, request->client, id)) {
         keep_breakpoint(session, request, id);
         send_text(session, request->client, answer);
     } else if (answer) {

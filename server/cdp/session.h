@@ -66,6 +66,7 @@ struct session {
 
     ARRAY(struct client) clients;
     struct settings settings;
+    unsigned editor_breakpoints_ever;
     const text_list *counters; // while hits are counted, the only logpoints
 
     struct scene scene;   // has no timeline until the first client comes

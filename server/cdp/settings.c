@@ -66,7 +66,7 @@ static void merge_breakpoints(struct settings *settings, const json_t *place)
     ARRAY_EACH (setting, &settings->list) {
         if (!json_equal(setting->place, place))
             continue;
-        first = first ? first : setting;
+        first = !first || (first->names_script && !setting->names_script) ? setting : first;
         free(setting->pausing_request);
         free(setting->logging_request);
         setting->pausing_request = setting->logging_request = NULL;
@@ -201,11 +201,19 @@ bool settings_brief(const struct settings *settings, struct replica *scout, enum
     return true;
 }
 
+// Those that are set by URL or hash in one place have one id, so it must stand for all of them.
+static const char *naming_request(const struct setting *setting)
+{
+    if (!setting->names_script)
+        return setting->pausing_request;
+    return can_pause(setting) ? setting->request : NULL;
+}
+
 bool settings_name_breakpoints(const struct settings *settings, struct replica *viewer,
                                struct error *error)
 {
     ARRAY_EACH (setting, &settings->list)
-        if (can_pause(setting) && !instruct(viewer, setting->request, error))
+        if (naming_request(setting) && !instruct(viewer, naming_request(setting), error))
             return false;
     return true;
 }

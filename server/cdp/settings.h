@@ -21,7 +21,7 @@ struct setting {
     bool names_script; // by its id, which means nothing in another thread
     bool is_editors;
 
-    // V8 has room for one breakpoint in a place, so the first of those there speaks for all.
+    // V8 has room for one breakpoint in a place, so one of those there speaks for all.
     json_t *place; // the parameters by which a scout sets it
     char *pausing_request, *logging_request;
 };

@@ -16,7 +16,7 @@ struct hit_rule {
 // One of V8's breakpoints.
 struct binding {
     json_t *place;
-    char *id; // or NULL if it only counts, or another has the place
+    char *id; // a number, a space and V8's id; or NULL if it only counts
 };
 
 struct breakpoint {

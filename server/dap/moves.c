@@ -137,9 +137,12 @@ static bool stands_on(const struct adapter *adapter, const struct breakpoint *br
 {
     json_t *id;
     size_t index;
+    if (json_string_length(json_object_get(breakpoint->wish, "logMessage")))
+        return false;
     json_array_foreach (json_object_get(adapter->pause, "hitBreakpoints"), index, id)
         ARRAY_EACH (binding, &breakpoint->bindings)
-            if (binding->id && json_is_string(id) && !strcmp(binding->id, json_string_value(id)))
+            if (binding->id && json_is_string(id) &&
+                !strcmp(strchr(binding->id, ' ') + 1, json_string_value(id)))
                 return true;
     return false;
 }

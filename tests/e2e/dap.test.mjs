@@ -200,12 +200,18 @@ test('reprise dap tells the editor why it cannot start', async (t) => {
 });
 
 async function debugSource(t, source) {
-  const { file } = await recordSource(t, source);
+  const { file, folder } = await recordSource(t, source);
   const server = await serve(t, file, ['--at', 'start']);
   const editor = await connectEditor(server);
   await editor.begin();
-  return Object.assign(editor, { server });
+  return Object.assign(editor, { server, main: { path: join(folder, 'main.js') } });
 }
+
+const DOUBLING = `function double(n) {
+  // A breakpoint here moves down.
+  return n * 2;
+}
+for (let i = 0; i < 4; i++) console.log('gives', double(i));`;
 
 test('long arrays come in pages, and getters only when asked for', async (t) => {
   const editor = await debugSource(
@@ -290,6 +296,29 @@ test('pause interrupts an endless evaluation', async (t) => {
   await editor.move('pause');
   await endless;
   assert.equal(await editor.value('6 * 7'), '42');
+});
+
+test('breakpoints that come to the same place all hold', async (t) => {
+  const editor = await debugSource(t, DOUBLING);
+  const [, plain] = await editor.breakAt(
+    editor.main,
+    { line: 2, logMessage: 'n={n}' },
+    { line: 3 },
+  );
+  assert.deepEqual((await editor.move('continue')).hitBreakpointIds, [plain.id]);
+  assert.match(editor.console, /^n=0$/m);
+
+  await editor.ask('setFunctionBreakpoints', { breakpoints: [{ name: 'double' }] });
+  await editor.breakAt(editor.main);
+  assert.equal((await editor.move('continue')).reason, 'function breakpoint');
+  await editor.ask('setFunctionBreakpoints', { breakpoints: [] });
+
+  const other = await connectEditor(editor.server);
+  await other.begin();
+  await other.breakAt(editor.main, { line: 3, condition: 'n === 3' });
+  await editor.breakAt(editor.main, { line: 3, condition: 'n === 2' });
+  assert.equal((await editor.move('continue')).reason, 'breakpoint');
+  assert.equal(await editor.value('n'), '2');
 });
 
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {
