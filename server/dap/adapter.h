@@ -155,6 +155,9 @@ typedef ARRAY(struct stopover) stopover_list;
 // Where V8 can pause in one line of a source, in generated order.
 stopover_list stopovers_in(struct adapter *adapter, struct source source, int line);
 
+// Of a breakpoint's condition or log message, or NULL.
+const char *syntax_error_in(struct adapter *adapter, const json_t *wish);
+
 bool bind_breakpoint(struct adapter *adapter,
                      struct breakpoint *breakpoint); // true if it got bindings
 void unbind_breakpoint(struct adapter *adapter, struct breakpoint *breakpoint);

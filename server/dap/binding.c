@@ -107,14 +107,37 @@ static char *logging_condition(const char *message, const char *condition)
     return text;
 }
 
-static char *set_in_v8(struct adapter *adapter, const json_t *wish, const json_t *place)
+static const char *condition_for(struct adapter *adapter, const json_t *wish)
 {
     const char *message = string_member(wish, "logMessage"),
                *condition = string_member(wish, "condition");
     if (message && *message)
-        condition = keep_text(adapter, logging_condition(message, condition));
+        return keep_text(adapter, logging_condition(message, condition));
+    return condition ? condition : "";
+}
+
+// V8 takes a condition that cannot be parsed for a false one, and says nothing.
+const char *syntax_error_in(struct adapter *adapter, const json_t *wish)
+{
+    static const char *const right_in_a_class[] = {"Private", "super", "new.target"};
+    const char *condition = condition_for(adapter, wish);
+    if (!*condition)
+        return NULL;
+    const json_t *answer = call(adapter, "Runtime.compileScript",
+                                json_pack("{so ss sb}", "expression", json_text(condition),
+                                          "sourceURL", "", "persistScript", false));
+    const char *text = string_member(
+        json_object_get(json_object_get(answer, "exceptionDetails"), "exception"), "description");
+    for (size_t i = 0; text && i < COUNT_OF(right_in_a_class); i++)
+        if (strstr(text, right_in_a_class[i]))
+            return NULL;
+    return text ? keep_text(adapter, format_text("%.*s", (int)strcspn(text, "\n"), text)) : NULL;
+}
+
+static char *set_in_v8(struct adapter *adapter, const json_t *wish, const json_t *place)
+{
     json_t *params = json_deep_copy(place);
-    json_object_set_new(params, "condition", json_text(condition ? condition : ""));
+    json_object_set_new(params, "condition", json_text(condition_for(adapter, wish)));
     const char *id =
         string_member(call(adapter, "Debugger.setBreakpointByUrl", params), "breakpointId");
     return id ? copy_text(id) : NULL;

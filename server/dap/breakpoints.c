@@ -87,6 +87,8 @@ static json_t *add_breakpoint(struct adapter *adapter, const char *group, json_t
         breakpoint.obstacle = "A log message takes a condition, but no hit count.";
     else if (adapter->breakpoints.count == MAX_SETTINGS)
         breakpoint.obstacle = "There are too many breakpoints.";
+    else
+        breakpoint.obstacle = syntax_error_in(adapter, wish);
     if (!breakpoint.obstacle) {
         breakpoint.group = copy_text(group);
         json_incref(wish);

@@ -321,6 +321,22 @@ test('breakpoints that come to the same place all hold', async (t) => {
   assert.equal(await editor.value('n'), '2');
 });
 
+test('a condition or a log message that cannot be parsed is refused', async (t) => {
+  const editor = await debugSource(
+    t,
+    `class Box { #n = 0; grow() {\nthis.#n++;\n} }\nconst box = new Box();\nbox.grow();\nbox.grow();`,
+  );
+  const [condition, message, sound] = await editor.breakAt(
+    editor.main,
+    { line: 5, condition: 'box ==== 1' },
+    { line: 6, logMessage: 'it is {box +}' },
+    { line: 2, condition: 'this.#n === 1' },
+  );
+  assert.deepEqual([condition.verified, message.verified, sound.verified], [false, false, true]);
+  assert.match(condition.message, /^SyntaxError: Unexpected token '='$/);
+  assert.deepEqual(await editor.trail('continue'), [2]);
+});
+
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {
   const editor = await debugSource(t, 'const a = 1;');
   const frame = (text) => `Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`;
