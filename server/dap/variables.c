@@ -1,7 +1,8 @@
 // What an editor can open: scopes, objects, pages of an array, and getters.
 //
 // A handle has the `object` that V8 gave, the `frame` that it was found in, and the `expression`
-// that gives it there, if one is known. A scope's has `scope`, and a getter's has its name.
+// that gives it there, if one is known. A scope's has `scope`. A getter's has its `name` and the
+// function as `getter`. A prototype's has the `heir` that its getters are to be called on.
 #include "server/dap/adapter.h"
 
 #include <ctype.h>
@@ -23,7 +24,7 @@ static json_t *handle_for(const json_t *object, const char *expression, size_t f
                      (int)frame);
 }
 
-static const json_t *find_handle(const struct adapter *adapter, const json_t *arguments)
+static json_t *find_handle(const struct adapter *adapter, const json_t *arguments)
 {
     return json_array_get(adapter->handles,
                           (size_t)int_member(arguments, "variablesReference") - 1);
@@ -89,26 +90,45 @@ const char *member_expression(struct adapter *adapter, const json_t *arguments, 
     return handle && name ? expression_for(adapter, handle, name) : NULL;
 }
 
-static json_t *describe_getter(struct adapter *adapter, const json_t *owner, const char *name,
+static json_t *heir_of(const json_t *handle)
+{
+    return json_object_get(handle, json_object_get(handle, "heir") ? "heir" : "object");
+}
+
+static json_t *describe_getter(struct adapter *adapter, const json_t *owner, json_t *getter,
                                json_t *fields)
 {
-    json_t *handle = json_copy((json_t *)owner);
-    json_object_set_new(handle, "getter", json_string(name));
+    json_t *handle = handle_for(heir_of(owner), string_member(fields, "evaluateName"),
+                                (size_t)int_member(owner, "frame"));
+    json_object_set(handle, "name", json_object_get(fields, "name"));
+    json_object_set(handle, "getter", json_object_get(getter, "objectId"));
     json_object_update_new(fields, json_pack("{ss si s{sb}}", "value", "(…)", "variablesReference",
                                              add_handle(adapter, handle), "presentationHint",
                                              "lazy", true));
     return fields;
 }
 
-static void add_variable(struct adapter *adapter, json_t *variables, const json_t *handle,
-                         const char *name, const json_t *value, bool has_getter)
+static json_t *describe_variable(struct adapter *adapter, const json_t *owner, const char *name,
+                                 const char *expression, const json_t *value)
 {
-    const char *expression = expression_for(adapter, handle, name);
-    json_t *fields = json_pack("{ss ss*}", "name", name, "evaluateName", expression);
-    json_array_append_new(variables, has_getter
-                                         ? describe_getter(adapter, handle, name, fields)
-                                         : with_value(adapter, fields, "value", value, expression,
-                                                      (size_t)int_member(handle, "frame")));
+    return with_value(adapter, json_pack("{ss ss*}", "name", name, "evaluateName", expression),
+                      "value", value, expression, (size_t)int_member(owner, "frame"));
+}
+
+static json_t *describe_property(struct adapter *adapter, const json_t *owner, const char *name,
+                                 const json_t *property)
+{
+    const char *expression =
+        json_object_get(property, "symbol") ? NULL : expression_for(adapter, owner, name);
+    json_t *getter = json_object_get(property, "get");
+    if (string_member(getter, "objectId"))
+        return describe_getter(adapter, owner, getter,
+                               json_pack("{ss ss*}", "name", name, "evaluateName", expression));
+    json_t *fields =
+        describe_variable(adapter, owner, name, expression, json_object_get(property, "value"));
+    if (!strcmp(name, "[[Prototype]]"))
+        json_object_set(find_handle(adapter, fields), "heir", heir_of(owner));
+    return fields;
 }
 
 static bool add_properties(struct adapter *adapter, json_t *variables, const json_t *handle,
@@ -125,11 +145,9 @@ static bool add_properties(struct adapter *adapter, json_t *variables, const jso
         size_t index;
         json_array_foreach (json_object_get(found, lists[i]), index, property) {
             const char *name = string_member(property, "name");
-            bool has_getter = string_member(json_object_get(property, "get"), "objectId") &&
-                              !json_object_get(property, "symbol") && i == 0;
             if (name)
-                add_variable(adapter, variables, handle, name, json_object_get(property, "value"),
-                             has_getter);
+                json_array_append_new(variables,
+                                      describe_property(adapter, handle, name, property));
         }
     }
     return found;
@@ -151,12 +169,14 @@ static const json_t *apply(struct adapter *adapter, const json_t *handle, const 
 static bool add_page(struct adapter *adapter, json_t *variables, const json_t *handle,
                      const json_t *arguments)
 {
-    static const char slice[] =
-        "function (at, count) {"
-        "  const page = { __proto__: null };"
-        "  for (; count-- > 0 && at < this.length; at++) page[at] = this[at];"
-        "  return page;"
-        "}";
+    static const char slice[] = "function (at, count) {"
+                                "  const page = { __proto__: null };"
+                                "  for (; count-- > 0 && at < this.length; at++) {"
+                                "    const item = Object.getOwnPropertyDescriptor(this, at);"
+                                "    if (item) Object.defineProperty(page, at, item);"
+                                "  }"
+                                "  return page;"
+                                "}";
     int count = int_member(arguments, "count");
     const json_t *page =
         apply(adapter, handle, slice,
@@ -169,10 +189,11 @@ static void add_frame_values(struct adapter *adapter, json_t *variables, const j
 {
     const json_t *frame = json_array_get(adapter->frames, (size_t)int_member(handle, "frame"));
     if (string_member(json_object_get(frame, "this"), "objectId"))
-        add_variable(adapter, variables, handle, "this", json_object_get(frame, "this"), false);
+        json_array_append_new(variables, describe_variable(adapter, handle, "this", "this",
+                                                           json_object_get(frame, "this")));
     if (json_object_get(frame, "returnValue"))
-        add_variable(adapter, variables, handle, "Return value",
-                     json_object_get(frame, "returnValue"), false);
+        json_array_append_new(variables, describe_variable(adapter, handle, "Return value", NULL,
+                                                           json_object_get(frame, "returnValue")));
 }
 
 static bool add_members(struct adapter *adapter, json_t *variables, const json_t *handle,
@@ -182,10 +203,13 @@ static bool add_members(struct adapter *adapter, json_t *variables, const json_t
     const char *getter = string_member(handle, "getter"),
                *filter = string_member(arguments, "filter");
     if (getter) {
-        const json_t *value = apply(adapter, handle, "function (name) { return this[name] }",
-                                    json_pack("[{ss}]", "value", getter));
+        const json_t *value =
+            apply(adapter, handle, "function (getter) { return getter.call(this) }",
+                  json_pack("[{ss}]", "objectId", getter));
         if (value)
-            add_variable(adapter, variables, handle, getter, value, false);
+            json_array_append_new(variables,
+                                  describe_variable(adapter, handle, string_member(handle, "name"),
+                                                    string_member(handle, "expression"), value));
         return value;
     }
     bool is_array = length_of(object) >= 0, is_paged = int_member(arguments, "count") > 0;

@@ -337,6 +337,25 @@ test('a condition or a log message that cannot be parsed is refused', async (t) 
   assert.deepEqual(await editor.trail('continue'), [2]);
 });
 
+test('getters of every kind are called on the object that was opened', async (t) => {
+  const editor = await debugSource(
+    t,
+    `class Base { #n = 2; get twice() { return this.#n * 2; } get #half() { return this.#n / 2; } }
+    const box = new (class extends Base {})(), tagged = { get [Symbol('tag')]() { return 7; } };
+    const list = Object.defineProperty([1, 2], 0, { get() { throw new Error('no'); } });
+    debugger;`,
+  );
+  await editor.move('continue');
+  const { box, tagged, list } = await editor.open(await editor.localScope());
+  const got = async (owner, name) => (await editor.open((await editor.open(owner))[name]))[name];
+  const above = async (owner) => (await editor.open(owner))['[[Prototype]]'];
+  assert.equal((await got(await above(await above(box)), 'twice')).value, '4');
+  assert.equal((await got(box, '#half')).value, '1');
+  const tag = await got(tagged, 'Symbol(tag)');
+  assert.deepEqual([tag.value, tag.evaluateName], ['7', undefined]);
+  assert.equal((await editor.open(list))[1].value, '2');
+});
+
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {
   const editor = await debugSource(t, 'const a = 1;');
   const frame = (text) => `Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`;
