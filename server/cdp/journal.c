@@ -129,7 +129,10 @@ void journal_show(struct session *session)
         if ((shown->said || shown->logged) &&
             (shown->edition != now.edition || shown->said > now.said ||
              shown->logged > now.logged)) {
-            tell_console(session, client->id, console_line("clear", "console.clear"));
+            json_t *clearing = console_line("clear", "console.clear");
+            json_object_set_new(clearing, "onlyShrinks",
+                                json_boolean(shown->edition == now.edition));
+            tell_console(session, client->id, clearing);
             *shown = (struct shown){0};
         }
         if (shown->said < now.said && said > now.said && journal->bytes >= MOST_BYTES)

@@ -54,13 +54,15 @@ static char *join_arguments(const json_t *arguments, bool ends_line)
 }
 
 // VS Code empties its console at a terminal's code for that. Other editors keep all that they have
-// been given, so they are not given it again.
-static void clear_console(struct adapter *adapter)
+// been given, so they are only given it again if there is something new among it.
+static void clear_console(struct adapter *adapter, bool only_shrinks)
 {
-    if (!(adapter->muted = !flag_member(adapter->abilities, "supportsANSIStyling")))
+    if (flag_member(adapter->abilities, "supportsANSIStyling"))
         emit(adapter, "output", output_of("console", "\x1b[2J"));
-    else
+    else if ((adapter->muted = only_shrinks))
         emit_note(adapter, "(some of the output above is now in the future)");
+    else
+        emit_note(adapter, "(the output starts again here)");
 }
 
 void emit_output(struct adapter *adapter, const json_t *entry)
@@ -68,7 +70,7 @@ void emit_output(struct adapter *adapter, const json_t *entry)
     const char *type = string_member(entry, "type"), *stream = string_member(entry, "stream");
     const json_t *arguments = json_object_get(entry, "args");
     if (starts_with(type, "clear")) {
-        clear_console(adapter);
+        clear_console(adapter, flag_member(entry, "onlyShrinks"));
         return;
     }
     if (adapter->muted)

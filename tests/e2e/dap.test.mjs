@@ -199,10 +199,11 @@ test('reprise dap tells the editor why it cannot start', async (t) => {
   await assert.rejects(editor.ask('launch', { recording: '/no/such.reprise' }), /such\.reprise/);
 });
 
-async function debugSource(t, source) {
+async function debugSource(t, source, abilities) {
   const { file, folder } = await recordSource(t, source);
   const server = await serve(t, file, ['--at', 'start']);
   const editor = await connectEditor(server);
+  Object.assign(editor.abilities, abilities);
   await editor.begin();
   return Object.assign(editor, { server, main: { path: join(folder, 'main.js') } });
 }
@@ -354,6 +355,19 @@ test('getters of every kind are called on the object that was opened', async (t)
   const tag = await got(tagged, 'Symbol(tag)');
   assert.deepEqual([tag.value, tag.evaluateName], ['7', undefined]);
   assert.equal((await editor.open(list))[1].value, '2');
+});
+
+test('an editor that cannot clear its console misses no output', async (t) => {
+  const editor = await debugSource(t, DOUBLING, { supportsANSIStyling: false });
+  await editor.breakAt(editor.main, { line: 3, condition: 'n === 2' });
+  await editor.move('continue');
+  await editor.breakAt(editor.main, { line: 3, logMessage: 'n={n}' });
+  await eventually(() => assert.match(editor.console, /starts again here\)\nn=0\ngives 0\n/));
+  await editor.move('continue');
+  assert.match(editor.console, /n=3\ngives 6\n$/);
+  await editor.breakAt(editor.main, { line: 3, condition: 'n === 1' });
+  await editor.move('reverseContinue');
+  assert.match(editor.console, /in the future\)\n$|starts again here\)\ngives 0\n$/);
 });
 
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {

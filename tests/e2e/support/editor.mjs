@@ -8,6 +8,7 @@ const threadId = 1;
 export class Editor extends DebugClient {
   /** What the debug console shows. */
   console = '';
+  abilities = { adapterID: 'node', pathFormat: 'path', supportsANSIStyling: true };
 
   constructor() {
     super('unused', 'unused', 'node');
@@ -41,8 +42,7 @@ export class Editor extends DebugClient {
   /** Goes through the opening, and resolves to the first stop. */
   async begin(configuration = {}, configure = () => {}) {
     const initialized = this.event('initialized');
-    const abilities = { adapterID: 'node', pathFormat: 'path', supportsANSIStyling: true };
-    this.capabilities = await this.ask('initialize', abilities);
+    this.capabilities = await this.ask('initialize', this.abilities);
     await Promise.all([initialized, this.ask('attach', configuration)]);
     await configure();
     return this.move('configurationDone');
