@@ -40,6 +40,15 @@ json_t *json_text(const char *text)
     return string;
 }
 
+char *text_without_nuls(const char *bytes, size_t size)
+{
+    char *text = allocate(size + 1), *out = text;
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i])
+            *out++ = bytes[i];
+    return text;
+}
+
 json_t *json_take_text(char *text)
 {
     json_t *string = json_text(text);

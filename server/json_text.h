@@ -9,3 +9,6 @@ json_t *json_take_text(char *text); // and frees it
 
 // Compact text, to be freed. It takes `json`.
 char *json_finish(json_t *json);
+
+// As a terminal shows it.
+char *text_without_nuls(const char *bytes, size_t size);

@@ -58,7 +58,7 @@ void journal_forget(struct journal *journal)
 static json_t *describe_write(const struct entry *entry)
 {
     bool ends_line = entry->size && entry->text[entry->size - 1] == '\n';
-    char *text = format_text("%.*s", (int)(entry->size - ends_line), entry->text);
+    char *text = text_without_nuls(entry->text, entry->size - ends_line);
     json_t *params = console_line("log", text);
     json_object_set_new(params, "stream",
                         json_string(entry->saying.how == SAID_TO_STDERR ? "stderr" : "stdout"));

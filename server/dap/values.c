@@ -78,14 +78,14 @@ char *value_text(const json_t *value, bool plain)
 {
     const char *description = string_member(value, "description"),
                *string = string_member(value, "value");
+    if (plain && string)
+        return text_without_nuls(string, json_string_length(json_object_get(value, "value")));
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     if (!out)
         abort();
-    if (plain && string)
-        fputs(string, out);
-    else if (!description && json_object_get(value, "value"))
+    if (!description && json_object_get(value, "value"))
         print_literal(out, json_object_get(value, "value"));
     else if (!description)
         fputs("undefined", out);

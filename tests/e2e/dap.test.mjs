@@ -370,6 +370,12 @@ test('an editor that cannot clear its console misses no output', async (t) => {
   assert.match(editor.console, /in the future\)\n$|starts again here\)\ngives 0\n$/);
 });
 
+test('output goes on after a NUL', async (t) => {
+  const editor = await debugSource(t, `process.stdout.write('a\\0b\\n'); console.log('c\\0d');`);
+  await editor.move('continue');
+  assert.match(editor.console, /\nab\ncd\n$/);
+});
+
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {
   const editor = await debugSource(t, 'const a = 1;');
   const frame = (text) => `Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`;
