@@ -50,6 +50,9 @@ static void take(struct server *server, struct arrival arrival)
     struct session *session = &server->sessions.items[arrival.target];
     if (arrival.type == ARRIVAL_MESSAGE)
         interrupt_message_taken(arrival.text, arrival.size);
+    else if (arrival.type == ARRIVAL_DISCONNECTED)
+        interrupt_leaving_taken();
+    interrupt_set_asker(arrival.type == ARRIVAL_MESSAGE ? arrival.client : 0);
     if (arrival.is_editor)
         take_from_editor(server, session, arrival);
     else if (arrival.type == ARRIVAL_CONNECTED)
@@ -60,6 +63,7 @@ static void take(struct server *server, struct arrival arrival)
         session_take_news(session);
     else
         session_handle(session, arrival.client, arrival.text);
+    interrupt_set_asker(0);
     free(arrival.text);
 
     if (listener_is_idle(server->listener))
@@ -114,7 +118,8 @@ static bool start(struct server *server, const text_list *titles, struct pages *
                                          "reprise/" REPRISE_VERSION,
                                          interrupt_message_arrived,
                                          pages_find,
-                                         pages};
+                                         pages,
+                                         .on_leaving = interrupt_leaving_arrived};
     int interrupt = interrupt_open(error);
     if (interrupt < 0 || !(server->listener = listener_open(&listening, error)))
         return false;

@@ -12,6 +12,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int signal_file = -1;
 static int waiting;
 static bool allowed;
+static uint64_t asker;       // whose message is being dealt with, or 0
+static ARRAY(uint64_t) gone; // clients whose leaving still waits in the queue
 
 int interrupt_open(struct error *error)
 {
@@ -35,13 +37,21 @@ static bool interrupts(const char *text, size_t size)
     return does;
 }
 
+static bool asker_is_gone(void)
+{
+    ARRAY_EACH (client, &gone)
+        if (*client == asker)
+            return true;
+    return false;
+}
+
 static void change(int more_waiting, const bool *allow)
 {
     pthread_mutex_lock(&lock);
     waiting += more_waiting;
     if (allow)
         allowed = *allow;
-    if (allowed && waiting)
+    if (allowed && (waiting || asker_is_gone()))
         eventfd_write(signal_file, 1);
     pthread_mutex_unlock(&lock);
 }
@@ -56,6 +66,29 @@ void interrupt_message_taken(const char *text, size_t size)
 {
     if (interrupts(text, size))
         change(-1, NULL);
+}
+
+void interrupt_set_asker(uint64_t client)
+{
+    pthread_mutex_lock(&lock);
+    asker = client;
+    pthread_mutex_unlock(&lock);
+}
+
+void interrupt_leaving_arrived(uint64_t client)
+{
+    pthread_mutex_lock(&lock);
+    ARRAY_PUSH(&gone, client);
+    pthread_mutex_unlock(&lock);
+    change(0, NULL);
+}
+
+// They are taken in the order in which they arrived.
+void interrupt_leaving_taken(void)
+{
+    pthread_mutex_lock(&lock);
+    memmove(gone.items, gone.items + 1, --gone.count * sizeof *gone.items);
+    pthread_mutex_unlock(&lock);
 }
 
 void interrupt_allow(void)

@@ -122,6 +122,8 @@ static void disconnected(struct listener *listener, struct client *client)
     if (!client || !client->id) // the handshake failed halfway
         return;
     clients_remove(&listener->clients, client);
+    if (listener->options.on_leaving)
+        listener->options.on_leaving(client->id);
     announce(listener, client, ARRIVAL_DISCONNECTED, (struct buffer){0});
 }
 

@@ -36,6 +36,7 @@ struct listener_options {
     void (*preview)(const char *text, size_t size);
     enum page_state (*find_page)(void *context, const char *path, struct page *page);
     void *context;
+    void (*on_leaving)(uint64_t client); // before that is queued, on the same thread; or NULL
 };
 
 enum arrival_type {

@@ -376,6 +376,18 @@ test('output goes on after a NUL', async (t) => {
   assert.match(editor.console, /\nab\ncd\n$/);
 });
 
+test('an endless evaluation ends when its client leaves', async (t) => {
+  const editor = await debugSource(t, 'const a = 1;');
+  const leaver = await connect(t, editor.server.url);
+  await leaver.begin();
+  const endless = [leaver.evaluate('for (;;);'), leaver.evaluate('while (true);')];
+  leaver.socket.close();
+  await Promise.allSettled(endless);
+  const newcomer = await connect(t, editor.server.url);
+  await newcomer.begin();
+  assert.equal(await newcomer.evaluate('6 * 7'), 42);
+});
+
 test('bad input gets an error or a closed connection, and the server lives', async (t) => {
   const editor = await debugSource(t, 'const a = 1;');
   const frame = (text) => `Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`;
