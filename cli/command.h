@@ -39,6 +39,9 @@ int number_option(const char *option, const char *text, int least, int most);
 // Such as 512MB, 1.5G or 2GiB. The units are powers of 1024.
 uint64_t size_option(const char *option, const char *text, uint64_t least);
 
+// Such as 500ms, 90s, 1.5h or "7 days", in milliseconds and above 0. A bare number is seconds.
+int64_t duration_option(const char *option, const char *text);
+
 // A quarter of what the machine has, or its container allows.
 uint64_t default_memory(void);
 

@@ -3,6 +3,7 @@ cli_sources = files(
   'dap.c',
   'debug.c',
   'doctor.c',
+  'durations.c',
   'failures.c',
   'info.c',
   'main.c',
