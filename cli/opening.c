@@ -8,6 +8,17 @@
 
 enum { LEAST_MEMORY = 64 << 20 };
 
+// A link to the timeline ends with its point.
+static const char *checked_place(const char *at)
+{
+    static const char mark[] = "#at=";
+    at = strstr(at, mark) ? strstr(at, mark) + strlen(mark) : at;
+    if (strcmp(at, "start") != 0 && strcmp(at, "end") != 0 && strcmp(at, "failure") != 0 &&
+        !point_process(at))
+        die("--at takes start, end, failure or a point such as 1.0.260.12.3, not \"%s\"", at);
+    return at;
+}
+
 void take_wish(struct wishes *wishes, int option)
 {
     if (option == 'p')
@@ -16,23 +27,10 @@ void take_wish(struct wishes *wishes, int option)
         wishes->worker = number_option("--worker", optarg, 1, INT_MAX);
     else if (option == 'm')
         wishes->memory = size_option("--memory", optarg, LEAST_MEMORY);
+    else if (option == 't')
+        wishes->test = optarg;
     else
-        *(option == 't' ? &wishes->test : &wishes->at) = optarg;
-}
-
-// A link to the timeline ends with its point.
-static const char *checked_place(struct wishes wishes)
-{
-    static const char mark[] = "#at=";
-    const char *at = wishes.at;
-    if (!at || !strcmp(at, "failure"))
-        return at;
-    at = strstr(at, mark) ? strstr(at, mark) + strlen(mark) : at;
-    if (wishes.test)
-        die("--test opens at that test's failure, so it does not go with --at %s", at);
-    if (strcmp(at, "start") != 0 && strcmp(at, "end") != 0 && !point_process(at))
-        die("--at takes start, end, failure or a point such as 1.0.260.12.3, not \"%s\"", at);
-    return at;
+        wishes->at = checked_place(optarg);
 }
 
 // A failure mostly begins in the last process to start, and is passed up from there.
@@ -101,7 +99,9 @@ static void on_trouble(const char *text)
 
 void serve_as_wished(struct reader *reader, struct wishes wishes, struct server_options *serving)
 {
-    const char *at = checked_place(wishes);
+    const char *at = wishes.at ? checked_place(wishes.at) : NULL;
+    if (wishes.test && at && strcmp(at, "failure") != 0)
+        die("--test opens at that test's failure, so it does not go with --at %s", at);
     bool required = wishes.test || (at && strcmp(at, "failure") == 0);
     know_failures(reader, required);
     const struct failure *failure =

@@ -7,7 +7,7 @@ import { BUILD, REPRISE, reprise, run, start, tool } from './support/command.mjs
 import { recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const COMMANDS = ['record', 'replay', 'verify', 'debug', 'info', 'doctor'];
+const COMMANDS = ['record', 'replay', 'verify', 'debug', 'dap', 'info', 'doctor'];
 const NOBODY = 65534;
 const OLDEST_GLIBC_MINOR = 28;
 
