@@ -29,6 +29,7 @@ boundary_sources = event_source + files(
   'node/counter.S',
   'node/counter.c',
   'node/cuts.c',
+  'node/dates.c',
   'node/diagnostics.c',
   'node/engine.c',
   'node/entropy.c',

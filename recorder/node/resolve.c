@@ -42,6 +42,8 @@ static size_t bucket_of(const char *name)
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct search *search = context;
+    if (*name == 'u' && strncmp(name, ICU_CLOCK "_", sizeof ICU_CLOCK) == 0)
+        name = ICU_CLOCK;
     for (size_t at = bucket_of(name); search->buckets[at].name; at = (at + 1) % BUCKETS) {
         enum node_symbol symbol = search->buckets[at].symbol;
         if (!search->found_in[symbol] && strcmp(search->buckets[at].name, name) == 0) {

@@ -2,6 +2,7 @@
 
 #include "recorder/boundary/threads.h"
 #include "recorder/node/cuts.h"
+#include "recorder/node/dates.h"
 #include "recorder/node/stack_limit.h"
 
 NODE_ADDRESS(uint64_t, start_time);
@@ -22,6 +23,8 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
     static THREAD_LOCAL bool begun;
     if (on_tape() && !begun) {
         begun = true;
+        if (self.id == 0)
+            dates_start();
         stack_limit_start();
         if (counted) {
             counter_start();

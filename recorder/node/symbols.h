@@ -11,6 +11,7 @@
 // installed and its address is NULL. So too where an `.optional` one is missing: it is for a
 // feature that came in a minor release.
 #define OR "\0"
+#define ICU_CLOCK "uprv_getUTCtime" // ICU adds its version to each name
 // clang-format off
 #define NODE_SYMBOLS(HOOKED, USED)                                                                 \
     /* libuv */                                                                                    \
@@ -31,6 +32,7 @@
     USED(uv_signal_global_init, "uv__signal_global_once_init")                                     \
     HOOKED(uv_mutex_unlock, "uv_mutex_unlock")                                                       \
     USED(uv_sem_trywait, "uv_sem_trywait")                                                         \
+    HOOKED(icu_now, ICU_CLOCK, .optional = true) \
     /* OpenSSL */                                                                                  \
     HOOKED(rand_bytes, "RAND_bytes_ex")                                                            \
     HOOKED(rand_private_bytes, "RAND_priv_bytes_ex")                                               \
@@ -238,6 +240,7 @@
         OR "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_12DirectHandleINS0_6ObjectEEES6_NS_4base6VectorIKS6_EE") \
     USED(call_from_outside, "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_") \
     USED(is_truthy, "_ZNK2v85Value12BooleanValueEPNS_7IsolateE") \
+    USED(reset_dates, "_ZN2v87Isolate39DateTimeConfigurationChangeNotificationENS0_17TimeZoneDetectionE") \
     USED(current_context, "_ZN2v87Isolate17GetCurrentContextEv") \
     USED(exit_isolate, "_ZN2v87Isolate4ExitEv") \
     USED(make_object, "_ZN2v86Object3NewEPNS_7IsolateE") \

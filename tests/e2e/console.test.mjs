@@ -164,3 +164,15 @@ test('a frontend that probes for the process id is not given the recorded one', 
   const typed = await client.type('process.pid');
   assert.equal(typed.result.value, Number(client.recorded.stdout));
 });
+
+test('showing a Date before the program does leaves the run as it was', async (t) => {
+  const source = `const day = new Date(0); // first
+console.log(day); // log
+console.log(day.toLocaleString('en'), day.toString());
+day.setTime(1); // last
+`;
+  const client = await debugReplay(t, source, { env: { TZ: 'Asia/Tokyo' } });
+  assert.match(await client.evaluate('new Date(0).toString()'), /09:00:00 GMT\+0900 \(Japan/);
+  await client.runTo('last');
+  assert.match(consoleOf(client).join('\n'), /^Thu .*Japan.*\n1\/1\/1970, 9:00:00.AM Thu .*Japan/);
+});
