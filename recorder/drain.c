@@ -51,7 +51,7 @@ static bool store_output(const struct drain *drain, const struct event *output,
 static bool store_event(struct drain *drain, uint64_t thread, struct event *event,
                         struct writer *writer, struct error *error)
 {
-    if (thread >= MAX_THREADS)
+    if (thread >= MOST_PROGRAM_THREADS)
         return fail(error, "process %d sent an event for no thread", drain->process);
     while (drain->sequences.count <= thread)
         ARRAY_PUSH(&drain->sequences, 0);

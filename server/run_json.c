@@ -32,10 +32,10 @@ static json_t *json_unless_empty(const char *text)
 
 static json_t *json_failures(const struct run *run)
 {
-    static const char *const kinds[] = {[FAILURE_TEST] = "test",
-                                        [FAILURE_UNCAUGHT] = "uncaught",
-                                        [FAILURE_EXIT] = "exit",
-                                        [FAILURE_SIGNAL] = "signal"};
+    static const char *const kinds[] = {
+        [FAILURE_TEST] = "test",       [FAILURE_UNCAUGHT] = "uncaught",
+        [FAILURE_EXIT] = "exit",       [FAILURE_SIGNAL] = "signal",
+        [FAILURE_TIMEOUT] = "timeout", [FAILURE_RETRIED] = "retried"};
     json_t *array = json_array();
     ARRAY_EACH (failure, &run->failures)
         json_array_append_new(array, json_pack("{si ss so so so}", "process", failure->process,

@@ -1,6 +1,7 @@
 #include "store/catalog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct loader {
     struct catalog *catalog;
@@ -16,6 +17,7 @@ union catalog_row {
     struct stream_row stream;
     struct worker_row worker;
     struct warning_row warning;
+    struct fact_row fact;
 };
 
 static char *text_of(struct bytes bytes)
@@ -96,6 +98,15 @@ static bool add_warning(struct run *run, const struct warning_row *row)
     return true;
 }
 
+static bool add_fact(struct run *run, const struct fact_row *row)
+{
+    if ((size_t)row->id != run->facts.count + 1 || (size_t)row->process > run->processes.count)
+        return false;
+    ARRAY_PUSH(&run->facts,
+               (struct fact){(int)row->process, text_of(row->name), text_of(row->value)});
+    return true;
+}
+
 static bool add_row(struct catalog *catalog, enum table_id table, const union catalog_row *row)
 {
     switch (table) {
@@ -111,6 +122,8 @@ static bool add_row(struct catalog *catalog, enum table_id table, const union ca
         return add_worker(&catalog->run, &row->worker);
     case TABLE_WARNINGS:
         return add_warning(&catalog->run, &row->warning);
+    case TABLE_FACTS:
+        return add_fact(&catalog->run, &row->fact);
     case TABLE_STREAMS:
         ARRAY_PUSH(&catalog->streams, row->stream);
         return true;
@@ -177,6 +190,27 @@ static bool load_failures(struct run *run, struct database *database, const char
     return true;
 }
 
+static struct bytes brief(const char *text)
+{
+    return (struct bytes){text, strnlen(text, MAX_FAILURE_TEXT)};
+}
+
+bool catalog_put_failures(struct database *database, const failure_list *failures,
+                          struct error *error)
+{
+    struct search_row search = {1};
+    ARRAY_EACH (failure, failures) {
+        if (search.failures == MAX_FAILURES)
+            break;
+        struct failure_row row = {++search.failures,       failure->process,
+                                  failure->kind,           brief(failure->test),
+                                  brief(failure->message), brief(failure->point)};
+        if (!database_put(database, TABLE_FAILURES, &row, error))
+            return false;
+    }
+    return database_put(database, TABLE_SEARCH, &search, error);
+}
+
 bool catalog_load(struct catalog *catalog, struct database *database, const char *path,
                   struct error *error)
 {
@@ -193,7 +227,7 @@ bool catalog_load(struct catalog *catalog, struct database *database, const char
 
     struct loader loader = {.catalog = catalog, .path = path};
     union catalog_row row;
-    for (enum table_id table = TABLE_PROCESSES; table <= TABLE_WARNINGS; table++)
+    for (enum table_id table = TABLE_PROCESSES; table <= TABLE_FACTS; table++)
         if (!database_scan(database, table, &row, visit_row, &loader, error))
             return false;
     if (loader.checksum != (uint64_t)run.catalog_checksum)

@@ -1,7 +1,7 @@
 // The catalog is all that a reader loads on opening: the run, and the rows of processes, arguments,
-// environment, modules, streams, workers and warnings. The `run` row holds the sum of the others'
-// checksums, so a row that is missing, doubled or out of date is noticed. The failures are loaded
-// too.
+// environment, modules, streams, workers, warnings and facts. The `run` row holds the sum of the
+// others' checksums, so a row that is missing, doubled or out of date is noticed. The failures are
+// loaded too.
 #pragma once
 
 #include "store/database.h"
@@ -16,6 +16,9 @@ struct catalog {
 bool catalog_load(struct catalog *catalog, struct database *database, const char *path,
                   struct error *error);
 void catalog_free(struct catalog *catalog);
+
+bool catalog_put_failures(struct database *database, const failure_list *failures,
+                          struct error *error);
 
 // Returns NULL if there is no such stream.
 const struct stream_row *catalog_stream(const struct catalog *catalog, int process, int thread);

@@ -25,8 +25,9 @@ struct database {
     struct page_file *file;
     sqlite3 *connection;
     sqlite3_stmt *by_key[TABLE_COUNT]; // puts a row when writing, and else gets one
-    sqlite3_stmt *find_blob;
+    sqlite3_stmt *find_blob, *count_pages;
     int intervals;
+    uint64_t size; // or 0 if it has to be asked for
 };
 
 bool fail_damaged(struct error *error, const char *path, const char *part)
@@ -114,6 +115,8 @@ static bool connect_to(struct database *database, int descriptor, struct error *
     database->file = page_file_open(descriptor);
     if (!database->file)
         return fail_sqlite(database, SQLITE_NOMEM, "header", error);
+    if (!page_file_recover(database->file, database->writing))
+        return fail_sqlite(database, SQLITE_IOERR, "pages", error);
     int flags = database->writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
     int code = sqlite3_open_v2("recording", &database->connection, flags | SQLITE_OPEN_NOMUTEX,
                                page_file_vfs(database->file));
@@ -141,7 +144,7 @@ static bool create_schema(struct database *database, struct error *error)
     free(settings);
     for (enum table_id id = 0; created && id < TABLE_COUNT; id++)
         created = create_table(database, id, error);
-    return created &&
+    return created && prepare(database, "PRAGMA page_count", &database->count_pages, error) &&
            prepare(database, "SELECT id FROM blobs WHERE hash = ?", &database->find_blob, error);
 }
 
@@ -229,6 +232,7 @@ void database_close(struct database *database)
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         sqlite3_finalize(database->by_key[id]);
     sqlite3_finalize(database->find_blob);
+    sqlite3_finalize(database->count_pages);
     sqlite3_close(database->connection);
     page_file_close(database->file);
     free(database);
@@ -262,6 +266,7 @@ bool database_put(struct database *database, enum table_id id, const void *row, 
         return fail(error, "%s cannot be written: %s.%s is outside the format's limits",
                     database->path, table->name, fault->name);
 
+    database->size = 0;
     sqlite3_stmt *statement = database->by_key[id];
     sqlite3_bind_int64(statement, table->column_count + 1, (int64_t)row_checksum(table, row));
     int code = bind_columns(statement, table, table->column_count, row);
@@ -277,6 +282,16 @@ bool database_commit(struct database *database, struct error *error)
     return execute(database, "COMMIT; BEGIN", error) &&
            (page_file_publish(database->file) ||
             fail_sqlite(database, SQLITE_IOERR, "pages", error));
+}
+
+uint64_t database_size(struct database *database)
+{
+    if (database->size)
+        return database->size;
+    if (step(database, database->count_pages) == SQLITE_ROW)
+        database->size = (uint64_t)sqlite3_column_int64(database->count_pages, 0) * PAGE_SIZE;
+    sqlite3_reset(database->count_pages);
+    return database->size;
 }
 
 bool database_find_blob(struct database *database, struct bytes hash, int64_t *id,

@@ -22,6 +22,9 @@ bool database_put(struct database *database, enum table_id table, const void *ro
 // Makes the file hold all that was put.
 bool database_commit(struct database *database, struct error *error);
 
+// Of a new file, once all that was put is committed.
+uint64_t database_size(struct database *database);
+
 // Gives 0 if no blob has that hash.
 bool database_find_blob(struct database *database, struct bytes hash, int64_t *id,
                         struct error *error);

@@ -4,10 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,52 +34,63 @@ static bool fail_to_create(const char *path, struct error *error)
     }
 }
 
-static bool may_replace(const char *path, bool overwrite, struct error *error)
+bool destination_check(const char *path, bool overwrite, struct error *error)
 {
     struct stat status;
+    if (lstat(path, &status) != 0)
+        return (errno == ENOENT && *path) || fail_to_create(path, error);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, "%s is %s; name a file for the recording", path,
                     S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
     return overwrite || fail(error, "%s already exists; pass --force to replace it", path);
 }
 
-static bool open_replacement(struct destination *destination, struct error *error)
+static char *name_beside(const char *target, const char *name)
 {
-    // A symbolic link stays, and the file behind it is replaced.
-    char *target = realpath(destination->path, NULL);
-    destination->target = target = target ? target : copy_text(destination->path);
     const char *slash = strrchr(target, '/');
-    int directory_length = slash ? (int)(slash + 1 - target) : 0;
-    destination->current = format_text("%.*s.reprise-XXXXXX", directory_length, target);
-    destination->descriptor = mkostemp(destination->current, O_CLOEXEC);
-    return destination->descriptor >= 0 || fail_to_create(destination->path, error);
+    return format_text("%.*s%s", slash ? (int)(slash + 1 - target) : 0, target, name);
 }
 
-static bool open_file(struct destination *destination, bool overwrite, struct error *error)
+static char *temporary_name(const char *target)
 {
-    const char *path = destination->path;
-    destination->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
-    if (destination->descriptor >= 0) {
-        destination->current = copy_text(path);
-        return true;
+    char name[32];
+    uint64_t random = (uint64_t)getpid();
+    (void)!getrandom(&random, sizeof random, GRND_NONBLOCK);
+    snprintf(name, sizeof name, ".reprise-%016" PRIx64, random);
+    return name_beside(target, name);
+}
+
+static bool open_file(struct destination *destination)
+{
+    char *directory = name_beside(destination->target, ".");
+    destination->descriptor = open(directory, O_RDWR | O_TMPFILE | O_CLOEXEC, OWNER_ONLY);
+    free(directory);
+    if (destination->descriptor < 0) { // NFS and some others have no nameless files
+        destination->temporary = temporary_name(destination->target);
+        destination->descriptor =
+            open(destination->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
     }
-    if (errno != EEXIST)
-        return fail_to_create(path, error);
-    return may_replace(path, overwrite, error) && open_replacement(destination, error);
+    return destination->descriptor >= 0;
 }
 
 static void free_names(struct destination *destination)
 {
     free(destination->path);
-    free(destination->current);
     free(destination->target);
+    free(destination->temporary);
 }
 
 bool destination_open(struct destination *destination, const char *path, bool overwrite,
                       struct error *error)
 {
-    *destination = (struct destination){.path = copy_text(path)};
-    if (!open_file(destination, overwrite, error)) {
+    if (!destination_check(path, overwrite, error))
+        return false;
+    // A symbolic link stays, and the file behind it is replaced.
+    char *target = realpath(path, NULL);
+    *destination =
+        (struct destination){copy_text(path), target ? target : copy_text(path), NULL, overwrite};
+    if (!open_file(destination)) {
+        fail_to_create(path, error);
         free_names(destination);
         return false;
     }
@@ -87,22 +100,35 @@ bool destination_open(struct destination *destination, const char *path, bool ov
     return true;
 }
 
+static bool link_as(const struct destination *destination, const char *name)
+{
+    char own[32];
+    snprintf(own, sizeof own, "/proc/self/fd/%d", destination->descriptor);
+    return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// Only a rename replaces a file in one step, and that needs a name to start from.
 bool destination_install(struct destination *destination, struct error *error)
 {
-    if (!destination->target)
+    if (destination->installed ||
+        (destination->installed =
+             !destination->temporary && link_as(destination, destination->target)))
         return true;
-    if (rename(destination->current, destination->target) < 0)
-        return fail_errno(error, "%s cannot be replaced", destination->path);
-    free(destination->current);
-    destination->current = destination->target;
-    destination->target = NULL;
-    return true;
+    if (!destination_check(destination->path, destination->overwrite, error))
+        return false;
+    if (!destination->temporary) {
+        destination->temporary = temporary_name(destination->target);
+        if (!link_as(destination, destination->temporary))
+            return fail_to_create(destination->path, error);
+    }
+    destination->installed = rename(destination->temporary, destination->target) == 0;
+    return destination->installed || fail_errno(error, "%s cannot be replaced", destination->path);
 }
 
 void destination_close(struct destination *destination, bool keep)
 {
-    if (!keep || destination->target)
-        unlink(destination->current);
+    if (destination->installed ? !keep : destination->temporary != NULL)
+        unlink(destination->installed ? destination->target : destination->temporary);
     close(destination->descriptor);
     free_names(destination);
 }

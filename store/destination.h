@@ -1,13 +1,14 @@
-// Where a new recording goes. It is created atomically with mode 0600. When it is to replace a
-// file, it grows under another name in the same directory until destination_install().
+// Where a new recording goes. It has mode 0600, and no name until destination_install(), so that
+// a kill never leaves half a file.
 #pragma once
 
 #include "store/error.h"
 
 struct destination {
-    char *path;    // as it was given, for messages
-    char *current; // the name that the new file has now
-    char *target;  // the file that it is yet to replace, or NULL
+    char *path;      // as it was given, for messages
+    char *target;    // the name that it is to have
+    char *temporary; // its name meanwhile, on a file system that needs one; or NULL
+    bool overwrite, installed;
     int descriptor;
 };
 
@@ -20,3 +21,6 @@ bool destination_install(struct destination *destination, struct error *error);
 
 // A file that was never installed is removed, whatever `keep` says.
 void destination_close(struct destination *destination, bool keep);
+
+// Fails unless a recording may be put at `path`.
+bool destination_check(const char *path, bool overwrite, struct error *error);

@@ -2,6 +2,7 @@ event_source = files('event.c')
 store_sources = event_source + files(
   'catalog.c',
   'compression.c',
+  'copy.c',
   'database.c',
   'destination.c',
   'error.c',
@@ -11,6 +12,7 @@ store_sources = event_source + files(
   'recording.c',
   'schema.c',
   'source.c',
+  'undo_log.c',
   'writer.c',
 )
 store_dependencies = [dependency('sqlite3'), dependency('liblz4'), dependency('libxxhash')]

@@ -1,6 +1,6 @@
 #include "store/page_file.h"
 
-#include "store/memory.h"
+#include "store/undo_log.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -10,19 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct held_page {
-    int64_t offset;
-    size_t size;
-    uint8_t *before, *after;
-};
-
 struct page_file {
     sqlite3_vfs vfs;
     char name[32];
     int descriptor;
     int first_errno;
     int64_t published_size, written_size;
-    ARRAY(struct held_page) held;
+    page_list held;
+    bool logged; // the file ends with an undo log, without which it may be inconsistent
 };
 
 struct handle {
@@ -110,7 +105,10 @@ static int handle_read(sqlite3_file *handle, void *data, int size, sqlite3_int64
 {
     struct held_page *page = find_held(file_of(handle), offset);
     if (page) {
-        memcpy(data, page->after + (offset - page->offset), (size_t)size);
+        if (offset + size > page->offset + (int64_t)page->size)
+            return SQLITE_CORRUPT;
+        memcpy(data, (page->after ? page->after : page->before) + (offset - page->offset),
+               (size_t)size);
         return SQLITE_OK;
     }
     ssize_t count = read_at(file_of(handle), data, (size_t)size, offset);
@@ -138,7 +136,7 @@ static int handle_size(sqlite3_file *handle, sqlite3_int64 *size)
     return SQLITE_OK;
 }
 
-// A recording has one writer and only grows, so there is nothing to lock or to truncate.
+// A recording has one writer and only grows, so SQLite has nothing to lock or to truncate.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -213,6 +211,47 @@ static int vfs_full_name(sqlite3_vfs *vfs, const char *name, int size, char *ful
 
 #pragma GCC diagnostic pop
 
+static bool cut_at(struct page_file *file, int64_t size)
+{
+    if (TEMP_FAILURE_RETRY(ftruncate(file->descriptor, size)) < 0)
+        return note_errno(file);
+    release_held(file);
+    file->published_size = file->written_size = size;
+    file->logged = false;
+    return true;
+}
+
+static bool roll_back(struct page_file *file)
+{
+    ARRAY_EACH (page, &file->held)
+        if (!write_at(file, page->before, page->size, page->offset))
+            return false;
+    return cut_at(file, file->published_size);
+}
+
+static bool load_undo_log(struct page_file *file)
+{
+    struct undo_trailer trailer;
+    int64_t end = file->published_size - (int64_t)sizeof trailer;
+    if (end < 0)
+        return true;
+    if (read_at(file, (uint8_t *)&trailer, sizeof trailer, end) < 0)
+        return false;
+    if (!undo_log_ends(&trailer, file->published_size))
+        return true;
+    uint8_t *log = allocate(trailer.log_size);
+    bool read = read_at(file, log, trailer.log_size, end - (int64_t)trailer.log_size) >= 0;
+    if ((file->logged = read && undo_log_decode(log, &trailer, &file->held)))
+        file->published_size = (int64_t)trailer.file_size;
+    free(log);
+    return read;
+}
+
+bool page_file_recover(struct page_file *file, bool writing)
+{
+    return load_undo_log(file) && (!writing || !file->logged || roll_back(file));
+}
+
 struct page_file *page_file_open(int descriptor)
 {
     const sqlite3_vfs *standard = sqlite3_vfs_find(NULL);
@@ -244,10 +283,8 @@ void page_file_close(struct page_file *file)
 {
     if (!file)
         return;
-    // This only gives space back: readers ignore the tail.
-    if (file->written_size > file->published_size &&
-        ftruncate(file->descriptor, file->published_size) < 0)
-        note_errno(file);
+    if (file->written_size > file->published_size && !file->logged)
+        cut_at(file, file->published_size); // this only gives space back
     sqlite3_vfs_unregister(&file->vfs);
     release_held(file);
     free(file->held.items);
@@ -259,18 +296,28 @@ const char *page_file_vfs(const struct page_file *file)
     return file->name;
 }
 
+static bool append_undo_log(struct page_file *file)
+{
+    struct buffer log = undo_log_encode(&file->held, file->published_size);
+    int64_t start = file->written_size + file->written_size % 2;
+    file->logged = write_at(file, log.data, log.size, start);
+    free(log.data);
+    return file->logged;
+}
+
+// Cutting the log off is the one step that takes a reader from the old state to the new.
 bool page_file_publish(struct page_file *file)
 {
-    ARRAY_EACH (page, &file->held) {
-        if (write_at(file, page->after, page->size, page->offset))
-            continue;
-        for (struct held_page *changed = file->held.items; changed <= page; changed++)
-            write_at(file, changed->before, changed->size, changed->offset);
-        return false;
-    }
-    release_held(file);
-    file->published_size = file->written_size;
-    return true;
+    bool written = append_undo_log(file);
+    ARRAY_EACH (page, &file->held)
+        written = written && write_at(file, page->after, page->size, page->offset);
+    if (written && cut_at(file, file->written_size))
+        return true;
+    if (file->logged)
+        roll_back(file);
+    else
+        cut_at(file, file->published_size);
+    return false;
 }
 
 int page_file_errno(const struct page_file *file)

@@ -6,9 +6,10 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+#define MAX_LOADED_SIZE (UINT64_C(4) << 30)
 
 struct reader {
     char *path;
@@ -37,9 +38,9 @@ static struct reader *open_as(const char *path, const char *source, struct error
     return NULL;
 }
 
-static char *path_of_descriptor(const struct reader *reader)
+static char *path_of_descriptor(int descriptor)
 {
-    return format_text("/proc/self/fd/%d", reader->descriptor);
+    return format_text("/proc/self/fd/%d", descriptor);
 }
 
 struct reader *reader_open(const char *path, struct error *error)
@@ -47,12 +48,17 @@ struct reader *reader_open(const char *path, struct error *error)
     return open_as(path, path, error);
 }
 
+struct reader *reader_open_descriptor(const char *path, int descriptor, struct error *error)
+{
+    char *same_file = path_of_descriptor(descriptor);
+    struct reader *reader = open_as(path, same_file, error);
+    free(same_file);
+    return reader;
+}
+
 struct reader *reader_reopen(const struct reader *reader, struct error *error)
 {
-    char *same_file = path_of_descriptor(reader);
-    struct reader *other = open_as(reader->path, same_file, error);
-    free(same_file);
-    return other;
+    return reader_open_descriptor(reader->path, reader->descriptor, error);
 }
 
 void reader_close(struct reader *reader)
@@ -82,27 +88,6 @@ const struct run *reader_run(const struct reader *reader)
     return &reader->catalog.run;
 }
 
-static struct bytes bytes_of(const char *text)
-{
-    return (struct bytes){text, strnlen(text, MAX_FAILURE_TEXT)};
-}
-
-static bool put_failures(struct database *database, const failure_list *failures,
-                         struct error *error)
-{
-    struct search_row search = {1};
-    ARRAY_EACH (failure, failures) {
-        if (search.failures == MAX_FAILURES)
-            break;
-        struct failure_row row = {
-            ++search.failures,       failure->process,           failure->kind,
-            bytes_of(failure->test), bytes_of(failure->message), bytes_of(failure->point)};
-        if (!database_put(database, TABLE_FAILURES, &row, error))
-            return false;
-    }
-    return database_put(database, TABLE_SEARCH, &search, error) && database_commit(database, error);
-}
-
 // The lock keeps out the recorder, if it is still at work, and others who do the same as we.
 bool reader_keep_failures(struct reader *reader, failure_list failures, struct error *error)
 {
@@ -111,14 +96,15 @@ bool reader_keep_failures(struct reader *reader, failure_list failures, struct e
     run->failures = failures;
     run->searched = true;
 
-    char *same_file = path_of_descriptor(reader);
+    char *same_file = path_of_descriptor(reader->descriptor);
     int descriptor = open(same_file, O_RDWR | O_CLOEXEC);
     free(same_file);
     struct database *database = NULL;
     bool kept = ((descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) ||
                  fail_errno(error, "%s cannot be written", reader->path)) &&
                 (database = database_amend(reader->path, descriptor, error)) &&
-                put_failures(database, &failures, error);
+                catalog_put_failures(database, &failures, error) &&
+                database_commit(database, error);
     database_close(database);
     if (descriptor >= 0)
         close(descriptor);
@@ -193,6 +179,23 @@ bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume
                consume(context, content.data, content.size, error);
     free(content.data);
     return good;
+}
+
+static bool append_piece(void *content, const uint8_t *data, size_t size, struct error *error)
+{
+    struct buffer *buffer = content;
+    if (buffer->size + size > MAX_LOADED_SIZE)
+        return fail(error, "a blob of over 4 GiB is more than one read or library can be");
+    buffer_append(buffer, data, size);
+    return true;
+}
+
+bool reader_load_blob(struct reader *reader, int64_t id, struct buffer *content,
+                      struct error *error)
+{
+    content->size = 0;
+    buffer_extend(content, 0);
+    return reader_read_blob(reader, id, append_piece, content, error);
 }
 
 bool reader_read_output(struct reader *reader, row_visitor *visit, void *context,

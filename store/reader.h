@@ -11,6 +11,9 @@ struct reader;
 // Leaves nothing beside the file.
 struct reader *reader_open(const char *path, struct error *error);
 
+// `path` is only for messages, and the descriptor stays the caller's.
+struct reader *reader_open_descriptor(const char *path, int descriptor, struct error *error);
+
 // Another reader of the same file, for another thread.
 struct reader *reader_reopen(const struct reader *reader, struct error *error);
 void reader_close(struct reader *reader);
@@ -34,6 +37,10 @@ bool reader_read_stream(struct reader *reader, int process, int thread, piece_co
                         void *context, struct error *error);
 
 bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume, void *context,
+                      struct error *error);
+
+// Replaces what `content` holds with the whole blob.
+bool reader_load_blob(struct reader *reader, int64_t id, struct buffer *content,
                       struct error *error);
 
 // Each gives `visit` the rows of its table in order: a `struct output_row` or a `struct file_row`.

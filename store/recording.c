@@ -1,6 +1,15 @@
 #include "store/recording.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+const char *run_fact(const struct run *run, int process, const char *name)
+{
+    ARRAY_EACH (fact, &run->facts)
+        if (fact->process == process && strcmp(fact->name, name) == 0)
+            return fact->value;
+    return NULL;
+}
 
 void text_list_free(text_list *list)
 {
@@ -48,6 +57,11 @@ void run_free(struct run *run)
     ARRAY_EACH (warning, &run->warnings)
         free(warning->text);
     free(run->warnings.items);
+    ARRAY_EACH (fact, &run->facts) {
+        free(fact->name);
+        free(fact->value);
+    }
+    free(run->facts.items);
     failure_list_free(&run->failures);
     *run = (struct run){0};
 }

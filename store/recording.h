@@ -51,8 +51,25 @@ struct warning {
     char *text;
 };
 
+// How a recording was made or changed. A reader passes over names that it does not know.
+struct fact {
+    int process; // or 0
+    char *name, *value;
+};
+
+#define FACT_CHAOS "chaos"       // the seed
+#define FACT_TIMEOUT "timeout"   // the limit that ended this process or run, in milliseconds
+#define FACT_REDACTED "redacted" // the name of a secret that has a stand-in
+
 // Why a run failed. They are found by replaying it, and kept in the file.
-enum failure_kind { FAILURE_TEST, FAILURE_UNCAUGHT, FAILURE_EXIT, FAILURE_SIGNAL };
+enum failure_kind {
+    FAILURE_TEST,
+    FAILURE_UNCAUGHT,
+    FAILURE_EXIT,
+    FAILURE_SIGNAL,
+    FAILURE_TIMEOUT,
+    FAILURE_RETRIED, // an attempt at a test that its runner tried again
+};
 
 struct failure {
     int process;
@@ -73,9 +90,13 @@ struct run {
     bool complete; // the recorder saw the command end, and every tape is complete
     ARRAY(struct process) processes;
     ARRAY(struct warning) warnings;
+    ARRAY(struct fact) facts;
     bool searched; // for its failures
     failure_list failures;
 };
+
+// The value of the first such fact, or NULL.
+const char *run_fact(const struct run *run, int process, const char *name);
 
 void text_list_free(text_list *list);
 

@@ -73,6 +73,13 @@ static const struct column warning_columns[] = {
     TEXT(warning_row, text),
 };
 
+static const struct column fact_columns[] = {
+    INTEGER(fact_row, id, 1, INT_MAX),
+    INTEGER(fact_row, process, 0, MAX_PROCESSES),
+    TEXT(fact_row, name),
+    TEXT(fact_row, value),
+};
+
 static const struct column chunk_columns[] = {
     INTEGER(chunk_row, process, 1, MAX_PROCESSES),
     INTEGER(chunk_row, thread, 0, MAX_THREADS - 1),
@@ -116,7 +123,7 @@ static const struct column search_columns[] = {
 static const struct column failure_columns[] = {
     INTEGER(failure_row, id, 1, MAX_FAILURES),
     INTEGER(failure_row, process, 1, MAX_PROCESSES),
-    INTEGER(failure_row, kind, FAILURE_TEST, FAILURE_SIGNAL),
+    INTEGER(failure_row, kind, FAILURE_TEST, FAILURE_RETRIED),
     SHORT_TEXT(failure_row, test, MAX_FAILURE_TEXT),
     SHORT_TEXT(failure_row, message, MAX_FAILURE_TEXT),
     SHORT_TEXT(failure_row, point, MAX_FAILURE_TEXT),
@@ -133,6 +140,7 @@ const struct table tables[TABLE_COUNT] = {
     [TABLE_STREAMS] = {"streams", COLUMNS(stream_columns), .key_count = 2},
     [TABLE_WORKERS] = {"workers", COLUMNS(worker_columns), .key_count = 2},
     [TABLE_WARNINGS] = {"warnings", COLUMNS(warning_columns), .key_count = 1},
+    [TABLE_FACTS] = {"facts", COLUMNS(fact_columns), .key_count = 1},
     [TABLE_CHUNKS] = {"chunks", COLUMNS(chunk_columns), .key_count = 3, .bulky = true},
     [TABLE_BLOBS] = {"blobs", COLUMNS(blob_columns), .key_count = 1, .unique = "hash"},
     [TABLE_PIECES] = {"pieces", COLUMNS(piece_columns), .key_count = 2, .bulky = true},

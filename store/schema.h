@@ -66,6 +66,11 @@ struct warning_row {
     struct bytes text;
 };
 
+struct fact_row {
+    int64_t id, process;
+    struct bytes name, value;
+};
+
 struct chunk_row {
     int64_t process, thread, position, first_sequence, last_sequence, size;
     struct bytes data;
@@ -109,6 +114,7 @@ enum table_id {
     TABLE_STREAMS,
     TABLE_WORKERS,
     TABLE_WARNINGS,
+    TABLE_FACTS,
     TABLE_CHUNKS,
     TABLE_BLOBS,
     TABLE_PIECES,

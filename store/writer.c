@@ -1,5 +1,6 @@
 #include "store/writer.h"
 
+#include "store/catalog.h"
 #include "store/compression.h"
 #include "store/database.h"
 #include "store/destination.h"
@@ -36,7 +37,7 @@ struct writer {
     struct database *database;
     struct run_row run;
     ARRAY(struct open_process) processes;
-    int64_t blobs, outputs, warnings, files;
+    int64_t blobs, outputs, warnings, facts, files;
     uint64_t catalog_checksum;
     size_t catalog_size, waiting_size;
     struct buffer scratch;
@@ -241,7 +242,7 @@ static bool store_changes(struct writer *writer, struct error *error)
     return true;
 }
 
-static void append_field(struct buffer *out, struct field field)
+void append_field(struct buffer *out, struct field field)
 {
     uint8_t head[1 + VARINT_MAX_SIZE];
     buffer_append(out, head, (size_t)(encode_field_head(head, field) - head));
@@ -343,6 +344,20 @@ bool writer_add_warning(struct writer *writer, int process, const char *text, st
     return add_to_catalog(writer, TABLE_WARNINGS, &row, error);
 }
 
+bool writer_add_fact(struct writer *writer, int process, const char *name, const char *value,
+                     struct error *error)
+{
+    if (process && !find_process(writer, process, error))
+        return false;
+    struct fact_row row = {++writer->facts, process, bytes_of(name), bytes_of(value)};
+    return add_to_catalog(writer, TABLE_FACTS, &row, error);
+}
+
+bool writer_add_failures(struct writer *writer, const failure_list *failures, struct error *error)
+{
+    return catalog_put_failures(writer->database, failures, error);
+}
+
 bool writer_end_process(struct writer *writer, int process, int status, bool complete,
                         struct error *error)
 {
@@ -362,11 +377,30 @@ bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *erro
            destination_install(&writer->destination, error);
 }
 
+uint64_t writer_size(struct writer *writer)
+{
+    return database_size(writer->database) + writer->waiting_size;
+}
+
+struct reader *writer_read_back(struct writer *writer, struct error *error)
+{
+    return store_changes(writer, error) && commit(writer, error)
+               ? reader_open_descriptor(writer->destination.path, writer->destination.descriptor,
+                                        error)
+               : NULL;
+}
+
+void writer_end_run(struct writer *writer, int64_t duration_ms, int status, bool complete)
+{
+    writer->run.duration_ms = duration_ms;
+    writer->run.status = status;
+    writer->run.complete = complete;
+}
+
 bool writer_finish(struct writer *writer, int64_t duration_ms, int status, bool complete,
                    struct error *error)
 {
-    writer->run.status = status;
-    writer->run.complete = complete;
+    writer_end_run(writer, duration_ms, status, complete);
     return writer_flush(writer, duration_ms, error);
 }
 

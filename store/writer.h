@@ -3,15 +3,13 @@
 // called; the file keeps what the last flush gave it.
 #pragma once
 
-#include "store/error.h"
-#include "store/event.h"
-#include "store/recording.h"
+#include "store/reader.h"
 
 struct writer;
 
-// Creates `path` with mode 0600 and stores the command, recorder and start of `run`. An existing
-// file is an error unless `overwrite` is set, and even then it stays untouched until the first
-// writer_flush() or writer_finish() succeeds.
+// Stores the command, recorder and start of `run` in a file with mode 0600, which appears at `path`
+// with the first writer_flush() or writer_finish(). One that is there is an error unless
+// `overwrite` is set.
 struct writer *writer_create(const char *path, bool overwrite, const struct run *run,
                              struct error *error);
 
@@ -22,6 +20,8 @@ bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64
 // Stores all of `process` but threads, workers, events, status and complete. Ids come in order
 // from 1.
 bool writer_add_process(struct writer *writer, const struct process *process, struct error *error);
+
+void append_field(struct buffer *out, struct field field);
 
 // Appends to a thread's stream. Large FIELD_BYTES become blobs.
 bool writer_add_event(struct writer *writer, int process, int thread, const struct event *event,
@@ -40,13 +40,27 @@ bool writer_add_worker(struct writer *writer, int process, struct worker worker,
 
 bool writer_add_warning(struct writer *writer, int process, const char *text, struct error *error);
 
+bool writer_add_fact(struct writer *writer, int process, const char *name, const char *value,
+                     struct error *error);
+
+// Marks the run as searched.
+bool writer_add_failures(struct writer *writer, const failure_list *failures, struct error *error);
+
 // May be called again for a process, when more is known.
 bool writer_end_process(struct writer *writer, int process, int status, bool complete,
                         struct error *error);
 
 bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *error);
 
-// Flushes, and stores how the run ended.
+// About what the file would take after a flush, and no less.
+uint64_t writer_size(struct writer *writer);
+
+// Reads all that has been added. It does not make the file appear, and it outlasts the writer.
+struct reader *writer_read_back(struct writer *writer, struct error *error);
+
+void writer_end_run(struct writer *writer, int64_t duration_ms, int status, bool complete);
+
+// Ends the run, and flushes.
 bool writer_finish(struct writer *writer, int64_t duration_ms, int status, bool complete,
                    struct error *error);
 

@@ -86,8 +86,8 @@ static const pthread_attr_t *with_more_stack(const pthread_attr_t *attributes, p
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *), void *restrict argument)
 {
-    if (on_tape() && program_threads == MAX_THREADS)
-        tape_abandon("it started more than %d threads", MAX_THREADS);
+    if (on_tape() && program_threads == MOST_PROGRAM_THREADS)
+        tape_abandon("it started more than %d threads", MOST_PROGRAM_THREADS);
     if (!on_tape())
         return NEXT(pthread_create)(thread, attributes, routine, argument);
     struct start *start = malloc(sizeof *start);

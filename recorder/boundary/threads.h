@@ -7,7 +7,7 @@
 
 #include "recorder/boundary/tape.h"
 
-enum { MAX_THREADS = 65536 }; // over the life of a process
+enum { MOST_PROGRAM_THREADS = 65536 }; // over the life of a process
 
 // A replay's threads have this much more stack, for frames that the recording had optimised.
 enum { REPLAY_STACK_FACTOR = 4 };

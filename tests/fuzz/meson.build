@@ -1,19 +1,25 @@
 # libFuzzer comes with clang, so `./dev fuzz` builds these in a folder of their own. Elsewhere they
 # are only compiled.
-fuzzers = {'framing': framing_source, 'source_map': source_map_sources + mappings_source}
+memory_source = files('../../store/memory.c')
+fuzzers = {
+  'framing': {'sources': framing_source + memory_source},
+  'recording': {'sources': store_sources, 'link_args': ['-Wl,--wrap=row_checksum']},
+  'source_map': {'sources': source_map_sources + mappings_source + memory_source},
+}
 fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
+fuzz_dependencies = source_map_dependencies + store_dependencies
 
-foreach name, sources : fuzzers
+foreach name, row : fuzzers
   if cc.get_id() == 'clang'
     executable(
       name,
-      [name + '.c', sources, files('../../store/memory.c')],
+      [name + '.c', row['sources']],
       c_args: fuzzing,
-      link_args: fuzzing,
-      dependencies: source_map_dependencies,
+      link_args: fuzzing + row.get('link_args', []),
+      dependencies: fuzz_dependencies,
       include_directories: root,
     )
   else
-    static_library(name, name + '.c', dependencies: source_map_dependencies, include_directories: root)
+    static_library(name, name + '.c', dependencies: fuzz_dependencies, include_directories: root)
   endif
 endforeach

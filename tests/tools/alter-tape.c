@@ -6,8 +6,7 @@
 // events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
 // The second form instead replaces each argument or environment entry that is OLD.
 // The copy has no rows of output, which replay does not use.
-#include "store/reader.h"
-#include "store/writer.h"
+#include "store/copy.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,7 +20,6 @@ struct change {
 
 struct copier {
     struct reader *reader;
-    struct writer *writer;
     struct change change;
     uint64_t target; // the sequence number of the event to change
 };
@@ -76,84 +74,19 @@ static bool find_target(struct copier *copier, struct error *error)
     return found;
 }
 
-// Turns an id in the original into that of the same content in the copy.
-static bool copy_blob(struct copier *copier, int64_t *id, struct error *error)
+static void change_integer(void *context, const struct event *event, int index, int64_t *value)
 {
-    struct buffer content = {0};
-    bool copied = reader_read_blob(copier->reader, *id, collect, &content, error) &&
-                  writer_add_blob(copier->writer, content.data, content.size, id, error);
-    free(content.data);
-    return copied;
-}
-
-static bool copy_fields(struct copier *copier, const struct event *event, bool is_target,
-                        struct buffer *out, struct error *error)
-{
-    struct decoder decoder = event_fields(event);
-    struct field field;
-    int64_t integers = 0;
-    do {
-        field = decode_field(&decoder);
-        if (field.type == FIELD_BLOB && !copy_blob(copier, &field.integer, error))
-            return false;
-        if (field.type == FIELD_INTEGER && is_target && integers++ == copier->change.field)
-            field.integer = (int64_t)((uint64_t)field.integer + (uint64_t)copier->change.delta);
-        uint8_t head[1 + VARINT_MAX_SIZE];
-        buffer_append(out, head, (size_t)(encode_field_head(head, field) - head));
-        buffer_append(out, field.data, field.size);
-    } while (field.type != FIELD_END);
-    return true;
-}
-
-static bool copy_stream(struct copier *copier, int process, int thread, struct error *error)
-{
-    struct buffer stream = {0}, fields = {0};
-    bool copied = reader_read_stream(copier->reader, process, thread, collect, &stream, error);
-    struct decoder decoder = {stream.data, stream.data + stream.size};
-    for (struct event event = {0}; copied && decode_event(&decoder, &event); fields.size = 0) {
-        bool is_target = process == 1 && thread == 0 && event.sequence == copier->target;
-        copied = copy_fields(copier, &event, is_target, &fields, error);
-        struct event copy = {event.sequence, event.kind, fields.data, fields.size};
-        copied = copied && writer_add_event(copier->writer, process, thread, &copy, error);
-    }
-    free(stream.data);
-    free(fields.data);
-    return copied;
-}
-
-static bool copy_process(struct copier *copier, const struct process *original, struct error *error)
-{
-    struct process process = *original;
-    process.modules = (__typeof__(process.modules)){0};
-    bool copied = true;
-    for (size_t i = 0; copied && i < original->modules.count; i++) {
-        struct module module = original->modules.items[i];
-        copied = !module.blob || copy_blob(copier, &module.blob, error);
-        ARRAY_PUSH(&process.modules, module);
-    }
-    copied = copied && writer_add_process(copier->writer, &process, error);
-    free(process.modules.items);
-    for (int thread = 0; copied && thread < process.threads; thread++)
-        copied = copy_stream(copier, process.id, thread, error);
-    return copied &&
-           writer_end_process(copier->writer, process.id, process.status, process.complete, error);
+    const struct copier *copier = context;
+    if (event->sequence == copier->target && index == copier->change.field)
+        *value = (int64_t)((uint64_t)*value + (uint64_t)copier->change.delta);
 }
 
 static bool copy_run(struct copier *copier, const char *path, struct error *error)
 {
-    const struct run *run = reader_run(copier->reader);
-    copier->writer = writer_create(path, true, run, error);
-    if (!copier->writer)
-        return false;
-    bool copied = true;
-    for (size_t i = 0; copied && i < run->processes.count; i++)
-        copied = copy_process(copier, &run->processes.items[i], error);
-    for (size_t i = 0; copied && i < run->warnings.count; i++)
-        copied = writer_add_warning(copier->writer, run->warnings.items[i].process,
-                                    run->warnings.items[i].text, error);
-    copied = copied &&
-             writer_finish(copier->writer, run->duration_ms, run->status, run->complete, error);
-    (copied ? writer_close : writer_discard)(copier->writer);
+    struct edits edits = {copier, .integer = change_integer, .without_output = true};
+    struct writer *writer = copy_recording(copier->reader, path, true, &edits, error);
+    bool copied = writer && writer_flush(writer, reader_run(copier->reader)->duration_ms, error);
+    writer_close(writer);
     return copied;
 }
 

@@ -28,7 +28,7 @@ static struct buffer encode_event(uint64_t delta, uint64_t kind, const struct fi
     uint8_t head[2 * VARINT_MAX_SIZE];
     buffer_append(&out, head, (size_t)(encode_varint(encode_varint(head, delta), kind) - head));
     do
-        put_field(&out, *fields);
+        append_field(&out, *fields);
     while (fields++->type != FIELD_END);
     return out;
 }

@@ -9,7 +9,13 @@ unit_tests = {
     'dependencies': source_map_dependencies,
   },
   'store_damage': {'sources': store_support},
-  'store_faults': {'sources': store_support, 'link_args': ['-Wl,--wrap=pread64,--wrap=pwrite64']},
+  'store_faults': {
+    'sources': store_support,
+    'link_args': [
+      '-Wl,--wrap=pread64,--wrap=pwrite64,--wrap=ftruncate64',
+      '-Wl,--wrap=calloc,--wrap=reallocarray,--wrap=strdup,--wrap=vasprintf',
+    ],
+  },
   'store_files': {'sources': store_support},
   'store_round_trip': {'sources': store_support},
 }

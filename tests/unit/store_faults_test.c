@@ -1,8 +1,13 @@
-// Each of SQLite's allocations, reads and writes fails in turn.
+// Each allocation, read and write of the store and of SQLite under it fails in turn.
 #include "tests/unit/store_support.h"
 
+#include "store/copy.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct error error;
@@ -13,7 +18,7 @@ struct fault {
     bool lasting, struck;
 };
 
-static struct fault allocation_fault, read_fault, write_fault;
+static struct fault allocation_fault, own_allocation_fault, read_fault, write_fault;
 static int write_errno;
 static void (*before_write)(void);
 static sqlite3_mem_methods real_memory;
@@ -66,6 +71,30 @@ ssize_t __wrap_pwrite64(int descriptor, const void *data, size_t size, off_t off
     errno = write_errno;
     return -1;
 }
+
+int __real_ftruncate64(int descriptor, off_t size);
+
+int __wrap_ftruncate64(int descriptor, off_t size)
+{
+    if (before_write)
+        before_write();
+    if (!strikes(&write_fault))
+        return __real_ftruncate64(descriptor, size);
+    errno = write_errno;
+    return -1;
+}
+
+#define FAULTY(type, failure, name, parameters, ...)                                               \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        return strikes(&own_allocation_fault) ? (failure) : __real_##name(__VA_ARGS__);            \
+    }
+
+FAULTY(void *, NULL, calloc, (size_t count, size_t size), count, size)
+FAULTY(void *, NULL, reallocarray, (void *old, size_t count, size_t size), old, count, size)
+FAULTY(char *, NULL, strdup, (const char *text), text)
+FAULTY(int, -1, vasprintf, (char **text, const char *format, va_list list), text, format, list)
 
 static int prepare(void **state)
 {
@@ -148,8 +177,10 @@ static void reading_without_memory(void **state)
 static void writing_to_a_full_disk(void **state)
 {
     write_errno = ENOSPC;
-    write_under(&write_fault, false,
-                "tape cannot be written: the disk is full; free some space or record elsewhere");
+    for (int lasting = 0; lasting <= 1; lasting++)
+        write_under(
+            &write_fault, lasting,
+            "tape cannot be written: the disk is full; free some space or record elsewhere");
 }
 
 static void using_a_failing_disk(void **state)
@@ -160,29 +191,122 @@ static void using_a_failing_disk(void **state)
     read_under(&read_fault, false, "tape cannot be read: Input/output error");
 }
 
+// Each rewrites the sample, and leaves it with the same fingerprint.
+static bool copy_in_place(void)
+{
+    struct reader *reader = reader_open("tape", &error);
+    struct writer *writer =
+        reader ? copy_recording(reader, "tape", true, &(struct edits){0}, &error) : NULL;
+    bool copied = writer && writer_flush(writer, reader_run(reader)->duration_ms, &error);
+    writer_close(writer);
+    reader_close(reader);
+    return copied;
+}
+
+static bool add_a_failure(void)
+{
+    struct reader *reader = reader_open("tape", &error);
+    failure_list failures = {0};
+    if (reader)
+        ARRAY_PUSH(&failures, (struct failure){1, FAILURE_TEST, copy_text("sums"),
+                                               copy_text("wrong"), copy_text("")});
+    bool kept = reader && reader_keep_failures(reader, failures, &error);
+    reader_close(reader);
+    return kept;
+}
+
+static void change_under(struct fault *fault, bool lasting, bool (*change)(void), int stride)
+{
+    assert_succeeds(write_sample("tape", SAMPLE_STAGES, &(int){0}, &error));
+    int failures = 0, use = 0;
+    for (bool struck = true; struck;) {
+        *fault = (struct fault){use += stride, lasting};
+        failures += !change();
+        struck = disarm(fault);
+        assert_file_holds(SAMPLE_STAGES);
+    }
+    assert_true(failures > 3);
+    assert_succeeds(change());
+}
+
+static void changing_a_file_under_faults(void **state)
+{
+    write_errno = EIO;
+    for (int lasting = 0; lasting <= 1; lasting++) {
+        change_under(&write_fault, lasting, copy_in_place, 1);
+        change_under(&write_fault, lasting, add_a_failure, 1);
+    }
+    // Most of these are the reader's and the writer's, which the other tests go through.
+    int stride = getenv("EVERY_FAULT") ? 1 : 23;
+    change_under(&allocation_fault, false, copy_in_place, stride);
+    change_under(&allocation_fault, false, add_a_failure, stride);
+}
+
+static bool holds_a_stage(void)
+{
+    uint64_t hash = 0;
+    assert_succeeds(fingerprint("tape", &hash, &error));
+    for (int stages = 1; stages <= SAMPLE_STAGES; stages++)
+        if (hash == after_stages[stages])
+            return true;
+    return false;
+}
+
+// The store's own allocations end the process when they fail.
+static void running_out_of_memory(void **state)
+{
+    enum { OUT_OF_MEMORY = 125 };
+    int use = 1, status;
+    for (;; use++) {
+        unlink("tape");
+        fflush(NULL);
+        if (fork() == 0) {
+            dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+            own_allocation_fault.countdown = use;
+            _exit(!(write_sample("tape", SAMPLE_STAGES, &(int){0}, &error) && copy_in_place() &&
+                    add_a_failure()));
+        }
+        wait(&status);
+        assert_true(WIFEXITED(status));
+        assert_true(count_files() == 0 || holds_a_stage());
+        if (WEXITSTATUS(status) != OUT_OF_MEMORY)
+            break;
+    }
+    assert_int_equal(status, 0);
+    assert_true(use > 300);
+}
+
 static struct {
-    uint64_t before, after;
-    int as_before, as_after, refused;
+    uint64_t before;
+    int looks, with_log;
 } kills;
 
 // The file as it is between two writes is what a kill would leave.
 static void look_as_if_killed(void)
 {
-    uint64_t hash;
-    if (!fingerprint("tape", &hash, &(struct error){0})) {
-        kills.refused++;
-    } else if (hash == kills.before) {
-        kills.as_before++;
-    } else {
-        assert_true(!kills.after || hash == kills.after);
-        kills.after = hash;
-        kills.as_after++;
+    uint64_t hash = 0;
+    before_write = NULL;
+    assert_succeeds(fingerprint("tape", &hash, &error));
+    assert_int_equal(hash, kills.before);
+    struct buffer file = read_file("tape");
+    if (file.size % 2) {
+        write_file("mended", file.data, file.size);
+        struct reader *reader = reader_open("mended", &error);
+        assert_succeeds(reader && reader_keep_failures(reader, (failure_list){0}, &error));
+        reader_close(reader);
+        assert_succeeds(fingerprint("mended", &hash, &error));
+        assert_int_equal(hash, kills.before);
+        assert_int_equal(query_integer("mended", "SELECT count(*) FROM search"), 1);
+        kills.with_log++;
     }
+    free(file.data);
+    kills.looks++;
+    before_write = look_as_if_killed;
 }
 
-static void a_kill_spoils_the_file_only_while_a_few_pages_change(void **state)
+static void a_kill_leaves_the_last_commit(void **state)
 {
-    enum { SIZE = 6 << 20, WRITES_PER_PAGE = 2 };
+    enum { SIZE = 3 << 20 };
     uint8_t *data = random_bytes(1, SIZE);
     unlink("tape");
     struct writer *writer = start_recording("tape");
@@ -196,19 +320,17 @@ static void a_kill_spoils_the_file_only_while_a_few_pages_change(void **state)
 
     uint64_t hash = 0;
     assert_succeeds(fingerprint("tape", &hash, &error));
-    assert_true(!kills.as_after || kills.after == hash);
-    assert_true(kills.as_before > 700);
-    assert_in_range(kills.refused, 0, 10 * WRITES_PER_PAGE);
+    assert_int_not_equal(hash, kills.before);
+    assert_true(kills.looks > 350 && kills.with_log > 10);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(writing_without_memory),
-        cmocka_unit_test(reading_without_memory),
-        cmocka_unit_test(writing_to_a_full_disk),
-        cmocka_unit_test(using_a_failing_disk),
-        cmocka_unit_test(a_kill_spoils_the_file_only_while_a_few_pages_change),
+        cmocka_unit_test(writing_without_memory),        cmocka_unit_test(reading_without_memory),
+        cmocka_unit_test(writing_to_a_full_disk),        cmocka_unit_test(using_a_failing_disk),
+        cmocka_unit_test(changing_a_file_under_faults),  cmocka_unit_test(running_out_of_memory),
+        cmocka_unit_test(a_kill_leaves_the_last_commit),
     };
     return cmocka_run_group_tests(tests, prepare, leave_scratch);
 }

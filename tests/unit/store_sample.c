@@ -57,10 +57,9 @@ bool write_sample(const char *path, int stages, int *done, struct error *error)
     unlink(path);
     *done = 0;
     struct writer *writer = writer_create(path, false, &run, error);
-    if (!writer)
-        return false;
-    for (*done = 1; *done < stages && write_stage(writer, *done, error); ++*done)
-        continue;
+    if (writer && writer_flush(writer, 0, error))
+        for (*done = 1; *done < stages && write_stage(writer, *done, error); ++*done)
+            continue;
     writer_close(writer);
     return *done == stages;
 }

@@ -96,21 +96,13 @@ uint8_t *random_bytes(uint64_t seed, size_t size)
     return data;
 }
 
-void put_field(struct buffer *out, struct field field)
-{
-    uint8_t head[1 + VARINT_MAX_SIZE];
-    buffer_append(out, head, (size_t)(encode_field_head(head, field) - head));
-    if (field.type == FIELD_BYTES)
-        buffer_append(out, field.data, field.size);
-}
-
 bool add_bytes_event(struct writer *writer, int process, int thread, uint64_t sequence,
                      const void *data, size_t size, struct error *error)
 {
     struct buffer fields = {0};
-    put_field(&fields, (struct field){FIELD_BYTES, .data = data, .size = size});
-    put_field(&fields, (struct field){FIELD_INTEGER, .integer = -(int64_t)sequence});
-    put_field(&fields, (struct field){FIELD_END});
+    append_field(&fields, (struct field){FIELD_BYTES, .data = data, .size = size});
+    append_field(&fields, (struct field){FIELD_INTEGER, .integer = -(int64_t)sequence});
+    append_field(&fields, (struct field){FIELD_END});
     struct event event = {sequence, sequence % 7, fields.data, fields.size};
     bool added = writer_add_event(writer, process, thread, &event, error);
     free(fields.data);

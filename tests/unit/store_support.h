@@ -34,7 +34,6 @@ int64_t query_integer(const char *path, const char *sql);
 uint64_t next_random(uint64_t *seed);
 uint8_t *random_bytes(uint64_t seed, size_t size);
 
-void put_field(struct buffer *out, struct field field);
 bool add_bytes_event(struct writer *writer, int process, int thread, uint64_t sequence,
                      const void *data, size_t size, struct error *error);
 

@@ -1,0 +1,215 @@
+#include "store/copy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct copier {
+    struct reader *reader;
+    struct writer *writer;
+    const struct edits *edits;
+    ARRAY(int64_t) blobs; // the copy's id by the original's, or 0
+    struct buffer content, fields;
+
+    // The stream that is being copied.
+    int process, thread;
+    uint64_t sequence, end;
+};
+
+static void edit(const struct copier *copier, void *data, size_t size)
+{
+    if (copier->edits->bytes)
+        copier->edits->bytes(copier->edits->context, data, size);
+}
+
+static char *edited_text(const struct copier *copier, const char *text)
+{
+    char *copy = copy_text(text);
+    edit(copier, copy, strlen(copy));
+    return copy;
+}
+
+static text_list edited_texts(const struct copier *copier, const text_list *texts)
+{
+    text_list copy = {0};
+    ARRAY_EACH (text, texts)
+        ARRAY_PUSH(&copy, edited_text(copier, *text));
+    return copy;
+}
+
+// Turns an id in the original into that in the copy.
+static bool copy_blob(struct copier *copier, int64_t *id, bool editable, struct error *error)
+{
+    enum { SMALLEST_ROW = 32 };
+    if (*id < 1 || (uint64_t)*id > reader_file_size(copier->reader) / SMALLEST_ROW)
+        return fail_damaged(error, reader_path(copier->reader), "blobs");
+    while (copier->blobs.count <= (size_t)*id)
+        ARRAY_PUSH(&copier->blobs, 0);
+    int64_t *known = &copier->blobs.items[*id];
+    if (!*known) {
+        struct buffer *content = &copier->content;
+        if (!reader_load_blob(copier->reader, *id, content, error))
+            return false;
+        if (editable)
+            edit(copier, content->data, content->size);
+        if (!writer_add_blob(copier->writer, content->data, content->size, known, error))
+            return false;
+    }
+    *id = *known;
+    return true;
+}
+
+static bool copy_event(struct copier *copier, struct event event, struct error *error)
+{
+    struct buffer *out = &copier->fields;
+    struct decoder decoder = event_fields(&event);
+    struct field field;
+    int integers = 0;
+    out->size = 0;
+    do {
+        field = decode_field(&decoder);
+        if (field.type == FIELD_BLOB && !copy_blob(copier, &field.integer, true, error))
+            return false;
+        if (field.type == FIELD_INTEGER && copier->edits->integer)
+            copier->edits->integer(copier->edits->context, &event, integers++, &field.integer);
+        append_field(out, field);
+        if (field.type == FIELD_BYTES)
+            edit(copier, out->data + out->size - field.size, field.size);
+    } while (field.type != FIELD_END);
+    event.fields = out->data;
+    event.size = out->size;
+    return writer_add_event(copier->writer, copier->process, copier->thread, &event, error);
+}
+
+static bool copy_events(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    struct copier *copier = context;
+    struct decoder decoder = {data, data + size};
+    struct event event = {copier->sequence};
+    while (decoder.at < decoder.end && decode_event(&decoder, &event))
+        if (event.sequence < copier->end && !copy_event(copier, event, error))
+            return false;
+    copier->sequence = event.sequence;
+    return true;
+}
+
+static bool copy_modules(struct copier *copier, const struct process *original,
+                         struct process *process, struct error *error)
+{
+    const struct edits *edits = copier->edits;
+    ARRAY_EACH (module, &original->modules) {
+        int64_t blob = module->blob;
+        if (blob ? !copy_blob(copier, &blob, false, error)
+                 : edits->embed && !edits->embed(edits->context, original, module, copier->writer,
+                                                 &blob, error))
+            return false;
+        ARRAY_PUSH(&process->modules,
+                   (struct module){module->role, edited_text(copier, module->path),
+                                   copy_text(module->build_id), blob});
+    }
+    return true;
+}
+
+static bool copy_description(struct copier *copier, const struct process *original,
+                             struct error *error)
+{
+    struct process process = {.id = original->id,
+                              .parent = original->parent,
+                              .pid = original->pid,
+                              .rules = original->rules,
+                              .runtime = copy_text(original->runtime),
+                              .directory = edited_text(copier, original->directory),
+                              .argv = edited_texts(copier, &original->argv),
+                              .environment = edited_texts(copier, &original->environment)};
+    bool copied = copy_modules(copier, original, &process, error) &&
+                  writer_add_process(copier->writer, &process, error);
+    process_free(&process);
+    ARRAY_EACH (worker, &original->workers) {
+        struct worker copy = {worker->thread, edited_text(copier, worker->url)};
+        copied = copied && writer_add_worker(copier->writer, original->id, copy, error);
+        free(copy.url);
+    }
+    return copied;
+}
+
+static bool copy_process(struct copier *copier, const struct process *process, struct error *error)
+{
+    const struct edits *edits = copier->edits;
+    copier->process = process->id;
+    copier->end = edits->tape_end ? edits->tape_end(edits->context, process) : WHOLE_TAPE;
+    bool copied = copy_description(copier, process, error);
+    for (int thread = 0; copied && copier->end && thread < process->threads; thread++) {
+        copier->thread = thread;
+        copier->sequence = 0;
+        copied =
+            reader_read_stream(copier->reader, process->id, thread, copy_events, copier, error);
+    }
+    return copied && writer_end_process(copier->writer, process->id, process->status,
+                                        process->complete && copier->end == WHOLE_TAPE, error);
+}
+
+static bool copy_output(void *context, enum table_id table, const void *row, struct error *error)
+{
+    (void)table;
+    struct copier *copier = context;
+    const struct output_row *output = row;
+    copier->content.size = 0;
+    buffer_append(&copier->content, output->data.data, output->data.size);
+    edit(copier, copier->content.data, copier->content.size);
+    return writer_add_output(copier->writer, (int)output->process, (uint64_t)output->sequence,
+                             (enum sink)output->sink, copier->content.data, copier->content.size,
+                             error);
+}
+
+static bool copy_file(void *context, enum table_id table, const void *row, struct error *error)
+{
+    (void)table;
+    struct copier *copier = context;
+    const struct file_row *file = row;
+    struct buffer *content = &copier->content;
+    if (!reader_load_blob(copier->reader, file->blob, content, error))
+        return false;
+    char *path = format_text("%.*s", (int)file->path.size, (const char *)file->path.data);
+    edit(copier, path, strlen(path));
+    edit(copier, content->data, content->size);
+    bool copied = writer_add_file(copier->writer, (int)file->process, path, content->data,
+                                  content->size, error);
+    free(path);
+    return copied;
+}
+
+static bool copy_run(struct copier *copier, const struct run *run, struct error *error)
+{
+    bool copied = true;
+    ARRAY_EACH (process, &run->processes)
+        copied = copied && copy_process(copier, process, error);
+    ARRAY_EACH (warning, &run->warnings) {
+        char *text = edited_text(copier, warning->text);
+        copied = copied && writer_add_warning(copier->writer, warning->process, text, error);
+        free(text);
+    }
+    ARRAY_EACH (fact, &run->facts)
+        copied = copied &&
+                 writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
+    writer_end_run(copier->writer, run->duration_ms, run->status, run->complete);
+    return copied && reader_read_files(copier->reader, copy_file, copier, error) &&
+           (copier->edits->without_output ||
+            reader_read_output(copier->reader, copy_output, copier, error));
+}
+
+struct writer *copy_recording(struct reader *reader, const char *path, bool overwrite,
+                              const struct edits *edits, struct error *error)
+{
+    struct copier copier = {reader, .edits = edits};
+    struct run heading = *reader_run(reader);
+    heading.command = edited_texts(&copier, &heading.command);
+    copier.writer = writer_create(path, overwrite, &heading, error);
+    text_list_free(&heading.command);
+    if (copier.writer && !copy_run(&copier, reader_run(reader), error)) {
+        writer_discard(copier.writer);
+        copier.writer = NULL;
+    }
+    free(copier.blobs.items);
+    free(copier.content.data);
+    free(copier.fields.data);
+    return copier.writer;
+}

@@ -1,0 +1,30 @@
+// Copies a recording, with changes. What is no longer referred to is left behind.
+#pragma once
+
+#include "store/writer.h"
+
+#define WHOLE_TAPE UINT64_MAX
+
+// Each function may be NULL.
+struct edits {
+    void *context;
+
+    // The sequence number from which a process's events are left out, or WHOLE_TAPE.
+    uint64_t (*tape_end)(void *context, const struct process *process);
+
+    // Changes an event's integer field. `index` counts only those.
+    void (*integer)(void *context, const struct event *event, int index, int64_t *value);
+
+    // Changes, in place, any bytes or text but those of the modules.
+    void (*bytes)(void *context, uint8_t *data, size_t size);
+
+    // Gives the blob in `writer` for a module that has none, or leaves `*blob` at 0.
+    bool (*embed)(void *context, const struct process *process, const struct module *module,
+                  struct writer *writer, int64_t *blob, struct error *error);
+
+    bool without_output;
+};
+
+// Gives a writer that holds all but the failures, and that has not been flushed.
+struct writer *copy_recording(struct reader *reader, const char *path, bool overwrite,
+                              const struct edits *edits, struct error *error);
