@@ -17,6 +17,7 @@ struct command {
 
 extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, info_cli,
     doctor_cli;
+extern const struct command serve_cli, push_cli;
 
 // Prints text that may come from a recording, with control characters made visible.
 void print_untrusted(FILE *file, const char *text, bool keep_newlines);

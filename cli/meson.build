@@ -9,8 +9,10 @@ cli_sources = files(
   'main.c',
   'opening.c',
   'progress.c',
+  'push.c',
   'record.c',
   'replay.c',
+  'serve.c',
   'sizes.c',
   'verify.c',
 )

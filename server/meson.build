@@ -1,10 +1,11 @@
 subdir('web')
 subdir('page')
+subdir('library')
 
 framing_source = files('web/framing.c')
 mappings_source = files('sources/mappings.c')
 
-server_sources = web_sources + page_sources + mappings_source + files(
+server_sources = web_sources + page_sources + library_sources + mappings_source + files(
   'cdp/async_traces.c',
   'cdp/breakpoints.c',
   'cdp/commands.c',
@@ -48,4 +49,4 @@ server_sources = web_sources + page_sources + mappings_source + files(
   'sources/scripts.c',
   'sources/shelf.c',
 )
-server_dependencies = web_dependencies
+server_dependencies = web_dependencies + library_dependencies

@@ -84,19 +84,21 @@ static enum page_state find_document(struct pages *pages, const char *path, stru
     return PAGE_READY;
 }
 
+bool pages_find_built_in(const char *path, struct page *page)
+{
+    const struct embedded_file *file = embedded_files;
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    bool is_devtools = strncmp(path, "devtools/", strlen("devtools/")) == 0;
+    *page = (struct page){type_of(path), file->start, (size_t)(file->end - file->start),
+                          is_devtools ? devtools_policy : own_policy};
+    return file->path != NULL;
+}
+
 enum page_state pages_find(void *pages, const char *path, struct page *page)
 {
-    path = *path ? path : "index.html";
-    page->type = type_of(path);
-    page->policy = strncmp(path, "devtools/", strlen("devtools/")) ? own_policy : devtools_policy;
-    if (!strcmp(path, "run.json") || !strcmp(path, "output"))
-        return find_document(pages, path, page);
-    for (const struct embedded_file *file = embedded_files; file->path; file++) {
-        if (!strcmp(file->path, path)) {
-            page->content = file->start;
-            page->size = (size_t)(file->end - file->start);
-            return PAGE_READY;
-        }
-    }
-    return PAGE_MISSING;
+    if (strcmp(path, "run.json") != 0 && strcmp(path, "output") != 0)
+        return pages_find_built_in(*path ? path : "index.html", page) ? PAGE_READY : PAGE_MISSING;
+    *page = (struct page){type_of(path), .policy = own_policy};
+    return find_document(pages, path, page);
 }

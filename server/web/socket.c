@@ -4,10 +4,12 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 static void turn_on(int fd, int level, int option)
@@ -73,11 +75,49 @@ static bool explain(int cause, const char *host, int port, const char *option, s
     }
 }
 
+static socklen_t private_address(struct sockaddr_un *address, const char *host, int port)
+{
+    *address = (struct sockaddr_un){AF_UNIX};
+    snprintf(address->sun_path, sizeof address->sun_path, "%s:%d", host, port);
+    size_t size = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
+    *address->sun_path = 0;
+    return (socklen_t)size;
+}
+
+static bool listen_privately(struct server_socket *server, const char *host, int port)
+{
+    struct sockaddr_un address;
+    socklen_t size = private_address(&address, host, port);
+    *server = (struct server_socket){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                                     port, true};
+    snprintf(server->address, sizeof server->address, "%s:%d", host, port);
+    if (server->fd < 0)
+        return false;
+    if (bind(server->fd, (struct sockaddr *)&address, size) == 0 &&
+        listen(server->fd, SOMAXCONN) == 0)
+        return true;
+    close(server->fd);
+    return false;
+}
+
+int socket_connect_private(const char *host, int port)
+{
+    struct sockaddr_un address;
+    socklen_t size = private_address(&address, host, port);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 bool socket_listen(struct server_socket *server, const char *host, int port, const char *option,
                    struct error *error)
 {
     if (port < 0 || port > UINT16_MAX)
         return fail(error, "there is no port %d; give %s a number from 0 to 65535", port, option);
+    if (*host == '@')
+        return listen_privately(server, host, port) || explain(errno, host, port, option, error);
 
     char service[8];
     snprintf(service, sizeof service, "%d", port);
@@ -93,10 +133,21 @@ bool socket_listen(struct server_socket *server, const char *host, int port, con
     return cause == 0 || explain(cause, host, port, option, error);
 }
 
+static bool is_from_this_user(int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
 int socket_accept(const struct server_socket *server)
 {
     int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd >= 0)
+    if (fd >= 0 && server->is_private && !is_from_this_user(fd)) {
+        close(fd);
+        return -1;
+    }
+    if (fd >= 0 && !server->is_private)
         turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
     return fd;
 }

@@ -7,12 +7,18 @@
 struct server_socket {
     int fd; // non-blocking
     int port;
+    bool is_private;
     char address[96]; // numeric, as in a URL: "127.0.0.1:9229" or "[::1]:9229"
 };
 
-// `option` is the one by which the user chooses the port.
+// `option` is the one by which the user chooses the port. A host that starts with '@' is private:
+// "HOST:PORT" is then the name of an abstract Unix socket, which takes only this user's
+// connections.
 bool socket_listen(struct server_socket *server, const char *host, int port, const char *option,
                    struct error *error);
 
 // A non-blocking connection that sends small writes at once, or -1 if none is waiting.
 int socket_accept(const struct server_socket *server);
+
+// A connection to a private host, or -1.
+int socket_connect_private(const char *host, int port);

@@ -1,5 +1,7 @@
 // The page is one more client of the server, beside the DevTools below it.
 
+export const SCHEME = location.protocol === 'https:' ? 'wss' : 'ws';
+
 export class Connection {
   #socket;
   #opened;
@@ -12,7 +14,7 @@ export class Connection {
    * @param {Record<string, (params: any) => void>} listeners by event, and `closed`
    */
   constructor(address, listeners) {
-    this.#socket = new WebSocket(`ws://${address}`);
+    this.#socket = new WebSocket(`${SCHEME}://${address}`);
     this.#opened = new Promise((resolve) => this.#socket.addEventListener('open', resolve));
     this.#socket.addEventListener('close', listeners.closed);
     this.#socket.addEventListener('message', ({ data }) => {

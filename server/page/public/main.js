@@ -1,8 +1,9 @@
 // The timeline page. It shows the server's present, whichever client has moved it.
-import { Connection } from './connection.js';
+import { Connection, SCHEME } from './connection.js';
 import { showDirection, showStatus, wireControls } from './controls.js';
 import { byId } from './dom.js';
 import { Lanes } from './lanes.js';
+import { recordingId, root } from './library/api.js';
 import { MOST_LINES, linesOf } from './lines.js';
 import { Output } from './output.js';
 import { Clock, baseName, fetchWhenMade, formatTime } from './run.js';
@@ -11,8 +12,14 @@ import { markFailureAt, showFindings, showHeading } from './summary.js';
 /** @import { Place, Present, Run } from './run.js' */
 
 const address = location.host + location.pathname.replace(/\/[^/]*$/, '');
+// In a library, all recordings share one copy of DevTools in the browser's cache.
 byId('devtools', HTMLIFrameElement).src =
-  `devtools/replay.html?v8only=true&panel=sources&ws=${address}`;
+  `${root}devtools/replay.html?v8only=true&panel=sources&${SCHEME}=${address}`;
+byId('library').hidden = !recordingId;
+
+const ENDED = recordingId
+  ? 'The replay has ended. Reload the page to go on from here.'
+  : 'reprise has stopped. Start it again for a new link.';
 
 /** @type {[Run, import('./lines.js').Line[]]} */
 const [run, lines] = await Promise.all([
@@ -28,7 +35,7 @@ const connection = new Connection(address, {
   'TimeTravel.arrived': showPresent,
   'TimeTravel.progress': showProgress,
   'TimeTravel.turned': showDirection,
-  closed: () => showStatus('reprise has stopped. Start it again for a new link.', 'trouble'),
+  closed: () => showStatus(ENDED, 'trouble'),
 });
 const lanes = new Lanes(run, clock, lines, { toEvent: goToEvent, toPoint: goToPoint });
 const output = new Output(lines, clock, run.outputIsCut || lines.length === MOST_LINES, (line) => {

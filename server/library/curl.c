@@ -1,0 +1,18 @@
+#include "server/library/curl.h"
+
+#include <dlfcn.h>
+
+bool curl_load(struct curl *curl, struct error *error)
+{
+    void *library = dlopen("libcurl.so.4", RTLD_NOW);
+    // git brings this one, on Debian and Ubuntu.
+    library = library ? library : dlopen("libcurl-gnutls.so.4", RTLD_NOW);
+    if (!library)
+        return fail(error, "push needs libcurl; install it (libcurl4 on Debian and Ubuntu)");
+#define FIND(name)                                                                                 \
+    if (!(curl->name = dlsym(library, "curl_" #name)))                                             \
+        return fail(error, "this libcurl has no curl_" #name "; install a newer one");
+    EACH_CURL_FUNCTION(FIND)
+#undef FIND
+    return true;
+}

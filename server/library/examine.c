@@ -1,0 +1,203 @@
+#include "server/library/examine.h"
+
+#include "replayer/failures.h"
+#include "server/json_text.h"
+#include "server/library/access.h"
+#include "server/library/holdings.h"
+#include "server/library/quotas.h"
+
+#include <fcntl.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 256 << 10, LONGEST_POINT = 100 };
+
+struct checker {
+    struct reader *reader;
+    ARRAY(int64_t) blobs; // that something refers to
+};
+
+static bool ignore_piece(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    (void)context, (void)data, (void)size, (void)error;
+    return true;
+}
+
+static void note_blob(struct checker *checker, int64_t blob)
+{
+    if (blob)
+        ARRAY_PUSH(&checker->blobs, blob);
+}
+
+static bool note_events(void *checker, const uint8_t *data, size_t size, struct error *error)
+{
+    (void)error;
+    struct decoder events = {.at = data, .end = data + size};
+    for (struct event event = {0}; events.at < events.end && decode_event(&events, &event);) {
+        struct decoder fields = event_fields(&event);
+        for (struct field field; (field = decode_field(&fields)).type != FIELD_END;)
+            if (field.type == FIELD_BLOB)
+                note_blob(checker, field.integer);
+    }
+    return true;
+}
+
+static bool note_row(void *checker, enum table_id table, const void *row, struct error *error)
+{
+    (void)error;
+    if (table == TABLE_FILES)
+        note_blob(checker, ((const struct file_row *)row)->blob);
+    return true;
+}
+
+static int compare_blobs(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static bool read_blobs(struct checker *checker, struct error *error)
+{
+    int64_t last = 0;
+    if (checker->blobs.count)
+        qsort(checker->blobs.items, checker->blobs.count, sizeof last, compare_blobs);
+    ARRAY_EACH (blob, &checker->blobs) {
+        if (*blob != last && !reader_read_blob(checker->reader, *blob, ignore_piece, NULL, error))
+            return false;
+        last = *blob;
+    }
+    return true;
+}
+
+// The reader checks what it hands out, so damage is found by asking for everything.
+static bool read_everything(struct reader *reader, struct error *error)
+{
+    struct checker checker = {reader};
+    bool sound = reader_read_output(reader, note_row, &checker, error) &&
+                 reader_read_files(reader, note_row, &checker, error);
+    ARRAY_EACH (process, &reader_run(reader)->processes) {
+        ARRAY_EACH (module, &process->modules)
+            note_blob(&checker, module->blob);
+        for (int thread = 0; sound && thread < process->threads; thread++)
+            sound = reader_read_stream(reader, process->id, thread, note_events, &checker, error);
+    }
+    sound = sound && read_blobs(&checker, error);
+    free(checker.blobs.items);
+    return sound;
+}
+
+static bool hash_file(const char *path, char *digits, struct error *error)
+{
+    static uint8_t piece[READ_SIZE];
+    uint8_t hash[SHA256_DIGEST_LENGTH];
+    EVP_MD_CTX *hasher = EVP_MD_CTX_new();
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool fine = file >= 0 && hasher && EVP_DigestInit(hasher, EVP_sha256());
+    for (ssize_t size; fine && (size = read(file, piece, sizeof piece));)
+        fine = size > 0 && EVP_DigestUpdate(hasher, piece, (size_t)size);
+    if (fine && (fine = EVP_DigestFinal(hasher, hash, NULL)))
+        write_hex(digits, hash, sizeof hash);
+    else
+        fail_errno(error, "%s cannot be read", path);
+    EVP_MD_CTX_free(hasher);
+    if (file >= 0)
+        close(file);
+    return fine;
+}
+
+// It is cut between characters.
+static json_t *json_start_of(const char *text, size_t most)
+{
+    size_t size = strnlen(text, most);
+    while (size && (text[size] & 0xc0) == 0x80)
+        size--;
+    return json_take_text(format_text("%.*s%s", (int)size, text, text[size] ? "…" : ""));
+}
+
+static json_t *describe_findings(const failure_list *failures, bool searched)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < failures->count && i < INDEXED_FAILURES; i++) {
+        const struct failure *failure = &failures->items[i];
+        json_array_append_new(
+            list, json_pack("{so* so so*}", "test",
+                            *failure->test ? json_start_of(failure->test, INDEXED_TEXT) : NULL,
+                            "message", json_start_of(failure->message, INDEXED_TEXT), "point",
+                            *failure->point ? json_start_of(failure->point, LONGEST_POINT) : NULL));
+    }
+    return json_pack("{sb si so}", "searched", searched, "failureCount", (int)failures->count,
+                     "failures", list);
+}
+
+static json_t *describe_run(const struct run *run, const char *hash)
+{
+    json_t *command = json_array();
+    for (size_t i = 0; i < run->command.count && i <= INDEXED_WORDS; i++)
+        json_array_append_new(
+            command, json_start_of(i < INDEXED_WORDS ? run->command.items[i] : "…", INDEXED_TEXT));
+    const char *runtime = run->processes.count ? run->processes.items->runtime : "";
+    json_t *report = describe_findings(&run->failures, run->searched || run->status == 0);
+    json_object_update_new(
+        report, json_pack("{ss so so so* sb sI sI}", "sha256", hash, "command", command, "runtime",
+                          json_start_of(runtime, INDEXED_TEXT), "status",
+                          run->status == STATUS_UNKNOWN ? NULL : json_integer(run->status),
+                          "complete", run->complete, "startedMs", (json_int_t)run->started_ms,
+                          "durationMs", (json_int_t)run->duration_ms));
+    return report;
+}
+
+// On a line of its own, which is the last. The server's paths mean nothing to whoever reads it.
+static void print_report(json_t *report, const char *path, const struct error *error)
+{
+    if (!report) {
+        bool has_path = strncmp(error->text, path, strlen(path)) == 0;
+        report =
+            json_pack("{so}", "fault",
+                      json_take_text(format_text("%s%s", has_path ? "the file" : "",
+                                                 error->text + (has_path ? strlen(path) : 0))));
+    }
+    char *text = json_finish(report);
+    dprintf(STDOUT_FILENO, "\n%s", text);
+    free(text);
+}
+
+void report_on_upload(const char *path)
+{
+    struct error error;
+    char hash[2 * SHA256_DIGEST_LENGTH + 1];
+    struct reader *reader = reader_open(path, &error);
+    bool sound = reader && read_everything(reader, &error) && hash_file(path, hash, &error) &&
+                 sync_file(path, &error);
+    print_report(sound ? describe_run(reader_run(reader), hash) : NULL, path, &error);
+    reader_close(reader);
+}
+
+void report_on_failures(const char *path, uint64_t memory)
+{
+    struct error error;
+    failure_list failures = {0};
+    struct reader *reader = reader_open(path, &error);
+    bool found = reader && failures_find(reader, memory, &failures, &error);
+    print_report(found ? describe_findings(&failures, true) : NULL, path, &error);
+    failure_list_free(&failures);
+    reader_close(reader);
+}
+
+json_t *read_report(const char *output, int signal, struct error *error)
+{
+    const char *line = strrchr(output, '\n');
+    json_t *report = line ? json_loads(line, 0, NULL) : NULL;
+    if (json_is_object(report) && !text_at(report, "fault"))
+        return report;
+    if (text_at(report, "fault"))
+        fail(error, "%s", text_at(report, "fault"));
+    else if (signal == SIGALRM)
+        fail(error, "the file took longer to examine than the library allows");
+    else
+        fail(error, "the file could not be examined: %s", signal ? strsignal(signal) : output);
+    json_decref(report);
+    return NULL;
+}

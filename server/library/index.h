@@ -1,0 +1,53 @@
+// The library's index: an SQLite database with a row for each recording and each of its failures.
+// An index that one release wrote opens in all later ones. Rows go in and come out as JSON, in the
+// shape that docs/library.md gives. A change is on the disk when its function returns.
+#pragma once
+
+#include "store/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+struct index;
+
+// A text that is NULL matches all.
+struct filter {
+    const char *id, *project;
+    const char *commit;         // its start
+    const char *test, *failure; // any part of one failure's test, and of its message
+    const char *status;         // "passed" or "failed"
+    int64_t before;             // a recording's number, or 0
+    int limit, failures;        // how many recordings, and how many failures of each
+};
+
+// Makes it, or brings it up to this release's version.
+struct index *index_open(const char *path, struct error *error);
+void index_close(struct index *index);
+
+bool index_add(struct index *index, json_t *recording, struct error *error);
+bool index_remove(struct index *index, const char *id, struct error *error);
+
+// Takes `searched`, `trouble`, `failureCount` and `failures` from the findings.
+bool index_set_findings(struct index *index, int64_t number, json_t *findings, struct error *error);
+
+// These give an array of rows, which is the caller's.
+
+// The newest come first, and so do the failures that match.
+json_t *index_list(struct index *index, const struct filter *filter, struct error *error);
+
+json_t *index_projects(struct index *index, struct error *error); // name, count and size
+json_t *index_pushed_before(struct index *index, int64_t ms, int limit, struct error *error);
+json_t *index_next_unsearched(struct index *index, int64_t after, struct error *error);
+
+// The one with the same content, project and commit, if any, which now counts as pushed with it.
+json_t *index_renew_twin(struct index *index, json_t *recording, struct error *error);
+
+static inline const char *text_at(const json_t *row, const char *key)
+{
+    return json_string_value(json_object_get(row, key));
+}
+
+static inline int64_t integer_at(const json_t *row, const char *key)
+{
+    return json_integer_value(json_object_get(row, key));
+}

@@ -1,0 +1,25 @@
+library_index_sources = files('index.c', '../json_text.c')
+library_sources = files(
+  'access.c',
+  'api.c',
+  'children.c',
+  'curl.c',
+  'examine.c',
+  'exchange.c',
+  'holdings.c',
+  'index.c',
+  'labels.c',
+  'library.c',
+  'push.c',
+  'replays.c',
+  'routes.c',
+  'searches.c',
+  'sign_in.c',
+  'tunnel.c',
+  'uploads.c',
+)
+# libwebsockets loads OpenSSL anyway. libcurl is not linked: see curl.h.
+library_dependencies = [
+  dependency('openssl'),
+  dependency('libcurl').partial_dependency(compile_args: true),
+]

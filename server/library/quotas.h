@@ -1,0 +1,25 @@
+// The library's limits that have no option. docs/library.md states them.
+#pragma once
+
+enum {
+    SHORTEST_TOKEN = 16, // nothing slows down a guesser, so the token itself must
+    LONGEST_TOKEN = 256,
+    SIGN_IN_SECONDS = 30 * 24 * 60 * 60,
+
+    MOST_CONNECTIONS = 768, // with the files that they hold, within the usual 1,024
+    MOST_UPLOADS = 32,
+    SILENCE_SECONDS = 60, // in the middle of a request or an answer
+    LONGEST_LABEL = 200,  // a project, a commit or a filter
+
+    CHECK_SECONDS = 10 * 60,  // for reading all of an upload
+    SEARCH_SECONDS = 30 * 60, // for finding what failed in it
+
+    USUAL_PAGE = 50,
+    LONGEST_PAGE = 500,
+
+    // The index keeps this much of a run, and the recording has the rest.
+    INDEXED_FAILURES = 100,
+    INDEXED_WORDS = 32,
+    INDEXED_TEXT = 500,
+    LISTED_FAILURES = 3, // of each run in a list
+};

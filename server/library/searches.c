@@ -1,0 +1,64 @@
+#include "server/library/searches.h"
+
+#include "server/json_text.h"
+#include "server/library/children.h"
+#include "server/library/examine.h"
+#include "server/library/quotas.h"
+#include "store/memory.h"
+
+struct search {
+    struct library *library;
+    char *path;
+};
+
+static void search_free(struct search *search)
+{
+    free(search->path);
+    free(search);
+}
+
+static void work(void *context)
+{
+    const struct search *search = context;
+    report_on_failures(search->path, search->library->options->replay_memory);
+}
+
+static void on_end(void *context, const char *output, int signal)
+{
+    struct search *search = context;
+    struct library *library = search->library;
+    struct error error;
+    json_t *findings = read_report(output, signal, &error);
+    if (!findings) {
+        library->options->say("cannot find what failed in %s: %s", search->path, error.text);
+        findings = json_pack("{sb so}", "searched", false, "trouble", json_text(error.text));
+    }
+    if (!index_set_findings(library->holdings.index, library->last_searched, findings, &error))
+        library->options->say("%s", error.text);
+    json_decref(findings);
+    search_free(search);
+    library->searcher = NULL;
+    searches_go_on(library);
+}
+
+void searches_go_on(struct library *library)
+{
+    if (library->searcher)
+        return;
+    struct error error;
+    json_t *rows = index_next_unsearched(library->holdings.index, library->last_searched, &error);
+    const json_t *next = json_array_get(rows, 0);
+    if (next) {
+        struct search *search = allocate(sizeof *search);
+        *search = (struct search){library, kept_path(&library->holdings, text_at(next, "id"))};
+        library->searcher =
+            child_start(library, (struct job){work, search, SEARCH_SECONDS, NULL, on_end}, &error);
+        if (library->searcher)
+            library->last_searched = integer_at(next, "number");
+        else
+            search_free(search);
+    }
+    if (!rows || (next && !library->searcher))
+        library->options->say("%s", error.text);
+    json_decref(rows);
+}

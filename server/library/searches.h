@@ -1,0 +1,8 @@
+// Finds the failures of recordings that came without them, one recording at a time. A search that
+// fails, as it does without the right runtime, is tried again when the library next starts.
+#pragma once
+
+#include "server/library/state.h"
+
+// Starts the next one, unless one is going on.
+void searches_go_on(struct library *library);

@@ -1,0 +1,86 @@
+#include "server/library/sign_in.h"
+
+#include "server/library/access.h"
+#include "server/library/quotas.h"
+
+// A browser shares cookies among the ports of a host, so the name has the port in it.
+#define COOKIE_NAME "reprise_%d="
+
+static bool shows_token(struct lws *connection)
+{
+    static const char scheme[] = "Bearer ";
+    char *header = request_header(connection, WSI_TOKEN_HTTP_AUTHORIZATION);
+    bool shows = header && strncasecmp(header, scheme, strlen(scheme)) == 0 &&
+                 token_matches(library_of(connection)->options->token, header + strlen(scheme));
+    free(header);
+    return shows;
+}
+
+static bool shows_pass(struct lws *connection)
+{
+    const struct library *library = library_of(connection);
+    char *name = format_text(COOKIE_NAME, library->port);
+    char *cookies = request_header(connection, WSI_TOKEN_HTTP_COOKIE);
+    bool shows = false;
+    for (char *rest = cookies, *cookie; !shows && (cookie = strsep(&rest, "; "));)
+        shows = strncmp(cookie, name, strlen(name)) == 0 &&
+                pass_is_valid(library->options->token, cookie + strlen(name), time(NULL));
+    free(cookies);
+    free(name);
+    return shows;
+}
+
+// SameSite still lets a page on another port, or in a sibling domain, send the cookie.
+static bool comes_from_elsewhere(struct lws *connection)
+{
+    char *origin = request_header(connection, WSI_TOKEN_ORIGIN);
+    char *host = request_header(connection, WSI_TOKEN_HOST);
+    const char *slashes = origin ? strstr(origin, "://") : NULL;
+    bool foreign = origin && !(slashes && host && strcasecmp(slashes + strlen("://"), host) == 0);
+    free(origin);
+    free(host);
+    return foreign;
+}
+
+enum admission admission_of(struct lws *connection)
+{
+    if (shows_token(connection))
+        return ADMITTED;
+    if (!shows_pass(connection))
+        return NO_TOKEN;
+    return comes_from_elsewhere(connection) ? FOREIGN_ORIGIN : ADMITTED;
+}
+
+// Lax, so that a link in a chat or in a CI log opens without the form. The page's origin tells of
+// TLS that ends at a proxy.
+static void set_cookie(struct exchange *exchange, const char *pass, int seconds)
+{
+    char *origin = request_header(exchange->connection, WSI_TOKEN_ORIGIN);
+    bool is_secure = lws_is_ssl(exchange->connection) ||
+                     (origin && strncmp(origin, "https:", strlen("https:")) == 0);
+    add_header(exchange,
+               "Set-Cookie: " COOKIE_NAME "%s; Max-Age=%d; Path=/; HttpOnly; SameSite=Lax%s",
+               library_of(exchange->connection)->port, pass, seconds, is_secure ? "; Secure" : "");
+    answer_json(exchange, HTTP_STATUS_OK, json_object());
+    free(origin);
+}
+
+// A pass does not buy another, or it would never expire.
+void sign_in(struct exchange *exchange, const char *id)
+{
+    (void)id;
+    if (!shows_token(exchange->connection)) {
+        refuse(exchange, HTTP_STATUS_FORBIDDEN, "signing in takes the token");
+        return;
+    }
+    char *pass =
+        pass_make(library_of(exchange->connection)->options->token, time(NULL) + SIGN_IN_SECONDS);
+    set_cookie(exchange, pass, SIGN_IN_SECONDS);
+    free(pass);
+}
+
+void sign_out(struct exchange *exchange, const char *id)
+{
+    (void)id;
+    set_cookie(exchange, "", 0);
+}

@@ -1,0 +1,215 @@
+#include "server/library/uploads.h"
+
+#include "server/library/access.h"
+#include "server/library/children.h"
+#include "server/library/examine.h"
+#include "server/library/labels.h"
+#include "server/library/quotas.h"
+#include "server/library/searches.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+struct upload {
+    char id[ID_LENGTH + 1];
+    char *project, *commit; // or NULL
+    char *path;             // in pending/, while the file is this upload's to delete
+    int file;
+    uint64_t size; // once it has been counted
+    struct child *checker;
+};
+
+static double megabytes(uint64_t bytes)
+{
+    return (double)bytes / (1 << 20);
+}
+
+void upload_drop(struct exchange *exchange)
+{
+    struct upload *upload = exchange->upload;
+    if (!upload)
+        return;
+    struct library *library = library_of(exchange->connection);
+    library->uploads--;
+    library->holdings.bytes -= upload->size;
+    if (upload->checker)
+        child_abandon(upload->checker);
+    if (upload->file >= 0)
+        close(upload->file);
+    if (upload->path)
+        unlink(upload->path);
+    free(upload->path);
+    free(upload->project);
+    free(upload->commit);
+    free(upload);
+    exchange->upload = NULL;
+}
+
+static bool read_size(struct exchange *exchange, uint64_t *size)
+{
+    char *length = request_header(exchange->connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    bool is_known = length && !length[strspn(length, "0123456789")] &&
+                    !lws_hdr_total_length(exchange->connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING);
+    *size = is_known ? strtoull(length, NULL, 10) : 0;
+    free(length);
+    if (!is_known)
+        return refuse(exchange, HTTP_STATUS_LENGTH_REQUIRED, "an upload needs a Content-Length");
+    return *size || refuse(exchange, HTTP_UNPROCESSABLE, "the file is empty");
+}
+
+static bool reserve_room(struct exchange *exchange, struct library *library, uint64_t size)
+{
+    const struct library_options *options = library->options;
+    if (size > options->largest_upload)
+        return refuse(
+            exchange, HTTP_STATUS_REQ_ENTITY_TOO_LARGE,
+            "the file has %.1f MB, and the library takes at most %.1f MB (its --max-upload)",
+            megabytes(size), megabytes(options->largest_upload));
+    if (library->uploads > MOST_UPLOADS) {
+        add_header(exchange, "Retry-After: 1");
+        return refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE,
+                      "the library is taking %d uploads already; try again", MOST_UPLOADS);
+    }
+    if (library->holdings.bytes + size > options->most_bytes)
+        return refuse(exchange, HTTP_INSUFFICIENT_STORAGE,
+                      "the library is full: %.1f MB of its %.1f MB are in use, and the file has "
+                      "%.1f MB; delete recordings, or raise its --max-disk",
+                      megabytes(library->holdings.bytes), megabytes(options->most_bytes),
+                      megabytes(size));
+    library->holdings.bytes += exchange->upload->size = size;
+    return true;
+}
+
+static bool refuse_for_errno(struct exchange *exchange)
+{
+    struct error error;
+    bool is_full = errno == ENOSPC || errno == EDQUOT;
+    fail_errno(&error, "the library cannot store the file");
+    if (!is_full)
+        return refuse_for_fault(exchange, &error);
+    library_of(exchange->connection)->options->say("%s", error.text);
+    return refuse(exchange, HTTP_INSUFFICIENT_STORAGE, "%s", error.text);
+}
+
+static bool create_file(struct exchange *exchange, const struct holdings *holdings)
+{
+    struct upload *upload = exchange->upload;
+    struct error error;
+    if (!write_random_hex(upload->id, ID_LENGTH / 2, &error))
+        return refuse_for_fault(exchange, &error);
+    upload->path = pending_path(holdings, upload->id);
+    upload->file = open(upload->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
+    // A disk that is too full is better known before the file has been sent.
+    return (upload->file >= 0 &&
+            (fallocate(upload->file, 0, 0, (off_t)upload->size) == 0 || errno == EOPNOTSUPP)) ||
+           refuse_for_errno(exchange);
+}
+
+static bool read_labels(struct exchange *exchange)
+{
+    struct upload *upload = exchange->upload;
+    struct error error;
+    upload->project = request_argument(exchange->connection, "project");
+    upload->commit = request_argument(exchange->connection, "commit");
+    return (label_check("project", upload->project, &error) &&
+            label_check("commit", upload->commit, &error)) ||
+           refuse(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error.text);
+}
+
+void upload_begin(struct exchange *exchange)
+{
+    struct library *library = library_of(exchange->connection);
+    uint64_t size;
+    exchange->upload = allocate(sizeof *exchange->upload);
+    exchange->upload->file = -1;
+    library->uploads++;
+    if (read_labels(exchange) && read_size(exchange, &size) &&
+        reserve_room(exchange, library, size) && create_file(exchange, &library->holdings))
+        exchange_invite_body(exchange);
+    else
+        upload_drop(exchange);
+}
+
+void upload_take(struct exchange *exchange, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(exchange->upload->file, (const char *)data + done, size - done);
+        if (written < 0) {
+            refuse_for_errno(exchange);
+            upload_drop(exchange);
+            return;
+        }
+        done += (size_t)written;
+    }
+}
+
+static void answer_with(struct exchange *exchange, int status, const char *id)
+{
+    struct error error;
+    json_t *row = holdings_find(&library_of(exchange->connection)->holdings, id, &error);
+    if (row)
+        answer_json(exchange, status, row);
+    else
+        refuse_for_fault(exchange, &error);
+}
+
+// A push that is repeated, say because its answer was lost, gets the same link.
+static void keep(struct exchange *exchange, json_t *recording)
+{
+    struct library *library = library_of(exchange->connection);
+    struct upload *upload = exchange->upload;
+    struct error error;
+    json_object_update_new(recording,
+                           json_pack("{ss ss ss sI sI}", "id", upload->id, "project",
+                                     upload->project ? upload->project : "", "commit",
+                                     upload->commit ? upload->commit : "", "size",
+                                     (json_int_t)upload->size, "pushedMs", (json_int_t)epoch_ms()));
+    json_t *twins = index_renew_twin(library->holdings.index, recording, &error);
+    if (json_array_size(twins)) {
+        answer_with(exchange, HTTP_STATUS_OK, text_at(json_array_get(twins, 0), "id"));
+    } else if (twins) {
+        free(upload->path);
+        upload->path = NULL;
+        if (holdings_add(&library->holdings, recording, &error))
+            answer_with(exchange, HTTP_CREATED, upload->id);
+        else
+            refuse_for_fault(exchange, &error);
+        searches_go_on(library);
+    } else {
+        refuse_for_fault(exchange, &error);
+    }
+    json_decref(twins);
+}
+
+static void check(void *context)
+{
+    const struct exchange *exchange = context;
+    report_on_upload(exchange->upload->path);
+}
+
+static void on_checked(void *context, const char *output, int signal)
+{
+    struct exchange *exchange = context;
+    struct error error;
+    exchange->upload->checker = NULL;
+    json_t *recording = read_report(output, signal, &error);
+    if (recording)
+        keep(exchange, recording);
+    else
+        refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
+    json_decref(recording);
+    upload_drop(exchange);
+}
+
+void upload_finish(struct exchange *exchange)
+{
+    struct error error;
+    struct job job = {check, exchange, CHECK_SECONDS, NULL, on_checked};
+    exchange->upload->checker = child_start(library_of(exchange->connection), job, &error);
+    if (exchange->upload->checker)
+        return;
+    refuse_for_fault(exchange, &error);
+    upload_drop(exchange);
+}
