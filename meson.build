@@ -2,6 +2,7 @@ project(
   'reprise',
   'c',
   version: '0.1.0',
+  license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=gnu17', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
 )
@@ -26,7 +27,7 @@ subdir('replayer')
 subdir('server')
 subdir('cli')
 
-executable(
+reprise = executable(
   'reprise',
   cli_sources + server_sources + replayer_sources + recorder_sources,
   [recording_agent_file, replay_agent_file, stub_file],
@@ -34,4 +35,7 @@ executable(
   install: true,
 )
 
-subdir('tests')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif
