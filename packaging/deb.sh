@@ -10,15 +10,10 @@ trap 'rm -rf "$work"' EXIT
 root=$work/debian/reprise
 documents=$root/usr/share/doc/reprise
 
-dependencies() {
+linked_libraries() {
   # dpkg-shlibdeps runs only in what looks like a source package.
   touch "$work/debian/control"
   (cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/reprise") | sed 's/^shlibs:Depends=//'
-  # It cannot see a library that is loaded on demand.
-  if grep -qaF libcurl.so.4 "$root/usr/bin/reprise" &&
-    [[ $(patchelf --print-needed "$root/usr/bin/reprise") != *libcurl* ]]; then
-    echo libcurl4
-  fi
 }
 
 mkdir -p "$root/DEBIAN"
@@ -29,14 +24,15 @@ gzip -9n "$root/usr/share/man/man1/reprise.1"
 rm "$documents"/LICENSE*
 
 version=$("$root/usr/bin/reprise" --version | cut -d ' ' -f 2)
-depends=$(dependencies)
+# `reprise push` loads libcurl on demand, which dpkg-shlibdeps cannot see.
+depends="$(linked_libraries), libcurl4"
 cat >"$root/DEBIAN/control" <<END
 Package: reprise
 Version: $version
 Architecture: amd64
 Maintainer: ${DEBFULLNAME-The reprise authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f 1)
-Depends: ${depends//$'\n'/, }
+Depends: $depends
 Section: devel
 Priority: optional
 Description: record-and-replay debugger for Node
