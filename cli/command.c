@@ -1,9 +1,12 @@
 #include "cli/command.h"
 
+#include "replayer/installs.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void print_untrusted(FILE *file, const char *text, bool keep_newlines)
 {
@@ -56,7 +59,12 @@ int next_option(const struct command *command, int argc, char **argv, const char
                 const struct option *options)
 {
     opterr = 0;
-    int option = getopt_long(argc, argv, letters, options, NULL);
+    int option;
+    while ((option = getopt_long(argc, argv, letters, options, NULL)) == OPTION_RUNTIME) {
+        if (access(optarg, F_OK) != 0)
+            die("--runtime %s: %m", optarg);
+        setenv(RUNTIME_VARIABLE, optarg, true);
+    }
     if (option != '?' && option != ':')
         return option;
     char letter[] = {'-', (char)optopt, 0};

@@ -1,6 +1,7 @@
 // What the commands share. Each is one file, and holds no logic of its own.
 #pragma once
 
+#include "replayer/secrets/secrets.h"
 #include "store/reader.h"
 
 #include <getopt.h>
@@ -16,8 +17,7 @@ struct command {
 };
 
 extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, info_cli,
-    doctor_cli;
-extern const struct command serve_cli, push_cli;
+    pack_cli, redact_cli, serve_cli, push_cli, doctor_cli;
 
 // Prints text that may come from a recording, with control characters made visible.
 void print_untrusted(FILE *file, const char *text, bool keep_newlines);
@@ -30,8 +30,15 @@ __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...
 
 extern void (*on_death)(const char *reason); // hears it too; or NULL
 
-// As getopt_long(), but it deals with --help and with mistakes itself. `letters` starts with ':',
-// after any '+'.
+// For every command that replays.
+enum { OPTION_RUNTIME = 256 };
+// clang-format off
+#define RUNTIME_OPTION {"runtime", required_argument, NULL, OPTION_RUNTIME}
+// clang-format on
+#define RUNTIME_HELP "  --runtime PATH where the recorded Node is, if it is not found\n"
+
+// As getopt_long(), but it deals with --help, --runtime and mistakes itself. `letters` starts with
+// ':', after any '+'.
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
 
@@ -51,6 +58,15 @@ void know_failures(struct reader *reader, bool always);
 
 // The test's name and the message, to be freed. With `brief`, only the message's first line.
 char *describe_failure(const struct failure *failure, bool brief);
+
+// Those that could be found. Says why if that may not be all.
+secret_list know_secrets(struct reader *reader, bool skips_reads);
+
+// Puts stars for them in the run's texts, which are then only good for printing.
+void mask_secrets(struct reader *reader, const secret_list *secrets);
+
+// Their names, with commas between; to be freed.
+char *describe_secrets(const secret_list *secrets);
 
 // Opens the one argument that is left after the options.
 struct reader *open_recording(const struct command *command, int argc, char **argv);

@@ -60,8 +60,7 @@ static int run(int argc, char **argv)
 const struct command dap_cli = {
     "dap",
     "be an editor's debug adapter, on standard input and output",
-    "usage: reprise dap [FILE] [--at WHERE] [--test NAME] [--process N] [--worker N]\n"
-    "                          [--memory SIZE]\n\n"
+    "usage: reprise dap [FILE] [OPTIONS]\n\n"
     "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
     "configuration names the recording as \"recording\", and may have \"at\" and "
     "\"test\".\n\n" OPENING_HELP "\n"

@@ -76,8 +76,7 @@ static int run(int argc, char **argv)
 const struct command debug_cli = {
     "debug",
     "serve a recording to a browser, DevTools or an editor, which can then go backwards",
-    "usage: reprise debug FILE [--at WHERE] [--test NAME] [--process N] [--worker N] [--open]\n"
-    "                          [--port N] [--dap-port N] [--host HOST] [--memory SIZE]\n\n"
+    "usage: reprise debug FILE [OPTIONS]\n\n"
     "Serves the recording until it is stopped with Ctrl-C: as a timeline page, over the Chrome\n"
     "DevTools Protocol, and over the Debug Adapter Protocol. It opens at the first failure, or at\n"
     "the start if there is none.\n\n" OPENING_HELP

@@ -51,9 +51,9 @@ static bool record_trial(char *node, const char *path, struct error *error)
 {
     struct record_options options = {(char *[]){node, "-e", trial, NULL}, path, .counted = true,
                                      .warn = warn};
-    int status;
-    return record_command(&options, &status, error) &&
-           (status == 0 || fail(error, "the trial ended with status %d", status));
+    struct record_result result;
+    return record_command(&options, &result, error) &&
+           (result.status == 0 || fail(error, "the trial ended with status %d", result.status));
 }
 
 static bool step_back(struct reader *reader, const struct process *process, struct error *error)

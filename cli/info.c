@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "server/json_text.h"
 #include "server/run_json.h"
 
 #include <inttypes.h>
@@ -6,9 +7,15 @@
 #include <string.h>
 #include <time.h>
 
-static void print_json(const struct reader *reader)
+static void print_json(const struct reader *reader, const secret_list *secrets)
 {
     json_t *info = run_json(reader);
+    json_t *names = json_array();
+    text_list found = secret_names(secrets);
+    ARRAY_EACH (name, &found)
+        json_array_append_new(names, json_text(*name));
+    text_list_free(&found);
+    json_object_set_new(info, "secrets", names);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);
@@ -51,7 +58,7 @@ static void print_processes(const struct run *run, int parent, int depth)
         print_untrusted(stdout, process->runtime, false);
         printf(", pid %d, %" PRIu64 " events, status ", process->pid, process->events);
         print_status(process->status, process->complete);
-        puts(process->status > 0 ? ", FAILED" : "");
+        fputs(process->status > 0 ? ", FAILED\n" : "\n", stdout);
         for (size_t i = 0; i < process->workers.count; i++) {
             const char *url = process->workers.items[i].url;
             printf("%*s   Worker %zu: ", indent, "", i + 1);
@@ -65,7 +72,7 @@ static void print_processes(const struct run *run, int parent, int depth)
 static void print_failures(const struct run *run)
 {
     if (run->failures.count)
-        puts("failures:");
+        fputs("failures:\n", stdout);
     ARRAY_EACH (failure, &run->failures) {
         char *text = describe_failure(failure, true);
         fputs("  ", stdout);
@@ -77,7 +84,14 @@ static void print_failures(const struct run *run)
     }
 }
 
-static void print_text(const struct reader *reader)
+static void print_line(const char *label, const char *text)
+{
+    printf("%-10s", label);
+    print_untrusted(stdout, text, false);
+    putchar('\n');
+}
+
+static void print_text(const struct reader *reader, const secret_list *secrets)
 {
     const struct run *run = reader_run(reader);
     char started[64] = "";
@@ -93,22 +107,31 @@ static void print_text(const struct reader *reader)
            (double)run->duration_ms / 1e3, (double)reader_file_size(reader) / 1e6);
     print_processes(run, 0, 1);
     print_failures(run);
-    ARRAY_EACH (warning, &run->warnings) {
-        fputs("warning:  ", stdout);
-        print_untrusted(stdout, warning->text, false);
-        putchar('\n');
-    }
+    if (run_fact(run, 0, FACT_CHAOS))
+        print_line("chaos:", run_fact(run, 0, FACT_CHAOS));
+    ARRAY_EACH (fact, &run->facts)
+        if (strcmp(fact->name, FACT_REDACTED) == 0)
+            print_line("redacted:", fact->value);
+    char *names = describe_secrets(secrets);
+    if (secrets->count)
+        print_line("secrets:", names);
+    free(names);
+    ARRAY_EACH (warning, &run->warnings)
+        print_line("warning:", warning->text);
 }
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, RUNTIME_OPTION, {0}};
     bool json = false;
     while (next_option(&info_cli, argc, argv, ":", options) != -1)
         json = true;
     struct reader *reader = open_recording(&info_cli, argc, argv);
     know_failures(reader, false);
-    (json ? print_json : print_text)(reader);
+    secret_list secrets = know_secrets(reader, false);
+    mask_secrets(reader, &secrets);
+    (json ? print_json : print_text)(reader, &secrets);
+    secret_list_free(&secrets);
     reader_close(reader);
     return 0;
 }
@@ -116,9 +139,10 @@ static int run(int argc, char **argv)
 const struct command info_cli = {
     "info",
     "describe a recording",
-    "usage: reprise info FILE [--json]\n\n"
-    "Shows the command, how it ended, the processes that were recorded, and what failed.\n\n"
-    "  --json  print it as JSON\n\n"
+    "usage: reprise info FILE [--json] [--runtime PATH]\n\n"
+    "Shows the command, how it ended, the processes that were recorded, what failed, and the\n"
+    "names of the secrets in it.\n\n"
+    "  --json         print it as JSON\n" RUNTIME_HELP "\n"
     "Example:\n"
     "  reprise info flaky.reprise --json\n",
     run,

@@ -11,8 +11,9 @@ struct wishes {
 };
 
 #define OPENING_OPTIONS                                                                            \
-    {"process", required_argument, NULL, 'p'}, {"worker", required_argument, NULL, 'w'},           \
-        {"at", required_argument, NULL, 'a'}, {"test", required_argument, NULL, 't'},              \
+    RUNTIME_OPTION, {"process", required_argument, NULL, 'p'},                                     \
+        {"worker", required_argument, NULL, 'w'}, {"at", required_argument, NULL, 'a'},            \
+        {"test", required_argument, NULL, 't'},                                                    \
     {                                                                                              \
         "memory", required_argument, NULL, 'm'                                                     \
     }
@@ -22,7 +23,8 @@ struct wishes {
     "  --test NAME    open at the failure of this test; a part of its name will do\n"              \
     "  --process N    which process to debug (the one that failed, or else the first)\n"           \
     "  --worker N     which of its Workers to offer first; each is a target of its own\n"          \
-    "  --memory SIZE  how much to use for checkpoints, such as 2GB (a quarter of the machine's)\n"
+    "  --memory SIZE  how much to use for checkpoints, such as 2GB (a quarter of the "             \
+    "machine's)\n" RUNTIME_HELP
 
 // For one of those options, just after next_option().
 void take_wish(struct wishes *wishes, int option);

@@ -39,7 +39,7 @@ bool reception_open(struct reception *reception, const struct record_options *op
 {
     *reception = (struct reception){
         .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO),
-                    options->counted},
+                    options->counted, options->chaotic, options->max_size > 0, options->chaos_seed},
         .probe = options->probe,
     };
     reception->tree_file = shared_file("reprise-tree", sizeof(struct tree), error);
@@ -186,13 +186,14 @@ bool admit(struct reception *reception, int connection, int pid, struct admissio
            send_welcome(reception, connection, admission, error);
 }
 
-bool admission_store(struct admission *admission, struct writer *writer, struct error *error)
+bool admission_store(struct admission *admission, bool pack, struct writer *writer,
+                     struct error *error)
 {
     struct process *process = &admission->process;
     for (size_t i = 0; i < process->modules.count; i++) {
         struct module *module = &process->modules.items[i];
         const struct elf_file *file = &admission->files.items[i];
-        if (module->role != MODULE_EXECUTABLE &&
+        if ((pack || module->role != MODULE_EXECUTABLE) &&
             !writer_add_blob(writer, file->bytes, file->size, &module->blob, error))
             return false;
     }

@@ -30,8 +30,10 @@ void reception_close(struct reception *reception);
 bool admit(struct reception *reception, int connection, int pid, struct admission *admission,
            struct error *error);
 
-// Stores the process with its libraries. That takes a while, so it comes after the welcome.
-bool admission_store(struct admission *admission, struct writer *writer, struct error *error);
+// Stores the process with its libraries, and to `pack` it, with its executable. That takes a while,
+// so it comes after the welcome.
+bool admission_store(struct admission *admission, bool pack, struct writer *writer,
+                     struct error *error);
 
 // Frees all but the ring.
 void admission_free(struct admission *admission);

@@ -67,10 +67,11 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker no
     struct buffer *unread = &drain->unread;
     struct decoder decoder = {unread->data, unread->data + unread->size};
     const uint8_t *rest = decoder.at;
-    for (;; rest = decoder.at) {
+    for (drain->stalled = false;; rest = decoder.at) {
         uint64_t record = decode_varint(&decoder);
         struct event event = {0};
-        if (!decode_event(&decoder, &event))
+        if (!decode_event(&decoder, &event) ||
+            (drain->stalled = !writer_has_room(writer, event.size, drain->max_size)))
             break;
         bool stored = record >= RECORD_THREAD
                           ? store_event(drain, record - RECORD_THREAD, &event, writer, error)

@@ -9,6 +9,8 @@ struct drain {
     int process;
     struct buffer unread;      // the start of a record whose end is still to come
     ARRAY(uint64_t) sequences; // each thread's last
+    uint64_t max_size;         // of the file, or 0
+    bool stalled;              // the next record would take the file past that
 };
 
 // Takes the records that are neither events nor output.
@@ -18,7 +20,8 @@ struct note_taker {
     void *context;
 };
 
-// Moves all that the ring holds into the file, and wakes a writer that waits for room.
+// Moves all that the ring holds into the file, unless it stalls, and wakes a writer that waits for
+// room.
 bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes,
                 struct error *error);
 

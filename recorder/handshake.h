@@ -39,11 +39,12 @@ enum record {
 struct ring {
     _Alignas(64) _Atomic uint64_t written;
     _Alignas(64) _Atomic uint64_t read;
-    _Atomic uint32_t drains; // a futex for a writer that waits for room
-    _Atomic bool closed;     // the launcher reads no more
-    _Atomic bool abandoned;  // the agent writes no more
-    _Atomic int exit_status; // plus one, once it has exited
-    char reason[256];        // why it was abandoned
+    _Atomic uint32_t drains;                    // a futex for a writer that waits for room
+    _Atomic bool closed;                        // the launcher reads no more
+    _Atomic bool abandoned;                     // the agent writes no more
+    _Atomic int exit_status;                    // plus one, once it has exited
+    char reason[256];                           // why it was abandoned
+    _Atomic bool told_of_pass, told_of_failure; // if the welcome asks
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 };
 
@@ -61,7 +62,9 @@ struct file_identity {
 struct welcome {
     int launcher;
     struct file_identity stdout_file, stderr_file;
-    bool counted;
+    bool counted, chaotic, overhears_verdicts;
+    uint64_t chaos_seed;
+    int process;
     struct node_map node;
 };
 

@@ -66,12 +66,14 @@ boundary = static_library('boundary', boundary_sources, pic: true, kwargs: agent
 recording_agent = shared_library(
   'recording-agent',
   'agent/baton.c',
+  'agent/chaos.c',
   'agent/exec.c',
   'agent/greeting.c',
   'agent/ring.c',
   'agent/scripts.c',
   'agent/start.c',
   'agent/tape.c',
+  'agent/verdicts.c',
   'descriptors.c',
   'preload.c',
   link_whole: boundary,
@@ -93,6 +95,8 @@ source_map_dependencies = [dependency('jansson'), dependency('libcrypto')]
 
 recorder_sources = source_map_sources + files(
   'admission.c',
+  'attempts.c',
+  'descendants.c',
   'descriptors.c',
   'drain.c',
   'elf_file.c',
@@ -104,5 +108,6 @@ recorder_sources = source_map_sources + files(
   'preload.c',
   'processes.c',
   'record.c',
+  'room.c',
 )
 recorder_dependencies = source_map_dependencies + [dependency('libelf'), cc.find_library('Zydis')]

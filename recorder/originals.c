@@ -34,11 +34,12 @@ static bool is_new(struct originals *originals, const char *text, uint64_t versi
            tsearch(hash, &originals->seen, compare_hashes);
 }
 
-static bool fits(struct originals *originals, const char *path, uint64_t size)
+static bool fits(const struct errand *errand, const char *path, uint64_t size)
 {
+    struct originals *originals = errand->originals;
     bool is_library = strstr(path, "/node_modules/");
     uint64_t *used = is_library ? &originals->library_bytes : &originals->own_bytes;
-    if (size > LARGEST_SOURCE ||
+    if (size > LARGEST_SOURCE || !writer_has_room(errand->writer, size, originals->max_size) ||
         *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
         originals->overflowed |= !is_library;
         return false;
@@ -54,7 +55,7 @@ static bool read_and_keep(void *context, const char *path, struct buffer *conten
     struct stat file;
     if (errand->failed || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
         !is_new(errand->originals, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
-        !fits(errand->originals, path, (uint64_t)file.st_size))
+        !fits(errand, path, (uint64_t)file.st_size))
         return false;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)

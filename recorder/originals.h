@@ -7,7 +7,8 @@
 struct originals {
     void *seen; // a tree of hashes, of files as they were and of inline maps
     uint64_t own_bytes, library_bytes;
-    bool overflowed; // some of the project's own were left out
+    uint64_t max_size; // of the recording, or 0
+    bool overflowed;   // some of the project's own were left out
 };
 
 // Fails only if the recording does. What cannot be read is left out.

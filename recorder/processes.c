@@ -1,7 +1,10 @@
 #include "recorder/processes.h"
 
+#include "recorder/descendants.h"
+#include "recorder/room.h"
+
+#include <inttypes.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -17,7 +20,7 @@ int status_of(int wait_status)
 
 static bool warn(struct processes *processes, int process, char *text, struct error *error)
 {
-    processes->warn(text);
+    processes->options->warn(text);
     bool stored = writer_add_warning(processes->writer, process, text, error);
     free(text);
     return stored;
@@ -30,19 +33,6 @@ static struct recorded *find(struct processes *processes, int pid)
         if (processes->list.items[i].pid == pid)
             return &processes->list.items[i];
     return NULL;
-}
-
-static int parent_of(int pid)
-{
-    char *path = format_text("/proc/%d/stat", pid), line[512] = "";
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return 0;
-    size_t size = fread(line, 1, sizeof line - 1, file);
-    fclose(file);
-    const char *name_end = memrchr(line, ')', size); // the state follows, and then the parent
-    return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
 }
 
 static int recorded_ancestor(struct processes *processes, int pid)
@@ -58,17 +48,23 @@ static int recorded_ancestor(struct processes *processes, int pid)
 bool processes_admit(struct processes *processes, int connection, int pid, bool quietly,
                      struct error *error)
 {
+    if (processes->full)
+        return true;
+    int id = (int)processes->list.count + 1;
+    processes->reception.welcome.process = id;
     // It waits for its welcome, so it is still there to be looked at.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
     struct admission admission;
     bool stored;
     if (admit(&processes->reception, connection, pid, &admission, &processes->refusal)) {
-        int id = (int)processes->list.count + 1;
         admission.process.id = id;
         admission.process.parent = parent;
         ARRAY_PUSH(&processes->list,
-                   (struct recorded){{admission.ring, id}, pid, watch, STATUS_UNKNOWN});
-        stored = admission_store(&admission, processes->writer, error);
+                   (struct recorded){{admission.ring, id, .max_size = processes->options->max_size},
+                                     pid,
+                                     watch,
+                                     STATUS_UNKNOWN});
+        stored = admission_store(&admission, processes->options->pack, processes->writer, error);
     } else {
         if (watch >= 0)
             close(watch);
@@ -157,31 +153,46 @@ static bool has_died(const struct recorded *process)
            poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
 }
 
+// `why` is NULL if the tape goes on to the end of the process.
+static bool end_tape(struct processes *processes, struct recorded *process, const char *why,
+                     struct error *error)
+{
+    const struct ring *ring = process->drain.ring;
+    int id = process->drain.process;
+    if (ring->exit_status)
+        process->status = (ring->exit_status - 1) & 0xff;
+    processes->complete &= process->complete = !why;
+    process->passed = has_passed(process);
+    char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
+                                      (int)sizeof ring->reason, why)
+                        : NULL;
+    release(process);
+    return (!warning || warn(processes, id, warning, error)) &&
+           store_end(processes, process, error);
+}
+
 // Whether it is over is looked at first, so that the drain gets all that came before.
 static bool drain_process(struct processes *processes, struct recorded *process, bool last,
                           struct error *error)
 {
     const struct ring *ring = process->drain.ring;
-    int id = process->drain.process;
     bool over = has_died(process) || ring->exit_status, abandoned = ring->abandoned;
-    if (!drain_ring(&process->drain, processes->writer, (struct note_taker){take_note, processes},
-                    error))
-        return false;
-    if (!over && !abandoned && !last)
-        return true;
-
-    if (ring->exit_status)
-        process->status = (ring->exit_status - 1) & 0xff;
-    processes->complete &= process->complete = over && !abandoned;
-    char *warning =
-        process->complete
-            ? NULL
-            : format_text(
-                  "the recording of process %d stops early: %.*s", id, (int)sizeof ring->reason,
-                  abandoned ? ring->reason : "it was still running after the command had ended");
-    release(process);
-    return (!warning || warn(processes, id, warning, error)) &&
-           store_end(processes, process, error);
+    for (bool room = !processes->full; room;) {
+        if (!drain_ring(&process->drain, processes->writer,
+                        (struct note_taker){take_note, processes}, error))
+            return false;
+        if (!process->drain.stalled)
+            break;
+        if (!make_room(processes, &room, error))
+            return false;
+        processes->full = !room;
+    }
+    const char *why = processes->full ? "the file has reached --max-size"
+                      : abandoned     ? ring->reason
+                      : over          ? NULL
+                                      : "it was still running after the command had ended";
+    return !(over || abandoned || last || processes->full) ||
+           end_tape(processes, process, why, error);
 }
 
 bool processes_drain(struct processes *processes, bool last, struct error *error)
@@ -190,6 +201,18 @@ bool processes_drain(struct processes *processes, bool last, struct error *error
         if (process->drain.ring && !drain_process(processes, process, last, error))
             return false;
     return true;
+}
+
+bool processes_note_timeout(struct processes *processes, struct error *error)
+{
+    char *limit = format_text("%" PRId64, processes->options->timeout_ms);
+    bool stored = writer_add_fact(processes->writer, 0, FACT_TIMEOUT, limit, error);
+    ARRAY_EACH (process, &processes->list)
+        if (stored && process->drain.ring && !has_died(process))
+            stored = writer_add_fact(processes->writer, process->drain.process, FACT_TIMEOUT, limit,
+                                     error);
+    free(limit);
+    return stored;
 }
 
 void processes_release(struct processes *processes)

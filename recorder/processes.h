@@ -11,16 +11,18 @@ struct recorded {
     int watch; // a pidfd, or -1
     int status;
     bool complete;
+    bool passed; // unless its status says otherwise
     int warnings;
 };
 
 struct processes {
+    const struct record_options *options;
     struct reception reception;
     struct writer *writer;
-    void (*warn)(const char *text);
     ARRAY(struct recorded) list; // by id
     struct originals originals;
     bool complete;
+    bool full;            // the file has reached its limit, so nothing more is recorded
     struct error refusal; // why the last Node to be turned away was
 };
 
@@ -35,6 +37,9 @@ bool processes_drain(struct processes *processes, bool last, struct error *error
 
 // A wait status for any pid, recorded or not.
 bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error);
+
+// Marks the run, and those that still run, as ended by the time limit.
+bool processes_note_timeout(struct processes *processes, struct error *error);
 
 // Lets those that still run go on unrecorded.
 void processes_release(struct processes *processes);

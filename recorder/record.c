@@ -1,11 +1,13 @@
 #include "recorder/record.h"
 
+#include "recorder/descendants.h"
 #include "recorder/descriptors.h"
 #include "recorder/launch.h"
 #include "recorder/processes.h"
 #include "store/clock.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -29,6 +31,7 @@ struct session {
     pid_t child;
     int status;    // the command's
     bool deserted; // no process is left below us
+    bool cancelled, timed_out;
     int64_t started_ms, flushed_ms, ended_ms;
     bool flushed;
 
@@ -60,6 +63,15 @@ static void admit_newcomers(struct session *session)
     }
 }
 
+static void time_out(struct session *session)
+{
+    if (session->timed_out || session->status != STATUS_UNKNOWN)
+        return;
+    session->timed_out = true;
+    WHILE_RECORDING(session, processes_note_timeout(&session->processes, session->error));
+    kill_descendants();
+}
+
 // The terminal sends its signals to the command too, so only those from a process are passed on.
 static void pass_on_signals(struct session *session)
 {
@@ -68,8 +80,11 @@ static void pass_on_signals(struct session *session)
         int number = (int)signal.ssi_signo;
         bool ours = number == SIGCHLD || number == DOORBELL_SIGNAL || number == SIGPIPE ||
                     number == SIGXFSZ;
-        if (!ours && session->status == STATUS_UNKNOWN &&
-            (signal.ssi_code <= 0 || number == SIGHUP))
+        session->cancelled |= number == SIGINT || number == SIGTERM || number == SIGHUP;
+        if (number == TIME_IS_UP_SIGNAL)
+            time_out(session);
+        else if (!ours && session->status == STATUS_UNKNOWN &&
+                 (signal.ssi_code <= 0 || number == SIGHUP))
             kill(session->child, number);
     }
 }
@@ -83,7 +98,7 @@ static void reap_children(struct session *session)
         WHILE_RECORDING(session,
                         processes_note_end(&session->processes, pid, wait_status, session->error));
         if (pid == session->child) {
-            session->status = status_of(wait_status);
+            session->status = session->timed_out ? STATUS_TIMED_OUT : status_of(wait_status);
             session->ended_ms = steady_ms();
         }
     }
@@ -109,6 +124,9 @@ static void follow_command(struct session *session)
         admit_newcomers(session);
         pass_on_signals(session);
         reap_children(session);
+        int64_t limit_ms = session->options->timeout_ms;
+        if (limit_ms && steady_ms() - session->started_ms >= limit_ms)
+            time_out(session);
         last = session->status != STATUS_UNKNOWN &&
                (session->deserted || session->failed ||
                 steady_ms() - session->ended_ms >= STRAGGLER_PATIENCE_MS);
@@ -120,8 +138,9 @@ static void follow_command(struct session *session)
 
 static bool take_signals(struct session *session, sigset_t *original)
 {
-    static const int taken[] = {SIGCHLD, DOORBELL_SIGNAL, SIGPIPE, SIGXFSZ, SIGHUP,
-                                SIGINT,  SIGQUIT,         SIGTERM, SIGUSR1, SIGUSR2};
+    static const int taken[] = {SIGCHLD, DOORBELL_SIGNAL, SIGPIPE,          SIGXFSZ,
+                                SIGHUP,  SIGINT,          SIGQUIT,          SIGTERM,
+                                SIGUSR1, SIGUSR2,         TIME_IS_UP_SIGNAL};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(taken); i++)
@@ -169,7 +188,16 @@ static struct writer *create_file(const struct record_options *options, struct e
     };
     while (options->command[run.command.count])
         run.command.count++;
-    return writer_create(options->path, options->overwrite, &run, error);
+    struct writer *writer = writer_create(options->path, options->overwrite, &run, error);
+    char *seed = format_text("%" PRIu64, options->chaos_seed);
+    // The name is taken at once. A file that is to be overwritten stays until there is a new one.
+    if (writer && ((options->chaotic && !writer_add_fact(writer, 0, FACT_CHAOS, seed, error)) ||
+                   (!options->overwrite && !writer_flush(writer, 0, error)))) {
+        writer_discard(writer);
+        writer = NULL;
+    }
+    free(seed);
+    return writer;
 }
 
 static bool disk_is_full(const char *path)
@@ -183,15 +211,18 @@ static bool disk_is_full(const char *path)
 
 // A mistake in the path is for the user to mend first. Anything else must not keep the command from
 // running.
-bool record_command(const struct record_options *options, int *status, struct error *error)
+bool record_command(const struct record_options *options, struct record_result *result,
+                    struct error *error)
 {
     struct session session = {
         .options = options,
         .launcher = {.agent_file = -1, .socket = -1},
-        .processes = {.reception.tree_file = -1, .warn = options->warn, .complete = true},
-        .status = *status = STATUS_UNKNOWN,
+        .processes = {options, .reception.tree_file = -1, .originals.max_size = options->max_size,
+                      .complete = true},
+        .status = STATUS_UNKNOWN,
         .error = error,
     };
+    *result = (struct record_result){STATUS_UNKNOWN};
     sigset_t original_mask;
     if (!take_signals(&session, &original_mask))
         return false;
@@ -203,9 +234,9 @@ bool record_command(const struct record_options *options, int *status, struct er
                          !launcher_open(&session.launcher, error);
         recorded = run_command(&session, &original_mask) && finish_file(&session);
     }
-    *status = session.status;
+    *result = (struct record_result){session.status, session.cancelled};
     if (writer)
-        (recorded || session.flushed ? writer_close : writer_discard)(writer);
+        (recorded || session.flushed ? writer_close : writer_discard)(session.processes.writer);
     free(session.processes.list.items);
     originals_free(&session.processes.originals);
     launcher_close(&session.launcher);

@@ -5,11 +5,18 @@
 #include "store/error.h"
 #include "store/recording.h"
 
+#include <signal.h>
+
 struct record_options {
     char **command; // ends with NULL
     const char *path;
     bool overwrite;
     bool counted; // count blocks, so that stack overflows and timeouts replay exactly
+    bool pack;    // embed the runtime
+    bool chaotic;
+    uint64_t chaos_seed;
+    uint64_t max_size;  // of the file, or 0
+    int64_t timeout_ms; // or 0
 
     // Told at once of anything that the recording will lack.
     void (*warn)(const char *text);
@@ -18,8 +25,19 @@ struct record_options {
     bool (*probe)(const char *node);
 };
 
-// False if reprise itself failed. `*status` is the command's, or STATUS_UNKNOWN if it never ran.
-bool record_command(const struct record_options *options, int *status, struct error *error);
+enum { STATUS_TIMED_OUT = 124 }; // as from timeout(1)
+
+// Sent to the recording process, it ends the run as the time limit does.
+enum { TIME_IS_UP_SIGNAL = SIGALRM };
+
+struct record_result {
+    int status;     // the command's, or STATUS_UNKNOWN if it never ran
+    bool cancelled; // someone asked us to end
+};
+
+// False if reprise itself failed. The signals that it passes on stay blocked afterwards.
+bool record_command(const struct record_options *options, struct record_result *result,
+                    struct error *error);
 
 // Whether this kernel can trap a process's system calls for it.
 bool kernel_can_record(struct error *error);

@@ -5,6 +5,7 @@
 #include "replayer/threads.h"
 #include "replayer/timeline/timeline.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ enum { SIGNALLED = 128, MOST_PER_THREAD = 1000 };
 
 // Finding the user's frame takes some tens of milliseconds, and nobody reads on beyond these.
 enum { BLAMED_PER_THREAD = 100 };
+
+static const char computing[] = "still computing";
 
 struct candidate {
     struct failure failure;
@@ -27,7 +30,8 @@ typedef ARRAY(struct candidate) candidate_list;
 struct job {
     const struct process *process;
     int thread;
-    bool suspect; // even if it passed
+    bool suspect;     // even if it passed
+    bool computes_on; // when the time limit came
     candidate_list found;
 };
 
@@ -51,9 +55,13 @@ static void hear_verdict(void *context, struct message report, const void *data)
     memcpy(&candidate.verdict, data, sizeof candidate.verdict);
     const char *test = (const char *)data + sizeof candidate.verdict;
     const char *message = test + strnlen(test, report.size - sizeof candidate.verdict - 1) + 1;
-    candidate.failure = (struct failure){
-        job->process->id, candidate.verdict.is_test ? FAILURE_TEST : FAILURE_UNCAUGHT,
-        copy_text(test), copy_text(message)};
+    uint64_t kind = candidate.verdict.kind;
+    if (kind == FAILURE_TIMEOUT)
+        job->computes_on = true;
+    if (kind != FAILURE_TEST && kind != FAILURE_UNCAUGHT && kind != FAILURE_RETRIED)
+        return;
+    candidate.failure =
+        (struct failure){job->process->id, kind, copy_text(test), copy_text(message)};
     ARRAY_PUSH(&job->found, candidate);
 }
 
@@ -81,10 +89,19 @@ static struct candidate ending_of(struct hunt *hunt, const struct process *proce
                                       : format_text("exited with status %d", process->status)}};
 }
 
+static struct candidate hang_of(const struct job *job, const char *limit_ms)
+{
+    return (struct candidate){{job->process->id, FAILURE_TIMEOUT, copy_text(""),
+                               format_text("%s when the time limit of %g s ran out",
+                                           job->computes_on ? computing : "still running",
+                                           strtod(limit_ms, NULL) / 1000)}};
+}
+
 // Empty if there is none, as in a process that has no inspector.
 static char *point_of(struct timeline *timeline, const struct candidate *candidate)
 {
-    bool is_ending = candidate->failure.kind >= FAILURE_EXIT;
+    enum failure_kind kind = candidate->failure.kind;
+    bool is_ending = kind == FAILURE_EXIT || kind == FAILURE_SIGNAL || kind == FAILURE_TIMEOUT;
     struct move move = {TO_POSITION, .position.moment.block = candidate->verdict.block};
     struct stop stop = {0};
     struct error ignored;
@@ -132,7 +149,13 @@ static void run_job(struct hunt *hunt, struct job *job)
     pthread_mutex_unlock(&hunt->lock);
     if (timeline && timeline_await_end(timeline, &ignored))
         timeline_take_news(timeline, (struct observer){hear_verdict, job});
-    if (!job->found.count && !job->thread && job->process->status > 0)
+    const char *limit_ms = run_fact(reader_run(hunt->reader), job->process->id, FACT_TIMEOUT);
+    bool has_verdict = false;
+    ARRAY_EACH (candidate, &job->found)
+        has_verdict |= candidate->failure.kind != FAILURE_RETRIED;
+    if (limit_ms && (!job->thread || job->computes_on))
+        ARRAY_PUSH(&job->found, hang_of(job, limit_ms));
+    else if (!has_verdict && !job->thread && job->process->status > 0)
         ARRAY_PUSH(&job->found, ending_of(hunt, job->process));
     for (size_t i = 0; i < job->found.count; i++)
         job->found.items[i].failure.point =
@@ -204,8 +227,10 @@ static bool stands(const struct run *run, const struct standing *standings,
 {
     const struct standing *standing = &standings[failure->process];
     int status = run->processes.items[failure->process - 1].status;
-    if (failure->kind == FAILURE_TEST)
+    if (failure->kind == FAILURE_TEST || failure->kind == FAILURE_TIMEOUT)
         return true;
+    if (failure->kind == FAILURE_RETRIED)
+        return run->status == 0;
     if (standing->provoked ||
         (failure->kind == FAILURE_UNCAUGHT && point_thread(failure->point) && !status))
         return false;
@@ -233,9 +258,20 @@ static int compare_processes_downwards(const void *left, const void *right)
     return ((const struct failure *)right)->process - ((const struct failure *)left)->process;
 }
 
+// A hang comes first. Those that only wait may well be waiting for it, or for a later process.
+static int urgency(const struct failure *failure)
+{
+    if (failure->kind != FAILURE_TIMEOUT)
+        return 0;
+    return strncmp(failure->message, computing, strlen(computing)) == 0 ? INT_MAX
+                                                                        : failure->process;
+}
+
 static int compare_times(const void *left, const void *right)
 {
     const struct failure *a = left, *b = right;
+    if (urgency(a) != urgency(b))
+        return urgency(b) - urgency(a);
     if (!*a->point != !*b->point)
         return !*a->point - !*b->point;
     uint64_t first = point_event(a->point), second = point_event(b->point);
@@ -290,7 +326,7 @@ bool failures_find(struct reader *reader, uint64_t memory, failure_list *failure
     ARRAY_EACH (failure, failures)
         failed_test |= failure->kind == FAILURE_TEST;
     ARRAY_EACH (process, &run->processes)
-        if (!failed_test)
+        if (!failed_test || run_fact(run, process->id, FACT_TIMEOUT))
             add_unlikely_jobs(&hunt, process);
     run_jobs(&hunt, failures);
     free(hunt.jobs.items);

@@ -45,9 +45,9 @@ static bool append_events(void *context, const uint8_t *data, size_t size, struc
 {
     struct builder *builder = context;
     struct decoder decoder = {data, data + size};
-    for (; decoder.at < decoder.end && !decoder.failed; builder->events++) {
+    while (decoder.at < decoder.end && !decoder.failed) {
         decode_varint(&decoder); // its sequence
-        decode_varint(&decoder); // its kind
+        builder->events += decode_varint(&decoder) != EVENT_STRETCH;
         for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;)
             if (field.type == FIELD_BLOB && !want_blob(builder, field.integer, error))
                 return false;
@@ -117,7 +117,7 @@ static bool add_agent(struct image *image, struct image_header *header, struct e
 }
 
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                int debugged_thread, bool seeks_failures, struct error *error)
+                int debugged_thread, enum image_purpose purpose, struct error *error)
 {
     *image = (struct image){process, .tape = -1};
     if (process->rules != BOUNDARY_RULES)
@@ -125,7 +125,8 @@ bool image_open(struct image *image, struct reader *reader, const struct process
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);
     header->thread = debugged_thread;
-    header->seeks_failures = seeks_failures;
+    header->purpose = purpose;
+    header->runs_on = process->complete && run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&

@@ -15,5 +15,5 @@ struct image {
 
 // Whether it succeeds or not, image_close() frees the image.
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                int debugged_thread, bool seeks_failures, struct error *error);
+                int debugged_thread, enum image_purpose purpose, struct error *error);
 void image_close(struct image *image);

@@ -20,6 +20,12 @@ enum { EXECUTABLE_MODULE, LOADER_MODULE };
 
 enum { NOT_DEBUGGED = -1 }; // in place of a thread: the replay runs to its end
 
+enum image_purpose {
+    TO_REPLAY,
+    TO_FIND_FAILURES,
+    TO_AMEND, // writes may differ from the tape's; each event is reported when it is over
+};
+
 struct extent {
     uint64_t offset, size;
 };
@@ -33,8 +39,9 @@ struct image_header {
 
     struct node_map node;
     int thread; // the one that is debugged, which counts blocks and waits for orders
-    bool seeks_failures;
-    uint64_t events;
+    enum image_purpose purpose;
+    bool runs_on;          // past its last event, to where it hung
+    uint64_t events;       // but for EVENT_STRETCH
     struct extent streams; // an array of extents, by thread
     struct extent blobs;   // likewise, by id
 };
@@ -144,7 +151,7 @@ struct saying {
 struct verdict {
     uint64_t block;
     int64_t throw_index; // among the block's throws, or -1 if the error was never thrown
-    uint64_t is_test;
+    uint64_t kind; // an `enum failure_kind`; FAILURE_TIMEOUT if it computed on after its last event
 };
 
 enum scan {
@@ -163,8 +170,9 @@ enum report {
     REPORT_DONE,
     REPORT_DIVERGED, // with a text; REPORT_STACK may follow
     REPORT_STACK,
-    REPORT_REFUSED, // with a text that says why an order cannot be obeyed
-    REPORT_OUTPUT,  // `a` is the event, and `b` the sink
+    REPORT_REFUSED,  // with a text that says why an order cannot be obeyed
+    REPORT_OUTPUT,   // `a` is the event, and `b` the sink
+    REPORT_REHASHED, // with the hash of what event `a` wrote, which was `b`
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
     REPORT_EVENT,    // in a leg, the debugged thread has made event `a` in block `b`

@@ -67,7 +67,13 @@ static void take_output(void *context, struct message report, const void *data)
     }
 }
 
-static enum outcome run(struct reader *reader, const struct process *process, struct output *output,
+struct errand {
+    int thread; // to debug
+    enum image_purpose purpose;
+    struct observer observer;
+};
+
+static enum outcome run(struct reader *reader, const struct process *process, struct errand errand,
                         uint64_t *blocks, struct error *error)
 {
     *blocks = 0;
@@ -75,7 +81,7 @@ static enum outcome run(struct reader *reader, const struct process *process, st
         return OUTCOME_ENDED;
     struct image image;
     struct replica *replica =
-        image_open(&image, reader, process, output ? NOT_DEBUGGED : 0, false, error)
+        image_open(&image, reader, process, errand.thread, errand.purpose, error)
             ? replica_start(&image, -1, error)
             : NULL;
     image_close(&image);
@@ -84,11 +90,10 @@ static enum outcome run(struct reader *reader, const struct process *process, st
 
     replica_limit_time(replica, reader_run(reader)->duration_ms % INT32_MAX * SLOWEST_FACTOR +
                                     SLOWEST_EXTRA_MS);
-    struct observer observer = {output ? take_output : NULL, output};
-    enum outcome outcome = replica_await(replica, observer, error);
-    if (outcome == OUTCOME_PARKED && !output)
+    enum outcome outcome = replica_await(replica, errand.observer, error);
+    if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
         outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, 0, END_OF_TIME, true},
-                                NULL, observer, error);
+                                NULL, errand.observer, error);
     *blocks = replica_place(replica).block;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
@@ -110,7 +115,9 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
         if (id == first)
             stop_holding(&output);
         uint64_t blocks;
-        outcome = run(reader, &recorded->processes.items[id - 1], &output, &blocks, error);
+        outcome =
+            run(reader, &recorded->processes.items[id - 1],
+                (struct errand){NOT_DEBUGGED, TO_REPLAY, {take_output, &output}}, &blocks, error);
     }
     if (outcome == OUTCOME_ENDED)
         write_held(&output, END_OF_TIME);
@@ -122,5 +129,12 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
 enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
                                 uint64_t *blocks, struct error *error)
 {
-    return run(reader, process, NULL, blocks, error);
+    return run(reader, process, (struct errand){0, TO_REPLAY}, blocks, error);
+}
+
+enum outcome replay_amending(struct reader *reader, const struct process *process,
+                             struct observer observer, struct error *error)
+{
+    uint64_t blocks;
+    return run(reader, process, (struct errand){NOT_DEBUGGED, TO_AMEND, observer}, &blocks, error);
 }

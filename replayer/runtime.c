@@ -1,45 +1,23 @@
 #include "replayer/runtime.h"
 
 #include "recorder/embedded.h"
-#include "recorder/launch.h"
 #include "recorder/node/resolve.h"
+#include "replayer/installs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-// The path comes from the recording, and merely opening a device can act on it.
-static bool has_build_id(const char *path, const void *build_id)
-{
-    struct stat status;
-    struct elf_file file;
-    struct error ignored;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0 ||
-        !elf_file_open(&file, path, &ignored))
-        return false;
-    char *found = elf_file_build_id(&file);
-    bool same = strcmp(found, build_id) == 0;
-    free(found);
-    elf_file_close(&file);
-    return same;
-}
-
-static int find_executable(const struct process *process, const struct module *module,
+static int open_executable(const struct process *process, const struct module *module,
                            struct error *error)
 {
-    char *path = has_build_id(module->path, module->build_id)
-                     ? copy_text(module->path)
-                     : find_on_path("node", has_build_id, module->build_id);
+    char *path = find_install(process, module, error);
     int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (path && descriptor < 0)
+        fail_errno(error, "cannot open %s", path);
     free(path);
-    if (descriptor < 0)
-        fail(error,
-             "this run needs the very %s that it was recorded with (build ID %s, then at %s); "
-             "install that build and put it on PATH",
-             process->runtime, module->build_id, module->path);
     return descriptor;
 }
 
@@ -89,7 +67,7 @@ bool runtime_gather(struct reader *reader, const struct process *process,
                     reader_path(reader), process->id, MAX_MODULES - LOADER_MODULE - 1);
 
     ARRAY_EACH (module, &process->modules) {
-        int file = module == modules && !module->blob ? find_executable(process, module, error)
+        int file = module == modules && !module->blob ? open_executable(process, module, error)
                                                       : unpack_module(reader, module, error);
         if (file < 0)
             return false;

@@ -1,5 +1,5 @@
 // The code that a recorded process ran: its libraries from the recording, and its executable from
-// this machine.
+// there or from this machine.
 #pragma once
 
 #include "replayer/protocol.h"

@@ -55,6 +55,12 @@ bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *erro
 // About what the file would take after a flush, and no less.
 uint64_t writer_size(struct writer *writer);
 
+// Whether `size` more bytes would leave it within `most`, which is 0 for no limit.
+static inline bool writer_has_room(struct writer *writer, uint64_t size, uint64_t most)
+{
+    return !most || writer_size(writer) + size <= most;
+}
+
 // Reads all that has been added. It does not make the file appear, and it outlasts the writer.
 struct reader *writer_read_back(struct writer *writer, struct error *error);
 

@@ -20,6 +20,12 @@ bool follow_exec(void);
 // Has the launcher keep the sources that a script was made from. Not for use inside an event.
 void tell_of_script(const char *name, const char *map_url);
 
+// Disturbs the program from now on, as the welcome's seed says.
+void chaos_begin(void);
+
+// Notes in the ring whether these bytes tell a test runner of a test that passed or failed.
+void overhear_verdicts(const struct iovec *pieces, size_t size);
+
 // Waits for the baton, which then cannot be taken away until baton_relax() or baton_release().
 void baton_take(void);
 void baton_relax(void);

@@ -19,6 +19,8 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
             tape_abandon("%s", fault);
         else
             tape_settings(welcome.counted);
+        if (welcome.chaotic)
+            chaos_begin();
     }
     errno = saved_errno;
 }

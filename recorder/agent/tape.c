@@ -144,6 +144,13 @@ void tape_expect_text(const char *what, const char *text)
     tape_text(text);
 }
 
+void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
+{
+    if (welcome.overhears_verdicts)
+        overhear_verdicts(pieces, size);
+    tape_integer(hash);
+}
+
 static bool is_sink(int descriptor, const struct stat *file, struct file_identity sink, int usual)
 {
     return file->st_dev == sink.device && file->st_ino == sink.inode &&

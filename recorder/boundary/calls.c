@@ -1,6 +1,8 @@
 // Reads the table of calls.
 #include "recorder/boundary/calls.h"
 
+#include "recorder/boundary/chaos.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -9,6 +11,8 @@
 #include <xxhash.h>
 
 enum { CALL_NUMBERS = 512 };
+
+const struct chaos *chaos;
 
 static const struct call_row *row_of[CALL_NUMBERS];
 
@@ -88,8 +92,7 @@ void transfer_sent(const struct iovec *pieces, size_t count, long result)
     size_t offered = total_size(pieces, count);
     tape_expect_integer("the number of bytes offered", (int64_t)offered);
     written.size = (size_t)result < offered ? (size_t)result : offered;
-    tape_expect_integer("the hash of the bytes written",
-                        (int64_t)digest(pieces, count, written.size));
+    tape_expect_sent(pieces, written.size, (int64_t)digest(pieces, count, written.size));
     written.sink = tape_size(written.claimed, SINK_STDERR);
     written.only = *pieces;
     written.pieces = count == 1 ? &written.only : pieces;
@@ -188,17 +191,26 @@ static bool is_write(const struct call_row *row)
            row->arguments[1].type == ARGUMENT_SENT_VECTOR || row->number == SYS_sendmsg;
 }
 
+static long make_call(struct call call, const struct call_row *row)
+{
+    tape_yield();
+    if (chaos)
+        chaos->before_call(&call);
+    written.claimed = is_write(row) ? tape_claim_sink((int)call.arguments[0]) : SINK_NONE;
+    self.stage = call.context ? CALL_MAKING : CALL_NONE;
+    call.result = call_kernel(&call);
+    self.stage = call.context ? CALL_MADE : CALL_NONE;
+    if (chaos)
+        chaos->after_call(&call);
+    return call.result;
+}
+
 long call_recorded(struct call *call)
 {
     const struct call_row *row = row_of[call->number];
     socklen_t room = room_before(call, row);
-    if (!replaying) {
-        tape_yield();
-        written.claimed = is_write(row) ? tape_claim_sink((int)call->arguments[0]) : SINK_NONE;
-        self.stage = call->context ? CALL_MAKING : CALL_NONE;
-        call->result = call_kernel(call);
-        self.stage = call->context ? CALL_MADE : CALL_NONE;
-    }
+    if (!replaying)
+        call->result = make_call(*call, row);
     tape_begin(EVENT_SYSTEM_CALL + row->number);
     call->result = tape_integer(call->result);
     if (call->result != -EFAULT) {

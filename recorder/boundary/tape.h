@@ -37,6 +37,7 @@ size_t tape_size(size_t size, size_t limit);
 // Requests. The program gives them to the world, and a replay diverges if they differ.
 void tape_expect_integer(const char *what, int64_t value);
 void tape_expect_text(const char *what, const char *text);
+void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash);
 
 // Before a write: says which of the command's own outputs the descriptor is, which only a recording
 // can tell. Other writers to those wait until this thread's next event, to keep the order true.

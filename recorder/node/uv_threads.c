@@ -1,5 +1,6 @@
 // Makes an event of all that program threads do to each other through libuv, which Node's own locks
 // go through too.
+#include "recorder/boundary/chaos.h"
 #include "recorder/boundary/locks.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/node/hooks.h"
@@ -93,6 +94,8 @@ NODE_HOOK(int, uv_async_send, void *handle)
 static void compute(void (*run)(void *), void *job)
 {
     bool began = computing_begin();
+    if (began && chaos)
+        chaos->before_job();
     run(job);
     computing_end(began);
 }

@@ -99,6 +99,8 @@ static struct fiber *choose(void)
         diverge("event %" PRIu64 " is next, on thread %td, but that thread %s",
                 stream->next.sequence, stream - stream_of(0),
                 stream->fiber ? "waits for ever" : "is not running");
+    if (streams_finished())
+        report_and_exit(REPORT_ENDED);
     diverge("no thread can go on");
 }
 
@@ -127,6 +129,8 @@ static void suspend(enum fiber_state state)
 
 void fiber_await_turn(void)
 {
+    if (streams_finished())
+        report_and_exit(REPORT_ENDED);
     if (program_may_wake || stream_in_turn() != stream_of(self.id))
         suspend(AT_EVENT);
 }

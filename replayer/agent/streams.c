@@ -75,7 +75,7 @@ struct stream *stream_in_turn(void)
 struct event stream_take(struct stream *stream)
 {
     struct event event = stream->next;
-    events_taken += stream->stretch_ms ? 2 : 1;
+    events_taken++;
     stream_advance(stream);
     return event;
 }

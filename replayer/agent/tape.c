@@ -84,13 +84,15 @@ static void check_all_read(void)
 }
 
 // Whatever ended the recorded process came some time after its last event, and might never come
-// again, so the replay ends at once.
+// again, so the replay ends at once, unless it is to show a hang.
 void tape_end(void)
 {
     check_all_read();
     if (self.id == image->thread)
         note_event(event.sequence);
-    if (streams_finished())
+    if (image->purpose == TO_AMEND)
+        report(REPORT_EVENT, event.sequence, 0, NULL, 0);
+    if (streams_finished() && !(image->runs_on && self.id == image->thread))
         report_and_exit(REPORT_ENDED);
     if (stream_of(self.id)->next.sequence == NO_EVENT)
         note_last_event();
@@ -263,4 +265,16 @@ void tape_expect_text(const char *what, const char *text)
     if (recorded && text ? strcmp(recorded, text) != 0 : recorded != text)
         DIVERGE_AT_EVENT("expected %s to be \"%s\", but it is \"%s\"", what,
                          recorded ? recorded : "", text ? text : "");
+}
+
+void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
+{
+    (void)pieces, (void)size;
+    if (image->purpose != TO_AMEND) {
+        tape_expect_integer("the hash of the bytes written", hash);
+        return;
+    }
+    int64_t recorded = tape_integer(hash);
+    if (recorded != hash)
+        report(REPORT_REHASHED, event.sequence, (uint64_t)recorded, &hash, sizeof hash);
 }

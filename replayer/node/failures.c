@@ -17,7 +17,7 @@ static const char probe_mark[] = "/* reprise probe */";
 // the last throw of that is the best guess.
 static const char describer[] =
     "(ask, subject, ...thrown) => {"
-    "  const [error, titles] = ask ? subject() : [subject, null];"
+    "  const [error, titles, retries = 0] = ask ? subject() : [subject, null];"
     "  const isObject = (value) => Object(value) === value;"
     "  const attempt = (make, otherwise) => { try { return make(); } catch { return otherwise; } };"
     "  const isLike = (other) => isObject(error) && error.message !== undefined"
@@ -28,7 +28,7 @@ static const char describer[] =
     "  const message = attempt(() => typeof error?.message !== 'string'"
     "    ? (isObject(error) ? JSON.stringify(error) : String(error))"
     "    : [error.name, error.message].filter(Boolean).join(': '), 'an error');"
-    "  return [at, titles?.filter(Boolean).join(' > ') ?? 0, `${message}`];"
+    "  return [at, titles?.filter(Boolean).join(' > ') ?? 0, `${message}`, retries];"
     "}";
 
 struct thrown {
@@ -85,6 +85,7 @@ static int describe(void *context)
     if (!answer)
         return false;
     int at = smi_value(items_of_array(*answer)[0]);
+    v8_object retries = items_of_array(*answer)[3];
     v8_handle titles = v8_local(debugged, items_of_array(*answer)[1]);
     v8_handle message = v8_local(debugged, items_of_array(*answer)[2]);
 
@@ -93,8 +94,11 @@ static int describe(void *context)
         char texts[2 * TEXT_SIZE];
     } failure;
     const struct thrown *thrown = at < 0 ? NULL : &throws[(oldest + (uint64_t)at) % THROWS_KEPT];
-    failure.verdict = (struct verdict){thrown ? thrown->block : verdict_block,
-                                       thrown ? thrown->index : -1, !is_smi(*titles)};
+    enum failure_kind kind = smi_value(retries) ? FAILURE_RETRIED
+                             : is_smi(*titles)  ? FAILURE_UNCAUGHT
+                                                : FAILURE_TEST;
+    failure.verdict =
+        (struct verdict){thrown ? thrown->block : verdict_block, thrown ? thrown->index : -1, kind};
     char *end = failure.texts;
     end += strlen(v8_text(debugged, is_smi(*titles) ? NULL : titles, end, TEXT_SIZE)) + 1;
     end += strlen(v8_text(debugged, message, end, TEXT_SIZE)) + 1;
@@ -105,7 +109,7 @@ static int describe(void *context)
 bool is_probe(v8_handle condition)
 {
     char start[sizeof probe_mark];
-    return image->seeks_failures &&
+    return image->purpose == TO_FIND_FAILURES &&
            strcmp(v8_text(debugged, condition, start, sizeof start), probe_mark) == 0;
 }
 
@@ -117,7 +121,7 @@ void report_verdict(v8_handle probe, uint64_t block)
 
 NODE_HOOK(void, report_uncaught, void *agent, v8_handle error, v8_handle message)
 {
-    if (image->seeks_failures && is_in_leg() && is_debugged_thread()) {
+    if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread()) {
         verdict_block = current_block();
         uint64_t suspended = debugger_enter();
         ask_copy(describe, &(struct question){error, false});
@@ -138,8 +142,8 @@ static void plant(const struct probe *probe, v8_handle script, const char *sourc
 {
     const char *statement = strstr(source, probe->statement);
     char *condition;
-    if (!statement || asprintf(&condition, "%s (%s) && (() => [%s, %s])", probe_mark, probe->failed,
-                               probe->error, probe->titles) < 0)
+    if (!statement || asprintf(&condition, "%s (%s) && (() => [%s, %s, %d])", probe_mark,
+                               probe->failed, probe->error, probe->titles, probe->retries) < 0)
         return;
     set_breakpoint(script, utf16_length(source, statement), v8_string(debugged, condition));
     free(condition);
@@ -154,7 +158,7 @@ static char *source_of(v8_handle script)
 
 void note_script(v8_handle script)
 {
-    if (!image->seeks_failures || !is_in_leg() || !on_tape())
+    if (image->purpose != TO_FIND_FAILURES || !is_in_leg() || !on_tape())
         return;
     HANDLE_SCOPE(debugged);
     char name[NAME_SIZE], *source = NULL;

@@ -239,7 +239,7 @@ static bool reach_position(enum position_kind kind)
         note_activity(kind == POSITION_THROW ? ACTIVITY_THROW : ACTIVITY_DEBUGGER);
     if (!is_counting())
         return mode == MODE_SCAN ||
-               (kind == POSITION_PLAIN && image->seeks_failures && is_in_leg());
+               (kind == POSITION_PLAIN && image->purpose == TO_FIND_FAILURES && is_in_leg());
     if (kind == POSITION_THROW && !stack_depth())
         return false;
 
@@ -323,7 +323,8 @@ static void offer_exception(void *debug, v8_handle exception, v8_handle promise,
 
 NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
 {
-    if (image->seeks_failures && is_in_leg() && is_debugged_thread() && !in_program_pause)
+    if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
+        !in_program_pause)
         note_throw(exception);
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
 }

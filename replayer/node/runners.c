@@ -23,6 +23,8 @@ const struct probe probes[] = {
      "typeof eventName === 'string'", "err", "null"},
 
     {"mocha/lib/runner.", "++this.failures;", "true", "err", "test.titlePath()"},
+    {"mocha/lib/runner.", "self.emit(constants.EVENT_TEST_RETRY, test, err);", "true", "err",
+     "test.titlePath()", .retries = true},
 
     {"jest-circus/build/", "event.test.status = 'done';",
      "event.test.errors.length > 0 && " JEST_WILL_NOT_RETRY("event.test"),
@@ -34,6 +36,8 @@ const struct probe probes[] = {
     {"jest-circus/build/", "test.errors.push(...failures.map(",
      "failures.length > 0 && test.errors.length === 0 && " JEST_WILL_NOT_RETRY("test"),
      "failures[0].error", JEST_TITLES("test")},
+    {"jest-circus/build/", "event.test.errors = [];", "event.test.errors.length > 0",
+     "[event.test.errors[0]].flat()[0]", JEST_TITLES("event.test"), .retries = true},
     {"jest-runner/build/", "before uninstalling sourcemaps", "true",
      "typeof err === 'undefined' ? error : err", "[path]"},
 
@@ -43,6 +47,8 @@ const struct probe probes[] = {
      "suite.result.errors?.length > 0", "suite.result.errors[0]", VITEST_TITLES("suite")},
     {"@vitest/runner/dist/", "markTasksAsSkipped(suite, runner);",
      "suite.result?.errors?.length > 0", "suite.result.errors[0]", VITEST_TITLES("suite")},
+    {"@vitest/runner/dist/", "test.result.state = \"run\";", "test.result.state === 'fail'",
+     "test.result.errors?.at(-1)", VITEST_TITLES("test"), .retries = true},
     {"vitest/dist/chunks/", "rpc.onUnhandledError(error, type);", "true", "err", "null"},
 
     // The main thread's uncaught errors are seen in native code.

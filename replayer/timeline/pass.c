@@ -228,7 +228,8 @@ struct course *course_open(struct reader *reader, const struct process *process,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .changed = PTHREAD_COND_INITIALIZER,
                               .most_checkpoints = FIRST_CHECKPOINTS};
-    if (image_open(&course->image, reader, process, thread, client.seeks_failures, error) &&
+    enum image_purpose purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY;
+    if (image_open(&course->image, reader, process, thread, purpose, error) &&
         (course->closing >= 0 || fail_errno(error, "cannot make an eventfd")) &&
         start_pass(course, error))
         return course;

@@ -1,0 +1,121 @@
+#include "cli/summary.h"
+
+#include "cli/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_FAILURES_SHOWN = 5, LONGEST_LINE = 300 };
+
+static char *quoted_for_shell(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,./:=@_-";
+    if (!word[strspn(word, plain)])
+        return format_text("%s%s", *word == '-' ? "./" : "", word);
+    struct buffer quoted = {0};
+    buffer_append(&quoted, "'", 1);
+    for (; *word; word++)
+        buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    buffer_append(&quoted, "'", 1);
+    return (char *)quoted.data;
+}
+
+// It is cut between characters.
+static char *line_for(const struct failure *failure)
+{
+    char *text = describe_failure(failure, true);
+    size_t size = strlen(text), shown = size < LONGEST_LINE ? size : LONGEST_LINE;
+    while (shown && (text[shown] & 0xc0) == 0x80)
+        shown--;
+    char *line = format_text("%s %.*s%s",
+                             failure->kind == FAILURE_RETRIED ? "flaky: " : "failed:", (int)shown,
+                             text, shown < size ? "…" : "");
+    free(text);
+    return line;
+}
+
+static text_list lines_for(const struct reader *reader)
+{
+    const struct run *run = reader_run(reader);
+    const char *seed = run_fact(run, 0, FACT_CHAOS);
+    text_list lines = {0};
+    for (size_t i = 0; i < run->failures.count && i < MOST_FAILURES_SHOWN; i++)
+        ARRAY_PUSH(&lines, line_for(&run->failures.items[i]));
+    if (run->failures.count > MOST_FAILURES_SHOWN)
+        ARRAY_PUSH(&lines, format_text("and %zu more", run->failures.count - MOST_FAILURES_SHOWN));
+    if (!run->failures.count)
+        ARRAY_PUSH(&lines, format_text("the command ended with status %d", run->status));
+    if (seed)
+        ARRAY_PUSH(&lines, format_text("it ran with --chaos=%s", seed));
+    char *path = quoted_for_shell(reader_path(reader));
+    ARRAY_PUSH(&lines,
+               format_text("the run is in %s (%.1f MB); to open it: reprise debug %s --open", path,
+                           (double)reader_file_size(reader) / 1e6, path));
+    free(path);
+    return lines;
+}
+
+static void annotate(const text_list *lines, bool failed)
+{
+    fprintf(stderr, "::%s title=reprise::", failed ? "error" : "warning");
+    ARRAY_EACH (line, lines) {
+        for (const char *at = *line; *at; at++)
+            fprintf(stderr, *at == '%' || *at == '\r' || *at == '\n' ? "%%%02X" : "%c", *at);
+        fputs(line == &lines->items[lines->count - 1] ? "\n" : "%0A", stderr);
+    }
+}
+
+// In an indented block, Markdown takes any text as it is.
+static void add_to_job_summary(const char *path, const text_list *lines, bool failed)
+{
+    FILE *file = fopen(path, "ae");
+    if (!file) {
+        say("cannot add to the job's summary in %s: %m", path);
+        return;
+    }
+    fprintf(file, "\n### reprise kept a run that %s\n\n", failed ? "failed" : "was flaky");
+    ARRAY_EACH (line, lines) {
+        fputs("    ", file);
+        print_untrusted(file, *line, false);
+        fputc('\n', file);
+    }
+    fclose(file);
+}
+
+static void tell_of_failures(const struct reader *reader)
+{
+    text_list lines = lines_for(reader);
+    ARRAY_EACH (line, &lines)
+        say("%s", *line);
+    const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
+    if (actions && strcmp(actions, "true") == 0) {
+        annotate(&lines, reader_run(reader)->status);
+        if (summary && *summary)
+            add_to_job_summary(summary, &lines, reader_run(reader)->status);
+    }
+    text_list_free(&lines);
+}
+
+void sum_up(const char *path, struct summary_wishes wishes)
+{
+    struct error error;
+    struct reader *reader = reader_open(path, &error);
+    if (!reader) {
+        say("%s", error.text);
+        return;
+    }
+    if (wishes.searches)
+        know_failures(reader, false);
+    secret_list secrets = know_secrets(reader, wishes.hurries);
+    if (secrets.count) {
+        char *names = describe_secrets(&secrets);
+        say("the recording holds secrets, which `reprise redact` removes: %s", names);
+        free(names);
+    }
+    mask_secrets(reader, &secrets);
+    if (reader_run(reader)->status || reader_run(reader)->failures.count)
+        tell_of_failures(reader);
+    secret_list_free(&secrets);
+    reader_close(reader);
+}

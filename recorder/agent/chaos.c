@@ -1,0 +1,160 @@
+// Makes the machine seem busy and the network choppy. Even noise finds few races, so most of the
+// time nothing happens, and now and then one thread is starved while the others run on.
+#include "recorder/boundary/chaos.h"
+#include "recorder/agent/recording.h"
+
+#include <limits.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
+
+// A delay is followed by this many times its length without one of its kind, which bounds the
+// slowdown however many chances there are.
+enum { REST_FACTOR = 4 };
+
+enum { SHORT_READ_ODDS = 3, MOST_READABLE = 32 };
+
+struct delay {
+    unsigned odds; // one in so many
+    uint64_t shortest_us;
+    unsigned doublings; // up to the longest
+    _Atomic uint64_t rests_until_us;
+};
+
+static struct delay starved_job = {3, 25000, 4}, starved_loop = {8, 25000, 4},
+                    preemption = {16, 50, 6};
+
+// What the thread's event loop was last told that it can read from, and that is not closing. libuv
+// takes a short read from one that is closing for its end.
+static THREAD_LOCAL struct {
+    int descriptors[MOST_READABLE];
+    size_t count;
+} readable;
+
+// SplitMix64, with a stream for each thread, so that a seed means much the same in each run.
+static uint64_t draw_below(uint64_t bound)
+{
+    static THREAD_LOCAL uint64_t draws;
+    uint64_t bits = welcome.chaos_seed + ((uint64_t)welcome.process << 48) +
+                    ((uint64_t)self.id << 32) + ++draws * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return (bits ^ bits >> 31) % bound;
+}
+
+static uint64_t now_us(void)
+{
+    struct timespec now;
+    kernel_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)(now.tv_sec * 1000000 + now.tv_nsec / 1000);
+}
+
+// A thread that is not running runs no signal handler either.
+static void starve(uint64_t microseconds)
+{
+    struct timespec length = {(time_t)(microseconds / 1000000),
+                              (long)(microseconds % 1000000 * 1000)};
+    uint64_t all = UINT64_MAX, mask;
+    kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    kernel_call(SYS_nanosleep, &length);
+    kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+static void maybe(struct delay *delay)
+{
+    if (draw_below(delay->odds))
+        return;
+    uint64_t length = delay->shortest_us << draw_below(delay->doublings);
+    length += draw_below(length);
+    uint64_t now = now_us(), rested = delay->rests_until_us;
+    if (now >= rested && atomic_compare_exchange_strong(&delay->rests_until_us, &rested,
+                                                        now + length * (1 + REST_FACTOR)))
+        starve(length);
+}
+
+static int socket_option(int descriptor, int name)
+{
+    int value = 0;
+    kernel_call(SYS_getsockopt, descriptor, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+// The steps in which bytes may arrive, or 0 if they never come apart. Small writes to a pipe or a
+// local socket arrive whole.
+static int grain_of(int descriptor)
+{
+    struct stat file;
+    if (kernel_call(SYS_fstat, descriptor, &file) < 0)
+        return 0;
+    if (S_ISFIFO(file.st_mode))
+        return PIPE_BUF;
+    if (!S_ISSOCK(file.st_mode) || socket_option(descriptor, SO_TYPE) != SOCK_STREAM)
+        return 0;
+    return socket_option(descriptor, SO_DOMAIN) == AF_UNIX ? PIPE_BUF : 1;
+}
+
+static bool take_if_readable(int descriptor)
+{
+    for (size_t i = 0; i < readable.count; i++) {
+        if (readable.descriptors[i] == descriptor) {
+            readable.descriptors[i] = readable.descriptors[--readable.count];
+            return true;
+        }
+    }
+    return false;
+}
+
+static void maybe_shorten(struct call *read)
+{
+    int descriptor = (int)read->arguments[0], waiting = 0;
+    if (!take_if_readable(descriptor) || draw_below(SHORT_READ_ODDS))
+        return;
+    kernel_call(SYS_ioctl, descriptor, FIONREAD, &waiting);
+    long whole = waiting < read->arguments[2] ? waiting : read->arguments[2];
+    long grain = grain_of(descriptor);
+    if (grain && whole > grain)
+        read->arguments[2] = grain * (1 + (long)draw_below((uint64_t)((whole - 1) / grain)));
+}
+
+// A loop that is late finds its timers overdue, and several things ready at once.
+static void before_call(struct call *call)
+{
+    maybe(call->number == SYS_epoll_pwait ? &starved_loop : &preemption);
+    if (call->number == SYS_read)
+        maybe_shorten(call);
+}
+
+static void shuffle(struct epoll_event *events, size_t count)
+{
+    for (; count > 1; count--) {
+        struct epoll_event *chosen = &events[draw_below(count)], last = events[count - 1];
+        events[count - 1] = *chosen;
+        *chosen = last;
+    }
+}
+
+// Only libuv waits with epoll_pwait. It is told again of what it has left unread.
+static void after_call(const struct call *call)
+{
+    if (call->number != SYS_epoll_pwait)
+        return;
+    struct epoll_event *events = pointer_argument(call, 1);
+    size_t count = call->result > 0 ? (size_t)call->result : 0;
+    shuffle(events, count);
+    readable.count = 0;
+    for (size_t i = 0; i < count && readable.count < MOST_READABLE; i++)
+        if ((events[i].events & ~EPOLLOUT) == EPOLLIN)
+            readable.descriptors[readable.count++] = events[i].data.fd;
+}
+
+static void before_job(void)
+{
+    maybe(&starved_job);
+}
+
+void chaos_begin(void)
+{
+    static const struct chaos hooks = {before_call, after_call, before_job};
+    chaos = &hooks;
+}

@@ -1,0 +1,210 @@
+#include "recorder/attempts.h"
+
+#include "store/destination.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// In memory that is shared with the process that makes the attempt.
+struct slot {
+    pid_t pid; // or 0
+    char *path;
+    FILE *out, *err; // NULL unless they are held back; one file if they go to one
+    struct attempt attempt;
+    bool sound;
+    struct error error;
+};
+
+struct series {
+    const struct attempts *attempts;
+    struct slot *slots, *last; // the one that ended the series
+    sigset_t original_mask;
+    int started, running, made;
+    int cancelled_by; // a signal, or 0
+};
+
+static bool outputs_are_one(void)
+{
+    struct stat out, err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
+static FILE *private_file(void)
+{
+    FILE *file = tmpfile();
+    if (file)
+        fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
+    return file;
+}
+
+static bool hold_output_back(struct slot *slot)
+{
+    slot->out = private_file();
+    slot->err = outputs_are_one() ? slot->out : private_file();
+    return slot->out && slot->err;
+}
+
+static void pour(FILE *from, FILE *to)
+{
+    char piece[BUFSIZ];
+    rewind(from);
+    for (size_t size; (size = fread(piece, 1, sizeof piece, from));)
+        fwrite(piece, 1, size, to);
+    fflush(to);
+}
+
+static void show_output(const struct slot *slot)
+{
+    if (slot->out)
+        pour(slot->out, stdout);
+    if (slot->err && slot->err != slot->out)
+        pour(slot->err, stderr);
+}
+
+static void clear(struct slot *slot)
+{
+    if (slot->err && slot->err != slot->out)
+        fclose(slot->err);
+    if (slot->out)
+        fclose(slot->out);
+    free(slot->path);
+    *slot = (struct slot){0};
+}
+
+__attribute__((noreturn)) static void be_attempt(const struct series *series, struct slot *slot)
+{
+    if (slot->out) {
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        dup2(fileno(slot->out), STDOUT_FILENO);
+        dup2(fileno(slot->err), STDERR_FILENO);
+    }
+    sigprocmask(SIG_SETMASK, &series->original_mask, NULL);
+    const struct attempts *attempts = series->attempts;
+    slot->sound = attempts->make(attempts->context, slot->path, &slot->attempt, &slot->error);
+    _exit(0);
+}
+
+static void end_series(struct series *series, struct slot *last)
+{
+    series->last = last;
+    for (int i = 0; i < series->attempts->at_once; i++)
+        if (series->slots[i].pid)
+            kill(series->slots[i].pid, TIME_IS_UP_SIGNAL);
+}
+
+static void start(struct series *series, struct slot *slot)
+{
+    const struct attempts *attempts = series->attempts;
+    bool overlaps = attempts->at_once > 1;
+    slot->attempt.number = ++series->started;
+    slot->path = overlaps ? format_text("%s.run-%d", attempts->path, series->started)
+                          : copy_text(attempts->path);
+    if (!destination_check(slot->path, attempts->overwrite, &slot->error)) {
+        end_series(series, slot);
+        return;
+    }
+    pid_t pid = !overlaps || hold_output_back(slot) ? fork() : -1;
+    if (pid == 0)
+        be_attempt(series, slot);
+    if (pid < 0) {
+        fail_errno(&slot->error, "cannot start run %d", series->started);
+        end_series(series, slot);
+        return;
+    }
+    slot->pid = pid;
+    series->running++;
+}
+
+static void reap(struct series *series, struct slot *slot)
+{
+    int status;
+    if (!slot->pid || waitpid(slot->pid, &status, WNOHANG) <= 0)
+        return;
+    slot->pid = 0;
+    series->running--;
+    if (series->last) {
+        unlink(slot->path);
+        clear(slot);
+        return;
+    }
+    series->made++;
+    if (!slot->sound && !*slot->error.text)
+        fail(&slot->error, "run %d was cut short: %s", slot->attempt.number,
+             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its recorder exited");
+    if (!slot->sound || slot->attempt.kept)
+        end_series(series, slot);
+    else
+        clear(slot);
+}
+
+// The terminal sends its signals to the attempts too.
+static void await_news(struct series *series, const sigset_t *signals)
+{
+    siginfo_t signal;
+    int number = sigwaitinfo(signals, &signal);
+    bool cancels = number > 0 && number != SIGCHLD;
+    if (cancels)
+        series->cancelled_by = number;
+    for (int i = 0; i < series->attempts->at_once; i++) {
+        struct slot *slot = &series->slots[i];
+        if (cancels && slot->pid && (signal.si_code <= 0 || number == SIGHUP))
+            kill(slot->pid, number);
+        reap(series, slot);
+    }
+}
+
+static void run_series(struct series *series)
+{
+    static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    const struct attempts *attempts = series->attempts;
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(awaited); i++)
+        sigaddset(&signals, awaited[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &series->original_mask);
+    for (;;) {
+        for (int i = 0; i < attempts->at_once; i++)
+            if (!series->slots[i].pid && !series->last && !series->cancelled_by &&
+                series->started < attempts->most)
+                start(series, &series->slots[i]);
+        if (!series->running)
+            return;
+        await_news(series, &signals);
+    }
+}
+
+bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *made,
+                   struct error *error)
+{
+    if (!destination_check(attempts->path, attempts->overwrite, error))
+        return false;
+    size_t size = (size_t)attempts->at_once * sizeof(struct slot);
+    struct series series = {
+        attempts, mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
+    if (series.slots == MAP_FAILED)
+        return fail_errno(error, "cannot make shared memory");
+    run_series(&series);
+
+    struct slot *last = series.last;
+    int status = series.cancelled_by ? 128 + series.cancelled_by : 0;
+    *made = series.made;
+    *kept = last ? last->attempt : (struct attempt){.result.status = status};
+    kept->result.cancelled |= series.cancelled_by != 0;
+    bool sound = !last || last->sound || fail(error, "%s", last->error.text);
+    if (last) {
+        show_output(last);
+        if (sound && rename(last->path, attempts->path) != 0)
+            sound = fail_errno(error, "cannot move %s to %s", last->path, attempts->path);
+        clear(last);
+    }
+    munmap(series.slots, size);
+    return sound;
+}

@@ -1,0 +1,14 @@
+// Where a recording under --chaos gets in the program's way. The tape shows only the effects, so a
+// replay knows nothing of it.
+#pragma once
+
+#include "recorder/boundary/calls.h"
+
+// The thread does not hold the baton in any of these.
+struct chaos {
+    void (*before_call)(struct call *call); // may ask for less than the program did
+    void (*after_call)(const struct call *call);
+    void (*before_job)(void);
+};
+
+extern const struct chaos *chaos; // or NULL

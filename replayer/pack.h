@@ -1,0 +1,9 @@
+// Makes a recording replay where its Node is not installed.
+#pragma once
+
+#include "store/reader.h"
+
+bool is_packed(const struct run *run);
+
+// Replaces the reader's file, in one step, with one that holds each executable too.
+bool pack_recording(struct reader *reader, struct error *error);

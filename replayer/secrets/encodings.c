@@ -1,0 +1,73 @@
+#include "replayer/secrets/encodings.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void as_it_is(const char *text, struct buffer *out)
+{
+    buffer_append(out, text, strlen(text));
+}
+
+// As V8 serializes a text with wide characters elsewhere. This one is taken to be ASCII.
+static void in_utf16(const char *text, struct buffer *out)
+{
+    for (; *text; text++)
+        buffer_append(out, (char[]){*text, 0}, 2);
+}
+
+static void in_json(const char *text, struct buffer *out)
+{
+    json_t *string = json_string(text);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    if (quoted)
+        buffer_append(out, quoted + 1, strlen(quoted) - 2);
+    free(quoted);
+    json_decref(string);
+}
+
+// As encodeURIComponent() does.
+static void in_percents(const char *text, struct buffer *out)
+{
+    for (char escape[4]; *text; text++) {
+        if (isalnum((uint8_t)*text) || strchr("-_.!~*'()", *text))
+            buffer_append(out, text, 1);
+        else
+            buffer_append(out, escape,
+                          (size_t)snprintf(escape, sizeof escape, "%%%02X", (uint8_t)*text));
+    }
+}
+
+// Gives the digits that depend on the text alone, when `lead` other bytes of a group come first.
+static void in_base64_after(size_t lead, const char *text, struct buffer *out)
+{
+    char *bytes = format_text("%*s%s", (int)lead, "", text);
+    size_t size = strlen(bytes), first = (lead * 8 + 5) / 6, end = size * 8 / 6;
+    uint8_t *digits = allocate(size / 3 * 4 + 5);
+    EVP_EncodeBlock(digits, (const uint8_t *)bytes, (int)size);
+    buffer_append(out, digits + first, end > first ? end - first : 0);
+    free(digits);
+    free(bytes);
+}
+
+static void in_base64(const char *text, struct buffer *out)
+{
+    in_base64_after(0, text, out);
+}
+
+static void in_base64_after_one(const char *text, struct buffer *out)
+{
+    in_base64_after(1, text, out);
+}
+
+static void in_base64_after_two(const char *text, struct buffer *out)
+{
+    in_base64_after(2, text, out);
+}
+
+encoding *const encodings[] = {
+    as_it_is, in_utf16, in_json, in_percents, in_base64, in_base64_after_one, in_base64_after_two};
+const size_t encoding_count = COUNT_OF(encodings);

@@ -1,0 +1,251 @@
+#include "replayer/secrets/scrubber.h"
+
+#include "replayer/secrets/encodings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Patterns are looked up by each run of this many of their bytes.
+enum { GRAM_SIZE = sizeof(uint64_t) };
+
+// A part of a secret that is at least this long is no coincidence.
+enum { TELLING_PART = 12 };
+
+// With this many letters and digits, the punctuation gives nothing away, and keeping it lets the
+// program parse and escape the stand-in as it did the secret.
+enum { ENOUGH_LETTERS = 20 };
+
+// It is valid as hex and as base64.
+static const char stand_in_word[] = "defaced";
+
+struct pattern {
+    struct buffer sought, replacement; // of one size
+};
+
+struct gram {
+    uint32_t pattern, offset;
+    uint32_t next; // in its bucket, plus one
+};
+
+struct scrubber {
+    enum replacement replacement;
+    ARRAY(struct pattern) patterns, short_patterns; // the second are shorter than a gram
+    ARRAY(struct gram) grams;
+    uint32_t *buckets; // the first gram, plus one
+    int bucket_bits;
+};
+
+bool is_stand_in(const char *value, size_t size)
+{
+    size_t matched = 0;
+    for (size_t i = 0; i < size && stand_in_word[matched]; i++)
+        if (isalnum((uint8_t)value[i]) && value[i] != stand_in_word[matched++])
+            return false;
+    return matched && (!stand_in_word[matched] || matched == size);
+}
+
+static char *stand_in_for(const char *value, size_t number)
+{
+    char word[sizeof stand_in_word + 20], *stand_in = copy_text(value);
+    size_t size = (size_t)snprintf(word, sizeof word, "%s%zu", stand_in_word, number);
+    size_t letters = 0, used = 0;
+    for (const char *at = value; *at; at++)
+        letters += isalnum((uint8_t)*at) != 0;
+    for (char *at = stand_in; *at; at++)
+        if (letters < ENOUGH_LETTERS || isalnum((uint8_t)*at) || !isascii(*at))
+            *at = word[used++ % size];
+    return stand_in;
+}
+
+static struct buffer in_context(const struct secret *secret, const char *value, encoding *encode)
+{
+    struct buffer out = {0};
+    char *text = format_text("%s%s%s", secret->before, value, secret->after);
+    encode(text, &out);
+    free(text);
+    return out;
+}
+
+static bool are_equal(const struct buffer *a, const struct buffer *b)
+{
+    return a->size == b->size && (!a->size || memcmp(a->data, b->data, a->size) == 0);
+}
+
+// Where the encoded stand-in comes out at another size, any filling will do.
+static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
+                         const char *stand_in)
+{
+    struct buffer plain = in_context(secret, secret->value, encodings[0]);
+    bool stars = scrubber->replacement == WITH_STARS;
+    for (size_t i = 0; i < encoding_count; i++) {
+        struct pattern pattern = {in_context(secret, secret->value, encodings[i]),
+                                  in_context(secret, stand_in, encodings[i])};
+        size_t size = pattern.sought.size;
+        if (i && (size < GRAM_SIZE || are_equal(&pattern.sought, &plain))) {
+            free(pattern.sought.data);
+            free(pattern.replacement.data);
+            continue;
+        }
+        if (pattern.replacement.size != size || (i && stars)) {
+            pattern.replacement.size = 0;
+            memset(buffer_extend(&pattern.replacement, size), stars ? '*' : 'd', size);
+        }
+        ARRAY_PUSH(size < GRAM_SIZE ? &scrubber->short_patterns : &scrubber->patterns, pattern);
+    }
+    free(plain.data);
+}
+
+static size_t bucket_of(const struct scrubber *scrubber, const uint8_t *bytes)
+{
+    uint64_t gram;
+    memcpy(&gram, bytes, sizeof gram);
+    return gram * 0x9e3779b97f4a7c15 >> (64 - scrubber->bucket_bits);
+}
+
+static void index_patterns(struct scrubber *scrubber)
+{
+    size_t total = 0;
+    ARRAY_EACH (pattern, &scrubber->patterns)
+        total += pattern->sought.size;
+    for (scrubber->bucket_bits = 14; (size_t)1 << scrubber->bucket_bits < 2 * total;)
+        scrubber->bucket_bits++;
+    scrubber->buckets = allocate(sizeof *scrubber->buckets << scrubber->bucket_bits);
+    for (uint32_t i = 0; i < scrubber->patterns.count; i++) {
+        const struct buffer *sought = &scrubber->patterns.items[i].sought;
+        for (uint32_t offset = (uint32_t)sought->size - GRAM_SIZE + 1; offset--;) {
+            uint32_t *first = &scrubber->buckets[bucket_of(scrubber, sought->data + offset)];
+            ARRAY_PUSH(&scrubber->grams, (struct gram){i, offset, *first});
+            *first = (uint32_t)scrubber->grams.count;
+        }
+    }
+}
+
+static int compare_values(const void *left, const void *right)
+{
+    return strcmp(((const struct secret *)left)->value, ((const struct secret *)right)->value);
+}
+
+// Equal values get equal stand-ins, and others different ones, so that comparisons come out alike.
+struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement)
+{
+    struct scrubber *scrubber = allocate(sizeof *scrubber);
+    scrubber->replacement = replacement;
+    secret_list sorted = {0};
+    ARRAY_EACH (secret, secrets)
+        ARRAY_PUSH(&sorted, *secret);
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_values);
+    size_t number = 0;
+    ARRAY_EACH (secret, &sorted) {
+        number += secret == sorted.items || compare_values(secret, secret - 1);
+        char *stand_in = stand_in_for(secret->value, number);
+        if (replacement == WITH_STARS)
+            memset(stand_in, '*', strlen(stand_in));
+        add_patterns(scrubber, secret, stand_in);
+        free(stand_in);
+    }
+    free(sorted.items);
+    index_patterns(scrubber);
+    return scrubber;
+}
+
+// Bytes of the data that agree with a pattern.
+struct match {
+    size_t start, size;
+    const uint8_t *replacement;
+};
+
+static struct match match_at(const struct scrubber *scrubber, const struct gram *gram,
+                             const uint8_t *data, size_t size, size_t at)
+{
+    const struct pattern *pattern = &scrubber->patterns.items[gram->pattern];
+    const uint8_t *sought = pattern->sought.data + gram->offset;
+    size_t length = 0, rest = pattern->sought.size - gram->offset;
+    if (at && gram->offset && (scrubber->replacement != WITH_STARS || data[at - 1] == sought[-1]))
+        return (struct match){0};
+    while (length < rest && at + length < size && data[at + length] == sought[length])
+        length++;
+    bool lacks_start = gram->offset, lacks_end = length < rest, at_end = at + length == size;
+    bool counts = scrubber->replacement == WITH_STARS
+                      ? (!lacks_start && !lacks_end) || length >= TELLING_PART
+                      : (!lacks_end || at_end) &&
+                            length >= (lacks_start && lacks_end ? 2 * GRAM_SIZE : GRAM_SIZE);
+    return (struct match){at, counts ? length : 0, pattern->replacement.data + gram->offset};
+}
+
+// Matches may overlap, so all are found before any is replaced, and the earlier ones win.
+void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
+{
+    uint8_t *data = bytes;
+    ARRAY(struct match) matches = {0};
+    for (size_t at = 0, covered = 0; scrubber->grams.count && at + GRAM_SIZE <= size; at++) {
+        struct match longest = {0};
+        for (uint32_t next = scrubber->buckets[bucket_of(scrubber, data + at)]; next;) {
+            const struct gram *gram = &scrubber->grams.items[next - 1];
+            struct match match = match_at(scrubber, gram, data, size, at);
+            longest = match.size > longest.size ? match : longest;
+            next = gram->next;
+        }
+        if (longest.size && at + longest.size > covered) {
+            ARRAY_PUSH(&matches, longest);
+            covered = at + longest.size;
+        }
+    }
+    while (matches.count) {
+        const struct match *match = &matches.items[--matches.count];
+        memcpy(data + match->start, match->replacement, match->size);
+    }
+    free(matches.items);
+    ARRAY_EACH (pattern, &scrubber->short_patterns) {
+        size_t length = pattern->sought.size;
+        for (uint8_t *at = data;
+             size && (at = memmem(at, size - (size_t)(at - data), pattern->sought.data, length));
+             at += length)
+            memcpy(at, pattern->replacement.data, length);
+    }
+}
+
+static void scrub_text(const struct scrubber *scrubber, char *text)
+{
+    scrub(scrubber, text, strlen(text));
+}
+
+void scrub_run(const struct scrubber *scrubber, const struct run *run)
+{
+    ARRAY_EACH (word, &run->command)
+        scrub_text(scrubber, *word);
+    ARRAY_EACH (process, &run->processes) {
+        scrub_text(scrubber, process->directory);
+        ARRAY_EACH (word, &process->argv)
+            scrub_text(scrubber, *word);
+        ARRAY_EACH (worker, &process->workers)
+            scrub_text(scrubber, worker->url);
+    }
+    ARRAY_EACH (warning, &run->warnings)
+        scrub_text(scrubber, warning->text);
+    ARRAY_EACH (failure, &run->failures) {
+        scrub_text(scrubber, failure->test);
+        scrub_text(scrubber, failure->message);
+    }
+}
+
+static void pattern_free(struct pattern *pattern)
+{
+    free(pattern->sought.data);
+    free(pattern->replacement.data);
+}
+
+void scrubber_free(struct scrubber *scrubber)
+{
+    ARRAY_EACH (pattern, &scrubber->patterns)
+        pattern_free(pattern);
+    ARRAY_EACH (pattern, &scrubber->short_patterns)
+        pattern_free(pattern);
+    free(scrubber->patterns.items);
+    free(scrubber->short_patterns.items);
+    free(scrubber->grams.items);
+    free(scrubber->buckets);
+    free(scrubber);
+}

@@ -1,0 +1,29 @@
+// Finds what should not be passed around with a recording: in each process's environment and
+// arguments, and in all that it read.
+#pragma once
+
+#include "store/reader.h"
+
+struct secret {
+    char *name; // of its variable or setting, or of its kind
+    char *value;
+
+    // A value that could be an everyday word is a secret only between these. Others have neither.
+    char *before, *after;
+};
+
+typedef ARRAY(struct secret) secret_list;
+
+struct secret_wishes {
+    text_list also, except; // names
+    bool skips_reads;
+};
+
+// After a failure the list has what was found until then.
+bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
+                  struct error *error);
+
+// Sorted, and each once.
+text_list secret_names(const secret_list *secrets);
+
+void secret_list_free(secret_list *secrets);
