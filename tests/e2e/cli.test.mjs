@@ -7,11 +7,7 @@ import { BUILD, REPRISE, reprise, run, start, tool } from './support/command.mjs
 import { recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-<<<<<<< HEAD
-const COMMANDS = ['record', 'replay', 'verify', 'debug', 'dap', 'info', 'doctor'];
-=======
-const COMMANDS = ['record', 'replay', 'verify', 'debug', 'info', 'serve', 'push', 'doctor'];
->>>>>>> 60e6c1e (Keep recordings in a library, and push to it)
+const COMMANDS = 'record replay verify debug dap info pack redact serve push doctor'.split(' ');
 const NOBODY = 65534;
 const OLDEST_GLIBC_MINOR = 28;
 
