@@ -63,6 +63,7 @@ replayer_sources = files(
   'failures.c',
   'image.c',
   'installs.c',
+  'keeper.c',
   'node/runners.c',
   'overview.c',
   'pack.c',

@@ -26,6 +26,8 @@ static bool embed(void *context, const struct process *process, const struct mod
                   struct writer *writer, int64_t *blob, struct error *error)
 {
     struct last_packed *last = context;
+    if (module->blob)
+        return true;
     if (!last->blob || strcmp(last->build_id, module->build_id) != 0) {
         char *path = find_install(process, module, error);
         struct elf_file file;

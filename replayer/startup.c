@@ -2,6 +2,7 @@
 
 #include "recorder/embedded.h"
 #include "recorder/preload.h"
+#include "replayer/keeper.h"
 #include "replayer/stub_file.h"
 
 #include <asm/hwcap2.h>
@@ -41,13 +42,12 @@ static bool arrange_descriptors(int *files, int count)
     return true;
 }
 
-// In its own process group, so that the terminal's signals go to reprise alone.
-static void become_stub(const descriptor_list *files, char **argv, char **environment)
+// In the keeper's process group, the terminal's signals do not reach it.
+static void become_stub(pid_t group, const descriptor_list *files, char **argv, char **environment)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     struct rlimit stack;
@@ -55,7 +55,7 @@ static void become_stub(const descriptor_list *files, char **argv, char **enviro
     stack.rlim_cur = stack.rlim_max < STACK_SIZE ? stack.rlim_max : STACK_SIZE;
     setrlimit(RLIMIT_STACK, &stack);
     int log = files->items[LOG_FD];
-    if (arrange_descriptors(files->items, (int)files->count)) {
+    if (setpgid(0, group) == 0 && arrange_descriptors(files->items, (int)files->count)) {
         log = LOG_FD;
         fexecve((int)files->count - 1, argv, environment);
     }
@@ -73,9 +73,9 @@ static char **ending_with_null(const text_list *texts)
 
 bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, struct error *error)
 {
-    int stub = machine_can_replay(error)
-                   ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error)
-                   : -1;
+    pid_t group = machine_can_replay(error) ? kept_group(error) : -1;
+    int stub =
+        group > 0 ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error) : -1;
     if (stub < 0)
         return false;
     descriptor_list files = {0};
@@ -90,7 +90,7 @@ bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, str
     char **environment = ending_with_null(&image->process->environment);
     void *room = allocate(preload_room(environment, REPLAY_AGENT_PATH));
     if ((*pid = fork()) == 0)
-        become_stub(&files, argv, add_preload(environment, REPLAY_AGENT_PATH, room));
+        become_stub(group, &files, argv, add_preload(environment, REPLAY_AGENT_PATH, room));
     bool spawned = *pid > 0 || fail_errno(error, "cannot start a replay");
     free(room);
     free(environment);

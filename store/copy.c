@@ -97,10 +97,11 @@ static bool copy_modules(struct copier *copier, const struct process *original,
 {
     const struct edits *edits = copier->edits;
     ARRAY_EACH (module, &original->modules) {
-        int64_t blob = module->blob;
-        if (blob ? !copy_blob(copier, &blob, false, error)
-                 : edits->embed && !edits->embed(edits->context, original, module, copier->writer,
-                                                 &blob, error))
+        int64_t blob = 0;
+        if (edits->embed &&
+            !edits->embed(edits->context, original, module, copier->writer, &blob, error))
+            return false;
+        if (!blob && (blob = module->blob) && !copy_blob(copier, &blob, false, error))
             return false;
         ARRAY_PUSH(&process->modules,
                    (struct module){module->role, edited_text(copier, module->path),

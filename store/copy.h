@@ -18,7 +18,7 @@ struct edits {
     // Changes, in place, any bytes or text but those of the modules.
     void (*bytes)(void *context, uint8_t *data, size_t size);
 
-    // Gives the blob in `writer` for a module that has none, or leaves `*blob` at 0.
+    // Gives a blob in `writer` for a module, or leaves `*blob` at 0 to keep the module as it is.
     bool (*embed)(void *context, const struct process *process, const struct module *module,
                   struct writer *writer, int64_t *blob, struct error *error);
 

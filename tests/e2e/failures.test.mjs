@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { ROOT, reprise } from './support/command.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
+import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { serve } from './support/server.mjs';
 import { attach } from './support/travel.mjs';
 
@@ -37,31 +38,19 @@ ${group}('cart', () => {
 });
 `;
 
-const RUNNERS = {
-  'node:test': [
-    suite(`const { describe, it } = require('node:test');`, 'it'),
-    ['--test', 'main.js'],
-  ],
-  mocha: [suite('', 'it'), ['node_modules/mocha/bin/mocha.js', 'main.js']],
-  jest: [suite('', 'test'), ['node_modules/jest/bin/jest.js', '--no-cache']],
-  vitest: [suite('', 'test'), ['node_modules/vitest/vitest.mjs', 'run']],
+const SUITES = {
+  'node:test': suite(`const { describe, it } = require('node:test');`, 'it'),
+  mocha: suite('', 'it'),
+  jest: suite('', 'test'),
+  vitest: suite('', 'test'),
 };
 
 describe("by a test runner's verdict", { concurrency: 2 }, () => {
-  for (const [runner, [source, args]] of Object.entries(RUNNERS)) {
+  for (const [runner, source] of Object.entries(SUITES)) {
     test(runner, async (t) => {
-      const fill = (folder) => {
-        const write = (name, text) => writeFileSync(join(folder, name), text);
-        write('main.js', source);
-        write('package.json', '{"jest": {"testRegex": "main.js", "transform": {}}}');
-        write(
-          'vitest.config.mjs',
-          `export default { cacheDir: 'cache', test: { globals: true, include: ['main.js'] } };`,
-        );
-        symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-      };
-      const env = { NODE_TEST_CONTEXT: undefined };
-      const { file, status } = await recordProject(t, fill, ['node', ...args], { env });
+      const { file, status } = await recordProject(t, runnerProject(source), RUNNER_ARGV[runner], {
+        env: OWN_RUNNER,
+      });
       assert.notEqual(status, 0);
       const failures = await failuresOf(file);
       assert.deepEqual(

@@ -1,3 +1,5 @@
 executable('alter-tape', 'alter-tape.c', dependencies: store_dep)
+executable('unpack', 'unpack.c', dependencies: store_dep)
+executable('swap-module', 'swap-module.c', dependencies: store_dep)
 executable('without-dispatch', 'without-dispatch.c')
 executable('like-docker', 'like-docker.c', dependencies: dependency('libseccomp'))

@@ -13,6 +13,14 @@ export const tool = (name) => join(BUILD, 'tests/tools', name);
 /** How long any one wait may last. It only turns a hang into a failure. */
 export const PATIENCE_MS = Number(process.env.REPRISE_PATIENCE_MS ?? 120_000);
 
+// Nothing of the machine's own is to be named as a secret, or reported to its CI.
+const INHERITED = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name, value]) =>
+      !/token|secret|pass|key|auth|credential|^GITHUB_/i.test(name) && !/:\/\/.*@/.test(value),
+  ),
+);
+
 class Command {
   stdout = '';
   stderr = '';
@@ -21,7 +29,7 @@ class Command {
   #ended = false;
 
   constructor([program, ...args], { env, ...options }) {
-    this.child = spawn(program, args, { ...options, env: { ...process.env, ...env } });
+    this.child = spawn(program, args, { ...options, env: { ...INHERITED, ...env } });
     // A program may end without reading its input.
     this.child.stdin.on('error', () => {});
     for (const stream of ['stdout', 'stderr']) {

@@ -92,3 +92,9 @@ export async function assertReplays({ file, status, stdout }) {
   const verified = await reprise(['verify', file]);
   assert.equal(verified.status, 0, verified.stderr);
 }
+
+export async function infoOf(file, options) {
+  const { stdout, stderr } = await reprise(['info', file, '--json'], options);
+  assert.equal(stderr, '');
+  return JSON.parse(stdout);
+}

@@ -1,0 +1,163 @@
+// Secrets are named and never printed, and `redact` removes them.
+import assert from 'node:assert/strict';
+import { createHash, generateKeyPairSync } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { reprise, run, tool } from './support/command.mjs';
+import { assertReplays, infoOf, recordProject, recordSource } from './support/record.mjs';
+import { serve } from './support/server.mjs';
+import { attach } from './support/travel.mjs';
+
+const made = (seed, size = 32) =>
+  createHash('sha512').update(seed).digest('base64').replace(/\W/g, '').slice(0, size);
+
+/** All that the file holds, unpacked. */
+async function contentOf(file) {
+  const { status, stdout, stderr } = await run([tool('unpack'), file]);
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+async function redact(file, ...flags) {
+  const copy = `${file}.redacted`;
+  return { ...(await reprise(['redact', file, '-o', copy, '--force', ...flags])), copy };
+}
+
+describe('secrets', { concurrency: 2 }, () => {
+  test('are found wherever they come in, and are gone from the copy', async (t) => {
+    const { privateKey } = generateKeyPairSync('ed25519', {
+      privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
+    });
+    const values = {
+      '//registry.example/:_authToken': made('npmrc'),
+      '--api-key': made('option'),
+      DATABASE_URL: made('url', 12),
+      DEPLOY_TOKEN: `${made('env')}/+=`,
+      PGPASSWORD: 'tr0ub4dor&3',
+      STRIPE_SECRET: made('dotenv'),
+      'a GitHub token': `ghp_${made('shape', 36)}`,
+      'a private key': privateKey.split('\n')[1],
+      clientSecret: made('json'),
+      smtp_password: made('yaml'),
+    };
+    const files = {
+      '.env': `\ufeff# keys\r\nMODE=test\r\nexport STRIPE_SECRET="${values.STRIPE_SECRET}" # live\r\n`,
+      '.npmrc': `//registry.example/:_authToken=${values['//registry.example/:_authToken']}`,
+      'config.json': JSON.stringify({ oauth: { clientSecret: values.clientSecret } }, null, 2),
+      'mail.yml': `mail:\n  smtp_password: ${values.smtp_password}\n`,
+      'key.pem': privateKey,
+      'notes.txt': `${'Some words. '.repeat(9000)} use ${values['a GitHub token']}.`,
+      'package.json': JSON.stringify(
+        { name: 'a', dependencies: { 'auth-token': '^1.2.3' } },
+        null,
+        2,
+      ),
+      'code.js': 'token = next();\nconst password = readPassword();\n',
+    };
+    const fill = (folder) => {
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+    };
+    const env = {
+      DATABASE_URL: `postgres://app:${values.DATABASE_URL}@db/shop`,
+      DEPLOY_TOKEN: values.DEPLOY_TOKEN,
+      PGPASSWORD: values.PGPASSWORD,
+      TOKEN_FILE: 'tokens/first',
+      CACHE_KEY: 'linux-1234abcd',
+      USE_PASSWORD: 'true',
+    };
+    const program = `for (const name of ${JSON.stringify(Object.keys(files))}) console.log(fs.readFileSync(name, 'utf8').slice(-200));
+      throw new Error('refused ' + process.env.DEPLOY_TOKEN.slice(0, 20) + ' ' + process.env.PGPASSWORD);`;
+    const argv = ['node', '-e', program, '--', '--api-key', values['--api-key']];
+    const { file, stderr } = await recordProject(t, fill, argv, { env });
+
+    assert.deepEqual((await infoOf(file)).secrets, Object.keys(values));
+    const said = stderr.match(/^reprise: .*/gm).join('\n');
+    assert.match(said, /holds secrets.*DEPLOY_TOKEN/);
+    assert.match(said, /refused \*{20} \*{11}$/m);
+    const printed =
+      said + (await reprise(['info', file])).stdout + JSON.stringify(await infoOf(file));
+    const { status, copy } = await redact(file);
+    assert.equal(status, 0);
+    const [before, after] = [await contentOf(file), await contentOf(copy)];
+    for (const [name, value] of Object.entries(values)) {
+      const part = value.slice(0, 12);
+      assert.deepEqual(
+        [before, after, printed].map((text) => text.includes(part)),
+        [true, false, false],
+        name,
+      );
+    }
+    const { secrets, failures } = await infoOf(copy);
+    assert.deepEqual(secrets, []);
+    assert.match(failures[0].message, /refused defaced/);
+    assert.equal((await reprise(['verify', copy])).status, 0);
+  });
+
+  test('are replaced alike in what is sent, received, encoded and cut in two', async (t) => {
+    const source = `
+      const secret = process.env.API_TOKEN;
+      const forms = [secret, btoa('me:' + secret), btoa('you:' + secret), encodeURIComponent(secret)];
+      const { execFileSync } = require('node:child_process');
+      const fs = require('node:fs');
+      for (const form of forms) console.log(execFileSync('cat', { input: form, encoding: 'utf8' }).slice(4, -4) === form.slice(4, -4));
+      fs.writeFileSync('kept', secret);
+      const [file, bytes] = [fs.openSync('kept'), Buffer.alloc(secret.length)];
+      fs.readSync(file, bytes, 0, 15);
+      fs.readSync(file, bytes, 15, secret.length - 15);
+      console.log(String(bytes) === secret, secret.toUpperCase());`;
+    const secret = `${made('a', 20)}/${made('b', 20)}`;
+    const { file } = await recordSource(t, source, { env: { API_TOKEN: secret } });
+    const { status, copy } = await redact(file);
+    assert.equal(status, 0);
+    assert.match((await reprise(['replay', copy])).stdout, /^(true\n){4}true DEFACED1\w+\/\w+\n$/);
+    const content = await contentOf(copy);
+    for (const part of [
+      secret.slice(0, 15),
+      secret.slice(-15),
+      secret.toUpperCase(),
+      btoa(`me:${secret}`).slice(8, 30),
+    ])
+      assert.ok(!content.includes(part), part);
+  });
+
+  test('that are everyday words are replaced only where they are assigned', async (t) => {
+    const source = `console.log('postgres', process.env.POSTGRES_PASSWORD)`;
+    const { file } = await recordSource(t, source, { env: { POSTGRES_PASSWORD: 'postgres' } });
+    const { copy } = await redact(file);
+    await assertReplays({ file: copy, status: 0, stdout: 'postgres defaced1\n' });
+  });
+
+  test('that the run depended on end the copy there, unless they are excepted', async (t) => {
+    const source = `console.log('before');
+      if (process.env.API_TOKEN.startsWith('Z')) require('node:fs').statSync('.');
+      console.log('after');`;
+    const { file } = await recordSource(t, source, { env: { API_TOKEN: `Z${made('z')}` } });
+    const { status, stderr, copy } = await redact(file);
+    assert.equal(status, 1);
+    assert.match(stderr, /depended on a secret.*diverged/);
+    assert.ok(!(await contentOf(copy)).includes(made('z')));
+    const replayed = await reprise(['replay', copy]);
+    assert.deepEqual([replayed.status, replayed.stdout], [125, 'before\n']);
+    assert.match(replayed.stderr, /^reprise: .*another way without its secrets\n$/);
+    assert.equal((await redact(file, '--except', 'API_TOKEN')).status, 0);
+  });
+
+  test('can be added by name, and the debugger sees the stand-in', async (t) => {
+    const source = `const customer = process.env.CUSTOMER;\nthrow new Error('no');`;
+    const { file } = await recordSource(t, source, { env: { CUSTOMER: 'Zoë Example 42' } });
+    const { stderr, copy } = await redact(file, '--env', 'CUSTOMER', '--env', 'CUSTOMRE');
+    assert.match(stderr, /no value for CUSTOMRE/);
+    const client = await attach(t, (await serve(t, copy)).url, source);
+    assert.equal(await client.evaluate('customer'), 'defaced1defaced');
+  });
+
+  test('redact overwrites nothing, and writes nothing that it could not check', async (t) => {
+    const { file } = await recordSource(t, '');
+    assert.match((await reprise(['redact', file, '-o', file])).stderr, /--force/);
+    const other = `${file}.other`;
+    await run([tool('swap-module'), file, other, 'ld-linux', '/dev/null']);
+    const { status, copy } = await redact(other);
+    assert.deepEqual([status, existsSync(copy)], [125, false]);
+  });
+});
