@@ -4,6 +4,7 @@
 #include "recorder/embedded.h"
 #include "replayer/replay_agent_file.h"
 #include "replayer/sandbox.h"
+#include "replayer/timeline/timeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,6 +128,10 @@ bool image_open(struct image *image, struct reader *reader, const struct process
     header->thread = debugged_thread;
     header->purpose = purpose;
     header->runs_on = process->complete && run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
+    ARRAY_EACH (failure, &reader_run(reader)->failures)
+        if (failure->kind == FAILURE_TIMEOUT && failure->process == process->id &&
+            point_thread(failure->point) == debugged_thread)
+            header->least_hang_blocks = point_blocks(failure->point);
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&

@@ -14,6 +14,7 @@ replay_agent = shared_library(
   'node/endless.c',
   'node/failures.c',
   'node/frames.c',
+  'node/hangs.c',
   'node/identity.c',
   'node/inspector.c',
   'node/observers.S',

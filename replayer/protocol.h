@@ -40,10 +40,11 @@ struct image_header {
     struct node_map node;
     int thread; // the one that is debugged, which counts blocks and waits for orders
     enum image_purpose purpose;
-    bool runs_on;          // past its last event, to where it hung
-    uint64_t events;       // but for EVENT_STRETCH
-    struct extent streams; // an array of extents, by thread
-    struct extent blobs;   // likewise, by id
+    bool runs_on;               // past its last event, to where it hung
+    uint64_t least_hang_blocks; // how far it must get then
+    uint64_t events;            // but for EVENT_STRETCH
+    struct extent streams;      // an array of extents, by thread
+    struct extent blobs;        // likewise, by id
 };
 
 // The header of an order or a report, which `size` bytes follow.

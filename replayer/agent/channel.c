@@ -108,6 +108,7 @@ static long copy_process(long flags)
     if (child == 0) {
         kernel_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         trap_this_thread(&always_trap);
+        note_fork();
     }
     return child;
 }

@@ -34,4 +34,6 @@ void note_event(uint64_t sequence); // on the debugged thread
 void note_output(enum sink sink, const struct iovec *pieces, size_t size);
 void note_last_event(void); // on any thread
 void watch_for_endless_code(void);
+void prepare_for_hang(void); // before any fork
+void note_fork(void);        // in the copy
 size_t describe_stack(char *text, size_t room);

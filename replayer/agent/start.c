@@ -36,5 +36,7 @@ __attribute__((constructor)) static void start_replaying(void)
     if (fault)
         diverge("%s", fault);
     watch_for_endless_code();
+    if (image->runs_on)
+        prepare_for_hang();
     tape_settings(false);
 }

@@ -3,6 +3,7 @@
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/hangs.h"
 
 #include <inttypes.h>
 #include <sys/time.h>
@@ -12,29 +13,15 @@
 enum { SLOWEST_FACTOR = 40, SLOWEST_EXTRA_MS = 4000, TICK_MS = 500 };
 
 // How far the debugged thread goes on after its last event. It must be the same in every fork.
-enum { BLOCKS_AFTER_LAST_EVENT = 100000, BLOCKS_INTO_A_HANG = 10000000 };
-
-// Its thread has no more events, and goes no further.
-static void stop_computing(void)
-{
-    if (image->runs_on && image->purpose == TO_FIND_FAILURES && self.id == image->thread &&
-        is_in_leg()) {
-        const struct {
-            struct verdict verdict;
-            char texts[2];
-        } hang = {{current_block(), -1, FAILURE_TIMEOUT}};
-        report(REPORT_FAILURE, 0, 0, &hang, sizeof hang);
-    }
-    fiber_await_turn();
-}
+enum { BLOCKS_AFTER_LAST_EVENT = 100000 };
 
 static void give_up(void)
 {
     const struct event *next = &stream_of(self.id)->next;
     if (!self.in_program)
         diverge("one of V8's own threads computes on and on");
-    if (next->sequence == NO_EVENT) // a pool job that the end of the process cut short, or a hang
-        stop_computing();
+    if (next->sequence == NO_EVENT) // a pool job that the end of the process cut short
+        fiber_await_turn();
     diverge("thread %d computes on and on, and does not come to event %" PRIu64 " (%s)", self.id,
             next->sequence, event_kind_name(next->kind));
 }
@@ -57,29 +44,35 @@ static void on_tick(int number, siginfo_t *info, void *context)
     interrupt(v8_current_isolate(), give_up);
 }
 
+void start_ticking(void (*handler)(int, siginfo_t *, void *), int interval_ms)
+{
+    struct timeval tick = {.tv_usec = interval_ms * 1000L};
+    signal_install(SIGVTALRM,
+                   (struct kernel_sigaction){.handler = handler,
+                                             .flags = SA_SIGINFO | SA_RESTART | SA_NODEFER});
+    kernel_call(SYS_setitimer, ITIMER_VIRTUAL, &((struct itimerval){tick, tick}));
+}
+
 // Forks do not inherit the timer, so scouts may take their time.
 void watch_for_endless_code(void)
 {
-    static const struct timeval tick = {.tv_usec = TICK_MS * 1000L};
-    signal_install(SIGVTALRM,
-                   (struct kernel_sigaction){.handler = on_tick,
-                                             .flags = SA_SIGINFO | SA_RESTART | SA_NODEFER});
-    kernel_call(SYS_setitimer, ITIMER_VIRTUAL, &((struct itimerval){tick, tick}));
+    start_ticking(on_tick, TICK_MS);
 }
 
 static v8_object stop_at_this_block(bool interpreted)
 {
     (void)interpreted;
-    stop_computing();
+    fiber_await_turn();
     return 0;
 }
 
 // The process was killed while this thread computed. It may still have to let go of a lock.
 void note_last_event(void)
 {
-    uint64_t blocks = image->runs_on ? BLOCKS_INTO_A_HANG : BLOCKS_AFTER_LAST_EVENT;
-    if (self.id == image->thread && counter.started)
-        alarm_set(ALARM_TERMINATION, current_block() + blocks, stop_at_this_block);
+    if (self.id == image->thread && counter.started && image->runs_on)
+        run_into_hang();
+    else if (self.id == image->thread && counter.started)
+        alarm_set(ALARM_TERMINATION, current_block() + BLOCKS_AFTER_LAST_EVENT, stop_at_this_block);
     else if (v8_current_isolate())
         interrupt(v8_current_isolate(), fiber_await_turn);
 }

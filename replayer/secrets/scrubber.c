@@ -21,7 +21,8 @@ enum { ENOUGH_LETTERS = 20 };
 static const char stand_in_word[] = "defaced";
 
 struct pattern {
-    struct buffer sought, replacement; // of one size
+    struct buffer sought;
+    struct encoded replacement; // of the same size
 };
 
 struct gram {
@@ -59,9 +60,9 @@ static char *stand_in_for(const char *value, size_t number)
     return stand_in;
 }
 
-static struct buffer in_context(const struct secret *secret, const char *value, encoding *encode)
+static struct encoded in_context(const struct secret *secret, const char *value, encoding *encode)
 {
-    struct buffer out = {0};
+    struct encoded out = {0};
     char *text = format_text("%s%s%s", secret->before, value, secret->after);
     encode(text, &out);
     free(text);
@@ -77,20 +78,20 @@ static bool are_equal(const struct buffer *a, const struct buffer *b)
 static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
                          const char *stand_in)
 {
-    struct buffer plain = in_context(secret, secret->value, encodings[0]);
+    struct buffer plain = in_context(secret, secret->value, encodings[0]).bytes;
     bool stars = scrubber->replacement == WITH_STARS;
     for (size_t i = 0; i < encoding_count; i++) {
-        struct pattern pattern = {in_context(secret, secret->value, encodings[i]),
+        struct pattern pattern = {in_context(secret, secret->value, encodings[i]).bytes,
                                   in_context(secret, stand_in, encodings[i])};
         size_t size = pattern.sought.size;
         if (i && (size < GRAM_SIZE || are_equal(&pattern.sought, &plain))) {
             free(pattern.sought.data);
-            free(pattern.replacement.data);
+            free(pattern.replacement.bytes.data);
             continue;
         }
-        if (pattern.replacement.size != size || (i && stars)) {
-            pattern.replacement.size = 0;
-            memset(buffer_extend(&pattern.replacement, size), stars ? '*' : 'd', size);
+        if (pattern.replacement.bytes.size != size || (i && stars)) {
+            pattern.replacement.bytes.size = 0;
+            memset(buffer_extend(&pattern.replacement.bytes, size), stars ? '*' : 'd', size);
         }
         ARRAY_PUSH(size < GRAM_SIZE ? &scrubber->short_patterns : &scrubber->patterns, pattern);
     }
@@ -154,7 +155,7 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
 // Bytes of the data that agree with a pattern.
 struct match {
     size_t start, size;
-    const uint8_t *replacement;
+    const struct gram *gram; // where it starts in the pattern
 };
 
 static struct match match_at(const struct scrubber *scrubber, const struct gram *gram,
@@ -172,7 +173,18 @@ static struct match match_at(const struct scrubber *scrubber, const struct gram 
                       ? (!lacks_start && !lacks_end) || length >= TELLING_PART
                       : (!lacks_end || at_end) &&
                             length >= (lacks_start && lacks_end ? 2 * GRAM_SIZE : GRAM_SIZE);
-    return (struct match){at, counts ? length : 0, pattern->replacement.data + gram->offset};
+    return (struct match){at, counts ? length : 0, gram};
+}
+
+static void replace(const struct scrubber *scrubber, struct match match, uint8_t *data, size_t size)
+{
+    const struct encoded *with = &scrubber->patterns.items[match.gram->pattern].replacement;
+    size_t offset = match.gram->offset, end = match.start + match.size;
+    memcpy(data + match.start, with->bytes.data + offset, match.size);
+    if (match.start && !offset)
+        mend_edge(&data[match.start - 1], with->before);
+    if (end < size && offset + match.size == with->bytes.size)
+        mend_edge(&data[end], with->after);
 }
 
 // Matches may overlap, so all are found before any is replaced, and the earlier ones win.
@@ -193,17 +205,15 @@ void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
             covered = at + longest.size;
         }
     }
-    while (matches.count) {
-        const struct match *match = &matches.items[--matches.count];
-        memcpy(data + match->start, match->replacement, match->size);
-    }
+    while (matches.count)
+        replace(scrubber, matches.items[--matches.count], data, size);
     free(matches.items);
     ARRAY_EACH (pattern, &scrubber->short_patterns) {
         size_t length = pattern->sought.size;
         for (uint8_t *at = data;
              size && (at = memmem(at, size - (size_t)(at - data), pattern->sought.data, length));
              at += length)
-            memcpy(at, pattern->replacement.data, length);
+            memcpy(at, pattern->replacement.bytes.data, length);
     }
 }
 
@@ -234,7 +244,7 @@ void scrub_run(const struct scrubber *scrubber, const struct run *run)
 static void pattern_free(struct pattern *pattern)
 {
     free(pattern->sought.data);
-    free(pattern->replacement.data);
+    free(pattern->replacement.bytes.data);
 }
 
 void scrubber_free(struct scrubber *scrubber)

@@ -42,6 +42,12 @@ uint64_t point_event(const char *point)
     return parse(point, parts) ? parts[EVENT] : 0;
 }
 
+uint64_t point_blocks(const char *point)
+{
+    uint64_t parts[PARTS];
+    return parse(point, parts) ? parts[BLOCKS] : 0;
+}
+
 void timeline_point(const struct timeline *timeline, const struct stop *stop,
                     char point[POINT_SIZE])
 {

@@ -147,5 +147,6 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
 
 // The process that a point is in, or 0 if it is no point.
 int point_process(const char *point);
-int point_thread(const char *point);     // 0 too for the main thread
-uint64_t point_event(const char *point); // which orders those of all processes
+int point_thread(const char *point);      // 0 too for the main thread
+uint64_t point_blocks(const char *point); // since its event
+uint64_t point_event(const char *point);  // which orders those of all processes

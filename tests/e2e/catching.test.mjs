@@ -157,7 +157,7 @@ describe('--timeout', { concurrency: 2 }, () => {
   };
   for (const [name, [statement, state]] of Object.entries(HANGS)) {
     test(`opens in ${name}`, async (t) => {
-      const source = `async function hang(reason) {\n${statement}\n}\nconsole.log('up');\nhang('why');`;
+      const source = `async function hang(reason) {\n${statement}\n}\nconsole.log('up');\nsetImmediate(hang, 'why');`;
       const recorded = await recordSource(t, source, {
         flags: ['--timeout', '2s'],
         until: ({ stdout }) => stdout,

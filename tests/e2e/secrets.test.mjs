@@ -71,14 +71,14 @@ describe('secrets', { concurrency: 2 }, () => {
     const argv = ['node', '-e', program, '--', '--api-key', values['--api-key']];
     const { file, stderr } = await recordProject(t, fill, argv, { env });
 
-    assert.deepEqual((await infoOf(file)).secrets, Object.keys(values));
+    assert.deepEqual((await infoOf(file)).secrets, Object.keys(values).sort());
     const said = stderr.match(/^reprise: .*/gm).join('\n');
     assert.match(said, /holds secrets.*DEPLOY_TOKEN/);
     assert.match(said, /refused \*{20} \*{11}$/m);
     const printed =
       said + (await reprise(['info', file])).stdout + JSON.stringify(await infoOf(file));
-    const { status, copy } = await redact(file);
-    assert.equal(status, 0);
+    const { status, copy, stderr: told } = await redact(file);
+    assert.equal(status, 0, told);
     const [before, after] = [await contentOf(file), await contentOf(copy)];
     for (const [name, value] of Object.entries(values)) {
       const part = value.slice(0, 12);
@@ -100,7 +100,7 @@ describe('secrets', { concurrency: 2 }, () => {
       const forms = [secret, btoa('me:' + secret), btoa('you:' + secret), encodeURIComponent(secret)];
       const { execFileSync } = require('node:child_process');
       const fs = require('node:fs');
-      for (const form of forms) console.log(execFileSync('cat', { input: form, encoding: 'utf8' }).slice(4, -4) === form.slice(4, -4));
+      for (const form of forms) console.log(execFileSync('cat', { input: form, encoding: 'utf8' }) === form);
       fs.writeFileSync('kept', secret);
       const [file, bytes] = [fs.openSync('kept'), Buffer.alloc(secret.length)];
       fs.readSync(file, bytes, 0, 15);
@@ -108,8 +108,8 @@ describe('secrets', { concurrency: 2 }, () => {
       console.log(String(bytes) === secret, secret.toUpperCase());`;
     const secret = `${made('a', 20)}/${made('b', 20)}`;
     const { file } = await recordSource(t, source, { env: { API_TOKEN: secret } });
-    const { status, copy } = await redact(file);
-    assert.equal(status, 0);
+    const { status, copy, stderr: told } = await redact(file);
+    assert.equal(status, 0, told);
     assert.match((await reprise(['replay', copy])).stdout, /^(true\n){4}true DEFACED1\w+\/\w+\n$/);
     const content = await contentOf(copy);
     for (const part of [
