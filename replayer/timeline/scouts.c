@@ -186,14 +186,18 @@ bool find_end(struct timeline *timeline, struct error *error)
     uint64_t block;
     if (!course_await(timeline->course, END_OF_TIME, &block, error))
         return false;
-    for (; !timeline->end.moment.block; block--) {
+    // An empty loop goes through blocks without coming to a position.
+    enum { GROWTH = 4, WIDEST_WINDOW = 256 << 10 };
+    for (uint64_t width = 1; !timeline->end.moment.block;
+         width *= width < WIDEST_WINDOW ? GROWTH : 1) {
         if (!block)
             return fail(error, "the recording has no place to pause at");
-        if (!walk_window(timeline, block, block + 1, error))
+        if (!walk_window(timeline, block > width ? block + 1 - width : 1, block + 1, error))
             return false;
         ARRAY_EACH (position, &timeline->walked.positions)
             if (position->kind != POSITION_THROW && position->moment.block <= block)
                 timeline->end = *position;
+        block = timeline->walked.from - 1;
     }
     return true;
 }

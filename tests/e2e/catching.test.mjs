@@ -153,11 +153,11 @@ describe('--timeout', { concurrency: 2 }, () => {
       'computing',
     ],
     'a regular expression': ['/^(a+)+$/.test("a".repeat(99) + "!"); // here', 'computing'],
-    'a wait': ['setInterval(() => {}, 1e6); await new Promise(() => {}); // here', 'running'],
+    'a wait': ['setInterval(() => {}, 1e6); // here', 'running'],
   };
   for (const [name, [statement, state]] of Object.entries(HANGS)) {
     test(`opens in ${name}`, async (t) => {
-      const source = `async function hang(reason) {\n${statement}\n}\nconsole.log('up');\nsetImmediate(hang, 'why');`;
+      const source = `function hang(reason) { ${statement.replace('//', '} //')}\nconsole.log('up');\nsetImmediate(hang, 'why');`;
       const recorded = await recordSource(t, source, {
         flags: ['--timeout', '2s'],
         until: ({ stdout }) => stdout,
