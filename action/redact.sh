@@ -5,9 +5,12 @@ set -euo pipefail
 # shellcheck source=action/runner.sh
 source "$GITHUB_ACTION_PATH/action/runner.sh"
 
-original=$FOLDER/unredacted/run.reprise
 copy=$FOLDER/run.reprise
 trap 'rm -rf "$FOLDER/unredacted"' EXIT
+# If the step was killed while several runs went at once, each has left a file of its own.
+for original in "$FOLDER"/unredacted/run.reprise{,.run-*}; do
+  [[ ! -f $original ]] || break
+done
 [[ -f $original ]] || exit 0
 
 options=()
@@ -26,5 +29,5 @@ if ((status > 1)) || [[ ! -f $copy ]]; then
   fail 'the recording was not uploaded, because it could not be redacted; the log says why'
 fi
 ((status == 0)) ||
-  annotate warning 'the run depended on a secret, so its recording replays only up to that point'
+  annotate warning 'the redacted recording replays only in part; the log says why'
 set_output file "$copy"

@@ -6,7 +6,7 @@ exec >>"$GITHUB_STEP_SUMMARY"
 [[ -z $LINK ]] || printf '\n**[Open the recording in your browser](<%s>)**\n' "$LINK"
 [[ -z $ARTIFACT_URL ]] || cat <<END
 
-[Download the redacted recording]($ARTIFACT_URL), or:
+The file on the runner is gone. [Download its redacted copy]($ARTIFACT_URL), or:
 
 \`\`\`sh
 gh run download $GITHUB_RUN_ID --repo $GITHUB_REPOSITORY --name $(printf %q "$ARTIFACT")

@@ -36,4 +36,4 @@ if [[ -f $private/run.reprise ]]; then
   # After status 1 there is a copy without secrets too, which replays only in part.
   reprise redact "$private/run.reprise" -o "$out" || (($? == 1)) || exit 125
 fi
-exit $status
+exit "$status"

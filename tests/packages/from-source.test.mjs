@@ -30,7 +30,8 @@ test('npm install from a git URL builds a program that does the main job', async
 test('the action builds reprise where there is none, and the next job has it cached', async (t) => {
   const cache = scratch(t);
   const source = join(scratch(t), 'the action');
-  const path = (await succeed(['sh', '-c', 'dirname "$(command -v node)"'])).trim() + ':/usr/bin:/bin';
+  const path =
+    (await succeed(['sh', '-c', 'dirname "$(command -v node)"'])).trim() + ':/usr/bin:/bin';
   for (const builds of [true, false]) {
     await succeed(['git', 'clone', '--quiet', ROOT, source]);
     const job = new Job(t, { cache, source, path });
