@@ -134,19 +134,27 @@ static bool may_be_flaky(const char *path)
     return flaky;
 }
 
+static uint64_t seed_of(const struct plan *plan, int run)
+{
+    return (plan->record.chaos_seed + (uint64_t)run - 1) & INT_MAX;
+}
+
+static void announce(void *context, int run)
+{
+    const struct plan *plan = context;
+    if (plan->record.chaotic)
+        say("run %d of %d, with --chaos=%" PRIu64, run, plan->runs, seed_of(plan, run));
+    else
+        say("run %d of %d", run, plan->runs);
+}
+
 static bool make_attempt(void *context, const char *path, struct attempt *attempt,
                          struct error *error)
 {
     const struct plan *plan = context;
     struct record_options record = plan->record;
     record.path = path;
-    record.chaos_seed = (record.chaos_seed + (uint64_t)attempt->number - 1) & INT_MAX;
-    if (plan->runs && record.chaotic)
-        say("run %d of %d, with --chaos=%" PRIu64, attempt->number, plan->runs, record.chaos_seed);
-    else if (plan->runs)
-        say("run %d of %d", attempt->number, plan->runs);
-    else if (record.chaotic)
-        say("running with --chaos=%" PRIu64, record.chaos_seed);
+    record.chaos_seed = seed_of(plan, attempt->number);
     if (!record_command(&record, &attempt->result, error))
         return false;
     attempt->kept = plan->keep == KEEP_ALWAYS || attempt->result.status ||
@@ -160,9 +168,13 @@ static bool make_attempt(void *context, const char *path, struct attempt *attemp
 
 static bool record_until_failure(struct plan *plan, struct attempt *attempt, struct error *error)
 {
-    struct attempts attempts = {plan->runs,        plan->jobs ? plan->jobs : 1,
-                                plan->record.path, plan->record.overwrite,
-                                make_attempt,      plan};
+    struct attempts attempts = {plan->runs,
+                                plan->jobs ? plan->jobs : 1,
+                                plan->record.path,
+                                plan->record.overwrite,
+                                announce,
+                                make_attempt,
+                                plan};
     int made;
     if (!make_attempts(&attempts, attempt, &made, error))
         return false;
@@ -176,6 +188,8 @@ static int run(int argc, char **argv)
     struct plan plan = read_plan(argc, argv);
     struct attempt attempt = {1};
     struct error error;
+    if (plan.record.chaotic && !plan.runs)
+        say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
     if (!(plan.runs ? record_until_failure(&plan, &attempt, &error)
                     : make_attempt(&plan, plan.record.path, &attempt, &error)))
         die("%s", error.text);

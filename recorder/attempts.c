@@ -110,6 +110,7 @@ static void start(struct series *series, struct slot *slot)
         end_series(series, slot);
         return;
     }
+    attempts->announce(attempts->context, series->started);
     pid_t pid = !overlaps || hold_output_back(slot) ? fork() : -1;
     if (pid == 0)
         be_attempt(series, slot);

@@ -14,6 +14,8 @@ struct attempts {
     const char *path;
     bool overwrite;
 
+    void (*announce)(void *context, int number);
+
     // Called in a process of its own, with the number filled in. It leaves a file at `path` only if
     // it says that it kept one, and fails only if reprise itself does.
     bool (*make)(void *context, const char *path, struct attempt *attempt, struct error *error);

@@ -149,7 +149,7 @@ describe('--timeout', { concurrency: 2 }, () => {
   const HANGS = {
     'a loop': ['for (let i = 0; i !== 0.5; i++); // here', 'computing'],
     'a slow loop': [
-      'for (const text = "x".repeat(1e7); ; ) text.toUpperCase(); // here',
+      'for (const text = `${" ".repeat(1e6)}1`; ; ) JSON.parse(text); // here',
       'computing',
     ],
     'a regular expression': ['/^(a+)+$/.test("a".repeat(99) + "!"); // here', 'computing'],

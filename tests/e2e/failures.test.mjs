@@ -1,19 +1,14 @@
 // What failed: `info` lists it, and `debug` opens there, in the user's own frame.
 import assert from 'node:assert/strict';
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { ROOT, reprise } from './support/command.mjs';
-import { recordProject, recordSource } from './support/record.mjs';
+import { reprise } from './support/command.mjs';
+import { infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { serve } from './support/server.mjs';
 import { attach } from './support/travel.mjs';
 
-async function failuresOf(file) {
-  const { stdout, stderr } = await reprise(['info', file, '--json']);
-  assert.equal(stderr, '');
-  return JSON.parse(stdout).failures;
-}
+const failuresOf = async (file) => (await infoOf(file)).failures;
 
 async function open(t, file, source, args) {
   return attach(t, (await serve(t, file, args)).url, source);
