@@ -2,8 +2,6 @@
 #include "server/library/access.h"
 #include "server/library/library.h"
 
-#include <stdlib.h>
-
 enum {
     USUAL_PORT = 9230,
     LAST_PORT = 65535,
@@ -19,15 +17,6 @@ enum {
 static void on_listening(const char *url)
 {
     fprintf(stderr, "Library at %s\n", url);
-}
-
-static void offer_runtime(const char *path)
-{
-    char *absolute = realpath(path, NULL);
-    if (!absolute)
-        die("--runtime %s does not exist", path);
-    setenv("REPRISE_RUNTIME", absolute, true);
-    free(absolute);
 }
 
 static void take_option(struct library_options *library, int option)
@@ -50,10 +39,8 @@ static void take_option(struct library_options *library, int option)
         library->largest_upload = size_option("--max-upload", optarg, MEGABYTE);
     else if (option == 'd')
         library->most_bytes = size_option("--max-disk", optarg, MEGABYTE);
-    else if (option == 't')
-        library->retention_ms = duration_option("--retention", optarg);
     else
-        offer_runtime(optarg);
+        library->retention_ms = duration_option("--retention", optarg);
 }
 
 // Half of the machine's, shared among the replays and one search for failures.
@@ -65,13 +52,18 @@ static uint64_t share_of_memory(int replays)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"port", required_argument, NULL, 'P'},        {"host", required_argument, NULL, 'H'},
-        {"tls-cert", required_argument, NULL, 'c'},    {"tls-key", required_argument, NULL, 'k'},
-        {"max-replays", required_argument, NULL, 'r'}, {"memory", required_argument, NULL, 'm'},
-        {"idle", required_argument, NULL, 'i'},        {"max-upload", required_argument, NULL, 'u'},
-        {"max-disk", required_argument, NULL, 'd'},    {"retention", required_argument, NULL, 't'},
-        {"runtime", required_argument, NULL, 'R'},     {0}};
+    static const struct option options[] = {{"port", required_argument, NULL, 'P'},
+                                            {"host", required_argument, NULL, 'H'},
+                                            {"tls-cert", required_argument, NULL, 'c'},
+                                            {"tls-key", required_argument, NULL, 'k'},
+                                            {"max-replays", required_argument, NULL, 'r'},
+                                            {"memory", required_argument, NULL, 'm'},
+                                            {"idle", required_argument, NULL, 'i'},
+                                            {"max-upload", required_argument, NULL, 'u'},
+                                            {"max-disk", required_argument, NULL, 'd'},
+                                            {"retention", required_argument, NULL, 't'},
+                                            RUNTIME_OPTION,
+                                            {0}};
     struct library_options library = {.host = "127.0.0.1",
                                       .port = USUAL_PORT,
                                       .most_replays = USUAL_REPLAYS,

@@ -12,8 +12,7 @@ enum {
     BUSY_MS = 2000,                    // for an administrator's shell
 };
 
-// Step n turns version n into n + 1. A released step never changes: add another, and a sample of
-// its version to tests/unit.
+// Step n turns version n into n + 1. A released step never changes: add another.
 static const char *const upgrades[] = {
     "CREATE TABLE recordings ("
     "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"

@@ -233,6 +233,7 @@ bool library_serve(const struct library_options *options, struct error *error)
 {
     static struct server server;
     server.library.options = options;
+    TAILQ_INIT(&server.library.unchecked);
     bool fine = start(&server, error);
     while (fine && !stopping)
         fine = lws_service(server.network, 0) >= 0 ||

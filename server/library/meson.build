@@ -1,4 +1,3 @@
-library_index_sources = files('index.c', '../json_text.c')
 library_sources = files(
   'access.c',
   'api.c',

@@ -13,7 +13,8 @@ struct library {
     struct lws_vhost *vhost;
     int port;
     struct holdings holdings;
-    int uploads; // going on
+    int uploads, checks;            // going on
+    TAILQ_HEAD(, upload) unchecked; // whole, and waiting for their turn
     LIST_HEAD(, replay) replays;
     struct child *searcher;
     int64_t last_searched;   // the number of the recording that it has, or had last

@@ -13,11 +13,14 @@
 #include <sys/stat.h>
 
 struct upload {
+    struct exchange *exchange;
     char id[ID_LENGTH + 1];
     char *project, *commit; // or NULL
     char *path;             // in pending/, while the file is this upload's to delete
     int file;
-    uint64_t size; // once it has been counted
+    uint64_t size;   // once it has been counted
+    bool is_waiting; // among the unchecked
+    TAILQ_ENTRY(upload) link;
     struct child *checker;
 };
 
@@ -26,16 +29,18 @@ static double megabytes(uint64_t bytes)
     return (double)bytes / (1 << 20);
 }
 
-void upload_drop(struct exchange *exchange)
+static void discard(struct exchange *exchange)
 {
     struct upload *upload = exchange->upload;
-    if (!upload)
-        return;
     struct library *library = library_of(exchange->connection);
     library->uploads--;
     library->holdings.bytes -= upload->size;
-    if (upload->checker)
+    if (upload->is_waiting)
+        TAILQ_REMOVE(&library->unchecked, upload, link);
+    if (upload->checker) {
         child_abandon(upload->checker);
+        library->checks--;
+    }
     if (upload->file >= 0)
         close(upload->file);
     if (upload->path)
@@ -123,7 +128,7 @@ void upload_begin(struct exchange *exchange)
     struct library *library = library_of(exchange->connection);
     uint64_t size;
     exchange->upload = allocate(sizeof *exchange->upload);
-    exchange->upload->file = -1;
+    *exchange->upload = (struct upload){exchange, .file = -1};
     library->uploads++;
     if (read_labels(exchange) && read_size(exchange, &size) &&
         reserve_room(exchange, library, size) && create_file(exchange, &library->holdings))
@@ -194,6 +199,7 @@ static void on_checked(void *context, const char *output, int signal)
     struct exchange *exchange = context;
     struct error error;
     exchange->upload->checker = NULL;
+    library_of(exchange->connection)->checks--;
     json_t *recording = read_report(output, signal, &error);
     if (recording)
         keep(exchange, recording);
@@ -203,13 +209,35 @@ static void on_checked(void *context, const char *output, int signal)
     upload_drop(exchange);
 }
 
+static void start_checks(struct library *library)
+{
+    while (library->checks < MOST_CHECKS && !TAILQ_EMPTY(&library->unchecked)) {
+        struct upload *upload = TAILQ_FIRST(&library->unchecked);
+        TAILQ_REMOVE(&library->unchecked, upload, link);
+        upload->is_waiting = false;
+        struct error error;
+        struct job job = {check, upload->exchange, CHECK_SECONDS, NULL, on_checked};
+        if ((upload->checker = child_start(library, job, &error))) {
+            library->checks++;
+        } else {
+            refuse_for_fault(upload->exchange, &error);
+            discard(upload->exchange);
+        }
+    }
+}
+
 void upload_finish(struct exchange *exchange)
 {
-    struct error error;
-    struct job job = {check, exchange, CHECK_SECONDS, NULL, on_checked};
-    exchange->upload->checker = child_start(library_of(exchange->connection), job, &error);
-    if (exchange->upload->checker)
+    struct library *library = library_of(exchange->connection);
+    exchange->upload->is_waiting = true;
+    TAILQ_INSERT_TAIL(&library->unchecked, exchange->upload, link);
+    start_checks(library);
+}
+
+void upload_drop(struct exchange *exchange)
+{
+    if (!exchange->upload)
         return;
-    refuse_for_fault(exchange, &error);
-    upload_drop(exchange);
+    discard(exchange);
+    start_checks(library_of(exchange->connection));
 }

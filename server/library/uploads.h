@@ -1,6 +1,6 @@
 // A recording on its way in. It is refused from its headers if it cannot fit, written to pending/
-// as it comes, read through by a child, and only then added. Each of these may answer the request,
-// and the upload is then over.
+// as it comes, read through by a child in its turn, and only then added. Each of these may answer
+// the request, and the upload is then over.
 #pragma once
 
 #include "server/library/exchange.h"

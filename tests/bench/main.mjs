@@ -1,11 +1,12 @@
-// Measures how fast going back is, and its memory. Exits with 1 if a row fails or misses its target.
+// Measures how fast going back is, its memory, and a large library. Exits with 1 if a row fails or
+// misses its target.
 import { parseArgs } from 'node:util';
 import { isMet, printFailure, printHeading, printResult } from './table.mjs';
 
 // The tests' limit on a wait is shorter than the long run, and is read when their modules load.
 process.env.REPRISE_PATIENCE_MS ??= String(30 * 60_000);
 const ROWS = {};
-for (const file of ['steps', 'opening', 'roaming', 'searches']) {
+for (const file of ['steps', 'opening', 'roaming', 'searches', 'library']) {
   Object.assign(ROWS, (await import(`./${file}.mjs`)).default);
 }
 

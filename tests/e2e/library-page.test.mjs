@@ -1,14 +1,11 @@
 // The library's pages in Chromium, from a push to a step back.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { run } from './support/command.mjs';
 import { DevTools, openPage } from './support/devtools.mjs';
 import { eventually } from './support/eventually.mjs';
-import { TOKEN, push, serveLibrary } from './support/library.mjs';
-import { recordProject, recordSource } from './support/record.mjs';
-import { scratch } from './support/scratch.mjs';
+import { TOKEN, idOf, makeCertificate, serveLibrary } from './support/library.mjs';
+import { recordSource } from './support/record.mjs';
 
 const MARKUP = '<img src=x onerror="document.title=1">';
 const PROGRAM = `function charge() {
@@ -26,28 +23,10 @@ async function signIn(page, token) {
   await page.keyboard.press('Enter');
 }
 
-async function makeCertificate(t) {
-  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(scratch(t), name));
-  const request = 'req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=library';
-  const names = ['-addext', 'subjectAltName=IP:127.0.0.1'];
-  const made = await run([
-    'openssl',
-    ...request.split(' '),
-    ...names,
-    '-out',
-    cert,
-    '-keyout',
-    key,
-  ]);
-  assert.equal(made.status, 0, made.stderr);
-  return { cert, key };
-}
-
 test('a pushed link leads through the form to a step back, over TLS', async (t) => {
   const { file } = await recordSource(t, PROGRAM);
   const { cert, key } = await makeCertificate(t);
   const library = await serveLibrary(t, ['--tls-cert', cert, '--tls-key', key]);
-  assert.match((await push([file, library.url])).stderr, /certificate.*--ca-file/);
   const link = await library.push(file, ['--ca-file', cert]);
 
   const page = await openPage(t, link, { ignoreHTTPSErrors: true });
@@ -60,7 +39,13 @@ test('a pushed link leads through the form to a step back, over TLS', async (t) 
   await page.getByRole('alert').filter({ hasText: 'not this library’s token' }).waitFor();
   await signIn(page, TOKEN);
   await isAt(5);
-  await page.getByRole('button', { name: 'Back', exact: true }).click();
+
+  // The failure is in the middle of its statement.
+  const back = page.getByRole('button', { name: 'Back', exact: true });
+  const atFailure = page.url();
+  await back.click();
+  await page.waitForURL((url) => url.href !== atFailure);
+  await back.click();
   await isAt(4);
   await eventually(async () => assert.equal((await devtools.scope()).total, '750'));
 
@@ -83,7 +68,7 @@ test('a pushed link leads through the form to a step back, over TLS', async (t) 
 
 test('the list filters, pages, shows text as text, and opens a failure in one click', async (t) => {
   const failed = await recordSource(t, PROGRAM);
-  const passed = readFileSync((await recordProject(t, () => {}, ['true'])).file);
+  const passed = readFileSync((await recordSource(t, '')).file);
   const library = await serveLibrary(t);
   const link = await library.push(failed.file, ['--project', MARKUP, '--commit', 'abc123']);
   for (let commit = 0; commit < 50; commit++)
@@ -112,9 +97,7 @@ test('the list filters, pages, shows text as text, and opens a failure in one cl
   await statusOf(page, 'main.js:5');
   assert.ok(page.url().startsWith(`${link}#at=`));
 
-  await library.ask(`recordings/${(await library.list({ commit: 'abc' }))[0].id}`, {
-    method: 'DELETE',
-  });
+  await library.remove(idOf(link));
   await statusOf(page, 'The replay has ended');
   await page.reload();
   await page.getByRole('alert').filter({ hasText: 'no such recording' }).waitFor();

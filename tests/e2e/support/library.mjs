@@ -1,12 +1,12 @@
 // A library of recordings on a free port, and its clients.
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { REPRISE, reprise, start } from './command.mjs';
+import { REPRISE, reprise, run, start } from './command.mjs';
 import { eventually } from './eventually.mjs';
 import { scratch } from './scratch.mjs';
 
@@ -27,6 +27,19 @@ export function push(args, { env, ...options } = {}) {
 }
 
 export const idOf = (link) => /\/r\/(\w+)\//.exec(link)[1];
+
+export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
+
+/** Resolves to the paths `{ cert, key }` of a self-signed certificate for the loopback address. */
+export async function makeCertificate(t) {
+  const folder = scratch(t);
+  const command =
+    'openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=library ' +
+    '-addext subjectAltName=IP:127.0.0.1 -out cert.pem -keyout key.pem';
+  const made = await run(command.split(' '), { cwd: folder });
+  assert.equal(made.status, 0, made.stderr);
+  return { cert: join(folder, 'cert.pem'), key: join(folder, 'key.pem') };
+}
 
 class Library {
   constructor(url, directory, command) {
@@ -79,6 +92,10 @@ class Library {
     return upload;
   }
 
+  remove(id) {
+    return this.ask(`recordings/${id}`, { method: 'DELETE' });
+  }
+
   askForReplay(id) {
     return this.ask(`recordings/${id}/replay`, { method: 'POST' });
   }
@@ -98,15 +115,18 @@ class Library {
   files(folder) {
     return readdirSync(join(this.directory, folder));
   }
+
+  pathOf(id) {
+    return join(this.directory, 'recordings', `${id}.reprise`);
+  }
 }
 
 /** Serves a directory, by default a new one, until the test `t` ends. */
 export async function serveLibrary(t, args = [], { directory, env, prefix = [] } = {}) {
-  let command;
   t.after(() => command.stop()); // before its directory goes
   directory ??= join(scratch(t), 'la bibliothèque');
   const argv = [...prefix, REPRISE, 'serve', directory, '--port', '0', ...args];
-  command = start(t, argv, { env: { REPRISE_TOKEN: TOKEN, ...env } });
+  const command = start(t, argv, { env: { REPRISE_TOKEN: TOKEN, ...env } });
   const [, url] = await command.expect('stderr', /Library at (\S+)\n/);
   return new Library(url, directory, command);
 }
