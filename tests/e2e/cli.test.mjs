@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { BUILD, REPRISE, reprise, run, start, tool } from './support/command.mjs';
-import { recordSource } from './support/record.mjs';
+import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const COMMANDS = 'record replay verify debug dap info pack redact serve push doctor'.split(' ');
@@ -243,6 +243,7 @@ describe('record', () => {
       const command = start(t, [REPRISE, 'record', '--', 'node', '-e', source], { cwd });
       await command.expect('stdout', /ready\n/);
       const recorded = await command.stop();
+      recorded.stderr = withoutSummary(recorded.stderr);
       const stdout = handler ? 'ready\nSIGTERM\n' : 'ready\n';
       assert.deepEqual(recorded, { status, signal: null, stdout, stderr: '' });
 

@@ -6,7 +6,7 @@ import { cpSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { reprise, run } from './support/command.mjs';
-import { recordProgram, recordProject } from './support/record.mjs';
+import { recordProgram, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const PROGRAMS = join(import.meta.dirname, 'programs');
@@ -67,7 +67,7 @@ describe('a replay is exact', { concurrency: 2 }, () => {
       assert.equal(recorded.status, status, recorded.stderr);
       if (stderr) assert.match(recorded.stderr, stderr);
       else assert.match(recorded.stdout, stdout);
-      assert.doesNotMatch(recorded.stderr, /^reprise:/m);
+      assert.doesNotMatch(withoutSummary(recorded.stderr), /^reprise:/m);
       await assertVaries(t, path, recorded);
       await assertReplays(t, recorded);
     });

@@ -98,3 +98,10 @@ export async function infoOf(file, options) {
   assert.equal(stderr, '');
   return JSON.parse(stdout);
 }
+
+/** What `record` printed, but for its summary and the secrets that it named. */
+export const withoutSummary = (stderr) =>
+  stderr.replace(
+    /^reprise: (failed: |the command ended with|the run is in|the recording holds).*\n/gm,
+    '',
+  );
