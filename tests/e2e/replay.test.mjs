@@ -41,7 +41,7 @@ async function assertReplays(t, { file, status, stdout, stderr }) {
     input: 'other input\n',
   };
   const replayed = await reprise(['replay', file], elsewhere);
-  assert.deepEqual(replayed, { status, signal: null, stdout, stderr });
+  assert.deepEqual(replayed, { status, signal: null, stdout, stderr: withoutSummary(stderr) });
   const verified = await reprise(['verify', file], elsewhere);
   assert.equal(verified.status, 0, verified.stderr);
   assert.match(verified.stdout, /^process 1 replays exactly: /);
@@ -75,7 +75,9 @@ describe('a replay is exact', { concurrency: 2 }, () => {
 
   test('apart from the native stack trace of an abort', async (t) => {
     const recorded = await recordProgram(t, join(PROGRAMS, 'abort.js'));
-    const stderr = recorded.stderr.slice(recorded.stderr.indexOf('\n----- JavaScript stack'));
+    const stderr = withoutSummary(
+      recorded.stderr.slice(recorded.stderr.indexOf('\n----- JavaScript stack')),
+    );
     assert.match(stderr, /abort\.js:2/);
     const replayed = await reprise(['replay', recorded.file]);
     assert.deepEqual([replayed.status, replayed.stdout], [SIGABRT_STATUS, recorded.stdout]);
