@@ -1,13 +1,13 @@
 #include "cli/command.h"
 #include "cli/summary.h"
 #include "recorder/attempts.h"
+#include "store/destination.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 // The system's libraries take a few megabytes, and Node some tens.
 enum { LEAST_SIZE = 8 << 20, LEAST_PACKED_SIZE = 128 << 20, MOST_JOBS = 256 };
@@ -159,10 +159,8 @@ static bool make_attempt(void *context, const char *path, struct attempt *attemp
         return false;
     attempt->kept = plan->keep == KEEP_ALWAYS || attempt->result.status ||
                     attempt->result.cancelled || (plan->keep == KEEP_FLAKY && may_be_flaky(path));
-    char *file = attempt->kept ? NULL : realpath(path, NULL);
-    if (file)
-        unlink(file);
-    free(file);
+    if (!attempt->kept)
+        destination_remove(path);
     return true;
 }
 

@@ -23,6 +23,7 @@ struct slot {
 
 struct series {
     const struct attempts *attempts;
+    char *target;              // where the run that is kept goes
     struct slot *slots, *last; // the one that ended the series
     sigset_t original_mask;
     int started, running, made;
@@ -104,7 +105,7 @@ static void start(struct series *series, struct slot *slot)
     const struct attempts *attempts = series->attempts;
     bool overlaps = attempts->at_once > 1;
     slot->attempt.number = ++series->started;
-    slot->path = overlaps ? format_text("%s.run-%d", attempts->path, series->started)
+    slot->path = overlaps ? format_text("%s.run-%d", series->target, series->started)
                           : copy_text(attempts->path);
     if (!destination_check(slot->path, attempts->overwrite, &slot->error)) {
         end_series(series, slot);
@@ -188,10 +189,11 @@ bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *m
     if (!destination_check(attempts->path, attempts->overwrite, error))
         return false;
     size_t size = (size_t)attempts->at_once * sizeof(struct slot);
-    struct series series = {
-        attempts, mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
+    struct series series = {attempts, .slots = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                                    MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
     if (series.slots == MAP_FAILED)
         return fail_errno(error, "cannot make shared memory");
+    series.target = destination_target(attempts->path);
     run_series(&series);
 
     struct slot *last = series.last;
@@ -202,10 +204,11 @@ bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *m
     bool sound = !last || last->sound || fail(error, "%s", last->error.text);
     if (last) {
         show_output(last);
-        if (sound && rename(last->path, attempts->path) != 0)
+        if (sound && attempts->at_once > 1 && rename(last->path, series.target) != 0)
             sound = fail_errno(error, "cannot move %s to %s", last->path, attempts->path);
         clear(last);
     }
+    free(series.target);
     munmap(series.slots, size);
     return sound;
 }

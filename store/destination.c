@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,8 @@
 
 // A recording holds the environment and all that was read, secrets included.
 enum { OWNER_ONLY = 0600 };
+
+enum { MOST_LINKS = 40 }; // as in the kernel
 
 static bool fail_to_create(const char *path, struct error *error)
 {
@@ -51,6 +54,30 @@ static char *name_beside(const char *target, const char *name)
     return format_text("%.*s%s", slash ? (int)(slash + 1 - target) : 0, target, name);
 }
 
+// realpath() will not do, since the file may be missing. A link that the kernel refuses to follow,
+// such as a stranger's in /tmp, is not followed here either.
+char *destination_target(const char *path)
+{
+    char *target = copy_text(path), text[PATH_MAX];
+    if (access(path, F_OK) != 0 && errno != ENOENT)
+        return target;
+    ssize_t size;
+    for (int i = 0; i < MOST_LINKS && (size = readlink(target, text, sizeof text - 1)) > 0; i++) {
+        text[size] = 0;
+        char *next = *text == '/' ? copy_text(text) : name_beside(target, text);
+        free(target);
+        target = next;
+    }
+    return target;
+}
+
+void destination_remove(const char *path)
+{
+    char *target = destination_target(path);
+    unlink(target);
+    free(target);
+}
+
 static char *temporary_name(const char *target)
 {
     char name[32];
@@ -85,10 +112,7 @@ bool destination_open(struct destination *destination, const char *path, bool ov
 {
     if (!destination_check(path, overwrite, error))
         return false;
-    // A symbolic link stays, and the file behind it is replaced.
-    char *target = realpath(path, NULL);
-    *destination =
-        (struct destination){copy_text(path), target ? target : copy_text(path), NULL, overwrite};
+    *destination = (struct destination){copy_text(path), destination_target(path), NULL, overwrite};
     if (!open_file(destination)) {
         fail_to_create(path, error);
         free_names(destination);

@@ -22,5 +22,11 @@ bool destination_install(struct destination *destination, struct error *error);
 // A file that was never installed is removed, whatever `keep` says.
 void destination_close(struct destination *destination, bool keep);
 
+// The name behind any symbolic links, to be freed. A link stays, and it is the file behind it that
+// is made, replaced or removed.
+char *destination_target(const char *path);
+
+void destination_remove(const char *path);
+
 // Fails unless a recording may be put at `path`.
 bool destination_check(const char *path, bool overwrite, struct error *error);

@@ -1,6 +1,14 @@
 // The options of `record` that catch a failure on CI.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readFileSync,
+  readdirSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { REPRISE, reprise, start } from './support/command.mjs';
@@ -84,6 +92,25 @@ describe('--until-fail', { concurrency: 2 }, () => {
     assert.deepEqual([status, filesBeside(file)], [0, []]);
     assert.match(stderr, /3 runs passed/);
   });
+
+  const recordOver = (cwd, jobs, program) =>
+    reprise(['record', '--force', '--until-fail=3', `--jobs=${jobs}`, 'node', '-e', program], {
+      cwd,
+    });
+
+  for (const jobs of [1, 2]) {
+    test(`leaves a symbolic link in place, with ${jobs} at once`, async (t) => {
+      const cwd = scratch(t);
+      const [link, target] = [join(cwd, 'run.reprise'), join(cwd, 'target')];
+      symlinkSync('target', link);
+      writeFileSync(target, 'older');
+      for (const status of [3, 0, 4]) {
+        assert.equal((await recordOver(cwd, jobs, `process.exit(${status})`)).status, status);
+        assert.equal(readlinkSync(link), 'target');
+        if (status) assert.equal((await infoOf(target)).status, status);
+      }
+    });
+  }
 
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     test(`passes ${signal} on, and keeps the run that it cancels`, async (t) => {
