@@ -140,10 +140,13 @@ static void reap(struct series *series, struct slot *slot)
     if (!slot->sound && !*slot->error.text)
         fail(&slot->error, "run %d was cut short: %s", slot->attempt.number,
              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its recorder exited");
-    if (!slot->sound || slot->attempt.kept)
+    if (!slot->sound || slot->attempt.kept) {
         end_series(series, slot);
-    else
-        clear(slot);
+        return;
+    }
+    if (series->attempts->overwrite) // or an older file would pass for this run
+        destination_remove(series->target);
+    clear(slot);
 }
 
 // The terminal sends its signals to the attempts too.

@@ -99,6 +99,12 @@ describe('--until-fail', { concurrency: 2 }, () => {
     });
 
   for (const jobs of [1, 2]) {
+    test(`leaves no older file if all pass, with ${jobs} at once`, async (t) => {
+      const cwd = scratch(t);
+      writeFileSync(join(cwd, 'run.reprise'), 'older');
+      assert.deepEqual([(await recordOver(cwd, jobs, '1')).status, readdirSync(cwd)], [0, []]);
+    });
+
     test(`leaves a symbolic link in place, with ${jobs} at once`, async (t) => {
       const cwd = scratch(t);
       const [link, target] = [join(cwd, 'run.reprise'), join(cwd, 'target')];
