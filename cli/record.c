@@ -118,7 +118,7 @@ static void allow_interrupts(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-// What cannot be searched is kept.
+// What cannot be wholly searched is kept.
 static bool may_be_flaky(const char *path)
 {
     struct error error;
@@ -127,11 +127,15 @@ static bool may_be_flaky(const char *path)
         return true;
     allow_interrupts();
     know_failures(reader, true);
-    bool flaky = !reader_run(reader)->searched;
-    ARRAY_EACH (failure, &reader_run(reader)->failures)
+    const struct run *run = reader_run(reader);
+    bool flaky = false, whole = run->searched && run->complete;
+    ARRAY_EACH (failure, &run->failures)
         flaky |= failure->kind == FAILURE_TEST || failure->kind == FAILURE_RETRIED;
+    if (!flaky && !whole)
+        say("the run passed, but is kept: %s, so a retry cannot be ruled out",
+            run->searched ? "not all of it is in the recording" : "it could not be searched");
     reader_close(reader);
-    return flaky;
+    return flaky || !whole;
 }
 
 static uint64_t seed_of(const struct plan *plan, int run)

@@ -257,6 +257,16 @@ describe('--max-size', { concurrency: 2 }, () => {
     assert.equal((await reprise(['replay', file, '--process', '3'])).status, 3);
   });
 
+  test('makes --keep flaky keep a run that it could not search', async (t) => {
+    const source = `for (let i = 0; i < 7; i++)
+      require('node:child_process').spawnSync('node', ['-e', ${JSON.stringify(read(4))}]);`;
+    const { file, status, stderr } = await recordSource(t, source, {
+      flags: [...flags, '--keep=flaky'],
+    });
+    assert.deepEqual([status, existsSync(file)], [0, true]);
+    assert.match(stderr, /dropped \d[^]*is kept: not all of it is in the recording/);
+  });
+
   test('then stops recording, and lets the program go on', async (t) => {
     const source = `const fs = require('node:fs'); console.log('before'); ${read(40)} console.log('after');`;
     const { file, status, stdout, stderr } = await recordSource(t, source, { flags });
