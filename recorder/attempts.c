@@ -1,5 +1,6 @@
 #include "recorder/attempts.h"
 
+#include "recorder/witness.h"
 #include "store/destination.h"
 
 #include <fcntl.h>
@@ -11,11 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
 // In memory that is shared with the process that makes the attempt.
 struct slot {
     pid_t pid; // or 0
     char *path;
     FILE *out, *err; // NULL unless they are held back; one file if they go to one
+    sigset_t missed; // what was already pending here when it started
     struct attempt attempt;
     bool sound;
     struct error error;
@@ -26,6 +30,7 @@ struct series {
     char *target;              // where the run that is kept goes
     struct slot *slots, *last; // the one that ended the series
     sigset_t original_mask;
+    struct witness witness;
     int started, running, made;
     int cancelled_by; // a signal, or 0
 };
@@ -121,6 +126,7 @@ static void start(struct series *series, struct slot *slot)
         return;
     }
     slot->pid = pid;
+    sigpending(&slot->missed);
     series->running++;
 }
 
@@ -149,30 +155,33 @@ static void reap(struct series *series, struct slot *slot)
     clear(slot);
 }
 
-// The terminal sends its signals to the attempts too.
+// What is sent to the group reaches the attempts by itself.
 static void await_news(struct series *series, const sigset_t *signals)
 {
     siginfo_t signal;
     int number = sigwaitinfo(signals, &signal);
-    bool cancels = number > 0 && number != SIGCHLD;
-    if (cancels)
+    bool passes = number > 0 && number != SIGCHLD;
+    bool to_group = passes && witness_saw(&series->witness, number, signal.si_pid);
+    if (passes && number != SIGUSR1 && number != SIGUSR2)
         series->cancelled_by = number;
     for (int i = 0; i < series->attempts->at_once; i++) {
         struct slot *slot = &series->slots[i];
-        if (cancels && slot->pid && (signal.si_code <= 0 || number == SIGHUP))
+        if (passes && slot->pid && (!to_group || sigismember(&slot->missed, number))) {
             kill(slot->pid, number);
+            sigdelset(&slot->missed, number);
+        }
         reap(series, slot);
     }
 }
 
 static void run_series(struct series *series)
 {
-    static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     const struct attempts *attempts = series->attempts;
     sigset_t signals;
     sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(awaited); i++)
-        sigaddset(&signals, awaited[i]);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&signals, passed_on[i]);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &series->original_mask);
     for (;;) {
@@ -197,7 +206,9 @@ bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *m
     if (series.slots == MAP_FAILED)
         return fail_errno(error, "cannot make shared memory");
     series.target = destination_target(attempts->path);
+    witness_start(&series.witness);
     run_series(&series);
+    witness_stop(&series.witness);
 
     struct slot *last = series.last;
     int status = series.cancelled_by ? 128 + series.cancelled_by : 0;

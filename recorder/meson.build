@@ -109,5 +109,6 @@ recorder_sources = source_map_sources + files(
   'processes.c',
   'record.c',
   'room.c',
+  'witness.c',
 )
 recorder_dependencies = source_map_dependencies + [dependency('libelf'), cc.find_library('Zydis')]

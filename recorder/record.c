@@ -4,6 +4,7 @@
 #include "recorder/descriptors.h"
 #include "recorder/launch.h"
 #include "recorder/processes.h"
+#include "recorder/witness.h"
 #include "store/clock.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ struct session {
     struct launcher launcher;
     struct processes processes;
     int signals;
+    struct witness witness;
     pid_t child;
     int status;    // the command's
     bool deserted; // no process is left below us
@@ -72,7 +74,13 @@ static void time_out(struct session *session)
     kill_descendants();
 }
 
-// The terminal sends its signals to the command too, so only those from a process are passed on.
+// What is sent to the group reaches the command by itself, unless that has left the group.
+static bool command_got(struct session *session, const struct signalfd_siginfo *signal)
+{
+    return witness_saw(&session->witness, (int)signal->ssi_signo, (pid_t)signal->ssi_pid) &&
+           getpgid(session->child) == getpgrp();
+}
+
 static void pass_on_signals(struct session *session)
 {
     struct signalfd_siginfo signal;
@@ -83,8 +91,7 @@ static void pass_on_signals(struct session *session)
         session->cancelled |= number == SIGINT || number == SIGTERM || number == SIGHUP;
         if (number == TIME_IS_UP_SIGNAL)
             time_out(session);
-        else if (!ours && session->status == STATUS_UNKNOWN &&
-                 (signal.ssi_code <= 0 || number == SIGHUP))
+        else if (!ours && session->status == STATUS_UNKNOWN && !command_got(session, &signal))
             kill(session->child, number);
     }
 }
@@ -159,7 +166,9 @@ static bool run_command(struct session *session, const sigset_t *mask)
                        session->failed ? NULL : session->launcher.agent_path, mask, &session->child,
                        session->error))
         return false;
+    witness_start(&session->witness); // only now, since the command has missed what came earlier
     follow_command(session);
+    witness_stop(&session->witness);
     return true;
 }
 

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { REPRISE, reprise, start } from './support/command.mjs';
 import { assertReplays, infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
@@ -139,6 +140,48 @@ describe('--until-fail', { concurrency: 2 }, () => {
       await assertReplays({ file, status: 0, stdout: 'up\nbye\n' });
     });
   }
+});
+
+describe('a signal arrives once', { concurrency: 2 }, () => {
+  // Signals that come close together merge, so the recorder sleeps until the first has been handled.
+  const program = `for (const name of ['SIGTERM', 'SIGUSR2']) process.on(name, () => console.log(name));
+    process.on('SIGHUP', () => setTimeout(process.exit, 300));
+    console.log(process.ppid); setInterval(() => {}, 1000);`;
+  const WAYS = { 'in one run': [], 'with --until-fail': ['--until-fail=9'] };
+
+  async function startInOwnGroup(t, words) {
+    const argv = [REPRISE, 'record', ...words, 'node', '-e', program];
+    const command = start(t, argv, { cwd: scratch(t), detached: true });
+    const recorder = Number((await command.expect('stdout', /(\d+)\n/))[1]);
+    const heard = async () => {
+      command.child.kill('SIGHUP');
+      return (await command.finish()).stdout.match(/SIG\w+/g);
+    };
+    return { command, recorder, heard };
+  }
+
+  for (const [way, flags] of Object.entries(WAYS)) {
+    test(`whether it is sent to the group or to reprise, ${way}`, async (t) => {
+      const { command, recorder, heard } = await startInOwnGroup(t, flags);
+      process.kill(recorder, 'SIGSTOP');
+      process.kill(-command.child.pid, 'SIGTERM');
+      await command.expect('stdout', /SIGTERM/);
+      process.kill(recorder, 'SIGCONT');
+      for (const name of ['SIGUSR2', 'SIGTERM']) {
+        await sleep(300);
+        command.child.kill(name);
+        await command.expect('stdout', new RegExp(name));
+      }
+      assert.deepEqual(await heard(), ['SIGTERM', 'SIGUSR2', 'SIGTERM']);
+    });
+  }
+
+  test('in a program that has left the group', async (t) => {
+    const { command, heard } = await startInOwnGroup(t, ['setsid']);
+    process.kill(-command.child.pid, 'SIGTERM');
+    await command.expect('stdout', /SIGTERM/);
+    assert.deepEqual(await heard(), ['SIGTERM']);
+  });
 });
 
 describe('--chaos', { concurrency: 2 }, () => {

@@ -1,0 +1,20 @@
+// Tells a signal that was sent to the whole process group, as by a terminal or killpg(), from one
+// that was sent to this process alone. The kernel does not say, so an idle child waits in the
+// group, and is asked whether it got the signal too.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct witness {
+    pid_t pid; // or 0
+    int socket;
+};
+
+// If it cannot start, it has seen nothing. It ends with this process, and wait() does not see it.
+void witness_start(struct witness *witness);
+
+// To be asked once for each signal that came. `sender` is its si_pid.
+bool witness_saw(struct witness *witness, int signal, pid_t sender);
+
+void witness_stop(struct witness *witness);
