@@ -3,6 +3,8 @@
 
 #include "replayer/secrets/secrets.h"
 
+#include <string.h>
+
 struct finder {
     const struct secret_wishes *wishes;
     secret_list *found;
@@ -43,10 +45,20 @@ bool names_a_secret(struct span name);
 
 static inline struct span span_of(const char *text)
 {
-    return (struct span){text, __builtin_strlen(text)};
+    return (struct span){text, strlen(text)};
 }
 
 static inline struct span span_between(const char *from, const char *to)
 {
     return (struct span){from, (size_t)(to - from)};
+}
+
+static inline bool equals(struct span span, const char *text)
+{
+    return span.size == strlen(text) && memcmp(span.at, text, span.size) == 0;
+}
+
+static inline bool starts_with(struct span span, const char *text)
+{
+    return span.size >= strlen(text) && memcmp(span.at, text, strlen(text)) == 0;
 }

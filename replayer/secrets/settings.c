@@ -13,16 +13,6 @@ struct setting {
     struct span name, before, value; // `before` goes from the name up to the value
 };
 
-static bool equals(struct span span, const char *text)
-{
-    return span.size == strlen(text) && memcmp(span.at, text, span.size) == 0;
-}
-
-static bool starts_with(struct span span, const char *text)
-{
-    return span.size >= strlen(text) && memcmp(span.at, text, strlen(text)) == 0;
-}
-
 // A switch, a path, or a reference to another variable.
 static bool is_harmless(struct span value)
 {

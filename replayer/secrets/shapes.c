@@ -79,10 +79,24 @@ static void find_tokens(struct finder *finder, struct span content)
     }
 }
 
+// A traditional key with a passphrase has these before its lines.
+static const char *past_header(const char *at, const char *end)
+{
+    static const char *const headers[] = {"Proc-Type: ", "DEK-Info: "};
+    for (size_t i = 0; i < COUNT_OF(headers); i++) {
+        if (!starts_with(span_between(at, end), headers[i]))
+            continue;
+        for (at += strlen(headers[i]); at < end && isgraph((uint8_t)*at) && *at != '\\';)
+            at++;
+    }
+    return at;
+}
+
 // Each line counts alone, since line ends may be written in many ways. Gives where the key ends.
 static const char *take_key_lines(struct finder *finder, const char *at, const char *end)
 {
-    for (const char *line = at; at < end; line = at) {
+    while (at < end) {
+        const char *line = at = past_header(at, end);
         while (at < end && (isalnum((uint8_t)*at) || *at == '+' || *at == '/' || *at == '='))
             at++;
         if (at - line >= SHORTEST_KEY_LINE)

@@ -24,6 +24,23 @@ async function redact(file, ...flags) {
   return { ...(await reprise(['redact', file, '-o', copy, '--force', ...flags])), copy };
 }
 
+/** Records a program that reads these files, and prints nothing. */
+function recordReading(t, files) {
+  const fill = (folder) => files.forEach((text, i) => writeFileSync(join(folder, `${i}`), text));
+  const program = `for (const name of fs.readdirSync('.')) fs.readFileSync(name)`;
+  return recordProject(t, fill, ['node', '-e', program]);
+}
+
+/** The copy replays exactly, and has none of the values, which the original has. */
+async function assertRemoved(file, values, ...flags) {
+  const { status, copy, stderr } = await redact(file, ...flags);
+  assert.equal(status, 0, stderr);
+  const held = (content) => values.filter((value) => content.includes(value));
+  assert.deepEqual([held(await contentOf(file)), held(await contentOf(copy))], [values, []]);
+  assert.deepEqual((await infoOf(copy)).secrets, []);
+  return copy;
+}
+
 describe('secrets', { concurrency: 2 }, () => {
   test('are found wherever they come in, and are gone from the copy', async (t) => {
     const { privateKey } = generateKeyPairSync('ed25519', {
@@ -126,6 +143,23 @@ describe('secrets', { concurrency: 2 }, () => {
     const { file } = await recordSource(t, source, { env: { POSTGRES_PASSWORD: 'postgres' } });
     const { copy } = await redact(file);
     await assertReplays({ file: copy, status: 0, stdout: 'postgres defaced1\n' });
+  });
+
+  test('include traditional keys that have a passphrase', async (t) => {
+    const privateKeyEncoding = {
+      type: 'sec1',
+      format: 'pem',
+      cipher: 'aes-128-cbc',
+      passphrase: 'open',
+    };
+    const key = () =>
+      generateKeyPairSync('ec', { namedCurve: 'P-256', privateKeyEncoding }).privateKey;
+    const keys = [key(), key()];
+    const { file } = await recordReading(t, [keys[0], JSON.stringify(keys[1])]);
+    await assertRemoved(
+      file,
+      keys.flatMap((text) => text.split('\n').slice(4, 6)),
+    );
   });
 
   test('that the run depended on end the copy there, unless they are excepted', async (t) => {
