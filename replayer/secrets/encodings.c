@@ -41,6 +41,20 @@ static void in_percents(const char *text, struct encoded *out)
     }
 }
 
+bool is_escape(const char *text)
+{
+    return *text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]) &&
+           strncmp(text, "%00", ESCAPE_SIZE) != 0;
+}
+
+char *without_escapes(const char *text)
+{
+    char *plain = allocate(strlen(text) + 1);
+    for (char *out = plain; *text; text += is_escape(text) ? ESCAPE_SIZE : 1)
+        *out++ = is_escape(text) ? (char)strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text;
+    return plain;
+}
+
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static struct edge edge_of(uint8_t digit, size_t mask)

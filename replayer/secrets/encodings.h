@@ -3,6 +3,8 @@
 
 #include "store/memory.h"
 
+#include <stdbool.h>
+
 // The text's bits in a digit of base64 that it shares with what stands next to it.
 struct edge {
     uint8_t mask, bits;
@@ -16,6 +18,14 @@ struct encoded {
 typedef void encoding(const char *text, struct encoded *out);
 
 void mend_edge(uint8_t *digit, struct edge edge);
+
+enum { ESCAPE_SIZE = 3 };
+
+// Whether `text` starts with a percent escape. One for NUL does not count.
+bool is_escape(const char *text);
+
+// As decodeURIComponent() does; to be freed.
+char *without_escapes(const char *text);
 
 // The first leaves the text as it is.
 extern encoding *const encodings[];

@@ -13,6 +13,9 @@ enum { GRAM_SIZE = sizeof(uint64_t) };
 // A part of a secret that is at least this long is no coincidence.
 enum { TELLING_PART = 12 };
 
+// Fewer bytes than this turn up inside other words by chance.
+enum { SHORTEST_IN_WORD = 4 };
+
 // With this many letters and digits, the punctuation gives nothing away, and keeping it lets the
 // program parse and escape the stand-in as it did the secret.
 enum { ENOUGH_LETTERS = 20 };
@@ -23,6 +26,7 @@ static const char stand_in_word[] = "defaced";
 struct pattern {
     struct buffer sought;
     struct encoded replacement; // of the same size
+    bool whole_word;
 };
 
 struct gram {
@@ -32,22 +36,31 @@ struct gram {
 
 struct scrubber {
     enum replacement replacement;
-    ARRAY(struct pattern) patterns, short_patterns; // the second are shorter than a gram
+    ARRAY(struct pattern) patterns, short_patterns; // the second are not looked up by grams
     ARRAY(struct gram) grams;
     uint32_t *buckets; // the first gram, plus one
     int bucket_bits;
 };
 
-bool is_stand_in(const char *value, size_t size)
+static bool is_plain_stand_in(const char *value)
 {
-    size_t matched = 0;
+    size_t matched = 0, size = strlen(value);
     for (size_t i = 0; i < size && stand_in_word[matched]; i++)
         if (isalnum((uint8_t)value[i]) && value[i] != stand_in_word[matched++])
             return false;
     return matched && (!stand_in_word[matched] || matched == size);
 }
 
-static char *stand_in_for(const char *value, size_t number)
+bool is_stand_in(const char *value, size_t size)
+{
+    char *text = format_text("%.*s", (int)size, value), *plain = without_escapes(text);
+    bool is = is_plain_stand_in(plain);
+    free(plain);
+    free(text);
+    return is;
+}
+
+static char *plain_stand_in_for(const char *value, size_t number)
 {
     char word[sizeof stand_in_word + 20], *stand_in = copy_text(value);
     size_t size = (size_t)snprintf(word, sizeof word, "%s%zu", stand_in_word, number);
@@ -57,6 +70,24 @@ static char *stand_in_for(const char *value, size_t number)
     for (char *at = stand_in; *at; at++)
         if (letters < ENOUGH_LETTERS || isalnum((uint8_t)*at) || !isascii(*at))
             *at = word[used++ % size];
+    return stand_in;
+}
+
+// It has escapes where the value has them, so that it decodes to the stand-in of the decoded value.
+static char *stand_in_for(const char *value, size_t number)
+{
+    char *plain = without_escapes(value), *letters = plain_stand_in_for(plain, number);
+    char *stand_in = copy_text(value);
+    for (size_t i = 0, at = 0; letters[i]; at += is_escape(value + at) ? ESCAPE_SIZE : 1, i++) {
+        char escape[ESCAPE_SIZE + 1];
+        snprintf(escape, sizeof escape, "%%%02X", (uint8_t)letters[i]);
+        if (!is_escape(value + at))
+            stand_in[at] = letters[i];
+        else if (letters[i] != plain[i])
+            memcpy(stand_in + at, escape, ESCAPE_SIZE);
+    }
+    free(letters);
+    free(plain);
     return stand_in;
 }
 
@@ -98,6 +129,26 @@ static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
     free(plain.data);
 }
 
+// Stars too many do no harm, so for people an everyday value is hidden without its name too. Only
+// a plain word or a few bytes are left be inside a longer word.
+static void add_bare_stars(struct scrubber *scrubber, const char *value)
+{
+    bool whole_word =
+        strlen(value) < SHORTEST_IN_WORD || !value[strspn(value, "abcdefghijklmnopqrstuvwxyz")];
+    for (size_t i = 0; i < encoding_count; i++) {
+        struct encoded encoded = {0};
+        encodings[i](value, &encoded);
+        struct pattern pattern = {encoded.bytes, .whole_word = whole_word};
+        size_t size = pattern.sought.size;
+        if (i && size < GRAM_SIZE) {
+            free(pattern.sought.data);
+            continue;
+        }
+        memset(buffer_extend(&pattern.replacement.bytes, size), '*', size);
+        ARRAY_PUSH(&scrubber->short_patterns, pattern);
+    }
+}
+
 static size_t bucket_of(const struct scrubber *scrubber, const uint8_t *bytes)
 {
     uint64_t gram;
@@ -123,9 +174,21 @@ static void index_patterns(struct scrubber *scrubber)
     }
 }
 
+static int compare_decoded(const struct secret *left, const struct secret *right)
+{
+    char *a = without_escapes(left->value), *b = without_escapes(right->value);
+    int order = strcmp(a, b);
+    free(a);
+    free(b);
+    return order;
+}
+
+// A value with escapes comes after its decoded form, so that its own pattern wins.
 static int compare_values(const void *left, const void *right)
 {
-    return strcmp(((const struct secret *)left)->value, ((const struct secret *)right)->value);
+    const struct secret *a = left, *b = right;
+    int order = compare_decoded(a, b);
+    return order ? order : (int)strlen(a->value) - (int)strlen(b->value);
 }
 
 // Equal values get equal stand-ins, and others different ones, so that comparisons come out alike.
@@ -140,11 +203,13 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
         qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_values);
     size_t number = 0;
     ARRAY_EACH (secret, &sorted) {
-        number += secret == sorted.items || compare_values(secret, secret - 1);
+        number += secret == sorted.items || compare_decoded(secret, secret - 1);
         char *stand_in = stand_in_for(secret->value, number);
         if (replacement == WITH_STARS)
             memset(stand_in, '*', strlen(stand_in));
         add_patterns(scrubber, secret, stand_in);
+        if (replacement == WITH_STARS && *secret->before)
+            add_bare_stars(scrubber, secret->value);
         free(stand_in);
     }
     free(sorted.items);
@@ -187,6 +252,17 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
         mend_edge(&data[end], with->after);
 }
 
+static void replace_short(const struct pattern *pattern, uint8_t *data, size_t size)
+{
+    size_t length = pattern->sought.size;
+    for (uint8_t *at = data, *end = data + size;
+         (at = memmem(at, (size_t)(end - at), pattern->sought.data, length)); at += length) {
+        bool in_word = (at > data && isalnum(at[-1])) || (at + length < end && isalnum(at[length]));
+        if (!pattern->whole_word || !in_word)
+            memcpy(at, pattern->replacement.bytes.data, length);
+    }
+}
+
 // Matches may overlap, so all are found before any is replaced, and the earlier ones win.
 void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
 {
@@ -208,13 +284,9 @@ void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
     while (matches.count)
         replace(scrubber, matches.items[--matches.count], data, size);
     free(matches.items);
-    ARRAY_EACH (pattern, &scrubber->short_patterns) {
-        size_t length = pattern->sought.size;
-        for (uint8_t *at = data;
-             size && (at = memmem(at, size - (size_t)(at - data), pattern->sought.data, length));
-             at += length)
-            memcpy(at, pattern->replacement.bytes.data, length);
-    }
+    ARRAY_EACH (pattern, &scrubber->short_patterns)
+        if (size)
+            replace_short(pattern, data, size);
 }
 
 static void scrub_text(const struct scrubber *scrubber, char *text)

@@ -8,7 +8,7 @@ enum replacement {
     // has cut the secret in two.
     WITH_STAND_INS,
 
-    WITH_STARS, // for people; any long part of a secret is replaced
+    WITH_STARS, // for people; an everyday value, and any long part of a secret, is replaced too
 };
 
 struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement);

@@ -9,9 +9,9 @@
 
 enum { MOST_SECRET_BYTES = 1 << 20 };
 
-// Below the first length a value is found all over the place, and below the second it may be a
-// word.
-enum { SHORTEST_UNIQUE = 8, LONGEST_WORD = 16 };
+// Below the first length any value is found all over the place, below the second one without both
+// digits and symbols is, and below the third it may be a word.
+enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
 
 struct search {
     struct finder finder;
@@ -38,12 +38,15 @@ static char *text_of(struct span span)
 // Such as "postgres", "changeme", "test-secret" or "12345678".
 static bool could_be_everyday(struct span value)
 {
-    bool letters = false, digits = false;
+    bool letters = false, digits = false, symbols = false;
     for (size_t i = 0; i < value.size; i++) {
         letters |= isalpha((uint8_t)value.at[i]) != 0;
-        digits |= !isalpha((uint8_t)value.at[i]) && !strchr("-_. ", value.at[i]);
+        digits |= isdigit((uint8_t)value.at[i]) != 0;
+        symbols |= !isalnum((uint8_t)value.at[i]) && !strchr("-_. ", value.at[i]);
     }
-    return value.size < SHORTEST_UNIQUE || (value.size < LONGEST_WORD && !(letters && digits));
+    if (value.size < SHORTEST_PLAIN)
+        return value.size < SHORTEST_UNIQUE || !(letters && digits && symbols);
+    return value.size < LONGEST_WORD && !(letters && (digits || symbols));
 }
 
 static void *key_of(struct span value)

@@ -1,5 +1,6 @@
 // Finds the secrets among named values. Source code is full of names such as `token`, so only what
 // looks like a file of settings is read in this way.
+#include "replayer/secrets/encodings.h"
 #include "replayer/secrets/finder.h"
 
 #include <ctype.h>
@@ -21,6 +22,18 @@ static bool is_harmless(struct span value)
            starts_with(value, "~/") || (*value.at == '/' && memchr(value.at, '.', value.size));
 }
 
+// The program is likely to decode it.
+static void add_password(struct finder *finder, struct span name, struct span user,
+                         struct span password)
+{
+    char *text = format_text("%.*s", (int)password.size, password.at);
+    char *plain = without_escapes(text);
+    finder_add(finder, name, user, password, span_of("@"));
+    finder_add(finder, name, user, span_of(plain), span_of("@"));
+    free(plain);
+    free(text);
+}
+
 void find_in_urls(struct finder *finder, struct span name, struct span text)
 {
     const char *end = text.at + text.size;
@@ -31,8 +44,8 @@ void find_in_urls(struct finder *finder, struct span name, struct span text)
             host = *at == '@' ? at : host;
         }
         if (colon && host > colon)
-            finder_add(finder, name, span_between(user, colon + 1), span_between(colon + 1, host),
-                       (struct span){host, 1});
+            add_password(finder, name, span_between(user, colon + 1),
+                         span_between(colon + 1, host));
     }
 }
 

@@ -162,6 +162,25 @@ describe('secrets', { concurrency: 2 }, () => {
     );
   });
 
+  test('are not printed, even if they are short, everyday or decoded', async (t) => {
+    const source = `const { DB_PASSWORD, PIN_SECRET, MAIL_PASSWORD, DATABASE_URL } = process.env;
+      const decoded = decodeURIComponent(new URL(DATABASE_URL).password);
+      throw new Error(['no login:', DB_PASSWORD, PIN_SECRET, MAIL_PASSWORD, decoded, 'exchanged'].join(' '));`;
+    const env = {
+      DB_PASSWORD: 'Xk9#mQ2',
+      PIN_SECRET: '4821',
+      MAIL_PASSWORD: 'change',
+      DATABASE_URL: 'postgres://app:p%40ssW0rd%21x9@db/x',
+      GITHUB_ACTIONS: 'true',
+    };
+    const { file, stderr } = await recordSource(t, source, { env });
+    const message = 'Error: no login: ******* **** ****** *********** exchanged';
+    for (const lead of ['reprise: ', 'title=reprise::'])
+      assert.ok(stderr.includes(`${lead}failed: ${message}`), stderr);
+    assert.equal((await infoOf(file)).failures[0].message, message);
+    await assertRemoved(file, ['Xk9#mQ2', 'p%40ssW0rd%21x9', 'p@ssW0rd!x9']);
+  });
+
   test('that the run depended on end the copy there, unless they are excepted', async (t) => {
     const source = `console.log('before');
       if (process.env.API_TOKEN.startsWith('Z')) require('node:fs').statSync('.');
