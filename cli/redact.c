@@ -19,7 +19,8 @@ static void say_if_missing(const text_list *names, const secret_list *secrets)
         ARRAY_EACH (secret, secrets)
             found |= strcmp(secret->name, *name) == 0;
         if (!found)
-            say("the recording has no value for %s to remove", *name);
+            say("found no value for %s in the environment, the arguments or a file of settings",
+                *name);
     }
 }
 

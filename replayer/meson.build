@@ -73,6 +73,8 @@ replayer_sources = files(
   'runtime.c',
   'sandbox.c',
   'secrets/encodings.c',
+  'secrets/json.c',
+  'secrets/lines.c',
   'secrets/names.c',
   'secrets/redact.c',
   'secrets/scrubber.c',

@@ -181,6 +181,60 @@ describe('secrets', { concurrency: 2 }, () => {
     await assertRemoved(file, ['Xk9#mQ2', 'p%40ssW0rd%21x9', 'p@ssW0rd!x9']);
   });
 
+  test('are found in settings of every usual style', async (t) => {
+    const styles = [
+      'DB_PASSWORD=%;\n',
+      'password=%;\n',
+      'CORS=a.com,b.com,\nAPI_SECRET=%\n',
+      'set -a\n. ./common env\nexport API_SECRET=%\n',
+      '[mysqld]\nskip-networking\n[client]\npassword\t= %\n',
+      'password=%',
+      'users:\n  - password: %\n',
+      'environment:\n  - POSTGRES_PASSWORD=%\n',
+      'environment:\n  - "POSTGRES_PASSWORD=%"\n',
+      'env:\n  - name: DB_PASSWORD\n    value: %\n',
+      'password: >-\n  %\nuser: me\n',
+      'password:\r\n  %\r\n',
+      '{\n  "name": "shop",\n  "version": "1.0.0",\n  "dbPassword": "%"\n}',
+      '[\n  { "password" : "%" }\n]\n',
+    ];
+    // The second kind could be a word, and so is replaced only with what leads up to it.
+    const files = styles.flatMap((style, i) =>
+      [made(style), `word${String.fromCharCode(97 + i)}word`].map((value) => [
+        style.replace('%', value),
+        value,
+      ]),
+    );
+    const { file } = await recordReading(
+      t,
+      files.map(([text]) => text),
+    );
+    await assertRemoved(
+      file,
+      files.map(([, value]) => value),
+    );
+  });
+
+  test('are not seen in code, manifests and lock files, unless they are asked for', async (t) => {
+    const { file } = await recordReading(t, [
+      'token = next();\n',
+      'exports.token = previous;\nexports.secret = another;\n',
+      "// Options.\nmodule.exports = {\n  token: readToken,\n  dbPassword: 'in-the-code'\n}\n",
+      "lockfileVersion: '9.0'\ndependencies:\n  gtoken: 7.0.1(encoding@0.1.13)\n  jsonwebtoken: ^9.0\n",
+      '__metadata:\n  version: 8\ndependencies:\n  auth-token: "npm:^4.0.0"\n',
+      JSON.stringify(
+        { scripts: { token: 'node token.js' }, devDependencies: { gtoken: 'latest' } },
+        null,
+        2,
+      ),
+      'user=me&token=abcd1234efgh',
+      'HTTP/1.1 200 OK\r\nSet-Cookie: id=abcd1234efgh\r\nAge: 1\r\n\r\n',
+      '{"dbPassword":"on-one-line"}',
+    ]);
+    assert.deepEqual((await infoOf(file)).secrets, []);
+    await assertRemoved(file, ['in-the-code', 'on-one-line'], '--env', 'dbPassword');
+  });
+
   test('that the run depended on end the copy there, unless they are excepted', async (t) => {
     const source = `console.log('before');
       if (process.env.API_TOKEN.startsWith('Z')) require('node:fs').statSync('.');
