@@ -72,6 +72,7 @@ replayer_sources = files(
   'replica.c',
   'runtime.c',
   'sandbox.c',
+  'secrets/arguments.c',
   'secrets/encodings.c',
   'secrets/json.c',
   'secrets/lines.c',

@@ -30,6 +30,9 @@ struct setting {
 void finder_add(struct finder *finder, struct span name, struct span before, struct span value,
                 struct span after);
 
+// The same, for the argument after an option.
+void finder_add_argument(struct finder *finder, struct span option, struct span value);
+
 // Whether it has been added, under any name.
 bool finder_knows(const struct finder *finder, struct span value);
 
@@ -37,8 +40,10 @@ bool is_asked_for(const struct finder *finder, struct span name);
 bool is_secret(const struct finder *finder, struct setting setting);
 void find_in_setting(struct finder *finder, struct setting setting);
 
-// `NAME=value`, as in the environment or an option.
+// `NAME=value`, as in the environment.
 void find_in_assignment(struct finder *finder, const char *text);
+
+void find_in_arguments(struct finder *finder, const text_list *words);
 
 // Bytes that may be a file of settings: dotenv, INI, YAML or JSON.
 void find_in_settings(struct finder *finder, struct span content);

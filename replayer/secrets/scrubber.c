@@ -26,7 +26,7 @@ static const char stand_in_word[] = "defaced";
 struct pattern {
     struct buffer sought;
     struct encoded replacement; // of the same size
-    bool whole_word;
+    enum { ANYWHERE, AS_WORD, AS_ARGUMENT } where;
 };
 
 struct gram {
@@ -138,7 +138,7 @@ static void add_bare_stars(struct scrubber *scrubber, const char *value)
     for (size_t i = 0; i < encoding_count; i++) {
         struct encoded encoded = {0};
         encodings[i](value, &encoded);
-        struct pattern pattern = {encoded.bytes, .whole_word = whole_word};
+        struct pattern pattern = {encoded.bytes, .where = whole_word ? AS_WORD : ANYWHERE};
         size_t size = pattern.sought.size;
         if (i && size < GRAM_SIZE) {
             free(pattern.sought.data);
@@ -146,6 +146,21 @@ static void add_bare_stars(struct scrubber *scrubber, const char *value)
         }
         memset(buffer_extend(&pattern.replacement.bytes, size), '*', size);
         ARRAY_PUSH(&scrubber->short_patterns, pattern);
+    }
+}
+
+// Alone, and after its option as in /proc/self/cmdline.
+static void add_argument(struct scrubber *scrubber, const struct secret *secret,
+                         const char *stand_in)
+{
+    struct pattern alone = {.where = AS_ARGUMENT}, listed = {0};
+    buffer_append(&listed.sought, secret->name, strlen(secret->name) + 1);
+    buffer_append(&listed.replacement.bytes, secret->name, strlen(secret->name) + 1);
+    struct pattern *const patterns[] = {&alone, &listed};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        buffer_append(&patterns[i]->sought, secret->value, strlen(secret->value));
+        buffer_append(&patterns[i]->replacement.bytes, stand_in, strlen(stand_in));
+        ARRAY_PUSH(&scrubber->short_patterns, *patterns[i]);
     }
 }
 
@@ -210,6 +225,8 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
         add_patterns(scrubber, secret, stand_in);
         if (replacement == WITH_STARS && *secret->before)
             add_bare_stars(scrubber, secret->value);
+        if (secret->is_argument)
+            add_argument(scrubber, secret, stand_in);
         free(stand_in);
     }
     free(sorted.items);
@@ -255,10 +272,12 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
 static void replace_short(const struct pattern *pattern, uint8_t *data, size_t size)
 {
     size_t length = pattern->sought.size;
+    if (pattern->where == AS_ARGUMENT && size != length)
+        return;
     for (uint8_t *at = data, *end = data + size;
          (at = memmem(at, (size_t)(end - at), pattern->sought.data, length)); at += length) {
         bool in_word = (at > data && isalnum(at[-1])) || (at + length < end && isalnum(at[length]));
-        if (!pattern->whole_word || !in_word)
+        if (pattern->where != AS_WORD || !in_word)
             memcpy(at, pattern->replacement.bytes.data, length);
     }
 }

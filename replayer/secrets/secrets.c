@@ -97,19 +97,18 @@ void finder_add(struct finder *finder, struct span name, struct span before, str
     }
 }
 
-// An option's value may also be the next word.
-static void search_words(struct finder *finder, const text_list *words)
+// A program's arguments are stored one by one, and passed on with these between them.
+void finder_add_argument(struct finder *finder, struct span option, struct span value)
 {
-    ARRAY_EACH (word, words) {
-        const char *option = word > words->items ? word[-1] : "";
-        if (strncmp(option, "--", 2) == 0 && !strchr(option, '=') && **word != '-' &&
-            names_a_secret(span_of(option)) && !could_be_everyday(span_of(*word)))
-            finder_add(finder, span_of(option), span_of(""), span_of(*word), span_of(""));
-        if (**word == '-')
-            find_in_assignment(finder, *word);
-        find_in_urls(finder, span_of("a password in a URL"), span_of(*word));
-        find_by_shape(finder, span_of(*word));
+    static const char *const separators[] = {" ", "\",\""};
+    size_t first = finder->found->count;
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        char *before = format_text("%.*s%s", (int)option.size, option.at, separators[i]);
+        finder_add(finder, option, span_of(before), value, span_of(""));
+        free(before);
     }
+    if (first < finder->found->count && could_be_everyday(value))
+        finder->found->items[first].is_argument = true;
 }
 
 static void search_bytes(struct finder *finder, const uint8_t *data, size_t size)
@@ -203,9 +202,9 @@ bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, sec
     *secrets = (secret_list){0};
     struct search search = {{wishes, secrets}, reader};
     const struct run *run = reader_run(reader);
-    search_words(&search.finder, &run->command);
+    find_in_arguments(&search.finder, &run->command);
     ARRAY_EACH (process, &run->processes) {
-        search_words(&search.finder, &process->argv);
+        find_in_arguments(&search.finder, &process->argv);
         ARRAY_EACH (variable, &process->environment)
             find_in_assignment(&search.finder, *variable);
     }

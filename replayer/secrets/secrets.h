@@ -10,6 +10,7 @@ struct secret {
 
     // A value that could be an everyday word is a secret only between these. Others have neither.
     char *before, *after;
+    bool is_argument; // such a value that is a secret as a whole argument too
 };
 
 typedef ARRAY(struct secret) secret_list;

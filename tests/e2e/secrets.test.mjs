@@ -235,6 +235,35 @@ describe('secrets', { concurrency: 2 }, () => {
     await assertRemoved(file, ['in-the-code', 'on-one-line'], '--env', 'dbPassword');
   });
 
+  test('are found in arguments, also in those of a shell script', async (t) => {
+    const script = `DB_SECRET='two words' node -e 'token=fs.readFileSync("/proc/self/cmdline")' -- "$@" --db-pass "swordfish"`;
+    const words = [
+      '--password',
+      'hunterHunterX',
+      'API_TOKEN=Yy8abcdefgh12345',
+      '--env=MY_SECRET=opensesame',
+    ];
+    const harmless = ['--no-password', 'plain', '--with-token', 'main.js'];
+    const { file } = await recordProject(t, () => {}, [
+      'sh',
+      '-c',
+      script,
+      'sh',
+      ...words,
+      ...harmless,
+    ]);
+    const { secrets, command } = await infoOf(file);
+    assert.deepEqual(secrets, ['--db-pass', '--password', 'API_TOKEN', 'DB_SECRET', 'MY_SECRET']);
+    assert.equal(command[5], '*************');
+    await assertRemoved(file, [
+      'hunterHunterX',
+      'Yy8abcdefgh12345',
+      'opensesame',
+      'two words',
+      'swordfish',
+    ]);
+  });
+
   test('that the run depended on end the copy there, unless they are excepted', async (t) => {
     const source = `console.log('before');
       if (process.env.API_TOKEN.startsWith('Z')) require('node:fs').statSync('.');
