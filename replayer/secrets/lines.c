@@ -56,7 +56,8 @@ static struct span unquoted(struct span value)
             close = memchr(close + 1, *value.at, (size_t)(value.at + value.size - close - 1));
         return span_between(value.at + 1, close ? close : value.at + value.size);
     }
-    const char *comment = memmem(value.at, value.size, " #", 2);
+    const char *comment =
+        starts_with(value, "# ") ? value.at : memmem(value.at, value.size, " #", 2);
     return comment ? trimmed(span_between(value.at, comment)) : value;
 }
 

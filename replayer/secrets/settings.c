@@ -24,8 +24,25 @@ static bool is_version(struct span value)
 // To another variable or a command, as in a shell or a template.
 static bool is_reference(struct span value)
 {
+    struct span rest = {value.at + 1, value.size - 1};
+    size_t word = leading(rest, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+    struct span tail = {rest.at + word, rest.size - word};
+    bool leads_on = word && (starts_with(tail, "/") || starts_with(tail, "::")); // $dir/key.pem
     return starts_with(value, "${") || starts_with(value, "$(") || starts_with(value, "{{") ||
-           (*value.at == '$' && is_in_capitals((struct span){value.at + 1, value.size - 1}));
+           (*value.at == '$' && (leads_on || is_in_capitals(rest)));
+}
+
+// The examples in the openssl.cnf that every Node reads, in pieces that may cut them short.
+static bool is_stock(struct setting setting)
+{
+    static const char *const stock[][2] = {{"challengePassword", "A challenge password"},
+                                           {"secret", "pass:insta"}};
+    for (size_t i = 0; i < COUNT_OF(stock); i++)
+        if (equals(setting.value, stock[i][1]) ||
+            (equals(setting.name, stock[i][0]) && setting.value.size > SHORTEST_SECRET &&
+             strncmp(stock[i][1], setting.value.at, setting.value.size) == 0))
+            return true;
+    return false;
 }
 
 // A switch, a path, or the like.
@@ -76,7 +93,7 @@ bool is_asked_for(const struct finder *finder, struct span name)
 bool is_secret(const struct finder *finder, struct setting setting)
 {
     return is_asked_for(finder, setting.name) || is_token(setting.value) ||
-           (names_a_secret(setting.name) && !is_harmless(setting.value));
+           (names_a_secret(setting.name) && !is_harmless(setting.value) && !is_stock(setting));
 }
 
 void find_in_setting(struct finder *finder, struct setting setting)

@@ -227,6 +227,7 @@ describe('secrets', { concurrency: 2 }, () => {
         null,
         2,
       ),
+      '[ca]\nprivate_key\t= $dir/ca.pem\nchallengePassword\t= A challenge password\nsecret = # none\n',
       'user=me&token=abcd1234efgh',
       'HTTP/1.1 200 OK\r\nSet-Cookie: id=abcd1234efgh\r\nAge: 1\r\n\r\n',
       '{"dbPassword":"on-one-line"}',
