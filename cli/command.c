@@ -46,6 +46,11 @@ void say(const char *format, ...)
     va_end(arguments);
 }
 
+void say_text(const char *text)
+{
+    say("%s", text);
+}
+
 void die(const char *format, ...)
 {
     va_list arguments;

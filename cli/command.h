@@ -17,13 +17,15 @@ struct command {
 };
 
 extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, info_cli,
-    pack_cli, redact_cli, serve_cli, push_cli, doctor_cli;
+    pack_cli, redact_cli, serve_cli, push_cli, doctor_cli, log_cli, stack_cli, trace_cli,
+    profile_cli, heap_cli, traffic_cli, diff_cli;
 
 // Prints text that may come from a recording, with control characters made visible.
 void print_untrusted(FILE *file, const char *text, bool keep_newlines);
 
 // A line on stderr that starts with "reprise: ".
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+void say_text(const char *text);
 
 // Says it, and exits with EXIT_REPRISE_FAILED.
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);

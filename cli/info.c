@@ -1,4 +1,5 @@
-#include "cli/command.h"
+#include "cli/asking.h"
+#include "replayer/secrets/scrubber.h"
 #include "server/json_text.h"
 #include "server/run_json.h"
 
@@ -7,9 +8,58 @@
 #include <string.h>
 #include <time.h>
 
-static void print_json(const struct reader *reader, const secret_list *secrets)
+enum { ITEMS_SHOWN = 5 };
+
+static void mask_strings(const struct scrubber *mask, json_t *json)
 {
-    json_t *info = run_json(reader);
+    json_t *member;
+    const char *key;
+    size_t index;
+    json_object_foreach (json, key, member)
+        mask_strings(mask, member);
+    json_array_foreach (json, index, member)
+        mask_strings(mask, member);
+    if (json_is_string(json)) {
+        char *text = copy_text(json_string_value(json));
+        scrub(mask, text, strlen(text));
+        if (json_string_set(json, text) != 0) // a star has split a character
+            json_string_set(json, "***");
+        free(text);
+    }
+}
+
+// An object for each process, with its inventory and its `ending`.
+static json_t *read_details(struct reader *reader, const secret_list *secrets)
+{
+    struct question question = {.memory = default_memory(), .thread = EVERY_THREAD, say_text};
+    struct error error;
+    json_t *all = json_array();
+    if (!shelf_open(&question.shelf, reader, &error))
+        die("%s", error.text);
+    show_progress("reading");
+    ARRAY_EACH (process, &reader_run(reader)->processes) {
+        question.process = process->id;
+        json_t *details = answer_inventory(&question, &error);
+        if (!details ||
+            json_object_set_new(details, "ending", answer_ending(&question, &error)) != 0)
+            die("%s", error.text);
+        json_array_append_new(all, details);
+    }
+    show_progress(NULL);
+    shelf_close(&question.shelf);
+    struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
+    mask_strings(mask, all);
+    scrubber_free(mask);
+    return all;
+}
+
+static void print_json(const struct reader *reader, const secret_list *secrets,
+                       const json_t *details)
+{
+    json_t *info = run_json(reader), *process;
+    size_t index;
+    json_array_foreach (json_object_get(info, "processes"), index, process)
+        json_object_update(process, json_array_get(details, index));
     json_t *names = json_array();
     text_list found = secret_names(secrets);
     ARRAY_EACH (name, &found)
@@ -45,7 +95,54 @@ static void print_status(int status, bool complete)
         fputs(" (not recorded to its end)", stdout);
 }
 
-static void print_processes(const struct run *run, int parent, int depth)
+static void print_items(const json_t *details, const char *name, const char *label, int indent,
+                        size_t most)
+{
+    const json_t *list = json_object_get(details, name);
+    size_t count = json_array_size(list);
+    if (count)
+        printf("%*s   %s:", indent, "", label);
+    for (size_t i = 0; i < count && i < most; i++) {
+        fputs(i ? ", " : " ", stdout);
+        print_untrusted(stdout, json_string_value(json_array_get(list, i)), false);
+    }
+    if (count > most)
+        printf(most ? " and %zu more" : " %zu", count - most);
+    fputs(count ? "\n" : "", stdout);
+}
+
+static void print_details(json_t *details, int indent, bool in_full)
+{
+    const json_t *ending = json_object_get(details, "ending");
+    const char *name;
+    json_t *version;
+    if (json_is_object(ending)) {
+        printf("%*s   ", indent, "");
+        print_member(ending, "text");
+        fputs(string_member(ending, "point") ? ", at " : "", stdout);
+        print_member(ending, "point");
+        putchar('\n');
+    }
+    json_object_foreach (in_full ? json_object_get(details, "versions") : NULL, name, version) {
+        printf("%*s   ", indent, "");
+        print_untrusted(stdout, name, false);
+        fputs(" version: ", stdout);
+        print_untrusted(stdout, json_string_value(version), false);
+        putchar('\n');
+    }
+    if (in_full) {
+        print_items(details, "flags", "flags", indent, SIZE_MAX);
+        print_items(details, "environment", "environment", indent, SIZE_MAX);
+    }
+    size_t most = in_full ? SIZE_MAX : ITEMS_SHOWN;
+    print_items(details, "filesRead", "files read", indent, in_full ? most : 0);
+    print_items(details, "filesWritten", "files written", indent, most);
+    print_items(details, "listening", "listened on", indent, most);
+    print_items(details, "connections", "connected to", indent, most);
+}
+
+static void print_processes(const struct run *run, const json_t *details, bool in_full, int parent,
+                            int depth)
 {
     enum { INDENT = 2, DEEPEST = 40 };
     ARRAY_EACH (process, &run->processes) {
@@ -65,7 +162,8 @@ static void print_processes(const struct run *run, int parent, int depth)
             print_untrusted(stdout, *url ? url : "(source text)", false);
             putchar('\n');
         }
-        print_processes(run, process->id, depth + 1);
+        print_details(json_array_get(details, (size_t)process->id - 1), indent, in_full);
+        print_processes(run, details, in_full, process->id, depth + 1);
     }
 }
 
@@ -91,7 +189,8 @@ static void print_line(const char *label, const char *text)
     putchar('\n');
 }
 
-static void print_text(const struct reader *reader, const secret_list *secrets)
+static void print_text(const struct reader *reader, const secret_list *secrets,
+                       const json_t *details, bool in_full)
 {
     const struct run *run = reader_run(reader);
     char started[64] = "";
@@ -105,7 +204,7 @@ static void print_text(const struct reader *reader, const secret_list *secrets)
     print_status(run->status, run->complete);
     printf("\nstarted:  %s\nduration: %.2f s\nsize:     %.1f MB\nprocesses:\n", started,
            (double)run->duration_ms / 1e3, (double)reader_file_size(reader) / 1e6);
-    print_processes(run, 0, 1);
+    print_processes(run, details, in_full, 0, 1);
     print_failures(run);
     if (run_fact(run, 0, FACT_CHAOS))
         print_line("chaos:", run_fact(run, 0, FACT_CHAOS));
@@ -122,15 +221,21 @@ static void print_text(const struct reader *reader, const secret_list *secrets)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, RUNTIME_OPTION, {0}};
-    bool json = false;
-    while (next_option(&info_cli, argc, argv, ":", options) != -1)
-        json = true;
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'}, {"all", no_argument, NULL, 'a'}, RUNTIME_OPTION, {0}};
+    bool json = false, in_full = false;
+    for (int option; (option = next_option(&info_cli, argc, argv, ":", options)) != -1;)
+        *(option == 'j' ? &json : &in_full) = true;
     struct reader *reader = open_recording(&info_cli, argc, argv);
     know_failures(reader, false);
     secret_list secrets = know_secrets(reader, false);
+    json_t *details = read_details(reader, &secrets);
     mask_secrets(reader, &secrets);
-    (json ? print_json : print_text)(reader, &secrets);
+    if (json)
+        print_json(reader, &secrets, details);
+    else
+        print_text(reader, &secrets, details, in_full);
+    json_decref(details);
     secret_list_free(&secrets);
     reader_close(reader);
     return 0;
@@ -139,10 +244,11 @@ static int run(int argc, char **argv)
 const struct command info_cli = {
     "info",
     "describe a recording",
-    "usage: reprise info FILE [--json] [--runtime PATH]\n\n"
-    "Shows the command, how it ended, the processes that were recorded, what failed, and the\n"
-    "names of the secrets in it.\n\n"
-    "  --json         print it as JSON\n" RUNTIME_HELP "\n"
+    "usage: reprise info FILE [--all] [--json] [--runtime PATH]\n\n"
+    "Shows the command, its processes, what ended each, their files and connections, what failed,\n"
+    "and the names of the secrets in it.\n\n"
+    "  --all          also list versions, flags, the environment's names and every file\n"
+    "  --json         print all of it as JSON\n" RUNTIME_HELP "\n"
     "Example:\n"
     "  reprise info flaky.reprise --json\n",
     run,

@@ -4,9 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&record_cli, &replay_cli, &verify_cli, &debug_cli,
-                                                 &dap_cli,    &info_cli,   &pack_cli,   &redact_cli,
-                                                 &serve_cli,  &push_cli,   &doctor_cli};
+static const struct command *const commands[] = {
+    &record_cli, &replay_cli, &verify_cli, &debug_cli,   &dap_cli,  &info_cli,
+    &log_cli,    &stack_cli,  &trace_cli,  &profile_cli, &heap_cli, &traffic_cli,
+    &diff_cli,   &pack_cli,   &redact_cli, &serve_cli,   &push_cli, &doctor_cli};
 
 static void print_help(FILE *file)
 {

@@ -9,13 +9,13 @@
 enum { LEAST_MEMORY = 64 << 20 };
 
 // A link to the timeline ends with its point.
-static const char *checked_place(const char *at)
+const char *checked_place(const char *option, const char *at)
 {
     static const char mark[] = "#at=";
     at = strstr(at, mark) ? strstr(at, mark) + strlen(mark) : at;
     if (strcmp(at, "start") != 0 && strcmp(at, "end") != 0 && strcmp(at, "failure") != 0 &&
         !point_process(at))
-        die("--at takes start, end, failure or a point such as 1.0.260.12.3, not \"%s\"", at);
+        die("%s takes start, end, failure or a point such as 1.0.260.12.3, not \"%s\"", option, at);
     return at;
 }
 
@@ -30,7 +30,7 @@ void take_wish(struct wishes *wishes, int option)
     else if (option == 't')
         wishes->test = optarg;
     else
-        wishes->at = checked_place(optarg);
+        wishes->at = checked_place("--at", optarg);
 }
 
 // A failure mostly begins in the last process to start, and is passed up from there.
@@ -43,7 +43,7 @@ static int last_to_fail(const struct run *run)
     return id;
 }
 
-static int choose_thread(const struct process *process, int worker, int thread)
+int choose_thread(const struct process *process, int worker, int thread)
 {
     if ((size_t)worker > process->workers.count)
         die("process %d has no Worker %d; `reprise info` lists its %zu", process->id, worker,
@@ -69,8 +69,7 @@ static int likeness(const char *test, const char *name)
     return degree;
 }
 
-static const struct failure *choose_failure(struct reader *reader, struct wishes wishes,
-                                            bool required)
+const struct failure *choose_failure(struct reader *reader, struct wishes wishes, bool required)
 {
     const struct failure *best = NULL;
     int best_degree = 0;
@@ -92,39 +91,53 @@ static const struct failure *choose_failure(struct reader *reader, struct wishes
     return best;
 }
 
-static void on_trouble(const char *text)
+const char *place_named(struct reader *reader, struct wishes wishes, const char *at)
 {
-    say("%s", text);
+    if (strcmp(at, "failure") != 0)
+        return at;
+    know_failures(reader, true);
+    return choose_failure(reader, wishes, true)->point;
+}
+
+struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise)
+{
+    const char *at = wishes.at ? checked_place("--at", wishes.at) : NULL;
+    if (wishes.test && at && strcmp(at, "failure") != 0)
+        die("--test opens at that test's failure, so it does not go with --at %s", at);
+    bool required = wishes.test || (at && strcmp(at, "failure") == 0);
+    if (!at || !point_process(at) || required)
+        know_failures(reader, required);
+    struct opening opening = {.failure = required || (!at && !wishes.worker)
+                                             ? choose_failure(reader, wishes, required)
+                                             : NULL};
+    opening.at = opening.failure ? opening.failure->point : at ? at : otherwise;
+    int id = wishes.process;
+    if (!id && !(id = point_process(opening.at)))
+        id = last_to_fail(reader_run(reader));
+    opening.process = process_numbered(reader, id);
+    if (reader_run(reader)->processes.count > 1)
+        say("this is process %d of %zu; `reprise info` lists them, and --process picks another", id,
+            reader_run(reader)->processes.count);
+    opening.thread = choose_thread(opening.process, wishes.worker, point_thread(opening.at));
+    say_if_incomplete(reader_run(reader), opening.process);
+    return opening;
 }
 
 void serve_as_wished(struct reader *reader, struct wishes wishes, struct server_options *serving)
 {
-    const char *at = wishes.at ? checked_place(wishes.at) : NULL;
-    if (wishes.test && at && strcmp(at, "failure") != 0)
-        die("--test opens at that test's failure, so it does not go with --at %s", at);
-    bool required = wishes.test || (at && strcmp(at, "failure") == 0);
-    know_failures(reader, required);
-    const struct failure *failure =
-        required || (!at && !wishes.worker) ? choose_failure(reader, wishes, required) : NULL;
-    serving->at = failure ? failure->point : at ? at : "start";
-    if (failure) {
-        serving->greeting = describe_failure(failure, false);
-        say("opening at the failure: %s", describe_failure(failure, true));
+    know_failures(reader, false); // the timeline shows them
+    struct opening opening = choose_opening(reader, wishes, "start");
+    if (opening.failure) {
+        serving->greeting = describe_failure(opening.failure, false);
+        say("opening at the failure: %s", describe_failure(opening.failure, true));
     }
-    int id = wishes.process;
-    if (!id && !(id = point_process(serving->at)))
-        id = last_to_fail(reader_run(reader));
-    const struct process *process = process_numbered(reader, id);
-    if (reader_run(reader)->processes.count > 1)
-        say("this is process %d of %zu; `reprise info` lists them, and --process picks another", id,
-            reader_run(reader)->processes.count);
-    serving->thread = choose_thread(process, wishes.worker, point_thread(serving->at));
+    serving->at = opening.at;
+    serving->thread = opening.thread;
     serving->memory = wishes.memory ? wishes.memory : default_memory();
-    serving->on_trouble = on_trouble;
-    say_if_incomplete(reader_run(reader), process);
+    serving->on_trouble = say_text;
 
     struct error error;
     show_progress("replaying");
-    if (!serve_recording(reader, process, serving, &error))
+    if (!serve_recording(reader, opening.process, serving, &error))
         die("%s", error.text);
 }

@@ -1,4 +1,4 @@
-// Where a debugger opens a recording, which `debug` and `dap` choose alike.
+// Where in a recording to look, which debuggers and questions choose alike.
 #pragma once
 
 #include "cli/command.h"
@@ -28,6 +28,23 @@ struct wishes {
 
 // For one of those options, just after next_option().
 void take_wish(struct wishes *wishes, int option);
+
+// Each of these dies if there is no such place.
+const char *checked_place(const char *option, const char *at);
+int choose_thread(const struct process *process, int worker, int thread); // the Worker's, if not 0
+const char *place_named(struct reader *reader, struct wishes wishes,
+                        const char *at); // "failure" too
+const struct failure *choose_failure(struct reader *reader, struct wishes wishes, bool required);
+
+struct opening {
+    const struct process *process;
+    int thread;
+    const char *at;                // start, end or a point
+    const struct failure *failure; // that is there; or NULL
+};
+
+// It is at the first failure if nothing else is wished, and `otherwise` if there is none.
+struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise);
 
 // Fills in what `serving` has about the recording, and serves it. Dies if that fails.
 void serve_as_wished(struct reader *reader, struct wishes wishes, struct server_options *serving);

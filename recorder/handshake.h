@@ -35,6 +35,12 @@ enum record {
     RECORD_THREAD,  // plus the thread whose event it is
 };
 
+struct sender {
+    bool known;
+    int pid;
+    char name[16];
+};
+
 // A pipe with one writer, the holder of the baton, and one reader. The counts never wrap.
 struct ring {
     _Alignas(64) _Atomic uint64_t written;
@@ -45,6 +51,7 @@ struct ring {
     _Atomic int exit_status;                    // plus one, once it has exited
     char reason[256];                           // why it was abandoned
     _Atomic bool told_of_pass, told_of_failure; // if the welcome asks
+    struct sender senders[SIGTERM + 1];         // the first of each signal that had a handler
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 };
 

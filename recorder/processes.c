@@ -153,6 +153,23 @@ static bool has_died(const struct recorded *process)
            poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
 }
 
+static bool store_senders(struct processes *processes, const struct drain *drain,
+                          struct error *error)
+{
+    bool stored = true;
+    for (int number = 1; stored && number < (int)COUNT_OF(drain->ring->senders); number++) {
+        struct sender sender = drain->ring->senders[number];
+        if (!sender.known)
+            continue;
+        char *value =
+            format_text("%d %d %.*s", number, sender.pid, (int)sizeof sender.name, sender.name);
+        value[strcspn(value, "\n")] = 0;
+        stored = writer_add_fact(processes->writer, drain->process, FACT_SIGNAL, value, error);
+        free(value);
+    }
+    return stored;
+}
+
 // `why` is NULL if the tape goes on to the end of the process.
 static bool end_tape(struct processes *processes, struct recorded *process, const char *why,
                      struct error *error)
@@ -166,8 +183,9 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
     char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
                                       (int)sizeof ring->reason, why)
                         : NULL;
+    bool stored = store_senders(processes, &process->drain, error);
     release(process);
-    return (!warning || warn(processes, id, warning, error)) &&
+    return (!warning || warn(processes, id, warning, error)) && stored &&
            store_end(processes, process, error);
 }
 

@@ -1,6 +1,6 @@
 #include "replayer/overview.h"
 
-#include "recorder/boundary/kinds.h"
+#include "replayer/tapes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,32 +12,6 @@ enum { FINEST_TICKS = 8 * OVERVIEW_SLICES };
 
 // An event loop is woken with a write of this size.
 enum { WAKE_UP_BYTES = 8 };
-
-typedef void event_visitor(void *context, const struct event *event);
-
-struct scan {
-    event_visitor *visit;
-    void *context;
-    struct event event;
-};
-
-static bool scan_piece(void *context, const uint8_t *data, size_t size, struct error *error)
-{
-    (void)error;
-    struct scan *scan = context;
-    struct decoder decoder = {data, data + size};
-    while (decoder.at < decoder.end && decode_event(&decoder, &scan->event))
-        scan->visit(scan->context, &scan->event);
-    return true;
-}
-
-static bool scan_thread(struct reader *reader, const struct process *process, int thread,
-                        event_visitor *visit, void *context, struct error *error)
-{
-    return process->rules != BOUNDARY_RULES || thread >= process->threads ||
-           reader_read_stream(reader, process->id, thread, scan_piece,
-                              &(struct scan){visit, context}, error);
-}
 
 struct reading {
     uint64_t event;
@@ -74,9 +48,8 @@ static bool add_readings(struct reader *reader, const struct process *process,
                          reading_list *readings, struct error *error)
 {
     size_t first = readings->count;
-    for (int thread = 0; thread < process->threads; thread++)
-        if (!scan_thread(reader, process, thread, note_reading, readings, error))
-            return false;
+    if (!scan_process(reader, process, note_reading, readings, error))
+        return false;
     sort_from(readings, first);
     uint64_t last[2] = {0};
     for (struct reading *at = readings->items + first; at < readings->items + readings->count; at++)
@@ -156,23 +129,6 @@ static struct slice *slice_of(struct lane *lane, size_t number)
     while (lane->slices.count <= index)
         ARRAY_PUSH(&lane->slices, (struct slice){0});
     return &lane->slices.items[index];
-}
-
-static bool ends_wait(uint64_t kind)
-{
-    switch (kind) {
-    case EVENT_WAIT:
-    case EVENT_SYSTEM_CALL + SYS_epoll_pwait:
-    case EVENT_SYSTEM_CALL + SYS_epoll_wait:
-    case EVENT_SYSTEM_CALL + SYS_poll:
-    case EVENT_SYSTEM_CALL + SYS_ppoll:
-    case EVENT_SYSTEM_CALL + SYS_wait4:
-    case EVENT_SYSTEM_CALL + SYS_nanosleep:
-    case EVENT_SYSTEM_CALL + SYS_clock_nanosleep:
-        return true;
-    default:
-        return false;
-    }
 }
 
 static int64_t bytes_moved(const struct event *event)

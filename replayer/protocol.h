@@ -79,11 +79,20 @@ enum order {
     ORDER_SCAN,
 
     ORDER_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
+
+    // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
+    // for GO_ON, whose `a` says whether to follow it.
+    ORDER_TRACE_CALLS, // reports each CALL and its RESULT, and ANCHORs
+    ORDER_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
+    ORDER_GO_ON,
+
+    ORDER_SAMPLE, // parks again; from now on it reports ANCHORs, and feeds the runtime's profiler
     ORDER_PAUSE,  // at a position, pauses the debugger, which describes the pause if `a` is set
 
     // DONE follows the answers to these.
     ORDER_INSPECT,      // a message for the runtime's debugger
     ORDER_FRAMES,       // innermost first
+    ORDER_STACK,        // each frame as a FUNCTION, placed where it has come to, and its VARIABLEs
     ORDER_INTEREST,     // the ACTIVITY without which the debugger would not pause
     ORDER_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
     ORDER_AIM,          // the SUBJECT that an expression names in frame `a`
@@ -148,6 +157,58 @@ struct saying {
 // A condition that starts with this is a logpoint's. It gives an array of null and the arguments.
 #define LOGPOINT_MARK "/* reprise log */"
 
+// A condition that starts with this is a print statement's. Its number follows, and then whether
+// JSON is wanted. It gives 0 to say nothing, [value], or [0, what it threw].
+#define PRINT_MARK "/* reprise print "
+
+// A block, as a point names it.
+struct waymark {
+    uint64_t event, blocks;
+};
+
+// What REPORT_PRINTED starts with. The text and the JSON follow, each with a NUL.
+struct printed {
+    enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
+    uint32_t number;
+    struct waymark waymark;
+    struct position sighting;
+};
+
+// What REPORT_FUNCTION starts with. Its name and its class's follow, each with a NUL.
+struct introduction {
+    struct function_id id;
+    int32_t script, line, column;
+};
+
+// Calls and followed functions are numbered from 1. Times are those of *work*: the nanoseconds of
+// processor time that the debugged thread has taken in the replay, less what the debugger took.
+// REPORT_CALL has the arguments after this, each with a NUL.
+struct traced_call {
+    uint64_t number, parent, function;
+    int64_t work;
+    struct waymark waymark;
+};
+
+// What REPORT_RESULT starts with. The value follows.
+struct traced_result {
+    uint64_t number;
+    int64_t work;
+    uint32_t threw, awaited;
+};
+
+// Ties work to the recorded steady clock. Two with the same work have a wait between them.
+struct anchor {
+    int64_t work, recorded;
+    uint64_t ends_idling; // no JavaScript was under way in that wait
+};
+
+// A block of a followed function.
+struct stride {
+    uint32_t function, slot; // slot 0 begins a call
+    uint64_t begins_task;    // as far as the followed functions show
+    struct waymark waymark;
+};
+
 // What REPORT_FAILURE starts with. The test's name and the message follow, each with a NUL.
 struct verdict {
     uint64_t block;
@@ -188,4 +249,12 @@ enum report {
     REPORT_FAILURE,
     REPORT_SAID,
     REPORT_INSPECTOR,
+    REPORT_VARIABLE, // with a name and a preview, each with a NUL
+    REPORT_PRINTED,
+    REPORT_FUNCTION,
+    REPORT_CALL,
+    REPORT_RESULT,
+    REPORT_ANCHOR,
+    REPORT_PATH,       // with strides
+    REPORT_THREAD_END, // the debugged Worker runs no JavaScript after event `a`
 };

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 struct rule {
@@ -52,7 +51,7 @@ static const struct rule rules[] = {
     ALLOW(uname),
     ALLOW_IF_BOTH(prlimit64, IS(0, 0), IS(2, 0)),
 
-    ALLOW_IF(setitimer, 0, ITIMER_VIRTUAL),
+    ALLOW(setitimer),
     ALLOW(rt_sigaction),
     ALLOW(rt_sigprocmask),
     ALLOW(rt_sigreturn),

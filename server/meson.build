@@ -1,15 +1,17 @@
 subdir('web')
 subdir('page')
 subdir('library')
+subdir('questions')
 
 framing_source = files('web/framing.c')
 mappings_source = files('sources/mappings.c')
 
-server_sources = web_sources + page_sources + library_sources + mappings_source + files(
+server_sources = web_sources + page_sources + library_sources + question_sources + mappings_source + files(
   'cdp/async_traces.c',
   'cdp/breakpoints.c',
   'cdp/commands.c',
   'cdp/domain_debugger.c',
+  'cdp/domain_profilers.c',
   'cdp/domain_runtime.c',
   'cdp/domain_time_travel.c',
   'cdp/followers.c',
@@ -46,6 +48,7 @@ server_sources = web_sources + page_sources + library_sources + mappings_source 
   'json_text.c',
   'run_json.c',
   'server.c',
+  'sources/asking.c',
   'sources/scripts.c',
   'sources/shelf.c',
 )

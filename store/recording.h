@@ -57,8 +57,9 @@ struct fact {
     char *name, *value;
 };
 
-#define FACT_CHAOS "chaos"       // the seed
-#define FACT_TIMEOUT "timeout"   // the limit that ended this process or run, in milliseconds
+#define FACT_CHAOS "chaos"     // the seed
+#define FACT_TIMEOUT "timeout" // the limit that ended this process or run, in milliseconds
+#define FACT_SIGNAL "signal" // its number, and the pid and name of its sender, with spaces between
 #define FACT_REDACTED "redacted" // the name of a secret that has a stand-in
 
 // Why a run failed. They are found by replaying it, and kept in the file.

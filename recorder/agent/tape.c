@@ -5,6 +5,7 @@
 #include "store/event.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdarg.h>
@@ -243,6 +244,25 @@ void tape_child_ended(int pid, int wait_status)
 {
     put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid},
              (struct field){FIELD_INTEGER, wait_status});
+}
+
+// The sender may be gone a moment later, so its name is read at once.
+void tape_signal_came(int number, int sender)
+{
+    struct sender *note = &ring->senders[number];
+    char path[sizeof "/proc/2147483647/comm"], *start = path + sizeof path - sizeof "/comm";
+    if (note->known)
+        return;
+    *note = (struct sender){true, sender};
+    memcpy(start, "/comm", sizeof "/comm");
+    for (unsigned left = (unsigned)sender; left; left /= 10)
+        *--start = (char)('0' + left % 10);
+    memcpy(start -= strlen("/proc/"), "/proc/", sizeof "/proc/" - 1);
+    long file = sender > 0 ? kernel_call(SYS_open, start, O_RDONLY | O_CLOEXEC) : -1;
+    if (file >= 0) {
+        kernel_call(SYS_read, file, note->name, sizeof note->name);
+        kernel_call(SYS_close, file);
+    }
 }
 
 bool tape_next_is(enum event_kind kind)

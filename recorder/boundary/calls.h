@@ -111,6 +111,8 @@ struct pointer_pipe {
 };
 extern THREAD_LOCAL struct pointer_pipe pointer_pipe;
 
+extern THREAD_LOCAL int last_descriptor_read;
+
 static inline void *pointer_argument(const struct call *call, int index)
 {
     return (void *)call->arguments[index];

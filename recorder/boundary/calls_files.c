@@ -19,9 +19,11 @@ typedef int descriptor_pair[2];
 enum { KERNEL_TERMIOS_SIZE = 36, UNKNOWN_SIZE = -1 };
 
 THREAD_LOCAL struct pointer_pipe pointer_pipe;
+THREAD_LOCAL int last_descriptor_read;
 
-static void transfer_pointers(const struct call *call)
+static void after_read(const struct call *call)
 {
+    last_descriptor_read = (int)call->arguments[0];
     if (pointer_pipe.translate && pointer_pipe.descriptor == (int)call->arguments[0] &&
         call->result > 0)
         pointer_pipe.translate(pointer_pipe.context, pointer_argument(call, 1),
@@ -105,7 +107,7 @@ static long open_unless_for_malloc(struct call *call)
 }
 
 static const struct call_row rows[] = {
-    RECORDED_WITH(transfer_pointers, read, INT, FILLED(2, char), LONG),
+    RECORDED_WITH(after_read, read, INT, FILLED(2, char), LONG),
     RECORDED(pread64, INT, FILLED(2, char), LONG, LONG),
     RECORDED(readv, INT, FILLED_VECTOR(2), INT),
     RECORDED(preadv, INT, FILLED_VECTOR(2), INT, LONG),

@@ -6,6 +6,14 @@
 
 typedef int descriptor_pair[2];
 
+// It is only for people: its padding may hold anything.
+static void note_address(const struct call *call)
+{
+    size_t size = (socklen_t)call->arguments[2];
+    size = size <= sizeof(struct sockaddr_storage) && call->arguments[1] ? size : 0;
+    tape_view(pointer_argument(call, 1), &size);
+}
+
 static void transfer_sendmsg(const struct call *call)
 {
     const struct msghdr *message = pointer_argument(call, 1);
@@ -68,9 +76,9 @@ static long receive_messages(struct call *call)
 static const struct call_row rows[] = {
     RECORDED(socket, INT, INT, INT),
     RECORDED(socketpair, INT, INT, INT, OUT(descriptor_pair)),
-    RECORDED(bind, INT, ANY, INT),
+    RECORDED_WITH(note_address, bind, INT, ANY, INT),
     RECORDED(listen, INT, INT),
-    RECORDED(connect, INT, ANY, INT),
+    RECORDED_WITH(note_address, connect, INT, ANY, INT),
     RECORDED(accept, INT, OUT_SIZED(2)),
     RECORDED(accept4, INT, OUT_SIZED(2), ANY, INT),
     RECORDED(shutdown, INT, INT),

@@ -8,13 +8,13 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16, SIMULATED_STEP_NS = 50000 };
+enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
 
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
 
-THREAD_LOCAL int64_t pinned_reading;
-int64_t simulated_reading;
+THREAD_LOCAL int64_t pinned_reading, own_steady_reading;
+int64_t (*engine_clock)(void);
 
 int64_t steady_nanoseconds(void)
 {
@@ -46,7 +46,10 @@ static int64_t addon_reading(clockid_t clock, int64_t reading)
 static int64_t program_reading(clockid_t clock, int64_t reading)
 {
     tape_begin(EVENT_CLOCK);
-    reading = tape_reading(&last_reading[tape_size(clock, CLOCKS_APART - 1)], reading);
+    clock = (clockid_t)tape_size(clock, CLOCKS_APART - 1);
+    reading = tape_reading(&last_reading[clock], reading);
+    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
+        own_steady_reading = reading;
     tape_end();
     return reading;
 }
@@ -54,9 +57,8 @@ static int64_t program_reading(clockid_t clock, int64_t reading)
 // Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (pinned_reading || (simulated_reading && !on_tape())) {
-        int64_t made_up =
-            pinned_reading ? pinned_reading : (simulated_reading += SIMULATED_STEP_NS);
+    if (pinned_reading || (engine_clock && !on_tape())) {
+        int64_t made_up = pinned_reading ? pinned_reading : engine_clock();
         *now = (struct timespec){made_up / NANOSECONDS, made_up % NANOSECONDS};
         return 0;
     }

@@ -13,5 +13,8 @@ int64_t steady_nanoseconds(void);
 // While it is not 0, every clock gives this thread so many nanoseconds, off the tape.
 extern THREAD_LOCAL int64_t pinned_reading;
 
-// While it is not 0, it stands in for the engine's clock, and moves on only by being read.
-extern int64_t simulated_reading;
+// Unless it is NULL, it stands in for the engine's clock.
+extern int64_t (*engine_clock)(void);
+
+// The latest reading of a steady clock that this thread has on the tape.
+extern THREAD_LOCAL int64_t own_steady_reading;

@@ -3,7 +3,9 @@
 // BOUNDARY_RULES.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 enum { BOUNDARY_RULES = 1 };
 
@@ -37,12 +39,16 @@ enum { BOUNDARY_RULES = 1 };
     X(27, INSPECTOR, "a message from the inspector")                                               \
     X(28, SWEPT, "the collection of an addon's Buffer")                                            \
     X(29, SETTINGS, "the settings of the recording")                                               \
-    X(30, CUT, "a throw at a counted block")                                                       \
+    X(30, CUT, "a throw or an interrupt at a counted block")                                       \
     X(31, OVERFLOW, "a stack overflow")                                                            \
     X(32, OUT_OF_MEMORY, "a Worker running out of memory")                                         \
     X(33, NOTICE, "a late message from the inspector")                                             \
     X(34, STRETCH, "the time that a long computation took")                                        \
-    X(35, ADDON_CLOCK, "an addon's clock reading")
+    X(35, ADDON_CLOCK, "an addon's clock reading")                                                 \
+    X(36, TRAFFIC, "a message of a debugger's session")                                            \
+    X(37, PORT, "the opening of a debugger's port")                                                \
+    X(38, EXIT, "a call of process.exit")                                                          \
+    X(39, VERSIONS, "the versions of the runtime's parts")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),
@@ -52,3 +58,20 @@ enum event_kind {
 };
 
 const char *event_kind_name(uint64_t kind);
+
+static inline bool ends_wait(uint64_t kind)
+{
+    switch (kind) {
+    case EVENT_WAIT:
+    case EVENT_SYSTEM_CALL + SYS_epoll_pwait:
+    case EVENT_SYSTEM_CALL + SYS_epoll_wait:
+    case EVENT_SYSTEM_CALL + SYS_poll:
+    case EVENT_SYSTEM_CALL + SYS_ppoll:
+    case EVENT_SYSTEM_CALL + SYS_wait4:
+    case EVENT_SYSTEM_CALL + SYS_nanosleep:
+    case EVENT_SYSTEM_CALL + SYS_clock_nanosleep:
+        return true;
+    default:
+        return false;
+    }
+}

@@ -47,6 +47,8 @@ static void run_handler(int number, siginfo_t *info, void *context)
         return;
     if (is_fault(number))
         last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
+    if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
+        tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
     char selector = self.selector; // the signal may have come halfway through outside_enter()
     outside_enter();
     wanted[number].handler(number, info, context);

@@ -61,6 +61,7 @@ __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...)
 // For the launcher, which learns of them no other way. None is an event, and a replay ignores them.
 void tape_warn(const char *text); // the program did something that may not replay
 void tape_child_ended(int pid, int wait_status);
+void tape_signal_came(int number, int sender); // for a handler; the kernel is sender 0
 void tape_next_thread_is_worker(const char *url);
 
 // An event that only orders threads.

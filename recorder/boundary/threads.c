@@ -18,6 +18,7 @@ struct start {
 };
 
 int program_threads = 1;
+THREAD_LOCAL bool next_thread_runs_free;
 
 bool computing_begin(void)
 {
@@ -86,6 +87,10 @@ static const pthread_attr_t *with_more_stack(const pthread_attr_t *attributes, p
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *), void *restrict argument)
 {
+    if (on_tape() && next_thread_runs_free) {
+        next_thread_runs_free = false;
+        return OUTSIDE(NEXT(pthread_create)(thread, attributes, routine, argument));
+    }
     if (on_tape() && program_threads == MOST_PROGRAM_THREADS)
         tape_abandon("it started more than %d threads", MOST_PROGRAM_THREADS);
     if (!on_tape())

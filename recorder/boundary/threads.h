@@ -12,6 +12,9 @@ enum { MOST_PROGRAM_THREADS = 65536 }; // over the life of a process
 // A replay's threads have this much more stack, for frames that the recording had optimised.
 enum { REPLAY_STACK_FACTOR = 4 };
 
+// While it is set, the next thread that this one starts belongs to the engine.
+extern THREAD_LOCAL bool next_thread_runs_free;
+
 // How many program threads have ever started.
 extern int program_threads;
 

@@ -11,8 +11,8 @@
     .text
     .weak observe_block // only a replay has it, and observers
     .hidden observe_block
-    .globl count_one_block, count_on
-    .hidden count_one_block, count_on
+    .globl count_one_block, count_on, counting_end
+    .hidden count_one_block, count_on, counting_end
 count_one_block:
     mov counter@gottpoff(%rip), %r10
     mov %fs:OBSERVER(%r10), %rcx
@@ -29,6 +29,7 @@ pass_on:
     xor %eax, %eax
     ret
 1:  jmp *original_counter(%rip)
+counting_end:
 
 deep:
     test %rbx, %rbx // V8 too overflows only as a function begins

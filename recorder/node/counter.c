@@ -79,7 +79,9 @@ static v8_object ring(bool interpreted)
     v8_object result = 0;
     for (int i = 0; i < ALARM_COUNT; i++) {
         alarm_bell *bell = alarms[i].block == current_block() ? alarms[i].bell : NULL;
-        if (bell) {
+        if (bell && result) { // one throw is all that a block can take
+            alarm_set(i, current_block() + 1, bell);
+        } else if (bell) {
             alarm_set(i, 0, NULL);
             result = bell(interpreted);
         }

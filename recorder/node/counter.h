@@ -36,7 +36,14 @@ uint64_t counter_suspend(void);
 void counter_resume(uint64_t suspended);
 
 // Those that are due in the same block ring in this order.
-enum alarm { ALARM_DEBUGGER, ALARM_TERMINATION, ALARM_CUT, ALARM_COUNT };
+enum alarm {
+    ALARM_DEBUGGER,
+    ALARM_TERMINATION,
+    ALARM_CUT,
+    ALARM_INTERRUPT,
+    ALARM_SAMPLER,
+    ALARM_COUNT
+};
 
 // Only in the interpreter may it touch V8, and throw by giving v8_thrown(). Otherwise it gives 0.
 typedef v8_object alarm_bell(bool interpreted);

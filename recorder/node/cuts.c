@@ -1,5 +1,6 @@
 #include "recorder/node/cuts.h"
 
+#include "recorder/node/live_debuggers.h"
 #include "recorder/node/optimizers.h"
 #include "recorder/node/stack_limit.h"
 #include "recorder/node/tasks.h"
@@ -7,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum cut { CUT_OVERFLOW, CUT_TERMINATION };
+enum cut { CUT_OVERFLOW, CUT_TERMINATION, CUT_INTERRUPT };
 
 // A replay interprets this many blocks before a cut. It is three times the longest wait for an
 // interrupt that has been seen, and takes a few milliseconds.
@@ -21,11 +22,15 @@ static v8_object make_cut(enum cut cut)
 {
     tape_begin(EVENT_CUT);
     tape_expect_integer("the block", (int64_t)current_block());
-    cut = tape_size(cut, CUT_TERMINATION);
+    cut = tape_size(cut, CUT_INTERRUPT);
     tape_end();
     if (replaying)
         await_next_cut();
     struct isolate *isolate = v8_current_isolate();
+    if (cut == CUT_INTERRUPT) {
+        serve_interrupts();
+        return 0;
+    }
     return cut == CUT_OVERFLOW ? throw_overflow_now(isolate) : throw_termination_now(isolate);
 }
 
@@ -103,4 +108,26 @@ static void terminate_at_next_block(void)
 void request_termination_cut(struct isolate *isolate)
 {
     interrupt(isolate, terminate_at_next_block);
+}
+
+static v8_object interrupt_here(bool interpreted)
+{
+    if (interpreted && on_tape())
+        return make_cut(CUT_INTERRUPT);
+    if (tape_abandoned && interpreted)
+        serve_interrupts();
+    else
+        request_interrupt_cut(v8_current_isolate());
+    return 0;
+}
+
+static void interrupt_at_next_block(void)
+{
+    drop_optimized_code();
+    alarm_set(ALARM_INTERRUPT, current_block() + 1, interrupt_here);
+}
+
+void request_interrupt_cut(struct isolate *isolate)
+{
+    interrupt(isolate, interrupt_at_next_block);
 }

@@ -57,13 +57,14 @@ NODE_HOOK(void, write_report, const struct callback_info *info)
         return real_##name(a, b, c, d, e, f);                                                      \
     }
 
-CANNOT_BE_RECORDED(open_inspector_port, "opened a port for a live debugger")
-CANNOT_BE_RECORDED(connect_across_threads, "connected a Worker to the main thread's inspector")
 CANNOT_BE_RECORDED(trace_to_inspector, "asked its inspector for trace events")
 CANNOT_BE_RECORDED(measure_memory, "called vm.measureMemory")
 
+void *last_sampler;
+
 NODE_HOOK(void, start_sampler, void *sampler)
 {
+    last_sampler = sampler;
     if (!replaying && !asking_profiler)
         tape_abandon(
             "it started V8's profiler by --prof or console.profile, which reprise cannot record");

@@ -16,7 +16,6 @@ NODE_HOOK(long, collect_garbage, void *heap, long a, long b, long c, long d, lon
 }
 
 RUNS_OUTSIDE(isolate_initialize)
-RUNS_OUTSIDE(isolate_dispose)
 RUNS_OUTSIDE(isolate_deinitialize)
 
 // Clocks for heuristics, and what they ask about the machine.
@@ -56,14 +55,6 @@ struct absl_time {
 NODE_HOOK(struct absl_time, absl_now, void)
 {
     return OUTSIDE(real_absl_now());
-}
-
-// On the main thread it starts the thread that waits for SIGUSR1. A Worker's tells its parent.
-NODE_HOOK(bool, start_inspector_agent, void *agent, void *path, void *options, void *port,
-          bool is_main)
-{
-    return is_main ? OUTSIDE(real_start_inspector_agent(agent, path, options, port, true))
-                   : real_start_inspector_agent(agent, path, options, port, false);
 }
 
 NODE_HOOK(double, platform_clock, void *platform)

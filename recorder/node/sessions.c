@@ -41,6 +41,7 @@ struct borrowed_text {
 };
 
 THREAD_LOCAL bool asking_profiler;
+THREAD_LOCAL unsigned program_pauses;
 
 static THREAD_LOCAL struct channel_proxy *proxies;
 static THREAD_LOCAL int64_t last_serial;
@@ -54,6 +55,36 @@ static struct string_view text_of_borrowed(struct string_buffer *buffer)
     return ((struct borrowed_text *)buffer)->text;
 }
 
+static char character_at(struct string_view text, size_t at)
+{
+    return (char)(text.is_8_bit ? ((const uint8_t *)text.characters)[at]
+                                : ((const uint16_t *)text.characters)[at]);
+}
+
+// Gives the place just after it, or else the end.
+static size_t find_text(struct string_view text, size_t at, const char *key)
+{
+    size_t matched = 0;
+    for (; at < text.length && key[matched]; at++)
+        matched =
+            character_at(text, at) == key[matched] ? matched + 1 : character_at(text, at) == *key;
+    return at;
+}
+
+// Stands for the line and column of a Debugger.paused. It is 0 for any other message.
+static int64_t place_of_pause(struct string_view text)
+{
+    static const char start[] = "{\"method\":\"Debugger.paused\"";
+    struct string_view head = {text.is_8_bit, sizeof start, text.characters};
+    if (text.length < head.length || find_text(head, 0, start) != strlen(start))
+        return 0;
+    uint32_t hash = 0;
+    for (size_t at = find_text(text, find_text(text, 0, "\"location\""), "\"lineNumber\"");
+         at < text.length && character_at(text, at) != '}'; at++)
+        hash = hash * 31 + (uint8_t)character_at(text, at);
+    return (int64_t)hash + 1;
+}
+
 // Puts what V8 said, which a replay lacks or ignores, on the tape, and passes that to the program.
 static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffer *message)
 {
@@ -63,6 +94,8 @@ static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffe
     if (on_tape()) {
         tape_begin(EVENT_INSPECTOR);
         id = tape_integer(id);
+        tape_integer(counted ? (int64_t)current_block() : 0);
+        tape_integer(place_of_pause(text));
         text.is_8_bit = tape_integer(text.is_8_bit);
         size_t width = text.is_8_bit ? 1 : 2, size = text.length * width;
         text.characters = tape_view(text.characters, &size);
@@ -99,10 +132,21 @@ static struct said *drop_first(struct said *said)
 }
 
 // A replay's V8 also tells of the debugger's own pauses and evaluations.
+static bool was_said(struct string_buffer *notification)
+{
+    enum { BLOCK_FIELD = 1, PLACE_FIELD };
+    int64_t place = place_of_pause(notification->methods->string(notification));
+    if (!tape_next_is(EVENT_INSPECTOR) || place != tape_next_integer(PLACE_FIELD) ||
+        (place && counted && tape_next_integer(BLOCK_FIELD) != (int64_t)current_block()))
+        return false;
+    program_pauses += place != 0;
+    return true;
+}
+
 static void respond(void *self_pointer, int id, struct string_buffer **message)
 {
     struct channel_proxy *proxy = self_pointer;
-    if (replaying && (!on_tape() || (id == NOTIFICATION && !tape_next_is(EVENT_INSPECTOR))))
+    if (replaying && (!on_tape() || (id == NOTIFICATION && !was_said(*message))))
         return;
     if (proxy->holding)
         enqueue(&proxy->held, id, message);
@@ -195,20 +239,10 @@ NODE_HOOK(void, collect_on_request, const struct callback_info *info)
     sessions_catch_up(v8_current_isolate());
 }
 
-static char character_at(struct string_view text, size_t at)
-{
-    return (char)(text.is_8_bit ? ((const uint8_t *)text.characters)[at]
-                                : ((const uint16_t *)text.characters)[at]);
-}
-
 // Node writes a request's method before its parameters.
 static void read_method(struct string_view request, char method[METHOD_SIZE])
 {
-    static const char key[] = "\"method\"";
-    size_t at = 0, matched = 0, length = 0;
-    for (; at < request.length && key[matched]; at++)
-        matched = character_at(request, at) == key[matched] ? matched + 1
-                                                            : character_at(request, at) == *key;
+    size_t at = find_text(request, 0, "\"method\""), length = 0;
     while (at < request.length && character_at(request, at++) != '"')
         continue;
     for (; at < request.length && length + 1 < METHOD_SIZE && character_at(request, at) != '"';

@@ -27,5 +27,11 @@ struct channel_methods {
 // Set while a session's request is with one of V8's profilers.
 extern THREAD_LOCAL bool asking_profiler;
 
+// The v8::sampler::Sampler of the profiler that was started last.
+extern void *last_sampler;
+
+// In a replay: how many pauses this thread's own sessions have been told of.
+extern THREAD_LOCAL unsigned program_pauses;
+
 // Whether one of this thread's own sessions has turned the debugger on.
 bool program_debugs_itself(void);

@@ -3,10 +3,16 @@
 #include "recorder/boundary/threads.h"
 #include "recorder/node/cuts.h"
 #include "recorder/node/dates.h"
+#include "recorder/node/live_debuggers.h"
 #include "recorder/node/stack_limit.h"
+
+#include <gnu/libc-version.h>
 
 NODE_ADDRESS(uint64_t, start_time);
 NODE_ADDRESS(double, start_date);
+NODE_FUNCTION(const char *, v8_version, void);
+NODE_FUNCTION(const char *, uv_version, void);
+NODE_FUNCTION(const char *, openssl_version, int);
 
 // Where Node is a shared library, its constructors have read the clocks before ours ran.
 void tape_settings(bool counting)
@@ -18,13 +24,27 @@ void tape_settings(bool counting)
     tape_end();
 }
 
+// Pairs of a name and a version, for people.
+static void note_versions(void)
+{
+    const char *const texts[] = {"v8",      v8_version(),       "uv",    uv_version(),
+                                 "openssl", openssl_version(0), "glibc", gnu_get_libc_version()};
+    tape_begin(EVENT_VERSIONS);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        tape_text(texts[i]);
+    tape_end();
+}
+
 NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
 {
     static THREAD_LOCAL bool begun;
     if (on_tape() && !begun) {
         begun = true;
-        if (self.id == 0)
+        if (self.id == 0) {
+            note_versions();
             dates_start();
+        }
+        live_debuggers_start(environment);
         stack_limit_start();
         if (counted) {
             counter_start();

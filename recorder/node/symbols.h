@@ -13,53 +13,54 @@
 #define OR "\0"
 #define ICU_CLOCK "uprv_getUTCtime" // ICU adds its version to each name
 // clang-format off
-#define NODE_SYMBOLS(HOOKED, USED)                                                                 \
-    /* libuv */                                                                                    \
-    HOOKED(uv_mutex_lock, "uv_mutex_lock")                                                         \
-    HOOKED(uv_mutex_trylock, "uv_mutex_trylock")                                                   \
-    HOOKED(uv_rwlock_rdlock, "uv_rwlock_rdlock")                                                   \
-    HOOKED(uv_rwlock_wrlock, "uv_rwlock_wrlock")                                                   \
-    HOOKED(uv_cond_wait, "uv_cond_wait")                                                           \
-    HOOKED(uv_cond_timedwait, "uv_cond_timedwait")                                                 \
-    HOOKED(uv_sem_wait, "uv_sem_wait")                                                             \
-    HOOKED(uv_once, "uv_once")                                                                     \
-    HOOKED(uv_async_send, "uv_async_send")                                                         \
-    HOOKED(uv_fs_work, "uv__fs_work")                                                              \
-    HOOKED(uv_queued_work, "uv__queue_work")                                                       \
-    HOOKED(uv_io_poll, "uv__io_poll")                                                              \
-    HOOKED(uv_signal_event, "uv__signal_event")                                                    \
-    HOOKED(uv_signal_close, "uv__signal_close")                                                    \
-    USED(uv_signal_global_init, "uv__signal_global_once_init")                                     \
-    HOOKED(uv_mutex_unlock, "uv_mutex_unlock")                                                       \
-    USED(uv_sem_trywait, "uv_sem_trywait")                                                         \
+#define NODE_SYMBOLS(HOOKED, USED) \
+    /* libuv */ \
+    HOOKED(uv_mutex_lock, "uv_mutex_lock") \
+    HOOKED(uv_mutex_trylock, "uv_mutex_trylock") \
+    HOOKED(uv_rwlock_rdlock, "uv_rwlock_rdlock") \
+    HOOKED(uv_rwlock_wrlock, "uv_rwlock_wrlock") \
+    HOOKED(uv_cond_wait, "uv_cond_wait") \
+    HOOKED(uv_cond_timedwait, "uv_cond_timedwait") \
+    HOOKED(uv_sem_wait, "uv_sem_wait") \
+    HOOKED(uv_once, "uv_once") \
+    HOOKED(uv_async_send, "uv_async_send") \
+    HOOKED(uv_fs_work, "uv__fs_work") \
+    HOOKED(uv_queued_work, "uv__queue_work") \
+    HOOKED(uv_io_poll, "uv__io_poll") \
+    HOOKED(uv_signal_event, "uv__signal_event") \
+    HOOKED(uv_signal_close, "uv__signal_close") \
+    USED(uv_signal_global_init, "uv__signal_global_once_init") \
+    HOOKED(uv_mutex_unlock, "uv_mutex_unlock") \
+    USED(uv_default_loop, "uv_default_loop") \
+    USED(uv_sem_trywait, "uv_sem_trywait") \
     HOOKED(icu_now, ICU_CLOCK, .optional = true) \
-    /* OpenSSL */                                                                                  \
-    HOOKED(rand_bytes, "RAND_bytes_ex")                                                            \
-    HOOKED(rand_private_bytes, "RAND_priv_bytes_ex")                                               \
+    /* OpenSSL */ \
+    HOOKED(rand_bytes, "RAND_bytes_ex") \
+    HOOKED(rand_private_bytes, "RAND_priv_bytes_ex") \
     HOOKED(rand_public_generator, "RAND_get0_public") \
     HOOKED(rand_private_generator, "RAND_get0_private") \
     HOOKED(rand_default_bytes, "RAND_bytes") \
     HOOKED(rand_default_private_bytes, "RAND_priv_bytes") \
     HOOKED(print_errors, "ERR_print_errors_cb") \
     HOOKED(openssl_thread_id, "CRYPTO_THREAD_get_current_id") \
-    HOOKED(rand_status, "RAND_status")                                                             \
-    HOOKED(rand_poll, "RAND_poll")                                                                 \
-    /* Node */                                                                                     \
+    HOOKED(rand_status, "RAND_status") \
+    HOOKED(rand_poll, "RAND_poll") \
+    /* Node */ \
     HOOKED(start_platform_threads, "_ZN4node23WorkerThreadsTaskRunnerC1Ei" \
         OR "_ZN4node23WorkerThreadsTaskRunnerC1EiNS_21PlatformDebugLogLevelE") \
     HOOKED(platform_shutdown, "_ZN4node12NodePlatform8ShutdownEv" \
         OR "_ZN4node12NodePlatform8ShutdownEPN2v87IsolateE") \
-    HOOKED(platform_drain, "_ZN4node12NodePlatform10DrainTasksEPN2v87IsolateE")                    \
-    HOOKED(platform_clock, "_ZN4node12NodePlatform27MonotonicallyIncreasingTimeEv")                \
+    HOOKED(platform_drain, "_ZN4node12NodePlatform10DrainTasksEPN2v87IsolateE") \
+    HOOKED(platform_clock, "_ZN4node12NodePlatform27MonotonicallyIncreasingTimeEv") \
     HOOKED(platform_task_runner, "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateE" \
         OR "_ZN4node12NodePlatform23GetForegroundTaskRunnerEPN2v87IsolateENS1_12TaskPriorityE") \
-    HOOKED(platform_has_idle_tasks, "_ZN4node12NodePlatform16IdleTasksEnabledEPN2v87IsolateE")     \
+    HOOKED(platform_has_idle_tasks, "_ZN4node12NodePlatform16IdleTasksEnabledEPN2v87IsolateE") \
     HOOKED(platform_post, "_ZN4node12NodePlatform18CallOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
         OR "_ZN4node12NodePlatform26PostTaskOnWorkerThreadImplEN2v812TaskPriorityESt10unique_ptrINS1_4TaskESt14default_deleteIS4_EERKNS1_14SourceLocationE") \
     HOOKED(platform_post_delayed, "_ZN4node12NodePlatform25CallDelayedOnWorkerThreadESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEd" \
         OR "_ZN4node12NodePlatform33PostDelayedTaskOnWorkerThreadImplEN2v812TaskPriorityESt10unique_ptrINS1_4TaskESt14default_deleteIS4_EEdRKNS1_14SourceLocationE") \
     HOOKED(platform_register, "_ZN4node12NodePlatform15RegisterIsolateEPN2v87IsolateEP9uv_loop_s") \
-    HOOKED(platform_unregister, "_ZN4node12NodePlatform17UnregisterIsolateEPN2v87IsolateE")        \
+    HOOKED(platform_unregister, "_ZN4node12NodePlatform17UnregisterIsolateEPN2v87IsolateE") \
     HOOKED(runner_post, "_ZThn8_N4node22PerIsolatePlatformData8PostTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
         OR "_ZThn8_N4node22PerIsolatePlatformData12PostTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EERKNS2_14SourceLocationE") \
     HOOKED(runner_post_unnested, "_ZThn8_N4node22PerIsolatePlatformData19PostNonNestableTaskESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EE" \
@@ -70,17 +71,22 @@
         OR "_ZThn8_N4node22PerIsolatePlatformData30PostNonNestableDelayedTaskImplESt10unique_ptrIN2v84TaskESt14default_deleteIS3_EEdRKNS2_14SourceLocationE") \
     HOOKED(start_inspector_agent, "_ZN4node9inspector5Agent5StartERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERKNS_12DebugOptionsESt10shared_ptrINS_15ExclusiveAccessINS_8HostPortENS_9MutexBaseINS_16LibuvMutexTraitsEEEEEEb") \
     HOOKED(die_out_of_memory, "_ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE") \
-    HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE")                         \
+    HOOKED(print_native_stack, "_ZN4node19DumpNativeBacktraceEP8_IO_FILE") \
     HOOKED(preload_certificates, "_ZN4node6crypto33StartLoadingCertificatesOffThreadERKN2v820FunctionCallbackInfoINS1_5ValueEEE", .optional = true) \
     HOOKED(start_execution, "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_26StartExecutionCallbackInfoEEE" \
         OR "_ZN4node14StartExecutionEPNS_11EnvironmentESt8functionIFN2v810MaybeLocalINS3_5ValueEEERKNS_36StartExecutionCallbackInfoWithModuleEEE") \
     USED(start_time, "_ZN4node11performance25performance_process_startE") \
     USED(start_date, "_ZN4node11performance35performance_process_start_timestampE") \
-    HOOKED(pause_loop, "_ZN4node9inspector19NodeInspectorClient21runMessageLoopOnPauseEi")         \
+    HOOKED(pause_loop, "_ZN4node9inspector19NodeInspectorClient21runMessageLoopOnPauseEi") \
     USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
     USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
-    HOOKED(connect_across_threads, "_ZN4node9inspector5Agent19ConnectToMainThreadESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    HOOKED(request_inspector_port, "_ZN4node9inspector5Agent20RequestIoThreadStartEv") \
+    HOOKED(connect_session, "_ZN4node9inspector5Agent7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    HOOKED(connect_across_threads, "_ZN4node9inspector16MainThreadHandle7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
+    HOOKED(run_interrupts, "_ZN4node11Environment21RunAndClearInterruptsEv") \
+    USED(run_api_interrupts, "_ZN2v88internal7Isolate27InvokeApiInterruptCallbacksEv") \
+    HOOKED(really_exit, "_ZN4nodeL10ReallyExitERKN2v820FunctionCallbackInfoINS0_5ValueEEE") \
     /* Node: what makes objects that it then orders by address */ \
     USED(create_http_parser, "_ZN4node12_GLOBAL__N_16Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE" \
         OR "_ZN4node11http_parser6Parser3NewERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
@@ -171,21 +177,21 @@
         OR "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_12DirectHandleINS0_13JSArrayBufferEEEmld") \
     HOOKED(atomics_notify, "_ZN2v88internal14FutexEmulation4WakeENS0_6HandleINS0_13JSArrayBufferEEEmj" \
         OR "_ZN2v88internal14FutexEmulation4WakeEPvj") \
-    /* V8: what it does for itself */                                                              \
-    HOOKED(v8_initialize, "_ZN2v82V810InitializeEi")                                               \
-    HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE")             \
+    /* V8: what it does for itself */ \
+    HOOKED(v8_initialize, "_ZN2v82V810InitializeEi") \
+    HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE") \
     HOOKED(collect_garbage, "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE" \
         OR "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsENS0_21PerformHeapLimitCheckENS0_34PerformIneffectiveMarkCompactCheckE") \
     HOOKED(fatal_check, "_Z8V8_FatalPKcz") \
     HOOKED(collect_on_request, "_ZN2v88internal11GCExtension2GCERKNS_20FunctionCallbackInfoINS_5ValueEEE") \
-    HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv")                                               \
-    HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv")                            \
-    HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv")                                     \
-    HOOKED(time_now, "_ZN2v84base4Time3NowEv")                                                     \
-    HOOKED(process_id, "_ZN2v84base2OS19GetCurrentProcessIdEv")                                    \
-    HOOKED(thread_id, "_ZN2v84base2OS18GetCurrentThreadIdEv")                                      \
-    HOOKED(processor_count, "_ZN2v84base7SysInfo18NumberOfProcessorsEv")                           \
-    HOOKED(create_generator, "_ZN2v84base21RandomNumberGeneratorC1Ev")                             \
+    HOOKED(ticks_now, "_ZN2v84base9TimeTicks3NowEv") \
+    HOOKED(ticks_are_fine, "_ZN2v84base9TimeTicks16IsHighResolutionEv") \
+    HOOKED(thread_ticks_now, "_ZN2v84base11ThreadTicks3NowEv") \
+    HOOKED(time_now, "_ZN2v84base4Time3NowEv") \
+    HOOKED(process_id, "_ZN2v84base2OS19GetCurrentProcessIdEv") \
+    HOOKED(thread_id, "_ZN2v84base2OS18GetCurrentThreadIdEv") \
+    HOOKED(processor_count, "_ZN2v84base7SysInfo18NumberOfProcessorsEv") \
+    HOOKED(create_generator, "_ZN2v84base21RandomNumberGeneratorC1Ev") \
     /* Abseil, which V8's locks are made of */ \
     HOOKED(absl_lock_slowly, "_ZN4absl5Mutex8LockSlowEPKNS_6MuHowSEPKNS_9ConditionEi", .since = 24) \
     HOOKED(absl_unlock_slowly, "_ZN4absl5Mutex10UnlockSlowEPNS_15SynchWaitParamsE", .since = 24) \
@@ -197,17 +203,17 @@
     HOOKED(absl_yield, "AbslInternalMutexYield", .since = 24) \
     HOOKED(absl_now, "_ZN4absl3NowEv", .since = 24) \
     HOOKED(absl_processor_count, "_ZN4absl13base_internal7NumCPUsEv", .since = 24) \
-    /* V8: what the program can observe */                                                         \
-    HOOKED(invoke, "_ZN2v88internal12_GLOBAL__N_16InvokeEPNS0_7IsolateERKNS1_12InvokeParamsE")     \
-    HOOKED(date_now, "_ZN2v88internal6JSDate16CurrentTimeValueEPNS0_7IsolateE")                    \
-    HOOKED(refill_random, "_ZN2v88internal10MathRandom11RefillCacheEPNS0_7IsolateEm")              \
-    HOOKED(generator_bytes, "_ZN2v84base21RandomNumberGenerator9NextBytesEPvm")                    \
+    /* V8: what the program can observe */ \
+    HOOKED(invoke, "_ZN2v88internal12_GLOBAL__N_16InvokeEPNS0_7IsolateERKNS1_12InvokeParamsE") \
+    HOOKED(date_now, "_ZN2v88internal6JSDate16CurrentTimeValueEPNS0_7IsolateE") \
+    HOOKED(refill_random, "_ZN2v88internal10MathRandom11RefillCacheEPNS0_7IsolateEm") \
+    HOOKED(generator_bytes, "_ZN2v84base21RandomNumberGenerator9NextBytesEPvm") \
     HOOKED(allocate_uninitialized, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator21AllocateUninitializedEm") \
-    USED(allocate_zeroed, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator8AllocateEm")                 \
-    HOOKED(heap_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE")             \
+    USED(allocate_zeroed, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator8AllocateEm") \
+    HOOKED(heap_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") \
     HOOKED(heap_space_statistics, "_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm") \
     HOOKED(heap_code_statistics, "_ZN2v87Isolate32GetHeapCodeAndMetadataStatisticsEPNS_18HeapCodeStatisticsE") \
-    HOOKED(cache_version_tag, "_ZN2v814ScriptCompiler20CachedDataVersionTagEv")                    \
+    HOOKED(cache_version_tag, "_ZN2v814ScriptCompiler20CachedDataVersionTagEv") \
     HOOKED(deserialize_code, "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEENS_19ScriptOriginOptionsENS0_11MaybeHandleINS0_6ScriptEEE" \
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_11MaybeHandleINS0_6ScriptEEE" \
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_12DirectHandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_17MaybeDirectHandleINS0_6ScriptEEE") \
@@ -218,13 +224,13 @@
         OR "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateENS0_6TaggedINS0_8WeakCellEEE") \
     HOOKED(settle_wasm_promise, "_ZN2v88internal38DefaultWasmAsyncResolvePromiseCallbackEPNS_7IsolateENS_5LocalINS_7ContextEEENS3_INS_7Promise8ResolverEEENS3_INS_5ValueEEENS_16WasmAsyncSuccessE") \
     USED(async_gc_vtable, "_ZTVN2v88internal12_GLOBAL__N_17AsyncGCE") \
-    HOOKED(weak_ref_create, "Builtins_WeakRefConstructor")                                         \
-    HOOKED(weak_ref_deref, "Builtins_WeakRefDeref")                                                \
-    HOOKED(registry_register, "Builtins_FinalizationRegistryRegister")                             \
+    HOOKED(weak_ref_create, "Builtins_WeakRefConstructor") \
+    HOOKED(weak_ref_deref, "Builtins_WeakRefDeref") \
+    HOOKED(registry_register, "Builtins_FinalizationRegistryRegister") \
     USED(builtin_adaptor, "Builtins_AdaptorWithBuiltinExitFrame" \
         OR "Builtins_AdaptorWithBuiltinExitFrame0") \
-    /* V8: handles, calls and flags */                                                             \
-    USED(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv")                                       \
+    /* V8: handles, calls and flags */ \
+    USED(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") \
     USED(open_handle_scope, "_ZN2v811HandleScopeC1EPNS_7IsolateE", .until = 24) \
     USED(close_handle_scope, "_ZN2v811HandleScopeD1Ev", .until = 24) \
     USED(create_handle, "_ZN2v811HandleScope12CreateHandleEPNS_8internal7IsolateEm", .until = 24) \
@@ -232,8 +238,8 @@
     USED(shrink_handles, "_ZN2v811HandleScope16DeleteExtensionsEPNS_7IsolateE", .since = 26) \
     USED(create_global, "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm" \
         OR "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEm") \
-    USED(dispose_global, "_ZN2v812api_internal13DisposeGlobalEPm")                                 \
-    USED(weaken_global, "_ZN2v812api_internal8MakeWeakEPPm")                                       \
+    USED(dispose_global, "_ZN2v812api_internal13DisposeGlobalEPm") \
+    USED(weaken_global, "_ZN2v812api_internal8MakeWeakEPPm") \
     USED(call_function, "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_" \
         OR "_ZN2v88internal9Execution4CallEPNS0_7IsolateENS0_12DirectHandleINS0_6ObjectEEES6_NS_4base6VectorIKS6_EE") \
     USED(construct, "_ZN2v88internal9Execution3NewEPNS0_7IsolateENS0_6HandleINS0_6ObjectEEES6_iPS6_" \
@@ -248,23 +254,23 @@
     USED(utf8_length, "_ZNK2v86String10Utf8LengthEPNS_7IsolateE" \
         OR "_ZNK2v86String12Utf8LengthV2EPNS_7IsolateE") \
     USED(string_length, "_ZNK2v86String6LengthEv") \
-    USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc")                                           \
+    USED(set_flags, "_ZN2v82V818SetFlagsFromStringEPKc") \
     USED(flag_hash, "_ZN2v88internal12_GLOBAL__N_1L9flag_hashE" \
         OR "_ZN2v88internalL9flag_hashE" \
         OR "_ZN2v88internalL9flag_hashE.0") \
     USED(flag_values, "_ZN2v88internal8v8_flagsE") \
-    /* V8: counting and stopping */                                                                \
+    /* V8: counting and stopping */ \
     HOOKED(count_block, "Builtins_IncBlockCounter") \
     USED(count_in_interpreter, "Builtins_IncBlockCounterHandler") \
     USED(count_in_interpreter_widest, "Builtins_IncBlockCounterExtraWideHandler") \
-    USED(set_stack_limit, "_ZN2v87Isolate13SetStackLimitEm")                                                  \
-    USED(c_entry, "Builtins_CEntry_Return1_ArgvOnStack_NoBuiltinExit")                             \
-    HOOKED(select_coverage, "_ZN2v85debug8Coverage10SelectModeEPNS_7IsolateENS0_12CoverageModeE")    \
-    USED(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_")                      \
-    USED(deoptimize_all, "_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE")             \
-    USED(watch_calls, "_ZN2v85debug26SetBreakOnNextFunctionCallEPNS_7IsolateE")                    \
-    USED(unwatch_calls, "_ZN2v85debug28ClearBreakOnNextFunctionCallEPNS_7IsolateE")                \
-    HOOKED(on_function_call, "_ZN2v88internal27Runtime_DebugOnFunctionCallEiPmPNS0_7IsolateE")     \
+    USED(set_stack_limit, "_ZN2v87Isolate13SetStackLimitEm") \
+    USED(c_entry, "Builtins_CEntry_Return1_ArgvOnStack_NoBuiltinExit") \
+    HOOKED(select_coverage, "_ZN2v85debug8Coverage10SelectModeEPNS_7IsolateENS0_12CoverageModeE") \
+    USED(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") \
+    USED(deoptimize_all, "_ZN2v88internal11Deoptimizer13DeoptimizeAllEPNS0_7IsolateE") \
+    HOOKED(watch_calls, "_ZN2v85debug26SetBreakOnNextFunctionCallEPNS_7IsolateE") \
+    USED(unwatch_calls, "_ZN2v85debug28ClearBreakOnNextFunctionCallEPNS_7IsolateE") \
+    HOOKED(on_function_call, "_ZN2v88internal27Runtime_DebugOnFunctionCallEiPmPNS0_7IsolateE") \
     HOOKED(debug_break, "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_6HandleINS0_10JSFunctionEEE" \
         OR "_ZN2v88internal5Debug5BreakEPNS0_15JavaScriptFrameENS0_12DirectHandleINS0_10JSFunctionEEE") \
     HOOKED(debugger_statement, "_ZN2v88internal31Runtime_HandleDebuggerStatementEiPmPNS0_7IsolateE") \
@@ -285,11 +291,11 @@
     USED(flood, "_ZN2v88internal5Debug16FloodWithOneShotENS0_6HandleINS0_18SharedFunctionInfoEEEb") \
     USED(is_native, "_ZN2v88internal5Debug15CanBreakAtEntryENS0_6HandleINS0_18SharedFunctionInfoEEE" \
         OR "_ZN2v88internal5Debug15CanBreakAtEntryENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
-    USED(clear_stepping, "_ZN2v88internal5Debug13ClearSteppingEv")                                 \
+    USED(clear_stepping, "_ZN2v88internal5Debug13ClearSteppingEv") \
     HOOKED(break_on_exception, "_ZN2v88internal5Debug22ChangeBreakOnExceptionENS0_18ExceptionBreakTypeEb") \
-    /* V8: reading the stack */                                                                    \
-    USED(frames_begin, "_ZN2v88internal18StackFrameIteratorC1EPNS0_7IsolateE")                     \
-    USED(frames_advance, "_ZN2v88internal28JavaScriptStackFrameIterator7AdvanceEv")                \
+    /* V8: reading the stack */ \
+    USED(frames_begin, "_ZN2v88internal18StackFrameIteratorC1EPNS0_7IsolateE") \
+    USED(frames_advance, "_ZN2v88internal28JavaScriptStackFrameIterator7AdvanceEv") \
     USED(frame_functions, "_ZNK2v88internal15JavaScriptFrame12GetFunctionsEPSt6vectorINS0_6HandleINS0_18SharedFunctionInfoEEESaIS5_EE") \
     USED(summarize_frame, "_ZN2v88internal12FrameSummary3GetEPKNS0_11CommonFrameEi") \
     USED(summary_source, "_ZNK2v88internal12FrameSummary14SourcePositionEv") \
@@ -297,19 +303,19 @@
     USED(interpreter_entry, "Builtins_InterpreterEntryTrampoline") \
     USED(script_id, "_ZNK2v85debug6Script2IdEv") \
     USED(stack_frame_script_id, "_ZNK2v810StackFrame11GetScriptIdEv") \
-    USED(summary_offset, "_ZNK2v88internal12FrameSummary11code_offsetEv")                          \
-    USED(summary_statement, "_ZNK2v88internal12FrameSummary23SourceStatementPositionEv")           \
-    USED(function_start, "_ZNK2v88internal18SharedFunctionInfo13StartPositionEv")                  \
+    USED(summary_offset, "_ZNK2v88internal12FrameSummary11code_offsetEv") \
+    USED(summary_statement, "_ZNK2v88internal12FrameSummary23SourceStatementPositionEv") \
+    USED(function_start, "_ZNK2v88internal18SharedFunctionInfo13StartPositionEv") \
     USED(function_end, "_ZNK2v88internal18SharedFunctionInfo11EndPositionEv") \
     USED(debug_info_of, "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_6HandleINS0_18SharedFunctionInfoEEE" \
         OR "_ZN2v88internal5Debug20GetOrCreateDebugInfoENS0_12DirectHandleINS0_18SharedFunctionInfoEEE") \
     USED(break_location, "_ZN2v88internal13BreakLocation9FromFrameENS0_6HandleINS0_9DebugInfoEEEPNS0_15JavaScriptFrameE") \
     USED(capture_stack, "_ZN2v810StackTrace17CurrentStackTraceEPNS_7IsolateEiNS0_17StackTraceOptionsE") \
-    USED(stack_size, "_ZNK2v810StackTrace13GetFrameCountEv")                                       \
-    USED(stack_frame, "_ZNK2v810StackTrace8GetFrameEPNS_7IsolateEj")                               \
-    USED(stack_frame_function, "_ZNK2v810StackFrame15GetFunctionNameEv")                           \
-    USED(stack_frame_script, "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv")                    \
-    USED(stack_frame_location, "_ZNK2v810StackFrame11GetLocationEv")                               \
+    USED(stack_size, "_ZNK2v810StackTrace13GetFrameCountEv") \
+    USED(stack_frame, "_ZNK2v810StackTrace8GetFrameEPNS_7IsolateEj") \
+    USED(stack_frame_function, "_ZNK2v810StackFrame15GetFunctionNameEv") \
+    USED(stack_frame_script, "_ZNK2v810StackFrame24GetScriptNameOrSourceURLEv") \
+    USED(stack_frame_location, "_ZNK2v810StackFrame11GetLocationEv") \
     USED(write_utf8, "_ZNK2v86String9WriteUtf8EPNS_7IsolateEPciPii", .until = 24) \
     USED(write_utf8_sized, "_ZNK2v86String11WriteUtf8V2EPNS_7IsolateEPcmiPm", .since = 26) \
     /* V8: breakpoints, tasks and failures */ \
@@ -349,8 +355,8 @@
     USED(scope_end, "_ZN2v88internal13ScopeIterator12end_positionEv") \
     USED(look_up_name, "_ZN2v88internal7Context6LookupENS0_6HandleIS1_EENS2_INS0_6StringEEENS0_18ContextLookupFlagsEPiPNS0_18PropertyAttributesEPNS0_18InitializationFlagEPNS0_12VariableModeEPb") \
     USED(module_cell, "_ZN2v88internal16SourceTextModule7GetCellEi") \
-    /* V8: the inspector */                                                                        \
-    USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE")                                \
+    /* V8: the inspector */ \
+    USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE") \
     HOOKED(inspector_connect, "_ZN12v8_inspector15V8InspectorImpl7connectEiPNS_11V8Inspector7ChannelENS_10StringViewENS1_16ClientTrustLevelENS1_17SessionPauseStateE") \
     HOOKED(destroy_session, "_ZN12v8_inspector22V8InspectorSessionImplD0Ev") \
     HOOKED(destroy_inspector, "_ZN12v8_inspector15V8InspectorImplD1Ev") \
@@ -379,7 +385,43 @@
     USED(begin_catching, "_ZN2v88TryCatchC1EPNS_7IsolateE") \
     USED(end_catching, "_ZN2v88TryCatchD1Ev") \
     USED(script_map_url, "_ZNK2v85debug6Script16SourceMappingURLEv") \
-    /* The version */                                                                              \
+    /* V8: previews of values */ \
+    USED(own_names, "_ZN2v86Object19GetOwnPropertyNamesENS_5LocalINS_7ContextEEENS_14PropertyFilterENS_17KeyConversionModeE") \
+    USED(own_descriptor, "_ZN2v86Object24GetOwnPropertyDescriptorENS_5LocalINS_7ContextEEENS1_INS_4NameEEE") \
+    USED(get_by_key, "_ZN2v86Object3GetENS_5LocalINS_7ContextEEENS1_INS_5ValueEEE") \
+    USED(get_by_index, "_ZN2v86Object3GetENS_5LocalINS_7ContextEEEj") \
+    USED(constructor_name, "_ZN2v86Object18GetConstructorNameEv") \
+    USED(preview_entries, "_ZN2v86Object14PreviewEntriesEPb") \
+    USED(detail_string, "_ZNK2v85Value14ToDetailStringENS_5LocalINS_7ContextEEE") \
+    USED(is_function, "_ZNK2v85Value10IsFunctionEv") \
+    USED(is_error, "_ZNK2v85Value13IsNativeErrorEv") \
+    USED(is_promise, "_ZNK2v85Value9IsPromiseEv") \
+    USED(is_date, "_ZNK2v85Value6IsDateEv") \
+    USED(is_regexp, "_ZNK2v85Value8IsRegExpEv") \
+    USED(is_bigint, "_ZNK2v85Value8IsBigIntEv") \
+    USED(is_symbol, "_ZNK2v85Value8IsSymbolEv") \
+    USED(array_length, "_ZNK2v85Array6LengthEv") \
+    USED(typed_array_length, "_ZN2v810TypedArray6LengthEv") \
+    USED(promise_state, "_ZN2v87Promise5StateEv") \
+    USED(promise_result, "_ZN2v87Promise6ResultEv") \
+    USED(date_text, "_ZNK2v84Date11ToISOStringEv") \
+    USED(regexp_source, "_ZNK2v86RegExp9GetSourceEv") \
+    USED(function_debug_name, "_ZNK2v88Function12GetDebugNameEv") \
+    /* V8: questions about a run */ \
+    USED(cancel_termination, "_ZN2v87Isolate24CancelTerminateExecutionEv") \
+    USED(function_script, "_ZNK2v88Function8ScriptIdEv") \
+    USED(shared_debug_name, "_ZN2v88internal18SharedFunctionInfo9DebugNameEPNS0_7IsolateENS0_6HandleIS1_EE" \
+        OR "_ZN2v88internal18SharedFunctionInfo9DebugNameEPNS0_7IsolateENS0_12DirectHandleIS1_EE") \
+    USED(script_location, "_ZNK2v85debug6Script17GetSourceLocationEi") \
+    USED(returned_value, "_ZN2v88internal5Debug19return_value_handleEv") \
+    HOOKED(unwind_stack, "_ZN2v88internal7Isolate20UnwindAndFindHandlerEv") \
+    HOOKED(resolve_promise, "_ZN2v88internal22Runtime_ResolvePromiseEiPmPNS0_7IsolateE") \
+    HOOKED(reject_promise, "_ZN2v88internal21Runtime_RejectPromiseEiPmPNS0_7IsolateE") \
+    USED(sample_stack, "_ZN2v88internal10CpuSampler11SampleStackERKNS_13RegisterStateE") \
+    /* The version */ \
+    USED(v8_version, "_ZN2v82V810GetVersionEv") \
+    USED(uv_version, "uv_version_string") \
+    USED(openssl_version, "OpenSSL_version") \
     USED(node_version, "_ZZ21napi_get_node_versionE7version")
 // clang-format on
 
@@ -398,8 +440,9 @@ struct node_layout {
     uint32_t isolate_debug; // Isolate::debug_; it moves between releases, so it is read from code
     uint32_t isolate_undefined; // two roots
     uint32_t isolate_exception;
-    uint32_t isolate_handles; // HandleScopeData, where HandleScope has no functions to call
-    uint32_t iterator_frame;  // StackFrameIterator::frame_
+    uint32_t isolate_handler_stack; // the stack pointer at which a throw is caught
+    uint32_t isolate_handles;       // HandleScopeData, where HandleScope has no functions to call
+    uint32_t iterator_frame;        // StackFrameIterator::frame_
     uint32_t function_shared;
     uint32_t shared_parameter_count;
     uint32_t cell_target, cell_token, cell_holdings; // in WeakCell
@@ -423,20 +466,23 @@ struct node_layout {
 
 // clang-format off
 #define NODE_LAYOUTS \
-    {.major = 20, .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
+    {.major = 20, .isolate_handler_stack = 0xd0, \
+     .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
      .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
      .global_object_type = 279, .module_type = 238, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
-    {.major = 22, .isolate_undefined = 0x270, .isolate_exception = 0x350, \
+    {.major = 22, .isolate_handler_stack = 0xe0, \
+     .isolate_undefined = 0x270, .isolate_exception = 0x350, \
      .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2108, \
      .global_object_type = 292, .module_type = 243, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
-    {.major = 24, .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
+    {.major = 24, .isolate_handler_stack = 0x110, \
+     .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 72, .async_function_type = 2110, \
@@ -444,7 +490,8 @@ struct node_layout {
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
-    {.major = 26, .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
+    {.major = 26, .isolate_handler_stack = 0x118, \
+     .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \
      .first_descriptor = 32, .typed_array_data = 72, .async_function_type = 2112, \

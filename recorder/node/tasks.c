@@ -3,6 +3,7 @@
 #include "recorder/node/tasks.h"
 
 #include "recorder/boundary/clocks.h"
+#include "recorder/node/live_debuggers.h"
 #include "recorder/node/weak.h"
 
 #include <stdatomic.h>
@@ -252,14 +253,6 @@ bool other_isolates_are_parked(void)
     return !has_other_isolate(true);
 }
 
-// Node both interrupts a thread's JavaScript and wakes its loop, and the first to come does the
-// work. Where an interrupt is served depends on the compiler, so it is left to the loop.
-NODE_HOOK(void, interrupt_javascript, void *environment)
-{
-    if (!on_tape())
-        real_interrupt_javascript(environment);
-}
-
 static void gather_posted(struct runner *runner)
 {
     struct held_task **end = &runner->waiting;
@@ -319,6 +312,7 @@ static bool catch_up(const void *loop)
         clear_tasks(runner, true);
         news |= gc_timings_catch_up(runner->isolate);
         news |= sessions_catch_up(runner->isolate);
+        news |= port_catch_up();
         news |= external_buffers_catch_up();
         news |= weak_handles_catch_up(runner->isolate);
         news |= weak_references_catch_up(runner->isolate);

@@ -129,6 +129,11 @@ v8_object throw_termination_now(struct isolate *isolate)
     return real_throw_termination(isolate);
 }
 
+void request_termination_off_tape(struct isolate *isolate)
+{
+    real_request_termination(isolate);
+}
+
 // Node sets a flag that the Worker reads without a lock. A replay sets it while the Worker is at an
 // event, so a recording waits for that too.
 NODE_HOOK(void, stop_environment, void *environment, int flags)

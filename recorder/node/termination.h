@@ -10,3 +10,6 @@ void terminate_if_due(void);
 
 // For a builtin that was cut short. Gives what it must return.
 v8_object throw_termination_now(struct isolate *isolate);
+
+// Asks V8 to end what runs, with no trace on the tape. For a signal handler too.
+void request_termination_off_tape(struct isolate *isolate);

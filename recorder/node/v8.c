@@ -110,7 +110,7 @@ v8_handle v8_string(struct isolate *isolate, const char *text)
     return make_string(isolate, text, INTERNALIZED, -1);
 }
 
-char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room)
+size_t v8_write(struct isolate *isolate, v8_handle string, char *text, int room)
 {
     enum { WITHOUT_NUL = 2, REPLACE_INVALID = 8, SIZED_REPLACE_INVALID = 2 };
     size_t size = 0;
@@ -121,6 +121,12 @@ char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room)
         size =
             write_utf8_sized(string, isolate, text, (size_t)room - 1, SIZED_REPLACE_INVALID, NULL);
     text[size] = 0;
+    return size;
+}
+
+char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room)
+{
+    v8_write(isolate, string, text, room);
     return text;
 }
 

@@ -40,6 +40,12 @@ v8_handle callback_result(const struct callback_info *info);
 v8_handle callback_arguments(const struct callback_info *info);
 int callback_argument_count(const struct callback_info *info);
 
+// v8::Location, which counts from 0.
+struct text_location {
+    int line, column;
+    bool is_empty;
+};
+
 // v8::HandleScope
 struct handle_scope {
     struct isolate *isolate;
@@ -72,6 +78,9 @@ v8_handle v8_string(struct isolate *isolate, const char *text);
 
 // As much of the string as fits, with a NUL. `string` may be NULL.
 char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room);
+
+// The same, giving its size, since a string may hold a NUL of its own.
+size_t v8_write(struct isolate *isolate, v8_handle string, char *text, int room);
 
 // All of it, to be freed. It is empty if there are more than `longest` characters.
 char *v8_copy_text(struct isolate *isolate, v8_handle string, int longest);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 enum { GATHERED_SIZE = 64 << 10, REFUSAL_SIZE = 1024 };
@@ -116,6 +117,15 @@ static long copy_process(long flags)
 long fork_privately(void)
 {
     return copy_process(0);
+}
+
+void *share_with_copies(size_t size)
+{
+    long memory = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (kernel_failed(memory))
+        diverge("there is no memory left");
+    return (void *)memory;
 }
 
 // The copy is reprise's own child, so that it outlives this process and not reprise.

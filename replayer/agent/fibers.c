@@ -2,6 +2,7 @@
 
 #include "recorder/boundary/threads.h"
 #include "replayer/agent/replaying.h"
+#include "replayer/agent/stopwatch.h"
 #include "replayer/agent/streams.h"
 
 #include <errno.h>
@@ -123,8 +124,14 @@ static void suspend(enum fiber_state state)
         unlink_current();
     to->state = RUNNABLE;
     current = to;
-    if (to != from)
-        fiber_switch(&from->stack_pointer, to->stack_pointer, to->thread_pointer);
+    if (to == from)
+        return;
+    bool timed = from->in_program && self.id == image->thread;
+    if (timed)
+        stopwatch_pause();
+    fiber_switch(&from->stack_pointer, to->stack_pointer, to->thread_pointer);
+    if (timed)
+        stopwatch_resume();
 }
 
 void fiber_await_turn(void)
@@ -181,6 +188,17 @@ void fiber_sched_yield(void)
         fiber_wait(NULL, true);
     else
         suspend(RUNNABLE);
+}
+
+void fibers_rouse_engine(void)
+{
+    for (struct fiber *fiber = &main_fiber; fiber; fiber = fiber->next) {
+        if (!fiber->in_program && fiber->state == BLOCKED && fiber->has_timeout) {
+            fiber->timed_out = true;
+            fiber->state = RUNNABLE;
+        }
+    }
+    fiber_sched_yield();
 }
 
 long fiber_gettid(void)

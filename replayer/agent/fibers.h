@@ -17,6 +17,9 @@ void fibers_freeze(bool frozen);
 bool fiber_wait(const void *address, bool has_timeout);
 long fiber_wake(const void *address, long most);
 
+// While frozen: the engine's timed waits run out, and its fibers run until they wait again.
+void fibers_rouse_engine(void);
+
 // These stand in for the system calls of the same names.
 long fiber_clone(const struct call *call);
 long fiber_futex(const struct call *call);

@@ -108,6 +108,8 @@ long call_outside(struct call *call)
     case SYS_rt_sigprocmask:
         return signal_set_mask(call);
     case SYS_tgkill:
+        if (call->arguments[2] == SIGPROF) // V8's profiler asks for a sample, but we time those
+            return 0;
         crash((int)call->arguments[2]);
 
     case SYS_epoll_create1:

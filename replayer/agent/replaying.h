@@ -24,6 +24,9 @@ struct message next_order(const void **data);
 // A copy of this process that reprise does not know of. It is this one's child, and dies with it.
 long fork_privately(void);
 
+// Zeroed memory that later copies share.
+void *share_with_copies(size_t size);
+
 __attribute__((noreturn)) void report_and_exit(enum report type);
 __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...); // an order
 __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);

@@ -142,6 +142,11 @@ void tape_child_ended(int pid, int wait_status)
     (void)pid, (void)wait_status;
 }
 
+void tape_signal_came(int number, int sender)
+{
+    (void)number, (void)sender;
+}
+
 void tape_next_thread_is_worker(const char *url)
 {
     (void)url;

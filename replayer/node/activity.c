@@ -33,8 +33,9 @@ void note_activity(uint32_t bit)
     activity_add(&happened, bit);
 }
 
-void note_function(v8_object shared_info)
+static void note_function(v8_object shared_info, v8_object closure, v8_object slot)
 {
+    (void)closure, (void)slot;
     note_activity(activity_of(id_of_function(&shared_info)));
 }
 
@@ -56,7 +57,7 @@ void activity_begin(void)
     happened = (struct activity){0};
     note_activity(ACTIVITY_ANY);
     after_collection = forget_seen_functions;
-    observe_new_functions();
+    observe_new_functions(note_function);
 }
 
 // A function can go on after a call without beginning a block. It has not, if its frame and those

@@ -70,6 +70,26 @@ static v8_handle obey_logpoint(struct condition *condition)
     return v8_undefined(condition->isolate);
 }
 
+static v8_handle evaluate_print(void *context)
+{
+    const struct condition *condition = context;
+    v8_handle value;
+    if (way == WITHOUT_EFFECTS && ask_predicate(condition->source, &value))
+        return value;
+    return real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
+                                  condition->source, way == WITHOUT_EFFECTS);
+}
+
+static v8_handle obey_print(struct condition *condition)
+{
+    if (way == IN_A_COPY)
+        print_in_copy(condition->source, block_of_hit, evaluate_print, condition);
+    else if ((refused =
+                  !print_in_place(condition->source, block_of_hit, evaluate_print, condition)))
+        return NULL;
+    return v8_undefined(condition->isolate);
+}
+
 // V8 knows a frame by the low half of its caller's stack pointer.
 v8_handle evaluate_in(struct call_frame call, const char *source)
 {
@@ -93,6 +113,8 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
     struct condition condition = {isolate, frame, inlined, source};
     if (is_logpoint(source))
         return obey_logpoint(&condition);
+    if (is_print(source))
+        return obey_print(&condition);
     v8_handle value;
     bool answered = way == WITHOUT_EFFECTS && ask_predicate(source, &value);
     // V8's own guard is far cheaper than a fork, but it clears a step in progress.

@@ -1,15 +1,14 @@
 // What the program says: calls of the console's methods, other writes to the command's output, and
 // what logpoints give. Every process counts the first two, so that a place has its share of them.
 #include "recorder/node/sessions.h"
-#include "replayer/node/debugger.h"
-#include "replayer/node/heap.h"
+#include "replayer/node/peek.h"
+#include "replayer/node/previews.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_ENTRY = 1 << 20, MOST_ARGUMENTS = 256, LONGEST_CONDITION = 1 << 20 };
-enum { THROW_ON_FAILURE = 1, SCOPE_WORDS = 16 };
 
 // Node binds V8's method and its own before the program's arguments.
 enum { INSPECTOR_METHOD, NODE_METHOD, FIRST_ARGUMENT };
@@ -34,8 +33,6 @@ NODE_FUNCTION(void, release_objects, void *, struct string_view);
 NODE_FUNCTION(void, cbor_to_json, const char *, size_t, struct byte_vector *);
 NODE_FUNCTION(void, forbid_javascript, void *, struct isolate *, int);
 NODE_FUNCTION(void, allow_javascript, void *);
-NODE_FUNCTION(void, begin_catching, void *, struct isolate *);
-NODE_FUNCTION(void, end_catching, void *);
 
 static const struct string_view group = {true, sizeof "said" - 1, "said"};
 
@@ -53,25 +50,10 @@ void describe_console(bool describe)
     describing = describe;
 }
 
-struct entry {
-    FILE *stream;
-    char *data;
-    size_t size;
-};
-
-static void begin_entry(struct entry *entry, struct saying saying)
+static void begin_entry(struct draft *entry, struct saying saying)
 {
     saying.said_before = said;
-    if (!(entry->stream = open_memstream(&entry->data, &entry->size)))
-        abort();
-    fwrite(&saying, sizeof saying, 1, entry->stream);
-}
-
-static void end_entry(struct entry *entry)
-{
-    fclose(entry->stream);
-    report(REPORT_SAID, 0, 0, entry->data, entry->size);
-    free(entry->data);
+    draft_begin(entry, &saying, sizeof saying);
 }
 
 static void **forbidding; // the scope, while a value is described
@@ -94,15 +76,14 @@ SPARED(api_set_add)
 // The run must go on as it would have, so no getter may run, nor may an error's stack be formatted.
 static void describe_value(FILE *stream, v8_handle value)
 {
-    void *scope[SCOPE_WORDS], *catching[SCOPE_WORDS];
+    struct hush hush;
     struct description *description;
     struct byte_vector cbor = {0}, json = {0};
-    begin_catching(catching, debugged);
-    forbid_javascript(forbidding = scope, debugged, THROW_ON_FAILURE);
+    hush_begin(&hush);
+    forbidding = hush.forbidding;
     wrap_object(&description, inspector_session(), current_context(debugged), value, group, true);
-    allow_javascript(scope);
     forbidding = NULL;
-    end_catching(catching);
+    hush_end(&hush);
     if (description) {
         description->methods->serialize(description, &cbor);
         description->methods->destroy_and_free(description);
@@ -119,18 +100,18 @@ static void describe_value(FILE *stream, v8_handle value)
 static void report_arguments(struct saying saying, const char *condition, const v8_handle *values,
                              int count)
 {
-    struct entry entry;
+    struct draft entry;
     saying.caller = innermost_caller();
     begin_entry(&entry, saying);
     if (condition)
-        fwrite(condition, 1, strlen(condition) + 1, entry.stream);
-    fputc('[', entry.stream);
+        fwrite(condition, 1, strlen(condition) + 1, entry.out);
+    fputc('[', entry.out);
     for (int i = 0; i < count; i++) {
-        fputs(i ? "," : "", entry.stream);
-        describe_value(entry.stream, values[i]);
+        fputs(i ? "," : "", entry.out);
+        describe_value(entry.out, values[i]);
     }
-    fputc(']', entry.stream);
-    end_entry(&entry);
+    fputc(']', entry.out);
+    draft_send(&entry, REPORT_SAID);
     if (!keeping_objects)
         release_objects(inspector_session(), group);
 }
@@ -184,13 +165,13 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
     if (calls_under_way || !size || (image->thread && self.id != image->thread))
         return;
     if (describing) {
-        struct entry entry;
+        struct draft entry;
         outside_enter();
         begin_entry(&entry, (struct saying){sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT});
         for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
             left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
-                           entry.stream);
-        end_entry(&entry);
+                           entry.out);
+        draft_send(&entry, REPORT_SAID);
         outside_leave();
     }
     said++;

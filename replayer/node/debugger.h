@@ -28,6 +28,7 @@ void debugger_leave(uint64_t suspended);
 // running.c
 void clock_start(void);
 uint64_t current_event(void);
+struct waymark waymark_of(uint64_t block); // one since the last event
 void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
@@ -36,7 +37,12 @@ void run_until(uint64_t block); // then stops for good
 // observers.c: `function` is called as each block begins, from any tier, and must not touch V8.
 typedef void block_function(v8_object closure, bool begins_call);
 void observe_blocks(block_function *function); // NULL stops it
-void observe_new_functions(void);              // tells note_function() of each once
+
+// The same, but only for the first block of a function since it was forgotten. `slot` is a Smi that
+// numbers the function's blocks.
+typedef void new_function_observer(v8_object shared_info, v8_object closure, v8_object slot);
+void observe_new_functions(new_function_observer *observer);
+void forget_seen_function(v8_object shared_info);
 void forget_seen_functions(void);
 
 // activity.c
@@ -44,7 +50,6 @@ void activity_begin(void);
 void activity_end(void); // reports it, if a leg is under way
 bool is_in_leg(void);
 void note_activity(uint32_t bit);
-void note_function(v8_object shared_info);
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
 void set_breakpoint(v8_handle script, int offset, v8_handle condition);
 void pause_on_exceptions(bool pause); // which is not noted as an interest
@@ -73,6 +78,8 @@ void describe_position(struct position *position);
 void report_frames(void);
 void report_callers(const char *description, int skipped);
 struct caller innermost_caller(void);
+struct caller caller_at(struct call_frame call, bool at_its_start);
+struct call_frame top_frame(void);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
 
@@ -90,6 +97,16 @@ void scan_for_pauses(enum scan scan, uint64_t first_block);
 struct position position_being_decided(void); // a sighting, in a scan
 void pause_here(bool described);
 
+// It hears of throws, and of the returns and suspensions of the functions that are marked.
+struct exit_listener {
+    void (*at_exit)(void);
+    void (*at_throw)(v8_handle exception);
+    void (*marks_lost)(void); // to a pause of the program's own debugger
+};
+
+void listen_for_exits(const struct exit_listener *listener);
+void mark_exits(v8_handle shared_info);
+
 // conditions.c
 extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
 int ask_copy(int (*function)(void *), void *context); // from 0 to 255, and 0 if the copy dies
@@ -101,6 +118,24 @@ v8_object veto_call(v8_object closure); // v8_thrown(), or 0 to let it be called
 
 // scopes.c: while a pause is described.
 void defer_scopes(bool defer);
+v8_handle variables_of_scope(void *scope); // as an object
+
+// locals.c
+void report_stack(void);
+
+// prints.c: print statements. The first way gives false if it has to be the second.
+typedef v8_handle evaluation(void *context); // NULL if it has thrown
+bool is_print(v8_handle condition);
+bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
+void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
+
+// tracer.c and paths.c
+void trace_calls(void);
+void trace_path(void);
+
+// sampler.c
+void start_sampling(void);
+void sampler_note_event(void);
 
 // tasks.c
 void tasks_start(void);

@@ -1,12 +1,11 @@
 // Code that comes to no event would hold up the whole replay, since fibers are not preempted.
-#include "recorder/boundary/signals.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"
+#include "replayer/agent/ticks.h"
 #include "replayer/node/debugger.h"
 #include "replayer/node/hangs.h"
 
 #include <inttypes.h>
-#include <sys/time.h>
 
 // A replay counts blocks, collects garbage on the same thread, and may be on a slower machine. A
 // thread that takes this much more processor time than it did has gone astray.
@@ -44,19 +43,10 @@ static void on_tick(int number, siginfo_t *info, void *context)
     interrupt(v8_current_isolate(), give_up);
 }
 
-void start_ticking(void (*handler)(int, siginfo_t *, void *), int interval_ms)
-{
-    struct timeval tick = {.tv_usec = interval_ms * 1000L};
-    signal_install(SIGVTALRM,
-                   (struct kernel_sigaction){.handler = handler,
-                                             .flags = SA_SIGINFO | SA_RESTART | SA_NODEFER});
-    kernel_call(SYS_setitimer, ITIMER_VIRTUAL, &((struct itimerval){tick, tick}));
-}
-
 // Forks do not inherit the timer, so scouts may take their time.
 void watch_for_endless_code(void)
 {
-    start_ticking(on_tick, TICK_MS);
+    start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);
 }
 
 static v8_object stop_at_this_block(bool interpreted)

@@ -14,10 +14,8 @@ enum { STACK_FRAMES_SHOWN = 20, CALLERS_SHOWN = 200, STACK_DETAILED = 0x7f, NAME
 
 // Words in V8's StackFrame, and from the frame pointer of an interpreted frame.
 enum { FRAME_SP = 3, FRAME_FP = 4, FRAME_PC_ADDRESS = 5 };
-enum { FUNCTION_SLOT = -2, FIRST_REGISTER_SLOT = -6 };
+enum { FIRST_REGISTER_SLOT = -6 };
 
-// In a JSGeneratorObject.
-enum { GENERATOR_FUNCTION = 24, GENERATOR_CONTINUATION = 64, GENERATOR_REGISTERS = 72 };
 enum { GENERATOR_EXECUTING = -2 };
 
 struct handle_vector {
@@ -27,11 +25,6 @@ struct handle_vector {
 struct break_location {
     v8_handle code;
     int offset, type, position, generator_register, suspend_id;
-};
-
-struct text_location {
-    int line, column;
-    bool is_empty;
 };
 
 NODE_FUNCTION(void, frames_begin, void *, struct isolate *);
@@ -55,6 +48,8 @@ NODE_FUNCTION(v8_handle, stack_frame_script, v8_handle);
 NODE_FUNCTION(int, stack_frame_script_id, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
+NODE_FUNCTION(int, script_id, v8_handle);
+NODE_FUNCTION(struct text_location, script_location, v8_handle, int);
 
 // The iterator starts at the frame through which we were called, which is not JavaScript.
 static void *next_frame(void **iterator)
@@ -78,6 +73,19 @@ void each_frame(frame_visitor *visit, void *context)
                 more = visit((struct call_frame){frame, i, functions.begin[i]}, context);
     }
     free(functions.begin);
+}
+
+static bool take_frame(struct call_frame call, void *top)
+{
+    *(struct call_frame *)top = call;
+    return false;
+}
+
+struct call_frame top_frame(void)
+{
+    struct call_frame top = {0};
+    each_frame(take_frame, &top);
+    return top;
 }
 
 struct function_id id_of_function(v8_handle shared_info)
@@ -247,7 +255,6 @@ static void report_caller(v8_handle frame)
            (uint64_t)location.line << 32 | (uint32_t)location.column, names, size);
 }
 
-// Node's own frames on top are left out. Without a description, the last of them gives its name.
 struct caller innermost_caller(void)
 {
     v8_handle stack = capture_stack(debugged, 1, STACK_DETAILED);
@@ -258,6 +265,17 @@ struct caller innermost_caller(void)
     return (struct caller){stack_frame_script_id(frame), location.line, location.column};
 }
 
+struct caller caller_at(struct call_frame call, bool at_its_start)
+{
+    void *summary[SUMMARY_WORDS];
+    summarize_frame(summary, call.frame, call.inlined);
+    v8_handle script = summary_script(summary);
+    struct text_location location = script_location(
+        script, at_its_start ? function_start(call.shared_info) : summary_source(summary));
+    return (struct caller){script_id(script), location.line, location.column};
+}
+
+// Node's own frames on top are left out. Without a description, the last of them gives its name.
 void report_callers(const char *description, int skipped)
 {
     HANDLE_SCOPE(debugged);

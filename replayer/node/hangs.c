@@ -1,9 +1,8 @@
 #include "replayer/node/hangs.h"
 
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/ticks.h"
 #include "replayer/node/debugger.h"
-
-#include <sys/mman.h>
 
 // The run ends after so many blocks, or after so many ticks if its blocks are slow.
 enum { MOST_BLOCKS = 10000000, TICK_MS = 100, MOST_TICKS = 3 };
@@ -20,11 +19,7 @@ static int ticks;
 
 void prepare_for_hang(void)
 {
-    long page = kernel_call(SYS_mmap, NULL, PAGE_BYTES, PROT_READ | PROT_WRITE,
-                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (kernel_failed(page))
-        diverge("there is no memory left");
-    last_block = (uint64_t *)page;
+    last_block = share_with_copies(sizeof *last_block);
 }
 
 static void stop(void)
@@ -69,12 +64,12 @@ void note_fork(void)
 {
     ticks = 0;
     if (first_block)
-        start_ticking(on_tick, TICK_MS);
+        start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);
 }
 
 void run_into_hang(void)
 {
     first_block = current_block();
     alarm_set(ALARM_TERMINATION, first_block + MOST_BLOCKS, stop_at_this_block);
-    start_ticking(on_tick, TICK_MS);
+    start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);
 }

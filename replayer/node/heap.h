@@ -19,6 +19,17 @@ enum {
     HEAP_NUMBER_TYPE = 130,
 };
 
+// In a JSGeneratorObject. Only an async function's has the last.
+enum {
+    GENERATOR_FUNCTION = 24,
+    GENERATOR_CONTINUATION = 64,
+    GENERATOR_REGISTERS = 72,
+    GENERATOR_PROMISE = 80,
+};
+
+// Words from a frame's pointer. The count is a plain number, and takes in the receiver.
+enum { ARGUMENT_COUNT_SLOT = -3, FUNCTION_SLOT = -2, CONTEXT_SLOT = -1, RECEIVER_SLOT = 2 };
+
 static inline bool is_smi(v8_object object)
 {
     return !(object & HEAP_OBJECT_TAG);

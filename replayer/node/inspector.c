@@ -85,8 +85,10 @@ void inspector_attach(void)
 NODE_HOOK(void, destroy_inspector, void *inspector)
 {
     if (session && self.id == image->thread) {
-        if (image->thread)
+        if (image->thread) {
+            report(REPORT_THREAD_END, current_event(), 0, NULL, 0);
             report_and_exit(REPORT_ENDED);
+        }
         outside_enter();
         delete_object(session);
         outside_leave();

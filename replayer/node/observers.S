@@ -21,11 +21,15 @@ observe_block:
     cmp %rdi, (%rcx,%rdx,8)
     je count_on
     mov %rdi, (%rcx,%rdx,8)
-    lea note_function(%rip), %rcx
+    mov %rsi, %r8
+    mov %rax, %rsi
+    mov %rbx, %rdx
+    mov on_new_function(%rip), %rcx
     jmp 1f
 
 call_observer:
     mov %rax, %rdi
+    mov %rsi, %r8
     xor %esi, %esi
     test %rbx, %rbx
     sete %sil
@@ -34,7 +38,11 @@ call_observer:
     and $-16, %rsp
     push %rax
     push %r10
+    push %r8 // the context, which an alarm needs; twice, to keep the alignment
+    push %r8
     call *%rcx
+    pop %rsi
+    pop %rsi
     pop %r10
     pop %rax
     leave

@@ -1,6 +1,7 @@
 // What a parked process does.
 #include "recorder/node/start.h"
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/stopwatch.h"
 #include "replayer/node/debugger.h"
 
 struct isolate *debugged;
@@ -9,6 +10,8 @@ struct isolate *debugged;
 static bool answer(struct message order, const void *data)
 {
     HANDLE_SCOPE(debugged);
+    if (!inspector_session() && (order.type == ORDER_TRACE_CALLS || order.type == ORDER_TRACE_PATH))
+        report_and_exit(REPORT_ENDED); // it runs none of the user's code
     if (order.type != ORDER_RUN_NEAR && order.type != ORDER_RUN_LEG)
         inspector_require();
     switch ((enum order)order.type) {
@@ -17,6 +20,9 @@ static bool answer(struct message order, const void *data)
         break;
     case ORDER_FRAMES:
         report_frames();
+        break;
+    case ORDER_STACK:
+        report_stack();
         break;
     case ORDER_INTEREST:
         report_interest();
@@ -86,6 +92,16 @@ static void set_out(struct message order, const void *data)
         allow_optimizers(HOLD_FOR_DEBUGGER);
         run_until(order.a);
         break;
+    case ORDER_SAMPLE:
+        start_sampling();
+        park();
+        break;
+    case ORDER_TRACE_CALLS:
+        trace_calls();
+        break;
+    case ORDER_TRACE_PATH:
+        trace_path();
+        break;
     case ORDER_PAUSE:
         pause_here(order.a);
         break;
@@ -96,6 +112,7 @@ static void set_out(struct message order, const void *data)
 
 uint64_t debugger_enter(void)
 {
+    stopwatch_pause();
     outside_enter();
     fibers_freeze(true);
     return counter_suspend();
@@ -106,6 +123,7 @@ void debugger_leave(uint64_t suspended)
     counter_resume(suspended);
     fibers_freeze(false);
     outside_leave();
+    stopwatch_resume();
 }
 
 void park(void)
@@ -124,7 +142,9 @@ void park(void)
         order = next_order(&data);
     while (answer(order, data));
     debugger_leave(suspended);
+    stopwatch_pause();
     set_out(order, data);
+    stopwatch_resume();
     outside_leave();
 }
 

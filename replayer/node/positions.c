@@ -18,7 +18,6 @@ enum mode {
 
 enum { SIGHTINGS_COUNTED = 256 }; // different ones, in a block
 
-NODE_FUNCTION(void, watch_calls, struct isolate *);
 NODE_FUNCTION(void, unwatch_calls, struct isolate *);
 NODE_FUNCTION(bool, is_native, void *, v8_handle);
 NODE_FUNCTION(void, flood, void *, v8_handle, bool);
@@ -33,6 +32,8 @@ static uint64_t first_block_scanned;
 static bool describing, flooding, only_user;
 static bool hiding_runtime;
 
+static const struct exit_listener *exit_listener;
+
 // The position that V8 is deciding about.
 static struct position deciding;
 
@@ -43,6 +44,21 @@ static THREAD_LOCAL int in_program_pause;
 static bool selective;
 static struct function_id *unseen;
 static size_t unseen_count;
+
+// The program's own debugger is to pause at the next call, as with --inspect-brk.
+static THREAD_LOCAL bool program_watches_calls;
+
+NODE_HOOK(void, watch_calls, struct isolate *isolate)
+{
+    program_watches_calls |= on_tape();
+    real_watch_calls(isolate);
+}
+
+static void stop_watching_calls(void)
+{
+    if (!program_watches_calls)
+        unwatch_calls(debugged);
+}
 
 static bool is_counting(void)
 {
@@ -96,7 +112,7 @@ static void flood_if_wanted(v8_handle shared_info)
         flood(debug_of(debugged), shared_info, false);
     flooding = false;
     if (selective && !unseen_count) {
-        unwatch_calls(debugged);
+        stop_watching_calls();
         allow_optimizers(HOLD_FOR_DEBUGGER);
     }
 }
@@ -113,7 +129,7 @@ static void begin_counting(enum mode new_mode)
     mode = new_mode;
     next_moment = (struct moment){current_block(), 0};
     forbid_optimizers(HOLD_FOR_DEBUGGER);
-    watch_calls(debugged);
+    real_watch_calls(debugged);
     each_frame(flood_frame, NULL);
 }
 
@@ -140,7 +156,7 @@ void stop_visiting(void)
     if (mode != MODE_WALK)
         return;
     mode = MODE_IDLE;
-    unwatch_calls(debugged);
+    stop_watching_calls();
     clear_stepping(debug_of(debugged));
 }
 
@@ -200,7 +216,7 @@ void scan_for_pauses(enum scan scan, uint64_t first_block)
     stepping = scan == SCAN_STEP;
     if (scan == SCAN_PROGRAM) {
         hide_runtime();
-        watch_calls(debugged);
+        real_watch_calls(debugged);
     }
 }
 
@@ -213,6 +229,34 @@ void pause_here(bool described)
 {
     mode = MODE_PAUSING;
     describing = described;
+}
+
+void listen_for_exits(const struct exit_listener *listener)
+{
+    exit_listener = listener;
+}
+
+void mark_exits(v8_handle shared_info)
+{
+    flooding = true;
+    flood(debug_of(debugged), shared_info, true);
+    flooding = false;
+}
+
+// The program's own debugger may have breaks at other positions.
+static void note_break(void)
+{
+    if (!exit_listener || !is_debugged_thread() || in_program_pause)
+        return;
+    struct position position = {.kind = POSITION_PLAIN};
+    if (program_debugs_itself()) {
+        outside_enter();
+        describe_position(&position);
+        outside_leave();
+        if (position.kind == POSITION_PLAIN)
+            return;
+    }
+    exit_listener->at_exit();
 }
 
 NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
@@ -270,18 +314,20 @@ static bool lend_to_program(void)
         return false;
     in_program_pause++;
     if (is_counting())
-        unwatch_calls(debugged);
+        stop_watching_calls();
     return true;
 }
 
 static void take_back_from_program(void)
 {
     in_program_pause--;
+    if (exit_listener && is_debugged_thread())
+        exit_listener->marks_lost();
     if (!is_counting())
         return;
     HANDLE_SCOPE(debugged);
     outside_enter();
-    watch_calls(debugged);
+    real_watch_calls(debugged);
     each_frame(flood_frame, NULL);
     outside_leave();
 }
@@ -300,6 +346,7 @@ static void take_back_from_program(void)
 // It pauses without a breakpoint, because calls are being watched.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
+    note_break();
     AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
 }
 
@@ -326,6 +373,8 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
     if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
         !in_program_pause)
         note_throw(exception);
+    if (exit_listener && is_debugged_thread())
+        exit_listener->at_throw(exception);
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
 }
 
@@ -342,15 +391,19 @@ struct pause {
 
 // The program's own debugger hears of a pause of ours only if the program goes on from it.
 static struct pause untold;
+static THREAD_LOCAL bool program_is_paused; // as it was here in the recording
 
 static void (*real_describe_pause)(void *, int, v8_handle, void *, int, bool, int);
 
 static void describe(struct pause pause)
 {
+    unsigned before = program_pauses;
     in_program_pause++;
     real_describe_pause(pause.agent, pause.context, pause.exception, pause.breakpoints,
                         pause.exception_type, pause.uncaught, pause.reasons);
     in_program_pause--;
+    program_is_paused |= program_pauses != before;
+    program_watches_calls &= !program_is_paused;
 }
 
 // Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
@@ -376,21 +429,8 @@ NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, v
     }
 }
 
-// Node's own loop would wait for its own clients.
-NODE_HOOK(void, pause_loop, void *client, int group)
+static void note_pause_in_scan(void)
 {
-    if (self.id != image->thread || (mode != MODE_PAUSING && mode != MODE_SCAN)) {
-        real_pause_loop(client, group);
-        return;
-    }
-    if (mode == MODE_PAUSING) {
-        if (deciding.kind == POSITION_THROW)
-            pause_on_exceptions(false);
-        park();
-        if (untold.agent)
-            describe(untold);
-        return;
-    }
     if (scanning > SCAN_FIRST)
         deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
     report(REPORT_POSITION, 0, 0, &deciding, sizeof deciding);
@@ -398,4 +438,25 @@ NODE_HOOK(void, pause_loop, void *client, int group)
         run_until(deciding.moment.block + 1);
     else if (scanning > SCAN_SOME)
         report_and_exit(REPORT_STOPPED);
+}
+
+// Node's own loop waits for its own clients, so it runs only for a pause that they had.
+NODE_HOOK(void, pause_loop, void *client, int group)
+{
+    bool is_ours = self.id == image->thread && (mode == MODE_PAUSING || mode == MODE_SCAN);
+    if (is_ours && mode == MODE_SCAN) {
+        note_pause_in_scan();
+    } else if (is_ours) {
+        if (deciding.kind == POSITION_THROW)
+            pause_on_exceptions(false);
+        park();
+        if (untold.agent)
+            describe(untold);
+    }
+    if (is_ours && !program_is_paused)
+        return;
+    program_is_paused = false;
+    in_program_pause++;
+    real_pause_loop(client, group);
+    in_program_pause--;
 }

@@ -13,8 +13,8 @@
 // Making one takes a fork for each name.
 enum { HITS_BEFORE_COMPILING = 16, MOST_NAMES = 16, CONDITION_SIZE = 2048 };
 
-// From a frame's pointer. A copy's exit status carries an offset.
-enum { CONTEXT_SLOT = -1, RECEIVER_SLOT = 2, OFFSET_BIAS = 200, OFFSET_TOO_FAR = 0 };
+// A copy's exit status carries an offset in a frame.
+enum { OFFSET_BIAS = 200, OFFSET_TOO_FAR = 0 };
 
 struct predicate {
     v8_handle source, function; // the second is NULL if it is not to be used
@@ -32,6 +32,7 @@ struct lookout {
     v8_handle name;
 };
 
+NODE_FUNCTION(int, function_script, v8_handle);
 NODE_FUNCTION(void, forbid_effects, void *);
 NODE_FUNCTION(void, allow_effects, void *);
 NODE_FUNCTION(v8_object, throw_anything, struct isolate *);
@@ -52,8 +53,10 @@ NODE_HOOK(void, repatch_functions, void *debug)
 
 v8_object veto_call(v8_object closure)
 {
-    if (!running || (running->function && closure == *running->function) ||
-        id_of_function(field_of(closure, layout.function_shared)).end <= 0)
+    if (!running || id_of_function(field_of(closure, layout.function_shared)).end <= 0)
+        return 0;
+    HANDLE_SCOPE(debugged);
+    if (running->function && function_script(&closure) == function_script(running->function))
         return 0;
     running->function = NULL;
     return throw_anything(debugged);
@@ -84,6 +87,16 @@ static int tell_offset(void *context)
 static bool is_in_name(char c)
 {
     return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
+}
+
+static bool is_keyword(const char *word)
+{
+    static const char *const keywords[] = {"try",  "catch", "return", "typeof", "in",
+                                           "true", "false", "null",   "new",    "instanceof"};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (!strcmp(word, keywords[i]))
+            return true;
+    return false;
 }
 
 // A word that turns out to be no variable, or a global one, is left to the function.
@@ -120,7 +133,7 @@ static bool list_parameters(struct predicate *predicate, struct call_frame call,
             *out++ = *at++;
         if (!*word)
             at++;
-        else if (!is_member && !isdigit((unsigned char)*word) &&
+        else if (!is_member && !isdigit((unsigned char)*word) && !is_keyword(word) &&
                  !add_parameter(predicate, call, word, list))
             return false;
     }
@@ -136,11 +149,14 @@ static v8_handle compile(struct predicate *predicate, struct call_frame call)
     FILE *source = open_memstream(&text, &size);
     if (!source)
         abort();
+    bool prints = is_print(predicate->source);
+    const char *code = prints ? strchrnul(condition, '\n') : condition; // past its mark
     fputs("(function (", source);
     bool suitable = strlen(condition) < sizeof condition / 2 && !strstr(condition, "new.") &&
-                    list_parameters(predicate, call, condition, source) &&
+                    list_parameters(predicate, call, code, source) &&
                     (!stepping || ask_copy(try_guard, NULL));
-    fprintf(source, ") { try { return !!(%s\n); } catch { return false; } })", condition);
+    fprintf(source, ") { try { return %s(%s\n); } catch { return false; } })", prints ? "" : "!!",
+            code);
     fclose(source);
     v8_handle function = suitable ? evaluate_in(call, text) : v8_undefined(debugged);
     free(text);

@@ -1,5 +1,6 @@
 // Runs the debugged thread up to a block, or for a while.
 #include "recorder/boundary/clocks.h"
+#include "replayer/agent/stopwatch.h"
 #include "replayer/node/debugger.h"
 
 // How often a long run says how far it has come: some tens of milliseconds.
@@ -55,8 +56,15 @@ uint64_t current_event(void)
     return last_event.event;
 }
 
+struct waymark waymark_of(uint64_t block)
+{
+    return (struct waymark){last_event.event, block - last_event.event_block};
+}
+
 void note_event(uint64_t sequence)
 {
+    stopwatch_note_event();
+    sampler_note_event();
     last_event = (struct place){.event = sequence, .event_block = current_block()};
     if (is_in_leg())
         report(REPORT_EVENT, sequence, current_block(), NULL, 0);

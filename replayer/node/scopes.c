@@ -50,6 +50,11 @@ NODE_HOOK(v8_handle, scope_object, void *scope)
     return empty;
 }
 
+v8_handle variables_of_scope(void *scope)
+{
+    return real_scope_object(scope);
+}
+
 static v8_handle make_real(const struct stand_in *stand_in)
 {
     void *frame, *scope;

@@ -97,9 +97,19 @@ void watch_blocks(void)
         observe_blocks(after_block);
 }
 
+static int64_t simulated_reading;
+
+// It moves on only by being read.
+static int64_t read_simulated_clock(void)
+{
+    enum { STEP_NS = 50000 };
+    return simulated_reading += STEP_NS;
+}
+
 void track_subject(const struct subject *subject, uint64_t until, int64_t clock)
 {
     simulated_reading = clock;
+    engine_clock = read_simulated_clock;
     lookup = lookup_for(subject);
     if (lookup.key.kind == VALUE_OBJECT && lookup.key.content)
         objects[KEY] = v8_global(debugged, &lookup.key.content);

@@ -63,27 +63,36 @@ bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
                        position_from(timeline, position->moment, position, error))));
 }
 
-bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
-                          struct error *error)
+bool timeline_position_at_event(struct timeline *timeline, uint64_t event,
+                                struct position *position, struct error *error)
 {
     struct place place;
-    bool found = false;
+    *position = (struct position){0};
     if (!find_start(timeline, error) || !course_find_event(timeline->course, event, &place, error))
         return false;
-    *position = timeline->start;
     uint64_t block = place.event_block;
-    if (block < position->moment.block)
+    if (block < timeline->start.moment.block)
         return true;
     if (!walk_window(timeline, block, block + 1, error))
         return false;
-    ARRAY_EACH (candidate, &timeline->walked.positions) {
+    ARRAY_EACH (candidate, &timeline->walked.positions)
         if (candidate->moment.block == block && candidate->kind != POSITION_THROW &&
-            candidate->event < place.event) {
+            candidate->event < place.event)
             *position = *candidate;
-            found = true;
-        }
+    return position->moment.block ||
+           position_from(timeline, (struct moment){block, 0}, position, error);
+}
+
+bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
+                          struct error *error)
+{
+    bool found;
+    if (!timeline_position_at_event(timeline, event, position, error))
+        return false;
+    if (!position->moment.block) {
+        *position = timeline->start;
+        return true;
     }
-    return (found || position_from(timeline, (struct moment){block, 0}, position, error)) &&
-           find_user(timeline, *position, false, position, &found, error) &&
+    return find_user(timeline, *position, false, position, &found, error) &&
            (found || last_of_user(timeline, position, error));
 }

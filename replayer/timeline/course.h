@@ -52,6 +52,8 @@ struct course *course_open(struct reader *reader, const struct process *process,
                            struct timeline_client client, struct error *error);
 void course_close(struct course *course);
 
+bool course_is_empty(struct course *course);
+
 // Waits until the pass has come to `block`, or is over. Gives the last block that it has come to.
 bool course_await(struct course *course, uint64_t block, uint64_t *last_block, struct error *error);
 

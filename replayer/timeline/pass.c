@@ -261,6 +261,11 @@ void course_close(struct course *course)
     free(course);
 }
 
+bool course_is_empty(struct course *course)
+{
+    return !course->pass && strcmp(course->trouble, no_javascript) == 0;
+}
+
 // Under the lock. False if it is interrupted.
 static bool await_change(struct course *course, struct error *error)
 {

@@ -8,20 +8,46 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
 
-enum { PROCESS, THREAD, EVENT, BLOCKS, INDEX, PARTS };
+enum { PROCESS, THREAD, EVENT, BLOCKS, INDEX, MARK, PARTS };
 
-static bool parse(const char *text, uint64_t parts[PARTS])
+// Gives how many parts it has, or 0 if it is no point.
+static int parse(const char *text, uint64_t parts[PARTS])
 {
-    for (int i = 0; i < PARTS; i++) {
+    memset(parts, 0, PARTS * sizeof *parts);
+    for (int count = 1; count <= PARTS; count++) {
         char *end;
         errno = 0;
-        parts[i] = strtoull(text, &end, 10);
-        if (!isdigit((unsigned char)*text) || errno || *end != (i + 1 < PARTS ? '.' : 0))
-            return false;
+        parts[count - 1] = strtoull(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || errno || (*end && *end != '.') ||
+            parts[PROCESS] > INT_MAX || parts[THREAD] > INT_MAX)
+            return 0;
+        if (!*end)
+            return count == BLOCKS || count > INDEX ? count : 0;
         text = end + 1;
     }
-    return parts[PROCESS] <= INT_MAX && parts[THREAD] <= INT_MAX;
+    return 0;
+}
+
+// Tells apart the positions of one block.
+static uint32_t mark_of(const struct position *position)
+{
+    enum { MARKS = 10000000 };
+    const int32_t looks[] = {position->function.start, position->function.end,
+                             position->instruction, (int32_t)position->depth, position->kind};
+    return (uint32_t)(XXH3_64bits(looks, sizeof looks) % MARKS);
+}
+
+void write_point(char point[POINT_SIZE], int process, int thread, struct waymark waymark,
+                 const struct position *sighting)
+{
+    int size =
+        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu32, process, thread,
+                 waymark.event, waymark.blocks, sighting ? (uint32_t)sighting->moment.index : 0);
+    if (sighting)
+        snprintf(point + size, POINT_SIZE - (size_t)size, ".%" PRIu32, mark_of(sighting));
 }
 
 int point_process(const char *point)
@@ -62,7 +88,8 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
 {
     uint64_t parts[PARTS];
     struct place found;
-    if (!parse(point, parts))
+    int count = parse(point, parts);
+    if (!count)
         return fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
     if (parts[PROCESS] != (uint64_t)timeline->process)
         return fail(error, "the point %s is in process %" PRIu64 ", and this is process %d", point,
@@ -70,6 +97,8 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
     if (parts[THREAD] != (uint64_t)timeline->thread)
         return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
                     parts[THREAD], timeline->thread);
+    if (count == BLOCKS)
+        return timeline_blame_event(timeline, parts[EVENT], position, error);
     if (!find_start(timeline, error) ||
         !course_find_event(timeline->course, parts[EVENT], &found, error))
         return false;
@@ -84,9 +113,13 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
             return false;
         ARRAY_EACH (candidate, &timeline->walked.positions) {
             *position = *candidate;
-            if (position->moment.block == moment.block && position->moment.index == moment.index)
+            if (position->moment.block == moment.block &&
+                (count == PARTS ? mark_of(position) == parts[MARK] && !parts[INDEX]--
+                                : position->moment.index == moment.index))
                 return true;
         }
+        if (count < PARTS && !moment.index) // a block may have no position
+            return position_from(timeline, moment, position, error);
     }
     return fail(error, "this recording has no point %s", point);
 }

@@ -184,6 +184,11 @@ const char *timeline_trouble(struct timeline *timeline)
     return trouble;
 }
 
+bool timeline_is_empty(struct timeline *timeline)
+{
+    return course_is_empty(timeline->course);
+}
+
 bool timeline_await_end(struct timeline *timeline, struct error *error)
 {
     return course_await(timeline->course, END_OF_TIME, &(uint64_t){0}, error);

@@ -104,6 +104,20 @@ uint64_t timeline_progress(struct timeline *timeline);
 bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t until, size_t enough,
                            struct observer observer, struct error *error);
 
+// Learns of the scripts that the first pass has come to, and says whether a briefing for logging
+// would set any print statement.
+typedef bool print_binder(void *context, bool *any, struct error *error);
+
+// Hands `observer` all that is PRINTED in the run, in order and as it is found, from any thread.
+bool timeline_print(struct timeline *timeline, print_binder *bind, struct observer observer,
+                    struct error *error);
+
+// Gives a process that has run from one position to another while its profiler took samples. It is
+// briefed with `start` first, and again if it has to start over. `observer` gets its ANCHORs.
+struct replica *timeline_sample(struct timeline *timeline, struct position from,
+                                struct position until, briefing *start, struct observer observer,
+                                struct error *error);
+
 // The position that a logpoint's sighting is of.
 bool timeline_locate(struct timeline *timeline, struct position sighting, struct position *position,
                      struct error *error);
@@ -124,6 +138,7 @@ struct replica *timeline_latest(struct timeline *timeline, struct error *error);
 
 // Why the first pass ended before the tape did, or NULL. The run then ends where it last parked.
 const char *timeline_trouble(struct timeline *timeline);
+bool timeline_is_empty(struct timeline *timeline); // the thread ran no JavaScript
 bool timeline_await_end(struct timeline *timeline, struct error *error);
 
 // Reports the CALLERs that scheduled `task`, and gives the task that they ran in.
@@ -138,12 +153,23 @@ bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
 bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
                           struct error *error);
 
+// The last position before the thread's last event up to `event`, whoever's code it is in. Its
+// block is 0 if the program had not started by then.
+bool timeline_position_at_event(struct timeline *timeline, uint64_t event,
+                                struct position *position, struct error *error);
+
 // A point names a place in the same way on every machine: process.thread.event.blocks.position.
+// With only three parts, it is the user's statement that made the event. With six, it is a
+// sighting.
 enum { POINT_SIZE = 96 };
 void timeline_point(const struct timeline *timeline, const struct stop *stop,
                     char point[POINT_SIZE]);
 bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
                          struct error *error);
+
+// Of `sighting`, or of the block's first position if that is NULL.
+void write_point(char point[POINT_SIZE], int process, int thread, struct waymark waymark,
+                 const struct position *sighting);
 
 // The process that a point is in, or 0 if it is no point.
 int point_process(const char *point);

@@ -10,15 +10,9 @@ enum { MAX_CONTEXTS = 10000 };
 static void hear_news(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    bool failed = is_event(data, "Debugger.scriptFailedToParse");
-    if (report.type == REPORT_SAID) {
+    if (report.type == REPORT_SAID)
         journal_hear(&session->journal, report, data);
-    } else if (report.type == REPORT_INSPECTOR &&
-               (failed || is_event(data, "Debugger.scriptParsed"))) {
-        json_t *event = message_parse(data);
-        scripts_add(&session->scripts, json_object_get(event, "params"), failed);
-        json_decref(event);
-    }
+    scripts_hear(&session->scripts, report, data);
 }
 
 static long context_number(const char *event)

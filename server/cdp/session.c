@@ -4,17 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct method profiler_methods[] = {
-    {"enable", reply_empty}, {"disable", reply_empty}, {"setSamplingInterval", reply_empty}, {0}};
-
 static const struct {
     const char *prefix;
     const struct method *methods;
 } domains[] = {
-    {"Debugger.", debugger_methods},
-    {"Runtime.", runtime_methods},
-    {"TimeTravel.", time_travel_methods},
-    {"Profiler.", profiler_methods}, // frontends turn it on as they attach
+    {"Debugger.", debugger_methods},          {"Runtime.", runtime_methods},
+    {"TimeTravel.", time_travel_methods},     {"Profiler.", profiler_methods},
+    {"HeapProfiler.", heap_profiler_methods},
 };
 
 static void dispatch(struct session *session, const struct request *request)

@@ -85,6 +85,9 @@ struct session {
     text_list asked; // of the viewer, so that another could take its place
     bool viewer_has_console;
 
+    struct position profile_start; // in block 0 unless one is under way
+    unsigned profile_scene;
+
     int async_depth;
     ARRAY(struct async_link) async_links;
 
@@ -101,7 +104,8 @@ struct method {
     void (*handle)(struct session *session, const struct request *request);
 };
 
-extern const struct method debugger_methods[], runtime_methods[], time_travel_methods[];
+extern const struct method debugger_methods[], runtime_methods[], time_travel_methods[],
+    profiler_methods[], heap_profiler_methods[];
 
 // session.c
 bool session_open(struct session *session, const char *at, struct error *error);

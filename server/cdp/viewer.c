@@ -71,11 +71,19 @@ static char *with_console_time(struct session *session, const char *event)
               : copy_text(event);
 }
 
+struct asking {
+    struct session *session;
+    uint64_t client;
+};
+
 // Scripts that an evaluation makes are not announced: their ids belong to scripts later in the run.
-static void pass_on_console(void *context, struct message report, const void *data)
+static void pass_on_event(void *context, struct message report, const void *data)
 {
     (void)report;
-    struct session *session = context;
+    const struct asking *asking = context;
+    struct session *session = asking->session;
+    if (starts_with(data, "{\"method\":\"HeapProfiler."))
+        send_text(session, asking->client, data);
     if (!is_event(data, "Runtime.consoleAPICalled") && !is_event(data, "Runtime.inspectRequested"))
         return;
     char *event = with_console_time(session, data);
@@ -118,8 +126,9 @@ static bool ask_once(struct session *session, const struct request *request, cha
     replica_limit_time(session->viewer,
                        timeout > 0 && timeout < INT32_MAX ? (int64_t)timeout + 1 : 0);
     interrupt_allow();
-    bool alive = inspect(session->viewer, request->text, answer,
-                         (struct observer){pass_on_console, session}, error);
+    bool alive = inspect(
+        session->viewer, request->text, answer,
+        (struct observer){pass_on_event, &(struct asking){session, request->client}}, error);
     interrupt_forbid();
     return alive;
 }

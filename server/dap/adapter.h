@@ -4,6 +4,7 @@
 
 #include "server/dap/dap.h"
 #include "server/json_text.h"
+#include "server/sources/asking.h"
 
 enum { THE_THREAD = 1 };
 
@@ -131,11 +132,6 @@ json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot p
 json_int_t source_reference(struct adapter *adapter, struct source source);
 void announce_sources(struct adapter *adapter);
 
-// Goes through a script's own text, and then its originals.
-#define EACH_SOURCE(source, of)                                                                    \
-    for (struct source(source) = {(of), OWN_TEXT};                                                 \
-         (source).original < (int)(source).code->originals.count; (source).original++)
-
 // checkout.c: finds the recorded files on this machine.
 void add_root(struct adapter *adapter, const char *folder);
 const char *local_path(struct adapter *adapter, struct source source); // or NULL
@@ -146,14 +142,7 @@ enum likeness { UNRELATED, EDITED, THE_SAME };
 enum likeness compare_source(struct adapter *adapter, struct source source, const json_t *file);
 
 // binding.c
-struct stopover {
-    struct spot generated, original;
-};
-
-typedef ARRAY(struct stopover) stopover_list;
-
-// Where V8 can pause in one line of a source, in generated order.
-stopover_list stopovers_in(struct adapter *adapter, struct source source, int line);
+struct asker asker_of(struct adapter *adapter);
 
 // Of a breakpoint's condition or log message, or NULL.
 const char *syntax_error_in(struct adapter *adapter, const json_t *wish);

@@ -1,75 +1,17 @@
 // Turns a breakpoint in a source into V8's breakpoints in the scripts that were made from it.
 #include "server/dap/adapter.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A breakpoint on a line with no code moves down to the next that has some.
-enum { FURTHEST_LINES = 200 };
-
-struct stretch {
-    struct spot from, until;
-};
-
-// The generated code that holds all of a line. It is empty if there is none.
-static struct stretch stretch_of(struct source source, int line)
+static const json_t *ask_session(void *adapter, const char *method, json_t *params)
 {
-    if (source.original == OWN_TEXT)
-        return (struct stretch){{line, 0}, {line + 1, 0}};
-    const segment_list *segments = code_segments(source.code);
-    struct stretch stretch = {{INT_MAX, 0}, {0, 0}};
-    ARRAY_EACH (segment, segments) {
-        if (segment->source != source.original || segment->original.line != line)
-            continue;
-        if (compare_spots(segment->generated, stretch.from) < 0)
-            stretch.from = segment->generated;
-        stretch.until = segment + 1 < segments->items + segments->count
-                            ? segment[1].generated
-                            : (struct spot){segment->generated.line + 1, 0};
-    }
-    return stretch;
+    return call(adapter, method, params);
 }
 
-static json_t *location_in(const struct code *code, struct spot spot)
+struct asker asker_of(struct adapter *adapter)
 {
-    return json_pack("{so si si}", "scriptId", json_sprintf("%d", code->script), "lineNumber",
-                     spot.line, "columnNumber", spot.column);
-}
-
-stopover_list stopovers_in(struct adapter *adapter, struct source source, int line)
-{
-    struct stretch stretch = stretch_of(source, line);
-    stopover_list stopovers = {0};
-    if (compare_spots(stretch.from, stretch.until) >= 0)
-        return stopovers;
-    const json_t *found = call(adapter, "Debugger.getPossibleBreakpoints",
-                               json_pack("{so so}", "start", location_in(source.code, stretch.from),
-                                         "end", location_in(source.code, stretch.until)));
-    json_t *location;
-    size_t index;
-    json_array_foreach (json_object_get(found, "locations"), index, location) {
-        struct source_spot place = source.original == OWN_TEXT
-                                       ? (struct source_spot){source, spot_of(location)}
-                                       : code_original(source.code, spot_of(location));
-        if (place.source.original == source.original && place.spot.line == line)
-            ARRAY_PUSH(&stopovers, (struct stopover){spot_of(location), place.spot});
-    }
-    return stopovers;
-}
-
-static bool find_stopover(struct adapter *adapter, struct source source, struct spot wanted,
-                          struct stopover *chosen)
-{
-    bool found = false;
-    for (int line = wanted.line; !found && line < wanted.line + FURTHEST_LINES; line++) {
-        stopover_list stopovers = stopovers_in(adapter, source, line);
-        ARRAY_EACH (stopover, &stopovers)
-            if (!found && (found = compare_spots(stopover->original, wanted) >= 0))
-                *chosen = *stopover;
-        free(stopovers.items);
-    }
-    return found;
+    return (struct asker){ask_session, adapter};
 }
 
 static void append_text(struct buffer *out, const char *text)
@@ -119,19 +61,9 @@ static const char *condition_for(struct adapter *adapter, const json_t *wish)
 // V8 takes a condition that cannot be parsed for a false one, and says nothing.
 const char *syntax_error_in(struct adapter *adapter, const json_t *wish)
 {
-    static const char *const right_in_a_class[] = {"Private", "super", "new.target"};
     const char *condition = condition_for(adapter, wish);
-    if (!*condition)
-        return NULL;
-    const json_t *answer = call(adapter, "Runtime.compileScript",
-                                json_pack("{so ss sb}", "expression", json_text(condition),
-                                          "sourceURL", "", "persistScript", false));
-    const char *text = string_member(
-        json_object_get(json_object_get(answer, "exceptionDetails"), "exception"), "description");
-    for (size_t i = 0; text && i < COUNT_OF(right_in_a_class); i++)
-        if (strstr(text, right_in_a_class[i]))
-            return NULL;
-    return text ? keep_text(adapter, format_text("%.*s", (int)strcspn(text, "\n"), text)) : NULL;
+    char *text = *condition ? syntax_error_of(asker_of(adapter), condition) : NULL;
+    return text ? keep_text(adapter, text) : NULL;
 }
 
 static char *set_in_v8(struct adapter *adapter, const json_t *wish, const json_t *place)
@@ -148,7 +80,7 @@ static void add_binding(struct adapter *adapter, struct breakpoint *breakpoint,
                         struct source source, struct spot wanted)
 {
     struct stopover stopover;
-    if (!find_stopover(adapter, source, wanted, &stopover)) {
+    if (!find_stopover(asker_of(adapter), source, wanted, &stopover)) {
         breakpoint->obstacle = "No code runs at or after this line.";
         return;
     }

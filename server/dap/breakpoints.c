@@ -150,7 +150,7 @@ static void add_locations(struct adapter *adapter, json_t *locations, struct sou
     int first = spot_from_editor(adapter, arguments).line,
         more = int_member(arguments, "endLine") - int_member(arguments, "line");
     for (int i = 0; i == 0 || (i <= more && i < MOST_LINES_LISTED); i++) {
-        stopover_list stopovers = stopovers_in(adapter, source, first + i);
+        stopover_list stopovers = stopovers_in(asker_of(adapter), source, first + i);
         ARRAY_EACH (stopover, &stopovers)
             if (stopover == stopovers.items ||
                 compare_spots(stopover[-1].original, stopover->original))

@@ -2,6 +2,7 @@
 
 #include "recorder/node/source_maps.h"
 #include "recorder/node/urls.h"
+#include "server/cdp/message.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,7 +101,7 @@ static struct code *code_of(struct scripts *scripts, const json_t *description, 
     return scripts->codes.items[index];
 }
 
-void scripts_add(struct scripts *scripts, json_t *description, bool failed)
+static void add_script(struct scripts *scripts, json_t *description, bool failed)
 {
     const char *id = text_member(description, "scriptId");
     if (!*id || scripts->list.count == MOST_SCRIPTS)
@@ -112,6 +113,16 @@ void scripts_add(struct scripts *scripts, json_t *description, bool failed)
         return;
     json_object_set_new(scripts->by_id, id, json_integer((json_int_t)scripts->list.count));
     ARRAY_PUSH(&scripts->list, script);
+}
+
+void scripts_hear(struct scripts *scripts, struct message report, const char *data)
+{
+    bool failed = is_event(data, "Debugger.scriptFailedToParse");
+    if (report.type != REPORT_INSPECTOR || !(failed || is_event(data, "Debugger.scriptParsed")))
+        return;
+    json_t *event = message_parse(data);
+    add_script(scripts, json_object_get(event, "params"), failed);
+    json_decref(event);
 }
 
 // A map that we lack is not named: a frontend would look for it on this machine, or on the network.

@@ -1,6 +1,7 @@
 // The scripts of one thread, with their source maps, which need nothing but the recording.
 #pragma once
 
+#include "replayer/protocol.h"
 #include "server/sources/mappings.h"
 #include "server/sources/shelf.h"
 
@@ -53,8 +54,8 @@ struct source_spot {
 struct scripts scripts_open(const struct shelf *shelf, int process);
 void scripts_close(struct scripts *scripts);
 
-// Takes the parameters of Debugger.scriptParsed, or of scriptFailedToParse.
-void scripts_add(struct scripts *scripts, json_t *description, bool failed);
+// Takes any report of a replay, and passes over those that tell of no script.
+void scripts_hear(struct scripts *scripts, struct message report, const char *data);
 char *script_event(const struct script *script);
 
 // `id` is as the protocol spells it, or NULL. Gives NULL if there is no such script.
@@ -72,3 +73,8 @@ struct source_spot code_original(struct code *code, struct spot generated);
 bool code_is_made_up(struct code *code, struct spot generated);
 
 const char *source_url(struct source source);
+
+// Goes through a script's own text, and then its originals.
+#define EACH_SOURCE(source, of)                                                                    \
+    for (struct source(source) = {(of), OWN_TEXT};                                                 \
+         (source).original < (int)(source).code->originals.count; (source).original++)

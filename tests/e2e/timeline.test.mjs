@@ -86,9 +86,9 @@ test('each of 100,000 lines is text, and leads to the statement that wrote it', 
   assert.equal(await page.locator('main img, main b:text("bold")').count(), 0);
 
   await page.getByRole('searchbox').fill('line 54321');
-  await page.keyboard.press('Tab');
-  await page.keyboard.press('Home');
-  await Promise.all([editor.event('stopped'), page.keyboard.press('Enter')]);
+  const list = page.getByRole('listbox');
+  await list.press('Home');
+  await Promise.all([editor.event('stopped'), list.press('Enter')]);
   await editor.look();
   assert.match(await editor.value('text'), /^"line 54300\\n/);
   assert.deepEqual(page.errors, []);

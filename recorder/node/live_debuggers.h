@@ -1,0 +1,15 @@
+// A debugger that is attached while the program is recorded. The thread that has its socket is a
+// program thread, so a replay hears the same requests from the tape, and carries them out again.
+#pragma once
+
+#include "recorder/node/v8.h"
+
+extern int port_thread; // or 0
+
+void live_debuggers_start(void *environment); // as a thread's JavaScript begins
+
+// Opens the port if SIGUSR1 has asked for that, and says whether it did.
+bool port_catch_up(void);
+
+// For a cut: does all that other threads have asked of this one.
+void serve_interrupts(void);

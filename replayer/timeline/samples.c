@@ -1,0 +1,42 @@
+// One scout runs through the range with its profiler on, and has to be stopped before the run ends.
+#include "replayer/timeline/scouts.h"
+
+enum { MARGIN_GROWTH = 4 };
+
+static enum outcome run_through(struct replica *scout, uint64_t until, uint64_t margin,
+                                struct observer observer, struct error *error)
+{
+    enum outcome outcome = OUTCOME_PARKED;
+    if (until - replica_place(scout).block > margin)
+        outcome = replica_order(scout, (struct message){ORDER_RUN_NEAR, .a = until - margin}, NULL,
+                                observer, error);
+    if (outcome == OUTCOME_PARKED && replica_place(scout).block < until)
+        outcome = replica_order(scout, (struct message){ORDER_RUN_EXACT, .a = until}, NULL,
+                                observer, error);
+    return outcome;
+}
+
+struct replica *timeline_sample(struct timeline *timeline, struct position from,
+                                struct position until, briefing *start, struct observer observer,
+                                struct error *error)
+{
+    uint64_t first = from.moment.block, last = until.moment.block;
+    if (last <= first) {
+        fail(error, "the range ends where it begins, or before");
+        return NULL;
+    }
+    for (uint64_t margin = timeline->course->image.interrupt_margin;; margin *= MARGIN_GROWTH) {
+        struct replica *scout = checkpoints_reach(timeline->course, first, error);
+        enum outcome outcome = scout && park_by(scout, (struct message){ORDER_SAMPLE}, error) &&
+                                       start(observer.context, scout, FOR_WALKING, error)
+                                   ? run_through(scout, last, margin, observer, error)
+                                   : OUTCOME_FAILED;
+        if (outcome == OUTCOME_PARKED)
+            return scout;
+        replica_free(scout);
+        if (outcome != OUTCOME_ENDED || margin >= last - first) {
+            fail_unexpected(outcome, error);
+            return NULL;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+// What DevTools' Performance and Memory panels use.
+#include "server/cdp/session.h"
+#include "server/questions/strand.h"
+
+static void start_profile(struct session *session, const struct request *request)
+{
+    session->profile_start = timeline_present(session->scene.timeline)->position;
+    session->profile_scene = session->scenes;
+    reply_empty(session, request);
+}
+
+static bool find_edge(struct timeline *timeline, enum move_kind kind, struct position *position,
+                      struct error *error)
+{
+    struct stop stop = {0};
+    bool found = timeline_plan(timeline, &(struct move){kind}, &stop, error);
+    replica_free(stop.replica);
+    *position = stop.position;
+    return found;
+}
+
+// It covers the way that the present has come since the start, or else the whole run.
+static void stop_profile(struct session *session, const struct request *request)
+{
+    struct timeline *timeline = session->scene.timeline;
+    struct position marked = session->profile_start, now = timeline_present(timeline)->position;
+    bool has_moved = marked.moment.block && marked.moment.block != now.moment.block &&
+                     session->profile_scene == session->scenes;
+    bool went_back = is_before(now.moment, marked.moment);
+    struct position from = went_back ? now : marked, until = went_back ? marked : now;
+    struct error error;
+    struct labour labour;
+    forecast_stop(session);
+    labour_begin(&labour, session, session->scene);
+    json_t *profile = has_moved || (find_edge(timeline, TO_START, &from, &error) &&
+                                    find_edge(timeline, TO_END, &until, &error))
+                          ? take_profile(timeline, from, until, &error)
+                          : NULL;
+    labour_end(&labour);
+    session->profile_start = (struct position){0};
+    if (profile)
+        reply(session, request, json_pack("{so}", "profile", profile));
+    else
+        reply_error(session, request, CDP_FAILED, error.text);
+}
+
+const struct method profiler_methods[] = {
+    {"enable", reply_empty},  {"disable", reply_empty}, {"setSamplingInterval", reply_empty},
+    {"start", start_profile}, {"stop", stop_profile},   {0},
+};
+
+// A snapshot collects garbage by itself.
+const struct method heap_profiler_methods[] = {
+    {"enable", reply_empty},
+    {"disable", reply_empty},
+    {"collectGarbage", reply_empty},
+    {"takeHeapSnapshot", ask_viewer},
+    {"getHeapObjectId", ask_viewer},
+    {"getObjectByHeapObjectId", ask_viewer},
+    {"addInspectedHeapObject", ask_viewer},
+    {0},
+};

@@ -1,0 +1,18 @@
+question_sources = files(
+  'diff.c',
+  'endings.c',
+  'heap.c',
+  'inputs.c',
+  'inventory.c',
+  'log.c',
+  'patterns.c',
+  'profile.c',
+  'stack.c',
+  'strand.c',
+  'times.c',
+  'trace.c',
+  'tracker.c',
+  'traffic.c',
+  'waits.c',
+  'walker.c',
+)
