@@ -7,13 +7,15 @@ static bool is_runtimes(const json_t *frame)
     return starts_with(string_member(frame, "url"), "node:");
 }
 
-// Node's own variables would bury the user's, so only JSON has them.
+// Node's own frames would bury the user's, so only JSON has them, unless one is on top.
 static void print_frames(const struct question *question, const json_t *frames, const char *indent)
 {
     json_t *frame, *value;
     const char *name;
     size_t index;
     json_array_foreach (frames, index, frame) {
+        if (index && is_runtimes(frame))
+            continue;
         printf("%sat ", indent);
         print_frame(question, frame);
         putchar('\n');

@@ -205,7 +205,8 @@ struct anchor {
 // A block of a followed function.
 struct stride {
     uint32_t function, slot; // slot 0 begins a call
-    uint64_t begins_task;    // as far as the followed functions show
+    struct task task;        // its number may be 0
+    uint64_t begins_task;
     struct waymark waymark;
 };
 

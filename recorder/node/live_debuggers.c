@@ -27,13 +27,26 @@ static atomic_bool port_wanted;
 
 int port_thread;
 
+static void call_for_cut(struct target *target)
+{
+    if (replaying || target->has_cut_coming)
+        return;
+    target->has_cut_coming = true;
+    outside_enter();
+    request_interrupt_cut(target->isolate);
+    outside_leave();
+}
+
 void live_debuggers_start(void *environment)
 {
     struct target *target = targets;
     while (target < targets + MOST_TARGETS && target->environment)
         target++;
-    if (target < targets + MOST_TARGETS)
-        *(own_target = target) = (struct target){environment, v8_current_isolate()};
+    if (target == targets + MOST_TARGETS)
+        return;
+    *(own_target = target) = (struct target){environment, v8_current_isolate()};
+    if (counted && port_thread) // a request may have come already
+        call_for_cut(target);
 }
 
 NODE_HOOK(void, isolate_dispose, struct isolate *isolate)
@@ -120,14 +133,9 @@ NODE_HOOK(void, interrupt_javascript, void *environment)
     if (!counted || !port_thread)
         return;
     bool was_computing = exclusive_begin(EVENT_LOCK);
-    for (struct target *target = targets; !replaying && target < targets + MOST_TARGETS; target++) {
-        if (target->environment == environment && !target->has_cut_coming) {
-            target->has_cut_coming = true;
-            outside_enter();
-            request_interrupt_cut(target->isolate);
-            outside_leave();
-        }
-    }
+    for (struct target *target = targets; target < targets + MOST_TARGETS; target++)
+        if (target->environment == environment)
+            call_for_cut(target);
     exclusive_end(was_computing);
 }
 

@@ -323,6 +323,7 @@
         OR "_ZN2v88internal5Debug14OnAfterCompileENS0_12DirectHandleINS0_6ScriptEEE") \
     HOOKED(break_in_script, "_ZN2v88internal5Debug22SetBreakPointForScriptENS0_6HandleINS0_6ScriptEEENS2_INS0_6StringEEEPiS7_" \
         OR "_ZN2v88internal5Debug22SetBreakPointForScriptENS0_6HandleINS0_6ScriptEEENS0_12DirectHandleINS0_6StringEEEPiS8_") \
+    HOOKED(break_for_agent, "_ZN12v8_inspector19V8DebuggerAgentImpl17setBreakpointImplERKNS_8String16ES3_S3_ii") \
     HOOKED(break_in_function, "_ZN2v88internal9DebugInfo13SetBreakPointEPNS0_7IsolateENS0_6HandleIS1_EEiNS4_INS0_10BreakPointEEE" \
         OR "_ZN2v88internal9DebugInfo13SetBreakPointEPNS0_7IsolateENS0_12DirectHandleIS1_EEiNS4_INS0_10BreakPointEEE") \
     HOOKED(set_task_delegate, "_ZN2v85debug21SetAsyncEventDelegateEPNS_7IsolateEPNS0_18AsyncEventDelegateE") \
@@ -408,6 +409,7 @@
     USED(regexp_source, "_ZNK2v86RegExp9GetSourceEv") \
     USED(function_debug_name, "_ZNK2v88Function12GetDebugNameEv") \
     /* V8: questions about a run */ \
+    HOOKED(postpone_interrupt, "_ZN2v88internal15InterruptsScope9InterceptENS0_10StackGuard13InterruptFlagE") \
     USED(cancel_termination, "_ZN2v87Isolate24CancelTerminateExecutionEv") \
     USED(function_script, "_ZNK2v88Function8ScriptIdEv") \
     USED(shared_debug_name, "_ZN2v88internal18SharedFunctionInfo9DebugNameEPNS0_7IsolateENS0_6HandleIS1_EE" \
@@ -466,14 +468,14 @@ struct node_layout {
 
 // clang-format off
 #define NODE_LAYOUTS \
-    {.major = 20, .isolate_handler_stack = 0xd0, \
+    {.major = 20, .isolate_handler_stack = 0x150, \
      .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
      .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
      .global_object_type = 279, .module_type = 238, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
-    {.major = 22, .isolate_handler_stack = 0xe0, \
+    {.major = 22, .isolate_handler_stack = 0x160, \
      .isolate_undefined = 0x270, .isolate_exception = 0x350, \
      .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
@@ -481,7 +483,7 @@ struct node_layout {
      .global_object_type = 292, .module_type = 243, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
-    {.major = 24, .isolate_handler_stack = 0x110, \
+    {.major = 24, .isolate_handler_stack = 0x190, \
      .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
@@ -490,7 +492,7 @@ struct node_layout {
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
-    {.major = 26, .isolate_handler_stack = 0x118, \
+    {.major = 26, .isolate_handler_stack = 0x198, \
      .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \

@@ -1,6 +1,8 @@
 // Notes which functions run in each leg of the first pass, and which ones the debugger could pause
 // in, so that a search need not run the legs where the two have nothing in common.
+#include "recorder/boundary/map.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/heap.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -110,11 +112,33 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
 
 static THREAD_LOCAL v8_handle script_of_breakpoint; // until its function is known
 
+static THREAD_LOCAL bool is_for_program;
+static THREAD_LOCAL struct map program_breakpoints; // by id
+
+NODE_HOOK(void *, break_for_agent, void *location, void *agent, void *id, void *script,
+          void *condition, int line, int column)
+{
+    is_for_program = !is_our_agent(agent);
+    real_break_for_agent(location, agent, id, script, condition, line, column);
+    is_for_program = false;
+    return location;
+}
+
+bool is_programs_breakpoint(v8_handle breakpoint)
+{
+    enum { BREAKPOINT_ID = 8 };
+    return !debugged || self.id != image->thread ||
+           map_get(&program_breakpoints,
+                   (uintptr_t)smi_value(*field_of(*breakpoint, BREAKPOINT_ID)));
+}
+
 NODE_HOOK(bool, break_in_script, void *debug, v8_handle script, v8_handle condition, int *offset,
           int *id)
 {
     script_of_breakpoint = script;
     bool set = real_break_in_script(debug, script, condition, offset, id);
+    if (set && is_for_program)
+        map_put(&program_breakpoints, (uintptr_t)*id, &program_breakpoints);
     if (set && script_of_breakpoint) // in WebAssembly
         activity_add(&interest, ACTIVITY_ANY);
     script_of_breakpoint = NULL;

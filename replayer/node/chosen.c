@@ -74,13 +74,12 @@ static void report_function(struct call_frame call)
     draft_send(&draft, REPORT_FUNCTION);
 }
 
-static struct chosen *introduce(void)
+static struct chosen *introduce(struct call_frame call)
 {
     static uint32_t followed;
-    struct call_frame call = top_frame();
-    struct chosen *function = call.frame ? malloc(sizeof *function) : NULL;
+    struct chosen *function = malloc(sizeof *function);
     if (!function)
-        return NULL;
+        abort();
     *function = identify(frame_pointer(call) + FUNCTION_SLOT);
     function->next = map_take(&functions, hash_of(function));
     map_put(&functions, hash_of(function), function);
@@ -94,6 +93,15 @@ static struct chosen *introduce(void)
     return function;
 }
 
+static bool look_at_top(struct call_frame call, void *context)
+{
+    uint64_t block = *(uint64_t *)context;
+    const struct chosen *function = due ? due : introduce(call);
+    if (function && (due || follower->at_block(function, due_slot, block)))
+        follower->look(function, call, block);
+    return false;
+}
+
 // A function always runs in the interpreter at first.
 static v8_object on_alarm(bool interpreted)
 {
@@ -101,9 +109,7 @@ static v8_object on_alarm(bool interpreted)
         return 0;
     HANDLE_SCOPE(debugged);
     uint64_t block = current_block(), suspended = debugger_enter();
-    const struct chosen *function = due ? due : introduce();
-    if (function && (due || follower->at_block(function, due_slot, block)))
-        follower->look(function, block);
+    each_frame(look_at_top, &block);
     debugger_leave(suspended);
     return 0;
 }

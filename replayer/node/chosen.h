@@ -17,7 +17,7 @@ struct follower {
     bool (*at_block)(const struct chosen *function, int slot, uint64_t block);
 
     void (*adopt)(const struct chosen *function); // once, before its first block; or NULL
-    void (*look)(const struct chosen *function, uint64_t block);
+    void (*look)(const struct chosen *function, struct call_frame call, uint64_t block);
 };
 
 void follow_chosen(const struct follower *follower);

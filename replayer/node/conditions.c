@@ -129,6 +129,8 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
     static unsigned hits;
+    if (is_programs_breakpoint(breakpoint))
+        return real_check_breakpoint(debug, breakpoint, at_entry);
     block_of_hit = current_block();
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
         report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);

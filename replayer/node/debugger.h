@@ -52,7 +52,8 @@ bool is_in_leg(void);
 void note_activity(uint32_t bit);
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
 void set_breakpoint(v8_handle script, int offset, v8_handle condition);
-void pause_on_exceptions(bool pause); // which is not noted as an interest
+bool is_programs_breakpoint(v8_handle breakpoint); // set by a debugger of the recorded run
+void pause_on_exceptions(bool pause);              // which is not noted as an interest
 void report_interest(void);
 
 // frames.c
@@ -62,7 +63,8 @@ struct call_frame {
     v8_handle shared_info;
 };
 
-// Innermost first, while `visit` says true. Builtins are left out.
+// Innermost first, while `visit` says true. Builtins are left out. A frame lasts only for its
+// visit.
 typedef bool frame_visitor(struct call_frame call, void *context);
 void each_frame(frame_visitor *visit, void *context);
 struct function_id id_of_function(v8_handle shared_info);
@@ -79,7 +81,6 @@ void report_frames(void);
 void report_callers(const char *description, int skipped);
 struct caller innermost_caller(void);
 struct caller caller_at(struct call_frame call, bool at_its_start);
-struct call_frame top_frame(void);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
 

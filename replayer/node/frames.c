@@ -75,19 +75,6 @@ void each_frame(frame_visitor *visit, void *context)
     free(functions.begin);
 }
 
-static bool take_frame(struct call_frame call, void *top)
-{
-    *(struct call_frame *)top = call;
-    return false;
-}
-
-struct call_frame top_frame(void)
-{
-    struct call_frame top = {0};
-    each_frame(take_frame, &top);
-    return top;
-}
-
 struct function_id id_of_function(v8_handle shared_info)
 {
     return (struct function_id){function_start(shared_info), function_end(shared_info)};

@@ -10,7 +10,7 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
     static unsigned count;
     struct place place = {0};
     describe_task(&place);
-    struct stride stride = {function->number, (uint32_t)slot,
+    struct stride stride = {function->number, (uint32_t)slot, place.task,
                             place.task.series != last_task.series ||
                                 place.task.number != last_task.number,
                             waymark_of(block)};

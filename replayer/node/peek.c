@@ -16,6 +16,7 @@ NODE_FUNCTION(v8_handle, get_by_key, v8_handle, v8_handle, v8_handle);
 NODE_FUNCTION(v8_handle, get_by_index, v8_handle, v8_handle, uint32_t);
 NODE_FUNCTION(v8_handle, constructor_name, v8_handle);
 NODE_FUNCTION(v8_handle, function_debug_name, v8_handle);
+NODE_FUNCTION(v8_handle, function_name, v8_handle);
 NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(bool, is_proxy, v8_handle);
 NODE_FUNCTION(bool, is_function, v8_handle);
@@ -69,6 +70,14 @@ v8_handle item_at(v8_handle array, uint32_t index)
     return get_by_index(array, current_context(debugged), index);
 }
 
+// Only a plain function has a name that V8 has inferred.
+v8_handle name_of_function(v8_handle function)
+{
+    v8_handle name = function_debug_name(function);
+    name = name && is_string(*name) ? name : function_name(function);
+    return name && is_string(*name) ? name : v8_string(debugged, "");
+}
+
 static bool is_same(v8_handle a, v8_handle b)
 {
     return a && *a == *b;
@@ -101,7 +110,7 @@ void find_class(v8_handle receiver, v8_handle closure, const char *name, char *t
         is_function(holder)
             ? holder
             : if_function(own_property(holder, v8_string(debugged, "constructor")).value);
-    v8_text(debugged, class ? function_debug_name(class) : constructor_name(holder), text, room);
+    v8_text(debugged, class ? name_of_function(class) : constructor_name(holder), text, room);
     if (!strcmp(text, "Object") || !strcmp(text, "Module") || !strcmp(text, "global"))
         *text = 0;
 }

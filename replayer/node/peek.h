@@ -29,5 +29,7 @@ struct property own_property(v8_handle object, v8_handle key);
 v8_handle own_keys(v8_handle object); // an array of those that can be enumerated; or NULL
 v8_handle item_at(v8_handle array, uint32_t index); // or NULL
 
+v8_handle name_of_function(v8_handle function);
+
 // That of the class which has `closure` as its method `name`, or else "".
 void find_class(v8_handle receiver, v8_handle closure, const char *name, char *text, int room);

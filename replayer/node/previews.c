@@ -35,7 +35,6 @@ NODE_FUNCTION(int, string_length, v8_handle);
 NODE_FUNCTION(v8_handle, detail_string, v8_handle, v8_handle);
 NODE_FUNCTION(v8_handle, constructor_name, v8_handle);
 NODE_FUNCTION(v8_handle, preview_entries, v8_handle, bool *);
-NODE_FUNCTION(v8_handle, function_debug_name, v8_handle);
 NODE_FUNCTION(v8_handle, date_text, v8_handle);
 NODE_FUNCTION(v8_handle, regexp_source, v8_handle);
 NODE_FUNCTION(uint32_t, array_length, v8_handle);
@@ -249,8 +248,8 @@ static void write_value(struct preview *preview, v8_handle value)
     else if (is_proxy(value) || is_on_path(preview, value))
         write_label(preview, is_proxy(value) ? "[Proxy]" : "[Circular]", NULL, "");
     else if (is_function(value))
-        write_label(preview, string_length(function_debug_name(value)) ? "[Function " : "[Function",
-                    function_debug_name(value), "]");
+        write_label(preview, string_length(name_of_function(value)) ? "[Function " : "[Function",
+                    name_of_function(value), "]");
     else if (is_error(value))
         write_label(preview, "", detail_string(value, current_context(debugged)), "");
     else if (is_date(value))

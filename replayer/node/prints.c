@@ -11,7 +11,6 @@
 enum { TICK_US = 20000, FIRST_PATIENCE = 50, LEAST_PATIENCE = 3 };
 
 enum { MARK_SIZE = 64, LARGEST_ANSWER = 4 << 20 };
-enum { COPY_DIED, COPY_ANSWERED, COPY_TIMED_OUT }; // its exit status
 
 struct print {
     struct printed head;
@@ -27,12 +26,13 @@ NODE_FUNCTION(uint32_t, array_length, v8_handle);
 static const char endless[] = "the expression did not end in time";
 
 static volatile int ticks_left; // or 0
-static volatile bool timed_out;
+static volatile bool timed_out, insisting;
 static int patience = FIRST_PATIENCE;
 static bool in_copy;
 
 // What a copy has to say. It has no channel, so that its own troubles stay its own.
 static struct answer {
+    enum { COPY_DIED, COPY_ANSWERED, COPY_TIMED_OUT } outcome;
     size_t size;
     char data[LARGEST_ANSWER];
 } * answer;
@@ -60,10 +60,19 @@ static void on_tick(int number, siginfo_t *info, void *context)
     (void)number, (void)info, (void)context;
     if (!ticks_left || --ticks_left)
         return;
-    if (in_copy)
-        kernel_call(SYS_exit_group, COPY_TIMED_OUT);
-    timed_out = true;
+    if (in_copy) {
+        answer->outcome = COPY_TIMED_OUT;
+        kernel_call(SYS_exit_group, 0);
+    }
+    timed_out = insisting = true;
     request_termination_off_tape(debugged);
+    insisting = false;
+}
+
+// V8 would put the request off until it has left the breakpoint.
+NODE_HOOK(bool, postpone_interrupt, void *scope, int flag)
+{
+    return !insisting && real_postpone_interrupt(scope, flag);
 }
 
 static v8_handle evaluate_patiently(const struct print *print)
@@ -127,11 +136,12 @@ static int answer_in_copy(void *print)
     kernel_call(SYS_close, CHANNEL_FD);
     v8_handle result = evaluate_patiently(print);
     if (!result)
-        return COPY_DIED;
+        return 0;
     if (draft_result(*(struct print *)print, result, &draft) && fclose(draft.out) == 0 &&
         draft.size <= LARGEST_ANSWER)
         memcpy(answer->data, draft.data, answer->size = draft.size);
-    return COPY_ANSWERED;
+    answer->outcome = COPY_ANSWERED;
+    return 0;
 }
 
 void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context)
@@ -140,10 +150,11 @@ void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, vo
     if (!answer)
         answer = share_with_copies(sizeof *answer);
     answer->size = 0;
-    int status = ask_copy(answer_in_copy, &print);
-    if (status == COPY_TIMED_OUT)
+    answer->outcome = COPY_DIED;
+    ask_copy(answer_in_copy, &print);
+    if (answer->outcome == COPY_TIMED_OUT)
         report_fault(print, endless);
-    else if (status != COPY_ANSWERED)
+    else if (answer->outcome != COPY_ANSWERED)
         report_fault(print, "the expression is not allowed here, would wait, or ends the process");
     else if (answer->size && answer->size <= LARGEST_ANSWER)
         report(REPORT_PRINTED, 0, 0, answer->data, answer->size);

@@ -91,10 +91,9 @@ static bool find_async_caller(struct call_frame call, void *number)
     return !found;
 }
 
-static void begin_call(const struct chosen *function, uint64_t block)
+static void begin_call(const struct chosen *function, struct call_frame frame, uint64_t block)
 {
     static uint64_t calls;
-    struct call_frame frame = top_frame();
     struct open_call *call = malloc(sizeof *call);
     if (!call)
         abort();
@@ -116,20 +115,26 @@ static void begin_call(const struct chosen *function, uint64_t block)
 }
 
 // A generator's call is over at its first suspension, and its later exits match no call.
+static bool leave_frame(struct call_frame frame, void *context)
+{
+    (void)context;
+    struct open_call *call = stack;
+    if (!call || frame_pointer(frame) != call->base)
+        return false;
+    v8_handle value = returned_value(debug_of(debugged));
+    stack = call->next;
+    if (is_promise(value) && promise_state(value) == PENDING)
+        await_promise(call, value);
+    else
+        end_call(call, false, value, NULL);
+    return false;
+}
+
 static void at_exit(void)
 {
     HANDLE_SCOPE(debugged);
     uint64_t suspended = debugger_enter();
-    struct call_frame frame = top_frame();
-    if (stack && frame.frame && frame_pointer(frame) == stack->base) {
-        struct open_call *call = stack;
-        v8_handle value = returned_value(debug_of(debugged));
-        stack = call->next;
-        if (is_promise(value) && promise_state(value) == PENDING)
-            await_promise(call, value);
-        else
-            end_call(call, false, value, NULL);
-    }
+    each_frame(leave_frame, NULL);
     debugger_leave(suspended);
 }
 

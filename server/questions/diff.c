@@ -8,11 +8,20 @@ enum { PASSING, FAILING, SIDES };
 // How far it looks for what the other run did first.
 enum { FURTHEST_STRIDES = 1 << 20 };
 
+enum { ARRIVALS_KEPT = 4096 };
+
 struct side {
     struct strand *strand; // for walkers
     struct strand shown;   // with a timeline, for stacks
     struct walker walker;
     struct waymark first, last_common;
+};
+
+// The last callback that began at some block, in each run.
+struct arrival {
+    struct footprint footprint;
+    struct stride strides[SIDES];
+    uint64_t tasks; // that had begun by then, in the failing run
 };
 
 struct comparison {
@@ -22,6 +31,8 @@ struct comparison {
     const char *failure_point;
     json_t *differences;
     struct error *error;
+    struct arrival *arrivals; // by a hash of their footprints
+    uint64_t overtaken_by;    // how many callbacks, if it is only their order that differs
 };
 
 static bool is_past(struct waymark a, struct waymark b)
@@ -99,7 +110,7 @@ static const char *kind_of_parting(const struct comparison *comparison)
                    (!failing.function || is_past(failing.waymark, comparison->failure))
                ? "none"
            : !passing.function || !failing.function     ? "end"
-           : passing.begins_task || failing.begins_task ? "order"
+           : passing.begins_task && failing.begins_task ? "order"
                                                         : "branch";
 }
 
@@ -130,15 +141,18 @@ static bool describe_parting(struct comparison *comparison, const char *since)
                          : differing_inputs(spells[PASSING], spells[FAILING], comparison->error);
     for (int i = 0; inputs && is_order && i < SIDES; i++)
         json_object_set_new(places[i], "callbacksLater",
-                            count_until(&comparison->sides[!i].walker, footprints[i]));
+                            comparison->overtaken_by
+                                ? json_integer((json_int_t)comparison->overtaken_by)
+                                : count_until(&comparison->sides[!i].walker, footprints[i]));
     if (inputs)
-        json_array_append_new(
-            comparison->differences,
-            json_pack("{ss ss sO sO so so}", "since", since, "kind", kind, "passing",
-                      places[PASSING], "failing", places[FAILING], "variables",
-                      is_order ? json_array()
-                               : differing_variables(places[PASSING], places[FAILING]),
-                      "inputs", inputs));
+        json_array_append_new(comparison->differences,
+                              json_pack("{ss ss sO sO so so}", "since", since, "kind", kind,
+                                        "passing", places[PASSING], "failing", places[FAILING],
+                                        "variables",
+                                        is_order && !comparison->overtaken_by
+                                            ? json_array()
+                                            : differing_variables(places[PASSING], places[FAILING]),
+                                        "inputs", inputs));
     json_decref(places[PASSING]);
     json_decref(places[FAILING]);
     return inputs;
@@ -155,6 +169,36 @@ static bool is_told_already(const struct comparison *comparison)
     return known && (!strcmp(known, point) || !strcmp(kind_of_parting(comparison), "none"));
 }
 
+// Two callbacks may run the very same code. They came in another order if in just one of the runs
+// the second was scheduled before the first. The walkers then go back to the first.
+static bool finds_overtaking(struct comparison *comparison)
+{
+    struct walker *walkers[] = {&comparison->sides[PASSING].walker,
+                                &comparison->sides[FAILING].walker};
+    if (!walkers[PASSING]->stride.begins_task || !walkers[FAILING]->stride.begins_task)
+        return false;
+    struct arrival now = {walker_footprint(walkers[FAILING]),
+                          {walkers[PASSING]->stride, walkers[FAILING]->stride},
+                          walkers[FAILING]->tasks};
+    struct arrival *last =
+        &comparison
+             ->arrivals[(activity_of(now.footprint.function) + now.footprint.slot) % ARRIVALS_KEPT];
+    bool is_late[SIDES], is_comparable = same_footprint(last->footprint, now.footprint);
+    for (int i = 0; i < SIDES; i++) {
+        struct task first = last->strides[i].task, second = now.strides[i].task;
+        is_comparable &= first.series == second.series && first.number && second.number;
+        is_late[i] = second.number < first.number;
+    }
+    if (!is_comparable || is_late[PASSING] == is_late[FAILING]) {
+        *last = now;
+        return false;
+    }
+    comparison->overtaken_by = now.tasks - last->tasks;
+    for (int i = 0; i < SIDES; i++)
+        walkers[i]->stride = last->strides[i];
+    return true;
+}
+
 // Both walkers are open.
 static bool walk_together(struct comparison *comparison, const char *since)
 {
@@ -166,14 +210,18 @@ static bool walk_together(struct comparison *comparison, const char *since)
     if (!strcmp(good->code->url, bad->code->url) && strcmp(good->code->hash, bad->code->hash) != 0)
         notify(comparison->questions[FAILING], "%s is not the same in the two runs",
                basename(bad->code->url));
+    comparison->arrivals = allocate(ARRIVALS_KEPT * sizeof *comparison->arrivals);
+    comparison->overtaken_by = 0;
     while (failing->walker.stride.function &&
            !is_past(failing->walker.stride.waymark, comparison->failure) &&
-           same_footprint(walker_footprint(&passing->walker), walker_footprint(&failing->walker))) {
+           same_footprint(walker_footprint(&passing->walker), walker_footprint(&failing->walker)) &&
+           !finds_overtaking(comparison)) {
         for (struct side *side = passing; side <= failing; side++) {
             side->last_common = side->walker.stride.waymark;
             walker_step(&side->walker);
         }
     }
+    free(comparison->arrivals);
     bool are_alike = !comparison->failure_point && !passing->walker.stride.function &&
                      !failing->walker.stride.function;
     return !passing->walker.failed && !failing->walker.failed &&

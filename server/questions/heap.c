@@ -1,20 +1,23 @@
-// Counts a heap snapshot as it streams past. V8 writes a line for each node, and at the end one for
-// each string.
+// Counts a heap snapshot as it streams past: a header, a few numbers for each node, and at the end
+// the strings that name them.
 #include "server/questions/strand.h"
 
 #include <inttypes.h>
 
 enum { TYPE, NAME, ID, SELF_SIZE, FIELDS_READ };
-enum { LONGEST_LINE = 1 << 20 };
+enum { LONGEST_TOKEN = 1 << 20 };
 
 struct tally {
     FILE *copy; // or NULL
     json_int_t sign;
     json_t *classes; // [count, bytes] by name
 
-    struct buffer line;
-    enum { IN_HEADER, IN_NODES, PAST_NODES, IN_STRINGS } part;
-    json_t *header;
+    enum { IN_HEADER, IN_NODES, PAST_NODES, BETWEEN_STRINGS, IN_STRING, IN_ESCAPE } part;
+    struct buffer token; // the header, or a string
+    size_t matched;      // of the key that starts the next part
+    json_t *meta;
+    uint32_t fields[FIELDS_READ + 1]; // the last takes all the rest
+    size_t field;
     json_t *by_string; // the same, by the number of the name
     uint64_t strings;
 };
@@ -32,15 +35,12 @@ static void add_to(json_t *table, const char *key, json_int_t count, json_int_t 
 }
 
 // Classes are as DevTools has them.
-static void count_node(struct tally *tally, const char *line)
+static void count_node(struct tally *tally)
 {
-    uint32_t fields[FIELDS_READ];
-    char *at = (char *)line, key[64];
-    for (int i = 0; i < FIELDS_READ; i++)
-        fields[i] = (uint32_t)strtoul(at + (*at == ','), &at, 10);
-    const json_t *meta = json_object_get(json_object_get(tally->header, "snapshot"), "meta");
-    const char *type = json_string_value(
-        json_array_get(json_array_get(json_object_get(meta, "node_types"), TYPE), fields[TYPE]));
+    const uint32_t *fields = tally->fields;
+    char key[64];
+    const char *type = json_string_value(json_array_get(
+        json_array_get(json_object_get(tally->meta, "node_types"), TYPE), fields[TYPE]));
     if (!type || !strcmp(type, "synthetic"))
         return;
     bool is_named = !strcmp(type, "object") || !strcmp(type, "native");
@@ -55,15 +55,14 @@ static void count_node(struct tally *tally, const char *line)
            tally->sign * fields[SELF_SIZE]);
 }
 
-static void name_class(struct tally *tally, const char *line)
+static void name_class(struct tally *tally)
 {
     char key[32];
     snprintf(key, sizeof key, "%" PRIu64, tally->strings++);
     const json_t *sums = json_object_get(tally->by_string, key);
     if (!sums)
         return;
-    const char *end = strrchr(line, '"');
-    char *text = format_text("[%.*s]", end ? (int)(end + 1 - line) : 0, line);
+    char *text = format_text("[%.*s\"]", (int)tally->token.size, (char *)tally->token.data);
     json_t *parsed = message_parse(text);
     const char *name = json_string_value(json_array_get(parsed, 0));
     add_to(tally->classes, name ? name : "", json_integer_value(json_array_get(sums, 0)),
@@ -72,44 +71,60 @@ static void name_class(struct tally *tally, const char *line)
     free(text);
 }
 
-static const char *past(const char *line, const char *key)
+static bool completes(struct tally *tally, const char *key, char next)
 {
-    return starts_with(line, key) ? line + strlen(key) : NULL;
+    tally->matched = next == key[tally->matched] ? tally->matched + 1 : next == *key;
+    bool is_whole = !key[tally->matched];
+    if (is_whole)
+        tally->matched = 0;
+    return is_whole;
 }
 
-static void read_line(struct tally *tally, const char *line)
+static void read_header(struct tally *tally)
 {
-    const char *rest;
-    if (tally->part == IN_HEADER && !tally->header) {
-        char *closed = format_text("%s\"\":0}", line);
-        tally->header = message_parse(closed);
-        free(closed);
-    } else if (tally->part == IN_HEADER && (rest = past(line, "\"nodes\":["))) {
-        tally->part = IN_NODES;
-        count_node(tally, rest);
-    } else if (tally->part == IN_NODES && *line == ']') {
+    buffer_append(&tally->token, "]}", strlen("]}"));
+    json_t *header = message_parse((char *)tally->token.data);
+    tally->meta = json_incref(json_object_get(json_object_get(header, "snapshot"), "meta"));
+    json_decref(header);
+    tally->part = IN_NODES;
+}
+
+static void read_in_nodes(struct tally *tally, char next)
+{
+    uint32_t *field = &tally->fields[tally->field < FIELDS_READ ? tally->field : FIELDS_READ];
+    if (next >= '0' && next <= '9')
+        *field = *field * 10 + (uint32_t)(next - '0');
+    if ((next == ',' || next == ']') &&
+        ++tally->field == json_array_size(json_object_get(tally->meta, "node_fields"))) {
+        count_node(tally);
+        memset(tally->fields, 0, sizeof tally->fields);
+        tally->field = 0;
+    }
+    if (next == ']')
         tally->part = PAST_NODES;
-    } else if (tally->part == IN_NODES) {
-        count_node(tally, line);
-    } else if (tally->part == PAST_NODES && (rest = past(line, "\"strings\":["))) {
-        tally->part = IN_STRINGS;
-        name_class(tally, rest);
-    } else if (tally->part == IN_STRINGS) {
-        name_class(tally, line);
-    }
 }
 
-static void read_text(struct tally *tally, const char *text)
+static void read_character(struct tally *tally, char next)
 {
-    for (const char *end; *text; text = *end ? end + 1 : end) {
-        end = strchrnul(text, '\n');
-        if (tally->line.size < LONGEST_LINE)
-            buffer_append(&tally->line, text, (size_t)(end - text));
-        if (*end) {
-            read_line(tally, (char *)tally->line.data);
-            tally->line.size = 0;
-        }
+    if (tally->part == IN_STRING && next == '"') {
+        name_class(tally);
+        tally->part = BETWEEN_STRINGS;
+        return;
     }
+    if (tally->part == BETWEEN_STRINGS)
+        tally->token.size = 0;
+    if (tally->part != IN_NODES && tally->part != PAST_NODES && tally->token.size < LONGEST_TOKEN)
+        buffer_append(&tally->token, &next, 1);
+    if (tally->part == IN_HEADER && completes(tally, "\"nodes\":[", next))
+        read_header(tally);
+    else if (tally->part == IN_NODES)
+        read_in_nodes(tally, next);
+    else if (tally->part == PAST_NODES && completes(tally, "\"strings\":[", next))
+        tally->part = BETWEEN_STRINGS;
+    else if (tally->part == IN_STRING && next == '\\')
+        tally->part = IN_ESCAPE;
+    else if (tally->part == IN_ESCAPE || (tally->part == BETWEEN_STRINGS && next == '"'))
+        tally->part = IN_STRING;
 }
 
 static void hear_chunk(void *context, struct message report, const void *data)
@@ -121,8 +136,8 @@ static void hear_chunk(void *context, struct message report, const void *data)
     const char *chunk = string_member(json_object_get(event, "params"), "chunk");
     if (chunk && tally->copy)
         fputs(chunk, tally->copy);
-    if (chunk)
-        read_text(tally, chunk);
+    for (const char *at = chunk; at && *at; at++)
+        read_character(tally, *at);
     json_decref(event);
 }
 
@@ -137,12 +152,11 @@ static bool add_snapshot(struct strand *strand, const char *at, struct tally tal
     tally.by_string = json_object();
     viewer.failed = !park_by(stop.replica, (struct message){ORDER_PAUSE}, error);
     converse(&viewer, "HeapProfiler.takeHeapSnapshot", NULL);
-    read_text(&tally, "\n");
-    json_decref(tally.header);
+    json_decref(tally.meta);
     json_decref(tally.by_string);
-    free(tally.line.data);
+    free(tally.token.data);
     return conversation_end(&viewer) &&
-           (tally.part == IN_STRINGS || fail(error, "V8 gave no heap snapshot"));
+           (tally.part == BETWEEN_STRINGS || fail(error, "V8 gave no heap snapshot"));
 }
 
 static json_t *rank(json_t *classes)

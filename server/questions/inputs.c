@@ -19,6 +19,7 @@ struct input {
 struct inputs {
     struct spell spell;
     ARRAY(struct input) list;
+    int64_t drained; // the descriptor of the last read, if that gave bytes
 };
 
 static void describe_read(struct input *input, const struct event *event, int64_t size)
@@ -75,6 +76,13 @@ static void note_input(void *context, const struct event *event)
     if (event->sequence <= inputs->spell.after || event->sequence > inputs->spell.up_to)
         return;
     struct input input = {event->sequence};
+    if (event->kind == EVENT_SYSTEM_CALL + SYS_read) { // an end that follows bytes says nothing
+        int64_t size = event_field(event, 0).integer, descriptor = event_field(event, 1).integer;
+        bool is_usual_end = !size && descriptor == inputs->drained;
+        inputs->drained = size > 0 ? descriptor : -1;
+        if (is_usual_end)
+            return;
+    }
     if (event->kind == EVENT_RANDOM || event->kind == EVENT_DATE) {
         input.hash = (uintptr_t)inputs; // no two runs get the same
         snprintf(input.what, TEXT_SIZE, event->kind == EVENT_DATE ? "the date" : "random numbers");

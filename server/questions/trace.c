@@ -17,10 +17,12 @@ static const char schema[] =
     "CREATE INDEX children ON calls (parent);";
 static const char in_order[] =
     "SELECT begun, arguments, ended, outcome, 0 FROM calls ORDER BY number";
+
+// Without its LIMIT, some versions of SQLite drop the ORDER BY.
 static const char depth_first[] =
-    "WITH RECURSIVE tree (number, depth) AS (SELECT number, 0 FROM calls WHERE parent = 0 UNION ALL"
-    " SELECT calls.number, depth + 1 FROM tree JOIN calls ON parent = tree.number ORDER BY 2 DESC, "
-    "1)"
+    "WITH RECURSIVE tree (number, depth) AS (SELECT number, 0 FROM calls WHERE parent = 0"
+    " UNION ALL SELECT calls.number, depth + 1 FROM tree JOIN calls ON parent = tree.number"
+    " ORDER BY 2 DESC, 1 LIMIT -1)"
     "SELECT begun, arguments, ended, outcome, depth FROM tree CROSS JOIN calls USING (number)";
 
 struct tracing {

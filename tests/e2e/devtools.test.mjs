@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { ROOT, start } from './support/command.mjs';
+import { ROOT, reprise, start } from './support/command.mjs';
 import { openDevTools } from './support/devtools.mjs';
 import { eventually } from './support/eventually.mjs';
 import { recordExample, recordSource } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
 import { lineOf, recordShop } from './support/shop.mjs';
 
@@ -125,4 +126,70 @@ test('node inspect attaches, steps and goes back', async (t) => {
   type('exec $back()');
   assert.equal(await nextPause(), '3');
   assert.equal(await valueOfN(), recorded);
+});
+
+const HEAVY = `class Receipt {}
+globalThis.receipts = Array.from({ length: 1234 }, () => new Receipt());
+(function crunch() {
+  let hash = 0;
+  for (const end = Date.now() + 200; Date.now() < end; ) for (let i = 0; i < 1e5; i++) hash ^= i;
+  throw new Error(hash);
+})();`;
+
+async function showPanel({ page }, name) {
+  await page.getByRole('tab', { name, exact: true }).click();
+}
+
+const assertReceipts = (page) =>
+  page
+    .getByRole('row', { name: /Receipt\s*×1[,\s]?234/ })
+    .first()
+    .waitFor();
+
+async function assertCrunch(page) {
+  await page.getByRole('tab', { name: 'Bottom-up' }).click();
+  await page
+    .getByRole('row', { name: /crunch/ })
+    .first()
+    .waitFor();
+}
+
+async function loadFile(page, button, path) {
+  const [chooser] = await Promise.all([
+    page.waitForEvent('filechooser'),
+    page.getByRole('button', { name: button }).last().click(),
+  ]);
+  await chooser.setFiles(path);
+}
+
+test('DevTools loads a profile and a snapshot from files', async (t) => {
+  const { file } = await recordSource(t, HEAVY);
+  const [profile, snapshot] = ['a.cpuprofile', 'a.heapsnapshot'].map((name) =>
+    join(scratch(t), name),
+  );
+  assert.equal((await reprise(['profile', file, '-o', profile])).status, 0);
+  assert.equal((await reprise(['heap', file, '-o', snapshot])).status, 0);
+  const devtools = await openDevTools(t, (await serve(t, file, ['--at', 'start'])).url);
+  await showPanel(devtools, 'Memory');
+  await loadFile(devtools.page, /^Load profile/, snapshot);
+  await devtools.page.getByRole('treeitem', { name: /^a\b/ }).click();
+  await assertReceipts(devtools.page);
+  await showPanel(devtools, 'Performance');
+  await loadFile(devtools.page, /^Load (profile|trace)/, profile);
+  await assertCrunch(devtools.page);
+});
+
+test("DevTools' Memory and Performance panels work on a replay", async (t) => {
+  const devtools = await openDevTools(t, (await serve(t, (await recordSource(t, HEAVY)).file)).url);
+  const { page } = devtools;
+  await showPanel(devtools, 'Memory');
+  await page.getByRole('button', { name: 'Take snapshot' }).click();
+  await assertReceipts(page);
+  await showPanel(devtools, 'Performance');
+  await page
+    .getByRole('button', { name: /^Record/ })
+    .first()
+    .click();
+  await page.getByRole('button', { name: 'Stop', exact: true }).last().click();
+  await assertCrunch(page);
 });

@@ -49,14 +49,3 @@ describe('a replay comes to the same end', { concurrency: 2 }, () => {
     );
   });
 });
-
-test('SIGUSR1 opens the inspector as usual, and ends the recording by name', async (t) => {
-  const { status, stderr } = await recordSource(
-    t,
-    `process.debugPort = 0;
-    process.kill(process.pid, 'SIGUSR1');
-    const timer = setInterval(() => require('node:inspector').url() && clearInterval(timer), 5);`,
-  );
-  assert.equal(status, 0);
-  assert.match(stderr, /^reprise: .*stops early: it opened a port for a live debugger/m);
-});

@@ -1,0 +1,111 @@
+// Where a passing and a failing run went different ways.
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { reprise } from './support/command.mjs';
+import { ask, frameAt, lineIn } from './support/questions.mjs';
+import { recordExample, recordProject, recordSource } from './support/record.mjs';
+import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
+
+const RACE = `const { test } = require('node:test');
+const assert = require('node:assert');
+let winner;
+test('a steady one', () => {
+  if (process.env.SLOW === 'red') winner = undefined; // noise
+});
+test('the race', async () => {
+  await new Promise((done) => {
+    setTimeout(function red() {
+      done((winner ??= 'red')); // red
+    }, Number(process.env.RED));
+    setTimeout(function blue() {
+      done((winner ??= 'blue')); // blue
+    }, 400 - Number(process.env.RED));
+  });
+  assert.equal(winner, 'red');
+});`;
+
+const BRANCH = `const fs = require('fs');
+function load() {
+  const text = fs.readFileSync('settings', 'utf8');
+  if (text) {
+    return text.length; // full
+  } else {
+    return 0; // empty
+  }
+}
+function main() {
+  require('assert').ok(load());
+}
+main();`;
+
+describe('diff', { concurrency: 2 }, () => {
+  test('names two callbacks that came in another order, past earlier noise', async (t) => {
+    const record = (env) =>
+      recordProject(t, runnerProject(RACE), RUNNER_ARGV['node:test'], {
+        env: { ...OWN_RUNNER, ...env },
+      });
+    const [green, red] = [await record({ RED: '1' }), await record({ RED: '399', SLOW: 'red' })];
+    assert.deepEqual([green.status, red.status], [0, 1]);
+    const [race, noise] = (await ask('diff', red.file, green.file)).differences;
+    const brief = ({ function: name, line, callbacksLater }) => [name, line, callbacksLater];
+    assert.deepEqual([race.since, race.kind], ['call', 'order']);
+    assert.deepEqual(brief(race.passing), ['red', lineIn(RACE, 'red'), 2]);
+    assert.deepEqual(brief(race.failing), ['blue', lineIn(RACE, 'blue'), 2]);
+    assert.equal(race.failing.scheduled[0].frames[0].line, lineIn(RACE, 'blue') - 1);
+    assert.equal((await frameAt(red.file, race.failing.point)).function, 'blue');
+    assert.deepEqual(
+      [noise.since, noise.kind, noise.failing.line],
+      ['file', 'branch', lineIn(RACE, 'noise')],
+    );
+  });
+
+  test('names a branch, its variable and the read behind it', async (t) => {
+    const record = (settings) => {
+      const fill = (folder) => {
+        writeFileSync(join(folder, 'main.js'), BRANCH);
+        writeFileSync(join(folder, 'settings'), settings);
+      };
+      return recordProject(t, fill, ['node', 'main.js']);
+    };
+    const { differences } = await ask('diff', (await record('dark')).file, (await record('')).file);
+    const [{ kind, passing, failing, variables, inputs }] = differences;
+    assert.deepEqual(
+      [differences.length, kind, passing.line, failing.line],
+      [1, 'branch', lineIn(BRANCH, 'full'), lineIn(BRANCH, 'empty')],
+    );
+    assert.deepEqual(variables, [{ name: 'text', passing: '"dark"', failing: '""' }]);
+    assert.deepEqual(
+      [inputs[0].what, inputs[0].passing, inputs[0].failing],
+      ['a read', '4 bytes: dark', '0 bytes'],
+    );
+  });
+
+  test('points at randomness when the way is the same, and at nothing when nothing failed', async (t) => {
+    const record = (status) =>
+      recordSource(t, `(function roll() { require('assert').ok(Math.random() < 0.5); })();`, {
+        until: (result) => result.status === status,
+      });
+    const [green, red] = [await record(0), await record(1)];
+    const [{ kind, inputs }] = (await ask('diff', green.file, red.file)).differences;
+    assert.deepEqual([kind, inputs[0].what], ['none', 'random numbers']);
+    assert.match(
+      (await reprise(['diff', green.file, green.file])).stdout,
+      /^Both runs went the same way/,
+    );
+  });
+
+  test("finds the example's race", async (t) => {
+    const { stdout } = await reprise([
+      'diff',
+      (await recordExample(t, 0)).file,
+      (await recordExample(t, 1)).file,
+    ]);
+    assert.match(
+      stdout,
+      /which callback came next:\n {2}the passing run went on in quote /,
+    );
+    assert.match(stdout, /grams: passing 400, failing 2000/);
+  });
+});
