@@ -13,6 +13,9 @@ enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
 
+// At least this. Node reads the two clocks one after the other as it starts.
+static int64_t steady_minus_date = INT64_MIN;
+
 THREAD_LOCAL int64_t pinned_reading, own_steady_reading;
 int64_t (*engine_clock)(void);
 
@@ -27,6 +30,14 @@ int64_t tape_reading(int64_t *last, int64_t reading)
 {
     *last = (int64_t)((uint64_t)*last + (uint64_t)tape_integer(reading - *last));
     return *last;
+}
+
+void note_date(int64_t milliseconds)
+{
+    int64_t steady =
+        (int64_t)((uint64_t)milliseconds * (NANOSECONDS / 1000) + (uint64_t)steady_minus_date);
+    if (steady_minus_date != INT64_MIN && steady > own_steady_reading)
+        own_steady_reading = steady;
 }
 
 // The allocators inside addons read a clock as often as their addresses make them. So a replay may
@@ -50,6 +61,9 @@ static int64_t program_reading(clockid_t clock, int64_t reading)
     reading = tape_reading(&last_reading[clock], reading);
     if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
         own_steady_reading = reading;
+    else if (clock == CLOCK_REALTIME && own_steady_reading &&
+             own_steady_reading - reading > steady_minus_date)
+        steady_minus_date = own_steady_reading - reading;
     tape_end();
     return reading;
 }

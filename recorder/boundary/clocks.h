@@ -16,5 +16,6 @@ extern THREAD_LOCAL int64_t pinned_reading;
 // Unless it is NULL, it stands in for the engine's clock.
 extern int64_t (*engine_clock)(void);
 
-// The latest reading of a steady clock that this thread has on the tape.
+// The latest reading of a steady clock that this thread has on the tape, or that a date implies.
 extern THREAD_LOCAL int64_t own_steady_reading;
+void note_date(int64_t milliseconds);

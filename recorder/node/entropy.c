@@ -15,6 +15,7 @@ NODE_HOOK(int64_t, date_now, struct isolate *isolate)
     tape_begin(EVENT_DATE);
     now = tape_reading(&last, now);
     tape_end();
+    note_date(now);
     return now;
 }
 

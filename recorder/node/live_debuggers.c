@@ -13,6 +13,7 @@ static const struct timespec port_check = {.tv_nsec = 10000000};
 
 NODE_FUNCTION(char *, uv_default_loop, void);
 NODE_FUNCTION(void, run_api_interrupts, struct isolate *);
+NODE_ADDRESS(void, port_semaphore);
 
 // Threads that can be interrupted. They are changed and read under the baton.
 static struct target {
@@ -83,10 +84,11 @@ NODE_HOOK(bool, open_inspector_port, void *agent)
         outside_leave();
     }
     bool was_computing = exclusive_begin(EVENT_LOCK);
-    int next_thread = program_threads;
+    int former = port_thread;
+    port_thread = program_threads; // it may have a client before we go on
     bool opened = real_open_inspector_port(agent);
-    if (program_threads > next_thread)
-        port_thread = next_thread;
+    if (program_threads == port_thread)
+        port_thread = former;
     exclusive_end(was_computing);
     return opened;
 }
@@ -102,24 +104,23 @@ bool port_catch_up(void)
     return true;
 }
 
-// Node calls this on an engine thread after SIGUSR1, and would wake the loop by flags that are not
-// on the tape. A program that never lets its loop turn is given up, so that it can still be
-// debugged.
-NODE_HOOK(void, request_inspector_port, void *agent)
+// Node would wake the loop by flags that are not on the tape. A program that never lets its loop
+// turn is given up, so that it can still be debugged.
+bool port_takes_over(void *semaphore)
 {
-    if (!tape_abandoned) {
-        port_wanted = true;
-        kernel_call(SYS_write, *(int *)(uv_default_loop() + LOOP_WAKE_DESCRIPTOR), &(uint64_t){1},
-                    sizeof(uint64_t));
-        if (counted && targets->isolate)
-            request_interrupt_cut(targets->isolate);
-        for (int i = 0; port_wanted && i < PORT_CHECKS; i++)
-            kernel_call(SYS_nanosleep, &port_check);
-        if (!atomic_exchange(&port_wanted, false))
-            return;
-    }
+    if (semaphore != port_semaphore || tape_abandoned)
+        return false;
+    port_wanted = true;
+    kernel_call(SYS_write, *(int *)(uv_default_loop() + LOOP_WAKE_DESCRIPTOR), &(uint64_t){1},
+                sizeof(uint64_t));
+    if (counted && targets->isolate)
+        request_interrupt_cut(targets->isolate);
+    for (int i = 0; port_wanted && i < PORT_CHECKS; i++)
+        kernel_call(SYS_nanosleep, &port_check);
+    if (!atomic_exchange(&port_wanted, false))
+        return true;
     tape_abandon("SIGUSR1 came while it was busy; record with --counted to keep that");
-    real_request_inspector_port(agent);
+    return false;
 }
 
 // Node both interrupts a thread's JavaScript and wakes its loop, and the first to come does the

@@ -8,6 +8,10 @@ extern int port_thread; // or 0
 
 void live_debuggers_start(void *environment); // as a thread's JavaScript begins
 
+// For an engine thread that has been woken. True if it is the one that waits for SIGUSR1, and the
+// port has been seen to, so that it should wait again.
+bool port_takes_over(void *semaphore);
+
 // Opens the port if SIGUSR1 has asked for that, and says whether it did.
 bool port_catch_up(void);
 

@@ -81,7 +81,8 @@
     USED(open_callback_scope, "_ZN4node13CallbackScopeC1EPN2v87IsolateENS1_5LocalINS1_6ObjectEEENS_13async_contextE") \
     USED(close_callback_scope, "_ZN4node13CallbackScopeD1Ev") \
     HOOKED(open_inspector_port, "_ZN4node9inspector5Agent13StartIoThreadEv") \
-    HOOKED(request_inspector_port, "_ZN4node9inspector5Agent20RequestIoThreadStartEv") \
+    USED(port_semaphore, "_ZN4node9inspector12_GLOBAL__N_1L25start_io_thread_semaphoreE" \
+        OR "_ZN4node9inspector12_GLOBAL__N_125start_io_thread_semaphoreE") \
     HOOKED(connect_session, "_ZN4node9inspector5Agent7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
     HOOKED(connect_across_threads, "_ZN4node9inspector16MainThreadHandle7ConnectESt10unique_ptrINS0_24InspectorSessionDelegateESt14default_deleteIS3_EEb") \
     HOOKED(run_interrupts, "_ZN4node11Environment21RunAndClearInterruptsEv") \

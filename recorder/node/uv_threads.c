@@ -4,6 +4,7 @@
 #include "recorder/boundary/locks.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/node/hooks.h"
+#include "recorder/node/live_debuggers.h"
 
 NODE_FUNCTION(int, uv_sem_trywait, void *);
 
@@ -66,7 +67,9 @@ NODE_HOOK(void, uv_cond_wait, void *condition, void *mutex)
 NODE_HOOK(void, uv_sem_wait, void *semaphore)
 {
     if (!on_tape()) {
-        real_uv_sem_wait(semaphore);
+        do
+            real_uv_sem_wait(semaphore);
+        while (port_takes_over(semaphore));
         return;
     }
     WAIT((real_uv_sem_wait(semaphore), 0));

@@ -90,7 +90,8 @@ static json_t *resample(const json_t *profile, const anchor_list *anchors)
     }
     json_decref(delta);
     count_hits(nodes, samples);
-    json_int_t start_us = (json_int_t)(fmax(start, 0) / NS_PER_US);
+    // DevTools show nothing of a profile that starts at 0.
+    json_int_t start_us = (json_int_t)fmax(start / NS_PER_US, 1);
     return json_pack("{sO sI sI so so}", "nodes", nodes, "startTime", start_us, "endTime",
                      start_us + (json_int_t)((double)count * interval), "samples", samples,
                      "timeDeltas", deltas);

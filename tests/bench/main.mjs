@@ -6,7 +6,7 @@ import { isMet, printFailure, printHeading, printResult } from './table.mjs';
 // The tests' limit on a wait is shorter than the long run, and is read when their modules load.
 process.env.REPRISE_PATIENCE_MS ??= String(30 * 60_000);
 const ROWS = {};
-for (const file of ['steps', 'opening', 'roaming', 'searches', 'library']) {
+for (const file of ['steps', 'opening', 'roaming', 'searches', 'questions', 'library']) {
   Object.assign(ROWS, (await import(`./${file}.mjs`)).default);
 }
 

@@ -1,5 +1,6 @@
 // Clocks, statistics and memory.
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { descendantsOf } from '../e2e/support/travel.mjs';
 
 /** Resolves to the milliseconds that `work` took. */
@@ -26,4 +27,18 @@ function pssOf(pid) {
 /** The bytes that a process and all below it use. It throws if one ends while they are listed. */
 export function pssOfTree(pid) {
   return [pid, ...descendantsOf(pid)].reduce((sum, each) => sum + pssOf(each), 0);
+}
+
+/** Resolves, when the child has ended, to the most that its tree was seen to use. */
+export async function watchPeak(child) {
+  let peak = 0;
+  while (child.exitCode === null && child.signalCode === null) {
+    try {
+      peak = Math.max(peak, pssOfTree(child.pid));
+    } catch (error) {
+      if (!['ENOENT', 'ESRCH'].includes(error.code)) throw error;
+    }
+    await sleep(100);
+  }
+  return peak;
 }

@@ -140,14 +140,20 @@ async function showPanel({ page }, name) {
   await page.getByRole('tab', { name, exact: true }).click();
 }
 
+// DevTools turn their debugger off while they profile, and show Sources when it is back and paused.
+async function returnTo(devtools, name) {
+  await devtools.page.getByRole('tab', { name: 'Sources', selected: true }).waitFor();
+  await showPanel(devtools, name);
+}
+
 const assertReceipts = (page) =>
   page
-    .getByRole('row', { name: /Receipt\s*×1[,\s]?234/ })
+    .getByRole('row', { name: /Receipt\s*\(?1[,\s]?234|Receipt\s*×1[,\s]?234/ })
     .first()
     .waitFor();
 
 async function assertCrunch(page) {
-  await page.getByRole('tab', { name: 'Bottom-up' }).click();
+  await page.getByRole('tab', { name: 'Bottom-up' }).dispatchEvent('mousedown');
   await page
     .getByRole('row', { name: /crunch/ })
     .first()
@@ -172,7 +178,7 @@ test('DevTools loads a profile and a snapshot from files', async (t) => {
   const devtools = await openDevTools(t, (await serve(t, file, ['--at', 'start'])).url);
   await showPanel(devtools, 'Memory');
   await loadFile(devtools.page, /^Load profile/, snapshot);
-  await devtools.page.getByRole('treeitem', { name: /^a\b/ }).click();
+  await devtools.page.getByRole('treeitem', { name: /^a\b.*MB/ }).click();
   await assertReceipts(devtools.page);
   await showPanel(devtools, 'Performance');
   await loadFile(devtools.page, /^Load (profile|trace)/, profile);
@@ -183,7 +189,8 @@ test("DevTools' Memory and Performance panels work on a replay", async (t) => {
   const devtools = await openDevTools(t, (await serve(t, (await recordSource(t, HEAVY)).file)).url);
   const { page } = devtools;
   await showPanel(devtools, 'Memory');
-  await page.getByRole('button', { name: 'Take snapshot' }).click();
+  await page.getByRole('button', { name: 'Take heap snapshot' }).click();
+  await returnTo(devtools, 'Memory');
   await assertReceipts(page);
   await showPanel(devtools, 'Performance');
   await page
@@ -191,5 +198,6 @@ test("DevTools' Memory and Performance panels work on a replay", async (t) => {
     .first()
     .click();
   await page.getByRole('button', { name: 'Stop', exact: true }).last().click();
+  await returnTo(devtools, 'Performance');
   await assertCrunch(page);
 });

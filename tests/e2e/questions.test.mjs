@@ -102,7 +102,7 @@ describe('trace', { concurrency: 2 }, () => {
 test('a profile has the recorded time: computing, blocked and idle', async (t) => {
   const source = `function burn(ms) {
     let sum = 0;
-    for (const end = performance.now() + ms; performance.now() < end; ) for (let i = 0; i < 1e4; i++) sum += i;
+    for (const end = Date.now() + ms; Date.now() < end; ) for (let i = 0; i < 1e6; i++) sum ^= i;
     return sum;
   }
   function first() { return burn(300) + 1; }
@@ -125,6 +125,8 @@ test('a profile has the recorded time: computing, blocked and idle', async (t) =
   const msIn = await totalsOf();
   for (const name of ['first', 'blocked', '(idle)'])
     assert.ok(msIn(name) > 200, `${name}: ${msIn(name)}`);
+  const [{ durationMs }, all] = [await infoOf(file), msIn('(root)')];
+  assert.ok(all <= durationMs, `${all} of ${durationMs}`);
   const [{ point }] = await askForLines(
     'log',
     file,
