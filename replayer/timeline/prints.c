@@ -99,7 +99,7 @@ static bool finish_first(struct queue *queue, struct error *error)
 
 static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct error *error)
 {
-    if (queue->count == usable_cores() && !finish_first(queue, error))
+    if (queue->count && queue->count >= usable_cores() && !finish_first(queue, error))
         return false;
     struct job *job = allocate(sizeof *job);
     *job = (struct job){

@@ -28,10 +28,11 @@ static void add_to(json_t *table, const char *key, json_int_t count, json_int_t 
     if (!sums)
         json_object_set_new_nocheck(table, key, sums = json_pack("[ii]", 0, 0));
     const json_int_t more[] = {count, bytes};
-    for (size_t i = 0; i < COUNT_OF(more); i++)
-        json_integer_set(json_array_get(sums, i),
-                         (json_int_t)((uint64_t)json_integer_value(json_array_get(sums, i)) +
-                                      (uint64_t)more[i]));
+    for (size_t i = 0; i < COUNT_OF(more); i++) {
+        json_t *sum = json_array_get(sums, i);
+        uint64_t wrapped = (uint64_t)json_integer_value(sum) + (uint64_t)more[i];
+        json_integer_set(sum, (json_int_t)wrapped);
+    }
 }
 
 // Classes are as DevTools has them.
