@@ -102,10 +102,7 @@ describe('diff', { concurrency: 2 }, () => {
       (await recordExample(t, 0)).file,
       (await recordExample(t, 1)).file,
     ]);
-    assert.match(
-      stdout,
-      /which callback came next:\n {2}the passing run went on in quote /,
-    );
+    assert.match(stdout, /which callback came next:\n {2}the passing run went on in quote /);
     assert.match(stdout, /grams: passing 400, failing 2000/);
   });
 });
