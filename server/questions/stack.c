@@ -1,4 +1,5 @@
 // The stacks of a process's threads at one point.
+#include "replayer/tapes.h"
 #include "server/questions/strand.h"
 
 enum { MOST_FRAMES = 1000, MOST_LOCALS = 2000, TASKS_SHOWN = 4, MOST_TASKS = 16, SIGNALLED = 128 };
@@ -133,7 +134,25 @@ static bool add_thread(json_t *threads, struct strand *strand, const struct stop
     return fine;
 }
 
-// Threads meet only at events, so another is shown at its last before `event`.
+// What a thread's tape has around one event of the run.
+struct surroundings {
+    uint64_t event, next; // or 0 if it has none after that
+    bool has_begun, is_waiting;
+};
+
+static void note_surroundings(void *context, const struct event *event)
+{
+    struct surroundings *around = context;
+    if (event->sequence <= around->event) {
+        around->has_begun = true;
+    } else if (!around->next && event->kind != EVENT_STRETCH) {
+        around->next = event->sequence;
+        around->is_waiting = ends_wait(event->kind);
+    }
+}
+
+// Threads meet only at events, so another is shown at its last before `event`. But a wait is on the
+// tape only once it is over, so one that is blocked is shown at its next, or else at its end.
 static bool add_other_thread(json_t *threads, struct strand *strand, uint64_t event,
                              bool wants_waits, struct error *error)
 {
@@ -143,13 +162,24 @@ static bool add_other_thread(json_t *threads, struct strand *strand, uint64_t ev
         return false;
     if (timeline_is_empty(strand->timeline))
         return true;
-    if (!timeline_position_at_event(strand->timeline, event, &move.position, error))
+    struct surroundings around = {event};
+    if (!scan_thread(strand->question->shelf.reader, strand->process, strand->thread,
+                     note_surroundings, &around, error) ||
+        !timeline_position_at_event(strand->timeline, around.is_waiting ? around.next : event,
+                                    &move.position, error))
         return false;
     strand_catch_up(strand);
-    if (!move.position.moment.block || (strand->last_event && strand->last_event < event))
+    if (!around.has_begun || (strand->last_event && strand->last_event < event))
+        return true;
+    if (!around.next) {
+        if (!timeline_plan(strand->timeline, &(struct move){TO_END}, &stop, error))
+            return false;
+        move.position = stop.position;
+    }
+    if (!move.position.moment.block)
         return true;
     bool is_idle = move.position.kind == POSITION_RETURN && move.position.depth <= 1;
-    bool fine = (is_idle || timeline_plan(strand->timeline, &move, &stop, error)) &&
+    bool fine = (is_idle || stop.replica || timeline_plan(strand->timeline, &move, &stop, error)) &&
                 add_thread(threads, strand, is_idle ? NULL : &stop, wants_waits, error);
     replica_free(stop.replica);
     return fine;

@@ -194,6 +194,23 @@ describe('stack', { concurrency: 2 }, () => {
     assert.match(threads[0].scheduled[0].description, /Timeout/);
   });
 
+  for (const ending of ['throw new Error()', "process.kill(process.pid, 'SIGTERM')"]) {
+    test(`shows a blocked Worker in its wait, when the main thread does ${ending}`, async (t) => {
+      const source = `const { Worker, isMainThread, parentPort } = require('worker_threads');
+      function stuck() {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+      }
+      if (isMainThread) {
+        new Worker(__filename).on('message', () => setTimeout(() => { ${ending}; }, 500));
+      } else {
+        parentPort.postMessage('nearly');
+        stuck();
+      }`;
+      const { threads } = await ask('stack', (await recordSource(t, source)).file);
+      assert.equal(threads[1].frames[0].function, 'stuck');
+    });
+  }
+
   test('tells what a hung run was waiting for, and where that was started', async (t) => {
     const source = `const server = require('net').createServer();
     function serve() { server.listen(0, '127.0.0.1'); } // listen
