@@ -145,6 +145,12 @@ test('a profile has the recorded time: computing, blocked and idle', async (t) =
   );
 });
 
+test('a profile goes on to the end of code that has no branch', async (t) => {
+  const { file } = await recordSource(t, 'JSON.parse(JSON.stringify(new Array(2e6).fill(1.5)));');
+  const { startTime, endTime } = await ask('profile', file);
+  assert.ok(endTime - startTime > 10_000, `${endTime - startTime} µs`);
+});
+
 test('heap counts by class, gives the growth between points, and writes a snapshot', async (t) => {
   const source = `class Écrou { size = 1; }
   globalThis.kept = Array.from({ length: 100 }, () => new Écrou());
