@@ -136,9 +136,9 @@ static bool describe_parting(struct comparison *comparison, const char *since)
         spells[FAILING].up_to = comparison->failure.event;
     bool is_order = !strcmp(kind, "order");
     json_t *inputs = !places[FAILING] ? NULL
-                     : is_order
-                         ? json_array()
-                         : differing_inputs(spells[PASSING], spells[FAILING], comparison->error);
+                     : is_order       ? json_array()
+                                      : differing_inputs(spells[PASSING], spells[FAILING],
+                                                         strcmp(kind, "none") != 0, comparison->error);
     for (int i = 0; inputs && is_order && i < SIDES; i++)
         json_object_set_new(places[i], "callbacksLater",
                             comparison->overtaken_by

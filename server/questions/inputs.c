@@ -103,6 +103,22 @@ static bool read_inputs(struct inputs *inputs, struct error *error)
     return fine;
 }
 
+static size_t count_like(const struct inputs *inputs, const struct input *of)
+{
+    size_t count = 0;
+    ARRAY_EACH (input, &inputs->list)
+        count += input->event && !strcmp(input->what, of->what);
+    return count;
+}
+
+// What one run took in after the other had stopped has no twin.
+static void drop_surplus(struct inputs *inputs, const struct inputs *other)
+{
+    ARRAY_EACH (input, &inputs->list)
+        if (count_like(inputs, input) > count_like(other, input))
+            input->event = 0;
+}
+
 // Takes the latest of that kind that has not been taken.
 static const struct input *take_twin(struct inputs *inputs, const struct input *of)
 {
@@ -115,13 +131,18 @@ static const struct input *take_twin(struct inputs *inputs, const struct input *
     return NULL;
 }
 
-json_t *differing_inputs(struct spell passing, struct spell failing, struct error *error)
+json_t *differing_inputs(struct spell passing, struct spell failing, bool end_together,
+                         struct error *error)
 {
     struct inputs good = {passing}, bad = {failing};
     json_t *found = read_inputs(&good, error) && read_inputs(&bad, error) ? json_array() : NULL;
     json_t *told = json_object();
+    if (!end_together && good.list.count < INPUTS_KEPT && bad.list.count < INPUTS_KEPT) {
+        drop_surplus(&good, &bad);
+        drop_surplus(&bad, &good);
+    }
     ARRAY_EACH (input, &bad.list) {
-        const struct input *twin = found ? take_twin(&good, input) : NULL;
+        const struct input *twin = found && input->event ? take_twin(&good, input) : NULL;
         if (!twin || twin->hash == input->hash || json_object_get(told, input->what) ||
             json_array_size(found) == INPUTS_SHOWN)
             continue;

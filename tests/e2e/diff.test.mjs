@@ -7,6 +7,7 @@ import { reprise } from './support/command.mjs';
 import { ask, frameAt, lineIn } from './support/questions.mjs';
 import { recordExample, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
+import { writeFiles } from './support/shop.mjs';
 
 const RACE = `const { test } = require('node:test');
 const assert = require('node:assert');
@@ -93,6 +94,24 @@ describe('diff', { concurrency: 2 }, () => {
     assert.match(
       (await reprise(['diff', green.file, green.file])).stdout,
       /^Both runs went the same way/,
+    );
+  });
+
+  test('pairs reads rightly when only the passing run gets to a later one', async (t) => {
+    const source = `const read = require('fs').readFileSync;
+    require('assert').equal(read('settings', 'utf8'), 'dark');
+    read('later', 'utf8');`;
+    const record = (settings) =>
+      recordProject(
+        t,
+        (folder) => writeFiles(folder, { 'main.js': source, settings, later: 'other' }),
+        ['node', 'main.js'],
+      );
+    const [green, red] = [await record('dark'), await record('light')];
+    const [{ kind, inputs }] = (await ask('diff', green.file, red.file)).differences;
+    assert.deepEqual(
+      [kind, inputs],
+      ['none', [{ what: 'a read', passing: '4 bytes: dark', failing: '5 bytes: light' }]],
     );
   });
 
