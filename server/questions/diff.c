@@ -114,31 +114,40 @@ static const char *kind_of_parting(const struct comparison *comparison)
                                                         : "branch";
 }
 
+static json_t *inputs_on_the_way(const struct comparison *comparison)
+{
+    const char *kind = kind_of_parting(comparison);
+    bool have_parted = strcmp(kind, "none") != 0;
+    struct spell spells[SIDES];
+    if (!strcmp(kind, "order"))
+        return json_array();
+    for (int i = 0; i < SIDES; i++) {
+        const struct side *side = &comparison->sides[i];
+        spells[i] = (struct spell){side->strand, side->first.event,
+                                   side->walker.stride.function ? side->walker.stride.waymark.event
+                                                                : END_OF_TIME};
+    }
+    if (!have_parted)
+        spells[FAILING].up_to = comparison->failure.event;
+    return differing_inputs(spells[PASSING], spells[FAILING], have_parted, comparison->error);
+}
+
 // Without a parting, or on a side that has ended, the place is the last that they had in common.
 static bool describe_parting(struct comparison *comparison, const char *since)
 {
     const char *kind = kind_of_parting(comparison);
     json_t *places[SIDES] = {0};
     struct footprint footprints[SIDES];
-    struct spell spells[SIDES];
     for (int i = 0; i < SIDES; i++) {
         struct side *side = &comparison->sides[i];
         bool goes_on = side->walker.stride.function && strcmp(kind, "none") != 0;
         struct waymark waymark = goes_on ? side->walker.stride.waymark : side->last_common;
-        spells[i] = (struct spell){side->strand, side->first.event,
-                                   side->walker.stride.function ? side->walker.stride.waymark.event
-                                                                : END_OF_TIME};
         footprints[i] = walker_footprint(&side->walker);
         if ((!i || places[0]) && (places[i] = describe_place(side, waymark, comparison->error)))
             json_object_set_new(places[i], "ended", json_boolean(!side->walker.stride.function));
     }
-    if (!strcmp(kind, "none"))
-        spells[FAILING].up_to = comparison->failure.event;
     bool is_order = !strcmp(kind, "order");
-    json_t *inputs = !places[FAILING] ? NULL
-                     : is_order       ? json_array()
-                                      : differing_inputs(spells[PASSING], spells[FAILING],
-                                                         strcmp(kind, "none") != 0, comparison->error);
+    json_t *inputs = places[FAILING] ? inputs_on_the_way(comparison) : NULL;
     for (int i = 0; inputs && is_order && i < SIDES; i++)
         json_object_set_new(places[i], "callbacksLater",
                             comparison->overtaken_by
@@ -167,6 +176,19 @@ static bool is_told_already(const struct comparison *comparison)
     write_point(point, side->strand->process->id, side->strand->thread, side->walker.stride.waymark,
                 NULL);
     return known && (!strcmp(known, point) || !strcmp(kind_of_parting(comparison), "none"));
+}
+
+// The longer way to the same parting has more inputs, such as settings read at the top of the file.
+static bool add_earlier_inputs(struct comparison *comparison)
+{
+    json_t *told = json_array_get(comparison->differences, 0);
+    if (strcmp(string_member(told, "kind"), kind_of_parting(comparison)) != 0)
+        return true;
+    json_t *inputs = inputs_on_the_way(comparison);
+    if (json_array_size(inputs) > json_array_size(json_object_get(told, "inputs")))
+        json_object_set(told, "inputs", inputs);
+    json_decref(inputs);
+    return inputs;
 }
 
 // Two callbacks may run the very same code. They came in another order if in just one of the runs
@@ -225,7 +247,8 @@ static bool walk_together(struct comparison *comparison, const char *since)
     bool are_alike = !comparison->failure_point && !passing->walker.stride.function &&
                      !failing->walker.stride.function;
     return !passing->walker.failed && !failing->walker.failed &&
-           (are_alike || is_told_already(comparison) || describe_parting(comparison, since));
+           (are_alike || (is_told_already(comparison) ? add_earlier_inputs(comparison)
+                                                      : describe_parting(comparison, since)));
 }
 
 static void restart(struct strand *strand)

@@ -115,6 +115,21 @@ describe('diff', { concurrency: 2 }, () => {
     );
   });
 
+  test('names a read that came before the call that failed', async (t) => {
+    const source = `const settings = require('fs').readFileSync('settings', 'utf8');
+    setTimeout(() => { if (settings !== 'dark') throw new Error(settings); });`;
+    const record = (settings) =>
+      recordProject(t, (folder) => writeFiles(folder, { 'main.js': source, settings }), [
+        'node',
+        'main.js',
+      ]);
+    const [green, red] = [await record('dark'), await record('light')];
+    const [{ inputs }] = (await ask('diff', green.file, red.file)).differences;
+    assert.deepEqual(inputs, [
+      { what: 'a read', passing: '4 bytes: dark', failing: '5 bytes: light' },
+    ]);
+  });
+
   test("finds the example's race", async (t) => {
     const { stdout } = await reprise([
       'diff',
