@@ -57,6 +57,8 @@ static int cut_number(char *text)
 
 static void take_place(struct print_statement *statement, char *place)
 {
+    if (statement->script)
+        die("log takes one --at; run it once for each line");
     int last = cut_number(place), before = last ? cut_number(place) : 0;
     if (!last)
         die("--at takes a script and a line, such as cart.js:12, not \"%s\"", place);

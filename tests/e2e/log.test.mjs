@@ -120,6 +120,7 @@ describe('log', { concurrency: 2 }, () => {
       [['--at', 'main.js:400', 'n'], 125, /no code at or after line 400/],
       [['--at', `main.js:${lineIn(SQUARES, 'never')}`, '1'], 0, /that line never ran/],
       [['--at', AFTER, 'n +'], 125, /the expression is not JavaScript: SyntaxError/],
+      [['--at', AFTER, '--at', 'main.js:2', 'n'], 125, /log takes one --at/],
       [['--at', 'main.js', 'n'], 125, /a script and a line/],
     ];
     for (const [args, expected, message] of cases) {
