@@ -27,8 +27,8 @@ bool url_matches(const char *url, const char *pattern)
 {
     char *path = path_of(url);
     const char *package = NULL;
-    while (!strncmp(pattern, "./", strlen("./")))
-        pattern += strlen("./");
+    while (!strncmp(pattern, "./", strlen("./")) || !strncmp(pattern, "../", strlen("../")))
+        pattern = strchr(pattern, '/') + 1;
     for (const char *at = path; (at = strstr(at, libraries));)
         package = at += strlen(libraries);
     bool matches = !strcmp(url, pattern) || is_match(package ? package : path, pattern);

@@ -117,6 +117,7 @@ describe('log', { concurrency: 2 }, () => {
         /no script called mian\.js ran; the nearest are:\n {2}\S+\/main\.js/,
       ],
       [['--at', 'main.js:4', 'n'], 0, /line 4 of main\.js has no code, so this is for line 5/],
+      [['--at', '../../main.js:4', 'n'], 0, /so this is for line 5/],
       [['--at', 'main.js:400', 'n'], 125, /no code at or after line 400/],
       [['--at', `main.js:${lineIn(SQUARES, 'never')}`, '1'], 0, /that line never ran/],
       [['--at', AFTER, 'n +'], 125, /the expression is not JavaScript: SyntaxError/],
