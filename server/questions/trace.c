@@ -29,7 +29,7 @@ struct tracing {
     const struct trace_wishes *wishes;
     void (*hear)(void *context, const struct call *call);
     void *context;
-    bool any_chosen, has_origin;
+    bool any_chosen, any_told, has_origin;
     double origin;
     char *passed_over; // a library with a function of that name; or NULL
 
@@ -129,6 +129,7 @@ static void tell_call(struct tracing *tracing, sqlite3_stmt *row)
     double duration_ms = (recorded_time(anchors, (double)ended.work) - start) / NS_PER_MS;
     if (!function || duration_ms < tracing->wishes->least_ms)
         return;
+    tracing->any_told = true;
     char point[POINT_SIZE];
     json_t *arguments = arguments_in(row);
     write_point(point, strand->process->id, strand->thread, begun.waymark, NULL);
@@ -207,6 +208,8 @@ bool answer_trace(const struct question *question, const struct trace_wishes *wi
                wishes->files.count ? "those files" : "your own code", tracing.passed_over);
     else if (fine && !tracing.any_chosen)
         notify(question, "no function that matches was called");
+    else if (fine && !tracing.any_told && wishes->least_ms > 0)
+        notify(question, "no call that matches took %.0f ms or more", wishes->least_ms);
     free(strands.items);
     free(tracing.anchors.items);
     free(tracing.passed_over);

@@ -72,6 +72,10 @@ describe('trace', { concurrency: 2 }, () => {
     const long = await askForLines('trace', file, '--match', 'wait', '--min', '295ms');
     assert.deepEqual(long[0].arguments, ['300']);
     assert.ok(long[0].awaited);
+    assert.match(
+      (await reprise(['trace', file, '--min', '500'])).stderr,
+      /no call that matches took 500000 ms/,
+    );
   });
 
   test('writes events that nest on each track', async (t) => {
