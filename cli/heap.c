@@ -1,5 +1,7 @@
 #include "cli/asking.h"
 
+#include "replayer/timeline/timeline.h"
+
 #include <string.h>
 
 enum { CLASSES_SHOWN = 30 };
@@ -20,6 +22,16 @@ static void print_classes(const json_t *classes, bool is_growth)
         print_member(class, "name");
         putchar('\n');
     }
+}
+
+// The growth since a point is that of the point's own thread, unless the options name another.
+static void follow_point(const struct reader *reader, struct wishes *wishes, const char *point)
+{
+    wishes->process = wishes->process ? wishes->process : point_process(point);
+    const struct process *process = process_numbered(reader, wishes->process);
+    ARRAY_EACH (worker, &process->workers)
+        if (!wishes->worker && worker->thread == point_thread(point))
+            wishes->worker = (int)(worker - process->workers.items) + 1;
 }
 
 static int run(int argc, char **argv)
@@ -45,6 +57,8 @@ static int run(int argc, char **argv)
     }
     struct reader *reader = open_recording(&heap_cli, argc, argv);
     struct output output = path ? output_open(reader, path) : (struct output){0};
+    if (since && point_process(since) && !(wishes.at && point_process(wishes.at)))
+        follow_point(reader, &wishes, since);
     struct opening opening = choose_opening(reader, wishes, "end");
     since = since ? place_named(reader, (struct wishes){opening.process->id}, since) : NULL;
     struct question question = question_about(reader, wishes, opening);

@@ -176,6 +176,24 @@ test('heap counts by class, gives the growth between points, and writes a snapsh
   assert.ok(JSON.parse(readFileSync(out)).strings.includes('Écrou'));
 });
 
+test("heap gives the growth since a Worker's point in that Worker", async (t) => {
+  const source = `const { Worker, isMainThread } = require('worker_threads');
+  class Nut {}
+  if (isMainThread) new Worker(__filename);
+  else
+    globalThis.kept = [new Nut(), new Nut()]; // grow`;
+  const { file } = await recordSource(t, source);
+  const [{ point }] = await askForLines(
+    'log',
+    file,
+    '--at',
+    `main.js:${lineIn(source, 'grow')}`,
+    '0',
+  );
+  const { classes } = await ask('heap', file, '--since', point);
+  assert.equal(classes.find(({ name }) => name === 'Nut').count, 2);
+});
+
 describe('stack', { concurrency: 2 }, () => {
   test('shows the Workers that are alive, each where it is', async (t) => {
     const source = `const { Worker, isMainThread, workerData } = require('worker_threads');
