@@ -192,6 +192,11 @@ static int run(int argc, char **argv)
     struct error error;
     if (plan.record.chaotic && !plan.runs)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
+    // Secrets are looked for beside the run, unless it is likely to be thrown away.
+    struct listener listener = {plan.keep == KEEP_ALWAYS ? secret_search_begin() : NULL,
+                                secret_search_process, secret_search_event};
+    plan.record.listener = listener.context ? &listener : NULL;
+    plan.record.drops_pass = plan.keep == KEEP_FAILED;
     if (!(plan.runs ? record_until_failure(&plan, &attempt, &error)
                     : make_attempt(&plan, plan.record.path, &attempt, &error)))
         die("%s", error.text);
@@ -203,7 +208,8 @@ static int run(int argc, char **argv)
     if (!hurries)
         allow_interrupts();
     if (attempt.kept)
-        sum_up(plan.record.path, (struct summary_wishes){plan.searches && !hurries, hurries});
+        sum_up(plan.record.path,
+               (struct summary_wishes){plan.searches && !hurries, hurries, listener.context});
     return attempt.result.status;
 }
 

@@ -107,7 +107,7 @@ void sum_up(const char *path, struct summary_wishes wishes)
     }
     if (wishes.searches)
         know_failures(reader, false);
-    secret_list secrets = know_secrets(reader, wishes.hurries);
+    secret_list secrets = know_secrets(reader, wishes.heard, wishes.hurries);
     if (secrets.count) {
         char *names = describe_secrets(&secrets);
         say("the recording holds secrets, which `reprise redact` removes: %s", names);

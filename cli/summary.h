@@ -4,8 +4,9 @@
 #include <stdbool.h>
 
 struct summary_wishes {
-    bool searches; // for failures
-    bool hurries;  // so it looks for secrets only in the environment
+    bool searches;               // for failures
+    bool hurries;                // so it looks for secrets only in the environment
+    struct secret_search *heard; // one that has followed the recording, or NULL
 };
 
 // Names the secrets in it. If it failed, also says what failed and how to open it, and on GitHub

@@ -1,6 +1,7 @@
 #include "recorder/admission.h"
 
 #include "recorder/boundary/kinds.h"
+#include "recorder/cache.h"
 #include "recorder/descriptors.h"
 #include "recorder/embedded.h"
 #include "recorder/node/resolve.h"
@@ -52,6 +53,7 @@ void reception_close(struct reception *reception)
     free(reception->known_build_id);
     free(reception->known_runtime);
     free(reception->failed_build_id);
+    library_list_free(&reception->libraries);
 }
 
 static char *next_text(struct decoder *decoder)
@@ -129,6 +131,58 @@ static bool passes_probe(struct reception *reception, const struct process *proc
                 node->path, major);
 }
 
+// What is found depends on the builds of reprise, Node and its libraries, and on their being
+// stripped. Gives NULL if one of them has no build ID.
+static char *symbols_key(const struct admission *admission)
+{
+    struct elf_file own;
+    if (!elf_file_open(&own, "/proc/self/exe", &(struct error){0}))
+        return NULL;
+    char *key = elf_file_build_id(&own);
+    elf_file_close(&own);
+    bool known = *key;
+    for (size_t i = 0; i < admission->files.count; i++) {
+        const struct module *module = &admission->process.modules.items[i];
+        char *longer = format_text("%s %s %zu %s", key, module->build_id,
+                                   admission->files.items[i].size, i ? basename(module->path) : "");
+        free(key);
+        key = longer;
+        known &= *module->build_id != 0;
+    }
+    if (known)
+        return key;
+    free(key);
+    return NULL;
+}
+
+struct resolution {
+    struct node_map map;
+    struct node_version version;
+};
+
+static bool resolve(const struct admission *admission, struct resolution *found,
+                    struct error *error)
+{
+    char *key = symbols_key(admission);
+    struct bytes cached = key ? cache_map(key) : (struct bytes){0};
+    bool resolved = cached.size == sizeof *found;
+    if (resolved) {
+        memcpy(found, cached.data, sizeof *found);
+    } else {
+        size_t count = admission->files.count;
+        struct node_module *modules = allocate(count * sizeof *modules);
+        for (size_t i = 0; i < count; i++)
+            modules[i] = (struct node_module){admission->process.modules.items[i].path,
+                                              &admission->files.items[i]};
+        if ((resolved = node_resolve(modules, count, &found->map, &found->version, error)) && key)
+            cache_keep(key, (struct bytes){found, sizeof *found});
+        free(modules);
+    }
+    cache_unmap(cached);
+    free(key);
+    return resolved;
+}
+
 static bool describe_node(struct reception *reception, struct admission *admission,
                           struct error *error)
 {
@@ -136,23 +190,17 @@ static bool describe_node(struct reception *reception, struct admission *admissi
     const char *build_id = process->modules.items->build_id;
     if (!reception->known_build_id || !*build_id ||
         strcmp(reception->known_build_id, build_id) != 0) {
-        free(reception->known_build_id);
-        reception->known_build_id = NULL;
-        struct node_module *modules = allocate(process->modules.count * sizeof *modules);
-        for (size_t i = 0; i < process->modules.count; i++)
-            modules[i] =
-                (struct node_module){process->modules.items[i].path, &admission->files.items[i]};
-        struct node_version version;
-        bool resolved = node_resolve(modules, process->modules.count, &reception->welcome.node,
-                                     &version, error);
-        free(modules);
-        if (!resolved || ((int)version.major != reception->welcome.node.layout.major &&
-                          !passes_probe(reception, process, version.major, error)))
+        struct resolution found;
+        if (!resolve(admission, &found, error) ||
+            ((int)found.version.major != found.map.layout.major &&
+             !passes_probe(reception, process, found.version.major, error)))
             return false;
+        free(reception->known_build_id);
         free(reception->known_runtime);
+        reception->welcome.node = found.map;
         reception->known_build_id = copy_text(build_id);
-        reception->known_runtime =
-            format_text("node v%u.%u.%u", version.major, version.minor, version.patch);
+        reception->known_runtime = format_text("node v%u.%u.%u", found.version.major,
+                                               found.version.minor, found.version.patch);
     }
     process->runtime = copy_text(reception->known_runtime);
     return true;
@@ -186,15 +234,15 @@ bool admit(struct reception *reception, int connection, int pid, struct admissio
            send_welcome(reception, connection, admission, error);
 }
 
-bool admission_store(struct admission *admission, bool pack, struct writer *writer,
-                     struct error *error)
+bool admission_store(struct reception *reception, struct admission *admission, bool pack,
+                     struct writer *writer, struct error *error)
 {
     struct process *process = &admission->process;
     for (size_t i = 0; i < process->modules.count; i++) {
         struct module *module = &process->modules.items[i];
         const struct elf_file *file = &admission->files.items[i];
         if ((pack || module->role != MODULE_EXECUTABLE) &&
-            !writer_add_blob(writer, file->bytes, file->size, &module->blob, error))
+            !library_store(&reception->libraries, file, module, writer, error))
             return false;
     }
     return writer_add_process(writer, process, error);

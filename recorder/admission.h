@@ -4,6 +4,7 @@
 
 #include "recorder/elf_file.h"
 #include "recorder/handshake.h"
+#include "recorder/libraries.h"
 #include "recorder/record.h"
 #include "store/writer.h"
 
@@ -20,6 +21,7 @@ struct reception {
     char *known_build_id, *known_runtime; // of the Node that `welcome` describes
     bool (*probe)(const char *node);
     char *failed_build_id; // of the last Node to fail that
+    library_list libraries;
 };
 
 bool reception_open(struct reception *reception, const struct record_options *options,
@@ -32,8 +34,8 @@ bool admit(struct reception *reception, int connection, int pid, struct admissio
 
 // Stores the process with its libraries, and to `pack` it, with its executable. That takes a while,
 // so it comes after the welcome.
-bool admission_store(struct admission *admission, bool pack, struct writer *writer,
-                     struct error *error);
+bool admission_store(struct reception *reception, struct admission *admission, bool pack,
+                     struct writer *writer, struct error *error);
 
 // Frees all but the ring.
 void admission_free(struct admission *admission);

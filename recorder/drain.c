@@ -56,6 +56,8 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     while (drain->sequences.count <= thread)
         ARRAY_PUSH(&drain->sequences, 0);
     event->sequence = drain->sequences.items[thread] += event->sequence;
+    if (drain->listener)
+        drain->listener->event(drain->listener->context, event);
     return writer_add_event(writer, drain->process, (int)thread, event, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/handshake.h"
+#include "recorder/record.h"
 #include "store/writer.h"
 
 struct drain {
@@ -10,7 +11,8 @@ struct drain {
     struct buffer unread;      // the start of a record whose end is still to come
     ARRAY(uint64_t) sequences; // each thread's last
     uint64_t max_size;         // of the file, or 0
-    bool stalled;              // the next record would take the file past that
+    const struct listener *listener;
+    bool stalled; // the next record would take the file past max_size
 };
 
 // Takes the records that are neither events nor output.

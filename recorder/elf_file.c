@@ -21,7 +21,7 @@ bool elf_file_map(struct elf_file *file, int descriptor, const char *name, struc
         return fail_errno(error, "cannot read %s", name);
 
     elf_version(EV_CURRENT);
-    *file = (struct elf_file){elf_memory(bytes, status.st_size), bytes, status.st_size};
+    *file = (struct elf_file){elf_memory(bytes, status.st_size), bytes, status.st_size, status};
     const Elf64_Ehdr *header = file->elf ? elf64_getehdr(file->elf) : NULL;
     if (header && header->e_machine == EM_X86_64)
         return true;

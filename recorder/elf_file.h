@@ -5,11 +5,13 @@
 
 #include <libelf.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 struct elf_file {
     Elf *elf;
     const uint8_t *bytes;
     size_t size;
+    struct stat status;
 };
 
 // Maps the file. `name` is for messages. The descriptor stays the caller's.

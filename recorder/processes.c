@@ -50,6 +50,7 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
 {
     if (processes->full)
         return true;
+    const struct record_options *options = processes->options;
     int id = (int)processes->list.count + 1;
     processes->reception.welcome.process = id;
     // It waits for its welcome, so it is still there to be looked at.
@@ -60,11 +61,15 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
         admission.process.id = id;
         admission.process.parent = parent;
         ARRAY_PUSH(&processes->list,
-                   (struct recorded){{admission.ring, id, .max_size = processes->options->max_size},
+                   (struct recorded){{admission.ring, id, .max_size = options->max_size,
+                                      .listener = options->listener},
                                      pid,
                                      watch,
                                      STATUS_UNKNOWN});
-        stored = admission_store(&admission, processes->options->pack, processes->writer, error);
+        if (options->listener)
+            options->listener->process(options->listener->context, &admission.process);
+        stored = admission_store(&processes->reception, &admission, options->pack,
+                                 processes->writer, error);
     } else {
         if (watch >= 0)
             close(watch);

@@ -172,6 +172,11 @@ static bool run_command(struct session *session, const sigset_t *mask)
     return true;
 }
 
+static bool is_dropped(const struct session *session)
+{
+    return session->options->drops_pass && session->status == 0 && !session->cancelled;
+}
+
 static bool finish_file(struct session *session)
 {
     const char *command = session->options->command[0];
@@ -184,7 +189,8 @@ static bool finish_file(struct session *session)
         return fail(session->error,
                     "%s started no Node process that reprise could enter, so nothing was recorded",
                     command);
-    return writer_finish(session->processes.writer, steady_ms() - session->started_ms,
+    return is_dropped(session) ||
+           writer_finish(session->processes.writer, steady_ms() - session->started_ms,
                          session->status, session->processes.complete, session->error);
 }
 

@@ -3,9 +3,17 @@
 #pragma once
 
 #include "store/error.h"
+#include "store/event.h"
 #include "store/recording.h"
 
 #include <signal.h>
+
+// Hears each process and each of its events as they are stored.
+struct listener {
+    void *context;
+    void (*process)(void *context, const struct process *process);
+    void (*event)(void *context, const struct event *event);
+};
 
 struct record_options {
     char **command; // ends with NULL
@@ -17,6 +25,8 @@ struct record_options {
     uint64_t chaos_seed;
     uint64_t max_size;  // of the file, or 0
     int64_t timeout_ms; // or 0
+    bool drops_pass;    // the caller removes the file of a run that passes, so it is not finished
+    const struct listener *listener; // or NULL
 
     // Told at once of anything that the recording will lack.
     void (*warn)(const char *text);

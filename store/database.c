@@ -11,6 +11,8 @@
 enum {
     // Large enough that bulk data takes few system calls, small enough that a commit copies little.
     PAGE_SIZE = 16 << 10,
+    // A writer comes back only to the last pages of each table, and fresh memory costs page faults.
+    PAGES_CACHED = 48,
 
     // Loading the schema takes a few hundred of SQLite's instructions, and finding a row a few
     // dozen. A crafted tree could make either take for ever.
@@ -137,9 +139,10 @@ static bool create_schema(struct database *database, struct error *error)
     // secure_delete wipes the last `run` row, which a changed pointer could otherwise revive.
     char *settings = format_text("PRAGMA page_size = %d; PRAGMA journal_mode = OFF;"
                                  "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;"
-                                 "PRAGMA auto_vacuum = NONE; PRAGMA secure_delete = ON; BEGIN;"
+                                 "PRAGMA auto_vacuum = NONE; PRAGMA secure_delete = ON;"
+                                 "PRAGMA cache_size = %d; BEGIN;"
                                  "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                 PAGE_SIZE, APPLICATION_ID, FORMAT_VERSION);
+                                 PAGE_SIZE, PAGES_CACHED, APPLICATION_ID, FORMAT_VERSION);
     bool created = execute(database, settings, error);
     free(settings);
     for (enum table_id id = 0; created && id < TABLE_COUNT; id++)

@@ -1,6 +1,6 @@
 #include "store/event.h"
 
-uint64_t decode_varint(struct decoder *decoder)
+uint64_t decode_long_varint(struct decoder *decoder)
 {
     uint64_t value = 0;
     for (int shift = 0; shift < 64 && decoder->at < decoder->end && !decoder->failed; shift += 7) {
@@ -11,29 +11,6 @@ uint64_t decode_varint(struct decoder *decoder)
     }
     decoder->failed = true;
     return 0;
-}
-
-struct field decode_field(struct decoder *decoder)
-{
-    uint64_t type = decode_varint(decoder);
-    if (type == FIELD_END)
-        return (struct field){.type = FIELD_END};
-
-    uint64_t number = decode_varint(decoder);
-    if (type > FIELD_BLOB || (type == FIELD_BYTES && number > (size_t)(decoder->end - decoder->at)))
-        decoder->failed = true;
-    if (decoder->failed)
-        return (struct field){.type = FIELD_END};
-
-    struct field field = {.type = (enum field_type)type, .integer = (int64_t)number};
-    if (type == FIELD_INTEGER)
-        field.integer = (int64_t)(number >> 1 ^ (0 - (number & 1)));
-    if (type == FIELD_BYTES) {
-        field.data = decoder->at;
-        field.size = number;
-        decoder->at += number;
-    }
-    return field;
 }
 
 bool decode_event(struct decoder *decoder, struct event *event)

@@ -57,8 +57,37 @@ static inline uint8_t *encode_field_head(uint8_t *out, struct field field)
     return encode_varint(out, field.type == FIELD_BYTES ? field.size : integer);
 }
 
-uint64_t decode_varint(struct decoder *decoder);
-struct field decode_field(struct decoder *decoder);
+uint64_t decode_long_varint(struct decoder *decoder);
+
+static inline uint64_t decode_varint(struct decoder *decoder)
+{
+    if (decoder->at < decoder->end && *decoder->at < 0x80 && !decoder->failed)
+        return *decoder->at++;
+    return decode_long_varint(decoder);
+}
+
+static inline struct field decode_field(struct decoder *decoder)
+{
+    uint64_t type = decode_varint(decoder);
+    if (type == FIELD_END)
+        return (struct field){.type = FIELD_END};
+
+    uint64_t number = decode_varint(decoder);
+    if (type > FIELD_BLOB || (type == FIELD_BYTES && number > (size_t)(decoder->end - decoder->at)))
+        decoder->failed = true;
+    if (decoder->failed)
+        return (struct field){.type = FIELD_END};
+
+    struct field field = {.type = (enum field_type)type, .integer = (int64_t)number};
+    if (type == FIELD_INTEGER)
+        field.integer = (int64_t)(number >> 1 ^ (0 - (number & 1)));
+    if (type == FIELD_BYTES) {
+        field.data = decoder->at;
+        field.size = number;
+        decoder->at += number;
+    }
+    return field;
+}
 
 // Reads a whole event. On entry `event->sequence` is that of the stream's previous event.
 bool decode_event(struct decoder *decoder, struct event *event);

@@ -139,24 +139,78 @@ struct writer *writer_create(const char *path, bool overwrite, const struct run 
     return NULL;
 }
 
+static struct blob_head head_of(const void *data, size_t size)
+{
+    struct blob_head head = {.size = size};
+    XXH128_canonicalFromHash((XXH128_canonical_t *)head.hash, XXH3_128bits(data, size));
+    return head;
+}
+
+bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
+                      struct error *error)
+{
+    return database_find_blob(writer->database, (struct bytes){head->hash, sizeof head->hash}, id,
+                              error);
+}
+
+static bool begin_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
+                       struct error *error)
+{
+    struct blob_row blob = {.id = *id = ++writer->blobs,
+                            .size = (int64_t)head->size,
+                            .hash = {head->hash, sizeof head->hash}};
+    return database_put(writer->database, TABLE_BLOBS, &blob, error);
+}
+
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
                      struct error *error)
 {
-    XXH128_canonical_t hash;
-    XXH128_canonicalFromHash(&hash, XXH3_128bits(data, size));
-    struct blob_row blob = {.size = (int64_t)size, .hash = {&hash, sizeof hash}};
-    if (!database_find_blob(writer->database, blob.hash, id, error))
+    struct blob_head head = head_of(data, size);
+    if (!writer_find_blob(writer, &head, id, error))
         return false;
     if (*id)
         return true;
-
-    *id = blob.id = ++writer->blobs;
-    bool stored = database_put(writer->database, TABLE_BLOBS, &blob, error);
+    bool stored = begin_blob(writer, &head, id, error);
     for (size_t offset = 0; stored && offset < size; offset += PIECE_SIZE) {
         struct bytes content = piece_at(data, size, offset);
-        struct piece_row piece = {blob.id, (int64_t)(offset / PIECE_SIZE),
+        struct piece_row piece = {*id, (int64_t)(offset / PIECE_SIZE),
                                   pack(&writer->scratch, content.data, content.size)};
         stored = database_put(writer->database, TABLE_PIECES, &piece, error);
+    }
+    return stored;
+}
+
+void pack_blob(struct buffer *packed, const void *data, size_t size)
+{
+    struct blob_head head = head_of(data, size);
+    struct buffer scratch = {0};
+    buffer_append(packed, &head, sizeof head);
+    for (size_t offset = 0; offset < size; offset += PIECE_SIZE) {
+        struct bytes content = piece_at(data, size, offset);
+        struct bytes piece = pack(&scratch, content.data, content.size);
+        buffer_append(packed, &(uint32_t){(uint32_t)piece.size}, sizeof(uint32_t));
+        buffer_append(packed, piece.data, piece.size);
+    }
+    free(scratch.data);
+}
+
+bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t *id,
+                            struct error *error)
+{
+    struct blob_head head;
+    memcpy(&head, packed.data, sizeof head);
+    if (!writer_find_blob(writer, &head, id, error))
+        return false;
+    if (*id)
+        return true;
+    bool stored = begin_blob(writer, &head, id, error);
+    const uint8_t *at = (const uint8_t *)packed.data + sizeof head;
+    for (uint64_t position = 0; stored && position * PIECE_SIZE < head.size; position++) {
+        uint32_t size;
+        memcpy(&size, at, sizeof size);
+        struct piece_row piece = {*id, (int64_t)position, {at + sizeof size, size}};
+        stored = database_put(writer->database, TABLE_PIECES, &piece, error);
+        at += sizeof size + size;
     }
     return stored;
 }
@@ -250,26 +304,29 @@ void append_field(struct buffer *out, struct field field)
         buffer_append(out, field.data, field.size);
 }
 
+// All between the fields that become blobs is copied as it is.
 static bool append_fields(struct writer *writer, struct buffer *out, const struct event *event,
                           struct error *error)
 {
     struct decoder decoder = event_fields(event);
-    struct field field;
-    do {
-        field = decode_field(&decoder);
+    const uint8_t *copied = decoder.at, *start = copied;
+    for (struct field field; (field = decode_field(&decoder)).type; start = decoder.at) {
         if (field.type == FIELD_BLOB && !check_blob_id(writer, field.integer, error))
             return false;
-        if (field.type == FIELD_BYTES && field.size >= BLOB_THRESHOLD) {
-            field.type = FIELD_BLOB;
-            if (!writer_add_blob(writer, field.data, field.size, &field.integer, error))
-                return false;
-        }
+        if (field.type != FIELD_BYTES || field.size < BLOB_THRESHOLD)
+            continue;
+        field.type = FIELD_BLOB;
+        if (!writer_add_blob(writer, field.data, field.size, &field.integer, error))
+            return false;
+        buffer_append(out, copied, (size_t)(start - copied));
         append_field(out, field);
-        if (out->size > MAX_CHUNK_SIZE)
-            return refuse(writer, "an event's small fields exceed 64 MiB", error);
-    } while (field.type != FIELD_END);
-    return (!decoder.failed && decoder.at == decoder.end) ||
-           refuse(writer, "an event is malformed", error);
+        copied = decoder.at;
+    }
+    if (decoder.failed || decoder.at != decoder.end)
+        return refuse(writer, "an event is malformed", error);
+    buffer_append(out, copied, (size_t)(decoder.at - copied));
+    return out->size <= MAX_CHUNK_SIZE ||
+           refuse(writer, "an event's small fields exceed 64 MiB", error);
 }
 
 static bool append_event(struct writer *writer, struct open_stream *stream,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "store/reader.h"
+#include "store/schema.h"
 
 struct writer;
 
@@ -16,6 +17,19 @@ struct writer *writer_create(const char *path, bool overwrite, const struct run 
 // Stores content once, however often it is given, and gives its id (from 1).
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
                      struct error *error);
+
+// A blob can be made ready ahead of time: its head, and then each piece after its size as a uint32.
+struct blob_head {
+    uint8_t hash[16];
+    uint64_t size;
+};
+void pack_blob(struct buffer *packed, const void *data, size_t size);
+bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t *id,
+                            struct error *error);
+
+// Gives 0 for one that it does not have.
+bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
+                      struct error *error);
 
 // Stores all of `process` but threads, workers, events, status and complete. Ids come in order
 // from 1.

@@ -35,3 +35,14 @@ long baton_futex(const struct call *call);
 // For the holder of the baton. Both wait for room, and do nothing once the tape is abandoned.
 void ring_put(const void *data, size_t size);
 void ring_publish(void);
+
+// The room that is known to be free and not to wrap. What fits may be written there directly.
+extern struct ring_cursor {
+    uint8_t *at, *end;
+} ring_cursor;
+
+// Threads no longer take turns once the tape is abandoned, so then nothing fits.
+static inline bool ring_fits(size_t size)
+{
+    return (size_t)(ring_cursor.end - ring_cursor.at) >= size && !tape_abandoned;
+}

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,13 +13,19 @@ enum { DOORBELL_STRIDE = RING_SIZE / 4 };
 
 static const struct timespec launcher_check = {.tv_nsec = 200000000};
 
-static uint64_t position, last_rung;
-static uint64_t limit; // up to here the ring is known to be free, and does not wrap
+struct ring_cursor ring_cursor;
+
+static uint64_t lap_start, last_rung;
+
+static uint64_t position(void)
+{
+    return ring_cursor.at ? lap_start + (uint64_t)(ring_cursor.at - ring->bytes) : 0;
+}
 
 // The agent's path is one of the launcher's descriptors, which even a zombie has closed.
 static bool ring_doorbell(void)
 {
-    last_rung = position;
+    last_rung = position();
     if (ring->closed || kernel_call(SYS_access, agent_path(), F_OK) == -ENOENT)
         return false;
     kernel_call(SYS_kill, welcome.launcher, DOORBELL_SIGNAL);
@@ -27,14 +34,17 @@ static bool ring_doorbell(void)
 
 static void find_room(void)
 {
+    uint64_t now = position();
+    lap_start = now - now % RING_SIZE;
+    ring_cursor.at = ring_cursor.end = ring->bytes + now % RING_SIZE;
     for (;;) {
         uint32_t drains = ring->drains;
-        uint64_t free_until = ring->read + RING_SIZE;
-        uint64_t wrap = position - position % RING_SIZE + RING_SIZE;
-        limit = free_until < wrap ? free_until : wrap;
-        if (limit > position)
+        uint64_t limit = MIN(ring->read, lap_start) + RING_SIZE;
+        if (limit > now) {
+            ring_cursor.end += limit - now;
             return;
-        ring->written = position;
+        }
+        ring->written = now;
         if (!ring_doorbell()) {
             tape_abandon("the recorder has gone");
             return;
@@ -46,13 +56,12 @@ static void find_room(void)
 void ring_put(const void *data, size_t size)
 {
     while (size && !tape_abandoned) {
-        if (position == limit) {
+        size_t part = MIN(size, (size_t)(ring_cursor.end - ring_cursor.at));
+        if (!part) {
             find_room();
             continue;
         }
-        size_t part = size < limit - position ? size : limit - position;
-        memcpy(ring->bytes + position % RING_SIZE, data, part);
-        position += part;
+        ring_cursor.at = mempcpy(ring_cursor.at, data, part);
         data = (const char *)data + part;
         size -= part;
     }
@@ -62,7 +71,8 @@ void ring_publish(void)
 {
     if (tape_abandoned)
         return;
-    atomic_store_explicit(&ring->written, position, memory_order_release);
-    if (position - last_rung >= DOORBELL_STRIDE)
+    uint64_t now = position();
+    atomic_store_explicit(&ring->written, now, memory_order_release);
+    if (now - last_rung >= DOORBELL_STRIDE)
         ring_doorbell();
 }

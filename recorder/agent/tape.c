@@ -24,10 +24,13 @@ static THREAD_LOCAL uint64_t last_sequence;
 static THREAD_LOCAL bool has_output;
 static THREAD_LOCAL char *next_worker; // its URL
 
-static void put_field(struct field field)
+static inline void put_field(struct field field)
 {
     uint8_t head[1 + VARINT_MAX_SIZE];
-    ring_put(head, (size_t)(encode_field_head(head, field) - head));
+    if (ring_fits(sizeof head))
+        ring_cursor.at = encode_field_head(ring_cursor.at, field);
+    else
+        ring_put(head, (size_t)(encode_field_head(head, field) - head));
     if (field.type == FIELD_BYTES)
         ring_put(field.data, field.size);
 }
@@ -35,8 +38,12 @@ static void put_field(struct field field)
 static void put_record_head(uint64_t record, uint64_t sequence, uint64_t kind)
 {
     uint8_t head[3 * VARINT_MAX_SIZE];
-    uint8_t *end = encode_varint(encode_varint(encode_varint(head, record), sequence), kind);
-    ring_put(head, (size_t)(end - head));
+    uint8_t *start = ring_fits(sizeof head) ? ring_cursor.at : head;
+    uint8_t *end = encode_varint(encode_varint(encode_varint(start, record), sequence), kind);
+    if (start == head)
+        ring_put(head, (size_t)(end - head));
+    else
+        ring_cursor.at = end;
 }
 
 static void put_event_head(enum event_kind kind)

@@ -22,7 +22,7 @@
 
 enum { PAGE_BYTES = 4096 };
 
-// How far a thread is with a trapped call that goes on the tape.
+// How far a thread is with a call that goes on the tape.
 enum call_stage { CALL_NONE, CALL_MAKING, CALL_MADE };
 
 struct thread {
@@ -31,9 +31,10 @@ struct thread {
     volatile bool computing; // in JavaScript or a pool job, where it does not hold the baton
     volatile bool parked;    // from its last tape_yield() or tape_begin() to the end of that event
     volatile enum call_stage stage;
-    int outside;    // depth of outside_enter()
-    int id;         // its stream
-    int last_event; // its kind
+    volatile uint64_t signals_put_off; // until that call is on the tape
+    int outside;                       // depth of outside_enter()
+    int id;                            // its stream
+    int last_event;                    // its kind
 };
 
 extern THREAD_LOCAL struct thread self;

@@ -4,6 +4,7 @@
 #include "recorder/boundary/chaos.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -197,9 +198,9 @@ static long make_call(struct call call, const struct call_row *row)
     if (chaos)
         chaos->before_call(&call);
     written.claimed = is_write(row) ? tape_claim_sink((int)call.arguments[0]) : SINK_NONE;
-    self.stage = call.context ? CALL_MAKING : CALL_NONE;
+    self.stage = CALL_MAKING;
     call.result = call_kernel(&call);
-    self.stage = call.context ? CALL_MADE : CALL_NONE;
+    self.stage = CALL_MADE;
     if (chaos)
         chaos->after_call(&call);
     return call.result;
@@ -215,12 +216,19 @@ long call_recorded(struct call *call)
     call->result = tape_integer(call->result);
     if (call->result != -EFAULT) {
         for (int i = 0; i < 6; i++)
-            transfer_argument(call, row->arguments[i], i, room);
+            if (row->arguments[i].type)
+                transfer_argument(call, row->arguments[i], i, room);
         if (row->transfer)
             row->transfer(call);
     }
     transfer_end();
     self.stage = CALL_NONE;
+    if (self.signals_put_off) {
+        uint64_t signals = self.signals_put_off;
+        self.signals_put_off = 0;
+        if (!call->context) // the return from a trap does this
+            kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);
+    }
     return call->result;
 }
 
@@ -236,4 +244,27 @@ long call_dispatch(struct call *call)
         return call_untrapped(call);
     }
     return row->perform ? row->perform(call) : call_recorded(call);
+}
+
+bool needs_no_trap(long number)
+{
+    const struct call_row *row = find_row(number);
+    return row && !row->perform;
+}
+
+long call_directly(struct call *call)
+{
+    long result;
+    if (on_tape()) {
+        const struct call_row *row = row_of[call->number];
+        int saved_errno = errno;
+        result = row->perform ? row->perform(call) : call_recorded(call);
+        errno = saved_errno;
+    } else {
+        result = replaying ? call_outside(call) : call_kernel(call);
+    }
+    if (!kernel_failed(result))
+        return result;
+    errno = (int)-result;
+    return -1;
 }

@@ -10,7 +10,7 @@ struct call {
     long number;
     long arguments[6];
     long result;
-    ucontext_t *context; // of the code that made it
+    ucontext_t *context; // of the code that made it, if it was trapped
 };
 
 enum argument_type {
@@ -84,6 +84,12 @@ void calls_index(void);
 
 // Makes a call for the calling thread, on or off the tape.
 long call_dispatch(struct call *call);
+
+// The same for one that was not trapped. It fails as libc's wrappers do, with -1 and errno.
+long call_directly(struct call *call);
+
+// Whether a call is made alike with and without a trap's context.
+bool needs_no_trap(long number);
 
 long call_kernel(const struct call *call);
 long call_recorded(struct call *call);

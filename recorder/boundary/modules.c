@@ -56,7 +56,9 @@ const char *agent_path(void)
 
 bool belongs_to_libc(const void *address)
 {
-    struct dl_phdr_info libc = module_around(gnu_get_libc_version());
+    static struct dl_phdr_info libc;
+    if (!libc.dlpi_phdr)
+        libc = module_around(gnu_get_libc_version());
     return contains(&libc, (uintptr_t)address);
 }
 

@@ -25,7 +25,7 @@ static bool is_fault(int number)
 static long install_wrapped(int number, struct kernel_sigaction action);
 
 // A handler may end the process, and a call that has been made must get on the tape first. So the
-// signal is sent again, and stays blocked until the trap returns.
+// signal is sent again, and stays blocked until then.
 static bool put_off(int number, siginfo_t *info, ucontext_t *context)
 {
     extern const char kernel_call_returned[];
@@ -37,6 +37,7 @@ static bool put_off(int number, siginfo_t *info, ucontext_t *context)
     if (wanted[number].flags & SA_RESETHAND)
         install_wrapped(number, wanted[number]);
     *(uint64_t *)&context->uc_sigmask |= bit_of(number);
+    self.signals_put_off |= bit_of(number);
     return kernel_call(SYS_rt_tgsigqueueinfo, kernel_call(SYS_getpid), kernel_call(SYS_gettid),
                        number, info) == 0;
 }

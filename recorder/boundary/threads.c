@@ -133,6 +133,8 @@ EXPORTED long syscall(long number, ...)
     va_end(list);
 
     const long *a = call.arguments;
+    if (on_tape() && needs_no_trap(number))
+        return call_directly(&call);
     if (number != SYS_futex || !on_tape() || self.computing)
         return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     long result = call_recorded(&call);

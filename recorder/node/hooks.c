@@ -3,6 +3,7 @@
 #include "recorder/node/hooks.h"
 
 #include "recorder/boundary/modules.h"
+#include "recorder/boundary/wrappers.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -137,6 +138,7 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
     if (!bind_all(map))
         return "Node's code could not be patched in memory";
+    bypass_wrappers();
     self.in_program = true;
     self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
     return NULL;

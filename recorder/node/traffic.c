@@ -1,5 +1,5 @@
-// Puts each message of Node's inspector sessions on the tape, for people to read. A replay makes no
-// use of them. The fields are: whether the client sent it, the session, the time in microseconds
+// Puts each message of Node's inspector sessions on the tape, for people to read. The
+// fields are: whether the client sent it, the session, the time in microseconds
 // since the Unix epoch, the peer, whether the message is in UTF-16, and the message.
 #include "recorder/boundary/calls.h"
 #include "recorder/boundary/clocks.h"
@@ -23,7 +23,7 @@ struct end {
 
 struct tap {
     struct end end, *real;
-    bool from_client;
+    bool from_client, to_port;
     int64_t session;
     char peer[PEER_SIZE];
 };
@@ -31,6 +31,7 @@ struct tap {
 static void take(struct end *end, const struct string_view *message)
 {
     const struct tap *tap = (struct tap *)end;
+    struct string_view recorded = *message;
     if (on_tape()) {
         struct timespec now = {0};
         size_t size = message->length * (message->is_8_bit ? 1 : 2);
@@ -40,11 +41,14 @@ static void take(struct end *end, const struct string_view *message)
         tape_integer(tap->session);
         tape_integer(now.tv_sec * 1000000 + now.tv_nsec / 1000);
         tape_text(tap->peer);
-        tape_integer(!message->is_8_bit);
-        tape_view(message->characters, &size);
+        recorded.is_8_bit = !tape_integer(!message->is_8_bit);
+        recorded.characters = tape_view(message->characters, &size);
+        recorded.length = recorded.is_8_bit ? size : size / 2;
         tape_end();
     }
-    tap->real->methods->take(tap->real, message);
+    // What a live debugger is told changes nothing in the program, and may differ: Node 20 answers
+    // a malformed request with an id that it never set.
+    tap->real->methods->take(tap->real, tap->to_port && !tap->from_client ? &recorded : message);
 }
 
 static void destroy_and_free(struct end *end)
@@ -93,7 +97,7 @@ NODE_HOOK(struct end **, connect_across_threads, struct end **session, void *han
 {
     if (on_tape()) {
         struct tap *tap = insert_tap(delegate, new_session("another thread"));
-        if (port_thread && self.id == port_thread)
+        if ((tap->to_port = port_thread && self.id == port_thread))
             name_client(tap->peer);
     }
     return real_connect_across_threads(session, handle, delegate, prevents_shutdown);

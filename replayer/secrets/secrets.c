@@ -1,3 +1,4 @@
+#include "recorder/boundary/kinds.h"
 #include "replayer/secrets/finder.h"
 #include "replayer/secrets/scrubber.h"
 
@@ -5,6 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <xxhash.h>
 
 enum { MOST_SECRET_BYTES = 1 << 20 };
@@ -13,11 +15,13 @@ enum { MOST_SECRET_BYTES = 1 << 20 };
 // digits and symbols is, and below the third it may be a word.
 enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
 
-struct search {
+struct secret_search {
     struct finder finder;
     struct reader *reader;
     ARRAY(bool) blobs_seen;
+    void *contents_seen; // a tree of hashes, for large fields that are not yet blobs
     struct buffer content;
+    secret_list found;
 };
 
 static int compare_hashes(const void *left, const void *right)
@@ -118,7 +122,7 @@ static void search_bytes(struct finder *finder, const uint8_t *data, size_t size
     find_by_shape(finder, content);
 }
 
-static bool search_blob(struct search *search, int64_t id, struct error *error)
+static bool search_blob(struct secret_search *search, int64_t id, struct error *error)
 {
     if (id < 1 || (uint64_t)id > reader_file_size(search->reader))
         return fail_damaged(error, reader_path(search->reader), "blobs");
@@ -133,20 +137,56 @@ static bool search_blob(struct search *search, int64_t id, struct error *error)
     return true;
 }
 
-static bool search_events(void *context, const uint8_t *data, size_t size, struct error *error)
+// These are frequent, and bring in nothing but the kernel's own structs.
+static bool may_bring_secrets(uint64_t kind)
 {
-    struct search *search = context;
-    struct decoder decoder = {data, data + size};
-    while (decoder.at < decoder.end && !decoder.failed) {
-        decode_varint(&decoder); // its sequence
-        decode_varint(&decoder); // its kind
-        for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;) {
-            if (field.type == FIELD_BYTES)
-                search_bytes(&search->finder, field.data, field.size);
-            if (field.type == FIELD_BLOB && !search_blob(search, field.integer, error))
-                return false;
-        }
+    switch (kind - EVENT_SYSTEM_CALL) {
+    case SYS_statx:
+    case SYS_newfstatat:
+    case SYS_fstat:
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+        return false;
+    default:
+        return true;
     }
+}
+
+static bool is_new_content(struct secret_search *search, struct field field)
+{
+    if (field.size < BLOB_THRESHOLD)
+        return true;
+    void *key = key_of((struct span){(const char *)field.data, field.size});
+    return !tfind(key, &search->contents_seen, compare_hashes) &&
+           tsearch(key, &search->contents_seen, compare_hashes);
+}
+
+static bool search_event(struct secret_search *search, const struct event *event,
+                         struct error *error)
+{
+    struct decoder fields = event_fields(event);
+    for (struct field field;
+         may_bring_secrets(event->kind) && (field = decode_field(&fields)).type != FIELD_END;) {
+        if (field.type == FIELD_BYTES && is_new_content(search, field))
+            search_bytes(&search->finder, field.data, field.size);
+        if (field.type == FIELD_BLOB && search->reader &&
+            !search_blob(search, field.integer, error))
+            return false;
+    }
+    return true;
+}
+
+void secret_search_event(void *search, const struct event *event)
+{
+    search_event(search, event, NULL);
+}
+
+static bool search_events(void *search, const uint8_t *data, size_t size, struct error *error)
+{
+    struct decoder decoder = {data, data + size};
+    for (struct event event = {0}; decoder.at < decoder.end && decode_event(&decoder, &event);)
+        if (!search_event(search, &event, error))
+            return false;
     return true;
 }
 
@@ -156,14 +196,14 @@ static bool search_file(void *search, enum table_id table, const void *row, stru
     return search_blob(search, ((const struct file_row *)row)->blob, error);
 }
 
-static bool search_reads(struct search *search, struct error *error)
+static bool search_reads(struct secret_search *search, struct error *error)
 {
     ARRAY_EACH (process, &reader_run(search->reader)->processes)
         for (int thread = 0; thread < process->threads; thread++)
             if (!reader_read_stream(search->reader, process->id, thread, search_events, search,
                                     error))
                 return false;
-    return reader_read_files(search->reader, search_file, search, error);
+    return true;
 }
 
 static void secret_free(struct secret *secret)
@@ -196,26 +236,60 @@ static void drop_exceptions(secret_list *secrets, const text_list *names)
     text_list_free(&values);
 }
 
+struct secret_search *secret_search_begin(void)
+{
+    static const struct secret_wishes usual;
+    struct secret_search *search = allocate(sizeof *search);
+    search->finder = (struct finder){&usual, &search->found};
+    return search;
+}
+
+void secret_search_process(void *context, const struct process *process)
+{
+    struct secret_search *search = context;
+    find_in_arguments(&search->finder, &process->argv);
+    ARRAY_EACH (variable, &process->environment)
+        find_in_assignment(&search->finder, *variable);
+}
+
+// `searched` says how it has gone so far.
+static bool end_search(struct secret_search *search, bool searched, secret_list *secrets,
+                       struct error *error)
+{
+    const struct finder *finder = &search->finder;
+    searched = searched &&
+               (finder->wishes->skips_reads ||
+                reader_read_files(search->reader, search_file, search, error)) &&
+               (!finder->overflowed || fail(error, "%s holds more than %dMB of secrets",
+                                            reader_path(search->reader), MOST_SECRET_BYTES >> 20));
+    *secrets = search->found;
+    drop_exceptions(secrets, &finder->wishes->except);
+    tdestroy(finder->seen, leave_be);
+    tdestroy(search->contents_seen, leave_be);
+    free(search->blobs_seen.items);
+    free(search->content.data);
+    free(search);
+    return searched;
+}
+
+bool secret_search_end(struct secret_search *search, struct reader *reader, secret_list *secrets,
+                       struct error *error)
+{
+    search->reader = reader;
+    find_in_arguments(&search->finder, &reader_run(reader)->command);
+    return end_search(search, true, secrets, error);
+}
+
 bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
                   struct error *error)
 {
-    *secrets = (secret_list){0};
-    struct search search = {{wishes, secrets}, reader};
-    const struct run *run = reader_run(reader);
-    find_in_arguments(&search.finder, &run->command);
-    ARRAY_EACH (process, &run->processes) {
-        find_in_arguments(&search.finder, &process->argv);
-        ARRAY_EACH (variable, &process->environment)
-            find_in_assignment(&search.finder, *variable);
-    }
-    bool searched = wishes->skips_reads || search_reads(&search, error);
-    drop_exceptions(secrets, &wishes->except);
-    tdestroy(search.finder.seen, leave_be);
-    free(search.blobs_seen.items);
-    free(search.content.data);
-    return searched &&
-           (!search.finder.overflowed || fail(error, "%s holds more than %dMB of secrets",
-                                              reader_path(reader), MOST_SECRET_BYTES >> 20));
+    struct secret_search *search = secret_search_begin();
+    search->finder.wishes = wishes;
+    search->reader = reader;
+    find_in_arguments(&search->finder, &reader_run(reader)->command);
+    ARRAY_EACH (process, &reader_run(reader)->processes)
+        secret_search_process(search, process);
+    return end_search(search, wishes->skips_reads || search_reads(search, error), secrets, error);
 }
 
 static int compare_texts(const void *left, const void *right)

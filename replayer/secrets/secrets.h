@@ -2,6 +2,7 @@
 // arguments, and in all that it read.
 #pragma once
 
+#include "store/event.h"
 #include "store/reader.h"
 
 struct secret {
@@ -23,6 +24,13 @@ struct secret_wishes {
 // After a failure the list has what was found until then.
 bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
                   struct error *error);
+
+// The same in steps, for a run that is being recorded. Its end frees the search.
+struct secret_search *secret_search_begin(void);
+void secret_search_process(void *search, const struct process *process);
+void secret_search_event(void *search, const struct event *event);
+bool secret_search_end(struct secret_search *search, struct reader *reader, secret_list *secrets,
+                       struct error *error);
 
 // Sorted, and each once.
 text_list secret_names(const secret_list *secrets);

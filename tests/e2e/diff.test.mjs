@@ -137,6 +137,7 @@ describe('diff', { concurrency: 2 }, () => {
       (await recordExample(t, 1)).file,
     ]);
     assert.match(stdout, /which callback came next:\n {2}the passing run went on in quote /);
-    assert.match(stdout, /grams: passing 400, failing 2000/);
+    // In a run that passes, the first quote may also come before the second click.
+    assert.match(stdout, /grams: passing 400, failing 2000|failing run went on in .*spec.js:34/);
   });
 });

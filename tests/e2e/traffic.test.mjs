@@ -102,6 +102,7 @@ describe('a live debugger', { concurrency: 2 }, () => {
     await command.expect('stdout', /spinning/);
     await live.send('Debugger.enable');
     await live.move('Debugger.pause');
+    live.socket.send('not JSON');
     await live.send('Debugger.resume');
     await live.send('Runtime.evaluate', { expression: 'going = false' });
     live.socket.close();

@@ -171,6 +171,6 @@ test('info shows the tree, its Workers, and what failed', async (t) => {
   );
   assert.match(
     (await reprise(['info', recorded.file])).stdout,
-    /status 0\n +Worker 1: file:.*main\.js\n {4}2: .*\n.*status 143 \(SIGTERM\), FAILED\n/,
+    /status 0\n +Worker 1: file:.*main\.js\n.*\n {4}2: .*\n.*status 143 \(SIGTERM\), FAILED\n/,
   );
 });

@@ -113,5 +113,7 @@ export async function recordShop(t, tool = TOOLS.tsx) {
     tool.prepare?.(folder);
   };
   const env = { NODE_TEST_CONTEXT: undefined, TSX_DISABLE_CACHE: '1' };
-  return { ...(await recordProject(t, fill, tool.argv, { env })), sources };
+  const recording = await recordProject(t, fill, tool.argv, { env });
+  assert.match(recording.stderr, /^reprise: failed: .*takes a tenth off/m);
+  return { ...recording, sources };
 }

@@ -1,0 +1,113 @@
+#include "recorder/cache.h"
+
+#include "store/memory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { NAME_SIZE = 48, LIFETIME_SECONDS = 30 * 24 * 3600 };
+
+// Entries hold code that the agent runs, so only their owner may be able to write them.
+static int open_folder(bool creates)
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!(base && *base == '/') && !(home && *home == '/'))
+        return -1;
+    char *parent = base && *base == '/' ? copy_text(base) : format_text("%s/.cache", home);
+    char *path = format_text("%s/reprise", parent);
+    if (creates) {
+        mkdir(parent, S_IRWXU);
+        mkdir(path, S_IRWXU);
+    }
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(path);
+    free(parent);
+    struct stat status;
+    if (folder < 0 || (fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
+                       !(status.st_mode & (S_IWGRP | S_IWOTH))))
+        return folder;
+    close(folder);
+    return -1;
+}
+
+static void name_entry(char name[NAME_SIZE], const char *key)
+{
+    XXH128_hash_t hash = XXH3_128bits(key, strlen(key));
+    snprintf(name, NAME_SIZE, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+// A file is the entry and then its checksum.
+struct bytes cache_map(const char *key)
+{
+    char name[NAME_SIZE];
+    name_entry(name, key);
+    int folder = open_folder(false), file = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    uint64_t checksum;
+    const uint8_t *data =
+        fstat(file, &status) == 0 && status.st_size >= (off_t)sizeof checksum
+            ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0)
+            : MAP_FAILED;
+    close(file);
+    close(folder);
+    if (data == MAP_FAILED)
+        return (struct bytes){0};
+    struct bytes entry = {data, (size_t)status.st_size - sizeof checksum};
+    memcpy(&checksum, data + entry.size, sizeof checksum);
+    if (checksum == XXH3_64bits(data, entry.size))
+        return entry;
+    cache_unmap(entry);
+    return (struct bytes){0};
+}
+
+void cache_unmap(struct bytes entry)
+{
+    if (entry.data)
+        munmap((void *)entry.data, entry.size + sizeof(uint64_t));
+}
+
+static void drop_old_entries(int folder)
+{
+    DIR *listing = fdopendir(folder);
+    if (!listing) {
+        close(folder);
+        return;
+    }
+    struct stat status;
+    for (struct dirent *entry; (entry = readdir(listing));)
+        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            time(NULL) - status.st_mtime > LIFETIME_SECONDS)
+            unlinkat(folder, entry->d_name, 0);
+    closedir(listing);
+}
+
+void cache_keep(const char *key, struct bytes entry)
+{
+    int folder = open_folder(true);
+    if (folder < 0)
+        return;
+    char name[NAME_SIZE];
+    name_entry(name, key);
+    char *draft = format_text("%s.%d", name, getpid());
+    uint64_t checksum = XXH3_64bits(entry.data, entry.size);
+    struct iovec parts[] = {{(void *)entry.data, entry.size}, {&checksum, sizeof checksum}};
+    int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0) {
+        if (writev(file, parts, COUNT_OF(parts)) != (ssize_t)(entry.size + sizeof checksum) ||
+            renameat(folder, draft, folder, name) != 0)
+            unlinkat(folder, draft, 0);
+        close(file);
+    }
+    free(draft);
+    drop_old_entries(folder);
+}

@@ -1,0 +1,53 @@
+#include "recorder/libraries.h"
+
+#include "recorder/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// No write to a file leaves its ctime as it was.
+static char *key_of(const struct elf_file *file, const char *build_id)
+{
+    const struct stat *status = &file->status;
+    return format_text("library %d %s %zu %lu %lu %ld.%ld", FORMAT_VERSION, build_id, file->size,
+                       status->st_dev, status->st_ino, status->st_ctim.tv_sec,
+                       status->st_ctim.tv_nsec);
+}
+
+static bool store_anew(struct known_library *library, const struct elf_file *file, int64_t *blob,
+                       struct writer *writer, struct error *error)
+{
+    struct bytes cached = cache_map(library->key), packed = cached;
+    struct buffer fresh = {0};
+    if (!cached.data) {
+        pack_blob(&fresh, file->bytes, file->size);
+        cache_keep(library->key, packed = (struct bytes){fresh.data, fresh.size});
+    }
+    memcpy(&library->head, packed.data, sizeof library->head);
+    bool stored = writer_add_packed_blob(writer, packed, blob, error);
+    cache_unmap(cached);
+    free(fresh.data);
+    return stored;
+}
+
+bool library_store(library_list *known, const struct elf_file *file, struct module *module,
+                   struct writer *writer, struct error *error)
+{
+    char *key = key_of(file, module->build_id);
+    ARRAY_EACH (library, known) {
+        if (strcmp(library->key, key) != 0)
+            continue;
+        free(key);
+        return writer_find_blob(writer, &library->head, &module->blob, error) &&
+               (module->blob || store_anew(library, file, &module->blob, writer, error));
+    }
+    ARRAY_PUSH(known, (struct known_library){key});
+    return store_anew(&known->items[known->count - 1], file, &module->blob, writer, error);
+}
+
+void library_list_free(library_list *known)
+{
+    ARRAY_EACH (library, known)
+        free(library->key);
+    free(known->items);
+}
