@@ -62,8 +62,7 @@ void know_failures(struct reader *reader, bool always);
 char *describe_failure(const struct failure *failure, bool brief);
 
 // Those that could be found. Says why if that may not be all.
-// `heard` is a search that has followed the recording, or NULL.
-secret_list know_secrets(struct reader *reader, struct secret_search *heard, bool skips_reads);
+secret_list know_secrets(struct reader *reader, bool skips_reads);
 
 // Puts stars for them in the run's texts, which are then only good for printing.
 void mask_secrets(struct reader *reader, const secret_list *secrets);

@@ -228,7 +228,7 @@ static int run(int argc, char **argv)
         *(option == 'j' ? &json : &in_full) = true;
     struct reader *reader = open_recording(&info_cli, argc, argv);
     know_failures(reader, false);
-    secret_list secrets = know_secrets(reader, NULL, false);
+    secret_list secrets = know_secrets(reader, false);
     json_t *details = read_details(reader, &secrets);
     mask_secrets(reader, &secrets);
     if (json)

@@ -193,9 +193,14 @@ static int run(int argc, char **argv)
     if (plan.record.chaotic && !plan.runs)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
     // Secrets are looked for beside the run, unless it is likely to be thrown away.
-    struct listener listener = {plan.keep == KEEP_ALWAYS ? secret_search_begin() : NULL,
-                                secret_search_process, secret_search_event};
-    plan.record.listener = listener.context ? &listener : NULL;
+    struct secret_wishes usual = {0};
+    text_list command = {plan.record.command, (size_t)(argv + argc - plan.record.command)};
+    struct listener listener = {NULL, secret_search_process, secret_search_event,
+                                secret_search_file};
+    if (plan.keep == KEEP_ALWAYS) {
+        listener.context = secret_search_begin(&usual, &command);
+        plan.record.listener = &listener;
+    }
     plan.record.drops_pass = plan.keep == KEEP_FAILED;
     if (!(plan.runs ? record_until_failure(&plan, &attempt, &error)
                     : make_attempt(&plan, plan.record.path, &attempt, &error)))
@@ -208,8 +213,8 @@ static int run(int argc, char **argv)
     if (!hurries)
         allow_interrupts();
     if (attempt.kept)
-        sum_up(plan.record.path,
-               (struct summary_wishes){plan.searches && !hurries, hurries, listener.context});
+        sum_up(plan.record.path, (struct summary_wishes){plan.searches && !hurries, hurries,
+                                                         !attempt.result.status, listener.context});
     return attempt.result.status;
 }
 

@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-secret_list know_secrets(struct reader *reader, struct secret_search *heard, bool skips_reads)
+secret_list know_secrets(struct reader *reader, bool skips_reads)
 {
     secret_list secrets;
     struct error error;
-    struct secret_wishes wishes = {.skips_reads = skips_reads};
-    if (!(heard ? secret_search_end(heard, reader, &secrets, &error)
-                : secrets_find(reader, &wishes, &secrets, &error)))
+    if (!secrets_find(reader, &(struct secret_wishes){.skips_reads = skips_reads}, &secrets,
+                      &error))
         say("cannot name all of its secrets: %s", error.text);
     return secrets;
 }

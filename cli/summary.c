@@ -97,25 +97,37 @@ static void tell_of_failures(const struct reader *reader)
     text_list_free(&lines);
 }
 
+static secret_list end_search(struct secret_search *heard, const char *path)
+{
+    secret_list secrets;
+    struct error error;
+    if (!secret_search_end(heard, path, &secrets, &error))
+        say("cannot name all of its secrets: %s", error.text);
+    return secrets;
+}
+
 void sum_up(const char *path, struct summary_wishes wishes)
 {
     struct error error;
-    struct reader *reader = reader_open(path, &error);
-    if (!reader) {
+    struct reader *reader = NULL;
+    if (!(wishes.passed && wishes.heard) && !(reader = reader_open(path, &error))) {
         say("%s", error.text);
         return;
     }
-    if (wishes.searches)
+    if (reader && wishes.searches)
         know_failures(reader, false);
-    secret_list secrets = know_secrets(reader, wishes.heard, wishes.hurries);
+    secret_list secrets =
+        wishes.heard ? end_search(wishes.heard, path) : know_secrets(reader, wishes.hurries);
     if (secrets.count) {
         char *names = describe_secrets(&secrets);
         say("the recording holds secrets, which `reprise redact` removes: %s", names);
         free(names);
     }
-    mask_secrets(reader, &secrets);
-    if (reader_run(reader)->status || reader_run(reader)->failures.count)
-        tell_of_failures(reader);
+    if (reader) {
+        mask_secrets(reader, &secrets);
+        if (reader_run(reader)->status || reader_run(reader)->failures.count)
+            tell_of_failures(reader);
+        reader_close(reader);
+    }
     secret_list_free(&secrets);
-    reader_close(reader);
 }

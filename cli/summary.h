@@ -4,8 +4,9 @@
 #include <stdbool.h>
 
 struct summary_wishes {
-    bool searches;               // for failures
-    bool hurries;                // so it looks for secrets only in the environment
+    bool searches; // for failures
+    bool hurries;  // so it looks for secrets only in the environment
+    bool passed;
     struct secret_search *heard; // one that has followed the recording, or NULL
 };
 

@@ -85,11 +85,18 @@ recording_agent = shared_library(
   kwargs: agent_options,
 )
 
+# Each run copies it into memory, and most of it would be debugging information.
+lean_recording_agent = custom_target(
+  input: recording_agent,
+  output: 'recording-agent-lean.so',
+  command: [find_program('strip'), '--strip-debug', '-o', '@OUTPUT@', '@INPUT@'],
+)
+
 # Writes a header that names a file and holds its checksum, so that whatever embeds the file is
 # built again when it changes.
 embed = [find_program('sh'), '-c', '''echo "#define $0" '"'"$1"'"' "// $(cksum <"$1")"''']
 recording_agent_file = custom_target(
-  input: recording_agent,
+  input: lean_recording_agent,
   output: 'recording_agent_file.h',
   command: embed + ['RECORDING_AGENT_FILE', '@INPUT@'],
   capture: true,

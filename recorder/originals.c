@@ -63,6 +63,9 @@ static bool read_and_keep(void *context, const char *path, struct buffer *conten
     size_t size = (size_t)file.st_size;
     bool whole = read(descriptor, buffer_extend(content, size), size) == file.st_size;
     close(descriptor);
+    const struct listener *listener = errand->originals->listener;
+    if (whole && listener)
+        listener->file(listener->context, content->data, size);
     errand->failed = whole && !writer_add_file(errand->writer, errand->process, path, content->data,
                                                size, errand->error);
     return whole;

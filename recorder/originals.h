@@ -2,10 +2,12 @@
 // that scripts were compiled from.
 #pragma once
 
+#include "recorder/record.h"
 #include "store/writer.h"
 
 struct originals {
-    void *seen; // a tree of hashes, of files as they were and of inline maps
+    const struct listener *listener; // or NULL
+    void *seen;                      // a tree of hashes, of files as they were and of inline maps
     uint64_t own_bytes, library_bytes;
     uint64_t max_size; // of the recording, or 0
     bool overflowed;   // some of the project's own were left out

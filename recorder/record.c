@@ -26,6 +26,8 @@ enum { STRAGGLER_PATIENCE_MS = 2000 };
 
 struct session {
     const struct record_options *options;
+    struct destination destination;
+    bool has_destination; // until the writer takes it
     struct launcher launcher;
     struct processes processes;
     int signals;
@@ -158,6 +160,31 @@ static bool take_signals(struct session *session, sigset_t *original)
     return session->signals >= 0 || fail_errno(session->error, "cannot watch for signals");
 }
 
+static struct writer *create_file(struct session *session)
+{
+    const struct record_options *options = session->options;
+    struct error *error = session->error;
+    struct run run = {
+        .command.items = options->command,
+        .recorder = "reprise " REPRISE_VERSION,
+        .started_ms = wall_ms(),
+    };
+    while (options->command[run.command.count])
+        run.command.count++;
+    struct writer *writer = writer_create_in(session->destination, &run, error);
+    session->has_destination = false;
+    char *seed = format_text("%" PRIu64, options->chaos_seed);
+    // The name is taken at once. A file that is to be overwritten stays until there is a new one.
+    if (writer && ((options->chaotic && !writer_add_fact(writer, 0, FACT_CHAOS, seed, error)) ||
+                   (!options->overwrite && !writer_flush(writer, 0, error)))) {
+        writer_discard(writer);
+        writer = NULL;
+    }
+    free(seed);
+    return writer;
+}
+
+// The file is laid out while the command starts.
 static bool run_command(struct session *session, const sigset_t *mask)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -167,8 +194,9 @@ static bool run_command(struct session *session, const sigset_t *mask)
                        session->error))
         return false;
     witness_start(&session->witness); // only now, since the command has missed what came earlier
+    WHILE_RECORDING(session, (session->processes.writer = create_file(session)));
     follow_command(session);
-    witness_stop(&session->witness);
+    witness_dismiss(&session->witness);
     return true;
 }
 
@@ -194,27 +222,6 @@ static bool finish_file(struct session *session)
                          session->status, session->processes.complete, session->error);
 }
 
-static struct writer *create_file(const struct record_options *options, struct error *error)
-{
-    struct run run = {
-        .command.items = options->command,
-        .recorder = "reprise " REPRISE_VERSION,
-        .started_ms = wall_ms(),
-    };
-    while (options->command[run.command.count])
-        run.command.count++;
-    struct writer *writer = writer_create(options->path, options->overwrite, &run, error);
-    char *seed = format_text("%" PRIu64, options->chaos_seed);
-    // The name is taken at once. A file that is to be overwritten stays until there is a new one.
-    if (writer && ((options->chaotic && !writer_add_fact(writer, 0, FACT_CHAOS, seed, error)) ||
-                   (!options->overwrite && !writer_flush(writer, 0, error)))) {
-        writer_discard(writer);
-        writer = NULL;
-    }
-    free(seed);
-    return writer;
-}
-
 static bool disk_is_full(const char *path)
 {
     char *copy = copy_text(path);
@@ -232,7 +239,8 @@ bool record_command(const struct record_options *options, struct record_result *
     struct session session = {
         .options = options,
         .launcher = {.agent_file = -1, .socket = -1},
-        .processes = {options, .reception.tree_file = -1, .originals.max_size = options->max_size,
+        .processes = {options, .reception.tree_file = -1,
+                      .originals = {.max_size = options->max_size, .listener = options->listener},
                       .complete = true},
         .status = STATUS_UNKNOWN,
         .error = error,
@@ -241,21 +249,25 @@ bool record_command(const struct record_options *options, struct record_result *
     sigset_t original_mask;
     if (!take_signals(&session, &original_mask))
         return false;
-    struct writer *writer = session.processes.writer = create_file(options, error);
+    session.has_destination =
+        destination_open(&session.destination, options->path, options->overwrite, error);
     bool recorded = false;
-    if (writer || disk_is_full(options->path)) {
-        session.failed = !writer || !kernel_can_record(error) ||
+    if (session.has_destination || disk_is_full(options->path)) {
+        session.failed = !session.has_destination || !kernel_can_record(error) ||
                          !reception_open(&session.processes.reception, options, error) ||
                          !launcher_open(&session.launcher, error);
         recorded = run_command(&session, &original_mask) && finish_file(&session);
     }
     *result = (struct record_result){session.status, session.cancelled};
-    if (writer)
+    if (session.has_destination)
+        destination_close(&session.destination, false);
+    if (session.processes.writer)
         (recorded || session.flushed ? writer_close : writer_discard)(session.processes.writer);
     free(session.processes.list.items);
     originals_free(&session.processes.originals);
     launcher_close(&session.launcher);
     reception_close(&session.processes.reception);
+    witness_stop(&session.witness);
     close(session.signals);
     return recorded;
 }

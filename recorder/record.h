@@ -8,11 +8,12 @@
 
 #include <signal.h>
 
-// Hears each process and each of its events as they are stored.
+// Hears each process, event and file as it is stored.
 struct listener {
     void *context;
     void (*process)(void *context, const struct process *process);
     void (*event)(void *context, const struct event *event);
+    void (*file)(void *context, const uint8_t *data, size_t size);
 };
 
 struct record_options {

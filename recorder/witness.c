@@ -73,11 +73,17 @@ bool witness_saw(struct witness *witness, int signal, pid_t sender)
            read(witness->socket, &seen, sizeof seen) == sizeof seen && seen == sender;
 }
 
+void witness_dismiss(const struct witness *witness)
+{
+    if (witness->pid)
+        kill(witness->pid, SIGKILL);
+}
+
 void witness_stop(struct witness *witness)
 {
     if (!witness->pid)
         return;
-    kill(witness->pid, SIGKILL);
+    witness_dismiss(witness);
     waitpid(witness->pid, NULL, __WALL);
     close(witness->socket);
     *witness = (struct witness){0};

@@ -17,4 +17,6 @@ void witness_start(struct witness *witness);
 // To be asked once for each signal that came. `sender` is its si_pid.
 bool witness_saw(struct witness *witness, int signal, pid_t sender);
 
+// Lets it end while other work goes on. It must still be stopped.
+void witness_dismiss(const struct witness *witness);
 void witness_stop(struct witness *witness);

@@ -3,7 +3,6 @@
 #include "store/catalog.h"
 #include "store/compression.h"
 #include "store/database.h"
-#include "store/destination.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -123,8 +122,14 @@ struct writer *writer_create(const char *path, bool overwrite, const struct run 
                              struct error *error)
 {
     struct destination destination;
-    if (!destination_open(&destination, path, overwrite, error))
-        return NULL;
+    return destination_open(&destination, path, overwrite, error)
+               ? writer_create_in(destination, run, error)
+               : NULL;
+}
+
+struct writer *writer_create_in(struct destination destination, const struct run *run,
+                                struct error *error)
+{
     struct writer *writer = allocate(sizeof *writer);
     writer->destination = destination;
     writer->run = (struct run_row){.id = 1,

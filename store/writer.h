@@ -3,6 +3,7 @@
 // called; the file keeps what the last flush gave it.
 #pragma once
 
+#include "store/destination.h"
 #include "store/reader.h"
 #include "store/schema.h"
 
@@ -13,6 +14,10 @@ struct writer;
 // `overwrite` is set.
 struct writer *writer_create(const char *path, bool overwrite, const struct run *run,
                              struct error *error);
+
+// The same in a destination that is open. It takes that over, even if it fails.
+struct writer *writer_create_in(struct destination destination, const struct run *run,
+                                struct error *error);
 
 // Stores content once, however often it is given, and gives its id (from 1).
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,

@@ -178,13 +178,28 @@ static enum sink sink_of(int descriptor)
     return out ? SINK_STDOUT : SINK_NONE;
 }
 
+// Asking the kernel would cost about as much as a small write.
+static _Atomic bool is_no_sink[4096];
+
+void tape_descriptor_changed(long descriptor)
+{
+    if ((unsigned long)descriptor < COUNT_OF(is_no_sink))
+        atomic_store_explicit(&is_no_sink[descriptor], false, memory_order_relaxed);
+}
+
 // A writer that is blocked or has been killed is not waited for long.
 enum sink tape_claim_sink(int descriptor)
 {
     static const struct timespec patience = {.tv_nsec = 20000000};
+    bool is_kept = (unsigned)descriptor < COUNT_OF(is_no_sink);
+    if (is_kept && is_no_sink[descriptor])
+        return SINK_NONE;
     enum sink sink = sink_of(descriptor);
-    if (!sink)
+    if (!sink) {
+        if (is_kept && descriptor > STDERR_FILENO)
+            is_no_sink[descriptor] = true;
         return sink;
+    }
     if (atomic_exchange(&tree->output, OUTPUT_CLAIMED) != OUTPUT_FREE)
         while (atomic_exchange(&tree->output, OUTPUT_WANTED) != OUTPUT_FREE &&
                kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &patience) !=

@@ -30,6 +30,13 @@ static void after_read(const struct call *call)
                                (size_t)call->result);
 }
 
+// A descriptor can become one of the command's outputs by being opened or copied. One that is
+// received was closed first.
+static void after_opening(const struct call *call)
+{
+    tape_descriptor_changed(call->result);
+}
+
 // How many bytes an ioctl writes. The oldest requests do not encode that in their number.
 static long ioctl_output_size(unsigned request)
 {
@@ -84,6 +91,8 @@ static void transfer_ioctl(const struct call *call)
 static void transfer_fcntl(const struct call *call)
 {
     int command = (int)call->arguments[1];
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
+        after_opening(call);
     if (call->result >= 0 && (command == F_GETLK || command == F_OFD_GETLK))
         tape_bytes(pointer_argument(call, 2), sizeof(struct flock));
 }
@@ -106,6 +115,11 @@ static long open_unless_for_malloc(struct call *call)
     return call_recorded(call);
 }
 
+static void after_closing(const struct call *call)
+{
+    tape_descriptor_changed((int)call->arguments[0]);
+}
+
 static const struct call_row rows[] = {
     RECORDED_WITH(after_read, read, INT, FILLED(2, char), LONG),
     RECORDED(pread64, INT, FILLED(2, char), LONG, LONG),
@@ -122,16 +136,16 @@ static const struct call_row rows[] = {
     RECORDED(splice, INT, OUT(off_t), INT, OUT(off_t), LONG),
     RECORDED(lseek, INT, LONG, INT),
 
-    RECORDED(open, TEXT, INT),
-    SPECIAL(open_unless_for_malloc, openat, INT, TEXT, INT),
-    RECORDED(openat2, INT, TEXT),
-    RECORDED(creat, TEXT),
+    RECORDED_WITH(after_opening, open, TEXT, INT),
+    SPECIAL_WITH(open_unless_for_malloc, after_opening, openat, INT, TEXT, INT),
+    RECORDED_WITH(after_opening, openat2, INT, TEXT),
+    RECORDED_WITH(after_opening, creat, TEXT),
     RECORDED(memfd_create, TEXT, INT),
-    RECORDED(close, INT),
+    RECORDED_WITH(after_closing, close, INT),
     RECORDED(close_range, INT, INT, INT),
-    RECORDED(dup, INT),
-    RECORDED(dup2, INT, INT),
-    RECORDED(dup3, INT, INT, INT),
+    RECORDED_WITH(after_opening, dup, INT),
+    RECORDED_WITH(after_opening, dup2, INT, INT),
+    RECORDED_WITH(after_opening, dup3, INT, INT, INT),
     RECORDED(pipe, OUT(descriptor_pair)),
     RECORDED(pipe2, OUT(descriptor_pair), INT),
     RECORDED_WITH(transfer_fcntl, fcntl, INT, INT),

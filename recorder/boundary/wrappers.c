@@ -2,9 +2,9 @@
 
 #include "recorder/boundary/calls.h"
 #include "recorder/boundary/imports.h"
-#include "recorder/boundary/modules.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 
 // Each passes its arguments to the kernel as they are.
 // clang-format off
@@ -49,10 +49,6 @@ static const struct import wrappers[] = {
 // A library that the user has preloaded may stand in front of libc, and must still be called.
 void bypass_wrappers(void)
 {
-    struct import imports[COUNT_OF(wrappers)];
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
-        if (belongs_to_libc(dlsym(RTLD_DEFAULT, wrappers[i].name)))
-            imports[count++] = wrappers[i];
-    redirect_imports(NULL, imports, count);
+    if (!getenv("LD_PRELOAD"))
+        redirect_imports(NULL, wrappers, COUNT_OF(wrappers));
 }

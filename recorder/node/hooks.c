@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sysinfo.h>
 
 enum { ISLAND_SIZE = 16 << 10, ISLAND_SEARCH_STEP = 1 << 20, JUMP_REACH = 1 << 30 };
@@ -73,7 +74,28 @@ static bool patch_jump(uint8_t *address, const void *target)
     uint8_t near_jump[JUMP_SIZE] = {0xe9};
     int32_t distance = (int32_t)(far_jump - (address + JUMP_SIZE));
     memcpy(near_jump + 1, &distance, sizeof distance);
-    return patch_code(address, near_jump, sizeof near_jump);
+    memcpy(address, near_jump, sizeof near_jump);
+    return true;
+}
+
+// All of a module's hooks at once, since each change of protection splits its mapping.
+static bool protect_hooked_code(const struct node_map *map, int protection)
+{
+    uintptr_t starts[MAX_NODE_MODULES] = {0}, ends[MAX_NODE_MODULES] = {0};
+    for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
+        uintptr_t address = node_spans[binding->symbol].start;
+        int module = map->sites[binding->symbol].module;
+        if (!binding->hook || !address)
+            continue;
+        starts[module] = starts[module] ? MIN(starts[module], address) : address;
+        ends[module] = MAX(ends[module], address + JUMP_SIZE);
+    }
+    for (int i = 0; i < MAX_NODE_MODULES; i++) {
+        uintptr_t page = starts[i] & -(uintptr_t)PAGE_BYTES;
+        if (page && kernel_call(SYS_mprotect, page, ends[i] - page, protection) < 0)
+            return false;
+    }
+    return true;
 }
 
 static uint8_t *copy_prologue(const uint8_t *address, const struct site *site)
@@ -102,6 +124,8 @@ static bool bind_all(const struct node_map *map)
             node_spans[i] = (struct span){biases[map->sites[i].module] + map->sites[i].offset,
                                           map->sites[i].size};
 
+    if (!protect_hooked_code(map, PROT_READ | PROT_WRITE | PROT_EXEC))
+        return false;
     for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
         const struct site *site = &map->sites[binding->symbol];
         uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
@@ -118,7 +142,7 @@ static bool bind_all(const struct node_map *map)
         kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
         note_own_code(island->start, ISLAND_SIZE);
     }
-    return true;
+    return protect_hooked_code(map, PROT_READ | PROT_EXEC);
 }
 
 // Otherwise malloc counts the processors for itself, on whichever thread first needs to know.

@@ -201,6 +201,11 @@ enum sink tape_claim_sink(int descriptor)
     return SINK_NONE;
 }
 
+void tape_descriptor_changed(long descriptor)
+{
+    (void)descriptor;
+}
+
 int64_t tape_integer(int64_t value)
 {
     (void)value;

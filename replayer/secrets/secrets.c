@@ -203,7 +203,7 @@ static bool search_reads(struct secret_search *search, struct error *error)
             if (!reader_read_stream(search->reader, process->id, thread, search_events, search,
                                     error))
                 return false;
-    return true;
+    return reader_read_files(search->reader, search_file, search, error);
 }
 
 static void secret_free(struct secret *secret)
@@ -236,11 +236,12 @@ static void drop_exceptions(secret_list *secrets, const text_list *names)
     text_list_free(&values);
 }
 
-struct secret_search *secret_search_begin(void)
+struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
+                                          const text_list *command)
 {
-    static const struct secret_wishes usual;
     struct secret_search *search = allocate(sizeof *search);
-    search->finder = (struct finder){&usual, &search->found};
+    search->finder = (struct finder){wishes, &search->found};
+    find_in_arguments(&search->finder, command);
     return search;
 }
 
@@ -252,44 +253,37 @@ void secret_search_process(void *context, const struct process *process)
         find_in_assignment(&search->finder, *variable);
 }
 
-// `searched` says how it has gone so far.
-static bool end_search(struct secret_search *search, bool searched, secret_list *secrets,
+void secret_search_file(void *context, const uint8_t *data, size_t size)
+{
+    struct secret_search *search = context;
+    if (is_new_content(search, (struct field){.data = data, .size = size}))
+        search_bytes(&search->finder, data, size);
+}
+
+bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
                        struct error *error)
 {
-    const struct finder *finder = &search->finder;
-    searched = searched &&
-               (finder->wishes->skips_reads ||
-                reader_read_files(search->reader, search_file, search, error)) &&
-               (!finder->overflowed || fail(error, "%s holds more than %dMB of secrets",
-                                            reader_path(search->reader), MOST_SECRET_BYTES >> 20));
+    bool overflowed = search->finder.overflowed;
     *secrets = search->found;
-    drop_exceptions(secrets, &finder->wishes->except);
-    tdestroy(finder->seen, leave_be);
+    drop_exceptions(secrets, &search->finder.wishes->except);
+    tdestroy(search->finder.seen, leave_be);
     tdestroy(search->contents_seen, leave_be);
     free(search->blobs_seen.items);
     free(search->content.data);
     free(search);
-    return searched;
-}
-
-bool secret_search_end(struct secret_search *search, struct reader *reader, secret_list *secrets,
-                       struct error *error)
-{
-    search->reader = reader;
-    find_in_arguments(&search->finder, &reader_run(reader)->command);
-    return end_search(search, true, secrets, error);
+    return !overflowed ||
+           fail(error, "%s holds more than %dMB of secrets", path, MOST_SECRET_BYTES >> 20);
 }
 
 bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
                   struct error *error)
 {
-    struct secret_search *search = secret_search_begin();
-    search->finder.wishes = wishes;
+    struct secret_search *search = secret_search_begin(wishes, &reader_run(reader)->command);
     search->reader = reader;
-    find_in_arguments(&search->finder, &reader_run(reader)->command);
     ARRAY_EACH (process, &reader_run(reader)->processes)
         secret_search_process(search, process);
-    return end_search(search, wishes->skips_reads || search_reads(search, error), secrets, error);
+    bool searched = wishes->skips_reads || search_reads(search, error);
+    return secret_search_end(search, reader_path(reader), secrets, error) && searched;
 }
 
 static int compare_texts(const void *left, const void *right)

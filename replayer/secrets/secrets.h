@@ -26,10 +26,12 @@ bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, sec
                   struct error *error);
 
 // The same in steps, for a run that is being recorded. Its end frees the search.
-struct secret_search *secret_search_begin(void);
+struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
+                                          const text_list *command);
 void secret_search_process(void *search, const struct process *process);
 void secret_search_event(void *search, const struct event *event);
-bool secret_search_end(struct secret_search *search, struct reader *reader, secret_list *secrets,
+void secret_search_file(void *search, const uint8_t *data, size_t size);
+bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
                        struct error *error);
 
 // Sorted, and each once.

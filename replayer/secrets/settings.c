@@ -32,11 +32,15 @@ static bool is_reference(struct span value)
            (*value.at == '$' && (leads_on || is_in_capitals(rest)));
 }
 
-// The examples in the openssl.cnf that every Node reads, in pieces that may cut them short.
+// The examples in the openssl.cnf that every Node reads, in pieces that may cut them short, and a
+// line of nsswitch.conf.
 static bool is_stock(struct setting setting)
 {
     static const char *const stock[][2] = {{"challengePassword", "A challenge password"},
                                            {"secret", "pass:insta"}};
+    if (equals(setting.name, "passwd") &&
+        (starts_with(setting.value, "files") || starts_with(setting.value, "compat")))
+        return true;
     for (size_t i = 0; i < COUNT_OF(stock); i++)
         if (equals(setting.value, stock[i][1]) ||
             (equals(setting.name, stock[i][0]) && setting.value.size > SHORTEST_SECRET &&

@@ -30,7 +30,7 @@ export function pssOfTree(pid) {
 }
 
 /** Resolves, when the child has ended, to the most that its tree was seen to use. */
-export async function watchPeak(child) {
+export async function watchPeak(child, intervalMs = 100) {
   let peak = 0;
   while (child.exitCode === null && child.signalCode === null) {
     try {
@@ -38,7 +38,7 @@ export async function watchPeak(child) {
     } catch (error) {
       if (!['ENOENT', 'ESRCH'].includes(error.code)) throw error;
     }
-    await sleep(100);
+    await sleep(intervalMs);
   }
   return peak;
 }
