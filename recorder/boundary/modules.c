@@ -54,6 +54,11 @@ const char *agent_path(void)
     return path;
 }
 
+bool belongs_to_a_module(const void *address)
+{
+    return module_around(address).dlpi_phdr;
+}
+
 bool belongs_to_libc(const void *address)
 {
     static struct dl_phdr_info libc;

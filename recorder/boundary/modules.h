@@ -11,6 +11,7 @@ const char *agent_path(void);
 // Removes the agent from LD_PRELOAD, so that the program sees the environment that it was given.
 void hide_preload(void);
 
+bool belongs_to_a_module(const void *address);
 bool belongs_to_libc(const void *address);
 bool belongs_to_loader(const void *address);
 

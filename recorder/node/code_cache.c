@@ -1,6 +1,8 @@
 // V8's code cache depends on flags and has no block counters, so a replay must compile from source.
 // A recording then must too, since cached functions can have other names in a stack trace. The
 // program is still told whether its cache was good.
+#include "recorder/boundary/modules.h"
+#include "recorder/node/counter.h"
 #include "recorder/node/v8.h"
 
 #include <limits.h>
@@ -26,6 +28,14 @@ struct made_cache {
 
 NODE_FUNCTION(int, string_length, v8_handle);
 
+// The cache that is built into Node gives the same names as the source, and saves most of the time
+// that its modules take to load. That does not hold for the modules of its start-up snapshot, which
+// only a Worker loads.
+static bool may_be_used(const struct offered_cache *cache)
+{
+    return !counted && self.id == 0 && belongs_to_a_module(cache->data);
+}
+
 // A hit in V8's in-memory cache skips this call while recording, and accepts whatever was offered.
 // So the event says which call it is for.
 NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
@@ -36,15 +46,16 @@ NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_c
     char call[32];
     snprintf(call, sizeof call, "%d %d", cache->size, string_length(source));
     const char *next = tape_next_text(EVENT_CODE_CACHE);
+    v8_handle function = NULL;
     if (!replaying)
-        real_deserialize_code(isolate, cache, source, origin, script);
+        function = real_deserialize_code(isolate, cache, source, origin, script);
     else if (!next || strcmp(next, call) != 0)
         return NULL;
     tape_begin(EVENT_CODE_CACHE);
     tape_text(call);
     cache->rejected = tape_integer(cache->rejected);
     tape_end();
-    return NULL;
+    return function && may_be_used(cache) ? function : NULL;
 }
 
 // V8 frees both with `delete`, which is free().
