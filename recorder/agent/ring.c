@@ -67,10 +67,20 @@ void ring_put(const void *data, size_t size)
     }
 }
 
+// The launcher's core has read these lines since they were written, and a store would wait for it.
+static void claim_lines_ahead(void)
+{
+    enum { LINE = 64, AHEAD = 8 * LINE };
+    static uint64_t claimed;
+    for (uint64_t now = position(); (claimed = MAX(claimed, now)) < now + AHEAD; claimed += LINE)
+        __asm__("prefetchw %0" ::"m"(ring->bytes[claimed % RING_SIZE]));
+}
+
 void ring_publish(void)
 {
     if (tape_abandoned)
         return;
+    claim_lines_ahead();
     uint64_t now = position();
     atomic_store_explicit(&ring->written, now, memory_order_release);
     if (now - last_rung >= DOORBELL_STRIDE)

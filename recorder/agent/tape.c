@@ -20,6 +20,7 @@ const bool replaying = false;
 
 enum { OUTPUT_FREE, OUTPUT_CLAIMED, OUTPUT_WANTED };
 
+static bool baton_is_shared; // until there is a second thread, nobody takes it
 static THREAD_LOCAL uint64_t last_sequence;
 static THREAD_LOCAL bool has_output;
 static THREAD_LOCAL char *next_worker; // its URL
@@ -78,7 +79,10 @@ void tape_begin(enum event_kind kind)
 {
     self.parked = true;
     self.last_event = kind;
-    baton_take();
+    if (kind == EVENT_THREAD_CREATE)
+        baton_is_shared = true;
+    if (baton_is_shared)
+        baton_take();
     note_long_stretch();
     put_event_head(kind);
     if (has_output && atomic_exchange(&tree->output, OUTPUT_FREE) == OUTPUT_WANTED)
@@ -91,6 +95,8 @@ void tape_end(void)
     put_field((struct field){FIELD_END});
     ring_publish();
     self.parked = false;
+    if (!baton_is_shared)
+        return;
     if (self.computing)
         baton_release();
     else
@@ -224,7 +230,8 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
 // Not for use inside an event.
 static void put_note(uint64_t record, struct field first, struct field second)
 {
-    baton_take();
+    if (baton_is_shared)
+        baton_take();
     put_record_head(record, 0, 0);
     put_field(first);
     put_field(second);
