@@ -30,7 +30,7 @@ subdir('cli')
 reprise = executable(
   'reprise',
   cli_sources + server_sources + replayer_sources + recorder_sources,
-  [recording_agent_file, replay_agent_file, stub_file],
+  [recording_agent_file, replay_agent_file, jvm_replay_agent_file, stub_file],
   dependencies: [store_dep, recorder_dependencies, replayer_dependencies, server_dependencies],
   install: true,
 )

@@ -1,4 +1,5 @@
 #include "cli/opening.h"
+#include "server/jdwp/jdwp.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -46,10 +47,34 @@ static void on_listening(const struct server_options *options, const char *addre
     free(timeline);
 }
 
+static void on_jdwp_listening(const char *address)
+{
+    show_progress(NULL);
+    fprintf(stderr, "JDWP listening on %s\n", address);
+    say("attach a Java debugger, as with `jdb -attach %s`. To go back, evaluate "
+        "reprise.Time.back(), backInto(), backOut() or reverse(), and then resume",
+        address);
+}
+
+static void serve_jvm(struct reader *reader, struct opening opening, const char *host, int port)
+{
+    const struct failure *first =
+        choose_failure(reader, (struct wishes){opening.process->id}, false);
+    struct jdwp_options options = {
+        host, port, opening.at, first ? first->point : NULL, on_jdwp_listening, say_text};
+    struct error error;
+    if (opening.failure)
+        say("opening at the failure: %s", describe_failure(opening.failure, true));
+    show_progress("replaying");
+    if (!serve_jdwp(reader, opening.process, &options, &error))
+        die("%s", error.text);
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"port", required_argument, NULL, 'P'},
                                             {"dap-port", required_argument, NULL, 'D'},
+                                            {"jdwp-port", required_argument, NULL, 'J'},
                                             {"host", required_argument, NULL, 'H'},
                                             {"open", no_argument, NULL, 'o'},
                                             OPENING_OPTIONS,
@@ -57,11 +82,14 @@ static int run(int argc, char **argv)
     struct server_options serving = {"127.0.0.1", INSPECTOR_PORT, DEFAULT_EDITOR_PORT,
                                      .on_listening = on_listening};
     struct wishes wishes = {0};
+    int jdwp_port = DEFAULT_JDWP_PORT;
     for (int option; (option = next_option(&debug_cli, argc, argv, ":", options)) != -1;) {
         if (option == 'P')
             serving.port = number_option("--port", optarg, 0, LAST_PORT);
         else if (option == 'D')
             serving.editor_port = number_option("--dap-port", optarg, 0, LAST_PORT);
+        else if (option == 'J')
+            jdwp_port = number_option("--jdwp-port", optarg, 0, LAST_PORT);
         else if (option == 'H')
             serving.host = optarg;
         else if (option == 'o')
@@ -69,7 +97,12 @@ static int run(int argc, char **argv)
         else
             take_wish(&wishes, option);
     }
-    serve_as_wished(open_recording(&debug_cli, argc, argv), wishes, &serving);
+    struct reader *reader = open_recording(&debug_cli, argc, argv);
+    struct opening opening = choose_debugged(reader, wishes);
+    if (runs_java(opening.process))
+        serve_jvm(reader, opening, serving.host, jdwp_port);
+    else
+        serve_opening(reader, wishes, opening, &serving);
     return 0;
 }
 
@@ -83,6 +116,7 @@ const struct command debug_cli = {
     "  --open         show the timeline in your browser\n"
     "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
     "  --dap-port N   where editors are served (4711, or else a free port)\n"
+    "  --jdwp-port N  where a JVM is served, in place of those (5005)\n"
     "  --host HOST    the address to bind (127.0.0.1)\n\n"
     "Example:\n"
     "  reprise debug flaky.reprise --test 'keeps the total' --open\n",

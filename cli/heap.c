@@ -1,6 +1,7 @@
 #include "cli/asking.h"
 
 #include "replayer/timeline/timeline.h"
+#include "server/questions/jvm.h"
 
 #include <string.h>
 
@@ -63,7 +64,11 @@ static int run(int argc, char **argv)
     since = since ? place_named(reader, (struct wishes){opening.process->id}, since) : NULL;
     struct question question = question_about(reader, wishes, opening);
     struct error error;
-    json_t *answer = answer_heap(&question, opening.at, since, output.file, &error);
+    if (path && jvm_in_question(&question))
+        die("a JVM's heap can be counted, but not written as a snapshot");
+    json_t *answer = jvm_in_question(&question)
+                         ? answer_jvm_heap(&question, opening.at, since, &error)
+                         : answer_heap(&question, opening.at, since, output.file, &error);
     if (!answer)
         die("%s", error.text);
     show_progress(NULL);

@@ -123,10 +123,15 @@ struct opening choose_opening(struct reader *reader, struct wishes wishes, const
     return opening;
 }
 
-void serve_as_wished(struct reader *reader, struct wishes wishes, struct server_options *serving)
+struct opening choose_debugged(struct reader *reader, struct wishes wishes)
 {
     know_failures(reader, false); // the timeline shows them
-    struct opening opening = choose_opening(reader, wishes, "start");
+    return choose_opening(reader, wishes, "start");
+}
+
+void serve_opening(struct reader *reader, struct wishes wishes, struct opening opening,
+                   struct server_options *serving)
+{
     if (opening.failure) {
         serving->greeting = describe_failure(opening.failure, false);
         say("opening at the failure: %s", describe_failure(opening.failure, true));

@@ -46,5 +46,8 @@ struct opening {
 // It is at the first failure if nothing else is wished, and `otherwise` if there is none.
 struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise);
 
+struct opening choose_debugged(struct reader *reader, struct wishes wishes);
+
 // Fills in what `serving` has about the recording, and serves it. Dies if that fails.
-void serve_as_wished(struct reader *reader, struct wishes wishes, struct server_options *serving);
+void serve_opening(struct reader *reader, struct wishes wishes, struct opening opening,
+                   struct server_options *serving);

@@ -1,4 +1,5 @@
 #include "cli/asking.h"
+#include "server/questions/jvm.h"
 
 #include <string.h>
 
@@ -30,12 +31,34 @@ static void print_frames(const struct question *question, const json_t *frames, 
     }
 }
 
+static void print_locks(const json_t *thread)
+{
+    json_t *awaits = json_object_get(thread, "awaits"), *lock;
+    size_t index;
+    fputs(", ", stdout);
+    print_member(thread, "state");
+    if (awaits) {
+        fputs(" on ", stdout);
+        print_member(awaits, "lock");
+        fputs(", which is held by ", stdout);
+        print_member(awaits, "holder");
+    }
+    puts(json_is_true(json_object_get(thread, "deadlocked")) ? ", in a deadlock:" : ":");
+    json_array_foreach (json_object_get(thread, "holds"), index, lock) {
+        fputs("  holds ", stdout);
+        print_untrusted(stdout, json_string_value(lock), false);
+        putchar('\n');
+    }
+}
+
 static void print_thread(const struct question *question, const json_t *thread)
 {
     json_t *each;
     size_t index;
     print_member(thread, "name");
-    if (string_member(thread, "point"))
+    if (string_member(thread, "state"))
+        print_locks(thread);
+    else if (string_member(thread, "point"))
         printf(", at %s:\n", string_member(thread, "point"));
     else
         fputs(": in its event loop\n", stdout);
@@ -76,7 +99,9 @@ static int run(int argc, char **argv)
                                            opening.failure->kind == FAILURE_SIGNAL
                                      : !strcmp(opening.at, "end");
     struct error error;
-    json_t *answer = answer_stack(&question, opening.at, is_ending, &error), *thread;
+    json_t *thread, *answer = jvm_in_question(&question)
+                                  ? answer_jvm_stack(&question, opening.at, &error)
+                                  : answer_stack(&question, opening.at, is_ending, &error);
     size_t index;
     if (!answer)
         die("%s", error.text);

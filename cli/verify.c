@@ -22,9 +22,11 @@ static int run(int argc, char **argv)
             status = outcome == OUTCOME_DIVERGED ? EXIT_NOT_EXACT : EXIT_REPRISE_FAILED;
             break;
         }
-        printf("process %d replays exactly%s: %" PRIu64 " events, %" PRIu64 " blocks\n",
-               process->id, process->complete ? "" : " as far as it was recorded", process->events,
-               blocks);
+        printf("process %d replays exactly%s: %" PRIu64 " events", process->id,
+               process->complete ? "" : " as far as it was recorded", process->events);
+        if (!runs_java(process))
+            printf(", %" PRIu64 " blocks", blocks);
+        putchar('\n');
         fflush(stdout);
         if (say_if_incomplete(recorded, process))
             status = EXIT_NOT_EXACT;

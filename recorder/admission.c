@@ -4,6 +4,7 @@
 #include "recorder/cache.h"
 #include "recorder/descriptors.h"
 #include "recorder/embedded.h"
+#include "recorder/jvm/resolve.h"
 #include "recorder/node/resolve.h"
 
 #include <stdlib.h>
@@ -132,15 +133,17 @@ static bool passes_probe(struct reception *reception, const struct process *proc
 }
 
 // What is found depends on the builds of reprise, Node and its libraries, and on their being
-// stripped. Gives NULL if one of them has no build ID.
+// stripped or patched. Gives NULL if one of them has no build ID.
 static char *symbols_key(const struct admission *admission)
 {
     struct elf_file own;
     if (!elf_file_open(&own, "/proc/self/exe", &(struct error){0}))
         return NULL;
-    char *key = elf_file_build_id(&own);
+    char *own_id = elf_file_build_id(&own);
     elf_file_close(&own);
-    bool known = *key;
+    char *key = format_text("symbols %s %ld", own_id, admission->files.items->status.st_mtime);
+    bool known = *own_id;
+    free(own_id);
     for (size_t i = 0; i < admission->files.count; i++) {
         const struct module *module = &admission->process.modules.items[i];
         char *longer = format_text("%s %s %zu %s", key, module->build_id,
@@ -206,6 +209,16 @@ static bool describe_node(struct reception *reception, struct admission *admissi
     return true;
 }
 
+static bool describe_runtime(struct reception *reception, struct admission *admission,
+                             struct error *error)
+{
+    struct process *process = &admission->process;
+    const struct module *jvm = find_jvm_module(process);
+    return jvm ? jvm_resolve(jvm->path, &admission->files.items[jvm - process->modules.items],
+                             &reception->welcome.jvm, &process->runtime, error)
+               : describe_node(reception, admission, error);
+}
+
 static bool send_welcome(struct reception *reception, int connection, struct admission *admission,
                          struct error *error)
 {
@@ -230,7 +243,7 @@ bool admit(struct reception *reception, int connection, int pid, struct admissio
 {
     *admission = (struct admission){.process = {.pid = pid, .rules = BOUNDARY_RULES}};
     return read_greeting(connection, &admission->process, error) &&
-           open_modules(admission, error) && describe_node(reception, admission, error) &&
+           open_modules(admission, error) && describe_runtime(reception, admission, error) &&
            send_welcome(reception, connection, admission, error);
 }
 
@@ -238,10 +251,11 @@ bool admission_store(struct reception *reception, struct admission *admission, b
                      struct writer *writer, struct error *error)
 {
     struct process *process = &admission->process;
+    const struct module *jvm = find_jvm_module(process);
     for (size_t i = 0; i < process->modules.count; i++) {
         struct module *module = &process->modules.items[i];
         const struct elf_file *file = &admission->files.items[i];
-        if ((pack || module->role != MODULE_EXECUTABLE) &&
+        if ((jvm ? module != jvm : pack || module->role != MODULE_EXECUTABLE) &&
             !library_store(&reception->libraries, file, module, writer, error))
             return false;
     }

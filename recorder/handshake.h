@@ -8,6 +8,7 @@
 // names a Node that cannot take the agent.
 #pragma once
 
+#include "recorder/jvm/symbols.h"
 #include "recorder/node/symbols.h"
 
 #include <signal.h>
@@ -73,6 +74,7 @@ struct welcome {
     uint64_t chaos_seed;
     int process;
     struct node_map node;
+    struct jvm_map jvm;
 };
 
 static inline socklen_t handshake_address(const char *agent_path, struct sockaddr_un *address)

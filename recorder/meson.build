@@ -21,6 +21,9 @@ boundary_sources = event_source + files(
   'boundary/threads.c',
   'boundary/trap.c',
   'boundary/wrappers.c',
+)
+
+node_sources = files(
   'node/addons.c',
   'node/addresses.c',
   'node/atomics.c',
@@ -57,9 +60,27 @@ boundary_sources = event_source + files(
   'node/weak_handles.c',
 )
 
+jvm_sources = files(
+  'jvm/class_file.c',
+  'jvm/libraries.c',
+  'jvm/natives.c',
+  'jvm/reflection.c',
+  'jvm/start.c',
+  'jvm/threads.c',
+  'jvm/thunks.S',
+  'jvm/ticks.c',
+)
+
+# Only a JDK's headers are needed, and those of any version will do.
+jdk = run_command('sh', '-c', 'dirname "$(dirname "$(realpath "$0")")"', find_program('javac'), check: true).stdout().strip()
+jdk_headers = declare_dependency(
+  compile_args: ['-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux'],
+)
+
 # Fortified headers would bring in newer symbols, and define the functions that we interpose.
 agent_options = {
   'include_directories': root,
+  'dependencies': jdk_headers,
   'c_args': ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
   'gnu_symbol_visibility': 'hidden',
   'name_prefix': '',
@@ -67,6 +88,8 @@ agent_options = {
 }
 
 boundary = static_library('boundary', boundary_sources, pic: true, kwargs: agent_options)
+node_boundary = static_library('node-boundary', node_sources, pic: true, kwargs: agent_options)
+jvm_boundary = static_library('jvm-boundary', jvm_sources, pic: true, kwargs: agent_options)
 
 recording_agent = shared_library(
   'recording-agent',
@@ -74,6 +97,7 @@ recording_agent = shared_library(
   'agent/chaos.c',
   'agent/exec.c',
   'agent/greeting.c',
+  'agent/jvm.c',
   'agent/ring.c',
   'agent/scripts.c',
   'agent/start.c',
@@ -81,7 +105,7 @@ recording_agent = shared_library(
   'agent/verdicts.c',
   'descriptors.c',
   'preload.c',
-  link_whole: boundary,
+  link_whole: [boundary, node_boundary, jvm_boundary],
   kwargs: agent_options,
 )
 
@@ -114,6 +138,7 @@ recorder_sources = source_map_sources + files(
   'drain.c',
   'elf_file.c',
   'embedded.c',
+  'jvm/resolve.c',
   'launch.c',
   'libraries.c',
   'node/prologue.c',

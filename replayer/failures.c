@@ -1,6 +1,7 @@
 #include "replayer/failures.h"
 
 #include "recorder/boundary/kinds.h"
+#include "replayer/jvm/history.h"
 #include "replayer/node/runners.h"
 #include "replayer/threads.h"
 #include "replayer/timeline/timeline.h"
@@ -140,8 +141,52 @@ static bool open_if_suspect(struct hunt *hunt, const struct job *job, struct tim
            (*timeline = timeline_open(hunt->reader, process, job->thread, client, hunt->error));
 }
 
+static void hear_jvm_verdict(void *context, struct message report, const void *data)
+{
+    struct job *job = context;
+    struct jvm_point point;
+    char text[JVM_POINT_SIZE];
+    if (report.type != JVM_REPORT_FAILURE || report.size < sizeof point ||
+        job->found.count == MOST_PER_THREAD)
+        return;
+    memcpy(&point, data, sizeof point);
+    // A point's thread marks a Worker, and a JVM's points need none.
+    write_jvm_point(text, job->process->id, 0, point);
+    struct failure failure = {
+        job->process->id, report.b == FAILURE_TEST ? FAILURE_TEST : FAILURE_UNCAUGHT,
+        copy_text(report_text(report, data, sizeof point, 0)),
+        copy_text(report_text(report, data, sizeof point, 1)), copy_text(text)};
+    ARRAY_PUSH(&job->found, (struct candidate){failure});
+}
+
+static void run_jvm_job(struct hunt *hunt, struct job *job)
+{
+    struct error ignored; // what diverges is searched as far as it goes
+    pthread_mutex_lock(&hunt->lock);
+    struct history *history = history_open(hunt->reader, job->process, &ignored);
+    pthread_mutex_unlock(&hunt->lock);
+    struct replica *judge =
+        history ? history_visit(history, history_point(history, "start"), &ignored) : NULL;
+    char end[JVM_POINT_SIZE] = "";
+    if (judge && jvm_order(judge, (struct message){JVM_ORDER_JUDGE}, NULL,
+                           (struct observer){hear_jvm_verdict, job}, &ignored))
+        write_jvm_point(end, job->process->id, 0, (struct jvm_point){replica_place(judge).event});
+    const char *limit_ms = run_fact(reader_run(hunt->reader), job->process->id, FACT_TIMEOUT);
+    if (limit_ms || (!job->found.count && job->process->status > 0)) {
+        struct candidate ending = limit_ms ? hang_of(job, limit_ms) : ending_of(hunt, job->process);
+        ending.failure.point = copy_text(end);
+        ARRAY_PUSH(&job->found, ending);
+    }
+    replica_free(judge);
+    history_close(history);
+}
+
 static void run_job(struct hunt *hunt, struct job *job)
 {
+    if (runs_java(job->process)) {
+        run_jvm_job(hunt, job);
+        return;
+    }
     struct timeline *timeline = NULL;
     struct error ignored; // what diverges is searched as far as it goes
     pthread_mutex_lock(&hunt->lock);

@@ -2,6 +2,7 @@
 
 #include "recorder/boundary/kinds.h"
 #include "recorder/embedded.h"
+#include "replayer/jvm_replay_agent_file.h"
 #include "replayer/replay_agent_file.h"
 #include "replayer/sandbox.h"
 #include "replayer/timeline/timeline.h"
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 EMBED(replay_agent, REPLAY_AGENT_FILE);
+EMBED(jvm_replay_agent, JVM_REPLAY_AGENT_FILE);
 
 enum { MAX_BLOB_ID = 1 << 26 };
 
@@ -107,8 +109,10 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
 
 static bool add_agent(struct image *image, struct image_header *header, struct error *error)
 {
-    int agent = memory_file_of("reprise-agent", replay_agent_start,
-                               replay_agent_end - replay_agent_start, error);
+    bool java = runs_java(image->process);
+    const __auto_type start = java ? jvm_replay_agent_start : replay_agent_start;
+    const __auto_type end = java ? jvm_replay_agent_end : replay_agent_end;
+    int agent = memory_file_of("reprise-agent", start, (size_t)(end - start), error);
     if (agent < 0)
         return false;
     ARRAY_PUSH(&image->modules, agent);
@@ -126,8 +130,10 @@ bool image_open(struct image *image, struct reader *reader, const struct process
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);
     header->thread = debugged_thread;
+    header->follows_all = runs_java(process) && debugged_thread != NOT_DEBUGGED;
     header->purpose = purpose;
-    header->runs_on = process->complete && run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
+    header->runs_on = process->complete && !runs_java(process) &&
+                      run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
     ARRAY_EACH (failure, &reader_run(reader)->failures)
         if (failure->kind == FAILURE_TIMEOUT && failure->process == process->id &&
             point_thread(failure->point) == debugged_thread)

@@ -29,12 +29,12 @@ static const struct place places[] = {
 };
 
 // The path comes from the recording, and merely opening a device can act on it.
-static bool has_build_id(const char *path, const void *build_id)
+bool has_build_id(const char *path, const void *build_id)
 {
     struct stat status;
     struct elf_file file;
     struct error ignored;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0 ||
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         !elf_file_open(&file, path, &ignored))
         return false;
     char *found = elf_file_build_id(&file);

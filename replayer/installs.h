@@ -10,3 +10,5 @@
 // Its path, to be freed. If there is none, the error says what to install.
 char *find_install(const struct process *process, const struct module *executable,
                    struct error *error);
+
+bool has_build_id(const char *path, const void *build_id);

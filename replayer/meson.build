@@ -1,5 +1,5 @@
-replay_agent = shared_library(
-  'replay-agent',
+# What the replay agents of both runtimes are made of.
+replay_agent_sources = files(
   'agent/channel.c',
   'agent/fibers.c',
   'agent/outside.c',
@@ -8,6 +8,11 @@ replay_agent = shared_library(
   'agent/streams.c',
   'agent/switch.S',
   'agent/tape.c',
+)
+
+replay_agent = shared_library(
+  'replay-agent',
+  replay_agent_sources,
   'node/activity.c',
   'node/calls.c',
   'node/chosen.c',
@@ -33,13 +38,34 @@ replay_agent = shared_library(
   'node/running.c',
   'node/sampler.c',
   'node/scopes.c',
+  'node/start.c',
   'node/subjects.c',
   'node/tasks.c',
   'node/tracer.c',
   'node/values.c',
   'node/variables.c',
   'node/watch.c',
-  link_whole: boundary,
+  link_whole: [boundary, node_boundary],
+  kwargs: agent_options,
+)
+
+jvm_replay_agent = shared_library(
+  'jvm-replay-agent',
+  replay_agent_sources,
+  'jvm/answers.c',
+  'jvm/files.c',
+  'jvm/jdwp/ids.c',
+  'jvm/jdwp/objects.c',
+  'jvm/jdwp/threads.c',
+  'jvm/jdwp/types.c',
+  'jvm/jdwp/vm.c',
+  'jvm/names.c',
+  'jvm/orders.c',
+  'jvm/sightings.c',
+  'jvm/start.c',
+  'jvm/tracer.c',
+  'jvm/verdicts.c',
+  link_whole: [boundary, jvm_boundary],
   kwargs: agent_options,
 )
 
@@ -60,6 +86,12 @@ replay_agent_file = custom_target(
   command: embed + ['REPLAY_AGENT_FILE', '@INPUT@'],
   capture: true,
 )
+jvm_replay_agent_file = custom_target(
+  input: jvm_replay_agent,
+  output: 'jvm_replay_agent_file.h',
+  command: embed + ['JVM_REPLAY_AGENT_FILE', '@INPUT@'],
+  capture: true,
+)
 stub_file = custom_target(
   input: stub,
   output: 'stub_file.h',
@@ -73,6 +105,9 @@ replayer_sources = files(
   'failures.c',
   'image.c',
   'installs.c',
+  'jdk.c',
+  'jvm/history.c',
+  'jvm/moves.c',
   'keeper.c',
   'node/runners.c',
   'overview.c',

@@ -38,7 +38,8 @@ struct image_header {
     char module_names[MAX_MODULES][MAX_FILE_NAME];
 
     struct node_map node;
-    int thread; // the one that is debugged, which counts blocks and waits for orders
+    int thread;       // the one that is debugged, which counts blocks and waits for orders
+    bool follows_all; // each thread's events are noted, as that one's are
     enum image_purpose purpose;
     bool runs_on;               // past its last event, to where it hung
     uint64_t least_hang_blocks; // how far it must get then

@@ -1,5 +1,7 @@
 #include "replayer/replay.h"
 
+#include "replayer/jvm/history.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -73,6 +75,14 @@ struct errand {
     struct observer observer;
 };
 
+// It parks at its last event.
+static enum outcome run_jvm_to_end(struct replica *replica, struct error *error)
+{
+    enum outcome outcome = replica_order(replica, (struct message){JVM_ORDER_RUN, 0, END_OF_TIME},
+                                         NULL, (struct observer){0}, error);
+    return outcome == OUTCOME_PARKED && is_at_end(replica) ? OUTCOME_ENDED : outcome;
+}
+
 static enum outcome run(struct reader *reader, const struct process *process, struct errand errand,
                         uint64_t *blocks, struct error *error)
 {
@@ -91,10 +101,12 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     replica_limit_time(replica, reader_run(reader)->duration_ms % INT32_MAX * SLOWEST_FACTOR +
                                     SLOWEST_EXTRA_MS);
     enum outcome outcome = replica_await(replica, errand.observer, error);
-    if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
+    if (outcome == OUTCOME_PARKED && runs_java(process))
+        outcome = run_jvm_to_end(replica, error);
+    else if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
         outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, 0, END_OF_TIME, true},
                                 NULL, errand.observer, error);
-    *blocks = replica_place(replica).block;
+    *blocks = runs_java(process) ? 0 : replica_place(replica).block;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
         return outcome;

@@ -1,8 +1,10 @@
 #include "replayer/runtime.h"
 
 #include "recorder/embedded.h"
+#include "recorder/jvm/resolve.h"
 #include "recorder/node/resolve.h"
 #include "replayer/installs.h"
+#include "replayer/jdk.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -66,14 +68,23 @@ bool runtime_gather(struct reader *reader, const struct process *process,
         return fail(error, "%s: process %d needs an executable, a loader and under %d libraries",
                     reader_path(reader), process->id, MAX_MODULES - LOADER_MODULE - 1);
 
+    const struct module *jvm = runs_java(process) ? find_jvm_module(process) : NULL;
+    char *jdk = NULL;
     ARRAY_EACH (module, &process->modules) {
-        int file = module == modules && !module->blob ? open_executable(process, module, error)
-                                                      : unpack_module(reader, module, error);
-        if (file < 0)
+        int file = module == jvm                        ? jdk_open(process, module, &jdk, error)
+                   : module == modules && !module->blob ? open_executable(process, module, error)
+                                                        : unpack_module(reader, module, error);
+        if (file < 0) {
+            free(jdk);
             return false;
+        }
         ARRAY_PUSH(files, file);
         snprintf(header->module_names[header->module_count++], MAX_FILE_NAME, "%s",
                  basename(module->path));
     }
-    return resolve_node(process, files, &header->node, error);
+    if (!jdk)
+        return resolve_node(process, files, &header->node, error);
+    jdk_add_files(jdk, header, files);
+    free(jdk);
+    return true;
 }

@@ -34,7 +34,7 @@ struct process {
     int parent; // the nearest recorded ancestor, or 0
     int pid;
     int rules;     // the version of the boundary rules that its tape was made under
-    char *runtime; // such as "node v20.20.2"
+    char *runtime; // such as "node v20.20.2" or "java 17.0.15"
     char *directory;
     text_list argv, environment;
     ARRAY(struct module) modules;
@@ -95,6 +95,8 @@ struct run {
     bool searched; // for its failures
     failure_list failures;
 };
+
+bool runs_java(const struct process *process);
 
 // The value of the first such fact, or NULL.
 const char *run_fact(const struct run *run, int process, const char *name);

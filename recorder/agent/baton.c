@@ -19,6 +19,8 @@ enum { PATIENCE_WITH_THE_WAKING = 30 };
 static _Atomic uint32_t baton;
 static _Atomic uint32_t asleep; // the mark of a holder that is in a futex call
 
+static bool is_never_taken;
+
 static uint32_t own_mark(void)
 {
     return (uint32_t)(self.id + 1) << 2;
@@ -34,6 +36,43 @@ static bool sleep_while(uint32_t seen)
     return result == -ETIMEDOUT && ring->written == before;
 }
 
+static int64_t nanoseconds_on(clockid_t clock)
+{
+    struct timespec now = {0};
+    kernel_call(SYS_clock_gettime, clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+// A holder that uses the processor is only slow, but may also be spinning until we do something.
+static void give_up_if_stuck(int stalls)
+{
+    enum { PATIENCE_WITH_THE_BUSY = 600, IDLE_NS = 100000000 };
+    static THREAD_LOCAL int64_t used_before;
+    if (stalls % PATIENCE_WITH_THE_WAKING != 1)
+        return;
+    int64_t used = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    if (stalls > PATIENCE_WITH_THE_BUSY || (stalls > 1 && used - used_before < IDLE_NS))
+        tape_abandon("a thread waited for another in a way that reprise cannot follow");
+    used_before = used;
+}
+
+void tape_keep_strict_turns(void)
+{
+    is_never_taken = true;
+}
+
+void tape_offer_turn(void)
+{
+    enum { PATIENCE_NS = 2000000 };
+    if (!(baton & WANTED))
+        return;
+    baton_release();
+    int64_t until = nanoseconds_on(CLOCK_MONOTONIC) + PATIENCE_NS;
+    for (uint64_t written = ring->written;
+         !baton && written == ring->written && nanoseconds_on(CLOCK_MONOTONIC) < until;)
+        kernel_call(SYS_sched_yield);
+}
+
 void baton_take(void)
 {
     uint32_t mine = own_mark(), others = 0;
@@ -41,7 +80,8 @@ void baton_take(void)
     for (int spins = 0; !tape_abandoned; spins++) {
         uint32_t seen = atomic_load_explicit(&baton, memory_order_relaxed);
         uint32_t holder = seen & ~FLAGS;
-        bool stalled = stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
+        bool stalled =
+            !is_never_taken && stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
         if (!holder || holder == mine || (stalled && !(seen & IN_EVENT))) {
             if (atomic_compare_exchange_strong(&baton, &seen,
                                                mine | IN_EVENT | (seen & WANTED) | others))
@@ -51,6 +91,8 @@ void baton_take(void)
             __builtin_ia32_pause();
         } else {
             stalls = sleep_while(seen) ? stalls + 1 : 0;
+            if (is_never_taken)
+                give_up_if_stuck(stalls);
             others = WANTED; // the release that woke us cleared it, and more may be asleep
         }
     }

@@ -121,7 +121,7 @@ static void maybe_shorten(struct call *read)
 static void before_call(struct call *call)
 {
     maybe(call->number == SYS_epoll_pwait ? &starved_loop : &preemption);
-    if (call->number == SYS_read)
+    if (call->number == SYS_read || call->number == SYS_recvfrom)
         maybe_shorten(call);
 }
 
@@ -155,6 +155,6 @@ static void before_job(void)
 
 void chaos_begin(void)
 {
-    static const struct chaos hooks = {before_call, after_call, before_job};
+    static const struct chaos hooks = {before_call, after_call, before_job, draw_below};
     chaos = &hooks;
 }

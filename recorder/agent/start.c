@@ -1,24 +1,50 @@
-// Runs before the program's own constructors. In a program that is not Node, it only hands the
-// agent on, for a Node below.
+// Runs before the program's own constructors. In a program that is neither Node nor Java, it only
+// hands the agent on, for one below.
 #include "recorder/node/start.h"
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/modules.h"
+#include "recorder/jvm/jvm.h"
 #include "recorder/node/hooks.h"
 
 #include <errno.h>
+#include <stdlib.h>
+
+static void start_node(void)
+{
+    const char *fault = node_begin(&welcome.node, &self.selector);
+    if (fault)
+        tape_abandon("%s", fault);
+    else
+        tape_settings(welcome.counted);
+}
+
+// A JVM exits on a thread of its own, off the tape.
+static void note_exit(int status, void *pid)
+{
+    if (kernel_call(SYS_getpid) == (long)pid)
+        ring->exit_status = (status & 0xff) + 1;
+}
+
+static void start_java(const char *library)
+{
+    on_exit(note_exit, (void *)kernel_call(SYS_getpid));
+    const char *fault = jvm_begin(library, &welcome.jvm, &self.selector);
+    if (fault)
+        tape_abandon("%s", fault);
+}
 
 __attribute__((constructor)) static void start_recording(int argc, char **argv)
 {
     (void)argc;
     int saved_errno = errno;
-    if (follow_exec() || running_in_node())
+    const char *jvm = running_in_java() ? jvm_load() : NULL;
+    if (follow_exec() || running_in_node() || jvm)
         hide_preload();
-    if (running_in_node() && greet_launcher(argv)) {
-        const char *fault = node_begin(&welcome.node, &self.selector);
-        if (fault)
-            tape_abandon("%s", fault);
+    if ((running_in_node() || jvm) && greet_launcher(argv)) {
+        if (jvm)
+            start_java(jvm);
         else
-            tape_settings(welcome.counted);
+            start_node();
         if (welcome.chaotic)
             chaos_begin();
     }

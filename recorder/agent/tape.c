@@ -340,3 +340,7 @@ long call_outside(struct call *call)
 {
     return call->number == SYS_futex ? baton_futex(call) : call_kernel(call);
 }
+
+void tape_detach_thread(void)
+{
+}

@@ -118,6 +118,7 @@ struct pointer_pipe {
 extern THREAD_LOCAL struct pointer_pipe pointer_pipe;
 
 extern THREAD_LOCAL int last_descriptor_read;
+void note_descriptor_read(const struct call *call);
 
 static inline void *pointer_argument(const struct call *call, int index)
 {

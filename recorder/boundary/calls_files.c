@@ -21,9 +21,14 @@ enum { KERNEL_TERMIOS_SIZE = 36, UNKNOWN_SIZE = -1 };
 THREAD_LOCAL struct pointer_pipe pointer_pipe;
 THREAD_LOCAL int last_descriptor_read;
 
-static void after_read(const struct call *call)
+void note_descriptor_read(const struct call *call)
 {
     last_descriptor_read = (int)call->arguments[0];
+}
+
+static void after_read(const struct call *call)
+{
+    note_descriptor_read(call);
     if (pointer_pipe.translate && pointer_pipe.descriptor == (int)call->arguments[0] &&
         call->result > 0)
         pointer_pipe.translate(pointer_pipe.context, pointer_argument(call, 1),

@@ -87,7 +87,7 @@ static const struct call_row rows[] = {
     RECORDED(getsockopt, INT, INT, INT, OUT_SIZED(4)),
     RECORDED(setsockopt, INT, INT, INT),
     RECORDED(sendto, INT, SENT(2), ANY, INT),
-    RECORDED(recvfrom, INT, FILLED(2, char), LONG, INT, OUT_SIZED(5)),
+    RECORDED_WITH(note_descriptor_read, recvfrom, INT, FILLED(2, char), LONG, INT, OUT_SIZED(5)),
     RECORDED_WITH(transfer_sendmsg, sendmsg, INT, ANY, INT),
     RECORDED_WITH(transfer_sendmmsg, sendmmsg, INT, ANY, INT),
     SPECIAL(receive_messages, recvmsg, ANY),

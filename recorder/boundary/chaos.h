@@ -4,11 +4,12 @@
 
 #include "recorder/boundary/calls.h"
 
-// The thread does not hold the baton in any of these.
+// The thread does not hold the baton in the first three.
 struct chaos {
     void (*before_call)(struct call *call); // may ask for less than the program did
     void (*after_call)(const struct call *call);
     void (*before_job)(void);
+    uint64_t (*draw_below)(uint64_t bound); // by the seed
 };
 
 extern const struct chaos *chaos; // or NULL

@@ -9,8 +9,7 @@
 
 struct redirection {
     const char *module;
-    const struct import *imports;
-    size_t count;
+    void *(*choose)(const char *name);
 };
 
 struct linkage {
@@ -26,14 +25,21 @@ static void redirect_table(const struct redirection *wish, const struct linkage 
     for (; entry < end; entry++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
         uint32_t type = ELF64_R_TYPE(entry->r_info);
-        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-            symbol->st_shndx != SHN_UNDEF)
+        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
+            symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
-        const char *name = (const char *)linkage->values[DT_STRTAB] + symbol->st_name;
-        for (const struct import *each = wish->imports; each < wish->imports + wish->count; each++)
-            if (*name == *each->name && strcmp(name, each->name) == 0)
-                *(void **)(linkage->bias + entry->r_offset) = each->replacement;
+        void *replacement = wish->choose((char *)linkage->values[DT_STRTAB] + symbol->st_name);
+        if (replacement)
+            *(void **)(linkage->bias + entry->r_offset) = replacement;
     }
+}
+
+void *find_import(const struct import *imports, size_t count, const char *name)
+{
+    for (; count--; imports++)
+        if (*name == *imports->name && strcmp(name, imports->name) == 0)
+            return imports->replacement;
+    return NULL;
 }
 
 static void protect(uintptr_t bias, const ElfW(Phdr) * segment, int protection)
@@ -80,10 +86,10 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
     return 0;
 }
 
-void redirect_imports(const char *module, const struct import *imports, size_t count)
+void redirect_imports(const char *module, void *(*choose)(const char *name))
 {
     agent_path(); // each of these looks through the modules when it is first called
     belongs_to_loader(NULL);
     belongs_to_libc(NULL);
-    dl_iterate_phdr(redirect_module, &(struct redirection){module, imports, count});
+    dl_iterate_phdr(redirect_module, &(struct redirection){module, choose});
 }

@@ -8,5 +8,9 @@ struct import {
     void *replacement;
 };
 
-// `module` is a file's name without its folder. NULL stands for all but libc, its loader and us.
-void redirect_imports(const char *module, const struct import *imports, size_t count);
+// Gives NULL if none has that name.
+void *find_import(const struct import *imports, size_t count, const char *name);
+
+// `choose` gives a function's replacement, or NULL. `module` is a file's name without its folder,
+// or NULL for all but libc, its loader and us.
+void redirect_imports(const char *module, void *(*choose)(const char *name));

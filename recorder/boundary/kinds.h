@@ -48,7 +48,8 @@ enum { BOUNDARY_RULES = 1 };
     X(36, TRAFFIC, "a message of a debugger's session")                                            \
     X(37, PORT, "the opening of a debugger's port")                                                \
     X(38, EXIT, "a call of process.exit")                                                          \
-    X(39, VERSIONS, "the versions of the runtime's parts")
+    X(39, VERSIONS, "the versions of the runtime's parts")                                         \
+    X(40, TURN, "a chance for another thread")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

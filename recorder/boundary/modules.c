@@ -59,6 +59,11 @@ bool belongs_to_a_module(const void *address)
     return module_around(address).dlpi_phdr;
 }
 
+bool belongs_to_agent(const void *address)
+{
+    return module_around(address).dlpi_name == agent_path();
+}
+
 bool belongs_to_libc(const void *address)
 {
     static struct dl_phdr_info libc;

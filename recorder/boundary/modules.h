@@ -12,6 +12,7 @@ const char *agent_path(void);
 void hide_preload(void);
 
 bool belongs_to_a_module(const void *address);
+bool belongs_to_agent(const void *address);
 bool belongs_to_libc(const void *address);
 bool belongs_to_loader(const void *address);
 

@@ -25,6 +25,13 @@ void tape_end_with_exit(int status);
 // Lets other threads make events, until this one begins its next.
 void tape_yield(void);
 
+// The same, but a thread that is waiting does get its turn.
+void tape_offer_turn(void);
+
+// For a runtime whose threads never compute side by side: from now on, no thread runs while another
+// is between two events, however long that takes.
+void tape_keep_strict_turns(void);
+
 // Results. The world gives them to the program.
 int64_t tape_integer(int64_t value);
 void tape_bytes(void *data, size_t size);

@@ -33,3 +33,6 @@ void exclusive_end(bool was_computing);
 // Each mode's parts in the start of a program thread. The second runs on that thread.
 void tape_thread_created(int id);
 void tape_attach_thread(void);
+
+// The calling thread has made its last event, and runs on as one of the engine's.
+void tape_detach_thread(void);

@@ -15,7 +15,8 @@
     X(mkdir, mkdir) X(rmdir, rmdir) X(unlink, unlink) X(rename, rename) \
     X(epoll_wait, epoll_wait) X(epoll_ctl, epoll_ctl) X(getpid, getpid) \
     X(socket, socket) X(bind, bind) X(listen, listen) X(connect, connect) X(accept4, accept4) \
-    X(shutdown, shutdown) X(recvmsg, recvmsg) X(sendmsg, sendmsg) \
+    X(shutdown, shutdown) X(recvfrom, recvfrom) X(sendto, sendto) \
+    X(recvmsg, recvmsg) X(sendmsg, sendmsg) \
     X(getsockname, getsockname) X(getpeername, getpeername) \
     X(getsockopt, getsockopt) X(setsockopt, setsockopt) \
     X(mmap64, mmap) X(munmap, munmap) X(mprotect, mprotect) X(madvise, madvise)
@@ -34,6 +35,16 @@ static long wrap_open64(long path, long flags, long mode)
     return call_directly(&(struct call){SYS_openat, {AT_FDCWD, path, flags, mode}});
 }
 
+static long wrap_recv(long socket, long data, long size, long flags)
+{
+    return wrap_recvfrom(socket, data, size, flags, 0, 0);
+}
+
+static long wrap_send(long socket, long data, long size, long flags)
+{
+    return wrap_sendto(socket, data, size, flags, 0, 0);
+}
+
 static long wrap_epoll_pwait(long poller, long events, long most, long timeout, long mask)
 {
     return call_directly(
@@ -42,13 +53,13 @@ static long wrap_epoll_pwait(long poller, long events, long most, long timeout, 
 
 static const struct import wrappers[] = {
 #define X(name, number) {#name, wrap_##name},
-    PLAIN_WRAPPERS(X) X(open64, ) X(epoll_pwait, )
+    PLAIN_WRAPPERS(X) X(open64, ) X(recv, ) X(send, ) X(epoll_pwait, )
 #undef X
 };
 
 // A library that the user has preloaded may stand in front of libc, and must still be called.
-void bypass_wrappers(void)
+void *direct_wrapper(const char *name)
 {
-    if (!getenv("LD_PRELOAD"))
-        redirect_imports(NULL, wrappers, COUNT_OF(wrappers));
+    void *wrapper = find_import(wrappers, COUNT_OF(wrappers), name);
+    return wrapper && !getenv("LD_PRELOAD") ? wrapper : NULL;
 }

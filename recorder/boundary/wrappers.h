@@ -2,5 +2,5 @@
 // libc's plain wrappers come straight to the table. The tape is the same either way.
 #pragma once
 
-// For the modules that have been loaded so far. Addons keep libc's, which can be cancelled.
-void bypass_wrappers(void);
+// Gives NULL for any other function. These cannot be cancelled, so addons keep libc's.
+void *direct_wrapper(const char *name);

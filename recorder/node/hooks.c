@@ -2,6 +2,7 @@
 // which holds a far jump to the hook and the copy of the instructions that were overwritten.
 #include "recorder/node/hooks.h"
 
+#include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/boundary/wrappers.h"
 
@@ -162,7 +163,7 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
     if (!bind_all(map))
         return "Node's code could not be patched in memory";
-    bypass_wrappers();
+    redirect_imports(NULL, direct_wrapper);
     self.in_program = true;
     self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
     return NULL;

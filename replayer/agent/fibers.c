@@ -41,6 +41,7 @@ void fiber_launch(void);
 static struct fiber main_fiber, *current = &main_fiber, *unused;
 static struct fiber *thawed; // while the others are frozen
 static int last_id = FIRST_FIBER_ID;
+static bool strict;
 static bool program_may_wake; // a program fiber may be RUNNABLE, other than the current one
 
 __attribute__((target("fsgsbase"))) void fibers_start(void)
@@ -52,7 +53,19 @@ __attribute__((target("fsgsbase"))) void fibers_start(void)
 void tape_attach_thread(void)
 {
     current->in_program = true;
+    program_may_wake |= strict; // the engine has run this one while another was between two events
     stream_of(self.id)->fiber = current;
+}
+
+void tape_detach_thread(void)
+{
+    current->in_program = false;
+    stream_of(self.id)->fiber = NULL;
+}
+
+void tape_keep_strict_turns(void)
+{
+    strict = true;
 }
 
 void fibers_freeze(bool frozen)
@@ -78,11 +91,41 @@ static struct fiber *find(enum fiber_state state, bool in_program, bool with_tim
     return NULL;
 }
 
+// While a thread is between two events, it and the engine take turns, and no other may begin one.
+static struct fiber *choose_strictly(void)
+{
+    enum { MOST_TIMEOUTS = 1000000 };
+    static int timeouts;
+    struct fiber *fiber = current, *timed = NULL, *runnable = NULL;
+    bool is_between = false;
+    do {
+        fiber = fiber->next ? fiber->next : &main_fiber;
+        is_between |= fiber->in_program && (fiber->state == RUNNABLE || fiber->state == BLOCKED);
+        if (!runnable && fiber->state == RUNNABLE && may_run(fiber))
+            runnable = fiber;
+        if (!timed && fiber->state == BLOCKED && fiber->has_timeout && may_run(fiber))
+            timed = fiber;
+    } while (fiber != current);
+    if (!is_between) {
+        timeouts = 0;
+        return NULL;
+    }
+    if (runnable)
+        return runnable;
+    if (!timed || ++timeouts > MOST_TIMEOUTS)
+        diverge("a thread waits for ever inside the runtime");
+    timed->timed_out = true;
+    return timed;
+}
+
 // A thread ran on from its last event before anyone made the next, so whatever it waits for comes
 // first. A new fiber counts as the engine's until it says otherwise.
 static struct fiber *choose(void)
 {
-    struct fiber *fiber = find(RUNNABLE, true, false);
+    struct fiber *fiber = strict ? choose_strictly() : NULL;
+    if (fiber)
+        return fiber;
+    fiber = find(RUNNABLE, true, false);
     program_may_wake = fiber != NULL;
     if (fiber || (find(BLOCKED, true, false) && (fiber = find(RUNNABLE, false, false))))
         return fiber;
@@ -184,7 +227,7 @@ long fiber_futex(const struct call *call)
 // It lets all else run that can, as a wait that times out does.
 void fiber_sched_yield(void)
 {
-    if (current->in_program)
+    if (current->in_program && !strict)
         fiber_wait(NULL, true);
     else
         suspend(RUNNABLE);

@@ -72,6 +72,8 @@ __attribute__((noreturn)) static void crash(int signal)
 
 long call_outside(struct call *call)
 {
+    if (runtime_answers(call))
+        return call->result;
     switch (call->number) {
     case SYS_mmap:
         return map_private(call);

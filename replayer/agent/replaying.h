@@ -32,10 +32,13 @@ __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, 
 __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);
 
 // What the runtime's part of the agent provides.
+void runtime_begin(void);
+bool runtime_answers(struct call *call); // one that is not on the tape, by setting its result
 struct place current_place(void);
 void note_event(uint64_t sequence); // on the debugged thread
 void note_output(enum sink sink, const struct iovec *pieces, size_t size);
-void note_last_event(void); // on any thread
+void note_event_over(uint64_t sequence); // on any thread, as the last thing in it
+void note_last_event(void);              // on any thread
 void watch_for_endless_code(void);
 void prepare_for_hang(void); // before any fork
 void note_fork(void);        // in the copy

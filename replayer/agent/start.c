@@ -1,7 +1,5 @@
 // Runs after the loader, inside the sandbox, and before the program's own constructors.
-#include "recorder/node/start.h"
 #include "recorder/boundary/modules.h"
-#include "recorder/node/hooks.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/agent/streams.h"
@@ -28,15 +26,7 @@ __attribute__((constructor)) static void start_replaying(void)
 {
     if (!map_image() || !streams_open())
         diverge("there is no room for the tape");
-    for (int i = 0; i < image->module_count; i++)
-        kernel_call(SYS_close, FIRST_MODULE_FD + i);
     hide_preload();
     fibers_start();
-    const char *fault = node_begin(&image->node, &always_trap);
-    if (fault)
-        diverge("%s", fault);
-    watch_for_endless_code();
-    if (image->runs_on)
-        prepare_for_hang();
-    tape_settings(false);
+    runtime_begin();
 }

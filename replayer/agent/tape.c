@@ -1,8 +1,6 @@
 // The tape in a replay: results come from it, requests are checked against it, and any difference
 // is a divergence.
 #include "recorder/boundary/threads.h"
-#include "recorder/node/stack_limit.h"
-#include "recorder/node/termination.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/agent/streams.h"
@@ -88,7 +86,7 @@ static void check_all_read(void)
 void tape_end(void)
 {
     check_all_read();
-    if (self.id == image->thread)
+    if (self.id == image->thread || image->follows_all)
         note_event(event.sequence);
     if (image->purpose == TO_AMEND)
         report(REPORT_EVENT, event.sequence, 0, NULL, 0);
@@ -96,8 +94,7 @@ void tape_end(void)
         report_and_exit(REPORT_ENDED);
     if (stream_of(self.id)->next.sequence == NO_EVENT)
         note_last_event();
-    stack_limit_follow_tape();
-    terminate_if_due();
+    note_event_over(event.sequence);
 }
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
@@ -127,9 +124,8 @@ void tape_end_with_exit(int status)
     DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
 }
 
-void tape_yield(void)
+void tape_offer_turn(void)
 {
-    terminate_if_due();
 }
 
 void tape_warn(const char *text)

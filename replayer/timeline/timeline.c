@@ -10,6 +10,10 @@ enum { LONGEST_LEAP = 16, LEAPS_KEPT = 16 };
 struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
                                struct timeline_client client, struct error *error)
 {
+    if (runs_java(process)) {
+        fail(error, "process %d is a JVM, and this works only on Node", process->id);
+        return NULL;
+    }
     struct course *course = course_open(reader, process, thread, client, error);
     if (!course)
         return NULL;

@@ -4,6 +4,7 @@ question_sources = files(
   'heap.c',
   'inputs.c',
   'inventory.c',
+  'jvm.c',
   'log.c',
   'patterns.c',
   'profile.c',

@@ -1,5 +1,6 @@
 // A call's time is known only after the next clock reading, and its result maybe much later. So a
 // strand's calls go into a temporary database, which lies on disk, and are told when it has ended.
+#include "server/questions/jvm.h"
 #include "server/questions/patterns.h"
 #include "server/questions/times.h"
 #include "server/questions/tracker.h"
@@ -201,6 +202,12 @@ bool answer_trace(const struct question *question, const struct trace_wishes *wi
     ARRAY_EACH (strand, &strands) {
         fine = fine && trace_strand(&tracing, strand, error);
         strand_close(strand);
+    }
+    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes) {
+        if (!runs_java(process) || (question->process && question->process != process->id))
+            continue;
+        fine = fine && answer_jvm_trace(question, process, wishes, hear, context, error);
+        tracing.any_chosen = tracing.any_told = true;
     }
     if (fine && !tracing.any_chosen && tracing.passed_over)
         notify(question,

@@ -17,5 +17,6 @@ for (const name of ['module', 'http', 'https', 'zlib', 'readline', 'child_proces
   show(require(name), 4);
 }
 if (require('node:worker_threads').isMainThread) {
+  console.log(Math.random());
   new (require('node:worker_threads').Worker)(__filename);
 }

@@ -1,4 +1,5 @@
 // A TypeScript project with a failing test, under each of the usual ways to run one.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';

@@ -1,0 +1,73 @@
+// The boundary around a JVM, which is the same in both modes.
+//
+// Java threads run one at a time, under the baton. They are *outside* but for the calls that the
+// JDK's native libraries make to libc, so all that HotSpot does for itself stays off the tape.
+#pragma once
+
+#include "recorder/boundary/tape.h"
+#include "recorder/jvm/symbols.h"
+
+#include <jvmti.h>
+
+extern JavaVM *java_vm;
+extern jvmtiEnv *jvmti;
+
+#define JNI(function, ...) (*jni)->function(jni __VA_OPT__(, ) __VA_ARGS__)
+#define JVMTI(function, ...) (*jvmti)->function(jvmti __VA_OPT__(, ) __VA_ARGS__)
+
+// The class that the program's loops call.
+#define TICKS_CLASS "java/lang/RepriseTicks"
+
+static inline bool is_java_thread_on_tape(void)
+{
+    return self.in_program && !tape_abandoned;
+}
+
+bool running_in_java(void);
+
+// Loads HotSpot before its launcher does, so that its libraries are known. Gives its path, or NULL.
+const char *jvm_load(void);
+
+// Puts the calling thread on the tape. A replay takes the arguments from there. Returns NULL, or
+// what went wrong.
+const char *jvm_begin(const char *library, const struct jvm_map *map,
+                      const volatile char *selector);
+
+// Of the recorded machine, in bytes.
+extern uint64_t jvm_memory;
+
+// Each mode's parts.
+extern const char *const jvm_mode_options[];      // ends with NULL
+void jvm_loading(jvmtiEventCallbacks *callbacks); // in Agent_OnLoad
+void jvm_initialized(JNIEnv *jni);
+void jvm_thread_began(JNIEnv *jni, jthread thread);
+void jvm_serve(JNIEnv *jni); // on a Java thread of the agent's own
+
+// The parts of this folder.
+void *hotspot_function(const char *name);
+uintptr_t hotspot_address(enum jvm_symbol symbol);
+bool hotspot_waits_at(const void *code);
+
+void follow_libraries(void);         // those of the JDK that have been loaded since the last call
+void *native_hook(const char *name); // or NULL
+void *thread_hook(const char *name);
+void follow_threads(void);
+void hold_weak_references(void);
+void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
+jint destroy_vm(JavaVM *vm);
+extern jint (*real_destroy_vm)(JavaVM *);
+void define_ticks(JNIEnv *jni);
+jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
+                    jobject domain, const char *source);
+jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
+jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
+void *load_library(const char *path, jboolean throws);
+
+// HotSpot's own definition of a function that we stand in for.
+#define HOTSPOT(name, like)                                                                        \
+    ({                                                                                             \
+        static __typeof__(like) *real_;                                                            \
+        if (!real_)                                                                                \
+            real_ = hotspot_function(name);                                                        \
+        real_;                                                                                     \
+    })

@@ -1,0 +1,172 @@
+// What Java code learns from HotSpot itself: clocks, the machine, and the collector.
+#include "recorder/boundary/imports.h"
+#include "recorder/boundary/modules.h"
+#include "recorder/jvm/jvm.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { NANOSECONDS = 1000000000, MOST_TEXTS = 1 << 20 };
+
+static struct timespec read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    int depth = self.in_program ? inside_enter() : self.outside;
+    clock_gettime(clock, &now);
+    inside_leave(depth);
+    return now;
+}
+
+static jlong nano_time(void)
+{
+    struct timespec now = read_clock(CLOCK_MONOTONIC);
+    return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+static jlong current_millis(void)
+{
+    struct timespec now = read_clock(CLOCK_REALTIME);
+    return now.tv_sec * 1000 + now.tv_nsec / (NANOSECONDS / 1000);
+}
+
+// -1 asks for a nearer offset.
+static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
+{
+    (void)jni, (void)class;
+    struct timespec now = read_clock(CLOCK_REALTIME);
+    jlong seconds = now.tv_sec - offset;
+    return llabs(seconds) >= 1LL << 32 ? -1 : seconds * NANOSECONDS + now.tv_nsec;
+}
+
+// Each gives a number that depends on the machine or the engine.
+// clang-format off
+#define READINGS(X) \
+    X(JVM_ActiveProcessorCount) X(JVM_FreeMemory) X(JVM_TotalMemory) X(JVM_MaxMemory) \
+    X(JVM_IsContainerized) X(JVM_RegisterSignal) \
+    X(Java_sun_management_VMManagementImpl_getUptime0) \
+    X(Java_sun_management_VMManagementImpl_getStartupTime) \
+    X(Java_sun_management_VMManagementImpl_getProcessId) \
+    X(Java_sun_management_VMManagementImpl_getTotalCompileTime) \
+    X(Java_sun_management_VMManagementImpl_getTotalClassCount) \
+    X(Java_sun_management_ThreadImpl_getThreadTotalCpuTime0) \
+    X(Java_sun_management_ThreadImpl_getThreadUserCpuTime0) \
+    X(Java_sun_management_ThreadImpl_getThreadAllocatedMemory0) \
+    X(Java_sun_management_GarbageCollectorImpl_getCollectionCount) \
+    X(Java_sun_management_GarbageCollectorImpl_getCollectionTime)
+// clang-format on
+
+static long record_number(long number)
+{
+    if (is_java_thread_on_tape()) {
+        tape_begin(EVENT_ENGINE_STATE);
+        number = tape_integer(number);
+        tape_end();
+    }
+    return number;
+}
+
+#define X(name)                                                                                    \
+    static long (*real_##name)(long, long, long, long);                                            \
+    static long read_##name(long a, long b, long c, long d)                                        \
+    {                                                                                              \
+        return record_number(real_##name(a, b, c, d));                                             \
+    }
+READINGS(X)
+#undef X
+
+static void *hook_reading(const char *name, void *real)
+{
+#define X(each)                                                                                    \
+    if (strcmp(name, #each) == 0 && (real_##each = real))                                          \
+        return read_##each;
+    READINGS(X)
+#undef X
+    return NULL;
+}
+
+static void *find_native(void *library, const char *name)
+{
+    void *real = HOTSPOT("JVM_FindLibraryEntry", find_native)(library, name);
+    return hook_reading(name, real) ?: real;
+}
+
+// Each is an event, since making a string may collect garbage, and no fiber may switch in one.
+static jobjectArray record_texts(JNIEnv *jni, jobjectArray texts)
+{
+    if (!is_java_thread_on_tape() || !texts)
+        return texts;
+    tape_begin(EVENT_ENGINE_STATE);
+    jsize count = (jsize)tape_size((size_t)JNI(GetArrayLength, texts), MOST_TEXTS);
+    tape_end();
+    jobjectArray copy = JNI(NewObjectArray, count, JNI(FindClass, "java/lang/String"), NULL);
+    for (jsize i = 0; copy && i < count; i++) {
+        jstring string = replaying ? NULL : JNI(GetObjectArrayElement, texts, i);
+        const char *given = string ? JNI(GetStringUTFChars, string, NULL) : NULL;
+        tape_begin(EVENT_ENGINE_STATE);
+        const char *text = tape_text(given);
+        tape_end();
+        jstring element = text ? JNI(NewStringUTF, text) : NULL;
+        JNI(SetObjectArrayElement, copy, i, element);
+        if (given)
+            JNI(ReleaseStringUTFChars, string, given);
+        JNI(DeleteLocalRef, element);
+        JNI(DeleteLocalRef, string);
+    }
+    return copy;
+}
+
+static jobjectArray properties(JNIEnv *jni)
+{
+    return record_texts(jni, HOTSPOT("JVM_GetProperties", properties)(jni));
+}
+
+static jobjectArray vm_arguments(JNIEnv *jni)
+{
+    return record_texts(jni, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
+}
+
+// When the collector runs is not up to the program, so a weak reference counts as strong in every
+// collection but those that the program asks for.
+static volatile bool collection_was_asked_for;
+static bool (*real_discover)(void *, void *, int);
+
+static bool discover(void *processor, void *reference, int kind)
+{
+    return (collection_was_asked_for || tape_abandoned) &&
+           real_discover(processor, reference, kind);
+}
+
+void hold_weak_references(void)
+{
+    enum { FIRST_FUNCTION = 2 };
+    void **slot = (void **)hotspot_address(JVM_DISCOVERER) + FIRST_FUNCTION, *ours = discover;
+    real_discover = *slot;
+    patch_code(slot, &ours, sizeof ours);
+}
+
+static void collect(void)
+{
+    collection_was_asked_for = true;
+    HOTSPOT("JVM_GC", collect)();
+    collection_was_asked_for = false;
+}
+
+void *native_hook(const char *name)
+{
+    static const struct import hooks[] = {
+        {"JVM_NanoTime", nano_time},
+        {"JVM_CurrentTimeMillis", current_millis},
+        {"JVM_GetNanoTimeAdjustment", nanos_since},
+        {"JVM_GetProperties", properties},
+        {"JVM_GetVmArguments", vm_arguments},
+        {"JVM_GC", collect},
+        {"JVM_FindLibraryEntry", find_native},
+        {"JVM_LoadLibrary", load_library},
+        {"JVM_DefineClassWithSource", define_class},
+        {"JVM_GetClassDeclaredMethods", declared_methods},
+        {"JVM_GetClassDeclaredConstructors", declared_constructors},
+    };
+    return find_import(hooks, COUNT_OF(hooks), name)
+               ?: thread_hook(name) ?: hook_reading(name, hotspot_function(name));
+}

@@ -1,0 +1,262 @@
+// Steps in between the `java` launcher and HotSpot, which needs no environment variable and prints
+// nothing.
+#include "recorder/boundary/imports.h"
+#include "recorder/boundary/modules.h"
+#include "recorder/jvm/jvm.h"
+
+#include <limits.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+extern const char launch[] __asm__("JLI_Launch") __attribute__((weak));
+__asm__(".symver dladdr, dladdr@GLIBC_2.2.5");
+
+// clang-format off
+static const char *const first_options[] = {
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-agentlib:reprise",
+    NULL,
+};
+
+// These come after the user's, and so win.
+static const char *const last_options[] = {
+    "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis",
+    "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
+    "-XX:-EliminateLocks",             // likewise
+    "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
+    "-XX:+UseSerialGC",                // others start Java code, and use the class archive, otherwise
+    "-XX:SoftRefLRUPolicyMSPerMB=2000000000",
+    "-XX:CICompilerCount=2",           // each takes a thread id
+    "-XX:-UseDynamicNumberOfCompilerThreads",
+    NULL,
+};
+
+// With these, HotSpot runs code or reads files that the tape does not have.
+static const char *const unrecordable_options[] = {
+    "-agentlib:", "-agentpath:", "-javaagent:", "-Xrun", "-Xbootclasspath/a:", "--patch-module",
+    "-XX:SharedArchiveFile=", "-XX:AOTCache=", "-XX:StartFlightRecording", "-XX:VMOptionsFile=",
+    "-XX:Flags=", NULL,
+};
+// clang-format on
+
+JavaVM *java_vm;
+jvmtiEnv *jvmti;
+uint64_t jvm_memory;
+
+static void *hotspot;
+static struct jvm_map sites;
+static char library_path[PATH_MAX];
+
+bool running_in_java(void)
+{
+    return launch != NULL;
+}
+
+const char *jvm_load(void)
+{
+    Dl_info launcher;
+    char guess[PATH_MAX];
+    if (!dladdr(launch, &launcher) || !strrchr(launcher.dli_fname, '/'))
+        return NULL;
+    snprintf(guess, sizeof guess, "%.*s/server/" JVM_LIBRARY,
+             (int)(strrchr(launcher.dli_fname, '/') - launcher.dli_fname), launcher.dli_fname);
+    return realpath(guess, library_path) && dlopen(library_path, RTLD_NOW | RTLD_GLOBAL)
+               ? library_path
+               : NULL;
+}
+
+void *hotspot_function(const char *name)
+{
+    return OUTSIDE(dlsym(hotspot, name));
+}
+
+uintptr_t hotspot_address(enum jvm_symbol symbol)
+{
+    return ((struct link_map *)hotspot)->l_addr + sites.sites[symbol].offset;
+}
+
+bool hotspot_waits_at(const void *code)
+{
+    for (enum jvm_symbol symbol = 0; symbol < JVM_WAITS; symbol++)
+        if ((uintptr_t)code - hotspot_address(symbol) < sites.sites[symbol].size)
+            return true;
+    return false;
+}
+
+static void serve(jvmtiEnv *environment, JNIEnv *jni, void *unused)
+{
+    (void)environment, (void)unused;
+    jvm_serve(jni);
+}
+
+// Only a replay has a use for it, but the program can see its id.
+static void start_own_thread(JNIEnv *jni, jthread main_thread)
+{
+    jclass class = JNI(GetObjectClass, main_thread);
+    jint count;
+    jthreadGroup *groups;
+    JVMTI(GetTopThreadGroups, &count, &groups);
+    jmethodID construct =
+        JNI(GetMethodID, class, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    jthread thread = JNI(NewObject, class, construct, *groups, JNI(NewStringUTF, "reprise"));
+    JVMTI(RunAgentThread, thread, serve, NULL, JVMTI_THREAD_NORM_PRIORITY);
+    JVMTI(Deallocate, (void *)groups);
+}
+
+static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
+{
+    (void)environment;
+    define_ticks(jni);
+    start_own_thread(jni, thread);
+    jvm_initialized(jni);
+}
+
+static void on_death(jvmtiEnv *environment, JNIEnv *jni)
+{
+    (void)environment, (void)jni;
+    if (is_java_thread_on_tape())
+        tape_turn(EVENT_LAST_WORDS);
+}
+
+// HotSpot looks for an agent of this name in the process before it looks for a file.
+EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
+{
+    (void)options, (void)reserved;
+    java_vm = vm;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_9) != JNI_OK)
+        return JNI_ERR;
+    jvmtiEventCallbacks callbacks = {
+        .VMInit = on_init, .VMDeath = on_death, .ThreadStart = on_thread_start};
+    JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1});
+    jvm_loading(&callbacks);
+    JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
+    return JNI_OK;
+}
+
+static bool chooses_collector(const char *option)
+{
+    size_t length = strlen(option);
+    return strncmp(option, "-XX:+Use", strlen("-XX:+Use")) == 0 &&
+           strcmp(option + length - strlen("GC"), "GC") == 0;
+}
+
+// HotSpot also takes options from these two variables.
+static void check_options(const JavaVMInitArgs *given)
+{
+    const char *early = getenv("JAVA_TOOL_OPTIONS") ?: "", *late = getenv("_JAVA_OPTIONS") ?: "";
+    for (const char *const *bad = unrecordable_options; *bad; bad++) {
+        bool found = strstr(early, *bad) || strstr(late, *bad);
+        for (int i = 0; i < given->nOptions; i++)
+            found |= strncmp(given->options[i].optionString, *bad, strlen(*bad)) == 0;
+        if (found)
+            tape_abandon("it was started with %s, which reprise cannot follow", *bad);
+    }
+    for (const char *const *text = (const char *[]){early, late, NULL}; *text; text++)
+        for (const char *at = *text; (at = strstr(at, "-XX:+Use")); at++)
+            if (strncmp(at + strcspn(at, " \t") - strlen("GC"), "GC", strlen("GC")) == 0)
+                tape_abandon("its environment chooses a garbage collector");
+}
+
+static void add_options(JavaVMInitArgs *arguments, const char *const *options)
+{
+    while (*options)
+        arguments->options[arguments->nOptions++] = (JavaVMOption){(char *)*options++};
+}
+
+// C2 copes with classes that are not loaded.
+static void keep_compiler_from_loading(void)
+{
+    static const uint8_t return_false[] = {0x31, 0xc0, 0xc3};
+    patch_code((void *)hotspot_address(JVM_SIGNATURE_LOADER), return_false, sizeof return_false);
+}
+
+static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
+{
+    enum { MOST_OF_OURS = 32 };
+    __auto_type real = HOTSPOT("JNI_CreateJavaVM", create_vm);
+    check_options(given);
+    JavaVMInitArgs arguments = {given->version, 0, NULL, given->ignoreUnrecognized};
+    if (tape_abandoned ||
+        !(arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption))))
+        return real(vm, jni, given);
+    add_options(&arguments, first_options);
+    for (int i = 0; i < given->nOptions; i++)
+        if (!chooses_collector(given->options[i].optionString))
+            arguments.options[arguments.nOptions++] = given->options[i];
+    add_options(&arguments, last_options);
+    add_options(&arguments, jvm_mode_options);
+
+    char java[PATH_MAX];
+    snprintf(java, sizeof java, "%.*s/lib/libjava.so",
+             (int)(strlen(library_path) - strlen(JVM_IN_HOME)), library_path);
+    dlopen(java, RTLD_LAZY);
+    follow_libraries();
+    follow_threads();
+    hold_weak_references();
+    keep_compiler_from_loading();
+    jint result = real(vm, jni, &arguments);
+    free(arguments.options);
+    if (result == JNI_OK) {
+        static struct JNIInvokeInterface_ functions;
+        functions = ***vm;
+        real_destroy_vm = functions.DestroyJavaVM;
+        functions.DestroyJavaVM = destroy_vm;
+        **vm = &functions;
+    }
+    return result;
+}
+
+static void *find_for_launcher(void *library, const char *name)
+{
+    return strcmp(name, "JNI_CreateJavaVM") == 0 ? (void *)create_vm : dlsym(library, name);
+}
+
+static void *hook_launcher(const char *name)
+{
+    return strcmp(name, "dlsym") == 0 ? (void *)find_for_launcher : thread_hook(name);
+}
+
+// Otherwise malloc counts the processors for itself, on whichever thread first needs to know.
+static void settle_allocator(void)
+{
+    enum { ARENAS = 16 };
+    mallopt(M_ARENA_MAX, replaying ? 1 : ARENAS);
+}
+
+const char *jvm_begin(const char *library, const struct jvm_map *map, const volatile char *selector)
+{
+    struct sysinfo machine = {0};
+    if (!replaying) {
+        sites = *map;
+        sysinfo(&machine);
+    }
+    settle_allocator();
+    note_start_up_modules();
+    belongs_to_loader(NULL);
+    outside_enter();
+    if (!trap_install(selector))
+        return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
+    self.in_program = true;
+    tape_keep_strict_turns();
+
+    tape_begin(EVENT_SETTINGS);
+    library = tape_text(library);
+    tape_bytes(&sites, sizeof sites);
+    jvm_memory = (uint64_t)tape_integer((int64_t)(machine.totalram * machine.mem_unit));
+    tape_end();
+    if (!library || !strstr(library, JVM_IN_HOME) ||
+        !(hotspot = dlopen(library, RTLD_NOW | RTLD_GLOBAL)))
+        return "HotSpot could not be loaded";
+    if (replaying)
+        snprintf(library_path, sizeof library_path, "%s", library);
+    follow_libraries();
+    redirect_imports("libjli.so", hook_launcher);
+    return NULL;
+}

@@ -1,0 +1,28 @@
+// What the agents need of HotSpot that it does not export. The launcher finds it, and it goes on
+// the tape.
+#pragma once
+
+#include <stdint.h>
+
+enum jvm_symbol {
+    // The functions in which a Java thread waits for another, whatever it waits for.
+    JVM_PARK_EVENT,
+    JVM_PARK_EVENT_TIMED,
+    JVM_PARK,
+    JVM_WAITS,
+
+    JVM_DISCOVERER = JVM_WAITS, // the virtual table through which collectors find weak references
+    JVM_SIGNATURE_LOADER, // loads classes for C2, on a Java thread, whenever a method gets hot
+    JVM_SYMBOLS,
+};
+
+struct jvm_map {
+    struct {
+        uint64_t offset, size;
+    } sites[JVM_SYMBOLS];
+};
+
+#define JVM_LIBRARY "libjvm.so"
+#define JVM_IN_HOME "/lib/server/" JVM_LIBRARY
+
+enum { OLDEST_JDK = 17, NEWEST_JDK = 25 };

@@ -1,0 +1,120 @@
+// Preemption. Each loop of the program's own classes counts down, and at zero there is an event,
+// where another thread may get its turn. So spin loops end, and data races show.
+#include "recorder/boundary/chaos.h"
+#include "recorder/boundary/clocks.h"
+#include "recorder/jvm/class_file.h"
+#include "recorder/jvm/jvm.h"
+
+#include <classfile_constants.h>
+#include <stdlib.h>
+
+enum { TICKS_PER_EVENT = 1 << 16, TURN_NS = 2000000, CHAOS_DOUBLINGS = 18 };
+
+static bool defined;
+
+// Gives the ticks until the next. HotSpot looks for a boot class's natives in its agents too.
+EXPORTED jint Java_java_lang_RepriseTicks_turn(void)
+{
+    if (!is_java_thread_on_tape())
+        return INT32_MAX;
+    static int64_t last_offer;
+    int64_t ticks = TICKS_PER_EVENT;
+    if (chaos) {
+        ticks = (int64_t)chaos->draw_below(16ULL << chaos->draw_below(CHAOS_DOUBLINGS - 4));
+        tape_offer_turn();
+    } else if (!replaying && steady_nanoseconds() - last_offer > TURN_NS) {
+        last_offer = steady_nanoseconds();
+        tape_offer_turn();
+    }
+    tape_begin(EVENT_TURN);
+    ticks = tape_integer(ticks);
+    tape_end();
+    return (jint)ticks;
+}
+
+// public class RepriseTicks {
+//     static int left;
+//     static native int turn();
+//     public static void tick() { if (--left < 0) left = turn(); }
+// }
+static void write_ticks_class(FILE *out)
+{
+    enum {
+        NAME = 1,
+        SUPER_NAME,
+        LEFT_NAME,
+        AN_INT,
+        TURN_NAME,
+        GIVES_INT,
+        TICK_NAME,
+        GIVES_NOTHING
+    };
+    enum { CODE = GIVES_NOTHING + 1, CLASS, SUPER, LEFT_TYPE, TURN_TYPE, LEFT, TURN, CONSTANTS };
+    enum { JAVA_5 = 49, MOST_STACK = 2 }; // that version needs no stack maps
+    static const char *const texts[] = {
+        TICKS_CLASS, "java/lang/Object", "left", "I", "turn", "()I", "tick", "()V", "Code"};
+    // clang-format off
+    static const uint8_t links[] = {
+        JVM_CONSTANT_Class, 0, NAME,
+        JVM_CONSTANT_Class, 0, SUPER_NAME,
+        JVM_CONSTANT_NameAndType, 0, LEFT_NAME, 0, AN_INT,
+        JVM_CONSTANT_NameAndType, 0, TURN_NAME, 0, GIVES_INT,
+        JVM_CONSTANT_Fieldref, 0, CLASS, 0, LEFT_TYPE,
+        JVM_CONSTANT_Methodref, 0, CLASS, 0, TURN_TYPE,
+    };
+    static const uint8_t code[] = {
+        JVM_OPC_getstatic, 0, LEFT, JVM_OPC_iconst_1, JVM_OPC_isub, JVM_OPC_dup,
+        JVM_OPC_putstatic, 0, LEFT, JVM_OPC_ifge, 0, 9,
+        JVM_OPC_invokestatic, 0, TURN, JVM_OPC_putstatic, 0, LEFT,
+        JVM_OPC_return,
+    };
+    static const uint16_t members[] = {
+        JVM_ACC_PUBLIC | JVM_ACC_SYNTHETIC, CLASS, SUPER, 0,
+        1, JVM_ACC_STATIC, LEFT_NAME, AN_INT, 0,
+        2, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT, 0,
+        JVM_ACC_PUBLIC | JVM_ACC_STATIC, TICK_NAME, GIVES_NOTHING, 1,
+        CODE, 0, 12 + sizeof code, MOST_STACK, 0, 0, sizeof code,
+    };
+    // clang-format on
+    put_u4(out, 0xcafebabe);
+    put_u4(out, JAVA_5);
+    put_u2(out, CONSTANTS);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        put_utf8(out, texts[i]);
+    fwrite(links, 1, sizeof links, out);
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        put_u2(out, members[i]);
+    fwrite(code, 1, sizeof code, out);
+    put_u4(out, 0); // no handlers, and no attributes of the code
+    put_u2(out, 0); // or of the class
+}
+
+// It is in java.lang, which every class loader and module can reach.
+void define_ticks(JNIEnv *jni)
+{
+    char *bytes;
+    size_t size;
+    FILE *out = open_memstream(&bytes, &size);
+    if (!out)
+        abort();
+    write_ticks_class(out);
+    fclose(out);
+    jclass class = JNI(DefineClass, TICKS_CLASS, NULL, (jbyte *)bytes, (jsize)size);
+    free(bytes);
+    if (!(defined = class))
+        tape_abandon("the JVM would not take the class that counts its loops");
+}
+
+// Class loaders come through here, and the JDK's own boot classes do not.
+jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
+                    jobject domain, const char *source)
+{
+    size_t new_size = (size_t)size;
+    uint8_t *ticking = defined && loader && !tape_abandoned
+                           ? add_ticks((const uint8_t *)bytes, &new_size, TICKS_CLASS)
+                           : NULL;
+    jclass class = HOTSPOT("JVM_DefineClassWithSource", define_class)(
+        jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
+    free(ticking);
+    return class;
+}

@@ -1,0 +1,71 @@
+// The JVM's parts of replaying.h and jvm.h that belong nowhere else.
+#include "replayer/jvm/debugger.h"
+
+// The compiler shares the one kernel thread, and would otherwise never get a turn.
+const char *const jvm_mode_options[] = {"-Xbatch",
+                                        "-XX:TieredStopAtLevel=1",
+                                        "-XX:+PerfDisableSharedMem",
+                                        "-XX:-CreateCoredumpOnCrash",
+                                        "-XX:+ErrorFileToStderr",
+                                        NULL};
+
+void runtime_begin(void)
+{
+    const char *fault = jvm_begin(NULL, NULL, &always_trap);
+    if (fault)
+        diverge("%s", fault);
+}
+
+void jvm_loading(jvmtiEventCallbacks *callbacks)
+{
+    static const jvmtiCapabilities wanted = {
+        .can_tag_objects = 1,
+        .can_generate_field_modification_events = 1,
+        .can_get_bytecodes = 1,
+        .can_get_owned_monitor_info = 1,
+        .can_get_current_contended_monitor = 1,
+        .can_get_monitor_info = 1,
+        .can_get_source_file_name = 1,
+        .can_get_line_numbers = 1,
+        .can_access_local_variables = 1,
+        .can_generate_exception_events = 1,
+        .can_generate_breakpoint_events = 1,
+        .can_suspend = 1,
+        .can_generate_method_entry_events = 1,
+        .can_generate_method_exit_events = 1,
+    };
+    if (image->thread == NOT_DEBUGGED)
+        return;
+    if (JVMTI(AddCapabilities, &wanted))
+        diverge("this JVM cannot be debugged");
+    sightings_prepare(callbacks);
+}
+
+// A Java thread that has made its last event stops at its next tick or call, so these have no work.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+void note_event_over(uint64_t sequence)
+{
+}
+
+void note_output(enum sink sink, const struct iovec *pieces, size_t size)
+{
+}
+
+void note_last_event(void)
+{
+}
+
+void note_fork(void)
+{
+}
+
+void tape_yield(void)
+{
+}
+
+// A divergence may come where JVMTI cannot be called.
+size_t describe_stack(char *text, size_t room)
+{
+    return 0;
+}

@@ -1,0 +1,97 @@
+// JDWP's encoding, in which numbers are big-endian and every id has 8 bytes.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COMMAND(set, number) ((set) << 8 | (number))
+
+enum jdwp_error {
+    JDWP_NONE,
+    JDWP_INVALID_THREAD = 10,
+    JDWP_INVALID_OBJECT = 20,
+    JDWP_INVALID_CLASS = 21,
+    JDWP_INVALID_METHOD = 23,
+    JDWP_INVALID_FIELD = 25,
+    JDWP_INVALID_FRAME = 30,
+    JDWP_NO_MORE_FRAMES = 31,
+    JDWP_NOT_IMPLEMENTED = 99,
+    JDWP_ABSENT_INFORMATION = 101,
+    JDWP_ILLEGAL_ARGUMENT = 103,
+    JDWP_INTERNAL = 113,
+    JDWP_INVALID_INDEX = 503,
+};
+
+enum jdwp_event {
+    JDWP_STEP = 1,
+    JDWP_BREAKPOINT,
+    JDWP_EXCEPTION = 4,
+    JDWP_THREAD_START = 6,
+    JDWP_CLASS_PREPARE = 8,
+    JDWP_FIELD_MODIFICATION = 21,
+    JDWP_VM_START = 90,
+    JDWP_VM_DEATH = 99,
+};
+
+// The first fault sticks, and later reads give zeros.
+struct wire {
+    const uint8_t *at, *end;
+    bool failed;
+};
+
+static inline const uint8_t *wire_take(struct wire *in, size_t size)
+{
+    if ((in->failed |= size > (size_t)(in->end - in->at)))
+        return NULL;
+    return (in->at += size) - size;
+}
+
+static inline uint64_t wire_number(struct wire *in, size_t size)
+{
+    uint64_t number = 0;
+    for (const uint8_t *at = wire_take(in, size); at && size--;)
+        number = number << 8 | *at++;
+    return number;
+}
+
+static inline uint64_t wire_id(struct wire *in)
+{
+    return wire_number(in, 8);
+}
+
+static inline int32_t wire_int(struct wire *in)
+{
+    return (int32_t)wire_number(in, 4);
+}
+
+// The caller frees it.
+static inline char *wire_text(struct wire *in)
+{
+    size_t size = wire_number(in, 4);
+    const char *text = (const char *)wire_take(in, size);
+    return strndup(text ? text : "", size);
+}
+
+static inline void put_number(FILE *out, uint64_t number, int size)
+{
+    while (size--)
+        fputc((int)(number >> 8 * size & 0xff), out);
+}
+
+static inline void put_id(FILE *out, uint64_t id)
+{
+    put_number(out, id, 8);
+}
+
+static inline void put_int(FILE *out, int64_t number)
+{
+    put_number(out, (uint64_t)number, 4);
+}
+
+static inline void put_text(FILE *out, const char *text)
+{
+    put_int(out, text ? (int64_t)strlen(text) : 0);
+    fputs(text ? text : "", out);
+}

@@ -1,0 +1,38 @@
+// Node's parts of replaying.h that belong nowhere else.
+#include "recorder/node/start.h"
+#include "recorder/node/hooks.h"
+#include "recorder/node/stack_limit.h"
+#include "recorder/node/termination.h"
+#include "replayer/agent/replaying.h"
+#include "replayer/node/debugger.h"
+
+void runtime_begin(void)
+{
+    for (int i = 0; i < image->module_count; i++)
+        kernel_call(SYS_close, FIRST_MODULE_FD + i);
+    const char *fault = node_begin(&image->node, &always_trap);
+    if (fault)
+        diverge("%s", fault);
+    watch_for_endless_code();
+    if (image->runs_on)
+        prepare_for_hang();
+    tape_settings(false);
+}
+
+bool runtime_answers(struct call *call)
+{
+    (void)call;
+    return false;
+}
+
+void note_event_over(uint64_t sequence)
+{
+    (void)sequence;
+    stack_limit_follow_tape();
+    terminate_if_due();
+}
+
+void tape_yield(void)
+{
+    terminate_if_due();
+}

@@ -1,0 +1,264 @@
+#include "server/jdwp/session.h"
+
+#include "recorder/descriptors.h"
+#include "server/web/socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { HEADER_SIZE = 11, IS_REPLY = 0x80, LONGEST_PACKET = 16 << 20, ANSWER_MS = 10000 };
+enum {
+    DISPOSE = COMMAND(1, 6),
+    SUSPEND = COMMAND(1, 8),
+    RESUME,
+    EXIT,
+    INVOKE_STATIC = COMMAND(3, 3)
+};
+enum {
+    RESUME_THREAD = COMMAND(11, 3),
+    SET_REQUEST = COMMAND(15, 1),
+    CLEAR_REQUEST,
+    CLEAR_BREAKPOINTS
+};
+enum { POP_FRAMES = COMMAND(16, 4), COMPOSITE_EVENT = COMMAND(64, 100) };
+
+static const char handshake[] = "JDWP-Handshake";
+
+void draft_open(struct draft *draft)
+{
+    if (!(draft->file = open_memstream(&draft->data, &draft->size)))
+        abort();
+}
+
+void draft_close(struct draft *draft)
+{
+    fclose(draft->file);
+    free(draft->data);
+}
+
+static void send_packet(const struct jdwp_session *session, int32_t id, int flags, int code,
+                        struct draft *body)
+{
+    struct draft packet;
+    draft_open(&packet);
+    fflush(body->file);
+    size_t size = flags && code ? 0 : body->size;
+    put_int(packet.file, HEADER_SIZE + (int64_t)size);
+    put_int(packet.file, id);
+    fputc(flags, packet.file);
+    put_number(packet.file, (uint64_t)code, 2);
+    fwrite(body->data, 1, size, packet.file);
+    fflush(packet.file);
+    send_all(session->socket, packet.data, packet.size);
+    draft_close(&packet);
+}
+
+void send_events(struct jdwp_session *session, int suspend, int count, struct draft *events)
+{
+    struct draft body;
+    draft_open(&body);
+    fflush(events->file);
+    fputc(suspend, body.file);
+    put_int(body.file, count);
+    fwrite(events->data, 1, events->size, body.file);
+    send_packet(session, ++session->last_packet, 0, COMPOSITE_EVENT, &body);
+    draft_close(&body);
+}
+
+bool go_to(struct jdwp_session *session, struct jvm_point point)
+{
+    struct error error;
+    struct replica *viewer = history_visit(session->history, point, &error);
+    if (!viewer) {
+        session->options->on_trouble(error.text);
+        return false;
+    }
+    replica_free(session->viewer);
+    session->viewer = viewer;
+    session->present = point;
+    session->present.event = replica_place(viewer).event;
+    session->era++;
+    return true;
+}
+
+struct answer {
+    FILE *file;
+    enum jdwp_error error;
+};
+
+static void hear_answer(void *context, struct message report, const void *data)
+{
+    struct answer *answer = context;
+    if (report.type != JVM_REPORT_REPLY)
+        return;
+    answer->error = (uint16_t)report.a;
+    fwrite(data, 1, report.size, answer->file);
+}
+
+// A method that the client calls may never end, and then takes the viewer with it.
+enum jdwp_error ask_jvm(struct jdwp_session *session, struct message order, const void *data,
+                        struct draft *draft)
+{
+    struct answer answer = {draft->file, JDWP_INTERNAL};
+    order.b = session->era;
+    replica_limit_time(session->viewer, ANSWER_MS);
+    if (!jvm_order(session->viewer, order, data, (struct observer){hear_answer, &answer},
+                   &(struct error){0}))
+        go_to(session, session->present);
+    replica_limit_time(session->viewer, 0);
+    fflush(draft->file);
+    return answer.error;
+}
+
+static bool chooses_move(struct jdwp_session *session, struct wire in, FILE *out)
+{
+    static const char *const names[] = {TIME_METHODS};
+    uint64_t class = wire_id(&in), thread = wire_id(&in), method = wire_id(&in);
+    for (size_t i = 0; class == id_of_text(TIME_CLASS, 0) && i < COUNT_OF(names); i++) {
+        if (method != id_of_method(names[i], "()Z"))
+            continue;
+        session->next_move = (enum backward_move)i;
+        session->next_thread = thread;
+        fputs("Z\1L", out); // true, and no exception
+        put_id(out, 0);
+        return true;
+    }
+    return false;
+}
+
+static enum jdwp_error answer(struct jdwp_session *session, int command, struct wire in,
+                              struct draft *reply)
+{
+    int kind;
+    switch (command) {
+    case DISPOSE:
+    case EXIT:
+    case SUSPEND:
+    case RESUME:
+    case RESUME_THREAD:
+        return JDWP_NONE;
+    case SET_REQUEST:
+        return add_request(session, &in, reply->file);
+    case CLEAR_REQUEST:
+        kind = (int)wire_number(&in, 1);
+        drop_requests(session, kind ? kind : -1, wire_int(&in));
+        return JDWP_NONE;
+    case CLEAR_BREAKPOINTS:
+        drop_requests(session, JDWP_BREAKPOINT, 0);
+        return JDWP_NONE;
+    case POP_FRAMES:
+        return pop_frames(session, &in);
+    default:
+        if (command == INVOKE_STATIC && chooses_move(session, in, reply->file))
+            return JDWP_NONE;
+        return ask_jvm(
+            session,
+            (struct message){JVM_ORDER_JDWP, (uint32_t)(in.end - in.at), (uint64_t)command}, in.at,
+            reply);
+    }
+}
+
+static bool receive(int socket, void *data, size_t size)
+{
+    return !size || TEMP_FAILURE_RETRY(recv(socket, data, size, MSG_WAITALL)) == (ssize_t)size;
+}
+
+// False if the client has gone, or makes no sense.
+static bool take_packet(struct jdwp_session *session)
+{
+    uint8_t header[HEADER_SIZE];
+    struct wire in = {header, header + sizeof header};
+    if (!receive(session->socket, header, sizeof header))
+        return false;
+    size_t size = wire_number(&in, 4) - HEADER_SIZE;
+    int32_t id = wire_int(&in);
+    if (size > LONGEST_PACKET || wire_number(&in, 1))
+        return false;
+    int command = (int)wire_number(&in, 2);
+    uint8_t *data = allocate(size);
+    bool whole = receive(session->socket, data, size);
+    if (whole) {
+        struct draft reply;
+        draft_open(&reply);
+        int error = (int)answer(session, command, (struct wire){data, data + size}, &reply);
+        send_packet(session, id, IS_REPLY, error, &reply);
+        draft_close(&reply);
+        if (command == RESUME || command == RESUME_THREAD)
+            resume(session);
+    }
+    free(data);
+    return whole && command != DISPOSE && command != EXIT;
+}
+
+// A web page cannot begin with these words, and one that says nothing is not waited for long.
+static bool shake_hands(int socket)
+{
+    char heard[sizeof handshake - 1];
+    fcntl(socket, F_SETFL, 0);
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){5}, sizeof(struct timeval));
+    bool fine = receive(socket, heard, sizeof heard) && !memcmp(heard, handshake, sizeof heard) &&
+                send_all(socket, heard, sizeof heard);
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0}, sizeof(struct timeval));
+    return fine;
+}
+
+static void leave_be(void *id)
+{
+    (void)id;
+}
+
+static void serve_client(struct jdwp_session session, struct jvm_point opening)
+{
+    struct footing footing = {0};
+    if (shake_hands(session.socket) && go_to(&session, opening) &&
+        find_footing(session.viewer, 0, &footing, &(struct error){0})) {
+        struct draft start;
+        draft_open(&start);
+        fputc(JDWP_VM_START, start.file);
+        put_int(start.file, 0);
+        put_id(start.file, (uint64_t)footing.here.thread);
+        send_events(&session, SUSPEND_ALL, 1, &start);
+        draft_close(&start);
+        session.has_paused = !footing.here.depth;
+        announce_newcomers(&session, true);
+        while (take_packet(&session))
+            continue;
+    }
+    free(footing.keys.items);
+    drop_requests(&session, 0, 0);
+    free(session.requests.items);
+    tdestroy(session.announced, leave_be);
+    replica_free(session.viewer);
+    close(session.socket);
+}
+
+bool serve_jdwp(struct reader *reader, const struct process *process,
+                const struct jdwp_options *options, struct error *error)
+{
+    struct server_socket server;
+    if (!socket_listen(&server, options->host, options->port, "--jdwp-port", error))
+        return false;
+    struct history *history = history_open(reader, process, error);
+    struct jvm_point opening =
+        history ? history_point(history, options->at) : (struct jvm_point){0};
+    struct replica *trial = history ? history_visit(history, opening, error) : NULL;
+    if (!trial) {
+        history_close(history);
+        close(server.fd);
+        return false;
+    }
+    replica_free(trial);
+    options->on_listening(server.address);
+    for (;;) {
+        poll(&(struct pollfd){server.fd, POLLIN}, 1, -1);
+        int socket = socket_accept(&server);
+        if (socket >= 0)
+            serve_client((struct jdwp_session){options, history, socket, .next_move = FORWARDS},
+                         opening);
+    }
+}

@@ -1,0 +1,64 @@
+// One client's present, and what it has asked to be told of. Questions about the present are passed
+// on to the viewer, a copy of the process that is parked there.
+#pragma once
+
+#include "replayer/jvm/moves.h"
+#include "replayer/jvm/wire.h"
+#include "server/jdwp/jdwp.h"
+
+enum { SUSPEND_NONE, SUSPEND_THREAD, SUSPEND_ALL };
+
+struct event_request {
+    int32_t id;
+    uint8_t kind, suspend;
+    int32_t count; // the hits to come before it speaks, once; -1 when it has
+    uint64_t thread, key, thrown;
+    bool caught, uncaught;
+    text_list only, except; // patterns of classes
+    enum step_depth step;
+    struct footing footing;
+};
+
+enum backward_move { BACK, BACK_INTO, BACK_OUT, REVERSE, FORWARDS }; // as TIME_METHODS has them
+
+struct jdwp_session {
+    const struct jdwp_options *options;
+    struct history *history;
+    int socket;
+    struct jvm_point present;
+    struct replica *viewer;
+    uint32_t era; // of the viewer
+    enum backward_move next_move;
+    uint64_t next_thread;
+    bool has_paused; // the client has been shown where it opened
+    ARRAY(struct event_request) requests;
+    int32_t last_request, last_packet;
+    void *announced; // a tree of the ids of classes and threads
+};
+
+// Bytes that are written through `file`, and are whole after it has been flushed.
+struct draft {
+    FILE *file;
+    char *data;
+    size_t size;
+};
+void draft_open(struct draft *draft);
+void draft_close(struct draft *draft);
+
+// packets.c
+bool go_to(struct jdwp_session *session, struct jvm_point point);
+enum jdwp_error ask_jvm(struct jdwp_session *session, struct message order, const void *data,
+                        struct draft *answer);
+void send_events(struct jdwp_session *session, int suspend, int count, struct draft *events);
+
+// requests.c
+enum jdwp_error add_request(struct jdwp_session *session, struct wire *in, FILE *out);
+void drop_requests(struct jdwp_session *session, int kind, int32_t id); // 0 is any
+bool admits_class(const struct event_request *request, const char *class);
+bool request_matches(const struct event_request *request, const struct sighting *sighting,
+                     const char *class, bool is_step);
+
+// resuming.c
+void resume(struct jdwp_session *session);
+enum jdwp_error pop_frames(struct jdwp_session *session, struct wire *in);
+void announce_newcomers(struct jdwp_session *session, bool silently);

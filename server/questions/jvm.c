@@ -1,0 +1,266 @@
+#include "server/questions/jvm.h"
+
+#include "replayer/jvm/history.h"
+#include "server/json_text.h"
+#include "server/questions/strand.h"
+#include "store/schema.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+const struct process *jvm_in_question(const struct question *question)
+{
+    const struct process *process =
+        &reader_run(question->shelf.reader)->processes.items[question->process - 1];
+    return runs_java(process) ? process : NULL;
+}
+
+static bool ask_at(struct history *history, const char *at, struct message order, const void *data,
+                   struct observer observer, struct error *error)
+{
+    struct replica *copy =
+        history ? history_visit(history, history_point(history, at), error) : NULL;
+    bool fine = copy && jvm_order(copy, order, data, observer, error);
+    replica_free(copy);
+    return fine;
+}
+
+static json_t *last_of(const json_t *array)
+{
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+static void hear_stack(void *threads, struct message report, const void *data)
+{
+    json_t *thread = last_of(threads), *frames = json_object_get(thread, "frames");
+    const char *first = report_text(report, data, 0, 0), *second = report_text(report, data, 0, 1);
+    if (report.type == JVM_REPORT_THREAD) {
+        thread = json_pack("{so si so s[] s[]}", "name", json_text(first), "thread", (int)report.a,
+                           "state", json_text(second), "holds", "frames");
+        if (*report_text(report, data, 0, 2))
+            json_object_set_new(thread, "awaits",
+                                json_pack("{so so si}", "lock",
+                                          json_text(report_text(report, data, 0, 2)), "holder",
+                                          json_text(report_text(report, data, 0, 3)), "thread",
+                                          (int)report.b));
+        json_array_append_new(threads, thread);
+    } else if (report.type == JVM_REPORT_LOCK) {
+        json_array_append_new(json_object_get(thread, "holds"), json_text(first));
+    } else if (report.type == JVM_REPORT_FRAME) {
+        json_array_append_new(frames,
+                              json_pack("{so so si s{}}", "function", json_text(first), "url",
+                                        json_text(second), "line", (int)report.a, "locals"));
+    } else if (report.type == JVM_REPORT_VARIABLE) {
+        json_object_set_new(json_object_get(last_of(frames), "locals"), first, json_text(second));
+    }
+}
+
+static json_t *holder_of(const json_t *threads, const json_t *thread)
+{
+    json_t *each, *number = json_object_get(json_object_get(thread, "awaits"), "thread");
+    size_t index;
+    json_array_foreach (number ? threads : NULL, index, each)
+        if (json_equal(json_object_get(each, "thread"), number))
+            return each;
+    return NULL;
+}
+
+json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error)
+{
+    struct history *history =
+        history_open(question->shelf.reader, jvm_in_question(question), error);
+    json_t *threads = json_array(), *thread;
+    size_t index;
+    bool fine = ask_at(history, at, (struct message){JVM_ORDER_STACK}, NULL,
+                       (struct observer){hear_stack, threads}, error);
+    history_close(history);
+    json_array_foreach (threads, index, thread) {
+        json_t *other = holder_of(threads, thread);
+        for (size_t left = json_array_size(threads); other && other != thread && left; left--)
+            other = holder_of(threads, other);
+        json_object_set_new(thread, "process", json_integer(question->process));
+        if (json_object_get(thread, "awaits"))
+            json_object_set_new(thread, "deadlocked", json_boolean(other == thread));
+    }
+    if (fine)
+        return json_pack("{so}", "threads", threads);
+    json_decref(threads);
+    return NULL;
+}
+
+struct census {
+    json_t *classes; // by name
+    int sign;
+};
+
+static void hear_class(void *context, struct message report, const void *data)
+{
+    struct census *census = context;
+    if (report.type != JVM_REPORT_CLASS)
+        return;
+    json_t *row = json_object_get(census->classes, data);
+    if (!row)
+        json_object_set_new_nocheck(
+            census->classes, data,
+            row = json_pack("{so si si}", "name", json_text(data), "count", 0, "bytes", 0));
+    json_t *sums[] = {json_object_get(row, "count"), json_object_get(row, "bytes")};
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        uint64_t sum = (uint64_t)json_integer_value(sums[i]) +
+                       (uint64_t)census->sign * (i ? report.b : report.a);
+        json_integer_set(sums[i], (json_int_t)sum);
+    }
+}
+
+json_t *answer_jvm_heap(const struct question *question, const char *at, const char *since,
+                        struct error *error)
+{
+    struct history *history =
+        history_open(question->shelf.reader, jvm_in_question(question), error);
+    json_t *classes = json_object(), *rows = json_array(), *row;
+    const char *name;
+    struct message order = {JVM_ORDER_HEAP};
+    bool fine =
+        (!since || ask_at(history, since, order, NULL,
+                          (struct observer){hear_class, &(struct census){classes, -1}}, error)) &&
+        ask_at(history, at, order, NULL,
+               (struct observer){hear_class, &(struct census){classes, 1}}, error);
+    history_close(history);
+    json_object_foreach (classes, name, row)
+        if (json_integer_value(json_object_get(row, "count")) ||
+            json_integer_value(json_object_get(row, "bytes")))
+            json_array_append(rows, row);
+    json_decref(classes);
+    if (fine)
+        return json_pack("{so}", "classes", ranked_by(rows, "bytes"));
+    json_decref(rows);
+    return NULL;
+}
+
+struct open_call {
+    struct jvm_call head;
+    char *name, *url, *outcome;
+    json_t *arguments;
+    int depth;
+    size_t parent; // its index, plus one
+    uint64_t ended_ns;
+    bool threw;
+};
+
+// A thread's calls wait until its outermost has ended, so that they are told in the order of
+// starting.
+struct tracing {
+    const struct process *process;
+    const struct trace_wishes *wishes;
+    void (*hear)(void *context, const struct call *call);
+    void *context;
+    uint64_t first_ns, latest_ns;
+    ARRAY(struct thread_calls {
+        ARRAY(struct open_call) calls;
+        size_t running; // its index, plus one
+    }) threads;
+};
+
+static bool is_in_files(const text_list *patterns, const char *url)
+{
+    bool found = !patterns->count;
+    ARRAY_EACH (pattern, patterns)
+        found |= !fnmatch(*pattern, url, 0) || !fnmatch(*pattern, basename(url), 0);
+    return found;
+}
+
+static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
+{
+    ARRAY_EACH (each, &thread->calls) {
+        char point[JVM_POINT_SIZE];
+        write_jvm_point(point, tracing->process->id, 0, each->head.point);
+        uint64_t start = each->head.nanoseconds,
+                 end = each->outcome ? each->ended_ns : tracing->latest_ns;
+        struct call call = {tracing->process->id,
+                            each->head.thread - 1,
+                            each->depth,
+                            each->name,
+                            each->url,
+                            point,
+                            each->head.line,
+                            (double)(start - tracing->first_ns) / 1e6,
+                            (double)(end - start) / 1e6,
+                            each->arguments,
+                            each->outcome,
+                            each->threw};
+        if (call.duration_ms >= tracing->wishes->least_ms &&
+            is_in_files(&tracing->wishes->files, each->url))
+            tracing->hear(tracing->context, &call);
+        free(each->name);
+        free(each->url);
+        free(each->outcome);
+        json_decref(each->arguments);
+    }
+    thread->calls.count = thread->running = 0;
+}
+
+static struct thread_calls *calls_of(struct tracing *tracing, uint64_t thread)
+{
+    thread %= MAX_THREADS;
+    while (tracing->threads.count <= thread)
+        ARRAY_PUSH(&tracing->threads, (struct thread_calls){0});
+    return &tracing->threads.items[thread];
+}
+
+static void begin_call(struct tracing *tracing, struct message report, const char *data)
+{
+    struct open_call call = {.name = copy_text(report_text(report, data, sizeof call.head, 0)),
+                             .url = copy_text(report_text(report, data, sizeof call.head, 1)),
+                             .arguments = json_array()};
+    memcpy(&call.head, data, sizeof call.head);
+    for (const char *text = report_text(report, data, sizeof call.head, 2);
+         *text && text < data + report.size; text += strlen(text) + 1) {
+        json_array_append_new(call.arguments, json_text(text));
+        if (text + strlen(text) + 1 >= data + report.size)
+            break;
+    }
+    struct thread_calls *thread = calls_of(tracing, (uint64_t)call.head.thread);
+    call.parent = thread->running;
+    call.depth = call.parent ? thread->calls.items[call.parent - 1].depth + 1 : 0;
+    ARRAY_PUSH(&thread->calls, call);
+    thread->running = thread->calls.count;
+    tracing->latest_ns = call.head.nanoseconds;
+    tracing->first_ns = tracing->first_ns ? tracing->first_ns : tracing->latest_ns;
+}
+
+static void hear_call(void *context, struct message report, const void *data)
+{
+    struct tracing *tracing = context;
+    if (report.type == JVM_REPORT_CALL && report.size >= sizeof(struct jvm_call))
+        begin_call(tracing, report, data);
+    struct thread_calls *thread = calls_of(tracing, report.a);
+    if ((report.type != JVM_REPORT_RETURN && report.type != JVM_REPORT_UNWIND) || !thread->running)
+        return;
+    struct open_call *call = &thread->calls.items[thread->running - 1];
+    call->outcome = copy_text(data);
+    call->threw = report.type == JVM_REPORT_UNWIND;
+    call->ended_ns = tracing->latest_ns = report.b;
+    if (!(thread->running = call->parent))
+        tell_calls(tracing, thread);
+}
+
+bool answer_jvm_trace(const struct question *question, const struct process *process,
+                      const struct trace_wishes *wishes,
+                      void (*hear)(void *context, const struct call *call), void *context,
+                      struct error *error)
+{
+    struct tracing tracing = {process, wishes, hear, context};
+    struct buffer patterns = {0};
+    ARRAY_EACH (name, &wishes->names)
+        buffer_append(&patterns, *name, strlen(*name) + 1);
+    struct history *history = history_open(question->shelf.reader, process, error);
+    bool fine = ask_at(history, "start", (struct message){JVM_ORDER_TRACE, (uint32_t)patterns.size},
+                       patterns.data, (struct observer){hear_call, &tracing}, error);
+    history_close(history);
+    ARRAY_EACH (thread, &tracing.threads) {
+        tell_calls(&tracing, thread);
+        free(thread->calls.items);
+    }
+    free(tracing.threads.items);
+    free(patterns.data);
+    return fine;
+}

@@ -1,0 +1,18 @@
+// The questions that a JVM can answer. questions.h has their shapes.
+#pragma once
+
+#include "server/questions/questions.h"
+
+// The process that is asked about, if it is a JVM.
+const struct process *jvm_in_question(const struct question *question);
+
+// Each thread also has `state`, `holds`, and if it is blocked `awaits` and `deadlocked`.
+json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error);
+
+json_t *answer_jvm_heap(const struct question *question, const char *at, const char *since,
+                        struct error *error);
+
+bool answer_jvm_trace(const struct question *question, const struct process *process,
+                      const struct trace_wishes *wishes,
+                      void (*hear)(void *context, const struct call *call), void *context,
+                      struct error *error);
