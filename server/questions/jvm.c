@@ -116,7 +116,7 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
 {
     struct history *history =
         history_open(question->shelf.reader, jvm_in_question(question), error);
-    json_t *classes = json_object(), *rows = json_array(), *row;
+    json_t *classes = json_object(), *rows = json_object(), *row;
     const char *name;
     struct message order = {JVM_ORDER_HEAP};
     bool fine =
@@ -128,7 +128,7 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
     json_object_foreach (classes, name, row)
         if (json_integer_value(json_object_get(row, "count")) ||
             json_integer_value(json_object_get(row, "bytes")))
-            json_array_append(rows, row);
+            json_object_set_nocheck(rows, name, row);
     json_decref(classes);
     if (fine)
         return json_pack("{so}", "classes", ranked_by(rows, "bytes"));
