@@ -223,8 +223,8 @@ const struct command record_cli = {
     "run a command and keep the run in a file",
     "usage: reprise record [OPTIONS] -- COMMAND...\n\n"
     "Runs the command with its own input, output, terminal and signals, and records every\n"
-    "Node under it. Exits with the command's status, with 124 after --timeout, or with 125 if\n"
-    "reprise itself fails.\n\n"
+    "Node and JVM under it. Exits with the command's status, with 124 after --timeout, or with\n"
+    "125 if reprise itself fails.\n\n"
     "  -o, --output FILE    where the recording goes (run.reprise)\n"
     "      --force          overwrite FILE if it exists\n"
     "      --keep WHEN      always (the default); failed; or flaky, which also keeps a run in\n"

@@ -68,6 +68,8 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
                                      STATUS_UNKNOWN});
         if (options->listener)
             options->listener->process(options->listener->context, &admission.process);
+        if (options->pack && runs_java(&admission.process))
+            options->warn("a JDK cannot be packed, so a replay will need the same one installed");
         stored = admission_store(&processes->reception, &admission, options->pack,
                                  processes->writer, error);
     } else {

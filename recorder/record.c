@@ -214,9 +214,10 @@ static bool finish_file(struct session *session)
         return fail(session->error, "%s ran unrecorded: %s", command,
                     session->processes.refusal.text);
     if (!session->processes.list.count)
-        return fail(session->error,
-                    "%s started no Node process that reprise could enter, so nothing was recorded",
-                    command);
+        return fail(
+            session->error,
+            "%s started no Node or Java process that reprise could enter, so nothing was recorded",
+            command);
     return is_dropped(session) ||
            writer_finish(session->processes.writer, steady_ms() - session->started_ms,
                          session->status, session->processes.complete, session->error);

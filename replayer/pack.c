@@ -28,6 +28,8 @@ static bool embed(void *context, const struct process *process, const struct mod
     struct last_packed *last = context;
     if (module->blob)
         return true;
+    if (runs_java(process))
+        return fail(error, "process %d is a JVM, and a JDK cannot be packed", process->id);
     if (!last->blob || strcmp(last->build_id, module->build_id) != 0) {
         char *path = find_install(process, module, error);
         struct elf_file file;

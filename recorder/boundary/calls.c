@@ -14,6 +14,7 @@
 enum { CALL_NUMBERS = 512 };
 
 const struct chaos *chaos;
+THREAD_LOCAL bool sends_addresses;
 
 static const struct call_row *row_of[CALL_NUMBERS];
 
@@ -93,7 +94,8 @@ void transfer_sent(const struct iovec *pieces, size_t count, long result)
     size_t offered = total_size(pieces, count);
     tape_expect_integer("the number of bytes offered", (int64_t)offered);
     written.size = (size_t)result < offered ? (size_t)result : offered;
-    tape_expect_sent(pieces, written.size, (int64_t)digest(pieces, count, written.size));
+    tape_expect_sent(pieces, written.size,
+                     sends_addresses ? 0 : (int64_t)digest(pieces, count, written.size));
     written.sink = tape_size(written.claimed, SINK_STDERR);
     written.only = *pieces;
     written.pieces = count == 1 ? &written.only : pieces;

@@ -117,6 +117,9 @@ struct pointer_pipe {
 };
 extern THREAD_LOCAL struct pointer_pipe pointer_pipe;
 
+// While it is set, what this thread writes holds addresses, and only its size is checked.
+extern THREAD_LOCAL bool sends_addresses;
+
 extern THREAD_LOCAL int last_descriptor_read;
 void note_descriptor_read(const struct call *call);
 

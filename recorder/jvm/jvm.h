@@ -44,6 +44,7 @@ void jvm_thread_began(JNIEnv *jni, jthread thread);
 void jvm_serve(JNIEnv *jni); // on a Java thread of the agent's own
 
 // The parts of this folder.
+extern void *java_library; // as dlopen() gives it
 void *hotspot_function(const char *name);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
 bool hotspot_waits_at(const void *code);
@@ -54,6 +55,8 @@ void *thread_hook(const char *name);
 void follow_threads(void);
 void hold_weak_references(void);
 void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
+void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    void *function, void **replacement);
 jint destroy_vm(JavaVM *vm);
 extern jint (*real_destroy_vm)(JavaVM *);
 void define_ticks(JNIEnv *jni);

@@ -1,4 +1,5 @@
 // What Java code learns from HotSpot itself: clocks, the machine, and the collector.
+#include "recorder/boundary/calls.h"
 #include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/jvm/jvm.h"
@@ -89,6 +90,31 @@ static void *find_native(void *library, const char *name)
 {
     void *real = HOTSPOT("JVM_FindLibraryEntry", find_native)(library, name);
     return hook_reading(name, real) ?: real;
+}
+
+struct more_arguments {
+    long words[8];
+};
+
+static long (*real_start_child)(long, long, long, long, long, long, struct more_arguments);
+
+// The JDK sends its helper a struct as it is, with pointers.
+static long start_child(long a, long b, long c, long d, long e, long f, struct more_arguments rest)
+{
+    sends_addresses = true;
+    long child = real_start_child(a, b, c, d, e, f, rest);
+    sends_addresses = false;
+    return child;
+}
+
+void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    void *function, void **replacement)
+{
+    (void)environment, (void)jni, (void)thread, (void)method;
+    if (!real_start_child)
+        real_start_child = dlsym(java_library, "Java_java_lang_ProcessImpl_forkAndExec");
+    if (function == (void *)real_start_child)
+        *replacement = start_child;
 }
 
 // Each is an event, since making a string may collect garbage, and no fiber may switch in one.

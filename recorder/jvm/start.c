@@ -46,6 +46,7 @@ static const char *const unrecordable_options[] = {
 JavaVM *java_vm;
 jvmtiEnv *jvmti;
 uint64_t jvm_memory;
+void *java_library;
 
 static void *hotspot;
 static struct jvm_map sites;
@@ -129,14 +130,18 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
     java_vm = vm;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_9) != JNI_OK)
         return JNI_ERR;
-    jvmtiEventCallbacks callbacks = {
-        .VMInit = on_init, .VMDeath = on_death, .ThreadStart = on_thread_start};
-    JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1});
+    jvmtiEventCallbacks callbacks = {.VMInit = on_init,
+                                     .VMDeath = on_death,
+                                     .ThreadStart = on_thread_start,
+                                     .NativeMethodBind = on_native_bind};
+    JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1,
+                                                .can_generate_native_method_bind_events = 1});
     jvm_loading(&callbacks);
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
     return JNI_OK;
 }
 
@@ -196,7 +201,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     char java[PATH_MAX];
     snprintf(java, sizeof java, "%.*s/lib/libjava.so",
              (int)(strlen(library_path) - strlen(JVM_IN_HOME)), library_path);
-    dlopen(java, RTLD_LAZY);
+    java_library = dlopen(java, RTLD_LAZY);
     follow_libraries();
     follow_threads();
     hold_weak_references();

@@ -240,7 +240,7 @@ static void serve_client(struct jdwp_session session, struct jvm_point opening)
 bool serve_jdwp(struct reader *reader, const struct process *process,
                 const struct jdwp_options *options, struct error *error)
 {
-    struct server_socket server;
+    struct server_socket server = {0};
     if (!socket_listen(&server, options->host, options->port, "--jdwp-port", error))
         return false;
     struct history *history = history_open(reader, process, error);

@@ -205,6 +205,11 @@ static bool explain_silence(struct logging *logging, const struct question *ques
 bool answer_log(const struct question *question, const struct print_statement *statement,
                 void (*hear)(const struct hit *hit), struct error *error)
 {
+    bool any_node = false;
+    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes)
+        any_node |= !runs_java(process) && (!question->process || question->process == process->id);
+    if (!any_node)
+        return fail(error, "log works only on Node; in a JVM, `trace` shows arguments and results");
     struct logging logging = {statement, hear, json_object(), json_object(),
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     strand_list strands = strands_asked_about(question);

@@ -15,7 +15,7 @@ strand_list strands_asked_about(const struct question *question)
     ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes) {
         if ((question->process && question->process != process->id) || !process->events)
             continue;
-        if (runs_java(process))
+        if (runs_java(process)) // it has no strands
             continue;
         for (size_t i = 0; i <= process->workers.count; i++) {
             int thread = i ? process->workers.items[i - 1].thread : 0;

@@ -1,0 +1,20 @@
+import static org.junit.Assert.assertEquals;
+
+import org.junit.Test;
+
+public class TillTest {
+    int total;
+
+    int add(int cents) {
+        total += cents; // add
+        return total; // return
+    }
+
+    @Test
+    public void addsUp() {
+        for (int cents = 10; cents < 40; cents += 10) {
+            add(cents); // call
+        }
+        assertEquals(70, total); // check
+    }
+}
