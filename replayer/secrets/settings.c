@@ -32,12 +32,13 @@ static bool is_reference(struct span value)
            (*value.at == '$' && (leads_on || is_in_capitals(rest)));
 }
 
-// The examples in the openssl.cnf that every Node reads, in pieces that may cut them short, and a
-// line of nsswitch.conf.
+// The examples in the openssl.cnf that every Node reads, in pieces that may cut them short, and
+// lines of nsswitch.conf and of a JDK's net.properties.
 static bool is_stock(struct setting setting)
 {
     static const char *const stock[][2] = {{"challengePassword", "A challenge password"},
-                                           {"secret", "pass:insta"}};
+                                           {"secret", "pass:insta"},
+                                           {"jdk.http.ntlm.transparentAuth", "disabled"}};
     if (equals(setting.name, "passwd") &&
         (starts_with(setting.value, "files") || starts_with(setting.value, "compat")))
         return true;

@@ -7,7 +7,16 @@ import { isMet, printFailure, printHeading, printResult } from './table.mjs';
 process.env.REPRISE_PATIENCE_MS ??= String(30 * 60_000);
 const { OVERHEAD_ROWS, measureOverhead } = await import('./overhead.mjs');
 const ROWS = {};
-for (const file of ['growth', 'steps', 'opening', 'roaming', 'searches', 'questions', 'library']) {
+for (const file of [
+  'growth',
+  'steps',
+  'opening',
+  'roaming',
+  'searches',
+  'questions',
+  'java',
+  'library',
+]) {
   Object.assign(ROWS, (await import(`./${file}.mjs`)).default);
 }
 
