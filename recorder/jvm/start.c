@@ -24,7 +24,8 @@ static const char *const first_options[] = {
 
 // These come after the user's, and so win.
 static const char *const last_options[] = {
-    "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis",
+    // The last would tell method handles whether they have been compiled.
+    "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
     "-XX:-EliminateLocks",             // likewise
     "-XX:-BytecodeVerificationRemote", // ticks have no stack maps

@@ -112,14 +112,14 @@ static void await_references(JNIEnv *jni)
 }
 
 // Each thread draws identity hashes from a generator of its own, which is seeded by one that the
-// compilers share. It lies before the JNIEnv, and is known by the constants that it starts with.
+// compilers share. It lies before the JNIEnv, and is known by the constants around its seed.
 static uint32_t *find_hash_seed(JNIEnv *jni)
 {
-    enum { FARTHEST_WORDS = 512 };
-    static const uint32_t constants[] = {842502087, 0x8767, 273326509};
+    enum { FARTHEST_WORDS = 512, BEFORE = 273326509, AFTER = 842502087, LAST = 0x8767 };
     for (uint32_t *at = (uint32_t *)jni; at > (uint32_t *)jni - FARTHEST_WORDS; at--)
-        if (memcmp(at, constants, sizeof constants) == 0)
-            return at - 1;
+        if (at[-1] == BEFORE && at[1] == AFTER && at[2] == LAST)
+            return at;
+    tape_abandon("this JVM draws identity hashes in a way that reprise does not know");
     return NULL;
 }
 
@@ -151,6 +151,7 @@ void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
         if (chaos)
             chaos->before_job();
     }
+    // The main thread has drawn some already, from a seed that is always the same.
     static THREAD_LOCAL JNIEnv *first;
     uint32_t *seed = own_id == 1 && !first ? NULL : find_hash_seed(jni);
     first = jni;
