@@ -31,9 +31,9 @@ NODE_FUNCTION(int, string_length, v8_handle);
 // The cache that is built into Node gives the same names as the source, and saves most of the time
 // that its modules take to load. That does not hold for the modules of its start-up snapshot, which
 // only a Worker loads.
-static bool may_be_used(const struct offered_cache *cache)
+static bool may_use_built_in(void)
 {
-    return !counted && self.id == 0 && belongs_to_a_module(cache->data);
+    return !counted && self.id == 0;
 }
 
 // A hit in V8's in-memory cache skips this call while recording, and accepts whatever was offered.
@@ -47,15 +47,17 @@ NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_c
     snprintf(call, sizeof call, "%d %d", cache->size, string_length(source));
     const char *next = tape_next_text(EVENT_CODE_CACHE);
     v8_handle function = NULL;
-    if (!replaying)
-        function = real_deserialize_code(isolate, cache, source, origin, script);
-    else if (!next || strcmp(next, call) != 0)
+    bool is_built_in = belongs_to_a_module(cache->data);
+    if (replaying && (!next || strcmp(next, call) != 0))
         return NULL;
+    // Reading a cache takes a script id, which a replay would not, and a live debugger uses those.
+    if (!replaying && (!is_built_in || may_use_built_in()))
+        function = real_deserialize_code(isolate, cache, source, origin, script);
     tape_begin(EVENT_CODE_CACHE);
     tape_text(call);
     cache->rejected = tape_integer(cache->rejected);
     tape_end();
-    return function && may_be_used(cache) ? function : NULL;
+    return is_built_in ? function : NULL;
 }
 
 // V8 frees both with `delete`, which is free().

@@ -50,12 +50,19 @@ describe('a live debugger', { concurrency: 2 }, () => {
       return sum; // return
     }
     for (let i = 0; i < 3; i++) console.log(add(i, 10));`;
-    const { attach, finish } = startRecording(t, source, ['--inspect-brk=127.0.0.1:0']);
+    const { attach, finish } = startRecording(t, source, [
+      '--require=zlib',
+      '--inspect-brk=127.0.0.1:0',
+    ]);
     const live = await attach();
     await live.begin();
-    const { breakpointId } = await live.send('Debugger.setBreakpointByUrl', {
+    const { locations, breakpointId: first } = await live.send('Debugger.setBreakpointByUrl', {
       urlRegex: 'main.js$',
       lineNumber: lineIn(source, 'sum') - 1,
+    });
+    await live.send('Debugger.removeBreakpoint', { breakpointId: first });
+    const { breakpointId } = await live.send('Debugger.setBreakpoint', {
+      location: locations[0], // which has the script's id
       condition: 'a === 1',
     });
     await live.move('Debugger.resume');
