@@ -61,6 +61,7 @@ jvm_replay_agent = shared_library(
   'jvm/jdwp/vm.c',
   'jvm/names.c',
   'jvm/orders.c',
+  'jvm/prints.c',
   'jvm/sightings.c',
   'jvm/start.c',
   'jvm/tracer.c',

@@ -49,7 +49,7 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
     JVMTI(GetLocalVariableTable, frame.method, &count, &locals);
     for (const jvmtiLocalVariableEntry *local = locals; count--; local++) {
         jvalue value;
-        if ((uint64_t)(frame.location - local->start_location) < (uint64_t)local->length &&
+        if (is_in_scope(local, frame.location) &&
             read_local(thread, depth, local->slot, *local->signature, &value))
             report_texts(
                 JVM_REPORT_VARIABLE, 0, 0, NULL, 0,

@@ -39,6 +39,25 @@ int line_at(jmethodID method, jlocation index, bool *begins);
 char *preview(JNIEnv *jni, char type, jvalue value);
 bool read_local(jthread thread, int depth, int slot, char type, jvalue *value);
 
+jfieldID own_field(jclass class, const char *name, char *type);
+jvalue read_field(JNIEnv *jni, jclass class, jobject object, jfieldID field,
+                  char type); // or static
+
+static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation index)
+{
+    return (uint64_t)(index - local->start_location) < (uint64_t)local->length;
+}
+
+// Whether one path ends with the other.
+bool is_same_source(const char *a, const char *b);
+
+// X(tag, JNI's name, the member of jvalue)
+// clang-format off
+#define EACH_TYPE(X) \
+    X('Z', Boolean, z) X('B', Byte, b) X('C', Char, c) X('S', Short, s) \
+    X('I', Int, i) X('J', Long, j) X('F', Float, f) X('D', Double, d)
+// clang-format on
+
 // Without our own. `*hidden` says how many of those were on top.
 int frames_of(JNIEnv *jni, jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
 
@@ -61,8 +80,11 @@ void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_poin
 struct jvm_point count_sighting(uint64_t key);
 void report_steps(JNIEnv *jni, int thread);
 
-// verdicts.c and tracer.c, which take over the sightings.
-extern bool judging, tracing;
+// prints.c, verdicts.c and tracer.c, which take over the sightings.
+extern bool printing, judging, tracing;
+void print_at(JNIEnv *jni, int line, const char *texts);
+void print_in_class(JNIEnv *jni, jclass class);
+void print_here(JNIEnv *jni, jthread thread, jmethodID method, jlocation index);
 void judge(JNIEnv *jni);
 void judge_class(JNIEnv *jni, jclass class);
 void judge_throw(JNIEnv *jni, jthread thread, jobject thrown, struct jvm_point point);

@@ -124,7 +124,7 @@ static char *preview_string(JNIEnv *jni, jstring string, const char *quote)
 }
 
 // Asking JNI for the field would initialise the class.
-static jfieldID own_field(jclass class, const char *wanted, char *type)
+jfieldID own_field(jclass class, const char *wanted, char *type)
 {
     jint count = 0;
     OWNED jfieldID *fields = NULL;
@@ -138,6 +138,31 @@ static jfieldID own_field(jclass class, const char *wanted, char *type)
         }
     }
     return NULL;
+}
+
+jvalue read_field(JNIEnv *jni, jclass class, jobject object, jfieldID field, char type)
+{
+    jvalue value = {.j = 0};
+    switch (type) {
+#define X(tag, Name, member)                                                                       \
+    case tag:                                                                                      \
+        value.member = object ? JNI(Get##Name##Field, object, field)                               \
+                              : JNI(GetStatic##Name##Field, class, field);                         \
+        break;
+        EACH_TYPE(X)
+    case '[':
+        X('L', Object, l)
+#undef X
+    }
+    return value;
+}
+
+bool is_same_source(const char *a, const char *b)
+{
+    if (strlen(a) < strlen(b))
+        return is_same_source(b, a);
+    const char *tail = a + strlen(a) - strlen(b);
+    return *b && !strcmp(tail, b) && (tail == a || tail[-1] == '/');
 }
 
 // A throwable shows its message, and a constant of an enum its name.
@@ -168,11 +193,8 @@ static char *preview_object(JNIEnv *jni, jobject object)
     } else if (strchr(name, '[')) {
         int element = (int)strcspn(name, "[") + 1;
         text = format("%.*s%d%s", element, name, JNI(GetArrayLength, object), name + element);
-    } else if (boxed && strchr("ZIJD", type)) {
-        text = preview(jni, type,
-                       type == 'Z'   ? (jvalue){.z = JNI(GetBooleanField, object, boxed)}
-                       : type == 'I' ? (jvalue){.i = JNI(GetIntField, object, boxed)}
-                                     : (jvalue){.j = JNI(GetLongField, object, boxed)});
+    } else if (boxed && type != 'L' && type != '[') {
+        text = preview(jni, type, read_field(jni, class, object, boxed, type));
     } else if (label) {
         char *words = preview_string(jni, label, "");
         text = format("%s: %s", name, words);

@@ -108,6 +108,9 @@ static bool obey(JNIEnv *jni, struct message order, const void *data)
     case JVM_ORDER_TRACE:
         trace(data, order.size);
         return true;
+    case JVM_ORDER_PRINT:
+        print_at(jni, (int)order.a, data);
+        return true;
     case JVM_ORDER_JUDGE:
         judge(jni);
         return true;

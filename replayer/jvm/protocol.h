@@ -63,6 +63,7 @@ enum jvm_order {
     JVM_ORDER_SCAN,      // with keys; the same, and reports each SIGHTING
     JVM_ORDER_REACH,     // from an event, parks at the `b`th sighting of key `a`
     JVM_ORDER_TRACE,     // with patterns, each with a NUL; runs to the end
+    JVM_ORDER_PRINT,     // likewise with a file, a condition and an expression, for line `a`
     JVM_ORDER_JUDGE,     // runs to the end, and reports each FAILURE
 
     // These spoil the process, and DONE follows their answers.
@@ -84,6 +85,8 @@ enum jvm_report {
     JVM_REPORT_FRAME,   // the function and its file; `a` is the line
     JVM_REPORT_VARIABLE, // its name and its value
     JVM_REPORT_CLASS,    // its name; `a` is the count and `b` the bytes
+    JVM_REPORT_BOUND,    // a print statement has found its line
+    JVM_REPORT_PRINTED,  // a point, the file, and `a` values; or if none, what was not found
     JVM_REPORT_CALL,     // a `struct jvm_call`, the function, its file and the arguments
     JVM_REPORT_RETURN,   // the value; `a` is the thread, and `b` the time
     JVM_REPORT_UNWIND,   // the same for what it threw

@@ -142,6 +142,8 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
     jobject loader = NULL;
     if (judging)
         judge_class(jni, class);
+    if (printing)
+        print_in_class(jni, class);
     watch_class(class);
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
     if (self.in_program && is_watched(key) && !JVMTI(GetClassLoader, class, &loader) && loader &&
@@ -156,6 +158,8 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (judging)
         judge_breakpoint(jni, thread, method);
+    else if (printing)
+        print_here(jni, thread, method, index);
     else if (self.in_program && see(key_at(jni, KEY_BYTECODE, method, index),
                                     sighting_at(thread, method, index), class_of(method)))
         park();

@@ -102,12 +102,14 @@ static json_t *take_members(json_t *set)
     return list;
 }
 
-// Node's own come before the script. Of those that take a separate value, these are the usual ones.
+// The runtime's own come before the script. Of those that take a separate value, these are the
+// usual ones.
 static json_t *flags_of(const struct process *process)
 {
     static const char with_value[] =
         " -r --require --import --loader --experimental-loader -C --conditions"
-        " --env-file --test-reporter --test-name-pattern -e --eval -p --print ";
+        " --env-file --test-reporter --test-name-pattern -e --eval -p --print"
+        " -cp -classpath --class-path --module-path --add-modules --add-opens ";
     static const char variable[] = "NODE_OPTIONS=";
     json_t *flags = json_array();
     ARRAY_EACH (setting, &process->environment)
@@ -135,10 +137,8 @@ json_t *answer_inventory(const struct question *question, struct error *error)
     ARRAY_EACH (setting, &process->environment)
         json_array_append_new(
             names, json_take_text(format_text("%.*s", (int)strcspn(*setting, "="), *setting)));
-    json_object_set_new(
-        inventory.versions, "node",
-        json_text(process->runtime +
-                  (starts_with(process->runtime, "node v") ? strlen("node v") : 0)));
+    json_object_set_new(inventory.versions, runs_java(process) ? "java" : "node",
+                        json_text(process->runtime + strcspn(process->runtime, "0123456789")));
     bool fine = scan_process(question->shelf.reader, process, note_event, &inventory, error);
     json_t *answer = json_pack(
         "{so so so so so so so}", "flags", flags_of(process), "versions", inventory.versions,

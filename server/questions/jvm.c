@@ -1,11 +1,8 @@
 #include "server/questions/jvm.h"
 
-#include "replayer/jvm/history.h"
 #include "server/json_text.h"
 #include "server/questions/strand.h"
-#include "store/schema.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 const struct process *jvm_in_question(const struct question *question)
@@ -15,8 +12,8 @@ const struct process *jvm_in_question(const struct question *question)
     return runs_java(process) ? process : NULL;
 }
 
-static bool ask_at(struct history *history, const char *at, struct message order, const void *data,
-                   struct observer observer, struct error *error)
+bool ask_jvm_at(struct history *history, const char *at, struct message order, const void *data,
+                struct observer observer, struct error *error)
 {
     struct replica *copy =
         history ? history_visit(history, history_point(history, at), error) : NULL;
@@ -71,8 +68,8 @@ json_t *answer_jvm_stack(const struct question *question, const char *at, struct
         history_open(question->shelf.reader, jvm_in_question(question), error);
     json_t *threads = json_array(), *thread;
     size_t index;
-    bool fine = ask_at(history, at, (struct message){JVM_ORDER_STACK}, NULL,
-                       (struct observer){hear_stack, threads}, error);
+    bool fine = ask_jvm_at(history, at, (struct message){JVM_ORDER_STACK}, NULL,
+                           (struct observer){hear_stack, threads}, error);
     history_close(history);
     json_array_foreach (threads, index, thread) {
         json_t *other = holder_of(threads, thread);
@@ -119,11 +116,11 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
     json_t *classes = json_object(), *rows = json_object(), *row;
     const char *name;
     struct message order = {JVM_ORDER_HEAP};
-    bool fine =
-        (!since || ask_at(history, since, order, NULL,
-                          (struct observer){hear_class, &(struct census){classes, -1}}, error)) &&
-        ask_at(history, at, order, NULL,
-               (struct observer){hear_class, &(struct census){classes, 1}}, error);
+    bool fine = (!since ||
+                 ask_jvm_at(history, since, order, NULL,
+                            (struct observer){hear_class, &(struct census){classes, -1}}, error)) &&
+                ask_jvm_at(history, at, order, NULL,
+                           (struct observer){hear_class, &(struct census){classes, 1}}, error);
     history_close(history);
     json_object_foreach (classes, name, row)
         if (json_integer_value(json_object_get(row, "count")) ||
@@ -134,133 +131,4 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
         return json_pack("{so}", "classes", ranked_by(rows, "bytes"));
     json_decref(rows);
     return NULL;
-}
-
-struct open_call {
-    struct jvm_call head;
-    char *name, *url, *outcome;
-    json_t *arguments;
-    int depth;
-    size_t parent; // its index, plus one
-    uint64_t ended_ns;
-    bool threw;
-};
-
-// A thread's calls wait until its outermost has ended, so that they are told in the order of
-// starting.
-struct tracing {
-    const struct process *process;
-    const struct trace_wishes *wishes;
-    void (*hear)(void *context, const struct call *call);
-    void *context;
-    uint64_t first_ns, latest_ns;
-    ARRAY(struct thread_calls {
-        ARRAY(struct open_call) calls;
-        size_t running; // its index, plus one
-    }) threads;
-};
-
-static bool is_in_files(const text_list *patterns, const char *url)
-{
-    bool found = !patterns->count;
-    ARRAY_EACH (pattern, patterns)
-        found |= !fnmatch(*pattern, url, 0) || !fnmatch(*pattern, basename(url), 0);
-    return found;
-}
-
-static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
-{
-    ARRAY_EACH (each, &thread->calls) {
-        char point[JVM_POINT_SIZE];
-        write_jvm_point(point, tracing->process->id, 0, each->head.point);
-        uint64_t start = each->head.nanoseconds,
-                 end = each->outcome ? each->ended_ns : tracing->latest_ns;
-        struct call call = {tracing->process->id,
-                            each->head.thread - 1,
-                            each->depth,
-                            each->name,
-                            each->url,
-                            point,
-                            each->head.line,
-                            (double)(start - tracing->first_ns) / 1e6,
-                            (double)(end - start) / 1e6,
-                            each->arguments,
-                            each->outcome,
-                            each->threw};
-        if (call.duration_ms >= tracing->wishes->least_ms &&
-            is_in_files(&tracing->wishes->files, each->url))
-            tracing->hear(tracing->context, &call);
-        free(each->name);
-        free(each->url);
-        free(each->outcome);
-        json_decref(each->arguments);
-    }
-    thread->calls.count = thread->running = 0;
-}
-
-static struct thread_calls *calls_of(struct tracing *tracing, uint64_t thread)
-{
-    thread %= MAX_THREADS;
-    while (tracing->threads.count <= thread)
-        ARRAY_PUSH(&tracing->threads, (struct thread_calls){0});
-    return &tracing->threads.items[thread];
-}
-
-static void begin_call(struct tracing *tracing, struct message report, const char *data)
-{
-    struct open_call call = {.name = copy_text(report_text(report, data, sizeof call.head, 0)),
-                             .url = copy_text(report_text(report, data, sizeof call.head, 1)),
-                             .arguments = json_array()};
-    memcpy(&call.head, data, sizeof call.head);
-    for (const char *text = report_text(report, data, sizeof call.head, 2);
-         *text && text < data + report.size; text += strlen(text) + 1) {
-        json_array_append_new(call.arguments, json_text(text));
-        if (text + strlen(text) + 1 >= data + report.size)
-            break;
-    }
-    struct thread_calls *thread = calls_of(tracing, (uint64_t)call.head.thread);
-    call.parent = thread->running;
-    call.depth = call.parent ? thread->calls.items[call.parent - 1].depth + 1 : 0;
-    ARRAY_PUSH(&thread->calls, call);
-    thread->running = thread->calls.count;
-    tracing->latest_ns = call.head.nanoseconds;
-    tracing->first_ns = tracing->first_ns ? tracing->first_ns : tracing->latest_ns;
-}
-
-static void hear_call(void *context, struct message report, const void *data)
-{
-    struct tracing *tracing = context;
-    if (report.type == JVM_REPORT_CALL && report.size >= sizeof(struct jvm_call))
-        begin_call(tracing, report, data);
-    struct thread_calls *thread = calls_of(tracing, report.a);
-    if ((report.type != JVM_REPORT_RETURN && report.type != JVM_REPORT_UNWIND) || !thread->running)
-        return;
-    struct open_call *call = &thread->calls.items[thread->running - 1];
-    call->outcome = copy_text(data);
-    call->threw = report.type == JVM_REPORT_UNWIND;
-    call->ended_ns = tracing->latest_ns = report.b;
-    if (!(thread->running = call->parent))
-        tell_calls(tracing, thread);
-}
-
-bool answer_jvm_trace(const struct question *question, const struct process *process,
-                      const struct trace_wishes *wishes,
-                      void (*hear)(void *context, const struct call *call), void *context,
-                      struct error *error)
-{
-    struct tracing tracing = {process, wishes, hear, context};
-    struct buffer patterns = {0};
-    ARRAY_EACH (name, &wishes->names)
-        buffer_append(&patterns, *name, strlen(*name) + 1);
-    struct history *history = history_open(question->shelf.reader, process, error);
-    bool fine = ask_at(history, "start", (struct message){JVM_ORDER_TRACE, (uint32_t)patterns.size},
-                       patterns.data, (struct observer){hear_call, &tracing}, error);
-    history_close(history);
-    ARRAY_EACH (thread, &tracing.threads) {
-        tell_calls(&tracing, thread);
-        free(thread->calls.items);
-    }
-    free(tracing.threads.items);
-    free(patterns.data);
-    return fine;
 }

@@ -1,6 +1,7 @@
 // The questions that a JVM can answer. questions.h has their shapes.
 #pragma once
 
+#include "replayer/jvm/history.h"
 #include "server/questions/questions.h"
 
 // The process that is asked about, if it is a JVM.
@@ -16,3 +17,12 @@ bool answer_jvm_trace(const struct question *question, const struct process *pro
                       const struct trace_wishes *wishes,
                       void (*hear)(void *context, const struct call *call), void *context,
                       struct error *error);
+
+// `*bound` becomes true if some class has code on that line.
+bool answer_jvm_log(const struct question *question, const struct process *process,
+                    const struct print_statement *statement, void (*hear)(const struct hit *hit),
+                    bool *bound, struct error *error);
+
+// For the three files of answers: sends one order to a copy at that place. `history` may be NULL.
+bool ask_jvm_at(struct history *history, const char *at, struct message order, const void *data,
+                struct observer observer, struct error *error);

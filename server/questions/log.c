@@ -1,4 +1,5 @@
 // A print statement is a breakpoint whose condition the agent knows by its mark.
+#include "server/questions/jvm.h"
 #include "server/questions/patterns.h"
 #include "server/questions/strand.h"
 
@@ -202,14 +203,30 @@ static bool explain_silence(struct logging *logging, const struct question *ques
     return false;
 }
 
+static bool is_java_source(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && (!strcmp(extension, ".java") || !strcmp(extension, ".kt") ||
+                         !strcmp(extension, ".scala") || !strcmp(extension, ".groovy"));
+}
+
+static bool log_in_jvms(const struct question *question, const struct print_statement *statement,
+                        void (*hear)(const struct hit *hit), struct error *error)
+{
+    bool bound = false;
+    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes)
+        if (runs_java(process) && (!question->process || question->process == process->id) &&
+            !answer_jvm_log(question, process, statement, hear, &bound, error))
+            return false;
+    return bound || fail(error, "no class that a JVM loaded has code on line %d of %s",
+                         statement->line, statement->script);
+}
+
 bool answer_log(const struct question *question, const struct print_statement *statement,
                 void (*hear)(const struct hit *hit), struct error *error)
 {
-    bool any_node = false;
-    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes)
-        any_node |= !runs_java(process) && (!question->process || question->process == process->id);
-    if (!any_node)
-        return fail(error, "log works only on Node; in a JVM, `trace` shows arguments and results");
+    if (is_java_source(statement->script))
+        return log_in_jvms(question, statement, hear, error);
     struct logging logging = {statement, hear, json_object(), json_object(),
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     strand_list strands = strands_asked_about(question);

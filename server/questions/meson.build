@@ -5,6 +5,8 @@ question_sources = files(
   'inputs.c',
   'inventory.c',
   'jvm.c',
+  'jvm_log.c',
+  'jvm_trace.c',
   'log.c',
   'patterns.c',
   'profile.c',

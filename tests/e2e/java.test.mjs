@@ -91,8 +91,23 @@ describe('Java', { concurrency: 2 }, () => {
       assert.equal(classes.find(({ name }) => name === 'TillTest').count, 1);
     });
 
+    await t.test('takes a print statement', async () => {
+      const log = (...args) =>
+        askForLines('log', file, '--at', `src/TillTest.java:${tillLine('return')}`, ...args);
+      const hits = await log('--if', 'cents >= 20', 'cents, this.total');
+      assert.deepEqual(
+        hits.map(({ value }) => value),
+        [
+          [20, 30],
+          [30, 60],
+        ],
+      );
+      assert.equal((await stackAt(hits[1].point))[0].locals.cents, '30');
+      assert.equal((await log('total, nope'))[0].error, 'there is no nope here');
+    });
+
     await t.test('says which questions are for Node alone', async () => {
-      for (const args of [['profile'], ['log', '--at', 'TillTest.java:9', 'cents'], ['pack']]) {
+      for (const args of [['profile'], ['pack']]) {
         const { status, stderr } = await reprise([args[0], file, ...args.slice(1)]);
         assert.deepEqual([status, /JVM/.test(stderr)], [125, true], stderr);
       }

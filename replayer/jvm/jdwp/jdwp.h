@@ -36,9 +36,3 @@ void put_location(struct exchange *exchange, jmethodID method, jlocation index);
 
 // The values of a list of fields. `object` is NULL for static ones.
 int put_field_values(struct exchange *exchange, jobject object);
-
-// X(tag, JNI's name, the member of jvalue)
-#define EACH_TYPE(X)                                                                               \
-    X('Z', Boolean, z)                                                                             \
-    X('B', Byte, b) X('C', Char, c) X('S', Short, s) X('I', Int, i) X('J', Long, j)                \
-        X('F', Float, f) X('D', Double, d)

@@ -21,25 +21,14 @@ int put_field_values(struct exchange *exchange, jobject object)
         jclass class;
         char type;
         jint flags = 0;
-        jvalue value = {.j = 0};
         jfieldID field = take_field(exchange, &class, &type);
         if (!field || JVMTI(GetFieldModifiers, class, field, &flags))
             return JDWP_INVALID_FIELD;
         bool is_static = flags & JVM_ACC_STATIC;
         if (!is_static && !(object && JNI(IsInstanceOf, object, class)))
             return JDWP_INVALID_FIELD;
-        switch (type) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        value.member = is_static ? JNI(GetStatic##Name##Field, class, field)                       \
-                                 : JNI(Get##Name##Field, object, field);                           \
-        break;
-            EACH_TYPE(X)
-        case '[':
-            X('L', Object, l)
-#undef X
-        }
-        put_value(exchange, type, value, true);
+        put_value(exchange, type, read_field(jni, class, is_static ? NULL : object, field, type),
+                  true);
     }
     return JDWP_NONE;
 }
