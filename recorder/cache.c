@@ -17,6 +17,16 @@
 
 enum { NAME_SIZE = 48, LIFETIME_SECONDS = 30 * 24 * 3600 };
 
+// Under sudo, HOME may be another user's, who must not find a folder there that is closed to them.
+static void make_in_own_folder(const char *path)
+{
+    char *above = format_text("%.*s/", (int)(strrchr(path, '/') - path), path);
+    struct stat status;
+    if (stat(above, &status) == 0 && status.st_uid == geteuid())
+        mkdir(path, S_IRWXU);
+    free(above);
+}
+
 // Entries hold code that the agent runs, so only their owner may be able to write them.
 static int open_folder(bool creates)
 {
@@ -26,8 +36,8 @@ static int open_folder(bool creates)
     char *parent = base && *base == '/' ? copy_text(base) : format_text("%s/.cache", home);
     char *path = format_text("%s/reprise", parent);
     if (creates) {
-        mkdir(parent, S_IRWXU);
-        mkdir(path, S_IRWXU);
+        make_in_own_folder(parent);
+        make_in_own_folder(path);
     }
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     free(path);
@@ -58,6 +68,7 @@ struct bytes cache_map(const char *key)
         fstat(file, &status) == 0 && status.st_size >= (off_t)sizeof checksum
             ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0)
             : MAP_FAILED;
+    futimens(file, NULL); // so that it is not dropped as old
     close(file);
     close(folder);
     if (data == MAP_FAILED)

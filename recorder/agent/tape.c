@@ -185,7 +185,7 @@ static enum sink sink_of(int descriptor)
 }
 
 // Asking the kernel would cost about as much as a small write.
-static _Atomic bool is_no_sink[4096];
+static _Atomic bool is_no_sink[DESCRIPTORS_REMEMBERED];
 
 void tape_descriptor_changed(long descriptor)
 {

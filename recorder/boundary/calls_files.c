@@ -125,6 +125,13 @@ static void after_closing(const struct call *call)
     tape_descriptor_changed((int)call->arguments[0]);
 }
 
+static void after_closing_many(const struct call *call)
+{
+    for (unsigned each = (unsigned)call->arguments[0];
+         each <= (unsigned)call->arguments[1] && each < DESCRIPTORS_REMEMBERED; each++)
+        tape_descriptor_changed(each);
+}
+
 static const struct call_row rows[] = {
     RECORDED_WITH(after_read, read, INT, FILLED(2, char), LONG),
     RECORDED(pread64, INT, FILLED(2, char), LONG, LONG),
@@ -147,7 +154,7 @@ static const struct call_row rows[] = {
     RECORDED_WITH(after_opening, creat, TEXT),
     RECORDED(memfd_create, TEXT, INT),
     RECORDED_WITH(after_closing, close, INT),
-    RECORDED(close_range, INT, INT, INT),
+    RECORDED_WITH(after_closing_many, close_range, INT, INT, INT),
     RECORDED_WITH(after_opening, dup, INT),
     RECORDED_WITH(after_opening, dup2, INT, INT),
     RECORDED_WITH(after_opening, dup3, INT, INT, INT),

@@ -32,7 +32,10 @@ static bool put_off(int number, siginfo_t *info, ucontext_t *context)
     bool made = self.stage == CALL_MADE ||
                 (self.stage == CALL_MAKING &&
                  context->uc_mcontext.gregs[REG_RIP] == (greg_t)kernel_call_returned);
-    if (!made || self.outside || is_fault(number) || (wanted[number].flags & SA_NODEFER))
+    // One that the call's own mask let in could not be unblocked again.
+    bool is_blocked = *(uint64_t *)&context->uc_sigmask & bit_of(number);
+    if (!made || is_blocked || self.outside || is_fault(number) ||
+        (wanted[number].flags & SA_NODEFER))
         return false;
     if (wanted[number].flags & SA_RESETHAND)
         install_wrapped(number, wanted[number]);

@@ -49,6 +49,9 @@ void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash);
 // Before a write: says which of the command's own outputs the descriptor is, which only a recording
 // can tell. Other writers to those wait until this thread's next event, to keep the order true.
 enum sink tape_claim_sink(int descriptor);
+
+// It remembers that a low descriptor is no sink.
+enum { DESCRIPTORS_REMEMBERED = 4096 };
 void tape_descriptor_changed(long descriptor); // it may be another file now
 
 // Whether the calling thread's next recorded event is of this kind. Only a replay can tell.

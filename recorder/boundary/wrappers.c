@@ -2,6 +2,7 @@
 
 #include "recorder/boundary/calls.h"
 #include "recorder/boundary/imports.h"
+#include "recorder/boundary/modules.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -57,9 +58,9 @@ static const struct import wrappers[] = {
 #undef X
 };
 
-// A library that the user has preloaded may stand in front of libc, and must still be called.
+// Another library may stand in front of libc, and must still be called.
 void *direct_wrapper(const char *name)
 {
     void *wrapper = find_import(wrappers, COUNT_OF(wrappers), name);
-    return wrapper && !getenv("LD_PRELOAD") ? wrapper : NULL;
+    return wrapper && !getenv("LD_PRELOAD") && libc_function(name) ? wrapper : NULL;
 }

@@ -1,6 +1,6 @@
 // What `record` remembers, between runs and within one, never changes what it records.
 import assert from 'node:assert/strict';
-import { chmodSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, reprise, run } from './support/command.mjs';
@@ -36,6 +36,13 @@ test('a cache that others may write to, or that cannot be made, is not used', as
   await recordWith(t, join(folder, '..'));
   assert.deepEqual(readdirSync(folder), []);
   await recordWith(t, '/dev/null');
+});
+
+test("nothing is made in another user's home", { skip: process.getuid() !== 0 }, async (t) => {
+  const home = scratch(t);
+  chownSync(home, 65534, 65534);
+  await recordWith(t, join(home, '.cache'));
+  assert.deepEqual(readdirSync(home), []);
 });
 
 test('a descriptor that was a plain file can become the output', async (t) => {
