@@ -14,6 +14,7 @@
 
 extern const char launch[] __asm__("JLI_Launch") __attribute__((weak));
 __asm__(".symver dladdr, dladdr@GLIBC_2.2.5");
+__asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
 
 // clang-format off
 static const char *const first_options[] = {

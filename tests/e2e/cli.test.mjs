@@ -291,7 +291,11 @@ test('a user who is not root records, replays and verifies with the one binary',
 });
 
 // The agents load into Node's process, which may have the oldest glibc that Node 20 runs on.
-for (const agent of ['recorder/recording-agent.so', 'replayer/replay-agent.so']) {
+for (const agent of [
+  'recorder/recording-agent.so',
+  'replayer/replay-agent.so',
+  'replayer/jvm-replay-agent.so',
+]) {
   test(`${agent} needs only glibc 2.${OLDEST_GLIBC_MINOR}`, async () => {
     const { stdout } = await run(['objdump', '-p', '-T', join(BUILD, agent)]);
     assert.deepEqual(stdout.match(/(?<=NEEDED +)\S+/g), ['libc.so.6']);
