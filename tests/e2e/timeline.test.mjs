@@ -85,10 +85,14 @@ test('each of 100,000 lines is text, and leads to the statement that wrote it', 
   await statusOf(page, 'main.js:6');
   assert.equal(await page.locator('main img, main b:text("bold")').count(), 0);
 
-  await page.getByRole('searchbox').fill('line 54321');
-  const list = page.getByRole('listbox');
-  await list.press('Home');
-  await Promise.all([editor.event('stopped'), list.press('Enter')]);
+  // DevTools take the focus some time after a pause, so keys are sent to their elements.
+  await page.getByRole('searchbox').evaluate((box) => {
+    box.value = 'line 54321';
+    box.dispatchEvent(new Event('input'));
+  });
+  const press = (key) => page.getByRole('listbox').dispatchEvent('keydown', { key });
+  await press('Home');
+  await Promise.all([editor.event('stopped'), press('Enter')]);
   await editor.look();
   assert.match(await editor.value('text'), /^"line 54300\\n/);
   assert.deepEqual(page.errors, []);
