@@ -429,8 +429,27 @@ NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, v
     }
 }
 
+static bool mark_top_frame(struct call_frame call, void *context)
+{
+    (void)context;
+    mark_exits(call.shared_info);
+    return false;
+}
+
+// V8 has removed the breakpoint of a "continue to here" by now, and with it the function's table of
+// positions.
+static void restore_positions(void)
+{
+    HANDLE_SCOPE(debugged);
+    outside_enter();
+    each_frame(mark_top_frame, NULL);
+    outside_leave();
+}
+
 static void note_pause_in_scan(void)
 {
+    if (scanning == SCAN_STEP && deciding.kind == POSITION_PLAIN)
+        restore_positions();
     if (scanning > SCAN_FIRST)
         deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
     report(REPORT_POSITION, 0, 0, &deciding, sizeof deciding);
