@@ -12,11 +12,9 @@ static void tell_editor(const char *reason)
 }
 
 static void on_listening(const struct server_options *options, const char *address,
-                         const char *editor_address)
+                         const char *editor_address, const char *jdwp_address)
 {
-    (void)options;
-    (void)address;
-    (void)editor_address;
+    (void)options, (void)address, (void)editor_address, (void)jdwp_address;
     on_death = NULL;
     show_progress(NULL);
 }

@@ -1,5 +1,5 @@
 #include "cli/opening.h"
-#include "server/jdwp/jdwp.h"
+#include "server/web/socket.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -31,43 +31,27 @@ static void open_browser(char *url)
 }
 
 static void on_listening(const struct server_options *options, const char *address,
-                         const char *editor_address)
+                         const char *editor_address, const char *jdwp_address)
 {
     char *timeline = format_text("http://%s/", address);
     show_progress(NULL);
-    fprintf(stderr, "Debugger listening on ws://%s\nDAP listening on %s\nTimeline at %s\n", address,
-            editor_address, timeline);
+    fprintf(stderr, "Debugger listening on ws://%s\nDAP listening on %s\n", address,
+            editor_address);
+    if (jdwp_address)
+        fprintf(stderr, "JDWP listening on %s\n", jdwp_address);
+    fprintf(stderr, "Timeline at %s\n", timeline);
     say("open the timeline in a browser, or add this to the configurations in VS Code's "
         "launch.json:\n"
         "  { \"name\": \"reprise\", \"type\": \"node\", \"request\": \"attach\", "
         "\"debugServer\": %s }",
         strrchr(editor_address, ':') + 1);
+    if (jdwp_address)
+        say("or attach a Java debugger, as with `jdb -attach %s`. To go back there, evaluate "
+            "reprise.Time.back(), backInto(), backOut() or reverse(), and then resume",
+            jdwp_address);
     if (options->opens_browser)
         open_browser(timeline);
     free(timeline);
-}
-
-static void on_jdwp_listening(const char *address)
-{
-    show_progress(NULL);
-    fprintf(stderr, "JDWP listening on %s\n", address);
-    say("attach a Java debugger, as with `jdb -attach %s`. To go back, evaluate "
-        "reprise.Time.back(), backInto(), backOut() or reverse(), and then resume",
-        address);
-}
-
-static void serve_jvm(struct reader *reader, struct opening opening, const char *host, int port)
-{
-    const struct failure *first =
-        choose_failure(reader, (struct wishes){opening.process->id}, false);
-    struct jdwp_options options = {
-        host, port, opening.at, first ? first->point : NULL, on_jdwp_listening, say_text};
-    struct error error;
-    if (opening.failure)
-        say("opening at the failure: %s", describe_failure(opening.failure, true));
-    show_progress("replaying");
-    if (!serve_jdwp(reader, opening.process, &options, &error))
-        die("%s", error.text);
 }
 
 static int run(int argc, char **argv)
@@ -79,17 +63,16 @@ static int run(int argc, char **argv)
                                             {"open", no_argument, NULL, 'o'},
                                             OPENING_OPTIONS,
                                             {0}};
-    struct server_options serving = {"127.0.0.1", INSPECTOR_PORT, DEFAULT_EDITOR_PORT,
+    struct server_options serving = {"127.0.0.1", INSPECTOR_PORT, USUAL_PORT, USUAL_PORT,
                                      .on_listening = on_listening};
     struct wishes wishes = {0};
-    int jdwp_port = DEFAULT_JDWP_PORT;
     for (int option; (option = next_option(&debug_cli, argc, argv, ":", options)) != -1;) {
         if (option == 'P')
             serving.port = number_option("--port", optarg, 0, LAST_PORT);
         else if (option == 'D')
             serving.editor_port = number_option("--dap-port", optarg, 0, LAST_PORT);
         else if (option == 'J')
-            jdwp_port = number_option("--jdwp-port", optarg, 0, LAST_PORT);
+            serving.jdwp_port = number_option("--jdwp-port", optarg, 0, LAST_PORT);
         else if (option == 'H')
             serving.host = optarg;
         else if (option == 'o')
@@ -98,11 +81,7 @@ static int run(int argc, char **argv)
             take_wish(&wishes, option);
     }
     struct reader *reader = open_recording(&debug_cli, argc, argv);
-    struct opening opening = choose_debugged(reader, wishes);
-    if (runs_java(opening.process))
-        serve_jvm(reader, opening, serving.host, jdwp_port);
-    else
-        serve_opening(reader, wishes, opening, &serving);
+    serve_opening(reader, wishes, choose_debugged(reader, wishes), &serving);
     return 0;
 }
 
@@ -111,12 +90,12 @@ const struct command debug_cli = {
     "serve a recording to a browser, DevTools or an editor, which can then go backwards",
     "usage: reprise debug FILE [OPTIONS]\n\n"
     "Serves the recording until it is stopped with Ctrl-C: as a timeline page, over the Chrome\n"
-    "DevTools Protocol, and over the Debug Adapter Protocol. It opens at the first failure, or at\n"
-    "the start if there is none.\n\n" OPENING_HELP
+    "DevTools Protocol, over the Debug Adapter Protocol, and for a JVM over JDWP. It opens at the\n"
+    "first failure, or at the start if there is none.\n\n" OPENING_HELP
     "  --open         show the timeline in your browser\n"
     "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
     "  --dap-port N   where editors are served (4711, or else a free port)\n"
-    "  --jdwp-port N  where a JVM is served, in place of those (5005)\n"
+    "  --jdwp-port N  where Java debuggers are served (5005, or else a free port)\n"
     "  --host HOST    the address to bind (127.0.0.1)\n\n"
     "Example:\n"
     "  reprise debug flaky.reprise --test 'keeps the total' --open\n",

@@ -111,11 +111,22 @@ static void print_items(const json_t *details, const char *name, const char *lab
     fputs(count ? "\n" : "", stdout);
 }
 
+static void print_pairs(json_t *pairs, const char *between, int indent)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (pairs, name, value) {
+        printf("%*s   ", indent, "");
+        print_untrusted(stdout, name, false);
+        fputs(between, stdout);
+        print_untrusted(stdout, json_string_value(value), false);
+        putchar('\n');
+    }
+}
+
 static void print_details(json_t *details, int indent, bool in_full)
 {
     const json_t *ending = json_object_get(details, "ending");
-    const char *name;
-    json_t *version;
     if (json_is_object(ending)) {
         printf("%*s   ", indent, "");
         print_member(ending, "text");
@@ -123,14 +134,9 @@ static void print_details(json_t *details, int indent, bool in_full)
         print_member(ending, "point");
         putchar('\n');
     }
-    json_object_foreach (in_full ? json_object_get(details, "versions") : NULL, name, version) {
-        printf("%*s   ", indent, "");
-        print_untrusted(stdout, name, false);
-        fputs(" version: ", stdout);
-        print_untrusted(stdout, json_string_value(version), false);
-        putchar('\n');
-    }
     if (in_full) {
+        print_pairs(json_object_get(details, "versions"), " version: ", indent);
+        print_pairs(json_object_get(details, "properties"), " = ", indent);
         print_items(details, "flags", "flags", indent, SIZE_MAX);
         print_items(details, "environment", "environment", indent, SIZE_MAX);
     }
@@ -247,7 +253,8 @@ const struct command info_cli = {
     "usage: reprise info FILE [--all] [--json] [--runtime PATH]\n\n"
     "Shows the command, its processes, what ended each, their files and connections, what failed,\n"
     "and the names of the secrets in it.\n\n"
-    "  --all          also list versions, flags, the environment's names and every file\n"
+    "  --all          also list versions, properties, flags, the environment's names and all "
+    "files\n"
     "  --json         print all of it as JSON\n" RUNTIME_HELP "\n"
     "Example:\n"
     "  reprise info flaky.reprise --json\n",

@@ -136,6 +136,10 @@ void serve_opening(struct reader *reader, struct wishes wishes, struct opening o
         serving->greeting = describe_failure(opening.failure, false);
         say("opening at the failure: %s", describe_failure(opening.failure, true));
     }
+    const struct failure *first =
+        choose_failure(reader, (struct wishes){opening.process->id}, false);
+    serving->process = opening.process;
+    serving->failure = first ? first->point : NULL;
     serving->at = opening.at;
     serving->thread = opening.thread;
     serving->memory = wishes.memory ? wishes.memory : default_memory();
@@ -143,6 +147,6 @@ void serve_opening(struct reader *reader, struct wishes wishes, struct opening o
 
     struct error error;
     show_progress("replaying");
-    if (!serve_recording(reader, opening.process, serving, &error))
+    if (!serve_recording(reader, serving, &error))
         die("%s", error.text);
 }

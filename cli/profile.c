@@ -1,4 +1,5 @@
 #include "cli/asking.h"
+#include "server/questions/jvm.h"
 
 #include "replayer/timeline/timeline.h"
 
@@ -56,7 +57,8 @@ static int run(int argc, char **argv)
     struct question question =
         question_about(reader, wishes, choose_opening(reader, wishes, "start"));
     struct error error;
-    json_t *profile = answer_profile(&question, from, until, &error);
+    json_t *profile = (jvm_in_question(&question) ? answer_jvm_profile
+                                                  : answer_profile)(&question, from, until, &error);
     if (!profile)
         die("%s", error.text);
     show_progress(NULL);
@@ -76,7 +78,8 @@ const struct command profile_cli = {
     "profile",
     "show where the time went",
     "usage: reprise profile FILE [-o OUT.cpuprofile] [OPTIONS]\n\n"
-    "Profiles one thread of the recorded run, and lists the functions that took the most time.\n\n"
+    "Profiles one thread of Node, or all of a JVM, and lists the functions that took the most "
+    "time.\n\n"
     "  -o, --output OUT  also write a profile that DevTools and speedscope open\n"
     "  --from WHERE   start, failure or a point (start)\n"
     "  --to WHERE     end, failure or a point (end)\n"

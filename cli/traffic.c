@@ -81,7 +81,7 @@ const struct command traffic_cli = {
     "traffic",
     "list what debuggers and node:inspector said during the run",
     "usage: reprise traffic FILE [--method GLOB] [--json] [--process N]\n\n"
-    "Lists each message of the inspector's protocol with its time in milliseconds, its point, its\n"
+    "Lists each message of the inspector or of JDWP with its time in milliseconds, its point, its\n"
     "direction and its peer. A reply is listed under its request's method.\n\n"
     "  --method GLOB  only these, such as 'Runtime.*'; may be repeated\n"
     "  --json         print a line of JSON for each, with the whole message\n"

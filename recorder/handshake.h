@@ -21,6 +21,8 @@
 // Large enough to ride out a commit, small enough that touching its pages costs a short run little.
 enum { RING_SIZE = 4 << 20 };
 
+enum { JDWP_LOG_SIZE = 4 << 20 };
+
 enum { AGENT_PATH_SIZE = 64 };
 
 // Sent to the launcher when a ring is filling up. Its default action is to do nothing.
@@ -33,6 +35,7 @@ enum record {
     RECORD_CHILD,   // a pid and its wait status
     RECORD_WORKER,  // a URL and the thread that runs it
     RECORD_SCRIPT,  // its name, and the URL of its source map, which may be empty
+    RECORD_CLASS,   // the URL that it came from, and its source's path from the root
     RECORD_THREAD,  // plus the thread whose event it is
 };
 
@@ -54,6 +57,11 @@ struct ring {
     _Atomic bool told_of_pass, told_of_failure; // if the welcome asks
     struct sender senders[SIGTERM + 1];         // the first of each signal that had a handler
     _Alignas(4096) uint8_t bytes[RING_SIZE];
+
+    // A live JDWP session's threads never have the baton, so its lines go round in here, unread
+    // until the tape ends.
+    _Atomic uint64_t jdwp_written;
+    char jdwp_log[JDWP_LOG_SIZE];
 };
 
 // Shared by all processes of a recording.

@@ -87,6 +87,61 @@ bool originals_keep(struct originals *originals, struct writer *writer, int proc
     return !errand.failed;
 }
 
+// A class file names no folder. These are where javac's users, Maven and Gradle have the sources.
+static bool keep_from_project(struct errand *errand, const char *project, const char *path)
+{
+    static const char *const roots[] = {"",
+                                        "/src",
+                                        "/test",
+                                        "/src/main/java",
+                                        "/src/test/java",
+                                        "/src/main/kotlin",
+                                        "/src/test/kotlin"};
+    bool found = false;
+    for (size_t i = 0; !found && i < COUNT_OF(roots); i++) {
+        char *whole = format_text("%s%s/%s", project, roots[i], path);
+        struct buffer content = {0};
+        if ((found = access(whole, R_OK) == 0))
+            read_and_keep(errand, whole, &content);
+        free(content.data);
+        free(whole);
+    }
+    return found;
+}
+
+// A jar is taken for a library unless it lies below the JVM's folder.
+bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
+                          const char *directory, const char *origin, const char *path,
+                          struct error *error)
+{
+    enum { FARTHEST_UP = 5 }; // as from build/classes/java/test/
+    static const char scheme[] = "file:";
+    struct errand errand = {originals, writer, process, error};
+    if (strncmp(origin, scheme, strlen(scheme)) != 0 ||
+        !is_new(originals, path, XXH3_64bits(origin, strlen(origin))))
+        return true;
+    char *url = format_text("file:///%s",
+                            origin + strlen(scheme) + strspn(origin + strlen(scheme), "/")),
+         *folder = url_to_path(url, NULL);
+    struct buffer content = {0};
+    bool is_jar = origin[strlen(origin) - 1] != '/';
+    bool is_settled =
+        !folder ||
+        (is_jar && (strncmp(folder, directory, strlen(directory)) != 0 || strstr(folder, "/.")));
+    if (folder && !strcmp(basename(folder), basename(path))) // as in `java Main.java`
+        is_settled = read_and_keep(&errand, folder, &content);
+    for (int up = 0; !is_settled && up < FARTHEST_UP && strrchr(folder, '/'); up++) {
+        is_settled = keep_from_project(&errand, folder, path);
+        *strrchr(folder, '/') = 0;
+    }
+    if (!is_settled)
+        keep_from_project(&errand, directory, path);
+    free(content.data);
+    free(folder);
+    free(url);
+    return !errand.failed;
+}
+
 static void leave_be(void *hash)
 {
     (void)hash;

@@ -1,5 +1,5 @@
 // Keeps the files that a debugger needs and the program never read: source maps, and the sources
-// that scripts were compiled from.
+// that scripts and classes were compiled from.
 #pragma once
 
 #include "recorder/record.h"
@@ -16,4 +16,10 @@ struct originals {
 // Fails only if the recording does. What cannot be read is left out.
 bool originals_keep(struct originals *originals, struct writer *writer, int process,
                     const char *script, const char *map_url, struct error *error);
+
+// The same for a class. `directory` is where its JVM was started.
+bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
+                          const char *directory, const char *origin, const char *path,
+                          struct error *error);
+
 void originals_free(struct originals *originals);

@@ -1,6 +1,7 @@
 #include "recorder/processes.h"
 
 #include "recorder/descendants.h"
+#include "recorder/jvm/jdwp_log.h"
 #include "recorder/room.h"
 
 #include <inttypes.h>
@@ -65,7 +66,8 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
                                       .listener = options->listener},
                                      pid,
                                      watch,
-                                     STATUS_UNKNOWN});
+                                     STATUS_UNKNOWN,
+                                     .directory = copy_text(admission.process.directory)});
         if (options->listener)
             options->listener->process(options->listener->context, &admission.process);
         if (options->pack && runs_java(&admission.process))
@@ -124,6 +126,18 @@ static bool take_script(struct processes *processes, int id, struct field name_f
     return stored;
 }
 
+static bool take_class(struct processes *processes, int id, struct field origin_field,
+                       struct field path_field, struct error *error)
+{
+    char *origin = text_of(origin_field), *path = text_of(path_field);
+    bool stored =
+        originals_keep_class(&processes->originals, processes->writer, id,
+                             processes->list.items[id - 1].directory, origin, path, error);
+    free(path);
+    free(origin);
+    return stored;
+}
+
 static bool take_note(void *context, int id, enum record record, const struct event *note,
                       struct error *error)
 {
@@ -134,6 +148,8 @@ static bool take_note(void *context, int id, enum record record, const struct ev
         return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
     if (record == RECORD_SCRIPT)
         return take_script(processes, id, first, second, error);
+    if (record == RECORD_CLASS)
+        return take_class(processes, id, first, second, error);
     if (record == RECORD_WORKER) {
         struct worker worker = {(int)second.integer, text_of(first)};
         bool stored = writer_add_worker(processes->writer, id, worker, error);
@@ -150,6 +166,7 @@ static bool take_note(void *context, int id, enum record record, const struct ev
 static void release(struct recorded *process)
 {
     drain_close(&process->drain);
+    free(process->directory);
     if (process->watch >= 0)
         close(process->watch);
 }
@@ -177,6 +194,26 @@ static bool store_senders(struct processes *processes, const struct drain *drain
     return stored;
 }
 
+// If it has gone round, its first line is cut off.
+static bool store_jdwp_log(struct processes *processes, const struct drain *drain,
+                           struct error *error)
+{
+    const struct ring *ring = drain->ring;
+    uint64_t written = ring->jdwp_written, turn = written % JDWP_LOG_SIZE;
+    struct buffer log = {0};
+    if (written > turn)
+        buffer_append(&log, ring->jdwp_log + turn, JDWP_LOG_SIZE - turn);
+    buffer_append(&log, ring->jdwp_log, turn);
+    char *name = format_text(JDWP_LOG_NAME, drain->process);
+    const char *text = (char *)log.data, *start = written > turn ? strchrnul(text, '\n') : text;
+    size_t size = log.size - (size_t)(start - text);
+    bool stored = !size || !writer_has_room(processes->writer, size, drain->max_size) ||
+                  writer_add_file(processes->writer, drain->process, name, start, size, error);
+    free(name);
+    free(log.data);
+    return stored;
+}
+
 // `why` is NULL if the tape goes on to the end of the process.
 static bool end_tape(struct processes *processes, struct recorded *process, const char *why,
                      struct error *error)
@@ -190,7 +227,8 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
     char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
                                       (int)sizeof ring->reason, why)
                         : NULL;
-    bool stored = store_senders(processes, &process->drain, error);
+    bool stored = store_senders(processes, &process->drain, error) &&
+                  store_jdwp_log(processes, &process->drain, error);
     release(process);
     return (!warning || warn(processes, id, warning, error)) && stored &&
            store_end(processes, process, error);

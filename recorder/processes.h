@@ -13,6 +13,7 @@ struct recorded {
     bool complete;
     bool passed; // unless its status says otherwise
     int warnings;
+    char *directory; // until its tape is over
 };
 
 struct processes {

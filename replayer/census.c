@@ -2,6 +2,7 @@
 
 #include "store/memory.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +10,12 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// The rest is for scouts, and for what grows between two measurements.
+enum { TARGET_PERCENT = 80 };
+
+// The next checkpoints may be larger than those so far.
+enum { GROWTH_BETWEEN_MEASURES = 4 };
 
 typedef ARRAY(pid_t) pid_list;
 
@@ -102,4 +109,11 @@ uint64_t census_memory(void)
         bytes += proportional_size(*pid);
     free(all.items);
     return bytes;
+}
+
+size_t census_affordable(size_t count, size_t most, uint64_t used, uint64_t budget)
+{
+    double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / fmax(1, (double)used);
+    return (size_t)fmax(FEWEST_CHECKPOINTS,
+                        fmin(fits, fmin((double)count * GROWTH_BETWEEN_MEASURES, (double)most)));
 }

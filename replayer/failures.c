@@ -150,8 +150,7 @@ static void hear_jvm_verdict(void *context, struct message report, const void *d
         job->found.count == MOST_PER_THREAD)
         return;
     memcpy(&point, data, sizeof point);
-    // A point's thread marks a Worker, and a JVM's points need none.
-    write_jvm_point(text, job->process->id, 0, point);
+    write_jvm_point(text, job->process->id, point);
     struct failure failure = {
         job->process->id, report.b == FAILURE_TEST ? FAILURE_TEST : FAILURE_UNCAUGHT,
         copy_text(report_text(report, data, sizeof point, 0)),
@@ -170,7 +169,7 @@ static void run_jvm_job(struct hunt *hunt, struct job *job)
     char end[JVM_POINT_SIZE] = "";
     if (judge && jvm_order(judge, (struct message){JVM_ORDER_JUDGE}, NULL,
                            (struct observer){hear_jvm_verdict, job}, &ignored))
-        write_jvm_point(end, job->process->id, 0, (struct jvm_point){replica_place(judge).event});
+        write_jvm_point(end, job->process->id, (struct jvm_point){replica_place(judge).event});
     const char *limit_ms = run_fact(reader_run(hunt->reader), job->process->id, FACT_TIMEOUT);
     if (limit_ms || (!job->found.count && job->process->status > 0)) {
         struct candidate ending = limit_ms ? hang_of(job, limit_ms) : ending_of(hunt, job->process);

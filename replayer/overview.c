@@ -13,6 +13,9 @@ enum { FINEST_TICKS = 8 * OVERVIEW_SLICES };
 // An event loop is woken with a write of this size.
 enum { WAKE_UP_BYTES = 8 };
 
+// In place of a clock: a JVM's tape has whole readings between its events.
+enum { STAMP = -1 };
+
 struct reading {
     uint64_t event;
     int64_t clock, nanoseconds;
@@ -22,6 +25,9 @@ typedef ARRAY(struct reading) reading_list;
 
 static void note_reading(void *readings, const struct event *event)
 {
+    if (event->kind == EVENT_STRETCH && event_field(event, 1).integer)
+        ARRAY_PUSH((reading_list *)readings,
+                   (struct reading){event->sequence, STAMP, event_field(event, 1).integer});
     if (event->kind != EVENT_CLOCK)
         return;
     struct decoder fields = event_fields(event);
@@ -53,8 +59,9 @@ static bool add_readings(struct reader *reader, const struct process *process,
     sort_from(readings, first);
     uint64_t last[2] = {0};
     for (struct reading *at = readings->items + first; at < readings->items + readings->count; at++)
-        at->nanoseconds =
-            (int64_t)(last[at->clock == CLOCK_MONOTONIC] += (uint64_t)at->nanoseconds);
+        if (at->clock != STAMP)
+            at->nanoseconds =
+                (int64_t)(last[at->clock == CLOCK_MONOTONIC] += (uint64_t)at->nanoseconds);
     return true;
 }
 
@@ -102,7 +109,7 @@ static bool read_clock(struct reader *reader, struct overview *overview, struct 
 struct survey {
     const struct overview *overview;
     struct lane *lane;
-    bool is_own_thread, has_waited;
+    bool is_own_thread, is_stamped, has_begun, has_waited;
     size_t tick; // before the last event
     double ms;   // of that event
 };
@@ -158,18 +165,20 @@ static void survey_event(void *context, const struct event *event)
     struct survey *survey = context;
     struct lane *lane = survey->lane;
     double before = survey->ms;
+    bool has_begun = survey->has_begun;
     if (event->kind == EVENT_STRETCH) // it only prefaces the next
         return;
     survey->ms = advance_to(survey, event->sequence);
     if (survey->is_own_thread) {
         if (!lane->first_event) {
             lane->first_event = event->sequence;
-            lane->first_slice = slice_number(survey->overview, before = survey->ms);
+            lane->first_slice = slice_number(survey->overview, survey->ms);
         }
-        if (!ends_wait(event->kind) && !survey->has_waited)
+        if (has_begun && !ends_wait(event->kind) && !survey->has_waited)
             add_busy_time(survey, before, survey->ms);
-        survey->has_waited = ends_wait(event->kind);
-        lane->last_event = event->sequence;
+        survey->has_begun = true;
+        survey->has_waited = ends_wait(event->kind) && !survey->is_stamped;
+        lane->last_event = event->sequence > lane->last_event ? event->sequence : lane->last_event;
     }
     int64_t bytes = bytes_moved(event);
     if (bytes > 0 && bytes != WAKE_UP_BYTES)
@@ -189,7 +198,7 @@ static bool add_lanes(struct reader *reader, const struct process *process,
             ARRAY_PUSH(&overview->lanes, (struct lane){process->id, thread});
         struct survey survey = {
             overview, &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],
-            has_lane};
+            has_lane || runs_java(process), runs_java(process)};
         if (!scan_thread(reader, process, thread, survey_event, &survey, error))
             return false;
     }

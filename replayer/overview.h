@@ -17,7 +17,7 @@ struct slice {
     float busy_ms, bytes; // not waiting; read and written
 };
 
-// A thread that runs JavaScript. A main thread's also has the bytes of its pool.
+// A thread that runs JavaScript, or a whole JVM. A main thread's also has the bytes of its pool.
 struct lane {
     int process, thread;
     uint64_t first_event, last_event;

@@ -1,10 +1,12 @@
 // Hands what arrives to its target's session, or to an editor's adapter, one at a time.
 #include "server/cdp/interrupt.h"
 #include "server/dap/dap.h"
+#include "server/jdwp/jdwp.h"
 #include "server/page/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FIRST_CLIENT = 1 };
 
@@ -14,6 +16,8 @@ struct server {
     struct listener *listener;
     ARRAY(struct session) sessions; // by target
     ARRAY(struct adapter *) adapters;
+    struct history *history; // if the process is a JVM
+    struct jdwp_server jdwp;
 };
 
 static struct adapter **adapter_of(const struct server *server, uint64_t client)
@@ -105,6 +109,27 @@ static void list_targets(struct server *server, const struct process *process, t
     }
 }
 
+static bool start_jvm(struct server *server, struct error *error)
+{
+    const struct server_options *options = server->options;
+    struct session *session = server->sessions.items;
+    struct jdwp_server *jdwp = &server->jdwp;
+    if (!socket_listen_as_usual(&jdwp->socket, options->host, options->jdwp_port, USUAL_JDWP_PORT,
+                                "--jdwp-port", error))
+        return false;
+    if (!(server->history = history_open(server->shelf.reader, options->process, error))) {
+        close(jdwp->socket.fd);
+        return false;
+    }
+    history_tend(server->history, (struct tending){options->memory, session_nudge, session});
+    session->history = jdwp->history = server->history;
+    jdwp->at = options->at;
+    jdwp->failure = options->failure;
+    jdwp->on_trouble = options->on_trouble;
+    jdwp_start(jdwp);
+    return true;
+}
+
 // The ports come first, so that one in use is known before a long first pass.
 static bool start(struct server *server, const text_list *titles, struct pages *pages,
                   struct error *error)
@@ -127,26 +152,31 @@ static bool start(struct server *server, const text_list *titles, struct pages *
         session->listener = server->listener;
         session->interrupt = interrupt;
     }
-    if (!session_open(server->sessions.items, options->at, error))
+    if ((runs_java(options->process) && !start_jvm(server, error)) ||
+        !session_open(server->sessions.items, options->at, error))
         return false;
     options->on_listening(options, listener_address(server->listener),
-                          listener_editor_address(server->listener));
+                          listener_editor_address(server->listener),
+                          server->history ? server->jdwp.socket.address : NULL);
     return true;
 }
 
-bool serve_recording(struct reader *reader, const struct process *process,
-                     const struct server_options *options, struct error *error)
+bool serve_recording(struct reader *reader, const struct server_options *options,
+                     struct error *error)
 {
     struct server server = {options};
     struct pages *pages = pages_open(reader);
     text_list titles = {0};
     bool fine = shelf_open(&server.shelf, reader, error);
-    list_targets(&server, process, &titles);
+    list_targets(&server, options->process, &titles);
     fine = fine && start(&server, &titles, pages, error) && serve(&server, error);
     ARRAY_EACH (adapter, &server.adapters)
         adapter_close(*adapter);
     ARRAY_EACH (session, &server.sessions)
         session_close(session);
+    if (server.history)
+        jdwp_stop(&server.jdwp);
+    history_close(server.history);
     listener_close(server.listener);
     pages_close(pages);
     shelf_close(&server.shelf);

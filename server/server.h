@@ -1,5 +1,5 @@
-// Serves a recorded Node process, with a target for each of its Workers: over the Chrome DevTools
-// Protocol, over the Debug Adapter Protocol, and as a timeline page.
+// Serves a recorded process, with a target for each of its Workers: over the Chrome DevTools
+// Protocol, over the Debug Adapter Protocol, as a timeline page, and if it is a JVM over JDWP.
 #pragma once
 
 #include "server/dap/stdio.h"
@@ -8,20 +8,23 @@
 
 struct server_options {
     const char *host;
-    int port, editor_port;
+    int port, editor_port, jdwp_port;
+    const struct process *process;
     int thread;           // the first target, which `at` is for
     const char *at;       // "start", "end" or a point
+    const char *failure;  // the point of the process's first, or NULL
     const char *greeting; // for the console at that first pause, or NULL
     uint64_t memory;      // in bytes
 
     struct stdio_editor *editor; // the server ends when it leaves; or NULL
 
     void (*on_listening)(const struct server_options *options, const char *address,
-                         const char *editor_address);
+                         const char *editor_address,
+                         const char *jdwp_address); // the last may be NULL
     void (*on_trouble)(const char *text); // with a move, which the clients are told of too
     bool opens_browser;
 };
 
 // The replay processes die with this one.
-bool serve_recording(struct reader *reader, const struct process *process,
-                     const struct server_options *options, struct error *error);
+bool serve_recording(struct reader *reader, const struct server_options *options,
+                     struct error *error);

@@ -19,7 +19,8 @@ enum { PATIENCE_WITH_THE_WAKING = 30 };
 static _Atomic uint32_t baton;
 static _Atomic uint32_t asleep; // the mark of a holder that is in a futex call
 
-static bool is_never_taken;
+bool turns_are_strict;
+_Atomic int debugger_holds;
 
 static uint32_t own_mark(void)
 {
@@ -58,7 +59,7 @@ static void give_up_if_stuck(int stalls)
 
 void tape_keep_strict_turns(void)
 {
-    is_never_taken = true;
+    turns_are_strict = true;
 }
 
 void tape_offer_turn(void)
@@ -81,7 +82,7 @@ void baton_take(void)
         uint32_t seen = atomic_load_explicit(&baton, memory_order_relaxed);
         uint32_t holder = seen & ~FLAGS;
         bool stalled =
-            !is_never_taken && stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
+            !turns_are_strict && stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
         if (!holder || holder == mine || (stalled && !(seen & IN_EVENT))) {
             if (atomic_compare_exchange_strong(&baton, &seen,
                                                mine | IN_EVENT | (seen & WANTED) | others))
@@ -91,7 +92,9 @@ void baton_take(void)
             __builtin_ia32_pause();
         } else {
             stalls = sleep_while(seen) ? stalls + 1 : 0;
-            if (is_never_taken)
+            if (turns_are_strict && debugger_holds)
+                stalls = 0;
+            else if (turns_are_strict)
                 give_up_if_stuck(stalls);
             others = WANTED; // the release that woke us cleared it, and more may be asleep
         }

@@ -1,5 +1,9 @@
 // The recording agent's parts of recorder/jvm/jvm.h.
 #include "recorder/jvm/jvm.h"
+#include "recorder/agent/recording.h"
+
+#include <limits.h>
+#include <stdio.h>
 
 const char *const jvm_mode_options[] = {NULL};
 
@@ -16,6 +20,20 @@ void jvm_initialized(JNIEnv *jni)
 void jvm_thread_began(JNIEnv *jni, jthread thread)
 {
     (void)jni, (void)thread;
+}
+
+void jvm_class_defined(jclass class, const char *origin)
+{
+    char *file = NULL, *signature = NULL, path[PATH_MAX];
+    if (!JVMTI(GetSourceFileName, class, &file) && !strchr(file, '/') &&
+        !JVMTI(GetClassSignature, class, &signature, NULL)) {
+        const char *slash = strrchr(signature, '/');
+        snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash - signature) : 0, signature + 1,
+                 file);
+        tell_of_class(origin, path);
+    }
+    JVMTI(Deallocate, (void *)file);
+    JVMTI(Deallocate, (void *)signature);
 }
 
 // As it exits, HotSpot waits 300 ms for any thread that is in native code.

@@ -20,11 +20,23 @@ bool follow_exec(void);
 // Has the launcher keep the sources that a script was made from. Not for use inside an event.
 void tell_of_script(const char *name, const char *map_url);
 
+// Likewise for a class. `origin` is its code source's URL, and `path` is from the root of the
+// sources.
+void tell_of_class(const char *origin, const char *path);
+
+// jdwp_transport.c: has the transport that libjdwp is about to load keep a log.
+void tap_jdwp_transport(bool announces_port);
+
 // Disturbs the program from now on, as the welcome's seed says.
 void chaos_begin(void);
 
 // Notes in the ring whether these bytes tell a test runner of a test that passed or failed.
 void overhear_verdicts(const struct iovec *pieces, size_t size);
+
+extern bool turns_are_strict;
+
+// While it is not 0, a live debugger may keep the holder of the baton paused for any time.
+extern _Atomic int debugger_holds;
 
 // Waits for the baton, which then cannot be taken away until baton_relax() or baton_release().
 void baton_take(void);

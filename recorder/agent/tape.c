@@ -75,6 +75,23 @@ static void note_long_stretch(void)
     put_field((struct field){FIELD_END});
 }
 
+// Node reads the clock at each turn of its loop, but a JVM may never do so.
+static void note_time(void)
+{
+    enum { CYCLES_APART = 1 << 20 };
+    static uint64_t last_cycles;
+    uint64_t now = __builtin_ia32_rdtsc();
+    if (now - last_cycles < CYCLES_APART)
+        return;
+    last_cycles = now;
+    struct timespec steady = {0};
+    kernel_call(SYS_clock_gettime, CLOCK_MONOTONIC, &steady);
+    put_event_head(EVENT_STRETCH);
+    tape_integer(0);
+    tape_integer(steady.tv_sec * 1000000000 + steady.tv_nsec);
+    put_field((struct field){FIELD_END});
+}
+
 void tape_begin(enum event_kind kind)
 {
     self.parked = true;
@@ -83,7 +100,10 @@ void tape_begin(enum event_kind kind)
         baton_is_shared = true;
     if (baton_is_shared)
         baton_take();
-    note_long_stretch();
+    if (turns_are_strict)
+        note_time();
+    else
+        note_long_stretch();
     put_event_head(kind);
     if (has_output && atomic_exchange(&tree->output, OUTPUT_FREE) == OUTPUT_WANTED)
         kernel_call(SYS_futex, &tree->output, FUTEX_WAKE, INT_MAX);
@@ -267,6 +287,11 @@ void tape_thread_created(int id)
 void tell_of_script(const char *name, const char *map_url)
 {
     put_note(RECORD_SCRIPT, text_field(name), text_field(map_url));
+}
+
+void tell_of_class(const char *origin, const char *path)
+{
+    put_note(RECORD_CLASS, text_field(origin), text_field(path));
 }
 
 void tape_child_ended(int pid, int wait_status)

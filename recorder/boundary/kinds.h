@@ -43,13 +43,15 @@ enum { BOUNDARY_RULES = 1 };
     X(31, OVERFLOW, "a stack overflow")                                                            \
     X(32, OUT_OF_MEMORY, "a Worker running out of memory")                                         \
     X(33, NOTICE, "a late message from the inspector")                                             \
-    X(34, STRETCH, "the time that a long computation took")                                        \
+    X(34, STRETCH, "the time that passed before an event")                                         \
     X(35, ADDON_CLOCK, "an addon's clock reading")                                                 \
     X(36, TRAFFIC, "a message of a debugger's session")                                            \
     X(37, PORT, "the opening of a debugger's port")                                                \
     X(38, EXIT, "a call of process.exit")                                                          \
     X(39, VERSIONS, "the versions of the runtime's parts")                                         \
-    X(40, TURN, "a chance for another thread")
+    X(40, TURN, "a chance for another thread")                                                     \
+    X(41, PROPERTY, "a system property's name or value")                                           \
+    X(42, SIGNAL, "a signal for Java code to handle")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

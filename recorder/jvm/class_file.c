@@ -114,8 +114,7 @@ static void add_constants(struct rewrite *rewrite, unsigned first, const char *t
     rewrite->tick = first + 5;
 }
 
-// Gives 0 for one that is malformed.
-static size_t instruction_size(const uint8_t *code, size_t at, size_t size)
+size_t instruction_size(const uint8_t *code, size_t at, size_t size)
 {
     static const uint8_t sizes[JVM_OPC_MAX + 1] = JVM_OPCODE_LENGTH_INITIALIZER;
     size_t table = (at + 4) & ~(size_t)3;

@@ -42,16 +42,24 @@ void jvm_loading(jvmtiEventCallbacks *callbacks); // in Agent_OnLoad
 void jvm_initialized(JNIEnv *jni);
 void jvm_thread_began(JNIEnv *jni, jthread thread);
 void jvm_serve(JNIEnv *jni); // on a Java thread of the agent's own
+void jvm_class_defined(jclass class, const char *origin);
+jint jvm_load_debugger(JavaVM *vm, const char *options); // the JDK's JDWP agent
+void jvm_start_debugger(JNIEnv *jni, jthread thread);
 
 // The parts of this folder.
-extern void *java_library; // as dlopen() gives it
+extern void *java_library;                 // as dlopen() gives it
+const char *jdk_library(const char *name); // its path, until the next call
 void *hotspot_function(const char *name);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
 bool hotspot_waits_at(const void *code);
 
 void follow_libraries(void);         // those of the JDK that have been loaded since the last call
 void *native_hook(const char *name); // or NULL
+long record_number(long number);
 void *thread_hook(const char *name);
+void *signal_hook(const char *name);
+int start_program_thread(void *(*routine)(void *)); // one that HotSpot knows nothing of
+void join_tape(void);                               // for such a thread
 void follow_threads(void);
 void hold_weak_references(void);
 void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
@@ -59,12 +67,19 @@ void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodI
                     void *function, void **replacement);
 jint destroy_vm(JavaVM *vm);
 extern jint (*real_destroy_vm)(JavaVM *);
+jthread new_system_thread(JNIEnv *jni, const char *name);
 void define_ticks(JNIEnv *jni);
 jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
                     jobject domain, const char *source);
 jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
 jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
 void *load_library(const char *path, jboolean throws);
+
+// live_debugger.c
+void prepare_for_debugger(JNIEnv *jni); // does nothing unless the JDWP agent was asked for
+bool has_live_debugger(void);
+jthread take_spare_thread(void);      // or NULL
+void announce_port(const char *line); // a replay takes it from the tape
 
 // HotSpot's own definition of a function that we stand in for.
 #define HOTSPOT(name, like)                                                                        \

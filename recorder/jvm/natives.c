@@ -44,7 +44,7 @@ static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
 // clang-format off
 #define READINGS(X) \
     X(JVM_ActiveProcessorCount) X(JVM_FreeMemory) X(JVM_TotalMemory) X(JVM_MaxMemory) \
-    X(JVM_IsContainerized) X(JVM_RegisterSignal) \
+    X(JVM_IsContainerized) \
     X(Java_sun_management_VMManagementImpl_getUptime0) \
     X(Java_sun_management_VMManagementImpl_getStartupTime) \
     X(Java_sun_management_VMManagementImpl_getProcessId) \
@@ -57,7 +57,7 @@ static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
     X(Java_sun_management_GarbageCollectorImpl_getCollectionTime)
 // clang-format on
 
-static long record_number(long number)
+long record_number(long number)
 {
     if (is_java_thread_on_tape()) {
         tape_begin(EVENT_ENGINE_STATE);
@@ -118,7 +118,7 @@ void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodI
 }
 
 // Each is an event, since making a string may collect garbage, and no fiber may switch in one.
-static jobjectArray record_texts(JNIEnv *jni, jobjectArray texts)
+static jobjectArray record_texts(JNIEnv *jni, enum event_kind kind, jobjectArray texts)
 {
     if (!is_java_thread_on_tape() || !texts)
         return texts;
@@ -129,7 +129,7 @@ static jobjectArray record_texts(JNIEnv *jni, jobjectArray texts)
     for (jsize i = 0; copy && i < count; i++) {
         jstring string = replaying ? NULL : JNI(GetObjectArrayElement, texts, i);
         const char *given = string ? JNI(GetStringUTFChars, string, NULL) : NULL;
-        tape_begin(EVENT_ENGINE_STATE);
+        tape_begin(kind);
         const char *text = tape_text(given);
         tape_end();
         jstring element = text ? JNI(NewStringUTF, text) : NULL;
@@ -144,12 +144,12 @@ static jobjectArray record_texts(JNIEnv *jni, jobjectArray texts)
 
 static jobjectArray properties(JNIEnv *jni)
 {
-    return record_texts(jni, HOTSPOT("JVM_GetProperties", properties)(jni));
+    return record_texts(jni, EVENT_PROPERTY, HOTSPOT("JVM_GetProperties", properties)(jni));
 }
 
 static jobjectArray vm_arguments(JNIEnv *jni)
 {
-    return record_texts(jni, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
+    return record_texts(jni, EVENT_ENGINE_STATE, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
 }
 
 // When the collector runs is not up to the program, so a weak reference counts as strong in every
@@ -194,5 +194,5 @@ void *native_hook(const char *name)
         {"JVM_GetClassDeclaredConstructors", declared_constructors},
     };
     return find_import(hooks, COUNT_OF(hooks), name)
-               ?: thread_hook(name) ?: hook_reading(name, hotspot_function(name));
+               ?: thread_hook(name) ?: signal_hook(name) ?: hook_reading(name, hotspot_function(name));
 }

@@ -77,6 +77,14 @@ void *hotspot_function(const char *name)
     return OUTSIDE(dlsym(hotspot, name));
 }
 
+const char *jdk_library(const char *name)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/lib/%s", (int)(strlen(library_path) - strlen(JVM_IN_HOME)),
+             library_path, name);
+    return path;
+}
+
 uintptr_t hotspot_address(enum jvm_symbol symbol)
 {
     return ((struct link_map *)hotspot)->l_addr + sites.sites[symbol].offset;
@@ -96,26 +104,30 @@ static void serve(jvmtiEnv *environment, JNIEnv *jni, void *unused)
     jvm_serve(jni);
 }
 
-// Only a replay has a use for it, but the program can see its id.
-static void start_own_thread(JNIEnv *jni, jthread main_thread)
+jthread new_system_thread(JNIEnv *jni, const char *name)
 {
-    jclass class = JNI(GetObjectClass, main_thread);
+    jclass class = JNI(FindClass, "java/lang/Thread");
     jint count;
     jthreadGroup *groups;
     JVMTI(GetTopThreadGroups, &count, &groups);
     jmethodID construct =
         JNI(GetMethodID, class, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
-    jthread thread = JNI(NewObject, class, construct, *groups, JNI(NewStringUTF, "reprise"));
-    JVMTI(RunAgentThread, thread, serve, NULL, JVMTI_THREAD_NORM_PRIORITY);
+    jthread thread = JNI(NewObject, class, construct, *groups, JNI(NewStringUTF, name));
     JVMTI(Deallocate, (void *)groups);
+    return thread;
 }
 
 static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
     define_ticks(jni);
-    start_own_thread(jni, thread);
+    // Only a replay has a use for it, but the program can see its id.
+    JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
+          JVMTI_THREAD_NORM_PRIORITY);
+    prepare_for_debugger(jni);
     jvm_initialized(jni);
+    if (has_live_debugger())
+        jvm_start_debugger(jni, thread);
 }
 
 static void on_death(jvmtiEnv *environment, JNIEnv *jni)
@@ -137,6 +149,7 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
                                      .ThreadStart = on_thread_start,
                                      .NativeMethodBind = on_native_bind};
     JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1,
+                                                .can_get_source_file_name = 1,
                                                 .can_generate_native_method_bind_events = 1});
     jvm_loading(&callbacks);
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
@@ -154,16 +167,27 @@ static bool chooses_collector(const char *option)
            strcmp(option + length - strlen("GC"), "GC") == 0;
 }
 
+// Of all agents, only the JDK's own debugger is followed.
+static void check_words(const char *words, const char *bad, bool is_one)
+{
+    for (const char *at = words; (at = strstr(at, bad)) && (!is_one || at == words); at++) {
+        const char *name = at + strlen(bad);
+        if (strncmp(name, "jdwp=", strlen("jdwp=")) != 0 &&
+            strncmp(name, "jdwp:", strlen("jdwp:")) != 0)
+            tape_abandon("it was started with %.*s, which reprise cannot follow",
+                         (int)strcspn(at, "= \t"), at);
+    }
+}
+
 // HotSpot also takes options from these two variables.
 static void check_options(const JavaVMInitArgs *given)
 {
     const char *early = getenv("JAVA_TOOL_OPTIONS") ?: "", *late = getenv("_JAVA_OPTIONS") ?: "";
     for (const char *const *bad = unrecordable_options; *bad; bad++) {
-        bool found = strstr(early, *bad) || strstr(late, *bad);
+        check_words(early, *bad, false);
+        check_words(late, *bad, false);
         for (int i = 0; i < given->nOptions; i++)
-            found |= strncmp(given->options[i].optionString, *bad, strlen(*bad)) == 0;
-        if (found)
-            tape_abandon("it was started with %s, which reprise cannot follow", *bad);
+            check_words(given->options[i].optionString, *bad, true);
     }
     for (const char *const *text = (const char *[]){early, late, NULL}; *text; text++)
         for (const char *at = *text; (at = strstr(at, "-XX:+Use")); at++)
@@ -200,10 +224,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     add_options(&arguments, last_options);
     add_options(&arguments, jvm_mode_options);
 
-    char java[PATH_MAX];
-    snprintf(java, sizeof java, "%.*s/lib/libjava.so",
-             (int)(strlen(library_path) - strlen(JVM_IN_HOME)), library_path);
-    java_library = dlopen(java, RTLD_LAZY);
+    java_library = dlopen(jdk_library("libjava.so"), RTLD_LAZY);
     follow_libraries();
     follow_threads();
     hold_weak_references();

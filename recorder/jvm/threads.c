@@ -123,7 +123,7 @@ static uint32_t *find_hash_seed(JNIEnv *jni)
     return NULL;
 }
 
-static void join_tape(void)
+void join_tape(void)
 {
     self.id = own_id;
     self.in_program = true;
@@ -206,6 +206,11 @@ static int create_main(pthread_t *thread, const pthread_attr_t *attributes,
     return failure;
 }
 
+int start_program_thread(void *(*routine)(void *))
+{
+    return create(&(pthread_t){0}, NULL, (struct start){routine});
+}
+
 static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
@@ -213,11 +218,11 @@ static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attribute
                               : pthread_create(thread, attributes, routine, argument);
 }
 
-// The only other thread that runs Java code is the one that dispatches signals.
+// HotSpot's own threads run Java code when a tool such as jcmd asks them to.
 static void start_thread(JNIEnv *jni, jobject thread)
 {
     if (!self.in_program && !replaying)
-        tape_abandon("it handled a signal");
+        tape_abandon("a tool attached to it and started a thread");
     starts_java_thread = is_java_thread_on_tape();
     HOTSPOT("JVM_StartThread", start_thread)(jni, thread);
     starts_java_thread = false;

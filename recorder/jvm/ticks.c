@@ -116,5 +116,7 @@ jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *
     jclass class = HOTSPOT("JVM_DefineClassWithSource", define_class)(
         jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
     free(ticking);
+    if (class && source && is_java_thread_on_tape())
+        jvm_class_defined(class, source);
     return class;
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 enum { GATHERED_SIZE = 64 << 10, REFUSAL_SIZE = 1024 };
 
@@ -54,6 +55,14 @@ void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t s
 {
     gather(&(struct message){type, (uint32_t)size, a, b}, sizeof(struct message));
     gather(data, size);
+}
+
+void report_in_two(enum report type, const void *head, size_t head_size, const void *rest,
+                   size_t size)
+{
+    gather(&(struct message){type, (uint32_t)(head_size + size)}, sizeof(struct message));
+    gather(head, head_size);
+    gather(rest, size);
 }
 
 void report_and_exit(enum report type)
@@ -117,6 +126,21 @@ static long copy_process(long flags)
 long fork_privately(void)
 {
     return copy_process(0);
+}
+
+int ask_copy(int (*function)(void *), void *context)
+{
+    reports_flush();
+    long copy = fork_privately();
+    if (copy == 0) {
+        int answer = function(context);
+        reports_flush();
+        kernel_call(SYS_exit_group, answer);
+    }
+    int status = 0;
+    if (copy < 0 || kernel_call(SYS_wait4, copy, &status, 0, NULL) != copy)
+        diverge("no process could be made for an evaluation");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
 
 void *share_with_copies(size_t size)

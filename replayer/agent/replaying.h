@@ -15,6 +15,8 @@ extern const volatile char always_trap;
 
 // Reports are gathered, and sent before the process waits for anything.
 void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t size);
+void report_in_two(enum report type, const void *head, size_t head_size, const void *rest,
+                   size_t size);
 void reports_flush(void);
 
 // Waits for the next order, and makes any forks that come first. Exits if reprise has gone.
@@ -23,6 +25,9 @@ struct message next_order(const void **data);
 
 // A copy of this process that reprise does not know of. It is this one's child, and dies with it.
 long fork_privately(void);
+
+// Runs `function` in such a copy, and gives what it does, or 0 if the copy dies.
+int ask_copy(int (*function)(void *), void *context);
 
 // Zeroed memory that later copies share.
 void *share_with_copies(size_t size);

@@ -1,5 +1,6 @@
 #include "replayer/agent/streams.h"
 
+#include "recorder/boundary/clocks.h"
 #include "recorder/boundary/threads.h"
 #include "replayer/agent/replaying.h"
 
@@ -23,11 +24,12 @@ static void decode_next(struct stream *stream)
 void stream_advance(struct stream *stream)
 {
     decode_next(stream);
-    stream->stretch_ms = 0;
+    stream->stretch_ms = stream->time = 0;
     if (stream->next.sequence == NO_EVENT || stream->next.kind != EVENT_STRETCH)
         return;
     struct decoder fields = event_fields(&stream->next);
     stream->stretch_ms = (uint32_t)decode_field(&fields).integer | 1; // never 0
+    stream->time = decode_field(&fields).integer;
     decode_next(stream);
 }
 
@@ -76,6 +78,7 @@ struct event stream_take(struct stream *stream)
 {
     struct event event = stream->next;
     events_taken++;
+    own_steady_reading = stream->time ? stream->time : own_steady_reading;
     stream_advance(stream);
     return event;
 }

@@ -7,6 +7,7 @@ struct stream {
     struct decoder rest;
     struct event next;   // its sequence is NO_EVENT once the stream has run out
     uint64_t stretch_ms; // how long the thread computed before `next`, if that was long
+    int64_t time;        // of the steady clock at `next`, or 0
     struct fiber *fiber;
 };
 

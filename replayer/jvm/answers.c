@@ -57,7 +57,7 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
     }
 }
 
-void report_stacks(JNIEnv *jni)
+void report_stacks(JNIEnv *jni, bool with_variables)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
     for (int number = 1; number < program_threads; number++) {
@@ -65,13 +65,14 @@ void report_stacks(JNIEnv *jni)
         if (!thread)
             continue;
         report_thread(jni, number, thread);
-        int hidden, count = frames_of(jni, thread, frames, &hidden);
+        int hidden, count = frames_of(thread, frames, &hidden);
         for (int i = 0; i < count; i++) {
             jmethodID method = frames[i].method;
             report_texts(JVM_REPORT_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
                          NULL, 0,
-                         (char *[]){function_name(jni, method), source_path(jni, method), NULL});
-            report_locals(jni, thread, i + hidden, frames[i]);
+                         (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
+            if (with_variables)
+                report_locals(jni, thread, i + hidden, frames[i]);
         }
     }
 }
@@ -85,9 +86,8 @@ static jint count_object(jlong class_tag, jlong size, jlong *tag, jint length, v
     return 0;
 }
 
-void report_heap(JNIEnv *jni)
+void report_heap(void)
 {
-    (void)jni;
     jint count = 0;
     OWNED jclass *classes = NULL;
     JVMTI(ForceGarbageCollection);

@@ -21,35 +21,71 @@ static inline void release_owned(void *variable)
 // orders.c
 extern uint64_t present_event;
 extern int present_thread;
-void park(void);                                   // on a program thread, until it is told to go on
-jthread thread_numbered(int number);               // or NULL
+extern bool narrating;
+extern uint64_t writes_so_far;
+
+// On a program thread, until it is told to go on. `jni` is NULL unless it could run Java code.
+void park(JNIEnv *jni);
+
+jthread thread_numbered(int number);               // or NULL; 0 is the one that ran last
 int number_of_thread(JNIEnv *jni, jthread thread); // or 0
 void enable(jvmtiEvent event);
+void for_each_class(JNIEnv *jni, void (*visit)(jclass class));
 
 // names.c. Texts are to be freed.
 enum { MOST_FRAMES = 1024 };
+
+struct method_facts {
+    jmethodID method;
+    uint64_t key, class_id; // the first is of no kind
+    char *class, *name, *signature, *source;
+    bool is_boot;
+    jint line_count;
+    jvmtiLineNumberEntry *lines;
+};
+
+const struct method_facts *facts_of(jmethodID method);
+__attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
 uint64_t class_id(jclass class);
 uint64_t method_id(jmethodID method);
 uint64_t field_id(jclass class, jfieldID field);
-uint64_t key_at(JNIEnv *jni, enum key_kind kind, jmethodID method, jlocation index);
+uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index);
+char *name_of_type(const char *signature);
 char *class_name(jclass class);
-char *function_name(JNIEnv *jni, jmethodID method);
-char *source_path(JNIEnv *jni, jmethodID method);
+char *function_name(jmethodID method);
+char *source_path(jclass class);
 int line_at(jmethodID method, jlocation index, bool *begins);
+
+// In a signature, the type after the one at `type`.
+const char *next_type(const char *type);
+
+// Without our own. `*hidden` says how many of those were on top.
+int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
+
+// Sends texts that end with NULL, after `head`, and frees them.
+void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts);
+
+// previews.c. A type is the first character of its signature.
+static inline bool is_reference(char type)
+{
+    return type == 'L' || type == '[';
+}
+
+char *string_text(JNIEnv *jni, jstring string, int most);
 char *preview(JNIEnv *jni, char type, jvalue value);
 bool read_local(jthread thread, int depth, int slot, char type, jvalue *value);
-
 jfieldID own_field(jclass class, const char *name, char *type);
 jvalue read_field(JNIEnv *jni, jclass class, jobject object, jfieldID field,
                   char type); // or static
+jvalue read_element(JNIEnv *jni, jarray array, int index, char type);
+char element_type(JNIEnv *jni, jobject object); // or 0 if it is no array
+bool is_string(JNIEnv *jni, jobject object);
+char unbox(JNIEnv *jni, jobject object, jvalue *value); // gives 0 if it is no box
 
 static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation index)
 {
     return (uint64_t)(index - local->start_location) < (uint64_t)local->length;
 }
-
-// Whether one path ends with the other.
-bool is_same_source(const char *a, const char *b);
 
 // X(tag, JNI's name, the member of jvalue)
 // clang-format off
@@ -57,12 +93,6 @@ bool is_same_source(const char *a, const char *b);
     X('Z', Boolean, z) X('B', Byte, b) X('C', Char, c) X('S', Short, s) \
     X('I', Int, i) X('J', Long, j) X('F', Float, f) X('D', Double, d)
 // clang-format on
-
-// Without our own. `*hidden` says how many of those were on top.
-int frames_of(JNIEnv *jni, jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
-
-// Sends texts that end with NULL, after `head`, and frees them.
-void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts);
 
 // sightings.c
 struct scene { // of the last sighting
@@ -76,26 +106,53 @@ struct scene { // of the last sighting
 };
 extern struct scene scene;
 void sightings_prepare(jvmtiEventCallbacks *callbacks);
-void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal);
-struct jvm_point count_sighting(uint64_t key);
-void report_steps(JNIEnv *jni, int thread);
 
-// prints.c, verdicts.c and tracer.c, which take over the sightings.
-extern bool printing, judging, tracing;
-void print_at(JNIEnv *jni, int line, const char *texts);
-void print_in_class(JNIEnv *jni, jclass class);
-void print_here(JNIEnv *jni, jthread thread, jmethodID method, jlocation index);
+// It parks at `goal`. Unless it is `quiet`, it reports each sighting on the way.
+void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal, bool quiet);
+struct jvm_point count_sighting(uint64_t key);
+void report_steps(const struct jvm_query *query);
+
+// probes.c
+void add_probe(int line, const char *texts);
+void probe_class(jclass class);
+bool run_probes(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
+void report_source(jclass class);
+
+// changes.c
+void report_aim(JNIEnv *jni, const struct jvm_query *query);
+void collect_changes(JNIEnv *jni, uint64_t key);
+void note_change(JNIEnv *jni, struct jvm_point point, jobject object);
+void sift_changes(JNIEnv *jni, const struct jvm_query *query);
+
+// verdicts.c and tracer.c, which take over the sightings.
+extern bool judging, tracing;
 void judge(JNIEnv *jni);
-void judge_class(JNIEnv *jni, jclass class);
+void judge_class(jclass class);
 void judge_throw(JNIEnv *jni, jthread thread, jobject thrown, struct jvm_point point);
 void judge_breakpoint(JNIEnv *jni, jthread thread, jmethodID method);
 void trace(const char *patterns, size_t size);
 void trace_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void trace_throw(JNIEnv *jni, jobject thrown);
-void trace_exit(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
-                jboolean threw, jvalue value);
+void trace_exit(JNIEnv *jni, jmethodID method, bool threw, jvalue value);
+
+// sampler.c
+extern bool sampling;
+extern THREAD_LOCAL JNIEnv *sampled_jni; // NULL while no sample may be taken
+void start_sampling(JNIEnv *jni);
+void prepare_for_sampling(jclass class);
+void report_names(const jmethodID *methods, size_t count);
+
+// values.c
+void report_values(JNIEnv *jni, const struct jvm_query *query);
+void report_evaluation(JNIEnv *jni, const struct jvm_query *query);
 
 // answers.c and jdwp/
-void report_stacks(JNIEnv *jni);
-void report_heap(JNIEnv *jni);
+void report_stacks(JNIEnv *jni, bool with_variables);
+void report_heap(void);
 void answer_jdwp(JNIEnv *jni, struct message order, const void *data);
+bool jdwp_runs_code(uint64_t command);
+
+// Objects have the same ids for JDWP and for VALUEs. They mean nothing in another era.
+void ids_start(JNIEnv *jni, uint64_t era);
+uint64_t object_id(JNIEnv *jni, jobject object);
+jobject object_with_id(uint64_t id); // or NULL

@@ -11,46 +11,115 @@ struct sweep {
     bool is_past;           // the place where the move began
     struct sighting last;   // of the stepping thread, in a frame that counts
     struct sighting latest; // of any kind
-    struct sighting found;
-    bool is_step;
-    char *class;
+    struct candidate_stop found;
     key_list entered; // since `found`
 };
+
+bool is_jdks(const char *class)
+{
+    static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (strncmp(class, packages[i], strlen(packages[i])) == 0)
+            return true;
+    return false;
+}
+
+void add_keys(key_list *keys, struct message report, const void *data)
+{
+    for (size_t i = 0; report.type == JVM_REPORT_KEYS && i < report.size / sizeof(uint64_t) &&
+                       keys->count < MOST_KEYS;
+         i++) {
+        uint64_t key;
+        memcpy(&key, (const char *)data + i * sizeof key, sizeof key);
+        ARRAY_PUSH(keys, key);
+    }
+}
 
 static void hear_footing(void *context, struct message report, const void *data)
 {
     struct footing *footing = context;
     if (report.type == JVM_REPORT_SIGHTING && report.size >= sizeof footing->here)
         memcpy(&footing->here, data, sizeof footing->here);
-    for (size_t i = 0; report.type == JVM_REPORT_KEYS && i < report.size / sizeof(uint64_t) &&
-                       footing->keys.count < MOST_KEYS;
-         i++) {
-        uint64_t key;
-        memcpy(&key, (const char *)data + i * sizeof key, sizeof key);
-        ARRAY_PUSH(&footing->keys, key);
-    }
+    add_keys(&footing->keys, report, data);
 }
 
-bool find_footing(struct replica *copy, int thread, struct footing *footing, struct error *error)
+bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
+                  struct error *error)
 {
     *footing = (struct footing){0};
-    return jvm_order(copy, (struct message){JVM_ORDER_STEPS, 0, (uint64_t)thread}, NULL,
-                     (struct observer){hear_footing, footing}, error);
+    return jvm_ask(copy, (struct message){JVM_ORDER_STEPS},
+                   (struct jvm_query){.thread = thread, frame}, NULL,
+                   (struct observer){hear_footing, footing}, error);
 }
 
-static uint64_t method_of(const struct sighting *sighting)
+static bool set_probe(struct replica *scout, const struct probe *probe, struct error *error)
 {
-    return sighting->point.key << 3 >> 19;
+    const char *texts[] = {probe->file, probe->condition, probe->expressions};
+    struct buffer data = {0};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        buffer_append(&data, texts[i], strlen(texts[i]) + 1);
+    bool fine = jvm_order(
+        scout, (struct message){JVM_ORDER_PROBE, (uint32_t)data.size, (uint64_t)probe->line},
+        data.data, (struct observer){0}, error);
+    free(data.data);
+    return fine;
+}
+
+struct stretch {
+    uint64_t from;
+    struct jvm_point until;
+    const key_list *keys;
+    const probe_list *probes;
+    const uint64_t *found; // it is cut short once this is not 0; or NULL
+};
+
+static bool scan(struct history *history, struct stretch stretch, struct observer observer,
+                 struct error *error)
+{
+    struct buffer data = {0};
+    buffer_append(&data, &stretch.until, sizeof stretch.until);
+    ARRAY_EACH (key, stretch.keys)
+        buffer_append(&data, key, sizeof *key);
+    if (stretch.until.key)
+        buffer_append(&data, &stretch.until.key, sizeof stretch.until.key);
+    struct replica *scout = history_visit(history, (struct jvm_point){stretch.from}, error);
+    struct message order = {JVM_ORDER_SCAN, (uint32_t)data.size,
+                            stretch.until.event + (stretch.until.key != 0),
+                            stretch.found ? WINDOW_MS : 0};
+    bool fine = scout;
+    ARRAY_EACH (probe, stretch.probes)
+        fine = fine && set_probe(scout, probe, error);
+    for (bool goes_on = fine && !is_at_end(scout) && stretch.from < order.a; goes_on;
+         order.size = 0) {
+        fine = jvm_order(scout, order, data.data, observer, error);
+        history_note_progress(history, replica_place(scout).event);
+        goes_on = fine && stretch.found && !*stretch.found && !is_at_end(scout) &&
+                  replica_place(scout).event < order.a;
+    }
+    replica_free(scout);
+    free(data.data);
+    return fine;
+}
+
+bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
+                     struct jvm_point until, struct observer observer, struct error *error)
+{
+    return scan(history, (struct stretch){from, until, &(key_list){0}, probes}, observer, error);
+}
+
+static uint64_t lines_of(const struct sighting *sighting)
+{
+    return key_beside(sighting->point.key, KEY_LINES, 0);
 }
 
 static bool on_same_line(const struct sighting *a, const struct sighting *b)
 {
-    return a->depth == b->depth && a->line == b->line && method_of(a) == method_of(b);
+    return a->depth == b->depth && a->line == b->line && lines_of(a) == lines_of(b);
 }
 
-static bool ends_step(struct sweep *scan, const struct sighting *sighting)
+static bool ends_step(struct sweep *sweep, const struct sighting *sighting)
 {
-    const struct search *search = scan->search;
+    const struct search *search = sweep->search;
     const struct sighting *origin = &search->footing.here;
     enum key_kind kind = kind_of_key(sighting->point.key);
     if (search->step == NO_STEP || sighting->thread != origin->thread ||
@@ -64,8 +133,8 @@ static bool ends_step(struct sweep *scan, const struct sighting *sighting)
                 !on_same_line(sighting, origin));
     if (sighting->depth > deepest || !sighting->begins_line || kind == KEY_ENTRY)
         return false;
-    bool is_new = !on_same_line(sighting, &scan->last);
-    scan->last = *sighting;
+    bool is_new = !on_same_line(sighting, &sweep->last);
+    sweep->last = *sighting;
     return is_new;
 }
 
@@ -73,113 +142,118 @@ static bool ends_step(struct sweep *scan, const struct sighting *sighting)
 static bool is_same_place(const struct sighting *entry, const struct sighting *next)
 {
     return kind_of_key(entry->point.key) == KEY_ENTRY && on_same_line(entry, next) &&
-           kind_of_key(next->point.key) == KEY_BYTECODE && !(next->point.key & 0xffff);
+           kind_of_key(next->point.key) == KEY_BYTECODE && !index_of_key(next->point.key);
 }
 
-static bool is_origin(const struct search *search, const struct sighting *sighting)
+static void note_entry(struct sweep *sweep, const struct sighting *sighting)
 {
-    return memcmp(&sighting->point, &search->from, sizeof search->from) == 0;
-}
-
-static void note_entry(struct sweep *scan, const struct sighting *sighting)
-{
-    uint64_t lines = make_key(KEY_LINES, 0, 0, 0) | method_of(sighting) << 16;
-    ARRAY_EACH (key, &scan->entered)
-        if (*key == lines)
+    ARRAY_EACH (key, &sweep->entered)
+        if (*key == lines_of(sighting))
             return;
-    if (scan->entered.count < MOST_KEYS)
-        ARRAY_PUSH(&scan->entered, lines);
+    if (sweep->entered.count < MOST_KEYS)
+        ARRAY_PUSH(&sweep->entered, lines_of(sighting));
+}
+
+void candidate_free(struct candidate_stop *candidate)
+{
+    free(candidate->class);
+    free(candidate->source);
 }
 
 static void hear_sighting(void *context, struct message report, const void *data)
 {
-    struct sweep *scan = context;
-    const struct search *search = scan->search;
-    struct sighting sighting, before = scan->latest;
+    struct sweep *sweep = context;
+    const struct search *search = sweep->search;
+    struct sighting sighting, before = sweep->latest;
     if (report.type != JVM_REPORT_SIGHTING || report.size < sizeof sighting)
         return;
     memcpy(&sighting, data, sizeof sighting);
-    scan->latest = sighting;
-    if (is_origin(search, &sighting) ||
-        (is_origin(search, &before) && is_same_place(&before, &sighting))) {
-        scan->is_past = true;
+    sweep->latest = sighting;
+    if (is_same_point(search->from, sighting.point) ||
+        (is_same_point(search->from, before.point) && is_same_place(&before, &sighting))) {
+        sweep->is_past = true;
         return;
     }
-    scan->is_past |= sighting.point.event >= search->from.event + (search->from.key != 0);
-    if (scan->is_past == search->backwards || (!search->backwards && scan->found.point.event))
+    sweep->is_past |= sighting.point.event >= search->from.event + (search->from.key != 0);
+    if (sweep->is_past == search->backwards ||
+        (!search->backwards && sweep->found.sighting.point.event))
         return;
-    const char *class = report_text(report, data, sizeof sighting, 0);
-    bool is_step = ends_step(scan, &sighting);
-    if (search->stops(search->context, &sighting, class, is_step)) {
-        free(scan->class);
-        scan->found = sighting;
-        scan->is_step = is_step;
-        scan->class = copy_text(class);
-        scan->entered.count = 0;
+    struct candidate_stop candidate = {
+        sighting, (char *)report_text(report, data, sizeof sighting, 0),
+        (char *)report_text(report, data, sizeof sighting, 1), ends_step(sweep, &sighting)};
+    if (search->stops(search->context, &candidate)) {
+        candidate_free(&sweep->found);
+        sweep->found = candidate;
+        sweep->found.class = copy_text(candidate.class);
+        sweep->found.source = copy_text(candidate.source);
+        sweep->entered.count = 0;
     } else if (kind_of_key(sighting.point.key) == KEY_ENTRY) {
-        note_entry(scan, &sighting);
+        note_entry(sweep, &sighting);
     }
 }
 
-static bool scan_between(struct history *history, struct sweep *scan, uint64_t from, uint64_t until,
-                         struct error *error)
+static bool sweep_over(struct history *history, struct sweep *sweep, uint64_t from,
+                       struct jvm_point until, struct error *error)
 {
-    bool backwards = scan->search->backwards;
-    struct replica *scout = history_visit(history, (struct jvm_point){from}, error);
-    struct message order = {JVM_ORDER_SCAN, (uint32_t)(scan->keys.count * sizeof(uint64_t)), until,
-                            backwards ? 0 : WINDOW_MS};
-    bool fine = scout;
-    scan->is_past = false;
-    scan->last = scan->latest = (struct sighting){0};
-    for (; fine && !is_at_end(scout) && replica_place(scout).event < until &&
-           (backwards || !scan->found.point.event);
-         order.size = 0)
-        fine = jvm_order(scout, order, scan->keys.items, (struct observer){hear_sighting, scan},
-                         error);
-    replica_free(scout);
-    return fine;
+    const struct search *search = sweep->search;
+    sweep->is_past = false;
+    sweep->last = sweep->latest = (struct sighting){0};
+    return scan(history,
+                (struct stretch){from, until, &sweep->keys, &search->probes,
+                                 search->backwards ? NULL : &sweep->found.sighting.point.event},
+                (struct observer){hear_sighting, sweep}, error);
 }
 
-static void add_keys(key_list *keys, const key_list *more)
+static void append_keys(key_list *keys, const key_list *more)
 {
     ARRAY_EACH (key, more)
         ARRAY_PUSH(keys, *key);
 }
 
 // A step back into learns which methods ran since the last line that it knew of, and looks again.
-static bool scan_backwards(struct history *history, struct sweep *scan, struct error *error)
+static bool sweep_backwards(struct history *history, struct sweep *sweep, struct error *error)
 {
-    uint64_t present = scan->search->from.event;
-    uint64_t until = present == END_OF_TIME ? present : present + 1;
-    for (uint64_t from;
-         !scan->found.point.event && (from = history_checkpoint_before(history, until));
-         until = from) {
-        if (!scan_between(history, scan, from, until, error))
+    struct jvm_point until = sweep->search->from;
+    for (uint64_t from; !sweep->found.sighting.point.event &&
+                        (from = history_checkpoint_before(history, until.event + (until.key != 0)));
+         until = (struct jvm_point){from}) {
+        if (!sweep_over(history, sweep, from, until, error))
             return false;
-        add_keys(&scan->keys, &scan->entered);
-        if (scan->entered.count && !scan_between(history, scan, from, until, error))
+        append_keys(&sweep->keys, &sweep->entered);
+        if (sweep->entered.count && !sweep_over(history, sweep, from, until, error))
             return false;
     }
     return true;
 }
 
-bool search_history(struct history *history, const struct search *search, struct sighting *found,
-                    bool *is_step, char **class, struct error *error)
+// The origin's own key may be slow to watch, and is needed only up to the next event.
+static bool sweep_forwards(struct history *history, struct sweep *sweep, struct error *error)
 {
-    struct sweep scan = {search};
-    add_keys(&scan.keys, &search->keys);
-    add_keys(&scan.keys, &search->footing.keys);
-    if (search->from.key)
-        ARRAY_PUSH(&scan.keys, search->from.key);
+    struct jvm_point from = sweep->search->from;
+    if (from.key) {
+        ARRAY_PUSH(&sweep->keys, from.key);
+        if (!sweep_over(history, sweep, from.event, (struct jvm_point){from.event + 1}, error))
+            return false;
+        sweep->keys.count--;
+    }
+    return sweep->found.sighting.point.event ||
+           (!sweep->keys.count && !sweep->search->probes.count) ||
+           sweep_over(history, sweep, from.event + (from.key != 0), (struct jvm_point){END_OF_TIME},
+                      error);
+}
+
+bool search_history(struct history *history, const struct search *search,
+                    struct candidate_stop *found, struct error *error)
+{
+    struct sweep sweep = {search};
+    append_keys(&sweep.keys, &search->keys);
+    append_keys(&sweep.keys, &search->footing.keys);
     if (search->step == STEP_INTO)
-        ARRAY_PUSH(&scan.keys, make_key(KEY_ENTRY, 0, 0, 0));
-    bool fine = search->backwards
-                    ? scan_backwards(history, &scan, error)
-                    : scan_between(history, &scan, search->from.event, END_OF_TIME, error);
-    *found = scan.found;
-    *is_step = scan.is_step;
-    *class = scan.class;
-    free(scan.keys.items);
-    free(scan.entered.items);
+        ARRAY_PUSH(&sweep.keys, make_key(KEY_ENTRY, 0, 0, 0));
+    bool fine = (!sweep.keys.count && !search->probes.count) ||
+                (search->backwards ? sweep_backwards : sweep_forwards)(history, &sweep, error);
+    *found = sweep.found;
+    free(sweep.keys.items);
+    free(sweep.entered.items);
     return fine;
 }

@@ -1,14 +1,12 @@
-// Ids, names and previews of what JVMTI shows.
+// Ids and names of what JVMTI shows.
 #include "replayer/jvm/debugger.h"
 
-#include <inttypes.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_STRING = 200 };
-
-__attribute__((format(printf, 1, 2))) static char *format(const char *pattern, ...)
+char *format(const char *pattern, ...)
 {
     char *text;
     va_list arguments;
@@ -42,19 +40,10 @@ uint64_t field_id(jclass class, jfieldID field)
                : class_id(class) >> 32 << 32 | (uint32_t)id_of_text(name, 0);
 }
 
-uint64_t key_at(JNIEnv *jni, enum key_kind kind, jmethodID method, jlocation index)
+char *name_of_type(const char *signature)
 {
-    jclass class = NULL;
-    JVMTI(GetMethodDeclaringClass, method, &class);
-    uint64_t key = make_key(kind, class_id(class), method_id(method), index);
-    JNI(DeleteLocalRef, class);
-    return key;
-}
-
-static char *name_of_type(const char *signature)
-{
-    static const char *const primitives[] = {"Zboolean", "Bbyte", "Cchar",  "Sshort",
-                                             "Iint",     "Jlong", "Ffloat", "Ddouble"};
+    static const char *const primitives[] = {"Zboolean", "Bbyte",  "Cchar",   "Sshort", "Iint",
+                                             "Jlong",    "Ffloat", "Ddouble", "Vvoid"};
     if (*signature == '[') {
         char *element = name_of_type(signature + 1), *name = format("%s[]", element);
         free(element);
@@ -76,178 +65,85 @@ char *class_name(jclass class)
                                                              : name_of_type(signature);
 }
 
-char *function_name(JNIEnv *jni, jmethodID method)
+const char *next_type(const char *type)
 {
-    jclass class = NULL;
-    OWNED char *name = NULL;
-    JVMTI(GetMethodDeclaringClass, method, &class);
-    JVMTI(GetMethodName, method, &name, NULL, NULL);
-    char *owner = class_name(class), *whole = format("%s.%s", owner, name ? name : "?");
-    free(owner);
-    JNI(DeleteLocalRef, class);
-    return whole;
+    type += strspn(type, "[");
+    return (*type == 'L' ? strchr(type, ';') : type) + 1;
 }
 
-char *source_path(JNIEnv *jni, jmethodID method)
+// From the root of the sources; or "" if the class does not say.
+char *source_path(jclass class)
 {
-    jclass class = NULL;
     OWNED char *file = NULL, *signature = NULL;
+    if (JVMTI(GetSourceFileName, class, &file) || JVMTI(GetClassSignature, class, &signature, NULL))
+        return strdup("");
+    const char *slash = strrchr(signature, '/');
+    return format("%.*s%s", slash ? (int)(slash - signature) : 0, signature + 1, file);
+}
+
+static int compare_methods(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(jmethodID));
+}
+
+// Asking JVMTI at each sighting would cost more than the sighting does.
+const struct method_facts *facts_of(jmethodID method)
+{
+    static void *known;
+    struct method_facts **found = tfind(&method, &known, compare_methods), *facts;
+    if (found)
+        return *found;
+    jclass class = NULL;
+    jobject loader = NULL;
+    if (!(facts = malloc(sizeof *facts)))
+        abort();
     JVMTI(GetMethodDeclaringClass, method, &class);
-    bool known = !JVMTI(GetSourceFileName, class, &file) &&
-                 !JVMTI(GetClassSignature, class, &signature, NULL);
-    JNI(DeleteLocalRef, class);
-    const char *slash = known ? strrchr(signature, '/') : NULL;
-    return format("%.*s%s", slash ? (int)(slash - signature) : 0, known ? signature + 1 : "",
-                  known ? file : "");
+    if (class)
+        JVMTI(GetClassLoader, class, &loader);
+    *facts = (struct method_facts){.method = method,
+                                   .key = make_key(KEY_NONE, class_id(class), method_id(method), 0),
+                                   .class_id = class_id(class),
+                                   .class = class_name(class),
+                                   .name = "?",
+                                   .signature = "()V",
+                                   .source = source_path(class),
+                                   .is_boot = !loader};
+    JVMTI(GetMethodName, method, &facts->name, &facts->signature, NULL);
+    JVMTI(GetLineNumberTable, method, &facts->line_count, &facts->lines);
+    tsearch(facts, &known, compare_methods);
+    return facts;
+}
+
+uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index)
+{
+    return key_beside(facts_of(method)->key, kind, index);
+}
+
+char *function_name(jmethodID method)
+{
+    return format("%s.%s", facts_of(method)->class, facts_of(method)->name);
 }
 
 int line_at(jmethodID method, jlocation index, bool *begins)
 {
-    jint count = 0;
-    OWNED jvmtiLineNumberEntry *lines = NULL;
+    const struct method_facts *facts = facts_of(method);
     jvmtiLineNumberEntry best = {-1, 0};
-    JVMTI(GetLineNumberTable, method, &count, &lines);
-    for (int i = 0; i < count; i++)
-        if (lines[i].start_location <= index && lines[i].start_location > best.start_location)
-            best = lines[i];
+    for (const jvmtiLineNumberEntry *line = facts->lines; line < facts->lines + facts->line_count;
+         line++)
+        if (line->start_location <= index && line->start_location > best.start_location)
+            best = *line;
     if (begins)
         *begins = best.start_location == index;
     return best.line_number;
 }
 
-static char *preview_string(JNIEnv *jni, jstring string, const char *quote)
-{
-    char text[3 * LONGEST_STRING + 1] = "";
-    jsize length = JNI(GetStringLength, string);
-    JNI(GetStringUTFRegion, string, 0, length < LONGEST_STRING ? length : LONGEST_STRING, text);
-    return format("%s%s%s%s", quote, text, length > LONGEST_STRING ? "…" : "", quote);
-}
-
-// Asking JNI for the field would initialise the class.
-jfieldID own_field(jclass class, const char *wanted, char *type)
-{
-    jint count = 0;
-    OWNED jfieldID *fields = NULL;
-    JVMTI(GetClassFields, class, &count, &fields);
-    for (int i = 0; i < count; i++) {
-        OWNED char *name = NULL, *signature = NULL;
-        if (!JVMTI(GetFieldName, class, fields[i], &name, &signature, NULL) &&
-            !strcmp(name, wanted)) {
-            *type = *signature;
-            return fields[i];
-        }
-    }
-    return NULL;
-}
-
-jvalue read_field(JNIEnv *jni, jclass class, jobject object, jfieldID field, char type)
-{
-    jvalue value = {.j = 0};
-    switch (type) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        value.member = object ? JNI(Get##Name##Field, object, field)                               \
-                              : JNI(GetStatic##Name##Field, class, field);                         \
-        break;
-        EACH_TYPE(X)
-    case '[':
-        X('L', Object, l)
-#undef X
-    }
-    return value;
-}
-
-bool is_same_source(const char *a, const char *b)
-{
-    if (strlen(a) < strlen(b))
-        return is_same_source(b, a);
-    const char *tail = a + strlen(a) - strlen(b);
-    return *b && !strcmp(tail, b) && (tail == a || tail[-1] == '/');
-}
-
-// A throwable shows its message, and a constant of an enum its name.
-static jstring label_of(JNIEnv *jni, jobject object, jclass class)
-{
-    char type;
-    for (; class; class = JNI(GetSuperclass, class)) {
-        uint64_t id = class_id(class);
-        const char *field = id == id_of_text("Ljava/lang/Throwable;", 0) ? "detailMessage"
-                            : id == id_of_text("Ljava/lang/Enum;", 0)    ? "name"
-                                                                         : NULL;
-        if (field)
-            return JNI(GetObjectField, object, own_field(class, field, &type));
-    }
-    return NULL;
-}
-
-static char *preview_object(JNIEnv *jni, jobject object)
-{
-    jclass class = JNI(GetObjectClass, object);
-    char *name = class_name(class), *text, type = 0;
-    jfieldID boxed = strncmp(name, "java.lang.", strlen("java.lang.")) == 0
-                         ? own_field(class, "value", &type)
-                         : NULL;
-    jstring label = label_of(jni, object, class);
-    if (!strcmp(name, "java.lang.String")) {
-        text = preview_string(jni, object, "\"");
-    } else if (strchr(name, '[')) {
-        int element = (int)strcspn(name, "[") + 1;
-        text = format("%.*s%d%s", element, name, JNI(GetArrayLength, object), name + element);
-    } else if (boxed && type != 'L' && type != '[') {
-        text = preview(jni, type, read_field(jni, class, object, boxed, type));
-    } else if (label) {
-        char *words = preview_string(jni, label, "");
-        text = format("%s: %s", name, words);
-        free(words);
-    } else {
-        return name;
-    }
-    free(name);
-    return text;
-}
-
-char *preview(JNIEnv *jni, char type, jvalue value)
-{
-    switch (type) {
-    case 'V':
-        return format("void");
-    case 'Z':
-        return format("%s", value.z ? "true" : "false");
-    case 'C':
-        return value.c >= ' ' && value.c <= '~' ? format("'%c'", value.c)
-                                                : format("'\\u%04x'", value.c);
-    case 'B':
-    case 'S':
-    case 'I':
-        return format("%d", type == 'B' ? value.b : type == 'S' ? value.s : value.i);
-    case 'J':
-        return format("%" PRId64, (int64_t)value.j);
-    case 'F':
-    case 'D':
-        return format("%.*g", type == 'F' ? 7 : 15, type == 'F' ? value.f : value.d);
-    default:
-        return value.l ? preview_object(jni, value.l) : format("null");
-    }
-}
-
-bool read_local(jthread thread, int depth, int slot, char type, jvalue *value)
-{
-    *value = (jvalue){.j = 0};
-    return !(type == 'J'             ? JVMTI(GetLocalLong, thread, depth, slot, &value->j)
-             : type == 'F'           ? JVMTI(GetLocalFloat, thread, depth, slot, &value->f)
-             : type == 'D'           ? JVMTI(GetLocalDouble, thread, depth, slot, &value->d)
-             : strchr("ZBCSI", type) ? JVMTI(GetLocalInt, thread, depth, slot, &value->i)
-                                     : JVMTI(GetLocalObject, thread, depth, slot, &value->l));
-}
-
 // A frame that is ticking is shown where its loop goes on.
-int frames_of(JNIEnv *jni, jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
+int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
 {
-    const uint64_t ticks = make_key(KEY_NONE, id_of_text("L" TICKS_CLASS ";", 0), 0, 0) >> 37;
+    const uint64_t ticks = id_of_text("L" TICKS_CLASS ";", 0);
     jint count = 0, size = 0;
     JVMTI(GetStackTrace, thread, 0, MOST_FRAMES, frames, &count);
-    for (*hidden = 0;
-         *hidden < count && key_at(jni, KEY_NONE, frames[*hidden].method, 0) >> 37 == ticks;)
+    for (*hidden = 0; *hidden < count && facts_of(frames[*hidden].method)->class_id == ticks;)
         ++*hidden;
     memmove(frames, frames + *hidden, (size_t)(count -= *hidden) * sizeof *frames);
     OWNED unsigned char *code = NULL;

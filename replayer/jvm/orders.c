@@ -2,48 +2,126 @@
 #include "recorder/boundary/clocks.h"
 #include "recorder/boundary/threads.h"
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/stopwatch.h"
 #include "replayer/agent/streams.h"
 #include "replayer/jvm/debugger.h"
 
 enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
 
-uint64_t present_event;
+uint64_t present_event, writes_so_far;
 int present_thread;
+bool narrating;
 
 static bool parked;
 static uint64_t goal = END_OF_TIME; // an event
 static int64_t leg_ends_ns;
 static jweak threads[MOST_PROGRAM_THREADS];
 
+// The thread that is parked at a sighting, which may be a virtual one; or NULL.
+static jthread sighted;
+
+// An order for that thread to carry out.
+static struct errand {
+    struct message order;
+    const void *data;
+} * errand;
+
 // Its block is 1 at the end of the tape.
 struct place current_place(void)
 {
-    return (struct place){.block = streams_finished(), .event = present_event};
+    return (struct place){
+        .block = streams_finished(), .event = present_event, .said = writes_so_far};
 }
 
-void park(void)
+static void answer(JNIEnv *jni, struct message order, const void *data)
 {
+    switch (order.type) {
+    case JVM_ORDER_PROBE:
+        add_probe((int)order.a, data);
+        break;
+    case JVM_ORDER_COLLECT:
+        collect_changes(jni, order.a);
+        break;
+    case JVM_ORDER_SIFT:
+        sift_changes(jni, data);
+        break;
+    case JVM_ORDER_STEPS:
+        report_steps(data);
+        break;
+    case JVM_ORDER_AIM:
+        report_aim(jni, data);
+        break;
+    case JVM_ORDER_EVALUATE:
+        report_evaluation(jni, data);
+        break;
+    case JVM_ORDER_VALUES:
+        report_values(jni, data);
+        break;
+    case JVM_ORDER_STACK:
+        report_stacks(jni, order.a);
+        break;
+    case JVM_ORDER_HEAP:
+        report_heap();
+        break;
+    case JVM_ORDER_NAME:
+        report_names(data, order.size / sizeof(jmethodID));
+        break;
+    default:
+        answer_jdwp(jni, order, data);
+    }
+}
+
+void park(JNIEnv *jni)
+{
+    jthread own = NULL;
+    if (jni)
+        JVMTI(GetCurrentThread, &own);
+    sighted = own ? JNI(NewGlobalRef, own) : NULL;
     parked = true;
     fiber_wake(&parked, 1);
-    while (parked)
-        fiber_wait(&goal, false);
+    while (fiber_wait(&goal, false), parked) {
+        self.in_program = false;
+        answer(jni, errand->order, errand->data);
+        errand = NULL;
+        fiber_wake(&errand, 1);
+    }
+    if (sighted)
+        JNI(DeleteGlobalRef, sighted);
+    sighted = NULL;
 }
 
 void note_event(uint64_t sequence)
 {
+    JNIEnv *jni = sampled_jni;
     present_event = sequence;
     present_thread = self.id;
+    sampled_jni = NULL;
+    stopwatch_note_event();
     int64_t pinned = pinned_reading;
     pinned_reading = 0;
     bool is_due = sequence >= goal || (leg_ends_ns && steady_nanoseconds() >= leg_ends_ns);
     pinned_reading = pinned;
     if (is_due || (streams_finished() && threads[1]))
-        park();
+        park(NULL);
+    sampled_jni = jni;
+}
+
+void note_output(enum sink sink, const struct iovec *pieces, size_t size)
+{
+    for (; size; pieces++, writes_so_far++) {
+        struct saying saying = {sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT,
+                                .said_before = writes_so_far};
+        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
+        size -= part;
+        if (narrating)
+            report_in_two(REPORT_SAID, &saying, sizeof saying, pieces->iov_base, part);
+    }
 }
 
 void jvm_thread_began(JNIEnv *jni, jthread thread)
 {
     threads[self.id] = JNI(NewWeakGlobalRef, thread);
+    sampled_jni = jni;
 }
 
 void jvm_initialized(JNIEnv *jni)
@@ -52,12 +130,15 @@ void jvm_initialized(JNIEnv *jni)
     JVMTI(GetCurrentThread, &own);
     jvm_thread_began(jni, own);
     if (image->thread != NOT_DEBUGGED)
-        park();
+        park(NULL);
 }
 
 jthread thread_numbered(int number)
 {
     jint state = 0;
+    number = number ? number : present_thread;
+    if (number == present_thread && sighted)
+        return sighted;
     jthread thread = number > 0 && number < program_threads ? threads[number] : NULL;
     return thread && !JVMTI(GetThreadState, thread, &state) && (state & JVMTI_THREAD_STATE_ALIVE)
                ? thread
@@ -66,6 +147,8 @@ jthread thread_numbered(int number)
 
 int number_of_thread(JNIEnv *jni, jthread thread)
 {
+    if (sighted && JNI(IsSameObject, sighted, thread))
+        return present_thread;
     for (int number = 1; thread && number < program_threads; number++)
         if (threads[number] && JNI(IsSameObject, threads[number], thread))
             return number;
@@ -77,56 +160,76 @@ void enable(jvmtiEvent event)
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, event, NULL);
 }
 
+void for_each_class(JNIEnv *jni, void (*visit)(jclass class))
+{
+    jint count = 0;
+    OWNED jclass *classes = NULL;
+    JVMTI(GetLoadedClasses, &count, &classes);
+    for (int i = 0; i < count; i++) {
+        visit(classes[i]);
+        JNI(DeleteLocalRef, classes[i]);
+    }
+}
+
 // Newer JDKs show the variables only of a thread that is suspended.
-static void spoil(void)
+static void spoil(JNIEnv *jni, uint64_t era)
 {
     static bool spoilt;
     for (int number = 1; !spoilt && number < program_threads; number++)
         if (thread_numbered(number))
             JVMTI(SuspendThread, thread_numbered(number));
     spoilt = true;
+    if (era)
+        ids_start(jni, era);
 }
 
-// True if the program is to go on.
-static bool obey(JNIEnv *jni, struct message order, const void *data)
+// A method that is called there finds the thread's own locks and thread-locals.
+static void answer_on_sighted_thread(struct message order, const void *data)
 {
-    goal = END_OF_TIME;
-    leg_ends_ns = 0;
-    if (order.type >= JVM_ORDER_JDWP)
-        spoil();
-    switch (order.type) {
-    case JVM_ORDER_SCAN:
-    case JVM_ORDER_RUN:
-        watch_keys(jni, data, order.size / sizeof(uint64_t), (struct jvm_point){0});
-        goal = order.a;
-        leg_ends_ns = order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
-        return true;
-    case JVM_ORDER_REACH:
-        watch_keys(jni, &order.a, 1, (struct jvm_point){present_event, order.a, order.b});
-        goal = present_event + 1;
-        return true;
-    case JVM_ORDER_TRACE:
+    errand = &(struct errand){order, data};
+    JVMTI(ResumeThread, sighted);
+    fiber_wake(&goal, 1);
+    while (errand)
+        fiber_wait(&errand, false);
+    JVMTI(SuspendThread, sighted);
+}
+
+static void set_off(JNIEnv *jni, struct message order, const void *data)
+{
+    const struct jvm_point *stop = data;
+    bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE;
+    goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
+    leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
+    if ((narrating = order.type == JVM_ORDER_NARRATE))
+        enable(JVMTI_EVENT_CLASS_PREPARE);
+    else if (order.type == JVM_ORDER_SCAN && order.size)
+        watch_keys(jni, (const uint64_t *)(stop + 1),
+                   (order.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
+    else if (order.type == JVM_ORDER_REACH)
+        watch_keys(jni, &order.a, 1, (struct jvm_point){present_event, order.a, order.b}, true);
+    else if (order.type == JVM_ORDER_TRACE)
         trace(data, order.size);
-        return true;
-    case JVM_ORDER_PRINT:
-        print_at(jni, (int)order.a, data);
-        return true;
-    case JVM_ORDER_JUDGE:
+    else if (order.type == JVM_ORDER_JUDGE)
         judge(jni);
-        return true;
-    case JVM_ORDER_STEPS:
-        report_steps(jni, (int)order.a);
-        return false;
-    case JVM_ORDER_STACK:
-        report_stacks(jni);
-        return false;
-    case JVM_ORDER_HEAP:
-        report_heap(jni);
-        return false;
-    default:
-        answer_jdwp(jni, order, data);
-        return false;
+    else if (order.type == JVM_ORDER_SAMPLE)
+        start_sampling(jni);
+}
+
+static void obey(JNIEnv *jni, struct message order, const void *data)
+{
+    if (order.type < JVM_ORDER_PROBE) {
+        set_off(jni, order, data);
+        parked = false;
+        return;
     }
+    if (order.type >= JVM_ORDER_JDWP)
+        spoil(jni, order.b);
+    if (sighted && (order.type == JVM_ORDER_EVALUATE ||
+                    (order.type == JVM_ORDER_JDWP && jdwp_runs_code(order.a))))
+        answer_on_sighted_thread(order, data);
+    else
+        answer(jni, order, data);
+    report(REPORT_DONE, 0, 0, NULL, 0);
 }
 
 void jvm_serve(JNIEnv *jni)
@@ -140,8 +243,7 @@ void jvm_serve(JNIEnv *jni)
             const void *data;
             struct message order = next_order(&data);
             JNI(PushLocalFrame, LOCAL_REFERENCES);
-            if ((parked = !obey(jni, order, data)))
-                report(REPORT_DONE, 0, 0, NULL, 0);
+            obey(jni, order, data);
             JNI(PopLocalFrame, NULL);
         }
         fiber_wake(&goal, 1);

@@ -31,53 +31,106 @@ enum key_kind {
     KEY_THROW,
     KEY_CLASS,  // has been prepared
     KEY_CHANGE, // of a field, whose id stands for both class and method
+    KEY_READ,   // likewise
+    KEY_EXIT,   // by a return
 };
 
-// It has 3 bits of kind, 24 of the class, 21 of the member and 16 of the bytecode's index.
+// It has 4 bits of kind, 24 of the class, 20 of the member and 16 of the bytecode's index.
 static inline uint64_t make_key(enum key_kind kind, uint64_t class, uint64_t member, int64_t index)
 {
-    return (uint64_t)kind << 61 | class >> 40 << 37 | (member & 0x1fffff) << 16 | (index & 0xffff);
+    return (uint64_t)kind << 60 | class >> 40 << 36 | (member & 0xfffff) << 16 | (index & 0xffff);
 }
 
 static inline enum key_kind kind_of_key(uint64_t key)
 {
-    return (enum key_kind)(key >> 61);
+    return (enum key_kind)(key >> 60);
+}
+
+static inline int64_t index_of_key(uint64_t key)
+{
+    return (int64_t)(key & 0xffff);
+}
+
+// Another key about the same member.
+static inline uint64_t key_beside(uint64_t key, enum key_kind kind, int64_t index)
+{
+    return make_key(kind, 0, 0, index) | key << 4 >> 20 << 16;
+}
+
+static inline bool is_key_in_class(uint64_t key, uint64_t class)
+{
+    return key << 4 >> 40 == class >> 40;
 }
 
 struct jvm_point {
     uint64_t event, key, ordinal; // from 1
 };
 
+static inline bool is_same_point(struct jvm_point a, struct jvm_point b)
+{
+    return a.event == b.event && a.key == b.key && a.ordinal == b.ordinal;
+}
+
+// Whether one path ends with the other.
+static inline bool is_same_source(const char *a, const char *b)
+{
+    if (strlen(a) < strlen(b))
+        return is_same_source(b, a);
+    const char *tail = a + strlen(a) - strlen(b);
+    return *b && !strcmp(tail, b) && (tail == a || tail[-1] == '/');
+}
+
 enum { MOST_ANCESTORS = 8 };
 
-// The class's name follows.
+// The names of the class and of its source file follow.
 struct sighting {
     struct jvm_point point;
+    uint64_t class;
     int32_t thread, depth, line;
-    uint32_t begins_line, uncaught;
+    uint8_t begins_line, uncaught;
+    uint8_t stays_in_jdk;               // which both throws and catches it
+    uint8_t meets_probe;                // one that prints nothing, and whose condition holds
     uint64_t ancestors[MOST_ANCESTORS]; // of what is thrown, from its own class up
+};
+
+// An object, or else a frame. An expression may follow.
+struct jvm_query {
+    uint64_t object;
+    int32_t thread, frame;
+    int32_t first, count; // of an array's elements
+    enum { ONLY_PARSE, WITHOUT_CALLS, WITH_CALLS } licence;
 };
 
 enum jvm_order {
     JVM_ORDER_RUN = 100, // parks at the first event from `a` on, or with `b`, after so many ms
-    JVM_ORDER_SCAN,      // with keys; the same, and reports each SIGHTING
+    JVM_ORDER_NARRATE,   // the same, and reports what is SAID and each SOURCE
+    JVM_ORDER_SCAN,      // the same with a point to park at and keys, and reports each SIGHTING
     JVM_ORDER_REACH,     // from an event, parks at the `b`th sighting of key `a`
-    JVM_ORDER_TRACE,     // with patterns, each with a NUL; runs to the end
-    JVM_ORDER_PRINT,     // likewise with a file, a condition and an expression, for line `a`
+    JVM_ORDER_TRACE,     // with patterns, each with a NUL; runs to the end, and reports ANCHORs too
     JVM_ORDER_JUDGE,     // runs to the end, and reports each FAILURE
+    JVM_ORDER_SAMPLE,    // runs to event `a`, and reports SAMPLEs and ANCHORs
 
-    // These spoil the process, and DONE follows their answers.
-    JVM_ORDER_JDWP,     // with a command's data; `a` is its set and number, and `b` numbers objects
+    // DONE follows the answers to the rest.
+    JVM_ORDER_PROBE,   // for the next scan: a file, a condition and expressions, for line `a`
+    JVM_ORDER_COLLECT, // from now on, it remembers in which object each change of key `a` is
+    JVM_ORDER_SIFT,    // with a query; reports those that are in its object, and later ones too
+
+    // These spoil the process. `b` numbers the objects in their answers.
+    JVM_ORDER_JDWP,     // with a command's data; `a` is its set and number
     JVM_ORDER_DESCRIBE, // the data of a JDWP event of kind `a`, here
-    JVM_ORDER_STEPS,    // a SIGHTING of where thread `a` is, and the KEYS where it may go on
-    JVM_ORDER_STACK,
+    JVM_ORDER_STEPS,    // with a query; a SIGHTING of where that is, and KEYS where it may go on
+    JVM_ORDER_AIM,      // with a query; the KEYS at which what it names may change, or a FAULT
+    JVM_ORDER_EVALUATE, // with a query; a VALUE or a FAULT
+    JVM_ORDER_VALUES,   // with a query; its variables, fields or elements
+    JVM_ORDER_STACK,    // with variables if `a` is set
     JVM_ORDER_HEAP,
+    JVM_ORDER_NAME, // with the methods of samples; a FRAME for each
 };
 
 // Texts each end with a NUL.
 enum jvm_report {
     JVM_REPORT_SIGHTING = 100,
-    JVM_REPORT_KEYS,
+    JVM_REPORT_KEYS,    // `a` is set if they are of a field that each object has
     JVM_REPORT_REPLY,   // with JDWP's data; `a` is its error
     JVM_REPORT_FAILURE, // a point, the test and the message; `a` is the thread and `b` the kind
     JVM_REPORT_THREAD,  // its name, its state, the lock that it waits for and its holder; `a` is it
@@ -85,11 +138,16 @@ enum jvm_report {
     JVM_REPORT_FRAME,   // the function and its file; `a` is the line
     JVM_REPORT_VARIABLE, // its name and its value
     JVM_REPORT_CLASS,    // its name; `a` is the count and `b` the bytes
-    JVM_REPORT_BOUND,    // a print statement has found its line
-    JVM_REPORT_PRINTED,  // a point, the file, and `a` values; or if none, what was not found
-    JVM_REPORT_CALL,     // a `struct jvm_call`, the function, its file and the arguments
-    JVM_REPORT_RETURN,   // the value; `a` is the thread, and `b` the time
-    JVM_REPORT_UNWIND,   // the same for what it threw
+    JVM_REPORT_SOURCE,   // `a` lines that have code, and the file
+    JVM_REPORT_BOUND,    // a probe has found its line
+    JVM_REPORT_PRINTED, // a point, the file, and `a` values, or else why not; `b` writes came first
+    JVM_REPORT_CHANGE,  // a point
+    JVM_REPORT_VALUE,   // its name, its type and its text; `a` is the object, and `b` its length
+    JVM_REPORT_FAULT,   // with the reason
+    JVM_REPORT_SAMPLE,  // methods, the innermost first; `a` is the time
+    JVM_REPORT_CALL,    // a `struct jvm_call`, the function, its file and the arguments
+    JVM_REPORT_RETURN,  // the value; `a` is the thread, and `b` the time
+    JVM_REPORT_UNWIND,  // the same for what it threw
 };
 
 struct jvm_call {

@@ -12,6 +12,7 @@ struct scene scene;
 static uint64_t *watched;
 static size_t watched_count;
 static struct jvm_point goal;
+static bool is_quiet;
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -33,70 +34,77 @@ struct jvm_point count_sighting(uint64_t key)
     return *point;
 }
 
-static bool is_watched(uint64_t key)
+static bool is_named(uint64_t key)
 {
     for (size_t i = 0; i < watched_count; i++)
-        if (watched[i] == key || watched[i] == make_key(kind_of_key(key), 0, 0, 0))
+        if (watched[i] == key)
             return true;
     return false;
+}
+
+static bool is_watched(uint64_t key)
+{
+    return is_named(key) || is_named(make_key(kind_of_key(key), 0, 0, 0));
 }
 
 static struct sighting sighting_at(jthread thread, jmethodID method, jlocation index)
 {
     bool begins = false;
-    struct sighting sighting = {.thread = self.id};
+    struct sighting sighting = {.class = facts_of(method)->class_id,
+                                .thread = self.id,
+                                .line = line_at(method, index, &begins)};
     JVMTI(GetFrameCount, thread, &sighting.depth);
-    sighting.line = method ? line_at(method, index, &begins) : 0;
     sighting.begins_line = begins;
     return sighting;
 }
 
 // Gives whether the process has come to its goal, and should park.
-static bool see(uint64_t key, struct sighting sighting, jclass class)
+static bool tell(struct sighting sighting, const char *class, const char *source)
 {
-    sighting.point = count_sighting(key);
-    if (!goal.key)
-        report_texts(JVM_REPORT_SIGHTING, 0, 0, &sighting, sizeof sighting,
-                     (char *[]){class_name(class), NULL});
-    return goal.key == key && goal.ordinal == sighting.point.ordinal;
+    report_texts(JVM_REPORT_SIGHTING, 0, 0, &sighting, sizeof sighting,
+                 (char *[]){strdup(class), strdup(source), NULL});
+    return is_same_point(goal, sighting.point);
 }
 
-static jclass class_of(jmethodID method)
+// The same for one in a method. `details` has its point, and what is particular to its kind.
+static bool see(struct sighting details, jthread thread, jmethodID method, jlocation index)
 {
-    jclass class = NULL;
-    JVMTI(GetMethodDeclaringClass, method, &class);
-    return class;
+    if (is_quiet)
+        return is_same_point(goal, details.point);
+    struct sighting sighting = sighting_at(thread, method, index);
+    sighting.point = details.point;
+    sighting.uncaught = details.uncaught;
+    sighting.stays_in_jdk = details.stays_in_jdk;
+    sighting.meets_probe = details.meets_probe;
+    memcpy(sighting.ancestors, details.ancestors, sizeof sighting.ancestors);
+    return tell(sighting, facts_of(method)->class, facts_of(method)->source);
 }
 
 static void watch_method(jmethodID method, uint64_t key)
 {
-    jint count = 0;
-    OWNED jvmtiLineNumberEntry *lines = NULL;
+    const struct method_facts *facts = facts_of(method);
     if (kind_of_key(key) == KEY_BYTECODE)
-        JVMTI(SetBreakpoint, method, (jlocation)(key & 0xffff));
-    else
-        JVMTI(GetLineNumberTable, method, &count, &lines);
-    for (int i = 0; i < count; i++)
-        JVMTI(SetBreakpoint, method, lines[i].start_location);
+        JVMTI(SetBreakpoint, method, index_of_key(key));
+    for (int i = 0; kind_of_key(key) == KEY_LINES && i < facts->line_count; i++)
+        JVMTI(SetBreakpoint, method, facts->lines[i].start_location);
 }
 
 static void watch_in_class(jclass class, uint64_t id, uint64_t key)
 {
     enum key_kind kind = kind_of_key(key);
     jint count = 0;
-    if (make_key(kind, id, 0, 0) >> 37 != key >> 37)
-        return;
-    if (kind == KEY_CHANGE) {
+    if (kind == KEY_CHANGE || kind == KEY_READ) {
         OWNED jfieldID *fields = NULL;
         JVMTI(GetClassFields, class, &count, &fields);
         for (int i = 0; i < count; i++)
             if (make_key(kind, id, field_id(class, fields[i]), 0) == key)
-                JVMTI(SetFieldModificationWatch, class, fields[i]);
+                (kind == KEY_READ ? (*jvmti)->SetFieldAccessWatch
+                                  : (*jvmti)->SetFieldModificationWatch)(jvmti, class, fields[i]);
     } else if (kind <= KEY_LINES) {
         OWNED jmethodID *methods = NULL;
         JVMTI(GetClassMethods, class, &count, &methods);
         for (int i = 0; i < count; i++)
-            if (make_key(kind, id, method_id(methods[i]), 0) >> 16 == key >> 16)
+            if (make_key(kind, id, method_id(methods[i]), index_of_key(key)) == key)
                 watch_method(methods[i], key);
     }
 }
@@ -105,51 +113,63 @@ static void watch_class(jclass class)
 {
     uint64_t id = class_id(class);
     for (size_t i = 0; i < watched_count; i++)
-        watch_in_class(class, id, watched[i]);
+        if (is_key_in_class(watched[i], id))
+            watch_in_class(class, id, watched[i]);
+    probe_class(class);
 }
 
-void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted)
+void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted,
+                bool quiet)
 {
     static const jvmtiEvent events[] = {
         [KEY_BYTECODE] = JVMTI_EVENT_BREAKPOINT, [KEY_LINES] = JVMTI_EVENT_BREAKPOINT,
         [KEY_ENTRY] = JVMTI_EVENT_METHOD_ENTRY,  [KEY_THROW] = JVMTI_EVENT_EXCEPTION,
-        [KEY_CLASS] = JVMTI_EVENT_CLASS_PREPARE, [KEY_CHANGE] = JVMTI_EVENT_FIELD_MODIFICATION};
-    if (!count)
-        return;
-    if (!(watched = realloc(watched, count * sizeof *keys)))
+        [KEY_CLASS] = JVMTI_EVENT_CLASS_PREPARE, [KEY_CHANGE] = JVMTI_EVENT_FIELD_MODIFICATION,
+        [KEY_READ] = JVMTI_EVENT_FIELD_ACCESS,   [KEY_EXIT] = JVMTI_EVENT_METHOD_EXIT};
+    if (!(watched = realloc(watched, (watched_count + count + 1) * sizeof *keys)))
         abort();
-    memcpy(watched, keys, (watched_count = count) * sizeof *keys);
+    memcpy(watched + watched_count, keys, count * sizeof *keys);
+    watched_count += count;
     goal = wanted;
+    is_quiet = quiet;
     for (size_t i = 0; i < count; i++)
         if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
             enable(events[kind_of_key(keys[i])]);
     enable(JVMTI_EVENT_CLASS_PREPARE);
-    jint loaded = 0;
-    OWNED jclass *classes = NULL;
-    JVMTI(GetLoadedClasses, &loaded, &classes);
-    for (int i = 0; i < loaded; i++) {
-        watch_class(classes[i]);
-        JNI(DeleteLocalRef, classes[i]);
-    }
+    for_each_class(jni, watch_class);
 }
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static void on_load(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
+{
+}
 
 // Which of the JDK's own classes are loaded when depends on the compiler, so they are not seen.
 static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
 {
     jobject loader = NULL;
     if (judging)
-        judge_class(jni, class);
-    if (printing)
-        print_in_class(jni, class);
+        judge_class(class);
+    if (sampling)
+        prepare_for_sampling(class);
     watch_class(class);
+    if (!self.in_program || JVMTI(GetClassLoader, class, &loader) || !loader)
+        return;
+    if (narrating)
+        report_source(class);
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
-    if (self.in_program && is_watched(key) && !JVMTI(GetClassLoader, class, &loader) && loader &&
-        see(key, sighting_at(thread, NULL, 0), class)) {
+    if (!is_watched(key))
+        return;
+    struct sighting sighting = {count_sighting(key), class_id(class), self.id};
+    char *name = class_name(class), *source = source_path(class);
+    bool is_goal = tell(sighting, name, source);
+    free(name);
+    free(source);
+    if (is_goal) {
         scene.class = JNI(NewGlobalRef, class);
-        park();
+        park(jni);
     }
 }
 
@@ -158,29 +178,49 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (judging)
         judge_breakpoint(jni, thread, method);
-    else if (printing)
-        print_here(jni, thread, method, index);
-    else if (self.in_program && see(key_at(jni, KEY_BYTECODE, method, index),
-                                    sighting_at(thread, method, index), class_of(method)))
-        park();
+    if (judging || !self.in_program)
+        return;
+    struct sighting details = {count_sighting(key_at(KEY_BYTECODE, method, index))};
+    details.meets_probe = run_probes(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
+    if (see(details, thread, method, index))
+        park(jni);
 }
 
-// Only the program's own methods are seen.
+// A key without a class stands only for the program's own methods.
+static bool see_method(enum key_kind kind, jthread thread, jmethodID method)
+{
+    uint64_t key = key_at(kind, method, 0);
+    jlocation index = 0;
+    if (facts_of(method)->is_boot ? !is_named(key) : !is_watched(key))
+        return false;
+    if (kind == KEY_EXIT)
+        JVMTI(GetFrameLocation, thread, 0, &method, &index);
+    return see((struct sighting){count_sighting(key)}, thread, method, index);
+}
+
 static void on_entry(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method)
 {
-    jobject loader = NULL;
-    if (!self.in_program)
-        return;
-    if (tracing) {
+    if (self.in_program && tracing)
         trace_entry(jni, thread, method);
-        return;
+    else if (self.in_program && see_method(KEY_ENTRY, thread, method))
+        park(jni);
+}
+
+static jvalue lasting(JNIEnv *jni, char type, jvalue value)
+{
+    return is_reference(type) ? (jvalue){.l = JNI(NewGlobalRef, value.l)} : value;
+}
+
+static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                         jboolean threw, jvalue value)
+{
+    if (self.in_program && tracing) {
+        trace_exit(jni, method, threw, value);
+    } else if (self.in_program && !threw && see_method(KEY_EXIT, thread, method)) {
+        scene.type = strchr(facts_of(method)->signature, ')')[1];
+        scene.value = lasting(jni, scene.type, value);
+        park(jni);
     }
-    jclass class = class_of(method);
-    if (JVMTI(GetClassLoader, class, &loader) || (!loader && !goal.key))
-        return;
-    uint64_t key = key_at(jni, KEY_ENTRY, method, 0);
-    if (is_watched(key) && see(key, sighting_at(thread, method, 0), class))
-        park();
 }
 
 static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
@@ -188,50 +228,68 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
 {
     if (!self.in_program)
         return;
-    uint64_t key = key_at(jni, KEY_THROW, method, index);
+    uint64_t key = key_at(KEY_THROW, method, index);
     if (tracing)
         trace_throw(jni, thrown);
     if (judging)
         judge_throw(jni, thread, thrown, count_sighting(key));
     if (!is_watched(key))
         return;
-    struct sighting sighting = sighting_at(thread, method, index);
-    sighting.uncaught = !catcher;
+    struct sighting details = {count_sighting(key), .uncaught = !catcher,
+                               .stays_in_jdk = catcher && facts_of(catcher)->is_boot &&
+                                               facts_of(method)->is_boot};
     jclass class = JNI(GetObjectClass, thrown);
     for (int i = 0; class && i < MOST_ANCESTORS; class = JNI(GetSuperclass, class))
-        sighting.ancestors[i++] = class_id(class);
-    if (see(key, sighting, class_of(method))) {
+        details.ancestors[i++] = class_id(class);
+    if (see(details, thread, method, index)) {
         scene = (struct scene){JNI(NewGlobalRef, thrown), .catcher = catcher, catch_index};
-        park();
+        park(jni);
     }
+}
+
+static void see_field(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct scene access)
+{
+    if (!self.in_program)
+        return;
+    JVMTI(GetFieldDeclaringClass, access.class, access.field, &access.class);
+    uint64_t id = field_id(access.class, access.field);
+    struct sighting details = {
+        count_sighting(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
+    note_change(jni, details.point, access.object);
+    if (!see(details, thread, place.method, place.location))
+        return;
+    scene =
+        (struct scene){JNI(NewGlobalRef, access.object), JNI(NewGlobalRef, access.class),
+                       access.field, .type = access.type, lasting(jni, access.type, access.value)};
+    park(jni);
 }
 
 static void on_change(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                       jlocation index, jclass class, jobject object, jfieldID field, char type,
                       jvalue value)
 {
-    JVMTI(GetFieldDeclaringClass, class, field, &class);
-    uint64_t id = field_id(class, field);
-    if (!self.in_program ||
-        !see(make_key(KEY_CHANGE, id, id, 0), sighting_at(thread, method, index), class_of(method)))
-        return;
-    if (type == 'L' || type == '[')
-        value.l = JNI(NewGlobalRef, value.l);
-    scene = (struct scene){JNI(NewGlobalRef, object), JNI(NewGlobalRef, class), field, .type = type,
-                           value};
-    park();
+    see_field(jni, thread, (jvmtiFrameInfo){method, index},
+              (struct scene){object, class, field, .type = type, value});
+}
+
+static void on_read(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    jlocation index, jclass class, jobject object, jfieldID field)
+{
+    see_field(jni, thread, (jvmtiFrameInfo){method, index}, (struct scene){object, class, field});
 }
 
 #pragma GCC diagnostic pop
 
 void sightings_prepare(jvmtiEventCallbacks *callbacks)
 {
+    callbacks->ClassLoad = on_load;
     callbacks->ClassPrepare = on_class;
     callbacks->Breakpoint = on_breakpoint;
     callbacks->MethodEntry = on_entry;
-    callbacks->MethodExit = trace_exit;
+    callbacks->MethodExit = on_exit_from;
     callbacks->Exception = on_throw;
     callbacks->FieldModification = on_change;
+    callbacks->FieldAccess = on_read;
 }
 
 // Gives 0 unless the frame is in a call.
@@ -247,26 +305,27 @@ static jlocation return_index(jvmtiFrameInfo frame)
     return frame.location + (opcode < JVM_OPC_invokeinterface ? 3 : 5);
 }
 
-void report_steps(JNIEnv *jni, int number)
+void report_steps(const struct jvm_query *query)
 {
-    static jvmtiFrameInfo frames[MOST_FRAMES];
+    static jvmtiFrameInfo all[MOST_FRAMES];
     uint64_t keys[2 * STEP_FRAMES];
     size_t count = 0;
-    int hidden;
-    jthread thread = thread_numbered(number ? number : present_thread);
-    int depth = thread ? frames_of(jni, thread, frames, &hidden) : 0;
+    int hidden = 0;
+    jthread thread = thread_numbered(query->thread);
+    int depth = (thread ? frames_of(thread, all, &hidden) : 0) - query->frame;
+    const jvmtiFrameInfo *frames = depth > 0 ? all + query->frame : all;
     struct sighting here = {0};
-    if (depth) {
+    if (depth > 0) {
         here = sighting_at(thread, frames->method, frames->location);
-        here.point.key = key_at(jni, KEY_BYTECODE, frames->method, frames->location);
-        here.depth -= hidden;
+        here.point.key = key_at(KEY_BYTECODE, frames->method, frames->location);
+        here.depth -= hidden + query->frame;
     }
-    here.thread = number ? number : present_thread;
+    here.thread = query->thread ? query->thread : present_thread;
     report_texts(JVM_REPORT_SIGHTING, 0, 0, &here, sizeof here, (char *[]){NULL});
     for (int i = 0; i < depth && i < STEP_FRAMES; i++) {
-        keys[count++] = key_at(jni, KEY_LINES, frames[i].method, 0);
+        keys[count++] = key_at(KEY_LINES, frames[i].method, 0);
         if (i && return_index(frames[i]))
-            keys[count++] = key_at(jni, KEY_BYTECODE, frames[i].method, return_index(frames[i]));
+            keys[count++] = key_at(KEY_BYTECODE, frames[i].method, return_index(frames[i]));
     }
     report((enum report)JVM_REPORT_KEYS, 0, 0, keys, count * sizeof *keys);
 }

@@ -4,6 +4,7 @@
 // The compiler shares the one kernel thread, and would otherwise never get a turn.
 const char *const jvm_mode_options[] = {"-Xbatch",
                                         "-XX:TieredStopAtLevel=1",
+                                        "-XX:+DebugNonSafepoints",
                                         "-XX:+PerfDisableSharedMem",
                                         "-XX:-CreateCoredumpOnCrash",
                                         "-XX:+ErrorFileToStderr",
@@ -16,16 +17,27 @@ void runtime_begin(void)
         diverge("%s", fault);
 }
 
+// JDK 17 refuses it, and its headers have no name for the bit.
+static void support_virtual_threads(void)
+{
+    enum { BIT = 44 };
+    jvmtiCapabilities wanted = {0};
+    ((uint8_t *)&wanted)[BIT / 8] = 1 << BIT % 8;
+    JVMTI(AddCapabilities, &wanted);
+}
+
 void jvm_loading(jvmtiEventCallbacks *callbacks)
 {
     static const jvmtiCapabilities wanted = {
         .can_tag_objects = 1,
         .can_generate_field_modification_events = 1,
+        .can_generate_field_access_events = 1,
+        .can_get_source_debug_extension = 1,
+        .can_get_owned_monitor_stack_depth_info = 1,
         .can_get_bytecodes = 1,
         .can_get_owned_monitor_info = 1,
         .can_get_current_contended_monitor = 1,
         .can_get_monitor_info = 1,
-        .can_get_source_file_name = 1,
         .can_get_line_numbers = 1,
         .can_access_local_variables = 1,
         .can_generate_exception_events = 1,
@@ -38,17 +50,32 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         return;
     if (JVMTI(AddCapabilities, &wanted))
         diverge("this JVM cannot be debugged");
+    support_virtual_threads();
     sightings_prepare(callbacks);
+}
+
+void jvm_start_debugger(JNIEnv *jni, jthread thread)
+{
+    (void)jni, (void)thread;
+    if (tape_next_is(EVENT_PORT))
+        announce_port(NULL);
+}
+
+jint jvm_load_debugger(JavaVM *vm, const char *options)
+{
+    (void)vm, (void)options;
+    return JNI_OK;
+}
+
+void jvm_class_defined(jclass class, const char *origin)
+{
+    (void)class, (void)origin;
 }
 
 // A Java thread that has made its last event stops at its next tick or call, so these have no work.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 void note_event_over(uint64_t sequence)
-{
-}
-
-void note_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
 }
 

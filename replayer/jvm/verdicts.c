@@ -43,9 +43,8 @@ static const struct probe *probe_for(uint64_t class, jmethodID method)
     return NULL;
 }
 
-void judge_class(JNIEnv *jni, jclass class)
+void judge_class(jclass class)
 {
-    (void)jni;
     uint64_t id = class_id(class);
     jint count = 0;
     OWNED jmethodID *methods = NULL;
@@ -60,7 +59,7 @@ void judge_class(JNIEnv *jni, jclass class)
 void judge(JNIEnv *jni)
 {
     judging = true;
-    judge_class(jni, JNI(FindClass, "java/lang/Thread"));
+    judge_class(JNI(FindClass, "java/lang/Thread"));
     enable(JVMTI_EVENT_CLASS_PREPARE);
     enable(JVMTI_EVENT_BREAKPOINT);
     enable(JVMTI_EVENT_EXCEPTION);
@@ -74,13 +73,11 @@ static struct thrown *find_throw(JNIEnv *jni, jobject object)
     return NULL;
 }
 
-static bool is_library(JNIEnv *jni, jmethodID method)
+static bool is_library(jmethodID method)
 {
-    char *name = function_name(jni, method);
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        found |= strncmp(name, libraries[i], strlen(libraries[i])) == 0;
-    free(name);
+        found |= strncmp(facts_of(method)->class, libraries[i], strlen(libraries[i])) == 0;
     return found;
 }
 
@@ -89,8 +86,8 @@ void judge_throw(JNIEnv *jni, jthread thread, jobject thrown, struct jvm_point p
     static jvmtiFrameInfo frames[MOST_FRAMES];
     if (find_throw(jni, thrown))
         return;
-    int hidden, depth = frames_of(jni, thread, frames, &hidden);
-    while (depth && is_library(jni, frames[depth - 1].method))
+    int hidden, depth = frames_of(thread, frames, &hidden);
+    while (depth && is_library(frames[depth - 1].method))
         depth--;
     struct thrown *slot = &throws[throw_count++ % THROWS_KEPT];
     if (slot->object)
@@ -113,7 +110,7 @@ void judge_breakpoint(JNIEnv *jni, jthread thread, jmethodID method)
         return;
     thrown->is_judged = true;
     char *test =
-        probe->kind == FAILURE_TEST && thrown->test ? function_name(jni, thrown->test) : strdup("");
+        probe->kind == FAILURE_TEST && thrown->test ? function_name(thrown->test) : strdup("");
     report_texts(JVM_REPORT_FAILURE, (uint64_t)thrown->thread, probe->kind, &thrown->point,
                  sizeof thrown->point, (char *[]){test, preview(jni, 'L', judged), NULL});
 }

@@ -1,8 +1,6 @@
 // Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
 #include "replayer/node/debugger.h"
 
-#include <sys/wait.h>
-
 enum { HITS_PER_PROGRESS = 256 };
 
 enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
@@ -14,22 +12,6 @@ bool stepping;
 static enum way way;
 static bool refused;
 static uint64_t block_of_hit;
-
-// Runs `function` in a copy of the process, and gives what it does.
-int ask_copy(int (*function)(void *), void *context)
-{
-    reports_flush();
-    long copy = fork_privately();
-    if (copy == 0) {
-        int answer = function(context);
-        reports_flush();
-        kernel_call(SYS_exit_group, answer);
-    }
-    int status = 0;
-    if (copy < 0 || kernel_call(SYS_wait4, copy, &status, 0, NULL) != copy)
-        diverge("no process could be made for an evaluation");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-}
 
 struct condition {
     struct isolate *isolate;

@@ -110,7 +110,6 @@ void mark_exits(v8_handle shared_info);
 
 // conditions.c
 extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
-int ask_copy(int (*function)(void *), void *context); // from 0 to 255, and 0 if the copy dies
 v8_handle evaluate_in(struct call_frame call, const char *source);
 
 // predicates.c: false if V8 must evaluate the condition. `*result` is NULL if it has thrown.

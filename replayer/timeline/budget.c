@@ -8,25 +8,10 @@
 #include <poll.h>
 
 // Each is a process and two descriptors. This many put any point of a run within 1% of one.
-enum { MOST_CHECKPOINTS = 200, FEWEST_CHECKPOINTS = 3 };
-
-// The rest is for scouts, and for what grows between two measurements.
-enum { TARGET_PERCENT = 80 };
+enum { MOST_CHECKPOINTS = 200 };
 
 // Measuring takes a quarter of a core at most, and less the more room there is.
 enum { REST_PER_MEASURE = 3, LEAST_REST_MS = 20, LONGEST_REST_MS = 5000 };
-
-// The next ones may be larger than those so far.
-enum { GROWTH_BETWEEN_MEASURES = 4 };
-
-static size_t affordable(size_t count, uint64_t used, uint64_t budget)
-{
-    double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / (double)used;
-    size_t most = (size_t)fmin((double)count * GROWTH_BETWEEN_MEASURES, MOST_CHECKPOINTS);
-    return fits < FEWEST_CHECKPOINTS ? FEWEST_CHECKPOINTS
-           : fits < (double)most     ? (size_t)fits
-                                     : most;
-}
 
 // False once the course is closed.
 static bool await_change(struct course *course, size_t *count)
@@ -48,7 +33,7 @@ void *keep_within_budget(void *context)
     for (size_t count; await_change(course, &count);) {
         int64_t began = steady_ms();
         uint64_t used = census_memory() + 1, budget = course->client.memory;
-        size_t most = affordable(count, used, budget);
+        size_t most = census_affordable(count, MOST_CHECKPOINTS, used, budget);
         double rest = (double)(steady_ms() - began) * REST_PER_MEASURE *
                       fmax(1, (double)budget / (double)used);
         pthread_mutex_lock(&course->lock);

@@ -92,6 +92,8 @@ void set_async_depth(struct session *session, const struct request *request)
     session->async_depth = int_member(request->params, "maxDepth");
     free(session->async_trace);
     session->async_trace =
-        async_trace_at(session, timeline_present(session->scene.timeline)->replica);
+        session->scene.jvm
+            ? NULL
+            : async_trace_at(session, timeline_present(session->scene.timeline)->replica);
     reply_empty(session, request);
 }

@@ -8,7 +8,8 @@
 void settings_will_change(struct session *session, enum purpose purpose)
 {
     forecast_stop(session);
-    timeline_settings_changed(session->scene.timeline, purpose);
+    if (session->scene.timeline)
+        timeline_settings_changed(session->scene.timeline, purpose);
 }
 
 static char *check_setting(struct session *session, const struct request *request)

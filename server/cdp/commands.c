@@ -53,8 +53,7 @@ static void go_back(struct invocation call)
 static void show_point(struct invocation call)
 {
     char point[POINT_SIZE];
-    timeline_point(call.session->scene.timeline, timeline_present(call.session->scene.timeline),
-                   point);
+    session_point(call.session, point);
     give(call, point);
 }
 

@@ -76,7 +76,8 @@ static void restart_frame(struct session *session, const struct request *request
 {
     size_t frame = frame_number(request->params);
     if (!string_member(request->params, "callFrameId") ||
-        frame >= timeline_present(session->scene.timeline)->position.depth) {
+        (session->scene.timeline &&
+         frame >= timeline_present(session->scene.timeline)->position.depth)) {
         reply_error(session, request, CDP_BAD_PARAMETERS,
                     "restartFrame needs the callFrameId of a frame of this pause");
         return;

@@ -2,8 +2,17 @@
 #include "server/cdp/session.h"
 #include "server/questions/strand.h"
 
+static bool refuses_jvm(struct session *session, const struct request *request)
+{
+    if (session->scene.jvm)
+        reply_error(session, request, CDP_FAILED, "a JVM is profiled with `reprise profile`");
+    return session->scene.jvm;
+}
+
 static void start_profile(struct session *session, const struct request *request)
 {
+    if (refuses_jvm(session, request))
+        return;
     session->profile_start = timeline_present(session->scene.timeline)->position;
     session->profile_scene = session->scenes;
     reply_empty(session, request);
@@ -22,6 +31,8 @@ static bool find_edge(struct timeline *timeline, enum move_kind kind, struct pos
 // It covers the way that the present has come since the start, or else the whole run.
 static void stop_profile(struct session *session, const struct request *request)
 {
+    if (refuses_jvm(session, request))
+        return;
     struct timeline *timeline = session->scene.timeline;
     struct position marked = session->profile_start, now = timeline_present(timeline)->position;
     bool has_moved = marked.moment.block && marked.moment.block != now.moment.block &&

@@ -17,7 +17,7 @@ GOES_BACK(reverse, BACK_TO_PAUSE)
 static void get_point(struct session *session, const struct request *request)
 {
     char point[POINT_SIZE];
-    timeline_point(session->scene.timeline, timeline_present(session->scene.timeline), point);
+    session_point(session, point);
     reply(session, request, json_pack("{ss}", "point", point));
 }
 

@@ -3,6 +3,7 @@
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
 #include "server/json_text.h"
+#include "server/jvm/jvm.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -35,7 +36,7 @@ void announce_arrival(struct session *session, const struct client *client)
         return;
     const struct scene *scene = &session->scene;
     char point[POINT_SIZE];
-    timeline_point(scene->timeline, timeline_present(scene->timeline), point);
+    session_point(session, point);
     struct sight sight = viewer_sight(session);
     struct source_spot shown = code_original(sight.code, sight.spot);
     json_t *params =
@@ -54,6 +55,11 @@ void set_backward(struct session *session, bool backward)
                    json_pack("{ss}", "direction", direction_of(session)));
 }
 
+static uint64_t progress_in(struct scene scene)
+{
+    return scene.jvm ? history_progress(scene.jvm->history) : timeline_progress(scene.timeline);
+}
+
 // The clients cannot change meanwhile, since the thread that admits them is the one at work.
 static void *report_progress(void *context)
 {
@@ -62,7 +68,7 @@ static void *report_progress(void *context)
         tell_followers(labour->session, "TimeTravel.progress",
                        json_pack("{si si sI}", "process", labour->scene.process->id, "thread",
                                  labour->scene.thread, "event",
-                                 (json_int_t)timeline_progress(labour->scene.timeline)));
+                                 (json_int_t)progress_in(labour->scene)));
     return NULL;
 }
 

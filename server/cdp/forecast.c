@@ -60,7 +60,7 @@ void note_leap(struct session *session)
     struct launch launch = {session, "{\"id\":0,\"method\":\"Debugger.stepInto\"}"};
     struct error ignored; // the move meets it again
     forecast_stop(session);
-    if (session->settings.removals.count)
+    if (session->settings.removals.count && session->scene.timeline)
         timeline_note_leap(session->scene.timeline,
                            &(struct move){FORWARD_STEP, launch_step, &launch}, &ignored);
 }
@@ -79,7 +79,7 @@ static void *prepare_guesses(void *context)
 void forecast_start(struct session *session)
 {
     struct forecast *forecast = &session->forecast;
-    if (forecast->running || !session->viewer || !session->clients.count)
+    if (forecast->running || session->scene.jvm || !session->viewer || !session->clients.count)
         return;
     bool repeatable = session->last_move.kind <= BACK_OUT;
     struct outlook *guess = forecast->guesses;

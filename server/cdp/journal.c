@@ -119,7 +119,9 @@ static void send_between(struct session *session, uint64_t client, struct shown 
 void journal_show(struct session *session)
 {
     const struct journal *journal = &session->journal;
-    uint64_t said = replica_place(timeline_present(session->scene.timeline)->replica).said;
+    const struct replica *present =
+        session->scene.jvm ? session->viewer : timeline_present(session->scene.timeline)->replica;
+    uint64_t said = present ? replica_place(present).said : 0;
     struct shown now = {said < journal->said.count ? said : journal->said.count,
                         journal->logged_so_far, journal->edition};
     ARRAY_EACH (client, &session->clients) {

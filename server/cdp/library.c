@@ -1,6 +1,7 @@
 // The scripts and contexts of the whole run, as far as the first pass has come, so that a
 // breakpoint can be set in one that the present has yet to load.
 #include "server/cdp/session.h"
+#include "server/jvm/jvm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,8 @@ void announce_scripts(struct session *session, const struct client *client, size
 // It keeps no breakpoint, so that each client can set its own in the same place.
 void librarian_forget(struct session *session, const char *breakpoint)
 {
+    if (session->scene.jvm)
+        return;
     char *request =
         request_text("Debugger.removeBreakpoint", json_pack("{ss}", "breakpointId", breakpoint));
     struct error ignored; // the next question to the librarian meets it again
@@ -120,24 +123,31 @@ static bool catch_up(struct session *session, size_t *announced, struct error *e
 bool library_catch_up(struct session *session, struct error *error)
 {
     size_t first = session->scripts.list.count;
-    const char *trouble = timeline_trouble(session->scene.timeline);
+    const struct jvm_scene *jvm = session->scene.jvm;
+    const char *trouble =
+        jvm ? history_trouble(jvm->history) : timeline_trouble(session->scene.timeline);
     if (trouble && !session->told_of_trouble && session->viewer) {
         char *text = format_text("%s\nthe run can be debugged up to a little before that", trouble);
         complain(session, text);
         free(text);
         session->told_of_trouble = true;
     }
-    return DESPITE_LOSSES(catch_up(session, &first, error));
+    if (jvm)
+        jvm_catch_up(session);
+    return jvm || DESPITE_LOSSES(catch_up(session, &first, error));
 }
 
 char *librarian_answer(struct session *session, const struct request *request)
 {
     struct error error = {"V8 gave no answer"};
     char *answer = NULL;
-    if (!DESPITE_LOSSES(
+    if (session->scene.jvm)
+        answer = jvm_answer(session, request, &error);
+    else
+        DESPITE_LOSSES(
             library_catch_up(session, &error) &&
-            inspect(session->librarian, request->text, &answer, (struct observer){0}, &error)) ||
-        !answer) {
+            inspect(session->librarian, request->text, &answer, (struct observer){0}, &error));
+    if (!answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;
     }

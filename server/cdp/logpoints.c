@@ -1,6 +1,7 @@
 // A logpoint speaks as if it had been there from the start. What it would have said is found from
 // the present backwards, as far as a console shows, and is kept while the present stays near.
 #include "server/cdp/session.h"
+#include "server/jvm/jvm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,7 +128,7 @@ static bool cover(struct session *session, struct moment now, struct error *erro
             (extend_backwards(session, error) && count_so_far(session, now, error)));
 }
 
-void logpoints_catch_up(struct session *session)
+static bool find_logs(struct session *session, struct error *error)
 {
     struct journal *journal = &session->journal;
     struct moment now = timeline_present(session->scene.timeline)->position.moment;
@@ -138,11 +139,16 @@ void logpoints_catch_up(struct session *session)
         journal->logging_edition = session->settings.logging_edition;
     }
     if (!any || same_moment(journal->covered, now))
-        return;
+        return true;
     journal->covered = now;
-    struct error error;
     forecast_stop(session);
-    if (!DESPITE_LOSSES(cover(session, now, &error))) {
+    return DESPITE_LOSSES(cover(session, now, error));
+}
+
+void logpoints_catch_up(struct session *session)
+{
+    struct error error;
+    if (!(session->scene.jvm ? jvm_find_logs : find_logs)(session, &error)) {
         fail(&error, "cannot find what the logpoints would have said: %s", error.text);
         complain(session, error.text);
     }

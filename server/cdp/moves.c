@@ -1,5 +1,6 @@
 // A move, as clients see it: the program resumes, and then pauses exactly once.
 #include "server/cdp/session.h"
+#include "server/jvm/jvm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,8 @@ static void adopt(struct session *session, struct outlook *outlook)
 
 bool arrive(struct session *session, struct move move, const char *step, struct error *error)
 {
+    if (session->scene.jvm)
+        return DESPITE_LOSSES(jvm_arrive(session, move, step, error));
     struct outlook outlook = {move, step ? copy_text(step) : NULL};
     forecast_take(session, &outlook);
     if (outlook.ready &&
@@ -52,6 +55,11 @@ bool arrive(struct session *session, struct move move, const char *step, struct 
 
 static struct move to_present(const struct session *session)
 {
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (jvm) {
+        jvm->destination = jvm->present;
+        return (struct move){TO_POSITION};
+    }
     return (struct move){TO_POSITION,
                          .position = timeline_present(session->scene.timeline)->position};
 }
@@ -98,6 +106,11 @@ bool move_advance(struct session *session, struct move move, const char *step)
 
 void move_end(struct session *session)
 {
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (jvm) {
+        jvm->watched.count = jvm->stepping_thread = 0;
+        history_set_present(jvm->history, jvm->present);
+    }
     logpoints_catch_up(session);
     journal_show(session);
     ARRAY_EACH (client, &session->clients) {

@@ -1,5 +1,6 @@
 // Moves that name their end, which may be in another thread or process.
 #include "server/cdp/session.h"
+#include "server/jvm/jvm.h"
 
 #include <string.h>
 
@@ -11,6 +12,13 @@ bool plan_last_change(struct session *session, const char *expression, const jso
         (struct plan){{BACK_TO_CHANGE, .frame = frame_number(params), .expression = expression}};
     if (!expression || !*expression)
         return fail(error, "lastChange needs an expression, as a string");
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (jvm) {
+        subject_close(&jvm->sought);
+        return session->viewer ? subject_open(&jvm->sought, session->viewer, jvm->present,
+                                              jvm_frame_of(jvm, params), expression, error)
+                               : fail(error, "the replay is not paused anywhere");
+    }
     forecast_stop(session);
     struct watchpoint watchpoint = {timeline_present(timeline)->position, plan->move.frame,
                                     expression};
@@ -59,6 +67,17 @@ static bool find_end_of(struct timeline *timeline, struct whereabouts where, str
     return true;
 }
 
+static bool find_end_in(struct scene scene, struct whereabouts where, struct plan *plan,
+                        struct error *error)
+{
+    if (!scene.jvm)
+        return find_end_of(scene.timeline, where, plan, error);
+    return jvm_find_destination(scene.jvm,
+                                where.point ? history_point(scene.jvm->history, where.point)
+                                            : (struct jvm_point){where.event},
+                                error);
+}
+
 static bool plan_journey(struct session *session, struct whereabouts where, struct plan *plan,
                          struct error *error)
 {
@@ -71,10 +90,10 @@ static bool plan_journey(struct session *session, struct whereabouts where, stru
     struct scene scene = leaves ? plan->elsewhere : session->scene;
     struct labour labour;
     labour_begin(&labour, session, scene);
-    bool fine = DESPITE_LOSSES(find_end_of(scene.timeline, where, plan, error));
+    bool fine = DESPITE_LOSSES(find_end_in(scene, where, plan, error));
     labour_end(&labour);
     if (!fine && leaves)
-        timeline_close(scene.timeline);
+        scene_close(scene);
     return fine;
 }
 
@@ -105,7 +124,7 @@ bool plan_go_to_event(struct session *session, const json_t *params, struct plan
 void follow_plan(struct session *session, const struct plan *plan)
 {
     move_begin(session);
-    if (plan->elsewhere.timeline)
+    if (is_open(plan->elsewhere))
         scene_change(session, plan->elsewhere);
     move_advance(session, plan->move, NULL);
     move_end(session);

@@ -1,5 +1,6 @@
 // Opens the timeline, and hands each request to its domain.
 #include "server/cdp/session.h"
+#include "server/jvm/jvm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +60,7 @@ static bool brief(void *context, struct replica *scout, enum purpose purpose, st
     return true;
 }
 
-static void nudge(void *context)
+void session_nudge(void *context)
 {
     const struct session *session = context;
     listener_nudge(session->listener, session->target);
@@ -67,10 +68,29 @@ static void nudge(void *context)
 
 bool scene_open(struct session *session, struct scene *scene, struct error *error)
 {
-    struct timeline_client client = {brief, nudge, session, session->interrupt,
+    if (runs_java(scene->process))
+        return jvm_open(session, scene, error);
+    struct timeline_client client = {brief, session_nudge, session, session->interrupt,
                                      session->options->memory};
     return (scene->timeline = timeline_open(session->shelf->reader, scene->process, scene->thread,
                                             client, error));
+}
+
+void scene_close(struct scene scene)
+{
+    if (scene.timeline)
+        timeline_close(scene.timeline);
+    if (scene.jvm)
+        jvm_close(scene.jvm);
+}
+
+void session_point(const struct session *session, char point[POINT_SIZE])
+{
+    const struct scene *scene = &session->scene;
+    if (scene->jvm)
+        write_jvm_point(point, scene->process->id, scene->jvm->present);
+    else
+        timeline_point(scene->timeline, timeline_present(scene->timeline), point);
 }
 
 static void leave_scene(struct session *session)
@@ -81,8 +101,9 @@ static void leave_scene(struct session *session)
     replica_free(session->viewer);
     replica_free(session->librarian);
     session->viewer = session->librarian = NULL;
-    if (session->scene.timeline)
-        timeline_close(session->scene.timeline);
+    scene_close(session->scene);
+    free(session->async_trace);
+    session->async_trace = NULL;
     scripts_close(&session->scripts);
     text_list_free(&session->contexts);
     session->contexts = (text_list){0};
@@ -123,7 +144,6 @@ void session_close(struct session *session)
 {
     leave_scene(session);
     text_list_free(&session->asked);
-    free(session->async_trace);
     free(session->last_step);
     free(session->paused_event);
     free(session->trouble);
@@ -132,7 +152,7 @@ void session_close(struct session *session)
 void session_admit(struct session *session, struct client client)
 {
     struct error error;
-    if (!session->scene.timeline && !session->trouble && !session_open(session, "start", &error)) {
+    if (!is_open(session->scene) && !session->trouble && !session_open(session, "start", &error)) {
         session->trouble = copy_text(error.text);
         session->options->on_trouble(error.text);
     }
@@ -167,6 +187,9 @@ void session_rest(struct session *session)
 {
     if (session->trouble || !session->clients.count)
         return;
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (jvm && history_was_moved(jvm->history, &jvm->destination)) // by a JDWP client
+        make_move(session, (struct move){TO_POSITION}, NULL);
     logpoints_catch_up(session);
     journal_show(session);
 }

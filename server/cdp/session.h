@@ -3,8 +3,10 @@
 // V8's own inspector answers nearly everything, and its messages pass through untouched, since
 // jansson would reject or respell some. Questions about values go to the *viewer*, at the present.
 // Questions about scripts go to the *librarian*, as late in the run as the first pass has come.
+// For a JVM, server/jvm/ answers in place of both.
 #pragma once
 
+#include "replayer/jvm/history.h"
 #include "server/cdp/journal.h"
 #include "server/cdp/settings.h"
 #include "server/server.h"
@@ -50,12 +52,18 @@ struct async_link {
     json_t *trace; // or NULL if only the runtime's frames were there
 };
 
-// A thread of the run.
+// A thread of Node, or a whole JVM.
 struct scene {
     struct timeline *timeline;
     const struct process *process;
     int thread;
+    struct jvm_scene *jvm; // in place of a timeline
 };
+
+static inline bool is_open(struct scene scene)
+{
+    return scene.timeline || scene.jvm;
+}
 
 struct session {
     const struct server_options *options;
@@ -63,13 +71,14 @@ struct session {
     struct listener *listener;
     size_t target;
     int interrupt;
+    const struct history *history; // of the JVM that the server was started for, or NULL
 
     ARRAY(struct client) clients;
     struct settings settings;
     unsigned editor_breakpoints_ever;
     const text_list *counters; // while hits are counted, the only logpoints
 
-    struct scene scene;   // has no timeline until the first client comes
+    struct scene scene;   // is not open until the first client comes
     unsigned scenes;      // how many it has left
     char *trouble;        // why it could not be opened
     bool told_of_trouble; // that the first pass met
@@ -115,6 +124,9 @@ void session_dismiss(struct session *session, uint64_t client);
 void session_handle(struct session *session, uint64_t client, const char *message);
 void session_take_news(struct session *session);
 void session_rest(struct session *session); // when no message waits
+void session_nudge(void *session);          // from any thread, to have it take news
+void session_point(const struct session *session, char point[POINT_SIZE]); // of the present
+void scene_close(struct scene scene);
 bool scene_open(struct session *session, struct scene *scene, struct error *error);
 void scene_change(struct session *session, struct scene scene); // to one that has a present
 
@@ -238,7 +250,7 @@ bool step_in_source(struct session *session, struct move move, const char *step,
 // plans.c: moves that are checked before they are answered.
 struct plan {
     struct move move;
-    struct scene elsewhere; // has a timeline if the move leaves this thread
+    struct scene elsewhere; // is open if the move leaves this thread
 };
 bool plan_last_change(struct session *session, const char *expression, const json_t *params,
                       struct plan *plan, struct error *error);

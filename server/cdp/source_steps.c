@@ -48,6 +48,8 @@ static bool passes_over(const struct session *session, const struct stand *from)
 
 bool step_in_source(struct session *session, struct move move, const char *step, const char *onward)
 {
+    if (session->scene.jvm)
+        return move_advance(session, move, step);
     struct stand from = stand_of(session);
     struct moment last = from.position.moment;
     for (int passed = 0; move_advance(session, move, passed ? onward : step); passed++) {

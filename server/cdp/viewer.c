@@ -109,6 +109,8 @@ void viewer_open_console(struct session *session)
 {
     static const char enable[] = "{\"id\":0,\"method\":\"Runtime.enable\"}";
     struct error ignored; // the evaluation that follows meets it again
+    if (session->scene.jvm)
+        return;
     revive(session);
     if (session->viewer && !session->viewer_has_console &&
         instruct(session->viewer, enable, &ignored))
@@ -133,10 +135,22 @@ static bool ask_once(struct session *session, const struct request *request, cha
     return alive;
 }
 
+static void ask_jvm_viewer(struct session *session, const struct request *request)
+{
+    bool had_viewer = session->viewer;
+    ask_librarian(session, request);
+    if (had_viewer && !session->viewer)
+        move_nowhere(session);
+}
+
 void ask_viewer(struct session *session, const struct request *request)
 {
     struct error error = {"the replay is not paused anywhere"};
     char *answer = NULL;
+    if (session->scene.jvm) {
+        ask_jvm_viewer(session, request);
+        return;
+    }
     if (ask_witness(session, request))
         return;
     bool alive = DESPITE_LOSSES(ask_once(session, request, &answer, &error));

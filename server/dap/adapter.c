@@ -62,7 +62,7 @@ static void hear(void *context, const char *message)
         ARRAY_PUSH(&adapter->events, copy_text(message));
     } else if (!adapter->moving) {
         emit(adapter, "continued",
-             json_pack("{si sb}", "threadId", THE_THREAD, "allThreadsContinued", true));
+             json_pack("{si sb}", "threadId", paused_thread(adapter), "allThreadsContinued", true));
     }
 }
 

@@ -4,9 +4,10 @@
 
 #include "server/dap/dap.h"
 #include "server/json_text.h"
+#include "server/jvm/jvm.h"
 #include "server/sources/asking.h"
 
-enum { THE_THREAD = 1 };
+enum { THE_THREAD = 1 }; // of Node
 
 // A breakpoint that is hit only at some of its turns, which count from the start of the run.
 struct hit_rule {
@@ -38,6 +39,7 @@ struct data_breakpoint {
     int id;
     char *expression;
     struct watchpoint watchpoint;
+    struct jvm_subject subject; // in place of that
 };
 
 struct adapter {
@@ -102,6 +104,7 @@ void announce_stop(struct adapter *adapter, json_t *pause); // takes it
 
 // stack.c
 void list_frames(struct adapter *adapter);
+int paused_thread(const struct adapter *adapter);
 
 // V8's frame that the arguments' frameId names, or else the innermost. NULL if it has returned.
 const json_t *chosen_frame(struct adapter *adapter, const json_t *arguments, size_t *number);

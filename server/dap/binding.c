@@ -24,7 +24,7 @@ static char *logging_condition(const char *message, const char *condition)
 {
     struct buffer format = {0}, arguments = {0};
     append_text(&format, "%s"); // so that the message is a format even without any
-    append_text(&arguments, ", ''");
+    append_text(&arguments, ", \"\"");
     for (const char *at = message; *at; at++) {
         const char *end = at + 1;
         int depth = *at == '{';

@@ -46,6 +46,8 @@ static void skip_byte_order_mark(FILE *file)
 // Git may have given the checkout other line ends.
 static bool has_text_of(struct adapter *adapter, const char *path, struct source source)
 {
+    if (starts_with(source_url(source), JAVA_SCHEME)) // there is only its name to go by
+        return is_file(path);
     const json_t *content = is_file(path) ? source_content(adapter, source) : NULL;
     FILE *local = content ? fopen(path, "re") : NULL;
     if (!local)
@@ -58,6 +60,13 @@ static bool has_text_of(struct adapter *adapter, const char *path, struct source
     bool same = at == end && next_byte(local) == EOF;
     fclose(local);
     return same;
+}
+
+static char *recorded_path(struct source source)
+{
+    const char *url = source_url(source);
+    return starts_with(url, JAVA_SCHEME) ? copy_text(url + strlen(JAVA_SCHEME))
+                                         : url_to_path(url, NULL);
 }
 
 // The longest end of the path that fits is the best.
@@ -78,8 +87,8 @@ const char *local_path(struct adapter *adapter, struct source source)
 {
     const char *key = source_key(adapter, source);
     if (!json_object_get(adapter->local_paths, key)) {
-        const char *found = search_roots(adapter, source,
-                                         keep_text(adapter, url_to_path(source_url(source), NULL)));
+        const char *found =
+            search_roots(adapter, source, keep_text(adapter, recorded_path(source)));
         json_object_set_new_nocheck(adapter->local_paths, key,
                                     found ? json_string_nocheck(found) : json_null());
     }
@@ -125,7 +134,7 @@ enum likeness compare_source(struct adapter *adapter, struct source source, cons
         return reference == int_member(adapter->references, source_key(adapter, source))
                    ? THE_SAME
                    : UNRELATED;
-    char *own = path ? url_to_path(source_url(source), NULL) : NULL;
+    char *own = path ? recorded_path(source) : NULL;
     size_t common = own ? common_end(own, path) : 0;
     if (!common || is_masked(source, own)) {
         free(own);

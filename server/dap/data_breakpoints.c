@@ -15,20 +15,59 @@ static bool can_follow(struct adapter *adapter, const struct watchpoint *watchpo
     return DESPITE_LOSSES(timeline_can_follow(timeline, watchpoint, &adapter->error));
 }
 
+// A JVM's threads and frames make one number.
+enum { FRAMES_A_THREAD = 1 << 16 };
+
+static bool open_subject(struct adapter *adapter, struct jvm_subject *subject, const char *point,
+                         const struct watchpoint *watchpoint)
+{
+    struct history *history = adapter->session->scene.jvm->history;
+    struct jvm_point anchor = history_point(history, point);
+    struct replica *viewer = history_visit(history, anchor, &adapter->error);
+    struct jvm_query frame = {.thread = (int32_t)(watchpoint->frame / FRAMES_A_THREAD),
+                              (int32_t)(watchpoint->frame % FRAMES_A_THREAD)};
+    bool fine =
+        viewer &&
+        subject_open(subject, viewer, anchor, frame, watchpoint->expression, &adapter->error) &&
+        (!subject_is_variable(subject) ||
+         fail(&adapter->error,
+              "in Java only a field can be watched; $lastChange() follows a variable"));
+    replica_free(viewer);
+    if (!fine)
+        subject_close(subject);
+    return fine;
+}
+
+static bool can_watch_here(struct adapter *adapter, const char *point,
+                           struct watchpoint *watchpoint)
+{
+    const struct scene *scene = &adapter->session->scene;
+    if (!scene->jvm) {
+        watchpoint->anchor = timeline_present(scene->timeline)->position;
+        return can_follow(adapter, watchpoint);
+    }
+    struct jvm_query frame =
+        jvm_frame_of(scene->jvm, json_array_get(adapter->frames, watchpoint->frame));
+    struct jvm_subject trial = {0};
+    watchpoint->frame = (size_t)frame.thread * FRAMES_A_THREAD + (size_t)frame.frame;
+    bool can = open_subject(adapter, &trial, point, watchpoint);
+    subject_close(&trial);
+    return can;
+}
+
 static bool offer(struct adapter *adapter, const json_t *arguments)
 {
-    struct timeline *timeline = adapter->session->scene.timeline;
-    struct watchpoint watchpoint = {timeline_present(timeline)->position};
+    struct watchpoint watchpoint = {0};
+    char point[POINT_SIZE];
+    session_point(adapter->session, point);
     fail(&adapter->error, "no expression leads to that from a frame");
     if (int_member(arguments, "variablesReference"))
         watchpoint.expression = member_expression(adapter, arguments, &watchpoint.frame);
     else if (chosen_frame(adapter, arguments, &watchpoint.frame))
         watchpoint.expression = string_member(arguments, "name");
-    if (!watchpoint.expression || !can_follow(adapter, &watchpoint))
+    if (!watchpoint.expression || !can_watch_here(adapter, point, &watchpoint))
         return respond(
             adapter, json_pack("{sn so}", "dataId", "description", json_text(adapter->error.text)));
-    char point[POINT_SIZE];
-    timeline_point(timeline, timeline_present(timeline), point);
     return respond(adapter, json_pack("{so ss s[s] sb}", "dataId",
                                       json_sprintf("%s %zu %s", point, watchpoint.frame,
                                                    watchpoint.expression),
@@ -38,8 +77,10 @@ static bool offer(struct adapter *adapter, const json_t *arguments)
 
 void free_data_breakpoints(struct adapter *adapter)
 {
-    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
+    ARRAY_EACH (breakpoint, &adapter->data_breakpoints) {
         free(breakpoint->expression);
+        subject_close(&breakpoint->subject);
+    }
     free(adapter->data_breakpoints.items);
     memset(&adapter->data_breakpoints, 0, sizeof adapter->data_breakpoints);
 }
@@ -72,13 +113,17 @@ static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int
     const char *point = keep_text(adapter, format_text("%.*s", (int)(space - data), data));
     watchpoint.expression = rest + 1;
     forecast_stop(adapter->session);
-    if (!DESPITE_LOSSES(timeline_find_point(adapter->session->scene.timeline, point,
-                                            &watchpoint.anchor, &adapter->error)) ||
-        !can_follow(adapter, &watchpoint))
+    struct timeline *timeline = adapter->session->scene.timeline;
+    struct jvm_subject subject = {0};
+    if (timeline ? !DESPITE_LOSSES(
+                       timeline_find_point(timeline, point, &watchpoint.anchor, &adapter->error)) ||
+                       !can_follow(adapter, &watchpoint)
+                 : !open_subject(adapter, &subject, point, &watchpoint))
         return false;
     char *expression = copy_text(watchpoint.expression);
     watchpoint.expression = expression;
-    ARRAY_PUSH(&adapter->data_breakpoints, (struct data_breakpoint){id, expression, watchpoint});
+    ARRAY_PUSH(&adapter->data_breakpoints,
+               (struct data_breakpoint){id, expression, watchpoint, subject});
     return true;
 }
 

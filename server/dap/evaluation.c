@@ -43,6 +43,19 @@ static bool evaluate_expression(struct adapter *adapter, const json_t *arguments
 }
 
 // `names` is an object that serves as a set.
+static void add_names_in(struct adapter *adapter, json_t *names, const json_t *object,
+                         const char *type)
+{
+    const json_t *found =
+        call(adapter, "Runtime.getProperties",
+             json_pack("{sO* sb}", "objectId", json_object_get(object, "objectId"), "ownProperties",
+                       true));
+    json_t *property;
+    size_t index;
+    json_array_foreach (json_object_get(found, "result"), index, property)
+        json_object_set_new(names, string_member(property, "name"), json_string(type));
+}
+
 static void add_members_of(struct adapter *adapter, json_t *names, const json_t *frame,
                            const char *owner)
 {
@@ -51,6 +64,10 @@ static void add_members_of(struct adapter *adapter, json_t *names, const json_t 
         "  for (o = Object(o); o; o = Object.getPrototypeOf(o))"
         "    if (!(o.length > 1000)) names.push(...Object.getOwnPropertyNames(o));"
         "  return names; })";
+    if (adapter->session->scene.jvm) {
+        add_names_in(adapter, names, evaluate_in(adapter, frame, owner, json_object()), "field");
+        return;
+    }
     const json_t *list =
         evaluate_in(adapter, frame, keep_text(adapter, format_text("%s(%s)", listing, owner)),
                     json_pack("{sb}", "returnByValue", true));
@@ -62,15 +79,10 @@ static void add_members_of(struct adapter *adapter, json_t *names, const json_t 
 
 static void add_names_in_scope(struct adapter *adapter, json_t *names, const json_t *frame)
 {
-    json_t *scope, *property;
-    size_t i, j;
-    json_array_foreach (json_object_get(frame, "scopeChain"), i, scope) {
-        const json_t *id = json_object_get(json_object_get(scope, "object"), "objectId");
-        const json_t *found = call(adapter, "Runtime.getProperties",
-                                   json_pack("{sO* sb}", "objectId", id, "ownProperties", true));
-        json_array_foreach (json_object_get(found, "result"), j, property)
-            json_object_set_new(names, string_member(property, "name"), json_string("variable"));
-    }
+    json_t *scope;
+    size_t i;
+    json_array_foreach (json_object_get(frame, "scopeChain"), i, scope)
+        add_names_in(adapter, names, json_object_get(scope, "object"), "variable");
     for (i = 0; command_name(i); i++)
         json_object_set_new(names, keep_text(adapter, format_text("$%s", command_name(i))),
                             json_string("function"));

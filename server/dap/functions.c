@@ -11,7 +11,7 @@ enum { LONGEST_HEAD = 2048 };
 
 #define SPACE "[[:space:]]*"
 #define PARAMETERS SPACE "(<[^(]*>)?" SPACE "\\(([^()]|\\([^()]*\\))*\\)" SPACE
-#define RESULT "(:[^{};=]*)?"
+#define RESULT "((:|throws)[^{};=]*)?"
 
 // What follows the name, up to the body.
 static const char declaration[] = "^(" PARAMETERS RESULT "\\{"

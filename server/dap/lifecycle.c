@@ -103,9 +103,23 @@ static char *thread_name(const struct session *session)
     return format_text("Process %d", process->id);
 }
 
+// An editor may ask before it has been told of the pause.
+static json_t *list_java_threads(struct adapter *adapter)
+{
+    const json_t *pause =
+        json_object_get(keep(adapter, message_parse(adapter->session->paused_event)), "params");
+    json_t *threads = json_incref(json_object_get(pause, "threads")), *thread;
+    size_t index;
+    json_array_foreach (threads, index, thread)
+        json_object_del(thread, "callFrames");
+    return threads;
+}
+
 static bool list_threads(struct adapter *adapter, const json_t *arguments)
 {
     (void)arguments;
+    if (adapter->session->scene.jvm)
+        return respond(adapter, json_pack("{so}", "threads", list_java_threads(adapter)));
     return respond(adapter, json_pack("{s[{si so}]}", "threads", "id", THE_THREAD, "name",
                                       json_take_text(thread_name(adapter->session))));
 }

@@ -11,6 +11,10 @@ static struct position present_of(const struct adapter *adapter)
 
 static void begin(struct adapter *adapter, const char *reason, json_t *body)
 {
+    struct jvm_scene *jvm = adapter->session->scene.jvm;
+    if (jvm && !jvm->stepping_thread)
+        jvm->stepping_thread =
+            int_member(json_object_get(adapter->request, "arguments"), "threadId");
     respond(adapter, body);
     adapter->reason = reason;
     adapter->moving = true;
@@ -76,26 +80,48 @@ static bool run_to_pause(struct adapter *adapter, struct move move, struct posit
     return false;
 }
 
-static bool run(struct adapter *adapter, enum move_kind kind)
+static bool end_run(struct adapter *adapter, bool finished, size_t changed)
 {
-    size_t count = adapter->data_breakpoints.count;
-    struct watchpoint *watchpoints = allocate((count + 1) * sizeof *watchpoints);
-    for (size_t i = 0; i < count; i++)
-        watchpoints[i] = adapter->data_breakpoints.items[i].watchpoint;
-    struct position from = present_of(adapter);
-    begin(adapter, kind == FORWARD_TO_PAUSE ? "end" : "entry",
-          json_pack("{sb}", "allThreadsContinued", true));
-    bool finished = run_to_pause(
-        adapter, (struct move){kind, .watchpoints = watchpoints, .watchpoint_count = count}, from);
-    free(watchpoints);
-    if (finished)
-        stop_at_counted_hits(adapter, from);
-    size_t changed = timeline_present(adapter->session->scene.timeline)->watchpoint;
     if (finished && changed) {
         adapter->reason = "data breakpoint";
         adapter->hit = adapter->data_breakpoints.items[changed - 1].id;
     }
     return end(adapter, finished);
+}
+
+static bool run_jvm(struct adapter *adapter, struct move move)
+{
+    struct session *session = adapter->session;
+    struct jvm_scene *jvm = session->scene.jvm;
+    struct jvm_point from = jvm->present;
+    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
+        ARRAY_PUSH(&jvm->watched, &breakpoint->subject);
+    session_take_news(session);
+    bind_breakpoints(adapter);
+    bool finished;
+    while ((finished = move_advance(session, move, NULL)) && bind_breakpoints(adapter))
+        jvm->present = from;
+    return end_run(adapter, finished, jvm->changed);
+}
+
+static bool run(struct adapter *adapter, enum move_kind kind)
+{
+    begin(adapter, kind == FORWARD_TO_PAUSE ? "end" : "entry",
+          json_pack("{sb}", "allThreadsContinued", true));
+    if (adapter->session->scene.jvm)
+        return run_jvm(adapter, (struct move){kind});
+    size_t count = adapter->data_breakpoints.count;
+    struct watchpoint *watchpoints = allocate((count + 1) * sizeof *watchpoints);
+    for (size_t i = 0; i < count; i++)
+        watchpoints[i] = adapter->data_breakpoints.items[i].watchpoint;
+    struct position from = present_of(adapter);
+    bool finished = run_to_pause(
+        adapter, (struct move){kind, .watchpoints = watchpoints, .watchpoint_count = count}, from);
+    free(watchpoints);
+    if (finished)
+        stop_at_counted_hits(adapter, from);
+    return end_run(adapter, finished,
+                   timeline_present(adapter->session->scene.timeline)->watchpoint);
 }
 
 static bool run_forward(struct adapter *adapter, const json_t *arguments)
@@ -113,8 +139,14 @@ static bool run_backward(struct adapter *adapter, const json_t *arguments)
 static bool restart_frame(struct adapter *adapter, const json_t *arguments)
 {
     struct move move = {BACK_TO_ENTRY};
-    if (!chosen_frame(adapter, arguments, &move.frame))
+    struct jvm_scene *jvm = adapter->session->scene.jvm;
+    const json_t *frame = chosen_frame(adapter, arguments, &move.frame);
+    if (!frame)
         return false;
+    if (jvm) {
+        jvm->stepping_thread = jvm_frame_of(jvm, frame).thread;
+        move.frame = frame_number(frame);
+    }
     begin(adapter, "restart", NULL);
     return end(adapter, move_advance(adapter->session, move, NULL));
 }
@@ -162,7 +194,9 @@ void announce_stop(struct adapter *adapter, json_t *pause)
         json_array_append_new(hits, json_integer(breakpoint->id));
         reason = adapter->hit ? reason : breakpoint->file ? "breakpoint" : "function breakpoint";
     }
-    enum position_kind kind = present_of(adapter).kind;
+    enum position_kind kind = !session->scene.jvm              ? present_of(adapter).kind
+                              : json_object_get(pause, "data") ? POSITION_THROW
+                                                               : POSITION_PLAIN;
     if (!session->has_moved && session->options->greeting)
         text = session->options->greeting;
     if (text || kind == POSITION_THROW)
@@ -176,8 +210,8 @@ void announce_stop(struct adapter *adapter, json_t *pause)
                                                      : NULL;
     emit(adapter, "stopped",
          json_pack("{ss ss* so* si sb so}", "reason", reason, "description", description, "text",
-                   text ? json_text(text) : NULL, "threadId", THE_THREAD, "allThreadsStopped", true,
-                   "hitBreakpointIds", hits));
+                   text ? json_text(text) : NULL, "threadId", paused_thread(adapter),
+                   "allThreadsStopped", true, "hitBreakpointIds", hits));
     adapter->reason = NULL;
     adapter->hit = 0;
     adapter->muted = false;

@@ -42,13 +42,15 @@ json_t *describe_source(struct adapter *adapter, struct source source)
     const char *path = keep_text(adapter, url_to_path(url, NULL));
     path = path ? path : *url ? url : keep_text(adapter, format_text("VM%d", source.code->script));
     bool is_runtime = starts_with(url, "node:");
-    const char *origin = is_runtime ? "Node's own code"
+    bool is_missing = starts_with(url, JAVA_SCHEME);
+    const char *origin = is_runtime   ? "Node's own code"
+                         : is_missing ? "not in the recording"
                          : source.original == OWN_TEXT && source.code->originals.count
                              ? "compiled, from the recording"
                              : "from the recording";
     return json_pack("{so so sI ss ss}", "name", json_text(basename(path)), "path", json_text(path),
                      "sourceReference", source_reference(adapter, source), "origin", origin,
-                     "presentationHint", is_runtime ? "deemphasize" : "normal");
+                     "presentationHint", is_runtime || is_missing ? "deemphasize" : "normal");
 }
 
 json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot place)

@@ -1,5 +1,5 @@
-// The frames of the present, and then those of what scheduled it. A frame's id is its place,
-// from 1.
+// The frames of the present, then those of what scheduled it, and then those of a JVM's other
+// threads. A frame's id is its place, from 1.
 #include "server/dap/adapter.h"
 
 #include <ctype.h>
@@ -14,6 +14,31 @@ void list_frames(struct adapter *adapter)
         json_array_append(adapter->frames, trace);
         json_array_extend(adapter->frames, json_object_get(trace, "callFrames"));
     }
+    json_t *thread;
+    size_t index;
+    json_array_foreach (json_object_get(adapter->pause, "threads"), index, thread)
+        json_array_extend(adapter->frames, json_object_get(thread, "callFrames"));
+}
+
+int paused_thread(const struct adapter *adapter)
+{
+    return int_member(adapter->pause, "threadId") ?: THE_THREAD;
+}
+
+// Gives how many frames the thread has, and the place of its first.
+static size_t find_frames(const struct adapter *adapter, int wanted, size_t *first)
+{
+    const json_t *threads = json_object_get(adapter->pause, "threads");
+    size_t end = json_array_size(adapter->frames);
+    for (size_t i = json_array_size(threads); i--; end = *first) {
+        const json_t *thread = json_array_get(threads, i),
+                     *frames = json_object_get(thread, "callFrames");
+        *first = end - json_array_size(frames);
+        if (frames && int_member(thread, "id") == wanted)
+            return end - *first;
+    }
+    *first = 0;
+    return end;
 }
 
 const json_t *chosen_frame(struct adapter *adapter, const json_t *arguments, size_t *number)
@@ -52,12 +77,12 @@ static json_t *describe_frame(struct adapter *adapter, size_t number)
 
 static bool trace_stack(struct adapter *adapter, const json_t *arguments)
 {
-    size_t total = json_array_size(adapter->frames);
+    size_t base, total = find_frames(adapter, int_member(arguments, "threadId"), &base);
     size_t first = (size_t)int_member(arguments, "startFrame"),
            most = (size_t)int_member(arguments, "levels");
     json_t *frames = json_array();
     for (size_t i = first; i < total && (!most || i - first < most); i++)
-        json_array_append_new(frames, describe_frame(adapter, i));
+        json_array_append_new(frames, describe_frame(adapter, base + i));
     return respond(adapter, json_pack("{so si}", "stackFrames", frames, "totalFrames", (int)total));
 }
 
@@ -66,6 +91,8 @@ static json_t *describe_scope(struct adapter *adapter, const json_t *scope, size
     const char *type = string_member(scope, "type"), *name = string_member(scope, "name");
     type = type && *type ? type : "scope";
     bool is_local = !strcmp(type, "local");
+    if (adapter->session->scene.jvm && name)
+        type = name, name = NULL;
     char *title =
         format_text("%c%s%s%s", toupper(*type), type + 1, name ? ": " : "", name ? name : "");
     return json_pack("{so ss* si sb}", "name", json_take_text(title), "presentationHint",

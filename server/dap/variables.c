@@ -75,6 +75,8 @@ static const char *expression_for(struct adapter *adapter, const json_t *handle,
         return is_identifier(name) ? name : NULL;
     if (!owner || starts_with(name, "[["))
         return NULL;
+    if (adapter->session->scene.jvm && *name == '[') // a range of the array
+        return owner;
     if (is_identifier(name))
         return keep_text(adapter, format_text("%s.%s", owner, name));
     bool is_index = *name && !name[strspn(name, "0123456789")] && (*name != '0' || !name[1]);

@@ -1,19 +1,29 @@
-// Serves one JVM of a recording over the Java Debug Wire Protocol, to one client at a time.
+// Serves one JVM of a recording over the Java Debug Wire Protocol. Each client has a thread.
 #pragma once
 
-#include "store/reader.h"
+#include "replayer/jvm/history.h"
+#include "server/web/socket.h"
 
-enum { DEFAULT_JDWP_PORT = 5005 };
+#include <pthread.h>
 
-struct jdwp_options {
-    const char *host;
-    int port;
+enum { USUAL_JDWP_PORT = 5005, MOST_JDWP_CLIENTS = 16 };
+
+struct jdwp_server {
+    struct server_socket socket;
+    const struct history *history;
     const char *at;      // start, end or a point
     const char *failure; // the point of the process's first, or NULL
-    void (*on_listening)(const char *address);
     void (*on_trouble)(const char *text);
+
+    pthread_t thread;
+    struct jdwp_seat {
+        const struct jdwp_server *server;
+        int socket; // or 0 if the seat is free
+        pthread_t thread;
+        _Atomic bool has_left;
+    } seats[MOST_JDWP_CLIENTS];
 };
 
-// Returns only if it fails.
-bool serve_jdwp(struct reader *reader, const struct process *process,
-                const struct jdwp_options *options, struct error *error);
+// The fields before `thread` must be set.
+void jdwp_start(struct jdwp_server *server);
+void jdwp_stop(struct jdwp_server *server);

@@ -1,17 +1,19 @@
 #include "server/jdwp/session.h"
 
 #include "recorder/descriptors.h"
-#include "server/web/socket.h"
+#include "replayer/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum { HEADER_SIZE = 11, IS_REPLY = 0x80, LONGEST_PACKET = 16 << 20, ANSWER_MS = 10000 };
+enum { LOOKOUT_MS = 50 };
 enum {
     DISPOSE = COMMAND(1, 6),
     SUSPEND = COMMAND(1, 8),
@@ -20,7 +22,8 @@ enum {
     INVOKE_STATIC = COMMAND(3, 3)
 };
 enum {
-    RESUME_THREAD = COMMAND(11, 3),
+    SUSPEND_ONE = COMMAND(11, 2),
+    RESUME_THREAD,
     SET_REQUEST = COMMAND(15, 1),
     CLEAR_REQUEST,
     CLEAR_BREAKPOINTS
@@ -70,14 +73,26 @@ void send_events(struct jdwp_session *session, int suspend, int count, struct dr
     draft_close(&body);
 }
 
+bool is_interrupted(const struct jdwp_session *session)
+{
+    return poll(&(struct pollfd){session->interrupt, POLLIN}, 1, 0) > 0;
+}
+
+void tell_of_trouble(const struct jdwp_session *session, const struct error *error)
+{
+    if (!is_interrupted(session))
+        session->server->on_trouble(error->text);
+}
+
 bool go_to(struct jdwp_session *session, struct jvm_point point)
 {
     struct error error;
     struct replica *viewer = history_visit(session->history, point, &error);
     if (!viewer) {
-        session->options->on_trouble(error.text);
+        tell_of_trouble(session, &error);
         return false;
     }
+    replica_heed(viewer, -1);
     replica_free(session->viewer);
     session->viewer = viewer;
     session->present = point;
@@ -168,6 +183,54 @@ static bool receive(int socket, void *data, size_t size)
     return !size || TEMP_FAILURE_RETRY(recv(socket, data, size, MSG_WAITALL)) == (ssize_t)size;
 }
 
+struct lookout {
+    const struct jdwp_session *session;
+    int done; // an eventfd
+};
+
+// The packets stay where they are, for their turn.
+static bool asks_to_stop(int socket)
+{
+    uint8_t waiting[1 << 16];
+    ssize_t size = recv(socket, waiting, sizeof waiting, MSG_PEEK | MSG_DONTWAIT);
+    struct wire in = {waiting, waiting + (size > 0 ? size : 0)};
+    while (!in.failed) {
+        size_t length = wire_number(&in, 4);
+        wire_take(&in, 5);
+        int command = (int)wire_number(&in, 2);
+        if (command == SUSPEND || command == SUSPEND_ONE || command == DISPOSE || command == EXIT)
+            return true;
+        wire_take(&in, length - HEADER_SIZE);
+    }
+    return false;
+}
+
+static void *look_out(void *context)
+{
+    const struct lookout *lookout = context;
+    int socket = lookout->session->socket;
+    struct pollfd watched[] = {{lookout->done, POLLIN}, {socket, POLLRDHUP}};
+    while (poll(watched, COUNT_OF(watched), LOOKOUT_MS) <= 0 && !asks_to_stop(socket))
+        continue;
+    eventfd_write(lookout->session->interrupt, 1);
+    return NULL;
+}
+
+static void resume_until_asked(struct jdwp_session *session)
+{
+    struct lookout lookout = {session, eventfd(0, EFD_CLOEXEC)};
+    if (lookout.done < 0) {
+        resume(session);
+        return;
+    }
+    pthread_t thread = start_thread(look_out, &lookout);
+    resume(session);
+    eventfd_write(lookout.done, 1);
+    pthread_join(thread, NULL);
+    close(lookout.done);
+    eventfd_read(session->interrupt, &(eventfd_t){0});
+}
+
 // False if the client has gone, or makes no sense.
 static bool take_packet(struct jdwp_session *session)
 {
@@ -189,7 +252,7 @@ static bool take_packet(struct jdwp_session *session)
         send_packet(session, id, IS_REPLY, error, &reply);
         draft_close(&reply);
         if (command == RESUME || command == RESUME_THREAD)
-            resume(session);
+            resume_until_asked(session);
     }
     free(data);
     return whole && command != DISPOSE && command != EXIT;
@@ -212,53 +275,41 @@ static void leave_be(void *id)
     (void)id;
 }
 
-static void serve_client(struct jdwp_session session, struct jvm_point opening)
+static bool greet(struct jdwp_session *session)
 {
     struct footing footing = {0};
-    if (shake_hands(session.socket) && go_to(&session, opening) &&
-        find_footing(session.viewer, 0, &footing, &(struct error){0})) {
-        struct draft start;
-        draft_open(&start);
-        fputc(JDWP_VM_START, start.file);
-        put_int(start.file, 0);
-        put_id(start.file, (uint64_t)footing.here.thread);
-        send_events(&session, SUSPEND_ALL, 1, &start);
-        draft_close(&start);
-        session.has_paused = !footing.here.depth;
-        announce_newcomers(&session, true);
-        while (take_packet(&session))
-            continue;
-    }
+    struct jvm_point ignored;
+    bool fine = shake_hands(session->socket) &&
+                go_to(session, history_point(session->history, session->server->at)) &&
+                find_footing(session->viewer, 0, 0, &footing, &(struct error){0});
     free(footing.keys.items);
-    drop_requests(&session, 0, 0);
-    free(session.requests.items);
-    tdestroy(session.announced, leave_be);
-    replica_free(session.viewer);
-    close(session.socket);
+    if (!fine)
+        return false;
+    struct draft start;
+    draft_open(&start);
+    fputc(JDWP_VM_START, start.file);
+    put_int(start.file, 0);
+    put_id(start.file, (uint64_t)footing.here.thread);
+    send_events(session, SUSPEND_ALL, 1, &start);
+    draft_close(&start);
+    session->has_paused = !footing.here.depth;
+    history_was_moved(session->history, &ignored);
+    update_rosters(session, true);
+    return true;
 }
 
-bool serve_jdwp(struct reader *reader, const struct process *process,
-                const struct jdwp_options *options, struct error *error)
+void serve_client(const struct jdwp_server *server, int socket)
 {
-    struct server_socket server = {0};
-    if (!socket_listen(&server, options->host, options->port, "--jdwp-port", error))
-        return false;
-    struct history *history = history_open(reader, process, error);
-    struct jvm_point opening =
-        history ? history_point(history, options->at) : (struct jvm_point){0};
-    struct replica *trial = history ? history_visit(history, opening, error) : NULL;
-    if (!trial) {
-        history_close(history);
-        close(server.fd);
-        return false;
-    }
-    replica_free(trial);
-    options->on_listening(server.address);
-    for (;;) {
-        poll(&(struct pollfd){server.fd, POLLIN}, 1, -1);
-        int socket = socket_accept(&server);
-        if (socket >= 0)
-            serve_client((struct jdwp_session){options, history, socket, .next_move = FORWARDS},
-                         opening);
-    }
+    int interrupt = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct jdwp_session session = {server, history_share(server->history, interrupt), socket,
+                                   interrupt, .next_move = FORWARDS};
+    for (bool goes_on = greet(&session); goes_on;)
+        goes_on = take_packet(&session);
+    drop_requests(&session, 0, 0);
+    free(session.requests.items);
+    free(session.threads.items);
+    tdestroy(session.announced, leave_be);
+    replica_free(session.viewer);
+    history_close(session.history);
+    close(interrupt);
 }

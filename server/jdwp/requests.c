@@ -21,6 +21,7 @@ static void request_free(struct event_request *request)
 {
     text_list_free(&request->only);
     text_list_free(&request->except);
+    text_list_free(&request->sources);
     free(request->footing.keys.items);
 }
 
@@ -32,6 +33,12 @@ static bool take_modifier(struct event_request *request, struct wire *in)
         return (request->count = wire_int(in)) > 0;
     case THREAD_ONLY:
         request->thread = wire_id(in);
+        return true;
+    case CLASS_ONLY:
+        request->class = wire_id(in);
+        return true;
+    case SOURCE_MATCH:
+        ARRAY_PUSH(&request->sources, wire_text(in));
         return true;
     case CLASS_MATCH:
         ARRAY_PUSH(&request->only, wire_text(in));
@@ -53,7 +60,8 @@ static bool take_modifier(struct event_request *request, struct wire *in)
     case FIELD:
         wire_id(in);
         member = wire_id(in);
-        request->key = make_key(KEY_CHANGE, member, member, 0);
+        request->key =
+            make_key(request->kind == JDWP_FIELD_ACCESS ? KEY_READ : KEY_CHANGE, member, member, 0);
         return true;
     case STEP:
         request->thread = wire_id(in);
@@ -66,12 +74,32 @@ static bool take_modifier(struct event_request *request, struct wire *in)
     }
 }
 
-static bool is_supported(int kind)
+// The sightings that a kind of request is about, whatever their place. Gives -1 for one that is
+// not served. No class is ever said to be unloaded.
+static int kind_of_key_for(int kind)
 {
-    enum { THREAD_DEATH = 7, CLASS_UNLOAD = 9 }; // these are taken, and never sent
-    return kind == JDWP_STEP || kind == JDWP_BREAKPOINT || kind == JDWP_EXCEPTION ||
-           kind == JDWP_THREAD_START || kind == THREAD_DEATH || kind == JDWP_CLASS_PREPARE ||
-           kind == CLASS_UNLOAD || kind == JDWP_FIELD_MODIFICATION || kind == JDWP_VM_DEATH;
+    switch (kind) {
+    case JDWP_EXCEPTION:
+        return KEY_THROW;
+    case JDWP_CLASS_PREPARE:
+        return KEY_CLASS;
+    case JDWP_METHOD_ENTRY:
+        return KEY_ENTRY;
+    case JDWP_METHOD_EXIT:
+    case JDWP_METHOD_RESULT:
+        return KEY_EXIT;
+    case JDWP_STEP:
+    case JDWP_BREAKPOINT:
+    case JDWP_FIELD_ACCESS:
+    case JDWP_FIELD_MODIFICATION:
+    case JDWP_THREAD_START:
+    case JDWP_THREAD_DEATH:
+    case JDWP_CLASS_UNLOAD:
+    case JDWP_VM_DEATH:
+        return KEY_NONE;
+    default:
+        return -1;
+    }
 }
 
 enum jdwp_error add_request(struct jdwp_session *session, struct wire *in, FILE *out)
@@ -80,17 +108,17 @@ enum jdwp_error add_request(struct jdwp_session *session, struct wire *in, FILE 
                                     .step = NO_STEP};
     request.kind = (uint8_t)wire_number(in, 1);
     request.suspend = (uint8_t)wire_number(in, 1);
-    bool known = is_supported(request.kind);
+    bool known = kind_of_key_for(request.kind) >= 0;
     for (int32_t left = wire_int(in); known && left > 0; left--)
         known = take_modifier(&request, in);
-    if (request.kind == JDWP_EXCEPTION || request.kind == JDWP_CLASS_PREPARE)
-        request.key = make_key(request.kind == JDWP_EXCEPTION ? KEY_THROW : KEY_CLASS, 0, 0, 0);
+    if (kind_of_key_for(request.kind) > 0)
+        request.key = make_key((enum key_kind)kind_of_key_for(request.kind), 0, 0, 0);
     if (!known || in->failed || session->requests.count == MOST_REQUESTS) {
         request_free(&request);
         return known || in->failed ? JDWP_ILLEGAL_ARGUMENT : JDWP_NOT_IMPLEMENTED;
     }
     if (request.step != NO_STEP)
-        find_footing(session->viewer, (int)request.thread, &request.footing, &(struct error){0});
+        find_footing(session->viewer, (int)request.thread, 0, &request.footing, &(struct error){0});
     ARRAY_PUSH(&session->requests, request);
     put_int(out, request.id);
     return JDWP_NONE;
@@ -108,8 +136,15 @@ void drop_requests(struct jdwp_session *session, int kind, int32_t id)
     session->requests.count = kept;
 }
 
-bool admits_class(const struct event_request *request, const char *class)
+static bool admits_class(const struct event_request *request,
+                         const struct candidate_stop *candidate)
 {
+    const char *class = candidate->class;
+    if (request->class && request->class != candidate->sighting.class)
+        return false;
+    ARRAY_EACH (pattern, &request->sources)
+        if (fnmatch(*pattern, basename(candidate->source), 0) != 0)
+            return false;
     ARRAY_EACH (pattern, &request->only)
         if (fnmatch(*pattern, class, 0) != 0)
             return false;
@@ -127,22 +162,17 @@ static bool admits_throw(const struct event_request *request, const struct sight
     return found && (sighting->uncaught ? request->uncaught : request->caught);
 }
 
-bool request_matches(const struct event_request *request, const struct sighting *sighting,
-                     const char *class, bool is_step)
+bool request_matches(const struct event_request *request, const struct candidate_stop *candidate)
 {
-    uint64_t key = sighting->point.key;
+    const struct sighting *sighting = &candidate->sighting;
+    int kind = kind_of_key_for(request->kind);
     if (request->count < 0 || request->suspend == SUSPEND_NONE ||
         (request->thread && request->thread != (uint64_t)sighting->thread) ||
-        !admits_class(request, class))
+        !admits_class(request, candidate))
         return false;
-    switch (request->kind) {
-    case JDWP_STEP:
-        return is_step;
-    case JDWP_EXCEPTION:
-        return kind_of_key(key) == KEY_THROW && admits_throw(request, sighting);
-    case JDWP_CLASS_PREPARE:
-        return kind_of_key(key) == KEY_CLASS;
-    default:
-        return request->key == key;
-    }
+    if (request->kind == JDWP_STEP)
+        return candidate->is_step;
+    return kind ? kind == (int)kind_of_key(sighting->point.key) &&
+                      (kind != KEY_THROW || admits_throw(request, sighting))
+                : request->key == sighting->point.key;
 }

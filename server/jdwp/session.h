@@ -12,9 +12,9 @@ struct event_request {
     int32_t id;
     uint8_t kind, suspend;
     int32_t count; // the hits to come before it speaks, once; -1 when it has
-    uint64_t thread, key, thrown;
+    uint64_t thread, key, thrown, class;
     bool caught, uncaught;
-    text_list only, except; // patterns of classes
+    text_list only, except, sources; // patterns of classes, and of files
     enum step_depth step;
     struct footing footing;
 };
@@ -22,9 +22,9 @@ struct event_request {
 enum backward_move { BACK, BACK_INTO, BACK_OUT, REVERSE, FORWARDS }; // as TIME_METHODS has them
 
 struct jdwp_session {
-    const struct jdwp_options *options;
+    const struct jdwp_server *server;
     struct history *history;
-    int socket;
+    int socket, interrupt;
     struct jvm_point present;
     struct replica *viewer;
     uint32_t era; // of the viewer
@@ -33,7 +33,8 @@ struct jdwp_session {
     bool has_paused; // the client has been shown where it opened
     ARRAY(struct event_request) requests;
     int32_t last_request, last_packet;
-    void *announced; // a tree of the ids of classes and threads
+    void *announced;  // a tree of the ids of classes
+    key_list threads; // that the client has been told of
 };
 
 // Bytes that are written through `file`, and are whole after it has been flushed.
@@ -46,6 +47,9 @@ void draft_open(struct draft *draft);
 void draft_close(struct draft *draft);
 
 // packets.c
+void serve_client(const struct jdwp_server *server, int socket);
+bool is_interrupted(const struct jdwp_session *session);
+void tell_of_trouble(const struct jdwp_session *session, const struct error *error);
 bool go_to(struct jdwp_session *session, struct jvm_point point);
 enum jdwp_error ask_jvm(struct jdwp_session *session, struct message order, const void *data,
                         struct draft *answer);
@@ -54,11 +58,11 @@ void send_events(struct jdwp_session *session, int suspend, int count, struct dr
 // requests.c
 enum jdwp_error add_request(struct jdwp_session *session, struct wire *in, FILE *out);
 void drop_requests(struct jdwp_session *session, int kind, int32_t id); // 0 is any
-bool admits_class(const struct event_request *request, const char *class);
-bool request_matches(const struct event_request *request, const struct sighting *sighting,
-                     const char *class, bool is_step);
+bool request_matches(const struct event_request *request, const struct candidate_stop *candidate);
 
 // resuming.c
 void resume(struct jdwp_session *session);
 enum jdwp_error pop_frames(struct jdwp_session *session, struct wire *in);
-void announce_newcomers(struct jdwp_session *session, bool silently);
+
+// rosters.c: clients keep lists of threads and classes, which they expect events to keep up.
+void update_rosters(struct jdwp_session *session, bool silently);

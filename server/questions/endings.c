@@ -10,7 +10,7 @@ enum { SIGNALLED = 128, EXPRESSION_SHOWN = 100 };
 
 struct clues {
     const struct process *victim, *suspect;
-    bool exited;
+    bool exited, handled_signal;
     json_t *order;         // a debugger's, which ran code and got no answer
     char *script, *killer; // that called exit; the point of a call of kill
     int line;
@@ -28,6 +28,10 @@ static void note_request(void *context, const struct remark *remark)
         " Runtime.evaluate Runtime.callFunctionOn Runtime.runScript Debugger.evaluateOnCallFrame ";
     struct clues *clues = context;
     char *word = format_text(" %s ", remark->method);
+    if (remark->from_client && !clues->order && !strcmp(remark->method, "VirtualMachine.Exit"))
+        clues->order =
+            ending("debugger", format_text("ended by %s from %s", remark->method, remark->peer),
+                   remark->point);
     if (remark->from_client && !remark->is_answered && !clues->order && strstr(runs_code, word)) {
         json_t *message = message_parse(remark->text);
         const json_t *params = json_object_get(message, "params");
@@ -55,6 +59,23 @@ static void note_exit(void *context, const struct event *event)
     clues->exited |= event->kind == EVENT_SYSTEM_CALL + SYS_exit_group;
     if (event->kind != EVENT_STRETCH)
         clues->last_words = event->kind == EVENT_LAST_WORDS ? event->sequence : 0;
+}
+
+// A JVM that handles a signal exits with the status that the signal would have given it.
+static void note_jvm_exit(void *context, const struct event *event)
+{
+    struct clues *clues = context;
+    clues->exited |= event->kind == EVENT_LAST_WORDS;
+    clues->handled_signal |= event->kind == EVENT_SIGNAL &&
+                             event_field(event, 0).integer == clues->victim->status - SIGNALLED;
+}
+
+// Any thread of a JVM may do what only Node's first does.
+static bool scan_for_clues(struct reader *reader, const struct process *process,
+                           event_visitor *visit, struct clues *clues, struct error *error)
+{
+    return runs_java(process) ? scan_process(reader, process, visit, clues, error)
+                              : scan_thread(reader, process, 0, visit, clues, error);
 }
 
 static void note_kill(void *context, const struct event *event)
@@ -92,7 +113,7 @@ static json_t *describe_signal(struct reader *reader, struct clues *clues, struc
     const char *name = sigabbrev_np(victim->status - SIGNALLED);
     for (clues->suspect = victim; !clues->killer;
          clues->suspect = &run->processes.items[clues->suspect->parent - 1]) {
-        if (!scan_thread(reader, clues->suspect, 0, note_kill, clues, error))
+        if (!scan_for_clues(reader, clues->suspect, note_kill, clues, error))
             return NULL;
         if (!clues->suspect->parent)
             break;
@@ -145,10 +166,13 @@ json_t *answer_ending(const struct question *question, struct error *error)
     struct reader *reader = question->shelf.reader;
     struct clues clues = {&reader_run(reader)->processes.items[question->process - 1]};
     json_t *answer = NULL;
-    if (scan_thread(reader, clues.victim, 0, note_exit, &clues, error) &&
+    bool is_jvm = runs_java(clues.victim);
+    if (scan_for_clues(reader, clues.victim, is_jvm ? note_jvm_exit : note_exit, &clues, error) &&
         answer_traffic(question, note_request, &clues, error)) {
-        bool is_killed = clues.victim->status > SIGNALLED && !clues.exited;
-        answer = clues.order && (clues.script || clues.last_words) ? json_incref(clues.order)
+        bool is_killed =
+            clues.victim->status > SIGNALLED && (!clues.exited || clues.handled_signal);
+        answer = clues.order && (is_jvm || clues.script || clues.last_words)
+                     ? json_incref(clues.order)
                  : is_killed    ? describe_signal(reader, &clues, error)
                  : clues.script ? describe_exit(question, &clues)
                                 : json_null();

@@ -13,6 +13,8 @@ enum { MOST_OF_A_KIND = 100000 };
 struct inventory {
     json_t *versions, *read, *written, *connected, *listening;
     json_t *bound; // by descriptor
+    json_t *properties;
+    char *property; // whose value comes next
 };
 
 static void add(json_t *set, const char *text)
@@ -71,6 +73,15 @@ static void note_socket_call(struct inventory *inventory, long call, const struc
     free(address);
 }
 
+static void note_property(struct inventory *inventory, const char *text)
+{
+    char *name = inventory->property;
+    if (name && *name && json_object_size(inventory->properties) < MOST_OF_A_KIND)
+        json_object_set_new(inventory->properties, name, json_text(text));
+    inventory->property = name ? NULL : copy_text(text);
+    free(name);
+}
+
 static void note_event(void *context, const struct event *event)
 {
     struct inventory *inventory = context;
@@ -79,6 +90,8 @@ static void note_event(void *context, const struct event *event)
          i += 2)
         json_object_set_new(inventory->versions, event_text(event, i),
                             json_text(event_text(event, i + 1)));
+    if (event->kind == EVENT_PROPERTY)
+        note_property(inventory, event_text(event, 0));
     if (call < 0 || (call != SYS_connect && event_field(event, RESULT).integer < 0))
         return;
     if (call == SYS_open || call == SYS_openat) {
@@ -110,7 +123,7 @@ static json_t *flags_of(const struct process *process)
         " -r --require --import --loader --experimental-loader -C --conditions"
         " --env-file --test-reporter --test-name-pattern -e --eval -p --print"
         " -cp -classpath --class-path --module-path --add-modules --add-opens ";
-    static const char variable[] = "NODE_OPTIONS=";
+    const char *variable = runs_java(process) ? "JAVA_TOOL_OPTIONS=" : "NODE_OPTIONS=";
     json_t *flags = json_array();
     ARRAY_EACH (setting, &process->environment)
         if (starts_with(*setting, variable) && (*setting)[strlen(variable)])
@@ -131,7 +144,7 @@ json_t *answer_inventory(const struct question *question, struct error *error)
 {
     const struct process *process =
         &reader_run(question->shelf.reader)->processes.items[question->process - 1];
-    struct inventory inventory = {json_object(), json_object(), json_object(),
+    struct inventory inventory = {json_object(), json_object(), json_object(), json_object(),
                                   json_object(), json_object(), json_object()};
     json_t *names = json_array();
     ARRAY_EACH (setting, &process->environment)
@@ -145,7 +158,11 @@ json_t *answer_inventory(const struct question *question, struct error *error)
         "environment", names, "filesRead", take_members(inventory.read), "filesWritten",
         take_members(inventory.written), "connections", take_members(inventory.connected),
         "listening", take_members(inventory.listening));
+    if (runs_java(process))
+        json_object_set(answer, "properties", inventory.properties);
+    json_decref(inventory.properties);
     json_decref(inventory.bound);
+    free(inventory.property);
     if (fine)
         return answer;
     json_decref(answer);

@@ -68,7 +68,7 @@ json_t *answer_jvm_stack(const struct question *question, const char *at, struct
         history_open(question->shelf.reader, jvm_in_question(question), error);
     json_t *threads = json_array(), *thread;
     size_t index;
-    bool fine = ask_jvm_at(history, at, (struct message){JVM_ORDER_STACK}, NULL,
+    bool fine = ask_jvm_at(history, at, (struct message){JVM_ORDER_STACK, .a = true}, NULL,
                            (struct observer){hear_stack, threads}, error);
     history_close(history);
     json_array_foreach (threads, index, thread) {

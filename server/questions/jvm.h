@@ -13,6 +13,9 @@ json_t *answer_jvm_stack(const struct question *question, const char *at, struct
 json_t *answer_jvm_heap(const struct question *question, const char *at, const char *since,
                         struct error *error);
 
+json_t *answer_jvm_profile(const struct question *question, const char *from, const char *until,
+                           struct error *error);
+
 bool answer_jvm_trace(const struct question *question, const struct process *process,
                       const struct trace_wishes *wishes,
                       void (*hear)(void *context, const struct call *call), void *context,
@@ -23,6 +26,9 @@ bool answer_jvm_log(const struct question *question, const struct process *proce
                     const struct print_statement *statement, void (*hear)(const struct hit *hit),
                     bool *bound, struct error *error);
 
-// For the three files of answers: sends one order to a copy at that place. `history` may be NULL.
+void answer_jvm_traffic(const struct question *question, const struct process *process,
+                        void (*hear)(void *context, const struct remark *remark), void *context);
+
+// Sends one order to a copy at that place. `history` may be NULL.
 bool ask_jvm_at(struct history *history, const char *at, struct message order, const void *data,
                 struct observer observer, struct error *error);

@@ -1,3 +1,4 @@
+#include "replayer/jvm/moves.h"
 #include "server/json_text.h"
 #include "server/questions/jvm.h"
 
@@ -25,11 +26,9 @@ static void hear_print(void *context, struct message report, const void *data)
         return;
     memcpy(&where, data, sizeof where);
     char point[JVM_POINT_SIZE];
-    write_jvm_point(point, printing->process->id, 0, where);
+    write_jvm_point(point, printing->process->id, where);
     json_t *values = json_array();
-    char *text =
-        report.a ? copy_text("")
-                 : format_text("there is no %s here", report_text(report, data, sizeof where, 1));
+    char *text = copy_text(report.a ? "" : report_text(report, data, sizeof where, 1));
     for (int i = 1; (uint64_t)i <= report.a; i++) {
         const char *preview = report_text(report, data, sizeof where, i);
         char *longer = format_text("%s%s%s", text, i > 1 ? ", " : "", preview);
@@ -51,16 +50,13 @@ bool answer_jvm_log(const struct question *question, const struct process *proce
                     const struct print_statement *statement, void (*hear)(const struct hit *hit),
                     bool *bound, struct error *error)
 {
-    const char *texts[] = {statement->script, statement->condition ?: "", statement->expression};
-    struct buffer data = {0};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        buffer_append(&data, texts[i], strlen(texts[i]) + 1);
+    struct probe probe = {statement->script, statement->line, statement->condition ?: "",
+                          statement->expression};
     struct history *history = history_open(question->shelf.reader, process, error);
-    struct message order = {JVM_ORDER_PRINT, (uint32_t)data.size, (uint64_t)statement->line};
     struct printing printing = {process, statement, hear, bound};
-    bool fine = ask_jvm_at(history, "start", order, data.data,
-                           (struct observer){hear_print, &printing}, error);
+    bool fine = history && run_with_probes(history, &(probe_list){&probe, 1},
+                                           history_start(history), (struct jvm_point){END_OF_TIME},
+                                           (struct observer){hear_print, &printing}, error);
     history_close(history);
-    free(data.data);
     return fine;
 }

@@ -1,5 +1,6 @@
 #include "server/json_text.h"
 #include "server/questions/jvm.h"
+#include "server/questions/times.h"
 #include "store/schema.h"
 
 #include <fnmatch.h>
@@ -16,13 +17,14 @@ struct open_call {
 };
 
 // A thread's calls wait until its outermost has ended, so that they are told in the order of
-// starting.
+// starting, and then for an anchor, which gives their recorded times.
 struct tracing {
     const struct process *process;
     const struct trace_wishes *wishes;
     void (*hear)(void *context, const struct call *call);
     void *context;
-    uint64_t first_ns, latest_ns;
+    uint64_t latest_ns;
+    anchor_list anchors;
     ARRAY(struct thread_calls {
         ARRAY(struct open_call) calls;
         size_t running; // its index, plus one
@@ -41,9 +43,11 @@ static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
 {
     ARRAY_EACH (each, &thread->calls) {
         char point[JVM_POINT_SIZE];
-        write_jvm_point(point, tracing->process->id, 0, each->head.point);
-        uint64_t start = each->head.nanoseconds,
-                 end = each->outcome ? each->ended_ns : tracing->latest_ns;
+        write_jvm_point(point, tracing->process->id, each->head.point);
+        const anchor_list *anchors = &tracing->anchors;
+        double start = recorded_time(anchors, (double)each->head.nanoseconds),
+               end = recorded_time(anchors,
+                                   (double)(each->outcome ? each->ended_ns : tracing->latest_ns));
         struct call call = {tracing->process->id,
                             each->head.thread - 1,
                             each->depth,
@@ -51,8 +55,8 @@ static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
                             each->url,
                             point,
                             each->head.line,
-                            (double)(start - tracing->first_ns) / 1e6,
-                            (double)(end - start) / 1e6,
+                            (start - recorded_time(anchors, 0)) / 1e6,
+                            (end - start) / 1e6,
                             each->arguments,
                             each->outcome,
                             each->threw};
@@ -93,12 +97,15 @@ static void begin_call(struct tracing *tracing, struct message report, const cha
     ARRAY_PUSH(&thread->calls, call);
     thread->running = thread->calls.count;
     tracing->latest_ns = call.head.nanoseconds;
-    tracing->first_ns = tracing->first_ns ? tracing->first_ns : tracing->latest_ns;
 }
 
 static void hear_call(void *context, struct message report, const void *data)
 {
     struct tracing *tracing = context;
+    anchors_hear(&tracing->anchors, report, data);
+    for (size_t i = 0; report.type == REPORT_ANCHOR && i < tracing->threads.count; i++)
+        if (!tracing->threads.items[i].running)
+            tell_calls(tracing, &tracing->threads.items[i]);
     if (report.type == JVM_REPORT_CALL && report.size >= sizeof(struct jvm_call))
         begin_call(tracing, report, data);
     struct thread_calls *thread = calls_of(tracing, report.a);
@@ -108,8 +115,7 @@ static void hear_call(void *context, struct message report, const void *data)
     call->outcome = copy_text(data);
     call->threw = report.type == JVM_REPORT_UNWIND;
     call->ended_ns = tracing->latest_ns = report.b;
-    if (!(thread->running = call->parent))
-        tell_calls(tracing, thread);
+    thread->running = call->parent;
 }
 
 bool answer_jvm_trace(const struct question *question, const struct process *process,
@@ -131,6 +137,7 @@ bool answer_jvm_trace(const struct question *question, const struct process *pro
         free(thread->calls.items);
     }
     free(tracing.threads.items);
+    free(tracing.anchors.items);
     free(patterns.data);
     return fine;
 }

@@ -203,13 +203,6 @@ static bool explain_silence(struct logging *logging, const struct question *ques
     return false;
 }
 
-static bool is_java_source(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && (!strcmp(extension, ".java") || !strcmp(extension, ".kt") ||
-                         !strcmp(extension, ".scala") || !strcmp(extension, ".groovy"));
-}
-
 static bool log_in_jvms(const struct question *question, const struct print_statement *statement,
                         void (*hear)(const struct hit *hit), struct error *error)
 {

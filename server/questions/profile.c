@@ -63,7 +63,7 @@ static void count_hits(json_t *nodes, const json_t *samples)
     free(hits);
 }
 
-static json_t *resample(const json_t *profile, const anchor_list *anchors)
+json_t *resample_profile(const json_t *profile, const anchor_list *anchors)
 {
     json_t *nodes = json_object_get(profile, "nodes"), *idle_id = add_idle_node(nodes);
     const json_t *taken = json_object_get(profile, "samples"),
@@ -106,7 +106,7 @@ json_t *take_profile(struct timeline *timeline, struct position from, struct pos
                                     (struct observer){hear_anchor, &anchors}, error);
     const json_t *taken = json_object_get(converse(&scout, "Profiler.stop", NULL), "profile");
     json_t *profile =
-        json_array_size(json_object_get(taken, "nodes")) ? resample(taken, &anchors) : NULL;
+        json_array_size(json_object_get(taken, "nodes")) ? resample_profile(taken, &anchors) : NULL;
     if (conversation_end(&scout) && !profile)
         fail(error, "V8's profiler gave no profile");
     free(anchors.items);

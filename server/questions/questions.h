@@ -59,7 +59,8 @@ bool answer_trace(const struct question *question, const struct trace_wishes *wi
                   void (*hear)(void *context, const struct call *call), void *context,
                   struct error *error);
 
-// traffic.c: the inspector's messages, in the order of the run. It needs no replay.
+// traffic.c: the inspector's messages in the order of the run, and then JDWP's packets, by process.
+// It needs no replay.
 struct remark {
     int process;
     const char *point, *peer;
@@ -74,7 +75,8 @@ bool answer_traffic(const struct question *question,
                     void (*hear)(void *context, const struct remark *remark), void *context,
                     struct error *error);
 
-// inventory.c: {flags, versions, environment, filesRead, filesWritten, connections, listening}
+// inventory.c: {flags, versions, environment, filesRead, filesWritten, connections, listening},
+// and for a JVM its properties.
 json_t *answer_inventory(const struct question *question, struct error *error);
 
 // endings.c: {cause, text, point}, or JSON's null if nothing but the program's own end ended it.

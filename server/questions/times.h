@@ -5,6 +5,8 @@
 #include "replayer/protocol.h"
 #include "store/memory.h"
 
+#include <jansson.h>
+
 typedef ARRAY(struct anchor) anchor_list;
 
 // Passes over other reports.
@@ -12,3 +14,6 @@ void anchors_hear(anchor_list *anchors, struct message report, const void *data)
 
 double recorded_time(const anchor_list *anchors, double work);
 double work_at(const anchor_list *anchors, double recorded, bool *idle);
+
+// profile.c: from a .cpuprofile whose times are work, one with the recorded times.
+json_t *resample_profile(const json_t *profile, const anchor_list *anchors);

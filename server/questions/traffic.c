@@ -1,5 +1,6 @@
 // Reads what recorder/node/traffic.c has put on the tapes.
 #include "replayer/tapes.h"
+#include "server/questions/jvm.h"
 #include "server/questions/strand.h"
 
 #include <iconv.h>
@@ -131,5 +132,8 @@ bool answer_traffic(const struct question *question,
     }
     free(listing.entries.items);
     json_decref(requests);
+    ARRAY_EACH (process, &reader_run(listing.reader)->processes)
+        if (runs_java(process) && (!question->process || question->process == process->id))
+            answer_jvm_traffic(question, process, hear, context);
     return fine;
 }

@@ -2,6 +2,8 @@
 
 #include "recorder/node/source_maps.h"
 
+#include <string.h>
+
 enum { PROCESS, BLOB };
 
 static bool add_row(void *rows, enum table_id table, const void *row, struct error *error)
@@ -53,4 +55,11 @@ bool shelf_read(const struct shelf *shelf, int process, const char *path, struct
            reader_read_blob(shelf->reader, json_integer_value(json_array_get(chosen, BLOB)),
                             append_piece, content, &ignored) &&
            content->size;
+}
+
+bool is_java_source(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && (!strcmp(extension, ".java") || !strcmp(extension, ".kt") ||
+                         !strcmp(extension, ".scala") || !strcmp(extension, ".groovy"));
 }

@@ -15,3 +15,5 @@ void shelf_close(struct shelf *shelf);
 
 // The file as that process saw it. False if there is none, or it is damaged.
 bool shelf_read(const struct shelf *shelf, int process, const char *path, struct buffer *content);
+
+bool is_java_source(const char *path); // or that of another language of the JVM

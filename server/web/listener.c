@@ -252,17 +252,6 @@ static void destroy(struct listener *listener)
     free(listener);
 }
 
-static bool listen_for_editors(struct listener *listener, struct error *error)
-{
-    const struct listener_options *options = &listener->options;
-    struct server_socket *socket = &listener->editor_socket;
-    static const char option[] = "--dap-port";
-    if (options->editor_port != DEFAULT_EDITOR_PORT)
-        return socket_listen(socket, options->host, options->editor_port, option, error);
-    return socket_listen(socket, options->host, USUAL_EDITOR_PORT, option, error) ||
-           socket_listen(socket, options->host, 0, option, error);
-}
-
 struct listener *listener_open(const struct listener_options *options, struct error *error)
 {
     struct listener *listener = allocate(sizeof *listener);
@@ -272,7 +261,8 @@ struct listener *listener_open(const struct listener_options *options, struct er
 
     if (!directory_init(&listener->directory, options, error) ||
         !socket_listen(&listener->socket, options->host, options->port, "--port", error) ||
-        !listen_for_editors(listener, error))
+        !socket_listen_as_usual(&listener->editor_socket, options->host, options->editor_port,
+                                USUAL_EDITOR_PORT, "--dap-port", error))
         goto failed;
     listener->directory.port = listener->socket.port;
     listener->address =

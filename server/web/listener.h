@@ -22,11 +22,9 @@ struct page {
 
 enum page_state { PAGE_MISSING, PAGE_NOT_YET, PAGE_READY };
 
-enum { DEFAULT_EDITOR_PORT = -1 }; // the usual one if it is free, and else any
-
 struct listener_options {
     const char *host;        // an IP address or a name of this machine
-    int port, editor_port;   // 0 picks a free one
+    int port, editor_port;   // 0 picks a free one; the second may be USUAL_PORT
     int editor;              // a socket with an editor on it, which is taken over; or 0
     const text_list *titles; // one for each target, shown by chrome://inspect
     const char *browser;     // in /json/version

@@ -140,6 +140,13 @@ static bool is_from_this_user(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
+bool socket_listen_as_usual(struct server_socket *server, const char *host, int port, int usual,
+                            const char *option, struct error *error)
+{
+    return (port == USUAL_PORT && socket_listen(server, host, usual, option, error)) ||
+           socket_listen(server, host, port == USUAL_PORT ? 0 : port, option, error);
+}
+
 int socket_accept(const struct server_socket *server)
 {
     int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);

@@ -17,6 +17,11 @@ struct server_socket {
 bool socket_listen(struct server_socket *server, const char *host, int port, const char *option,
                    struct error *error);
 
+// The same, but USUAL_PORT takes `usual` if that is free, and else any.
+enum { USUAL_PORT = -1 };
+bool socket_listen_as_usual(struct server_socket *server, const char *host, int port, int usual,
+                            const char *option, struct error *error);
+
 // A non-blocking connection that sends small writes at once, or -1 if none is waiting.
 int socket_accept(const struct server_socket *server);
 

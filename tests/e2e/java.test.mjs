@@ -1,23 +1,31 @@
-// Java programs replay exactly, answer questions, and are debugged backwards over JDWP.
+// Java programs replay exactly, and answer questions.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { connect } from 'node:net';
+import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
-import { ask, askForLines, lineIn } from './support/questions.mjs';
+import { JDK, compile, jars, linesOf, recordJava, sourceOf } from './support/java.mjs';
+import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
 
-const sourceOf = (name) => join(import.meta.dirname, 'java', `${name}.java`);
-const CLASS_PATH = ['-cp', '.:/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar'];
-const tillLine = (mark) => lineIn(readFileSync(sourceOf('TillTest'), 'utf8'), mark);
+const tillLine = linesOf('TillTest');
 
-function recordJava(t, name, args = [name], options = {}) {
-  const fill = (folder) =>
-    execFileSync('javac', ['-g', ...CLASS_PATH, '-d', folder, sourceOf(name)]);
-  return recordProject(t, fill, ['java', ...CLASS_PATH, ...args], options);
+function startRecording(t, name, options = []) {
+  const cwd = scratch(t);
+  const file = join(cwd, 'run.reprise');
+  const argv = [REPRISE, 'record', '-o', file, '--', ...compile(cwd, name), ...options, name];
+  const command = start(t, argv, { cwd });
+  return { command, finish: async () => ({ ...(await command.finish()), file }) };
+}
+
+async function recordWithDebugger(t, deed) {
+  const { command, finish } = startRecording(t, 'Ticker', [
+    '-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0',
+  ]);
+  const [, port] = await command.expect('stdout', /^Listening for .* at address: (\d+)\n/);
+  assert.equal((await run(['java', sourceOf('Live'), port, deed])).stderr, '');
+  return finish();
 }
 
 describe('Java', { concurrency: 2 }, () => {
@@ -43,12 +51,111 @@ describe('Java', { concurrency: 2 }, () => {
     );
   });
 
-  test('another agent is named while recording, and the program runs on', async (t) => {
-    const agent =
-      '-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0';
-    const { stdout, stderr } = await recordJava(t, 'Parent', [agent, 'Parent', 'echo', 'hello']);
+  test('virtual threads replay, and show their variables', { skip: JDK < 21 }, async (t) => {
+    const recording = await recordJava(t, 'Virtual');
+    await assertReplays(recording);
+    const at = `Virtual.java:${linesOf('Virtual')('work')}`;
+    const hits = await askForLines('log', recording.file, '--at', at, 'id');
+    assert.equal(hits.map(({ value }) => `${value} `).join(''), recording.stdout.trimEnd() + ' ');
+    const { threads } = await ask('stack', recording.file, '--at', hits[7].point);
+    const worker = threads.find(({ frames }) => frames[0]?.function === 'Virtual.work');
+    assert.equal(worker.frames[0].locals.id, `${hits[7].value}`);
+  });
+
+  test('signal handlers and shutdown hooks replay, and the sender is named', async (t) => {
+    const { command, finish } = startRecording(t, 'Signals');
+    process.kill(Number((await command.expect('stdout', /pid (\d+)\n/))[1]), 'SIGTERM');
+    const recording = await finish();
+    assert.match(recording.stdout, /\nbye \d+\n$/);
+    await assertReplays(recording);
+    const [{ ending }] = (await infoOf(recording.file)).processes;
+    assert.match(ending.text, new RegExp(`^killed by SIGTERM from pid ${process.pid} `));
+  });
+
+  test('a live debugger leaves the run exact, and is named when it ends it', async (t) => {
+    const recording = await recordWithDebugger(t, 'exit');
+    assert.deepEqual([recording.status, recording.stdout.split('\n').length], [7, 4]);
+    await assertReplays(recording);
+    const [{ ending }] = (await infoOf(recording.file)).processes;
+    assert.match(ending.text, /^ended by VirtualMachine\.Exit from 127\.0\.0\.1:\d+$/);
+    const [exit] = await askForLines('traffic', recording.file, '--method', '*.Exit');
+    assert.deepEqual([exit.from, exit.message.exitCode], ['client', 7]);
+  });
+
+  test('a live debugger that calls a method is named while recording', async (t) => {
+    const { stderr, status } = await recordWithDebugger(t, 'call');
+    assert.match(stderr, /stops early: the debugger at \S+ changed it with \w+\.InvokeMethod/);
+    assert.equal(status, 7);
+  });
+
+  test('an option that cannot be followed is named, and the program runs on', async (t) => {
+    const args = ['-Xbootclasspath/a:.', 'Parent', 'echo', 'hello'];
+    const { stdout, stderr } = await recordJava(t, 'Parent', args);
     assert.equal(stdout, 'java heard hello\n');
-    assert.match(stderr, /stops early: it was started with -agentlib:/);
+    assert.match(stderr, /stops early: it was started with -Xbootclasspath\/a:/);
+  });
+
+  test('profile finds the work, trace has the recorded times, and info the properties', async (t) => {
+    const { file } = await recordJava(t, 'Busy', ['-Dshop.name=café', 'Busy'], {
+      env: { LC_ALL: 'C.UTF-8' },
+    });
+    const { nodes } = await ask('profile', file);
+    const hitsOf = (name) =>
+      nodes.reduce((sum, node) => sum + (node.callFrame.functionName === name) * node.hitCount, 0);
+    const working = nodes.reduce((sum, node) => sum + node.hitCount, -hitsOf('(idle)'));
+    assert.ok(hitsOf('Busy.fib') > working / 3, `${hitsOf('Busy.fib')} of ${working}`);
+    assert.ok(hitsOf('(idle)') > 500);
+    assert.equal((await infoOf(file)).processes[0].properties['shop.name'], 'café');
+
+    const lazy = await recordJava(t, 'Busy', ['Busy', 'lazily']);
+    const [nap] = await askForLines('trace', lazy.file, '--match', 'nap');
+    assert.ok(nap.durationMs > 290, `${nap.durationMs}`);
+  });
+
+  test('a failure of JUnit 5 is found', async (t) => {
+    const libraries = jars(
+      ...['api', 'engine'].map((part) => `junit-jupiter-${part}`),
+      ...['commons', 'console', 'engine', 'launcher', 'reporting'].map(
+        (part) => `junit-platform-${part}`,
+      ),
+      ...[
+        'opentest4j',
+        'apiguardian-api',
+        'picocli',
+        'open-test-reporting-events',
+        'open-test-reporting-schema',
+      ],
+    );
+    const args = ['org.junit.platform.console.ConsoleLauncher', '-c', 'JupiterTest'];
+    const { file } = await recordJava(t, 'JupiterTest', args, { libraries });
+    assert.deepEqual(
+      (await infoOf(file)).failures.map(({ test, message }) => [test, message]),
+      [['JupiterTest.counts', 'org.opentest4j.AssertionFailedError: expected: <3> but was: <4>']],
+    );
+  });
+
+  test("Maven and Surefire's fork both replay, and the failure is the fork's", async (t) => {
+    const debian = '/usr/share/maven-repo';
+    const repository = join(scratch(t), 'repository');
+    cpSync(debian, repository, { recursive: true, dereference: true });
+    const plugin = 'org.apache.maven.plugins:maven-surefire-plugin';
+    const [version] = readdirSync(join(debian, plugin.replace(/[.:]/g, '/')));
+    const fill = (folder) => {
+      compile(folder, 'TillTest');
+      cpSync(join(import.meta.dirname, 'java/pom.xml'), join(folder, 'pom.xml'));
+    };
+    const argv = [
+      'mvn',
+      '-o',
+      '-B',
+      `-Dmaven.repo.local=${repository}`,
+      `${plugin}:${version}:test`,
+    ];
+    const recording = await recordProject(t, fill, argv);
+    assert.match(recording.stdout, /Tests run: 1, Failures: 1/);
+    await assertReplays(recording);
+    const { failures } = await infoOf(recording.file);
+    assert.deepEqual([failures[0].process, failures[0].test], [2, 'TillTest.addsUp']);
   });
 
   test('stack shows a deadlock', async (t) => {
@@ -103,42 +210,17 @@ describe('Java', { concurrency: 2 }, () => {
         ],
       );
       assert.equal((await stackAt(hits[1].point))[0].locals.cents, '30');
+      const called = await log('--if', 'add(1) > 30', '"sum " + Math.max(total, 50)');
+      assert.deepEqual(
+        called.map(({ value }) => value),
+        ['sum 50', 'sum 61'],
+      );
       assert.equal((await log('total, nope'))[0].error, 'there is no nope here');
     });
 
-    await t.test('says which questions are for Node alone', async () => {
-      for (const args of [['profile'], ['pack']]) {
-        const { status, stderr } = await reprise([args[0], file, ...args.slice(1)]);
-        assert.deepEqual([status, /JVM/.test(stderr)], [125, true], stderr);
-      }
-    });
-
-    await t.test('is debugged through JDI, after a client that talks nonsense', async (t) => {
-      const server = start(t, [REPRISE, 'debug', file, '--jdwp-port', '0', '--at', 'start']);
-      const [, port] = await server.expect('stderr', /JDWP listening on 127.0.0.1:(\d+)/);
-      const stranger = connect(Number(port), '127.0.0.1').resume();
-      stranger.write(`JDWP-Handshake${'\0'.repeat(11)}`);
-      await once(stranger, 'close');
-
-      const client = await run(['java', sourceOf('Client'), port, `${tillLine('check')}`]);
-      const at = (move, mark, total) => `${move} ${tillLine(mark)} ${total}`;
-      assert.deepEqual(
-        client.stdout.trim().split('\n'),
-        [
-          at('breakpoint', 'check', 60),
-          'call 1060',
-          at('reverse', 'add', 30),
-          at('reverse', 'add', 10),
-          at('out', 'call', 30),
-          at('backInto', 'return', 30),
-          at('drop', 'call', 10),
-          at('into', 'add', 10),
-          at('over', 'return', 30),
-          at('back', 'add', 10),
-          at('backOut', 'call', 10),
-        ],
-        client.stderr,
-      );
+    await t.test('cannot be packed', async () => {
+      const { status, stderr } = await reprise(['pack', file]);
+      assert.deepEqual([status, /JVM/.test(stderr)], [125, true], stderr);
     });
   });
 });

@@ -104,7 +104,7 @@ int loaded_classes(JNIEnv *jni, jclass **list)
 }
 
 // Only the bits above `shift` count.
-static jclass find_class(JNIEnv *jni, uint64_t id, int shift)
+static jclass class_with_id(JNIEnv *jni, uint64_t id, int shift)
 {
     jclass *unused;
     for (int attempt = 0; attempt < 2; attempt++, loaded_classes(jni, &unused))
@@ -116,7 +116,7 @@ static jclass find_class(JNIEnv *jni, uint64_t id, int shift)
 
 jclass take_class(struct exchange *exchange)
 {
-    return find_class(exchange->jni, wire_id(&exchange->in), 0);
+    return class_with_id(exchange->jni, wire_id(&exchange->in), 0);
 }
 
 static jmethodID find_method(JNIEnv *jni, jclass class, uint64_t id)
@@ -149,7 +149,7 @@ jfieldID take_field(struct exchange *exchange, jclass *class, char *type)
     jint count = 0;
     OWNED jfieldID *fields = NULL;
     OWNED char *signature = NULL;
-    if ((*class = find_class(exchange->jni, id, 32)))
+    if ((*class = class_with_id(exchange->jni, id, 32)))
         JVMTI(GetClassFields, *class, &count, &fields);
     for (int i = 0; i < count; i++) {
         if (field_id(*class, fields[i]) == id &&
@@ -161,14 +161,21 @@ jfieldID take_field(struct exchange *exchange, jclass *class, char *type)
     return NULL;
 }
 
-jobject take_object(struct exchange *exchange)
+jobject object_with_id(uint64_t id)
 {
-    uint64_t id = wire_id(&exchange->in), place = (uint32_t)id;
+    uint64_t place = (uint32_t)id;
+    if (!id)
+        return NULL;
     if (id >> ERA_SHIFT)
         return id >> ERA_SHIFT == era && place < object_count ? objects[place] : NULL;
     return id < FIRST_GROUP                 ? thread_numbered((int)id)
            : id - FIRST_GROUP < MOST_GROUPS ? groups[id - FIRST_GROUP]
                                             : NULL;
+}
+
+jobject take_object(struct exchange *exchange)
+{
+    return object_with_id(wire_id(&exchange->in));
 }
 
 static char tag_of(JNIEnv *jni, jobject object)
@@ -185,12 +192,12 @@ static char tag_of(JNIEnv *jni, jobject object)
     return is_array ? '[' : 'L';
 }
 
-static uint64_t object_id(JNIEnv *jni, jobject object)
+uint64_t object_id(JNIEnv *jni, jobject object)
 {
     char kind = tag_of(jni, object);
     int thread = kind == 't' ? number_of_thread(jni, object) : 0;
     jlong tag = 0;
-    if (!object || kind == 'g' || thread_numbered(thread))
+    if (!object || kind == 'g' || (thread && thread_numbered(thread)))
         return kind == 'g' ? group_id(jni, object) : (uint64_t)thread;
     JVMTI(GetTag, object, &tag);
     if (tag)
@@ -219,19 +226,24 @@ static int size_of(char type)
                                               : 8;
 }
 
-jvalue take_value(struct exchange *exchange)
+jvalue take_untagged(struct exchange *exchange, char type)
 {
-    int size = size_of((char)wire_number(&exchange->in, 1));
+    int size = size_of(type);
     return size ? (jvalue){.j = (jlong)wire_number(&exchange->in, (size_t)size)}
                 : (jvalue){.l = take_object(exchange)};
 }
 
+jvalue take_value(struct exchange *exchange, char *type)
+{
+    return take_untagged(exchange, *type = (char)wire_number(&exchange->in, 1));
+}
+
 void put_value(struct exchange *exchange, char type, jvalue value, bool tagged)
 {
-    bool is_reference = !size_of(type) && type != 'V';
+    bool is_object = !size_of(type) && type != 'V';
     if (tagged)
-        fputc(is_reference ? tag_of(exchange->jni, value.l) : type, exchange->out);
-    if (is_reference)
+        fputc(is_object ? tag_of(exchange->jni, value.l) : type, exchange->out);
+    if (is_object)
         put_object(exchange, value.l);
     else
         put_number(exchange->out, (uint64_t)value.j, size_of(type));

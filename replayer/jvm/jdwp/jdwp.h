@@ -19,20 +19,23 @@ int answer_about_method(struct exchange *exchange);
 int answer_about_object(struct exchange *exchange);
 int answer_about_thread(struct exchange *exchange);
 int answer_invocation(struct exchange *exchange);
+int answer_writing(struct exchange *exchange);
 int describe_event(struct exchange *exchange, enum jdwp_event kind);
 
 // ids.c. Each take gives NULL for an id that means nothing here.
-void ids_start(JNIEnv *jni, uint64_t era);
 int loaded_classes(JNIEnv *jni, jclass **classes);
 jclass take_class(struct exchange *exchange);
 jmethodID take_method(struct exchange *exchange, jclass class);
 jfieldID take_field(struct exchange *exchange, jclass *class, char *type);
 jobject take_object(struct exchange *exchange);
-jvalue take_value(struct exchange *exchange);
+jvalue take_value(struct exchange *exchange, char *type);
+jvalue take_untagged(struct exchange *exchange, char type);
 void put_type(struct exchange *exchange, jclass class); // with its tag
 void put_object(struct exchange *exchange, jobject object);
 void put_value(struct exchange *exchange, char type, jvalue value, bool tagged);
 void put_location(struct exchange *exchange, jmethodID method, jlocation index);
+
+int take_depth(struct exchange *exchange, jthread thread); // of a frame, as JVMTI counts
 
 // The values of a list of fields. `object` is NULL for static ones.
 int put_field_values(struct exchange *exchange, jobject object);

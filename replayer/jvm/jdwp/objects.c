@@ -1,4 +1,4 @@
-// The commands about objects, strings and arrays, and calls of methods.
+// The commands about objects, strings, arrays, class loaders and modules.
 #include "replayer/jvm/jdwp/jdwp.h"
 
 #include <classfile_constants.h>
@@ -10,7 +10,7 @@ enum {
     ELEMENTS,
     REFLECTED = COMMAND(17, 1)
 };
-enum { MOST_ARGUMENTS = 255 };
+enum { VISIBLE_CLASSES = COMMAND(14, 1), MODULE_NAME = COMMAND(18, 1), MODULES_LOADER };
 
 int put_field_values(struct exchange *exchange, jobject object)
 {
@@ -41,20 +41,8 @@ static int put_elements(struct exchange *exchange, jarray array, char type)
         return JDWP_INVALID_INDEX;
     fputc(type, exchange->out);
     put_int(exchange->out, count);
-    for (int32_t at = first; at < first + count; at++) {
-        jvalue value = {.j = 0};
-        switch (type) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        JNI(Get##Name##ArrayRegion, array, at, 1, &value.member);                                  \
-        break;
-            EACH_TYPE(X)
-#undef X
-        default:
-            value.l = JNI(GetObjectArrayElement, array, at);
-        }
-        put_value(exchange, type, value, type == 'L' || type == '[');
-    }
+    for (int32_t at = first; at < first + count; at++)
+        put_value(exchange, type, read_element(jni, array, at, type), is_reference(type));
     return JDWP_NONE;
 }
 
@@ -70,6 +58,31 @@ static int put_monitor(struct exchange *exchange, jobject object)
     return error;
 }
 
+static int list_visible_classes(struct exchange *exchange, jobject loader)
+{
+    jint count = 0;
+    OWNED jclass *classes = NULL;
+    int error = (int)JVMTI(GetClassLoaderClasses, loader, &count, &classes);
+    put_int(exchange->out, count);
+    for (int i = 0; i < count; i++)
+        put_type(exchange, classes[i]);
+    return error;
+}
+
+static int answer_about_module(struct exchange *exchange, jobject module)
+{
+    JNIEnv *jni = exchange->jni;
+    bool wants_name = exchange->command == MODULE_NAME;
+    char type;
+    jfieldID field = own_field(JNI(GetObjectClass, module), wants_name ? "name" : "loader", &type);
+    jobject value = JNI(GetObjectField, module, field);
+    if (wants_name)
+        put_text(exchange->out, value ? JNI(GetStringUTFChars, value, NULL) : "");
+    else
+        put_object(exchange, value);
+    return JDWP_NONE;
+}
+
 int answer_about_object(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
@@ -80,6 +93,7 @@ int answer_about_object(struct exchange *exchange)
     int command = exchange->command;
     if ((command == STRING_VALUE && strcmp(signature, "Ljava/lang/String;") != 0) ||
         (command == REFLECTED && strcmp(signature, "Ljava/lang/Class;") != 0) ||
+        (command >= MODULE_NAME && strcmp(signature, "Ljava/lang/Module;") != 0) ||
         ((command == LENGTH || command == ELEMENTS) && *signature != '['))
         return JDWP_INVALID_OBJECT;
     switch (command) {
@@ -97,6 +111,11 @@ int answer_about_object(struct exchange *exchange)
     case KEEP:
     case LET_GO:
         return JDWP_NONE;
+    case VISIBLE_CLASSES:
+        return list_visible_classes(exchange, object);
+    case MODULE_NAME:
+    case MODULES_LOADER:
+        return answer_about_module(exchange, object);
     case STRING_VALUE:
         put_text(exchange->out, JNI(GetStringUTFChars, object, NULL));
         return JDWP_NONE;
@@ -108,49 +127,4 @@ int answer_about_object(struct exchange *exchange)
     default:
         return JDWP_NOT_IMPLEMENTED;
     }
-}
-
-// It runs on the agent's thread, whichever the client names, and off the tape.
-int answer_invocation(struct exchange *exchange)
-{
-    JNIEnv *jni = exchange->jni;
-    bool is_static = exchange->command != INVOKE;
-    jobject object = is_static ? NULL : take_object(exchange);
-    if (!is_static)
-        wire_id(&exchange->in);
-    jclass class = take_class(exchange);
-    if (is_static)
-        wire_id(&exchange->in);
-    jmethodID method = take_method(exchange, class);
-    jvalue arguments[MOST_ARGUMENTS] = {0}, result = {.j = 0};
-    uint32_t count = (uint32_t)wire_int(&exchange->in);
-    for (uint32_t i = 0; i < count && i < MOST_ARGUMENTS; i++)
-        arguments[i] = take_value(exchange);
-    OWNED char *signature = NULL;
-    if (!method || JVMTI(GetMethodName, method, NULL, &signature, NULL))
-        return JDWP_INVALID_METHOD;
-    if ((!is_static && !object) || exchange->in.failed)
-        return JDWP_INVALID_OBJECT;
-    char type = strchr(signature, ')')[1];
-    switch (type) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        result.member = is_static ? JNI(CallStatic##Name##MethodA, class, method, arguments)       \
-                                  : JNI(Call##Name##MethodA, object, method, arguments);           \
-        break;
-        EACH_TYPE(X)
-    case '[':
-        X('L', Object, l)
-#undef X
-    default:
-        if (is_static)
-            JNI(CallStaticVoidMethodA, class, method, arguments);
-        else
-            JNI(CallVoidMethodA, object, method, arguments);
-    }
-    jvalue thrown = {.l = JNI(ExceptionOccurred)};
-    JNI(ExceptionClear);
-    put_value(exchange, type, result, true);
-    put_value(exchange, 'L', thrown, true);
-    return JDWP_NONE;
 }

@@ -5,6 +5,7 @@ enum { NAME = COMMAND(11, 1), SUSPEND, RESUME, STATUS, GROUP, FRAMES, FRAME_COUN
 enum {
     CONTENDED = OWNED_MONITORS + 1,
     SUSPEND_COUNT = COMMAND(11, 12),
+    MONITORS_BY_FRAME,
     IS_VIRTUAL = COMMAND(11, 15)
 };
 enum { GROUP_NAME = COMMAND(12, 1), PARENT, CHILDREN };
@@ -26,10 +27,17 @@ static int put_status(FILE *out, jthread thread)
     return error;
 }
 
-// A frame's id is its depth, from 1.
+// A frame's id is its place among those that are shown, from 1.
+int take_depth(struct exchange *exchange, jthread thread)
+{
+    int hidden;
+    frames_of(thread, frames, &hidden);
+    return (int)(wire_id(&exchange->in) - 1 + (uint64_t)hidden);
+}
+
 static int list_frames(struct exchange *exchange, jthread thread)
 {
-    int hidden, all = frames_of(exchange->jni, thread, frames, &hidden);
+    int hidden, all = frames_of(thread, frames, &hidden);
     if (exchange->command == FRAME_COUNT) {
         put_int(exchange->out, all);
         return JDWP_NONE;
@@ -39,15 +47,30 @@ static int list_frames(struct exchange *exchange, jthread thread)
         return JDWP_INVALID_INDEX;
     put_int(exchange->out, count = count < 0 ? all - first : count);
     for (int i = first; i < first + count; i++) {
-        put_id(exchange->out, (uint64_t)i + (uint64_t)hidden + 1);
+        put_id(exchange->out, (uint64_t)i + 1);
         put_location(exchange, frames[i].method, frames[i].location);
     }
     return JDWP_NONE;
 }
 
+static int list_monitors_by_frame(struct exchange *exchange, jthread thread)
+{
+    jint count = 0;
+    int hidden;
+    OWNED jvmtiMonitorStackDepthInfo *monitors = NULL;
+    int error = (int)JVMTI(GetOwnedMonitorStackDepthInfo, thread, &count, &monitors);
+    frames_of(thread, frames, &hidden);
+    put_int(exchange->out, count);
+    for (int i = 0; i < count; i++) {
+        put_value(exchange, 'L', (jvalue){.l = monitors[i].monitor}, true);
+        put_int(exchange->out, monitors[i].stack_depth < 0 ? -1 : monitors[i].stack_depth - hidden);
+    }
+    return error;
+}
+
 static int answer_about_frame(struct exchange *exchange, jthread thread)
 {
-    int depth = (int)(wire_id(&exchange->in) - 1);
+    int depth = take_depth(exchange, thread);
     jvalue value = {.l = NULL};
     if (exchange->command == THIS_OBJECT) {
         JVMTI(GetLocalInstance, thread, depth, &value.l);
@@ -126,6 +149,8 @@ int answer_about_thread(struct exchange *exchange)
         for (int i = 0; i < count; i++)
             put_value(exchange, 'L', (jvalue){.l = monitors[i]}, true);
         return JDWP_NONE;
+    case MONITORS_BY_FRAME:
+        return list_monitors_by_frame(exchange, thread);
     case CONTENDED:
         JVMTI(GetCurrentContendedMonitor, thread, &monitor.l);
         put_value(exchange, 'L', monitor, true);
@@ -157,18 +182,19 @@ int describe_event(struct exchange *exchange, enum jdwp_event kind)
         put_int(exchange->out, JVMTI_CLASS_STATUS_VERIFIED | JVMTI_CLASS_STATUS_PREPARED);
         return JDWP_NONE;
     }
-    if (!thread || !frames_of(exchange->jni, thread, frames, &hidden))
+    if (!thread || !frames_of(thread, frames, &hidden))
         return JDWP_NO_MORE_FRAMES;
     put_location(exchange, frames->method, frames->location);
     if (kind == JDWP_EXCEPTION) {
         put_value(exchange, 'L', (jvalue){.l = scene.object}, true);
         put_location(exchange, scene.catcher, scene.catch_index);
     }
-    if (kind == JDWP_FIELD_MODIFICATION) {
+    if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_FIELD_ACCESS) {
         put_type(exchange, scene.class);
         put_id(exchange->out, field_id(scene.class, scene.field));
         put_value(exchange, 'L', (jvalue){.l = scene.object}, true);
-        put_value(exchange, scene.type, scene.value, true);
     }
+    if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_METHOD_RESULT)
+        put_value(exchange, scene.type, scene.value, true);
     return JDWP_NONE;
 }

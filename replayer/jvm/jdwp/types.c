@@ -3,7 +3,8 @@
 
 enum { SIGNATURE = COMMAND(2, 1), LOADER, MODIFIERS, FIELDS, METHODS, VALUES, SOURCE_FILE, NESTED };
 enum { STATUS = NESTED + 1, INTERFACES, CLASS_OBJECT, DEBUG_EXTENSION, GENERIC_SIGNATURE };
-enum { GENERIC_FIELDS = GENERIC_SIGNATURE + 1, GENERIC_METHODS, SUPERCLASS = COMMAND(3, 1) };
+enum { GENERIC_FIELDS = GENERIC_SIGNATURE + 1, GENERIC_METHODS, FILE_VERSION = COMMAND(2, 17) };
+enum { MODULE = COMMAND(2, 19), SUPERCLASS = COMMAND(3, 1) };
 enum { LINES = COMMAND(6, 1), VARIABLES, BYTECODES, IS_OBSOLETE, GENERIC_VARIABLES };
 
 static int list_members(struct exchange *exchange, jclass class, bool methods, bool with_generic)
@@ -43,13 +44,36 @@ static int list_interfaces(FILE *out, jclass class)
     return error;
 }
 
+static bool is_nested_in(jclass class, const char *outer)
+{
+    OWNED char *signature = NULL;
+    size_t size = strlen(outer) - 1;
+    return !JVMTI(GetClassSignature, class, &signature, NULL) && !strncmp(signature, outer, size) &&
+           signature[size] == '$' && !strchr(signature + size + 1, '$');
+}
+
+static int list_nested(struct exchange *exchange, jclass class)
+{
+    OWNED char *outer = NULL;
+    jclass *classes;
+    int count = loaded_classes(exchange->jni, &classes), nested = 0;
+    JVMTI(GetClassSignature, class, &outer, NULL);
+    for (int i = 0; i < count; i++)
+        nested += is_nested_in(classes[i], outer);
+    put_int(exchange->out, nested);
+    for (int i = 0; i < count; i++)
+        if (is_nested_in(classes[i], outer))
+            put_type(exchange, classes[i]);
+    return JDWP_NONE;
+}
+
 int answer_about_type(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
     FILE *out = exchange->out;
     jclass class = take_class(exchange);
     int command = exchange->command, error = JDWP_NONE;
-    jint number = 0;
+    jint number = 0, minor = 0;
     jobject loader = NULL;
     OWNED char *text = NULL, *generic = NULL;
     if (!class)
@@ -90,7 +114,19 @@ int answer_about_type(struct exchange *exchange)
         put_object(exchange, class);
         return JDWP_NONE;
     case DEBUG_EXTENSION:
-        return JDWP_ABSENT_INFORMATION;
+        error = (int)JVMTI(GetSourceDebugExtension, class, &text);
+        put_text(out, text);
+        return error;
+    case NESTED:
+        return list_nested(exchange, class);
+    case FILE_VERSION:
+        error = (int)JVMTI(GetClassVersionNumbers, class, &minor, &number);
+        put_int(out, number);
+        put_int(out, minor);
+        return error;
+    case MODULE:
+        put_object(exchange, JNI(GetModule, class));
+        return JDWP_NONE;
     case SUPERCLASS:
         put_id(out, class_id(JNI(GetSuperclass, class)));
         return JDWP_NONE;

@@ -6,7 +6,7 @@
 
 enum { VERSION = 1, BY_SIGNATURE, ALL_CLASSES, ALL_THREADS, TOP_GROUPS, ID_SIZES = 7 };
 enum { CREATE_STRING = 11, CAPABILITIES, CLASS_PATHS, DISPOSE_OBJECTS, HOLD, RELEASE };
-enum { NEW_CAPABILITIES = 17, SET_STRATUM = 19, ALL_CLASSES_WITH_GENERIC };
+enum { NEW_CAPABILITIES = 17, SET_STRATUM = 19, ALL_CLASSES_WITH_GENERIC, ALL_MODULES = 22 };
 
 static void put_property(FILE *out, const char *name)
 {
@@ -74,10 +74,21 @@ static int list_threads(FILE *out)
     return JDWP_NONE;
 }
 
-// Watching changes, bytecodes, the three about monitors, and popping frames.
 static int put_capabilities(FILE *out, int count)
 {
-    static const char able[32] = {[0] = 1, [2] = 1, [4] = 1, [5] = 1, [6] = 1, [10] = 1};
+    enum { CHANGES, READS, BYTECODES, OWNED_MONITORS = 4, CONTENDED_MONITOR, MONITOR_INFO };
+    enum {
+        POPPING = 10,
+        DEBUG_EXTENSION = 12,
+        DEATH_REQUESTS,
+        STRATA,
+        MONITOR_FRAMES = 17,
+        SOURCE_FILTERS
+    };
+    static const char able[32] = {
+        [CHANGES] = 1,           [READS] = 1,        [BYTECODES] = 1,      [OWNED_MONITORS] = 1,
+        [CONTENDED_MONITOR] = 1, [MONITOR_INFO] = 1, [POPPING] = 1,        [DEBUG_EXTENSION] = 1,
+        [DEATH_REQUESTS] = 1,    [STRATA] = 1,       [MONITOR_FRAMES] = 1, [SOURCE_FILTERS] = 1};
     fwrite(able, 1, (size_t)count, out);
     return JDWP_NONE;
 }
@@ -98,7 +109,7 @@ int answer_about_vm(struct exchange *exchange)
 {
     FILE *out = exchange->out;
     jint count = 0;
-    OWNED jthreadGroup *groups = NULL;
+    OWNED jobject *objects = NULL;
     switch (exchange->command & 0xff) {
     case VERSION:
         return put_version(out);
@@ -112,10 +123,14 @@ int answer_about_vm(struct exchange *exchange)
     case ALL_THREADS:
         return list_threads(out);
     case TOP_GROUPS:
-        JVMTI(GetTopThreadGroups, &count, &groups);
+    case ALL_MODULES:
+        if ((exchange->command & 0xff) == TOP_GROUPS)
+            JVMTI(GetTopThreadGroups, &count, &objects);
+        else
+            JVMTI(GetAllModules, &count, &objects);
         put_int(out, count);
         for (int i = 0; i < count; i++)
-            put_object(exchange, groups[i]);
+            put_object(exchange, objects[i]);
         return JDWP_NONE;
     case ID_SIZES:
         for (int kinds = 5; kinds--;)
@@ -141,12 +156,13 @@ int answer_about_vm(struct exchange *exchange)
 
 static int dispatch(struct exchange *exchange)
 {
-    enum { VM = 1, TYPE, CLASS, INTERFACE = 5, METHOD, OBJECT = 9, STRING, THREAD, GROUP, ARRAY };
-    enum { FRAME = 16, CLASS_OBJECT };
+    enum { VM = 1, TYPE, CLASS, METHOD = 6, OBJECT = 9, STRING, THREAD, GROUP, ARRAY, LOADER };
+    enum { FRAME = 16, CLASS_OBJECT, MODULE };
     int command = exchange->command;
-    if (command == COMMAND(CLASS, 3) || command == COMMAND(INTERFACE, 1) ||
-        command == COMMAND(OBJECT, 6))
-        return answer_invocation(exchange);
+    int error =
+        jdwp_runs_code((uint64_t)command) ? answer_invocation(exchange) : answer_writing(exchange);
+    if (error >= 0)
+        return error;
     switch (command >> 8) {
     case VM:
         return answer_about_vm(exchange);
@@ -158,7 +174,9 @@ static int dispatch(struct exchange *exchange)
     case OBJECT:
     case STRING:
     case ARRAY:
+    case LOADER:
     case CLASS_OBJECT:
+    case MODULE:
         return answer_about_object(exchange);
     case THREAD:
     case GROUP:
@@ -177,7 +195,6 @@ void answer_jdwp(JNIEnv *jni, struct message order, const void *data)
         jni, (int)order.a, {data, (uint8_t *)data + order.size}, open_memstream(&reply, &size)};
     if (!exchange.out)
         abort();
-    ids_start(jni, order.b);
     int error = order.type == JVM_ORDER_DESCRIBE
                     ? describe_event(&exchange, (enum jdwp_event)order.a)
                     : dispatch(&exchange);

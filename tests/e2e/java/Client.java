@@ -32,6 +32,13 @@ public class Client {
         show(move);
     }
 
+    static Event once(EventRequest request) throws Exception {
+        request.enable();
+        Event event = resume();
+        request.disable();
+        return event;
+    }
+
     static void step(String name, int depth) throws Exception {
         StepRequest step = vm.eventRequestManager().createStepRequest(thread, StepRequest.STEP_LINE, depth);
         step.addClassExclusionFilter("org.*");
@@ -75,6 +82,26 @@ public class Client {
         step("over", StepRequest.STEP_OVER);
         goBack("back");
         goBack("backOut");
+
+        StackFrame frame = thread.frame(0);
+        frame.setValue(frame.visibleVariableByName("cents"), vm.mirrorOf(99));
+        ObjectReference fresh = ((ClassType) type).newInstance(thread, type.methodsByName("<init>").get(0), List.of(), 0);
+        fresh.setValue(type.fieldByName("total"), vm.mirrorOf(5));
+        ArrayReference array = ((ArrayType) vm.classesByName("int[]").get(0)).newInstance(2);
+        array.setValue(1, vm.mirrorOf(7));
+        frame = thread.frame(0);
+        System.out.println("set " + frame.getValue(frame.visibleVariableByName("cents")) + " "
+            + fresh.getValue(type.fieldByName("total")) + " " + array.getValue(1));
+
+        MethodEntryRequest entry = requests.createMethodEntryRequest();
+        entry.addClassFilter(type);
+        once(entry);
+        show("entry");
+        once(requests.createAccessWatchpointRequest(type.fieldByName("total")));
+        show("read");
+        MethodExitRequest exit = requests.createMethodExitRequest();
+        exit.addClassFilter("Till*");
+        show("exit " + ((MethodExitEvent) once(exit)).returnValue());
         vm.dispose();
     }
 }

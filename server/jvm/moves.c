@@ -1,0 +1,231 @@
+// Turns a session's move into a search of the JVM's history.
+#include "server/jvm/jvm.h"
+
+#include <stdlib.h>
+
+struct quest {
+    struct session *session;
+    struct search search;
+    text_list texts;
+    enum { NO_THROWS, UNCAUGHT_THROWS, ALL_THROWS } throws;
+    bool keeps_to_sources; // a step passes over classes whose source the recording lacks
+    uint64_t sought_key;   // ends it, in the frame of the footing
+    size_t changed;
+    struct error trouble; // with a subject, if it is not empty
+};
+
+static bool is_for_steps(const struct quest *quest, const struct candidate_stop *candidate)
+{
+    return quest->keeps_to_sources ? jvm_has_source(quest->session->scene.jvm, candidate->source)
+                                   : !is_jdks(candidate->class);
+}
+
+static bool stops(void *context, const struct candidate_stop *candidate)
+{
+    struct quest *quest = context;
+    struct jvm_scene *jvm = quest->session->scene.jvm;
+    const struct sighting *sighting = &candidate->sighting, *origin = &quest->search.footing.here;
+    size_t changed = 0;
+    for (size_t i = 0; i < jvm->watched.count && !*quest->trouble.text; i++)
+        if (subject_changes_at(jvm->history, jvm->watched.items[i], sighting, &quest->trouble))
+            changed = i + 1;
+    bool ends = changed || sighting->meets_probe || *quest->trouble.text ||
+                (candidate->is_step && is_for_steps(quest, candidate)) ||
+                (sighting->point.key == quest->sought_key && sighting->thread == origin->thread &&
+                 sighting->depth == origin->depth) ||
+                (kind_of_key(sighting->point.key) == KEY_THROW && !sighting->stays_in_jdk &&
+                 quest->throws >= (sighting->uncaught ? UNCAUGHT_THROWS : ALL_THROWS));
+    quest->changed = ends ? changed : quest->changed;
+    return ends;
+}
+
+static void heed_settings(struct quest *quest)
+{
+    quest->search.probes = jvm_probes(quest->session, false, &quest->texts);
+    ARRAY_EACH (setting, &quest->session->settings.list) {
+        const char *state = string_member(setting->params, "state");
+        if (state && quest->throws != ALL_THROWS)
+            quest->throws = strcmp(state, "uncaught") ? ALL_THROWS : UNCAUGHT_THROWS;
+    }
+    if (quest->throws)
+        ARRAY_PUSH(&quest->search.keys, make_key(KEY_THROW, 0, 0, 0));
+}
+
+static bool find_own_footing(struct quest *quest, int frame, struct error *error)
+{
+    const struct jvm_scene *jvm = quest->session->scene.jvm;
+    int thread = jvm->stepping_thread ? jvm->stepping_thread : jvm->top.thread;
+    frame = frame >= 0 ? frame : thread == jvm->top.thread ? jvm->top.frame : 0;
+    return quest->session->viewer
+               ? find_footing(quest->session->viewer, thread, frame, &quest->search.footing, error)
+               : fail(error, "the replay is not paused anywhere");
+}
+
+static bool aim_step(struct quest *quest, enum step_depth depth, struct error *error)
+{
+    const struct jvm_scene *jvm = quest->session->scene.jvm;
+    struct sight sight = viewer_sight(quest->session);
+    quest->search.step = depth;
+    quest->keeps_to_sources =
+        jvm->has_sources && sight.code && !starts_with(sight.code->url, JAVA_SCHEME);
+    return find_own_footing(quest, -1, error);
+}
+
+static bool aim_forward_step(struct quest *quest, const char *step, struct error *error)
+{
+    json_t *request = message_parse(step);
+    const char *method = string_member(request, "method");
+    const json_t *location = json_object_get(json_object_get(request, "params"), "location");
+    const struct jvm_source *source = jvm_source_of(quest->session->scene.jvm, location);
+    if (source)
+        ARRAY_PUSH(&quest->search.probes,
+                   (struct probe){source->path, (spot_of(location).line & 0xffff) + 1, "", ""});
+    bool fine = location ? source || fail(error, "there is no such script")
+                         : aim_step(quest,
+                                    starts_with(method, "Debugger.stepInto")  ? STEP_INTO
+                                    : starts_with(method, "Debugger.stepOut") ? STEP_OUT
+                                                                              : STEP_OVER,
+                                    error);
+    json_decref(request);
+    return fine;
+}
+
+static bool aim(struct quest *quest, struct move move, const char *step, struct error *error)
+{
+    struct jvm_scene *jvm = quest->session->scene.jvm;
+    struct search *search = &quest->search;
+    if (move.kind == BACK_TO_CHANGE)
+        ARRAY_PUSH(&jvm->watched, &jvm->sought);
+    else if (move.kind != BACK_TO_ENTRY)
+        heed_settings(quest);
+    ARRAY_EACH (subject, &jvm->watched)
+        ARRAY_EACH (key, &(*subject)->keys)
+            ARRAY_PUSH(&search->keys, *key);
+    switch (move.kind) {
+    case FORWARD_STEP:
+        return aim_forward_step(quest, step, error);
+    case BACK_INTO:
+    case BACK_OVER:
+    case BACK_OUT:
+        return aim_step(quest, (enum step_depth)(STEP_INTO + move.kind - BACK_INTO), error);
+    case BACK_TO_ENTRY:
+        if (!find_own_footing(quest, (int)(move.frame & INT32_MAX), error))
+            return false;
+        search->footing.keys.count = 0;
+        quest->sought_key = key_beside(search->footing.here.point.key, KEY_ENTRY, 0);
+        ARRAY_PUSH(&search->keys, quest->sought_key);
+        return true;
+    default:
+        return true;
+    }
+}
+
+// A client can pause only in a frame, so the run begins and ends in the program's own code.
+struct edge {
+    const struct jvm_scene *jvm;
+    enum key_kind kind;
+};
+
+static bool is_edge(void *context, const struct candidate_stop *candidate)
+{
+    const struct edge *edge = context;
+    return kind_of_key(candidate->sighting.point.key) == edge->kind &&
+           (!edge->jvm->has_sources || jvm_has_source(edge->jvm, candidate->source));
+}
+
+static bool move_to_edge(const struct jvm_scene *jvm, enum key_kind kind, struct jvm_point *point,
+                         struct error *error)
+{
+    struct candidate_stop found = {0};
+    struct search search = {
+        *point,          kind == KEY_EXIT, {&(uint64_t){make_key(kind, 0, 0, 0)}, 1},
+        .step = NO_STEP, .stops = is_edge, &(struct edge){jvm, kind}};
+    bool fine = search_history(jvm->history, &search, &found, error);
+    if (found.sighting.point.event)
+        *point = found.sighting.point;
+    candidate_free(&found);
+    return fine;
+}
+
+// Watching every entry is slow, so it first runs to a class whose source there is.
+static bool go_to_start(struct session *session, struct error *error)
+{
+    struct jvm_scene *jvm = session->scene.jvm;
+    struct jvm_point first_class = history_point(jvm->history, "start");
+    struct jvm_scene hopeful = {jvm->history, .shelved = jvm->shelved,
+                                json_object_size(jvm->shelved) > 0};
+    if (hopeful.has_sources && !move_to_edge(&hopeful, KEY_CLASS, &first_class, error))
+        return false;
+    jvm->has_sources |= first_class.key != 0;
+    return move_to_edge(jvm, KEY_ENTRY, &first_class, error) &&
+           jvm_pause_at(session, first_class, NULL, error);
+}
+
+// Unless the process was ended while its own code ran, that is the last return from there.
+static bool go_to_end(struct session *session, struct error *error)
+{
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (!jvm_pause_at(session, history_point(jvm->history, "end"), NULL, error))
+        return false;
+    struct jvm_point point = jvm->present;
+    struct sight sight = viewer_sight(session);
+    if (!jvm->has_sources || (sight.code && !starts_with(sight.code->url, JAVA_SCHEME)))
+        return true;
+    return move_to_edge(jvm, KEY_EXIT, &point, error) && jvm_pause_at(session, point, NULL, error);
+}
+
+static bool seek(struct session *session, struct move move, const char *step, struct error *error)
+{
+    struct jvm_scene *jvm = session->scene.jvm;
+    struct quest quest = {
+        session,
+        {jvm->present, move.kind >= BACK_TO_PAUSE, .step = NO_STEP, .stops = stops, &quest}};
+    struct candidate_stop found = {0};
+    bool fine = aim(&quest, move, step, error) &&
+                search_history(jvm->history, &quest.search, &found, error) &&
+                (!*quest.trouble.text || fail(error, "%s", quest.trouble.text));
+    if (fine && found.sighting.point.event)
+        fine = jvm_pause_at(session, found.sighting.point, &found, error);
+    else if (fine && move.kind == BACK_TO_CHANGE)
+        fine = fail(error, "no Java code has changed %s before this point", move.expression);
+    else if (fine)
+        fine = (quest.search.backwards ? go_to_start : go_to_end)(session, error);
+    jvm->changed = fine && move.kind != BACK_TO_CHANGE ? quest.changed : 0;
+    candidate_free(&found);
+    free(quest.search.keys.items);
+    free(quest.search.probes.items);
+    free(quest.search.footing.keys.items);
+    text_list_free(&quest.texts);
+    return fine;
+}
+
+bool jvm_find_destination(struct jvm_scene *jvm, struct jvm_point point, struct error *error)
+{
+    struct replica *trial = history_visit(jvm->history, point, error);
+    replica_free(trial);
+    if (trial)
+        jvm->destination = point;
+    if (trial && !jvm->present.event)
+        jvm->present = point;
+    return trial;
+}
+
+bool jvm_arrive(struct session *session, struct move move, const char *step, struct error *error)
+{
+    struct jvm_scene *jvm = session->scene.jvm;
+    jvm->changed = 0;
+    jvm_catch_up(session);
+    switch (move.kind) {
+    case TO_START:
+        return go_to_start(session, error);
+    case TO_END:
+        return go_to_end(session, error);
+    case TO_PROGRESS:
+        return jvm_pause_at(session, (struct jvm_point){history_progress(jvm->history)}, NULL,
+                            error);
+    case TO_POSITION:
+        return jvm_pause_at(session, jvm->destination, NULL, error);
+    default:
+        return seek(session, move, step, error);
+    }
+}

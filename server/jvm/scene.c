@@ -1,0 +1,107 @@
+#include "server/json_text.h"
+#include "server/jvm/jvm.h"
+
+#include <stdlib.h>
+
+bool jvm_open(struct session *session, struct scene *scene, struct error *error)
+{
+    const struct history *shared =
+        scene->process == session->options->process ? session->history : NULL;
+    struct history *own =
+        shared ? NULL : history_open(session->shelf->reader, scene->process, error);
+    if (own)
+        history_tend(own, (struct tending){session->options->memory, session_nudge, session});
+    else if (!shared)
+        return false;
+    struct jvm_scene *jvm = scene->jvm = allocate(sizeof *jvm);
+    jvm->history = history_share(own ? own : shared, session->interrupt);
+    jvm->by_path = json_object();
+    jvm_list_shelf(jvm, session->shelf);
+    history_close(own);
+    return true;
+}
+
+void jvm_close(struct jvm_scene *jvm)
+{
+    history_close(jvm->history);
+    ARRAY_EACH (source, &jvm->sources) {
+        free(source->path);
+        free(source->recorded);
+        free(source->url);
+        free(source->lines.items);
+    }
+    free(jvm->sources.items);
+    free(jvm->watched.items);
+    subject_close(&jvm->sought);
+    json_decref(jvm->by_path);
+    json_decref(jvm->shelved);
+    free(jvm);
+}
+
+static void hear_news(void *context, struct message report, const void *data)
+{
+    struct session *session = context;
+    if (report.type == REPORT_SAID)
+        journal_hear(&session->journal, report, data);
+    else if (report.type == JVM_REPORT_SOURCE)
+        jvm_hear_source(session, report, data);
+}
+
+static void add_context(struct session *session)
+{
+    char *event = json_finish(json_pack(
+        "{ss s{s{si ss ss so}}}", "method", "Runtime.executionContextCreated", "params", "context",
+        "id", 1, "origin", "", "name", "JVM", "uniqueId", json_sprintf("jvm.%u", session->scenes)));
+    ARRAY_PUSH(&session->contexts, event);
+    ARRAY_EACH (client, &session->clients)
+        if (client->has_runtime)
+            send_text(session, client->id, event);
+}
+
+void jvm_catch_up(struct session *session)
+{
+    struct jvm_scene *jvm = session->scene.jvm;
+    if (!session->contexts.count)
+        add_context(session);
+    jvm->is_passed = history_take_news(jvm->history, (struct observer){hear_news, session});
+}
+
+static json_t *agree(struct session *session, const struct request *request, struct error *error)
+{
+    (void)session, (void)error;
+    return strcmp(request->method, "Debugger.enable") ? json_object()
+                                                      : json_pack("{ss}", "debuggerId", "jvm");
+}
+
+static const struct {
+    const char *method;
+    json_t *(*answer)(struct session *session, const struct request *request, struct error *error);
+} answers[] = {
+    {"Debugger.enable", agree},
+    {"Debugger.evaluateOnCallFrame", jvm_evaluate},
+    {"Debugger.getPossibleBreakpoints", jvm_possible_breakpoints},
+    {"Debugger.getScriptSource", jvm_script_source},
+    {"Debugger.removeBreakpoint", agree},
+    {"Debugger.setBlackboxPatterns", agree},
+    {"Debugger.setBlackboxedRanges", agree},
+    {"Debugger.setBreakpoint", jvm_set_breakpoint},
+    {"Debugger.setBreakpointByUrl", jvm_set_breakpoint},
+    {"Debugger.setBreakpointsActive", agree},
+    {"Debugger.setPauseOnExceptions", agree},
+    {"Debugger.setSkipAllPauses", agree},
+    {"Runtime.compileScript", jvm_check_syntax},
+    {"Runtime.evaluate", jvm_evaluate},
+    {"Runtime.getProperties", jvm_properties},
+    {"Runtime.releaseObject", agree},
+    {"Runtime.releaseObjectGroup", agree},
+};
+
+char *jvm_answer(struct session *session, const struct request *request, struct error *error)
+{
+    json_t *result = NULL;
+    fail(error, "'%.200s' is not available in a JVM", request->method);
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (!strcmp(request->method, answers[i].method))
+            result = answers[i].answer(session, request, error);
+    return result ? json_finish(json_pack("{sI so}", "id", request->id, "result", result)) : NULL;
+}
