@@ -21,8 +21,8 @@ struct start {
     bool is_main;
 };
 
-static THREAD_LOCAL bool starts_java_thread;
-static THREAD_LOCAL int own_id; // from before it is on the tape
+static THREAD_LOCAL int child_id; // of the Java thread that this one is starting, or 0
+static THREAD_LOCAL int own_id;   // from before it is on the tape
 
 jint (*real_destroy_vm)(JavaVM *);
 
@@ -178,17 +178,22 @@ static void *run_thread(void *context)
     return result;
 }
 
+static int next_id(void)
+{
+    if (program_threads == MOST_PROGRAM_THREADS)
+        tape_abandon("it started more than %d threads", MOST_PROGRAM_THREADS);
+    tape_begin(EVENT_THREAD_CREATE);
+    int id = program_threads++;
+    tape_end();
+    return id;
+}
+
 static int create(pthread_t *thread, const pthread_attr_t *attributes, struct start model)
 {
     struct start *start = malloc(sizeof *start);
     if (!start)
         return EAGAIN;
-    if (program_threads == MOST_PROGRAM_THREADS)
-        tape_abandon("it started more than %d threads", MOST_PROGRAM_THREADS);
-    tape_begin(EVENT_THREAD_CREATE);
     *start = model;
-    start->id = program_threads++;
-    tape_end();
     int failure = pthread_create(thread, attributes, run_thread, start);
     if (failure) {
         free(start);
@@ -201,21 +206,21 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, struct st
 static int create_main(pthread_t *thread, const pthread_attr_t *attributes,
                        void *(*routine)(void *), void *argument)
 {
-    int failure = create(thread, attributes, (struct start){routine, argument, .is_main = true});
+    int failure = create(thread, attributes, (struct start){routine, argument, next_id(), true});
     leave_tape();
     return failure;
 }
 
 int start_program_thread(void *(*routine)(void *))
 {
-    return create(&(pthread_t){0}, NULL, (struct start){routine});
+    return create(&(pthread_t){0}, NULL, (struct start){routine, NULL, next_id()});
 }
 
 static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
-    return starts_java_thread ? create(thread, attributes, (struct start){routine, argument})
-                              : pthread_create(thread, attributes, routine, argument);
+    return child_id ? create(thread, attributes, (struct start){routine, argument, child_id})
+                    : pthread_create(thread, attributes, routine, argument);
 }
 
 // HotSpot's own threads run Java code when a tool such as jcmd asks them to.
@@ -223,9 +228,10 @@ static void start_thread(JNIEnv *jni, jobject thread)
 {
     if (!self.in_program && !replaying)
         tape_abandon("a tool attached to it and started a thread");
-    starts_java_thread = is_java_thread_on_tape();
+    // A replay may park at any event, so none is made while HotSpot holds its locks.
+    child_id = is_java_thread_on_tape() ? next_id() : 0;
     HOTSPOT("JVM_StartThread", start_thread)(jni, thread);
-    starts_java_thread = false;
+    child_id = 0;
 }
 
 // Gives NULL if there is none.

@@ -168,8 +168,7 @@ static bool go_to_end(struct session *session, struct error *error)
     if (!jvm_pause_at(session, history_point(jvm->history, "end"), NULL, error))
         return false;
     struct jvm_point point = jvm->present;
-    struct sight sight = viewer_sight(session);
-    if (!jvm->has_sources || (sight.code && !starts_with(sight.code->url, JAVA_SCHEME)))
+    if (!jvm->has_sources || jvm->runs_own_code)
         return true;
     return move_to_edge(jvm, KEY_EXIT, &point, error) && jvm_pause_at(session, point, NULL, error);
 }

@@ -66,9 +66,9 @@ static json_t *choose_thread(const json_t *threads, int running, bool may_be_ano
     json_array_foreach (threads, index, thread) {
         bool runs = int_member(thread, "id") == running,
              has_frames = json_array_size(json_object_get(thread, "callFrames")) > 0;
-        int score = may_be_another
-                        ? 4 * (first_frame_with_source(thread) >= 0) + 2 * has_frames + runs
-                        : runs;
+        int score = runs && (has_frames || !may_be_another)
+                        ? 3
+                        : (first_frame_with_source(thread) >= 0) + has_frames;
         if (score > best_score)
             best = thread, best_score = score;
     }
@@ -88,6 +88,7 @@ static json_t *describe_pause(struct session *session, json_t *threads, int runn
                      ? first_frame_with_source(thread)
                      : 0;
     jvm->top = (struct jvm_query){.thread = int_member(thread, "id"), hidden > 0 ? hidden : 0};
+    jvm->runs_own_code = jvm->top.thread == running && first_frame_with_source(thread) >= 0;
     while (hidden-- > 0)
         json_array_remove(frames, 0);
     json_t *thrown = kind == KEY_THROW ? jvm_thrown(session) : NULL;

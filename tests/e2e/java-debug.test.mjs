@@ -178,6 +178,23 @@ describe('debugging Java', { concurrency: 2 }, () => {
       );
     });
 
+    await t.test('can be opened and stepped at every event', async (t) => {
+      const server = await serve(t, file, ['--at', 'start']);
+      const client = await connectCdp(t, server.url);
+      await client.begin();
+      const eventHere = async () =>
+        Number((await client.send('TimeTravel.getPoint')).point.split('.')[2]);
+      const first = await eventHere();
+      await client.move('TimeTravel.goTo', { point: 'end' });
+      const said = server.command.stderr;
+      for (let event = await eventHere(); event > first; event--) {
+        await client.move('TimeTravel.goToEvent', { process: 1, thread: 0, event });
+        await client.move('TimeTravel.stepBackInto');
+        assert.ok((await eventHere()) <= event);
+      }
+      assert.equal(server.command.stderr, said);
+    });
+
     await t.test('is on the timeline page, which jdb follows and leads', async (t) => {
       const server = await serve(t, file);
       const page = await openPage(t, server.timeline);
