@@ -51,7 +51,7 @@ extern void *java_library;                 // as dlopen() gives it
 const char *jdk_library(const char *name); // its path, until the next call
 void *hotspot_function(const char *name);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
-bool hotspot_waits_at(const void *code);
+bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller
 
 void follow_libraries(void);         // those of the JDK that have been loaded since the last call
 void *native_hook(const char *name); // or NULL

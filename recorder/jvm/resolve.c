@@ -17,6 +17,8 @@ static const struct spelling {
     {"_ZN6Parker4parkEbl", JVM_PARK},
     {"_ZTV18ReferenceProcessor", JVM_DISCOVERER},
     {"_ZN6Method22load_signature_classesERK12methodHandleP10JavaThread", JVM_SIGNATURE_LOADER},
+    {"_ZN13InstanceKlass15initialize_implEP10JavaThread", JVM_INITIALIZER},
+    {"_ZN13InstanceKlass25check_link_state_and_waitEP10JavaThread", JVM_LINK_WAIT},
 };
 
 struct search {
@@ -76,7 +78,7 @@ bool jvm_resolve(const char *path, const struct elf_file *library, struct jvm_ma
                     *version ? version : "with no release file", OLDEST_JDK, NEWEST_JDK);
     struct search search = {map};
     elf_file_symbols(library, take_symbol, &search);
-    for (int symbol = 0; symbol < JVM_SYMBOLS; symbol++)
+    for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++)
         if (!search.found[symbol])
             return fail(error, "%s is stripped, or not HotSpot; use a build such as Temurin", path);
     *runtime = format_text("java %s", version);

@@ -90,12 +90,23 @@ uintptr_t hotspot_address(enum jvm_symbol symbol)
     return ((struct link_map *)hotspot)->l_addr + sites.sites[symbol].offset;
 }
 
-bool hotspot_waits_at(const void *code)
+static bool is_within(enum jvm_symbol symbol, const void *code)
 {
+    return (uintptr_t)code - hotspot_address(symbol) < sites.sites[symbol].size;
+}
+
+// HotSpot is built with frame pointers. The second kind of wait is two calls deeper.
+bool hotspot_waits_in(void *const *frame)
+{
+    enum { CALLER, RETURN_ADDRESS };
     for (enum jvm_symbol symbol = 0; symbol < JVM_WAITS; symbol++)
-        if ((uintptr_t)code - hotspot_address(symbol) < sites.sites[symbol].size)
+        if (is_within(symbol, frame[RETURN_ADDRESS]))
             return true;
-    return false;
+    if (!sites.sites[JVM_LINK_WAIT].size)
+        return false;
+    frame = ((void *const *)frame[CALLER])[CALLER];
+    return is_within(JVM_INITIALIZER, frame[RETURN_ADDRESS]) ||
+           is_within(JVM_LINK_WAIT, frame[RETURN_ADDRESS]);
 }
 
 static void serve(jvmtiEnv *environment, JNIEnv *jni, void *unused)

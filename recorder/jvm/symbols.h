@@ -13,6 +13,11 @@ enum jvm_symbol {
 
     JVM_DISCOVERER = JVM_WAITS, // the virtual table through which collectors find weak references
     JVM_SIGNATURE_LOADER, // loads classes for C2, on a Java thread, whenever a method gets hot
+    JVM_NEEDED_SYMBOLS,
+
+    // In JDK 20 to 22 these wait for another thread's class on a lock of HotSpot's own.
+    JVM_INITIALIZER = JVM_NEEDED_SYMBOLS,
+    JVM_LINK_WAIT,
     JVM_SYMBOLS,
 };
 

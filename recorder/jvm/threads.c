@@ -1,6 +1,6 @@
 // Makes Java threads take turns, with HotSpot's own monitors, parking and interrupts.
 //
-// Whatever a Java thread waits for, it waits in one of three functions. There it gives up the
+// Whatever a Java thread waits for, it waits in one of a few functions. There it gives up the
 // baton, and once woken it takes the baton again before HotSpot sees it move. So each race for a
 // monitor is run by one thread alone, and ends alike in a replay, where the wait itself is skipped.
 #include "recorder/boundary/threads.h"
@@ -48,7 +48,7 @@ static int end_wait(pthread_mutex_t *mutex, int result)
 
 static int await(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    if (!is_java_thread_on_tape() || !hotspot_waits_at(__builtin_return_address(0)))
+    if (!is_java_thread_on_tape() || !hotspot_waits_in(__builtin_frame_address(0)))
         return pthread_cond_wait(condition, mutex);
     tape_yield();
     return end_wait(mutex, replaying ? 0 : pthread_cond_wait(condition, mutex));
@@ -57,7 +57,7 @@ static int await(pthread_cond_t *condition, pthread_mutex_t *mutex)
 static int await_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
                        const struct timespec *deadline)
 {
-    if (!is_java_thread_on_tape() || !hotspot_waits_at(__builtin_return_address(0))) {
+    if (!is_java_thread_on_tape() || !hotspot_waits_in(__builtin_frame_address(0))) {
         if (tape_abandoned)
             pinned_reading = 0;
         return pthread_cond_timedwait(condition, mutex, deadline);

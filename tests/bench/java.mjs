@@ -1,13 +1,17 @@
-// What recording a JVM costs.
+// What recording a JVM costs, and going back in it.
 import { execFileSync } from 'node:child_process';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { REPRISE, ROOT, run } from '../e2e/support/command.mjs';
+import { connect } from '../e2e/support/cdp.mjs';
+import { REPRISE, ROOT, reprise, run } from '../e2e/support/command.mjs';
 import { scratch } from '../e2e/support/scratch.mjs';
+import { serve } from '../e2e/support/server.mjs';
 import { percentile, timed } from './measure.mjs';
 import { workload } from './subjects.mjs';
 
 const CLASS_PATH = ['-cp', '.:/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar'];
 const PAIRS = 7;
+const STEPS = 21;
 
 const costOf = (source, args, most) => async (t) => {
   const cwd = scratch(t);
@@ -24,6 +28,28 @@ const costOf = (source, args, most) => async (t) => {
   return { measured, reference, against: 'plain', target: `${most}x`, limit: most * reference };
 };
 
+// The steps start at the end of the run, and lead into its hot loop.
+async function stepBack(t) {
+  const cwd = scratch(t);
+  execFileSync('javac', ['-g', '-d', cwd, workload('Orders.java')]);
+  cpSync(workload('Orders.java'), join(cwd, 'Orders.java'));
+  await reprise(['record', '--no-search', '--', 'java', 'Orders'], { cwd });
+  const file = join(cwd, 'run.reprise');
+  const reference = await timed(() => reprise(['replay', file]));
+  const client = await connect(t, (await serve(t, file, ['--at', 'end'])).url);
+  await client.begin();
+  const samples = [];
+  while (samples.length < STEPS)
+    samples.push(await timed(() => client.move('TimeTravel.stepBack')));
+  return {
+    measured: percentile(samples, 50),
+    reference,
+    against: 'whole replay',
+    target: '0.1x',
+    limit: reference / 10,
+  };
+}
+
 export default {
   'java-junit': costOf(
     join(ROOT, 'tests/e2e/java/TillTest.java'),
@@ -31,4 +57,5 @@ export default {
     1.3,
   ),
   'java-compute': costOf(workload('Sieve.java'), ['Sieve'], 1.5),
+  'java-step': stepBack,
 };

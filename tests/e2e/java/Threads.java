@@ -55,6 +55,7 @@ public class Threads {
         pool.awaitTermination(1, TimeUnit.MINUTES);
         sleeper.interrupt();
         going = false;
+        sleeper.join();
         spinner.join();
         IntStream.range(0, 50).parallel().forEach(log::append);
 
