@@ -23,11 +23,10 @@ static json_t *describe_frame(struct session *session, const char *id, struct me
     for (const char *dot = function; (dot = strchr(dot, '.')) && strchr(dot + 1, '.');)
         shown = ++dot;
     const struct jvm_source *source = jvm_source_at(session, report_text(report, data, 0, 1));
-    return json_pack(
-        "{ss so so so s[oo] s{ss} sb}", "callFrameId", id, "functionName", json_text(shown),
-        "location", jvm_location(session->scene.jvm, source, (int)(report.a & 0xffff)), "url",
-        json_text(source->url), "scopeChain", scope_of("local", NULL, id, 0),
-        scope_of("closure", "static", id, 1), "this", "type", "undefined", "canBeRestarted", true);
+    return json_pack("{ss so so so s[oo] sb}", "callFrameId", id, "functionName", json_text(shown),
+                     "location", jvm_location(session->scene.jvm, source, (int)(report.a & 0xffff)),
+                     "url", json_text(source->url), "scopeChain", scope_of("local", NULL, id, 0),
+                     scope_of("closure", "static", id, 1), "canBeRestarted", true);
 }
 
 static void hear_stack(void *context, struct message report, const void *data)

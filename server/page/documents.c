@@ -54,7 +54,7 @@ static json_t *describe_lane(const struct lane *lane, double slice_ms)
 {
     json_t *busy = json_array(), *bytes = json_array();
     ARRAY_EACH (slice, &lane->slices) {
-        json_array_append_new(busy, json_integer(lround(100 * fmin(slice->busy_ms / slice_ms, 1))));
+        json_array_append_new(busy, json_integer(lround(100 * slice->busy_ms / slice_ms)));
         json_array_append_new(bytes, json_real(slice->bytes));
     }
     return json_pack("{si si sI sI si so so}", "process", lane->process, "thread", lane->thread,

@@ -48,9 +48,10 @@ function inTreeOrder({ processes, lanes }) {
   return below(null, 0);
 }
 
-/** Node's own options are left out, and the usual ones' values. @param {string[]} argv */
+/** The runtime's own options are left out, and the usual ones' values. @param {string[]} argv */
 function fromScript(argv) {
-  const takesValue = /^(-r|-C|--require|--import|--(experimental-)?loader|--conditions)$/;
+  const takesValue =
+    /^(-r|-C|--require|--import|--(experimental-)?loader|--conditions|-cp|-classpath|--(class|module)-path|--add-\w+)$/;
   const script = argv.findIndex(
     (word, index) => index > 0 && !word.startsWith('-') && !takesValue.test(argv[index - 1]),
   );
