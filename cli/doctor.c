@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "recorder/record.h"
+#include "replayer/jvm/history.h"
 #include "replayer/replay.h"
 #include "replayer/startup.h"
 #include "replayer/timeline/timeline.h"
@@ -47,10 +48,16 @@ static void warn(const char *text)
     say("%s", text);
 }
 
+static bool is_java(const char *program)
+{
+    return strcmp(basename(program), "java") == 0;
+}
+
 static bool record_trial(char *node, const char *path, struct error *error)
 {
-    struct record_options options = {(char *[]){node, "-e", trial, NULL}, path, .counted = true,
-                                     .warn = warn};
+    struct record_options options = {is_java(node) ? (char *[]){node, "--version", NULL}
+                                                   : (char *[]){node, "-e", trial, NULL},
+                                     path, .counted = true, .warn = warn};
     struct record_result result;
     return record_command(&options, &result, error) &&
            (result.status == 0 || fail(error, "the trial ended with status %d", result.status));
@@ -76,6 +83,18 @@ static bool step_back(struct reader *reader, const struct process *process, stru
     return moved;
 }
 
+static bool open_jvm(struct reader *reader, const struct process *process, struct error *error)
+{
+    struct history *history = history_open(reader, process, error);
+    struct replica *end =
+        history ? history_visit(history, history_point(history, "end"), error) : NULL;
+    bool works =
+        end && jvm_order(end, (struct message){JVM_ORDER_STACK}, NULL, (struct observer){0}, error);
+    replica_free(end);
+    history_close(history);
+    return works;
+}
+
 static bool replay_trial(const char *path)
 {
     struct error error;
@@ -87,8 +106,11 @@ static bool replay_trial(const char *path)
     uint64_t blocks;
     bool exact = (process->complete || fail(&error, "the trial was not recorded to its end")) &&
                  replay_as_debugged(reader, process, &blocks, &error) == OUTCOME_ENDED;
-    bool works = show("Node replays exactly, in the sandbox", exact, &error) &&
-                 show("Node steps backwards", step_back(reader, process, &error), &error);
+    bool works = runs_java(process)
+                     ? show("Java replays exactly, in the sandbox", exact, &error) &&
+                           show("Java can be debugged", open_jvm(reader, process, &error), &error)
+                     : show("Node replays exactly, in the sandbox", exact, &error) &&
+                           show("Node steps backwards", step_back(reader, process, &error), &error);
     reader_close(reader);
     return works;
 }
@@ -105,7 +127,9 @@ static bool examine(char *node)
     struct error error;
     bool works = show("the kernel can trap system calls", kernel_can_record(&error), &error);
     works &= show("the processor can switch fibers", machine_can_replay(&error), &error);
-    works = works && show("Node records", record_trial(node, path, &error), &error) &&
+    works = works &&
+            show(is_java(node) ? "Java records" : "Node records", record_trial(node, path, &error),
+                 &error) &&
             replay_trial(path);
     unlink(path);
     rmdir(directory);
@@ -141,15 +165,15 @@ static int run(int argc, char **argv)
 {
     next_option(&doctor_cli, argc, argv, ":", (struct option[]){{0}});
     if (argc - optind > 1)
-        die("doctor takes at most one Node to try; see `reprise doctor --help`");
+        die("doctor takes at most one Node or Java to try; see `reprise doctor --help`");
     return examine(optind < argc ? argv[optind] : "node") ? 0 : 1;
 }
 
 const struct command doctor_cli = {
     "doctor",
-    "say whether this machine and this Node can record",
-    "usage: reprise doctor [NODE]\n\n"
-    "Checks the kernel and the processor, then records and replays a small program with NODE, or\n"
+    "say whether this machine and this runtime can record",
+    "usage: reprise doctor [NODE|JAVA]\n\n"
+    "Checks the kernel and the processor, then records and replays a small program with that, or\n"
     "with the `node` on PATH. Exits with 0 if all works, and with 1 if not.\n\n"
     "Example:\n"
     "  reprise doctor ~/.nvm/versions/node/v20.20.2/bin/node\n",

@@ -1,6 +1,7 @@
 // The tape while recording: every field goes into the ring.
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/calls.h"
+#include "recorder/boundary/signals.h"
 #include "recorder/boundary/threads.h"
 #include "store/event.h"
 
@@ -92,8 +93,20 @@ static void note_time(void)
     put_field((struct field){FIELD_END});
 }
 
+// How deep a JVM's stack can get depends on what has been compiled by then.
+static void warn_of_overflow(void)
+{
+    static bool has_warned;
+    overflowed_stack = false;
+    if (!has_warned)
+        tape_warn("a stack overflowed, which a replay's will do at another depth");
+    has_warned = true;
+}
+
 void tape_begin(enum event_kind kind)
 {
+    if (overflowed_stack && turns_are_strict)
+        warn_of_overflow();
     self.parked = true;
     self.last_event = kind;
     if (kind == EVENT_THREAD_CREATE)

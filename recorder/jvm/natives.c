@@ -50,11 +50,26 @@ static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
     X(Java_sun_management_VMManagementImpl_getProcessId) \
     X(Java_sun_management_VMManagementImpl_getTotalCompileTime) \
     X(Java_sun_management_VMManagementImpl_getTotalClassCount) \
+    X(Java_sun_management_VMManagementImpl_getUnloadedClassCount) \
+    X(Java_sun_management_VMManagementImpl_getAvailableProcessors) \
+    X(Java_sun_management_VMManagementImpl_getTotalThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getLiveThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getPeakThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getDaemonThreadCount) \
     X(Java_sun_management_ThreadImpl_getThreadTotalCpuTime0) \
     X(Java_sun_management_ThreadImpl_getThreadUserCpuTime0) \
     X(Java_sun_management_ThreadImpl_getThreadAllocatedMemory0) \
     X(Java_sun_management_GarbageCollectorImpl_getCollectionCount) \
     X(Java_sun_management_GarbageCollectorImpl_getCollectionTime)
+// clang-format on
+
+// Each gives a MemoryUsage, or null.
+// clang-format off
+#define USAGES(X) \
+    X(Java_sun_management_MemoryImpl_getMemoryUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getPeakUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getCollectionUsage0)
 // clang-format on
 
 long record_number(long number)
@@ -76,12 +91,32 @@ long record_number(long number)
 READINGS(X)
 #undef X
 
+static long record_usage(JNIEnv *jni, jobject usage)
+{
+    static const char *const amounts[] = {"init", "used", "committed", "max"};
+    for (size_t i = 0; usage && i < COUNT_OF(amounts); i++) {
+        jfieldID field = JNI(GetFieldID, JNI(GetObjectClass, usage), amounts[i], "J");
+        JNI(SetLongField, usage, field, record_number(JNI(GetLongField, usage, field)));
+    }
+    return (long)usage;
+}
+
+#define X(name)                                                                                    \
+    static jobject (*real_##name)(JNIEnv *, jobject, long);                                        \
+    static long read_##name(JNIEnv *jni, jobject bean, long which)                                 \
+    {                                                                                              \
+        return record_usage(jni, real_##name(jni, bean, which));                                   \
+    }
+USAGES(X)
+#undef X
+
 static void *hook_reading(const char *name, void *real)
 {
 #define X(each)                                                                                    \
     if (strcmp(name, #each) == 0 && (real_##each = real))                                          \
         return read_##each;
     READINGS(X)
+    USAGES(X)
 #undef X
     return NULL;
 }

@@ -227,10 +227,12 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
         return NULL;
     struct checkpoint runner = runner_for(history->past, point.event, history->interrupt, error);
     bool fine = runner.replica;
-    while (fine && (history->progress = runner.event) < point.event && !is_at_end(runner.replica))
+    while (fine && runner.event < point.event && !is_at_end(runner.replica)) {
+        history->progress = runner.event;
         fine =
             run_leg(history->past, &runner, (struct message){JVM_ORDER_RUN, 0, point.event, LEG_MS},
                     (struct observer){0}, error);
+    }
     if (fine && jvm_reach(runner.replica, point, error))
         return runner.replica;
     replica_free(runner.replica);

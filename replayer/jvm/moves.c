@@ -24,6 +24,26 @@ bool is_jdks(const char *class)
     return false;
 }
 
+static int compare_points(const void *left, const void *right)
+{
+    const struct jvm_point *a = left, *b = right;
+    return a->key != b->key       ? (a->key > b->key) - (a->key < b->key)
+           : a->event != b->event ? (a->event > b->event) - (a->event < b->event)
+                                  : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+}
+
+void sort_points(point_list *points)
+{
+    if (points->count)
+        qsort(points->items, points->count, sizeof *points->items, compare_points);
+}
+
+bool has_point(const point_list *sorted, struct jvm_point point)
+{
+    return sorted->count &&
+           bsearch(&point, sorted->items, sorted->count, sizeof point, compare_points);
+}
+
 void add_keys(key_list *keys, struct message report, const void *data)
 {
     for (size_t i = 0; report.type == JVM_REPORT_KEYS && i < report.size / sizeof(uint64_t) &&

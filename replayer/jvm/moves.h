@@ -5,6 +5,11 @@
 
 typedef ARRAY(uint64_t) key_list;
 
+typedef ARRAY(struct jvm_point) point_list;
+
+void sort_points(point_list *points); // by key, and then in time
+bool has_point(const point_list *sorted, struct jvm_point point);
+
 enum step_depth { STEP_INTO, STEP_OVER, STEP_OUT, NO_STEP }; // as in JDWP
 
 // Where a frame is, and the keys at which its thread may go on.

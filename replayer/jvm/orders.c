@@ -85,7 +85,7 @@ void park(JNIEnv *jni)
         errand = NULL;
         fiber_wake(&errand, 1);
     }
-    if (sighted)
+    if (jni)
         JNI(DeleteGlobalRef, sighted);
     sighted = NULL;
 }

@@ -87,13 +87,6 @@ static bool list_changes(struct history *history, struct jvm_subject *subject, u
     return fine;
 }
 
-static int compare_points(const void *left, const void *right)
-{
-    const struct jvm_point *a = left, *b = right;
-    return a->event != b->event ? (a->event > b->event) - (a->event < b->event)
-                                : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
-}
-
 bool subject_changes_at(struct history *history, struct jvm_subject *subject,
                         const struct sighting *sighting, struct error *error)
 {
@@ -108,6 +101,5 @@ bool subject_changes_at(struct history *history, struct jvm_subject *subject,
     if ((point.event < subject->from || point.event >= subject->until) &&
         !list_changes(history, subject, point.event, error))
         return false;
-    return subject->changes.count && bsearch(&point, subject->changes.items, subject->changes.count,
-                                             sizeof point, compare_points);
+    return has_point(&subject->changes, point);
 }

@@ -13,7 +13,7 @@ struct jvm_subject {
     // For a field that each object has: those of its changes that are in the right object.
     bool has_owner;
     uint64_t from, until; // events
-    ARRAY(struct jvm_point) changes;
+    point_list changes;
 };
 
 // `viewer` is at the anchor. The subject is to be closed even if this fails.

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_KEPT = 64 * ENTRIES_SHOWN, MOST_HITS = 1000000 };
+enum { MOST_KEPT = 64 * ENTRIES_SHOWN };
 
 #define FIRST_KEY (UINT64_C(1) << 40)
 

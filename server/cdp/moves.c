@@ -108,7 +108,7 @@ void move_end(struct session *session)
 {
     struct jvm_scene *jvm = session->scene.jvm;
     if (jvm) {
-        jvm->watched.count = jvm->stepping_thread = 0;
+        jvm->watched.count = jvm->counted.count = jvm->stepping_thread = 0;
         history_set_present(jvm->history, jvm->present);
     }
     logpoints_catch_up(session);

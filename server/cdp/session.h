@@ -187,6 +187,7 @@ void journal_forget(struct journal *journal);
 void logpoints_catch_up(struct session *session); // with the present
 
 // Every hit of those logpoints in the whole run, in order, as sightings.
+enum { MOST_HITS = 1000000 };
 typedef ARRAY(struct position) hit_list;
 bool count_hits(struct session *session, const text_list *requests, hit_list *hits,
                 struct error *error);

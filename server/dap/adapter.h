@@ -32,6 +32,7 @@ struct breakpoint {
     struct source_spot shown; // of its first binding
     const char *obstacle;     // why it has none, or NULL
     hit_list hits;            // that meet its rule
+    point_list jvm_hits;      // in place of those
     bool counted;
 };
 
@@ -168,6 +169,10 @@ bool parse_hit_rule(const char *text, struct hit_rule *rule);
 
 // Moves the present back to the first counted hit that a move from `from` has passed, if any.
 void stop_at_counted_hits(struct adapter *adapter, struct position from);
+
+// A JVM is told of them before its move. The second names the breakpoint that it has ended at.
+void heed_counted_hits(struct adapter *adapter);
+void notice_counted_hit(struct adapter *adapter);
 
 // data_breakpoints.c
 void free_data_breakpoints(struct adapter *adapter);

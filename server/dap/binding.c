@@ -141,6 +141,7 @@ void unbind_breakpoint(struct adapter *adapter, struct breakpoint *breakpoint)
     }
     free(breakpoint->bindings.items);
     free(breakpoint->hits.items);
+    free(breakpoint->jvm_hits.items);
     *breakpoint = (struct breakpoint){breakpoint->id, breakpoint->group, breakpoint->wish,
                                       breakpoint->file, breakpoint->rule};
 }

@@ -85,8 +85,6 @@ static json_t *add_breakpoint(struct adapter *adapter, const char *group, json_t
         breakpoint.obstacle = "A hit count looks like 5, > 5, <= 5 or % 5.";
     else if (breakpoint.rule.test != HIT_ALWAYS && message && *message)
         breakpoint.obstacle = "A log message takes a condition, but no hit count.";
-    else if (breakpoint.rule.test != HIT_ALWAYS && adapter->session->scene.jvm)
-        breakpoint.obstacle = "In Java a breakpoint takes a condition, but no hit count.";
     else if (adapter->breakpoints.count == MAX_SETTINGS)
         breakpoint.obstacle = "There are too many breakpoints.";
     else

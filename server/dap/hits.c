@@ -82,6 +82,14 @@ static bool shorten(struct adapter *adapter, const struct breakpoint *breakpoint
     return true;
 }
 
+static void complain_of_count(struct adapter *adapter, const struct breakpoint *breakpoint,
+                              struct error *error)
+{
+    fail(error, "cannot count the hits of the breakpoint on line %d: %s",
+         breakpoint->shown.spot.line + 1, error->text);
+    complain(adapter->session, error->text);
+}
+
 void stop_at_counted_hits(struct adapter *adapter, struct position from)
 {
     struct session *session = adapter->session;
@@ -92,10 +100,46 @@ void stop_at_counted_hits(struct adapter *adapter, struct position from)
             ((breakpoint->counted || find_hits(adapter, breakpoint, &error)) &&
              shorten(adapter, breakpoint, from.moment, &end, &error)))
             continue;
-        fail(&error, "cannot count the hits of the breakpoint on line %d: %s",
-             breakpoint->shown.spot.line + 1, error.text);
-        complain(session, error.text);
+        complain_of_count(adapter, breakpoint, &error);
     }
     if (adapter->hit)
         move_advance(session, (struct move){TO_POSITION, .position = end}, NULL);
+}
+
+static void find_jvm_hits(struct adapter *adapter, struct breakpoint *breakpoint)
+{
+    const char *condition = string_member(breakpoint->wish, "condition");
+    point_list all = {0};
+    struct error error;
+    breakpoint->counted = jvm_count_hits(adapter->session, breakpoint->bindings.items->place,
+                                         condition ? condition : "", &all, &error);
+    breakpoint->jvm_hits.count = 0;
+    for (size_t i = 0; breakpoint->counted && i < all.count; i++)
+        if (meets(breakpoint->rule, i + 1))
+            ARRAY_PUSH(&breakpoint->jvm_hits, all.items[i]);
+    sort_points(&breakpoint->jvm_hits);
+    free(all.items);
+    if (!breakpoint->counted)
+        complain_of_count(adapter, breakpoint, &error);
+}
+
+void heed_counted_hits(struct adapter *adapter)
+{
+    ARRAY_EACH (breakpoint, &adapter->breakpoints) {
+        if (breakpoint->rule.test != HIT_ALWAYS && breakpoint->bindings.count &&
+            !breakpoint->counted)
+            find_jvm_hits(adapter, breakpoint);
+        ARRAY_EACH (hit, &breakpoint->jvm_hits)
+            ARRAY_PUSH(&adapter->session->scene.jvm->counted, *hit);
+    }
+}
+
+void notice_counted_hit(struct adapter *adapter)
+{
+    ARRAY_EACH (breakpoint, &adapter->breakpoints) {
+        if (has_point(&breakpoint->jvm_hits, adapter->session->scene.jvm->present)) {
+            adapter->hit = breakpoint->id;
+            adapter->reason = "breakpoint";
+        }
+    }
 }

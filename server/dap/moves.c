@@ -99,8 +99,12 @@ static bool run_jvm(struct adapter *adapter, struct move move)
     session_take_news(session);
     bind_breakpoints(adapter);
     bool finished;
-    while ((finished = move_advance(session, move, NULL)) && bind_breakpoints(adapter))
-        jvm->present = from;
+    for (;; jvm->present = from) {
+        heed_counted_hits(adapter);
+        if (!(finished = move_advance(session, move, NULL)) || !bind_breakpoints(adapter))
+            break;
+    }
+    notice_counted_hit(adapter);
     return end_run(adapter, finished, jvm->changed);
 }
 

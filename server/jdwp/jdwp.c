@@ -19,7 +19,8 @@ static void clear_seat(struct jdwp_seat *seat)
     shutdown(seat->socket, SHUT_RDWR);
     pthread_join(seat->thread, NULL);
     close(seat->socket);
-    seat->socket = seat->has_left = 0;
+    seat->socket = 0;
+    seat->has_left = false;
 }
 
 static void admit(struct jdwp_server *server, int socket)

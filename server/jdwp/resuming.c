@@ -151,7 +151,8 @@ void resume(struct jdwp_session *session)
                                            : run_off(session, move.search.backwards, &events));
     if (pauses) {
         update_rosters(session, false);
-        history_set_present(session->history, session->present);
+        if (kind_of_key(session->present.key) != KEY_CLASS) // where clients go on by themselves
+            history_set_present(session->history, session->present);
         send_events(session, count ? suspend : SUSPEND_ALL, count ? count : 1, &events);
     } else if (!is_interrupted(session)) {
         fputc(JDWP_VM_DEATH, events.file);

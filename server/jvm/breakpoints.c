@@ -163,6 +163,36 @@ probe_list jvm_probes(const struct session *session, bool printing, text_list *t
     return probes;
 }
 
+static void hear_hit(void *context, struct message report, const void *data)
+{
+    point_list *hits = context;
+    struct jvm_point point;
+    if (report.type != JVM_REPORT_PRINTED || report.size < sizeof point || hits->count > MOST_HITS)
+        return;
+    memcpy(&point, data, sizeof point);
+    ARRAY_PUSH(hits, point);
+}
+
+bool jvm_count_hits(struct session *session, const json_t *params, const char *condition,
+                    point_list *hits, struct error *error)
+{
+    struct history *history = session->scene.jvm->history;
+    placement_list found = place(session, params, NULL);
+    probe_list probes = {0};
+    ARRAY_EACH (each, &found)
+        ARRAY_PUSH(&probes, (struct probe){each->source->path, each->line, condition, "0"});
+    struct labour labour;
+    labour_begin(&labour, session, session->scene);
+    bool fine =
+        run_with_probes(history, &probes, history_start(history), (struct jvm_point){END_OF_TIME},
+                        (struct observer){hear_hit, hits}, error);
+    labour_end(&labour);
+    free(probes.items);
+    free(found.items);
+    return fine && (hits->count <= MOST_HITS ||
+                    fail(error, "it is hit over %d times; use a condition instead", MOST_HITS));
+}
+
 // An editor's id has a serial number and a space before ours.
 json_t *jvm_breakpoints_at(const struct session *session, const char *path, int line)
 {

@@ -38,6 +38,7 @@ struct jvm_scene {
     int stepping_thread; // or 0 for the present's
     ARRAY(struct jvm_subject *) watched;
     struct jvm_subject sought;
+    point_list counted; // hits at which it ends
 
     size_t changed; // which of the watched the last move ended at, from 1; or 0
 };
@@ -70,6 +71,10 @@ void jvm_announce_breakpoints(struct session *session, const struct jvm_source *
 // Those of the settings that pause, or else those that print. `texts` gets what they point into.
 probe_list jvm_probes(const struct session *session, bool printing, text_list *texts);
 json_t *jvm_breakpoints_at(const struct session *session, const char *path, int line); // their ids
+
+// Adds each hit in the whole run of a breakpoint with those parameters.
+bool jvm_count_hits(struct session *session, const json_t *params, const char *condition,
+                    point_list *hits, struct error *error);
 
 // Takes a logpoint's condition apart. Any other gives no expressions. Both are to be freed.
 void jvm_split_condition(const char *text, char **condition, char **expressions);

@@ -29,8 +29,8 @@ static bool stops(void *context, const struct candidate_stop *candidate)
     for (size_t i = 0; i < jvm->watched.count && !*quest->trouble.text; i++)
         if (subject_changes_at(jvm->history, jvm->watched.items[i], sighting, &quest->trouble))
             changed = i + 1;
-    bool ends = changed || sighting->meets_probe || *quest->trouble.text ||
-                (candidate->is_step && is_for_steps(quest, candidate)) ||
+    bool ends = changed || has_point(&jvm->counted, sighting->point) || sighting->meets_probe ||
+                *quest->trouble.text || (candidate->is_step && is_for_steps(quest, candidate)) ||
                 (sighting->point.key == quest->sought_key && sighting->thread == origin->thread &&
                  sighting->depth == origin->depth) ||
                 (kind_of_key(sighting->point.key) == KEY_THROW && !sighting->stays_in_jdk &&
@@ -101,6 +101,10 @@ static bool aim(struct quest *quest, struct move move, const char *step, struct 
     ARRAY_EACH (subject, &jvm->watched)
         ARRAY_EACH (key, &(*subject)->keys)
             ARRAY_PUSH(&search->keys, *key);
+    sort_points(&jvm->counted);
+    ARRAY_EACH (hit, &jvm->counted)
+        if (hit == jvm->counted.items || hit->key != hit[-1].key)
+            ARRAY_PUSH(&search->keys, hit->key);
     switch (move.kind) {
     case FORWARD_STEP:
         return aim_forward_step(quest, step, error);

@@ -32,6 +32,7 @@ void jvm_close(struct jvm_scene *jvm)
     }
     free(jvm->sources.items);
     free(jvm->watched.items);
+    free(jvm->counted.items);
     subject_close(&jvm->sought);
     json_decref(jvm->by_path);
     json_decref(jvm->shelved);

@@ -42,8 +42,9 @@ static json_t *describe_value(struct message report, const char *type, const cha
     if (!strcmp(type, "void"))
         return json_pack("{ss}", "type", "undefined");
     return json_pack("{ss so* so}", "type",
-                     strcmp(text, "true") && strcmp(text, "false") ? "number" : "boolean", "value",
-                     json_loads(text, JSON_DECODE_ANY, NULL), "description", json_text(text));
+                     !strcmp(text, "true") || !strcmp(text, "false") ? "boolean" : "number",
+                     "value", json_loads(text, JSON_DECODE_ANY, NULL), "description",
+                     json_text(text));
 }
 
 static void add_property(json_t *properties, json_t *name, json_t *value)

@@ -144,6 +144,14 @@ describe('debugging Java', { concurrency: 2 }, () => {
         [bankLine('pay'), '-1'],
       );
 
+      await editor.breakAt(source, { line: bankLine('paid'), hitCondition: '% 3' });
+      const counted = [];
+      for (const move of ['reverseContinue', 'continue']) {
+        counted.push(`${(await editor.move(move)).reason} ${await editor.value('amount')}`);
+      }
+      assert.deepEqual(counted, ['breakpoint 20', 'breakpoint 3']);
+      await editor.move('reverseContinue');
+
       await editor.breakAt(source, { line: bankLine('paid'), logMessage: '{owner} has {cents}' });
       await eventually(() =>
         assert.match(editor.console, /😀 has 8\nbob has -1\nround 1\n.* has 26\n$/),

@@ -158,6 +158,21 @@ describe('Java', { concurrency: 2 }, () => {
     assert.deepEqual([failures[0].process, failures[0].test], [2, 'TillTest.addsUp']);
   });
 
+  test('readings of memory replay, and running out of it or of stack is named', async (t) => {
+    const recording = await recordJava(t, 'Limits', ['-Xmx64m', 'Limits']);
+    assert.match(recording.stdout, /deep\nlarge\n$/);
+    assert.match(
+      recording.stderr,
+      /may not replay exactly: a stack overflowed.*ran out of memory/s,
+    );
+    await assertReplays(recording);
+  });
+
+  test('doctor tries a java', async () => {
+    const { status, stdout } = await reprise(['doctor', 'java']);
+    assert.deepEqual([status, /^ok +Java can be debugged$/m.test(stdout)], [0, true], stdout);
+  });
+
   test('stack shows a deadlock', async (t) => {
     const { threads } = await ask('stack', (await recordJava(t, 'Deadlock')).file);
     const left = threads.find(({ name }) => name === 'left');
