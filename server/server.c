@@ -121,6 +121,7 @@ static bool start_jvm(struct server *server, struct error *error)
         close(jdwp->socket.fd);
         return false;
     }
+    history_set_present(server->history, history_point(server->history, options->at));
     history_tend(server->history, (struct tending){options->memory, session_nudge, session});
     session->history = jdwp->history = server->history;
     jdwp->at = options->at;
