@@ -80,10 +80,12 @@ static void open_lane(struct printer *printer, const struct call *call)
 {
     size_t lane = printer->lanes.count;
     ARRAY_PUSH(&printer->lanes, 0);
-    write_event(printer, json_pack("{ss ss si si s{so}}", "ph", "M", "name", "thread_name", "pid",
-                                   call->process, "tid", track_of(call, lane), "args", "name",
-                                   json_sprintf("%s%s", call->thread ? "Worker" : "main",
-                                                lane ? ", awaited" : "")));
+    write_event(printer,
+                json_pack("{ss ss si si s{so}}", "ph", "M", "name", "thread_name", "pid",
+                          call->process, "tid", track_of(call, lane), "args", "name",
+                          call->thread_name ? json_text(call->thread_name)
+                                            : json_sprintf("%s%s", call->thread ? "Worker" : "main",
+                                                           lane ? ", awaited" : "")));
 }
 
 // Events on one track must nest, and calls that are awaited need not. So each gets a free lane.

@@ -62,6 +62,7 @@ node_sources = files(
 
 jvm_sources = files(
   'jvm/class_file.c',
+  'jvm/hidden_classes.c',
   'jvm/libraries.c',
   'jvm/live_debugger.c',
   'jvm/natives.c',

@@ -19,6 +19,8 @@ enum { PATIENCE_WITH_THE_WAKING = 30 };
 static _Atomic uint32_t baton;
 static _Atomic uint32_t asleep; // the mark of a holder that is in a futex call
 
+static THREAD_LOCAL bool is_impatient;
+
 bool turns_are_strict;
 _Atomic int debugger_holds;
 
@@ -52,14 +54,22 @@ static void give_up_if_stuck(int stalls)
     if (stalls % PATIENCE_WITH_THE_WAKING != 1)
         return;
     int64_t used = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
-    if (stalls > PATIENCE_WITH_THE_BUSY || (stalls > 1 && used - used_before < IDLE_NS))
+    if (stalls > 1 && used - used_before < IDLE_NS)
         tape_abandon("a thread waited for another in a way that reprise cannot follow");
+    else if (stalls > (is_impatient ? PATIENCE_WITH_THE_WAKING : PATIENCE_WITH_THE_BUSY))
+        tape_abandon("a thread computed for %d s in code that never gives way to the others",
+                     stalls / 10);
     used_before = used;
 }
 
 void tape_keep_strict_turns(void)
 {
     turns_are_strict = true;
+}
+
+void tape_make_impatient(void)
+{
+    is_impatient = true;
 }
 
 void tape_offer_turn(void)

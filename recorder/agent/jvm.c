@@ -5,25 +5,11 @@
 #include <limits.h>
 #include <stdio.h>
 
-// HotSpot would print on the program's output that it tells us of exhausted memory.
-const char *const jvm_mode_options[] = {"-Xlog:jvmti=off", NULL};
-
-static void on_exhaustion(jvmtiEnv *environment, JNIEnv *jni, jint flags, const void *reserved,
-                          const char *what)
-{
-    (void)environment, (void)jni, (void)flags, (void)reserved, (void)what;
-    static bool has_warned;
-    if (!is_java_thread_on_tape() || has_warned)
-        return;
-    has_warned = true;
-    tape_warn("it ran out of memory, which a replay may do elsewhere, or not at all");
-}
+const char *const jvm_mode_options[] = {NULL};
 
 void jvm_loading(jvmtiEventCallbacks *callbacks)
 {
-    callbacks->ResourceExhausted = on_exhaustion;
-    JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_resource_exhaustion_heap_events = 1});
-    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_RESOURCE_EXHAUSTED, NULL);
+    (void)callbacks;
 }
 
 void jvm_initialized(JNIEnv *jni)

@@ -1,7 +1,6 @@
 // The tape while recording: every field goes into the ring.
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/calls.h"
-#include "recorder/boundary/signals.h"
 #include "recorder/boundary/threads.h"
 #include "store/event.h"
 
@@ -93,20 +92,30 @@ static void note_time(void)
     put_field((struct field){FIELD_END});
 }
 
-// How deep a JVM's stack can get depends on what has been compiled by then.
-static void warn_of_overflow(void)
+static _Atomic unsigned warnings_wanted, warnings_given;
+
+void tape_warn_soon(enum late_warning warning)
 {
-    static bool has_warned;
-    overflowed_stack = false;
-    if (!has_warned)
-        tape_warn("a stack overflowed, which a replay's will do at another depth");
-    has_warned = true;
+    if (turns_are_strict)
+        warnings_wanted |= 1U << warning;
+}
+
+static void give_late_warnings(void)
+{
+    static const char *const texts[] = {
+        [WARN_OF_STACK] = "a stack overflowed, which a replay's will do at another depth",
+        [WARN_OF_MEMORY] = "its heap was full, which a replay's will be at another time"};
+    baton_take(); // or the process might end while this thread waits with them
+    unsigned wanted = warnings_wanted, fresh = wanted & ~atomic_fetch_or(&warnings_given, wanted);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (fresh >> i & 1)
+            tape_warn(texts[i]);
 }
 
 void tape_begin(enum event_kind kind)
 {
-    if (overflowed_stack && turns_are_strict)
-        warn_of_overflow();
+    if (warnings_wanted != warnings_given)
+        give_late_warnings();
     self.parked = true;
     self.last_event = kind;
     if (kind == EVENT_THREAD_CREATE)

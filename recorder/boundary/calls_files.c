@@ -62,6 +62,9 @@ static long ioctl_output_size(unsigned request)
     case SIOCGIFADDR:
     case SIOCGIFHWADDR:
     case SIOCGIFMTU:
+    case SIOCGIFNETMASK:
+    case SIOCGIFBRDADDR:
+    case SIOCGIFDSTADDR:
         return sizeof(struct ifreq);
     case TCSETS:
     case TCSETSW:
@@ -83,11 +86,22 @@ static long ioctl_output_size(unsigned request)
     }
 }
 
+// Without a buffer it only learns the size.
+static void transfer_interfaces(struct ifconf *list)
+{
+    int room = list->ifc_buf && replaying ? list->ifc_len : INT32_MAX;
+    list->ifc_len = (int)tape_size((size_t)list->ifc_len, (size_t)room);
+    if (list->ifc_buf)
+        tape_bytes(list->ifc_buf, (size_t)list->ifc_len);
+}
+
 static void transfer_ioctl(const struct call *call)
 {
     unsigned request = (unsigned)call->arguments[1];
     long size = call->result < 0 ? 0 : ioctl_output_size(request);
-    if (size == UNKNOWN_SIZE)
+    if (size && request == SIOCGIFCONF)
+        transfer_interfaces(pointer_argument(call, 2));
+    else if (size == UNKNOWN_SIZE)
         tape_abandon("it made ioctl %#x, which reprise cannot record", request);
     else if (size)
         tape_bytes(pointer_argument(call, 2), (size_t)size);
@@ -190,6 +204,15 @@ static const struct call_row rows[] = {
     RECORDED(getxattr, TEXT, TEXT, FILLED(3, char)),
     RECORDED(lgetxattr, TEXT, TEXT, FILLED(3, char)),
     RECORDED(fgetxattr, INT, TEXT, FILLED(3, char)),
+    RECORDED(listxattr, TEXT, FILLED(2, char)),
+    RECORDED(llistxattr, TEXT, FILLED(2, char)),
+    RECORDED(flistxattr, INT, FILLED(2, char)),
+    RECORDED(setxattr, TEXT, TEXT),
+    RECORDED(lsetxattr, TEXT, TEXT),
+    RECORDED(fsetxattr, INT, TEXT),
+    RECORDED(removexattr, TEXT, TEXT),
+    RECORDED(lremovexattr, TEXT, TEXT),
+    RECORDED(fremovexattr, INT, TEXT),
     RECORDED(getcwd, FILLED(1, char)),
     RECORDED(chdir, TEXT),
     RECORDED(fchdir, INT),
@@ -197,6 +220,7 @@ static const struct call_row rows[] = {
 
     RECORDED(mkdir, TEXT, INT),
     RECORDED(mkdirat, INT, TEXT, INT),
+    RECORDED(mknod, TEXT, INT),
     RECORDED(mknodat, INT, TEXT, INT),
     RECORDED(rmdir, TEXT),
     RECORDED(unlink, TEXT),
@@ -231,6 +255,7 @@ static const struct call_row rows[] = {
     RECORDED(eventfd2, INT, INT),
     RECORDED(timerfd_create, INT, INT),
     RECORDED(timerfd_settime, INT, INT, ANY, OUT(struct itimerspec)),
+    RECORDED(inotify_init, ANY),
     RECORDED(inotify_init1, INT),
     RECORDED(inotify_add_watch, INT, TEXT, INT),
     RECORDED(inotify_rm_watch, INT, INT),

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 struct fault last_fault;
-THREAD_LOCAL volatile bool overflowed_stack;
 
 // A runtime tries the pages as far ahead as a frame and its callees might need.
 enum { STACK_PROBE_BYTES = 1 << 20 };
@@ -55,10 +54,9 @@ static void run_handler(int number, siginfo_t *info, void *context)
         return;
     if (is_fault(number))
         last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
-    if (number == SIGSEGV)
-        overflowed_stack |= (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP] -
-                                (uintptr_t)info->si_addr <
-                            STACK_PROBE_BYTES;
+    uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+    if (number == SIGSEGV && stack - (uintptr_t)info->si_addr < STACK_PROBE_BYTES)
+        tape_warn_soon(WARN_OF_STACK);
     if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
         tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
     char selector = self.selector; // the signal may have come halfway through outside_enter()

@@ -24,9 +24,6 @@ extern struct fault {
     uintptr_t instruction;
 } last_fault;
 
-// The thread has had a fault just below its stack pointer.
-extern THREAD_LOCAL volatile bool overflowed_stack;
-
 long signal_install(int number, struct kernel_sigaction action);
 
 // Makes a handler that was installed behind our back run outside too.

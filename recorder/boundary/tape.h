@@ -32,6 +32,9 @@ void tape_offer_turn(void);
 // is between two events, however long that takes.
 void tape_keep_strict_turns(void);
 
+// The calling thread gives up the recording, rather than wait long for a turn.
+void tape_make_impatient(void);
+
 // Results. The world gives them to the program.
 int64_t tape_integer(int64_t value);
 void tape_bytes(void *data, size_t size);
@@ -71,6 +74,11 @@ __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...)
 
 // For the launcher, which learns of them no other way. None is an event, and a replay ignores them.
 void tape_warn(const char *text); // the program did something that may not replay
+
+// The same for a JVM, once, from a handler or the collector, where nothing can be written.
+enum late_warning { WARN_OF_STACK, WARN_OF_MEMORY };
+void tape_warn_soon(enum late_warning warning);
+
 void tape_child_ended(int pid, int wait_status);
 void tape_signal_came(int number, int sender); // for a handler; the kernel is sender 0
 void tape_next_thread_is_worker(const char *url);

@@ -14,6 +14,6 @@ void put_utf8(FILE *out, const char *text); // a whole constant
 // Of the one at `at`, in `size` bytes of code. Gives 0 if it is malformed.
 size_t instruction_size(const uint8_t *code, size_t at, size_t size);
 
-// Gives a copy in which each backward branch calls tick() of `ticks_class`, for the caller to free.
-// Gives NULL if it has no loop, or is malformed.
+// Gives a copy in which each backward branch and each recursive method calls tick() of
+// `ticks_class`, for the caller to free. Gives NULL if it has neither, or is malformed.
 uint8_t *add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class);

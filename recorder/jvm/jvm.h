@@ -62,6 +62,9 @@ int start_program_thread(void *(*routine)(void *)); // one that HotSpot knows no
 void join_tape(void);                               // for such a thread
 void follow_threads(void);
 void hold_weak_references(void);
+void pin_hidden_names(void);
+jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes, jsize size,
+                        jobject domain, jboolean initializes, int flags, jobject data);
 void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
 void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                     void *function, void **replacement);

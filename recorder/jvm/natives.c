@@ -142,10 +142,27 @@ static long start_child(long a, long b, long c, long d, long e, long f, struct m
     return child;
 }
 
+static void *(*real_allocate)(JNIEnv *, jobject, jlong);
+
+// The JDK may send bytes of it that it never set. Larger blocks come fresh from the kernel.
+static void *allocate_zeroed(JNIEnv *jni, jobject unsafe, jlong size)
+{
+    enum { LARGEST_REUSED = 32 << 20 };
+    void *memory = real_allocate(jni, unsafe, size);
+    return memory && size <= LARGEST_REUSED ? memset(memory, 0, (size_t)size) : memory;
+}
+
 void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                     void *function, void **replacement)
 {
-    (void)environment, (void)jni, (void)thread, (void)method;
+    (void)environment, (void)jni, (void)thread;
+    char *name = NULL;
+    if (!real_allocate && !JVMTI(GetMethodName, method, &name, NULL, NULL) &&
+        !strcmp(name, "allocateMemory0")) {
+        real_allocate = function;
+        *replacement = allocate_zeroed;
+    }
+    JVMTI(Deallocate, (void *)name);
     if (!real_start_child)
         real_start_child = dlsym(java_library, "Java_java_lang_ProcessImpl_forkAndExec");
     if (function == (void *)real_start_child)
@@ -188,13 +205,27 @@ static jobjectArray vm_arguments(JNIEnv *jni)
 }
 
 // When the collector runs is not up to the program, so a weak reference counts as strong in every
-// collection but those that the program asks for.
+// collection but those that the program asks for, and the last before memory runs out.
 static volatile bool collection_was_asked_for;
 static bool (*real_discover)(void *, void *, int);
 
+// Only that one clears all soft references, and the processor points to its policy.
+static bool is_last_resort(void *const *processor)
+{
+    enum { WORDS = 16 };
+    const void *policy = *(void **)hotspot_address(JVM_ALWAYS_CLEAR);
+    for (int i = 0; i < WORDS; i++)
+        if (processor[i] == policy)
+            return true;
+    return false;
+}
+
 static bool discover(void *processor, void *reference, int kind)
 {
-    return (collection_was_asked_for || tape_abandoned) &&
+    bool must = !collection_was_asked_for && is_last_resort(processor);
+    if (must)
+        tape_warn_soon(WARN_OF_MEMORY);
+    return (collection_was_asked_for || must || tape_abandoned) &&
            real_discover(processor, reference, kind);
 }
 
@@ -225,6 +256,7 @@ void *native_hook(const char *name)
         {"JVM_FindLibraryEntry", find_native},
         {"JVM_LoadLibrary", load_library},
         {"JVM_DefineClassWithSource", define_class},
+        {"JVM_LookupDefineClass", define_in_lookup},
         {"JVM_GetClassDeclaredMethods", declared_methods},
         {"JVM_GetClassDeclaredConstructors", declared_constructors},
     };

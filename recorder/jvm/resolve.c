@@ -16,6 +16,7 @@ static const struct spelling {
     {"_ZN13PlatformEvent10park_nanosEl", JVM_PARK_EVENT_TIMED},
     {"_ZN6Parker4parkEbl", JVM_PARK},
     {"_ZTV18ReferenceProcessor", JVM_DISCOVERER},
+    {"_ZN18ReferenceProcessor29_always_clear_soft_ref_policyE", JVM_ALWAYS_CLEAR},
     {"_ZN6Method22load_signature_classesERK12methodHandleP10JavaThread", JVM_SIGNATURE_LOADER},
     {"_ZN13InstanceKlass15initialize_implEP10JavaThread", JVM_INITIALIZER},
     {"_ZN13InstanceKlass25check_link_state_and_waitEP10JavaThread", JVM_LINK_WAIT},

@@ -45,6 +45,7 @@ static void dispatch(int number)
 static void *dispatch_signals(void *unused)
 {
     (void)unused;
+    tape_make_impatient();
     for (join_tape();;) {
         int number = replaying ? 0 : await_signal();
         if (!tape_abandoned) {

@@ -30,6 +30,9 @@ static const char *const last_options[] = {
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
     "-XX:-EliminateLocks",             // likewise
     "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
+    "-XX:-BytecodeVerificationLocal",
+    "-XX:-CheckJNICalls",              // it would complain of the agent
+    "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
     "-XX:+UseSerialGC",                // others start Java code, and use the class archive, otherwise
     "-XX:SoftRefLRUPolicyMSPerMB=2000000000",
     "-XX:CICompilerCount=2",           // each takes a thread id
@@ -159,8 +162,10 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
                                      .VMDeath = on_death,
                                      .ThreadStart = on_thread_start,
                                      .NativeMethodBind = on_native_bind};
+    // With access to variables, compiled code keeps alive all that the interpreter would.
     JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1,
                                                 .can_get_source_file_name = 1,
+                                                .can_access_local_variables = 1,
                                                 .can_generate_native_method_bind_events = 1});
     jvm_loading(&callbacks);
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
@@ -176,6 +181,12 @@ static bool chooses_collector(const char *option)
     size_t length = strlen(option);
     return strncmp(option, "-XX:+Use", strlen("-XX:+Use")) == 0 &&
            strcmp(option + length - strlen("GC"), "GC") == 0;
+}
+
+// HotSpot writes its logs off the tape, and a replay could not open their files.
+static bool is_left_out(const char *option)
+{
+    return chooses_collector(option) || (replaying && !strncmp(option, "-Xlog", strlen("-Xlog")));
 }
 
 // Of all agents, only the JDK's own debugger is followed.
@@ -230,7 +241,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
         return real(vm, jni, given);
     add_options(&arguments, first_options);
     for (int i = 0; i < given->nOptions; i++)
-        if (!chooses_collector(given->options[i].optionString))
+        if (!is_left_out(given->options[i].optionString))
             arguments.options[arguments.nOptions++] = given->options[i];
     add_options(&arguments, last_options);
     add_options(&arguments, jvm_mode_options);
@@ -238,6 +249,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     java_library = dlopen(jdk_library("libjava.so"), RTLD_LAZY);
     follow_libraries();
     follow_threads();
+    pin_hidden_names();
     hold_weak_references();
     keep_compiler_from_loading();
     jint result = real(vm, jni, &arguments);

@@ -13,6 +13,7 @@ enum jvm_symbol {
 
     JVM_DISCOVERER = JVM_WAITS, // the virtual table through which collectors find weak references
     JVM_SIGNATURE_LOADER, // loads classes for C2, on a Java thread, whenever a method gets hot
+    JVM_ALWAYS_CLEAR,     // points to the policy that spares no soft reference
     JVM_NEEDED_SYMBOLS,
 
     // In JDK 20 to 22 these wait for another thread's class on a lock of HotSpot's own.

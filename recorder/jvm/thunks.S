@@ -1,5 +1,6 @@
 // Thunk n calls thunk_targets[n] with the thread on the tape. It knows nothing of the function, so
-// it passes on every register, and more of the stack than any of them takes.
+// it passes on every register, and more of the stack than any of them takes. The most is nine
+// words, for an fscanf in libnet.
 #include "recorder/jvm/thunks.h"
 
     .text
@@ -32,7 +33,7 @@ call_inside:
     je 1f
     movl $0, %fs:SELF_OUTSIDE(%r12)
     movb $1, %fs:SELF_SELECTOR(%r12)
-1:  .irp offset, 72, 64, 56, 48, 40, 32, 24, 16
+1:  .irp offset, 104, 96, 88, 80, 72, 64, 56, 48, 40, 32, 24, 16
     push \offset(%rbp)
     .endr
     lea thunk_targets(%rip), %r10

@@ -1,5 +1,5 @@
-// Preemption. Each loop of the program's own classes counts down, and at zero there is an event,
-// where another thread may get its turn. So spin loops end, and data races show.
+// Preemption. Each loop and recursion of the program's own counts down, and at zero there is an
+// event, where another thread may get its turn. So spin loops end, and data races show.
 #include "recorder/boundary/chaos.h"
 #include "recorder/boundary/clocks.h"
 #include "recorder/jvm/class_file.h"
@@ -101,7 +101,7 @@ void define_ticks(JNIEnv *jni)
     fclose(out);
     jclass class = JNI(DefineClass, TICKS_CLASS, NULL, (jbyte *)bytes, (jsize)size);
     free(bytes);
-    if (!(defined = class))
+    if (!(defined = class && JNI(GetStaticMethodID, class, "tick", "()V"))) // which prepares it
         tape_abandon("the JVM would not take the class that counts its loops");
 }
 

@@ -124,6 +124,10 @@ void tape_end_with_exit(int status)
     DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
 }
 
+void tape_make_impatient(void)
+{
+}
+
 void tape_offer_turn(void)
 {
 }
@@ -131,6 +135,11 @@ void tape_offer_turn(void)
 void tape_warn(const char *text)
 {
     (void)text;
+}
+
+void tape_warn_soon(enum late_warning warning)
+{
+    (void)warning;
 }
 
 void tape_child_ended(int pid, int wait_status)

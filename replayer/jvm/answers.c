@@ -8,14 +8,6 @@ struct tally {
     uint64_t count, bytes;
 };
 
-static char *thread_name(jthread thread)
-{
-    jvmtiThreadInfo info = {0};
-    char *name = strdup(thread && !JVMTI(GetThreadInfo, thread, &info) ? info.name : "");
-    release(info.name);
-    return name;
-}
-
 static void report_thread(JNIEnv *jni, int number, jthread thread)
 {
     jint state = 0, count = 0;

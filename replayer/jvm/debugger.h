@@ -54,6 +54,8 @@ char *name_of_type(const char *signature);
 char *class_name(jclass class);
 char *function_name(jmethodID method);
 char *source_path(jclass class);
+char *thread_name(jthread thread);
+int64_t tid_of(jthread thread);
 int line_at(jmethodID method, jlocation index, bool *begins);
 
 // In a signature, the type after the one at `type`.
@@ -133,7 +135,7 @@ void judge_breakpoint(JNIEnv *jni, jthread thread, jmethodID method);
 void trace(const char *patterns, size_t size);
 void trace_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void trace_throw(JNIEnv *jni, jobject thrown);
-void trace_exit(JNIEnv *jni, jmethodID method, bool threw, jvalue value);
+void trace_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
 
 // sampler.c
 extern bool sampling;

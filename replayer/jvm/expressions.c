@@ -86,7 +86,8 @@ static struct typed number(struct evaluation *evaluation)
         if (*at != '_')
             digits[size++] = (char)tolower(*at);
     digits[size] = 0;
-    jlong whole = (jlong)strtoull(digits, &end, 0);
+    bool is_binary = !strncmp(digits, "0b", 2);
+    jlong whole = (jlong)strtoull(digits + (is_binary ? 2 : 0), &end, is_binary ? 2 : 0);
     if (!*end || !strcmp(end, "l"))
         return converted((struct typed){'J', {.j = whole}}, *end || whole > UINT32_MAX ? 'J' : 'I');
     double real = strtod(digits, &end);
@@ -131,7 +132,8 @@ static struct typed text(struct evaluation *evaluation, char quote)
         units[count++] = (jchar)(code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
     }
     expect(evaluation, quote);
-    struct typed value = quote == '"' ? (struct typed){'L', {.l = JNI(NewString, units, count)}}
+    struct typed value = quote == '"'
+                             ? (struct typed){'L', {.l = JNI(NewString, units, count)}, true}
                          : count == 1 ? (struct typed){'C', {.c = *units}}
                                       : fault(evaluation, "a string takes double quotes");
     free(units);
@@ -171,8 +173,12 @@ static struct typed named(struct evaluation *evaluation)
         memcpy(name + strlen(name), ".", sizeof ".");
         take_name(evaluation, name);
     }
-    return found.type ? found
-                      : fault(evaluation, "there is no %.*s here", (int)strcspn(name, "."), name);
+    return found.type
+               ? found
+               : fault(evaluation,
+                       strchr(name, '.') ? "%s begins with no variable, and no class that is loaded"
+                                         : "there is no %s here",
+                       name);
 }
 
 static struct typed primary(struct evaluation *evaluation)

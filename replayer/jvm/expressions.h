@@ -10,6 +10,7 @@ enum { NAMES_CLASS = 'T' };
 struct typed {
     char type;
     jvalue value;
+    bool is_literal; // a string that is taken for the same as any with its text
 
     // Where it was read from, if that was a field or a variable.
     jclass class;
@@ -47,6 +48,7 @@ __attribute__((format(printf, 2, 3))) struct typed fault(struct evaluation *eval
 
 // operators.c
 struct typed primitive_of(JNIEnv *jni, struct typed value); // it opens a box
+bool are_equal_strings(JNIEnv *jni, struct typed first, struct typed second);
 struct typed converted(struct typed number, char type);
 struct typed operate(struct evaluation *evaluation, const char *sign, struct typed left,
                      struct typed right);

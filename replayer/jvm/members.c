@@ -279,24 +279,13 @@ jvalue invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method, const
     return result;
 }
 
-static bool are_equal_strings(JNIEnv *jni, jstring first, jstring second)
-{
-    char *a = string_text(jni, first, INT32_MAX), *b = string_text(jni, second, INT32_MAX);
-    bool equal = !strcmp(a, b);
-    free(a);
-    free(b);
-    return equal;
-}
-
 struct typed call_method(struct evaluation *evaluation, struct typed owner, const char *name,
                          const struct typed *arguments, int count)
 {
     JNIEnv *jni = evaluation->jni;
     // It is the usual condition, and any real call needs a copy of the process.
-    if (owner.type == 'L' && count == 1 && arguments->type == 'L' && !strcmp(name, "equals") &&
-        is_string(jni, owner.value.l) && is_string(jni, arguments->value.l))
-        return (struct typed){'Z',
-                              {.z = are_equal_strings(jni, owner.value.l, arguments->value.l)}};
+    if (owner.type == 'L' && count == 1 && !strcmp(name, "equals") && is_string(jni, owner.value.l))
+        return (struct typed){'Z', {.z = are_equal_strings(jni, owner, *arguments)}};
     if ((evaluation->needs_call = !evaluation->may_call))
         return fault(evaluation, "that would call %s()", name);
     if (!owner.type && evaluation->frame.method)

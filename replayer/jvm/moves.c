@@ -109,7 +109,7 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
     bool fine = scout;
     ARRAY_EACH (probe, stretch.probes)
         fine = fine && set_probe(scout, probe, error);
-    for (bool goes_on = fine && !is_at_end(scout) && stretch.from < order.a; goes_on;
+    for (bool goes_on = fine && !is_at_end(scout) && replica_place(scout).event < order.a; goes_on;
          order.size = 0) {
         fine = jvm_order(scout, order, data.data, observer, error);
         history_note_progress(history, replica_place(scout).event);
@@ -142,7 +142,7 @@ static bool ends_step(struct sweep *sweep, const struct sighting *sighting)
     const struct search *search = sweep->search;
     const struct sighting *origin = &search->footing.here;
     enum key_kind kind = kind_of_key(sighting->point.key);
-    if (search->step == NO_STEP || sighting->thread != origin->thread ||
+    if (search->step == NO_STEP || sighting->tid != origin->tid ||
         (kind != KEY_BYTECODE && kind != KEY_ENTRY) || sighting->line <= 0)
         return false;
     int deepest =
@@ -230,12 +230,21 @@ static void append_keys(key_list *keys, const key_list *more)
         ARRAY_PUSH(keys, *key);
 }
 
+uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span)
+{
+    enum { GROWTH = 4 };
+    uint64_t checkpoint = history_checkpoint_before(history, until), events = *span ? *span : 1;
+    *span = events < until ? events * GROWTH : events;
+    return checkpoint && until - checkpoint > events ? until - events : checkpoint;
+}
+
 // A step back into learns which methods ran since the last line that it knew of, and looks again.
 static bool sweep_backwards(struct history *history, struct sweep *sweep, struct error *error)
 {
     struct jvm_point until = sweep->search->from;
-    for (uint64_t from; !sweep->found.sighting.point.event &&
-                        (from = history_checkpoint_before(history, until.event + (until.key != 0)));
+    for (uint64_t from, span = 0;
+         !sweep->found.sighting.point.event &&
+         (from = stretch_before(history, until.event + (until.key != 0), &span));
          until = (struct jvm_point){from}) {
         if (!sweep_over(history, sweep, from, until, error))
             return false;
@@ -267,7 +276,9 @@ bool search_history(struct history *history, const struct search *search,
 {
     struct sweep sweep = {search};
     append_keys(&sweep.keys, &search->keys);
-    append_keys(&sweep.keys, &search->footing.keys);
+    ARRAY_EACH (key, &search->footing.keys) // of which the first is for the frame's own lines
+        if (search->step != STEP_OUT || key > search->footing.keys.items)
+            ARRAY_PUSH(&sweep.keys, *key);
     if (search->step == STEP_INTO)
         ARRAY_PUSH(&sweep.keys, make_key(KEY_ENTRY, 0, 0, 0));
     bool fine = (!sweep.keys.count && !search->probes.count) ||

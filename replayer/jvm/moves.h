@@ -36,6 +36,10 @@ typedef ARRAY(struct probe) probe_list;
 bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
                      struct jvm_point until, struct observer observer, struct error *error);
 
+// Where the next stretch begins, for a search that has come back to `until`; or 0 at the start.
+// Watching is far slower than running, so they grow from one event. `*span` starts at 0.
+uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span);
+
 struct candidate_stop {
     struct sighting sighting;
     char *class, *source;

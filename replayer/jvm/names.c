@@ -124,6 +124,26 @@ char *function_name(jmethodID method)
     return format("%s.%s", facts_of(method)->class, facts_of(method)->name);
 }
 
+char *thread_name(jthread thread)
+{
+    jvmtiThreadInfo info = {0};
+    char *name = strdup(thread && !JVMTI(GetThreadInfo, thread, &info) ? info.name : "");
+    release(info.name);
+    return name;
+}
+
+int64_t tid_of(jthread thread)
+{
+    static jfieldID field;
+    JNIEnv *jni;
+    (*java_vm)->GetEnv(java_vm, (void **)&jni, JNI_VERSION_9);
+    for (jclass class = field ? NULL : JNI(GetObjectClass, thread); class;
+         class = JNI(GetSuperclass, class))
+        if (class_id(class) == id_of_text("Ljava/lang/Thread;", 0))
+            field = own_field(class, "tid", &(char){0});
+    return JNI(GetLongField, thread, field);
+}
+
 int line_at(jmethodID method, jlocation index, bool *begins)
 {
     const struct method_facts *facts = facts_of(method);
@@ -148,7 +168,7 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
     memmove(frames, frames + *hidden, (size_t)(count -= *hidden) * sizeof *frames);
     OWNED unsigned char *code = NULL;
     if (*hidden && count && !JVMTI(GetBytecodes, frames->method, &size, &code) &&
-        frames->location + 6 <= size)
+        frames->location && frames->location + 6 <= size)
         frames->location +=
             3 + (int16_t)(code[frames->location + 4] << 8 | code[frames->location + 5]);
     return count;

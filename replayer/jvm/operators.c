@@ -50,6 +50,23 @@ static struct typed truth(bool holds)
     return (struct typed){'Z', {.z = holds}};
 }
 
+static bool holds_string(JNIEnv *jni, struct typed value)
+{
+    return value.type == 'L' && is_string(jni, value.value.l);
+}
+
+bool are_equal_strings(JNIEnv *jni, struct typed first, struct typed second)
+{
+    if (!holds_string(jni, first) || !holds_string(jni, second))
+        return false;
+    char *a = string_text(jni, first.value.l, INT32_MAX),
+         *b = string_text(jni, second.value.l, INT32_MAX);
+    bool equal = !strcmp(a, b);
+    free(a);
+    free(b);
+    return equal;
+}
+
 static char *text_of(struct evaluation *evaluation, struct typed value)
 {
     JNIEnv *jni = evaluation->jni;
@@ -85,8 +102,25 @@ static struct typed compare(const char *sign, long double a, long double b)
     return truth((a < b && *sign == '<') || (a > b && *sign == '>') || (a == b && sign[1] == '='));
 }
 
+// As fmod(), which is in a library that the agent does not link.
+static double remainder_of(double a, double b)
+{
+    double rest = __builtin_fabs(a), divisor = __builtin_fabs(b), part = divisor;
+    if (!(divisor > 0) || !__builtin_isfinite(a))
+        return __builtin_nan("");
+    while (part <= rest / 2)
+        part *= 2;
+    while (rest >= divisor) {
+        rest -= rest >= part ? part : 0;
+        part /= 2;
+    }
+    return __builtin_copysign(rest, a);
+}
+
 static struct typed on_reals(struct evaluation *evaluation, const char *sign, double a, double b)
 {
+    if (*sign == '%')
+        return (struct typed){'D', {.d = remainder_of(a, b)}};
     if (!strchr("+-*/", *sign))
         return fault(evaluation, "%s takes whole numbers", sign);
     return (struct typed){'D',
@@ -157,9 +191,11 @@ struct typed operate(struct evaluation *evaluation, const char *sign, struct typ
                    ? truth(left.value.l && JNI(IsInstanceOf, left.value.l, right.value.l))
                    : fault(evaluation, "instanceof takes an object and a class");
     if (equates && is_reference(left.type) && is_reference(right.type))
-        return truth(JNI(IsSameObject, left.value.l, right.value.l) == (*sign == '='));
-    if (*sign == '+' && ((left.type == 'L' && is_string(jni, left.value.l)) ||
-                         (right.type == 'L' && is_string(jni, right.value.l))))
+        return truth((left.is_literal || right.is_literal
+                          ? are_equal_strings(jni, left, right)
+                          : JNI(IsSameObject, left.value.l, right.value.l)) == (*sign == '='));
+    if (*sign == '+' && (holds_string(jni, left) || holds_string(jni, right) ||
+                         (left.type == 'L' && !left.value.l)))
         return join(evaluation, left, right);
     left = primitive_of(jni, left);
     right = primitive_of(jni, right);

@@ -168,18 +168,22 @@ static char *preview_object(JNIEnv *jni, jobject object)
     return text;
 }
 
-// With the fewest digits that give the same number again.
+// As Java does, with the fewest digits that give the same number again.
 static char *preview_real(double number, bool is_float)
 {
     char text[32];
     if (__builtin_isnan(number) || __builtin_isinf(number))
         return strdup(__builtin_isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
-    for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if ((is_float ? strtof(text, NULL) : strtod(text, NULL)) == number)
-            break;
-    }
-    return format("%s%s", text, strpbrk(text, ".e") ? "" : ".0");
+    int decimals = 0;
+    do
+        snprintf(text, sizeof text, "%.*e", ++decimals, number);
+    while ((is_float ? strtof(text, NULL) : strtod(text, NULL)) != number && decimals < 16);
+    char *mark = strchr(text, 'e');
+    int exponent = (int)strtol(mark + 1, NULL, 10);
+    if (exponent < -3 || exponent >= 7)
+        return format("%.*sE%d", (int)(mark - text), text, exponent);
+    decimals -= exponent + (mark[-1] == '0');
+    return format("%.*f", decimals > 0 ? decimals : 1, number);
 }
 
 char *preview(JNIEnv *jni, char type, jvalue value)

@@ -1,7 +1,9 @@
 // A probe stands on a line of a source file. It has a condition, and may print expressions. Those
 // that only read are worked out in place, and any other in a copy, so that none leaves a mark.
+#include "recorder/jvm/class_file.h"
 #include "replayer/jvm/expressions.h"
 
+#include <classfile_constants.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <sys/time.h>
@@ -45,21 +47,46 @@ void add_probe(int line, const char *texts)
     enable(JVMTI_EVENT_BREAKPOINT);
 }
 
+static bool only_pushes(uint8_t opcode)
+{
+    return opcode <= JVM_OPC_aload_3 || opcode == JVM_OPC_iinc || opcode == JVM_OPC_getstatic ||
+           opcode == JVM_OPC_new;
+}
+
+// A line has several entries if a `for` or a `finally` has parts in several places. But one may
+// also take up a statement again, after its arguments on other lines, and then begins by using
+// them.
+static bool begins_anew(jmethodID method, size_t start)
+{
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    size_t before = 0;
+    if (JVMTI(GetBytecodes, method, &size, &code))
+        return false;
+    for (size_t at = 0, step; at < start && (step = instruction_size(code, at, (size_t)size));
+         at += step)
+        before = at;
+    return only_pushes(code[start]) || code[before] == JVM_OPC_goto ||
+           code[before] == JVM_OPC_athrow ||
+           (code[before] >= JVM_OPC_ireturn && code[before] <= JVM_OPC_return);
+}
+
 static void bind(const struct probe *probe, jmethodID method)
 {
     const struct method_facts *facts = facts_of(method);
-    int at = 0;
-    while (at < facts->line_count && facts->lines[at].line_number != probe->line)
-        at++;
-    if (at == facts->line_count)
-        return;
-    struct binding *binding = malloc(sizeof *binding);
-    if (!binding)
-        abort();
-    *binding = (struct binding){.probe = probe, {method, facts->lines[at].start_location}};
-    SLIST_INSERT_HEAD(&bindings, binding, link);
-    JVMTI(SetBreakpoint, method, binding->place.location);
-    report((enum report)JVM_REPORT_BOUND, 0, 0, NULL, 0);
+    for (int at = 0, seen = 0; at < facts->line_count; at++) {
+        jlocation start = facts->lines[at].start_location;
+        if (facts->lines[at].line_number != probe->line ||
+            (seen++ && !begins_anew(method, (size_t)start)))
+            continue;
+        struct binding *binding = malloc(sizeof *binding);
+        if (!binding)
+            abort();
+        *binding = (struct binding){.probe = probe, {method, start}};
+        SLIST_INSERT_HEAD(&bindings, binding, link);
+        JVMTI(SetBreakpoint, method, start);
+        report((enum report)JVM_REPORT_BOUND, 0, 0, NULL, 0);
+    }
 }
 
 // A line with no code is not moved, since the classes of a file are loaded one by one.

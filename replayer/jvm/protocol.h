@@ -32,7 +32,7 @@ enum key_kind {
     KEY_CLASS,  // has been prepared
     KEY_CHANGE, // of a field, whose id stands for both class and method
     KEY_READ,   // likewise
-    KEY_EXIT,   // by a return
+    KEY_EXIT,
 };
 
 // It has 4 bits of kind, 24 of the class, 20 of the member and 16 of the bytecode's index.
@@ -86,8 +86,9 @@ enum { MOST_ANCESTORS = 8 };
 struct sighting {
     struct jvm_point point;
     uint64_t class;
+    int64_t tid; // Java's own id, which a virtual thread keeps on any carrier
     int32_t thread, depth, line;
-    uint8_t begins_line, uncaught;
+    uint8_t begins_line, uncaught;      // an exit is uncaught if it is by a throw
     uint8_t stays_in_jdk;               // which both throws and catches it
     uint8_t meets_probe;                // one that prints nothing, and whose condition holds
     uint64_t ancestors[MOST_ANCESTORS]; // of what is thrown, from its own class up
@@ -145,15 +146,15 @@ enum jvm_report {
     JVM_REPORT_VALUE,   // its name, its type and its text; `a` is the object, and `b` its length
     JVM_REPORT_FAULT,   // with the reason
     JVM_REPORT_SAMPLE,  // methods, the innermost first; `a` is the time
-    JVM_REPORT_CALL,    // a `struct jvm_call`, the function, its file and the arguments
-    JVM_REPORT_RETURN,  // the value; `a` is the thread, and `b` the time
+    JVM_REPORT_CALL,    // a `struct jvm_call`, the function, its file, the thread and the arguments
+    JVM_REPORT_RETURN,  // the value; `a` is the thread's tid, and `b` the time
     JVM_REPORT_UNWIND,  // the same for what it threw
 };
 
 struct jvm_call {
     struct jvm_point point;
     uint64_t nanoseconds;
-    int32_t thread, line;
+    int64_t tid, line;
 };
 
 // In JDWP. A thread's id is its stream's number.

@@ -20,6 +20,9 @@ THREAD_LOCAL JNIEnv *sampled_jni;
 
 static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
 
+// The two methods that count ticks, whose time is taken for their caller's.
+static jmethodID ticking[2];
+
 static void on_tick(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
@@ -30,11 +33,13 @@ static void on_tick(int number, siginfo_t *info, void *context)
         return;
     sampled_jni = NULL;
     get_call_trace(&trace, DEEPEST, context);
+    size_t count = 0;
     for (int i = 0; i < trace.count; i++)
-        methods[i] = frames[i].method;
-    if (trace.count > 0)
+        if (frames[i].method != ticking[0] && frames[i].method != ticking[1])
+            methods[count++] = frames[i].method;
+    if (count)
         report((enum report)JVM_REPORT_SAMPLE, (uint64_t)stopwatch_read(), 0, methods,
-               (size_t)trace.count * sizeof(jmethodID));
+               count * sizeof(jmethodID));
     sampled_jni = trace.jni;
 }
 
@@ -43,7 +48,11 @@ void prepare_for_sampling(jclass class)
 {
     jint count;
     OWNED jmethodID *methods = NULL;
-    JVMTI(GetClassMethods, class, &count, &methods);
+    OWNED char *signature = NULL;
+    if (!JVMTI(GetClassMethods, class, &count, &methods) &&
+        !JVMTI(GetClassSignature, class, &signature, NULL) &&
+        !strcmp(signature, "L" TICKS_CLASS ";"))
+        memcpy(ticking, methods, sizeof ticking);
 }
 
 // HotSpot walks no stack unless somebody listens for classes that are loaded.

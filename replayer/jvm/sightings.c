@@ -51,6 +51,7 @@ static struct sighting sighting_at(jthread thread, jmethodID method, jlocation i
 {
     bool begins = false;
     struct sighting sighting = {.class = facts_of(method)->class_id,
+                                .tid = tid_of(thread),
                                 .thread = self.id,
                                 .line = line_at(method, index, &begins)};
     JVMTI(GetFrameCount, thread, &sighting.depth);
@@ -162,7 +163,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
     if (!is_watched(key))
         return;
-    struct sighting sighting = {count_sighting(key), class_id(class), self.id};
+    struct sighting sighting = {count_sighting(key), class_id(class), .thread = self.id};
     char *name = class_name(class), *source = source_path(class);
     bool is_goal = tell(sighting, name, source);
     free(name);
@@ -187,7 +188,7 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 }
 
 // A key without a class stands only for the program's own methods.
-static bool see_method(enum key_kind kind, jthread thread, jmethodID method)
+static bool see_method(enum key_kind kind, bool threw, jthread thread, jmethodID method)
 {
     uint64_t key = key_at(kind, method, 0);
     jlocation index = 0;
@@ -195,14 +196,14 @@ static bool see_method(enum key_kind kind, jthread thread, jmethodID method)
         return false;
     if (kind == KEY_EXIT)
         JVMTI(GetFrameLocation, thread, 0, &method, &index);
-    return see((struct sighting){count_sighting(key)}, thread, method, index);
+    return see((struct sighting){count_sighting(key), .uncaught = threw}, thread, method, index);
 }
 
 static void on_entry(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method)
 {
     if (self.in_program && tracing)
         trace_entry(jni, thread, method);
-    else if (self.in_program && see_method(KEY_ENTRY, thread, method))
+    else if (self.in_program && see_method(KEY_ENTRY, false, thread, method))
         park(jni);
 }
 
@@ -214,13 +215,16 @@ static jvalue lasting(JNIEnv *jni, char type, jvalue value)
 static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                          jboolean threw, jvalue value)
 {
+    char type = (char)(threw ? 'V' : strchr(facts_of(method)->signature, ')')[1]);
     if (self.in_program && tracing) {
-        trace_exit(jni, method, threw, value);
-    } else if (self.in_program && !threw && see_method(KEY_EXIT, thread, method)) {
-        scene.type = strchr(facts_of(method)->signature, ')')[1];
-        scene.value = lasting(jni, scene.type, value);
+        trace_exit(jni, thread, method, threw, value);
+    } else if (self.in_program && see_method(KEY_EXIT, threw, thread, method)) {
+        scene = (struct scene){.type = type, lasting(jni, type, value)};
         park(jni);
     }
+    // HotSpot made this one outside the callback's frame, and it would keep the object alive.
+    if (is_reference(type))
+        JNI(DeleteLocalRef, value.l);
 }
 
 static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,

@@ -39,7 +39,6 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         .can_get_current_contended_monitor = 1,
         .can_get_monitor_info = 1,
         .can_get_line_numbers = 1,
-        .can_access_local_variables = 1,
         .can_generate_exception_events = 1,
         .can_generate_breakpoint_events = 1,
         .can_suspend = 1,

@@ -95,7 +95,7 @@ bool subject_changes_at(struct history *history, struct jvm_subject *subject,
     ARRAY_EACH (key, &subject->keys)
         is_watched |= *key == point.key;
     if (is_watched && subject_is_variable(subject))
-        return sighting->thread == subject->here.thread && sighting->depth == subject->here.depth;
+        return sighting->tid == subject->here.tid && sighting->depth == subject->here.depth;
     if (!is_watched || !subject->has_owner)
         return is_watched;
     if ((point.event < subject->from || point.event >= subject->until) &&

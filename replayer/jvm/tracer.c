@@ -72,11 +72,12 @@ void trace_entry(JNIEnv *jni, jthread thread, jmethodID method)
     if (!is_traced(method))
         return;
     struct jvm_call call = {count_sighting(key_at(KEY_ENTRY, method, 0)),
-                            (uint64_t)stopwatch_read(), self.id, line_at(method, 0, NULL)};
-    char *texts[MOST_ARGUMENTS + 3] = {function_name(method), strdup(facts_of(method)->source)};
+                            (uint64_t)stopwatch_read(), tid_of(thread), line_at(method, 0, NULL)};
+    char *texts[MOST_ARGUMENTS + 4] = {function_name(method), strdup(facts_of(method)->source),
+                                       thread_name(thread)};
     jint flags = 0;
     JVMTI(GetMethodModifiers, method, &flags);
-    int slot = !(flags & JVM_ACC_STATIC), count = 2;
+    int slot = !(flags & JVM_ACC_STATIC), count = 3;
     for (const char *at = facts_of(method)->signature + 1; *at != ')'; at = next_type(at)) {
         jvalue value;
         texts[count++] =
@@ -92,12 +93,12 @@ void trace_throw(JNIEnv *jni, jobject thrown)
     last_thrown = preview(jni, 'L', (jvalue){.l = thrown});
 }
 
-void trace_exit(JNIEnv *jni, jmethodID method, bool threw, jvalue value)
+void trace_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value)
 {
     if (!is_traced(method))
         return;
     char *outcome = threw ? strdup(last_thrown ? last_thrown : "?")
                           : preview(jni, strchr(facts_of(method)->signature, ')')[1], value);
-    report_texts(threw ? JVM_REPORT_UNWIND : JVM_REPORT_RETURN, (uint64_t)self.id,
+    report_texts(threw ? JVM_REPORT_UNWIND : JVM_REPORT_RETURN, (uint64_t)tid_of(thread),
                  (uint64_t)stopwatch_read(), NULL, 0, (char *[]){outcome, NULL});
 }

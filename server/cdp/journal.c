@@ -33,6 +33,14 @@ void entries_free(entry_list *entries)
     *entries = (entry_list){0};
 }
 
+entry_list entries_joined(entry_list first, entry_list second)
+{
+    ARRAY_EACH (entry, &second)
+        ARRAY_PUSH(&first, *entry);
+    free(second.items);
+    return first;
+}
+
 void journal_hear(struct journal *journal, struct message report, const void *data)
 {
     struct entry *entry = journal->bytes < MOST_BYTES ? entry_of(report, data) : NULL;

@@ -27,7 +27,7 @@ struct journal {
     entry_list said;
     size_t bytes;
 
-    entry_list logged; // in the blocks from `from` up to `until`
+    entry_list logged; // in the blocks, or a JVM's events, from `from` up to `until`
     uint64_t from, until;
     struct moment covered; // the present, when it was last looked at
     size_t logged_so_far;  // up to there
@@ -47,3 +47,4 @@ struct shown {
 
 struct entry *entry_of(struct message report, const void *data); // NULL if it is malformed
 void entries_free(entry_list *entries);
+entry_list entries_joined(entry_list first, entry_list second); // takes both

@@ -64,14 +64,6 @@ static void start_over(struct journal *journal, uint64_t block)
     journal->logged_so_far = 0;
 }
 
-static entry_list joined(entry_list first, entry_list second)
-{
-    ARRAY_EACH (entry, &second)
-        ARRAY_PUSH(&first, *entry);
-    free(second.items);
-    return first;
-}
-
 static bool extend_forwards(struct session *session, uint64_t until, struct error *error)
 {
     struct journal *journal = &session->journal;
@@ -81,7 +73,7 @@ static bool extend_forwards(struct session *session, uint64_t until, struct erro
         return false;
     if (from > journal->until)
         start_over(journal, from);
-    journal->logged = joined(journal->logged, later);
+    journal->logged = entries_joined(journal->logged, later);
     journal->until = until;
     return true;
 }
@@ -95,7 +87,7 @@ static bool extend_backwards(struct session *session, struct error *error)
         return false;
     journal->edition += earlier.count > 0;
     journal->logged_so_far += earlier.count;
-    journal->logged = joined(earlier, journal->logged);
+    journal->logged = entries_joined(earlier, journal->logged);
     journal->from = from;
     return true;
 }

@@ -167,12 +167,13 @@ bool request_matches(const struct event_request *request, const struct candidate
     const struct sighting *sighting = &candidate->sighting;
     int kind = kind_of_key_for(request->kind);
     if (request->count < 0 || request->suspend == SUSPEND_NONE ||
-        (request->thread && request->thread != (uint64_t)sighting->thread) ||
+        (request->thread && request->kind != JDWP_STEP &&
+         request->thread != (uint64_t)sighting->thread) ||
         !admits_class(request, candidate))
         return false;
     if (request->kind == JDWP_STEP)
         return candidate->is_step;
     return kind ? kind == (int)kind_of_key(sighting->point.key) &&
-                      (kind != KEY_THROW || admits_throw(request, sighting))
+                      (kind == KEY_THROW ? admits_throw(request, sighting) : !sighting->uncaught)
                 : request->key == sighting->point.key;
 }

@@ -31,7 +31,6 @@ struct jvm_scene {
     struct jvm_query top; // the innermost frame that is shown
     bool runs_own_code;   // it has a source, and its thread is the one that runs
     uint32_t era;         // of the viewer
-    uint64_t logged_until;
     struct jvm_point logs_counted;
 
     // For the next move only.

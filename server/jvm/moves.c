@@ -31,7 +31,7 @@ static bool stops(void *context, const struct candidate_stop *candidate)
             changed = i + 1;
     bool ends = changed || has_point(&jvm->counted, sighting->point) || sighting->meets_probe ||
                 *quest->trouble.text || (candidate->is_step && is_for_steps(quest, candidate)) ||
-                (sighting->point.key == quest->sought_key && sighting->thread == origin->thread &&
+                (sighting->point.key == quest->sought_key && sighting->tid == origin->tid &&
                  sighting->depth == origin->depth) ||
                 (kind_of_key(sighting->point.key) == KEY_THROW && !sighting->stays_in_jdk &&
                  quest->throws >= (sighting->uncaught ? UNCAUGHT_THROWS : ALL_THROWS));
@@ -165,8 +165,9 @@ static bool go_to_start(struct session *session, struct error *error)
            jvm_pause_at(session, first_class, NULL, error);
 }
 
-// Unless the process was ended while its own code ran, that is the last return from there.
-static bool go_to_end(struct session *session, struct error *error)
+// Unless the process was ended while its own code ran, that is where that code was last left, if
+// that is not before `earliest`.
+static bool go_to_end(struct session *session, uint64_t earliest, struct error *error)
 {
     struct jvm_scene *jvm = session->scene.jvm;
     if (!jvm_pause_at(session, history_point(jvm->history, "end"), NULL, error))
@@ -174,7 +175,8 @@ static bool go_to_end(struct session *session, struct error *error)
     struct jvm_point point = jvm->present;
     if (!jvm->has_sources || jvm->runs_own_code)
         return true;
-    return move_to_edge(jvm, KEY_EXIT, &point, error) && jvm_pause_at(session, point, NULL, error);
+    return move_to_edge(jvm, KEY_EXIT, &point, error) &&
+           (point.event < earliest || jvm_pause_at(session, point, NULL, error));
 }
 
 static bool seek(struct session *session, struct move move, const char *step, struct error *error)
@@ -192,7 +194,8 @@ static bool seek(struct session *session, struct move move, const char *step, st
     else if (fine && move.kind == BACK_TO_CHANGE)
         fine = fail(error, "no Java code has changed %s before this point", move.expression);
     else if (fine)
-        fine = (quest.search.backwards ? go_to_start : go_to_end)(session, error);
+        fine = quest.search.backwards ? go_to_start(session, error)
+                                      : go_to_end(session, quest.search.from.event, error);
     jvm->changed = fine && move.kind != BACK_TO_CHANGE ? quest.changed : 0;
     candidate_free(&found);
     free(quest.search.keys.items);
@@ -222,7 +225,7 @@ bool jvm_arrive(struct session *session, struct move move, const char *step, str
     case TO_START:
         return go_to_start(session, error);
     case TO_END:
-        return go_to_end(session, error);
+        return go_to_end(session, 0, error);
     case TO_PROGRESS:
         return jvm_pause_at(session, (struct jvm_point){history_progress(jvm->history)}, NULL,
                             error);

@@ -56,18 +56,21 @@ static int first_frame_with_source(const json_t *thread)
     return -1;
 }
 
-// It is the one that runs, unless that has nothing to show and another has.
+// At an event it may be another than the one that runs, if that has no frames or only tends
+// references.
 static json_t *choose_thread(const json_t *threads, int running, bool may_be_another)
 {
     json_t *best = NULL, *thread;
     int best_score = -1;
     size_t index;
     json_array_foreach (threads, index, thread) {
-        bool runs = int_member(thread, "id") == running,
-             has_frames = json_array_size(json_object_get(thread, "callFrames")) > 0;
-        int score = runs && (has_frames || !may_be_another)
-                        ? 3
-                        : (first_frame_with_source(thread) >= 0) + has_frames;
+        const json_t *frames = json_object_get(thread, "callFrames");
+        const char *bottom =
+            string_member(json_array_get(frames, json_array_size(frames) - 1), "url");
+        bool is_programs = bottom && !starts_with(bottom, JAVA_SCHEME "/java/lang/ref/");
+        int score = int_member(thread, "id") == running && (is_programs || !may_be_another)
+                        ? 4
+                        : (first_frame_with_source(thread) >= 0) + is_programs + (bottom != NULL);
         if (score > best_score)
             best = thread, best_score = score;
     }

@@ -8,7 +8,7 @@
 
 struct open_call {
     struct jvm_call head;
-    char *name, *url, *outcome;
+    char *name, *url, *thread, *outcome;
     json_t *arguments;
     int depth;
     size_t parent; // its index, plus one
@@ -49,22 +49,24 @@ static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
                end = recorded_time(anchors,
                                    (double)(each->outcome ? each->ended_ns : tracing->latest_ns));
         struct call call = {tracing->process->id,
-                            each->head.thread - 1,
+                            strcmp(each->thread, "main") ? (int)(each->head.tid % MAX_THREADS) : 0,
                             each->depth,
                             each->name,
                             each->url,
                             point,
-                            each->head.line,
+                            (int)each->head.line,
                             (start - recorded_time(anchors, 0)) / 1e6,
                             (end - start) / 1e6,
                             each->arguments,
                             each->outcome,
-                            each->threw};
+                            each->threw,
+                            .thread_name = *each->thread ? each->thread : "virtual"};
         if (call.duration_ms >= tracing->wishes->least_ms &&
             is_in_files(&tracing->wishes->files, each->url))
             tracing->hear(tracing->context, &call);
         free(each->name);
         free(each->url);
+        free(each->thread);
         free(each->outcome);
         json_decref(each->arguments);
     }
@@ -83,15 +85,16 @@ static void begin_call(struct tracing *tracing, struct message report, const cha
 {
     struct open_call call = {.name = copy_text(report_text(report, data, sizeof call.head, 0)),
                              .url = copy_text(report_text(report, data, sizeof call.head, 1)),
+                             .thread = copy_text(report_text(report, data, sizeof call.head, 2)),
                              .arguments = json_array()};
     memcpy(&call.head, data, sizeof call.head);
-    for (const char *text = report_text(report, data, sizeof call.head, 2);
+    for (const char *text = report_text(report, data, sizeof call.head, 3);
          *text && text < data + report.size; text += strlen(text) + 1) {
         json_array_append_new(call.arguments, json_text(text));
         if (text + strlen(text) + 1 >= data + report.size)
             break;
     }
-    struct thread_calls *thread = calls_of(tracing, (uint64_t)call.head.thread);
+    struct thread_calls *thread = calls_of(tracing, (uint64_t)call.head.tid);
     call.parent = thread->running;
     call.depth = call.parent ? thread->calls.items[call.parent - 1].depth + 1 : 0;
     ARRAY_PUSH(&thread->calls, call);

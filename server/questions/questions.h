@@ -53,6 +53,7 @@ struct call {
     const json_t *arguments;
     const char *outcome; // or NULL if it never ended
     bool threw, awaited;
+    const char *thread_name; // in a JVM
 };
 
 bool answer_trace(const struct question *question, const struct trace_wishes *wishes,

@@ -9,7 +9,7 @@ import { run, start } from './support/command.mjs';
 import { DevTools, openPage } from './support/devtools.mjs';
 import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
-import { linesOf, recordJava, sourceOf } from './support/java.mjs';
+import { JDK, linesOf, recordJava, sourceOf } from './support/java.mjs';
 import { serve } from './support/server.mjs';
 
 const [tillLine, bankLine] = ['TillTest', 'bank/Bank'].map(linesOf);
@@ -98,6 +98,9 @@ describe('debugging Java', { concurrency: 2 }, () => {
         '-7 % 3 + (1 << 33) + (-8 >>> 28)': '16',
         '2147483647 + 1 < 0 && 2147483647L + 1 > 0': 'true',
         '0.1f + 0.2f': '0.3',
+        '1e10 + " " + 100f + " " + 0.002 + " " + -5.5 % 2 + " " + 0b11':
+          '"1.0E10 100.0 0.002 -1.5 3"',
+        'bob.owner == "bob"': 'true',
         "ann.owner + '!' + FEE + null": '"Zoë 😀!2null"',
         'ann.owner.equals("Zo\\u00eb 😀") ? all.size() : nothing': '2',
         'all.get(1) == bob && all instanceof java.util.List': 'true',
@@ -158,7 +161,7 @@ describe('debugging Java', { concurrency: 2 }, () => {
       );
       assert.deepEqual(await editor.trail('reverseContinue'), lines('first'));
       await editor.ask('setExceptionBreakpoints', { filters: ['uncaught'] });
-      assert.deepEqual(await editor.trail('continue'), lines('fail'));
+      assert.deepEqual(await editor.trail('continue', 'continue', 'next'), lines('fail fail fail'));
     });
 
     await t.test("watches one object's field, and follows a variable", async (t) => {
@@ -231,6 +234,18 @@ describe('debugging Java', { concurrency: 2 }, () => {
       await isAt('bob');
       assert.deepEqual(page.errors, []);
     });
+  });
+
+  test('a step stays with its virtual thread', { skip: JDK < 21 }, async (t) => {
+    const { file, folder } = await recordJava(t, 'Virtual');
+    const line = linesOf('Virtual');
+    const editor = await connectEditor(await serve(t, file));
+    await editor.begin();
+    const source = { path: join(folder, 'src/test/java/Virtual.java') };
+    await editor.breakAt(source, { line: line('sleep'), condition: 'id == 2' });
+    await editor.move('continue');
+    const stop = await editor.move('next');
+    assert.deepEqual([stop.frame.line, await editor.value('id')], [line('work'), '2']);
   });
 
   test('a session goes from a JVM to a Node and back', async (t) => {

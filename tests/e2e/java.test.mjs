@@ -6,7 +6,7 @@ import { describe, test } from 'node:test';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
 import { JDK, compile, jars, linesOf, recordJava, sourceOf } from './support/java.mjs';
 import { ask, askForLines } from './support/questions.mjs';
-import { assertReplays, infoOf, recordProject } from './support/record.mjs';
+import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const tillLine = linesOf('TillTest');
@@ -60,6 +60,11 @@ describe('Java', { concurrency: 2 }, () => {
     const { threads } = await ask('stack', recording.file, '--at', hits[7].point);
     const worker = threads.find(({ frames }) => frames[0]?.function === 'Virtual.work');
     assert.equal(worker.frames[0].locals.id, `${hits[7].value}`);
+    const calls = await askForLines('trace', recording.file, '--match', 'Virtual.work');
+    assert.deepEqual(
+      calls.filter((call) => call.threw).map((call) => call.arguments[0]),
+      ['5'],
+    );
   });
 
   test('signal handlers and shutdown hooks replay, and the sender is named', async (t) => {
@@ -161,11 +166,32 @@ describe('Java', { concurrency: 2 }, () => {
   test('readings of memory replay, and running out of it or of stack is named', async (t) => {
     const recording = await recordJava(t, 'Limits', ['-Xmx64m', 'Limits']);
     assert.match(recording.stdout, /deep\nlarge\n$/);
+    assert.match(recording.stderr, /may not replay exactly: a stack overflowed.*heap was full/s);
+    await assertReplays(recording);
+  });
+
+  test('lambdas, interfaces, watched files, dead variables and recursion replay', async (t) => {
+    const options = ['-Xverify:all', '-Xcheck:jni', '-Xlog:gc:file=gc.log'];
+    const recording = await recordJava(t, 'Everyday', [...options, 'Everyday']);
+    const line = linesOf('Everyday');
+    assert.equal(withoutSummary(recording.stderr), '');
     assert.match(
-      recording.stderr,
-      /may not replay exactly: a stack overflowed.*ran out of memory/s,
+      recording.stdout,
+      new RegExp(`\nsecond\n.*\nbottom 0 ${line('throw')}\ntimeout\n$`),
     );
     await assertReplays(recording);
+    const log = async (mark, expression) =>
+      (
+        await askForLines('log', recording.file, '--at', `Everyday.java:${line(mark)}`, expression)
+      ).map(({ value }) => value);
+    assert.deepEqual(await log('dive', 'depth'), [2, 1, 0]);
+    assert.deepEqual(await log('throw', 'bottom'), ['bottom 0']);
+    assert.deepEqual(await log('finally', 'turn'), [0, 1, 2]);
+  });
+
+  test('a weak cache does not run out of memory', async (t) => {
+    const { stdout, stderr } = await recordJava(t, 'Hoard', ['-Xmx64m', 'Hoard']);
+    assert.deepEqual([stdout, /heap was full/.test(stderr)], ['done\n', true]);
   });
 
   test('doctor tries a java', async () => {

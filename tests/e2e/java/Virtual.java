@@ -4,7 +4,7 @@ import java.util.concurrent.*;
 
 public class Virtual {
     static void work(int id, StringBuffer log) throws Exception {
-        Thread.sleep(id % 3);
+        Thread.sleep(id % 3); // sleep
         log.append(id + " "); // work
         if (id == 5) Integer.parseInt("five");
     }

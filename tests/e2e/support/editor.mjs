@@ -3,15 +3,16 @@ import { once } from 'node:events';
 import { DebugClient } from '@vscode/debugadapter-testsupport';
 import { PATIENCE_MS } from './command.mjs';
 
-const threadId = 1;
-
 export class Editor extends DebugClient {
   /** What the debug console shows. */
   console = '';
+  /** Of the last stop. */
+  threadId = 1;
   abilities = { adapterID: 'node', pathFormat: 'path', supportsANSIStyling: true };
 
   constructor() {
     super('unused', 'unused', 'node');
+    this.on('stopped', ({ body }) => (this.threadId = body.threadId));
     this.on('output', ({ body: { output } }) => {
       this.console = output === '\x1b[2J' ? '' : this.console + output;
     });
@@ -29,13 +30,13 @@ export class Editor extends DebugClient {
   async move(command, args) {
     const [stop] = await Promise.all([
       this.event('stopped'),
-      this.ask(command, { threadId, ...args }),
+      this.ask(command, { threadId: this.threadId, ...args }),
     ]);
     return { ...stop, frame: await this.look() };
   }
 
   async look() {
-    this.frames = (await this.ask('stackTrace', { threadId })).stackFrames;
+    this.frames = (await this.ask('stackTrace', { threadId: this.threadId })).stackFrames;
     return this.frames[0];
   }
 
