@@ -61,6 +61,7 @@ node_sources = files(
 )
 
 jvm_sources = files(
+  'jvm/bytecodes.c',
   'jvm/class_file.c',
   'jvm/hidden_classes.c',
   'jvm/libraries.c',

@@ -1,14 +1,17 @@
 // A backward branch is sent to a detour after the method's last instruction, which ticks and then
 // goes on to the branch's target. No instruction moves, so the tables of lines and variables hold.
+// A plain loop would lose most by that, and has one detour, where it ends, for all its ticks.
 // A method that calls itself ticks as it starts, and there all of them move by the same amount.
 #include "recorder/jvm/class_file.h"
+
+#include "recorder/jvm/bytecodes.h"
 
 #include <classfile_constants.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PROLOGUE_SIZE = 4 }; // which keeps a switch's table aligned
-enum { DETOUR_SIZE = 6, HANDLER_SIZE = 8, NEW_CONSTANTS = 6, MOST = 0xffff };
+enum { DETOUR_SIZE = 6, LOAD_SIZE = 2, HANDLER_SIZE = 8, NEW_CONSTANTS = 9, MOST = 0xffff };
 
 // The first fault sticks, and later reads give zeros.
 struct input {
@@ -19,9 +22,9 @@ struct input {
 struct rewrite {
     struct input input;
     FILE *out;
-    const uint8_t **constants; // each at its tag, or NULL
-    unsigned constant_count, tick;
-    const uint8_t *member; // its flags, name and type
+    const uint8_t **constants;            // each at its tag, or NULL
+    unsigned constant_count, tick, ticks; // the last takes their number
+    const uint8_t *member;                // its flags, name and type
     bool changed;
 };
 
@@ -32,14 +35,6 @@ static const uint8_t *take(struct input *input, size_t size)
         return NULL;
     input->at += size;
     return start;
-}
-
-static uint32_t number_at(const uint8_t *at, size_t size)
-{
-    uint32_t number = 0;
-    while (at && size--)
-        number = number << 8 | *at++;
-    return number;
 }
 
 static uint32_t take_number(struct input *input, size_t size)
@@ -129,31 +124,14 @@ static void add_constants(struct rewrite *rewrite, unsigned first, const char *t
     put_u2(out, first + 3);
     put_u2(out, first + 4);
     rewrite->tick = first + 5;
-}
-
-size_t instruction_size(const uint8_t *code, size_t at, size_t size)
-{
-    static const uint8_t sizes[JVM_OPC_MAX + 1] = JVM_OPCODE_LENGTH_INITIALIZER;
-    size_t table = (at + 4) & ~(size_t)3;
-    int64_t length = code[at] <= JVM_OPC_MAX ? sizes[code[at]] : 0;
-    if (code[at] == JVM_OPC_wide)
-        length = at + 1 < size && code[at + 1] == JVM_OPC_iinc ? 6 : 4;
-    if (code[at] == JVM_OPC_tableswitch)
-        length = table + 12 > size ? 0
-                                   : (int64_t)(table - at) + 16 +
-                                         4 * ((int64_t)(int32_t)number_at(code + table + 8, 4) -
-                                              (int32_t)number_at(code + table + 4, 4));
-    if (code[at] == JVM_OPC_lookupswitch)
-        length = table + 8 > size
-                     ? 0
-                     : (int64_t)(table - at) + 8 + 8 * (int64_t)number_at(code + table + 4, 4);
-    return length > 0 && (size_t)length <= size - at ? (size_t)length : 0;
-}
-
-static bool is_branch(uint8_t opcode)
-{
-    return (opcode >= JVM_OPC_ifeq && opcode <= JVM_OPC_goto) || opcode == JVM_OPC_ifnull ||
-           opcode == JVM_OPC_ifnonnull;
+    put_utf8(out, "(I)V");
+    fputc(JVM_CONSTANT_NameAndType, out);
+    put_u2(out, first + 1);
+    put_u2(out, first + 6);
+    fputc(JVM_CONSTANT_Methodref, out);
+    put_u2(out, first + 3);
+    put_u2(out, first + 7);
+    rewrite->ticks = first + 8;
 }
 
 static void set_u2(uint8_t *at, size_t value)
@@ -168,7 +146,7 @@ static bool needs_prologue(const struct rewrite *rewrite, const uint8_t *code, s
 {
     bool recurses = false;
     for (size_t at = 0, step; at < size && (step = instruction_size(code, at, size)); at += step) {
-        if (is_branch(code[at]) && (long)at + (int16_t)number_at(code + at + 1, 2) == 0)
+        if (is_branch(code[at]) && branch_target(code, at) == 0)
             return false;
         if (code[at] < JVM_OPC_invokevirtual || code[at] > JVM_OPC_invokeinterface)
             continue;
@@ -186,13 +164,13 @@ static bool needs_prologue(const struct rewrite *rewrite, const uint8_t *code, s
 // A detour lies in the same try blocks as its branch, or the compilers would find monitors
 // unpaired.
 static void cover_detour(FILE *added, const uint8_t *handlers, size_t count, size_t branch,
-                         size_t detour)
+                         size_t detour, size_t end)
 {
     for (; count--; handlers += HANDLER_SIZE) {
         if (branch < number_at(handlers, 2) || branch >= number_at(handlers + 2, 2))
             continue;
         put_u2(added, (unsigned)detour);
-        put_u2(added, (unsigned)detour + DETOUR_SIZE);
+        put_u2(added, (unsigned)end);
         fwrite(handlers + 4, 1, 4, added);
     }
 }
@@ -243,22 +221,32 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
     unsigned shift = needs_prologue(rewrite, old, size) ? PROLOGUE_SIZE : 0;
     char *added_handlers;
     FILE *added = open_memstream(&added_handlers, &added_size);
-    uint8_t *code = malloc(size + size / 3 * DETOUR_SIZE + 1);
+    uint8_t *code = malloc(size + size / 3 * (DETOUR_SIZE + LOAD_SIZE) + 1);
     if (!added || !code)
         abort();
     memcpy(code, old, size);
-    for (size_t at = 0, step; at < size && (step = instruction_size(old, at, size)); at += step) {
-        int offset = is_branch(old[at]) ? (int16_t)number_at(old + at + 1, 2) : 1;
-        long back = (long)at + offset - (long)(grown + 3);
-        if (offset > 0 || back < INT16_MIN || shift + grown + DETOUR_SIZE > MOST)
+    struct plain_loop plain = {0}, found;
+    for (size_t at = 0, last = 0, before = 0, step;
+         at < size && (step = instruction_size(old, at, size));
+         before = last, last = at, at += step) {
+        if (is_plain_loop(old, size, before, at, &found))
+            plain = found;
+        bool is_test = at && at == plain.test;
+        if (!is_branch(old[at]) || (at && at == plain.branch) ||
+            (!is_test && branch_target(old, at) > (long)at))
+            continue;
+        size_t call = grown + (is_test ? LOAD_SIZE : 0), end = call + DETOUR_SIZE;
+        if (end - at > INT16_MAX || branch_target(old, at) - (long)end < INT16_MIN ||
+            shift + end > MOST)
             continue;
         set_u2(code + at + 1, grown - at);
-        code[grown] = JVM_OPC_invokestatic;
-        set_u2(code + grown + 1, rewrite->tick);
-        code[grown + 3] = JVM_OPC_goto;
-        set_u2(code + grown + 4, (size_t)back);
-        cover_detour(added, handlers, count, at, grown);
-        grown += DETOUR_SIZE;
+        set_u2(code + grown, JVM_OPC_iload << 8 | (uint8_t)plain.slot);
+        code[call] = JVM_OPC_invokestatic;
+        set_u2(code + call + 1, is_test ? rewrite->ticks : rewrite->tick);
+        code[call + 3] = JVM_OPC_goto;
+        set_u2(code + call + 4, (size_t)branch_target(old, at) - (call + 3));
+        cover_detour(added, handlers, count, at, grown, end);
+        grown = end;
     }
     fclose(added);
     rewrite->changed |= shift + grown > size;

@@ -11,9 +11,6 @@ void put_u2(FILE *out, unsigned value);
 void put_u4(FILE *out, uint32_t value);
 void put_utf8(FILE *out, const char *text); // a whole constant
 
-// Of the one at `at`, in `size` bytes of code. Gives 0 if it is malformed.
-size_t instruction_size(const uint8_t *code, size_t at, size_t size);
-
 // Gives a copy in which each backward branch and each recursive method calls tick() of
 // `ticks_class`, for the caller to free. Gives NULL if it has neither, or is malformed.
 uint8_t *add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class);

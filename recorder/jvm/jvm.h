@@ -17,6 +17,7 @@ extern jvmtiEnv *jvmti;
 
 // The class that the program's loops call.
 #define TICKS_CLASS "java/lang/RepriseTicks"
+enum { TICKS_METHODS = 3 };
 
 static inline bool is_java_thread_on_tape(void)
 {

@@ -152,17 +152,32 @@ static void *allocate_zeroed(JNIEnv *jni, jobject unsafe, jlong size)
     return memory && size <= LARGEST_REUSED ? memset(memory, 0, (size_t)size) : memory;
 }
 
+static jint (*real_get_loads)(JNIEnv *, jobject, jdoubleArray, jint);
+
+static jint get_loads(JNIEnv *jni, jobject unsafe, jdoubleArray loads, jint wanted)
+{
+    jint count = (jint)record_number(real_get_loads(jni, unsafe, loads, wanted));
+    for (jint i = 0; i < count && i < wanted; i++) {
+        jvalue load;
+        JNI(GetDoubleArrayRegion, loads, i, 1, &load.d);
+        load.j = record_number(load.j);
+        JNI(SetDoubleArrayRegion, loads, i, 1, &load.d);
+    }
+    return count;
+}
+
 void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                     void *function, void **replacement)
 {
     (void)environment, (void)jni, (void)thread;
     char *name = NULL;
-    if (!real_allocate && !JVMTI(GetMethodName, method, &name, NULL, NULL) &&
-        !strcmp(name, "allocateMemory0")) {
-        real_allocate = function;
-        *replacement = allocate_zeroed;
+    if (!JVMTI(GetMethodName, method, &name, NULL, NULL)) {
+        if (!real_allocate && !strcmp(name, "allocateMemory0"))
+            real_allocate = function, *replacement = allocate_zeroed;
+        if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
+            real_get_loads = function, *replacement = get_loads;
+        JVMTI(Deallocate, (void *)name);
     }
-    JVMTI(Deallocate, (void *)name);
     if (!real_start_child)
         real_start_child = dlsym(java_library, "Java_java_lang_ProcessImpl_forkAndExec");
     if (function == (void *)real_start_child)

@@ -36,6 +36,7 @@ EXPORTED jint Java_java_lang_RepriseTicks_turn(void)
 //     static int left;
 //     static native int turn();
 //     public static void tick() { if (--left < 0) left = turn(); }
+//     public static void tick(int many) { if ((left -= many) < 0) left = turn(); }
 // }
 static void write_ticks_class(FILE *out)
 {
@@ -47,12 +48,12 @@ static void write_ticks_class(FILE *out)
         TURN_NAME,
         GIVES_INT,
         TICK_NAME,
-        GIVES_NOTHING
+        TAKES_NOTHING
     };
-    enum { CODE = GIVES_NOTHING + 1, CLASS, SUPER, LEFT_TYPE, TURN_TYPE, LEFT, TURN, CONSTANTS };
+    enum { TAKES_INT = TAKES_NOTHING + 1, CODE, CLASS, SUPER, LEFT_TYPE, TURN_TYPE, LEFT, TURN };
     enum { JAVA_5 = 49, MOST_STACK = 2 }; // that version needs no stack maps
     static const char *const texts[] = {
-        TICKS_CLASS, "java/lang/Object", "left", "I", "turn", "()I", "tick", "()V", "Code"};
+        TICKS_CLASS, "java/lang/Object", "left", "I", "turn", "()I", "tick", "()V", "(I)V", "Code"};
     // clang-format off
     static const uint8_t links[] = {
         JVM_CONSTANT_Class, 0, NAME,
@@ -62,30 +63,38 @@ static void write_ticks_class(FILE *out)
         JVM_CONSTANT_Fieldref, 0, CLASS, 0, LEFT_TYPE,
         JVM_CONSTANT_Methodref, 0, CLASS, 0, TURN_TYPE,
     };
-    static const uint8_t code[] = {
-        JVM_OPC_getstatic, 0, LEFT, JVM_OPC_iconst_1, JVM_OPC_isub, JVM_OPC_dup,
-        JVM_OPC_putstatic, 0, LEFT, JVM_OPC_ifge, 0, 9,
-        JVM_OPC_invokestatic, 0, TURN, JVM_OPC_putstatic, 0, LEFT,
-        JVM_OPC_return,
-    };
     static const uint16_t members[] = {
         JVM_ACC_PUBLIC | JVM_ACC_SYNTHETIC, CLASS, SUPER, 0,
         1, JVM_ACC_STATIC, LEFT_NAME, AN_INT, 0,
-        2, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT, 0,
-        JVM_ACC_PUBLIC | JVM_ACC_STATIC, TICK_NAME, GIVES_NOTHING, 1,
-        CODE, 0, 12 + sizeof code, MOST_STACK, 0, 0, sizeof code,
+        TICKS_METHODS, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT, 0,
     };
     // clang-format on
     put_u4(out, 0xcafebabe);
     put_u4(out, JAVA_5);
-    put_u2(out, CONSTANTS);
+    put_u2(out, TURN + 1);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_utf8(out, texts[i]);
     fwrite(links, 1, sizeof links, out);
     for (size_t i = 0; i < COUNT_OF(members); i++)
         put_u2(out, members[i]);
-    fwrite(code, 1, sizeof code, out);
-    put_u4(out, 0); // no handlers, and no attributes of the code
+    for (uint16_t parameters = 0; parameters < 2; parameters++) {
+        // clang-format off
+        const uint8_t code[] = {
+            JVM_OPC_getstatic, 0, LEFT, parameters ? JVM_OPC_iload_0 : JVM_OPC_iconst_1,
+            JVM_OPC_isub, JVM_OPC_dup, JVM_OPC_putstatic, 0, LEFT, JVM_OPC_ifge, 0, 9,
+            JVM_OPC_invokestatic, 0, TURN, JVM_OPC_putstatic, 0, LEFT,
+            JVM_OPC_return,
+        };
+        const uint16_t method[] = {
+            JVM_ACC_PUBLIC | JVM_ACC_STATIC, TICK_NAME, TAKES_NOTHING + parameters, 1,
+            CODE, 0, 12 + sizeof code, MOST_STACK, parameters, 0, sizeof code,
+        };
+        // clang-format on
+        for (size_t i = 0; i < COUNT_OF(method); i++)
+            put_u2(out, method[i]);
+        fwrite(code, 1, sizeof code, out);
+        put_u4(out, 0); // no handlers, and no attributes of the code
+    }
     put_u2(out, 0); // or of the class
 }
 

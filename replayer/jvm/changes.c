@@ -1,10 +1,9 @@
 // Where a field or a variable may change, and which changes of a field are in one object. No
 // object has a name that lasts, so each change is remembered until the run comes to the place
 // where an expression names the object.
-#include "recorder/jvm/class_file.h"
+#include "recorder/jvm/bytecodes.h"
 #include "replayer/jvm/expressions.h"
 
-#include <classfile_constants.h>
 #include <stdlib.h>
 
 enum { MOST_STORES = 1024 };
@@ -18,18 +17,6 @@ static uint64_t collected_key;
 static struct change *changes;
 static size_t change_count;
 static jweak subject;
-
-// Gives -1 unless the instruction writes to a variable.
-static int slot_stored(const uint8_t *code)
-{
-    bool is_wide = *code == JVM_OPC_wide;
-    uint8_t opcode = code[is_wide];
-    if (opcode >= JVM_OPC_istore_0 && opcode <= JVM_OPC_astore_3)
-        return (opcode - JVM_OPC_istore_0) % 4;
-    if (opcode != JVM_OPC_iinc && (opcode < JVM_OPC_istore || opcode > JVM_OPC_astore))
-        return -1;
-    return is_wide ? code[2] << 8 | code[3] : code[1];
-}
 
 // A parameter gets its first value as the method starts.
 static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local)

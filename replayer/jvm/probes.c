@@ -1,6 +1,6 @@
 // A probe stands on a line of a source file. It has a condition, and may print expressions. Those
 // that only read are worked out in place, and any other in a copy, so that none leaves a mark.
-#include "recorder/jvm/class_file.h"
+#include "recorder/jvm/bytecodes.h"
 #include "replayer/jvm/expressions.h"
 
 #include <classfile_constants.h>

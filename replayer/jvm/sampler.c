@@ -20,8 +20,16 @@ THREAD_LOCAL JNIEnv *sampled_jni;
 
 static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
 
-// The two methods that count ticks, whose time is taken for their caller's.
-static jmethodID ticking[2];
+// The methods that count ticks, whose time is taken for their caller's.
+static jmethodID ticking[TICKS_METHODS];
+
+static bool is_ticking(jmethodID method)
+{
+    for (int i = 0; i < TICKS_METHODS; i++)
+        if (ticking[i] == method)
+            return true;
+    return false;
+}
 
 static void on_tick(int number, siginfo_t *info, void *context)
 {
@@ -35,7 +43,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
     get_call_trace(&trace, DEEPEST, context);
     size_t count = 0;
     for (int i = 0; i < trace.count; i++)
-        if (frames[i].method != ticking[0] && frames[i].method != ticking[1])
+        if (!is_ticking(frames[i].method))
             methods[count++] = frames[i].method;
     if (count)
         report((enum report)JVM_REPORT_SAMPLE, (uint64_t)stopwatch_read(), 0, methods,

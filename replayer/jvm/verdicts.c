@@ -75,7 +75,7 @@ static struct thrown *find_throw(JNIEnv *jni, jobject object)
 
 static bool is_library(jmethodID method)
 {
-    bool found = false;
+    bool found = strstr(facts_of(method)->class, "$$Lambda");
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         found |= strncmp(facts_of(method)->class, libraries[i], strlen(libraries[i])) == 0;
     return found;

@@ -56,6 +56,8 @@ export default {
     ['org.junit.runner.JUnitCore', 'TillTest'],
     1.3,
   ),
-  'java-compute': costOf(workload('Sieve.java'), ['Sieve'], 1.5),
+  'java-orders': costOf(workload('Orders.java'), ['Orders'], 1.5),
+  'java-matrix': costOf(workload('Matrix.java'), ['Matrix'], 1.5),
+  'java-sieve': costOf(workload('Sieve.java'), ['Sieve'], 1.5),
   'java-step': stepBack,
 };

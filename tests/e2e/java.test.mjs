@@ -177,13 +177,14 @@ describe('Java', { concurrency: 2 }, () => {
     assert.equal(withoutSummary(recording.stderr), '');
     assert.match(
       recording.stdout,
-      new RegExp(`\nsecond\n.*\nbottom 0 ${line('throw')}\ntimeout\n$`),
+      new RegExp(`\nsecond\n.*\n400143\nbottom 0 ${line('throw')}\ntimeout\n$`),
     );
     await assertReplays(recording);
     const log = async (mark, expression) =>
       (
         await askForLines('log', recording.file, '--at', `Everyday.java:${line(mark)}`, expression)
       ).map(({ value }) => value);
+    assert.deepEqual(await log('total', 'total'), [400143]);
     assert.deepEqual(await log('dive', 'depth'), [2, 1, 0]);
     assert.deepEqual(await log('throw', 'bottom'), ['bottom 0']);
     assert.deepEqual(await log('finally', 'turn'), [0, 1, 2]);

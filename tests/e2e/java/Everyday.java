@@ -30,6 +30,19 @@ public class Everyday {
         }
     }
 
+    static int total(int[] numbers) {
+        int total = 0;
+        for (int i = 0; i < numbers.length; i++) {
+            if (numbers[i] < 0) continue;
+            try {
+                total += 100 / numbers[i];
+            } catch (ArithmeticException zero) {
+                total++;
+            }
+        }
+        return total; // total
+    }
+
     static void tidy(int turn) {
         try {
             if (turn == 1) throw new IllegalStateException();
@@ -58,6 +71,9 @@ public class Everyday {
         System.gc();
         System.out.println(sum + " " + (weak.get() == null));
 
+        int[] numbers = new int[200_000];
+        Arrays.setAll(numbers, i -> i < 4 ? i - 1 : 50);
+        System.out.println(total(numbers));
         System.out.println(dive(2));
         for (int turn = 0; turn < 3; turn++) {
             try {

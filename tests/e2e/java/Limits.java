@@ -8,6 +8,7 @@ public class Limits {
 
     public static void main(String[] args) {
         System.out.println(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage());
+        System.out.println(ManagementFactory.getOperatingSystemMXBean().getSystemLoadAverage());
         for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
             if (pool.getType() == MemoryType.HEAP) System.out.println(pool.getPeakUsage());
         }
