@@ -11,6 +11,7 @@ struct quest {
     bool keeps_to_sources; // a step passes over classes whose source the recording lacks
     uint64_t sought_key;   // ends it, in the frame of the footing
     size_t changed;
+    bool goes_on;         // from what it has found
     struct error trouble; // with a subject, if it is not empty
 };
 
@@ -18,6 +19,11 @@ static bool is_for_steps(const struct quest *quest, const struct candidate_stop 
 {
     return quest->keeps_to_sources ? jvm_has_source(quest->session->scene.jvm, candidate->source)
                                    : !is_jdks(candidate->class);
+}
+
+static bool is_in_library_caller(const struct quest *quest, const struct candidate_stop *candidate)
+{
+    return quest->search.step == STEP_OVER && candidate->is_step && !is_for_steps(quest, candidate);
 }
 
 static bool stops(void *context, const struct candidate_stop *candidate)
@@ -35,8 +41,11 @@ static bool stops(void *context, const struct candidate_stop *candidate)
                  sighting->depth == origin->depth) ||
                 (kind_of_key(sighting->point.key) == KEY_THROW && !sighting->stays_in_jdk &&
                  quest->throws >= (sighting->uncaught ? UNCAUGHT_THROWS : ALL_THROWS));
-    quest->changed = ends ? changed : quest->changed;
-    return ends;
+    if (!ends && !is_in_library_caller(quest, candidate))
+        return false;
+    quest->changed = changed;
+    quest->goes_on = !ends;
+    return true;
 }
 
 static void heed_settings(struct quest *quest)
@@ -128,41 +137,38 @@ static bool aim(struct quest *quest, struct move move, const char *step, struct 
 struct edge {
     const struct jvm_scene *jvm;
     enum key_kind kind;
+    bool needs_source;
 };
 
 static bool is_edge(void *context, const struct candidate_stop *candidate)
 {
     const struct edge *edge = context;
     return kind_of_key(candidate->sighting.point.key) == edge->kind &&
-           (!edge->jvm->has_sources || jvm_has_source(edge->jvm, candidate->source));
+           (!edge->needs_source || jvm_has_source(edge->jvm, candidate->source));
 }
 
-static bool move_to_edge(const struct jvm_scene *jvm, enum key_kind kind, struct jvm_point *point,
-                         struct error *error)
+static bool move_to_edge(struct edge edge, struct jvm_point *point, struct error *error)
 {
     struct candidate_stop found = {0};
-    struct search search = {
-        *point,          kind == KEY_EXIT, {&(uint64_t){make_key(kind, 0, 0, 0)}, 1},
-        .step = NO_STEP, .stops = is_edge, &(struct edge){jvm, kind}};
-    bool fine = search_history(jvm->history, &search, &found, error);
+    uint64_t key = make_key(edge.kind, 0, 0, 0);
+    struct search search = {*point,          edge.kind == KEY_EXIT, {&key, 1},
+                            .step = NO_STEP, .stops = is_edge,      &edge};
+    bool fine = search_history(edge.jvm->history, &search, &found, error);
     if (found.sighting.point.event)
         *point = found.sighting.point;
     candidate_free(&found);
     return fine;
 }
 
-// Watching every entry is slow, so it first runs to a class whose source there is.
+// Watching every entry is slow, so it first runs to a class whose source there is, if any.
 static bool go_to_start(struct session *session, struct error *error)
 {
-    struct jvm_scene *jvm = session->scene.jvm;
-    struct jvm_point first_class = history_point(jvm->history, "start");
-    struct jvm_scene hopeful = {jvm->history, .shelved = jvm->shelved,
-                                json_object_size(jvm->shelved) > 0};
-    if (hopeful.has_sources && !move_to_edge(&hopeful, KEY_CLASS, &first_class, error))
-        return false;
-    jvm->has_sources |= first_class.key != 0;
-    return move_to_edge(jvm, KEY_ENTRY, &first_class, error) &&
-           jvm_pause_at(session, first_class, NULL, error);
+    const struct jvm_scene *jvm = session->scene.jvm;
+    struct jvm_point point = history_point(jvm->history, "start");
+    return (!json_object_size(jvm->shelved) ||
+            move_to_edge((struct edge){jvm, KEY_CLASS, true}, &point, error)) &&
+           move_to_edge((struct edge){jvm, KEY_ENTRY, point.key != 0}, &point, error) &&
+           jvm_pause_at(session, point, NULL, error);
 }
 
 // Unless the process was ended while its own code ran, that is where that code was last left, if
@@ -175,8 +181,25 @@ static bool go_to_end(struct session *session, uint64_t earliest, struct error *
     struct jvm_point point = jvm->present;
     if (!jvm->has_sources || jvm->runs_own_code)
         return true;
-    return move_to_edge(jvm, KEY_EXIT, &point, error) &&
+    return move_to_edge((struct edge){jvm, KEY_EXIT, true}, &point, error) &&
            (point.event < earliest || jvm_pause_at(session, point, NULL, error));
+}
+
+// A step over that leaves its frame for a library goes on to whatever of the program's that calls,
+// as from one test to the next.
+static bool search_onwards(struct quest *quest, struct candidate_stop *found, struct error *error)
+{
+    struct history *history = quest->session->scene.jvm->history;
+    struct search search = quest->search;
+    if (!search_history(history, &search, found, error))
+        return false;
+    if (!quest->goes_on)
+        return true;
+    quest->search.step = search.step = STEP_INTO;
+    search.from = found->sighting.point;
+    search.footing.here.line = 0;
+    candidate_free(found);
+    return search_history(history, &search, found, error);
 }
 
 static bool seek(struct session *session, struct move move, const char *step, struct error *error)
@@ -186,8 +209,7 @@ static bool seek(struct session *session, struct move move, const char *step, st
         session,
         {jvm->present, move.kind >= BACK_TO_PAUSE, .step = NO_STEP, .stops = stops, &quest}};
     struct candidate_stop found = {0};
-    bool fine = aim(&quest, move, step, error) &&
-                search_history(jvm->history, &quest.search, &found, error) &&
+    bool fine = aim(&quest, move, step, error) && search_onwards(&quest, &found, error) &&
                 (!*quest.trouble.text || fail(error, "%s", quest.trouble.text));
     if (fine && found.sighting.point.event)
         fine = jvm_pause_at(session, found.sighting.point, &found, error);

@@ -50,6 +50,18 @@ describe('debugging Java', { concurrency: 2 }, () => {
     );
   });
 
+  test("steps lead through JUnit's own code from one method to the next", async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'TillTest'];
+    const { file, folder } = await recordJava(t, 'TillTest', args);
+    const editor = await connectEditor(await serve(t, file));
+    assert.equal((await editor.begin()).frame.line, tillLine('check'));
+    const source = { path: join(folder, 'src/test/java/TillTest.java') };
+    await editor.breakAt(source, { line: tillLine('opened') });
+    await editor.move('reverseContinue');
+    await editor.breakAt(source);
+    assert.deepEqual(await editor.trail('next', 'stepBack'), ['loop', 'opened'].map(tillLine));
+  });
+
   test('a program whose project was deleted', async (t) => {
     const { file, folder } = await recordJava(t, 'bank/Bank', ['bank.Bank']);
     const source = { path: join(folder, 'src/test/java/bank/Bank.java') };
