@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-__asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
-
 // With room for what newer JDKs have added.
 enum { CALLBACKS = 40, JNI_FUNCTIONS = 240 };
 
@@ -194,10 +192,10 @@ jint jvm_load_debugger(JavaVM *vm, const char *options)
     static struct JNIInvokeInterface_ functions;
     static JavaVM guest_vm = &functions;
     jint (*on_load)(JavaVM *, const char *, void *) =
-        dlsym(dlopen(jdk_library("libjdwp.so"), RTLD_LAZY), "Agent_OnLoad");
+        dlsym(open_jdk_library((*vm)->GetEnv, "libjdwp.so"), "Agent_OnLoad");
     options = options ? options : "";
-    if (strstr(options, "onthrow=") || strstr(options, "onuncaught=y") ||
-        strstr(options, "launch="))
+    if (java_library && (strstr(options, "onthrow=") || strstr(options, "onuncaught=y") ||
+                         strstr(options, "launch=")))
         tape_abandon("its JDWP agent is to start later, or to launch a program");
     if (!on_load || !java_library || tape_abandoned)
         return on_load ? on_load(vm, options, NULL) : JNI_ERR;

@@ -48,8 +48,11 @@ jint jvm_load_debugger(JavaVM *vm, const char *options); // the JDK's JDWP agent
 void jvm_start_debugger(JNIEnv *jni, jthread thread);
 
 // The parts of this folder.
-extern void *java_library;                 // as dlopen() gives it
-const char *jdk_library(const char *name); // its path, until the next call
+extern void *java_library; // as dlopen() gives it
+
+// Of the JVM that an address is in, which may be one that is not recorded. Gives NULL on failure.
+void *open_jdk_library(const void *in_hotspot, const char *name);
+
 void *hotspot_function(const char *name);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
 bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller

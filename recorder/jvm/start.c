@@ -80,12 +80,16 @@ void *hotspot_function(const char *name)
     return OUTSIDE(dlsym(hotspot, name));
 }
 
-const char *jdk_library(const char *name)
+void *open_jdk_library(const void *in_hotspot, const char *name)
 {
-    static char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s/lib/%s", (int)(strlen(library_path) - strlen(JVM_IN_HOME)),
-             library_path, name);
-    return path;
+    Dl_info own;
+    char path[PATH_MAX];
+    const char *slash = dladdr(in_hotspot, &own) ? strrchr(own.dli_fname, '/') : NULL;
+    slash = slash ? memrchr(own.dli_fname, '/', (size_t)(slash - own.dli_fname)) : NULL;
+    if (!slash)
+        return NULL;
+    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - own.dli_fname), own.dli_fname, name);
+    return dlopen(path, RTLD_LAZY);
 }
 
 uintptr_t hotspot_address(enum jvm_symbol symbol)
@@ -189,16 +193,26 @@ static bool is_left_out(const char *option)
     return chooses_collector(option) || (replaying && !strncmp(option, "-Xlog", strlen("-Xlog")));
 }
 
-// Of all agents, only the JDK's own debugger is followed.
+// The JDK's own debugger is the one agent that is followed. HotSpot would load it by itself if it
+// were asked for in the old way.
+static const char debugger_option[] = "-agentlib:jdwp=", old_debugger_option[] = "-Xrunjdwp:";
+
+static JavaVMOption modernized(JavaVMOption option)
+{
+    const char *text = option.optionString;
+    if (!strncmp(text, old_debugger_option, strlen(old_debugger_option)) &&
+        asprintf(&option.optionString, "%s%s", debugger_option,
+                 text + strlen(old_debugger_option)) < 0)
+        abort();
+    return option;
+}
+
 static void check_words(const char *words, const char *bad, bool is_one)
 {
-    for (const char *at = words; (at = strstr(at, bad)) && (!is_one || at == words); at++) {
-        const char *name = at + strlen(bad);
-        if (strncmp(name, "jdwp=", strlen("jdwp=")) != 0 &&
-            strncmp(name, "jdwp:", strlen("jdwp:")) != 0)
+    for (const char *at = words; (at = strstr(at, bad)) && (!is_one || at == words); at++)
+        if (strncmp(at, debugger_option, strlen(debugger_option)) != 0)
             tape_abandon("it was started with %.*s, which reprise cannot follow",
                          (int)strcspn(at, "= \t"), at);
-    }
 }
 
 // HotSpot also takes options from these two variables.
@@ -234,6 +248,8 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
 {
     enum { MOST_OF_OURS = 32 };
     __auto_type real = HOTSPOT("JNI_CreateJavaVM", create_vm);
+    for (int i = 0; i < given->nOptions; i++)
+        given->options[i] = modernized(given->options[i]);
     check_options(given);
     JavaVMInitArgs arguments = {given->version, 0, NULL, given->ignoreUnrecognized};
     if (tape_abandoned ||
@@ -246,7 +262,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     add_options(&arguments, last_options);
     add_options(&arguments, jvm_mode_options);
 
-    java_library = dlopen(jdk_library("libjava.so"), RTLD_LAZY);
+    java_library = open_jdk_library(real, "libjava.so");
     follow_libraries();
     follow_threads();
     pin_hidden_names();

@@ -93,6 +93,13 @@ describe('Java', { concurrency: 2 }, () => {
     assert.equal(status, 7);
   });
 
+  test("the debugger's old option is followed too", async (t) => {
+    const option = '-Xrunjdwp:transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0';
+    const recording = await recordJava(t, 'Busy', [option, 'Busy', 'lazily']);
+    assert.match(recording.stdout, /^Listening .*\n1\n$/);
+    await assertReplays(recording);
+  });
+
   test('an option that cannot be followed is named, and the program runs on', async (t) => {
     const args = ['-Xbootclasspath/a:.', 'Parent', 'echo', 'hello'];
     const { stdout, stderr } = await recordJava(t, 'Parent', args);
