@@ -241,10 +241,12 @@ static bool send_welcome(struct reception *reception, int connection, struct adm
 bool admit(struct reception *reception, int connection, int pid, struct admission *admission,
            struct error *error)
 {
-    *admission = (struct admission){.process = {.pid = pid, .rules = BOUNDARY_RULES}};
-    return read_greeting(connection, &admission->process, error) &&
-           open_modules(admission, error) && describe_runtime(reception, admission, error) &&
-           send_welcome(reception, connection, admission, error);
+    *admission = (struct admission){.process = {.pid = pid}};
+    if (!read_greeting(connection, &admission->process, error) || !open_modules(admission, error) ||
+        !describe_runtime(reception, admission, error))
+        return false;
+    admission->process.rules = latest_rules(runs_java(&admission->process));
+    return send_welcome(reception, connection, admission, error);
 }
 
 bool admission_store(struct reception *reception, struct admission *admission, bool pack,

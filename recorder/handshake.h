@@ -36,6 +36,7 @@ enum record {
     RECORD_WORKER,  // a URL and the thread that runs it
     RECORD_SCRIPT,  // its name, and the URL of its source map, which may be empty
     RECORD_CLASS,   // the URL that it came from, and its source's path from the root
+    RECORD_MARK,    // a `struct sent_mark`
     RECORD_THREAD,  // plus the thread whose event it is
 };
 
@@ -49,13 +50,12 @@ struct sender {
 struct ring {
     _Alignas(64) _Atomic uint64_t written;
     _Alignas(64) _Atomic uint64_t read;
-    _Atomic uint32_t drains;                    // a futex for a writer that waits for room
-    _Atomic bool closed;                        // the launcher reads no more
-    _Atomic bool abandoned;                     // the agent writes no more
-    _Atomic int exit_status;                    // plus one, once it has exited
-    char reason[256];                           // why it was abandoned
-    _Atomic bool told_of_pass, told_of_failure; // if the welcome asks
-    struct sender senders[SIGTERM + 1];         // the first of each signal that had a handler
+    _Atomic uint32_t drains;            // a futex for a writer that waits for room
+    _Atomic bool closed;                // the launcher reads no more
+    _Atomic bool abandoned;             // the agent writes no more
+    _Atomic int exit_status;            // plus one, once it has exited
+    char reason[256];                   // why it was abandoned
+    struct sender senders[SIGTERM + 1]; // the first of each signal that had a handler
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 
     // A live JDWP session's threads never have the baton, so its lines go round in here, unread
@@ -78,7 +78,7 @@ struct file_identity {
 struct welcome {
     int launcher;
     struct file_identity stdout_file, stderr_file;
-    bool counted, chaotic, overhears_verdicts;
+    bool counted, chaotic;
     uint64_t chaos_seed;
     int process;
     struct node_map node;

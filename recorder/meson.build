@@ -16,6 +16,7 @@ boundary_sources = event_source + files(
   'boundary/loader.c',
   'boundary/locks.c',
   'boundary/map.c',
+  'boundary/marks.c',
   'boundary/modules.c',
   'boundary/signals.c',
   'boundary/threads.c',
@@ -108,7 +109,6 @@ recording_agent = shared_library(
   'agent/scripts.c',
   'agent/start.c',
   'agent/tape.c',
-  'agent/verdicts.c',
   'descriptors.c',
   'preload.c',
   link_whole: [boundary, node_boundary, jvm_boundary],
@@ -132,7 +132,7 @@ recording_agent_file = custom_target(
   capture: true,
 )
 
-source_map_sources = files('node/source_maps.c', 'node/urls.c')
+source_map_sources = files('node/mappings.c', 'node/source_maps.c', 'node/urls.c')
 source_map_dependencies = [dependency('jansson'), dependency('libcrypto')]
 
 recorder_sources = source_map_sources + files(
@@ -147,6 +147,8 @@ recorder_sources = source_map_sources + files(
   'jvm/resolve.c',
   'launch.c',
   'libraries.c',
+  'marks.c',
+  'node/locator.c',
   'node/prologue.c',
   'node/resolve.c',
   'originals.c',

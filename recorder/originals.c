@@ -48,6 +48,21 @@ static bool fits(const struct errand *errand, const char *path, uint64_t size)
     return true;
 }
 
+bool originals_read(void *context, const char *path, struct buffer *content)
+{
+    (void)context;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    struct stat file;
+    bool whole =
+        fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_SOURCE &&
+        read(descriptor, buffer_extend(content, (size_t)file.st_size), (size_t)file.st_size) ==
+            file.st_size;
+    close(descriptor);
+    return whole;
+}
+
 // One that has been kept already is not read again, nor, if it is a map, are its sources.
 static bool read_and_keep(void *context, const char *path, struct buffer *content)
 {
@@ -57,12 +72,8 @@ static bool read_and_keep(void *context, const char *path, struct buffer *conten
         !is_new(errand->originals, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
         !fits(errand, path, (uint64_t)file.st_size))
         return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    size_t size = (size_t)file.st_size;
-    bool whole = read(descriptor, buffer_extend(content, size), size) == file.st_size;
-    close(descriptor);
+    bool whole = originals_read(NULL, path, content);
+    size_t size = content->size;
     const struct listener *listener = errand->originals->listener;
     if (whole && listener)
         listener->file(listener->context, content->data, size);

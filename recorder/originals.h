@@ -22,4 +22,7 @@ bool originals_keep_class(struct originals *originals, struct writer *writer, in
                           const char *directory, const char *origin, const char *path,
                           struct error *error);
 
+// Reads a file from the disk without keeping it, as a `struct file_source` does.
+bool originals_read(void *context, const char *path, struct buffer *content);
+
 void originals_free(struct originals *originals);

@@ -2,6 +2,7 @@
 
 #include "recorder/descendants.h"
 #include "recorder/jvm/jdwp_log.h"
+#include "recorder/marks.h"
 #include "recorder/room.h"
 
 #include <inttypes.h>
@@ -67,7 +68,8 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
                                      pid,
                                      watch,
                                      STATUS_UNKNOWN,
-                                     .directory = copy_text(admission.process.directory)});
+                                     .directory = copy_text(admission.process.directory),
+                                     .locator.files.read = originals_read});
         if (options->listener)
             options->listener->process(options->listener->context, &admission.process);
         if (options->pack && runs_java(&admission.process))
@@ -138,6 +140,19 @@ static bool take_class(struct processes *processes, int id, struct field origin_
     return stored;
 }
 
+static bool take_mark(struct processes *processes, int id, struct field sent, struct error *error)
+{
+    struct recorded *process = &processes->list.items[id - 1];
+    struct mark mark;
+    if (!mark_decode(sent.data, sent.size, id, &process->locator, &mark))
+        return true;
+    process->passed_a_test |= mark.kind == MARK_PASS;
+    process->has_error |= mark.kind == MARK_FAIL || (mark.kind == MARK_ERROR && !mark.attempt);
+    bool stored = writer_add_mark(processes->writer, &mark, error);
+    mark_free(&mark);
+    return stored;
+}
+
 static bool take_note(void *context, int id, enum record record, const struct event *note,
                       struct error *error)
 {
@@ -150,6 +165,8 @@ static bool take_note(void *context, int id, enum record record, const struct ev
         return take_script(processes, id, first, second, error);
     if (record == RECORD_CLASS)
         return take_class(processes, id, first, second, error);
+    if (record == RECORD_MARK)
+        return take_mark(processes, id, first, error);
     if (record == RECORD_WORKER) {
         struct worker worker = {(int)second.integer, text_of(first)};
         bool stored = writer_add_worker(processes->writer, id, worker, error);
@@ -167,6 +184,7 @@ static void release(struct recorded *process)
 {
     drain_close(&process->drain);
     free(process->directory);
+    locator_free(&process->locator);
     if (process->watch >= 0)
         close(process->watch);
 }
@@ -223,7 +241,6 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
     if (ring->exit_status)
         process->status = (ring->exit_status - 1) & 0xff;
     processes->complete &= process->complete = !why;
-    process->passed = has_passed(process);
     char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
                                       (int)sizeof ring->reason, why)
                         : NULL;

@@ -3,6 +3,7 @@
 
 #include "recorder/admission.h"
 #include "recorder/drain.h"
+#include "recorder/node/locator.h"
 #include "recorder/originals.h"
 
 struct recorded {
@@ -11,9 +12,12 @@ struct recorded {
     int watch; // a pidfd, or -1
     int status;
     bool complete;
-    bool passed; // unless its status says otherwise
+    bool passed_a_test, has_error; // as its marks say
     int warnings;
-    char *directory; // until its tape is over
+
+    // These last until its tape is over.
+    char *directory;
+    struct locator locator;
 };
 
 struct processes {

@@ -8,16 +8,10 @@
 enum { LEAST_GAIN_DIVISOR = 10 };
 
 // Some runners end their workers with SIGTERM.
-bool has_passed(const struct recorded *process)
-{
-    const struct ring *ring = process->drain.ring;
-    return !ring->told_of_failure && (process->status == 0 || ring->told_of_pass);
-}
-
 static bool is_expendable(const struct recorded *process)
 {
-    return process->passed && process->complete &&
-           (process->status == 0 || process->status == 128 + SIGTERM);
+    return process->complete && !process->has_error &&
+           (process->status == 0 || (process->status == 128 + SIGTERM && process->passed_a_test));
 }
 
 static uint64_t tape_end(void *context, const struct process *process)

@@ -3,9 +3,6 @@
 
 #include "recorder/processes.h"
 
-// Whether a process that has ended, and whose ring is still there, holds no failure.
-bool has_passed(const struct recorded *process);
-
 // Puts a file without the tapes of the processes that passed in the place of the old one, and
 // changes the writer. `*made` says whether that left enough room to be worth going on.
 bool make_room(struct processes *processes, bool *made, struct error *error);

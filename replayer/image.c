@@ -125,10 +125,11 @@ bool image_open(struct image *image, struct reader *reader, const struct process
                 int debugged_thread, enum image_purpose purpose, struct error *error)
 {
     *image = (struct image){process, .tape = -1};
-    if (process->rules != BOUNDARY_RULES)
+    if (process->rules > latest_rules(runs_java(process)))
         return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);
+    header->rules = process->rules;
     header->thread = debugged_thread;
     header->follows_all = runs_java(process) && debugged_thread != NOT_DEBUGGED;
     header->purpose = purpose;

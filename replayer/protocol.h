@@ -38,6 +38,7 @@ struct image_header {
     char module_names[MAX_MODULES][MAX_FILE_NAME];
 
     struct node_map node;
+    int rules;        // that the tape was made under
     int thread;       // the one that is debugged, which counts blocks and waits for orders
     bool follows_all; // each thread's events are noted, as that one's are
     enum image_purpose purpose;
@@ -258,5 +259,6 @@ enum report {
     REPORT_RESULT,
     REPORT_ANCHOR,
     REPORT_PATH,       // with strides
+    REPORT_MARK,       // with a `struct sent_mark`
     REPORT_THREAD_END, // the debugged Worker runs no JavaScript after event `a`
 };

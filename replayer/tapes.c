@@ -19,7 +19,7 @@ static bool scan_piece(void *context, const uint8_t *data, size_t size, struct e
 bool scan_thread(struct reader *reader, const struct process *process, int thread,
                  event_visitor *visit, void *context, struct error *error)
 {
-    return process->rules != BOUNDARY_RULES || thread >= process->threads ||
+    return process->rules > latest_rules(runs_java(process)) || thread >= process->threads ||
            reader_read_stream(reader, process->id, thread, scan_piece,
                               &(struct scan){visit, context}, error);
 }

@@ -6,7 +6,7 @@
 
 typedef void event_visitor(void *context, const struct event *event);
 
-// A tape that was made under other rules has no events for these.
+// A tape that was made under later rules has no events for these.
 bool scan_thread(struct reader *reader, const struct process *process, int thread,
                  event_visitor *visit, void *context, struct error *error);
 

@@ -4,9 +4,8 @@ subdir('library')
 subdir('questions')
 
 framing_source = files('web/framing.c')
-mappings_source = files('sources/mappings.c')
 
-server_sources = web_sources + page_sources + library_sources + question_sources + mappings_source + files(
+server_sources = web_sources + page_sources + library_sources + question_sources + files(
   'cdp/async_traces.c',
   'cdp/breakpoints.c',
   'cdp/commands.c',
@@ -62,6 +61,5 @@ server_sources = web_sources + page_sources + library_sources + question_sources
   'server.c',
   'sources/asking.c',
   'sources/scripts.c',
-  'sources/shelf.c',
 )
 server_dependencies = web_dependencies + library_dependencies

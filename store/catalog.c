@@ -1,5 +1,7 @@
 #include "store/catalog.h"
 
+#include "store/failures.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,11 +22,6 @@ union catalog_row {
     struct fact_row fact;
 };
 
-static char *text_of(struct bytes bytes)
-{
-    return format_text("%.*s", (int)bytes.size, (const char *)bytes.data);
-}
-
 static struct process *find_process(const struct run *run, int64_t id)
 {
     return id >= 1 && (size_t)id <= run->processes.count ? &run->processes.items[id - 1] : NULL;
@@ -41,8 +38,8 @@ static bool add_process(struct run *run, const struct process_row *row)
         .parent = (int)row->parent,
         .pid = (int)row->pid,
         .rules = (int)row->rules,
-        .runtime = text_of(row->runtime),
-        .directory = text_of(row->directory),
+        .runtime = text_of_bytes(row->runtime),
+        .directory = text_of_bytes(row->directory),
         .threads = (int)row->threads,
         .events = (uint64_t)row->events,
         .status = (int)row->status,
@@ -56,7 +53,7 @@ static bool add_text(text_list *list, const struct text_row *row)
 {
     if ((size_t)row->position != list->count)
         return false;
-    ARRAY_PUSH(list, text_of(row->text));
+    ARRAY_PUSH(list, text_of_bytes(row->text));
     return true;
 }
 
@@ -77,8 +74,9 @@ static bool add_module(struct run *run, const struct module_row *row)
     struct process *process = find_process(run, row->process);
     if (!process || (size_t)row->position != process->modules.count)
         return false;
-    ARRAY_PUSH(&process->modules, (struct module){(enum module_role)row->role, text_of(row->path),
-                                                  text_of(row->build_id), row->blob});
+    ARRAY_PUSH(&process->modules,
+               (struct module){(enum module_role)row->role, text_of_bytes(row->path),
+                               text_of_bytes(row->build_id), row->blob});
     return true;
 }
 
@@ -86,7 +84,7 @@ static bool add_worker(struct run *run, const struct worker_row *row)
 {
     struct process *process = find_process(run, row->process);
     if (process)
-        ARRAY_PUSH(&process->workers, (struct worker){(int)row->thread, text_of(row->url)});
+        ARRAY_PUSH(&process->workers, (struct worker){(int)row->thread, text_of_bytes(row->url)});
     return process != NULL;
 }
 
@@ -94,7 +92,7 @@ static bool add_warning(struct run *run, const struct warning_row *row)
 {
     if ((size_t)row->id != run->warnings.count + 1 || (size_t)row->process > run->processes.count)
         return false;
-    ARRAY_PUSH(&run->warnings, (struct warning){(int)row->process, text_of(row->text)});
+    ARRAY_PUSH(&run->warnings, (struct warning){(int)row->process, text_of_bytes(row->text)});
     return true;
 }
 
@@ -102,8 +100,8 @@ static bool add_fact(struct run *run, const struct fact_row *row)
 {
     if ((size_t)row->id != run->facts.count + 1 || (size_t)row->process > run->processes.count)
         return false;
-    ARRAY_PUSH(&run->facts,
-               (struct fact){(int)row->process, text_of(row->name), text_of(row->value)});
+    ARRAY_PUSH(&run->facts, (struct fact){(int)row->process, text_of_bytes(row->name),
+                                          text_of_bytes(row->value)});
     return true;
 }
 
@@ -163,54 +161,6 @@ static bool streams_match_processes(const struct catalog *catalog)
     return next == catalog->streams.count;
 }
 
-static bool count_failures(void *count, enum table_id id, const void *row, struct error *error)
-{
-    (void)id, (void)error;
-    *(int64_t *)count = ((const struct search_row *)row)->failures;
-    return true;
-}
-
-static bool load_failures(struct run *run, struct database *database, const char *path,
-                          struct error *error)
-{
-    int64_t count = -1;
-    if (!database_scan(database, TABLE_SEARCH, &(struct search_row){0}, count_failures, &count,
-                       error))
-        return false;
-    run->searched = count >= 0;
-    for (struct failure_row row = {1}; row.id <= count; row.id++) {
-        if (!database_get(database, TABLE_FAILURES, &row, error))
-            return false;
-        if (!find_process(run, row.process))
-            return fail_damaged(error, path, "failures");
-        ARRAY_PUSH(&run->failures,
-                   (struct failure){(int)row.process, (enum failure_kind)row.kind,
-                                    text_of(row.test), text_of(row.message), text_of(row.point)});
-    }
-    return true;
-}
-
-static struct bytes brief(const char *text)
-{
-    return (struct bytes){text, strnlen(text, MAX_FAILURE_TEXT)};
-}
-
-bool catalog_put_failures(struct database *database, const failure_list *failures,
-                          struct error *error)
-{
-    struct search_row search = {1};
-    ARRAY_EACH (failure, failures) {
-        if (search.failures == MAX_FAILURES)
-            break;
-        struct failure_row row = {++search.failures,       failure->process,
-                                  failure->kind,           brief(failure->test),
-                                  brief(failure->message), brief(failure->point)};
-        if (!database_put(database, TABLE_FAILURES, &row, error))
-            return false;
-    }
-    return database_put(database, TABLE_SEARCH, &search, error);
-}
-
 bool catalog_load(struct catalog *catalog, struct database *database, const char *path,
                   struct error *error)
 {
@@ -218,7 +168,7 @@ bool catalog_load(struct catalog *catalog, struct database *database, const char
     if (!database_get(database, TABLE_RUN, &run, error))
         return false;
     catalog->run = (struct run){
-        .recorder = text_of(run.recorder),
+        .recorder = text_of_bytes(run.recorder),
         .started_ms = run.started_ms,
         .duration_ms = run.duration_ms,
         .status = (int)run.status,
@@ -233,7 +183,7 @@ bool catalog_load(struct catalog *catalog, struct database *database, const char
     if (loader.checksum != (uint64_t)run.catalog_checksum)
         return fail_damaged(error, path, "description of the run");
     return (streams_match_processes(catalog) || fail_damaged(error, path, "streams")) &&
-           load_failures(&catalog->run, database, path, error);
+           failures_load(&catalog->run, database, path, error);
 }
 
 void catalog_free(struct catalog *catalog)

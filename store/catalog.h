@@ -17,8 +17,5 @@ bool catalog_load(struct catalog *catalog, struct database *database, const char
                   struct error *error);
 void catalog_free(struct catalog *catalog);
 
-bool catalog_put_failures(struct database *database, const failure_list *failures,
-                          struct error *error);
-
 // Returns NULL if there is no such stream.
 const struct stream_row *catalog_stream(const struct catalog *catalog, int process, int thread);

@@ -178,6 +178,20 @@ static bool copy_file(void *context, enum table_id table, const void *row, struc
     return copied;
 }
 
+static bool copy_marks(struct copier *copier, struct error *error)
+{
+    mark_list marks;
+    bool copied = reader_load_marks(copier->reader, &marks, error);
+    ARRAY_EACH (mark, &marks) {
+        char *texts[] = {mark->name, mark->file, mark->variant, mark->message};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            edit(copier, texts[i], strlen(texts[i]));
+        copied = copied && writer_add_mark(copier->writer, mark, error);
+    }
+    mark_list_free(&marks);
+    return copied;
+}
+
 static bool copy_run(struct copier *copier, const struct run *run, struct error *error)
 {
     bool copied = true;
@@ -192,7 +206,8 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
         copied = copied &&
                  writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
     writer_end_run(copier->writer, run->duration_ms, run->status, run->complete);
-    return copied && reader_read_files(copier->reader, copy_file, copier, error) &&
+    return copied && copy_marks(copier, error) &&
+           reader_read_files(copier->reader, copy_file, copier, error) &&
            (copier->edits->without_output ||
             reader_read_output(copier->reader, copy_output, copier, error));
 }

@@ -145,8 +145,10 @@ static bool create_schema(struct database *database, struct error *error)
                                  PAGE_SIZE, PAGES_CACHED, APPLICATION_ID, FORMAT_VERSION);
     bool created = execute(database, settings, error);
     free(settings);
-    for (enum table_id id = 0; created && id < TABLE_COUNT; id++)
-        created = create_table(database, id, error);
+    // The added tables come first, so that a schema which is cut short lacks one that must be
+    // there.
+    for (int i = 0; created && i < TABLE_COUNT; i++)
+        created = create_table(database, (FIRST_ADDED_TABLE + i) % TABLE_COUNT, error);
     return created && prepare(database, "PRAGMA page_count", &database->count_pages, error) &&
            prepare(database, "SELECT id FROM blobs WHERE hash = ?", &database->find_blob, error);
 }
@@ -193,15 +195,43 @@ static bool check_table(struct database *database, sqlite3_stmt *lookup, enum ta
                              &database->by_key[id], error);
 }
 
+static bool lacks_added_tables(struct database *database, bool *lacks, struct error *error)
+{
+    sqlite3_stmt *lookup = NULL;
+    if (!prepare(database, "SELECT 1 FROM sqlite_schema WHERE name = ?", &lookup, error))
+        return false;
+    int code = SQLITE_DONE;
+    for (enum table_id id = FIRST_ADDED_TABLE; code == SQLITE_DONE && id < TABLE_COUNT; id++) {
+        sqlite3_bind_text(lookup, 1, tables[id].name, -1, SQLITE_STATIC);
+        code = step(database, lookup);
+        sqlite3_reset(lookup);
+    }
+    sqlite3_finalize(lookup);
+    *lacks = code == SQLITE_DONE;
+    return succeeded(database, code, "schema", error);
+}
+
+// A file without the added tables reads as if they were empty, and gets them if it is amended.
 static bool check_schema(struct database *database, struct error *error)
 {
     sqlite3_stmt *lookup = NULL;
-    bool sound = prepare(database, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND sql = ?",
+    bool is_older = false;
+    bool sound = lacks_added_tables(database, &is_older, error) &&
+                 prepare(database, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND sql = ?",
                          &lookup, error);
-    for (enum table_id id = 0; sound && id < TABLE_COUNT; id++)
-        sound = check_table(database, lookup, id, error);
+    for (enum table_id id = 0; sound && id < TABLE_COUNT; id++) {
+        if (!is_older || id < FIRST_ADDED_TABLE)
+            sound = check_table(database, lookup, id, error);
+        else if (database->writing)
+            sound = create_table(database, id, error);
+    }
     sqlite3_finalize(lookup);
     return sound;
+}
+
+bool database_has_table(const struct database *database, enum table_id id)
+{
+    return database->by_key[id];
 }
 
 static struct database *open_existing(const char *path, int descriptor, bool writing,
@@ -367,6 +397,8 @@ bool database_scan(struct database *database, enum table_id id, void *row, row_v
 {
     const struct table *table = &tables[id];
     sqlite3_stmt *statement = NULL;
+    if (!database_has_table(database, id))
+        return true;
     if (!prepare_for_table(database, table, &scan_sql, &statement, error))
         return false;
     int code;

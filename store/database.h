@@ -15,6 +15,8 @@ struct database *database_amend(const char *path, int descriptor, struct error *
 // Drops what was not committed.
 void database_close(struct database *database);
 
+bool database_has_table(const struct database *database, enum table_id table);
+
 // Replaces a row that has the same key.
 bool database_put(struct database *database, enum table_id table, const void *row,
                   struct error *error);

@@ -6,6 +6,8 @@ store_sources = event_source + files(
   'database.c',
   'destination.c',
   'error.c',
+  'failures.c',
+  'marks.c',
   'memory.c',
   'page_file.c',
   'reader.c',

@@ -2,6 +2,8 @@
 
 #include "store/catalog.h"
 #include "store/compression.h"
+#include "store/failures.h"
+#include "store/marks.h"
 #include "store/source.h"
 
 #include <fcntl.h>
@@ -88,13 +90,17 @@ const struct run *reader_run(const struct reader *reader)
     return &reader->catalog.run;
 }
 
+void reader_take_failures(struct reader *reader, failure_list failures)
+{
+    failure_list_free(&reader->catalog.run.failures);
+    reader->catalog.run.failures = failures;
+}
+
 // The lock keeps out the recorder, if it is still at work, and others who do the same as we.
 bool reader_keep_failures(struct reader *reader, failure_list failures, struct error *error)
 {
-    struct run *run = &reader->catalog.run;
-    failure_list_free(&run->failures);
-    run->failures = failures;
-    run->searched = true;
+    reader_take_failures(reader, failures);
+    reader->catalog.run.searched = true;
 
     char *same_file = path_of_descriptor(reader->descriptor);
     int descriptor = open(same_file, O_RDWR | O_CLOEXEC);
@@ -103,8 +109,7 @@ bool reader_keep_failures(struct reader *reader, failure_list failures, struct e
     bool kept = ((descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) ||
                  fail_errno(error, "%s cannot be written", reader->path)) &&
                 (database = database_amend(reader->path, descriptor, error)) &&
-                catalog_put_failures(database, &failures, error) &&
-                database_commit(database, error);
+                failures_put(database, &failures, error) && database_commit(database, error);
     database_close(database);
     if (descriptor >= 0)
         close(descriptor);
@@ -210,4 +215,13 @@ bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
 {
     return database_scan(reader->database, TABLE_FILES, &(struct file_row){0}, visit, context,
                          error);
+}
+
+bool reader_load_marks(struct reader *reader, mark_list *marks, struct error *error)
+{
+    *marks = (mark_list){0};
+    if (marks_load(marks, reader_run(reader), reader->database, reader->path, error))
+        return true;
+    mark_list_free(marks);
+    return false;
 }

@@ -24,7 +24,10 @@ uint64_t reader_file_size(const struct reader *reader);
 // Lives as long as the reader. The process with id n is at index n - 1.
 const struct run *reader_run(const struct reader *reader);
 
-// Takes the list as the run's failures, and then tries to add it to the file. Nothing else that a
+// Takes the list as the run's failures, as far as they are known without a finished search.
+void reader_take_failures(struct reader *reader, failure_list failures);
+
+// Takes the result of a finished search, and tries to add it to the file. Nothing else that a
 // reader does changes the file.
 bool reader_keep_failures(struct reader *reader, failure_list failures, struct error *error);
 
@@ -48,3 +51,6 @@ bool reader_read_output(struct reader *reader, row_visitor *visit, void *context
                         struct error *error);
 bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
                        struct error *error);
+
+// Those of one thread are in the order in which they were made.
+bool reader_load_marks(struct reader *reader, mark_list *marks, struct error *error);

@@ -19,13 +19,46 @@ void text_list_free(text_list *list)
     *list = (text_list){0};
 }
 
+void mark_free(struct mark *mark)
+{
+    free(mark->name);
+    free(mark->file);
+    free(mark->variant);
+    free(mark->message);
+}
+
+void mark_list_free(mark_list *list)
+{
+    ARRAY_EACH (mark, list)
+        mark_free(mark);
+    free(list->items);
+    *list = (mark_list){0};
+}
+
+void related_error_list_free(related_error_list *list)
+{
+    ARRAY_EACH (error, list) {
+        free(error->message);
+        free(error->point);
+        free(error->file);
+    }
+    free(list->items);
+    *list = (related_error_list){0};
+}
+
+void failure_free(struct failure *failure)
+{
+    free(failure->test);
+    free(failure->message);
+    free(failure->point);
+    free(failure->file);
+    related_error_list_free(&failure->related);
+}
+
 void failure_list_free(failure_list *list)
 {
-    ARRAY_EACH (failure, list) {
-        free(failure->test);
-        free(failure->message);
-        free(failure->point);
-    }
+    ARRAY_EACH (failure, list)
+        failure_free(failure);
     free(list->items);
     *list = (failure_list){0};
 }

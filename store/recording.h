@@ -62,6 +62,33 @@ struct fact {
 #define FACT_SIGNAL "signal" // its number, and the pid and name of its sender, with spaces between
 #define FACT_REDACTED "redacted" // the name of a secret that has a stand-in
 
+// A mark is something that a test runner did, noted between two events of a thread. Each attempt at
+// a test has a mark that starts it, any number of errors, and one that ends it.
+enum mark_kind {
+    MARK_START,
+    MARK_RETRY, // starts another attempt at a test that has failed in this process
+    MARK_ERROR,
+    MARK_PASS,
+    MARK_FAIL,
+    MARK_SKIP,
+};
+
+// No text is NULL. An error without an attempt is a failure by itself: one with a name is that of a
+// hook or a file, and one without is an error that nothing caught.
+struct mark {
+    int process, thread;
+    uint64_t event;  // the thread's last
+    int64_t time_ns; // on the steady clock, or 0 if that is not known
+    enum mark_kind kind;
+    int64_t attempt; // numbered from 1 in its process; or 0
+    char *name, *file;
+    int line;      // or 0
+    char *variant; // tells apart tests that have the same name and place, as a project's name does
+    char *message;
+};
+
+typedef ARRAY(struct mark) mark_list;
+
 // Why a run failed. They are found by replaying it, and kept in the file.
 enum failure_kind {
     FAILURE_TEST,
@@ -72,12 +99,29 @@ enum failure_kind {
     FAILURE_RETRIED, // an attempt at a test that its runner tried again
 };
 
+// Another error that belongs to a failure. Its texts are as the failure's own.
+struct related_error {
+    enum relation {
+        RELATED_CAUSE, // the error before it wraps this one
+        RELATED_LATER, // the same test went on to fail again, as with soft assertions
+    } relation;
+    char *message, *point, *file;
+    int line;
+};
+
+typedef ARRAY(struct related_error) related_error_list;
+
+// No text is NULL.
 struct failure {
     int process;
     enum failure_kind kind;
     char *test; // empty unless it is a test's
     char *message;
-    char *point; // empty if that process cannot be debugged
+    char *point; // empty if it has not been found
+    char *file;  // of the point, or else of the test; or empty
+    int line;    // or 0
+    bool guessed;
+    related_error_list related;
 };
 
 typedef ARRAY(struct failure) failure_list;
@@ -104,6 +148,10 @@ const char *run_fact(const struct run *run, int process, const char *name);
 void text_list_free(text_list *list);
 
 // These free what the struct points to, not the struct.
+void mark_free(struct mark *mark);
+void mark_list_free(mark_list *list);
+void related_error_list_free(related_error_list *list);
+void failure_free(struct failure *failure);
 void failure_list_free(failure_list *list);
 void process_free(struct process *process);
 void run_free(struct run *run);

@@ -129,6 +129,38 @@ static const struct column failure_columns[] = {
     SHORT_TEXT(failure_row, point, MAX_FAILURE_TEXT),
 };
 
+static const struct column failure_detail_columns[] = {
+    INTEGER(failure_detail_row, failure, 1, MAX_FAILURES),
+    INTEGER(failure_detail_row, position, 0, MAX_RELATED_ERRORS),
+    INTEGER(failure_detail_row, last, 0, 1),
+    INTEGER(failure_detail_row, relation, RELATED_CAUSE, RELATED_LATER),
+    INTEGER(failure_detail_row, guessed, 0, 1),
+    SHORT_TEXT(failure_detail_row, file, MAX_FAILURE_TEXT),
+    INTEGER(failure_detail_row, line, 0, INT_MAX),
+    SHORT_TEXT(failure_detail_row, message, MAX_FAILURE_TEXT),
+    SHORT_TEXT(failure_detail_row, point, MAX_FAILURE_TEXT),
+};
+
+static const struct column mark_columns[] = {
+    INTEGER(mark_row, id, 1, MAX_MARKS),
+    INTEGER(mark_row, process, 1, MAX_PROCESSES),
+    INTEGER(mark_row, thread, 0, MAX_THREADS - 1),
+    INTEGER(mark_row, event, 0, INT64_MAX),
+    INTEGER(mark_row, time_ns, 0, INT64_MAX),
+    INTEGER(mark_row, kind, MARK_START, MARK_SKIP),
+    INTEGER(mark_row, attempt, 0, INT64_MAX),
+    SHORT_TEXT(mark_row, name, MAX_FAILURE_TEXT),
+    SHORT_TEXT(mark_row, file, MAX_FAILURE_TEXT),
+    INTEGER(mark_row, line, 0, INT_MAX),
+    SHORT_TEXT(mark_row, variant, MAX_FAILURE_TEXT),
+    SHORT_TEXT(mark_row, message, MAX_FAILURE_TEXT),
+};
+
+static const struct column mark_count_columns[] = {
+    INTEGER(mark_count_row, id, 1, 1),
+    INTEGER(mark_count_row, marks, 0, MAX_MARKS),
+};
+
 #define COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
 
 const struct table tables[TABLE_COUNT] = {
@@ -148,6 +180,9 @@ const struct table tables[TABLE_COUNT] = {
     [TABLE_FILES] = {"files", COLUMNS(file_columns), .key_count = 1},
     [TABLE_SEARCH] = {"search", COLUMNS(search_columns), .key_count = 1},
     [TABLE_FAILURES] = {"failures", COLUMNS(failure_columns), .key_count = 1},
+    [TABLE_FAILURE_DETAILS] = {"failure_details", COLUMNS(failure_detail_columns), .key_count = 2},
+    [TABLE_MARKS] = {"marks", COLUMNS(mark_columns), .key_count = 1},
+    [TABLE_MARK_COUNT] = {"mark_count", COLUMNS(mark_count_columns), .key_count = 1},
 };
 
 static void append(struct buffer *sql, const char *first, const char *second)
@@ -216,4 +251,17 @@ size_t row_weight(const struct table *table, const void *row)
         if (table->columns[i].type != COLUMN_INTEGER)
             weight += row_bytes(row, &table->columns[i])->size;
     return weight;
+}
+
+char *text_of_bytes(struct bytes bytes)
+{
+    return format_text("%.*s", (int)bytes.size, (const char *)bytes.data);
+}
+
+struct bytes short_bytes(const char *text)
+{
+    size_t size = strnlen(text, MAX_FAILURE_TEXT);
+    while (size && (text[size] & 0xc0) == 0x80)
+        size--;
+    return (struct bytes){text, size};
 }

@@ -13,7 +13,9 @@ enum {
 
     MAX_PROCESSES = 1 << 20,
     MAX_THREADS = 1 << 20,
-    MAX_FAILURES = 10000,
+    MAX_MARKS = 1 << 24,
+    MAX_FAILURES = 1 << 20,
+    MAX_RELATED_ERRORS = 100,
     MAX_FAILURE_TEXT = 16 << 10,
     MAX_TEXT_SIZE = 1 << 20,    // the kernel allows 128 KiB for an argument or a variable
     MAX_CATALOG_SIZE = 1 << 30, // a reader holds all of the catalog in memory
@@ -24,6 +26,7 @@ enum {
     PIECE_SIZE = 1 << 20,     // of a blob, and the most in a row of output
 };
 
+#define MAX_MARKS_SIZE (UINT64_C(8) << 30) // a reader holds them all in memory
 #define MAX_BLOB_SIZE (INT64_C(1) << 40)
 
 struct bytes {
@@ -105,6 +108,21 @@ struct failure_row {
     struct bytes test, message, point;
 };
 
+// Position 0 adds to the failure's own row, and each later one is a related error.
+struct failure_detail_row {
+    int64_t failure, position, last, relation, guessed, line;
+    struct bytes file, message, point;
+};
+
+struct mark_row {
+    int64_t id, process, thread, event, time_ns, kind, attempt, line;
+    struct bytes name, file, variant, message;
+};
+
+struct mark_count_row {
+    int64_t id, marks;
+};
+
 enum table_id {
     TABLE_RUN,
     TABLE_PROCESSES,
@@ -122,8 +140,14 @@ enum table_id {
     TABLE_FILES,
     TABLE_SEARCH,
     TABLE_FAILURES,
+    TABLE_FAILURE_DETAILS,
+    TABLE_MARKS,
+    TABLE_MARK_COUNT,
     TABLE_COUNT
 };
+
+// A file of the first release has none of the tables from this one on.
+#define FIRST_ADDED_TABLE TABLE_FAILURE_DETAILS
 
 enum { MAX_KEY_COLUMNS = 3 };
 
@@ -158,6 +182,12 @@ uint64_t row_checksum(const struct table *table, const void *row);
 
 // What the row counts towards MAX_CATALOG_SIZE.
 size_t row_weight(const struct table *table, const void *row);
+
+// The text of a column, to be freed.
+char *text_of_bytes(struct bytes bytes);
+
+// As much of the text as a column of a mark or a failure takes. It is cut between characters.
+struct bytes short_bytes(const char *text);
 
 static inline int64_t *row_integer(const void *row, const struct column *column)
 {

@@ -3,6 +3,8 @@
 #include "store/catalog.h"
 #include "store/compression.h"
 #include "store/database.h"
+#include "store/failures.h"
+#include "store/marks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +38,7 @@ struct writer {
     struct database *database;
     struct run_row run;
     ARRAY(struct open_process) processes;
-    int64_t blobs, outputs, warnings, facts, files;
+    int64_t blobs, outputs, warnings, facts, files, marks;
     uint64_t catalog_checksum;
     size_t catalog_size, waiting_size;
     struct buffer scratch;
@@ -115,6 +117,7 @@ static bool commit(struct writer *writer, struct error *error)
     ARRAY_EACH (process, &writer->processes)
         run.complete &= process->row.complete;
     return database_put(writer->database, TABLE_RUN, &run, error) &&
+           (!writer->marks || marks_put_count(writer->database, writer->marks, error)) &&
            database_commit(writer->database, error);
 }
 
@@ -415,9 +418,15 @@ bool writer_add_fact(struct writer *writer, int process, const char *name, const
     return add_to_catalog(writer, TABLE_FACTS, &row, error);
 }
 
+bool writer_add_mark(struct writer *writer, const struct mark *mark, struct error *error)
+{
+    return find_process(writer, mark->process, error) &&
+           marks_put(writer->database, ++writer->marks, mark, error);
+}
+
 bool writer_add_failures(struct writer *writer, const failure_list *failures, struct error *error)
 {
-    return catalog_put_failures(writer->database, failures, error);
+    return failures_put(writer->database, failures, error);
 }
 
 bool writer_end_process(struct writer *writer, int process, int status, bool complete,

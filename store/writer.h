@@ -62,6 +62,8 @@ bool writer_add_warning(struct writer *writer, int process, const char *text, st
 bool writer_add_fact(struct writer *writer, int process, const char *name, const char *value,
                      struct error *error);
 
+bool writer_add_mark(struct writer *writer, const struct mark *mark, struct error *error);
+
 // Marks the run as searched.
 bool writer_add_failures(struct writer *writer, const failure_list *failures, struct error *error);
 

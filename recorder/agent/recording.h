@@ -30,9 +30,6 @@ void tap_jdwp_transport(bool announces_port);
 // Disturbs the program from now on, as the welcome's seed says.
 void chaos_begin(void);
 
-// Notes in the ring whether these bytes tell a test runner of a test that passed or failed.
-void overhear_verdicts(const struct iovec *pieces, size_t size);
-
 extern bool turns_are_strict;
 
 // While it is not 0, a live debugger may keep the holder of the baton paused for any time.

@@ -1,6 +1,7 @@
 // The tape while recording: every field goes into the ring.
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/calls.h"
+#include "recorder/boundary/marks.h"
 #include "recorder/boundary/threads.h"
 #include "store/event.h"
 
@@ -24,6 +25,12 @@ static bool baton_is_shared; // until there is a second thread, nobody takes it
 static THREAD_LOCAL uint64_t last_sequence;
 static THREAD_LOCAL bool has_output;
 static THREAD_LOCAL char *next_worker; // its URL
+
+bool tape_has_rules(int rules)
+{
+    (void)rules;
+    return true;
+}
 
 static inline void put_field(struct field field)
 {
@@ -202,8 +209,7 @@ void tape_expect_text(const char *what, const char *text)
 
 void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
 {
-    if (welcome.overhears_verdicts)
-        overhear_verdicts(pieces, size);
+    (void)pieces, (void)size;
     tape_integer(hash);
 }
 
@@ -314,6 +320,16 @@ void tell_of_script(const char *name, const char *map_url)
 void tell_of_class(const char *origin, const char *path)
 {
     put_note(RECORD_CLASS, text_field(origin), text_field(path));
+}
+
+void tape_send_mark(struct sent_mark *mark, size_t size)
+{
+    struct timespec now = {0};
+    (void)OUTSIDE(clock_gettime(CLOCK_MONOTONIC, &now));
+    mark->event = last_sequence;
+    mark->time_ns = now.tv_sec * 1000000000 + now.tv_nsec;
+    put_note(RECORD_MARK, (struct field){FIELD_BYTES, .data = (const uint8_t *)mark, .size = size},
+             (struct field){FIELD_INTEGER});
 }
 
 void tape_child_ended(int pid, int wait_status)

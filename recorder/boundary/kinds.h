@@ -1,13 +1,23 @@
 // The kinds of event. These numbers, and the fields that each kind carries, are the boundary rules:
 // a released number never changes its meaning, and a change to what is on the tape raises
-// BOUNDARY_RULES.
+// its runtime's rules number. An agent replays the tapes of every lower number too.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
-enum { BOUNDARY_RULES = 1 };
+enum { NODE_RULES = 2, JVM_RULES = 2 };
+
+// From these rules on, the recording has the marks of its tests.
+enum { RULES_WITH_MARKS = 2 };
+
+static inline int latest_rules(bool is_java)
+{
+    if (is_java)
+        return JVM_RULES;
+    return NODE_RULES;
+}
 
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \

@@ -12,6 +12,9 @@
 
 #include <sys/uio.h>
 
+// Whether the tape is under these rules or later ones. A recording is always under the latest.
+bool tape_has_rules(int rules);
+
 // Waits for this thread's turn.
 void tape_begin(enum event_kind kind);
 void tape_end(void);

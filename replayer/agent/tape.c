@@ -1,5 +1,6 @@
 // The tape in a replay: results come from it, requests are checked against it, and any difference
 // is a divergence.
+#include "recorder/boundary/marks.h"
 #include "recorder/boundary/threads.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
@@ -17,6 +18,8 @@ const bool replaying = true;
 // The event that is under way. Fibers switch only between events.
 static struct event event;
 static struct decoder fields;
+
+static THREAD_LOCAL uint64_t last_sequence;
 
 static void report_divergence(const char *format, va_list arguments)
 {
@@ -70,6 +73,7 @@ void tape_begin(enum event_kind kind)
     event = stream_take(stream_of(self.id));
     fields = event_fields(&event);
     self.last_event = kind;
+    last_sequence = event.sequence;
     if (event.kind != kind)
         diverge("at event %" PRIu64 " on thread %d: expected %s, but the program came to %s",
                 event.sequence, self.id, event_kind_name(event.kind), event_kind_name(kind));
@@ -130,6 +134,17 @@ void tape_make_impatient(void)
 
 void tape_offer_turn(void)
 {
+}
+
+bool tape_has_rules(int rules)
+{
+    return image->rules >= rules;
+}
+
+void tape_send_mark(struct sent_mark *mark, size_t size)
+{
+    mark->event = last_sequence;
+    report(REPORT_MARK, 0, 0, mark, size);
 }
 
 void tape_warn(const char *text)

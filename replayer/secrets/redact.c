@@ -1,6 +1,6 @@
 #include "replayer/secrets/redact.h"
 
-#include "replayer/failures.h"
+#include "replayer/failures/failures.h"
 #include "replayer/replay.h"
 #include "replayer/secrets/scrubber.h"
 #include "store/copy.h"
@@ -187,12 +187,13 @@ static bool check_and_publish(struct redactor *redactor, struct writer *writer, 
     const struct run *run = reader_run(redactor->original);
     struct reader *copy = writer_read_back(writer, error);
     failure_list failures = {0};
-    bool searches = run->status || run->searched;
-    bool published =
-        copy && verify(redactor, copy, error) &&
-        (!searches || (failures_find(copy, redactor->redaction->memory, &failures, error) &&
-                       writer_add_failures(writer, &failures, error))) &&
-        writer_flush(writer, run->duration_ms, error);
+    struct failure_options options = {.memory = redactor->redaction->memory};
+    struct error unfinished; // `verify` has told of it, and whoever opens the copy searches again
+    bool published = copy && verify(redactor, copy, error);
+    if (published && (run->status || run->searched) &&
+        failures_find(copy, options, &failures, &unfinished))
+        published = writer_add_failures(writer, &failures, error);
+    published = published && writer_flush(writer, run->duration_ms, error);
     failure_list_free(&failures);
     reader_close(copy);
     return published;

@@ -329,6 +329,11 @@ void scrub_run(const struct scrubber *scrubber, const struct run *run)
     ARRAY_EACH (failure, &run->failures) {
         scrub_text(scrubber, failure->test);
         scrub_text(scrubber, failure->message);
+        scrub_text(scrubber, failure->file);
+        ARRAY_EACH (related, &failure->related) {
+            scrub_text(scrubber, related->message);
+            scrub_text(scrubber, related->file);
+        }
     }
 }
 

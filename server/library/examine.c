@@ -1,6 +1,6 @@
 #include "server/library/examine.h"
 
-#include "replayer/failures.h"
+#include "replayer/failures/failures.h"
 #include "server/json_text.h"
 #include "server/library/access.h"
 #include "server/library/holdings.h"
@@ -180,7 +180,8 @@ void report_on_failures(const char *path, uint64_t memory)
     struct error error;
     failure_list failures = {0};
     struct reader *reader = reader_open(path, &error);
-    bool found = reader && failures_find(reader, memory, &failures, &error);
+    bool found = reader && failures_find(reader, (struct failure_options){.memory = memory},
+                                         &failures, &error);
     print_report(found ? describe_findings(&failures, true) : NULL, path, &error);
     failure_list_free(&failures);
     reader_close(reader);

@@ -4,7 +4,7 @@
 // `url`, `line` and `column`; a *frame* has `function` too.
 #pragma once
 
-#include "server/sources/shelf.h"
+#include "replayer/shelf.h"
 
 #include <stdio.h>
 

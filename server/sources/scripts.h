@@ -1,9 +1,9 @@
 // The scripts of one thread, with their source maps, which need nothing but the recording.
 #pragma once
 
+#include "recorder/node/mappings.h"
 #include "replayer/protocol.h"
-#include "server/sources/mappings.h"
-#include "server/sources/shelf.h"
+#include "replayer/shelf.h"
 
 struct original {
     const char *url;

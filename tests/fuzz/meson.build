@@ -4,7 +4,7 @@ memory_source = files('../../store/memory.c')
 fuzzers = {
   'framing': {'sources': framing_source + memory_source},
   'recording': {'sources': store_sources, 'link_args': ['-Wl,--wrap=row_checksum']},
-  'source_map': {'sources': source_map_sources + mappings_source + memory_source},
+  'source_map': {'sources': source_map_sources + memory_source},
 }
 fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 fuzz_dependencies = source_map_dependencies + store_dependencies

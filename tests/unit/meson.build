@@ -5,7 +5,7 @@ unit_tests = {
   'event': {'sources': store_support},
   'framing': {'sources': framing_source},
   'source_map': {
-    'sources': source_map_sources + mappings_source,
+    'sources': source_map_sources,
     'dependencies': source_map_dependencies,
   },
   'store_damage': {'sources': store_support},

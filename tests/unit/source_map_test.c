@@ -1,6 +1,6 @@
+#include "recorder/node/mappings.h"
 #include "recorder/node/source_maps.h"
 #include "recorder/node/urls.h"
-#include "server/sources/mappings.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -208,8 +208,9 @@ static bool add_a_failure(void)
     struct reader *reader = reader_open("tape", &error);
     failure_list failures = {0};
     if (reader)
-        ARRAY_PUSH(&failures, (struct failure){1, FAILURE_TEST, copy_text("sums"),
-                                               copy_text("wrong"), copy_text("")});
+        ARRAY_PUSH(&failures,
+                   (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("wrong"),
+                                    copy_text(""), copy_text("sums.test.js"), 4});
     bool kept = reader && reader_keep_failures(reader, failures, &error);
     reader_close(reader);
     return kept;

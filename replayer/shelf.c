@@ -1,4 +1,4 @@
-#include "server/sources/shelf.h"
+#include "replayer/shelf.h"
 
 #include "recorder/node/source_maps.h"
 

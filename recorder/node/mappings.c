@@ -1,4 +1,4 @@
-#include "server/sources/mappings.h"
+#include "recorder/node/mappings.h"
 
 #include "recorder/node/source_maps.h"
 

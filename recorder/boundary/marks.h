@@ -1,0 +1,36 @@
+// How an agent tells of tests. A mark is no event: making one changes nothing that the program can
+// see, so a replay is the same whether it makes them or not. A recording hands them to the
+// launcher, and a replay that looks for failures reports them.
+#pragma once
+
+#include "store/recording.h"
+
+// What `struct mark` has, as the agent knows it. Any text may be NULL.
+struct new_mark {
+    enum mark_kind kind;
+    uint64_t attempt;
+    const char *name, *variant, *message;
+
+    // A path or a URL. With a column, it is a place in a script that may have a source map. The
+    // map's URL is given once, with the first mark in that script.
+    const char *file, *map_url;
+    int line, column; // from 1, or 0
+};
+
+// A number that no other attempt in this process has.
+uint64_t mark_next_attempt(void);
+
+// Not for use inside an event.
+void mark_make(const struct new_mark *mark);
+
+// A mark as it is sent. Its texts follow, each with a NUL.
+struct sent_mark {
+    uint64_t event, attempt;
+    int64_t time_ns;
+    int32_t thread, kind, line, column;
+};
+
+enum { SENT_NAME, SENT_VARIANT, SENT_MESSAGE, SENT_FILE, SENT_MAP_URL, SENT_TEXTS };
+
+// Each mode's part. It fills in the event and the time, and sends `size` bytes.
+void tape_send_mark(struct sent_mark *mark, size_t size);

@@ -1,0 +1,49 @@
+#include "recorder/node/locator.h"
+
+#include "recorder/node/urls.h"
+
+#include <stdlib.h>
+
+void locator_add_map(struct locator *locator, const char *script, const char *map_url)
+{
+    json_t *map = source_map_load(script, map_url, locator->files), *url;
+    if (!map)
+        return;
+    struct mapped_script mapped = {.segments = mappings_parse(map)};
+    for (size_t part = 0, index; part < source_map_part_count(map); part++)
+        json_array_foreach (json_object_get(source_map_part(map, part), "sources"), index, url)
+            ARRAY_PUSH(&mapped.sources, copy_text(json_string_value(url) ?: ""));
+    json_decref(map);
+    if (!locator->by_name)
+        locator->by_name = json_object();
+    json_object_set_new_nocheck(locator->by_name, script,
+                                json_integer((json_int_t)locator->scripts.count));
+    ARRAY_PUSH(&locator->scripts, mapped);
+}
+
+char *locator_find(const struct locator *locator, const char *script, int *line, int column)
+{
+    const json_t *index = column > 0 ? json_object_get(locator->by_name, script) : NULL;
+    const char *url = script;
+    if (index) {
+        const struct mapped_script *mapped = &locator->scripts.items[json_integer_value(index)];
+        const struct segment *segment =
+            mappings_find(&mapped->segments, (struct spot){*line - 1, column - 1});
+        // A line of compiled code says nothing about the file as it was written.
+        *line = segment ? segment->original.line + 1 : 0;
+        if (segment && (size_t)segment->source < mapped->sources.count)
+            url = mapped->sources.items[segment->source];
+    }
+    return url_to_path(url, NULL) ?: copy_text(url);
+}
+
+void locator_free(struct locator *locator)
+{
+    ARRAY_EACH (script, &locator->scripts) {
+        text_list_free(&script->sources);
+        free(script->segments.items);
+    }
+    free(locator->scripts.items);
+    json_decref(locator->by_name);
+    *locator = (struct locator){.files = locator->files};
+}

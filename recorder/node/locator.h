@@ -1,0 +1,26 @@
+// Turns places in one process's scripts into places in the files that the user wrote.
+#pragma once
+
+#include "recorder/node/mappings.h"
+#include "recorder/node/source_maps.h"
+#include "store/recording.h"
+
+struct mapped_script {
+    text_list sources; // their URLs
+    segment_list segments;
+};
+
+// It starts zeroed, but for `files`.
+struct locator {
+    struct file_source files;
+    json_t *by_name; // indexes into `scripts`
+    ARRAY(struct mapped_script) scripts;
+};
+
+// From now on, places in a script of that name go through this map.
+void locator_add_map(struct locator *locator, const char *script, const char *map_url);
+
+// Gives the file's path, to be freed, and moves `*line` into it. Both numbers count from 1.
+char *locator_find(const struct locator *locator, const char *script, int *line, int column);
+
+void locator_free(struct locator *locator);

@@ -1,0 +1,141 @@
+#include "replayer/failures/drafts.h"
+
+#include "recorder/boundary/kinds.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIGNALLED = 128 };
+
+static struct draft draft_of(int process, enum failure_kind kind, char *message,
+                             const struct mark *test)
+{
+    return (struct draft){
+        .failure = {.process = process,
+                    .kind = kind,
+                    .test = copy_text(test ? test->name : ""),
+                    .message = message,
+                    .point = copy_text(""),
+                    .file = copy_text(test ? test->file : ""),
+                    .line = test ? test->line : 0},
+        .event = UINT64_MAX,
+    };
+}
+
+static void add_attempt(draft_list *drafts, const struct test_attempt *attempt,
+                        enum failure_kind kind)
+{
+    const struct mark *first = attempt->errors.count ? attempt->errors.items[0] : attempt->end;
+    const char *message = *first->message ? first->message : "its runner says that it failed";
+    struct draft draft = draft_of(first->process, kind, copy_text(message), attempt->start);
+    draft.event = first->event;
+    ARRAY_EACH (error, &attempt->errors)
+        if (draft.errors.count < MAX_RELATED_ERRORS)
+            ARRAY_PUSH(&draft.errors, *error);
+    if (!draft.errors.count)
+        ARRAY_PUSH(&draft.errors, first);
+    ARRAY_PUSH(drafts, draft);
+}
+
+// Of a test that failed in the end, the last attempt is the failure.
+static void add_test(draft_list *drafts, const struct test_log *log, const struct test *test)
+{
+    for (size_t i = test->attempts.count; i--;) {
+        const struct test_attempt *attempt = &log->attempts.items[test->attempts.items[i]];
+        bool failed = attempt->end ? attempt->end->kind == MARK_FAIL : attempt->errors.count > 0;
+        if (!failed)
+            continue;
+        add_attempt(drafts, attempt, test->status == TEST_FLAKY ? FAILURE_RETRIED : FAILURE_TEST);
+        if (test->status != TEST_FLAKY)
+            return;
+    }
+}
+
+static bool note_exit(void *exited, const uint8_t *data, size_t size, struct error *error)
+{
+    (void)error;
+    struct decoder decoder = {.at = data, .end = data + size};
+    for (struct event event = {0}; decoder.at < decoder.end && decode_event(&decoder, &event);)
+        *(bool *)exited = event.kind == EVENT_SYSTEM_CALL + SYS_exit_group;
+    return true;
+}
+
+// `test` is the start of the test that was under way, or NULL.
+static bool add_ending(draft_list *drafts, struct reader *reader, const struct process *process,
+                       const struct mark *test, struct error *error)
+{
+    const char *limit_ms = run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
+    if (limit_ms) {
+        char *message = format_text("still running when the time limit of %g s ran out",
+                                    strtod(limit_ms, NULL) / 1000);
+        ARRAY_PUSH(drafts, draft_of(process->id, FAILURE_TIMEOUT, message, test));
+        return true;
+    }
+    if (process->status <= 0)
+        return true;
+    // A status over 128 may be the program's own choice.
+    bool exited = process->status <= SIGNALLED;
+    if (!exited && !reader_read_stream(reader, process->id, 0, note_exit, &exited, error))
+        return false;
+    const char *signal = exited ? NULL : sigabbrev_np(process->status - SIGNALLED);
+    char *message = signal ? format_text("killed by SIG%s", signal)
+                           : format_text("exited with status %d", process->status);
+    ARRAY_PUSH(drafts,
+               draft_of(process->id, signal ? FAILURE_SIGNAL : FAILURE_EXIT, message, test));
+    return true;
+}
+
+// Whether the second is a subtest of the first.
+static bool is_within(const struct mark *outer, const struct mark *inner)
+{
+    size_t length = strlen(outer->name);
+    return !strncmp(inner->name, outer->name, length) && !strncmp(inner->name + length, " > ", 3);
+}
+
+// An ending has a test's name only if no other was under way beside it.
+static bool add_endings(draft_list *drafts, struct reader *reader, const struct test_log *log,
+                        struct error *error)
+{
+    const struct run *run = reader_run(reader);
+    struct {
+        const struct mark *start;
+        bool is_ambiguous;
+    } *running = allocate((run->processes.count + 1) * sizeof *running);
+    ARRAY_EACH (attempt, &log->attempts) {
+        if (attempt->end)
+            continue;
+        __auto_type own = &running[attempt->start->process];
+        own->is_ambiguous |= own->start && !is_within(own->start, attempt->start);
+        own->start = attempt->start;
+    }
+    bool fine = true;
+    ARRAY_EACH (process, &run->processes) {
+        bool is_known = process->complete && !running[process->id].is_ambiguous;
+        fine = fine && add_ending(drafts, reader, process,
+                                  is_known ? running[process->id].start : NULL, error);
+    }
+    free(running);
+    return fine;
+}
+
+bool drafts_make(struct reader *reader, const struct test_log *log, draft_list *drafts,
+                 struct error *error)
+{
+    ARRAY_EACH (test, &log->tests)
+        add_test(drafts, log, test);
+    ARRAY_EACH (each, &log->errors) {
+        const struct mark *mark = *each;
+        struct draft draft = draft_of(mark->process, *mark->name ? FAILURE_TEST : FAILURE_UNCAUGHT,
+                                      copy_text(mark->message), mark);
+        draft.event = mark->event;
+        ARRAY_PUSH(&draft.errors, mark);
+        ARRAY_PUSH(drafts, draft);
+    }
+    return add_endings(drafts, reader, log, error);
+}
+
+void draft_free(struct draft *draft)
+{
+    failure_free(&draft->failure);
+    free(draft->errors.items);
+}

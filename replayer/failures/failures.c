@@ -1,0 +1,262 @@
+#include "replayer/failures/failures.h"
+
+#include "recorder/boundary/kinds.h"
+#include "replayer/failures/drafts.h"
+#include "replayer/failures/search.h"
+#include "replayer/threads.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A point takes some tens of milliseconds, and nobody reads on beyond these. A later one is found
+// when it is asked for.
+enum { FAILURES_PLACED = 100, ERRORS_PLACED_PER_FAILURE = 10 };
+
+// What is wanted of one process's replays, and what they gave.
+struct job {
+    bool wants_marks;
+    mark_list marks;
+    placed_error_list errors;
+    struct draft *ending; // or NULL
+    ending_list endings;
+};
+
+struct job_queue {
+    struct reader *reader;
+    uint64_t memory;
+    struct job *jobs; // by process, from 0
+    atomic_size_t next;
+    atomic_bool failed;
+    struct error *error; // the first
+};
+
+void replace_text(char **text, char *with)
+{
+    free(*text);
+    *text = with;
+}
+
+static bool run_job(struct process_search search, struct job *job, struct error *error)
+{
+    const struct runtime_search *runtime = runs_java(search.process) ? &jvm_search : &node_search;
+    if (job->wants_marks)
+        return runtime->replay_marks(search, &job->marks, error);
+    bool fine = !job->errors.count || runtime->place_errors(search, &job->errors, error);
+    if (!job->ending)
+        return fine;
+    ARRAY_PUSH(&job->endings, (struct ending){.failure = job->ending->failure});
+    if (job->ending->failure.kind == FAILURE_EXIT)
+        return runtime->place_exit(search, job->ending->may_guess, &job->endings, error) && fine;
+    return runtime->place_death(search, &job->endings, error) && fine;
+}
+
+static void *work(void *context)
+{
+    struct job_queue *queue = context;
+    struct reader *reader = NULL;
+    for (size_t i; (i = queue->next++) < reader_run(queue->reader)->processes.count;) {
+        struct job *job = &queue->jobs[i];
+        if (!reader_run(queue->reader)->processes.items[i].events ||
+            !(job->wants_marks || job->errors.count || job->ending))
+            continue;
+        struct error error;
+        reader = reader ?: reader_reopen(queue->reader, &error);
+        bool fine = reader && run_job(
+                                  (struct process_search){
+                                      .reader = reader,
+                                      .process = &reader_run(queue->reader)->processes.items[i],
+                                      .memory = queue->memory,
+                                  },
+                                  job, &error);
+        if (!fine && !atomic_exchange(&queue->failed, true))
+            *queue->error = error;
+    }
+    reader_close(reader);
+    return NULL;
+}
+
+static bool run_jobs(struct reader *reader, uint64_t memory, struct job *jobs, struct error *error)
+{
+    struct job_queue queue = {.reader = reader, .memory = memory, .jobs = jobs, .error = error};
+    pthread_t threads[MOST_CORES];
+    size_t count = usable_cores();
+    for (size_t i = 0; i < count; i++)
+        threads[i] = start_thread(work, &queue);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    return !queue.failed;
+}
+
+static struct job *make_jobs(const struct run *run)
+{
+    return allocate((run->processes.count + 1) * sizeof(struct job));
+}
+
+bool run_has_marks(const struct run *run)
+{
+    ARRAY_EACH (process, &run->processes)
+        if (process->rules < RULES_WITH_MARKS)
+            return false;
+    return true;
+}
+
+bool failures_read_tests(struct reader *reader, struct failure_options options,
+                         struct test_log *log, struct error *error)
+{
+    const struct run *run = reader_run(reader);
+    mark_list marks;
+    bool fine = reader_load_marks(reader, &marks, error);
+    if (fine && !run_has_marks(run) && !options.without_replay) {
+        struct job *jobs = make_jobs(run);
+        ARRAY_EACH (process, &run->processes)
+            jobs[process->id - 1].wants_marks = process->rules < RULES_WITH_MARKS;
+        fine = run_jobs(reader, options.memory, jobs, error);
+        for (size_t i = 0; i < run->processes.count; i++) {
+            ARRAY_EACH (mark, &jobs[i].marks)
+                ARRAY_PUSH(&marks, *mark);
+            free(jobs[i].marks.items);
+        }
+        free(jobs);
+    }
+    *log = test_log_make(run, marks);
+    return fine;
+}
+
+static int compare_errors(const void *left, const void *right)
+{
+    const struct mark *a = ((const struct placed_error *)left)->mark;
+    const struct mark *b = ((const struct placed_error *)right)->mark;
+    if (a->event != b->event)
+        return a->event < b->event ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+// Hangs are always looked at, since only a replay can tell which of them was busy.
+static void plan_jobs(draft_list *drafts, size_t only, struct job *jobs)
+{
+    for (size_t i = 0; i < drafts->count; i++) {
+        struct draft *draft = &drafts->items[i];
+        struct job *job = &jobs[draft->failure.process - 1];
+        bool is_wanted = only ? i + 1 == only : i < FAILURES_PLACED;
+        if (!draft->errors.count && (is_wanted || draft->failure.kind == FAILURE_TIMEOUT))
+            job->ending = draft;
+        for (size_t j = 0; is_wanted && j < draft->errors.count && j < ERRORS_PLACED_PER_FAILURE;
+             j++)
+            ARRAY_PUSH(&job->errors, (struct placed_error){.mark = draft->errors.items[j]});
+    }
+}
+
+static char *take_text(char **text)
+{
+    char *taken = *text ?: copy_text("");
+    *text = NULL;
+    return taken;
+}
+
+// The first error is the failure's own, and the others are related to it.
+static void take_errors(struct draft *draft, struct job *job)
+{
+    struct failure *failure = &draft->failure;
+    for (size_t i = 0; i < draft->errors.count; i++) {
+        struct placed_error unplaced = {.mark = draft->errors.items[i]}, *placed = NULL;
+        if (job->errors.count)
+            placed = bsearch(&unplaced, job->errors.items, job->errors.count, sizeof unplaced,
+                             compare_errors);
+        placed = placed ?: &unplaced;
+        if (i) {
+            ARRAY_PUSH(&failure->related, (struct related_error){
+                                              .relation = RELATED_LATER,
+                                              .message = copy_text(placed->mark->message),
+                                              .point = take_text(&placed->point),
+                                              .file = take_text(&placed->file),
+                                              .line = placed->line,
+                                          });
+        } else if (placed->point) {
+            replace_text(&failure->point, take_text(&placed->point));
+            failure->guessed = placed->guessed;
+        }
+        if (!i && placed->file) {
+            replace_text(&failure->file, take_text(&placed->file));
+            failure->line = placed->line;
+        }
+        ARRAY_EACH (cause, &placed->causes)
+            ARRAY_PUSH(&failure->related, *cause);
+        free(placed->causes.items);
+    }
+}
+
+// The first of a job's endings has taken the place of its draft's failure.
+static void take_endings(draft_list *drafts, struct job *jobs, size_t job_count)
+{
+    draft_list added = {0};
+    for (struct job *job = jobs; job < jobs + job_count; job++) {
+        if (!job->endings.count)
+            continue;
+        struct draft original = *job->ending;
+        for (size_t i = 0; i < job->endings.count; i++) {
+            struct draft draft = original;
+            draft.failure = job->endings.items[i].failure;
+            if (job->endings.items[i].is_busy)
+                draft.urgency = URGENCY_BUSY;
+            if (i)
+                ARRAY_PUSH(&added, draft);
+            else
+                *job->ending = draft;
+        }
+    }
+    ARRAY_EACH (draft, &added)
+        ARRAY_PUSH(drafts, *draft);
+    free(added.items);
+}
+
+// Where several processes were merely idle, nothing says which of them the others waited for.
+static void note_guessed_hang(draft_list *drafts)
+{
+    if (drafts->count > 1 && drafts->items[0].urgency == URGENCY_IDLE &&
+        drafts->items[1].urgency == URGENCY_IDLE)
+        drafts->items[0].failure.guessed = true;
+}
+
+bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
+                   struct error *error)
+{
+    const struct run *run = reader_run(reader);
+    struct test_log log;
+    draft_list drafts = {0};
+    bool fine = failures_read_tests(reader, options, &log, error);
+    fine = drafts_make(reader, &log, &drafts, error) && fine;
+    drafts_keep_causes(run, &log, &drafts);
+    drafts_sort(&drafts);
+
+    struct job *jobs = make_jobs(run);
+    if (fine && drafts.count && !options.without_replay) {
+        plan_jobs(&drafts, options.only, jobs);
+        for (struct job *job = jobs; job < jobs + run->processes.count; job++)
+            if (job->errors.count)
+                qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
+                      compare_errors);
+        fine = run_jobs(reader, options.memory, jobs, error);
+    }
+    ARRAY_EACH (draft, &drafts)
+        take_errors(draft, &jobs[draft->failure.process - 1]);
+    take_endings(&drafts, jobs, run->processes.count);
+    for (struct job *job = jobs; job < jobs + run->processes.count; job++) {
+        free(job->errors.items);
+        free(job->endings.items);
+    }
+    free(jobs);
+
+    drafts_sort(&drafts);
+    note_guessed_hang(&drafts);
+    *failures = (failure_list){0};
+    ARRAY_EACH (draft, &drafts) {
+        if (draft->was_retried)
+            draft->failure.kind = FAILURE_RETRIED;
+        ARRAY_PUSH(failures, draft->failure);
+        free(draft->errors.items);
+    }
+    free(drafts.items);
+    test_log_free(&log);
+    return fine;
+}

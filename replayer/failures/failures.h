@@ -1,0 +1,31 @@
+// Finds why a run failed. What failed is read from the recording: the marks of its tests, and how
+// its processes ended. Only the points take replays, which run side by side.
+#pragma once
+
+#include "replayer/tests.h"
+#include "store/reader.h"
+
+struct failure_options {
+    uint64_t memory;
+    bool without_replay; // so the failures have no points
+
+    // The first failures get points, or with this, only the one of that number, counted from 1.
+    size_t only;
+};
+
+// The list is in the order of the run, but for hangs, which come first. It leaves out what follows
+// from another failure, such as the status of the `npm` above a failed test, and what a test or a
+// process that passed provoked.
+//
+// False if a replay could not be made or did not get far enough. The list then has what is known,
+// which is not to be stored as the result.
+bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
+                   struct error *error);
+
+// Whether the recording has the marks of all its processes. Those of the first release have none.
+bool run_has_marks(const struct run *run);
+
+// It replays the processes that have no marks, unless `without_replay`. The log is to be freed even
+// if that fails.
+bool failures_read_tests(struct reader *reader, struct failure_options options,
+                         struct test_log *log, struct error *error);

@@ -1,0 +1,17 @@
+// Node's part in a search for failures.
+#pragma once
+
+#include "replayer/failures/search.h"
+#include "replayer/timeline/timeline.h"
+
+// node.c: a timeline whose first pass makes marks, and notes where errors are thrown.
+struct timeline *node_open_for_search(struct process_search search, int thread,
+                                      struct error *error);
+
+// Replaces the point, and the file and line if the position is in a file. False if that thread
+// cannot be debugged, as the parent of `node --test` cannot.
+bool node_describe_position(struct process_search search, struct timeline *timeline,
+                            struct position position, char **point, char **file, int *line);
+
+// node_deaths.c
+bool node_place_death(struct process_search search, ending_list *endings, struct error *error);

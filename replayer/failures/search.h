@@ -1,0 +1,55 @@
+// What each runtime does in a search for failures. A search calls these from several threads at
+// once, each with a reader of its own and for a process of its own.
+//
+// Each fails if its replay could not be made, or ended before what it looked for. What it has found
+// by then is still used.
+#pragma once
+
+#include "store/reader.h"
+
+struct process_search {
+    struct reader *reader;
+    const struct process *process;
+    uint64_t memory;
+};
+
+// An error's mark, and where the error began. The texts are NULL until they are found.
+struct placed_error {
+    const struct mark *mark;
+    char *point, *file;
+    int line;
+    bool guessed;
+    related_error_list causes;
+};
+
+// They are in the order of the run.
+typedef ARRAY(struct placed_error) placed_error_list;
+
+struct ending {
+    struct failure failure;
+    bool is_busy; // it was still computing when the time limit came
+};
+
+// The list starts with one ending, which has what the catalog says and no point.
+typedef ARRAY(struct ending) ending_list;
+
+struct runtime_search {
+    // Adds the marks that a recording of today would have had.
+    bool (*replay_marks)(struct process_search search, mark_list *marks, struct error *error);
+
+    bool (*place_errors)(struct process_search search, placed_error_list *errors,
+                         struct error *error);
+
+    // For a status other than 0 that no error explains. With `may_guess`, no runner has told of its
+    // tests, so the ending may be replaced by the thrown errors that the process went on to print.
+    bool (*place_exit)(struct process_search search, bool may_guess, ending_list *endings,
+                       struct error *error);
+
+    // For a signal or the time limit. It may say more in the message, and add other threads.
+    bool (*place_death)(struct process_search search, ending_list *endings, struct error *error);
+};
+
+extern const struct runtime_search node_search, jvm_search;
+
+// Frees the text that was there.
+void replace_text(char **text, char *with);

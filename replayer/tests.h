@@ -1,0 +1,51 @@
+// A run's tests, as the marks of their runners tell of them.
+#pragma once
+
+#include "store/recording.h"
+
+enum test_status {
+    TEST_PASSED,
+    TEST_FAILED,
+    TEST_SKIPPED,
+    TEST_FLAKY,      // it passed after an attempt that failed
+    TEST_UNFINISHED, // it was cancelled, or the recording stops before its end
+};
+
+typedef ARRAY(const struct mark *) mark_pointers;
+
+struct test_attempt {
+    const struct mark *start, *end; // the second is NULL if it never ended
+    mark_pointers errors;
+    size_t test; // its index
+};
+
+struct test {
+    const char *name, *file;
+    int line;
+    enum test_status status;
+    ARRAY(size_t) attempts; // their indexes
+};
+
+// Tests and attempts are in the order of the run. Those of a process that a test started are left
+// out, since they are that test's subject and not the run's own.
+struct test_log {
+    mark_list marks;
+    ARRAY(struct test) tests;
+    ARRAY(struct test_attempt) attempts;
+    mark_pointers errors; // that belong to no attempt
+};
+
+// Takes the marks.
+struct test_log test_log_make(const struct run *run, mark_list marks);
+void test_log_free(struct test_log *log);
+
+const char *test_status_name(enum test_status status);
+
+static inline const struct test_attempt *test_last_attempt(const struct test_log *log,
+                                                           const struct test *test)
+{
+    return &log->attempts.items[test->attempts.items[test->attempts.count - 1]];
+}
+
+// Whether the status is that of a signal with which people and runners end a process.
+bool is_cancelled_status(int status);
