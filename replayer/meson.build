@@ -66,7 +66,6 @@ jvm_replay_agent = shared_library(
   'jvm/names.c',
   'jvm/operators.c',
   'jvm/orders.c',
-  'jvm/previews.c',
   'jvm/probes.c',
   'jvm/sampler.c',
   'jvm/sightings.c',

@@ -3,20 +3,9 @@
 // code, until the process is spoilt.
 #pragma once
 
-#include "recorder/jvm/jvm.h"
+#include "recorder/jvm/objects.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/jvm/protocol.h"
-
-static inline void release(void *memory)
-{
-    JVMTI(Deallocate, memory);
-}
-
-#define OWNED __attribute__((cleanup(release_owned)))
-static inline void release_owned(void *variable)
-{
-    release(*(void **)variable);
-}
 
 // orders.c
 extern uint64_t present_event;
@@ -45,21 +34,14 @@ struct method_facts {
 };
 
 const struct method_facts *facts_of(jmethodID method);
-__attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
 uint64_t class_id(jclass class);
 uint64_t method_id(jmethodID method);
 uint64_t field_id(jclass class, jfieldID field);
 uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index);
-char *name_of_type(const char *signature);
-char *class_name(jclass class);
 char *function_name(jmethodID method);
-char *source_path(jclass class);
 char *thread_name(jthread thread);
 int64_t tid_of(jthread thread);
 int line_at(jmethodID method, jlocation index, bool *begins);
-
-// In a signature, the type after the one at `type`.
-const char *next_type(const char *type);
 
 // Without our own. `*hidden` says how many of those were on top.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
@@ -67,34 +49,10 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
 // Sends texts that end with NULL, after `head`, and frees them.
 void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts);
 
-// previews.c. A type is the first character of its signature.
-static inline bool is_reference(char type)
-{
-    return type == 'L' || type == '[';
-}
-
-char *string_text(JNIEnv *jni, jstring string, int most);
-char *preview(JNIEnv *jni, char type, jvalue value);
-bool read_local(jthread thread, int depth, int slot, char type, jvalue *value);
-jfieldID own_field(jclass class, const char *name, char *type);
-jvalue read_field(JNIEnv *jni, jclass class, jobject object, jfieldID field,
-                  char type); // or static
-jvalue read_element(JNIEnv *jni, jarray array, int index, char type);
-char element_type(JNIEnv *jni, jobject object); // or 0 if it is no array
-bool is_string(JNIEnv *jni, jobject object);
-char unbox(JNIEnv *jni, jobject object, jvalue *value); // gives 0 if it is no box
-
 static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation index)
 {
     return (uint64_t)(index - local->start_location) < (uint64_t)local->length;
 }
-
-// X(tag, JNI's name, the member of jvalue)
-// clang-format off
-#define EACH_TYPE(X) \
-    X('Z', Boolean, z) X('B', Byte, b) X('C', Char, c) X('S', Short, s) \
-    X('I', Int, i) X('J', Long, j) X('F', Float, f) X('D', Double, d)
-// clang-format on
 
 // sightings.c
 struct scene { // of the last sighting

@@ -1,5 +1,5 @@
 // Reads values and makes short texts of them, without running any Java code.
-#include "replayer/jvm/debugger.h"
+#include "recorder/jvm/objects.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -109,7 +109,7 @@ char element_type(JNIEnv *jni, jobject object)
 
 bool is_string(JNIEnv *jni, jobject object)
 {
-    return object && class_id(JNI(GetObjectClass, object)) == id_of_text("Ljava/lang/String;", 0);
+    return object && is_class(JNI(GetObjectClass, object), "Ljava/lang/String;");
 }
 
 char unbox(JNIEnv *jni, jobject object, jvalue *value)
@@ -133,10 +133,9 @@ static jstring label_of(JNIEnv *jni, jobject object, jclass class)
 {
     char type;
     for (; class; class = JNI(GetSuperclass, class)) {
-        uint64_t id = class_id(class);
-        const char *field = id == id_of_text("Ljava/lang/Throwable;", 0) ? "detailMessage"
-                            : id == id_of_text("Ljava/lang/Enum;", 0)    ? "name"
-                                                                         : NULL;
+        const char *field = is_class(class, "Ljava/lang/Throwable;") ? "detailMessage"
+                            : is_class(class, "Ljava/lang/Enum;")    ? "name"
+                                                                     : NULL;
         if (field)
             return JNI(GetObjectField, object, own_field(class, field, &type));
     }
@@ -179,7 +178,7 @@ static char *preview_real(double number, bool is_float)
         snprintf(text, sizeof text, "%.*e", ++decimals, number);
     while ((is_float ? strtof(text, NULL) : strtod(text, NULL)) != number && decimals < 16);
     char *mark = strchr(text, 'e');
-    int exponent = (int)strtol(mark + 1, NULL, 10);
+    int exponent = (int)strtod(mark + 1, NULL); // newer headers turn strtol into a new symbol
     if (exponent < -3 || exponent >= 7)
         return format("%.*sE%d", (int)(mark - text), text, exponent);
     decimals -= exponent + (mark[-1] == '0');
