@@ -443,9 +443,10 @@ struct node_layout {
     uint32_t isolate_debug; // Isolate::debug_; it moves between releases, so it is read from code
     uint32_t isolate_undefined; // two roots
     uint32_t isolate_exception;
-    uint32_t isolate_handler_stack; // the stack pointer at which a throw is caught
-    uint32_t isolate_handles;       // HandleScopeData, where HandleScope has no functions to call
-    uint32_t iterator_frame;        // StackFrameIterator::frame_
+    uint32_t isolate_handler_stack;   // the stack pointer at which a throw is caught
+    uint32_t isolate_pending_message; // where the exception that is in flight was thrown
+    uint32_t isolate_handles;         // HandleScopeData, where HandleScope has no functions to call
+    uint32_t iterator_frame;          // StackFrameIterator::frame_
     uint32_t function_shared;
     uint32_t shared_parameter_count;
     uint32_t cell_target, cell_token, cell_holdings; // in WeakCell
@@ -469,14 +470,14 @@ struct node_layout {
 
 // clang-format off
 #define NODE_LAYOUTS \
-    {.major = 20, .isolate_handler_stack = 0x150, \
+    {.major = 20, .isolate_handler_stack = 0x150, .isolate_pending_message = 0x168, \
      .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
      .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
      .global_object_type = 279, .module_type = 238, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
-    {.major = 22, .isolate_handler_stack = 0x160, \
+    {.major = 22, .isolate_handler_stack = 0x160, .isolate_pending_message = 0x190, \
      .isolate_undefined = 0x270, .isolate_exception = 0x350, \
      .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
@@ -484,7 +485,7 @@ struct node_layout {
      .global_object_type = 292, .module_type = 243, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
-    {.major = 24, .isolate_handler_stack = 0x190, \
+    {.major = 24, .isolate_handler_stack = 0x190, .isolate_pending_message = 0x1c0, \
      .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
@@ -493,7 +494,7 @@ struct node_layout {
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
-    {.major = 26, .isolate_handler_stack = 0x198, \
+    {.major = 26, .isolate_handler_stack = 0x198, .isolate_pending_message = 0x1c8, \
      .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
      .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
      .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \

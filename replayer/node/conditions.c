@@ -113,6 +113,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     static unsigned hits;
     if (is_programs_breakpoint(breakpoint))
         return real_check_breakpoint(debug, breakpoint, at_entry);
+    KEEP_PENDING_MESSAGE;
     block_of_hit = current_block();
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
         report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);

@@ -25,6 +25,15 @@ void park(void);
 uint64_t debugger_enter(void);
 void debugger_leave(uint64_t suspended);
 
+// V8 keeps the location of an exception that is in flight in a *pending message*, and Node prints
+// that if nothing catches it. Any call of JavaScript clears the message, even the match of a
+// regular expression. KEEP_PENDING_MESSAGE puts it back at the end of the block.
+v8_handle pending_message_save(void);
+void pending_message_restore(v8_handle *saved);
+#define KEEP_PENDING_MESSAGE                                                                       \
+    __attribute__((cleanup(pending_message_restore))) v8_handle pending_message_ =                 \
+        pending_message_save()
+
 // running.c
 void clock_start(void);
 uint64_t current_event(void);
@@ -71,6 +80,7 @@ struct function_id id_of_function(v8_handle shared_info);
 enum function_kind { KIND_OTHER, KIND_MODULE, KIND_ARROW, KIND_GENERATOR };
 enum function_kind kind_of_function(v8_handle shared_info);
 uint32_t stack_depth(void);
+bool has_frames(void);
 int instruction_of(struct call_frame call);
 v8_handle frame_pointer(struct call_frame call);
 v8_handle stack_pointer(struct call_frame call);

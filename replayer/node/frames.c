@@ -113,6 +113,21 @@ uint32_t stack_depth(void)
     return depth;
 }
 
+static bool note_frame(struct call_frame call, void *found)
+{
+    (void)call;
+    *(bool *)found = true;
+    return false;
+}
+
+bool has_frames(void)
+{
+    HANDLE_SCOPE(debugged);
+    bool found = false;
+    each_frame(note_frame, &found);
+    return found;
+}
+
 int instruction_of(struct call_frame call)
 {
     void *summary[SUMMARY_WORDS];

@@ -23,6 +23,7 @@ NODE_FUNCTION(bool, is_function, v8_handle);
 
 void hush_begin(struct hush *hush)
 {
+    hush->pending_message = pending_message_save();
     begin_catching(hush->catching, debugged);
     forbid_javascript(hush->forbidding, debugged, THROW_ON_FAILURE);
 }
@@ -31,6 +32,7 @@ void hush_end(struct hush *hush)
 {
     allow_javascript(hush->forbidding);
     end_catching(hush->catching);
+    pending_message_restore(&hush->pending_message);
 }
 
 static v8_handle member_of(v8_handle descriptor, const char *name, v8_handle *key)

@@ -4,9 +4,10 @@
 #include "replayer/node/debugger.h"
 #include "replayer/node/heap.h"
 
-// These two are V8's scopes, with more room than they need.
+// The first two are V8's scopes, with more room than they need.
 struct hush {
     void *catching[16], *forbidding[16];
+    v8_handle pending_message;
 };
 
 enum { THROW_ON_FAILURE = 1 }; // how JavaScript is forbidden

@@ -74,6 +74,9 @@ NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
 // The inspector's own patterns never hide the scripts of Node's start-up snapshot.
 NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start, void *end)
 {
+    if (!debugged || self.id != image->thread)
+        return real_user_hides_script(debugger, script, start, end);
+    KEEP_PENDING_MESSAGE;
     if (only_user)
         return owner_of(script) != OWNER_USER;
     return (hiding_runtime && is_runtime_script(script)) ||
@@ -276,6 +279,9 @@ static bool reach_position(enum position_kind kind)
 {
     if (!is_debugged_thread() || in_program_pause)
         return false;
+    // Native code can reject a promise while none of the program's functions is running.
+    if (kind == POSITION_THROW && mode != MODE_IDLE && !OUTSIDE(has_frames()))
+        return false;
     deciding = (struct position){{current_block()}, .kind = kind};
     if (mode == MODE_SCAN && scanning <= SCAN_FIRST)
         deciding = OUTSIDE(sighting_here(kind));
@@ -284,8 +290,6 @@ static bool reach_position(enum position_kind kind)
     if (!is_counting())
         return mode == MODE_SCAN ||
                (kind == POSITION_PLAIN && image->purpose == TO_FIND_FAILURES && is_in_leg());
-    if (kind == POSITION_THROW && !stack_depth())
-        return false;
 
     if (next_moment.block != current_block())
         next_moment = (struct moment){current_block(), 0};
