@@ -1,5 +1,4 @@
-// Patches Node's code in memory. A hooked function starts with a jump to an island near its module,
-// which holds a far jump to the hook and the copy of the instructions that were overwritten.
+// Binds the functions that symbols.h names, and patches those that are hooked.
 #include "recorder/node/hooks.h"
 
 #include "recorder/boundary/imports.h"
@@ -12,12 +11,6 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-enum { ISLAND_SIZE = 16 << 10, ISLAND_SEARCH_STEP = 1 << 20, JUMP_REACH = 1 << 30 };
-
-struct island {
-    uint8_t *start, *next;
-};
-
 extern const struct binding bindings_start[] __asm__("__start_node_bindings");
 extern const struct binding bindings_end[] __asm__("__stop_node_bindings");
 extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((weak));
@@ -25,58 +18,9 @@ extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((wea
 struct node_layout layout;
 struct span node_spans[SYMBOL_COUNT];
 
-static struct island islands[MAX_NODE_MODULES];
-
 bool running_in_node(void)
 {
     return node_start != NULL;
-}
-
-static bool within_reach(const uint8_t *a, const uint8_t *b)
-{
-    return (a > b ? a - b : b - a) < JUMP_REACH;
-}
-
-// Looks below the code, where the heap never grows.
-static uint8_t *map_island_near(const uint8_t *code)
-{
-    uintptr_t address = (uintptr_t)code & -(uintptr_t)ISLAND_SEARCH_STEP;
-    for (; address && within_reach((uint8_t *)address, code); address -= ISLAND_SEARCH_STEP) {
-        long result = kernel_call(SYS_mmap, address, ISLAND_SIZE, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-        if (!kernel_failed(result))
-            return (uint8_t *)result;
-    }
-    return NULL;
-}
-
-static uint8_t *island_room(const uint8_t *code, size_t size)
-{
-    for (struct island *island = islands; island < islands + MAX_NODE_MODULES; island++) {
-        if (!island->start && !(island->start = island->next = map_island_near(code)))
-            return NULL;
-        if (within_reach(island->start, code) &&
-            island->next + size <= island->start + ISLAND_SIZE) {
-            uint8_t *room = island->next;
-            island->next += (size + 15) & ~(size_t)15;
-            return room;
-        }
-    }
-    return NULL;
-}
-
-static bool patch_jump(uint8_t *address, const void *target)
-{
-    uint8_t *far_jump = island_room(address, FAR_JUMP_SIZE);
-    if (!far_jump)
-        return false;
-    write_far_jump(far_jump, target);
-
-    uint8_t near_jump[JUMP_SIZE] = {0xe9};
-    int32_t distance = (int32_t)(far_jump - (address + JUMP_SIZE));
-    memcpy(near_jump + 1, &distance, sizeof distance);
-    memcpy(address, near_jump, sizeof near_jump);
-    return true;
 }
 
 // All of a module's hooks at once, since each change of protection splits its mapping.
@@ -99,21 +43,6 @@ static bool protect_hooked_code(const struct node_map *map, int protection)
     return true;
 }
 
-static uint8_t *copy_prologue(const uint8_t *address, const struct site *site)
-{
-    uint8_t *copy = island_room(address, site->code_size);
-    if (!copy)
-        return NULL;
-    memcpy(copy, site->code, site->code_size);
-    for (int i = 0; i < site->fixup_count; i++) {
-        int32_t displacement;
-        memcpy(&displacement, copy + site->fixups[i], sizeof displacement);
-        displacement += (int32_t)(address - copy);
-        memcpy(copy + site->fixups[i], &displacement, sizeof displacement);
-    }
-    return copy;
-}
-
 static bool bind_all(const struct node_map *map)
 {
     uintptr_t biases[MAX_NODE_MODULES];
@@ -133,16 +62,12 @@ static bool bind_all(const struct node_map *map)
         if (!address)
             continue;
         uint8_t *callable =
-            binding->hook && site->code_size ? copy_prologue(address, site) : address;
+            binding->hook && site->code_size ? patch_copy_prologue(address, site) : address;
         memcpy(binding->variable, &callable, sizeof callable);
         if (!callable || (binding->hook && !patch_jump(address, binding->hook)))
             return false;
     }
-    for (struct island *island = islands; island < islands + MAX_NODE_MODULES && island->start;
-         island++) {
-        kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
-        note_own_code(island->start, ISLAND_SIZE);
-    }
+    patches_finish();
     return protect_hooked_code(map, PROT_READ | PROT_EXEC);
 }
 

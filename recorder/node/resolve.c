@@ -1,11 +1,13 @@
 #include "recorder/node/resolve.h"
 
+#include "recorder/prologue.h"
+
 #include "store/memory.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { PROLOGUE_BYTES = 32, BUCKETS = 1024 };
+enum { BUCKETS = 1024 };
 
 static const struct wanted_symbol {
     bool hooked;

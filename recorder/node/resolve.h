@@ -18,9 +18,3 @@ struct node_version {
 // tried before it is trusted.
 bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
                   struct node_version *version, struct error *error);
-
-// Fills in the code of `site` from a function's first bytes. False if they cannot be moved.
-bool move_prologue(const uint8_t *code, size_t size, struct site *site);
-
-// The offset of the first field that a function loads from its first argument.
-bool first_field_read(const uint8_t *code, size_t size, uint32_t *offset);

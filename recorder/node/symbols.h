@@ -2,6 +2,8 @@
 // hook, and the layouts that they read. The launcher finds them and hands the agent a `node_map`.
 #pragma once
 
+#include "recorder/boundary/patches.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -507,21 +509,6 @@ struct node_layout {
 
 // The last value of the clock that counts blocks.
 #define END_OF_TIME UINT64_MAX
-
-// A hook overwrites this much with a jump.
-enum { JUMP_SIZE = 5 };
-
-// Where a symbol is, and for a HOOKED one, code that does what its first instructions do and then
-// jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is put,
-// the 32-bit displacements at `fixups` must move the other way.
-struct site {
-    uint64_t offset; // from its module's load bias; 0 if this version has no such symbol
-    uint32_t size;
-    uint8_t module;
-    uint8_t code_size, fixup_count;
-    uint8_t fixups[5];
-    uint8_t code[48];
-};
 
 enum { MAX_NODE_MODULES = 6, MODULE_NAME_SIZE = 64 };
 

@@ -1,6 +1,6 @@
 // Decodes a function's first instructions. Those that a hook's jump overwrites are rewritten, so
 // that they can run somewhere else.
-#include "recorder/node/resolve.h"
+#include "recorder/prologue.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>

@@ -1,0 +1,31 @@
+// Hooks a runtime's own functions in memory. A hooked function starts with a jump to an island near
+// its module, which holds a far jump to the hook and a copy of the instructions that were
+// overwritten.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A hook overwrites this much with a jump.
+enum { JUMP_SIZE = 5 };
+
+// Where a symbol is, and for one that is hooked, code that does what its first instructions do and
+// then jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is
+// put, the 32-bit displacements at `fixups` must move the other way.
+struct site {
+    uint64_t offset; // from its module's load bias; 0 if this version has no such symbol
+    uint32_t size;
+    uint8_t module;
+    uint8_t code_size, fixup_count;
+    uint8_t fixups[5];
+    uint8_t code[48];
+};
+
+// Gives what to call in place of the function at `address` once that is hooked, or NULL.
+uint8_t *patch_copy_prologue(const uint8_t *address, const struct site *site);
+
+// The caller has made `address` writable.
+bool patch_jump(uint8_t *address, const void *target);
+
+// Makes the islands executable, after the last patch.
+void patches_finish(void);
