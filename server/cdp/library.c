@@ -1,6 +1,7 @@
 // The scripts and contexts of the whole run, as far as the first pass has come, so that a
 // breakpoint can be set in one that the present has yet to load.
 #include "server/cdp/session.h"
+#include "server/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>
@@ -33,10 +34,16 @@ static void hear_context(void *context, struct message report, const void *data)
     ARRAY_EACH (known, &session->contexts)
         if (context_number(*known) == context_number(data))
             return;
-    ARRAY_PUSH(&session->contexts, copy_text(data));
+    json_t *event = message_parse(data);
+    if (!event)
+        return;
+    scripts_hide_context_kind(json_object_get(json_object_get(event, "params"), "context"),
+                              "auxData");
+    char *text = json_finish(event);
+    ARRAY_PUSH(&session->contexts, text);
     ARRAY_EACH (client, &session->clients)
         if (client->has_runtime)
-            send_text(session, client->id, data);
+            send_text(session, client->id, text);
 }
 
 void announce_scripts(struct session *session, const struct client *client, size_t first)

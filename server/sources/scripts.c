@@ -101,6 +101,12 @@ static struct code *code_of(struct scripts *scripts, const json_t *description, 
     return scripts->codes.items[index];
 }
 
+void scripts_hide_context_kind(json_t *description, const char *key)
+{
+    if (json_is_false(json_object_get(json_object_get(description, key), "isDefault")))
+        json_object_del(description, key);
+}
+
 static void add_script(struct scripts *scripts, json_t *description, bool failed)
 {
     const char *id = text_member(description, "scriptId");
@@ -109,6 +115,7 @@ static void add_script(struct scripts *scripts, json_t *description, bool failed
     struct script script = {(int)strtol(id, NULL, 10), .failed = failed};
     script.code = code_of(scripts, description, script.id);
     json_object_del(description, "sourceMapURL");
+    scripts_hide_context_kind(description, "executionContextAuxData");
     if (!(script.description = json_dumps(description, JSON_COMPACT)))
         return;
     json_object_set_new(scripts->by_id, id, json_integer((json_int_t)scripts->list.count));

@@ -56,6 +56,12 @@ void scripts_close(struct scripts *scripts);
 
 // Takes any report of a replay, and passes over those that tell of no script.
 void scripts_hear(struct scripts *scripts, struct message report, const char *data);
+
+// DevTools takes a context that is marked as not the default for a browser extension's, and ignores
+// its scripts. Node marks each `vm` context so, and jest runs tests in those. This removes the
+// mark, which is the member `key` of the description of a script or a context.
+void scripts_hide_context_kind(json_t *description, const char *key);
+
 char *script_event(const struct script *script);
 
 // `id` is as the protocol spells it, or NULL. Gives NULL if there is no such script.

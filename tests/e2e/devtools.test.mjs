@@ -4,12 +4,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, reprise, start } from './support/command.mjs';
-import { openDevTools } from './support/devtools.mjs';
+import { DevTools, openDevTools, openPage } from './support/devtools.mjs';
 import { eventually } from './support/eventually.mjs';
-import { recordExample, recordSource } from './support/record.mjs';
+import { recordExample, recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
-import { lineOf, recordShop } from './support/shop.mjs';
+import { TOOLS, lineOf, recordShop, writeFiles } from './support/shop.mjs';
 
 const CART = 'examples/cart/cart.js';
 const PACKING_CENTS = 50;
@@ -100,6 +100,32 @@ test('DevTools shows a failing TypeScript test, and its console follows the pres
 
   await devtools.page.reload();
   await isAt('cart.ts', 'push');
+});
+
+// Babel drops the blank lines, so the compiled code has other line numbers.
+const JEST_FILES = {
+  'package.json': '{ "jest": { "cacheDirectory": "cache" } }',
+  'tax.js':
+    '\n\n\nexports.withTax = (cents) => {\n\n  const rate = 1.19;\n\n  return cents * rate;\n};',
+  'tax.test.js': `\n\n\ntest('adds tax', () => {\n\n  require('./tax').withTax(100);\n});`,
+};
+
+test("both DevTools show the user's own files, and their lines, in a jest run", async (t) => {
+  const fill = (folder) => writeFiles(folder, JEST_FILES);
+  const { file } = await recordProject(t, fill, TOOLS.jest.argv);
+  const hit = await reprise(['log', file, '--at', 'tax.js:8', '--json', 'rate']);
+  const server = await serve(t, file, ['--at', JSON.parse(hit.stdout).point]);
+  const page = await openPage(t, server.timeline);
+  const builtIn = new DevTools(page, page.frameLocator('iframe'));
+  for (const devtools of [builtIn, await openDevTools(t, server.url)]) {
+    const shown = devtools.frame.locator('.call-frame-item:visible .call-frame-location');
+    await eventually(async () =>
+      assert.deepEqual((await shown.allTextContents()).slice(0, 2), ['tax.js:8', 'tax.test.js:6']),
+    );
+    await eventually(async () => assert.equal((await devtools.scope()).rate, '1.19'));
+    await devtools.type('cents + 1');
+    await eventually(async () => assert.ok((await devtools.entries()).includes('101')));
+  }
 });
 
 test('node inspect attaches, steps and goes back', async (t) => {
