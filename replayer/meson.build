@@ -19,6 +19,7 @@ replay_agent = shared_library(
   'node/conditions.c',
   'node/console.c',
   'node/endless.c',
+  'node/exception_guard.c',
   'node/failures.c',
   'node/frames.c',
   'node/hangs.c',

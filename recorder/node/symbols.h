@@ -387,6 +387,7 @@
     USED(forbid_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeC1EPS0_NS1_9OnFailureE") \
     USED(allow_javascript, "_ZN2v87Isolate32DisallowJavascriptExecutionScopeD1Ev") \
     USED(begin_catching, "_ZN2v88TryCatchC1EPNS_7IsolateE") \
+    USED(capture_messages, "_ZN2v88TryCatch17SetCaptureMessageEb") \
     USED(end_catching, "_ZN2v88TryCatchD1Ev") \
     USED(script_map_url, "_ZNK2v85debug6Script16SourceMappingURLEv") \
     /* V8: previews of values */ \

@@ -1,5 +1,6 @@
 // Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
 #include "replayer/node/debugger.h"
+#include "replayer/node/exception_guard.h"
 
 enum { HITS_PER_PROGRESS = 256 };
 
@@ -113,7 +114,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     static unsigned hits;
     if (is_programs_breakpoint(breakpoint))
         return real_check_breakpoint(debug, breakpoint, at_entry);
-    KEEP_PENDING_MESSAGE;
+    GUARD_EXCEPTIONS;
     block_of_hit = current_block();
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
         report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);

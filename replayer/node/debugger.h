@@ -25,15 +25,6 @@ void park(void);
 uint64_t debugger_enter(void);
 void debugger_leave(uint64_t suspended);
 
-// V8 keeps the location of an exception that is in flight in a *pending message*, and Node prints
-// that if nothing catches it. Any call of JavaScript clears the message, even the match of a
-// regular expression. KEEP_PENDING_MESSAGE puts it back at the end of the block.
-v8_handle pending_message_save(void);
-void pending_message_restore(v8_handle *saved);
-#define KEEP_PENDING_MESSAGE                                                                       \
-    __attribute__((cleanup(pending_message_restore))) v8_handle pending_message_ =                 \
-        pending_message_save()
-
 // running.c
 void clock_start(void);
 uint64_t current_event(void);

@@ -3,6 +3,7 @@
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/exception_guard.h"
 
 struct isolate *debugged;
 
@@ -126,20 +127,9 @@ void debugger_leave(uint64_t suspended)
     stopwatch_resume();
 }
 
-v8_handle pending_message_save(void)
-{
-    return v8_global(debugged, isolate_word(debugged, layout.isolate_pending_message));
-}
-
-void pending_message_restore(v8_handle *saved)
-{
-    *isolate_word(debugged, layout.isolate_pending_message) = **saved;
-    v8_dispose_global(*saved);
-}
-
 void park(void)
 {
-    KEEP_PENDING_MESSAGE;
+    GUARD_EXCEPTIONS;
     outside_enter();
     activity_end();
     stop_visiting();

@@ -8,8 +8,6 @@ enum { MOST_PROTOTYPES = 32 };
 NODE_FUNCTION(v8_handle, current_context, struct isolate *);
 NODE_FUNCTION(void, forbid_javascript, void *, struct isolate *, int);
 NODE_FUNCTION(void, allow_javascript, void *);
-NODE_FUNCTION(void, begin_catching, void *, struct isolate *);
-NODE_FUNCTION(void, end_catching, void *);
 NODE_FUNCTION(v8_handle, own_names, v8_handle, v8_handle, int, int);
 NODE_FUNCTION(v8_handle, own_descriptor, v8_handle, v8_handle, v8_handle);
 NODE_FUNCTION(v8_handle, get_by_key, v8_handle, v8_handle, v8_handle);
@@ -23,16 +21,14 @@ NODE_FUNCTION(bool, is_function, v8_handle);
 
 void hush_begin(struct hush *hush)
 {
-    hush->pending_message = pending_message_save();
-    begin_catching(hush->catching, debugged);
+    exception_guard_begin(&hush->guard);
     forbid_javascript(hush->forbidding, debugged, THROW_ON_FAILURE);
 }
 
 void hush_end(struct hush *hush)
 {
     allow_javascript(hush->forbidding);
-    end_catching(hush->catching);
-    pending_message_restore(&hush->pending_message);
+    exception_guard_end(&hush->guard);
 }
 
 static v8_handle member_of(v8_handle descriptor, const char *name, v8_handle *key)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "replayer/node/debugger.h"
+#include "replayer/node/exception_guard.h"
 #include "replayer/node/heap.h"
 
-// The first two are V8's scopes, with more room than they need.
 struct hush {
-    void *catching[16], *forbidding[16];
-    v8_handle pending_message;
+    struct exception_guard guard;
+    void *forbidding[16]; // V8's scope, with more room than it needs
 };
 
 enum { THROW_ON_FAILURE = 1 }; // how JavaScript is forbidden

@@ -4,6 +4,7 @@
 // where it pauses depends on where the last step began.
 #include "recorder/node/sessions.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/exception_guard.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,7 +77,7 @@ NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start
 {
     if (!debugged || self.id != image->thread)
         return real_user_hides_script(debugger, script, start, end);
-    KEEP_PENDING_MESSAGE;
+    GUARD_EXCEPTIONS;
     if (only_user)
         return owner_of(script) != OWNER_USER;
     return (hiding_runtime && is_runtime_script(script)) ||
