@@ -2,6 +2,7 @@
 // Within a block it counts *positions*, the places where a debugger can pause.
 #pragma once
 
+#include "recorder/node/function_id.h"
 #include "recorder/node/symbols.h"
 
 struct moment {
@@ -26,11 +27,6 @@ struct place {
     uint64_t scheduled[TASK_SERIES];
     struct task task;   // that is running; its number may be 0
     struct task origin; // the same, but for a function that has awaited several times, the first
-};
-
-// The same in every replay of a run.
-struct function_id {
-    int32_t start, end;
 };
 
 enum position_kind {
@@ -88,11 +84,6 @@ static inline uint32_t activity_of(struct function_id function)
 static inline bool is_before(struct moment a, struct moment b)
 {
     return a.block != b.block ? a.block < b.block : a.index < b.index;
-}
-
-static inline bool same_function(struct function_id a, struct function_id b)
-{
-    return a.start == b.start && a.end == b.end;
 }
 
 static inline bool same_moment(struct moment a, struct moment b)

@@ -61,7 +61,8 @@ static inline int latest_rules(bool is_java)
     X(39, VERSIONS, "the versions of the runtime's parts")                                         \
     X(40, TURN, "a chance for another thread")                                                     \
     X(41, PROPERTY, "a system property's name or value")                                           \
-    X(42, SIGNAL, "a signal for Java code to handle")
+    X(42, SIGNAL, "a signal for Java code to handle")                                              \
+    X(43, DEEP_CALL, "a call that overflows the stack")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),

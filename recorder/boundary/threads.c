@@ -19,6 +19,7 @@ struct start {
 
 int program_threads = 1;
 THREAD_LOCAL bool next_thread_runs_free;
+THREAD_LOCAL size_t next_thread_extra_stack;
 
 bool computing_begin(void)
 {
@@ -79,7 +80,9 @@ static const pthread_attr_t *with_more_stack(const pthread_attr_t *attributes, p
     size_t size = 0;
     *copy = *attributes;
     NEXT(pthread_attr_getstacksize)(copy, &size);
-    NEXT(pthread_attr_setstacksize)(copy, size * REPLAY_STACK_FACTOR);
+    NEXT(pthread_attr_setstacksize)
+    (copy, size * (replaying ? REPLAY_STACK_FACTOR : 1) + next_thread_extra_stack);
+    next_thread_extra_stack = 0;
     return copy;
 }
 
@@ -104,7 +107,7 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     tape_end();
     tape_thread_created(start->id);
     pthread_attr_t roomy;
-    if (replaying && attributes)
+    if (attributes && (replaying || next_thread_extra_stack))
         attributes = with_more_stack(attributes, &roomy);
     int failure = OUTSIDE(NEXT(pthread_create)(thread, attributes, run_program_thread, start));
     if (failure) {

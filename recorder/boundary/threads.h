@@ -15,6 +15,9 @@ enum { REPLAY_STACK_FACTOR = 4 };
 // While it is set, the next thread that this one starts belongs to the engine.
 extern THREAD_LOCAL bool next_thread_runs_free;
 
+// The next thread that this one starts gets this many more bytes of stack than it asks for.
+extern THREAD_LOCAL size_t next_thread_extra_stack;
+
 // How many program threads have ever started.
 extern int program_threads;
 

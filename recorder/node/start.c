@@ -4,6 +4,7 @@
 #include "recorder/node/cuts.h"
 #include "recorder/node/dates.h"
 #include "recorder/node/live_debuggers.h"
+#include "recorder/node/overflows.h"
 #include "recorder/node/stack_limit.h"
 
 #include <gnu/libc-version.h>
@@ -46,6 +47,7 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
         }
         live_debuggers_start(environment);
         stack_limit_start();
+        overflows_start();
         if (counted) {
             counter_start();
             cuts_start();
@@ -59,7 +61,9 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
 NODE_HOOK(void, construct_worker, void *worker, void *environment, v8_handle object,
           const char *const *url, long e, long f, long g, long h, long i, long j)
 {
-    if (on_tape())
+    if (on_tape()) {
         tape_next_thread_is_worker(*url);
+        next_thread_extra_stack = stack_limit_extra_for_worker();
+    }
     real_construct_worker(worker, environment, object, url, e, f, g, h, i, j);
 }

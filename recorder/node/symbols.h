@@ -125,7 +125,23 @@
     HOOKED(measure_memory, "_ZN2v87Isolate13MeasureMemoryESt10unique_ptrINS_21MeasureMemoryDelegateESt14default_deleteIS2_EENS_22MeasureMemoryExecutionE") \
     HOOKED(destroy_blob_creator, "_ZN2v815SnapshotCreatorD1Ev") \
     HOOKED(create_start_up_blob, "_ZN2v815SnapshotCreator10CreateBlobENS0_20FunctionCodeHandlingE") \
+    /* V8: the limits of the stack */ \
     HOOKED(overflow_stack, "_ZN2v88internal7Isolate13StackOverflowEv") \
+    HOOKED(check_stack, "_ZN2v88internal18Runtime_StackGuardEiPmPNS0_7IsolateE") \
+    HOOKED(check_stack_with_gap, "_ZN2v88internal25Runtime_StackGuardWithGapEiPmPNS0_7IsolateE") \
+    HOOKED(handle_interrupts, "_ZN2v88internal10StackGuard16HandleInterruptsEv" \
+        OR "_ZN2v88internal10StackGuard16HandleInterruptsENS1_14InterruptLevelE") \
+    HOOKED(clear_interrupt, "_ZN2v88internal10StackGuard14ClearInterruptENS1_13InterruptFlagE") \
+    HOOKED(push_interrupts_scope, "_ZN2v88internal10StackGuard19PushInterruptsScopeEPNS0_15InterruptsScopeE") \
+    HOOKED(pop_interrupts_scope, "_ZN2v88internal10StackGuard18PopInterruptsScopeEv") \
+    HOOKED(switch_stack_limit, "_ZN2v88internal10StackGuard30SetStackLimitForStackSwitchingEm", .optional = true) \
+    HOOKED(check_limit_address, "_ZN2v88internal17ExternalReference18address_of_jslimitEPNS0_7IsolateE") \
+    USED(real_limit_address, "_ZN2v88internal17ExternalReference23address_of_real_jslimitEPNS0_7IsolateE") \
+    HOOKED(finish_regexp, "_ZN2v88internal23RegExpMacroAssemblerX647GetCodeENS0_6HandleINS0_6StringEEE" \
+        OR "_ZN2v88internal23RegExpMacroAssemblerX647GetCodeENS0_12DirectHandleINS0_6StringEEENS_4base5FlagsINS0_10RegExpFlagEiiEE") \
+    USED(begin_permitting, "_ZN2v87Isolate29AllowJavascriptExecutionScopeC1EPS0_") \
+    USED(end_permitting, "_ZN2v87Isolate29AllowJavascriptExecutionScopeD1Ev") \
+    USED(summary_prepare, "_ZN2v88internal12FrameSummary30EnsureSourcePositionsAvailableEv") \
     /* Node: trace events */ \
     HOOKED(tracing_create, "_ZN4node7tracing5AgentC1Ev" \
         OR "_ZN4node7tracing18LegacyTracingAgentC1Ev") \
@@ -438,7 +454,8 @@ enum node_symbol {
         SYMBOL_COUNT
 };
 
-enum { ISOLATE_STACK_LIMIT = 16 }; // StackGuard's real_jslimit_, in every version
+// The StackGuard and its real_jslimit_, in every version.
+enum { ISOLATE_STACK_GUARD = 8, ISOLATE_STACK_LIMIT = 16 };
 
 // Offsets are in bytes.
 struct node_layout {

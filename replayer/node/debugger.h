@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/node/counter.h"
+#include "recorder/node/frames.h"
 #include "recorder/node/optimizers.h"
 #include "replayer/agent/replaying.h"
 
@@ -57,24 +58,10 @@ void pause_on_exceptions(bool pause);              // which is not noted as an i
 void report_interest(void);
 
 // frames.c
-struct call_frame {
-    void *frame; // V8's, which holds several calls if it is optimised
-    int inlined;
-    v8_handle shared_info;
-};
-
-// Innermost first, while `visit` says true. Builtins are left out. A frame lasts only for its
-// visit.
-typedef bool frame_visitor(struct call_frame call, void *context);
-void each_frame(frame_visitor *visit, void *context);
-struct function_id id_of_function(v8_handle shared_info);
-enum function_kind { KIND_OTHER, KIND_MODULE, KIND_ARROW, KIND_GENERATOR };
-enum function_kind kind_of_function(v8_handle shared_info);
+void each_frame(frame_visitor *visit, void *context); // of the debugged thread
 uint32_t stack_depth(void);
 bool has_frames(void);
 int instruction_of(struct call_frame call);
-v8_handle frame_pointer(struct call_frame call);
-v8_handle stack_pointer(struct call_frame call);
 v8_object generator_in(struct call_frame call); // or 0
 bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);

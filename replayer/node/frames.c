@@ -6,37 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-// More than V8's classes need.
-enum { ITERATOR_WORDS = 1024, SUMMARY_WORDS = 32 };
-
 enum { BREAK_IN_SLOT = 3, BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
 enum { STACK_FRAMES_SHOWN = 20, CALLERS_SHOWN = 200, STACK_DETAILED = 0x7f, NAME_SIZE = 4096 };
 
 // Words in V8's StackFrame, and from the frame pointer of an interpreted frame.
-enum { FRAME_SP = 3, FRAME_FP = 4, FRAME_PC_ADDRESS = 5 };
+enum { FRAME_PC_ADDRESS = 5 };
 enum { FIRST_REGISTER_SLOT = -6 };
 
 enum { GENERATOR_EXECUTING = -2 };
-
-struct handle_vector {
-    v8_handle *begin, *end, *limit;
-};
 
 struct break_location {
     v8_handle code;
     int offset, type, position, generator_register, suspend_id;
 };
 
-NODE_FUNCTION(void, frames_begin, void *, struct isolate *);
-NODE_FUNCTION(void, frames_advance, void *);
-NODE_FUNCTION(void, frame_functions, void *, struct handle_vector *);
-NODE_FUNCTION(void, summarize_frame, void *, void *, int);
 NODE_FUNCTION(v8_handle, summary_script, void *);
 NODE_FUNCTION(int, summary_offset, void *);
 NODE_FUNCTION(int, summary_source, void *);
 NODE_FUNCTION(int, summary_statement, void *);
-NODE_FUNCTION(int, function_start, v8_handle);
-NODE_FUNCTION(int, function_end, v8_handle);
 NODE_FUNCTION(v8_handle, debug_info_of, void *, v8_handle);
 NODE_FUNCTION(struct break_location, break_location, v8_handle, void *);
 
@@ -51,51 +38,9 @@ NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(int, script_id, v8_handle);
 NODE_FUNCTION(struct text_location, script_location, v8_handle, int);
 
-// The iterator starts at the frame through which we were called, which is not JavaScript.
-static void *next_frame(void **iterator)
-{
-    void **frame = iterator + layout.iterator_frame / sizeof *iterator;
-    if (*frame)
-        frames_advance(iterator);
-    return *frame;
-}
-
 void each_frame(frame_visitor *visit, void *context)
 {
-    void *iterator[ITERATOR_WORDS];
-    struct handle_vector functions = {0};
-    bool more = true;
-    frames_begin(iterator, debugged);
-    for (void *frame; more && (frame = next_frame(iterator)); functions.end = functions.begin) {
-        frame_functions(frame, &functions);
-        for (int i = (int)(functions.end - functions.begin); more && i--;)
-            if (function_end(functions.begin[i]) > 0)
-                more = visit((struct call_frame){frame, i, functions.begin[i]}, context);
-    }
-    free(functions.begin);
-}
-
-struct function_id id_of_function(v8_handle shared_info)
-{
-    return (struct function_id){function_start(shared_info), function_end(shared_info)};
-}
-
-// V8's FunctionKind is in the flags of a SharedFunctionInfo.
-enum function_kind kind_of_function(v8_handle shared_info)
-{
-    enum { KIND_BITS = 0x1f, FLAGS_AFTER_PARAMETER_COUNT = 6 };
-    switch (*(uint32_t *)field_of(*shared_info,
-                                  layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT) &
-            KIND_BITS) {
-    case 1 ... 2:
-        return KIND_MODULE;
-    case 11 ... 12:
-        return KIND_ARROW;
-    case 16 ... 21:
-        return KIND_GENERATOR;
-    default:
-        return KIND_OTHER;
-    }
+    frames_walk(debugged, 0, visit, context);
 }
 
 static bool count_frame(struct call_frame call, void *depth)
@@ -131,18 +76,8 @@ bool has_frames(void)
 int instruction_of(struct call_frame call)
 {
     void *summary[SUMMARY_WORDS];
-    summarize_frame(summary, call.frame, call.inlined);
+    summarize_call(summary, call);
     return summary_offset(summary);
-}
-
-v8_handle frame_pointer(struct call_frame call)
-{
-    return ((v8_handle *)call.frame)[FRAME_FP];
-}
-
-v8_handle stack_pointer(struct call_frame call)
-{
-    return ((v8_handle *)call.frame)[FRAME_SP];
 }
 
 v8_object generator_in(struct call_frame call)
@@ -186,7 +121,7 @@ static bool describe_top(struct call_frame call, void *context)
 {
     struct position *position = context;
     void *summary[SUMMARY_WORDS];
-    summarize_frame(summary, call.frame, call.inlined);
+    summarize_call(summary, call);
     position->owner = owner_of(summary_script(summary));
     if (position->kind == POSITION_THROW)
         return false;
@@ -208,12 +143,9 @@ static bool describe_top(struct call_frame call, void *context)
 void describe_position(struct position *position)
 {
     HANDLE_SCOPE(debugged);
-    void *iterator[ITERATOR_WORDS];
-    frames_begin(iterator, debugged);
-    v8_handle base = frame_pointer((struct call_frame){next_frame(iterator)});
     position->hidden = position->kind != POSITION_THROW;
     if (position->kind == POSITION_THROW ||
-        function_end(field_of(base[FUNCTION_SLOT], layout.function_shared)) > 0)
+        is_script_function(shared_info_in(frames_top(debugged))))
         each_frame(describe_top, position);
 }
 
@@ -225,7 +157,7 @@ static bool report_frame(struct call_frame call, void *context)
 {
     struct listing *listing = context;
     void *summary[SUMMARY_WORDS];
-    summarize_frame(summary, call.frame, call.inlined);
+    summarize_call(summary, call);
     v8_handle script = summary_script(summary);
     struct frame frame;
     memset(&frame, 0, sizeof frame); // its padding is sent too
@@ -270,10 +202,10 @@ struct caller innermost_caller(void)
 struct caller caller_at(struct call_frame call, bool at_its_start)
 {
     void *summary[SUMMARY_WORDS];
-    summarize_frame(summary, call.frame, call.inlined);
+    summarize_call(summary, call);
     v8_handle script = summary_script(summary);
     struct text_location location = script_location(
-        script, at_its_start ? function_start(call.shared_info) : summary_source(summary));
+        script, at_its_start ? id_of_function(call.shared_info).start : summary_source(summary));
     return (struct caller){script_id(script), location.line, location.column};
 }
 

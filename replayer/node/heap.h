@@ -2,7 +2,7 @@
 // optimised code, where no collection could find its way through the stack.
 #pragma once
 
-#include "recorder/node/v8.h"
+#include "recorder/node/frames.h"
 
 enum {
     WORD = sizeof(v8_object),
@@ -26,9 +26,6 @@ enum {
     GENERATOR_REGISTERS = 72,
     GENERATOR_PROMISE = 80,
 };
-
-// Words from a frame's pointer. The count is a plain number, and takes in the receiver.
-enum { ARGUMENT_COUNT_SLOT = -3, FUNCTION_SLOT = -2, CONTEXT_SLOT = -1, RECEIVER_SLOT = 2 };
 
 static inline bool is_smi(v8_object object)
 {

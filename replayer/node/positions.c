@@ -23,6 +23,8 @@ NODE_FUNCTION(void, unwatch_calls, struct isolate *);
 NODE_FUNCTION(bool, is_native, void *, v8_handle);
 NODE_FUNCTION(void, flood, void *, v8_handle, bool);
 NODE_FUNCTION(void, clear_stepping, void *);
+NODE_FUNCTION(void, begin_permitting, void *, struct isolate *);
+NODE_FUNCTION(void, end_permitting, void *);
 
 static enum mode mode;
 static struct moment next_moment;
@@ -373,14 +375,21 @@ static void offer_exception(void *debug, v8_handle exception, v8_handle promise,
     real_on_exception(debug, exception, promise, type);
 }
 
+// V8 forbids JavaScript while it throws a stack overflow, but a debugger needs to run some.
 NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
 {
+    void *permission[4]; // V8's scope, with more room than it needs
+    bool permits = on_tape();
+    if (permits)
+        begin_permitting(permission, v8_current_isolate());
     if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
         !in_program_pause)
         note_throw(exception);
     if (exit_listener && is_debugged_thread())
         exit_listener->at_throw(exception);
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
+    if (permits)
+        end_permitting(permission);
 }
 
 // The arguments of describe_pause.

@@ -1,7 +1,7 @@
 // Node's parts of replaying.h that belong nowhere else.
 #include "recorder/node/start.h"
 #include "recorder/node/hooks.h"
-#include "recorder/node/stack_limit.h"
+#include "recorder/node/overflows.h"
 #include "recorder/node/termination.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/node/debugger.h"
@@ -28,7 +28,7 @@ bool runtime_answers(struct call *call)
 void note_event_over(uint64_t sequence)
 {
     (void)sequence;
-    stack_limit_follow_tape();
+    overflows_follow_tape();
     terminate_if_due();
 }
 

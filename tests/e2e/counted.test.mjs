@@ -78,11 +78,6 @@ describe('--counted keeps', { concurrency: 2 }, () => {
 });
 
 test('without --counted, record says what needed it', async (t) => {
-  const { stderr } = await recordSource(t, `${OVERFLOW}\n${TIMEOUT}`);
-  assert.match(stderr, /^reprise: .*stack overflowed; record with --counted/m);
+  const { stderr } = await recordSource(t, TIMEOUT);
   assert.match(stderr, /^reprise: .*vm timeout.*; record with --counted/m);
-});
-
-test('an overflow whose depth does not show replays without it', async (t) => {
-  await assertReplays(await recordSource(t, OVERFLOW.replace("' at ' + depth", 'Math.random()')));
 });

@@ -1,0 +1,14 @@
+// A function is known by where it starts and ends in its script, which is the same in every run.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct function_id {
+    int32_t start, end;
+};
+
+static inline bool same_function(struct function_id a, struct function_id b)
+{
+    return a.start == b.start && a.end == b.end;
+}
