@@ -99,7 +99,8 @@ bool originals_keep(struct originals *originals, struct writer *writer, int proc
 }
 
 // A class file names no folder. These are where javac's users, Maven and Gradle have the sources.
-static bool keep_from_project(struct errand *errand, const char *project, const char *path)
+// Gives the path that it has found, or NULL.
+static char *find_in_project(const char *project, const char *path)
 {
     static const char *const roots[] = {"",
                                         "/src",
@@ -108,48 +109,61 @@ static bool keep_from_project(struct errand *errand, const char *project, const 
                                         "/src/test/java",
                                         "/src/main/kotlin",
                                         "/src/test/kotlin"};
-    bool found = false;
-    for (size_t i = 0; !found && i < COUNT_OF(roots); i++) {
-        char *whole = format_text("%s%s/%s", project, roots[i], path);
-        struct buffer content = {0};
-        if ((found = access(whole, R_OK) == 0))
-            read_and_keep(errand, whole, &content);
-        free(content.data);
+    int length = (int)strlen(project);
+    length -= length && project[length - 1] == '/';
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        char *whole = format_text("%.*s%s/%s", length, project, roots[i], path);
+        if (access(whole, R_OK) == 0)
+            return whole;
         free(whole);
     }
-    return found;
+    return NULL;
 }
 
-// A jar is taken for a library unless it lies below the JVM's folder.
-bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
-                          const char *directory, const char *origin, const char *path,
-                          struct error *error)
+// A jar is taken for a library unless it lies below the JVM's folder, outside any hidden one there.
+static char *find_class_source(const char *directory, const char *origin, const char *path)
 {
     enum { FARTHEST_UP = 5 }; // as from build/classes/java/test/
     static const char scheme[] = "file:";
-    struct errand errand = {originals, writer, process, error};
-    if (strncmp(origin, scheme, strlen(scheme)) != 0 ||
-        !is_new(originals, path, XXH3_64bits(origin, strlen(origin))))
-        return true;
-    char *url = format_text("file:///%s",
-                            origin + strlen(scheme) + strspn(origin + strlen(scheme), "/")),
-         *folder = url_to_path(url, NULL);
-    struct buffer content = {0};
+    if (strncmp(origin, scheme, strlen(scheme)) != 0)
+        return NULL;
+    char *url =
+        format_text("file:///%s", origin + strlen(scheme) + strspn(origin + strlen(scheme), "/"));
+    char *folder = url_to_path(url, NULL), *found = NULL;
+    free(url);
+    if (!folder || !strcmp(basename(folder), basename(path))) // as in `java Main.java`
+        return folder;
     bool is_jar = origin[strlen(origin) - 1] != '/';
-    bool is_settled =
-        !folder ||
-        (is_jar && (strncmp(folder, directory, strlen(directory)) != 0 || strstr(folder, "/.")));
-    if (folder && !strcmp(basename(folder), basename(path))) // as in `java Main.java`
-        is_settled = read_and_keep(&errand, folder, &content);
-    for (int up = 0; !is_settled && up < FARTHEST_UP && strrchr(folder, '/'); up++) {
-        is_settled = keep_from_project(&errand, folder, path);
+    bool is_library = is_jar && (strncmp(folder, directory, strlen(directory)) != 0 ||
+                                 strstr(folder + strlen(directory) - (*directory != 0), "/."));
+    for (int up = 0; !is_library && !found && up < FARTHEST_UP && strrchr(folder, '/'); up++) {
+        found = find_in_project(folder, path);
         *strrchr(folder, '/') = 0;
     }
-    if (!is_settled)
-        keep_from_project(&errand, directory, path);
-    free(content.data);
     free(folder);
-    free(url);
+    return is_library ? NULL : found ?: find_in_project(directory, path);
+}
+
+bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
+                          struct loaded_class class, const char **found, struct error *error)
+{
+    struct errand errand = {
+        .originals = originals, .writer = writer, .process = process, .error = error};
+    char *key = format_text("%s\n%s", class.origin, class.path);
+    if (!originals->class_sources)
+        originals->class_sources = json_object();
+    if (!json_object_get(originals->class_sources, key)) {
+        char *whole = find_class_source(class.directory, class.origin, class.path);
+        struct buffer content = {0};
+        if (whole)
+            read_and_keep(&errand, whole, &content);
+        json_object_set_new_nocheck(originals->class_sources, key,
+                                    whole ? json_string_nocheck(whole) : json_null());
+        free(content.data);
+        free(whole);
+    }
+    *found = json_string_value(json_object_get(originals->class_sources, key));
+    free(key);
     return !errand.failed;
 }
 
@@ -160,5 +174,6 @@ static void leave_be(void *hash)
 
 void originals_free(struct originals *originals)
 {
+    json_decref(originals->class_sources);
     tdestroy(originals->seen, leave_be);
 }

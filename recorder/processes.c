@@ -132,9 +132,13 @@ static bool take_class(struct processes *processes, int id, struct field origin_
                        struct field path_field, struct error *error)
 {
     char *origin = text_of(origin_field), *path = text_of(path_field);
+    struct recorded *process = &processes->list.items[id - 1];
+    struct loaded_class class = {.directory = process->directory, .origin = origin, .path = path};
+    const char *found;
     bool stored =
-        originals_keep_class(&processes->originals, processes->writer, id,
-                             processes->list.items[id - 1].directory, origin, path, error);
+        originals_keep_class(&processes->originals, processes->writer, id, class, &found, error);
+    if (found)
+        locator_add_source(&process->locator, path, found);
     free(path);
     free(origin);
     return stored;

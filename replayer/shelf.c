@@ -1,6 +1,7 @@
 #include "replayer/shelf.h"
 
 #include "recorder/node/source_maps.h"
+#include "replayer/jvm/protocol.h"
 
 #include <string.h>
 
@@ -19,15 +20,52 @@ static bool add_row(void *rows, enum table_id table, const void *row, struct err
     return true;
 }
 
+static void list_java_sources(struct shelf *shelf)
+{
+    const char *path;
+    json_t *states;
+    json_object_foreach (shelf->rows, path, states) {
+        if (!is_java_source(path))
+            continue;
+        json_t *paths = json_object_get(shelf->java_sources, basename(path));
+        if (!paths)
+            json_object_set_new_nocheck(shelf->java_sources, basename(path), paths = json_array());
+        json_array_append_new(paths, json_string_nocheck(path));
+    }
+}
+
 bool shelf_open(struct shelf *shelf, struct reader *reader, struct error *error)
 {
-    *shelf = (struct shelf){reader, json_object()};
-    return reader_read_files(reader, add_row, shelf->rows, error);
+    *shelf = (struct shelf){.reader = reader, .rows = json_object(), .java_sources = json_object()};
+    if (!reader_read_files(reader, add_row, shelf->rows, error))
+        return false;
+    list_java_sources(shelf);
+    return true;
 }
 
 void shelf_close(struct shelf *shelf)
 {
+    json_decref(shelf->java_sources);
     json_decref(shelf->rows);
+}
+
+// The shortest is the likeliest for a class that is in no package.
+const char *shelf_find_java_source(const struct shelf *shelf, const char *path)
+{
+    const char *best = NULL;
+    json_t *each;
+    size_t index;
+    json_array_foreach (json_object_get(shelf->java_sources, basename(path)), index, each)
+        if (json_string_length(each) > strlen(path) &&
+            is_same_source(json_string_value(each), path) &&
+            (!best || json_string_length(each) < strlen(best)))
+            best = json_string_value(each);
+    return best;
+}
+
+bool shelf_has_java_sources(const struct shelf *shelf)
+{
+    return json_object_size(shelf->java_sources) > 0;
 }
 
 static bool append_piece(void *context, const uint8_t *data, size_t size, struct error *error)

@@ -1,7 +1,7 @@
 // Runs the JDK's JDWP agent so that the program cannot tell, since a replay goes without it. Its
 // callbacks run off the tape, its threads are made beforehand, and it draws no identity hash.
 #include "recorder/agent/recording.h"
-#include "recorder/jvm/jvm.h"
+#include "recorder/jvm/tests/hooks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +71,29 @@ static jvmtiError set_callbacks(jvmtiEnv *environment, const jvmtiEventCallbacks
     for (int i = 0; i < CALLBACKS; i++)
         relays.all[i] = (guest_callbacks.all[i] = wanted.all[i]) ? relays.all[i] : NULL;
     relays.named.VMInit = NULL;
+    relays.named.Breakpoint = hooks_wrap_callback(relays.named.Breakpoint);
     return real_jvmti->SetEventCallbacks(environment, &relays.named, size);
+}
+
+static jvmtiError set_breakpoint(jvmtiEnv *environment, jmethodID method, jlocation index)
+{
+    (void)environment;
+    return breakpoint_set(method, index);
+}
+
+static jvmtiError clear_breakpoint(jvmtiEnv *environment, jmethodID method, jlocation index)
+{
+    (void)environment;
+    return breakpoint_clear(method, index);
+}
+
+// The hooks need the events of breakpoints even while the agent has none of its own.
+static jvmtiError set_mode(jvmtiEnv *environment, jvmtiEventMode mode, jvmtiEvent event,
+                           jthread thread, ...)
+{
+    return event == JVMTI_EVENT_BREAKPOINT
+               ? JVMTI_ERROR_NONE
+               : real_jvmti->SetEventNotificationMode(environment, mode, event, thread);
 }
 
 // From JDK 21 on, HotSpot finds a tag by the object's identity hash. The agent holds a lock of its
@@ -178,10 +200,14 @@ static jint get_environment(JavaVM *vm, void **result, jint version)
     if (!first_environment) {
         functions = *(real_jvmti = *(first_environment = environment));
         functions.SetEventCallbacks = set_callbacks;
+        functions.SetBreakpoint = set_breakpoint;
+        functions.ClearBreakpoint = clear_breakpoint;
+        functions.SetEventNotificationMode = set_mode;
         functions.GetTag = get_tag;
         functions.SetTag = set_tag;
         functions.GetObjectHashCode = get_hash;
         functions.RunAgentThread = start_thread;
+        hooks_share_breakpoints(environment, real_jvmti);
     }
     *environment = &functions;
     return JNI_OK;

@@ -1,6 +1,7 @@
 // The recording agent's parts of recorder/jvm/jvm.h.
 #include "recorder/jvm/jvm.h"
 #include "recorder/agent/recording.h"
+#include "recorder/jvm/tests/attempts.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -34,6 +35,16 @@ void jvm_class_defined(jclass class, const char *origin)
     }
     JVMTI(Deallocate, (void *)file);
     JVMTI(Deallocate, (void *)signature);
+}
+
+uint64_t jvm_present_event(void)
+{
+    return 0;
+}
+
+void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attempt)
+{
+    (void)jni, (void)error, (void)attempt;
 }
 
 // As it exits, HotSpot waits 300 ms for any thread that is in native code.

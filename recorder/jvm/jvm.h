@@ -55,6 +55,7 @@ void *open_jdk_library(const void *in_hotspot, const char *name);
 
 void *hotspot_function(const char *name);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
+bool is_in_hotspot(const void *code);
 bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller
 
 void follow_libraries(void);         // those of the JDK that have been loaded since the last call
@@ -80,6 +81,7 @@ jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *
                     jobject domain, const char *source);
 jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
 jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
+void load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared
 void *load_library(const char *path, jboolean throws);
 
 // live_debugger.c

@@ -4,6 +4,7 @@
 
 #include "recorder/jvm/jvm.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static inline void release(void *memory)
@@ -50,3 +51,45 @@ char unbox(JNIEnv *jni, jobject object, jvalue *value); // gives 0 if it is no b
     X('Z', Boolean, z) X('B', Byte, b) X('C', Char, c) X('S', Short, s) \
     X('I', Int, i) X('J', Long, j) X('F', Float, f) X('D', Double, d)
 // clang-format on
+
+// fields.c reads the fields of classes that may not be as expected. Where the object is NULL, or
+// has no such field of that type, the value is 0 or NULL.
+enum { FIELD_CACHE_SIZE = 4 };
+
+struct field_cache {
+    struct cached_field {
+        jweak class;
+        jfieldID id; // or NULL
+    } entries[FIELD_CACHE_SIZE];
+    unsigned next;
+};
+
+jvalue field_read(JNIEnv *jni, jobject object, const char *name, char type,
+                  struct field_cache *cache);
+
+#define FIELD_OF_TYPE(object, name, type)                                                          \
+    field_read(jni, object, name, type, ({                                                         \
+                   static struct field_cache cache_;                                               \
+                   &cache_;                                                                        \
+               }))
+#define OBJECT_FIELD(object, name) FIELD_OF_TYPE(object, name, 'L').l
+#define INT_FIELD(object, name) FIELD_OF_TYPE(object, name, 'I').i
+#define BOOLEAN_FIELD(object, name) FIELD_OF_TYPE(object, name, 'Z').z
+#define TEXT_FIELD(object, name) text_or_null(jni, OBJECT_FIELD(object, name))
+
+char *text_or_null(JNIEnv *jni, jobject string);
+bool inherits_from(JNIEnv *jni, jobject object, const char *signature);
+
+// Of an array or of one of the JDK's ordered collections, without nulls; of a map, its keys. The
+// list ends with NULL, and is to be freed.
+jobject *elements_of(JNIEnv *jni, jobject collection);
+
+// As Throwable.toString() has it, as far as fields tell.
+char *throwable_text(JNIEnv *jni, jthrowable throwable);
+jthrowable throwable_cause(JNIEnv *jni, jthrowable throwable); // or NULL
+
+#define FREED __attribute__((cleanup(free_variable)))
+static inline void free_variable(void *variable)
+{
+    free(*(void **)variable);
+}

@@ -1,5 +1,5 @@
 // HotSpot lists a class's methods by the addresses of their names. Both modes sort them instead,
-// and load the classes that they mention in an order of their own.
+// and load the classes that they mention, or catch, in an order of their own.
 #include "recorder/jvm/jvm.h"
 
 #include <classfile_constants.h>
@@ -111,16 +111,45 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-// False if an error is pending, as it would be after HotSpot's own attempt.
-static bool load_mentioned(JNIEnv *jni, jclass class, bool public_only, bool constructors)
+// Takes the text, in which each name ends with a semicolon. Unless it `goes_on`, it stops at the
+// first error, and leaves that pending.
+static void load_in_order(JNIEnv *jni, jclass class, char *text, size_t size, bool goes_on)
+{
+    char **names = calloc(size / 2 + 1, sizeof *names);
+    size_t count = 0;
+    if (!names)
+        abort();
+    for (char *rest = text; rest && *rest;)
+        names[count++] = strsep(&rest, ";");
+    qsort(names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count && !JNI(ExceptionCheck); i++) {
+        if (!i || strcmp(names[i], names[i - 1]) != 0)
+            JNI(DeleteLocalRef,
+                HOTSPOT("JVM_FindClassFromClass", class_finder)(jni, names[i], false, class));
+        if (goes_on)
+            JNI(ExceptionClear);
+    }
+    free(names);
+    free(text);
+}
+
+// The boot loader is no Java code, so the program cannot tell what that loads.
+static bool loads_on_tape(jclass class)
 {
     jobject loader = NULL;
     jboolean is_array = false;
     JVMTI(IsArrayClass, class, &is_array);
-    if (!is_java_thread_on_tape() || is_array || JVMTI(GetClassLoader, class, &loader) || !loader)
+    return is_java_thread_on_tape() && !is_array && !JVMTI(GetClassLoader, class, &loader) &&
+           loader;
+}
+
+// False if an error is pending, as it would be after HotSpot's own attempt.
+static bool load_mentioned(JNIEnv *jni, jclass class, bool public_only, bool constructors)
+{
+    if (!loads_on_tape(class))
         return true;
-    char *text, *rest;
-    size_t size, count = 0;
+    char *text;
+    size_t size;
     FILE *list = open_memstream(&text, &size);
     if (!list)
         abort();
@@ -132,19 +161,42 @@ static bool load_mentioned(JNIEnv *jni, jclass class, bool public_only, bool con
             list_mentions(jni, class, i, list);
     }
     fclose(list);
-    char **names = calloc(size / 2 + 1, sizeof *names);
-    if (!names)
-        abort();
-    for (rest = text; rest && *rest;)
-        names[count++] = strsep(&rest, ";");
-    qsort(names, count, sizeof *names, compare_names);
-    for (size_t i = 0; i < count && !JNI(ExceptionCheck); i++)
-        if (!i || strcmp(names[i], names[i - 1]) != 0)
-            JNI(DeleteLocalRef,
-                HOTSPOT("JVM_FindClassFromClass", class_finder)(jni, names[i], false, class));
-    free(names);
-    free(text);
+    load_in_order(jni, class, text, size, false);
     return !JNI(ExceptionCheck);
+}
+
+struct handler {
+    jint start, end, target, type;
+};
+
+typedef void method_handler(JNIEnv *, jclass, jint, jint, struct handler *);
+
+// The verifier would do so, but it is off. Otherwise HotSpot would load them as it looks for a
+// throw's handler, and it looks further when a debugger watches throws.
+void load_caught_classes(JNIEnv *jni, jclass class)
+{
+    if (!tape_has_rules(2) || !loads_on_tape(class))
+        return;
+    char *text;
+    size_t size;
+    FILE *list = open_memstream(&text, &size);
+    if (!list)
+        abort();
+    jint methods = HOTSPOT("JVM_GetClassMethodsCount", method_number)(jni, class, 0);
+    for (jint method = 0; method < methods; method++) {
+        jint count =
+            HOTSPOT("JVM_GetMethodIxExceptionTableLength", method_number)(jni, class, method);
+        for (jint i = 0; i < count; i++) {
+            struct handler handler;
+            HOTSPOT("JVM_GetMethodIxExceptionTableEntry", method_handler)
+            (jni, class, method, i, &handler);
+            if (handler.type)
+                fprintf(list, "%s;",
+                        HOTSPOT("JVM_GetCPClassNameUTF", method_text)(jni, class, handler.type));
+        }
+    }
+    fclose(list);
+    load_in_order(jni, class, text, size, true);
 }
 
 jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only)

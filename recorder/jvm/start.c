@@ -3,6 +3,7 @@
 #include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/jvm/jvm.h"
+#include "recorder/jvm/tests/hooks.h"
 
 #include <limits.h>
 #include <link.h>
@@ -97,6 +98,13 @@ uintptr_t hotspot_address(enum jvm_symbol symbol)
     return ((struct link_map *)hotspot)->l_addr + sites.sites[symbol].offset;
 }
 
+// Its dynamic section comes after its code.
+bool is_in_hotspot(const void *code)
+{
+    const struct link_map *map = hotspot;
+    return (uintptr_t)code >= map->l_addr && (uintptr_t)code < (uintptr_t)map->l_ld;
+}
+
 static bool is_within(enum jvm_symbol symbol, const void *code)
 {
     return (uintptr_t)code - hotspot_address(symbol) < sites.sites[symbol].size;
@@ -135,6 +143,18 @@ jthread new_system_thread(JNIEnv *jni, const char *name)
     return thread;
 }
 
+static jvmtiEventClassPrepare mode_on_class; // or NULL
+
+static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
+{
+    if (is_java_thread_on_tape()) {
+        hooks_note_class(class);
+        load_caught_classes(jni, class);
+    }
+    if (mode_on_class)
+        mode_on_class(environment, jni, thread, class);
+}
+
 static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
@@ -143,6 +163,8 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
           JVMTI_THREAD_NORM_PRIORITY);
     prepare_for_debugger(jni);
+    hooks_begin(jni);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     jvm_initialized(jni);
     if (has_live_debugger())
         jvm_start_debugger(jni, thread);
@@ -172,6 +194,9 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
                                                 .can_access_local_variables = 1,
                                                 .can_generate_native_method_bind_events = 1});
     jvm_loading(&callbacks);
+    hooks_load(&callbacks);
+    mode_on_class = callbacks.ClassPrepare;
+    callbacks.ClassPrepare = on_class;
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);

@@ -3,7 +3,8 @@
 #include "recorder/boundary/chaos.h"
 #include "recorder/boundary/clocks.h"
 #include "recorder/jvm/class_file.h"
-#include "recorder/jvm/jvm.h"
+#include "recorder/jvm/tests/classes.h"
+#include "recorder/jvm/tests/hooks.h"
 
 #include <classfile_constants.h>
 #include <stdlib.h>
@@ -125,6 +126,8 @@ jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *
     jclass class = HOTSPOT("JVM_DefineClassWithSource", define_class)(
         jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
     free(ticking);
+    if (class && hooks_are_marking() && is_java_thread_on_tape())
+        test_classes_add(jni, class);
     if (class && source && is_java_thread_on_tape())
         jvm_class_defined(class, source);
     return class;

@@ -21,8 +21,18 @@ void locator_add_map(struct locator *locator, const char *script, const char *ma
     ARRAY_PUSH(&locator->scripts, mapped);
 }
 
+void locator_add_source(struct locator *locator, const char *path, const char *whole)
+{
+    if (!locator->sources)
+        locator->sources = json_object();
+    json_object_set_new_nocheck(locator->sources, path, json_string_nocheck(whole));
+}
+
 char *locator_find(const struct locator *locator, const char *script, int *line, int column)
 {
+    const char *whole = json_string_value(json_object_get(locator->sources, script));
+    if (whole)
+        return copy_text(whole);
     const json_t *index = column > 0 ? json_object_get(locator->by_name, script) : NULL;
     const char *url = script;
     if (index) {
@@ -45,5 +55,6 @@ void locator_free(struct locator *locator)
     }
     free(locator->scripts.items);
     json_decref(locator->by_name);
+    json_decref(locator->sources);
     *locator = (struct locator){.files = locator->files};
 }

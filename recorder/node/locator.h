@@ -15,10 +15,14 @@ struct locator {
     struct file_source files;
     json_t *by_name; // indexes into `scripts`
     ARRAY(struct mapped_script) scripts;
+    json_t *sources; // whole paths, by those that classes have
 };
 
 // From now on, places in a script of that name go through this map.
 void locator_add_map(struct locator *locator, const char *script, const char *map_url);
+
+// From now on, a class's path from the root of the sources stands for that whole one.
+void locator_add_source(struct locator *locator, const char *path, const char *whole);
 
 // Gives the file's path, to be freed, and moves `*line` into it. Both numbers count from 1.
 char *locator_find(const struct locator *locator, const char *script, int *line, int column);

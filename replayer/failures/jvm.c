@@ -1,28 +1,213 @@
+// Finds the marks of a JVM's older tape, and the points of its errors.
 #include "replayer/failures/jvm.h"
+
+#include "recorder/boundary/kinds.h"
+#include "recorder/marks.h"
+#include "replayer/failures/jvm_origins.h"
+
+#include <stdlib.h>
+
+enum { MOST_MARKS = 1 << 22, MOST_ORIGINS_PER_ERROR = 16 };
+
+struct mark_listener {
+    const struct jvm_replay *replay;
+    mark_list *marks;
+};
+
+// A class has no source map.
+static bool read_no_file(void *context, const char *path, struct buffer *content)
+{
+    (void)context, (void)path, (void)content;
+    return false;
+}
+
+static void hear_mark(void *context, struct message report, const void *data)
+{
+    struct mark_listener *listener = context;
+    struct locator locator = {.files.read = read_no_file};
+    struct mark mark;
+    if (report.type == REPORT_MARK && listener->marks->count < MOST_MARKS &&
+        mark_decode(data, report.size, listener->replay->process, &locator, &mark)) {
+        replace_text(&mark.file, jvm_replay_file(listener->replay, mark.file));
+        ARRAY_PUSH(listener->marks, mark);
+    }
+    locator_free(&locator);
+}
 
 static bool replay_marks(struct process_search search, mark_list *marks, struct error *error)
 {
-    (void)search, (void)marks, (void)error;
+    struct jvm_replay replay;
+    struct mark_listener listener = {.replay = &replay, .marks = marks};
+    bool fine = jvm_replay_open(&replay, search, error) &&
+                jvm_replay_run(&replay, (struct message){.type = JVM_ORDER_MARK},
+                               (struct observer){.handle = hear_mark, .context = &listener}, error);
+    jvm_replay_close(&replay);
+    return fine;
+}
+
+// What the replay has said of one error.
+struct explanation {
+    struct jvm_error told;
+    char *test_source;   // NULL until it is heard of
+    origin_list origins; // its own comes first
+};
+
+struct error_listener {
+    const struct jvm_replay *replay;
+    const placed_error_list *errors;
+    struct explanation *explanations; // one for each
+    struct explanation *current;      // or NULL
+    bool has_hook_events;
+};
+
+// The errors that follow one event come in the same order as in the recording. Without the events
+// of hooks, those of several tests may.
+static struct explanation *explanation_for(const struct error_listener *listener,
+                                           const struct jvm_error *told)
+{
+    for (size_t i = 0; i < listener->errors->count; i++) {
+        const struct mark *mark = listener->errors->items[i].mark;
+        if (!listener->explanations[i].test_source && mark->event == told->event &&
+            (listener->has_hook_events || (uint64_t)mark->attempt == told->attempt))
+            return &listener->explanations[i];
+    }
+    return NULL;
+}
+
+static void hear_error(void *context, struct message report, const void *data)
+{
+    struct error_listener *listener = context;
+    struct jvm_error told;
+    if (report.type == JVM_REPORT_ERROR && report.size >= sizeof told) {
+        memcpy(&told, data, sizeof told);
+        if ((listener->current = explanation_for(listener, &told)))
+            *listener->current = (struct explanation){
+                .told = told, .test_source = copy_text(report_text(report, data, sizeof told, 0))};
+    } else if (listener->current && listener->current->origins.count < MOST_ORIGINS_PER_ERROR) {
+        origins_hear(&listener->current->origins, &listener->replay->shelf,
+                     listener->current->test_source, report, data);
+    }
+}
+
+// Gives the first of that kind that is in the user's code, or NULL.
+static const struct origin *users_origin(const struct explanation *explanation,
+                                         enum origin_kind kind)
+{
+    ARRAY_EACH (origin, &explanation->origins)
+        if (origin->kind == kind && origin->source)
+            return origin;
+    return NULL;
+}
+
+static void put(const struct jvm_replay *replay, struct placed_error *placed,
+                struct jvm_point point, const char *source, int line)
+{
+    placed->point = jvm_replay_point(replay, point);
+    placed->file = source ? jvm_replay_file(replay, source) : NULL;
+    placed->line = line > 0 ? line : 0;
+}
+
+// The call in which a test was when its runner gave up on it.
+static bool place_at_interrupt(struct jvm_replay *replay, const struct explanation *explanation,
+                               struct placed_error *placed, struct error *error)
+{
+    const struct origin *origin = users_origin(explanation, ORIGIN_INTERRUPT);
+    if (!origin)
+        return true;
+    struct call_search wanted = {.caller = origin->caller,
+                                 .earliest = explanation->told.start_event,
+                                 .latest = {.event = origin->told.point.event}};
+    struct sighting found;
+    if (!jvm_replay_find_call(replay, wanted, &found, error))
+        return false;
+    if (found.point.event)
+        put(replay, placed, found.point, origin->source, found.line);
+    return true;
+}
+
+// A runner may have left the method to another thread.
+static bool place_at_test_end(struct jvm_replay *replay, const struct explanation *explanation,
+                              struct placed_error *placed, struct error *error)
+{
+    const struct jvm_error *told = &explanation->told;
+    const int threads[] = {told->thread, 0};
+    for (size_t i = 0; told->test_lines && !placed->point && i < COUNT_OF(threads); i++) {
+        struct call_search wanted = {.caller.key = told->test_lines,
+                                     .thread = threads[i],
+                                     .earliest = told->start_event,
+                                     .latest = {.event = told->event + 1}};
+        struct sighting found;
+        if (!jvm_replay_find_call(replay, wanted, &found, error))
+            return false;
+        if (found.point.event)
+            put(replay, placed, found.point, explanation->test_source, found.line);
+    }
+    return true;
+}
+
+// An error is at its throw in the user's code. One that the runner made is where the runner
+// interrupted the test, or else at the throw of what it wraps, or else where the test's method
+// ended.
+static bool place_error(struct jvm_replay *replay, const struct explanation *explanation,
+                        struct placed_error *placed, struct error *error)
+{
+    ARRAY_EACH (origin, &explanation->origins)
+        if (origin->kind == ORIGIN_CAUSE)
+            ARRAY_PUSH(&placed->causes, origin_as_cause(replay, origin));
+    const struct origin *thrown = users_origin(explanation, ORIGIN_THROW);
+    if (!thrown && !place_at_interrupt(replay, explanation, placed, error))
+        return false;
+    thrown = thrown ?: users_origin(explanation, ORIGIN_CAUSE);
+    if (thrown && !placed->point)
+        put(replay, placed, thrown->told.point, thrown->source, thrown->caller.line);
+    if (placed->point)
+        return true;
+
+    struct jvm_point own = explanation->origins.items->told.point;
+    placed->guessed = !own.event;
+    if (!place_at_test_end(replay, explanation, placed, error))
+        return false;
+    if (!placed->point)
+        put(replay, placed, own.event ? own : (struct jvm_point){.event = placed->mark->event},
+            NULL, 0);
     return true;
 }
 
 static bool place_errors(struct process_search search, placed_error_list *errors,
                          struct error *error)
 {
-    (void)search, (void)errors, (void)error;
-    return true;
-}
-
-static bool place_exit(struct process_search search, bool may_guess, ending_list *endings,
-                       struct error *error)
-{
-    (void)may_guess;
-    return jvm_place_death(search, endings, error);
+    struct jvm_replay replay;
+    struct error_listener listener = {
+        .replay = &replay,
+        .errors = errors,
+        .explanations = allocate(errors->count * sizeof *listener.explanations),
+        .has_hook_events = search.process->rules >= RULES_WITH_MARKS,
+    };
+    struct message order = {.type = JVM_ORDER_EXPLAIN,
+                            .a = errors->items[errors->count - 1].mark->event + 1};
+    bool fine =
+        jvm_replay_open(&replay, search, error) &&
+        jvm_replay_run(&replay, order,
+                       (struct observer){.handle = hear_error, .context = &listener}, error);
+    for (size_t i = 0; i < errors->count; i++) {
+        struct explanation *explanation = &listener.explanations[i];
+        struct error later;
+        if (explanation->origins.count)
+            fine &= place_error(&replay, explanation, &errors->items[i], fine ? error : &later);
+        else if (fine)
+            fine = fail(error, "the replay of process %d did not come to one of its errors",
+                        replay.process);
+        origins_free(&explanation->origins);
+        free(explanation->test_source);
+    }
+    free(listener.explanations);
+    jvm_replay_close(&replay);
+    return fine;
 }
 
 const struct runtime_search jvm_search = {
     .replay_marks = replay_marks,
     .place_errors = place_errors,
-    .place_exit = place_exit,
+    .place_exit = jvm_place_exit,
     .place_death = jvm_place_death,
 };

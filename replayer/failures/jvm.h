@@ -3,5 +3,9 @@
 
 #include "replayer/failures/search.h"
 
+// jvm_exits.c
+bool jvm_place_exit(struct process_search search, bool may_guess, ending_list *endings,
+                    struct error *error);
+
 // jvm_deaths.c
 bool jvm_place_death(struct process_search search, ending_list *endings, struct error *error);

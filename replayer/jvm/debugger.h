@@ -3,7 +3,7 @@
 // code, until the process is spoilt.
 #pragma once
 
-#include "recorder/jvm/objects.h"
+#include "recorder/jvm/tests/hooks.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/jvm/protocol.h"
 
@@ -84,12 +84,14 @@ void collect_changes(JNIEnv *jni, uint64_t key);
 void note_change(JNIEnv *jni, struct jvm_point point, jobject object);
 void sift_changes(JNIEnv *jni, const struct jvm_query *query);
 
-// verdicts.c and tracer.c, which take over the sightings.
-extern bool judging, tracing;
-void judge(JNIEnv *jni);
-void judge_class(jclass class);
-void judge_throw(JNIEnv *jni, jthread thread, jobject thrown, struct jvm_point point);
-void judge_breakpoint(JNIEnv *jni, jthread thread, jmethodID method);
+// origins.c, which takes over the sightings.
+extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
+void origins_watch(JNIEnv *jni, enum origin_mode mode);
+void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
+void origins_note_interrupt(JNIEnv *jni, jthread thread); // at its one breakpoint
+
+// tracer.c, likewise.
+extern bool tracing;
 void trace(const char *patterns, size_t size);
 void trace_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void trace_throw(JNIEnv *jni, jobject thrown);

@@ -243,7 +243,7 @@ static bool sweep_backwards(struct history *history, struct sweep *sweep, struct
 {
     struct jvm_point until = sweep->search->from;
     for (uint64_t from, span = 0;
-         !sweep->found.sighting.point.event &&
+         !sweep->found.sighting.point.event && until.event >= sweep->search->earliest &&
          (from = stretch_before(history, until.event + (until.key != 0), &span));
          until = (struct jvm_point){from}) {
         if (!sweep_over(history, sweep, from, until, error))

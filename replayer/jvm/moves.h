@@ -55,6 +55,7 @@ struct search {
     probe_list probes;
     enum step_depth step;
     struct footing footing; // where the step began
+    uint64_t earliest;      // a search backwards may give up at this event
 
     bool (*stops)(void *context, const struct candidate_stop *candidate);
     void *context;

@@ -197,20 +197,24 @@ static void answer_on_sighted_thread(struct message order, const void *data)
 static void set_off(JNIEnv *jni, struct message order, const void *data)
 {
     const struct jvm_point *stop = data;
-    bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE;
+    bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE ||
+                      order.type == JVM_ORDER_EXPLAIN;
     goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
     leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
-    if ((narrating = order.type == JVM_ORDER_NARRATE))
-        enable(JVMTI_EVENT_CLASS_PREPARE);
-    else if (order.type == JVM_ORDER_SCAN && order.size)
+    narrating = order.type == JVM_ORDER_NARRATE;
+    if (order.type == JVM_ORDER_SCAN && order.size)
         watch_keys(jni, (const uint64_t *)(stop + 1),
                    (order.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
     else if (order.type == JVM_ORDER_REACH)
         watch_keys(jni, &order.a, 1, (struct jvm_point){present_event, order.a, order.b}, true);
     else if (order.type == JVM_ORDER_TRACE)
         trace(data, order.size);
-    else if (order.type == JVM_ORDER_JUDGE)
-        judge(jni);
+    else if (order.type == JVM_ORDER_MARK)
+        hooks_make_marks(jni);
+    else if (order.type == JVM_ORDER_EXPLAIN)
+        origins_watch(jni, ORIGINS_OF_ERRORS);
+    else if (order.type == JVM_ORDER_THROWS)
+        origins_watch(jni, ORIGINS_OF_ALL);
     else if (order.type == JVM_ORDER_SAMPLE)
         start_sampling(jni);
 }

@@ -84,7 +84,7 @@ static void bind(const struct probe *probe, jmethodID method)
             abort();
         *binding = (struct binding){.probe = probe, {method, start}};
         SLIST_INSERT_HEAD(&bindings, binding, link);
-        JVMTI(SetBreakpoint, method, start);
+        breakpoint_set(method, start);
         report((enum report)JVM_REPORT_BOUND, 0, 0, NULL, 0);
     }
 }

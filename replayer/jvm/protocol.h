@@ -108,7 +108,9 @@ enum jvm_order {
     JVM_ORDER_SCAN,      // the same with a point to park at and keys, and reports each SIGHTING
     JVM_ORDER_REACH,     // from an event, parks at the `b`th sighting of key `a`
     JVM_ORDER_TRACE,     // with patterns, each with a NUL; runs to the end, and reports ANCHORs too
-    JVM_ORDER_JUDGE,     // runs to the end, and reports each FAILURE
+    JVM_ORDER_MARK,      // from the start; runs to the end, and reports each MARK
+    JVM_ORDER_EXPLAIN,   // from the start; runs to event `a`, and reports each ERROR of a mark
+    JVM_ORDER_THROWS,    // runs to the end, and reports the ORIGIN of each throwable
     JVM_ORDER_SAMPLE,    // runs to event `a`, and reports SAMPLEs and ANCHORs
 
     // DONE follows the answers to the rest.
@@ -131,12 +133,14 @@ enum jvm_order {
 // Texts each end with a NUL.
 enum jvm_report {
     JVM_REPORT_SIGHTING = 100,
-    JVM_REPORT_KEYS,    // `a` is set if they are of a field that each object has
-    JVM_REPORT_REPLY,   // with JDWP's data; `a` is its error
-    JVM_REPORT_FAILURE, // a point, the test and the message; `a` is the thread and `b` the kind
-    JVM_REPORT_THREAD,  // its name, its state, the lock that it waits for and its holder; `a` is it
-    JVM_REPORT_LOCK,    // that it holds
-    JVM_REPORT_FRAME,   // the function and its file; `a` is the line
+    JVM_REPORT_KEYS,   // `a` is set if they are of a field that each object has
+    JVM_REPORT_REPLY,  // with JDWP's data; `a` is its error
+    JVM_REPORT_ERROR,  // a `struct jvm_error` and its test's file; its ORIGINs follow
+    JVM_REPORT_ORIGIN, // a `struct jvm_origin` and the message; `a` is its kind; CALLERs follow
+    JVM_REPORT_CALLER, // a `struct jvm_caller` and its file; the innermost comes first
+    JVM_REPORT_THREAD, // its name, its state, the lock that it waits for and its holder; `a` is it
+    JVM_REPORT_LOCK,   // that it holds
+    JVM_REPORT_FRAME,  // the function and its file; `a` is the line
     JVM_REPORT_VARIABLE, // its name and its value
     JVM_REPORT_CLASS,    // its name; `a` is the count and `b` the bytes
     JVM_REPORT_SOURCE,   // `a` lines that have code, and the file
@@ -155,6 +159,31 @@ struct jvm_call {
     struct jvm_point point;
     uint64_t nanoseconds;
     int64_t tid, line;
+};
+
+// All but the first are 0 for an error outside any test.
+struct jvm_error {
+    uint64_t event, attempt, start_event;
+    uint64_t test_lines; // the key, if the test's method is known
+    int64_t thread;
+};
+
+enum origin_kind {
+    ORIGIN_THROW,
+    ORIGIN_CAUSE,     // of the one before
+    ORIGIN_INTERRUPT, // by a runner; its callers are those of the thread that got it
+};
+
+struct jvm_origin {
+    struct jvm_point point; // its event is 0 if the error was never thrown
+    uint64_t serial, cause; // the second is another's serial, or 0
+};
+
+// A frame. Its key is that of the call that it is in, or else that of its method's lines.
+struct jvm_caller {
+    uint64_t key;
+    int64_t tid;
+    int32_t depth, line;
 };
 
 // In JDWP. A thread's id is its stream's number.

@@ -71,7 +71,6 @@ void start_sampling(JNIEnv *jni)
     sampling = true;
     for_each_class(jni, prepare_for_sampling);
     enable(JVMTI_EVENT_CLASS_LOAD);
-    enable(JVMTI_EVENT_CLASS_PREPARE);
     stopwatch_start();
     start_ticking(ITIMER_REAL, on_tick, INTERVAL_US);
 }

@@ -85,9 +85,9 @@ static void watch_method(jmethodID method, uint64_t key)
 {
     const struct method_facts *facts = facts_of(method);
     if (kind_of_key(key) == KEY_BYTECODE)
-        JVMTI(SetBreakpoint, method, index_of_key(key));
+        breakpoint_set(method, index_of_key(key));
     for (int i = 0; kind_of_key(key) == KEY_LINES && i < facts->line_count; i++)
-        JVMTI(SetBreakpoint, method, facts->lines[i].start_location);
+        breakpoint_set(method, facts->lines[i].start_location);
 }
 
 static void watch_in_class(jclass class, uint64_t id, uint64_t key)
@@ -136,7 +136,6 @@ void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_poin
     for (size_t i = 0; i < count; i++)
         if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
             enable(events[kind_of_key(keys[i])]);
-    enable(JVMTI_EVENT_CLASS_PREPARE);
     for_each_class(jni, watch_class);
 }
 
@@ -151,8 +150,6 @@ static void on_load(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass c
 static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
 {
     jobject loader = NULL;
-    if (judging)
-        judge_class(class);
     if (sampling)
         prepare_for_sampling(class);
     watch_class(class);
@@ -177,9 +174,9 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                           jlocation index)
 {
-    if (judging)
-        judge_breakpoint(jni, thread, method);
-    if (judging || !self.in_program)
+    if (origin_mode && self.in_program)
+        origins_note_interrupt(jni, thread);
+    if (origin_mode || !self.in_program)
         return;
     struct sighting details = {count_sighting(key_at(KEY_BYTECODE, method, index))};
     details.meets_probe = run_probes(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
@@ -235,8 +232,8 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
     uint64_t key = key_at(KEY_THROW, method, index);
     if (tracing)
         trace_throw(jni, thrown);
-    if (judging)
-        judge_throw(jni, thread, thrown, count_sighting(key));
+    if (origin_mode)
+        origins_note_throw(jni, thread, thrown, count_sighting(key));
     if (!is_watched(key))
         return;
     struct sighting details = {count_sighting(key), .uncaught = !catcher,

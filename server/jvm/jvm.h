@@ -24,8 +24,8 @@ struct jvm_scene {
 
     ARRAY(struct jvm_source) sources; // a script's id is its place, from 1
     json_t *by_path;                  // indexes into that
-    json_t *shelved;                  // lists of the shelf's paths, by their last part
-    bool has_sources;                 // some class's is on the shelf
+    const struct shelf *shelf;
+    bool has_sources; // some class's is on the shelf
 
     struct jvm_point present, destination;
     struct jvm_query top; // the innermost frame that is shown
@@ -51,7 +51,6 @@ void jvm_catch_up(struct session *session); // with the first pass
 char *jvm_answer(struct session *session, const struct request *request, struct error *error);
 
 // sources.c
-void jvm_list_shelf(struct jvm_scene *jvm, const struct shelf *shelf);
 struct jvm_source *jvm_source_at(struct session *session, const char *path); // it may add one
 struct jvm_source *jvm_source_of(const struct jvm_scene *jvm, const json_t *location); // or NULL
 void jvm_hear_source(struct session *session, struct message report, const void *data);

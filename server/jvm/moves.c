@@ -165,7 +165,7 @@ static bool go_to_start(struct session *session, struct error *error)
 {
     const struct jvm_scene *jvm = session->scene.jvm;
     struct jvm_point point = history_point(jvm->history, "start");
-    return (!json_object_size(jvm->shelved) ||
+    return (!shelf_has_java_sources(jvm->shelf) ||
             move_to_edge((struct edge){jvm, KEY_CLASS, true}, &point, error)) &&
            move_to_edge((struct edge){jvm, KEY_ENTRY, point.key != 0}, &point, error) &&
            jvm_pause_at(session, point, NULL, error);

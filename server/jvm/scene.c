@@ -16,7 +16,7 @@ bool jvm_open(struct session *session, struct scene *scene, struct error *error)
     struct jvm_scene *jvm = scene->jvm = allocate(sizeof *jvm);
     jvm->history = history_share(own ? own : shared, session->interrupt);
     jvm->by_path = json_object();
-    jvm_list_shelf(jvm, session->shelf);
+    jvm->shelf = session->shelf;
     history_close(own);
     return true;
 }
@@ -35,7 +35,6 @@ void jvm_close(struct jvm_scene *jvm)
     free(jvm->counted.items);
     subject_close(&jvm->sought);
     json_decref(jvm->by_path);
-    json_decref(jvm->shelved);
     free(jvm);
 }
 

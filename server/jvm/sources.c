@@ -9,38 +9,9 @@
 
 enum { MOST_SOURCES = 1 << 20, MOST_LINES = 1 << 16 }; // a class file counts lines in 16 bits
 
-void jvm_list_shelf(struct jvm_scene *jvm, const struct shelf *shelf)
-{
-    const char *path;
-    json_t *states;
-    jvm->shelved = json_object();
-    json_object_foreach (shelf->rows, path, states) {
-        if (!is_java_source(path))
-            continue;
-        if (!json_object_get(jvm->shelved, basename(path)))
-            json_object_set_new_nocheck(jvm->shelved, basename(path), json_array());
-        json_array_append_new(json_object_get(jvm->shelved, basename(path)),
-                              json_string_nocheck(path));
-    }
-}
-
-// The shortest is the likeliest for a class that is in no package.
-static const char *shelved_path(const struct jvm_scene *jvm, const char *path)
-{
-    const char *best = NULL;
-    json_t *each;
-    size_t index;
-    json_array_foreach (json_object_get(jvm->shelved, basename(path)), index, each)
-        if (json_string_length(each) > strlen(path) &&
-            is_same_source(json_string_value(each), path) &&
-            (!best || json_string_length(each) < strlen(best)))
-            best = json_string_value(each);
-    return best;
-}
-
 bool jvm_has_source(const struct jvm_scene *jvm, const char *path)
 {
-    return shelved_path(jvm, path);
+    return shelf_find_java_source(jvm->shelf, path);
 }
 
 static void add_script(struct session *session, const struct jvm_source *source)
@@ -63,7 +34,7 @@ struct jvm_source *jvm_source_at(struct session *session, const char *path)
     const json_t *index = json_object_get(jvm->by_path, path);
     if (index || jvm->sources.count == MOST_SOURCES)
         return &jvm->sources.items[json_integer_value(index)];
-    const char *recorded = shelved_path(jvm, path);
+    const char *recorded = shelf_find_java_source(jvm->shelf, path);
     struct jvm_source source = {copy_text(path), recorded ? copy_text(recorded) : NULL,
                                 recorded
                                     ? path_to_url(recorded)

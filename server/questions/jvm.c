@@ -1,5 +1,6 @@
 #include "server/questions/jvm.h"
 
+#include "replayer/jvm/moves.h"
 #include "server/json_text.h"
 #include "server/questions/strand.h"
 
@@ -62,14 +63,58 @@ static json_t *holder_of(const json_t *threads, const json_t *thread)
     return NULL;
 }
 
+// A throw in a library is shown in the frame that called that, as in the debugger.
+static void drop_library_frames(json_t *frames, const struct shelf *shelf)
+{
+    json_t *frame;
+    size_t index;
+    json_array_foreach (frames, index, frame)
+        if (shelf_find_java_source(shelf, json_string_value(json_object_get(frame, "url"))))
+            break;
+    for (size_t left = index < json_array_size(frames) ? index : 0; left; left--)
+        json_array_remove(frames, 0);
+}
+
+// A point within a thread's code is about that thread, so it comes first.
+static void lead_with(json_t *threads, int number, struct jvm_point point,
+                      const struct shelf *shelf)
+{
+    json_t *thread;
+    size_t index;
+    json_array_foreach (threads, index, thread) {
+        if (json_integer_value(json_object_get(thread, "thread")) != number)
+            continue;
+        if (kind_of_key(point.key) == KEY_THROW)
+            drop_library_frames(json_object_get(thread, "frames"), shelf);
+        json_array_insert(threads, 0, thread);
+        json_array_remove(threads, index + 1);
+        return;
+    }
+}
+
+static bool list_threads(struct history *history, const char *at, const struct shelf *shelf,
+                         json_t *threads, struct error *error)
+{
+    struct jvm_point point = history_point(history, at);
+    struct replica *copy = history_visit(history, point, error);
+    struct footing running = {0};
+    bool fine = copy && find_footing(copy, 0, 0, &running, error) &&
+                jvm_order(copy, (struct message){.type = JVM_ORDER_STACK, .a = true}, NULL,
+                          (struct observer){.handle = hear_stack, .context = threads}, error);
+    if (fine && point.key)
+        lead_with(threads, running.here.thread, point, shelf);
+    free(running.keys.items);
+    replica_free(copy);
+    return fine;
+}
+
 json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error)
 {
     struct history *history =
         history_open(question->shelf.reader, jvm_in_question(question), error);
     json_t *threads = json_array(), *thread;
     size_t index;
-    bool fine = ask_jvm_at(history, at, (struct message){JVM_ORDER_STACK, .a = true}, NULL,
-                           (struct observer){hear_stack, threads}, error);
+    bool fine = history && list_threads(history, at, &question->shelf, threads, error);
     history_close(history);
     json_array_foreach (threads, index, thread) {
         json_t *other = holder_of(threads, thread);
