@@ -49,6 +49,7 @@ node_sources = files(
   'node/live_debuggers.c',
   'node/optimizers.c',
   'node/overflows.c',
+  'node/serializer.c',
   'node/sessions.c',
   'node/stack_limit.c',
   'node/start.c',
@@ -60,6 +61,7 @@ node_sources = files(
   'node/uv_signals.c',
   'node/uv_threads.c',
   'node/v8.c',
+  'node/value_forms.c',
   'node/weak.c',
   'node/weak_handles.c',
 )

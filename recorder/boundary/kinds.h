@@ -63,6 +63,7 @@ static inline int latest_rules(bool is_java)
     X(41, PROPERTY, "a system property's name or value")                                           \
     X(42, SIGNAL, "a signal for Java code to handle")                                              \
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
+    X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")
 

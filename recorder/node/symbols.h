@@ -237,6 +237,11 @@
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_11MaybeHandleINS0_6ScriptEEE" \
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_12DirectHandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_17MaybeDirectHandleINS0_6ScriptEEE") \
     HOOKED(serialize_code, "_ZN2v88internal14CodeSerializer9SerializeEPNS0_7IsolateENS0_6HandleINS0_18SharedFunctionInfoEEE") \
+    USED(serialize_for_program, "_ZN4node6serdes17SerializerContext10WriteValueERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    HOOKED(serialize_value, "_ZN2v815ValueSerializer10WriteValueENS_5LocalINS_7ContextEEENS1_INS_5ValueEEE") \
+    HOOKED(serialize_host_object, "_ZN2v88internal15ValueSerializer15WriteHostObjectENS0_6HandleINS0_8JSObjectEEE" \
+        OR "_ZN2v88internal15ValueSerializer15WriteHostObjectENS0_12DirectHandleINS0_8JSObjectEEE") \
+    USED(serialize_bytes, "_ZN2v815ValueSerializer13WriteRawBytesEPKvm") \
     HOOKED(full_collection, "_ZN2v88internal20MarkCompactCollector14CollectGarbageEv") \
     USED(finalizer_task_vtable, "_ZTVN2v88internal31FinalizationRegistryCleanupTaskE") \
     USED(forget_cell_token, "_ZN2v88internal22JSFinalizationRegistry32RemoveCellFromUnregisterTokenMapEPNS0_7IsolateEmm" \
