@@ -11,7 +11,7 @@ enum { RULES_WITH_FORMS = 2 };
 // The start of v8::internal::ValueSerializer.
 struct serializer {
     struct isolate *isolate;
-    void *delegate;
+    const uintptr_t *delegate;
     uint8_t *bytes;
     size_t size;
 };
@@ -119,19 +119,18 @@ static void replay_forms(struct api_serializer *api, struct serialized_value val
 }
 
 // Nobody sees the bytes of a message to a Worker, or of structuredClone().
-static bool is_for_program(const void *caller)
+static bool stays_in_process(const struct serializer *serializer)
 {
-    struct span span = node_spans[SYMBOL_serialize_for_program];
-    return (uintptr_t)caller - span.start < span.size;
+    struct span vtable = node_spans[SYMBOL_message_delegate_vtable];
+    return serializer->delegate && *serializer->delegate - vtable.start < vtable.size;
 }
 
 NODE_HOOK(struct maybe, serialize_value, struct api_serializer *api, v8_handle context,
           v8_handle object)
 {
-    if (!is_for_program(__builtin_return_address(0)) || !on_tape() ||
-        !tape_has_rules(RULES_WITH_FORMS))
-        return real_serialize_value(api, context, object);
     const struct serializer *serializer = &api->private->serializer;
+    if (stays_in_process(serializer) || !on_tape() || !tape_has_rules(RULES_WITH_FORMS))
+        return real_serialize_value(api, context, object);
     struct writing *under_way = writing_of(serializer);
     if (under_way) {
         size_t part = begin_part(under_way, false);

@@ -237,7 +237,7 @@
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_6HandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_11MaybeHandleINS0_6ScriptEEE" \
         OR "_ZN2v88internal14CodeSerializer11DeserializeEPNS0_7IsolateEPNS0_17AlignedCachedDataENS0_12DirectHandleINS0_6StringEEERKNS0_13ScriptDetailsENS0_17MaybeDirectHandleINS0_6ScriptEEE") \
     HOOKED(serialize_code, "_ZN2v88internal14CodeSerializer9SerializeEPNS0_7IsolateENS0_6HandleINS0_18SharedFunctionInfoEEE") \
-    USED(serialize_for_program, "_ZN4node6serdes17SerializerContext10WriteValueERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    USED(message_delegate_vtable, "_ZTVN4node6worker12_GLOBAL__N_118SerializerDelegateE") \
     HOOKED(serialize_value, "_ZN2v815ValueSerializer10WriteValueENS_5LocalINS_7ContextEEENS1_INS_5ValueEEE") \
     HOOKED(serialize_host_object, "_ZN2v88internal15ValueSerializer15WriteHostObjectENS0_6HandleINS0_8JSObjectEEE" \
         OR "_ZN2v88internal15ValueSerializer15WriteHostObjectENS0_12DirectHandleINS0_8JSObjectEEE") \
