@@ -17,7 +17,7 @@ struct command {
 };
 
 extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, info_cli,
-    pack_cli, redact_cli, serve_cli, push_cli, doctor_cli, log_cli, stack_cli, trace_cli,
+    tests_cli, pack_cli, redact_cli, serve_cli, push_cli, doctor_cli, log_cli, stack_cli, trace_cli,
     profile_cli, heap_cli, traffic_cli, diff_cli;
 
 // Prints text that may come from a recording, with control characters made visible.
@@ -55,11 +55,22 @@ int64_t duration_option(const char *option, const char *text);
 // A quarter of what the machine has, or its container allows.
 uint64_t default_memory(void);
 
-// Makes sure that the run's failures are known, if it failed or `always`. Says why if they are not.
+// Makes sure that the run's failures are known. A run of the first release that passed is searched
+// only if `always`. If their points cannot be found, it says why.
 void know_failures(struct reader *reader, bool always);
+
+// The same, but it makes no replay, so they may have no points.
+void list_failures(struct reader *reader);
+
+// Gives one of the run's failures a point if it has none yet, or says why it cannot.
+void place_failure(struct reader *reader, const struct failure *failure);
 
 // The test's name and the message, to be freed. With `brief`, only the message's first line.
 char *describe_failure(const struct failure *failure, bool brief);
+
+// Such as "lib/cart.js:12". The line is left out if it is 0.
+char *describe_file_and_line(const struct run *run, const char *file, int line);
+void print_file_and_line(const struct run *run, const char *file, int line);
 
 // Those that could be found. Says why if that may not be all.
 secret_list know_secrets(struct reader *reader, bool skips_reads);

@@ -61,7 +61,9 @@ static int run(int argc, char **argv)
     if (since && point_process(since) && !(wishes.at && point_process(wishes.at)))
         follow_point(reader, &wishes, since);
     struct opening opening = choose_opening(reader, wishes, "end");
-    since = since ? place_named(reader, (struct wishes){opening.process->id}, since) : NULL;
+    since = since ? place_named(reader, (struct wishes){opening.process->id, .test = wishes.test},
+                                since)
+                  : NULL;
     struct question question = question_about(reader, wishes, opening);
     struct error error;
     if (path && jvm_in_question(&question))
@@ -88,7 +90,7 @@ const struct command heap_cli = {
     "usage: reprise heap FILE [--at WHERE] [--since WHERE] [-o OUT.heapsnapshot] [OPTIONS]\n\n"
     "Counts the objects that are alive, by class. Bytes are each object's own.\n\n"
     "  --at WHERE     start, end, failure or a point (the failure, or else the end)\n"
-    "  --test NAME    at the failure of this test\n"
+    "  --test NAME    in this test, whose own those places then are\n"
     "  --since WHERE  show the growth from there\n"
     "  -o, --output OUT  also write a snapshot that DevTools opens\n"
     "  --json         print every class, as JSON\n" ONE_PROCESS_HELP "\n"

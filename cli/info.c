@@ -173,6 +173,17 @@ static void print_processes(const struct run *run, const json_t *details, bool i
     }
 }
 
+static void print_where(const struct run *run, const char *point, const char *file, int line)
+{
+    fputs(*point ? ", at " : "", stdout);
+    print_untrusted(stdout, point, false);
+    if (*file) {
+        fputs(", in ", stdout);
+        print_file_and_line(run, file, line);
+    }
+    putchar('\n');
+}
+
 static void print_failures(const struct run *run)
 {
     if (run->failures.count)
@@ -181,10 +192,17 @@ static void print_failures(const struct run *run)
         char *text = describe_failure(failure, true);
         fputs("  ", stdout);
         print_untrusted(stdout, text, false);
-        printf("\n     in process %d%s", failure->process, *failure->point ? ", at " : "");
-        print_untrusted(stdout, failure->point, false);
-        putchar('\n');
+        printf("\n     in process %d", failure->process);
+        print_where(run, failure->point, failure->file, failure->line);
         free(text);
+        ARRAY_EACH (related, &failure->related) {
+            text = format_text("%.*s", (int)strcspn(related->message, "\n"), related->message);
+            fputs(related->relation == RELATED_CAUSE ? "     caused by " : "     and then ",
+                  stdout);
+            print_untrusted(stdout, text, false);
+            print_where(run, related->point, related->file, related->line);
+            free(text);
+        }
     }
 }
 

@@ -1,4 +1,5 @@
 #include "cli/asking.h"
+#include "cli/test_scope.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -6,19 +7,26 @@
 #include <unistd.h>
 
 static struct question question;
+static struct test_scope scope;
+static size_t hits_shown, hits_left_out;
 
-// A line of progress would get among the hits.
-static void begin_hit(void)
+// False if the hit is left out. A line of progress would get among the hits.
+static bool begin_hit(const struct hit *hit, const char **test)
 {
-    static bool begun;
-    if (!begun && isatty(STDOUT_FILENO))
+    if (!test_scope_takes(&scope, hit->point, hit->attempt, test)) {
+        hits_left_out++;
+        return false;
+    }
+    if (!hits_shown++ && isatty(STDOUT_FILENO))
         show_progress(NULL);
-    begun = true;
+    return true;
 }
 
 static void print_text(const struct hit *hit)
 {
-    begin_hit();
+    const char *test;
+    if (!begin_hit(hit, &test))
+        return;
     printf("%s  ", hit->point);
     print_place(&question, hit->url, hit->line);
     fputs(hit->kind == HIT_VALUE   ? "  "
@@ -26,12 +34,15 @@ static void print_text(const struct hit *hit)
                                    : "  failed: ",
           stdout);
     print_untrusted(stdout, hit->text, false);
+    test_scope_print_text(&scope, test);
     putchar('\n');
 }
 
 static void print_json(const struct hit *hit)
 {
-    begin_hit();
+    const char *test;
+    if (!begin_hit(hit, &test))
+        return;
     printf("{\"point\":\"%s\",\"url\":", hit->point);
     print_quoted(stdout, hit->url);
     printf(",\"line\":%d,", hit->line);
@@ -42,6 +53,7 @@ static void print_json(const struct hit *hit)
                                    : "\"error\":",
           stdout);
     print_quoted(stdout, hit->text);
+    test_scope_print_json(&scope, test);
     fputs("}\n", stdout);
 }
 
@@ -79,6 +91,7 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"at", required_argument, NULL, 'A'},
                                             {"if", required_argument, NULL, 'i'},
+                                            {"test", required_argument, NULL, 't'},
                                             ASKING_OPTIONS,
                                             {0}};
     struct print_statement statement = {0};
@@ -96,10 +109,16 @@ static int run(int argc, char **argv)
     if (!statement.script || argc - optind != 2)
         die("log takes a recording, --at SCRIPT:LINE and one expression; see `reprise log --help`");
     statement.expression = without_semicolon(argv[argc - 1]);
-    question = question_about_all(open_recording(&log_cli, argc - 1, argv), wishes);
+    struct reader *reader = open_recording(&log_cli, argc - 1, argv);
+    test_scope_open(&scope, reader, wishes.test, TESTS_IF_RECORDED);
+    wishes.process = wishes.process ?: test_scope_process(&scope);
+    question = question_about_all(reader, wishes);
     struct error error;
     if (!answer_log(&question, &statement, statement.wants_json ? print_json : print_text, &error))
         die("%s", error.text);
+    if (!hits_shown && hits_left_out)
+        say("that line ran only outside the test \"%s\"", scope.chosen.name);
+    test_scope_close(&scope);
     return finish_asking(&question);
 }
 
@@ -111,6 +130,7 @@ const struct command log_cli = {
     "`reprise debug --at` opens. The expression may do anything, and leaves no mark on the run.\n\n"
     "  --at PLACE     the end of a script's path, a line, and perhaps a column: lib/cart.js:12\n"
     "  --if EXPR      only when this is true\n"
+    "  --test NAME    only in this test\n"
     "  --json         print a line of JSON for each hit\n" ALL_PROCESSES_HELP "\n"
     "Example:\n"
     "  reprise log flaky.reprise --at cart.js:12 --if 'count > 1' '{ count, total }'\n",

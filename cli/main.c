@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &record_cli, &replay_cli, &verify_cli, &debug_cli,   &dap_cli,  &info_cli,
-    &log_cli,    &stack_cli,  &trace_cli,  &profile_cli, &heap_cli, &traffic_cli,
-    &diff_cli,   &pack_cli,   &redact_cli, &serve_cli,   &push_cli, &doctor_cli};
+    &record_cli, &replay_cli, &verify_cli, &debug_cli,   &dap_cli,   &info_cli,    &tests_cli,
+    &log_cli,    &stack_cli,  &trace_cli,  &profile_cli, &heap_cli,  &traffic_cli, &diff_cli,
+    &pack_cli,   &redact_cli, &serve_cli,  &push_cli,    &doctor_cli};
 
 static void print_help(FILE *file)
 {
     fputs("usage: reprise COMMAND [OPTIONS]\n\n"
-          "Records a run of Node, replays it exactly, and lets a debugger step backwards.\n\n",
+          "Records a run of Node or Java, replays it exactly, and lets a debugger step back.\n\n",
           file);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->summary);

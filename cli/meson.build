@@ -24,6 +24,8 @@ cli_sources = files(
   'sizes.c',
   'stack.c',
   'summary.c',
+  'test_scope.c',
+  'tests.c',
   'trace.c',
   'traffic.c',
   'verify.c',

@@ -1,6 +1,6 @@
 #include "cli/opening.h"
 
-#include "replayer/timeline/timeline.h"
+#include "cli/test_scope.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -56,61 +56,109 @@ int choose_thread(const struct process *process, int worker, int thread)
     return 0;
 }
 
-// A test is known by its whole name, by its own title, or by any part.
-static int likeness(const char *test, const char *name)
+static const struct failure *first_failure(const struct run *run, int process)
 {
-    char *spaced = copy_text(test), *title = spaced;
-    for (char *at; (at = strstr(title, " > ")); title = at + 1)
-        memmove(at + 1, at + 3, strlen(at + 3) + 1);
-    int degree = !strcmp(test, name) || !strcmp(spaced, name) ? 3
-                 : !strcmp(title, name)                       ? 2
-                                        : strstr(test, name) || strstr(spaced, name);
-    free(spaced);
-    return degree;
+    ARRAY_EACH (failure, &run->failures)
+        if (point_process(failure->point) && (!process || failure->process == process))
+            return failure;
+    return NULL;
+}
+
+// NULL if that test did not fail.
+static const struct failure *failure_of_test(const struct test_scope *scope, int process)
+{
+    ARRAY_EACH (failure, &reader_run(scope->reader)->failures) {
+        if (!failure_is_of(failure, scope->chosen) || (process && failure->process != process))
+            continue;
+        place_failure(scope->reader, failure);
+        if (!point_process(failure->point))
+            die("the failure of \"%s\" has no point to open at", scope->chosen.name);
+        return failure;
+    }
+    return NULL;
 }
 
 const struct failure *choose_failure(struct reader *reader, struct wishes wishes, bool required)
 {
-    const struct failure *best = NULL;
-    int best_degree = 0;
-    ARRAY_EACH (failure, &reader_run(reader)->failures) {
-        if (!point_process(failure->point) ||
-            (wishes.process && failure->process != wishes.process))
-            continue;
-        int degree = wishes.test ? likeness(failure->test, wishes.test) : 1;
-        if (degree > best_degree) {
-            best = failure;
-            best_degree = degree;
-        }
-    }
-    if (!best && wishes.test)
-        die("no test called \"%s\" failed; `reprise info` lists those that did", wishes.test);
-    if (!best && required)
+    const struct failure *failure;
+    if (wishes.test) {
+        struct test_scope scope;
+        test_scope_open(&scope, reader, wishes.test, TESTS_UNLESS_FAILURE);
+        if (!(failure = failure_of_test(&scope, wishes.process)))
+            die("the test \"%s\" has no failure to open at", scope.chosen.name);
+        test_scope_close(&scope);
+    } else if (!(failure = first_failure(reader_run(reader), wishes.process)) && required) {
         die("%s has no failure to open at; try --at end",
             wishes.process ? "that process" : "the recording");
-    return best;
+    }
+    return failure;
+}
+
+// Within a test, "start" and "end" are its own. The texts are kept until reprise exits.
+static const char *place_in_test(const struct test_scope *scope, const char *at)
+{
+    bool is_end = !strcmp(at, "end");
+    if (!is_end && strcmp(at, "start") != 0)
+        return at;
+    char *point = allocate(POINT_SIZE);
+    test_point(reader_run(scope->reader), test_scope_attempt(scope), is_end, point);
+    return point;
 }
 
 const char *place_named(struct reader *reader, struct wishes wishes, const char *at)
 {
-    if (strcmp(at, "failure") != 0)
+    if (!strcmp(at, "failure")) {
+        know_failures(reader, true);
+        return choose_failure(reader, wishes, true)->point;
+    }
+    if (!wishes.test)
         return at;
+    struct test_scope scope;
+    test_scope_open(&scope, reader, wishes.test, TESTS_ALWAYS);
+    at = place_in_test(&scope, at);
+    test_scope_close(&scope);
+    return at;
+}
+
+static struct opening open_in_test(struct reader *reader, struct wishes wishes,
+                                   const char *otherwise)
+{
+    struct test_scope scope;
     know_failures(reader, true);
-    return choose_failure(reader, wishes, true)->point;
+    test_scope_open(&scope, reader, wishes.test, TESTS_UNLESS_FAILURE);
+    struct opening opening = {.failure = failure_of_test(&scope, wishes.process)};
+    opening.at = opening.failure ? opening.failure->point : place_in_test(&scope, otherwise);
+    if (!opening.failure)
+        say("the test \"%s\" did not fail, so this is its %s", scope.chosen.name, otherwise);
+    test_scope_close(&scope);
+    return opening;
+}
+
+static struct opening open_at(struct reader *reader, struct wishes wishes, const char *otherwise)
+{
+    const char *at = wishes.at ? checked_place("--at", wishes.at) : NULL;
+    if (wishes.test && !at)
+        return open_in_test(reader, wishes, otherwise);
+    if (wishes.test && point_process(at))
+        die("--test opens in that test, so it does not go with a point");
+    bool required = at && strcmp(at, "failure") == 0;
+    if (!at || !point_process(at))
+        know_failures(reader, required);
+    struct opening opening = {0};
+    if (required || (!at && !wishes.worker))
+        opening.failure = choose_failure(reader, wishes, required);
+    opening.at = opening.failure ? opening.failure->point
+                 : at            ? place_named(reader, wishes, at)
+                                 : otherwise;
+    return opening;
 }
 
 struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise)
 {
-    const char *at = wishes.at ? checked_place("--at", wishes.at) : NULL;
-    if (wishes.test && at && strcmp(at, "failure") != 0)
-        die("--test opens at that test's failure, so it does not go with --at %s", at);
-    bool required = wishes.test || (at && strcmp(at, "failure") == 0);
-    if (!at || !point_process(at) || required)
-        know_failures(reader, required);
-    struct opening opening = {.failure = required || (!at && !wishes.worker)
-                                             ? choose_failure(reader, wishes, required)
-                                             : NULL};
-    opening.at = opening.failure ? opening.failure->point : at ? at : otherwise;
+    struct opening opening = open_at(reader, wishes, otherwise);
+    if (opening.failure && opening.failure->guessed)
+        say("where it failed is a guess: %.*s", (int)strcspn(opening.failure->message, "\n"),
+            opening.failure->message);
     int id = wishes.process;
     if (!id && !(id = point_process(opening.at)))
         id = last_to_fail(reader_run(reader));

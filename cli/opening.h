@@ -20,7 +20,8 @@ struct wishes {
 
 #define OPENING_HELP                                                                               \
     "  --at WHERE     where to pause first: start, end, failure, a point, or a timeline's link\n"  \
-    "  --test NAME    open at the failure of this test; a part of its name will do\n"              \
+    "  --test NAME    open at this test's failure, or else at its start; a part of the name will " \
+    "do\n"                                                                                         \
     "  --process N    which process to debug (the one that failed, or else the first)\n"           \
     "  --worker N     which of its Workers to offer first; each is a target of its own\n"          \
     "  --memory SIZE  how much to use for checkpoints, such as 2GB (a quarter of the "             \
@@ -43,7 +44,8 @@ struct opening {
     const struct failure *failure; // that is there; or NULL
 };
 
-// It is at the first failure if nothing else is wished, and `otherwise` if there is none.
+// It is at the first failure if nothing else is wished, and `otherwise` if there is none. With a
+// test, all of these are that test's.
 struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise);
 
 struct opening choose_debugged(struct reader *reader, struct wishes wishes);

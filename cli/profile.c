@@ -32,6 +32,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {{"from", required_argument, NULL, 'f'},
                                             {"to", required_argument, NULL, 'T'},
                                             {"output", required_argument, NULL, 'o'},
+                                            {"test", required_argument, NULL, 't'},
                                             ASKING_OPTIONS,
                                             {0}};
     struct wishes wishes = {0};
@@ -53,6 +54,7 @@ static int run(int argc, char **argv)
     struct output output = path ? output_open(reader, path) : (struct output){0};
     from = place_named(reader, wishes, from);
     until = place_named(reader, wishes, until);
+    wishes.test = NULL; // the points say it all
     wishes.at = point_process(from) ? from : point_process(until) ? until : NULL;
     struct question question =
         question_about(reader, wishes, choose_opening(reader, wishes, "start"));
@@ -83,6 +85,7 @@ const struct command profile_cli = {
     "  -o, --output OUT  also write a profile that DevTools and speedscope open\n"
     "  --from WHERE   start, failure or a point (start)\n"
     "  --to WHERE     end, failure or a point (end)\n"
+    "  --test NAME    only this test, whose own those places then are\n"
     "  --json         print the profile in place of the list\n" ONE_PROCESS_HELP "\n"
     "Example:\n"
     "  reprise profile slow.reprise -o slow.cpuprofile\n",

@@ -118,22 +118,21 @@ static void allow_interrupts(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-// What cannot be wholly searched is kept.
+// A run that is not wholly in the recording is kept.
 static bool may_be_flaky(const char *path)
 {
     struct error error;
     struct reader *reader = reader_open(path, &error);
     if (!reader)
         return true;
-    allow_interrupts();
-    know_failures(reader, true);
+    list_failures(reader);
     const struct run *run = reader_run(reader);
-    bool flaky = false, whole = run->searched && run->complete;
+    bool flaky = false, whole = run->complete;
     ARRAY_EACH (failure, &run->failures)
         flaky |= failure->kind == FAILURE_TEST || failure->kind == FAILURE_RETRIED;
     if (!flaky && !whole)
-        say("the run passed, but is kept: %s, so a retry cannot be ruled out",
-            run->searched ? "not all of it is in the recording" : "it could not be searched");
+        say("the run passed, but is kept: not all of it is in the recording, so a retry cannot be "
+            "ruled out");
     reader_close(reader);
     return flaky || !whole;
 }
@@ -228,7 +227,7 @@ const struct command record_cli = {
     "  -o, --output FILE    where the recording goes (run.reprise)\n"
     "      --force          overwrite FILE if it exists\n"
     "      --keep WHEN      always (the default); failed; or flaky, which also keeps a run in\n"
-    "                       which a test passed on a retry\n"
+    "                       which a test or a command passed on a retry\n"
     "      --until-fail N   run up to N times, and keep only the first run that fails\n"
     "      --jobs N         make that many of those runs at once\n"
     "      --chaos[=SEED]   starve threads, delay timers and split reads, as a busy machine might\n"
@@ -238,7 +237,7 @@ const struct command record_cli = {
     "      --pack           embed Node, so that the file replays where that Node is not installed\n"
     "      --counted        count blocks of code, so that stack overflows and vm timeouts replay\n"
     "                       exactly; JavaScript runs more slowly\n"
-    "      --no-search      do not replay a run that failed to find its failures; `info` and\n"
+    "      --no-search      do not replay a run that failed to find where it failed; `info` and\n"
     "                       `debug` then do\n\n"
     "Example:\n"
     "  reprise record -o flaky.reprise --until-fail 50 --chaos -- npm test\n",

@@ -124,7 +124,7 @@ const struct command stack_cli = {
     "code that is running. For a run that hung, it also shows what the event loop was waiting "
     "for.\n\n"
     "  --at WHERE     start, end, failure or a point (the failure, or else the end)\n"
-    "  --test NAME    at the failure of this test\n"
+    "  --test NAME    in this test, whose own those places then are\n"
     "  --json         print it as JSON\n" ONE_PROCESS_HELP "\n"
     "Example:\n"
     "  reprise stack flaky.reprise --at failure\n",

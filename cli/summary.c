@@ -21,16 +21,39 @@ static char *quoted_for_shell(const char *word)
     return (char *)quoted.data;
 }
 
+// A CI service reads commands from a job's output: on a line of their own, or after "##[" anywhere.
+static char *as_one_line(const char *text)
+{
+    char *line = NULL;
+    size_t size;
+    FILE *file = open_memstream(&line, &size);
+    if (!file)
+        return copy_text("");
+    for (const char *at; (at = strstr(text, "##[")); text = at + 2) {
+        char *before = format_text("%.*s", (int)(at - text), text);
+        print_untrusted(file, before, false);
+        fputs("#\\x23", file);
+        free(before);
+    }
+    print_untrusted(file, text, false);
+    fclose(file);
+    return line;
+}
+
 // It is cut between characters.
-static char *line_for(const struct failure *failure)
+static char *line_for(const struct run *run, const struct failure *failure)
 {
     char *text = describe_failure(failure, true);
+    char *place = describe_file_and_line(run, failure->file, failure->line);
     size_t size = strlen(text), shown = size < LONGEST_LINE ? size : LONGEST_LINE;
     while (shown && (text[shown] & 0xc0) == 0x80)
         shown--;
-    char *line = format_text("%s %.*s%s",
-                             failure->kind == FAILURE_RETRIED ? "flaky: " : "failed:", (int)shown,
-                             text, shown < size ? "…" : "");
+    char *whole = format_text(
+        "%s %.*s%s%s%s%s", failure->kind == FAILURE_RETRIED ? "flaky: " : "failed:", (int)shown,
+        text, shown < size ? "…" : "", *place ? " (" : "", place, *place ? ")" : "");
+    char *line = as_one_line(whole);
+    free(whole);
+    free(place);
     free(text);
     return line;
 }
@@ -41,7 +64,7 @@ static text_list lines_for(const struct reader *reader)
     const char *seed = run_fact(run, 0, FACT_CHAOS);
     text_list lines = {0};
     for (size_t i = 0; i < run->failures.count && i < MOST_FAILURES_SHOWN; i++)
-        ARRAY_PUSH(&lines, line_for(&run->failures.items[i]));
+        ARRAY_PUSH(&lines, line_for(run, &run->failures.items[i]));
     if (run->failures.count > MOST_FAILURES_SHOWN)
         ARRAY_PUSH(&lines, format_text("and %zu more", run->failures.count - MOST_FAILURES_SHOWN));
     if (!run->failures.count)
@@ -56,12 +79,28 @@ static text_list lines_for(const struct reader *reader)
     return lines;
 }
 
-static void annotate(const text_list *lines, bool failed)
+static void print_escaped(const char *text, const char *special)
 {
-    fprintf(stderr, "::%s title=reprise::", failed ? "error" : "warning");
+    for (; *text; text++)
+        fprintf(stderr, strchr(special, *text) ? "%%%02X" : "%c", *text);
+}
+
+// GitHub shows the annotation beside a line of the checkout, if the first failure is in one.
+static void annotate(const struct run *run, const text_list *lines)
+{
+    const struct failure *first = run->failures.count ? run->failures.items : NULL;
+    const char *checkout = getenv("GITHUB_WORKSPACE") ?: "";
+    size_t length = strlen(checkout);
+    fprintf(stderr, "::%s ", run->status ? "error" : "warning");
+    if (first && first->line && length && !strncmp(first->file, checkout, length) &&
+        first->file[length] == '/') {
+        fputs("file=", stderr);
+        print_escaped(first->file + length + 1, "%\r\n:,");
+        fprintf(stderr, ",line=%d,", first->line);
+    }
+    fputs("title=reprise::", stderr);
     ARRAY_EACH (line, lines) {
-        for (const char *at = *line; *at; at++)
-            fprintf(stderr, *at == '%' || *at == '\r' || *at == '\n' ? "%%%02X" : "%c", *at);
+        print_escaped(*line, "%\r\n");
         fputs(line == &lines->items[lines->count - 1] ? "\n" : "%0A", stderr);
     }
 }
@@ -90,7 +129,7 @@ static void tell_of_failures(const struct reader *reader)
         say("%s", *line);
     const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
     if (actions && strcmp(actions, "true") == 0) {
-        annotate(&lines, reader_run(reader)->status);
+        annotate(reader_run(reader), &lines);
         if (summary && *summary)
             add_to_job_summary(summary, &lines, reader_run(reader)->status);
     }
@@ -116,6 +155,8 @@ void sum_up(const char *path, struct summary_wishes wishes)
     }
     if (reader && wishes.searches)
         know_failures(reader, false);
+    else if (reader)
+        list_failures(reader);
     secret_list secrets =
         wishes.heard ? end_search(wishes.heard, path) : know_secrets(reader, wishes.hurries);
     if (secrets.count) {

@@ -1,5 +1,6 @@
 #include "cli/asking.h"
 
+#include "cli/test_scope.h"
 #include "server/json_text.h"
 
 #include <stdlib.h>
@@ -12,11 +13,14 @@ struct printer {
     bool any;
     int process, thread;
     ARRAY(double) lanes; // when each is free again
+
+    struct test_scope scope;
+    const char *test; // of the call that is being printed, or NULL
+    void (*print)(struct printer *printer, const struct call *call);
 };
 
-static void print_in_tree(void *context, const struct call *call)
+static void print_in_tree(struct printer *printer, const struct call *call)
 {
-    struct printer *printer = context;
     json_t *argument;
     size_t index;
     show_progress(NULL);
@@ -36,15 +40,21 @@ static void print_in_tree(void *context, const struct call *call)
     print_untrusted(stdout, call->outcome ? call->outcome : "", false);
     fputs("  ", stdout);
     print_place(printer->question, call->url, call->line);
-    printf("  %s\n", call->point);
+    printf("  %s", call->point);
+    test_scope_print_text(&printer->scope, call->depth ? NULL : printer->test);
+    putchar('\n');
 }
 
-static json_t *details_of(const struct call *call)
+static json_t *details_of(const struct printer *printer, const struct call *call)
 {
-    return json_pack("{sO so* ss so si}", "arguments", call->arguments,
-                     call->threw ? "threw" : "result",
-                     call->outcome ? json_text(call->outcome) : NULL, "point", call->point, "url",
-                     json_text(call->url), "line", call->line);
+    json_t *details =
+        json_pack("{sO so* ss so si}", "arguments", call->arguments,
+                  call->threw ? "threw" : "result", call->outcome ? json_text(call->outcome) : NULL,
+                  "point", call->point, "url", json_text(call->url), "line", call->line);
+    if (printer->scope.lookup)
+        json_object_set_new(details, "test",
+                            printer->test ? json_text(printer->test) : json_null());
+    return details;
 }
 
 static void write_json(FILE *file, json_t *json, const char *after)
@@ -54,13 +64,12 @@ static void write_json(FILE *file, json_t *json, const char *after)
     json_decref(json);
 }
 
-static void print_as_line(void *context, const struct call *call)
+static void print_as_line(struct printer *printer, const struct call *call)
 {
-    (void)context;
     json_t *line = json_pack("{so si sf sf sb}", "name", json_text(call->name), "depth",
                              call->depth, "startMs", call->start_ms, "durationMs",
                              call->duration_ms, "awaited", call->awaited);
-    json_object_update_new(line, details_of(call));
+    json_object_update_new(line, details_of(printer, call));
     write_json(stdout, line, "\n");
 }
 
@@ -89,9 +98,8 @@ static void open_lane(struct printer *printer, const struct call *call)
 }
 
 // Events on one track must nest, and calls that are awaited need not. So each gets a free lane.
-static void write_as_event(void *context, const struct call *call)
+static void write_as_event(struct printer *printer, const struct call *call)
 {
-    struct printer *printer = context;
     if (printer->process != call->process || printer->thread != call->thread) {
         printer->process = call->process;
         printer->thread = call->thread;
@@ -105,10 +113,18 @@ static void write_as_event(void *context, const struct call *call)
     if (lane == printer->lanes.count)
         open_lane(printer, call);
     printer->lanes.items[lane] = call->start_ms + call->duration_ms;
-    write_event(printer, json_pack("{ss so si si sf sf so}", "ph", "X", "name",
-                                   json_text(call->name), "pid", call->process, "tid",
-                                   track_of(call, lane), "ts", call->start_ms * US_PER_MS, "dur",
-                                   call->duration_ms * US_PER_MS, "args", details_of(call)));
+    write_event(printer,
+                json_pack("{ss so si si sf sf so}", "ph", "X", "name", json_text(call->name), "pid",
+                          call->process, "tid", track_of(call, lane), "ts",
+                          call->start_ms * US_PER_MS, "dur", call->duration_ms * US_PER_MS, "args",
+                          details_of(printer, call)));
+}
+
+static void hear_call(void *context, const struct call *call)
+{
+    struct printer *printer = context;
+    if (test_scope_takes(&printer->scope, call->point, call->attempt, &printer->test))
+        printer->print(printer, call);
 }
 
 static int run(int argc, char **argv)
@@ -117,6 +133,7 @@ static int run(int argc, char **argv)
                                             {"in", required_argument, NULL, 'I'},
                                             {"min", required_argument, NULL, 'l'},
                                             {"output", required_argument, NULL, 'o'},
+                                            {"test", required_argument, NULL, 't'},
                                             ASKING_OPTIONS,
                                             {0}};
     struct trace_wishes trace = {0};
@@ -137,23 +154,26 @@ static int run(int argc, char **argv)
     }
     struct reader *reader = open_recording(&trace_cli, argc, argv);
     struct output output = path ? output_open(reader, path) : (struct output){0};
+    struct printer printer = {.file = output.file,
+                              .print = path   ? write_as_event
+                                       : json ? print_as_line
+                                              : print_in_tree};
+    test_scope_open(&printer.scope, reader, wishes.test, TESTS_IF_RECORDED);
+    wishes.process = wishes.process ?: test_scope_process(&printer.scope);
     struct question question = question_about_all(reader, wishes);
-    struct printer printer = {&question, output.file};
+    printer.question = &question;
     struct error error;
     trace.as_tree = !path;
     if (path)
         fputs("{\"traceEvents\":[\n", output.file);
-    bool fine = answer_trace(&question, &trace,
-                             path   ? write_as_event
-                             : json ? print_as_line
-                                    : print_in_tree,
-                             &printer, &error);
+    bool fine = answer_trace(&question, &trace, hear_call, &printer, &error);
     if (path && (fine || printer.any)) {
         fputs("\n]}\n", output.file);
         output_finish(&output);
     }
     if (!fine)
         die("%s", error.text);
+    test_scope_close(&printer.scope);
     free(printer.lanes.items);
     free(trace.names.items);
     free(trace.files.items);
@@ -170,6 +190,7 @@ const struct command trace_cli = {
     "  --match GLOB   functions, such as price, 'Cart.*' or '*Order'; may be repeated\n"
     "  --in GLOB      files, such as 'lib/*' or express/lib/view.js; may be repeated\n"
     "  --min TIME     leave out calls that took less, such as 5ms\n"
+    "  --test NAME    only in this test\n"
     "  -o, --output OUT  write a file that Perfetto opens instead\n"
     "  --json         print a line of JSON for each call\n" ALL_PROCESSES_HELP "\n"
     "Example:\n"

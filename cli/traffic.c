@@ -1,4 +1,5 @@
 #include "cli/asking.h"
+#include "cli/test_scope.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@ enum { MESSAGE_SHOWN = 200 };
 struct printer {
     text_list methods; // patterns
     bool json, any;
+    struct test_scope scope;
 };
 
 static void print_json(const struct remark *remark)
@@ -23,7 +25,6 @@ static void print_json(const struct remark *remark)
         fputs(remark->text, stdout);
     else
         print_quoted(stdout, remark->text);
-    fputs("}\n", stdout);
 }
 
 static void print_text(const struct remark *remark)
@@ -35,7 +36,6 @@ static void print_text(const struct remark *remark)
                              remark->from_client ? "from" : "  to", remark->peer, remark->method,
                              (int)size, remark->text, remark->text[size] ? "…" : "");
     print_untrusted(stdout, line, false);
-    putchar('\n');
     free(line);
 }
 
@@ -46,8 +46,12 @@ static void print_if_wanted(void *context, const struct remark *remark)
     ARRAY_EACH (pattern, &printer->methods)
         wanted |= fnmatch(*pattern, remark->method, 0) == 0;
     printer->any = true;
-    if (wanted)
-        (printer->json ? print_json : print_text)(remark);
+    const char *test;
+    if (!wanted || !test_scope_takes(&printer->scope, remark->point, 0, &test))
+        return;
+    (printer->json ? print_json : print_text)(remark);
+    (printer->json ? test_scope_print_json : test_scope_print_text)(&printer->scope, test);
+    puts(printer->json ? "}" : "");
 }
 
 static int run(int argc, char **argv)
@@ -55,6 +59,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {{"method", required_argument, NULL, 'M'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"process", required_argument, NULL, 'p'},
+                                            {"test", required_argument, NULL, 't'},
                                             {0}};
     struct printer printer = {0};
     struct wishes wishes = {0};
@@ -66,13 +71,16 @@ static int run(int argc, char **argv)
         else
             take_wish(&wishes, option);
     }
-    struct question question = question_about_all(open_recording(&traffic_cli, argc, argv), wishes);
+    struct reader *reader = open_recording(&traffic_cli, argc, argv);
+    test_scope_open(&printer.scope, reader, wishes.test, TESTS_IF_RECORDED);
+    struct question question = question_about_all(reader, wishes);
     struct error error;
     show_progress(NULL);
     if (!answer_traffic(&question, print_if_wanted, &printer, &error))
         die("%s", error.text);
     if (!printer.any)
         say("no debugger talked to this run, and it made no use of node:inspector");
+    test_scope_close(&printer.scope);
     free(printer.methods.items);
     return finish_asking(&question);
 }
@@ -80,10 +88,11 @@ static int run(int argc, char **argv)
 const struct command traffic_cli = {
     "traffic",
     "list what debuggers and node:inspector said during the run",
-    "usage: reprise traffic FILE [--method GLOB] [--json] [--process N]\n\n"
+    "usage: reprise traffic FILE [--method GLOB] [--test NAME] [--json] [--process N]\n\n"
     "Lists each message of the inspector or of JDWP with its time in milliseconds, its point, its\n"
     "direction and its peer. A reply is listed under its request's method.\n\n"
     "  --method GLOB  only these, such as 'Runtime.*'; may be repeated\n"
+    "  --test NAME    only in this test\n"
     "  --json         print a line of JSON for each, with the whole message\n"
     "  --process N    only this process\n\n"
     "Example:\n"

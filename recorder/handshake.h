@@ -35,9 +35,10 @@ enum record {
     RECORD_CHILD,   // a pid and its wait status
     RECORD_WORKER,  // a URL and the thread that runs it
     RECORD_SCRIPT,  // its name, and the URL of its source map, which may be empty
-    RECORD_CLASS,   // the URL that it came from, and its source's path from the root
-    RECORD_MARK,    // a `struct sent_mark`
-    RECORD_THREAD,  // plus the thread whose event it is
+    RECORD_DETACHED_MAP, // the same, for a script that does not name its map
+    RECORD_CLASS,        // the URL that it came from, and its source's path from the root
+    RECORD_MARK,         // a `struct sent_mark`
+    RECORD_THREAD,       // plus the thread whose event it is
 };
 
 struct sender {

@@ -9,7 +9,7 @@ static bool is_within_limits(const struct sent_mark *sent)
 {
     return sent->event <= INT64_MAX && sent->attempt <= INT64_MAX && sent->time_ns >= 0 &&
            sent->thread >= 0 && sent->thread < MAX_THREADS && sent->kind >= MARK_START &&
-           sent->kind <= MARK_SKIP && sent->line >= 0 && sent->column >= 0;
+           sent->kind <= LAST_MARK_KIND && sent->line >= 0 && sent->column >= 0;
 }
 
 bool mark_decode(const void *data, size_t size, int process, struct locator *locator,

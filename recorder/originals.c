@@ -4,6 +4,7 @@
 #include "recorder/node/urls.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,24 @@ bool originals_keep(struct originals *originals, struct writer *writer, int proc
     free(content.data);
     free(path);
     return !errand.failed;
+}
+
+bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
+                                 const char *script, const char *map_url, struct error *error)
+{
+    struct errand errand = {.originals = originals, .writer = writer};
+    char *name = format_text(DETACHED_MAP_NAME, script);
+    size_t size = strlen(map_url);
+    bool is_wanted = strlen(name) <= PATH_MAX &&
+                     is_new(originals, name, XXH3_64bits(map_url, size)) &&
+                     fits(&errand, script, size);
+    if (is_wanted && originals->listener)
+        originals->listener->file(originals->listener->context, (const uint8_t *)map_url, size);
+    bool stored =
+        !is_wanted || (writer_add_file(writer, process, name, map_url, size, error) &&
+                       originals_keep(originals, writer, process, script, map_url, error));
+    free(name);
+    return stored;
 }
 
 // A class file names no folder. These are where javac's users, Maven and Gradle have the sources.

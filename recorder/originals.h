@@ -20,6 +20,10 @@ struct originals {
 bool originals_keep(struct originals *originals, struct writer *writer, int process,
                     const char *script, const char *map_url, struct error *error);
 
+// The same for a script that does not name its map. The map's URL is kept too.
+bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
+                                 const char *script, const char *map_url, struct error *error);
+
 struct loaded_class {
     const char *directory; // where its JVM was started
     const char *origin;    // the URL of its folder or jar

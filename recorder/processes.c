@@ -111,13 +111,14 @@ static char *text_of(struct field field)
     return format_text("%.*s", (int)field.size, (const char *)field.data);
 }
 
-static bool take_script(struct processes *processes, int id, struct field name_field,
-                        struct field map_field, struct error *error)
+static bool take_script(struct processes *processes, int id, bool is_detached,
+                        struct field name_field, struct field map_field, struct error *error)
 {
     char *name = text_of(name_field), *map_url = text_of(map_field);
     bool overflowed = processes->originals.overflowed;
     bool stored =
-        originals_keep(&processes->originals, processes->writer, id, name, map_url, error) &&
+        (is_detached ? originals_keep_detached_map : originals_keep)(
+            &processes->originals, processes->writer, id, name, map_url, error) &&
         (overflowed == processes->originals.overflowed ||
          warn(processes, 0,
               format_text("some source maps or sources are too large to keep, first those of %s",
@@ -148,6 +149,7 @@ static bool take_mark(struct processes *processes, int id, struct field sent, st
 {
     struct recorded *process = &processes->list.items[id - 1];
     struct mark mark;
+    process->locator.directory = process->directory;
     if (!mark_decode(sent.data, sent.size, id, &process->locator, &mark))
         return true;
     process->passed_a_test |= mark.kind == MARK_PASS;
@@ -165,8 +167,8 @@ static bool take_note(void *context, int id, enum record record, const struct ev
     struct field first = decode_field(&fields), second = decode_field(&fields);
     if (record == RECORD_CHILD)
         return processes_note_end(processes, (int)first.integer, (int)second.integer, error);
-    if (record == RECORD_SCRIPT)
-        return take_script(processes, id, first, second, error);
+    if (record == RECORD_SCRIPT || record == RECORD_DETACHED_MAP)
+        return take_script(processes, id, record == RECORD_DETACHED_MAP, first, second, error);
     if (record == RECORD_CLASS)
         return take_class(processes, id, first, second, error);
     if (record == RECORD_MARK)

@@ -21,9 +21,10 @@ struct task {
 // Where a process is on the clock, and on the tape.
 struct place {
     uint64_t block;
-    uint64_t event;       // the thread's last
-    uint64_t event_block; // the block in which it made that event
-    uint64_t said;        // how many entries the console has had
+    uint64_t event;           // the thread's last
+    uint64_t event_block;     // the block in which it made that event
+    uint64_t said;            // how many entries the console has had
+    uint64_t lacks_inspector; // so it cannot be debugged
     uint64_t scheduled[TASK_SERIES];
     struct task task;   // that is running; its number may be 0
     struct task origin; // the same, but for a function that has awaited several times, the first
@@ -50,6 +51,7 @@ struct position {
     int32_t statement, source; // offsets in the script
     int32_t instruction;
     uint32_t depth;
+    uint32_t attempt; // at a test, that its task works for; or 0
     uint8_t kind;
     uint8_t hidden; // the user steps over its script
     uint8_t owner;

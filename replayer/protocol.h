@@ -95,6 +95,8 @@ enum order {
     ORDER_INSPECT,      // a message for the runtime's debugger
     ORDER_FRAMES,       // innermost first
     ORDER_STACK,        // each frame as a FUNCTION, placed where it has come to, and its VARIABLEs
+    ORDER_LOCATE,       // a MARK that has only the top frame's place
+    ORDER_FOLLOW_TESTS, // with each `struct test_switch`, in order, before the program starts
     ORDER_INTEREST,     // the ACTIVITY without which the debugger would not pause
     ORDER_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
     ORDER_AIM,          // the SUBJECT that an expression names in frame `a`
@@ -166,6 +168,34 @@ struct saying {
 // A block, as a point names it.
 struct waymark {
     uint64_t event, blocks;
+    uint64_t attempt; // at a test, that the running task works for; or 0
+};
+
+// From the thread's first event after this one, the running task works for this attempt.
+struct test_switch {
+    uint64_t event, attempt;
+};
+
+// What REPORT_ORIGIN starts with: where an error began. It comes before the error's MARK, with one
+// more for each error that it wraps. The message follows.
+struct error_origin {
+    enum {
+        ORIGIN_UNKNOWN, // it began in the call that was under way at `block`
+        ORIGIN_THROWN,
+        ORIGIN_MADE,
+    } how;
+    uint64_t block;
+    uint64_t throw_index; // among the block's throws
+
+    // The top frame as it was made.
+    struct function_id function;
+    int32_t instruction;
+    uint32_t depth;
+
+    uint64_t test_block; // where its test started, or 0
+    uint32_t attempt;
+    uint8_t is_cause, is_timeout;
+    uint8_t is_uncertain; // it was known only by its message, which others have too
 };
 
 // What REPORT_PRINTED starts with. The text and the JSON follow, each with a NUL.
@@ -258,7 +288,9 @@ enum report {
     REPORT_CALL,
     REPORT_RESULT,
     REPORT_ANCHOR,
-    REPORT_PATH,       // with strides
-    REPORT_MARK,       // with a `struct sent_mark`
-    REPORT_THREAD_END, // the debugged Worker runs no JavaScript after event `a`
+    REPORT_PATH, // with strides
+    REPORT_MARK, // with a `struct sent_mark`
+    REPORT_ORIGIN,
+    REPORT_PRINTED_ERROR, // like an ORIGIN; `a` is set if the user's code printed it
+    REPORT_THREAD_END,    // the debugged Worker runs no JavaScript after event `a`
 };

@@ -22,6 +22,12 @@ bool is_cancelled_status(int status)
            signal == SIGPIPE;
 }
 
+bool test_is_within(const struct mark *outer, const struct mark *inner)
+{
+    size_t length = strlen(outer->name);
+    return !strncmp(inner->name, outer->name, length) && !strncmp(inner->name + length, " > ", 3);
+}
+
 const char *test_status_name(enum test_status status)
 {
     static const char *const names[] = {
@@ -64,7 +70,7 @@ static void gather_attempts(struct test_log *log, struct process_marks *processe
             ARRAY_PUSH(&log->attempts, (struct test_attempt){.start = mark});
         } else if (mark->kind == MARK_ERROR) {
             ARRAY_PUSH(attempt ? &attempt->errors : &log->errors, mark);
-        } else if (attempt) {
+        } else if (attempt && mark->kind != MARK_RESUME) {
             attempt->end = mark; // a runner may change its mind, as when a later hook fails
         }
     }
@@ -111,8 +117,8 @@ static enum test_status status_of(const struct run *run, const struct test_attem
 {
     if (attempt->end)
         return attempt->end->kind == MARK_PASS   ? TEST_PASSED
-               : attempt->end->kind == MARK_FAIL ? TEST_FAILED
-                                                 : TEST_SKIPPED;
+               : attempt->end->kind == MARK_SKIP ? TEST_SKIPPED
+                                                 : TEST_FAILED;
     const struct process *process = &run->processes.items[attempt->start->process - 1];
     bool died = process->status > 0 && !is_cancelled_status(process->status);
     return process->complete && (died || run_fact(run, process->id, FACT_TIMEOUT))
@@ -144,7 +150,10 @@ static bool find_repeated(const struct test_log *log, struct namesakes *namesake
         for (size_t i = namesakes->tests.count; i--;)
             if (has_failed_before(log, *test = namesakes->tests.items[i], start))
                 return true;
-        return false;
+        // A runner may run a whole group again, with the tests that passed or were skipped.
+        if (namesakes->tests.count)
+            *test = namesakes->tests.items[namesakes->tests.count - 1];
+        return namesakes->tests.count;
     }
     if (namesakes->process != start->process) {
         namesakes->process = start->process;
@@ -184,9 +193,12 @@ static void gather_tests(struct test_log *log, const struct run *run)
         }
         struct test *test = &log->tests.items[attempt->test];
         ARRAY_PUSH(&test->attempts, (size_t)(attempt - log->attempts.items));
-        test->status = status_of(run, attempt);
-        if (repeats && test->status != TEST_FAILED)
-            test->status = test->status == TEST_PASSED ? TEST_FLAKY : TEST_FAILED;
+        enum test_status status = status_of(run, attempt);
+        bool has_failed = repeats && (test->status == TEST_FAILED || test->status == TEST_FLAKY);
+        if (has_failed && status == TEST_PASSED)
+            test->status = TEST_FLAKY;
+        else if (!repeats || status == TEST_PASSED || status == TEST_FAILED)
+            test->status = status;
     }
     ARRAY_EACH (group, &groups)
         free(group->tests.items);

@@ -47,5 +47,8 @@ static inline const struct test_attempt *test_last_attempt(const struct test_log
     return &log->attempts.items[test->attempts.items[test->attempts.count - 1]];
 }
 
+// Whether the second mark starts a subtest of the first one's test.
+bool test_is_within(const struct mark *outer, const struct mark *inner);
+
 // Whether the status is that of a signal with which people and runners end a process.
 bool is_cancelled_status(int status);

@@ -30,6 +30,20 @@ static json_t *json_unless_empty(const char *text)
     return *text ? json_text(text) : json_null();
 }
 
+static json_t *json_related(const struct failure *failure)
+{
+    json_t *array = json_array();
+    ARRAY_EACH (related, &failure->related)
+        json_array_append_new(array,
+                              json_pack("{ss so so so so}", "relation",
+                                        related->relation == RELATED_CAUSE ? "cause" : "later",
+                                        "message", json_text(related->message), "point",
+                                        json_unless_empty(related->point), "file",
+                                        json_unless_empty(related->file), "line",
+                                        json_unless(related->line, 0)));
+    return array;
+}
+
 static json_t *json_failures(const struct run *run)
 {
     static const char *const kinds[] = {
@@ -38,11 +52,15 @@ static json_t *json_failures(const struct run *run)
         [FAILURE_TIMEOUT] = "timeout", [FAILURE_RETRIED] = "retried"};
     json_t *array = json_array();
     ARRAY_EACH (failure, &run->failures)
-        json_array_append_new(array, json_pack("{si ss so so so}", "process", failure->process,
-                                               "kind", kinds[failure->kind], "test",
-                                               json_unless_empty(failure->test), "message",
-                                               json_text(failure->message), "point",
-                                               json_unless_empty(failure->point)));
+        json_array_append_new(
+            array,
+            json_pack("{si ss so so so so so sb so so so}", "process", failure->process, "kind",
+                      kinds[failure->kind], "test", json_unless_empty(failure->test), "message",
+                      json_text(failure->message), "point", json_unless_empty(failure->point),
+                      "file", json_unless_empty(failure->file), "line",
+                      json_unless(failure->line, 0), "guessed", failure->guessed, "testFile",
+                      json_unless_empty(failure->test_file), "testLine",
+                      json_unless(failure->test_line, 0), "related", json_related(failure)));
     return array;
 }
 

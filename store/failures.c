@@ -16,6 +16,7 @@ static bool load_details(struct failure *failure, int64_t id, struct database *d
     if (!database_has_table(database, TABLE_FAILURE_DETAILS)) {
         failure->guessed = failure->kind == FAILURE_EXIT || failure->kind == FAILURE_SIGNAL;
         failure->file = copy_text("");
+        failure->test_file = copy_text("");
         return true;
     }
     struct failure_detail_row row = {.failure = id};
@@ -23,6 +24,8 @@ static bool load_details(struct failure *failure, int64_t id, struct database *d
         return false;
     failure->file = text_of_bytes(row.file);
     failure->line = (int)row.line;
+    failure->test_file = text_of_bytes(row.test_file);
+    failure->test_line = (int)row.test_line;
     failure->guessed = row.guessed;
     while (!row.last) {
         row.position++;
@@ -76,6 +79,8 @@ static bool put_details(struct database *database, int64_t id, const struct fail
         .guessed = failure->guessed,
         .file = short_bytes(failure->file),
         .line = failure->line,
+        .test_file = short_bytes(failure->test_file),
+        .test_line = failure->test_line,
         .message = short_bytes(""),
         .point = short_bytes(""),
     };
@@ -89,6 +94,7 @@ static bool put_details(struct database *database, int64_t id, const struct fail
             .relation = related->relation,
             .file = short_bytes(related->file),
             .line = related->line,
+            .test_file = short_bytes(""),
             .message = short_bytes(related->message),
             .point = short_bytes(related->point),
         };

@@ -19,6 +19,8 @@ struct reader {
     uint64_t file_size;
     struct database *database;
     struct catalog catalog;
+    mark_list marks;
+    bool has_loaded_marks;
 };
 
 // How far a stream has been read.
@@ -68,6 +70,7 @@ void reader_close(struct reader *reader)
     if (!reader)
         return;
     catalog_free(&reader->catalog);
+    mark_list_free(&reader->marks);
     database_close(reader->database);
     if (reader->descriptor >= 0)
         close(reader->descriptor);
@@ -224,4 +227,11 @@ bool reader_load_marks(struct reader *reader, mark_list *marks, struct error *er
         return true;
     mark_list_free(marks);
     return false;
+}
+
+const mark_list *reader_marks(struct reader *reader, struct error *error)
+{
+    if (!reader->has_loaded_marks)
+        reader->has_loaded_marks = reader_load_marks(reader, &reader->marks, error);
+    return reader->has_loaded_marks ? &reader->marks : NULL;
 }

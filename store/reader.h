@@ -52,5 +52,7 @@ bool reader_read_output(struct reader *reader, row_visitor *visit, void *context
 bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
                        struct error *error);
 
-// Those of one thread are in the order in which they were made.
+// Those of one thread are in the order in which they were made. The first keeps them for as long as
+// the reader lives, and the second gives the caller a list of its own.
+const mark_list *reader_marks(struct reader *reader, struct error *error);
 bool reader_load_marks(struct reader *reader, mark_list *marks, struct error *error);

@@ -52,6 +52,7 @@ void failure_free(struct failure *failure)
     free(failure->message);
     free(failure->point);
     free(failure->file);
+    free(failure->test_file);
     related_error_list_free(&failure->related);
 }
 

@@ -66,11 +66,14 @@ struct fact {
 // a test has a mark that starts it, any number of errors, and one that ends it.
 enum mark_kind {
     MARK_START,
-    MARK_RETRY, // starts another attempt at a test that has failed in this process
+    MARK_RETRY, // starts another attempt at a test that its runner has tried before
     MARK_ERROR,
     MARK_PASS,
     MARK_FAIL,
     MARK_SKIP,
+    MARK_FAIL_INDIRECTLY, // only because a subtest or its group did, which is the failure
+    MARK_RESUME,          // the task that runs now works for this attempt, beside others
+    LAST_MARK_KIND = MARK_RESUME,
 };
 
 // No text is NULL. An error without an attempt is a failure by itself: one with a name is that of a
@@ -117,9 +120,11 @@ struct failure {
     enum failure_kind kind;
     char *test; // empty unless it is a test's
     char *message;
-    char *point; // empty if it has not been found
-    char *file;  // of the point, or else of the test; or empty
-    int line;    // or 0
+    char *point;     // empty if it has not been found
+    char *file;      // of the point, or else of the test; or empty
+    int line;        // or 0
+    char *test_file; // where its test is declared; or empty
+    int test_line;
     bool guessed;
     related_error_list related;
 };

@@ -137,6 +137,8 @@ static const struct column failure_detail_columns[] = {
     INTEGER(failure_detail_row, guessed, 0, 1),
     SHORT_TEXT(failure_detail_row, file, MAX_FAILURE_TEXT),
     INTEGER(failure_detail_row, line, 0, INT_MAX),
+    SHORT_TEXT(failure_detail_row, test_file, MAX_FAILURE_TEXT),
+    INTEGER(failure_detail_row, test_line, 0, INT_MAX),
     SHORT_TEXT(failure_detail_row, message, MAX_FAILURE_TEXT),
     SHORT_TEXT(failure_detail_row, point, MAX_FAILURE_TEXT),
 };
@@ -147,7 +149,7 @@ static const struct column mark_columns[] = {
     INTEGER(mark_row, thread, 0, MAX_THREADS - 1),
     INTEGER(mark_row, event, 0, INT64_MAX),
     INTEGER(mark_row, time_ns, 0, INT64_MAX),
-    INTEGER(mark_row, kind, MARK_START, MARK_SKIP),
+    INTEGER(mark_row, kind, MARK_START, LAST_MARK_KIND),
     INTEGER(mark_row, attempt, 0, INT64_MAX),
     SHORT_TEXT(mark_row, name, MAX_FAILURE_TEXT),
     SHORT_TEXT(mark_row, file, MAX_FAILURE_TEXT),

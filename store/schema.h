@@ -110,8 +110,8 @@ struct failure_row {
 
 // Position 0 adds to the failure's own row, and each later one is a related error.
 struct failure_detail_row {
-    int64_t failure, position, last, relation, guessed, line;
-    struct bytes file, message, point;
+    int64_t failure, position, last, relation, guessed, line, test_line;
+    struct bytes file, test_file, message, point;
 };
 
 struct mark_row {

@@ -19,6 +19,7 @@ bool follow_exec(void);
 
 // Has the launcher keep the sources that a script was made from. Not for use inside an event.
 void tell_of_script(const char *name, const char *map_url);
+void tell_of_detached_map(const char *script, const char *map_url); // which the script lacks
 
 // Likewise for a class. `origin` is its code source's URL, and `path` is from the root of the
 // sources.

@@ -1,7 +1,7 @@
 // Node reads neither a script's source map nor its original sources, so they are on no tape. The
 // launcher is told where to find them.
 #include "recorder/agent/recording.h"
-#include "recorder/node/v8.h"
+#include "recorder/node/tests/probes.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,6 +22,7 @@ static bool is_typescript(const char *name)
 NODE_HOOK(void, after_compile, void *debug, v8_handle script)
 {
     real_after_compile(debug, script);
+    probes_note_script(script);
     if (!on_tape())
         return;
     struct isolate *isolate = v8_current_isolate();

@@ -317,6 +317,11 @@ void tell_of_script(const char *name, const char *map_url)
     put_note(RECORD_SCRIPT, text_field(name), text_field(map_url));
 }
 
+void tell_of_detached_map(const char *script, const char *map_url)
+{
+    put_note(RECORD_DETACHED_MAP, text_field(script), text_field(map_url));
+}
+
 void tell_of_class(const char *origin, const char *path)
 {
     put_note(RECORD_CLASS, text_field(origin), text_field(path));

@@ -3,10 +3,27 @@
 #include "recorder/node/urls.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+struct map_reader {
+    struct file_source files;
+    int reads_left;
+};
+
+// Only the map itself is needed, and not the sources that it names.
+static bool read_only_map(void *context, const char *path, struct buffer *content)
+{
+    struct map_reader *reader = context;
+    return reader->reads_left-- > 0 && reader->files.read(reader->files.context, path, content);
+}
 
 void locator_add_map(struct locator *locator, const char *script, const char *map_url)
 {
-    json_t *map = source_map_load(script, map_url, locator->files), *url;
+    struct map_reader reader = {.files = locator->files,
+                                .reads_left = strncmp(map_url, "data:", strlen("data:")) != 0};
+    json_t *url,
+        *map = source_map_load(script, map_url,
+                               (struct file_source){.read = read_only_map, .context = &reader});
     if (!map)
         return;
     struct mapped_script mapped = {.segments = mappings_parse(map)};
@@ -44,7 +61,11 @@ char *locator_find(const struct locator *locator, const char *script, int *line,
         if (segment && (size_t)segment->source < mapped->sources.count)
             url = mapped->sources.items[segment->source];
     }
-    return url_to_path(url, NULL) ?: copy_text(url);
+    bool is_relative = locator->directory && !strncmp(url, "./", 2);
+    char *absolute = is_relative ? format_text("%s/%s", locator->directory, url) : copy_text(url);
+    char *path = url_to_path(absolute, NULL) ?: copy_text(absolute);
+    free(absolute);
+    return path;
 }
 
 void locator_free(struct locator *locator)
@@ -56,5 +77,5 @@ void locator_free(struct locator *locator)
     free(locator->scripts.items);
     json_decref(locator->by_name);
     json_decref(locator->sources);
-    *locator = (struct locator){.files = locator->files};
+    *locator = (struct locator){0};
 }

@@ -10,10 +10,11 @@ struct mapped_script {
     segment_list segments;
 };
 
-// It starts zeroed, but for `files`.
+// It starts zeroed, but for the first two.
 struct locator {
     struct file_source files;
-    json_t *by_name; // indexes into `scripts`
+    const char *directory; // what a name that starts with "./" is taken from; or NULL
+    json_t *by_name;       // indexes into `scripts`
     ARRAY(struct mapped_script) scripts;
     json_t *sources; // whole paths, by those that classes have
 };

@@ -9,6 +9,9 @@
 
 enum { LARGEST_SOURCE = 64 << 20 }; // or map
 
+// Among a recording's files, the URL of the map that a runner had for the script at a path.
+#define DETACHED_MAP_NAME "source-map:%s"
+
 struct file_source {
     bool (*read)(void *context, const char *path, struct buffer *content);
     void *context;

@@ -356,6 +356,24 @@
     USED(queue_native_microtask, "_ZN2v88internal14MicrotaskQueue16EnqueueMicrotaskEPNS_7IsolateEPFvPvES4_") \
     HOOKED(report_uncaught, "_ZN4node9inspector5Agent23ReportUncaughtExceptionEN2v85LocalINS2_5ValueEEENS3_INS2_7MessageEEE") \
     USED(evaluate_globally, "_ZN2v85debug14EvaluateGlobalEPNS_7IsolateENS_5LocalINS_6StringEEENS0_18EvaluateGlobalModeEb") \
+    /* V8: probes in test runners. Without these, tests are not seen. */ \
+    HOOKED(compile_function, "_ZN2v88internal8Compiler7CompileEPNS0_7IsolateENS0_6HandleINS0_18SharedFunctionInfoEEENS1_18ClearExceptionFlagEPNS0_15IsCompiledScopeENS0_21CreateSourcePositionsE", .optional = true) \
+    HOOKED(set_debug_delegate, "_ZN2v85debug16SetDebugDelegateEPNS_7IsolateEPNS0_13DebugDelegateE", .optional = true) \
+    HOOKED(capture_error_stack, "_ZN2v88internal7Isolate23CaptureAndSetErrorStackENS0_6HandleINS0_8JSObjectEEENS0_13FrameSkipModeENS2_INS0_6ObjectEEE" \
+        OR "_ZN2v88internal7Isolate23CaptureAndSetErrorStackENS0_12DirectHandleINS0_8JSObjectEEENS0_13FrameSkipModeENS0_6HandleINS0_6ObjectEEE", .optional = true) \
+    USED(break_at_function, "_ZN2v88internal5Debug24SetBreakpointForFunctionENS0_6HandleINS0_18SharedFunctionInfoEEENS2_INS0_6StringEEEPiNS1_14BreakPointKindE" \
+        OR "_ZN2v88internal5Debug24SetBreakpointForFunctionENS0_6HandleINS0_18SharedFunctionInfoEEENS0_12DirectHandleINS0_6StringEEEPiNS1_14BreakPointKindE", .optional = true) \
+    USED(remove_breakpoint, "_ZN2v88internal5Debug16RemoveBreakpointEi", .optional = true) \
+    USED(functions_begin, "_ZN2v88internal18SharedFunctionInfo14ScriptIteratorC1EPNS0_7IsolateENS0_6ScriptE" \
+        OR "_ZN2v88internal18SharedFunctionInfo14ScriptIteratorC1EPNS0_7IsolateENS0_6TaggedINS0_6ScriptEEE", .optional = true) \
+    USED(functions_next, "_ZN2v88internal18SharedFunctionInfo14ScriptIterator4NextEv", .optional = true) \
+    USED(function_script_name, "_ZN2v813UnboundScript13GetScriptNameEv", .optional = true) \
+    USED(data_property, "_ZN2v88internal10JSReceiver15GetDataPropertyEPNS0_7IsolateENS0_6HandleIS1_EENS4_INS0_4NameEEE" \
+        OR "_ZN2v88internal10JSReceiver15GetDataPropertyEPNS0_7IsolateENS0_12DirectHandleIS1_EENS4_INS0_4NameEEE", .optional = true) \
+    USED(private_name, "_ZN2v87Private6ForApiEPNS_7IsolateENS_5LocalINS_6StringEEE", .optional = true) \
+    USED(set_private, "_ZN2v86Object10SetPrivateENS_5LocalINS_7ContextEEENS1_INS_7PrivateEEENS1_INS_5ValueEEE", .optional = true) \
+    USED(stack_frame_file, "_ZNK2v810StackFrame13GetScriptNameEv", .optional = true) \
+    USED(stack_frame_map_url, "_ZNK2v810StackFrame25GetScriptSourceMappingURLEv", .optional = true) \
     /* V8: following a value */ \
     HOOKED(set_up_heap, "_ZN2v88internal4Heap5SetUpEPNS0_9LocalHeapE") \
     USED(add_allocation_tracker, "_ZN2v88internal4Heap30AddHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \

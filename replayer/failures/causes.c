@@ -158,7 +158,8 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
     struct judge judge = {
         .run = run, .standings = allocate((run->processes.count + 1) * sizeof *judge.standings)};
     ARRAY_EACH (attempt, &log->attempts)
-        judge.standings[attempt->start->process].ran_tests = true;
+        judge.standings[attempt->start->process].ran_tests |=
+            !attempt->end || attempt->end->kind != MARK_SKIP;
     relate_processes(run, judge.standings);
     note_errors(&judge, drafts);
 

@@ -17,8 +17,10 @@ static struct draft draft_of(int process, enum failure_kind kind, char *message,
                     .message = message,
                     .point = copy_text(""),
                     .file = copy_text(test ? test->file : ""),
-                    .line = test ? test->line : 0},
-        .event = UINT64_MAX,
+                    .line = test ? test->line : 0,
+                    .test_file = copy_text(test ? test->file : ""),
+                    .test_line = test ? test->line : 0},
+        .event = test ? test->event : UINT64_MAX,
     };
 }
 
@@ -85,13 +87,6 @@ static bool add_ending(draft_list *drafts, struct reader *reader, const struct p
     return true;
 }
 
-// Whether the second is a subtest of the first.
-static bool is_within(const struct mark *outer, const struct mark *inner)
-{
-    size_t length = strlen(outer->name);
-    return !strncmp(inner->name, outer->name, length) && !strncmp(inner->name + length, " > ", 3);
-}
-
 // An ending has a test's name only if no other was under way beside it.
 static bool add_endings(draft_list *drafts, struct reader *reader, const struct test_log *log,
                         struct error *error)
@@ -105,7 +100,7 @@ static bool add_endings(draft_list *drafts, struct reader *reader, const struct 
         if (attempt->end)
             continue;
         __auto_type own = &running[attempt->start->process];
-        own->is_ambiguous |= own->start && !is_within(own->start, attempt->start);
+        own->is_ambiguous |= own->start && !test_is_within(own->start, attempt->start);
         own->start = attempt->start;
     }
     bool fine = true;
@@ -118,6 +113,17 @@ static bool add_endings(draft_list *drafts, struct reader *reader, const struct 
     return fine;
 }
 
+// A runner may tell of a file that could not run both in its worker and in the parent.
+static bool is_repeated_by_parent(const struct test_log *log, const struct mark *mark)
+{
+    if (!*mark->name || strcmp(mark->name, mark->file) != 0)
+        return false;
+    ARRAY_EACH (other, &log->errors)
+        if ((*other)->process > mark->process && !strcmp((*other)->name, mark->name))
+            return true;
+    return false;
+}
+
 bool drafts_make(struct reader *reader, const struct test_log *log, draft_list *drafts,
                  struct error *error)
 {
@@ -125,9 +131,10 @@ bool drafts_make(struct reader *reader, const struct test_log *log, draft_list *
         add_test(drafts, log, test);
     ARRAY_EACH (each, &log->errors) {
         const struct mark *mark = *each;
+        if (is_repeated_by_parent(log, mark))
+            continue;
         struct draft draft = draft_of(mark->process, *mark->name ? FAILURE_TEST : FAILURE_UNCAUGHT,
                                       copy_text(mark->message), mark);
-        draft.event = mark->event;
         ARRAY_PUSH(&draft.errors, mark);
         ARRAY_PUSH(drafts, draft);
     }

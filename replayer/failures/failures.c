@@ -132,14 +132,21 @@ static int compare_errors(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static bool is_same_failure(const struct failure *a, const struct failure *b)
+{
+    return a->process == b->process && a->test_line == b->test_line && !strcmp(a->test, b->test) &&
+           !strcmp(a->test_file, b->test_file) && !strcmp(a->message, b->message);
+}
+
 // Hangs are always looked at, since only a replay can tell which of them was busy.
-static void plan_jobs(draft_list *drafts, size_t only, struct job *jobs)
+static void plan_jobs(draft_list *drafts, const struct failure *only, struct job *jobs)
 {
     for (size_t i = 0; i < drafts->count; i++) {
         struct draft *draft = &drafts->items[i];
         struct job *job = &jobs[draft->failure.process - 1];
-        bool is_wanted = only ? i + 1 == only : i < FAILURES_PLACED;
-        if (!draft->errors.count && (is_wanted || draft->failure.kind == FAILURE_TIMEOUT))
+        bool is_wanted = only ? is_same_failure(&draft->failure, only) : i < FAILURES_PLACED;
+        if (!draft->errors.count &&
+            (is_wanted || (!only && draft->failure.kind == FAILURE_TIMEOUT)))
             job->ending = draft;
         for (size_t j = 0; is_wanted && j < draft->errors.count && j < ERRORS_PLACED_PER_FAILURE;
              j++)
@@ -197,6 +204,10 @@ static void take_endings(draft_list *drafts, struct job *jobs, size_t job_count)
         for (size_t i = 0; i < job->endings.count; i++) {
             struct draft draft = original;
             draft.failure = job->endings.items[i].failure;
+            if (!draft.failure.test_file) {
+                draft.failure.test_file = copy_text(original.failure.test_file);
+                draft.failure.test_line = original.failure.test_line;
+            }
             if (job->endings.items[i].is_busy)
                 draft.urgency = URGENCY_BUSY;
             if (i)
@@ -218,8 +229,9 @@ static void note_guessed_hang(draft_list *drafts)
         drafts->items[0].failure.guessed = true;
 }
 
-bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
-                   struct error *error)
+// The first failures get points, or with `only`, that one.
+static bool find(struct reader *reader, struct failure_options options, const struct failure *only,
+                 failure_list *failures, struct error *error)
 {
     const struct run *run = reader_run(reader);
     struct test_log log;
@@ -231,7 +243,7 @@ bool failures_find(struct reader *reader, struct failure_options options, failur
 
     struct job *jobs = make_jobs(run);
     if (fine && drafts.count && !options.without_replay) {
-        plan_jobs(&drafts, options.only, jobs);
+        plan_jobs(&drafts, only, jobs);
         for (struct job *job = jobs; job < jobs + run->processes.count; job++)
             if (job->errors.count)
                 qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
@@ -258,5 +270,27 @@ bool failures_find(struct reader *reader, struct failure_options options, failur
     }
     free(drafts.items);
     test_log_free(&log);
+    return fine;
+}
+
+bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
+                   struct error *error)
+{
+    return find(reader, options, NULL, failures, error);
+}
+
+bool failures_place(struct reader *reader, struct failure_options options, struct failure *failure,
+                    struct error *error)
+{
+    failure_list found;
+    bool fine = find(reader, options, failure, &found, error);
+    ARRAY_EACH (each, &found) {
+        if (!*failure->point && *each->point && is_same_failure(each, failure)) {
+            struct failure unplaced = *failure;
+            *failure = *each;
+            *each = unplaced;
+        }
+    }
+    failure_list_free(&found);
     return fine;
 }

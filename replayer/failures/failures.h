@@ -5,12 +5,12 @@
 #include "replayer/tests.h"
 #include "store/reader.h"
 
+// Stands before a failure that is guessed, wherever it is shown as text.
+#define GUESS_LABEL "(a guess) "
+
 struct failure_options {
     uint64_t memory;
     bool without_replay; // so the failures have no points
-
-    // The first failures get points, or with this, only the one of that number, counted from 1.
-    size_t only;
 };
 
 // The list is in the order of the run, but for hangs, which come first. It leaves out what follows
@@ -21,6 +21,11 @@ struct failure_options {
 // which is not to be stored as the result.
 bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
                    struct error *error);
+
+// Only the first failures get points in a search. This finds that of a later one, if it can have
+// one.
+bool failures_place(struct reader *reader, struct failure_options options, struct failure *failure,
+                    struct error *error);
 
 // Whether the recording has the marks of all its processes. Those of the first release have none.
 bool run_has_marks(const struct run *run);

@@ -13,5 +13,14 @@ struct timeline *node_open_for_search(struct process_search search, int thread,
 bool node_describe_position(struct process_search search, struct timeline *timeline,
                             struct position position, char **point, char **file, int *line);
 
+// Fails if the first pass has ended before the tape did.
+bool node_first_pass_was_whole(struct timeline *timeline, struct error *error);
+
+// node_errors.c
+bool node_place_errors(struct process_search search, placed_error_list *errors,
+                       struct error *error);
+bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
+                     struct error *error);
+
 // node_deaths.c
 bool node_place_death(struct process_search search, ending_list *endings, struct error *error);

@@ -1,8 +1,9 @@
 // Notes which functions run in each leg of the first pass, and which ones the debugger could pause
 // in, so that a search need not run the legs where the two have nothing in common.
 #include "recorder/boundary/map.h"
+#include "recorder/node/heap.h"
+#include "recorder/node/tests/probes.h"
 #include "replayer/node/debugger.h"
-#include "replayer/node/heap.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -107,7 +108,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
         return;
     if (first_counted_script == INT_MAX)
         first_counted_script = script_id(script);
-    note_script(script);
+    probes_note_script(script);
 }
 
 static THREAD_LOCAL v8_handle script_of_breakpoint; // until its function is known
@@ -143,11 +144,6 @@ NODE_HOOK(bool, break_in_script, void *debug, v8_handle script, v8_handle condit
         activity_add(&interest, ACTIVITY_ANY);
     script_of_breakpoint = NULL;
     return set;
-}
-
-void set_breakpoint(v8_handle script, int offset, v8_handle condition)
-{
-    hook_break_in_script(debug_of(debugged), script, condition, &offset, &(int){0});
 }
 
 NODE_HOOK(void, break_in_function, struct isolate *isolate, v8_handle debug_info, int offset,

@@ -1,4 +1,5 @@
 // Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
+#include "recorder/node/tests/probes.h"
 #include "replayer/node/debugger.h"
 #include "replayer/node/exception_guard.h"
 
@@ -83,14 +84,6 @@ v8_handle evaluate_in(struct call_frame call, const char *source)
 NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int inlined,
           v8_handle source, bool without_effects)
 {
-    if (way != NOT_A_CONDITION && is_probe(source)) {
-        v8_handle value = is_in_leg()
-                              ? real_evaluate_in_frame(isolate, frame, inlined, source, false)
-                              : v8_undefined(isolate);
-        if (value && is_truthy(value, isolate))
-            report_verdict(value, block_of_hit);
-        return value ? v8_undefined(isolate) : NULL;
-    }
     if (way == NOT_A_CONDITION)
         return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
     struct condition condition = {isolate, frame, inlined, source};
@@ -112,6 +105,8 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
 {
     static unsigned hits;
+    if (probes_own_breakpoint(breakpoint))
+        return false;
     if (is_programs_breakpoint(breakpoint))
         return real_check_breakpoint(debug, breakpoint, at_entry);
     GUARD_EXCEPTIONS;

@@ -162,6 +162,7 @@ NODE_HOOK(void, console_call, const struct callback_info *info)
 // The main thread's console also gets what the pool writes for it.
 void note_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
+    note_printed_errors(pieces, size);
     if (calls_under_way || !size || (image->thread && self.id != image->thread))
         return;
     if (describing) {

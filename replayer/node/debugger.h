@@ -52,7 +52,6 @@ void activity_end(void); // reports it, if a leg is under way
 bool is_in_leg(void);
 void note_activity(uint32_t bit);
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
-void set_breakpoint(v8_handle script, int offset, v8_handle condition);
 bool is_programs_breakpoint(v8_handle breakpoint); // set by a debugger of the recorded run
 void pause_on_exceptions(bool pause);              // which is not noted as an interest
 void report_interest(void);
@@ -68,6 +67,8 @@ void describe_position(struct position *position);
 void report_frames(void);
 void report_callers(const char *description, int skipped);
 struct caller innermost_caller(void);
+void report_location(void);
+enum owner owner_of_frame(struct call_frame call);
 struct caller caller_at(struct call_frame call, bool at_its_start);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
@@ -126,6 +127,7 @@ void start_sampling(void);
 void sampler_note_event(void);
 
 // tasks.c
+enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS }; // Node's async_id_fields
 void tasks_start(void);
 void count_scheduled(uint64_t scheduled[TASK_SERIES]);
 void describe_task(struct place *place);
@@ -144,11 +146,24 @@ void watch_positions(void);
 void watch_at(struct moment moment, enum position_kind kind);
 void watch_blocks(void);
 
-// failures.c
-void note_throw(v8_handle exception);
-void note_script(v8_handle script);
-bool is_probe(v8_handle condition);
-void report_verdict(v8_handle probe, uint64_t block);
+// lineage.c: which attempt at a test the running task works for, or 0 if that is not known.
+void lineage_start(const double *resource_ids);
+void lineage_follow(const struct test_switch *switches, size_t count);
+void lineage_switch(uint32_t attempt);
+void lineage_note_event(uint64_t previous);
+void lineage_note_promise_task(bool is_running, uint32_t attempt);
+uint32_t lineage_attempt(void);
+
+// error_origins.c
+void origins_note_throw(v8_handle exception);
+
+// Visits the errors that were made or thrown below the user's code, the latest first, while `visit`
+// says true. It visits none once a runner has told of a test.
+void origins_each_of_user(bool (*visit)(v8_handle error, void *context), void *context);
+void origins_report_guess(v8_handle error, bool printed_by_user);
+
+// printed_errors.c
+void note_printed_errors(const struct iovec *pieces, size_t size);
 
 // console.c
 uint64_t console_count(void);

@@ -1,6 +1,9 @@
 // Reads the JavaScript stack.
+#include "recorder/boundary/marks.h"
+#include "recorder/node/heap.h"
+#include "recorder/node/tests/detached_maps.h"
+#include "recorder/node/tests/probes.h"
 #include "replayer/node/debugger.h"
-#include "replayer/node/heap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +35,7 @@ NODE_FUNCTION(int, stack_size, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame, v8_handle, struct isolate *, unsigned);
 NODE_FUNCTION(v8_handle, stack_frame_function, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame_script, v8_handle);
+NODE_FUNCTION(v8_handle, stack_frame_file, v8_handle);
 NODE_FUNCTION(int, stack_frame_script_id, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
@@ -197,6 +201,30 @@ struct caller innermost_caller(void)
     v8_handle frame = stack_frame(stack, debugged, 0);
     struct text_location location = stack_frame_location(frame);
     return (struct caller){stack_frame_script_id(frame), location.line, location.column};
+}
+
+void report_location(void)
+{
+    v8_handle stack = capture_stack(debugged, 1, STACK_DETAILED);
+    if (!stack_size(stack) || !probes_are_supported())
+        return;
+    v8_handle frame = stack_frame(stack, debugged, 0);
+    struct text_location location = stack_frame_location(frame);
+    char *file = v8_copy_text(debugged, stack_frame_file(frame), NAME_SIZE);
+    char *map_url = frame_map_url(frame);
+    mark_make(&(struct new_mark){.file = file,
+                                 .map_url = map_url,
+                                 .line = location.line + 1,
+                                 .column = location.column + 1});
+    free(map_url);
+    free(file);
+}
+
+enum owner owner_of_frame(struct call_frame call)
+{
+    void *summary[SUMMARY_WORDS];
+    summarize_call(summary, call);
+    return owner_of(summary_script(summary));
 }
 
 struct caller caller_at(struct call_frame call, bool at_its_start)

@@ -1,8 +1,8 @@
 #include "replayer/node/identity.h"
 
 #include "recorder/boundary/map.h"
+#include "recorder/node/heap.h"
 #include "replayer/node/debugger.h"
-#include "replayer/node/heap.h"
 
 #include <stdlib.h>
 

@@ -25,6 +25,12 @@ static bool answer(struct message order, const void *data)
     case ORDER_STACK:
         report_stack();
         break;
+    case ORDER_LOCATE:
+        report_location();
+        break;
+    case ORDER_FOLLOW_TESTS:
+        lineage_follow(data, order.size / sizeof(struct test_switch));
+        break;
     case ORDER_INTEREST:
         report_interest();
         break;

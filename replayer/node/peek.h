@@ -1,9 +1,9 @@
 // Looks into objects while none of the program's code may run: no getter, no trap, no toString.
 #pragma once
 
+#include "recorder/node/heap.h"
 #include "replayer/node/debugger.h"
 #include "replayer/node/exception_guard.h"
-#include "replayer/node/heap.h"
 
 struct hush {
     struct exception_guard guard;

@@ -3,6 +3,7 @@
 // this is the position that is wanted, returns without pausing. V8's own stepping cannot do this:
 // where it pauses depends on where the last step began.
 #include "recorder/node/sessions.h"
+#include "recorder/node/tests/probes.h"
 #include "replayer/node/debugger.h"
 #include "replayer/node/exception_guard.h"
 
@@ -168,8 +169,11 @@ void stop_visiting(void)
 
 static struct position position_here(struct moment moment, enum position_kind kind, uint32_t depth)
 {
-    struct position position = {
-        .moment = moment, .event = current_event(), .kind = kind, .depth = depth};
+    struct position position = {.moment = moment,
+                                .event = current_event(),
+                                .kind = kind,
+                                .depth = depth,
+                                .attempt = lineage_attempt()};
     count_scheduled(position.scheduled);
     describe_position(&position);
     return position;
@@ -291,8 +295,7 @@ static bool reach_position(enum position_kind kind)
     if (kind != POSITION_PLAIN)
         note_activity(kind == POSITION_THROW ? ACTIVITY_THROW : ACTIVITY_DEBUGGER);
     if (!is_counting())
-        return mode == MODE_SCAN ||
-               (kind == POSITION_PLAIN && image->purpose == TO_FIND_FAILURES && is_in_leg());
+        return mode == MODE_SCAN;
 
     if (next_moment.block != current_block())
         next_moment = (struct moment){current_block(), 0};
@@ -353,6 +356,7 @@ static void take_back_from_program(void)
 // It pauses without a breakpoint, because calls are being watched.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
+    probes_note_break(frame, function);
     note_break();
     AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
 }
@@ -384,7 +388,7 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
         begin_permitting(permission, v8_current_isolate());
     if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
         !in_program_pause)
-        note_throw(exception);
+        origins_note_throw(exception);
     if (exit_listener && is_debugged_thread())
         exit_listener->at_throw(exception);
     AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));

@@ -27,6 +27,7 @@ struct place current_place(void)
 {
     struct place place = {debugged_counter ? block_of(debugged_counter) : 0, last_event.event,
                           last_event.event_block, console_count()};
+    place.lacks_inspector = debugged && !inspector_session();
     describe_task(&place);
     return place;
 }
@@ -58,13 +59,14 @@ uint64_t current_event(void)
 
 struct waymark waymark_of(uint64_t block)
 {
-    return (struct waymark){last_event.event, block - last_event.event_block};
+    return (struct waymark){last_event.event, block - last_event.event_block, lineage_attempt()};
 }
 
 void note_event(uint64_t sequence)
 {
     stopwatch_note_event();
     sampler_note_event();
+    lineage_note_event(last_event.event);
     last_event = (struct place){.event = sequence, .event_block = current_block()};
     if (is_in_leg())
         report(REPORT_EVENT, sequence, current_block(), NULL, 0);

@@ -1,16 +1,15 @@
 // Knows which task is running, and finds where one was scheduled. Node's async hooks would tell,
 // but turning them on changes the run. V8 tells of promises' tasks; and Node numbers its own
 // resources and notes whose callback is running even while no hook is on.
+#include "recorder/node/heap.h"
 #include "replayer/node/debugger.h"
-#include "replayer/node/heap.h"
 
 #include <stdlib.h>
 
 enum { PROMISES, RESOURCES };
 
-// V8's DebugAsyncActionType, and Node's async_id_fields.
+// V8's DebugAsyncActionType.
 enum { AWAIT, THEN, CATCH, FINALLY, WILL_RUN, HAS_RUN };
-enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS };
 
 // V8's own ids wrap round.
 enum { PROMISE_IDS = 1 << 22 };
@@ -27,6 +26,7 @@ struct delegate {
 
 struct promise_task {
     uint64_t number, origin;
+    uint32_t attempt;
 };
 
 NODE_FUNCTION(void, queue_native_microtask, void *, struct isolate *, void (*)(void *), void *);
@@ -59,17 +59,21 @@ static void hear(struct delegate *delegate, int what, int id, bool hidden)
     if (program_delegate)
         program_delegate->methods->hear(program_delegate, what, id, hidden);
     struct promise_task *task = &promise_tasks[id % PROMISE_IDS];
-    if (what == WILL_RUN || what == HAS_RUN)
+    if (what == WILL_RUN || what == HAS_RUN) {
         running = what == WILL_RUN ? *task : (struct promise_task){0};
+        lineage_note_promise_task(what == WILL_RUN, running.attempt);
+    }
     if (what > FINALLY)
         return;
     task->number = schedule(descriptions[what], what == AWAIT);
+    task->attempt = lineage_attempt();
     task->origin = what == AWAIT && awaiting_again ? running.origin : task->number;
 }
 
 static void mark_running(void *number)
 {
     running = (struct promise_task){(uintptr_t)number, (uintptr_t)number};
+    lineage_note_promise_task(number, 0);
 }
 
 // Nobody tells when a bare microtask runs, so it goes between two of ours.
@@ -120,6 +124,7 @@ void tasks_start(void)
     if (!(promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks)))
         abort();
     resource_ids = find_resource_ids();
+    lineage_start(resource_ids);
     real_set_task_delegate(debugged, &ours);
 }
 

@@ -1,9 +1,9 @@
 // Reports the calls of the chosen functions. A call begins at its first block. It ends at a break
 // on its return, when a throw unwinds its frame, or when the promise that it gave has settled.
 #include "recorder/boundary/map.h"
+#include "recorder/node/heap.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/chosen.h"
-#include "replayer/node/heap.h"
 #include "replayer/node/previews.h"
 
 #include <stdlib.h>

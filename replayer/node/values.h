@@ -2,7 +2,7 @@
 // memory must change before it can be anything else.
 #pragma once
 
-#include "replayer/node/heap.h"
+#include "recorder/node/heap.h"
 
 enum subject_kind {
     SUBJECT_FIELD,      // at the offset `number`: a slot of a context, a cell, an array's length

@@ -1,6 +1,6 @@
 #include "replayer/node/variables.h"
 
-#include "replayer/node/heap.h"
+#include "recorder/node/heap.h"
 
 enum { V8_OBJECT_WORDS = 256, FOLLOW_CHAINS = 3, LOCAL_SCOPE = 1, MARK = 0x3ec01de7 };
 

@@ -330,6 +330,7 @@ void scrub_run(const struct scrubber *scrubber, const struct run *run)
         scrub_text(scrubber, failure->test);
         scrub_text(scrubber, failure->message);
         scrub_text(scrubber, failure->file);
+        scrub_text(scrubber, failure->test_file);
         ARRAY_EACH (related, &failure->related) {
             scrub_text(scrubber, related->message);
             scrub_text(scrubber, related->file);

@@ -6,6 +6,7 @@
 // thread may call these functions.
 #pragma once
 
+#include "replayer/thread_tests.h"
 #include "replayer/threads.h"
 #include "replayer/timeline/timeline.h"
 
@@ -32,6 +33,8 @@ struct course {
     struct image image;
     int closing; // becomes readable to stop the threads
     pthread_t pass, keeper;
+    bool has_inspector;
+    struct thread_tests tests;
 
     pthread_mutex_t lock; // for all that follows
     pthread_cond_t changed;

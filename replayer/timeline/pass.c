@@ -193,8 +193,11 @@ static bool start_pass(struct course *course, struct error *error)
     enum outcome outcome = pass->pioneer
                                ? replica_await(pass->pioneer, (struct observer){hear, pass}, error)
                                : OUTCOME_FAILED;
-    struct replica *first = outcome == OUTCOME_PARKED ? replica_fork(pass->pioneer, error) : NULL;
+    struct replica *first = NULL;
+    if (outcome == OUTCOME_PARKED && replica_follow_tests(pass->pioneer, &course->tests, error))
+        first = replica_fork(pass->pioneer, error);
     if (first) {
+        course->has_inspector = !replica_place(first).lacks_inspector;
         pass->leg.before = pass->event = replica_place(first);
         checkpoints_add(course, first, replica_place(first).block + 1);
         course->keeper = start_thread(keep_within_budget, course);
@@ -230,6 +233,8 @@ struct course *course_open(struct reader *reader, const struct process *process,
                               .most_checkpoints = FIRST_CHECKPOINTS};
     enum image_purpose purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY;
     if (image_open(&course->image, reader, process, thread, purpose, error) &&
+        (client.seeks_failures ||
+         thread_tests_read(&course->tests, reader, process->id, thread, error)) &&
         (course->closing >= 0 || fail_errno(error, "cannot make an eventfd")) &&
         start_pass(course, error))
         return course;
@@ -256,6 +261,7 @@ void course_close(struct course *course)
     free(course->legs.items);
     free(course->news.data);
     free(course->trouble);
+    thread_tests_free(&course->tests);
     image_close(&course->image);
     close(course->closing);
     free(course);

@@ -25,7 +25,7 @@ static int parse(const char *text, uint64_t parts[PARTS])
             parts[PROCESS] > INT_MAX || parts[THREAD] > INT_MAX)
             return 0;
         if (!*end)
-            return count == BLOCKS || count > INDEX ? count : 0;
+            return count >= BLOCKS ? count : 0;
         text = end + 1;
     }
     return 0;
@@ -48,6 +48,12 @@ void write_point(char point[POINT_SIZE], int process, int thread, struct waymark
                  waymark.event, waymark.blocks, sighting ? (uint32_t)sighting->moment.index : 0);
     if (sighting)
         snprintf(point + size, POINT_SIZE - (size_t)size, ".%" PRIu32, mark_of(sighting));
+}
+
+void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_end)
+{
+    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64, mark->process, mark->thread,
+             mark->event, 2 * (uint64_t)mark->attempt + is_end);
 }
 
 int point_process(const char *point)
@@ -99,6 +105,12 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
                     parts[THREAD], timeline->thread);
     if (count == BLOCKS)
         return timeline_blame_event(timeline, parts[EVENT], position, error);
+    if (count == INDEX) {
+        const struct test_span *span =
+            thread_tests_find(&timeline->course->tests, parts[BLOCKS] / 2);
+        return span ? find_test_edge(timeline, span, parts[BLOCKS] % 2, position, error)
+                    : fail(error, "this recording has no point %s", point);
+    }
     if (!find_start(timeline, error) ||
         !course_find_event(timeline->course, parts[EVENT], &found, error))
         return false;

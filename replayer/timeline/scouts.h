@@ -136,6 +136,24 @@ bool go_down_stack(struct timeline *timeline, struct position from, size_t frame
 bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
                struct position *target, bool *found, struct error *error);
 
+// tests.c: finds the first or last position of the user's code in an attempt at a test.
+struct user_search {
+    uint64_t from, until;             // blocks
+    uint64_t first_event, last_event; // that the position may follow
+    uint32_t attempt;                 // or 0 if it is not known which task works for which
+    bool backward;
+
+    bool found;  // or else the position is left as it was
+    bool is_own; // its task is known to work for that attempt
+};
+
+bool find_user_code(struct timeline *timeline, struct user_search *search,
+                    struct position *position, struct error *error);
+
+// Where an attempt begins or ends. It is in the runner if none of the user's code ran.
+bool find_test_edge(struct timeline *timeline, const struct test_span *span, bool is_end,
+                    struct position *position, struct error *error);
+
 // calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
 // for a local until before the pivot; or else to the call's start.
 bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,

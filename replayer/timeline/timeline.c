@@ -206,3 +206,13 @@ uint64_t timeline_progress(struct timeline *timeline)
     pthread_mutex_unlock(&course->lock);
     return event;
 }
+
+bool timeline_has_inspector(const struct timeline *timeline)
+{
+    return timeline->course->has_inspector;
+}
+
+bool timeline_await_event(struct timeline *timeline, uint64_t event, struct error *error)
+{
+    return course_find_event(timeline->course, event, &(struct place){0}, error);
+}

@@ -138,7 +138,9 @@ struct replica *timeline_latest(struct timeline *timeline, struct error *error);
 
 // Why the first pass ended before the tape did, or NULL. The run then ends where it last parked.
 const char *timeline_trouble(struct timeline *timeline);
-bool timeline_is_empty(struct timeline *timeline); // the thread ran no JavaScript
+bool timeline_is_empty(struct timeline *timeline);            // the thread ran no JavaScript
+bool timeline_has_inspector(const struct timeline *timeline); // without one, it cannot be debugged
+bool timeline_await_event(struct timeline *timeline, uint64_t event, struct error *error);
 bool timeline_await_end(struct timeline *timeline, struct error *error);
 
 // Reports the CALLERs that scheduled `task`, and gives the task that they ran in.
@@ -148,6 +150,13 @@ bool timeline_describe_task(struct timeline *timeline, struct task task, struct 
 // The place in the user's own code that stands for a verdict, or for the end if that is NULL.
 bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
                     struct position *position, struct error *error);
+
+// The place in the user's own code where an error began, or else where its test left off.
+bool timeline_blame_error(struct timeline *timeline, const struct error_origin *origin,
+                          struct position *position, bool *guessed, struct error *error);
+
+// The user's call that ended the process, or else the end.
+bool timeline_blame_exit(struct timeline *timeline, struct position *position, struct error *error);
 
 // Likewise for an event, or for the thread's last before it.
 bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
@@ -159,8 +168,8 @@ bool timeline_position_at_event(struct timeline *timeline, uint64_t event,
                                 struct position *position, struct error *error);
 
 // A point names a place in the same way on every machine: process.thread.event.blocks.position.
-// With only three parts, it is the user's statement that made the event. With six, it is a
-// sighting.
+// With only three parts, it is the user's statement that made the event. With four, it is the
+// first or last of the user's statements in an attempt at a test. With six, it is a sighting.
 enum { POINT_SIZE = 96 };
 void timeline_point(const struct timeline *timeline, const struct stop *stop,
                     char point[POINT_SIZE]);
@@ -170,6 +179,9 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
 // Of `sighting`, or of the block's first position if that is NULL.
 void write_point(char point[POINT_SIZE], int process, int thread, struct waymark waymark,
                  const struct position *sighting);
+
+// Of the attempt that the mark belongs to.
+void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_end);
 
 // The process that a point is in, or 0 if it is no point.
 int point_process(const char *point);

@@ -122,11 +122,13 @@ static json_t *describe_findings(const failure_list *failures, bool searched)
     json_t *list = json_array();
     for (size_t i = 0; i < failures->count && i < INDEXED_FAILURES; i++) {
         const struct failure *failure = &failures->items[i];
+        char *message = format_text("%s%s", failure->guessed ? GUESS_LABEL : "", failure->message);
         json_array_append_new(
             list, json_pack("{so* so so*}", "test",
                             *failure->test ? json_start_of(failure->test, INDEXED_TEXT) : NULL,
-                            "message", json_start_of(failure->message, INDEXED_TEXT), "point",
+                            "message", json_start_of(message, INDEXED_TEXT), "point",
                             *failure->point ? json_start_of(failure->point, LONGEST_POINT) : NULL));
+        free(message);
     }
     return json_pack("{sb si so}", "searched", searched, "failureCount", (int)failures->count,
                      "failures", list);

@@ -159,7 +159,8 @@ static void hear_printed(void *context, struct message report, const void *data)
                                 json && is_line_of_json(json) ? json : NULL,
                                 printed.kind == PRINTED_VALUE   ? HIT_VALUE
                                 : printed.kind == PRINTED_THROW ? HIT_THREW
-                                                                : HIT_FAULT});
+                                                                : HIT_FAULT,
+                                printed.waymark.attempt});
 }
 
 static bool log_strand(struct logging *logging, struct strand *strand, struct error *error)

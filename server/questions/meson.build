@@ -14,6 +14,8 @@ question_sources = files(
   'profile.c',
   'stack.c',
   'strand.c',
+  'test_names.c',
+  'tests.c',
   'times.c',
   'trace.c',
   'tracker.c',

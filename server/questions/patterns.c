@@ -39,8 +39,7 @@ bool url_matches(const char *url, const char *pattern)
     return *url && matches;
 }
 
-// Levenshtein's, without regard to case.
-static size_t distance_between(const char *a, const char *b)
+size_t distance_between(const char *a, const char *b)
 {
     size_t row[LONGEST_NAME + 1], width = strnlen(b, LONGEST_NAME);
     for (size_t j = 0; j <= width; j++)

@@ -33,6 +33,7 @@ struct hit {
     const char *text;
     const char *json; // well-formed, on one line; or NULL
     enum { HIT_VALUE, HIT_THREW, HIT_FAULT } kind;
+    uint64_t attempt; // at a test, that its task is known to work for; or 0
 };
 
 bool answer_log(const struct question *question, const struct print_statement *statement,
@@ -54,6 +55,7 @@ struct call {
     const char *outcome; // or NULL if it never ended
     bool threw, awaited;
     const char *thread_name; // in a JVM
+    uint64_t attempt;        // as of a hit
 };
 
 bool answer_trace(const struct question *question, const struct trace_wishes *wishes,

@@ -139,7 +139,8 @@ static void tell_call(struct tracing *tracing, sqlite3_stmt *row)
         &(struct call){strand->process->id, strand->thread, sqlite3_column_int(row, DEPTH),
                        function->name, source_url(function->place.source), point,
                        function->place.spot.line + 1, (start - tracing->origin) / NS_PER_MS,
-                       duration_ms, arguments, outcome, ended.threw, ended.awaited});
+                       duration_ms, arguments, outcome, ended.threw, ended.awaited,
+                       .attempt = begun.waymark.attempt});
     json_decref(arguments);
 }
 

@@ -1,5 +1,7 @@
 #include "server/questions/tracker.h"
 
+#include "replayer/thread_tests.h"
+
 enum { MOST_FUNCTIONS = 1 << 22 };
 
 static void meet_function(struct tracker *tracker, struct message report, const void *data)
@@ -44,12 +46,18 @@ bool tracker_start(struct tracker *tracker, enum order order, struct error *erro
 {
     const struct strand *strand = tracker->strand;
     tracker->next_order = (struct message){order};
-    return image_open(&tracker->image, strand->question->shelf.reader, strand->process,
-                      strand->thread, TO_REPLAY, error) &&
-           (tracker->replica = replica_start(&tracker->image, -1, error)) &&
-           note_outcome(tracker,
-                        replica_await(tracker->replica, (struct observer){hear, tracker}, error),
-                        OUTCOME_PARKED, error);
+    struct reader *reader = strand->question->shelf.reader;
+    struct thread_tests tests = {0};
+    bool fine =
+        image_open(&tracker->image, reader, strand->process, strand->thread, TO_REPLAY, error) &&
+        thread_tests_read(&tests, reader, strand->process->id, strand->thread, error) &&
+        (tracker->replica = replica_start(&tracker->image, -1, error)) &&
+        note_outcome(tracker,
+                     replica_await(tracker->replica, (struct observer){hear, tracker}, error),
+                     OUTCOME_PARKED, error) &&
+        (tracker->over || replica_follow_tests(tracker->replica, &tests, error));
+    thread_tests_free(&tests);
+    return fine;
 }
 
 bool tracker_advance(struct tracker *tracker, struct error *error)

@@ -77,6 +77,18 @@ static void load_map(struct scripts *scripts, struct code *code, const char *url
     free(text);
 }
 
+static void load_detached_map(struct scripts *scripts, struct code *code)
+{
+    char *path = url_to_path(code->url, NULL);
+    char *name = format_text(DETACHED_MAP_NAME, path ?: code->url);
+    struct buffer url = {0};
+    if (read_for_map(scripts, name, &url))
+        load_map(scripts, code, (const char *)url.data);
+    free(url.data);
+    free(name);
+    free(path);
+}
+
 static const char *text_member(const json_t *object, const char *name)
 {
     const char *text = json_string_value(json_object_get(object, name));
@@ -92,6 +104,8 @@ static struct code *code_of(struct scripts *scripts, const json_t *description, 
         *code = (struct code){copy_text(url), copy_text(hash), id};
         if (*text_member(description, "sourceMapURL"))
             load_map(scripts, code, text_member(description, "sourceMapURL"));
+        else
+            load_detached_map(scripts, code);
         json_object_set_new_nocheck(scripts->by_text, key,
                                     json_integer((json_int_t)scripts->codes.count));
         ARRAY_PUSH(&scripts->codes, code);

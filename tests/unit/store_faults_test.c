@@ -210,7 +210,8 @@ static bool add_a_failure(void)
     if (reader)
         ARRAY_PUSH(&failures,
                    (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("wrong"),
-                                    copy_text(""), copy_text("sums.test.js"), 4});
+                                    copy_text(""), copy_text("sums.test.js"), 4,
+                                    copy_text("sums.test.js"), 3});
     bool kept = reader && reader_keep_failures(reader, failures, &error);
     reader_close(reader);
     return kept;

@@ -228,7 +228,8 @@ static bool keep_one_failure(struct reader *reader)
 {
     failure_list failures = {0};
     ARRAY_PUSH(&failures, (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("4 != 5"),
-                                           copy_text("1.0.2.3.4"), copy_text("sums.test.js"), 4});
+                                           copy_text("1.0.2.3.4"), copy_text("sums.test.js"), 4,
+                                           copy_text("sums.test.js"), 3});
     return reader_keep_failures(reader, failures, &error);
 }
 

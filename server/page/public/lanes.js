@@ -180,8 +180,9 @@ export class Lanes {
       row.style.setProperty('--depth', String(depth));
       this.#rows.set(`${process}.${thread}`, row);
     }
-    for (const { point, test, message } of run.failures) {
-      if (point) this.#mark(point, test ?? plainText(message), go.toPoint);
+    for (const { point, test, message, guessed } of run.failures) {
+      const title = `${guessed ? '(a guess) ' : ''}${test ?? plainText(message)}`;
+      if (point) this.#mark(point, title, go.toPoint);
     }
     this.#box.replaceChildren(...this.#rows.values());
   }

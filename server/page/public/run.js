@@ -18,7 +18,13 @@
  * @property {number[]} busyPercent
  * @property {number[]} bytes
  *
- * @typedef {{ process: number, test: string | null, message: string, point: string | null }} Failure
+ * @typedef {object} Failure
+ * @property {number} process
+ * @property {string | null} test
+ * @property {string} message
+ * @property {string | null} point
+ * @property {boolean} guessed
+ * @property {{ relation: string, message: string, point: string | null }[]} related
  *
  * @typedef {object} Run
  * @property {string} file

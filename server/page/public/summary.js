@@ -21,24 +21,38 @@ export function showHeading({ file, command, status, startedMs, processes }, { d
   ].join(' · ');
 }
 
-/** @param {Failure} failure @param {(point: string) => void} go */
-function failureItem({ process, test, message, point }, go) {
+/**
+ * @param {string} label @param {{ message: string, point: string | null }} error
+ * @param {(point: string) => void} go
+ */
+function errorItem(label, { message, point }, go) {
   const text = plainText(message);
   const button = element(
     'button',
     { title: text, ...(point ? { 'data-point': point } : { disabled: '' }) },
-    element('span', { class: 'test' }, test ?? `Process ${process}`),
+    element('span', { class: 'test' }, label),
     element('span', { class: 'message' }, text),
   );
   if (point) button.addEventListener('click', () => go(point));
   return element('li', {}, button);
 }
 
+/** @param {Failure} failure @param {(point: string) => void} go */
+function failureItems(failure, go) {
+  const label = `${failure.guessed ? '(a guess) ' : ''}${failure.test ?? `Process ${failure.process}`}`;
+  return [
+    errorItem(label, failure, go),
+    ...failure.related.map((error) =>
+      errorItem(error.relation === 'cause' ? '↳ caused by' : '↳ and then', error, go),
+    ),
+  ];
+}
+
 /** @param {Run} run @param {(point: string) => void} go */
 export function showFindings({ failures, warnings, trouble }, go) {
   const notes = [...warnings.map(({ message }) => message), ...(trouble ? [trouble] : [])];
   const list = byId('failures');
-  for (const failure of failures) list.append(failureItem(failure, go));
+  for (const failure of failures) list.append(...failureItems(failure, go));
   for (const note of notes) list.append(element('li', { class: 'warning' }, note));
   byId('failures-title').textContent = failures.length
     ? counted(failures.length, 'failure')
