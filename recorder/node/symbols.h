@@ -406,6 +406,7 @@
     HOOKED(let_script_go, "_ZN12v8_inspector12_GLOBAL__N_112ActualScript8MakeWeakEv" \
         OR "_ZN12v8_inspector16V8DebuggerScript8MakeWeakEv") \
     HOOKED(inspector_dispatch, "_ZN12v8_inspector22V8InspectorSessionImpl23dispatchProtocolMessageENS_10StringViewE") \
+    HOOKED(pause_at_assert, "_ZN12v8_inspector10V8Debugger20breakProgramOnAssertEi") \
     HOOKED(user_hides_script, "_ZN12v8_inspector10V8Debugger20IsFunctionBlackboxedEN2v85LocalINS1_5debug6ScriptEEERKNS3_8LocationES8_") \
     USED(script_name, "_ZNK2v85debug6Script4NameEv") \
     HOOKED(inspector_random, "_ZN2v85debug18GetNextRandomInt64EPNS_7IsolateE") \

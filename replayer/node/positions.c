@@ -396,6 +396,14 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
         end_permitting(permission);
 }
 
+// While it pauses at exceptions, V8 also pauses inside a console.assert() that fails. That is no
+// position, so only the program's own debugger may.
+NODE_HOOK(void, pause_at_assert, void *debugger, int group)
+{
+    if (program_debugs_itself())
+        real_pause_at_assert(debugger, group);
+}
+
 // The arguments of describe_pause.
 struct pause {
     void *agent;
