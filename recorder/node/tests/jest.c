@@ -43,14 +43,12 @@ static void end(v8_handle test)
 {
     struct known_test *own = known(test);
     v8_handle errors = js_get(test, "errors");
-    uint32_t seen = own->is_running ? 0 : (uint32_t)js_integer(js_get_hidden(test, "reprise seen"));
+    uint32_t seen = own->is_running ? 0 : (uint32_t)own->runners_count;
+    own->runners_count = (int)js_length(errors);
     for (uint32_t i = seen; i < js_length(errors); i++)
         test_error(own, first_of(js_item(errors, i)), NULL);
     if (js_length(errors) > seen || own->is_running)
         test_end(own, own->has_error ? MARK_FAIL : MARK_PASS);
-    if (own->has_error || seen)
-        js_set_hidden(test, "reprise seen",
-                      v8_local(v8_current_isolate(), smi_of((int32_t)js_length(errors))));
 }
 
 static void note_after_all(v8_handle event)

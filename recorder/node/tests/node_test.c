@@ -26,15 +26,10 @@ static void add_titles(struct text *name, v8_handle test)
     text_add_title(name, js_get(test, "name"));
 }
 
-// The test is yet to be made, so it is known by its parent and its number there.
+// As it is declared, a test is yet to be made. It is known by its parent and its number there.
 static struct known_test *child_of(v8_handle parent, int number)
 {
     return test_of_child(test_of_object(parent), number);
-}
-
-static struct known_test *known(v8_handle test)
-{
-    return child_of(js_get(test, "parent"), js_integer(js_get(test, "childNumber")));
 }
 
 static void on_create(struct probed_call call)
@@ -50,9 +45,12 @@ static void start(v8_handle test)
     OWNED_TEXT(file);
     add_titles(&name, test);
     text_add_value(&file, js_get(test, "loc.file"));
-    test_start(known(test), (struct test_start){.name = name.data,
-                                                .file = file.data,
-                                                .line = js_integer(js_get(test, "loc.line"))});
+    v8_handle number = js_get(test, "childNumber") ?: js_get(test, "testNumber"); // before Node 22
+    test_of_object(test)->place = child_of(js_get(test, "parent"), js_integer(number))->place;
+    test_start(test_of_object(test),
+               (struct test_start){.name = name.data,
+                                   .file = file.data,
+                                   .line = js_integer(js_get(test, "loc.line"))});
 }
 
 static void on_run(struct probed_call call)
@@ -90,9 +88,9 @@ static void on_fail(struct probed_call call)
     if (js_is_true(js_get(test, "error")) || follows_from_another(test, error))
         return;
     if (is_test(test)) {
-        if (!known(test)->attempt)
+        if (!test_of_object(test)->attempt)
             start(test);
-        test_error(known(test), unwrapped(error), NULL);
+        test_error(test_of_object(test), unwrapped(error), NULL);
     } else if ((is_of_class(test, "Suite") && !js_is_true(js_get(test, "isTodo"))) ||
                is_last_hook(test)) {
         OWNED_TEXT(name);
@@ -108,7 +106,7 @@ static enum mark_kind verdict_of(v8_handle test)
     if (js_is_true(js_get(test, "isTodo")))
         return MARK_SKIP;
     if (!js_is_true(js_get(test, "passed")))
-        return known(test)->has_error || !follows_from_another(test, js_get(test, "error"))
+        return test_of_object(test)->has_error || !follows_from_another(test, js_get(test, "error"))
                    ? MARK_FAIL
                    : MARK_FAIL_INDIRECTLY;
     return js_is_true(js_get(test, "skipped")) ? MARK_SKIP : MARK_PASS;
@@ -128,10 +126,10 @@ static void on_finish(struct probed_call call)
     v8_handle test = call_receiver(call);
     if (!is_test(test) || js_is_true(js_get(test, "filtered")))
         return;
-    if (!known(test)->attempt)
+    if (!test_of_object(test)->attempt)
         start(test);
     enum mark_kind verdict = verdict_of(test);
-    test_end(known(test),
+    test_end(test_of_object(test),
              verdict == MARK_PASS && has_failed_subtest(test) ? MARK_FAIL_INDIRECTLY : verdict);
 }
 

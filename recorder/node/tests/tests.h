@@ -15,8 +15,9 @@ struct test_place {
 struct known_test {
     uint32_t number;
     struct test_place place;
-    char *name;       // for a runner that does not tell it when the test starts
-    uint64_t attempt; // the latest, or 0
+    char *name;        // for a runner that does not tell it when the test starts
+    uint64_t attempt;  // the latest, or 0
+    int runners_count; // of something in that attempt, which the runner's file keeps for itself
     bool is_running;
     bool has_error;      // in that attempt
     uint64_t first_seen; // origins_count() as it started

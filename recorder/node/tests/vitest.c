@@ -44,6 +44,7 @@ static void start(v8_handle task)
     add_titles(&name, task);
     add_path(&path, task);
     text_add_value(&id, js_get(task, "id"));
+    test_of_object(task)->runners_count = js_integer(js_get(task, "result.retryCount"));
     test_start(test_of_object(task),
                (struct test_start){.name = name.data, .file = path.data, .variant = id.data});
 }
@@ -63,10 +64,8 @@ static void update_test(v8_handle task, const char *state)
 {
     struct known_test *test = test_of_object(task);
     if (!strcmp(state, "run") && test->is_running) {
-        v8_handle retries = js_get(task, "result.retryCount");
-        if (js_integer(retries) == js_integer(js_get_hidden(task, "reprise retries")))
+        if (js_integer(js_get(task, "result.retryCount")) == test->runners_count)
             return;
-        js_set_hidden(task, "reprise retries", retries);
         fail(task);
     }
     if (!strcmp(state, "run") || !test->attempt)
