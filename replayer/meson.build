@@ -141,6 +141,7 @@ replayer_sources = files(
   'secrets/encodings.c',
   'secrets/json.c',
   'secrets/lines.c',
+  'secrets/marks.c',
   'secrets/names.c',
   'secrets/redact.c',
   'secrets/scrubber.c',

@@ -206,7 +206,7 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
         copied = copied &&
                  writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
     writer_end_run(copier->writer, run->duration_ms, run->status, run->complete);
-    return copied && copy_marks(copier, error) &&
+    return copied && (copier->edits->without_marks || copy_marks(copier, error)) &&
            reader_read_files(copier->reader, copy_file, copier, error) &&
            (copier->edits->without_output ||
             reader_read_output(copier->reader, copy_output, copier, error));

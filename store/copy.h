@@ -22,7 +22,7 @@ struct edits {
     bool (*embed)(void *context, const struct process *process, const struct module *module,
                   struct writer *writer, int64_t *blob, struct error *error);
 
-    bool without_output;
+    bool without_output, without_marks;
 };
 
 // Gives a writer that holds all but the failures, and that has not been flushed.

@@ -101,6 +101,28 @@ bool run_has_marks(const struct run *run)
     return true;
 }
 
+static bool replay_marks(struct reader *reader, uint64_t memory, struct job *jobs, mark_list *marks,
+                         struct error *error)
+{
+    bool fine = run_jobs(reader, memory, jobs, error);
+    for (size_t i = 0; i < reader_run(reader)->processes.count; i++) {
+        ARRAY_EACH (mark, &jobs[i].marks)
+            ARRAY_PUSH(marks, *mark);
+        free(jobs[i].marks.items);
+    }
+    free(jobs);
+    return fine;
+}
+
+bool failures_replay_marks(struct reader *reader, uint64_t memory, const mark_list *recorded,
+                           mark_list *replayed, struct error *error)
+{
+    struct job *jobs = make_jobs(reader_run(reader));
+    ARRAY_EACH (mark, recorded)
+        jobs[mark->process - 1].wants_marks = true;
+    return replay_marks(reader, memory, jobs, replayed, error);
+}
+
 bool failures_read_tests(struct reader *reader, struct failure_options options,
                          struct test_log *log, struct error *error)
 {
@@ -111,13 +133,7 @@ bool failures_read_tests(struct reader *reader, struct failure_options options,
         struct job *jobs = make_jobs(run);
         ARRAY_EACH (process, &run->processes)
             jobs[process->id - 1].wants_marks = process->rules < RULES_WITH_MARKS;
-        fine = run_jobs(reader, options.memory, jobs, error);
-        for (size_t i = 0; i < run->processes.count; i++) {
-            ARRAY_EACH (mark, &jobs[i].marks)
-                ARRAY_PUSH(&marks, *mark);
-            free(jobs[i].marks.items);
-        }
-        free(jobs);
+        fine = replay_marks(reader, options.memory, jobs, &marks, error);
     }
     *log = test_log_make(run, marks);
     return fine;

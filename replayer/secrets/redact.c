@@ -2,7 +2,7 @@
 
 #include "replayer/failures/failures.h"
 #include "replayer/replay.h"
-#include "replayer/secrets/scrubber.h"
+#include "replayer/secrets/marks.h"
 #include "store/copy.h"
 
 #include <stdlib.h>
@@ -205,14 +205,17 @@ static bool write_copy(struct redactor *redactor, struct reader *scrubbed,
     size_t rehashes = redactor->rehashes.count;
     if (rehashes)
         qsort(redactor->rehashes.items, rehashes, sizeof(struct rehash), compare_rehashes);
-    struct edits edits = {redactor, tape_end, rehashes ? rehash : NULL};
+    struct edits edits = {redactor, tape_end, rehashes ? rehash : NULL,
+                          .without_marks = secrets->count};
     struct writer *writer = copy_recording(scrubbed, redactor->redaction->path,
                                            redactor->redaction->overwrite, &edits, error);
     if (!writer)
         return false;
-    bool written = add_output(redactor, writer, error) &&
-                   add_notes(redactor, secrets, writer, error) &&
-                   check_and_publish(redactor, writer, error);
+    bool written =
+        add_output(redactor, writer, error) && add_notes(redactor, secrets, writer, error) &&
+        (!edits.without_marks || add_replayed_marks(scrubbed, writer, redactor->scrubber,
+                                                    redactor->redaction->memory, error)) &&
+        check_and_publish(redactor, writer, error);
     writer_close(writer);
     return written;
 }

@@ -14,6 +14,7 @@ for (const file of [
   'roaming',
   'searches',
   'questions',
+  'tests',
   'java',
   'library',
 ]) {

@@ -24,7 +24,7 @@ export function printResult(name, result) {
     name,
     amount(measured),
     `${against} ${amount(reference)}`,
-    `${ratio.toFixed(ratio < 1 ? 3 : 1)}x`,
+    `${ratio.toFixed(ratio < 1 ? 3 : ratio < 2 ? 2 : 1)}x`,
     ...(target ? [target, isMet(result) ? 'yes' : 'NO'] : ['none']),
   );
 }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { reprise } from './support/command.mjs';
+import { lineIn } from './support/questions.mjs';
 import { infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { serve } from './support/server.mjs';
@@ -63,7 +64,10 @@ describe("by a test runner's verdict", { concurrency: 2 }, () => {
       assert.equal(await first.evaluate('total'), 4);
       const second = await open(t, file, source, ['--test', 'waits']);
       assert.equal(await second.evaluate('path'), '/nowhere/at/all');
-      if (runner !== 'vitest') assert.deepEqual([first.where(), second.where()], ['sums', 'waits']);
+      assert.deepEqual(
+        failures.map(({ line }) => line),
+        [lineIn(source, 'sums'), lineIn(source, 'waits')],
+      );
     });
   }
 });
@@ -152,7 +156,7 @@ describe('without a runner', { concurrency: 2 }, () => {
     assert.equal((await open(t, file, source)).where(), 'start');
     for (const [args, reason] of [
       [['--at', 'failure'], /no failure to open at/],
-      [['--test', 'sums'], /no test called "sums" failed/],
+      [['--test', 'sums'], /no test is called "sums"/],
     ]) {
       const { status, stderr } = await reprise(['debug', file, '--port', '0', ...args]);
       assert.equal(status, 125);

@@ -47,9 +47,7 @@ export async function checkSuite(t, runner, mode, modules) {
   const attempts = { flaky: 2, failed: failedAttempts };
   assert.deepEqual(
     sorted(tests.map((test) => [test.status, test.name, placeOf(test), test.attempts])),
-    sorted(
-      claims.filter((claim) => !isPlace(claim)).map((row) => [...row, attempts[row[0]] ?? 1]),
-    ),
+    sorted(claims.filter((claim) => !isPlace(claim)).map((row) => [...row, attempts[row[0]] ?? 1])),
   );
 
   const { failures } = await ask('info', file);

@@ -1,0 +1,66 @@
+#include "replayer/secrets/marks.h"
+
+#include "replayer/failures/failures.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Marks of one kind that follow the same event are paired in their order.
+struct mark_key {
+    uint64_t event;
+    int32_t process, kind;
+};
+
+static json_t *queue_for(json_t *queues, const struct mark *mark)
+{
+    struct mark_key key = {.event = mark->event, .process = mark->process, .kind = mark->kind};
+    if (!json_object_getn(queues, (const char *)&key, sizeof key))
+        json_object_setn_new_nocheck(queues, (const char *)&key, sizeof key, json_array());
+    return json_object_getn(queues, (const char *)&key, sizeof key);
+}
+
+static void take_texts(struct mark *mark, const struct mark *replayed,
+                       const struct scrubber *scrubber)
+{
+    char **texts[] = {&mark->name, &mark->variant, &mark->message};
+    const char *fresh[] = {replayed->name, replayed->variant, replayed->message};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        free(*texts[i]);
+        *texts[i] = copy_text(fresh[i]);
+        scrub(scrubber, *texts[i], strlen(*texts[i]));
+    }
+}
+
+bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
+                        const struct scrubber *scrubber, uint64_t memory, struct error *error)
+{
+    mark_list marks, replayed = {0};
+    struct error unfinished; // a copy that ends early has said so
+    struct reader *copy = NULL;
+    bool fine = reader_load_marks(scrubbed, &marks, error) &&
+                (!marks.count || (copy = writer_read_back(writer, error)));
+    if (copy)
+        failures_replay_marks(copy, memory, &marks, &replayed, &unfinished);
+    json_t *queues = json_object(); // of indexes into those replayed, the last first
+    for (size_t i = replayed.count; i--;)
+        json_array_append_new(queue_for(queues, &replayed.items[i]), json_integer((json_int_t)i));
+    ARRAY_EACH (mark, &marks) {
+        json_t *queue = queue_for(queues, mark);
+        size_t left = json_array_size(queue);
+        if (left) {
+            take_texts(mark, &replayed.items[json_integer_value(json_array_get(queue, left - 1))],
+                       scrubber);
+            json_array_remove(queue, left - 1);
+        } else if (*mark->message) {
+            free(mark->message);
+            mark->message = copy_text("its message is left out, since the copy ends before it");
+        }
+        fine = fine && writer_add_mark(writer, mark, error);
+    }
+    json_decref(queues);
+    reader_close(copy);
+    mark_list_free(&replayed);
+    mark_list_free(&marks);
+    return fine;
+}
