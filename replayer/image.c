@@ -24,6 +24,7 @@ struct builder {
     extent_list streams;
     extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
     uint64_t events;
+    bool has_java_overflow;
 };
 
 static bool append(void *context, const uint8_t *data, size_t size, struct error *error)
@@ -50,7 +51,9 @@ static bool append_events(void *context, const uint8_t *data, size_t size, struc
     struct decoder decoder = {data, data + size};
     while (decoder.at < decoder.end && !decoder.failed) {
         decode_varint(&decoder); // its sequence
-        builder->events += decode_varint(&decoder) != EVENT_STRETCH;
+        uint64_t kind = decode_varint(&decoder);
+        builder->events += kind != EVENT_STRETCH;
+        builder->has_java_overflow |= kind == EVENT_JAVA_OVERFLOW;
         for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;)
             if (field.type == FIELD_BLOB && !want_blob(builder, field.integer, error))
                 return false;
@@ -100,6 +103,7 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
                    append_table(&builder, &builder.streams, &header->streams, error) &&
                    append_table(&builder, &builder.blobs, &header->blobs, error);
     header->events = builder.events;
+    header->has_java_overflow = builder.has_java_overflow;
     free(builder.streams.items);
     free(builder.blobs.items);
     lseek(file, 0, SEEK_SET);

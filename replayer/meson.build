@@ -69,6 +69,7 @@ jvm_replay_agent = shared_library(
   'jvm/operators.c',
   'jvm/orders.c',
   'jvm/origins.c',
+  'jvm/overflows.c',
   'jvm/probes.c',
   'jvm/sampler.c',
   'jvm/sightings.c',

@@ -41,6 +41,7 @@ struct image_header {
     int rules;        // that the tape was made under
     int thread;       // the one that is debugged, which counts blocks and waits for orders
     bool follows_all; // each thread's events are noted, as that one's are
+    bool has_java_overflow;
     enum image_purpose purpose;
     bool runs_on;               // past its last event, to where it hung
     uint64_t least_hang_blocks; // how far it must get then

@@ -32,6 +32,7 @@ static const struct rule rules[] = {
     ALLOW(brk),
     ALLOW_IF(madvise, 2, MADV_DONTNEED),
     ALLOW_IF(madvise, 2, MADV_FREE),
+    ALLOW_IF(madvise, 2, MADV_NOHUGEPAGE),
 
     ALLOW(read),
     ALLOW(pread64),

@@ -12,6 +12,9 @@ enum { NODE_RULES = 2, JVM_RULES = 2 };
 // From these rules on, the recording has the marks of its tests.
 enum { RULES_WITH_MARKS = 2 };
 
+// From these on, a JVM's tape has its internals, and its stack overflows.
+enum { RULES_WITH_JVM_INTERNALS = 2 };
+
 static inline int latest_rules(bool is_java)
 {
     if (is_java)
@@ -63,6 +66,7 @@ static inline int latest_rules(bool is_java)
     X(41, PROPERTY, "a system property's name or value")                                           \
     X(42, SIGNAL, "a signal for Java code to handle")                                              \
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
+    X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 struct fault last_fault;
+void (*on_stack_fault)(uintptr_t instruction);
 
 // A runtime tries the pages as far ahead as a frame and its callees might need.
 enum { STACK_PROBE_BYTES = 1 << 20 };
@@ -55,8 +56,8 @@ static void run_handler(int number, siginfo_t *info, void *context)
     if (is_fault(number))
         last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
     uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
-    if (number == SIGSEGV && stack - (uintptr_t)info->si_addr < STACK_PROBE_BYTES)
-        tape_warn_soon(WARN_OF_STACK);
+    if (on_stack_fault && number == SIGSEGV && stack - (uintptr_t)info->si_addr < STACK_PROBE_BYTES)
+        on_stack_fault((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
     if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
         tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
     char selector = self.selector; // the signal may have come halfway through outside_enter()

@@ -24,6 +24,9 @@ extern struct fault {
     uintptr_t instruction;
 } last_fault;
 
+// If it is set, it is told of each fault at the end of a stack, before the handler runs.
+extern void (*on_stack_fault)(uintptr_t instruction);
+
 long signal_install(int number, struct kernel_sigaction action);
 
 // Makes a handler that was installed behind our back run outside too.

@@ -54,6 +54,7 @@ extern void *java_library; // as dlopen() gives it
 void *open_jdk_library(const void *in_hotspot, const char *name);
 
 void *hotspot_function(const char *name);
+uintptr_t hotspot_base(void);
 uintptr_t hotspot_address(enum jvm_symbol symbol);
 bool is_in_hotspot(const void *code);
 bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller
@@ -77,6 +78,8 @@ jint destroy_vm(JavaVM *vm);
 extern jint (*real_destroy_vm)(JavaVM *);
 jthread new_system_thread(JNIEnv *jni, const char *name);
 void define_ticks(JNIEnv *jni);
+bool ticks_are_defined(void);
+int ticks_left(JNIEnv *jni); // until the next event
 jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
                     jobject domain, const char *source);
 jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);

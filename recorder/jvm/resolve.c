@@ -1,5 +1,7 @@
 #include "recorder/jvm/resolve.h"
 
+#include "recorder/prologue.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +24,34 @@ static const struct spelling {
     {"_ZN13InstanceKlass25check_link_state_and_waitEP10JavaThread", JVM_LINK_WAIT},
 };
 
+static const struct {
+    const char *name;
+    enum jvm_internal function;
+} internals[] = {
+    {"_ZN13SharedRuntime24throw_StackOverflowErrorEP10JavaThread", JVM_THROW_AT_CALL},
+    {"_ZN18InterpreterRuntime24throw_StackOverflowErrorEP10JavaThread", JVM_THROW_AT_ENTRY},
+    {"_ZN13SharedRuntime32throw_delayed_StackOverflowErrorEP10JavaThread", JVM_THROW_AFTER_CALL},
+    {"_ZN18InterpreterRuntime32throw_delayed_StackOverflowErrorEP10JavaThread",
+     JVM_THROW_AT_RETURN},
+    {"_ZN2os28stack_shadow_pages_availableEP6ThreadRK12methodHandlePh", JVM_HAS_STACK_ROOM},
+    {"_ZN6Method30fast_exception_handler_bci_forERK12methodHandleP5KlassiP10JavaThread",
+     JVM_FIND_HANDLER},
+    {"_ZN14Deoptimization19load_class_by_indexERK18constantPoolHandleiP10JavaThread",
+     JVM_LOAD_AT_TRAP},
+    {"_ZN10JavaThread25security_get_caller_classEi", JVM_FIND_CALLER},
+    {"_ZNK6Method33is_ignored_by_security_stack_walkEv", JVM_IS_IGNORED_FRAME},
+    {"_ZN9CodeCache9find_blobEPv", JVM_FIND_CODE},
+    {"_ZN10JavaThread40check_special_condition_for_native_transEPS_", JVM_LEAVE_NATIVE},
+    {"_ZN10HandleMark10initializeEP6Thread", JVM_BEGIN_HANDLES},
+    {"_ZN10HandleMarkD1Ev", JVM_END_HANDLES},
+    {"_Z25report_java_out_of_memoryPKc", JVM_REPORT_NO_MEMORY},
+    {"_ZN7VMError14report_and_dieEP6ThreadjPhPvS3_", JVM_REPORT_CRASH},
+    {"_ZN7VMError14report_and_dieEP6ThreadjPhPKvS4_", JVM_REPORT_CRASH},
+};
+
 struct search {
     struct jvm_map *map;
+    const struct elf_file *library;
     const struct spelling *found[JVM_SYMBOLS];
 };
 
@@ -42,9 +70,23 @@ char *jvm_home(const char *library)
     return format_text("%.*s", (int)(strlen(library) - strlen(JVM_IN_HOME)), library);
 }
 
+static void take_internal(struct search *search, const char *name, uint64_t address)
+{
+    for (size_t i = 0; i < COUNT_OF(internals); i++) {
+        if (strncmp(name, internals[i].name, strlen("_ZN13")) != 0 ||
+            strcmp(name, internals[i].name) != 0)
+            continue;
+        struct site site = {.offset = address};
+        const uint8_t *code = elf_file_at(search->library, address, PROLOGUE_BYTES);
+        if (code && move_prologue(code, PROLOGUE_BYTES, &site))
+            search->map->internals[internals[i].function] = site;
+    }
+}
+
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct search *search = context;
+    take_internal(search, name, address);
     for (const struct spelling *each = spellings; each < spellings + COUNT_OF(spellings); each++) {
         if (strncmp(name, each->name, strlen("_ZN13")) != 0 || strcmp(name, each->name) != 0 ||
             (search->found[each->symbol] && search->found[each->symbol] > each))
@@ -77,7 +119,8 @@ bool jvm_resolve(const char *path, const struct elf_file *library, struct jvm_ma
     if (major < OLDEST_JDK || major > NEWEST_JDK)
         return fail(error, "%s is of JDK %s, and reprise knows %d to %d", path,
                     *version ? version : "with no release file", OLDEST_JDK, NEWEST_JDK);
-    struct search search = {map};
+    *map = (struct jvm_map){0};
+    struct search search = {.map = map, .library = library};
     elf_file_symbols(library, take_symbol, &search);
     for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++)
         if (!search.found[symbol])

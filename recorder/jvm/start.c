@@ -2,7 +2,7 @@
 // nothing.
 #include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
-#include "recorder/jvm/jvm.h"
+#include "recorder/jvm/overflows.h"
 #include "recorder/jvm/tests/hooks.h"
 
 #include <limits.h>
@@ -93,9 +93,14 @@ void *open_jdk_library(const void *in_hotspot, const char *name)
     return dlopen(path, RTLD_LAZY);
 }
 
+uintptr_t hotspot_base(void)
+{
+    return ((struct link_map *)hotspot)->l_addr;
+}
+
 uintptr_t hotspot_address(enum jvm_symbol symbol)
 {
-    return ((struct link_map *)hotspot)->l_addr + sites.sites[symbol].offset;
+    return hotspot_base() + sites.sites[symbol].offset;
 }
 
 // Its dynamic section comes after its code.
@@ -158,6 +163,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
+    internals_initialize(jni);
     define_ticks(jni);
     // Only a replay has a use for it, but the program can see its id.
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
@@ -293,6 +299,9 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     pin_hidden_names();
     hold_weak_references();
     keep_compiler_from_loading();
+    internals_prepare();
+    overflows_follow();
+    patches_finish();
     jint result = real(vm, jni, &arguments);
     free(arguments.options);
     if (result == JNI_OK) {
@@ -340,8 +349,9 @@ const char *jvm_begin(const char *library, const struct jvm_map *map, const vola
 
     tape_begin(EVENT_SETTINGS);
     library = tape_text(library);
-    tape_bytes(&sites, sizeof sites);
+    tape_bytes(sites.sites, sizeof sites.sites);
     jvm_memory = (uint64_t)tape_integer((int64_t)(machine.totalram * machine.mem_unit));
+    internals_transfer(map);
     tape_end();
     if (!library || !strstr(library, JVM_IN_HOME) ||
         !(hotspot = dlopen(library, RTLD_NOW | RTLD_GLOBAL)))

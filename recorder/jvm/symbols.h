@@ -2,7 +2,7 @@
 // the tape.
 #pragma once
 
-#include <stdint.h>
+#include "recorder/boundary/patches.h"
 
 enum jvm_symbol {
     // The functions in which a Java thread waits for another, whatever it waits for.
@@ -22,10 +22,32 @@ enum jvm_symbol {
     JVM_SYMBOLS,
 };
 
+// For internals.h, which does without them all if one is missing.
+enum jvm_internal {
+    // These four throw the kinds of stack overflow that overflows.h has.
+    JVM_THROW_AT_CALL,
+    JVM_THROW_AT_ENTRY,
+    JVM_THROW_AFTER_CALL,
+    JVM_THROW_AT_RETURN,
+    JVM_HAS_STACK_ROOM,
+    JVM_FIND_HANDLER,
+    JVM_LOAD_AT_TRAP,
+    JVM_FIND_CALLER,
+    JVM_IS_IGNORED_FRAME,
+    JVM_FIND_CODE,
+    JVM_LEAVE_NATIVE,
+    JVM_BEGIN_HANDLES,
+    JVM_END_HANDLES,
+    JVM_REPORT_NO_MEMORY,
+    JVM_REPORT_CRASH,
+    JVM_INTERNALS,
+};
+
 struct jvm_map {
     struct {
         uint64_t offset, size;
     } sites[JVM_SYMBOLS];
+    struct site internals[JVM_INTERNALS];
 };
 
 #define JVM_LIBRARY "libjvm.so"

@@ -14,6 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+__asm__(".symver pthread_attr_getstacksize, pthread_attr_getstacksize@GLIBC_2.2.5");
+__asm__(".symver pthread_attr_setstacksize, pthread_attr_setstacksize@GLIBC_2.2.5");
+
 struct start {
     void *(*routine)(void *);
     void *argument;
@@ -188,12 +191,24 @@ static int next_id(void)
     return id;
 }
 
+// A replay's frames may be far larger, since it interprets what the recording compiled and inlined.
+static void enlarge_stack(pthread_attr_t *attributes)
+{
+    enum { FACTOR = 64 };
+    const size_t largest = (size_t)16 << 30;
+    size_t size;
+    if (pthread_attr_getstacksize(attributes, &size) == 0)
+        pthread_attr_setstacksize(attributes, size < largest / FACTOR ? size * FACTOR : largest);
+}
+
 static int create(pthread_t *thread, const pthread_attr_t *attributes, struct start model)
 {
     struct start *start = malloc(sizeof *start);
     if (!start)
         return EAGAIN;
     *start = model;
+    if (replaying && attributes && tape_has_rules(RULES_WITH_JVM_INTERNALS))
+        enlarge_stack((pthread_attr_t *)attributes);
     int failure = pthread_create(thread, attributes, run_thread, start);
     if (failure) {
         free(start);

@@ -11,7 +11,8 @@
 
 enum { TICKS_PER_EVENT = 1 << 16, TURN_NS = 2000000, CHAOS_DOUBLINGS = 18 };
 
-static bool defined;
+static jclass ticks_class; // once it is defined
+static jfieldID left_field;
 
 // Gives the ticks until the next. HotSpot looks for a boot class's natives in its agents too.
 EXPORTED jint Java_java_lang_RepriseTicks_turn(void)
@@ -33,11 +34,23 @@ EXPORTED jint Java_java_lang_RepriseTicks_turn(void)
     return (jint)ticks;
 }
 
+enum { ANNOTATIONS_NAME = 17, HIDDEN_TYPE }; // the last constants
+
+// Begins a method's attributes. @Hidden keeps its frame out of the trace of a stack overflow.
+static void put_attributes(FILE *out, unsigned others)
+{
+    static const uint16_t hidden[] = {ANNOTATIONS_NAME, 0, 6, 1, HIDDEN_TYPE, 0};
+    bool is_hidden = tape_has_rules(RULES_WITH_JVM_INTERNALS);
+    put_u2(out, others + is_hidden);
+    for (size_t i = 0; is_hidden && i < COUNT_OF(hidden); i++)
+        put_u2(out, hidden[i]);
+}
+
 // public class RepriseTicks {
 //     static int left;
-//     static native int turn();
-//     public static void tick() { if (--left < 0) left = turn(); }
-//     public static void tick(int many) { if ((left -= many) < 0) left = turn(); }
+//     @Hidden static native int turn();
+//     @Hidden public static void tick() { if (--left < 0) left = turn(); }
+//     @Hidden public static void tick(int many) { if ((left -= many) < 0) left = turn(); }
 // }
 static void write_ticks_class(FILE *out)
 {
@@ -67,17 +80,21 @@ static void write_ticks_class(FILE *out)
     static const uint16_t members[] = {
         JVM_ACC_PUBLIC | JVM_ACC_SYNTHETIC, CLASS, SUPER, 0,
         1, JVM_ACC_STATIC, LEFT_NAME, AN_INT, 0,
-        TICKS_METHODS, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT, 0,
+        TICKS_METHODS, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT,
     };
     // clang-format on
     put_u4(out, 0xcafebabe);
     put_u4(out, JAVA_5);
-    put_u2(out, TURN + 1);
+    _Static_assert(ANNOTATIONS_NAME == TURN + 1, "they follow the links");
+    put_u2(out, HIDDEN_TYPE + 1);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_utf8(out, texts[i]);
     fwrite(links, 1, sizeof links, out);
+    put_utf8(out, "RuntimeVisibleAnnotations");
+    put_utf8(out, "Ljdk/internal/vm/annotation/Hidden;");
     for (size_t i = 0; i < COUNT_OF(members); i++)
         put_u2(out, members[i]);
+    put_attributes(out, 0);
     for (uint16_t parameters = 0; parameters < 2; parameters++) {
         // clang-format off
         const uint8_t code[] = {
@@ -87,10 +104,13 @@ static void write_ticks_class(FILE *out)
             JVM_OPC_return,
         };
         const uint16_t method[] = {
-            JVM_ACC_PUBLIC | JVM_ACC_STATIC, TICK_NAME, TAKES_NOTHING + parameters, 1,
             CODE, 0, 12 + sizeof code, MOST_STACK, parameters, 0, sizeof code,
         };
         // clang-format on
+        put_u2(out, JVM_ACC_PUBLIC | JVM_ACC_STATIC);
+        put_u2(out, TICK_NAME);
+        put_u2(out, TAKES_NOTHING + parameters);
+        put_attributes(out, 1);
         for (size_t i = 0; i < COUNT_OF(method); i++)
             put_u2(out, method[i]);
         fwrite(code, 1, sizeof code, out);
@@ -111,8 +131,21 @@ void define_ticks(JNIEnv *jni)
     fclose(out);
     jclass class = JNI(DefineClass, TICKS_CLASS, NULL, (jbyte *)bytes, (jsize)size);
     free(bytes);
-    if (!(defined = class && JNI(GetStaticMethodID, class, "tick", "()V"))) // which prepares it
+    left_field = class ? JNI(GetStaticFieldID, class, "left", "I") : NULL; // which prepares it
+    if (left_field)
+        ticks_class = JNI(NewGlobalRef, class);
+    else
         tape_abandon("the JVM would not take the class that counts its loops");
+}
+
+bool ticks_are_defined(void)
+{
+    return ticks_class;
+}
+
+int ticks_left(JNIEnv *jni)
+{
+    return JNI(GetStaticIntField, ticks_class, left_field);
 }
 
 // Class loaders come through here, and the JDK's own boot classes do not.
@@ -120,7 +153,7 @@ jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *
                     jobject domain, const char *source)
 {
     size_t new_size = (size_t)size;
-    uint8_t *ticking = defined && loader && !tape_abandoned
+    uint8_t *ticking = ticks_class && loader && !tape_abandoned
                            ? add_ticks((const uint8_t *)bytes, &new_size, TICKS_CLASS)
                            : NULL;
     jclass class = HOTSPOT("JVM_DefineClassWithSource", define_class)(

@@ -52,7 +52,15 @@ static long map_private(struct call *call)
     if (!(call->arguments[3] & MAP_ANONYMOUS))
         return -EBADF;
     call->arguments[3] = (call->arguments[3] & ~MAP_SHARED) | MAP_PRIVATE;
-    return call_kernel(call);
+    if (!(call->arguments[3] & MAP_STACK))
+        return call_kernel(call);
+
+    // A JVM's stacks are very large, and only the pages that they use should count.
+    call->arguments[3] |= MAP_NORESERVE;
+    long stack = call_kernel(call);
+    if (!kernel_failed(stack))
+        kernel_call(SYS_madvise, stack, call->arguments[1], MADV_NOHUGEPAGE);
+    return stack;
 }
 
 static long advise(const struct call *call)

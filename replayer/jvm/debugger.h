@@ -16,6 +16,9 @@ extern uint64_t writes_so_far;
 // On a program thread, until it is told to go on. `jni` is NULL unless it could run Java code.
 void park(JNIEnv *jni);
 
+// For a program thread at an event, where it may be unable to use JVMTI itself.
+void run_on_agent_thread(void (*function)(void));
+
 jthread thread_numbered(int number);               // or NULL; 0 is the one that ran last
 int number_of_thread(JNIEnv *jni, jthread thread); // or 0
 void enable(jvmtiEvent event);
@@ -65,6 +68,7 @@ struct scene { // of the last sighting
     jvalue value;
 };
 extern struct scene scene;
+extern int deepest_sighting; // frames are counted up to this
 void sightings_prepare(jvmtiEventCallbacks *callbacks);
 
 // It parks at `goal`. Unless it is `quiet`, it reports each sighting on the way.
@@ -96,6 +100,11 @@ void trace(const char *patterns, size_t size);
 void trace_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void trace_throw(JNIEnv *jni, jobject thrown);
 void trace_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
+
+// overflows.c
+void overflows_load(void); // in Agent_OnLoad
+void overflows_initialize(JNIEnv *jni);
+void overflows_note_event(void);
 
 // sampler.c
 extern bool sampling;

@@ -91,6 +91,7 @@ struct stretch {
     const key_list *keys;
     const probe_list *probes;
     const uint64_t *found; // it is cut short once this is not 0; or NULL
+    int deepest;           // that is worth counting, or 0 for any
 };
 
 static bool scan(struct history *history, struct stretch stretch, struct observer observer,
@@ -107,6 +108,10 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
                             stretch.until.event + (stretch.until.key != 0),
                             stretch.found ? WINDOW_MS : 0};
     bool fine = scout;
+    if (fine && stretch.deepest)
+        fine = jvm_order(
+            scout, (struct message){.type = JVM_ORDER_LIMIT_DEPTH, .a = (uint64_t)stretch.deepest},
+            NULL, (struct observer){0}, error);
     ARRAY_EACH (probe, stretch.probes)
         fine = fine && set_probe(scout, probe, error);
     for (bool goes_on = fine && !is_at_end(scout) && replica_place(scout).event < order.a; goes_on;
@@ -124,7 +129,8 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
 bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
                      struct jvm_point until, struct observer observer, struct error *error)
 {
-    return scan(history, (struct stretch){from, until, &(key_list){0}, probes}, observer, error);
+    return scan(history, (struct stretch){from, until, &(key_list){0}, probes, .deepest = 1},
+                observer, error);
 }
 
 static uint64_t lines_of(const struct sighting *sighting)
@@ -212,6 +218,15 @@ static void hear_sighting(void *context, struct message report, const void *data
     }
 }
 
+// To count frames at each level of a deep recursion takes long. A step over or out needs to know
+// only that a frame is deeper than its own.
+static int deepest_for(const struct search *search)
+{
+    if (search->keys.count || search->step == STEP_INTO)
+        return 0;
+    return search->step == NO_STEP ? 1 : (search->footing.here.depth & (INT32_MAX / 2)) + 1;
+}
+
 static bool sweep_over(struct history *history, struct sweep *sweep, uint64_t from,
                        struct jvm_point until, struct error *error)
 {
@@ -220,7 +235,8 @@ static bool sweep_over(struct history *history, struct sweep *sweep, uint64_t fr
     sweep->last = sweep->latest = (struct sighting){0};
     return scan(history,
                 (struct stretch){from, until, &sweep->keys, &search->probes,
-                                 search->backwards ? NULL : &sweep->found.sighting.point.event},
+                                 search->backwards ? NULL : &sweep->found.sighting.point.event,
+                                 .deepest = deepest_for(search)},
                 (struct observer){hear_sighting, sweep}, error);
 }
 

@@ -13,6 +13,7 @@ int present_thread;
 bool narrating;
 
 static bool parked;
+static void (*task)(void);          // for the agent's thread, while the program is not parked
 static uint64_t goal = END_OF_TIME; // an event
 static int64_t leg_ends_ns;
 static jweak threads[MOST_PROGRAM_THREADS];
@@ -38,6 +39,9 @@ static void answer(JNIEnv *jni, struct message order, const void *data)
     switch (order.type) {
     case JVM_ORDER_PROBE:
         add_probe((int)order.a, data);
+        break;
+    case JVM_ORDER_LIMIT_DEPTH:
+        deepest_sighting = (int)order.a;
         break;
     case JVM_ORDER_COLLECT:
         collect_changes(jni, order.a);
@@ -90,6 +94,14 @@ void park(JNIEnv *jni)
     sighted = NULL;
 }
 
+void run_on_agent_thread(void (*function)(void))
+{
+    task = function;
+    fiber_wake(&parked, 1);
+    while (task)
+        fiber_wait(&task, false);
+}
+
 void note_event(uint64_t sequence)
 {
     JNIEnv *jni = sampled_jni;
@@ -129,6 +141,7 @@ void jvm_initialized(JNIEnv *jni)
     jthread own;
     JVMTI(GetCurrentThread, &own);
     jvm_thread_began(jni, own);
+    overflows_initialize(jni);
     if (image->thread != NOT_DEBUGGED)
         park(NULL);
 }
@@ -236,11 +249,22 @@ static void obey(JNIEnv *jni, struct message order, const void *data)
     report(REPORT_DONE, 0, 0, NULL, 0);
 }
 
+static void await_parking(void)
+{
+    while (!parked) {
+        if (task) {
+            task();
+            task = NULL;
+            fiber_wake(&task, 1);
+        }
+        fiber_wait(&parked, false);
+    }
+}
+
 void jvm_serve(JNIEnv *jni)
 {
     for (;;) {
-        while (!parked)
-            fiber_wait(&parked, false);
+        await_parking();
         struct place place = current_place();
         report(REPORT_PARKED, 0, 0, &place, sizeof place);
         while (parked) {

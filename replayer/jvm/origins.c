@@ -1,5 +1,6 @@
 // Remembers where each throwable was thrown, so as to report the origins of the errors that marks
 // tell of. It also sees a runner interrupt a test, which is how each of them ends one that is late.
+#include "recorder/jvm/internals.h"
 #include "recorder/jvm/tests/attempts.h"
 #include "replayer/jvm/debugger.h"
 
@@ -76,8 +77,7 @@ static void note_callers(struct occasion *occasion, jthread thread)
     static jvmtiFrameInfo frames[MOST_FRAMES];
     struct source_frame callers[MOST_CALLERS];
     int hidden, count = 0, frame_count = frames_of(thread, frames, &hidden);
-    jint depth = 0;
-    JVMTI(GetFrameCount, thread, &depth);
+    int depth = internals_count_frames(thread, INT32_MAX);
     for (int i = 0; i < frame_count && count < MOST_CALLERS; i++) {
         const struct method_facts *facts = facts_of(frames[i].method);
         if (facts->is_boot || !*facts->source)

@@ -114,9 +114,10 @@ enum jvm_order {
     JVM_ORDER_SAMPLE,    // runs to event `a`, and reports SAMPLEs and ANCHORs
 
     // DONE follows the answers to the rest.
-    JVM_ORDER_PROBE,   // for the next scan: a file, a condition and expressions, for line `a`
-    JVM_ORDER_COLLECT, // from now on, it remembers in which object each change of key `a` is
-    JVM_ORDER_SIFT,    // with a query; reports those that are in its object, and later ones too
+    JVM_ORDER_PROBE,       // for the next scan: a file, a condition and expressions, for line `a`
+    JVM_ORDER_LIMIT_DEPTH, // from now on, a sighting that is deeper than `a` frames has that depth
+    JVM_ORDER_COLLECT,     // from now on, it remembers in which object each change of key `a` is
+    JVM_ORDER_SIFT,        // with a query; reports those that are in its object, and later ones too
 
     // These spoil the process. `b` numbers the objects in their answers.
     JVM_ORDER_JDWP,     // with a command's data; `a` is its set and number

@@ -1,4 +1,5 @@
 // Watches for keys, through JVMTI's events, and counts them between the events of the tape.
+#include "recorder/jvm/internals.h"
 #include "replayer/jvm/debugger.h"
 
 #include <classfile_constants.h>
@@ -8,6 +9,7 @@
 enum { STEP_FRAMES = 32 };
 
 struct scene scene;
+int deepest_sighting = INT32_MAX;
 
 static uint64_t *watched;
 static size_t watched_count;
@@ -54,7 +56,7 @@ static struct sighting sighting_at(jthread thread, jmethodID method, jlocation i
                                 .tid = tid_of(thread),
                                 .thread = self.id,
                                 .line = line_at(method, index, &begins)};
-    JVMTI(GetFrameCount, thread, &sighting.depth);
+    sighting.depth = internals_count_frames(thread, deepest_sighting);
     sighting.begins_line = begins;
     return sighting;
 }

@@ -2,13 +2,15 @@
 #include "replayer/jvm/debugger.h"
 
 // The compiler shares the one kernel thread, and would otherwise never get a turn.
-const char *const jvm_mode_options[] = {"-Xbatch",
-                                        "-XX:TieredStopAtLevel=1",
-                                        "-XX:+DebugNonSafepoints",
-                                        "-XX:+PerfDisableSharedMem",
-                                        "-XX:-CreateCoredumpOnCrash",
-                                        "-XX:+ErrorFileToStderr",
-                                        NULL};
+const char *const jvm_mode_options[] = {
+    "-Xbatch",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-DoEscapeAnalysis", // or to read a variable walks the stack
+    "-XX:+DebugNonSafepoints",
+    "-XX:+PerfDisableSharedMem",
+    "-XX:-CreateCoredumpOnCrash",
+    "-XX:+ErrorFileToStderr",
+    NULL};
 
 void runtime_begin(void)
 {
@@ -45,6 +47,7 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         .can_generate_method_entry_events = 1,
         .can_generate_method_exit_events = 1,
     };
+    overflows_load();
     if (image->thread == NOT_DEBUGGED)
         return;
     if (JVMTI(AddCapabilities, &wanted))
@@ -71,12 +74,14 @@ void jvm_class_defined(jclass class, const char *origin)
     (void)class, (void)origin;
 }
 
-// A Java thread that has made its last event stops at its next tick or call, so these have no work.
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 void note_event_over(uint64_t sequence)
 {
+    (void)sequence;
+    overflows_note_event();
 }
+
+// A Java thread that has made its last event stops at its next tick or call, so these have no work.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 void note_last_event(void)
 {

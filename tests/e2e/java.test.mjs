@@ -170,10 +170,10 @@ describe('Java', { concurrency: 2 }, () => {
     assert.deepEqual([failures[0].process, failures[0].test], [2, 'TillTest.addsUp']);
   });
 
-  test('readings of memory replay, and running out of it or of stack is named', async (t) => {
+  test('readings of memory replay, and running out of it is named', async (t) => {
     const recording = await recordJava(t, 'Limits', ['-Xmx64m', 'Limits']);
     assert.match(recording.stdout, /deep\nlarge\n$/);
-    assert.match(recording.stderr, /may not replay exactly: a stack overflowed.*heap was full/s);
+    assert.match(recording.stderr, /may not replay exactly: its heap was full/);
     await assertReplays(recording);
   });
 

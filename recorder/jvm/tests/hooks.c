@@ -15,12 +15,12 @@ struct row {
 };
 
 // A breakpoint at the start of a method.
-struct site {
+struct hook_site {
     jmethodID method;
     const struct row *row;
     bool is_shared; // a debugger wants it too
     struct argument_reader reader;
-    SLIST_ENTRY(site) link;
+    SLIST_ENTRY(hook_site) link;
 };
 
 static void note_uncaught(JNIEnv *jni, const struct hook_call *call)
@@ -41,7 +41,7 @@ static const struct hook *const tables[] = {thread_hooks, junit4_hooks, junit_pl
 
 static struct row rows[MOST_ROWS];
 static size_t row_count;
-static SLIST_HEAD(, site) sites;
+static SLIST_HEAD(, hook_site) sites;
 static bool is_marking;
 
 static jvmtiEventBreakpoint next_on_breakpoint;
@@ -50,9 +50,9 @@ static jvmtiEventBreakpoint next_on_breakpoint;
 static jvmtiEnv *owner;
 static const struct jvmtiInterface_1_ *owner_functions;
 
-static struct site *site_at(jmethodID method, jlocation index)
+static struct hook_site *site_at(jmethodID method, jlocation index)
 {
-    struct site *site;
+    struct hook_site *site;
     SLIST_FOREACH(site, &sites, link)
     {
         if (site->method == method && index == 0)
@@ -63,7 +63,7 @@ static struct site *site_at(jmethodID method, jlocation index)
 
 jvmtiError breakpoint_set(jmethodID method, jlocation index)
 {
-    struct site *site = site_at(method, index);
+    struct hook_site *site = site_at(method, index);
     if (!site)
         return owner_functions->SetBreakpoint(owner, method, index);
     site->is_shared = true;
@@ -72,7 +72,7 @@ jvmtiError breakpoint_set(jmethodID method, jlocation index)
 
 jvmtiError breakpoint_clear(jmethodID method, jlocation index)
 {
-    struct site *site = site_at(method, index);
+    struct hook_site *site = site_at(method, index);
     if (!site)
         return owner_functions->ClearBreakpoint(owner, method, index);
     site->is_shared = false;
@@ -93,14 +93,14 @@ static void add_site(const struct row *row, jmethodID method)
 {
     if (site_at(method, 0))
         return;
-    struct site *site = malloc(sizeof *site);
+    struct hook_site *site = malloc(sizeof *site);
     if (!site)
         abort();
     jvmtiError error = owner_functions->SetBreakpoint(owner, method, 0);
-    *site = (struct site){.method = method,
-                          .row = row,
-                          .is_shared = error == JVMTI_ERROR_DUPLICATE,
-                          .reader = arguments_prepare(method, row->hook.parameters)};
+    *site = (struct hook_site){.method = method,
+                               .row = row,
+                               .is_shared = error == JVMTI_ERROR_DUPLICATE,
+                               .reader = arguments_prepare(method, row->hook.parameters)};
     SLIST_INSERT_HEAD(&sites, site, link);
     if (error && !site->is_shared)
         tape_abandon("the JVM would not set a breakpoint in %s", row->hook.method);
@@ -127,7 +127,7 @@ void hooks_note_class(jclass class)
 static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                           jlocation index)
 {
-    struct site *site = site_at(method, index);
+    struct hook_site *site = site_at(method, index);
     if (site && is_java_thread_on_tape()) {
         struct hook_call call = {0};
         if (is_marking && site->row->hook.handle &&
