@@ -1,9 +1,11 @@
 // What recording a JVM costs, and going back in it.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../e2e/support/cdp.mjs';
 import { REPRISE, ROOT, reprise, run } from '../e2e/support/command.mjs';
+import { unpackJUnit } from '../e2e/support/java.mjs';
 import { scratch } from '../e2e/support/scratch.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { percentile, timed } from './measure.mjs';
@@ -27,6 +29,26 @@ const costOf = (source, args, most) => async (t) => {
   const [reference, measured] = [plain, recorded].map((times) => percentile(times, 50));
   return { measured, reference, against: 'plain', target: `${most}x`, limit: most * reference };
 };
+
+// Both runs are recorded. In the reference, JUnit has been altered so that the hooks do not fit it.
+async function costOfHooks(t) {
+  const cwd = scratch(t);
+  const suites = Array.from({ length: 10 }, (_, number) => `Trivial${number}`);
+  const methods = Array.from({ length: 100 }, (_, n) => `@org.junit.Test public void t${n}() {}`);
+  for (const suite of suites)
+    writeFileSync(join(cwd, `${suite}.java`), `public class ${suite} {${methods.join('\n')}}`);
+  execFileSync('javac', [...CLASS_PATH, ...suites.map((suite) => `${suite}.java`)], { cwd });
+  const sides = [unpackJUnit(scratch(t)), unpackJUnit(scratch(t), 'RunNotifier')].map((junit) => ({
+    argv: ['java', '-cp', `.:${junit}`, 'org.junit.runner.JUnitCore', ...suites],
+    times: [],
+  }));
+  for (let pair = 0; pair < 3 * PAIRS; pair++)
+    for (const { argv, times } of sides)
+      times.push(await timed(() => reprise(['record', '--force', '--', ...argv], { cwd })));
+  assert.match((await reprise(['tests', 'run.reprise'], { cwd })).stdout, /^1000 tests/m);
+  const [reference, measured] = sides.map(({ times }) => percentile(times, 50));
+  return { measured, reference, against: 'no hooks', target: '1.05x', limit: 1.05 * reference };
+}
 
 // The steps start at the end of the run, and lead into its hot loop.
 async function stepBack(t) {
@@ -56,6 +78,7 @@ export default {
     ['org.junit.runner.JUnitCore', 'TillTest'],
     1.3,
   ),
+  'java-hooks': costOfHooks,
   'java-orders': costOf(workload('Orders.java'), ['Orders'], 1.5),
   'java-matrix': costOf(workload('Matrix.java'), ['Matrix'], 1.5),
   'java-sieve': costOf(workload('Sieve.java'), ['Sieve'], 1.5),

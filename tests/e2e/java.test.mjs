@@ -124,28 +124,6 @@ describe('Java', { concurrency: 2 }, () => {
     assert.ok(nap.durationMs > 290, `${nap.durationMs}`);
   });
 
-  test('a failure of JUnit 5 is found', async (t) => {
-    const libraries = jars(
-      ...['api', 'engine'].map((part) => `junit-jupiter-${part}`),
-      ...['commons', 'console', 'engine', 'launcher', 'reporting'].map(
-        (part) => `junit-platform-${part}`,
-      ),
-      ...[
-        'opentest4j',
-        'apiguardian-api',
-        'picocli',
-        'open-test-reporting-events',
-        'open-test-reporting-schema',
-      ],
-    );
-    const args = ['org.junit.platform.console.ConsoleLauncher', '-c', 'JupiterTest'];
-    const { file } = await recordJava(t, 'JupiterTest', args, { libraries });
-    assert.deepEqual(
-      (await infoOf(file)).failures.map(({ test, message }) => [test, message]),
-      [['JupiterTest.counts', 'org.opentest4j.AssertionFailedError: expected: <3> but was: <4>']],
-    );
-  });
-
   test("Maven and Surefire's fork both replay, and the failure is the fork's", async (t) => {
     const debian = '/usr/share/maven-repo';
     const repository = join(scratch(t), 'repository');

@@ -1,0 +1,113 @@
+// The tests and failures of Java's frameworks, in Debian's versions. tests/matrix has the others.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { reprise, run } from './support/command.mjs';
+import { assertSuites, leadAt } from './support/java-frameworks.mjs';
+import { JUNIT, compile, jars, linesOf, recordJava, unpackJUnit } from './support/java.mjs';
+import { askForLines } from './support/questions.mjs';
+import { assertReplays, infoOf } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
+
+const PLATFORM = jars(
+  ...['api', 'engine', 'params'].map((part) => `junit-jupiter-${part}`),
+  ...['commons', 'console', 'engine', 'launcher', 'reporting'].map(
+    (part) => `junit-platform-${part}`,
+  ),
+  ...['', '-reporting-events', '-reporting-schema'].map((part) => `opentest4j${part}`),
+  ...['apiguardian-api', 'picocli'],
+);
+
+const record = (t, name, args, options) => recordJava(t, `frameworks/${name}`, args, options);
+const line = (name, mark) => linesOf(`frameworks/${name}`)(mark);
+const pointOf = (failures, name) => failures.find(({ test }) => test.endsWith(name)).point;
+
+describe("Java's tests", { concurrency: 2 }, () => {
+  test('JUnit 4', async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'frameworks.FourTest'];
+    const recording = await record(t, 'FourTest', args);
+    const { tests, failures } = await assertSuites(recording, 'FourTest');
+    assert.equal(
+      tests.find(({ name }) => name.endsWith('.inherited')).line,
+      line('FourTest', 'inherited'),
+    );
+    for (const name of ['compares', 'waits'])
+      assert.deepEqual(await leadAt(recording.file, pointOf(failures, name)), [
+        `frameworks.FourTest$Plain.${name}`,
+        line('FourTest', name),
+      ]);
+    assert.equal(
+      failures.find(({ test }) => test.endsWith('compares')).message,
+      'org.junit.ComparisonFailure: expected:<tea> but was:<coffee>',
+    );
+    await assertReplays(recording);
+  });
+
+  test('JUnit 5, in parallel', async (t) => {
+    const args = [
+      '-Djunit.jupiter.execution.parallel.enabled=true',
+      '-Djunit.jupiter.execution.parallel.mode.default=concurrent',
+      ...['org.junit.platform.console.ConsoleLauncher', '-c', 'frameworks.FiveTest'],
+    ];
+    const recording = await record(t, 'FiveTest', args, { libraries: PLATFORM });
+    const { failures } = await assertSuites(recording, 'FiveTest');
+    const [cause] = failures.find(({ test }) => test.endsWith('wraps')).related;
+    assert.deepEqual(await leadAt(recording.file, cause.point), [
+      'frameworks.FiveTest.share',
+      line('FiveTest', 'cause'),
+    ]);
+  });
+
+  test('TestNG', async (t) => {
+    const args = ['org.testng.TestNG', '-testclass', 'frameworks.NgTest'];
+    const libraries = jars('testng', 'jcommander');
+    await assertSuites(await record(t, 'NgTest', args, { libraries }), 'NgTest');
+  });
+
+  test('a rerun is flaky, each hit has its test, and the program cannot tell', async (t) => {
+    const { file, stdout } = await record(t, 'FlakyTest', ['frameworks.FlakyTest']);
+    const name = (method) => `frameworks.FlakyTest.${method}`;
+    const tests = await askForLines('tests', file);
+    assert.deepEqual(tests.map(({ name, status, attempts }) => [name, status, attempts]).sort(), [
+      [name('first'), 'passed', 1],
+      [name('first'), 'passed', 1],
+      [name('settles'), 'flaky', 2],
+    ]);
+    const at = `FlakyTest.java:${line('FlakyTest', 'count')}`;
+    const hits = await askForLines('log', file, '--at', at, 'tries');
+    const eachRun = [name('first'), name('settles')];
+    assert.deepEqual(
+      hits.map(({ test }) => test),
+      [null, ...eachRun, ...eachRun, null],
+    );
+
+    const libraries = unpackJUnit(scratch(t));
+    const unfit = await record(t, 'FlakyTest', ['frameworks.FlakyTest'], { libraries });
+    assert.deepEqual([unfit.status, unfit.stdout], [0, stdout]);
+    assert.equal((await reprise(['tests', unfit.file, '--json'])).stdout, '');
+    const cwd = scratch(t);
+    const java = compile(cwd, 'frameworks/FlakyTest', JUNIT);
+    const plain = await run([...java, 'frameworks.FlakyTest'], { cwd });
+    const withoutHash = (text) => text.replace(/\d+\n$/, '');
+    assert.equal(withoutHash(stdout), withoutHash(plain.stdout));
+  });
+
+  test('an unknown runner fails at the error that it printed, or else at its exit', async (t) => {
+    const found = async (...args) => {
+      const { file } = await record(t, 'HomeMade', ['frameworks.HomeMade', ...args]);
+      const { failures } = await infoOf(file);
+      assert.equal(failures.length, 1);
+      const [{ message, guessed, point }] = failures;
+      return [message, guessed, await leadAt(file, point)];
+    };
+    assert.deepEqual(await found(), [
+      'java.lang.AssertionError: two is not three',
+      true,
+      ['frameworks.HomeMade.adds', line('HomeMade', 'wrong')],
+    ]);
+    assert.deepEqual(await found('quietly'), [
+      'exited with status 3',
+      false,
+      ['frameworks.HomeMade.main', line('HomeMade', 'exit')],
+    ]);
+  });
+});
