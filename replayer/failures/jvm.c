@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_MARKS = 1 << 22, MOST_ORIGINS_PER_ERROR = 16 };
+enum { MOST_MARKS = 1 << 22, MOST_ORIGINS_PER_ERROR = 32 };
 
 struct mark_listener {
     const struct jvm_replay *replay;
@@ -89,6 +89,21 @@ static void hear_error(void *context, struct message report, const void *data)
     }
 }
 
+// An error that the user's code made and never threw began where it was made.
+static void prefer_makings(origin_list *origins)
+{
+    for (size_t i = 1; i < origins->count; i++) {
+        struct origin *making = &origins->items[i], *thrown = making - 1;
+        if (making->kind != ORIGIN_MAKING || thrown->source ||
+            (!making->source && thrown->told.point.event))
+            continue;
+        thrown->told = making->told;
+        thrown->caller = making->caller;
+        thrown->source = making->source;
+        making->source = NULL;
+    }
+}
+
 // Gives the first of that kind that is in the user's code, or NULL.
 static const struct origin *users_origin(const struct explanation *explanation,
                                          enum origin_kind kind)
@@ -107,21 +122,24 @@ static void put(const struct jvm_replay *replay, struct placed_error *placed,
     placed->line = line > 0 ? line : 0;
 }
 
-// The call in which a test was when its runner gave up on it.
-static bool place_at_interrupt(struct jvm_replay *replay, const struct explanation *explanation,
-                               struct placed_error *placed, struct error *error)
+// Only a throw is shown in the user's frame by itself. Any other origin is moved back to the call
+// that the user's frame was in.
+static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *told,
+                         struct origin *origin, struct error *error)
 {
-    const struct origin *origin = users_origin(explanation, ORIGIN_INTERRUPT);
-    if (!origin)
+    bool is_interrupt = origin->kind == ORIGIN_INTERRUPT;
+    if (!origin->source || !(is_interrupt || origin->told.is_making))
         return true;
     struct call_search wanted = {.caller = origin->caller,
-                                 .earliest = explanation->told.start_event,
-                                 .latest = {.event = origin->told.point.event}};
+                                 .earliest = is_interrupt ? told->start_event : 0,
+                                 .latest = origin->told.point};
     struct sighting found;
     if (!jvm_replay_find_call(replay, wanted, &found, error))
         return false;
-    if (found.point.event)
-        put(replay, placed, found.point, origin->source, found.line);
+    if (found.point.event) {
+        origin->told.point = found.point;
+        origin->caller.line = found.line;
+    }
     return true;
 }
 
@@ -148,20 +166,24 @@ static bool place_at_test_end(struct jvm_replay *replay, const struct explanatio
 // An error is at its throw in the user's code. One that the runner made is where the runner
 // interrupted the test, or else at the throw of what it wraps, or else where the test's method
 // ended.
-static bool place_error(struct jvm_replay *replay, const struct explanation *explanation,
+static bool place_error(struct jvm_replay *replay, struct explanation *explanation,
                         struct placed_error *placed, struct error *error)
 {
-    ARRAY_EACH (origin, &explanation->origins)
+    prefer_makings(&explanation->origins);
+    const struct origin *chosen = users_origin(explanation, ORIGIN_THROW)
+                                      ?: users_origin(explanation, ORIGIN_INTERRUPT)
+                                      ?: users_origin(explanation, ORIGIN_CAUSE);
+    ARRAY_EACH (origin, &explanation->origins) {
+        if ((origin == chosen || origin->kind == ORIGIN_CAUSE) &&
+            !move_to_call(replay, &explanation->told, origin, error))
+            return false;
         if (origin->kind == ORIGIN_CAUSE)
             ARRAY_PUSH(&placed->causes, origin_as_cause(replay, origin));
-    const struct origin *thrown = users_origin(explanation, ORIGIN_THROW);
-    if (!thrown && !place_at_interrupt(replay, explanation, placed, error))
-        return false;
-    thrown = thrown ?: users_origin(explanation, ORIGIN_CAUSE);
-    if (thrown && !placed->point)
-        put(replay, placed, thrown->told.point, thrown->source, thrown->caller.line);
-    if (placed->point)
+    }
+    if (chosen) {
+        put(replay, placed, chosen->told.point, chosen->source, chosen->caller.line);
         return true;
+    }
 
     struct jvm_point own = explanation->origins.items->told.point;
     placed->guessed = !own.event;

@@ -92,7 +92,7 @@ void sift_changes(JNIEnv *jni, const struct jvm_query *query);
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
 void origins_watch(JNIEnv *jni, enum origin_mode mode);
 void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
-void origins_note_interrupt(JNIEnv *jni, jthread thread); // at its one breakpoint
+void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point);
 
 // tracer.c, likewise.
 extern bool tracing;

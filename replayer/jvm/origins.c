@@ -1,5 +1,6 @@
-// Remembers where each throwable was thrown, so as to report the origins of the errors that marks
-// tell of. It also sees a runner interrupt a test, which is how each of them ends one that is late.
+// Remembers where each throwable was made and thrown, so as to report the origins of the errors
+// that marks tell of. It also sees a runner interrupt a test, which is how each of them ends one
+// that is late.
 #include "recorder/jvm/internals.h"
 #include "recorder/jvm/tests/attempts.h"
 #include "replayer/jvm/debugger.h"
@@ -34,7 +35,8 @@ struct source_frame {
     const char *source;
 };
 
-// A throw, or an interrupt. The callers of an interrupt are those of the thread that gets it.
+// The making or a throw of a throwable, or an interrupt. The callers of an interrupt are those of
+// the thread that gets it.
 struct occasion {
     struct jvm_origin origin;
     jweak thrown; // or NULL
@@ -47,6 +49,7 @@ struct occasion {
 
 enum origin_mode origin_mode;
 
+static jmethodID interrupt_method;
 static struct occasion *occasions;
 static size_t occasion_count, capacity;
 
@@ -71,8 +74,16 @@ static bool has_caller_in(const struct source_frame *callers, int count, const c
     return false;
 }
 
-// Keeps the innermost frame in each source file that is not the JDK's or the runner's.
-static void note_callers(struct occasion *occasion, jthread thread)
+static bool constructs(JNIEnv *jni, jmethodID method, jobject object)
+{
+    jclass class = NULL;
+    return !strcmp(facts_of(method)->name, "<init>") &&
+           !JVMTI(GetMethodDeclaringClass, method, &class) && JNI(IsInstanceOf, object, class);
+}
+
+// Keeps the innermost frame in each source file that is not the JDK's or the runner's, or one of
+// the throwable's own constructors.
+static void note_callers(JNIEnv *jni, struct occasion *occasion, jthread thread)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
     struct source_frame callers[MOST_CALLERS];
@@ -80,7 +91,8 @@ static void note_callers(struct occasion *occasion, jthread thread)
     int depth = internals_count_frames(thread, INT32_MAX);
     for (int i = 0; i < frame_count && count < MOST_CALLERS; i++) {
         const struct method_facts *facts = facts_of(frames[i].method);
-        if (facts->is_boot || !*facts->source)
+        if (facts->is_boot || !*facts->source ||
+            (occasion->origin.is_making && constructs(jni, frames[i].method, occasion->thrown)))
             continue;
         if (is_runners(facts))
             break;
@@ -120,18 +132,21 @@ static void make_room(JNIEnv *jni)
         abort();
 }
 
-static struct occasion *add_occasion(JNIEnv *jni, struct jvm_point point, jthread of_callers)
+static struct occasion *add_occasion(JNIEnv *jni, struct jvm_origin origin, jthrowable thrown,
+                                     jthread of_callers)
 {
     static uint64_t serials;
     if (occasion_count == capacity)
         make_room(jni);
     const struct attempt *attempt = attempts_on_thread(self.id);
     struct occasion *occasion = &occasions[occasion_count++];
-    *occasion = (struct occasion){.origin = {.point = point, .serial = ++serials},
+    origin.serial = ++serials;
+    *occasion = (struct occasion){.origin = origin,
+                                  .thrown = thrown ? JNI(NewWeakGlobalRef, thrown) : NULL,
                                   .thread = self.id,
                                   .attempt = attempt ? attempt->number : 0,
                                   .latest_attempt = attempts_latest()};
-    note_callers(occasion, of_callers);
+    note_callers(jni, occasion, of_callers);
     return occasion;
 }
 
@@ -159,8 +174,8 @@ void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct j
 {
     if (origin_mode == ORIGINS_OF_ALL && recent_throw(jni, thrown))
         return;
-    struct occasion *occasion = add_occasion(jni, point, thread);
-    occasion->thrown = JNI(NewWeakGlobalRef, thrown);
+    struct occasion *occasion =
+        add_occasion(jni, (struct jvm_origin){.point = point}, thrown, thread);
     if (origin_mode != ORIGINS_OF_ALL || !occasion->caller_count)
         return;
     const struct occasion *cause = recent_throw(jni, throwable_cause(jni, thrown));
@@ -181,15 +196,19 @@ static bool is_called_by_framework(jthread thread)
     return false;
 }
 
-void origins_note_interrupt(JNIEnv *jni, jthread thread)
+void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point)
 {
-    jvalue target;
-    if (!is_called_by_framework(thread) || !read_local(thread, 0, 0, 'L', &target) ||
-        JNI(IsSameObject, target.l, thread))
+    bool interrupts = method == interrupt_method;
+    jvalue receiver;
+    if ((interrupts && !is_called_by_framework(thread)) ||
+        !read_local(thread, 0, 0, 'L', &receiver))
         return;
-    struct occasion *occasion =
-        add_occasion(jni, (struct jvm_point){.event = present_event}, target.l);
-    occasion->interrupted = number_of_thread(jni, target.l);
+    if (!interrupts)
+        add_occasion(jni, (struct jvm_origin){.point = point, .is_making = true}, receiver.l,
+                     thread);
+    else if (!JNI(IsSameObject, receiver.l, thread))
+        add_occasion(jni, (struct jvm_origin){.point = point}, NULL, receiver.l)->interrupted =
+            number_of_thread(jni, receiver.l);
 }
 
 void origins_watch(JNIEnv *jni, enum origin_mode mode)
@@ -199,7 +218,10 @@ void origins_watch(JNIEnv *jni, enum origin_mode mode)
     if (mode != ORIGINS_OF_ERRORS)
         return;
     hooks_make_marks(jni);
-    breakpoint_set(JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V"), 0);
+    interrupt_method = JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V");
+    breakpoint_set(interrupt_method, 0);
+    jclass throwable = JNI(FindClass, "java/lang/Throwable");
+    breakpoint_set(JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;"), 0);
 }
 
 // A thread that runs no test may be working for any that is under way.
@@ -217,7 +239,7 @@ static const struct occasion *first_throw(JNIEnv *jni, jthrowable thrown,
     enum { FIT_NONE, FIT_ANY, FIT_UNCLAIMED, FIT_WITHIN } best_fit = FIT_NONE;
     const struct occasion *best = NULL;
     for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
-        if (!each->thrown || !JNI(IsSameObject, each->thrown, thrown))
+        if (!each->thrown || each->origin.is_making || !JNI(IsSameObject, each->thrown, thrown))
             continue;
         __typeof__(best_fit) fit = is_within(each, attempt)           ? FIT_WITHIN
                                    : !each->attempt && !each->is_used ? FIT_UNCLAIMED
@@ -229,6 +251,14 @@ static const struct occasion *first_throw(JNIEnv *jni, jthrowable thrown,
         }
     }
     return best;
+}
+
+static const struct occasion *find_making(JNIEnv *jni, jthrowable thrown)
+{
+    for (struct occasion *each = occasions; each < occasions + occasion_count; each++)
+        if (each->origin.is_making && JNI(IsSameObject, each->thrown, thrown))
+            return each;
+    return NULL;
 }
 
 // The runner's thread is either interrupted itself, or interrupts the one that it has left the test
@@ -268,9 +298,11 @@ void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attem
         source = attempt->location.file ?: "";
     }
     report_texts(JVM_REPORT_ERROR, 0, 0, &told, sizeof told, (char *[]){strdup(source), NULL});
-    for (int i = 0; error && i <= MOST_CAUSES; i++, error = throwable_cause(jni, error))
+    for (int i = 0; error && i <= MOST_CAUSES; i++, error = throwable_cause(jni, error)) {
         report_origin(jni, i ? ORIGIN_CAUSE : ORIGIN_THROW, first_throw(jni, error, attempt),
                       error);
+        report_origin(jni, ORIGIN_MAKING, find_making(jni, error), NULL);
+    }
     const struct occasion *interrupt = find_interrupt(attempt);
     if (interrupt)
         report_origin(jni, ORIGIN_INTERRUPT, interrupt, NULL);

@@ -171,13 +171,15 @@ struct jvm_error {
 
 enum origin_kind {
     ORIGIN_THROW,
-    ORIGIN_CAUSE,     // of the one before
+    ORIGIN_CAUSE,     // the throw of what the last error wraps
+    ORIGIN_MAKING,    // of the one before
     ORIGIN_INTERRUPT, // by a runner; its callers are those of the thread that got it
 };
 
 struct jvm_origin {
-    struct jvm_point point; // its event is 0 if the error was never thrown
+    struct jvm_point point; // its event is 0 if nothing was seen of the error
     uint64_t serial, cause; // the second is another's serial, or 0
+    uint64_t is_making;     // the point is in its constructor, and not at a throw
 };
 
 // A frame. Its key is that of the call that it is in, or else that of its method's lines.

@@ -176,11 +176,13 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                           jlocation index)
 {
-    if (origin_mode && self.in_program)
-        origins_note_interrupt(jni, thread);
-    if (origin_mode || !self.in_program)
+    if (!self.in_program)
         return;
-    struct sighting details = {count_sighting(key_at(KEY_BYTECODE, method, index))};
+    struct sighting details = {.point = count_sighting(key_at(KEY_BYTECODE, method, index))};
+    if (origin_mode) {
+        origins_note_call(jni, thread, method, details.point);
+        return;
+    }
     details.meets_probe = run_probes(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
     if (see(details, thread, method, index))
         park(jni);

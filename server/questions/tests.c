@@ -13,9 +13,14 @@ void test_point(const struct run *run, const struct test_attempt *attempt, bool 
 {
     const struct mark *mark = is_end && attempt->end ? attempt->end : attempt->start;
     const struct process *process = &run->processes.items[mark->process - 1];
-    if (runs_java(process) || process->rules < RULES_WITH_MARKS)
-        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".0.0", mark->process,
-                 runs_java(process) ? 0 : mark->thread, mark->event);
+    bool has_marks = process->rules >= RULES_WITH_MARKS;
+
+    // A JVM makes an event right after each mark.
+    if (runs_java(process))
+        snprintf(point, POINT_SIZE, "%d.0.%" PRIu64 ".0.0", mark->process, mark->event + has_marks);
+    else if (!has_marks)
+        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".0.0", mark->process, mark->thread,
+                 mark->event);
     else
         write_test_point(point, mark, is_end);
 }

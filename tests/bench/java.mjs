@@ -38,8 +38,14 @@ async function costOfHooks(t) {
   for (const suite of suites)
     writeFileSync(join(cwd, `${suite}.java`), `public class ${suite} {${methods.join('\n')}}`);
   execFileSync('javac', [...CLASS_PATH, ...suites.map((suite) => `${suite}.java`)], { cwd });
-  const sides = [unpackJUnit(scratch(t)), unpackJUnit(scratch(t), 'RunNotifier')].map((junit) => ({
-    argv: ['java', '-cp', `.:${junit}`, 'org.junit.runner.JUnitCore', ...suites],
+  const sides = ['RunNotifies', 'RunNotifier'].map((notifier) => ({
+    argv: [
+      'java',
+      '-cp',
+      `.:${unpackJUnit(scratch(t), notifier)}`,
+      'org.junit.runner.JUnitCore',
+      ...suites,
+    ],
     times: [],
   }));
   for (let pair = 0; pair < 3 * PAIRS; pair++)

@@ -64,7 +64,11 @@ describe("Java's tests", { concurrency: 2 }, () => {
   });
 
   test('a rerun is flaky, each hit has its test, and the program cannot tell', async (t) => {
-    const { file, stdout } = await record(t, 'FlakyTest', ['frameworks.FlakyTest']);
+    const recordWith = (notifier) =>
+      record(t, 'FlakyTest', ['frameworks.FlakyTest'], {
+        libraries: unpackJUnit(scratch(t), notifier),
+      });
+    const { file, stdout } = await recordWith('RunNotifier');
     const name = (method) => `frameworks.FlakyTest.${method}`;
     const tests = await askForLines('tests', file);
     assert.deepEqual(tests.map(({ name, status, attempts }) => [name, status, attempts]).sort(), [
@@ -80,8 +84,7 @@ describe("Java's tests", { concurrency: 2 }, () => {
       [null, ...eachRun, ...eachRun, null],
     );
 
-    const libraries = unpackJUnit(scratch(t));
-    const unfit = await record(t, 'FlakyTest', ['frameworks.FlakyTest'], { libraries });
+    const unfit = await recordWith('RunNotifies');
     assert.deepEqual([unfit.status, unfit.stdout], [0, stdout]);
     assert.equal((await reprise(['tests', unfit.file, '--json'])).stdout, '');
     const cwd = scratch(t);

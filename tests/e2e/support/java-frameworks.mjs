@@ -18,6 +18,7 @@ export const SUITES = {
       '$Plain.expects': ['expects'],
       '$Plain.waits': ['waits'],
       '$Plain.collects': ['collects', 'collects again'],
+      '$Plain.neverThrows': ['never thrown'],
       '$Plain.throwsShared': ['shared'],
       '$Plain.throwsSharedToo': ['shared too'],
       '$Old.testAdds': ['old'],

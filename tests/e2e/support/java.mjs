@@ -35,8 +35,8 @@ export function recordJava(t, name, args = [name], { libraries = JUNIT, ...optio
   return recordProject(t, (folder) => compile(folder, name, libraries), argv, options);
 }
 
-/** Unpacks JUnit 4 into `folder` with another name for RunNotifier, so that no hook fits it. */
-export function unpackJUnit(folder, notifier = 'RunNotifies') {
+/** Unpacks JUnit 4 into `folder` with RunNotifier called `notifier`. No hook fits another name. */
+export function unpackJUnit(folder, notifier) {
   execFileSync('jar', ['xf', jars('junit4')], { cwd: folder });
   for (const name of readdirSync(folder, { recursive: true })) {
     if (!name.endsWith('.class')) continue;

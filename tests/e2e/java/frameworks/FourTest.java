@@ -21,6 +21,8 @@ import org.junit.runners.model.Statement;
 public class FourTest {
     static final IllegalStateException SHARED = new IllegalStateException("shared");
 
+    static class Refusal extends Exception {}
+
     public abstract static class Base {
         @Test public void inherited() {
             assertEquals(1, 1); // inherited
@@ -52,6 +54,11 @@ public class FourTest {
         @Test public void collects() {
             collector.checkThat(1, is(2)); // collects
             collector.checkThat(3, is(4)); // collects again
+        }
+
+        @Test public void neverThrows() {
+            collector.addError(new Refusal()); // never thrown
+            Math.abs(-1);
         }
 
         @Test public void throwsShared() {
