@@ -29,7 +29,7 @@ void list_failures(struct reader *reader)
 {
     failure_list failures;
     struct error error;
-    if (reader_run(reader)->searched)
+    if (reader_run(reader)->searched || reader_run(reader)->failures.count)
         return;
     if (!failures_find(reader, (struct failure_options){.without_replay = true}, &failures, &error))
         say("cannot tell what failed: %s", error.text);
@@ -40,7 +40,7 @@ void place_failure(struct reader *reader, const struct failure *failure)
 {
     const failure_list *failures = &reader_run(reader)->failures;
     struct error error;
-    if (*failure->point || !reader_run(reader)->searched)
+    if (*failure->point)
         return;
     show_progress("finding where it failed");
     if (!failures_place(reader, (struct failure_options){.memory = default_memory()},

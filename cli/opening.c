@@ -1,6 +1,7 @@
 #include "cli/opening.h"
 
 #include "cli/test_scope.h"
+#include "replayer/failures/failures.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -124,7 +125,10 @@ static struct opening open_in_test(struct reader *reader, struct wishes wishes,
                                    const char *otherwise)
 {
     struct test_scope scope;
-    know_failures(reader, true);
+    if (run_has_marks(reader_run(reader)))
+        list_failures(reader); // only this test's needs a point
+    else
+        know_failures(reader, true);
     test_scope_open(&scope, reader, wishes.test, TESTS_UNLESS_FAILURE);
     struct opening opening = {.failure = failure_of_test(&scope, wishes.process)};
     opening.at = opening.failure ? opening.failure->point : place_in_test(&scope, otherwise);

@@ -148,21 +148,14 @@ static int compare_errors(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool is_same_failure(const struct failure *a, const struct failure *b)
-{
-    return a->process == b->process && a->test_line == b->test_line && !strcmp(a->test, b->test) &&
-           !strcmp(a->test_file, b->test_file) && !strcmp(a->message, b->message);
-}
-
 // Hangs are always looked at, since only a replay can tell which of them was busy.
-static void plan_jobs(draft_list *drafts, const struct failure *only, struct job *jobs)
+static void plan_jobs(draft_list *drafts, struct job *jobs)
 {
     for (size_t i = 0; i < drafts->count; i++) {
         struct draft *draft = &drafts->items[i];
         struct job *job = &jobs[draft->failure.process - 1];
-        bool is_wanted = only ? is_same_failure(&draft->failure, only) : i < FAILURES_PLACED;
-        if (!draft->errors.count &&
-            (is_wanted || (!only && draft->failure.kind == FAILURE_TIMEOUT)))
+        bool is_wanted = i < FAILURES_PLACED;
+        if (!draft->errors.count && (is_wanted || draft->failure.kind == FAILURE_TIMEOUT))
             job->ending = draft;
         for (size_t j = 0; is_wanted && j < draft->errors.count && j < ERRORS_PLACED_PER_FAILURE;
              j++)
@@ -245,7 +238,25 @@ static void note_guessed_hang(draft_list *drafts)
         drafts->items[0].failure.guessed = true;
 }
 
-// The first failures get points, or with `only`, that one.
+static bool is_same_failure(const struct failure *a, const struct failure *b)
+{
+    return a->process == b->process && a->test_line == b->test_line && !strcmp(a->test, b->test) &&
+           !strcmp(a->test_file, b->test_file) && !strcmp(a->message, b->message);
+}
+
+static void keep_only(draft_list *drafts, const struct failure *only)
+{
+    size_t kept = 0;
+    ARRAY_EACH (draft, drafts) {
+        if (!kept && is_same_failure(&draft->failure, only))
+            drafts->items[kept++] = *draft;
+        else
+            draft_free(draft);
+    }
+    drafts->count = kept;
+}
+
+// With `only`, all other failures are left out.
 static bool find(struct reader *reader, struct failure_options options, const struct failure *only,
                  failure_list *failures, struct error *error)
 {
@@ -256,10 +267,12 @@ static bool find(struct reader *reader, struct failure_options options, const st
     fine = drafts_make(reader, &log, &drafts, error) && fine;
     drafts_keep_causes(run, &log, &drafts);
     drafts_sort(&drafts);
+    if (only)
+        keep_only(&drafts, only);
 
     struct job *jobs = make_jobs(run);
     if (fine && drafts.count && !options.without_replay) {
-        plan_jobs(&drafts, only, jobs);
+        plan_jobs(&drafts, jobs);
         for (struct job *job = jobs; job < jobs + run->processes.count; job++)
             if (job->errors.count)
                 qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
@@ -300,12 +313,10 @@ bool failures_place(struct reader *reader, struct failure_options options, struc
 {
     failure_list found;
     bool fine = find(reader, options, failure, &found, error);
-    ARRAY_EACH (each, &found) {
-        if (!*failure->point && *each->point && is_same_failure(each, failure)) {
-            struct failure unplaced = *failure;
-            *failure = *each;
-            *each = unplaced;
-        }
+    if (found.count && *found.items->point) {
+        struct failure unplaced = *failure;
+        *failure = *found.items;
+        *found.items = unplaced;
     }
     failure_list_free(&found);
     return fine;

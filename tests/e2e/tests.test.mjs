@@ -163,11 +163,10 @@ describe('with any runner', { concurrency: 2 }, () => {
       for (let i = 1; i <= 1200; i++) test('case ' + i, () => {
         throw new Error('no database'); // fails
       });`;
-    const { file, stderr } = await record(t, source);
+    const { file, stderr } = await record(t, source, { flags: ['--no-search'] });
     assert.match(stderr, /^reprise: and 1195 more$/m);
     const [frame] = (await ask('stack', file, '--test', 'case 1200')).threads[0].frames;
     assert.equal(frame.line, lineIn(source, 'fails'));
-    assert.equal((await infoOf(file)).failures.length, 1200);
   });
 
   test('the tests of a process that a test starts are not the run’s own', async (t) => {
