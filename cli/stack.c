@@ -1,4 +1,6 @@
 #include "cli/asking.h"
+#include "cli/test_scope.h"
+#include "server/json_text.h"
 #include "server/questions/jvm.h"
 
 #include <string.h>
@@ -78,6 +80,25 @@ static void print_thread(const struct question *question, const json_t *thread)
     }
 }
 
+static void add_test(json_t *answer, struct reader *reader, const char *wanted,
+                     struct opening opening)
+{
+    const json_t *first = json_array_get(json_object_get(answer, "threads"), 0);
+    struct test_scope scope;
+    const char *name = NULL;
+    if (opening.failure) {
+        name = opening.failure->test;
+        json_object_set_new(answer, "test", *name ? json_text(name) : json_null());
+        return;
+    }
+    test_scope_open(&scope, reader, wanted, TESTS_IF_RECORDED);
+    test_scope_takes(&scope, string_member(first, "point") ?: opening.at, 0, &name);
+    name = scope.chosen.name ?: name;
+    if (scope.lookup)
+        json_object_set_new(answer, "test", name ? json_text(name) : json_null());
+    test_scope_close(&scope);
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"at", required_argument, NULL, 'a'},
@@ -106,8 +127,14 @@ static int run(int argc, char **argv)
     if (!answer)
         die("%s", error.text);
     show_progress(NULL);
-    if (json)
+    add_test(answer, reader, wishes.test, opening);
+    if (json) {
         print_answer(answer);
+    } else if (string_member(answer, "test")) {
+        fputs("in the test ", stdout);
+        print_member(answer, "test");
+        putchar('\n');
+    }
     json_array_foreach (json ? NULL : json_object_get(answer, "threads"), index, thread) {
         fputs(index ? "\n" : "", stdout);
         print_thread(&question, thread);

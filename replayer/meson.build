@@ -123,6 +123,7 @@ replayer_sources = files(
   'failures/node.c',
   'failures/node_deaths.c',
   'failures/node_errors.c',
+  'failures/node_exits.c',
   'image.c',
   'installs.c',
   'jdk.c',

@@ -177,6 +177,12 @@ struct test_switch {
     uint64_t event, attempt;
 };
 
+// The innermost function of a write that is not the runtime's own.
+struct write_caller {
+    int32_t script, function; // the second is where it starts
+    int32_t owner;
+};
+
 // What REPORT_ORIGIN starts with: where an error began. It comes before the error's MARK, with one
 // more for each error that it wraps. The message follows.
 struct error_origin {
@@ -292,6 +298,7 @@ enum report {
     REPORT_PATH, // with strides
     REPORT_MARK, // with a `struct sent_mark`
     REPORT_ORIGIN,
-    REPORT_PRINTED_ERROR, // like an ORIGIN; `a` is set if the user's code printed it
+    REPORT_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is marked
+    REPORT_PRINTED_ERROR, // like an ORIGIN, for an error that the last PRINTER's write has
     REPORT_THREAD_END,    // the debugged Worker runs no JavaScript after event `a`
 };

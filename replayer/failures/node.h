@@ -19,6 +19,8 @@ bool node_first_pass_was_whole(struct timeline *timeline, struct error *error);
 // node_errors.c
 bool node_place_errors(struct process_search search, placed_error_list *errors,
                        struct error *error);
+
+// node_exits.c
 bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
                      struct error *error);
 

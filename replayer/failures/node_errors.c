@@ -6,18 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GUESSES = 20, MOST_ORIGINS = 1 << 22 };
+enum { MOST_ORIGINS = 1 << 22 };
 
 struct reported_origin {
     struct error_origin origin;
     char *message;
-    uint64_t event;       // of the mark that followed it
-    bool printed_by_user; // for a guess
+    uint64_t event; // of the mark that followed it
     bool is_taken;
 };
 
 struct origins {
-    enum report type; // that is collected
     ARRAY(struct reported_origin) list;
     size_t marked; // how many have their mark's event
 };
@@ -34,9 +32,9 @@ static const char *message_of_mark(struct message report, const char *data)
 static void hear_origin(void *context, struct message report, const void *data)
 {
     struct origins *origins = context;
-    struct reported_origin reported = {.printed_by_user = report.a};
+    struct reported_origin reported = {0};
     struct sent_mark mark;
-    if (report.type == origins->type && report.size >= sizeof reported.origin &&
+    if (report.type == REPORT_ORIGIN && report.size >= sizeof reported.origin &&
         origins->list.count < MOST_ORIGINS) {
         memcpy(&reported.origin, data, sizeof reported.origin);
         reported.message = copy_text((const char *)data + sizeof reported.origin);
@@ -62,18 +60,14 @@ static void origins_free(struct origins *origins)
 // Errors that follow the same event are told apart by their messages, and then by their order.
 static struct reported_origin *take_origin(struct origins *origins, const struct mark *mark)
 {
-    struct reported_origin *found = NULL;
     ARRAY_EACH (each, &origins->list) {
-        if (each->event != mark->event || each->origin.is_cause || each->is_taken)
-            continue;
-        if (!strncmp(each->message, mark->message, strlen(mark->message))) {
-            found = each;
-            break;
+        if (each->event == mark->event && !each->origin.is_cause && !each->is_taken &&
+            !strncmp(each->message, mark->message, strlen(mark->message))) {
+            each->is_taken = true;
+            return each;
         }
     }
-    if (found)
-        found->is_taken = true;
-    return found;
+    return NULL;
 }
 
 static void place_causes(struct process_search search, struct timeline *timeline,
@@ -131,7 +125,7 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
     struct timeline *timeline = node_open_for_search(search, thread, error);
     if (!timeline)
         return false;
-    struct origins origins = {.type = REPORT_ORIGIN};
+    struct origins origins = {0};
     bool fine = timeline_await_event(timeline, last_event + 1, error);
     timeline_take_news(timeline, (struct observer){hear_origin, &origins});
     ARRAY_EACH (placed, errors)
@@ -147,67 +141,5 @@ bool node_place_errors(struct process_search search, placed_error_list *errors, 
     bool fine = place_in_thread(search, 0, errors, error);
     ARRAY_EACH (worker, &search.process->workers)
         fine = place_in_thread(search, worker->thread, errors, error) && fine;
-    return fine;
-}
-
-static void add_guess(struct process_search search, struct timeline *timeline,
-                      const struct reported_origin *reported, ending_list *guesses)
-{
-    struct position position;
-    struct error error; // a guess that cannot be placed is of no use
-    bool guessed;
-    if (!timeline_blame_error(timeline, &reported->origin, &position, &guessed, &error))
-        return;
-    struct failure failure = {.process = search.process->id,
-                              .kind = FAILURE_EXIT,
-                              .test = copy_text(""),
-                              .message = copy_text(reported->message),
-                              .point = copy_text(""),
-                              .file = copy_text(""),
-                              .guessed = true};
-    node_describe_position(search, timeline, position, &failure.point, &failure.file,
-                           &failure.line);
-    ARRAY_PUSH(guesses, (struct ending){.failure = failure});
-}
-
-// A test that passes may well log an error, so what the user's code printed counts only if that
-// code ended the process too.
-static ending_list make_guesses(struct process_search search, struct timeline *timeline,
-                                bool user_exited)
-{
-    struct origins origins = {.type = REPORT_PRINTED_ERROR};
-    ending_list guesses = {0};
-    timeline_take_news(timeline, (struct observer){hear_origin, &origins});
-    ARRAY_EACH (reported, &origins.list)
-        if (!reported->printed_by_user && guesses.count < MOST_GUESSES)
-            add_guess(search, timeline, reported, &guesses);
-    if (!guesses.count && user_exited && origins.list.count)
-        add_guess(search, timeline, &origins.list.items[origins.list.count - 1], &guesses);
-    origins_free(&origins);
-    return guesses;
-}
-
-// The guesses come before the status, which is still listed.
-bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
-                     struct error *error)
-{
-    struct timeline *timeline = node_open_for_search(search, 0, error);
-    if (!timeline)
-        return false;
-    struct position position;
-    bool fine = timeline_await_event(timeline, END_OF_TIME, error) &&
-                node_first_pass_was_whole(timeline, error);
-    if (fine && !timeline_is_empty(timeline) && timeline_has_inspector(timeline) &&
-        (fine = timeline_blame_exit(timeline, &position, error))) {
-        struct failure *exit = &endings->items->failure;
-        node_describe_position(search, timeline, position, &exit->point, &exit->file, &exit->line);
-        ending_list guesses = may_guess
-                                  ? make_guesses(search, timeline, position.owner == OWNER_USER)
-                                  : (ending_list){0};
-        ARRAY_EACH (guess, &guesses)
-            ARRAY_PUSH(endings, *guess);
-        free(guesses.items);
-    }
-    timeline_close(timeline);
     return fine;
 }

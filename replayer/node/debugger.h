@@ -69,6 +69,7 @@ void report_callers(const char *description, int skipped);
 struct caller innermost_caller(void);
 void report_location(void);
 enum owner owner_of_frame(struct call_frame call);
+void describe_place(struct call_frame call, char *text, size_t room); // such as "cart.js:12"
 struct caller caller_at(struct call_frame call, bool at_its_start);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
@@ -157,10 +158,13 @@ uint32_t lineage_attempt(void);
 // error_origins.c
 void origins_note_throw(v8_handle exception);
 
+bool origins_know_of_tests(void);
+
 // Visits the errors that were made or thrown below the user's code, the latest first, while `visit`
-// says true. It visits none once a runner has told of a test.
-void origins_each_of_user(bool (*visit)(v8_handle error, void *context), void *context);
-void origins_report_guess(v8_handle error, bool printed_by_user);
+// says true. A place is such as "cart.js:12".
+typedef bool user_error_visitor(v8_handle error, const char *place, void *context);
+void origins_each_of_user(user_error_visitor *visit, void *context);
+void origins_report_printed(v8_handle error);
 
 // printed_errors.c
 void note_printed_errors(const struct iovec *pieces, size_t size);

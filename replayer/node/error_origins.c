@@ -10,12 +10,13 @@
 // A runner gives its verdict after the test's hooks have run, which may throw a good deal.
 enum { SIGHTINGS_KEPT = 8192 };
 
-enum { MOST_CAUSES = 8, OPEN_TESTS_KEPT = 1024 };
+enum { MOST_CAUSES = 8, OPEN_TESTS_KEPT = 1024, PLACE_SIZE = 64 };
 
 struct sighting {
     v8_handle error; // a global handle
     struct error_origin origin;
     bool is_below_user;
+    char place[PLACE_SIZE]; // of the user's innermost frame, until a runner has told of a test
 };
 
 static struct sighting sightings[SIGHTINGS_KEPT];
@@ -50,7 +51,11 @@ static bool describe_frame(struct call_frame call, void *context)
         sighting->origin.function = id_of_function(call.shared_info);
         sighting->origin.instruction = instruction_of(call);
     }
-    sighting->is_below_user = sighting->is_below_user || owner_of_frame(call) == OWNER_USER;
+    if (sighting->is_below_user || owner_of_frame(call) != OWNER_USER)
+        return true;
+    sighting->is_below_user = true;
+    if (!last_attempt)
+        describe_place(call, sighting->place, sizeof sighting->place);
     return true;
 }
 
@@ -179,8 +184,7 @@ static struct error_origin find_origin(v8_handle error, uint64_t since)
     return origin;
 }
 
-static void send(enum report type, uint64_t flag, const struct error_origin *origin,
-                 v8_handle error)
+static void send(enum report type, const struct error_origin *origin, v8_handle error)
 {
     OWNED_TEXT(message);
     text_add_error(&message, error);
@@ -188,7 +192,7 @@ static void send(enum report type, uint64_t flag, const struct error_origin *ori
     if (!whole)
         abort();
     memcpy(mempcpy(whole, origin, sizeof *origin), message.data, message.size);
-    report(type, flag, 0, whole, sizeof *origin + message.size);
+    report(type, 0, 0, whole, sizeof *origin + message.size);
     free(whole);
 }
 
@@ -202,7 +206,7 @@ static int report_cause(v8_handle cause, int left)
     struct error_origin origin = find_origin(cause, 0);
     origin.is_cause = true;
     if (origin.how != ORIGIN_UNKNOWN)
-        send(REPORT_ORIGIN, 0, &origin, cause);
+        send(REPORT_ORIGIN, &origin, cause);
     return report_causes(cause, left - 1);
 }
 
@@ -222,19 +226,26 @@ void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
     origin.attempt = (uint32_t)attempt;
     if (attempt && last_attempt - attempt < OPEN_TESTS_KEPT)
         origin.test_block = test_blocks[attempt % OPEN_TESTS_KEPT];
-    send(REPORT_ORIGIN, 0, &origin, NULL);
+    send(REPORT_ORIGIN, &origin, NULL);
     report_causes(error, MOST_CAUSES);
 }
 
-void origins_each_of_user(bool (*visit)(v8_handle error, void *context), void *context)
+void origins_each_of_user(user_error_visitor *visit, void *context)
 {
-    for (uint64_t i = last_attempt ? 0 : count; i-- > oldest();)
-        if (sighting_at(i)->is_below_user && !visit(sighting_at(i)->error, context))
+    for (uint64_t i = count; i-- > oldest();) {
+        const struct sighting *each = sighting_at(i);
+        if (each->is_below_user && !visit(each->error, each->place, context))
             return;
+    }
 }
 
-void origins_report_guess(v8_handle error, bool printed_by_user)
+bool origins_know_of_tests(void)
+{
+    return last_attempt;
+}
+
+void origins_report_printed(v8_handle error)
 {
     struct error_origin origin = find_origin(error, 0);
-    send(REPORT_PRINTED_ERROR, printed_by_user, &origin, error);
+    send(REPORT_PRINTED_ERROR, &origin, error);
 }

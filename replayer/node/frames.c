@@ -227,6 +227,17 @@ enum owner owner_of_frame(struct call_frame call)
     return owner_of(summary_script(summary));
 }
 
+void describe_place(struct call_frame call, char *text, size_t room)
+{
+    void *summary[SUMMARY_WORDS];
+    char name[NAME_SIZE];
+    summarize_call(summary, call);
+    v8_text(debugged, script_name(summary_script(summary)), name, NAME_SIZE);
+    if ((size_t)snprintf(text, room, "%s:%d", basename(name), caller_at(call, false).line + 1) >=
+        room)
+        *text = 0;
+}
+
 struct caller caller_at(struct call_frame call, bool at_its_start)
 {
     void *summary[SUMMARY_WORDS];

@@ -1,8 +1,9 @@
 // The general rule, for a runner that reprise does not know: an error from the user's code is
-// likely to be a failure if the run goes on to print its message.
+// likely to be a failure if the run goes on to print its message or its place.
 #include "recorder/node/tests/probes.h"
 #include "replayer/node/debugger.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,37 +15,56 @@ enum { SHORTEST_MESSAGE = 4 };
 struct written {
     char *text;
     size_t size;
-    int left; // errors to compare with it
-    bool by_user;
+    int left;          // errors to compare with it
+    v8_handle printer; // a number that stands for its caller
 };
 
-// Whoever calls Node's own functions is the one who prints.
-static bool find_printer(struct call_frame call, void *by_user)
+static bool find_caller(struct call_frame call, void *context)
 {
     enum owner owner = owner_of_frame(call);
-    *(bool *)by_user = owner == OWNER_USER;
+    if (owner != OWNER_RUNTIME)
+        *(struct write_caller *)context = (struct write_caller){
+            .script = caller_at(call, true).script,
+            .function = id_of_function(call.shared_info).start,
+            .owner = owner,
+        };
     return owner == OWNER_RUNTIME;
 }
 
-static bool report_if_printed(v8_handle error, void *context)
+// Line 1 is not to be found in line 12.
+static bool has_place(const struct written *written, const char *place)
+{
+    const char *end = written->text + written->size;
+    for (const char *at = written->text;
+         *place && (at = memmem(at, (size_t)(end - at), place, strlen(place)));) {
+        at += strlen(place);
+        if (at == end || !isdigit((unsigned char)*at))
+            return true;
+    }
+    return false;
+}
+
+// An error is reported again if another function prints it, as when a test logs it and then fails.
+static bool report_if_printed(v8_handle error, const char *place, void *context)
 {
     HANDLE_SCOPE(debugged);
     struct written *written = context;
     char message[LONGEST_COMPARED];
-    js_copy(js_get(error, "message"), message, sizeof message);
+    js_copy(js_get(error, "message") ?: error, message, sizeof message);
     size_t length = strcspn(message, "\n");
-    const char *note = written->by_user ? "reprise printed by user" : "reprise printed";
-    if (length >= SHORTEST_MESSAGE && !js_get_hidden(error, note) &&
-        memmem(written->text, written->size, message, length)) {
-        js_set_hidden(error, note, v8_local(debugged, smi_of(1)));
-        origins_report_guess(error, written->by_user);
+    v8_handle last_printer = js_get_hidden(error, "reprise printer");
+    if ((!last_printer || *last_printer != *written->printer) &&
+        ((length >= SHORTEST_MESSAGE && memmem(written->text, written->size, message, length)) ||
+         has_place(written, place))) {
+        js_set_hidden(error, "reprise printer", written->printer);
+        origins_report_printed(error);
     }
     return --written->left > 0;
 }
 
 void note_printed_errors(const struct iovec *pieces, size_t size)
 {
-    if (!probes_can_work() || !is_in_leg())
+    if (!probes_can_work() || !is_in_leg() || origins_know_of_tests())
         return;
     HANDLE_SCOPE(debugged);
     outside_enter();
@@ -57,7 +77,11 @@ void note_printed_errors(const struct iovec *pieces, size_t size)
         memcpy(written.text + done, pieces->iov_base,
                pieces->iov_len < left ? pieces->iov_len : left);
     }
-    each_frame(find_printer, &written.by_user);
+    struct write_caller caller = {.owner = OWNER_RUNTIME};
+    each_frame(find_caller, &caller);
+    report(REPORT_PRINTER, 0, 0, &caller, sizeof caller);
+    written.printer = v8_local(
+        debugged, smi_of((int32_t)((uint32_t)caller.script ^ (uint32_t)caller.function << 12)));
     origins_each_of_user(report_if_printed, &written);
     free(written.text);
     outside_leave();

@@ -77,7 +77,8 @@ static bool read_everything(struct reader *reader, struct error *error)
 {
     struct checker checker = {reader};
     bool sound = reader_read_output(reader, note_row, &checker, error) &&
-                 reader_read_files(reader, note_row, &checker, error);
+                 reader_read_files(reader, note_row, &checker, error) &&
+                 reader_marks(reader, error);
     ARRAY_EACH (process, &reader_run(reader)->processes) {
         ARRAY_EACH (module, &process->modules)
             note_blob(&checker, module->blob);
@@ -184,7 +185,11 @@ void report_on_failures(const char *path, uint64_t memory)
     struct reader *reader = reader_open(path, &error);
     bool found = reader && failures_find(reader, (struct failure_options){.memory = memory},
                                          &failures, &error);
-    print_report(found ? describe_findings(&failures, true) : NULL, path, &error);
+    // What the recording alone says is worth listing, even if the search has to be made again.
+    json_t *findings = found || failures.count ? describe_findings(&failures, found) : NULL;
+    if (findings && !found)
+        json_object_set_new(findings, "trouble", json_text(error.text));
+    print_report(findings, path, &error);
     failure_list_free(&failures);
     reader_close(reader);
 }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { ROOT, reprise, run } from './support/command.mjs';
+import { ROOT, reprise, run, tool } from './support/command.mjs';
 import { ask, askForLines, frameAt, lineIn } from './support/questions.mjs';
 import { copyPackage, infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
@@ -61,8 +61,11 @@ describe('--test', { concurrency: 2 }, () => {
       own.map((call) => call.arguments),
       [['2', '2']],
     );
-    const { threads } = await ask('stack', file, '--test', 'up');
-    assert.equal(threads[0].frames[0].line, lineIn(source, 'fails'));
+    const stack = await ask('stack', file, '--test', 'up');
+    assert.deepEqual(
+      [stack.test, stack.threads[0].frames[0].line],
+      ['cart > adds up', lineIn(source, 'fails')],
+    );
     assert.ok((await ask('profile', file, '--test', 'adds')).nodes.length > 0);
   });
 
@@ -73,6 +76,18 @@ describe('--test', { concurrency: 2 }, () => {
     assert.ok(durationMs > 0);
     const { threads } = await ask('stack', file, '--test', 'adds', '--at', 'start');
     assert.equal(threads[0].frames[0].line, lineIn(source, 'first'));
+  });
+
+  test('a tape without marks gets its tests and its failures from a replay', async (t) => {
+    const older = join(scratch(t), 'older.reprise');
+    assert.equal((await run([tool('alter-tape'), file, older, '1'])).status, 0);
+    const brief = (tests) =>
+      tests.map(({ name, file: path, line, status }) => [name, path, line, status]);
+    assert.deepEqual(
+      brief(await askForLines('tests', older)),
+      brief(await askForLines('tests', file)),
+    );
+    assert.deepEqual((await infoOf(older)).failures, (await infoOf(file)).failures);
   });
 
   test('an unknown or ambiguous name lists the nearest, as it takes them', async () => {
@@ -248,6 +263,33 @@ describe('under an unknown runner', { concurrency: 2 }, () => {
     it('expects', () => assert.throws(() => JSON.parse('{')));
     it('sums', () => assert.equal(2 + 2, 5, 'wrong total')); // fails
     it('logs', () => console.error(new Error('only logged')));`;
+
+  test("with a runner of the user's own, it is not in a test that passed", async (t) => {
+    const tests = `const assert = require('node:assert');
+      exports.logs = async () => {
+        try { JSON.parse('{'); } catch (error) { console.error(error); }
+      };
+      exports.sums = async () => { await null; assert.equal(2 + 2, 5); }; // fails
+      exports.last = () => console.error(new Error('only logged'));`;
+    const runner = `(async () => {
+        for (const [name, body] of Object.entries(exports)) {
+          try { await body(); console.log('ok', name); }
+          catch (error) { console.log('not ok', name, error.message); process.exitCode = 1; }
+        }
+      })();`;
+    const projects = [
+      { 'tests.js': tests, 'main.js': `exports = require('./tests.js'); ${runner}` },
+      { 'main.js': `${tests}\n${runner}` },
+    ];
+    for (const files of projects) {
+      const { file } = await recordProject(t, withFiles(files), ['node', 'main.js']);
+      const guesses = (await infoOf(file)).failures.filter(({ guessed }) => guessed);
+      assert.deepEqual(
+        guesses.map(({ line }) => line),
+        [lineIn(tests, 'fails')],
+      );
+    }
+  });
 
   test('an error that the runner printed is a guess, and says so', async (t) => {
     const fill = (folder) => {

@@ -18,6 +18,7 @@ unit_tests = {
   },
   'store_files': {'sources': store_support},
   'store_round_trip': {'sources': store_support},
+  'test_log': {'sources': files('../../replayer/tests.c'), 'dependencies': [dependency('jansson')]},
 }
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']

@@ -270,6 +270,58 @@ static void a_file_of_version_1_still_opens(void **state)
     free(dump.data);
 }
 
+static void a_file_of_version_1_takes_failures_with_their_details(void **state)
+{
+    struct buffer dump = read_file(SOURCE_DIRECTORY "/format-1.sql");
+    run_sql("tape", (char *)dump.data);
+    free(dump.data);
+    struct reader *reader = open_reader("tape");
+    assert_int_equal(reader_marks(reader, &error)->count, 0);
+    assert_succeeds(keep_one_failure(reader));
+    reader_close(reader);
+
+    reader = open_reader("tape");
+    const struct failure *failure = reader_run(reader)->failures.items;
+    assert_string_equal(failure->file, "sums.test.js");
+    assert_int_equal(failure->line, 4);
+    assert_int_equal(failure->test_line, 3);
+    reader_close(reader);
+}
+
+static void marks_come_back_and_a_missing_one_is_noticed(void **state)
+{
+    struct writer *writer = start_recording("tape");
+    struct mark mark = {.process = 1,
+                        .attempt = 7,
+                        .name = "sums",
+                        .file = "sums.test.js",
+                        .line = 3,
+                        .variant = "",
+                        .message = ""};
+    assert_succeeds(writer_add_mark(writer, &mark, &error));
+    mark.kind = MARK_FAIL;
+    assert_succeeds(writer_add_mark(writer, &mark, &error));
+    finish_recording(writer);
+
+    struct reader *reader = open_reader("tape");
+    const mark_list *marks = reader_marks(reader, &error);
+    assert_int_equal(marks->count, 2);
+    assert_string_equal(marks->items[0].name, "sums");
+    assert_int_equal(marks->items[1].kind, MARK_FAIL);
+    assert_int_equal(marks->items[1].attempt, 7);
+    reader_close(reader);
+
+    run_sql("tape", "DELETE FROM marks WHERE id = 2");
+    reader = open_reader("tape");
+    assert_fails(reader_marks(reader, &error),
+                 "tape is damaged (in its marks); get another copy or record again");
+    reader_close(reader);
+
+    run_sql("tape", "DROP TABLE marks");
+    assert_fails(reader_open("tape", &error),
+                 "tape is damaged (in its schema); get another copy or record again");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +335,8 @@ int main(void)
         SCRATCH_TEST(a_run_with_an_unfinished_tape_is_incomplete),
         SCRATCH_TEST(failures_are_added_once_the_recorder_is_done),
         SCRATCH_TEST(a_file_of_version_1_still_opens),
+        SCRATCH_TEST(a_file_of_version_1_takes_failures_with_their_details),
+        SCRATCH_TEST(marks_come_back_and_a_missing_one_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
