@@ -79,15 +79,16 @@ describe('--test', { concurrency: 2 }, () => {
   });
 
   test('a tape without marks gets its tests and its failures from a replay', async (t) => {
-    const older = join(scratch(t), 'older.reprise');
-    assert.equal((await run([tool('alter-tape'), file, older, '1'])).status, 0);
+    const newer = (await record(t, source)).file;
+    const older = `${newer}.older`;
+    assert.equal((await run([tool('alter-tape'), newer, older, '1'])).status, 0);
     const brief = (tests) =>
       tests.map(({ name, file: path, line, status }) => [name, path, line, status]);
     assert.deepEqual(
       brief(await askForLines('tests', older)),
-      brief(await askForLines('tests', file)),
+      brief(await askForLines('tests', newer)),
     );
-    assert.deepEqual((await infoOf(older)).failures, (await infoOf(file)).failures);
+    assert.deepEqual((await infoOf(older)).failures, (await infoOf(newer)).failures);
   });
 
   test('an unknown or ambiguous name lists the nearest, as it takes them', async () => {
