@@ -128,16 +128,16 @@ static int run(int argc, char **argv)
         die("%s", error.text);
     show_progress(NULL);
     add_test(answer, reader, wishes.test, opening);
-    if (json) {
+    if (json)
         print_answer(answer);
-    } else if (string_member(answer, "test")) {
-        fputs("in the test ", stdout);
-        print_member(answer, "test");
-        putchar('\n');
-    }
     json_array_foreach (json ? NULL : json_object_get(answer, "threads"), index, thread) {
         fputs(index ? "\n" : "", stdout);
         print_thread(&question, thread);
+    }
+    if (!json && string_member(answer, "test")) {
+        fputs("\nThis is in the test ", stdout);
+        print_member(answer, "test");
+        putchar('\n');
     }
     json_decref(answer);
     return finish_asking(&question);
