@@ -140,11 +140,13 @@ static char *message_of(JNIEnv *jni, jthrowable throwable)
     return whole;
 }
 
+// Many libraries start a message with an empty line, and a summary shows only the first.
 char *throwable_text(JNIEnv *jni, jthrowable throwable)
 {
     FREED char *name = class_name(JNI(GetObjectClass, throwable));
     FREED char *message = message_of(jni, throwable);
-    return message && *message ? format("%s: %s", name, message) : format("%s", name);
+    const char *words = message ? message + strspn(message, " \r\n") : "";
+    return *words ? format("%s: %s", name, words) : format("%s", name);
 }
 
 // One that has no cause is its own. InvocationTargetException keeps it in a field of its own.

@@ -195,6 +195,35 @@ static bool place_error(struct jvm_replay *replay, struct explanation *explanati
     return true;
 }
 
+static void forget_explanations(struct error_listener *listener)
+{
+    for (size_t i = 0; i < listener->errors->count; i++) {
+        origins_free(&listener->explanations[i].origins);
+        free(listener->explanations[i].test_source);
+        listener->explanations[i] = (struct explanation){0};
+    }
+    listener->current = NULL;
+}
+
+// Under the first rules, HotSpot may load a class for a debugger that watches throws, and so
+// diverge. Where an error was made is then the best guess.
+static bool explain(struct jvm_replay *replay, struct error_listener *listener, bool *is_guess,
+                    struct error *error)
+{
+    const placed_error_list *errors = listener->errors;
+    struct observer observer = {.handle = hear_error, .context = listener};
+    struct message order = {.type = JVM_ORDER_EXPLAIN,
+                            .a = errors->items[errors->count - 1].mark->event + 1};
+    if (jvm_replay_run(replay, order, observer, error))
+        return true;
+    if (listener->has_hook_events)
+        return false;
+    forget_explanations(listener);
+    *is_guess = true;
+    order.type = JVM_ORDER_MAKINGS;
+    return jvm_replay_run(replay, order, observer, error);
+}
+
 static bool place_errors(struct process_search search, placed_error_list *errors,
                          struct error *error)
 {
@@ -205,12 +234,9 @@ static bool place_errors(struct process_search search, placed_error_list *errors
         .explanations = allocate(errors->count * sizeof *listener.explanations),
         .has_hook_events = search.process->rules >= RULES_WITH_MARKS,
     };
-    struct message order = {.type = JVM_ORDER_EXPLAIN,
-                            .a = errors->items[errors->count - 1].mark->event + 1};
+    bool is_guess = false;
     bool fine =
-        jvm_replay_open(&replay, search, error) &&
-        jvm_replay_run(&replay, order,
-                       (struct observer){.handle = hear_error, .context = &listener}, error);
+        jvm_replay_open(&replay, search, error) && explain(&replay, &listener, &is_guess, error);
     for (size_t i = 0; i < errors->count; i++) {
         struct explanation *explanation = &listener.explanations[i];
         struct error later;
@@ -219,9 +245,9 @@ static bool place_errors(struct process_search search, placed_error_list *errors
         else if (fine)
             fine = fail(error, "the replay of process %d did not come to one of its errors",
                         replay.process);
-        origins_free(&explanation->origins);
-        free(explanation->test_source);
+        errors->items[i].guessed |= is_guess;
     }
+    forget_explanations(&listener);
     free(listener.explanations);
     jvm_replay_close(&replay);
     return fine;

@@ -90,7 +90,8 @@ void sift_changes(JNIEnv *jni, const struct jvm_query *query);
 
 // origins.c, which takes over the sightings.
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
-void origins_watch(JNIEnv *jni, enum origin_mode mode);
+void origins_watch_errors(JNIEnv *jni, bool with_throws);
+void origins_watch_all(void);
 void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
 void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point);
 

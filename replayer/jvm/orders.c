@@ -211,7 +211,7 @@ static void set_off(JNIEnv *jni, struct message order, const void *data)
 {
     const struct jvm_point *stop = data;
     bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE ||
-                      order.type == JVM_ORDER_EXPLAIN;
+                      order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS;
     goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
     leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
     narrating = order.type == JVM_ORDER_NARRATE;
@@ -224,10 +224,10 @@ static void set_off(JNIEnv *jni, struct message order, const void *data)
         trace(data, order.size);
     else if (order.type == JVM_ORDER_MARK)
         hooks_make_marks(jni);
-    else if (order.type == JVM_ORDER_EXPLAIN)
-        origins_watch(jni, ORIGINS_OF_ERRORS);
+    else if (order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS)
+        origins_watch_errors(jni, order.type == JVM_ORDER_EXPLAIN);
     else if (order.type == JVM_ORDER_THROWS)
-        origins_watch(jni, ORIGINS_OF_ALL);
+        origins_watch_all();
     else if (order.type == JVM_ORDER_SAMPLE)
         start_sampling(jni);
 }

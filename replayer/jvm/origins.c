@@ -211,12 +211,17 @@ void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm
             number_of_thread(jni, receiver.l);
 }
 
-void origins_watch(JNIEnv *jni, enum origin_mode mode)
+void origins_watch_all(void)
 {
-    origin_mode = mode;
+    origin_mode = ORIGINS_OF_ALL;
     enable(JVMTI_EVENT_EXCEPTION);
-    if (mode != ORIGINS_OF_ERRORS)
-        return;
+}
+
+void origins_watch_errors(JNIEnv *jni, bool with_throws)
+{
+    origin_mode = ORIGINS_OF_ERRORS;
+    if (with_throws)
+        enable(JVMTI_EVENT_EXCEPTION);
     hooks_make_marks(jni);
     interrupt_method = JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V");
     breakpoint_set(interrupt_method, 0);

@@ -110,6 +110,7 @@ enum jvm_order {
     JVM_ORDER_TRACE,     // with patterns, each with a NUL; runs to the end, and reports ANCHORs too
     JVM_ORDER_MARK,      // from the start; runs to the end, and reports each MARK
     JVM_ORDER_EXPLAIN,   // from the start; runs to event `a`, and reports each ERROR of a mark
+    JVM_ORDER_MAKINGS,   // the same, without watching throws
     JVM_ORDER_THROWS,    // runs to the end, and reports the ORIGIN of each throwable
     JVM_ORDER_SAMPLE,    // runs to event `a`, and reports SAMPLEs and ANCHORs
 
