@@ -8,6 +8,7 @@
 #include "recorder/boundary/clocks.h"
 #include "recorder/boundary/imports.h"
 #include "recorder/jvm/jvm.h"
+#include "recorder/jvm/tests/attempts.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -245,6 +246,8 @@ static void start_thread(JNIEnv *jni, jobject thread)
         tape_abandon("a tool attached to it and started a thread");
     // A replay may park at any event, so none is made while HotSpot holds its locks.
     child_id = is_java_thread_on_tape() ? next_id() : 0;
+    if (child_id)
+        attempts_note_thread(child_id);
     HOTSPOT("JVM_StartThread", start_thread)(jni, thread);
     child_id = 0;
 }

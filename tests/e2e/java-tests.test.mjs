@@ -42,6 +42,13 @@ describe("Java's tests", { concurrency: 2 }, () => {
     await assertReplays(recording);
   });
 
+  test('a test that passes after a namesake has failed is no retry', async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'frameworks.AlikeTest'];
+    const { file } = await record(t, 'AlikeTest', args, { flags: ['--no-search'] });
+    const statuses = (await askForLines('tests', file)).map(({ status }) => status);
+    assert.deepEqual(statuses, ['failed', 'passed']);
+  });
+
   test('JUnit 5, in parallel', async (t) => {
     const args = [
       '-Djunit.jupiter.execution.parallel.enabled=true',

@@ -1,6 +1,7 @@
 #include "recorder/jvm/tests/attempts.h"
 
 #include "recorder/boundary/marks.h"
+#include "recorder/boundary/threads.h"
 
 #include <search.h>
 
@@ -16,6 +17,7 @@ static struct attempt *under_way; // the latest first
 static uint64_t latest;
 static void *failed_tests; // a tree, by identity
 static jweak last_hook_error;
+static uint64_t started_by[MOST_PROGRAM_THREADS]; // for each thread, an attempt's number or 0
 
 static int compare_identities(const void *left, const void *right)
 {
@@ -66,9 +68,24 @@ uint64_t attempts_latest(void)
     return latest;
 }
 
+static const struct attempt *outer_attempt(void)
+{
+    const struct attempt *own = attempts_on_thread(self.id), *starter = under_way;
+    while (starter && starter->number != started_by[self.id])
+        starter = starter->next;
+    return own ?: starter;
+}
+
+void attempts_note_thread(int child)
+{
+    const struct attempt *outer = outer_attempt();
+    if (outer && child < MOST_PROGRAM_THREADS)
+        started_by[child] = outer->number;
+}
+
 static bool is_subject(JNIEnv *jni, const struct told_test *test)
 {
-    const struct attempt *outer = attempts_on_thread(self.id);
+    const struct attempt *outer = outer_attempt();
     return outer && !JNI(IsSameObject, outer->run, test->run);
 }
 
@@ -97,8 +114,9 @@ struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test)
         .next = under_way,
     };
     under_way = attempt;
+    bool repeats = !test->is_namesake && take_failure(jni, attempt->identity, test->run);
     mark_make(&(struct new_mark){
-        .kind = take_failure(jni, attempt->identity, test->run) ? MARK_RETRY : MARK_START,
+        .kind = repeats ? MARK_RETRY : MARK_START,
         .attempt = attempt->number,
         .name = test->name,
         .variant = test->variant,

@@ -1,7 +1,8 @@
 // Makes the marks for what the frameworks say, and knows which tests are under way.
 //
-// A test that starts on a thread that is in a test of another run has no marks. It is that test's
-// subject, or the same test told of again, as when one framework runs inside another.
+// A test has no marks if its thread is in a test of another run, or was started by one that is
+// still under way. It is that test's subject, or the same test told of again, as when one framework
+// runs inside another.
 #pragma once
 
 #include "recorder/jvm/tests/classes.h"
@@ -13,6 +14,7 @@ struct told_test {
     const char *name, *variant;
     const char *class, *method; // where its code is; either may be NULL
     int parameters;             // their number, or ANY_PARAMETERS
+    bool is_namesake;           // of a test that has failed, and so no other attempt at that
 };
 
 struct attempt {
@@ -33,6 +35,9 @@ struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test);
 // Each gives one that is under way, or NULL. The first looks only at `run` and `key`.
 struct attempt *attempts_find(JNIEnv *jni, const struct told_test *test);
 const struct attempt *attempts_on_thread(int thread);
+
+// Call this on a thread that is about to start another.
+void attempts_note_thread(int child);
 
 // The number of the last that has started, or 0.
 uint64_t attempts_latest(void);

@@ -46,14 +46,69 @@ static bool describe(JNIEnv *jni, jobject notifier, jobject object, struct descr
     return true;
 }
 
+// Two sets of parameters may be shown alike. Such tests run within one suite of their class, and a
+// rerun comes after that has finished. Before 4.13 nothing tells of suites, so they count as one.
+static struct failed_case {
+    char *shown, *class;
+    jweak description;
+    struct failed_case *next;
+} * failed_cases;
+static bool hears_of_suites;
+
+static void remember_case(JNIEnv *jni, const struct description *description, jobject object)
+{
+    if (!hears_of_suites || !description->class || !strchr(description->shown, '['))
+        return;
+    struct failed_case *failed = malloc(sizeof *failed);
+    if (!failed)
+        abort();
+    *failed = (struct failed_case){.shown = format("%s", description->shown),
+                                   .class = format("%s", description->class),
+                                   .description = JNI(NewWeakGlobalRef, object),
+                                   .next = failed_cases};
+    failed_cases = failed;
+}
+
+static bool is_namesake(JNIEnv *jni, const char *shown, jobject object)
+{
+    for (const struct failed_case *each = failed_cases; each; each = each->next)
+        if (!strcmp(each->shown, shown))
+            return !JNI(IsSameObject, each->description, object);
+    return false;
+}
+
+static void on_suite_start(JNIEnv *jni, const struct hook_call *call)
+{
+    (void)jni, (void)call;
+    hears_of_suites = true;
+}
+
+static void on_suite_finish(JNIEnv *jni, const struct hook_call *call)
+{
+    FREED char *name = TEXT_FIELD(call->arguments[0], "fDisplayName");
+    for (struct failed_case **link = &failed_cases, *each; name && (each = *link);) {
+        if (strcmp(each->class, name) != 0) {
+            link = &each->next;
+            continue;
+        }
+        *link = each->next;
+        JNI(DeleteWeakGlobalRef, each->description);
+        free(each->shown);
+        free(each->class);
+        free(each);
+    }
+}
+
 // A notifier that was asked to stop throws instead of starting the test.
 static void on_start(JNIEnv *jni, const struct hook_call *call)
 {
     DESCRIPTION description = {0};
     bool stops =
         BOOLEAN_FIELD(call->receiver, "pleaseStop") || BOOLEAN_FIELD(call->receiver, "fPleaseStop");
-    if (!stops && describe(jni, call->receiver, call->arguments[0], &description))
-        attempts_start(jni, &description.test);
+    if (stops || !describe(jni, call->receiver, call->arguments[0], &description))
+        return;
+    description.test.is_namesake = is_namesake(jni, description.shown, call->arguments[0]);
+    attempts_start(jni, &description.test);
 }
 
 static void on_finish(JNIEnv *jni, const struct hook_call *call)
@@ -62,8 +117,11 @@ static void on_finish(JNIEnv *jni, const struct hook_call *call)
     if (!describe(jni, call->receiver, call->arguments[0], &description))
         return;
     struct attempt *attempt = attempts_find(jni, &description.test);
-    if (attempt)
-        attempts_end(jni, attempt, true);
+    if (!attempt)
+        return;
+    if (attempt->verdict == MARK_FAIL)
+        remember_case(jni, &description, call->arguments[0]);
+    attempts_end(jni, attempt, true);
 }
 
 static void skip(JNIEnv *jni, jobject notifier, jobject object)
@@ -108,6 +166,8 @@ static void on_failure(JNIEnv *jni, const struct hook_call *call)
     }
 
 const struct hook junit4_hooks[] = {
+    HOOK("fireTestSuiteStarted", TAKES_DESCRIPTION, on_suite_start),
+    HOOK("fireTestSuiteFinished", TAKES_DESCRIPTION, on_suite_finish),
     HOOK("fireTestStarted", TAKES_DESCRIPTION, on_start),
     HOOK("fireTestFinished", TAKES_DESCRIPTION, on_finish),
     HOOK("fireTestIgnored", TAKES_DESCRIPTION, on_ignored),

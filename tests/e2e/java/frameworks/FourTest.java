@@ -75,7 +75,7 @@ public class FourTest {
 
         @Test @Ignore public void ignored() {}
 
-        @Test public void runsAnother() {
+        @Test(timeout = 100_000) public void runsAnother() {
             assertEquals(1, new JUnitCore().run(Old.class).getFailureCount());
         }
     }
