@@ -3,6 +3,7 @@
 // stopping at exit. So these few objects come from an arena, where they get the same addresses in
 // every run.
 #include "recorder/boundary/threads.h"
+#include "recorder/node/heap.h"
 #include "recorder/node/weak.h"
 
 #include <stdatomic.h>
@@ -132,4 +133,17 @@ NODE_HOOK(int64_t, openssl_thread_id, void)
         tape_end();
     }
     return id;
+}
+
+// Newer Node starts its pool of Buffers at an aligned address, which shows in each `byteOffset`.
+NODE_HOOK(void, align_buffer, const struct callback_info *info)
+{
+    enum { RULES_WITH_ALIGNMENT = 2 };
+    real_align_buffer(info);
+    v8_handle offset = callback_result(info);
+    if (!on_tape() || !tape_has_rules(RULES_WITH_ALIGNMENT) || !is_smi(*offset))
+        return;
+    tape_begin(EVENT_ENGINE_STATE);
+    *offset = smi_of((int32_t)tape_size((size_t)smi_value(*offset), INT32_MAX));
+    tape_end();
 }

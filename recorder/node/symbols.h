@@ -97,6 +97,7 @@
     HOOKED(construct_worker, "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataE" \
         OR "_ZN4node6worker6WorkerC1EPNS_11EnvironmentEN2v85LocalINS4_6ObjectEEERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESF_St10shared_ptrINS_17PerIsolateOptionsEEOSt6vectorISD_SaISD_EESG_INS_7KVStoreEEPKNS_12SnapshotDataEb") \
     USED(construct_port, "_ZN4node6worker11MessagePortC1EPNS_11EnvironmentEN2v85LocalINS4_7ContextEEENS5_INS4_6ObjectEEE") \
+    HOOKED(align_buffer, "_ZN4node6Buffer12_GLOBAL__N_124ArrayBufferAlignedOffsetERKN2v820FunctionCallbackInfoINS2_5ValueEEE", .optional = true) \
     HOOKED(operator_new, "_Znwm") \
     HOOKED(operator_delete, "_ZdlPv") \
     HOOKED(operator_delete_sized, "_ZdlPvm") \
@@ -307,8 +308,8 @@
         OR "_ZN2v88internal5Debug15CheckBreakPointENS0_12DirectHandleINS0_10BreakPointEEEb") \
     HOOKED(evaluate_in_frame, "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_6HandleINS0_6StringEEEb" \
         OR "_ZN2v88internal13DebugEvaluate5LocalEPNS0_7IsolateENS0_12StackFrameIdEiNS0_12DirectHandleINS0_6StringEEEb") \
-    USED(forbid_effects, "_ZN2v88internal5Debug24StartSideEffectCheckModeEv") \
-    USED(allow_effects, "_ZN2v88internal5Debug23StopSideEffectCheckModeEv") \
+    HOOKED(forbid_effects, "_ZN2v88internal5Debug24StartSideEffectCheckModeEv") \
+    HOOKED(allow_effects, "_ZN2v88internal5Debug23StopSideEffectCheckModeEv") \
     HOOKED(repatch_functions, "_ZN2v88internal5Debug32UpdateDebugInfosForExecutionModeEv") \
     USED(throw_anything, "_ZN2v88internal7Isolate21ThrowIllegalOperationEv") \
     USED(make_number, "_ZN2v86Number3NewEPNS_7IsolateEd") \

@@ -3,7 +3,10 @@
 #include "replayer/node/debugger.h"
 #include "replayer/node/exception_guard.h"
 
-enum { HITS_PER_PROGRESS = 256 };
+#include <stdlib.h>
+#include <string.h>
+
+enum { HITS_PER_PROGRESS = 256, LONGEST_CONDITION = 1 << 20 };
 
 enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
 
@@ -81,11 +84,22 @@ v8_handle evaluate_in(struct call_frame call, const char *source)
                                   v8_string(debugged, source), false);
 }
 
+// V8's guard lets `new Set(iterator)` use up an iterator of the program's.
+static bool may_escape_guard(v8_handle source)
+{
+    char *text = v8_copy_text(debugged, source, LONGEST_CONDITION);
+    bool escapes = strstr(text, "new Set");
+    free(text);
+    return escapes;
+}
+
 NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int inlined,
           v8_handle source, bool without_effects)
 {
     if (way == NOT_A_CONDITION)
         return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
+    if (may_escape_guard(source))
+        way = IN_A_COPY;
     struct condition condition = {isolate, frame, inlined, source};
     if (is_logpoint(source))
         return obey_logpoint(&condition);

@@ -40,9 +40,14 @@ static const struct exit_listener *exit_listener;
 
 // The position that V8 is deciding about.
 static struct position deciding;
+static bool is_deciding;
 
 // The listeners of a program's own debugger run inside its pause, where V8 cannot pause again.
 static THREAD_LOCAL int in_program_pause;
+
+// The program's own inspector is evaluating without side effects. V8 has no positions then, since
+// it uses the breaks in the bytecode for its checks.
+static THREAD_LOCAL bool program_forbids_effects;
 
 // In a walk of certain functions only, those that have not been flooded yet.
 static bool selective;
@@ -111,7 +116,7 @@ static bool cross_off(struct function_id id)
 
 static void flood_if_wanted(v8_handle shared_info)
 {
-    if ((selective && !cross_off(id_of_function(shared_info))) ||
+    if (program_forbids_effects || (selective && !cross_off(id_of_function(shared_info))) ||
         (only_user && is_hidden(shared_info)))
         return;
     flooding = true;
@@ -272,7 +277,7 @@ static void note_break(void)
 NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
 {
     v8_object veto = isolate == debugged ? veto_call(arguments[0]) : 0;
-    if (!is_counting())
+    if (!is_counting() || program_forbids_effects)
         return veto ? veto : real_on_function_call(count, arguments, isolate);
     HANDLE_SCOPE(isolate);
     outside_enter();
@@ -328,9 +333,8 @@ static bool lend_to_program(void)
     return true;
 }
 
-static void take_back_from_program(void)
+static void restore_breaks(void)
 {
-    in_program_pause--;
     if (exit_listener && is_debugged_thread())
         exit_listener->marks_lost();
     if (!is_counting())
@@ -342,10 +346,34 @@ static void take_back_from_program(void)
     outside_leave();
 }
 
+static void take_back_from_program(void)
+{
+    in_program_pause--;
+    restore_breaks();
+}
+
+NODE_HOOK(void, forbid_effects, void *debug)
+{
+    program_forbids_effects |= on_tape();
+    real_forbid_effects(debug);
+}
+
+NODE_HOOK(void, allow_effects, void *debug)
+{
+    real_allow_effects(debug);
+    if (!on_tape())
+        return;
+    program_forbids_effects = false;
+    if (!in_program_pause)
+        restore_breaks();
+}
+
 #define AT_POSITION(kind, call)                                                                    \
     do {                                                                                           \
         if (reach_position(kind)) {                                                                \
+            is_deciding = true;                                                                    \
             call;                                                                                  \
+            is_deciding = false;                                                                   \
             check_paused();                                                                        \
         } else if (lend_to_program()) {                                                            \
             call;                                                                                  \
@@ -472,8 +500,28 @@ static void restore_positions(void)
     outside_leave();
 }
 
+static void stop_if_shown(struct moment moment, enum position_kind kind)
+{
+    struct position position = position_here((struct moment){moment.block}, kind, stack_depth());
+    if (position.hidden || kind == POSITION_THROW)
+        return;
+    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+    report_and_exit(REPORT_STOPPED);
+}
+
+// V8 also pauses in WebAssembly, which has no positions. A step then goes on to the next position
+// that is shown, and a breakpoint stops in the block that ran last.
 static void note_pause_in_scan(void)
 {
+    if (!is_deciding && scanning >= SCAN_STEP) {
+        HANDLE_SCOPE(debugged);
+        outside_enter();
+        visit_positions(stop_if_shown, NULL, 0);
+        outside_leave();
+        return;
+    }
+    if (!is_deciding)
+        deciding = (struct position){.moment = {.block = current_block()}};
     if (scanning == SCAN_STEP && deciding.kind == POSITION_PLAIN)
         restore_positions();
     if (scanning > SCAN_FIRST)

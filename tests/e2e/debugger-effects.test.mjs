@@ -74,3 +74,36 @@ test('pausing at exceptions with an ignore list stops at each throw, and at the 
   }
   assert.deepEqual(await client.send('TimeTravel.getPoint'), end);
 });
+
+// The module is (import "js" "back" (func)) (func (export "run") call 0).
+const MIXED = `const bytes = Buffer.from('0061736d01000000010401600000020b01026a73046261636b0000' +
+  '030201000707010372756e00010a0601040010000b', 'hex');
+let calls = 0;
+const back = () => {
+  calls++; // back
+};
+const { run } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { js: { back } }).exports;
+const session = new (require('node:inspector').Session)();
+globalThis.keys = new Set([1, 2]).values();
+session.connect();
+run();
+session.post('Runtime.evaluate', { expression: 'globalThis.a = 1', throwOnSideEffect: true }); // ask
+console.log(calls, globalThis.a, [...keys]); // print`;
+
+test("moves pass WebAssembly and the program's own guarded evaluation", async (t) => {
+  const { file } = await recordSource(t, MIXED);
+  const at = (name) => `main.js:${lineIn(MIXED, name)}`;
+  const [hit] = await askForLines('log', file, '--at', at('back'), 'new Set(keys).size');
+  assert.equal(hit.value, 2);
+  const client = await connect(t, (await serve(t, file, ['--at', hit.point])).url);
+  await client.begin();
+  await client.send('Debugger.setBlackboxPatterns', { patterns: ['^node:'] });
+  await client.move('Debugger.stepOut');
+  assert.equal(client.line, lineIn(MIXED, 'ask'));
+
+  const lineNumber = lineIn(MIXED, 'print') - 1;
+  await client.send('Debugger.setBreakpointByUrl', { urlRegex: 'main\\.js$', lineNumber });
+  await client.move('Debugger.resume');
+  await client.move('TimeTravel.stepBackInto');
+  assert.equal(client.line, lineIn(MIXED, 'ask'));
+});
