@@ -74,10 +74,15 @@ static bool is_counting(void)
     return is_debugged_thread() && (mode == MODE_SEEK || mode == MODE_WALK);
 }
 
-// Positions must not depend on what the user hides.
+// V8 is about to ask whether to skip a `debugger` statement that the program's own debugger gets.
+static THREAD_LOCAL bool showing_statement;
+
+// Neither positions nor the program's own pauses may depend on what the user hides.
 NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
 {
-    return !flooding && OUTSIDE(real_is_blackboxed(debug, shared_info));
+    bool shown = flooding || showing_statement;
+    showing_statement = false;
+    return !shown && OUTSIDE(real_is_blackboxed(debug, shared_info));
 }
 
 // The inspector's own patterns never hide the scripts of Node's start-up snapshot.
@@ -389,10 +394,20 @@ NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
     AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
 }
 
+static v8_object (*real_debugger_statement)(int, v8_object *, struct isolate *);
+
+static v8_object offer_statement(int count, v8_object *arguments, struct isolate *isolate)
+{
+    showing_statement = (hiding_runtime || only_user) && program_debugs_itself();
+    v8_object result = real_debugger_statement(count, arguments, isolate);
+    showing_statement = false;
+    return result;
+}
+
 NODE_HOOK(v8_object, debugger_statement, int count, v8_object *arguments, struct isolate *isolate)
 {
     v8_object result = *v8_undefined(isolate);
-    AT_POSITION(POSITION_DEBUGGER, result = real_debugger_statement(count, arguments, isolate));
+    AT_POSITION(POSITION_DEBUGGER, result = offer_statement(count, arguments, isolate));
     return result;
 }
 
