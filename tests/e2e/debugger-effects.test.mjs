@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
 import { askForLines, lineIn } from './support/questions.mjs';
-import { recordProject, recordSource } from './support/record.mjs';
+import { recordProgram, recordProject, recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
 
 const REJECTED = `async function load(path) {
@@ -87,6 +87,7 @@ const session = new (require('node:inspector').Session)();
 globalThis.keys = new Set([1, 2]).values();
 session.connect();
 run();
+if (calls) calls++; // after
 session.post('Runtime.evaluate', { expression: 'globalThis.a = 1', throwOnSideEffect: true }); // ask
 console.log(calls, globalThis.a, [...keys]); // print`;
 
@@ -99,11 +100,21 @@ test("moves pass WebAssembly and the program's own guarded evaluation", async (t
   await client.begin();
   await client.send('Debugger.setBlackboxPatterns', { patterns: ['^node:'] });
   await client.move('Debugger.stepOut');
-  assert.equal(client.line, lineIn(MIXED, 'ask'));
+  assert.equal(client.line, lineIn(MIXED, 'after'));
 
   const lineNumber = lineIn(MIXED, 'print') - 1;
   await client.send('Debugger.setBreakpointByUrl', { urlRegex: 'main\\.js$', lineNumber });
   await client.move('Debugger.resume');
   await client.move('TimeTravel.stepBackInto');
   assert.equal(client.line, lineIn(MIXED, 'ask'));
+});
+
+test("Continue passes the pauses of the program's own debugger", async (t) => {
+  const { file } = await recordProgram(t, join(import.meta.dirname, 'programs/own-debugger.js'));
+  const client = await connect(t, (await serve(t, file, ['--at', 'start'])).url);
+  await client.begin();
+  await client.send('Debugger.setBlackboxPatterns', { patterns: ['^node:'] });
+  const callerColumn = async () =>
+    (await client.move('Debugger.resume')).callFrames[1].location.columnNumber;
+  assert.deepEqual([await callerColumn(), await callerColumn()], [12, 20]);
 });
