@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { REPRISE, reprise, run } from './support/command.mjs';
 import { compile } from './support/compile.mjs';
 import { assertReplays, recordProject, recordSource } from './support/record.mjs';
+import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const DRAW = 'console.log(Math.random())';
@@ -28,6 +29,16 @@ test('each Node below a shell is recorded, and their output replays in order', a
   ]);
   const second = await reprise(['replay', recorded.file, '--process', '2']);
   assert.deepEqual([second.status, second.stdout], [3, `${recorded.stdout.split('\n')[1]}\n`]);
+});
+
+test("vitest's vmForks pool replays, with the sizes of the heap that it sends", async (t) => {
+  const fill = runnerProject(`test('adds', () => expect(1 + 1).toBe(2));`);
+  const argv = [...RUNNER_ARGV.vitest, '--pool=vmForks'];
+  const { file, status, stderr } = await recordProject(t, fill, argv, { env: OWN_RUNNER });
+  assert.equal(status, 0, stderr);
+  const verified = await reprise(['verify', file]);
+  assert.equal(verified.status, 0, verified.stderr);
+  assert.match(verified.stdout, /^process 2 replays exactly/m);
 });
 
 test('a forked child takes a socket over IPC', async (t) => {
