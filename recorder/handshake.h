@@ -10,6 +10,7 @@
 
 #include "recorder/jvm/symbols.h"
 #include "recorder/node/symbols.h"
+#include "recorder/thread_ending.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -57,6 +58,7 @@ struct ring {
     _Atomic int exit_status;            // plus one, once it has exited
     char reason[256];                   // why it was abandoned
     struct sender senders[SIGTERM + 1]; // the first of each signal that had a handler
+    struct ending_notes endings;
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 
     // A live JDWP session's threads never have the baton, so its lines go round in here, unread

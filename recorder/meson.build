@@ -52,6 +52,7 @@ node_sources = files(
   'node/serializer.c',
   'node/sessions.c',
   'node/stack_limit.c',
+  'node/stack_sample.c',
   'node/start.c',
   'node/statistics.c',
   'node/tasks.c',
@@ -114,10 +115,11 @@ jdk_headers = declare_dependency(
 )
 
 # Fortified headers would bring in newer symbols, and define the functions that we interpose.
+# A sample of the stack follows frame pointers through the hooks.
 agent_options = {
   'include_directories': root,
   'dependencies': jdk_headers,
-  'c_args': ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS'],
+  'c_args': ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-fno-omit-frame-pointer'],
   'gnu_symbol_visibility': 'hidden',
   'name_prefix': '',
   'override_options': ['b_sanitize=none'],
@@ -131,6 +133,7 @@ recording_agent = shared_library(
   'recording-agent',
   'agent/baton.c',
   'agent/chaos.c',
+  'agent/endings.c',
   'agent/exec.c',
   'agent/greeting.c',
   'agent/jdwp_host.c',
@@ -177,10 +180,12 @@ recorder_sources = source_map_sources + files(
   'drain.c',
   'elf_file.c',
   'embedded.c',
+  'endings.c',
   'jvm/resolve.c',
   'launch.c',
   'libraries.c',
   'marks.c',
+  'native_stacks.c',
   'node/locator.c',
   'node/resolve.c',
   'originals.c',

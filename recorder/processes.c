@@ -1,9 +1,11 @@
 #include "recorder/processes.h"
 
 #include "recorder/descendants.h"
+#include "recorder/endings.h"
 #include "recorder/jvm/jdwp_log.h"
 #include "recorder/marks.h"
 #include "recorder/room.h"
+#include "store/clock.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -251,6 +253,7 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
                                       (int)sizeof ring->reason, why)
                         : NULL;
     bool stored = store_senders(processes, &process->drain, error) &&
+                  (why || endings_store(processes->writer, &process->drain, error)) &&
                   store_jdwp_log(processes, &process->drain, error);
     release(process);
     return (!warning || warn(processes, id, warning, error)) && stored &&
@@ -289,6 +292,22 @@ bool processes_drain(struct processes *processes, bool last, struct error *error
     return true;
 }
 
+// Each process stands still from then on. One that is stopped, or starved, is not waited for long.
+static void request_endings(struct processes *processes)
+{
+    enum { PATIENCE_MS = 500 };
+    uint32_t asked = 0, answered = 0;
+    ARRAY_EACH (process, &processes->list)
+        if (process->drain.ring && !has_died(process))
+            asked += endings_request(process->drain.ring, process->pid);
+    for (int64_t until = steady_ms() + PATIENCE_MS; answered < asked && steady_ms() < until;) {
+        poll(NULL, 0, 1);
+        answered = 0;
+        ARRAY_EACH (process, &processes->list)
+            answered += process->drain.ring ? process->drain.ring->endings.answers : 0;
+    }
+}
+
 bool processes_note_timeout(struct processes *processes, struct error *error)
 {
     char *limit = format_text("%" PRId64, processes->options->timeout_ms);
@@ -298,6 +317,7 @@ bool processes_note_timeout(struct processes *processes, struct error *error)
             stored = writer_add_fact(processes->writer, process->drain.process, FACT_TIMEOUT, limit,
                                      error);
     free(limit);
+    request_endings(processes);
     return stored;
 }
 

@@ -2,6 +2,7 @@
 
 #include "recorder/boundary/kinds.h"
 #include "recorder/embedded.h"
+#include "recorder/endings.h"
 #include "replayer/jvm_replay_agent_file.h"
 #include "replayer/replay_agent_file.h"
 #include "replayer/sandbox.h"
@@ -125,6 +126,36 @@ static bool add_agent(struct image *image, struct image_header *header, struct e
     return true;
 }
 
+// A fault that the agent could not hear of would end a replay too.
+static bool may_run_on(const struct run *run, const struct process *process)
+{
+    enum { SIGNALLED = 128 };
+    if (!process->complete || runs_java(process))
+        return false;
+    if (run_fact(run, process->id, FACT_TIMEOUT) || run_fact(run, process->id, FACT_ENDING))
+        return true;
+    return process->status > SIGNALLED && process->status != SIGNALLED + SIGSEGV &&
+           process->status != SIGNALLED + SIGBUS && process->status != SIGNALLED + SIGABRT;
+}
+
+static void describe_ending(struct image_header *header, const struct run *run,
+                            const struct process *process)
+{
+    header->runs_on = may_run_on(run, process);
+    header->fatal = endings_find_fatal(run, process->id);
+    if (header->thread == NOT_DEBUGGED)
+        return;
+    header->ending = endings_find(run, process->id, header->thread);
+    ARRAY_EACH (failure, &run->failures) {
+        struct waymark point = {.event = point_event(failure->point),
+                                .blocks = point_blocks(failure->point)};
+        if (point_process(failure->point) == process->id &&
+            point_thread(failure->point) == header->thread &&
+            point.event >= header->stored_point.event)
+            header->stored_point = point;
+    }
+}
+
 bool image_open(struct image *image, struct reader *reader, const struct process *process,
                 int debugged_thread, enum image_purpose purpose, struct error *error)
 {
@@ -137,12 +168,7 @@ bool image_open(struct image *image, struct reader *reader, const struct process
     header->thread = debugged_thread;
     header->follows_all = runs_java(process) && debugged_thread != NOT_DEBUGGED;
     header->purpose = purpose;
-    header->runs_on = process->complete && !runs_java(process) &&
-                      run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
-    ARRAY_EACH (failure, &reader_run(reader)->failures)
-        if (failure->kind == FAILURE_TIMEOUT && failure->process == process->id &&
-            point_thread(failure->point) == debugged_thread)
-            header->least_hang_blocks = point_blocks(failure->point);
+    describe_ending(header, reader_run(reader), process);
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recorder/node/symbols.h"
+#include "recorder/thread_ending.h"
 #include "replayer/position.h"
 
 #include <linux/filter.h>
@@ -30,6 +31,12 @@ struct extent {
     uint64_t offset, size;
 };
 
+// A block, as a point names it.
+struct waymark {
+    uint64_t event, blocks;
+    uint64_t attempt; // at a test, that the running task works for; or 0
+};
+
 // The start of the image, a sealed file in memory that holds all that a replay reads.
 struct image_header {
     struct sock_filter filter[MAX_FILTER];
@@ -43,11 +50,13 @@ struct image_header {
     bool follows_all; // each thread's events are noted, as that one's are
     bool has_java_overflow;
     enum image_purpose purpose;
-    bool runs_on;               // past its last event, to where it hung
-    uint64_t least_hang_blocks; // how far it must get then
-    uint64_t events;            // but for EVENT_STRETCH
-    struct extent streams;      // an array of extents, by thread
-    struct extent blobs;        // likewise, by id
+    bool runs_on;                // past its last event, to where it ended
+    struct thread_ending ending; // of the debugged thread
+    struct thread_ending fatal;  // of the thread that ended the process
+    struct waymark stored_point; // the last of that thread's failures, which it must come to
+    uint64_t events;             // but for EVENT_STRETCH
+    struct extent streams;       // an array of extents, by thread
+    struct extent blobs;         // likewise, by id
 };
 
 // The header of an order or a report, which `size` bytes follow.
@@ -166,12 +175,6 @@ struct saying {
 // JSON is wanted. It gives 0 to say nothing, [value], or [0, what it threw].
 #define PRINT_MARK "/* reprise print "
 
-// A block, as a point names it.
-struct waymark {
-    uint64_t event, blocks;
-    uint64_t attempt; // at a test, that the running task works for; or 0
-};
-
 // From the thread's first event after this one, the running task works for this attempt.
 struct test_switch {
     uint64_t event, attempt;
@@ -249,12 +252,23 @@ struct stride {
     struct waymark waymark;
 };
 
-// What REPORT_FAILURE starts with. The test's name and the message follow, each with a NUL.
-struct verdict {
+// Where the debugged thread stopped, after it had run on from its last event.
+struct run_end {
+    enum {
+        RUN_END_BUSY,
+        RUN_END_CALL,
+        RUN_END_FAULT,
+        RUN_END_ALLOCATOR, // the heap filled up by degrees, so this is an earlier place, which
+                           // added most
+    } how;
+    uint32_t is_as_noted; // the recording says that it was here
     uint64_t block;
-    int64_t throw_index; // among the block's throws, or -1 if the error was never thrown
-    uint64_t kind; // an `enum failure_kind`; FAILURE_TIMEOUT if it computed on after its last event
+    struct function_id function; // that was on top in that block, if that is known
+    uint32_t next_event;         // the kind of the call that it has come to, or 0
+    uint32_t depth;              // of the stack, which is 0 if no JavaScript is running
 };
+
+#define SOME_DEPTH UINT32_MAX // it is not 0, but is not known
 
 enum scan {
     SCAN_ALL,
@@ -286,7 +300,6 @@ enum report {
     REPORT_LOCAL,
     REPORT_SUBJECT,
     REPORT_CHANGE, // by position `b` of block `a`; or if `b` is END_OF_TIME, somewhere in it
-    REPORT_FAILURE,
     REPORT_SAID,
     REPORT_INSPECTOR,
     REPORT_VARIABLE, // with a name and a preview, each with a NUL
@@ -300,5 +313,6 @@ enum report {
     REPORT_ORIGIN,
     REPORT_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is marked
     REPORT_PRINTED_ERROR, // like an ORIGIN, for an error that the last PRINTER's write has
+    REPORT_RUN_END,       // with a `struct run_end`
     REPORT_THREAD_END,    // the debugged Worker runs no JavaScript after event `a`
 };

@@ -28,6 +28,12 @@ void tell_of_class(const char *origin, const char *path);
 // jdwp_transport.c: has the transport that libjdwp is about to load keep a log.
 void tap_jdwp_transport(bool announces_port);
 
+// endings.c: from now on, notes where a thread of Node was if it may be about to end.
+void endings_begin(void);
+
+// For a thread of Node. It may be some times too many.
+uint64_t milliseconds_since_event(void);
+
 // Disturbs the program from now on, as the welcome's seed says.
 void chaos_begin(void);
 

@@ -12,10 +12,12 @@
 static void start_node(void)
 {
     const char *fault = node_begin(&welcome.node, &self.selector);
-    if (fault)
+    if (fault) {
         tape_abandon("%s", fault);
-    else
-        tape_settings(welcome.counted);
+        return;
+    }
+    endings_begin();
+    tape_settings(welcome.counted);
 }
 
 // A JVM exits on a thread of its own, off the tape.

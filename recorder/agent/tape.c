@@ -19,10 +19,12 @@
 
 const bool replaying = false;
 
+enum { FEWEST_CYCLES_A_MS = 1000000 };
+
 enum { OUTPUT_FREE, OUTPUT_CLAIMED, OUTPUT_WANTED };
 
 static bool baton_is_shared; // until there is a second thread, nobody takes it
-static THREAD_LOCAL uint64_t last_sequence;
+static THREAD_LOCAL uint64_t last_sequence, cycles_at_event;
 static THREAD_LOCAL bool has_output;
 static THREAD_LOCAL char *next_worker; // its URL
 
@@ -61,14 +63,19 @@ static void put_event_head(enum event_kind kind)
     last_sequence = sequence;
 }
 
+uint64_t milliseconds_since_event(void)
+{
+    return (__builtin_ia32_rdtsc() - cycles_at_event) / FEWEST_CYCLES_A_MS;
+}
+
 // Tells a replay how long to wait for the event that follows. It may have been a wait instead, so
 // the thread's processor time bounds it too.
 static void note_long_stretch(void)
 {
-    enum { LONG_CYCLES = 1 << 27, FEWEST_CYCLES_A_MS = 1000000 };
-    static THREAD_LOCAL uint64_t last_cycles, last_used_ms;
-    uint64_t now = __builtin_ia32_rdtsc(), cycles = now - last_cycles;
-    last_cycles = now;
+    enum { LONG_CYCLES = 1 << 27 };
+    static THREAD_LOCAL uint64_t last_used_ms;
+    uint64_t now = __builtin_ia32_rdtsc(), cycles = now - cycles_at_event;
+    cycles_at_event = now;
     struct timespec used;
     if (cycles < LONG_CYCLES || kernel_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used) < 0)
         return;
@@ -360,6 +367,11 @@ void tape_signal_came(int number, int sender)
         kernel_call(SYS_read, file, note->name, sizeof note->name);
         kernel_call(SYS_close, file);
     }
+}
+
+uint64_t tape_last_event(void)
+{
+    return last_sequence;
 }
 
 bool tape_next_is(enum event_kind kind)

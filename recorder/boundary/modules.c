@@ -54,6 +54,13 @@ const char *agent_path(void)
     return path;
 }
 
+const char *module_path(const void *address, uintptr_t *bias)
+{
+    struct dl_phdr_info module = module_around(address);
+    *bias = module.dlpi_addr;
+    return module.dlpi_name;
+}
+
 bool belongs_to_a_module(const void *address)
 {
     return module_around(address).dlpi_phdr;

@@ -21,6 +21,9 @@ void note_start_up_modules(void);
 void note_own_code(const void *start, size_t size);
 bool loaded_late(const void *code);
 
+// The path and load bias of the module around an address: "" for the executable, or NULL for none.
+const char *module_path(const void *address, uintptr_t *bias);
+
 // The load bias of the module with this file name, or of the executable for "".
 bool module_bias(const char *name, uintptr_t *bias);
 

@@ -1,6 +1,7 @@
 #include "recorder/boundary/signals.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 struct fault last_fault;
 void (*on_stack_fault)(uintptr_t instruction);
@@ -10,6 +11,13 @@ enum { STACK_PROBE_BYTES = 1 << 20 };
 
 // What the program asked for, where the kernel has something else.
 static struct kernel_sigaction wanted[NSIG];
+
+enum { LENT_STACK_SIZE = 128 << 10 };
+
+static const struct signal_watcher *watcher;
+static THREAD_LOCAL uint64_t resent; // the signals that were put off
+static THREAD_LOCAL void **guard;    // where a fault goes on, or NULL
+static THREAD_LOCAL stack_t lent_stack;
 
 static uint64_t bit_of(int number)
 {
@@ -26,7 +34,29 @@ static bool is_fault(int number)
     return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 }
 
+bool signal_is_crash(int number)
+{
+    return is_fault(number) || number == SIGABRT || number == SIGTRAP;
+}
+
+bool signal_is_stop_request(int number)
+{
+    return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
+
+static bool needs_wrapping(int number, const struct kernel_sigaction *action)
+{
+    return is_function(action) || (watcher && !action->handler && signal_is_crash(number));
+}
+
 static long install_wrapped(int number, struct kernel_sigaction action);
+static long read_action(int number, struct kernel_sigaction *action);
+
+static bool send_again(int number, const siginfo_t *info)
+{
+    return kernel_call(SYS_rt_tgsigqueueinfo, kernel_call(SYS_getpid), kernel_call(SYS_gettid),
+                       number, info) == 0;
+}
 
 // A handler may end the process, and a call that has been made must get on the tape first. So the
 // signal is sent again, and stays blocked until then.
@@ -45,24 +75,74 @@ static bool put_off(int number, siginfo_t *info, ucontext_t *context)
         install_wrapped(number, wanted[number]);
     *(uint64_t *)&context->uc_sigmask |= bit_of(number);
     self.signals_put_off |= bit_of(number);
-    return kernel_call(SYS_rt_tgsigqueueinfo, kernel_call(SYS_getpid), kernel_call(SYS_gettid),
-                       number, info) == 0;
+    resent |= bit_of(number);
+    return send_again(number, info);
+}
+
+static void tell_watcher(struct arrival arrival)
+{
+    int saved_errno = errno;
+    char selector = self.selector;
+    arrival.was_put_off = resent & bit_of(arrival.number);
+    resent &= ~bit_of(arrival.number);
+    if (!watcher)
+        return;
+    outside_enter();
+    watcher->before(&arrival);
+    self.outside--;
+    self.selector = selector;
+    errno = saved_errno;
+}
+
+void signals_tell_watcher(int number, const siginfo_t *info, void *context)
+{
+    tell_watcher(
+        (struct arrival){.number = number, .info = info, .context = context, .is_fatal = true});
+}
+
+// It comes again as this handler returns, so a core file shows the place of the fault. A replay can
+// send no signal, but makes the fault once more.
+static void die_of(int number, const siginfo_t *info, ucontext_t *context)
+{
+    signals_tell_watcher(number, info, context);
+    signal_install(number, (struct kernel_sigaction){0});
+    if (!replaying)
+        send_again(number, info);
+    else if (number == SIGTRAP)
+        context->uc_mcontext.gregs[REG_RIP]--; // to its int3
 }
 
 static void run_handler(int number, siginfo_t *info, void *context)
 {
+    if (guard && signal_is_crash(number) && info->si_code > 0)
+        __builtin_longjmp(guard, 1);
+    struct kernel_sigaction action = wanted[number];
+    if (!is_function(&action)) {
+        die_of(number, info, context);
+        return;
+    }
     if (put_off(number, info, context))
         return;
+    bool is_watched = watcher && signal_is_crash(number);
+    if (is_watched && (action.flags & SA_RESETHAND))
+        install_wrapped(number, (struct kernel_sigaction){0});
+    tell_watcher((struct arrival){.number = number, .info = info, .context = context});
     if (is_fault(number))
         last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
     uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
     if (on_stack_fault && number == SIGSEGV && stack - (uintptr_t)info->si_addr < STACK_PROBE_BYTES)
         on_stack_fault((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
-    if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
+    if (signal_is_stop_request(number))
         tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
     char selector = self.selector; // the signal may have come halfway through outside_enter()
     outside_enter();
-    wanted[number].handler(number, info, context);
+    action.handler(number, info, context);
+    if (watcher && watcher->after && (is_watched || signal_is_stop_request(number)) &&
+        read_action(number, &action) == 0) {
+        watcher->after(number, !action.handler);
+        if (is_watched && !action.handler) // signal() may have set that behind our back
+            install_wrapped(number, action);
+    }
     self.outside--;
     self.selector = selector;
 }
@@ -78,10 +158,14 @@ long signal_install(int number, struct kernel_sigaction action)
 
 static long install_wrapped(int number, struct kernel_sigaction action)
 {
-    if (is_function(&action)) {
+    if (needs_wrapping(number, &action)) {
         wanted[number] = action;
+        if (!action.handler)
+            action = (struct kernel_sigaction){0};
         action.handler = run_handler;
         action.flags |= SA_SIGINFO;
+        if (watcher && number == SIGSEGV && !replaying)
+            action.flags |= SA_ONSTACK;
     }
     return signal_install(number, action);
 }
@@ -97,8 +181,61 @@ static long read_action(int number, struct kernel_sigaction *action)
 void signal_adopt(int number)
 {
     struct kernel_sigaction action;
-    if (!replaying && read_action(number, &action) == 0 && is_function(&action))
+    if (!replaying && read_action(number, &action) == 0 && needs_wrapping(number, &action))
         install_wrapped(number, action);
+}
+
+void signals_watch(const struct signal_watcher *new_watcher)
+{
+    watcher = new_watcher;
+    struct kernel_sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (signal_is_crash(number) && read_action(number, &action) == 0)
+            install_wrapped(number, action);
+}
+
+// A fault that is blocked would kill the process.
+bool signals_guard(void (*function)(void *), void *context)
+{
+    void *landing[5], **outer = guard;
+    uint64_t faults = bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGILL) | bit_of(SIGTRAP), mask = 0;
+    volatile bool returned = false;
+    kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, &mask, sizeof mask);
+    if (!__builtin_setjmp(landing)) {
+        guard = landing;
+        function(context);
+        returned = true;
+    }
+    guard = outer;
+    if (!returned || (mask & faults))
+        kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return returned;
+}
+
+void signals_lend_stack(void)
+{
+    if (replaying || !watcher || lent_stack.ss_size)
+        return;
+    stack_t own = {0};
+    lent_stack.ss_size = LENT_STACK_SIZE;
+    if (kernel_call(SYS_sigaltstack, NULL, &own) < 0 || !(own.ss_flags & SS_DISABLE))
+        return;
+    long memory = kernel_call(SYS_mmap, NULL, LENT_STACK_SIZE, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (kernel_failed(memory))
+        return;
+    lent_stack.ss_sp = (void *)memory;
+    kernel_call(SYS_sigaltstack, &lent_stack, NULL);
+}
+
+void signals_take_stack_back(void)
+{
+    stack_t own = {0};
+    if (!lent_stack.ss_sp || kernel_call(SYS_sigaltstack, NULL, &own) < 0)
+        return;
+    if (own.ss_sp == lent_stack.ss_sp)
+        kernel_call(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    kernel_call(SYS_munmap, lent_stack.ss_sp, LENT_STACK_SIZE);
 }
 
 // A replay gets no signals from outside, but WebAssembly relies on catching its own faults.
@@ -126,7 +263,7 @@ EXPORTED int sigaction(int number, const struct sigaction *restrict action,
     if (replaying || !self.in_program || !self.outside || tape_abandoned)
         return NEXT(sigaction)(number, action, old);
     struct kernel_sigaction before;
-    bool was_wrapped = read_action(number, &before) == 0 && is_function(&before);
+    bool was_wrapped = read_action(number, &before) == 0 && needs_wrapping(number, &before);
     int result = NEXT(sigaction)(number, action, old);
     if (result == 0 && old && was_wrapped) {
         old->sa_sigaction = before.handler;

@@ -27,6 +27,38 @@ extern struct fault {
 // If it is set, it is told of each fault at the end of a stack, before the handler runs.
 extern void (*on_stack_fault)(uintptr_t instruction);
 
+// Those that a fault or abort() raises, and those that ask a process to end.
+bool signal_is_crash(int number);
+bool signal_is_stop_request(int number);
+
+struct arrival {
+    int number;
+    const siginfo_t *info;
+    ucontext_t *context;
+    bool is_fatal;    // the program has no handler for it
+    bool was_put_off; // until the call that it interrupted was on the tape
+};
+
+// It hears of each signal before the program's handler does, and once that has returned. It hears
+// of a crash even where the program has none, which then dies as it would have.
+struct signal_watcher {
+    void (*before)(const struct arrival *arrival);
+    void (*after)(int number, bool is_fatal_now); // or NULL
+};
+
+void signals_watch(const struct signal_watcher *watcher);
+
+// For the trap, which gets a SIGSYS that is none of its own.
+void signals_tell_watcher(int number, const siginfo_t *info, void *context);
+
+// For outside, while signals are watched. False if `function` has faulted, and was left there.
+bool signals_guard(void (*function)(void *), void *context);
+
+// Gives the calling thread a stack on which the watcher can hear that its own has overflowed,
+// unless it has one for handlers already. It is taken back as the thread ends.
+void signals_lend_stack(void);
+void signals_take_stack_back(void);
+
 long signal_install(int number, struct kernel_sigaction action);
 
 // Makes a handler that was installed behind our back run outside too.

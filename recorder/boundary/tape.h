@@ -60,6 +60,9 @@ enum sink tape_claim_sink(int descriptor);
 enum { DESCRIPTORS_REMEMBERED = 4096 };
 void tape_descriptor_changed(long descriptor); // it may be another file now
 
+// The number of the calling thread's last event, or of the one that is under way.
+uint64_t tape_last_event(void);
+
 // Whether the calling thread's next recorded event is of this kind. Only a replay can tell.
 bool tape_next_is(enum event_kind kind);
 

@@ -15,10 +15,12 @@ struct start {
     void *(*routine)(void *);
     void *argument;
     int id;
+    struct origin origin;
 };
 
 int program_threads = 1;
 THREAD_LOCAL bool next_thread_runs_free;
+THREAD_LOCAL struct origin thread_origin;
 THREAD_LOCAL size_t next_thread_extra_stack;
 
 bool computing_begin(void)
@@ -64,6 +66,7 @@ static void *run_program_thread(void *context)
     free(context);
     self.id = start.id;
     self.in_program = true;
+    thread_origin = start.origin;
     tape_attach_thread();
     tape_turn(EVENT_THREAD_START);
 
@@ -72,6 +75,7 @@ static void *run_program_thread(void *context)
     tape_yield();
     outside_enter();
     self.in_program = false;
+    signals_take_stack_back();
     return result;
 }
 
@@ -103,7 +107,10 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
         return EAGAIN;
 
     tape_begin(EVENT_THREAD_CREATE);
-    *start = (struct start){routine, argument, program_threads++};
+    *start = (struct start){.routine = routine,
+                            .argument = argument,
+                            .id = program_threads++,
+                            .origin = origin_of_event()};
     tape_end();
     tape_thread_created(start->id);
     pthread_attr_t roomy;

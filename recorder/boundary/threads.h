@@ -18,6 +18,20 @@ extern THREAD_LOCAL bool next_thread_runs_free;
 // The next thread that this one starts gets this many more bytes of stack than it asks for.
 extern THREAD_LOCAL size_t next_thread_extra_stack;
 
+// An event in which one thread gave another work to do.
+struct origin {
+    int thread;
+    uint64_t event; // or 0
+};
+
+// Of what this thread is doing: at first, the event that created it.
+extern THREAD_LOCAL struct origin thread_origin;
+
+static inline struct origin origin_of_event(void)
+{
+    return (struct origin){.thread = self.id, .event = tape_last_event()};
+}
+
 // How many program threads have ever started.
 extern int program_threads;
 

@@ -20,10 +20,12 @@ static void on_trap(int number, siginfo_t *info, void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     if (info->si_code != SI_USER_DISPATCH) {
-        if (replaying) // the sandbox refused a call of the agent's own
+        if (replaying) { // the sandbox refused a call of the agent's own
             registers[REG_RAX] = -ENOSYS;
-        else
-            die_as_usual(number);
+            return;
+        }
+        signals_tell_watcher(number, info, context);
+        die_as_usual(number);
         return;
     }
     struct call call = {

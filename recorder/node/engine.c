@@ -3,12 +3,15 @@
 #include "recorder/boundary/threads.h"
 #include "recorder/node/builtins.h"
 #include "recorder/node/counter.h"
+#include "recorder/node/endings.h"
 
-THREAD_LOCAL void (*after_collection)(void);
+THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
 
 // The collector, with the destructors that it runs, and the start and end of a heap.
 NODE_HOOK(long, collect_garbage, void *heap, long a, long b, long c, long d, long e)
 {
+    if (before_collection)
+        before_collection();
     long result = OUTSIDE(real_collect_garbage(heap, a, b, c, d, e));
     if (after_collection)
         after_collection();
@@ -97,7 +100,12 @@ RUNS_OUTSIDE(print_native_stack)
 RUNS_OUTSIDE(fatal_check)
 
 // A replay has more heap, and would never come to its events.
-RUNS_OUTSIDE(die_out_of_memory)
+NODE_HOOK(void, die_out_of_memory, struct isolate *isolate, const char *where, const bool *is_heap)
+{
+    ending_note(*is_heap ? ENDING_FULL_HEAP : ENDING_NO_MEMORY);
+    outside_enter();
+    real_die_out_of_memory(isolate, where, is_heap);
+}
 
 // Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
 NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)

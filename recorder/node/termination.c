@@ -3,6 +3,7 @@
 #include "recorder/boundary/clocks.h"
 #include "recorder/boundary/threads.h"
 #include "recorder/node/cuts.h"
+#include "recorder/node/endings.h"
 #include "recorder/node/tasks.h"
 
 // A thread that makes no event for this long is taken to be in a loop that never will.
@@ -89,12 +90,21 @@ static v8_object terminate_in_this_block(bool interpreted)
 // Node ends a Worker from inside the collector, which a replay runs at other times.
 static THREAD_LOCAL void *own_worker;
 
+static void note_full_heap(void)
+{
+    tape_begin(EVENT_OUT_OF_MEMORY);
+    if (tape_has_rules(2))
+        tape_integer(self.computing);
+    tape_end();
+}
+
 NODE_HOOK(size_t, worker_out_of_memory, void *worker, size_t limit, size_t first_limit)
 {
     if (replaying || !self.in_program || tape_abandoned)
         return real_worker_out_of_memory(worker, limit, first_limit);
+    ending_note(ENDING_FULL_WORKER_HEAP);
     int depth = inside_enter();
-    tape_turn(EVENT_OUT_OF_MEMORY);
+    note_full_heap();
     limit = real_worker_out_of_memory(worker, limit, first_limit);
     inside_leave(depth);
     return limit;
@@ -107,11 +117,12 @@ NODE_HOOK(void, watch_heap_limit, struct isolate *isolate, void *callback, void 
     real_watch_heap_limit(isolate, callback, worker);
 }
 
-// Native code on the way into JavaScript must not be stopped in its place.
+// Native code on the way into JavaScript must not be stopped in its place. It may hold a lock.
 void terminate_if_due(void)
 {
-    if (own_worker && tape_next_is(EVENT_OUT_OF_MEMORY)) {
-        tape_turn(EVENT_OUT_OF_MEMORY);
+    if (own_worker && tape_next_is(EVENT_OUT_OF_MEMORY) &&
+        (self.computing || !tape_next_integer(0))) {
+        note_full_heap();
         real_worker_out_of_memory(own_worker, 0, 0);
     }
     struct isolate *isolate = tape_next_is(EVENT_TERMINATED) ? v8_current_isolate() : NULL;

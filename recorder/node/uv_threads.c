@@ -3,6 +3,7 @@
 #include "recorder/boundary/chaos.h"
 #include "recorder/boundary/locks.h"
 #include "recorder/boundary/modules.h"
+#include "recorder/boundary/threads.h"
 #include "recorder/node/hooks.h"
 #include "recorder/node/live_debuggers.h"
 
@@ -96,6 +97,7 @@ NODE_HOOK(int, uv_async_send, void *handle)
 
 static void compute(void (*run)(void *), void *job)
 {
+    thread_origin = (struct origin){0}; // whoever started the pool did not ask for this job
     bool began = computing_begin();
     if (began && chaos)
         chaos->before_job();
@@ -112,6 +114,7 @@ NODE_HOOK(void, uv_fs_work, void *job)
 NODE_HOOK(void, uv_queued_work, void **job)
 {
     enum { WORK_CALLBACK = -2 }; // in uv_work_t, from its work_req
+    thread_origin = (struct origin){0};
     if (loaded_late(job[WORK_CALLBACK]))
         real_uv_queued_work(job);
     else

@@ -31,8 +31,8 @@ static inline v8_object v8_thrown(struct isolate *isolate)
     return *isolate_word(isolate, layout.isolate_exception);
 }
 
-// Called when this thread's objects may have moved. It must not touch V8.
-extern THREAD_LOCAL void (*after_collection)(void);
+// Called around each collection, in which this thread's objects may move. They must not touch V8.
+extern THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
 
 // v8::FunctionCallbackInfo
 struct callback_info;

@@ -17,6 +17,8 @@ enum { ANY_PROCESS = 1 };
 static bool woken[MAX_LOOPS];
 static int loops;
 
+void (*before_crash)(void);
+
 static bool *loop_of(long descriptor)
 {
     unsigned index = (unsigned)descriptor - FIRST_LOOP;
@@ -72,6 +74,8 @@ static long advise(const struct call *call)
 // Node's handler for a fault that is not WebAssembly's ends in abort(), since it finds no terminal.
 __attribute__((noreturn)) static void crash(int signal)
 {
+    if (before_crash)
+        before_crash();
     if (last_fault.signal)
         diverge("the replay crashed with signal %d at %#lx", last_fault.signal,
                 last_fault.instruction);

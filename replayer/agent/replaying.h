@@ -36,6 +36,14 @@ __attribute__((noreturn)) void report_and_exit(enum report type);
 __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...); // an order
 __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);
 
+// Whether the calling thread has made its last event.
+bool tape_is_over(void);
+
+// For a process that ends as the recorded one did. Each is NULL, or is called first and need not
+// return.
+extern THREAD_LOCAL void (*before_event)(enum event_kind kind);
+extern void (*before_crash)(void), (*before_divergence)(void);
+
 // What the runtime's part of the agent provides.
 void runtime_begin(void);
 bool runtime_answers(struct call *call); // one that is not on the tape, by setting its result
@@ -45,6 +53,5 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size);
 void note_event_over(uint64_t sequence); // on any thread, as the last thing in it
 void note_last_event(void);              // on any thread
 void watch_for_endless_code(void);
-void prepare_for_hang(void); // before any fork
-void note_fork(void);        // in the copy
+void note_fork(void); // in the copy
 size_t describe_stack(char *text, size_t room);

@@ -21,6 +21,9 @@ static struct decoder fields;
 
 static THREAD_LOCAL uint64_t last_sequence;
 
+THREAD_LOCAL void (*before_event)(enum event_kind kind);
+void (*before_divergence)(void);
+
 static void report_divergence(const char *format, va_list arguments)
 {
     static char text[STACK_TEXT_SIZE];
@@ -41,6 +44,8 @@ static void report_divergence(const char *format, va_list arguments)
 
 void diverge(const char *format, ...)
 {
+    if (before_divergence)
+        before_divergence();
     va_list arguments;
     va_start(arguments, format);
     report_divergence(format, arguments);
@@ -64,6 +69,8 @@ void tape_abandon(const char *format, ...)
 
 void tape_begin(enum event_kind kind)
 {
+    if (before_event)
+        before_event(kind);
     while (kind != EVENT_ADDON_CLOCK && tape_next_is(EVENT_ADDON_CLOCK)) {
         tape_begin(EVENT_ADDON_CLOCK);
         fields = (struct decoder){0};
@@ -86,7 +93,7 @@ static void check_all_read(void)
 }
 
 // Whatever ended the recorded process came some time after its last event, and might never come
-// again, so the replay ends at once, unless it is to show a hang.
+// again, so the replay ends at once, unless it is to show that ending.
 void tape_end(void)
 {
     check_all_read();
@@ -96,7 +103,7 @@ void tape_end(void)
         report(REPORT_EVENT, event.sequence, 0, NULL, 0);
     if (streams_finished() && !(image->runs_on && self.id == image->thread))
         report_and_exit(REPORT_ENDED);
-    if (stream_of(self.id)->next.sequence == NO_EVENT)
+    if (tape_is_over())
         note_last_event();
     note_event_over(event.sequence);
 }
@@ -125,6 +132,8 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
 void tape_end_with_exit(int status)
 {
     tape_end();
+    if (streams_finished())
+        report_and_exit(REPORT_ENDED);
     DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
 }
 
@@ -175,6 +184,16 @@ void tape_next_thread_is_worker(const char *url)
 void tape_thread_created(int id)
 {
     (void)id;
+}
+
+uint64_t tape_last_event(void)
+{
+    return last_sequence;
+}
+
+bool tape_is_over(void)
+{
+    return stream_of(self.id)->next.sequence == NO_EVENT;
 }
 
 bool tape_next_is(enum event_kind kind)

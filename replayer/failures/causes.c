@@ -1,4 +1,5 @@
 // Decides which of the things that went wrong in a run are its failures, and which comes first.
+#include "recorder/endings.h"
 #include "replayer/failures/drafts.h"
 
 #include <stdlib.h>
@@ -107,6 +108,9 @@ static bool stands(const struct judge *judge, const draft_list *drafts, const st
         return false;
     if (kind == FAILURE_UNCAUGHT)
         return uncaught_error_stands(judge, drafts, draft);
+    // It was dying of its own accord, whatever status its parent then gave it.
+    if (endings_find_fatal(judge->run, draft->failure.process).cause != ENDING_UNKNOWN)
+        return true;
     if (kind == FAILURE_EXIT) {
         // A process may exit in the middle of a test, whatever failed before.
         return !own->is_explained && (!own->has_error || *draft->failure.test);

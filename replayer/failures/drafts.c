@@ -1,6 +1,7 @@
 #include "replayer/failures/drafts.h"
 
 #include "recorder/boundary/kinds.h"
+#include "recorder/endings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,8 +83,10 @@ static bool add_ending(draft_list *drafts, struct reader *reader, const struct p
     const char *signal = exited ? NULL : sigabbrev_np(process->status - SIGNALLED);
     char *message = signal ? format_text("killed by SIG%s", signal)
                            : format_text("exited with status %d", process->status);
-    ARRAY_PUSH(drafts,
-               draft_of(process->id, signal ? FAILURE_SIGNAL : FAILURE_EXIT, message, test));
+    struct draft draft =
+        draft_of(process->id, signal ? FAILURE_SIGNAL : FAILURE_EXIT, message, test);
+    draft.event = endings_find_fatal(reader_run(reader), process->id).event ?: draft.event;
+    ARRAY_PUSH(drafts, draft);
     return true;
 }
 

@@ -180,6 +180,9 @@ static void take_errors(struct draft *draft, struct job *job)
             placed = bsearch(&unplaced, job->errors.items, job->errors.count, sizeof unplaced,
                              compare_errors);
         placed = placed ?: &unplaced;
+        if (!i && placed->message)
+            replace_text(&failure->message, take_text(&placed->message));
+        replace_text(&placed->message, NULL);
         if (i) {
             ARRAY_PUSH(&failure->related, (struct related_error){
                                               .relation = RELATED_LATER,

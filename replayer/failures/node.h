@@ -26,3 +26,7 @@ bool node_place_exit(struct process_search search, bool may_guess, ending_list *
 
 // node_deaths.c
 bool node_place_death(struct process_search search, ending_list *endings, struct error *error);
+
+// Moves an error into the Worker whose heap was full, if that is what it tells of.
+bool node_place_full_worker(struct process_search search, struct placed_error *placed,
+                            struct error *error);

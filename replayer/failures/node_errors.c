@@ -141,5 +141,7 @@ bool node_place_errors(struct process_search search, placed_error_list *errors, 
     bool fine = place_in_thread(search, 0, errors, error);
     ARRAY_EACH (worker, &search.process->workers)
         fine = place_in_thread(search, worker->thread, errors, error) && fine;
+    ARRAY_EACH (placed, errors)
+        fine = fine && node_place_full_worker(search, placed, error);
     return fine;
 }

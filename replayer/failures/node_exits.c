@@ -1,5 +1,6 @@
 // Finds where a Node process exited with a status that no error explains. Where no runner has told
 // of tests, it also guesses at the failures, among the errors that the process printed.
+#include "recorder/endings.h"
 #include "replayer/failures/node.h"
 
 #include <stdlib.h>
@@ -110,6 +111,9 @@ static void add_guesses(struct process_search search, struct timeline *timeline,
 bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
                      struct error *error)
 {
+    // A handler may exit after a fault.
+    if (endings_find_fatal(reader_run(search.reader), search.process->id).cause != ENDING_UNKNOWN)
+        return node_place_death(search, endings, error);
     struct timeline *timeline = node_open_for_search(search, 0, error);
     if (!timeline)
         return false;

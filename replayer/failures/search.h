@@ -16,6 +16,7 @@ struct process_search {
 // An error's mark, and where the error began. The texts are NULL until they are found.
 struct placed_error {
     const struct mark *mark;
+    char *message; // only if it says more than the mark's
     char *point, *file;
     int line;
     bool guessed;

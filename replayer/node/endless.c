@@ -3,7 +3,7 @@
 #include "replayer/agent/streams.h"
 #include "replayer/agent/ticks.h"
 #include "replayer/node/debugger.h"
-#include "replayer/node/hangs.h"
+#include "replayer/node/endings.h"
 
 #include <inttypes.h>
 
@@ -60,7 +60,7 @@ static v8_object stop_at_this_block(bool interpreted)
 void note_last_event(void)
 {
     if (self.id == image->thread && counter.started && image->runs_on)
-        run_into_hang();
+        endings_run_on();
     else if (self.id == image->thread && counter.started)
         alarm_set(ALARM_TERMINATION, current_block() + BLOCKS_AFTER_LAST_EVENT, stop_at_this_block);
     else if (v8_current_isolate())

@@ -3,6 +3,7 @@
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/endings.h"
 #include "replayer/node/exception_guard.h"
 
 struct isolate *debugged;
@@ -158,6 +159,7 @@ void park(void)
 
 void javascript_begins(void)
 {
+    endings_start();
     if (self.id != image->thread)
         return;
     debugged = v8_current_isolate();

@@ -5,6 +5,7 @@
 #include "recorder/node/termination.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/node/debugger.h"
+#include "replayer/node/endings.h"
 
 void runtime_begin(void)
 {
@@ -15,7 +16,7 @@ void runtime_begin(void)
         diverge("%s", fault);
     watch_for_endless_code();
     if (image->runs_on)
-        prepare_for_hang();
+        endings_prepare();
     tape_settings(false);
 }
 
@@ -29,10 +30,12 @@ void note_event_over(uint64_t sequence)
 {
     (void)sequence;
     overflows_follow_tape();
-    terminate_if_due();
+    if (!endings_await_full_heap())
+        terminate_if_due();
 }
 
 void tape_yield(void)
 {
-    terminate_if_due();
+    if (!endings_await_full_heap())
+        terminate_if_due();
 }

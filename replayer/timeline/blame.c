@@ -7,22 +7,6 @@
 // A test that timed out left off not long before, if the process has been idle since.
 enum { FURTHEST_BLOCKS = 128 << 10 };
 
-static bool find_throw(struct timeline *timeline, const struct verdict *verdict,
-                       struct position *position, struct error *error)
-{
-    if (!walk_window(timeline, verdict->block, verdict->block + 1, error))
-        return false;
-    int64_t index = 0;
-    ARRAY_EACH (candidate, &timeline->walked.positions) {
-        if (candidate->moment.block == verdict->block && candidate->kind == POSITION_THROW &&
-            index++ == verdict->throw_index) {
-            *position = *candidate;
-            return true;
-        }
-    }
-    return position_from(timeline, (struct moment){verdict->block, 0}, position, error);
-}
-
 static bool last_of_user(struct timeline *timeline, struct position *position, struct error *error)
 {
     struct moment before = position->moment;
@@ -46,21 +30,33 @@ static bool last_of_user(struct timeline *timeline, struct position *position, s
     return fine;
 }
 
-// The last resort is the next position, since the debugger may not pause at the runtime's own
-// throws. What scheduled a runner's timer says nothing about the test, so only a throw is followed
-// there.
-bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
-                    struct position *position, struct error *error)
+// A block goes on in the caller after a return, and a native call may have called JavaScript that
+// has returned.
+static bool find_running(struct timeline *timeline, struct run_end end, struct position *position,
+                         struct error *error)
 {
-    bool found;
-    if (!find_start(timeline, error) ||
-        !(verdict ? find_throw(timeline, verdict, position, error) : find_end(timeline, error)))
+    uint64_t last_block;
+    if (!course_await(timeline->course, END_OF_TIME, &last_block, error) ||
+        !find_last_up_to(timeline, end.block < last_block ? end.block : last_block, position,
+                         error))
         return false;
-    struct position from = verdict ? *position : timeline->end;
-    return find_user(timeline, from, from.kind == POSITION_THROW, position, &found, error) &&
-           (found || (last_of_user(timeline, position, error) &&
-                      (position->owner == OWNER_USER ||
-                       position_from(timeline, position->moment, position, error))));
+    ARRAY_EACH (candidate, &timeline->walked.positions)
+        if (end.function.end && same_function(candidate->function, end.function) &&
+            candidate->moment.block <= end.block && candidate->kind != POSITION_THROW)
+            *position = *candidate;
+    struct step_search search = {.from = *position, .deepest = end.depth, .any = true};
+    return position->depth <= end.depth || search_steps(timeline, &search, position, error);
+}
+
+bool timeline_blame_end(struct timeline *timeline, struct run_end end, struct position *position,
+                        bool *is_users, struct error *error)
+{
+    if (!find_start(timeline, error) || !(end.depth || find_end(timeline, error)))
+        return false;
+    struct position from = timeline->end;
+    return (!end.depth || find_running(timeline, end, &from, error)) &&
+           find_user(timeline, from, false, position, is_users, error) &&
+           (*is_users || last_of_user(timeline, position, error));
 }
 
 bool timeline_position_at_event(struct timeline *timeline, uint64_t event,
@@ -94,5 +90,19 @@ bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct posi
         return true;
     }
     return find_user(timeline, *position, false, position, &found, error) &&
+           (found || last_of_user(timeline, position, error));
+}
+
+bool timeline_blame_native_event(struct timeline *timeline, uint64_t event,
+                                 struct position *position, struct error *error)
+{
+    if (!timeline_position_at_event(timeline, event, position, error))
+        return false;
+    if (position->kind != POSITION_RETURN || position->depth <= 1)
+        return timeline_blame_event(timeline, event, position, error);
+    struct step_search search = {.from = *position, .deepest = position->depth - 1, .any = true};
+    bool found;
+    return search_steps(timeline, &search, position, error) &&
+           find_user(timeline, *position, false, position, &found, error) &&
            (found || last_of_user(timeline, position, error));
 }

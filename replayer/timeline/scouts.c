@@ -181,23 +181,28 @@ bool locate(struct timeline *timeline, struct position sighting, struct moment e
                          position, error);
 }
 
-bool find_end(struct timeline *timeline, struct error *error)
+bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position *last,
+                     struct error *error)
 {
-    uint64_t block;
-    if (!course_await(timeline->course, END_OF_TIME, &block, error))
-        return false;
+    *last = (struct position){0};
     // An empty loop goes through blocks without coming to a position.
     enum { GROWTH = 4, WIDEST_WINDOW = 256 << 10 };
-    for (uint64_t width = 1; !timeline->end.moment.block;
-         width *= width < WIDEST_WINDOW ? GROWTH : 1) {
+    for (uint64_t width = 1; !last->moment.block; width *= width < WIDEST_WINDOW ? GROWTH : 1) {
         if (!block)
             return fail(error, "the recording has no place to pause at");
         if (!walk_window(timeline, block > width ? block + 1 - width : 1, block + 1, error))
             return false;
         ARRAY_EACH (position, &timeline->walked.positions)
             if (position->kind != POSITION_THROW && position->moment.block <= block)
-                timeline->end = *position;
+                *last = *position;
         block = timeline->walked.from - 1;
     }
     return true;
+}
+
+bool find_end(struct timeline *timeline, struct error *error)
+{
+    uint64_t block;
+    return course_await(timeline->course, END_OF_TIME, &block, error) &&
+           (timeline->end.moment.block || find_last_up_to(timeline, block, &timeline->end, error));
 }

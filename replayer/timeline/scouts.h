@@ -70,6 +70,8 @@ bool position_from(struct timeline *timeline, struct moment moment, struct posit
 
 // Each makes sure of that field of the timeline.
 bool find_start(struct timeline *timeline, struct error *error);
+bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position *last,
+                     struct error *error);
 bool find_end(struct timeline *timeline, struct error *error);
 
 // search.c: runs errands over windows side by side, from one end of some blocks towards the other.

@@ -147,9 +147,10 @@ bool timeline_await_end(struct timeline *timeline, struct error *error);
 bool timeline_describe_task(struct timeline *timeline, struct task task, struct observer observer,
                             struct task *parent, struct error *error);
 
-// The place in the user's own code that stands for a verdict, or for the end if that is NULL.
-bool timeline_blame(struct timeline *timeline, const struct verdict *verdict,
-                    struct position *position, struct error *error);
+// The place in the user's own code that stands for where the thread stopped, after its last event.
+// Says whether that code was on the stack.
+bool timeline_blame_end(struct timeline *timeline, struct run_end end, struct position *position,
+                        bool *is_users, struct error *error);
 
 // The place in the user's own code where an error began, or else where its test left off.
 bool timeline_blame_error(struct timeline *timeline, const struct error_origin *origin,
@@ -161,6 +162,10 @@ bool timeline_blame_exit(struct timeline *timeline, struct position *position, s
 // Likewise for an event, or for the thread's last before it.
 bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
                           struct error *error);
+
+// Likewise for an event that a native function made, which may have called JavaScript before.
+bool timeline_blame_native_event(struct timeline *timeline, uint64_t event,
+                                 struct position *position, struct error *error);
 
 // The last position before the thread's last event up to `event`, whoever's code it is in. Its
 // block is 0 if the program had not started by then.

@@ -1,4 +1,6 @@
-// Who ended a process: a debugger, a signal's sender, or a line that called exit.
+// What ended a process: a debugger, a signal's sender, a fault, a full heap, or a line that called
+// exit.
+#include "recorder/endings.h"
 #include "recorder/node/urls.h"
 #include "replayer/tapes.h"
 #include "server/questions/strand.h"
@@ -161,6 +163,21 @@ static json_t *describe_exit(const struct question *question, const struct clues
     return answer;
 }
 
+// NULL if the process did not end by a fault or for want of memory.
+static json_t *describe_fatal(const struct run *run, const struct process *victim)
+{
+    struct thread_ending fatal = endings_find_fatal(run, victim->id);
+    if (fatal.cause == ENDING_UNKNOWN)
+        return NULL;
+    if (fatal.cause != ENDING_FAULT)
+        return ending("memory", copy_text(endings_memory_text(fatal.cause)), NULL);
+    const char *frames = run_fact(run, victim->id, FACT_NATIVE_STACK) ?: "";
+    return ending("fault",
+                  format_text("ended by SIG%s%s%.*s", sigabbrev_np(fatal.signal) ?: "?",
+                              *frames ? " in " : "", (int)strcspn(frames, "\n"), frames),
+                  NULL);
+}
+
 json_t *answer_ending(const struct question *question, struct error *error)
 {
     struct reader *reader = question->shelf.reader;
@@ -171,11 +188,12 @@ json_t *answer_ending(const struct question *question, struct error *error)
         answer_traffic(question, note_request, &clues, error)) {
         bool is_killed =
             clues.victim->status > SIGNALLED && (!clues.exited || clues.handled_signal);
-        answer = clues.order && (is_jvm || clues.script || clues.last_words)
-                     ? json_incref(clues.order)
-                 : is_killed    ? describe_signal(reader, &clues, error)
-                 : clues.script ? describe_exit(question, &clues)
-                                : json_null();
+        if (clues.order && (is_jvm || clues.script || clues.last_words))
+            answer = json_incref(clues.order);
+        else if (!(answer = describe_fatal(reader_run(reader), clues.victim)))
+            answer = is_killed      ? describe_signal(reader, &clues, error)
+                     : clues.script ? describe_exit(question, &clues)
+                                    : json_null();
     }
     json_decref(clues.order);
     free(clues.script);

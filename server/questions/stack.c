@@ -1,4 +1,5 @@
 // The stacks of a process's threads at one point.
+#include "recorder/endings.h"
 #include "replayer/tapes.h"
 #include "server/questions/strand.h"
 
@@ -103,9 +104,11 @@ static json_t *name_of(const struct strand *strand)
 // It was ended from outside, or its tape was.
 static bool may_have_hung(const struct strand *strand)
 {
-    return run_fact(reader_run(strand->question->shelf.reader), strand->process->id,
-                    FACT_TIMEOUT) ||
-           strand->process->status > SIGNALLED || strand->process->status == STATUS_UNKNOWN;
+    const struct run *run = reader_run(strand->question->shelf.reader);
+    const struct process *process = strand->process;
+    return endings_find_fatal(run, process->id).cause == ENDING_UNKNOWN &&
+           (run_fact(run, process->id, FACT_TIMEOUT) || process->status > SIGNALLED ||
+            process->status == STATUS_UNKNOWN);
 }
 
 // `stop` is NULL for a thread that waits in its event loop.

@@ -1,0 +1,65 @@
+// A tape ends at each thread's last event, and whatever ended the process came later. This is what
+// a Node agent notes of that, in the memory that it shares with the launcher.
+#pragma once
+
+#include "recorder/node/function_id.h"
+
+#include <stdatomic.h>
+
+enum ending_cause {
+    ENDING_UNKNOWN,
+    ENDING_STOPPED, // by a signal from outside, or at the time limit
+    ENDING_FAULT,   // or an abort
+    ENDING_FULL_HEAP,
+    ENDING_NO_MEMORY,        // for something other than the heap
+    ENDING_FULL_WORKER_HEAP, // which ends only that Worker
+};
+
+enum thread_state {
+    THREAD_COMPUTING,
+    THREAD_IN_CALL,  // that would have been its next event
+    THREAD_AT_EVENT, // it had not yet returned from its last
+};
+
+enum { ENGINE_THREAD = -1 }; // in place of a thread: one that has no stream
+
+enum { FUNCTIONS_NOTED = 16, THREADS_NOTED = 256, NATIVE_FRAMES_NOTED = 32 };
+
+struct thread_ending {
+    int32_t thread;
+    enum ending_cause cause;
+    enum thread_state state;
+    int32_t signal;      // of a fault
+    uint64_t event;      // its last
+    uint64_t stretch_ms; // at least the time since then
+    uint64_t addon_call; // that was under way, numbered from 1 in its thread; or 0
+
+    // The event in which a thread had asked for the job that was under way; or 0.
+    int32_t origin_thread;
+    uint64_t origin_event;
+
+    // The different functions that had frames on its stack, innermost first.
+    uint32_t function_count;
+    struct function_id functions[FUNCTIONS_NOTED];
+};
+
+struct native_frame {
+    uint64_t address; // in its file
+    bool is_addon;    // or anything else that came by dlopen()
+    char path[503];
+};
+
+struct ending_notes {
+    _Atomic bool takes_requests; // so ENDING_REQUEST does not kill it
+    _Atomic uint32_t answers;    // to those
+    _Atomic uint32_t threads_claimed;
+    struct thread_ending threads[THREADS_NOTED];
+
+    int32_t faulting_thread;
+    uint32_t frame_count; // of its last fault, innermost first
+    struct native_frame frames[NATIVE_FRAMES_NOTED];
+};
+
+// The launcher queues a SIGSYS with this value for each thread of a process that it is about to
+// kill. The thread notes where it is, and stays there.
+enum { ENDING_REQUEST = 0x72657072 };
