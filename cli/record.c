@@ -235,7 +235,7 @@ const struct command record_cli = {
     "      --max-size SIZE  drop the processes that passed, and then stop recording, to keep\n"
     "                       the file within a size such as 500MB\n"
     "      --pack           embed Node, so that the file replays where that Node is not installed\n"
-    "      --counted        count blocks of code, so that stack overflows and vm timeouts replay\n"
+    "      --counted        count blocks of code, so that vm timeouts and terminations replay\n"
     "                       exactly; JavaScript runs more slowly\n"
     "      --no-search      do not replay a run that failed to find where it failed; `info` and\n"
     "                       `debug` then do\n\n"

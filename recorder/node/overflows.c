@@ -1,10 +1,12 @@
 #include "recorder/node/overflows.h"
 
 #include "recorder/node/counter.h"
-#include "recorder/node/frames.h"
+#include "recorder/node/heap.h"
 #include "recorder/node/stack_limit.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 // A return address, a frame pointer, a context, a function, a count of arguments and a receiver.
@@ -21,13 +23,13 @@ enum { WATCHED_MARGIN = 16 << 10 };
 enum { LEAST_NATIVE_BYTES = 16 << 10, NATIVE_SLACK = 32 };
 
 // A shape has the places of this many calls on top, and of each function's innermost call.
-enum { PLACES_ON_TOP = 8, FUNCTIONS_TOLD_APART = 1024 };
+enum { PLACES_ON_TOP = 8, FUNCTIONS_TOLD_APART = 1024, ARGUMENTS_HASHED = 8 };
 
 // In the order of the event's fields.
 struct shape {
     int64_t depth;        // in calls, inlined or not
     int64_t native_bytes; // the most between two calls, or 0 if they are few
-    int64_t hash;         // of the functions, and the places that they have come to
+    int64_t hash;         // of the functions, their places, and the last call's arguments
 };
 
 NODE_FUNCTION(void, summary_prepare, void *);
@@ -94,12 +96,41 @@ static bool measure_call(struct call_frame call, void *context)
     return true;
 }
 
-// The frame on top is not yet whole, so only its function is asked for.
+// A compiler may box a number that another leaves as it is.
+static int64_t mix_value(int64_t hash, v8_object value)
+{
+    enum { STRING_LENGTH = 12 };
+    if (is_string(value))
+        return mix(hash, *(const int32_t *)field_of(value, STRING_LENGTH));
+    if (!is_smi(value) && type_of(value) != HEAP_NUMBER_TYPE)
+        return mix(hash, type_of(value));
+    double number = smi_value(value);
+    if (!is_smi(value))
+        memcpy(&number, field_of(value, BOX_CONTENT), sizeof number);
+    int32_t halves[2] = {0};
+    if (!isnan(number))
+        memcpy(halves, &number, sizeof halves);
+    return mix(mix(hash, halves[0]), halves[1]);
+}
+
+// The same calls may have fitted before, in smaller frames, but seldom with the same arguments. A
+// generator that is resumed has only what its compiler has kept of those.
+static int64_t hash_of_top(v8_handle frame)
+{
+    struct function_id top = id_of_function(shared_info_in(frame));
+    int64_t hash = mix(mix(0, top.start), top.end);
+    if (kind_of_function(shared_info_in(frame)) == KIND_GENERATOR)
+        return hash;
+    for (size_t i = 1; i < frame[ARGUMENT_COUNT_SLOT] && i <= ARGUMENTS_HASHED; i++)
+        hash = mix_value(hash, frame[RECEIVER_SLOT + i]);
+    return hash;
+}
+
+// V8 cannot yet describe the frame on top, so that one is read directly.
 static struct shape measure_stack(struct isolate *isolate, v8_handle frame)
 {
     HANDLE_SCOPE(isolate);
-    struct function_id top = id_of_function(shared_info_in(frame));
-    struct measurement whole = {.shape = {.depth = 1, .hash = mix(mix(0, top.start), top.end)},
+    struct measurement whole = {.shape = {.depth = 1, .hash = hash_of_top(frame)},
                                 .callee = (uintptr_t)frame,
                                 .begins_generator =
                                     kind_of_function(shared_info_in(frame)) == KIND_GENERATOR};
