@@ -63,7 +63,12 @@ static void print_thread(const struct question *question, const json_t *thread)
     else if (string_member(thread, "point"))
         printf(", at %s:\n", string_member(thread, "point"));
     else
-        fputs(": in its event loop\n", stdout);
+        puts(json_object_get(thread, "nativeFrames") ? ":" : ": in its event loop");
+    json_array_foreach (json_object_get(thread, "nativeFrames"), index, each) {
+        fputs("  in ", stdout);
+        print_untrusted(stdout, json_string_value(each), false);
+        putchar('\n');
+    }
     print_frames(question, json_object_get(thread, "frames"), "  ");
     json_array_foreach (json_object_get(thread, "scheduled"), index, each) {
         fputs("  scheduled by ", stdout);

@@ -2,7 +2,6 @@
 
 #include "recorder/node/counter.h"
 
-#include <stdlib.h>
 #include <sys/resource.h>
 
 // V8 wants 40 KB to compile a function, and an interrupt may be served some frames late.
@@ -31,7 +30,7 @@ static THREAD_LOCAL struct {
     size_t reserve;                      // 0 if there is no room for one
 } limits;
 
-size_t stack_limit_extra_for_worker(void)
+size_t stack_limit_extra(void)
 {
     return replaying ? REPLAY_EXTRA : RESERVE;
 }
@@ -61,11 +60,11 @@ static void replace_check_limit(uintptr_t from, uintptr_t to)
 }
 
 // It is left alone while WebAssembly runs on a stack of its own, or if an addon has set the limit.
-// V8 comes back from such a stack to about the usual limit.
+// V8 comes back from such a stack to a limit that we had set earlier.
 static void set_limits(uintptr_t real, uintptr_t check)
 {
     uintptr_t present = *isolate_word(limits.isolate, ISOLATE_STACK_LIMIT);
-    if (present != limits.real && labs((long)(present - limits.usual)) > RESERVE)
+    if (present > limits.usual || limits.usual - present > stack_limit_extra())
         return;
     limits.real = present;
     if (check != limits.check || real != limits.real)

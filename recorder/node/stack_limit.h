@@ -9,8 +9,8 @@
 
 #include "recorder/node/v8.h"
 
-// How much more stack than Node asks for a Worker's thread needs.
-size_t stack_limit_extra_for_worker(void);
+// How far beyond its usual limit a stack may go. A Worker's thread needs that much more.
+size_t stack_limit_extra(void);
 
 // As the thread's JavaScript begins.
 void stack_limit_start(void);

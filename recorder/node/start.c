@@ -63,7 +63,7 @@ NODE_HOOK(void, construct_worker, void *worker, void *environment, v8_handle obj
 {
     if (on_tape()) {
         tape_next_thread_is_worker(*url);
-        next_thread_extra_stack = stack_limit_extra_for_worker();
+        next_thread_extra_stack = stack_limit_extra();
     }
     real_construct_worker(worker, environment, object, url, e, f, g, h, i, j);
 }

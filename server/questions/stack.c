@@ -188,6 +188,31 @@ static bool add_other_thread(json_t *threads, struct strand *strand, uint64_t ev
     return fine;
 }
 
+// They go to the thread that faulted, or to one of their own if that runs no JavaScript.
+static void add_native_frames(json_t *threads, const struct run *run, int process)
+{
+    const char *line = run_fact(run, process, FACT_NATIVE_STACK);
+    if (!line)
+        return;
+    json_t *frames = json_array(), *thread;
+    while (*(line = strchrnul(line, '\n'))) {
+        line++;
+        json_array_append_new(frames,
+                              json_take_text(format_text("%.*s", (int)strcspn(line, "\n"), line)));
+    }
+    int faulted = endings_find_fatal(run, process).thread;
+    size_t index;
+    json_array_foreach (threads, index, thread) {
+        if (int_member(thread, "thread") == faulted) {
+            json_object_set_new(thread, "nativeFrames", frames);
+            return;
+        }
+    }
+    json_array_append_new(threads,
+                          json_pack("{ss si si s[] so}", "name", "a native thread", "process",
+                                    process, "thread", faulted, "frames", "nativeFrames", frames));
+}
+
 json_t *answer_stack(const struct question *question, const char *at, bool is_ending,
                      struct error *error)
 {
@@ -210,6 +235,8 @@ json_t *answer_stack(const struct question *question, const char *at, bool is_en
         strand_close(other);
     }
     free(others.items);
+    if (fine && is_ending)
+        add_native_frames(threads, reader_run(question->shelf.reader), question->process);
     if (fine)
         return json_pack("{so}", "threads", threads);
     json_decref(threads);

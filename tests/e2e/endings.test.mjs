@@ -126,7 +126,12 @@ const writeProgram = (folder) => writeFileSync(join(folder, 'main.js'), PROGRAM)
 async function assertEnding(file, message, line, thread = 'main') {
   const [failure] = (await infoOf(file)).failures;
   assert.match(failure.message, message);
-  const [first] = (await ask('stack', file)).threads;
+  const { threads } = await ask('stack', file);
+  const [first] = threads;
+  assert.deepEqual(
+    threads.flatMap(({ nativeFrames = [] }) => nativeFrames),
+    failure.message.match(/(?<=^ {4}at ).*/gm) ?? [],
+  );
   const frame = first.frames.find(({ url }) => url.endsWith('main.js'));
   assert.deepEqual([first.name, frame.line], [thread, lineIn(PROGRAM, line)]);
   const verified = await reprise(['verify', file]);
