@@ -102,6 +102,10 @@ static void apply(struct finding finding, struct failure *failure)
     if (finding.is_allocator)
         append(failure, "\n",
                "It filled up by degrees. This is the code that had allocated most of late.");
+    else if (finding.guessed && finding.standing == IS_IDLE)
+        append(failure, "\n",
+               "The recording does not say where it ended. This is the last statement that is "
+               "known to have run.");
     else if (finding.guessed)
         append(failure, "\n",
                "The recording does not say how far the thread had come after its last event. This "
