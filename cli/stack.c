@@ -40,10 +40,8 @@ static void print_locks(const json_t *thread)
     fputs(", ", stdout);
     print_member(thread, "state");
     if (awaits) {
-        fputs(" on ", stdout);
-        print_member(awaits, "lock");
-        fputs(", which is held by ", stdout);
-        print_member(awaits, "holder");
+        putchar(' ');
+        print_member(awaits, "text");
     }
     puts(json_is_true(json_object_get(thread, "deadlocked")) ? ", in a deadlock:" : ":");
     json_array_foreach (json_object_get(thread, "holds"), index, lock) {
@@ -125,9 +123,10 @@ static int run(int argc, char **argv)
                                            opening.failure->kind == FAILURE_SIGNAL
                                      : !strcmp(opening.at, "end");
     struct error error;
-    json_t *thread, *answer = jvm_in_question(&question)
-                                  ? answer_jvm_stack(&question, opening.at, &error)
-                                  : answer_stack(&question, opening.at, is_ending, &error);
+    json_t *thread, *deadlock,
+        *answer = jvm_in_question(&question)
+                      ? answer_jvm_stack(&question, opening.at, &error)
+                      : answer_stack(&question, opening.at, is_ending, &error);
     size_t index;
     if (!answer)
         die("%s", error.text);
@@ -142,6 +141,11 @@ static int run(int argc, char **argv)
     if (!json && string_member(answer, "test")) {
         fputs("\nThis is in the test ", stdout);
         print_member(answer, "test");
+        putchar('\n');
+    }
+    json_array_foreach (json ? NULL : json_object_get(answer, "deadlocks"), index, deadlock) {
+        putchar('\n');
+        print_untrusted(stdout, string_member(deadlock, "text"), true);
         putchar('\n');
     }
     json_decref(answer);

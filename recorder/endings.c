@@ -1,10 +1,12 @@
 #include "recorder/endings.h"
 
 #include "recorder/native_stacks.h"
+#include "store/clock.h"
 
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -109,7 +111,12 @@ static bool still_holds(const struct drain *drain, const struct thread_ending *e
     if (ending->cause == ENDING_FULL_WORKER_HEAP)
         return true;
     size_t thread = (size_t)ending->thread;
-    return !drain->ring->exit_status &&
+    // A JVM may exit because its heap is full, but a thread that went on to wait has got over it.
+    const struct ending_notes *notes = &drain->ring->endings;
+    bool was_fatal = notes->last_event_ns ? ending->cause == ENDING_FAULT ||
+                                                (size_t)notes->computing_thread == thread + 1
+                                          : !drain->ring->exit_status;
+    return was_fatal &&
            (thread >= drain->sequences.count || drain->sequences.items[thread] <= ending->event);
 }
 
@@ -138,6 +145,48 @@ bool endings_store(struct writer *writer, const struct drain *drain, struct erro
                                 native_stack_describe(notes), error);
     }
     return stored;
+}
+
+// A recording gives up on a thread that computes for seconds while a signal waits for its turn.
+bool endings_store_last_turn(struct writer *writer, const struct drain *drain, bool is_complete,
+                             struct error *error)
+{
+    enum { NS_PER_MS = 1000000, STUCK_MS = 2500 };
+    const struct ending_notes *notes = &drain->ring->endings;
+    int64_t quiet_ms = steady_ms() - notes->last_event_ns / NS_PER_MS;
+    bool is_stuck = drain->ring->abandoned && notes->computing_thread && quiet_ms >= STUCK_MS;
+    if (!notes->last_event_ns || !(is_stuck || (is_complete && !drain->ring->exit_status)))
+        return true;
+    struct thread_ending ending = {
+        .cause = ENDING_STOPPED,
+        .state = notes->computing_thread ? THREAD_COMPUTING : THREAD_IN_CALL,
+        .stretch_ms = quiet_ms > 0 ? (uint64_t)quiet_ms : 0,
+    };
+    return store_fact(writer, drain->process, FACT_ENDING, format_ending(&ending), error);
+}
+
+struct ring *endings_keep_notes(struct ring *ring)
+{
+    if (!ring->endings.last_event_ns)
+        return NULL;
+    void *kept = mremap(ring, 0, offsetof(struct ring, bytes), MREMAP_MAYMOVE);
+    return kept == MAP_FAILED ? NULL : kept;
+}
+
+bool endings_store_late_fault(struct writer *writer, int process, const struct ring *kept,
+                              struct error *error)
+{
+    struct thread_ending ending = *kept->endings.threads;
+    return ending.cause != ENDING_FAULT ||
+           (store_fact(writer, process, FACT_ENDING, format_ending(&ending), error) &&
+            store_fact(writer, process, FACT_NATIVE_STACK, native_stack_describe(&kept->endings),
+                       error));
+}
+
+void endings_drop_notes(struct ring *kept)
+{
+    if (kept)
+        munmap(kept, offsetof(struct ring, bytes));
 }
 
 struct thread_ending endings_find(const struct run *run, int process, int thread)

@@ -9,6 +9,17 @@ uint32_t endings_request(const struct ring *ring, int pid);
 // Once the process's tape is over.
 bool endings_store(struct writer *writer, const struct drain *drain, struct error *error);
 
+// For a JVM, says what the thread that ran last was doing. It is stored as the ending of thread 0.
+bool endings_store_last_turn(struct writer *writer, const struct drain *drain, bool is_complete,
+                             struct error *error);
+
+// A JVM's tape stops where it loads a native library, and it may crash in that later. The first
+// maps the notes of a JVM's ring once more, and otherwise gives NULL. The last takes NULL too.
+struct ring *endings_keep_notes(struct ring *ring);
+bool endings_store_late_fault(struct writer *writer, int process, const struct ring *kept,
+                              struct error *error);
+void endings_drop_notes(struct ring *kept);
+
 // False if the fact is of another kind, or damaged.
 bool endings_parse(const struct fact *fact, struct thread_ending *ending);
 

@@ -84,6 +84,7 @@ node_sources = files(
 jvm_sources = files(
   'jvm/bytecodes.c',
   'jvm/class_file.c',
+  'jvm/endings.c',
   'jvm/fields.c',
   'jvm/hidden_classes.c',
   'jvm/internals.c',

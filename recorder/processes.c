@@ -254,7 +254,9 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
                         : NULL;
     bool stored = store_senders(processes, &process->drain, error) &&
                   (why || endings_store(processes->writer, &process->drain, error)) &&
+                  endings_store_last_turn(processes->writer, &process->drain, !why, error) &&
                   store_jdwp_log(processes, &process->drain, error);
+    process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
     return (!warning || warn(processes, id, warning, error)) && stored &&
            store_end(processes, process, error);
@@ -284,11 +286,25 @@ static bool drain_process(struct processes *processes, struct recorded *process,
            end_tape(processes, process, why, error);
 }
 
+static bool take_late_notes(struct processes *processes, struct recorded *process,
+                            struct error *error)
+{
+    int id = (int)(process - processes->list.items) + 1;
+    bool stored = endings_store_late_fault(processes->writer, id, process->late_notes, error);
+    endings_drop_notes(process->late_notes);
+    process->late_notes = NULL;
+    return stored;
+}
+
 bool processes_drain(struct processes *processes, bool last, struct error *error)
 {
-    ARRAY_EACH (process, &processes->list)
+    ARRAY_EACH (process, &processes->list) {
         if (process->drain.ring && !drain_process(processes, process, last, error))
             return false;
+        if (process->late_notes && (last || process->status != STATUS_UNKNOWN) &&
+            !take_late_notes(processes, process, error))
+            return false;
+    }
     return true;
 }
 
@@ -323,7 +339,10 @@ bool processes_note_timeout(struct processes *processes, struct error *error)
 
 void processes_release(struct processes *processes)
 {
-    ARRAY_EACH (process, &processes->list)
+    ARRAY_EACH (process, &processes->list) {
         if (process->drain.ring)
             release(process);
+        endings_drop_notes(process->late_notes);
+        process->late_notes = NULL;
+    }
 }

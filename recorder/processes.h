@@ -14,6 +14,7 @@ struct recorded {
     bool complete;
     bool passed_a_test, has_error; // as its marks say
     int warnings;
+    struct ring *late_notes; // of a JVM that outlives its tape, until it ends; or NULL
 
     // These last until its tape is over.
     char *directory;

@@ -1,5 +1,5 @@
 // A tape ends at each thread's last event, and whatever ended the process came later. This is what
-// a Node agent notes of that, in the memory that it shares with the launcher.
+// an agent notes of that, in the memory that it shares with the launcher.
 #pragma once
 
 #include "recorder/node/function_id.h"
@@ -58,6 +58,10 @@ struct ending_notes {
     int32_t faulting_thread;
     uint32_t frame_count; // of its last fault, innermost first
     struct native_frame frames[NATIVE_FRAMES_NOTED];
+
+    // A JVM runs one thread at a time, and keeps these up to date instead of answering requests.
+    _Atomic int64_t last_event_ns;    // on the steady clock
+    _Atomic int32_t computing_thread; // plus one; or 0 while all wait
 };
 
 // The launcher queues a SIGSYS with this value for each thread of a process that it is about to

@@ -130,7 +130,11 @@ static bool add_agent(struct image *image, struct image_header *header, struct e
 static bool may_run_on(const struct run *run, const struct process *process)
 {
     enum { SIGNALLED = 128 };
-    if (!process->complete || runs_java(process))
+    if (runs_java(process) && run_fact(run, process->id, FACT_ENDING))
+        return process->complete || endings_find(run, process->id, 0).cause;
+    if (runs_java(process))
+        return process->complete && run_fact(run, process->id, FACT_TIMEOUT);
+    if (!process->complete)
         return false;
     if (run_fact(run, process->id, FACT_TIMEOUT) || run_fact(run, process->id, FACT_ENDING))
         return true;

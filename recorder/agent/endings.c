@@ -5,6 +5,7 @@
 #include "recorder/boundary/modules.h"
 #include "recorder/boundary/signals.h"
 #include "recorder/boundary/threads.h"
+#include "recorder/jvm/endings.h"
 
 #include <unwind.h>
 
@@ -184,6 +185,21 @@ static void after_signal(int number, bool is_fatal_now)
 {
     if (!is_fatal_now && own_note && own_note->signal == number && is_recording())
         own_note->cause = ENDING_UNKNOWN;
+}
+
+// A fault is noted even after the recording has stopped, as it does when a library is loaded.
+void jvm_may_die(const struct jvm_death *death)
+{
+    struct ending_notes *notes = &ring->endings;
+    if (notes->threads->cause == ENDING_FAULT || (tape_abandoned && death->cause != ENDING_FAULT))
+        return;
+    *notes->threads = (struct thread_ending){.thread = own_thread(),
+                                             .cause = death->cause,
+                                             .signal = death->signal,
+                                             .event = tape_last_event()};
+    notes->threads_claimed = 1;
+    if (death->cause == ENDING_FAULT)
+        note_frames(death->context);
 }
 
 void endings_begin(void)

@@ -23,6 +23,10 @@ void jvm_thread_began(JNIEnv *jni, jthread thread)
     (void)jni, (void)thread;
 }
 
+void jvm_thread_ended(void)
+{
+}
+
 void jvm_class_defined(jclass class, const char *origin)
 {
     char *file = NULL, *signature = NULL, path[PATH_MAX];

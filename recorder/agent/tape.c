@@ -94,6 +94,9 @@ static void note_time(void)
 {
     enum { CYCLES_APART = 1 << 20 };
     static uint64_t last_cycles;
+    if (tape_abandoned)
+        return;
+    atomic_store_explicit(&ring->endings.computing_thread, self.id + 1, memory_order_relaxed);
     uint64_t now = __builtin_ia32_rdtsc();
     if (now - last_cycles < CYCLES_APART)
         return;
@@ -102,7 +105,8 @@ static void note_time(void)
     kernel_call(SYS_clock_gettime, CLOCK_MONOTONIC, &steady);
     put_event_head(EVENT_STRETCH);
     tape_integer(0);
-    tape_integer(steady.tv_sec * 1000000000 + steady.tv_nsec);
+    int64_t reading = tape_integer(steady.tv_sec * 1000000000 + steady.tv_nsec);
+    atomic_store_explicit(&ring->endings.last_event_ns, reading, memory_order_relaxed);
     put_field((struct field){FIELD_END});
 }
 
@@ -168,6 +172,8 @@ void tape_end_with_exit(int status)
 
 void tape_yield(void)
 {
+    if (turns_are_strict && !tape_abandoned && ring->endings.computing_thread == self.id + 1)
+        atomic_store_explicit(&ring->endings.computing_thread, 0, memory_order_relaxed);
     self.parked = true;
     baton_release();
 }

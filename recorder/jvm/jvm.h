@@ -42,6 +42,7 @@ extern const char *const jvm_mode_options[];      // ends with NULL
 void jvm_loading(jvmtiEventCallbacks *callbacks); // in Agent_OnLoad
 void jvm_initialized(JNIEnv *jni);
 void jvm_thread_began(JNIEnv *jni, jthread thread);
+void jvm_thread_ended(void); // before it leaves the tape
 void jvm_serve(JNIEnv *jni); // on a Java thread of the agent's own
 void jvm_class_defined(jclass class, const char *origin);
 jint jvm_load_debugger(JavaVM *vm, const char *options); // the JDK's JDWP agent

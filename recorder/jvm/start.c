@@ -2,6 +2,7 @@
 // nothing.
 #include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
+#include "recorder/jvm/endings.h"
 #include "recorder/jvm/overflows.h"
 #include "recorder/jvm/tests/hooks.h"
 
@@ -301,6 +302,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     keep_compiler_from_loading();
     internals_prepare();
     overflows_follow();
+    jvm_follow_deaths();
     patches_finish();
     jint result = real(vm, jni, &arguments);
     free(arguments.options);

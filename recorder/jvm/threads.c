@@ -139,6 +139,7 @@ static void leave_tape(void)
 {
     if (!self.in_program)
         return;
+    jvm_thread_ended();
     tape_yield();
     tape_detach_thread();
     self.in_program = false;

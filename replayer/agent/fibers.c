@@ -177,9 +177,10 @@ static void suspend(enum fiber_state state)
         stopwatch_resume();
 }
 
+// A thread of a JVM may start while another is parked at the end, or on its way there.
 void fiber_await_turn(void)
 {
-    if (streams_finished())
+    if (streams_finished() && !image->follows_all)
         report_and_exit(REPORT_ENDED);
     if (program_may_wake || stream_in_turn() != stream_of(self.id))
         suspend(AT_EVENT);

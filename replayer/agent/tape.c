@@ -101,7 +101,7 @@ void tape_end(void)
         note_event(event.sequence);
     if (image->purpose == TO_AMEND)
         report(REPORT_EVENT, event.sequence, 0, NULL, 0);
-    if (streams_finished() && !(image->runs_on && self.id == image->thread))
+    if (streams_finished() && !(image->runs_on && (self.id == image->thread || image->follows_all)))
         report_and_exit(REPORT_ENDED);
     if (tape_is_over())
         note_last_event();

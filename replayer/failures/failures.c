@@ -220,7 +220,7 @@ static void take_endings(draft_list *drafts, struct job *jobs, size_t job_count)
                 draft.failure.test_file = copy_text(original.failure.test_file);
                 draft.failure.test_line = original.failure.test_line;
             }
-            if (job->endings.items[i].is_busy)
+            if (job->endings.items[i].is_busy || job->endings.items[i].is_deadlocked)
                 draft.urgency = URGENCY_BUSY;
             if (i)
                 ARRAY_PUSH(&added, draft);

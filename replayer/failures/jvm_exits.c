@@ -1,4 +1,5 @@
 // Finds why a JVM ended with a status that no error explains.
+#include "recorder/endings.h"
 #include "replayer/failures/jvm.h"
 #include "replayer/failures/jvm_origins.h"
 #include "replayer/jvm/moves.h"
@@ -247,6 +248,8 @@ static bool guess_errors(struct jvm_replay *replay, ending_list *guesses, struct
 bool jvm_place_exit(struct process_search search, bool may_guess, ending_list *endings,
                     struct error *error)
 {
+    if (endings_find_fatal(reader_run(search.reader), search.process->id).cause)
+        return jvm_place_death(search, endings, error);
     struct jvm_replay replay;
     ending_list guesses = {0};
     bool fine = jvm_replay_open(&replay, search, error) &&

@@ -28,7 +28,8 @@ typedef ARRAY(struct placed_error) placed_error_list;
 
 struct ending {
     struct failure failure;
-    bool is_busy; // it was still computing when the time limit came
+    bool is_busy;       // it was still computing when the time limit came
+    bool is_deadlocked; // at that time
 };
 
 // The list starts with one ending, which has what the catalog says and no point.

@@ -1,5 +1,4 @@
 // The stacks of all threads, and the heap by class.
-#include "recorder/boundary/threads.h"
 #include "replayer/jvm/debugger.h"
 
 #include <stdlib.h>
@@ -7,32 +6,6 @@
 struct tally {
     uint64_t count, bytes;
 };
-
-static void report_thread(JNIEnv *jni, int number, jthread thread)
-{
-    jint state = 0, count = 0;
-    jvalue awaited = {.l = NULL};
-    jvmtiMonitorUsage usage = {0};
-    OWNED jobject *held = NULL;
-    JVMTI(GetThreadState, thread, &state);
-    bool blocked = state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER;
-    if (blocked && !JVMTI(GetCurrentContendedMonitor, thread, &awaited.l) && awaited.l)
-        JVMTI(GetObjectMonitorUsage, awaited.l, &usage);
-    const char *doing = blocked                               ? "blocked"
-                        : state & JVMTI_THREAD_STATE_SLEEPING ? "sleeping"
-                        : state & JVMTI_THREAD_STATE_PARKED   ? "parked"
-                        : state & JVMTI_THREAD_STATE_WAITING  ? "waiting"
-                                                              : "running";
-    report_texts(JVM_REPORT_THREAD, (uint64_t)number, (uint64_t)number_of_thread(jni, usage.owner),
-                 NULL, 0,
-                 (char *[]){thread_name(thread), strdup(doing),
-                            awaited.l ? preview(jni, 'L', awaited) : strdup(""),
-                            thread_name(usage.owner), NULL});
-    JVMTI(GetOwnedMonitorInfo, thread, &count, &held);
-    for (int i = 0; i < count; i++)
-        report_texts(JVM_REPORT_LOCK, 0, 0, NULL, 0,
-                     (char *[]){preview(jni, 'L', (jvalue){.l = held[i]}), NULL});
-}
 
 static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo frame)
 {
@@ -49,21 +22,22 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
     }
 }
 
-void report_stacks(JNIEnv *jni, bool with_variables)
+void report_stacks(JNIEnv *jni, enum stack_detail detail)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
-    for (int number = 1; number < program_threads; number++) {
-        jthread thread = thread_numbered(number);
+    int numbers = waits_survey(jni, detail != STACK_QUICKLY);
+    for (int number = 1; number < numbers; number++) {
+        jthread thread = waits_thread_numbered(number);
         if (!thread)
             continue;
-        report_thread(jni, number, thread);
+        waits_report_thread(jni, number, thread);
         int hidden, count = frames_of(thread, frames, &hidden);
         for (int i = 0; i < count; i++) {
             jmethodID method = frames[i].method;
             report_texts(JVM_REPORT_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
                          NULL, 0,
                          (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
-            if (with_variables)
+            if (detail == STACK_WITH_VARIABLES)
                 report_locals(jni, thread, i + hidden, frames[i]);
         }
     }

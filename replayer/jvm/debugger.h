@@ -19,6 +19,9 @@ void park(JNIEnv *jni);
 // For a program thread at an event, where it may be unable to use JVMTI itself.
 void run_on_agent_thread(void (*function)(void));
 
+// For a signal handler of the thread that runs: stops it at its next safepoint, for good.
+void park_at_safepoint(void);
+
 jthread thread_numbered(int number);               // or NULL; 0 is the one that ran last
 int number_of_thread(JNIEnv *jni, jthread thread); // or 0
 void enable(jvmtiEvent event);
@@ -118,8 +121,23 @@ void report_names(const jmethodID *methods, size_t count);
 void report_values(JNIEnv *jni, const struct jvm_query *query);
 void report_evaluation(JNIEnv *jni, const struct jvm_query *query);
 
+// waits.c. A thorough survey searches the heap for locks, and for virtual threads that no thread
+// carries. Those are numbered after the others. It gives the first number that is not used.
+int waits_survey(JNIEnv *jni, bool is_thorough);
+jthread waits_thread_numbered(int number); // or NULL
+void waits_report_thread(JNIEnv *jni, int number, jthread thread);
+
+// endings.c
+extern enum jvm_end run_end;
+void endings_follow_thread(void);
+void endings_note_event(void);
+enum event_kind event_awaited_by(int thread); // or 0 if it has not come to its next
+
+// As the thread goes on from the last event. With a goal, it takes whatever time that needs.
+void endings_run_on(bool has_goal);
+
 // answers.c and jdwp/
-void report_stacks(JNIEnv *jni, bool with_variables);
+void report_stacks(JNIEnv *jni, enum stack_detail detail);
 void report_heap(void);
 void answer_jdwp(JNIEnv *jni, struct message order, const void *data);
 bool jdwp_runs_code(uint64_t command);

@@ -212,7 +212,9 @@ static bool await_first_pass(struct history *history, uint64_t event, struct err
 bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *error)
 {
     if (!point.key)
-        return true;
+        return !point.ordinal ||
+               jvm_order(replica, (struct message){.type = JVM_ORDER_FOCUS, .a = point.ordinal},
+                         NULL, (struct observer){0}, error);
     if (replica_place(replica).event == point.event && !is_at_end(replica) &&
         !jvm_order(replica, (struct message){JVM_ORDER_REACH, 0, point.key, point.ordinal}, NULL,
                    (struct observer){0}, error))

@@ -1,6 +1,7 @@
 // Ids and names of what JVMTI shows.
 #include "replayer/jvm/debugger.h"
 
+#include <classfile_constants.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,19 @@ int line_at(jmethodID method, jlocation index, bool *begins)
     return best.line_number;
 }
 
+// The interpreter has moved on to the next instruction by the time that it waits for a monitor.
+static void step_back_to_monitor(jthread thread, jvmtiFrameInfo *frame)
+{
+    jint state = 0, size = 0;
+    OWNED unsigned char *code = NULL;
+    JVMTI(GetThreadState, thread, &state);
+    if ((state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) && frame->location > 0 &&
+        !JVMTI(GetBytecodes, frame->method, &size, &code) &&
+        code[frame->location] != JVM_OPC_monitorenter &&
+        code[frame->location - 1] == JVM_OPC_monitorenter)
+        frame->location--;
+}
+
 // A frame that is ticking is shown where its loop goes on.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
 {
@@ -118,6 +132,8 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
         frames->location && frames->location + 6 <= size)
         frames->location +=
             3 + (int16_t)(code[frames->location + 4] << 8 | code[frames->location + 5]);
+    if (count && !*hidden)
+        step_back_to_monitor(thread, frames);
     return count;
 }
 

@@ -15,6 +15,7 @@ bool narrating;
 static bool parked;
 static void (*task)(void);          // for the agent's thread, while the program is not parked
 static uint64_t goal = END_OF_TIME; // an event
+static uint64_t sighting_event;     // after which it parks at a sighting, or 0
 static int64_t leg_ends_ns;
 static jweak threads[MOST_PROGRAM_THREADS];
 
@@ -27,11 +28,9 @@ static struct errand {
     const void *data;
 } * errand;
 
-// Its block is 1 at the end of the tape.
 struct place current_place(void)
 {
-    return (struct place){
-        .block = streams_finished(), .event = present_event, .said = writes_so_far};
+    return (struct place){.block = run_end, .event = present_event, .said = writes_so_far};
 }
 
 static void answer(JNIEnv *jni, struct message order, const void *data)
@@ -39,6 +38,10 @@ static void answer(JNIEnv *jni, struct message order, const void *data)
     switch (order.type) {
     case JVM_ORDER_PROBE:
         add_probe((int)order.a, data);
+        break;
+    case JVM_ORDER_FOCUS:
+        if (order.a < MOST_PROGRAM_THREADS && thread_numbered((int)order.a))
+            present_thread = (int)order.a;
         break;
     case JVM_ORDER_LIMIT_DEPTH:
         deepest_sighting = (int)order.a;
@@ -102,6 +105,18 @@ void run_on_agent_thread(void (*function)(void))
         fiber_wait(&task, false);
 }
 
+static void suspend_and_park(void)
+{
+    JVMTI(SuspendThread, threads[present_thread]);
+    parked = true;
+}
+
+void park_at_safepoint(void)
+{
+    task = suspend_and_park;
+    fiber_wake(&parked, 1);
+}
+
 void note_event(uint64_t sequence)
 {
     JNIEnv *jni = sampled_jni;
@@ -113,8 +128,11 @@ void note_event(uint64_t sequence)
     pinned_reading = 0;
     bool is_due = sequence >= goal || (leg_ends_ns && steady_nanoseconds() >= leg_ends_ns);
     pinned_reading = pinned;
-    if (is_due || (streams_finished() && threads[1]))
+    endings_note_event();
+    if (is_due || (run_end && threads[1]))
         park(NULL);
+    if (streams_finished() && !run_end)
+        endings_run_on(sighting_event == sequence);
     sampled_jni = jni;
 }
 
@@ -134,6 +152,7 @@ void jvm_thread_began(JNIEnv *jni, jthread thread)
 {
     threads[self.id] = JNI(NewWeakGlobalRef, thread);
     sampled_jni = jni;
+    endings_follow_thread();
 }
 
 void jvm_initialized(JNIEnv *jni)
@@ -146,6 +165,21 @@ void jvm_initialized(JNIEnv *jni)
         park(NULL);
 }
 
+// JVMTI has this only as an extension, from JDK 19 on. Gives NULL if it carries none.
+static jthread virtual_thread_on(jthread carrier)
+{
+    static jvmtiExtensionFunction get_virtual_thread;
+    static jvmtiExtensionFunctionInfo *extensions;
+    jint count = 0;
+    if (!extensions)
+        JVMTI(GetExtensionFunctions, &count, &extensions);
+    for (int i = 0; i < count; i++)
+        if (!strcmp(extensions[i].id, "com.sun.hotspot.functions.GetVirtualThread"))
+            get_virtual_thread = extensions[i].func;
+    jthread carried = NULL;
+    return get_virtual_thread && !get_virtual_thread(jvmti, carrier, &carried) ? carried : NULL;
+}
+
 jthread thread_numbered(int number)
 {
     jint state = 0;
@@ -153,15 +187,16 @@ jthread thread_numbered(int number)
     if (number == present_thread && sighted)
         return sighted;
     jthread thread = number > 0 && number < program_threads ? threads[number] : NULL;
-    return thread && !JVMTI(GetThreadState, thread, &state) && (state & JVMTI_THREAD_STATE_ALIVE)
-               ? thread
-               : NULL;
+    if (!thread || JVMTI(GetThreadState, thread, &state) || !(state & JVMTI_THREAD_STATE_ALIVE))
+        return NULL;
+    return virtual_thread_on(thread) ?: thread;
 }
 
 int number_of_thread(JNIEnv *jni, jthread thread)
 {
     if (sighted && JNI(IsSameObject, sighted, thread))
         return present_thread;
+    thread = OBJECT_FIELD(thread, "carrierThread") ?: thread;
     for (int number = 1; thread && number < program_threads; number++)
         if (threads[number] && JNI(IsSameObject, threads[number], thread))
             return number;
@@ -215,6 +250,10 @@ static void set_off(JNIEnv *jni, struct message order, const void *data)
     goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
     leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
     narrating = order.type == JVM_ORDER_NARRATE;
+    if (order.type == JVM_ORDER_REACH)
+        sighting_event = present_event;
+    else if (order.type == JVM_ORDER_SCAN && order.size && stop->key)
+        sighting_event = stop->event;
     if (order.type == JVM_ORDER_SCAN && order.size)
         watch_keys(jni, (const uint64_t *)(stop + 1),
                    (order.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
@@ -256,8 +295,9 @@ static void await_parking(void)
             task();
             task = NULL;
             fiber_wake(&task, 1);
+        } else {
+            fiber_wait(&parked, false);
         }
-        fiber_wait(&parked, false);
     }
 }
 

@@ -62,6 +62,7 @@ static inline bool is_key_in_class(uint64_t key, uint64_t class)
     return key << 4 >> 40 == class >> 40;
 }
 
+// At an event itself, the ordinal is the thread that the point is about, or 0.
 struct jvm_point {
     uint64_t event, key, ordinal; // from 1
 };
@@ -116,6 +117,7 @@ enum jvm_order {
 
     // DONE follows the answers to the rest.
     JVM_ORDER_PROBE,       // for the next scan: a file, a condition and expressions, for line `a`
+    JVM_ORDER_FOCUS,       // takes thread `a` for the one that ran last
     JVM_ORDER_LIMIT_DEPTH, // from now on, a sighting that is deeper than `a` frames has that depth
     JVM_ORDER_COLLECT,     // from now on, it remembers in which object each change of key `a` is
     JVM_ORDER_SIFT,        // with a query; reports those that are in its object, and later ones too
@@ -127,7 +129,7 @@ enum jvm_order {
     JVM_ORDER_AIM,      // with a query; the KEYS at which what it names may change, or a FAULT
     JVM_ORDER_EVALUATE, // with a query; a VALUE or a FAULT
     JVM_ORDER_VALUES,   // with a query; its variables, fields or elements
-    JVM_ORDER_STACK,    // with variables if `a` is set
+    JVM_ORDER_STACK,    // `a` is the detail
     JVM_ORDER_HEAP,
     JVM_ORDER_NAME, // with the methods of samples; a FRAME for each
 };
@@ -135,14 +137,16 @@ enum jvm_order {
 // Texts each end with a NUL.
 enum jvm_report {
     JVM_REPORT_SIGHTING = 100,
-    JVM_REPORT_KEYS,   // `a` is set if they are of a field that each object has
-    JVM_REPORT_REPLY,  // with JDWP's data; `a` is its error
-    JVM_REPORT_ERROR,  // a `struct jvm_error` and its test's file; its ORIGINs follow
-    JVM_REPORT_ORIGIN, // a `struct jvm_origin` and the message; `a` is its kind; CALLERs follow
-    JVM_REPORT_CALLER, // a `struct jvm_caller` and its file; the innermost comes first
-    JVM_REPORT_THREAD, // its name, its state, the lock that it waits for and its holder; `a` is it
-    JVM_REPORT_LOCK,   // that it holds
-    JVM_REPORT_FRAME,  // the function and its file; `a` is the line
+    JVM_REPORT_KEYS,     // `a` is set if they are of a field that each object has
+    JVM_REPORT_REPLY,    // with JDWP's data; `a` is its error
+    JVM_REPORT_ERROR,    // a `struct jvm_error` and its test's file; its ORIGINs follow
+    JVM_REPORT_ORIGIN,   // a `struct jvm_origin` and the message; `a` is its kind; CALLERs follow
+    JVM_REPORT_CALLER,   // a `struct jvm_caller` and its file; the innermost comes first
+    JVM_REPORT_THREAD,   // a `struct jvm_thread_status`, its name, its state and what it waits for;
+                         // `a` is it
+    JVM_REPORT_HOLDER,   // of that: its name; `a` is it, and `b` is set if it has ended
+    JVM_REPORT_LOCK,     // that it holds
+    JVM_REPORT_FRAME,    // the function and its file; `a` is the line
     JVM_REPORT_VARIABLE, // its name and its value
     JVM_REPORT_CLASS,    // its name; `a` is the count and `b` the bytes
     JVM_REPORT_SOURCE,   // `a` lines that have code, and the file
@@ -156,6 +160,42 @@ enum jvm_report {
     JVM_REPORT_RETURN,  // the value; `a` is the thread's tid, and `b` the time
     JVM_REPORT_UNWIND,  // the same for what it threw
 };
+
+enum stack_detail {
+    STACK_QUICKLY, // without what takes a search of the heap
+    STACK_WITH_LOCKS,
+    STACK_WITH_VARIABLES, // as well
+};
+
+enum jvm_wait {
+    WAIT_NONE,
+    WAIT_MONITOR,      // to enter it
+    WAIT_LOCK,         // of java.util.concurrent
+    WAIT_NOTIFICATION, // in Object.wait
+    WAIT_THREAD,       // to end
+    WAIT_BLOCKER,      // it is parked for what has no owner, such as a future
+    WAIT_CALL,         // of the system, to return
+    WAIT_CLASS,        // to be initialised
+    WAIT_KINDS,
+};
+
+struct jvm_thread_status {
+    uint32_t wait, next_event; // the second is the kind that it has come to, or 0
+    uint8_t is_daemon, is_unmounted, has_time_limit, unused;
+};
+
+// A place's block says whether it is the end of the run, and of what kind. Where a JVM was ended
+// between two events, the end counts as one more event.
+enum jvm_end {
+    END_NOT_YET,
+    END_AT_LAST_EVENT,
+    END_AT_NEXT_EVENT,   // which it never made
+    END_IN_LONG_STRETCH, // some way into it
+    END_AS_NOTED,        // at the fault or the full heap
+};
+
+// A thread that has computed for so long since the last event is followed, but no longer than this.
+enum { SHORTEST_LONG_STRETCH_MS = 100, LONGEST_RUN_ON_MS = 1000 };
 
 struct jvm_call {
     struct jvm_point point;

@@ -35,9 +35,11 @@ static void hear_stack(void *context, struct message report, const void *data)
     json_t *thread = json_array_get(listing->threads, json_array_size(listing->threads) - 1);
     json_t *frames = json_object_get(thread, "callFrames");
     if (report.type == JVM_REPORT_THREAD) {
-        json_array_append_new(listing->threads,
-                              json_pack("{si so s[]}", "id", (int)(report.a & INT32_MAX), "name",
-                                        json_text(data), "callFrames"));
+        json_array_append_new(
+            listing->threads,
+            json_pack("{si so s[]}", "id", (int)(report.a & INT32_MAX), "name",
+                      json_text(report_text(report, data, sizeof(struct jvm_thread_status), 0)),
+                      "callFrames"));
     } else if (report.type == JVM_REPORT_FRAME && frames) {
         char *id = format_text("%d.%zu", int_member(thread, "id"), json_array_size(frames));
         json_array_append_new(frames, describe_frame(listing->session, id, report, data));

@@ -1,6 +1,5 @@
 #include "server/questions/jvm.h"
 
-#include "replayer/jvm/moves.h"
 #include "server/json_text.h"
 #include "server/questions/strand.h"
 
@@ -21,113 +20,6 @@ bool ask_jvm_at(struct history *history, const char *at, struct message order, c
     bool fine = copy && jvm_order(copy, order, data, observer, error);
     replica_free(copy);
     return fine;
-}
-
-static json_t *last_of(const json_t *array)
-{
-    return json_array_get(array, json_array_size(array) - 1);
-}
-
-static void hear_stack(void *threads, struct message report, const void *data)
-{
-    json_t *thread = last_of(threads), *frames = json_object_get(thread, "frames");
-    const char *first = report_text(report, data, 0, 0), *second = report_text(report, data, 0, 1);
-    if (report.type == JVM_REPORT_THREAD) {
-        thread = json_pack("{so si so s[] s[]}", "name", json_text(first), "thread", (int)report.a,
-                           "state", json_text(second), "holds", "frames");
-        if (*report_text(report, data, 0, 2))
-            json_object_set_new(thread, "awaits",
-                                json_pack("{so so si}", "lock",
-                                          json_text(report_text(report, data, 0, 2)), "holder",
-                                          json_text(report_text(report, data, 0, 3)), "thread",
-                                          (int)report.b));
-        json_array_append_new(threads, thread);
-    } else if (report.type == JVM_REPORT_LOCK) {
-        json_array_append_new(json_object_get(thread, "holds"), json_text(first));
-    } else if (report.type == JVM_REPORT_FRAME) {
-        json_array_append_new(frames,
-                              json_pack("{so so si s{}}", "function", json_text(first), "url",
-                                        json_text(second), "line", (int)report.a, "locals"));
-    } else if (report.type == JVM_REPORT_VARIABLE) {
-        json_object_set_new(json_object_get(last_of(frames), "locals"), first, json_text(second));
-    }
-}
-
-static json_t *holder_of(const json_t *threads, const json_t *thread)
-{
-    json_t *each, *number = json_object_get(json_object_get(thread, "awaits"), "thread");
-    size_t index;
-    json_array_foreach (number ? threads : NULL, index, each)
-        if (json_equal(json_object_get(each, "thread"), number))
-            return each;
-    return NULL;
-}
-
-// A throw in a library is shown in the frame that called that, as in the debugger.
-static void drop_library_frames(json_t *frames, const struct shelf *shelf)
-{
-    json_t *frame;
-    size_t index;
-    json_array_foreach (frames, index, frame)
-        if (shelf_find_java_source(shelf, json_string_value(json_object_get(frame, "url"))))
-            break;
-    for (size_t left = index < json_array_size(frames) ? index : 0; left; left--)
-        json_array_remove(frames, 0);
-}
-
-// A point within a thread's code is about that thread, so it comes first.
-static void lead_with(json_t *threads, int number, struct jvm_point point,
-                      const struct shelf *shelf)
-{
-    json_t *thread;
-    size_t index;
-    json_array_foreach (threads, index, thread) {
-        if (json_integer_value(json_object_get(thread, "thread")) != number)
-            continue;
-        if (kind_of_key(point.key) == KEY_THROW)
-            drop_library_frames(json_object_get(thread, "frames"), shelf);
-        json_array_insert(threads, 0, thread);
-        json_array_remove(threads, index + 1);
-        return;
-    }
-}
-
-static bool list_threads(struct history *history, const char *at, const struct shelf *shelf,
-                         json_t *threads, struct error *error)
-{
-    struct jvm_point point = history_point(history, at);
-    struct replica *copy = history_visit(history, point, error);
-    struct footing running = {0};
-    bool fine = copy && find_footing(copy, 0, 0, &running, error) &&
-                jvm_order(copy, (struct message){.type = JVM_ORDER_STACK, .a = true}, NULL,
-                          (struct observer){.handle = hear_stack, .context = threads}, error);
-    if (fine && point.key)
-        lead_with(threads, running.here.thread, point, shelf);
-    free(running.keys.items);
-    replica_free(copy);
-    return fine;
-}
-
-json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error)
-{
-    struct history *history =
-        history_open(question->shelf.reader, jvm_in_question(question), error);
-    json_t *threads = json_array(), *thread;
-    size_t index;
-    bool fine = history && list_threads(history, at, &question->shelf, threads, error);
-    history_close(history);
-    json_array_foreach (threads, index, thread) {
-        json_t *other = holder_of(threads, thread);
-        for (size_t left = json_array_size(threads); other && other != thread && left; left--)
-            other = holder_of(threads, other);
-        json_object_set_new(thread, "process", json_integer(question->process));
-        if (json_object_get(thread, "awaits"))
-            json_object_set_new(thread, "deadlocked", json_boolean(other == thread));
-    }
-    if (fine)
-        return json_pack("{so}", "threads", threads);
-    json_decref(threads);
-    return NULL;
 }
 
 struct census {

@@ -7,7 +7,8 @@
 // The process that is asked about, if it is a JVM.
 const struct process *jvm_in_question(const struct question *question);
 
-// Each thread also has `state`, `holds`, and if it is blocked `awaits` and `deadlocked`.
+// Each thread also has `state`, `holds`, and if it waits for something `awaits` and `deadlocked`.
+// Beside the threads there are the `deadlocks`.
 json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error);
 
 json_t *answer_jvm_heap(const struct question *question, const char *at, const char *since,

@@ -7,6 +7,7 @@ question_sources = files(
   'jvm.c',
   'jvm_log.c',
   'jvm_profile.c',
+  'jvm_stack.c',
   'jvm_trace.c',
   'jvm_traffic.c',
   'log.c',

@@ -162,8 +162,11 @@ static void mark_error(JNIEnv *jni, struct new_mark mark, const struct attempt *
     if (*parts)
         return;
     FREED char *message = throwable_text(jni, error);
+    bool is_full_heap =
+        !mark.attempt && strstr(message, "java.lang.OutOfMemoryError: Java heap space") == message;
+    FREED char *explained = is_full_heap ? format("the heap was full: %s", message) : NULL;
     mark.kind = MARK_ERROR;
-    mark.message = message;
+    mark.message = explained ?: message;
     mark_make(&mark);
     jvm_error_marked(jni, error, attempt);
 }
