@@ -79,8 +79,10 @@ static bool leave_frame(struct timeline *timeline, const struct scene *at, bool 
     if (!innermost(&at->frames, 1, top->owner == OWNER_RUNTIME ? OWNER_RUNTIME : OWNER_LIBRARY) &&
         !find_scheduler(timeline, at->place.task, OWNER_LIBRARY, target, &found, error))
         return false;
-    return found ||
-           last_at_depth(timeline, at->position, top->depth - (top->depth > 0), any, target, error);
+    // A runner calls one test after another from ignored code, at depths that have no meaning.
+    bool has_no_caller = !any && !innermost(&at->frames, 1, OWNER_RUNTIME);
+    uint32_t depth = has_no_caller ? UINT32_MAX : top->depth - (top->depth > 0);
+    return found || last_at_depth(timeline, at->position, depth, any, target, error);
 }
 
 static struct pursuit pursuit_of(const struct scene *at)

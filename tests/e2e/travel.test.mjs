@@ -155,6 +155,24 @@ describe('steps', { concurrency: 2 }, () => {
     assert.deepEqual(await client.trail(times(3, BACK_INTO)), ['callback', 'callback', 'call']);
     assert.deepEqual(await client.trail(times(3, INTO)), ['callback', 'callback', 'after']);
   });
+
+  test('go back from a function that ignored code called to the one that it called before', async (t) => {
+    // Like a real runner, this one is too many tasks away from the code that started it.
+    const client = await debugReplay(
+      t,
+      `const run = eval('(all, n = 50) => n ? setImmediate(run, all, n - 1) : all.forEach((f) => f())\\n//# sourceURL=runner.js');
+      function first() {
+        return 1; // first
+      }
+      function second() {
+        return 2; // second
+      }
+      run([first, second]);`,
+    );
+    await client.send('Debugger.setBlackboxPatterns', { patterns: ['^node:|runner\\.js$'] });
+    await client.runTo('second');
+    assert.deepEqual(await client.trail([BACK]), ['first']);
+  });
 });
 
 describe('pauses', { concurrency: 2 }, () => {
