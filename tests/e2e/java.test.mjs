@@ -4,7 +4,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
-import { JDK, compile, jars, linesOf, recordJava, sourceOf } from './support/java.mjs';
+import { JDK, compile, linesOf, recordJava, sourceOf } from './support/java.mjs';
 import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';

@@ -96,7 +96,9 @@ describe('a plain main', () => {
       checkMain(t, dependencies, ['FourTest', 'FiveTest'], args));
   }
   for (const version of ['6.9.10', '6.14.3', '7.0.0', '7.4.0', LATEST]) {
-    const args = ['org.testng.TestNG', '-parallel', 'methods', '-testclass', 'frameworks.NgTest'];
+    // Older versions let a parallel test run on past its time limit.
+    const parallel = version === LATEST ? ['-parallel', 'methods'] : [];
+    const args = ['org.testng.TestNG', ...parallel, '-testclass', 'frameworks.NgTest'];
     test(`TestNG, ${version}`, (t) => checkMain(t, testng(version), ['NgTest'], args));
   }
 });

@@ -211,7 +211,7 @@ void attempts_fail_hook(JNIEnv *jni, const struct told_test *hook, jthrowable er
 {
     static char *last_name;
     if (is_subject(jni, hook) ||
-        (attempts_is_hook_error(jni, error) && !strcmp(last_name, hook->name)))
+        (last_name && attempts_is_hook_error(jni, error) && !strcmp(last_name, hook->name)))
         return;
     if (last_hook_error)
         JNI(DeleteWeakGlobalRef, last_hook_error);

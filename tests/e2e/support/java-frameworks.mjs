@@ -87,7 +87,12 @@ export async function assertSuites({ file, folder }, ...suites) {
     sorted(expected.tests),
   );
   const { failures } = await infoOf(file);
-  const lines = (failure) => [failure, ...failure.related].map(({ line }) => line);
+
+  // Some versions give a time limit causes of their own, which have no line or the same one.
+  const lines = ({ line, related }) => [
+    line,
+    ...related.map((each) => each.line).filter((other) => other && other !== line),
+  ];
   assert.deepEqual(
     sorted(failures.map((each) => [each.test, each.file, lines(each), each.guessed])),
     sorted(expected.failures),
