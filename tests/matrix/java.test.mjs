@@ -2,7 +2,7 @@
 // Maven Central. Gradle must be on PATH, and JAVA_HOME chooses the JDK.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 
@@ -15,6 +15,7 @@ const { assertReplays, recordProject } = await import('../e2e/support/record.mjs
 const { scratch } = await import('../e2e/support/scratch.mjs');
 
 const LATEST = 'RELEASE';
+const MAVEN = '3.10.3';
 const junit4 = (version) => [`junit:junit:${version}`];
 const testng = (version) => [`org.testng:testng:${version}`];
 const jupiter = (version) => [`org.junit.jupiter:junit-jupiter:${version}`];
@@ -103,17 +104,36 @@ describe('a plain main', () => {
   }
 });
 
+// A POM may not ask for a plugin's latest release, but a download may. That Surefire needs a newer
+// Maven than Debian has.
+function latestTools(t) {
+  const cwd = scratch(t);
+  for (const artifact of [
+    `org.apache.maven.plugins:maven-surefire-plugin:${LATEST}`,
+    `org.apache.maven:apache-maven:${MAVEN}:tar.gz:bin`,
+  ]) {
+    const options = [`-Dartifact=${artifact}`, '-DoutputDirectory=.'];
+    execFileSync('mvn', ['-B', '-q', 'dependency:copy', ...options], { cwd, stdio: 'pipe' });
+  }
+  execFileSync('tar', ['xf', `apache-maven-${MAVEN}-bin.tar.gz`], { cwd });
+  return {
+    mvn: join(cwd, `apache-maven-${MAVEN}/bin/mvn`),
+    version: /plugin-(.*)\.jar/.exec(readdirSync(cwd).join('\n'))[1],
+  };
+}
+
 // The first run downloads and compiles, so that the recorded one only tests.
 function recordMaven(t, surefire, dependencies, suites, options = []) {
-  const plugin = (name, version) =>
-    xml({ plugin: xml({ artifactId: `maven-${name}-plugin`, version }) });
-  const plugins = plugin('compiler', '3.13.0') + plugin('surefire', surefire);
+  const plugin = (name, wanted) =>
+    xml({ plugin: xml({ artifactId: `maven-${name}-plugin`, version: wanted }) });
+  const { mvn, version } = surefire === LATEST ? latestTools(t) : { mvn: 'mvn', version: surefire };
+  const plugins = plugin('compiler', '3.13.0') + plugin('surefire', version);
   const fill = (folder) => {
     copySuites(folder, suites);
     writePom(folder, dependencies, xml({ plugins }));
-    spawnSync('mvn', ['-B', 'test'], { cwd: folder });
+    spawnSync(mvn, ['-B', 'test'], { cwd: folder });
   };
-  return recordProject(t, fill, ['mvn', '-B', 'test', ...options]);
+  return recordProject(t, fill, [mvn, '-B', 'test', ...options]);
 }
 
 describe('Surefire', () => {
