@@ -40,8 +40,12 @@ bool reception_open(struct reception *reception, const struct record_options *op
                     struct error *error)
 {
     *reception = (struct reception){
-        .welcome = {getpid(), identity_of(STDOUT_FILENO), identity_of(STDERR_FILENO),
-                    options->counted, options->chaotic, options->max_size > 0, options->chaos_seed},
+        .welcome = {.launcher = getpid(),
+                    .stdout_file = identity_of(STDOUT_FILENO),
+                    .stderr_file = identity_of(STDERR_FILENO),
+                    .counted = options->counted,
+                    .chaotic = options->chaotic,
+                    .chaos_seed = options->chaos_seed},
         .probe = options->probe,
     };
     reception->tree_file = shared_file("reprise-tree", sizeof(struct tree), error);
