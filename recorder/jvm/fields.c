@@ -157,3 +157,35 @@ jthrowable throwable_cause(JNIEnv *jni, jthrowable throwable)
         inherits_from(jni, cause, "Ljava/lang/Throwable;") && !JNI(IsSameObject, cause, throwable);
     return is_another ? cause : NULL;
 }
+
+static jclass system_class;
+static jfieldID properties_field;
+
+void system_properties_prepare(JNIEnv *jni)
+{
+    if (system_class)
+        return;
+    system_class = JNI(NewGlobalRef, JNI(FindClass, "java/lang/System"));
+    properties_field = own_field(system_class, "props", &(char){0});
+}
+
+// They are in a ConcurrentHashMap, whose size is a power of two. The name is in ASCII.
+char *system_property(JNIEnv *jni, const char *name)
+{
+    jobject properties =
+        properties_field ? JNI(GetStaticObjectField, system_class, properties_field) : NULL;
+    jobject table = OBJECT_FIELD(OBJECT_FIELD(properties, "map"), "table");
+    if (!table)
+        return NULL;
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = 31 * hash + (uint8_t)*at;
+    uint32_t index = (hash ^ hash >> 16) & (uint32_t)(JNI(GetArrayLength, table) - 1);
+    jobject node = JNI(GetObjectArrayElement, table, (jsize)index);
+    for (node = OBJECT_FIELD(node, "first") ?: node; node; node = OBJECT_FIELD(node, "next")) {
+        FREED char *key = TEXT_FIELD(node, "key");
+        if (key && !strcmp(key, name))
+            return TEXT_FIELD(node, "val");
+    }
+    return NULL;
+}

@@ -88,6 +88,11 @@ jobject *elements_of(JNIEnv *jni, jobject collection);
 char *throwable_text(JNIEnv *jni, jthrowable throwable);
 jthrowable throwable_cause(JNIEnv *jni, jthrowable throwable); // or NULL
 
+// The first is for a thread that has no Java frames, since finding a class could otherwise run a
+// class loader. From then on, the second gives a system property, or NULL.
+void system_properties_prepare(JNIEnv *jni);
+char *system_property(JNIEnv *jni, const char *name);
+
 #define FREED __attribute__((cleanup(free_variable)))
 static inline void free_variable(void *variable)
 {

@@ -171,6 +171,7 @@ static void watch_rows(JNIEnv *jni)
     if (!row_count)
         return;
     owner_functions->SetEventNotificationMode(owner, JVMTI_ENABLE, JVMTI_EVENT_BREAKPOINT, NULL);
+    system_properties_prepare(jni);
     hooks_note_class(JNI(FindClass, "java/lang/Thread"));
 }
 

@@ -121,11 +121,18 @@ static bool is_retried(JNIEnv *jni, jobject object, const struct result *result,
            !attempts_is_hook_error(jni, error);
 }
 
+// The JUnit Platform's engine finds the tests by a run in which each passes without being called.
+static bool is_dry_run(JNIEnv *jni)
+{
+    FREED char *value = system_property(jni, "testng.mode.dryrun");
+    return value && !strcasecmp(value, "true");
+}
+
 // Some versions tell of no start where a test is skipped, or its data provider fails.
 static void on_test(JNIEnv *jni, const struct hook_call *call)
 {
     TEST_RESULT result = {0};
-    if (!describe(jni, call, &result))
+    if (is_dry_run(jni) || !describe(jni, call, &result))
         return;
     int status = INT_FIELD(call->arguments[0], "m_status");
     if (status == STARTED) {
