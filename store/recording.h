@@ -61,9 +61,8 @@ struct fact {
 #define FACT_TIMEOUT "timeout" // the limit that ended this process or run, in milliseconds
 #define FACT_SIGNAL "signal" // its number, and the pid and name of its sender, with spaces between
 #define FACT_ENDING "ending" // where a thread of Node was as it ended; see recorder/endings.c
-#define FACT_NATIVE_STACK                                                                          \
-    "native stack"               // of a fault: the frame to blame, and then all, a line each
-#define FACT_REDACTED "redacted" // the name of a secret that has a stand-in
+#define FACT_NATIVE_STACK "native stack" // a line for the frame that faulted, then one for each
+#define FACT_REDACTED "redacted"         // the name of a secret that has a stand-in
 
 // A mark is something that a test runner did, noted between two events of a thread. Each attempt at
 // a test has a mark that starts it, any number of errors, and one that ends it.

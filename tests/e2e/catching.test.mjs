@@ -48,7 +48,7 @@ describe('--keep', { concurrency: 2 }, () => {
       const source = `let attempts = 0;\n${tests}`;
       const { file, status, stderr } = await recordFlaky(t, runner, source);
       assert.equal(status, 0);
-      assert.match(stderr, /^reprise: flaky: +warms up: Error: cold start$/m);
+      assert.match(stderr, /^reprise: flaky: +warms up: Error: cold start \(main\.js:4\)$/m);
       assert.deepEqual(
         (await infoOf(file)).failures.map(({ kind }) => kind),
         ['retried'],
@@ -280,7 +280,7 @@ describe('--max-size', { concurrency: 2 }, () => {
     const endings = [
       '',
       'process.exit(3)',
-      'fs.writeSync(1, `{"status":"failed"}`)',
+      `require('node:test')(() => assert.fail()); process.on('exit', () => process.reallyExit(0))`,
       '',
       '',
       '',
@@ -329,7 +329,7 @@ describe('the summary', () => {
   test('says what failed, and how to open it', async (t) => {
     const { stderr } = await recordIn(scratch(t), 'throw new RangeError("too far")');
     const [what, how] = stderr.trimEnd().split('\n').slice(-2);
-    assert.equal(what, 'reprise: failed: RangeError: too far');
+    assert.equal(what, 'reprise: failed: RangeError: too far ([eval]:1)');
     assert.match(how, /\(\d+\.\d MB\); to open it: reprise debug 'Zoë'\\''s run\.reprise' --open$/);
   });
 
@@ -341,11 +341,11 @@ describe('the summary', () => {
     const { stderr } = await recordIn(cwd, String.raw`throw new Error("100% <b>\r::set-env")`, env);
     assert.match(
       stderr,
-      /^::error title=reprise::failed: Error: 100%25 <b>%0D::set-env%0Athe run is in .*\n$/m,
+      /^::error title=reprise::failed: Error: 100%25 <b>\\x0d::set-env \(\[eval\]:1\)%0Athe run is in .*\n$/m,
     );
     assert.match(
       readFileSync(summary, 'utf8'),
-      /^earlier\n\n### .*\n\n {4}failed: Error: 100% <b>\\x0d::set-env\n {4}the run/,
+      /^earlier\n\n### .*\n\n {4}failed: Error: 100% <b>\\x0d::set-env \(\[eval\]:1\)\n {4}the run/,
     );
   });
 

@@ -8,7 +8,7 @@ import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const COMMANDS = `record replay verify debug dap info doctor pack redact serve push
-  log stack trace profile heap traffic diff`.split(/\s+/);
+  tests log stack trace profile heap traffic diff`.split(/\s+/);
 const NOBODY = 65534;
 const OLDEST_GLIBC_MINOR = 28;
 
