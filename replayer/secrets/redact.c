@@ -205,8 +205,10 @@ static bool write_copy(struct redactor *redactor, struct reader *scrubbed,
     size_t rehashes = redactor->rehashes.count;
     if (rehashes)
         qsort(redactor->rehashes.items, rehashes, sizeof(struct rehash), compare_rehashes);
+    // A tape that was dropped took its secrets' names with it, but not its marks.
+    bool may_hold_secrets = secrets->count || !reader_run(scrubbed)->complete;
     struct edits edits = {redactor, tape_end, rehashes ? rehash : NULL,
-                          .without_marks = secrets->count};
+                          .without_marks = may_hold_secrets};
     struct writer *writer = copy_recording(scrubbed, redactor->redaction->path,
                                            redactor->redaction->overwrite, &edits, error);
     if (!writer)
