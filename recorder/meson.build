@@ -60,6 +60,7 @@ node_sources = files(
   'node/tests/ava.c',
   'node/tests/cucumber.c',
   'node/tests/detached_maps.c',
+  'node/tests/dom_exceptions.c',
   'node/tests/jasmine.c',
   'node/tests/jest.c',
   'node/tests/mocha.c',

@@ -371,6 +371,9 @@
     USED(function_script_name, "_ZN2v813UnboundScript13GetScriptNameEv", .optional = true) \
     USED(data_property, "_ZN2v88internal10JSReceiver15GetDataPropertyEPNS0_7IsolateENS0_6HandleIS1_EENS4_INS0_4NameEEE" \
         OR "_ZN2v88internal10JSReceiver15GetDataPropertyEPNS0_7IsolateENS0_12DirectHandleIS1_EENS4_INS0_4NameEEE", .optional = true) \
+    USED(prototype_of, "_ZN2v86Object12GetPrototypeEv" OR "_ZN2v86Object14GetPrototypeV2Ev", .optional = true) \
+    USED(scopes_of_function, "_ZN2v85debug13ScopeIterator17CreateForFunctionEPNS_7IsolateENS_5LocalINS_8FunctionEEE", .optional = true) \
+    USED(scopes_delete, "_ZN2v88internal18DebugScopeIteratorD0Ev", .optional = true) \
     USED(private_name, "_ZN2v87Private6ForApiEPNS_7IsolateENS_5LocalINS_6StringEEE", .optional = true) \
     USED(set_private, "_ZN2v86Object10SetPrivateENS_5LocalINS_7ContextEEENS1_INS_7PrivateEEENS1_INS_5ValueEEE", .optional = true) \
     USED(stack_frame_file, "_ZNK2v810StackFrame13GetScriptNameEv", .optional = true) \

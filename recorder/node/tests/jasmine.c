@@ -31,6 +31,7 @@ static void on_add(struct probed_call call)
     test->name = name.data;
     test->place = test_declared_here(NULL);
     test->attempt = 0;
+    test->runners_count = 0; // of the hooks that failed for it
 }
 
 // Before jasmine 5, the event is the first of a list of arguments. The parent of parallel workers
@@ -45,11 +46,12 @@ static void on_dispatch(struct probed_call call)
         event = js_element(event, 0);
     struct known_test *test = test_of_text(js_get(event, "id"));
     v8_handle status = js_get(event, "status");
+    enum mark_kind failure = test->runners_count ? MARK_FAIL_INDIRECTLY : MARK_FAIL;
     if (has_started && test->name && !test->is_running)
         test_start(test, (struct test_start){.name = test->name});
     else if (!has_started && test->is_running)
         test_end(test, js_equals(status, "passed")   ? MARK_PASS
-                       : js_equals(status, "failed") ? MARK_FAIL
+                       : js_equals(status, "failed") ? failure
                                                      : MARK_SKIP);
 }
 
@@ -74,7 +76,7 @@ static void on_expectation(struct probed_call call)
     if (is_suite(owner))
         note_suite_error(owner, error, message.data);
     else if (js_starts_with(js_get(data, "message"), "Not run because a beforeAll"))
-        test_end(test, MARK_FAIL_INDIRECTLY);
+        test->runners_count++;
     else if (test->is_running)
         test_error(test, error, message.data);
     else

@@ -1,7 +1,22 @@
 // node:test. Its root, its groups, its hooks and the files of `node --test` are all `Test`s too.
 #include "recorder/node/tests/tests.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 NODE_FUNCTION(v8_handle, constructor_name, v8_handle);
+
+// Several test files may declare the same tests from a module that they share. Each runs in a
+// process of its own, as its last argument.
+static char test_file[PATH_MAX];
+
+// It is copied before anything else runs, since the process's title overwrites the arguments.
+__attribute__((constructor(101))) static void note_test_file(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (*argv[i] != '-')
+            snprintf(test_file, sizeof test_file, "%s", argv[i]);
+}
 
 static bool is_of_class(v8_handle object, const char *name)
 {
@@ -50,7 +65,8 @@ static void start(v8_handle test)
     test_start(test_of_object(test),
                (struct test_start){.name = name.data,
                                    .file = file.data,
-                                   .line = js_integer(js_get(test, "loc.line"))});
+                                   .line = js_integer(js_get(test, "loc.line")),
+                                   .variant = test_file});
 }
 
 static void on_run(struct probed_call call)

@@ -26,16 +26,16 @@ static void on_error(struct probed_call call)
     test_error(test_of_object(call_receiver(call)), call_argument(call, 0), NULL);
 }
 
-// One that was interrupted has no verdict.
+// The runner counts one that was interrupted as skipped.
 static void on_end(struct probed_call call)
 {
     v8_handle info = call_argument(call, 0), status = js_get(info, "status");
     struct known_test *test = test_of_object(info);
-    if (js_equals(status, "skipped")) {
+    if (js_equals(status, "skipped") || js_equals(status, "interrupted")) {
         test_end(test, MARK_SKIP);
     } else if (js_is_same_text(status, js_get(info, "expectedStatus"))) {
         test_end(test, MARK_PASS);
-    } else if (!js_equals(status, "interrupted")) {
+    } else {
         if (!test->has_error && js_equals(status, "passed"))
             test_error(test, NULL, "the test was expected to fail, but passed");
         else if (!test->has_error)
@@ -58,6 +58,21 @@ static void add_titles(struct text *name, v8_handle node)
     text_add_title(name, js_get(node, "title"));
 }
 
+static void skip_in_parent(v8_handle test)
+{
+    OWNED_TEXT(name);
+    OWNED_TEXT(file);
+    OWNED_TEXT(id);
+    add_titles(&name, test);
+    text_add_value(&file, js_get(test, "location.file"));
+    text_add_value(&id, js_get(test, "id"));
+    test_skip(test_of_object(test),
+              (struct test_start){.name = name.data,
+                                  .file = file.data,
+                                  .line = js_integer(js_get(test, "location.line")),
+                                  .variant = id.data});
+}
+
 // The parent starts no worker for tests that are all skipped.
 static void on_job(struct probed_call call)
 {
@@ -66,19 +81,15 @@ static void on_job(struct probed_call call)
     JS_EACH (test, tests)
         if (!js_equals(js_get(test, "expectedStatus"), "skipped"))
             return;
-    JS_EACH (test, tests) {
-        OWNED_TEXT(name);
-        OWNED_TEXT(file);
-        OWNED_TEXT(id);
-        add_titles(&name, test);
-        text_add_value(&file, js_get(test, "location.file"));
-        text_add_value(&id, js_get(test, "id"));
-        test_skip(test_of_object(test),
-                  (struct test_start){.name = name.data,
-                                      .file = file.data,
-                                      .line = js_integer(js_get(test, "location.line")),
-                                      .variant = id.data});
-    }
+    JS_EACH (test, tests)
+        skip_in_parent(test);
+}
+
+// Without errors, it skips what is left of a serial group after a failure.
+static void on_left_over(struct probed_call call)
+{
+    if (!js_length(call_argument(call, 1)))
+        skip_in_parent(call_argument(call, 0));
 }
 
 #define WORKER "/playwright/lib/worker/"
@@ -89,5 +100,6 @@ const struct probe playwright_probes[] = {
     {WORKER, "_failWithError", on_error},
     {WORKER, "unhandledError", on_unhandled},
     {"/playwright/lib/runner/", "skipWholeJob", on_job},
+    {"/playwright/lib/runner/", "_failTestWithErrors", on_left_over},
     {0},
 };

@@ -1,5 +1,7 @@
 #include "recorder/node/tests/values.h"
 
+#include "recorder/node/tests/dom_exceptions.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -182,7 +184,8 @@ static void remove_colours(struct text *text)
 
 void text_add_error(struct text *text, v8_handle error)
 {
-    v8_handle name = js_get(error, "name"), message = js_get(error, "message");
+    v8_handle fields = dom_exception_fields(error) ?: error;
+    v8_handle name = js_get(fields, "name"), message = js_get(fields, "message");
     if (!js_is_true(name))
         name = NULL;
     text_add(text, "");
