@@ -38,11 +38,20 @@ void test_scope_close(struct test_scope *scope)
     test_log_free(&scope->log);
 }
 
+static int rank_of(const struct test *test)
+{
+    return test->has_failed + (test->status == TEST_FAILED);
+}
+
 const struct test_attempt *test_scope_attempt(const struct test_scope *scope)
 {
+    // A loop may declare several with one name. The first that failed is meant, as for a failure.
+    const struct test *meant = NULL;
     ARRAY_EACH (test, &scope->log.tests)
-        if (test_is(test, scope->chosen))
-            return test_last_attempt(&scope->log, test);
+        if (test_is(test, scope->chosen) && (!meant || rank_of(test) > rank_of(meant)))
+            meant = test;
+    if (meant)
+        return test_last_attempt(&scope->log, meant);
     die("\"%s\" is a failure outside any test, so it has no start and no end", scope->chosen.name);
 }
 

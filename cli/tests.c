@@ -1,5 +1,8 @@
 #include "cli/asking.h"
 #include "cli/test_scope.h"
+#include "replayer/secrets/scrubber.h"
+
+#include <string.h>
 
 static void print_text(const struct run *run, const struct test_log *log, const struct test *test)
 {
@@ -40,6 +43,17 @@ static void print_totals(const size_t counts[TEST_UNFINISHED + 1], size_t total)
     putchar('\n');
 }
 
+// The list often goes to a CI log, and a name may be made from a test's parameters.
+static void mask_names(struct reader *reader, struct test_log *log)
+{
+    secret_list secrets = know_secrets(reader, false);
+    struct scrubber *mask = scrubber_create(&secrets, WITH_STARS);
+    ARRAY_EACH (mark, &log->marks)
+        scrub(mask, mark->name, strlen(mark->name));
+    scrubber_free(mask);
+    secret_list_free(&secrets);
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"json", no_argument, NULL, 'j'},
@@ -60,6 +74,7 @@ static int run(int argc, char **argv)
     const struct process *only = wishes.process ? process_numbered(reader, wishes.process) : NULL;
     struct test_scope scope;
     test_scope_open(&scope, reader, wishes.test, TESTS_ALWAYS);
+    mask_names(reader, &scope.log);
     size_t counts[TEST_UNFINISHED + 1] = {0}, total = 0;
     ARRAY_EACH (test, &scope.log.tests) {
         if ((wishes.test && !test_is(test, scope.chosen)) ||

@@ -12,6 +12,8 @@ struct process_marks {
     bool has_marks;
     bool is_nested; // it ran inside a test of an ancestor
     index_list attempts;
+    const struct mark *left_open; // the start of the last attempt that never ended, or NULL
+    bool left_several_open;
 };
 
 bool is_cancelled_status(int status)
@@ -112,7 +114,21 @@ static void drop_nested(struct test_log *log, const struct run *run,
     log->errors.count = kept;
 }
 
-// A test that never ended has failed if its process died or hung in it.
+static void note_company(struct test_log *log, struct process_marks *processes)
+{
+    ARRAY_EACH (attempt, &log->attempts) {
+        struct process_marks *own = &processes[attempt->start->process];
+        if (attempt->end)
+            continue;
+        own->left_several_open |= own->left_open && !test_is_within(own->left_open, attempt->start);
+        own->left_open = attempt->start;
+    }
+    ARRAY_EACH (attempt, &log->attempts)
+        attempt->has_company =
+            !attempt->end && processes[attempt->start->process].left_several_open;
+}
+
+// A test that never ended has failed if its process hung in it, or died in it and in no other.
 static enum test_status status_of(const struct run *run, const struct test_attempt *attempt)
 {
     if (attempt->end)
@@ -120,7 +136,8 @@ static enum test_status status_of(const struct run *run, const struct test_attem
                : attempt->end->kind == MARK_SKIP ? TEST_SKIPPED
                                                  : TEST_FAILED;
     const struct process *process = &run->processes.items[attempt->start->process - 1];
-    bool died = process->status > 0 && !is_cancelled_status(process->status);
+    bool died =
+        !attempt->has_company && process->status > 0 && !is_cancelled_status(process->status);
     return process->complete && (died || run_fact(run, process->id, FACT_TIMEOUT))
                ? TEST_FAILED
                : TEST_UNFINISHED;
@@ -194,11 +211,14 @@ static void gather_tests(struct test_log *log, const struct run *run)
         struct test *test = &log->tests.items[attempt->test];
         ARRAY_PUSH(&test->attempts, (size_t)(attempt - log->attempts.items));
         enum test_status status = status_of(run, attempt);
-        bool has_failed = repeats && (test->status == TEST_FAILED || test->status == TEST_FLAKY);
-        if (has_failed && status == TEST_PASSED)
+        // A runner goes by its last try, even if the test then skips itself.
+        bool is_excused =
+            status == TEST_SKIPPED && start->kind == MARK_RETRY && test->status == TEST_FAILED;
+        if (test->has_failed && status == TEST_PASSED)
             test->status = TEST_FLAKY;
-        else if (!repeats || status == TEST_PASSED || status == TEST_FAILED)
+        else if (!repeats || is_excused || status == TEST_PASSED || status == TEST_FAILED)
             test->status = status;
+        test->has_failed |= status == TEST_FAILED;
     }
     ARRAY_EACH (group, &groups)
         free(group->tests.items);
@@ -212,6 +232,7 @@ struct test_log test_log_make(const struct run *run, mark_list marks)
     struct process_marks *processes = allocate((run->processes.count + 1) * sizeof *processes);
     gather_attempts(&log, processes);
     drop_nested(&log, run, processes);
+    note_company(&log, processes);
     for (size_t id = 0; id <= run->processes.count; id++)
         free(processes[id].attempts.items);
     free(processes);

@@ -16,13 +16,15 @@ typedef ARRAY(const struct mark *) mark_pointers;
 struct test_attempt {
     const struct mark *start, *end; // the second is NULL if it never ended
     mark_pointers errors;
-    size_t test; // its index
+    size_t test;      // its index
+    bool has_company; // it never ended, and nor did an unrelated test of its process
 };
 
 struct test {
     const char *name, *file;
     int line;
     enum test_status status;
+    bool has_failed;        // in any attempt
     ARRAY(size_t) attempts; // their indexes
 };
 

@@ -96,6 +96,35 @@ static bool uncaught_error_stands(const struct judge *judge, const draft_list *d
     return true;
 }
 
+static bool is_thrown_again(const draft_list *drafts, const struct mark *mark)
+{
+    ARRAY_EACH (other, drafts)
+        if (other->failure.kind == FAILURE_UNCAUGHT && other->failure.process == mark->process &&
+            !other->errors.items[0]->thread && !strcmp(other->failure.message, mark->message))
+            return true;
+    return false;
+}
+
+// The program took a Worker's error, and may or may not have exited because of it.
+static bool was_handled(const struct judge *judge, const draft_list *drafts,
+                        const struct draft *draft)
+{
+    return draft->failure.kind == FAILURE_UNCAUGHT && draft->errors.items[0]->thread &&
+           !runs_java(process_of(judge, draft)) &&
+           !judge->standings[draft->failure.process].ran_tests &&
+           !is_thrown_again(drafts, draft->errors.items[0]);
+}
+
+// A process was killed in a test, or exited there with 0. That may be the test's fault, or a runner
+// may be giving up after another failure.
+static bool was_cut_short(const struct judge *judge, const struct draft *draft)
+{
+    const struct process *process = process_of(judge, draft);
+    return (draft->failure.kind == FAILURE_EXIT || draft->failure.kind == FAILURE_SIGNAL) &&
+           *draft->failure.test && (!process->status || is_cancelled_status(process->status)) &&
+           endings_find_fatal(judge->run, process->id).cause == ENDING_UNKNOWN;
+}
+
 static bool stands(const struct judge *judge, const draft_list *drafts, const struct draft *draft)
 {
     enum failure_kind kind = draft->failure.kind;
@@ -111,6 +140,11 @@ static bool stands(const struct judge *judge, const draft_list *drafts, const st
     // It was dying of its own accord, whatever status its parent then gave it.
     if (endings_find_fatal(judge->run, draft->failure.process).cause != ENDING_UNKNOWN)
         return true;
+    if (was_cut_short(judge, draft) && judge->run->status > 0 &&
+        !is_cancelled_status(judge->run->status))
+        return true;
+    if (!process_of(judge, draft)->status)
+        return false;
     if (kind == FAILURE_EXIT) {
         // A process may exit in the middle of a test, whatever failed before.
         return !own->is_explained && (!own->has_error || *draft->failure.test);
@@ -141,6 +175,8 @@ static void note_errors(struct judge *judge, const draft_list *drafts)
         judge->any_test |= kind == FAILURE_TEST;
         if (is_lost_by_parent(judge, draft))
             judge->standings[process_of(judge, draft)->parent].lost_child = true;
+        if (was_handled(judge, drafts, draft))
+            continue;
         if (kind == FAILURE_TEST || kind == FAILURE_UNCAUGHT)
             judge->any_error |= stands(judge, drafts, draft);
         own->has_error |= kind == FAILURE_TEST || kind == FAILURE_UNCAUGHT ||
@@ -177,6 +213,7 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
         is_kept[i] = stands(&judge, drafts, &drafts->items[i]);
         if (is_kept[i])
             note_explained(&judge, &drafts->items[i]);
+        drafts->items[i].is_doubtful = was_handled(&judge, drafts, &drafts->items[i]);
     }
 
     size_t kept = 0;
@@ -190,6 +227,10 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
         draft.urgency = urgency_of(&judge, &draft);
         draft.may_guess = draft.failure.kind == FAILURE_EXIT && !own->knows_runner;
         draft.was_retried = own->was_run_again;
+        if (judge.any_error && was_cut_short(&judge, &draft)) {
+            draft.is_doubtful = true;
+            draft.event = UINT64_MAX;
+        }
         drafts->items[kept++] = draft;
     }
     drafts->count = kept;

@@ -48,8 +48,9 @@ static void add_test(draft_list *drafts, const struct test_log *log, const struc
         bool failed = attempt->end ? attempt->end->kind == MARK_FAIL : attempt->errors.count > 0;
         if (!failed)
             continue;
-        add_attempt(drafts, attempt, test->status == TEST_FLAKY ? FAILURE_RETRIED : FAILURE_TEST);
-        if (test->status != TEST_FLAKY)
+        bool was_retried = test->status == TEST_FLAKY || test->status == TEST_SKIPPED;
+        add_attempt(drafts, attempt, was_retried ? FAILURE_RETRIED : FAILURE_TEST);
+        if (!was_retried)
             return;
     }
 }
@@ -74,7 +75,7 @@ static bool add_ending(draft_list *drafts, struct reader *reader, const struct p
         ARRAY_PUSH(drafts, draft_of(process->id, FAILURE_TIMEOUT, message, test));
         return true;
     }
-    if (process->status <= 0)
+    if (process->status < 0 || (!process->status && !test))
         return true;
     // A status over 128 may be the program's own choice.
     bool exited = process->status <= SIGNALLED;
@@ -95,23 +96,14 @@ static bool add_endings(draft_list *drafts, struct reader *reader, const struct 
                         struct error *error)
 {
     const struct run *run = reader_run(reader);
-    struct {
-        const struct mark *start;
-        bool is_ambiguous;
-    } *running = allocate((run->processes.count + 1) * sizeof *running);
-    ARRAY_EACH (attempt, &log->attempts) {
-        if (attempt->end)
-            continue;
-        __auto_type own = &running[attempt->start->process];
-        own->is_ambiguous |= own->start && !test_is_within(own->start, attempt->start);
-        own->start = attempt->start;
-    }
+    const struct mark **running = allocate((run->processes.count + 1) * sizeof(struct mark *));
+    ARRAY_EACH (attempt, &log->attempts)
+        if (!attempt->end && !attempt->has_company)
+            running[attempt->start->process] = attempt->start;
     bool fine = true;
-    ARRAY_EACH (process, &run->processes) {
-        bool is_known = process->complete && !running[process->id].is_ambiguous;
+    ARRAY_EACH (process, &run->processes)
         fine = fine && add_ending(drafts, reader, process,
-                                  is_known ? running[process->id].start : NULL, error);
-    }
+                                  process->complete ? running[process->id] : NULL, error);
     free(running);
     return fine;
 }

@@ -11,6 +11,7 @@ struct draft {
     int urgency;          // a higher one comes first, whenever it happened
     bool may_guess;       // it is a status, and no runner has told of tests there or below
     bool was_retried;     // the same command was run again, and passed
+    bool is_doubtful;     // it may not be a cause at all, so it is shown as a guess
 };
 
 typedef ARRAY(struct draft) draft_list;

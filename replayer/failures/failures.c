@@ -195,7 +195,8 @@ static void take_errors(struct draft *draft, struct job *job)
             replace_text(&failure->point, take_text(&placed->point));
             failure->guessed = placed->guessed;
         }
-        if (!i && placed->file) {
+        // A runner's own script has no path, and says less than the test's file.
+        if (!i && placed->file && (strchr(placed->file, '/') || !*failure->file)) {
             replace_text(&failure->file, take_text(&placed->file));
             failure->line = placed->line;
         }
@@ -295,6 +296,7 @@ static bool find(struct reader *reader, struct failure_options options, const st
     note_guessed_hang(&drafts);
     *failures = (failure_list){0};
     ARRAY_EACH (draft, &drafts) {
+        draft->failure.guessed |= draft->is_doubtful;
         if (draft->was_retried)
             draft->failure.kind = FAILURE_RETRIED;
         ARRAY_PUSH(failures, draft->failure);

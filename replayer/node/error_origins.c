@@ -196,26 +196,34 @@ static void send(enum report type, const struct error_origin *origin, v8_handle 
     free(whole);
 }
 
-// Each gives how many more may be reported.
-static int report_causes(v8_handle error, int left);
+// An error and those that it wraps. They may form a cycle, so each is taken once.
+struct error_chain {
+    v8_handle items[1 + MOST_CAUSES];
+    size_t count;
+};
 
-static int report_cause(v8_handle cause, int left)
+static void report_causes(struct error_chain *chain, v8_handle error);
+
+static void report_cause(struct error_chain *chain, v8_handle cause)
 {
-    if (left <= 0 || !js_is_object(cause))
-        return left;
+    if (chain->count == COUNT_OF(chain->items) || !js_is_object(cause))
+        return;
+    for (size_t i = 0; i < chain->count; i++)
+        if (*chain->items[i] == *cause)
+            return;
+    chain->items[chain->count++] = cause;
     struct error_origin origin = find_origin(cause, 0);
     origin.is_cause = true;
     if (origin.how != ORIGIN_UNKNOWN)
         send(REPORT_ORIGIN, &origin, cause);
-    return report_causes(cause, left - 1);
+    report_causes(chain, cause);
 }
 
-static int report_causes(v8_handle error, int left)
+static void report_causes(struct error_chain *chain, v8_handle error)
 {
-    left = report_cause(js_get(error, "cause"), left);
-    JS_EACH (each, left > 0 ? js_get(error, "errors") : NULL)
-        left = report_cause(each, left);
-    return left;
+    report_cause(chain, js_get(error, "cause"));
+    JS_EACH (each, js_get(error, "errors"))
+        report_cause(chain, each);
 }
 
 void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
@@ -227,7 +235,7 @@ void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
     if (attempt && last_attempt - attempt < OPEN_TESTS_KEPT)
         origin.test_block = test_blocks[attempt % OPEN_TESTS_KEPT];
     send(REPORT_ORIGIN, &origin, NULL);
-    report_causes(error, MOST_CAUSES);
+    report_causes(&(struct error_chain){.items = {error}, .count = 1}, error);
 }
 
 void origins_each_of_user(user_error_visitor *visit, void *context)

@@ -52,7 +52,7 @@ static void add_range(uint32_t attempt)
         top->last = last > top->last ? last : top->last;
         return;
     }
-    if (range_count == range_capacity) {
+    if (!ranges || range_count == range_capacity) {
         range_capacity = 2 * range_capacity + 64;
         if (!(ranges = OUTSIDE(realloc(ranges, range_capacity * sizeof *ranges))))
             abort();

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAMES_LISTED = 10 };
+enum { NAMES_LISTED = 10, OTHER_FILE_DISTANCE = 1 << 24 };
 
 enum fit { FITS_NOT, FITS_IN_ANOTHER_CASE, FITS_PART, FITS_TITLE, FITS_WHOLE };
 
@@ -96,6 +96,27 @@ static enum fit fit_of(struct test_identity identity, const char *wanted)
     return fit_of_name(identity.name, wanted);
 }
 
+// The summary gives the line at which a test failed, so that names it too.
+static bool failed_at(const struct run *run, struct test_identity identity, const char *wanted)
+{
+    ARRAY_EACH (failure, &run->failures) {
+        struct test_identity place = {.file = failure->file, .line = failure->line};
+        if (is_place(place, wanted, strlen(wanted), true) && failure_is_of(failure, identity))
+            return true;
+    }
+    return false;
+}
+
+static size_t distance_to(struct test_identity identity, const char *wanted)
+{
+    const char *colon = strrchr(wanted, ':');
+    if (colon && path_ends_with(identity.file, wanted, (size_t)(colon - wanted)))
+        return (size_t)labs(strtol(colon + 1, NULL, 10) - identity.line);
+    size_t whole = distance_between(identity.name, wanted),
+           own = distance_between(title_of(identity.name), wanted);
+    return OTHER_FILE_DISTANCE + (whole < own ? whole : own);
+}
+
 static candidate_list gather(const struct run *run, const struct test_log *log)
 {
     candidate_list list = {0};
@@ -171,14 +192,14 @@ bool test_choose(const struct run *run, const struct test_log *log, const char *
         return fail(error, "no test is called \"%.200s\": no runner that reprise knows ran any",
                     wanted);
     bool any_fits = false;
-    ARRAY_EACH (each, &list)
-        any_fits |= (each->fit = fit_of(each->identity, wanted)) != FITS_NOT;
-    for (size_t i = 0; !any_fits && i < list.count; i++) {
-        const char *name = list.items[i].identity.name;
-        size_t whole = distance_between(name, wanted),
-               own = distance_between(title_of(name), wanted);
-        list.items[i].distance = whole < own ? whole : own;
+    ARRAY_EACH (each, &list) {
+        each->fit = fit_of(each->identity, wanted);
+        if (each->failed && failed_at(run, each->identity, wanted))
+            each->fit = FITS_WHOLE;
+        any_fits |= each->fit != FITS_NOT;
     }
+    for (size_t i = 0; !any_fits && i < list.count; i++)
+        list.items[i].distance = distance_to(list.items[i].identity, wanted);
     keep_best(&list);
     *chosen = list.items->identity;
     bool is_clear = any_fits && (list.count == 1 || (list.items->failed && !list.items[1].failed));

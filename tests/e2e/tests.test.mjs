@@ -110,6 +110,23 @@ describe('--test', { concurrency: 2 }, () => {
       const [found, ...others] = await askForLines('tests', file, '--test', name);
       assert.deepEqual([found.file.endsWith('web/app.test.js'), others], [true, []]);
     }
+    const between = await reprise(['tests', file, '--test', 'api/app.test.js:8']);
+    assert.match(between.stderr, /the nearest are:\n {2}api\/app.test.js:7 > cart > adds\n/);
+  });
+
+  test('takes the line at which a test failed, and means the namesake that failed', async (t) => {
+    const looped = `${HEAD}
+      for (const count of [1, 2, 3]) test('holds', () => {
+        assert.notEqual(count, 2); // fails
+      });`;
+    const recorded = (await record(t, looped)).file;
+    const name = `main.js:${lineIn(looped, 'fails')}`;
+    const { threads } = await ask('stack', recorded, '--test', name, '--at', 'start');
+    const tests = await askForLines('tests', recorded);
+    assert.deepEqual(
+      threads[0].point,
+      (await ask('stack', recorded, '--at', tests[1].start)).threads[0].point,
+    );
   });
 });
 
@@ -210,6 +227,61 @@ describe('with any runner', { concurrency: 2 }, () => {
     assert.equal((await askForLines('tests', file))[1].status, 'failed');
   });
 
+  test('a test that is cut short is named, but not one of several', async (t) => {
+    const argv = ['node', '--test', 'main.js'];
+    const recordFile = (source) =>
+      recordProject(t, withFiles({ 'main.js': source }), argv, { env: OWN_RUNNER });
+    const killed = await recordFile(`${HEAD} test('dies', () => process.kill(process.pid, 9));`);
+    const [{ kind, test: name }] = (await infoOf(killed.file)).failures;
+    assert.deepEqual([kind, name], ['signal', 'dies']);
+    const several = await recordFile(`${HEAD} describe('both', { concurrency: 2 }, () => {
+        test('waits', () => new Promise((resolve) => setTimeout(resolve, 5000)));
+        test('exits', () => new Promise(() => setTimeout(process.exit, 20, 3)));
+      });`);
+    const statuses = (await askForLines('tests', several.file)).map(({ status }) => status);
+    assert.deepEqual(statuses, ['unfinished', 'unfinished']);
+  });
+
+  test('files that share a module of tests have their own, and none is flaky', async (t) => {
+    const files = {
+      'contract.js': `${HEAD} module.exports = (n) => test('is even', () => assert.ok(n % 2 < 1));`,
+      'a.test.js': `require('./contract.js')(1);`,
+      'b.test.js': `require('./contract.js')(2);`,
+    };
+    const argv = ['node', '--test', '--test-concurrency=1', 'a.test.js', 'b.test.js'];
+    const { file } = await recordProject(t, withFiles(files), argv, { env: OWN_RUNNER });
+    const statuses = (await askForLines('tests', file)).map(({ status }) => status);
+    assert.deepEqual(statuses, ['failed', 'passed']);
+  });
+
+  test('a DOMException has its own words, and a cycle of causes is listed once', async (t) => {
+    const source = `${HEAD}
+      test('aborts', () => AbortSignal.abort().throwIfAborted());
+      test('loops', () => {
+        const inner = new Error('inner');
+        throw (inner.cause = new Error('outer', { cause: inner }));
+      });`;
+    const [aborts, loops] = (await infoOf((await record(t, source)).file)).failures;
+    assert.equal(aborts.message, 'AbortError: This operation was aborted');
+    assert.deepEqual(
+      loops.related.map(({ message }) => message),
+      ['Error: inner'],
+    );
+  });
+
+  test("a Worker's error that the program took is only a guess at why it exited", async (t) => {
+    const source = `const { Worker } = require('node:worker_threads');
+      new Worker('throw new Error("taken")', { eval: true }).on('error', () => process.exit(2));`;
+    const { failures } = await infoOf((await record(t, source)).file);
+    assert.deepEqual(
+      failures.map(({ kind, guessed }) => [kind, guessed]),
+      [
+        ['uncaught', true],
+        ['exit', false],
+      ],
+    );
+  });
+
   test('--keep flaky keeps a command that passed when it was run again', async (t) => {
     const once = `const first = !require('node:fs').existsSync('tried');
       require('node:fs').writeFileSync('tried', '');`;
@@ -256,6 +328,19 @@ describe('with any runner', { concurrency: 2 }, () => {
     const [{ name }] = await askForLines('tests', `${file}.copy`);
     assert.match(name, /^signs in as .{14}$/);
     assert.ok(!readFileSync(`${file}.copy`).includes(secret.slice(0, 14)));
+  });
+
+  test('a name that a redacted copy cannot replay is left out, and the list masks it', async (t) => {
+    const secret = 'Zq81xLm0Pd73vTk5Yc29wRb6';
+    const source = `${HEAD} const token = process.env.API_TOKEN;
+      test('has ' + token, () => {});
+      if (token.endsWith('wRb6')) require('node:fs').statSync('.');
+      test('signs in as ' + token.slice(0, 14), () => {});`;
+    const { file } = await record(t, source, { env: { API_TOKEN: secret } });
+    assert.ok(!(await reprise(['tests', file])).stdout.includes(secret));
+    await reprise(['redact', file, '-o', `${file}.copy`]);
+    assert.ok(!readFileSync(`${file}.copy`).includes(secret.slice(0, 14)));
+    assert.equal((await askForLines('tests', `${file}.copy`))[0].name, '(its name is left out)');
   });
 });
 
