@@ -136,6 +136,7 @@ replayer_sources = files(
   'jvm/stacks.c',
   'jvm/subjects.c',
   'jvm/tender.c',
+  'jvm/test_points.c',
   'keeper.c',
   'overview.c',
   'pack.c',

@@ -1,4 +1,5 @@
 // Hands what arrives to its target's session, or to an editor's adapter, one at a time.
+#include "replayer/jvm/test_points.h"
 #include "server/cdp/interrupt.h"
 #include "server/dap/dap.h"
 #include "server/jdwp/jdwp.h"
@@ -18,6 +19,8 @@ struct server {
     ARRAY(struct adapter *) adapters;
     struct history *history; // if the process is a JVM
     struct jdwp_server jdwp;
+    const char *at;                 // where it opens
+    char statement[JVM_POINT_SIZE]; // the point of a Java test's start or end, once it is found
 };
 
 static struct adapter **adapter_of(const struct server *server, uint64_t client)
@@ -109,6 +112,20 @@ static void list_targets(struct server *server, const struct process *process, t
     }
 }
 
+// A test's statement is looked for once, for the clients of all protocols.
+static bool find_jvm_opening(struct server *server, struct error *error)
+{
+    struct jvm_point point;
+    if (!is_test_point(server->at))
+        return true;
+    if (!jvm_find_point(server->history, &server->shelf, server->at, &point, error))
+        return false;
+    history_set_present(server->history, point);
+    write_jvm_point(server->statement, point_process(server->at), point);
+    server->at = server->statement;
+    return true;
+}
+
 static bool start_jvm(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
@@ -123,8 +140,14 @@ static bool start_jvm(struct server *server, struct error *error)
     }
     history_set_present(server->history, history_point(server->history, options->at));
     history_tend(server->history, (struct tending){options->memory, session_nudge, session});
+    if (!find_jvm_opening(server, error)) {
+        close(jdwp->socket.fd);
+        history_close(server->history);
+        server->history = NULL;
+        return false;
+    }
     session->history = jdwp->history = server->history;
-    jdwp->at = options->at;
+    jdwp->at = server->at;
     jdwp->failure = options->failure;
     jdwp->on_trouble = options->on_trouble;
     jdwp_start(jdwp);
@@ -154,7 +177,7 @@ static bool start(struct server *server, const text_list *titles, struct pages *
         session->interrupt = interrupt;
     }
     if ((runs_java(options->process) && !start_jvm(server, error)) ||
-        !session_open(server->sessions.items, options->at, error))
+        !session_open(server->sessions.items, server->at, error))
         return false;
     options->on_listening(options, listener_address(server->listener),
                           listener_editor_address(server->listener),
@@ -165,7 +188,7 @@ static bool start(struct server *server, const text_list *titles, struct pages *
 bool serve_recording(struct reader *reader, const struct server_options *options,
                      struct error *error)
 {
-    struct server server = {options};
+    struct server server = {.options = options, .at = options->at};
     struct pages *pages = pages_open(reader);
     text_list titles = {0};
     bool fine = shelf_open(&server.shelf, reader, error);

@@ -1,4 +1,5 @@
 #include "replayer/jvm/past.h"
+#include "replayer/timeline/timeline.h"
 #include "store/clock.h"
 
 #include <inttypes.h>
@@ -280,6 +281,8 @@ struct jvm_point history_point(const struct history *history, const char *text)
     uint64_t parts[5] = {0};
     if (!strcmp(text, "start") || !strcmp(text, "end"))
         return (struct jvm_point){*text == 's' ? history_start(history) : END_OF_TIME};
+    if (is_test_point(text))
+        return (struct jvm_point){.event = point_event(text)};
     for (size_t i = 0; text && i < COUNT_OF(parts); i++) {
         parts[i] = strtoull(text + (i > 0), NULL, 10);
         text = strchr(text + 1, '.');

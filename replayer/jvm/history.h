@@ -69,7 +69,8 @@ static inline bool is_at_end(const struct replica *replica)
     return replica_place(replica).block;
 }
 
-// Takes "start", "end" and points.
+// Takes "start", "end" and points. That of a test gives its event, in the runner; jvm_find_point
+// gives its statement.
 struct jvm_point history_point(const struct history *history, const char *text);
 void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point point);
 

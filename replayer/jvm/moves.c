@@ -275,6 +275,7 @@ static bool sweep_backwards(struct history *history, struct sweep *sweep, struct
 static bool sweep_forwards(struct history *history, struct sweep *sweep, struct error *error)
 {
     struct jvm_point from = sweep->search->from;
+    struct jvm_point until = {sweep->search->latest ? sweep->search->latest + 1 : END_OF_TIME};
     if (from.key) {
         ARRAY_PUSH(&sweep->keys, from.key);
         if (!sweep_over(history, sweep, from.event, (struct jvm_point){from.event + 1}, error))
@@ -283,8 +284,7 @@ static bool sweep_forwards(struct history *history, struct sweep *sweep, struct 
     }
     return sweep->found.sighting.point.event ||
            (!sweep->keys.count && !sweep->search->probes.count) ||
-           sweep_over(history, sweep, from.event + (from.key != 0), (struct jvm_point){END_OF_TIME},
-                      error);
+           sweep_over(history, sweep, from.event + (from.key != 0), until, error);
 }
 
 bool search_history(struct history *history, const struct search *search,

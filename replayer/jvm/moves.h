@@ -56,6 +56,7 @@ struct search {
     enum step_depth step;
     struct footing footing; // where the step began
     uint64_t earliest;      // a search backwards may give up at this event
+    uint64_t latest;        // a search forwards ends with this event, unless it is 0
 
     bool (*stops)(void *context, const struct candidate_stop *candidate);
     void *context;

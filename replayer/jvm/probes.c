@@ -85,7 +85,7 @@ static void bind(const struct probe *probe, jmethodID method)
         *binding = (struct binding){.probe = probe, {method, start}};
         SLIST_INSERT_HEAD(&bindings, binding, link);
         breakpoint_set(method, start);
-        report((enum report)JVM_REPORT_BOUND, 0, 0, NULL, 0);
+        report((enum report)JVM_REPORT_BOUND, key_at(KEY_LINES, method, 0), 0, NULL, 0);
     }
 }
 

@@ -150,7 +150,7 @@ enum jvm_report {
     JVM_REPORT_VARIABLE, // its name and its value
     JVM_REPORT_CLASS,    // its name; `a` is the count and `b` the bytes
     JVM_REPORT_SOURCE,   // `a` lines that have code, and the file
-    JVM_REPORT_BOUND,    // a probe has found its line
+    JVM_REPORT_BOUND,    // a probe has found its line; `a` is the key of that method's lines
     JVM_REPORT_PRINTED, // a point, the file, and `a` values, or else why not; `b` writes came first
     JVM_REPORT_CHANGE,  // a point
     JVM_REPORT_VALUE,   // its name, its type and its text; `a` is the object, and `b` its length

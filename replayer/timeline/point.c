@@ -56,6 +56,22 @@ void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_e
              mark->event, 2 * (uint64_t)mark->attempt + is_end);
 }
 
+bool is_test_point(const char *point)
+{
+    uint64_t parts[PARTS];
+    return parse(point, parts) == INDEX;
+}
+
+uint64_t point_attempt(const char *point)
+{
+    return point_blocks(point) / 2;
+}
+
+bool point_is_test_end(const char *point)
+{
+    return point_blocks(point) % 2;
+}
+
 int point_process(const char *point)
 {
     uint64_t parts[PARTS];
@@ -105,10 +121,10 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
                     parts[THREAD], timeline->thread);
     if (count == BLOCKS)
         return timeline_blame_event(timeline, parts[EVENT], position, error);
-    if (count == INDEX) {
+    if (is_test_point(point)) {
         const struct test_span *span =
-            thread_tests_find(&timeline->course->tests, parts[BLOCKS] / 2);
-        return span ? find_test_edge(timeline, span, parts[BLOCKS] % 2, position, error)
+            thread_tests_find(&timeline->course->tests, point_attempt(point));
+        return span ? find_test_edge(timeline, span, point_is_test_end(point), position, error)
                     : fail(error, "this recording has no point %s", point);
     }
     if (!find_start(timeline, error) ||

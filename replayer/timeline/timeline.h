@@ -188,6 +188,11 @@ void write_point(char point[POINT_SIZE], int process, int thread, struct waymark
 // Of the attempt that the mark belongs to.
 void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_end);
 
+// Whether it is such a point. The other two take only those.
+bool is_test_point(const char *point);
+uint64_t point_attempt(const char *point);
+bool point_is_test_end(const char *point);
+
 // The process that a point is in, or 0 if it is no point.
 int point_process(const char *point);
 int point_thread(const char *point);      // 0 too for the main thread

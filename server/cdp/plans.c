@@ -1,4 +1,5 @@
 // Moves that name their end, which may be in another thread or process.
+#include "replayer/jvm/test_points.h"
 #include "server/cdp/session.h"
 #include "server/jvm/jvm.h"
 
@@ -72,10 +73,11 @@ static bool find_end_in(struct scene scene, struct whereabouts where, struct pla
 {
     if (!scene.jvm)
         return find_end_of(scene.timeline, where, plan, error);
-    return jvm_find_destination(scene.jvm,
-                                where.point ? history_point(scene.jvm->history, where.point)
-                                            : (struct jvm_point){where.event},
-                                error);
+    struct jvm_point point = {.event = where.event};
+    if (where.point &&
+        !jvm_find_point(scene.jvm->history, scene.jvm->shelf, where.point, &point, error))
+        return false;
+    return jvm_find_destination(scene.jvm, point, error);
 }
 
 static bool plan_journey(struct session *session, struct whereabouts where, struct plan *plan,

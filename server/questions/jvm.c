@@ -1,5 +1,6 @@
 #include "server/questions/jvm.h"
 
+#include "replayer/jvm/test_points.h"
 #include "server/json_text.h"
 #include "server/questions/strand.h"
 
@@ -12,11 +13,14 @@ const struct process *jvm_in_question(const struct question *question)
     return runs_java(process) ? process : NULL;
 }
 
-bool ask_jvm_at(struct history *history, const char *at, struct message order, const void *data,
-                struct observer observer, struct error *error)
+bool ask_jvm_at(const struct question *question, struct history *history, const char *at,
+                struct message order, const void *data, struct observer observer,
+                struct error *error)
 {
-    struct replica *copy =
-        history ? history_visit(history, history_point(history, at), error) : NULL;
+    struct jvm_point point;
+    if (!history || !jvm_find_point(history, &question->shelf, at, &point, error))
+        return false;
+    struct replica *copy = history_visit(history, point, error);
     bool fine = copy && jvm_order(copy, order, data, observer, error);
     replica_free(copy);
     return fine;
@@ -54,9 +58,9 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
     const char *name;
     struct message order = {JVM_ORDER_HEAP};
     bool fine = (!since ||
-                 ask_jvm_at(history, since, order, NULL,
+                 ask_jvm_at(question, history, since, order, NULL,
                             (struct observer){hear_class, &(struct census){classes, -1}}, error)) &&
-                ask_jvm_at(history, at, order, NULL,
+                ask_jvm_at(question, history, at, order, NULL,
                            (struct observer){hear_class, &(struct census){classes, 1}}, error);
     history_close(history);
     json_object_foreach (classes, name, row)

@@ -1,6 +1,7 @@
 // The stacks of a JVM's threads, with their locks and deadlocks.
 #include "replayer/jvm/moves.h"
 #include "replayer/jvm/stacks.h"
+#include "replayer/jvm/test_points.h"
 #include "server/json_text.h"
 #include "server/questions/jvm.h"
 
@@ -92,7 +93,11 @@ static json_t *describe_threads(const struct question *question, const struct jv
     if (first) {
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
         size_t hidden = is_throw ? first_frame_with_source(first, &question->shelf) : 0;
-        json_array_append_new(threads, describe_thread(first, hidden, question->process));
+        json_t *described = describe_thread(first, hidden, question->process);
+        char text[JVM_POINT_SIZE];
+        write_jvm_point(text, question->process, point);
+        json_object_set_new(described, "point", json_string(text));
+        json_array_append_new(threads, described);
     }
     ARRAY_EACH (thread, &stacks->threads)
         if (thread != first)
@@ -106,8 +111,10 @@ json_t *answer_jvm_stack(const struct question *question, const char *at, struct
         history_open(question->shelf.reader, jvm_in_question(question), error);
     if (!history)
         return NULL;
-    struct jvm_point point = history_point(history, at);
-    struct replica *copy = history_visit(history, point, error);
+    struct jvm_point point;
+    struct replica *copy = jvm_find_point(history, &question->shelf, at, &point, error)
+                               ? history_visit(history, point, error)
+                               : NULL;
     struct footing running = {0};
     struct jvm_stacks stacks = {0};
     json_t *answer = NULL;

@@ -131,9 +131,9 @@ bool answer_jvm_trace(const struct question *question, const struct process *pro
     ARRAY_EACH (name, &wishes->names)
         buffer_append(&patterns, *name, strlen(*name) + 1);
     struct history *history = history_open(question->shelf.reader, process, error);
-    bool fine =
-        ask_jvm_at(history, "start", (struct message){JVM_ORDER_TRACE, (uint32_t)patterns.size},
-                   patterns.data, (struct observer){hear_call, &tracing}, error);
+    bool fine = ask_jvm_at(question, history, "start",
+                           (struct message){JVM_ORDER_TRACE, (uint32_t)patterns.size},
+                           patterns.data, (struct observer){hear_call, &tracing}, error);
     history_close(history);
     ARRAY_EACH (thread, &tracing.threads) {
         tell_calls(&tracing, thread);

@@ -15,14 +15,17 @@ void test_point(const struct run *run, const struct test_attempt *attempt, bool 
     const struct process *process = &run->processes.items[mark->process - 1];
     bool has_marks = process->rules >= RULES_WITH_MARKS;
 
-    // A JVM makes an event right after each mark.
-    if (runs_java(process))
-        snprintf(point, POINT_SIZE, "%d.0.%" PRIu64 ".0.0", mark->process, mark->event + has_marks);
-    else if (!has_marks)
-        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".0.0", mark->process, mark->thread,
-                 mark->event);
+    // A JVM makes an event right after each mark, and its points name no thread.
+    struct mark named = *mark;
+    if (runs_java(process)) {
+        named.thread = 0;
+        named.event += has_marks;
+    }
+    if (has_marks)
+        write_test_point(point, &named, is_end);
     else
-        write_test_point(point, mark, is_end);
+        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".0.0", named.process, named.thread,
+                 named.event);
 }
 
 double test_duration_ms(const struct test_log *log, const struct test *test)

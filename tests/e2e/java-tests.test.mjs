@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { reprise, run } from './support/command.mjs';
 import { assertSuites, leadAt } from './support/java-frameworks.mjs';
+import { connectEditor } from './support/editor.mjs';
 import { JUNIT, compile, jars, linesOf, recordJava, unpackJUnit } from './support/java.mjs';
-import { askForLines } from './support/questions.mjs';
+import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
+import { serve } from './support/server.mjs';
 
 const PLATFORM = jars(
   ...['api', 'engine', 'params'].map((part) => `junit-jupiter-${part}`),
@@ -19,6 +21,10 @@ const PLATFORM = jars(
 
 const record = (t, name, args, options) => recordJava(t, `frameworks/${name}`, args, options);
 const line = (name, mark) => linesOf(`frameworks/${name}`)(mark);
+const edgesOf = (file, tests, suffix) => {
+  const { start, end } = tests.find(({ name }) => name.endsWith(suffix));
+  return Promise.all([start, end].map((point) => leadAt(file, point)));
+};
 const pointOf = (failures, name) => failures.find(({ test }) => test.endsWith(name)).point;
 
 describe("Java's tests", { concurrency: 2 }, () => {
@@ -42,6 +48,37 @@ describe("Java's tests", { concurrency: 2 }, () => {
     await assertReplays(recording);
   });
 
+  test('a test starts and ends in its own method', async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
+    const { file } = await record(t, 'EdgesTest', args);
+    const at = (method, mark) => [`frameworks.EdgesTest.${method}`, line('EdgesTest', mark)];
+    const tests = await askForLines('tests', file);
+    assert.deepEqual(await edgesOf(file, tests, 'sums'), [at('sums', 'first'), at('sums', 'last')]);
+    assert.deepEqual(await edgesOf(file, tests, 'hurries'), [
+      at('hurries', 'hurries'),
+      at('hurries', 'hurried'),
+    ]);
+
+    const lead = async (...args) => {
+      const { threads, test } = await ask('stack', file, ...args);
+      const [{ line, locals }] = threads[0].frames;
+      return [test, line, locals.sum];
+    };
+    const [first, last] = [at('sums', 'first'), at('sums', 'last')];
+    assert.deepEqual(await lead('--test', 'sums'), [...last, '6']);
+    assert.deepEqual(await lead('--test', 'sums', '--at', 'start'), [...first, undefined]);
+    const editor = await connectEditor(await serve(t, file, ['--test', 'sums']));
+    assert.equal((await editor.begin()).frame.line, first[1]);
+
+    const { start } = tests[0];
+    const unknown = await reprise(['stack', file, '--at', start.replace(/\d+$/, '99')]);
+    assert.match(unknown.stderr, /has no point/);
+
+    // Earlier releases printed the runner's event.
+    const [runners] = await leadAt(file, start.replace(/\d+$/, '0.0'));
+    assert.match(runners, /fireTestStarted$/);
+  });
+
   test('a test that passes after a namesake has failed is no retry', async (t) => {
     const args = ['org.junit.runner.JUnitCore', 'frameworks.AlikeTest'];
     const { file } = await record(t, 'AlikeTest', args, { flags: ['--no-search'] });
@@ -56,7 +93,16 @@ describe("Java's tests", { concurrency: 2 }, () => {
       ...['org.junit.platform.console.ConsoleLauncher', '-c', 'frameworks.FiveTest'],
     ];
     const recording = await record(t, 'FiveTest', args, { libraries: PLATFORM });
-    const { failures } = await assertSuites(recording, 'FiveTest');
+    const { tests, failures } = await assertSuites(recording, 'FiveTest');
+    for (const number of ['2', '3']) {
+      const { start, name } = tests.find(({ name }) => name.endsWith(`n=${number}`));
+      const { threads, test } = await ask('stack', recording.file, '--at', start);
+      assert.deepEqual([test, threads[0].frames[0].locals.number], [name, number]);
+    }
+    assert.deepEqual(
+      (await edgesOf(recording.file, tests, 'coffee')).map(([, line]) => line),
+      [line('FiveTest', 'dynamic'), line('FiveTest', 'dynamic')],
+    );
     const [cause] = failures.find(({ test }) => test.endsWith('wraps')).related;
     assert.deepEqual(await leadAt(recording.file, cause.point), [
       'frameworks.FiveTest.share',
