@@ -1,5 +1,6 @@
 #include "server/questions/jvm.h"
 
+#include "recorder/node/urls.h"
 #include "replayer/jvm/test_points.h"
 #include "server/json_text.h"
 #include "server/questions/strand.h"
@@ -11,6 +12,12 @@ const struct process *jvm_in_question(const struct question *question)
     const struct process *process =
         &reader_run(question->shelf.reader)->processes.items[question->process - 1];
     return runs_java(process) ? process : NULL;
+}
+
+char *jvm_source_url(const struct question *question, const char *source)
+{
+    const char *recorded = shelf_find_java_source(&question->shelf, source);
+    return recorded ? path_to_url(recorded) : copy_text(source);
 }
 
 bool ask_jvm_at(const struct question *question, struct history *history, const char *at,

@@ -7,6 +7,10 @@
 // The process that is asked about, if it is a JVM.
 const struct process *jvm_in_question(const struct question *question);
 
+// Takes a path from the root of the sources, and gives a text to be freed. That is the URL of the
+// recording's own file, as tests and failures name it, or else the same path.
+char *jvm_source_url(const struct question *question, const char *source);
+
 // Each thread also has `state`, `holds`, and if it waits for something `awaits` and `deadlocked`.
 // Beside the threads there are the `deadlocks`.
 json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 struct printing {
+    const struct question *question;
     const struct process *process;
     const struct print_statement *statement;
     void (*hear)(const struct hit *hit);
@@ -38,9 +39,10 @@ static void hear_print(void *context, struct message report, const void *data)
     }
     char *json = json_dumps(report.a == 1 ? json_array_get(values, 0) : values,
                             JSON_COMPACT | JSON_ENCODE_ANY);
-    printing->hear(&(struct hit){point, report_text(report, data, sizeof where, 0),
-                                 printing->statement->line, text, json,
+    char *url = jvm_source_url(printing->question, report_text(report, data, sizeof where, 0));
+    printing->hear(&(struct hit){point, url, printing->statement->line, text, json,
                                  report.a ? HIT_VALUE : HIT_FAULT});
+    free(url);
     free(json);
     free(text);
     json_decref(values);
@@ -53,7 +55,7 @@ bool answer_jvm_log(const struct question *question, const struct process *proce
     struct probe probe = {statement->script, statement->line, statement->condition ?: "",
                           statement->expression};
     struct history *history = history_open(question->shelf.reader, process, error);
-    struct printing printing = {process, statement, hear, bound};
+    struct printing printing = {question, process, statement, hear, bound};
     bool fine = history && run_with_probes(history, &(probe_list){&probe, 1},
                                            history_start(history), (struct jvm_point){END_OF_TIME},
                                            (struct observer){hear_print, &printing}, error);

@@ -9,6 +9,7 @@
 enum { NS_PER_US = 1000, MOST_NODES = 1 << 22 };
 
 struct sampling {
+    const struct question *question;
     json_t *nodes, *samples, *deltas;
     json_t *children; // by their parent's id and their method
     json_t *frames;   // by method
@@ -76,12 +77,14 @@ static void hear_sample(void *context, struct message report, const void *data)
 static void hear_name(void *context, struct message report, const void *data)
 {
     struct sampling *sampling = context;
-    if (report.type == JVM_REPORT_FRAME && sampling->named < sampling->methods.count)
-        json_object_update_new(frame_of(sampling, sampling->methods.items[sampling->named++]),
-                               json_pack("{so so si si}", "functionName",
-                                         json_text(report_text(report, data, 0, 0)), "url",
-                                         json_text(report_text(report, data, 0, 1)), "lineNumber",
-                                         (int)(report.a & INT32_MAX) - 1, "columnNumber", 0));
+    if (report.type != JVM_REPORT_FRAME || sampling->named >= sampling->methods.count)
+        return;
+    char *url = jvm_source_url(sampling->question, report_text(report, data, 0, 1));
+    json_object_update_new(frame_of(sampling, sampling->methods.items[sampling->named++]),
+                           json_pack("{so so si si}", "functionName",
+                                     json_text(report_text(report, data, 0, 0)), "url",
+                                     json_take_text(url), "lineNumber",
+                                     (int)(report.a & INT32_MAX) - 1, "columnNumber", 0));
 }
 
 static bool take_samples(struct history *history, const char *from, const char *until,
@@ -107,8 +110,12 @@ static bool take_samples(struct history *history, const char *from, const char *
 json_t *answer_jvm_profile(const struct question *question, const char *from, const char *until,
                            struct error *error)
 {
-    struct sampling sampling = {json_array(), json_array(), json_array(), json_object(),
-                                json_object()};
+    struct sampling sampling = {.question = question,
+                                .nodes = json_array(),
+                                .samples = json_array(),
+                                .deltas = json_array(),
+                                .children = json_object(),
+                                .frames = json_object()};
     json_decref(json_object_get(add_node(&sampling, frame_named("(root)")), "callFrame"));
     struct history *history =
         history_open(question->shelf.reader, jvm_in_question(question), error);

@@ -36,25 +36,27 @@ static json_t *describe_awaited(const struct jvm_thread *thread)
     return awaits;
 }
 
-static json_t *describe_frame(const struct jvm_frame *frame)
+static json_t *describe_frame(const struct question *question, const struct jvm_frame *frame)
 {
     json_t *locals = json_object();
     ARRAY_EACH (variable, &frame->variables)
         json_object_set_new(locals, variable->name, json_text(variable->value));
     return json_pack("{so so si so}", "function", json_text(frame->function), "url",
-                     json_text(frame->source), "line", frame->line, "locals", locals);
+                     json_take_text(jvm_source_url(question, frame->source)), "line", frame->line,
+                     "locals", locals);
 }
 
-static json_t *describe_thread(const struct jvm_thread *thread, size_t first_frame, int process)
+static json_t *describe_thread(const struct question *question, const struct jvm_thread *thread,
+                               size_t first_frame)
 {
     json_t *holds = json_array(), *frames = json_array(), *awaits = describe_awaited(thread);
     ARRAY_EACH (lock, &thread->holds)
         json_array_append_new(holds, json_text(*lock));
     for (size_t i = first_frame; i < thread->frames.count; i++)
-        json_array_append_new(frames, describe_frame(&thread->frames.items[i]));
+        json_array_append_new(frames, describe_frame(question, &thread->frames.items[i]));
     return json_pack("{so si si so so so so* so*}", "name", json_text(thread->name), "process",
-                     process, "thread", thread->number, "state", json_text(thread->state), "holds",
-                     holds, "frames", frames, "awaits", awaits, "deadlocked",
+                     question->process, "thread", thread->number, "state", json_text(thread->state),
+                     "holds", holds, "frames", frames, "awaits", awaits, "deadlocked",
                      awaits ? json_boolean(thread->deadlock) : NULL);
 }
 
@@ -93,7 +95,7 @@ static json_t *describe_threads(const struct question *question, const struct jv
     if (first) {
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
         size_t hidden = is_throw ? first_frame_with_source(first, &question->shelf) : 0;
-        json_t *described = describe_thread(first, hidden, question->process);
+        json_t *described = describe_thread(question, first, hidden);
         char text[JVM_POINT_SIZE];
         write_jvm_point(text, question->process, point);
         json_object_set_new(described, "point", json_string(text));
@@ -101,7 +103,7 @@ static json_t *describe_threads(const struct question *question, const struct jv
     }
     ARRAY_EACH (thread, &stacks->threads)
         if (thread != first)
-            json_array_append_new(threads, describe_thread(thread, 0, question->process));
+            json_array_append_new(threads, describe_thread(question, thread, 0));
     return threads;
 }
 

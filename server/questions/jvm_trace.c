@@ -1,9 +1,9 @@
 #include "server/json_text.h"
 #include "server/questions/jvm.h"
+#include "server/questions/patterns.h"
 #include "server/questions/times.h"
 #include "store/schema.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 struct open_call {
@@ -19,6 +19,7 @@ struct open_call {
 // A thread's calls wait until its outermost has ended, so that they are told in the order of
 // starting, and then for an anchor, which gives their recorded times.
 struct tracing {
+    const struct question *question;
     const struct process *process;
     const struct trace_wishes *wishes;
     void (*hear)(void *context, const struct call *call);
@@ -35,7 +36,7 @@ static bool is_in_files(const text_list *patterns, const char *url)
 {
     bool found = !patterns->count;
     ARRAY_EACH (pattern, patterns)
-        found |= !fnmatch(*pattern, url, 0) || !fnmatch(*pattern, basename(url), 0);
+        found |= url_matches(url, *pattern);
     return found;
 }
 
@@ -83,10 +84,11 @@ static struct thread_calls *calls_of(struct tracing *tracing, uint64_t thread)
 
 static void begin_call(struct tracing *tracing, struct message report, const char *data)
 {
-    struct open_call call = {.name = copy_text(report_text(report, data, sizeof call.head, 0)),
-                             .url = copy_text(report_text(report, data, sizeof call.head, 1)),
-                             .thread = copy_text(report_text(report, data, sizeof call.head, 2)),
-                             .arguments = json_array()};
+    struct open_call call = {
+        .name = copy_text(report_text(report, data, sizeof call.head, 0)),
+        .url = jvm_source_url(tracing->question, report_text(report, data, sizeof call.head, 1)),
+        .thread = copy_text(report_text(report, data, sizeof call.head, 2)),
+        .arguments = json_array()};
     memcpy(&call.head, data, sizeof call.head);
     for (const char *text = report_text(report, data, sizeof call.head, 3);
          *text && text < data + report.size; text += strlen(text) + 1) {
@@ -126,7 +128,7 @@ bool answer_jvm_trace(const struct question *question, const struct process *pro
                       void (*hear)(void *context, const struct call *call), void *context,
                       struct error *error)
 {
-    struct tracing tracing = {process, wishes, hear, context};
+    struct tracing tracing = {question, process, wishes, hear, context};
     struct buffer patterns = {0};
     ARRAY_EACH (name, &wishes->names)
         buffer_append(&patterns, *name, strlen(*name) + 1);

@@ -21,7 +21,7 @@ const failuresOf = async (file) =>
   JSON.parse((await reprise(['info', file, '--json'])).stdout).failures;
 const placeOf = ({ file, line, guessed }) => [basename(file), line, guessed];
 const at = (mark) => ['Stuck.java', stuckLine(mark), false];
-const ownLine = ({ frames }) => frames.find(({ url }) => url === 'Stuck.java').line;
+const ownLine = ({ frames }) => frames.find(({ url }) => url.endsWith('/Stuck.java')).line;
 
 describe('endings in Java', { concurrency: 3 }, () => {
   test('a program that does not end well', { concurrency: 3 }, async (t) => {

@@ -79,6 +79,23 @@ describe("Java's tests", { concurrency: 2 }, () => {
     assert.match(runners, /fireTestStarted$/);
   });
 
+  test('every command names a source file alike, and takes that name', async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
+    const { file } = await record(t, 'EdgesTest', args);
+    const path = 'src/test/java/frameworks/EdgesTest.java';
+    const place = `${path}:${line('EdgesTest', 'first')}`;
+    for (const [command, ...options] of [
+      ['tests'],
+      ['stack', '--test', place, '--at', 'start'],
+      ['log', '--at', place, 'count'],
+      ['trace', '--in', path],
+      ['trace', '--in', 'frameworks/*'],
+    ]) {
+      const { stdout } = await reprise([command, file, ...options]);
+      assert.ok(stdout.split(/[\s()]/).includes(place), `${command}: ${stdout}`);
+    }
+  });
+
   test('a test that passes after a namesake has failed is no retry', async (t) => {
     const args = ['org.junit.runner.JUnitCore', 'frameworks.AlikeTest'];
     const { file } = await record(t, 'AlikeTest', args, { flags: ['--no-search'] });

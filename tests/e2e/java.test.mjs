@@ -210,7 +210,7 @@ describe('Java', { concurrency: 2 }, () => {
         [failure.test, failure.message],
         ['TillTest.addsUp', 'java.lang.AssertionError: expected:<70> but was:<60>'],
       );
-      const own = (await stackAt('failure')).find(({ url }) => url === 'TillTest.java');
+      const own = (await stackAt('failure')).find(({ url }) => url.endsWith('/TillTest.java'));
       assert.equal(own.line, tillLine('check'));
     });
 
