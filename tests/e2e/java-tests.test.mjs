@@ -79,6 +79,16 @@ describe("Java's tests", { concurrency: 2 }, () => {
     assert.match(runners, /fireTestStarted$/);
   });
 
+  test('a step back from a failed assertion comes before the calls of its line', async (t) => {
+    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
+    const editor = await connectEditor(await serve(t, (await record(t, 'EdgesTest', args)).file));
+    await editor.begin();
+    assert.deepEqual(
+      await editor.trail('stepBack', 'stepIn'),
+      ['fails', 'twice'].map((mark) => line('EdgesTest', mark)),
+    );
+  });
+
   test('every command names a source file alike, and takes that name', async (t) => {
     const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
     const { file } = await record(t, 'EdgesTest', args);

@@ -24,4 +24,12 @@ public class EdgesTest {
     @Test(timeout = 100_000) public void hurries() {
         assertEquals(3, count); // hurries
     } // hurried
+
+    static int twice(int number) {
+        return 2 * number; // twice
+    }
+
+    @Test public void fails() {
+        assertEquals(7, twice(count)); // fails
+    }
 }
