@@ -53,8 +53,10 @@ static bool read_attempt(struct attempt_search *attempt, const char *text, struc
         if (starts_attempt(mark) && mark->process == point_process(text) &&
             (uint64_t)mark->attempt == point_attempt(text))
             attempt->start = mark;
-    if (!attempt->start)
-        return fail(error, "this recording has no point %s", text);
+    if (!attempt->start) {
+        fail(error, "this recording has no point %s", text);
+        return false;
+    }
     attempt->last = last_event_of(marks, attempt->start);
     attempt->has_twin = has_twin(marks, attempt->start, attempt->last);
     if (attempt->last != END_OF_TIME)
