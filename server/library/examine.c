@@ -135,14 +135,30 @@ static json_t *describe_findings(const failure_list *failures, bool searched)
                      "failures", list);
 }
 
-static json_t *describe_run(const struct run *run, const char *hash)
+// What failed is listed at once, and a search adds the points later. A run that passed needs one
+// too if a test was retried.
+static json_t *describe_known_failures(struct reader *reader)
 {
+    const struct run *run = reader_run(reader);
+    if (run->searched)
+        return describe_findings(&run->failures, true);
+    failure_list failures;
+    failures_find(reader, (struct failure_options){.without_replay = true}, &failures,
+                  &(struct error){0});
+    json_t *findings = describe_findings(&failures, !run->status && !failures.count);
+    failure_list_free(&failures);
+    return findings;
+}
+
+static json_t *describe_run(struct reader *reader, const char *hash)
+{
+    const struct run *run = reader_run(reader);
     json_t *command = json_array();
     for (size_t i = 0; i < run->command.count && i <= INDEXED_WORDS; i++)
         json_array_append_new(
             command, json_start_of(i < INDEXED_WORDS ? run->command.items[i] : "…", INDEXED_TEXT));
     const char *runtime = run->processes.count ? run->processes.items->runtime : "";
-    json_t *report = describe_findings(&run->failures, run->searched || run->status == 0);
+    json_t *report = describe_known_failures(reader);
     json_object_update_new(
         report, json_pack("{ss so so so* sb sI sI}", "sha256", hash, "command", command, "runtime",
                           json_start_of(runtime, INDEXED_TEXT), "status",
@@ -174,7 +190,7 @@ void report_on_upload(const char *path)
     struct reader *reader = reader_open(path, &error);
     bool sound = reader && read_everything(reader, &error) && hash_file(path, hash, &error) &&
                  sync_file(path, &error);
-    print_report(sound ? describe_run(reader_run(reader), hash) : NULL, path, &error);
+    print_report(sound ? describe_run(reader, hash) : NULL, path, &error);
     reader_close(reader);
 }
 

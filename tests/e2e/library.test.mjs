@@ -38,7 +38,7 @@ async function record(source, flags) {
 
 const [passed, failed, unsearched] = await Promise.all([
   record(''),
-  record(SUITE),
+  record(SUITE, ['--search']),
   record('const total = 7;\nthrow new Error("no stock");', ['--no-search']),
 ]);
 

@@ -28,8 +28,8 @@ function failureLink(id, { test, message, point }) {
 
 /** @param {Recording} recording */
 function noteOn({ searched, trouble, failures, failureCount }) {
-  if (trouble) return `What failed is not known: ${trouble}`;
-  if (!searched) return 'Finding what failed…';
+  if (trouble) return `${failureCount ? 'Where it' : 'What'} failed is not known: ${trouble}`;
+  if (!searched) return `Finding ${failureCount ? 'where it' : 'what'} failed…`;
   const more = failureCount - failures.length;
   return more > 0 ? `and ${counted(more, 'more failure')}` : '';
 }
