@@ -24,7 +24,7 @@ struct job {
 
 struct job_queue {
     struct reader *reader;
-    uint64_t memory;
+    struct failure_options options;
     struct job *jobs; // by process, from 0
     atomic_size_t next;
     atomic_bool failed;
@@ -66,7 +66,8 @@ static void *work(void *context)
                                   (struct process_search){
                                       .reader = reader,
                                       .process = &reader_run(queue->reader)->processes.items[i],
-                                      .memory = queue->memory,
+                                      .memory = queue->options.memory,
+                                      .without_replay = queue->options.without_replay,
                                   },
                                   job, &error);
         if (!fine && !atomic_exchange(&queue->failed, true))
@@ -76,9 +77,10 @@ static void *work(void *context)
     return NULL;
 }
 
-static bool run_jobs(struct reader *reader, uint64_t memory, struct job *jobs, struct error *error)
+static bool run_jobs(struct reader *reader, struct failure_options options, struct job *jobs,
+                     struct error *error)
 {
-    struct job_queue queue = {.reader = reader, .memory = memory, .jobs = jobs, .error = error};
+    struct job_queue queue = {.reader = reader, .options = options, .jobs = jobs, .error = error};
     pthread_t threads[MOST_CORES];
     size_t count = usable_cores();
     for (size_t i = 0; i < count; i++)
@@ -104,7 +106,7 @@ bool run_has_marks(const struct run *run)
 static bool replay_marks(struct reader *reader, uint64_t memory, struct job *jobs, mark_list *marks,
                          struct error *error)
 {
-    bool fine = run_jobs(reader, memory, jobs, error);
+    bool fine = run_jobs(reader, (struct failure_options){.memory = memory}, jobs, error);
     for (size_t i = 0; i < reader_run(reader)->processes.count; i++) {
         ARRAY_EACH (mark, &jobs[i].marks)
             ARRAY_PUSH(marks, *mark);
@@ -161,6 +163,19 @@ static void plan_jobs(draft_list *drafts, struct job *jobs)
              j++)
             ARRAY_PUSH(&job->errors, (struct placed_error){.mark = draft->errors.items[j]});
     }
+}
+
+// The recording says what a process died of, though not where. False if none died.
+static bool plan_descriptions(draft_list *drafts, struct job *jobs)
+{
+    bool any = false;
+    ARRAY_EACH (draft, drafts) {
+        if (draft->failure.kind != FAILURE_SIGNAL)
+            continue;
+        jobs[draft->failure.process - 1].ending = draft;
+        any = true;
+    }
+    return any;
 }
 
 static char *take_text(char **text)
@@ -281,7 +296,9 @@ static bool find(struct reader *reader, struct failure_options options, const st
             if (job->errors.count)
                 qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
                       compare_errors);
-        fine = run_jobs(reader, options.memory, jobs, error);
+        fine = run_jobs(reader, options, jobs, error);
+    } else if (fine && plan_descriptions(&drafts, jobs)) {
+        fine = run_jobs(reader, options, jobs, error);
     }
     ARRAY_EACH (draft, &drafts)
         take_errors(draft, &jobs[draft->failure.process - 1]);

@@ -286,10 +286,14 @@ bool jvm_place_death(struct process_search search, ending_list *endings, struct 
         failure->kind = FAILURE_EXIT;
         replace_text(&failure->message,
                      format_text("exited with status %d", search.process->status));
-        return jvm_place_exit(search, false, endings, error);
+        return search.without_replay || jvm_place_exit(search, false, endings, error);
     }
     if (death.fatal.cause)
         describe_fatal(&death, failure);
+    if (search.without_replay) {
+        free(death.activity.threads.items);
+        return fine;
+    }
     fine = fine && read_death(&death, error);
     if (fine && death.fatal.cause)
         place_fatal(&death, failure);

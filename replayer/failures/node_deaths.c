@@ -192,6 +192,8 @@ static bool place_fatal(struct process_search search, const struct thread_ending
         replace_text(&failure->message, copy_text(endings_memory_text(fatal->cause)));
         append_thread(failure, search.process, fatal->thread);
     }
+    if (search.without_replay)
+        return true;
     if (has_origin(search.process, fatal))
         return place_at_origin(search, fatal, failure, error);
 
@@ -296,5 +298,5 @@ bool node_place_death(struct process_search search, ending_list *endings, struct
     struct thread_ending fatal = endings_find_fatal(reader_run(search.reader), search.process->id);
     if (fatal.cause != ENDING_UNKNOWN)
         return place_fatal(search, &fatal, &endings->items->failure, error);
-    return place_stop(search, endings, error);
+    return search.without_replay || place_stop(search, endings, error);
 }

@@ -11,6 +11,7 @@ struct process_search {
     struct reader *reader;
     const struct process *process;
     uint64_t memory;
+    bool without_replay; // only for `place_death`, which then says what the recording alone tells
 };
 
 // An error's mark, and where the error began. The texts are NULL until they are found.

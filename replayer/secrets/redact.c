@@ -190,8 +190,7 @@ static bool check_and_publish(struct redactor *redactor, struct writer *writer, 
     struct failure_options options = {.memory = redactor->redaction->memory};
     struct error unfinished; // `verify` has told of it, and whoever opens the copy searches again
     bool published = copy && verify(redactor, copy, error);
-    if (published && (run->status || run->searched) &&
-        failures_find(copy, options, &failures, &unfinished))
+    if (published && run->searched && failures_find(copy, options, &failures, &unfinished))
         published = writer_add_failures(writer, &failures, error);
     published = published && writer_flush(writer, run->duration_ms, error);
     failure_list_free(&failures);
