@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "recorder/delivery.h"
 #include "replayer/installs.h"
 
 #include <errno.h>
@@ -99,6 +100,9 @@ struct reader *open_recording(const struct command *command, int argc, char **ar
 {
     if (argc - optind != 1)
         die("%s takes one recording; see `reprise %s --help`", command->name, command->name);
+    if (delivery_recover(argv[optind]))
+        say("%s was left in a private folder by a run that was killed, and is now in its place",
+            argv[optind]);
     struct error error;
     struct reader *reader = reader_open(argv[optind], &error);
     if (!reader)

@@ -57,7 +57,7 @@ static bool record_trial(char *node, const char *path, struct error *error)
 {
     struct record_options options = {is_java(node) ? (char *[]){node, "--version", NULL}
                                                    : (char *[]){node, "-e", trial, NULL},
-                                     path, .counted = true, .warn = warn};
+                                     .path = path, .counted = true, .warn = warn};
     struct record_result result;
     return record_command(&options, &result, error) &&
            (result.status == 0 || fail(error, "the trial ended with status %d", result.status));

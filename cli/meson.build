@@ -1,5 +1,6 @@
 cli_sources = files(
   'asking.c',
+  'brief_search.c',
   'command.c',
   'dap.c',
   'debug.c',

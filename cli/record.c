@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/summary.h"
 #include "recorder/attempts.h"
+#include "recorder/delivery.h"
 #include "store/destination.h"
 
 #include <inttypes.h>
@@ -9,26 +10,20 @@
 #include <string.h>
 #include <sys/random.h>
 
-// The system's libraries take a few megabytes, and Node some tens.
-enum { LEAST_SIZE = 8 << 20, LEAST_PACKED_SIZE = 128 << 20, MOST_JOBS = 256 };
-
-enum keep { KEEP_UNSAID, KEEP_ALWAYS, KEEP_FAILED, KEEP_FLAKY };
+enum { MOST_JOBS = 256 };
 
 struct plan {
     struct record_options record;
-    enum keep keep;
+    const char *output;
+    bool names_keep, is_strict;
     int runs, jobs; // 0 if they were not given
-    bool searches;
+    enum search_wish search;
+    struct error no_path; // why the run cannot be recorded, if that is known beforehand
 };
-
-static void warn(const char *text)
-{
-    say("%s", text);
-}
 
 static enum keep keep_option(const char *text)
 {
-    static const char *const names[] = {NULL, "always", "failed", "flaky"};
+    static const char *const names[] = {"always", "failed", "flaky"};
     for (enum keep keep = KEEP_ALWAYS; keep <= KEEP_FLAKY; keep++)
         if (strcmp(text, names[keep]) == 0)
             return keep;
@@ -51,10 +46,11 @@ static void take_option(struct plan *plan, int option)
     struct record_options *record = &plan->record;
     switch (option) {
     case 'o':
-        record->path = optarg;
+        plan->output = optarg;
         break;
     case 'k':
-        plan->keep = keep_option(optarg);
+        record->keep = keep_option(optarg);
+        plan->names_keep = true;
         break;
     case 'u':
         plan->runs = number_option("--until-fail", optarg, 1, INT_MAX);
@@ -67,13 +63,19 @@ static void take_option(struct plan *plan, int option)
         record->chaos_seed = seed_option(optarg);
         break;
     case 's':
-        record->max_size = size_option("--max-size", optarg, LEAST_SIZE);
+        record->max_size = size_option("--max-size", optarg, LEAST_FILE_SIZE);
         break;
     case 't':
         record->timeout_ms = duration_option("--timeout", optarg);
         break;
     case 'n':
-        plan->searches = false;
+        plan->search = SEARCH_NEVER;
+        break;
+    case 'w':
+        plan->search = SEARCH_TO_THE_END;
+        break;
+    case 'S':
+        plan->is_strict = true;
         break;
     default:
         *(option == 'c'   ? &record->counted
@@ -90,9 +92,11 @@ static struct plan read_plan(int argc, char **argv)
         {"jobs", required_argument, NULL, 'j'},    {"chaos", optional_argument, NULL, 'x'},
         {"timeout", required_argument, NULL, 't'}, {"max-size", required_argument, NULL, 's'},
         {"pack", no_argument, NULL, 'p'},          {"counted", no_argument, NULL, 'c'},
-        {"no-search", no_argument, NULL, 'n'},     {0}};
-    struct plan plan = {{.path = "run.reprise", .warn = warn, .probe = node_passes_trial},
-                        .searches = true};
+        {"no-search", no_argument, NULL, 'n'},     {"search", no_argument, NULL, 'w'},
+        {"strict", no_argument, NULL, 'S'},        {0}};
+    struct plan plan = {.record = {.warn = say_text, .probe = node_passes_trial},
+                        .output = "run.reprise",
+                        .search = SEARCH_BRIEFLY};
     for (int option; (option = next_option(&record_cli, argc, argv, "+:o:", options)) != -1;)
         take_option(&plan, option);
     if (optind == argc)
@@ -102,12 +106,12 @@ static struct plan read_plan(int argc, char **argv)
         die("a seed is given as --chaos=%s", command);
     if (plan.jobs && !plan.runs)
         die("--jobs goes with --until-fail");
-    if (plan.runs && plan.keep == KEEP_ALWAYS)
+    if (plan.runs && plan.names_keep && plan.record.keep == KEEP_ALWAYS)
         die("--until-fail keeps only the run that fails, so it does not go with --keep always");
-    if (plan.record.pack && plan.record.max_size && plan.record.max_size < LEAST_PACKED_SIZE)
-        die("with --pack, --max-size must be at least %dMB", LEAST_PACKED_SIZE >> 20);
-    if (!plan.keep)
-        plan.keep = plan.runs ? KEEP_FAILED : KEEP_ALWAYS;
+    if (plan.record.pack && plan.record.max_size && plan.record.max_size < LEAST_PACKED_FILE_SIZE)
+        die("with --pack, --max-size must be at least %dMB", LEAST_PACKED_FILE_SIZE >> 20);
+    if (plan.runs && !plan.names_keep)
+        plan.record.keep = KEEP_FAILED;
     return plan;
 }
 
@@ -119,7 +123,7 @@ static void allow_interrupts(void)
 }
 
 // A run that is not wholly in the recording is kept.
-static bool may_be_flaky(const char *path)
+static bool may_be_flaky(const char *path, bool has_gaps)
 {
     struct error error;
     struct reader *reader = reader_open(path, &error);
@@ -127,14 +131,14 @@ static bool may_be_flaky(const char *path)
         return true;
     list_failures(reader);
     const struct run *run = reader_run(reader);
-    bool flaky = false, whole = run->complete;
+    bool flaky = false;
     ARRAY_EACH (failure, &run->failures)
         flaky |= failure->kind == FAILURE_TEST || failure->kind == FAILURE_RETRIED;
-    if (!flaky && !whole)
+    if (!flaky && has_gaps)
         say("the run passed, but is kept: not all of it is in the recording, so a retry cannot be "
             "ruled out");
     reader_close(reader);
-    return flaky || !whole;
+    return flaky || has_gaps;
 }
 
 static uint64_t seed_of(const struct plan *plan, int run)
@@ -151,44 +155,74 @@ static void announce(void *context, int run)
         say("run %d of %d", run, plan->runs);
 }
 
-static bool make_attempt(void *context, const char *path, struct attempt *attempt,
-                         struct error *error)
+static void make_attempt(void *context, const char *path, struct attempt *attempt)
 {
     const struct plan *plan = context;
     struct record_options record = plan->record;
+    struct record_result *result = &attempt->result;
     record.path = path;
     record.chaos_seed = seed_of(plan, attempt->number);
-    if (!record_command(&record, &attempt->result, error))
-        return false;
-    attempt->kept = plan->keep == KEEP_ALWAYS || attempt->result.status ||
-                    attempt->result.cancelled || (plan->keep == KEEP_FLAKY && may_be_flaky(path));
-    if (!attempt->kept)
+    attempt->trouble = plan->no_path;
+    bool recorded = record_command(&record, result, &attempt->trouble);
+    if (recorded)
+        *attempt->trouble.text = 0;
+    bool passed = !result->status && !result->cancelled;
+    if (result->has_file && passed && record.keep == KEEP_FLAKY &&
+        !(recorded && may_be_flaky(path, result->has_gaps))) {
         destination_remove(path);
-    return true;
+        result->has_file = false;
+    }
+    attempt->is_last = result->has_file || !passed || (plan->is_strict && !recorded);
 }
 
-static bool record_until_failure(struct plan *plan, struct attempt *attempt, struct error *error)
+static void record_until_failure(struct plan *plan, const char *path, struct attempt *attempt)
 {
-    struct attempts attempts = {plan->runs,
-                                plan->jobs ? plan->jobs : 1,
-                                plan->record.path,
-                                plan->record.overwrite,
-                                announce,
-                                make_attempt,
-                                plan};
+    struct attempts attempts = {.most = plan->runs,
+                                .at_once = plan->jobs ?: 1,
+                                .path = path,
+                                .announce = announce,
+                                .make = make_attempt,
+                                .context = plan};
+    struct error error;
     int made;
-    if (!make_attempts(&attempts, attempt, &made, error))
-        return false;
-    if (!attempt->kept)
+    if (!make_attempts(&attempts, attempt, &made, &error))
+        die("%s", error.text);
+    if (!attempt->is_last)
         say("%d run%s passed, so nothing was kept", made, made == 1 ? "" : "s");
-    return true;
+}
+
+// Gives the file's name, to be freed.
+static char *deliver(struct delivery *delivery, struct error *trouble)
+{
+    struct error error;
+    char *name = delivery_finish(delivery, &error);
+    if (!name)
+        fail(trouble, "%s; the recording stays in %s", error.text, delivery->path);
+    else if (strcmp(name, delivery->wanted) != 0)
+        say("%s is taken, so this run goes to %s", delivery->wanted, name);
+    return name ?: copy_text(delivery->path);
+}
+
+static void sum_up_attempt(const struct plan *plan, const char *path, struct record_result result)
+{
+    // A run that was cancelled must end at once. Its failures are found when they are asked for.
+    int signal = result.status - 128;
+    bool hurries = result.cancelled || signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+    if (!hurries)
+        allow_interrupts();
+    const struct listener *listener = plan->record.listener;
+    sum_up(path, (struct summary_wishes){.search = hurries ? SEARCH_NEVER : plan->search,
+                                         .hurries = hurries,
+                                         .status = result.status,
+                                         .heard = listener ? listener->context : NULL});
 }
 
 static int run(int argc, char **argv)
 {
     struct plan plan = read_plan(argc, argv);
-    struct attempt attempt = {1};
-    struct error error;
+    struct delivery delivery;
+    bool has_path = delivery_open(&delivery, plan.output, plan.record.overwrite, &plan.no_path);
+    plan.record.final_path = delivery.target;
     if (plan.record.chaotic && !plan.runs)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
     // Secrets are looked for beside the run, unless it is likely to be thrown away.
@@ -196,25 +230,28 @@ static int run(int argc, char **argv)
     text_list command = {plan.record.command, (size_t)(argv + argc - plan.record.command)};
     struct listener listener = {NULL, secret_search_process, secret_search_event,
                                 secret_search_file};
-    if (plan.keep == KEEP_ALWAYS) {
+    if (plan.record.keep == KEEP_ALWAYS) {
         listener.context = secret_search_begin(&usual, &command);
         plan.record.listener = &listener;
     }
-    plan.record.drops_pass = plan.keep == KEEP_FAILED;
-    if (!(plan.runs ? record_until_failure(&plan, &attempt, &error)
-                    : make_attempt(&plan, plan.record.path, &attempt, &error)))
-        die("%s", error.text);
+    struct attempt attempt = {.number = 1};
+    if (plan.runs)
+        record_until_failure(&plan, delivery.path, &attempt);
+    else
+        make_attempt(&plan, delivery.path, &attempt);
 
-    // A run that was cancelled must end at once. Its failures are found when they are asked for.
-    int signal = attempt.result.status - 128;
-    bool hurries =
-        attempt.result.cancelled || signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
-    if (!hurries)
-        allow_interrupts();
-    if (attempt.kept)
-        sum_up(plan.record.path, (struct summary_wishes){plan.searches && !hurries, hurries,
-                                                         !attempt.result.status, listener.context});
-    return attempt.result.status;
+    struct record_result result = attempt.result;
+    char *name = result.has_file ? deliver(&delivery, &attempt.trouble) : NULL;
+    if (!name && has_path && result.has_run && plan.record.overwrite)
+        destination_remove(plan.output); // or an older file would pass for this run
+    delivery_close(&delivery);
+    if (*attempt.trouble.text)
+        say("%s", attempt.trouble.text);
+    if (name)
+        sum_up_attempt(&plan, name, result);
+    free(name);
+    return plan.is_strict && result.has_run && *attempt.trouble.text ? EXIT_REPRISE_FAILED
+                                                                     : result.status;
 }
 
 const struct command record_cli = {
@@ -222,10 +259,11 @@ const struct command record_cli = {
     "run a command and keep the run in a file",
     "usage: reprise record [OPTIONS] -- COMMAND...\n\n"
     "Runs the command with its own input, output, terminal and signals, and records every\n"
-    "Node and JVM under it. Exits with the command's status, with 124 after --timeout, or with\n"
-    "125 if reprise itself fails.\n\n"
+    "Node and JVM under it. Exits with the command's status, even if it could not be recorded,\n"
+    "or with 124 after --timeout.\n\n"
     "  -o, --output FILE    where the recording goes (run.reprise)\n"
-    "      --force          overwrite FILE if it exists\n"
+    "      --force          overwrite FILE if it exists, and do not take the next free name\n"
+    "      --strict         exit with 125 if the run could not be recorded\n"
     "      --keep WHEN      always (the default); failed; or flaky, which also keeps a run in\n"
     "                       which a test or a command passed on a retry\n"
     "      --until-fail N   run up to N times, and keep only the first run that fails\n"
@@ -237,8 +275,9 @@ const struct command record_cli = {
     "      --pack           embed Node, so that the file replays where that Node is not installed\n"
     "      --counted        count blocks of code, so that vm timeouts and terminations replay\n"
     "                       exactly; JavaScript runs more slowly\n"
-    "      --no-search      do not replay a run that failed to find where it failed; `info` and\n"
-    "                       `debug` then do\n\n"
+    "      --search         replay a run that failed until the place is found, however long\n"
+    "                       that takes; by default it gets a moment\n"
+    "      --no-search      leave that to `info` and `debug` altogether\n\n"
     "Example:\n"
     "  reprise record -o flaky.reprise --until-fail 50 --chaos -- npm test\n",
     run,

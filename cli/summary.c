@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "cli/brief_search.h"
 #include "cli/command.h"
 
 #include <stdlib.h>
@@ -48,9 +49,11 @@ static char *line_for(const struct run *run, const struct failure *failure)
     size_t size = strlen(text), shown = size < LONGEST_LINE ? size : LONGEST_LINE;
     while (shown && (text[shown] & 0xc0) == 0x80)
         shown--;
+    // Until a replay has found its point, a failure has the place of its test.
+    const char *before = !*failure->point && failure->test_line ? " (the test is at " : " (";
     char *whole = format_text(
         "%s %.*s%s%s%s%s", failure->kind == FAILURE_RETRIED ? "flaky: " : "failed:", (int)shown,
-        text, shown < size ? "…" : "", *place ? " (" : "", place, *place ? ")" : "");
+        text, shown < size ? "…" : "", *place ? before : "", place, *place ? ")" : "");
     char *line = as_one_line(whole);
     free(whole);
     free(place);
@@ -58,7 +61,7 @@ static char *line_for(const struct run *run, const struct failure *failure)
     return line;
 }
 
-static text_list lines_for(const struct reader *reader)
+static text_list lines_for(const struct reader *reader, int status)
 {
     const struct run *run = reader_run(reader);
     const char *seed = run_fact(run, 0, FACT_CHAOS);
@@ -68,7 +71,7 @@ static text_list lines_for(const struct reader *reader)
     if (run->failures.count > MOST_FAILURES_SHOWN)
         ARRAY_PUSH(&lines, format_text("and %zu more", run->failures.count - MOST_FAILURES_SHOWN));
     if (!run->failures.count)
-        ARRAY_PUSH(&lines, format_text("the command ended with status %d", run->status));
+        ARRAY_PUSH(&lines, format_text("the command ended with status %d", status));
     if (seed)
         ARRAY_PUSH(&lines, format_text("it ran with --chaos=%s", seed));
     char *path = quoted_for_shell(reader_path(reader));
@@ -86,12 +89,12 @@ static void print_escaped(const char *text, const char *special)
 }
 
 // GitHub shows the annotation beside a line of the checkout, if the first failure is in one.
-static void annotate(const struct run *run, const text_list *lines)
+static void annotate(const struct run *run, const text_list *lines, bool failed)
 {
     const struct failure *first = run->failures.count ? run->failures.items : NULL;
     const char *checkout = getenv("GITHUB_WORKSPACE") ?: "";
     size_t length = strlen(checkout);
-    fprintf(stderr, "::%s ", run->status ? "error" : "warning");
+    fprintf(stderr, "::%s ", failed ? "error" : "warning");
     if (first && first->line && length && !strncmp(first->file, checkout, length) &&
         first->file[length] == '/') {
         fputs("file=", stderr);
@@ -122,16 +125,16 @@ static void add_to_job_summary(const char *path, const text_list *lines, bool fa
     fclose(file);
 }
 
-static void tell_of_failures(const struct reader *reader)
+static void tell_of_failures(const struct reader *reader, int status)
 {
-    text_list lines = lines_for(reader);
+    text_list lines = lines_for(reader, status);
     ARRAY_EACH (line, &lines)
         say("%s", *line);
     const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
     if (actions && strcmp(actions, "true") == 0) {
-        annotate(reader_run(reader), &lines);
+        annotate(reader_run(reader), &lines, status);
         if (summary && *summary)
-            add_to_job_summary(summary, &lines, reader_run(reader)->status);
+            add_to_job_summary(summary, &lines, status);
     }
     text_list_free(&lines);
 }
@@ -145,30 +148,49 @@ static secret_list end_search(struct secret_search *heard, const char *path)
     return secrets;
 }
 
+static void name_secrets(const secret_list *secrets)
+{
+    if (!secrets->count)
+        return;
+    char *names = describe_secrets(secrets);
+    say("the recording holds secrets, which `reprise redact` removes: %s", names);
+    free(names);
+}
+
+static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
+{
+    const struct run *run = reader_run(reader);
+    struct brief_search search = {0};
+    list_failures(reader);
+    if (run->failures.count && wishes.search == SEARCH_BRIEFLY)
+        search = brief_search_start(reader);
+    else if (wishes.search == SEARCH_TO_THE_END)
+        know_failures(reader, false);
+    secret_list secrets = wishes.heard ? end_search(wishes.heard, reader_path(reader))
+                                       : know_secrets(reader, wishes.hurries);
+    name_secrets(&secrets);
+    struct reader *searched = brief_search_finish(search, reader_path(reader));
+    struct reader *shown = searched ?: reader;
+    mask_secrets(shown, &secrets);
+    if (wishes.status || reader_run(shown)->failures.count)
+        tell_of_failures(shown, wishes.status);
+    reader_close(searched);
+    secret_list_free(&secrets);
+}
+
 void sum_up(const char *path, struct summary_wishes wishes)
 {
-    struct error error;
-    struct reader *reader = NULL;
-    if (!(wishes.passed && wishes.heard) && !(reader = reader_open(path, &error))) {
-        say("%s", error.text);
+    if (!wishes.status && wishes.heard) {
+        secret_list secrets = end_search(wishes.heard, path);
+        name_secrets(&secrets);
+        secret_list_free(&secrets);
         return;
     }
-    if (reader && wishes.searches)
-        know_failures(reader, false);
-    else if (reader)
-        list_failures(reader);
-    secret_list secrets =
-        wishes.heard ? end_search(wishes.heard, path) : know_secrets(reader, wishes.hurries);
-    if (secrets.count) {
-        char *names = describe_secrets(&secrets);
-        say("the recording holds secrets, which `reprise redact` removes: %s", names);
-        free(names);
-    }
-    if (reader) {
-        mask_secrets(reader, &secrets);
-        if (reader_run(reader)->status || reader_run(reader)->failures.count)
-            tell_of_failures(reader);
-        reader_close(reader);
-    }
-    secret_list_free(&secrets);
+    struct error error;
+    struct reader *reader = reader_open(path, &error);
+    if (reader)
+        sum_up_file(reader, wishes);
+    else
+        say("%s", error.text);
+    reader_close(reader);
 }

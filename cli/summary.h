@@ -3,10 +3,13 @@
 
 #include <stdbool.h>
 
+// How long it may replay the run, to find where it failed.
+enum search_wish { SEARCH_NEVER, SEARCH_BRIEFLY, SEARCH_TO_THE_END };
+
 struct summary_wishes {
-    bool searches; // for failures
-    bool hurries;  // so it looks for secrets only in the environment
-    bool passed;
+    enum search_wish search;
+    bool hurries;                // so it looks for secrets only in the environment
+    int status;                  // the command's, which a file that stops early lacks
     struct secret_search *heard; // one that has followed the recording, or NULL
 };
 

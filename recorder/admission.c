@@ -94,9 +94,9 @@ static bool read_greeting(int connection, struct process *process, struct error 
     for (char *text; (text = next_text(&decoder));)
         add_module(process, MODULE_LIBRARY, text);
     free(bytes.data);
-    const char *executable = process->modules.items->path;
-    if (*executable && !process->directory)
-        return fail(error, "%s is built for musl or another processor, or with ASan", executable);
+    const char *first_text = process->modules.items->path;
+    if (*first_text && !process->directory)
+        return fail(error, "%s", first_text);
     return (!decoder.failed && process->directory) || fail(error, "it ended as it started");
 }
 

@@ -21,18 +21,19 @@ struct slot {
     FILE *out, *err; // NULL unless they are held back; one file if they go to one
     sigset_t missed; // what was already pending here when it started
     struct attempt attempt;
-    bool sound;
+    bool sound; // it came to its end
     struct error error;
 };
 
 struct series {
     const struct attempts *attempts;
-    char *target;              // where the run that is kept goes
+    char *target;              // where the run that is kept goes, or NULL
     struct slot *slots, *last; // the one that ended the series
     sigset_t original_mask;
     struct witness witness;
     int started, running, made;
     int cancelled_by; // a signal, or 0
+    struct error trouble;
 };
 
 static bool outputs_are_one(void)
@@ -93,7 +94,8 @@ __attribute__((noreturn)) static void be_attempt(const struct series *series, st
     }
     sigprocmask(SIG_SETMASK, &series->original_mask, NULL);
     const struct attempts *attempts = series->attempts;
-    slot->sound = attempts->make(attempts->context, slot->path, &slot->attempt, &slot->error);
+    attempts->make(attempts->context, slot->path, &slot->attempt);
+    slot->sound = true;
     _exit(0);
 }
 
@@ -110,12 +112,9 @@ static void start(struct series *series, struct slot *slot)
     const struct attempts *attempts = series->attempts;
     bool overlaps = attempts->at_once > 1;
     slot->attempt.number = ++series->started;
-    slot->path = overlaps ? format_text("%s.run-%d", series->target, series->started)
-                          : copy_text(attempts->path);
-    if (!destination_check(slot->path, attempts->overwrite, &slot->error)) {
-        end_series(series, slot);
-        return;
-    }
+    if (attempts->path)
+        slot->path = overlaps ? format_text("%s.run-%d", series->target, series->started)
+                              : copy_text(attempts->path);
     attempts->announce(attempts->context, series->started);
     pid_t pid = !overlaps || hold_output_back(slot) ? fork() : -1;
     if (pid == 0)
@@ -138,7 +137,8 @@ static void reap(struct series *series, struct slot *slot)
     slot->pid = 0;
     series->running--;
     if (series->last) {
-        unlink(slot->path);
+        if (slot->attempt.result.has_file)
+            unlink(slot->path);
         clear(slot);
         return;
     }
@@ -146,13 +146,12 @@ static void reap(struct series *series, struct slot *slot)
     if (!slot->sound && !*slot->error.text)
         fail(&slot->error, "run %d was cut short: %s", slot->attempt.number,
              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its recorder exited");
-    if (!slot->sound || slot->attempt.kept) {
+    if (!*series->trouble.text)
+        series->trouble = slot->attempt.trouble;
+    if (!slot->sound || slot->attempt.is_last)
         end_series(series, slot);
-        return;
-    }
-    if (series->attempts->overwrite) // or an older file would pass for this run
-        destination_remove(series->target);
-    clear(slot);
+    else
+        clear(slot);
 }
 
 // What is sent to the group reaches the attempts by itself.
@@ -198,14 +197,12 @@ static void run_series(struct series *series)
 bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *made,
                    struct error *error)
 {
-    if (!destination_check(attempts->path, attempts->overwrite, error))
-        return false;
     size_t size = (size_t)attempts->at_once * sizeof(struct slot);
     struct series series = {attempts, .slots = mmap(NULL, size, PROT_READ | PROT_WRITE,
                                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
     if (series.slots == MAP_FAILED)
         return fail_errno(error, "cannot make shared memory");
-    series.target = destination_target(attempts->path);
+    series.target = attempts->path ? destination_target(attempts->path) : NULL;
     witness_start(&series.witness);
     run_series(&series);
     witness_stop(&series.witness);
@@ -213,13 +210,17 @@ bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *m
     struct slot *last = series.last;
     int status = series.cancelled_by ? 128 + series.cancelled_by : 0;
     *made = series.made;
-    *kept = last ? last->attempt : (struct attempt){.result.status = status};
+    *kept = last ? last->attempt : (struct attempt){.result = {.status = status, .has_run = true}};
+    if (!*kept->trouble.text)
+        kept->trouble = series.trouble;
     kept->result.cancelled |= series.cancelled_by != 0;
     bool sound = !last || last->sound || fail(error, "%s", last->error.text);
     if (last) {
         show_output(last);
-        if (sound && attempts->at_once > 1 && rename(last->path, series.target) != 0)
-            sound = fail_errno(error, "cannot move %s to %s", last->path, attempts->path);
+        if (kept->result.has_file && attempts->at_once > 1 &&
+            rename(last->path, series.target) != 0)
+            kept->result.has_file =
+                fail_errno(&kept->trouble, "cannot move %s to %s", last->path, attempts->path);
         clear(last);
     }
     free(series.target);

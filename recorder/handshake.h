@@ -4,8 +4,8 @@
 // fields: its executable, directory and loader, then its arguments, environment and libraries, each
 // list closed by FIELD_END. The launcher answers with a `struct welcome` and two descriptors, the
 // ring and the tree, or hangs up to leave the process unrecorded. From then on there is only the
-// shared memory, so a process that is killed loses nothing. A greeting with only an executable
-// names a Node that cannot take the agent.
+// shared memory, so a process that is killed loses nothing. A greeting with only one text
+// says why a program that is being started cannot be recorded.
 #pragma once
 
 #include "recorder/jvm/symbols.h"

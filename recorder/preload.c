@@ -117,9 +117,10 @@ char **add_preload(char *const *environment, const char *agent, void *room)
     return copy;
 }
 
-bool has_agent(char *const *environment)
+const char *first_preload(char *const *environment, size_t *length)
 {
     size_t preload, count = survey(environment, &preload);
-    return preload < count && strstr(environment[preload], "/proc/") &&
-           strstr(environment[preload], "/fd/");
+    const char *value = preload < count ? environment[preload] + PREFIX_LENGTH : "";
+    *length = strcspn(value, ": ");
+    return value;
 }

@@ -15,5 +15,5 @@ size_t preload_room(char *const *environment, const char *agent);
 // Builds, in `room`, a copy of `environment` that has `agent` first in LD_PRELOAD.
 char **add_preload(char *const *environment, const char *agent, void *room);
 
-// Whether some reprise has put its agent there already.
-bool has_agent(char *const *environment);
+// The first library in LD_PRELOAD, which is not terminated. Its length is 0 if there is none.
+const char *first_preload(char *const *environment, size_t *length);

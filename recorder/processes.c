@@ -49,8 +49,20 @@ static int recorded_ancestor(struct processes *processes, int pid)
     return 0;
 }
 
-bool processes_admit(struct processes *processes, int connection, int pid, bool quietly,
-                     struct error *error)
+static bool note_refusal(struct processes *processes, int pid, const struct error *why,
+                         struct error *error)
+{
+    processes->complete = false;
+    processes->has_gaps = true;
+    if (!processes->refused++)
+        processes->refusal = *why;
+    char *text = format_text("pid %d runs unrecorded: %s", pid, why->text);
+    bool stored = writer_add_warning(processes->writer, 0, text, error);
+    free(text);
+    return stored;
+}
+
+bool processes_admit(struct processes *processes, int connection, int pid, struct error *error)
 {
     if (processes->full)
         return true;
@@ -60,13 +72,13 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
     // It waits for its welcome, so it is still there to be looked at.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
     struct admission admission;
+    struct error why;
     bool stored;
-    if (admit(&processes->reception, connection, pid, &admission, &processes->refusal)) {
+    if (admit(&processes->reception, connection, pid, &admission, &why)) {
         admission.process.id = id;
         admission.process.parent = parent;
         ARRAY_PUSH(&processes->list,
-                   (struct recorded){{admission.ring, id, .max_size = options->max_size,
-                                      .listener = options->listener},
+                   (struct recorded){{admission.ring, id, .listener = options->listener},
                                      pid,
                                      watch,
                                      STATUS_UNKNOWN,
@@ -81,11 +93,7 @@ bool processes_admit(struct processes *processes, int connection, int pid, bool 
     } else {
         if (watch >= 0)
             close(watch);
-        processes->complete = false;
-        stored =
-            quietly ||
-            warn(processes, 0,
-                 format_text("pid %d runs unrecorded: %s", pid, processes->refusal.text), error);
+        stored = note_refusal(processes, pid, &why, error);
     }
     admission_free(&admission);
     return stored;
@@ -258,8 +266,12 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
                   store_jdwp_log(processes, &process->drain, error);
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
-    return (!warning || warn(processes, id, warning, error)) && stored &&
-           store_end(processes, process, error);
+    // A full disk stops them all, and the user is told of that once.
+    if (warning && !processes->is_disk_full)
+        processes->options->warn(warning);
+    stored = stored && (!warning || writer_add_warning(processes->writer, id, warning, error));
+    free(warning);
+    return stored && store_end(processes, process, error);
 }
 
 // Whether it is over is looked at first, so that the drain gets all that came before.
@@ -268,20 +280,28 @@ static bool drain_process(struct processes *processes, struct recorded *process,
 {
     const struct ring *ring = process->drain.ring;
     bool over = has_died(process) || ring->exit_status, abandoned = ring->abandoned;
+    uint64_t max_size = processes->options->max_size;
+    bool is_disk_tighter = !max_size || processes->disk_limit < max_size;
+    process->drain.max_size = processes->originals.max_size =
+        is_disk_tighter ? processes->disk_limit : max_size;
     for (bool room = !processes->full; room;) {
         if (!drain_ring(&process->drain, processes->writer,
                         (struct note_taker){take_note, processes}, error))
             return false;
         if (!process->drain.stalled)
             break;
-        if (!make_room(processes, &room, error))
+        room = false;
+        if (!is_disk_tighter && !make_room(processes, &room, error))
             return false;
         processes->full = !room;
+        processes->is_disk_full = is_disk_tighter;
     }
-    const char *why = processes->full ? "the file has reached --max-size"
-                      : abandoned     ? ring->reason
-                      : over          ? NULL
-                                      : "it was still running after the command had ended";
+    processes->has_gaps |= processes->full || abandoned;
+    const char *why = processes->is_disk_full ? "what was left of the disk was for the job"
+                      : processes->full       ? "the file has reached --max-size"
+                      : abandoned             ? ring->reason
+                      : over                  ? NULL
+                                              : "it was still running after the command had ended";
     return !(over || abandoned || last || processes->full) ||
            end_tape(processes, process, why, error);
 }
@@ -335,6 +355,14 @@ bool processes_note_timeout(struct processes *processes, struct error *error)
     free(limit);
     request_endings(processes);
     return stored;
+}
+
+bool processes_any_running(const struct processes *processes)
+{
+    ARRAY_EACH (process, &processes->list)
+        if (process->drain.ring)
+            return true;
+    return false;
 }
 
 void processes_release(struct processes *processes)

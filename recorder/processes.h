@@ -28,15 +28,17 @@ struct processes {
     ARRAY(struct recorded) list; // by id
     struct originals originals;
     bool complete;
-    bool full;            // the file has reached its limit, so nothing more is recorded
-    struct error refusal; // why the last Node to be turned away was
+    bool has_gaps;        // more is missing than what went on after the command had ended
+    uint64_t disk_limit;  // the size that the disk allows the file just now
+    bool full;            // the file has reached a limit, so nothing more is recorded
+    bool is_disk_full;    // it was that one
+    int refused;          // how many programs were turned away
+    struct error refusal; // why the first was
 };
 
 // Each of these fails only if the file does. The programs then run on unrecorded.
 
-// `quietly` leaves it to the caller to say why a process was turned away.
-bool processes_admit(struct processes *processes, int connection, int pid, bool quietly,
-                     struct error *error);
+bool processes_admit(struct processes *processes, int connection, int pid, struct error *error);
 
 // Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
 bool processes_drain(struct processes *processes, bool last, struct error *error);
@@ -46,6 +48,9 @@ bool processes_note_end(struct processes *processes, int pid, int wait_status, s
 
 // Marks the run, and those that still run, as ended by the time limit.
 bool processes_note_timeout(struct processes *processes, struct error *error);
+
+// Whether any tape is still being written.
+bool processes_any_running(const struct processes *processes);
 
 // Lets those that still run go on unrecorded.
 void processes_release(struct processes *processes);

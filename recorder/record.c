@@ -1,7 +1,9 @@
 #include "recorder/record.h"
 
+#include "recorder/command.h"
 #include "recorder/descendants.h"
 #include "recorder/descriptors.h"
+#include "recorder/disk.h"
 #include "recorder/launch.h"
 #include "recorder/processes.h"
 #include "recorder/witness.h"
@@ -9,25 +11,26 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // A ring is drained this often, and sooner if it rings. A kill loses at most one flush interval.
 enum { DRAIN_INTERVAL_MS = 50, FLUSH_INTERVAL_MS = 400 };
 
-// How long what the command left running may take to end. A daemon must not hold up the job.
-enum { STRAGGLER_PATIENCE_MS = 2000 };
+// A daemon must not hold up the job. What the command left running gets a moment to turn out to be
+// Node or Java, and a little longer to end if it is.
+enum { NEWCOMER_PATIENCE_MS = 250, STRAGGLER_PATIENCE_MS = 1000 };
 
 struct session {
     const struct record_options *options;
     struct destination destination;
     bool has_destination; // until the writer takes it
+    struct disk disk, final_disk;
     struct launcher launcher;
     struct processes processes;
     int signals;
@@ -47,7 +50,8 @@ struct session {
 bool kernel_can_record(struct error *error)
 {
     return prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) == 0 ||
-           fail(error, "this kernel has no Syscall User Dispatch, which came with Linux 5.11");
+           fail(error, "this kernel has no Syscall User Dispatch, or a sandbox refuses it; it came "
+                       "with Linux 5.11, and gVisor lacks it");
 }
 
 #define WHILE_RECORDING(session, step)                                                             \
@@ -61,8 +65,8 @@ static void admit_newcomers(struct session *session)
     for (int connection, pid;
          (connection = accept4(session->launcher.socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
         if (peer_is_own_user(connection, &pid))
-            WHILE_RECORDING(session, processes_admit(&session->processes, connection, pid,
-                                                     pid == session->child, session->error));
+            WHILE_RECORDING(session,
+                            processes_admit(&session->processes, connection, pid, session->error));
         close(connection);
     }
 }
@@ -125,6 +129,49 @@ static void flush_if_due(struct session *session)
     session->flushed_ms = now;
 }
 
+// A file that is copied to another disk in the end must fit there too.
+static uint64_t room_on_disk(const struct session *session, uint64_t stored_size)
+{
+    uint64_t room = stored_size + disk_spare(&session->disk);
+    return session->final_disk.device == session->disk.device
+               ? room
+               : MIN(room, disk_spare(&session->final_disk));
+}
+
+// A job that uses up its reserve gets the recording's space too.
+static void watch_disk(struct session *session)
+{
+    struct processes *processes = &session->processes;
+    if (!processes->writer)
+        return;
+    uint64_t size = writer_stored_size(processes->writer);
+    processes->disk_limit = MAX(room_on_disk(session, size), 1);
+    if (session->status != STATUS_UNKNOWN || !disk_needs_back(&session->disk, size))
+        return;
+    session->failed = true;
+    fail(session->error, "the job needed the disk, so the recording was removed");
+    processes_release(processes);
+    writer_discard(processes->writer);
+    processes->writer = NULL;
+}
+
+static bool has_passed(const struct session *session)
+{
+    return session->status == 0 && !session->cancelled;
+}
+
+static bool is_over(const struct session *session)
+{
+    if (session->status == STATUS_UNKNOWN)
+        return false;
+    if (session->deserted || session->failed ||
+        (has_passed(session) && session->options->keep != KEEP_ALWAYS))
+        return true;
+    return steady_ms() - session->ended_ms >= (processes_any_running(&session->processes)
+                                                   ? STRAGGLER_PATIENCE_MS
+                                                   : NEWCOMER_PATIENCE_MS);
+}
+
 static void follow_command(struct session *session)
 {
     for (bool last = false; !last;) {
@@ -133,19 +180,19 @@ static void follow_command(struct session *session)
         admit_newcomers(session);
         pass_on_signals(session);
         reap_children(session);
+        watch_disk(session);
         int64_t limit_ms = session->options->timeout_ms;
         if (limit_ms && steady_ms() - session->started_ms >= limit_ms)
             time_out(session);
-        last = session->status != STATUS_UNKNOWN &&
-               (session->deserted || session->failed ||
-                steady_ms() - session->ended_ms >= STRAGGLER_PATIENCE_MS);
+        last = is_over(session);
         WHILE_RECORDING(session, processes_drain(&session->processes, last, session->error));
         if (!last)
             flush_if_due(session);
     }
 }
 
-static bool take_signals(struct session *session, sigset_t *original)
+// Without a descriptor, signals are not passed on, but the command is still waited for.
+static void take_signals(struct session *session, sigset_t *original)
 {
     static const int taken[] = {SIGCHLD, DOORBELL_SIGNAL, SIGPIPE,          SIGXFSZ,
                                 SIGHUP,  SIGINT,          SIGQUIT,          SIGTERM,
@@ -157,7 +204,6 @@ static bool take_signals(struct session *session, sigset_t *original)
     signal(SIGCHLD, SIG_DFL); // if it is ignored, the kernel throws the command's status away
     sigprocmask(SIG_BLOCK, &signals, original);
     session->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    return session->signals >= 0 || fail_errno(session->error, "cannot watch for signals");
 }
 
 static struct writer *create_file(struct session *session)
@@ -184,15 +230,31 @@ static struct writer *create_file(struct session *session)
     return writer;
 }
 
+static bool prepare_file(struct session *session)
+{
+    const struct record_options *options = session->options;
+    session->disk = disk_under(options->path);
+    session->final_disk = disk_under(options->final_path ?: options->path);
+    if (room_on_disk(session, 0) < (options->pack ? LEAST_PACKED_FILE_SIZE : LEAST_FILE_SIZE))
+        return fail(session->error, "the disk is nearly full, and what is left is for the job");
+    session->has_destination =
+        destination_open(&session->destination, options->path, options->overwrite, session->error);
+    return session->has_destination;
+}
+
 // The file is laid out while the command starts.
 static bool run_command(struct session *session, const sigset_t *mask)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     session->started_ms = session->flushed_ms = steady_ms();
-    if (!start_command(session->options->command,
-                       session->failed ? NULL : session->launcher.agent_path, mask, &session->child,
-                       session->error))
+    int failure = command_start(session->options->command,
+                                session->failed ? NULL : session->launcher.relay_path, mask,
+                                &session->child, session->error);
+    if (failure) {
+        session->status = failure;
+        session->deserted = true;
         return false;
+    }
     witness_start(&session->witness); // only now, since the command has missed what came earlier
     WHILE_RECORDING(session, (session->processes.writer = create_file(session)));
     follow_command(session);
@@ -200,74 +262,83 @@ static bool run_command(struct session *session, const sigset_t *mask)
     return true;
 }
 
-static bool is_dropped(const struct session *session)
+// Says whether there is a file.
+static bool close_file(struct session *session)
 {
-    return session->options->drops_pass && session->status == 0 && !session->cancelled;
+    struct processes *processes = &session->processes;
+    if (session->has_destination)
+        destination_close(&session->destination, false);
+    if (!processes->writer)
+        return false;
+    bool is_wanted =
+        processes->list.count && !(session->options->keep == KEEP_FAILED && has_passed(session));
+    if (is_wanted)
+        WHILE_RECORDING(session,
+                        writer_finish(processes->writer, steady_ms() - session->started_ms,
+                                      session->status, processes->complete, session->error));
+    if (is_wanted && (!session->failed || session->flushed)) {
+        writer_close(processes->writer);
+        return true;
+    }
+    writer_discard(processes->writer);
+    return false;
 }
 
-static bool finish_file(struct session *session)
+// False if there is anything to warn of.
+static bool judge_recording(const struct session *session)
 {
+    const struct processes *processes = &session->processes;
     const char *command = session->options->command[0];
+    struct error *error = session->error;
     if (session->failed)
-        return fail(session->error, "%s; %s ran on unrecorded", session->error->text, command);
-    if (!session->processes.list.count && *session->processes.refusal.text)
-        return fail(session->error, "%s ran unrecorded: %s", command,
-                    session->processes.refusal.text);
-    if (!session->processes.list.count)
+        return fail(error, "%s ran %sunrecorded: %s", command, processes->list.count ? "on " : "",
+                    error->text);
+    if (processes->is_disk_full)
+        return fail(error, "%s ran on unrecorded: what is left of the disk is for the job",
+                    command);
+    if (processes->refused && !processes->list.count)
+        return fail(error, "%s ran unrecorded: %s", command, processes->refusal.text);
+    if (processes->refused)
+        return fail(error, "%d process%s ran unrecorded: %s", processes->refused,
+                    processes->refused == 1 ? "" : "es", processes->refusal.text);
+    if (!processes->list.count)
         return fail(
-            session->error,
+            error,
             "%s started no Node or Java process that reprise could enter, so nothing was recorded",
             command);
-    return is_dropped(session) ||
-           writer_finish(session->processes.writer, steady_ms() - session->started_ms,
-                         session->status, session->processes.complete, session->error);
+    return true;
 }
 
-static bool disk_is_full(const char *path)
-{
-    char *copy = copy_text(path);
-    struct statvfs disk;
-    bool full = statvfs(dirname(copy), &disk) == 0 && disk.f_blocks && !disk.f_bavail;
-    free(copy);
-    return full && access(path, F_OK) != 0;
-}
-
-// A mistake in the path is for the user to mend first. Anything else must not keep the command from
-// running.
 bool record_command(const struct record_options *options, struct record_result *result,
                     struct error *error)
 {
     struct session session = {
         .options = options,
         .launcher = {.agent_file = -1, .socket = -1},
-        .processes = {options, .reception.tree_file = -1,
-                      .originals = {.max_size = options->max_size, .listener = options->listener},
+        .processes = {options, .reception.tree_file = -1, .originals.listener = options->listener,
                       .complete = true},
         .status = STATUS_UNKNOWN,
         .error = error,
     };
-    *result = (struct record_result){STATUS_UNKNOWN};
     sigset_t original_mask;
-    if (!take_signals(&session, &original_mask))
-        return false;
-    session.has_destination =
-        destination_open(&session.destination, options->path, options->overwrite, error);
-    bool recorded = false;
-    if (session.has_destination || disk_is_full(options->path)) {
-        session.failed = !session.has_destination || !kernel_can_record(error) ||
-                         !reception_open(&session.processes.reception, options, error) ||
-                         !launcher_open(&session.launcher, error);
-        recorded = run_command(&session, &original_mask) && finish_file(&session);
-    }
-    *result = (struct record_result){session.status, session.cancelled};
-    if (session.has_destination)
-        destination_close(&session.destination, false);
-    if (session.processes.writer)
-        (recorded || session.flushed ? writer_close : writer_discard)(session.processes.writer);
+    take_signals(&session, &original_mask);
+    session.failed = !options->path || !kernel_can_record(error) || !prepare_file(&session) ||
+                     !reception_open(&session.processes.reception, options, error) ||
+                     !launcher_open(&session.launcher, error);
+    bool has_run = run_command(&session, &original_mask);
+    bool has_file = close_file(&session);
+    *result = (struct record_result){.status = session.status,
+                                     .has_run = has_run,
+                                     .cancelled = session.cancelled,
+                                     .has_file = has_file,
+                                     .has_gaps = session.failed || session.processes.has_gaps};
+    bool recorded = has_run && judge_recording(&session);
     free(session.processes.list.items);
     originals_free(&session.processes.originals);
-    launcher_close(&session.launcher);
+    launcher_close(&session.launcher, session.deserted);
     reception_close(&session.processes.reception);
+    disk_free(&session.disk);
+    disk_free(&session.final_disk);
     witness_stop(&session.witness);
     close(session.signals);
     return recorded;

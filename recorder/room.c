@@ -37,6 +37,7 @@ static bool drop_expendable(struct processes *processes, struct error *error)
         stored = writer_add_warning(copy, id, text, error);
         free(text);
         process->complete = processes->complete = false;
+        processes->has_gaps = true;
         dropped++;
     }
     stored = stored && writer_flush(copy, reader_run(reader)->duration_ms, error);
@@ -60,7 +61,8 @@ bool make_room(struct processes *processes, bool *made, struct error *error)
     bool any = *made = false;
     ARRAY_EACH (process, &processes->list)
         any |= is_expendable(process);
-    if (!any)
+    // The copy needs its room beside the file.
+    if (!any || processes->disk_limit < 2 * writer_size(processes->writer))
         return true;
     if (!drop_expendable(processes, error))
         return false;

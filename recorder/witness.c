@@ -12,8 +12,7 @@
 
 enum { NOBODY = -1 }; // the kernel, as a sender, is 0
 
-// Otherwise `pkill reprise` would hit both processes, and look like a signal to the group.
-static void shed_name(void)
+void shed_name(const char *name)
 {
     char piece[4096];
     size_t size = 0;
@@ -21,13 +20,13 @@ static void shed_name(void)
     for (ssize_t got; file >= 0 && (got = read(file, piece, sizeof piece)) > 0;)
         size += (size_t)got;
     memset(program_invocation_name, 0, size);
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, name);
 }
 
 // Its signals are blocked, so each stays pending until it is asked for.
 __attribute__((noreturn)) static void be_witness(int socket)
 {
-    shed_name();
+    shed_name("signal-witness"); // or `pkill reprise` would look like a signal to the group
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {

@@ -20,3 +20,6 @@ bool witness_saw(struct witness *witness, int signal, pid_t sender);
 // Lets it end while other work goes on. It must still be stopped.
 void witness_dismiss(const struct witness *witness);
 void witness_stop(struct witness *witness);
+
+// Gives a forked process another name, and blanks its arguments, so that `pkill reprise` misses it.
+void shed_name(const char *name);

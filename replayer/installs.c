@@ -1,7 +1,7 @@
 #include "replayer/installs.h"
 
+#include "recorder/command.h"
 #include "recorder/elf_file.h"
-#include "recorder/launch.h"
 
 #include <stdlib.h>
 #include <string.h>

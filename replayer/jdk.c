@@ -1,7 +1,7 @@
 #include "replayer/jdk.h"
 
+#include "recorder/command.h"
 #include "recorder/jvm/resolve.h"
-#include "recorder/launch.h"
 #include "replayer/installs.h"
 
 #include <fcntl.h>

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 enum {
@@ -451,6 +452,12 @@ bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *erro
 uint64_t writer_size(struct writer *writer)
 {
     return database_size(writer->database) + writer->waiting_size;
+}
+
+uint64_t writer_stored_size(const struct writer *writer)
+{
+    struct stat status;
+    return fstat(writer->destination.descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 struct reader *writer_read_back(struct writer *writer, struct error *error)

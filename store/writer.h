@@ -76,6 +76,9 @@ bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *erro
 // About what the file would take after a flush, and no less.
 uint64_t writer_size(struct writer *writer);
 
+// How much of that is on the disk already.
+uint64_t writer_stored_size(const struct writer *writer);
+
 // Whether `size` more bytes would leave it within `most`, which is 0 for no limit.
 static inline bool writer_has_room(struct writer *writer, uint64_t size, uint64_t most)
 {

@@ -4,24 +4,60 @@
 #include "recorder/agent/recording.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/preload.h"
+#include "recorder/relay.h"
 
 #include <errno.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 // posix_spawn runs this on a stack of 32 KB.
 enum { ROOM_ON_STACK = 8 << 10 };
 
-// The agent's path stops working when the launcher ends, or for another user.
-static bool should_preload(const char *path, char *const *environment)
+static const char *relay_path; // NULL if the agent itself was preloaded
+
+// A static program hands the agent on to one that is built with ASan, which would refuse to start.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void)
 {
-    if (has_agent(environment) || kernel_call(SYS_access, agent_path(), R_OK) != 0 ||
+    return "verify_asan_link_order=0";
+}
+
+static int note_relay(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size, (void)context;
+    if (is_relay(module->dlpi_name, strlen(module->dlpi_name)))
+        relay_path = module->dlpi_name;
+    return relay_path != NULL;
+}
+
+const char *preloaded_path(void)
+{
+    return relay_path ?: agent_path();
+}
+
+// Gives NULL if the program is not to have the agent. Its path stops working when the launcher
+// ends, or for another user. The job may have removed the relay, or hidden it in a sandbox.
+static const char *choose_preload(const char *path, char *const *environment)
+{
+    if (kernel_call(SYS_access, agent_path(), R_OK) != 0 ||
         kernel_call(SYS_access, path, X_OK) != 0)
-        return false;
-    bool tolerates = tolerates_agent(path);
-    if (!tolerates && strcmp(basename(path), "node") == 0)
-        report_foreign_node(path);
-    return tolerates;
+        return NULL;
+    size_t length;
+    const char *first = first_preload(environment, &length);
+    if (length == strlen(preloaded_path()) && !memcmp(first, preloaded_path(), length))
+        return NULL;
+    if (is_relay(first, length)) {
+        report_unrecorded(path, " is under a `reprise record` of its own");
+        return NULL;
+    }
+    if (tolerates_agent(path))
+        return kernel_call(SYS_access, preloaded_path(), R_OK) == 0 ? preloaded_path()
+                                                                    : agent_path();
+    if (!strcmp(basename(path), "node") || !strcmp(basename(path), "java"))
+        report_unrecorded(path, " is built for musl or another processor, or with ASan");
+    return NULL;
 }
 
 static int execute(const char *path, char *const *argv, char *const *environment)
@@ -29,15 +65,15 @@ static int execute(const char *path, char *const *argv, char *const *environment
     if (on_tape())
         tape_abandon("it replaced itself with another program");
     void *on_stack[ROOM_ON_STACK / sizeof(void *)];
-    size_t size = preload_room(environment, agent_path());
+    const char *preload = choose_preload(path, environment);
+    size_t size = preload ? preload_room(environment, preload) : 0;
     long mapped = 0;
-    if (should_preload(path, environment)) {
+    if (preload) {
         if (size > sizeof on_stack)
             mapped = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (!kernel_failed(mapped))
-            environment =
-                add_preload(environment, agent_path(), mapped ? (void *)mapped : on_stack);
+            environment = add_preload(environment, preload, mapped ? (void *)mapped : on_stack);
     }
     long failure = kernel_call(SYS_execve, path, argv, environment);
     if (mapped > 0)
@@ -48,6 +84,7 @@ static int execute(const char *path, char *const *argv, char *const *environment
 
 bool follow_exec(void)
 {
+    dl_iterate_phdr(note_relay, NULL);
     uint8_t jump[FAR_JUMP_SIZE];
     write_far_jump(jump, execute);
     void *in_libc = libc_function("execve");

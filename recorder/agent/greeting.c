@@ -52,7 +52,7 @@ static int put_library(struct dl_phdr_info *module, size_t size, void *greeting)
 {
     (void)size;
     if (strchr(module->dlpi_name, '/') && module->dlpi_addr != getauxval(AT_BASE) &&
-        module->dlpi_name != agent_path())
+        module->dlpi_name != agent_path() && module->dlpi_name != preloaded_path())
         put_text(greeting, module->dlpi_name);
     return 0;
 }
@@ -118,14 +118,15 @@ bool greet_launcher(char **argv)
     return welcomed;
 }
 
-void report_foreign_node(const char *path)
+void report_unrecorded(const char *path, const char *why)
 {
     int launcher = call_launcher();
     if (launcher < 0)
         return;
     uint8_t head[1 + VARINT_MAX_SIZE];
-    struct field field = {FIELD_BYTES, .size = strlen(path)};
-    if (send_all(launcher, head, (size_t)(encode_field_head(head, field) - head)))
-        send_all(launcher, path, field.size);
+    struct field field = {FIELD_BYTES, .size = strlen(path) + strlen(why)};
+    if (send_all(launcher, head, (size_t)(encode_field_head(head, field) - head)) &&
+        send_all(launcher, path, strlen(path)))
+        send_all(launcher, why, strlen(why));
     close(launcher);
 }

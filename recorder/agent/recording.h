@@ -11,11 +11,14 @@ extern struct tree *tree;
 // Fills in the three above. False if this process is to run unrecorded.
 bool greet_launcher(char **argv);
 
-// Names a Node that is about to start without the agent.
-void report_foreign_node(const char *path);
+// Names a program that is about to start without the agent. `why` follows its path in a sentence.
+void report_unrecorded(const char *path, const char *why);
 
 // Hands the agent on to each program that this process starts.
 bool follow_exec(void);
+
+// After follow_exec(), gives what LD_PRELOAD had for the agent: usually the relay (relay.h).
+const char *preloaded_path(void);
 
 // Has the launcher keep the sources that a script was made from. Not for use inside an event.
 void tell_of_script(const char *name, const char *map_url);

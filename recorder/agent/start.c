@@ -41,7 +41,7 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
     int saved_errno = errno;
     const char *jvm = running_in_java() ? jvm_load() : NULL;
     if (follow_exec() || running_in_node() || jvm)
-        hide_preload();
+        hide_preload(preloaded_path());
     if ((running_in_node() || jvm) && greet_launcher(argv)) {
         if (jvm)
             start_java(jvm);

@@ -133,18 +133,18 @@ bool module_bias(const char *name, uintptr_t *bias)
     return found;
 }
 
-void hide_preload(void)
+void hide_preload(const char *library)
 {
     static const char prefix[] = "LD_PRELOAD=";
     char **entry = environ;
     while (*entry && strncmp(*entry, prefix, strlen(prefix)) != 0)
         entry++;
     char *value = *entry ? *entry + strlen(prefix) : NULL;
-    char *start = value ? strstr(value, agent_path()) : NULL;
+    char *start = value ? strstr(value, library) : NULL;
     if (!start)
         return;
 
-    char *end = start + strlen(agent_path());
+    char *end = start + strlen(library);
     if (start == value && !*end) {
         for (; *entry; entry++)
             entry[0] = entry[1];

@@ -8,8 +8,8 @@
 // The path under which this agent was loaded.
 const char *agent_path(void);
 
-// Removes the agent from LD_PRELOAD, so that the program sees the environment that it was given.
-void hide_preload(void);
+// Removes that library from LD_PRELOAD, so that the program sees the environment that it was given.
+void hide_preload(const char *library);
 
 bool belongs_to_a_module(const void *address);
 bool belongs_to_agent(const void *address);

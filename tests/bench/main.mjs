@@ -8,6 +8,7 @@ process.env.REPRISE_PATIENCE_MS ??= String(30 * 60_000);
 const { OVERHEAD_ROWS, measureOverhead } = await import('./overhead.mjs');
 const ROWS = {};
 for (const file of [
+  'jobs',
   'growth',
   'steps',
   'opening',

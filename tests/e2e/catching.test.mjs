@@ -48,10 +48,10 @@ describe('--keep', { concurrency: 2 }, () => {
       const source = `let attempts = 0;\n${tests}`;
       const { file, status, stderr } = await recordFlaky(t, runner, source);
       assert.equal(status, 0);
-      assert.match(stderr, /^reprise: flaky: +warms up: Error: cold start \(main\.js:4\)$/m);
+      assert.match(stderr, /^reprise: flaky: +warms up: Error: cold start \(.*main\.js:\d\)$/m);
       assert.deepEqual(
-        (await infoOf(file)).failures.map(({ kind }) => kind),
-        ['retried'],
+        (await infoOf(file)).failures.map(({ kind, line }) => [kind, line]),
+        [['retried', 4]],
       );
       const client = await attach(t, (await serve(t, file)).url, source);
       assert.equal(await client.evaluate('attempt'), 1);
@@ -235,7 +235,7 @@ describe('--timeout', { concurrency: 2 }, () => {
     test(`opens in ${name}`, async (t) => {
       const source = `function hang(reason) { ${statement.replace('//', '} //')}\nconsole.log('up');\nsetImmediate(hang, 'why');`;
       const recorded = await recordSource(t, source, {
-        flags: ['--timeout', '2s'],
+        flags: ['--timeout', '2s', '--search'],
         until: ({ stdout }) => stdout,
       });
       assert.equal(recorded.status, 124);
@@ -324,7 +324,10 @@ describe('--max-size', { concurrency: 2 }, () => {
 
 describe('the summary', () => {
   const recordIn = (cwd, program, env) =>
-    reprise(['record', '-o', "Zoë's run.reprise", '--', 'node', '-e', program], { cwd, env });
+    reprise(['record', '--search', '-o', "Zoë's run.reprise", '--', 'node', '-e', program], {
+      cwd,
+      env,
+    });
 
   test('says what failed, and how to open it', async (t) => {
     const { stderr } = await recordIn(scratch(t), 'throw new RangeError("too far")');

@@ -145,25 +145,12 @@ test('a recording', async (t) => {
 });
 
 describe('record', () => {
-  test('names a command that does not exist', async (t) => {
-    const cwd = scratch(t);
-    const result = await reprise(['record', '--', './absent'], { cwd });
-    assertFails(result, /cannot run \.\/absent: No such file/);
-    assert.deepEqual(fs.readdirSync(cwd), []);
-  });
-
-  test('runs a command that starts no Node, and leaves no file', async (t) => {
-    const cwd = scratch(t);
-    const result = await reprise(['record', '--', 'sh', '-c', 'echo hello'], { cwd });
-    assertFails(result, /sh started no Node/);
-    assert.equal(result.stdout, 'hello\n');
-    assert.deepEqual(fs.readdirSync(cwd), []);
-  });
-
   test('runs a stripped Node, and names the cause, as doctor does', async (t) => {
     const cwd = scratch(t);
     assert.equal((await run(['strip', '-o', 'node', process.execPath], { cwd })).status, 0);
-    const result = await reprise(['record', '--', './node', '-p', 'Math.random()'], { cwd });
+    const result = await reprise(['record', '--strict', '--', './node', '-p', 'Math.random()'], {
+      cwd,
+    });
     assertFails(result, /ran unrecorded: .*(stripped|symbol)/);
     assert.match(result.stdout, RANDOM_LINE);
     assert.deepEqual(fs.readdirSync(cwd), ['node']);
@@ -177,10 +164,9 @@ describe('record', () => {
     const cwd = scratch(t);
     const file = join(cwd, 'run.reprise');
     fs.writeFileSync(file, 'precious', { mode: 0o644 });
-    const refused = await reprise(['record', '--', ...PRINT_RANDOM], { cwd });
-    assertFails(refused, /run\.reprise already exists.*--force/);
-    assert.equal(refused.stdout, '');
+    await reprise(['record', '--', ...PRINT_RANDOM], { cwd });
     assert.equal(fs.readFileSync(file, 'utf8'), 'precious');
+    fs.rmSync(join(cwd, 'run-2.reprise'));
 
     const forced = await reprise(['record', '--force', '--', ...PRINT_RANDOM], { cwd });
     assert.match(forced.stdout, RANDOM_LINE);
@@ -198,20 +184,9 @@ describe('record', () => {
     const limited = ['sh', '-c', 'ulimit -f 81920 && exec "$@"', 'sh'];
     const argv = [...limited, REPRISE, 'record', '--', 'node', '-e', source];
     const result = await run(argv, { cwd: scratch(t) });
-    assertFails(result, /run\.reprise cannot be written: .*; node ran on unrecorded/);
+    assert.match(result.stderr, /^reprise: node ran on unrecorded: .*cannot be written: .*\n$/);
+    assert.equal(result.status, 0);
     assert.equal(result.stdout, `${1 << 20}\n`.repeat(96));
-  });
-
-  test('runs the program on a kernel without Syscall User Dispatch', async (t) => {
-    const argv = [tool('without-dispatch'), REPRISE, 'record', '--', ...PRINT_RANDOM];
-    const cwd = scratch(t);
-    const result = await run(argv, { cwd });
-    assert.match(result.stdout, RANDOM_LINE);
-    assert.match(result.stderr, /^reprise: .*Syscall User Dispatch.*\n$/);
-
-    await t.test('and fails, as it does with a stripped Node', () => {
-      assert.deepEqual([result.status, fs.readdirSync(cwd)], [125, []]);
-    });
   });
 
   test('names what it cannot record while the program runs on', async (t) => {

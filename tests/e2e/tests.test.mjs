@@ -386,7 +386,7 @@ describe('under an unknown runner', { concurrency: 2 }, () => {
       writeFileSync(join(folder, 'main.js'), source);
     };
     const argv = ['node', 'node_modules/other/bin/mocha.js', 'main.js'];
-    const { file, status, stderr } = await recordProject(t, fill, argv);
+    const { file, status, stderr } = await recordProject(t, fill, argv, { flags: ['--search'] });
     assert.equal(status, 1);
     assert.match(stderr, /^reprise: failed: \(a guess\) AssertionError: wrong total/m);
     assert.deepEqual(

@@ -143,11 +143,9 @@ test('a Node that cannot take the agent is named', async (t) => {
   const tool = await compile(t, 'int main(void) { return 0; }', ['-fsanitize=address']);
   const node = join(dirname(tool), 'node');
   renameSync(tool, node);
-  const { stderr } = await recordSource(
-    t,
-    `require('node:child_process').execFileSync('${node}');`,
-  );
-  assert.match(stderr, /^reprise: pid \d+ runs unrecorded: .*node is built for musl.* ASan\n$/);
+  const source = `child_process.execFileSync('${node}')`;
+  const { stderr } = await run([REPRISE, 'record', 'node', '-e', source], { cwd: scratch(t) });
+  assert.match(stderr, /^reprise: 1 process ran unrecorded: .*node is built for musl.* ASan\n$/);
 });
 
 test('a cluster shares a port among its workers', async (t) => {

@@ -18,7 +18,7 @@ const MOST_ATTEMPTS = 100;
 
 async function recordUntil(until, args, options) {
   for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-    const result = await reprise(['record', '--force', ...args], options);
+    const result = await reprise(['record', '--force', '--strict', ...args], options);
     assert.notEqual(result.status, REPRISE_FAILED, result.stderr);
     if (until(result)) return result;
   }

@@ -1,0 +1,19 @@
+// Looks for the places of a run's failures for as long as a job can be kept waiting. It runs in a
+// process of its own, which keeps what it finds in the file, and is killed when the time is up.
+#pragma once
+
+#include "store/reader.h"
+
+#include <sys/types.h>
+
+struct brief_search {
+    pid_t pid; // or 0 if there is none
+    int watch; // a pidfd
+    int64_t deadline_ms;
+};
+
+// This process must have only one thread.
+struct brief_search brief_search_start(const struct reader *reader);
+
+// Waits until the deadline at most. Opens the file anew if the search has succeeded, or gives NULL.
+struct reader *brief_search_finish(struct brief_search search, const char *path);
