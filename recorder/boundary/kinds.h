@@ -67,6 +67,8 @@ static inline int latest_rules(bool is_java)
     X(42, SIGNAL, "a signal for Java code to handle")                                              \
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
+    X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
+    X(52, EARLY_NEWS, "news from the collector between two polls")                                 \
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")

@@ -60,3 +60,12 @@ void *map_take(struct map *map, uintptr_t key)
     map->count--;
     return value;
 }
+
+void map_clear(struct map *map, void (*free_value)(void *))
+{
+    for (size_t i = 0; free_value && i < map->capacity; i++)
+        if (map->slots[i].key)
+            free_value(map->slots[i].value);
+    free(map->slots);
+    *map = (struct map){0};
+}

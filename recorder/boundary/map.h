@@ -15,3 +15,6 @@ struct map {
 void *map_get(const struct map *map, uintptr_t key);
 void map_put(struct map *map, uintptr_t key, void *value); // the key must be new
 void *map_take(struct map *map, uintptr_t key);            // NULL if it was not there
+
+// Empties the map and frees its memory. Each value goes to `free_value`, unless that is NULL.
+void map_clear(struct map *map, void (*free_value)(void *));

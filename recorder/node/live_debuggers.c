@@ -23,6 +23,7 @@ static struct target {
 } targets[MOST_TARGETS];
 
 static THREAD_LOCAL struct target *own_target;
+static THREAD_LOCAL bool interrupted_itself;
 static void *main_agent;
 static atomic_bool port_wanted;
 
@@ -131,6 +132,7 @@ NODE_HOOK(void, interrupt_javascript, void *environment)
         real_interrupt_javascript(environment);
         return;
     }
+    interrupted_itself |= own_target && own_target->environment == environment;
     if (!counted || !port_thread)
         return;
     bool was_computing = exclusive_begin(EVENT_LOCK);
@@ -160,4 +162,17 @@ void serve_interrupts(void)
     real_run_interrupts(own_target->environment);
     exclusive_end(was_computing);
     run_api_interrupts(own_target->isolate);
+}
+
+void own_interrupts_begin(void)
+{
+    interrupted_itself = false;
+}
+
+void own_interrupts_serve(void)
+{
+    if (!interrupted_itself)
+        return;
+    HANDLE_SCOPE(own_target->isolate);
+    hook_run_interrupts(own_target->environment);
 }

@@ -17,3 +17,7 @@ bool port_catch_up(void);
 
 // For a cut: does all that other threads have asked of this one.
 void serve_interrupts(void);
+
+// If the calling thread asks for an interrupt of itself between these two, the second serves it.
+void own_interrupts_begin(void);
+void own_interrupts_serve(void);

@@ -6,6 +6,8 @@
 #include "recorder/node/live_debuggers.h"
 #include "recorder/node/overflows.h"
 #include "recorder/node/stack_limit.h"
+#include "recorder/node/tests/tests.h"
+#include "recorder/node/weak.h"
 
 #include <gnu/libc-version.h>
 
@@ -66,4 +68,13 @@ NODE_HOOK(void, construct_worker, void *worker, void *environment, v8_handle obj
         next_thread_extra_stack = stack_limit_extra();
     }
     real_construct_worker(worker, environment, object, url, e, f, g, h, i, j);
+}
+
+// A pool may start a Worker for each test file, so nothing of one may stay behind.
+NODE_HOOK(void, run_worker, void *worker)
+{
+    real_run_worker(worker);
+    weak_handles_end_thread();
+    weak_references_end_thread();
+    tests_end_thread();
 }

@@ -168,6 +168,7 @@
     HOOKED(call_addon, "_ZN6v8impl12_GLOBAL__N_123FunctionCallbackWrapper6InvokeERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
     HOOKED(create_addon_work, "napi_create_async_work") \
     HOOKED(delete_addon_work, "napi_delete_async_work") \
+    HOOKED(run_worker, "_ZN4node6worker6Worker3RunEv", .optional = true) \
     HOOKED(stop_environment, "_ZN4node11Environment7ExitEnvENS_9StopFlags5FlagsE") \
     HOOKED(worker_out_of_memory, "_ZN4node6worker6Worker13NearHeapLimitEPvmm") \
     HOOKED(watch_heap_limit, "_ZN2v87Isolate24AddNearHeapLimitCallbackEPFmPvmmES1_") \

@@ -8,7 +8,12 @@
 enum { REGISTRY_CONTEXT = 24, REGISTRY_CALLBACK = 32, REGISTRY_ACTIVE = 40, REGISTRY_CLEARED = 48 };
 enum { CELL_REGISTRY = 8, CELL_PREVIOUS = 40, CELL_NEXT = 48 };
 
-// A WeakRef's target or a cell. The handle is weak while recording, so the collector may empty it.
+enum { WEAK_REF_TARGET = 24 }; // the offset in JSWeakRef
+
+enum { FIRST_PRUNING = 4096 }; // a shorter list is left to the next catch-up
+
+// A WeakRef or a cell. The handle is weak while recording, so the collector may empty it. In a
+// replay that of a WeakRef holds its target instead.
 struct watched {
     struct watched *next;
     int64_t serial; // from 1
@@ -23,7 +28,10 @@ NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int
 // A thread has at most one isolate.
 static THREAD_LOCAL struct watched *oldest, **end;
 static THREAD_LOCAL int64_t last_serial;
-static THREAD_LOCAL bool collected;
+static THREAD_LOCAL size_t count, count_after_pruning;
+static THREAD_LOCAL bool collected, finalizing;
+
+static void prune_early(struct isolate *isolate);
 
 NODE_HOOK(void, full_collection, void *collector)
 {
@@ -42,6 +50,7 @@ static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
     struct watched *watched = malloc(sizeof *watched);
     if (!watched)
         abort();
+    count++;
     *watched = (struct watched){NULL, ++last_serial, v8_global(isolate, object), is_cell};
     if (!replaying)
         weaken_global(&watched->object);
@@ -57,6 +66,13 @@ static void forget(struct watched **link)
     if (watched->object)
         v8_dispose_global(watched->object);
     free(watched);
+    count--;
+}
+
+void weak_references_end_thread(void)
+{
+    for (; oldest; forget(&oldest))
+        oldest->object = NULL;
 }
 
 void weak_references_forget(void)
@@ -67,14 +83,16 @@ void weak_references_forget(void)
 
 WRAP_BUILTIN(weak_ref_create)
 {
+    prune_early(call.isolate);
     v8_object result = builtin_call_original(call);
     if (on_tape() && result != v8_thrown(call.isolate))
-        watch(call.isolate, builtin_argument(call, 0), false);
+        watch(call.isolate, replaying ? builtin_argument(call, 0) : &result, false);
     return result;
 }
 
 WRAP_BUILTIN(registry_register)
 {
+    prune_early(call.isolate);
     v8_object result = builtin_call_original(call);
     if ((replaying ? on_tape() : runs_finalizers()) && result != v8_thrown(call.isolate))
         watch(call.isolate, field_of(*builtin_receiver(call), REGISTRY_ACTIVE), true);
@@ -105,10 +123,20 @@ static bool awaits_callback(struct isolate *isolate, const struct watched *watch
             *field_of(*field_of(cell, CELL_REGISTRY), REGISTRY_CLEARED) == cell);
 }
 
-// The first serial from here on that is due, or else that is gone. 0 if there is none.
-static int64_t next_serial(const struct watched *watched, bool due)
+// A target may outlast any number of WeakRefs and cells, so its end is not waited for.
+static bool is_gone(struct isolate *isolate, const struct watched *watched)
 {
-    while (watched && !(due ? watched->due : !watched->object))
+    if (!watched->object)
+        return true;
+    size_t target = watched->is_cell ? layout.cell_target : WEAK_REF_TARGET;
+    return *field_of(*watched->object, target) == *v8_undefined(isolate) &&
+           !awaits_callback(isolate, watched);
+}
+
+// The first serial from here on that is due, or else that is gone. 0 if there is none.
+static int64_t next_serial(struct isolate *isolate, const struct watched *watched, bool due)
+{
+    while (watched && !(due ? watched->due : is_gone(isolate, watched)))
         watched = watched->next;
     return watched ? watched->serial : 0;
 }
@@ -121,12 +149,13 @@ static struct watched **advance_to(struct watched **link, int64_t serial)
 }
 
 // One event lists what is gone for good, then the cells whose callbacks are due.
-static void transfer_news(void)
+static void transfer_news(struct isolate *isolate)
 {
     tape_begin(EVENT_COLLECTED);
     for (int due = 0; due <= 1; due++) {
         struct watched **link = &oldest;
-        for (int64_t serial; (serial = tape_integer(replaying ? 0 : next_serial(*link, due)));) {
+        for (int64_t serial;
+             (serial = tape_integer(replaying ? 0 : next_serial(isolate, *link, due)));) {
             if (!*(link = advance_to(link, serial))) {
                 tape_abandon("the collector let go of something that the program never made");
                 break;
@@ -140,6 +169,16 @@ static void transfer_news(void)
         }
     }
     tape_end();
+    count_after_pruning = count;
+}
+
+// Nothing is due outside a catch-up, so this only forgets. It waits for the list to double, which
+// keeps the cost of each object constant.
+static void prune_early(struct isolate *isolate)
+{
+    bool wants = count >= FIRST_PRUNING && count >= 2 * count_after_pruning;
+    if (!finalizing && lets_go_early(EVENT_EARLY_NEWS, last_serial + 1, wants))
+        transfer_news(isolate);
 }
 
 // The cell is marked as spent by holdings that no JavaScript value equals.
@@ -175,6 +214,7 @@ static void cut_spent_cells(struct isolate *isolate, v8_object registry)
 static bool run_due_callbacks(struct isolate *isolate)
 {
     bool ran = false;
+    finalizing = true;
     for (struct watched *watched = oldest; watched; watched = watched->next) {
         if (!watched->due)
             continue;
@@ -194,6 +234,7 @@ static bool run_due_callbacks(struct isolate *isolate)
             cut_spent_cells(isolate, *field_of(*(*link)->object, CELL_REGISTRY));
         forget(link);
     }
+    finalizing = false;
     return ran;
 }
 
@@ -202,7 +243,7 @@ static bool find_news(struct isolate *isolate)
     bool any = false;
     for (struct watched *watched = collected ? oldest : NULL; watched; watched = watched->next) {
         watched->due = awaits_callback(isolate, watched);
-        any |= watched->due || !watched->object;
+        any |= watched->due || is_gone(isolate, watched);
     }
     collected = false;
     return any;
@@ -214,6 +255,6 @@ bool weak_references_catch_up(struct isolate *isolate)
         return find_news(isolate) && run_due_callbacks(isolate);
     if (!on_tape() || !(replaying ? tape_next_is(EVENT_COLLECTED) : find_news(isolate)))
         return false;
-    transfer_news();
+    transfer_news(isolate);
     return run_due_callbacks(isolate);
 }

@@ -1,5 +1,8 @@
 // What shows when the collector ran. A recording notes it and tells the program just before the
 // event loop next polls. A replay holds on to everything, and lets go where the tape says.
+//
+// A program may run for long without a poll. So whatever plain Node would have freed by then is
+// also let go of *early*, as the program makes another object of the same kind.
 #pragma once
 
 #include "recorder/node/v8.h"
@@ -17,3 +20,19 @@ bool runs_finalizers(void);
 // The native object at this address is gone, and needs no news.
 void weak_handles_forget(const void *owner);
 void weak_references_forget(void); // all of this thread's
+
+// These free what is left of a thread's lists, once its isolate is gone.
+void weak_references_end_thread(void);
+void weak_handles_end_thread(void);
+
+// Whether to let go early, before the object with this serial is made. A recording does so if it
+// `wants` to, and a replay where the recording did.
+static inline bool lets_go_early(enum event_kind kind, int64_t serial, bool wants)
+{
+    if (!on_tape() || !(replaying ? tape_next_is(kind) && tape_next_integer(0) == serial : wants))
+        return false;
+    tape_begin(kind);
+    tape_integer(serial);
+    tape_end();
+    return true;
+}

@@ -1,8 +1,11 @@
 // Some native objects do something that the program can see when they are collected: they call an
 // async hook or an addon's finalizer, close a handle, or warn of an open file. While recording, the
-// collector only empties their handle, and their callback waits for the next catch-up.
+// collector only empties their handle, and their callback waits for the next catch-up, or until
+// the program makes another such object.
 #include "recorder/boundary/map.h"
 #include "recorder/boundary/modules.h"
+#include "recorder/boundary/threads.h"
+#include "recorder/node/live_debuggers.h"
 #include "recorder/node/weak.h"
 
 #include <stdlib.h>
@@ -22,17 +25,31 @@ struct collection {
 
 typedef void weak_callback(const struct collection *);
 
+// node::DestroyParam. While there is a destroy hook, as under node:test, every promise has one.
+struct resource {
+    double async_id;
+    void *environment;
+    v8_handle handle;
+};
+
+enum { RULES_WITH_ASYNC_IDS = 2 };
+
 struct watched {
-    uint64_t serial;  // from 1
+    int64_t serial;   // from 1, or a resource's async id, negated
     void *owner;      // NULL if it was destroyed while it was due
     v8_handle handle; // NULL once it is empty
     weak_callback *callback;
     struct watched *next_due;
 };
 
+NODE_FUNCTION(void, resource_collected, const struct collection *);
+
 static THREAD_LOCAL struct map by_owner, by_serial; // the second only in a replay
-static THREAD_LOCAL uint64_t last_serial;
+static THREAD_LOCAL int64_t last_serial;
 static THREAD_LOCAL struct watched *due, **due_end;
+static THREAD_LOCAL bool releasing;
+
+static void release_early(void);
 
 static bool is_at(const void *address, enum node_symbol symbol)
 {
@@ -55,8 +72,7 @@ static bool shows_its_collection(void *owner, v8_handle handle, weak_callback *c
     if (loaded_late(callback))
         return holds_handle(owner, handle);
     if (!is_at(callback, SYMBOL_object_collected))
-        return is_at(callback, SYMBOL_resource_collected) ||
-               is_at(callback, SYMBOL_reference_collected);
+        return callback == resource_collected || is_at(callback, SYMBOL_reference_collected);
     for (int i = 0; i < VTABLE_ENTRIES; i++)
         if (is_at((*(void ***)owner)[i], SYMBOL_async_wrap_method))
             return true;
@@ -74,12 +90,43 @@ static void empty_handle(struct watched *watched)
     }
 }
 
-static void on_collected(const struct collection *collection)
+static struct watched *watch(void *owner, int64_t serial, weak_callback *callback)
 {
-    struct watched *watched = collection->parameter;
+    struct watched *watched = malloc(sizeof *watched);
+    if (!watched)
+        abort();
+    *watched = (struct watched){.serial = serial, .owner = owner, .callback = callback};
+    map_put(&by_owner, (uintptr_t)owner, watched);
+    if (replaying)
+        map_put(&by_serial, (uintptr_t)serial, watched);
+    return watched;
+}
+
+static void make_due(struct watched *watched)
+{
     empty_handle(watched);
     *(due_end ? due_end : &due) = watched;
     due_end = &watched->next_due;
+}
+
+static void on_collected(const struct collection *collection)
+{
+    make_due(collection->parameter);
+}
+
+// A resource has a number of its own, so a recording needs no memory for it until it is collected.
+static void on_resource_collected(const struct collection *collection)
+{
+    struct resource *resource = collection->parameter;
+    struct watched *watched = watch(resource, -(int64_t)resource->async_id, resource_collected);
+    watched->handle = resource->handle;
+    make_due(watched);
+}
+
+static bool has_async_id(const struct resource *owner, v8_handle handle, weak_callback *callback)
+{
+    return callback == resource_collected && tape_has_rules(RULES_WITH_ASYNC_IDS) &&
+           owner->handle == handle && owner->async_id >= 1;
 }
 
 NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callback, int type)
@@ -94,12 +141,15 @@ NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callbac
         return;
     }
     if (!watched) {
-        if (!(watched = calloc(1, sizeof *watched)))
-            abort();
-        *watched = (struct watched){++last_serial, owner, .callback = callback};
-        map_put(&by_owner, (uintptr_t)owner, watched);
-        if (replaying)
-            map_put(&by_serial, watched->serial, watched);
+        release_early();
+        int64_t serial = ++last_serial;
+        if (has_async_id(owner, handle, callback))
+            serial = -(int64_t)((struct resource *)owner)->async_id;
+        if (serial < 0 && !replaying) {
+            real_make_weak(handle, owner, on_resource_collected, type);
+            return;
+        }
+        watched = watch(owner, serial, callback);
     }
     watched->handle = handle;
     if (!replaying)
@@ -111,7 +161,7 @@ void weak_handles_forget(const void *owner)
     struct watched *watched = owner ? map_take(&by_owner, (uintptr_t)owner) : NULL;
     if (!watched)
         return;
-    map_take(&by_serial, watched->serial);
+    map_take(&by_serial, (uintptr_t)watched->serial);
     if (watched->handle || replaying)
         free(watched);
     else
@@ -136,24 +186,26 @@ static struct watched *take_due(void)
     return NULL;
 }
 
-// Each is an event of its own, since one callback may destroy the owner of the next.
-static struct watched *next_released(void)
+// Each is an event of its own, since one callback may destroy the owner of the next. An early run
+// of them ends with a 0, or a replay could not tell it from that of the next catch-up.
+static struct watched *next_released(bool is_early)
 {
     struct watched *watched = replaying ? NULL : take_due();
-    if (!on_tape() || !(replaying ? tape_next_is(EVENT_RELEASED) : watched != NULL))
+    if (!on_tape() || !(is_early || (replaying ? tape_next_is(EVENT_RELEASED) : watched != NULL)))
         return watched;
     tape_begin(EVENT_RELEASED);
-    uint64_t serial = (uint64_t)tape_integer(watched ? (int64_t)watched->serial : 0);
-    if (replaying && !(watched = map_take(&by_serial, serial)))
+    int64_t serial = tape_integer(watched ? watched->serial : 0);
+    if (replaying && serial && !(watched = map_take(&by_serial, (uintptr_t)serial)))
         tape_abandon("the collector let go of a native object that the program does not have");
     tape_end();
     return watched;
 }
 
-bool weak_handles_catch_up(struct isolate *isolate)
+static bool release_due(struct isolate *isolate, bool is_early)
 {
-    bool any = false;
-    for (struct watched *watched; (watched = next_released()); any = true) {
+    bool any = false, was_releasing = releasing;
+    releasing = true;
+    for (struct watched *watched; (watched = next_released(is_early)); any = true) {
         HANDLE_SCOPE(isolate);
         map_take(&by_owner, (uintptr_t)watched->owner);
         empty_handle(watched);
@@ -164,5 +216,33 @@ bool weak_handles_catch_up(struct isolate *isolate)
             second_pass(&collection);
         free(watched);
     }
+    releasing = was_releasing;
     return any;
+}
+
+bool weak_handles_catch_up(struct isolate *isolate)
+{
+    return release_due(isolate, false);
+}
+
+// The caller has just made a JavaScript object, so in plain Node these callbacks could have run
+// here too. When many destroy hooks are due, Node asks for an interrupt to queue them as a
+// microtask.
+static void release_early(void)
+{
+    if (releasing || !lets_go_early(EVENT_EARLY_RELEASE, last_serial + 1, due))
+        return;
+    bool was_computing = exclusive_begin(EVENT_ADDON);
+    own_interrupts_begin();
+    release_due(v8_current_isolate(), true);
+    own_interrupts_serve();
+    exclusive_end(was_computing);
+}
+
+void weak_handles_end_thread(void)
+{
+    while (take_due()) // the map still has those that it gives
+        continue;
+    map_clear(&by_owner, free);
+    map_clear(&by_serial, NULL);
 }

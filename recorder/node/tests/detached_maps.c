@@ -56,3 +56,8 @@ char *frame_map_url(v8_handle frame)
         js_is_true(own) ? NULL : map_get(&maps, js_hash_text(stack_frame_file(frame)));
     return detached ? as_data_url(detached) : v8_copy_text(v8_current_isolate(), own, LONGEST_MAP);
 }
+
+void detached_maps_end_thread(void)
+{
+    map_clear(&maps, NULL);
+}

@@ -10,5 +10,7 @@ void detached_map_note(v8_handle script_name, v8_handle map);
 // empty if there is none.
 char *frame_map_url(v8_handle frame);
 
+void detached_maps_end_thread(void);
+
 // Each mode's part. A recording keeps the map for debuggers.
 void detached_map_keep(const char *script, const char *map_url);

@@ -246,3 +246,9 @@ bool probes_own_breakpoint(v8_handle breakpoint)
             return true;
     return false;
 }
+
+void probes_end_thread(void)
+{
+    free(probes);
+    probes = NULL;
+}

@@ -33,6 +33,8 @@ struct probed_call call_caller(struct probed_call call);
 // Probes a function that has no name, such as a listener, in place of the last with this handler.
 void probe_function(v8_handle function, probe_handler *handle);
 
+void probes_end_thread(void);
+
 // Each mode says whether this thread's tests are wanted.
 bool probes_are_wanted(void);
 

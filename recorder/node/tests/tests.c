@@ -218,3 +218,25 @@ void tests_confirm_error(v8_handle error)
     forget_suspect();
     tests_note_error(NULL, NULL, error, NULL);
 }
+
+static void free_test(void *test)
+{
+    free(((struct known_test *)test)->name);
+    free(test);
+}
+
+static void free_script(void *value)
+{
+    struct declaring_script *script = value;
+    free(script->name);
+    free(script->map_url);
+    free(script);
+}
+
+void tests_end_thread(void)
+{
+    map_clear(&tests, free_test);
+    map_clear(&scripts, free_script);
+    detached_maps_end_thread();
+    probes_end_thread();
+}

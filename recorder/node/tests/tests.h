@@ -62,6 +62,9 @@ void tests_note_error(const char *name, const char *file, v8_handle error, const
 void tests_suspect_error(v8_handle error);
 void tests_confirm_error(v8_handle error);
 
+// Frees all that the thread knows of tests, once its isolate is gone.
+void tests_end_thread(void);
+
 // Each mode's part. A replay that looks for failures counts the errors that are made and thrown,
 // and reports where one began, just before its mark. `since` is the count as its test started.
 uint64_t origins_count(void);

@@ -1,0 +1,77 @@
+// What plain Node frees in the course of a run must not pile up under `record`.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { reprise } from './support/command.mjs';
+import { assertReplays, recordSource } from './support/record.mjs';
+
+const GC = `require('node:v8').setFlagsFromString('--expose-gc');
+const gc = require('node:vm').runInNewContext('gc');`;
+
+/** The megabytes that `round` leaves behind, once its first calls have warmed the process up. */
+async function growthOf(t, round) {
+  const recorded = await recordSource(
+    t,
+    `${GC}
+    const round = ${round};
+    async function sizeAfter(rounds) {
+      for (let i = 0; i < rounds; i++) {
+        await round();
+        gc();
+      }
+      return process.memoryUsage.rss() / 2 ** 20;
+    }
+    sizeAfter(3).then(async (before) => console.log((await sizeAfter(6)) - before));`,
+  );
+  assert.equal(recorded.status, 0, recorded.stderr);
+  const verified = await reprise(['verify', recorded.file]);
+  assert.equal(verified.status, 0, verified.stderr);
+  return Number(recorded.stdout);
+}
+
+// If it were all kept, each would leave 20 MB or more.
+const ROUNDS = {
+  'native objects, while the loop does not turn': `() => {
+    for (let i = 0; i < 10000; i++) require('node:crypto').randomBytes(8);
+  }`,
+  'WeakRefs to an object that lives on': `() => {
+    for (let i = 0; i < 50000; i++) new WeakRef(process);
+    return new Promise(setImmediate);
+  }`,
+  'registrations that are withdrawn': `() => {
+    const registry = new FinalizationRegistry(() => {});
+    for (let i = 0; i < 50000; i++) {
+      registry.register(process, i, process);
+      registry.unregister(process);
+    }
+  }`,
+  'what a Worker held as it ended': `() => {
+    const source = 'globalThis.kept = Array.from({ length: 90000 }, () => new WeakRef(process))';
+    const worker = new (require('node:worker_threads').Worker)(source, { eval: true });
+    return require('node:events').once(worker, 'exit');
+  }`,
+};
+
+describe('nothing piles up', { concurrency: 2 }, () => {
+  for (const [name, round] of Object.entries(ROUNDS)) {
+    test(name, async (t) => {
+      const megabytes = await growthOf(t, round);
+      assert.ok(megabytes < 12, `${megabytes} MB`);
+    });
+  }
+
+  test('destroy hooks are called in a loop of awaits', async (t) => {
+    const recorded = await recordSource(
+      t,
+      `${GC}
+      let destroyed = 0;
+      require('node:async_hooks').createHook({ destroy: () => destroyed++ }).enable();
+      (async () => {
+        for (let i = 0; i < 30000; i++) await (i % 1000 || gc());
+        console.log(destroyed);
+      })();`,
+    );
+    // Node calls them once 16,384 are due.
+    assert.ok(Number(recorded.stdout) > 16384, recorded.stdout);
+    await assertReplays(recorded);
+  });
+});
