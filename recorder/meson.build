@@ -110,8 +110,10 @@ jvm_sources = files(
   'jvm/ticks.c',
 )
 
-# Only a JDK's headers are needed, and those of any version will do.
-jdk = run_command('sh', '-c', 'dirname "$(dirname "$(realpath "$0")")"', find_program('javac'), check: true).stdout().strip()
+jdk = run_command('jvm/find-jdk.sh', check: false).stdout().strip()
+if jdk == ''
+  error('the headers of a JDK of version 11 or later are needed; install one, or set JAVA_HOME')
+endif
 jdk_headers = declare_dependency(
   compile_args: ['-isystem' + jdk / 'include', '-isystem' + jdk / 'include/linux'],
 )
