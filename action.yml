@@ -1,13 +1,19 @@
 name: reprise
-description: Records a Node command, and uploads a failing run, without its secrets, to debug later
+description: Records a job's tests, and uploads a failing run, without its secrets, to debug later
 
 inputs:
+  mode:
+    description: >-
+      setup, before steps of your own that have `shell: bash reprise-record {0}`; upload, after
+      them; or run, which does all of that for the command in the input run
+    default: run
   run:
     description: The command to record, as bash would run it in a step
-    required: true
   working-directory:
-    description: Where the command runs
-    default: .
+    description: Where that command runs, and where to look for node_modules/.bin/reprise
+  strict:
+    description: true to fail the step if the run cannot be recorded, redacted, uploaded or pushed
+    default: 'false'
   keep:
     description: Which runs to upload, one of always, failed and flaky
     default: failed
@@ -29,6 +35,9 @@ inputs:
     description: Names of environment variables to redact, besides those that reprise finds
   not-secrets:
     description: Names that reprise takes for secrets, but that may stay
+  artifact:
+    description: false to upload no artifact, as on GitHub Enterprise Server
+    default: 'true'
   name:
     description: The artifact's name. By default it is the job's, with a random ending.
   retention-days:
@@ -47,47 +56,75 @@ outputs:
     description: The recording's link in the library, if it was pushed
     value: ${{ steps.push.outputs.link }}
 
+# Only a wrong input and the command itself may fail the action, unless it is strict.
 runs:
   using: composite
   steps:
+    - id: check
+      name: Check the inputs
+      shell: bash
+      env:
+        MODE: ${{ inputs.mode }}
+        RUN: ${{ inputs.run }}
+        STRICT: ${{ inputs.strict }}
+        PACK: ${{ inputs.pack }}
+        ARTIFACT: ${{ inputs.artifact }}
+        NAME: ${{ inputs.name }}
+        HAS_RECORDING_INPUTS: >-
+          ${{ inputs.keep != 'failed' || inputs.until-fail != '' || inputs.jobs != '' ||
+          inputs.chaos != 'false' || inputs.timeout != '' || inputs.max-size != '' ||
+          inputs.pack != 'false' }}
+        HAS_UPLOAD_INPUTS: >-
+          ${{ inputs.artifact != 'true' || inputs.name != '' || inputs.retention-days != '7' ||
+          inputs.library != '' || inputs.token != '' }}
+      run: exec "$GITHUB_ACTION_PATH/action/check.sh"
+
     - id: prepare
       name: Look for reprise
+      if: inputs.mode != 'upload'
+      continue-on-error: true
       shell: bash
-      working-directory: ${{ inputs.working-directory }}
       env:
-        ARTIFACT: ${{ inputs.name }}
+        MODE: ${{ inputs.mode }}
+        DIRECTORY: ${{ inputs.working-directory }}
       run: exec "$GITHUB_ACTION_PATH/action/prepare.sh"
 
-    - id: restore
-      if: steps.prepare.outputs.prefix
-      uses: actions/cache/restore@v4
+    - if: steps.prepare.outputs.prefix
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      env:
+        SEGMENT_DOWNLOAD_TIMEOUT_MINS: '1'
       with:
         path: ${{ steps.prepare.outputs.prefix }}
         key: ${{ steps.prepare.outputs.key }}
 
     - id: build
-      name: Build reprise
-      if: steps.prepare.outputs.prefix && steps.restore.outputs.cache-hit != 'true'
+      name: Build reprise, unless it was cached
+      if: steps.prepare.outputs.prefix
+      continue-on-error: true
       shell: bash
       env:
         PREFIX: ${{ steps.prepare.outputs.prefix }}
-      run: exec "$GITHUB_ACTION_PATH/dev" bundle "$PREFIX"
+      run: exec "$GITHUB_ACTION_PATH/action/build.sh"
 
     # Saved now, because actions/cache saves only after a job that passed.
-    - if: steps.build.outcome == 'success'
-      uses: actions/cache/save@v4
+    - if: steps.build.outputs.built
+      continue-on-error: true
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.prepare.outputs.prefix }}
         key: ${{ steps.prepare.outputs.key }}
 
     # To cancel a step, the runner signals only its first process, so exec makes that reprise.
     - name: Record
+      if: inputs.mode != 'upload'
       shell: bash
-      working-directory: ${{ inputs.working-directory }}
+      working-directory: ${{ inputs.working-directory || '.' }}
       env:
-        REPRISE_ACTION_PROGRAM: ${{ steps.prepare.outputs.program }}
+        REPRISE_ACTION_MODE: ${{ inputs.mode }}
         REPRISE_ACTION_FOLDER: ${{ steps.prepare.outputs.folder }}
         REPRISE_ACTION_RUN: ${{ inputs.run }}
+        REPRISE_ACTION_STRICT: ${{ inputs.strict }}
         REPRISE_ACTION_KEEP: ${{ inputs.keep }}
         REPRISE_ACTION_UNTIL_FAIL: ${{ inputs.until-fail }}
         REPRISE_ACTION_JOBS: ${{ inputs.jobs }}
@@ -95,44 +132,55 @@ runs:
         REPRISE_ACTION_TIMEOUT: ${{ inputs.timeout }}
         REPRISE_ACTION_MAX_SIZE: ${{ inputs.max-size }}
         REPRISE_ACTION_PACK: ${{ inputs.pack }}
-      run: exec "$GITHUB_ACTION_PATH/action/record.sh"
+        REPRISE_ACTION_ALSO_REDACT: ${{ inputs.secrets }}
+        REPRISE_ACTION_DO_NOT_REDACT: ${{ inputs.not-secrets }}
+      run: exec "$GITHUB_ACTION_PATH/action/start.sh"
 
     - id: redact
       name: Redact
-      if: always() && steps.prepare.outputs.folder
+      if: >-
+        always() && steps.check.outcome == 'success' &&
+        (inputs.mode == 'upload' || steps.prepare.outputs.folder)
+      continue-on-error: ${{ inputs.strict != 'true' }}
       shell: bash
       env:
-        PROGRAM: ${{ steps.prepare.outputs.program }}
         FOLDER: ${{ steps.prepare.outputs.folder }}
+        STRICT: ${{ inputs.strict }}
+        NAME: ${{ inputs.name }}
         ALSO_REDACT: ${{ inputs.secrets }}
         DO_NOT_REDACT: ${{ inputs.not-secrets }}
       run: exec "$GITHUB_ACTION_PATH/action/redact.sh"
 
     - id: upload
-      if: always() && steps.redact.outputs.file
-      uses: actions/upload-artifact@v4
+      if: always() && steps.redact.outputs.file && inputs.artifact != 'false'
+      continue-on-error: true
+      uses: actions/upload-artifact@v6
       with:
-        name: ${{ steps.prepare.outputs.artifact }}
-        path: ${{ steps.redact.outputs.file }}
+        name: ${{ steps.redact.outputs.artifact }}
+        path: ${{ steps.redact.outputs.batch }}/copies
         retention-days: ${{ inputs.retention-days }}
         if-no-files-found: error
 
     - id: push
       name: Push to the library
       if: always() && steps.redact.outputs.file && inputs.library
+      continue-on-error: ${{ inputs.strict != 'true' }}
       shell: bash
       env:
-        PROGRAM: ${{ steps.prepare.outputs.program }}
-        FILE: ${{ steps.redact.outputs.file }}
+        BATCH: ${{ steps.redact.outputs.batch }}
+        STRICT: ${{ inputs.strict }}
         LIBRARY: ${{ inputs.library }}
         REPRISE_TOKEN: ${{ inputs.token }}
       run: exec "$GITHUB_ACTION_PATH/action/push.sh"
 
     - name: Say how to open the recording
       if: always() && steps.redact.outputs.file
+      continue-on-error: ${{ inputs.strict != 'true' }}
       shell: bash
       env:
-        ARTIFACT: ${{ steps.prepare.outputs.artifact }}
+        BATCH: ${{ steps.redact.outputs.batch }}
+        STRICT: ${{ inputs.strict }}
+        UPLOAD: ${{ steps.upload.outcome }}
+        ARTIFACT: ${{ steps.redact.outputs.artifact }}
         ARTIFACT_URL: ${{ steps.upload.outputs.artifact-url }}
-        LINK: ${{ steps.push.outputs.link }}
       run: exec "$GITHUB_ACTION_PATH/action/summarize.sh"

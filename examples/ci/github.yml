@@ -10,16 +10,24 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
       - run: npm ci
       - uses: OWNER/reprise@main
         with:
-          run: npm test
+          mode: setup
           keep: flaky
           timeout: 20m
+      - run: npm test
+        shell: bash reprise-record {0}
+      - uses: OWNER/reprise@main
+        if: always()
+        with:
+          mode: upload
           # Leave these out if the team has no library.
           library: ${{ vars.REPRISE_LIBRARY }}
           token: ${{ secrets.REPRISE_TOKEN }}

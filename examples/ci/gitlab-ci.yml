@@ -1,27 +1,68 @@
-# A job for .gitlab-ci.yml, in a project that has reprise's npm tarball among its devDependencies.
+# A job for .gitlab-ci.yml, in a project that has reprise's npm tarball among its dependencies.
 # To push to a library too, set the CI/CD variables REPRISE_LIBRARY and REPRISE_TOKEN.
 test:
   image: node:22-bookworm
-  timeout: 30m
+  # GitLab keeps no artifact of a job that it times out, so the limits below add up to less.
+  timeout: 35m
+  variables:
+    RUNNER_SCRIPT_TIMEOUT: 24m
+    RUNNER_AFTER_SCRIPT_TIMEOUT: 8m
+    REPRISE_OPTIONS: --keep flaky --timeout 20m
+    REPRISE_PROGRAM: $CI_PROJECT_DIR/node_modules/.bin/reprise
+    # The runner's own temporary folder, which is beside the checkout and lasts until after_script.
+    REPRISE_FOLDER: $CI_PROJECT_DIR.tmp/reprise-$CI_JOB_ID
+    # Your GitLab's maximum artifacts size. An artifact that it refuses would fail the job.
+    REPRISE_ARTIFACT_MB: '100'
+    # For trouble with reprise to fail the job, make the first 'true' and the second 'false'.
+    REPRISE_STRICT: 'false'
+    AFTER_SCRIPT_IGNORE_ERRORS: 'true'
   before_script:
     - npm ci
+    - |
+      record() (
+        unset REPRISE_TOKEN
+        [ "$REPRISE_STRICT" != true ] || REPRISE_OPTIONS="$REPRISE_OPTIONS --strict"
+        if ! "$REPRISE_PROGRAM" --version >/dev/null 2>&1; then
+          echo "reprise: warning: the command runs unrecorded, because $REPRISE_PROGRAM does not start" >&2
+        elif ! mkdir -p -m 700 "$REPRISE_FOLDER" 2>/dev/null; then
+          echo "reprise: warning: the command runs unrecorded, because $REPRISE_FOLDER cannot be made" >&2
+        else
+          exec "$REPRISE_PROGRAM" record -o "$REPRISE_FOLDER/run.reprise" $REPRISE_OPTIONS -- "$@"
+        fi
+        [ "$REPRISE_STRICT" = true ] || exec "$@"
+        "$@" || true
+        exit 125
+      )
   script:
-    # The tests have no use for the token. GitLab keeps no artifact of a job that it times out.
-    - env -u REPRISE_TOKEN node_modules/.bin/reprise record
-      -o unredacted.reprise --keep flaky --timeout 20m -- npm test
+    - record npm test
   # This also runs after a job that failed or was cancelled.
   after_script:
     - |
-      if [ -f unredacted.reprise ]; then
+      trouble=
+      warn() { echo "reprise: warning: $1" >&2; trouble=1; }
+      rm -f run.reprise
+      newest=$(ls -t "$REPRISE_FOLDER" 2>/dev/null | grep -E -m 1 '[.](reprise|run-[0-9]+)$') || true
+      if [ -n "$newest" ]; then
         # After status 1 there is a copy without secrets too, which replays only in part.
-        node_modules/.bin/reprise redact unredacted.reprise -o run.reprise ||
+        "$REPRISE_PROGRAM" redact "$REPRISE_FOLDER/$newest" -o run.reprise ||
           [ $? = 1 ] || rm -f run.reprise
-        rm -f unredacted.reprise*
+        [ -f run.reprise ] || warn 'the recording was not kept, because it could not be redacted'
       fi
-    - |
-      if [ -f run.reprise ] && [ -n "$REPRISE_LIBRARY" ]; then
-        node_modules/.bin/reprise push run.reprise "$REPRISE_LIBRARY"
+      # This takes what jobs that were killed have left on this runner, too.
+      rm -rf "$REPRISE_FOLDER" "$CI_PROJECT_DIR".tmp/reprise-* 2>/dev/null || true
+      # Until the push has ended, a copy that is too large must not be where GitLab would take it.
+      copy=run.reprise
+      if [ -f $copy ] && [ "$(wc -c <$copy)" -gt $((REPRISE_ARTIFACT_MB * 1000000)) ]; then
+        copy=too-large.reprise
+        mv run.reprise $copy
+        warn "the recording is no artifact, because it is over $REPRISE_ARTIFACT_MB MB"
       fi
+      if [ -f $copy ] && [ -n "$REPRISE_LIBRARY" ]; then
+        "$REPRISE_PROGRAM" push $copy "$REPRISE_LIBRARY" ||
+          warn 'the recording was not pushed to the library'
+      fi
+      [ $copy = run.reprise ] || rm -f $copy
+      [ -z "$trouble" ] || [ "$REPRISE_STRICT" != true ]
   artifacts:
     when: always
     paths: [run.reprise]

@@ -2,38 +2,102 @@
 # record-and-redact.sh OUT [OPTIONS OF RECORD] -- COMMAND...
 #
 # Records a command, and leaves the run at OUT without its secrets, even if it is stopped with
-# SIGINT, SIGTERM or SIGHUP. Exits as `reprise record` did, or with 125 if it cannot redact.
-set -euo pipefail
-if (($# < 2)); then
+# SIGINT, SIGTERM or SIGHUP. The command always runs, and this exits as it did. Trouble with reprise
+# is a warning, which --strict turns into the status 125.
+set -uo pipefail
+
+# The job may have variables with the names of ours, and its command must get its own values.
+job_variables=$(export -p)
+become() {
+  eval "$job_variables" 2>/dev/null
+  exec -- "$@"
+}
+
+usage() {
   echo 'usage: record-and-redact.sh OUT [OPTIONS OF RECORD] -- COMMAND...' >&2
   exit 125
-fi
-out=$1
-shift
-rm -f -- "$out"
-if ! [[ -w $(dirname -- "$out") ]]; then
-  echo "record-and-redact.sh: user $EUID cannot write in the folder of $out" >&2
+}
+
+warn() {
+  echo "record-and-redact.sh: warning: $1" >&2
+  troubled=1
+}
+
+run_unrecorded() {
+  warn "the command runs unrecorded, because $1"
+  ((strict)) || become "${command[@]}"
+  (become "${command[@]}")
   exit 125
-fi
-private=$(mktemp -d)
-trap 'rm -rf "$private"' EXIT
+}
 
 # Bash runs traps only while its command is in the background. There it would have no input, and
 # would ignore SIGINT and SIGQUIT.
-env --default-signal=INT,QUIT reprise record -o "$private/run.reprise" "$@" <&0 &
-recorder=$!
-for signal in INT TERM HUP; do
-  # shellcheck disable=SC2064 # the values are wanted now
-  trap "interrupted=1; kill -$signal $recorder 2>/dev/null || true" $signal
-done
-interrupted=1
-while ((interrupted)); do
-  interrupted=0 status=0
-  wait $recorder || status=$?
-done
+record() {
+  local recorder signal interrupted=1
+  (
+    trap - INT QUIT
+    become reprise record -o "$private/run.reprise" "$@"
+  ) <&0 &
+  recorder=$!
+  for signal in INT TERM HUP; do
+    # shellcheck disable=SC2064 # the values are wanted now
+    trap "interrupted=1; kill -$signal $recorder 2>/dev/null" $signal
+  done
+  while ((interrupted)); do
+    interrupted=0
+    wait $recorder
+    status=$?
+  done
+  trap : INT TERM HUP
+}
 
-if [[ -f $private/run.reprise ]]; then
+redact() {
+  mkdir -p -- "$folder" && reprise redact "$1" -o "$out"
   # After status 1 there is a copy without secrets too, which replays only in part.
-  reprise redact "$private/run.reprise" -o "$out" || (($? == 1)) || exit 125
-fi
-exit "$status"
+  (($? <= 1)) && [[ -f $out ]] && return
+  rm -f -- "$out"
+  warn 'the recording was not kept, because no redacted copy could be written'
+}
+
+(($# >= 2)) || usage
+out=$1 folder=. strict=0 troubled=0
+[[ $out != */* ]] || folder=${out%/*}/
+shift
+arguments=("$@")
+while [[ ${1-} == -* ]]; do
+  option=$1
+  shift
+  case $option in
+    --) break ;;
+    --strict) strict=1 ;;
+    --keep | --until-fail | --jobs | --timeout | --max-size) shift ;;
+    -o* | --output*) usage ;;
+  esac
+done
+(($#)) || usage
+command=("$@")
+
+# The CI keeps whatever is at OUT, so that must never be an older run, or one with its secrets.
+rm -f -- "$out" 2>/dev/null
+reprise --version >/dev/null 2>&1 </dev/null ||
+  run_unrecorded 'there is no reprise on PATH that starts here'
+# /tmp comes last, because it is often in memory.
+for parent in "${TMPDIR:-/var/tmp}" /var/tmp /tmp; do
+  private=$(mktemp -d "$parent/reprise-XXXXXX" 2>/dev/null) && break
+done
+[[ -n $private ]] || run_unrecorded 'no temporary folder can be made; set TMPDIR'
+trap 'rm -rf "$private"' EXIT
+[[ ! -e $folder || -w $folder ]] ||
+  warn "no recording will be kept, because user $EUID cannot write in the folder of $out"
+
+record "${arguments[@]}"
+
+rm -f -- "$out" 2>/dev/null
+# If reprise was killed while several runs went at once, each has left a file of its own.
+for original in "$private"/run.reprise{,.run-*}; do
+  if [[ -f $original ]] && ((!troubled)); then
+    redact "$original"
+    break
+  fi
+done
+exit $((strict && troubled ? 125 : status))

@@ -1,20 +1,22 @@
-// The GitHub Action, and the script that does its job for other kinds of CI.
+// The GitHub Action.
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'node:test';
-import { BUILD, ROOT, reprise, run, start } from './support/command.mjs';
+import { REPRISE, ROOT, reprise, run } from './support/command.mjs';
 import { eventually } from './support/eventually.mjs';
 import { Job } from './support/github.mjs';
 import { TOKEN, idOf, serveLibrary } from './support/library.mjs';
+import {
+  FAILS,
+  HANGS,
+  SECRET,
+  assertRedacted,
+  writeBrokenReprise,
+  writeScript,
+} from './support/recipes.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const SECRET = randomBytes(16).toString('hex');
-const FAILS = `console.log('the token is', process.env.DEPLOY_TOKEN);
-console.log('for', process.env.CUSTOMER, 'with', process.env.FIXTURE_KEY);
-throw new Error('out of stock');`;
-const HANGS = `console.log('waiting with', process.env.DEPLOY_TOKEN); setInterval(() => {}, 100);`;
 const NEEDS_THE_SECRET = `const { DEPLOY_TOKEN } = process.env;
 const hash = require('crypto').createHash('sha1').update(DEPLOY_TOKEN).digest('hex');
 if (hash === process.env.EXPECTED) require('fs').statSync('.');
@@ -31,20 +33,36 @@ function jobWith(t, source, env) {
 }
 
 function onlyArtifact(job) {
-  const files = Object.values(job.artifacts);
-  assert.equal(files.length, 1, job.log);
-  return files[0];
+  const folders = Object.values(job.artifacts);
+  assert.deepEqual(
+    folders.map((folder) => readdirSync(folder)),
+    [['run.reprise']],
+    job.log,
+  );
+  return join(folders[0], 'run.reprise');
 }
 
-/** Resolves to its replay. A tape is compressed, so the file's bytes alone prove little. */
-async function assertRedacted(file, printed, spared = []) {
-  const replayed = await reprise(['replay', file]);
-  assert.match(replayed.stdout, printed, replayed.stderr);
-  assert.ok(!replayed.stdout.includes(SECRET), 'the replay prints the secret');
-  assert.ok(!readFileSync(file).includes(SECRET), 'the file holds the secret');
-  assert.deepEqual(JSON.parse((await reprise(['info', '--json', file])).stdout).secrets, spared);
-  return replayed;
+function assertOneWarning(job, pattern) {
+  assert.equal(job.annotations('warning').length, 1, job.log);
+  assert.match(job.annotations('warning')[0], pattern);
 }
+
+/** Puts a script first on the job's PATH. */
+function replaceProgram(job, name, text) {
+  writeScript(join(job.folder, 'bin', name), text);
+  job.env.PATH = join(job.folder, 'bin') + delimiter + job.env.PATH;
+}
+
+/** Leaves the job no reprise but what the action builds, with `dev` as the script that does so. */
+function buildWith(t, job, dev) {
+  replaceProgram(job, 'reprise', 'exit 127');
+  job.source = scratch(t);
+  job.cache ??= scratch(t);
+  cpSync(join(ROOT, 'action'), join(job.source, 'action'), { recursive: true });
+  writeScript(join(job.source, 'dev'), dev);
+}
+
+const shell = 'bash reprise-record {0}';
 
 test('the action uploads a failing run, and only without its secrets', async (t) => {
   const env = { CUSTOMER: 'customer-4711-0815', FIXTURE_KEY: 'made-up-for-the-test-1' };
@@ -128,12 +146,13 @@ test('the action warns of a run that depended on a secret, and uploads its start
   await assertRedacted(onlyArtifact(job), /^begun/);
 });
 
-test('the action sends nothing anywhere if it cannot redact', async (t) => {
+test('the action sends nothing anywhere if it cannot redact, and still passes', async (t) => {
   const library = await serveLibrary(t);
-  const job = jobWith(t, FAILS, { no_proxy: '*' });
-  await job.use({ run: 'node main.js', secrets: 'A=b', library: library.url, token: TOKEN });
-  assert.match(job.log, /^::error title=reprise::the recording was not uploaded/m);
-  assert.deepEqual([job.artifacts, library.files('recordings')], [{}, []]);
+  const job = jobWith(t, '', { no_proxy: '*' });
+  const inputs = { run: 'node main.js', keep: 'always', secrets: 'A=b' };
+  await job.use({ ...inputs, library: library.url, token: TOKEN });
+  assertOneWarning(job, /could not be redacted/);
+  assert.deepEqual([job.failed, job.artifacts, library.files('recordings')], [false, {}, []]);
   assert.deepEqual(recordingsUnder(job.folder), []);
 });
 
@@ -172,6 +191,10 @@ test('the action refuses a wrong input before it runs the command', async (t) =>
     [{ pack: 'yes' }, /pack must be true or false/],
     [{ keep: 'never' }, /--keep takes always, failed or flaky/],
     [{ name: 'a/b' }, /the name of an artifact cannot have/],
+    [{ mode: 'record' }, /mode must be setup, upload or run/],
+    [{ mode: 'setup' }, /mode: setup runs no command/],
+    [{ mode: 'setup', run: '', name: 'mine' }, /belong to the step with mode: upload/],
+    [{ mode: 'upload', run: '', keep: 'flaky' }, /belong to the step with mode: setup/],
   ]) {
     const job = jobWith(t, '');
     await job.use({ run: 'touch ran', ...inputs });
@@ -180,33 +203,154 @@ test('the action refuses a wrong input before it runs the command', async (t) =>
   }
 });
 
-/** Starts the script on `source`, in a folder that is also where its temporary files go. */
-function recordAndRedact(t, source) {
-  const cwd = scratch(t);
-  const script = join(ROOT, 'examples/ci/record-and-redact.sh');
-  const env = { DEPLOY_TOKEN: SECRET, PATH: BUILD + delimiter + process.env.PATH, TMPDIR: cwd };
-  const argv = [script, 'out.reprise', '--keep', 'failed', '--', 'node', '-e', source];
-  return { cwd, command: start(t, argv, { cwd, env }) };
+test("the action records a job's own steps, and uploads those that failed", async (t) => {
+  const job = jobWith(t, FAILS, { CUSTOMER: 'customer-4711-0815' });
+  mkdirSync(join(job.workspace, 'web'));
+  await job.use({ mode: 'setup', secrets: 'CUSTOMER' });
+  const statuses = [
+    await job.run({ shell, run: 'false | node -p 1' }),
+    await job.run({ shell, run: 'node ../main.js; echo went on', 'working-directory': 'web' }),
+    await job.run({ shell: 'bash reprise-record -o pipefail {0}', run: '(exit 3) | node -p 2' }),
+  ];
+  assert.deepEqual(statuses, [0, 1, 3], job.log);
+  const { file } = await job.use({ mode: 'upload' });
+  await job.use({ mode: 'upload' });
+
+  const [folder, ...others] = Object.values(job.artifacts);
+  assert.deepEqual([readdirSync(folder).sort(), others], [['run-2.reprise', 'run.reprise'], []]);
+  const { stdout } = await assertRedacted(file, /^the token is/);
+  assert.ok(!stdout.includes('customer-4711-0815'), stdout);
+  assert.deepEqual(readdirSync(job.workspace, { recursive: true }).sort(), ['main.js', 'web']);
+});
+
+test('a step with mode: upload keeps the run of an action that timed out', async (t) => {
+  const job = jobWith(t, HANGS.replace('DEPLOY_TOKEN', 'CUSTOMER'), {
+    CUSTOMER: SECRET,
+    DEPLOY_TOKEN: '',
+  });
+  await job.use({ run: 'node main.js', secrets: 'CUSTOMER' }, async (step) => {
+    await step.expect('stdout', /waiting/);
+    step.child.kill('SIGINT');
+    return 'timed out';
+  });
+  assert.deepEqual(job.artifacts, {});
+  await job.use({ mode: 'upload' });
+  await assertRedacted(onlyArtifact(job), /^waiting with/);
+});
+
+for (const [what, spoil, warning] of [
+  ['on macOS', (t, job) => replaceProgram(job, 'uname', 'echo Darwin arm64'), /is Darwin arm64/],
+  ['if the build fails', (t, job) => buildWith(t, job, 'exit 1'), /could not be built/],
+  ['with no folder to write in', (t, job) => (job.env.RUNNER_TEMP = '/dev/null'), /cannot write/],
+]) {
+  test(`the action runs the command ${what}, with one warning`, async (t) => {
+    const job = jobWith(t, '', { state: 'of the job', text: 'too' });
+    spoil(t, job);
+    const step = { shell, run: 'echo "ran $state $text"; exit $WANTED' };
+    for (const [inputs, WANTED, status] of [
+      [{}, '0', 0],
+      [{}, '3', 3],
+      [{ strict: 'true' }, '0', 125],
+    ]) {
+      Object.assign(job, { log: '', failed: false }).env.WANTED = WANTED;
+      await job.use({ run: step.run, ...inputs });
+      assert.match(job.log, /^ran of the job too$/m);
+      assert.deepEqual([job.status, job.failed], [status, status !== 0], job.log);
+      if (!inputs.strict) assertOneWarning(job, warning);
+    }
+
+    Object.assign(job, { log: '', failed: false });
+    await job.use({ mode: 'setup' });
+    await job.run(step);
+    await job.use({ mode: 'upload' });
+    assert.match(job.log, /^ran of the job too$/m);
+    assertOneWarning(job, warning);
+    assert.equal(job.failed, false, job.log);
+  });
 }
 
-test('record-and-redact.sh leaves only a redacted run, and exits as the command did', async (t) => {
-  const { cwd, command } = recordAndRedact(t, `process.on('exit', () => process.exit(3));${FAILS}`);
-  const { status, stderr } = await command.finish();
-  assert.deepEqual([status, readdirSync(cwd)], [3, ['out.reprise']], stderr);
-  await assertRedacted(join(cwd, 'out.reprise'), /^the token is/);
+test('the action builds outside its own folder, and does without a cache that fails', async (t) => {
+  const job = jobWith(t, FAILS);
+  buildWith(t, job, `touch "$0.ran" && mkdir -p "$2/bin" && ln -s '${REPRISE}' "$2/bin/reprise"`);
+  job.broken = ['actions/cache/restore', 'actions/cache/save'];
+  await job.use({ run: 'node main.js', keep: 'always' });
+  onlyArtifact(job);
+  assert.deepEqual(readdirSync(job.source).sort(), ['action', 'dev']);
 });
 
-test('record-and-redact.sh passes its input on, and leaves nothing after a pass', async (t) => {
-  const { cwd, command } = recordAndRedact(t, 'process.stdin.pipe(process.stdout)');
-  command.child.stdin.end('hello');
-  const { status, stdout } = await command.finish();
-  assert.deepEqual([status, stdout, readdirSync(cwd)], [0, 'hello', []]);
+test('the build takes the headers of another JDK if the one on PATH is too old', async (t) => {
+  const jdkWith = (constant) => {
+    const jdk = scratch(t);
+    writeScript(join(jdk, 'bin/javac'), '');
+    writeScript(join(jdk, 'include/classfile_constants.h'), constant);
+    return jdk;
+  };
+  const [old, recent] = [jdkWith('JVM_CONSTANT_InvokeDynamic'), jdkWith('JVM_CONSTANT_Dynamic')];
+  const env = { PATH: join(old, 'bin') + delimiter + process.env.PATH, JAVA_HOME: recent };
+  const { stdout } = await run([join(ROOT, 'recorder/jvm/find-jdk.sh')], { env });
+  assert.equal(stdout, `${recent}\n`);
 });
 
-test('record-and-redact.sh keeps the run when its container is stopped', async (t) => {
-  const { cwd, command } = recordAndRedact(t, HANGS);
-  await command.expect('stdout', /waiting/);
-  const { status, stderr } = await command.stop();
-  assert.deepEqual([status, readdirSync(cwd)], [143, ['out.reprise']], stderr);
-  await assertRedacted(join(cwd, 'out.reprise'), /^waiting with/);
+test('the action passes over a reprise that does not start', async (t) => {
+  const job = jobWith(t, FAILS);
+  writeBrokenReprise(join(job.workspace, 'node_modules/.bin/reprise'), '--version');
+  await job.use({ run: 'node main.js' });
+  onlyArtifact(job);
+});
+
+test('an upload, a redact or a push that fails only fails an action that is strict', async (t) => {
+  const program = (job) => join(job.workspace, 'node_modules/.bin/reprise');
+  for (const [spoil, text, inputs] of [
+    [(job) => job.broken.push('actions/upload-artifact'), /artifact was not uploaded/],
+    [(job) => writeBrokenReprise(program(job), 'redact'), /could not be redacted/],
+    [(job) => writeBrokenReprise(program(job), 'push'), /not pushed/, { library: 'unused' }],
+  ]) {
+    for (const [strict, level] of [
+      ['false', 'warning'],
+      ['true', 'error'],
+    ]) {
+      const job = jobWith(t, '');
+      spoil(job);
+      await job.use({ run: 'node main.js', keep: 'always', strict, ...inputs });
+      assert.match(job.annotations(level).join(), text);
+      assert.equal(String(job.failed), strict, job.log);
+    }
+  }
+});
+
+test('with artifact: false, the redacted file is left for the job to keep', async (t) => {
+  const job = jobWith(t, '');
+  const { file } = await job.use({ run: 'node main.js', keep: 'always', artifact: 'false' });
+  assert.deepEqual([existsSync(file), job.artifacts, job.annotations('warning')], [true, {}, []]);
+});
+
+test('a command that starts no Node passes, unless the action is strict', async (t) => {
+  for (const strict of ['false', 'true']) {
+    const job = jobWith(t, '');
+    await job.use({ run: 'touch ran', strict });
+    assert.ok(existsSync(join(job.workspace, 'ran')));
+    assert.equal(String(job.failed), strict, job.log);
+  }
+});
+
+test("the action warns that the workflow's default directory is not its own", async (t) => {
+  const defaults = (indent, folder) =>
+    `defaults:\n  run:\n    working-directory: ${folder}`.replace(/^/gm, ' '.repeat(indent));
+  for (const [workflow, inputs, named] of [
+    [`${defaults(0, 'web # why')}\njobs:\n  test:\n    steps:`, {}, ['web']],
+    [`${defaults(0, 'web')}\njobs:\n  test:\n${defaults(4, "'api'")}`, {}, ['api']],
+    [`${defaults(0, 'web')}\njobs:\n  test:\n    steps:`, { 'working-directory': '.' }, []],
+    [`jobs:\n  lint:\n${defaults(4, 'web')}\n  test:\n    steps:`, {}, []],
+  ]) {
+    const job = jobWith(t, '');
+    mkdirSync(join(job.workspace, '.github/workflows'), { recursive: true });
+    writeFileSync(join(job.workspace, '.github/workflows/test.yml'), workflow);
+    await job.use({ run: 'true', ...inputs });
+    const folders = job.log.matchAll(/defaults\.run\.working-directory \((.*?)\)/g);
+    assert.deepEqual(
+      [...folders].map((match) => match[1]),
+      named,
+      workflow,
+    );
+  }
 });

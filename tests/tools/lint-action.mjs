@@ -55,6 +55,6 @@ const faults = action.runs.steps.flatMap(faultsOf);
 for (const fault of faults) console.error(`action.yml: ${fault}`);
 const passed = actionlint({
   'steps-of-action.yml': yaml.dump(asWorkflow(action), { lineWidth: -1 }),
-  'example.yml': read('examples/ci/github.yml').replace('OWNER/reprise@main', './'),
+  'example.yml': read('examples/ci/github.yml').replaceAll('OWNER/reprise@main', './'),
 });
 process.exitCode = passed && faults.length === 0 ? 0 : 1;
