@@ -50,7 +50,7 @@ test:
       fi
       # This takes what jobs that were killed have left on this runner, too.
       rm -rf "$REPRISE_FOLDER" "$CI_PROJECT_DIR".tmp/reprise-* 2>/dev/null || true
-      # Until the push has ended, a copy that is too large must not be where GitLab would take it.
+      # A copy that is too large is moved first, in case the push uses up the time.
       copy=run.reprise
       if [ -f $copy ] && [ "$(wc -c <$copy)" -gt $((REPRISE_ARTIFACT_MB * 1000000)) ]; then
         copy=too-large.reprise
