@@ -115,14 +115,19 @@ static struct plan read_plan(int argc, char **argv)
     return plan;
 }
 
+// Other signals stay blocked: a closed pipe or a limit on files must not change the job's status.
 static void allow_interrupts(void)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGHUP);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGQUIT);
+    sigaddset(&interrupts, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
 }
 
-// A run that is not wholly in the recording is kept.
+// A retry may lie in a gap of the recording.
 static bool may_be_flaky(const char *path, bool has_gaps)
 {
     struct error error;
@@ -168,7 +173,7 @@ static void make_attempt(void *context, const char *path, struct attempt *attemp
         *attempt->trouble.text = 0;
     bool passed = !result->status && !result->cancelled;
     if (result->has_file && passed && record.keep == KEEP_FLAKY &&
-        !(recorded && may_be_flaky(path, result->has_gaps))) {
+        !may_be_flaky(path, recorded && result->has_gaps)) {
         destination_remove(path);
         result->has_file = false;
     }

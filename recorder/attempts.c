@@ -183,6 +183,10 @@ static void run_series(struct series *series)
         sigaddset(&signals, passed_on[i]);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &series->original_mask);
+    sigset_t broken_pipe;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &broken_pipe, NULL); // whoever reads our messages may have gone
     for (;;) {
         for (int i = 0; i < attempts->at_once; i++)
             if (!series->slots[i].pid && !series->last && !series->cancelled_by &&

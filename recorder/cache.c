@@ -1,5 +1,7 @@
 #include "recorder/cache.h"
 
+#include "recorder/disk.h"
+
 #include "store/memory.h"
 
 #include <dirent.h>
@@ -10,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -105,8 +108,11 @@ static void drop_old_entries(int folder)
 void cache_keep(const char *key, struct bytes entry)
 {
     int folder = open_folder(true);
-    if (folder < 0)
+    struct statvfs disk;
+    if (fstatvfs(folder, &disk) != 0 || disk.f_bavail * disk.f_frsize < DISK_LARGEST_RESERVE) {
+        close(folder);
         return;
+    }
     char name[NAME_SIZE];
     name_entry(name, key);
     char *draft = format_text("%s.%d", name, getpid());

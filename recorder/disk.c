@@ -11,8 +11,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static const uint64_t largest_reserve = 2ULL << 30;
-
 char *existing_folder_above(const char *path)
 {
     char *copy = copy_text(path), *folder = dirname(copy);
@@ -27,7 +25,7 @@ char *existing_folder_above(const char *path)
 static uint64_t free_space(const char *folder)
 {
     struct statvfs status;
-    return folder && statvfs(folder, &status) == 0 && status.f_blocks
+    return statvfs(folder, &status) == 0 && status.f_blocks
                ? (uint64_t)status.f_bavail * status.f_frsize
                : INT64_MAX;
 }
@@ -39,7 +37,7 @@ struct disk disk_under(const char *path)
     stat(folder, &status);
     return (struct disk){.folder = folder,
                          .device = status.st_dev,
-                         .reserve = MIN(free_space(folder) / 2, largest_reserve)};
+                         .reserve = MIN(free_space(folder) / 2, DISK_LARGEST_RESERVE)};
 }
 
 void disk_free(struct disk *disk)

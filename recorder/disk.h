@@ -5,8 +5,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define DISK_LARGEST_RESERVE (UINT64_C(2) << 30)
+
 struct disk {
-    char *folder; // on it; or NULL if it has no limit
+    char *folder; // on it
     dev_t device;
     uint64_t reserve;
 };

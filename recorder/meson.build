@@ -180,6 +180,7 @@ recorder_sources = source_map_sources + files(
   'attempts.c',
   'cache.c',
   'command.c',
+  'crash.c',
   'delivery.c',
   'descendants.c',
   'descriptors.c',

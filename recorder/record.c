@@ -1,6 +1,7 @@
 #include "recorder/record.h"
 
 #include "recorder/command.h"
+#include "recorder/crash.h"
 #include "recorder/descendants.h"
 #include "recorder/descriptors.h"
 #include "recorder/disk.h"
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -69,6 +71,12 @@ static void admit_newcomers(struct session *session)
                             processes_admit(&session->processes, connection, pid, session->error));
         close(connection);
     }
+    // Those that cannot be accepted would wait for ever. Closing the socket sends them away.
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
+        WHILE_RECORDING(session, fail_errno(session->error, "cannot take on another process"));
+        close(session->launcher.socket);
+        session->launcher.socket = -1;
+    }
 }
 
 static void time_out(struct session *session)
@@ -108,12 +116,13 @@ static void reap_children(struct session *session)
     int wait_status;
     pid_t pid;
     while ((pid = waitpid(-1, &wait_status, WNOHANG)) > 0) {
-        WHILE_RECORDING(session,
-                        processes_note_end(&session->processes, pid, wait_status, session->error));
         if (pid == session->child) {
             session->status = session->timed_out ? STATUS_TIMED_OUT : status_of(wait_status);
             session->ended_ms = steady_ms();
+            crash_exits_with(session->status);
         }
+        WHILE_RECORDING(session,
+                        processes_note_end(&session->processes, pid, wait_status, session->error));
     }
     session->deserted = pid < 0;
 }
@@ -242,6 +251,15 @@ static bool prepare_file(struct session *session)
     return session->has_destination;
 }
 
+// Each recorded process takes one. The command has started, so it keeps the limit that it was
+// given.
+static void allow_most_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 // The file is laid out while the command starts.
 static bool run_command(struct session *session, const sigset_t *mask)
 {
@@ -255,6 +273,8 @@ static bool run_command(struct session *session, const sigset_t *mask)
         session->deserted = true;
         return false;
     }
+    crash_awaits(session->child);
+    allow_most_descriptors();
     witness_start(&session->witness); // only now, since the command has missed what came earlier
     WHILE_RECORDING(session, (session->processes.writer = create_file(session)));
     follow_command(session);

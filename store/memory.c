@@ -6,10 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
+void (*on_no_memory)(void);
+
 static void *checked(void *memory)
 {
     if (!memory) {
         fputs("reprise: out of memory\n", stderr);
+        if (on_no_memory)
+            on_no_memory();
         _exit(125);
     }
     return memory;

@@ -7,6 +7,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
+// Hears first that memory has run out; or NULL.
+extern void (*on_no_memory)(void);
+
 // Zeroed memory, to be freed with free().
 __attribute__((returns_nonnull)) void *allocate(size_t size);
 __attribute__((returns_nonnull)) char *copy_text(const char *text);

@@ -66,6 +66,26 @@ describe(
   },
 );
 
+test('a crash of reprise leaves the command its status', async (t) => {
+  const source = `console.log('began');
+    process.stdin.resume().on('end', () => {
+      for (let i = 0; i < 10; i++) fs.readSync(fs.openSync('/dev/urandom'), Buffer.alloc(1 << 20));
+      process.exitCode = 3;
+    });`;
+  const command = start(t, [REPRISE, 'record', 'node', '-e', source], { cwd: scratch(t) });
+  await command.expect('stdout', /began/);
+  command.child.kill('SIGSEGV');
+  await command.expect('stderr', /crashed/);
+  command.child.stdin.end();
+  assert.equal((await command.finish()).status, 3);
+});
+
+test('so does a reader of its messages that has gone', async (t) => {
+  const command = start(t, [REPRISE, 'record', ...exitWith(3)], { cwd: scratch(t) });
+  command.child.stderr.destroy();
+  assert.equal((await command.finish()).status, 3);
+});
+
 describe('the command starts as in a shell', { concurrency: 2 }, () => {
   const scripts = {
     'without #!': ['[[ $1 == "a b" ]] && node -e "process.exit(7)"', 0o755, 7, /status 7/],
