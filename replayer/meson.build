@@ -128,6 +128,7 @@ replayer_sources = files(
   'failures/node_deaths.c',
   'failures/node_errors.c',
   'failures/node_exits.c',
+  'failures/node_suspects.c',
   'image.c',
   'installs.c',
   'jdk.c',

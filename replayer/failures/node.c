@@ -13,6 +13,14 @@ struct timeline *node_open_for_search(struct process_search search, int thread, 
     return timeline_open(search.reader, search.process, thread, client, error);
 }
 
+size_t node_worker_number(const struct process *process, int thread)
+{
+    ARRAY_EACH (worker, &process->workers)
+        if (worker->thread == thread)
+            return (size_t)(worker - process->workers.items) + 1;
+    return 0;
+}
+
 static bool read_from_recording(void *context, const char *path, struct buffer *content)
 {
     const struct process_search *search = context;

@@ -16,6 +16,9 @@ bool node_describe_position(struct process_search search, struct timeline *timel
 // Fails if the first pass has ended before the tape did.
 bool node_first_pass_was_whole(struct timeline *timeline, struct error *error);
 
+// From 1, or 0 if the thread is no Worker.
+size_t node_worker_number(const struct process *process, int thread);
+
 // node_errors.c
 bool node_place_errors(struct process_search search, placed_error_list *errors,
                        struct error *error);
@@ -24,9 +27,19 @@ bool node_place_errors(struct process_search search, placed_error_list *errors,
 bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
                      struct error *error);
 
+// node_suspects.c: the Workers that may have been in JavaScript when their process was stopped, the
+// likeliest first.
+struct suspect {
+    int thread;
+    int likelihood;
+};
+typedef ARRAY(struct suspect) suspect_list;
+bool node_list_suspects(struct process_search search, suspect_list *suspects, struct error *error);
+
 // node_deaths.c
 bool node_place_death(struct process_search search, ending_list *endings, struct error *error);
 
-// Moves an error into the Worker whose heap was full, if that is what it tells of.
+// Whether an error says that a Worker's heap was full. The second moves it into that Worker.
+bool node_tells_of_full_worker(const struct mark *mark);
 bool node_place_full_worker(struct process_search search, struct placed_error *placed,
                             struct error *error);

@@ -8,6 +8,9 @@
 
 enum { SIGNALLED = 128 };
 
+// Each takes a replay of the whole process.
+enum { MOST_WORKERS_FOLLOWED = 8 };
+
 // How much a thread says about why its process did not end by itself, from least to most.
 enum standing { IS_IDLE, IS_IN_LIBRARY, IS_IN_USERS_CODE, IS_BUSY };
 
@@ -115,25 +118,16 @@ static void apply(struct finding finding, struct failure *failure)
                "No JavaScript was running on that thread. This is the last statement that ran.");
 }
 
-// From 1, or 0 if the thread is no Worker.
-static size_t worker_number(const struct process *process, int thread)
-{
-    ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == thread)
-            return (size_t)(worker - process->workers.items) + 1;
-    return 0;
-}
-
 static bool runs_javascript(const struct process *process, int thread)
 {
-    return !thread || worker_number(process, thread);
+    return !thread || node_worker_number(process, thread);
 }
 
 static void append_thread(struct failure *failure, const struct process *process, int thread)
 {
-    if (worker_number(process, thread))
+    if (node_worker_number(process, thread))
         replace_text(&failure->message, format_text("%s, in Worker %zu", failure->message,
-                                                    worker_number(process, thread)));
+                                                    node_worker_number(process, thread)));
     else if (thread)
         append(failure, ", ", "on a native thread");
 }
@@ -244,10 +238,17 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
     ARRAY(struct finding) busy = {0};
     struct finding first, other;
     bool fine = find_thread(search, 0, &first, error);
-    ARRAY_EACH (worker, &search.process->workers) {
-        if (!fine || (!is_timeout && first.standing >= IS_IN_USERS_CODE))
+    suspect_list suspects = {0};
+    fine = fine && node_list_suspects(search, &suspects, error);
+    size_t passed_over = 0;
+    for (size_t i = 0; fine && i < suspects.count; i++) {
+        if (!is_timeout && first.standing >= IS_IN_USERS_CODE)
             break;
-        fine = find_thread(search, worker->thread, &other, error);
+        if (i == MOST_WORKERS_FOLLOWED) {
+            passed_over = suspects.count - i;
+            break;
+        }
+        fine = find_thread(search, suspects.items[i].thread, &other, error);
         if (is_timeout && other.standing == IS_BUSY) {
             ARRAY_PUSH(&busy, other);
         } else if (first.standing < IS_IN_USERS_CODE && other.standing >= IS_IN_USERS_CODE) {
@@ -261,9 +262,20 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
     add_ending(first, search.process, &model, endings);
     ARRAY_EACH (finding, &busy)
         add_ending(*finding, search.process, &model, endings);
+    if (passed_over)
+        replace_text(&endings->items->failure.message,
+                     format_text("%s\n%zu more of its Workers may have been running. They were not "
+                                 "looked at; --worker opens one.",
+                                 endings->items->failure.message, passed_over));
+    free(suspects.items);
     free(busy.items);
     failure_free(&model);
     return fine;
+}
+
+bool node_tells_of_full_worker(const struct mark *mark)
+{
+    return strstr(mark->message, "Worker terminated due to reaching memory limit");
 }
 
 // Node tells the Worker's parent by an error, and that is the latest such Worker's.
@@ -271,12 +283,11 @@ bool node_place_full_worker(struct process_search search, struct placed_error *p
                             struct error *error)
 {
     struct thread_ending full = {0}, each;
-    if (!strstr(placed->mark->message, "Worker terminated due to reaching memory limit"))
-        return true;
     ARRAY_EACH (fact, &reader_run(search.reader)->facts)
         if (fact->process == search.process->id && endings_parse(fact, &each) &&
-            each.cause == ENDING_FULL_WORKER_HEAP && worker_number(search.process, each.thread) &&
-            each.event < placed->mark->event && each.event > full.event)
+            each.cause == ENDING_FULL_WORKER_HEAP &&
+            node_worker_number(search.process, each.thread) && each.event < placed->mark->event &&
+            each.event > full.event)
             full = each;
     if (!full.event)
         return true;

@@ -8,6 +8,10 @@
 
 enum { MOST_ORIGINS = 1 << 22 };
 
+// Each takes a replay of the whole process, so without a limit the search would grow with the
+// square of their number. A later Worker's error is placed when it is asked for.
+enum { MOST_WORKERS_PLACED = 4 };
+
 struct reported_origin {
     struct error_origin origin;
     char *message;
@@ -136,12 +140,25 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
     return fine;
 }
 
+// The errors are in the order of the run, so those of the first Workers to fail get points.
 bool node_place_errors(struct process_search search, placed_error_list *errors, struct error *error)
 {
     bool fine = place_in_thread(search, 0, errors, error);
-    ARRAY_EACH (worker, &search.process->workers)
-        fine = place_in_thread(search, worker->thread, errors, error) && fine;
+    int done[MOST_WORKERS_PLACED];
+    size_t count = 0;
+    ARRAY_EACH (placed, errors) {
+        int thread = placed->mark->thread;
+        bool is_new = thread != 0;
+        for (size_t i = 0; i < count; i++)
+            is_new &= done[i] != thread;
+        if (!is_new || count == MOST_WORKERS_PLACED || !node_worker_number(search.process, thread))
+            continue;
+        done[count++] = thread;
+        fine = place_in_thread(search, thread, errors, error) && fine;
+    }
+    size_t full_workers = 0;
     ARRAY_EACH (placed, errors)
-        fine = fine && node_place_full_worker(search, placed, error);
+        if (node_tells_of_full_worker(placed->mark) && full_workers++ < MOST_WORKERS_PLACED)
+            fine = fine && node_place_full_worker(search, placed, error);
     return fine;
 }

@@ -203,3 +203,21 @@ describe('an ending opens where it came', { concurrency: 2 }, () => {
     });
   }
 });
+
+test('the Worker that waits is found among more than are replayed', async (t) => {
+  const source = `const { Worker, isMainThread, workerData } = require('node:worker_threads');
+    const start = (workerData) => require('node:events').once(new Worker(__filename, { workerData }), 'message');
+    if (isMainThread) {
+      start('waits')
+        .then(() => Promise.all(Array.from({ length: 8 }, () => start())))
+        .then(() => require('node:child_process').exec('sleep 0.2; kill -KILL $PPID'));
+    } else {
+      require('node:worker_threads').parentPort.on('message', () => {}).postMessage(0);
+      if (workerData) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); // wait
+    }`;
+  const [failure] = (await infoOf((await recordSource(t, source)).file)).failures;
+  assert.deepEqual(
+    [failure.message, failure.line],
+    ['killed by SIGKILL, in Worker 1', lineIn(source, 'wait')],
+  );
+});
