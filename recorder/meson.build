@@ -123,7 +123,12 @@ jdk_headers = declare_dependency(
 agent_options = {
   'include_directories': root,
   'dependencies': jdk_headers,
-  'c_args': ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-fno-omit-frame-pointer'],
+  'c_args': [
+    '-U_FORTIFY_SOURCE',
+    '-U_FILE_OFFSET_BITS',
+    '-fno-omit-frame-pointer',
+    '-include' + meson.current_source_dir() / 'boundary/old_glibc.h',
+  ],
   'gnu_symbol_visibility': 'hidden',
   'name_prefix': '',
   'override_options': ['b_sanitize=none'],
@@ -165,10 +170,18 @@ lean_recording_agent = custom_target(
 # Writes a header that names a file and holds its checksum, so that whatever embeds the file is
 # built again when it changes.
 embed = [find_program('sh'), '-c', '''echo "#define $0" '"'"$1"'"' "// $(cksum <"$1")"''']
+
+# The same for an agent, which must first prove that it runs on an old glibc.
+embed_agent = [
+  find_program('sh'),
+  '-c',
+  'sh "$0" "$5" && exec "$@"',
+  files('check-symbols.sh'),
+] + embed
 recording_agent_file = custom_target(
   input: lean_recording_agent,
   output: 'recording_agent_file.h',
-  command: embed + ['RECORDING_AGENT_FILE', '@INPUT@'],
+  command: embed_agent + ['RECORDING_AGENT_FILE', '@INPUT@'],
   capture: true,
 )
 

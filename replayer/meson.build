@@ -97,13 +97,13 @@ stub = executable(
 replay_agent_file = custom_target(
   input: replay_agent,
   output: 'replay_agent_file.h',
-  command: embed + ['REPLAY_AGENT_FILE', '@INPUT@'],
+  command: embed_agent + ['REPLAY_AGENT_FILE', '@INPUT@'],
   capture: true,
 )
 jvm_replay_agent_file = custom_target(
   input: jvm_replay_agent,
   output: 'jvm_replay_agent_file.h',
-  command: embed + ['JVM_REPLAY_AGENT_FILE', '@INPUT@'],
+  command: embed_agent + ['JVM_REPLAY_AGENT_FILE', '@INPUT@'],
   capture: true,
 )
 stub_file = custom_target(

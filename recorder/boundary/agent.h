@@ -92,9 +92,6 @@ static inline void inside_leave(int depth)
         next_;                                                                                     \
     })
 
-// The version that every glibc has.
-__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
-
 // Returns a negated errno on failure.
 long kernel_call6(long number, long a, long b, long c, long d, long e, long f);
 #define kernel_call(...) kernel_call_padded(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

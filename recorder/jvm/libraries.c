@@ -15,8 +15,6 @@ _Static_assert(offsetof(struct thread, selector) == SELF_SELECTOR &&
                    offsetof(struct thread, outside) == SELF_OUTSIDE,
                "thunks.S knows where these are");
 
-__asm__(".symver dlvsym, dlvsym@GLIBC_2.2.5");
-
 extern const char thunks[];
 void *thunk_targets[THUNK_COUNT];
 

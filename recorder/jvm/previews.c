@@ -178,7 +178,7 @@ static char *preview_real(double number, bool is_float)
         snprintf(text, sizeof text, "%.*e", ++decimals, number);
     while ((is_float ? strtof(text, NULL) : strtod(text, NULL)) != number && decimals < 16);
     char *mark = strchr(text, 'e');
-    int exponent = (int)strtod(mark + 1, NULL); // newer headers turn strtol into a new symbol
+    int exponent = (int)strtol(mark + 1, NULL, 10);
     if (exponent < -3 || exponent >= 7)
         return format("%.*sE%d", (int)(mark - text), text, exponent);
     decimals -= exponent + (mark[-1] == '0');

@@ -3,14 +3,14 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { BUILD, REPRISE, reprise, run, start, tool } from './support/command.mjs';
+import { REPRISE, ROOT, reprise, run, start, tool } from './support/command.mjs';
+import { compile } from './support/compile.mjs';
 import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const COMMANDS = `record replay verify debug dap info doctor pack redact serve push
   tests log stack trace profile heap traffic diff`.split(/\s+/);
 const NOBODY = 65534;
-const OLDEST_GLIBC_MINOR = 28;
 
 // Offsets in the header of an SQLite file.
 const USER_VERSION = 60;
@@ -265,21 +265,16 @@ test('a user who is not root records, replays and verifies with the one binary',
   assert.equal(verified.status, 0, verified.stderr);
 });
 
-// The agents load into Node's process, which may have the oldest glibc that Node 20 runs on.
-for (const agent of [
-  'recorder/recording-agent.so',
-  'replayer/replay-agent.so',
-  'replayer/jvm-replay-agent.so',
-]) {
-  test(`${agent} needs only glibc 2.${OLDEST_GLIBC_MINOR}`, async () => {
-    const { stdout } = await run(['objdump', '-p', '-T', join(BUILD, agent)]);
-    assert.deepEqual(stdout.match(/(?<=NEEDED +)\S+/g), ['libc.so.6']);
-    const versioned = stdout.split('\n').filter((line) => line.includes('GLIBC_'));
-    assert.notEqual(versioned.length, 0);
-    const isOld = (line) => Number(/GLIBC_2\.(\d+)/.exec(line)?.[1]) <= OLDEST_GLIBC_MINOR;
-    assert.deepEqual(
-      versioned.filter((line) => !isOld(line)),
-      [],
-    );
-  });
-}
+test('the build refuses an agent that needs more than glibc 2.28', async (t) => {
+  const check = async (source, ...flags) =>
+    run([
+      join(ROOT, 'recorder/check-symbols.sh'),
+      await compile(t, source, ['-shared', '-fPIC', '-D_GNU_SOURCE', ...flags]),
+    ]);
+  const old = '#include <unistd.h>\nint id(void) { return getpid(); }';
+  assert.equal((await check(old)).status, 0);
+  const newer = await check(old.replace('getpid', 'gettid'));
+  assert.equal(newer.status, 1);
+  assert.match(newer.stderr, /gettid@GLIBC_2\.30/);
+  assert.match((await check(old, '-Wl,--no-as-needed,-lm')).stderr, /libm\.so/);
+});
