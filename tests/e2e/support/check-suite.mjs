@@ -24,7 +24,7 @@ function claimsIn(files) {
 const sorted = (rows) => rows.map((row) => row.join(' | ')).sort();
 
 /** `modules` is the node_modules folder that has the runner. Resolves to the recording. */
-export async function checkSuite(t, runner, mode, modules) {
+export async function checkSuite(t, runner, mode, modules, node = 'node') {
   const { files, modes, filesRun, failedAttempts = 1 } = SUITES[runner];
   const fill = (folder) => {
     for (const [name, text] of Object.entries(files)) {
@@ -34,7 +34,7 @@ export async function checkSuite(t, runner, mode, modules) {
     }
     symlinkSync(modules, join(folder, 'node_modules'));
   };
-  const recorded = await recordProject(t, fill, ['node', ...modes[mode]], { env: OWN_RUNNER });
+  const recorded = await recordProject(t, fill, [node, ...modes[mode]], { env: OWN_RUNNER });
   const { file, folder, stderr } = recorded;
   assert.doesNotMatch(stderr, /^reprise: (cannot|process|the recording of)/m);
   const placeOf = ({ file: path, line }) => `${path && relative(folder, path)}:${line}`;
