@@ -97,6 +97,7 @@ jvm_sources = files(
   'jvm/overflows.c',
   'jvm/reflection.c',
   'jvm/signals.c',
+  'jvm/stack_traces.c',
   'jvm/start.c',
   'jvm/tests/arguments.c',
   'jvm/tests/attempts.c',

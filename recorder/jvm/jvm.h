@@ -65,6 +65,7 @@ void *native_hook(const char *name); // or NULL
 long record_number(long number);
 void *thread_hook(const char *name);
 void *signal_hook(const char *name);
+void *stack_trace_hook(const char *name, void *real);
 int start_program_thread(void *(*routine)(void *)); // one that HotSpot knows nothing of
 void join_tape(void);                               // for such a thread
 void follow_threads(void);

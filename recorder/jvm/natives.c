@@ -118,7 +118,7 @@ static void *hook_reading(const char *name, void *real)
     READINGS(X)
     USAGES(X)
 #undef X
-    return NULL;
+    return stack_trace_hook(name, real);
 }
 
 static void *find_native(void *library, const char *name)

@@ -37,6 +37,12 @@ describe('Java', { concurrency: 2 }, () => {
     });
   }
 
+  test("a blocked thread's line stays the same when a debugger has it interpreted", async (t) => {
+    const { file } = await recordJava(t, 'Blocked');
+    const at = `Blocked.java:${linesOf('Blocked')('passed')}`;
+    assert.equal((await askForLines('log', file, '--at', at, 'passed')).length, 620);
+  });
+
   test('a Node below a JVM is in the same file, and each replays', async (t) => {
     const recording = await recordJava(t, 'Parent', ['Parent', 'node', '-p', 'Math.random()']);
     assert.match(recording.stdout, /^java heard 0\.\d+/);
