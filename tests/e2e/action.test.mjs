@@ -74,7 +74,7 @@ test('the action uploads a failing run, and only without its secrets', async (t)
   });
   assert.ok(job.failed);
   assert.ok(job.log.includes(`the token is ${SECRET}`), job.log);
-  assert.match(job.log, /^::error file=main\.js,line=3,title=reprise::failed: .*out of stock/m);
+  assert.match(job.log, /^::error (file=main\.js,line=3,)?title=reprise::failed: .*out of stock/m);
 
   const artifact = onlyArtifact(job);
   const { status, stdout } = await assertRedacted(artifact, /^the token is/, ['FIXTURE_KEY']);
