@@ -18,7 +18,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { NAME_SIZE = 48, LIFETIME_SECONDS = 30 * 24 * 3600 };
+enum { NAME_SIZE = 48, LIFETIME_SECONDS = 30 * 24 * 3600, MOST_BYTES = 512 << 20 };
 
 // Under sudo, HOME may be another user's, who must not find a folder there that is closed to them.
 static void make_in_own_folder(const char *path)
@@ -90,6 +90,19 @@ void cache_unmap(struct bytes entry)
         munmap((void *)entry.data, entry.size + sizeof(uint64_t));
 }
 
+struct listed_entry {
+    char *name;
+    time_t used;
+    off_t size;
+};
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct listed_entry *a = left, *b = right;
+    return (a->used < b->used) - (a->used > b->used);
+}
+
+// Those that were used last stay. A job may build a new addon in each run.
 static void drop_old_entries(int folder)
 {
     DIR *listing = fdopendir(folder);
@@ -97,11 +110,24 @@ static void drop_old_entries(int folder)
         close(folder);
         return;
     }
+    ARRAY(struct listed_entry) entries = {0};
     struct stat status;
     for (struct dirent *entry; (entry = readdir(listing));)
         if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            time(NULL) - status.st_mtime > LIFETIME_SECONDS)
-            unlinkat(folder, entry->d_name, 0);
+            !S_ISDIR(status.st_mode))
+            ARRAY_PUSH(&entries, (struct listed_entry){.name = copy_text(entry->d_name),
+                                                       .used = status.st_mtime,
+                                                       .size = status.st_size});
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
+    off_t total = 0;
+    ARRAY_EACH (entry, &entries) {
+        total += entry->size;
+        if (total > MOST_BYTES || time(NULL) - entry->used > LIFETIME_SECONDS)
+            unlinkat(folder, entry->name, 0);
+        free(entry->name);
+    }
+    free(entries.items);
     closedir(listing);
 }
 

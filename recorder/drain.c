@@ -6,7 +6,11 @@
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+// A larger field is gathered on the disk.
+enum { LARGEST_FIELD_IN_MEMORY = 2 * RING_SIZE };
 
 static void wake_writer(struct ring *ring)
 {
@@ -26,7 +30,11 @@ static bool take_bytes(struct drain *drain, struct error *error)
     while (from < until) {
         size_t start = from % RING_SIZE;
         size_t size = until - from < RING_SIZE - start ? until - from : RING_SIZE - start;
-        buffer_append(&drain->unread, ring->bytes + start, size);
+        struct bytes copied = {.data = ring->bytes + start, .size = MIN(size, drain->left_to_copy)};
+        if (copied.size && !large_field_fill(&drain->large_fields, drain->copy, copied, error))
+            return false;
+        drain->left_to_copy -= copied.size;
+        buffer_append(&drain->unread, ring->bytes + start + copied.size, size - copied.size);
         from += size;
     }
     ring->read = until;
@@ -58,7 +66,64 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     event->sequence = drain->sequences.items[thread] += event->sequence;
     if (drain->listener)
         drain->listener->event(drain->listener->context, event);
-    return writer_add_event(writer, drain->process, (int)thread, event, error);
+    if (!drain->large_fields.count)
+        return writer_add_event(writer, drain->process, (int)thread, event, error);
+
+    struct buffer fields = {0};
+    struct event with_blobs = *event;
+    bool stored =
+        large_fields_store(&drain->large_fields, event, writer, drain->listener, &fields, error);
+    with_blobs.fields = fields.data;
+    with_blobs.size = fields.size;
+    stored = stored && writer_add_event(writer, drain->process, (int)thread, &with_blobs, error);
+    free(fields.data);
+    return stored;
+}
+
+static bool store_record(struct drain *drain, uint64_t record, struct event *event,
+                         struct writer *writer, struct note_taker notes, struct error *error)
+{
+    if (record >= RECORD_THREAD)
+        return store_event(drain, record - RECORD_THREAD, event, writer, error);
+    if (record == RECORD_OUTPUT)
+        return store_output(drain, event, writer, error);
+    if (record != RECORD_LIBRARY)
+        return notes.take(notes.context, drain->process, record, event, error);
+    drain->ring->library_answer =
+        1 + large_field_open_library(&drain->large_fields, drain->pid, event);
+    wake_writer(drain->ring);
+    return true;
+}
+
+// If what is unread ends in the start of an event's large field, that goes on in a file. The copy
+// and the blob need room side by side.
+static bool divert_large_field(struct drain *drain, struct writer *writer, struct error *error)
+{
+    struct buffer *unread = &drain->unread;
+    struct decoder decoder = {unread->data, unread->data + unread->size};
+    if (decode_varint(&decoder) < RECORD_THREAD)
+        return true;
+    decode_varint(&decoder); // its sequence
+    decode_varint(&decoder); // its kind
+    struct decoder field = decoder;
+    while (decode_field(&decoder).type != FIELD_END)
+        field = decoder;
+    size_t start = (size_t)(field.at - unread->data);
+    bool is_bytes = decode_varint(&field) == FIELD_BYTES;
+    uint64_t size = decode_varint(&field);
+    if (field.failed || !is_bytes || size <= LARGEST_FIELD_IN_MEMORY || size > MAX_BLOB_SIZE ||
+        !writer_has_room(writer, 2 * size, drain->max_size))
+        return true;
+    drain->copy = large_field_open_copy(&drain->large_fields, drain->path, size);
+    if (!drain->copy)
+        return true;
+    struct bytes part = {.data = field.at, .size = (size_t)(field.end - field.at)};
+    if (!large_field_fill(&drain->large_fields, drain->copy, part, error))
+        return false;
+    drain->left_to_copy = size - part.size;
+    unread->size = start;
+    append_field(unread, (struct field){.type = FIELD_BLOB, .integer = drain->copy});
+    return true;
 }
 
 bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes,
@@ -72,22 +137,20 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker no
     for (drain->stalled = false;; rest = decoder.at) {
         uint64_t record = decode_varint(&decoder);
         struct event event = {0};
-        if (!decode_event(&decoder, &event) ||
-            (drain->stalled = !writer_has_room(writer, event.size, drain->max_size)))
+        if (!decode_event(&decoder, &event))
             break;
-        bool stored = record >= RECORD_THREAD
-                          ? store_event(drain, record - RECORD_THREAD, &event, writer, error)
-                      : record == RECORD_OUTPUT
-                          ? store_output(drain, &event, writer, error)
-                          : notes.take(notes.context, drain->process, record, &event, error);
-        if (!stored)
+        uint64_t size = event.size + large_fields_size(&drain->large_fields, &event);
+        if ((drain->stalled = !writer_has_room(writer, size, drain->max_size)))
+            break;
+        if (!store_record(drain, record, &event, writer, notes, error))
             return false;
+        large_fields_release(&drain->large_fields);
     }
     if (rest != unread->data) {
         unread->size = (size_t)(decoder.end - rest);
         memmove(unread->data, rest, unread->size);
     }
-    return true;
+    return drain->stalled || !unread->size || divert_large_field(drain, writer, error);
 }
 
 void drain_close(struct drain *drain)
@@ -95,6 +158,7 @@ void drain_close(struct drain *drain)
     drain->ring->closed = true;
     wake_writer(drain->ring);
     munmap(drain->ring, sizeof *drain->ring);
+    large_fields_free(&drain->large_fields);
     free(drain->unread.data);
     free(drain->sequences.items);
     *drain = (struct drain){0};

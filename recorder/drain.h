@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/handshake.h"
+#include "recorder/large_fields.h"
 #include "recorder/record.h"
 #include "store/writer.h"
 
@@ -13,6 +14,12 @@ struct drain {
     uint64_t max_size;         // of the file, or 0
     const struct listener *listener;
     bool stalled; // the next record would take the file past max_size
+
+    int pid;
+    const char *path; // of the file
+    large_field_list large_fields;
+    int copy;              // the large field that the ring's next bytes belong to
+    uint64_t left_to_copy; // of those, or 0
 };
 
 // Takes the records that are neither events nor output.

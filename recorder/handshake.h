@@ -39,6 +39,7 @@ enum record {
     RECORD_DETACHED_MAP, // the same, for a script that does not name its map
     RECORD_CLASS,        // the URL that it came from, and its source's path from the root
     RECORD_MARK,         // a `struct sent_mark`
+    RECORD_LIBRARY,      // a descriptor and its inode; the agent waits for `library_answer`
     RECORD_THREAD,       // plus the thread whose event it is
 };
 
@@ -52,11 +53,12 @@ struct sender {
 struct ring {
     _Alignas(64) _Atomic uint64_t written;
     _Alignas(64) _Atomic uint64_t read;
-    _Atomic uint32_t drains;            // a futex for a writer that waits for room
-    _Atomic bool closed;                // the launcher reads no more
-    _Atomic bool abandoned;             // the agent writes no more
-    _Atomic int exit_status;            // plus one, once it has exited
-    char reason[256];                   // why it was abandoned
+    _Atomic uint32_t drains;    // a futex for a writer that waits for room
+    _Atomic bool closed;        // the launcher reads no more
+    _Atomic bool abandoned;     // the agent writes no more
+    _Atomic int exit_status;    // plus one, once it has exited
+    _Atomic int library_answer; // 1 to send the bytes; or else 1 plus what a FIELD_BLOB is to say
+    char reason[256];           // why it was abandoned
     struct sender senders[SIGTERM + 1]; // the first of each signal that had a handler
     struct ending_notes endings;
     _Alignas(4096) uint8_t bytes[RING_SIZE];

@@ -2,8 +2,11 @@
 
 #include "recorder/cache.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LARGEST_CACHED = 48 << 20 }; // an entry is made and read whole
 
 // No write to a file leaves its ctime as it was.
 static char *key_of(const struct elf_file *file, const char *build_id)
@@ -14,13 +17,13 @@ static char *key_of(const struct elf_file *file, const char *build_id)
                        status->st_ctim.tv_nsec);
 }
 
-static bool store_anew(struct known_library *library, const struct elf_file *file, int64_t *blob,
+static bool store_anew(struct known_library *library, struct bytes content, int64_t *blob,
                        struct writer *writer, struct error *error)
 {
     struct bytes cached = cache_map(library->key), packed = cached;
     struct buffer fresh = {0};
     if (!cached.data) {
-        pack_blob(&fresh, file->bytes, file->size);
+        pack_blob(&fresh, content.data, content.size);
         cache_keep(library->key, packed = (struct bytes){fresh.data, fresh.size});
     }
     memcpy(&library->head, packed.data, sizeof library->head);
@@ -33,16 +36,36 @@ static bool store_anew(struct known_library *library, const struct elf_file *fil
 bool library_store(library_list *known, const struct elf_file *file, struct module *module,
                    struct writer *writer, struct error *error)
 {
+    struct bytes content = {.data = file->bytes, .size = file->size};
     char *key = key_of(file, module->build_id);
     ARRAY_EACH (library, known) {
         if (strcmp(library->key, key) != 0)
             continue;
         free(key);
         return writer_find_blob(writer, &library->head, &module->blob, error) &&
-               (module->blob || store_anew(library, file, &module->blob, writer, error));
+               (module->blob || store_anew(library, content, &module->blob, writer, error));
     }
     ARRAY_PUSH(known, (struct known_library){key});
-    return store_anew(&known->items[known->count - 1], file, &module->blob, writer, error);
+    return store_anew(&known->items[known->count - 1], content, &module->blob, writer, error);
+}
+
+bool library_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
+                        struct error *error)
+{
+    struct blob_head head = mapped_blob_head(mapped);
+    if (mapped.size > LARGEST_CACHED)
+        return writer_add_mapped_blob(writer, mapped, &head, blob, error);
+    if (!writer_find_blob(writer, &head, blob, error))
+        return false;
+    if (*blob)
+        return true;
+    uint64_t hash[2];
+    memcpy(hash, head.hash, sizeof hash);
+    struct known_library library = {
+        .key = format_text("content %d %" PRIx64 " %" PRIx64, FORMAT_VERSION, hash[0], hash[1])};
+    bool stored = store_anew(&library, mapped, blob, writer, error);
+    free(library.key);
+    return stored;
 }
 
 void library_list_free(library_list *known)

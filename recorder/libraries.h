@@ -1,4 +1,4 @@
-// Embeds the libraries that a process starts with. Each is hashed and compressed once per machine.
+// Embeds the libraries of a process. Each is hashed and compressed once per machine.
 #pragma once
 
 #include "recorder/elf_file.h"
@@ -9,7 +9,13 @@ typedef ARRAY(struct known_library {
     struct blob_head head;
 }) library_list;
 
+// For one that it starts with.
 bool library_store(library_list *known, const struct elf_file *file, struct module *module,
                    struct writer *writer, struct error *error);
+
+// For one that it loads later, given as a mapping of its file. An install makes that file anew, so
+// it is known by its content.
+bool library_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
+                        struct error *error);
 
 void library_list_free(library_list *known);

@@ -205,6 +205,7 @@ recorder_sources = source_map_sources + files(
   'endings.c',
   'hideout.c',
   'jvm/resolve.c',
+  'large_fields.c',
   'launch.c',
   'libraries.c',
   'marks.c',

@@ -78,7 +78,8 @@ bool processes_admit(struct processes *processes, int connection, int pid, struc
         admission.process.id = id;
         admission.process.parent = parent;
         ARRAY_PUSH(&processes->list,
-                   (struct recorded){{admission.ring, id, .listener = options->listener},
+                   (struct recorded){{admission.ring, id, .listener = options->listener, .pid = pid,
+                                      .path = options->path},
                                      pid,
                                      watch,
                                      STATUS_UNKNOWN,

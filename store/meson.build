@@ -1,6 +1,7 @@
 event_source = files('event.c')
 store_sources = event_source + files(
-  'catalog.c',
+  'blob.c',
+    'catalog.c',
   'compression.c',
   'copy.c',
   'database.c',

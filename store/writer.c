@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 enum {
     // LZ4 looks back 64 KiB, so larger chunks would pack no better.
@@ -58,11 +57,6 @@ static struct bytes bytes_of(const char *text)
 static struct bytes copy_of(const char *text)
 {
     return bytes_of(copy_text(text ? text : ""));
-}
-
-static struct bytes piece_at(const uint8_t *data, size_t size, size_t offset)
-{
-    return (struct bytes){data + offset, size - offset < PIECE_SIZE ? size - offset : PIECE_SIZE};
 }
 
 static struct open_process *find_process(struct writer *writer, int id, struct error *error)
@@ -148,13 +142,6 @@ struct writer *writer_create_in(struct destination destination, const struct run
     return NULL;
 }
 
-static struct blob_head head_of(const void *data, size_t size)
-{
-    struct blob_head head = {.size = size};
-    XXH128_canonicalFromHash((XXH128_canonical_t *)head.hash, XXH3_128bits(data, size));
-    return head;
-}
-
 bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
                       struct error *error)
 {
@@ -171,36 +158,36 @@ static bool begin_blob(struct writer *writer, const struct blob_head *head, int6
     return database_put(writer->database, TABLE_BLOBS, &blob, error);
 }
 
-bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
-                     struct error *error)
+static bool add_blob(struct writer *writer, const struct blob_head *head, const void *data,
+                     bool is_mapped, int64_t *id, struct error *error)
 {
-    struct blob_head head = head_of(data, size);
-    if (!writer_find_blob(writer, &head, id, error))
+    if (!writer_find_blob(writer, head, id, error))
         return false;
     if (*id)
         return true;
-    bool stored = begin_blob(writer, &head, id, error);
-    for (size_t offset = 0; stored && offset < size; offset += PIECE_SIZE) {
-        struct bytes content = piece_at(data, size, offset);
+    bool stored = begin_blob(writer, head, id, error);
+    for (size_t offset = 0; stored && offset < head->size; offset += PIECE_SIZE) {
+        struct bytes content = piece_at(data, head->size, offset);
         struct piece_row piece = {*id, (int64_t)(offset / PIECE_SIZE),
                                   pack(&writer->scratch, content.data, content.size)};
         stored = database_put(writer->database, TABLE_PIECES, &piece, error);
+        if (is_mapped)
+            piece_give_back(content);
     }
     return stored;
 }
 
-void pack_blob(struct buffer *packed, const void *data, size_t size)
+bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
+                     struct error *error)
 {
-    struct blob_head head = head_of(data, size);
-    struct buffer scratch = {0};
-    buffer_append(packed, &head, sizeof head);
-    for (size_t offset = 0; offset < size; offset += PIECE_SIZE) {
-        struct bytes content = piece_at(data, size, offset);
-        struct bytes piece = pack(&scratch, content.data, content.size);
-        buffer_append(packed, &(uint32_t){(uint32_t)piece.size}, sizeof(uint32_t));
-        buffer_append(packed, piece.data, piece.size);
-    }
-    free(scratch.data);
+    struct blob_head head = blob_head_of(data, size);
+    return add_blob(writer, &head, data, false, id, error);
+}
+
+bool writer_add_mapped_blob(struct writer *writer, struct bytes mapped,
+                            const struct blob_head *head, int64_t *id, struct error *error)
+{
+    return add_blob(writer, head, mapped.data, true, id, error);
 }
 
 bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t *id,

@@ -3,6 +3,7 @@
 // called; the file keeps what the last flush gave it.
 #pragma once
 
+#include "store/blob.h"
 #include "store/destination.h"
 #include "store/reader.h"
 #include "store/schema.h"
@@ -23,14 +24,13 @@ struct writer *writer_create_in(struct destination destination, const struct run
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
                      struct error *error);
 
-// A blob can be made ready ahead of time: its head, and then each piece after its size as a uint32.
-struct blob_head {
-    uint8_t hash[16];
-    uint64_t size;
-};
-void pack_blob(struct buffer *packed, const void *data, size_t size);
+// Takes what pack_blob() has made.
 bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t *id,
                             struct error *error);
+
+// Takes a mapping of a file, and gives its pages back as it goes.
+bool writer_add_mapped_blob(struct writer *writer, struct bytes mapped,
+                            const struct blob_head *head, int64_t *id, struct error *error);
 
 // Gives 0 for one that it does not have.
 bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,

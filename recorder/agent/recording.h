@@ -55,6 +55,9 @@ long baton_futex(const struct call *call);
 void ring_put(const void *data, size_t size);
 void ring_publish(void);
 
+// Waits for the answer to a RECORD_LIBRARY, and gives the number of the file, or 0.
+int ring_await_library(void);
+
 // The room that is known to be free and not to wrap. What fits may be written there directly.
 extern struct ring_cursor {
     uint8_t *at, *end;

@@ -86,3 +86,16 @@ void ring_publish(void)
     if (now - last_rung >= DOORBELL_STRIDE)
         ring_doorbell();
 }
+
+int ring_await_library(void)
+{
+    for (;;) {
+        uint32_t drains = ring->drains;
+        int answer = atomic_exchange(&ring->library_answer, 0);
+        if (answer)
+            return answer - 1;
+        if (tape_abandoned || !ring_doorbell())
+            return 0;
+        kernel_call(SYS_futex, &ring->drains, FUTEX_WAIT, drains, &launcher_check);
+    }
+}

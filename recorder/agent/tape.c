@@ -21,6 +21,13 @@ const bool replaying = false;
 
 enum { FEWEST_CYCLES_A_MS = 1000000 };
 
+enum { MOST_OUTPUT_A_RECORD = 1 << 20 }; // the launcher gathers each in memory
+
+// A smaller library fits in the ring with no wait.
+enum { SMALLEST_OFFERED_LIBRARY = 1 << 20 };
+
+static THREAD_LOCAL int offered_library; // the launcher's number for it, or 0
+
 enum { OUTPUT_FREE, OUTPUT_CLAIMED, OUTPUT_WANTED };
 
 static bool baton_is_shared; // until there is a second thread, nobody takes it
@@ -197,7 +204,11 @@ void tape_bytes(void *data, size_t size)
 
 const void *tape_view(const void *data, size_t *size)
 {
-    tape_bytes((void *)data, *size);
+    if (offered_library)
+        put_field((struct field){FIELD_BLOB, offered_library});
+    else
+        tape_bytes((void *)data, *size);
+    offered_library = 0;
     return data;
 }
 
@@ -280,10 +291,21 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
 {
     put_field((struct field){FIELD_END});
     put_record_head(RECORD_OUTPUT, last_sequence, sink);
-    for (; size; pieces++) {
-        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
-        tape_bytes(pieces->iov_base, part);
+    for (size_t done = 0, room = MOST_OUTPUT_A_RECORD; size;) {
+        if (!room) {
+            put_field((struct field){FIELD_END});
+            put_record_head(RECORD_OUTPUT, last_sequence, sink);
+            room = MOST_OUTPUT_A_RECORD;
+        }
+        size_t part = MIN(MIN(pieces->iov_len - done, size), room);
+        tape_bytes((char *)pieces->iov_base + done, part);
         size -= part;
+        room -= part;
+        done += part;
+        if (done == pieces->iov_len) {
+            pieces++;
+            done = 0;
+        }
     }
     tape_end();
 }
@@ -302,6 +324,16 @@ static void put_note(uint64_t record, struct field first, struct field second)
 static struct field text_field(const char *text)
 {
     return (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)};
+}
+
+// The loader has a lock, so only one thread at a time waits for an answer.
+void tape_offer_library(int descriptor, const struct stat *file)
+{
+    if (file->st_size < SMALLEST_OFFERED_LIBRARY)
+        return;
+    put_note(RECORD_LIBRARY, (struct field){FIELD_INTEGER, descriptor},
+             (struct field){FIELD_INTEGER, (int64_t)file->st_ino});
+    offered_library = ring_await_library();
 }
 
 void tape_warn(const char *text)

@@ -67,6 +67,7 @@ static long open_and_record(const struct call *call, const char *name)
     long bytes = kernel_call(SYS_mmap, NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (kernel_failed(bytes))
         file.st_size = 0;
+    tape_offer_library((int)descriptor, &file);
     transfer_library(name, &file, (void *)bytes);
     kernel_call(SYS_munmap, bytes, file.st_size);
     return descriptor;

@@ -10,6 +10,7 @@
 #include "recorder/boundary/kinds.h"
 #include "store/recording.h"
 
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 // Whether the tape is under these rules or later ones. A recording is always under the latest.
@@ -43,6 +44,9 @@ int64_t tape_integer(int64_t value);
 void tape_bytes(void *data, size_t size);
 const void *tape_view(const void *data, size_t *size); // in a replay it points into the tape
 const char *tape_text(const char *text); // may be NULL; in a replay it points into the tape
+
+// Before an event whose tape_view() is of this whole file, which the launcher may then read itself.
+void tape_offer_library(int descriptor, const struct stat *file);
 
 // A count that is about to size a copy. A replay diverges if it is above `limit`.
 size_t tape_size(size_t size, size_t limit);

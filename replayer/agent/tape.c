@@ -283,6 +283,11 @@ void tape_bytes(void *data, size_t size)
         memcpy(data, field.data, size);
 }
 
+void tape_offer_library(int descriptor, const struct stat *file)
+{
+    (void)descriptor, (void)file;
+}
+
 const void *tape_view(const void *data, size_t *size)
 {
     (void)data;

@@ -1,9 +1,19 @@
 // What `record` remembers, between runs and within one, never changes what it records.
 import assert from 'node:assert/strict';
-import { chmodSync, chownSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import {
+  truncateSync,
+  utimesSync,
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, reprise, run } from './support/command.mjs';
+import { compileAddon } from './support/compile.mjs';
 import { assertReplays, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
@@ -27,6 +37,33 @@ test('the cache is filled once, and mended when it is damaged', async (t) => {
     paths().map((path) => readFileSync(path).length),
     filled.map(({ length }) => length),
   );
+});
+
+test('a large addon is cached by its content, and the oldest entry makes room', async (t) => {
+  const addon = await compileAddon(
+    t,
+    `#include <node_api.h>
+    const volatile char table[2 << 20] = {[1500000] = 7};
+    NAPI_MODULE_INIT() { napi_create_int32(env, table[1500000], &exports); return exports; }`,
+  );
+  const env = { XDG_CACHE_HOME: scratch(t) };
+  const folder = join(env.XDG_CACHE_HOME, 'reprise');
+  const source = `const fs = require('node:fs');
+    fs.copyFileSync(${JSON.stringify(addon)}, 'copy.node');
+    console.log(require('./copy.node'));
+    fs.rmSync('copy.node');`;
+  await recordSource(t, '', { env });
+  const before = readdirSync(folder);
+  writeFileSync(join(folder, 'old'), '');
+  truncateSync(join(folder, 'old'), 2 ** 29);
+  utimesSync(join(folder, 'old'), new Date(Date.now() - 6e5), new Date(Date.now() - 6e5));
+  for (let run = 0; run < 2; run++) {
+    const recorded = await recordSource(t, source, { env });
+    assert.equal(recorded.stdout, '7\n');
+    await assertReplays(recorded);
+    const added = readdirSync(folder).filter((name) => !before.includes(name));
+    assert.match(added.join(), /^[\da-f]{32}$/);
+  }
 });
 
 test('a cache that others may write to, or that cannot be made, is not used', async (t) => {

@@ -1,8 +1,14 @@
 // What plain Node frees in the course of a run must not pile up under `record`.
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { reprise } from './support/command.mjs';
+import { REPRISE, reprise, run } from './support/command.mjs';
+import { eventually } from './support/eventually.mjs';
 import { assertReplays, recordSource } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
+import { serve } from './support/server.mjs';
+
+const WRITE_HEAD = { bytes: 24, sizeAt: 16 }; // as in server/page/documents.h
 
 const GC = `require('node:v8').setFlagsFromString('--expose-gc');
 const gc = require('node:vm').runInNewContext('gc');`;
@@ -58,6 +64,43 @@ describe('nothing piles up', { concurrency: 2 }, () => {
       assert.ok(megabytes < 12, `${megabytes} MB`);
     });
   }
+
+  test('a large read is kept without a copy in memory, and searched for secrets', async (t) => {
+    const recorded = await recordSource(
+      t,
+      `const fs = require('node:fs');
+      const peak = () => /VmHWM:\\s+(\\d+)/.exec(fs.readFileSync('/proc/' + process.ppid + '/status'))[1];
+      const content = Buffer.alloc(64 << 20, 'some text\\n');
+      content.write(' ghp_' + 'aBc'.repeat(12) + ' ', 30 << 20);
+      fs.writeFileSync('large', content);
+      const before = peak();
+      const isSame = fs.readFileSync('large').equals(content);
+      fs.readFileSync('large'); // the launcher has stored the first by the end of this
+      console.log(isSame, (peak() - before) >> 10);`,
+    );
+    const [isSame, megabytes] = recorded.stdout.split(' ');
+    assert.deepEqual([isSame, megabytes < 32], ['true', true], recorded.stdout);
+    assert.match(recorded.stderr, /a GitHub token/);
+    await assertReplays(recorded);
+  });
+
+  test('a large write to the output is kept whole', async (t) => {
+    const source = `const parts = ['a', '', 'b', 'c'].map((text) => Buffer.from(text.repeat(700000)));
+      require('node:fs').writevSync(1, parts);`;
+    const cwd = scratch(t);
+    await run(['sh', '-c', '"$@" >out', '-', REPRISE, 'record', '--', 'node', '-e', source], {
+      cwd,
+    });
+    const { timeline } = await serve(t, join(cwd, 'run.reprise'));
+    await eventually(async () => assert.equal((await fetch(timeline + 'run.json')).status, 200));
+    const rows = Buffer.from(await (await fetch(timeline + 'output')).arrayBuffer());
+    let text = '';
+    for (let at = 0, size; at < rows.length; at += WRITE_HEAD.bytes + size) {
+      size = rows.readUInt32LE(at + WRITE_HEAD.sizeAt);
+      text += rows.subarray(at + WRITE_HEAD.bytes).toString('utf8', 0, size);
+    }
+    assert.ok(text === ['a', 'b', 'c'].map((letter) => letter.repeat(700000)).join(''));
+  });
 
   test('destroy hooks are called in a loop of awaits', async (t) => {
     const recorded = await recordSource(
