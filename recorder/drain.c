@@ -1,10 +1,12 @@
 #include "recorder/drain.h"
 
 #include "recorder/boundary/threads.h"
+#include "recorder/instructions.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -80,11 +82,41 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     return stored;
 }
 
+// Gives the warning that the agent would, if it had the time and the decoder to look.
+static bool check_library(const struct drain *drain, const struct event *event,
+                          struct note_taker notes, struct error *error)
+{
+    struct decoder fields = event_fields(event);
+    struct field name = decode_field(&fields), field;
+    do
+        field = decode_field(&fields);
+    while (field.type == FIELD_INTEGER);
+    struct bytes file = large_field_bytes(&drain->large_fields, field);
+    const char *instruction =
+        instructions_find_unrecordable(file.data, file.size, field.type == FIELD_BLOB);
+    if (!instruction || !name.size)
+        return true;
+
+    char *text =
+        format_text("it loaded %.*s, which has %s instructions, whose results are not kept",
+                    (int)name.size, (const char *)name.data, instruction);
+    struct buffer note = {0};
+    append_field(
+        &note, (struct field){.type = FIELD_BYTES, .data = (uint8_t *)text, .size = strlen(text)});
+    append_field(&note, (struct field){.type = FIELD_END});
+    bool stored = notes.take(notes.context, drain->process, RECORD_WARNING,
+                             &(struct event){.fields = note.data, .size = note.size}, error);
+    free(note.data);
+    free(text);
+    return stored;
+}
+
 static bool store_record(struct drain *drain, uint64_t record, struct event *event,
                          struct writer *writer, struct note_taker notes, struct error *error)
 {
     if (record >= RECORD_THREAD)
-        return store_event(drain, record - RECORD_THREAD, event, writer, error);
+        return store_event(drain, record - RECORD_THREAD, event, writer, error) &&
+               (event->kind != EVENT_LIBRARY || check_library(drain, event, notes, error));
     if (record == RECORD_OUTPUT)
         return store_output(drain, event, writer, error);
     if (record != RECORD_LIBRARY)

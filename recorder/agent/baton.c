@@ -95,8 +95,11 @@ void baton_take(void)
             !turns_are_strict && stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
         if (!holder || holder == mine || (stalled && !(seen & IN_EVENT))) {
             if (atomic_compare_exchange_strong(&baton, &seen,
-                                               mine | IN_EVENT | (seen & WANTED) | others))
+                                               mine | IN_EVENT | (seen & WANTED) | others)) {
+                if (holder && holder != mine && asleep != holder && has_loaded_library)
+                    tape_warn_soon(WARN_OF_LOST_TURN);
                 return;
+            }
             stalls = 0;
         } else if (spins < SPINS_BEFORE_SLEEP) {
             __builtin_ia32_pause();

@@ -121,7 +121,7 @@ static _Atomic unsigned warnings_wanted, warnings_given;
 
 void tape_warn_soon(enum late_warning warning)
 {
-    if (turns_are_strict)
+    if (turns_are_strict || warning > WARN_OF_MEMORY)
         warnings_wanted |= 1U << warning;
 }
 
@@ -129,8 +129,18 @@ static void give_late_warnings(void)
 {
     static const char *const texts[] = {
         [WARN_OF_STACK] = "a stack overflowed, which a replay's will do at another depth",
-        [WARN_OF_MEMORY] = "its heap was full, which a replay's will be at another time"};
-    baton_take(); // or the process might end while this thread waits with them
+        [WARN_OF_MEMORY] = "its heap was full, which a replay's will be at another time",
+        [WARN_OF_SHARED_MEMORY] =
+            "it shares memory with other processes, whose writes are not kept",
+        [WARN_OF_MANY_MAPPINGS] = "it mapped too many files to follow its own writes to them",
+        [WARN_OF_IOCTL] = "it made an ioctl that may write more than its number says",
+        [WARN_OF_VFORK] = "a child that shared its memory ended without starting a program",
+        [WARN_OF_HANDLER] = "an addon's signal handler ran, which a replay does not run",
+        [WARN_OF_CANCEL] = "it cancelled a thread, which a replay cannot do",
+        [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
+        [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it"};
+    if (baton_is_shared)
+        baton_take(); // or the process might end while this thread waits with them
     unsigned wanted = warnings_wanted, fresh = wanted & ~atomic_fetch_or(&warnings_given, wanted);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (fresh >> i & 1)

@@ -2,6 +2,8 @@
 #include "recorder/boundary/calls.h"
 
 #include "recorder/boundary/chaos.h"
+#include "recorder/boundary/modules.h"
+#include "recorder/boundary/shared_files.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,8 +30,8 @@ static THREAD_LOCAL struct {
 
 void calls_index(void)
 {
-    const struct call_table tables[] = {file_calls, socket_calls, memory_calls, process_calls,
-                                        signal_calls};
+    const struct call_table tables[] = {file_calls,  control_calls, wait_calls,    socket_calls,
+                                        queue_calls, memory_calls,  process_calls, signal_calls};
     for (size_t table = 0; table < COUNT_OF(tables); table++)
         for (size_t row = 0; row < tables[table].count; row++)
             row_of[tables[table].rows[row].number] = &tables[table].rows[row];
@@ -63,6 +65,18 @@ long call_refused(struct call *call)
 {
     (void)call;
     return -ENOSYS;
+}
+
+long call_unrecordable(struct call *call)
+{
+    tape_abandon("it called %s, which reprise cannot record", row_of[call->number]->name);
+    return call_untrapped(call);
+}
+
+bool is_made_by_addon(const struct call *call)
+{
+    return call->context && loaded_late((void *)call->context->uc_mcontext.gregs[REG_RIP]) &&
+           has_native_rules();
 }
 
 static size_t total_size(const struct iovec *pieces, size_t count)
@@ -224,6 +238,11 @@ long call_recorded(struct call *call)
             row->transfer(call);
     }
     transfer_end();
+    if (call->result > 0 && row->arguments[1].type == ARGUMENT_SENT)
+        shared_files_written(call,
+                             &(struct iovec){pointer_argument(call, 1), (size_t)call->result});
+    else if (call->result > 0 && row->arguments[1].type == ARGUMENT_SENT_VECTOR)
+        shared_files_written(call, pointer_argument(call, 1));
     self.stage = CALL_NONE;
     if (self.signals_put_off) {
         uint64_t signals = self.signals_put_off;

@@ -72,13 +72,16 @@ struct call_table {
 #define EXECUTED(call) {#call, SYS_##call, .perform = call_outside}
 // It would bypass the boundary, and its callers cope with a kernel that lacks it.
 #define REFUSED(call) {#call, SYS_##call, .perform = call_refused}
+// It stops the recording, and has a row only so that it can be named.
+#define UNRECORDABLE(call) {#call, SYS_##call, .perform = call_unrecordable}
 #define SPECIAL(function, call, ...) {#call, SYS_##call, {__VA_ARGS__}, .perform = (function)}
 #define SPECIAL_WITH(function, extra, call, ...) {#call, SYS_##call, {__VA_ARGS__}, extra, function}
 
 #define CALL_TABLE(name, rows) const struct call_table name = {rows, COUNT_OF(rows)}
 // clang-format on
 
-extern const struct call_table file_calls, socket_calls, memory_calls, process_calls, signal_calls;
+extern const struct call_table file_calls, control_calls, wait_calls, socket_calls, queue_calls,
+    memory_calls, process_calls, signal_calls;
 
 void calls_index(void);
 
@@ -94,6 +97,10 @@ bool needs_no_trap(long number);
 long call_kernel(const struct call *call);
 long call_recorded(struct call *call);
 long call_refused(struct call *call);
+long call_unrecordable(struct call *call); // only for one that was trapped
+
+// Whether an addon made the call with an instruction of its own, and not through libc.
+bool is_made_by_addon(const struct call *call);
 
 // A call that is not on the tape. The kernel makes it while recording; a replay has its own ways.
 long call_outside(struct call *call);
@@ -101,6 +108,7 @@ long call_outside(struct call *call);
 // The dynamic loader's own calls on files.
 bool is_loader_file_call(const struct call *call);
 long loader_file_call(struct call *call);
+extern bool has_loaded_library; // on the tape, as an addon is
 
 // Makes a trapped call again in its own context, with the thread no longer trapped.
 long call_untrapped(struct call *call);

@@ -1,25 +1,22 @@
-// Calls on files, pipes and terminals, and the waits for them.
+// Calls on files and pipes.
 #include "recorder/boundary/calls.h"
 #include "recorder/boundary/modules.h"
+#include "recorder/boundary/vdso.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <net/if.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/ioctl.h>
-#include <sys/select.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 #include <sys/vfs.h>
 
 typedef int descriptor_pair[2];
-
-enum { KERNEL_TERMIOS_SIZE = 36, UNKNOWN_SIZE = -1 };
+typedef uint64_t cache_statistics[5];
 
 THREAD_LOCAL struct pointer_pipe pointer_pipe;
 THREAD_LOCAL int last_descriptor_read;
+
+// The descriptor through which an addon reads the auxiliary vector, or a negative number.
+static THREAD_LOCAL long vector_descriptor = -1;
 
 void note_descriptor_read(const struct call *call)
 {
@@ -29,6 +26,8 @@ void note_descriptor_read(const struct call *call)
 static void after_read(const struct call *call)
 {
     note_descriptor_read(call);
+    if (call->result > 0 && (int)call->arguments[0] == vector_descriptor)
+        vdso_hide_in(pointer_argument(call, 1), (size_t)call->result);
     if (pointer_pipe.translate && pointer_pipe.descriptor == (int)call->arguments[0] &&
         call->result > 0)
         pointer_pipe.translate(pointer_pipe.context, pointer_argument(call, 1),
@@ -42,86 +41,46 @@ static void after_opening(const struct call *call)
     tape_descriptor_changed(call->result);
 }
 
-// How many bytes an ioctl writes. The oldest requests do not encode that in their number.
-static long ioctl_output_size(unsigned request)
+static void after_opening_path(const struct call *call)
 {
-    switch (request) {
-    case TCGETS:
-        return KERNEL_TERMIOS_SIZE;
-    case TIOCGWINSZ:
-        return sizeof(struct winsize);
-    case FIONREAD:
-    case TIOCOUTQ:
-    case TIOCGPGRP:
-    case TIOCGSID:
-    case TIOCMGET:
-        return sizeof(int);
-    case SIOCGIFNAME:
-    case SIOCGIFINDEX:
-    case SIOCGIFFLAGS:
-    case SIOCGIFADDR:
-    case SIOCGIFHWADDR:
-    case SIOCGIFMTU:
-    case SIOCGIFNETMASK:
-    case SIOCGIFBRDADDR:
-    case SIOCGIFDSTADDR:
-        return sizeof(struct ifreq);
-    case TCSETS:
-    case TCSETSW:
-    case TCSETSF:
-    case TCFLSH:
-    case TCSBRK:
-    case TIOCSWINSZ:
-    case TIOCSPGRP:
-    case TIOCSCTTY:
-    case TIOCNOTTY:
-    case FIONBIO:
-    case FIOCLEX:
-    case FIONCLEX:
-        return 0;
-    default:
-        if (_IOC_DIR(request) == _IOC_NONE)
-            return UNKNOWN_SIZE;
-        return _IOC_DIR(request) & _IOC_READ ? _IOC_SIZE(request) : 0;
-    }
+    after_opening(call);
+    const char *path = pointer_argument(call, call->number == SYS_open ? 0 : 1);
+    if (is_made_by_addon(call) && strcmp(path, "/proc/self/auxv") == 0)
+        vector_descriptor = call->result;
 }
 
-// Without a buffer it only learns the size.
-static void transfer_interfaces(struct ifconf *list)
+// libc looks at this file for each lookup. Those that are recorded whole run outside, and so leave
+// its caches fuller than a replay's.
+static void notice_lookup(const struct call *call)
 {
-    int room = list->ifc_buf && replaying ? list->ifc_len : INT32_MAX;
-    list->ifc_len = (int)tape_size((size_t)list->ifc_len, (size_t)room);
-    if (list->ifc_buf)
-        tape_bytes(list->ifc_buf, (size_t)list->ifc_len);
+    const char *path = pointer_argument(call, call->number == SYS_stat ? 0 : 1);
+    if (path && strcmp(path, "/etc/nsswitch.conf") == 0 && belongs_to_libc(path))
+        tape_warn_soon(WARN_OF_LOOKUP);
 }
 
-static void transfer_ioctl(const struct call *call)
+static void after_openat(const struct call *call)
 {
-    unsigned request = (unsigned)call->arguments[1];
-    long size = call->result < 0 ? 0 : ioctl_output_size(request);
-    if (size && request == SIOCGIFCONF)
-        transfer_interfaces(pointer_argument(call, 2));
-    else if (size == UNKNOWN_SIZE)
-        tape_abandon("it made ioctl %#x, which reprise cannot record", request);
-    else if (size)
-        tape_bytes(pointer_argument(call, 2), (size_t)size);
+    after_opening_path(call);
+    notice_lookup(call);
 }
 
-static void transfer_fcntl(const struct call *call)
+// A handle that does not fit is refused, but its size is still written.
+static void transfer_handle(const struct call *call)
 {
-    int command = (int)call->arguments[1];
-    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-        after_opening(call);
-    if (call->result >= 0 && (command == F_GETLK || command == F_OFD_GETLK))
-        tape_bytes(pointer_argument(call, 2), sizeof(struct flock));
+    struct file_handle *handle = pointer_argument(call, 2);
+    if (call->result < 0 && call->result != -EOVERFLOW)
+        return;
+    size_t size = tape_size(call->result < 0 ? 0 : handle->handle_bytes, handle->handle_bytes);
+    tape_bytes(handle, sizeof *handle + size);
+    enum { WITH_LONG_MOUNT_ID = 1 }; // AT_HANDLE_MNT_ID_UNIQUE, from Linux 6.12
+    tape_bytes(pointer_argument(call, 3),
+               call->arguments[4] & WITH_LONG_MOUNT_ID ? sizeof(uint64_t) : sizeof(int));
 }
 
-static void transfer_select(const struct call *call)
+// Older tapes were made without it, but not all of its users cope with that.
+static long start_asynchronous_io(struct call *call)
 {
-    size_t words = ((size_t)(unsigned)call->arguments[0] + NFDBITS - 1) / NFDBITS;
-    for (int set = 1; set <= 3 && call->result >= 0; set++)
-        if (call->arguments[set])
-            tape_bytes(pointer_argument(call, set), words * sizeof(fd_mask));
+    return has_native_rules() ? call_unrecordable(call) : call_refused(call);
 }
 
 // malloc looks at this file once, at a moment that depends on the collector. It is known by the
@@ -137,6 +96,8 @@ static long open_unless_for_malloc(struct call *call)
 static void after_closing(const struct call *call)
 {
     tape_descriptor_changed((int)call->arguments[0]);
+    if ((int)call->arguments[0] == vector_descriptor)
+        vector_descriptor = -1;
 }
 
 static void after_closing_many(const struct call *call)
@@ -160,12 +121,17 @@ static const struct call_row rows[] = {
     RECORDED(sendfile, INT, INT, OUT(off_t), LONG),
     RECORDED(copy_file_range, INT, OUT(off_t), INT, OUT(off_t), LONG),
     RECORDED(splice, INT, OUT(off_t), INT, OUT(off_t), LONG),
+    RECORDED(tee, INT, INT, LONG),
+    UNRECORDABLE(vmsplice),
     RECORDED(lseek, INT, LONG, INT),
 
-    RECORDED_WITH(after_opening, open, TEXT, INT),
-    SPECIAL_WITH(open_unless_for_malloc, after_opening, openat, INT, TEXT, INT),
+    RECORDED_WITH(after_opening_path, open, TEXT, INT),
+    SPECIAL_WITH(open_unless_for_malloc, after_openat, openat, INT, TEXT, INT),
     RECORDED_WITH(after_opening, openat2, INT, TEXT),
     RECORDED_WITH(after_opening, creat, TEXT),
+    RECORDED_WITH(transfer_handle, name_to_handle_at, INT, TEXT),
+    RECORDED_WITH(after_opening, open_by_handle_at, INT),
+    RECORDED_WITH(after_opening, pidfd_getfd, INT, INT),
     RECORDED(memfd_create, TEXT, INT),
     RECORDED_WITH(after_closing, close, INT),
     RECORDED_WITH(after_closing_many, close_range, INT, INT, INT),
@@ -174,8 +140,6 @@ static const struct call_row rows[] = {
     RECORDED_WITH(after_opening, dup3, INT, INT, INT),
     RECORDED(pipe, OUT(descriptor_pair)),
     RECORDED(pipe2, OUT(descriptor_pair), INT),
-    RECORDED_WITH(transfer_fcntl, fcntl, INT, INT),
-    RECORDED_WITH(transfer_ioctl, ioctl, INT, INT),
     RECORDED(flock, INT, INT),
     RECORDED(fsync, INT),
     RECORDED(fdatasync, INT),
@@ -188,18 +152,21 @@ static const struct call_row rows[] = {
     RECORDED(truncate, TEXT, LONG),
     RECORDED(ftruncate, INT, LONG),
 
-    RECORDED(stat, TEXT, OUT(struct stat)),
+    RECORDED_WITH(notice_lookup, stat, TEXT, OUT(struct stat)),
     RECORDED(lstat, TEXT, OUT(struct stat)),
     RECORDED(fstat, INT, OUT(struct stat)),
-    RECORDED(newfstatat, INT, TEXT, OUT(struct stat), INT),
+    RECORDED_WITH(notice_lookup, newfstatat, INT, TEXT, OUT(struct stat), INT),
     RECORDED(statx, INT, TEXT, INT, INT, OUT(struct statx)),
     RECORDED(statfs, TEXT, OUT(struct statfs)),
     RECORDED(fstatfs, INT, OUT(struct statfs)),
+    RECORDED(cachestat, INT, ANY, OUT(cache_statistics)),
+    RECORDED(listmount, ANY, FILLED(2, uint64_t)),
     RECORDED(access, TEXT, INT),
     RECORDED(faccessat, INT, TEXT, INT),
     RECORDED(faccessat2, INT, TEXT, INT, INT),
     RECORDED(readlink, TEXT, FILLED(2, char)),
     RECORDED(readlinkat, INT, TEXT, FILLED(3, char)),
+    RECORDED(getdents, INT, FILLED(2, char)),
     RECORDED(getdents64, INT, FILLED(2, char)),
     RECORDED(getxattr, TEXT, TEXT, FILLED(3, char)),
     RECORDED(lgetxattr, TEXT, TEXT, FILLED(3, char)),
@@ -207,12 +174,15 @@ static const struct call_row rows[] = {
     RECORDED(listxattr, TEXT, FILLED(2, char)),
     RECORDED(llistxattr, TEXT, FILLED(2, char)),
     RECORDED(flistxattr, INT, FILLED(2, char)),
+    RECORDED(listxattrat, INT, TEXT, INT, FILLED(4, char)),
     RECORDED(setxattr, TEXT, TEXT),
     RECORDED(lsetxattr, TEXT, TEXT),
     RECORDED(fsetxattr, INT, TEXT),
+    RECORDED(setxattrat, INT, TEXT, INT, TEXT),
     RECORDED(removexattr, TEXT, TEXT),
     RECORDED(lremovexattr, TEXT, TEXT),
     RECORDED(fremovexattr, INT, TEXT),
+    RECORDED(removexattrat, INT, TEXT, INT, TEXT),
     RECORDED(getcwd, FILLED(1, char)),
     RECORDED(chdir, TEXT),
     RECORDED(fchdir, INT),
@@ -235,32 +205,26 @@ static const struct call_row rows[] = {
     RECORDED(chmod, TEXT, INT),
     RECORDED(fchmod, INT, INT),
     RECORDED(fchmodat, INT, TEXT, INT),
+    RECORDED(fchmodat2, INT, TEXT, INT, INT),
     RECORDED(chown, TEXT, INT, INT),
     RECORDED(lchown, TEXT, INT, INT),
     RECORDED(fchown, INT, INT, INT),
     RECORDED(fchownat, INT, TEXT, INT, INT),
+    RECORDED(utime, TEXT),
     RECORDED(utimes, TEXT),
+    RECORDED(futimesat, INT, TEXT),
     RECORDED(utimensat, INT, TEXT),
 
-    // Timeouts are not checked: a handle that the collector closes shortens one, to no effect.
-    RECORDED(epoll_create, ANY),
-    RECORDED(epoll_create1, INT),
-    RECORDED(epoll_ctl, INT, INT, INT),
-    RECORDED(epoll_wait, INT, FILLED(2, struct epoll_event)),
-    RECORDED(epoll_pwait, INT, FILLED(2, struct epoll_event)),
-    RECORDED(poll, OUT_ARRAY(1, struct pollfd), INT),
-    RECORDED(ppoll, OUT_ARRAY(1, struct pollfd), INT),
-    RECORDED_WITH(transfer_select, select, INT),
-    RECORDED_WITH(transfer_select, pselect6, INT),
-    RECORDED(eventfd2, INT, INT),
-    RECORDED(timerfd_create, INT, INT),
-    RECORDED(timerfd_settime, INT, INT, ANY, OUT(struct itimerspec)),
-    RECORDED(inotify_init, ANY),
-    RECORDED(inotify_init1, INT),
-    RECORDED(inotify_add_watch, INT, TEXT, INT),
-    RECORDED(inotify_rm_watch, INT, INT),
+    RECORDED(chroot, TEXT),
+    RECORDED(pivot_root, TEXT, TEXT),
+    RECORDED(mount, ANY, TEXT),
+    RECORDED(mount_setattr, INT, TEXT),
+    RECORDED(umount2, TEXT, INT),
+    RECORDED(landlock_create_ruleset, ANY),
+    RECORDED(landlock_add_rule, INT, INT),
+    RECORDED(landlock_restrict_self, INT),
 
     REFUSED(io_uring_setup),
-    REFUSED(io_setup),
+    SPECIAL(start_asynchronous_io, io_setup, ANY),
 };
 CALL_TABLE(file_calls, rows);

@@ -1,17 +1,13 @@
 // Calls on the process's own memory. Addresses are never on the tape, but a mapped file's bytes
 // are.
 #include "recorder/boundary/calls.h"
+#include "recorder/boundary/clones.h"
+#include "recorder/boundary/shared_files.h"
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-
-struct mapping {
-    void *address;
-    size_t size;
-    int protection, flags, descriptor;
-    off_t offset;
-};
 
 // Pages past the end of a file fault when they are touched.
 static size_t bytes_in_file(const struct mapping *mapping)
@@ -35,6 +31,10 @@ static long map_file(struct call *call)
 {
     const long *a = call->arguments;
     struct mapping mapping = {(void *)a[0], a[1], (int)a[2], (int)a[3], (int)a[4], a[5]};
+    if (mapping.flags & MAP_FIXED)
+        shared_files_remove(mapping.address, mapping.size);
+    if ((mapping.flags & MAP_ANONYMOUS) && (mapping.flags & MAP_SHARED))
+        clone_note_shared_memory();
     if (mapping.flags & MAP_ANONYMOUS)
         return call_outside(call);
 
@@ -57,15 +57,47 @@ static long map_file(struct call *call)
             tape_abandon("there is no room to map a file");
         tape_bytes((void *)address, size);
         kernel_call(SYS_mprotect, address, mapping.size, mapping.protection);
+        mapping.address = (char *)address;
+        if ((mapping.flags & MAP_SHARED) && has_native_rules())
+            shared_files_add(&mapping);
     }
     tape_end();
     return failure ? failure : address;
 }
 
+static long unmap(struct call *call)
+{
+    shared_files_remove(pointer_argument(call, 0), (size_t)call->arguments[1]);
+    return call_outside(call);
+}
+
+static long remap(struct call *call)
+{
+    long address = call_outside(call);
+    if (!kernel_failed(address))
+        shared_files_move(pointer_argument(call, 0), (char *)address, (size_t)call->arguments[2]);
+    return address;
+}
+
+static void transfer_residence(const struct call *call)
+{
+    if (call->result == 0)
+        tape_bytes(pointer_argument(call, 2), howmany((size_t)call->arguments[1], PAGE_BYTES));
+}
+
+// The kernel fills whole words, for one node fewer than it is told.
+static void transfer_nodes(const struct call *call)
+{
+    enum { WORD_BITS = 64 };
+    size_t nodes = (size_t)call->arguments[2];
+    if (call->result == 0 && call->arguments[1] && nodes)
+        tape_bytes(pointer_argument(call, 1), howmany(nodes - 1, WORD_BITS) * sizeof(uint64_t));
+}
+
 static const struct call_row rows[] = {
     SPECIAL(map_file, mmap, ANY),
-    EXECUTED(munmap),
-    EXECUTED(mremap),
+    SPECIAL(unmap, munmap, ANY),
+    SPECIAL(remap, mremap, ANY),
     EXECUTED(mprotect),
     EXECUTED(madvise),
     EXECUTED(brk),
@@ -77,5 +109,23 @@ static const struct call_row rows[] = {
     RECORDED(mlock, ANY, LONG),
     RECORDED(mlock2, ANY, LONG),
     RECORDED(munlock, ANY, LONG),
+    RECORDED(mlockall, INT),
+    RECORDED(munlockall, ANY),
+    RECORDED(mseal, ANY, LONG),
+    RECORDED_WITH(transfer_residence, mincore, ANY, LONG),
+    RECORDED(process_madvise, INT),
+    RECORDED(process_mrelease, INT),
+
+    RECORDED(mbind, ANY),
+    RECORDED(set_mempolicy, INT),
+    RECORDED(set_mempolicy_home_node, ANY),
+    RECORDED_WITH(transfer_nodes, get_mempolicy, OUT(int)),
+    RECORDED(migrate_pages, ANY),
+    RECORDED(move_pages, ANY, LONG, ANY, ANY, OUT_ARRAY(1, int)),
+
+    UNRECORDABLE(remap_file_pages),
+    UNRECORDABLE(userfaultfd),
+    UNRECORDABLE(process_vm_readv),
+    UNRECORDABLE(process_vm_writev),
 };
 CALL_TABLE(memory_calls, rows);

@@ -69,6 +69,8 @@ static long receive_messages(struct call *call)
             messages[i].msg_len = (unsigned)tape_integer(messages[i].msg_len);
         transfer_received(&messages[i].msg_hdr, name_rooms[i], many ? messages[i].msg_len : result);
     }
+    if (many && result > 0 && call->arguments[4] && has_native_rules()) // the time that is left
+        tape_bytes(pointer_argument(call, 4), sizeof(struct timespec));
     tape_end();
     return result;
 }

@@ -1,6 +1,8 @@
 // Starting other processes. A replay starts none: it is given the recorded id, and all that the
 // child said arrives through the parent's reads.
+#include "recorder/boundary/clones.h"
 #include "recorder/boundary/library.h"
+#include "recorder/boundary/modules.h"
 
 #include <spawn.h>
 #include <unistd.h>
@@ -15,6 +17,8 @@ EXPORTED pid_t fork(void)
         return 0;
     }
     int failure = child < 0 ? errno : 0;
+    if (loaded_late(__builtin_return_address(0)))
+        clone_warn_of_shared_memory();
     tape_begin(EVENT_FORK);
     child = (pid_t)tape_integer(child);
     errno = (int)tape_integer(failure);

@@ -4,11 +4,15 @@
 #include "recorder/boundary/modules.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/random.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 enum { NANOSECONDS = 1000000000, CLOCKS_APART = 16 };
+
+// Allocators ask which processor they are on as they ask the time, so it counts as one more clock.
+enum { WHICH_PROCESSOR = CLOCKS_APART };
 
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
@@ -44,7 +48,7 @@ void note_date(int64_t milliseconds)
 // pass over such a reading, or be given the last one again.
 static int64_t addon_reading(clockid_t clock, int64_t reading)
 {
-    static THREAD_LOCAL int64_t last[CLOCKS_APART];
+    static THREAD_LOCAL int64_t last[WHICH_PROCESSOR + 1];
     if (replaying && !(tape_next_is(EVENT_ADDON_CLOCK) && tape_next_integer(0) == clock))
         return last[clock] ? last[clock] : 1;
     tape_begin(EVENT_ADDON_CLOCK);
@@ -68,6 +72,28 @@ static int64_t program_reading(clockid_t clock, int64_t reading)
     return reading;
 }
 
+static int read_clock(clockid_t clock, struct timespec *now, bool is_for_addon)
+{
+    if ((unsigned)clock >= CLOCKS_APART)
+        return (int)syscall(SYS_clock_gettime, clock, now);
+
+    int64_t reading = 0;
+    if (!replaying && OUTSIDE(NEXT(clock_gettime)(clock, now)) == 0)
+        reading = now->tv_sec * NANOSECONDS + now->tv_nsec;
+    reading = is_for_addon ? addon_reading(clock, reading) : program_reading(clock, reading);
+    if (!reading) {
+        errno = EINVAL;
+        return -1;
+    }
+    *now = (struct timespec){reading / NANOSECONDS, reading % NANOSECONDS};
+    return 0;
+}
+
+int clock_read_for_addon(clockid_t clock, struct timespec *now)
+{
+    return read_clock(clock, now, true);
+}
+
 // Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
@@ -78,20 +104,7 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
     }
     if (!on_tape())
         return NEXT(clock_gettime)(clock, now);
-    if ((unsigned)clock >= CLOCKS_APART)
-        return (int)syscall(SYS_clock_gettime, clock, now);
-
-    int64_t reading = 0;
-    if (!replaying && OUTSIDE(NEXT(clock_gettime)(clock, now)) == 0)
-        reading = now->tv_sec * NANOSECONDS + now->tv_nsec;
-    reading = (loaded_late(__builtin_return_address(0)) ? addon_reading : program_reading)(clock,
-                                                                                           reading);
-    if (!reading) {
-        errno = EINVAL;
-        return -1;
-    }
-    *now = (struct timespec){reading / NANOSECONDS, reading % NANOSECONDS};
-    return 0;
+    return read_clock(clock, now, loaded_late(__builtin_return_address(0)));
 }
 
 EXPORTED int clock_getres(clockid_t clock, struct timespec *resolution)
@@ -129,4 +142,21 @@ EXPORTED ssize_t getrandom(void *buffer, size_t size, unsigned flags)
     if (!on_tape() && !replaying)
         return NEXT(getrandom)(buffer, size, flags);
     return syscall(SYS_getrandom, buffer, size, flags);
+}
+
+// libc has the answer from the kernel's rseq area, or else from the vDSO. A reading is never 0.
+EXPORTED int sched_getcpu(void)
+{
+    if (!on_tape() || !loaded_late(__builtin_return_address(0)) || !has_native_rules())
+        return NEXT(sched_getcpu)();
+    int processor = replaying ? 0 : OUTSIDE(NEXT(sched_getcpu)());
+    return (int)addon_reading(WHICH_PROCESSOR, processor + 1) - 1;
+}
+
+// glibc 2.28 lacks it, and a program may look for it by name.
+EXPORTED int getcpu(unsigned *processor, unsigned *node)
+{
+    if ((!on_tape() || !has_native_rules()) && NEXT(getcpu))
+        return NEXT(getcpu)(processor, node);
+    return (int)syscall(SYS_getcpu, processor, node, NULL);
 }

@@ -7,6 +7,9 @@
 // A field that holds a reading of the clock whose previous reading is `*last`.
 int64_t tape_reading(int64_t *last, int64_t reading);
 
+// As clock_gettime(), on the tape. A replay may read more or less often than the recording did.
+int clock_read_for_addon(clockid_t clock, struct timespec *now);
+
 // The real time, for the agent's own use.
 int64_t steady_nanoseconds(void);
 

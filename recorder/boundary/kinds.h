@@ -3,9 +3,10 @@
 // its runtime's rules number. An agent replays the tapes of every lower number too.
 #pragma once
 
+#include "recorder/boundary/call_numbers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 
 enum { NODE_RULES = 2, JVM_RULES = 2 };
 
@@ -14,6 +15,10 @@ enum { RULES_WITH_MARKS = 2 };
 
 // From these on, a JVM's tape has its internals, and its stack overflows.
 enum { RULES_WITH_JVM_INTERNALS = 2 };
+
+// From these on, it has more of what native code does: children and threads from a trapped call,
+// libc's inner clocks, and writes that show in a mapped file.
+enum { RULES_WITH_NATIVE_CODE = 2 };
 
 static inline int latest_rules(bool is_java)
 {
@@ -71,7 +76,9 @@ static inline int latest_rules(bool is_java)
     X(52, EARLY_NEWS, "news from the collector between two polls")                                 \
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
-    X(59, HOOK, "a call of a method that tells of tests")
+    X(59, HOOK, "a call of a method that tells of tests")                                          \
+    X(62, MAPPED_WRITE, "a write that shows in a mapped file")                                     \
+    X(63, REMAPPED, "the resizing of a mapped file")
 
 enum event_kind {
 #define X(number, name, description) EVENT_##name = (number),
@@ -87,6 +94,7 @@ static inline bool ends_wait(uint64_t kind)
     switch (kind) {
     case EVENT_WAIT:
     case EVENT_SYSTEM_CALL + SYS_epoll_pwait:
+    case EVENT_SYSTEM_CALL + SYS_epoll_pwait2:
     case EVENT_SYSTEM_CALL + SYS_epoll_wait:
     case EVENT_SYSTEM_CALL + SYS_poll:
     case EVENT_SYSTEM_CALL + SYS_ppoll:

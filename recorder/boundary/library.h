@@ -22,6 +22,12 @@
     if (!on_tape())                                                                                \
     return NEXT(function)(__VA_ARGS__)
 
+// The same for a function that older tapes have as its system calls.
+#define UNLESS_ON_NEW_TAPE(function, ...)                                                          \
+    if (!has_native_rules())                                                                       \
+        return NEXT(function)(__VA_ARGS__);                                                        \
+    UNLESS_ON_TAPE(function, __VA_ARGS__)
+
 static inline long library_event_begin(const char *function, long result)
 {
     int failure = errno;

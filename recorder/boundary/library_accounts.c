@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <netdb.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,6 +69,21 @@ static void transfer_servent(struct servent *service, struct arena *arena)
     transfer_string(&service->s_proto, arena);
 }
 
+enum { FIRST_ROOM = 4096 };
+
+struct room {
+    char *bytes;
+    size_t size;
+};
+
+static bool make_room(struct room *room, size_t size)
+{
+    char *bytes = size > room->size ? realloc(room->bytes, size) : NULL;
+    if (bytes)
+        *room = (struct room){.bytes = bytes, .size = size};
+    return room->size >= size;
+}
+
 #define UNPACK(...) __VA_ARGS__
 #define LOOKS_UP(function, type, keys, ...)                                                        \
     EXPORTED int function(UNPACK keys, struct type *restrict entry, char *restrict buffer,         \
@@ -82,11 +98,28 @@ static void transfer_servent(struct servent *service, struct arena *arena)
         return failure;                                                                            \
     }
 
+// The older form of a lookup, whose entry lasts until the next.
+#define LOOKS_UP_IN_PLACE(function, type, key_type)                                                \
+    EXPORTED struct type *function(key_type key)                                                   \
+    {                                                                                              \
+        static struct type entry;                                                                  \
+        static struct room room;                                                                   \
+        UNLESS_ON_NEW_TAPE(function, key);                                                         \
+        struct type *found = NULL;                                                                 \
+        int failure = ERANGE;                                                                      \
+        for (size_t size = FIRST_ROOM; failure == ERANGE; size *= 2)                               \
+            failure = make_room(&room, size) ? function##_r(key, &entry, room.bytes, size, &found) \
+                                             : ENOMEM;                                             \
+        if (failure)                                                                               \
+            errno = failure;                                                                       \
+        return found;                                                                              \
+    }
+
 // libc makes these on every thread, by a signal.
-#define CHANGES_IDENTITY(function, parameters, ...)                                                \
+#define CHANGES_IDENTITY(unless, function, parameters, ...)                                        \
     EXPORTED int function parameters                                                               \
     {                                                                                              \
-        UNLESS_ON_TAPE(function, __VA_ARGS__);                                                     \
+        unless(function, __VA_ARGS__);                                                             \
         int result = (int)LIBRARY_CALL(function, __VA_ARGS__);                                     \
         tape_end();                                                                                \
         return result;                                                                             \
@@ -100,10 +133,19 @@ LOOKS_UP(getgrnam_r, group, (const char *restrict name), name)
 LOOKS_UP(getservbyport_r, servent, (int port, const char *restrict protocol), port, protocol)
 LOOKS_UP(getservbyname_r, servent, (const char *restrict name, const char *restrict protocol), name, protocol)
 
-CHANGES_IDENTITY(setuid, (uid_t id), id)
-CHANGES_IDENTITY(seteuid, (uid_t id), id)
-CHANGES_IDENTITY(setgid, (gid_t id), id)
-CHANGES_IDENTITY(setegid, (gid_t id), id)
-CHANGES_IDENTITY(setgroups, (size_t count, const gid_t *ids), count, ids)
-CHANGES_IDENTITY(initgroups, (const char *user, gid_t id), user, id)
+LOOKS_UP_IN_PLACE(getpwuid, passwd, uid_t)
+LOOKS_UP_IN_PLACE(getpwnam, passwd, const char *)
+LOOKS_UP_IN_PLACE(getgrgid, group, gid_t)
+LOOKS_UP_IN_PLACE(getgrnam, group, const char *)
+
+CHANGES_IDENTITY(UNLESS_ON_TAPE, setuid, (uid_t id), id)
+CHANGES_IDENTITY(UNLESS_ON_TAPE, seteuid, (uid_t id), id)
+CHANGES_IDENTITY(UNLESS_ON_TAPE, setgid, (gid_t id), id)
+CHANGES_IDENTITY(UNLESS_ON_TAPE, setegid, (gid_t id), id)
+CHANGES_IDENTITY(UNLESS_ON_TAPE, setgroups, (size_t count, const gid_t *ids), count, ids)
+CHANGES_IDENTITY(UNLESS_ON_TAPE, initgroups, (const char *user, gid_t id), user, id)
+CHANGES_IDENTITY(UNLESS_ON_NEW_TAPE, setreuid, (uid_t real, uid_t effective), real, effective)
+CHANGES_IDENTITY(UNLESS_ON_NEW_TAPE, setregid, (gid_t real, gid_t effective), real, effective)
+CHANGES_IDENTITY(UNLESS_ON_NEW_TAPE, setresuid, (uid_t real, uid_t effective, uid_t saved), real, effective, saved)
+CHANGES_IDENTITY(UNLESS_ON_NEW_TAPE, setresgid, (gid_t real, gid_t effective, gid_t saved), real, effective, saved)
 // clang-format on

@@ -13,6 +13,8 @@
 
 enum { LIBRARY_DESCRIPTOR = 1 << 20 };
 
+bool has_loaded_library;
+
 // The file that a replay has open. The loader closes each before it opens the next.
 static THREAD_LOCAL struct {
     const char *bytes;
@@ -50,6 +52,7 @@ static void transfer_library(const char *name, const struct stat *file, const vo
     library.size = (size_t)file->st_size;
     library.position = 0;
     tape_begin(EVENT_LIBRARY);
+    has_loaded_library = true;
     tape_text(name);
     library.device = tape_integer((int64_t)file->st_dev);
     library.inode = tape_integer((int64_t)file->st_ino);

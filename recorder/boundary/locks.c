@@ -1,5 +1,7 @@
 #include "recorder/boundary/locks.h"
 
+#include <errno.h>
+
 // In a replay the lock is free once the turn has come. A recording keeps the baton when there is no
 // wait, since handing it over costs more than most locks.
 int lock_take(struct lock_kind kind, void *lock)
@@ -11,7 +13,7 @@ int lock_take(struct lock_kind kind, void *lock)
         return kind.take(lock);
     }
     int failure = kind.try_to_take ? kind.try_to_take(lock) : 1;
-    if (failure) {
+    if (failure && failure != EOWNERDEAD) { // with that error, the lock has been taken
         tape_yield();
         failure = OUTSIDE(kind.take(lock));
     }

@@ -1,5 +1,7 @@
 #include "recorder/boundary/signals.h"
 
+#include "recorder/boundary/modules.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -13,6 +15,8 @@ enum { STACK_PROBE_BYTES = 1 << 20 };
 static struct kernel_sigaction wanted[NSIG];
 
 enum { LENT_STACK_SIZE = 128 << 10 };
+
+enum { SIGNAL_CANCEL = 32 }; // libc sends it for pthread_cancel
 
 static const struct signal_watcher *watcher;
 static THREAD_LOCAL uint64_t resent; // the signals that were put off
@@ -134,6 +138,10 @@ static void run_handler(int number, siginfo_t *info, void *context)
         on_stack_fault((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
     if (signal_is_stop_request(number))
         tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
+    if (watcher && !signal_is_crash(number) && loaded_late(action.handler))
+        tape_warn_soon(WARN_OF_HANDLER);
+    if (number == SIGNAL_CANCEL && !self.parked) // the thread may end outside, with the baton
+        tape_yield();
     char selector = self.selector; // the signal may have come halfway through outside_enter()
     outside_enter();
     action.handler(number, info, context);
@@ -164,6 +172,10 @@ static long install_wrapped(int number, struct kernel_sigaction action)
             action = (struct kernel_sigaction){0};
         action.handler = run_handler;
         action.flags |= SA_SIGINFO;
+        // From glibc 2.41 its handler cancels only a call that libc itself is making, and ours
+        // would go on waiting. libc also cancels when the call fails with EINTR.
+        if (number == SIGNAL_CANCEL)
+            action.flags &= ~(unsigned long)SA_RESTART;
         if (watcher && number == SIGSEGV && !replaying)
             action.flags |= SA_ONSTACK;
     }
@@ -315,11 +327,21 @@ static long send_signal(struct call *call)
 }
 
 static const struct call_row rows[] = {
-    SPECIAL(signal_set_action, rt_sigaction, ANY),  SPECIAL(signal_set_mask, rt_sigprocmask, ANY),
-    SPECIAL(signal_return, rt_sigreturn, ANY),      SPECIAL(set_alternate_stack, sigaltstack, ANY),
-    SPECIAL(send_signal, kill, INT, INT),           SPECIAL(send_signal, tkill, ANY, INT),
-    SPECIAL(send_signal, tgkill, ANY, ANY, INT),    RECORDED(pause, ANY),
-    RECORDED(rt_sigpending, OUT(uint64_t)),         RECORDED(rt_sigsuspend, ANY),
-    RECORDED(rt_sigtimedwait, ANY, OUT(siginfo_t)), RECORDED(signalfd4, INT),
+    SPECIAL(signal_set_action, rt_sigaction, ANY),
+    SPECIAL(signal_set_mask, rt_sigprocmask, ANY),
+    SPECIAL(signal_return, rt_sigreturn, ANY),
+    SPECIAL(set_alternate_stack, sigaltstack, ANY),
+    SPECIAL(send_signal, kill, INT, INT),
+    SPECIAL(send_signal, tkill, ANY, INT),
+    SPECIAL(send_signal, tgkill, ANY, ANY, INT),
+    RECORDED(pause, ANY),
+    RECORDED(rt_sigpending, OUT(uint64_t)),
+    RECORDED(rt_sigsuspend, ANY),
+    RECORDED(rt_sigtimedwait, ANY, OUT(siginfo_t)),
+    RECORDED(signalfd4, INT),
+    RECORDED(signalfd, INT),
+    SPECIAL(send_signal, pidfd_send_signal, INT, INT),
+    SPECIAL(send_signal, rt_sigqueueinfo, ANY, INT),
+    SPECIAL(send_signal, rt_tgsigqueueinfo, ANY, ANY, INT),
 };
 CALL_TABLE(signal_calls, rows);

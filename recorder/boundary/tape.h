@@ -16,6 +16,11 @@
 // Whether the tape is under these rules or later ones. A recording is always under the latest.
 bool tape_has_rules(int rules);
 
+static inline bool has_native_rules(void)
+{
+    return tape_has_rules(RULES_WITH_NATIVE_CODE);
+}
+
 // Waits for this thread's turn.
 void tape_begin(enum event_kind kind);
 void tape_end(void);
@@ -85,8 +90,20 @@ __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...)
 // For the launcher, which learns of them no other way. None is an event, and a replay ignores them.
 void tape_warn(const char *text); // the program did something that may not replay
 
-// The same for a JVM, once, from a handler or the collector, where nothing can be written.
-enum late_warning { WARN_OF_STACK, WARN_OF_MEMORY };
+// The same, once for each process, at its next event. So it may be called inside an event, and from
+// a handler or the collector. The first two are for a JVM.
+enum late_warning {
+    WARN_OF_STACK,
+    WARN_OF_MEMORY,
+    WARN_OF_SHARED_MEMORY,
+    WARN_OF_MANY_MAPPINGS,
+    WARN_OF_IOCTL,
+    WARN_OF_VFORK,
+    WARN_OF_HANDLER,
+    WARN_OF_CANCEL,
+    WARN_OF_LOOKUP,
+    WARN_OF_LOST_TURN,
+};
 void tape_warn_soon(enum late_warning warning);
 
 void tape_child_ended(int pid, int wait_status);

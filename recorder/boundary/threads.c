@@ -1,11 +1,13 @@
 #include "recorder/boundary/threads.h"
 
+#include "recorder/boundary/modules.h"
 #include "recorder/boundary/signals.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 // libc installs a handler for it with its first thread, and sends it to all when ids change.
@@ -16,6 +18,7 @@ struct start {
     void *argument;
     int id;
     struct origin origin;
+    bool is_for_addon;
 };
 
 int program_threads = 1;
@@ -72,6 +75,9 @@ static void *run_program_thread(void *context)
 
     void *result = start.routine(start.argument);
 
+    // The destructors of an addon's thread-local data take its locks, so they stay on the tape.
+    if (start.is_for_addon)
+        return result;
     tape_yield();
     outside_enter();
     self.in_program = false;
@@ -90,6 +96,15 @@ static const pthread_attr_t *with_more_stack(const pthread_attr_t *attributes, p
     return copy;
 }
 
+// The routine of a std::thread is in libstdc++, and Node makes none.
+static bool is_addon_routine(const void *routine)
+{
+    uintptr_t bias;
+    if (!has_loaded_library || !has_native_rules())
+        return false;
+    return loaded_late(routine) || strstr(module_path(routine, &bias) ?: "", "libstdc++");
+}
+
 // A thread that is created outside belongs to the engine, and runs free.
 EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *), void *restrict argument)
@@ -106,11 +121,13 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     if (!start)
         return EAGAIN;
 
+    bool is_for_addon = is_addon_routine(routine);
     tape_begin(EVENT_THREAD_CREATE);
     *start = (struct start){.routine = routine,
                             .argument = argument,
                             .id = program_threads++,
-                            .origin = origin_of_event()};
+                            .origin = origin_of_event(),
+                            .is_for_addon = is_for_addon};
     tape_end();
     tape_thread_created(start->id);
     pthread_attr_t roomy;
@@ -123,6 +140,13 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     }
     signal_adopt(SIGNAL_SET_IDS);
     return failure;
+}
+
+EXPORTED int pthread_cancel(pthread_t thread)
+{
+    if (on_tape())
+        tape_warn_soon(WARN_OF_CANCEL);
+    return NEXT(pthread_cancel)(thread);
 }
 
 // On the main thread it reads /proc/self/maps, and only the engine asks.

@@ -1,4 +1,5 @@
 // Syscall User Dispatch: the kernel turns each system call into SIGSYS, and we make it from here.
+#include "recorder/boundary/clones.h"
 #include "recorder/boundary/signals.h"
 
 #include <errno.h>
@@ -35,7 +36,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
         .context = context,
     };
     int saved_errno = errno;
-    registers[REG_RAX] = call_dispatch(&call);
+    registers[REG_RAX] = clone_is_back(context) ? clone_finish(context) : call_dispatch(&call);
     errno = saved_errno;
 }
 

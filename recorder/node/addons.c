@@ -1,13 +1,39 @@
 // An addon may share lock-free state with threads of its own, so all its code runs under the baton.
+#include "recorder/node/addons.h"
+
 #include "recorder/boundary/map.h"
+#include "recorder/boundary/modules.h"
 #include "recorder/boundary/signals.h"
 #include "recorder/boundary/threads.h"
+#include "recorder/boundary/vdso.h"
 #include "recorder/node/endings.h"
 #include "recorder/node/hooks.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 THREAD_LOCAL struct addon_work addon_work;
+
+// In place of std::random_device::_M_getval(), which prefers the processor's own generator.
+static unsigned draw_for_random_device(void *device)
+{
+    (void)device;
+    unsigned number = 0;
+    syscall(SYS_getrandom, &number, sizeof number, 0);
+    return number;
+}
+
+void addons_prepare(void)
+{
+    if (!has_native_rules())
+        return;
+    vdso_divert();
+    uint8_t jump[FAR_JUMP_SIZE];
+    write_far_jump(jump, draw_for_random_device);
+    void *draw = dlsym(RTLD_DEFAULT, "_ZNSt13random_device9_M_getvalEv");
+    if (draw)
+        patch_code(draw, jump, sizeof jump);
+}
 
 static void run_addon(void (*function)(void *), void *argument)
 {

@@ -4,6 +4,7 @@
 #include "recorder/boundary/imports.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/boundary/wrappers.h"
+#include "recorder/node/addons.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -89,6 +90,7 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
     if (!bind_all(map))
         return "Node's code could not be patched in memory";
     redirect_imports(NULL, direct_wrapper);
+    addons_prepare();
     self.in_program = true;
     self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
     return NULL;
