@@ -148,8 +148,9 @@ long clone_finish(ucontext_t *context)
 static void begin_thread(struct cloned_thread *thread)
 {
     const struct request *request = &thread->request;
-    if (!replaying)
-        kernel_call(SYS_unshare, ~request->flags & (CLONE_FS | CLONE_FILES));
+    uint64_t unshared = ~request->flags & (CLONE_FS | CLONE_FILES);
+    if (!replaying && unshared)
+        kernel_call(SYS_unshare, unshared);
     thread->id = (int)call_directly(&(struct call){.number = SYS_gettid});
     if ((request->flags & CLONE_PARENT_SETTID) && request->parent_id)
         *request->parent_id = thread->id;

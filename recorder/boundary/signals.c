@@ -257,6 +257,8 @@ long signal_set_action(struct call *call)
     const struct kernel_sigaction *action = pointer_argument(call, 1);
     struct kernel_sigaction old, *old_out = pointer_argument(call, 2);
     long result = read_action(number, &old);
+    if (number == SIGNAL_CANCEL && action) // from glibc 2.34, the first pthread_cancel does this
+        tape_warn_soon(WARN_OF_CANCEL);
     if (result == 0 && action) {
         if (number == SIGSYS)
             wanted[number] = *action;
@@ -322,6 +324,8 @@ long signal_return(struct call *call)
 // The call may never return, so an event before it shows that the program got this far.
 static long send_signal(struct call *call)
 {
+    if (call->number == SYS_tgkill && (int)call->arguments[2] == SIGNAL_CANCEL)
+        tape_warn_soon(WARN_OF_CANCEL);
     tape_turn(EVENT_LAST_WORDS);
     return call_recorded(call);
 }

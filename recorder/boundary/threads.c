@@ -142,13 +142,6 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     return failure;
 }
 
-EXPORTED int pthread_cancel(pthread_t thread)
-{
-    if (on_tape())
-        tape_warn_soon(WARN_OF_CANCEL);
-    return NEXT(pthread_cancel)(thread);
-}
-
 // On the main thread it reads /proc/self/maps, and only the engine asks.
 EXPORTED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 {
