@@ -24,10 +24,9 @@ static bool within_reach(const uint8_t *a, const uint8_t *b)
     return (a > b ? a - b : b - a) < JUMP_REACH;
 }
 
-// Looks below the code, where the heap never grows.
-static uint8_t *map_island_near(const uint8_t *code)
+static uint8_t *map_island_below(uintptr_t highest, const uint8_t *code)
 {
-    uintptr_t address = (uintptr_t)code & -(uintptr_t)ISLAND_SEARCH_STEP;
+    uintptr_t address = highest & -(uintptr_t)ISLAND_SEARCH_STEP;
     for (; address && within_reach((uint8_t *)address, code); address -= ISLAND_SEARCH_STEP) {
         long result = kernel_call(SYS_mmap, address, ISLAND_SIZE, PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
@@ -35,6 +34,14 @@ static uint8_t *map_island_near(const uint8_t *code)
             return (uint8_t *)result;
     }
     return NULL;
+}
+
+// It looks below the code first, where the heap never grows. In a replay, a tape of some gigabytes
+// may lie there.
+static uint8_t *map_island_near(const uint8_t *code)
+{
+    return map_island_below((uintptr_t)code, code)
+               ?: map_island_below((uintptr_t)code + JUMP_REACH / 2, code);
 }
 
 static uint8_t *island_room(const uint8_t *code, size_t size)
