@@ -15,6 +15,10 @@ enum {
     CHUNK_TARGET_SIZE = 256 << 10,
     // Bounds the events that wait in memory, however many threads there are.
     MAX_WAITING_SIZE = 32 << 20,
+    // Each new blob changes a random page of their index, and a commit holds those in memory. So
+    // once there are many, only larger content gets one of its own.
+    MANY_BLOBS = 100000,
+    LATE_BLOB_THRESHOLD = 32 << 10,
 };
 
 // The rows of streams and processes change. Each keeps the checksum that it was last stored with,
@@ -311,9 +315,14 @@ static bool append_fields(struct writer *writer, struct buffer *out, const struc
             return false;
         if (field.type != FIELD_BYTES || field.size < BLOB_THRESHOLD)
             continue;
-        field.type = FIELD_BLOB;
-        if (!writer_add_blob(writer, field.data, field.size, &field.integer, error))
+        struct blob_head head = blob_head_of(field.data, field.size);
+        if (!(writer->blobs < MANY_BLOBS || field.size >= LATE_BLOB_THRESHOLD
+                  ? add_blob(writer, &head, field.data, false, &field.integer, error)
+                  : writer_find_blob(writer, &head, &field.integer, error)))
             return false;
+        if (!field.integer)
+            continue;
+        field.type = FIELD_BLOB;
         buffer_append(out, copied, (size_t)(start - copied));
         append_field(out, field);
         copied = decoder.at;

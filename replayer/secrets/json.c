@@ -41,13 +41,18 @@ static void walk(const struct document *document, const char *parent, const char
         walk(document, name, "", member);
     if (!json_is_string(value))
         return;
-    char *before = format_text("%s%.*s", name, (int)document->colon.size, document->colon.at);
-    struct setting setting = {span_of(name), span_of(before), span_of(json_string_value(value))};
-    if (is_asked_for(document->finder, setting.name) ||
-        (document->indented && !lists_packages_or_commands(parent)))
-        find_in_setting(document->finder, setting);
-    else if (document->indented)
+    struct setting setting = {.name = span_of(name), .value = span_of(json_string_value(value))};
+    bool is_asked = is_asked_for(document->finder, setting.name);
+    if (!is_asked && !document->indented)
+        return;
+    if (!is_asked &&
+        (lists_packages_or_commands(parent) || !is_secret(document->finder, setting))) {
         find_in_urls(document->finder, setting.name, setting.value);
+        return;
+    }
+    char *before = format_text("%s%.*s", name, (int)document->colon.size, document->colon.at);
+    setting.before = span_of(before);
+    find_in_setting(document->finder, setting);
     free(before);
 }
 

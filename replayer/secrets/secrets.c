@@ -11,6 +11,8 @@
 
 enum { MOST_SECRET_BYTES = 1 << 20 };
 
+enum { CONTENTS_REMEMBERED = 1 << 15 }; // one that is forgotten is only searched again
+
 // Below the first length any value is found all over the place, below the second one without both
 // digits and symbols is, and below the third it may be a word.
 enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
@@ -19,7 +21,7 @@ struct secret_search {
     struct finder finder;
     struct reader *reader;
     ARRAY(bool) blobs_seen;
-    void *contents_seen; // a tree of hashes, for large fields that are not yet blobs
+    void **contents_seen; // hashes of large fields that are not yet blobs, each in one fixed place
     struct buffer content;
     secret_list found;
 };
@@ -157,8 +159,10 @@ static bool is_new_content(struct secret_search *search, struct field field)
     if (field.size < BLOB_THRESHOLD)
         return true;
     void *key = key_of((struct span){(const char *)field.data, field.size});
-    return !tfind(key, &search->contents_seen, compare_hashes) &&
-           tsearch(key, &search->contents_seen, compare_hashes);
+    void **place = &search->contents_seen[(uintptr_t)key % CONTENTS_REMEMBERED];
+    bool is_new = *place != key;
+    *place = key;
+    return is_new;
 }
 
 static bool search_event(struct secret_search *search, const struct event *event,
@@ -241,6 +245,7 @@ struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
 {
     struct secret_search *search = allocate(sizeof *search);
     search->finder = (struct finder){wishes, &search->found};
+    search->contents_seen = allocate(CONTENTS_REMEMBERED * sizeof *search->contents_seen);
     find_in_arguments(&search->finder, command);
     return search;
 }
@@ -267,7 +272,7 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
     *secrets = search->found;
     drop_exceptions(secrets, &search->finder.wishes->except);
     tdestroy(search->finder.seen, leave_be);
-    tdestroy(search->contents_seen, leave_be);
+    free(search->contents_seen);
     free(search->blobs_seen.items);
     free(search->content.data);
     free(search);

@@ -156,6 +156,41 @@ static void large_fields_share_one_blob(void **state)
     free(data);
 }
 
+static void after_many_blobs_only_known_or_larger_content_is_shared(void **state)
+{
+    enum { MANY = 100000, LARGER = 32 << 10 };
+    uint8_t *data = random_bytes(3, LARGER);
+    struct writer *writer = start_recording("tape");
+    assert_succeeds(add_bytes_event(writer, 1, 0, 1, data, BLOB_THRESHOLD, &error));
+    for (int i = 1; i < MANY; i++)
+        assert_succeeds(writer_add_blob(writer, &i, sizeof i, &(int64_t){0}, &error));
+    const size_t sizes[] = {BLOB_THRESHOLD, BLOB_THRESHOLD + 1, LARGER};
+    const int64_t blobs[] = {1, 0, MANY + 1};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        assert_succeeds(add_bytes_event(writer, 1, 0, i + 2, data, sizes[i], &error));
+    finish_recording(writer);
+
+    struct reader *reader = open_reader("tape");
+    struct buffer stream = {0};
+    assert_succeeds(reader_read_stream(reader, 1, 0, collect, &stream, &error));
+    struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
+    struct event event = {0};
+    assert_true(decode_event(&decoder, &event));
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        assert_true(decode_event(&decoder, &event));
+        struct decoder fields = event_fields(&event);
+        struct field field = decode_field(&fields);
+        assert_int_equal(field.type, blobs[i] ? FIELD_BLOB : FIELD_BYTES);
+        if (blobs[i])
+            assert_int_equal(field.integer, blobs[i]);
+        else
+            assert_memory_equal(field.data, data, sizes[i]);
+    }
+    reader_close(reader);
+    free(stream.data);
+    free(data);
+}
+
 static void long_output_is_split_into_rows(void **state)
 {
     uint8_t *data = random_bytes(4, PIECE_SIZE + 1);
@@ -329,6 +364,7 @@ int main(void)
         SCRATCH_TEST(streams_come_back_across_chunks_and_flushes),
         SCRATCH_TEST(blobs_of_any_size_come_back),
         SCRATCH_TEST(large_fields_share_one_blob),
+        SCRATCH_TEST(after_many_blobs_only_known_or_larger_content_is_shared),
         SCRATCH_TEST(long_output_is_split_into_rows),
         SCRATCH_TEST(a_consumer_can_end_a_read),
         SCRATCH_TEST(a_copy_opens_as_the_last_flush_left_it),
