@@ -33,7 +33,7 @@ static long map_file(struct call *call)
     struct mapping mapping = {(void *)a[0], a[1], (int)a[2], (int)a[3], (int)a[4], a[5]};
     if (mapping.flags & MAP_FIXED)
         shared_files_remove(mapping.address, mapping.size);
-    if ((mapping.flags & MAP_ANONYMOUS) && (mapping.flags & MAP_SHARED))
+    if ((mapping.flags & MAP_ANONYMOUS) && (mapping.flags & MAP_SHARED) && has_loaded_library)
         clone_note_shared_memory();
     if (mapping.flags & MAP_ANONYMOUS)
         return call_outside(call);

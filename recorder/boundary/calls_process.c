@@ -22,10 +22,13 @@ static long exit_process(struct call *call)
     return call_kernel(call);
 }
 
-// A thread that is still on the tape here has to leave the baton behind.
+// A thread that is still on the tape here has to leave the baton behind. Its last event lets a
+// replay pass over the readings of an addon's clock that it did not need.
 static long exit_thread(struct call *call)
 {
     clone_exit();
+    if (has_native_rules())
+        tape_turn(EVENT_SYSTEM_CALL + SYS_exit);
     tape_yield();
     signals_take_stack_back();
     return call_outside(call);

@@ -1,28 +1,30 @@
 // Starting other processes. A replay starts none: it is given the recorded id, and all that the
 // child said arrives through the parent's reads.
-#include "recorder/boundary/clones.h"
 #include "recorder/boundary/library.h"
-#include "recorder/boundary/modules.h"
+#include "recorder/boundary/threads.h"
 
 #include <spawn.h>
 #include <unistd.h>
 
+// Older tapes have the whole call as one event. Only a replay comes here.
+static pid_t fork_from_old_tape(void)
+{
+    tape_begin(EVENT_FORK);
+    pid_t child = (pid_t)tape_integer(0);
+    errno = (int)tape_integer(0);
+    tape_end();
+    return child;
+}
+
+// An addon's pthread_atfork handlers take its locks, so they run under the baton, and in a replay
+// too. The system call is trapped (clones.c).
 EXPORTED pid_t fork(void)
 {
-    if (!on_tape())
-        return NEXT(fork)();
-    pid_t child = replaying ? -1 : OUTSIDE(NEXT(fork)());
-    if (child == 0) { // the kernel has turned trapping off here
-        self.in_program = false;
-        return 0;
-    }
-    int failure = child < 0 ? errno : 0;
-    if (loaded_late(__builtin_return_address(0)))
-        clone_warn_of_shared_memory();
-    tape_begin(EVENT_FORK);
-    child = (pid_t)tape_integer(child);
-    errno = (int)tape_integer(failure);
-    tape_end();
+    if (on_tape() && !has_native_rules())
+        return fork_from_old_tape();
+    bool was_computing = exclusive_begin(EVENT_LOCK);
+    pid_t child = NEXT(fork)();
+    exclusive_end(was_computing && child != 0);
     return child;
 }
 

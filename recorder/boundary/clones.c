@@ -51,12 +51,6 @@ void clone_note_shared_memory(void)
     has_shared_memory = true;
 }
 
-void clone_warn_of_shared_memory(void)
-{
-    if (has_shared_memory)
-        tape_warn_soon(WARN_OF_SHARED_MEMORY);
-}
-
 static struct request read_request(const struct call *call)
 {
     const struct clone_args *wide = pointer_argument(call, 0);
@@ -137,9 +131,10 @@ long clone_finish(ucontext_t *context)
     inside_enter();
     if (!on_tape())
         return launch.result;
-    if (!(launch.request.flags & CLONE_VM))
-        clone_warn_of_shared_memory();
-    else if (launch.result > 0 && ended_before_exec(launch.result))
+    bool is_copy = !(launch.request.flags & CLONE_VM);
+    if (is_copy && has_shared_memory)
+        tape_warn_soon(WARN_OF_SHARED_MEMORY);
+    if (!is_copy && launch.result > 0 && ended_before_exec(launch.result))
         tape_warn_soon(WARN_OF_VFORK);
     return transfer_child(&launch.request, launch.result);
 }

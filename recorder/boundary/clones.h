@@ -1,6 +1,5 @@
-// Processes and threads that start by a trapped system call: in system(), popen(), forkpty() and
-// vfork(), and by a direct clone. Those of fork(), posix_spawn() and pthread_create() start
-// outside.
+// Processes and threads that start by a trapped system call: in fork(), vfork(), system() and
+// popen(), and by a direct clone. Those of posix_spawn() and pthread_create() start outside.
 #pragma once
 
 // In `struct launch`, for clones.S.
@@ -23,8 +22,5 @@ void clone_exit(void);
 
 // Notes that the process has memory which a forked child would share.
 void clone_note_shared_memory(void);
-
-// For a fork whose child may run an addon's code.
-void clone_warn_of_shared_memory(void);
 
 #endif

@@ -46,6 +46,14 @@ const REPLAYED = {
       say("%d %d", WEXITSTATUS(status), child)`,
     prints: /^3 1 4 5 tty 3 \d+$/,
   },
+  'the handlers around a fork': {
+    helpers: 'static int count;',
+    body: `pthread_atfork([] { count += 1; }, [] { count += 10; }, [] { count += 100; });
+      int status;
+      if (!fork()) _exit(count);
+      wait(&status), say("%d %d", count, WEXITSTATUS(status))`,
+    prints: /^11 101$/,
+  },
   'threads from a direct clone': {
     helpers: `${CLONE}
       static long drawn, is_own_id;
@@ -81,12 +89,21 @@ const REPLAYED = {
       while (pthread_tryjoin_np(b, 0)) usleep(100)`,
     prints: /^(ab|ba)$/,
   },
-  'an allocator that takes its mutex as often as its addresses make it': {
-    helpers: 'static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;',
-    body: `pthread_t thread;
-      pthread_create(&thread, 0, [](void *) { return (void *)0; }, 0), pthread_join(thread, 0);
-      for (long left = ((long)&mutex >> 12) % 65521; left; left--)
-        pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex);
+  'an allocator that locks and reads the clock as often as its addresses make it': {
+    helpers: `static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+      static pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
+      static void *allocate(void *bits) {
+        struct timespec now;
+        for (long left = ((long)&mutex >> 12 ^ (long)bits) & 255; left; left--) {
+          pthread_mutex_lock(&mutex), pthread_rwlock_rdlock(&table);
+          clock_gettime(CLOCK_MONOTONIC, &now);
+          pthread_rwlock_unlock(&table), pthread_mutex_unlock(&mutex);
+        }
+        return 0;
+      }`,
+    body: `pthread_t thread; // one of the two does less in a replay, and the other more
+      pthread_create(&thread, 0, allocate, (void *)0), pthread_join(thread, 0);
+      pthread_create(&thread, 0, allocate, (void *)255), pthread_join(thread, 0);
       say("done")`,
     prints: /^done$/,
   },
