@@ -14,6 +14,10 @@ enum { STACK_PROBE_BYTES = 1 << 20 };
 // What the program asked for, where the kernel has something else.
 static struct kernel_sigaction wanted[NSIG];
 
+// A replay blocks no signal and handles only faults, but tells the program what it has asked for.
+static struct kernel_sigaction replayed_actions[NSIG];
+static THREAD_LOCAL uint64_t replayed_mask;
+
 enum { LENT_STACK_SIZE = 128 << 10 };
 
 enum { SIGNAL_CANCEL = 32 }; // libc sends it for pthread_cancel
@@ -265,6 +269,10 @@ long signal_set_action(struct call *call)
         else if (!replaying || is_fault(number) || number == SIGKILL || number == SIGSTOP)
             result = install_wrapped(number, *action);
     }
+    if (result == 0 && replaying && !is_fault(number) && number != SIGSYS) {
+        old = replayed_actions[number];
+        replayed_actions[number] = action ? *action : old;
+    }
     if (result == 0 && old_out)
         *old_out = old;
     return result;
@@ -291,15 +299,15 @@ EXPORTED int sigaction(int number, const struct sigaction *restrict action,
 // Returning from the trap restores the mask from its context, so that is the one to change.
 long signal_set_mask(struct call *call)
 {
-    uint64_t *mask = (uint64_t *)&call->context->uc_sigmask;
+    uint64_t *mask = replaying ? &replayed_mask : (uint64_t *)&call->context->uc_sigmask;
     const uint64_t *set = pointer_argument(call, 1);
     uint64_t old = *mask, *old_out = pointer_argument(call, 2);
     int how = (int)call->arguments[0];
     if (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return -EINVAL;
-    if (set && !replaying) {
+    if (set) {
         uint64_t fresh = how == SIG_BLOCK ? old | *set : how == SIG_UNBLOCK ? old & ~*set : *set;
-        *mask = fresh & ~bit_of(SIGSYS);
+        *mask = fresh & ~(bit_of(SIGSYS) | bit_of(SIGKILL) | bit_of(SIGSTOP));
     }
     if (old_out)
         *old_out = old;

@@ -10,6 +10,7 @@
 #include "recorder/node/weak.h"
 
 #include <gnu/libc-version.h>
+#include <sys/auxv.h>
 
 NODE_ADDRESS(uint64_t, start_time);
 NODE_ADDRESS(double, start_date);
@@ -24,6 +25,9 @@ void tape_settings(bool counting)
     counted = tape_integer(counting);
     tape_bytes(start_time, sizeof *start_time);
     tape_bytes(start_date, sizeof *start_date);
+    enum { SEED_SIZE = 16 }; // that the kernel gives each program, and that Go's runtime uses
+    if (has_native_rules())
+        tape_bytes((void *)getauxval(AT_RANDOM), SEED_SIZE);
     tape_end();
 }
 

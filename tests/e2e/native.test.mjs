@@ -112,6 +112,7 @@ const REPLAYED = {
     body: `struct timespec now;
       timespec_get(&now, TIME_UTC);
       say("%d %ld %ld %d ", labs(now.tv_sec - time(0)) < 60, now.tv_nsec, clock(), sched_getcpu());
+      say("%u ", *(unsigned *)getauxval(AT_RANDOM));
       std::random_device device;
       say("%d %u ", device() != device() || device() != device(), device());
       #if __GLIBC_PREREQ(2, 36)
@@ -120,7 +121,7 @@ const REPLAYED = {
       char file[] = "aXXXXXX.txt", name[] = "bXXXXXX";
       mkstemps(file, 4);
       say("%s %s %s %s %s", file, mktemp(name), tmpnam(0), tempnam(".", "c"), getpwuid(0)->pw_name)`,
-    prints: /^1 \d+ \d+ \d+ 1 [\d ]+ a(?!X{6})\w{6}\.txt b(?!X{6})\w{6} \/tmp\/\w+ \S+ root$/,
+    prints: /^1 \d+ \d+ \d+ \d+ 1 [\d ]+ a(?!X{6})\w{6}\.txt b(?!X{6})\w{6} \/tmp\/\w+ \S+ root$/,
   },
   'code that looks for the vDSO itself, and finds none': {
     helpers: `static long raw(long number, long a, long b, long c) {
@@ -170,6 +171,15 @@ const REPLAYED = {
       semctl(set, 1, SETVAL, 5), semctl(set, 0, GETALL, values), semctl(set, 0, IPC_RMID);
       say("%ld%s %d%d", received.type, received.text, values[0], values[1])`,
     prints: /^1 \d+ 1 0 0 10 7 48 0 6msg 05$/,
+  },
+  'a signal that is blocked and waited for, and one that is ignored': {
+    body: `sigset_t wanted, mask;
+      int taken;
+      sigemptyset(&wanted), sigaddset(&wanted, SIGUSR2), pthread_sigmask(SIG_BLOCK, &wanted, 0);
+      raise(SIGUSR2), sigwait(&wanted, &taken), pthread_sigmask(SIG_UNBLOCK, &wanted, &mask);
+      signal(SIGHUP, SIG_IGN);
+      say("%d %d %d", taken, sigismember(&mask, SIGUSR2), signal(SIGHUP, SIG_DFL) == SIG_IGN)`,
+    prints: /^12 1 1$/,
   },
   'an address that comes back from epoll': {
     body: `int poller = epoll_create1(0);
