@@ -52,5 +52,6 @@ record() {
   esac
   [[ $REPRISE_ACTION_PACK != true ]] || argv+=(--pack)
   [[ $REPRISE_ACTION_STRICT != true ]] || argv+=(--strict)
+  export REPRISE_SHOWN_AS=run.reprise # as the artifact has it
   become "${argv[@]}" -- "$@"
 }

@@ -100,9 +100,10 @@ struct reader *open_recording(const struct command *command, int argc, char **ar
 {
     if (argc - optind != 1)
         die("%s takes one recording; see `reprise %s --help`", command->name, command->name);
-    if (delivery_recover(argv[optind]))
-        say("%s was left in a private folder by a run that was killed, and is now in its place",
-            argv[optind]);
+    char *fetched = delivery_recover(argv[optind]);
+    if (fetched)
+        say("a run that was killed had been left in a private folder, and is now in %s", fetched);
+    free(fetched);
     struct error error;
     struct reader *reader = reader_open(argv[optind], &error);
     if (!reader)

@@ -72,8 +72,10 @@ char *describe_failure(const struct failure *failure, bool brief);
 char *describe_file_and_line(const struct run *run, const char *file, int line);
 void print_file_and_line(const struct run *run, const char *file, int line);
 
-// Those that could be found. Says why if that may not be all.
-secret_list know_secrets(struct reader *reader, bool skips_reads);
+// Those that could be found. Says why if that may not be all. It looks at what was read for
+// that many milliseconds at most.
+secret_list know_secrets(struct reader *reader, int64_t limit_ms);
+enum { NO_TIME_LIMIT = -1 };
 
 // Puts stars for them in the run's texts, which are then only good for printing.
 void mask_secrets(struct reader *reader, const secret_list *secrets);

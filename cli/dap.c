@@ -32,7 +32,7 @@ static struct reader *open_named_recording(struct wishes *wishes)
         die("the configuration needs \"recording\", with the path of a file that reprise made");
     wishes->at = wishes->at ? wishes->at : string_member(arguments, "at");
     wishes->test = wishes->test ? wishes->test : string_member(arguments, "test");
-    delivery_recover(path);
+    free(delivery_recover(path));
     struct reader *reader = reader_open(path, &error);
     if (!reader)
         die("%s", error.text);

@@ -252,7 +252,7 @@ static int run(int argc, char **argv)
         *(option == 'j' ? &json : &in_full) = true;
     struct reader *reader = open_recording(&info_cli, argc, argv);
     know_failures(reader, false);
-    secret_list secrets = know_secrets(reader, false);
+    secret_list secrets = know_secrets(reader, NO_TIME_LIMIT);
     json_t *details = read_details(reader, &secrets);
     mask_secrets(reader, &secrets);
     if (json)

@@ -18,6 +18,7 @@ struct plan {
     bool names_keep, is_strict;
     int runs, jobs; // 0 if they were not given
     enum search_wish search;
+    char *shown_as;       // the name that a script will give the file, or NULL
     struct error no_path; // why the run cannot be recorded, if that is known beforehand
 };
 
@@ -110,6 +111,9 @@ static struct plan read_plan(int argc, char **argv)
         die("--until-fail keeps only the run that fails, so it does not go with --keep always");
     if (plan.record.pack && plan.record.max_size && plan.record.max_size < LEAST_PACKED_FILE_SIZE)
         die("with --pack, --max-size must be at least %dMB", LEAST_PACKED_FILE_SIZE >> 20);
+    if (getenv("REPRISE_SHOWN_AS"))
+        plan.shown_as = copy_text(getenv("REPRISE_SHOWN_AS"));
+    unsetenv("REPRISE_SHOWN_AS");
     if (plan.runs && !plan.names_keep)
         plan.record.keep = KEEP_FAILED;
     return plan;
@@ -166,6 +170,7 @@ static void make_attempt(void *context, const char *path, struct attempt *attemp
     struct record_options record = plan->record;
     struct record_result *result = &attempt->result;
     record.path = path;
+    record.is_one_of_many = plan->runs;
     record.chaos_seed = seed_of(plan, attempt->number);
     attempt->trouble = plan->no_path;
     bool recorded = record_command(&record, result, &attempt->trouble);
@@ -219,6 +224,7 @@ static void sum_up_attempt(const struct plan *plan, const char *path, struct rec
     sum_up(path, (struct summary_wishes){.search = hurries ? SEARCH_NEVER : plan->search,
                                          .hurries = hurries,
                                          .status = result.status,
+                                         .shown_as = plan->shown_as,
                                          .heard = listener ? listener->context : NULL});
 }
 
@@ -226,7 +232,7 @@ static int run(int argc, char **argv)
 {
     struct plan plan = read_plan(argc, argv);
     struct delivery delivery;
-    bool has_path = delivery_open(&delivery, plan.output, plan.record.overwrite, &plan.no_path);
+    delivery_open(&delivery, plan.output, plan.record.overwrite, &plan.no_path);
     plan.record.final_path = delivery.target;
     if (plan.record.chaotic && !plan.runs)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
@@ -247,14 +253,15 @@ static int run(int argc, char **argv)
 
     struct record_result result = attempt.result;
     char *name = result.has_file ? deliver(&delivery, &attempt.trouble) : NULL;
-    if (!name && has_path && result.has_run && plan.record.overwrite)
-        destination_remove(plan.output); // or an older file would pass for this run
+    if (!name && result.has_run)
+        delivery_remove_older(&delivery);
     delivery_close(&delivery);
     if (*attempt.trouble.text)
         say("%s", attempt.trouble.text);
     if (name)
         sum_up_attempt(&plan, name, result);
     free(name);
+    free(plan.shown_as);
     return plan.is_strict && result.has_run && *attempt.trouble.text ? EXIT_REPRISE_FAILED
                                                                      : result.status;
 }

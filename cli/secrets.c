@@ -1,16 +1,18 @@
 // What the commands share about a run's secrets.
 #include "cli/command.h"
 #include "replayer/secrets/scrubber.h"
+#include "store/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-secret_list know_secrets(struct reader *reader, bool skips_reads)
+secret_list know_secrets(struct reader *reader, int64_t limit_ms)
 {
     secret_list secrets;
     struct error error;
-    if (!secrets_find(reader, &(struct secret_wishes){.skips_reads = skips_reads}, &secrets,
-                      &error))
+    struct secret_wishes wishes = {.skips_reads = !limit_ms,
+                                   .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
+    if (!secrets_find(reader, &wishes, &secrets, &error))
         say("cannot name all of its secrets: %s", error.text);
     return secrets;
 }

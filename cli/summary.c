@@ -61,7 +61,7 @@ static char *line_for(const struct run *run, const struct failure *failure)
     return line;
 }
 
-static text_list lines_for(const struct reader *reader, int status)
+static text_list lines_for(const struct reader *reader, struct summary_wishes wishes)
 {
     const struct run *run = reader_run(reader);
     const char *seed = run_fact(run, 0, FACT_CHAOS);
@@ -71,10 +71,10 @@ static text_list lines_for(const struct reader *reader, int status)
     if (run->failures.count > MOST_FAILURES_SHOWN)
         ARRAY_PUSH(&lines, format_text("and %zu more", run->failures.count - MOST_FAILURES_SHOWN));
     if (!run->failures.count)
-        ARRAY_PUSH(&lines, format_text("the command ended with status %d", status));
+        ARRAY_PUSH(&lines, format_text("the command ended with status %d", wishes.status));
     if (seed)
         ARRAY_PUSH(&lines, format_text("it ran with --chaos=%s", seed));
-    char *path = quoted_for_shell(reader_path(reader));
+    char *path = quoted_for_shell(wishes.shown_as ?: reader_path(reader));
     ARRAY_PUSH(&lines,
                format_text("the run is in %s (%.1f MB); to open it: reprise debug %s --open", path,
                            (double)reader_file_size(reader) / 1e6, path));
@@ -125,16 +125,16 @@ static void add_to_job_summary(const char *path, const text_list *lines, bool fa
     fclose(file);
 }
 
-static void tell_of_failures(const struct reader *reader, int status)
+static void tell_of_failures(const struct reader *reader, struct summary_wishes wishes)
 {
-    text_list lines = lines_for(reader, status);
+    text_list lines = lines_for(reader, wishes);
     ARRAY_EACH (line, &lines)
         say("%s", *line);
     const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
     if (actions && strcmp(actions, "true") == 0) {
-        annotate(reader_run(reader), &lines, status);
+        annotate(reader_run(reader), &lines, wishes.status);
         if (summary && *summary)
-            add_to_job_summary(summary, &lines, status);
+            add_to_job_summary(summary, &lines, wishes.status);
     }
     text_list_free(&lines);
 }
@@ -157,6 +157,12 @@ static void name_secrets(const secret_list *secrets)
     free(names);
 }
 
+static int64_t time_for_secrets(const struct run *run)
+{
+    enum { LEAST_MS = 300, SHARE_DIVISOR = 20 };
+    return LEAST_MS + run->duration_ms / SHARE_DIVISOR;
+}
+
 static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
 {
     const struct run *run = reader_run(reader);
@@ -166,14 +172,15 @@ static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
         search = brief_search_start(reader);
     else if (wishes.search == SEARCH_TO_THE_END)
         know_failures(reader, false);
-    secret_list secrets = wishes.heard ? end_search(wishes.heard, reader_path(reader))
-                                       : know_secrets(reader, wishes.hurries);
+    secret_list secrets = wishes.heard
+                              ? end_search(wishes.heard, reader_path(reader))
+                              : know_secrets(reader, wishes.hurries ? 0 : time_for_secrets(run));
     name_secrets(&secrets);
     struct reader *searched = brief_search_finish(search, reader_path(reader));
     struct reader *shown = searched ?: reader;
     mask_secrets(shown, &secrets);
     if (wishes.status || reader_run(shown)->failures.count)
-        tell_of_failures(shown, wishes.status);
+        tell_of_failures(shown, wishes);
     reader_close(searched);
     secret_list_free(&secrets);
 }

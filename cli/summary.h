@@ -10,6 +10,7 @@ struct summary_wishes {
     enum search_wish search;
     bool hurries;                // so it looks for secrets only in the environment
     int status;                  // the command's, which a file that stops early lacks
+    const char *shown_as;        // in place of its path; or NULL
     struct secret_search *heard; // one that has followed the recording, or NULL
 };
 

@@ -46,7 +46,7 @@ static void print_totals(const size_t counts[TEST_UNFINISHED + 1], size_t total)
 // The list often goes to a CI log, and a name may be made from a test's parameters.
 static void mask_names(struct reader *reader, struct test_log *log)
 {
-    secret_list secrets = know_secrets(reader, false);
+    secret_list secrets = know_secrets(reader, NO_TIME_LIMIT);
     struct scrubber *mask = scrubber_create(&secrets, WITH_STARS);
     ARRAY_EACH (mark, &log->marks)
         scrub(mask, mark->name, strlen(mark->name));

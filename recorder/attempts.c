@@ -43,12 +43,12 @@ static bool outputs_are_one(void)
            out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
+// Memory is the last resort.
 static FILE *private_file(void)
 {
-    FILE *file = tmpfile();
-    if (file)
-        fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
-    return file;
+    int file =
+        open(getenv("TMPDIR") ?: P_tmpdir, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return fdopen(file >= 0 ? file : memfd_create("reprise-output", MFD_CLOEXEC), "w+");
 }
 
 static bool hold_output_back(struct slot *slot)
@@ -143,9 +143,18 @@ static void reap(struct series *series, struct slot *slot)
         return;
     }
     series->made++;
-    if (!slot->sound && !*slot->error.text)
+    if (!slot->sound && WIFEXITED(status)) {
+        // Its recorder has crashed, said so, and exited as the command did.
+        slot->sound = true;
+        slot->attempt.is_last = true;
+        slot->attempt.result =
+            (struct record_result){.status = WEXITSTATUS(status),
+                                   .has_run = true,
+                                   .has_file = slot->path && access(slot->path, F_OK) == 0};
+    } else if (!slot->sound) {
         fail(&slot->error, "run %d was cut short: %s", slot->attempt.number,
-             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its recorder exited");
+             strsignal(WTERMSIG(status)));
+    }
     if (!*series->trouble.text)
         series->trouble = slot->attempt.trouble;
     if (!slot->sound || slot->attempt.is_last)

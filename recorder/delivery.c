@@ -49,18 +49,6 @@ static char *absolute_path(const char *path)
     return whole;
 }
 
-// If one cannot be made, the file cannot be either, and that is reported.
-static void make_folders_above(const char *path)
-{
-    char *copy = copy_text(path);
-    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(copy, ACCESSPERMS);
-        *slash = '/';
-    }
-    free(copy);
-}
-
 static bool copy_file(const char *from, const char *to, bool overwrite, struct error *error)
 {
     struct destination copy;
@@ -93,15 +81,14 @@ static char *move_in(const struct delivery *delivery, const char *from, struct e
     }
 }
 
-static bool move_leftover(struct delivery *delivery)
+// Gives its name, or NULL.
+static char *move_leftover(struct delivery *delivery)
 {
     char *left = hideout_recording(&delivery->hideout);
     char *name = left ? move_in(delivery, left, &(struct error){0}) : NULL;
-    bool moved = name;
-    hideout_close(&delivery->hideout, left && !moved);
-    free(name);
+    hideout_close(&delivery->hideout, left && !name);
     free(left);
-    return moved;
+    return name;
 }
 
 // It keeps our output open, so that whoever waits for the end of that then finds the file.
@@ -113,7 +100,7 @@ __attribute__((noreturn)) static void be_courier(struct delivery *delivery, int 
     shed_name("run-courier");
     char dismissal;
     if (read(socket, &dismissal, 1) != 1)
-        move_leftover(delivery);
+        free(move_leftover(delivery));
     _exit(0);
 }
 
@@ -162,9 +149,19 @@ static char *choose_name_in_place(struct delivery *delivery)
     }
 }
 
+// The job may be about to make it, and would fail if it were there.
+static bool lacks_folder(const char *path)
+{
+    char *folder = format_text("%.*s", (int)(basename(path) - path), path);
+    bool is_missing = access(folder, F_OK) != 0;
+    free(folder);
+    return is_missing;
+}
+
 static bool check_target(const struct delivery *delivery, struct error *error)
 {
-    if (!*basename(delivery->wanted))
+    const char *name = basename(delivery->wanted);
+    if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
         return fail(error, "\"%s\" is not the name of a file", delivery->wanted);
     if (!destination_check(delivery->wanted, true, error))
         return false;
@@ -175,26 +172,27 @@ static bool check_target(const struct delivery *delivery, struct error *error)
     return writable;
 }
 
-bool delivery_open(struct delivery *delivery, const char *wanted, bool overwrite,
+void delivery_open(struct delivery *delivery, const char *wanted, bool overwrite,
                    struct error *error)
 {
     char *behind_links = overwrite ? destination_target(wanted) : copy_text(wanted);
     *delivery = (struct delivery){.wanted = wanted,
                                   .overwrite = overwrite,
                                   .target = absolute_path(behind_links),
+                                  .directory = getcwd(NULL, 0),
                                   .courier = -1,
                                   .claim = -1};
     free(behind_links);
     if (!check_target(delivery, error))
-        return false;
-    if (is_in_jobs_sight(delivery->target) &&
+        return;
+    stat(delivery->target, &delivery->older);
+    if ((is_in_jobs_sight(delivery->target) || lacks_folder(delivery->target)) &&
         hideout_create(&delivery->hideout, delivery->target)) {
         delivery->path = hideout_path(&delivery->hideout);
         start_courier(delivery);
     } else {
         delivery->path = choose_name_in_place(delivery);
     }
-    return true;
 }
 
 static void dismiss_courier(struct delivery *delivery)
@@ -208,6 +206,8 @@ static void dismiss_courier(struct delivery *delivery)
 
 char *delivery_finish(struct delivery *delivery, struct error *error)
 {
+    if (delivery->directory)
+        (void)!chdir(delivery->directory); // the job may have made it anew
     if (!delivery->hideout.folder)
         return copy_text(delivery->path);
     char *name = move_in(delivery, delivery->path, error);
@@ -216,22 +216,31 @@ char *delivery_finish(struct delivery *delivery, struct error *error)
     return name;
 }
 
+void delivery_remove_older(const struct delivery *delivery)
+{
+    const struct stat *older = &delivery->older;
+    struct stat now;
+    if (delivery->overwrite && stat(delivery->target, &now) == 0 && now.st_ino == older->st_ino &&
+        now.st_mtim.tv_sec == older->st_mtim.tv_sec &&
+        now.st_mtim.tv_nsec == older->st_mtim.tv_nsec)
+        unlink(delivery->target);
+}
+
 void delivery_close(struct delivery *delivery)
 {
     hideout_close(&delivery->hideout, false);
     dismiss_courier(delivery);
     if (delivery->claim >= 0)
         close(delivery->claim);
+    free(delivery->directory);
     free(delivery->path);
     free(delivery->target);
 }
 
-bool delivery_recover(const char *wanted)
+char *delivery_recover(const char *wanted)
 {
-    if (exists(wanted))
-        return false;
     struct delivery delivery = {.wanted = wanted, .target = absolute_path(wanted)};
-    bool moved = hideout_find(&delivery.hideout, delivery.target) && move_leftover(&delivery);
+    char *name = hideout_find(&delivery.hideout, delivery.target) ? move_leftover(&delivery) : NULL;
     free(delivery.target);
-    return moved;
+    return name;
 }

@@ -6,19 +6,23 @@
 #include "recorder/hideout.h"
 #include "store/error.h"
 
+#include <sys/stat.h>
+
 struct delivery {
     const char *wanted; // as it was given
     bool overwrite;
-    char *target; // the same as an absolute path
-    char *path;   // where the recording is to be written
+    char *target;    // the same as an absolute path
+    char *path;      // where the recording is to be written
+    char *directory; // the working one, or NULL
+    struct stat older;
     struct hideout hideout;
     int courier; // a socket to the process that moves the file if we are killed; or -1
     int claim;   // a socket that keeps other recorders from choosing the same name; or -1
 };
 
-// Call it before this process has threads or becomes a subreaper. It is to be closed even if it
-// fails.
-bool delivery_open(struct delivery *delivery, const char *wanted, bool overwrite,
+// Call it before this process has threads or becomes a subreaper. If no recording can have that
+// name, `path` is NULL and the error says why.
+void delivery_open(struct delivery *delivery, const char *wanted, bool overwrite,
                    struct error *error);
 
 // Gives the recording's name, to be freed. Unless it may overwrite, that is the first of NAME.EXT,
@@ -26,7 +30,12 @@ bool delivery_open(struct delivery *delivery, const char *wanted, bool overwrite
 // gives NULL.
 char *delivery_finish(struct delivery *delivery, struct error *error);
 
+// If it may overwrite, removes the file that had the name at the start, so that this does not pass
+// for a run that was not kept. One that another recorder has put there since stays.
+void delivery_remove_older(const struct delivery *delivery);
+
 void delivery_close(struct delivery *delivery);
 
-// Moves in what a run left for that missing file, if the courier was killed too.
-bool delivery_recover(const char *wanted);
+// Moves in what a run left for that name, if its courier was killed too. Gives the name that it has
+// now, to be freed; or NULL.
+char *delivery_recover(const char *wanted);

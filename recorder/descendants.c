@@ -1,16 +1,13 @@
 #include "recorder/descendants.h"
 
-#include "store/memory.h"
-
 #include <dirent.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
-
-typedef ARRAY(int) pid_list;
 
 int parent_of(int pid)
 {
@@ -33,29 +30,42 @@ static bool contains(const pid_list *pids, int pid)
     return false;
 }
 
-// False if there was none to stop.
-static bool stop_children_of(pid_list *family)
+static pid_list children_of(const pid_list *parents, const pid_list *spared)
 {
-    size_t before = family->count;
+    pid_list children = {0};
     DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         int pid = (int)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && !contains(family, pid) && contains(family, parent_of(pid))) {
-            kill(pid, SIGSTOP);
-            ARRAY_PUSH(family, pid);
-        }
+        if (pid > 0 && !contains(parents, pid) && !contains(spared, pid) &&
+            contains(parents, parent_of(pid)))
+            ARRAY_PUSH(&children, pid);
     }
     if (processes)
         closedir(processes);
-    return family->count > before;
+    return children;
 }
 
-void kill_descendants(void)
+pid_list own_children(const pid_list *spared)
+{
+    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return (pid_list){0};
+    return children_of(&(pid_list){.items = &(int){getpid()}, .count = 1}, spared);
+}
+
+// All are stopped first, so that none starts another meanwhile.
+void kill_descendants(const pid_list *spared)
 {
     pid_list family = {0};
     ARRAY_PUSH(&family, getpid());
-    while (stop_children_of(&family))
-        continue;
+    for (size_t before = 0; before < family.count;) {
+        before = family.count;
+        pid_list children = children_of(&family, spared);
+        ARRAY_EACH (child, &children) {
+            kill(*child, SIGSTOP);
+            ARRAY_PUSH(&family, *child);
+        }
+        free(children.items);
+    }
     for (size_t i = 1; i < family.count; i++)
         kill(family.items[i], SIGKILL);
     free(family.items);

@@ -1,8 +1,15 @@
-// The processes below this one, recorded or not, as /proc shows them.
+// The processes below this one.
 #pragma once
 
-// Or 0.
+#include "store/memory.h"
+
+typedef ARRAY(int) pid_list;
+
+// Gives 0 if the process has gone.
 int parent_of(int pid);
 
-// Stops them all before it kills any, so that none sees another die.
-void kill_descendants(void);
+// Those that wait() would tell of, but for some. The list is to be freed.
+pid_list own_children(const pid_list *spared);
+
+// It spares those children, and all below them.
+void kill_descendants(const pid_list *spared);

@@ -56,3 +56,14 @@ bool disk_needs_back(const struct disk *disk, uint64_t file_size)
 {
     return free_space(disk->folder) < MIN(file_size, disk->reserve / 2);
 }
+
+void make_folders_above(const char *path)
+{
+    char *copy = copy_text(path);
+    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(copy, ACCESSPERMS);
+        *slash = '/';
+    }
+    free(copy);
+}

@@ -12,10 +12,14 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#define NAME_START ".reprise-run-"
 #define FILE_NAME "run.reprise"
+
+enum { LIFETIME_SECONDS = 7 * 24 * 3600 };
 
 static bool is_below(const char *path, const char *folder)
 {
@@ -59,7 +63,7 @@ static text_list possible_parents(void)
 
 static char *name_prefix(const char *target)
 {
-    return format_text(".reprise-%016" PRIx64 "-", (uint64_t)XXH3_64bits(target, strlen(target)));
+    return format_text(NAME_START "%016" PRIx64 "-", (uint64_t)XXH3_64bits(target, strlen(target)));
 }
 
 // A file in memory would count against the job's limit.
@@ -83,10 +87,40 @@ static bool take_folder(struct hideout *hideout, char *folder)
     return false;
 }
 
+// The paths of the entries that begin with `prefix`.
+static text_list list_folder(const char *folder, const char *prefix)
+{
+    text_list paths = {0};
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (!strncmp(entry->d_name, prefix, strlen(prefix)))
+            ARRAY_PUSH(&paths, format_text("%s/%s", folder, entry->d_name));
+    if (entries)
+        closedir(entries);
+    return paths;
+}
+
+// What nobody has asked for in a week would only keep its secrets on the disk.
+static void remove_forgotten(const char *parent)
+{
+    text_list folders = list_folder(parent, NAME_START);
+    ARRAY_EACH (folder, &folders) {
+        struct stat status;
+        struct hideout old;
+        if (lstat(*folder, &status) == 0 && status.st_uid == geteuid() &&
+            time(NULL) - status.st_mtime > LIFETIME_SECONDS && take_folder(&old, *folder)) {
+            *folder = NULL;
+            hideout_close(&old, false);
+        }
+    }
+    text_list_free(&folders);
+}
+
 static bool create_in(struct hideout *hideout, const char *parent, const char *prefix)
 {
     char *folder = format_text("%s/%sXXXXXX", parent, prefix);
     if (!is_in_jobs_sight(folder) && mkdtemp(folder)) {
+        remove_forgotten(parent);
         chmod(folder, S_IRWXU); // this undoes a strange umask
         if (take_folder(hideout, folder))
             return true;
@@ -114,19 +148,6 @@ bool hideout_create(struct hideout *hideout, const char *target)
     free(prefix);
     text_list_free(&parents);
     return made;
-}
-
-// The paths of the entries that begin with `prefix`.
-static text_list list_folder(const char *folder, const char *prefix)
-{
-    text_list paths = {0};
-    DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
-        if (!strncmp(entry->d_name, prefix, strlen(prefix)))
-            ARRAY_PUSH(&paths, format_text("%s/%s", folder, entry->d_name));
-    if (entries)
-        closedir(entries);
-    return paths;
 }
 
 // Anyone can write in these parents, so a folder counts only if it is the user's own.

@@ -267,9 +267,10 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
                   store_jdwp_log(processes, &process->drain, error);
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
-    // A full disk stops them all, and the user is told of that once.
-    if (warning && !processes->is_disk_full)
+    // A limit stops them all, and the user is told of that once. For the disk, that is at the end.
+    if (warning && !processes->is_disk_full && !processes->has_told_of_limit)
         processes->options->warn(warning);
+    processes->has_told_of_limit = processes->full;
     stored = stored && (!warning || writer_add_warning(processes->writer, id, warning, error));
     free(warning);
     return stored && store_end(processes, process, error);

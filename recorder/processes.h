@@ -28,10 +28,11 @@ struct processes {
     ARRAY(struct recorded) list; // by id
     struct originals originals;
     bool complete;
-    bool has_gaps;        // more is missing than what went on after the command had ended
-    uint64_t disk_limit;  // the size that the disk allows the file just now
-    bool full;            // the file has reached a limit, so nothing more is recorded
-    bool is_disk_full;    // it was that one
+    bool has_gaps;       // more is missing than what went on after the command had ended
+    uint64_t disk_limit; // the size that the disk allows the file just now
+    bool full;           // the file has reached a limit, so nothing more is recorded
+    bool is_disk_full;   // it was that one
+    bool has_told_of_limit;
     int refused;          // how many programs were turned away
     struct error refusal; // why the first was
 };

@@ -9,6 +9,7 @@
 #include "recorder/processes.h"
 #include "recorder/witness.h"
 #include "store/clock.h"
+#include "store/copy.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -38,8 +39,9 @@ struct session {
     int signals;
     struct witness witness;
     pid_t child;
-    int status;    // the command's
-    bool deserted; // no process is left below us
+    pid_list inherited; // children that are not the job's, as after `exec` or `> >(tee log)`
+    int status;         // the command's
+    bool deserted;      // no process of the job is left
     bool cancelled, timed_out;
     int64_t started_ms, flushed_ms, ended_ms;
     bool flushed;
@@ -85,7 +87,7 @@ static void time_out(struct session *session)
         return;
     session->timed_out = true;
     WHILE_RECORDING(session, processes_note_timeout(&session->processes, session->error));
-    kill_descendants();
+    kill_descendants(&session->inherited);
 }
 
 // What is sent to the group reaches the command by itself, unless that has left the group.
@@ -103,7 +105,7 @@ static void pass_on_signals(struct session *session)
         bool ours = number == SIGCHLD || number == DOORBELL_SIGNAL || number == SIGPIPE ||
                     number == SIGXFSZ;
         session->cancelled |= number == SIGINT || number == SIGTERM || number == SIGHUP;
-        if (number == TIME_IS_UP_SIGNAL)
+        if (number == TIME_IS_UP_SIGNAL && session->options->is_one_of_many)
             time_out(session);
         else if (!ours && session->status == STATUS_UNKNOWN && !command_got(session, &signal))
             kill(session->child, number);
@@ -125,6 +127,11 @@ static void reap_children(struct session *session)
                         processes_note_end(&session->processes, pid, wait_status, session->error));
     }
     session->deserted = pid < 0;
+    if (session->inherited.count && session->status != STATUS_UNKNOWN) {
+        pid_list left = own_children(&session->inherited);
+        session->deserted = left.count <= (session->witness.pid != 0);
+        free(left.items);
+    }
 }
 
 static void flush_if_due(struct session *session)
@@ -263,6 +270,7 @@ static void allow_most_descriptors(void)
 // The file is laid out while the command starts.
 static bool run_command(struct session *session, const sigset_t *mask)
 {
+    session->inherited = own_children(&(pid_list){0});
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     session->started_ms = session->flushed_ms = steady_ms();
     int failure = command_start(session->options->command,
@@ -282,6 +290,22 @@ static bool run_command(struct session *session, const sigset_t *mask)
     return true;
 }
 
+// The job may have removed a file that is written in place, but we still have it open.
+static bool restore_file(struct session *session)
+{
+    const char *path = session->options->path;
+    if (access(path, F_OK) == 0)
+        return true;
+    make_folders_above(path);
+    struct reader *reader = writer_read_back(session->processes.writer, session->error);
+    struct writer *copy =
+        reader ? copy_recording(reader, path, false, &(struct edits){0}, session->error) : NULL;
+    bool restored = copy && writer_flush(copy, reader_run(reader)->duration_ms, session->error);
+    writer_close(copy);
+    reader_close(reader);
+    return restored;
+}
+
 // Says whether there is a file.
 static bool close_file(struct session *session)
 {
@@ -295,8 +319,10 @@ static bool close_file(struct session *session)
     if (is_wanted)
         WHILE_RECORDING(session,
                         writer_finish(processes->writer, steady_ms() - session->started_ms,
-                                      session->status, processes->complete, session->error));
-    if (is_wanted && (!session->failed || session->flushed)) {
+                                      session->status, processes->complete, session->error) &&
+                            restore_file(session));
+    if (is_wanted && (!session->failed || session->flushed) &&
+        access(session->options->path, F_OK) == 0) {
         writer_close(processes->writer);
         return true;
     }
@@ -353,6 +379,7 @@ bool record_command(const struct record_options *options, struct record_result *
                                      .has_file = has_file,
                                      .has_gaps = session.failed || session.processes.has_gaps};
     bool recorded = has_run && judge_recording(&session);
+    free(session.inherited.items);
     free(session.processes.list.items);
     originals_free(&session.processes.originals);
     launcher_close(&session.launcher, session.deserted);

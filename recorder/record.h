@@ -32,6 +32,7 @@ struct record_options {
     uint64_t max_size;  // of the file, or 0
     int64_t timeout_ms; // or 0
     enum keep keep;
+    bool is_one_of_many;             // so it heeds TIME_IS_UP_SIGNAL
     const struct listener *listener; // or NULL
 
     // Told at once of anything that a process's tape will lack.

@@ -27,6 +27,7 @@ test:
         elif ! mkdir -p -m 700 "$REPRISE_FOLDER" 2>/dev/null; then
           echo "reprise: warning: the command runs unrecorded, because $REPRISE_FOLDER cannot be made" >&2
         else
+          export REPRISE_SHOWN_AS=run.reprise
           exec "$REPRISE_PROGRAM" record -o "$REPRISE_FOLDER/run.reprise" $REPRISE_OPTIONS -- "$@"
         fi
         [ "$REPRISE_STRICT" = true ] || exec "$@"

@@ -30,18 +30,42 @@ run_unrecorded() {
   exit 125
 }
 
+# A signal to the whole process group has reached the command already. An idle child tells of such a
+# signal by dying of it.
+start_witness() {
+  (
+    trap - INT
+    exec sleep 1000000
+  ) </dev/null >/dev/null 2>&1 &
+  witness=$!
+}
+
+end_witness() {
+  kill -KILL "$witness"
+  wait "$witness"
+} 2>/dev/null
+
+# shellcheck disable=SC2317 # a trap calls it
+pass_on() {
+  end_witness
+  (($? == 128 + $(kill -l "$1"))) || kill "-$1" "$2" 2>/dev/null
+  start_witness
+}
+
 # Bash runs traps only while its command is in the background. There it would have no input, and
 # would ignore SIGINT and SIGQUIT.
 record() {
   local recorder signal interrupted=1
   (
     trap - INT QUIT
+    export REPRISE_SHOWN_AS=$out
     become reprise record -o "$private/run.reprise" "$@"
   ) <&0 &
   recorder=$!
+  start_witness
   for signal in INT TERM HUP; do
     # shellcheck disable=SC2064 # the values are wanted now
-    trap "interrupted=1; kill -$signal $recorder 2>/dev/null" $signal
+    trap "interrupted=1; pass_on $signal $recorder" $signal
   done
   while ((interrupted)); do
     interrupted=0
@@ -49,6 +73,7 @@ record() {
     status=$?
   done
   trap : INT TERM HUP
+  end_witness
 }
 
 redact() {
@@ -83,9 +108,10 @@ reprise --version >/dev/null 2>&1 </dev/null ||
   run_unrecorded 'there is no reprise on PATH that starts here'
 # /tmp comes last, because it is often in memory.
 for parent in "${TMPDIR:-/var/tmp}" /var/tmp /tmp; do
+  [[ $parent/ == "${PWD%/}"/* && $PWD != / ]] && continue # the job would see it
   private=$(mktemp -d "$parent/reprise-XXXXXX" 2>/dev/null) && break
 done
-[[ -n $private ]] || run_unrecorded 'no temporary folder can be made; set TMPDIR'
+[[ -n ${private-} ]] || run_unrecorded 'no temporary folder can be made; set TMPDIR'
 trap 'rm -rf "$private"' EXIT
 [[ ! -e $folder || -w $folder ]] ||
   warn "no recording will be kept, because user $EUID cannot write in the folder of $out"

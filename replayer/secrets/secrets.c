@@ -1,6 +1,7 @@
 #include "recorder/boundary/kinds.h"
 #include "replayer/secrets/finder.h"
 #include "replayer/secrets/scrubber.h"
+#include "store/clock.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -124,6 +125,13 @@ static void search_bytes(struct finder *finder, const uint8_t *data, size_t size
     find_by_shape(finder, content);
 }
 
+static bool has_time(const struct secret_search *search, struct error *error)
+{
+    int64_t deadline_ms = search->finder.wishes->deadline_ms;
+    return !deadline_ms || steady_ms() < deadline_ms ||
+           fail(error, "that would keep the job waiting, so it is left to `info` and `redact`");
+}
+
 static bool search_blob(struct secret_search *search, int64_t id, struct error *error)
 {
     if (id < 1 || (uint64_t)id > reader_file_size(search->reader))
@@ -133,6 +141,8 @@ static bool search_blob(struct secret_search *search, int64_t id, struct error *
     if (search->blobs_seen.items[id])
         return true;
     search->blobs_seen.items[id] = true;
+    if (!has_time(search, error))
+        return false;
     if (!reader_load_blob(search->reader, id, &search->content, error))
         return false;
     search_bytes(&search->finder, search->content.data, search->content.size);
@@ -191,7 +201,7 @@ static bool search_events(void *search, const uint8_t *data, size_t size, struct
     for (struct event event = {0}; decoder.at < decoder.end && decode_event(&decoder, &event);)
         if (!search_event(search, &event, error))
             return false;
-    return true;
+    return has_time(search, error);
 }
 
 static bool search_file(void *search, enum table_id table, const void *row, struct error *error)

@@ -19,6 +19,7 @@ typedef ARRAY(struct secret) secret_list;
 struct secret_wishes {
     text_list also, except; // names
     bool skips_reads;
+    int64_t deadline_ms; // on the steady clock, at which it gives up; or 0
 };
 
 // After a failure the list has what was found until then.

@@ -28,7 +28,7 @@ describe(
         says: /Syscall User Dispatch/,
       },
       'the folder cannot be made': { flags: ['-o', '/dev/null/a/b'], says: /cannot be created/ },
-      'the name is a folder': { flags: ['-o', '.'], says: /is a directory/ },
+      'the name is a folder': { flags: ['-o', '.'], says: /not the name of a file/ },
       'no file can be that large': {
         before: ['sh', '-c', 'ulimit -f 100 && exec "$@"', 'sh'],
         says: /node ran unrecorded: .*too large/,
@@ -84,6 +84,13 @@ test('so does a reader of its messages that has gone', async (t) => {
   const command = start(t, [REPRISE, 'record', ...exitWith(3)], { cwd: scratch(t) });
   command.child.stderr.destroy();
   assert.equal((await command.finish()).status, 3);
+});
+
+test('--timeout spares a process that is not the job’s', async (t) => {
+  const cwd = scratch(t);
+  const script = `"$0" record --timeout 200ms sh -c 'echo ran; sleep 60' > >(tac)`;
+  const { status, stdout } = await run(['bash', '-c', script, REPRISE], { cwd });
+  assert.deepEqual([status, stdout], [124, 'ran\n']);
 });
 
 describe('the command starts as in a shell', { concurrency: 2 }, () => {
@@ -147,6 +154,28 @@ describe('the file', { concurrency: 2 }, () => {
     await assertReplays({ file: join(root, 'out/run.reprise'), status, stdout });
   });
 
+  test('outlasts a job that removes its folder, and one that makes it', async (t) => {
+    const [cwd, folder] = [scratch(t), scratch(t)];
+    const file = join(folder, 'out/run.reprise');
+    for (const deed of ['mkdir "$0"', 'rm -r "$0"']) {
+      const script = `node -p 1 && sleep 0.5 && ${deed}`;
+      const argv = ['record', '--force', '-o', file, 'sh', '-c', script, join(folder, 'out')];
+      assert.equal((await reprise(argv, { cwd })).status, 0);
+      await assertReplays({ file, status: 0, stdout: '1\n' });
+    }
+  });
+
+  test('of a run that failed is not removed by one that passed beside it', async (t) => {
+    const cwd = scratch(t);
+    const record = ['record', '--force', '--keep', 'failed'];
+    const source = `console.log('began'); process.stdin.resume()`;
+    const green = start(t, [REPRISE, ...record, 'node', '-e', source], { cwd });
+    await green.expect('stdout', /began/);
+    await reprise([...record, ...exitWith(1)], { cwd });
+    green.child.stdin.end();
+    assert.deepEqual([(await green.finish()).status, filesIn(cwd)], [0, ['run.reprise']]);
+  });
+
   async function startInPrivateFolder(t) {
     const cwd = scratch(t);
     const source = `console.log('began'); setInterval(() => {}, 1000)`;
@@ -155,7 +184,7 @@ describe('the file', { concurrency: 2 }, () => {
     const links = (pid) =>
       fs.readdirSync(`/proc/${pid}/fd`).map((fd) => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
     const folder = await eventually(() => {
-      const found = links(command.child.pid).find((path) => /\/\.reprise-[^/]+$/.test(path));
+      const found = links(command.child.pid).find((path) => /\/\.reprise-run-[^/]+$/.test(path));
       assert.deepEqual(filesIn(found), ['run.reprise']);
       return found;
     });

@@ -26,7 +26,7 @@ function installReprise(folder, broken) {
   else symlinkSync(REPRISE, join(folder, 'reprise'));
 }
 
-const TOOLS = (await run(['bash', '-c', 'type -P bash mkdir mktemp rm'])).stdout.match(/.+/g);
+const TOOLS = (await run(['bash', '-c', 'type -P bash mkdir mktemp rm sleep'])).stdout.match(/.+/g);
 
 /** Starts the script on `source`, with only the programs that the manual asks for on PATH. */
 function recordAndRedact(t, source, { out = 'out.reprise', options = [], broken, env } = {}) {
@@ -35,7 +35,11 @@ function recordAndRedact(t, source, { out = 'out.reprise', options = [], broken,
   installReprise(PATH, broken);
   const script = join(ROOT, 'examples/ci/record-and-redact.sh');
   const argv = [script, out, '--keep', 'failed', ...options, '--', process.execPath, '-e', source];
-  const command = start(t, argv, { cwd, env: { DEPLOY_TOKEN: SECRET, PATH, TMPDIR, ...env } });
+  const command = start(t, argv, {
+    cwd,
+    detached: true,
+    env: { DEPLOY_TOKEN: SECRET, PATH, TMPDIR, ...env },
+  });
   const left = () => [cwd, TMPDIR].flatMap((folder) => readdirSync(folder));
   return { cwd, command, left };
 }
@@ -70,6 +74,18 @@ for (const [signal, wanted] of [
     await assertRedacted(join(cwd, 'out.reprise'), /^waiting with/);
   });
 }
+
+test('record-and-redact.sh does not repeat a signal that went to the whole group', async (t) => {
+  const source = `let count = 0;
+    process.on('SIGTERM', () => ++count == 1 && setTimeout(() => process.exit(count), 300));
+    console.log('waiting'); setInterval(() => {}, 1000);`;
+  const { command } = recordAndRedact(t, source);
+  await command.expect('stdout', /waiting/);
+  process.kill(-command.child.pid, 'SIGTERM');
+  const { status, stderr } = await command.finish();
+  assert.equal(status, 1);
+  assert.match(stderr, /to open it: reprise debug out\.reprise/);
+});
 
 for (const [what, trouble, warning] of [
   ['reprise does not start', { broken: '--version' }, /runs unrecorded/],

@@ -91,7 +91,7 @@ describe('secrets', { concurrency: 2 }, () => {
     assert.deepEqual((await infoOf(file)).secrets, Object.keys(values).sort());
     const said = stderr.match(/^reprise: .*/gm).join('\n');
     assert.match(said, /holds secrets.*DEPLOY_TOKEN/);
-    assert.match(said, /refused \*{20} \*{11}$/m);
+    assert.match(said, /refused \*{20} \*{11}( \(|$)/m);
     const printed =
       said + (await reprise(['info', file])).stdout + JSON.stringify(await infoOf(file));
     const { status, copy, stderr: told } = await redact(file);
