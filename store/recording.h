@@ -62,6 +62,8 @@ struct fact {
 #define FACT_SIGNAL "signal" // its number, and the pid and name of its sender, with spaces between
 #define FACT_ENDING "ending" // where a thread of Node was as it ended; see recorder/endings.c
 #define FACT_NATIVE_STACK "native stack" // a line for the frame that faulted, then one for each
+#define FACT_REDACTION "redaction"       // the number of the rules by which the file was redacted
+#define FACT_KEPT "kept"                 // the name of a suspect that was put back
 #define FACT_REDACTED "redacted"         // the name of a secret that has a stand-in
 
 // A mark is something that a test runner did, noted between two events of a thread. Each attempt at

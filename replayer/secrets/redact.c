@@ -151,7 +151,7 @@ static bool add_notes(const struct redactor *redactor, const secret_list *secret
 {
     const struct run *run = reader_run(redactor->original);
     text_list names = secret_names(secrets);
-    bool added = true, cut = false;
+    bool added = writer_add_fact(writer, 0, FACT_REDACTION, REDACTION_RULES, error), cut = false;
     ARRAY_EACH (name, &names)
         added = added && writer_add_fact(writer, 0, FACT_REDACTED, *name, error);
     text_list_free(&names);

@@ -4,6 +4,9 @@
 
 #include "replayer/secrets/secrets.h"
 
+// It goes up whenever a copy would lose more than it did. The first release wrote none.
+#define REDACTION_RULES "2"
+
 struct redaction {
     const char *path;
     bool overwrite;

@@ -1,7 +1,7 @@
 #include "recorder/boundary/kinds.h"
+#include "replayer/secrets/contents.h"
 #include "replayer/secrets/finder.h"
 #include "replayer/secrets/scrubber.h"
-#include "store/clock.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -20,10 +20,7 @@ enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
 
 struct secret_search {
     struct finder finder;
-    struct reader *reader;
-    ARRAY(bool) blobs_seen;
     void **contents_seen; // hashes of large fields that are not yet blobs, each in one fixed place
-    struct buffer content;
     secret_list found;
 };
 
@@ -118,37 +115,6 @@ void finder_add_argument(struct finder *finder, struct span option, struct span 
         finder->found->items[first].is_argument = true;
 }
 
-static void search_bytes(struct finder *finder, const uint8_t *data, size_t size)
-{
-    struct span content = {(const char *)data, size};
-    find_in_settings(finder, content);
-    find_by_shape(finder, content);
-}
-
-static bool has_time(const struct secret_search *search, struct error *error)
-{
-    int64_t deadline_ms = search->finder.wishes->deadline_ms;
-    return !deadline_ms || steady_ms() < deadline_ms ||
-           fail(error, "that would keep the job waiting, so it is left to `info` and `redact`");
-}
-
-static bool search_blob(struct secret_search *search, int64_t id, struct error *error)
-{
-    if (id < 1 || (uint64_t)id > reader_file_size(search->reader))
-        return fail_damaged(error, reader_path(search->reader), "blobs");
-    while (search->blobs_seen.count <= (size_t)id)
-        ARRAY_PUSH(&search->blobs_seen, false);
-    if (search->blobs_seen.items[id])
-        return true;
-    search->blobs_seen.items[id] = true;
-    if (!has_time(search, error))
-        return false;
-    if (!reader_load_blob(search->reader, id, &search->content, error))
-        return false;
-    search_bytes(&search->finder, search->content.data, search->content.size);
-    return true;
-}
-
 // These are frequent, and bring in nothing but the kernel's own structs.
 static bool may_bring_secrets(uint64_t kind)
 {
@@ -164,60 +130,45 @@ static bool may_bring_secrets(uint64_t kind)
     }
 }
 
-static bool is_new_content(struct secret_search *search, struct field field)
+static bool is_new_content(struct secret_search *search, struct span content)
 {
-    if (field.size < BLOB_THRESHOLD)
+    if (content.size < BLOB_THRESHOLD)
         return true;
-    void *key = key_of((struct span){(const char *)field.data, field.size});
+    void *key = key_of(content);
     void **place = &search->contents_seen[(uintptr_t)key % CONTENTS_REMEMBERED];
     bool is_new = *place != key;
     *place = key;
     return is_new;
 }
 
-static bool search_event(struct secret_search *search, const struct event *event,
-                         struct error *error)
+void secret_search_content(struct secret_search *search, const char *path, const uint8_t *data,
+                           size_t size)
 {
-    struct decoder fields = event_fields(event);
-    for (struct field field;
-         may_bring_secrets(event->kind) && (field = decode_field(&fields)).type != FIELD_END;) {
-        if (field.type == FIELD_BYTES && is_new_content(search, field))
-            search_bytes(&search->finder, field.data, field.size);
-        if (field.type == FIELD_BLOB && search->reader &&
-            !search_blob(search, field.integer, error))
-            return false;
-    }
-    return true;
+    (void)path;
+    struct span content = {(const char *)data, size};
+    if (!is_new_content(search, content))
+        return;
+    find_in_settings(&search->finder, content);
+    find_by_shape(&search->finder, content);
 }
 
 void secret_search_event(void *search, const struct event *event)
 {
-    search_event(search, event, NULL);
+    struct decoder fields = event_fields(event);
+    for (struct field field;
+         may_bring_secrets(event->kind) && (field = decode_field(&fields)).type != FIELD_END;)
+        if (field.type == FIELD_BYTES)
+            secret_search_content(search, NULL, field.data, field.size);
 }
 
-static bool search_events(void *search, const uint8_t *data, size_t size, struct error *error)
+static void search_content(void *search, struct content content)
 {
-    struct decoder decoder = {data, data + size};
-    for (struct event event = {0}; decoder.at < decoder.end && decode_event(&decoder, &event);)
-        if (!search_event(search, &event, error))
-            return false;
-    return has_time(search, error);
+    secret_search_content(search, content.path, content.data, content.size);
 }
 
-static bool search_file(void *search, enum table_id table, const void *row, struct error *error)
+const secret_list *secret_search_found(const struct secret_search *search)
 {
-    (void)table;
-    return search_blob(search, ((const struct file_row *)row)->blob, error);
-}
-
-static bool search_reads(struct secret_search *search, struct error *error)
-{
-    ARRAY_EACH (process, &reader_run(search->reader)->processes)
-        for (int thread = 0; thread < process->threads; thread++)
-            if (!reader_read_stream(search->reader, process->id, thread, search_events, search,
-                                    error))
-                return false;
-    return reader_read_files(search->reader, search_file, search, error);
+    return &search->found;
 }
 
 static void secret_free(struct secret *secret)
@@ -226,6 +177,7 @@ static void secret_free(struct secret *secret)
     free(secret->value);
     free(secret->before);
     free(secret->after);
+    free(secret->place);
 }
 
 // A value may have been found under several names.
@@ -268,11 +220,9 @@ void secret_search_process(void *context, const struct process *process)
         find_in_assignment(&search->finder, *variable);
 }
 
-void secret_search_file(void *context, const uint8_t *data, size_t size)
+void secret_search_file(void *search, const uint8_t *data, size_t size)
 {
-    struct secret_search *search = context;
-    if (is_new_content(search, (struct field){.data = data, .size = size}))
-        search_bytes(&search->finder, data, size);
+    secret_search_content(search, NULL, data, size);
 }
 
 bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
@@ -283,8 +233,6 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
     drop_exceptions(secrets, &search->finder.wishes->except);
     tdestroy(search->finder.seen, leave_be);
     free(search->contents_seen);
-    free(search->blobs_seen.items);
-    free(search->content.data);
     free(search);
     return !overflowed ||
            fail(error, "%s holds more than %dMB of secrets", path, MOST_SECRET_BYTES >> 20);
@@ -294,10 +242,12 @@ bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, sec
                   struct error *error)
 {
     struct secret_search *search = secret_search_begin(wishes, &reader_run(reader)->command);
-    search->reader = reader;
     ARRAY_EACH (process, &reader_run(reader)->processes)
         secret_search_process(search, process);
-    bool searched = wishes->skips_reads || search_reads(search, error);
+    bool searched =
+        wishes->skips_reads ||
+        contents_read(reader, (struct content_taker){.take = search_content, .context = search},
+                      wishes->deadline_ms, error);
     return secret_search_end(search, reader_path(reader), secrets, error) && searched;
 }
 

@@ -12,6 +12,11 @@ struct secret {
     // A value that could be an everyday word is a secret only between these. Others have neither.
     char *before, *after;
     bool is_argument; // such a value that is a secret as a whole argument too
+
+    // It only looks random, so it is put back if the run depends on it. The same value may be in
+    // the list as a sure secret too, and is then one.
+    bool is_suspect;
+    char *place; // such as "the environment" or a file's path; or NULL if that is not known
 };
 
 typedef ARRAY(struct secret) secret_list;
@@ -32,6 +37,15 @@ struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
 void secret_search_process(void *search, const struct process *process);
 void secret_search_event(void *search, const struct event *event);
 void secret_search_file(void *search, const uint8_t *data, size_t size);
+
+// A whole file, a stretch of what came from a socket, or what either held compressed or encrypted.
+// `path` is NULL unless it is a file.
+void secret_search_content(struct secret_search *search, const char *path, const uint8_t *data,
+                           size_t size);
+
+// The list only grows. It still has those that are to be excepted.
+const secret_list *secret_search_found(const struct secret_search *search);
+
 bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
                        struct error *error);
 
