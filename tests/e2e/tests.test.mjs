@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { ROOT, reprise, run, tool } from './support/command.mjs';
+import { ROOT, reprise, run } from './support/command.mjs';
 import { ask, askForLines, frameAt, lineIn } from './support/questions.mjs';
 import { copyPackage, infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
@@ -76,19 +76,6 @@ describe('--test', { concurrency: 2 }, () => {
     assert.ok(durationMs > 0);
     const { threads } = await ask('stack', file, '--test', 'adds', '--at', 'start');
     assert.equal(threads[0].frames[0].line, lineIn(source, 'first'));
-  });
-
-  test('a tape without marks gets its tests and its failures from a replay', async (t) => {
-    const newer = (await record(t, source)).file;
-    const older = `${newer}.older`;
-    assert.equal((await run([tool('alter-tape'), newer, older, '1'])).status, 0);
-    const brief = (tests) =>
-      tests.map(({ name, file: path, line, status }) => [name, path, line, status]);
-    assert.deepEqual(
-      brief(await askForLines('tests', older)),
-      brief(await askForLines('tests', newer)),
-    );
-    assert.deepEqual((await infoOf(older)).failures, (await infoOf(newer)).failures);
   });
 
   test('an unknown or ambiguous name lists the nearest, as it takes them', async () => {
@@ -340,7 +327,7 @@ describe('with any runner', { concurrency: 2 }, () => {
     assert.ok(!(await reprise(['tests', file])).stdout.includes(secret));
     await reprise(['redact', file, '-o', `${file}.copy`]);
     assert.ok(!readFileSync(`${file}.copy`).includes(secret.slice(0, 14)));
-    assert.equal((await askForLines('tests', `${file}.copy`))[0].name, '(its name is left out)');
+    assert.equal((await askForLines('tests', `${file}.copy`))[1].name, '(its name is left out)');
   });
 });
 

@@ -1,12 +1,10 @@
 // alter-tape IN OUT KIND OCCURRENCE FIELD DELTA
 // alter-tape IN OUT OLD NEW
-// alter-tape IN OUT RULES
 //
 // Copies a recording, with valid checksums, and adds DELTA to one integer field of one event of
 // KIND in the main thread of process 1. Prints that event's sequence number. OCCURRENCE counts
 // events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
 // The second form instead replaces each argument or environment entry that is OLD.
-// The third says that the tapes were made under those boundary rules, and leaves out the marks.
 // The copy has no rows of output, which replay does not use.
 #include "store/copy.h"
 
@@ -23,7 +21,6 @@ struct change {
 struct copier {
     struct reader *reader;
     struct change change;
-    int64_t rules;   // or 0
     uint64_t target; // the sequence number of the event to change
 };
 
@@ -86,8 +83,7 @@ static void change_integer(void *context, const struct event *event, int index, 
 
 static bool copy_run(struct copier *copier, const char *path, struct error *error)
 {
-    struct edits edits = {copier, .integer = change_integer, .without_output = true,
-                          .without_marks = copier->rules};
+    struct edits edits = {copier, .integer = change_integer, .without_output = true};
     struct writer *writer = copy_recording(copier->reader, path, true, &edits, error);
     bool copied = writer && writer_flush(writer, reader_run(copier->reader)->duration_ms, error);
     writer_close(writer);
@@ -115,28 +111,23 @@ static void replace_texts(const text_list *texts, const char *old, const char *n
 int main(int argc, char **argv)
 {
     struct change change = {0};
-    int64_t rules = 0;
     bool replacing = argc == 5;
-    if (!replacing && !(argc == 4 && parse_integer(argv[3], &rules)) &&
+    if (!replacing &&
         (argc != 7 || !parse_integer(argv[3], &change.kind) ||
          !parse_integer(argv[4], &change.occurrence) || !parse_integer(argv[5], &change.field) ||
          !parse_integer(argv[6], &change.delta))) {
-        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW | RULES)\n", stderr);
+        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW)\n", stderr);
         return 2;
     }
     struct error error;
-    struct copier copier = {
-        .reader = reader_open(argv[1], &error), .change = change, .rules = rules};
-    if (copier.reader && rules)
-        ARRAY_EACH (process, &reader_run(copier.reader)->processes)
-            process->rules = (int)rules;
+    struct copier copier = {.reader = reader_open(argv[1], &error), .change = change};
     if (copier.reader && replacing) {
         ARRAY_EACH (process, &reader_run(copier.reader)->processes) {
             replace_texts(&process->argv, argv[3], argv[4]);
             replace_texts(&process->environment, argv[3], argv[4]);
         }
     }
-    bool done = copier.reader && (replacing || rules || find_target(&copier, &error)) &&
+    bool done = copier.reader && (replacing || find_target(&copier, &error)) &&
                 copy_run(&copier, argv[2], &error);
     reader_close(copier.reader);
     if (done)
