@@ -1,7 +1,7 @@
 // What the commands share. Each is one file, and holds no logic of its own.
 #pragma once
 
-#include "replayer/secrets/secrets.h"
+#include "replayer/secrets/redact.h"
 #include "store/reader.h"
 
 #include <getopt.h>
@@ -82,6 +82,10 @@ void mask_secrets(struct reader *reader, const secret_list *secrets);
 
 // Their names, with commas between; to be freed.
 char *describe_secrets(const secret_list *secrets);
+
+// Says what was replaced and what was kept. `copy` is what to call the copy.
+void tell_of_redaction(const struct reader *original, const char *copy,
+                       const struct redacted *result);
 
 // Opens the one argument that is left after the options.
 struct reader *open_recording(const struct command *command, int argc, char **argv);

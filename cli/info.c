@@ -232,9 +232,12 @@ static void print_text(const struct reader *reader, const secret_list *secrets,
     print_failures(run);
     if (run_fact(run, 0, FACT_CHAOS))
         print_line("chaos:", run_fact(run, 0, FACT_CHAOS));
-    ARRAY_EACH (fact, &run->facts)
+    ARRAY_EACH (fact, &run->facts) {
         if (strcmp(fact->name, FACT_REDACTED) == 0)
             print_line("redacted:", fact->value);
+        if (strcmp(fact->name, FACT_KEPT) == 0)
+            print_line("kept:", fact->value);
+    }
     char *names = describe_secrets(secrets);
     if (secrets->count)
         print_line("secrets:", names);

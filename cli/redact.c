@@ -7,11 +7,6 @@
 
 enum { EXIT_NOT_WHOLE = 1 };
 
-static void tell(const char *text)
-{
-    say("%s", text);
-}
-
 static void say_if_missing(const text_list *names, const secret_list *secrets)
 {
     ARRAY_EACH (name, names) {
@@ -32,8 +27,7 @@ static int run(int argc, char **argv)
                                             {"except", required_argument, NULL, 'x'},
                                             RUNTIME_OPTION,
                                             {0}};
-    struct secret_wishes wishes = {0};
-    struct redaction redaction = {.memory = default_memory(), .tell = tell};
+    struct redaction redaction = {.memory = default_memory(), .tell = say_text};
     for (int option; (option = next_option(&redact_cli, argc, argv, ":o:", options)) != -1;) {
         if (option == 'o')
             redaction.path = optarg;
@@ -42,34 +36,27 @@ static int run(int argc, char **argv)
         else if (option == 'e' && strchr(optarg, '='))
             die("--env takes the name of a variable, without its value");
         else
-            ARRAY_PUSH(option == 'e' ? &wishes.also : &wishes.except, copy_text(optarg));
+            ARRAY_PUSH(option == 'e' ? &redaction.wishes.also : &redaction.wishes.except,
+                       copy_text(optarg));
     }
     if (!redaction.path)
         die("redact needs a file to write, as in `reprise redact run.reprise -o shared.reprise`");
     struct reader *reader = open_recording(&redact_cli, argc, argv);
     struct error error;
-    secret_list secrets;
-    bool whole;
-    if (!destination_check(redaction.path, redaction.overwrite, &error) ||
-        !secrets_find(reader, &wishes, &secrets, &error))
+    if (!destination_check(redaction.path, redaction.overwrite, &error))
         die("%s", error.text);
-    say_if_missing(&wishes.also, &secrets);
     show_progress("redacting");
-    if (!redact_recording(reader, &secrets, &redaction, &whole, &error))
+    struct redacted result;
+    if (!redact_recording(reader, &redaction, &result, &error))
         die("%s", error.text);
-
-    char *names = describe_secrets(&secrets);
-    say("%s %s%s", redaction.path,
-        secrets.count ? "has stand-ins for " : "is a plain copy: no secret was found", names);
-    if (whole)
-        say("the copy replays exactly%s",
-            reader_run(reader)->complete ? "" : ", as far as the run was recorded");
-    free(names);
-    secret_list_free(&secrets);
-    text_list_free(&wishes.also);
-    text_list_free(&wishes.except);
+    say_if_missing(&redaction.wishes.also, &result.replaced);
+    tell_of_redaction(reader, redaction.path, &result);
+    bool is_whole = result.is_whole;
+    redacted_free(&result);
+    text_list_free(&redaction.wishes.also);
+    text_list_free(&redaction.wishes.except);
     reader_close(reader);
-    return whole ? 0 : EXIT_NOT_WHOLE;
+    return is_whole ? 0 : EXIT_NOT_WHOLE;
 }
 
 const struct command redact_cli = {

@@ -8,7 +8,10 @@
 
 secret_list know_secrets(struct reader *reader, int64_t limit_ms)
 {
-    secret_list secrets;
+    secret_list secrets = {0};
+    // What looks like one there was put back, or is made again by any replay.
+    if (run_is_redacted(reader_run(reader)))
+        return secrets;
     struct error error;
     struct secret_wishes wishes = {.skips_reads = !limit_ms,
                                    .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
@@ -35,4 +38,21 @@ void mask_secrets(struct reader *reader, const secret_list *secrets)
     struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
     scrub_run(mask, reader_run(reader));
     scrubber_free(mask);
+}
+
+void tell_of_redaction(const struct reader *original, const char *copy,
+                       const struct redacted *result)
+{
+    char *replaced = describe_secrets(&result->replaced), *kept = describe_secrets(&result->kept);
+    if (result->replaced.count)
+        say("%s has stand-ins for %s", copy, replaced);
+    else
+        say("%s is a plain copy: no secret was found", copy);
+    if (result->kept.count)
+        say("it keeps what only looks like a secret, and the run depends on: %s", kept);
+    if (result->is_whole)
+        say("the copy replays exactly%s",
+            reader_run(original)->complete ? "" : ", as far as the run was recorded");
+    free(replaced);
+    free(kept);
 }

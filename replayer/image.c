@@ -62,14 +62,14 @@ static bool append_events(void *context, const uint8_t *data, size_t size, struc
     return append(builder, data, size, error);
 }
 
-static bool append_table(struct builder *builder, const extent_list *table, struct extent *where,
-                         struct error *error)
+static bool append_table(struct builder *builder, const void *items, size_t size,
+                         struct extent *where, struct error *error)
 {
     static const uint8_t padding[sizeof(struct extent)];
     if (!append(builder, padding, -builder->size % sizeof padding, error))
         return false;
-    *where = (struct extent){builder->size, table->count * sizeof *table->items};
-    return append(builder, (const uint8_t *)table->items, where->size, error);
+    *where = (struct extent){builder->size, size};
+    return append(builder, items, size, error);
 }
 
 static bool append_tape(struct builder *builder, struct reader *reader,
@@ -92,7 +92,8 @@ static bool append_tape(struct builder *builder, struct reader *reader,
 }
 
 static bool write_tape(int file, struct image_header *header, struct reader *reader,
-                       const struct process *process, struct error *error)
+                       const struct process *process, struct amendment amendment,
+                       struct error *error)
 {
     struct builder builder = {
         .file = file,
@@ -100,9 +101,15 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
         .most = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2,
     };
     lseek(file, sizeof *header, SEEK_SET);
-    bool written = append_tape(&builder, reader, process, error) &&
-                   append_table(&builder, &builder.streams, &header->streams, error) &&
-                   append_table(&builder, &builder.blobs, &header->blobs, error);
+    bool written =
+        append_tape(&builder, reader, process, error) &&
+        append_table(&builder, builder.streams.items, builder.streams.count * sizeof(struct extent),
+                     &header->streams, error) &&
+        append_table(&builder, builder.blobs.items, builder.blobs.count * sizeof(struct extent),
+                     &header->blobs, error) &&
+        append_table(&builder, amendment.echoes, amendment.echo_count * sizeof(struct own_echo),
+                     &header->echoes, error);
+    header->stop = amendment.stop;
     header->events = builder.events;
     header->has_java_overflow = builder.has_java_overflow;
     free(builder.streams.items);
@@ -160,8 +167,9 @@ static void describe_ending(struct image_header *header, const struct run *run,
     }
 }
 
-bool image_open(struct image *image, struct reader *reader, const struct process *process,
-                int debugged_thread, enum image_purpose purpose, struct error *error)
+static bool open_image(struct image *image, struct reader *reader, const struct process *process,
+                       int debugged_thread, enum image_purpose purpose, struct amendment amendment,
+                       struct error *error)
 {
     *image = (struct image){process, .tape = -1};
     if (process->rules > latest_rules(runs_java(process)))
@@ -176,10 +184,23 @@ bool image_open(struct image *image, struct reader *reader, const struct process
     bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&
-                  write_tape(image->tape, header, reader, process, error);
+                  write_tape(image->tape, header, reader, process, amendment, error);
     image->interrupt_margin = header->node.layout.interrupt_margin;
     free(header);
     return opened;
+}
+
+bool image_open(struct image *image, struct reader *reader, const struct process *process,
+                int debugged_thread, enum image_purpose purpose, struct error *error)
+{
+    return open_image(image, reader, process, debugged_thread, purpose, (struct amendment){0},
+                      error);
+}
+
+bool image_open_to_amend(struct image *image, struct reader *reader, const struct process *process,
+                         struct amendment amendment, struct error *error)
+{
+    return open_image(image, reader, process, NOT_DEBUGGED, TO_AMEND, amendment, error);
 }
 
 void image_close(struct image *image)

@@ -31,6 +31,26 @@ struct extent {
     uint64_t offset, size;
 };
 
+// Some of the first bytes of a read, which the same process had written.
+struct own_echo {
+    uint64_t read, write; // the events
+    uint64_t offset, size;
+};
+
+// With which a process has decrypted TLS.
+struct tls_key {
+    uint8_t key[32], iv[12];
+    uint8_t key_size, iv_size;
+};
+
+// What a REPORT_UNPACKED says besides its codec.
+enum {
+    UNPACKED_CODEC = 0xff,
+    UNPACKED_BEGINS = 0x100,    // a new stream, with these bytes
+    UNPACKED_ENDS = 0x200,      // after them
+    UNPACKED_ALL_INPUT = 0x400, // the decoder has used all that it was offered
+};
+
 // A block, as a point names it.
 struct waymark {
     uint64_t event, blocks;
@@ -57,6 +77,8 @@ struct image_header {
     uint64_t events;             // but for EVENT_STRETCH
     struct extent streams;       // an array of extents, by thread
     struct extent blobs;         // likewise, by id
+    struct extent echoes; // for TO_AMEND: each `struct own_echo`, in the order of their reads
+    uint64_t stop; // likewise: the replay ends after this event or a later one, unless it is 0
 };
 
 // The header of an order or a report, which `size` bytes follow.
@@ -289,6 +311,11 @@ enum report {
     REPORT_REFUSED,  // with a text that says why an order cannot be obeyed
     REPORT_OUTPUT,   // `a` is the event, and `b` the sink
     REPORT_REHASHED, // with the hash of what event `a` wrote, which was `b`
+    REPORT_ECHOED,   // with the changed bytes that event `a` wrote, and that the process will read
+    REPORT_REQUEST,  // with the start of a message of HTTP that it sends
+    REPORT_UNPACKED, // with the input that the decoder at `a` has just used; `b` has the codec and
+                     // flags
+    REPORT_TLS_KEY,
     REPORT_POSITION,
     REPORT_PROGRESS, // it has come to block `a`
     REPORT_EVENT,    // in a leg, the debugged thread has made event `a` in block `b`

@@ -71,8 +71,8 @@ static void take_output(void *context, struct message report, const void *data)
 
 struct errand {
     int thread; // to debug
-    enum image_purpose purpose;
     struct observer observer;
+    const struct amendment *amendment; // or NULL
 };
 
 // It parks at its last event.
@@ -90,10 +90,10 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (!process->events)
         return OUTCOME_ENDED;
     struct image image;
-    struct replica *replica =
-        image_open(&image, reader, process, errand.thread, errand.purpose, error)
-            ? replica_start(&image, -1, error)
-            : NULL;
+    bool opened = errand.amendment
+                      ? image_open_to_amend(&image, reader, process, *errand.amendment, error)
+                      : image_open(&image, reader, process, errand.thread, TO_REPLAY, error);
+    struct replica *replica = opened ? replica_start(&image, -1, error) : NULL;
     image_close(&image);
     if (!replica)
         return OUTCOME_FAILED;
@@ -127,9 +127,8 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
         if (id == first)
             stop_holding(&output);
         uint64_t blocks;
-        outcome =
-            run(reader, &recorded->processes.items[id - 1],
-                (struct errand){NOT_DEBUGGED, TO_REPLAY, {take_output, &output}}, &blocks, error);
+        outcome = run(reader, &recorded->processes.items[id - 1],
+                      (struct errand){NOT_DEBUGGED, {take_output, &output}}, &blocks, error);
     }
     if (outcome == OUTCOME_ENDED)
         write_held(&output, END_OF_TIME);
@@ -141,12 +140,14 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
 enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
                                 uint64_t *blocks, struct error *error)
 {
-    return run(reader, process, (struct errand){0, TO_REPLAY}, blocks, error);
+    return run(reader, process, (struct errand){.thread = 0}, blocks, error);
 }
 
 enum outcome replay_amending(struct reader *reader, const struct process *process,
-                             struct observer observer, struct error *error)
+                             struct amendment amendment, struct observer observer,
+                             struct error *error)
 {
     uint64_t blocks;
-    return run(reader, process, (struct errand){NOT_DEBUGGED, TO_AMEND, observer}, &blocks, error);
+    return run(reader, process, (struct errand){NOT_DEBUGGED, observer, &amendment}, &blocks,
+               error);
 }

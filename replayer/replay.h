@@ -13,7 +13,8 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
 enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
                                 uint64_t *blocks, struct error *error);
 
-// Lets the bytes that it writes differ from the tape's. The observer gets its output, each
-// REPORT_REHASHED, and REPORT_EVENT after each event.
+// Lets the bytes that it writes differ from the tape's. The observer gets its output, its marks,
+// REPORT_EVENT after each event, and all that agent/amending.h tells.
 enum outcome replay_amending(struct reader *reader, const struct process *process,
-                             struct observer observer, struct error *error);
+                             struct amendment amendment, struct observer observer,
+                             struct error *error);

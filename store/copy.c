@@ -58,15 +58,40 @@ static bool copy_blob(struct copier *copier, int64_t *id, bool editable, struct 
     return true;
 }
 
+// Other events may share its blob, so the field gets bytes of its own.
+static bool append_patched(struct copier *copier, uint64_t sequence, struct field field,
+                           struct error *error)
+{
+    if (field.type == FIELD_BLOB) {
+        if (!reader_load_blob(copier->reader, field.integer, &copier->content, error))
+            return false;
+        field = (struct field){
+            .type = FIELD_BYTES, .data = copier->content.data, .size = copier->content.size};
+    }
+    append_field(&copier->fields, field);
+    uint8_t *data = copier->fields.data + copier->fields.size - field.size;
+    edit(copier, data, field.size);
+    copier->edits->patch(copier->edits->context, sequence, field.data, data, field.size);
+    return true;
+}
+
 static bool copy_event(struct copier *copier, struct event event, struct error *error)
 {
     struct buffer *out = &copier->fields;
     struct decoder decoder = event_fields(&event);
     struct field field;
+    const struct edits *edits = copier->edits;
+    bool awaits_patch = edits->has_patch && edits->has_patch(edits->context, event.sequence);
     int integers = 0;
     out->size = 0;
     do {
         field = decode_field(&decoder);
+        if (awaits_patch && field.type > FIELD_INTEGER) {
+            awaits_patch = false;
+            if (!append_patched(copier, event.sequence, field, error))
+                return false;
+            continue;
+        }
         if (field.type == FIELD_BLOB && !copy_blob(copier, &field.integer, true, error))
             return false;
         if (field.type == FIELD_INTEGER && copier->edits->integer)

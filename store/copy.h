@@ -9,7 +9,8 @@
 struct edits {
     void *context;
 
-    // The sequence number from which a process's events are left out, or WHOLE_TAPE.
+    // The sequence number from which a process's events are left out, or WHOLE_TAPE. It is called
+    // just before they are copied.
     uint64_t (*tape_end)(void *context, const struct process *process);
 
     // Changes an event's integer field. `index` counts only those.
@@ -17,6 +18,11 @@ struct edits {
 
     // Changes, in place, any bytes or text but those of the modules.
     void (*bytes)(void *context, uint8_t *data, size_t size);
+
+    // For the events that the first picks, the second may change their first bytes once more.
+    bool (*has_patch)(void *context, uint64_t sequence);
+    void (*patch)(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
+                  size_t size);
 
     // Gives a blob in `writer` for a module, or leaves `*blob` at 0 to keep the module as it is.
     bool (*embed)(void *context, const struct process *process, const struct module *module,

@@ -11,6 +11,14 @@ const char *run_fact(const struct run *run, int process, const char *name)
     return NULL;
 }
 
+bool text_list_has(const text_list *list, const char *text)
+{
+    ARRAY_EACH (each, list)
+        if (!strcmp(*each, text))
+            return true;
+    return false;
+}
+
 void text_list_free(text_list *list)
 {
     ARRAY_EACH (text, list)

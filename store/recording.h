@@ -154,6 +154,7 @@ bool runs_java(const struct process *process);
 // The value of the first such fact, or NULL.
 const char *run_fact(const struct run *run, int process, const char *name);
 
+bool text_list_has(const text_list *list, const char *text);
 void text_list_free(text_list *list);
 
 // These free what the struct points to, not the struct.

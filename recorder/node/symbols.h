@@ -36,7 +36,18 @@
     USED(uv_default_loop, "uv_default_loop") \
     USED(uv_sem_trywait, "uv_sem_trywait") \
     HOOKED(icu_now, ICU_CLOCK, .optional = true) \
+    /* Compression */ \
+    HOOKED(zlib_inflate, "inflate", .optional = true) \
+    HOOKED(brotli_decompress, "BrotliDecoderDecompressStream", .optional = true) \
+    HOOKED(brotli_destroy, "BrotliDecoderDestroyInstance", .optional = true) \
+    HOOKED(zstd_decompress, "ZSTD_decompressStream", .optional = true) \
     /* OpenSSL */ \
+    HOOKED(cipher_init, "EVP_CipherInit_ex", .optional = true) \
+    HOOKED(cipher_control, "EVP_CIPHER_CTX_ctrl", .optional = true) \
+    USED(cipher_encrypts, "EVP_CIPHER_CTX_is_encrypting", .optional = true) \
+    USED(cipher_key_size, "EVP_CIPHER_CTX_get_key_length", .optional = true) \
+    USED(cipher_iv_size, "EVP_CIPHER_CTX_get_iv_length", .optional = true) \
+    HOOKED(tls_write, "SSL_write", .optional = true) \
     HOOKED(rand_bytes, "RAND_bytes_ex") \
     HOOKED(rand_private_bytes, "RAND_priv_bytes_ex") \
     HOOKED(rand_public_generator, "RAND_get0_public") \

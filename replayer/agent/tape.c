@@ -2,8 +2,8 @@
 // is a divergence.
 #include "recorder/boundary/marks.h"
 #include "recorder/boundary/threads.h"
+#include "replayer/agent/amending.h"
 #include "replayer/agent/fibers.h"
-#include "replayer/agent/replaying.h"
 #include "replayer/agent/streams.h"
 
 #include <inttypes.h>
@@ -99,8 +99,10 @@ void tape_end(void)
     check_all_read();
     if (self.id == image->thread || image->follows_all)
         note_event(event.sequence);
-    if (image->purpose == TO_AMEND)
+    if (is_amending())
         report(REPORT_EVENT, event.sequence, 0, NULL, 0);
+    if (image->stop && event.sequence >= image->stop)
+        report_and_exit(REPORT_ENDED);
     if (streams_finished() && !(image->runs_on && (self.id == image->thread || image->follows_all)))
         report_and_exit(REPORT_ENDED);
     if (tape_is_over())
@@ -281,6 +283,8 @@ void tape_bytes(void *data, size_t size)
         DIVERGE_AT_EVENT("the tape has %zu bytes, but the program takes %zu", field.size, size);
     if (size)
         memcpy(data, field.data, size);
+    if (is_amending())
+        amending_note_read(event.sequence, data, size);
 }
 
 void tape_offer_library(int descriptor, const struct stat *file)
@@ -323,12 +327,12 @@ void tape_expect_text(const char *what, const char *text)
 
 void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
 {
-    (void)pieces, (void)size;
-    if (image->purpose != TO_AMEND) {
+    if (!is_amending()) {
         tape_expect_integer("the hash of the bytes written", hash);
         return;
     }
     int64_t recorded = tape_integer(hash);
     if (recorded != hash)
         report(REPORT_REHASHED, event.sequence, (uint64_t)recorded, &hash, sizeof hash);
+    amending_note_write(event.sequence, pieces, size, recorded != hash);
 }

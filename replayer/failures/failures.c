@@ -116,15 +116,6 @@ static bool replay_marks(struct reader *reader, uint64_t memory, struct job *job
     return fine;
 }
 
-bool failures_replay_marks(struct reader *reader, uint64_t memory, const mark_list *recorded,
-                           mark_list *replayed, struct error *error)
-{
-    struct job *jobs = make_jobs(reader_run(reader));
-    ARRAY_EACH (mark, recorded)
-        jobs[mark->process - 1].wants_marks = true;
-    return replay_marks(reader, memory, jobs, replayed, error);
-}
-
 bool failures_read_tests(struct reader *reader, struct failure_options options,
                          struct test_log *log, struct error *error)
 {

@@ -34,7 +34,3 @@ bool run_has_marks(const struct run *run);
 // if that fails.
 bool failures_read_tests(struct reader *reader, struct failure_options options,
                          struct test_log *log, struct error *error);
-
-// Adds the marks that replays make, of the processes that have any among those `recorded`.
-bool failures_replay_marks(struct reader *reader, uint64_t memory, const mark_list *recorded,
-                           mark_list *replayed, struct error *error);

@@ -146,3 +146,7 @@ bool jdwp_runs_code(uint64_t command);
 void ids_start(JNIEnv *jni, uint64_t era);
 uint64_t object_id(JNIEnv *jni, jobject object);
 jobject object_with_id(uint64_t id); // or NULL
+
+// decoders.c: these do nothing unless the replay is one of `redact`'s.
+void decoders_load(jvmtiEventCallbacks *callbacks);
+void decoders_initialize(JNIEnv *jni);

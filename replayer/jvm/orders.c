@@ -161,6 +161,7 @@ void jvm_initialized(JNIEnv *jni)
     JVMTI(GetCurrentThread, &own);
     jvm_thread_began(jni, own);
     overflows_initialize(jni);
+    decoders_initialize(jni);
     if (image->thread != NOT_DEBUGGED)
         park(NULL);
 }

@@ -48,6 +48,7 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         .can_generate_method_exit_events = 1,
     };
     overflows_load();
+    decoders_load(callbacks);
     if (image->thread == NOT_DEBUGGED)
         return;
     if (JVMTI(AddCapabilities, &wanted))

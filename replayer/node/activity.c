@@ -104,6 +104,8 @@ bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack)
 NODE_HOOK(void, after_compile, void *debug, v8_handle script)
 {
     real_after_compile(debug, script);
+    if (image->purpose == TO_AMEND && self.in_program)
+        probes_note_script(script);
     if (!debugged || self.id != image->thread || !self.in_program)
         return;
     if (first_counted_script == INT_MAX)

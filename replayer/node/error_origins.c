@@ -26,7 +26,8 @@ static uint32_t last_attempt;
 
 bool probes_are_wanted(void)
 {
-    return image->purpose == TO_FIND_FAILURES && is_debugged_thread();
+    return image->purpose == TO_AMEND ||
+           (image->purpose == TO_FIND_FAILURES && is_debugged_thread());
 }
 
 void detached_map_keep(const char *script, const char *map_url)

@@ -1,7 +1,5 @@
 #include "replayer/secrets/marks.h"
 
-#include "replayer/failures/failures.h"
-
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,19 +43,15 @@ static void withhold_texts(struct mark *mark, const json_t *replayed_texts)
 }
 
 bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
-                        const struct scrubber *scrubber, uint64_t memory, struct error *error)
+                        const struct scrubber *scrubber, const mark_list *replayed,
+                        struct error *error)
 {
-    mark_list marks, replayed = {0};
-    struct error unfinished; // a copy that ends early has said so
-    struct reader *copy = NULL;
-    bool fine = reader_load_marks(scrubbed, &marks, error) &&
-                (!marks.count || (copy = writer_read_back(writer, error)));
-    if (copy)
-        failures_replay_marks(copy, memory, &marks, &replayed, &unfinished);
+    mark_list marks;
+    bool fine = reader_load_marks(scrubbed, &marks, error);
     json_t *queues = json_object(); // of indexes into those replayed, the last first
     json_t *texts = json_object();
-    for (size_t i = replayed.count; i--;) {
-        struct mark *mark = &replayed.items[i];
+    for (size_t i = replayed->count; i--;) {
+        struct mark *mark = &replayed->items[i];
         char *own[] = {mark->name, mark->variant, mark->message};
         for (size_t j = 0; j < COUNT_OF(own); j++) {
             scrub(scrubber, own[j], strlen(own[j]));
@@ -68,8 +62,8 @@ bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
     ARRAY_EACH (mark, &marks) {
         json_t *queue = queue_for(queues, mark);
         size_t left = json_array_size(queue);
-        if (left && replayed.items) {
-            take_texts(mark, &replayed.items[json_integer_value(json_array_get(queue, left - 1))]);
+        if (left && replayed->items) {
+            take_texts(mark, &replayed->items[json_integer_value(json_array_get(queue, left - 1))]);
             json_array_remove(queue, left - 1);
         } else {
             withhold_texts(mark, texts);
@@ -78,8 +72,6 @@ bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
     }
     json_decref(texts);
     json_decref(queues);
-    reader_close(copy);
-    mark_list_free(&replayed);
     mark_list_free(&marks);
     return fine;
 }

@@ -5,6 +5,7 @@
 #include "replayer/secrets/scrubber.h"
 #include "store/writer.h"
 
-// Adds the marks of `scrubbed` to `writer`, with the texts that a replay of what it has gives them.
+// Adds the marks of `scrubbed` to `writer`, with the texts of those that a replay of it has made.
 bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
-                        const struct scrubber *scrubber, uint64_t memory, struct error *error);
+                        const struct scrubber *scrubber, const mark_list *replayed,
+                        struct error *error);

@@ -1,250 +1,231 @@
 #include "replayer/secrets/redact.h"
 
 #include "replayer/failures/failures.h"
-#include "replayer/replay.h"
-#include "replayer/secrets/marks.h"
+#include "replayer/secrets/publish.h"
+#include "replayer/secrets/suspects.h"
 #include "store/copy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct rehash {
-    uint64_t sequence;
-    int64_t old, new;
-};
-
-struct written {
-    uint64_t sequence;
-    int process;
-    enum sink sink;
-    size_t offset, size;
-};
+// One round is the rule. A secret inside TLS takes a second, and so does a suspect that is put
+// back.
+enum { MOST_ROUNDS = 10 };
 
 struct redactor {
-    struct reader *original;
     const struct redaction *redaction;
-    struct scrubber *scrubber, *mask;
-
-    // What the runs on stand-ins gave.
-    int process;
-    uint64_t *tape_ends; // by process
-    ARRAY(struct rehash) rehashes;
-    ARRAY(struct written) output;
-    struct buffer output_bytes;
-    bool whole;
+    const struct run *run;
+    struct survey survey;
+    struct acquittal acquittal;
+    struct reader *draft; // the last, on which the trials were made
+    struct trial *trials; // by process
+    uint64_t *stuck_at;   // by process: where no suspect has helped, plus one
 };
 
-static void scrub_bytes(void *context, uint8_t *data, size_t size)
+static struct draft_plan plan_of(struct redactor *redactor)
 {
-    scrub(((struct redactor *)context)->scrubber, data, size);
+    return (struct draft_plan){.survey = &redactor->survey,
+                               .path = redactor->redaction->path,
+                               .kept = &redactor->acquittal.kept};
 }
 
-// Gives a reader of a file that has no name.
-static struct reader *with_stand_ins(struct redactor *redactor, struct error *error)
+static void forget_round(struct redactor *redactor)
 {
-    struct edits edits = {redactor, .bytes = scrub_bytes, .without_output = true};
-    struct writer *writer =
-        copy_recording(redactor->original, redactor->redaction->path, true, &edits, error);
-    struct reader *reader = writer ? writer_read_back(writer, error) : NULL;
-    if (writer)
-        writer_close(writer);
-    return reader;
+    for (size_t id = 1; id <= redactor->run->processes.count; id++)
+        trial_free(&redactor->trials[id]);
+    reader_close(redactor->draft);
+    redactor->draft = NULL;
 }
 
-static void hear_amendment(void *context, struct message report, const void *data)
+// Once something has been put back, the other trials of this round are out of date.
+static bool put_back_suspects(struct redactor *redactor, bool *has_changed, struct error *error)
 {
-    struct redactor *redactor = context;
-    if (report.type == REPORT_EVENT) {
-        redactor->tape_ends[redactor->process] = report.a + 1;
-    } else if (report.type == REPORT_REHASHED && report.size == sizeof(int64_t)) {
-        struct rehash rehash = {report.a, (int64_t)report.b};
-        memcpy(&rehash.new, data, sizeof rehash.new);
-        ARRAY_PUSH(&redactor->rehashes, rehash);
-    } else if (report.type == REPORT_OUTPUT) {
-        enum sink sink = report.b == SINK_STDERR ? SINK_STDERR : SINK_STDOUT;
-        ARRAY_PUSH(&redactor->output, (struct written){report.a, redactor->process, sink,
-                                                       redactor->output_bytes.size, report.size});
-        buffer_append(&redactor->output_bytes, data, report.size);
-    }
-}
-
-static void tell(struct redactor *redactor, const char *what, const char *divergence)
-{
-    char *text = format_text("%s: %s", what, divergence);
-    scrub(redactor->mask, text, strlen(text));
-    redactor->redaction->tell(text);
-    redactor->whole = false;
-    free(text);
-}
-
-static bool amend(struct redactor *redactor, struct reader *scrubbed, int id, struct error *error)
-{
-    const struct process *process = &reader_run(scrubbed)->processes.items[id - 1];
-    redactor->process = id;
-    enum outcome outcome =
-        replay_amending(scrubbed, process, (struct observer){hear_amendment, redactor}, error);
-    if (outcome == OUTCOME_ENDED)
-        redactor->tape_ends[id] = WHOLE_TAPE;
-    if (outcome != OUTCOME_DIVERGED)
-        return outcome == OUTCOME_ENDED;
-    struct error ignored;
-    uint64_t blocks;
-    process = &reader_run(redactor->original)->processes.items[id - 1];
-    tell(redactor,
-         replay_as_debugged(redactor->original, process, &blocks, &ignored) == OUTCOME_ENDED
-             ? "the run depended on a secret, so the copy ends early; --except keeps a secret that "
-               "is only a test's"
-             : "the run does not replay exactly even with its secrets, so the copy ends early",
-         error->text);
-    return true;
-}
-
-static int compare_rehashes(const void *left, const void *right)
-{
-    const struct rehash *a = left, *b = right;
-    if (a->sequence != b->sequence)
-        return a->sequence < b->sequence ? -1 : 1;
-    return (a->old > b->old) - (a->old < b->old);
-}
-
-static int compare_writes(const void *left, const void *right)
-{
-    const struct written *a = left, *b = right;
-    if (a->sequence != b->sequence)
-        return a->sequence < b->sequence ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static uint64_t tape_end(void *context, const struct process *process)
-{
-    return ((struct redactor *)context)->tape_ends[process->id];
-}
-
-static void rehash(void *context, const struct event *event, int index, int64_t *value)
-{
-    (void)index;
-    const struct redactor *redactor = context;
-    const struct rehash *found =
-        bsearch(&(struct rehash){event->sequence, *value}, redactor->rehashes.items,
-                redactor->rehashes.count, sizeof *found, compare_rehashes);
-    if (found)
-        *value = found->new;
-}
-
-// The program may have put a secret together from pieces that the tape does not show as one.
-static bool add_output(struct redactor *redactor, struct writer *writer, struct error *error)
-{
-    if (redactor->output.count)
-        qsort(redactor->output.items, redactor->output.count, sizeof(struct written),
-              compare_writes);
-    scrub(redactor->scrubber, redactor->output_bytes.data, redactor->output_bytes.size);
-    ARRAY_EACH (piece, &redactor->output)
-        if (piece->sequence < redactor->tape_ends[piece->process] &&
-            !writer_add_output(writer, piece->process, piece->sequence, piece->sink,
-                               redactor->output_bytes.data + piece->offset, piece->size, error))
-            return false;
-    return true;
-}
-
-static bool add_notes(const struct redactor *redactor, const secret_list *secrets,
-                      struct writer *writer, struct error *error)
-{
-    const struct run *run = reader_run(redactor->original);
-    text_list names = secret_names(secrets);
-    bool added = writer_add_fact(writer, 0, FACT_REDACTION, REDACTION_RULES, error), cut = false;
-    ARRAY_EACH (name, &names)
-        added = added && writer_add_fact(writer, 0, FACT_REDACTED, *name, error);
-    text_list_free(&names);
-    ARRAY_EACH (process, &run->processes) {
-        if (redactor->tape_ends[process->id] == WHOLE_TAPE)
+    size_t kept = redactor->acquittal.kept.count;
+    for (size_t id = 1; id <= redactor->run->processes.count && !*has_changed; id++) {
+        uint64_t end = redactor->trials[id].tape_end;
+        if (end >= redactor->survey.cuts[id].sequence || end + 1 == redactor->stuck_at[id])
             continue;
-        char *text = format_text(
-            "the recording of process %d stops early: it went another way without its secrets",
-            process->id);
-        added = added && writer_add_warning(writer, process->id, text, error);
-        cut = true;
-        free(text);
+        if (!suspects_acquit(&redactor->acquittal, (int)id, &end, error))
+            return false;
+        redactor->stuck_at[id] = end + 1;
+        *has_changed = redactor->acquittal.kept.count > kept;
     }
-    writer_end_run(writer, run->duration_ms, run->status, run->complete && !cut);
+    return true;
+}
+
+static bool settle(struct redactor *redactor, struct error *error)
+{
+    for (int round = 0, growths = 0;; round++) {
+        forget_round(redactor);
+        bool has_changed;
+        if (!(redactor->draft = draft_make(plan_of(redactor), error)) ||
+            !trials_run(redactor->draft, &redactor->survey.echoes, redactor->trials, error) ||
+            !survey_learn(&redactor->survey, redactor->trials, &has_changed, error))
+            return false;
+        if (has_changed && ++growths == MOST_ROUNDS)
+            return fail(error, "each of %d replays of %s has shown more secrets", round + 1,
+                        reader_path(redactor->survey.original));
+        if (!has_changed && !put_back_suspects(redactor, &has_changed, error))
+            return false;
+        if (!has_changed)
+            return true;
+    }
+}
+
+static bool original_gets_further(struct redactor *redactor, int process, uint64_t end)
+{
+    struct trial trial;
+    bool ran = trial_run(redactor->survey.original, process, &(echo_list){0}, end ?: 1, &trial,
+                         &(struct error){0});
+    bool passed = ran && trial.tape_end == WHOLE_TAPE;
+    trial_free(&trial);
+    return passed;
+}
+
+// Gives the reason that the copy keeps.
+static const char *tell_why_cut(struct redactor *redactor, int process, const struct scrubber *mask)
+{
+    const struct trial *trial = &redactor->trials[process];
+    struct cut cut = redactor->survey.cuts[process];
+    bool has_diverged = trial->divergence && cut.sequence;
+    const char *reason = "it went another way without its secrets";
+    char *text;
+    if (!has_diverged)
+        text = format_text("the copy of process %d ends early: %s", process, reason = cut.reason);
+    else if (!original_gets_further(redactor, process, trial->tape_end))
+        text =
+            format_text("the run does not replay exactly even with its secrets, so the copy ends "
+                        "early: %s",
+                        trial->divergence);
+    else if (layers_were_overwritten(&redactor->survey, process))
+        text = format_text("a secret was in compressed data that has no room for its stand-in, so "
+                           "the copy ends early: %s",
+                           trial->divergence);
+    else
+        text = format_text("the run depended on a secret, so the copy ends early; --except keeps a "
+                           "secret that is only a test's: %s",
+                           trial->divergence);
+    scrub(mask, text, strlen(text));
+    redactor->redaction->tell(text);
+    free(text);
+    return reason;
+}
+
+static bool add_names(struct writer *writer, const char *fact, const secret_list *secrets,
+                      struct error *error)
+{
+    text_list names = secret_names(secrets);
+    bool added = true;
+    ARRAY_EACH (name, &names)
+        added = added && writer_add_fact(writer, 0, fact, *name, error);
+    text_list_free(&names);
     return added;
 }
 
-static bool verify(struct redactor *redactor, struct reader *copy, struct error *error)
+static bool add_notes(struct redactor *redactor, struct redacted *result, struct writer *writer,
+                      struct error *error)
 {
-    ARRAY_EACH (process, &reader_run(copy)->processes) {
-        uint64_t blocks;
-        enum outcome outcome = replay_as_debugged(copy, process, &blocks, error);
-        if (outcome == OUTCOME_FAILED)
-            return false;
-        if (outcome != OUTCOME_ENDED)
-            tell(redactor, "the copy does not replay exactly", error->text);
+    const struct run *run = redactor->run;
+    struct scrubber *mask = scrubber_create(&redactor->survey.secrets, WITH_STARS);
+    bool added = writer_add_fact(writer, 0, FACT_REDACTION, REDACTION_RULES, error) &&
+                 add_names(writer, FACT_REDACTED, &result->replaced, error) &&
+                 add_names(writer, FACT_KEPT, &result->kept, error);
+    ARRAY_EACH (process, &run->processes) {
+        if (redactor->trials[process->id].tape_end == WHOLE_TAPE)
+            continue;
+        char *text = format_text("the recording of process %d stops early: %s", process->id,
+                                 tell_why_cut(redactor, process->id, mask));
+        added = added && writer_add_warning(writer, process->id, text, error);
+        free(text);
     }
-    return true;
+    scrubber_free(mask);
+    writer_end_run(writer, run->duration_ms, run->status, run->complete && result->is_whole);
+    return added;
 }
 
-static bool check_and_publish(struct redactor *redactor, struct writer *writer, struct error *error)
+// Whoever opens a copy without them searches again.
+static bool add_failures(struct redactor *redactor, struct writer *writer, struct error *error)
 {
-    const struct run *run = reader_run(redactor->original);
     struct reader *copy = writer_read_back(writer, error);
     failure_list failures = {0};
     struct failure_options options = {.memory = redactor->redaction->memory};
-    struct error unfinished; // `verify` has told of it, and whoever opens the copy searches again
-    bool published = copy && verify(redactor, copy, error);
-    if (published && run->searched && failures_find(copy, options, &failures, &unfinished))
-        published = writer_add_failures(writer, &failures, error);
-    published = published && writer_flush(writer, run->duration_ms, error);
+    bool added = copy && (!failures_find(copy, options, &failures, &(struct error){0}) ||
+                          writer_add_failures(writer, &failures, error));
     failure_list_free(&failures);
     reader_close(copy);
-    return published;
+    return added;
 }
 
-static bool write_copy(struct redactor *redactor, struct reader *scrubbed,
-                       const secret_list *secrets, struct error *error)
+static void sum_up(struct redactor *redactor, struct redacted *result)
 {
-    size_t rehashes = redactor->rehashes.count;
-    if (rehashes)
-        qsort(redactor->rehashes.items, rehashes, sizeof(struct rehash), compare_rehashes);
+    result->is_whole = true;
+    for (size_t id = 1; id <= redactor->run->processes.count; id++) {
+        struct trial *trial = &redactor->trials[id];
+        if (redactor->survey.cuts[id].sequence < trial->tape_end)
+            trial->tape_end = redactor->survey.cuts[id].sequence;
+        result->is_whole &= trial->tape_end == WHOLE_TAPE;
+    }
+    ARRAY_EACH (secret, &redactor->survey.secrets) {
+        bool is_kept =
+            secret->is_suspect && text_list_has(&redactor->acquittal.kept, secret->value);
+        ARRAY_PUSH(is_kept ? &result->kept : &result->replaced, secret_copy(secret));
+    }
+}
+
+static bool write_copy(struct redactor *redactor, struct redacted *result, struct error *error)
+{
+    const struct run *run = redactor->run;
+    struct scrubber *scrubber = scrubber_create(&result->replaced, WITH_STAND_INS);
     // A tape that was dropped took its secrets' names with it, but not its marks.
-    bool may_hold_secrets = secrets->count || !reader_run(scrubbed)->complete;
-    struct edits edits = {redactor, tape_end, rehashes ? rehash : NULL,
-                          .without_marks = may_hold_secrets};
-    struct writer *writer = copy_recording(scrubbed, redactor->redaction->path,
-                                           redactor->redaction->overwrite, &edits, error);
-    if (!writer)
-        return false;
-    bool written =
-        add_output(redactor, writer, error) && add_notes(redactor, secrets, writer, error) &&
-        (!edits.without_marks || add_replayed_marks(scrubbed, writer, redactor->scrubber,
-                                                    redactor->redaction->memory, error)) &&
-        check_and_publish(redactor, writer, error);
+    struct edition edition = {.draft = redactor->draft,
+                              .echoes = &redactor->survey.echoes,
+                              .trials = redactor->trials,
+                              .scrubber = scrubber,
+                              .keeps_marks =
+                                  !result->replaced.count && result->is_whole && run->complete};
+    struct writer *writer =
+        edition_write(edition, redactor->redaction->path, redactor->redaction->overwrite, error);
+    bool written = writer && add_notes(redactor, result, writer, error) &&
+                   (!run->searched || add_failures(redactor, writer, error)) &&
+                   writer_flush(writer, run->duration_ms, error);
     writer_close(writer);
+    scrubber_free(scrubber);
     return written;
 }
 
-bool redact_recording(struct reader *reader, const secret_list *secrets,
-                      const struct redaction *redaction, bool *whole, struct error *error)
+bool redact_recording(struct reader *reader, const struct redaction *redaction,
+                      struct redacted *result, struct error *error)
 {
-    size_t processes = reader_run(reader)->processes.count;
-    struct redactor redactor = {
-        reader,
-        redaction,
-        scrubber_create(secrets, WITH_STAND_INS),
-        scrubber_create(secrets, WITH_STARS),
-        .tape_ends = allocate((processes + 1) * sizeof(uint64_t)),
-        .whole = true,
-    };
-    struct reader *scrubbed = with_stand_ins(&redactor, error);
-    bool done = scrubbed;
-    for (size_t id = 1; done && id <= processes; id++)
-        done = amend(&redactor, scrubbed, (int)id, error);
-    done = done && write_copy(&redactor, scrubbed, secrets, error);
-    *whole = redactor.whole;
-    reader_close(scrubbed);
-    scrubber_free(redactor.scrubber);
-    scrubber_free(redactor.mask);
-    free(redactor.tape_ends);
-    free(redactor.rehashes.items);
-    free(redactor.output.items);
-    free(redactor.output_bytes.data);
+    size_t room = reader_run(reader)->processes.count + 1;
+    struct redactor redactor = {.redaction = redaction,
+                                .run = reader_run(reader),
+                                .acquittal = {.survey = &redactor.survey, .path = redaction->path},
+                                .trials = allocate(room * sizeof(struct trial)),
+                                .stuck_at = allocate(room * sizeof(uint64_t))};
+    *result = (struct redacted){0};
+    bool done = survey_open(&redactor.survey, reader, &redaction->wishes, error) &&
+                settle(&redactor, error);
+    if (done)
+        sum_up(&redactor, result);
+    done = done && write_copy(&redactor, result, error);
+    forget_round(&redactor);
+    survey_close(&redactor.survey);
+    text_list_free(&redactor.acquittal.kept);
+    free(redactor.trials);
+    free(redactor.stuck_at);
     return done;
+}
+
+void redacted_free(struct redacted *result)
+{
+    secret_list_free(&result->replaced);
+    secret_list_free(&result->kept);
+}
+
+bool run_is_redacted(const struct run *run)
+{
+    ARRAY_EACH (fact, &run->facts)
+        if (!strcmp(fact->name, FACT_REDACTION) && !strcmp(fact->value, REDACTION_RULES))
+            return true;
+    return false;
 }

@@ -1,5 +1,6 @@
 // Copies a recording with stand-ins for its secrets. The program is run again on the stand-ins, and
-// what it then writes takes the place of what it wrote.
+// what it then writes takes the place of what it wrote. That run may show more secrets, inside what
+// the program decrypts or unpacks, or need a suspect back, and is then repeated.
 #pragma once
 
 #include "replayer/secrets/secrets.h"
@@ -10,11 +11,22 @@
 struct redaction {
     const char *path;
     bool overwrite;
+    struct secret_wishes wishes;
     uint64_t memory;                // for finding the copy's failures
     void (*tell)(const char *text); // why a process does not replay to its end
 };
 
-// Unless it succeeds, there is no file. A process that takes another way with the stand-ins is cut
-// off there, and `*whole` is then false.
-bool redact_recording(struct reader *reader, const secret_list *secrets,
-                      const struct redaction *redaction, bool *whole, struct error *error);
+struct redacted {
+    secret_list replaced;
+    secret_list kept; // the suspects that the run depends on
+    bool is_whole;    // no process had to be cut off
+};
+
+// Unless it succeeds, there is no file. `*result` is to be freed in any case.
+bool redact_recording(struct reader *reader, const struct redaction *redaction,
+                      struct redacted *result, struct error *error);
+
+void redacted_free(struct redacted *result);
+
+// Whether it is a copy that was made by today's rules.
+bool run_is_redacted(const struct run *run);

@@ -27,6 +27,7 @@ struct pattern {
     struct buffer sought;
     struct encoded replacement; // of the same size
     enum { ANYWHERE, AS_WORD, AS_ARGUMENT } where;
+    size_t secret; // its index
 };
 
 struct gram {
@@ -201,7 +202,8 @@ static int compare_decoded(const struct secret *left, const struct secret *right
 // A value with escapes comes after its decoded form, so that its own pattern wins.
 static int compare_values(const void *left, const void *right)
 {
-    const struct secret *a = left, *b = right;
+    const struct secret *a = *(const struct secret *const *)left,
+                        *b = *(const struct secret *const *)right;
     int order = compare_decoded(a, b);
     return order ? order : (int)strlen(a->value) - (int)strlen(b->value);
 }
@@ -211,14 +213,16 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
 {
     struct scrubber *scrubber = allocate(sizeof *scrubber);
     scrubber->replacement = replacement;
-    secret_list sorted = {0};
+    ARRAY(const struct secret *) sorted = {0};
     ARRAY_EACH (secret, secrets)
-        ARRAY_PUSH(&sorted, *secret);
+        ARRAY_PUSH(&sorted, secret);
     if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_values);
+        qsort(sorted.items, sorted.count, sizeof(struct secret *), compare_values);
     size_t number = 0;
-    ARRAY_EACH (secret, &sorted) {
-        number += secret == sorted.items || compare_decoded(secret, secret - 1);
+    ARRAY_EACH (each, &sorted) {
+        size_t first = scrubber->patterns.count, first_short = scrubber->short_patterns.count;
+        const struct secret *secret = *each;
+        number += each == sorted.items || compare_decoded(secret, each[-1]);
         char *stand_in = stand_in_for(secret->value, number);
         if (replacement == WITH_STARS)
             memset(stand_in, '*', strlen(stand_in));
@@ -227,6 +231,11 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
             add_bare_stars(scrubber, secret->value);
         if (secret->is_argument)
             add_argument(scrubber, secret, stand_in);
+        while (first < scrubber->patterns.count)
+            scrubber->patterns.items[first++].secret = (size_t)(secret - secrets->items);
+        while (first_short < scrubber->short_patterns.count)
+            scrubber->short_patterns.items[first_short++].secret =
+                (size_t)(secret - secrets->items);
         free(stand_in);
     }
     free(sorted.items);
@@ -269,7 +278,7 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
         mend_edge(&data[end], with->after);
 }
 
-static void replace_short(const struct pattern *pattern, uint8_t *data, size_t size)
+static void replace_short(const struct pattern *pattern, uint8_t *data, size_t size, bool *hits)
 {
     size_t length = pattern->sought.size;
     if (pattern->where == AS_ARGUMENT && size != length)
@@ -277,13 +286,16 @@ static void replace_short(const struct pattern *pattern, uint8_t *data, size_t s
     for (uint8_t *at = data, *end = data + size;
          (at = memmem(at, (size_t)(end - at), pattern->sought.data, length)); at += length) {
         bool in_word = (at > data && isalnum(at[-1])) || (at + length < end && isalnum(at[length]));
-        if (pattern->where != AS_WORD || !in_word)
-            memcpy(at, pattern->replacement.bytes.data, length);
+        if (pattern->where == AS_WORD && in_word)
+            continue;
+        memcpy(at, pattern->replacement.bytes.data, length);
+        if (hits)
+            hits[pattern->secret] = true;
     }
 }
 
 // Matches may overlap, so all are found before any is replaced, and the earlier ones win.
-void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
+void scrub_noting(const struct scrubber *scrubber, void *bytes, size_t size, bool *hits)
 {
     uint8_t *data = bytes;
     ARRAY(struct match) matches = {0};
@@ -300,12 +312,19 @@ void scrub(const struct scrubber *scrubber, void *bytes, size_t size)
             covered = at + longest.size;
         }
     }
+    for (size_t i = 0; hits && i < matches.count; i++)
+        hits[scrubber->patterns.items[matches.items[i].gram->pattern].secret] = true;
     while (matches.count)
         replace(scrubber, matches.items[--matches.count], data, size);
     free(matches.items);
     ARRAY_EACH (pattern, &scrubber->short_patterns)
         if (size)
-            replace_short(pattern, data, size);
+            replace_short(pattern, data, size, hits);
+}
+
+void scrub(const struct scrubber *scrubber, void *data, size_t size)
+{
+    scrub_noting(scrubber, data, size, NULL);
 }
 
 static void scrub_text(const struct scrubber *scrubber, char *text)

@@ -13,6 +13,10 @@ enum replacement {
 
 struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement);
 void scrub(const struct scrubber *scrubber, void *data, size_t size);
+
+// `hits` has a place for each secret of the list, which is set if that one was there.
+void scrub_noting(const struct scrubber *scrubber, void *data, size_t size, bool *hits);
+
 void scrub_run(const struct scrubber *scrubber, const struct run *run); // each text that is shown
 void scrubber_free(struct scrubber *scrubber);
 

@@ -171,6 +171,17 @@ const secret_list *secret_search_found(const struct secret_search *search)
     return &search->found;
 }
 
+struct secret secret_copy(const struct secret *secret)
+{
+    struct secret copy = *secret;
+    copy.name = copy_text(secret->name);
+    copy.value = copy_text(secret->value);
+    copy.before = copy_text(secret->before);
+    copy.after = copy_text(secret->after);
+    copy.place = secret->place ? copy_text(secret->place) : NULL;
+    return copy;
+}
+
 static void secret_free(struct secret *secret)
 {
     free(secret->name);
@@ -181,7 +192,7 @@ static void secret_free(struct secret *secret)
 }
 
 // A value may have been found under several names.
-static void drop_exceptions(secret_list *secrets, const text_list *names)
+void secrets_drop_named(secret_list *secrets, const text_list *names)
 {
     text_list values = {0};
     ARRAY_EACH (name, names)
@@ -225,17 +236,29 @@ void secret_search_file(void *search, const uint8_t *data, size_t size)
     secret_search_content(search, NULL, data, size);
 }
 
+bool secret_search_is_whole(const struct secret_search *search, const char *path,
+                            struct error *error)
+{
+    return !search->finder.overflowed ||
+           fail(error, "%s holds more than %dMB of secrets", path, MOST_SECRET_BYTES >> 20);
+}
+
+void secret_search_free(struct secret_search *search)
+{
+    secret_list_free(&search->found);
+    tdestroy(search->finder.seen, leave_be);
+    free(search);
+}
+
 bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
                        struct error *error)
 {
-    bool overflowed = search->finder.overflowed;
+    bool is_whole = secret_search_is_whole(search, path, error);
     *secrets = search->found;
-    drop_exceptions(secrets, &search->finder.wishes->except);
-    tdestroy(search->finder.seen, leave_be);
-    free(search->contents_seen);
-    free(search);
-    return !overflowed ||
-           fail(error, "%s holds more than %dMB of secrets", path, MOST_SECRET_BYTES >> 20);
+    search->found = (secret_list){0};
+    secrets_drop_named(secrets, &search->finder.wishes->except);
+    secret_search_free(search);
+    return is_whole;
 }
 
 bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,

@@ -31,7 +31,7 @@ struct secret_wishes {
 bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
                   struct error *error);
 
-// The same in steps, for a run that is being recorded. Its end frees the search.
+// The same in steps, for a run that is being recorded.
 struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
                                           const text_list *command);
 void secret_search_process(void *search, const struct process *process);
@@ -46,10 +46,20 @@ void secret_search_content(struct secret_search *search, const char *path, const
 // The list only grows. It still has those that are to be excepted.
 const secret_list *secret_search_found(const struct secret_search *search);
 
+// False if it has found more than it may keep. `path` is for the message.
+bool secret_search_is_whole(const struct secret_search *search, const char *path,
+                            struct error *error);
+void secret_search_free(struct secret_search *search);
+
+// Both of those, and it hands over the list without the exceptions.
 bool secret_search_end(struct secret_search *search, const char *path, secret_list *secrets,
                        struct error *error);
 
 // Sorted, and each once.
 text_list secret_names(const secret_list *secrets);
 
+// Drops each value that has one of those names, under whatever name it is in the list.
+void secrets_drop_named(secret_list *secrets, const text_list *names);
+
+struct secret secret_copy(const struct secret *secret);
 void secret_list_free(secret_list *secrets);

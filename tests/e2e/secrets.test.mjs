@@ -1,28 +1,14 @@
 // Secrets are named and never printed, and `redact` removes them.
 import assert from 'node:assert/strict';
-import { createHash, generateKeyPairSync } from 'node:crypto';
+import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { reprise, run, tool } from './support/command.mjs';
 import { assertReplays, infoOf, recordProject, recordSource } from './support/record.mjs';
+import { contentOf, made, redact } from './support/secrets.mjs';
 import { serve } from './support/server.mjs';
 import { attach } from './support/travel.mjs';
-
-const made = (seed, size = 32) =>
-  createHash('sha512').update(seed).digest('base64').replace(/\W/g, '').slice(0, size);
-
-/** All that the file holds, unpacked. */
-async function contentOf(file) {
-  const { status, stdout, stderr } = await run([tool('unpack'), file]);
-  assert.equal(status, 0, stderr);
-  return stdout;
-}
-
-async function redact(file, ...flags) {
-  const copy = `${file}.redacted`;
-  return { ...(await reprise(['redact', file, '-o', copy, '--force', ...flags])), copy };
-}
 
 /** Records a program that reads these files, and prints nothing. */
 function recordReading(t, files) {
@@ -37,7 +23,6 @@ async function assertRemoved(file, values, ...flags) {
   assert.equal(status, 0, stderr);
   const held = (content) => values.filter((value) => content.includes(value));
   assert.deepEqual([held(await contentOf(file)), held(await contentOf(copy))], [values, []]);
-  assert.deepEqual((await infoOf(copy)).secrets, []);
   return copy;
 }
 
@@ -105,8 +90,7 @@ describe('secrets', { concurrency: 2 }, () => {
         name,
       );
     }
-    const { secrets, failures } = await infoOf(copy);
-    assert.deepEqual(secrets, []);
+    const { failures } = await infoOf(copy);
     assert.match(failures[0].message, /refused defaced/);
     assert.equal((await reprise(['verify', copy])).status, 0);
   });

@@ -185,11 +185,16 @@ static struct row *row_for(const struct hook *hook)
     return &rows[row_count++];
 }
 
+void hooks_add(const struct hook *table)
+{
+    for (const struct hook *hook = table; owner && hook->class; hook++)
+        row_for(hook)->hook = *hook;
+}
+
 static void add_hooks(void)
 {
-    for (size_t i = 0; owner && i < COUNT_OF(tables); i++)
-        for (const struct hook *hook = tables[i]; hook->class; hook++)
-            row_for(hook)->hook = *hook;
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        hooks_add(tables[i]);
 }
 
 static const char *lasting_text(const char *text)

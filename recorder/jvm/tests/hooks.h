@@ -7,7 +7,7 @@
 
 #include "recorder/jvm/objects.h"
 
-enum { MOST_HOOK_ARGUMENTS = 2 };
+enum { MOST_HOOK_ARGUMENTS = 4 };
 
 struct hook_call {
     jobject receiver;
@@ -32,6 +32,9 @@ void hooks_begin(JNIEnv *jni);
 
 // Call this for each class that a thread on the tape prepares.
 void hooks_note_class(jclass class);
+
+// Adds more, which make no events. Call it before hooks_make_marks().
+void hooks_add(const struct hook *table);
 
 // From now on the hooks make marks. A replay calls this before the program starts, or never.
 void hooks_make_marks(JNIEnv *jni);

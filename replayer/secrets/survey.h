@@ -1,0 +1,62 @@
+// All that is known of where a recording's secrets are. It starts from the file, and grows with
+// what each round of trials shows.
+#pragma once
+
+#include "replayer/secrets/parcels.h"
+#include "replayer/secrets/trial.h"
+
+// A frame of HTTP/2 with headers that hold a secret.
+struct header_block {
+    struct buffer bytes, text;
+    int process;
+};
+
+// Why a process's tape cannot be kept from some event on.
+struct cut {
+    uint64_t sequence; // or WHOLE_TAPE
+    const char *reason;
+};
+
+struct survey {
+    struct reader *original;
+    const struct secret_wishes *wishes;
+    echo_list echoes;
+    secret_list secrets;
+    struct cut *cuts; // by process
+
+    // The rest is for survey.c and layers.c.
+    struct secret_search *taken_in;  // in what came from outside
+    struct secret_search *given_out; // in what the run wrote, which counts only if it also came in
+    ARRAY(bool) came_in;             // for each of those
+    size_t echoes_trusted;
+    struct parcels parcels;
+    tls_key_list keys;
+    struct json_t *keys_seen;
+    bool has_layers;                  // TLS or HTTP/2
+    ARRAY(struct tls_record) records; // that may hold a secret
+    ARRAY(struct header_block) blocks;
+    ARRAY(struct buffer) fragments;
+    size_t layer_count; // of those three, and of such parcels
+};
+
+// It is to be closed even if this fails.
+bool survey_open(struct survey *survey, struct reader *original, const struct secret_wishes *wishes,
+                 struct error *error);
+
+// `trials` is indexed by process. `*has_grown` says that the copy which they ran on still had a
+// secret.
+bool survey_learn(struct survey *survey, struct trial *trials, bool *has_grown,
+                  struct error *error);
+
+void survey_close(struct survey *survey);
+
+// layers.c: finds the parcels, records and headers that hold any of the secrets. Gives how many.
+bool layers_survey(struct survey *survey, size_t *count, struct error *error);
+
+// What must be replaced among those, for the secrets of this scrubber.
+struct swaps *layers_swaps(struct survey *survey, const struct scrubber *scrubber);
+
+// Whether, in the last swaps, something that this process read could only be overwritten.
+bool layers_were_overwritten(const struct survey *survey, int process);
+
+void layers_free(struct survey *survey);

@@ -1,0 +1,177 @@
+// Secrets that the tape holds only compressed or encrypted, and those that a run makes from others.
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import http from 'node:http';
+import http2 from 'node:http2';
+import https from 'node:https';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import zlib from 'node:zlib';
+import { reprise, run } from './support/command.mjs';
+import { sourceOf } from './support/java.mjs';
+import { recordProject, recordSource } from './support/record.mjs';
+import { scratch } from './support/scratch.mjs';
+import { contentOf, made, redact } from './support/secrets.mjs';
+
+const TOKEN = `ghp_${made('inside', 36)}`;
+const STAND_IN = /def_aced\w{32}/;
+const SHORT = JSON.stringify({ id: 7, token: TOKEN });
+
+// It does not compress well, so it takes many reads, chunks and records. The token is in its middle.
+const noise = (count) =>
+  Array.from({ length: count }, (_, i) => createHash('md5').update(`${i}`).digest('hex')).join(' ');
+const LONG = `${noise(3000)} ${TOKEN} ${noise(3000)}`;
+
+async function listen(t, server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections?.());
+  return server.address().port;
+}
+
+async function certificate(t) {
+  const cwd = scratch(t);
+  const words =
+    `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert
+    -subj /CN=test -addext subjectAltName=IP:127.0.0.1`.split(/\s+/);
+  assert.equal((await run(['openssl', ...words], { cwd })).status, 0);
+  return { key: readFileSync(join(cwd, 'key')), cert: readFileSync(join(cwd, 'cert')) };
+}
+
+/** Answers with those bytes, in chunks. */
+const answerWith = (bytes, encoding) => (_, response) => {
+  if (encoding) response.setHeader('content-encoding', encoding);
+  for (let at = 0; at < bytes.length; at += 30_000) response.write(bytes.slice(at, at + 30_000));
+  response.end();
+};
+
+const recordFetch = (t, url) =>
+  recordSource(
+    t,
+    `fetch('${url}').then((answer) => answer.text()).then((text) => console.log(/\\w+_\\w+/.exec(text)[0]));`,
+    { env: { NODE_TLS_REJECT_UNAUTHORIZED: '0', NODE_NO_WARNINGS: '1' } },
+  );
+
+/** The copy is exact, and the program sees a stand-in where it saw the token. */
+async function assertReplaced({ file, stdout }) {
+  assert.ok(stdout.includes(TOKEN), stdout);
+  const { status, stderr, copy } = await redact(file);
+  assert.equal(status, 0, stderr);
+  const replayed = await reprise(['replay', copy]);
+  assert.equal(replayed.status, 0, replayed.stderr);
+  assert.equal(replayed.stdout.replaceAll(/def\w{37}/g, TOKEN), stdout);
+  assert.ok(!replayed.stdout.includes(TOKEN) && !(await contentOf(copy)).includes(TOKEN));
+  return copy;
+}
+
+async function assertCut({ file, stdout }, reason) {
+  assert.ok(stdout.includes(TOKEN), stdout);
+  const { status, stderr, copy } = await redact(file);
+  assert.match(stderr, reason);
+  const replayed = await reprise(['replay', copy]);
+  assert.deepEqual([status, replayed.status, replayed.stdout.includes(TOKEN)], [1, 125, false]);
+  return copy;
+}
+
+describe('a secret is replaced', { concurrency: 2 }, () => {
+  const packers = { gzip: zlib.gzipSync, deflate: zlib.deflateSync, br: zlib.brotliCompressSync };
+  for (const [encoding, pack] of Object.entries(packers))
+    test(`inside ${encoding}`, async (t) => {
+      const port = await listen(t, http.createServer(answerWith(pack(SHORT), encoding)));
+      await assertReplaced(await recordFetch(t, `http://127.0.0.1:${port}/`));
+    });
+
+  const ciphers = [
+    'TLS_AES_128_GCM_SHA256',
+    'TLS_CHACHA20_POLY1305_SHA256',
+    'ECDHE-ECDSA-AES256-GCM-SHA384',
+    'ECDHE-ECDSA-CHACHA20-POLY1305',
+  ];
+  for (const cipher of ciphers)
+    test(`inside TLS with ${cipher}`, async (t) => {
+      const maxVersion = cipher.startsWith('TLS') ? 'TLSv1.3' : 'TLSv1.2';
+      const options = { ...(await certificate(t)), ciphers: cipher, maxVersion };
+      const port = await listen(t, https.createServer(options, answerWith(LONG)));
+      await assertReplaced(await recordFetch(t, `https://127.0.0.1:${port}/`));
+    });
+
+  test('inside a long gzip, in chunks, inside TLS', async (t) => {
+    const answer = answerWith(zlib.gzipSync(LONG, { level: 1 }), 'gzip');
+    const port = await listen(t, https.createServer(await certificate(t), answer));
+    await assertReplaced(await recordFetch(t, `https://127.0.0.1:${port}/`));
+  });
+
+  test('inside a gzip in a gzip that the program read and never unpacked', async (t) => {
+    const packed = zlib.gzipSync(Buffer.concat([Buffer.alloc(512), zlib.gzipSync(SHORT)]));
+    const fill = (folder) => writeFileSync(join(folder, 'data'), packed);
+    const argv = ['node', '-p', `fs.readFileSync('data', 'hex')`];
+    const { copy } = await redact((await recordProject(t, fill, argv)).file);
+    const bytes = Buffer.from((await reprise(['replay', copy])).stdout, 'hex');
+    assert.match(String(zlib.gunzipSync(zlib.gunzipSync(bytes).subarray(512))), STAND_IN);
+  });
+
+  test("in Java, inside a jar's entry and inside gzip over TLS", async (t) => {
+    const answer = answerWith(zlib.gzipSync(SHORT), 'gzip');
+    const port = await listen(t, https.createServer(await certificate(t), answer));
+    const cwd = scratch(t);
+    writeFileSync(join(cwd, 'app.properties'), `name=shop\nrepository=${TOKEN}\n`);
+    assert.equal((await run(['javac', '-d', '.', sourceOf('Fetcher')], { cwd })).status, 0);
+    assert.equal(
+      (await run(['sh', '-c', 'jar cf app.jar *.class *.properties'], { cwd })).status,
+      0,
+    );
+    const argv = ['java', '-cp', join(cwd, 'app.jar'), 'Fetcher', `https://127.0.0.1:${port}/`];
+    const recorded = await recordProject(t, () => {}, argv);
+    assert.equal(recorded.stdout, `${TOKEN}\n${SHORT}\n`);
+    await assertReplaced(recorded);
+  });
+
+  test('in what the program made from it, and sent to its own server', async (t) => {
+    const source = `const sign = (text) => require('node:crypto').createHmac('sha256', process.env.SESSION_SECRET).update(text).digest('hex');
+      const server = require('node:http').createServer((request, response) => {
+        if (request.headers.cookie === 'id=' + sign('me')) return response.end('welcome');
+        response.writeHead(401, { 'set-cookie': 'id=' + sign('me') }).end();
+      }).listen(0, '127.0.0.1', async () => {
+        const url = 'http://127.0.0.1:' + server.address().port;
+        const cookie = (await fetch(url)).headers.get('set-cookie');
+        console.log(await (await fetch(url, { headers: { cookie } })).text(), cookie);
+        server.close().closeAllConnections();
+      });`;
+    const { file, stdout } = await recordSource(t, source, { env: { SESSION_SECRET: made('s') } });
+    const { status, stderr, copy } = await redact(file);
+    assert.equal(status, 0, stderr);
+    assert.match((await reprise(['replay', copy])).stdout, /^welcome id=\w{64}\n$/);
+    assert.ok(!(await contentOf(copy)).includes(stdout.trim().slice(-64)));
+  });
+});
+
+describe('the copy ends before a secret', { concurrency: 2 }, () => {
+  test('in TLS with a cipher that cannot be opened', async (t) => {
+    const options = { ...(await certificate(t)), ciphers: 'ECDHE-ECDSA-AES128-SHA256' };
+    const port = await listen(
+      t,
+      https.createServer({ ...options, maxVersion: 'TLSv1.2' }, answerWith(SHORT)),
+    );
+    await assertCut(
+      await recordFetch(t, `https://127.0.0.1:${port}/`),
+      /TLS that reprise cannot look into/,
+    );
+  });
+
+  test('in a header of HTTP/2', async (t) => {
+    const server = http2.createServer((_, response) =>
+      response.writeHead(200, { next: TOKEN }).end(),
+    );
+    const source = `const client = require('node:http2').connect('http://127.0.0.1:${await listen(t, server)}');
+      client.request().on('response', ({ next }) => console.log(next)).on('end', () => client.close()).resume();`;
+    await assertCut(await recordSource(t, source), /compressed data that has no room/);
+  });
+
+  test('that the program unpacked from a disguise of its own', async (t) => {
+    const disguise = zlib.brotliCompressSync(SHORT).toString('hex');
+    const source = `console.log(String(require('node:zlib').brotliDecompressSync(Buffer.from('${disguise}', 'hex'))));`;
+    const copy = await assertCut(await recordSource(t, source), /decoded in some way of its own/);
+    assert.ok(!(await contentOf(copy)).includes(disguise));
+  });
+});
