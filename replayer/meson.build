@@ -116,7 +116,15 @@ stub_file = custom_target(
   capture: true,
 )
 
-replayer_sources = files(
+packing_sources = files('secrets/repack.c', 'secrets/swaps.c', 'secrets/unpack.c')
+packing_dependencies = [
+  dependency('libbrotlidec'),
+  dependency('libbrotlienc'),
+  dependency('libzstd'),
+  dependency('zlib'),
+]
+
+replayer_sources = packing_sources + files(
   'census.c',
   'errands.c',
   'failures/causes.c',
@@ -164,7 +172,6 @@ replayer_sources = files(
   'secrets/parcels.c',
   'secrets/publish.c',
   'secrets/redact.c',
-  'secrets/repack.c',
   'secrets/scrubber.c',
   'secrets/secrets.c',
   'secrets/settings.c',
@@ -172,10 +179,8 @@ replayer_sources = files(
   'secrets/streams.c',
   'secrets/survey.c',
   'secrets/suspects.c',
-  'secrets/swaps.c',
   'secrets/tls.c',
   'secrets/trial.c',
-  'secrets/unpack.c',
   'startup.c',
   'tapes.c',
   'test_lookup.c',
@@ -204,13 +209,9 @@ replayer_sources = files(
   'timeline/timeline.c',
   'timeline/twins.c',
 )
-replayer_dependencies = [
-  dependency('libbrotlidec'),
-  dependency('libbrotlienc'),
+replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),
   dependency('libseccomp'),
-  dependency('libzstd'),
   dependency('threads'),
-  dependency('zlib'),
   cc.find_library('m'),
 ]

@@ -26,7 +26,10 @@ const LONG = `${noise(3000)} ${TOKEN} ${noise(3000)}`;
 
 async function listen(t, server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections?.());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections?.();
+  });
   return server.address().port;
 }
 
