@@ -210,7 +210,7 @@ static void report_cause(struct error_chain *chain, v8_handle cause)
     if (chain->count == COUNT_OF(chain->items) || !js_is_object(cause))
         return;
     for (size_t i = 0; i < chain->count; i++)
-        if (*chain->items[i] == *cause)
+        if (chain->items[i] && *chain->items[i] == *cause)
             return;
     chain->items[chain->count++] = cause;
     struct error_origin origin = find_origin(cause, 0);

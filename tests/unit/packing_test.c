@@ -44,7 +44,7 @@ static size_t make_text(struct buffer *text)
     return at;
 }
 
-static struct packed pack_text(struct buffer text, int kind)
+static struct packed pack_text(struct buffer text, unsigned kind)
 {
     static const int window_bits[] = {-MAX_WBITS, MAX_WBITS, 16 + MAX_WBITS};
     struct packed packed = {.codec = kind < 3 ? CODEC_DEFLATE : CODEC_BROTLI};
