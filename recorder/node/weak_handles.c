@@ -27,15 +27,18 @@ typedef void weak_callback(const struct collection *);
 
 // node::DestroyParam. While there is a destroy hook, as under node:test, every promise has one.
 struct resource {
-    double async_id;
+    union {
+        double async_id; // Node reads it only in its callback
+        struct {
+            uint32_t async_id, serial;
+        } packed; // so until then a recording keeps the serial here too, and needs no memory
+    };
     void *environment;
     v8_handle handle;
 };
 
-enum { RULES_WITH_ASYNC_IDS = 2 };
-
 struct watched {
-    int64_t serial;   // from 1, or a resource's async id, negated
+    int64_t serial;   // from 1
     void *owner;      // NULL if it was destroyed while it was due
     v8_handle handle; // NULL once it is empty
     weak_callback *callback;
@@ -114,19 +117,25 @@ static void on_collected(const struct collection *collection)
     make_due(collection->parameter);
 }
 
-// A resource has a number of its own, so a recording needs no memory for it until it is collected.
 static void on_resource_collected(const struct collection *collection)
 {
     struct resource *resource = collection->parameter;
-    struct watched *watched = watch(resource, -(int64_t)resource->async_id, resource_collected);
+    struct watched *watched = watch(resource, resource->packed.serial, resource_collected);
+    resource->async_id = resource->packed.async_id;
     watched->handle = resource->handle;
     make_due(watched);
 }
 
-static bool has_async_id(const struct resource *owner, v8_handle handle, weak_callback *callback)
+// The async id itself would not do as a name: under a debugger V8 makes promises of its own, which
+// may use up ids.
+static bool pack_serial(struct resource *resource, v8_handle handle, int64_t serial)
 {
-    return callback == resource_collected && tape_has_rules(RULES_WITH_ASYNC_IDS) &&
-           owner->handle == handle && owner->async_id >= 1;
+    double async_id = resource->async_id;
+    if (resource->handle != handle || async_id < 0 || async_id > UINT32_MAX || serial > UINT32_MAX)
+        return false;
+    resource->packed.async_id = (uint32_t)async_id;
+    resource->packed.serial = (uint32_t)serial;
+    return true;
 }
 
 NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callback, int type)
@@ -143,9 +152,7 @@ NODE_HOOK(void, make_weak, v8_handle handle, void *owner, weak_callback *callbac
     if (!watched) {
         release_early();
         int64_t serial = ++last_serial;
-        if (has_async_id(owner, handle, callback))
-            serial = -(int64_t)((struct resource *)owner)->async_id;
-        if (serial < 0 && !replaying) {
+        if (!replaying && callback == resource_collected && pack_serial(owner, handle, serial)) {
             real_make_weak(handle, owner, on_resource_collected, type);
             return;
         }

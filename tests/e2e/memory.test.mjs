@@ -102,6 +102,25 @@ describe('nothing piles up', { concurrency: 2 }, () => {
     assert.ok(text === ['a', 'b', 'c'].map((letter) => letter.repeat(700000)).join(''));
   });
 
+  test('resources are let go of, though a debugger makes promises that use up async ids', async (t) => {
+    const recorded = await recordSource(
+      t,
+      `${GC}
+      const { AsyncResource, createHook } = require('node:async_hooks');
+      const soon = new Promise(setImmediate), early = Promise.all([soon, soon, soon]);
+      let destroyed = 0;
+      const ids = new Set();
+      createHook({ destroy: (id) => (destroyed += ids.has(id)) }).enable();
+      early.then(() => {
+        for (let i = 0; i < 3; i++) ids.add(new AsyncResource('dropped').asyncId());
+        setImmediate(gc);
+        setTimeout(() => setImmediate(() => console.log(destroyed)), 20);
+      });`,
+    );
+    assert.equal(recorded.stdout, '3\n');
+    await assertReplays(recorded);
+  });
+
   test('destroy hooks are called in a loop of awaits', async (t) => {
     const recorded = await recordSource(
       t,
