@@ -223,6 +223,7 @@ static void sum_up_attempt(const struct plan *plan, const char *path, struct rec
     const struct listener *listener = plan->record.listener;
     sum_up(path, (struct summary_wishes){.search = hurries ? SEARCH_NEVER : plan->search,
                                          .hurries = hurries,
+                                         .names_file = plan->record.keep == KEEP_FLAKY,
                                          .status = result.status,
                                          .shown_as = plan->shown_as,
                                          .heard = listener ? listener->context : NULL});

@@ -61,6 +61,15 @@ static char *line_for(const struct run *run, const struct failure *failure)
     return line;
 }
 
+static char *line_for_file(const struct reader *reader, struct summary_wishes wishes)
+{
+    char *path = quoted_for_shell(wishes.shown_as ?: reader_path(reader));
+    char *line = format_text("the run is in %s (%.1f MB); to open it: reprise debug %s --open",
+                             path, (double)reader_file_size(reader) / 1e6, path);
+    free(path);
+    return line;
+}
+
 static text_list lines_for(const struct reader *reader, struct summary_wishes wishes)
 {
     const struct run *run = reader_run(reader);
@@ -74,11 +83,7 @@ static text_list lines_for(const struct reader *reader, struct summary_wishes wi
         ARRAY_PUSH(&lines, format_text("the command ended with status %d", wishes.status));
     if (seed)
         ARRAY_PUSH(&lines, format_text("it ran with --chaos=%s", seed));
-    char *path = quoted_for_shell(wishes.shown_as ?: reader_path(reader));
-    ARRAY_PUSH(&lines,
-               format_text("the run is in %s (%.1f MB); to open it: reprise debug %s --open", path,
-                           (double)reader_file_size(reader) / 1e6, path));
-    free(path);
+    ARRAY_PUSH(&lines, line_for_file(reader, wishes));
     return lines;
 }
 
@@ -179,8 +184,13 @@ static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
     struct reader *searched = brief_search_finish(search, reader_path(reader));
     struct reader *shown = searched ?: reader;
     mask_secrets(shown, &secrets);
-    if (wishes.status || reader_run(shown)->failures.count)
+    if (wishes.status || reader_run(shown)->failures.count) {
         tell_of_failures(shown, wishes);
+    } else if (wishes.names_file) {
+        char *line = line_for_file(shown, wishes);
+        say("%s", line);
+        free(line);
+    }
     reader_close(searched);
     secret_list_free(&secrets);
 }

@@ -9,6 +9,7 @@ enum search_wish { SEARCH_NEVER, SEARCH_BRIEFLY, SEARCH_TO_THE_END };
 struct summary_wishes {
     enum search_wish search;
     bool hurries;                // so it looks for secrets only in the environment
+    bool names_file;             // even if nothing failed
     int status;                  // the command's, which a file that stops early lacks
     const char *shown_as;        // in place of its path; or NULL
     struct secret_search *heard; // one that has followed the recording, or NULL

@@ -308,6 +308,7 @@ describe('--max-size', { concurrency: 2 }, () => {
     });
     assert.deepEqual([status, existsSync(file)], [0, true]);
     assert.match(stderr, /dropped \d[^]*is kept: not all of it is in the recording/);
+    assert.match(stderr, /the run is in \S+run\.reprise \([\d.]+ MB\)/);
   });
 
   test('then stops recording, and lets the program go on', async (t) => {
