@@ -147,6 +147,15 @@ static void print_details(json_t *details, int indent, bool in_full)
     print_items(details, "connections", "connected to", indent, most);
 }
 
+// A status does not tell: runners kill their workers, and tests start programs that are to fail.
+static bool has_failed(const struct run *run, const struct process *process)
+{
+    ARRAY_EACH (failure, &run->failures)
+        if (failure->process == process->id && failure->kind != FAILURE_RETRIED)
+            return true;
+    return false;
+}
+
 static void print_processes(const struct run *run, const json_t *details, bool in_full, int parent,
                             int depth)
 {
@@ -159,9 +168,15 @@ static void print_processes(const struct run *run, const json_t *details, bool i
         print_words(&process->argv);
         printf("%*s   ", indent, "");
         print_untrusted(stdout, process->runtime, false);
-        printf(", pid %d, %" PRIu64 " events, status ", process->pid, process->events);
-        print_status(process->status, process->complete);
-        fputs(process->status > 0 ? ", FAILED\n" : "\n", stdout);
+        printf(", pid %d, %" PRIu64 " events, ", process->pid, process->events);
+        bool is_replaced = run_fact(run, process->id, FACT_EXEC);
+        if (is_replaced && process->status == STATUS_UNKNOWN) {
+            fputs("ended by execve", stdout);
+        } else {
+            fputs(is_replaced ? "ended by execve, then status " : "status ", stdout);
+            print_status(process->status, process->complete);
+        }
+        fputs(has_failed(run, process) ? ", FAILED\n" : "\n", stdout);
         for (size_t i = 0; i < process->workers.count; i++) {
             const char *url = process->workers.items[i].url;
             printf("%*s   Worker %zu: ", indent, "", i + 1);

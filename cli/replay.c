@@ -13,6 +13,8 @@ static int run(int argc, char **argv)
     struct reader *reader = open_recording(&replay_cli, argc, argv);
     const struct run *recorded = reader_run(reader);
     int status = only ? process_numbered(reader, only)->status : recorded->status;
+    if (only && status == STATUS_UNKNOWN && run_fact(recorded, only, FACT_EXEC))
+        status = 0;
 
     struct error error;
     if (replay_with_output(reader, only, &error) != OUTCOME_ENDED)

@@ -56,6 +56,7 @@ struct ring {
     _Atomic uint32_t drains;    // a futex for a writer that waits for room
     _Atomic bool closed;        // the launcher reads no more
     _Atomic bool abandoned;     // the agent writes no more
+    _Atomic bool is_replaced;   // it has called execve, and that has not failed
     _Atomic int exit_status;    // plus one, once it has exited
     _Atomic int library_answer; // 1 to send the bytes; or else 1 plus what a FIELD_BLOB is to say
     char reason[256];           // why it was abandoned

@@ -75,6 +75,9 @@ bool processes_admit(struct processes *processes, int connection, int pid, struc
     struct error why;
     bool stored;
     if (admit(&processes->reception, connection, pid, &admission, &why)) {
+        struct recorded *predecessor = find(processes, pid);
+        if (predecessor)
+            predecessor->has_successor = true;
         admission.process.id = id;
         admission.process.parent = parent;
         ARRAY_PUSH(&processes->list,
@@ -208,8 +211,14 @@ static void release(struct recorded *process)
 
 static bool has_died(const struct recorded *process)
 {
-    return process->status != STATUS_UNKNOWN ||
+    return process->status != STATUS_UNKNOWN || process->has_successor ||
            poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
+}
+
+// An execve may yet fail, so the ring of a process that has called it is kept until that has died.
+static bool is_on_tape(const struct recorded *process)
+{
+    return process->drain.ring && !process->drain.ring->is_replaced;
 }
 
 static bool store_senders(struct processes *processes, const struct drain *drain,
@@ -261,10 +270,12 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
     char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
                                       (int)sizeof ring->reason, why)
                         : NULL;
-    bool stored = store_senders(processes, &process->drain, error) &&
-                  (why || endings_store(processes->writer, &process->drain, error)) &&
-                  endings_store_last_turn(processes->writer, &process->drain, !why, error) &&
-                  store_jdwp_log(processes, &process->drain, error);
+    bool stored =
+        store_senders(processes, &process->drain, error) &&
+        (why || (ring->is_replaced ? writer_add_fact(processes->writer, id, FACT_EXEC, "", error)
+                                   : endings_store(processes->writer, &process->drain, error))) &&
+        endings_store_last_turn(processes->writer, &process->drain, !why, error) &&
+        store_jdwp_log(processes, &process->drain, error);
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
     // A limit stops them all, and the user is told of that once. For the disk, that is at the end.
@@ -281,7 +292,8 @@ static bool drain_process(struct processes *processes, struct recorded *process,
                           struct error *error)
 {
     const struct ring *ring = process->drain.ring;
-    bool over = has_died(process) || ring->exit_status, abandoned = ring->abandoned;
+    bool over = has_died(process) || ring->exit_status || (last && ring->is_replaced);
+    bool abandoned = ring->abandoned;
     uint64_t max_size = processes->options->max_size;
     bool is_disk_tighter = !max_size || processes->disk_limit < max_size;
     process->drain.max_size = processes->originals.max_size =
@@ -336,7 +348,7 @@ static void request_endings(struct processes *processes)
     enum { PATIENCE_MS = 500 };
     uint32_t asked = 0, answered = 0;
     ARRAY_EACH (process, &processes->list)
-        if (process->drain.ring && !has_died(process))
+        if (is_on_tape(process) && !has_died(process))
             asked += endings_request(process->drain.ring, process->pid);
     for (int64_t until = steady_ms() + PATIENCE_MS; answered < asked && steady_ms() < until;) {
         poll(NULL, 0, 1);
@@ -351,7 +363,7 @@ bool processes_note_timeout(struct processes *processes, struct error *error)
     char *limit = format_text("%" PRId64, processes->options->timeout_ms);
     bool stored = writer_add_fact(processes->writer, 0, FACT_TIMEOUT, limit, error);
     ARRAY_EACH (process, &processes->list)
-        if (stored && process->drain.ring && !has_died(process))
+        if (stored && is_on_tape(process) && !has_died(process))
             stored = writer_add_fact(processes->writer, process->drain.process, FACT_TIMEOUT, limit,
                                      error);
     free(limit);
@@ -362,7 +374,7 @@ bool processes_note_timeout(struct processes *processes, struct error *error)
 bool processes_any_running(const struct processes *processes)
 {
     ARRAY_EACH (process, &processes->list)
-        if (process->drain.ring)
+        if (is_on_tape(process))
             return true;
     return false;
 }

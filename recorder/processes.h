@@ -12,6 +12,7 @@ struct recorded {
     int watch; // a pidfd, or -1
     int status;
     bool complete;
+    bool has_successor;            // a later process has its pid, and gets the status
     bool passed_a_test, has_error; // as its marks say
     int warnings;
     struct ring *late_notes; // of a JVM that outlives its tape, until it ends; or NULL

@@ -141,7 +141,7 @@ static bool may_run_on(const struct run *run, const struct process *process)
         return process->complete || endings_find(run, process->id, 0).cause;
     if (runs_java(process))
         return process->complete && run_fact(run, process->id, FACT_TIMEOUT);
-    if (!process->complete)
+    if (!process->complete || run_fact(run, process->id, FACT_EXEC))
         return false;
     if (run_fact(run, process->id, FACT_TIMEOUT) || run_fact(run, process->id, FACT_ENDING))
         return true;

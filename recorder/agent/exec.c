@@ -2,6 +2,7 @@
 // that it starts, even a cleared one. libc's execve is patched rather than interposed, because
 // execvp, posix_spawn, system and popen all reach it directly.
 #include "recorder/agent/recording.h"
+#include "recorder/boundary/calls.h"
 #include "recorder/boundary/modules.h"
 #include "recorder/preload.h"
 #include "recorder/relay.h"
@@ -60,10 +61,8 @@ static const char *choose_preload(const char *path, char *const *environment)
     return NULL;
 }
 
-static int execute(const char *path, char *const *argv, char *const *environment)
+long exec_with_agent(const char *path, char *const *argv, char *const *environment)
 {
-    if (on_tape())
-        tape_abandon("it replaced itself with another program");
     void *on_stack[ROOM_ON_STACK / sizeof(void *)];
     const char *preload = choose_preload(path, environment);
     size_t size = preload ? preload_room(environment, preload) : 0;
@@ -78,7 +77,15 @@ static int execute(const char *path, char *const *argv, char *const *environment
     long failure = kernel_call(SYS_execve, path, argv, environment);
     if (mapped > 0)
         kernel_call(SYS_munmap, mapped, size);
-    errno = (int)-failure;
+    return failure;
+}
+
+static int execute(const char *path, char *const *argv, char *const *environment)
+{
+    if (on_tape())
+        return (int)call_directly(
+            &(struct call){SYS_execve, {(long)path, (long)argv, (long)environment}});
+    errno = (int)-exec_with_agent(path, argv, environment);
     return -1;
 }
 

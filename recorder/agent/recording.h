@@ -17,6 +17,9 @@ void report_unrecorded(const char *path, const char *why);
 // Hands the agent on to each program that this process starts.
 bool follow_exec(void);
 
+// Calls execve so that the new program has the agent too. Gives the negated errno.
+long exec_with_agent(const char *path, char *const *argv, char *const *environment);
+
 // After follow_exec(), gives what LD_PRELOAD had for the agent: usually the relay (relay.h).
 const char *preloaded_path(void);
 

@@ -187,6 +187,16 @@ void tape_end_with_exit(int status)
     ring->exit_status = status + 1;
 }
 
+long tape_end_with_exec(const char *path, char *const *argv, char *const *environment)
+{
+    put_field((struct field){FIELD_END});
+    ring_publish();
+    ring->is_replaced = true;
+    long failure = OUTSIDE(exec_with_agent(path, argv, environment));
+    ring->is_replaced = false;
+    return failure;
+}
+
 void tape_yield(void)
 {
     if (turns_are_strict && !tape_abandoned && ring->endings.computing_thread == self.id + 1)

@@ -22,6 +22,19 @@ static long exit_process(struct call *call)
     return call_kernel(call);
 }
 
+// If it succeeds, the first event is the last of the tape.
+static long replace_program(struct call *call)
+{
+    const char *path = pointer_argument(call, 0);
+    tape_begin(EVENT_EXEC);
+    tape_expect_text("the program", path);
+    long failure = tape_end_with_exec(path, pointer_argument(call, 1), pointer_argument(call, 2));
+    tape_begin(EVENT_SYSTEM_CALL + SYS_execve);
+    failure = tape_integer(failure);
+    tape_end();
+    return failure;
+}
+
 // A thread that is still on the tape here has to leave the baton behind. Its last event lets a
 // replay pass over the readings of an addon's clock that it did not need.
 static long exit_thread(struct call *call)
@@ -84,7 +97,7 @@ static const struct call_row rows[] = {
     SPECIAL(clone_start, clone3, ANY),
     SPECIAL(clone_start, fork, ANY),
     SPECIAL(clone_start, vfork, ANY),
-    UNRECORDABLE(execve),
+    SPECIAL(replace_program, execve, ANY),
     UNRECORDABLE(execveat),
     SPECIAL_WITH(wait_for_child, transfer_wait, wait4, INT, ANY, INT),
     RECORDED(waitid, INT, INT, OUT(siginfo_t), INT, OUT(struct rusage)),

@@ -77,6 +77,7 @@ static inline int latest_rules(bool is_java)
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")                                          \
+    X(61, EXEC, "the start of another program in this process")                                    \
     X(62, MAPPED_WRITE, "a write that shows in a mapped file")                                     \
     X(63, REMAPPED, "the resizing of a mapped file")
 

@@ -31,6 +31,10 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
 // Ends the event after which the process exits, so that no other follows it.
 void tape_end_with_exit(int status);
 
+// Ends an event, and then a recording calls execve with no other event in between. If that fails,
+// it gives the negated errno, and the caller must begin another event.
+long tape_end_with_exec(const char *path, char *const *argv, char *const *environment);
+
 // Lets other threads make events, until this one begins its next.
 void tape_yield(void);
 

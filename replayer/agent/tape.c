@@ -139,6 +139,13 @@ void tape_end_with_exit(int status)
     DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
 }
 
+long tape_end_with_exec(const char *path, char *const *argv, char *const *environment)
+{
+    (void)path, (void)argv, (void)environment;
+    tape_end();
+    return 0;
+}
+
 void tape_make_impatient(void)
 {
 }

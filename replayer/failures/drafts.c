@@ -82,8 +82,11 @@ static bool add_ending(draft_list *drafts, struct reader *reader, const struct p
     if (!exited && !reader_read_stream(reader, process->id, 0, note_exit, &exited, error))
         return false;
     const char *signal = exited ? NULL : sigabbrev_np(process->status - SIGNALLED);
-    char *message = signal ? format_text("killed by SIG%s", signal)
-                           : format_text("exited with status %d", process->status);
+    const char *before = !run_fact(reader_run(reader), process->id, FACT_EXEC) ? ""
+                         : signal ? "became another program, which was "
+                                  : "became another program, which ";
+    char *message = signal ? format_text("%skilled by SIG%s", before, signal)
+                           : format_text("%sexited with status %d", before, process->status);
     struct draft draft =
         draft_of(process->id, signal ? FAILURE_SIGNAL : FAILURE_EXIT, message, test);
     draft.event = endings_find_fatal(reader_run(reader), process->id).event ?: draft.event;

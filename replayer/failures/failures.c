@@ -46,6 +46,10 @@ static bool run_job(struct process_search search, struct job *job, struct error 
     if (!job->ending)
         return fine;
     ARRAY_PUSH(&job->endings, (struct ending){.failure = job->ending->failure});
+    // What ended another program is placed at the call that started it.
+    if (run_fact(reader_run(search.reader), search.process->id, FACT_EXEC))
+        return search.without_replay ||
+               (runtime->place_exit(search, false, &job->endings, error) && fine);
     if (job->ending->failure.kind == FAILURE_EXIT)
         return runtime->place_exit(search, job->ending->may_guess, &job->endings, error) && fine;
     return runtime->place_death(search, &job->endings, error) && fine;

@@ -1,5 +1,5 @@
 // What ended a process: a debugger, a signal's sender, a fault, a full heap, or a line that called
-// exit.
+// exit or execve.
 #include "recorder/endings.h"
 #include "recorder/node/urls.h"
 #include "replayer/tapes.h"
@@ -14,7 +14,7 @@ struct clues {
     const struct process *victim, *suspect;
     bool exited, handled_signal;
     json_t *order;         // a debugger's, which ran code and got no answer
-    char *script, *killer; // that called exit; the point of a call of kill
+    char *script, *killer; // that called exit, or that it became; the point of a call of kill
     int line;
     uint64_t exit_event, last_words;
 };
@@ -178,14 +178,35 @@ static json_t *describe_fatal(const struct run *run, const struct process *victi
                   NULL);
 }
 
+static void note_exec(void *context, const struct event *event)
+{
+    struct clues *clues = context;
+    if (event->kind != EVENT_EXEC || event->sequence < clues->exit_event)
+        return;
+    free(clues->script);
+    clues->script = copy_text(event_text(event, 0));
+    clues->exit_event = event->sequence;
+}
+
+static json_t *describe_exec(struct reader *reader, struct clues *clues, struct error *error)
+{
+    if (!scan_process(reader, clues->victim, note_exec, clues, error))
+        return NULL;
+    return ending("exec",
+                  format_text("replaced itself with %s", clues->script ?: "another program"), NULL);
+}
+
 json_t *answer_ending(const struct question *question, struct error *error)
 {
     struct reader *reader = question->shelf.reader;
     struct clues clues = {&reader_run(reader)->processes.items[question->process - 1]};
     json_t *answer = NULL;
     bool is_jvm = runs_java(clues.victim);
-    if (scan_for_clues(reader, clues.victim, is_jvm ? note_jvm_exit : note_exit, &clues, error) &&
-        answer_traffic(question, note_request, &clues, error)) {
+    if (run_fact(reader_run(reader), question->process, FACT_EXEC)) {
+        answer = describe_exec(reader, &clues, error);
+    } else if (scan_for_clues(reader, clues.victim, is_jvm ? note_jvm_exit : note_exit, &clues,
+                              error) &&
+               answer_traffic(question, note_request, &clues, error)) {
         bool is_killed =
             clues.victim->status > SIGNALLED && (!clues.exited || clues.handled_signal);
         if (clues.order && (is_jvm || clues.script || clues.last_words))

@@ -107,6 +107,7 @@ static bool may_have_hung(const struct strand *strand)
     const struct run *run = reader_run(strand->question->shelf.reader);
     const struct process *process = strand->process;
     return endings_find_fatal(run, process->id).cause == ENDING_UNKNOWN &&
+           !run_fact(run, process->id, FACT_EXEC) &&
            (run_fact(run, process->id, FACT_TIMEOUT) || process->status > SIGNALLED ||
             process->status == STATUS_UNKNOWN);
 }

@@ -180,6 +180,8 @@ test('info shows the tree, its Workers, and what failed', async (t) => {
   );
   assert.match(
     (await reprise(['info', recorded.file])).stdout,
-    /status 0\n +Worker 1: file:.*main\.js\n.*\n {4}2: .*\n.*status 143 \(SIGTERM\), FAILED\n/,
+    /status 0\n +Worker 1: file:.*main\.js\n.*\n {4}2: .*\n.*status 143 \(SIGTERM\)\n/,
   );
+  const failed = await recordSource(t, 'process.exitCode = 3');
+  assert.match((await reprise(['info', failed.file])).stdout, /status 3, FAILED\n/);
 });

@@ -59,13 +59,14 @@ function fromScript(argv) {
 }
 
 /** @param {Process} process @param {number} thread @param {Run['failures']} failures */
-function labelOf({ id, argv, status, workers }, thread, failures) {
+function labelOf({ id, argv, status, complete, workers }, thread, failures) {
   // Runners end their idle workers with a signal, so that alone is nothing to point at.
   const exitedBadly = status !== null && status > 0 && status < FIRST_SIGNAL_STATUS;
   const failed = exitedBadly || failures.some(({ process }) => process === id);
   const worker = workers.find((candidate) => candidate.thread === thread);
   const words = worker ? [worker.url || 'Worker'] : fromScript(argv);
-  const ending = status === null ? 'not recorded to its end' : `exit status ${status}`;
+  const unknown = complete ? 'no exit status is known' : 'not recorded to its end';
+  const ending = status === null ? unknown : `exit status ${status}`;
   return element(
     'div',
     { class: 'label', title: worker ? worker.url : `${argv.join(' ')}\n${ending}` },

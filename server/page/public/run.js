@@ -7,6 +7,7 @@
  * @property {string[]} argv
  * @property {string} runtime
  * @property {number | null} status
+ * @property {boolean} complete
  * @property {{ id: number, thread: number, url: string }[]} workers
  *
  * @typedef {object} Lane
