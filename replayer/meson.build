@@ -40,6 +40,7 @@ replay_agent = shared_library(
   'node/previews.c',
   'node/printed_errors.c',
   'node/prints.c',
+  'node/promise_hooks.c',
   'node/running.c',
   'node/sampler.c',
   'node/scopes.c',

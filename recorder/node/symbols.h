@@ -365,6 +365,9 @@
         OR "_ZN2v88internal9DebugInfo13SetBreakPointEPNS0_7IsolateENS0_12DirectHandleIS1_EEiNS4_INS0_10BreakPointEEE") \
     HOOKED(set_task_delegate, "_ZN2v85debug21SetAsyncEventDelegateEPNS_7IsolateEPNS0_18AsyncEventDelegateE") \
     HOOKED(suspend_at_await, "_ZN2v88internal35Runtime_DebugAsyncFunctionSuspendedEiPmPNS0_7IsolateE") \
+    HOOKED(set_promise_hooks, "_ZN2v87Context15SetPromiseHooksENS_5LocalINS_8FunctionEEES3_S3_S3_") \
+    USED(make_function, "_ZN2v88Function3NewENS_5LocalINS_7ContextEEEPFvRKNS_20FunctionCallbackInfoINS_5ValueEEEENS1_IS5_EEiNS_19ConstructorBehaviorENS_14SideEffectTypeE" \
+        OR "_ZN2v88Function3NewENS_5LocalINS_7ContextEEEPFvRKNS_20FunctionCallbackInfoINS_5ValueEEEENS1_INS_4DataEEEiNS_19ConstructorBehaviorENS_14SideEffectTypeE") \
     HOOKED(queue_microtask, "_ZN2v88internal14MicrotaskQueue16EnqueueMicrotaskEPNS_7IsolateENS_5LocalINS_8FunctionEEE") \
     USED(queue_native_microtask, "_ZN2v88internal14MicrotaskQueue16EnqueueMicrotaskEPNS_7IsolateEPFvPvES4_") \
     HOOKED(report_uncaught, "_ZN4node9inspector5Agent23ReportUncaughtExceptionEN2v85LocalINS2_5ValueEEENS3_INS2_7MessageEEE") \

@@ -127,6 +127,9 @@ void trace_path(void);
 void start_sampling(void);
 void sampler_note_event(void);
 
+// promise_hooks.c
+void hide_spare_promise(v8_object promise); // from hooks that are not on yet
+
 // tasks.c
 enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS }; // Node's async_id_fields
 void tasks_start(void);

@@ -2,6 +2,7 @@
 // but turning them on changes the run. V8 tells of promises' tasks; and Node numbers its own
 // resources and notes whose callback is running even while no hook is on.
 #include "recorder/node/heap.h"
+#include "recorder/node/sessions.h"
 #include "replayer/node/debugger.h"
 
 #include <stdlib.h>
@@ -95,7 +96,11 @@ NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct i
             if (type_of(arguments[-i]) == layout.async_function_type)
                 awaiting_again = has_been_suspended(arguments[-i]);
     }
-    return real_suspend_at_await(count, arguments, isolate);
+    v8_object spare = real_suspend_at_await(count, arguments, isolate);
+    if (isolate == debugged && spare != v8_thrown(isolate) && !program_delegate &&
+        !program_debugs_itself())
+        hide_spare_promise(spare);
+    return spare;
 }
 
 NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct delegate *delegate)
