@@ -58,7 +58,8 @@ static struct packed pack_text(struct buffer text, unsigned kind)
                            .avail_in = (uInt)text.size,
                            .next_out = out,
                            .avail_out = (uInt)size};
-        deflateInit2(&stream, (int)draw(7), Z_DEFLATED, window_bits[kind], 8, Z_DEFAULT_STRATEGY);
+        deflateInit2(&stream, (int)draw(7), Z_DEFLATED, window_bits[kind % 3], 8,
+                     Z_DEFAULT_STRATEGY);
         assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
         size = stream.total_out;
         deflateEnd(&stream);
