@@ -7,7 +7,7 @@
 #include "store/destination.h"
 
 // clang-format off
-#define ASKING_OPTIONS RUNTIME_OPTION, {"json", no_argument, NULL, 'j'}, \
+#define ASKING_OPTIONS READING_OPTIONS, {"json", no_argument, NULL, 'j'}, \
     {"process", required_argument, NULL, 'p'}, {"worker", required_argument, NULL, 'w'}, \
     {"memory", required_argument, NULL, 'm'}
 // clang-format on
@@ -15,7 +15,7 @@
 #define ASKING_HELP(which)                                                                         \
     "  --process N    " which "\n"                                                                 \
     "  --worker N     one of that process's Workers\n"                                             \
-    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" RUNTIME_HELP
+    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" READING_HELP
 #define ALL_PROCESSES_HELP ASKING_HELP("only this process")
 #define ONE_PROCESS_HELP ASKING_HELP("which process (the one that failed, or else the first)")
 

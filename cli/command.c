@@ -1,13 +1,19 @@
 #include "cli/command.h"
 
+#include "cli/age.h"
 #include "recorder/delivery.h"
 #include "replayer/installs.h"
+#include "store/source.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define IDENTITY_VARIABLE "REPRISE_IDENTITY"
+
+static text_list identities;
 
 void print_untrusted(FILE *file, const char *text, bool keep_newlines)
 {
@@ -61,16 +67,32 @@ void die(const char *format, ...)
     exit(EXIT_REPRISE_FAILED);
 }
 
+void add_identity(const char *path)
+{
+    ARRAY_PUSH(&identities, copy_text(path));
+}
+
+static bool take_shared_option(int option)
+{
+    if (option == OPTION_IDENTITY) {
+        add_identity(optarg);
+        return true;
+    }
+    if (option != OPTION_RUNTIME)
+        return false;
+    if (access(optarg, F_OK) != 0)
+        die("--runtime %s: %m", optarg);
+    setenv(RUNTIME_VARIABLE, optarg, true);
+    return true;
+}
+
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options)
 {
     opterr = 0;
     int option;
-    while ((option = getopt_long(argc, argv, letters, options, NULL)) == OPTION_RUNTIME) {
-        if (access(optarg, F_OK) != 0)
-            die("--runtime %s: %m", optarg);
-        setenv(RUNTIME_VARIABLE, optarg, true);
-    }
+    while (take_shared_option(option = getopt_long(argc, argv, letters, options, NULL)))
+        continue;
     if (option != '?' && option != ':')
         return option;
     char letter[] = {'-', (char)optopt, 0};
@@ -96,19 +118,42 @@ int number_option(const char *option, const char *text, int least, int most)
     return (int)number;
 }
 
-struct reader *open_recording(const struct command *command, int argc, char **argv)
+static struct reader *open_encrypted(const char *path, struct error *error)
 {
-    if (argc - optind != 1)
-        die("%s takes one recording; see `reprise %s --help`", command->name, command->name);
-    char *fetched = delivery_recover(argv[optind]);
+    const char *usual = getenv(IDENTITY_VARIABLE);
+    if (!identities.count && usual && *usual)
+        add_identity(usual);
+    if (!identities.count)
+        die("%s is encrypted, and there is no identity to open it with; name the file of your "
+            "private key with --identity or in " IDENTITY_VARIABLE,
+            path);
+    int plain = age_decrypt(path, &identities, error);
+    if (plain < 0)
+        return NULL;
+    struct reader *reader = reader_open_descriptor(path, plain, error);
+    close(plain);
+    return reader;
+}
+
+struct reader *open_recording_at(const char *path)
+{
+    char *fetched = delivery_recover(path);
     if (fetched)
         say("a run that was killed had been left in a private folder, and is now in %s", fetched);
     free(fetched);
     struct error error;
-    struct reader *reader = reader_open(argv[optind], &error);
+    struct reader *reader =
+        source_is_encrypted(path) ? open_encrypted(path, &error) : reader_open(path, &error);
     if (!reader)
         die("%s", error.text);
     return reader;
+}
+
+struct reader *open_recording(const struct command *command, int argc, char **argv)
+{
+    if (argc - optind != 1)
+        die("%s takes one recording; see `reprise %s --help`", command->name, command->name);
+    return open_recording_at(argv[optind]);
 }
 
 const struct process *process_numbered(const struct reader *reader, int id)

@@ -32,14 +32,20 @@ __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...
 
 extern void (*on_death)(const char *reason); // hears it too; or NULL
 
-// For every command that replays.
-enum { OPTION_RUNTIME = 256 };
+// RUNTIME_OPTION is for every command that replays, and IDENTITY_OPTION for every one that opens a
+// recording. Most do both.
+enum { OPTION_RUNTIME = 256, OPTION_IDENTITY };
 // clang-format off
 #define RUNTIME_OPTION {"runtime", required_argument, NULL, OPTION_RUNTIME}
+#define IDENTITY_OPTION {"identity", required_argument, NULL, OPTION_IDENTITY}
 // clang-format on
-#define RUNTIME_HELP "  --runtime PATH where the recorded Node is, if it is not found\n"
+#define READING_OPTIONS RUNTIME_OPTION, IDENTITY_OPTION
+#define IDENTITY_HELP                                                                              \
+    "  --identity KEY the file of a private key, if it is encrypted (or REPRISE_IDENTITY)\n"
+#define READING_HELP                                                                               \
+    "  --runtime PATH where the recorded Node is, if it is not found\n" IDENTITY_HELP
 
-// As getopt_long(), but it deals with --help, --runtime and mistakes itself. `letters` starts with
+// As getopt_long(), but it deals with --help, those two and mistakes itself. `letters` starts with
 // ':', after any '+'.
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
@@ -86,6 +92,12 @@ char *describe_secrets(const secret_list *secrets);
 // Says what was replaced and what was kept. `copy` is what to call the copy.
 void tell_of_redaction(const struct reader *original, const char *copy,
                        const struct redacted *result);
+
+// Does what --identity does.
+void add_identity(const char *path);
+
+// Decrypts it if need be, and dies if it cannot be opened.
+struct reader *open_recording_at(const char *path);
 
 // Opens the one argument that is left after the options.
 struct reader *open_recording(const struct command *command, int argc, char **argv);

@@ -1,8 +1,5 @@
 #include "cli/opening.h"
-#include "recorder/delivery.h"
 #include "server/cdp/message.h"
-
-#include <stdlib.h>
 
 static struct stdio_editor editor;
 
@@ -32,11 +29,10 @@ static struct reader *open_named_recording(struct wishes *wishes)
         die("the configuration needs \"recording\", with the path of a file that reprise made");
     wishes->at = wishes->at ? wishes->at : string_member(arguments, "at");
     wishes->test = wishes->test ? wishes->test : string_member(arguments, "test");
-    free(delivery_recover(path));
-    struct reader *reader = reader_open(path, &error);
-    if (!reader)
-        die("%s", error.text);
-    return reader;
+    const char *identity = string_member(arguments, "identity");
+    if (identity)
+        add_identity(identity);
+    return open_recording_at(path);
 }
 
 static int run(int argc, char **argv)
@@ -62,8 +58,8 @@ const struct command dap_cli = {
     "be an editor's debug adapter, on standard input and output",
     "usage: reprise dap [FILE] [OPTIONS]\n\n"
     "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
-    "configuration names the recording as \"recording\", and may have \"at\" and "
-    "\"test\".\n\n" OPENING_HELP "\n"
+    "configuration names the recording as \"recording\", and may have \"at\", \"test\" and\n"
+    "\"identity\".\n\n" OPENING_HELP "\n"
     "Example, as the command of an adapter:\n"
     "  reprise dap flaky.reprise\n",
     run,

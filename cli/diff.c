@@ -75,7 +75,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {{"test", required_argument, NULL, 't'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"memory", required_argument, NULL, 'm'},
-                                            RUNTIME_OPTION,
+                                            READING_OPTIONS,
                                             {0}};
     struct wishes wishes = {0};
     bool json = false;
@@ -128,7 +128,7 @@ const struct command diff_cli = {
     "recordings may be given in either order.\n\n"
     "  --test NAME    the failure of this test (the first)\n"
     "  --json         print it as JSON\n"
-    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" RUNTIME_HELP
+    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" READING_HELP
     "\n"
     "Example:\n"
     "  reprise diff green.reprise red.reprise\n",

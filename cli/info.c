@@ -264,7 +264,7 @@ static void print_text(const struct reader *reader, const secret_list *secrets,
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'}, {"all", no_argument, NULL, 'a'}, RUNTIME_OPTION, {0}};
+        {"json", no_argument, NULL, 'j'}, {"all", no_argument, NULL, 'a'}, READING_OPTIONS, {0}};
     bool json = false, in_full = false;
     for (int option; (option = next_option(&info_cli, argc, argv, ":", options)) != -1;)
         *(option == 'j' ? &json : &in_full) = true;
@@ -291,7 +291,7 @@ const struct command info_cli = {
     "and the names of the secrets in it.\n\n"
     "  --all          also list versions, properties, flags, the environment's names and all "
     "files\n"
-    "  --json         print all of it as JSON\n" RUNTIME_HELP "\n"
+    "  --json         print all of it as JSON\n" READING_HELP "\n"
     "Example:\n"
     "  reprise info flaky.reprise --json\n",
     run,

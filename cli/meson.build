@@ -1,7 +1,9 @@
 cli_sources = files(
+  'age.c',
   'asking.c',
   'brief_search.c',
   'command.c',
+  'copying.c',
   'dap.c',
   'debug.c',
   'diff.c',

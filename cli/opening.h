@@ -11,7 +11,7 @@ struct wishes {
 };
 
 #define OPENING_OPTIONS                                                                            \
-    RUNTIME_OPTION, {"process", required_argument, NULL, 'p'},                                     \
+    READING_OPTIONS, {"process", required_argument, NULL, 'p'},                                    \
         {"worker", required_argument, NULL, 'w'}, {"at", required_argument, NULL, 'a'},            \
         {"test", required_argument, NULL, 't'},                                                    \
     {                                                                                              \
@@ -25,7 +25,7 @@ struct wishes {
     "  --process N    which process to debug (the one that failed, or else the first)\n"           \
     "  --worker N     which of its Workers to offer first; each is a target of its own\n"          \
     "  --memory SIZE  how much to use for checkpoints, such as 2GB (a quarter of the "             \
-    "machine's)\n" RUNTIME_HELP
+    "machine's)\n" READING_HELP
 
 // For one of those options, just after next_option().
 void take_wish(struct wishes *wishes, int option);

@@ -1,21 +1,53 @@
 #include "replayer/pack.h"
-#include "cli/command.h"
+#include "cli/copying.h"
+#include "store/destination.h"
+#include "store/source.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
+
+static bool pack_encrypted(struct reader *reader, const struct recipients *recipients,
+                           struct error *error)
+{
+    const char *path = reader_path(reader);
+    if (is_packed(reader_run(reader)))
+        return age_encrypt(reader_descriptor(reader), recipients, path, true, error);
+    destination_withhold_names();
+    bool packed = pack_recording(reader, error);
+    int plain = destination_take_withheld();
+    if (!packed)
+        return false;
+    packed = age_encrypt(plain, recipients, path, true, error);
+    close(plain);
+    return packed;
+}
 
 static int run(int argc, char **argv)
 {
-    next_option(&pack_cli, argc, argv, ":", (struct option[]){RUNTIME_OPTION, {0}});
+    static const struct option options[] = {RECIPIENT_OPTIONS, READING_OPTIONS, {0}};
+    struct recipients recipients = {0};
+    const char *letters = ":" RECIPIENT_LETTERS;
+    for (int option; (option = next_option(&pack_cli, argc, argv, letters, options)) != -1;)
+        take_recipient(&recipients, option);
+    check_recipients(&recipients);
+    bool encrypts = has_recipients(&recipients);
     struct reader *reader = open_recording(&pack_cli, argc, argv);
     const char *path = reader_path(reader);
     struct error error;
     struct stat file;
-    if (is_packed(reader_run(reader)))
+    if (!encrypts && is_packed(reader_run(reader)))
         say("%s holds its Node already", path);
-    else if (!pack_recording(reader, &error))
+    else if (!encrypts && source_is_encrypted(path))
+        die("%s is encrypted, and does not say for whom; name them again with --recipient or "
+            "--recipients-file",
+            path);
+    else if (encrypts ? !pack_encrypted(reader, &recipients, &error)
+                      : !pack_recording(reader, &error))
         die("%s", error.text);
     else if (stat(path, &file) == 0)
-        say("%s now holds its Node, and takes %.1f MB", path, (double)file.st_size / 1e6);
+        say("%s now holds its Node%s, and takes %.1f MB", path, encrypts ? ", is encrypted" : "",
+            (double)file.st_size / 1e6);
+    text_list_free(&recipients.arguments);
     reader_close(reader);
     return 0;
 }
@@ -23,9 +55,10 @@ static int run(int argc, char **argv)
 const struct command pack_cli = {
     "pack",
     "embed Node in a recording",
-    "usage: reprise pack FILE [--runtime PATH]\n\n"
+    "usage: reprise pack FILE [OPTIONS]\n\n"
     "Adds the Node that the run was recorded with, so that the file replays where that Node is\n"
-    "not installed.\n\n" RUNTIME_HELP "\n"
+    "not installed. An encrypted file needs its recipients again.\n\n" READING_HELP RECIPIENT_HELP
+    "\n"
     "Example:\n"
     "  reprise pack flaky.reprise\n",
     run,

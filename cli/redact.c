@@ -1,60 +1,96 @@
 #include "replayer/secrets/redact.h"
-#include "cli/command.h"
+#include "cli/copying.h"
 #include "store/destination.h"
+#include "store/source.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 enum { EXIT_NOT_WHOLE = 1 };
 
-static void say_if_missing(const text_list *names, const secret_list *secrets)
+struct request {
+    struct redaction redaction;
+    struct recipients recipients;
+    bool may_decrypt;
+};
+
+static struct request read_options(int argc, char **argv)
 {
-    ARRAY_EACH (name, names) {
-        bool found = false;
-        ARRAY_EACH (secret, secrets)
-            found |= strcmp(secret->name, *name) == 0;
-        if (!found)
-            say("found no value for %s in the environment, the arguments or a file of settings",
-                *name);
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"force", no_argument, NULL, 'f'},
+                                            {"unencrypted", no_argument, NULL, 'u'},
+                                            SECRET_OPTIONS,
+                                            RECIPIENT_OPTIONS,
+                                            READING_OPTIONS,
+                                            {0}};
+    struct request request = {.redaction = {.memory = default_memory(), .tell = say_text}};
+    const char *letters = ":o:" RECIPIENT_LETTERS;
+    for (int option; (option = next_option(&redact_cli, argc, argv, letters, options)) != -1;) {
+        if (option == 'o')
+            request.redaction.path = optarg;
+        else if (option == 'f')
+            request.redaction.overwrite = true;
+        else if (option == 'u')
+            request.may_decrypt = true;
+        else if (option == 'r' || option == 'R')
+            take_recipient(&request.recipients, option);
+        else
+            take_secret_wish(&request.redaction.wishes, option);
     }
+    if (!request.redaction.path)
+        die("redact needs a file to write, as in `reprise redact run.reprise -o shared.reprise`");
+    if (request.may_decrypt && has_recipients(&request.recipients))
+        die("--unencrypted cannot be combined with recipients");
+    return request;
+}
+
+// It tries the folder too, which an encrypted copy reaches only after all the work.
+static bool can_write(const struct redaction *redaction, struct error *error)
+{
+    struct destination trial;
+    if (!destination_open(&trial, redaction->path, redaction->overwrite, error))
+        return false;
+    destination_close(&trial, false);
+    return true;
+}
+
+static bool write_copy(struct reader *reader, const struct request *request,
+                       struct redacted *result, struct error *error)
+{
+    const struct redaction *redaction = &request->redaction;
+    if (!has_recipients(&request->recipients))
+        return redact_recording(reader, redaction, result, error);
+    int plain = redact_namelessly(reader, redaction, result);
+    bool written =
+        age_encrypt(plain, &request->recipients, redaction->path, redaction->overwrite, error);
+    close(plain);
+    return written;
 }
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"force", no_argument, NULL, 'f'},
-                                            {"env", required_argument, NULL, 'e'},
-                                            {"except", required_argument, NULL, 'x'},
-                                            RUNTIME_OPTION,
-                                            {0}};
-    struct redaction redaction = {.memory = default_memory(), .tell = say_text};
-    for (int option; (option = next_option(&redact_cli, argc, argv, ":o:", options)) != -1;) {
-        if (option == 'o')
-            redaction.path = optarg;
-        else if (option == 'f')
-            redaction.overwrite = true;
-        else if (option == 'e' && strchr(optarg, '='))
-            die("--env takes the name of a variable, without its value");
-        else
-            ARRAY_PUSH(option == 'e' ? &redaction.wishes.also : &redaction.wishes.except,
-                       copy_text(optarg));
-    }
-    if (!redaction.path)
-        die("redact needs a file to write, as in `reprise redact run.reprise -o shared.reprise`");
+    struct request request = read_options(argc, argv);
+    struct redaction *redaction = &request.redaction;
+    bool encrypts = has_recipients(&request.recipients);
+    check_recipients(&request.recipients);
     struct reader *reader = open_recording(&redact_cli, argc, argv);
-    struct error error;
-    if (!destination_check(redaction.path, redaction.overwrite, &error))
-        die("%s", error.text);
+    if (source_is_encrypted(reader_path(reader)) && !encrypts && !request.may_decrypt)
+        die("%s is encrypted; say who may open the copy with --recipient or --recipients-file, or "
+            "pass --unencrypted",
+            reader_path(reader));
     show_progress("redacting");
+    struct error error;
     struct redacted result;
-    if (!redact_recording(reader, &redaction, &result, &error))
+    if (!can_write(redaction, &error) || !write_copy(reader, &request, &result, &error))
         die("%s", error.text);
-    say_if_missing(&redaction.wishes.also, &result.replaced);
-    tell_of_redaction(reader, redaction.path, &result);
+    tell_of_missing_secrets(&redaction->wishes, &result);
+    tell_of_redaction(reader, redaction->path, &result);
+    if (encrypts)
+        say("it is encrypted; to open it, give a recipient's private key with --identity");
     bool is_whole = result.is_whole;
     redacted_free(&result);
-    text_list_free(&redaction.wishes.also);
-    text_list_free(&redaction.wishes.except);
+    text_list_free(&redaction->wishes.also);
+    text_list_free(&redaction->wishes.except);
+    text_list_free(&request.recipients.arguments);
     reader_close(reader);
     return is_whole ? 0 : EXIT_NOT_WHOLE;
 }
@@ -65,11 +101,9 @@ const struct command redact_cli = {
     "usage: reprise redact FILE -o OUT [OPTIONS]\n\n"
     "Writes a copy in which each secret that `info` names has a stand-in, and verifies it. If the\n"
     "run depended on a secret, the copy ends there, and redact exits with 1.\n\n"
-    "  -o, --output OUT    where the copy goes\n"
-    "      --force         overwrite OUT if it exists\n"
-    "      --env NAME      remove this variable's value too; may be repeated\n"
-    "      --except NAME   keep this one, such as a test's own key; may be repeated\n"
-    "      --runtime PATH  where the recorded Node is, if it is not found\n\n"
+    "  -o, --output OUT  where the copy goes\n"
+    "  --force        overwrite OUT if it exists\n" SECRET_HELP READING_HELP
+    "  --unencrypted  let the copy of an encrypted recording be a plain file\n" RECIPIENT_HELP "\n"
     "Example:\n"
     "  reprise redact flaky.reprise -o shared.reprise --env CUSTOMER_ID\n",
     run,

@@ -6,7 +6,7 @@
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"process", required_argument, NULL, 'p'}, RUNTIME_OPTION, {0}};
+        {"process", required_argument, NULL, 'p'}, READING_OPTIONS, {0}};
     int only = 0;
     while (next_option(&replay_cli, argc, argv, ":", options) != -1)
         only = number_option("--process", optarg, 1, INT_MAX);
@@ -37,7 +37,7 @@ const struct command replay_cli = {
     "usage: reprise replay FILE [--process N] [--runtime PATH]\n\n"
     "Executes the recorded program again, in a sandbox, and prints what it writes. Exits with the\n"
     "recorded status, or with 125 if the replay diverges or the recording stops early.\n\n"
-    "  --process N    replay that process alone; `reprise info` lists them\n" RUNTIME_HELP "\n"
+    "  --process N    replay that process alone; `reprise info` lists them\n" READING_HELP "\n"
     "Example:\n"
     "  reprise replay flaky.reprise\n",
     run,

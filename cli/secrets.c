@@ -47,7 +47,7 @@ void tell_of_redaction(const struct reader *original, const char *copy,
     if (result->replaced.count)
         say("%s has stand-ins for %s", copy, replaced);
     else
-        say("%s is a plain copy: no secret was found", copy);
+        say("%s needs no stand-ins: no secret was found", copy);
     if (result->kept.count)
         say("it keeps what only looks like a secret, and the run depends on: %s", kept);
     if (result->is_whole)

@@ -59,7 +59,7 @@ static int run(int argc, char **argv)
     static const struct option options[] = {{"json", no_argument, NULL, 'j'},
                                             {"test", required_argument, NULL, 't'},
                                             {"process", required_argument, NULL, 'p'},
-                                            RUNTIME_OPTION,
+                                            READING_OPTIONS,
                                             {0}};
     struct wishes wishes = {0};
     bool json = false;
@@ -106,7 +106,7 @@ const struct command tests_cli = {
     "run. It needs no replay.\n\n"
     "  --test NAME    only this test\n"
     "  --json         print a line of JSON for each, with the points of its start and end\n"
-    "  --process N    only the tests of this process\n" RUNTIME_HELP "\n"
+    "  --process N    only the tests of this process\n" READING_HELP "\n"
     "Example:\n"
     "  reprise tests flaky.reprise\n",
     run,

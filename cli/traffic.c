@@ -60,6 +60,7 @@ static int run(int argc, char **argv)
                                             {"json", no_argument, NULL, 'j'},
                                             {"process", required_argument, NULL, 'p'},
                                             {"test", required_argument, NULL, 't'},
+                                            IDENTITY_OPTION,
                                             {0}};
     struct printer printer = {0};
     struct wishes wishes = {0};
@@ -94,7 +95,7 @@ const struct command traffic_cli = {
     "  --method GLOB  only these, such as 'Runtime.*'; may be repeated\n"
     "  --test NAME    only in this test\n"
     "  --json         print a line of JSON for each, with the whole message\n"
-    "  --process N    only this process\n\n"
+    "  --process N    only this process\n" IDENTITY_HELP "\n"
     "Example:\n"
     "  reprise traffic vanished.reprise --method Runtime.evaluate\n",
     run,

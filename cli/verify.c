@@ -7,7 +7,7 @@ enum { EXIT_NOT_EXACT = 1 };
 
 static int run(int argc, char **argv)
 {
-    next_option(&verify_cli, argc, argv, ":", (struct option[]){RUNTIME_OPTION, {0}});
+    next_option(&verify_cli, argc, argv, ":", (struct option[]){READING_OPTIONS, {0}});
     struct reader *reader = open_recording(&verify_cli, argc, argv);
     const struct run *recorded = reader_run(reader);
     int status = 0;
@@ -42,7 +42,7 @@ const struct command verify_cli = {
     "Replays every process as the debugger would, and checks each call and each byte written\n"
     "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or "
     "if\n"
-    "a process was not recorded to its end.\n\n" RUNTIME_HELP "\n"
+    "a process was not recorded to its end.\n\n" READING_HELP "\n"
     "Example:\n"
     "  reprise verify flaky.reprise\n",
     run,

@@ -33,6 +33,7 @@ Architecture: amd64
 Maintainer: ${DEBFULLNAME-The reprise authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f 1)
 Depends: $depends
+Recommends: age
 Section: devel
 Priority: optional
 Description: record-and-replay debugger for Node

@@ -9,6 +9,7 @@ struct destination {
     char *target;    // the name that it is to have
     char *temporary; // its name meanwhile, on a file system that needs one; or NULL
     bool overwrite, installed;
+    bool is_withheld; // it will never have a name
     int descriptor;
 };
 
@@ -30,3 +31,9 @@ void destination_remove(const char *path);
 
 // Fails unless a recording may be put at `path`.
 bool destination_check(const char *path, bool overwrite, struct error *error);
+
+// Between these two calls, no recording that this process writes gets a name, not even a temporary
+// one, and its path is only for messages. That is for a copy that is to be encrypted or sent, and
+// for its drafts. The second returns the descriptor of the last that was installed, or -1.
+void destination_withhold_names(void);
+int destination_take_withheld(void);

@@ -10,6 +10,7 @@ store_sources = event_source + files(
   'failures.c',
   'marks.c',
   'memory.c',
+  'nameless.c',
   'page_file.c',
   'reader.c',
   'recording.c',

@@ -33,7 +33,7 @@ static struct reader *open_as(const char *path, const char *source, struct error
 {
     struct reader *reader = allocate(sizeof *reader);
     reader->path = copy_text(path);
-    reader->descriptor = source_open(source, &reader->file_size, error);
+    reader->descriptor = source_open(source, path, &reader->file_size, error);
     if (reader->descriptor >= 0)
         reader->database = database_open(reader->path, reader->descriptor, error);
     if (reader->database && catalog_load(&reader->catalog, reader->database, path, error))
@@ -81,6 +81,11 @@ void reader_close(struct reader *reader)
 const char *reader_path(const struct reader *reader)
 {
     return reader->path;
+}
+
+int reader_descriptor(const struct reader *reader)
+{
+    return reader->descriptor;
 }
 
 uint64_t reader_file_size(const struct reader *reader)

@@ -19,6 +19,7 @@ struct reader *reader_reopen(const struct reader *reader, struct error *error);
 void reader_close(struct reader *reader);
 
 const char *reader_path(const struct reader *reader);
+int reader_descriptor(const struct reader *reader); // it stays the reader's
 uint64_t reader_file_size(const struct reader *reader);
 
 // Lives as long as the reader. The process with id n is at index n - 1.

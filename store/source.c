@@ -30,9 +30,22 @@ static bool fail_cut_short(const char *path, struct error *error)
     return fail(error, "%s is cut short; copy or download it again", path);
 }
 
+// The two forms of https://age-encryption.org/v1.
+static bool starts_like_age(const struct header *header)
+{
+    static const char binary[] = "age-encryption.org/";
+    static const char armored[] = "-----BEGIN AGE ENCRYPTED FILE-----";
+    return memcmp(header, binary, strlen(binary)) == 0 ||
+           memcmp(header, armored, strlen(armored)) == 0;
+}
+
 static bool check_header(const char *path, const struct header *header, uint64_t size,
                          struct error *error)
 {
+    if (starts_like_age(header))
+        return fail(error,
+                    "%s is encrypted; to put it in a library, give `reprise push` an --identity",
+                    path);
     size_t present = size < sizeof header->magic ? size : sizeof header->magic;
     if (memcmp(header->magic, "SQLite format 3", present) != 0)
         return fail(error, "%s is not a recording; make one with `reprise record`", path);
@@ -82,16 +95,33 @@ static bool fail_to_open(const char *path, struct error *error)
     return fail_errno(error, "%s cannot be read", path);
 }
 
-int source_open(const char *path, uint64_t *size, struct error *error)
+static int open_to_read(const char *path)
 {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int source_open(const char *path, const char *name, uint64_t *size, struct error *error)
+{
+    int descriptor = open_to_read(path);
     if (descriptor < 0) {
-        fail_to_open(path, error);
+        fail_to_open(name, error);
         return -1;
     }
-    if (check_file(path, descriptor, size, error))
+    if (check_file(name, descriptor, size, error))
         return descriptor;
     close(descriptor);
     return -1;
+}
+
+bool source_is_encrypted(const char *path)
+{
+    int descriptor = open_to_read(path);
+    if (descriptor < 0)
+        return false;
+    struct header header = {0};
+    bool is_encrypted =
+        pread(descriptor, &header, sizeof header, 0) > 0 && starts_like_age(&header);
+    close(descriptor);
+    return is_encrypted;
 }

@@ -4,9 +4,10 @@
 #include "server/library/holdings.h"
 #include "server/library/labels.h"
 #include "server/library/quotas.h"
-#include "store/reader.h"
+#include "store/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -64,22 +65,30 @@ static char *base_of(const char *url, struct error *error)
     return format_text("%.*s", (int)size, url);
 }
 
-// The lock keeps other commands from adding to it meanwhile.
-static FILE *open_unchanging(const char *path, struct error *error)
+bool push_check(const struct push *push, struct error *error)
 {
-    struct reader *reader = reader_open(path, error);
-    if (!reader)
-        return NULL;
-    reader_close(reader);
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        fail_errno(error, "%s cannot be read", path);
-    } else if (flock(fileno(file), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        fail(error, "%s is still being written; push it when that has ended", path);
-        fclose(file);
-        return NULL;
-    }
-    return file;
+    if (!label_check("project", push->project, error) ||
+        !label_check("commit", push->commit, error))
+        return false;
+    char *base = base_of(push->url, error);
+    if (!base)
+        return false;
+    free(base);
+    if (flock(push->descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return fail(error, "%s is still being written; push it when that has ended", push->path);
+    return curl_load(&(struct curl){0}, error);
+}
+
+static FILE *open_stream(const struct push *push, struct error *error)
+{
+    int descriptor = fcntl(push->descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    if (file)
+        return file;
+    fail_errno(error, "%s cannot be read", push->path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return NULL;
 }
 
 static size_t take_answer(char *data, size_t unit, size_t count, void *context)
@@ -215,9 +224,8 @@ char *push_recording(const struct push *push, struct error *error)
 {
     struct transfer transfer = {push};
     char *link = NULL;
-    if (label_check("project", push->project, error) &&
-        label_check("commit", push->commit, error) && (transfer.base = base_of(push->url, error)) &&
-        (transfer.file = open_unchanging(push->path, error)) && curl_load(&transfer.curl, error) &&
+    if (push_check(push, error) && (transfer.base = base_of(push->url, error)) &&
+        (transfer.file = open_stream(push, error)) && curl_load(&transfer.curl, error) &&
         prepare(&transfer, error)) {
         send_file(&transfer);
         link = read_link(&transfer, error);

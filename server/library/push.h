@@ -4,10 +4,16 @@
 #include "store/error.h"
 
 struct push {
-    const char *path, *url, *token;
+    int descriptor;   // of the recording to send
+    const char *path; // only for messages
+    const char *url, *token;
     const char *project, *commit;
     const char *authorities; // a PEM file to trust instead of the system's; or NULL
 };
+
+// Finds what is wrong without asking the library. It also keeps other commands from adding to the
+// file, for as long as the descriptor is open.
+bool push_check(const struct push *push, struct error *error);
 
 // Gives the recording's link, to be freed. It tries again while the library is busy, or if the
 // connection breaks, which is safe: the library keeps one copy.

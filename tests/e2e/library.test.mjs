@@ -14,7 +14,7 @@ import {
   TOKEN,
   idOf,
   makeCertificate,
-  push,
+  pushAsIs,
   serveLibrary,
   sha256,
 } from './support/library.mjs';
@@ -341,7 +341,7 @@ test('--max-upload refuses a file before it is sent', async (t) => {
   const library = await serveLibrary(t, ['--max-upload', '1MB']);
   for (const size of [MEGABYTE + 1, 2 ** 40])
     assertRefused(await library.beginUpload(size).answer, 413, /at most 1\.0 MB/);
-  await assertDies(push([passed.file, library.url]), /did not take .*--max-upload/);
+  await assertDies(pushAsIs([passed.file, library.url]), /did not take .*--max-upload/);
   await assertEmpty(library);
 });
 
@@ -386,7 +386,7 @@ test('--max-disk counts what is kept and what is on its way, across a restart', 
   assert.equal((await coming.answer).status, 201);
 
   library = await restart(t, library, limit);
-  await assertDies(push([passed.file, library.url]), /the library is full/);
+  await assertDies(pushAsIs([passed.file, library.url]), /the library is full/);
   await library.remove(first);
   await add(library, passed, { commit: 3 });
   assert.equal((await library.ask('library')).body.size, 2 * passed.bytes.length);
@@ -394,7 +394,7 @@ test('--max-disk counts what is kept and what is on its way, across a restart', 
 
 test('a file that the disk does not take is refused, and the library goes on', async (t) => {
   const library = await serveLibrary(t, [], { prefix: ['prlimit', `--fsize=${MEGABYTE}`] });
-  await assertDies(push([passed.file, library.url]), /cannot store the file: File too large/);
+  await assertDies(pushAsIs([passed.file, library.url]), /cannot store the file: File too large/);
   await library.command.expect('stderr', /cannot store the file/);
   await assertEmpty(library);
 });
@@ -474,9 +474,9 @@ test('TLS needs a matching key, and push checks the certificate', async (t) => {
   await assertDies(serveWith('--tls-cert', cert, '--tls-key', other.key), /not the key of/);
 
   const library = await serveLibrary(t, ['--tls-cert', cert, '--tls-key', key]);
-  await assertDies(push([passed.file, library.url]), /certificate.*--ca-file/);
-  await assertDies(push([passed.file, library.url, '--ca-file', other.cert]), /certificate/);
-  await assertDies(push([passed.file, library.url.replace('https', 'http')]), /cannot push/);
+  await assertDies(pushAsIs([passed.file, library.url]), /certificate.*--ca-file/);
+  await assertDies(pushAsIs([passed.file, library.url, '--ca-file', other.cert]), /certificate/);
+  await assertDies(pushAsIs([passed.file, library.url.replace('https', 'http')]), /cannot push/);
   assert.deepEqual(library.files('recordings'), []);
   const link = await library.push(passed.file, ['--ca-file', cert]);
   assert.match(link, /^https:/);
@@ -486,7 +486,7 @@ test('TLS needs a matching key, and push checks the certificate', async (t) => {
 test('push says what is wrong with its arguments', async (t) => {
   const library = await serveLibrary(t);
   const { url } = library;
-  const withToken = (REPRISE_TOKEN) => push([passed.file, url], { env: { REPRISE_TOKEN } });
+  const withToken = (REPRISE_TOKEN) => pushAsIs([passed.file, url], { env: { REPRISE_TOKEN } });
   await assertDies(withToken(undefined), /set REPRISE_TOKEN/);
   await assertDies(withToken('wrong'), /does not accept the token/);
   for (const [args, reason] of [
@@ -498,7 +498,7 @@ test('push says what is wrong with its arguments', async (t) => {
     [[passed.file, `${url}elsewhere/`], /no such address/],
     [[passed.file, url, '--project', 'a\nb'], /project must be one line/],
   ])
-    await assertDies(push(args), reason);
+    await assertDies(pushAsIs(args), reason);
   await assertEmpty(library);
 });
 
@@ -512,13 +512,13 @@ test('push explains an answer that is not a link', async (t) => {
     [{ status: 400, body: { error: 'in \x1b[31mred' } }, /in [ -~]+red\n$/],
     [null, /cannot push to/],
   ])
-    await assertDies(push([passed.file, (await serveAnswers(t, answer)).url]), reason);
+    await assertDies(pushAsIs([passed.file, (await serveAnswers(t, answer)).url]), reason);
   assert.deepEqual(elsewhere.bodies, []);
 });
 
 test('push sends the whole file again after a break or a busy answer', async (t) => {
   const created = { status: 201, body: { id: 'abc' } };
   const { url, bodies } = await serveAnswers(t, null, { status: 503 }, created);
-  assert.equal((await push([passed.file, url])).stdout, `${url}r/abc/\n`);
+  assert.equal((await pushAsIs([passed.file, url])).stdout, `${url}r/abc/\n`);
   assert.deepEqual(bodies.map(sha256), Array(3).fill(sha256(passed.bytes)));
 });

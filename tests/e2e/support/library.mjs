@@ -26,6 +26,8 @@ export function push(args, { env, ...options } = {}) {
   return reprise(['push', ...args], { ...options, env: { ...CLIENT_ENV, ...env } });
 }
 
+export const pushAsIs = (args, options) => push(['--as-is', ...args], options);
+
 export const idOf = (link) => /\/r\/(\w+)\//.exec(link)[1];
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
@@ -66,9 +68,9 @@ class Library {
     return Buffer.from(await (await this.fetch(`api/recordings/${id}/file`)).arrayBuffer());
   }
 
-  /** Resolves to the link. */
+  /** Sends the file as it is, and resolves to the link. */
   async push(file, args = [], options = {}) {
-    const { status, stdout, stderr } = await push([file, this.url, ...args], options);
+    const { status, stdout, stderr } = await pushAsIs([file, this.url, ...args], options);
     assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
     return stdout.trimEnd();
   }
