@@ -89,6 +89,9 @@ void mask_secrets(struct reader *reader, const secret_list *secrets);
 // Their names, with commas between; to be freed.
 char *describe_secrets(const secret_list *secrets);
 
+// The first few names, without suspects. The caller frees it.
+char *name_sure_secrets(const secret_list *secrets);
+
 // Says what was replaced and what was kept. `copy` is what to call the copy.
 void tell_of_redaction(const struct reader *original, const char *copy,
                        const struct redacted *result);

@@ -53,6 +53,16 @@ static json_t *read_details(struct reader *reader, const secret_list *secrets)
     return all;
 }
 
+// It takes over the texts.
+static json_t *json_of_texts(text_list texts)
+{
+    json_t *list = json_array();
+    ARRAY_EACH (text, &texts)
+        json_array_append_new(list, json_text(*text));
+    text_list_free(&texts);
+    return list;
+}
+
 static void print_json(const struct reader *reader, const secret_list *secrets,
                        const json_t *details)
 {
@@ -60,12 +70,12 @@ static void print_json(const struct reader *reader, const secret_list *secrets,
     size_t index;
     json_array_foreach (json_object_get(info, "processes"), index, process)
         json_object_update(process, json_array_get(details, index));
-    json_t *names = json_array();
-    text_list found = secret_names(secrets);
-    ARRAY_EACH (name, &found)
-        json_array_append_new(names, json_text(*name));
-    text_list_free(&found);
-    json_object_set_new(info, "secrets", names);
+    secret_list sure = secrets_of_class(secrets, false), suspects = secrets_of_class(secrets, true);
+    json_object_set_new(info, "secrets", json_of_texts(secret_names(&sure)));
+    json_object_set_new(info, "secretPlaces", json_of_texts(secret_descriptions(&sure)));
+    json_object_set_new(info, "suspects", json_of_texts(secret_descriptions(&suspects)));
+    free(sure.items);
+    free(suspects.items);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);
@@ -228,6 +238,16 @@ static void print_line(const char *label, const char *text)
     putchar('\n');
 }
 
+static void print_secrets(const char *label, const secret_list *secrets, bool are_suspects)
+{
+    secret_list chosen = secrets_of_class(secrets, are_suspects);
+    text_list lines = secret_descriptions(&chosen);
+    ARRAY_EACH (line, &lines)
+        print_line(label, *line);
+    text_list_free(&lines);
+    free(chosen.items);
+}
+
 static void print_text(const struct reader *reader, const secret_list *secrets,
                        const json_t *details, bool in_full)
 {
@@ -253,10 +273,8 @@ static void print_text(const struct reader *reader, const secret_list *secrets,
         if (strcmp(fact->name, FACT_KEPT) == 0)
             print_line("kept:", fact->value);
     }
-    char *names = describe_secrets(secrets);
-    if (secrets->count)
-        print_line("secrets:", names);
-    free(names);
+    print_secrets("secret:", secrets, false);
+    print_secrets("suspect:", secrets, true);
     ARRAY_EACH (warning, &run->warnings)
         print_line("warning:", warning->text);
 }

@@ -20,17 +20,34 @@ secret_list know_secrets(struct reader *reader, int64_t limit_ms)
     return secrets;
 }
 
-char *describe_secrets(const secret_list *secrets)
+// It takes over the texts.
+static char *joined(text_list texts, size_t most)
 {
-    text_list names = secret_names(secrets);
     struct buffer text = {0};
     buffer_append(&text, "", 0);
-    ARRAY_EACH (name, &names) {
-        buffer_append(&text, ", ", text.size ? 2 : 0);
-        buffer_append(&text, *name, strlen(*name));
+    for (size_t i = 0; i < texts.count && i < most; i++) {
+        buffer_append(&text, ", ", i ? 2 : 0);
+        buffer_append(&text, texts.items[i], strlen(texts.items[i]));
     }
-    text_list_free(&names);
-    return (char *)text.data;
+    char *all = texts.count > most ? format_text("%s and %zu more", text.data, texts.count - most)
+                                   : copy_text((char *)text.data);
+    free(text.data);
+    text_list_free(&texts);
+    return all;
+}
+
+char *describe_secrets(const secret_list *secrets)
+{
+    return joined(secret_descriptions(secrets), SIZE_MAX);
+}
+
+char *name_sure_secrets(const secret_list *secrets)
+{
+    enum { MOST_NAMES = 6 };
+    secret_list sure = secrets_of_class(secrets, false);
+    char *names = joined(secret_names(&sure), MOST_NAMES);
+    free(sure.items);
+    return names;
 }
 
 void mask_secrets(struct reader *reader, const secret_list *secrets)

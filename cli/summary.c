@@ -155,10 +155,9 @@ static secret_list end_search(struct secret_search *heard, const char *path)
 
 static void name_secrets(const secret_list *secrets)
 {
-    if (!secrets->count)
-        return;
-    char *names = describe_secrets(secrets);
-    say("the recording holds secrets, which `reprise redact` removes: %s", names);
+    char *names = name_sure_secrets(secrets);
+    if (*names)
+        say("the recording holds secrets, which `reprise redact` removes: %s", names);
     free(names);
 }
 

@@ -125,7 +125,29 @@ packing_dependencies = [
   dependency('zlib'),
 ]
 
-replayer_sources = packing_sources + files(
+# What finds secrets in bytes and replaces them there.
+secret_finding_sources = files(
+  'secrets/encodings.c',
+  'secrets/finding/arguments.c',
+  'secrets/finding/found.c',
+  'secrets/finding/http.c',
+  'secrets/finding/json.c',
+  'secrets/finding/keys.c',
+  'secrets/finding/lines.c',
+  'secrets/finding/names.c',
+  'secrets/finding/pairs.c',
+  'secrets/finding/settings.c',
+  'secrets/finding/shape_table.c',
+  'secrets/finding/shapes.c',
+  'secrets/finding/sources.c',
+  'secrets/finding/values.c',
+  'secrets/finding/xml.c',
+  'secrets/scrubber.c',
+  'secrets/secrets.c',
+  'secrets/stand_ins.c',
+)
+
+replayer_sources = packing_sources + secret_finding_sources + files(
   'census.c',
   'errands.c',
   'failures/causes.c',
@@ -158,25 +180,16 @@ replayer_sources = packing_sources + files(
   'runtime.c',
   'sandbox.c',
   'shelf.c',
-  'secrets/arguments.c',
   'secrets/contents.c',
   'secrets/draft.c',
   'secrets/echoes.c',
-  'secrets/encodings.c',
   'secrets/http2.c',
   'secrets/inputs.c',
-  'secrets/json.c',
   'secrets/layers.c',
-  'secrets/lines.c',
   'secrets/marks.c',
-  'secrets/names.c',
   'secrets/parcels.c',
   'secrets/publish.c',
   'secrets/redact.c',
-  'secrets/scrubber.c',
-  'secrets/secrets.c',
-  'secrets/settings.c',
-  'secrets/shapes.c',
   'secrets/streams.c',
   'secrets/survey.c',
   'secrets/suspects.c',
@@ -212,6 +225,7 @@ replayer_sources = packing_sources + files(
 )
 replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),
+  dependency('libpcre2-8'),
   dependency('libseccomp'),
   dependency('threads'),
   cc.find_library('m'),

@@ -1,6 +1,7 @@
 #include "replayer/secrets/scrubber.h"
 
 #include "replayer/secrets/encodings.h"
+#include "replayer/secrets/finding/values.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -12,16 +13,6 @@ enum { GRAM_SIZE = sizeof(uint64_t) };
 
 // A part of a secret that is at least this long is no coincidence.
 enum { TELLING_PART = 12 };
-
-// Fewer bytes than this turn up inside other words by chance.
-enum { SHORTEST_IN_WORD = 4 };
-
-// With this many letters and digits, the punctuation gives nothing away, and keeping it lets the
-// program parse and escape the stand-in as it did the secret.
-enum { ENOUGH_LETTERS = 20 };
-
-// It is valid as hex and as base64.
-static const char stand_in_word[] = "defaced";
 
 struct pattern {
     struct buffer sought;
@@ -42,55 +33,6 @@ struct scrubber {
     uint32_t *buckets; // the first gram, plus one
     int bucket_bits;
 };
-
-static bool is_plain_stand_in(const char *value)
-{
-    size_t matched = 0, size = strlen(value);
-    for (size_t i = 0; i < size && stand_in_word[matched]; i++)
-        if (isalnum((uint8_t)value[i]) && value[i] != stand_in_word[matched++])
-            return false;
-    return matched && (!stand_in_word[matched] || matched == size);
-}
-
-bool is_stand_in(const char *value, size_t size)
-{
-    char *text = format_text("%.*s", (int)size, value), *plain = without_escapes(text);
-    bool is = is_plain_stand_in(plain);
-    free(plain);
-    free(text);
-    return is;
-}
-
-static char *plain_stand_in_for(const char *value, size_t number)
-{
-    char word[sizeof stand_in_word + 20], *stand_in = copy_text(value);
-    size_t size = (size_t)snprintf(word, sizeof word, "%s%zu", stand_in_word, number);
-    size_t letters = 0, used = 0;
-    for (const char *at = value; *at; at++)
-        letters += isalnum((uint8_t)*at) != 0;
-    for (char *at = stand_in; *at; at++)
-        if (letters < ENOUGH_LETTERS || isalnum((uint8_t)*at) || !isascii(*at))
-            *at = word[used++ % size];
-    return stand_in;
-}
-
-// It has escapes where the value has them, so that it decodes to the stand-in of the decoded value.
-static char *stand_in_for(const char *value, size_t number)
-{
-    char *plain = without_escapes(value), *letters = plain_stand_in_for(plain, number);
-    char *stand_in = copy_text(value);
-    for (size_t i = 0, at = 0; letters[i]; at += is_escape(value + at) ? ESCAPE_SIZE : 1, i++) {
-        char escape[ESCAPE_SIZE + 1];
-        snprintf(escape, sizeof escape, "%%%02X", (uint8_t)letters[i]);
-        if (!is_escape(value + at))
-            stand_in[at] = letters[i];
-        else if (letters[i] != plain[i])
-            memcpy(stand_in + at, escape, ESCAPE_SIZE);
-    }
-    free(letters);
-    free(plain);
-    return stand_in;
-}
 
 static struct encoded in_context(const struct secret *secret, const char *value, encoding *encode)
 {
@@ -130,16 +72,16 @@ static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
     free(plain.data);
 }
 
-// Stars too many do no harm, so for people an everyday value is hidden without its name too. Only
-// a plain word or a few bytes are left be inside a longer word.
+// For people an everyday value is hidden without its name too, where it stands alone. That would
+// blot out too much for one such as "test" or "postgres", which everyone knows anyway.
 static void add_bare_stars(struct scrubber *scrubber, const char *value)
 {
-    bool whole_word =
-        strlen(value) < SHORTEST_IN_WORD || !value[strspn(value, "abcdefghijklmnopqrstuvwxyz")];
+    if (is_stock_password(span_of(value)) || strlen(value) < SHORTEST_SECRET)
+        return;
     for (size_t i = 0; i < encoding_count; i++) {
         struct encoded encoded = {0};
         encodings[i](value, &encoded);
-        struct pattern pattern = {encoded.bytes, .where = whole_word ? AS_WORD : ANYWHERE};
+        struct pattern pattern = {encoded.bytes, .where = i ? ANYWHERE : AS_WORD};
         size_t size = pattern.sought.size;
         if (i && size < GRAM_SIZE) {
             free(pattern.sought.data);
@@ -190,22 +132,17 @@ static void index_patterns(struct scrubber *scrubber)
     }
 }
 
-static int compare_decoded(const struct secret *left, const struct secret *right)
-{
-    char *a = without_escapes(left->value), *b = without_escapes(right->value);
-    int order = strcmp(a, b);
-    free(a);
-    free(b);
-    return order;
-}
+struct ranked {
+    const struct secret *secret;
+    char *core;
+};
 
-// A value with escapes comes after its decoded form, so that its own pattern wins.
-static int compare_values(const void *left, const void *right)
+// A value that is encoded comes after its decoded form, so that its own pattern wins.
+static int compare_ranked(const void *left, const void *right)
 {
-    const struct secret *a = *(const struct secret *const *)left,
-                        *b = *(const struct secret *const *)right;
-    int order = compare_decoded(a, b);
-    return order ? order : (int)strlen(a->value) - (int)strlen(b->value);
+    const struct ranked *a = left, *b = right;
+    return strcmp(a->core, b->core)
+               ?: (int)strlen(a->secret->value) - (int)strlen(b->secret->value);
 }
 
 // Equal values get equal stand-ins, and others different ones, so that comparisons come out alike.
@@ -213,21 +150,21 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
 {
     struct scrubber *scrubber = allocate(sizeof *scrubber);
     scrubber->replacement = replacement;
-    ARRAY(const struct secret *) sorted = {0};
+    ARRAY(struct ranked) sorted = {0};
     ARRAY_EACH (secret, secrets)
-        ARRAY_PUSH(&sorted, secret);
+        ARRAY_PUSH(&sorted, (struct ranked){.secret = secret, .core = secret_core(secret->value)});
     if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof(struct secret *), compare_values);
+        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_ranked);
     size_t number = 0;
     ARRAY_EACH (each, &sorted) {
         size_t first = scrubber->patterns.count, first_short = scrubber->short_patterns.count;
-        const struct secret *secret = *each;
-        number += each == sorted.items || compare_decoded(secret, each[-1]);
-        char *stand_in = stand_in_for(secret->value, number);
+        const struct secret *secret = each->secret;
+        number += each == sorted.items || strcmp(each->core, each[-1].core) != 0;
+        char *stand_in = stand_in_for(secret, number);
         if (replacement == WITH_STARS)
             memset(stand_in, '*', strlen(stand_in));
         add_patterns(scrubber, secret, stand_in);
-        if (replacement == WITH_STARS && *secret->before)
+        if (replacement == WITH_STARS && *secret->before && !secret->is_suspect)
             add_bare_stars(scrubber, secret->value);
         if (secret->is_argument)
             add_argument(scrubber, secret, stand_in);
@@ -238,6 +175,8 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
                 (size_t)(secret - secrets->items);
         free(stand_in);
     }
+    ARRAY_EACH (each, &sorted)
+        free(each->core);
     free(sorted.items);
     index_patterns(scrubber);
     return scrubber;
@@ -248,6 +187,13 @@ struct match {
     size_t start, size;
     const struct gram *gram; // where it starts in the pattern
 };
+
+// A secret may have words in it, which also name the project or one of its folders.
+static bool is_telling(const uint8_t *data, size_t size)
+{
+    struct span part = {(const char *)data, size};
+    return size >= TELLING_PART && !consists_of(part, SMALLS "-_./: ");
+}
 
 static struct match match_at(const struct scrubber *scrubber, const struct gram *gram,
                              const uint8_t *data, size_t size, size_t at)
@@ -261,7 +207,7 @@ static struct match match_at(const struct scrubber *scrubber, const struct gram 
         length++;
     bool lacks_start = gram->offset, lacks_end = length < rest, at_end = at + length == size;
     bool counts = scrubber->replacement == WITH_STARS
-                      ? (!lacks_start && !lacks_end) || length >= TELLING_PART
+                      ? (!lacks_start && !lacks_end) || is_telling(data + at, length)
                       : (!lacks_end || at_end) &&
                             length >= (lacks_start && lacks_end ? 2 * GRAM_SIZE : GRAM_SIZE);
     return (struct match){at, counts ? length : 0, gram};
@@ -278,6 +224,13 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
         mend_edge(&data[end], with->after);
 }
 
+// Whether a word, a path or a file name goes on from `edge` in that direction.
+static bool goes_on(const uint8_t *edge, ptrdiff_t step, size_t room)
+{
+    return room && (isalnum(edge[step]) || edge[step] == '/' ||
+                    (room > 1 && is_among((char)edge[step], "-_.") && isalnum(edge[2 * step])));
+}
+
 static void replace_short(const struct pattern *pattern, uint8_t *data, size_t size, bool *hits)
 {
     size_t length = pattern->sought.size;
@@ -285,7 +238,8 @@ static void replace_short(const struct pattern *pattern, uint8_t *data, size_t s
         return;
     for (uint8_t *at = data, *end = data + size;
          (at = memmem(at, (size_t)(end - at), pattern->sought.data, length)); at += length) {
-        bool in_word = (at > data && isalnum(at[-1])) || (at + length < end && isalnum(at[length]));
+        bool in_word = goes_on(at, -1, (size_t)(at - data)) ||
+                       goes_on(at + length - 1, 1, (size_t)(end - at) - length);
         if (pattern->where == AS_WORD && in_word)
             continue;
         memcpy(at, pattern->replacement.bytes.data, length);

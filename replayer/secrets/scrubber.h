@@ -1,7 +1,7 @@
 // Overwrites secrets in place: as they are, and in UTF-16, JSON, percent-encoding and base64.
 #pragma once
 
-#include "replayer/secrets/secrets.h"
+#include "replayer/secrets/stand_ins.h"
 
 enum replacement {
     // For a tape. Stand-ins look alike in each encoding, and are found even when the end of a read
@@ -19,5 +19,3 @@ void scrub_noting(const struct scrubber *scrubber, void *data, size_t size, bool
 
 void scrub_run(const struct scrubber *scrubber, const struct run *run); // each text that is shown
 void scrubber_free(struct scrubber *scrubber);
-
-bool is_stand_in(const char *value, size_t size);

@@ -17,7 +17,12 @@ struct secret {
     // the list as a sure secret too, and is then one.
     bool is_suspect;
     char *place; // such as "the environment" or a file's path; or NULL if that is not known
+
+    // The stand-in of a line of a key, with FORM_REPLACED for each letter to be made up; or NULL.
+    char *form;
 };
+
+enum { FORM_REPLACED = '?' };
 
 typedef ARRAY(struct secret) secret_list;
 
@@ -57,6 +62,12 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
 
 // Sorted, and each once.
 text_list secret_names(const secret_list *secrets);
+
+// The same, but each is "NAME in PLACE" where the place is known.
+text_list secret_descriptions(const secret_list *secrets);
+
+// Gives those that are sure, or else those that are only suspects. The caller frees `items` alone.
+secret_list secrets_of_class(const secret_list *secrets, bool are_suspects);
 
 // Drops each value that has one of those names, under whatever name it is in the list.
 void secrets_drop_named(secret_list *secrets, const text_list *names);
