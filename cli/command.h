@@ -86,7 +86,7 @@ enum { NO_TIME_LIMIT = -1 };
 // Puts stars for them in the run's texts, which are then only good for printing.
 void mask_secrets(struct reader *reader, const secret_list *secrets);
 
-// Their names, with commas between; to be freed.
+// Their names and places. The caller frees it.
 char *describe_secrets(const secret_list *secrets);
 
 // The first few names, without suspects. The caller frees it.

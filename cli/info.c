@@ -53,14 +53,31 @@ static json_t *read_details(struct reader *reader, const secret_list *secrets)
     return all;
 }
 
-// It takes over the texts.
-static json_t *json_of_texts(text_list texts)
+static void add_places(json_t *list, const secret_list *secrets, bool are_suspects)
 {
-    json_t *list = json_array();
-    ARRAY_EACH (text, &texts)
-        json_array_append_new(list, json_text(*text));
-    text_list_free(&texts);
-    return list;
+    secret_list chosen = secrets_of_class(secrets, are_suspects);
+    secret_place_list places = secret_places(&chosen);
+    ARRAY_EACH (each, &places)
+        json_array_append_new(list, json_pack("{so so sb}", "name", json_text(each->name), "place",
+                                              *each->place ? json_text(each->place) : json_null(),
+                                              "suspect", are_suspects));
+    free(places.items);
+    free(chosen.items);
+}
+
+static void add_secrets(json_t *info, const secret_list *secrets)
+{
+    secret_list sure = secrets_of_class(secrets, false);
+    text_list found = secret_names(&sure);
+    json_t *names = json_array(), *places = json_array();
+    ARRAY_EACH (name, &found)
+        json_array_append_new(names, json_text(*name));
+    add_places(places, secrets, false);
+    add_places(places, secrets, true);
+    json_object_set_new(info, "secrets", names);
+    json_object_set_new(info, "secretPlaces", places);
+    text_list_free(&found);
+    free(sure.items);
 }
 
 static void print_json(const struct reader *reader, const secret_list *secrets,
@@ -70,12 +87,7 @@ static void print_json(const struct reader *reader, const secret_list *secrets,
     size_t index;
     json_array_foreach (json_object_get(info, "processes"), index, process)
         json_object_update(process, json_array_get(details, index));
-    secret_list sure = secrets_of_class(secrets, false), suspects = secrets_of_class(secrets, true);
-    json_object_set_new(info, "secrets", json_of_texts(secret_names(&sure)));
-    json_object_set_new(info, "secretPlaces", json_of_texts(secret_descriptions(&sure)));
-    json_object_set_new(info, "suspects", json_of_texts(secret_descriptions(&suspects)));
-    free(sure.items);
-    free(suspects.items);
+    add_secrets(info, secrets);
     json_dumpf(info, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(info);

@@ -21,12 +21,12 @@ secret_list know_secrets(struct reader *reader, int64_t limit_ms)
 }
 
 // It takes over the texts.
-static char *joined(text_list texts, size_t most)
+static char *joined(text_list texts, const char *separator, size_t most)
 {
     struct buffer text = {0};
     buffer_append(&text, "", 0);
     for (size_t i = 0; i < texts.count && i < most; i++) {
-        buffer_append(&text, ", ", i ? 2 : 0);
+        buffer_append(&text, separator, i ? strlen(separator) : 0);
         buffer_append(&text, texts.items[i], strlen(texts.items[i]));
     }
     char *all = texts.count > most ? format_text("%s and %zu more", text.data, texts.count - most)
@@ -38,14 +38,14 @@ static char *joined(text_list texts, size_t most)
 
 char *describe_secrets(const secret_list *secrets)
 {
-    return joined(secret_descriptions(secrets), SIZE_MAX);
+    return joined(secret_descriptions(secrets), "; ", SIZE_MAX);
 }
 
 char *name_sure_secrets(const secret_list *secrets)
 {
     enum { MOST_NAMES = 6 };
     secret_list sure = secrets_of_class(secrets, false);
-    char *names = joined(secret_names(&sure), MOST_NAMES);
+    char *names = joined(secret_names(&sure), ", ", MOST_NAMES);
     free(sure.items);
     return names;
 }

@@ -114,6 +114,15 @@ static size_t bucket_of(const struct scrubber *scrubber, const uint8_t *bytes)
     return gram * 0x9e3779b97f4a7c15 >> (64 - scrubber->bucket_bits);
 }
 
+static void add_gram(struct scrubber *scrubber, uint32_t pattern, uint32_t offset)
+{
+    const uint8_t *bytes = scrubber->patterns.items[pattern].sought.data + offset;
+    uint32_t *first = &scrubber->buckets[bucket_of(scrubber, bytes)];
+    ARRAY_PUSH(&scrubber->grams,
+               (struct gram){.pattern = pattern, .offset = offset, .next = *first});
+    *first = (uint32_t)scrubber->grams.count;
+}
+
 static void index_patterns(struct scrubber *scrubber)
 {
     size_t total = 0;
@@ -122,14 +131,12 @@ static void index_patterns(struct scrubber *scrubber)
     for (scrubber->bucket_bits = 14; (size_t)1 << scrubber->bucket_bits < 2 * total;)
         scrubber->bucket_bits++;
     scrubber->buckets = allocate(sizeof *scrubber->buckets << scrubber->bucket_bits);
-    for (uint32_t i = 0; i < scrubber->patterns.count; i++) {
-        const struct buffer *sought = &scrubber->patterns.items[i].sought;
-        for (uint32_t offset = (uint32_t)sought->size - GRAM_SIZE + 1; offset--;) {
-            uint32_t *first = &scrubber->buckets[bucket_of(scrubber, sought->data + offset)];
-            ARRAY_PUSH(&scrubber->grams, (struct gram){i, offset, *first});
-            *first = (uint32_t)scrubber->grams.count;
-        }
-    }
+    for (uint32_t i = 0; i < scrubber->patterns.count; i++)
+        for (size_t offset = scrubber->patterns.items[i].sought.size - GRAM_SIZE; offset; offset--)
+            add_gram(scrubber, i, (uint32_t)offset);
+    // The starts of patterns come first in each bucket, since mostly only they are looked at.
+    for (uint32_t i = 0; i < scrubber->patterns.count; i++)
+        add_gram(scrubber, i, 0);
 }
 
 struct ranked {
@@ -146,13 +153,17 @@ static int compare_ranked(const void *left, const void *right)
 }
 
 // Equal values get equal stand-ins, and others different ones, so that comparisons come out alike.
+// People are shown a suspect that is most likely a commit.
 struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement)
 {
     struct scrubber *scrubber = allocate(sizeof *scrubber);
     scrubber->replacement = replacement;
     ARRAY(struct ranked) sorted = {0};
     ARRAY_EACH (secret, secrets)
-        ARRAY_PUSH(&sorted, (struct ranked){.secret = secret, .core = secret_core(secret->value)});
+        if (replacement != WITH_STARS || !secret->is_suspect ||
+            !is_commit_id(span_of(secret->value)))
+            ARRAY_PUSH(&sorted,
+                       (struct ranked){.secret = secret, .core = secret_core(secret->value)});
     if (sorted.count)
         qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_ranked);
     size_t number = 0;
@@ -201,7 +212,7 @@ static struct match match_at(const struct scrubber *scrubber, const struct gram 
     const struct pattern *pattern = &scrubber->patterns.items[gram->pattern];
     const uint8_t *sought = pattern->sought.data + gram->offset;
     size_t length = 0, rest = pattern->sought.size - gram->offset;
-    if (at && gram->offset && (scrubber->replacement != WITH_STARS || data[at - 1] == sought[-1]))
+    if (at && gram->offset && data[at - 1] == sought[-1])
         return (struct match){0};
     while (length < rest && at + length < size && data[at + length] == sought[length])
         length++;
@@ -257,6 +268,8 @@ void scrub_noting(const struct scrubber *scrubber, void *bytes, size_t size, boo
         struct match longest = {0};
         for (uint32_t next = scrubber->buckets[bucket_of(scrubber, data + at)]; next;) {
             const struct gram *gram = &scrubber->grams.items[next - 1];
+            if (at && gram->offset && scrubber->replacement == WITH_STAND_INS)
+                break;
             struct match match = match_at(scrubber, gram, data, size, at);
             longest = match.size > longest.size ? match : longest;
             next = gram->next;

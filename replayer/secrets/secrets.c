@@ -201,19 +201,43 @@ text_list secret_names(const secret_list *secrets)
     return sorted_once(all);
 }
 
-// A path may have a secret in it.
+static int compare_places(const void *left, const void *right)
+{
+    const struct secret_place *a = left, *b = right;
+    return strcmp(a->place, b->place) ?: strcmp(a->name, b->name);
+}
+
+secret_place_list secret_places(const secret_list *secrets)
+{
+    secret_place_list all = {0}, once = {0};
+    ARRAY_EACH (secret, secrets)
+        ARRAY_PUSH(&all, (struct secret_place){.name = secret->name, .place = secret->place ?: ""});
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, compare_places);
+    ARRAY_EACH (each, &all)
+        if (each == all.items || compare_places(each, each - 1))
+            ARRAY_PUSH(&once, *each);
+    free(all.items);
+    return once;
+}
+
 text_list secret_descriptions(const secret_list *secrets)
 {
-    struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
-    text_list all = {0};
-    ARRAY_EACH (secret, secrets) {
-        char *place = copy_text(secret->place ?: "");
-        scrub(mask, place, strlen(place));
-        ARRAY_PUSH(&all, format_text("%s%s%s", secret->name, *place ? " in " : "", place));
-        free(place);
+    secret_place_list places = secret_places(secrets);
+    text_list lines = {0};
+    struct buffer names = {0};
+    ARRAY_EACH (each, &places) {
+        buffer_append(&names, ", ", names.size ? 2 : 0);
+        buffer_append(&names, each->name, strlen(each->name));
+        if (each + 1 < places.items + places.count && !strcmp(each->place, each[1].place))
+            continue;
+        ARRAY_PUSH(&lines, format_text("%s in %s", names.data,
+                                       *each->place ? each->place : "data that was read"));
+        names.size = 0;
     }
-    scrubber_free(mask);
-    return sorted_once(all);
+    free(names.data);
+    free(places.items);
+    return lines;
 }
 
 static int compare_values(const void *left, const void *right)

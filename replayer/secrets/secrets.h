@@ -63,7 +63,17 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
 // Sorted, and each once.
 text_list secret_names(const secret_list *secrets);
 
-// The same, but each is "NAME in PLACE" where the place is known.
+struct secret_place {
+    const char *name, *place; // the place may be empty
+};
+
+typedef ARRAY(struct secret_place) secret_place_list;
+
+// Sorted by place, and each once. The texts are the secrets' own, so the caller frees `items`
+// alone.
+secret_place_list secret_places(const secret_list *secrets);
+
+// One text for each place, such as "NPM_TOKEN, PGPASSWORD in the environment".
 text_list secret_descriptions(const secret_list *secrets);
 
 // Gives those that are sure, or else those that are only suspects. The caller frees `items` alone.

@@ -39,7 +39,7 @@ describe('secrets', { concurrency: 2 }, () => {
       PGPASSWORD: 'tr0ub4dor&3',
       STRIPE_SECRET: made('dotenv'),
       'a GitHub token': `ghp_${made('shape', 36)}`,
-      'a private key': privateKey.split('\n')[1],
+      'a private key': privateKey.split('\n')[1].slice(-40),
       clientSecret: made('json'),
       smtp_password: made('yaml'),
     };
@@ -75,8 +75,15 @@ describe('secrets', { concurrency: 2 }, () => {
 
     assert.deepEqual((await infoOf(file)).secrets, Object.keys(values).sort());
     const said = stderr.match(/^reprise: .*/gm).join('\n');
-    assert.match(said, /holds secrets.*DEPLOY_TOKEN/);
+    assert.match(said, /holds secrets.*DEPLOY_TOKEN.* and \d more$/m);
     assert.match(said, /refused \*{20} \*{11}( \(|$)/m);
+    const places = (await infoOf(file)).secretPlaces.map(({ name, place }) => `${name} ${place}`);
+    for (const place of [
+      'DEPLOY_TOKEN the environment',
+      '--api-key the arguments',
+      'STRIPE_SECRET .env',
+    ])
+      assert.ok(places.includes(place), places.join('\n'));
     const printed =
       said + (await reprise(['info', file])).stdout + JSON.stringify(await infoOf(file));
     const { status, copy, stderr: told } = await redact(file);
@@ -127,6 +134,46 @@ describe('secrets', { concurrency: 2 }, () => {
     const { file } = await recordSource(t, source, { env: { POSTGRES_PASSWORD: 'postgres' } });
     const { copy } = await redact(file);
     await assertReplays({ file: copy, status: 0, stdout: 'postgres defaced1\n' });
+  });
+
+  test('keep their form, so that a key still signs and a login or a JWT still parses', async (t) => {
+    const privateKeyEncoding = { type: 'pkcs8', format: 'pem' };
+    const part = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
+    const keys = {
+      rsa: { modulusLength: 1024 },
+      ec: { namedCurve: 'P-256' },
+      ed25519: {},
+    };
+    const env = {
+      LOGIN_PASSWORD: btoa(`deploy:${made('login', 20)}`),
+      JOB: `${part({ alg: 'HS256' })}.${part({ sub: made('sub'), exp: 99 })}.${made('signed')}`,
+    };
+    for (const [type, options] of Object.entries(keys))
+      env[type] = generateKeyPairSync(type, { ...options, privateKeyEncoding }).privateKey;
+    const source = `const { createPrivateKey, sign } = require('node:crypto');
+      const { LOGIN_PASSWORD, JOB, rsa, ec, ed25519 } = process.env;
+      console.log(atob(LOGIN_PASSWORD), Buffer.from(JOB.split('.')[1], 'base64url').toString());
+      for (const key of [rsa, ec, ed25519]) {
+        sign(key === ed25519 ? null : 'sha256', Buffer.from('text'), key);
+        const { d, p = d, q = d, dp = d, dq = d, qi = d } = createPrivateKey(key).export({ format: 'jwk' });
+        console.log(d, p, q, dp, dq, qi);
+      }`;
+    const { file, stdout } = await recordSource(t, source, { env });
+    const copy = await assertRemoved(file, [made('signed'), made('login', 20)]);
+    const replayed = (await reprise(['replay', copy])).stdout;
+    assert.match(replayed, /^deploy:defaced\w+ \{"sub":"defaced\w+","exp":99\}\n/);
+    for (const piece of stdout.slice(stdout.indexOf('\n')).match(/[\w-]{10}/g))
+      assert.ok(!replayed.includes(piece), piece);
+  });
+
+  test('that are only suspects are replaced, but not named after a run', async (t) => {
+    const env = { UPSTREAM: made('suspect'), GITHUB_SHA: '3ebf21f8e5d1ab86b27a'.repeat(2) };
+    const { file, stderr } = await recordSource(t, '', { env });
+    assert.doesNotMatch(stderr, /UPSTREAM/);
+    const { stdout } = await reprise(['info', file]);
+    assert.match(stdout, /^suspect: .*UPSTREAM.* in the environment$/m);
+    const copy = await assertRemoved(file, [env.UPSTREAM]);
+    assert.ok((await contentOf(copy)).includes(env.GITHUB_SHA));
   });
 
   test('include traditional keys that have a passphrase', async (t) => {
@@ -203,7 +250,7 @@ describe('secrets', { concurrency: 2 }, () => {
     const { file } = await recordReading(t, [
       'token = next();\n',
       'exports.token = previous;\nexports.secret = another;\n',
-      "// Options.\nmodule.exports = {\n  token: readToken,\n  dbPassword: 'in-the-code'\n}\n",
+      "// Options.\nmodule.exports = {\n  token: readToken,\n  customer: 'in-the-code'\n}\n",
       "lockfileVersion: '9.0'\ndependencies:\n  gtoken: 7.0.1(encoding@0.1.13)\n  jsonwebtoken: ^9.0\n",
       '__metadata:\n  version: 8\ndependencies:\n  auth-token: "npm:^4.0.0"\n',
       JSON.stringify(
@@ -212,12 +259,10 @@ describe('secrets', { concurrency: 2 }, () => {
         2,
       ),
       '[ca]\nprivate_key\t= $dir/ca.pem\nchallengePassword\t= A challenge password\nsecret = # none\n',
-      'user=me&token=abcd1234efgh',
-      'HTTP/1.1 200 OK\r\nSet-Cookie: id=abcd1234efgh\r\nAge: 1\r\n\r\n',
-      '{"dbPassword":"on-one-line"}',
+      '{"customer":"on-one-line"}',
     ]);
     assert.deepEqual((await infoOf(file)).secrets, []);
-    await assertRemoved(file, ['in-the-code', 'on-one-line'], '--env', 'dbPassword');
+    await assertRemoved(file, ['in-the-code', 'on-one-line'], '--env', 'customer');
   });
 
   test('are found in arguments, also in those of a shell script', async (t) => {

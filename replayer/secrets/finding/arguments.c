@@ -50,11 +50,16 @@ static void search_login(struct finder *finder, struct span option, struct span 
                    SURE);
 }
 
+// Other programs than Node have -e before a variable, and -p before a password.
+static bool is_code(struct span option, struct span word)
+{
+    return is_listed(option, " -e -p -pe --eval --print ") && !is_in_capitals(up_to(word, "=")) &&
+           (contains(word, "(") || !looks_random(word));
+}
+
 static void search_word(struct finder *finder, struct span previous, struct span word)
 {
-    // Docker also has -e and -p, before a variable and a port.
-    if (is_listed(previous, " -e -p -pe --eval --print ") && !is_in_capitals(up_to(word, "=")) &&
-        !looks_random(word))
+    if (is_code(previous, word))
         return;
     bool is_value = is_value_of(previous, word);
     struct setting setting = {.name = is_value ? previous : span_of(""), .value = word};
@@ -78,7 +83,7 @@ static void search_script(struct finder *finder, const char *script)
             if (*at == '"' || *at == '\'')
                 at = strchr(at + 1, *at) ?: at;
         struct span word = span_between(start, at), bare = unquoted(word);
-        if (bare.at != word.at && is_value_of(previous, bare))
+        if (bare.at != word.at && is_value_of(previous, bare) && !is_code(previous, bare))
             find_in_setting(finder, (struct setting){.name = previous,
                                                      .value = bare,
                                                      .before = span_between(previous.at, bare.at)});

@@ -128,3 +128,6 @@ void shape_matcher_free(struct shape_matcher *matcher);
 // `text` starts after the line that opens a private key. Gives where the key ends.
 const char *find_key_lines(struct finder *finder, struct span name, struct span text,
                            enum certainty certainty);
+
+// The same for a key in a key store. `bytes` start before the parameters of its encryption.
+const char *find_stored_key(struct finder *finder, struct span name, struct span bytes);

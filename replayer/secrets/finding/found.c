@@ -70,6 +70,18 @@ static bool may_be_shown(struct setting setting)
     return true;
 }
 
+// A path may have a token in it too.
+static char *shown_place(const char *place)
+{
+    char *shown = copy_text(place);
+    for (struct span rest = span_of(place); rest.size;) {
+        struct span part = take_piece(&rest, "/");
+        if (looks_random(part))
+            memset(shown + (part.at - place), '*', part.size);
+    }
+    return shown;
+}
+
 static struct secret secret_of(const struct finder *finder, struct setting setting,
                                enum certainty certainty)
 {
@@ -79,7 +91,7 @@ static struct secret secret_of(const struct finder *finder, struct setting setti
                            .before = text_of(setting.before),
                            .after = text_of(setting.after),
                            .is_suspect = certainty == SUSPECT,
-                           .place = finder->place ? copy_text(finder->place) : NULL};
+                           .place = finder->place ? shown_place(finder->place) : NULL};
 }
 
 // Gives the new entry, or NULL if there is none.

@@ -143,3 +143,30 @@ const char *find_key_lines(struct finder *finder, struct span name, struct span 
     free(lines.items);
     return end;
 }
+
+// A store's password is often well known. But the store has a checksum, so a program that opens it
+// needs the key back, and it is only a suspect. A secret is a text, so zeros divide it into
+// several.
+const char *find_stored_key(struct finder *finder, struct span name, struct span bytes)
+{
+    enum { MOST_ELEMENTS = 2 };
+    struct key key = {.der = {.data = (uint8_t *)bytes.at, .size = bytes.size}};
+    size_t at = 0, size = 0;
+    bool is_found = false;
+    for (int count = 0; count < MOST_ELEMENTS && !is_found; count++) {
+        size_t start = at += size;
+        if (!read_header(&key, &at, bytes.size, &size))
+            return bytes.at;
+        is_found = bytes.at[start] == DER_OCTETS;
+    }
+    for (struct span rest = {bytes.at + at, size}; is_found && rest.size;) {
+        struct span part = {rest.at, strnlen(rest.at, rest.size)};
+        char *form = memset(allocate(part.size + 1), FORM_REPLACED, part.size);
+        if (part.size >= SHORTEST_LAST_LINE)
+            finder_add_formed(finder, (struct setting){.name = name, .value = part}, SUSPECT,
+                              span_of(form));
+        free(form);
+        rest = skipping(rest, part.size + 1);
+    }
+    return bytes.at + at + size;
+}

@@ -132,7 +132,8 @@ static enum kind kind_of_other(struct span line)
             return CODE;
     if (ends_in(line, ";{(") || is_expression(line))
         return CODE;
-    return contains(line, " ") ? PROSE : NEUTRAL;
+    // Some formats have only a space between a name and its value.
+    return contains(past(line, up_to(line, " ").size), " ") ? PROSE : NEUTRAL;
 }
 
 static void add_entry(struct sheet *sheet, struct span name, const char *from, struct span value)

@@ -61,7 +61,7 @@ static enum certainty certainty_of_key(enum origin origin, struct setting settin
 static enum certainty certainty_of_words(enum origin origin, struct setting setting,
                                          enum naming naming)
 {
-    bool is_sentence = contains(setting.value, " ");
+    bool is_sentence = is_prose(setting.value) || contains(setting.value, " ");
     if (is_in_capitals(setting.name) && (origin == FROM_SETTINGS || !is_sentence))
         return SURE;
     if (origin == FROM_SETTINGS)

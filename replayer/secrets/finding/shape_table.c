@@ -139,9 +139,16 @@ const struct shape shapes[] = {
     {"a password's hash", "$2a$|$2b$|$2y$", "\\d\\d\\$([./A-Za-z0-9]{53})", SHAPE_GENERAL},
     {"a password's hash", "$1$|$5$|$6$|$y$|$apr1$|$argon2i$|$argon2id$|$scrypt$",
      "(?:[\\w=,./+]{1,64}+\\$){1,3}+([./+A-Za-z0-9]{22,}+)", SHAPE_GENERAL},
-    {"a private key", "PRIVATE KEY", "(?: BLOCK)?-----", SHAPE_KEY},
+    {"a private key", "-----BEGIN ", "[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----", SHAPE_KEY},
     {"a private key", "Private-Lines: ", "\\d++", SHAPE_KEY},
     {"a private key", "LS0tLS1CRUdJTi", BASE64 "{60,}+", SHAPE_ENCODED},
+
+    // These are the object identifiers of PKCS #12's shrouded key bag, and of the key protectors of
+    // JKS and JCEKS.
+    {"a key store", "\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x0a\x01\x02",
+     "\\xa0(?:\\x81.|\\x82..)\\x30(?:\\x81.|\\x82..)", SHAPE_STORED_KEY},
+    {"a key store", "\x2b\x06\x01\x04\x01\x2a\x02\x11\x01\x01|\x2b\x06\x01\x04\x01\x2a\x02\x13\x01",
+     "", SHAPE_STORED_KEY},
 };
 
 const size_t shape_count = COUNT_OF(shapes);

@@ -4,14 +4,15 @@
 #include <stddef.h>
 
 enum shape_kind {
-    SHAPE_TOKEN,    // a provider's prefix leaves no doubt
-    SHAPE_RANDOM,   // the same, if the match also looks random
-    SHAPE_GENERAL,  // examples and tests often have one, so it counts for less in code
-    SHAPE_BEARER,   // the same, unless it is a word
-    SHAPE_LOGIN,    // the same, if it is base64 of `user:password`
-    SHAPE_PASSWORD, // the same, unless it refers to a variable
-    SHAPE_KEY,      // the lines of a private key follow the match
-    SHAPE_ENCODED,  // base64 of a text that may have a secret
+    SHAPE_TOKEN,      // a provider's prefix leaves no doubt
+    SHAPE_RANDOM,     // the same, if the match also looks random
+    SHAPE_GENERAL,    // examples and tests often have one, so it counts for less in code
+    SHAPE_BEARER,     // the same, unless it is a word
+    SHAPE_LOGIN,      // the same, if it is base64 of `user:password`
+    SHAPE_PASSWORD,   // the same, unless it refers to a variable
+    SHAPE_KEY,        // the lines of a private key follow the match
+    SHAPE_STORED_KEY, // an encrypted key in DER follows the match
+    SHAPE_ENCODED,    // base64 of a text that may have a secret
 };
 
 struct shape {

@@ -67,9 +67,9 @@ static pcre2_code *code_of(struct shape_matcher *matcher, size_t shape)
     if (!matcher->codes[shape]) {
         int error;
         size_t offset;
-        matcher->codes[shape] =
-            pcre2_compile((PCRE2_SPTR)shapes[shape].rest, PCRE2_ZERO_TERMINATED,
-                          PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE, &error, &offset, NULL);
+        matcher->codes[shape] = pcre2_compile(
+            (PCRE2_SPTR)shapes[shape].rest, PCRE2_ZERO_TERMINATED,
+            PCRE2_ANCHORED | PCRE2_DOTALL | PCRE2_NO_START_OPTIMIZE, &error, &offset, NULL);
         assert(matcher->codes[shape]);
         pcre2_jit_compile(matcher->codes[shape], PCRE2_JIT_COMPLETE);
     }
@@ -102,8 +102,7 @@ static bool is_plausible(enum shape_kind kind, struct span value)
     if (kind == SHAPE_BEARER)
         return !is_wordy(value) && !is_harmless(value);
     if (kind == SHAPE_PASSWORD)
-        return !begins_in(value, "%{*") ? value.size < SHORTEST_SECRET || !is_harmless(value)
-                                        : value.size >= SHORTEST_SECRET && !is_harmless(value);
+        return value.size < SHORTEST_SECRET ? !begins_in(value, "$%{*.") : !is_harmless(value);
     if (kind != SHAPE_LOGIN)
         return true;
     char *text = text_in_base64(value.at, value.size);
@@ -158,6 +157,8 @@ static const char *try_shape(struct finder *finder, const struct prefix *prefix,
     if (shape->kind == SHAPE_KEY)
         return find_key_lines(finder, span_of(shape->name), span_between(end, end_of(content)),
                               certainty);
+    if (shape->kind == SHAPE_STORED_KEY)
+        return find_stored_key(finder, span_of(shape->name), span_between(end, end_of(content)));
     if (shape->kind == SHAPE_ENCODED)
         find_in_base64(finder, value);
     else if (finder->holder.size || finder->breaks.count || !finder_knows(finder, setting))

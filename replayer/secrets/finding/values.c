@@ -53,13 +53,25 @@ bool looks_random(struct span value)
     return (random >= FEWEST_RANDOM_LETTERS && 2 * random >= letters) || is_uuid(value);
 }
 
+// Some languages have no spaces, and their letters are not ASCII.
+bool is_prose(struct span value)
+{
+    size_t spaces = 0, wide = 0, letters = 0;
+    for (size_t i = 0; i < value.size; i++) {
+        spaces += value.at[i] == ' ';
+        wide += !isascii(value.at[i]);
+        letters += islower((uint8_t)value.at[i]) != 0;
+    }
+    return 2 * wide > value.size || (spaces && 2 * (letters + wide + spaces) > value.size);
+}
+
 bool is_wordy(struct span value)
 {
-    bool is_sentence = memchr(value.at, ' ', value.size);
+    if (is_prose(value))
+        return true;
     for (size_t i = 0; i < value.size; i++) {
         uint8_t letter = (uint8_t)value.at[i];
-        if (isascii(letter) && !isalpha(letter) &&
-            !is_among((char)letter, is_sentence ? " -_.,:;!?'\"()/{}%" DIGITS : "-_.:"))
+        if (isascii(letter) && !isalpha(letter) && !is_among((char)letter, " -_.:"))
             return false;
     }
     return !looks_random(value);
@@ -128,8 +140,8 @@ bool is_path(struct span value)
     if (starts_with(value, "./") || starts_with(value, "../") || starts_with(value, "~/"))
         return true;
     struct span rest = skipping(value, 1), folder = take_piece(&rest, "/");
-    return starts_with(value, "/") && rest.size && consists_of(folder, SMALLS "_-.") &&
-           (folder.size > 2 || !looks_random(value));
+    return starts_with(value, "/") && rest.size && is_wordy(folder) &&
+           ((folder.size > 2 && consists_of(folder, SMALLS "_-.")) || !looks_random(value));
 }
 
 bool is_commit_id(struct span value)

@@ -8,6 +8,8 @@ enum { SHORTEST_SECRET = 4 };
 // Most of it is what a generator of keys would give: hex, base64, a UUID or the like.
 bool looks_random(struct span value);
 
+bool is_prose(struct span value);
+
 // It is made of words, as a name, a sentence or an identifier is.
 bool is_wordy(struct span value);
 
