@@ -38,6 +38,13 @@ inputs:
   artifact:
     description: false to upload no artifact, as on GitHub Enterprise Server
     default: 'true'
+  recipients:
+    description: The age or SSH public keys to encrypt the artifact for, one on each line
+  recipients-file:
+    description: A file of such keys, by its path from the workspace
+  unencrypted:
+    description: true to upload an artifact that is not encrypted even in a public repository
+    default: 'false'
   name:
     description: The artifact's name. By default it is the job's, with a random ending.
   retention-days:
@@ -50,7 +57,7 @@ inputs:
 
 outputs:
   file:
-    description: The path of the redacted recording, if one was kept
+    description: The path of the redacted recording, if one was kept. With recipients it is encrypted.
     value: ${{ steps.redact.outputs.file }}
   link:
     description: The recording's link in the library, if it was pushed
@@ -69,6 +76,7 @@ runs:
         STRICT: ${{ inputs.strict }}
         PACK: ${{ inputs.pack }}
         ARTIFACT: ${{ inputs.artifact }}
+        UNENCRYPTED: ${{ inputs.unencrypted }}
         NAME: ${{ inputs.name }}
         HAS_RECORDING_INPUTS: >-
           ${{ inputs.keep != 'failed' || inputs.until-fail != '' || inputs.jobs != '' ||
@@ -76,8 +84,24 @@ runs:
           inputs.pack != 'false' }}
         HAS_UPLOAD_INPUTS: >-
           ${{ inputs.artifact != 'true' || inputs.name != '' || inputs.retention-days != '7' ||
-          inputs.library != '' || inputs.token != '' }}
+          inputs.library != '' || inputs.token != '' || inputs.recipients != '' ||
+          inputs.recipients-file != '' || inputs.unencrypted != 'false' }}
       run: exec "$GITHUB_ACTION_PATH/action/check.sh"
+
+    # No variable of the runner has the visibility. Each event has the repository in which the
+    # workflow runs, and calls an internal one private.
+    - id: protect
+      name: Decide whether to encrypt
+      if: inputs.mode != 'setup'
+      continue-on-error: true
+      shell: bash
+      env:
+        IS_PRIVATE: ${{ github.event.repository.private }}
+        ARTIFACT: ${{ inputs.artifact }}
+        UNENCRYPTED: ${{ inputs.unencrypted }}
+        RECIPIENTS: ${{ inputs.recipients }}
+        RECIPIENTS_FILE: ${{ inputs.recipients-file }}
+      run: exec "$GITHUB_ACTION_PATH/action/protect.sh"
 
     - id: prepare
       name: Look for reprise
@@ -149,10 +173,15 @@ runs:
         NAME: ${{ inputs.name }}
         ALSO_REDACT: ${{ inputs.secrets }}
         DO_NOT_REDACT: ${{ inputs.not-secrets }}
+        FORM: ${{ steps.protect.outputs.form }}
+        RECIPIENTS: ${{ inputs.recipients }}
+        RECIPIENTS_FILE: ${{ inputs.recipients-file }}
       run: exec "$GITHUB_ACTION_PATH/action/redact.sh"
 
     - id: upload
-      if: always() && steps.redact.outputs.file && inputs.artifact != 'false'
+      if: >-
+        always() && steps.redact.outputs.file && inputs.artifact != 'false' &&
+        (steps.protect.outputs.form == 'plain' || steps.protect.outputs.form == 'encrypted')
       continue-on-error: true
       uses: actions/upload-artifact@v6
       with:
@@ -163,7 +192,7 @@ runs:
 
     - id: push
       name: Push to the library
-      if: always() && steps.redact.outputs.file && inputs.library
+      if: always() && steps.redact.outputs.batch && inputs.library
       continue-on-error: ${{ inputs.strict != 'true' }}
       shell: bash
       env:
@@ -174,12 +203,13 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/action/push.sh"
 
     - name: Say how to open the recording
-      if: always() && steps.redact.outputs.file
+      if: always() && steps.redact.outputs.batch
       continue-on-error: ${{ inputs.strict != 'true' }}
       shell: bash
       env:
         BATCH: ${{ steps.redact.outputs.batch }}
         STRICT: ${{ inputs.strict }}
+        FORM: ${{ steps.protect.outputs.form }}
         UPLOAD: ${{ steps.upload.outcome }}
         ARTIFACT: ${{ steps.redact.outputs.artifact }}
         ARTIFACT_URL: ${{ steps.upload.outputs.artifact-url }}

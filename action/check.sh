@@ -11,6 +11,7 @@ check_boolean() {
 check_boolean strict "$STRICT"
 check_boolean pack "$PACK"
 check_boolean artifact "$ARTIFACT"
+check_boolean unencrypted "$UNENCRYPTED"
 
 # The upload would refuse these too, but only after the run that it was to keep.
 [[ $NAME != *[\":\<\>\|*?\\/$'\r\n']* ]] ||
@@ -23,7 +24,7 @@ case $MODE in
     ;;
   setup)
     [[ $HAS_UPLOAD_INPUTS == false ]] ||
-      fail 'artifact, name, retention-days, library and token belong to the step with mode: upload'
+      fail 'recipients, library and the other inputs for sending belong to the step with mode: upload'
     ;;
   upload)
     [[ $HAS_RECORDING_INPUTS == false ]] ||

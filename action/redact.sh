@@ -26,14 +26,25 @@ redact() {
   fi
 }
 
+# copy_for_artifact REDACTED COPY
+copy_for_artifact() {
+  if ! has_recipients; then
+    ln "$1" "$2" 2>/dev/null || cp "$1" "$2"
+  elif [[ $FORM == encrypted ]]; then
+    encrypt "$1" >"$2"
+  fi
+}
+
 batch='' count=0
 add_to_batch() {
   local name=run.reprise
   ((count == 0)) || name=run-$((count + 1)).reprise
-  { [[ -n $batch ]] || batch=$(new_folder batch); } && mkdir -p "$batch/copies" &&
-    { ln "$1/redacted.reprise" "$batch/copies/$name" 2>/dev/null ||
-      cp "$1/redacted.reprise" "$batch/copies/$name"; } &&
-    echo "$name $1" >>"$batch/runs" && count=$((count + 1))
+  { [[ -n $batch ]] || batch=$(new_folder batch); } && mkdir -p "$batch/copies" || return
+  if ! copy_for_artifact "$1/redacted.reprise" "$batch/copies/$name"; then
+    rm -f "$batch/copies/$name"
+    return 1
+  fi
+  echo "$name $1" >>"$batch/runs" && count=$((count + 1))
 }
 
 for run in "$state"/run-*; do
@@ -46,13 +57,13 @@ for run in "$state"/run-*; do
   done
   rm -rf "$run/unredacted"
   [[ ! -f $run/redacted.reprise ]] || add_to_batch "$run" ||
-    trouble "the recording was not uploaded, because the action cannot write in $RUNNER_TEMP"
+    trouble "the recording was not uploaded, because it could not be copied or encrypted in $RUNNER_TEMP"
 done
 
 if ((count > 0)); then
   set_output batch "$batch"
   # The jobs of a matrix have one name, and their artifacts must not.
   set_output artifact "${NAME:-reprise-$GITHUB_JOB-${batch##*-}}"
-  set_output file "$batch/copies/run.reprise"
+  [[ ! -f $batch/copies/run.reprise ]] || set_output file "$batch/copies/run.reprise"
 fi
 exit "$status"

@@ -15,7 +15,7 @@ become() {
 #   no-program   why there is none
 #   settings     the inputs of `mode: setup`
 #   run-*/       a recorded step: unredacted/, and later redacted.reprise
-#   batch-*/     one upload: copies/, the list of its runs, and its links
+#   batch-*/     one upload: copies/ for the artifact, the list of its runs, and its links
 state=$RUNNER_TEMP/reprise-action
 
 set_output() { printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"; }
@@ -62,4 +62,15 @@ find_program() {
 # Prints a new folder, which only this user can read. Such names sort by their age.
 new_folder() {
   mkdir -p "$state" 2>/dev/null && mktemp -d "$state/$1-$(date +%s%N)-XXXXXX" 2>/dev/null
+}
+
+has_recipients() { [[ $RECIPIENTS == *[![:space:]]* || -n $RECIPIENTS_FILE ]]; }
+
+# Prints a file, encrypted for the recipients in the inputs. They go to age as a list, because it
+# would repeat a wrong argument, which may be a private key.
+encrypt() {
+  local options=()
+  [[ -z $RECIPIENTS_FILE ]] || options+=("--recipients-file=$RECIPIENTS_FILE")
+  [[ $RECIPIENTS != *[![:space:]]* ]] || options+=(--recipients-file=-)
+  age --encrypt "${options[@]}" -- "$1" <<<"$RECIPIENTS"
 }

@@ -138,6 +138,10 @@ static void tell_of_failures(const struct reader *reader, struct summary_wishes 
     const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
     if (actions && strcmp(actions, "true") == 0) {
         annotate(reader_run(reader), &lines, wishes.status);
+        // A recipe passes on a copy, which may be encrypted, so the last line, on how to open the
+        // file, is left to it.
+        if (wishes.shown_as)
+            free(lines.items[--lines.count]);
         if (summary && *summary)
             add_to_job_summary(summary, &lines, wishes.status);
     }

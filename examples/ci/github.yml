@@ -17,6 +17,8 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      # Only for encrypting.
+      - run: sudo apt-get update && sudo apt-get install -y age
       - uses: OWNER/reprise@main
         with:
           mode: setup
@@ -28,6 +30,8 @@ jobs:
         if: always()
         with:
           mode: upload
+          # The team's age or SSH public keys. Without them, a public repository gets no artifact.
+          recipients: ${{ vars.REPRISE_RECIPIENTS }}
           # Leave these out if the team has no library.
           library: ${{ vars.REPRISE_LIBRARY }}
           token: ${{ secrets.REPRISE_TOKEN }}

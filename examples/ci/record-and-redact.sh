@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# record-and-redact.sh OUT [OPTIONS OF RECORD] -- COMMAND...
+# record-and-redact.sh OUT [-r KEY] [-R FILE] [OPTIONS OF RECORD] -- COMMAND...
 #
 # Records a command, and leaves the run at OUT without its secrets, even if it is stopped with
 # SIGINT, SIGTERM or SIGHUP. The command always runs, and this exits as it did. Trouble with reprise
-# is a warning, which --strict turns into the status 125.
+# is a warning, which --strict turns into the status 125. With -r or -R, as in `reprise redact`,
+# OUT is encrypted.
 set -uo pipefail
 
 # The job may have variables with the names of ours, and its command must get its own values.
@@ -14,7 +15,7 @@ become() {
 }
 
 usage() {
-  echo 'usage: record-and-redact.sh OUT [OPTIONS OF RECORD] -- COMMAND...' >&2
+  echo 'usage: record-and-redact.sh OUT [-r KEY] [-R FILE] [OPTIONS OF RECORD] -- COMMAND...' >&2
   exit 125
 }
 
@@ -77,26 +78,42 @@ record() {
 }
 
 redact() {
-  mkdir -p -- "$folder" && reprise redact "$1" -o "$out"
+  mkdir -p -- "$folder" && reprise redact "$1" -o "$out" "${recipients[@]}"
   # After status 1 there is a copy without secrets too, which replays only in part.
   (($? <= 1)) && [[ -f $out ]] && return
   rm -f -- "$out"
   warn 'the recording was not kept, because no redacted copy could be written'
 }
 
+# A key goes to age as a list, because it would repeat a wrong argument, which may be a private key.
+can_encrypt() {
+  local recipient
+  for recipient in "${recipients[@]}"; do
+    if [[ $recipient == --recipient=* ]]; then
+      age --encrypt -R <(printf '%s\n' "${recipient#*=}") /dev/null
+    else
+      [[ -f ${recipient#*=} ]] && age --encrypt "$recipient" /dev/null
+    fi >/dev/null </dev/null || return
+  done
+}
+
 (($# >= 2)) || usage
 out=$1 folder=. strict=0 troubled=0
 [[ $out != */* ]] || folder=${out%/*}/
 shift
-arguments=("$@")
+options=() recipients=()
 while [[ ${1-} == -* ]]; do
   option=$1
   shift
   case $option in
     --) break ;;
-    --strict) strict=1 ;;
-    --keep | --until-fail | --jobs | --timeout | --max-size) shift ;;
+    -r | --recipient) recipients+=("--recipient=${1-}") && shift ;;
+    -R | --recipients-file) recipients+=("--recipients-file=${1-}") && shift ;;
+    --recipient=* | --recipients-file=*) recipients+=("$option") ;;
+    --strict) options+=("$option") && strict=1 ;;
+    --keep | --until-fail | --jobs | --timeout | --max-size) options+=("$option" "${1-}") && shift ;;
     -o* | --output*) usage ;;
+    *) options+=("$option") ;;
   esac
 done
 (($#)) || usage
@@ -106,6 +123,8 @@ command=("$@")
 rm -f -- "$out" 2>/dev/null
 reprise --version >/dev/null 2>&1 </dev/null ||
   run_unrecorded 'there is no reprise on PATH that starts here'
+can_encrypt ||
+  run_unrecorded 'its run could not be encrypted: age is missing, or a recipient or their file is wrong'
 # /tmp comes last, because it is often in memory.
 for parent in "${TMPDIR:-/var/tmp}" /var/tmp /tmp; do
   [[ $parent/ == "${PWD%/}"/* && $PWD != / ]] && continue # the job would see it
@@ -116,7 +135,7 @@ trap 'rm -rf "$private"' EXIT
 [[ ! -e $folder || -w $folder ]] ||
   warn "no recording will be kept, because user $EUID cannot write in the folder of $out"
 
-record "${arguments[@]}"
+record "${options[@]}" -- "${command[@]}"
 
 rm -f -- "$out" 2>/dev/null
 # If reprise was killed while several runs went at once, each has left a file of its own.

@@ -1,11 +1,20 @@
 // The GitHub Action.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, dirname, join, relative } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, ROOT, reprise, run } from './support/command.mjs';
 import { eventually } from './support/eventually.mjs';
 import { Job } from './support/github.mjs';
+import { decrypt, makeKey } from './support/keys.mjs';
 import { TOKEN, idOf, serveLibrary } from './support/library.mjs';
 import {
   FAILS,
@@ -185,10 +194,76 @@ test('a job without the token, as for a fork, passes and has its artifact', asyn
   assert.deepEqual([job.failed, link, Object.keys(job.artifacts)], [false, '', ['mine']]);
 });
 
+test('a repository that may be public gets a plain artifact only if it asks', async (t) => {
+  const inputs = { run: 'node main.js', keep: 'always', strict: 'true' };
+  for (const event of [{ repository: { private: false } }, { schedule: '0 0 * * *' }]) {
+    const job = Object.assign(jobWith(t, ''), { event });
+    await job.use(inputs);
+    await job.use({ mode: 'upload' });
+    assertOneWarning(job, /may be public.*recipients.*unencrypted: true/);
+    assert.deepEqual([job.failed, job.artifacts], [false, {}]);
+    assert.match(job.summary, /There is no artifact/);
+  }
+  const job = Object.assign(jobWith(t, ''), { event: { repository: { private: false } } });
+  await job.use({ run: 'node main.js' });
+  await job.use({ ...inputs, unencrypted: 'true' });
+  onlyArtifact(job);
+  assert.deepEqual(job.annotations('warning'), []);
+});
+
+test('the action encrypts its artifact, and the command in its summary opens that', async (t) => {
+  const [ann, bob, library] = await Promise.all([makeKey(t), makeKey(t, 'ssh'), serveLibrary(t)]);
+  const job = jobWith(t, FAILS, { no_proxy: '*' });
+  job.event.repository.private = false;
+  cpSync(ann.recipientsFile, join(job.workspace, 'the team'));
+  const { file, link } = await job.use({
+    run: 'node main.js',
+    recipients: `# Bob\n${bob.recipient}\n`,
+    'recipients-file': 'the team',
+    library: library.url,
+    token: TOKEN,
+  });
+  assert.deepEqual(job.annotations('warning'), []);
+  await assertRedacted(await decrypt(t, onlyArtifact(job), ann), /^the token is/);
+  await assertRedacted(library.pathOf(idOf(link)), /^the token is/);
+  await decrypt(t, file, bob);
+  assert.deepEqual(recordingsUnder(job.folder), [relative(job.folder, file)]);
+
+  assert.equal(job.summary.match(/reprise debug/g).length, 1, job.summary);
+  const HOME = scratch(t);
+  cpSync(bob.identity, join(HOME, '.ssh/id_ed25519'));
+  const command = /^reprise debug .*/m
+    .exec(job.summary)[0]
+    .replace(/debug (.*) --open/, 'verify $1');
+  const options = { cwd: dirname(onlyArtifact(job)), env: { HOME, PATH: job.env.PATH } };
+  const { status, stderr } = await run(['bash', '-c', command], options);
+  assert.equal(status, 0, stderr);
+});
+
+test('if it cannot encrypt, the action says so first, and gives out no plain file', async (t) => {
+  const { identity, recipient } = await makeKey(t);
+  for (const [inputs, warning, age] of [
+    [{ recipients: readFileSync(identity, 'utf8') }, /cannot use the recipients/],
+    [{ 'recipients-file': 'absent', strict: 'true' }, /cannot use the recipients/],
+    [{ recipients: recipient, unencrypted: 'true' }, /needs the program age/, 'exit 127'],
+  ]) {
+    const job = jobWith(t, 'console.log("the job ran")');
+    if (age) replaceProgram(job, 'age', age);
+    const { file } = await job.use({ run: 'node main.js', keep: 'always', ...inputs });
+    assertOneWarning(job, warning);
+    assert.match(job.log, /::warning[^]*the job ran/);
+    assert.doesNotMatch(job.log, /AGE-SECRET-KEY/);
+    const found = [job.failed, job.artifacts, file, recordingsUnder(job.folder)];
+    assert.deepEqual(found, ['strict' in inputs, {}, '', []], job.log);
+  }
+});
+
 test('the action refuses a wrong input before it runs the command', async (t) => {
   for (const [inputs, complaint] of [
     [{ run: ' \n' }, /the input run is empty/],
     [{ pack: 'yes' }, /pack must be true or false/],
+    [{ unencrypted: 'yes' }, /unencrypted must be true or false/],
+    [{ mode: 'setup', run: '', recipients: 'age1' }, /belong to the step with mode: upload/],
     [{ keep: 'never' }, /--keep takes always, failed or flaky/],
     [{ name: 'a/b' }, /the name of an artifact cannot have/],
     [{ mode: 'record' }, /mode must be setup, upload or run/],

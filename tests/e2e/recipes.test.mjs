@@ -12,6 +12,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import yaml from 'js-yaml';
 import { REPRISE, ROOT, run, start } from './support/command.mjs';
+import { decrypt, makeKey } from './support/keys.mjs';
 import { TOKEN, serveLibrary } from './support/library.mjs';
 import { FAILS, HANGS, SECRET, assertRedacted, writeBrokenReprise } from './support/recipes.mjs';
 import { scratch } from './support/scratch.mjs';
@@ -26,7 +27,9 @@ function installReprise(folder, broken) {
   else symlinkSync(REPRISE, join(folder, 'reprise'));
 }
 
-const TOOLS = (await run(['bash', '-c', 'type -P bash mkdir mktemp rm sleep'])).stdout.match(/.+/g);
+const TOOLS = (await run(['bash', '-c', 'type -P bash mkdir mktemp rm sleep age'])).stdout.match(
+  /.+/g,
+);
 
 /** Starts the script on `source`, with only the programs that the manual asks for on PATH. */
 function recordAndRedact(t, source, { out = 'out.reprise', options = [], broken, env } = {}) {
@@ -49,6 +52,16 @@ test('record-and-redact.sh leaves only a redacted run, and exits as the command 
   const { status, stderr } = await command.finish();
   assert.deepEqual([status, left()], [3, ['new']], stderr);
   await assertRedacted(join(cwd, 'new/out.reprise'), /^the token is/);
+});
+
+test('record-and-redact.sh encrypts for its recipients', async (t) => {
+  const keys = await Promise.all([makeKey(t, 'ssh'), makeKey(t)]);
+  const options = ['-r', keys[0].recipient, `--recipients-file=${keys[1].recipientsFile}`];
+  const { cwd, command, left } = recordAndRedact(t, EXITS_WITH_3, { options });
+  const { status, stderr } = await command.finish();
+  assert.deepEqual([status, left()], [3, ['out.reprise']], stderr);
+  await decrypt(t, join(cwd, 'out.reprise'), keys[0]);
+  await assertRedacted(await decrypt(t, join(cwd, 'out.reprise'), keys[1]), /^the token is/);
 });
 
 test('record-and-redact.sh passes input and variables on, and leaves nothing after a pass', async (t) => {
@@ -89,6 +102,7 @@ test('record-and-redact.sh does not repeat a signal that went to the whole group
 
 for (const [what, trouble, warning] of [
   ['reprise does not start', { broken: '--version' }, /runs unrecorded/],
+  ['a recipient is wrong', { options: ['-r', 'nobody'] }, /could not be encrypted/],
   ['redacting fails', { broken: 'redact' }, /not kept/],
   ['the folder cannot be made', { out: '/dev/null/sub/out.reprise' }, /not kept/],
 ]) {
@@ -97,7 +111,10 @@ for (const [what, trouble, warning] of [
       [[], 3],
       [['--strict'], 125],
     ]) {
-      const { command, left } = recordAndRedact(t, EXITS_WITH_3, { ...trouble, options });
+      const { command, left } = recordAndRedact(t, EXITS_WITH_3, {
+        ...trouble,
+        options: [...options, ...(trouble.options ?? [])],
+      });
       const { status, stdout, stderr } = await command.finish();
       assert.deepEqual([status, left(), warningsIn(stderr).length], [wanted, [], 1], stderr);
       assert.match(stdout, /^the token is/);
@@ -113,7 +130,13 @@ async function runOnGitLab(t, source, { shell = 'bash', broken, variables } = {}
   const cwd = join(builds, 'a project');
   installReprise(join(cwd, 'node_modules/.bin'), broken);
   writeFileSync(join(cwd, 'main.js'), source);
-  const env = { CI_PROJECT_DIR: cwd, CI_JOB_ID: '17', DEPLOY_TOKEN: SECRET, no_proxy: '*' };
+  const env = {
+    CI_PROJECT_DIR: cwd,
+    CI_JOB_ID: '17',
+    CI_PROJECT_VISIBILITY: 'private',
+    DEPLOY_TOKEN: SECRET,
+    no_proxy: '*',
+  };
   for (const [name, value] of Object.entries({ ...job.variables, ...variables })) {
     env[name] = value.replace(/\$(\w+)/g, (_, other) => env[other]);
   }
@@ -124,7 +147,9 @@ async function runOnGitLab(t, source, { shell = 'bash', broken, variables } = {}
   };
   const script = await stage([...job.before_script, ...job.script]);
   const after = await stage(job.after_script);
-  const left = readdirSync(builds, { recursive: true }).filter((path) => /\.reprise/.test(path));
+  const left = readdirSync(builds, { recursive: true }).filter((path) =>
+    /\.reprise|redacted|partial/.test(path),
+  );
   const artifact = join(cwd, job.artifacts.paths[0]);
   assert.equal(left.length, Number(existsSync(artifact)), left.join());
   const stderr = script.stderr + after.stderr;
@@ -140,6 +165,35 @@ test('the GitLab job keeps and pushes a redacted run, which the command never se
   await assertRedacted(job.artifact, /^main\.js,node_modules undefined\nthe token is/);
 });
 
+test('a GitLab project that may be public gets a plain artifact only if it asks', async (t) => {
+  for (const [variables, warnings] of [
+    [{ CI_PROJECT_VISIBILITY: 'public' }, 1],
+    [{ CI_PROJECT_VISIBILITY: '' }, 1],
+    [{ CI_PROJECT_VISIBILITY: 'public', REPRISE_UNENCRYPTED: 'true' }, 0],
+  ]) {
+    const { statuses, stderr, artifact } = await runOnGitLab(t, '', {
+      variables: { ...variables, REPRISE_STRICT: 'true', REPRISE_OPTIONS: '--keep always' },
+    });
+    const found = [statuses, warningsIn(stderr).length, existsSync(artifact)];
+    assert.deepEqual(found, [[0, 0], warnings, !warnings], stderr);
+  }
+});
+
+test('the GitLab job encrypts its artifact, and still pushes', async (t) => {
+  const [ann, bob, library] = await Promise.all([makeKey(t), makeKey(t, 'ssh'), serveLibrary(t)]);
+  const variables = {
+    CI_PROJECT_VISIBILITY: 'public',
+    REPRISE_RECIPIENTS: ann.recipient,
+    REPRISE_RECIPIENTS_FILE: bob.recipientsFile,
+    REPRISE_LIBRARY: library.url,
+    REPRISE_TOKEN: TOKEN,
+  };
+  const job = await runOnGitLab(t, EXITS_WITH_3, { shell: 'sh', variables });
+  assert.deepEqual([warningsIn(job.stderr), (await library.list()).length], [[], 1]);
+  await decrypt(t, job.artifact, bob);
+  await assertRedacted(await decrypt(t, job.artifact, ann), /^the token is/);
+});
+
 test('the GitLab job leaves nothing after a pass', async (t) => {
   const { statuses, artifact, stderr } = await runOnGitLab(t, '');
   assert.deepEqual([statuses, existsSync(artifact), stderr], [[0, 0], false, '']);
@@ -149,6 +203,7 @@ for (const [what, broken, variables, strictStatuses, keeps = false] of [
   ['reprise does not start', '--version', {}, [125, 0]],
   ['its folder cannot be made', undefined, { REPRISE_FOLDER: '/dev/null/sub' }, [125, 0]],
   ['redacting fails', 'redact', {}, [0, 1]],
+  ['a recipient is wrong', undefined, { REPRISE_RECIPIENTS: 'nobody' }, [0, 1]],
   ['the push fails', 'push', { REPRISE_LIBRARY: 'unused' }, [0, 1], true],
   ['the artifact is too large', undefined, { REPRISE_ARTIFACT_MB: '0' }, [0, 1]],
 ]) {

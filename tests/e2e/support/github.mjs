@@ -17,7 +17,7 @@ function evaluate(expression, context) {
   const code = expression.replace(/'[^']*'|always\(\)|[a-z][\w.-]*/g, (word) => {
     if (word.startsWith("'")) return word;
     if (word === 'always()') return 'true';
-    assert.match(word, /^(inputs|steps)\./);
+    assert.match(word, /^(inputs|steps|github)\./);
     return JSON.stringify(word.split('.').reduce((object, key) => object?.[key], context) ?? '');
   });
   return runInNewContext(code);
@@ -31,6 +31,8 @@ export class Job {
   failed = false;
   /** The names of the other actions that fail in this job. */
   broken = [];
+  /** The payload of the event that started it. */
+  event = { repository: { private: true } };
 
   constructor(t, { path = BUILD + delimiter + process.env.PATH, cache, source = ROOT, env } = {}) {
     this.t = t;
@@ -73,7 +75,11 @@ export class Job {
    */
   async use(inputs, whileRecording) {
     const defaults = mapValues(action.inputs, (input) => input.default ?? '');
-    const context = { inputs: { ...defaults, ...inputs }, steps: {} };
+    const context = {
+      inputs: { ...defaults, ...inputs },
+      steps: {},
+      github: { event: this.event },
+    };
     const expand = (text) =>
       String(text).replace(/\$\{\{ (.*?) \}\}/g, (_, it) => evaluate(it, context));
     let failed = false;
