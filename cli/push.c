@@ -63,7 +63,7 @@ static int make_redacted_copy(struct reader *reader, const struct secret_wishes 
     int copy = redact_namelessly(reader, &redaction, &result);
     on_death = NULL;
     tell_of_missing_secrets(wishes, &result);
-    if (result.replaced.count || result.kept.count)
+    if (result.replaced.count || result.kept.count || result.excepted.count)
         tell_of_redaction(reader, "the copy to push", &result);
     if (!result.is_whole)
         say("warning: the copy that is pushed replays only in part");

@@ -6,17 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Whatever else looks like a secret in a redacted copy is made again by any replay.
+static void keep_only_those_kept(const struct run *run, secret_list *secrets)
+{
+    secret_list kept = {0};
+    ARRAY_EACH (secret, secrets)
+        if (run_keeps_secret(run, secret->name))
+            ARRAY_PUSH(&kept, secret_copy(secret));
+    secret_list_free(secrets);
+    *secrets = kept;
+}
+
 secret_list know_secrets(struct reader *reader, int64_t limit_ms)
 {
     secret_list secrets = {0};
-    // What looks like one there was put back, or is made again by any replay.
-    if (run_is_redacted(reader_run(reader)))
-        return secrets;
     struct error error;
     struct secret_wishes wishes = {.skips_reads = !limit_ms,
                                    .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
     if (!secrets_find(reader, &wishes, &secrets, &error))
         say("cannot name all of its secrets: %s", error.text);
+    if (run_is_redacted(reader_run(reader)))
+        keep_only_those_kept(reader_run(reader), &secrets);
     return secrets;
 }
 
@@ -64,7 +74,11 @@ void tell_of_redaction(const struct reader *original, const char *copy,
     if (result->replaced.count)
         say("%s has stand-ins for %s", copy, replaced);
     else
-        say("%s needs no stand-ins: no secret was found", copy);
+        say("%s needs no stand-ins%s", copy, result->excepted.count ? "" : ": no secret was found");
+    char *excepted = describe_secrets(&result->excepted);
+    if (result->excepted.count)
+        say("it keeps, as you asked: %s", excepted);
+    free(excepted);
     if (result->kept.count)
         say("it keeps what only looks like a secret, and the run depends on: %s", kept);
     if (result->is_whole)

@@ -228,8 +228,9 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
         free(text);
     }
     ARRAY_EACH (fact, &run->facts)
-        copied = copied &&
-                 writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
+        if (strcmp(fact->name, copier->edits->without_fact ?: "") != 0)
+            copied = copied &&
+                     writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
     writer_end_run(copier->writer, run->duration_ms, run->status, run->complete);
     return copied && (copier->edits->without_marks || copy_marks(copier, error)) &&
            reader_read_files(copier->reader, copy_file, copier, error) &&

@@ -28,6 +28,7 @@ struct edits {
     bool (*embed)(void *context, const struct process *process, const struct module *module,
                   struct writer *writer, int64_t *blob, struct error *error);
 
+    const char *without_fact; // the name of those that are left out
     bool without_output, without_marks;
 };
 

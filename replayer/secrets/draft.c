@@ -63,6 +63,7 @@ struct reader *draft_make(struct draft_plan plan, struct error *error)
                           .bytes = replace,
                           .has_patch = has_echoes,
                           .patch = restore_echoes,
+                          .without_fact = FACT_KEPT,
                           .without_output = true,
                           .without_marks = plan.only};
     struct writer *writer = copy_recording(plan.survey->original, plan.path, true, &edits, error);

@@ -12,6 +12,8 @@
 // back.
 enum { MOST_ROUNDS = 10 };
 
+#define BEFORE_PLACE " in "
+
 struct redactor {
     const struct redaction *redaction;
     const struct run *run;
@@ -89,36 +91,39 @@ static const char *tell_why_cut(struct redactor *redactor, int process, const st
     struct cut cut = redactor->survey.cuts[process];
     bool has_diverged = trial->divergence && cut.sequence;
     const char *reason = "it went another way without its secrets";
-    char *text;
-    if (!has_diverged)
-        text = format_text("the copy of process %d ends early: %s", process, reason = cut.reason);
-    else if (!original_gets_further(redactor, process, trial->tape_end))
-        text =
-            format_text("the run does not replay exactly even with its secrets, so the copy ends "
-                        "early: %s",
-                        trial->divergence);
-    else if (layers_were_overwritten(&redactor->survey, process))
-        text = format_text("a secret was in compressed data that has no room for its stand-in, so "
-                           "the copy ends early: %s",
-                           trial->divergence);
-    else
-        text = format_text("the run depended on a secret, so the copy ends early; --except keeps a "
-                           "secret that is only a test's: %s",
-                           trial->divergence);
+    const char *why = "the run depended on a secret",
+               *advice = "; --except keeps a secret that is only a test's";
+    if (has_diverged && !original_gets_further(redactor, process, trial->tape_end)) {
+        why = "the run does not replay exactly even with its secrets";
+        reason = "it diverges there";
+        advice = "";
+    } else if (has_diverged && layers_were_overwritten(&redactor->survey, process)) {
+        why = reason = "a secret was in compressed data that has no room for its stand-in";
+    }
+    char *text =
+        has_diverged
+            ? format_text("%s, so the copy ends early%s: %s", why, advice, trial->divergence)
+            : format_text("the copy of process %d ends early: %s", process, reason = cut.reason);
     scrub(mask, text, strlen(text));
     redactor->redaction->tell(text);
     free(text);
     return reason;
 }
 
+// A place is a path, and may hold a secret.
 static bool add_names(struct writer *writer, const char *fact, const secret_list *secrets,
-                      struct error *error)
+                      const struct scrubber *mask, struct error *error)
 {
-    text_list names = secret_names(secrets);
+    secret_place_list places = secret_places(secrets);
     bool added = true;
-    ARRAY_EACH (name, &names)
-        added = added && writer_add_fact(writer, 0, fact, *name, error);
-    text_list_free(&names);
+    ARRAY_EACH (each, &places) {
+        char *text =
+            format_text("%s%s%s", each->name, *each->place ? BEFORE_PLACE : "", each->place);
+        scrub(mask, text + strlen(each->name), strlen(text) - strlen(each->name));
+        added = added && writer_add_fact(writer, 0, fact, text, error);
+        free(text);
+    }
+    free(places.items);
     return added;
 }
 
@@ -128,8 +133,9 @@ static bool add_notes(struct redactor *redactor, struct redacted *result, struct
     const struct run *run = redactor->run;
     struct scrubber *mask = scrubber_create(&redactor->survey.secrets, WITH_STARS);
     bool added = writer_add_fact(writer, 0, FACT_REDACTION, REDACTION_RULES, error) &&
-                 add_names(writer, FACT_REDACTED, &result->replaced, error) &&
-                 add_names(writer, FACT_KEPT, &result->kept, error);
+                 add_names(writer, FACT_REDACTED, &result->replaced, mask, error) &&
+                 add_names(writer, FACT_KEPT, &result->kept, mask, error) &&
+                 add_names(writer, FACT_KEPT, &result->excepted, mask, error);
     ARRAY_EACH (process, &run->processes) {
         if (redactor->trials[process->id].tape_end == WHOLE_TAPE)
             continue;
@@ -158,6 +164,8 @@ static bool add_failures(struct redactor *redactor, struct writer *writer, struc
 
 static void sum_up(struct redactor *redactor, struct redacted *result)
 {
+    ARRAY_EACH (secret, &redactor->survey.excepted)
+        ARRAY_PUSH(&result->excepted, secret_copy(secret));
     result->is_whole = true;
     for (size_t id = 1; id <= redactor->run->processes.count; id++) {
         struct trial *trial = &redactor->trials[id];
@@ -220,6 +228,18 @@ void redacted_free(struct redacted *result)
 {
     secret_list_free(&result->replaced);
     secret_list_free(&result->kept);
+    secret_list_free(&result->excepted);
+}
+
+bool run_keeps_secret(const struct run *run, const char *name)
+{
+    size_t size = strlen(name);
+    ARRAY_EACH (fact, &run->facts)
+        if (!strcmp(fact->name, FACT_KEPT) && !strncmp(fact->value, name, size) &&
+            (!fact->value[size] ||
+             !strncmp(fact->value + size, BEFORE_PLACE, strlen(BEFORE_PLACE))))
+            return true;
+    return false;
 }
 
 bool run_is_redacted(const struct run *run)

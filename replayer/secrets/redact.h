@@ -18,8 +18,9 @@ struct redaction {
 
 struct redacted {
     secret_list replaced;
-    secret_list kept; // the suspects that the run depends on
-    bool is_whole;    // no process had to be cut off
+    secret_list kept;     // the suspects that the run depends on
+    secret_list excepted; // as the user has asked
+    bool is_whole;        // no process had to be cut off
 };
 
 // Unless it succeeds, there is no file. `*result` is to be freed in any case.
@@ -27,6 +28,9 @@ bool redact_recording(struct reader *reader, const struct redaction *redaction,
                       struct redacted *result, struct error *error);
 
 void redacted_free(struct redacted *result);
+
+// Whether a redacted copy says that it has kept a secret of that name.
+bool run_keeps_secret(const struct run *run, const char *name);
 
 // Whether it is a copy that was made by today's rules.
 bool run_is_redacted(const struct run *run);

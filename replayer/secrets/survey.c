@@ -140,6 +140,10 @@ static bool gather_secrets(struct survey *survey, struct error *error)
     for (size_t i = 0; i < survey->came_in.count; i++)
         if (survey->came_in.items[i])
             ARRAY_PUSH(&survey->secrets, secret_copy(&given->items[i]));
+    secret_list_free(&survey->excepted);
+    ARRAY_EACH (secret, &survey->secrets)
+        if (text_list_has(&survey->wishes->except, secret->name))
+            ARRAY_PUSH(&survey->excepted, secret_copy(secret));
     secrets_drop_named(&survey->secrets, &survey->wishes->except);
     return secret_search_is_whole(survey->taken_in, reader_path(survey->original), error);
 }
@@ -251,5 +255,6 @@ void survey_close(struct survey *survey)
     secret_search_free(survey->given_out);
     free(survey->cuts);
     secret_list_free(&survey->secrets);
+    secret_list_free(&survey->excepted);
     free(survey->echoes.items);
 }

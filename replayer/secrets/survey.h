@@ -22,7 +22,8 @@ struct survey {
     const struct secret_wishes *wishes;
     echo_list echoes;
     secret_list secrets;
-    struct cut *cuts; // by process
+    secret_list excepted; // by name, as the user has asked
+    struct cut *cuts;     // by process
 
     // The rest is for survey.c and layers.c.
     struct secret_search *taken_in;  // in what came from outside

@@ -178,3 +178,20 @@ describe('the copy ends before a secret', { concurrency: 2 }, () => {
     assert.ok(!(await contentOf(copy)).includes(disguise));
   });
 });
+
+test('only the suspects that the run needs are put back, and no sure secret is', async (t) => {
+  const env = Object.fromEntries([...'ABCDEFG'].map((letter) => [`SLOT_${letter}`, made(letter)]));
+  env.API_TOKEN = made('sure');
+  const source = `const { SLOT_B, SLOT_F, API_TOKEN } = process.env, fs = require('node:fs');
+    for (const name of [SLOT_F, SLOT_B]) console.log(fs.existsSync(name.toLowerCase()));
+    console.log(fs.existsSync(API_TOKEN.toLowerCase()));`;
+  const { status, stderr, copy } = await redact((await recordSource(t, source, { env })).file);
+  assert.match(stderr, /the run depends on: SLOT_B, SLOT_F in the environment$/m);
+  const content = await contentOf(copy);
+  assert.deepEqual(
+    Object.keys(env).filter((name) => content.includes(env[name])),
+    ['SLOT_B', 'SLOT_F'],
+  );
+  assert.deepEqual([status, (await reprise(['replay', copy])).stdout], [1, 'false\nfalse\n']);
+  assert.match((await reprise(['info', copy])).stdout, /^kept: +SLOT_B in the environment$/m);
+});
