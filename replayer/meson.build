@@ -190,6 +190,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'secrets/parcels.c',
   'secrets/publish.c',
   'secrets/redact.c',
+  'secrets/run_search.c',
   'secrets/streams.c',
   'secrets/survey.c',
   'secrets/suspects.c',

@@ -1,7 +1,5 @@
 #include "recorder/boundary/kinds.h"
-#include "replayer/secrets/contents.h"
 #include "replayer/secrets/finding/finder.h"
-#include "replayer/secrets/scrubber.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,11 +56,6 @@ void secret_search_event(void *search, const struct event *event)
          may_bring_secrets(event->kind) && (field = decode_field(&fields)).type != FIELD_END;)
         if (field.type == FIELD_BYTES)
             secret_search_content(search, NULL, field.data, field.size);
-}
-
-static void search_content(void *search, struct content content)
-{
-    secret_search_content(search, content.path, content.data, content.size);
 }
 
 const secret_list *secret_search_found(const struct secret_search *search)
@@ -160,19 +153,6 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
     secrets_drop_named(secrets, &search->finder.wishes->except);
     secret_search_free(search);
     return is_whole;
-}
-
-bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
-                  struct error *error)
-{
-    struct secret_search *search = secret_search_begin(wishes, &reader_run(reader)->command);
-    ARRAY_EACH (process, &reader_run(reader)->processes)
-        secret_search_process(search, process);
-    bool searched =
-        wishes->skips_reads ||
-        contents_read(reader, (struct content_taker){.take = search_content, .context = search},
-                      wishes->deadline_ms, error);
-    return secret_search_end(search, reader_path(reader), secrets, error) && searched;
 }
 
 static int compare_texts(const void *left, const void *right)

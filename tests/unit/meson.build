@@ -5,6 +5,10 @@ unit_tests = {
   'event': {'sources': store_support},
   'framing': {'sources': framing_source},
   'packing': {'sources': packing_sources, 'dependencies': packing_dependencies},
+  'secrets': {
+    'sources': secret_finding_sources,
+    'dependencies': [dependency('jansson'), dependency('libcrypto'), dependency('libpcre2-8')],
+  },
   'source_map': {
     'sources': source_map_sources,
     'dependencies': source_map_dependencies,

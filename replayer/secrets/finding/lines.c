@@ -85,7 +85,7 @@ static bool parse_line(struct span line, struct entry *entry)
     const char *end = line.at + line.size, *name = line.at + begins_in(line, "\"'"), *at = name;
     // A colon is a part of the name in `//host/:_authToken=value`, and in HTTP/2's `:path: value`.
     struct span word = up_to(first_bytes(line, LONGEST_NAME), "= \t");
-    bool has_sign = starts_with(past(line, word.size), "=") || ends_in(word, ":");
+    bool has_sign = starts_with(past(line, word.size), "=") || ends_in(word, ":") || name > line.at;
     const char *last_colon = has_sign ? end_of(word) - 1 : name;
     while (at < end && *at &&
            (isalnum((uint8_t)*at) || strchr("_-./@[]", *at) || (*at == ':' && at < last_colon)))

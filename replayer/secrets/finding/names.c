@@ -32,7 +32,8 @@ static const char about_words[] =
     "expiry expires expiration timeout enabled required helper field label prompt message text "
     "title hint placeholder description error policy pattern regex format prefix class provider "
     "encoder algorithm method mode count limit location store source env var variable ref param "
-    "parameter attribute property user username host port sock socket command strategy scope ";
+    "parameter attribute property user username host port sock socket command strategy scope "
+    "address manager  ";
 
 // As the last word, these leave it to the value.
 static const char doubtful_words[] = " id header headers hash ";
@@ -99,8 +100,9 @@ enum naming naming_of(struct span name)
         return naming == NAMES_TOKEN && is_in_capitals(name) ? NAMES_KEY : NAMES_NO_SECRET;
     if (is_listed(last, about_words))
         return NAMES_ANYTHING;
+    // A terminal's session has an id in the environment, and a web site's has one in a message.
     if (is_listed(last, doubtful_words))
-        return NAMES_KEY;
+        return naming == NAMES_KEY && is_in_capitals(name) ? NAMES_ANYTHING : NAMES_KEY;
     // The _auth of npm and the REDIS_AUTH of a job are logins, whatever they look like.
     bool is_login = is_listed(last, " auth ") && (begins_in(name, "_") || is_in_capitals(name)) &&
                     last.size < name.size;

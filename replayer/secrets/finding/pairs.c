@@ -22,6 +22,8 @@ static const char *value_endings(struct span text, struct span name, bool has_se
     const char *before = name.at > text.at ? name.at - 1 : " ";
     if (is_among(*before, "?&#"))
         return "&#\"' \t\r\n";
+    if (starts_with(text, "{"))
+        return ",}";
     if (*name.at == '-')
         return "\"' \t\r\n";
     return has_semicolons ? ";\"\r\n" : "&,\"' \t\r\n";
@@ -32,7 +34,7 @@ static struct span value_at(struct span rest, const char *endings)
     if (begins_in(rest, "\"'"))
         return up_to(skipping(rest, 1), *rest.at == '"' ? "\"" : "'");
     return starts_with(rest, "{") && *endings == ';' ? up_to(skipping(rest, 1), "};")
-                                                     : up_to(rest, endings);
+                                                     : trimmed(up_to(rest, endings));
 }
 
 void find_in_pairs(struct finder *finder, struct span text)
@@ -45,13 +47,14 @@ void find_in_pairs(struct finder *finder, struct span text)
         struct span name = name_ending_at(start, at), rest = span_between(at + 1, end);
         bool is_option = *at == ' ' && starts_with(name, "--") && !starts_with(name, "--no-") &&
                          !starts_with(rest, "-");
-        bool is_header = *at == ':' && starts_with(rest, " ") && contains(name, "-");
+        bool has_colon =
+            *at == ':' && starts_with(rest, " ") && (contains(name, "-") || starts_with(text, "{"));
         bool assigns = *at == '=' && name.size && !begins_in(rest, "=>");
         // A word that follows a switch, or a colon in a sentence, is no value of it.
-        if (!assigns && !((is_option || is_header) && naming_of(name) >= NAMES_KEY))
+        if (!assigns && !((is_option || has_colon) && naming_of(name) >= NAMES_KEY))
             continue;
         struct span value =
-            value_at(skipping(rest, is_header), value_endings(text, name, has_semicolons));
+            value_at(skipping(rest, has_colon), value_endings(text, name, has_semicolons));
         if (!value.size)
             continue;
         find_in_setting(finder, (struct setting){.name = name,

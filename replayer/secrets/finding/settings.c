@@ -54,7 +54,9 @@ static enum certainty certainty_of_key(enum origin origin, struct setting settin
         return origin == FROM_DATA && !is_login(value) ? SUSPECT : SURE;
     if (origin == FROM_DATA)
         return NO_SECRET;
-    return looks_random(value) || (!is_vague && !is_wordy(value)) ? SUSPECT : NO_SECRET;
+    bool is_variable = is_in_capitals(setting.name) && equals(after_last(setting.name, '_'), "KEY");
+    return looks_random(value) || (!is_vague && (is_variable || !is_wordy(value))) ? SUSPECT
+                                                                                   : NO_SECRET;
 }
 
 // Words under a secret's name may be a weak password, or the label of a field for one.

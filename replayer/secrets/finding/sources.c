@@ -56,8 +56,8 @@ static enum origin origin_of_file(struct span path, size_t size)
     if (extension.size < name.size && is_listed(extension, code_extensions))
         return FROM_CODE;
     if (is_listed(name, manifests) || is_listed(extension, " lock lockfile pom sha1 sha256 md5 ") ||
-        starts_with(name, "messages") || has_folder(path, " locale locales i18n translations ") ||
-        contains(path, ".git/refs/"))
+        (starts_with(name, "messages") && equals(extension, "properties")) ||
+        has_folder(path, " locale locales i18n translations ") || contains(path, ".git/refs/"))
         return FROM_MANIFEST;
     if (size > LARGEST_SETTINGS || is_listed(extension, " md html log csv ") ||
         has_folder(path, " fixtures __fixtures__ testdata __snapshots__ __mocks__ .cache coverage "
@@ -134,6 +134,8 @@ void find_in_text(struct finder *finder, struct span text)
     if (text.size <= SHORTEST_SECRET)
         return;
     enum origin origin = finder->origin;
+    if (origin == FROM_DATA && contains(first_bytes(text, SAMPLE_SIZE), "maven.apache.org/POM/"))
+        finder->origin = FROM_MANIFEST;
     if (origin == FROM_DATA && looks_like_code(text))
         finder->origin = FROM_SOME_CODE;
     else
@@ -177,6 +179,7 @@ static bool is_settings_module(struct span path)
 static void find_in_file(struct finder *finder, struct span path, struct span text)
 {
     enum origin origin = finder->origin = origin_of_file(path, text.size);
+    size_t sure_before = finder->sure_count;
     struct span name = after_last(path, '/'), extension = after_last(name, '.');
     bool has_lines = starts_with(name, ".env") || is_listed(extension, line_extensions);
     bool is_code = extension.size < name.size && is_listed(extension, code_extensions);
@@ -190,9 +193,18 @@ static void find_in_file(struct finder *finder, struct span path, struct span te
         find_in_literals(finder, text);
     finder->origin = is_script && origin <= FROM_DATA ? FROM_CODE : origin;
     find_by_shape(finder, text);
-    if (origin == FROM_SETTINGS)
+    if (origin == FROM_SETTINGS && finder->sure_count == sure_before)
         find_lone_token(finder, path, text);
     finder_settle_guesses(finder);
+}
+
+static void find_in_environment(struct finder *finder, struct span variables)
+{
+    while (variables.size) {
+        struct span variable = {variables.at, strnlen(variables.at, variables.size)};
+        find_in_variable(finder, variable);
+        variables = skipping(variables, variable.size + 1);
+    }
 }
 
 void find_in_content(struct finder *finder, const char *path, struct span content)
@@ -204,7 +216,10 @@ void find_in_content(struct finder *finder, const char *path, struct span conten
     text = skipping(text, starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
     finder->place = path;
     finder->origin = FROM_DATA;
-    if (path)
+    if (path && starts_with(span_of(path), "/proc/") &&
+        equals(after_last(span_of(path), '/'), "environ"))
+        find_in_environment(finder, content);
+    else if (path)
         find_in_file(finder, span_of(path), text);
     else if (!find_in_http(finder, text))
         find_in_text(finder, text);

@@ -4,11 +4,11 @@
 // digits and symbols is, and below the third it may be a word.
 enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
 
-enum { SHORTEST_RANDOM_RUN = 7, FEWEST_RANDOM_LETTERS = 14, LONG_RUN = 24 };
+enum { SHORTEST_RANDOM_RUN = 7, FEWEST_RANDOM_LETTERS = 14, LONG_RUN = 20 };
 
 // A run of letters and digits falls into pieces: numbers, words, and rows of capitals.
 struct letter_run {
-    size_t size, pieces, digits;
+    size_t size, pieces, digits, capitals, smalls;
 };
 
 static struct letter_run run_at(struct span text)
@@ -19,6 +19,8 @@ static struct letter_run run_at(struct span text)
         run.pieces +=
             !last || !isdigit(letter) != !isdigit(last) || (isupper(letter) && islower(last));
         run.digits += isdigit(letter) != 0;
+        run.capitals += isupper(letter) != 0;
+        run.smalls += islower(letter) != 0;
         last = letter;
     }
     return run;
@@ -27,7 +29,11 @@ static struct letter_run run_at(struct span text)
 // The pieces of random text have two or three letters on average, and those of a name have more.
 static bool is_random_run(struct letter_run run)
 {
-    if (run.size >= LONG_RUN && run.digits && run.size <= 6 * run.pieces)
+    if (run.capitals && 10 * run.smalls > 7 * run.size)
+        return false;
+    bool is_mixed = 3 * run.capitals >= run.size && 6 * run.smalls >= run.size;
+    if (run.size >= LONG_RUN && (run.digits || is_mixed) && run.pieces >= 5 &&
+        run.size <= (is_mixed ? 8 : 6) * run.pieces)
         return true;
     return run.size >= SHORTEST_RANDOM_RUN && run.pieces >= 3 &&
            2 * run.size <= (run.digits ? 8 : 7) * run.pieces;
@@ -71,7 +77,7 @@ bool is_wordy(struct span value)
         return true;
     for (size_t i = 0; i < value.size; i++) {
         uint8_t letter = (uint8_t)value.at[i];
-        if (isascii(letter) && !isalpha(letter) && !is_among((char)letter, " -_.:"))
+        if (isascii(letter) && !isalpha(letter) && !is_among((char)letter, " -_.:|"))
             return false;
     }
     return !looks_random(value);
@@ -128,8 +134,7 @@ static bool is_reference(struct span value)
     struct span tail = skipping(rest, leading(rest, SMALLS CAPITALS "_"));
     if (*value.at == '$')
         return is_in_capitals(rest) ||
-               (tail.size < rest.size && (starts_with(tail, "/") || starts_with(tail, "::") ||
-                                          (!tail.size && is_wordy(rest))));
+               (tail.size < rest.size && (starts_with(tail, "/") || starts_with(tail, "::")));
     return begins_in(value, "<%@{") && ends_in(value, ">%@}") &&
            is_wordy((struct span){rest.at, rest.size - 1});
 }
