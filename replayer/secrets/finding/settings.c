@@ -46,17 +46,19 @@ static bool is_login(struct span value)
 static enum certainty certainty_of_key(enum origin origin, struct setting setting)
 {
     struct span value = setting.value;
+    // Maps and caches call anything a key, but a variable such as STRIPE_KEY is mostly a secret.
+    bool is_vague = is_listed(setting.name, " key keys sig signature ");
+    if (!is_vague && is_in_capitals(setting.name) && equals(after_last(setting.name, '_'), "KEY"))
+        return could_be_everyday(value) ? SUSPECT : SURE;
     if (value.size < SHORTEST_KEY || is_url(value))
         return NO_SECRET;
-    // Maps and caches call anything a key.
-    bool is_vague = is_listed(setting.name, " key keys sig signature ");
-    if (is_login(value) || (looks_random(value) && !is_vague))
-        return origin == FROM_DATA && !is_login(value) ? SUSPECT : SURE;
+    if (is_login(value))
+        return SURE;
+    if (looks_random(value) && !is_vague)
+        return origin == FROM_DATA ? SUSPECT : SURE;
     if (origin == FROM_DATA)
         return NO_SECRET;
-    bool is_variable = is_in_capitals(setting.name) && equals(after_last(setting.name, '_'), "KEY");
-    return looks_random(value) || (!is_vague && (is_variable || !is_wordy(value))) ? SUSPECT
-                                                                                   : NO_SECRET;
+    return looks_random(value) || (!is_vague && !is_wordy(value)) ? SUSPECT : NO_SECRET;
 }
 
 // Words under a secret's name may be a weak password, or the label of a field for one.
