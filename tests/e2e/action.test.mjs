@@ -74,21 +74,21 @@ function buildWith(t, job, dev) {
 const shell = 'bash reprise-record {0}';
 
 test('the action uploads a failing run, and only without its secrets', async (t) => {
-  const env = { CUSTOMER: 'customer-4711-0815', FIXTURE_TOKEN: 'made-up-for-the-test-1' };
+  const env = { CUSTOMER: 'customer-4711-0815', FIXTURE_KEY: 'made-up-for-the-test-1' };
   const job = jobWith(t, FAILS, env);
   const { file, link } = await job.use({
     run: 'node main.js',
     secrets: 'UNSET,\nCUSTOMER',
-    'not-secrets': 'FIXTURE_TOKEN',
+    'not-secrets': 'FIXTURE_KEY',
   });
   assert.ok(job.failed);
   assert.ok(job.log.includes(`the token is ${SECRET}`), job.log);
   assert.match(job.log, /^::error (file=main\.js,line=3,)?title=reprise::failed: .*out of stock/m);
 
   const artifact = onlyArtifact(job);
-  const { status, stdout } = await assertRedacted(artifact, /^the token is/, ['FIXTURE_TOKEN']);
+  const { status, stdout } = await assertRedacted(artifact, /^the token is/, ['FIXTURE_KEY']);
   assert.equal(status, 1);
-  assert.ok(!stdout.includes(env.CUSTOMER) && stdout.includes(env.FIXTURE_TOKEN), stdout);
+  assert.ok(!stdout.includes(env.CUSTOMER) && stdout.includes(env.FIXTURE_KEY), stdout);
   const left = recordingsUnder(job.folder).map((path) => join(job.folder, path));
   assert.deepEqual([left, link], [[file], '']);
   const [name] = Object.keys(job.artifacts);
