@@ -96,7 +96,8 @@ const struct command debug_cli = {
     "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
     "  --dap-port N   where editors are served (4711, or else a free port)\n"
     "  --jdwp-port N  where Java debuggers are served (5005, or else a free port)\n"
-    "  --host HOST    the address to bind (127.0.0.1)\n\n"
+    "  --host HOST    the address to bind (127.0.0.1). On loopback only you can connect; on any\n"
+    "                 other, whoever reaches it can read the whole recording\n\n"
     "Example:\n"
     "  reprise debug flaky.reprise --test 'keeps the total' --open\n",
     run,

@@ -168,10 +168,15 @@ static bool start(struct server *server, const text_list *titles, struct pages *
                                          interrupt_message_arrived,
                                          pages_find,
                                          pages,
-                                         .on_leaving = interrupt_leaving_arrived};
+                                         .on_leaving = interrupt_leaving_arrived,
+                                         .on_refusal = options->on_trouble};
     int interrupt = interrupt_open(error);
     if (interrupt < 0 || !(server->listener = listener_open(&listening, error)))
         return false;
+    if (listener_is_exposed(server->listener))
+        options->on_trouble("--host is not a loopback address, so these ports take no password and "
+                            "check no user: whoever can reach them can read all of the recording, "
+                            "with its secrets");
     ARRAY_EACH (session, &server->sessions) {
         session->listener = server->listener;
         session->interrupt = interrupt;

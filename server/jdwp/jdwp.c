@@ -43,7 +43,7 @@ static void *accept_clients(void *context)
     struct jdwp_server *server = context;
     for (struct pollfd port = {server->socket.fd, POLLIN | POLLRDHUP};
          poll(&port, 1, -1) < 0 || !(port.revents & (POLLHUP | POLLRDHUP));) {
-        int socket = socket_accept(&server->socket);
+        int socket = socket_accept_own(&server->socket, server->on_trouble);
         if (socket >= 0)
             admit(server, socket);
     }

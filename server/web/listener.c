@@ -136,7 +136,8 @@ static bool adopt(struct lws_vhost *vhost, lws_adoption_type type, int fd)
 static void accept_connection(struct listener *listener, struct lws *port)
 {
     bool for_editor = lws_get_socket_fd(port) == listener->editor_socket.fd;
-    int fd = socket_accept(for_editor ? &listener->editor_socket : &listener->socket);
+    int fd = socket_accept_own(for_editor ? &listener->editor_socket : &listener->socket,
+                               listener->options.on_refusal);
     if (fd >= 0 && !for_editor)
         lws_adopt_socket_vhost(lws_get_vhost(port), fd);
     else if (fd >= 0 && has_room_for_client(listener))
@@ -292,6 +293,11 @@ const char *listener_address(const struct listener *listener)
 const char *listener_editor_address(const struct listener *listener)
 {
     return listener->editor_socket.address;
+}
+
+bool listener_is_exposed(const struct listener *listener)
+{
+    return listener->socket.is_exposed;
 }
 
 struct arrival listener_take(struct listener *listener)

@@ -34,7 +34,8 @@ struct listener_options {
     void (*preview)(const char *text, size_t size);
     enum page_state (*find_page)(void *context, const char *path, struct page *page);
     void *context;
-    void (*on_leaving)(uint64_t client); // before that is queued, on the same thread; or NULL
+    void (*on_leaving)(uint64_t client);  // before that is queued, on the same thread; or NULL
+    void (*on_refusal)(const char *text); // of another user's connection, on the same thread
 };
 
 enum arrival_type {
@@ -61,6 +62,9 @@ void listener_close(struct listener *listener);
 // The first target's "HOST:PORT/ID", to follow "ws://".
 const char *listener_address(const struct listener *listener);
 const char *listener_editor_address(const struct listener *listener); // "HOST:PORT"
+
+// Whether the host is not loopback, so that connections are taken from anyone.
+bool listener_is_exposed(const struct listener *listener);
 
 // Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.
 struct arrival listener_take(struct listener *listener);

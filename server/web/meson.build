@@ -6,6 +6,7 @@ web_sources = files(
   'http.c',
   'inbox.c',
   'listener.c',
+  'peers.c',
   'socket.c',
 )
 web_dependencies = [dependency('libwebsockets'), dependency('jansson'), dependency('threads')]

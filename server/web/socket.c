@@ -1,5 +1,7 @@
 #include "server/web/socket.h"
 
+#include "server/web/peers.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -36,6 +38,7 @@ static bool learn_address(struct server_socket *server)
         getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return false;
+    server->is_exposed = !address_is_loopback(&bound);
     server->port = (int)strtol(port, NULL, 10);
     snprintf(server->address, sizeof server->address,
              bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
@@ -157,4 +160,38 @@ int socket_accept(const struct server_socket *server)
     if (fd >= 0 && !server->is_private)
         turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
     return fd;
+}
+
+static void explain_refusal(struct server_socket *server, enum peer_state state, uid_t user,
+                            void (*on_refusal)(const char *text))
+{
+    char text[sizeof server->last_refusal];
+    if (state == PEER_KNOWN)
+        snprintf(text, sizeof text,
+                 "refused a connection to %s from user %u; only user %u, who started this, may "
+                 "connect",
+                 server->address, user, geteuid());
+    else
+        snprintf(text, sizeof text,
+                 "refused a connection to %s, since neither sock_diag nor /proc/net/tcp says whose "
+                 "it is; --host 0.0.0.0 lets everyone in",
+                 server->address);
+    if (strcmp(text, server->last_refusal) != 0)
+        on_refusal(text);
+    memcpy(server->last_refusal, text, sizeof text);
+}
+
+int socket_accept_own(struct server_socket *server, void (*on_refusal)(const char *text))
+{
+    int fd = socket_accept(server);
+    if (fd < 0 || server->is_private || server->is_exposed)
+        return fd;
+    uid_t user = 0;
+    enum peer_state state = peer_find_user(fd, &user);
+    if (state == PEER_KNOWN && user == geteuid())
+        return fd;
+    if (state != PEER_GONE)
+        explain_refusal(server, state, user, on_refusal);
+    close(fd);
+    return -1;
 }

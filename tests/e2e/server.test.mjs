@@ -6,7 +6,8 @@ import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
-import { PATIENCE_MS, reprise } from './support/command.mjs';
+import { PATIENCE_MS, reprise, run } from './support/command.mjs';
+import { recordJava } from './support/java.mjs';
 import { recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
 
@@ -130,3 +131,36 @@ test('the debug server', async (t) => {
     assert.match(stderr, new RegExp(`^reprise: port ${server.port} .* in use.* --port.*\n$`));
   });
 });
+
+/** Greets a port as the user `uid`, and gives the first bytes of the answer. */
+async function greetAs(uid, host, port, greeting) {
+  const client = `process.setuid(${uid});
+    const socket = require('net').connect(${port}, '${host}').on('error', () => {});
+    socket.once('data', (data) => (process.stdout.write(data.subarray(0, 12)), socket.destroy()));
+    socket.write(${JSON.stringify(greeting)});`;
+  return (await run(['node', '-e', client])).stdout;
+}
+
+const SOMEONE = 4321;
+const AS_ROOT = { skip: process.getuid() !== 0 && 'only root can act as a second user' };
+const LIST_TARGETS = 'GET /json/list HTTP/1.1\r\nHost: localhost\r\n\r\n';
+const INITIALIZE = '{"seq":1,"type":"request","command":"initialize","arguments":{}}';
+
+for (const host of ['127.0.0.1', '::1']) {
+  const hasHost = host !== '::1' || existsSync('/proc/net/if_inet6');
+  const options = hasHost ? AS_ROOT : { skip: 'this machine has no IPv6' };
+  test(`on ${host}, each port answers only the user who started it`, options, async (t) => {
+    const { file } = await recordJava(t, 'Parent', ['Parent', 'true']);
+    const server = await serve(t, file, ['--host', host, '--at', 'start']);
+    for (const [port, greeting, answer] of [
+      [server.port, LIST_TARGETS, 'HTTP/1.1 200'],
+      [server.dapPort, `Content-Length: ${INITIALIZE.length}\r\n\r\n${INITIALIZE}`, 'Content-Leng'],
+      [server.jdwpPort, 'JDWP-Handshake', 'JDWP-Handsha'],
+    ]) {
+      assert.equal(await greetAs(SOMEONE, host, port, greeting), '');
+      await server.command.expect('stderr', RegExp(`refused .*:${port} from user ${SOMEONE};`));
+      assert.equal(await greetAs(0, host, port, greeting), answer);
+    }
+    assert.doesNotMatch(server.command.stderr, /not a loopback address/);
+  });
+}

@@ -9,6 +9,7 @@ unit_tests = {
     'sources': secret_finding_sources,
     'dependencies': [dependency('jansson'), dependency('libcrypto'), dependency('libpcre2-8')],
   },
+  'peers': {'sources': files('../../server/web/peers.c')},
   'source_map': {
     'sources': source_map_sources,
     'dependencies': source_map_dependencies,
