@@ -33,10 +33,10 @@ bool run_errand(struct replica *replica, struct message order, const void *data,
 void take_answer(void *context, struct message report, const void *data)
 {
     struct answer *answer = context;
-    if (report.type != answer->type || report.size != answer->size)
+    if (report.type != answer->type)
         return;
-    if (report.size)
-        memcpy(answer->data, data, report.size);
+    if (answer->size)
+        memcpy(answer->data, data, answer->size);
     answer->given = true;
     answer->a = report.a;
     answer->b = report.b;

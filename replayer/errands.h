@@ -13,7 +13,7 @@ bool park_by(struct replica *replica, struct message order, struct error *error)
 bool run_errand(struct replica *replica, struct message order, const void *data,
                 struct observer observer, struct error *error);
 
-// The same, keeping the last report of one type if it has the right size.
+// The same, keeping the last report of one type, which has `size` bytes.
 struct answer {
     enum report type;
     void *data;

@@ -177,6 +177,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'pack.c',
   'replay.c',
   'replica.c',
+  'reports.c',
   'runtime.c',
   'sandbox.c',
   'shelf.c',

@@ -1,5 +1,5 @@
-// What reprise and a replay process say to each other. The process is untrusted, so reprise checks
-// every report; the process trusts its orders.
+// What reprise and a replay process say to each other. The process is untrusted, so reports.c
+// checks every report; the process trusts its orders.
 #pragma once
 
 #include "recorder/node/symbols.h"

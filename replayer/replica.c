@@ -2,6 +2,7 @@
 
 #include "recorder/descriptors.h"
 #include "recorder/embedded.h"
+#include "replayer/reports.h"
 #include "replayer/startup.h"
 #include "store/clock.h"
 
@@ -11,6 +12,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -27,9 +29,10 @@ struct replica {
     struct place place;
     int64_t deadline_ms; // or 0
     struct buffer input;
-    size_t taken;   // of the input
-    size_t nul_at;  // where the NUL after the last report stands, or 0
-    uint8_t hidden; // the byte under it
+    size_t taken;      // of the input
+    size_t nul_at;     // where the NUL after the last report stands, or 0
+    uint8_t hidden;    // the byte under it
+    char offence[128]; // for which reprise has given it up; or ""
 };
 
 static atomic_uint losses;
@@ -181,6 +184,14 @@ static enum outcome fill(struct replica *replica, size_t size)
     return OUTCOME_DONE;
 }
 
+static enum outcome reject(struct replica *replica, struct message report)
+{
+    snprintf(replica->offence, sizeof replica->offence,
+             "the replay process sent a malformed report (type %u, %u bytes)", report.type,
+             report.size);
+    return OUTCOME_FAILED;
+}
+
 static enum outcome next_report(struct replica *replica, struct message *report, const char **data)
 {
     if (replica->nul_at)
@@ -191,8 +202,8 @@ static enum outcome next_report(struct replica *replica, struct message *report,
     if (outcome != OUTCOME_DONE)
         return outcome;
     memcpy(report, replica->input.data + replica->taken, sizeof *report);
-    if (report->size > MAX_MESSAGE_SIZE)
-        return OUTCOME_FAILED;
+    if (!report_header_is_sound(*report))
+        return reject(replica, *report);
     if ((outcome = fill(replica, sizeof *report + report->size)) != OUTCOME_DONE)
         return outcome;
 
@@ -200,7 +211,7 @@ static enum outcome next_report(struct replica *replica, struct message *report,
     replica->nul_at = replica->taken += sizeof *report + report->size;
     replica->hidden = replica->input.data[replica->nul_at];
     replica->input.data[replica->nul_at] = 0;
-    return OUTCOME_DONE;
+    return report_is_sound(*report, *data) ? OUTCOME_DONE : reject(replica, *report);
 }
 
 static void add_log(const struct replica *replica, struct error *error)
@@ -224,7 +235,9 @@ static enum outcome explain_death(struct replica *replica, struct error *error)
     replica->pid = 0;
     losses += hung_up && WIFSIGNALED(status) &&
               (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
-    if (WIFSIGNALED(status))
+    if (*replica->offence)
+        fail(error, "%s", replica->offence);
+    else if (WIFSIGNALED(status))
         fail(error, "the replay process died of signal %d (%s)", WTERMSIG(status),
              strsignal(WTERMSIG(status)));
     else
@@ -266,8 +279,7 @@ enum outcome replica_await(struct replica *replica, struct observer observer, st
 
         if (report.type == REPORT_PARKED || report.type == REPORT_STOPPED ||
             report.type == REPORT_ENDED) {
-            if (report.size == sizeof replica->place)
-                memcpy(&replica->place, data, sizeof replica->place);
+            memcpy(&replica->place, data, sizeof replica->place);
             return report.type == REPORT_PARKED    ? OUTCOME_PARKED
                    : report.type == REPORT_STOPPED ? OUTCOME_STOPPED
                                                    : OUTCOME_ENDED;

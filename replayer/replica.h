@@ -7,7 +7,8 @@
 
 struct replica;
 
-// Takes a report that does not end a wait. `data` is followed by a NUL.
+// Takes a report that does not end a wait. It has been checked (reports.h), and `data` is
+// followed by a NUL.
 typedef void report_handler(void *context, struct message report, const void *data);
 
 struct observer {

@@ -78,7 +78,7 @@ static void hear_error(void *context, struct message report, const void *data)
 {
     struct error_listener *listener = context;
     struct jvm_error told;
-    if (report.type == JVM_REPORT_ERROR && report.size >= sizeof told) {
+    if (report.type == JVM_REPORT_ERROR) {
         memcpy(&told, data, sizeof told);
         if ((listener->current = explanation_for(listener, &told)))
             *listener->current = (struct explanation){

@@ -80,8 +80,7 @@ static bool is_users(const struct shelf *shelf, const char *test_source, const c
 void origins_hear(origin_list *origins, const struct shelf *shelf, const char *test_source,
                   struct message report, const void *data)
 {
-    if (report.type == JVM_REPORT_ORIGIN && report.size >= sizeof(struct jvm_origin) &&
-        report.a <= ORIGIN_INTERRUPT) {
+    if (report.type == JVM_REPORT_ORIGIN) {
         struct origin origin = {
             .kind = (enum origin_kind)report.a,
             .message = copy_text(report_text(report, data, sizeof origin.told, 0)),
@@ -90,8 +89,7 @@ void origins_hear(origin_list *origins, const struct shelf *shelf, const char *t
         ARRAY_PUSH(origins, origin);
     }
     struct origin *last = origins->count ? &origins->items[origins->count - 1] : NULL;
-    if (report.type != JVM_REPORT_CALLER || report.size < sizeof(struct jvm_caller) || !last ||
-        last->source)
+    if (report.type != JVM_REPORT_CALLER || !last || last->source)
         return;
     const char *source = report_text(report, data, sizeof last->caller, 0);
     if (!is_users(shelf, test_source, source))

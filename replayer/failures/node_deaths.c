@@ -31,7 +31,7 @@ struct heard_end {
 static void hear_of_end(void *context, struct message report, const void *data)
 {
     struct heard_end *heard = context;
-    if (report.type != REPORT_RUN_END || report.size != sizeof heard->end)
+    if (report.type != REPORT_RUN_END)
         return;
     memcpy(&heard->end, data, sizeof heard->end);
     heard->has_come = true;

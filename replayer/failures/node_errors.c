@@ -25,12 +25,12 @@ struct origins {
 };
 
 // The report's data is followed by a NUL.
-static const char *message_of_mark(struct message report, const char *data)
+static const char *message_of_mark(const char *data)
 {
     size_t at = sizeof(struct sent_mark);
-    for (int i = 0; i < SENT_MESSAGE && at < report.size; i++)
+    for (int i = 0; i < SENT_MESSAGE; i++)
         at += strlen(data + at) + 1;
-    return at < report.size ? data + at : "";
+    return data + at;
 }
 
 static void hear_origin(void *context, struct message report, const void *data)
@@ -38,18 +38,17 @@ static void hear_origin(void *context, struct message report, const void *data)
     struct origins *origins = context;
     struct reported_origin reported = {0};
     struct sent_mark mark;
-    if (report.type == REPORT_ORIGIN && report.size >= sizeof reported.origin &&
-        origins->list.count < MOST_ORIGINS) {
+    if (report.type == REPORT_ORIGIN && origins->list.count < MOST_ORIGINS) {
         memcpy(&reported.origin, data, sizeof reported.origin);
         reported.message = copy_text((const char *)data + sizeof reported.origin);
         ARRAY_PUSH(&origins->list, reported);
-    } else if (report.type == REPORT_MARK && report.size >= sizeof mark) {
+    } else if (report.type == REPORT_MARK) {
         memcpy(&mark, data, sizeof mark);
         for (; origins->marked < origins->list.count; origins->marked++) {
             struct reported_origin *own = &origins->list.items[origins->marked];
             own->event = mark.event;
             if (!own->origin.is_cause)
-                replace_text(&own->message, copy_text(message_of_mark(report, data)));
+                replace_text(&own->message, copy_text(message_of_mark(data)));
         }
     }
 }

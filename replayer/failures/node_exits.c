@@ -26,12 +26,11 @@ static void hear_printing(void *context, struct message report, const void *data
     struct printed_error printed = {0};
     if (printing->writes.count + printing->errors.count == MOST_REPORTS)
         return;
-    if (report.type == REPORT_PRINTER && report.size == sizeof printed.printer) {
+    if (report.type == REPORT_PRINTER) {
         memcpy(&printed.printer, data, sizeof printed.printer);
         if (printed.printer.owner != OWNER_RUNTIME)
             ARRAY_PUSH(&printing->writes, printed.printer);
-    } else if (report.type == REPORT_PRINTED_ERROR && report.size >= sizeof printed.origin &&
-               printing->writes.count) {
+    } else if (report.type == REPORT_PRINTED_ERROR && printing->writes.count) {
         memcpy(&printed.origin, data, sizeof printed.origin);
         printed.message = copy_text((const char *)data + sizeof printed.origin);
         printed.printer = printing->writes.items[printing->writes.count - 1];

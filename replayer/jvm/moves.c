@@ -58,7 +58,7 @@ void add_keys(key_list *keys, struct message report, const void *data)
 static void hear_footing(void *context, struct message report, const void *data)
 {
     struct footing *footing = context;
-    if (report.type == JVM_REPORT_SIGHTING && report.size >= sizeof footing->here)
+    if (report.type == JVM_REPORT_SIGHTING)
         memcpy(&footing->here, data, sizeof footing->here);
     add_keys(&footing->keys, report, data);
 }
@@ -191,7 +191,7 @@ static void hear_sighting(void *context, struct message report, const void *data
     struct sweep *sweep = context;
     const struct search *search = sweep->search;
     struct sighting sighting, before = sweep->latest;
-    if (report.type != JVM_REPORT_SIGHTING || report.size < sizeof sighting)
+    if (report.type != JVM_REPORT_SIGHTING)
         return;
     memcpy(&sighting, data, sizeof sighting);
     sweep->latest = sighting;

@@ -8,13 +8,11 @@ static void hear_thread(struct jvm_stacks *stacks, struct message report, const 
 {
     struct jvm_thread thread = {.number = (int)(report.a & INT32_MAX)};
     size_t skipped = sizeof thread.status;
-    if (report.size < skipped || stacks->threads.count == MOST_THREADS ||
+    if (stacks->threads.count == MOST_THREADS ||
         (stacks->threads.count &&
          stacks->threads.items[stacks->threads.count - 1].number >= thread.number))
         return;
     memcpy(&thread.status, data, skipped);
-    if (thread.status.wait >= WAIT_KINDS)
-        thread.status.wait = WAIT_NONE;
     thread.name = copy_text(report_text(report, data, skipped, 0));
     thread.state = copy_text(report_text(report, data, skipped, 1));
     thread.awaited = copy_text(report_text(report, data, skipped, 2));

@@ -50,8 +50,7 @@ static void hear_change(void *context, struct message report, const void *data)
 {
     struct jvm_subject *subject = context;
     struct jvm_point point;
-    if (report.type != JVM_REPORT_CHANGE || report.size != sizeof point ||
-        subject->changes.count == MOST_CHANGES)
+    if (report.type != JVM_REPORT_CHANGE || subject->changes.count == MOST_CHANGES)
         return;
     memcpy(&point, data, sizeof point);
     ARRAY_PUSH(&subject->changes, point);

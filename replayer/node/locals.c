@@ -65,8 +65,8 @@ static bool report_frame(struct call_frame call, void *count)
                                 caller.column};
     struct draft draft;
     draft_begin(&draft, &head, sizeof head);
-    fputs(v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name),
-          draft.out);
+    v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
+    fprintf(draft.out, "%s%c%c", name, 0, 0); // it has no class
     draft_send(&draft, REPORT_FUNCTION);
     report_locals(call);
     return ++*(int *)count < MOST_FRAMES;

@@ -95,7 +95,7 @@ static void report_fault(struct print print, const char *text)
     struct draft draft;
     print.head.kind = PRINTED_FAULT;
     draft_begin(&draft, &print.head, sizeof print.head);
-    fputs(text, draft.out);
+    fwrite(text, 1, strlen(text) + 1, draft.out);
     draft_send(&draft, REPORT_PRINTED);
     if (text == endless && patience / 2 >= LEAST_PATIENCE)
         patience /= 2;

@@ -19,7 +19,7 @@ static void collect(void *context, struct message report, const void *data)
     const struct collector *collector = context;
     struct collection *collection = collector->collection;
     struct saying saying;
-    if (report.type != REPORT_SAID || report.size < sizeof saying)
+    if (report.type != REPORT_SAID)
         return;
     memcpy(&saying, data, sizeof saying);
     uint64_t block = saying.sighting.moment.block;

@@ -64,8 +64,7 @@ static void hear(void *context, struct message report, const void *data)
     struct pass *pass = context;
     if (report.type == REPORT_EVENT) {
         note_event(pass, report.a, report.b);
-    } else if (report.type == REPORT_ACTIVITY && report.size == sizeof(struct activity) &&
-               !pass->leg.activity) {
+    } else if (report.type == REPORT_ACTIVITY && !pass->leg.activity) {
         pass->leg.activity = memcpy(allocate(report.size), data, report.size);
     } else if (pass->news.size < MOST_NEWS) {
         buffer_append(&pass->news, &report, sizeof report);

@@ -35,7 +35,7 @@ static void hear(void *context, struct message report, const void *data)
 {
     struct job *job = context;
     struct printed printed;
-    if (report.type != REPORT_PRINTED || report.size < sizeof printed)
+    if (report.type != REPORT_PRINTED)
         return;
     memcpy(&printed, data, sizeof printed);
     if (printed.sighting.moment.block < job->from || printed.sighting.moment.block >= job->until)

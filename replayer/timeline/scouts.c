@@ -22,7 +22,7 @@ static void gather(void *context, struct message report, const void *data)
     position_list *list = &window->positions;
     if (report.type == REPORT_PROGRESS && gathering->progress)
         *gathering->progress = report.a;
-    if (report.type != REPORT_POSITION || report.size != sizeof(struct position))
+    if (report.type != REPORT_POSITION)
         return;
     struct position position;
     memcpy(&position, data, sizeof position);
@@ -97,7 +97,7 @@ static void gather_frame(void *context, struct message report, const void *data)
 {
     frame_list *frames = context;
     struct frame frame;
-    if (report.type != REPORT_FRAME || report.size != sizeof frame || frames->count == MAX_FRAMES)
+    if (report.type != REPORT_FRAME || frames->count == MAX_FRAMES)
         return;
     memcpy(&frame, data, sizeof frame);
     ARRAY_PUSH(frames, frame);

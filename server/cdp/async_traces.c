@@ -21,7 +21,7 @@ static void hear_caller(void *context, struct message report, const void *data)
         return;
     }
     json_t *frames = json_object_get(*trace, "callFrames"); // jansson takes NULL for it
-    const char *script = strlen(name) < report.size ? name + strlen(name) + 1 : "";
+    const char *script = name + strlen(name) + 1;
     char *id = format_text("%" PRIu64, report.a);
     char *url = format_text("%s%s", *script == '/' ? "file://" : "", script);
     if (json_array_size(frames) < MOST_FRAMES)

@@ -9,15 +9,12 @@ enum { MOST_BYTES = 512 << 20 };
 
 struct entry *entry_of(struct message report, const void *data)
 {
-    if (report.size < sizeof(struct saying))
-        return NULL;
     size_t size = report.size - sizeof(struct saying);
     struct entry *entry = allocate(sizeof *entry + size + 1);
     memcpy(&entry->saying, data, sizeof entry->saying);
     memcpy(entry->data, (const char *)data + sizeof entry->saying, size);
-    entry->saying.method[sizeof entry->saying.method - 1] = 0;
     entry->text = entry->data;
-    if (entry->saying.how == SAID_BY_LOGPOINT && strlen(entry->data) < size) {
+    if (entry->saying.how == SAID_BY_LOGPOINT) {
         entry->condition = entry->data;
         entry->text += strlen(entry->data) + 1;
     }

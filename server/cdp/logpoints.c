@@ -19,8 +19,6 @@ static void gather(void *context, struct message report, const void *data)
 {
     struct harvest *harvest = context;
     struct entry *entry = entry_of(report, data);
-    if (!entry)
-        return;
     entry->key = FIRST_KEY + harvest->journal->logged_ever++;
     ARRAY_PUSH(&harvest->entries, entry);
 }

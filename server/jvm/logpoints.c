@@ -16,8 +16,7 @@ static void keep_entry(void *context, struct message report, const void *data)
 {
     entry_list *entries = context;
     struct jvm_point point;
-    if (report.type != JVM_REPORT_PRINTED || report.size < sizeof point || report.a > report.size ||
-        entries->count == MOST_KEPT)
+    if (report.type != JVM_REPORT_PRINTED || entries->count == MOST_KEPT)
         return;
     memcpy(&point, data, sizeof point);
     json_t *words = json_array();

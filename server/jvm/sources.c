@@ -61,8 +61,6 @@ static int compare_lines(const void *left, const void *right)
 
 void jvm_hear_source(struct session *session, struct message report, const void *data)
 {
-    if (report.a > report.size / sizeof(int32_t))
-        return;
     struct jvm_source *source =
         jvm_source_at(session, report_text(report, data, report.a * sizeof(int32_t), 0));
     bool is_new = !source->lines.count;

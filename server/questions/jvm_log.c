@@ -23,7 +23,7 @@ static void hear_print(void *context, struct message report, const void *data)
     const struct printing *printing = context;
     struct jvm_point where;
     *printing->bound |= report.type == JVM_REPORT_BOUND;
-    if (report.type != JVM_REPORT_PRINTED || report.size < sizeof where || report.a > report.size)
+    if (report.type != JVM_REPORT_PRINTED)
         return;
     memcpy(&where, data, sizeof where);
     char point[JVM_POINT_SIZE];

@@ -111,7 +111,7 @@ static void hear_call(void *context, struct message report, const void *data)
     for (size_t i = 0; report.type == REPORT_ANCHOR && i < tracing->threads.count; i++)
         if (!tracing->threads.items[i].running)
             tell_calls(tracing, &tracing->threads.items[i]);
-    if (report.type == JVM_REPORT_CALL && report.size >= sizeof(struct jvm_call))
+    if (report.type == JVM_REPORT_CALL)
         begin_call(tracing, report, data);
     struct thread_calls *thread = calls_of(tracing, report.a);
     if ((report.type != JVM_REPORT_RETURN && report.type != JVM_REPORT_UNWIND) || !thread->running)

@@ -150,7 +150,7 @@ static void hear_printed(void *context, struct message report, const void *data)
     const char *text = next_text(report, data, &at), *json = next_text(report, data, &at);
     struct binding binding = binding_numbered(logging, printed.number);
     char point[POINT_SIZE];
-    if (!binding.request || !text)
+    if (!binding.request)
         return;
     write_point(point, logging->strand->process->id, logging->strand->thread, printed.waymark,
                 &printed.sighting);

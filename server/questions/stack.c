@@ -15,8 +15,7 @@ static void hear_frame(void *context, struct message report, const void *data)
     struct reading *reading = context;
     stack_frame_list *frames = reading->frames;
     struct stack_frame frame;
-    if (report.type == REPORT_FUNCTION && report.size >= sizeof frame.where &&
-        frames->count < MOST_FRAMES) {
+    if (report.type == REPORT_FUNCTION && frames->count < MOST_FRAMES) {
         memcpy(&frame.where, data, sizeof frame.where);
         frame.json = frame_json((const char *)data + sizeof frame.where,
                                 strand_source(reading->strand, frame.where.script,
@@ -27,7 +26,7 @@ static void hear_frame(void *context, struct message report, const void *data)
         json_t *locals = json_object_get(frames->items[frames->count - 1].json, "locals");
         size_t at = 0;
         const char *name = next_text(report, data, &at), *text = next_text(report, data, &at);
-        if (text && !json_object_get(locals, name) &&
+        if (!json_object_get(locals, name) &&
             json_object_size(locals) < MOST_LOCALS) // inner scopes come first
             json_object_set_new(locals, name, json_text(text));
     }

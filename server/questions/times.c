@@ -8,8 +8,7 @@ enum { MOST_ANCHORS = 1 << 25 };
 void anchors_hear(anchor_list *anchors, struct message report, const void *data)
 {
     struct anchor anchor;
-    if (report.type != REPORT_ANCHOR || report.size != sizeof anchor ||
-        anchors->count == MOST_ANCHORS)
+    if (report.type != REPORT_ANCHOR || anchors->count == MOST_ANCHORS)
         return;
     memcpy(&anchor, data, sizeof anchor);
     const struct anchor *last = anchors->count ? &anchors->items[anchors->count - 1] : &anchor;

@@ -88,13 +88,13 @@ static void hear_report(void *context, struct message report, const void *data)
     struct traced_call call;
     struct traced_result result;
     anchors_hear(&tracing->anchors, report, data);
-    if (report.type == REPORT_CALL && report.size >= sizeof call) {
+    if (report.type == REPORT_CALL) {
         memcpy(&call, data, sizeof call);
         sqlite3_bind_int64(tracing->insert, 4,
                            call.parent < call.number ? (int64_t)call.parent : 0);
         store(tracing, tracing->insert, call.number, report, data, sizeof call);
         tracing->last_work = call.work;
-    } else if (report.type == REPORT_RESULT && report.size >= sizeof result) {
+    } else if (report.type == REPORT_RESULT) {
         memcpy(&result, data, sizeof result);
         store(tracing, tracing->update, result.number, report, data, sizeof result);
         tracing->last_work = result.work;

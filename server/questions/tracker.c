@@ -9,7 +9,7 @@ static void meet_function(struct tracker *tracker, struct message report, const 
     struct function function;
     size_t at = sizeof function.where;
     const char *name = next_text(report, data, &at), *class = next_text(report, data, &at);
-    if (!class || tracker->functions.count == MOST_FUNCTIONS)
+    if (tracker->functions.count == MOST_FUNCTIONS)
         return;
     memcpy(&function.where, data, sizeof function.where);
     function.place = strand_source(tracker->strand, function.where.script,

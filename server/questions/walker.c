@@ -15,8 +15,7 @@ static void hear_stride(void *context, struct message report, const void *data)
 {
     struct walker *walker = context;
     struct stride stride;
-    if (report.type != REPORT_PATH || report.size != sizeof stride ||
-        walker->strides.count == MOST_STRIDES)
+    if (report.type != REPORT_PATH || walker->strides.count == MOST_STRIDES)
         return;
     memcpy(&stride, data, sizeof stride);
     if (tracker_function(&walker->tracker, stride.function))
