@@ -48,7 +48,7 @@ test('the container has no root, capabilities, namespaces or fixed addresses', a
 
 test('a run is recorded, replayed and debugged in the container', async (t) => {
   const { confined, options } = container(t);
-  await assertDoesMainJob(t, [...confined, 'reprise'], options);
+  await assertDoesMainJob(t, [...confined, 'reprise'], options, process.getuid() || NOBODY);
 });
 
 test('doctor passes in the container', async (t) => {

@@ -12,11 +12,22 @@ total += 2;
 throw new Error('the total is ' + total);
 `;
 
+// The ports answer only their own user.
+async function asUser(user, action) {
+  const own = process.geteuid();
+  process.seteuid(user);
+  try {
+    return await action();
+  } finally {
+    process.seteuid(own);
+  }
+}
+
 /**
  * Records a program that fails in the folder `cwd`, deletes it, replays it, and steps back from the
- * failure. `reprise` is the words that start reprise.
+ * failure. `reprise` is the words that start reprise, and `user` is whom they start it as.
  */
-export async function assertDoesMainJob(t, reprise, options) {
+export async function assertDoesMainJob(t, reprise, options, user = process.geteuid()) {
   const program = join(options.cwd, 'fails.js');
   writeFileSync(program, FAILS);
   const recorded = await run([...reprise, 'record', '--', 'node', 'fails.js'], options);
@@ -33,8 +44,10 @@ export async function assertDoesMainJob(t, reprise, options) {
   const server = start(t, debug, { ...options, detached: true });
   try {
     const [, url, timeline] = await server.expect('stderr', /(ws:\S+)\n[^]*at (http:\S+)\n/);
-    assert.match(await (await fetch(timeline)).text(), /<title>/);
-    const client = await connect(t, url);
+    const client = await asUser(user, async () => {
+      assert.match(await (await fetch(timeline)).text(), /<title>/);
+      return connect(t, url);
+    });
     await client.begin();
     assert.deepEqual([client.line, await client.evaluate('total')], [5, 3]);
     // The first step goes from the throw to the start of its statement.
