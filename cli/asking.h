@@ -14,8 +14,7 @@
 
 #define ASKING_HELP(which)                                                                         \
     "  --process N    " which "\n"                                                                 \
-    "  --worker N     one of that process's Workers\n"                                             \
-    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" READING_HELP
+    "  --worker N     one of that process's Workers\n" MEMORY_HELP READING_HELP
 #define ALL_PROCESSES_HELP ASKING_HELP("only this process")
 #define ONE_PROCESS_HELP ASKING_HELP("which process (the one that failed, or else the first)")
 

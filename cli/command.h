@@ -58,8 +58,14 @@ uint64_t size_option(const char *option, const char *text, uint64_t least);
 // Such as 500ms, 90s, 1.5h or "7 days", in milliseconds and above 0. A bare number is seconds.
 int64_t duration_option(const char *option, const char *text);
 
-// A quarter of what the machine has, or its container allows.
+// For checkpoints: what --memory gave, or else a quarter of what the machine or the container has.
 uint64_t default_memory(void);
+
+// Sets the limits of all that follows (store/allowance.h), and gives the size.
+uint64_t take_memory_option(const char *text);
+#define MEMORY_HELP                                                                                \
+    "  --memory SIZE  the most for a replay and its checkpoints, such as 2GB (a share of the "     \
+    "machine's)\n"
 
 // Makes sure that the run's failures are known. A run of the first release that passed is searched
 // only if `always`. If their points cannot be found, it says why.

@@ -127,9 +127,7 @@ const struct command diff_cli = {
     "differed there: the order of two callbacks, or a branch with its variables and inputs. The\n"
     "recordings may be given in either order.\n\n"
     "  --test NAME    the failure of this test (the first)\n"
-    "  --json         print it as JSON\n"
-    "  --memory SIZE  how much to use for checkpoints (a quarter of the machine's)\n" READING_HELP
-    "\n"
+    "  --json         print it as JSON\n" MEMORY_HELP READING_HELP "\n"
     "Example:\n"
     "  reprise diff green.reprise red.reprise\n",
     run,

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_MEMORY = 64 << 20 };
-
 // A link to the timeline ends with its point.
 const char *checked_place(const char *option, const char *at)
 {
@@ -27,7 +25,7 @@ void take_wish(struct wishes *wishes, int option)
     else if (option == 'w')
         wishes->worker = number_option("--worker", optarg, 1, INT_MAX);
     else if (option == 'm')
-        wishes->memory = size_option("--memory", optarg, LEAST_MEMORY);
+        wishes->memory = take_memory_option(optarg);
     else if (option == 't')
         wishes->test = optarg;
     else

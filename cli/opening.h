@@ -23,9 +23,8 @@ struct wishes {
     "  --test NAME    open at this test's failure, or else at its start; a part of the name will " \
     "do\n"                                                                                         \
     "  --process N    which process to debug (the one that failed, or else the first)\n"           \
-    "  --worker N     which of its Workers to offer first; each is a target of its own\n"          \
-    "  --memory SIZE  how much to use for checkpoints, such as 2GB (a quarter of the "             \
-    "machine's)\n" READING_HELP
+    "  --worker N     which of its Workers to offer first; each is a target of its "               \
+    "own\n" MEMORY_HELP READING_HELP
 
 // For one of those options, just after next_option().
 void take_wish(struct wishes *wishes, int option);

@@ -5,11 +5,17 @@
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"process", required_argument, NULL, 'p'}, READING_OPTIONS, {0}};
+    static const struct option options[] = {{"process", required_argument, NULL, 'p'},
+                                            {"memory", required_argument, NULL, 'm'},
+                                            READING_OPTIONS,
+                                            {0}};
     int only = 0;
-    while (next_option(&replay_cli, argc, argv, ":", options) != -1)
-        only = number_option("--process", optarg, 1, INT_MAX);
+    for (int option; (option = next_option(&replay_cli, argc, argv, ":", options)) != -1;) {
+        if (option == 'm')
+            take_memory_option(optarg);
+        else
+            only = number_option("--process", optarg, 1, INT_MAX);
+    }
     struct reader *reader = open_recording(&replay_cli, argc, argv);
     const struct run *recorded = reader_run(reader);
     int status = only ? process_numbered(reader, only)->status : recorded->status;
@@ -34,10 +40,11 @@ static int run(int argc, char **argv)
 const struct command replay_cli = {
     "replay",
     "run a recording again and print its output",
-    "usage: reprise replay FILE [--process N] [--runtime PATH]\n\n"
+    "usage: reprise replay FILE [--process N] [--memory SIZE] [--runtime PATH]\n\n"
     "Executes the recorded program again, in a sandbox, and prints what it writes. Exits with the\n"
     "recorded status, or with 125 if the replay diverges or the recording stops early.\n\n"
-    "  --process N    replay that process alone; `reprise info` lists them\n" READING_HELP "\n"
+    "  --process N    replay that process alone; `reprise info` lists them\n" MEMORY_HELP
+        READING_HELP "\n"
     "Example:\n"
     "  reprise replay flaky.reprise\n",
     run,

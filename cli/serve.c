@@ -105,7 +105,8 @@ const struct command serve_cli = {
     "  --retention TIME   delete recordings this long after their push, such as 30d (never)\n"
     "  --max-replays N    how many recordings can be open at once (4)\n"
     "  --idle TIME        end a replay that has not been used for this long (30m)\n"
-    "  --memory SIZE      for the checkpoints of each replay (a share of half the machine's)\n\n"
+    "  --memory SIZE      the most for each replay and its checkpoints (a share of half the "
+    "machine's)\n\n"
     "Example:\n"
     "  export REPRISE_TOKEN=$(openssl rand -hex 20)\n"
     "  reprise serve /srv/recordings --retention 30d\n",

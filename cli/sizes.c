@@ -1,11 +1,12 @@
 // Amounts of memory.
 #include "cli/command.h"
 
+#include "store/allowance.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 uint64_t size_option(const char *option, const char *text, uint64_t least)
 {
@@ -25,13 +26,15 @@ uint64_t size_option(const char *option, const char *text, uint64_t least)
     return (uint64_t)size;
 }
 
+uint64_t take_memory_option(const char *text)
+{
+    enum { LEAST_MEMORY = 64 << 20 };
+    uint64_t bytes = size_option("--memory", text, LEAST_MEMORY);
+    allowance_set(bytes);
+    return bytes;
+}
+
 uint64_t default_memory(void)
 {
-    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    char line[32] = "";
-    FILE *limit = fopen("/sys/fs/cgroup/memory.max", "re");
-    uint64_t allowed = limit && fgets(line, sizeof line, limit) ? strtoull(line, NULL, 10) : 0;
-    if (limit)
-        fclose(limit);
-    return (allowed && allowed < bytes ? allowed : bytes) / 4;
+    return allowance_get().checkpoints;
 }

@@ -7,7 +7,10 @@ enum { EXIT_NOT_EXACT = 1 };
 
 static int run(int argc, char **argv)
 {
-    next_option(&verify_cli, argc, argv, ":", (struct option[]){READING_OPTIONS, {0}});
+    static const struct option options[] = {
+        {"memory", required_argument, NULL, 'm'}, READING_OPTIONS, {0}};
+    while (next_option(&verify_cli, argc, argv, ":", options) != -1)
+        take_memory_option(optarg);
     struct reader *reader = open_recording(&verify_cli, argc, argv);
     const struct run *recorded = reader_run(reader);
     int status = 0;
@@ -38,11 +41,11 @@ static int run(int argc, char **argv)
 const struct command verify_cli = {
     "verify",
     "check that a recording replays exactly",
-    "usage: reprise verify FILE [--runtime PATH]\n\n"
+    "usage: reprise verify FILE [--memory SIZE] [--runtime PATH]\n\n"
     "Replays every process as the debugger would, and checks each call and each byte written\n"
     "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or "
     "if\n"
-    "a process was not recorded to its end.\n\n" READING_HELP "\n"
+    "a process was not recorded to its end.\n\n" MEMORY_HELP READING_HELP "\n"
     "Example:\n"
     "  reprise verify flaky.reprise\n",
     run,

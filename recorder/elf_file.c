@@ -10,7 +10,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool elf_file_map(struct elf_file *file, int descriptor, const char *name, struct error *error)
+bool elf_file_parse(struct elf_file *file, void *bytes, size_t size, const char *name,
+                    struct error *error)
+{
+    elf_version(EV_CURRENT);
+    *file = (struct elf_file){elf_memory(bytes, size), bytes, size};
+    const Elf64_Ehdr *header = file->elf ? elf64_getehdr(file->elf) : NULL;
+    if (header && header->e_machine == EM_X86_64)
+        return true;
+    elf_end(file->elf);
+    *file = (struct elf_file){0};
+    return fail(error, "%s is not an x86-64 ELF file", name);
+}
+
+static bool map_file(struct elf_file *file, int descriptor, const char *name, struct error *error)
 {
     *file = (struct elf_file){0};
     struct stat status;
@@ -19,14 +32,12 @@ bool elf_file_map(struct elf_file *file, int descriptor, const char *name, struc
     void *bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return fail_errno(error, "cannot read %s", name);
-
-    elf_version(EV_CURRENT);
-    *file = (struct elf_file){elf_memory(bytes, status.st_size), bytes, status.st_size, status};
-    const Elf64_Ehdr *header = file->elf ? elf64_getehdr(file->elf) : NULL;
-    if (header && header->e_machine == EM_X86_64)
-        return true;
-    elf_file_close(file);
-    return fail(error, "%s is not an x86-64 ELF file", name);
+    if (!elf_file_parse(file, bytes, status.st_size, name, error)) {
+        munmap(bytes, status.st_size);
+        return false;
+    }
+    file->status = status;
+    return true;
 }
 
 bool elf_file_open(struct elf_file *file, const char *path, struct error *error)
@@ -36,7 +47,7 @@ bool elf_file_open(struct elf_file *file, const char *path, struct error *error)
         *file = (struct elf_file){0};
         return fail_errno(error, "cannot read %s", path);
     }
-    bool mapped = elf_file_map(file, descriptor, path, error);
+    bool mapped = map_file(file, descriptor, path, error);
     close(descriptor);
     return mapped;
 }

@@ -14,8 +14,11 @@ struct elf_file {
     struct stat status;
 };
 
-// Maps the file. `name` is for messages. The descriptor stays the caller's.
-bool elf_file_map(struct elf_file *file, int descriptor, const char *name, struct error *error);
+// For bytes that stay the caller's, who then ends with elf_end(). `name` is for messages.
+bool elf_file_parse(struct elf_file *file, void *bytes, size_t size, const char *name,
+                    struct error *error);
+
+// A file that a recording brings or names goes through replayer/elf_sandbox.h instead.
 bool elf_file_open(struct elf_file *file, const char *path, struct error *error);
 void elf_file_close(struct elf_file *file);
 

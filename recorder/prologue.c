@@ -75,6 +75,16 @@ bool move_prologue(const uint8_t *code, size_t size, struct site *site)
     return emit_jump(site, (int64_t)done);
 }
 
+bool moved_prologue_is_sound(const struct site *site)
+{
+    if (site->code_size > sizeof site->code || site->fixup_count > sizeof site->fixups)
+        return false;
+    for (int i = 0; i < site->fixup_count; i++)
+        if (site->fixups[i] + sizeof(int32_t) > site->code_size)
+            return false;
+    return true;
+}
+
 bool first_field_read(const uint8_t *code, size_t size, uint32_t *offset)
 {
     ZydisDecoder decoder;

@@ -13,3 +13,6 @@ bool move_prologue(const uint8_t *code, size_t size, struct site *site);
 
 // The offset of the first field that a function loads from its first argument.
 bool first_field_read(const uint8_t *code, size_t size, uint32_t *offset);
+
+// Whether the site's code and its fixups lie within their bounds.
+bool moved_prologue_is_sound(const struct site *site);

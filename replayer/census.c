@@ -1,13 +1,12 @@
 #include "replayer/census.h"
 
-#include "store/memory.h"
+#include "replayer/fork_gate.h"
+#include "replayer/usage.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,8 +15,6 @@ enum { TARGET_PERCENT = 80 };
 
 // The next checkpoints may be larger than those so far.
 enum { GROWTH_BETWEEN_MEASURES = 4 };
-
-typedef ARRAY(pid_t) pid_list;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_list living, dying;
@@ -65,33 +62,8 @@ int census_kill_and_wait(pid_t pid)
 
 struct upkeep census_upkeep(pid_t pid)
 {
-    enum { FAULTS_FIELD = 10, SYSTEM_TIME_FIELD = 15 }; // the name, in brackets, is field 2
-    char *path = format_text("/proc/%d/stat", pid), line[1024];
-    FILE *file = fopen(path, "re");
-    struct upkeep upkeep = {0};
-    char *at = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    for (int field = 3; at && field <= SYSTEM_TIME_FIELD && (at = strchr(at + 1, ' ')); field++)
-        *(field <= FAULTS_FIELD ? &upkeep.faults : &upkeep.milliseconds) = strtoull(at, NULL, 10);
-    upkeep.milliseconds = upkeep.milliseconds * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    if (file)
-        fclose(file);
-    free(path);
-    return upkeep;
-}
-
-static uint64_t proportional_size(pid_t pid)
-{
-    static const char label[] = "Pss:";
-    char *path = format_text("/proc/%d/smaps_rollup", pid), line[256];
-    FILE *file = fopen(path, "re");
-    uint64_t kilobytes = 0;
-    while (file && !kilobytes && fgets(line, sizeof line, file))
-        if (strncmp(line, label, strlen(label)) == 0)
-            kilobytes = strtoull(line + strlen(label), NULL, 10);
-    if (file)
-        fclose(file);
-    free(path);
-    return kilobytes << 10;
+    struct usage_counts counts = usage_counts(pid);
+    return (struct upkeep){counts.faults, counts.system_ms};
 }
 
 uint64_t census_memory(void)
@@ -106,7 +78,7 @@ uint64_t census_memory(void)
 
     uint64_t bytes = 0;
     ARRAY_EACH (pid, &all)
-        bytes += proportional_size(*pid);
+        bytes += usage_pss(*pid);
     free(all.items);
     return bytes;
 }
@@ -114,6 +86,9 @@ uint64_t census_memory(void)
 size_t census_affordable(size_t count, size_t most, uint64_t used, uint64_t budget)
 {
     double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / fmax(1, (double)used);
+    pthread_mutex_lock(&lock);
+    fits = fmin(fits, (double)count * MOST_PROCESSES / 2 / fmax(1, (double)living.count));
+    pthread_mutex_unlock(&lock);
     return (size_t)fmax(FEWEST_CHECKPOINTS,
                         fmin(fits, fmin((double)count * GROWTH_BETWEEN_MEASURES, (double)most)));
 }

@@ -19,6 +19,7 @@ struct upkeep census_upkeep(pid_t pid);
 // Their proportional set size and reprise's own, in bytes. It takes milliseconds for each.
 uint64_t census_memory(void);
 
-// How many checkpoints fit in `budget` bytes, if all took `used` while there were `count`.
+// How many checkpoints fit in `budget` bytes, if all took `used` while there were `count`. They
+// also keep to half of the processes that replays may have.
 enum { FEWEST_CHECKPOINTS = 3 };
 size_t census_affordable(size_t count, size_t most, uint64_t used, uint64_t budget);

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 EMBED(replay_agent, REPLAY_AGENT_FILE);
@@ -21,7 +22,8 @@ typedef ARRAY(struct extent) extent_list;
 
 struct builder {
     int file;
-    uint64_t size, most;
+    uint64_t size;
+    uint64_t unpacked; // with the libraries
     extent_list streams;
     extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
     uint64_t events;
@@ -31,15 +33,18 @@ struct builder {
 static bool append(void *context, const uint8_t *data, size_t size, struct error *error)
 {
     struct builder *builder = context;
-    if ((builder->size += size) > builder->most)
-        return fail(error, "the tape unpacks to more than half of this machine's memory");
-    return memory_file_append(builder->file, data, size, error);
+    builder->size += size;
+    return runtime_count_unpacked(&builder->unpacked, size, error) &&
+           memory_file_append(builder->file, data, size, error);
 }
 
 static bool want_blob(struct builder *builder, int64_t id, struct error *error)
 {
     if (id <= 0 || id >= MAX_BLOB_ID)
         return fail(error, "the tape names a blob beyond the first %d", MAX_BLOB_ID);
+    uint64_t added = (uint64_t)id + 1 - MIN(builder->blobs.count, (uint64_t)id + 1);
+    if (!runtime_count_unpacked(&builder->unpacked, added * sizeof(struct extent), error))
+        return false;
     while (builder->blobs.count <= (size_t)id)
         ARRAY_PUSH(&builder->blobs, (struct extent){0});
     builder->blobs.items[id].offset = 1;
@@ -92,13 +97,13 @@ static bool append_tape(struct builder *builder, struct reader *reader,
 }
 
 static bool write_tape(int file, struct image_header *header, struct reader *reader,
-                       const struct process *process, struct amendment amendment,
+                       const struct process *process, struct amendment amendment, uint64_t unpacked,
                        struct error *error)
 {
     struct builder builder = {
         .file = file,
         .size = sizeof *header,
-        .most = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2,
+        .unpacked = unpacked,
     };
     lseek(file, sizeof *header, SEEK_SET);
     bool written =
@@ -167,11 +172,18 @@ static void describe_ending(struct image_header *header, const struct run *run,
     }
 }
 
+// The recording says how long it took, so that alone is no limit.
+static int64_t patience_for(const struct run *run)
+{
+    enum { LEAST_MS = 30 * 60 * 1000, MOST_MS = 24 * 60 * 60 * 1000, SLOWEST_FACTOR = 200 };
+    return MIN(LEAST_MS + MIN(run->duration_ms, MOST_MS) * SLOWEST_FACTOR, MOST_MS);
+}
+
 static bool open_image(struct image *image, struct reader *reader, const struct process *process,
                        int debugged_thread, enum image_purpose purpose, struct amendment amendment,
                        struct error *error)
 {
-    *image = (struct image){process, .tape = -1};
+    *image = (struct image){process, .tape = -1, .patience_ms = patience_for(reader_run(reader))};
     if (process->rules > latest_rules(runs_java(process)))
         return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
                     reader_path(reader), reader_run(reader)->recorder);
@@ -181,10 +193,11 @@ static bool open_image(struct image *image, struct reader *reader, const struct 
     header->follows_all = runs_java(process) && debugged_thread != NOT_DEBUGGED;
     header->purpose = purpose;
     describe_ending(header, reader_run(reader), process);
-    bool opened = runtime_gather(reader, process, header, &image->modules, error) &&
+    uint64_t unpacked = 0;
+    bool opened = runtime_gather(reader, process, header, &image->modules, &unpacked, error) &&
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&
-                  write_tape(image->tape, header, reader, process, amendment, error);
+                  write_tape(image->tape, header, reader, process, amendment, unpacked, error);
     image->interrupt_margin = header->node.layout.interrupt_margin;
     free(header);
     return opened;

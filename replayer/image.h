@@ -11,6 +11,7 @@ struct image {
     int tape;
     descriptor_list modules;
     uint64_t interrupt_margin; // how many blocks late a process may park
+    int64_t patience_ms;       // how long one process may be waited for, in all
 };
 
 // What a replay TO_AMEND needs besides the tape.

@@ -1,8 +1,9 @@
 #include "replayer/installs.h"
 
 #include "recorder/command.h"
-#include "recorder/elf_file.h"
+#include "replayer/elf_sandbox.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,15 +33,13 @@ static const struct place places[] = {
 bool has_build_id(const char *path, const void *build_id)
 {
     struct stat status;
-    struct elf_file file;
-    struct error ignored;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !elf_file_open(&file, path, &ignored))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    char *found = elf_file_build_id(&file);
-    bool same = strcmp(found, build_id) == 0;
-    free(found);
-    elf_file_close(&file);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool same = elf_sandbox_has_build_id(file, build_id);
+    close(file);
     return same;
 }
 

@@ -149,6 +149,7 @@ secret_finding_sources = files(
 
 replayer_sources = packing_sources + secret_finding_sources + files(
   'census.c',
+  'elf_sandbox.c',
   'errands.c',
   'failures/causes.c',
   'failures/drafts.c',
@@ -163,6 +164,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'failures/node_errors.c',
   'failures/node_exits.c',
   'failures/node_suspects.c',
+  'fork_gate.c',
   'image.c',
   'installs.c',
   'jdk.c',
@@ -224,6 +226,8 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'timeline/tests.c',
   'timeline/timeline.c',
   'timeline/twins.c',
+  'usage.c',
+  'warden.c',
 )
 replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),

@@ -1,11 +1,14 @@
 #include "replayer/pack.h"
 
-#include "recorder/elf_file.h"
 #include "replayer/installs.h"
 #include "store/copy.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 // Most processes of a run share one Node.
 struct last_packed {
@@ -22,6 +25,22 @@ bool is_packed(const struct run *run)
     return true;
 }
 
+static bool store_file(struct writer *writer, const char *path, int64_t *blob, struct error *error)
+{
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    void *bytes = file >= 0 && fstat(file, &status) == 0
+                      ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
+                      : MAP_FAILED;
+    bool stored = bytes == MAP_FAILED ? fail_errno(error, "cannot read %s", path)
+                                      : writer_add_blob(writer, bytes, status.st_size, blob, error);
+    if (bytes != MAP_FAILED)
+        munmap(bytes, status.st_size);
+    if (file >= 0)
+        close(file);
+    return stored;
+}
+
 static bool embed(void *context, const struct process *process, const struct module *module,
                   struct writer *writer, int64_t *blob, struct error *error)
 {
@@ -32,13 +51,8 @@ static bool embed(void *context, const struct process *process, const struct mod
         return fail(error, "process %d is a JVM, and a JDK cannot be packed", process->id);
     if (!last->blob || strcmp(last->build_id, module->build_id) != 0) {
         char *path = find_install(process, module, error);
-        struct elf_file file;
-        bool opened = path && elf_file_open(&file, path, error);
+        bool stored = path && store_file(writer, path, &last->blob, error);
         free(path);
-        if (!opened)
-            return false;
-        bool stored = writer_add_blob(writer, file.bytes, file.size, &last->blob, error);
-        elf_file_close(&file);
         if (!stored)
             return false;
         last->build_id = module->build_id;

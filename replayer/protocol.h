@@ -9,7 +9,11 @@
 #include <linux/filter.h>
 
 // The only descriptors that a replay process has. The modules are closed once they are loaded.
-enum { CHANNEL_FD, IMAGE_FD, LOG_FD, FIRST_MODULE_FD };
+enum { CHANNEL_FD, IMAGE_FD, LOG_FD, SHARED_FD, FIRST_MODULE_FD };
+
+// Two of them are files in memory that cannot grow. A process maps the second to share memory with
+// its private copies. It may not map anonymous shared memory, which can be kept out of all counts.
+enum { LOG_SIZE = 16 << 20, SHARED_SIZE = (4 << 20) + (64 << 10) };
 
 enum { MAX_MODULES = 512, MAX_FILE_NAME = 256, MAX_FILTER = 512 };
 
@@ -91,7 +95,7 @@ enum { MAX_MESSAGE_SIZE = 1 << 30 };
 
 // A process is *parked* when it waits for orders with the engine in a state that can be inspected.
 enum order {
-    ORDER_FORK,      // with a socket, on which the copy reports READY
+    ORDER_FORK,      // with a socket, on which the copy reports READY, and the copy's SHARED_FD
     ORDER_RUN_LEG,   // parks after about `a` milliseconds, and reports its ACTIVITY first
     ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed; with `b`, as a leg runs
     ORDER_RUN_EXACT, // parks at the start of block `a`; with `b`, it watches at each position

@@ -17,7 +17,7 @@ struct observer {
 };
 
 enum outcome {
-    OUTCOME_FAILED,      // it could not be started; the error says why
+    OUTCOME_FAILED,      // it could not be started, or has passed a limit; the error says why
     OUTCOME_DIVERGED,    // or died; the error says where, or how
     OUTCOME_INTERRUPTED, // the error says so
     OUTCOME_PARKED,

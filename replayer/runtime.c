@@ -2,11 +2,13 @@
 
 #include "recorder/embedded.h"
 #include "recorder/jvm/resolve.h"
-#include "recorder/node/resolve.h"
+#include "replayer/elf_sandbox.h"
 #include "replayer/installs.h"
 #include "replayer/jdk.h"
+#include "store/allowance.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,43 +25,43 @@ static int open_executable(const struct process *process, const struct module *m
     return descriptor;
 }
 
-static bool append_piece(void *file, const uint8_t *data, size_t size, struct error *error)
+bool runtime_count_unpacked(uint64_t *unpacked, uint64_t size, struct error *error)
 {
-    return memory_file_append(*(int *)file, data, size, error);
+    struct allowance allowance = allowance_get();
+    return (*unpacked += size) <= allowance.unpacked ||
+           fail(error,
+                "the tape and its libraries unpack to more than the %" PRIu64 " MB that %s allows",
+                allowance.unpacked >> 20, allowance.source);
 }
 
-static int unpack_module(struct reader *reader, const struct module *module, struct error *error)
+struct unpacking {
+    int file;
+    uint64_t *unpacked;
+};
+
+static bool append_piece(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    struct unpacking *unpacking = context;
+    return runtime_count_unpacked(unpacking->unpacked, size, error) &&
+           memory_file_append(unpacking->file, data, size, error);
+}
+
+static int unpack_module(struct reader *reader, const struct module *module, uint64_t *unpacked,
+                         struct error *error)
 {
     int file = memory_file_create("reprise-module", error);
-    if (file < 0 || (reader_read_blob(reader, module->blob, append_piece, &file, error) &&
+    struct unpacking unpacking = {.file = file};
+    unpacking.unpacked = unpacked;
+    if (file < 0 || (reader_read_blob(reader, module->blob, append_piece, &unpacking, error) &&
                      memory_file_seal(file, error)))
         return file;
     close(file);
     return -1;
 }
 
-static bool resolve_node(const struct process *process, const descriptor_list *descriptors,
-                         struct node_map *map, struct error *error)
-{
-    size_t count = process->modules.count, mapped = 0;
-    struct elf_file *files = allocate(count * sizeof *files);
-    struct node_module *modules = allocate(count * sizeof *modules);
-    for (; mapped < count; mapped++) {
-        modules[mapped] = (struct node_module){process->modules.items[mapped].path, &files[mapped]};
-        if (!elf_file_map(&files[mapped], descriptors->items[mapped], modules[mapped].path, error))
-            break;
-    }
-    struct node_version version;
-    bool resolved = mapped == count && node_resolve(modules, count, map, &version, error);
-    while (mapped)
-        elf_file_close(&files[--mapped]);
-    free(modules);
-    free(files);
-    return resolved;
-}
-
 bool runtime_gather(struct reader *reader, const struct process *process,
-                    struct image_header *header, descriptor_list *files, struct error *error)
+                    struct image_header *header, descriptor_list *files, uint64_t *unpacked,
+                    struct error *error)
 {
     const struct module *modules = process->modules.items;
     if (process->modules.count <= LOADER_MODULE || process->modules.count >= MAX_MODULES ||
@@ -71,9 +73,10 @@ bool runtime_gather(struct reader *reader, const struct process *process,
     const struct module *jvm = runs_java(process) ? find_jvm_module(process) : NULL;
     char *jdk = NULL;
     ARRAY_EACH (module, &process->modules) {
-        int file = module == jvm                        ? jdk_open(process, module, &jdk, error)
-                   : module == modules && !module->blob ? open_executable(process, module, error)
-                                                        : unpack_module(reader, module, error);
+        int file = module == jvm ? jdk_open(process, module, &jdk, error)
+                   : module == modules && !module->blob
+                       ? open_executable(process, module, error)
+                       : unpack_module(reader, module, unpacked, error);
         if (file < 0) {
             free(jdk);
             return false;
@@ -83,7 +86,7 @@ bool runtime_gather(struct reader *reader, const struct process *process,
                  basename(module->path));
     }
     if (!jdk)
-        return resolve_node(process, files, &header->node, error);
+        return elf_sandbox_resolve_node(process, files->items, &header->node, error);
     jdk_add_files(jdk, header, files);
     free(jdk);
     return true;

@@ -7,6 +7,10 @@
 
 typedef ARRAY(int) descriptor_list;
 
+// Adds `size` to what has been unpacked for one process, and fails if that is now too much.
+bool runtime_count_unpacked(uint64_t *unpacked, uint64_t size, struct error *error);
+
 // Appends a descriptor for each module, in the stub's order, and describes them in the header.
 bool runtime_gather(struct reader *reader, const struct process *process,
-                    struct image_header *header, descriptor_list *files, struct error *error);
+                    struct image_header *header, descriptor_list *files, uint64_t *unpacked,
+                    struct error *error);

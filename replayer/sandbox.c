@@ -3,6 +3,8 @@
 #include "recorder/embedded.h"
 #include "store/memory.h"
 
+#include <errno.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -21,11 +23,22 @@ struct rule {
 #define ALLOW(call) {SCMP_SYS(call)}
 #define ALLOW_IF(call, index, value) {SCMP_SYS(call), 1, {{index, SCMP_CMP_EQ, value}}}
 #define ALLOW_IF_BOTH(call, first, second) {SCMP_SYS(call), 2, {first, second}}
+#define ALLOW_UNLESS_FLAG(call, index, flag) {SCMP_SYS(call), 1, {{index, SCMP_CMP_MASKED_EQ, flag, 0}}}
 #define IS(index, value) {index, SCMP_CMP_EQ, value}
 // clang-format on
 
-static const struct rule rules[] = {
-    ALLOW(mmap),
+static const struct rule parser_rules[] = {
+    ALLOW_UNLESS_FLAG(mmap, 3, MAP_SHARED),
+    ALLOW(munmap),
+    ALLOW(mremap),
+    ALLOW(mprotect),
+    ALLOW(brk),
+    ALLOW(exit_group),
+};
+
+static const struct rule replay_rules[] = {
+    ALLOW_UNLESS_FLAG(mmap, 3, MAP_SHARED),
+    ALLOW_UNLESS_FLAG(mmap, 3, MAP_ANONYMOUS),
     ALLOW(munmap),
     ALLOW(mremap),
     ALLOW(mprotect),
@@ -68,32 +81,57 @@ static const struct rule rules[] = {
 };
 
 // libseccomp exports a filter only to a file.
-static bool export_filter(scmp_filter_ctx filter, struct image_header *header, struct error *error)
+static bool export_filter(scmp_filter_ctx context, struct sandbox_filter *filter,
+                          struct error *error)
 {
     int file = memory_file_create("reprise-filter", error);
     if (file < 0)
         return false;
-    ssize_t size = seccomp_export_bpf(filter, file) == 0
-                       ? pread(file, header->filter, sizeof header->filter, 0)
+    ssize_t size = seccomp_export_bpf(context, file) == 0
+                       ? pread(file, filter->code, sizeof filter->code, 0)
                        : -1;
     close(file);
-    header->filter_length = (uint16_t)(size / (ssize_t)sizeof *header->filter);
-    return (size > 0 && header->filter_length < MAX_FILTER) ||
+    filter->length = (uint16_t)(size / (ssize_t)sizeof *filter->code);
+    return (size > 0 && filter->length < MAX_FILTER) ||
            fail(error, "cannot compile the sandbox's filter");
+}
+
+static bool compile(const struct rule *rules, size_t count, uint32_t otherwise,
+                    struct sandbox_filter *filter, struct error *error)
+{
+    scmp_filter_ctx context = seccomp_init(otherwise);
+    if (!context)
+        return fail(error, "this kernel has no seccomp filters, which a replay runs under");
+    int failure = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL);
+    for (size_t i = 0; i < count && !failure; i++)
+        failure = seccomp_rule_add_array(context, SCMP_ACT_ALLOW, rules[i].call, rules[i].count,
+                                         rules[i].conditions);
+    bool compiled = failure ? fail(error, "cannot build the sandbox: %s", strerror(-failure))
+                            : export_filter(context, filter, error);
+    seccomp_release(context);
+    return compiled;
 }
 
 // Any other call traps, so that the stub can serve the loader and refuse the rest.
 bool sandbox_compile(struct image_header *header, struct error *error)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
-    if (!filter)
-        return fail(error, "this kernel has no seccomp filters, which a replay runs under");
-    int failure = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL);
-    for (size_t i = 0; i < COUNT_OF(rules) && !failure; i++)
-        failure = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rules[i].call, rules[i].count,
-                                         rules[i].conditions);
-    bool compiled = failure ? fail(error, "cannot build the sandbox: %s", strerror(-failure))
-                            : export_filter(filter, header, error);
-    seccomp_release(filter);
-    return compiled;
+    struct sandbox_filter filter = {0};
+    if (!compile(replay_rules, COUNT_OF(replay_rules), SCMP_ACT_TRAP, &filter, error))
+        return false;
+    memcpy(header->filter, filter.code, sizeof header->filter);
+    header->filter_length = filter.length;
+    return true;
+}
+
+bool sandbox_compile_for_parser(struct sandbox_filter *filter, struct error *error)
+{
+    return compile(parser_rules, COUNT_OF(parser_rules), SCMP_ACT_ERRNO(EPERM), filter, error);
+}
+
+bool sandbox_enter(const struct sandbox_filter *filter, struct error *error)
+{
+    struct sock_fprog program = {filter->length, (struct sock_filter *)filter->code};
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0) ||
+           fail(error, "the kernel refused the seccomp sandbox");
 }

@@ -7,3 +7,12 @@
 
 // Puts the filter in the header, from where the stub installs it.
 bool sandbox_compile(struct image_header *header, struct error *error);
+
+struct sandbox_filter {
+    struct sock_filter code[MAX_FILTER];
+    uint16_t length;
+};
+
+// A narrower filter, for a fork of reprise that parses bytes. It allows only memory and exiting.
+bool sandbox_compile_for_parser(struct sandbox_filter *filter, struct error *error);
+bool sandbox_enter(const struct sandbox_filter *filter, struct error *error);

@@ -1,9 +1,12 @@
 #include "replayer/startup.h"
 
+#include "recorder/descriptors.h"
 #include "recorder/embedded.h"
 #include "recorder/preload.h"
+#include "replayer/fork_gate.h"
 #include "replayer/keeper.h"
 #include "replayer/stub_file.h"
+#include "replayer/warden.h"
 
 #include <asm/hwcap2.h>
 #include <errno.h>
@@ -42,6 +45,24 @@ static bool arrange_descriptors(int *files, int count)
     return true;
 }
 
+// If the machine runs out of memory all the same, the kernel ends replays before anything else.
+static void volunteer_for_oom_killer(void)
+{
+    static const char most[] = "1000";
+    int file = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    (void)!write(file, most, strlen(most));
+}
+
+// It is the first thing on the channel, with the listener if there is one.
+static void send_gate(int channel)
+{
+    int listener = fork_gate_install();
+    if (listener < 0)
+        send_all(channel, "", 1);
+    else
+        send_with_descriptors(channel, "", 1, &listener, 1);
+}
+
 // In the keeper's process group, the terminal's signals do not reach it.
 static void become_stub(pid_t group, const descriptor_list *files, char **argv, char **environment)
 {
@@ -54,6 +75,8 @@ static void become_stub(pid_t group, const descriptor_list *files, char **argv, 
     getrlimit(RLIMIT_STACK, &stack);
     stack.rlim_cur = stack.rlim_max < STACK_SIZE ? stack.rlim_max : STACK_SIZE;
     setrlimit(RLIMIT_STACK, &stack);
+    volunteer_for_oom_killer();
+    send_gate(files->items[CHANNEL_FD]);
     int log = files->items[LOG_FD];
     if (setpgid(0, group) == 0 && arrange_descriptors(files->items, (int)files->count)) {
         log = LOG_FD;
@@ -61,6 +84,13 @@ static void become_stub(pid_t group, const descriptor_list *files, char **argv, 
     }
     dprintf(log, "it could not be started: %s", strerrordesc_np(errno));
     _exit(STUB_FAILED);
+}
+
+void receive_gate(int socket)
+{
+    int listener;
+    if (receive_with_descriptors(socket, &(char){0}, 1, &listener, 1))
+        fork_gate_serve(listener, kept_group(&(struct error){0}));
 }
 
 static char **ending_with_null(const text_list *texts)
@@ -71,17 +101,20 @@ static char **ending_with_null(const text_list *texts)
     return array;
 }
 
-bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, struct error *error)
+bool spawn_stub(const struct image *image, int channel, int log, int shared, pid_t *pid,
+                struct error *error)
 {
     pid_t group = machine_can_replay(error) ? kept_group(error) : -1;
     int stub =
         group > 0 ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error) : -1;
     if (stub < 0)
         return false;
+    warden_start(group);
     descriptor_list files = {0};
     ARRAY_PUSH(&files, channel);
     ARRAY_PUSH(&files, image->tape);
     ARRAY_PUSH(&files, log);
+    ARRAY_PUSH(&files, shared);
     ARRAY_EACH (module, &image->modules)
         ARRAY_PUSH(&files, *module);
     ARRAY_PUSH(&files, stub);

@@ -9,4 +9,8 @@
 bool machine_can_replay(struct error *error);
 
 // The process gets `channel` and `log`, and dies with the calling thread.
-bool spawn_stub(const struct image *image, int channel, int log, pid_t *pid, struct error *error);
+bool spawn_stub(const struct image *image, int channel, int log, int shared, pid_t *pid,
+                struct error *error);
+
+// Follows spawn_stub(), on our end of the channel. From then on the process's forks are answered.
+void receive_gate(int socket);

@@ -1,7 +1,8 @@
 event_source = files('event.c')
 store_sources = event_source + files(
+  'allowance.c',
   'blob.c',
-    'catalog.c',
+  'catalog.c',
   'compression.c',
   'copy.c',
   'database.c',

@@ -1,5 +1,6 @@
 #include "store/reader.h"
 
+#include "store/allowance.h"
 #include "store/catalog.h"
 #include "store/compression.h"
 #include "store/failures.h"
@@ -7,6 +8,7 @@
 #include "store/source.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -186,7 +188,13 @@ bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume
 {
     struct blob_row blob = {.id = id};
     struct buffer content = {0};
+    struct allowance allowance = allowance_get();
     bool good = database_get(reader->database, TABLE_BLOBS, &blob, error);
+    if (good && (uint64_t)blob.size > allowance.unpacked)
+        return fail(error,
+                    "%s has a file or a read that unpacks to more than the %" PRIu64
+                    " MB that %s allows",
+                    reader->path, allowance.unpacked >> 20, allowance.source);
     for (int64_t position = 0; good && position * PIECE_SIZE < blob.size; position++)
         good = read_piece(reader, &blob, position, &content, error) &&
                consume(context, content.data, content.size, error);

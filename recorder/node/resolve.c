@@ -91,7 +91,7 @@ static bool choose_layout(const struct search *search, const char *path,
         return fail(error, "%s is Node %u, and reprise needs Node %d or later", path,
                     version->major, layouts->major);
     for (size_t i = 0; i < COUNT_OF(layouts) && (uint32_t)layouts[i].major <= version->major; i++)
-        search->map->layout = layouts[i];
+        memcpy(&search->map->layout, &layouts[i], sizeof *layouts); // with its padding
     return true;
 }
 
@@ -142,4 +142,27 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
     const uint8_t *code = bytes_of(&search, SYMBOL_watch_calls, PROLOGUE_BYTES);
     return (code && first_field_read(code, PROLOGUE_BYTES, &map->layout.isolate_debug)) ||
            fail(error, "in %s, reprise cannot find V8's debugger", modules->path);
+}
+
+static bool is_known_layout(const struct node_layout *layout)
+{
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        struct node_layout known;
+        memcpy(&known, &layouts[i], sizeof known);
+        known.isolate_debug = layout->isolate_debug;
+        if (memcmp((const char *)&known, (const char *)layout, sizeof known) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool node_map_is_sound(const struct node_map *map)
+{
+    for (int i = 0; i < MAX_NODE_MODULES; i++)
+        if (!memchr(map->modules[i], 0, MODULE_NAME_SIZE))
+            return false;
+    for (const struct site *site = map->sites; site < map->sites + SYMBOL_COUNT; site++)
+        if (site->module >= MAX_NODE_MODULES || !moved_prologue_is_sound(site))
+            return false;
+    return is_known_layout(&map->layout);
 }

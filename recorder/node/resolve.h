@@ -18,3 +18,7 @@ struct node_version {
 // tried before it is trusted.
 bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
                   struct node_version *version, struct error *error);
+
+// Whether node_resolve() could have made this map: its layout is a known one, its names end, and
+// its counts and indexes are in range.
+bool node_map_is_sound(const struct node_map *map);

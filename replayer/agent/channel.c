@@ -84,14 +84,18 @@ void refuse(const char *format, ...)
     report_and_exit(REPORT_STOPPED);
 }
 
-// Gives the descriptor that came with the bytes, or -1.
-static int read_all(void *data, size_t size)
+// The descriptors that come with ORDER_FORK.
+struct copy_files {
+    int channel, shared;
+};
+
+static struct copy_files read_all(void *data, size_t size)
 {
-    int descriptor = -1;
+    struct copy_files files = {-1, -1};
     for (size_t done = 0; done < size;) {
         union {
             struct cmsghdr header;
-            char room[CMSG_SPACE(sizeof(int))];
+            char room[CMSG_SPACE(sizeof files)];
         } control;
         struct msghdr message = {
             .msg_iov = &(struct iovec){(char *)data + done, size - done},
@@ -105,16 +109,19 @@ static int read_all(void *data, size_t size)
         if (got <= 0)
             leave();
         if (message.msg_controllen)
-            memcpy(&descriptor, CMSG_DATA(&control.header), sizeof descriptor);
+            memcpy(&files, CMSG_DATA(&control.header), sizeof files);
         done += (size_t)got;
     }
-    return descriptor;
+    return files;
 }
 
 // A raw clone skips the atfork handlers, so the copy is exact. It inherits neither setting below.
 static long copy_process(long flags)
 {
-    long child = kernel_call(SYS_clone, flags | SIGCHLD);
+    long child;
+    do // a signal may come while it waits for reprise's leave
+        child = kernel_call(SYS_clone, flags | SIGCHLD);
+    while (child == -EINTR);
     if (child == 0) {
         kernel_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         trap_this_thread(&always_trap);
@@ -145,21 +152,25 @@ int ask_copy(int (*function)(void *), void *context)
 
 void *share_with_copies(size_t size)
 {
-    long memory = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (kernel_failed(memory))
+    static size_t used;
+    long memory =
+        kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, SHARED_FD, used);
+    used += (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+    if (kernel_failed(memory) || used > SHARED_SIZE)
         diverge("there is no memory left");
     return (void *)memory;
 }
 
 // The copy is reprise's own child, so that it outlives this process and not reprise.
-static void fork_onto(int socket)
+static void fork_onto(struct copy_files files)
 {
     if (copy_process(CLONE_PARENT) == 0) {
-        kernel_call(SYS_dup2, socket, CHANNEL_FD);
+        kernel_call(SYS_dup2, files.channel, CHANNEL_FD);
+        kernel_call(SYS_dup2, files.shared, SHARED_FD);
         report(REPORT_READY, 0, 0, NULL, 0);
     }
-    kernel_call(SYS_close, socket);
+    kernel_call(SYS_close, files.channel);
+    kernel_call(SYS_close, files.shared);
 }
 
 struct message next_order(const void **data)
@@ -168,9 +179,9 @@ struct message next_order(const void **data)
     for (;;) {
         reports_flush();
         struct message order;
-        int socket = read_all(&order, sizeof order);
+        struct copy_files files = read_all(&order, sizeof order);
         if (order.type == ORDER_FORK) {
-            fork_onto(socket);
+            fork_onto(files);
             continue;
         }
         free(payload);

@@ -5,6 +5,7 @@
 #include "server/library/access.h"
 #include "server/library/holdings.h"
 #include "server/library/quotas.h"
+#include "store/allowance.h"
 
 #include <fcntl.h>
 #include <openssl/evp.h>
@@ -198,6 +199,7 @@ void report_on_failures(const char *path, uint64_t memory)
 {
     struct error error;
     failure_list failures = {0};
+    allowance_set(memory);
     struct reader *reader = reader_open(path, &error);
     bool found = reader && failures_find(reader, (struct failure_options){.memory = memory},
                                          &failures, &error);
