@@ -15,8 +15,9 @@ bool elf_file_parse(struct elf_file *file, void *bytes, size_t size, const char 
 {
     elf_version(EV_CURRENT);
     *file = (struct elf_file){elf_memory(bytes, size), bytes, size};
-    const Elf64_Ehdr *header = file->elf ? elf64_getehdr(file->elf) : NULL;
-    if (header && header->e_machine == EM_X86_64)
+    GElf_Ehdr header;
+    if (gelf_getclass(file->elf) == ELFCLASS64 && gelf_getehdr(file->elf, &header) &&
+        header.e_machine == EM_X86_64)
         return true;
     elf_end(file->elf);
     *file = (struct elf_file){0};
@@ -60,11 +61,12 @@ void elf_file_close(struct elf_file *file)
     *file = (struct elf_file){0};
 }
 
+// Headers and symbols are copied out, since a file may put them at any address.
 static Elf_Scn *next_section(const struct elf_file *file, Elf_Scn *section, Elf64_Word type)
 {
     while ((section = elf_nextscn(file->elf, section))) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (header && header->sh_type == type)
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_type == type)
             break;
     }
     return section;
@@ -106,17 +108,22 @@ const uint8_t *elf_file_at(const struct elf_file *file, uint64_t address, size_t
 void elf_file_symbols(const struct elf_file *file, symbol_visitor *visit, void *context)
 {
     Elf_Scn *table = next_section(file, NULL, SHT_SYMTAB);
-    if (!table && !(table = next_section(file, NULL, SHT_DYNSYM)))
+    if (!table)
+        table = next_section(file, NULL, SHT_DYNSYM);
+    GElf_Shdr header;
+    if (!table || !gelf_getshdr(table, &header))
         return;
     Elf_Data *symbols = elf_getdata(table, NULL);
-    Elf_Data *names = elf_getdata(elf_getscn(file->elf, elf64_getshdr(table)->sh_link), NULL);
-    if (!symbols || !names || !names->d_buf || !names->d_size ||
+    Elf_Data *names = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
+    if (!symbols || !symbols->d_buf || !names || !names->d_buf || !names->d_size ||
         ((const char *)names->d_buf)[names->d_size - 1])
         return;
 
-    const Elf64_Sym *symbol = symbols->d_buf;
-    for (size_t left = symbols->d_size / sizeof *symbol; left; left--, symbol++)
-        if (symbol->st_shndx != SHN_UNDEF && symbol->st_name < names->d_size)
-            visit(context, (const char *)names->d_buf + symbol->st_name, symbol->st_value,
-                  symbol->st_size);
+    Elf64_Sym symbol;
+    for (size_t at = 0; at + sizeof symbol <= symbols->d_size; at += sizeof symbol) {
+        memcpy(&symbol, (const char *)symbols->d_buf + at, sizeof symbol);
+        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names->d_size)
+            visit(context, (const char *)names->d_buf + symbol.st_name, symbol.st_value,
+                  symbol.st_size);
+    }
 }
