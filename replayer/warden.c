@@ -20,9 +20,9 @@
 // It looks again before the room that is left can have been filled, at this speed on each core.
 enum { BYTES_PER_MS = 3 << 20, SHORTEST_REST_MS = 10, LONGEST_REST_MS = 250 };
 
-// Shares are slow to measure, so that is done in turns, with a twentieth of a core. The turn goes
-// to the process that has grown most, and time since its last turn counts as growth.
-enum { REST_PER_MEASURE = 19, STALE_BYTES_PER_MS = 16 << 10 };
+// A process that lives only between two looks can hand its memory down to a copy unseen. So all are
+// also measured now and then, with a small share of a core.
+enum { LEAST_MS_BETWEEN_MEASURES = 1000, REST_PER_MEASURE = 40 };
 
 enum { DOZE_AFTER_MS = 1000, QUIET_AFTER_MS = 3000, MOST_UNASKED_MS = 3000, REMEMBERED = 256 };
 
@@ -30,13 +30,18 @@ struct inmate {
     pid_t pid;
     struct usage_counts counts;
     struct usage_memory memory;
-    uint64_t share, grown; // when it was last measured, and at most how much it has added since
-    int64_t measured_ms;
+    uint64_t share; // of the memory of all, when that was last measured
     uint64_t unasked_ms;
-    bool is_killed;
+    bool is_measured, is_killed;
 };
 
-typedef ARRAY(struct inmate) inmate_list;
+// Processes share most of their pages, and it is slow to measure what they take together. So that
+// is done only when it could be near the limit, going by all that they may have added since.
+struct roll {
+    ARRAY(struct inmate) inmates; // in rising order
+    uint64_t measured, grown;
+    int64_t next_measure_ms;
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct verdict {
@@ -124,24 +129,19 @@ static uint64_t resident(const struct inmate *inmate)
     return inmate->memory.own + inmate->memory.shared;
 }
 
-static uint64_t estimate(const struct inmate *inmate)
-{
-    return MIN(inmate->share + inmate->grown, resident(inmate)) + inmate->memory.tables;
-}
-
-// Writing to a page that a copy shares takes a new page, which shows only as a fault.
-static void update(struct inmate *inmate, bool is_quiet)
+// Writing to a page that a copy shares takes a new page, which shows only as a fault. Gives the
+// most that it may have added.
+static uint64_t update(struct inmate *inmate, bool is_quiet)
 {
     struct inmate old = *inmate;
     struct usage_counts now = inmate->counts = usage_counts(inmate->pid);
     if (now.faults != old.counts.faults || now.resident_pages != old.counts.resident_pages)
         inmate->memory = usage_memory(inmate->pid);
     if (!now.resident_pages) // it has ended
-        return;
+        return 0;
     uint64_t copied = (now.faults - MIN(old.counts.faults, now.faults)) * (uint64_t)getpagesize();
     uint64_t added =
         old.counts.resident_pages ? resident(inmate) - MIN(resident(&old), resident(inmate)) : 0;
-    inmate->grown += MAX(copied, added);
     if (is_quiet)
         inmate->unasked_ms +=
             now.user_ms + now.system_ms - old.counts.user_ms - old.counts.system_ms;
@@ -150,100 +150,135 @@ static void update(struct inmate *inmate, bool is_quiet)
         condemn(inmate, OFFENCE_MEMORY);
     else if (inmate->unasked_ms > MOST_UNASKED_MS)
         condemn(inmate, OFFENCE_UNASKED);
+    return MAX(copied, added);
 }
 
-// Both lists are in rising order.
-static void call_the_roll(inmate_list *inmates)
+static void call_the_roll(struct roll *roll)
 {
     bool is_quiet = warden_is_quiet();
     pid_list members = usage_list_group(group);
-    inmate_list present = {0};
+    __auto_type before = roll->inmates;
+    roll->inmates = (__typeof__(before)){0};
     size_t known = 0;
     ARRAY_EACH (pid, &members) {
-        while (known < inmates->count && inmates->items[known].pid < *pid)
+        while (known < before.count && before.items[known].pid < *pid)
             known++;
-        struct inmate inmate = {.pid = *pid, .measured_ms = steady_ms()};
-        if (known < inmates->count && inmates->items[known].pid == *pid)
-            inmate = inmates->items[known];
+        struct inmate inmate = {.pid = *pid};
+        if (known < before.count && before.items[known].pid == *pid)
+            inmate = before.items[known];
+        // Where there is no gate, this is all that limits their number.
+        if (!inmate.is_killed && roll->inmates.count >= 2 * (size_t)MOST_PROCESSES)
+            condemn(&inmate, OFFENCE_PROCESSES);
         if (!inmate.is_killed)
-            update(&inmate, is_quiet);
-        ARRAY_PUSH(&present, inmate);
+            roll->grown += update(&inmate, is_quiet);
+        ARRAY_PUSH(&roll->inmates, inmate);
     }
-    // Where there is no gate, this is all that limits their number.
-    for (size_t i = 2 * (size_t)MOST_PROCESSES; i < present.count; i++)
-        condemn(&present.items[i], OFFENCE_PROCESSES);
     free(members.items);
-    free(inmates->items);
-    *inmates = present;
+    free(before.items);
 }
 
-// What reprise keeps of the reports counts too.
-static uint64_t sum_of(const inmate_list *inmates, uint64_t (*size_of)(const struct inmate *))
+// The most that all can be taking, if their pages are at most `pages` bytes. What reprise keeps of
+// their reports counts too.
+static uint64_t total_with(const struct roll *roll, uint64_t pages)
 {
-    uint64_t bytes = usage_memory(getpid()).own;
-    ARRAY_EACH (inmate, inmates)
-        bytes += size_of(inmate);
-    return bytes;
+    uint64_t unshared = 0, rest = usage_memory(getpid()).own;
+    ARRAY_EACH (inmate, &roll->inmates) {
+        unshared += resident(inmate);
+        rest += inmate->memory.tables;
+    }
+    return MIN(pages, unshared) + rest;
 }
 
-static void measure(struct inmate *inmate)
+static uint64_t most_in_use(const struct roll *roll)
 {
-    inmate->share = inmate->is_killed ? 0 : usage_share(inmate->pid);
-    inmate->grown = 0;
-    inmate->measured_ms = steady_ms();
+    return total_with(roll, roll->measured + roll->grown);
 }
 
-static uint64_t doubt_about(const struct inmate *inmate, int64_t now)
+static struct inmate *next_unmeasured(const struct roll *roll)
 {
-    return inmate->grown + (uint64_t)(now - inmate->measured_ms) * STALE_BYTES_PER_MS;
+    ARRAY_EACH (inmate, &roll->inmates)
+        if (!inmate->is_measured)
+            return inmate;
+    return NULL;
 }
 
-// Gives the time of the next turn.
-static int64_t measure_one(inmate_list *inmates)
+static bool is_worth_measuring(const struct roll *roll, uint64_t limit)
 {
-    int64_t began = steady_ms();
-    struct inmate *chosen = inmates->items;
-    ARRAY_EACH (inmate, inmates)
-        if (doubt_about(inmate, began) > doubt_about(chosen, began))
-            chosen = inmate;
-    if (chosen)
-        measure(chosen);
-    return steady_ms() + (steady_ms() - began) * REST_PER_MEASURE;
+    uint64_t known = MIN(total_with(roll, roll->measured), limit);
+    if (most_in_use(roll) > limit - (limit - known) / 4)
+        return true;
+    return steady_ms() >= roll->next_measure_ms && next_unmeasured(roll) &&
+           total_with(roll, UINT64_MAX) > limit;
+}
+
+static bool halt_if_over(const struct roll *roll, uint64_t limit)
+{
+    if (most_in_use(roll) <= limit)
+        return false;
+    kill(-group, SIGSTOP);
+    kill(group, SIGCONT); // the keeper must be awake if reprise dies now
+    return true;
 }
 
 // A parked process goes sooner, since it is mostly a checkpoint that can be done without.
 static uint64_t weight_of(const struct inmate *inmate)
 {
-    return estimate(inmate) * (inmate->counts.is_running ? 1 : 2);
+    return (inmate->share + inmate->memory.tables) * (inmate->counts.is_running ? 1 : 2);
 }
 
-// The group stands still meanwhile, so that nothing grows while the rest is measured.
-static void enforce_total(inmate_list *inmates, uint64_t limit)
+// What the dead shared stays with the living, so `measured` is left as it is, to be measured again.
+static void kill_heaviest(struct roll *roll, uint64_t limit)
 {
-    kill(-group, SIGSTOP);
-    kill(group, SIGCONT); // the keeper must be awake if reprise dies now
-    ARRAY_EACH (inmate, inmates)
-        measure(inmate);
-    while (sum_of(inmates, estimate) > limit) {
-        struct inmate *heaviest = inmates->items;
-        ARRAY_EACH (inmate, inmates)
+    for (uint64_t left = roll->measured; total_with(roll, left) > limit;) {
+        struct inmate *heaviest = roll->inmates.items;
+        ARRAY_EACH (inmate, &roll->inmates)
             if (weight_of(inmate) > weight_of(heaviest))
                 heaviest = inmate;
         if (!heaviest || !weight_of(heaviest))
-            break;
+            return;
+        left -= heaviest->share;
         condemn(heaviest, OFFENCE_MEMORY_TOGETHER);
     }
-    kill(-group, SIGCONT);
 }
 
-static int64_t safe_rest_ms(const inmate_list *inmates, struct allowance allowance)
+// The replays run on meanwhile, unless they may have reached the limit. Only a measure during which
+// they all stood still is exact enough to kill by.
+static void measure(struct roll *roll, uint64_t limit)
+{
+    int64_t began = steady_ms(), called = began;
+    uint64_t grown_before = roll->grown;
+    bool is_exact = halt_if_over(roll, limit), is_halted = is_exact;
+    ARRAY_EACH (inmate, &roll->inmates)
+        inmate->is_measured = false;
+    for (struct inmate *inmate; (inmate = next_unmeasured(roll));) {
+        inmate->share = inmate->is_killed ? 0 : usage_share(inmate->pid);
+        inmate->is_measured = true;
+        if (!is_halted && steady_ms() - called >= SHORTEST_REST_MS) {
+            call_the_roll(roll);
+            is_halted = halt_if_over(roll, limit);
+            called = steady_ms();
+        }
+    }
+    roll->grown -= grown_before;
+    roll->measured = 0;
+    ARRAY_EACH (inmate, &roll->inmates)
+        roll->measured += inmate->share;
+    if (is_exact)
+        kill_heaviest(roll, limit);
+    if (is_halted)
+        kill(-group, SIGCONT);
+    roll->next_measure_ms =
+        steady_ms() + MAX((steady_ms() - began) * REST_PER_MEASURE, LEAST_MS_BETWEEN_MEASURES);
+}
+
+static int64_t safe_rest_ms(const struct roll *roll, struct allowance allowance)
 {
     cpu_set_t cores;
-    uint64_t core_count =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : CPU_SETSIZE;
-    uint64_t total = sum_of(inmates, estimate);
-    uint64_t room = (allowance.together - MIN(total, allowance.together)) / core_count;
-    ARRAY_EACH (inmate, inmates)
+    int core_count =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+    uint64_t total = most_in_use(roll);
+    uint64_t room = (allowance.together - MIN(total, allowance.together)) / (uint64_t)core_count;
+    ARRAY_EACH (inmate, &roll->inmates)
         room = MIN(room, allowance.replay - MIN(inmate->memory.own, allowance.replay));
     return (int64_t)MIN(MAX(room / BYTES_PER_MS, SHORTEST_REST_MS), LONGEST_REST_MS);
 }
@@ -262,13 +297,10 @@ static void rest(int64_t milliseconds)
 static void *watch(void *unused)
 {
     struct allowance allowance = allowance_get();
-    inmate_list inmates = {0};
-    for (int64_t next_turn_ms = 0;; rest(safe_rest_ms(&inmates, allowance))) {
-        call_the_roll(&inmates);
-        if (sum_of(&inmates, estimate) > allowance.together)
-            enforce_total(&inmates, allowance.together);
-        else if (steady_ms() >= next_turn_ms && sum_of(&inmates, resident) > allowance.together / 2)
-            next_turn_ms = measure_one(&inmates);
+    for (struct roll roll = {0};; rest(safe_rest_ms(&roll, allowance))) {
+        call_the_roll(&roll);
+        if (roll.inmates.count && is_worth_measuring(&roll, allowance.together))
+            measure(&roll, allowance.together);
     }
     return unused;
 }

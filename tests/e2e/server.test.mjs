@@ -6,7 +6,7 @@ import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
-import { PATIENCE_MS, reprise, run } from './support/command.mjs';
+import { PATIENCE_MS, REPRISE, reprise, run, start } from './support/command.mjs';
 import { recordJava } from './support/java.mjs';
 import { recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
@@ -164,3 +164,16 @@ for (const host of ['127.0.0.1', '::1']) {
     assert.doesNotMatch(server.command.stderr, /not a loopback address/);
   });
 }
+
+// In a network of its own, where 0.0.0.0 reaches nobody else.
+const canIsolate = (await run(['unshare', '-rn', 'true'])).status === 0;
+
+test(
+  'on an address that is not loopback, it says what that opens',
+  { skip: !canIsolate && 'it needs a network namespace' },
+  async (t) => {
+    const { file } = await recordSource(t, '');
+    const server = start(t, ['unshare', '-rn', REPRISE, 'debug', file, '--host', '0.0.0.0']);
+    await server.expect('stderr', /whoever can reach them can read all[^]*ws:\/\/0\.0\.0\.0:9229/);
+  },
+);
