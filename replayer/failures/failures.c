@@ -3,6 +3,7 @@
 #include "recorder/boundary/kinds.h"
 #include "replayer/failures/drafts.h"
 #include "replayer/failures/search.h"
+#include "replayer/tapes.h"
 #include "replayer/threads.h"
 
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ enum { FAILURES_PLACED = 100, ERRORS_PLACED_PER_FAILURE = 10 };
 
 // What is wanted of one process's replays, and what they gave.
 struct job {
+    uint64_t last_event; // that its tape has, or may have
     bool wants_marks;
     mark_list marks;
     placed_error_list errors;
@@ -145,6 +147,24 @@ static int compare_errors(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void note_event(void *job, const struct event *event)
+{
+    uint64_t *last = &((struct job *)job)->last_event;
+    *last = event->sequence > *last ? event->sequence : *last;
+}
+
+// Marks outlast a tape that was cut, and an error after the cut has no point.
+static bool find_last_events(struct reader *reader, struct job *jobs, struct error *error)
+{
+    ARRAY_EACH (process, &reader_run(reader)->processes) {
+        struct job *job = &jobs[process->id - 1];
+        job->last_event = process->complete ? UINT64_MAX : 0;
+        if (!process->complete && !scan_process(reader, process, note_event, job, error))
+            return false;
+    }
+    return true;
+}
+
 // Hangs are always looked at, since only a replay can tell which of them was busy.
 static void plan_jobs(draft_list *drafts, struct job *jobs)
 {
@@ -156,7 +176,8 @@ static void plan_jobs(draft_list *drafts, struct job *jobs)
             job->ending = draft;
         for (size_t j = 0; is_wanted && j < draft->errors.count && j < ERRORS_PLACED_PER_FAILURE;
              j++)
-            ARRAY_PUSH(&job->errors, (struct placed_error){.mark = draft->errors.items[j]});
+            if (draft->errors.items[j]->event <= job->last_event)
+                ARRAY_PUSH(&job->errors, (struct placed_error){.mark = draft->errors.items[j]});
     }
 }
 
@@ -286,12 +307,13 @@ static bool find(struct reader *reader, struct failure_options options, const st
 
     struct job *jobs = make_jobs(run);
     if (fine && drafts.count && !options.without_replay) {
+        fine = find_last_events(reader, jobs, error);
         plan_jobs(&drafts, jobs);
         for (struct job *job = jobs; job < jobs + run->processes.count; job++)
             if (job->errors.count)
                 qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
                       compare_errors);
-        fine = run_jobs(reader, options, jobs, error);
+        fine = fine && run_jobs(reader, options, jobs, error);
     } else if (fine && plan_descriptions(&drafts, jobs)) {
         fine = run_jobs(reader, options, jobs, error);
     }
