@@ -193,6 +193,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'secrets/parcels.c',
   'secrets/publish.c',
   'secrets/redact.c',
+  'secrets/relays.c',
   'secrets/run_search.c',
   'secrets/streams.c',
   'secrets/survey.c',

@@ -35,7 +35,8 @@ struct extent {
     uint64_t offset, size;
 };
 
-// Some of the first bytes of a read, which the same process had written.
+// Some of the first bytes of a read, which the same process had written. A read by another
+// process is at END_OF_TIME.
 struct own_echo {
     uint64_t read, write; // the events
     uint64_t offset, size;
@@ -315,7 +316,7 @@ enum report {
     REPORT_REFUSED,  // with a text that says why an order cannot be obeyed
     REPORT_OUTPUT,   // `a` is the event, and `b` the sink
     REPORT_REHASHED, // with the hash of what event `a` wrote, which was `b`
-    REPORT_ECHOED,   // with the changed bytes that event `a` wrote, and that the process will read
+    REPORT_ECHOED,   // with the changed bytes that event `a` wrote, and that have an echo
     REPORT_REQUEST,  // with the start of a message of HTTP that it sends
     REPORT_UNPACKED, // with the input that the decoder at `a` has just used; `b` has the codec and
                      // flags

@@ -8,7 +8,7 @@
 
 enum { LONGEST_HEAD = 16 << 10, LONGEST_FIRST_LINE = 8 << 10 };
 
-// A write that the process will read again.
+// A write that has an echo.
 struct awaited {
     size_t reads_left;
     uint8_t *bytes; // NULL unless they have changed
@@ -40,10 +40,21 @@ static struct awaited *awaited_at(uint64_t sequence)
             map_put(&awaited_writes, echo->write, allocate_outside(sizeof(struct awaited)));
             outside_leave();
         }
-        ((struct awaited *)map_get(&awaited_writes, echo->write))->reads_left++;
+        ((struct awaited *)map_get(&awaited_writes, echo->write))->reads_left +=
+            echo->read != END_OF_TIME;
     }
     is_indexed = true;
     return map_get(&awaited_writes, sequence);
+}
+
+static void forget_if_read(struct awaited *awaited)
+{
+    if (awaited->reads_left)
+        return;
+    outside_enter();
+    free(awaited->bytes);
+    outside_leave();
+    awaited->bytes = NULL;
 }
 
 static void join(uint8_t *out, const struct iovec *pieces, size_t size)
@@ -65,6 +76,7 @@ void amending_note_write(uint64_t sequence, const struct iovec *pieces, size_t s
     } else if (has_changed) {
         join(awaited->bytes = allocate_outside(size), pieces, size);
         report(REPORT_ECHOED, sequence, 0, awaited->bytes, size);
+        forget_if_read(awaited);
     }
 }
 
@@ -79,12 +91,8 @@ void amending_note_read(uint64_t sequence, uint8_t *data, size_t size)
         struct awaited *awaited = awaited_at(echo.write);
         if (awaited->bytes && echo.read == sequence && echo.offset + echo.size <= size)
             memcpy(data + echo.offset, awaited->bytes, echo.size);
-        if (!--awaited->reads_left) {
-            outside_enter();
-            free(awaited->bytes);
-            outside_leave();
-            awaited->bytes = NULL;
-        }
+        awaited->reads_left--;
+        forget_if_read(awaited);
     }
 }
 

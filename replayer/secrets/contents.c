@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Many sockets may be open at once, but few files are. No secret is as long as the overlap.
-enum { FILE_WINDOW = 64 << 20, STREAM_WINDOW = 1 << 20, OVERLAP = 16 << 10 };
+// No secret is as long as the overlap.
+enum { WINDOW = 64 << 20, OVERLAP = 16 << 10 };
 
 static void hand_over(const struct input *input, const uint8_t *data, size_t size,
                       struct content_taker taker)
@@ -19,7 +19,7 @@ static void append(struct joiner *joiner, struct inputs *inputs, const struct in
                    struct input_piece piece, struct content_taker taker)
 {
     struct buffer *bytes = &joiner->bytes;
-    if (bytes->size >= (input->is_stream ? STREAM_WINDOW : FILE_WINDOW)) {
+    if (bytes->size >= WINDOW) {
         hand_over(input, bytes->data, bytes->size, taker);
         memmove(bytes->data, bytes->data + bytes->size - OVERLAP, OVERLAP);
         bytes->size = OVERLAP;

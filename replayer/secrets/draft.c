@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct drafter {
     struct draft_plan plan;
@@ -15,7 +16,7 @@ secret_list draft_secrets(struct draft_plan plan)
 {
     secret_list replaced = {0};
     ARRAY_EACH (secret, &plan.survey->secrets)
-        if (!secret->is_suspect || !text_list_has(plan.kept, secret->value))
+        if (!(secret->is_suspect || plan.keeps_sure) || !text_list_has(plan.kept, secret->value))
             ARRAY_PUSH(&replaced, *secret);
     return replaced;
 }
@@ -36,21 +37,26 @@ static void replace(void *context, uint8_t *data, size_t size)
 static bool has_echoes(void *context, uint64_t sequence)
 {
     const struct drafter *drafter = context;
-    const struct echo *first;
+    struct echo *first;
     return echoes_of_read(&drafter->plan.survey->echoes, sequence, &first);
 }
 
 // A trial gives the process what it has written itself. Where that has not changed, it is no
 // secret.
-static void restore_echoes(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
-                           size_t size)
+static void place_echoes(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
+                         size_t size)
 {
     const struct drafter *drafter = context;
-    const struct echo *echo;
-    for (size_t left = echoes_of_read(&drafter->plan.survey->echoes, sequence, &echo); left--;
-         echo++)
-        if (echo->writer == echo->reader && echo->offset + echo->size <= size)
+    struct echo *echo;
+    size_t count = echoes_of_read(&drafter->plan.survey->echoes, sequence, &echo);
+    for (; count && echo->offset + echo->size <= size; count--, echo++) {
+        if (echo->writer == echo->reader)
             memcpy(data + echo->offset, original + echo->offset, echo->size);
+        else if (echo->relayed)
+            memcpy(data + echo->offset, echo->relayed, echo->size);
+        if (!drafter->plan.only)
+            echo->drafted_hash = XXH3_64bits(data + echo->offset, echo->size);
+    }
 }
 
 struct reader *draft_make(struct draft_plan plan, struct error *error)
@@ -62,7 +68,7 @@ struct reader *draft_make(struct draft_plan plan, struct error *error)
                           .tape_end = tape_end,
                           .bytes = replace,
                           .has_patch = has_echoes,
-                          .patch = restore_echoes,
+                          .patch = place_echoes,
                           .without_fact = FACT_KEPT,
                           .without_output = true,
                           .without_marks = plan.only};

@@ -7,6 +7,7 @@ struct draft_plan {
     struct survey *survey;
     const char *path;      // beside which it is made
     const text_list *kept; // the values of the suspects that are put back
+    bool keeps_sure;       // those values too, in a draft that only serves to find a cause
     int only;              // the one process whose tape it needs, or 0
 };
 

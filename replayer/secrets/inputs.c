@@ -6,12 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <xxhash.h>
 
 enum { MOST_DESCRIPTORS = 1 << 20, SMALLEST_ROW = 32, EVENTS_BETWEEN_CLOCKS = 64 };
 
 // An event's fields are in `inputs.fields`.
 struct held_event {
     uint64_t sequence, kind;
+    uint64_t previous; // the event before it on its thread
     size_t offset, size;
 };
 
@@ -20,6 +22,7 @@ struct inputs {
     struct input_observer observer;
     struct error *error;
     bool failed;
+    uint64_t count;
     struct buffer blob;
     ARRAY(bool) blobs_seen;
 
@@ -27,6 +30,7 @@ struct inputs {
     int process;
     ARRAY(struct held_event) events;
     struct buffer fields;
+    uint64_t previous;          // of the event that is being held, or taken
     ARRAY(struct input *) open; // by descriptor
 };
 
@@ -81,12 +85,15 @@ static bool has_bytes(const struct event *event)
 static void hold_event(void *context, const struct event *event)
 {
     struct inputs *inputs = context;
+    uint64_t previous = inputs->previous;
+    inputs->previous = event->sequence;
     enum role role = role_of(event->kind);
     if (role == IS_DULL || (role == IS_OTHER && !has_bytes(event)) ||
         (role == IS_WRITE && !inputs->observer.write))
         return;
     ARRAY_PUSH(&inputs->events, (struct held_event){.sequence = event->sequence,
                                                     .kind = event->kind,
+                                                    .previous = MIN(previous, event->sequence),
                                                     .offset = inputs->fields.size,
                                                     .size = event->size});
     buffer_append(&inputs->fields, event->fields, event->size);
@@ -106,6 +113,11 @@ void input_piece_load(struct inputs *inputs, struct input_piece *piece)
                      !reader_load_blob(inputs->reader, piece->blob, &inputs->blob, inputs->error);
     piece->size = inputs->failed ? 0 : inputs->blob.size;
     piece->data = piece->size ? inputs->blob.data : (const uint8_t *)"";
+}
+
+uint64_t input_place(const struct input *input)
+{
+    return input->path ? XXH3_64bits(input->path, strlen(input->path)) : input->number;
 }
 
 bool inputs_is_new_blob(struct inputs *inputs, int64_t blob)
@@ -152,7 +164,8 @@ static struct input *input_on(struct inputs *inputs, int64_t descriptor)
     struct input **input = &inputs->open.items[descriptor];
     if (!*input) {
         *input = allocate(sizeof **input);
-        **input = (struct input){.process = inputs->process, .is_stream = true};
+        **input = (struct input){
+            .process = inputs->process, .is_stream = true, .number = ++inputs->count};
     }
     return *input;
 }
@@ -209,11 +222,14 @@ static void take_write(struct inputs *inputs, const struct event *event)
 {
     int first = event->kind == EVENT_SYSTEM_CALL + SYS_sendmsg ? 3 : 2;
     int64_t result = event_field(event, 0).integer, offered = event_field(event, first).integer;
-    if (result > 0 && offered > 0)
+    const struct input *input = result > 0 ? input_on(inputs, event_field(event, 1).integer) : NULL;
+    if (input && offered > 0)
         inputs->observer.write(
             inputs->observer.context,
             (struct tape_write){.process = inputs->process,
                                 .sequence = event->sequence,
+                                .began = inputs->previous,
+                                .place = input_place(input),
                                 .hash = (uint64_t)event_field(event, first + 1).integer,
                                 .size = (size_t)MIN(result, offered)});
 }
@@ -251,6 +267,7 @@ static void take_process(struct inputs *inputs, const struct process *process)
               compare_events);
     for (size_t i = 0; !inputs->failed && i < inputs->events.count; i++) {
         const struct held_event *held = &inputs->events.items[i];
+        inputs->previous = held->previous;
         take_event(inputs, &(struct event){.sequence = held->sequence,
                                            .kind = held->kind,
                                            .fields = inputs->fields.data + held->offset,

@@ -7,9 +7,10 @@
 // What was read from one descriptor until it was closed, or what another kind of event brought.
 struct input {
     int process;
-    char *path;     // NULL unless it is a file
-    bool is_stream; // a socket or a pipe
-    void *state;    // the observer's, and at first NULL
+    char *path;      // NULL unless it is a file
+    bool is_stream;  // a socket or a pipe
+    uint64_t number; // counts the inputs
+    void *state;     // the observer's, and at first NULL
 };
 
 struct input_piece {
@@ -24,6 +25,8 @@ struct input_piece {
 struct tape_write {
     int process;
     uint64_t sequence, hash;
+    uint64_t began; // its thread's event before. The call was made between the two.
+    uint64_t place; // see input_place()
     size_t size;
 };
 
@@ -45,6 +48,9 @@ bool inputs_read(struct reader *reader, struct input_observer observer, struct e
 // The bytes last until the next call. If they cannot be read, the piece is made empty, and
 // inputs_read() fails.
 void input_piece_load(struct inputs *inputs, struct input_piece *piece);
+
+// A number that is the same for all of one path, and otherwise differs for each input.
+uint64_t input_place(const struct input *input);
 
 // Says whether this is the first time that it is asked about that blob.
 bool inputs_is_new_blob(struct inputs *inputs, int64_t blob);

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <jansson.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -146,6 +147,20 @@ static void swap_checksums(const struct unpacked *unpacked, const uint8_t *text,
     swaps_add(swaps, (const uint8_t *)gzip[0], (const uint8_t *)gzip[1], sizeof *gzip, true);
 }
 
+// That is how compressed bytes usually come to stand in a variable or in JSON.
+static void swap_in_base64(const uint8_t *old, const uint8_t *new, size_t size, struct swaps *swaps)
+{
+    enum { LARGEST = 1 << 20 };
+    if (size > LARGEST)
+        return;
+    size_t digits = (size + 2) / 3 * 4;
+    uint8_t *texts = allocate(2 * (digits + 1));
+    EVP_EncodeBlock(texts, old, (int)size);
+    EVP_EncodeBlock(texts + digits + 1, new, (int)size);
+    swaps_add(swaps, texts, texts + digits + 1, digits, false);
+    free(texts);
+}
+
 static void replace_parcel(struct parcel *parcel, const struct unpacked *unpacked,
                            const uint8_t *text, struct swaps *swaps)
 {
@@ -156,6 +171,7 @@ static void replace_parcel(struct parcel *parcel, const struct unpacked *unpacke
     if (parcel->is_overwritten)
         overwrite(parcel, unpacked, text, new);
     swaps_add(swaps, old->data, new, old->size, old->size > unpacked->text.size);
+    swap_in_base64(old->data, new, old->size, swaps);
     if (parcel->packed.codec == CODEC_DEFLATE && unpacked->wrapper == WRAPPER_NONE &&
         unpacked->has_ended)
         swap_checksums(unpacked, text, swaps);

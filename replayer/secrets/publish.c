@@ -38,7 +38,7 @@ static void rehash(void *context, const struct event *event, int index, int64_t 
 static bool has_echoes(void *context, uint64_t sequence)
 {
     const struct publisher *publisher = context;
-    const struct echo *first;
+    struct echo *first;
     return publisher->trial->rehashes.count &&
            echoes_of_read(publisher->edition.echoes, sequence, &first);
 }
@@ -51,7 +51,7 @@ static void update_echoes(void *context, uint64_t sequence, const uint8_t *origi
     (void)original;
     const struct publisher *publisher = context;
     const struct trial *trial = publisher->trial;
-    const struct echo *echo;
+    struct echo *echo;
     for (size_t left = echoes_of_read(publisher->edition.echoes, sequence, &echo); left--; echo++) {
         if (echo->writer != echo->reader || echo->offset + echo->size > size ||
             !trial_rehash(trial, echo->write))

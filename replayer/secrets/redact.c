@@ -10,7 +10,10 @@
 
 // One round is the rule. A secret inside TLS takes a second, and so does a suspect that is put
 // back.
-enum { MOST_ROUNDS = 10 };
+enum { MOST_ROUNDS = 100 };
+
+// Each takes what was made from a secret one process further.
+enum { MOST_RELAY_ROUNDS = 4 };
 
 #define BEFORE_PLACE " in "
 
@@ -22,6 +25,8 @@ struct redactor {
     struct reader *draft; // the last, on which the trials were made
     struct trial *trials; // by process
     uint64_t *stuck_at;   // by process: where no suspect has helped, plus one
+    int relay_rounds;
+    bool has_withdrawn, has_blamed;
 };
 
 static struct draft_plan plan_of(struct redactor *redactor)
@@ -55,33 +60,70 @@ static bool put_back_suspects(struct redactor *redactor, bool *has_changed, stru
     return true;
 }
 
+// A suspect may be the very disguise of a lost parcel, and was put back for a process that is now
+// gone.
+static bool withdraw_acquittals(struct redactor *redactor)
+{
+    if (redactor->has_withdrawn || !survey_has_lost_process(&redactor->survey))
+        return false;
+    redactor->has_withdrawn = true;
+    bool had_any = redactor->acquittal.kept.count;
+    text_list_free(&redactor->acquittal.kept);
+    return had_any;
+}
+
+// Takes the first step that changes the next draft, if there is one. Those that let more of the run
+// replay come before the one that gives up on the rest.
+static bool improve(struct redactor *redactor, bool *has_changed, struct error *error)
+{
+    struct survey *survey = &redactor->survey;
+    if (!survey_learn(survey, redactor->trials, has_changed, error))
+        return false;
+    *has_changed |= withdraw_acquittals(redactor);
+    if (!*has_changed && redactor->relay_rounds < MOST_RELAY_ROUNDS) {
+        *has_changed = relays_update(survey, redactor->trials);
+        redactor->relay_rounds += *has_changed;
+    }
+    if (!*has_changed && !put_back_suspects(redactor, has_changed, error))
+        return false;
+    return *has_changed || survey_finish(survey, redactor->trials, has_changed, error);
+}
+
 static bool settle(struct redactor *redactor, struct error *error)
 {
-    for (int round = 0, growths = 0;; round++) {
+    for (int round = 0; round < MOST_ROUNDS; round++) {
         forget_round(redactor);
         bool has_changed;
         if (!(redactor->draft = draft_make(plan_of(redactor), error)) ||
             !trials_run(redactor->draft, &redactor->survey.echoes, redactor->trials, error) ||
-            !survey_learn(&redactor->survey, redactor->trials, &has_changed, error))
-            return false;
-        if (has_changed && ++growths == MOST_ROUNDS)
-            return fail(error, "each of %d replays of %s has shown more secrets", round + 1,
-                        reader_path(redactor->survey.original));
-        if (!has_changed && !put_back_suspects(redactor, &has_changed, error))
+            !improve(redactor, &has_changed, error))
             return false;
         if (!has_changed)
             return true;
     }
+    return fail(error, "each of %d replays of %s has shown more to replace", MOST_ROUNDS,
+                reader_path(redactor->survey.original));
 }
 
-static bool original_gets_further(struct redactor *redactor, int process, uint64_t end)
+// That takes replays, so it is done for the first process alone.
+static char *advice_for(struct redactor *redactor, int process)
 {
-    struct trial trial;
-    bool ran = trial_run(redactor->survey.original, process, &(echo_list){0}, end ?: 1, &trial,
-                         &(struct error){0});
-    bool passed = ran && trial.tape_end == WHOLE_TAPE;
-    trial_free(&trial);
-    return passed;
+    const char *name = redactor->has_blamed ? NULL
+                                            : suspects_blame(&redactor->acquittal, process,
+                                                             redactor->trials[process].tape_end);
+    redactor->has_blamed = true;
+    return name ? format_text(" (%s, which --except keeps if it is only a test's)", name)
+                : copy_text("");
+}
+
+// A divergence may quote what the program had made from a secret, which no mask would know.
+static void blank_quotes(char *divergence)
+{
+    char *first = strchr(divergence, '"'), *last = strrchr(divergence, '"');
+    if (!first || last <= first + 1)
+        return;
+    first[1] = '*';
+    memmove(first + 2, last, strlen(last) + 1);
 }
 
 // Gives the reason that the copy keeps.
@@ -89,21 +131,26 @@ static const char *tell_why_cut(struct redactor *redactor, int process, const st
 {
     const struct trial *trial = &redactor->trials[process];
     struct cut cut = redactor->survey.cuts[process];
-    bool has_diverged = trial->divergence && cut.sequence;
     const char *reason = "it went another way without its secrets";
-    const char *why = "the run depended on a secret",
-               *advice = "; --except keeps a secret that is only a test's";
-    if (has_diverged && !original_gets_further(redactor, process, trial->tape_end)) {
-        why = "the run does not replay exactly even with its secrets";
-        reason = "it diverges there";
-        advice = "";
-    } else if (has_diverged && layers_were_overwritten(&redactor->survey, process)) {
-        why = reason = "a secret was in compressed data that has no room for its stand-in";
+    if (trial->divergence)
+        blank_quotes(trial->divergence);
+    char *text;
+    if (!trial->divergence || !cut.sequence ||
+        (cut.is_for_another && cut.sequence == trial->tape_end)) {
+        reason = cut.reason;
+        text = format_text("the copy of process %d ends early: %s", process, reason);
+    } else if (redactor->survey.original_ends[process] <= trial->tape_end) {
+        reason = "it does not replay exactly even with its secrets";
+        text = format_text("the copy ends early, since %s: %s", reason, trial->divergence);
+    } else if (layers_were_overwritten(&redactor->survey, process)) {
+        reason = "a secret was in compressed data that has no room for its stand-in";
+        text = format_text("the copy ends early, since %s: %s", reason, trial->divergence);
+    } else {
+        char *advice = advice_for(redactor, process);
+        text = format_text("the run depended on a secret%s, so the copy ends early: %s", advice,
+                           trial->divergence);
+        free(advice);
     }
-    char *text =
-        has_diverged
-            ? format_text("%s, so the copy ends early%s: %s", why, advice, trial->divergence)
-            : format_text("the copy of process %d ends early: %s", process, reason = cut.reason);
     scrub(mask, text, strlen(text));
     redactor->redaction->tell(text);
     free(text);

@@ -125,7 +125,7 @@ static void take_piece(void *context, struct inputs *inputs, struct input *input
             (struct stream){.walk = walk, .inputs = inputs, .input = input};
     }
     struct stream *stream = input->state;
-    const struct echo *echo = NULL;
+    struct echo *echo = NULL;
     size_t count = piece.is_first ? echoes_of_read(walk->echoes, piece.sequence, &echo) : 0;
     if (!count && !input->is_stream) {
         take_text(stream, piece, false);
@@ -136,9 +136,12 @@ static void take_piece(void *context, struct inputs *inputs, struct input *input
         finish_content(stream);
     input_piece_load(inputs, &piece);
     size_t done = 0;
-    for (; count && done + echo->size <= piece.size; count--, done += echo++->size)
-        take_bytes(stream, part_of(piece, done, echo->size),
-                   !walk->visitor.trusts || walk->visitor.trusts(walk->visitor.context, echo));
+    for (; count && echo->offset + echo->size <= piece.size; count--, echo++) {
+        if (done < echo->offset)
+            take_bytes(stream, part_of(piece, done, echo->offset - done), false);
+        take_bytes(stream, part_of(piece, echo->offset, echo->size), !echo->is_distrusted);
+        done = echo->offset + echo->size;
+    }
     if (done < piece.size)
         take_bytes(stream, part_of(piece, done, piece.size - done), false);
 }

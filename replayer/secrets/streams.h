@@ -9,9 +9,6 @@
 struct stream_visitor {
     void *context;
 
-    // Whether this counts as an echo. Without it, all do.
-    bool (*trusts)(void *context, const struct echo *echo);
-
     void (*content)(void *context, struct content content, bool is_echo);
     void (*headers)(void *context, int process, struct buffer block, struct buffer text,
                     bool is_echo);

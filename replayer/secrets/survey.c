@@ -3,7 +3,9 @@
 #include "replayer/secrets/streams.h"
 #include "store/copy.h"
 
+#include <ctype.h>
 #include <jansson.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -17,10 +19,36 @@ static struct secret_search *search_for(const struct survey *survey, bool is_ech
     return is_echo ? survey->given_out : survey->taken_in;
 }
 
+// A bundle may have its sources only there. The scrubber knows the base64 of what is found.
+static void search_inline_maps(struct secret_search *search, struct content content)
+{
+    static const char mark[] = "sourceMappingURL=data:application/json;";
+    enum { LONGEST_PARAMETERS = 32 };
+    const uint8_t *end = content.data + content.size;
+    for (const uint8_t *at = content.data;
+         (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
+        at += strlen(mark);
+        const uint8_t *start = memchr(at, ',', MIN((size_t)(end - at), LONGEST_PARAMETERS));
+        if (!start)
+            continue;
+        for (at = ++start; at < end && (isalnum(*at) || *at == '+' || *at == '/' || *at == '=');)
+            at++;
+        int digits = (int)(at - start) / 4 * 4;
+        uint8_t *map = allocate((size_t)digits);
+        int size = EVP_DecodeBlock(map, start, digits);
+        char *path = format_text("%s.map", content.path ?: "an inline source");
+        if (size > 0)
+            secret_search_content(search, path, map, (size_t)size);
+        free(path);
+        free(map);
+    }
+}
+
 static void search_content(void *context, struct content content, bool is_echo)
 {
     struct survey *survey = context;
     secret_search_content(search_for(survey, is_echo), content.path, content.data, content.size);
+    search_inline_maps(search_for(survey, is_echo), content);
     if (!is_echo)
         parcels_find(&survey->parcels, content.process, content.data, content.size);
 }
@@ -50,7 +78,7 @@ static void search_parcel(void *context, const uint8_t *text, size_t size)
 static bool search_streams(struct survey *survey, bool skips_files, struct error *error)
 {
     for (size_t id = 0; id <= reader_run(survey->original)->processes.count; id++)
-        if (survey->cuts[id].reason != lost_parcel)
+        if (!survey->cuts[id].reason || survey->cuts[id].reason == unreadable_tls)
             survey->cuts[id] = (struct cut){.sequence = WHOLE_TAPE};
     struct stream_visitor visitor = {.context = survey,
                                      .content = search_content,
@@ -63,20 +91,9 @@ static bool search_streams(struct survey *survey, bool skips_files, struct error
 // Looks for what the run gave out among what it took in.
 struct tracer {
     struct survey *survey;
-    const struct trial *trials; // or NULL before there are any
     struct scrubber *scrubber;
     struct buffer copy;
 };
-
-// What another process wrote is an echo only if its replay writes the same again.
-static bool is_written_again(void *context, const struct echo *echo)
-{
-    const struct tracer *tracer = context;
-    const struct trial *writer = tracer->trials ? &tracer->trials[echo->writer] : NULL;
-    return !writer || echo->writer == echo->reader ||
-           (echo->write < MIN(writer->tape_end, tracer->survey->cuts[echo->writer].sequence) &&
-            !trial_rehash(writer, echo->write));
-}
 
 static void trace_bytes(void *context, const uint8_t *data, size_t size)
 {
@@ -101,18 +118,12 @@ static void trace_texts(struct tracer *tracer, const text_list *texts)
 // A token that a test made and sent to its own server would be made again by any replay, and
 // replacing it would only make that diverge. But a header may be the only sign that some input is a
 // secret.
-static bool trace_given_out(struct survey *survey, const struct trial *trials, bool is_forced,
-                            struct error *error)
+static bool trace_given_out(struct survey *survey, bool sees_more, struct error *error)
 {
     const secret_list *given = secret_search_found(survey->given_out);
-    struct tracer tracer = {.survey = survey, .trials = trials};
-    size_t trusted = 0;
-    ARRAY_EACH (echo, &survey->echoes)
-        trusted += is_written_again(&tracer, echo);
-    if (!given->count ||
-        (!is_forced && given->count == survey->came_in.count && trusted == survey->echoes_trusted))
+    struct tracer tracer = {.survey = survey};
+    if (!given->count || (!sees_more && given->count == survey->came_in.count))
         return true;
-    survey->echoes_trusted = trusted;
     while (survey->came_in.count < given->count)
         ARRAY_PUSH(&survey->came_in, false);
     tracer.scrubber = scrubber_create(given, WITH_STAND_INS);
@@ -122,8 +133,7 @@ static bool trace_given_out(struct survey *survey, const struct trial *trials, b
         trace_texts(&tracer, &process->argv);
         trace_texts(&tracer, &process->environment);
     }
-    struct stream_visitor visitor = {
-        .context = &tracer, .trusts = is_written_again, .content = trace_content};
+    struct stream_visitor visitor = {.context = &tracer, .content = trace_content};
     bool fine = streams_read(survey->original, &survey->echoes, &survey->keys, visitor, error) &&
                 parcels_open(&survey->parcels, 0, trace_bytes, &tracer, error);
     scrubber_free(tracer.scrubber);
@@ -137,9 +147,14 @@ static bool gather_secrets(struct survey *survey, struct error *error)
     const secret_list *given = secret_search_found(survey->given_out);
     ARRAY_EACH (secret, secret_search_found(survey->taken_in))
         ARRAY_PUSH(&survey->secrets, secret_copy(secret));
-    for (size_t i = 0; i < survey->came_in.count; i++)
-        if (survey->came_in.items[i])
-            ARRAY_PUSH(&survey->secrets, secret_copy(&given->items[i]));
+    for (size_t i = 0; i < survey->came_in.count; i++) {
+        if (!survey->came_in.items[i])
+            continue;
+        // What a test sends only to its own server is likely to be a fixture.
+        struct secret secret = secret_copy(&given->items[i]);
+        secret.is_suspect |= i >= survey->was_sent.count || !survey->was_sent.items[i];
+        ARRAY_PUSH(&survey->secrets, secret);
+    }
     secret_list_free(&survey->excepted);
     ARRAY_EACH (secret, &survey->secrets)
         if (text_list_has(&survey->wishes->except, secret->name))
@@ -152,17 +167,19 @@ bool survey_open(struct survey *survey, struct reader *original, const struct se
                  struct error *error)
 {
     const struct run *run = reader_run(original);
-    *survey = (struct survey){.original = original,
-                              .wishes = wishes,
-                              .keys_seen = json_object(),
-                              .cuts = allocate((run->processes.count + 1) * sizeof(struct cut)),
-                              .taken_in = secret_search_begin(wishes, &run->command),
-                              .given_out = secret_search_begin(wishes, &(text_list){0})};
+    *survey =
+        (struct survey){.original = original,
+                        .wishes = wishes,
+                        .keys_seen = json_object(),
+                        .cuts = allocate((run->processes.count + 1) * sizeof(struct cut)),
+                        .original_ends = allocate((run->processes.count + 1) * sizeof(uint64_t)),
+                        .taken_in = secret_search_begin(wishes, &run->command),
+                        .given_out = secret_search_begin(wishes, &(text_list){0})};
     ARRAY_EACH (process, &run->processes)
         secret_search_process(survey->taken_in, process);
     return echoes_find(original, &survey->echoes, error) && search_streams(survey, false, error) &&
            parcels_open(&survey->parcels, 0, search_parcel, survey, error) &&
-           trace_given_out(survey, NULL, false, error) && gather_secrets(survey, error) &&
+           trace_given_out(survey, false, error) && gather_secrets(survey, error) &&
            layers_survey(survey, &survey->layer_count, error);
 }
 
@@ -197,7 +214,7 @@ static bool note_unreplaced(struct survey *survey, int process, size_t parcel, s
 }
 
 static bool learn_from_trial(struct survey *survey, int process, struct trial *trial,
-                             struct error *error)
+                             bool is_original, struct error *error)
 {
     ARRAY_EACH (key, &trial->keys) {
         if (json_object_getn(survey->keys_seen, (char *)key, sizeof *key))
@@ -205,40 +222,101 @@ static bool learn_from_trial(struct survey *survey, int process, struct trial *t
         json_object_setn_new_nocheck(survey->keys_seen, (char *)key, sizeof *key, json_true());
         ARRAY_PUSH(&survey->keys, *key);
     }
+    const secret_list *given = secret_search_found(survey->given_out);
+    while (survey->was_sent.count < given->count)
+        ARRAY_PUSH(&survey->was_sent, false);
     ARRAY_EACH (request, &trial->requests)
         secret_search_content(survey->given_out, NULL, trial->bytes.data + request->offset,
                               request->size);
+    while (survey->was_sent.count < given->count)
+        ARRAY_PUSH(&survey->was_sent, true);
     bool fine = true;
     ARRAY_EACH (packed, &trial->unpacked) {
         size_t index = parcels_add(&survey->parcels, process, *packed);
         const struct parcel *parcel = &survey->parcels.list.items[index];
-        if (fine && parcel->is_replaced && !parcel->is_own)
+        if (fine && !is_original && parcel->is_replaced && !parcel->is_own)
             fine = note_unreplaced(survey, process, index, error);
     }
     trial->unpacked.count = 0;
     return fine;
 }
 
-bool survey_learn(struct survey *survey, struct trial *trials, bool *has_grown, struct error *error)
+struct tally {
+    size_t keys, parcels, secrets, layers;
+};
+
+static struct tally tally_of(const struct survey *survey)
 {
-    size_t keys = survey->keys.count, parcels = survey->parcels.list.count;
-    size_t secrets = survey->secrets.count, layers = survey->layer_count;
-    for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
-        if (!learn_from_trial(survey, (int)id, &trials[id], error))
-            return false;
-    bool has_new_keys = survey->keys.count > keys;
+    return (struct tally){.keys = survey->keys.count,
+                          .parcels = survey->parcels.list.count,
+                          .secrets = survey->secrets.count,
+                          .layers = survey->layer_count};
+}
+
+// Searches what has come in sight since `before`.
+static bool catch_up(struct survey *survey, struct tally before, bool trusts_less, bool *has_grown,
+                     struct error *error)
+{
+    bool has_new_keys = survey->keys.count > before.keys;
     survey->has_layers |= has_new_keys;
-    if ((has_new_keys && !search_streams(survey, true, error)) ||
-        !parcels_open(&survey->parcels, parcels, search_parcel, survey, error))
+    if (((has_new_keys || trusts_less) && !search_streams(survey, !trusts_less, error)) ||
+        !parcels_open(&survey->parcels, before.parcels, search_parcel, survey, error))
         return false;
-    bool sees_more = has_new_keys || survey->parcels.list.count > parcels;
-    if (!trace_given_out(survey, trials, sees_more, error) || !gather_secrets(survey, error))
+    bool sees_more = has_new_keys || trusts_less || survey->parcels.list.count > before.parcels;
+    if (!trace_given_out(survey, sees_more, error) || !gather_secrets(survey, error))
         return false;
-    if ((sees_more || survey->secrets.count > secrets) &&
+    if ((sees_more || survey->secrets.count > before.secrets) &&
         !layers_survey(survey, &survey->layer_count, error))
         return false;
-    *has_grown = survey->secrets.count > secrets || survey->layer_count > layers;
+    *has_grown = survey->secrets.count > before.secrets || survey->layer_count > before.layers;
     return true;
+}
+
+bool survey_learn(struct survey *survey, struct trial *trials, bool *has_grown, struct error *error)
+{
+    struct tally before = tally_of(survey);
+    for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
+        if (!learn_from_trial(survey, (int)id, &trials[id], false, error))
+            return false;
+    return catch_up(survey, before, false, has_grown, error);
+}
+
+static bool learn_from_original(struct survey *survey, int process, struct error *error)
+{
+    struct trial trial;
+    bool fine = trial_run(survey->original, process, &survey->echoes, 0, &trial, error) &&
+                learn_from_trial(survey, process, &trial, true, error);
+    survey->original_ends[process] = trial.tape_end ?: 1;
+    trial_free(&trial);
+    return fine;
+}
+
+bool survey_finish(struct survey *survey, struct trial *trials, bool *has_grown,
+                   struct error *error)
+{
+    struct tally before = tally_of(survey);
+    for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
+        if (trials[id].divergence && !survey->original_ends[id] &&
+            !learn_from_original(survey, (int)id, error))
+            return false;
+    // What is distrusted may be TLS that cannot be read, and that cut makes more distrusted.
+    *has_grown = false;
+    for (bool trusts_less = true, grew; trusts_less; before = tally_of(survey)) {
+        trusts_less = relays_distrust(survey, trials);
+        if (!catch_up(survey, before, trusts_less, &grew, error))
+            return false;
+        *has_grown |= grew;
+    }
+    relays_distrust(survey, trials);
+    return true;
+}
+
+bool survey_has_lost_process(const struct survey *survey)
+{
+    for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
+        if (survey->cuts[id].reason == lost_parcel)
+            return true;
+    return false;
 }
 
 void survey_close(struct survey *survey)
@@ -251,10 +329,12 @@ void survey_close(struct survey *survey)
     json_decref(survey->keys_seen);
     parcels_free(&survey->parcels);
     free(survey->came_in.items);
+    free(survey->was_sent.items);
     secret_search_free(survey->taken_in);
     secret_search_free(survey->given_out);
     free(survey->cuts);
+    free(survey->original_ends);
     secret_list_free(&survey->secrets);
     secret_list_free(&survey->excepted);
-    free(survey->echoes.items);
+    echoes_free(&survey->echoes);
 }

@@ -15,6 +15,7 @@ struct header_block {
 struct cut {
     uint64_t sequence; // or WHOLE_TAPE
     const char *reason;
+    bool is_for_another; // it only follows from that of another process
 };
 
 struct survey {
@@ -24,12 +25,14 @@ struct survey {
     secret_list secrets;
     secret_list excepted; // by name, as the user has asked
     struct cut *cuts;     // by process
+    uint64_t
+        *original_ends; // likewise: how far it replays with its secrets, or 0 if that is not known
 
     // The rest is for survey.c and layers.c.
     struct secret_search *taken_in;  // in what came from outside
     struct secret_search *given_out; // in what the run wrote, which counts only if it also came in
     ARRAY(bool) came_in;             // for each of those
-    size_t echoes_trusted;
+    ARRAY(bool) was_sent;            // likewise: to the outside, and not only to the run itself
     struct parcels parcels;
     tls_key_list keys;
     struct json_t *keys_seen;
@@ -49,6 +52,14 @@ bool survey_open(struct survey *survey, struct reader *original, const struct se
 bool survey_learn(struct survey *survey, struct trial *trials, bool *has_grown,
                   struct error *error);
 
+// The same for what no trial can show, once the copy is as whole as it can get: the rest of each
+// process that diverges, and what the others read from it.
+bool survey_finish(struct survey *survey, struct trial *trials, bool *has_grown,
+                   struct error *error);
+
+// Whether a process has been left out, so that nothing need be put back for it.
+bool survey_has_lost_process(const struct survey *survey);
+
 void survey_close(struct survey *survey);
 
 // layers.c: finds the parcels, records and headers that hold any of the secrets. Gives how many.
@@ -61,3 +72,11 @@ struct swaps *layers_swaps(struct survey *survey, const struct scrubber *scrubbe
 bool layers_were_overwritten(const struct survey *survey, int process);
 
 void layers_free(struct survey *survey);
+
+// relays.c: gives each echo from another process what that now writes. Says whether any has
+// changed.
+bool relays_update(struct survey *survey, const struct trial *trials);
+
+// Marks those that are not written again, and cuts the processes that read such output. Says
+// whether more of what is kept has now to be searched.
+bool relays_distrust(struct survey *survey, const struct trial *trials);

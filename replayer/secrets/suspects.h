@@ -14,3 +14,7 @@ struct acquittal {
 // The process has diverged at the event `*end`. This moves that on as far as putting suspects back
 // can, perhaps to WHOLE_TAPE.
 bool suspects_acquit(struct acquittal *acquittal, int process, uint64_t *end, struct error *error);
+
+// Gives the name of a secret of any class without which it diverges there, or NULL. Nothing is put
+// back.
+const char *suspects_blame(struct acquittal *acquittal, int process, uint64_t end);

@@ -103,6 +103,9 @@ bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64
                                                .write = echo->write,
                                                .offset = echo->offset,
                                                .size = echo->size});
+    ARRAY_EACH (echo, echoes)
+        if (echo->reader != process && echo->writer == process)
+            ARRAY_PUSH(&own, (struct own_echo){.read = END_OF_TIME, .write = echo->write});
     *trial = (struct trial){0};
     struct hearing hearing = {.trial = trial, .process = process, .decoders = json_object()};
     enum outcome outcome = replay_amending(

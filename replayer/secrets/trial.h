@@ -27,7 +27,7 @@ struct trial {
     char *divergence;  // or NULL
     ARRAY(struct rehash) rehashes;
     written_list output;
-    written_list echoed;   // changed writes that the process itself went on to read
+    written_list echoed;   // changed writes that a recorded process went on to read
     written_list requests; // the starts of what it sent as HTTP
     struct buffer bytes;
     mark_list marks;

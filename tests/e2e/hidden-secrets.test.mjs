@@ -195,3 +195,68 @@ test('only the suspects that the run needs are put back, and no sure secret is',
   assert.deepEqual([status, (await reprise(['replay', copy])).stdout], [1, 'false\nfalse\n']);
   assert.match((await reprise(['info', copy])).stdout, /^kept: +SLOT_B in the environment$/m);
 });
+
+describe('what one recorded process told another', { concurrency: 2 }, () => {
+  const API_TOKEN = made('relayed');
+  const recordParent = (t, child, parent = 'console.log(String(said))') =>
+    recordSource(
+      t,
+      `const said = require('node:child_process').execFileSync('node', ['-e', ${JSON.stringify(child)}]);
+      ${parent}`,
+      { env: { API_TOKEN } },
+    );
+
+  test('is made again from the stand-in, however many writes it took', async (t) => {
+    const { file, stdout } = await recordParent(
+      t,
+      `for (const letter of Buffer.from(process.env.API_TOKEN))
+      fs.writeSync(1, letter.toString(16));`,
+    );
+    const { status, stderr, copy } = await redact(file);
+    assert.equal(status, 0, stderr);
+    assert.match(String(Buffer.from((await reprise(['replay', copy])).stdout, 'hex')), /^defaced/);
+    assert.ok(!(await contentOf(copy)).includes(stdout.trim().slice(0, 24)));
+  });
+
+  test('ends the parent too, if the child cannot say it again', async (t) => {
+    const { file, stdout } = await recordParent(
+      t,
+      `console.log([...Buffer.from(process.env.API_TOKEN)].join())`,
+    );
+    const { status, stderr, copy } = await redact(file);
+    assert.match(stderr, /process 1 ends early: it read what a process below it wrote/);
+    assert.deepEqual([status, (await contentOf(copy)).includes(stdout.trim())], [1, false]);
+  });
+});
+
+test('a secret is replaced in the base64 of a gzip, and in an inline source map', async (t) => {
+  const other = `ghp_${made('map', 36)}`;
+  const map = btoa(
+    JSON.stringify({
+      version: 3,
+      mappings: '',
+      sources: ['a.ts'],
+      sourcesContent: [`// ${other}`],
+    }),
+  );
+  const source = `console.log(String(require('node:zlib').gunzipSync(Buffer.from(process.env.APP_CONFIG, 'base64'))));
+    //# sourceMappingURL=data:application/json;base64,${map}`;
+  const APP_CONFIG = zlib.gzipSync(SHORT).toString('base64');
+  const content = await contentOf(
+    await assertReplaced(await recordSource(t, source, { env: { APP_CONFIG } })),
+  );
+  assert.deepEqual([content.includes(APP_CONFIG), content.includes(map)], [false, false]);
+});
+
+test('a cookie that a test has for its own server is put back if the test needs it', async (t) => {
+  const source = `const server = require('node:http').createServer((request, response) => {
+      response.end(/[A-Z]/.test(request.headers.cookie) ? 'welcome' : 'who are you?');
+    }).listen(0, '127.0.0.1', async () => {
+      const headers = { cookie: 'session=${made('fixture')}' };
+      console.log(await (await fetch('http://127.0.0.1:' + server.address().port, { headers })).text());
+      server.close().closeAllConnections();
+    });`;
+  const { status, stderr, copy } = await redact((await recordSource(t, source)).file);
+  assert.match(stderr, /the run depends on: cookie/);
+  assert.deepEqual([status, (await reprise(['replay', copy])).stdout], [0, 'welcome\n']);
+});

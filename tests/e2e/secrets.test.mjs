@@ -301,7 +301,7 @@ describe('secrets', { concurrency: 2 }, () => {
     const { file } = await recordSource(t, source, { env: { API_TOKEN: `Z${made('z')}` } });
     const { status, stderr, copy } = await redact(file);
     assert.equal(status, 1);
-    assert.match(stderr, /depended on a secret.*diverged/);
+    assert.match(stderr, /depended on a secret \(API_TOKEN, .*diverged/);
     assert.ok(!(await contentOf(copy)).includes(made('z')));
     const replayed = await reprise(['replay', copy]);
     assert.deepEqual([replayed.status, replayed.stdout], [125, 'before\n']);

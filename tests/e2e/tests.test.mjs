@@ -322,12 +322,13 @@ describe('with any runner', { concurrency: 2 }, () => {
     const source = `${HEAD} const token = process.env.API_TOKEN;
       test('has ' + token, () => {});
       if (token.endsWith('wRb6')) require('node:fs').statSync('.');
-      test('signs in as ' + token.slice(0, 14), () => {});`;
+      test('signs in as ' + token.slice(0, 14), () => assert.fail());`;
     const { file } = await record(t, source, { env: { API_TOKEN: secret } });
     assert.ok(!(await reprise(['tests', file])).stdout.includes(secret));
     await reprise(['redact', file, '-o', `${file}.copy`]);
     assert.ok(!readFileSync(`${file}.copy`).includes(secret.slice(0, 14)));
     assert.equal((await askForLines('tests', `${file}.copy`))[1].name, '(its name is left out)');
+    assert.equal((await infoOf(`${file}.copy`)).failures[0].point, null);
   });
 });
 
