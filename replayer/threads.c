@@ -23,3 +23,13 @@ size_t usable_cores(void)
     int count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : MOST_CORES;
     return (size_t)(count < MOST_CORES ? count : MOST_CORES);
 }
+
+void run_on_each_core(void *(*work)(void *), void *argument)
+{
+    pthread_t threads[MOST_CORES];
+    size_t count = usable_cores();
+    for (size_t i = 0; i < count; i++)
+        threads[i] = start_thread(work, argument);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}

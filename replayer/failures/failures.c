@@ -87,12 +87,7 @@ static bool run_jobs(struct reader *reader, struct failure_options options, stru
                      struct error *error)
 {
     struct job_queue queue = {.reader = reader, .options = options, .jobs = jobs, .error = error};
-    pthread_t threads[MOST_CORES];
-    size_t count = usable_cores();
-    for (size_t i = 0; i < count; i++)
-        threads[i] = start_thread(work, &queue);
-    for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+    run_on_each_core(work, &queue);
     return !queue.failed;
 }
 

@@ -149,12 +149,7 @@ bool trials_run(struct reader *copy, const echo_list *echoes, struct trial *tria
                 struct error *error)
 {
     struct trial_queue queue = {.copy = copy, .echoes = echoes, .trials = trials, .error = error};
-    pthread_t threads[MOST_CORES];
-    size_t count = usable_cores();
-    for (size_t i = 0; i < count; i++)
-        threads[i] = start_thread(work, &queue);
-    for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+    run_on_each_core(work, &queue);
     return !queue.failed;
 }
 
