@@ -53,8 +53,7 @@ bool node_list_suspects(struct process_search search, suspect_list *suspects, st
         struct thread_ending noted = endings_find(run, id, worker->thread);
         struct tail tail = {0};
         if (worker->thread < search.process->threads &&
-            !reader_read_stream(search.reader, id, worker->thread, note_tail, &tail,
-                                error))
+            !reader_read_stream(search.reader, id, worker->thread, note_tail, &tail, error))
             return false;
         enum likelihood likelihood = judge(&noted, tail);
         if (likelihood != WAS_IDLE)
