@@ -31,8 +31,6 @@ static void hear_unpacked(struct hearing *hearing, struct message report, const 
     __auto_type list = &hearing->trial->unpacked;
     const char *key = (const char *)&report.a;
     enum codec codec = report.b & UNPACKED_CODEC;
-    if (codec >= CODEC_COUNT)
-        return;
     if (report.b & UNPACKED_BEGINS)
         json_object_deln(hearing->decoders, key, sizeof report.a);
     if (report.size && !json_object_getn(hearing->decoders, key, sizeof report.a)) {
@@ -74,7 +72,7 @@ static void hear(void *context, struct message report, const void *data)
     struct trial *trial = hearing->trial;
     if (report.type == REPORT_EVENT) {
         trial->tape_end = report.a + 1;
-    } else if (report.type == REPORT_REHASHED && report.size == sizeof(int64_t)) {
+    } else if (report.type == REPORT_REHASHED) {
         struct rehash rehash = {.sequence = report.a, .old = (int64_t)report.b};
         memcpy(&rehash.new, data, sizeof rehash.new);
         ARRAY_PUSH(&trial->rehashes, rehash);
@@ -86,7 +84,7 @@ static void hear(void *context, struct message report, const void *data)
         add_written(trial, &trial->requests, report, data);
     } else if (report.type == REPORT_UNPACKED) {
         hear_unpacked(hearing, report, data);
-    } else if (report.type == REPORT_TLS_KEY && report.size == sizeof(struct tls_key)) {
+    } else if (report.type == REPORT_TLS_KEY) {
         ARRAY_PUSH(&trial->keys, *(const struct tls_key *)data);
     } else if (report.type == REPORT_MARK) {
         hear_mark(hearing, report, data);
