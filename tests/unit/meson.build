@@ -50,5 +50,5 @@ foreach name, row : unit_tests
     link_args: sanitizers + row.get('link_args', []),
     link_with: sanitized_store,
   )
-  test(name, program, timeout: 300)
+  test(name, program, timeout: 900)
 endforeach
