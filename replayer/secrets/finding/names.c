@@ -1,6 +1,8 @@
 // Tells what a name such as NPM_TOKEN, _authToken or --db-password says of its value.
 #include "replayer/secrets/finding/finder.h"
 
+#include <xxhash.h>
+
 enum { LONGEST_NAME = 200 };
 
 // These count wherever they stand, and at the end of a longer word, as in PGPASSWORD.
@@ -79,7 +81,7 @@ static enum naming naming_of_word(struct span previous, struct span word)
     return is_listed(word, key_words) ? NAMES_KEY : NAMES_ANYTHING;
 }
 
-enum naming naming_of(struct span name)
+static enum naming judge_name(struct span name)
 {
     if (equals(name, "PWD"))
         return NAMES_NO_SECRET;
@@ -107,4 +109,21 @@ enum naming naming_of(struct span name)
     bool is_login = is_listed(last, " auth ") && (begins_in(name, "_") || is_in_capitals(name)) &&
                     last.size < name.size;
     return naming == NAMES_KEY && is_login ? NAMES_TOKEN : naming;
+}
+
+// A document of data has the same few names over and over.
+enum naming naming_of(struct span name)
+{
+    enum { REMEMBERED = 256 };
+    static _Thread_local struct {
+        uint64_t hash;
+        enum naming naming;
+    } known[REMEMBERED];
+    uint64_t hash = XXH3_64bits(name.at, name.size);
+    __auto_type entry = &known[hash % REMEMBERED];
+    if (entry->hash != hash) {
+        entry->hash = hash;
+        entry->naming = judge_name(name);
+    }
+    return entry->naming;
 }

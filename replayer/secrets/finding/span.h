@@ -145,13 +145,17 @@ static inline struct span take_line(struct span *rest)
 // `list` is in small letters, with a space on both sides of each word. Case does not matter.
 static inline bool is_listed(struct span word, const char *list)
 {
-    char sought[40] = " ";
-    if (!word.size || word.size > sizeof sought - 3)
+    if (!word.size || *word.at <= ' ')
         return false;
-    for (size_t i = 0; i < word.size; i++)
-        sought[i + 1] = (char)(word.at[i] > ' ' ? tolower(word.at[i]) : '?');
-    sought[word.size + 1] = ' ';
-    return strstr(list, sought);
+    for (const char *at = list; (at = strchr(at + 1, tolower(*word.at)));) {
+        size_t same = 0;
+        while (at[-1] == ' ' && same < word.size && at[same] > ' ' &&
+               at[same] == tolower((uint8_t)word.at[same]))
+            same++;
+        if (same == word.size && at[same] == ' ')
+            return true;
+    }
+    return false;
 }
 
 #define DIGITS "0123456789"
