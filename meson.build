@@ -21,6 +21,7 @@ add_project_arguments(
 )
 root = include_directories('.')
 
+subdir('base')
 subdir('store')
 subdir('recorder')
 subdir('replayer')

@@ -1,6 +1,6 @@
 #include "cli/age.h"
 
-#include "store/destination.h"
+#include "store/output_file.h"
 #include "store/nameless.h"
 
 #include <errno.h>

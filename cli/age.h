@@ -2,7 +2,7 @@
 // for this, and knows a key only as text to pass on.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 #include "store/recording.h"
 
 // Those who may open a file. It starts zeroed.

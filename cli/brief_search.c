@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "replayer/failures/failures.h"
-#include "store/clock.h"
+#include "base/clock.h"
 
 #include <poll.h>
 #include <signal.h>

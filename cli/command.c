@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
 #include "cli/age.h"
-#include "recorder/delivery.h"
-#include "replayer/installs.h"
-#include "store/source.h"
+#include "recorder/launcher/delivery.h"
+#include "replayer/node/installs.h"
+#include "store/input_file.h"
 
 #include <errno.h>
 #include <stdarg.h>

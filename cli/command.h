@@ -1,7 +1,7 @@
 // What the commands share. Each is one file, and holds no logic of its own.
 #pragma once
 
-#include "replayer/secrets/redact.h"
+#include "replayer/redact/redact.h"
 #include "store/reader.h"
 
 #include <getopt.h>

@@ -1,6 +1,6 @@
 #include "cli/copying.h"
 
-#include "store/destination.h"
+#include "store/output_file.h"
 
 #include <string.h>
 

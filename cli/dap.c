@@ -1,4 +1,4 @@
-#include "cli/opening.h"
+#include "cli/select_target.h"
 #include "server/cdp/message.h"
 
 static struct stdio_editor editor;

@@ -1,5 +1,5 @@
-#include "cli/opening.h"
-#include "server/web/socket.h"
+#include "cli/select_target.h"
+#include "server/http/socket.h"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,6 +1,6 @@
-#include "cli/asking.h"
+#include "cli/query_common.h"
 
-#include "replayer/timeline/timeline.h"
+#include "replayer/node/search/cursor.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "recorder/record.h"
-#include "replayer/jvm/history.h"
+#include "recorder/launcher/record.h"
+#include "replayer/jvm/search/history.h"
 #include "replayer/replay.h"
-#include "replayer/startup.h"
-#include "replayer/timeline/timeline.h"
+#include "replayer/process/startup.h"
+#include "replayer/node/search/cursor.h"
 
 #include <fcntl.h>
 #include <signal.h>

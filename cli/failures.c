@@ -1,7 +1,7 @@
 // What the commands share about a run's failures.
 #include "replayer/failures/failures.h"
 #include "cli/command.h"
-#include "server/questions/tests.h"
+#include "server/queries/tests.h"
 
 #include <stdlib.h>
 #include <string.h>

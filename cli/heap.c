@@ -1,7 +1,7 @@
-#include "cli/asking.h"
+#include "cli/query_common.h"
 
-#include "replayer/timeline/timeline.h"
-#include "server/questions/jvm.h"
+#include "replayer/node/search/cursor.h"
+#include "server/queries/jvm.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "cli/asking.h"
-#include "replayer/secrets/scrubber.h"
-#include "server/json_text.h"
+#include "cli/query_common.h"
+#include "replayer/redact/scrubber.h"
+#include "base/json_text.h"
 #include "server/run_json.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
-#include "cli/asking.h"
-#include "server/questions/jvm.h"
+#include "cli/query_common.h"
+#include "server/queries/jvm.h"
 
-#include "replayer/timeline/timeline.h"
+#include "replayer/node/search/cursor.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "cli/copying.h"
 #include "server/library/access.h"
 #include "server/library/labels.h"
-#include "store/source.h"
+#include "store/input_file.h"
 
 #include <signal.h>
 #include <stdlib.h>

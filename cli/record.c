@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/summary.h"
-#include "recorder/attempts.h"
-#include "recorder/delivery.h"
-#include "store/destination.h"
+#include "recorder/launcher/attempts.h"
+#include "recorder/launcher/delivery.h"
+#include "store/output_file.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "cli/test_scope.h"
 
-#include "cli/asking.h"
+#include "cli/query_common.h"
 #include "replayer/failures/failures.h"
 
 static bool read_tests(struct test_scope *scope, bool with_replay, struct error *error)

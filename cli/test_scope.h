@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "replayer/test_lookup.h"
-#include "server/questions/tests.h"
+#include "replayer/run/test_lookup.h"
+#include "server/queries/tests.h"
 
 struct test_scope {
     struct reader *reader;

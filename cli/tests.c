@@ -1,6 +1,6 @@
-#include "cli/asking.h"
+#include "cli/query_common.h"
 #include "cli/test_scope.h"
-#include "replayer/secrets/scrubber.h"
+#include "replayer/redact/scrubber.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "cli/asking.h"
+#include "cli/query_common.h"
 
 #include "cli/test_scope.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "cli/asking.h"
+#include "cli/query_common.h"
 #include "cli/test_scope.h"
 
 #include <fnmatch.h>

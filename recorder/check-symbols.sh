@@ -10,6 +10,6 @@ faults=$(printf '%s\n' "$needs" | awk '
   $2 == "Name:" && is_new($3) { print "  the version " $3 }
   $7 == "UND" && split($8, parts, "@") == 2 && is_new(parts[2]) { print "  the symbol " $8 }')
 [ -z "$faults" ] && exit
-printf '%s needs more than glibc 2.28 (see recorder/boundary/old_glibc.h):\n%s\n' \
+printf '%s needs more than glibc 2.28 (see recorder/syscalls/old_glibc.h):\n%s\n' \
   "$agent" "$faults" >&2
 exit 1

@@ -1,6 +1,6 @@
 #include "replayer/pack.h"
 
-#include "replayer/installs.h"
+#include "replayer/node/installs.h"
 #include "store/copy.h"
 
 #include <fcntl.h>

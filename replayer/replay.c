@@ -1,6 +1,6 @@
 #include "replayer/replay.h"
 
-#include "replayer/jvm/history.h"
+#include "replayer/jvm/search/history.h"
 
 #include <stdio.h>
 #include <stdlib.h>

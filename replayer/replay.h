@@ -1,7 +1,7 @@
 // Runs recorded processes again, from start to end.
 #pragma once
 
-#include "replayer/replica.h"
+#include "replayer/process/replica.h"
 
 // Each gives OUTCOME_ENDED if the replay was exact as far as the tape goes.
 

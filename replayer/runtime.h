@@ -1,16 +1,24 @@
-// The code that a recorded process ran: its libraries from the recording, and its executable from
-// there or from this machine.
+// All that reprise needs from a runtime, such as Node or the JVM, to replay and debug it. Shared
+// code reaches a runtime only through this table, which runtimes.c finds for a recorded process.
+//
+// The operations come in groups, each with a header of its own. An operation that is NULL means
+// "not for this runtime", and runtime_lacks() says so to the user.
 #pragma once
 
-#include "replayer/protocol.h"
-#include "store/reader.h"
+#include "base/error.h"
+#include "store/recording.h"
 
-typedef ARRAY(int) descriptor_list;
+struct runtime_ops {
+    const char *title; // for messages, as in "this is not available for Node"
 
-// Adds `size` to what has been unpacked for one process, and fails if that is now too much.
-bool runtime_count_unpacked(uint64_t *unpacked, uint64_t size, struct error *error);
+    const struct start_ops *start;       // process/start_ops.h: starts a replay process
+    const struct timeline_ops *timeline; // timeline/timeline_ops.h: runs one along its clock
+    const struct target_ops *target;     // target/target_ops.h: moves, frames and values
+    const struct failure_ops *failures;  // failures/failure_ops.h: finds where a process failed
+    const struct query_ops *queries;     // queries/query_ops.h: traces, profiles and heaps
+};
 
-// Appends a descriptor for each module, in the stub's order, and describes them in the header.
-bool runtime_gather(struct reader *reader, const struct process *process,
-                    struct image_header *header, descriptor_list *files, uint64_t *unpacked,
-                    struct error *error);
+const struct runtime_ops *runtime_of(const struct process *process);
+
+// Fails with ERROR_UNSUPPORTED. `what` is the thing that was asked for, such as "a heap snapshot".
+bool runtime_lacks(const struct runtime_ops *runtime, const char *what, struct error *error);

@@ -1,9 +1,9 @@
-subdir('web')
+subdir('http')
 subdir('page')
 subdir('library')
-subdir('questions')
+subdir('queries')
 
-framing_source = files('web/framing.c')
+framing_source = files('http/framing.c')
 
 server_sources = web_sources + page_sources + library_sources + question_sources + files(
   'cdp/async_traces.c',
@@ -48,8 +48,7 @@ server_sources = web_sources + page_sources + library_sources + question_sources
   'jdwp/packets.c',
   'jdwp/requests.c',
   'jdwp/resuming.c',
-  'jdwp/rosters.c',
-  'json_text.c',
+  'jdwp/thread_class_events.c',
   'jvm/breakpoints.c',
   'jvm/logpoints.c',
   'jvm/moves.c',

@@ -1,6 +1,6 @@
 #include "server/run_json.h"
 
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 static json_t *json_texts(const text_list *texts)
 {

@@ -1,5 +1,5 @@
 // Hands what arrives to its target's session, or to an editor's adapter, one at a time.
-#include "replayer/jvm/test_points.h"
+#include "replayer/jvm/search/test_points.h"
 #include "server/cdp/interrupt.h"
 #include "server/dap/dap.h"
 #include "server/jdwp/jdwp.h"

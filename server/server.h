@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/dap/stdio.h"
-#include "server/web/listener.h"
+#include "server/http/listener.h"
 #include "store/reader.h"
 
 struct server_options {

@@ -2,7 +2,7 @@
 // steps towards one that need no writer.
 #pragma once
 
-#include "store/memory.h"
+#include "base/memory.h"
 #include "store/schema.h"
 
 struct blob_head {

@@ -1,7 +1,7 @@
 // LZ4 blocks of at most MAX_CHUNK_SIZE bytes. A result lives in `scratch` until its next use.
 #pragma once
 
-#include "store/memory.h"
+#include "base/memory.h"
 #include "store/schema.h"
 
 struct bytes pack(struct buffer *scratch, const void *data, size_t size);

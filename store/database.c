@@ -1,6 +1,6 @@
 #include "store/database.h"
 
-#include "store/memory.h"
+#include "base/memory.h"
 #include "store/page_file.h"
 
 #include <errno.h>

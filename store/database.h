@@ -2,7 +2,7 @@
 // types, bounds and checksum on the way out. Every error starts with the file's path.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 #include "store/schema.h"
 
 struct database;

@@ -1,26 +1,28 @@
 event_source = files('event.c')
-store_sources = event_source + files(
+store_sources = base_sources + event_source + files(
   'allowance.c',
   'blob.c',
   'catalog.c',
   'compression.c',
   'copy.c',
   'database.c',
-  'destination.c',
-  'error.c',
   'failures.c',
+  'input_file.c',
   'marks.c',
-  'memory.c',
   'nameless.c',
+  'output_file.c',
   'page_file.c',
   'reader.c',
   'recording.c',
   'schema.c',
-  'source.c',
   'undo_log.c',
   'writer.c',
 )
-store_dependencies = [dependency('sqlite3'), dependency('liblz4'), dependency('libxxhash')]
+store_dependencies = base_dependencies + [
+  dependency('liblz4'),
+  dependency('libxxhash'),
+  dependency('sqlite3'),
+]
 
 store_dep = declare_dependency(
   link_with: static_library(

@@ -1,6 +1,6 @@
 #include "store/nameless.h"
 
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

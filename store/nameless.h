@@ -1,7 +1,7 @@
 // Files that never have a name, so that nothing is left of them however the process ends.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 // Returns the descriptor of an empty one, or -1. It is in a temporary folder, or in memory if none
 // of those can hold such a file. `what` is only for the message.

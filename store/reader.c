@@ -5,7 +5,7 @@
 #include "store/compression.h"
 #include "store/failures.h"
 #include "store/marks.h"
-#include "store/source.h"
+#include "store/input_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 // kill leaves a file that can still be read as it was. docs/file-format.md has the layout.
 #pragma once
 
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "store/blob.h"
-#include "store/destination.h"
+#include "store/output_file.h"
 #include "store/reader.h"
 #include "store/schema.h"
 

@@ -1,6 +1,6 @@
 // Makes the machine seem busy and the network choppy. Even noise finds few races, so most of the
 // time nothing happens, and now and then one thread is starved while the others run on.
-#include "recorder/boundary/chaos.h"
+#include "recorder/syscalls/chaos.h"
 #include "recorder/agent/recording.h"
 
 #include <limits.h>

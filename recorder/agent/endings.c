@@ -1,11 +1,11 @@
 // Notes where a thread of Node was when a signal, a fault or a full heap came. This runs in signal
 // handlers of a process that may be damaged, so it takes no lock of the program's and no memory.
-#include "recorder/node/endings.h"
+#include "recorder/node/agent/endings.h"
 #include "recorder/agent/recording.h"
-#include "recorder/boundary/modules.h"
-#include "recorder/boundary/signals.h"
-#include "recorder/boundary/threads.h"
-#include "recorder/jvm/endings.h"
+#include "recorder/syscalls/modules.h"
+#include "recorder/syscalls/signals.h"
+#include "recorder/syscalls/threads.h"
+#include "recorder/jvm/agent/endings.h"
 
 #include <unwind.h>
 

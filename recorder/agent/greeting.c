@@ -1,6 +1,6 @@
 // Introduces this process to the launcher. See handshake.h.
 #include "recorder/agent/recording.h"
-#include "recorder/boundary/modules.h"
+#include "recorder/syscalls/modules.h"
 #include "recorder/descriptors.h"
 #include "store/event.h"
 

@@ -1,7 +1,7 @@
 // The recording agent's own parts.
 #pragma once
 
-#include "recorder/boundary/calls.h"
+#include "recorder/syscalls/calls.h"
 #include "recorder/handshake.h"
 
 extern struct welcome welcome;

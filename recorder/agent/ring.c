@@ -1,6 +1,6 @@
 // The writing end of the ring. A full ring makes the program wait; nothing is ever dropped.
 #include "recorder/agent/recording.h"
-#include "recorder/boundary/modules.h"
+#include "recorder/syscalls/modules.h"
 
 #include <errno.h>
 #include <linux/futex.h>

@@ -1,10 +1,10 @@
 // Runs before the program's own constructors. In a program that is neither Node nor Java, it only
 // hands the agent on, for one below.
-#include "recorder/node/start.h"
+#include "recorder/node/agent/start.h"
 #include "recorder/agent/recording.h"
-#include "recorder/boundary/modules.h"
-#include "recorder/jvm/jvm.h"
-#include "recorder/node/hooks.h"
+#include "recorder/syscalls/modules.h"
+#include "recorder/jvm/agent/jvm.h"
+#include "recorder/node/agent/hooks.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // The tape while recording: every field goes into the ring.
 #include "recorder/agent/recording.h"
-#include "recorder/boundary/calls.h"
-#include "recorder/boundary/marks.h"
-#include "recorder/boundary/threads.h"
+#include "recorder/syscalls/calls.h"
+#include "recorder/syscalls/marks.h"
+#include "recorder/syscalls/threads.h"
 #include "store/event.h"
 
 #include <errno.h>

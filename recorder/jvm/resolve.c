@@ -1,6 +1,6 @@
 #include "recorder/jvm/resolve.h"
 
-#include "recorder/prologue.h"
+#include "recorder/launcher/prologue.h"
 
 #include <stdio.h>
 #include <stdlib.h>

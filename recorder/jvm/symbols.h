@@ -2,7 +2,7 @@
 // the tape.
 #pragma once
 
-#include "recorder/boundary/patches.h"
+#include "recorder/syscalls/patches.h"
 
 enum jvm_symbol {
     // The functions in which a Java thread waits for another, whatever it waits for.

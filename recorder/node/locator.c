@@ -1,6 +1,6 @@
 #include "recorder/node/locator.h"
 
-#include "recorder/node/urls.h"
+#include "base/urls.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Turns places in one process's scripts into places in the files that the user wrote.
 #pragma once
 
-#include "recorder/node/mappings.h"
-#include "recorder/node/source_maps.h"
+#include "recorder/sources/mappings.h"
+#include "recorder/sources/source_maps.h"
 #include "store/recording.h"
 
 struct mapped_script {

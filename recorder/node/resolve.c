@@ -1,8 +1,8 @@
 #include "recorder/node/resolve.h"
 
-#include "recorder/prologue.h"
+#include "recorder/launcher/prologue.h"
 
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Finds what symbols.h names in a Node build. This runs in reprise, not in the agent.
 #pragma once
 
-#include "recorder/elf_file.h"
+#include "recorder/launcher/elf_file.h"
 #include "recorder/node/symbols.h"
 
 struct node_module {

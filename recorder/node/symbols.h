@@ -2,7 +2,7 @@
 // hook, and the layouts that they read. The launcher finds them and hands the agent a `node_map`.
 #pragma once
 
-#include "recorder/boundary/patches.h"
+#include "recorder/syscalls/patches.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "replayer/agent/amending.h"
 
-#include "recorder/boundary/map.h"
+#include "recorder/syscalls/map.h"
 
 #include <stdlib.h>
 #include <string.h>

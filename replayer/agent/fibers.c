@@ -1,6 +1,6 @@
 #include "replayer/agent/fibers.h"
 
-#include "recorder/boundary/threads.h"
+#include "recorder/syscalls/threads.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/agent/streams.h"

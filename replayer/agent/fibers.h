@@ -3,7 +3,7 @@
 // waits on a futex. The engine's fibers run only while a program thread cannot do without them.
 #pragma once
 
-#include "recorder/boundary/calls.h"
+#include "recorder/syscalls/calls.h"
 
 void fibers_start(void);
 

@@ -1,6 +1,6 @@
 // Answers the system calls that are not on the tape: the engine's own, and an evaluation's. They
 // get memory, time and threads, and find nothing else in the world.
-#include "recorder/boundary/signals.h"
+#include "recorder/syscalls/signals.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
 

@@ -1,8 +1,8 @@
-// The replaying agent's own parts. The rules of recorder/boundary/agent.h hold here too.
+// The replaying agent's own parts. The rules of recorder/syscalls/agent.h hold here too.
 #pragma once
 
-#include "recorder/boundary/calls.h"
-#include "replayer/protocol.h"
+#include "recorder/syscalls/calls.h"
+#include "replayer/process/protocol.h"
 
 extern const struct image_header *image;
 

@@ -1,5 +1,5 @@
 // Runs after the loader, inside the sandbox, and before the program's own constructors.
-#include "recorder/boundary/modules.h"
+#include "recorder/syscalls/modules.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/agent/streams.h"

@@ -1,6 +1,6 @@
 #include "replayer/agent/stopwatch.h"
 
-#include "recorder/boundary/clocks.h"
+#include "recorder/syscalls/clocks.h"
 #include "replayer/agent/replaying.h"
 
 // Readings that come closer than this tell nothing new.

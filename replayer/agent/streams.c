@@ -1,7 +1,7 @@
 #include "replayer/agent/streams.h"
 
-#include "recorder/boundary/clocks.h"
-#include "recorder/boundary/threads.h"
+#include "recorder/syscalls/clocks.h"
+#include "recorder/syscalls/threads.h"
 #include "replayer/agent/replaying.h"
 
 #include <stdlib.h>

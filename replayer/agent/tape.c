@@ -1,7 +1,7 @@
 // The tape in a replay: results come from it, requests are checked against it, and any difference
 // is a divergence.
-#include "recorder/boundary/marks.h"
-#include "recorder/boundary/threads.h"
+#include "recorder/syscalls/marks.h"
+#include "recorder/syscalls/threads.h"
 #include "replayer/agent/amending.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"

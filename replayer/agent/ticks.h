@@ -1,7 +1,7 @@
 // The process's three interval timers. A fork inherits none.
 #pragma once
 
-#include "recorder/boundary/signals.h"
+#include "recorder/syscalls/signals.h"
 
 #include <sys/time.h>
 

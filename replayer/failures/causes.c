@@ -1,5 +1,5 @@
 // Decides which of the things that went wrong in a run are its failures, and which comes first.
-#include "recorder/endings.h"
+#include "recorder/launcher/endings.h"
 #include "replayer/failures/drafts.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Failures as the recording alone tells of them, before any has a point.
 #pragma once
 
-#include "replayer/tests.h"
+#include "replayer/run/tests.h"
 #include "store/reader.h"
 
 struct draft {

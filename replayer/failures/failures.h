@@ -2,7 +2,7 @@
 // its processes ended. Only the points take replays, which run side by side.
 #pragma once
 
-#include "replayer/tests.h"
+#include "replayer/run/tests.h"
 #include "store/reader.h"
 
 // Stands before a failure that is guessed, wherever it is shown as text.

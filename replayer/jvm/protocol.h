@@ -1,11 +1,11 @@
-// What reprise and a replay of a JVM say to each other, beyond replayer/protocol.h.
+// What reprise and a replay of a JVM say to each other, beyond replayer/process/protocol.h.
 //
 // Between two events only one thread runs. So a moment is an event, and the how-manieth time since
 // then that something was seen to happen. A *key* says what: coming to a bytecode, a throw, and so
 // on.
 #pragma once
 
-#include "replayer/protocol.h"
+#include "replayer/process/protocol.h"
 
 #include <string.h>
 

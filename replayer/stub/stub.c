@@ -4,8 +4,8 @@
 // were given.
 //
 // It has no libc and no relocations. Its arguments and environment are already the program's.
-#include "recorder/boundary/signals.h"
-#include "replayer/protocol.h"
+#include "recorder/syscalls/signals.h"
+#include "replayer/process/protocol.h"
 
 #include <elf.h>
 #include <errno.h>

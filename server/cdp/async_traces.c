@@ -2,7 +2,7 @@
 // every task would slow the first pass several times over, so a scout fetches each when it is
 // wanted.
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

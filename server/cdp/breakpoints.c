@@ -1,6 +1,6 @@
 // The requests that make settings. The librarian checks each, and answers for it.
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <stdlib.h>
 #include <string.h>

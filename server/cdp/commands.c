@@ -1,7 +1,7 @@
 // DevTools has no backward buttons, so the moves are also commands in its console. They are known
 // by their text, and nothing is added to the program's own globals.
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <regex.h>
 #include <stdlib.h>

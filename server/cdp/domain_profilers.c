@@ -1,6 +1,6 @@
 // What DevTools' Performance and Memory panels use.
 #include "server/cdp/session.h"
-#include "server/questions/strand.h"
+#include "server/queries/target.h"
 
 static bool refuses_jvm(struct session *session, const struct request *request)
 {

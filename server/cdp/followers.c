@@ -1,8 +1,8 @@
 // Clients that follow the present along the run, as the timeline page does.
-#include "replayer/threads.h"
+#include "base/threads.h"
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "replayer/threads.h"
+#include "base/threads.h"
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
 

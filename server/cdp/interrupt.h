@@ -2,7 +2,7 @@
 // behind it in the queue. The leaving of the client that asked for the work does the same.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // present.
 #pragma once
 
-#include "replayer/timeline/timeline.h"
+#include "replayer/node/search/cursor.h"
 
 enum { ENTRIES_SHOWN = 1000 };
 

@@ -1,7 +1,7 @@
 // The scripts and contexts of the whole run, as far as the first pass has come, so that a
 // breakpoint can be set in one that the present has yet to load.
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "server/cdp/message.h"
 
-#include "replayer/errands.h"
-#include "server/json_text.h"
+#include "replayer/process/requests.h"
+#include "base/json_text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // CDP messages, from clients and to and from V8.
 #pragma once
 
-#include "recorder/node/mappings.h"
-#include "replayer/replica.h"
+#include "recorder/sources/mappings.h"
+#include "replayer/process/replica.h"
 
 #include <jansson.h>
 

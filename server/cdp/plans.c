@@ -1,5 +1,5 @@
 // Moves that name their end, which may be in another thread or process.
-#include "replayer/jvm/test_points.h"
+#include "replayer/jvm/search/test_points.h"
 #include "server/cdp/session.h"
 #include "server/jvm/jvm.h"
 

@@ -1,7 +1,7 @@
 // What the server itself says to clients.
 #include "server/cdp/session.h"
-#include "server/json_text.h"
-#include "store/clock.h"
+#include "base/json_text.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <stdlib.h>

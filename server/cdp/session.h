@@ -6,12 +6,12 @@
 // For a JVM, server/jvm/ answers in place of both.
 #pragma once
 
-#include "replayer/jvm/history.h"
+#include "replayer/jvm/search/history.h"
 #include "server/cdp/journal.h"
 #include "server/cdp/settings.h"
 #include "server/server.h"
 #include "server/sources/scripts.h"
-#include "server/web/listener.h"
+#include "server/http/listener.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "server/cdp/settings.h"
 
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // that made them, and sent to each new scout or viewer, since checkpoints are never touched.
 #pragma once
 
-#include "replayer/timeline/timeline.h"
+#include "replayer/node/search/cursor.h"
 #include "server/cdp/message.h"
 
 enum setting_kind { SETTING_HIDES, SETTING_PAUSES, SETTING_BREAKPOINT };

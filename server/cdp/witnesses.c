@@ -2,7 +2,7 @@
 // any that a witness gives out later is "seen:SERIAL:" and V8's own id.
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

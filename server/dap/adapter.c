@@ -1,6 +1,6 @@
 #include "server/dap/adapter.h"
 
-#include "server/web/framing.h"
+#include "server/http/framing.h"
 
 #include <stdlib.h>
 #include <string.h>

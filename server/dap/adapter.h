@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/dap/dap.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 #include "server/sources/asking.h"
 

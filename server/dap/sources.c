@@ -2,7 +2,7 @@
 // reference, with which it asks for the recorded text.
 #include "server/dap/adapter.h"
 
-#include "recorder/node/urls.h"
+#include "base/urls.h"
 
 #include <stdlib.h>
 #include <string.h>

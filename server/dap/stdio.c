@@ -1,9 +1,9 @@
 #include "server/dap/stdio.h"
 
-#include "replayer/threads.h"
+#include "base/threads.h"
 #include "server/dap/adapter.h"
-#include "server/web/framing.h"
-#include "server/web/quotas.h"
+#include "server/http/framing.h"
+#include "server/http/quotas.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 // sees it as it does any other.
 #pragma once
 
-#include "store/error.h"
-#include "store/memory.h"
+#include "base/error.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "replayer/threads.h"
+#include "base/threads.h"
 #include "server/jdwp/session.h"
 
 #include <poll.h>

@@ -1,8 +1,8 @@
 // Serves one JVM of a recording over the Java Debug Wire Protocol. Each client has a thread.
 #pragma once
 
-#include "replayer/jvm/history.h"
-#include "server/web/socket.h"
+#include "replayer/jvm/search/history.h"
+#include "server/http/socket.h"
 
 #include <pthread.h>
 

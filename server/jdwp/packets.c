@@ -1,7 +1,7 @@
 #include "server/jdwp/session.h"
 
 #include "recorder/descriptors.h"
-#include "replayer/threads.h"
+#include "base/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // on to the viewer, a copy of the process that is parked there.
 #pragma once
 
-#include "replayer/jvm/moves.h"
+#include "replayer/jvm/search/moves.h"
 #include "replayer/jvm/wire.h"
 #include "server/jdwp/jdwp.h"
 

@@ -1,5 +1,5 @@
 // Finds the lines that the session's breakpoints stand on.
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <regex.h>

@@ -4,7 +4,7 @@
 // A script is a source file. A frame's id is "THREAD.DEPTH".
 #pragma once
 
-#include "replayer/jvm/subjects.h"
+#include "replayer/jvm/search/watchpoints.h"
 #include "server/cdp/session.h"
 
 // Begins the URL of a file that the recording does not have. Its path from the root of the sources

@@ -1,5 +1,5 @@
 // What the logpoints would have said, from the present back for as far as a console shows.
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // The event that tells of a pause. Besides the frames of one thread, it has the `threads`.
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>

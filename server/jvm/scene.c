@@ -1,4 +1,4 @@
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The source files of a JVM's classes, as scripts.
-#include "recorder/node/source_maps.h"
-#include "recorder/node/urls.h"
-#include "server/json_text.h"
+#include "recorder/sources/source_maps.h"
+#include "base/urls.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // Values, as V8 would describe them. An object's id is "NUMBER:FIRST:COUNT", with the elements that
 // it stands for, and a scope's is "frame:THREAD.DEPTH:STATIC".
 #include "server/cdp/interrupt.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "server/library/access.h"
 
 #include "server/library/quotas.h"
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <inttypes.h>
 #include <openssl/crypto.h>

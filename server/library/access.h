@@ -2,7 +2,7 @@
 // browser keeps in its cookie. It expires, and the token cannot be had from it.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "server/library/children.h"
 
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // would slow the start of every command, and `record` wraps each run of a test suite.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <curl/curl.h>
 

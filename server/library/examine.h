@@ -2,7 +2,7 @@
 // untrusted, and print a report. Neither changes the file.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "server/library/exchange.h"
 
-#include "server/json_text.h"
+#include "base/json_text.h"
 #include "server/library/quotas.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/library/state.h"
-#include "server/web/listener.h"
+#include "server/http/listener.h"
 
 enum {
     HTTP_CREATED = 201,

@@ -1,7 +1,7 @@
 #include "server/library/index.h"
 
-#include "server/json_text.h"
-#include "store/memory.h"
+#include "base/json_text.h"
+#include "base/memory.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 // shape that docs/library.md gives. A change is on the disk when its function returns.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "server/library/labels.h"
 
 #include "server/library/quotas.h"
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <ctype.h>
 #include <jansson.h>

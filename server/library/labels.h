@@ -1,7 +1,7 @@
 // The project and the commit that a recording is filed under.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 // Whether it is a short line of UTF-8. `what` names it for the error. NULL is fine.
 bool label_check(const char *what, const char *label, struct error *error);

@@ -5,8 +5,8 @@
 #include "server/library/searches.h"
 #include "server/library/tunnel.h"
 #include "server/library/uploads.h"
-#include "server/web/quotas.h"
-#include "server/web/socket.h"
+#include "server/http/quotas.h"
+#include "server/http/socket.h"
 
 #include <signal.h>
 #include <sys/stat.h>

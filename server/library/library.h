@@ -3,7 +3,7 @@
 // neither stall nor crash it.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 #include <stdint.h>
 

@@ -4,7 +4,7 @@
 #include "server/library/holdings.h"
 #include "server/library/labels.h"
 #include "server/library/quotas.h"
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

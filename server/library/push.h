@@ -1,7 +1,7 @@
 // The client's side of an upload.
 #pragma once
 
-#include "store/error.h"
+#include "base/error.h"
 
 struct push {
     int descriptor;   // of the recording to send

@@ -2,7 +2,7 @@
 
 #include "server/library/access.h"
 #include "server/library/children.h"
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "server/library/tunnel.h"
 #include "server/library/uploads.h"
 #include "server/page/pages.h"
-#include "server/web/http.h"
+#include "server/http/http.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

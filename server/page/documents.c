@@ -1,7 +1,7 @@
 #include "server/page/documents.h"
 
-#include "replayer/overview.h"
-#include "server/json_text.h"
+#include "replayer/run/overview.h"
+#include "base/json_text.h"
 #include "server/run_json.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "server/page/pages.h"
 
-#include "replayer/threads.h"
+#include "base/threads.h"
 #include "server/page/documents.h"
 
 #include <stdatomic.h>

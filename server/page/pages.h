@@ -2,7 +2,7 @@
 // about the recording, which a thread makes when they are first asked for.
 #pragma once
 
-#include "server/web/listener.h"
+#include "server/http/listener.h"
 #include "store/reader.h"
 
 struct pages;

@@ -1,7 +1,7 @@
 #include "server/sources/asking.h"
 
 #include "server/cdp/message.h"
-#include "server/json_text.h"
+#include "base/json_text.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "server/sources/scripts.h"
 
-#include "recorder/node/source_maps.h"
-#include "recorder/node/urls.h"
+#include "recorder/sources/source_maps.h"
+#include "base/urls.h"
 #include "server/cdp/message.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // The scripts of one thread, with their source maps, which need nothing but the recording.
 #pragma once
 
-#include "recorder/node/mappings.h"
-#include "replayer/protocol.h"
-#include "replayer/shelf.h"
+#include "recorder/sources/mappings.h"
+#include "replayer/process/protocol.h"
+#include "replayer/run/recorded_sources.h"
 
 struct original {
     const char *url;

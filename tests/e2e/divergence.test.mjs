@@ -6,7 +6,7 @@ import { reprise, run, tool } from './support/command.mjs';
 import { recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const DATE_EVENT = 2; // recorder/boundary/kinds.h
+const DATE_EVENT = 2; // recorder/syscalls/kinds.h
 
 /** Copies a recording, and moves its last reading of Date by `delta`. */
 async function alterLastDate(t, original, delta) {

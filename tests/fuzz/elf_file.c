@@ -2,8 +2,8 @@
 // Node's symbols, so each of its functions is also moved as a hooked one would be. What comes of
 // all that must pass the check that reprise makes of the sandbox's answer.
 #include "recorder/node/resolve.h"
-#include "recorder/prologue.h"
-#include "store/memory.h"
+#include "recorder/launcher/prologue.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

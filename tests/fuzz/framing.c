@@ -1,5 +1,5 @@
 // Where the input is cut makes no difference to the messages that come out of it.
-#include "server/web/framing.h"
+#include "server/http/framing.h"
 
 #include <stdlib.h>
 #include <string.h>

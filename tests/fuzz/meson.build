@@ -1,18 +1,16 @@
 # libFuzzer comes with clang, so `./dev fuzz` builds these in a folder of their own. Elsewhere they
 # are only compiled.
-memory_source = files('../../store/memory.c')
 elf_sources = files(
-  '../../recorder/elf_file.c',
+  '../../recorder/launcher/elf_file.c',
+  '../../recorder/launcher/prologue.c',
   '../../recorder/node/resolve.c',
-  '../../recorder/prologue.c',
-  '../../store/error.c',
 )
 fuzzers = {
-  'elf_file': {'sources': elf_sources + memory_source},
-  'framing': {'sources': framing_source + memory_source},
+  'elf_file': {'sources': elf_sources + base_sources},
+  'framing': {'sources': framing_source + base_sources},
   'recording': {'sources': store_sources, 'link_args': ['-Wl,--wrap=row_checksum']},
-  'reports': {'sources': files('../../replayer/reports.c') + memory_source},
-  'source_map': {'sources': source_map_sources + memory_source},
+  'reports': {'sources': files('../../replayer/process/responses.c') + base_sources},
+  'source_map': {'sources': source_map_sources + base_sources},
 }
 fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 fuzz_dependencies = recorder_dependencies + store_dependencies

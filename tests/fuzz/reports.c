@@ -1,11 +1,11 @@
 // The input is a report's header and its data. The size in the header is ignored, so that a change
 // of the data's length needs no second change. What passes is then read as handlers read it, with
 // no check of their own, from memory that ends with the NUL which they get.
-#include "replayer/reports.h"
-#include "recorder/boundary/marks.h"
+#include "replayer/process/responses.h"
+#include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/jvm/protocol.h"
-#include "store/memory.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // The input is a map's URL, and on its next lines the content of every file. A segment that comes
 // of it names a source that the map has, and can be found again.
-#include "recorder/node/mappings.h"
-#include "recorder/node/source_maps.h"
+#include "recorder/sources/mappings.h"
+#include "recorder/sources/source_maps.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "server/web/framing.h"
+#include "server/http/framing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

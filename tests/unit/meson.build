@@ -9,7 +9,7 @@ unit_tests = {
     'sources': secret_finding_sources,
     'dependencies': [dependency('jansson'), dependency('libcrypto'), dependency('libpcre2-8')],
   },
-  'peers': {'sources': files('../../server/web/peers.c')},
+  'peers': {'sources': files('../../server/http/peers.c')},
   'source_map': {
     'sources': source_map_sources,
     'dependencies': source_map_dependencies,
@@ -24,7 +24,7 @@ unit_tests = {
   },
   'store_files': {'sources': store_support},
   'store_round_trip': {'sources': store_support},
-  'test_log': {'sources': files('../../replayer/tests.c'), 'dependencies': [dependency('jansson')]},
+  'test_log': {'sources': files('../../replayer/run/tests.c'), 'dependencies': [dependency('jansson')]},
 }
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']

@@ -1,7 +1,7 @@
 // Seeded random texts with a secret are packed, refilled with a stand-in, and found again in
 // pieces.
-#include "replayer/secrets/packing.h"
-#include "replayer/secrets/swaps.h"
+#include "replayer/redact/packing.h"
+#include "replayer/redact/swaps.h"
 
 #include <brotli/encode.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 // Both ways of finding a connection's user, on sockets that the test makes on loopback.
-#include "server/web/peers.h"
+#include "server/http/peers.h"
 
 #include <netdb.h>
 #include <setjmp.h>

@@ -1,9 +1,9 @@
 // What the search takes for a secret, and what it leaves alone. Tokens are made up as the test
 // runs, so that no scanner takes this file for a leak.
 
-#include "replayer/secrets/finding/finder.h"
-#include "replayer/secrets/finding/shape_table.h"
-#include "replayer/secrets/scrubber.h"
+#include "replayer/redact/finding/finder.h"
+#include "replayer/redact/finding/shape_table.h"
+#include "replayer/redact/scrubber.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

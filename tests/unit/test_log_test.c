@@ -1,5 +1,5 @@
 // How marks become tests: which attempts are at the same test, and what its status is.
-#include "replayer/tests.h"
+#include "replayer/run/tests.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

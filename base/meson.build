@@ -1,0 +1,15 @@
+base_sources = files(
+  'error.c',
+  'json_text.c',
+  'log.c',
+  'memory.c',
+  'regex.c',
+  'threads.c',
+  'urls.c',
+)
+base_dependencies = [
+  dependency('jansson'),
+  dependency('libcrypto'),
+  dependency('libpcre2-8'),
+  dependency('threads'),
+]

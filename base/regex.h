@@ -1,0 +1,27 @@
+// Regular expressions as JavaScript writes them, which is what debuggers send.
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+struct regex;
+
+// The part of a text that a group matched. `start` is NULL if the group took no part.
+struct regex_group {
+    const char *start;
+    size_t size;
+};
+
+struct regex *regex_compile(const char *pattern, struct error *error);
+struct regex *regex_of_constant(const char *pattern); // for one of our own, which cannot be wrong
+void regex_free(struct regex *regex);                 // NULL is fine
+
+// Looks for the first match in `text`, and fills in `count` groups. Group 0 is the whole match.
+bool regex_find(const struct regex *regex, const char *text, struct regex_group *groups,
+                size_t count);
+
+static inline bool regex_matches(const struct regex *regex, const char *text)
+{
+    return regex_find(regex, text, NULL, 0);
+}

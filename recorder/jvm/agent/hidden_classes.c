@@ -1,0 +1,53 @@
+// The name of a hidden class, such as a lambda's, ends with its address. HotSpot is given a number
+// to print there instead.
+#include "recorder/syscalls/imports.h"
+#include "recorder/jvm/agent/jvm.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SPACING = 0x400, SUFFIX_ROOM = 20 };
+
+static THREAD_LOCAL uint64_t *next_number; // while a hidden class is being defined
+
+static int print(char *text, size_t room, const char *format, va_list arguments)
+{
+    uint64_t *number = next_number;
+    if (!number || room != SUFFIX_ROOM || strcmp(format, "0x%016lx") != 0)
+        return vsnprintf(text, room, format, arguments);
+    next_number = NULL;
+    return snprintf(text, room, "0x%016lx", *number += SPACING);
+}
+
+static int print_checked(char *text, size_t room, int level, size_t size, const char *format,
+                         va_list arguments)
+{
+    (void)level, (void)size;
+    return print(text, room, format, arguments);
+}
+
+// The JDK's own forms of method handles are counted apart, so that the program's do not hang on
+// them.
+jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes, jsize size,
+                        jobject domain, jboolean initializes, int flags, jobject data)
+{
+    static const char forms[] = "java/lang/invoke/";
+    static uint64_t numbers[] = {0x7f0001000000, 0x7f8001000000};
+    next_number =
+        is_java_thread_on_tape() ? &numbers[name && !strncmp(name, forms, strlen(forms))] : NULL;
+    jclass class = HOTSPOT("JVM_LookupDefineClass", define_in_lookup)(
+        jni, host, name, bytes, size, domain, initializes, flags, data);
+    next_number = NULL;
+    return class;
+}
+
+static void *hook_printing(const char *name)
+{
+    static const struct import hooks[] = {{"vsnprintf", print}, {"__vsnprintf_chk", print_checked}};
+    return find_import(hooks, COUNT_OF(hooks), name);
+}
+
+void pin_hidden_names(void)
+{
+    redirect_imports(JVM_LIBRARY, hook_printing);
+}

@@ -1,0 +1,105 @@
+// The boundary around a JVM, which is the same in both modes.
+//
+// Java threads run one at a time, under the baton. They are *outside* but for the calls that the
+// JDK's native libraries make to libc, so all that HotSpot does for itself stays off the tape.
+#pragma once
+
+#include "recorder/syscalls/tape.h"
+#include "recorder/jvm/symbols.h"
+
+#include <jvmti.h>
+
+extern JavaVM *java_vm;
+extern jvmtiEnv *jvmti;
+
+#define JNI(function, ...) (*jni)->function(jni __VA_OPT__(, ) __VA_ARGS__)
+#define JVMTI(function, ...) (*jvmti)->function(jvmti __VA_OPT__(, ) __VA_ARGS__)
+
+// The class that the program's loops call.
+#define TICKS_CLASS "java/lang/RepriseTicks"
+enum { TICKS_METHODS = 3 };
+
+static inline bool is_java_thread_on_tape(void)
+{
+    return self.in_program && !tape_abandoned;
+}
+
+bool running_in_java(void);
+
+// Loads HotSpot before its launcher does, so that its libraries are known. Gives its path, or NULL.
+const char *jvm_load(void);
+
+// Puts the calling thread on the tape. A replay takes the arguments from there. Returns NULL, or
+// what went wrong.
+const char *jvm_begin(const char *library, const struct jvm_map *map,
+                      const volatile char *selector);
+
+// Of the recorded machine, in bytes.
+extern uint64_t jvm_memory;
+
+// Each mode's parts.
+extern const char *const jvm_mode_options[];      // ends with NULL
+void jvm_loading(jvmtiEventCallbacks *callbacks); // in Agent_OnLoad
+void jvm_initialized(JNIEnv *jni);
+void jvm_thread_began(JNIEnv *jni, jthread thread);
+void jvm_thread_ended(void); // before it leaves the tape
+void jvm_serve(JNIEnv *jni); // on a Java thread of the agent's own
+void jvm_class_defined(jclass class, const char *origin);
+jint jvm_load_debugger(JavaVM *vm, const char *options); // the JDK's JDWP agent
+void jvm_start_debugger(JNIEnv *jni, jthread thread);
+
+// The parts of this folder.
+extern void *java_library; // as dlopen() gives it
+
+// Of the JVM that an address is in, which may be one that is not recorded. Gives NULL on failure.
+void *open_jdk_library(const void *in_hotspot, const char *name);
+
+void *hotspot_function(const char *name);
+uintptr_t hotspot_base(void);
+uintptr_t hotspot_address(enum jvm_symbol symbol);
+bool is_in_hotspot(const void *code);
+bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller
+
+void follow_libraries(void);         // those of the JDK that have been loaded since the last call
+void *native_hook(const char *name); // or NULL
+long record_number(long number);
+void *thread_hook(const char *name);
+void *signal_hook(const char *name);
+void *stack_trace_hook(const char *name, void *real);
+int start_program_thread(void *(*routine)(void *)); // one that HotSpot knows nothing of
+void join_tape(void);                               // for such a thread
+void follow_threads(void);
+void hold_weak_references(void);
+void pin_hidden_names(void);
+jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes, jsize size,
+                        jobject domain, jboolean initializes, int flags, jobject data);
+void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
+void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    void *function, void **replacement);
+jint destroy_vm(JavaVM *vm);
+extern jint (*real_destroy_vm)(JavaVM *);
+jthread new_system_thread(JNIEnv *jni, const char *name);
+void define_ticks(JNIEnv *jni);
+bool ticks_are_defined(void);
+int ticks_left(JNIEnv *jni); // until the next event
+jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
+                    jobject domain, const char *source);
+jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
+jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
+void load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared
+void *load_library(const char *path, jboolean throws);
+
+// live_debugger.c
+void prepare_for_debugger(JNIEnv *jni); // does nothing unless the JDWP agent was asked for
+bool has_live_debugger(void);
+jthread take_spare_thread(void);      // or NULL
+void announce_port(const char *line); // a replay takes it from the tape
+
+// HotSpot's own definition of a function that we stand in for.
+#define HOTSPOT(name, like)                                                                        \
+    ({                                                                                             \
+        static __typeof__(like) *real_;                                                            \
+        if (!real_)                                                                                \
+            real_ = hotspot_function(name);                                                        \
+        real_;                                                                                     \
+    })

@@ -1,0 +1,48 @@
+// A JVM that was started with the JDK's JDWP agent. Only a recording loads that. What the program
+// could notice of it is done here, in both modes: making threads, which takes ids, and printing.
+#include "recorder/jvm/agent/jvm.h"
+
+#include <string.h>
+#include <unistd.h>
+
+// The agent takes one, and two more for each client.
+enum { SPARE_THREADS = 65 };
+
+static bool is_wanted;
+static jthread spares[SPARE_THREADS];
+static _Atomic int spares_taken;
+
+// HotSpot finds this before it looks for libjdwp.so.
+EXPORTED jint Agent_OnLoad_jdwp(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    is_wanted = true;
+    return jvm_load_debugger(vm, options);
+}
+
+bool has_live_debugger(void)
+{
+    return is_wanted;
+}
+
+void prepare_for_debugger(JNIEnv *jni)
+{
+    for (int i = 0; is_wanted && i < SPARE_THREADS; i++)
+        spares[i] = JNI(NewGlobalRef, new_system_thread(jni, "JDWP"));
+}
+
+jthread take_spare_thread(void)
+{
+    int place = spares_taken++;
+    return place < SPARE_THREADS ? spares[place] : NULL;
+}
+
+void announce_port(const char *line)
+{
+    tape_begin(EVENT_PORT);
+    line = tape_text(line);
+    tape_end();
+    int depth = inside_enter();
+    (void)!write(STDOUT_FILENO, line, line ? strlen(line) : 0);
+    inside_leave(depth);
+}

@@ -1,0 +1,280 @@
+// What Java code learns from HotSpot itself: clocks, the machine, and the collector.
+#include "recorder/syscalls/calls.h"
+#include "recorder/syscalls/imports.h"
+#include "recorder/syscalls/modules.h"
+#include "recorder/jvm/agent/jvm.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { NANOSECONDS = 1000000000, MOST_TEXTS = 1 << 20 };
+
+static struct timespec read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    int depth = self.in_program ? inside_enter() : self.outside;
+    clock_gettime(clock, &now);
+    inside_leave(depth);
+    return now;
+}
+
+static jlong nano_time(void)
+{
+    struct timespec now = read_clock(CLOCK_MONOTONIC);
+    return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+static jlong current_millis(void)
+{
+    struct timespec now = read_clock(CLOCK_REALTIME);
+    return now.tv_sec * 1000 + now.tv_nsec / (NANOSECONDS / 1000);
+}
+
+// -1 asks for a nearer offset.
+static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
+{
+    (void)jni, (void)class;
+    struct timespec now = read_clock(CLOCK_REALTIME);
+    jlong seconds = now.tv_sec - offset;
+    return llabs(seconds) >= 1LL << 32 ? -1 : seconds * NANOSECONDS + now.tv_nsec;
+}
+
+// Each gives a number that depends on the machine or the engine.
+// clang-format off
+#define READINGS(X) \
+    X(JVM_ActiveProcessorCount) X(JVM_FreeMemory) X(JVM_TotalMemory) X(JVM_MaxMemory) \
+    X(JVM_IsContainerized) \
+    X(Java_sun_management_VMManagementImpl_getUptime0) \
+    X(Java_sun_management_VMManagementImpl_getStartupTime) \
+    X(Java_sun_management_VMManagementImpl_getProcessId) \
+    X(Java_sun_management_VMManagementImpl_getTotalCompileTime) \
+    X(Java_sun_management_VMManagementImpl_getTotalClassCount) \
+    X(Java_sun_management_VMManagementImpl_getUnloadedClassCount) \
+    X(Java_sun_management_VMManagementImpl_getAvailableProcessors) \
+    X(Java_sun_management_VMManagementImpl_getTotalThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getLiveThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getPeakThreadCount) \
+    X(Java_sun_management_VMManagementImpl_getDaemonThreadCount) \
+    X(Java_sun_management_ThreadImpl_getThreadTotalCpuTime0) \
+    X(Java_sun_management_ThreadImpl_getThreadUserCpuTime0) \
+    X(Java_sun_management_ThreadImpl_getThreadAllocatedMemory0) \
+    X(Java_sun_management_GarbageCollectorImpl_getCollectionCount) \
+    X(Java_sun_management_GarbageCollectorImpl_getCollectionTime)
+// clang-format on
+
+// Each gives a MemoryUsage, or null.
+// clang-format off
+#define USAGES(X) \
+    X(Java_sun_management_MemoryImpl_getMemoryUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getPeakUsage0) \
+    X(Java_sun_management_MemoryPoolImpl_getCollectionUsage0)
+// clang-format on
+
+long record_number(long number)
+{
+    if (is_java_thread_on_tape()) {
+        tape_begin(EVENT_ENGINE_STATE);
+        number = tape_integer(number);
+        tape_end();
+    }
+    return number;
+}
+
+#define X(name)                                                                                    \
+    static long (*real_##name)(long, long, long, long);                                            \
+    static long read_##name(long a, long b, long c, long d)                                        \
+    {                                                                                              \
+        return record_number(real_##name(a, b, c, d));                                             \
+    }
+READINGS(X)
+#undef X
+
+static long record_usage(JNIEnv *jni, jobject usage)
+{
+    static const char *const amounts[] = {"init", "used", "committed", "max"};
+    for (size_t i = 0; usage && i < COUNT_OF(amounts); i++) {
+        jfieldID field = JNI(GetFieldID, JNI(GetObjectClass, usage), amounts[i], "J");
+        JNI(SetLongField, usage, field, record_number(JNI(GetLongField, usage, field)));
+    }
+    return (long)usage;
+}
+
+#define X(name)                                                                                    \
+    static jobject (*real_##name)(JNIEnv *, jobject, long);                                        \
+    static long read_##name(JNIEnv *jni, jobject bean, long which)                                 \
+    {                                                                                              \
+        return record_usage(jni, real_##name(jni, bean, which));                                   \
+    }
+USAGES(X)
+#undef X
+
+static void *hook_reading(const char *name, void *real)
+{
+#define X(each)                                                                                    \
+    if (strcmp(name, #each) == 0 && (real_##each = real))                                          \
+        return read_##each;
+    READINGS(X)
+    USAGES(X)
+#undef X
+    return stack_trace_hook(name, real);
+}
+
+static void *find_native(void *library, const char *name)
+{
+    void *real = HOTSPOT("JVM_FindLibraryEntry", find_native)(library, name);
+    return hook_reading(name, real) ?: real;
+}
+
+struct more_arguments {
+    long words[8];
+};
+
+static long (*real_start_child)(long, long, long, long, long, long, struct more_arguments);
+
+// The JDK sends its helper a struct as it is, with pointers.
+static long start_child(long a, long b, long c, long d, long e, long f, struct more_arguments rest)
+{
+    sends_addresses = true;
+    long child = real_start_child(a, b, c, d, e, f, rest);
+    sends_addresses = false;
+    return child;
+}
+
+static void *(*real_allocate)(JNIEnv *, jobject, jlong);
+
+// The JDK may send bytes of it that it never set. Larger blocks come fresh from the kernel.
+static void *allocate_zeroed(JNIEnv *jni, jobject unsafe, jlong size)
+{
+    enum { LARGEST_REUSED = 32 << 20 };
+    void *memory = real_allocate(jni, unsafe, size);
+    return memory && size <= LARGEST_REUSED ? memset(memory, 0, (size_t)size) : memory;
+}
+
+static jint (*real_get_loads)(JNIEnv *, jobject, jdoubleArray, jint);
+
+static jint get_loads(JNIEnv *jni, jobject unsafe, jdoubleArray loads, jint wanted)
+{
+    jint count = (jint)record_number(real_get_loads(jni, unsafe, loads, wanted));
+    for (jint i = 0; i < count && i < wanted; i++) {
+        jvalue load;
+        JNI(GetDoubleArrayRegion, loads, i, 1, &load.d);
+        load.j = record_number(load.j);
+        JNI(SetDoubleArrayRegion, loads, i, 1, &load.d);
+    }
+    return count;
+}
+
+void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    void *function, void **replacement)
+{
+    (void)environment, (void)jni, (void)thread;
+    char *name = NULL;
+    if (!JVMTI(GetMethodName, method, &name, NULL, NULL)) {
+        if (!real_allocate && !strcmp(name, "allocateMemory0"))
+            real_allocate = function, *replacement = allocate_zeroed;
+        if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
+            real_get_loads = function, *replacement = get_loads;
+        JVMTI(Deallocate, (void *)name);
+    }
+    if (!real_start_child)
+        real_start_child = dlsym(java_library, "Java_java_lang_ProcessImpl_forkAndExec");
+    if (function == (void *)real_start_child)
+        *replacement = start_child;
+}
+
+// Each is an event, since making a string may collect garbage, and no fiber may switch in one.
+static jobjectArray record_texts(JNIEnv *jni, enum event_kind kind, jobjectArray texts)
+{
+    if (!is_java_thread_on_tape() || !texts)
+        return texts;
+    tape_begin(EVENT_ENGINE_STATE);
+    jsize count = (jsize)tape_size((size_t)JNI(GetArrayLength, texts), MOST_TEXTS);
+    tape_end();
+    jobjectArray copy = JNI(NewObjectArray, count, JNI(FindClass, "java/lang/String"), NULL);
+    for (jsize i = 0; copy && i < count; i++) {
+        jstring string = replaying ? NULL : JNI(GetObjectArrayElement, texts, i);
+        const char *given = string ? JNI(GetStringUTFChars, string, NULL) : NULL;
+        tape_begin(kind);
+        const char *text = tape_text(given);
+        tape_end();
+        jstring element = text ? JNI(NewStringUTF, text) : NULL;
+        JNI(SetObjectArrayElement, copy, i, element);
+        if (given)
+            JNI(ReleaseStringUTFChars, string, given);
+        JNI(DeleteLocalRef, element);
+        JNI(DeleteLocalRef, string);
+    }
+    return copy;
+}
+
+static jobjectArray properties(JNIEnv *jni)
+{
+    return record_texts(jni, EVENT_PROPERTY, HOTSPOT("JVM_GetProperties", properties)(jni));
+}
+
+static jobjectArray vm_arguments(JNIEnv *jni)
+{
+    return record_texts(jni, EVENT_ENGINE_STATE, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
+}
+
+// When the collector runs is not up to the program, so a weak reference counts as strong in every
+// collection but those that the program asks for, and the last before memory runs out.
+static volatile bool collection_was_asked_for;
+static bool (*real_discover)(void *, void *, int);
+
+// Only that one clears all soft references, and the processor points to its policy.
+static bool is_last_resort(void *const *processor)
+{
+    enum { WORDS = 16 };
+    const void *policy = *(void **)hotspot_address(JVM_ALWAYS_CLEAR);
+    for (int i = 0; i < WORDS; i++)
+        if (processor[i] == policy)
+            return true;
+    return false;
+}
+
+static bool discover(void *processor, void *reference, int kind)
+{
+    bool must = !collection_was_asked_for && is_last_resort(processor);
+    if (must)
+        tape_warn_soon(WARN_OF_MEMORY);
+    return (collection_was_asked_for || must || tape_abandoned) &&
+           real_discover(processor, reference, kind);
+}
+
+void hold_weak_references(void)
+{
+    enum { FIRST_FUNCTION = 2 };
+    void **slot = (void **)hotspot_address(JVM_DISCOVERER) + FIRST_FUNCTION, *ours = discover;
+    real_discover = *slot;
+    patch_code(slot, &ours, sizeof ours);
+}
+
+static void collect(void)
+{
+    collection_was_asked_for = true;
+    HOTSPOT("JVM_GC", collect)();
+    collection_was_asked_for = false;
+}
+
+void *native_hook(const char *name)
+{
+    static const struct import hooks[] = {
+        {"JVM_NanoTime", nano_time},
+        {"JVM_CurrentTimeMillis", current_millis},
+        {"JVM_GetNanoTimeAdjustment", nanos_since},
+        {"JVM_GetProperties", properties},
+        {"JVM_GetVmArguments", vm_arguments},
+        {"JVM_GC", collect},
+        {"JVM_FindLibraryEntry", find_native},
+        {"JVM_LoadLibrary", load_library},
+        {"JVM_DefineClassWithSource", define_class},
+        {"JVM_LookupDefineClass", define_in_lookup},
+        {"JVM_GetClassDeclaredMethods", declared_methods},
+        {"JVM_GetClassDeclaredConstructors", declared_constructors},
+    };
+    return find_import(hooks, COUNT_OF(hooks), name)
+               ?: thread_hook(name) ?: signal_hook(name) ?: hook_reading(name, hotspot_function(name));
+}

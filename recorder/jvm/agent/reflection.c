@@ -1,0 +1,218 @@
+// HotSpot lists a class's methods by the addresses of their names. Both modes sort them instead,
+// and load the classes that they mention, or catch, in an order of their own.
+#include "recorder/jvm/agent/jvm.h"
+
+#include <classfile_constants.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct member {
+    jobject object;
+    char *key;
+};
+
+struct shape {
+    const char *class;
+    jfieldID name, parameters, result; // a constructor has only the second
+};
+
+static void add_type(JNIEnv *jni, FILE *key, jclass type)
+{
+    char *signature;
+    if (JVMTI(GetClassSignature, type, &signature, NULL) == JVMTI_ERROR_NONE) {
+        fputs(signature, key);
+        JVMTI(Deallocate, (void *)signature);
+    }
+    JNI(DeleteLocalRef, type);
+}
+
+// It reads fields, since asking JNI for a method's id would initialise its class.
+static char *key_of(JNIEnv *jni, const struct shape *shape, jobject member)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *key = open_memstream(&text, &size);
+    if (!key)
+        abort();
+    if (shape->name) {
+        jstring name = JNI(GetObjectField, member, shape->name);
+        const char *letters = JNI(GetStringUTFChars, name, NULL);
+        fprintf(key, "%s ", letters);
+        JNI(ReleaseStringUTFChars, name, letters);
+        JNI(DeleteLocalRef, name);
+    }
+    jobjectArray parameters = JNI(GetObjectField, member, shape->parameters);
+    for (jsize i = 0, count = JNI(GetArrayLength, parameters); i < count; i++)
+        add_type(jni, key, JNI(GetObjectArrayElement, parameters, i));
+    JNI(DeleteLocalRef, parameters);
+    fputc(' ', key);
+    if (shape->result)
+        add_type(jni, key, JNI(GetObjectField, member, shape->result));
+    fclose(key);
+    return text;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    return strcmp(((const struct member *)left)->key, ((const struct member *)right)->key);
+}
+
+static jobjectArray sorted(JNIEnv *jni, jobjectArray array, struct shape *shape, bool named)
+{
+    jsize count = array && !tape_abandoned ? JNI(GetArrayLength, array) : 0;
+    struct member *members = count > 1 ? calloc((size_t)count, sizeof *members) : NULL;
+    if (!members)
+        return array;
+    if (!shape->parameters) {
+        jclass class = JNI(FindClass, shape->class);
+        shape->name = named ? JNI(GetFieldID, class, "name", "Ljava/lang/String;") : NULL;
+        shape->result = named ? JNI(GetFieldID, class, "returnType", "Ljava/lang/Class;") : NULL;
+        shape->parameters = JNI(GetFieldID, class, "parameterTypes", "[Ljava/lang/Class;");
+    }
+    for (jsize i = 0; i < count; i++) {
+        members[i].object = JNI(GetObjectArrayElement, array, i);
+        members[i].key = key_of(jni, shape, members[i].object);
+    }
+    qsort(members, (size_t)count, sizeof *members, compare_members);
+    for (jsize i = 0; i < count; i++) {
+        JNI(SetObjectArrayElement, array, i, members[i].object);
+        free(members[i].key);
+    }
+    free(members);
+    return array;
+}
+
+// What HotSpot offers its verifier, which works on a class that is not linked yet.
+typedef jint method_number(JNIEnv *, jclass, jint);
+typedef const char *method_text(JNIEnv *, jclass, jint);
+typedef void method_constants(JNIEnv *, jclass, jint, unsigned short *);
+typedef jclass class_finder(JNIEnv *, const char *, jboolean, jclass);
+
+// Each name ends with a semicolon.
+static void list_mentions(JNIEnv *jni, jclass class, jint method, FILE *names)
+{
+    const char *at = HOTSPOT("JVM_GetMethodIxSignatureUTF", method_text)(jni, class, method);
+    for (; (at = strchr(at, 'L')); at = strchr(at, ';'))
+        fwrite(at + 1, 1, strcspn(at, ";"), names);
+    jint count = HOTSPOT("JVM_GetMethodIxExceptionsCount", method_number)(jni, class, method);
+    unsigned short *constants = calloc((size_t)count + 1, sizeof *constants);
+    if (!constants)
+        abort();
+    HOTSPOT("JVM_GetMethodIxExceptionIndexes", method_constants)(jni, class, method, constants);
+    for (jint i = 0; i < count; i++)
+        fprintf(names, "%s;",
+                HOTSPOT("JVM_GetCPClassNameUTF", method_text)(jni, class, constants[i]));
+    free(constants);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+// Takes the text, in which each name ends with a semicolon. Unless it `goes_on`, it stops at the
+// first error, and leaves that pending.
+static void load_in_order(JNIEnv *jni, jclass class, char *text, size_t size, bool goes_on)
+{
+    char **names = calloc(size / 2 + 1, sizeof *names);
+    size_t count = 0;
+    if (!names)
+        abort();
+    for (char *rest = text; rest && *rest;)
+        names[count++] = strsep(&rest, ";");
+    qsort(names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count && !JNI(ExceptionCheck); i++) {
+        if (!i || strcmp(names[i], names[i - 1]) != 0)
+            JNI(DeleteLocalRef,
+                HOTSPOT("JVM_FindClassFromClass", class_finder)(jni, names[i], false, class));
+        if (goes_on)
+            JNI(ExceptionClear);
+    }
+    free(names);
+    free(text);
+}
+
+// The boot loader is no Java code, so the program cannot tell what that loads.
+static bool loads_on_tape(jclass class)
+{
+    jobject loader = NULL;
+    jboolean is_array = false;
+    JVMTI(IsArrayClass, class, &is_array);
+    return is_java_thread_on_tape() && !is_array && !JVMTI(GetClassLoader, class, &loader) &&
+           loader;
+}
+
+// False if an error is pending, as it would be after HotSpot's own attempt.
+static bool load_mentioned(JNIEnv *jni, jclass class, bool public_only, bool constructors)
+{
+    if (!loads_on_tape(class))
+        return true;
+    char *text;
+    size_t size;
+    FILE *list = open_memstream(&text, &size);
+    if (!list)
+        abort();
+    jint methods = HOTSPOT("JVM_GetClassMethodsCount", method_number)(jni, class, 0);
+    for (jint i = 0; i < methods; i++) {
+        jint flags = HOTSPOT("JVM_GetMethodIxModifiers", method_number)(jni, class, i);
+        bool constructs = (jboolean)HOTSPOT("JVM_IsConstructorIx", method_number)(jni, class, i);
+        if (constructs == constructors && (!public_only || (flags & JVM_ACC_PUBLIC)))
+            list_mentions(jni, class, i, list);
+    }
+    fclose(list);
+    load_in_order(jni, class, text, size, false);
+    return !JNI(ExceptionCheck);
+}
+
+struct handler {
+    jint start, end, target, type;
+};
+
+typedef void method_handler(JNIEnv *, jclass, jint, jint, struct handler *);
+
+// The verifier would do so, but it is off. Otherwise HotSpot would load them as it looks for a
+// throw's handler, and it looks further when a debugger watches throws.
+void load_caught_classes(JNIEnv *jni, jclass class)
+{
+    if (!tape_has_rules(2) || !loads_on_tape(class))
+        return;
+    char *text;
+    size_t size;
+    FILE *list = open_memstream(&text, &size);
+    if (!list)
+        abort();
+    jint methods = HOTSPOT("JVM_GetClassMethodsCount", method_number)(jni, class, 0);
+    for (jint method = 0; method < methods; method++) {
+        jint count =
+            HOTSPOT("JVM_GetMethodIxExceptionTableLength", method_number)(jni, class, method);
+        for (jint i = 0; i < count; i++) {
+            struct handler handler;
+            HOTSPOT("JVM_GetMethodIxExceptionTableEntry", method_handler)
+            (jni, class, method, i, &handler);
+            if (handler.type)
+                fprintf(list, "%s;",
+                        HOTSPOT("JVM_GetCPClassNameUTF", method_text)(jni, class, handler.type));
+        }
+    }
+    fclose(list);
+    load_in_order(jni, class, text, size, true);
+}
+
+jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only)
+{
+    static struct shape shape = {"java/lang/reflect/Method"};
+    __auto_type real = HOTSPOT("JVM_GetClassDeclaredMethods", declared_methods);
+    return load_mentioned(jni, class, public_only, false)
+               ? sorted(jni, real(jni, class, public_only), &shape, true)
+               : NULL;
+}
+
+jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only)
+{
+    static struct shape shape = {"java/lang/reflect/Constructor"};
+    __auto_type real = HOTSPOT("JVM_GetClassDeclaredConstructors", declared_constructors);
+    return load_mentioned(jni, class, public_only, true)
+               ? sorted(jni, real(jni, class, public_only), &shape, false)
+               : NULL;
+}

@@ -1,0 +1,366 @@
+// Steps in between the `java` launcher and HotSpot, which needs no environment variable and prints
+// nothing.
+#include "recorder/syscalls/imports.h"
+#include "recorder/syscalls/modules.h"
+#include "recorder/jvm/agent/endings.h"
+#include "recorder/jvm/agent/overflows.h"
+#include "recorder/jvm/agent/tests/hooks.h"
+
+#include <limits.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+extern const char launch[] __asm__("JLI_Launch") __attribute__((weak));
+__asm__(".symver dladdr, dladdr@GLIBC_2.2.5");
+__asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
+
+// clang-format off
+static const char *const first_options[] = {
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-agentlib:reprise",
+    NULL,
+};
+
+// These come after the user's, and so win.
+static const char *const last_options[] = {
+    // The last would tell method handles whether they have been compiled.
+    "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
+    "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
+    "-XX:-EliminateLocks",             // likewise
+    "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
+    "-XX:-BytecodeVerificationLocal",
+    "-XX:-CheckJNICalls",              // it would complain of the agent
+    "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
+    "-XX:+UseSerialGC",                // others start Java code, and use the class archive, otherwise
+    "-XX:SoftRefLRUPolicyMSPerMB=2000000000",
+    "-XX:CICompilerCount=2",           // each takes a thread id
+    "-XX:-UseDynamicNumberOfCompilerThreads",
+    NULL,
+};
+
+// With these, HotSpot runs code or reads files that the tape does not have.
+static const char *const unrecordable_options[] = {
+    "-agentlib:", "-agentpath:", "-javaagent:", "-Xrun", "-Xbootclasspath/a:", "--patch-module",
+    "-XX:SharedArchiveFile=", "-XX:AOTCache=", "-XX:StartFlightRecording", "-XX:VMOptionsFile=",
+    "-XX:Flags=", NULL,
+};
+// clang-format on
+
+JavaVM *java_vm;
+jvmtiEnv *jvmti;
+uint64_t jvm_memory;
+void *java_library;
+
+static void *hotspot;
+static struct jvm_map sites;
+static char library_path[PATH_MAX];
+
+bool running_in_java(void)
+{
+    return launch != NULL;
+}
+
+const char *jvm_load(void)
+{
+    Dl_info launcher;
+    char guess[PATH_MAX];
+    if (!dladdr(launch, &launcher) || !strrchr(launcher.dli_fname, '/'))
+        return NULL;
+    snprintf(guess, sizeof guess, "%.*s/server/" JVM_LIBRARY,
+             (int)(strrchr(launcher.dli_fname, '/') - launcher.dli_fname), launcher.dli_fname);
+    return realpath(guess, library_path) && dlopen(library_path, RTLD_NOW | RTLD_GLOBAL)
+               ? library_path
+               : NULL;
+}
+
+void *hotspot_function(const char *name)
+{
+    return OUTSIDE(dlsym(hotspot, name));
+}
+
+void *open_jdk_library(const void *in_hotspot, const char *name)
+{
+    Dl_info own;
+    char path[PATH_MAX];
+    const char *slash = dladdr(in_hotspot, &own) ? strrchr(own.dli_fname, '/') : NULL;
+    slash = slash ? memrchr(own.dli_fname, '/', (size_t)(slash - own.dli_fname)) : NULL;
+    if (!slash)
+        return NULL;
+    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - own.dli_fname), own.dli_fname, name);
+    return dlopen(path, RTLD_LAZY);
+}
+
+uintptr_t hotspot_base(void)
+{
+    return ((struct link_map *)hotspot)->l_addr;
+}
+
+uintptr_t hotspot_address(enum jvm_symbol symbol)
+{
+    return hotspot_base() + sites.sites[symbol].offset;
+}
+
+// Its dynamic section comes after its code.
+bool is_in_hotspot(const void *code)
+{
+    const struct link_map *map = hotspot;
+    return (uintptr_t)code >= map->l_addr && (uintptr_t)code < (uintptr_t)map->l_ld;
+}
+
+static bool is_within(enum jvm_symbol symbol, const void *code)
+{
+    return (uintptr_t)code - hotspot_address(symbol) < sites.sites[symbol].size;
+}
+
+// HotSpot is built with frame pointers. The second kind of wait is two calls deeper.
+bool hotspot_waits_in(void *const *frame)
+{
+    enum { CALLER, RETURN_ADDRESS };
+    for (enum jvm_symbol symbol = 0; symbol < JVM_WAITS; symbol++)
+        if (is_within(symbol, frame[RETURN_ADDRESS]))
+            return true;
+    if (!sites.sites[JVM_LINK_WAIT].size)
+        return false;
+    frame = ((void *const *)frame[CALLER])[CALLER];
+    return is_within(JVM_INITIALIZER, frame[RETURN_ADDRESS]) ||
+           is_within(JVM_LINK_WAIT, frame[RETURN_ADDRESS]);
+}
+
+static void serve(jvmtiEnv *environment, JNIEnv *jni, void *unused)
+{
+    (void)environment, (void)unused;
+    jvm_serve(jni);
+}
+
+jthread new_system_thread(JNIEnv *jni, const char *name)
+{
+    jclass class = JNI(FindClass, "java/lang/Thread");
+    jint count;
+    jthreadGroup *groups;
+    JVMTI(GetTopThreadGroups, &count, &groups);
+    jmethodID construct =
+        JNI(GetMethodID, class, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    jthread thread = JNI(NewObject, class, construct, *groups, JNI(NewStringUTF, name));
+    JVMTI(Deallocate, (void *)groups);
+    return thread;
+}
+
+static jvmtiEventClassPrepare mode_on_class; // or NULL
+
+static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
+{
+    if (is_java_thread_on_tape()) {
+        hooks_note_class(class);
+        load_caught_classes(jni, class);
+    }
+    if (mode_on_class)
+        mode_on_class(environment, jni, thread, class);
+}
+
+static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
+{
+    (void)environment;
+    internals_initialize(jni);
+    define_ticks(jni);
+    // Only a replay has a use for it, but the program can see its id.
+    JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
+          JVMTI_THREAD_NORM_PRIORITY);
+    prepare_for_debugger(jni);
+    hooks_begin(jni);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    jvm_initialized(jni);
+    if (has_live_debugger())
+        jvm_start_debugger(jni, thread);
+}
+
+static void on_death(jvmtiEnv *environment, JNIEnv *jni)
+{
+    (void)environment, (void)jni;
+    if (is_java_thread_on_tape())
+        tape_turn(EVENT_LAST_WORDS);
+}
+
+// HotSpot looks for an agent of this name in the process before it looks for a file.
+EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
+{
+    (void)options, (void)reserved;
+    java_vm = vm;
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_9) != JNI_OK)
+        return JNI_ERR;
+    jvmtiEventCallbacks callbacks = {.VMInit = on_init,
+                                     .VMDeath = on_death,
+                                     .ThreadStart = on_thread_start,
+                                     .NativeMethodBind = on_native_bind};
+    // With access to variables, compiled code keeps alive all that the interpreter would.
+    JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1,
+                                                .can_get_source_file_name = 1,
+                                                .can_access_local_variables = 1,
+                                                .can_generate_native_method_bind_events = 1});
+    jvm_loading(&callbacks);
+    hooks_load(&callbacks);
+    mode_on_class = callbacks.ClassPrepare;
+    callbacks.ClassPrepare = on_class;
+    JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
+    return JNI_OK;
+}
+
+static bool chooses_collector(const char *option)
+{
+    size_t length = strlen(option);
+    return strncmp(option, "-XX:+Use", strlen("-XX:+Use")) == 0 &&
+           strcmp(option + length - strlen("GC"), "GC") == 0;
+}
+
+// HotSpot writes its logs off the tape, and a replay could not open their files.
+static bool is_left_out(const char *option)
+{
+    return chooses_collector(option) || (replaying && !strncmp(option, "-Xlog", strlen("-Xlog")));
+}
+
+// The JDK's own debugger is the one agent that is followed. HotSpot would load it by itself if it
+// were asked for in the old way.
+static const char debugger_option[] = "-agentlib:jdwp=", old_debugger_option[] = "-Xrunjdwp:";
+
+static JavaVMOption modernized(JavaVMOption option)
+{
+    const char *text = option.optionString;
+    if (!strncmp(text, old_debugger_option, strlen(old_debugger_option)) &&
+        asprintf(&option.optionString, "%s%s", debugger_option,
+                 text + strlen(old_debugger_option)) < 0)
+        abort();
+    return option;
+}
+
+static void check_words(const char *words, const char *bad, bool is_one)
+{
+    for (const char *at = words; (at = strstr(at, bad)) && (!is_one || at == words); at++)
+        if (strncmp(at, debugger_option, strlen(debugger_option)) != 0)
+            tape_abandon("it was started with %.*s, which reprise cannot follow",
+                         (int)strcspn(at, "= \t"), at);
+}
+
+// HotSpot also takes options from these two variables.
+static void check_options(const JavaVMInitArgs *given)
+{
+    const char *early = getenv("JAVA_TOOL_OPTIONS") ?: "", *late = getenv("_JAVA_OPTIONS") ?: "";
+    for (const char *const *bad = unrecordable_options; *bad; bad++) {
+        check_words(early, *bad, false);
+        check_words(late, *bad, false);
+        for (int i = 0; i < given->nOptions; i++)
+            check_words(given->options[i].optionString, *bad, true);
+    }
+    for (const char *const *text = (const char *[]){early, late, NULL}; *text; text++)
+        for (const char *at = *text; (at = strstr(at, "-XX:+Use")); at++)
+            if (strncmp(at + strcspn(at, " \t") - strlen("GC"), "GC", strlen("GC")) == 0)
+                tape_abandon("its environment chooses a garbage collector");
+}
+
+static void add_options(JavaVMInitArgs *arguments, const char *const *options)
+{
+    while (*options)
+        arguments->options[arguments->nOptions++] = (JavaVMOption){(char *)*options++};
+}
+
+// C2 copes with classes that are not loaded.
+static void keep_compiler_from_loading(void)
+{
+    static const uint8_t return_false[] = {0x31, 0xc0, 0xc3};
+    patch_code((void *)hotspot_address(JVM_SIGNATURE_LOADER), return_false, sizeof return_false);
+}
+
+static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
+{
+    enum { MOST_OF_OURS = 32 };
+    __auto_type real = HOTSPOT("JNI_CreateJavaVM", create_vm);
+    for (int i = 0; i < given->nOptions; i++)
+        given->options[i] = modernized(given->options[i]);
+    check_options(given);
+    JavaVMInitArgs arguments = {given->version, 0, NULL, given->ignoreUnrecognized};
+    if (tape_abandoned ||
+        !(arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption))))
+        return real(vm, jni, given);
+    add_options(&arguments, first_options);
+    for (int i = 0; i < given->nOptions; i++)
+        if (!is_left_out(given->options[i].optionString))
+            arguments.options[arguments.nOptions++] = given->options[i];
+    add_options(&arguments, last_options);
+    add_options(&arguments, jvm_mode_options);
+
+    java_library = open_jdk_library(real, "libjava.so");
+    follow_libraries();
+    follow_threads();
+    pin_hidden_names();
+    hold_weak_references();
+    keep_compiler_from_loading();
+    internals_prepare();
+    overflows_follow();
+    jvm_follow_deaths();
+    patches_finish();
+    jint result = real(vm, jni, &arguments);
+    free(arguments.options);
+    if (result == JNI_OK) {
+        static struct JNIInvokeInterface_ functions;
+        functions = ***vm;
+        real_destroy_vm = functions.DestroyJavaVM;
+        functions.DestroyJavaVM = destroy_vm;
+        **vm = &functions;
+    }
+    return result;
+}
+
+static void *find_for_launcher(void *library, const char *name)
+{
+    return strcmp(name, "JNI_CreateJavaVM") == 0 ? (void *)create_vm : dlsym(library, name);
+}
+
+static void *hook_launcher(const char *name)
+{
+    return strcmp(name, "dlsym") == 0 ? (void *)find_for_launcher : thread_hook(name);
+}
+
+// Otherwise malloc counts the processors for itself, on whichever thread first needs to know.
+static void settle_allocator(void)
+{
+    enum { ARENAS = 16 };
+    mallopt(M_ARENA_MAX, replaying ? 1 : ARENAS);
+}
+
+const char *jvm_begin(const char *library, const struct jvm_map *map, const volatile char *selector)
+{
+    struct sysinfo machine = {0};
+    if (!replaying) {
+        sites = *map;
+        sysinfo(&machine);
+    }
+    settle_allocator();
+    note_start_up_modules();
+    belongs_to_loader(NULL);
+    outside_enter();
+    if (!trap_install(selector))
+        return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
+    self.in_program = true;
+    tape_keep_strict_turns();
+
+    tape_begin(EVENT_SETTINGS);
+    library = tape_text(library);
+    tape_bytes(sites.sites, sizeof sites.sites);
+    jvm_memory = (uint64_t)tape_integer((int64_t)(machine.totalram * machine.mem_unit));
+    internals_transfer(map);
+    tape_end();
+    if (!library || !strstr(library, JVM_IN_HOME) ||
+        !(hotspot = dlopen(library, RTLD_NOW | RTLD_GLOBAL)))
+        return "HotSpot could not be loaded";
+    if (replaying)
+        snprintf(library_path, sizeof library_path, "%s", library);
+    follow_libraries();
+    redirect_imports("libjli.so", hook_launcher);
+    return NULL;
+}

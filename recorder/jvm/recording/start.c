@@ -1,0 +1,63 @@
+// The recording agent's parts of recorder/jvm/agent/jvm.h.
+#include "recorder/jvm/agent/jvm.h"
+#include "recorder/agent/recording.h"
+#include "recorder/jvm/agent/tests/attempts.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+const char *const jvm_mode_options[] = {NULL};
+
+void jvm_loading(jvmtiEventCallbacks *callbacks)
+{
+    (void)callbacks;
+}
+
+void jvm_initialized(JNIEnv *jni)
+{
+    (void)jni;
+}
+
+void jvm_thread_began(JNIEnv *jni, jthread thread)
+{
+    (void)jni, (void)thread;
+}
+
+void jvm_thread_ended(void)
+{
+}
+
+void jvm_class_defined(jclass class, const char *origin)
+{
+    char *file = NULL, *signature = NULL, path[PATH_MAX];
+    if (!JVMTI(GetSourceFileName, class, &file) && !strchr(file, '/') &&
+        !JVMTI(GetClassSignature, class, &signature, NULL)) {
+        const char *slash = strrchr(signature, '/');
+        snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash - signature) : 0, signature + 1,
+                 file);
+        tell_of_class(origin, path);
+    }
+    JVMTI(Deallocate, (void *)file);
+    JVMTI(Deallocate, (void *)signature);
+}
+
+uint64_t jvm_present_event(void)
+{
+    return 0;
+}
+
+void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attempt)
+{
+    (void)jni, (void)error, (void)attempt;
+}
+
+// As it exits, HotSpot waits 300 ms for any thread that is in native code.
+void jvm_serve(JNIEnv *jni)
+{
+    (void)jni;
+    jrawMonitorID never;
+    JVMTI(CreateRawMonitor, "never", &never);
+    JVMTI(RawMonitorEnter, never);
+    for (;;)
+        JVMTI(RawMonitorWait, never, 0);
+}

@@ -1,0 +1,18 @@
+// Starts the user's command as a shell would.
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
+
+// The command gets `mask` as its signal mask, and all else as reprise got it. `preload` may be
+// NULL. Gives 0, or else one of those statuses and an error.
+int command_start(char **command, const char *preload, const sigset_t *mask, pid_t *child,
+                  struct error *error);
+
+// The first program of that name on PATH that `accept`, which may be NULL, agrees to. Or NULL.
+char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
+                   const void *context);

@@ -1,0 +1,41 @@
+// The launcher's half of the greeting in handshake.h: it learns what a new process is, and gives it
+// a ring.
+#pragma once
+
+#include "recorder/launcher/elf_file.h"
+#include "recorder/handshake.h"
+#include "recorder/launcher/libraries.h"
+#include "recorder/launcher/record.h"
+#include "store/writer.h"
+
+struct admission {
+    struct process process;
+    ARRAY(struct elf_file) files; // one for each module
+    struct ring *ring;
+};
+
+// What is the same for every process of a recording.
+struct reception {
+    int tree_file;
+    struct welcome welcome;
+    char *known_build_id, *known_runtime; // of the Node that `welcome` describes
+    bool (*probe)(const char *node);
+    char *failed_build_id; // of the last Node to fail that
+    library_list libraries;
+};
+
+bool reception_open(struct reception *reception, const struct record_options *options,
+                    struct error *error);
+void reception_close(struct reception *reception);
+
+// On success the process is running, and writing to its ring. On failure it runs unrecorded.
+bool admit(struct reception *reception, int connection, int pid, struct admission *admission,
+           struct error *error);
+
+// Stores the process with its libraries, and to `pack` it, with its executable. That takes a while,
+// so it comes after the welcome.
+bool admission_store(struct reception *reception, struct admission *admission, bool pack,
+                     struct writer *writer, struct error *error);
+
+// Frees all but the ring.
+void admission_free(struct admission *admission);

@@ -1,0 +1,211 @@
+#include "recorder/launcher/hideout.h"
+
+#include "recorder/launcher/disk.h"
+#include "store/recording.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define NAME_START ".reprise-run-"
+#define FILE_NAME "run.reprise"
+
+enum { LIFETIME_SECONDS = 7 * 24 * 3600 };
+
+static bool is_below(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return !strncmp(path, folder, length) && path[length] == '/';
+}
+
+static bool is_in_checkout(const char *path)
+{
+    bool found = false;
+    for (const char *slash = path; !found && (slash = strchr(slash + 1, '/'));) {
+        char *marker = format_text("%.*s/.git", (int)(slash - path), path);
+        found = access(marker, F_OK) == 0;
+        free(marker);
+    }
+    return found;
+}
+
+// Nothing is below "/" by this rule, since a job that starts there does not regard it as its own.
+bool is_in_jobs_sight(const char *target)
+{
+    char *directory = getcwd(NULL, 0);
+    bool is_seen = (directory && is_below(target, directory)) || is_in_checkout(target);
+    free(directory);
+    return is_seen;
+}
+
+// The home folder is last, and its cache is not among these: CI systems upload that.
+static text_list possible_parents(void)
+{
+    const char *names[] = {"/var/tmp", getenv("RUNNER_TEMP"), getenv("TMPDIR"), "/tmp",
+                           getenv("HOME")};
+    text_list parents = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char *parent = names[i] ? realpath(names[i], NULL) : NULL;
+        if (parent)
+            ARRAY_PUSH(&parents, parent);
+    }
+    return parents;
+}
+
+static char *name_prefix(const char *target)
+{
+    return format_text(NAME_START "%016" PRIx64 "-", (uint64_t)XXH3_64bits(target, strlen(target)));
+}
+
+// A file in memory would count against the job's limit.
+static bool is_on_disk(const char *folder)
+{
+    struct statfs status;
+    return statfs(folder, &status) == 0 && status.f_type != TMPFS_MAGIC &&
+           status.f_type != RAMFS_MAGIC;
+}
+
+// It takes the name over if it succeeds.
+static bool take_folder(struct hideout *hideout, char *folder)
+{
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0) {
+        *hideout = (struct hideout){.folder = folder, .lock = lock};
+        return true;
+    }
+    if (lock >= 0)
+        close(lock);
+    return false;
+}
+
+// The paths of the entries that begin with `prefix`.
+static text_list list_folder(const char *folder, const char *prefix)
+{
+    text_list paths = {0};
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (!strncmp(entry->d_name, prefix, strlen(prefix)))
+            ARRAY_PUSH(&paths, format_text("%s/%s", folder, entry->d_name));
+    if (entries)
+        closedir(entries);
+    return paths;
+}
+
+// What nobody has asked for in a week would only keep its secrets on the disk.
+static void remove_forgotten(const char *parent)
+{
+    text_list folders = list_folder(parent, NAME_START);
+    ARRAY_EACH (folder, &folders) {
+        struct stat status;
+        struct hideout old;
+        if (lstat(*folder, &status) == 0 && status.st_uid == geteuid() &&
+            time(NULL) - status.st_mtime > LIFETIME_SECONDS && take_folder(&old, *folder)) {
+            *folder = NULL;
+            hideout_close(&old, false);
+        }
+    }
+    text_list_free(&folders);
+}
+
+static bool create_in(struct hideout *hideout, const char *parent, const char *prefix)
+{
+    char *folder = format_text("%s/%sXXXXXX", parent, prefix);
+    if (!is_in_jobs_sight(folder) && mkdtemp(folder)) {
+        remove_forgotten(parent);
+        chmod(folder, S_IRWXU); // this undoes a strange umask
+        if (take_folder(hideout, folder))
+            return true;
+        rmdir(folder);
+    }
+    free(folder);
+    return false;
+}
+
+// On the target's own file system, the recording is moved and not copied.
+bool hideout_create(struct hideout *hideout, const char *target)
+{
+    text_list parents = possible_parents();
+    char *prefix = name_prefix(target);
+    struct disk wanted = disk_under(target);
+    bool made = false;
+    struct stat status;
+    ARRAY_EACH (parent, &parents)
+        if (!made && stat(*parent, &status) == 0 && status.st_dev == wanted.device)
+            made = create_in(hideout, *parent, prefix);
+    ARRAY_EACH (parent, &parents)
+        if (!made && is_on_disk(*parent))
+            made = create_in(hideout, *parent, prefix);
+    disk_free(&wanted);
+    free(prefix);
+    text_list_free(&parents);
+    return made;
+}
+
+// Anyone can write in these parents, so a folder counts only if it is the user's own.
+bool hideout_find(struct hideout *hideout, const char *target)
+{
+    text_list parents = possible_parents();
+    char *prefix = name_prefix(target), *latest = NULL;
+    time_t latest_time = 0;
+    ARRAY_EACH (parent, &parents) {
+        text_list folders = list_folder(*parent, prefix);
+        ARRAY_EACH (folder, &folders) {
+            struct stat status;
+            if (lstat(*folder, &status) != 0 || status.st_uid != geteuid() ||
+                status.st_mtime < latest_time)
+                continue;
+            free(latest);
+            latest = copy_text(*folder);
+            latest_time = status.st_mtime;
+        }
+        text_list_free(&folders);
+    }
+    free(prefix);
+    text_list_free(&parents);
+    if (latest && take_folder(hideout, latest))
+        return true;
+    free(latest);
+    return false;
+}
+
+char *hideout_path(const struct hideout *hideout)
+{
+    return format_text("%s/" FILE_NAME, hideout->folder);
+}
+
+char *hideout_recording(const struct hideout *hideout)
+{
+    char *path = hideout_path(hideout);
+    if (access(path, F_OK) == 0)
+        return path;
+    free(path);
+    text_list others = list_folder(hideout->folder, FILE_NAME);
+    path = others.count ? copy_text(*others.items) : NULL;
+    text_list_free(&others);
+    return path;
+}
+
+void hideout_close(struct hideout *hideout, bool keep)
+{
+    if (!hideout->folder)
+        return;
+    if (!keep) {
+        text_list files = list_folder(hideout->folder, "");
+        ARRAY_EACH (file, &files)
+            unlink(*file);
+        text_list_free(&files);
+        rmdir(hideout->folder);
+    }
+    close(hideout->lock);
+    free(hideout->folder);
+    *hideout = (struct hideout){0};
+}

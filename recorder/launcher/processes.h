@@ -1,0 +1,61 @@
+// The processes of a recording, from their greeting to their end.
+#pragma once
+
+#include "recorder/launcher/handshake.h"
+#include "recorder/launcher/drain.h"
+#include "recorder/node/locator.h"
+#include "recorder/sources/capture.h"
+
+struct recorded {
+    struct drain drain; // its ring is NULL once its tape is over
+    int pid;
+    int watch; // a pidfd, or -1
+    int status;
+    bool complete;
+    bool has_successor;            // a later process has its pid, and gets the status
+    bool passed_a_test, has_error; // as its marks say
+    int warnings;
+    struct ring *late_notes; // of a JVM that outlives its tape, until it ends; or NULL
+
+    // These last until its tape is over.
+    char *directory;
+    struct locator locator;
+};
+
+struct processes {
+    const struct record_options *options;
+    struct reception reception;
+    struct writer *writer;
+    ARRAY(struct recorded) list; // by id
+    struct originals originals;
+    bool complete;
+    bool has_gaps;       // more is missing than what went on after the command had ended
+    uint64_t disk_limit; // the size that the disk allows the file just now
+    bool full;           // the file has reached a limit, so nothing more is recorded
+    bool is_disk_full;   // it was that one
+    bool has_told_of_limit;
+    int refused;          // how many programs were turned away
+    struct error refusal; // why the first was
+};
+
+// Each of these fails only if the file does. The programs then run on unrecorded.
+
+bool processes_admit(struct processes *processes, int connection, int pid, struct error *error);
+
+// Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
+bool processes_drain(struct processes *processes, bool last, struct error *error);
+
+// A wait status for any pid, recorded or not.
+bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error);
+
+// Marks the run, and those that still run, as ended by the time limit.
+bool processes_note_timeout(struct processes *processes, struct error *error);
+
+// Whether any tape is still being written.
+bool processes_any_running(const struct processes *processes);
+
+// Lets those that still run go on unrecorded.
+void processes_release(struct processes *processes);
+
+// As the shell gives it.
+int status_of(int wait_status);

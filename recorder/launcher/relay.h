@@ -1,0 +1,23 @@
+// The file that LD_PRELOAD names: a library with no code, which asks the loader for the agent.
+//
+// The agent's own path works only while the launcher runs, and only for its user. The loader
+// complains of a preloaded library that it cannot open, and a static program hands LD_PRELOAD on to
+// whatever it starts, however late. But the relay names the agent as an auxiliary filter, and a
+// missing one is passed over in silence. musl's loader ignores filters altogether.
+#pragma once
+
+#include "base/error.h"
+
+#include <string.h>
+
+// ASan refuses to start unless the first library has "libasan.so" in its name.
+#define RELAY_SUFFIX ".reprise-before-libasan.so"
+
+static inline bool is_relay(const char *path, size_t length)
+{
+    size_t size = strlen(RELAY_SUFFIX);
+    return length > size && !memcmp(path + length - size, RELAY_SUFFIX, size);
+}
+
+// Gives its path, to be freed; or NULL. Anyone can read the file.
+char *relay_create(const char *agent_path, struct error *error);

@@ -1,0 +1,111 @@
+#include "recorder/node/agent/counter.h"
+
+#include "recorder/node/agent/cuts.h"
+
+enum { COVERAGE_BEST_EFFORT = 0, COVERAGE_BLOCK_COUNT = 3 };
+
+NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
+              void *);
+
+// For counter.S.
+void count_one_block(void);
+void *original_counter, *c_entry;
+NODE_BINDING(count_block, count_one_block, original_counter);
+NODE_BINDING(c_entry, NULL, c_entry);
+struct span interpreter_span;
+
+THREAD_LOCAL struct counter counter = {.left = END_OF_TIME, .alarm_block = END_OF_TIME};
+bool counted;
+
+static THREAD_LOCAL struct {
+    uint64_t block;
+    alarm_bell *bell;
+} alarms[ALARM_COUNT];
+
+// The program's own coverage must leave the clock running.
+NODE_HOOK(void, select_coverage, struct isolate *isolate, int mode)
+{
+    counter.ours_alone = counter.started && mode == COVERAGE_BEST_EFFORT;
+    if (!counter.ours_alone)
+        real_select_coverage(isolate, counter.started ? COVERAGE_BLOCK_COUNT : mode);
+}
+
+void counter_start(void)
+{
+    if (counter.started)
+        return;
+    struct span first = node_spans[SYMBOL_count_in_interpreter];
+    struct span last = node_spans[SYMBOL_count_in_interpreter_widest];
+    interpreter_span = (struct span){first.start, last.start + last.size - first.start};
+    counter.started = counter.ours_alone = true;
+    outside_enter();
+    real_select_coverage(v8_current_isolate(), COVERAGE_BLOCK_COUNT);
+    outside_leave();
+}
+
+uint64_t counter_suspend(void)
+{
+    uint64_t left = counter.left;
+    counter.left = END_OF_TIME;
+    return left;
+}
+
+void counter_resume(uint64_t suspended)
+{
+    counter.left = suspended;
+}
+
+static void wind_up(void)
+{
+    uint64_t now = current_block(), next = END_OF_TIME;
+    for (int i = 0; i < ALARM_COUNT; i++)
+        if (alarms[i].bell && alarms[i].block > now && alarms[i].block < next)
+            next = alarms[i].block;
+    counter.alarm_block = next;
+    counter.left = next - now;
+}
+
+void alarm_set(enum alarm alarm, uint64_t block, alarm_bell *bell)
+{
+    alarms[alarm].block = block;
+    alarms[alarm].bell = bell;
+    wind_up();
+}
+
+static v8_object ring(bool interpreted)
+{
+    if (counter.left)
+        return on_deep_stack(interpreted);
+    v8_object result = 0;
+    for (int i = 0; i < ALARM_COUNT; i++) {
+        alarm_bell *bell = alarms[i].block == current_block() ? alarms[i].bell : NULL;
+        if (bell && result) { // one throw is all that a block can take
+            alarm_set(i, current_block() + 1, bell);
+        } else if (bell) {
+            alarm_set(i, 0, NULL);
+            result = bell(interpreted);
+        }
+    }
+    return result;
+}
+
+v8_object ring_in_interpreter(void)
+{
+    return ring(true);
+}
+
+void ring_in_compiled_code(void)
+{
+    ring(false);
+}
+
+static void on_interrupt(struct isolate *isolate, void *function)
+{
+    (void)isolate;
+    ((void (*)(void))function)();
+}
+
+void interrupt(struct isolate *isolate, void (*function)(void))
+{
+    request_interrupt(isolate, on_interrupt, (void *)function);
+}

@@ -1,0 +1,55 @@
+// A thread's clock. V8's block coverage makes all tiers count the same blocks of code, and
+// counter.S counts them down to the next alarm. It runs on a thread that is being debugged, and on
+// all threads of a counted recording and its replays.
+#pragma once
+
+#include "recorder/node/agent/v8.h"
+
+// counter.S knows the first four.
+struct counter {
+    uintptr_t observer;    // unless it is 0, observe_block sees each block before it is counted
+    uint64_t left;         // until `alarm_block`
+    uintptr_t stack_floor; // a function that begins below it calls on_deep_stack()
+    bool ours_alone;       // the program has not asked for coverage
+    bool started;
+    uint64_t alarm_block;
+};
+
+extern THREAD_LOCAL struct counter counter;
+extern bool counted; // the recording is
+
+static inline uint64_t block_of(const struct counter *of)
+{
+    return of->alarm_block - of->left;
+}
+
+static inline uint64_t current_block(void)
+{
+    return block_of(&counter);
+}
+
+// Code that is compiled from now on is counted. Later calls do nothing.
+void counter_start(void);
+
+// What runs between these two is not counted.
+uint64_t counter_suspend(void);
+void counter_resume(uint64_t suspended);
+
+// Those that are due in the same block ring in this order.
+enum alarm {
+    ALARM_DEBUGGER,
+    ALARM_TERMINATION,
+    ALARM_CUT,
+    ALARM_INTERRUPT,
+    ALARM_SAMPLER,
+    ALARM_COUNT
+};
+
+// Only in the interpreter may it touch V8, and throw by giving v8_thrown(). Otherwise it gives 0.
+typedef v8_object alarm_bell(bool interpreted);
+
+// It rings once, at the start of `block`, which is yet to come. NULL takes it away.
+void alarm_set(enum alarm alarm, uint64_t block, alarm_bell *bell);
+
+// Has V8 call `function` on the isolate's thread, at its next safe place. For any thread.
+void interrupt(struct isolate *isolate, void (*function)(void));

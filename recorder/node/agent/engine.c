@@ -1,0 +1,117 @@
+// Keeps what V8 and Node's platform do for themselves off the tape. When it happens depends on the
+// collector and the compilers, which a replay runs differently.
+#include "recorder/syscalls/threads.h"
+#include "recorder/node/agent/builtins.h"
+#include "recorder/node/agent/counter.h"
+#include "recorder/node/agent/endings.h"
+
+THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
+
+// The collector, with the destructors that it runs, and the start and end of a heap.
+NODE_HOOK(long, collect_garbage, void *heap, long a, long b, long c, long d, long e)
+{
+    if (before_collection)
+        before_collection();
+    long result = OUTSIDE(real_collect_garbage(heap, a, b, c, d, e));
+    if (after_collection)
+        after_collection();
+    return result;
+}
+
+RUNS_OUTSIDE(isolate_initialize)
+RUNS_OUTSIDE(isolate_deinitialize)
+
+// Clocks for heuristics, and what they ask about the machine.
+RUNS_OUTSIDE(ticks_now)
+RUNS_OUTSIDE(ticks_are_fine)
+RUNS_OUTSIDE(thread_ticks_now)
+RUNS_OUTSIDE(time_now)
+RUNS_OUTSIDE(process_id)
+RUNS_OUTSIDE(thread_id)
+RUNS_OUTSIDE(processor_count)
+
+// Seeds for hash tables and addresses.
+RUNS_OUTSIDE(create_generator)
+
+// The platform's locks, which engine threads take too.
+RUNS_OUTSIDE(platform_post)
+RUNS_OUTSIDE(platform_post_delayed)
+RUNS_OUTSIDE(platform_has_idle_tasks)
+RUNS_OUTSIDE(platform_shutdown)
+
+// V8's own locks, when they are contended, and what they measure to tune their spinning.
+RUNS_OUTSIDE(absl_lock_slowly)
+RUNS_OUTSIDE(absl_unlock_slowly)
+RUNS_OUTSIDE(absl_condition_wait)
+RUNS_OUTSIDE(absl_condition_signal)
+RUNS_OUTSIDE(absl_condition_broadcast)
+RUNS_OUTSIDE(absl_spin_delay)
+RUNS_OUTSIDE(absl_spin_wake)
+RUNS_OUTSIDE(absl_yield)
+RUNS_OUTSIDE(absl_processor_count)
+
+// absl::Time comes back in two registers.
+struct absl_time {
+    long words[2];
+};
+
+NODE_HOOK(struct absl_time, absl_now, void)
+{
+    return OUTSIDE(real_absl_now());
+}
+
+NODE_HOOK(double, platform_clock, void *platform)
+{
+    return OUTSIDE(real_platform_clock(platform));
+}
+
+RUNS_OUTSIDE(start_platform_threads)
+
+// One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
+// hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
+// Counting and held targets keep more alive than the recording did. There is no file for perf. The
+// optimiser shares the one thread, and inlining more than small functions costs more than it gains.
+static const char replay_v8_flags[] =
+    "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536 "
+    "--no-perf-basic-prof --no-perf-basic-prof-only-functions --no-perf-prof "
+    "--max-inlined-bytecode-size-cumulative=0 --max-inlined-bytecode-size-small=90";
+
+// Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
+// background would settle promises in turns that the engine chooses.
+NODE_HOOK(bool, v8_initialize, int build_configuration)
+{
+    builtins_prepare();
+    outside_enter();
+    // Optimised code forgets a variable after its last use. Only TurboFan can be told not to.
+    if (replaying)
+        v8_set_flags("--no-analyze-environment-liveness --no-maglev");
+    if (replaying)
+        v8_set_flags(replay_v8_flags);
+    else if (counted)
+        v8_set_flags("--no-sparkplug");
+    bool initialized = real_v8_initialize(build_configuration);
+    v8_set_flags("--no-short-builtin-calls --no-wasm-async-compilation");
+    outside_leave();
+    return initialized;
+}
+
+// A crash report is full of addresses. In a replay it goes to the log.
+RUNS_OUTSIDE(print_native_stack)
+RUNS_OUTSIDE(fatal_check)
+
+// A replay has more heap, and would never come to its events.
+NODE_HOOK(void, die_out_of_memory, struct isolate *isolate, const char *where, const bool *is_heap)
+{
+    ending_note(*is_heap ? ENDING_FULL_HEAP : ENDING_NO_MEMORY);
+    outside_enter();
+    real_die_out_of_memory(isolate, where, is_heap);
+}
+
+// Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
+NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)
+{
+    bool began = !calling_original && computing_begin();
+    v8_handle result = real_invoke(isolate, parameters);
+    computing_end(began);
+    return result;
+}

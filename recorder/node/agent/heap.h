@@ -1,0 +1,76 @@
+// Objects as they lie in V8's heap, for code that may not call V8: it runs as a block begins in
+// optimised code, where no collection could find its way through the stack.
+#pragma once
+
+#include "recorder/node/agent/frames.h"
+
+enum {
+    WORD = sizeof(v8_object),
+
+    MAP_INSTANCE_TYPE = 12,
+    MAP_PROTOTYPE = 24,
+    OBJECT_PROPERTIES = 8,
+    OBJECT_ELEMENTS = 16,
+    OBJECT_FIRST_FIELD = 24, // an array's length, or a Map's table
+    FIRST_ITEM = 16,         // of a FixedArray, a dictionary or a context
+    BOX_CONTENT = 8,         // of a HeapNumber or a Cell
+
+    FIRST_OTHER_THAN_STRING = 128,
+    HEAP_NUMBER_TYPE = 130,
+};
+
+// In a JSGeneratorObject. Only an async function's has the last.
+enum {
+    GENERATOR_FUNCTION = 24,
+    GENERATOR_CONTINUATION = 64,
+    GENERATOR_REGISTERS = 72,
+    GENERATOR_PROMISE = 80,
+};
+
+static inline bool is_smi(v8_object object)
+{
+    return !(object & HEAP_OBJECT_TAG);
+}
+
+static inline int32_t smi_value(v8_object object)
+{
+    return (int32_t)(object >> SMI_SHIFT);
+}
+
+static inline v8_object smi_of(int32_t value)
+{
+    return (v8_object)value << SMI_SHIFT;
+}
+
+static inline v8_object map_of(v8_object object)
+{
+    return *field_of(object, 0);
+}
+
+// -1 for a Smi.
+static inline int type_of(v8_object object)
+{
+    return is_smi(object) ? -1 : *(uint16_t *)field_of(map_of(object), MAP_INSTANCE_TYPE);
+}
+
+static inline bool is_string(v8_object object)
+{
+    return !is_smi(object) && type_of(object) < FIRST_OTHER_THAN_STRING;
+}
+
+static inline v8_handle item_of(v8_object array, size_t index)
+{
+    return field_of(array, FIRST_ITEM + index * WORD);
+}
+
+// Newer V8 keeps it as a plain number, not a Smi.
+static inline uint32_t length_of(v8_object array)
+{
+    v8_object word = *field_of(array, WORD);
+    return (uint32_t)word | (uint32_t)smi_value(word);
+}
+
+static inline v8_handle items_of_array(v8_object js_array)
+{
+    return item_of(*field_of(js_array, OBJECT_ELEMENTS), 0);
+}

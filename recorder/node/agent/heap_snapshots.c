@@ -1,0 +1,106 @@
+// A snapshot shows the whole engine, so what the program is given goes on the tape.
+#include "recorder/node/agent/weak.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { CARRY_ON, GIVE_UP };
+
+// v8::OutputStream
+struct stream {
+    const struct stream_methods {
+        void (*destructors[2])(void);
+        void (*end)(struct stream *);
+        int (*chunk_size)(struct stream *);
+        int (*write)(struct stream *, const char *, int);
+    } * methods;
+};
+
+struct recording_stream {
+    struct stream stream;
+    struct stream *program;
+};
+
+RUNS_OUTSIDE(snapshot_heap)
+
+// An empty chunk is the end.
+static int pass_chunk(struct stream *program, const char *text, size_t size)
+{
+    tape_begin(EVENT_ENGINE_STATE);
+    text = tape_view(text, &size);
+    tape_end();
+    if (size && size <= INT_MAX)
+        return program->methods->write(program, text, (int)size);
+    program->methods->end(program);
+    return GIVE_UP;
+}
+
+static int write_chunk(struct stream *stream, const char *text, int size)
+{
+    outside_leave();
+    int result = pass_chunk(((struct recording_stream *)stream)->program, text, (size_t)size);
+    outside_enter();
+    return result;
+}
+
+static void end_chunks(struct stream *stream)
+{
+    write_chunk(stream, "", 0);
+}
+
+static int chunk_size(struct stream *stream)
+{
+    struct stream *program = ((struct recording_stream *)stream)->program;
+    return program->methods->chunk_size(program);
+}
+
+NODE_HOOK(void, serialize_snapshot, void *snapshot, struct stream *program, int format)
+{
+    static const struct stream_methods methods = {{0}, end_chunks, chunk_size, write_chunk};
+    if (!on_tape()) {
+        real_serialize_snapshot(snapshot, program, format);
+    } else if (replaying) {
+        while (pass_chunk(program, NULL, 0) == CARRY_ON)
+            continue;
+    } else {
+        struct recording_stream recording = {{&methods}, program};
+        outside_enter();
+        real_serialize_snapshot(snapshot, &recording.stream, format);
+        outside_leave();
+    }
+}
+
+// v8::StartupData, for --build-snapshot. Its caller frees it with `delete`, which is free().
+struct blob {
+    void *data;
+    int size;
+};
+
+NODE_HOOK(struct blob, create_start_up_blob, void *creator, int code_handling)
+{
+    weak_references_forget(); // V8 refuses handles that it does not know
+    if (!on_tape())
+        return real_create_start_up_blob(creator, code_handling);
+    struct blob blob =
+        replaying ? (struct blob){0} : OUTSIDE(real_create_start_up_blob(creator, code_handling));
+    tape_begin(EVENT_ENGINE_STATE);
+    blob.size = (int)tape_size((size_t)blob.size, INT_MAX);
+    if (replaying && !(blob.data = malloc((size_t)blob.size)))
+        abort();
+    tape_bytes(blob.data, (size_t)blob.size);
+    tape_end();
+    return blob;
+}
+
+NODE_FUNCTION(void, exit_isolate, struct isolate *);
+
+// It relies on the blob having been made.
+NODE_HOOK(void, destroy_blob_creator, void *creator)
+{
+    outside_enter();
+    if (replaying)
+        exit_isolate(v8_current_isolate());
+    else
+        real_destroy_blob_creator(creator);
+    outside_leave();
+}

@@ -1,0 +1,178 @@
+#include "recorder/node/agent/live_debuggers.h"
+
+#include "recorder/syscalls/threads.h"
+#include "recorder/node/agent/cuts.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+enum { LOOP_WAKE_DESCRIPTOR = 504 }; // in uv_loop_t, which libuv 1.x keeps stable
+enum { MOST_TARGETS = 256, PORT_CHECKS = 200 };
+
+static const struct timespec port_check = {.tv_nsec = 10000000};
+
+NODE_FUNCTION(char *, uv_default_loop, void);
+NODE_FUNCTION(void, run_api_interrupts, struct isolate *);
+NODE_ADDRESS(void, port_semaphore);
+
+// Threads that can be interrupted. They are changed and read under the baton.
+static struct target {
+    void *environment;
+    struct isolate *isolate;
+    bool has_cut_coming;
+} targets[MOST_TARGETS];
+
+static THREAD_LOCAL struct target *own_target;
+static THREAD_LOCAL bool interrupted_itself;
+static void *main_agent;
+static atomic_bool port_wanted;
+
+int port_thread;
+
+static void call_for_cut(struct target *target)
+{
+    if (replaying || target->has_cut_coming)
+        return;
+    target->has_cut_coming = true;
+    outside_enter();
+    request_interrupt_cut(target->isolate);
+    outside_leave();
+}
+
+void live_debuggers_start(void *environment)
+{
+    struct target *target = targets;
+    while (target < targets + MOST_TARGETS && target->environment)
+        target++;
+    if (target == targets + MOST_TARGETS)
+        return;
+    *(own_target = target) = (struct target){environment, v8_current_isolate()};
+    if (counted && port_thread) // a request may have come already
+        call_for_cut(target);
+}
+
+NODE_HOOK(void, isolate_dispose, struct isolate *isolate)
+{
+    if (own_target && own_target->isolate == isolate) {
+        *own_target = (struct target){0};
+        own_target = NULL;
+    }
+    outside_enter();
+    real_isolate_dispose(isolate);
+    outside_leave();
+}
+
+// On the main thread it starts the thread that waits for SIGUSR1.
+NODE_HOOK(bool, start_inspector_agent, void *agent, void *path, void *options, void *port,
+          bool is_main)
+{
+    if (is_main)
+        main_agent = agent;
+    next_thread_runs_free = is_main;
+    bool started = real_start_inspector_agent(agent, path, options, port, is_main);
+    next_thread_runs_free = false;
+    return started;
+}
+
+// A debugger must be able to stop running code. That takes counting, which cannot begin late.
+NODE_HOOK(bool, open_inspector_port, void *agent)
+{
+    next_thread_runs_free = false;
+    if (on_tape() && !targets->environment && !counted) {
+        counted = true;
+        outside_enter();
+        v8_set_flags("--no-sparkplug");
+        outside_leave();
+    }
+    bool was_computing = exclusive_begin(EVENT_LOCK);
+    int former = port_thread;
+    port_thread = program_threads; // it may have a client before we go on
+    bool opened = real_open_inspector_port(agent);
+    if (program_threads == port_thread)
+        port_thread = former;
+    exclusive_end(was_computing);
+    return opened;
+}
+
+bool port_catch_up(void)
+{
+    if (self.id || !on_tape() ||
+        !(replaying ? tape_next_is(EVENT_PORT)
+                    : port_wanted && atomic_exchange(&port_wanted, false)))
+        return false;
+    tape_turn(EVENT_PORT);
+    hook_open_inspector_port(main_agent);
+    return true;
+}
+
+// Node would wake the loop by flags that are not on the tape. A program that never lets its loop
+// turn is given up, so that it can still be debugged.
+bool port_takes_over(void *semaphore)
+{
+    if (semaphore != port_semaphore || tape_abandoned)
+        return false;
+    port_wanted = true;
+    kernel_call(SYS_write, *(int *)(uv_default_loop() + LOOP_WAKE_DESCRIPTOR), &(uint64_t){1},
+                sizeof(uint64_t));
+    if (counted && targets->isolate)
+        request_interrupt_cut(targets->isolate);
+    for (int i = 0; port_wanted && i < PORT_CHECKS; i++)
+        kernel_call(SYS_nanosleep, &port_check);
+    if (!atomic_exchange(&port_wanted, false))
+        return true;
+    tape_abandon("SIGUSR1 came while it was busy; record with --counted to keep that");
+    return false;
+}
+
+// Node both interrupts a thread's JavaScript and wakes its loop, and the first to come does the
+// work. Where V8 serves an interrupt depends on the compiler, so it is a cut, or left to the loop.
+NODE_HOOK(void, interrupt_javascript, void *environment)
+{
+    if (!on_tape()) {
+        real_interrupt_javascript(environment);
+        return;
+    }
+    interrupted_itself |= own_target && own_target->environment == environment;
+    if (!counted || !port_thread)
+        return;
+    bool was_computing = exclusive_begin(EVENT_LOCK);
+    for (struct target *target = targets; target < targets + MOST_TARGETS; target++)
+        if (target->environment == environment)
+            call_for_cut(target);
+    exclusive_end(was_computing);
+}
+
+// It peeks at its queue without a lock, also from a pause in the middle of JavaScript.
+NODE_HOOK(void, run_interrupts, void *environment)
+{
+    bool was_computing = self.computing && exclusive_begin(EVENT_LOCK);
+    real_run_interrupts(environment);
+    exclusive_end(was_computing);
+}
+
+// Debugger.pause asks V8 for an interrupt of its own, which must come here too.
+void serve_interrupts(void)
+{
+    if (!own_target)
+        return;
+    HANDLE_SCOPE(own_target->isolate);
+    bool was_computing = exclusive_begin(EVENT_LOCK);
+    own_target->has_cut_coming = false;
+    port_catch_up();
+    real_run_interrupts(own_target->environment);
+    exclusive_end(was_computing);
+    run_api_interrupts(own_target->isolate);
+}
+
+void own_interrupts_begin(void)
+{
+    interrupted_itself = false;
+}
+
+void own_interrupts_serve(void)
+{
+    if (!interrupted_itself)
+        return;
+    HANDLE_SCOPE(own_target->isolate);
+    hook_run_interrupts(own_target->environment);
+}

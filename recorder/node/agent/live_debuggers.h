@@ -1,0 +1,23 @@
+// A debugger that is attached while the program is recorded. The thread that has its socket is a
+// program thread, so a replay hears the same requests from the tape, and carries them out again.
+#pragma once
+
+#include "recorder/node/agent/v8.h"
+
+extern int port_thread; // or 0
+
+void live_debuggers_start(void *environment); // as a thread's JavaScript begins
+
+// For an engine thread that has been woken. True if it is the one that waits for SIGUSR1, and the
+// port has been seen to, so that it should wait again.
+bool port_takes_over(void *semaphore);
+
+// Opens the port if SIGUSR1 has asked for that, and says whether it did.
+bool port_catch_up(void);
+
+// For a cut: does all that other threads have asked of this one.
+void serve_interrupts(void);
+
+// If the calling thread asks for an interrupt of itself between these two, the second serves it.
+void own_interrupts_begin(void);
+void own_interrupts_serve(void);

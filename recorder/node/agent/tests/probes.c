@@ -1,0 +1,254 @@
+#include "recorder/node/agent/tests/probes.h"
+
+#include "recorder/node/agent/frames.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PLANTED = 64, NAME_SIZE = 128, V8_ITERATOR_WORDS = 8 };
+
+// In words from the pointer of an interpreted frame.
+enum { BYTECODE_OFFSET_SLOT = -5 };
+
+// V8 keeps a function that has a breakpoint, and its whole script. jest compiles its runner anew
+// for each test file, so the next copy of a function takes the place of the last.
+struct planted {
+    probe_handler *handle;
+    int start;             // of the function, in its script
+    v8_handle shared_info; // a global handle
+    int breakpoint;
+    v8_object offset; // of its first bytecode that can break, as a Smi, once it has been there
+};
+
+struct thread_probes {
+    struct planted planted[MOST_PLANTED];
+    size_t count;
+};
+
+NODE_FUNCTION(bool, break_at_function, void *, v8_handle, v8_handle, int *, int);
+NODE_FUNCTION(void, remove_breakpoint, void *, int);
+NODE_FUNCTION(void, functions_begin, void *, struct isolate *, v8_object);
+NODE_FUNCTION(v8_object, functions_next, void *);
+NODE_FUNCTION(v8_handle, function_script_name, v8_handle);
+NODE_FUNCTION(v8_handle, shared_debug_name, struct isolate *, v8_handle);
+NODE_FUNCTION(v8_handle, script_name, v8_handle);
+NODE_FUNCTION(int, function_start, v8_handle);
+NODE_FUNCTION(bool, is_function, v8_handle);
+
+static THREAD_LOCAL struct thread_probes *probes; // NULL until a runner is loaded
+
+v8_handle call_receiver(struct probed_call call)
+{
+    return call.frame + RECEIVER_SLOT;
+}
+
+v8_handle call_argument(struct probed_call call, int index)
+{
+    v8_handle argument = call.frame + RECEIVER_SLOT + 1 + index;
+    return (v8_object)index + 1 < call.frame[ARGUMENT_COUNT_SLOT] &&
+                   *argument != *v8_undefined(v8_current_isolate())
+               ? argument
+               : NULL;
+}
+
+struct probed_call call_caller(struct probed_call call)
+{
+    return (struct probed_call){.frame = (v8_handle)*call.frame};
+}
+
+static void *debug_of(struct isolate *isolate)
+{
+    return (void *)*isolate_word(isolate, layout.isolate_debug);
+}
+
+// The condition is for a debugger of the program's own, which sees the breakpoint too.
+static void set_breakpoint(struct isolate *isolate, struct planted *planted)
+{
+    enum { REGULAR = 0 };
+    break_at_function(debug_of(isolate), planted->shared_info, v8_string(isolate, "false"),
+                      &planted->breakpoint, REGULAR);
+}
+
+static void plant(struct isolate *isolate, v8_handle shared_info, probe_handler *handle)
+{
+    int start = function_start(shared_info);
+    struct planted *slot = probes->planted, *end = slot + probes->count;
+    while (slot < end && (slot->handle != handle || slot->start != start))
+        slot++;
+    if (slot == probes->planted + MOST_PLANTED ||
+        (slot < end && *slot->shared_info == *shared_info))
+        return;
+    if (slot < end) {
+        remove_breakpoint(debug_of(isolate), slot->breakpoint);
+        v8_dispose_global(slot->shared_info);
+    } else {
+        probes->count++;
+    }
+    *slot = (struct planted){
+        .handle = handle, .start = start, .shared_info = v8_global(isolate, shared_info)};
+    set_breakpoint(isolate, slot);
+}
+
+void probe_function(v8_handle function, probe_handler *handle)
+{
+    struct isolate *isolate = v8_current_isolate();
+    if (js_is_object(function) && is_function(function) &&
+        js_is_true(
+            function_script_name(v8_local(isolate, *field_of(*function, layout.function_shared)))))
+        plant(isolate, v8_local(isolate, *field_of(*function, layout.function_shared)), handle);
+}
+
+static bool is_built_in(const char *script)
+{
+    return !strncmp(script, "node:", strlen("node:"));
+}
+
+static bool is_in_script(const struct probe *probe, const char *script)
+{
+    return is_built_in(probe->script) ? !strcmp(script, probe->script)
+                                      : strstr(script, probe->script) != NULL;
+}
+
+#define EACH_PROBE(probe)                                                                          \
+    for (const struct probe *const *list = runner_probes; *list; list++)                           \
+        for (const struct probe *(probe) = *list; (probe)->script; (probe)++)
+
+// V8 may put the class before a name, and a bundler puts "$1" after one that is taken.
+static const char *plain_name(char *name)
+{
+    char *suffix = strrchr(name, '$'), *dot = strrchr(name, '.');
+    if (suffix && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")])
+        *suffix = 0;
+    return dot ? dot + 1 : name;
+}
+
+static void plant_if_probed(struct isolate *isolate, v8_handle shared_info)
+{
+    HANDLE_SCOPE(isolate);
+    char whole[NAME_SIZE], script[PATH_MAX] = "";
+    const char *name =
+        plain_name(v8_text(isolate, shared_debug_name(isolate, shared_info), whole, sizeof whole));
+    EACH_PROBE (probe) {
+        if (*name != *probe->function || strcmp(name, probe->function) != 0)
+            continue;
+        v8_handle source = *script ? NULL : function_script_name(shared_info);
+        if (source && is_string(*source))
+            v8_text(isolate, source, script, sizeof script);
+        if (is_in_script(probe, script))
+            plant(isolate, shared_info, probe->handle);
+    }
+}
+
+bool probes_are_supported(void)
+{
+    static const enum node_symbol needed[] = {
+        SYMBOL_compile_function, SYMBOL_break_at_function,   SYMBOL_remove_breakpoint,
+        SYMBOL_functions_begin,  SYMBOL_functions_next,      SYMBOL_function_script_name,
+        SYMBOL_data_property,    SYMBOL_private_name,        SYMBOL_set_private,
+        SYMBOL_stack_frame_file, SYMBOL_stack_frame_map_url,
+    };
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!node_spans[needed[i]].start)
+            return false;
+    return true;
+}
+
+bool probes_can_work(void)
+{
+    return on_tape() && probes_are_wanted() && probes_are_supported();
+}
+
+static void note_script(struct isolate *isolate, v8_handle script)
+{
+    HANDLE_SCOPE(isolate);
+    char name[PATH_MAX];
+    v8_text(isolate, script_name(script), name, sizeof name);
+    bool is_probed = false;
+    EACH_PROBE (probe)
+        is_probed = is_probed || is_in_script(probe, name);
+    if (!is_probed || (!probes && !(probes = calloc(1, sizeof *probes))) || !is_built_in(name))
+        return;
+
+    // Node's own functions come compiled, from its cache.
+    void *iterator[V8_ITERATOR_WORDS];
+    functions_begin(iterator, isolate, *script);
+    for (v8_object shared_info; (shared_info = functions_next(iterator));)
+        plant_if_probed(isolate, v8_local(isolate, shared_info));
+}
+
+void probes_note_script(v8_handle script)
+{
+    if (!probes_can_work())
+        return;
+    outside_enter();
+    note_script(v8_current_isolate(), script);
+    outside_leave();
+}
+
+// V8 compiles a function as it is first called.
+NODE_HOOK(bool, compile_function, struct isolate *isolate, v8_handle shared_info, int flag,
+          void *scope, int positions)
+{
+    bool compiled = real_compile_function(isolate, shared_info, flag, scope, positions);
+    if (compiled && probes && self.in_program && !tape_abandoned) {
+        outside_enter();
+        plant_if_probed(isolate, shared_info);
+        outside_leave();
+    }
+    return compiled;
+}
+
+// V8 removes all breakpoints when the program's last debugger leaves.
+NODE_HOOK(void, set_debug_delegate, struct isolate *isolate, void *delegate)
+{
+    real_set_debug_delegate(isolate, delegate);
+    if (delegate || !probes || !on_tape())
+        return;
+    HANDLE_SCOPE(isolate);
+    outside_enter();
+    for (size_t i = 0; i < probes->count; i++) {
+        remove_breakpoint(debug_of(isolate), probes->planted[i].breakpoint);
+        set_breakpoint(isolate, &probes->planted[i]);
+    }
+    outside_leave();
+}
+
+// A debugger that steps makes V8 break at every position in the function. The first is the probe's.
+bool probes_note_break(void *frame, v8_handle function)
+{
+    v8_object shared_info = *field_of(*function, layout.function_shared);
+    struct planted *planted = probes ? probes->planted : NULL;
+    while (planted && planted < probes->planted + probes->count &&
+           *planted->shared_info != shared_info)
+        planted++;
+    if (!planted || planted == probes->planted + probes->count)
+        return false;
+    struct probed_call call = {.frame = frame_pointer((struct call_frame){.frame = frame})};
+    if (!planted->offset)
+        planted->offset = call.frame[BYTECODE_OFFSET_SLOT];
+    if (planted->offset != call.frame[BYTECODE_OFFSET_SLOT])
+        return false;
+    if (on_tape()) {
+        HANDLE_SCOPE(v8_current_isolate());
+        outside_enter();
+        planted->handle(call);
+        outside_leave();
+    }
+    return true;
+}
+
+bool probes_own_breakpoint(v8_handle breakpoint)
+{
+    enum { BREAKPOINT_ID = 8 };
+    for (size_t i = 0; probes && i < probes->count; i++)
+        if (probes->planted[i].breakpoint == smi_value(*field_of(*breakpoint, BREAKPOINT_ID)))
+            return true;
+    return false;
+}
+
+void probes_end_thread(void)
+{
+    free(probes);
+    probes = NULL;
+}

@@ -1,0 +1,72 @@
+// What the runners' probes have in common: they keep track of tests, and make their marks.
+#pragma once
+
+#include "recorder/syscalls/marks.h"
+#include "recorder/node/agent/tests/probes.h"
+
+struct declaring_script;
+
+struct test_place {
+    struct declaring_script *script; // or NULL if it is not known
+    int line, column;
+};
+
+// It starts zeroed but for its number, and lasts as long as its thread.
+struct known_test {
+    uint32_t number;
+    struct test_place place;
+    char *name;        // for a runner that does not tell it when the test starts
+    uint64_t attempt;  // the latest, or 0
+    int runners_count; // of something in that attempt, which the runner's file keeps for itself
+    bool is_running;
+    bool has_error;      // in that attempt
+    uint64_t first_seen; // origins_count() as it started
+};
+
+// The test that an object of the runner's stands for, or that a text such as an id does. Neither is
+// NULL: a value of another type has a test too, which all such values share.
+struct known_test *test_of_object(v8_handle object);
+struct known_test *test_of_text(v8_handle text);
+struct known_test *test_of_child(const struct known_test *parent, int number);
+
+// The place of the call that is declaring a test: the innermost in `file`, or else in any file of
+// the user's. `file` may be NULL.
+struct test_place test_declared_here(const char *file);
+
+struct test_start {
+    const char *name;
+    const char *file; // for a test whose place is not known; or NULL
+    int line;
+    const char *variant; // or NULL
+    bool is_retry;       // even if this thread has not seen the test before
+};
+
+void test_start(struct known_test *test, struct test_start start);
+void test_resume(struct known_test *test);
+
+// The error belongs to the test's latest attempt. `error` may be NULL if there is a `message`, and
+// it then happened in the call that is under way.
+void test_error(struct known_test *test, v8_handle error, const char *message);
+
+// May be called again, if the verdict changes.
+void test_end(struct known_test *test, enum mark_kind verdict);
+
+// Starts and ends a test that does not run.
+void test_skip(struct known_test *test, struct test_start start);
+
+// A failure that belongs to no test. With a name it is a hook's or a file's. Any may be NULL.
+void tests_note_error(const char *name, const char *file, v8_handle error, const char *message);
+
+// Some runners decide only later whether an uncaught error counts. The first of these keeps it, and
+// the second makes it a failure if that is the one.
+void tests_suspect_error(v8_handle error);
+void tests_confirm_error(v8_handle error);
+
+// Frees all that the thread knows of tests, once its isolate is gone.
+void tests_end_thread(void);
+
+// Each mode's part. A replay that looks for failures counts the errors that are made and thrown,
+// and reports where one began, just before its mark. `since` is the count as its test started.
+uint64_t origins_count(void);
+void origins_report(v8_handle error, uint64_t attempt, uint64_t since);
+void origins_note_attempt(uint64_t attempt); // that the running task works for

@@ -1,0 +1,31 @@
+// Errors that nothing caught, and that so ended a thread.
+#include "recorder/node/agent/tests/tests.h"
+
+NODE_HOOK(void, report_uncaught, void *agent, v8_handle error, v8_handle message)
+{
+    if (probes_can_work()) {
+        HANDLE_SCOPE(v8_current_isolate());
+        outside_enter();
+        tests_note_error(NULL, NULL, error, NULL);
+        outside_leave();
+    }
+    real_report_uncaught(agent, error, message);
+}
+
+// A Worker offers the error to the program's listeners, and if there are none, sends it to its
+// parent.
+static void on_uncaught_in_worker(struct probed_call call)
+{
+    tests_suspect_error(call_argument(call, 0));
+}
+
+static void on_sending(struct probed_call call)
+{
+    tests_confirm_error(call_argument(call, 0));
+}
+
+const struct probe uncaught_probes[] = {
+    {"node:internal/main/worker_thread", "workerOnGlobalUncaughtException", on_uncaught_in_worker},
+    {"node:internal/error_serdes", "serializeError", on_sending},
+    {0},
+};

@@ -1,0 +1,38 @@
+// What shows when the collector ran. A recording notes it and tells the program just before the
+// event loop next polls. A replay holds on to everything, and lets go where the tape says.
+//
+// A program may run for long without a poll. So whatever plain Node would have freed by then is
+// also let go of *early*, as the program makes another object of the same kind.
+#pragma once
+
+#include "recorder/node/agent/v8.h"
+
+// Each tells the program what is new, and says whether the loop may have more to do now.
+bool weak_references_catch_up(struct isolate *isolate); // WeakRef and FinalizationRegistry
+bool weak_handles_catch_up(struct isolate *isolate);    // native objects
+bool external_buffers_catch_up(void);
+bool sessions_catch_up(struct isolate *isolate);
+bool gc_timings_catch_up(struct isolate *isolate);
+
+// Whether FinalizationRegistry callbacks are left to weak_references_catch_up().
+bool runs_finalizers(void);
+
+// The native object at this address is gone, and needs no news.
+void weak_handles_forget(const void *owner);
+void weak_references_forget(void); // all of this thread's
+
+// These free what is left of a thread's lists, once its isolate is gone.
+void weak_references_end_thread(void);
+void weak_handles_end_thread(void);
+
+// Whether to let go early, before the object with this serial is made. A recording does so if it
+// `wants` to, and a replay where the recording did.
+static inline bool lets_go_early(enum event_kind kind, int64_t serial, bool wants)
+{
+    if (!on_tape() || !(replaying ? tape_next_is(kind) && tape_next_integer(0) == serial : wants))
+        return false;
+    tape_begin(kind);
+    tape_integer(serial);
+    tape_end();
+    return true;
+}

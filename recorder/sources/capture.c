@@ -1,0 +1,198 @@
+#include "recorder/sources/capture.h"
+
+#include "recorder/sources/source_maps.h"
+#include "base/urls.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+// Few people step through their dependencies, and some of those come with very large maps.
+enum { MOST_OWN_BYTES = 512 << 20, MOST_LIBRARY_BYTES = 16 << 20 };
+
+struct errand {
+    struct originals *originals;
+    struct writer *writer;
+    int process;
+    struct error *error;
+    bool failed;
+};
+
+static int compare_hashes(const void *left, const void *right)
+{
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+static bool is_new(struct originals *originals, const char *text, uint64_t version)
+{
+    void *hash = (void *)(uintptr_t)XXH3_64bits_withSeed(text, strlen(text), version);
+    return !tfind(hash, &originals->seen, compare_hashes) &&
+           tsearch(hash, &originals->seen, compare_hashes);
+}
+
+static bool fits(const struct errand *errand, const char *path, uint64_t size)
+{
+    struct originals *originals = errand->originals;
+    bool is_library = strstr(path, "/node_modules/");
+    uint64_t *used = is_library ? &originals->library_bytes : &originals->own_bytes;
+    if (size > LARGEST_SOURCE || !writer_has_room(errand->writer, size, originals->max_size) ||
+        *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
+        originals->overflowed |= !is_library;
+        return false;
+    }
+    *used += size;
+    return true;
+}
+
+bool originals_read(void *context, const char *path, struct buffer *content)
+{
+    (void)context;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    struct stat file;
+    bool whole =
+        fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size <= LARGEST_SOURCE &&
+        read(descriptor, buffer_extend(content, (size_t)file.st_size), (size_t)file.st_size) ==
+            file.st_size;
+    close(descriptor);
+    return whole;
+}
+
+// One that has been kept already is not read again, nor, if it is a map, are its sources.
+static bool read_and_keep(void *context, const char *path, struct buffer *content)
+{
+    struct errand *errand = context;
+    struct stat file;
+    if (errand->failed || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
+        !is_new(errand->originals, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
+        !fits(errand, path, (uint64_t)file.st_size))
+        return false;
+    bool whole = originals_read(NULL, path, content);
+    size_t size = content->size;
+    const struct listener *listener = errand->originals->listener;
+    if (whole && listener)
+        listener->file(listener->context, content->data, size);
+    errand->failed = whole && !writer_add_file(errand->writer, errand->process, path, content->data,
+                                               size, errand->error);
+    return whole;
+}
+
+bool originals_keep(struct originals *originals, struct writer *writer, int process,
+                    const char *script, const char *map_url, struct error *error)
+{
+    struct errand errand = {originals, writer, process, error};
+    char *path = url_to_path(script, NULL);
+    struct buffer content = {0};
+    bool is_inline = !strncmp(map_url, "data:", strlen("data:"));
+    if (!*map_url && path) // Node has blanked out its types
+        read_and_keep(&errand, path, &content);
+    else if (!is_inline || is_new(originals, map_url, XXH3_64bits(script, strlen(script))))
+        json_decref(source_map_load(script, map_url, (struct file_source){read_and_keep, &errand}));
+    free(content.data);
+    free(path);
+    return !errand.failed;
+}
+
+bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
+                                 const char *script, const char *map_url, struct error *error)
+{
+    struct errand errand = {.originals = originals, .writer = writer};
+    char *name = format_text(DETACHED_MAP_NAME, script);
+    size_t size = strlen(map_url);
+    bool is_wanted = strlen(name) <= PATH_MAX &&
+                     is_new(originals, name, XXH3_64bits(map_url, size)) &&
+                     fits(&errand, script, size);
+    if (is_wanted && originals->listener)
+        originals->listener->file(originals->listener->context, (const uint8_t *)map_url, size);
+    bool stored =
+        !is_wanted || (writer_add_file(writer, process, name, map_url, size, error) &&
+                       originals_keep(originals, writer, process, script, map_url, error));
+    free(name);
+    return stored;
+}
+
+// A class file names no folder. These are where javac's users, Maven and Gradle have the sources.
+// Gives the path that it has found, or NULL.
+static char *find_in_project(const char *project, const char *path)
+{
+    static const char *const roots[] = {"",
+                                        "/src",
+                                        "/test",
+                                        "/src/main/java",
+                                        "/src/test/java",
+                                        "/src/main/kotlin",
+                                        "/src/test/kotlin"};
+    int length = (int)strlen(project);
+    length -= length && project[length - 1] == '/';
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        char *whole = format_text("%.*s%s/%s", length, project, roots[i], path);
+        if (access(whole, R_OK) == 0)
+            return whole;
+        free(whole);
+    }
+    return NULL;
+}
+
+// A jar is taken for a library unless it lies below the JVM's folder, outside any hidden one there.
+static char *find_class_source(const char *directory, const char *origin, const char *path)
+{
+    enum { FARTHEST_UP = 5 }; // as from build/classes/java/test/
+    static const char scheme[] = "file:";
+    if (strncmp(origin, scheme, strlen(scheme)) != 0)
+        return NULL;
+    char *url =
+        format_text("file:///%s", origin + strlen(scheme) + strspn(origin + strlen(scheme), "/"));
+    char *folder = url_to_path(url, NULL), *found = NULL;
+    free(url);
+    if (!folder || !strcmp(basename(folder), basename(path))) // as in `java Main.java`
+        return folder;
+    bool is_jar = origin[strlen(origin) - 1] != '/';
+    bool is_library = is_jar && (strncmp(folder, directory, strlen(directory)) != 0 ||
+                                 strstr(folder + strlen(directory) - (*directory != 0), "/."));
+    for (int up = 0; !is_library && !found && up < FARTHEST_UP && strrchr(folder, '/'); up++) {
+        found = find_in_project(folder, path);
+        *strrchr(folder, '/') = 0;
+    }
+    free(folder);
+    return is_library ? NULL : found ?: find_in_project(directory, path);
+}
+
+bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
+                          struct loaded_class class, const char **found, struct error *error)
+{
+    struct errand errand = {
+        .originals = originals, .writer = writer, .process = process, .error = error};
+    char *key = format_text("%s\n%s", class.origin, class.path);
+    if (!originals->class_sources)
+        originals->class_sources = json_object();
+    if (!json_object_get(originals->class_sources, key)) {
+        char *whole = find_class_source(class.directory, class.origin, class.path);
+        struct buffer content = {0};
+        if (whole)
+            read_and_keep(&errand, whole, &content);
+        json_object_set_new_nocheck(originals->class_sources, key,
+                                    whole ? json_string_nocheck(whole) : json_null());
+        free(content.data);
+        free(whole);
+    }
+    *found = json_string_value(json_object_get(originals->class_sources, key));
+    free(key);
+    return !errand.failed;
+}
+
+static void leave_be(void *hash)
+{
+    (void)hash;
+}
+
+void originals_free(struct originals *originals)
+{
+    json_decref(originals->class_sources);
+    tdestroy(originals->seen, leave_be);
+}

@@ -1,0 +1,40 @@
+// Keeps the files that a debugger needs and the program never read: source maps, and the sources
+// that scripts and classes were compiled from.
+#pragma once
+
+#include "recorder/launcher/record.h"
+#include "store/writer.h"
+
+#include <jansson.h>
+
+struct originals {
+    const struct listener *listener; // or NULL
+    void *seen;                      // a tree of hashes, of files as they were and of inline maps
+    json_t *class_sources;           // paths or nulls, by origin and path from the root
+    uint64_t own_bytes, library_bytes;
+    uint64_t max_size; // of the recording, or 0
+    bool overflowed;   // some of the project's own were left out
+};
+
+// Fails only if the recording does. What cannot be read is left out.
+bool originals_keep(struct originals *originals, struct writer *writer, int process,
+                    const char *script, const char *map_url, struct error *error);
+
+// The same for a script that does not name its map. The map's URL is kept too.
+bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
+                                 const char *script, const char *map_url, struct error *error);
+
+struct loaded_class {
+    const char *directory; // where its JVM was started
+    const char *origin;    // the URL of its folder or jar
+    const char *path;      // of its source, from the root of the sources
+};
+
+// The same for a class. `*found` is where its source is, or NULL, and lasts as the originals do.
+bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
+                          struct loaded_class class, const char **found, struct error *error);
+
+// Reads a file from the disk without keeping it, as a `struct file_source` does.
+bool originals_read(void *context, const char *path, struct buffer *content);
+
+void originals_free(struct originals *originals);

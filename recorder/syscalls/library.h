@@ -1,0 +1,38 @@
+// Functions of libc that are recorded whole, by their results. Their system calls would not
+// repeat: they cache under locks of their own, load modules, or mix addresses into what they do.
+#pragma once
+
+#include "recorder/syscalls/tape.h"
+
+#include <errno.h>
+
+// Makes the real call while recording, and begins its event with the result and errno.
+#define LIBRARY_CALL(function, ...)                                                                \
+    ({                                                                                             \
+        long result_ = 0;                                                                          \
+        if (!replaying) {                                                                          \
+            tape_yield();                                                                          \
+            result_ = (long)OUTSIDE(NEXT(function)(__VA_ARGS__));                                  \
+        }                                                                                          \
+        library_event_begin(#function, result_);                                                   \
+    })
+
+// Returns what the real function gives, unless the call belongs on the tape.
+#define UNLESS_ON_TAPE(function, ...)                                                              \
+    if (!on_tape())                                                                                \
+    return NEXT(function)(__VA_ARGS__)
+
+// The same for a function that older tapes have as its system calls.
+#define UNLESS_ON_NEW_TAPE(function, ...)                                                          \
+    if (!has_native_rules())                                                                       \
+        return NEXT(function)(__VA_ARGS__);                                                        \
+    UNLESS_ON_TAPE(function, __VA_ARGS__)
+
+static inline long library_event_begin(const char *function, long result)
+{
+    int failure = errno;
+    tape_begin(EVENT_LIBC);
+    tape_expect_text("the function", function);
+    errno = (int)tape_integer(failure);
+    return tape_integer(result);
+}

@@ -1,0 +1,23 @@
+// A shared mapping shows what the process later writes to the file, and databases such as SQLite
+// and LMDB read their pages that way. A replay has only a copy, so it repeats those writes in the
+// copy.
+#pragma once
+
+#include "recorder/syscalls/calls.h"
+
+struct mapping {
+    char *address;
+    size_t size;
+    int protection, flags, descriptor;
+    off_t offset;
+};
+
+// Inside the event that has made a shared mapping of a file.
+void shared_files_add(const struct mapping *mapping);
+
+// After munmap and mremap.
+void shared_files_remove(const char *address, size_t size);
+void shared_files_move(const char *from, char *to, size_t size);
+
+// After the event of a call that has written `pieces` to its first argument.
+void shared_files_written(const struct call *call, const struct iovec *pieces);

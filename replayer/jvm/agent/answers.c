@@ -1,0 +1,72 @@
+// The stacks of all threads, and the heap by class.
+#include "replayer/jvm/agent/debugger.h"
+
+#include <stdlib.h>
+
+struct tally {
+    uint64_t count, bytes;
+};
+
+static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo frame)
+{
+    jint count = 0;
+    OWNED jvmtiLocalVariableEntry *locals = NULL;
+    JVMTI(GetLocalVariableTable, frame.method, &count, &locals);
+    for (const jvmtiLocalVariableEntry *local = locals; count--; local++) {
+        jvalue value;
+        if (is_in_scope(local, frame.location) &&
+            read_local(thread, depth, local->slot, *local->signature, &value))
+            report_texts(
+                JVM_REPORT_VARIABLE, 0, 0, NULL, 0,
+                (char *[]){strdup(local->name), preview(jni, *local->signature, value), NULL});
+    }
+}
+
+void report_stacks(JNIEnv *jni, enum stack_detail detail)
+{
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    int numbers = waits_survey(jni, detail != STACK_QUICKLY);
+    for (int number = 1; number < numbers; number++) {
+        jthread thread = waits_thread_numbered(number);
+        if (!thread)
+            continue;
+        waits_report_thread(jni, number, thread);
+        int hidden, count = frames_of(thread, frames, &hidden);
+        for (int i = 0; i < count; i++) {
+            jmethodID method = frames[i].method;
+            report_texts(JVM_REPORT_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
+                         NULL, 0,
+                         (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
+            if (detail == STACK_WITH_VARIABLES)
+                report_locals(jni, thread, i + hidden, frames[i]);
+        }
+    }
+}
+
+static jint count_object(jlong class_tag, jlong size, jlong *tag, jint length, void *tallies)
+{
+    (void)tag, (void)length;
+    struct tally *tally = (struct tally *)tallies + class_tag;
+    tally->count++;
+    tally->bytes += (uint64_t)size;
+    return 0;
+}
+
+void report_heap(void)
+{
+    jint count = 0;
+    OWNED jclass *classes = NULL;
+    JVMTI(ForceGarbageCollection);
+    JVMTI(GetLoadedClasses, &count, &classes);
+    struct tally *tallies = calloc((size_t)count + 1, sizeof *tallies);
+    if (!tallies)
+        abort();
+    for (int i = 0; i < count; i++)
+        JVMTI(SetTag, classes[i], i + 1);
+    JVMTI(IterateThroughHeap, 0, NULL, &(jvmtiHeapCallbacks){count_object}, tallies);
+    for (int i = 0; i < count; i++)
+        if (tallies[i + 1].count)
+            report_texts(JVM_REPORT_CLASS, tallies[i + 1].count, tallies[i + 1].bytes, NULL, 0,
+                         (char *[]){class_name(classes[i]), NULL});
+    free(tallies);
+}

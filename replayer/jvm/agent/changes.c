@@ -1,0 +1,90 @@
+// Where a field or a variable may change, and which changes of a field are in one object. No
+// object has a name that lasts, so each change is remembered until the run comes to the place
+// where an expression names the object.
+#include "recorder/jvm/agent/bytecodes.h"
+#include "replayer/jvm/agent/expressions.h"
+
+#include <stdlib.h>
+
+enum { MOST_STORES = 1024 };
+
+struct change {
+    struct jvm_point point;
+    jweak object;
+};
+
+static uint64_t collected_key;
+static struct change *changes;
+static size_t change_count;
+static jweak subject;
+
+// A parameter gets its first value as the method starts.
+static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local)
+{
+    uint64_t keys[MOST_STORES] = {key_at(KEY_ENTRY, method, 0)};
+    size_t count = !local->start_location;
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    JVMTI(GetBytecodes, method, &size, &code);
+    for (size_t at = 0, step; at < (size_t)size && count < MOST_STORES &&
+                              (step = instruction_size(code, at, (size_t)size));
+         at += step)
+        if (slot_stored(code + at) == local->slot)
+            keys[count++] = key_at(KEY_BYTECODE, method, (jlocation)at);
+    report((enum report)JVM_REPORT_KEYS, 0, 0, keys, count * sizeof *keys);
+}
+
+void report_aim(JNIEnv *jni, const struct jvm_query *query)
+{
+    struct evaluation evaluation = evaluation_of(jni, query);
+    struct typed place = evaluate_whole(&evaluation);
+    if (!place.field && !place.local)
+        fault(&evaluation, "in Java, only a field or a variable can be followed");
+    if (*evaluation.fault) {
+        report_texts(JVM_REPORT_FAULT, 0, 0, NULL, 0, (char *[]){strdup(evaluation.fault), NULL});
+    } else if (place.local) {
+        report_stores(evaluation.frame.method, place.local);
+    } else {
+        uint64_t id = field_id(place.class, place.field), key = make_key(KEY_CHANGE, id, id, 0);
+        report((enum report)JVM_REPORT_KEYS, place.owner != NULL, 0, &key, sizeof key);
+    }
+}
+
+void collect_changes(JNIEnv *jni, uint64_t key)
+{
+    collected_key = key;
+    watch_keys(jni, &key, 1, (struct jvm_point){0}, true);
+}
+
+static void report_if_subject(JNIEnv *jni, struct change change)
+{
+    if (JNI(IsSameObject, change.object, subject))
+        report((enum report)JVM_REPORT_CHANGE, 0, 0, &change.point, sizeof change.point);
+}
+
+void note_change(JNIEnv *jni, struct jvm_point point, jobject object)
+{
+    if (point.key != collected_key)
+        return;
+    if (subject) {
+        report_if_subject(jni, (struct change){point, object});
+        return;
+    }
+    if (!(change_count & (change_count - 1)) &&
+        !(changes = realloc(changes, (2 * change_count + 1) * sizeof *changes)))
+        abort();
+    changes[change_count++] = (struct change){point, JNI(NewWeakGlobalRef, object)};
+}
+
+void sift_changes(JNIEnv *jni, const struct jvm_query *query)
+{
+    jthread thread = thread_numbered(query->thread);
+    if (!thread)
+        return;
+    JVMTI(SuspendThread, thread);
+    struct evaluation evaluation = evaluation_of(jni, query);
+    subject = JNI(NewGlobalRef, evaluate_whole(&evaluation).owner);
+    JVMTI(ResumeThread, thread);
+    for (size_t i = 0; subject && i < change_count; i++)
+        report_if_subject(jni, changes[i]);
+}

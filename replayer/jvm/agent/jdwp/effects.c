@@ -1,0 +1,161 @@
+// The commands that call methods, make objects and set values. All of that is off the tape, and
+// lasts until the next move.
+#include "replayer/jvm/agent/expressions.h"
+#include "replayer/jvm/agent/jdwp/jdwp.h"
+
+#include <classfile_constants.h>
+
+enum { SET_STATIC = COMMAND(3, 2), INVOKE_STATIC, NEW_OBJECT, NEW_ARRAY = COMMAND(4, 1) };
+enum { INVOKE_INTERFACE = COMMAND(5, 1), SET_FIELDS = COMMAND(9, 3), INVOKE = COMMAND(9, 6) };
+enum { SET_ELEMENTS = COMMAND(13, 3), SET_LOCALS = COMMAND(16, 2) };
+enum { MOST_ARGUMENTS = 255 };
+
+bool jdwp_runs_code(uint64_t command)
+{
+    return command == INVOKE_STATIC || command == NEW_OBJECT || command == INVOKE_INTERFACE ||
+           command == INVOKE;
+}
+
+// The thread that the client names is passed over.
+int answer_invocation(struct exchange *exchange)
+{
+    JNIEnv *jni = exchange->jni;
+    bool has_object = exchange->command == INVOKE, constructs = exchange->command == NEW_OBJECT;
+    jobject object = has_object ? take_object(exchange) : NULL;
+    if (has_object)
+        wire_id(&exchange->in);
+    jclass class = take_class(exchange);
+    if (!has_object)
+        wire_id(&exchange->in);
+    jmethodID method = take_method(exchange, class);
+    jvalue arguments[MOST_ARGUMENTS] = {0};
+    jint flags = 0;
+    uint32_t count = (uint32_t)wire_int(&exchange->in);
+    for (uint32_t i = 0; i < count && i < MOST_ARGUMENTS; i++)
+        arguments[i] = take_value(exchange, &(char){0});
+    if (!method || JVMTI(GetMethodModifiers, method, &flags))
+        return JDWP_INVALID_METHOD;
+    if ((!object && !constructs && !(flags & JVM_ACC_STATIC)) || exchange->in.failed)
+        return JDWP_INVALID_OBJECT;
+    jvalue result =
+        constructs ? (jvalue){.l = JNI(NewObjectA, class, method, arguments)}
+                   : invoke(jni, class, flags & JVM_ACC_STATIC ? NULL : object, method, arguments);
+    jvalue thrown = {.l = JNI(ExceptionOccurred)};
+    JNI(ExceptionClear);
+    put_value(exchange, (char)(constructs ? 'L' : strchr(facts_of(method)->signature, ')')[1]),
+              result, true);
+    put_value(exchange, 'L', thrown, true);
+    return JDWP_NONE;
+}
+
+static int set_fields(struct exchange *exchange, jobject object)
+{
+    JNIEnv *jni = exchange->jni;
+    for (int32_t count = wire_int(&exchange->in); count > 0; count--) {
+        jclass class;
+        char type;
+        jint flags = 0;
+        jfieldID field = take_field(exchange, &class, &type);
+        if (!field || JVMTI(GetFieldModifiers, class, field, &flags) ||
+            !((flags & JVM_ACC_STATIC) || (object && JNI(IsInstanceOf, object, class))))
+            return JDWP_INVALID_FIELD;
+        jvalue value = take_untagged(exchange, type);
+        switch (type) {
+#define X(tag, Name, member)                                                                       \
+    case tag:                                                                                      \
+        if (flags & JVM_ACC_STATIC)                                                                \
+            JNI(SetStatic##Name##Field, class, field, value.member);                               \
+        else                                                                                       \
+            JNI(Set##Name##Field, object, field, value.member);                                    \
+        break;
+            EACH_TYPE(X)
+        case '[':
+            X('L', Object, l)
+#undef X
+        }
+    }
+    return JDWP_NONE;
+}
+
+static int set_elements(struct exchange *exchange, jarray array)
+{
+    JNIEnv *jni = exchange->jni;
+    char type = (char)(array ? element_type(jni, array) : 0);
+    int32_t at = wire_int(&exchange->in), count = wire_int(&exchange->in);
+    if (!type || at < 0 || count < 0 || count > JNI(GetArrayLength, array) - at)
+        return type ? JDWP_INVALID_INDEX : JDWP_INVALID_OBJECT;
+    for (; count-- && !JNI(ExceptionCheck); at++) {
+        jvalue value = take_untagged(exchange, type);
+        switch (type) {
+#define X(tag, Name, member)                                                                       \
+    case tag:                                                                                      \
+        JNI(Set##Name##ArrayRegion, array, at, 1, &value.member);                                  \
+        break;
+            EACH_TYPE(X)
+#undef X
+        default:
+            JNI(SetObjectArrayElement, array, at, value.l);
+        }
+    }
+    return JNI(ExceptionCheck) ? JVMTI_ERROR_TYPE_MISMATCH : JDWP_NONE;
+}
+
+static int set_locals(struct exchange *exchange, jthread thread)
+{
+    int depth = take_depth(exchange, thread);
+    jvmtiError error = thread ? JVMTI_ERROR_NONE : JVMTI_ERROR_INVALID_THREAD;
+    for (int32_t count = wire_int(&exchange->in); count > 0 && !error && !exchange->in.failed;
+         count--) {
+        int slot = wire_int(&exchange->in);
+        char type;
+        jvalue value = take_value(exchange, &type);
+        if (type == 'J')
+            error = JVMTI(SetLocalLong, thread, depth, slot, value.j);
+        else if (type == 'F')
+            error = JVMTI(SetLocalFloat, thread, depth, slot, value.f);
+        else if (type == 'D')
+            error = JVMTI(SetLocalDouble, thread, depth, slot, value.d);
+        else if (strchr("ZBCSI", type))
+            error = JVMTI(SetLocalInt, thread, depth, slot,
+                          converted((struct typed){type, value}, 'I').value.i);
+        else
+            error = JVMTI(SetLocalObject, thread, depth, slot, value.l);
+    }
+    return (int)error;
+}
+
+static int make_array(struct exchange *exchange, jclass class)
+{
+    JNIEnv *jni = exchange->jni;
+    char type;
+    jclass arrays = JNI(FindClass, "java/lang/reflect/Array");
+    jfieldID component = own_field(JNI(FindClass, "java/lang/Class"), "componentType", &type);
+    jmethodID make =
+        JNI(GetStaticMethodID, arrays, "newInstance", "(Ljava/lang/Class;I)Ljava/lang/Object;");
+    jvalue array = {.l = class ? JNI(CallStaticObjectMethod, arrays, make,
+                                     JNI(GetObjectField, class, component), wire_int(&exchange->in))
+                               : NULL};
+    if (!array.l)
+        return JDWP_ILLEGAL_ARGUMENT;
+    put_value(exchange, '[', array, true);
+    return JDWP_NONE;
+}
+
+// Gives -1 for any other command.
+int answer_writing(struct exchange *exchange)
+{
+    switch (exchange->command) {
+    case SET_STATIC:
+        return take_class(exchange) ? set_fields(exchange, NULL) : JDWP_INVALID_CLASS;
+    case SET_FIELDS:
+        return set_fields(exchange, take_object(exchange));
+    case SET_ELEMENTS:
+        return set_elements(exchange, take_object(exchange));
+    case SET_LOCALS:
+        return set_locals(exchange, take_object(exchange));
+    case NEW_ARRAY:
+        return make_array(exchange, take_class(exchange));
+    default:
+        return -1;
+    }
+}

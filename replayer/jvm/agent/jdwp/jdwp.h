@@ -1,0 +1,41 @@
+// Answers JDWP's questions about the present, in a copy of the process that dies at the next move.
+// Each file has the commands about one kind of thing, and gives a JDWP error, which mostly has the
+// number of JVMTI's.
+#pragma once
+
+#include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/wire.h"
+
+struct exchange {
+    JNIEnv *jni;
+    int command;
+    struct wire in;
+    FILE *out;
+};
+
+int answer_about_vm(struct exchange *exchange);
+int answer_about_type(struct exchange *exchange);
+int answer_about_method(struct exchange *exchange);
+int answer_about_object(struct exchange *exchange);
+int answer_about_thread(struct exchange *exchange);
+int answer_invocation(struct exchange *exchange);
+int answer_writing(struct exchange *exchange);
+int describe_event(struct exchange *exchange, enum jdwp_event kind);
+
+// ids.c. Each take gives NULL for an id that means nothing here.
+int loaded_classes(JNIEnv *jni, jclass **classes);
+jclass take_class(struct exchange *exchange);
+jmethodID take_method(struct exchange *exchange, jclass class);
+jfieldID take_field(struct exchange *exchange, jclass *class, char *type);
+jobject take_object(struct exchange *exchange);
+jvalue take_value(struct exchange *exchange, char *type);
+jvalue take_untagged(struct exchange *exchange, char type);
+void put_type(struct exchange *exchange, jclass class); // with its tag
+void put_object(struct exchange *exchange, jobject object);
+void put_value(struct exchange *exchange, char type, jvalue value, bool tagged);
+void put_location(struct exchange *exchange, jmethodID method, jlocation index);
+
+int take_depth(struct exchange *exchange, jthread thread); // of a frame, as JVMTI counts
+
+// The values of a list of fields. `object` is NULL for static ones.
+int put_field_values(struct exchange *exchange, jobject object);

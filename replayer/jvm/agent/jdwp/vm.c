@@ -1,0 +1,206 @@
+// The VirtualMachine commands, and the way to the others.
+#include "recorder/syscalls/threads.h"
+#include "replayer/jvm/agent/jdwp/jdwp.h"
+
+#include <stdlib.h>
+
+enum { VERSION = 1, BY_SIGNATURE, ALL_CLASSES, ALL_THREADS, TOP_GROUPS, ID_SIZES = 7 };
+enum { CREATE_STRING = 11, CAPABILITIES, CLASS_PATHS, DISPOSE_OBJECTS, HOLD, RELEASE };
+enum { NEW_CAPABILITIES = 17, SET_STRATUM = 19, ALL_CLASSES_WITH_GENERIC, ALL_MODULES = 22 };
+
+static void put_property(FILE *out, const char *name)
+{
+    OWNED char *value = NULL;
+    JVMTI(GetSystemProperty, name, &value);
+    put_text(out, value);
+}
+
+static int put_version(FILE *out)
+{
+    OWNED char *major = NULL;
+    JVMTI(GetSystemProperty, "java.vm.specification.version", &major);
+    put_text(out, "reprise");
+    put_int(out, major ? strtol(major, NULL, 10) : OLDEST_JDK);
+    put_int(out, 0);
+    put_property(out, "java.vm.version");
+    put_property(out, "java.vm.name");
+    return JDWP_NONE;
+}
+
+// Gives its status as JDWP has it, or 0 if it is not to be listed.
+static int status_of(jclass class, uint64_t only)
+{
+    enum { READY = 7 };
+    jint status = 0;
+    if ((only && class_id(class) != only) || JVMTI(GetClassStatus, class, &status))
+        return 0;
+    return status & JVMTI_CLASS_STATUS_ARRAY      ? READY
+           : status & JVMTI_CLASS_STATUS_PREPARED ? status
+                                                  : 0;
+}
+
+static int list_classes(struct exchange *exchange, uint64_t only, bool with_generic)
+{
+    jclass *classes;
+    int count = loaded_classes(exchange->jni, &classes), listed = 0;
+    for (int i = 0; i < count; i++)
+        listed += status_of(classes[i], only) != 0;
+    put_int(exchange->out, listed);
+    for (int i = 0; i < count; i++) {
+        OWNED char *signature = NULL, *generic = NULL;
+        int status = status_of(classes[i], only);
+        if (!status)
+            continue;
+        JVMTI(GetClassSignature, classes[i], &signature, &generic);
+        put_type(exchange, classes[i]);
+        if (!only)
+            put_text(exchange->out, signature);
+        if (with_generic)
+            put_text(exchange->out, generic);
+        put_int(exchange->out, status);
+    }
+    return JDWP_NONE;
+}
+
+static int list_threads(FILE *out)
+{
+    int count = 0;
+    for (int number = 1; number < program_threads; number++)
+        count += thread_numbered(number) != NULL;
+    put_int(out, count);
+    for (int number = 1; number < program_threads; number++)
+        if (thread_numbered(number))
+            put_id(out, (uint64_t)number);
+    return JDWP_NONE;
+}
+
+static int put_capabilities(FILE *out, int count)
+{
+    enum { CHANGES, READS, BYTECODES, OWNED_MONITORS = 4, CONTENDED_MONITOR, MONITOR_INFO };
+    enum {
+        POPPING = 10,
+        DEBUG_EXTENSION = 12,
+        DEATH_REQUESTS,
+        STRATA,
+        MONITOR_FRAMES = 17,
+        SOURCE_FILTERS
+    };
+    static const char able[32] = {
+        [CHANGES] = 1,           [READS] = 1,        [BYTECODES] = 1,      [OWNED_MONITORS] = 1,
+        [CONTENDED_MONITOR] = 1, [MONITOR_INFO] = 1, [POPPING] = 1,        [DEBUG_EXTENSION] = 1,
+        [DEATH_REQUESTS] = 1,    [STRATA] = 1,       [MONITOR_FRAMES] = 1, [SOURCE_FILTERS] = 1};
+    fwrite(able, 1, (size_t)count, out);
+    return JDWP_NONE;
+}
+
+static int answer_with_text(struct exchange *exchange)
+{
+    JNIEnv *jni = exchange->jni;
+    char *text = wire_text(&exchange->in);
+    if ((exchange->command & 0xff) == BY_SIGNATURE)
+        list_classes(exchange, id_of_text(text, 0), false);
+    else
+        put_object(exchange, JNI(NewStringUTF, text));
+    free(text);
+    return JDWP_NONE;
+}
+
+int answer_about_vm(struct exchange *exchange)
+{
+    FILE *out = exchange->out;
+    jint count = 0;
+    OWNED jobject *objects = NULL;
+    switch (exchange->command & 0xff) {
+    case VERSION:
+        return put_version(out);
+    case BY_SIGNATURE:
+    case CREATE_STRING:
+        return answer_with_text(exchange);
+    case ALL_CLASSES:
+        return list_classes(exchange, 0, false);
+    case ALL_CLASSES_WITH_GENERIC:
+        return list_classes(exchange, 0, true);
+    case ALL_THREADS:
+        return list_threads(out);
+    case TOP_GROUPS:
+    case ALL_MODULES:
+        if ((exchange->command & 0xff) == TOP_GROUPS)
+            JVMTI(GetTopThreadGroups, &count, &objects);
+        else
+            JVMTI(GetAllModules, &count, &objects);
+        put_int(out, count);
+        for (int i = 0; i < count; i++)
+            put_object(exchange, objects[i]);
+        return JDWP_NONE;
+    case ID_SIZES:
+        for (int kinds = 5; kinds--;)
+            put_int(out, sizeof(uint64_t));
+        return JDWP_NONE;
+    case CAPABILITIES:
+        return put_capabilities(out, 7);
+    case NEW_CAPABILITIES:
+        return put_capabilities(out, 32);
+    case CLASS_PATHS:
+        put_text(out, "");
+        put_id(out, 0); // two empty lists
+        return JDWP_NONE;
+    case DISPOSE_OBJECTS:
+    case HOLD:
+    case RELEASE:
+    case SET_STRATUM:
+        return JDWP_NONE;
+    default:
+        return JDWP_NOT_IMPLEMENTED;
+    }
+}
+
+static int dispatch(struct exchange *exchange)
+{
+    enum { VM = 1, TYPE, CLASS, METHOD = 6, OBJECT = 9, STRING, THREAD, GROUP, ARRAY, LOADER };
+    enum { FRAME = 16, CLASS_OBJECT, MODULE };
+    int command = exchange->command;
+    int error =
+        jdwp_runs_code((uint64_t)command) ? answer_invocation(exchange) : answer_writing(exchange);
+    if (error >= 0)
+        return error;
+    switch (command >> 8) {
+    case VM:
+        return answer_about_vm(exchange);
+    case TYPE:
+    case CLASS:
+        return answer_about_type(exchange);
+    case METHOD:
+        return answer_about_method(exchange);
+    case OBJECT:
+    case STRING:
+    case ARRAY:
+    case LOADER:
+    case CLASS_OBJECT:
+    case MODULE:
+        return answer_about_object(exchange);
+    case THREAD:
+    case GROUP:
+    case FRAME:
+        return answer_about_thread(exchange);
+    default:
+        return JDWP_NOT_IMPLEMENTED;
+    }
+}
+
+void answer_jdwp(JNIEnv *jni, struct message order, const void *data)
+{
+    char *reply;
+    size_t size;
+    struct exchange exchange = {
+        jni, (int)order.a, {data, (uint8_t *)data + order.size}, open_memstream(&reply, &size)};
+    if (!exchange.out)
+        abort();
+    int error = order.type == JVM_ORDER_DESCRIBE
+                    ? describe_event(&exchange, (enum jdwp_event)order.a)
+                    : dispatch(&exchange);
+    JNI(ExceptionClear);
+    fclose(exchange.out);
+    error = exchange.in.failed ? JDWP_ILLEGAL_ARGUMENT : error;
+    report((enum report)JVM_REPORT_REPLY, (uint64_t)error, 0, reply, error ? 0 : size);
+    free(reply);
+}

@@ -1,0 +1,336 @@
+// Watches for keys, through JVMTI's events, and counts them between the events of the tape.
+#include "recorder/jvm/agent/internals.h"
+#include "replayer/jvm/agent/debugger.h"
+
+#include <classfile_constants.h>
+#include <search.h>
+#include <stdlib.h>
+
+enum { STEP_FRAMES = 32 };
+
+struct scene scene;
+int deepest_sighting = INT32_MAX;
+
+static uint64_t *watched;
+static size_t watched_count;
+static struct jvm_point goal;
+static bool is_quiet;
+
+static int compare_keys(const void *left, const void *right)
+{
+    uint64_t a = ((const struct jvm_point *)left)->key, b = ((const struct jvm_point *)right)->key;
+    return (a > b) - (a < b);
+}
+
+struct jvm_point count_sighting(uint64_t key)
+{
+    static void *latest;
+    struct jvm_point **found = tfind(&(struct jvm_point){.key = key}, &latest, compare_keys);
+    struct jvm_point *point = found ? *found : calloc(1, sizeof *point);
+    if (!point)
+        abort();
+    *point = (struct jvm_point){present_event, key,
+                                point->event == present_event ? point->ordinal + 1 : 1};
+    if (!found)
+        tsearch(point, &latest, compare_keys);
+    return *point;
+}
+
+static bool is_named(uint64_t key)
+{
+    for (size_t i = 0; i < watched_count; i++)
+        if (watched[i] == key)
+            return true;
+    return false;
+}
+
+static bool is_watched(uint64_t key)
+{
+    return is_named(key) || is_named(make_key(kind_of_key(key), 0, 0, 0));
+}
+
+static struct sighting sighting_at(jthread thread, jmethodID method, jlocation index)
+{
+    bool begins = false;
+    struct sighting sighting = {.class = facts_of(method)->class_id,
+                                .tid = tid_of(thread),
+                                .thread = self.id,
+                                .line = line_at(method, index, &begins)};
+    sighting.depth = internals_count_frames(thread, deepest_sighting);
+    sighting.begins_line = begins;
+    return sighting;
+}
+
+// Gives whether the process has come to its goal, and should park.
+static bool tell(struct sighting sighting, const char *class, const char *source)
+{
+    report_texts(JVM_REPORT_SIGHTING, 0, 0, &sighting, sizeof sighting,
+                 (char *[]){strdup(class), strdup(source), NULL});
+    return is_same_point(goal, sighting.point);
+}
+
+// The same for one in a method. `details` has its point, and what is particular to its kind.
+static bool see(struct sighting details, jthread thread, jmethodID method, jlocation index)
+{
+    if (is_quiet)
+        return is_same_point(goal, details.point);
+    struct sighting sighting = sighting_at(thread, method, index);
+    sighting.point = details.point;
+    sighting.uncaught = details.uncaught;
+    sighting.stays_in_jdk = details.stays_in_jdk;
+    sighting.meets_probe = details.meets_probe;
+    memcpy(sighting.ancestors, details.ancestors, sizeof sighting.ancestors);
+    return tell(sighting, facts_of(method)->class, facts_of(method)->source);
+}
+
+static void watch_method(jmethodID method, uint64_t key)
+{
+    const struct method_facts *facts = facts_of(method);
+    if (kind_of_key(key) == KEY_BYTECODE)
+        breakpoint_set(method, index_of_key(key));
+    for (int i = 0; kind_of_key(key) == KEY_LINES && i < facts->line_count; i++)
+        breakpoint_set(method, facts->lines[i].start_location);
+}
+
+static void watch_in_class(jclass class, uint64_t id, uint64_t key)
+{
+    enum key_kind kind = kind_of_key(key);
+    jint count = 0;
+    if (kind == KEY_CHANGE || kind == KEY_READ) {
+        OWNED jfieldID *fields = NULL;
+        JVMTI(GetClassFields, class, &count, &fields);
+        for (int i = 0; i < count; i++)
+            if (make_key(kind, id, field_id(class, fields[i]), 0) == key)
+                (kind == KEY_READ ? (*jvmti)->SetFieldAccessWatch
+                                  : (*jvmti)->SetFieldModificationWatch)(jvmti, class, fields[i]);
+    } else if (kind <= KEY_LINES) {
+        OWNED jmethodID *methods = NULL;
+        JVMTI(GetClassMethods, class, &count, &methods);
+        for (int i = 0; i < count; i++)
+            if (make_key(kind, id, method_id(methods[i]), index_of_key(key)) == key)
+                watch_method(methods[i], key);
+    }
+}
+
+static void watch_class(jclass class)
+{
+    uint64_t id = class_id(class);
+    for (size_t i = 0; i < watched_count; i++)
+        if (is_key_in_class(watched[i], id))
+            watch_in_class(class, id, watched[i]);
+    probe_class(class);
+}
+
+void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted,
+                bool quiet)
+{
+    static const jvmtiEvent events[] = {
+        [KEY_BYTECODE] = JVMTI_EVENT_BREAKPOINT, [KEY_LINES] = JVMTI_EVENT_BREAKPOINT,
+        [KEY_ENTRY] = JVMTI_EVENT_METHOD_ENTRY,  [KEY_THROW] = JVMTI_EVENT_EXCEPTION,
+        [KEY_CLASS] = JVMTI_EVENT_CLASS_PREPARE, [KEY_CHANGE] = JVMTI_EVENT_FIELD_MODIFICATION,
+        [KEY_READ] = JVMTI_EVENT_FIELD_ACCESS,   [KEY_EXIT] = JVMTI_EVENT_METHOD_EXIT};
+    if (!(watched = realloc(watched, (watched_count + count + 1) * sizeof *keys)))
+        abort();
+    memcpy(watched + watched_count, keys, count * sizeof *keys);
+    watched_count += count;
+    goal = wanted;
+    is_quiet = quiet;
+    for (size_t i = 0; i < count; i++)
+        if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
+            enable(events[kind_of_key(keys[i])]);
+    for_each_class(jni, watch_class);
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static void on_load(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
+{
+}
+
+// Which of the JDK's own classes are loaded when depends on the compiler, so they are not seen.
+static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
+{
+    jobject loader = NULL;
+    if (sampling)
+        prepare_for_sampling(class);
+    watch_class(class);
+    if (!self.in_program || JVMTI(GetClassLoader, class, &loader) || !loader)
+        return;
+    if (narrating)
+        report_source(class);
+    uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
+    if (!is_watched(key))
+        return;
+    struct sighting sighting = {count_sighting(key), class_id(class), .thread = self.id};
+    char *name = class_name(class), *source = source_path(class);
+    bool is_goal = tell(sighting, name, source);
+    free(name);
+    free(source);
+    if (is_goal) {
+        scene.class = JNI(NewGlobalRef, class);
+        park(jni);
+    }
+}
+
+static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                          jlocation index)
+{
+    if (!self.in_program)
+        return;
+    struct sighting details = {.point = count_sighting(key_at(KEY_BYTECODE, method, index))};
+    if (origin_mode) {
+        origins_note_call(jni, thread, method, details.point);
+        return;
+    }
+    details.meets_probe = run_probes(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
+    if (see(details, thread, method, index))
+        park(jni);
+}
+
+// A key without a class stands only for the program's own methods.
+static bool see_method(enum key_kind kind, bool threw, jthread thread, jmethodID method)
+{
+    uint64_t key = key_at(kind, method, 0);
+    jlocation index = 0;
+    if (facts_of(method)->is_boot ? !is_named(key) : !is_watched(key))
+        return false;
+    if (kind == KEY_EXIT)
+        JVMTI(GetFrameLocation, thread, 0, &method, &index);
+    return see((struct sighting){count_sighting(key), .uncaught = threw}, thread, method, index);
+}
+
+static void on_entry(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method)
+{
+    if (self.in_program && tracing)
+        trace_entry(jni, thread, method);
+    else if (self.in_program && see_method(KEY_ENTRY, false, thread, method))
+        park(jni);
+}
+
+static jvalue lasting(JNIEnv *jni, char type, jvalue value)
+{
+    return is_reference(type) ? (jvalue){.l = JNI(NewGlobalRef, value.l)} : value;
+}
+
+static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                         jboolean threw, jvalue value)
+{
+    char type = (char)(threw ? 'V' : strchr(facts_of(method)->signature, ')')[1]);
+    if (self.in_program && tracing) {
+        trace_exit(jni, thread, method, threw, value);
+    } else if (self.in_program && see_method(KEY_EXIT, threw, thread, method)) {
+        scene = (struct scene){.type = type, lasting(jni, type, value)};
+        park(jni);
+    }
+    // HotSpot made this one outside the callback's frame, and it would keep the object alive.
+    if (is_reference(type))
+        JNI(DeleteLocalRef, value.l);
+}
+
+static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                     jlocation index, jobject thrown, jmethodID catcher, jlocation catch_index)
+{
+    if (!self.in_program)
+        return;
+    uint64_t key = key_at(KEY_THROW, method, index);
+    if (tracing)
+        trace_throw(jni, thrown);
+    if (origin_mode)
+        origins_note_throw(jni, thread, thrown, count_sighting(key));
+    if (!is_watched(key))
+        return;
+    struct sighting details = {count_sighting(key), .uncaught = !catcher,
+                               .stays_in_jdk = catcher && facts_of(catcher)->is_boot &&
+                                               facts_of(method)->is_boot};
+    jclass class = JNI(GetObjectClass, thrown);
+    for (int i = 0; class && i < MOST_ANCESTORS; class = JNI(GetSuperclass, class))
+        details.ancestors[i++] = class_id(class);
+    if (see(details, thread, method, index)) {
+        scene = (struct scene){JNI(NewGlobalRef, thrown), .catcher = catcher, catch_index};
+        park(jni);
+    }
+}
+
+static void see_field(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct scene access)
+{
+    if (!self.in_program)
+        return;
+    JVMTI(GetFieldDeclaringClass, access.class, access.field, &access.class);
+    uint64_t id = field_id(access.class, access.field);
+    struct sighting details = {
+        count_sighting(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
+    note_change(jni, details.point, access.object);
+    if (!see(details, thread, place.method, place.location))
+        return;
+    scene =
+        (struct scene){JNI(NewGlobalRef, access.object), JNI(NewGlobalRef, access.class),
+                       access.field, .type = access.type, lasting(jni, access.type, access.value)};
+    park(jni);
+}
+
+static void on_change(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                      jlocation index, jclass class, jobject object, jfieldID field, char type,
+                      jvalue value)
+{
+    see_field(jni, thread, (jvmtiFrameInfo){method, index},
+              (struct scene){object, class, field, .type = type, value});
+}
+
+static void on_read(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                    jlocation index, jclass class, jobject object, jfieldID field)
+{
+    see_field(jni, thread, (jvmtiFrameInfo){method, index}, (struct scene){object, class, field});
+}
+
+#pragma GCC diagnostic pop
+
+void sightings_prepare(jvmtiEventCallbacks *callbacks)
+{
+    callbacks->ClassLoad = on_load;
+    callbacks->ClassPrepare = on_class;
+    callbacks->Breakpoint = on_breakpoint;
+    callbacks->MethodEntry = on_entry;
+    callbacks->MethodExit = on_exit_from;
+    callbacks->Exception = on_throw;
+    callbacks->FieldModification = on_change;
+    callbacks->FieldAccess = on_read;
+}
+
+// Gives 0 unless the frame is in a call.
+static jlocation return_index(jvmtiFrameInfo frame)
+{
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    if (JVMTI(GetBytecodes, frame.method, &size, &code) || frame.location < 0)
+        return 0;
+    unsigned char opcode = code[frame.location];
+    if (opcode < JVM_OPC_invokevirtual || opcode > JVM_OPC_invokedynamic)
+        return 0;
+    return frame.location + (opcode < JVM_OPC_invokeinterface ? 3 : 5);
+}
+
+void report_steps(const struct jvm_query *query)
+{
+    static jvmtiFrameInfo all[MOST_FRAMES];
+    uint64_t keys[2 * STEP_FRAMES];
+    size_t count = 0;
+    int hidden = 0;
+    jthread thread = thread_numbered(query->thread);
+    int depth = (thread ? frames_of(thread, all, &hidden) : 0) - query->frame;
+    const jvmtiFrameInfo *frames = depth > 0 ? all + query->frame : all;
+    struct sighting here = {0};
+    if (depth > 0) {
+        here = sighting_at(thread, frames->method, frames->location);
+        here.point.key = key_at(KEY_BYTECODE, frames->method, frames->location);
+        here.depth -= hidden + query->frame;
+    }
+    here.thread = query->thread ? query->thread : present_thread;
+    report_texts(JVM_REPORT_SIGHTING, 0, 0, &here, sizeof here, (char *[]){NULL});
+    for (int i = 0; i < depth && i < STEP_FRAMES; i++) {
+        keys[count++] = key_at(KEY_LINES, frames[i].method, 0);
+        if (i && return_index(frames[i]))
+            keys[count++] = key_at(KEY_BYTECODE, frames[i].method, return_index(frames[i]));
+    }
+    report((enum report)JVM_REPORT_KEYS, 0, 0, keys, count * sizeof *keys);
+}

@@ -1,0 +1,154 @@
+// Ids and names of what JVMTI shows.
+#include "replayer/jvm/agent/debugger.h"
+
+#include <classfile_constants.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+uint64_t class_id(jclass class)
+{
+    OWNED char *signature = NULL;
+    return class && !JVMTI(GetClassSignature, class, &signature, NULL) ? id_of_text(signature, 0)
+                                                                       : 0;
+}
+
+uint64_t method_id(jmethodID method)
+{
+    OWNED char *name = NULL, *signature = NULL;
+    return JVMTI(GetMethodName, method, &name, &signature, NULL) ? 0
+                                                                 : id_of_method(name, signature);
+}
+
+// Its upper half is its class's.
+uint64_t field_id(jclass class, jfieldID field)
+{
+    OWNED char *name = NULL;
+    return JVMTI(GetFieldName, class, field, &name, NULL, NULL)
+               ? 0
+               : class_id(class) >> 32 << 32 | (uint32_t)id_of_text(name, 0);
+}
+
+static int compare_methods(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(jmethodID));
+}
+
+// Asking JVMTI at each sighting would cost more than the sighting does.
+const struct method_facts *facts_of(jmethodID method)
+{
+    static void *known;
+    struct method_facts **found = tfind(&method, &known, compare_methods), *facts;
+    if (found)
+        return *found;
+    jclass class = NULL;
+    jobject loader = NULL;
+    if (!(facts = malloc(sizeof *facts)))
+        abort();
+    JVMTI(GetMethodDeclaringClass, method, &class);
+    if (class)
+        JVMTI(GetClassLoader, class, &loader);
+    *facts = (struct method_facts){.method = method,
+                                   .key = make_key(KEY_NONE, class_id(class), method_id(method), 0),
+                                   .class_id = class_id(class),
+                                   .class = class_name(class),
+                                   .name = "?",
+                                   .signature = "()V",
+                                   .source = source_path(class),
+                                   .is_boot = !loader};
+    JVMTI(GetMethodName, method, &facts->name, &facts->signature, NULL);
+    JVMTI(GetLineNumberTable, method, &facts->line_count, &facts->lines);
+    tsearch(facts, &known, compare_methods);
+    return facts;
+}
+
+uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index)
+{
+    return key_beside(facts_of(method)->key, kind, index);
+}
+
+char *function_name(jmethodID method)
+{
+    return format("%s.%s", facts_of(method)->class, facts_of(method)->name);
+}
+
+char *thread_name(jthread thread)
+{
+    jvmtiThreadInfo info = {0};
+    char *name = strdup(thread && !JVMTI(GetThreadInfo, thread, &info) ? info.name : "");
+    release(info.name);
+    return name;
+}
+
+int64_t tid_of(jthread thread)
+{
+    static jfieldID field;
+    JNIEnv *jni;
+    (*java_vm)->GetEnv(java_vm, (void **)&jni, JNI_VERSION_9);
+    for (jclass class = field ? NULL : JNI(GetObjectClass, thread); class;
+         class = JNI(GetSuperclass, class))
+        if (class_id(class) == id_of_text("Ljava/lang/Thread;", 0))
+            field = own_field(class, "tid", &(char){0});
+    return JNI(GetLongField, thread, field);
+}
+
+int line_at(jmethodID method, jlocation index, bool *begins)
+{
+    const struct method_facts *facts = facts_of(method);
+    jvmtiLineNumberEntry best = {-1, 0};
+    for (const jvmtiLineNumberEntry *line = facts->lines; line < facts->lines + facts->line_count;
+         line++)
+        if (line->start_location <= index && line->start_location > best.start_location)
+            best = *line;
+    if (begins)
+        *begins = best.start_location == index;
+    return best.line_number;
+}
+
+// The interpreter has moved on to the next instruction by the time that it waits for a monitor.
+static void step_back_to_monitor(jthread thread, jvmtiFrameInfo *frame)
+{
+    jint state = 0, size = 0;
+    OWNED unsigned char *code = NULL;
+    JVMTI(GetThreadState, thread, &state);
+    if ((state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) && frame->location > 0 &&
+        !JVMTI(GetBytecodes, frame->method, &size, &code) &&
+        code[frame->location] != JVM_OPC_monitorenter &&
+        code[frame->location - 1] == JVM_OPC_monitorenter)
+        frame->location--;
+}
+
+// A frame that is ticking is shown where its loop goes on.
+int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
+{
+    const uint64_t ticks = id_of_text("L" TICKS_CLASS ";", 0);
+    jint count = 0, size = 0;
+    JVMTI(GetStackTrace, thread, 0, MOST_FRAMES, frames, &count);
+    for (*hidden = 0; *hidden < count && facts_of(frames[*hidden].method)->class_id == ticks;)
+        ++*hidden;
+    memmove(frames, frames + *hidden, (size_t)(count -= *hidden) * sizeof *frames);
+    OWNED unsigned char *code = NULL;
+    if (*hidden && count && !JVMTI(GetBytecodes, frames->method, &size, &code) &&
+        frames->location && frames->location + 6 <= size)
+        frames->location +=
+            3 + (int16_t)(code[frames->location + 4] << 8 | code[frames->location + 5]);
+    if (count && !*hidden)
+        step_back_to_monitor(thread, frames);
+    return count;
+}
+
+void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts)
+{
+    char *bytes;
+    size_t total;
+    FILE *out = open_memstream(&bytes, &total);
+    if (!out)
+        abort();
+    if (size)
+        fwrite(head, 1, size, out);
+    for (; *texts; free(*texts++))
+        fwrite(*texts, 1, strlen(*texts) + 1, out);
+    fclose(out);
+    report((enum report)type, a, b, bytes, total);
+    free(bytes);
+}

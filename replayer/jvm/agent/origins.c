@@ -1,0 +1,314 @@
+// Remembers where each throwable was made and thrown, so as to report the origins of the errors
+// that marks tell of. It also sees a runner interrupt a test, which is how each of them ends one
+// that is late.
+#include "recorder/jvm/agent/internals.h"
+#include "recorder/jvm/agent/tests/attempts.h"
+#include "replayer/jvm/agent/debugger.h"
+
+enum { MOST_CALLERS = 64, MOST_CAUSES = 8, FIRST_CAPACITY = 256 };
+
+// How far back a throwable is looked for when every throw is reported.
+enum { RECENT_THROWS = 256 };
+
+// Frames of these, and all that are further out, only run the tests.
+static const char *const runners[] = {
+    "junit.framework.TestResult",
+    "org.junit.internal.runners.",
+    "org.junit.jupiter.engine.",
+    "org.junit.platform.engine.",
+    "org.junit.platform.launcher.",
+    "org.junit.rules.ExpectedException$",
+    "org.junit.rules.Verifier$",
+    "org.junit.runner.",
+    "org.junit.runners.",
+    "org.testng.TestRunner",
+    "org.testng.internal.ConfigInvoker",
+    "org.testng.internal.InvokeMethodRunnable",
+    "org.testng.internal.Invoker",
+    "org.testng.internal.MethodInvocationHelper",
+    "org.testng.internal.TestInvoker",
+    "org.testng.internal.invokers.",
+};
+
+struct source_frame {
+    struct jvm_caller told;
+    const char *source;
+};
+
+// The making or a throw of a throwable, or an interrupt. The callers of an interrupt are those of
+// the thread that gets it.
+struct occasion {
+    struct jvm_origin origin;
+    jweak thrown; // or NULL
+    int thread, interrupted;
+    uint64_t attempt, latest_attempt; // that of its thread, and the last that had started
+    bool is_used;                     // it has been reported for an error
+    struct source_frame *callers;
+    int caller_count;
+};
+
+enum origin_mode origin_mode;
+
+static jmethodID interrupt_method;
+static struct occasion *occasions;
+static size_t occasion_count, capacity;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool is_runners(const struct method_facts *facts)
+{
+    for (size_t i = 0; i < COUNT_OF(runners); i++)
+        if (starts_with(facts->class, runners[i]))
+            return true;
+    return false;
+}
+
+static bool has_caller_in(const struct source_frame *callers, int count, const char *source)
+{
+    for (int i = 0; i < count; i++)
+        if (!strcmp(callers[i].source, source))
+            return true;
+    return false;
+}
+
+static bool constructs(JNIEnv *jni, jmethodID method, jobject object)
+{
+    jclass class = NULL;
+    return !strcmp(facts_of(method)->name, "<init>") &&
+           !JVMTI(GetMethodDeclaringClass, method, &class) && JNI(IsInstanceOf, object, class);
+}
+
+// Keeps the innermost frame in each source file that is not the JDK's or the runner's, or one of
+// the throwable's own constructors.
+static void note_callers(JNIEnv *jni, struct occasion *occasion, jthread thread)
+{
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    struct source_frame callers[MOST_CALLERS];
+    int hidden, count = 0, frame_count = frames_of(thread, frames, &hidden);
+    int depth = internals_count_frames(thread, INT32_MAX);
+    for (int i = 0; i < frame_count && count < MOST_CALLERS; i++) {
+        const struct method_facts *facts = facts_of(frames[i].method);
+        if (facts->is_boot || !*facts->source ||
+            (occasion->origin.is_making && constructs(jni, frames[i].method, occasion->thrown)))
+            continue;
+        if (is_runners(facts))
+            break;
+        if (has_caller_in(callers, count, facts->source))
+            continue;
+        callers[count++] = (struct source_frame){
+            .told = {.key = key_at(i ? KEY_BYTECODE : KEY_LINES, frames[i].method,
+                                   i ? frames[i].location : 0),
+                     .tid = tid_of(thread),
+                     .depth = depth - hidden - i,
+                     .line = line_at(frames[i].method, frames[i].location, NULL)},
+            .source = facts->source,
+        };
+    }
+    size_t size = (size_t)count * sizeof *callers;
+    if (!(occasion->callers = malloc(size + 1)))
+        abort();
+    memcpy(occasion->callers, callers, size);
+    occasion->caller_count = count;
+}
+
+// A throwable that has been collected can be no error any more.
+static void make_room(JNIEnv *jni)
+{
+    size_t kept = 0;
+    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+        if (each->thrown && JNI(IsSameObject, each->thrown, NULL)) {
+            JNI(DeleteWeakGlobalRef, each->thrown);
+            free(each->callers);
+        } else {
+            occasions[kept++] = *each;
+        }
+    }
+    occasion_count = kept;
+    capacity = 2 * kept + FIRST_CAPACITY;
+    if (!(occasions = realloc(occasions, capacity * sizeof *occasions)))
+        abort();
+}
+
+static struct occasion *add_occasion(JNIEnv *jni, struct jvm_origin origin, jthrowable thrown,
+                                     jthread of_callers)
+{
+    static uint64_t serials;
+    if (occasion_count == capacity)
+        make_room(jni);
+    const struct attempt *attempt = attempts_on_thread(self.id);
+    struct occasion *occasion = &occasions[occasion_count++];
+    origin.serial = ++serials;
+    *occasion = (struct occasion){.origin = origin,
+                                  .thrown = thrown ? JNI(NewWeakGlobalRef, thrown) : NULL,
+                                  .thread = self.id,
+                                  .attempt = attempt ? attempt->number : 0,
+                                  .latest_attempt = attempts_latest()};
+    note_callers(jni, occasion, of_callers);
+    return occasion;
+}
+
+// Either of the last two may be NULL.
+static void report_origin(JNIEnv *jni, enum origin_kind kind, const struct occasion *occasion,
+                          jthrowable thrown)
+{
+    struct jvm_origin origin = occasion ? occasion->origin : (struct jvm_origin){0};
+    report_texts(JVM_REPORT_ORIGIN, kind, 0, &origin, sizeof origin,
+                 (char *[]){thrown ? throwable_text(jni, thrown) : strdup(""), NULL});
+    for (int i = 0; occasion && i < occasion->caller_count; i++)
+        report_texts(JVM_REPORT_CALLER, 0, 0, &occasion->callers[i].told, sizeof(struct jvm_caller),
+                     (char *[]){strdup(occasion->callers[i].source), NULL});
+}
+
+static const struct occasion *recent_throw(JNIEnv *jni, jthrowable thrown)
+{
+    for (size_t i = occasion_count; thrown && i-- && occasion_count - i <= RECENT_THROWS;)
+        if (occasions[i].thrown && JNI(IsSameObject, occasions[i].thrown, thrown))
+            return &occasions[i];
+    return NULL;
+}
+
+void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point)
+{
+    if (origin_mode == ORIGINS_OF_ALL && recent_throw(jni, thrown))
+        return;
+    struct occasion *occasion =
+        add_occasion(jni, (struct jvm_origin){.point = point}, thrown, thread);
+    if (origin_mode != ORIGINS_OF_ALL || !occasion->caller_count)
+        return;
+    const struct occasion *cause = recent_throw(jni, throwable_cause(jni, thrown));
+    occasion->origin.cause = cause ? cause->origin.serial : 0;
+    report_origin(jni, ORIGIN_THROW, occasion, thrown);
+}
+
+static bool is_called_by_framework(jthread thread)
+{
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    int hidden, count = frames_of(thread, frames, &hidden);
+    for (int i = 0; i < count; i++) {
+        const struct method_facts *facts = facts_of(frames[i].method);
+        if (!facts->is_boot)
+            return starts_with(facts->class, "org.junit.") ||
+                   starts_with(facts->class, "org.testng.");
+    }
+    return false;
+}
+
+void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point)
+{
+    bool interrupts = method == interrupt_method;
+    jvalue receiver;
+    if ((interrupts && !is_called_by_framework(thread)) ||
+        !read_local(thread, 0, 0, 'L', &receiver))
+        return;
+    if (!interrupts)
+        add_occasion(jni, (struct jvm_origin){.point = point, .is_making = true}, receiver.l,
+                     thread);
+    else if (!JNI(IsSameObject, receiver.l, thread))
+        add_occasion(jni, (struct jvm_origin){.point = point}, NULL, receiver.l)->interrupted =
+            number_of_thread(jni, receiver.l);
+}
+
+void origins_watch_all(void)
+{
+    origin_mode = ORIGINS_OF_ALL;
+    enable(JVMTI_EVENT_EXCEPTION);
+}
+
+void origins_watch_errors(JNIEnv *jni, bool with_throws)
+{
+    origin_mode = ORIGINS_OF_ERRORS;
+    if (with_throws)
+        enable(JVMTI_EVENT_EXCEPTION);
+    hooks_make_marks(jni);
+    interrupt_method = JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V");
+    breakpoint_set(interrupt_method, 0);
+    jclass throwable = JNI(FindClass, "java/lang/Throwable");
+    breakpoint_set(JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;"), 0);
+}
+
+// A thread that runs no test may be working for any that is under way.
+static bool is_within(const struct occasion *occasion, const struct attempt *attempt)
+{
+    return attempt && (occasion->attempt ? occasion->attempt == attempt->number
+                                         : occasion->latest_attempt >= attempt->number);
+}
+
+// Its first throw within the attempt; or else the first that was no test's, as in a constructor; or
+// else its very first.
+static const struct occasion *first_throw(JNIEnv *jni, jthrowable thrown,
+                                          const struct attempt *attempt)
+{
+    enum { FIT_NONE, FIT_ANY, FIT_UNCLAIMED, FIT_WITHIN } best_fit = FIT_NONE;
+    const struct occasion *best = NULL;
+    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+        if (!each->thrown || each->origin.is_making || !JNI(IsSameObject, each->thrown, thrown))
+            continue;
+        __typeof__(best_fit) fit = is_within(each, attempt)           ? FIT_WITHIN
+                                   : !each->attempt && !each->is_used ? FIT_UNCLAIMED
+                                                                      : FIT_ANY;
+        each->is_used = true;
+        if (fit > best_fit) {
+            best_fit = fit;
+            best = each;
+        }
+    }
+    return best;
+}
+
+static const struct occasion *find_making(JNIEnv *jni, jthrowable thrown)
+{
+    for (struct occasion *each = occasions; each < occasions + occasion_count; each++)
+        if (each->origin.is_making && JNI(IsSameObject, each->thrown, thrown))
+            return each;
+    return NULL;
+}
+
+// The runner's thread is either interrupted itself, or interrupts the one that it has left the test
+// to. Without an attempt, it is the last of those that no error has been put down to.
+static const struct occasion *find_interrupt(const struct attempt *attempt)
+{
+    struct occasion *found = NULL;
+    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+        if (each->thrown || each->is_used || !each->caller_count ||
+            (each->thread != self.id && each->interrupted != self.id) ||
+            (attempt && each->latest_attempt < attempt->number))
+            continue;
+        each->is_used = true;
+        if (!found || !attempt)
+            found = each;
+    }
+    return found;
+}
+
+uint64_t jvm_present_event(void)
+{
+    return present_event;
+}
+
+void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attempt)
+{
+    if (origin_mode != ORIGINS_OF_ERRORS)
+        return;
+    struct jvm_error told = {.event = present_event};
+    const char *source = "";
+    if (attempt) {
+        jmethodID method = attempt->location.method;
+        told.attempt = attempt->number;
+        told.start_event = attempt->start_event;
+        told.test_lines = method ? key_at(KEY_LINES, method, 0) : 0;
+        told.thread = attempt->thread;
+        source = attempt->location.file ?: "";
+    }
+    report_texts(JVM_REPORT_ERROR, 0, 0, &told, sizeof told, (char *[]){strdup(source), NULL});
+    for (int i = 0; error && i <= MOST_CAUSES; i++, error = throwable_cause(jni, error)) {
+        report_origin(jni, i ? ORIGIN_CAUSE : ORIGIN_THROW, first_throw(jni, error, attempt),
+                      error);
+        report_origin(jni, ORIGIN_MAKING, find_making(jni, error), NULL);
+    }
+    const struct occasion *interrupt = find_interrupt(attempt);
+    if (interrupt)
+        report_origin(jni, ORIGIN_INTERRUPT, interrupt, NULL);
+}

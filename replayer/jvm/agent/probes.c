@@ -1,0 +1,189 @@
+// A probe stands on a line of a source file. It has a condition, and may print expressions. Those
+// that only read are worked out in place, and any other in a copy, so that none leaves a mark.
+#include "recorder/jvm/agent/bytecodes.h"
+#include "replayer/jvm/agent/expressions.h"
+
+#include <classfile_constants.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <sys/time.h>
+
+enum { MOST_PRINTED = 32, LONGEST_CALL_SECONDS = 10, LOCAL_REFERENCES = 256 };
+
+struct probe {
+    SLIST_ENTRY(probe) link;
+    char *file, *condition, *expressions;
+    int line;
+};
+
+struct binding {
+    SLIST_ENTRY(binding) link;
+    const struct probe *probe;
+    jvmtiFrameInfo place;
+};
+
+// The first is also what a copy gives when it dies.
+enum outcome { LOST, PASSES_BY, HOLDS, NEEDS_CALL };
+
+struct hit {
+    const struct probe *probe;
+    struct evaluation evaluation;
+    struct jvm_point point;
+};
+
+static SLIST_HEAD(, probe) probes;
+static SLIST_HEAD(, binding) bindings;
+
+void add_probe(int line, const char *texts)
+{
+    struct probe *probe = malloc(sizeof *probe);
+    if (!probe)
+        abort();
+    probe->line = line;
+    probe->file = strdup(texts);
+    probe->condition = strdup(texts += strlen(texts) + 1);
+    probe->expressions = strdup(texts + strlen(texts) + 1);
+    SLIST_INSERT_HEAD(&probes, probe, link);
+    enable(JVMTI_EVENT_BREAKPOINT);
+}
+
+static bool only_pushes(uint8_t opcode)
+{
+    return opcode <= JVM_OPC_aload_3 || opcode == JVM_OPC_iinc || opcode == JVM_OPC_getstatic ||
+           opcode == JVM_OPC_new;
+}
+
+// A line has several entries if a `for` or a `finally` has parts in several places. But one may
+// also take up a statement again, after its arguments on other lines, and then begins by using
+// them.
+static bool begins_anew(jmethodID method, size_t start)
+{
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    size_t before = 0;
+    if (JVMTI(GetBytecodes, method, &size, &code))
+        return false;
+    for (size_t at = 0, step; at < start && (step = instruction_size(code, at, (size_t)size));
+         at += step)
+        before = at;
+    return only_pushes(code[start]) || code[before] == JVM_OPC_goto ||
+           code[before] == JVM_OPC_athrow ||
+           (code[before] >= JVM_OPC_ireturn && code[before] <= JVM_OPC_return);
+}
+
+static void bind(const struct probe *probe, jmethodID method)
+{
+    const struct method_facts *facts = facts_of(method);
+    for (int at = 0, seen = 0; at < facts->line_count; at++) {
+        jlocation start = facts->lines[at].start_location;
+        if (facts->lines[at].line_number != probe->line ||
+            (seen++ && !begins_anew(method, (size_t)start)))
+            continue;
+        struct binding *binding = malloc(sizeof *binding);
+        if (!binding)
+            abort();
+        *binding = (struct binding){.probe = probe, {method, start}};
+        SLIST_INSERT_HEAD(&bindings, binding, link);
+        breakpoint_set(method, start);
+        report((enum report)JVM_REPORT_BOUND, key_at(KEY_LINES, method, 0), 0, NULL, 0);
+    }
+}
+
+// A line with no code is not moved, since the classes of a file are loaded one by one.
+void probe_class(jclass class)
+{
+    char *path = SLIST_EMPTY(&probes) ? NULL : source_path(class);
+    const struct probe *probe;
+    SLIST_FOREACH(probe, &probes, link)
+    {
+        jint count = 0;
+        OWNED jmethodID *methods = NULL;
+        if (is_same_source(path, probe->file))
+            JVMTI(GetClassMethods, class, &count, &methods);
+        for (int i = 0; i < count; i++)
+            bind(probe, methods[i]);
+    }
+    free(path);
+}
+
+void report_source(jclass class)
+{
+    jint count = 0, *numbers = NULL;
+    size_t total = 0;
+    OWNED jmethodID *methods = NULL;
+    JVMTI(GetClassMethods, class, &count, &methods);
+    for (int i = 0; i < count; i++) {
+        jint entries = 0;
+        OWNED jvmtiLineNumberEntry *lines = NULL;
+        JVMTI(GetLineNumberTable, methods[i], &entries, &lines);
+        if (!(numbers = realloc(numbers, (total + (size_t)entries + 1) * sizeof *numbers)))
+            abort();
+        while (entries--)
+            numbers[total++] = lines[entries].line_number;
+    }
+    if (total)
+        report_texts(JVM_REPORT_SOURCE, total, 0, numbers, total * sizeof *numbers,
+                     (char *[]){source_path(class), NULL});
+    free(numbers);
+}
+
+// `texts` has room for the file, and without values it has the reason.
+static void report_printed(const struct hit *hit, size_t count, char **texts)
+{
+    *texts = strdup(facts_of(hit->evaluation.frame.method)->source);
+    report_texts(JVM_REPORT_PRINTED, count, writes_so_far, &hit->point, sizeof hit->point, texts);
+}
+
+// A condition that cannot be worked out holds, so that the user learns of it.
+static enum outcome try_probe(const struct hit *hit, bool may_call)
+{
+    struct evaluation evaluation = hit->evaluation;
+    struct typed values[MOST_PRINTED];
+    size_t count = 0;
+    evaluation.may_call = may_call;
+    evaluation.at = hit->probe->condition;
+    if (*evaluation.at && !truth_of(&evaluation, evaluate_whole(&evaluation)) && !*evaluation.fault)
+        return PASSES_BY;
+    for (evaluation.at = hit->probe->expressions; *evaluation.at && count < MOST_PRINTED;)
+        values[count++] = evaluate_next(&evaluation);
+    if (evaluation.needs_call || !count)
+        return evaluation.needs_call ? NEEDS_CALL : HOLDS;
+    if (*evaluation.at)
+        fault(&evaluation, "at most %d values are printed at once", MOST_PRINTED);
+    char *texts[MOST_PRINTED + 2] = {NULL, *evaluation.fault ? strdup(evaluation.fault) : NULL};
+    count = *evaluation.fault ? 0 : count;
+    for (size_t i = 0; i < count; i++)
+        texts[i + 1] = preview(evaluation.jni, values[i].type, values[i].value);
+    report_printed(hit, count, texts);
+    return PASSES_BY;
+}
+
+static int try_in_copy(void *hit)
+{
+    kernel_call(SYS_setitimer, ITIMER_REAL,
+                &(struct itimerval){.it_value.tv_sec = LONGEST_CALL_SECONDS});
+    self.in_program = false;
+    return (int)try_probe(hit, true);
+}
+
+bool run_probes(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point)
+{
+    bool any = false;
+    const struct binding *binding;
+    SLIST_FOREACH(binding, &bindings, link)
+    {
+        if (binding->place.method != place.method || binding->place.location != place.location)
+            continue;
+        struct hit hit = {binding->probe, {jni, thread, .frame = place}, point};
+        JNI(PushLocalFrame, LOCAL_REFERENCES);
+        enum outcome outcome = try_probe(&hit, false);
+        if (outcome == NEEDS_CALL)
+            outcome = (enum outcome)ask_copy(try_in_copy, &hit);
+        JNI(PopLocalFrame, NULL);
+        if (outcome == LOST && *binding->probe->expressions)
+            report_printed(&hit, 0, (char *[]){NULL, strdup("a call never came back"), NULL});
+        else
+            any |= outcome != PASSES_BY;
+    }
+    return any;
+}

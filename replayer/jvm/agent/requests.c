@@ -1,0 +1,320 @@
+// Parks the program, and carries out orders.
+#include "recorder/syscalls/clocks.h"
+#include "recorder/syscalls/threads.h"
+#include "replayer/agent/fibers.h"
+#include "replayer/agent/stopwatch.h"
+#include "replayer/agent/streams.h"
+#include "replayer/jvm/agent/debugger.h"
+
+enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
+
+uint64_t present_event, writes_so_far;
+int present_thread;
+bool narrating;
+
+static bool parked;
+static void (*task)(void);          // for the agent's thread, while the program is not parked
+static uint64_t goal = END_OF_TIME; // an event
+static uint64_t sighting_event;     // after which it parks at a sighting, or 0
+static int64_t leg_ends_ns;
+static jweak threads[MOST_PROGRAM_THREADS];
+
+// The thread that is parked at a sighting, which may be a virtual one; or NULL.
+static jthread sighted;
+
+// An order for that thread to carry out.
+static struct errand {
+    struct message order;
+    const void *data;
+} * errand;
+
+struct place current_place(void)
+{
+    return (struct place){.block = run_end, .event = present_event, .said = writes_so_far};
+}
+
+static void answer(JNIEnv *jni, struct message order, const void *data)
+{
+    switch (order.type) {
+    case JVM_ORDER_PROBE:
+        add_probe((int)order.a, data);
+        break;
+    case JVM_ORDER_FOCUS:
+        if (order.a < MOST_PROGRAM_THREADS && thread_numbered((int)order.a))
+            present_thread = (int)order.a;
+        break;
+    case JVM_ORDER_LIMIT_DEPTH:
+        deepest_sighting = (int)order.a;
+        break;
+    case JVM_ORDER_COLLECT:
+        collect_changes(jni, order.a);
+        break;
+    case JVM_ORDER_SIFT:
+        sift_changes(jni, data);
+        break;
+    case JVM_ORDER_STEPS:
+        report_steps(data);
+        break;
+    case JVM_ORDER_AIM:
+        report_aim(jni, data);
+        break;
+    case JVM_ORDER_EVALUATE:
+        report_evaluation(jni, data);
+        break;
+    case JVM_ORDER_VALUES:
+        report_values(jni, data);
+        break;
+    case JVM_ORDER_STACK:
+        report_stacks(jni, order.a);
+        break;
+    case JVM_ORDER_HEAP:
+        report_heap();
+        break;
+    case JVM_ORDER_NAME:
+        report_names(data, order.size / sizeof(jmethodID));
+        break;
+    default:
+        answer_jdwp(jni, order, data);
+    }
+}
+
+void park(JNIEnv *jni)
+{
+    jthread own = NULL;
+    if (jni)
+        JVMTI(GetCurrentThread, &own);
+    sighted = own ? JNI(NewGlobalRef, own) : NULL;
+    parked = true;
+    fiber_wake(&parked, 1);
+    while (fiber_wait(&goal, false), parked) {
+        self.in_program = false;
+        answer(jni, errand->order, errand->data);
+        errand = NULL;
+        fiber_wake(&errand, 1);
+    }
+    if (jni)
+        JNI(DeleteGlobalRef, sighted);
+    sighted = NULL;
+}
+
+void run_on_agent_thread(void (*function)(void))
+{
+    task = function;
+    fiber_wake(&parked, 1);
+    while (task)
+        fiber_wait(&task, false);
+}
+
+static void suspend_and_park(void)
+{
+    JVMTI(SuspendThread, threads[present_thread]);
+    parked = true;
+}
+
+void park_at_safepoint(void)
+{
+    task = suspend_and_park;
+    fiber_wake(&parked, 1);
+}
+
+void note_event(uint64_t sequence)
+{
+    JNIEnv *jni = sampled_jni;
+    present_event = sequence;
+    present_thread = self.id;
+    sampled_jni = NULL;
+    stopwatch_note_event();
+    int64_t pinned = pinned_reading;
+    pinned_reading = 0;
+    bool is_due = sequence >= goal || (leg_ends_ns && steady_nanoseconds() >= leg_ends_ns);
+    pinned_reading = pinned;
+    endings_note_event();
+    if (is_due || (run_end && threads[1]))
+        park(NULL);
+    if (streams_finished() && !run_end)
+        endings_run_on(sighting_event == sequence);
+    sampled_jni = jni;
+}
+
+void note_output(enum sink sink, const struct iovec *pieces, size_t size)
+{
+    for (; size; pieces++, writes_so_far++) {
+        struct saying saying = {sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT,
+                                .said_before = writes_so_far};
+        size_t part = pieces->iov_len < size ? pieces->iov_len : size;
+        size -= part;
+        if (narrating)
+            report_in_two(REPORT_SAID, &saying, sizeof saying, pieces->iov_base, part);
+    }
+}
+
+void jvm_thread_began(JNIEnv *jni, jthread thread)
+{
+    threads[self.id] = JNI(NewWeakGlobalRef, thread);
+    sampled_jni = jni;
+    endings_follow_thread();
+}
+
+void jvm_initialized(JNIEnv *jni)
+{
+    jthread own;
+    JVMTI(GetCurrentThread, &own);
+    jvm_thread_began(jni, own);
+    overflows_initialize(jni);
+    decoders_initialize(jni);
+    if (image->thread != NOT_DEBUGGED)
+        park(NULL);
+}
+
+// JVMTI has this only as an extension, from JDK 19 on. Gives NULL if it carries none.
+static jthread virtual_thread_on(jthread carrier)
+{
+    static jvmtiExtensionFunction get_virtual_thread;
+    static jvmtiExtensionFunctionInfo *extensions;
+    jint count = 0;
+    if (!extensions)
+        JVMTI(GetExtensionFunctions, &count, &extensions);
+    for (int i = 0; i < count; i++)
+        if (!strcmp(extensions[i].id, "com.sun.hotspot.functions.GetVirtualThread"))
+            get_virtual_thread = extensions[i].func;
+    jthread carried = NULL;
+    return get_virtual_thread && !get_virtual_thread(jvmti, carrier, &carried) ? carried : NULL;
+}
+
+jthread thread_numbered(int number)
+{
+    jint state = 0;
+    number = number ? number : present_thread;
+    if (number == present_thread && sighted)
+        return sighted;
+    jthread thread = number > 0 && number < program_threads ? threads[number] : NULL;
+    if (!thread || JVMTI(GetThreadState, thread, &state) || !(state & JVMTI_THREAD_STATE_ALIVE))
+        return NULL;
+    return virtual_thread_on(thread) ?: thread;
+}
+
+int number_of_thread(JNIEnv *jni, jthread thread)
+{
+    if (sighted && JNI(IsSameObject, sighted, thread))
+        return present_thread;
+    thread = OBJECT_FIELD(thread, "carrierThread") ?: thread;
+    for (int number = 1; thread && number < program_threads; number++)
+        if (threads[number] && JNI(IsSameObject, threads[number], thread))
+            return number;
+    return 0;
+}
+
+void enable(jvmtiEvent event)
+{
+    JVMTI(SetEventNotificationMode, JVMTI_ENABLE, event, NULL);
+}
+
+void for_each_class(JNIEnv *jni, void (*visit)(jclass class))
+{
+    jint count = 0;
+    OWNED jclass *classes = NULL;
+    JVMTI(GetLoadedClasses, &count, &classes);
+    for (int i = 0; i < count; i++) {
+        visit(classes[i]);
+        JNI(DeleteLocalRef, classes[i]);
+    }
+}
+
+// Newer JDKs show the variables only of a thread that is suspended.
+static void spoil(JNIEnv *jni, uint64_t era)
+{
+    static bool spoilt;
+    for (int number = 1; !spoilt && number < program_threads; number++)
+        if (thread_numbered(number))
+            JVMTI(SuspendThread, thread_numbered(number));
+    spoilt = true;
+    if (era)
+        ids_start(jni, era);
+}
+
+// A method that is called there finds the thread's own locks and thread-locals.
+static void answer_on_sighted_thread(struct message order, const void *data)
+{
+    errand = &(struct errand){order, data};
+    JVMTI(ResumeThread, sighted);
+    fiber_wake(&goal, 1);
+    while (errand)
+        fiber_wait(&errand, false);
+    JVMTI(SuspendThread, sighted);
+}
+
+static void set_off(JNIEnv *jni, struct message order, const void *data)
+{
+    const struct jvm_point *stop = data;
+    bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE ||
+                      order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS;
+    goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
+    leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
+    narrating = order.type == JVM_ORDER_NARRATE;
+    if (order.type == JVM_ORDER_REACH)
+        sighting_event = present_event;
+    else if (order.type == JVM_ORDER_SCAN && order.size && stop->key)
+        sighting_event = stop->event;
+    if (order.type == JVM_ORDER_SCAN && order.size)
+        watch_keys(jni, (const uint64_t *)(stop + 1),
+                   (order.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
+    else if (order.type == JVM_ORDER_REACH)
+        watch_keys(jni, &order.a, 1, (struct jvm_point){present_event, order.a, order.b}, true);
+    else if (order.type == JVM_ORDER_TRACE)
+        trace(data, order.size);
+    else if (order.type == JVM_ORDER_MARK)
+        hooks_make_marks(jni);
+    else if (order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS)
+        origins_watch_errors(jni, order.type == JVM_ORDER_EXPLAIN);
+    else if (order.type == JVM_ORDER_THROWS)
+        origins_watch_all();
+    else if (order.type == JVM_ORDER_SAMPLE)
+        start_sampling(jni);
+}
+
+static void obey(JNIEnv *jni, struct message order, const void *data)
+{
+    if (order.type < JVM_ORDER_PROBE) {
+        set_off(jni, order, data);
+        parked = false;
+        return;
+    }
+    if (order.type >= JVM_ORDER_JDWP)
+        spoil(jni, order.b);
+    if (sighted && (order.type == JVM_ORDER_EVALUATE ||
+                    (order.type == JVM_ORDER_JDWP && jdwp_runs_code(order.a))))
+        answer_on_sighted_thread(order, data);
+    else
+        answer(jni, order, data);
+    report(REPORT_DONE, 0, 0, NULL, 0);
+}
+
+static void await_parking(void)
+{
+    while (!parked) {
+        if (task) {
+            task();
+            task = NULL;
+            fiber_wake(&task, 1);
+        } else {
+            fiber_wait(&parked, false);
+        }
+    }
+}
+
+void jvm_serve(JNIEnv *jni)
+{
+    for (;;) {
+        await_parking();
+        struct place place = current_place();
+        report(REPORT_PARKED, 0, 0, &place, sizeof place);
+        while (parked) {
+            const void *data;
+            struct message order = next_order(&data);
+            JNI(PushLocalFrame, LOCAL_REFERENCES);
+            obey(jni, order, data);
+            JNI(PopLocalFrame, NULL);
+        }
+        fiber_wake(&goal, 1);
+    }
+}

@@ -1,0 +1,83 @@
+// Samples whichever Java thread is running, with the function that HotSpot has for profilers.
+#include "replayer/agent/stopwatch.h"
+#include "replayer/agent/ticks.h"
+#include "replayer/jvm/agent/debugger.h"
+
+enum { INTERVAL_US = 500, DEEPEST = 256 };
+
+// As in HotSpot's forte.cpp. The count is negative where it cannot walk the stack.
+struct call_trace {
+    JNIEnv *jni;
+    jint count;
+    struct {
+        jint index;
+        jmethodID method;
+    } * frames;
+};
+
+bool sampling;
+THREAD_LOCAL JNIEnv *sampled_jni;
+
+static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
+
+// The methods that count ticks, whose time is taken for their caller's.
+static jmethodID ticking[TICKS_METHODS];
+
+static bool is_ticking(jmethodID method)
+{
+    for (int i = 0; i < TICKS_METHODS; i++)
+        if (ticking[i] == method)
+            return true;
+    return false;
+}
+
+static void on_tick(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    static __typeof__(*((struct call_trace *)0)->frames) frames[DEEPEST];
+    static jmethodID methods[DEEPEST];
+    struct call_trace trace = {sampled_jni, 0, frames};
+    if (!self.in_program || !sampled_jni)
+        return;
+    sampled_jni = NULL;
+    get_call_trace(&trace, DEEPEST, context);
+    size_t count = 0;
+    for (int i = 0; i < trace.count; i++)
+        if (!is_ticking(frames[i].method))
+            methods[count++] = frames[i].method;
+    if (count)
+        report((enum report)JVM_REPORT_SAMPLE, (uint64_t)stopwatch_read(), 0, methods,
+               count * sizeof(jmethodID));
+    sampled_jni = trace.jni;
+}
+
+// A method has no id until someone has asked for it.
+void prepare_for_sampling(jclass class)
+{
+    jint count;
+    OWNED jmethodID *methods = NULL;
+    OWNED char *signature = NULL;
+    if (!JVMTI(GetClassMethods, class, &count, &methods) &&
+        !JVMTI(GetClassSignature, class, &signature, NULL) &&
+        !strcmp(signature, "L" TICKS_CLASS ";"))
+        memcpy(ticking, methods, sizeof ticking);
+}
+
+// HotSpot walks no stack unless somebody listens for classes that are loaded.
+void start_sampling(JNIEnv *jni)
+{
+    if (!(get_call_trace = hotspot_function("AsyncGetCallTrace")))
+        refuse("this JVM cannot be profiled");
+    sampling = true;
+    for_each_class(jni, prepare_for_sampling);
+    enable(JVMTI_EVENT_CLASS_LOAD);
+    stopwatch_start();
+    start_ticking(ITIMER_REAL, on_tick, INTERVAL_US);
+}
+
+void report_names(const jmethodID *methods, size_t count)
+{
+    for (; count--; methods++)
+        report_texts(JVM_REPORT_FRAME, (uint64_t)line_at(*methods, 0, NULL), 0, NULL, 0,
+                     (char *[]){function_name(*methods), strdup(facts_of(*methods)->source), NULL});
+}

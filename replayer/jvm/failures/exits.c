@@ -1,0 +1,267 @@
+// Finds why a JVM ended with a status that no error explains.
+#include "recorder/launcher/endings.h"
+#include "replayer/jvm/failures/search.h"
+#include "replayer/jvm/failures/origins.h"
+#include "replayer/jvm/search/moves.h"
+#include "store/schema.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+// Only so much of the end of a run is searched for a guess.
+enum { MOST_THROWS = 4096, MOST_OUTPUT_BYTES = 4 << 20, MOST_GUESSES = 20 };
+
+// A shorter message is likely to be printed by chance.
+enum { SHORTEST_MESSAGE = 4 };
+
+// The stack of the thread that ran last.
+struct exit_stack {
+    const struct shelf *shelf;
+    int thread;
+    bool is_listed; // the frames that come now are its own
+    bool exits;     // a frame so far is a call of System.exit or the like
+    int frame_count;
+
+    // The user's innermost frame below that, or else the first outside the JDK.
+    int frame, line;
+    char *source; // or NULL
+    bool is_users;
+};
+
+static void hear_frame(void *context, struct message report, const void *data)
+{
+    struct exit_stack *stack = context;
+    if (report.type == JVM_REPORT_THREAD)
+        stack->is_listed = report.a == (uint64_t)stack->thread;
+    if (report.type != JVM_REPORT_FRAME || !stack->is_listed || stack->is_users)
+        return;
+    const char *function = report_text(report, data, 0, 0),
+               *source = report_text(report, data, 0, 1);
+    int frame = stack->frame_count++;
+    stack->exits |= !strcmp(function, "java.lang.Shutdown.halt");
+    if (!stack->exits || !*source)
+        return;
+    stack->is_users = shelf_find_java_source(stack->shelf, source);
+    if (stack->is_users || (!stack->source && !is_jdks(function))) {
+        stack->frame = frame;
+        stack->line = (int)(report.a & UINT16_MAX);
+        replace_text(&stack->source, copy_text(source));
+    }
+}
+
+// Reads the stack at the end. `*call` gets the frame that called System.exit, if one did.
+static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
+                        struct call_search *call, struct error *error)
+{
+    struct replica *end =
+        history_visit(replay->history, history_point(replay->history, "end"), error);
+    struct footing top = {0}, caller = {0};
+    bool fine = end && find_footing(end, 0, 0, &top, error);
+    stack->thread = top.here.thread;
+    fine = fine &&
+           jvm_order(end, (struct message){.type = JVM_ORDER_STACK}, NULL,
+                     (struct observer){.handle = hear_frame, .context = stack}, error) &&
+           find_footing(end, 0, stack->frame, &caller, error);
+    if (fine)
+        *call = (struct call_search){.caller = {.key = caller.here.point.key,
+                                                .tid = caller.here.tid,
+                                                .depth = caller.here.depth},
+                                     .latest = {.event = replica_place(end).event}};
+    free(caller.keys.items);
+    free(top.keys.items);
+    replica_free(end);
+    return fine;
+}
+
+static bool place_at_call(struct jvm_replay *replay, struct failure *failure, struct error *error)
+{
+    struct exit_stack stack = {.shelf = &replay->shelf};
+    struct call_search call;
+    struct sighting found = {0};
+    bool fine = find_caller(replay, &stack, &call, error) &&
+                (!stack.source || jvm_replay_find_call(replay, call, &found, error));
+    if (fine)
+        replace_text(&failure->point,
+                     jvm_replay_point(replay, found.point.event ? found.point : call.latest));
+    if (fine && stack.source) {
+        replace_text(&failure->file, jvm_replay_file(replay, stack.source));
+        failure->line = stack.line;
+    }
+    free(stack.source);
+    return fine;
+}
+
+struct throws {
+    const struct shelf *shelf;
+    origin_list origins;
+};
+
+// Of the throws in the user's code, it keeps at least the last MOST_THROWS.
+static void hear_throw(void *context, struct message report, const void *data)
+{
+    struct throws *throws = context;
+    origin_list *origins = &throws->origins;
+    if (report.type == JVM_REPORT_ORIGIN && origins->count &&
+        !origins->items[origins->count - 1].source)
+        free(origins->items[--origins->count].message);
+    if (report.type == JVM_REPORT_ORIGIN && origins->count == 2 * (size_t)MOST_THROWS) {
+        for (size_t i = 0; i < MOST_THROWS; i++) {
+            free(origins->items[i].message);
+            free(origins->items[i].source);
+        }
+        origins->count = MOST_THROWS;
+        memcpy(origins->items, origins->items + MOST_THROWS, MOST_THROWS * sizeof *origins->items);
+    }
+    origins_hear(origins, throws->shelf, "", report, data);
+}
+
+// What the whole run printed, since a parent may print for its child.
+struct output {
+    struct buffer text;
+    ARRAY(struct piece {
+        uint64_t event;
+        size_t offset;
+    }) pieces;
+};
+
+static bool add_output(void *context, enum table_id table, const void *data, struct error *error)
+{
+    (void)table, (void)error;
+    struct output *output = context;
+    const struct output_row *row = data;
+    ARRAY_PUSH(&output->pieces,
+               (struct piece){.event = (uint64_t)row->sequence, .offset = output->text.size});
+    buffer_append(&output->text, row->data.data, row->data.size);
+    return true;
+}
+
+static size_t output_after(const struct output *output, uint64_t event)
+{
+    size_t size = output->text.size,
+           least = size > MOST_OUTPUT_BYTES ? size - MOST_OUTPUT_BYTES : 0;
+    ARRAY_EACH (piece, &output->pieces)
+        if (piece->event > event)
+            return piece->offset > least ? piece->offset : least;
+    return size;
+}
+
+// A number must end where the text does, or line 1 would be found in line 12.
+static bool was_printed(const struct output *output, size_t from, const char *text, size_t length)
+{
+    if (from == output->text.size)
+        return false;
+    const uint8_t *at = output->text.data + from, *end = output->text.data + output->text.size;
+    for (; (at = memmem(at, (size_t)(end - at), text, length)); at++)
+        if (!isdigit((uint8_t)text[length - 1]) || !isdigit(at[length]))
+            return true;
+    return false;
+}
+
+// The greater, the surer it is that the run told of this error. A place alone says least, since it
+// may be a frame in another error's stack.
+static int evidence_for(const struct output *output, const struct origin *origin)
+{
+    if (!origin->source)
+        return 0;
+    size_t from = output_after(output, origin->told.point.event);
+    const char *words = strstr(origin->message, ": ");
+    words = words ? words + strlen(": ") : origin->message;
+    words += strspn(words, " \r\n");
+    if (strcspn(words, "\r\n") < SHORTEST_MESSAGE)
+        words = origin->message;
+    size_t length = strcspn(words, "\r\n");
+    char *place = format_text("%s:%d", basename(origin->source), origin->caller.line);
+    int evidence = 2 * (length && was_printed(output, from, words, length)) +
+                   was_printed(output, from, place, strlen(place));
+    free(place);
+    return evidence;
+}
+
+// Gives NULL if it has none, or that is not among the throws.
+static const struct origin *cause_of(const origin_list *origins, const struct origin *origin)
+{
+    for (const struct origin *each = origin; origin->told.cause && each > origins->items;)
+        if ((--each)->told.serial == origin->told.cause)
+            return each;
+    return NULL;
+}
+
+static bool is_guessed(const ending_list *guesses, const struct failure *failure)
+{
+    ARRAY_EACH (guess, guesses)
+        if (!strcmp(guess->failure.message, failure->message) &&
+            !strcmp(guess->failure.file, failure->file) && guess->failure.line == failure->line)
+            return true;
+    return false;
+}
+
+// Adds an error unless a later one was just like it. Its causes are then no failures of their own.
+static void add_guess(const struct jvm_replay *replay, const origin_list *origins, size_t index,
+                      int *evidence, ending_list *guesses)
+{
+    const struct origin *origin = &origins->items[index];
+    struct failure failure = {.process = replay->process,
+                              .kind = FAILURE_EXIT,
+                              .test = copy_text(""),
+                              .message = copy_text(origin->message),
+                              .point = jvm_replay_point(replay, origin->told.point),
+                              .file = jvm_replay_file(replay, origin->source),
+                              .line = origin->caller.line,
+                              .guessed = true};
+    for (const struct origin *cause = origin; (cause = cause_of(origins, cause));) {
+        evidence[cause - origins->items] = 0;
+        if (failure.related.count < MAX_RELATED_ERRORS)
+            ARRAY_PUSH(&failure.related, origin_as_cause(replay, cause));
+    }
+    if (is_guessed(guesses, &failure))
+        failure_free(&failure);
+    else
+        ARRAY_PUSH(guesses, (struct ending){.failure = failure});
+}
+
+// Of the errors that were thrown, those are failures whose message or place the run went on to
+// print. The latest comes first.
+static bool guess_errors(struct jvm_replay *replay, ending_list *guesses, struct error *error)
+{
+    struct throws throws = {.shelf = &replay->shelf};
+    struct output output = {0};
+    bool fine =
+        jvm_replay_run(replay, (struct message){.type = JVM_ORDER_THROWS},
+                       (struct observer){.handle = hear_throw, .context = &throws}, error) &&
+        reader_read_output(replay->shelf.reader, add_output, &output, error);
+    size_t count = fine ? throws.origins.count : 0;
+    int *evidence = allocate((count + 1) * sizeof *evidence), best = 0;
+    for (size_t i = 0; i < count; i++) {
+        evidence[i] = evidence_for(&output, &throws.origins.items[i]);
+        best = evidence[i] > best ? evidence[i] : best;
+    }
+    for (size_t i = count; best && i-- && guesses->count < MOST_GUESSES;)
+        if (evidence[i] == best)
+            add_guess(replay, &throws.origins, i, evidence, guesses);
+    free(evidence);
+    free(output.pieces.items);
+    free(output.text.data);
+    origins_free(&throws.origins);
+    return fine;
+}
+
+bool jvm_place_exit(struct process_search search, bool may_guess, ending_list *endings,
+                    struct error *error)
+{
+    if (endings_find_fatal(reader_run(search.reader), search.process->id).cause)
+        return jvm_place_death(search, endings, error);
+    struct jvm_replay replay;
+    ending_list guesses = {0};
+    bool fine = jvm_replay_open(&replay, search, error) &&
+                (!may_guess || guess_errors(&replay, &guesses, error)) &&
+                (guesses.count || place_at_call(&replay, &endings->items->failure, error));
+    if (guesses.count) {
+        failure_free(&endings->items->failure);
+        endings->count = 0;
+    }
+    while (guesses.count)
+        ARRAY_PUSH(endings, guesses.items[--guesses.count]);
+    free(guesses.items);
+    jvm_replay_close(&replay);
+    return fine;
+}

@@ -1,0 +1,122 @@
+#include "replayer/jvm/failures/origins.h"
+
+#include "replayer/jvm/search/moves.h"
+
+#include <stdlib.h>
+
+bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, struct error *error)
+{
+    *replay = (struct jvm_replay){.process = search.process->id};
+    if (!shelf_open(&replay->shelf, search.reader, error))
+        return false;
+    replay->history = history_open(search.reader, search.process, error);
+    return replay->history;
+}
+
+void jvm_replay_close(struct jvm_replay *replay)
+{
+    history_close(replay->history);
+    shelf_close(&replay->shelf);
+}
+
+bool jvm_replay_run(struct jvm_replay *replay, struct message order, struct observer observer,
+                    struct error *error)
+{
+    struct replica *copy =
+        history_visit(replay->history, history_point(replay->history, "start"), error);
+    bool fine = copy && (is_at_end(copy) || jvm_order(copy, order, NULL, observer, error));
+    replica_free(copy);
+    return fine;
+}
+
+char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point)
+{
+    char text[JVM_POINT_SIZE];
+    write_jvm_point(text, replay->process, point);
+    return copy_text(text);
+}
+
+char *jvm_replay_file(const struct jvm_replay *replay, const char *source)
+{
+    return copy_text(shelf_find_java_source(&replay->shelf, source) ?: source);
+}
+
+static bool is_wanted_call(void *context, const struct candidate_stop *candidate)
+{
+    const struct call_search *wanted = context;
+    const struct sighting *sighting = &candidate->sighting;
+    if (sighting->point.event < wanted->earliest ||
+        key_beside(sighting->point.key, KEY_NONE, 0) != key_beside(wanted->caller.key, KEY_NONE, 0))
+        return false;
+    if (!wanted->caller.depth)
+        return !wanted->thread || sighting->thread == wanted->thread;
+    return sighting->tid == wanted->caller.tid && sighting->depth == wanted->caller.depth;
+}
+
+bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
+                          struct sighting *found, struct error *error)
+{
+    struct search search = {.from = wanted.latest,
+                            .backwards = true,
+                            .earliest = wanted.earliest,
+                            .keys = {.items = &wanted.caller.key, .count = 1},
+                            .step = NO_STEP,
+                            .stops = is_wanted_call,
+                            .context = &wanted};
+    struct candidate_stop stop = {0};
+    bool fine = search_history(replay->history, &search, &stop, error);
+    *found = stop.sighting;
+    candidate_free(&stop);
+    return fine;
+}
+
+static bool is_users(const struct shelf *shelf, const char *test_source, const char *source)
+{
+    if (*test_source)
+        return !strcmp(source, test_source) || shelf_find_java_source(shelf, source);
+    return !shelf_has_java_sources(shelf) || shelf_find_java_source(shelf, source);
+}
+
+void origins_hear(origin_list *origins, const struct shelf *shelf, const char *test_source,
+                  struct message report, const void *data)
+{
+    if (report.type == JVM_REPORT_ORIGIN) {
+        struct origin origin = {
+            .kind = (enum origin_kind)report.a,
+            .message = copy_text(report_text(report, data, sizeof origin.told, 0)),
+        };
+        memcpy(&origin.told, data, sizeof origin.told);
+        ARRAY_PUSH(origins, origin);
+    }
+    struct origin *last = origins->count ? &origins->items[origins->count - 1] : NULL;
+    if (report.type != JVM_REPORT_CALLER || !last || last->source)
+        return;
+    const char *source = report_text(report, data, sizeof last->caller, 0);
+    if (!is_users(shelf, test_source, source))
+        return;
+    memcpy(&last->caller, data, sizeof last->caller);
+    last->caller.line = last->caller.line > 0 ? last->caller.line : 0;
+    last->source = copy_text(source);
+}
+
+void origins_free(origin_list *origins)
+{
+    ARRAY_EACH (origin, origins) {
+        free(origin->message);
+        free(origin->source);
+    }
+    free(origins->items);
+    *origins = (origin_list){0};
+}
+
+struct related_error origin_as_cause(const struct jvm_replay *replay, const struct origin *origin)
+{
+    struct jvm_point point = origin->told.point;
+    return (struct related_error){
+        .relation = RELATED_CAUSE,
+        .message = copy_text(origin->message),
+        .point = point.event ? jvm_replay_point(replay, point) : copy_text(""),
+        .file = origin->source ? jvm_replay_file(replay, origin->source) : copy_text(""),
+        .line = origin->caller.line,
+    };
+}

@@ -1,0 +1,57 @@
+// What a replay of a JVM reports of where errors began, and the user's code there.
+#pragma once
+
+#include "replayer/failures/search.h"
+#include "replayer/jvm/search/history.h"
+#include "replayer/run/recorded_sources.h"
+
+// One search in one JVM.
+struct jvm_replay {
+    int process;
+    struct history *history;
+    struct shelf shelf;
+};
+
+// It is to be closed even if this fails.
+bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, struct error *error);
+void jvm_replay_close(struct jvm_replay *replay);
+
+// Gives the order to a copy at the start.
+bool jvm_replay_run(struct jvm_replay *replay, struct message order, struct observer observer,
+                    struct error *error);
+
+// Both give a text to be freed. A file is the recording's own path for that source, if it has one.
+char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point);
+char *jvm_replay_file(const struct jvm_replay *replay, const char *source);
+
+// Finds where that frame last came to its key, between an event and a point. The event of what it
+// finds is 0 if it never did. A caller without a depth stands for any frame of `thread`, and with
+// thread 0, of any thread.
+struct call_search {
+    struct jvm_caller caller;
+    int thread;
+    uint64_t earliest;
+    struct jvm_point latest;
+};
+
+bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
+                          struct sighting *found, struct error *error);
+
+struct origin {
+    enum origin_kind kind;
+    struct jvm_origin told;
+    char *message;
+    struct jvm_caller caller; // the user's innermost frame
+    char *source;             // of that, or NULL if there is none
+};
+
+typedef ARRAY(struct origin) origin_list;
+
+// Takes an ORIGIN or a CALLER, and passes over other reports. The user's frames are those whose
+// source is in the recording or is `test_source`. If the recording has no sources and that is "",
+// any frame outside the JDK is.
+void origins_hear(origin_list *origins, const struct shelf *shelf, const char *test_source,
+                  struct message report, const void *data);
+void origins_free(origin_list *origins);
+
+struct related_error origin_as_cause(const struct jvm_replay *replay, const struct origin *origin);

@@ -1,0 +1,261 @@
+// Finds the marks of a JVM's older tape, and the points of its errors.
+#include "replayer/jvm/failures/search.h"
+
+#include "recorder/syscalls/kinds.h"
+#include "recorder/launcher/marks.h"
+#include "replayer/jvm/failures/origins.h"
+
+#include <stdlib.h>
+
+enum { MOST_MARKS = 1 << 22, MOST_ORIGINS_PER_ERROR = 32 };
+
+struct mark_listener {
+    const struct jvm_replay *replay;
+    mark_list *marks;
+};
+
+// A class has no source map.
+static bool read_no_file(void *context, const char *path, struct buffer *content)
+{
+    (void)context, (void)path, (void)content;
+    return false;
+}
+
+static void hear_mark(void *context, struct message report, const void *data)
+{
+    struct mark_listener *listener = context;
+    struct locator locator = {.files.read = read_no_file};
+    struct mark mark;
+    if (report.type == REPORT_MARK && listener->marks->count < MOST_MARKS &&
+        mark_decode(data, report.size, listener->replay->process, &locator, &mark)) {
+        replace_text(&mark.file, jvm_replay_file(listener->replay, mark.file));
+        ARRAY_PUSH(listener->marks, mark);
+    }
+    locator_free(&locator);
+}
+
+static bool replay_marks(struct process_search search, mark_list *marks, struct error *error)
+{
+    struct jvm_replay replay;
+    struct mark_listener listener = {.replay = &replay, .marks = marks};
+    bool fine = jvm_replay_open(&replay, search, error) &&
+                jvm_replay_run(&replay, (struct message){.type = JVM_ORDER_MARK},
+                               (struct observer){.handle = hear_mark, .context = &listener}, error);
+    jvm_replay_close(&replay);
+    return fine;
+}
+
+// What the replay has said of one error.
+struct explanation {
+    struct jvm_error told;
+    char *test_source;   // NULL until it is heard of
+    origin_list origins; // its own comes first
+};
+
+struct error_listener {
+    const struct jvm_replay *replay;
+    const placed_error_list *errors;
+    struct explanation *explanations; // one for each
+    struct explanation *current;      // or NULL
+    bool has_hook_events;
+};
+
+// The errors that follow one event come in the same order as in the recording. Without the events
+// of hooks, those of several tests may.
+static struct explanation *explanation_for(const struct error_listener *listener,
+                                           const struct jvm_error *told)
+{
+    for (size_t i = 0; i < listener->errors->count; i++) {
+        const struct mark *mark = listener->errors->items[i].mark;
+        if (!listener->explanations[i].test_source && mark->event == told->event &&
+            (listener->has_hook_events || (uint64_t)mark->attempt == told->attempt))
+            return &listener->explanations[i];
+    }
+    return NULL;
+}
+
+static void hear_error(void *context, struct message report, const void *data)
+{
+    struct error_listener *listener = context;
+    struct jvm_error told;
+    if (report.type == JVM_REPORT_ERROR) {
+        memcpy(&told, data, sizeof told);
+        if ((listener->current = explanation_for(listener, &told)))
+            *listener->current = (struct explanation){
+                .told = told, .test_source = copy_text(report_text(report, data, sizeof told, 0))};
+    } else if (listener->current && listener->current->origins.count < MOST_ORIGINS_PER_ERROR) {
+        origins_hear(&listener->current->origins, &listener->replay->shelf,
+                     listener->current->test_source, report, data);
+    }
+}
+
+// An error that the user's code made and never threw began where it was made.
+static void prefer_makings(origin_list *origins)
+{
+    for (size_t i = 1; i < origins->count; i++) {
+        struct origin *making = &origins->items[i], *thrown = making - 1;
+        if (making->kind != ORIGIN_MAKING || thrown->source ||
+            (!making->source && thrown->told.point.event))
+            continue;
+        thrown->told = making->told;
+        thrown->caller = making->caller;
+        thrown->source = making->source;
+        making->source = NULL;
+    }
+}
+
+// Gives the first of that kind that is in the user's code, or NULL.
+static const struct origin *users_origin(const struct explanation *explanation,
+                                         enum origin_kind kind)
+{
+    ARRAY_EACH (origin, &explanation->origins)
+        if (origin->kind == kind && origin->source)
+            return origin;
+    return NULL;
+}
+
+static void put(const struct jvm_replay *replay, struct placed_error *placed,
+                struct jvm_point point, const char *source, int line)
+{
+    placed->point = jvm_replay_point(replay, point);
+    placed->file = source ? jvm_replay_file(replay, source) : NULL;
+    placed->line = line > 0 ? line : 0;
+}
+
+// Only a throw is shown in the user's frame by itself. Any other origin is moved back to the call
+// that the user's frame was in.
+static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *told,
+                         struct origin *origin, struct error *error)
+{
+    bool is_interrupt = origin->kind == ORIGIN_INTERRUPT;
+    if (!origin->source || !(is_interrupt || origin->told.is_making))
+        return true;
+    struct call_search wanted = {.caller = origin->caller,
+                                 .earliest = is_interrupt ? told->start_event : 0,
+                                 .latest = origin->told.point};
+    struct sighting found;
+    if (!jvm_replay_find_call(replay, wanted, &found, error))
+        return false;
+    if (found.point.event) {
+        origin->told.point = found.point;
+        origin->caller.line = found.line;
+    }
+    return true;
+}
+
+// A runner may have left the method to another thread.
+static bool place_at_test_end(struct jvm_replay *replay, const struct explanation *explanation,
+                              struct placed_error *placed, struct error *error)
+{
+    const struct jvm_error *told = &explanation->told;
+    const int threads[] = {told->thread, 0};
+    for (size_t i = 0; told->test_lines && !placed->point && i < COUNT_OF(threads); i++) {
+        struct call_search wanted = {.caller.key = told->test_lines,
+                                     .thread = threads[i],
+                                     .earliest = told->start_event,
+                                     .latest = {.event = told->event + 1}};
+        struct sighting found;
+        if (!jvm_replay_find_call(replay, wanted, &found, error))
+            return false;
+        if (found.point.event)
+            put(replay, placed, found.point, explanation->test_source, found.line);
+    }
+    return true;
+}
+
+// An error is at its throw in the user's code. One that the runner made is where the runner
+// interrupted the test, or else at the throw of what it wraps, or else where the test's method
+// ended.
+static bool place_error(struct jvm_replay *replay, struct explanation *explanation,
+                        struct placed_error *placed, struct error *error)
+{
+    prefer_makings(&explanation->origins);
+    const struct origin *chosen = users_origin(explanation, ORIGIN_THROW)
+                                      ?: users_origin(explanation, ORIGIN_INTERRUPT)
+                                      ?: users_origin(explanation, ORIGIN_CAUSE);
+    ARRAY_EACH (origin, &explanation->origins) {
+        if ((origin == chosen || origin->kind == ORIGIN_CAUSE) &&
+            !move_to_call(replay, &explanation->told, origin, error))
+            return false;
+        if (origin->kind == ORIGIN_CAUSE)
+            ARRAY_PUSH(&placed->causes, origin_as_cause(replay, origin));
+    }
+    if (chosen) {
+        put(replay, placed, chosen->told.point, chosen->source, chosen->caller.line);
+        return true;
+    }
+
+    struct jvm_point own = explanation->origins.items->told.point;
+    placed->guessed = !own.event;
+    if (!place_at_test_end(replay, explanation, placed, error))
+        return false;
+    if (!placed->point)
+        put(replay, placed, own.event ? own : (struct jvm_point){.event = placed->mark->event},
+            NULL, 0);
+    return true;
+}
+
+static void forget_explanations(struct error_listener *listener)
+{
+    for (size_t i = 0; i < listener->errors->count; i++) {
+        origins_free(&listener->explanations[i].origins);
+        free(listener->explanations[i].test_source);
+        listener->explanations[i] = (struct explanation){0};
+    }
+    listener->current = NULL;
+}
+
+// Under the first rules, HotSpot may load a class for a debugger that watches throws, and so
+// diverge. Where an error was made is then the best guess.
+static bool explain(struct jvm_replay *replay, struct error_listener *listener, bool *is_guess,
+                    struct error *error)
+{
+    const placed_error_list *errors = listener->errors;
+    struct observer observer = {.handle = hear_error, .context = listener};
+    struct message order = {.type = JVM_ORDER_EXPLAIN,
+                            .a = errors->items[errors->count - 1].mark->event + 1};
+    if (jvm_replay_run(replay, order, observer, error))
+        return true;
+    if (listener->has_hook_events)
+        return false;
+    forget_explanations(listener);
+    *is_guess = true;
+    order.type = JVM_ORDER_MAKINGS;
+    return jvm_replay_run(replay, order, observer, error);
+}
+
+static bool place_errors(struct process_search search, placed_error_list *errors,
+                         struct error *error)
+{
+    struct jvm_replay replay;
+    struct error_listener listener = {
+        .replay = &replay,
+        .errors = errors,
+        .explanations = allocate(errors->count * sizeof *listener.explanations),
+        .has_hook_events = search.process->rules >= RULES_WITH_MARKS,
+    };
+    bool is_guess = false;
+    bool fine =
+        jvm_replay_open(&replay, search, error) && explain(&replay, &listener, &is_guess, error);
+    for (size_t i = 0; i < errors->count; i++) {
+        struct explanation *explanation = &listener.explanations[i];
+        struct error later;
+        if (explanation->origins.count)
+            fine &= place_error(&replay, explanation, &errors->items[i], fine ? error : &later);
+        else if (fine)
+            fine = fail(error, "the replay of process %d did not come to one of its errors",
+                        replay.process);
+        errors->items[i].guessed |= is_guess;
+    }
+    forget_explanations(&listener);
+    free(listener.explanations);
+    jvm_replay_close(&replay);
+    return fine;
+}
+
+const struct runtime_search jvm_search = {
+    .replay_marks = replay_marks,
+    .place_errors = place_errors,
+    .place_exit = jvm_place_exit,
+    .place_death = jvm_place_death,
+};

@@ -1,0 +1,102 @@
+#include "replayer/jvm/jdk.h"
+
+#include "recorder/launcher/command.h"
+#include "recorder/jvm/resolve.h"
+#include "replayer/node/installs.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// It takes the text.
+static void add_home(text_list *homes, char *home)
+{
+    if (home)
+        ARRAY_PUSH(homes, home);
+}
+
+static char *home_of_program(const char *java)
+{
+    char *real = java ? realpath(java, NULL) : NULL;
+    char *home = real ? copy_text(dirname(dirname(real))) : NULL;
+    free(real);
+    return home;
+}
+
+static void add_matches(text_list *paths, const char *folder, const char *pattern)
+{
+    char *whole = format_text("%s%s", folder, pattern);
+    glob_t found;
+    if (glob(whole, 0, NULL, &found) == 0) {
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            ARRAY_PUSH(paths, copy_text(found.gl_pathv[i]));
+        globfree(&found);
+    }
+    free(whole);
+}
+
+static text_list likely_homes(const struct module *library)
+{
+    const char *given = getenv(RUNTIME_VARIABLE), *usual = getenv("JAVA_HOME");
+    char *java = find_on_path("java", NULL, NULL);
+    text_list homes = {0};
+    add_home(&homes, given ? copy_text(given) : NULL);
+    add_home(&homes, home_of_program(given));
+    add_home(&homes, jvm_home(library->path));
+    add_home(&homes, usual ? copy_text(usual) : NULL);
+    add_home(&homes, home_of_program(java));
+    add_matches(&homes, "", "/usr/lib/jvm/*");
+    add_matches(&homes, getenv("HOME") ?: "", "/.sdkman/candidates/java/*");
+    add_matches(&homes, getenv("HOME") ?: "", "/.jdks/*");
+    free(java);
+    return homes;
+}
+
+int jdk_open(const struct process *process, const struct module *library, char **home,
+             struct error *error)
+{
+    text_list homes = likely_homes(library);
+    int file = -1;
+    for (size_t i = 0; file < 0 && i < homes.count; i++) {
+        char *path = format_text("%s" JVM_IN_HOME, homes.items[i]);
+        if (has_build_id(path, library->build_id) && (file = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+            *home = copy_text(homes.items[i]);
+        free(path);
+    }
+    text_list_free(&homes);
+    if (file < 0)
+        fail(error,
+             "this run needs the very %s that it was recorded with (build ID %s, then at %s). "
+             "Install that JDK, and name its folder with --runtime or JAVA_HOME",
+             process->runtime, library->build_id, library->path);
+    return file;
+}
+
+void jdk_add_files(const char *home, struct image_header *header, descriptor_list *files)
+{
+    // clang-format off
+    static const char *const names[] = {
+        "libjava.so", "libjimage.so", "libnio.so", "libnet.so", "libextnet.so", "libzip.so",
+        "libmanagement.so", "libmanagement_ext.so", "libprefs.so", "librmi.so", "libverify.so",
+        "libjaas.so", "libjsvml.so", "libsimdsort.so", "modules", "server/classes.jsa",
+        "server/classes_nocoops.jsa", "server/classes_coh.jsa", "server/classes_nocoops_coh.jsa",
+    };
+    // clang-format on
+    for (size_t i = 0; i < COUNT_OF(names) && header->module_count < MAX_MODULES - 1; i++) {
+        char *path = format_text("%s/lib/%s", home, names[i]);
+        struct stat status;
+        int file = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                       ? open(path, O_RDONLY | O_CLOEXEC)
+                       : -1;
+        if (file >= 0) {
+            ARRAY_PUSH(files, file);
+            snprintf(header->module_names[header->module_count++], MAX_FILE_NAME, "%s",
+                     strrchr(path, '/') + 1);
+        }
+        free(path);
+    }
+}

@@ -1,0 +1,5 @@
+#include "replayer/jvm/runtime.h"
+
+const struct runtime_ops jvm_runtime = {
+    .title = "Java",
+};

@@ -1,0 +1,78 @@
+// The past of one JVM, with all its threads: checkpoints at events, and copies at any point.
+//
+// Each user has a handle of its own, for one thread. The checkpoints are shared, and so is the
+// *present*, which is where the last of them has gone.
+#pragma once
+
+#include "replayer/jvm/protocol.h"
+#include "replayer/process/replica.h"
+
+struct history;
+
+enum { JVM_POINT_SIZE = 96 };
+
+// It runs the JVM up to its first Java code of the program's. All the replay processes die with the
+// thread that calls this.
+struct history *history_open(struct reader *reader, const struct process *process,
+                             struct error *error);
+
+// Another handle, whose waits are cut short while `interrupt` is readable. It may be -1.
+struct history *history_share(const struct history *history, int interrupt);
+void history_close(struct history *history);
+
+uint64_t history_start(const struct history *history); // an event
+
+// A copy that is parked there, for the caller to free. An event past the last is the end.
+struct replica *history_visit(struct history *history, struct jvm_point point, struct error *error);
+
+// The latest checkpoint's event before this one, or 0.
+uint64_t history_checkpoint_before(const struct history *history, uint64_t event);
+
+void history_set_present(struct history *history, struct jvm_point point);
+
+// Says whether another user has moved since this one last did or asked, and where to.
+bool history_was_moved(struct history *history, struct jvm_point *point);
+
+// The event that this user's work has roughly come to. For any thread.
+uint64_t history_progress(const struct history *history);
+void history_note_progress(struct history *history, uint64_t event);
+
+// tender.c: a thread that makes a first pass over the run, and from then on keeps checkpoints dense
+// behind the present.
+struct tending {
+    uint64_t memory;              // for all of reprise and its replay processes, in bytes
+    void (*nudge)(void *context); // from any thread, when there is news or the present has moved
+    void *context;
+};
+
+void history_tend(struct history *history, struct tending tending);
+
+// Hands over what the first pass has reported since this user last asked. Says whether it is over.
+bool history_take_news(struct history *history, struct observer observer);
+
+// Why the first pass ended before the tape did, or NULL.
+const char *history_trouble(const struct history *history);
+
+// Sends an order, and says whether the copy parked or was done.
+bool jvm_order(struct replica *replica, struct message order, const void *data,
+               struct observer observer, struct error *error);
+
+// The same for one that takes a query. `expression` may be NULL.
+bool jvm_ask(struct replica *replica, struct message order, struct jvm_query query,
+             const char *expression, struct observer observer, struct error *error);
+
+// From its event, to a sighting before the next.
+bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *error);
+
+static inline bool is_at_end(const struct replica *replica)
+{
+    return replica_place(replica).block;
+}
+
+// Takes "start", "end" and points. That of a test gives its event, in the runner; jvm_find_point
+// gives its statement.
+struct jvm_point history_point(const struct history *history, const char *text);
+void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point point);
+
+// The texts of a report, after `skipped` bytes. Past the last, each is "".
+const char *report_text(struct message report, const void *data, size_t skipped, int number);

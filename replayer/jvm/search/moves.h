@@ -1,0 +1,69 @@
+// Finds where a move in a JVM ends, by scanning its history.
+#pragma once
+
+#include "replayer/jvm/search/history.h"
+
+typedef ARRAY(uint64_t) key_list;
+
+typedef ARRAY(struct jvm_point) point_list;
+
+void sort_points(point_list *points); // by key, and then in time
+bool has_point(const point_list *sorted, struct jvm_point point);
+
+enum step_depth { STEP_INTO, STEP_OVER, STEP_OUT, NO_STEP }; // as in JDWP
+
+// Where a frame is, and the keys at which its thread may go on.
+struct footing {
+    struct sighting here; // its depth is 0 if there is no such frame
+    key_list keys;
+};
+
+// Thread 0 is the one that is running, and frame 0 the innermost. It spoils the copy.
+bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
+                  struct error *error);
+void add_keys(key_list *keys, struct message report, const void *data); // of any that has some
+
+// A line of a source file. The other two may be empty.
+struct probe {
+    const char *file;
+    int line;
+    const char *condition, *expressions;
+};
+
+typedef ARRAY(struct probe) probe_list;
+
+// Runs from an event to a point, and hands `observer` what the probes have PRINTED.
+bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
+                     struct jvm_point until, struct observer observer, struct error *error);
+
+// Where the next stretch begins, for a search that has come back to `until`; or 0 at the start.
+// Watching is far slower than running, so they grow from one event. `*span` starts at 0.
+uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span);
+
+struct candidate_stop {
+    struct sighting sighting;
+    char *class, *source;
+    bool is_step; // the step would end here
+};
+
+void candidate_free(struct candidate_stop *candidate);
+
+struct search {
+    struct jvm_point from;
+    bool backwards;
+    key_list keys; // besides the step's
+    probe_list probes;
+    enum step_depth step;
+    struct footing footing; // where the step began
+    uint64_t earliest;      // a search backwards may give up at this event
+    uint64_t latest;        // a search forwards ends with this event, unless it is 0
+
+    bool (*stops)(void *context, const struct candidate_stop *candidate);
+    void *context;
+};
+
+// The event of what it finds is 0 if the move runs off an end.
+bool search_history(struct history *history, const struct search *search,
+                    struct candidate_stop *found, struct error *error);
+
+bool is_jdks(const char *class);

@@ -1,0 +1,170 @@
+#include "replayer/jvm/search/test_points.h"
+
+#include "replayer/jvm/search/moves.h"
+#include "replayer/node/search/cursor.h"
+
+#include <stdlib.h>
+
+// An attempt has what ran after the event of its start, up to and with event `last`.
+struct attempt_search {
+    struct history *history;
+    const struct shelf *shelf;
+    const struct mark *start;
+    uint64_t last;
+    bool has_twin; // another attempt at the same method overlaps it
+
+    // What a sighting must have, or 0 for anything.
+    int thread, depth;
+    int64_t tid;
+    bool needs_source;
+};
+
+static bool starts_attempt(const struct mark *mark)
+{
+    return mark->kind == MARK_START || mark->kind == MARK_RETRY;
+}
+
+// Gives END_OF_TIME if the attempt never ended. A thread's marks are in order.
+static uint64_t last_event_of(const mark_list *marks, const struct mark *start)
+{
+    for (const struct mark *mark = start + 1; mark < marks->items + marks->count; mark++)
+        if (mark->process == start->process && mark->attempt == start->attempt &&
+            mark->kind != MARK_ERROR && mark->kind != MARK_RESUME)
+            return mark->event;
+    return END_OF_TIME;
+}
+
+static bool has_twin(const mark_list *marks, const struct mark *start, uint64_t last)
+{
+    ARRAY_EACH (other, marks)
+        if (starts_attempt(other) && other->process == start->process &&
+            other->thread != start->thread && other->line == start->line && other->event < last &&
+            !strcmp(other->file, start->file) && last_event_of(marks, other) > start->event)
+            return true;
+    return false;
+}
+
+static bool read_attempt(struct attempt_search *attempt, const char *text, struct error *error)
+{
+    const mark_list *marks = reader_marks(attempt->shelf->reader, error);
+    if (!marks)
+        return false;
+    ARRAY_EACH (mark, marks)
+        if (starts_attempt(mark) && mark->process == point_process(text) &&
+            (uint64_t)mark->attempt == point_attempt(text))
+            attempt->start = mark;
+    if (!attempt->start) {
+        fail(error, "this recording has no point %s", text);
+        return false;
+    }
+    attempt->last = last_event_of(marks, attempt->start);
+    attempt->has_twin = has_twin(marks, attempt->start, attempt->last);
+    if (attempt->last != END_OF_TIME)
+        return true;
+    struct replica *end =
+        history_visit(attempt->history, (struct jvm_point){.event = END_OF_TIME}, error);
+    if (!end)
+        return false;
+    attempt->last = replica_place(end).event;
+    replica_free(end);
+    return true;
+}
+
+static bool is_wanted(void *context, const struct candidate_stop *candidate)
+{
+    const struct attempt_search *attempt = context;
+    const struct sighting *sighting = &candidate->sighting;
+    return sighting->point.event > attempt->start->event && sighting->line > 0 &&
+           (!attempt->thread || sighting->thread == attempt->thread) &&
+           (!attempt->tid || sighting->tid == attempt->tid) &&
+           (!attempt->depth || sighting->depth == attempt->depth) &&
+           (!attempt->needs_source || shelf_find_java_source(attempt->shelf, candidate->source));
+}
+
+// Finds the attempt's first or last sighting of those keys. Its event is 0 if there is none.
+static bool find_sighting(struct attempt_search attempt, key_list keys, bool is_last,
+                          struct sighting *found, struct error *error)
+{
+    struct search search = {.from.event = (is_last ? attempt.last : attempt.start->event) + 1,
+                            .backwards = is_last,
+                            .earliest = attempt.start->event + 1,
+                            .latest = attempt.last,
+                            .keys = keys,
+                            .step = NO_STEP,
+                            .stops = is_wanted,
+                            .context = &attempt};
+    struct candidate_stop stop = {0};
+    bool fine = search_history(attempt.history, &search, &stop, error);
+    *found = stop.sighting;
+    candidate_free(&stop);
+    return fine;
+}
+
+static void hear_method(void *context, struct message report, const void *data)
+{
+    (void)data;
+    key_list *methods = context;
+    if (report.type == JVM_REPORT_BOUND)
+        ARRAY_PUSH(methods, report.a);
+}
+
+// A mark has a line of the test's method. Its lambdas may share that line, but they run later.
+static bool find_method_start(struct attempt_search attempt, struct sighting *found,
+                              struct error *error)
+{
+    const struct mark *start = attempt.start;
+    struct probe probe = {
+        .file = start->file, .line = start->line, .condition = "", .expressions = ""};
+    key_list methods = {0};
+    bool fine =
+        run_with_probes(attempt.history, &(probe_list){.items = &probe, .count = 1}, start->event,
+                        (struct jvm_point){.event = start->event + 1},
+                        (struct observer){.handle = hear_method, .context = &methods}, error);
+    attempt.thread = start->thread;
+    fine = fine && find_sighting(attempt, methods, false, found, error);
+
+    // For a time limit, a runner leaves the method to another thread. Beside a twin, it is not
+    // known whose thread that is.
+    attempt.thread = 0;
+    if (fine && !found->point.event && !attempt.has_twin)
+        fine = find_sighting(attempt, methods, false, found, error);
+    free(methods.items);
+    return fine;
+}
+
+static bool find_edge(struct attempt_search attempt, bool is_end, struct sighting *found,
+                      struct error *error)
+{
+    if (attempt.start->line && !find_method_start(attempt, found, error))
+        return false;
+    if (found->point.event && !is_end)
+        return true;
+    uint64_t key;
+    if (found->point.event) {
+        key = key_beside(found->point.key, KEY_LINES, 0);
+        attempt.tid = found->tid;
+        attempt.depth = found->depth;
+    } else {
+        // A dynamic test has no method of its own, and a fixture may keep a method from running.
+        key = make_key(is_end ? KEY_EXIT : KEY_ENTRY, 0, 0, 0);
+        attempt.thread = attempt.start->thread;
+        attempt.needs_source = true;
+    }
+    return find_sighting(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
+}
+
+bool jvm_find_point(struct history *history, const struct shelf *shelf, const char *text,
+                    struct jvm_point *point, struct error *error)
+{
+    *point = history_point(history, text);
+    if (!is_test_point(text))
+        return true;
+    struct attempt_search attempt = {.history = history, .shelf = shelf};
+    struct sighting found = {0};
+    if (!read_attempt(&attempt, text, error) ||
+        !find_edge(attempt, point_is_test_end(text), &found, error))
+        return false;
+    if (found.point.event)
+        *point = found.point;
+    return true;
+}

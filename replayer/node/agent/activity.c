@@ -1,0 +1,179 @@
+// Notes which functions run in each leg of the first pass, and which ones the debugger could pause
+// in, so that a search need not run the legs where the two have nothing in common.
+#include "recorder/syscalls/map.h"
+#include "recorder/node/agent/heap.h"
+#include "recorder/node/agent/tests/probes.h"
+#include "replayer/node/agent/debugger.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEBUG_INFO_SHARED = 8 };
+
+struct stack {
+    struct spot {
+        struct function_id function;
+        int instruction;
+    } * spots; // innermost first
+    size_t count, capacity;
+};
+
+NODE_FUNCTION(int, script_id, v8_handle);
+
+static struct activity happened, interest;
+static struct stack stack_at_start;
+static bool in_leg;
+static int first_counted_script = INT_MAX;
+
+bool is_in_leg(void)
+{
+    return in_leg;
+}
+
+void note_activity(uint32_t bit)
+{
+    activity_add(&happened, bit);
+}
+
+static void note_function(v8_object shared_info, v8_object closure, v8_object slot)
+{
+    (void)closure, (void)slot;
+    note_activity(activity_of(id_of_function(&shared_info)));
+}
+
+static bool add_spot(struct call_frame call, void *context)
+{
+    struct stack *stack = context;
+    if (stack->count == stack->capacity &&
+        !(stack->spots = realloc(stack->spots,
+                                 (stack->capacity = 2 * stack->count + 1) * sizeof *stack->spots)))
+        abort();
+    stack->spots[stack->count++] =
+        (struct spot){id_of_function(call.shared_info), instruction_of(call)};
+    return true;
+}
+
+void activity_begin(void)
+{
+    in_leg = true;
+    happened = (struct activity){0};
+    note_activity(ACTIVITY_ANY);
+    after_collection = forget_seen_functions;
+    observe_new_functions(note_function);
+}
+
+// A function can go on after a call without beginning a block. It has not, if its frame and those
+// below are where they were and it is still in a call.
+static void note_moved_frames(const struct stack *before, const struct stack *after)
+{
+    size_t still = 0;
+    while (still + 1 < before->count && still + 1 < after->count &&
+           !memcmp(&before->spots[before->count - 1 - still],
+                   &after->spots[after->count - 1 - still], sizeof(struct spot)))
+        still++;
+    for (size_t i = 0; i + still < before->count; i++)
+        note_activity(activity_of(before->spots[i].function));
+}
+
+void activity_end(void)
+{
+    if (!in_leg)
+        return;
+    in_leg = false;
+    observe_blocks(NULL);
+    after_collection = NULL;
+    HANDLE_SCOPE(debugged);
+    struct stack stack = {0};
+    each_frame(add_spot, &stack);
+    note_moved_frames(&stack_at_start, &stack);
+    free(stack_at_start.spots);
+    stack_at_start = stack;
+    report(REPORT_ACTIVITY, 0, 0, &happened, sizeof happened);
+}
+
+// Code from a start-up snapshot counts no blocks. Nor does one begin where a generator is resumed
+// for the first time or inside `yield*`, or where a module's body starts.
+bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack)
+{
+    enum function_kind kind = kind_of_function(shared_info);
+    return script_id(script) < first_counted_script || kind == KIND_GENERATOR ||
+           (!is_on_stack && kind == KIND_MODULE);
+}
+
+NODE_HOOK(void, after_compile, void *debug, v8_handle script)
+{
+    real_after_compile(debug, script);
+    if (image->purpose == TO_AMEND && self.in_program)
+        probes_note_script(script);
+    if (!debugged || self.id != image->thread || !self.in_program)
+        return;
+    if (first_counted_script == INT_MAX)
+        first_counted_script = script_id(script);
+    probes_note_script(script);
+}
+
+static THREAD_LOCAL v8_handle script_of_breakpoint; // until its function is known
+
+static THREAD_LOCAL bool is_for_program;
+static THREAD_LOCAL struct map program_breakpoints; // by id
+
+NODE_HOOK(void *, break_for_agent, void *location, void *agent, void *id, void *script,
+          void *condition, int line, int column)
+{
+    is_for_program = !is_our_agent(agent);
+    real_break_for_agent(location, agent, id, script, condition, line, column);
+    is_for_program = false;
+    return location;
+}
+
+bool is_programs_breakpoint(v8_handle breakpoint)
+{
+    enum { BREAKPOINT_ID = 8 };
+    return !debugged || self.id != image->thread ||
+           map_get(&program_breakpoints,
+                   (uintptr_t)smi_value(*field_of(*breakpoint, BREAKPOINT_ID)));
+}
+
+NODE_HOOK(bool, break_in_script, void *debug, v8_handle script, v8_handle condition, int *offset,
+          int *id)
+{
+    script_of_breakpoint = script;
+    bool set = real_break_in_script(debug, script, condition, offset, id);
+    if (set && is_for_program)
+        map_put(&program_breakpoints, (uintptr_t)*id, &program_breakpoints);
+    if (set && script_of_breakpoint) // in WebAssembly
+        activity_add(&interest, ACTIVITY_ANY);
+    script_of_breakpoint = NULL;
+    return set;
+}
+
+NODE_HOOK(void, break_in_function, struct isolate *isolate, v8_handle debug_info, int offset,
+          v8_handle breakpoint)
+{
+    v8_handle function = field_of(*debug_info, DEBUG_INFO_SHARED);
+    bool elusive = !script_of_breakpoint || is_elusive(script_of_breakpoint, function, false);
+    activity_add(&interest, elusive ? ACTIVITY_ANY : activity_of(id_of_function(function)));
+    script_of_breakpoint = NULL;
+    real_break_in_function(isolate, debug_info, offset, breakpoint);
+}
+
+NODE_HOOK(void, break_on_exception, void *debug, int kind, bool pause)
+{
+    if (pause)
+        activity_add(&interest, ACTIVITY_THROW);
+    real_break_on_exception(debug, kind, pause);
+}
+
+void pause_on_exceptions(bool pause)
+{
+    enum { CAUGHT, UNCAUGHT };
+    real_break_on_exception(debug_of(debugged), CAUGHT, pause);
+    real_break_on_exception(debug_of(debugged), UNCAUGHT, pause);
+}
+
+void report_interest(void)
+{
+    activity_add(&interest, ACTIVITY_DEBUGGER);
+    report(REPORT_ACTIVITY, 0, 0, &interest, sizeof interest);
+}

@@ -1,0 +1,202 @@
+// Follows every call of one function until one of them comes to a known position, and then tells
+// that call's story. Calls that can be suspended are told apart by their generator objects.
+#include "recorder/syscalls/map.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/values.h"
+
+#include <stdlib.h>
+
+// Stands in a variable while it is out of scope, so that setting it to the same again shows.
+enum { STALE = 0x3ec01de8 };
+
+enum { INSTRUCTION_SLOT = -5 }; // from the pointer of an interpreted frame
+
+struct call_record {
+    struct biography biography;
+    struct kept_value local;
+    bool in_scope, returned, unstarted;
+    v8_handle generator;
+    struct call_record *next; // with the same hash
+};
+
+NODE_FUNCTION(int, identity_hash, v8_handle);
+
+static struct pursuit pursuit;
+static struct call_record plain_call; // the one at the anchor's depth
+static struct map suspendable_calls;
+static const struct call_record *anchored; // once the anchor has been seen
+static bool entered;                       // a call has begun since the last position
+
+// The call that the last position was in, and what is known of its function's instructions.
+static struct {
+    v8_handle base;
+    struct call_record *record;
+    v8_object local;
+} last;
+static struct map scope_by_instruction;
+static const bool inside = true, outside = false;
+
+static void tell_biography(void)
+{
+    report(REPORT_BIOGRAPHY, 0, 0, &anchored->biography, sizeof anchored->biography);
+}
+
+static void notice_entry(v8_object closure, bool begins_call)
+{
+    if (begins_call &&
+        same_function(id_of_function(field_of(closure, layout.function_shared)), pursuit.function))
+        entered = true;
+    if (anchored && current_block() + 1 == pursuit.pivot)
+        tell_biography();
+}
+
+static struct call_record *record_for(v8_handle generator)
+{
+    uintptr_t hash = (uintptr_t)identity_hash(generator) + 1;
+    struct call_record *first = map_get(&suspendable_calls, hash);
+    for (struct call_record *record = first; record; record = record->next)
+        if (*record->generator == *generator)
+            return record;
+    struct call_record *record = calloc(1, sizeof *record);
+    if (!record)
+        abort();
+    record->generator = v8_global(debugged, generator);
+    record->next = map_take(&suspendable_calls, hash);
+    map_put(&suspendable_calls, hash, record);
+    return record;
+}
+
+static void note_change(struct biography *biography, const struct position *position)
+{
+    struct position *entry = biography->at_pivot;
+    while (entry->moment.block && entry < biography->at_pivot + MOST_CHANGES_AT_PIVOT - 1)
+        entry++;
+    if (position->moment.block < pursuit.pivot)
+        biography->last_before_pivot = *position;
+    else if (position->moment.block == pursuit.pivot)
+        *entry = *position;
+    else if (!biography->first_after_pivot.moment.block)
+        biography->first_after_pivot = *position;
+}
+
+static bool is_told(void)
+{
+    return !pursuit.local.offset || anchored->returned ||
+           anchored->biography.first_after_pivot.moment.block;
+}
+
+static void watch_local(struct call_record *record, const struct position *position, v8_handle slot)
+{
+    bool was_in_scope = record->in_scope, known = record->local.value.kind != VALUE_UNBORN;
+    record->in_scope =
+        position->statement >= pursuit.local.start && position->statement < pursuit.local.end;
+    if (was_in_scope && !record->in_scope)
+        *slot = smi_of(STALE);
+    if (keep_value(&record->local, value_of(*slot)) && known && *slot != smi_of(STALE)) {
+        note_change(&record->biography, position);
+        if (record == anchored && position->moment.block >= pursuit.pivot)
+            tell_biography();
+    }
+}
+
+static bool visit_top(struct call_frame call, void *context)
+{
+    const struct position *position = context;
+    if (!same_function(id_of_function(call.shared_info), pursuit.function))
+        return false;
+    bool begins = entered;
+    entered = false;
+    v8_object generator = generator_in(call);
+    last.base = frame_pointer(call);
+    last.record = NULL;
+    if (!generator && position->depth != pursuit.anchor.depth)
+        return false;
+    struct call_record *record =
+        generator ? record_for(v8_local(debugged, generator)) : &plain_call;
+    if (begins && record == anchored) { // it has thrown, and this is the next call
+        tell_biography();
+        report_and_exit(REPORT_STOPPED);
+    }
+    if (begins || record->returned) {
+        keep_value(&record->local, (struct value){VALUE_UNBORN});
+        record->biography = (struct biography){0};
+        record->in_scope = false;
+        record->unstarted = true;
+    }
+    if (record->unstarted && position->kind != POSITION_SUSPEND) { // as a generator first is
+        record->biography.first = *position;
+        record->unstarted = false;
+    }
+    if (!record->biography.earliest.moment.block && position->kind != POSITION_SUSPEND)
+        record->biography.earliest = *position;
+    record->returned = position->kind == POSITION_RETURN;
+    if (pursuit.local.offset && position->kind != POSITION_THROW)
+        watch_local(record, position, frame_pointer(call) + pursuit.local.offset);
+    bool is_anchor = !anchored && is_sighting_of(&pursuit.anchor, position) &&
+                     same_moment(pursuit.anchor.moment, position->moment);
+    if (is_anchor)
+        anchored = record;
+    if (is_anchor || (record == anchored && is_told()))
+        tell_biography();
+    if (record == anchored && is_told())
+        report_and_exit(REPORT_STOPPED);
+    if (position->kind == POSITION_SUSPEND)
+        record->biography.suspension = *position;
+    last.record = record;
+    last.local = last.base[pursuit.local.offset];
+    if (position->kind != POSITION_THROW &&
+        !map_get(&scope_by_instruction, last.base[INSTRUCTION_SLOT]))
+        map_put(&scope_by_instruction, last.base[INSTRUCTION_SLOT],
+                (void *)(record->in_scope ? &inside : &outside));
+    return false;
+}
+
+// Working out a position takes ten times as long as coming to it, and most in a loop change
+// nothing.
+static bool check_routine(struct call_frame call, void *routine)
+{
+    v8_handle base = frame_pointer(call);
+    const struct call_record *record = last.record;
+    if (base != last.base || !same_function(id_of_function(call.shared_info), pursuit.function))
+        return false;
+    if (!record) { // it is at another depth
+        *(bool *)routine = true;
+        return false;
+    }
+    const bool *in_scope = map_get(&scope_by_instruction, base[INSTRUCTION_SLOT]);
+    *(bool *)routine = in_scope && *in_scope == record->in_scope && !record->unstarted &&
+                       !record->returned &&
+                       (!pursuit.local.offset || base[pursuit.local.offset] == last.local) &&
+                       (!record->generator || *record->generator == generator_in(call));
+    return false;
+}
+
+static void forget_last(void)
+{
+    last.base = NULL;
+}
+
+static void visit(struct moment moment, enum position_kind kind)
+{
+    (void)moment;
+    HANDLE_SCOPE(debugged);
+    bool routine = false;
+    if (kind == POSITION_PLAIN && !entered && !pursuit.elusive && !pursuit.wants_suspension &&
+        current_block() != pursuit.anchor.moment.block)
+        each_frame(check_routine, &routine);
+    if (routine)
+        return;
+    struct position position = sighting_here(kind);
+    each_frame(visit_top, &position);
+}
+
+void follow_call(const struct pursuit *wanted)
+{
+    pursuit = *wanted;
+    after_collection = forget_last;
+    observe_blocks(notice_entry);
+    visit_positions(visit, &pursuit.function, 1);
+    uint64_t last_block = pursuit.anchor.moment.block;
+    run_until(pursuit.looks_ahead ? END_OF_TIME
+                                  : (pursuit.pivot > last_block ? pursuit.pivot : last_block) + 1);
+}

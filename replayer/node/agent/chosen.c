@@ -1,0 +1,137 @@
+#include "replayer/node/agent/chosen.h"
+
+#include "recorder/syscalls/map.h"
+#include "replayer/node/agent/peek.h"
+#include "replayer/node/agent/previews.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAME_SIZE = 512, RECENT_FUNCTIONS = 1024 };
+
+NODE_FUNCTION(int, function_script, v8_handle);
+NODE_FUNCTION(v8_handle, shared_debug_name, struct isolate *, v8_handle);
+
+static const struct follower *follower;
+static struct map functions;
+
+// By a few bits of their addresses, until the next collection.
+static struct recent {
+    v8_object shared_info;
+    struct chosen *function;
+} recent[RECENT_FUNCTIONS];
+
+// The block that is about to ring.
+static struct chosen *due;
+static int due_slot;
+
+static void forget_addresses(void)
+{
+    forget_seen_functions();
+    memset(recent, 0, sizeof recent);
+}
+
+bool await_go_on(void)
+{
+    const void *data;
+    report(REPORT_DONE, 0, 0, NULL, 0);
+    return next_order(&data).a;
+}
+
+static uintptr_t hash_of(const struct chosen *function)
+{
+    return (uintptr_t)function->script << 32 | (uint32_t)(function->id.start + 1);
+}
+
+static struct chosen identify(v8_handle closure)
+{
+    HANDLE_SCOPE(debugged);
+    return (struct chosen){.script = function_script(closure),
+                           id_of_function(field_of(*closure, layout.function_shared))};
+}
+
+static struct chosen *find_known(v8_object closure)
+{
+    struct chosen wanted = identify(&closure), *function = map_get(&functions, hash_of(&wanted));
+    while (function && !same_function(function->id, wanted.id))
+        function = function->next;
+    return function;
+}
+
+static void report_function(struct call_frame call)
+{
+    HUSHED;
+    char name[NAME_SIZE], class[NAME_SIZE];
+    v8_handle base = frame_pointer(call);
+    struct caller start = caller_at(call, true);
+    struct introduction head = {id_of_function(call.shared_info), start.script, start.line,
+                                start.column};
+    v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
+    find_class(base + RECEIVER_SLOT, base + FUNCTION_SLOT, name, class, sizeof class);
+    struct draft draft;
+    draft_begin(&draft, &head, sizeof head);
+    fprintf(draft.out, "%s%c%s%c", name, 0, class, 0);
+    draft_send(&draft, REPORT_FUNCTION);
+}
+
+static struct chosen *introduce(struct call_frame call)
+{
+    static uint32_t followed;
+    struct chosen *function = malloc(sizeof *function);
+    if (!function)
+        abort();
+    *function = identify(frame_pointer(call) + FUNCTION_SLOT);
+    function->next = map_take(&functions, hash_of(function));
+    map_put(&functions, hash_of(function), function);
+    report_function(call);
+    if (!await_go_on())
+        return NULL;
+    function->number = ++followed;
+    function->shared_info = v8_global(debugged, call.shared_info);
+    if (follower->adopt)
+        follower->adopt(function);
+    return function;
+}
+
+static bool look_at_top(struct call_frame call, void *context)
+{
+    uint64_t block = *(uint64_t *)context;
+    const struct chosen *function = due ? due : introduce(call);
+    if (function && (due || follower->at_block(function, due_slot, block)))
+        follower->look(function, call, block);
+    return false;
+}
+
+// A function always runs in the interpreter at first.
+static v8_object on_alarm(bool interpreted)
+{
+    if (!interpreted)
+        return 0;
+    HANDLE_SCOPE(debugged);
+    uint64_t block = current_block(), suspended = debugger_enter();
+    each_frame(look_at_top, &block);
+    debugger_leave(suspended);
+    return 0;
+}
+
+// Functions that are not followed stay seen, and then cost no call.
+static void on_block(v8_object shared_info, v8_object closure, v8_object slot)
+{
+    struct recent *entry = &recent[shared_info / WORD % RECENT_FUNCTIONS];
+    if (entry->shared_info != shared_info || !entry->function)
+        *entry = (struct recent){shared_info, find_known(closure)};
+    if (entry->function && !entry->function->number)
+        return;
+    forget_seen_function(shared_info);
+    due = entry->function;
+    due_slot = smi_value(slot);
+    if (!due || follower->at_block(due, due_slot, current_block() + 1))
+        alarm_set(ALARM_DEBUGGER, current_block() + 1, on_alarm);
+}
+
+void follow_chosen(const struct follower *new_follower)
+{
+    follower = new_follower;
+    after_collection = forget_addresses;
+    observe_new_functions(on_block);
+}

@@ -1,0 +1,143 @@
+// Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
+#include "recorder/node/agent/tests/probes.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/exception_guard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { HITS_PER_PROGRESS = 256, LONGEST_CONDITION = 1 << 20 };
+
+enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
+
+NODE_FUNCTION(bool, is_truthy, v8_handle, struct isolate *);
+
+bool stepping;
+
+static enum way way;
+static bool refused;
+static uint64_t block_of_hit;
+
+struct condition {
+    struct isolate *isolate;
+    int frame, inlined;
+    v8_handle source;
+};
+
+static v8_handle (*real_evaluate_in_frame)(struct isolate *, int, int, v8_handle, bool);
+
+static int holds(void *context)
+{
+    const struct condition *condition = context;
+    v8_handle value = real_evaluate_in_frame(condition->isolate, condition->frame,
+                                             condition->inlined, condition->source, false);
+    return value && is_truthy(value, condition->isolate);
+}
+
+static int log_in_copy(void *context)
+{
+    const struct condition *condition = context;
+    report_logged(condition->source,
+                  real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
+                                         condition->source, false));
+    return true;
+}
+
+// NULL if it has thrown.
+static v8_handle obey_logpoint(struct condition *condition)
+{
+    v8_handle arguments = NULL;
+    if (way == IN_A_COPY)
+        ask_copy(log_in_copy, condition);
+    else if ((refused = !(arguments =
+                              real_evaluate_in_frame(condition->isolate, condition->frame,
+                                                     condition->inlined, condition->source, true))))
+        return NULL;
+    report_logged(condition->source, arguments);
+    return v8_undefined(condition->isolate);
+}
+
+static v8_handle evaluate_print(void *context)
+{
+    const struct condition *condition = context;
+    v8_handle value;
+    if (way == WITHOUT_EFFECTS && ask_predicate(condition->source, &value))
+        return value;
+    return real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
+                                  condition->source, way == WITHOUT_EFFECTS);
+}
+
+static v8_handle obey_print(struct condition *condition)
+{
+    if (way == IN_A_COPY)
+        print_in_copy(condition->source, block_of_hit, evaluate_print, condition);
+    else if ((refused =
+                  !print_in_place(condition->source, block_of_hit, evaluate_print, condition)))
+        return NULL;
+    return v8_undefined(condition->isolate);
+}
+
+// V8 knows a frame by the low half of its caller's stack pointer.
+v8_handle evaluate_in(struct call_frame call, const char *source)
+{
+    return real_evaluate_in_frame(debugged, (int)(intptr_t)(frame_pointer(call) + 2), call.inlined,
+                                  v8_string(debugged, source), false);
+}
+
+// V8's guard lets `new Set(iterator)` use up an iterator of the program's.
+static bool may_escape_guard(v8_handle source)
+{
+    char *text = v8_copy_text(debugged, source, LONGEST_CONDITION);
+    bool escapes = strstr(text, "new Set");
+    free(text);
+    return escapes;
+}
+
+NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int inlined,
+          v8_handle source, bool without_effects)
+{
+    if (way == NOT_A_CONDITION)
+        return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
+    if (may_escape_guard(source))
+        way = IN_A_COPY;
+    struct condition condition = {isolate, frame, inlined, source};
+    if (is_logpoint(source))
+        return obey_logpoint(&condition);
+    if (is_print(source))
+        return obey_print(&condition);
+    v8_handle value;
+    bool answered = way == WITHOUT_EFFECTS && ask_predicate(source, &value);
+    // V8's own guard is far cheaper than a fork, but it clears a step in progress.
+    if (answered || (way == WITHOUT_EFFECTS && !stepping)) {
+        value = answered ? value : real_evaluate_in_frame(isolate, frame, inlined, source, true);
+        refused = !value;
+        return value;
+    }
+    return v8_local(isolate, (v8_object)ask_copy(holds, &condition) << SMI_SHIFT);
+}
+
+NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)
+{
+    static unsigned hits;
+    if (probes_own_breakpoint(breakpoint))
+        return false;
+    if (is_programs_breakpoint(breakpoint))
+        return real_check_breakpoint(debug, breakpoint, at_entry);
+    GUARD_EXCEPTIONS;
+    block_of_hit = current_block();
+    if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
+        report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);
+        reports_flush();
+    }
+    uint64_t suspended = debugger_enter();
+    way = WITHOUT_EFFECTS;
+    refused = false;
+    bool hit = real_check_breakpoint(debug, breakpoint, at_entry);
+    if (refused) {
+        way = IN_A_COPY;
+        hit = real_check_breakpoint(debug, breakpoint, at_entry);
+    }
+    way = NOT_A_CONDITION;
+    debugger_leave(suspended);
+    return hit;
+}

@@ -1,0 +1,188 @@
+// The parts of the replaying agent that count, stop and inspect V8. They serve one thread.
+#pragma once
+
+#include "recorder/node/agent/counter.h"
+#include "recorder/node/agent/frames.h"
+#include "recorder/node/agent/optimizers.h"
+#include "replayer/agent/replaying.h"
+
+extern struct isolate *debugged;
+
+static inline bool is_debugged_thread(void)
+{
+    return debugged && self.id == image->thread && on_tape();
+}
+
+// V8's v8::internal::Debug.
+static inline void *debug_of(struct isolate *isolate)
+{
+    return (void *)*isolate_word(isolate, layout.isolate_debug);
+}
+
+// orders.c: reports that the process is parked, and obeys until an order lets the program run.
+void park(void);
+
+// Whatever the debugger does is outside, holds the other threads still, and is not counted.
+uint64_t debugger_enter(void);
+void debugger_leave(uint64_t suspended);
+
+// running.c
+void clock_start(void);
+uint64_t current_event(void);
+struct waymark waymark_of(uint64_t block); // one since the last event
+void run_leg(uint64_t milliseconds);
+void run_near(uint64_t block);
+void run_exact(uint64_t block);
+void run_until(uint64_t block); // then stops for good
+
+// observers.c: `function` is called as each block begins, from any tier, and must not touch V8.
+typedef void block_function(v8_object closure, bool begins_call);
+void observe_blocks(block_function *function); // NULL stops it
+
+// The same, but only for the first block of a function since it was forgotten. `slot` is a Smi that
+// numbers the function's blocks.
+typedef void new_function_observer(v8_object shared_info, v8_object closure, v8_object slot);
+void observe_new_functions(new_function_observer *observer);
+void forget_seen_function(v8_object shared_info);
+void forget_seen_functions(void);
+
+// activity.c
+void activity_begin(void);
+void activity_end(void); // reports it, if a leg is under way
+bool is_in_leg(void);
+void note_activity(uint32_t bit);
+bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
+bool is_programs_breakpoint(v8_handle breakpoint); // set by a debugger of the recorded run
+void pause_on_exceptions(bool pause);              // which is not noted as an interest
+void report_interest(void);
+
+// frames.c
+void each_frame(frame_visitor *visit, void *context); // of the debugged thread
+uint32_t stack_depth(void);
+bool has_frames(void);
+int instruction_of(struct call_frame call);
+v8_object generator_in(struct call_frame call); // or 0
+bool has_been_suspended(v8_object generator);
+void describe_position(struct position *position);
+void report_frames(void);
+void report_callers(const char *description, int skipped);
+struct caller innermost_caller(void);
+void report_location(void);
+enum owner owner_of_frame(struct call_frame call);
+void describe_place(struct call_frame call, char *text, size_t room); // such as "cart.js:12"
+struct caller caller_at(struct call_frame call, bool at_its_start);
+enum owner owner_of(v8_handle script);
+bool is_runtime_script(v8_handle script);
+
+// positions.c
+bool is_hidden(v8_handle shared_info);
+void hide_runtime(void);
+void seek_position(uint64_t index);
+void visit_positions(void (*visit)(struct moment moment, enum position_kind kind),
+                     const struct function_id *only, size_t count);
+void stop_visiting(void);
+struct position sighting_here(enum position_kind kind);
+void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
+void walk_user_positions(void);
+void scan_for_pauses(enum scan scan, uint64_t first_block);
+struct position position_being_decided(void); // a sighting, in a scan
+void pause_here(bool described);
+
+// It hears of throws, and of the returns and suspensions of the functions that are marked.
+struct exit_listener {
+    void (*at_exit)(void);
+    void (*at_throw)(v8_handle exception);
+    void (*marks_lost)(void); // to a pause of the program's own debugger
+};
+
+void listen_for_exits(const struct exit_listener *listener);
+void mark_exits(v8_handle shared_info);
+
+// conditions.c
+extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
+v8_handle evaluate_in(struct call_frame call, const char *source);
+
+// predicates.c: false if V8 must evaluate the condition. `*result` is NULL if it has thrown.
+bool ask_predicate(v8_handle source, v8_handle *result);
+v8_object veto_call(v8_object closure); // v8_thrown(), or 0 to let it be called
+
+// scopes.c: while a pause is described.
+void defer_scopes(bool defer);
+v8_handle variables_of_scope(void *scope); // as an object
+
+// locals.c
+void report_stack(void);
+
+// prints.c: print statements. The first way gives false if it has to be the second.
+typedef v8_handle evaluation(void *context); // NULL if it has thrown
+bool is_print(v8_handle condition);
+bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
+void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
+
+// tracer.c and paths.c
+void trace_calls(void);
+void trace_path(void);
+
+// sampler.c
+void start_sampling(void);
+void sampler_note_event(void);
+
+// promise_hooks.c
+void hide_spare_promise(v8_object promise); // from hooks that are not on yet
+
+// tasks.c
+enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS }; // Node's async_id_fields
+void tasks_start(void);
+void count_scheduled(uint64_t scheduled[TASK_SERIES]);
+void describe_task(struct place *place);
+void run_to_task(struct task task, bool from_its_block);
+
+// calls.c
+void follow_call(const struct pursuit *pursuit);
+
+// subjects.c
+void report_local(const char *expression);
+void report_subject(const char *expression, uint64_t frame);
+
+// watch.c
+void track_subject(const struct subject *subject, uint64_t until, int64_t clock);
+void watch_positions(void);
+void watch_at(struct moment moment, enum position_kind kind);
+void watch_blocks(void);
+
+// lineage.c: which attempt at a test the running task works for, or 0 if that is not known.
+void lineage_start(const double *resource_ids);
+void lineage_follow(const struct test_switch *switches, size_t count);
+void lineage_switch(uint32_t attempt);
+void lineage_note_event(uint64_t previous);
+void lineage_note_promise_task(bool is_running, uint32_t attempt);
+uint32_t lineage_attempt(void);
+
+// error_origins.c
+void origins_note_throw(v8_handle exception);
+
+bool origins_know_of_tests(void);
+
+// Visits the errors that were made or thrown below the user's code, the latest first, while `visit`
+// says true. A place is such as "cart.js:12".
+typedef bool user_error_visitor(v8_handle error, const char *place, void *context);
+void origins_each_of_user(user_error_visitor *visit, void *context);
+void origins_report_printed(v8_handle error);
+
+// printed_errors.c
+void note_printed_errors(const struct iovec *pieces, size_t size);
+
+// console.c
+uint64_t console_count(void);
+void describe_console(bool describe); // its entries are reported as they come
+void run_to_saying(uint64_t number);
+bool is_logpoint(v8_handle condition);
+void report_logged(v8_handle condition, v8_handle arguments);
+void say_here(const char *condition);
+
+// inspector.c
+void *inspector_session(void); // or NULL
+void inspector_attach(void);
+bool is_our_agent(void *const *agent); // a V8DebuggerAgentImpl
+void inspector_require(void);
+void inspector_send(const char *message, size_t size);

@@ -1,0 +1,260 @@
+// In a search for failures, notes where errors are made and thrown, so that one which a runner
+// holds against a test can be traced to where it began.
+#include "recorder/node/agent/tests/detached_maps.h"
+#include "recorder/node/agent/tests/tests.h"
+#include "replayer/node/agent/debugger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A runner gives its verdict after the test's hooks have run, which may throw a good deal.
+enum { SIGHTINGS_KEPT = 8192 };
+
+enum { MOST_CAUSES = 8, OPEN_TESTS_KEPT = 1024, PLACE_SIZE = 64 };
+
+struct sighting {
+    v8_handle error; // a global handle
+    struct error_origin origin;
+    bool is_below_user;
+    char place[PLACE_SIZE]; // of the user's innermost frame, until a runner has told of a test
+};
+
+static struct sighting sightings[SIGHTINGS_KEPT];
+static uint64_t count;
+static uint64_t test_blocks[OPEN_TESTS_KEPT]; // where each attempt started, by its number
+static uint32_t last_attempt;
+
+bool probes_are_wanted(void)
+{
+    return image->purpose == TO_AMEND ||
+           (image->purpose == TO_FIND_FAILURES && is_debugged_thread());
+}
+
+void detached_map_keep(const char *script, const char *map_url)
+{
+    (void)script, (void)map_url;
+}
+
+static struct sighting *sighting_at(uint64_t number)
+{
+    return &sightings[number % SIGHTINGS_KEPT];
+}
+
+static uint64_t oldest(void)
+{
+    return count > SIGHTINGS_KEPT ? count - SIGHTINGS_KEPT : 0;
+}
+
+static bool describe_frame(struct call_frame call, void *context)
+{
+    struct sighting *sighting = context;
+    if (!sighting->origin.depth++) {
+        sighting->origin.function = id_of_function(call.shared_info);
+        sighting->origin.instruction = instruction_of(call);
+    }
+    if (sighting->is_below_user || owner_of_frame(call) != OWNER_USER)
+        return true;
+    sighting->is_below_user = true;
+    if (!last_attempt)
+        describe_place(call, sighting->place, sizeof sighting->place);
+    return true;
+}
+
+// An error at no position, as one from a native callback, is left out.
+static bool note(v8_handle error, struct error_origin origin)
+{
+    HANDLE_SCOPE(debugged);
+    struct sighting sighting = {.origin = origin};
+    outside_enter();
+    each_frame(describe_frame, &sighting);
+    if (sighting.origin.depth) {
+        struct sighting *slot = sighting_at(count++);
+        if (slot->error)
+            v8_dispose_global(slot->error);
+        sighting.error = v8_global(debugged, error);
+        *slot = sighting;
+    }
+    outside_leave();
+    return sighting.origin.depth;
+}
+
+void origins_note_throw(v8_handle exception)
+{
+    static uint64_t last_block, throws_in_block;
+    if (last_block != current_block())
+        throws_in_block = 0;
+    last_block = current_block();
+    throws_in_block += note(exception, (struct error_origin){.how = ORIGIN_THROWN,
+                                                             .block = last_block,
+                                                             .throw_index = throws_in_block});
+}
+
+// Many assertions make an error and throw nothing.
+NODE_HOOK(v8_handle, capture_error_stack, struct isolate *isolate, v8_handle error, int skip,
+          v8_handle caller)
+{
+    if (probes_are_wanted() && is_in_leg())
+        note(error, (struct error_origin){.how = ORIGIN_MADE, .block = current_block()});
+    return real_capture_error_stack(isolate, error, skip, caller);
+}
+
+uint64_t origins_count(void)
+{
+    return count;
+}
+
+void origins_note_attempt(uint64_t attempt)
+{
+    if (attempt > last_attempt)
+        test_blocks[(last_attempt = (uint32_t)attempt) % OPEN_TESTS_KEPT] = current_block();
+    lineage_switch((uint32_t)attempt);
+}
+
+static bool has_same_text(v8_handle a, v8_handle b)
+{
+    OWNED_TEXT(first);
+    OWNED_TEXT(second);
+    text_add_value(&first, a);
+    text_add_value(&second, b);
+    return first.data && second.data && !strcmp(first.data, second.data);
+}
+
+static bool is_same(v8_handle a, v8_handle b)
+{
+    return *a == *b || (is_string(*a) && is_string(*b) && has_same_text(a, b));
+}
+
+static const struct sighting *first_sighting(v8_handle error, int how, uint64_t since)
+{
+    for (uint64_t i = since > oldest() ? since : oldest(); i < count; i++)
+        if ((int)sighting_at(i)->origin.how == how && is_same(sighting_at(i)->error, error))
+            return sighting_at(i);
+    return NULL;
+}
+
+// A runner may keep only a copy. The original is then the latest error with the same message.
+static v8_handle find_original(v8_handle copy, uint64_t since, uint8_t *is_uncertain)
+{
+    v8_handle message = js_get(copy, "message"), original = NULL;
+    for (uint64_t i = count; js_is_true(message) && i-- > (since > oldest() ? since : oldest());) {
+        HANDLE_SCOPE(debugged);
+        v8_handle other = sighting_at(i)->error;
+        if ((original && *other == *original) || !has_same_text(message, js_get(other, "message")))
+            continue;
+        *is_uncertain |= original && sighting_at(i)->is_below_user;
+        original = original ?: other;
+    }
+    return original;
+}
+
+// An error that the user's code neither threw nor called for, such as that of an awaited
+// assertion, may still have been made there. One from before the test counts only if the test did
+// not throw it again, as with the error of a `beforeAll` hook.
+static const struct sighting *find_sighting(v8_handle error, uint64_t since)
+{
+    const struct sighting *thrown = first_sighting(error, ORIGIN_THROWN, since);
+    const struct sighting *made = first_sighting(error, ORIGIN_MADE, since);
+    if (!thrown && !made && js_is_object(error))
+        return first_sighting(error, ORIGIN_THROWN, 0) ?: first_sighting(error, ORIGIN_MADE, 0);
+    if (!thrown || (!thrown->is_below_user && made && made->is_below_user))
+        return made;
+    return thrown;
+}
+
+static bool says_time_ran_out(v8_handle error)
+{
+    char text[128];
+    js_copy(js_get(error, "message") ?: error, text, sizeof text);
+    return strcasestr(text, "timeout") || strcasestr(text, "timed out");
+}
+
+static struct error_origin find_origin(v8_handle error, uint64_t since)
+{
+    uint8_t is_uncertain = false;
+    const struct sighting *sighting = error ? find_sighting(error, since) : NULL;
+    v8_handle original = sighting ? NULL : find_original(error, since, &is_uncertain);
+    if (original)
+        sighting = find_sighting(original, since);
+    struct error_origin origin;
+    memset(&origin, 0, sizeof origin); // its padding is sent too
+    origin.block = current_block();
+    if (sighting)
+        origin = sighting->origin;
+    origin.is_uncertain = is_uncertain;
+    origin.is_timeout = error && says_time_ran_out(error);
+    return origin;
+}
+
+static void send(enum report type, const struct error_origin *origin, v8_handle error)
+{
+    OWNED_TEXT(message);
+    text_add_error(&message, error);
+    char *whole = malloc(sizeof *origin + message.size);
+    if (!whole)
+        abort();
+    memcpy(mempcpy(whole, origin, sizeof *origin), message.data, message.size);
+    report(type, 0, 0, whole, sizeof *origin + message.size);
+    free(whole);
+}
+
+// An error and those that it wraps. They may form a cycle, so each is taken once.
+struct error_chain {
+    v8_handle items[1 + MOST_CAUSES];
+    size_t count;
+};
+
+static void report_causes(struct error_chain *chain, v8_handle error);
+
+static void report_cause(struct error_chain *chain, v8_handle cause)
+{
+    if (chain->count == COUNT_OF(chain->items) || !js_is_object(cause))
+        return;
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->items[i] && *chain->items[i] == *cause)
+            return;
+    chain->items[chain->count++] = cause;
+    struct error_origin origin = find_origin(cause, 0);
+    origin.is_cause = true;
+    if (origin.how != ORIGIN_UNKNOWN)
+        send(REPORT_ORIGIN, &origin, cause);
+    report_causes(chain, cause);
+}
+
+static void report_causes(struct error_chain *chain, v8_handle error)
+{
+    report_cause(chain, js_get(error, "cause"));
+    JS_EACH (each, js_get(error, "errors"))
+        report_cause(chain, each);
+}
+
+void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
+{
+    if (!is_in_leg())
+        return;
+    struct error_origin origin = find_origin(error, since);
+    origin.attempt = (uint32_t)attempt;
+    if (attempt && last_attempt - attempt < OPEN_TESTS_KEPT)
+        origin.test_block = test_blocks[attempt % OPEN_TESTS_KEPT];
+    send(REPORT_ORIGIN, &origin, NULL);
+    report_causes(&(struct error_chain){.items = {error}, .count = 1}, error);
+}
+
+void origins_each_of_user(user_error_visitor *visit, void *context)
+{
+    for (uint64_t i = count; i-- > oldest();) {
+        const struct sighting *each = sighting_at(i);
+        if (each->is_below_user && !visit(each->error, each->place, context))
+            return;
+    }
+}
+
+bool origins_know_of_tests(void)
+{
+    return last_attempt;
+}
+
+void origins_report_printed(v8_handle error)
+{
+    struct error_origin origin = find_origin(error, 0);
+    send(REPORT_PRINTED_ERROR, &origin, error);
+}

@@ -1,0 +1,36 @@
+// Looks into objects while none of the program's code may run: no getter, no trap, no toString.
+#pragma once
+
+#include "recorder/node/agent/heap.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/exception_guard.h"
+
+struct hush {
+    struct exception_guard guard;
+    void *forbidding[16]; // V8's scope, with more room than it needs
+};
+
+enum { THROW_ON_FAILURE = 1 }; // how JavaScript is forbidden
+
+void hush_begin(struct hush *hush);
+void hush_end(struct hush *hush);
+
+// To the end of the block, what would run JavaScript fails instead, and what is thrown is dropped.
+// The functions below need that.
+#define HUSHED                                                                                     \
+    __attribute__((cleanup(hush_end))) struct hush hush_;                                          \
+    hush_begin(&hush_)
+
+// All are NULL if there is none, or it cannot be read.
+struct property {
+    v8_handle value, getter, setter;
+};
+
+struct property own_property(v8_handle object, v8_handle key);
+v8_handle own_keys(v8_handle object); // an array of those that can be enumerated; or NULL
+v8_handle item_at(v8_handle array, uint32_t index); // or NULL
+
+v8_handle name_of_function(v8_handle function);
+
+// That of the class which has `closure` as its method `name`, or else "".
+void find_class(v8_handle receiver, v8_handle closure, const char *name, char *text, int room);

@@ -1,0 +1,570 @@
+// Counts the positions at which V8 can pause. Every function that runs is flooded with one-shot
+// breaks, as for a step, so that V8 calls Debug::Break at each. Our hook takes the call and, unless
+// this is the position that is wanted, returns without pausing. V8's own stepping cannot do this:
+// where it pauses depends on where the last step began.
+#include "recorder/node/agent/sessions.h"
+#include "recorder/node/agent/tests/probes.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/exception_guard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum mode {
+    MODE_IDLE,    // the debugger's hooks do nothing
+    MODE_SEEK,    // counts up to a position
+    MODE_WALK,    // hands each position to a visitor
+    MODE_PAUSING, // lets V8 pause at this position
+    MODE_SCAN,    // lets V8 decide, and reports where it pauses
+};
+
+enum { SIGHTINGS_COUNTED = 256 }; // different ones, in a block
+
+NODE_FUNCTION(void, unwatch_calls, struct isolate *);
+NODE_FUNCTION(bool, is_native, void *, v8_handle);
+NODE_FUNCTION(void, flood, void *, v8_handle, bool);
+NODE_FUNCTION(void, clear_stepping, void *);
+NODE_FUNCTION(void, begin_permitting, void *, struct isolate *);
+NODE_FUNCTION(void, end_permitting, void *);
+
+static enum mode mode;
+static struct moment next_moment;
+static uint64_t wanted_index, deepest = UINT32_MAX;
+static void (*visitor)(struct moment, enum position_kind);
+static enum scan scanning;
+static uint64_t first_block_scanned;
+static bool describing, flooding, only_user;
+static bool hiding_runtime;
+
+static const struct exit_listener *exit_listener;
+
+// The position that V8 is deciding about.
+static struct position deciding;
+static bool is_deciding;
+
+// The listeners of a program's own debugger run inside its pause, where V8 cannot pause again.
+static THREAD_LOCAL int in_program_pause;
+
+// The program's own inspector is evaluating without side effects. V8 has no positions then, since
+// it uses the breaks in the bytecode for its checks.
+static THREAD_LOCAL bool program_forbids_effects;
+
+// In a walk of certain functions only, those that have not been flooded yet.
+static bool selective;
+static struct function_id *unseen;
+static size_t unseen_count;
+
+// The program's own debugger is to pause at the next call, as with --inspect-brk.
+static THREAD_LOCAL bool program_watches_calls;
+
+NODE_HOOK(void, watch_calls, struct isolate *isolate)
+{
+    program_watches_calls |= on_tape();
+    real_watch_calls(isolate);
+}
+
+static void stop_watching_calls(void)
+{
+    if (!program_watches_calls)
+        unwatch_calls(debugged);
+}
+
+static bool is_counting(void)
+{
+    return is_debugged_thread() && (mode == MODE_SEEK || mode == MODE_WALK);
+}
+
+// V8 is about to ask whether to skip a `debugger` statement that the program's own debugger gets.
+static THREAD_LOCAL bool showing_statement;
+
+// Neither positions nor the program's own pauses may depend on what the user hides.
+NODE_HOOK(bool, is_blackboxed, void *debug, v8_handle shared_info)
+{
+    bool shown = flooding || showing_statement;
+    showing_statement = false;
+    return !shown && OUTSIDE(real_is_blackboxed(debug, shared_info));
+}
+
+// The inspector's own patterns never hide the scripts of Node's start-up snapshot.
+NODE_HOOK(bool, user_hides_script, void *debugger, v8_handle script, void *start, void *end)
+{
+    if (!debugged || self.id != image->thread)
+        return real_user_hides_script(debugger, script, start, end);
+    GUARD_EXCEPTIONS;
+    if (only_user)
+        return owner_of(script) != OWNER_USER;
+    return (hiding_runtime && is_runtime_script(script)) ||
+           real_user_hides_script(debugger, script, start, end);
+}
+
+void hide_runtime(void)
+{
+    hiding_runtime = true;
+}
+
+bool is_hidden(v8_handle shared_info)
+{
+    return hook_is_blackboxed(debug_of(debugged), shared_info);
+}
+
+static bool cross_off(struct function_id id)
+{
+    size_t before = unseen_count;
+    for (size_t i = 0; i < unseen_count;) {
+        if (same_function(unseen[i], id))
+            unseen[i] = unseen[--unseen_count];
+        else
+            i++;
+    }
+    return unseen_count < before;
+}
+
+static void flood_if_wanted(v8_handle shared_info)
+{
+    if (program_forbids_effects || (selective && !cross_off(id_of_function(shared_info))) ||
+        (only_user && is_hidden(shared_info)))
+        return;
+    flooding = true;
+    if (!is_native(debug_of(debugged), shared_info)) // V8 would look for bytecode that it lacks
+        flood(debug_of(debugged), shared_info, false);
+    flooding = false;
+    if (selective && !unseen_count) {
+        stop_watching_calls();
+        allow_optimizers(HOLD_FOR_DEBUGGER);
+    }
+}
+
+static bool flood_frame(struct call_frame call, void *context)
+{
+    (void)context;
+    flood_if_wanted(call.shared_info);
+    return true;
+}
+
+static void begin_counting(enum mode new_mode)
+{
+    mode = new_mode;
+    next_moment = (struct moment){current_block(), 0};
+    forbid_optimizers(HOLD_FOR_DEBUGGER);
+    real_watch_calls(debugged);
+    each_frame(flood_frame, NULL);
+}
+
+void seek_position(uint64_t index)
+{
+    wanted_index = index;
+    begin_counting(MODE_SEEK);
+}
+
+void visit_positions(void (*visit)(struct moment, enum position_kind),
+                     const struct function_id *only, size_t count)
+{
+    visitor = visit;
+    selective = count > 0;
+    if (selective && !(unseen = malloc(count * sizeof *only)))
+        abort();
+    if (selective)
+        memcpy(unseen, only, (unseen_count = count) * sizeof *only);
+    begin_counting(MODE_WALK);
+}
+
+void stop_visiting(void)
+{
+    if (mode != MODE_WALK)
+        return;
+    mode = MODE_IDLE;
+    stop_watching_calls();
+    clear_stepping(debug_of(debugged));
+}
+
+static struct position position_here(struct moment moment, enum position_kind kind, uint32_t depth)
+{
+    struct position position = {.moment = moment,
+                                .event = current_event(),
+                                .kind = kind,
+                                .depth = depth,
+                                .attempt = lineage_attempt()};
+    count_scheduled(position.scheduled);
+    describe_position(&position);
+    return position;
+}
+
+// Only code that counts no blocks can come to the same position twice in one.
+struct position sighting_here(enum position_kind kind)
+{
+    static struct position seen[SIGHTINGS_COUNTED];
+    static size_t count;
+    struct position sighting = position_here((struct moment){current_block()}, kind, stack_depth());
+    if (seen->moment.block != sighting.moment.block)
+        count = 0;
+    size_t at = 0;
+    while (at < count && !is_sighting_of(&seen[at], &sighting))
+        at++;
+    sighting.moment.index = at < count ? seen[at].moment.index + 1 : 0;
+    if (at < SIGHTINGS_COUNTED)
+        seen[at] = sighting;
+    count += at == count && at < SIGHTINGS_COUNTED;
+    return sighting;
+}
+
+static void report_position(struct moment moment, enum position_kind kind)
+{
+    uint32_t depth = stack_depth();
+    if (depth > deepest)
+        return;
+    struct position position = position_here(moment, kind, depth);
+    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+}
+
+void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
+{
+    deepest = most_depth;
+    visit_positions(report_position, only, count);
+}
+
+void walk_user_positions(void)
+{
+    only_user = true;
+    visit_positions(report_position, NULL, 0);
+}
+
+void scan_for_pauses(enum scan scan, uint64_t first_block)
+{
+    first_block_scanned = first_block;
+    mode = MODE_SCAN;
+    scanning = scan;
+    stepping = scan == SCAN_STEP;
+    if (scan == SCAN_PROGRAM) {
+        hide_runtime();
+        real_watch_calls(debugged);
+    }
+}
+
+struct position position_being_decided(void)
+{
+    return deciding;
+}
+
+void pause_here(bool described)
+{
+    mode = MODE_PAUSING;
+    describing = described;
+}
+
+void listen_for_exits(const struct exit_listener *listener)
+{
+    exit_listener = listener;
+}
+
+void mark_exits(v8_handle shared_info)
+{
+    flooding = true;
+    flood(debug_of(debugged), shared_info, true);
+    flooding = false;
+}
+
+// The program's own debugger may have breaks at other positions.
+static void note_break(void)
+{
+    if (!exit_listener || !is_debugged_thread() || in_program_pause)
+        return;
+    struct position position = {.kind = POSITION_PLAIN};
+    if (program_debugs_itself()) {
+        outside_enter();
+        describe_position(&position);
+        outside_leave();
+        if (position.kind == POSITION_PLAIN)
+            return;
+    }
+    exit_listener->at_exit();
+}
+
+NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct isolate *isolate)
+{
+    v8_object veto = isolate == debugged ? veto_call(arguments[0]) : 0;
+    if (!is_counting() || program_forbids_effects)
+        return veto ? veto : real_on_function_call(count, arguments, isolate);
+    HANDLE_SCOPE(isolate);
+    outside_enter();
+    flood_if_wanted(v8_local(isolate, *field_of(arguments[0], layout.function_shared)));
+    outside_leave();
+    return *v8_undefined(isolate);
+}
+
+// Says whether V8 should get this position too.
+static bool reach_position(enum position_kind kind)
+{
+    if (!is_debugged_thread() || in_program_pause)
+        return false;
+    // Native code can reject a promise while none of the program's functions is running.
+    if (kind == POSITION_THROW && mode != MODE_IDLE && !OUTSIDE(has_frames()))
+        return false;
+    deciding = (struct position){{current_block()}, .kind = kind};
+    if (mode == MODE_SCAN && scanning <= SCAN_FIRST)
+        deciding = OUTSIDE(sighting_here(kind));
+    if (kind != POSITION_PLAIN)
+        note_activity(kind == POSITION_THROW ? ACTIVITY_THROW : ACTIVITY_DEBUGGER);
+    if (!is_counting())
+        return mode == MODE_SCAN;
+
+    if (next_moment.block != current_block())
+        next_moment = (struct moment){current_block(), 0};
+    struct moment moment = next_moment;
+    next_moment.index++;
+    outside_enter();
+    (mode == MODE_WALK ? visitor : watch_at)(moment, kind);
+    outside_leave();
+    if (mode == MODE_SEEK && moment.index == wanted_index)
+        park();
+    return mode == MODE_PAUSING;
+}
+
+// If V8 has paused, an order has changed the mode since.
+static void check_paused(void)
+{
+    if (mode == MODE_PAUSING)
+        report_and_exit(REPORT_STOPPED);
+}
+
+// A program that has its own debugger on needs every position too. V8 must not pause for it just
+// because we watch calls, and takes our one-shot breaks away if it does pause.
+static bool lend_to_program(void)
+{
+    if (in_program_pause || !program_debugs_itself())
+        return false;
+    in_program_pause++;
+    if (is_counting())
+        stop_watching_calls();
+    return true;
+}
+
+static void restore_breaks(void)
+{
+    if (exit_listener && is_debugged_thread())
+        exit_listener->marks_lost();
+    if (!is_counting())
+        return;
+    HANDLE_SCOPE(debugged);
+    outside_enter();
+    real_watch_calls(debugged);
+    each_frame(flood_frame, NULL);
+    outside_leave();
+}
+
+static void take_back_from_program(void)
+{
+    in_program_pause--;
+    restore_breaks();
+}
+
+NODE_HOOK(void, forbid_effects, void *debug)
+{
+    program_forbids_effects |= on_tape();
+    real_forbid_effects(debug);
+}
+
+NODE_HOOK(void, allow_effects, void *debug)
+{
+    real_allow_effects(debug);
+    if (!on_tape())
+        return;
+    program_forbids_effects = false;
+    if (!in_program_pause)
+        restore_breaks();
+}
+
+#define AT_POSITION(kind, call)                                                                    \
+    do {                                                                                           \
+        if (reach_position(kind)) {                                                                \
+            is_deciding = true;                                                                    \
+            call;                                                                                  \
+            is_deciding = false;                                                                   \
+            check_paused();                                                                        \
+        } else if (lend_to_program()) {                                                            \
+            call;                                                                                  \
+            take_back_from_program();                                                              \
+        }                                                                                          \
+    } while (0)
+
+// It pauses without a breakpoint, because calls are being watched.
+NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
+{
+    probes_note_break(frame, function);
+    note_break();
+    AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
+}
+
+static v8_object (*real_debugger_statement)(int, v8_object *, struct isolate *);
+
+static v8_object offer_statement(int count, v8_object *arguments, struct isolate *isolate)
+{
+    showing_statement = (hiding_runtime || only_user) && program_debugs_itself();
+    v8_object result = real_debugger_statement(count, arguments, isolate);
+    showing_statement = false;
+    return result;
+}
+
+NODE_HOOK(v8_object, debugger_statement, int count, v8_object *arguments, struct isolate *isolate)
+{
+    v8_object result = *v8_undefined(isolate);
+    AT_POSITION(POSITION_DEBUGGER, result = offer_statement(count, arguments, isolate));
+    return result;
+}
+
+static void (*real_on_exception)(void *, v8_handle, v8_handle, int);
+
+static void offer_exception(void *debug, v8_handle exception, v8_handle promise, int type)
+{
+    if (mode == MODE_PAUSING) {
+        clear_stepping(debug);
+        pause_on_exceptions(true);
+    }
+    real_on_exception(debug, exception, promise, type);
+}
+
+// V8 forbids JavaScript while it throws a stack overflow, but a debugger needs to run some.
+NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
+{
+    void *permission[4]; // V8's scope, with more room than it needs
+    bool permits = on_tape();
+    if (permits)
+        begin_permitting(permission, v8_current_isolate());
+    if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
+        !in_program_pause)
+        origins_note_throw(exception);
+    if (exit_listener && is_debugged_thread())
+        exit_listener->at_throw(exception);
+    AT_POSITION(POSITION_THROW, offer_exception(debug, exception, promise, type));
+    if (permits)
+        end_permitting(permission);
+}
+
+// While it pauses at exceptions, V8 also pauses inside a console.assert() that fails. That is no
+// position, so only the program's own debugger may.
+NODE_HOOK(void, pause_at_assert, void *debugger, int group)
+{
+    if (program_debugs_itself())
+        real_pause_at_assert(debugger, group);
+}
+
+// The arguments of describe_pause.
+struct pause {
+    void *agent;
+    int context;
+    v8_handle exception;
+    void *breakpoints;
+    int exception_type;
+    bool uncaught;
+    int reasons;
+};
+
+// The program's own debugger hears of a pause of ours only if the program goes on from it.
+static struct pause untold;
+static THREAD_LOCAL bool program_is_paused; // as it was here in the recording
+
+static void (*real_describe_pause)(void *, int, v8_handle, void *, int, bool, int);
+
+static void describe(struct pause pause)
+{
+    unsigned before = program_pauses;
+    in_program_pause++;
+    real_describe_pause(pause.agent, pause.context, pause.exception, pause.breakpoints,
+                        pause.exception_type, pause.uncaught, pause.reasons);
+    in_program_pause--;
+    program_is_paused |= program_pauses != before;
+    program_watches_calls &= !program_is_paused;
+}
+
+// Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
+// the program's getters, so it is outside and not counted.
+NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, void *breakpoints,
+          int exception_type, bool uncaught, int reasons)
+{
+    struct pause pause = {agent,          context,  exception, breakpoints,
+                          exception_type, uncaught, reasons};
+    if (!is_our_agent(agent)) {
+        if (mode == MODE_PAUSING)
+            untold = pause;
+        else
+            describe(pause);
+    } else if (mode == MODE_PAUSING && describing) {
+        outside_enter();
+        uint64_t suspended = counter_suspend();
+        defer_scopes(true);
+        describe(pause);
+        defer_scopes(false);
+        counter_resume(suspended);
+        outside_leave();
+    }
+}
+
+static bool mark_top_frame(struct call_frame call, void *context)
+{
+    (void)context;
+    mark_exits(call.shared_info);
+    return false;
+}
+
+// V8 has removed the breakpoint of a "continue to here" by now, and with it the function's table of
+// positions.
+static void restore_positions(void)
+{
+    HANDLE_SCOPE(debugged);
+    outside_enter();
+    each_frame(mark_top_frame, NULL);
+    outside_leave();
+}
+
+static void stop_if_shown(struct moment moment, enum position_kind kind)
+{
+    struct position position = position_here((struct moment){moment.block}, kind, stack_depth());
+    if (position.hidden || kind == POSITION_THROW)
+        return;
+    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+    report_and_exit(REPORT_STOPPED);
+}
+
+// V8 also pauses in WebAssembly, which has no positions. A step then goes on to the next position
+// that is shown, and a breakpoint stops in the block that ran last.
+static void note_pause_in_scan(void)
+{
+    if (!is_deciding && scanning >= SCAN_STEP) {
+        HANDLE_SCOPE(debugged);
+        outside_enter();
+        visit_positions(stop_if_shown, NULL, 0);
+        outside_leave();
+        return;
+    }
+    if (!is_deciding)
+        deciding = (struct position){.moment = {.block = current_block()}};
+    if (scanning == SCAN_STEP && deciding.kind == POSITION_PLAIN)
+        restore_positions();
+    if (scanning > SCAN_FIRST)
+        deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
+    report(REPORT_POSITION, 0, 0, &deciding, sizeof deciding);
+    if (scanning == SCAN_SOME && deciding.moment.block >= first_block_scanned)
+        run_until(deciding.moment.block + 1);
+    else if (scanning > SCAN_SOME)
+        report_and_exit(REPORT_STOPPED);
+}
+
+// Node's own loop waits for its own clients, so it runs only for a pause that they had.
+NODE_HOOK(void, pause_loop, void *client, int group)
+{
+    bool is_ours = self.id == image->thread && (mode == MODE_PAUSING || mode == MODE_SCAN);
+    if (is_ours && mode == MODE_SCAN) {
+        note_pause_in_scan();
+    } else if (is_ours) {
+        if (deciding.kind == POSITION_THROW)
+            pause_on_exceptions(false);
+        park();
+        if (untold.agent)
+            describe(untold);
+    }
+    if (is_ours && !program_is_paused)
+        return;
+    program_is_paused = false;
+    in_program_pause++;
+    real_pause_loop(client, group);
+    in_program_pause--;
+}

@@ -1,0 +1,21 @@
+// Values as one line of text, or as JSON. None of the program's code runs, so the run can go on.
+#pragma once
+
+#include "recorder/node/agent/v8.h"
+
+#include <stdio.h>
+
+enum detail { DETAIL_BRIEF, DETAIL_FULL, DETAIL_JSON };
+
+// Writes it with a NUL after it, and none inside.
+void write_preview(FILE *out, v8_handle value, enum detail detail);
+
+// Gathers the data of one report.
+struct draft {
+    FILE *out;
+    char *data;
+    size_t size;
+};
+
+void draft_begin(struct draft *draft, const void *head, size_t size);
+void draft_send(struct draft *draft, int report_type);

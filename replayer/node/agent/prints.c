@@ -1,0 +1,161 @@
+// Print statements that were added after the run. Whatever one does, the scout goes on to the next.
+#include "recorder/node/agent/termination.h"
+#include "replayer/agent/ticks.h"
+#include "replayer/node/agent/peek.h"
+#include "replayer/node/agent/previews.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// An expression gets a second of processor time, and less each time that it has run out.
+enum { TICK_US = 20000, FIRST_PATIENCE = 50, LEAST_PATIENCE = 3 };
+
+enum { MARK_SIZE = 64, LARGEST_ANSWER = 4 << 20 };
+
+struct print {
+    struct printed head;
+    bool wants_json;
+    evaluation *evaluate;
+    void *context;
+};
+
+NODE_FUNCTION(void, cancel_termination, struct isolate *);
+NODE_FUNCTION(bool, is_array, v8_handle);
+NODE_FUNCTION(uint32_t, array_length, v8_handle);
+
+static const char endless[] = "the expression did not end in time";
+
+static volatile int ticks_left; // or 0
+static volatile bool timed_out, insisting;
+static int patience = FIRST_PATIENCE;
+static bool in_copy;
+
+// What a copy has to say. It has no channel, so that its own troubles stay its own.
+static struct answer {
+    enum { COPY_DIED, COPY_ANSWERED, COPY_TIMED_OUT } outcome;
+    size_t size;
+    char data[LARGEST_ANSWER];
+} * answer;
+
+bool is_print(v8_handle condition)
+{
+    char start[sizeof PRINT_MARK];
+    return strcmp(v8_text(debugged, condition, start, sizeof start), PRINT_MARK) == 0;
+}
+
+static struct print read_mark(v8_handle condition, uint64_t block, evaluation *evaluate,
+                              void *context)
+{
+    char mark[MARK_SIZE], *rest;
+    v8_text(debugged, condition, mark, sizeof mark);
+    uint32_t number = (uint32_t)strtoul(mark + strlen(PRINT_MARK), &rest, 10);
+    return (struct print){{PRINTED_VALUE, number, waymark_of(block), position_being_decided()},
+                          strtoul(rest, NULL, 10),
+                          evaluate,
+                          context};
+}
+
+static void on_tick(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    if (!ticks_left || --ticks_left)
+        return;
+    if (in_copy) {
+        answer->outcome = COPY_TIMED_OUT;
+        kernel_call(SYS_exit_group, 0);
+    }
+    timed_out = insisting = true;
+    request_termination_off_tape(debugged);
+    insisting = false;
+}
+
+// V8 would put the request off until it has left the breakpoint.
+NODE_HOOK(bool, postpone_interrupt, void *scope, int flag)
+{
+    return !insisting && real_postpone_interrupt(scope, flag);
+}
+
+static v8_handle evaluate_patiently(const struct print *print)
+{
+    static bool ticking;
+    if (!ticking || in_copy)
+        start_ticking(ITIMER_PROF, on_tick, TICK_US);
+    ticking = true;
+    timed_out = false;
+    ticks_left = patience;
+    v8_handle result = print->evaluate(print->context);
+    ticks_left = 0;
+    if (timed_out)
+        cancel_termination(debugged);
+    return result;
+}
+
+static void report_fault(struct print print, const char *text)
+{
+    struct draft draft;
+    print.head.kind = PRINTED_FAULT;
+    draft_begin(&draft, &print.head, sizeof print.head);
+    fwrite(text, 1, strlen(text) + 1, draft.out);
+    draft_send(&draft, REPORT_PRINTED);
+    if (text == endless && patience / 2 >= LEAST_PATIENCE)
+        patience /= 2;
+}
+
+// False if there is nothing to say.
+static bool draft_result(struct print print, v8_handle result, struct draft *draft)
+{
+    if (!is_array(result))
+        return false;
+    HUSHED;
+    bool threw = array_length(result) > 1;
+    v8_handle value = item_at(result, threw);
+    print.head.kind = threw ? PRINTED_THROW : PRINTED_VALUE;
+    draft_begin(draft, &print.head, sizeof print.head);
+    write_preview(draft->out, value, DETAIL_FULL);
+    if (print.wants_json && !threw)
+        write_preview(draft->out, value, DETAIL_JSON);
+    return true;
+}
+
+bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context)
+{
+    struct print print = read_mark(condition, block, evaluate, context);
+    struct draft draft;
+    v8_handle result = evaluate_patiently(&print);
+    if (result && draft_result(print, result, &draft))
+        draft_send(&draft, REPORT_PRINTED);
+    else if (!result && timed_out)
+        report_fault(print, endless);
+    return result || timed_out;
+}
+
+static int answer_in_copy(void *print)
+{
+    struct draft draft;
+    in_copy = true;
+    kernel_call(SYS_close, CHANNEL_FD);
+    v8_handle result = evaluate_patiently(print);
+    if (!result)
+        return 0;
+    if (draft_result(*(struct print *)print, result, &draft) && fclose(draft.out) == 0 &&
+        draft.size <= LARGEST_ANSWER)
+        memcpy(answer->data, draft.data, answer->size = draft.size);
+    answer->outcome = COPY_ANSWERED;
+    return 0;
+}
+
+void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context)
+{
+    struct print print = read_mark(condition, block, evaluate, context);
+    if (!answer)
+        answer = share_with_copies(sizeof *answer);
+    answer->size = 0;
+    answer->outcome = COPY_DIED;
+    ask_copy(answer_in_copy, &print);
+    if (answer->outcome == COPY_TIMED_OUT)
+        report_fault(print, endless);
+    else if (answer->outcome != COPY_ANSWERED)
+        report_fault(print, "the expression is not allowed here, would wait, or ends the process");
+    else if (answer->size && answer->size <= LARGEST_ANSWER)
+        report(REPORT_PRINTED, 0, 0, answer->data, answer->size);
+}

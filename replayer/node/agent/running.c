@@ -1,0 +1,127 @@
+// Runs the debugged thread up to a block, or for a while.
+#include "recorder/syscalls/clocks.h"
+#include "replayer/agent/stopwatch.h"
+#include "replayer/node/agent/debugger.h"
+
+// How often a long run says how far it has come: some tens of milliseconds.
+enum { PROGRESS_STRIDE = 4 << 20 };
+
+// How often a leg looks at the time, besides at each event.
+enum { LEG_STRIDE = 8192, NANOSECONDS_PER_MS = 1000000 };
+
+enum goal { GOAL_NEAR, GOAL_STOP };
+
+static const struct counter *debugged_counter; // other threads report its place too
+static uint64_t goal_block;
+static enum goal goal;
+static struct place last_event;
+static int64_t leg_ends_ns; // or 0
+
+void clock_start(void)
+{
+    counter_start();
+    debugged_counter = &counter;
+}
+
+struct place current_place(void)
+{
+    struct place place = {debugged_counter ? block_of(debugged_counter) : 0, last_event.event,
+                          last_event.event_block, console_count()};
+    place.lacks_inspector = debugged && !inspector_session();
+    describe_task(&place);
+    return place;
+}
+
+static v8_object on_leg_alarm(bool interpreted)
+{
+    (void)interpreted;
+    if (steady_nanoseconds() < leg_ends_ns) {
+        alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+        return 0;
+    }
+    leg_ends_ns = 0;
+    interrupt(debugged, park);
+    return 0;
+}
+
+void run_leg(uint64_t milliseconds)
+{
+    allow_optimizers(HOLD_FOR_DEBUGGER);
+    activity_begin();
+    leg_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
+    alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+}
+
+uint64_t current_event(void)
+{
+    return last_event.event;
+}
+
+struct waymark waymark_of(uint64_t block)
+{
+    return (struct waymark){last_event.event, block - last_event.event_block, lineage_attempt()};
+}
+
+void note_event(uint64_t sequence)
+{
+    stopwatch_note_event();
+    sampler_note_event();
+    lineage_note_event(last_event.event);
+    last_event = (struct place){.event = sequence, .event_block = current_block()};
+    if (is_in_leg())
+        report(REPORT_EVENT, sequence, current_block(), NULL, 0);
+    if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
+        alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
+}
+
+static alarm_bell on_rough_alarm;
+
+static void head_for(enum goal new_goal, uint64_t block)
+{
+    uint64_t now = current_block();
+    goal = new_goal;
+    goal_block = block > now ? block : now + 1;
+    alarm_set(ALARM_DEBUGGER,
+              goal_block - now > PROGRESS_STRIDE ? now + PROGRESS_STRIDE : goal_block,
+              on_rough_alarm);
+}
+
+static v8_object on_rough_alarm(bool interpreted)
+{
+    (void)interpreted;
+    if (current_block() < goal_block) {
+        report(REPORT_PROGRESS, current_block(), 0, NULL, 0);
+        reports_flush();
+        head_for(goal, goal_block);
+    } else if (goal == GOAL_STOP) {
+        report_and_exit(REPORT_STOPPED);
+    } else {
+        interrupt(debugged, park);
+    }
+    return 0;
+}
+
+static v8_object on_exact_alarm(bool interpreted)
+{
+    if (!interpreted)
+        diverge("a block came in code that cannot be stopped there");
+    park();
+    return 0;
+}
+
+void run_near(uint64_t block)
+{
+    allow_optimizers(HOLD_FOR_DEBUGGER);
+    head_for(GOAL_NEAR, block);
+}
+
+void run_exact(uint64_t block)
+{
+    forbid_optimizers(HOLD_FOR_DEBUGGER);
+    alarm_set(ALARM_DEBUGGER, block, on_exact_alarm);
+}
+
+void run_until(uint64_t block)
+{
+    head_for(GOAL_STOP, block);
+}

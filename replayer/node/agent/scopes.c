@@ -1,0 +1,84 @@
+// To describe a pause, V8 copies every variable of every scope of every frame into an object. In a
+// large program that is most of a step's time, and few of them are ever looked at. So it is given
+// empty objects, and each is swapped for the real one when a client first asks about it.
+#include "replayer/node/agent/debugger.h"
+
+#include <stdlib.h>
+
+enum { GLOBAL_SCOPE = 0, WITH_SCOPE = 2 }; // these are objects already
+
+struct stand_in {
+    v8_handle empty, real;
+    int frame, scope;
+    struct stand_in *next;
+};
+
+NODE_FUNCTION(v8_handle, make_object, struct isolate *);
+NODE_FUNCTION(void, paused_frame, void **, struct isolate *, int);
+NODE_FUNCTION(int, scope_type, void *);
+NODE_FUNCTION(void, scopes_advance, void *);
+
+static struct stand_in *stand_ins;
+static bool deferring;
+static int frames_seen, scopes_seen;
+
+void defer_scopes(bool defer)
+{
+    deferring = defer;
+    frames_seen = 0;
+}
+
+NODE_HOOK(void **, scopes_of_frame, void **scopes, void *frame)
+{
+    frames_seen++;
+    scopes_seen = 0;
+    return real_scopes_of_frame(scopes, frame);
+}
+
+NODE_HOOK(v8_handle, scope_object, void *scope)
+{
+    int number = scopes_seen++;
+    if (!deferring || scope_type(scope) == GLOBAL_SCOPE || scope_type(scope) == WITH_SCOPE)
+        return real_scope_object(scope);
+    v8_handle empty = make_object(debugged);
+    struct stand_in *stand_in = malloc(sizeof *stand_in);
+    if (!stand_in)
+        abort();
+    *stand_in =
+        (struct stand_in){v8_global(debugged, empty), NULL, frames_seen - 1, number, stand_ins};
+    stand_ins = stand_in;
+    return empty;
+}
+
+v8_handle variables_of_scope(void *scope)
+{
+    return real_scope_object(scope);
+}
+
+static v8_handle make_real(const struct stand_in *stand_in)
+{
+    void *frame, *scope;
+    paused_frame(&frame, debugged, stand_in->frame);
+    real_scopes_of_frame(&scope, frame);
+    for (int i = 0; i < stand_in->scope; i++)
+        scopes_advance(scope);
+    v8_handle real = v8_global(debugged, real_scope_object(scope));
+    delete_object(scope);
+    delete_object(frame);
+    return real;
+}
+
+NODE_HOOK(void *, find_remote_object, void *response, void *injected_script, void *id,
+          v8_handle *object)
+{
+    real_find_remote_object(response, injected_script, id, object);
+    for (struct stand_in *stand_in = stand_ins; stand_in && *object; stand_in = stand_in->next) {
+        if (**object != *stand_in->empty)
+            continue;
+        if (!stand_in->real)
+            stand_in->real = make_real(stand_in);
+        *object = v8_local(debugged, *stand_in->real);
+        break;
+    }
+    return response;
+}

@@ -1,0 +1,41 @@
+// Node's parts of replaying.h that belong nowhere else.
+#include "recorder/node/agent/start.h"
+#include "recorder/node/agent/hooks.h"
+#include "recorder/node/agent/overflows.h"
+#include "recorder/node/agent/termination.h"
+#include "replayer/agent/replaying.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/endings.h"
+
+void runtime_begin(void)
+{
+    for (int i = 0; i < image->module_count; i++)
+        kernel_call(SYS_close, FIRST_MODULE_FD + i);
+    const char *fault = node_begin(&image->node, &always_trap);
+    if (fault)
+        diverge("%s", fault);
+    watch_for_endless_code();
+    if (image->runs_on)
+        endings_prepare();
+    tape_settings(false);
+}
+
+bool runtime_answers(struct call *call)
+{
+    (void)call;
+    return false;
+}
+
+void note_event_over(uint64_t sequence)
+{
+    (void)sequence;
+    overflows_follow_tape();
+    if (!endings_await_full_heap())
+        terminate_if_due();
+}
+
+void tape_yield(void)
+{
+    if (!endings_await_full_heap())
+        terminate_if_due();
+}

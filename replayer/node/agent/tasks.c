@@ -1,0 +1,183 @@
+// Knows which task is running, and finds where one was scheduled. Node's async hooks would tell,
+// but turning them on changes the run. V8 tells of promises' tasks; and Node numbers its own
+// resources and notes whose callback is running even while no hook is on.
+#include "recorder/node/agent/heap.h"
+#include "recorder/node/agent/sessions.h"
+#include "replayer/node/agent/debugger.h"
+
+#include <stdlib.h>
+
+enum { PROMISES, RESOURCES };
+
+// V8's DebugAsyncActionType.
+enum { AWAIT, THEN, CATCH, FINALLY, WILL_RUN, HAS_RUN };
+
+// V8's own ids wrap round.
+enum { PROMISE_IDS = 1 << 22 };
+
+enum { ENVIRONMENT_WORDS = 256 };
+
+// v8::debug::AsyncEventDelegate
+struct delegate {
+    const struct delegate_methods {
+        void *destructors[2];
+        void (*hear)(struct delegate *delegate, int what, int id, bool hidden);
+    } * methods;
+};
+
+struct promise_task {
+    uint64_t number, origin;
+    uint32_t attempt;
+};
+
+NODE_FUNCTION(void, queue_native_microtask, void *, struct isolate *, void (*)(void *), void *);
+NODE_FUNCTION(v8_handle, current_context, struct isolate *);
+NODE_FUNCTION(const uintptr_t *, environment_of, v8_handle);
+
+static const double *resource_ids;
+static struct promise_task *promise_tasks; // by V8's id
+static struct promise_task running;
+static uint64_t promises_scheduled;
+static bool awaiting_again;
+static struct delegate *program_delegate;
+static struct task sought = {.number = END_OF_TIME};
+
+static uint64_t schedule(const char *description, int frames_skipped)
+{
+    if (++promises_scheduled >= sought.number && sought.series == PROMISES) {
+        outside_enter();
+        report_callers(description, frames_skipped);
+        report_and_exit(REPORT_STOPPED);
+    }
+    return promises_scheduled;
+}
+
+static void hear(struct delegate *delegate, int what, int id, bool hidden)
+{
+    static const char *const descriptions[] = {"await", "Promise.then", "Promise.catch",
+                                               "Promise.finally"};
+    (void)delegate;
+    if (program_delegate)
+        program_delegate->methods->hear(program_delegate, what, id, hidden);
+    struct promise_task *task = &promise_tasks[id % PROMISE_IDS];
+    if (what == WILL_RUN || what == HAS_RUN) {
+        running = what == WILL_RUN ? *task : (struct promise_task){0};
+        lineage_note_promise_task(what == WILL_RUN, running.attempt);
+    }
+    if (what > FINALLY)
+        return;
+    task->number = schedule(descriptions[what], what == AWAIT);
+    task->attempt = lineage_attempt();
+    task->origin = what == AWAIT && awaiting_again ? running.origin : task->number;
+}
+
+static void mark_running(void *number)
+{
+    running = (struct promise_task){(uintptr_t)number, (uintptr_t)number};
+    lineage_note_promise_task(number, 0);
+}
+
+// Nobody tells when a bare microtask runs, so it goes between two of ours.
+NODE_HOOK(void, queue_microtask, void *queue, struct isolate *isolate, v8_handle function)
+{
+    bool followed = isolate == debugged && promise_tasks;
+    if (followed)
+        queue_native_microtask(queue, isolate, mark_running, (void *)schedule("queueMicrotask", 0));
+    real_queue_microtask(queue, isolate, function);
+    if (followed)
+        queue_native_microtask(queue, isolate, mark_running, NULL);
+}
+
+NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct isolate *isolate)
+{
+    if (isolate == debugged) {
+        awaiting_again = false;
+        for (int i = 0; i < count; i++)
+            if (type_of(arguments[-i]) == layout.async_function_type)
+                awaiting_again = has_been_suspended(arguments[-i]);
+    }
+    v8_object spare = real_suspend_at_await(count, arguments, isolate);
+    if (isolate == debugged && spare != v8_thrown(isolate) && !program_delegate &&
+        !program_debugs_itself())
+        hide_spare_promise(spare);
+    return spare;
+}
+
+NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct delegate *delegate)
+{
+    if (isolate == debugged && promise_tasks)
+        program_delegate = delegate;
+    else
+        real_set_task_delegate(isolate, delegate);
+}
+
+// They are an AliasedBuffer inside node::Environment: an isolate, a count, an offset and the array.
+static const double *find_resource_ids(void)
+{
+    const uintptr_t *word = environment_of(current_context(debugged));
+    for (const uintptr_t *end = word + ENVIRONMENT_WORDS; word < end; word++)
+        if (word[0] == (uintptr_t)debugged && word[1] == ID_FIELDS && word[2] == 0 && word[3] &&
+            ((const double *)word[3])[DEFAULT_TRIGGER_ID] == -1)
+            return (const double *)word[3];
+    diverge("this Node does not keep its async ids where reprise expects them");
+}
+
+void tasks_start(void)
+{
+    static const struct delegate_methods methods = {.hear = hear};
+    static struct delegate ours = {&methods};
+    if (!(promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks)))
+        abort();
+    resource_ids = find_resource_ids();
+    lineage_start(resource_ids);
+    real_set_task_delegate(debugged, &ours);
+}
+
+void count_scheduled(uint64_t scheduled[TASK_SERIES])
+{
+    scheduled[PROMISES] = promises_scheduled;
+    scheduled[RESOURCES] = resource_ids ? (uint64_t)resource_ids[LAST_ID] : 0;
+}
+
+// The main script runs as resource 1, which nothing scheduled.
+void describe_task(struct place *place)
+{
+    if (!debugged || !resource_ids)
+        return;
+    count_scheduled(place->scheduled);
+    double resource = resource_ids[RUNNING_ID];
+    if (running.number) {
+        place->task = (struct task){PROMISES, running.number};
+        place->origin = (struct task){PROMISES, running.origin};
+    } else if (resource > 1) {
+        place->task = place->origin = (struct task){RESOURCES, (uint64_t)resource};
+    }
+}
+
+static void stop_if_scheduled(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (resource_ids[LAST_ID] >= (double)sought.number)
+        report_and_exit(REPORT_STOPPED);
+}
+
+static void report_if_scheduled(struct moment moment, enum position_kind kind)
+{
+    (void)moment, (void)kind;
+    if (resource_ids[LAST_ID] >= (double)sought.number) {
+        report_callers(NULL, 0);
+        report_and_exit(REPORT_STOPPED);
+    }
+}
+
+void run_to_task(struct task task, bool from_its_block)
+{
+    sought = task;
+    if (from_its_block) {
+        visit_positions(report_if_scheduled, NULL, 0);
+    } else {
+        observe_blocks(task.series == RESOURCES ? stop_if_scheduled : NULL);
+        allow_optimizers(HOLD_FOR_DEBUGGER);
+    }
+    run_until(END_OF_TIME);
+}

@@ -1,0 +1,52 @@
+// Reads a variable, a property, an element or an entry without calling V8, and says which words of
+// memory must change before it can be anything else.
+#pragma once
+
+#include "recorder/node/agent/heap.h"
+
+enum subject_kind {
+    SUBJECT_FIELD,      // at the offset `number`: a slot of a context, a cell, an array's length
+    SUBJECT_PROPERTY,   // by its key
+    SUBJECT_ELEMENT,    // at the index `number`
+    SUBJECT_BYTES,      // of a typed array; `number` is their offset * MAX_ELEMENT_SIZE + size - 1
+    SUBJECT_MAP_ENTRY,  // by its key
+    SUBJECT_SET_MEMBER, // likewise
+    SUBJECT_SIZE,       // of a Map or a Set
+};
+
+enum { MAX_ELEMENT_SIZE = 8, MAX_SENTINELS = 12 };
+
+struct value {
+    enum { VALUE_UNBORN, VALUE_ABSENT, VALUE_COMPUTED, VALUE_BITS, VALUE_OBJECT } kind;
+    uint64_t content; // a number's bits, or an object that is none
+};
+
+struct lookup {
+    enum subject_kind kind;
+    uint64_t number;
+    v8_handle holder;
+    struct value key;
+
+    struct sentinel {
+        const uint64_t *address;
+        uint64_t content;
+    } sentinels[MAX_SENTINELS];
+    int sentinel_count;
+
+    // How far a Map's entries have been searched. The table is 0 after a collection.
+    v8_object table;
+    uint32_t searched;
+};
+
+struct value look_up(struct lookup *lookup);
+struct value value_of(v8_object object);
+bool are_same(struct value a, struct value b);
+
+// A value that lasts across collections. It starts zeroed, as unborn.
+struct kept_value {
+    struct value value;
+    v8_handle global;
+};
+
+// Keeps `value`, and says whether it is another than before.
+bool keep_value(struct kept_value *kept, struct value value);

@@ -1,0 +1,126 @@
+// Looks at a subject as each block begins, or at each position, and notes when it changes.
+#include "recorder/syscalls/clocks.h"
+#include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/identity.h"
+#include "replayer/node/agent/watch_targets.h"
+
+static struct lookup lookup;
+static v8_handle objects[SOUGHT_OBJECTS];
+static struct kept_value kept;
+static uint64_t last_block; // 0 unless it watches
+static struct moment change, after, up_to;
+static bool wants_first;
+
+static void forget_addresses(void)
+{
+    static const uint64_t zero = 0;
+    lookup.sentinels[0] = (struct sentinel){&zero, 1};
+    lookup.sentinel_count = 1;
+    lookup.table = 0;
+}
+
+static void finish(void)
+{
+    if (change.block)
+        report(REPORT_CHANGE, change.block, change.index, NULL, 0);
+    report_and_exit(REPORT_STOPPED);
+}
+
+static void look(struct moment moment)
+{
+    if (!lookup.holder) {
+        if (!identity_take(objects))
+            return;
+        lookup.holder = objects[HOLDER];
+        interrupt(debugged, identity_stop);
+    }
+    if (objects[KEY])
+        lookup.key = value_of(*objects[KEY]);
+    if (!keep_value(&kept, look_up(&lookup)) || !is_before(after, moment))
+        return;
+    change = moment;
+    if (wants_first)
+        finish();
+}
+
+static bool is_stale(void)
+{
+    for (int i = 0; i < lookup.sentinel_count; i++)
+        if (*lookup.sentinels[i].address != lookup.sentinels[i].content)
+            return true;
+    return false;
+}
+
+__attribute__((noinline)) static void finish_block(struct moment moment)
+{
+    outside_enter();
+    look(moment);
+    outside_leave();
+    if (current_block() + 1 >= last_block)
+        finish();
+}
+
+static void after_block(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (is_stale() || current_block() + 1 == last_block)
+        finish_block((struct moment){current_block(), END_OF_TIME});
+}
+
+// What changed after a block's last position shows at the next block's first.
+static void after_walked_block(v8_object closure, bool begins_call)
+{
+    (void)closure, (void)begins_call;
+    if (current_block() + 1 == last_block)
+        finish_block((struct moment){last_block, 0});
+}
+
+void watch_at(struct moment moment, enum position_kind kind)
+{
+    (void)kind;
+    if (last_block && is_stale())
+        look(moment);
+    if (last_block && !is_before(moment, up_to))
+        finish();
+}
+
+void watch_positions(void)
+{
+    visit_positions(watch_at, NULL, 0);
+    if (last_block)
+        observe_blocks(after_walked_block);
+}
+
+void watch_blocks(void)
+{
+    if (last_block)
+        observe_blocks(after_block);
+}
+
+static int64_t simulated_reading;
+
+// It moves on only by being read.
+static int64_t read_simulated_clock(void)
+{
+    enum { STEP_NS = 50000 };
+    return simulated_reading += STEP_NS;
+}
+
+void track_subject(const struct subject *subject, uint64_t until, int64_t clock)
+{
+    simulated_reading = clock;
+    engine_clock = read_simulated_clock;
+    lookup = lookup_for(subject);
+    if (lookup.key.kind == VALUE_OBJECT && lookup.key.content)
+        objects[KEY] = v8_global(debugged, &lookup.key.content);
+    identity_start(subject->objects);
+    if (!(last_block = until))
+        return;
+    after = subject->after;
+    up_to = subject->up_to;
+    wants_first = subject->wants_first;
+    after_collection = forget_addresses;
+    forget_addresses();
+    look((struct moment){0});
+    observe_blocks(after_block);
+}

@@ -1,0 +1,10 @@
+// A `struct subject`, as subjects.c writes it.
+#pragma once
+
+#include "replayer/node/agent/values.h"
+#include "replayer/process/protocol.h"
+
+enum { HOLDER, KEY }; // of its objects
+
+// All but the objects that it names. It makes a string for a key that is text.
+struct lookup lookup_for(const struct subject *subject);

@@ -1,0 +1,313 @@
+// Finds where a Node process was when a signal, a fault, a full heap or the time limit ended it.
+#include "recorder/syscalls/kinds.h"
+#include "recorder/launcher/endings.h"
+#include "replayer/node/failures/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIGNALLED = 128 };
+
+// Each takes a replay of the whole process.
+enum { MOST_WORKERS_FOLLOWED = 8 };
+
+// How much a thread says about why its process did not end by itself, from least to most.
+enum standing { IS_IDLE, IS_IN_LIBRARY, IS_IN_USERS_CODE, IS_BUSY };
+
+// What a replay of one thread has found.
+struct finding {
+    int thread;
+    enum standing standing;
+    bool guessed, is_allocator;
+    char *point, *file; // or NULL
+    int line;
+};
+
+struct heard_end {
+    struct run_end end;
+    bool has_come;
+};
+
+static void hear_of_end(void *context, struct message report, const void *data)
+{
+    struct heard_end *heard = context;
+    if (report.type != REPORT_RUN_END)
+        return;
+    memcpy(&heard->end, data, sizeof heard->end);
+    heard->has_come = true;
+}
+
+// A thread that comes to such a call may stay there for any time, so that is where it was.
+static bool may_block(uint32_t kind)
+{
+    return ends_wait(kind) || kind == EVENT_LOCK || kind == EVENT_SYSTEM_CALL + SYS_read ||
+           kind == EVENT_SYSTEM_CALL + SYS_openat || kind == EVENT_SYSTEM_CALL + SYS_futex ||
+           kind == EVENT_SYSTEM_CALL + SYS_kill || kind == EVENT_SYSTEM_CALL + SYS_tgkill;
+}
+
+static bool find_thread(struct process_search search, int thread, struct finding *finding,
+                        struct error *error)
+{
+    *finding = (struct finding){.thread = thread};
+    struct timeline *timeline = node_open_for_search(search, thread, error);
+    if (!timeline)
+        return false;
+    struct heard_end heard = {0};
+    bool fine = timeline_await_end(timeline, error) || timeline_is_empty(timeline);
+    fine = fine && node_first_pass_was_whole(timeline, error);
+    timeline_take_news(timeline, (struct observer){.handle = hear_of_end, .context = &heard});
+
+    struct thread_ending noted =
+        endings_find(reader_run(search.reader), search.process->id, thread);
+    struct position position;
+    struct error ignored; // the thread cannot be debugged
+    bool is_users = false;
+    if (fine && timeline_blame_end(timeline, heard.end, &position, &is_users, &ignored))
+        node_describe_position(search, timeline, position, &finding->point, &finding->file,
+                               &finding->line);
+    timeline_close(timeline);
+
+    finding->is_allocator = heard.end.how == RUN_END_ALLOCATOR;
+    if (heard.end.depth) {
+        finding->standing = heard.end.how == RUN_END_BUSY ? IS_BUSY
+                            : is_users                    ? IS_IN_USERS_CODE
+                                                          : IS_IN_LIBRARY;
+        finding->guessed = !heard.end.is_as_noted &&
+                           (noted.cause != ENDING_UNKNOWN || !may_block(heard.end.next_event));
+    } else {
+        finding->guessed = !heard.has_come && noted.cause == ENDING_UNKNOWN && !thread;
+    }
+    return fine;
+}
+
+static void finding_free(struct finding *finding)
+{
+    free(finding->point);
+    free(finding->file);
+}
+
+static void append(struct failure *failure, const char *before, const char *text)
+{
+    replace_text(&failure->message, format_text("%s%s%s", failure->message, before, text));
+}
+
+// It takes the finding's texts.
+static void apply(struct finding finding, struct failure *failure)
+{
+    if (!finding.point)
+        return;
+    replace_text(&failure->point, finding.point);
+    if (finding.file) {
+        replace_text(&failure->file, finding.file);
+        failure->line = finding.line;
+    }
+    failure->guessed = finding.guessed;
+    if (finding.is_allocator)
+        append(failure, "\n",
+               "It filled up by degrees. This is the code that had allocated most of late.");
+    else if (finding.guessed && finding.standing == IS_IDLE)
+        append(failure, "\n",
+               "The recording does not say where it ended. This is the last statement that is "
+               "known to have run.");
+    else if (finding.guessed)
+        append(failure, "\n",
+               "The recording does not say how far the thread had come after its last event. This "
+               "is where it would have gone from there.");
+    else if (finding.standing == IS_IDLE)
+        append(failure, "\n",
+               "No JavaScript was running on that thread. This is the last statement that ran.");
+}
+
+static bool runs_javascript(const struct process *process, int thread)
+{
+    return !thread || node_worker_number(process, thread);
+}
+
+static void append_thread(struct failure *failure, const struct process *process, int thread)
+{
+    if (node_worker_number(process, thread))
+        replace_text(&failure->message, format_text("%s, in Worker %zu", failure->message,
+                                                    node_worker_number(process, thread)));
+    else if (thread)
+        append(failure, ", ", "on a native thread");
+}
+
+// The program's own handler may have gone on to end the process in another way.
+static void describe_fault(struct process_search search, const struct thread_ending *fault,
+                           struct failure *failure)
+{
+    const char *signal = sigabbrev_np(fault->signal);
+    if (signal && search.process->status != SIGNALLED + fault->signal)
+        append(failure, " after SIG", signal);
+    const char *stack = run_fact(reader_run(search.reader), search.process->id, FACT_NATIVE_STACK);
+    const char *frames = stack ? strchrnul(stack, '\n') : "";
+    if (stack)
+        replace_text(&failure->message,
+                     format_text("%s in %.*s", failure->message, (int)(frames - stack), stack));
+    append_thread(failure, search.process, fault->thread);
+    for (const char *end; *frames; frames = end) {
+        end = strchrnul(frames + 1, '\n');
+        replace_text(&failure->message, format_text("%s\n    at %.*s", failure->message,
+                                                    (int)(end - frames - 1), frames + 1));
+    }
+}
+
+static bool place_at_origin(struct process_search search, const struct thread_ending *fatal,
+                            struct failure *failure, struct error *error)
+{
+    struct timeline *timeline = node_open_for_search(search, fatal->origin_thread, error);
+    if (!timeline)
+        return false;
+    struct position position;
+    struct error ignored; // the thread cannot be debugged
+    if (timeline_blame_native_event(timeline, fatal->origin_event, &position, &ignored) &&
+        node_describe_position(search, timeline, position, &failure->point, &failure->file,
+                               &failure->line))
+        append(failure, "\n", "This is the call that started that work.");
+    timeline_close(timeline);
+    return true;
+}
+
+// A Worker has an origin too, but a stack of its own. Its job's completion has none.
+static bool has_origin(const struct process *process, const struct thread_ending *fatal)
+{
+    return fatal->origin_event && runs_javascript(process, fatal->origin_thread) &&
+           (!runs_javascript(process, fatal->thread) ||
+            (fatal->origin_thread == fatal->thread && !fatal->function_count &&
+             !fatal->addon_call));
+}
+
+static bool place_fatal(struct process_search search, const struct thread_ending *fatal,
+                        struct failure *failure, struct error *error)
+{
+    if (fatal->cause == ENDING_FAULT) {
+        describe_fault(search, fatal, failure);
+    } else {
+        replace_text(&failure->message, copy_text(endings_memory_text(fatal->cause)));
+        append_thread(failure, search.process, fatal->thread);
+    }
+    if (search.without_replay)
+        return true;
+    if (has_origin(search.process, fatal))
+        return place_at_origin(search, fatal, failure, error);
+
+    struct finding finding;
+    bool is_own = runs_javascript(search.process, fatal->thread);
+    bool fine = find_thread(search, is_own ? fatal->thread : 0, &finding, error);
+    if (!is_own) {
+        finding.guessed = false;
+        finding.standing = IS_IN_LIBRARY;
+    }
+    apply(finding, failure);
+    if (!is_own) {
+        failure->guessed = true;
+        append(failure, "\n", "That thread runs no JavaScript. This is where the main thread was.");
+    }
+    return fine;
+}
+
+static void add_ending(struct finding finding, const struct process *process,
+                       const struct failure *model, ending_list *endings)
+{
+    struct ending ending = {
+        .failure = {.process = model->process,
+                    .kind = model->kind,
+                    .test = copy_text(model->test),
+                    .message = copy_text(model->message),
+                    .point = copy_text(""),
+                    .file = copy_text(model->file),
+                    .line = model->line,
+                    .test_file = copy_text(model->test_file),
+                    .test_line = model->test_line},
+        .is_busy = finding.standing == IS_BUSY && model->kind == FAILURE_TIMEOUT,
+    };
+    const char *limit = strstr(model->message, " when");
+    if (ending.is_busy && limit)
+        replace_text(&ending.failure.message, format_text("still computing%s", limit));
+    append_thread(&ending.failure, process, finding.thread);
+    apply(finding, &ending.failure);
+    ARRAY_PUSH(endings, ending);
+}
+
+// The main thread has the first ending, unless it only waited for a Worker that was in the user's
+// code. At the time limit, each other Worker that was busy gets one too.
+static bool place_stop(struct process_search search, ending_list *endings, struct error *error)
+{
+    struct failure model = endings->items->failure;
+    bool is_timeout = model.kind == FAILURE_TIMEOUT;
+    ARRAY(struct finding) busy = {0};
+    struct finding first, other;
+    bool fine = find_thread(search, 0, &first, error);
+    suspect_list suspects = {0};
+    fine = fine && node_list_suspects(search, &suspects, error);
+    size_t passed_over = 0;
+    for (size_t i = 0; fine && i < suspects.count; i++) {
+        if (!is_timeout && first.standing >= IS_IN_USERS_CODE)
+            break;
+        if (i == MOST_WORKERS_FOLLOWED) {
+            passed_over = suspects.count - i;
+            break;
+        }
+        fine = find_thread(search, suspects.items[i].thread, &other, error);
+        if (is_timeout && other.standing == IS_BUSY) {
+            ARRAY_PUSH(&busy, other);
+        } else if (first.standing < IS_IN_USERS_CODE && other.standing >= IS_IN_USERS_CODE) {
+            finding_free(&first);
+            first = other;
+        } else {
+            finding_free(&other);
+        }
+    }
+    endings->count = 0;
+    add_ending(first, search.process, &model, endings);
+    ARRAY_EACH (finding, &busy)
+        add_ending(*finding, search.process, &model, endings);
+    if (passed_over)
+        replace_text(&endings->items->failure.message,
+                     format_text("%s\n%zu more of its Workers may have been running. They were not "
+                                 "looked at; --worker opens one.",
+                                 endings->items->failure.message, passed_over));
+    free(suspects.items);
+    free(busy.items);
+    failure_free(&model);
+    return fine;
+}
+
+bool node_tells_of_full_worker(const struct mark *mark)
+{
+    return strstr(mark->message, "Worker terminated due to reaching memory limit");
+}
+
+// Node tells the Worker's parent by an error, and that is the latest such Worker's.
+bool node_place_full_worker(struct process_search search, struct placed_error *placed,
+                            struct error *error)
+{
+    struct thread_ending full = {0}, each;
+    ARRAY_EACH (fact, &reader_run(search.reader)->facts)
+        if (fact->process == search.process->id && endings_parse(fact, &each) &&
+            each.cause == ENDING_FULL_WORKER_HEAP &&
+            node_worker_number(search.process, each.thread) && each.event < placed->mark->event &&
+            each.event > full.event)
+            full = each;
+    if (!full.event)
+        return true;
+    struct failure found = {0};
+    bool fine = place_fatal(search, &full, &found, error);
+    append(&found, "\n", placed->mark->message);
+    replace_text(&placed->message, found.message);
+    if (found.point) {
+        replace_text(&placed->point, found.point);
+        replace_text(&placed->file, found.file);
+        placed->line = found.line;
+        placed->guessed = found.guessed;
+    }
+    return fine;
+}
+
+bool node_place_death(struct process_search search, ending_list *endings, struct error *error)
+{
+    struct thread_ending fatal = endings_find_fatal(reader_run(search.reader), search.process->id);
+    if (fatal.cause != ENDING_UNKNOWN)
+        return place_fatal(search, &fatal, &endings->items->failure, error);
+    return search.without_replay || place_stop(search, endings, error);
+}

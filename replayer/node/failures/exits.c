@@ -1,0 +1,133 @@
+// Finds where a Node process exited with a status that no error explains. Where no runner has told
+// of tests, it also guesses at the failures, among the errors that the process printed.
+#include "recorder/launcher/endings.h"
+#include "replayer/node/failures/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_GUESSES = 20, MOST_REPORTS = 1 << 22 };
+
+struct printed_error {
+    struct error_origin origin;
+    char *message;
+    struct write_caller printer;
+    int rank;
+};
+
+struct printing {
+    ARRAY(struct write_caller) writes;
+    ARRAY(struct printed_error) errors;
+};
+
+static void hear_printing(void *context, struct message report, const void *data)
+{
+    struct printing *printing = context;
+    struct printed_error printed = {0};
+    if (printing->writes.count + printing->errors.count == MOST_REPORTS)
+        return;
+    if (report.type == REPORT_PRINTER) {
+        memcpy(&printed.printer, data, sizeof printed.printer);
+        if (printed.printer.owner != OWNER_RUNTIME)
+            ARRAY_PUSH(&printing->writes, printed.printer);
+    } else if (report.type == REPORT_PRINTED_ERROR && printing->writes.count) {
+        memcpy(&printed.origin, data, sizeof printed.origin);
+        printed.message = copy_text((const char *)data + sizeof printed.origin);
+        printed.printer = printing->writes.items[printing->writes.count - 1];
+        ARRAY_PUSH(&printing->errors, printed);
+    }
+}
+
+static bool prints_again(const struct printing *printing, struct write_caller printer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < printing->writes.count && count < 2; i++)
+        count += printing->writes.items[i].script == printer.script &&
+                 printing->writes.items[i].function == printer.function;
+    return count == 2;
+}
+
+// A test that passes may well log an error, so what counts is whether the runner printed it. The
+// runner is likely to be a library, to have the last word, and to report on more than one test. An
+// error with a rank of 0 is no failure.
+static int rank_of(const struct printing *printing, const struct printed_error *printed)
+{
+    enum { REPORTS_AGAIN = 1, HAS_LAST_WORD = 2, IS_LIBRARY = 4 };
+    const struct write_caller *last = &printing->writes.items[printing->writes.count - 1];
+    bool is_library = printed->printer.owner == OWNER_LIBRARY;
+    bool has_last_word = printed->printer.script == last->script;
+    if (!is_library && (!has_last_word || printed->origin.how != ORIGIN_THROWN))
+        return 0;
+    return (is_library ? IS_LIBRARY : 0) + (has_last_word ? HAS_LAST_WORD : 0) +
+           (prints_again(printing, printed->printer) ? REPORTS_AGAIN : 0);
+}
+
+static void add_guess(struct process_search search, struct timeline *timeline,
+                      const struct printed_error *printed, ending_list *endings)
+{
+    struct position position;
+    struct error error; // a guess that cannot be placed is of no use
+    bool guessed;
+    if (!timeline_blame_error(timeline, &printed->origin, &position, &guessed, &error))
+        return;
+    struct failure failure = {.process = search.process->id,
+                              .kind = FAILURE_EXIT,
+                              .test = copy_text(""),
+                              .message = copy_text(printed->message),
+                              .point = copy_text(""),
+                              .file = copy_text(""),
+                              .guessed = true};
+    node_describe_position(search, timeline, position, &failure.point, &failure.file,
+                           &failure.line);
+    bool is_new = true;
+    ARRAY_EACH (ending, endings)
+        is_new &= strcmp(ending->failure.point, failure.point) != 0;
+    if (is_new)
+        ARRAY_PUSH(endings, (struct ending){.failure = failure});
+    else
+        failure_free(&failure);
+}
+
+static void add_guesses(struct process_search search, struct timeline *timeline,
+                        ending_list *endings)
+{
+    struct printing printing = {0};
+    timeline_take_news(timeline, (struct observer){hear_printing, &printing});
+    int best = 1, tries = 0;
+    ARRAY_EACH (printed, &printing.errors)
+        if ((printed->rank = rank_of(&printing, printed)) > best)
+            best = printed->rank;
+    ARRAY_EACH (printed, &printing.errors) {
+        if (printed->rank == best && tries++ < MOST_GUESSES)
+            add_guess(search, timeline, printed, endings);
+        free(printed->message);
+    }
+    free(printing.errors.items);
+    free(printing.writes.items);
+}
+
+// The status is still listed, after the guesses.
+bool node_place_exit(struct process_search search, bool may_guess, ending_list *endings,
+                     struct error *error)
+{
+    // A handler may exit after a fault.
+    if (endings_find_fatal(reader_run(search.reader), search.process->id).cause != ENDING_UNKNOWN)
+        return node_place_death(search, endings, error);
+    struct timeline *timeline = node_open_for_search(search, 0, error);
+    if (!timeline)
+        return false;
+    struct position position;
+    bool fine = timeline_await_event(timeline, END_OF_TIME, error) &&
+                node_first_pass_was_whole(timeline, error);
+    if (fine && !timeline_is_empty(timeline) && timeline_has_inspector(timeline)) {
+        struct failure *exit = &endings->items->failure;
+        fine = timeline_blame_exit(timeline, &position, error);
+        if (fine)
+            node_describe_position(search, timeline, position, &exit->point, &exit->file,
+                                   &exit->line);
+        if (fine && may_guess)
+            add_guesses(search, timeline, endings);
+    }
+    timeline_close(timeline);
+    return fine;
+}

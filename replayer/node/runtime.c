@@ -1,0 +1,5 @@
+#include "replayer/node/runtime.h"
+
+const struct runtime_ops node_runtime = {
+    .title = "Node",
+};

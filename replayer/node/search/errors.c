@@ -1,0 +1,72 @@
+// Finds the place in the user's own code that an error stands for.
+#include "replayer/node/search/scouts.h"
+
+static bool is_at(const struct position *position, const struct error_origin *origin)
+{
+    return position->kind != POSITION_THROW && position->depth == origin->depth &&
+           same_function(position->function, origin->function) &&
+           position->instruction <= origin->instruction;
+}
+
+// An error is made at the position of its frame that is the nearest before its instruction.
+static bool find_origin(struct timeline *timeline, const struct error_origin *origin,
+                        struct position *position, struct error *error)
+{
+    if (!walk_window(timeline, origin->block, origin->block + 1, error))
+        return false;
+    const struct position *found = NULL;
+    uint64_t throws = 0;
+    ARRAY_EACH (candidate, &timeline->walked.positions) {
+        if (candidate->moment.block != origin->block)
+            continue;
+        if (origin->how == ORIGIN_THROWN && candidate->kind == POSITION_THROW &&
+            throws++ == origin->throw_index)
+            found = candidate;
+        if (origin->how == ORIGIN_MADE && is_at(candidate, origin) &&
+            (!found || candidate->instruction > found->instruction))
+            found = candidate;
+    }
+    if (!found)
+        return position_from(timeline, (struct moment){.block = origin->block}, position, error);
+    *position = *found;
+    return true;
+}
+
+// A timeout is shown where the test was waiting, and not where its timer was set. Any other task is
+// followed to where it was scheduled, if that is inside the test. The last resort is the next
+// position, since the debugger may not pause at the runtime's own throws.
+bool timeline_blame_error(struct timeline *timeline, const struct error_origin *origin,
+                          struct position *position, bool *guessed, struct error *error)
+{
+    struct position began;
+    bool found;
+    *guessed = origin->is_uncertain;
+    if (!find_start(timeline, error) || !find_origin(timeline, origin, &began, error) ||
+        !find_user(timeline, began, false, position, &found, error))
+        return false;
+    if (found)
+        return true;
+    if (origin->how != ORIGIN_UNKNOWN && !origin->is_timeout &&
+        !find_user(timeline, began, true, position, &found, error))
+        return false;
+    if (found && position->moment.block >= origin->test_block)
+        return true;
+    *position = began;
+    struct user_search left_off = {.from = origin->test_block ?: 1,
+                                   .until = origin->block,
+                                   .last_event = END_OF_TIME,
+                                   .attempt = origin->attempt,
+                                   .backward = true};
+    if (!origin->is_cause && !find_user_code(timeline, &left_off, position, error))
+        return false;
+    *guessed |= left_off.found && !left_off.is_own;
+    return position->owner == OWNER_USER ||
+           position_from(timeline, position->moment, position, error);
+}
+
+bool timeline_blame_exit(struct timeline *timeline, struct position *position, struct error *error)
+{
+    bool found;
+    return find_start(timeline, error) && find_end(timeline, error) &&
+           find_user(timeline, timeline->end, false, position, &found, error);
+}

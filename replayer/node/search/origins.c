@@ -1,0 +1,187 @@
+// Steps that leave the stretch of code which is running: back over an await or a yield in the same
+// call, out to the caller, or out of a callback to the code that scheduled it.
+#include "replayer/node/search/scouts.h"
+
+#include <stdlib.h>
+
+// The runtime may pass work through several tasks of its own, as it does to read a file.
+enum { MOST_TASKS_FOLLOWED = 24 };
+
+// A position with its stack.
+struct scene {
+    struct position position;
+    frame_list frames;
+    struct place place;
+};
+
+static bool look_at(struct timeline *timeline, struct position position, struct scene *at,
+                    struct error *error)
+{
+    at->position = position;
+    return frames_at(timeline, &position, &at->frames, &at->place, error);
+}
+
+static bool last_at_depth(struct timeline *timeline, struct position from, uint32_t depth, bool any,
+                          struct position *target, struct error *error)
+{
+    return search_steps(timeline, &(struct step_search){from, depth, any}, target, error);
+}
+
+static const struct frame *innermost(const frame_list *frames, size_t first, enum owner owner)
+{
+    for (size_t i = first; i < frames->count; i++)
+        if (!frames->items[i].hidden && frames->items[i].owner <= owner)
+            return &frames->items[i];
+    return NULL;
+}
+
+static bool find_scheduler(struct timeline *timeline, struct task task, enum owner owner,
+                           struct position *target, bool *found, struct error *error)
+{
+    struct scene at = {0};
+    const struct frame *frame = NULL;
+    bool fine = true;
+    for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED; i++, task = at.place.origin) {
+        struct position after;
+        if (!(fine = find_scheduling(timeline, task, &after, error)) || !after.moment.block ||
+            !(fine = look_at(timeline, after, &at, error)))
+            break;
+        frame = innermost(&at.frames, 0, owner);
+    }
+    if ((*found = frame != NULL))
+        fine = last_at_depth(timeline, at.position, frame->depth, true, target, error);
+    free(at.frames.items);
+    return fine;
+}
+
+bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
+               struct position *target, bool *found, struct error *error)
+{
+    struct scene at = {0};
+    bool fine = look_at(timeline, from, &at, error);
+    const struct frame *frame = fine ? innermost(&at.frames, 0, OWNER_USER) : NULL;
+    *target = from;
+    if ((*found = frame != NULL))
+        fine = frame == at.frames.items ||
+               last_at_depth(timeline, from, frame->depth, true, target, error);
+    else if (fine && across_tasks)
+        fine = find_scheduler(timeline, at.place.origin, OWNER_USER, target, found, error);
+    free(at.frames.items);
+    return fine;
+}
+
+// The program's code is a callback if only the runtime's is below it.
+static bool leave_frame(struct timeline *timeline, const struct scene *at, bool any,
+                        struct position *target, struct error *error)
+{
+    const struct frame *top = at->frames.items;
+    bool found = false;
+    if (!innermost(&at->frames, 1, top->owner == OWNER_RUNTIME ? OWNER_RUNTIME : OWNER_LIBRARY) &&
+        !find_scheduler(timeline, at->place.task, OWNER_LIBRARY, target, &found, error))
+        return false;
+    // A runner calls one test after another from ignored code, at depths that have no meaning.
+    bool has_no_caller = !any && !innermost(&at->frames, 1, OWNER_RUNTIME);
+    uint32_t depth = has_no_caller ? UINT32_MAX : top->depth - (top->depth > 0);
+    return found || last_at_depth(timeline, at->position, depth, any, target, error);
+}
+
+static struct pursuit pursuit_of(const struct scene *at)
+{
+    return (struct pursuit){at->position, at->frames.items->function,
+                            .elusive = at->frames.items->elusive};
+}
+
+// Moves to where the resumed call on top was suspended: last, or for one that awaits, `first`.
+static bool go_to_suspension(struct timeline *timeline, struct scene *at, bool first,
+                             struct error *error)
+{
+    struct position suspension = {0};
+    struct task task = first ? at->place.origin : at->place.task;
+    if (at->frames.items->awaits && task.number &&
+        !find_scheduling(timeline, task, &suspension, error))
+        return false;
+    if (suspension.kind != POSITION_SUSPEND ||
+        !same_function(suspension.function, at->frames.items->function)) {
+        struct pursuit pursuit = pursuit_of(at);
+        struct biography biography = {0};
+        if (!follow_call(timeline, pursuit, &biography, &biography.suspension, error))
+            return false;
+        if (!biography.suspension.moment.block) {
+            at->frames.items->resumed = false;
+            return true;
+        }
+        if (!locate(timeline, biography.suspension, (struct moment){0}, &suspension, error))
+            return false;
+    }
+    return look_at(timeline, suspension, at, error);
+}
+
+// A generator's first statement is preceded by the call that resumed it, not the one that made it.
+bool step_back_over(struct timeline *timeline, struct position from, bool any,
+                    struct position *target, bool *adjacent, struct error *error)
+{
+    struct step_search search = {from, from.depth, any, .in_stretch = true};
+    struct scene at = {0};
+    bool fine = search_steps(timeline, &search, target, error);
+    *adjacent = search.found && !search.skipped;
+    if (fine && !search.found && search.left_stretch)
+        fine = look_at(timeline, from, &at, error);
+    while (fine && !search.found && search.left_stretch && at.frames.items->resumed &&
+           (fine = go_to_suspension(timeline, &at, false, error))) {
+        search = (struct step_search){at.position, at.position.depth, any, .in_stretch = true};
+        fine = search_steps(timeline, &search, target, error);
+    }
+    if (fine && !search.found && search.left_stretch)
+        fine = (at.frames.items->awaits || same_moment(at.position.moment, from.moment) ||
+                look_at(timeline, from, &at, error)) &&
+               leave_frame(timeline, &at, any, target, error);
+    free(at.frames.items);
+    return fine;
+}
+
+static bool go_to_first_stretch(struct timeline *timeline, struct scene *at, struct error *error)
+{
+    while (at->frames.items->awaits && at->frames.items->resumed)
+        if (!go_to_suspension(timeline, at, true, error))
+            return false;
+    return true;
+}
+
+bool step_back_out(struct timeline *timeline, struct position from, struct position *target,
+                   struct error *error)
+{
+    struct scene at = {0};
+    bool fine = look_at(timeline, from, &at, error) && go_to_first_stretch(timeline, &at, error) &&
+                leave_frame(timeline, &at, true, target, error);
+    free(at.frames.items);
+    return fine;
+}
+
+bool find_entry(struct timeline *timeline, struct position from, struct position *target,
+                struct error *error)
+{
+    struct scene at = {0};
+    struct biography biography = {0};
+    bool fine = look_at(timeline, from, &at, error);
+    struct pursuit whole = fine ? pursuit_of(&at) : (struct pursuit){0};
+    // A module's first stretch has no statement.
+    fine = fine && go_to_first_stretch(timeline, &at, error) &&
+           follow_call(timeline, pursuit_of(&at), &biography, &biography.first, error) &&
+           (biography.first.moment.block ||
+            follow_call(timeline, whole, &biography, &biography.first, error)) &&
+           (biography.first.moment.block || fail(error, "the start of that call was not found")) &&
+           locate(timeline, biography.first, (struct moment){0}, target, error);
+    free(at.frames.items);
+    return fine;
+}
+
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+                   struct position *target, struct error *error)
+{
+    *target = from;
+    if (frame && frame >= target->depth)
+        return fail(error, "there is no such frame");
+    struct step_search search = {*target, target->depth - (uint32_t)frame, .any = true,
+                                 .even_hidden = true};
+    return !frame || search_steps(timeline, &search, target, error);
+}

@@ -1,0 +1,229 @@
+// Finds where the runtime's own debugger would pause: at breakpoints, `debugger` statements and
+// exceptions, or at the end of a step. What a scan has found is kept until the settings change.
+#include "replayer/node/search/scouts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WINDOWS_KEPT = 256 };
+
+// Going on from a pause takes one scout at least this far.
+enum { BLOCKS_AFTER_PAUSE = 4096 };
+
+void forget_pauses(struct timeline *timeline)
+{
+    ARRAY_EACH (window, &timeline->scanned)
+        free(window->positions.items);
+    timeline->scanned.count = 0;
+    timeline->interest_until = 0;
+}
+
+static const struct window *recall(const struct timeline *timeline, uint64_t block)
+{
+    ARRAY_EACH (window, &timeline->scanned)
+        if (window->from <= block && block < window->until)
+            return window;
+    return NULL;
+}
+
+// Takes the window's sightings.
+static void remember(struct timeline *timeline, struct window *window)
+{
+    if (window->from >= window->until)
+        return;
+    ARRAY_EACH (known, &timeline->scanned) {
+        if (!window->positions.count &&
+            (known->from == window->until || known->until == window->from)) {
+            known->from = known->from < window->from ? known->from : window->from;
+            known->until = known->until > window->until ? known->until : window->until;
+            return;
+        }
+    }
+    struct window *list = timeline->scanned.items;
+    if (timeline->scanned.count == WINDOWS_KEPT) {
+        free(list->positions.items);
+        memmove(list, list + 1, --timeline->scanned.count * sizeof *list);
+    }
+    ARRAY_PUSH(&timeline->scanned, *window);
+    window->positions = (position_list){0};
+}
+
+// Breakpoints are known by their functions only in a process that has loaded their scripts.
+bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+                  uint64_t *until, struct error *error)
+{
+    struct replica *scout = briefed(timeline, timeline_latest(timeline, error), purpose, error);
+    struct answer answer = {REPORT_ACTIVITY, interest, sizeof *interest};
+    bool fine = scout && ask(scout, (struct message){ORDER_INTEREST}, NULL, &answer, error) &&
+                (answer.given || fail_unexpected(OUTCOME_STOPPED, error));
+    if (fine)
+        *until = replica_place(scout).block + 1;
+    replica_free(scout);
+    return fine;
+}
+
+static bool scan_window(const struct search *search, struct window *window, int interrupt,
+                        struct error *error)
+{
+    struct timeline *timeline = search->timeline;
+    struct replica *scout =
+        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+                FOR_PAUSING, error);
+    struct message order = {ORDER_SCAN, sizeof window->from, window->until,
+                            search->backward ? SCAN_ALL : SCAN_SOME};
+    bool leads = !search->backward && window == search->windows;
+    if (!gather_sightings(scout, order, &window->from, window, leads ? &timeline->progress : NULL,
+                          error))
+        return false;
+    const position_list *sightings = &window->positions;
+    if (!search->backward && sightings->count)
+        window->until = sightings->items[sightings->count - 1].moment.block + 1;
+    return true;
+}
+
+// Scans on from the near end of `from` up to `until`, as far as the next window that is known.
+static bool scan_more(struct search *search, uint64_t from, uint64_t until, struct error *error)
+{
+    struct timeline *timeline = search->timeline;
+    ARRAY_EACH (known, &timeline->scanned) {
+        if (search->backward && known->until > from && known->until < until)
+            from = known->until;
+        if (!search->backward && known->from > from && known->from < until)
+            until = known->from;
+    }
+    if (until > timeline->interest_until &&
+        !ask_interest(timeline, FOR_PAUSING, &timeline->interest, &timeline->interest_until, error))
+        return false;
+    search->from = from;
+    search->until = until;
+    search->wanted = until <= timeline->interest_until ? &timeline->interest : NULL;
+    if (!search_round(search, error))
+        return false;
+
+    // What was passed over is empty.
+    for (struct window *window = search->windows; window < search->windows + search->count;
+         window++) {
+        struct window near = search->backward ? (struct window){window->until, until}
+                                              : (struct window){from, window->from};
+        *(search->backward ? &until : &from) = search->backward ? window->from : window->until;
+        remember(timeline, &near);
+        remember(timeline, window);
+    }
+    remember(timeline, search->backward ? &(struct window){search->until, until}
+                                        : &(struct window){from, search->from});
+    return true;
+}
+
+static bool match_latest(struct timeline *timeline, const position_list *sightings,
+                         struct position *target, struct error *error)
+{
+    struct moment now = timeline->present.position.moment;
+    for (size_t i = sightings->count;
+         i-- && sightings->items[i].moment.block >= target->moment.block;) {
+        struct position position;
+        if (sightings->items[i].moment.block > now.block)
+            continue;
+        if (!locate(timeline, sightings->items[i], (struct moment){0}, &position, error))
+            return false;
+        if (is_before(position.moment, now)) {
+            *target = is_before(target->moment, position.moment) ? position : *target;
+            break;
+        }
+    }
+    return true;
+}
+
+// Moves `*target` up to the last pause between it and the present.
+bool pause_before(struct timeline *timeline, struct position *target, struct error *error)
+{
+    struct search search = {timeline, .backward = true, .errand = scan_window};
+    bool fine = true;
+    for (uint64_t until = timeline->present.position.moment.block + 1;
+         fine && until > target->moment.block;) {
+        const struct window *known = recall(timeline, until - 1);
+        fine = known ? match_latest(timeline, &known->positions, target, error)
+                     : scan_more(&search, target->moment.block, until, error);
+        if (fine && known)
+            timeline->progress = until = known->from;
+    }
+    search_free(&search);
+    return fine;
+}
+
+// The first pause from the start of a block on. `sighting` stays as it is if there is none.
+static bool pause_from(struct timeline *timeline, uint64_t from, struct position *sighting,
+                       struct error *error)
+{
+    struct search search = {timeline, .errand = scan_window};
+    bool fine = true;
+    for (uint64_t last_block;
+         !sighting->moment.block &&
+         (fine = course_await(timeline->course, from + 1, &last_block, error)) &&
+         from <= last_block;) {
+        const struct window *known = recall(timeline, from);
+        if (!known) {
+            if (!(fine = scan_more(&search, from, last_block + (from == last_block), error)))
+                break;
+            continue;
+        }
+        for (size_t i = known->positions.count;
+             i-- && known->positions.items[i].moment.block >= from;)
+            *sighting = known->positions.items[i];
+        timeline->progress = (from = known->until) - 1;
+    }
+    search_free(&search);
+    return fine;
+}
+
+static struct replica *paused_scout(struct timeline *timeline, const struct move *move,
+                                    struct error *error)
+{
+    struct replica *scout = visit(timeline, timeline->present.position.moment, error);
+    if (scout && park_by(scout, (struct message){ORDER_PAUSE}, error) &&
+        (scout = briefed(timeline, scout, FOR_PAUSING, error)) &&
+        (!move->launch || move->launch(move->launch_context, scout, FOR_PAUSING, error)))
+        return scout;
+    replica_free(scout);
+    return NULL;
+}
+
+bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+                 struct error *error)
+{
+    struct message order = {ORDER_SCAN, 0, window->until, move->launch ? SCAN_STEP : SCAN_FIRST};
+    return gather_sightings(paused_scout(timeline, move, error), order, NULL, window,
+                            &timeline->progress, error);
+}
+
+// On to the next checkpoint, where a search can take over, unless it knows better already.
+static uint64_t first_stretch_end(struct timeline *timeline, uint64_t block)
+{
+    uint64_t next = block + BLOCKS_AFTER_PAUSE, aligned = checkpoint_after(timeline->course, next);
+    return aligned == END_OF_TIME || recall(timeline, next) ? next : aligned;
+}
+
+bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
+                  struct error *error)
+{
+    struct moment now = timeline->present.position.moment;
+    bool steps = move->kind == FORWARD_STEP;
+    struct window window = {now.block,
+                            steps ? END_OF_TIME : first_stretch_end(timeline, now.block)};
+    struct position sighting = {0};
+    bool fine = step_within(timeline, move, &window, error);
+    if (fine && window.positions.count)
+        sighting = *window.positions.items;
+    free(window.positions.items);
+    if (!fine || (!steps && !pause_from(timeline, window.until, &sighting, error)))
+        return false;
+
+    uint64_t last_block;
+    if (!course_await(timeline->course, sighting.moment.block, &last_block, error))
+        return false;
+    if (sighting.moment.block && sighting.moment.block <= last_block)
+        return locate(timeline, sighting, (struct moment){now.block, now.index + 1}, target, error);
+    if (!find_end(timeline, error))
+        return false;
+    *target = timeline->end;
+    return true;
+}

@@ -1,0 +1,148 @@
+// Runs print statements over the whole run, on every core and close behind the first pass. Each
+// scout takes a window. The earliest speaks at once, and the others write to files until their
+// turn.
+#include "replayer/node/search/scouts.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Coming to the middle of a leg costs about as much as this many blocks with a print in each.
+enum { NARROWEST_PIECE = 16384 };
+
+struct job {
+    struct timeline *timeline;
+    uint64_t from, until;
+    struct observer observer;
+    pthread_t thread;
+    pthread_mutex_t lock; // for the next two
+    bool leads;
+    FILE *spool; // or NULL
+    int spool_error;
+    bool fine;
+    struct error error;
+};
+
+struct queue {
+    struct timeline *timeline;
+    struct observer observer;
+    struct job *jobs[MOST_CORES]; // in the order of the run
+    size_t count;
+};
+
+static void hear(void *context, struct message report, const void *data)
+{
+    struct job *job = context;
+    struct printed printed;
+    if (report.type != REPORT_PRINTED)
+        return;
+    memcpy(&printed, data, sizeof printed);
+    if (printed.sighting.moment.block < job->from || printed.sighting.moment.block >= job->until)
+        return;
+    pthread_mutex_lock(&job->lock);
+    if (job->leads)
+        job->observer.handle(job->observer.context, report, data);
+    else if ((!job->spool && !(job->spool = tmpfile())) ||
+             !fwrite(&report, sizeof report, 1, job->spool) ||
+             !fwrite(data, report.size + 1, 1, job->spool))
+        job->spool_error = errno;
+    pthread_mutex_unlock(&job->lock);
+}
+
+static void *run_job(void *context)
+{
+    struct job *job = context;
+    struct course *course = job->timeline->course;
+    struct replica *scout =
+        briefed(job->timeline,
+                checkpoints_approach(course, job->from, course->client.interrupt, &job->error),
+                FOR_LOGGING, &job->error);
+    job->fine = scout && run_errand(scout, (struct message){ORDER_SCAN, 0, job->until, SCAN_ALL},
+                                    NULL, (struct observer){hear, job}, &job->error);
+    replica_free(scout);
+    return NULL;
+}
+
+static void take_lead(struct job *job)
+{
+    struct buffer data = {0};
+    pthread_mutex_lock(&job->lock);
+    if (job->spool && fseek(job->spool, 0, SEEK_SET) != 0)
+        job->spool_error = errno;
+    for (struct message report;
+         job->spool && !job->spool_error && fread(&report, sizeof report, 1, job->spool) &&
+         fread(buffer_extend(&data, report.size + 1), report.size + 1, 1, job->spool);
+         data.size = 0)
+        job->observer.handle(job->observer.context, report, data.data);
+    job->leads = !job->spool_error;
+    pthread_mutex_unlock(&job->lock);
+    free(data.data);
+}
+
+// After a failure, `error` is NULL, and what the rest have found is dropped.
+static bool finish_first(struct queue *queue, struct error *error)
+{
+    struct job *job = *queue->jobs;
+    pthread_join(job->thread, NULL);
+    bool fine = error && (job->spool_error ? fail(error, "cannot write a temporary file: %s",
+                                                  strerror(job->spool_error))
+                                           : job->fine || fail(error, "%s", job->error.text));
+    if (job->spool)
+        fclose(job->spool);
+    free(job);
+    memmove(queue->jobs, queue->jobs + 1, --queue->count * sizeof(struct job *));
+    if (fine && queue->count)
+        take_lead(*queue->jobs);
+    return fine;
+}
+
+static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct error *error)
+{
+    if (queue->count && queue->count >= usable_cores() && !finish_first(queue, error))
+        return false;
+    struct job *job = allocate(sizeof *job);
+    *job = (struct job){
+        queue->timeline,       from, until, queue->observer, .lock = PTHREAD_MUTEX_INITIALIZER,
+        .leads = !queue->count};
+    job->thread = start_thread(run_job, job);
+    queue->jobs[queue->count++] = job;
+    return true;
+}
+
+// Windows go from one checkpoint to the next. A lone one is shared out among the cores.
+static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct error *error)
+{
+    struct course *course = queue->timeline->course;
+    struct activity interest;
+    if (!ask_interest(queue->timeline, FOR_LOGGING, &interest, &(uint64_t){0}, error))
+        return false;
+    end = course_skip_back(course, &interest, from, end);
+    while ((from = course_skip_forward(course, &interest, from, end)) < end) {
+        uint64_t until = checkpoint_after(course, from + 1);
+        until = until < end ? until : end;
+        uint64_t pieces = until < end ? 1 : usable_cores() - queue->count;
+        uint64_t width = (until - from) / (pieces ? pieces : 1) + 1;
+        for (width = width > NARROWEST_PIECE ? width : NARROWEST_PIECE; from < until; from += width)
+            if (!launch(queue, from, until - from > width ? from + width : until, error))
+                return false;
+        from = until;
+    }
+    return true;
+}
+
+bool timeline_print(struct timeline *timeline, print_binder *bind, struct observer observer,
+                    struct error *error)
+{
+    struct queue queue = {timeline, observer};
+    bool fine = true, any;
+    for (uint64_t from = 1, last_block; fine; from = last_block + 1) {
+        if (!(fine = course_await(timeline->course, from, &last_block, error)) || last_block < from)
+            break;
+        fine = bind(observer.context, &any, error) &&
+               (!any || launch_all(&queue, from, last_block + 1, error));
+    }
+    while (queue.count)
+        fine = finish_first(&queue, fine ? error : NULL);
+    return fine;
+}

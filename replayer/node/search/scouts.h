@@ -1,0 +1,188 @@
+// The timeline's own parts: its state, and the errands that scouts run for it.
+#pragma once
+
+#include "replayer/node/search/course.h"
+
+#include <stdatomic.h>
+
+typedef ARRAY(struct position) position_list;
+typedef ARRAY(struct function_id) function_list;
+typedef ARRAY(struct frame) frame_list;
+
+// Positions or sightings in the blocks from `from` up to `until`.
+struct window {
+    uint64_t from, until;
+    position_list positions;
+};
+
+// A forward step. Where one ends can depend on where it began, so a search cannot always undo it.
+struct step {
+    struct position from;
+    struct moment to;
+    enum move_kind twin;
+};
+
+struct timeline {
+    int process, thread;
+    struct course *course;
+    struct stop present;
+    ARRAY(struct step) steps, leaps; // a leap may have passed over statements
+    struct position start, end;      // in block 0 until they are needed
+    _Atomic uint64_t progress;       // the block that the plan under way has come to
+
+    struct window walked; // the last, which the next move mostly needs again
+
+    // What is known of where the debugger would pause.
+    struct activity interest;
+    uint64_t interest_until; // as far as the scripts that it was worked out for go
+    ARRAY(struct window) scanned;
+};
+
+// scouts.c
+
+// Briefs `scout`, which may be NULL. It is freed if that fails.
+struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
+                        struct error *error);
+
+// A new process, parked there.
+struct replica *visit(struct timeline *timeline, struct moment moment, struct error *error);
+
+// Makes `timeline->walked` hold the block before `until`, walking from `from` if it does not yet.
+bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struct error *error);
+
+// Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
+// very many it keeps the last, and then starts later. `progress` may be NULL.
+bool gather_sightings(struct replica *scout, struct message order, const void *data,
+                      struct window *window, _Atomic uint64_t *progress, struct error *error);
+
+// `place` may be NULL.
+bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
+               struct place *place, struct error *error);
+
+// The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
+// position, such as a pause inside WebAssembly, moves on to the next that is.
+bool locate(struct timeline *timeline, struct position sighting, struct moment earliest,
+            struct position *position, struct error *error);
+
+// The first position at or after `moment`, or the end.
+bool position_from(struct timeline *timeline, struct moment moment, struct position *position,
+                   struct error *error);
+
+// Each makes sure of that field of the timeline.
+bool find_start(struct timeline *timeline, struct error *error);
+bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position *last,
+                     struct error *error);
+bool find_end(struct timeline *timeline, struct error *error);
+
+// search.c: runs errands over windows side by side, from one end of some blocks towards the other.
+struct search {
+    struct timeline *timeline;
+    bool backward;
+    uint64_t from, until;          // what is left
+    const struct activity *wanted; // other legs are passed over; or NULL
+    bool (*errand)(const struct search *search, struct window *window, int interrupt,
+                   struct error *error);
+    const void *context;
+
+    uint64_t width;
+    struct window
+        windows[MOST_CORES]; // of the last round, nearest first; only the last has positions
+    size_t count;
+};
+
+bool search_round(struct search *search, struct error *error);
+void search_free(struct search *search);
+
+// pauses.c: where the debugger would pause by itself.
+bool pause_before(struct timeline *timeline, struct position *target, struct error *error);
+bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
+                  struct error *error);
+bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+                 struct error *error); // runs a scout on from the present
+
+// The activity without which the debugger would not pause or log, in the blocks up to `*until`.
+bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+                  uint64_t *until, struct error *error);
+void forget_pauses(struct timeline *timeline);
+
+// steps.c: these leave `*target` at the start if they find nothing.
+struct step_search {
+    struct position from;
+    uint32_t deepest;
+    bool any;        // any position will do, not only one where a step pauses
+    bool in_stretch; // no further than where this call began or was last resumed
+    bool even_hidden;
+
+    struct position candidate; // where the step ends, if the position before it agrees
+    bool has_candidate, found, left_stretch;
+    size_t skipped; // positions between the candidate and `from`
+};
+
+bool search_steps(struct timeline *timeline, struct step_search *search, struct position *target,
+                  struct error *error);
+
+// origins.c: where calls and tasks came from.
+bool step_back_over(struct timeline *timeline, struct position from, bool any,
+                    struct position *target, bool *adjacent, struct error *error);
+bool step_back_out(struct timeline *timeline, struct position from, struct position *target,
+                   struct error *error);
+bool find_entry(struct timeline *timeline, struct position from, struct position *target,
+                struct error *error);
+
+// The last position in frame number `frame`, at or before `from`.
+bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+                   struct position *target, struct error *error);
+
+// The last position in the user's innermost frame, on the stack or else on that of what scheduled
+// the task. It is `from` if none is found.
+bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
+               struct position *target, bool *found, struct error *error);
+
+// tests.c: finds the first or last position of the user's code in an attempt at a test.
+struct user_search {
+    uint64_t from, until;             // blocks
+    uint64_t first_event, last_event; // that the position may follow
+    uint32_t attempt;                 // or 0 if it is not known which task works for which
+    bool backward;
+
+    bool found;  // or else the position is left as it was
+    bool is_own; // its task is known to work for that attempt
+};
+
+bool find_user_code(struct timeline *timeline, struct user_search *search,
+                    struct position *position, struct error *error);
+
+// Where an attempt begins or ends. It is in the runner if none of the user's code ran.
+bool find_test_edge(struct timeline *timeline, const struct test_span *span, bool is_end,
+                    struct position *position, struct error *error);
+
+// calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
+// for a local until before the pivot; or else to the call's start.
+bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
+                 const struct position *field, struct error *error);
+
+// tasks.c: the first position after it was scheduled. Its block is 0 if that was before the start.
+bool find_scheduling(struct timeline *timeline, struct task task, struct position *position,
+                     struct error *error);
+
+// changes.c
+bool find_last_change(struct timeline *timeline, const struct move *move, struct position *target,
+                      struct error *error);
+
+// Ends a move to a pause sooner, if one of its watchpoints changes on the way: forwards just after
+// the write, and backwards just before it.
+bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, struct stop *stop,
+                         struct error *error);
+
+// A change is known by the first position after it.
+struct change_search {
+    struct moment after, up_to;
+    bool wants_first; // and else the last
+};
+
+// twins.c: for what lies on the heap. `change->block` is 0 if there is none.
+bool aim(struct replica *scout, const struct watchpoint *watchpoint, struct subject *subject,
+         struct error *error);
+bool search_heap(struct timeline *timeline, const struct watchpoint *watchpoint,
+                 struct subject subject, struct change_search search, struct moment *change,
+                 struct error *error);

@@ -1,0 +1,72 @@
+// Tasks are numbered as they are scheduled, and each checkpoint knows how far the numbers had come.
+#include "replayer/node/search/scouts.h"
+
+static bool was_scheduled(struct place place, const void *context)
+{
+    const struct task *task = context;
+    return place.scheduled[task->series % TASK_SERIES] >= task->number;
+}
+
+// Frees `scout`. `*place` stays as it is if the task was scheduled before the scout's start.
+static bool run_to_task(struct replica *scout, struct task task, bool from_its_block,
+                        struct observer observer, struct place *place, struct error *error)
+{
+    struct message order = {ORDER_RUN_TO_TASK, from_its_block, task.series, task.number};
+    bool fine = scout;
+    if (scout && !was_scheduled(replica_place(scout), &task) &&
+        (fine = run_errand(scout, order, "", observer, error)))
+        *place = replica_place(scout);
+    replica_free(scout);
+    return fine;
+}
+
+bool find_scheduling(struct timeline *timeline, struct task task, struct position *position,
+                     struct error *error)
+{
+    struct place place = {0};
+    *position = (struct position){0};
+    if (!run_to_task(checkpoints_copy_before(timeline->course, was_scheduled, &task, error), task,
+                     false, (struct observer){0}, &place, error))
+        return false;
+    if (place.block < timeline->start.moment.block)
+        return true;
+    for (struct moment next = {place.block, 0};
+         position->scheduled[task.series % TASK_SERIES] < task.number;
+         next = (struct moment){position->moment.block, position->moment.index + 1}) {
+        if (!position_from(timeline, next, position, error))
+            return false;
+        if (is_before(position->moment, next))
+            return fail_unexpected(OUTCOME_STOPPED, error);
+    }
+    return true;
+}
+
+struct listener {
+    struct observer observer;
+    bool heard;
+};
+
+static void pass_on_caller(void *context, struct message report, const void *data)
+{
+    struct listener *listener = context;
+    if (report.type != REPORT_CALLER)
+        return;
+    listener->heard = true;
+    listener->observer.handle(listener->observer.context, report, data);
+}
+
+bool timeline_describe_task(struct timeline *timeline, struct task task, struct observer observer,
+                            struct task *parent, struct error *error)
+{
+    struct course *course = timeline->course;
+    struct listener listener = {observer};
+    struct observer hearing = {pass_on_caller, &listener};
+    struct place place = {0};
+    bool fine = run_to_task(checkpoints_copy_before(course, was_scheduled, &task, error), task,
+                            false, hearing, &place, error) &&
+                (listener.heard || !place.block ||
+                 run_to_task(checkpoints_reach(course, place.block, error), task, true, hearing,
+                             &place, error));
+    *parent = place.origin;
+    return fine;
+}

@@ -1,0 +1,86 @@
+// Finds the user's code in a test, among that of the runner and of the tests beside it.
+#include "replayer/node/search/scouts.h"
+
+#include <stdlib.h>
+
+// What is sought is mostly near, and a walk is slow, so windows grow and the search ends somewhere.
+enum { FIRST_WINDOW = 8 << 10, WIDEST_WINDOW = 32 << 20, GROWTH = 4 };
+
+static bool is_candidate(const struct user_search *search, const struct position *sighting)
+{
+    return sighting->owner == OWNER_USER && !sighting->hidden &&
+           sighting->kind != POSITION_SUSPEND && sighting->kind != POSITION_THROW &&
+           sighting->event >= search->first_event && sighting->event <= search->last_event;
+}
+
+// A task that works for no known attempt serves only if the attempt's own ran no such code.
+static void look_in(const struct window *window, struct user_search *search, struct position *best)
+{
+    size_t count = window->positions.count;
+    for (size_t i = 0; i < count && !search->is_own; i++) {
+        const struct position *each =
+            &window->positions.items[search->backward ? count - 1 - i : i];
+        if (!is_candidate(search, each))
+            continue;
+        search->is_own = search->attempt && each->attempt == search->attempt;
+        if (search->is_own || (!search->found && (!each->attempt || !search->attempt))) {
+            *best = *each;
+            search->found = true;
+        }
+    }
+}
+
+bool find_user_code(struct timeline *timeline, struct user_search *search,
+                    struct position *position, struct error *error)
+{
+    struct position best = {0};
+    uint64_t from = search->from, until = search->until;
+    for (uint64_t width = FIRST_WINDOW; from < until && width <= WIDEST_WINDOW; width *= GROWTH) {
+        struct window window = {.from = from, .until = until};
+        if (until - from > width && search->backward)
+            window.from = until - width;
+        else if (until - from > width)
+            window.until = from + width;
+        struct message order = {.type = ORDER_WALK_USER, .a = window.until};
+        bool fine = gather_sightings(checkpoints_reach(timeline->course, window.from, error), order,
+                                     NULL, &window, NULL, error);
+        look_in(&window, search, &best);
+        free(window.positions.items);
+        if (!fine)
+            return false;
+        if (search->is_own || (search->found && !search->attempt))
+            break;
+        if (search->backward)
+            until = window.from;
+        else
+            from = window.until;
+    }
+    best.moment.index = 0;
+    return !search->found || locate(timeline, best, (struct moment){0}, position, error);
+}
+
+bool find_test_edge(struct timeline *timeline, const struct test_span *span, bool is_end,
+                    struct position *position, struct error *error)
+{
+    struct place start, end;
+    if (!find_start(timeline, error) ||
+        !course_find_event(timeline->course, span->start, &start, error) ||
+        !course_find_event(timeline->course, span->end, &end, error))
+        return false;
+    struct user_search search = {
+        .from = start.event_block ?: 1,
+        .until = end.event_block + 1,
+        .first_event = span->start + 1,
+        .last_event = span->end,
+        .attempt = timeline->course->tests.switches.count ? (uint32_t)span->attempt : 0,
+        .backward = is_end,
+    };
+    // One that never ended may have gone on after the thread's last event.
+    if (span->end == INT64_MAX && !find_end(timeline, error))
+        return false;
+    if (span->end == INT64_MAX)
+        search.until = timeline->end.moment.block + 1;
+    struct moment edge = {.block = is_end ? search.until - 1 : search.from};
+    return find_user_code(timeline, &search, position, error) &&
+           (search.found || position_from(timeline, edge, position, error));
+}

@@ -1,0 +1,26 @@
+// An *echo* is something that a process read after the run itself had written it: a request to a
+// test's own server, a worker's message, a file that a test made. A replay writes it again, so it
+// is no source of secrets, and in a copy it must become whatever its writer now writes.
+#pragma once
+
+#include "replayer/redact/inputs.h"
+
+struct echo {
+    uint64_t read, write; // the events
+    int reader, writer;   // their processes
+    size_t offset, size;  // in the first bytes of the read
+
+    // For one from another process.
+    uint8_t *relayed;      // what the writer now writes, or NULL
+    uint64_t drafted_hash; // of its bytes in the last draft
+    bool is_distrusted;    // no replay writes it again, so it counts as any other input
+};
+
+typedef ARRAY(struct echo) echo_list; // in the order of their reads
+
+bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error);
+
+// Those of one read, in order. Gives how many there are.
+size_t echoes_of_read(const echo_list *echoes, uint64_t read, struct echo **first);
+
+void echoes_free(echo_list *echoes);

@@ -1,0 +1,190 @@
+#include "replayer/redact/trial.h"
+
+#include "recorder/launcher/marks.h"
+#include "replayer/replay.h"
+#include "base/threads.h"
+#include "store/copy.h"
+
+#include <jansson.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct hearing {
+    struct trial *trial;
+    int process;
+    json_t *decoders; // the index of what each is unpacking, by its address
+};
+
+static void add_written(struct trial *trial, written_list *list, struct message report,
+                        const void *data)
+{
+    ARRAY_PUSH(list, (struct written){.sequence = report.a,
+                                      .sink = report.b == SINK_STDERR ? SINK_STDERR : SINK_STDOUT,
+                                      .offset = trial->bytes.size,
+                                      .size = report.size});
+    buffer_append(&trial->bytes, data, report.size);
+}
+
+static void hear_unpacked(struct hearing *hearing, struct message report, const void *data)
+{
+    __auto_type list = &hearing->trial->unpacked;
+    const char *key = (const char *)&report.a;
+    enum codec codec = report.b & UNPACKED_CODEC;
+    if (report.b & UNPACKED_BEGINS)
+        json_object_deln(hearing->decoders, key, sizeof report.a);
+    if (report.size && !json_object_getn(hearing->decoders, key, sizeof report.a)) {
+        json_object_setn_new_nocheck(hearing->decoders, key, sizeof report.a,
+                                     json_integer((json_int_t)list->count));
+        ARRAY_PUSH(list, (struct packed){.codec = codec});
+    }
+    const json_t *index = json_object_getn(hearing->decoders, key, sizeof report.a);
+    struct packed *packed = index ? &list->items[json_integer_value(index)] : NULL;
+    if (packed && report.size) {
+        buffer_append(&packed->bytes, data, report.size);
+        if (report.b & UNPACKED_ALL_INPUT)
+            ARRAY_PUSH(&packed->stops, packed->bytes.size);
+    }
+    if (report.b & UNPACKED_ENDS)
+        json_object_deln(hearing->decoders, key, sizeof report.a);
+}
+
+// Only a mark's texts are wanted, and not its place.
+static bool read_no_file(void *context, const char *path, struct buffer *content)
+{
+    (void)context, (void)path, (void)content;
+    return false;
+}
+
+static void hear_mark(struct hearing *hearing, struct message report, const void *data)
+{
+    struct locator locator = {.files.read = read_no_file, .directory = "/"};
+    struct mark mark;
+    if (hearing->trial->marks.count < MAX_MARKS &&
+        mark_decode(data, report.size, hearing->process, &locator, &mark))
+        ARRAY_PUSH(&hearing->trial->marks, mark);
+    locator_free(&locator);
+}
+
+static void hear(void *context, struct message report, const void *data)
+{
+    struct hearing *hearing = context;
+    struct trial *trial = hearing->trial;
+    if (report.type == REPORT_EVENT) {
+        trial->tape_end = report.a + 1;
+    } else if (report.type == REPORT_REHASHED) {
+        struct rehash rehash = {.sequence = report.a, .old = (int64_t)report.b};
+        memcpy(&rehash.new, data, sizeof rehash.new);
+        ARRAY_PUSH(&trial->rehashes, rehash);
+    } else if (report.type == REPORT_OUTPUT) {
+        add_written(trial, &trial->output, report, data);
+    } else if (report.type == REPORT_ECHOED) {
+        add_written(trial, &trial->echoed, report, data);
+    } else if (report.type == REPORT_REQUEST) {
+        add_written(trial, &trial->requests, report, data);
+    } else if (report.type == REPORT_UNPACKED) {
+        hear_unpacked(hearing, report, data);
+    } else if (report.type == REPORT_TLS_KEY) {
+        ARRAY_PUSH(&trial->keys, *(const struct tls_key *)data);
+    } else if (report.type == REPORT_MARK) {
+        hear_mark(hearing, report, data);
+    }
+}
+
+bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64_t stop,
+               struct trial *trial, struct error *error)
+{
+    ARRAY(struct own_echo) own = {0};
+    ARRAY_EACH (echo, echoes)
+        if (echo->reader == process && echo->writer == process)
+            ARRAY_PUSH(&own, (struct own_echo){.read = echo->read,
+                                               .write = echo->write,
+                                               .offset = echo->offset,
+                                               .size = echo->size});
+    ARRAY_EACH (echo, echoes)
+        if (echo->reader != process && echo->writer == process)
+            ARRAY_PUSH(&own, (struct own_echo){.read = END_OF_TIME, .write = echo->write});
+    *trial = (struct trial){0};
+    struct hearing hearing = {.trial = trial, .process = process, .decoders = json_object()};
+    enum outcome outcome = replay_amending(
+        copy, &reader_run(copy)->processes.items[process - 1],
+        (struct amendment){.echoes = own.items, .echo_count = own.count, .stop = stop},
+        (struct observer){.handle = hear, .context = &hearing}, error);
+    json_decref(hearing.decoders);
+    free(own.items);
+    if (outcome == OUTCOME_ENDED)
+        trial->tape_end = WHOLE_TAPE;
+    if (outcome == OUTCOME_DIVERGED)
+        trial->divergence = copy_text(error->text);
+    return outcome == OUTCOME_ENDED || outcome == OUTCOME_DIVERGED;
+}
+
+struct trial_queue {
+    struct reader *copy;
+    const echo_list *echoes;
+    struct trial *trials;
+    atomic_size_t last_taken;
+    atomic_bool failed;
+    struct error *error; // the first
+};
+
+static void *work(void *context)
+{
+    struct trial_queue *queue = context;
+    struct error error;
+    struct reader *copy = reader_reopen(queue->copy, &error);
+    bool fine = copy;
+    for (size_t id;
+         fine && !queue->failed && (id = ++queue->last_taken) <= reader_run(copy)->processes.count;)
+        fine = trial_run(copy, (int)id, queue->echoes, 0, &queue->trials[id], &error);
+    if (!fine && !atomic_exchange(&queue->failed, true))
+        *queue->error = error;
+    reader_close(copy);
+    return NULL;
+}
+
+bool trials_run(struct reader *copy, const echo_list *echoes, struct trial *trials,
+                struct error *error)
+{
+    struct trial_queue queue = {.copy = copy, .echoes = echoes, .trials = trials, .error = error};
+    run_on_each_core(work, &queue);
+    return !queue.failed;
+}
+
+// Both kinds of item begin with their event.
+static int compare_sequences(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+#define FIND_BY_SEQUENCE(list, sequence)                                                           \
+    ((list).count ? bsearch(&(sequence), (list).items, (list).count, sizeof *(list).items,         \
+                            compare_sequences)                                                     \
+                  : NULL)
+
+const struct rehash *trial_rehash(const struct trial *trial, uint64_t sequence)
+{
+    return FIND_BY_SEQUENCE(trial->rehashes, sequence);
+}
+
+const struct written *trial_echoed(const struct trial *trial, uint64_t sequence)
+{
+    return FIND_BY_SEQUENCE(trial->echoed, sequence);
+}
+
+void trial_free(struct trial *trial)
+{
+    free(trial->divergence);
+    free(trial->rehashes.items);
+    free(trial->output.items);
+    free(trial->echoed.items);
+    free(trial->requests.items);
+    free(trial->bytes.data);
+    mark_list_free(&trial->marks);
+    ARRAY_EACH (packed, &trial->unpacked)
+        packed_free(packed);
+    free(trial->unpacked.items);
+    free(trial->keys.items);
+    *trial = (struct trial){0};
+}

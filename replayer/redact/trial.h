@@ -1,0 +1,51 @@
+// A *trial* replays one process of a copy that has stand-ins. What the program writes may differ
+// from the tape, and the trial says how; it also shows what the program decrypted and decompressed.
+#pragma once
+
+#include "replayer/redact/echoes.h"
+#include "replayer/redact/packing.h"
+#include "replayer/redact/tls.h"
+
+// The new hash of what an event wrote.
+struct rehash {
+    uint64_t sequence;
+    int64_t old, new;
+};
+
+// Its bytes are in the trial's `bytes`.
+struct written {
+    uint64_t sequence;
+    enum sink sink; // for output
+    size_t offset, size;
+};
+
+typedef ARRAY(struct written) written_list;
+
+// Its lists are in the order of the run.
+struct trial {
+    uint64_t tape_end; // WHOLE_TAPE, or else the event at which it diverged
+    char *divergence;  // or NULL
+    ARRAY(struct rehash) rehashes;
+    written_list output;
+    written_list echoed;   // changed writes that a recorded process went on to read
+    written_list requests; // the starts of what it sent as HTTP
+    struct buffer bytes;
+    mark_list marks;
+    ARRAY(struct packed) unpacked;
+    tls_key_list keys;
+};
+
+// With `stop` above 0, the replay counts as whole once that event, or a later one, is over. False
+// if it could not be made. The trial is to be freed in any case.
+bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64_t stop,
+               struct trial *trial, struct error *error);
+
+// One for each process, side by side. `trials` is indexed by their ids.
+bool trials_run(struct reader *copy, const echo_list *echoes, struct trial *trials,
+                struct error *error);
+
+// Each gives NULL if what that event wrote is as it was.
+const struct rehash *trial_rehash(const struct trial *trial, uint64_t sequence);
+const struct written *trial_echoed(const struct trial *trial, uint64_t sequence);
+
+void trial_free(struct trial *trial);

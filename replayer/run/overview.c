@@ -1,0 +1,223 @@
+#include "replayer/run/overview.h"
+
+#include "replayer/run/tapes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+// Of the readings that come closer than this share of the run, one is enough.
+enum { FINEST_TICKS = 8 * OVERVIEW_SLICES };
+
+// An event loop is woken with a write of this size.
+enum { WAKE_UP_BYTES = 8 };
+
+// In place of a clock: a JVM's tape has whole readings between its events.
+enum { STAMP = -1 };
+
+struct reading {
+    uint64_t event;
+    int64_t clock, nanoseconds;
+};
+
+typedef ARRAY(struct reading) reading_list;
+
+static void note_reading(void *readings, const struct event *event)
+{
+    if (event->kind == EVENT_STRETCH && event_field(event, 1).integer)
+        ARRAY_PUSH((reading_list *)readings,
+                   (struct reading){event->sequence, STAMP, event_field(event, 1).integer});
+    if (event->kind != EVENT_CLOCK)
+        return;
+    struct decoder fields = event_fields(event);
+    int64_t clock = decode_field(&fields).integer;
+    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
+        ARRAY_PUSH((reading_list *)readings,
+                   (struct reading){event->sequence, clock, decode_field(&fields).integer});
+}
+
+static int by_event(const void *left, const void *right)
+{
+    const struct reading *a = left, *b = right;
+    return (a->event > b->event) - (a->event < b->event);
+}
+
+static void sort_from(reading_list *readings, size_t first)
+{
+    if (readings->count > first)
+        qsort(readings->items + first, readings->count - first, sizeof *readings->items, by_event);
+}
+
+// The tape has the difference from the process's last reading of that clock, on whatever thread.
+static bool add_readings(struct reader *reader, const struct process *process,
+                         reading_list *readings, struct error *error)
+{
+    size_t first = readings->count;
+    if (!scan_process(reader, process, note_reading, readings, error))
+        return false;
+    sort_from(readings, first);
+    uint64_t last[2] = {0};
+    for (struct reading *at = readings->items + first; at < readings->items + readings->count; at++)
+        if (at->clock != STAMP)
+            at->nanoseconds =
+                (int64_t)(last[at->clock == CLOCK_MONOTONIC] += (uint64_t)at->nanoseconds);
+    return true;
+}
+
+// Both ends of a long gap are kept, or a wait would be spread over the events around it.
+static void choose_ticks(struct overview *overview, const reading_list *readings, double run_ms)
+{
+    struct tick skipped = {0};
+    double finest = run_ms / FINEST_TICKS;
+    ARRAY_PUSH(&overview->clock, skipped);
+    ARRAY_EACH (reading, readings) {
+        double ms = ((double)reading->nanoseconds - (double)readings->items->nanoseconds) / 1e6;
+        struct tick last = overview->clock.items[overview->clock.count - 1];
+        if (ms <= skipped.ms || reading->event <= skipped.event)
+            continue;
+        if (ms - skipped.ms >= finest && skipped.event > last.event)
+            ARRAY_PUSH(&overview->clock, skipped);
+        skipped = (struct tick){reading->event, ms};
+        if (ms - last.ms >= finest)
+            ARRAY_PUSH(&overview->clock, skipped);
+    }
+}
+
+static bool read_clock(struct reader *reader, struct overview *overview, struct error *error)
+{
+    const struct run *run = reader_run(reader);
+    reading_list readings = {0};
+    bool fine = true;
+    ARRAY_EACH (process, &run->processes)
+        fine = fine && add_readings(reader, process, &readings, error);
+    sort_from(&readings, 0);
+    choose_ticks(overview, &readings, fmax(1, (double)run->duration_ms));
+    free(readings.items);
+
+    // What came after the last reading shares a sliver at the end.
+    uint64_t events = 0;
+    ARRAY_EACH (process, &run->processes)
+        events += process->events;
+    struct tick last = overview->clock.items[overview->clock.count - 1];
+    overview->duration_ms = fmax(1, last.ms * 1.01);
+    ARRAY_PUSH(&overview->clock, (struct tick){(events > last.event ? events : last.event) + 1,
+                                               overview->duration_ms});
+    return fine;
+}
+
+struct survey {
+    const struct overview *overview;
+    struct lane *lane;
+    bool is_own_thread, is_stamped, has_begun, has_waited;
+    size_t tick; // before the last event
+    double ms;   // of that event
+};
+
+static double advance_to(struct survey *survey, uint64_t event)
+{
+    const struct tick *ticks = survey->overview->clock.items;
+    while (survey->tick + 2 < survey->overview->clock.count &&
+           ticks[survey->tick + 1].event <= event)
+        survey->tick++;
+    const struct tick *from = &ticks[survey->tick], *to = from + 1;
+    double part = (double)(event - from->event) / (double)(to->event - from->event);
+    return from->ms + (to->ms - from->ms) * fmin(part, 1);
+}
+
+static size_t slice_number(const struct overview *overview, double ms)
+{
+    return (size_t)fmin(ms / overview->duration_ms * OVERVIEW_SLICES, OVERVIEW_SLICES - 1);
+}
+
+static struct slice *slice_of(struct lane *lane, size_t number)
+{
+    size_t index = number > lane->first_slice ? number - lane->first_slice : 0;
+    while (lane->slices.count <= index)
+        ARRAY_PUSH(&lane->slices, (struct slice){0});
+    return &lane->slices.items[index];
+}
+
+static int64_t bytes_moved(const struct event *event)
+{
+    static const uint64_t calls[] = {SYS_read,    SYS_readv,   SYS_pread64,  SYS_preadv,
+                                     SYS_write,   SYS_writev,  SYS_pwrite64, SYS_pwritev,
+                                     SYS_recvmsg, SYS_sendmsg, SYS_recvfrom, SYS_sendto};
+    struct decoder fields = event_fields(event);
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (event->kind == EVENT_SYSTEM_CALL + calls[i])
+            return decode_field(&fields).integer;
+    return 0;
+}
+
+static void add_busy_time(struct survey *survey, double from, double to)
+{
+    const struct overview *overview = survey->overview;
+    double width = overview->duration_ms / OVERVIEW_SLICES;
+    for (size_t i = slice_number(overview, from); i <= slice_number(overview, to); i++)
+        slice_of(survey->lane, i)->busy_ms +=
+            (float)fmax(0, fmin(to, (double)(i + 1) * width) - fmax(from, (double)i * width));
+}
+
+// A wait is only known to have ended by the reading after it.
+static void survey_event(void *context, const struct event *event)
+{
+    struct survey *survey = context;
+    struct lane *lane = survey->lane;
+    double before = survey->ms;
+    bool has_begun = survey->has_begun;
+    if (event->kind == EVENT_STRETCH) // it only prefaces the next
+        return;
+    survey->ms = advance_to(survey, event->sequence);
+    if (survey->is_own_thread) {
+        if (!lane->first_event) {
+            lane->first_event = event->sequence;
+            lane->first_slice = slice_number(survey->overview, survey->ms);
+        }
+        if (has_begun && !ends_wait(event->kind) && !survey->has_waited)
+            add_busy_time(survey, before, survey->ms);
+        survey->has_begun = true;
+        survey->has_waited = ends_wait(event->kind) && !survey->is_stamped;
+        lane->last_event = event->sequence > lane->last_event ? event->sequence : lane->last_event;
+    }
+    int64_t bytes = bytes_moved(event);
+    if (bytes > 0 && bytes != WAKE_UP_BYTES)
+        slice_of(lane, slice_number(survey->overview, survey->ms))->bytes += (float)bytes;
+}
+
+static bool add_lanes(struct reader *reader, const struct process *process,
+                      struct overview *overview, struct error *error)
+{
+    size_t main_lane = overview->lanes.count, workers = 0;
+    for (int thread = 0; thread < process->threads; thread++) {
+        bool is_worker =
+            workers < process->workers.count && process->workers.items[workers].thread == thread;
+        bool has_lane = !thread || is_worker;
+        workers += is_worker;
+        if (has_lane)
+            ARRAY_PUSH(&overview->lanes, (struct lane){process->id, thread});
+        struct survey survey = {
+            overview, &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],
+            has_lane || runs_java(process), runs_java(process)};
+        if (!scan_thread(reader, process, thread, survey_event, &survey, error))
+            return false;
+    }
+    return true;
+}
+
+bool overview_read(struct reader *reader, struct overview *overview, struct error *error)
+{
+    *overview = (struct overview){0};
+    bool fine = read_clock(reader, overview, error);
+    ARRAY_EACH (process, &reader_run(reader)->processes)
+        fine = fine && add_lanes(reader, process, overview, error);
+    return fine;
+}
+
+void overview_free(struct overview *overview)
+{
+    ARRAY_EACH (lane, &overview->lanes)
+        free(lane->slices.items);
+    free(overview->lanes.items);
+    free(overview->clock.items);
+}

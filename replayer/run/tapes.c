@@ -1,0 +1,51 @@
+#include "replayer/run/tapes.h"
+
+struct scan {
+    event_visitor *visit;
+    void *context;
+    struct event event;
+};
+
+static bool scan_piece(void *context, const uint8_t *data, size_t size, struct error *error)
+{
+    (void)error;
+    struct scan *scan = context;
+    struct decoder decoder = {data, data + size};
+    while (decoder.at < decoder.end && decode_event(&decoder, &scan->event))
+        scan->visit(scan->context, &scan->event);
+    return true;
+}
+
+bool scan_thread(struct reader *reader, const struct process *process, int thread,
+                 event_visitor *visit, void *context, struct error *error)
+{
+    return process->rules > latest_rules(runs_java(process)) || thread >= process->threads ||
+           reader_read_stream(reader, process->id, thread, scan_piece,
+                              &(struct scan){visit, context}, error);
+}
+
+bool scan_process(struct reader *reader, const struct process *process, event_visitor *visit,
+                  void *context, struct error *error)
+{
+    for (int thread = 0; thread < process->threads; thread++)
+        if (!scan_thread(reader, process, thread, visit, context, error))
+            return false;
+    return true;
+}
+
+struct field event_field(const struct event *event, int number)
+{
+    struct decoder fields = event_fields(event);
+    struct field field = decode_field(&fields);
+    while (number-- && field.type != FIELD_END)
+        field = decode_field(&fields);
+    return field;
+}
+
+const char *event_text(const struct event *event, int number)
+{
+    struct field field = event_field(event, number);
+    return field.type == FIELD_BYTES && field.size && !field.data[field.size - 1]
+               ? (const char *)field.data
+               : "";
+}

@@ -1,0 +1,21 @@
+// Tells which test something in a run belongs to.
+#pragma once
+
+#include "replayer/run/tests.h"
+#include "store/reader.h"
+
+struct test_lookup;
+
+// Both last as long as the lookup.
+struct test_lookup *test_lookup_open(struct reader *reader, const struct test_log *log);
+void test_lookup_close(struct test_lookup *lookup);
+
+struct run_moment {
+    int process, thread; // a JVM's thread is not needed
+    uint64_t event;      // the thread's last
+    uint64_t attempt;    // that its task is known to work for; or 0
+};
+
+// It is the innermost test that was under way in that thread, or else in its process, or else in
+// the ancestor that started it. NULL if there was none, or if it cannot be told among several.
+const struct test *test_lookup_find(struct test_lookup *lookup, struct run_moment moment);
