@@ -92,6 +92,8 @@ test('DevTools shows a failing TypeScript test, and its console follows the pres
 
   await devtools.setBreakpoint(lineOf('sum'));
   await devtools.type('$direction()');
+  // DevTools clears its prompt before it sends the command.
+  await frame.locator('.console-user-command-result', { hasText: 'backward' }).waitFor();
   await devtools.resume();
   await isAt('cart.ts', 'sum');
   await hasAdded('tea', 'jam');
