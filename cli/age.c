@@ -1,7 +1,7 @@
 #include "cli/age.h"
 
-#include "store/output_file.h"
 #include "store/nameless.h"
+#include "store/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 enum { MOST_PIPED_KEY_BYTES = 1 << 20 };
 
 // How a run of age went.
-struct report {
+struct response_type {
     bool succeeded;
     char text[2048]; // its first error, or else all that it said
 };
@@ -39,7 +39,7 @@ static bool spawn_age(char **argv, const int streams[3], pid_t *pid, struct erro
     return !code || fail_errno(error, "the program age cannot be started");
 }
 
-static void read_report(int messages, int status, struct report *report)
+static void read_report(int messages, int status, struct response_type *report)
 {
     char said[sizeof report->text] = "";
     (void)!pread(messages, said, sizeof said - 1, 0);
@@ -58,7 +58,7 @@ static void read_report(int messages, int status, struct report *report)
 
 // Fails only if age does not run at all. It reads `input` from the start.
 static bool run_age(char *mode, const text_list *arguments, int input, int output,
-                    struct report *report, struct error *error)
+                    struct response_type *report, struct error *error)
 {
     int messages = memfd_create("age", MFD_CLOEXEC);
     if (messages < 0)
@@ -140,7 +140,7 @@ bool recipients_check(const struct recipients *recipients, void (*tell)(const ch
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing < 0)
         return fail_errno(error, "/dev/null cannot be opened");
-    struct report report = {0};
+    struct response_type report = {0};
     bool ran = run_age("--encrypt", &recipients->arguments, nothing, nothing, &report, error);
     close(nothing);
     if (!ran)
@@ -162,7 +162,7 @@ bool age_encrypt(int plain, const struct recipients *recipients, const char *pat
     struct destination destination;
     if (!destination_open(&destination, path, overwrite, error))
         return false;
-    struct report report = {0};
+    struct response_type report = {0};
     bool written = run_age("--encrypt", &recipients->arguments, plain, destination.descriptor,
                            &report, error) &&
                    (report.succeeded ||
@@ -211,7 +211,7 @@ static bool decrypt_into(int plain, const char *path, const text_list *arguments
     int encrypted = open(path, O_RDONLY | O_CLOEXEC);
     if (encrypted < 0)
         return fail_errno(error, "%s cannot be read", path);
-    struct report report = {0};
+    struct response_type report = {0};
     bool ran = run_age("--decrypt", arguments, encrypted, plain, &report, error);
     close(encrypted);
     return ran && (report.succeeded || fail_to_decrypt(path, report.text, error));

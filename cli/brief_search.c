@@ -1,8 +1,8 @@
 #include "cli/brief_search.h"
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "replayer/failures/failures.h"
-#include "base/clock.h"
 
 #include <poll.h>
 #include <signal.h>

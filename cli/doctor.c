@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "recorder/launcher/record.h"
 #include "replayer/jvm/search/history.h"
-#include "replayer/replay.h"
-#include "replayer/process/startup.h"
 #include "replayer/node/search/cursor.h"
+#include "replayer/process/startup.h"
+#include "replayer/replay.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -65,21 +65,21 @@ static bool record_trial(char *node, const char *path, struct error *error)
 
 static bool step_back(struct reader *reader, const struct process *process, struct error *error)
 {
-    struct timeline_client client = {.interrupt = -1, .memory = default_memory()};
-    struct timeline *timeline = timeline_open(reader, process, 0, client, error);
+    struct cursor_client client = {.interrupt = -1, .memory = default_memory()};
+    struct cursor *timeline = cursor_open(reader, process, 0, client, error);
     if (!timeline)
         return false;
     struct stop stop;
-    bool moved = timeline_plan(timeline, &(struct move){TO_END}, &stop, error);
+    bool moved = cursor_plan(timeline, &(struct move){TO_END}, &stop, error);
     if (moved) {
-        timeline_arrive(timeline, stop);
-        moved = timeline_trouble(timeline)
-                    ? fail(error, "%s", timeline_trouble(timeline))
-                    : timeline_plan(timeline, &(struct move){BACK_OVER}, &stop, error);
+        cursor_arrive(timeline, stop);
+        moved = cursor_trouble(timeline)
+                    ? fail(error, "%s", cursor_trouble(timeline))
+                    : cursor_plan(timeline, &(struct move){BACK_OVER}, &stop, error);
     }
     if (moved)
-        timeline_arrive(timeline, stop);
-    timeline_close(timeline);
+        cursor_arrive(timeline, stop);
+    cursor_close(timeline);
     return moved;
 }
 
@@ -88,8 +88,8 @@ static bool open_jvm(struct reader *reader, const struct process *process, struc
     struct history *history = history_open(reader, process, error);
     struct replica *end =
         history ? history_visit(history, history_point(history, "end"), error) : NULL;
-    bool works =
-        end && jvm_order(end, (struct message){JVM_ORDER_STACK}, NULL, (struct observer){0}, error);
+    bool works = end && jvm_request(end, (struct message){JVM_REQUEST_STACK}, NULL,
+                                    (struct observer){0}, error);
     replica_free(end);
     history_close(history);
     return works;

@@ -1,6 +1,6 @@
+#include "base/json_text.h"
 #include "cli/query_common.h"
 #include "replayer/redact/scrubber.h"
-#include "base/json_text.h"
 #include "server/run_json.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static json_t *read_details(struct reader *reader, const secret_list *secrets)
     struct question question = {.memory = default_memory(), .thread = EVERY_THREAD, say_text};
     struct error error;
     json_t *all = json_array();
-    if (!shelf_open(&question.shelf, reader, &error))
+    if (!recorded_sources_open(&question.recorded, reader, &error))
         die("%s", error.text);
     show_progress("reading");
     ARRAY_EACH (process, &reader_run(reader)->processes) {
@@ -46,7 +46,7 @@ static json_t *read_details(struct reader *reader, const secret_list *secrets)
         json_array_append_new(all, details);
     }
     show_progress(NULL);
-    shelf_close(&question.shelf);
+    recorded_sources_close(&question.recorded);
     struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
     mask_strings(mask, all);
     scrubber_free(mask);

@@ -1,7 +1,7 @@
 #include "replayer/pack.h"
 #include "cli/copying.h"
-#include "store/output_file.h"
 #include "store/input_file.h"
+#include "store/output_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

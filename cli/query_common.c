@@ -1,7 +1,7 @@
 #include "cli/query_common.h"
 
-#include "base/urls.h"
 #include "base/json_text.h"
+#include "base/urls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,7 @@ static struct question question_of(struct reader *reader, struct wishes wishes, 
     struct question question = {
         .memory = wishes.memory ? wishes.memory : default_memory(), process, thread, say_text};
     struct error error;
-    if (!shelf_open(&question.shelf, reader, &error))
+    if (!recorded_sources_open(&question.recorded, reader, &error))
         die("%s", error.text);
     show_progress("replaying");
     return question;
@@ -53,7 +53,7 @@ void print_answer(const json_t *answer)
 
 void print_place(const struct question *question, const char *url, int line)
 {
-    const char *folder = reader_run(question->shelf.reader)
+    const char *folder = reader_run(question->recorded.reader)
                              ->processes.items[question->process ? question->process - 1 : 0]
                              .directory;
     char *path = url_to_path(url, NULL);
@@ -110,8 +110,8 @@ void output_finish(struct output *output)
 int finish_asking(struct question *question)
 {
     show_progress(NULL);
-    shelf_close(&question->shelf);
-    reader_close(question->shelf.reader);
+    recorded_sources_close(&question->recorded);
+    reader_close(question->recorded.reader);
     if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write the answer: %m");
     return 0;

@@ -1,7 +1,7 @@
 // What the commands share about a run's secrets.
+#include "base/clock.h"
 #include "cli/command.h"
 #include "replayer/redact/scrubber.h"
-#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
+#include "base/json_text.h"
 #include "cli/query_common.h"
 #include "cli/test_scope.h"
-#include "base/json_text.h"
 #include "server/queries/jvm.h"
 
 #include <string.h>

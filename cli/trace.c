@@ -1,7 +1,7 @@
 #include "cli/query_common.h"
 
-#include "cli/test_scope.h"
 #include "base/json_text.h"
+#include "cli/test_scope.h"
 
 #include <stdlib.h>
 

@@ -54,18 +54,18 @@ static void write_held(struct output *output, uint64_t before)
     }
 }
 
-static void take_output(void *context, struct message report, const void *data)
+static void take_output(void *context, struct message response, const void *data)
 {
     struct output *output = context;
-    if (report.type != REPORT_OUTPUT)
+    if (response.type != RESPONSE_OUTPUT)
         return;
     if (output->holding) {
         ARRAY_PUSH(&output->held,
-                   (struct piece){report.a, report.b, output->bytes.size, report.size});
-        buffer_append(&output->bytes, data, report.size);
+                   (struct piece){response.a, response.b, output->bytes.size, response.size});
+        buffer_append(&output->bytes, data, response.size);
     } else {
-        write_held(output, report.a);
-        write_out(report.b, data, report.size);
+        write_held(output, response.a);
+        write_out(response.b, data, response.size);
     }
 }
 
@@ -78,8 +78,9 @@ struct errand {
 // It parks at its last event.
 static enum outcome run_jvm_to_end(struct replica *replica, struct error *error)
 {
-    enum outcome outcome = replica_order(replica, (struct message){JVM_ORDER_RUN, 0, END_OF_TIME},
-                                         NULL, (struct observer){0}, error);
+    enum outcome outcome =
+        replica_request(replica, (struct message){JVM_REQUEST_RUN, 0, END_OF_TIME}, NULL,
+                        (struct observer){0}, error);
     return outcome == OUTCOME_PARKED && is_at_end(replica) ? OUTCOME_ENDED : outcome;
 }
 
@@ -104,8 +105,8 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (outcome == OUTCOME_PARKED && runs_java(process))
         outcome = run_jvm_to_end(replica, error);
     else if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
-        outcome = replica_order(replica, (struct message){ORDER_RUN_NEAR, 0, END_OF_TIME, true},
-                                NULL, errand.observer, error);
+        outcome = replica_request(replica, (struct message){REQUEST_RUN_NEAR, 0, END_OF_TIME, true},
+                                  NULL, errand.observer, error);
     *blocks = runs_java(process) ? 0 : replica_place(replica).block;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)

@@ -14,7 +14,7 @@ enum outcome replay_as_debugged(struct reader *reader, const struct process *pro
                                 uint64_t *blocks, struct error *error);
 
 // Lets the bytes that it writes differ from the tape's. The observer gets its output, its marks,
-// REPORT_EVENT after each event, and all that agent/amending.h tells.
+// RESPONSE_EVENT after each event, and all that agent/amending.h tells.
 enum outcome replay_amending(struct reader *reader, const struct process *process,
                              struct amendment amendment, struct observer observer,
                              struct error *error);

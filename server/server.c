@@ -13,7 +13,7 @@ enum { FIRST_CLIENT = 1 };
 
 struct server {
     const struct server_options *options;
-    struct shelf shelf;
+    struct recorded_sources recorded;
     struct listener *listener;
     ARRAY(struct session) sessions; // by target
     ARRAY(struct adapter *) adapters;
@@ -95,7 +95,7 @@ static bool serve(struct server *server, struct error *error)
 // The one that was asked for comes first, since simple clients take that.
 static void list_targets(struct server *server, const struct process *process, text_list *titles)
 {
-    const char *file = basename(reader_path(server->shelf.reader));
+    const char *file = basename(reader_path(server->recorded.reader));
     for (int wanted = 1; wanted >= 0; wanted--) {
         for (size_t i = 0; i <= process->workers.count; i++) {
             const struct worker *worker = i ? &process->workers.items[i - 1] : NULL;
@@ -103,7 +103,7 @@ static void list_targets(struct server *server, const struct process *process, t
             if ((thread == server->options->thread) != wanted)
                 continue;
             ARRAY_PUSH(&server->sessions,
-                       (struct session){server->options, &server->shelf, .target = titles->count,
+                       (struct session){server->options, &server->recorded, .target = titles->count,
                                         .scene = {NULL, process, thread}});
             ARRAY_PUSH(titles, worker ? format_text("reprise: %s, Worker %zu %s", file, i,
                                                     basename(worker->url))
@@ -118,7 +118,7 @@ static bool find_jvm_opening(struct server *server, struct error *error)
     struct jvm_point point;
     if (!is_test_point(server->at))
         return true;
-    if (!jvm_find_point(server->history, &server->shelf, server->at, &point, error))
+    if (!jvm_find_point(server->history, &server->recorded, server->at, &point, error))
         return false;
     history_set_present(server->history, point);
     write_jvm_point(server->statement, point_process(server->at), point);
@@ -134,7 +134,7 @@ static bool start_jvm(struct server *server, struct error *error)
     if (!socket_listen_as_usual(&jdwp->socket, options->host, options->jdwp_port, USUAL_JDWP_PORT,
                                 "--jdwp-port", error))
         return false;
-    if (!(server->history = history_open(server->shelf.reader, options->process, error))) {
+    if (!(server->history = history_open(server->recorded.reader, options->process, error))) {
         close(jdwp->socket.fd);
         return false;
     }
@@ -196,7 +196,7 @@ bool serve_recording(struct reader *reader, const struct server_options *options
     struct server server = {.options = options, .at = options->at};
     struct pages *pages = pages_open(reader);
     text_list titles = {0};
-    bool fine = shelf_open(&server.shelf, reader, error);
+    bool fine = recorded_sources_open(&server.recorded, reader, error);
     list_targets(&server, options->process, &titles);
     fine = fine && start(&server, &titles, pages, error) && serve(&server, error);
     ARRAY_EACH (adapter, &server.adapters)
@@ -208,7 +208,7 @@ bool serve_recording(struct reader *reader, const struct server_options *options
     history_close(server.history);
     listener_close(server.listener);
     pages_close(pages);
-    shelf_close(&server.shelf);
+    recorded_sources_close(&server.recorded);
     text_list_free(&titles);
     free(server.adapters.items);
     free(server.sessions.items);

@@ -4,8 +4,8 @@
 #include "store/catalog.h"
 #include "store/compression.h"
 #include "store/failures.h"
-#include "store/marks.h"
 #include "store/input_file.h"
+#include "store/marks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -61,7 +61,8 @@ struct fact {
 #define FACT_TIMEOUT "timeout" // the limit that ended this process or run, in milliseconds
 #define FACT_SIGNAL "signal" // its number, and the pid and name of its sender, with spaces between
 #define FACT_EXEC "exec"     // its tape ends in execve, so its status is that of another program
-#define FACT_ENDING "ending" // where a thread of Node was as it ended; see recorder/launcher/endings.c
+#define FACT_ENDING                                                                                \
+    "ending" // where a thread of Node was as it ended; see recorder/launcher/endings.c
 #define FACT_NATIVE_STACK "native stack" // a line for the frame that faulted, then one for each
 #define FACT_REDACTION "redaction"       // the number of the rules by which the file was redacted
 #define FACT_KEPT "kept"                 // the name of a suspect that was put back

@@ -2,10 +2,10 @@
 // handlers of a process that may be damaged, so it takes no lock of the program's and no memory.
 #include "recorder/node/agent/endings.h"
 #include "recorder/agent/recording.h"
+#include "recorder/jvm/agent/endings.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/signals.h"
 #include "recorder/syscalls/threads.h"
-#include "recorder/jvm/agent/endings.h"
 
 #include <unwind.h>
 

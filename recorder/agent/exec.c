@@ -2,10 +2,10 @@
 // that it starts, even a cleared one. libc's execve is patched rather than interposed, because
 // execvp, posix_spawn, system and popen all reach it directly.
 #include "recorder/agent/recording.h"
+#include "recorder/launcher/relay.h"
+#include "recorder/preload.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/modules.h"
-#include "recorder/preload.h"
-#include "recorder/launcher/relay.h"
 
 #include <errno.h>
 #include <link.h>

@@ -1,7 +1,7 @@
 // Introduces this process to the launcher. See handshake.h.
 #include "recorder/agent/recording.h"
-#include "recorder/syscalls/modules.h"
 #include "recorder/descriptors.h"
+#include "recorder/syscalls/modules.h"
 #include "store/event.h"
 
 #include <limits.h>

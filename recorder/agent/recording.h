@@ -1,8 +1,8 @@
 // The recording agent's own parts.
 #pragma once
 
-#include "recorder/syscalls/calls.h"
 #include "recorder/handshake.h"
+#include "recorder/syscalls/calls.h"
 
 extern struct welcome welcome;
 extern struct ring *ring;

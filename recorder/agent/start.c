@@ -2,9 +2,9 @@
 // hands the agent on, for one below.
 #include "recorder/node/agent/start.h"
 #include "recorder/agent/recording.h"
-#include "recorder/syscalls/modules.h"
 #include "recorder/jvm/agent/jvm.h"
 #include "recorder/node/agent/hooks.h"
+#include "recorder/syscalls/modules.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Finds what symbols.h names in a JDK. This runs in reprise, not in the agent.
 #pragma once
 
-#include "recorder/launcher/elf_file.h"
 #include "recorder/jvm/symbols.h"
+#include "recorder/launcher/elf_file.h"
 #include "store/recording.h"
 
 // The process's libjvm.so, or NULL. The rest of its JDK lies around that.

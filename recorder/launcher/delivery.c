@@ -1,9 +1,9 @@
 #include "recorder/launcher/delivery.h"
 
+#include "base/memory.h"
 #include "recorder/launcher/disk.h"
 #include "recorder/launcher/group_signals.h"
 #include "store/output_file.h"
-#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

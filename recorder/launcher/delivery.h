@@ -3,8 +3,8 @@
 // survives even the end of its container.
 #pragma once
 
-#include "recorder/launcher/hideout.h"
 #include "base/error.h"
+#include "recorder/launcher/hideout.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 #include "recorder/launcher/drain.h"
 
-#include "recorder/syscalls/threads.h"
 #include "recorder/launcher/instructions.h"
+#include "recorder/syscalls/threads.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -1,7 +1,7 @@
 #include "recorder/launcher/endings.h"
 
-#include "recorder/launcher/native_stacks.h"
 #include "base/clock.h"
+#include "recorder/launcher/native_stacks.h"
 
 #include <dirent.h>
 #include <inttypes.h>

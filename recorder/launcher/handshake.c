@@ -1,11 +1,11 @@
 #include "recorder/launcher/handshake.h"
 
-#include "recorder/syscalls/kinds.h"
-#include "recorder/launcher/cache.h"
 #include "recorder/descriptors.h"
-#include "recorder/launcher/embedded.h"
 #include "recorder/jvm/resolve.h"
+#include "recorder/launcher/cache.h"
+#include "recorder/launcher/embedded.h"
 #include "recorder/node/resolve.h"
+#include "recorder/syscalls/kinds.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
 // a ring.
 #pragma once
 
-#include "recorder/launcher/elf_file.h"
 #include "recorder/handshake.h"
+#include "recorder/launcher/elf_file.h"
 #include "recorder/launcher/libraries.h"
 #include "recorder/launcher/record.h"
 #include "store/writer.h"

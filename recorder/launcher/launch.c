@@ -1,10 +1,10 @@
 #include "recorder/launcher/launch.h"
 
-#include "recorder/launcher/embedded.h"
 #include "recorder/handshake.h"
+#include "recorder/launcher/embedded.h"
+#include "recorder/launcher/relay.h"
 #include "recorder/preload.h"
 #include "recorder/recording_agent_file.h"
-#include "recorder/launcher/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 // Offers the agent to the command, and listens for the agents under it.
 #pragma once
 
-#include "recorder/handshake.h"
 #include "base/error.h"
+#include "recorder/handshake.h"
 
 struct launcher {
     int agent_file;

@@ -1,7 +1,7 @@
 #include "recorder/launcher/native_stacks.h"
 
-#include "recorder/launcher/elf_file.h"
 #include "base/memory.h"
+#include "recorder/launcher/elf_file.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

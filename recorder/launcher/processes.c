@@ -1,11 +1,11 @@
 #include "recorder/launcher/processes.h"
 
+#include "base/clock.h"
+#include "recorder/jvm/jdwp_log.h"
 #include "recorder/launcher/descendants.h"
 #include "recorder/launcher/endings.h"
-#include "recorder/jvm/jdwp_log.h"
 #include "recorder/launcher/marks.h"
 #include "recorder/launcher/size_limit.h"
-#include "base/clock.h"
 
 #include <inttypes.h>
 #include <poll.h>

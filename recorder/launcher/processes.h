@@ -1,8 +1,8 @@
 // The processes of a recording, from their greeting to their end.
 #pragma once
 
-#include "recorder/launcher/handshake.h"
 #include "recorder/launcher/drain.h"
+#include "recorder/launcher/handshake.h"
 #include "recorder/node/locator.h"
 #include "recorder/sources/capture.h"
 

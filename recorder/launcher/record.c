@@ -1,14 +1,14 @@
 #include "recorder/launcher/record.h"
 
+#include "base/clock.h"
+#include "recorder/descriptors.h"
 #include "recorder/launcher/command.h"
 #include "recorder/launcher/crash.h"
 #include "recorder/launcher/descendants.h"
-#include "recorder/descriptors.h"
 #include "recorder/launcher/disk.h"
+#include "recorder/launcher/group_signals.h"
 #include "recorder/launcher/launch.h"
 #include "recorder/launcher/processes.h"
-#include "recorder/launcher/group_signals.h"
-#include "base/clock.h"
 #include "store/copy.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "recorder/launcher/relay.h"
 
-#include "recorder/handshake.h"
 #include "base/memory.h"
+#include "recorder/handshake.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "recorder/sources/capture.h"
 
-#include "recorder/sources/source_maps.h"
 #include "base/urls.h"
+#include "recorder/sources/source_maps.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -75,7 +75,7 @@ void amending_note_write(uint64_t sequence, const struct iovec *pieces, size_t s
         amending_note_sent(head, MIN(size, sizeof head));
     } else if (has_changed) {
         join(awaited->bytes = allocate_outside(size), pieces, size);
-        report(REPORT_ECHOED, sequence, 0, awaited->bytes, size);
+        respond(RESPONSE_ECHOED, sequence, 0, awaited->bytes, size);
         forget_if_read(awaited);
     }
 }
@@ -102,12 +102,12 @@ void amending_note_sent(const void *data, size_t size)
     static const char version[] = "HTTP/1.";
     const char *line_end = memchr(data, '\n', MIN(size, LONGEST_FIRST_LINE));
     if (line_end && memmem(data, (size_t)(line_end - (const char *)data), version, strlen(version)))
-        report(REPORT_REQUEST, 0, 0, data, MIN(size, LONGEST_HEAD));
+        respond(RESPONSE_HTTP_REQUEST, 0, 0, data, MIN(size, LONGEST_HEAD));
 }
 
 void amending_note_unpacked(const void *decoder, unsigned flags, const void *input, size_t used)
 {
-    report(REPORT_UNPACKED, (uintptr_t)decoder, flags, input, used);
+    respond(RESPONSE_UNPACKED, (uintptr_t)decoder, flags, input, used);
 }
 
 void amending_note_key(const void *key, size_t key_size, const void *iv, size_t iv_size)
@@ -117,5 +117,5 @@ void amending_note_key(const void *key, size_t key_size, const void *iv, size_t 
         return;
     memcpy(found.key, key, key_size);
     memcpy(found.iv, iv, iv_size);
-    report(REPORT_TLS_KEY, 0, 0, &found, sizeof found);
+    respond(RESPONSE_TLS_KEY, 0, 0, &found, sizeof found);
 }

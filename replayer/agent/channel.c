@@ -51,13 +51,13 @@ static void gather(const void *data, size_t size)
     }
 }
 
-void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t size)
+void respond(enum response_type type, uint64_t a, uint64_t b, const void *data, size_t size)
 {
     gather(&(struct message){type, (uint32_t)size, a, b}, sizeof(struct message));
     gather(data, size);
 }
 
-void report_in_two(enum report type, const void *head, size_t head_size, const void *rest,
+void report_in_two(enum response_type type, const void *head, size_t head_size, const void *rest,
                    size_t size)
 {
     gather(&(struct message){type, (uint32_t)(head_size + size)}, sizeof(struct message));
@@ -65,10 +65,10 @@ void report_in_two(enum report type, const void *head, size_t head_size, const v
     gather(rest, size);
 }
 
-void report_and_exit(enum report type)
+void report_and_exit(enum response_type type)
 {
     struct place place = current_place();
-    report(type, 0, 0, &place, sizeof place);
+    respond(type, 0, 0, &place, sizeof place);
     reports_flush();
     leave();
 }
@@ -80,11 +80,11 @@ void refuse(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    report(REPORT_REFUSED, 0, 0, why, strlen(why));
-    report_and_exit(REPORT_STOPPED);
+    respond(RESPONSE_REFUSED, 0, 0, why, strlen(why));
+    report_and_exit(RESPONSE_STOPPED);
 }
 
-// The descriptors that come with ORDER_FORK.
+// The descriptors that come with REQUEST_FORK.
 struct copy_files {
     int channel, shared;
 };
@@ -167,7 +167,7 @@ static void fork_onto(struct copy_files files)
     if (copy_process(CLONE_PARENT) == 0) {
         kernel_call(SYS_dup2, files.channel, CHANNEL_FD);
         kernel_call(SYS_dup2, files.shared, SHARED_FD);
-        report(REPORT_READY, 0, 0, NULL, 0);
+        respond(RESPONSE_READY, 0, 0, NULL, 0);
     }
     kernel_call(SYS_close, files.channel);
     kernel_call(SYS_close, files.shared);
@@ -178,18 +178,18 @@ struct message next_order(const void **data)
     static void *payload;
     for (;;) {
         reports_flush();
-        struct message order;
-        struct copy_files files = read_all(&order, sizeof order);
-        if (order.type == ORDER_FORK) {
+        struct message request;
+        struct copy_files files = read_all(&request, sizeof request);
+        if (request.type == REQUEST_FORK) {
             fork_onto(files);
             continue;
         }
         free(payload);
-        if (!(payload = malloc(order.size + 1)))
+        if (!(payload = malloc(request.size + 1)))
             leave();
-        read_all(payload, order.size);
-        ((char *)payload)[order.size] = 0;
+        read_all(payload, request.size);
+        ((char *)payload)[request.size] = 0;
         *data = payload;
-        return order;
+        return request;
     }
 }

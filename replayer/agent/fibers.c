@@ -144,7 +144,7 @@ static struct fiber *choose(void)
                 stream->next.sequence, stream - stream_of(0),
                 stream->fiber ? "waits for ever" : "is not running");
     if (streams_finished())
-        report_and_exit(REPORT_ENDED);
+        report_and_exit(RESPONSE_ENDED);
     diverge("no thread can go on");
 }
 
@@ -181,7 +181,7 @@ static void suspend(enum fiber_state state)
 void fiber_await_turn(void)
 {
     if (streams_finished() && !image->follows_all)
-        report_and_exit(REPORT_ENDED);
+        report_and_exit(RESPONSE_ENDED);
     if (program_may_wake || stream_in_turn() != stream_of(self.id))
         suspend(AT_EVENT);
 }

@@ -14,8 +14,8 @@ static inline const void *image_at(uint64_t offset)
 extern const volatile char always_trap;
 
 // Reports are gathered, and sent before the process waits for anything.
-void report(enum report type, uint64_t a, uint64_t b, const void *data, size_t size);
-void report_in_two(enum report type, const void *head, size_t head_size, const void *rest,
+void respond(enum response_type type, uint64_t a, uint64_t b, const void *data, size_t size);
+void report_in_two(enum response_type type, const void *head, size_t head_size, const void *rest,
                    size_t size);
 void reports_flush(void);
 
@@ -32,7 +32,7 @@ int ask_copy(int (*function)(void *), void *context);
 // Zeroed memory that later copies share.
 void *share_with_copies(size_t size);
 
-__attribute__((noreturn)) void report_and_exit(enum report type);
+__attribute__((noreturn)) void report_and_exit(enum response_type type);
 __attribute__((noreturn, format(printf, 1, 2))) void refuse(const char *format, ...); // an order
 __attribute__((noreturn, format(printf, 1, 2))) void diverge(const char *format, ...);
 

@@ -1,7 +1,7 @@
 #include "replayer/failures/drafts.h"
 
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/endings.h"
+#include "recorder/syscalls/kinds.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "replayer/failures/failures.h"
 
+#include "base/threads.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/failures/drafts.h"
 #include "replayer/failures/search.h"
 #include "replayer/run/tapes.h"
-#include "base/threads.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "replayer/jvm/jdk.h"
 
-#include "recorder/launcher/command.h"
 #include "recorder/jvm/resolve.h"
+#include "recorder/launcher/command.h"
 #include "replayer/node/installs.h"
 
 #include <fcntl.h>

@@ -57,7 +57,7 @@ struct position {
     uint8_t owner;
 };
 
-struct frame {
+struct node_frame {
     struct function_id function;
     uint32_t depth;
     uint8_t hidden, owner;

@@ -2,8 +2,8 @@
 // that has no descriptor and can only use memory, and what it answers is checked.
 #pragma once
 
-#include "recorder/node/symbols.h"
 #include "base/error.h"
+#include "recorder/node/symbols.h"
 #include "store/recording.h"
 
 // `files` has a descriptor for each of the process's modules, which are fewer than MAX_MODULES.

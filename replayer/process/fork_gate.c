@@ -1,8 +1,8 @@
 #include "replayer/process/fork_gate.h"
 
 #include "base/threads.h"
-#include "replayer/process/usage.h"
 #include "replayer/process/memory_monitor.h"
+#include "replayer/process/usage.h"
 
 #include <errno.h>
 #include <linux/filter.h>

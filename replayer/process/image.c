@@ -1,12 +1,12 @@
 #include "replayer/process/image.h"
 
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/embedded.h"
 #include "recorder/launcher/endings.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/jvm_replay_agent_file.h"
-#include "replayer/replay_agent_file.h"
-#include "replayer/process/sandbox.h"
 #include "replayer/node/search/cursor.h"
+#include "replayer/process/sandbox.h"
+#include "replayer/replay_agent_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -163,8 +163,8 @@ static void describe_ending(struct image_header *header, const struct run *run,
         return;
     header->ending = endings_find(run, process->id, header->thread);
     ARRAY_EACH (failure, &run->failures) {
-        struct waymark point = {.event = point_event(failure->point),
-                                .blocks = point_blocks(failure->point)};
+        struct event_offset point = {.event = point_event(failure->point),
+                                     .blocks = point_blocks(failure->point)};
         if (point_process(failure->point) == process->id &&
             point_thread(failure->point) == header->thread &&
             point.event >= header->stored_point.event)

@@ -1,10 +1,10 @@
 #include "replayer/process/memory_monitor.h"
 
-#include "replayer/process/fork_gate.h"
+#include "base/clock.h"
 #include "base/threads.h"
+#include "replayer/process/fork_gate.h"
 #include "replayer/process/usage.h"
 #include "store/allowance.h"
-#include "base/clock.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -1,10 +1,10 @@
 #include "replayer/process/modules.h"
 
-#include "recorder/launcher/embedded.h"
 #include "recorder/jvm/resolve.h"
-#include "replayer/process/elf_sandbox.h"
-#include "replayer/node/installs.h"
+#include "recorder/launcher/embedded.h"
 #include "replayer/jvm/jdk.h"
+#include "replayer/node/installs.h"
+#include "replayer/process/elf_sandbox.h"
 #include "store/allowance.h"
 
 #include <fcntl.h>

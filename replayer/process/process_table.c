@@ -19,7 +19,7 @@ enum { GROWTH_BETWEEN_MEASURES = 4 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_list living, dying;
 
-void census_add(pid_t pid)
+void process_table_add(pid_t pid)
 {
     pthread_mutex_lock(&lock);
     ARRAY_PUSH(&living, pid);
@@ -41,7 +41,7 @@ static void strike_off(pid_t pid)
             living.items[i] = living.items[--living.count];
 }
 
-void census_kill(pid_t pid)
+void process_table_kill(pid_t pid)
 {
     pthread_mutex_lock(&lock);
     strike_off(pid);
@@ -50,7 +50,7 @@ void census_kill(pid_t pid)
     pthread_mutex_unlock(&lock);
 }
 
-int census_kill_and_wait(pid_t pid)
+int process_table_kill_and_wait(pid_t pid)
 {
     int status = 0;
     pthread_mutex_lock(&lock);
@@ -60,13 +60,13 @@ int census_kill_and_wait(pid_t pid)
     return status;
 }
 
-struct upkeep census_upkeep(pid_t pid)
+struct upkeep process_table_upkeep(pid_t pid)
 {
     struct usage_counts counts = usage_counts(pid);
     return (struct upkeep){counts.faults, counts.system_ms};
 }
 
-uint64_t census_memory(void)
+uint64_t process_table_memory(void)
 {
     pid_list all = {0};
     ARRAY_PUSH(&all, getpid());
@@ -83,7 +83,7 @@ uint64_t census_memory(void)
     return bytes;
 }
 
-size_t census_affordable(size_t count, size_t most, uint64_t used, uint64_t budget)
+size_t process_table_affordable(size_t count, size_t most, uint64_t used, uint64_t budget)
 {
     double fits = (double)count * (double)budget / 100 * TARGET_PERCENT / fmax(1, (double)used);
     pthread_mutex_lock(&lock);

@@ -48,7 +48,7 @@ struct tls_key {
     uint8_t key_size, iv_size;
 };
 
-// What a REPORT_UNPACKED says besides its codec.
+// What a RESPONSE_UNPACKED says besides its codec.
 enum {
     UNPACKED_CODEC = 0xff,
     UNPACKED_BEGINS = 0x100,    // a new stream, with these bytes
@@ -57,7 +57,7 @@ enum {
 };
 
 // A block, as a point names it.
-struct waymark {
+struct event_offset {
     uint64_t event, blocks;
     uint64_t attempt; // at a test, that the running task works for; or 0
 };
@@ -75,13 +75,13 @@ struct image_header {
     bool follows_all; // each thread's events are noted, as that one's are
     bool has_java_overflow;
     enum image_purpose purpose;
-    bool runs_on;                // past its last event, to where it ended
-    struct thread_ending ending; // of the debugged thread
-    struct thread_ending fatal;  // of the thread that ended the process
-    struct waymark stored_point; // the last of that thread's failures, which it must come to
-    uint64_t events;             // but for EVENT_STRETCH
-    struct extent streams;       // an array of extents, by thread
-    struct extent blobs;         // likewise, by id
+    bool runs_on;                     // past its last event, to where it ended
+    struct thread_ending ending;      // of the debugged thread
+    struct thread_ending fatal;       // of the thread that ended the process
+    struct event_offset stored_point; // the last of that thread's failures, which it must come to
+    uint64_t events;                  // but for EVENT_STRETCH
+    struct extent streams;            // an array of extents, by thread
+    struct extent blobs;              // likewise, by id
     struct extent echoes; // for TO_AMEND: each `struct own_echo`, in the order of their reads
     uint64_t stop; // likewise: the replay ends after this event or a later one, unless it is 0
 };
@@ -95,56 +95,57 @@ struct message {
 enum { MAX_MESSAGE_SIZE = 1 << 30 };
 
 // A process is *parked* when it waits for orders with the engine in a state that can be inspected.
-enum order {
-    ORDER_FORK,      // with a socket, on which the copy reports READY, and the copy's SHARED_FD
-    ORDER_RUN_LEG,   // parks after about `a` milliseconds, and reports its ACTIVITY first
-    ORDER_RUN_NEAR,  // parks in block `a` or a little later, at full speed; with `b`, as a leg runs
-    ORDER_RUN_EXACT, // parks at the start of block `a`; with `b`, it watches at each position
-    ORDER_SEEK,      // from the start of a block, parks at its position `a`
+enum request_type {
+    REQUEST_FORK,      // with a socket, on which the copy reports READY, and the copy's SHARED_FD
+    REQUEST_RUN_LEG,   // parks after about `a` milliseconds, and reports its ACTIVITY first
+    REQUEST_RUN_NEAR,  // parks in block `a` or a little later, at full speed; with `b`, as a leg
+                       // runs
+    REQUEST_RUN_EXACT, // parks at the start of block `a`; with `b`, it watches at each position
+    REQUEST_SEEK,      // from the start of a block, parks at its position `a`
 
     // Reports STOPPED in the block that schedules task `b` of series `a`, and before that its
     // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
-    ORDER_RUN_TO_TASK,
+    REQUEST_RUN_TO_TASK,
 
-    ORDER_RUN_TO_SAYING, // reports SAID for the console's entry number `a`, and parks there
+    REQUEST_RUN_TO_SAYING, // reports SAID for the console's entry number `a`, and parks there
 
     // Reports each position up to depth `b`, and STOPPED at block `a`. With a list of functions,
     // only theirs are seen, and all else runs at full speed.
-    ORDER_WALK,
-    ORDER_WALK_USER, // the same for at least the user's functions, and at any depth
+    REQUEST_WALK,
+    REQUEST_WALK_USER, // the same for at least the user's functions, and at any depth
 
     // Reports a position wherever the debugger would pause, and STOPPED at block `a`. `b` is an
     // `enum scan`.
-    ORDER_SCAN,
+    REQUEST_SCAN,
 
-    ORDER_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
+    REQUEST_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
 
     // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
     // for GO_ON, whose `a` says whether to follow it.
-    ORDER_TRACE_CALLS, // reports each CALL and its RESULT, and ANCHORs
-    ORDER_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
-    ORDER_GO_ON,
+    REQUEST_TRACE_CALLS, // reports each CALL and its RESULT, and ANCHORs
+    REQUEST_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
+    REQUEST_GO_ON,
 
-    ORDER_SAMPLE, // parks again; from now on it reports ANCHORs, and feeds the runtime's profiler
-    ORDER_PAUSE,  // at a position, pauses the debugger, which describes the pause if `a` is set
+    REQUEST_SAMPLE, // parks again; from now on it reports ANCHORs, and feeds the runtime's profiler
+    REQUEST_PAUSE,  // at a position, pauses the debugger, which describes the pause if `a` is set
 
     // DONE follows the answers to these.
-    ORDER_INSPECT,      // a message for the runtime's debugger
-    ORDER_FRAMES,       // innermost first
-    ORDER_STACK,        // each frame as a FUNCTION, placed where it has come to, and its VARIABLEs
-    ORDER_LOCATE,       // a MARK that has only the top frame's place
-    ORDER_FOLLOW_TESTS, // with each `struct test_switch`, in order, before the program starts
-    ORDER_INTEREST,     // the ACTIVITY without which the debugger would not pause
-    ORDER_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
-    ORDER_AIM,          // the SUBJECT that an expression names in frame `a`
-    ORDER_SAY,          // what a logpoint's condition has SAID here; it spoils the process
-    ORDER_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
+    REQUEST_INSPECT, // a message for the runtime's debugger
+    REQUEST_FRAMES,  // innermost first
+    REQUEST_STACK,   // each frame as a FUNCTION, placed where it has come to, and its VARIABLEs
+    REQUEST_LOCATE,  // a MARK that has only the top frame's place
+    REQUEST_FOLLOW_TESTS, // with each `struct test_switch`, in order, before the program starts
+    REQUEST_INTEREST,     // the ACTIVITY without which the debugger would not pause
+    REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
+    REQUEST_AIM,          // the SUBJECT that an expression names in frame `a`
+    REQUEST_SAY,          // what a logpoint's condition has SAID here; it spoils the process
+    REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
     // With a subject, from the start of a block. Copies that are given this and then the same
     // orders behave alike to the bit, since `b` becomes the engine's clock. With `a` at 0 the copy
     // only numbers objects, for AIM to name them. Otherwise it watches the subject, and by block
     // `a` reports the CHANGE that it asks for, and STOPPED.
-    ORDER_TRACK,
+    REQUEST_TRACK,
 };
 
 // A variable that lives in its frame.
@@ -183,7 +184,7 @@ struct subject {
     uint64_t wants_first;       // of them, and else the last
 };
 
-// What REPORT_SAID starts with. For a logpoint its condition follows, with a NUL. Then come the
+// What RESPONSE_SAID starts with. For a logpoint its condition follows, with a NUL. Then come the
 // bytes that were written, or else the arguments as the runtime's debugger describes them.
 struct saying {
     enum { SAID_TO_CONSOLE, SAID_TO_STDOUT, SAID_TO_STDERR, SAID_BY_LOGPOINT } how;
@@ -213,8 +214,8 @@ struct write_caller {
     int32_t owner;
 };
 
-// What REPORT_ORIGIN starts with: where an error began. It comes before the error's MARK, with one
-// more for each error that it wraps. The message follows.
+// What RESPONSE_ORIGIN starts with: where an error began. It comes before the error's MARK, with
+// one more for each error that it wraps. The message follows.
 struct error_origin {
     enum {
         ORIGIN_UNKNOWN, // it began in the call that was under way at `block`
@@ -235,15 +236,15 @@ struct error_origin {
     uint8_t is_uncertain; // it was known only by its message, which others have too
 };
 
-// What REPORT_PRINTED starts with. The text and the JSON follow, each with a NUL.
+// What RESPONSE_PRINTED starts with. The text and the JSON follow, each with a NUL.
 struct printed {
     enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
     uint32_t number;
-    struct waymark waymark;
+    struct event_offset event_offset;
     struct position sighting;
 };
 
-// What REPORT_FUNCTION starts with. Its name and its class's follow, each with a NUL.
+// What RESPONSE_FUNCTION starts with. Its name and its class's follow, each with a NUL.
 struct introduction {
     struct function_id id;
     int32_t script, line, column;
@@ -251,14 +252,14 @@ struct introduction {
 
 // Calls and followed functions are numbered from 1. Times are those of *work*: the nanoseconds of
 // processor time that the debugged thread has taken in the replay, less what the debugger took.
-// REPORT_CALL has the arguments after this, each with a NUL.
+// RESPONSE_CALL has the arguments after this, each with a NUL.
 struct traced_call {
     uint64_t number, parent, function;
     int64_t work;
-    struct waymark waymark;
+    struct event_offset event_offset;
 };
 
-// What REPORT_RESULT starts with. The value follows.
+// What RESPONSE_RESULT starts with. The value follows.
 struct traced_result {
     uint64_t number;
     int64_t work;
@@ -276,7 +277,7 @@ struct stride {
     uint32_t function, slot; // slot 0 begins a call
     struct task task;        // its number may be 0
     uint64_t begins_task;
-    struct waymark waymark;
+    struct event_offset event_offset;
 };
 
 // Where the debugged thread stopped, after it had run on from its last event.
@@ -305,46 +306,48 @@ enum scan {
     SCAN_PROGRAM, // stops at the first position that is not in the runtime's own scripts
 };
 
-enum report {
-    REPORT_READY,
-    REPORT_PARKED,  // with a `struct place`
-    REPORT_STOPPED, // the same, but the process is good for nothing more
-    REPORT_ENDED,   // the same, at the end of the tape
-    REPORT_DONE,
-    REPORT_DIVERGED, // with a text; REPORT_STACK may follow
-    REPORT_STACK,
-    REPORT_REFUSED,  // with a text that says why an order cannot be obeyed
-    REPORT_OUTPUT,   // `a` is the event, and `b` the sink
-    REPORT_REHASHED, // with the hash of what event `a` wrote, which was `b`
-    REPORT_ECHOED,   // with the changed bytes that event `a` wrote, and that have an echo
-    REPORT_REQUEST,  // with the start of a message of HTTP that it sends
-    REPORT_UNPACKED, // with the input that the decoder at `a` has just used; `b` has the codec and
-                     // flags
-    REPORT_TLS_KEY,
-    REPORT_POSITION,
-    REPORT_PROGRESS, // it has come to block `a`
-    REPORT_EVENT,    // in a leg, the debugged thread has made event `a` in block `b`
-    REPORT_ACTIVITY,
-    REPORT_FRAME,
-    REPORT_CALLER, // with a function's name and its script's, each with a NUL; `a` is the script's
-                   // id, and `b` the line and column. The first has only the task's description.
-    REPORT_BIOGRAPHY,
-    REPORT_LOCAL,
-    REPORT_SUBJECT,
-    REPORT_CHANGE, // by position `b` of block `a`; or if `b` is END_OF_TIME, somewhere in it
-    REPORT_SAID,
-    REPORT_INSPECTOR,
-    REPORT_VARIABLE, // with a name and a preview, each with a NUL
-    REPORT_PRINTED,
-    REPORT_FUNCTION,
-    REPORT_CALL,
-    REPORT_RESULT,
-    REPORT_ANCHOR,
-    REPORT_PATH, // with strides
-    REPORT_MARK, // with a `struct sent_mark`
-    REPORT_ORIGIN,
-    REPORT_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is marked
-    REPORT_PRINTED_ERROR, // like an ORIGIN, for an error that the last PRINTER's write has
-    REPORT_RUN_END,       // with a `struct run_end`
-    REPORT_THREAD_END,    // the debugged Worker runs no JavaScript after event `a`
+enum response_type {
+    RESPONSE_READY,
+    RESPONSE_PARKED,  // with a `struct place`
+    RESPONSE_STOPPED, // the same, but the process is good for nothing more
+    RESPONSE_ENDED,   // the same, at the end of the tape
+    RESPONSE_DONE,
+    RESPONSE_DIVERGED, // with a text; RESPONSE_STACK may follow
+    RESPONSE_STACK,
+    RESPONSE_REFUSED,      // with a text that says why an order cannot be obeyed
+    RESPONSE_OUTPUT,       // `a` is the event, and `b` the sink
+    RESPONSE_REHASHED,     // with the hash of what event `a` wrote, which was `b`
+    RESPONSE_ECHOED,       // with the changed bytes that event `a` wrote, and that have an echo
+    RESPONSE_HTTP_REQUEST, // with the start of a message of HTTP that it sends
+    RESPONSE_UNPACKED, // with the input that the decoder at `a` has just used; `b` has the codec
+                       // and flags
+    RESPONSE_TLS_KEY,
+    RESPONSE_POSITION,
+    RESPONSE_PROGRESS, // it has come to block `a`
+    RESPONSE_EVENT,    // in a leg, the debugged thread has made event `a` in block `b`
+    RESPONSE_ACTIVITY,
+    RESPONSE_FRAME,
+    RESPONSE_CALLER, // with a function's name and its script's, each with a NUL; `a` is the
+                     // script's id, and `b` the line and column. The first has only the task's
+                     // description.
+    RESPONSE_BIOGRAPHY,
+    RESPONSE_LOCAL,
+    RESPONSE_SUBJECT,
+    RESPONSE_CHANGE, // by position `b` of block `a`; or if `b` is END_OF_TIME, somewhere in it
+    RESPONSE_SAID,
+    RESPONSE_INSPECTOR,
+    RESPONSE_VARIABLE, // with a name and a preview, each with a NUL
+    RESPONSE_PRINTED,
+    RESPONSE_FUNCTION,
+    RESPONSE_CALL,
+    RESPONSE_RESULT,
+    RESPONSE_ANCHOR,
+    RESPONSE_PATH, // with strides
+    RESPONSE_MARK, // with a `struct sent_mark`
+    RESPONSE_ORIGIN,
+    RESPONSE_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is
+                      // marked
+    RESPONSE_PRINTED_ERROR, // like an ORIGIN, for an error that the last PRINTER's write has
+    RESPONSE_RUN_END,       // with a `struct run_end`
+    RESPONSE_THREAD_END,    // the debugged Worker runs no JavaScript after event `a`
 };

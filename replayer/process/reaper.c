@@ -39,7 +39,7 @@ static pid_t start_keeper(void)
     return keeper;
 }
 
-pid_t kept_group(struct error *error)
+pid_t reaper_group(struct error *error)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static pid_t keeper = -1;

@@ -8,4 +8,4 @@
 #include <sys/types.h>
 
 // The group's id, or -1.
-pid_t kept_group(struct error *error);
+pid_t reaper_group(struct error *error);

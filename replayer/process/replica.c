@@ -1,11 +1,11 @@
 #include "replayer/process/replica.h"
 
+#include "base/clock.h"
 #include "recorder/descriptors.h"
 #include "recorder/launcher/embedded.h"
+#include "replayer/process/memory_monitor.h"
 #include "replayer/process/responses.h"
 #include "replayer/process/startup.h"
-#include "replayer/process/memory_monitor.h"
-#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,7 +91,7 @@ void replica_free(struct replica *replica)
     if (!replica)
         return;
     if (replica->pid > 0)
-        census_kill(replica->pid);
+        process_table_kill(replica->pid);
     close(replica->socket);
     close(replica->log);
     free(replica->input.data);
@@ -111,7 +111,7 @@ struct replica *replica_start(const struct image *image, int interrupt, struct e
     close_its_files(files);
     if (spawned) {
         receive_gate(replica->socket);
-        census_add(replica->pid);
+        process_table_add(replica->pid);
         return replica;
     }
     replica_free(replica);
@@ -138,7 +138,7 @@ static bool learn_pid(struct replica *replica)
     siginfo_t unused;
     if (waitid(P_PID, (id_t)sender.pid, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
         return false;
-    census_add(replica->pid = sender.pid);
+    process_table_add(replica->pid = sender.pid);
     return true;
 }
 
@@ -152,9 +152,9 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
     copy->place = replica->place;
     copy->patience_ms = replica->patience_ms;
     setsockopt(copy->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
-    struct message order = {ORDER_FORK};
+    struct message request = {REQUEST_FORK};
     warden_begin_wait();
-    bool sent = send_with_descriptors(replica->socket, &order, sizeof order,
+    bool sent = send_with_descriptors(replica->socket, &request, sizeof request,
                                       (int[]){files.channel, files.shared}, 2);
     close_its_files(files);
     bool copied = sent && learn_pid(copy);
@@ -175,7 +175,7 @@ struct place replica_place(const struct replica *replica)
 
 struct upkeep replica_upkeep(const struct replica *replica)
 {
-    return census_upkeep(replica->pid);
+    return process_table_upkeep(replica->pid);
 }
 
 bool replica_is_lost(const struct replica *replica)
@@ -253,34 +253,35 @@ static enum outcome fill(struct replica *replica, size_t size)
     return OUTCOME_DONE;
 }
 
-static enum outcome reject(struct replica *replica, struct message report)
+static enum outcome reject(struct replica *replica, struct message response)
 {
     snprintf(replica->offence, sizeof replica->offence,
-             "the replay process sent a malformed report (type %u, %u bytes)", report.type,
-             report.size);
+             "the replay process sent a malformed report (type %u, %u bytes)", response.type,
+             response.size);
     return OUTCOME_FAILED;
 }
 
-static enum outcome next_report(struct replica *replica, struct message *report, const char **data)
+static enum outcome next_report(struct replica *replica, struct message *response,
+                                const char **data)
 {
     if (replica->nul_at)
         replica->input.data[replica->nul_at] = replica->hidden;
     replica->nul_at = 0;
 
-    enum outcome outcome = fill(replica, sizeof *report);
+    enum outcome outcome = fill(replica, sizeof *response);
     if (outcome != OUTCOME_DONE)
         return outcome;
-    memcpy(report, replica->input.data + replica->taken, sizeof *report);
-    if (!report_header_is_sound(*report))
-        return reject(replica, *report);
-    if ((outcome = fill(replica, sizeof *report + report->size)) != OUTCOME_DONE)
+    memcpy(response, replica->input.data + replica->taken, sizeof *response);
+    if (!report_header_is_sound(*response))
+        return reject(replica, *response);
+    if ((outcome = fill(replica, sizeof *response + response->size)) != OUTCOME_DONE)
         return outcome;
 
-    *data = (const char *)replica->input.data + replica->taken + sizeof *report;
-    replica->nul_at = replica->taken += sizeof *report + report->size;
+    *data = (const char *)replica->input.data + replica->taken + sizeof *response;
+    replica->nul_at = replica->taken += sizeof *response + response->size;
     replica->hidden = replica->input.data[replica->nul_at];
     replica->input.data[replica->nul_at] = 0;
-    return report_is_sound(*report, *data) ? OUTCOME_DONE : reject(replica, *report);
+    return report_is_sound(*response, *data) ? OUTCOME_DONE : reject(replica, *response);
 }
 
 static void add_log(const struct replica *replica, struct error *error)
@@ -298,7 +299,7 @@ static void add_log(const struct replica *replica, struct error *error)
 static enum outcome explain_death(struct replica *replica, struct error *error)
 {
     bool hung_up = replica_is_lost(replica); // or else it only stopped making sense
-    int status = census_kill_and_wait(replica->pid);
+    int status = process_table_kill_and_wait(replica->pid);
     enum offence offence = warden_explain(replica->pid, error);
     replica->pid = 0;
     losses += offence == OFFENCE_MEMORY_TOGETHER;
@@ -325,8 +326,8 @@ static enum outcome explain_divergence(struct replica *replica, const char *text
 {
     fail(error, "%s", text);
     add_log(replica, error);
-    struct message report;
-    if (next_report(replica, &report, &text) == OUTCOME_DONE && report.type == REPORT_STACK)
+    struct message response;
+    if (next_report(replica, &response, &text) == OUTCOME_DONE && response.type == RESPONSE_STACK)
         fail(error, "%s%s", error->text, text);
     return OUTCOME_DIVERGED;
 }
@@ -335,31 +336,31 @@ static enum outcome take_reports(struct replica *replica, struct observer observ
                                  struct error *error)
 {
     for (;;) {
-        struct message report;
+        struct message response;
         const char *data;
-        enum outcome outcome = next_report(replica, &report, &data);
+        enum outcome outcome = next_report(replica, &response, &data);
         if (outcome == OUTCOME_INTERRUPTED)
             fail(error, "interrupted");
         if (outcome == OUTCOME_FAILED)
             return explain_death(replica, error);
-        if (outcome != OUTCOME_DONE || report.type == REPORT_DONE)
+        if (outcome != OUTCOME_DONE || response.type == RESPONSE_DONE)
             return outcome;
-        if (report.type == REPORT_REFUSED) {
+        if (response.type == RESPONSE_REFUSED) {
             fail(error, "%s", data);
             return OUTCOME_FAILED;
         }
-        if (report.type == REPORT_DIVERGED)
+        if (response.type == RESPONSE_DIVERGED)
             return explain_divergence(replica, data, error);
 
-        if (report.type == REPORT_PARKED || report.type == REPORT_STOPPED ||
-            report.type == REPORT_ENDED) {
+        if (response.type == RESPONSE_PARKED || response.type == RESPONSE_STOPPED ||
+            response.type == RESPONSE_ENDED) {
             memcpy(&replica->place, data, sizeof replica->place);
-            return report.type == REPORT_PARKED    ? OUTCOME_PARKED
-                   : report.type == REPORT_STOPPED ? OUTCOME_STOPPED
-                                                   : OUTCOME_ENDED;
+            return response.type == RESPONSE_PARKED    ? OUTCOME_PARKED
+                   : response.type == RESPONSE_STOPPED ? OUTCOME_STOPPED
+                                                       : OUTCOME_ENDED;
         }
         if (observer.handle)
-            observer.handle(observer.context, report, data);
+            observer.handle(observer.context, response, data);
     }
 }
 
@@ -372,16 +373,16 @@ enum outcome replica_await(struct replica *replica, struct observer observer, st
 }
 
 // If sending fails, the wait finds out why.
-enum outcome replica_order(struct replica *replica, struct message order, const void *data,
-                           struct observer observer, struct error *error)
+enum outcome replica_request(struct replica *replica, struct message request, const void *data,
+                             struct observer observer, struct error *error)
 {
     if (!replica->pid) {
         fail(error, "the replay process has died");
         return OUTCOME_FAILED;
     }
     warden_begin_wait();
-    if (send_all(replica->socket, &order, sizeof order))
-        send_all(replica->socket, data, order.size);
+    if (send_all(replica->socket, &request, sizeof request))
+        send_all(replica->socket, data, request.size);
     warden_end_wait();
     return replica_await(replica, observer, error);
 }

@@ -2,17 +2,17 @@
 // a time, and all die with the thread that started the first.
 #pragma once
 
-#include "replayer/process/process_table.h"
 #include "replayer/process/image.h"
+#include "replayer/process/process_table.h"
 
 struct replica;
 
 // Takes a report that does not end a wait. It has been checked (reports.h), and `data` is
 // followed by a NUL.
-typedef void report_handler(void *context, struct message report, const void *data);
+typedef void response_handler(void *context, struct message response, const void *data);
 
 struct observer {
-    report_handler *handle; // or NULL
+    response_handler *handle; // or NULL
     void *context;
 };
 
@@ -41,8 +41,8 @@ void replica_free(struct replica *replica);
 enum outcome replica_await(struct replica *replica, struct observer observer, struct error *error);
 
 // Sends `order` with `order.size` bytes of data, and waits.
-enum outcome replica_order(struct replica *replica, struct message order, const void *data,
-                           struct observer observer, struct error *error);
+enum outcome replica_request(struct replica *replica, struct message request, const void *data,
+                             struct observer observer, struct error *error);
 
 // Changes what interrupts it, and its later copies.
 void replica_heed(struct replica *replica, int interrupt);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool fail_unexpected(enum outcome outcome, struct error *error)
+bool replica_fail_unexpected(enum outcome outcome, struct error *error)
 {
     if (outcome == OUTCOME_DIVERGED)
         return fail(error, "the replay diverged: %s", error->text);
@@ -11,39 +11,40 @@ bool fail_unexpected(enum outcome outcome, struct error *error)
     return fail(error, "the replay did not stop where it should have");
 }
 
-enum outcome send_off(struct replica *replica, struct message order, struct error *error)
+enum outcome replica_send(struct replica *replica, struct message request, struct error *error)
 {
-    return replica_order(replica, order, NULL, (struct observer){0}, error);
+    return replica_request(replica, request, NULL, (struct observer){0}, error);
 }
 
-bool park_by(struct replica *replica, struct message order, struct error *error)
+bool replica_park(struct replica *replica, struct message request, struct error *error)
 {
-    enum outcome outcome = send_off(replica, order, error);
-    return outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
+    enum outcome outcome = replica_send(replica, request, error);
+    return outcome == OUTCOME_PARKED || replica_fail_unexpected(outcome, error);
 }
 
-bool run_errand(struct replica *replica, struct message order, const void *data,
-                struct observer observer, struct error *error)
+bool replica_run(struct replica *replica, struct message request, const void *data,
+                 struct observer observer, struct error *error)
 {
-    enum outcome outcome = replica_order(replica, order, data, observer, error);
+    enum outcome outcome = replica_request(replica, request, data, observer, error);
     return outcome == OUTCOME_DONE || outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED ||
-           fail_unexpected(outcome, error);
+           replica_fail_unexpected(outcome, error);
 }
 
-void take_answer(void *context, struct message report, const void *data)
+void replica_take_answer(void *context, struct message response, const void *data)
 {
     struct answer *answer = context;
-    if (report.type != answer->type)
+    if (response.type != answer->type)
         return;
     if (answer->size)
         memcpy(answer->data, data, answer->size);
     answer->given = true;
-    answer->a = report.a;
-    answer->b = report.b;
+    answer->a = response.a;
+    answer->b = response.b;
 }
 
-bool ask(struct replica *replica, struct message order, const void *data, struct answer *answer,
-         struct error *error)
+bool replica_ask(struct replica *replica, struct message request, const void *data,
+                 struct answer *answer, struct error *error)
 {
-    return run_errand(replica, order, data, (struct observer){take_answer, answer}, error);
+    return replica_run(replica, request, data, (struct observer){replica_take_answer, answer},
+                       error);
 }

@@ -4,30 +4,31 @@
 #include "replayer/process/replica.h"
 
 // For an outcome that was not the expected one. Always false.
-bool fail_unexpected(enum outcome outcome, struct error *error);
+bool replica_fail_unexpected(enum outcome outcome, struct error *error);
 
-enum outcome send_off(struct replica *replica, struct message order, struct error *error);
-bool park_by(struct replica *replica, struct message order, struct error *error);
+enum outcome replica_send(struct replica *replica, struct message request, struct error *error);
+bool replica_park(struct replica *replica, struct message request, struct error *error);
 
 // Waits until it is done, has stopped or has ended.
-bool run_errand(struct replica *replica, struct message order, const void *data,
-                struct observer observer, struct error *error);
+bool replica_run(struct replica *replica, struct message request, const void *data,
+                 struct observer observer, struct error *error);
 
 // The same, keeping the last report of one type, which has `size` bytes.
 struct answer {
-    enum report type;
+    enum response_type type;
     void *data;
     size_t size;
     bool given;
     uint64_t a, b;
 };
 
-bool ask(struct replica *replica, struct message order, const void *data, struct answer *answer,
-         struct error *error);
-void take_answer(void *answer, struct message report, const void *data); // a report_handler
+bool replica_ask(struct replica *replica, struct message request, const void *data,
+                 struct answer *answer, struct error *error);
+void replica_take_answer(void *answer, struct message response,
+                         const void *data); // a response_handler
 
 // Evaluates `attempt` again, a few times, while it is false and processes turn out to be killed.
-#define RETRY_IF_KILLED(error, attempt)                                                                  \
+#define DESPITE_LOSSES(attempt)                                                                    \
     ({                                                                                             \
         bool succeeded_ = false, lost_ = true;                                                     \
         for (int left_ = 5; !succeeded_ && lost_ && left_; left_--) {                              \

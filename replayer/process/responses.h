@@ -6,7 +6,7 @@
 #include "replayer/process/protocol.h"
 
 // Whether the type is known, and the size and numbers fit it. No data need have been read.
-bool report_header_is_sound(struct message report);
+bool report_header_is_sound(struct message response);
 
 // The same for the whole report.
-bool report_is_sound(struct message report, const void *data);
+bool report_is_sound(struct message response, const void *data);

@@ -1,7 +1,7 @@
 #include "replayer/process/sandbox.h"
 
-#include "recorder/launcher/embedded.h"
 #include "base/memory.h"
+#include "recorder/launcher/embedded.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>

@@ -2,8 +2,8 @@
 // process was given and plain copies of itself. It reaches no file, socket or other process.
 #pragma once
 
-#include "replayer/process/protocol.h"
 #include "base/error.h"
+#include "replayer/process/protocol.h"
 
 // Puts the filter in the header, from where the stub installs it.
 bool sandbox_compile(struct image_header *header, struct error *error);

@@ -4,9 +4,9 @@
 #include "recorder/launcher/embedded.h"
 #include "recorder/preload.h"
 #include "replayer/process/fork_gate.h"
+#include "replayer/process/memory_monitor.h"
 #include "replayer/process/reaper.h"
 #include "replayer/stub_file.h"
-#include "replayer/process/memory_monitor.h"
 
 #include <asm/hwcap2.h>
 #include <errno.h>
@@ -90,7 +90,7 @@ void receive_gate(int socket)
 {
     int listener;
     if (receive_with_descriptors(socket, &(char){0}, 1, &listener, 1))
-        fork_gate_serve(listener, kept_group(&(struct error){0}));
+        fork_gate_serve(listener, reaper_group(&(struct error){0}));
 }
 
 static char **ending_with_null(const text_list *texts)
@@ -104,7 +104,7 @@ static char **ending_with_null(const text_list *texts)
 bool spawn_stub(const struct image *image, int channel, int log, int shared, pid_t *pid,
                 struct error *error)
 {
-    pid_t group = machine_can_replay(error) ? kept_group(error) : -1;
+    pid_t group = machine_can_replay(error) ? reaper_group(error) : -1;
     int stub =
         group > 0 ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error) : -1;
     if (stub < 0)

@@ -1,7 +1,7 @@
 #include "replayer/redact/inputs.h"
 
-#include "replayer/run/tapes.h"
 #include "base/clock.h"
+#include "replayer/run/tapes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Unpacks what a program decompressed, and packs other text into the very same number of bytes.
 #pragma once
 
-#include "replayer/codecs.h"
 #include "base/memory.h"
+#include "replayer/codecs.h"
 
 #include <stdbool.h>
 

@@ -3,8 +3,8 @@
 // ChaCha20-Poly1305.
 #pragma once
 
-#include "replayer/process/protocol.h"
 #include "base/memory.h"
+#include "replayer/process/protocol.h"
 
 enum { TLS_HEADER_SIZE = 5, TLS_APPLICATION_DATA = 23 };
 

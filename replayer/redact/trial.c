@@ -1,8 +1,8 @@
 #include "replayer/redact/trial.h"
 
+#include "base/threads.h"
 #include "recorder/launcher/marks.h"
 #include "replayer/replay.h"
-#include "base/threads.h"
 #include "store/copy.h"
 
 #include <jansson.h>
@@ -16,37 +16,37 @@ struct hearing {
     json_t *decoders; // the index of what each is unpacking, by its address
 };
 
-static void add_written(struct trial *trial, written_list *list, struct message report,
+static void add_written(struct trial *trial, written_list *list, struct message response,
                         const void *data)
 {
-    ARRAY_PUSH(list, (struct written){.sequence = report.a,
-                                      .sink = report.b == SINK_STDERR ? SINK_STDERR : SINK_STDOUT,
+    ARRAY_PUSH(list, (struct written){.sequence = response.a,
+                                      .sink = response.b == SINK_STDERR ? SINK_STDERR : SINK_STDOUT,
                                       .offset = trial->bytes.size,
-                                      .size = report.size});
-    buffer_append(&trial->bytes, data, report.size);
+                                      .size = response.size});
+    buffer_append(&trial->bytes, data, response.size);
 }
 
-static void hear_unpacked(struct hearing *hearing, struct message report, const void *data)
+static void hear_unpacked(struct hearing *hearing, struct message response, const void *data)
 {
     __auto_type list = &hearing->trial->unpacked;
-    const char *key = (const char *)&report.a;
-    enum codec codec = report.b & UNPACKED_CODEC;
-    if (report.b & UNPACKED_BEGINS)
-        json_object_deln(hearing->decoders, key, sizeof report.a);
-    if (report.size && !json_object_getn(hearing->decoders, key, sizeof report.a)) {
-        json_object_setn_new_nocheck(hearing->decoders, key, sizeof report.a,
+    const char *key = (const char *)&response.a;
+    enum codec codec = response.b & UNPACKED_CODEC;
+    if (response.b & UNPACKED_BEGINS)
+        json_object_deln(hearing->decoders, key, sizeof response.a);
+    if (response.size && !json_object_getn(hearing->decoders, key, sizeof response.a)) {
+        json_object_setn_new_nocheck(hearing->decoders, key, sizeof response.a,
                                      json_integer((json_int_t)list->count));
         ARRAY_PUSH(list, (struct packed){.codec = codec});
     }
-    const json_t *index = json_object_getn(hearing->decoders, key, sizeof report.a);
+    const json_t *index = json_object_getn(hearing->decoders, key, sizeof response.a);
     struct packed *packed = index ? &list->items[json_integer_value(index)] : NULL;
-    if (packed && report.size) {
-        buffer_append(&packed->bytes, data, report.size);
-        if (report.b & UNPACKED_ALL_INPUT)
+    if (packed && response.size) {
+        buffer_append(&packed->bytes, data, response.size);
+        if (response.b & UNPACKED_ALL_INPUT)
             ARRAY_PUSH(&packed->stops, packed->bytes.size);
     }
-    if (report.b & UNPACKED_ENDS)
-        json_object_deln(hearing->decoders, key, sizeof report.a);
+    if (response.b & UNPACKED_ENDS)
+        json_object_deln(hearing->decoders, key, sizeof response.a);
 }
 
 // Only a mark's texts are wanted, and not its place.
@@ -56,38 +56,38 @@ static bool read_no_file(void *context, const char *path, struct buffer *content
     return false;
 }
 
-static void hear_mark(struct hearing *hearing, struct message report, const void *data)
+static void hear_mark(struct hearing *hearing, struct message response, const void *data)
 {
     struct locator locator = {.files.read = read_no_file, .directory = "/"};
     struct mark mark;
     if (hearing->trial->marks.count < MAX_MARKS &&
-        mark_decode(data, report.size, hearing->process, &locator, &mark))
+        mark_decode(data, response.size, hearing->process, &locator, &mark))
         ARRAY_PUSH(&hearing->trial->marks, mark);
     locator_free(&locator);
 }
 
-static void hear(void *context, struct message report, const void *data)
+static void hear(void *context, struct message response, const void *data)
 {
     struct hearing *hearing = context;
     struct trial *trial = hearing->trial;
-    if (report.type == REPORT_EVENT) {
-        trial->tape_end = report.a + 1;
-    } else if (report.type == REPORT_REHASHED) {
-        struct rehash rehash = {.sequence = report.a, .old = (int64_t)report.b};
+    if (response.type == RESPONSE_EVENT) {
+        trial->tape_end = response.a + 1;
+    } else if (response.type == RESPONSE_REHASHED) {
+        struct rehash rehash = {.sequence = response.a, .old = (int64_t)response.b};
         memcpy(&rehash.new, data, sizeof rehash.new);
         ARRAY_PUSH(&trial->rehashes, rehash);
-    } else if (report.type == REPORT_OUTPUT) {
-        add_written(trial, &trial->output, report, data);
-    } else if (report.type == REPORT_ECHOED) {
-        add_written(trial, &trial->echoed, report, data);
-    } else if (report.type == REPORT_REQUEST) {
-        add_written(trial, &trial->requests, report, data);
-    } else if (report.type == REPORT_UNPACKED) {
-        hear_unpacked(hearing, report, data);
-    } else if (report.type == REPORT_TLS_KEY) {
+    } else if (response.type == RESPONSE_OUTPUT) {
+        add_written(trial, &trial->output, response, data);
+    } else if (response.type == RESPONSE_ECHOED) {
+        add_written(trial, &trial->echoed, response, data);
+    } else if (response.type == RESPONSE_HTTP_REQUEST) {
+        add_written(trial, &trial->requests, response, data);
+    } else if (response.type == RESPONSE_UNPACKED) {
+        hear_unpacked(hearing, response, data);
+    } else if (response.type == RESPONSE_TLS_KEY) {
         ARRAY_PUSH(&trial->keys, *(const struct tls_key *)data);
-    } else if (report.type == REPORT_MARK) {
-        hear_mark(hearing, report, data);
+    } else if (response.type == RESPONSE_MARK) {
+        hear_mark(hearing, response, data);
     }
 }
 

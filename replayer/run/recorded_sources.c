@@ -20,42 +20,46 @@ static bool add_row(void *rows, enum table_id table, const void *row, struct err
     return true;
 }
 
-static void list_java_sources(struct shelf *shelf)
+static void list_java_sources(struct recorded_sources *recorded)
 {
     const char *path;
     json_t *states;
-    json_object_foreach (shelf->rows, path, states) {
+    json_object_foreach (recorded->rows, path, states) {
         if (!is_java_source(path))
             continue;
-        json_t *paths = json_object_get(shelf->java_sources, basename(path));
+        json_t *paths = json_object_get(recorded->java_sources, basename(path));
         if (!paths)
-            json_object_set_new_nocheck(shelf->java_sources, basename(path), paths = json_array());
+            json_object_set_new_nocheck(recorded->java_sources, basename(path),
+                                        paths = json_array());
         json_array_append_new(paths, json_string_nocheck(path));
     }
 }
 
-bool shelf_open(struct shelf *shelf, struct reader *reader, struct error *error)
+bool recorded_sources_open(struct recorded_sources *recorded, struct reader *reader,
+                           struct error *error)
 {
-    *shelf = (struct shelf){.reader = reader, .rows = json_object(), .java_sources = json_object()};
-    if (!reader_read_files(reader, add_row, shelf->rows, error))
+    *recorded = (struct recorded_sources){
+        .reader = reader, .rows = json_object(), .java_sources = json_object()};
+    if (!reader_read_files(reader, add_row, recorded->rows, error))
         return false;
-    list_java_sources(shelf);
+    list_java_sources(recorded);
     return true;
 }
 
-void shelf_close(struct shelf *shelf)
+void recorded_sources_close(struct recorded_sources *recorded)
 {
-    json_decref(shelf->java_sources);
-    json_decref(shelf->rows);
+    json_decref(recorded->java_sources);
+    json_decref(recorded->rows);
 }
 
 // The shortest is the likeliest for a class that is in no package.
-const char *shelf_find_java_source(const struct shelf *shelf, const char *path)
+const char *recorded_sources_find_java_source(const struct recorded_sources *recorded,
+                                              const char *path)
 {
     const char *best = NULL;
     json_t *each;
     size_t index;
-    json_array_foreach (json_object_get(shelf->java_sources, basename(path)), index, each)
+    json_array_foreach (json_object_get(recorded->java_sources, basename(path)), index, each)
         if (json_string_length(each) > strlen(path) &&
             is_same_source(json_string_value(each), path) &&
             (!best || json_string_length(each) < strlen(best)))
@@ -63,9 +67,9 @@ const char *shelf_find_java_source(const struct shelf *shelf, const char *path)
     return best;
 }
 
-bool shelf_has_java_sources(const struct shelf *shelf)
+bool recorded_sources_has_java_sources(const struct recorded_sources *recorded)
 {
-    return json_object_size(shelf->java_sources) > 0;
+    return json_object_size(recorded->java_sources) > 0;
 }
 
 static bool append_piece(void *context, const uint8_t *data, size_t size, struct error *error)
@@ -76,9 +80,10 @@ static bool append_piece(void *context, const uint8_t *data, size_t size, struct
 }
 
 // A state is listed once, with the first process that had a use for it.
-bool shelf_read(const struct shelf *shelf, int process, const char *path, struct buffer *content)
+bool recorded_sources_read(const struct recorded_sources *recorded, int process, const char *path,
+                           struct buffer *content)
 {
-    const json_t *states = json_object_get(shelf->rows, path);
+    const json_t *states = json_object_get(recorded->rows, path);
     json_t *chosen = json_array_get(states, 0), *state;
     size_t index;
     json_array_foreach (states, index, state) {
@@ -90,7 +95,7 @@ bool shelf_read(const struct shelf *shelf, int process, const char *path, struct
     }
     struct error ignored; // the script is shown as it ran
     return chosen &&
-           reader_read_blob(shelf->reader, json_integer_value(json_array_get(chosen, BLOB)),
+           reader_read_blob(recorded->reader, json_integer_value(json_array_get(chosen, BLOB)),
                             append_piece, content, &ignored) &&
            content->size;
 }

@@ -62,9 +62,9 @@ bool replica_follow_tests(struct replica *replica, const struct thread_tests *te
 {
     if (!tests->switches.count || replica_place(replica).lacks_inspector)
         return true;
-    struct message order = {
-        .type = ORDER_FOLLOW_TESTS,
+    struct message request = {
+        .type = REQUEST_FOLLOW_TESTS,
         .size = (uint32_t)(tests->switches.count * sizeof *tests->switches.items),
     };
-    return run_errand(replica, order, tests->switches.items, (struct observer){0}, error);
+    return replica_run(replica, request, tests->switches.items, (struct observer){0}, error);
 }

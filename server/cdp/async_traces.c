@@ -1,8 +1,8 @@
 // The stacks that scheduled the running task, the task before that, and so on. Capturing one for
 // every task would slow the first pass several times over, so a scout fetches each when it is
 // wanted.
-#include "server/cdp/session.h"
 #include "base/json_text.h"
+#include "server/cdp/session.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,9 +48,9 @@ static const struct async_link *link_of(struct session *session, struct task tas
             return link;
     struct async_link link = {task};
     struct error ignored; // the pause is shown without it
-    bool found = DESPITE_LOSSES(timeline_describe_task(session->scene.timeline, task,
-                                                       (struct observer){hear_caller, &link.trace},
-                                                       &link.parent, &ignored));
+    bool found = DESPITE_LOSSES(cursor_describe_task(session->scene.cursor, task,
+                                                     (struct observer){hear_caller, &link.trace},
+                                                     &link.parent, &ignored));
     if (!found || !json_array_size(json_object_get(link.trace, "callFrames"))) {
         json_decref(link.trace);
         link.trace = NULL;
@@ -94,6 +94,6 @@ void set_async_depth(struct session *session, const struct request *request)
     session->async_trace =
         session->scene.jvm
             ? NULL
-            : async_trace_at(session, timeline_present(session->scene.timeline)->replica);
+            : async_trace_at(session, cursor_present(session->scene.cursor)->replica);
     reply_empty(session, request);
 }

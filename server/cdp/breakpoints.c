@@ -1,6 +1,6 @@
 // The requests that make settings. The librarian checks each, and answers for it.
-#include "server/cdp/session.h"
 #include "base/json_text.h"
+#include "server/cdp/session.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +8,8 @@
 void settings_will_change(struct session *session, enum purpose purpose)
 {
     forecast_stop(session);
-    if (session->scene.timeline)
-        timeline_settings_changed(session->scene.timeline, purpose);
+    if (session->scene.cursor)
+        cursor_settings_changed(session->scene.cursor, purpose);
 }
 
 static char *check_setting(struct session *session, const struct request *request)
@@ -151,7 +151,7 @@ void go_back_to_location(struct session *session, const struct request *request)
                     key);
     free(text);
     reply_empty(session, request);
-    make_move(session, (struct move){BACK_TO_PAUSE}, NULL);
+    make_move(session, (struct cursor_move){BACK_TO_PAUSE}, NULL);
     settings_will_change(session, FOR_PAUSING);
     settings_remove(&session->settings, settings_find(&session->settings, request->client, key));
 }

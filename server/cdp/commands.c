@@ -1,7 +1,7 @@
 // DevTools has no backward buttons, so the moves are also commands in its console. They are known
 // by their text, and nothing is added to the program's own globals.
-#include "server/cdp/session.h"
 #include "base/json_text.h"
+#include "server/cdp/session.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -47,7 +47,7 @@ static void give_error(struct invocation call, const char *text)
 static void go_back(struct invocation call)
 {
     give(call, NULL);
-    make_move(call.session, (struct move){call.move}, NULL);
+    make_move(call.session, (struct cursor_move){call.move}, NULL);
 }
 
 static void show_point(struct invocation call)

@@ -27,7 +27,7 @@ static void step_forward(struct session *session, const struct request *request,
                          enum move_kind twin)
 {
     char *text = request_text(request->method, json_incref((json_t *)request->params));
-    make_move(session, (struct move){FORWARD_STEP, .twin = twin}, text);
+    make_move(session, (struct cursor_move){FORWARD_STEP, .twin = twin}, text);
     free(text);
 }
 
@@ -36,8 +36,8 @@ static void step(struct session *session, const struct request *request,
 {
     reply_empty(session, request);
     if (session->backward || turned_round == BACK_TO_PAUSE)
-        make_move(session, (struct move){session->backward ? turned_round : FORWARD_TO_PAUSE},
-                  NULL);
+        make_move(session,
+                  (struct cursor_move){session->backward ? turned_round : FORWARD_TO_PAUSE}, NULL);
     else
         step_forward(session, request, turned_round == BACK_OUT ? 0 : turned_round);
 }
@@ -76,14 +76,13 @@ static void restart_frame(struct session *session, const struct request *request
 {
     size_t frame = frame_number(request->params);
     if (!string_member(request->params, "callFrameId") ||
-        (session->scene.timeline &&
-         frame >= timeline_present(session->scene.timeline)->position.depth)) {
+        (session->scene.cursor && frame >= cursor_present(session->scene.cursor)->position.depth)) {
         reply_error(session, request, CDP_BAD_PARAMETERS,
                     "restartFrame needs the callFrameId of a frame of this pause");
         return;
     }
     reply(session, request, json_pack("{s[]}", "callFrames"));
-    make_move(session, (struct move){BACK_TO_ENTRY, .frame = frame}, NULL);
+    make_move(session, (struct cursor_move){BACK_TO_ENTRY, .frame = frame}, NULL);
 }
 
 static void refuse_change(struct session *session, const struct request *request)

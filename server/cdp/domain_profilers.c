@@ -13,16 +13,16 @@ static void start_profile(struct session *session, const struct request *request
 {
     if (refuses_jvm(session, request))
         return;
-    session->profile_start = timeline_present(session->scene.timeline)->position;
+    session->profile_start = cursor_present(session->scene.cursor)->position;
     session->profile_scene = session->scenes;
     reply_empty(session, request);
 }
 
-static bool find_edge(struct timeline *timeline, enum move_kind kind, struct position *position,
+static bool find_edge(struct cursor *cursor, enum move_kind kind, struct position *position,
                       struct error *error)
 {
-    struct stop stop = {0};
-    bool found = timeline_plan(timeline, &(struct move){kind}, &stop, error);
+    struct cursor_stop stop = {0};
+    bool found = cursor_plan(cursor, &(struct cursor_move){kind}, &stop, error);
     replica_free(stop.replica);
     *position = stop.position;
     return found;
@@ -33,8 +33,8 @@ static void stop_profile(struct session *session, const struct request *request)
 {
     if (refuses_jvm(session, request))
         return;
-    struct timeline *timeline = session->scene.timeline;
-    struct position marked = session->profile_start, now = timeline_present(timeline)->position;
+    struct cursor *cursor = session->scene.cursor;
+    struct position marked = session->profile_start, now = cursor_present(cursor)->position;
     bool has_moved = marked.moment.block && marked.moment.block != now.moment.block &&
                      session->profile_scene == session->scenes;
     bool went_back = is_before(now.moment, marked.moment);
@@ -43,9 +43,9 @@ static void stop_profile(struct session *session, const struct request *request)
     struct labour labour;
     forecast_stop(session);
     labour_begin(&labour, session, session->scene);
-    json_t *profile = has_moved || (find_edge(timeline, TO_START, &from, &error) &&
-                                    find_edge(timeline, TO_END, &until, &error))
-                          ? take_profile(timeline, from, until, &error)
+    json_t *profile = has_moved || (find_edge(cursor, TO_START, &from, &error) &&
+                                    find_edge(cursor, TO_END, &until, &error))
+                          ? take_profile(cursor, from, until, &error)
                           : NULL;
     labour_end(&labour);
     session->profile_start = (struct position){0};

@@ -6,7 +6,7 @@
     static void function(struct session *session, const struct request *request)                   \
     {                                                                                              \
         reply_empty(session, request);                                                             \
-        make_move(session, (struct move){kind}, NULL);                                             \
+        make_move(session, (struct cursor_move){kind}, NULL);                                      \
     }
 
 GOES_BACK(step_back, BACK_OVER)

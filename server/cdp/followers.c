@@ -1,8 +1,8 @@
 // Clients that follow the present along the run, as the timeline page does.
+#include "base/json_text.h"
 #include "base/threads.h"
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
-#include "base/json_text.h"
 #include "server/jvm/jvm.h"
 
 #include <poll.h>
@@ -57,7 +57,7 @@ void set_backward(struct session *session, bool backward)
 
 static uint64_t progress_in(struct scene scene)
 {
-    return scene.jvm ? history_progress(scene.jvm->history) : timeline_progress(scene.timeline);
+    return scene.jvm ? history_progress(scene.jvm->history) : cursor_progress(scene.cursor);
 }
 
 // The clients cannot change meanwhile, since the thread that admits them is the one at work.

@@ -43,10 +43,10 @@ void outlook_free(struct outlook *outlook)
 
 bool outlook_prepare(struct session *session, struct outlook *outlook, struct error *error)
 {
-    struct move move = outlook->move;
+    struct cursor_move move = outlook->move;
     move.launch = outlook->step ? launch_step : NULL;
     move.launch_context = &(struct launch){session, outlook->step};
-    if (!timeline_plan(session->scene.timeline, &move, &outlook->stop, error) ||
+    if (!cursor_plan(session->scene.cursor, &move, &outlook->stop, error) ||
         !viewer_prepare(session, outlook, error)) {
         unprepare(outlook);
         return false;
@@ -60,9 +60,9 @@ void note_leap(struct session *session)
     struct launch launch = {session, "{\"id\":0,\"method\":\"Debugger.stepInto\"}"};
     struct error ignored; // the move meets it again
     forecast_stop(session);
-    if (session->settings.removals.count && session->scene.timeline)
-        timeline_note_leap(session->scene.timeline,
-                           &(struct move){FORWARD_STEP, launch_step, &launch}, &ignored);
+    if (session->settings.removals.count && session->scene.cursor)
+        cursor_note_leap(session->scene.cursor,
+                         &(struct cursor_move){FORWARD_STEP, launch_step, &launch}, &ignored);
 }
 
 static void *prepare_guesses(void *context)
@@ -83,9 +83,9 @@ void forecast_start(struct session *session)
         return;
     bool repeatable = session->last_move.kind <= BACK_OUT;
     struct outlook *guess = forecast->guesses;
-    guess[0].move = repeatable ? session->last_move : (struct move){BACK_OVER};
+    guess[0].move = repeatable ? session->last_move : (struct cursor_move){BACK_OVER};
     guess[0].step = repeatable && session->last_step ? copy_text(session->last_step) : NULL;
-    guess[1].move = (struct move){guess[0].move.kind == BACK_OVER ? BACK_INTO : BACK_OVER};
+    guess[1].move = (struct cursor_move){guess[0].move.kind == BACK_OVER ? BACK_INTO : BACK_OVER};
     forecast->done = 0;
     forecast->wanted = GUESSES;
     forecast->running = true;

@@ -1,5 +1,5 @@
-#include "server/cdp/session.h"
 #include "base/json_text.h"
+#include "server/cdp/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,7 +125,7 @@ void journal_show(struct session *session)
 {
     const struct journal *journal = &session->journal;
     const struct replica *present =
-        session->scene.jvm ? session->viewer : timeline_present(session->scene.timeline)->replica;
+        session->scene.jvm ? session->viewer : cursor_present(session->scene.cursor)->replica;
     uint64_t said = present ? replica_place(present).said : 0;
     struct shown now = {said < journal->said.count ? said : journal->said.count,
                         journal->logged_so_far, journal->edition};

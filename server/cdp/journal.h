@@ -45,6 +45,6 @@ struct shown {
     unsigned edition;
 };
 
-struct entry *entry_of(struct message report, const void *data); // of a REPORT_SAID
+struct entry *entry_of(struct message report, const void *data); // of a RESPONSE_SAID
 void entries_free(entry_list *entries);
 entry_list entries_joined(entry_list first, entry_list second); // takes both

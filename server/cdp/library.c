@@ -1,7 +1,7 @@
 // The scripts and contexts of the whole run, as far as the first pass has come, so that a
 // breakpoint can be set in one that the present has yet to load.
-#include "server/cdp/session.h"
 #include "base/json_text.h"
+#include "server/cdp/session.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ enum { MAX_CONTEXTS = 10000 };
 static void hear_news(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type == REPORT_SAID)
+    if (report.type == RESPONSE_SAID)
         journal_hear(&session->journal, report, data);
     scripts_hear(&session->scripts, report, data);
 }
@@ -96,7 +96,7 @@ static bool open_librarian(struct session *session, struct error *error)
 {
     char *answer = NULL;
     replica_free(session->librarian);
-    bool opened = (session->librarian = timeline_latest(session->scene.timeline, error)) &&
+    bool opened = (session->librarian = cursor_latest(session->scene.cursor, error)) &&
                   inspect(session->librarian, "{\"id\":0,\"method\":\"Runtime.enable\"}", &answer,
                           (struct observer){hear_context, session}, error);
     free(answer);
@@ -106,7 +106,7 @@ static bool open_librarian(struct session *session, struct error *error)
 static bool brings_scripts(struct session *session)
 {
     size_t known = session->scripts.list.count;
-    timeline_take_news(session->scene.timeline, (struct observer){hear_news, session});
+    cursor_take_news(session->scene.cursor, (struct observer){hear_news, session});
     return session->scripts.list.count > known;
 }
 
@@ -132,7 +132,7 @@ bool library_catch_up(struct session *session, struct error *error)
     size_t first = session->scripts.list.count;
     const struct jvm_scene *jvm = session->scene.jvm;
     const char *trouble =
-        jvm ? history_trouble(jvm->history) : timeline_trouble(session->scene.timeline);
+        jvm ? history_trouble(jvm->history) : cursor_trouble(session->scene.cursor);
     if (trouble && !session->told_of_trouble && session->viewer) {
         char *text = format_text("%s\nthe run can be debugged up to a little before that", trouble);
         complain(session, text);

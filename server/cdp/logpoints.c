@@ -42,8 +42,8 @@ static bool collect(struct session *session, uint64_t *from, uint64_t until, siz
     struct harvest harvest = {&session->journal};
     struct labour labour;
     labour_begin(&labour, session, session->scene);
-    bool fine = timeline_collect_logs(session->scene.timeline, from, until, enough,
-                                      (struct observer){gather, &harvest}, error);
+    bool fine = cursor_collect_logs(session->scene.cursor, from, until, enough,
+                                    (struct observer){gather, &harvest}, error);
     labour_end(&labour);
     if (!fine)
         entries_free(&harvest.entries);
@@ -98,7 +98,7 @@ static bool count_so_far(struct session *session, struct moment now, struct erro
     for (*count = 0; *count < journal->logged.count; ++*count) {
         struct position position = journal->logged.items[*count]->saying.sighting;
         if (position.moment.block == now.block &&
-            !timeline_locate(session->scene.timeline, position, &position, error))
+            !cursor_locate(session->scene.cursor, position, &position, error))
             return false;
         if (is_before(now, position.moment))
             break;
@@ -121,7 +121,7 @@ static bool cover(struct session *session, struct moment now, struct error *erro
 static bool find_logs(struct session *session, struct error *error)
 {
     struct journal *journal = &session->journal;
-    struct moment now = timeline_present(session->scene.timeline)->position.moment;
+    struct moment now = cursor_present(session->scene.cursor)->position.moment;
     bool any = settings_have_logpoints(&session->settings);
     if (!any || journal->logging_edition != session->settings.logging_edition) {
         start_over(journal, 0);

@@ -1,7 +1,7 @@
 #include "server/cdp/message.h"
 
-#include "replayer/process/requests.h"
 #include "base/json_text.h"
+#include "replayer/process/requests.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,7 +91,7 @@ bool is_error_reply(const char *text)
 static void sort_message(void *context, struct message report, const void *data)
 {
     struct inquiry *inquiry = context;
-    if (report.type != REPORT_INSPECTOR)
+    if (report.type != RESPONSE_INSPECTOR)
         return;
     if (after(data, "{\"id\":") && !inquiry->answer)
         inquiry->answer = copy_text(data);
@@ -103,13 +103,14 @@ bool inspect(struct replica *replica, const char *request, char **answer, struct
              struct error *error)
 {
     struct inquiry inquiry = {NULL, events};
-    enum outcome outcome = replica_order(replica, (struct message){ORDER_INSPECT, strlen(request)},
-                                         request, (struct observer){sort_message, &inquiry}, error);
+    enum outcome outcome =
+        replica_request(replica, (struct message){REQUEST_INSPECT, strlen(request)}, request,
+                        (struct observer){sort_message, &inquiry}, error);
     *answer = outcome == OUTCOME_DONE ? inquiry.answer : NULL;
     if (outcome == OUTCOME_DONE)
         return true;
     free(inquiry.answer);
-    return fail_unexpected(outcome, error);
+    return replica_fail_unexpected(outcome, error);
 }
 
 bool instruct(struct replica *replica, const char *request, struct error *error)

@@ -25,7 +25,7 @@ static void adopt(struct session *session, struct outlook *outlook)
                           .viewer = session->viewer,
                           .paused_event = session->paused_event,
                           .async_trace = session->async_trace};
-    timeline_arrive(session->scene.timeline, outlook->stop);
+    cursor_arrive(session->scene.cursor, outlook->stop);
     session->viewer = outlook->viewer;
     session->paused_event = outlook->paused_event;
     session->async_trace = outlook->async_trace;
@@ -34,7 +34,7 @@ static void adopt(struct session *session, struct outlook *outlook)
     *outlook = old;
 }
 
-bool arrive(struct session *session, struct move move, const char *step, struct error *error)
+bool arrive(struct session *session, struct cursor_move move, const char *step, struct error *error)
 {
     if (session->scene.jvm)
         return DESPITE_LOSSES(jvm_arrive(session, move, step, error));
@@ -53,15 +53,15 @@ bool arrive(struct session *session, struct move move, const char *step, struct 
     return arrived;
 }
 
-static struct move to_present(const struct session *session)
+static struct cursor_move to_present(const struct session *session)
 {
     struct jvm_scene *jvm = session->scene.jvm;
     if (jvm) {
         jvm->destination = jvm->present;
-        return (struct move){TO_POSITION};
+        return (struct cursor_move){TO_POSITION};
     }
-    return (struct move){TO_POSITION,
-                         .position = timeline_present(session->scene.timeline)->position};
+    return (struct cursor_move){TO_POSITION,
+                                .position = cursor_present(session->scene.cursor)->position};
 }
 
 static void renew_viewer(struct session *session)
@@ -81,20 +81,20 @@ void move_begin(struct session *session)
             send_text(session, client->id, "{\"method\":\"Debugger.resumed\",\"params\":{}}");
 }
 
-bool move_advance(struct session *session, struct move move, const char *step)
+bool move_advance(struct session *session, struct cursor_move move, const char *step)
 {
     struct error error;
     struct labour labour;
     labour_begin(&labour, session, session->scene);
     bool moved = arrive(session, move, step, &error), interrupted = labour_end(&labour);
     if (interrupted && !moved)
-        moved = arrive(session, (struct move){TO_PROGRESS}, NULL, &error);
+        moved = arrive(session, (struct cursor_move){TO_PROGRESS}, NULL, &error);
     settings_forget_removals(&session->settings);
     session->has_moved = true;
     if (!move.prolongs_step) {
         free(session->last_step);
         session->last_step = step ? copy_text(step) : NULL;
-        session->last_move = (struct move){move.kind, .twin = move.twin};
+        session->last_move = (struct cursor_move){move.kind, .twin = move.twin};
     }
     if (!moved) {
         complain(session, error.text);
@@ -120,7 +120,7 @@ void move_end(struct session *session)
 }
 
 // A forward step pauses where a live one would: frontends pass over generated code themselves.
-void make_move(struct session *session, struct move move, const char *step)
+void make_move(struct session *session, struct cursor_move move, const char *step)
 {
     move_begin(session);
     if (move.kind == BACK_INTO || move.kind == BACK_OVER || move.kind == BACK_OUT)

@@ -8,7 +8,7 @@
 bool plan_last_change(struct session *session, const char *expression, const json_t *params,
                       struct plan *plan, struct error *error)
 {
-    struct timeline *timeline = session->scene.timeline;
+    struct cursor *cursor = session->scene.cursor;
     *plan =
         (struct plan){{BACK_TO_CHANGE, .frame = frame_number(params), .expression = expression}};
     if (!expression || !*expression)
@@ -21,11 +21,11 @@ bool plan_last_change(struct session *session, const char *expression, const jso
                                : fail(error, "the replay is not paused anywhere");
     }
     forecast_stop(session);
-    struct watchpoint watchpoint = {timeline_present(timeline)->position, plan->move.frame,
-                                    expression};
+    struct cursor_watchpoint watchpoint = {cursor_present(cursor)->position, plan->move.frame,
+                                           expression};
     struct labour labour;
     labour_begin(&labour, session, session->scene);
-    bool fine = DESPITE_LOSSES(timeline_can_follow(timeline, &watchpoint, error));
+    bool fine = DESPITE_LOSSES(cursor_can_follow(cursor, &watchpoint, error));
     labour_end(&labour);
     return fine;
 }
@@ -39,7 +39,7 @@ struct whereabouts {
 static bool open_elsewhere(struct session *session, struct whereabouts where, struct scene *scene,
                            struct error *error)
 {
-    const struct run *run = reader_run(session->shelf->reader);
+    const struct run *run = reader_run(session->recorded->reader);
     if (where.process < 1 || (size_t)where.process > run->processes.count)
         return fail(error, "this recording has no process %d", where.process);
     *scene = (struct scene){NULL, &run->processes.items[where.process - 1], where.thread};
@@ -52,19 +52,19 @@ static bool open_elsewhere(struct session *session, struct whereabouts where, st
 }
 
 // Another thread's timeline gets its present at once, so that the session is never without one.
-static bool find_end_of(struct timeline *timeline, struct whereabouts where, struct plan *plan,
+static bool find_end_of(struct cursor *cursor, struct whereabouts where, struct plan *plan,
                         struct error *error)
 {
     struct position *position = &plan->move.position;
-    struct stop stop;
-    if (!(where.point ? timeline_find_point(timeline, where.point, position, error)
-                      : timeline_blame_event(timeline, where.event, position, error)))
+    struct cursor_stop stop;
+    if (!(where.point ? cursor_find_point(cursor, where.point, position, error)
+                      : cursor_blame_event(cursor, where.event, position, error)))
         return false;
-    if (!plan->elsewhere.timeline)
+    if (!plan->elsewhere.cursor)
         return true;
-    if (!timeline_plan(timeline, &plan->move, &stop, error))
+    if (!cursor_plan(cursor, &plan->move, &stop, error))
         return false;
-    timeline_arrive(timeline, stop);
+    cursor_arrive(cursor, stop);
     return true;
 }
 
@@ -72,10 +72,10 @@ static bool find_end_in(struct scene scene, struct whereabouts where, struct pla
                         struct error *error)
 {
     if (!scene.jvm)
-        return find_end_of(scene.timeline, where, plan, error);
+        return find_end_of(scene.cursor, where, plan, error);
     struct jvm_point point = {.event = where.event};
     if (where.point &&
-        !jvm_find_point(scene.jvm->history, scene.jvm->shelf, where.point, &point, error))
+        !jvm_find_point(scene.jvm->history, scene.jvm->recorded, where.point, &point, error))
         return false;
     return jvm_find_destination(scene.jvm, point, error);
 }

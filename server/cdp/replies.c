@@ -1,7 +1,7 @@
 // What the server itself says to clients.
-#include "server/cdp/session.h"
-#include "base/json_text.h"
 #include "base/clock.h"
+#include "base/json_text.h"
+#include "server/cdp/session.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -70,16 +70,16 @@ bool scene_open(struct session *session, struct scene *scene, struct error *erro
 {
     if (runs_java(scene->process))
         return jvm_open(session, scene, error);
-    struct timeline_client client = {brief, session_nudge, session, session->interrupt,
-                                     session->options->memory};
-    return (scene->timeline = timeline_open(session->shelf->reader, scene->process, scene->thread,
-                                            client, error));
+    struct cursor_client client = {brief, session_nudge, session, session->interrupt,
+                                   session->options->memory};
+    return (scene->cursor = cursor_open(session->recorded->reader, scene->process, scene->thread,
+                                        client, error));
 }
 
 void scene_close(struct scene scene)
 {
-    if (scene.timeline)
-        timeline_close(scene.timeline);
+    if (scene.cursor)
+        cursor_close(scene.cursor);
     if (scene.jvm)
         jvm_close(scene.jvm);
 }
@@ -90,7 +90,7 @@ void session_point(const struct session *session, char point[POINT_SIZE])
     if (scene->jvm)
         write_jvm_point(point, scene->process->id, scene->jvm->present);
     else
-        timeline_point(scene->timeline, timeline_present(scene->timeline), point);
+        cursor_point(scene->cursor, cursor_present(scene->cursor), point);
 }
 
 static void leave_scene(struct session *session)
@@ -116,7 +116,7 @@ void scene_change(struct session *session, struct scene scene)
     leave_scene(session);
     session->scene = scene;
     session->scenes++;
-    session->scripts = scripts_open(session->shelf, scene.process->id);
+    session->scripts = scripts_open(session->recorded, scene.process->id);
     settings_will_change(session, FOR_WALKING);
     settings_forget_scripts(&session->settings);
     ARRAY_EACH (client, &session->clients)
@@ -129,7 +129,7 @@ bool session_open(struct session *session, const char *at, struct error *error)
 {
     struct plan plan;
     session->last_move.kind = TO_START;
-    session->scripts = scripts_open(session->shelf, session->scene.process->id);
+    session->scripts = scripts_open(session->recorded, session->scene.process->id);
     if (point_process(at) && point_process(at) != session->scene.process->id)
         return fail(error, "the point %s is in process %d, and this is process %d", at,
                     point_process(at), session->scene.process->id);
@@ -189,7 +189,7 @@ void session_rest(struct session *session)
         return;
     struct jvm_scene *jvm = session->scene.jvm;
     if (jvm && history_was_moved(jvm->history, &jvm->destination)) // by a JDWP client
-        make_move(session, (struct move){TO_POSITION}, NULL);
+        make_move(session, (struct cursor_move){TO_POSITION}, NULL);
     logpoints_catch_up(session);
     journal_show(session);
 }

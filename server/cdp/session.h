@@ -9,9 +9,9 @@
 #include "replayer/jvm/search/history.h"
 #include "server/cdp/journal.h"
 #include "server/cdp/settings.h"
+#include "server/http/listener.h"
 #include "server/server.h"
 #include "server/sources/scripts.h"
-#include "server/http/listener.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -30,10 +30,10 @@ struct client {
 
 // A move with all that is needed to show its end, which can be made ready before it is asked for.
 struct outlook {
-    struct move move;
+    struct cursor_move move;
     char *step; // the request that launches a forward step
     bool ready;
-    struct stop stop;
+    struct cursor_stop stop;
     struct replica *viewer;
     char *paused_event, *async_trace;
 };
@@ -54,7 +54,7 @@ struct async_link {
 
 // A thread of Node, or a whole JVM.
 struct scene {
-    struct timeline *timeline;
+    struct cursor *cursor;
     const struct process *process;
     int thread;
     struct jvm_scene *jvm; // in place of a timeline
@@ -62,12 +62,12 @@ struct scene {
 
 static inline bool is_open(struct scene scene)
 {
-    return scene.timeline || scene.jvm;
+    return scene.cursor || scene.jvm;
 }
 
 struct session {
     const struct server_options *options;
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     struct listener *listener;
     size_t target;
     int interrupt;
@@ -102,7 +102,7 @@ struct session {
 
     bool backward; // the frontend's own buttons are turned round
     bool has_moved;
-    struct move last_move;
+    struct cursor_move last_move;
     char *last_step;
     struct forecast forecast;
 };
@@ -231,26 +231,27 @@ void labour_begin(struct labour *labour, struct session *session, struct scene s
 bool labour_end(struct labour *labour); // says whether it was interrupted
 
 // moves.c
-bool arrive(struct session *session, struct move move, const char *step, struct error *error);
+bool arrive(struct session *session, struct cursor_move move, const char *step,
+            struct error *error);
 void announce_pause(struct session *session, const struct client *client);
 
 // Clients see the program resume, and pause once, however many advances lie between. An advance
 // is false if it failed or was interrupted.
 void move_begin(struct session *session);
-bool move_advance(struct session *session, struct move move, const char *step);
+bool move_advance(struct session *session, struct cursor_move move, const char *step);
 void move_end(struct session *session);
-void make_move(struct session *session, struct move move, const char *step); // all three
+void make_move(struct session *session, struct cursor_move move, const char *step); // all three
 void move_nowhere(struct session *session);
 bool replace_viewer(struct session *session); // false unless the clients can go on as they were
 
 // source_steps.c: advances, and goes on for as long as the user's own source shows no new place.
 // A forward step goes on with the request `onward`.
-bool step_in_source(struct session *session, struct move move, const char *step,
+bool step_in_source(struct session *session, struct cursor_move move, const char *step,
                     const char *onward);
 
 // plans.c: moves that are checked before they are answered.
 struct plan {
-    struct move move;
+    struct cursor_move move;
     struct scene elsewhere; // is open if the move leaves this thread
 };
 bool plan_last_change(struct session *session, const char *expression, const json_t *params,

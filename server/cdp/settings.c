@@ -192,8 +192,8 @@ bool settings_brief(const struct settings *settings, struct replica *scout, enum
     ARRAY_EACH (setting, &settings->list) {
         const char *request = request_for(setting, purpose);
         if (request && hides_runtime(setting, purpose) &&
-            !run_errand(scout, (struct message){ORDER_HIDE_RUNTIME}, NULL, (struct observer){0},
-                        error))
+            !replica_run(scout, (struct message){REQUEST_HIDE_RUNTIME}, NULL, (struct observer){0},
+                         error))
             return false;
         if (request && !instruct(scout, request, error))
             return false;

@@ -14,8 +14,7 @@ struct stand {
 
 static struct stand stand_of(const struct session *session)
 {
-    return (struct stand){viewer_sight(session),
-                          timeline_present(session->scene.timeline)->position};
+    return (struct stand){viewer_sight(session), cursor_present(session->scene.cursor)->position};
 }
 
 // The same generated spot again is the next round of a loop.
@@ -32,7 +31,7 @@ static bool looks_the_same(const struct stand *a, const struct stand *b)
 
 static bool is_own_pause(const struct session *session)
 {
-    const struct stop *present = timeline_present(session->scene.timeline);
+    const struct cursor_stop *present = cursor_present(session->scene.cursor);
     return present->undoes_step || present->position.kind == POSITION_DEBUGGER ||
            present->position.kind == POSITION_THROW ||
            strstr(session->paused_event, "\"hitBreakpoints\":[\"");
@@ -46,14 +45,15 @@ static bool passes_over(const struct session *session, const struct stand *from)
             settings_ignore(&session->settings, now.sight.script, now.sight.spot));
 }
 
-bool step_in_source(struct session *session, struct move move, const char *step, const char *onward)
+bool step_in_source(struct session *session, struct cursor_move move, const char *step,
+                    const char *onward)
 {
     if (session->scene.jvm)
         return move_advance(session, move, step);
     struct stand from = stand_of(session);
     struct moment last = from.position.moment;
     for (int passed = 0; move_advance(session, move, passed ? onward : step); passed++) {
-        struct moment now = timeline_present(session->scene.timeline)->position.moment;
+        struct moment now = cursor_present(session->scene.cursor)->position.moment;
         if (passed == MOST_PASSED_OVER || same_moment(last, now) || !passes_over(session, &from))
             return true;
         last = now;

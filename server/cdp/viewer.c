@@ -22,7 +22,7 @@ static char *allow_restarts(const char *event)
 static void hear_pause(void *context, struct message report, const void *data)
 {
     struct outlook *outlook = context;
-    if (report.type == REPORT_INSPECTOR && !outlook->paused_event &&
+    if (report.type == RESPONSE_INSPECTOR && !outlook->paused_event &&
         is_event(data, "Debugger.paused"))
         outlook->paused_event = allow_restarts(data);
 }
@@ -36,9 +36,11 @@ bool viewer_prepare(const struct session *session, struct outlook *outlook, stru
         (kind != POSITION_DEBUGGER && kind != POSITION_THROW &&
          !settings_name_breakpoints(&session->settings, outlook->viewer, error)))
         return false;
-    enum outcome outcome = replica_order(outlook->viewer, (struct message){ORDER_PAUSE, .a = true},
-                                         NULL, (struct observer){hear_pause, outlook}, error);
-    return (outcome == OUTCOME_PARKED && outlook->paused_event) || fail_unexpected(outcome, error);
+    enum outcome outcome =
+        replica_request(outlook->viewer, (struct message){REQUEST_PAUSE, .a = true}, NULL,
+                        (struct observer){hear_pause, outlook}, error);
+    return (outcome == OUTCOME_PARKED && outlook->paused_event) ||
+           replica_fail_unexpected(outcome, error);
 }
 
 // V8 ends the id with it.

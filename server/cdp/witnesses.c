@@ -1,8 +1,8 @@
 // The objects in a console's entries. One that is in the entry itself is "said:KEY:ORDINAL", and
 // any that a witness gives out later is "seen:SERIAL:" and V8's own id.
+#include "base/json_text.h"
 #include "server/cdp/interrupt.h"
 #include "server/cdp/session.h"
-#include "base/json_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,7 +40,7 @@ char *name_said_objects(const struct entry *entry)
 static void hear_objects(void *context, struct message report, const void *data)
 {
     text_list *objects = context;
-    struct entry *entry = report.type == REPORT_SAID ? entry_of(report, data) : NULL;
+    struct entry *entry = report.type == RESPONSE_SAID ? entry_of(report, data) : NULL;
     for (const char *at = entry ? entry->text : ""; (at = strstr(at, id_key));) {
         at += strlen(id_key);
         ARRAY_PUSH(objects, format_text("%.*s", (int)strcspn(at, "\""), at));
@@ -85,8 +85,8 @@ static bool summon(struct session *session, const struct entry *entry, struct wi
     *witness = (struct witness){entry->key, ++session->journal.witnesses_ever};
     forecast_stop(session);
     interrupt_allow();
-    witness->replica = timeline_witness(session->scene.timeline, &entry->saying, entry->condition,
-                                        (struct observer){hear_objects, &witness->objects}, error);
+    witness->replica = cursor_witness(session->scene.cursor, &entry->saying, entry->condition,
+                                      (struct observer){hear_objects, &witness->objects}, error);
     interrupt_forbid();
     if (!witness->replica)
         text_list_free(&witness->objects);

@@ -2,8 +2,8 @@
 // dealt with the present message.
 #pragma once
 
-#include "server/dap/dap.h"
 #include "base/json_text.h"
+#include "server/dap/dap.h"
 #include "server/jvm/jvm.h"
 #include "server/sources/asking.h"
 
@@ -39,7 +39,7 @@ struct breakpoint {
 struct data_breakpoint {
     int id;
     char *expression;
-    struct watchpoint watchpoint;
+    struct cursor_watchpoint watchpoint;
     struct jvm_subject subject; // in place of that
 };
 

@@ -2,8 +2,8 @@
 // of their paths agree, and their texts do.
 #include "server/dap/adapter.h"
 
-#include "recorder/sources/source_maps.h"
 #include "base/urls.h"
+#include "recorder/sources/source_maps.h"
 
 #include <stdio.h>
 #include <stdlib.h>

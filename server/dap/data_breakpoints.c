@@ -8,18 +8,18 @@
 // Each takes a search of its own.
 enum { MOST_DATA_BREAKPOINTS = 64 };
 
-static bool can_follow(struct adapter *adapter, const struct watchpoint *watchpoint)
+static bool can_follow(struct adapter *adapter, const struct cursor_watchpoint *watchpoint)
 {
-    struct timeline *timeline = adapter->session->scene.timeline;
+    struct cursor *cursor = adapter->session->scene.cursor;
     forecast_stop(adapter->session);
-    return DESPITE_LOSSES(timeline_can_follow(timeline, watchpoint, &adapter->error));
+    return DESPITE_LOSSES(cursor_can_follow(cursor, watchpoint, &adapter->error));
 }
 
 // A JVM's threads and frames make one number.
 enum { FRAMES_A_THREAD = 1 << 16 };
 
 static bool open_subject(struct adapter *adapter, struct jvm_subject *subject, const char *point,
-                         const struct watchpoint *watchpoint)
+                         const struct cursor_watchpoint *watchpoint)
 {
     struct history *history = adapter->session->scene.jvm->history;
     struct jvm_point anchor = history_point(history, point);
@@ -39,11 +39,11 @@ static bool open_subject(struct adapter *adapter, struct jvm_subject *subject, c
 }
 
 static bool can_watch_here(struct adapter *adapter, const char *point,
-                           struct watchpoint *watchpoint)
+                           struct cursor_watchpoint *watchpoint)
 {
     const struct scene *scene = &adapter->session->scene;
     if (!scene->jvm) {
-        watchpoint->anchor = timeline_present(scene->timeline)->position;
+        watchpoint->anchor = cursor_present(scene->cursor)->position;
         return can_follow(adapter, watchpoint);
     }
     struct jvm_query frame =
@@ -57,7 +57,7 @@ static bool can_watch_here(struct adapter *adapter, const char *point,
 
 static bool offer(struct adapter *adapter, const json_t *arguments)
 {
-    struct watchpoint watchpoint = {0};
+    struct cursor_watchpoint watchpoint = {0};
     char point[POINT_SIZE];
     session_point(adapter->session, point);
     fail(&adapter->error, "no expression leads to that from a frame");
@@ -103,7 +103,7 @@ static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int
 {
     const char *data = string_member(wish, "dataId"), *space = data ? strchr(data, ' ') : NULL;
     char *rest = NULL;
-    struct watchpoint watchpoint = {.frame = space ? strtoul(space, &rest, 10) : 0};
+    struct cursor_watchpoint watchpoint = {.frame = space ? strtoul(space, &rest, 10) : 0};
     if (!rest || *rest != ' ')
         return fail(&adapter->error, "that dataId was not given out by reprise");
     if (is_set(wish, "condition") || is_set(wish, "hitCondition"))
@@ -113,12 +113,12 @@ static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int
     const char *point = keep_text(adapter, format_text("%.*s", (int)(space - data), data));
     watchpoint.expression = rest + 1;
     forecast_stop(adapter->session);
-    struct timeline *timeline = adapter->session->scene.timeline;
+    struct cursor *cursor = adapter->session->scene.cursor;
     struct jvm_subject subject = {0};
-    if (timeline ? !DESPITE_LOSSES(
-                       timeline_find_point(timeline, point, &watchpoint.anchor, &adapter->error)) ||
-                       !can_follow(adapter, &watchpoint)
-                 : !open_subject(adapter, &subject, point, &watchpoint))
+    if (cursor ? !DESPITE_LOSSES(
+                     cursor_find_point(cursor, point, &watchpoint.anchor, &adapter->error)) ||
+                     !can_follow(adapter, &watchpoint)
+               : !open_subject(adapter, &subject, point, &watchpoint))
         return false;
     char *expression = copy_text(watchpoint.expression);
     watchpoint.expression = expression;

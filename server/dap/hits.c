@@ -69,7 +69,7 @@ static bool shorten(struct adapter *adapter, const struct breakpoint *breakpoint
         struct moment first = forward ? from : end->moment, last = forward ? end->moment : from;
         if (hit.moment.block < first.block || hit.moment.block > last.block)
             continue;
-        if (!timeline_locate(adapter->session->scene.timeline, hit, &hit, error))
+        if (!cursor_locate(adapter->session->scene.cursor, hit, &hit, error))
             return false;
         if (!is_before(hit.moment, first) && !is_before(last, hit.moment) &&
             !same_moment(hit.moment, from)) {
@@ -93,7 +93,7 @@ static void complain_of_count(struct adapter *adapter, const struct breakpoint *
 void stop_at_counted_hits(struct adapter *adapter, struct position from)
 {
     struct session *session = adapter->session;
-    struct position end = timeline_present(session->scene.timeline)->position;
+    struct position end = cursor_present(session->scene.cursor)->position;
     struct error error;
     ARRAY_EACH (breakpoint, &adapter->breakpoints) {
         if (breakpoint->rule.test == HIT_ALWAYS || !breakpoint->bindings.count ||
@@ -103,7 +103,7 @@ void stop_at_counted_hits(struct adapter *adapter, struct position from)
         complain_of_count(adapter, breakpoint, &error);
     }
     if (adapter->hit)
-        move_advance(session, (struct move){TO_POSITION, .position = end}, NULL);
+        move_advance(session, (struct cursor_move){TO_POSITION, .position = end}, NULL);
 }
 
 static void find_jvm_hits(struct adapter *adapter, struct breakpoint *breakpoint)

@@ -6,7 +6,7 @@
 
 static struct position present_of(const struct adapter *adapter)
 {
-    return timeline_present(adapter->session->scene.timeline)->position;
+    return cursor_present(adapter->session->scene.cursor)->position;
 }
 
 static void begin(struct adapter *adapter, const char *reason, json_t *body)
@@ -35,8 +35,9 @@ static bool step_forward(struct adapter *adapter, const char *method, const char
 {
     const char *first = keep_text(adapter, request_text(method, NULL));
     begin(adapter, "step", NULL);
-    return end(adapter, step_in_source(adapter->session, (struct move){FORWARD_STEP, .twin = twin},
-                                       first, keep_text(adapter, request_text(onward, NULL))));
+    return end(adapter,
+               step_in_source(adapter->session, (struct cursor_move){FORWARD_STEP, .twin = twin},
+                              first, keep_text(adapter, request_text(onward, NULL))));
 }
 
 static bool next(struct adapter *adapter, const json_t *arguments)
@@ -61,12 +62,13 @@ static bool step_back(struct adapter *adapter, const json_t *arguments)
 {
     (void)arguments;
     begin(adapter, "step", NULL);
-    return end(adapter, step_in_source(adapter->session, (struct move){BACK_OVER}, NULL, NULL));
+    return end(adapter,
+               step_in_source(adapter->session, (struct cursor_move){BACK_OVER}, NULL, NULL));
 }
 
 // On its way a move may meet scripts that the first pass had not come to, and that a breakpoint was
 // waiting for. Then it is made again.
-static bool run_to_pause(struct adapter *adapter, struct move move, struct position from)
+static bool run_to_pause(struct adapter *adapter, struct cursor_move move, struct position from)
 {
     struct session *session = adapter->session;
     session_take_news(session);
@@ -74,7 +76,7 @@ static bool run_to_pause(struct adapter *adapter, struct move move, struct posit
     while (move_advance(session, move, NULL)) {
         if (!bind_breakpoints(adapter))
             return true;
-        if (!move_advance(session, (struct move){TO_POSITION, .position = from}, NULL))
+        if (!move_advance(session, (struct cursor_move){TO_POSITION, .position = from}, NULL))
             break;
     }
     return false;
@@ -89,7 +91,7 @@ static bool end_run(struct adapter *adapter, bool finished, size_t changed)
     return end(adapter, finished);
 }
 
-static bool run_jvm(struct adapter *adapter, struct move move)
+static bool run_jvm(struct adapter *adapter, struct cursor_move move)
 {
     struct session *session = adapter->session;
     struct jvm_scene *jvm = session->scene.jvm;
@@ -113,19 +115,19 @@ static bool run(struct adapter *adapter, enum move_kind kind)
     begin(adapter, kind == FORWARD_TO_PAUSE ? "end" : "entry",
           json_pack("{sb}", "allThreadsContinued", true));
     if (adapter->session->scene.jvm)
-        return run_jvm(adapter, (struct move){kind});
+        return run_jvm(adapter, (struct cursor_move){kind});
     size_t count = adapter->data_breakpoints.count;
-    struct watchpoint *watchpoints = allocate((count + 1) * sizeof *watchpoints);
+    struct cursor_watchpoint *watchpoints = allocate((count + 1) * sizeof *watchpoints);
     for (size_t i = 0; i < count; i++)
         watchpoints[i] = adapter->data_breakpoints.items[i].watchpoint;
     struct position from = present_of(adapter);
     bool finished = run_to_pause(
-        adapter, (struct move){kind, .watchpoints = watchpoints, .watchpoint_count = count}, from);
+        adapter, (struct cursor_move){kind, .watchpoints = watchpoints, .watchpoint_count = count},
+        from);
     free(watchpoints);
     if (finished)
         stop_at_counted_hits(adapter, from);
-    return end_run(adapter, finished,
-                   timeline_present(adapter->session->scene.timeline)->watchpoint);
+    return end_run(adapter, finished, cursor_present(adapter->session->scene.cursor)->watchpoint);
 }
 
 static bool run_forward(struct adapter *adapter, const json_t *arguments)
@@ -142,7 +144,7 @@ static bool run_backward(struct adapter *adapter, const json_t *arguments)
 
 static bool restart_frame(struct adapter *adapter, const json_t *arguments)
 {
-    struct move move = {BACK_TO_ENTRY};
+    struct cursor_move move = {BACK_TO_ENTRY};
     struct jvm_scene *jvm = adapter->session->scene.jvm;
     const json_t *frame = chosen_frame(adapter, arguments, &move.frame);
     if (!frame)
@@ -159,7 +161,7 @@ static bool restart(struct adapter *adapter, const json_t *arguments)
 {
     (void)arguments;
     begin(adapter, "entry", NULL);
-    return end(adapter, move_advance(adapter->session, (struct move){TO_START}, NULL));
+    return end(adapter, move_advance(adapter->session, (struct cursor_move){TO_START}, NULL));
 }
 
 // It has interrupted any move by now.

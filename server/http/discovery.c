@@ -1,8 +1,8 @@
 #include "server/http/discovery.h"
 
 #include "base/json_text.h"
-#include "server/http/guards.h"
 #include "base/memory.h"
+#include "server/http/guards.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "server/http/http.h"
 
-#include "server/http/guards.h"
 #include "base/memory.h"
+#include "server/http/guards.h"
 
 // Longer than any Host, Origin or path that is let in.
 enum { FIELD_SIZE = 256 };

@@ -1,7 +1,7 @@
 #include "server/http/inbox.h"
 
-#include "server/http/quotas.h"
 #include "base/memory.h"
+#include "server/http/quotas.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "server/jdwp/session.h"
 
-#include "recorder/descriptors.h"
 #include "base/threads.h"
+#include "recorder/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,24 +106,24 @@ struct answer {
     enum jdwp_error error;
 };
 
-static void hear_answer(void *context, struct message report, const void *data)
+static void hear_answer(void *context, struct message response, const void *data)
 {
     struct answer *answer = context;
-    if (report.type != JVM_REPORT_REPLY)
+    if (response.type != JVM_RESPONSE_REPLY)
         return;
-    answer->error = (uint16_t)report.a;
-    fwrite(data, 1, report.size, answer->file);
+    answer->error = (uint16_t)response.a;
+    fwrite(data, 1, response.size, answer->file);
 }
 
 // A method that the client calls may never end, and then takes the viewer with it.
-enum jdwp_error ask_jvm(struct jdwp_session *session, struct message order, const void *data,
+enum jdwp_error ask_jvm(struct jdwp_session *session, struct message request, const void *data,
                         struct draft *draft)
 {
     struct answer answer = {draft->file, JDWP_INTERNAL};
-    order.b = session->era;
+    request.b = session->era;
     replica_limit_time(session->viewer, ANSWER_MS);
-    if (!jvm_order(session->viewer, order, data, (struct observer){hear_answer, &answer},
-                   &(struct error){0}))
+    if (!jvm_request(session->viewer, request, data, (struct observer){hear_answer, &answer},
+                     &(struct error){0}))
         go_to(session, session->present);
     replica_limit_time(session->viewer, 0);
     fflush(draft->file);
@@ -173,8 +173,8 @@ static enum jdwp_error answer(struct jdwp_session *session, int command, struct 
             return JDWP_NONE;
         return ask_jvm(
             session,
-            (struct message){JVM_ORDER_JDWP, (uint32_t)(in.end - in.at), (uint64_t)command}, in.at,
-            reply);
+            (struct message){JVM_REQUEST_JDWP, (uint32_t)(in.end - in.at), (uint64_t)command},
+            in.at, reply);
     }
 }
 

@@ -7,7 +7,7 @@
 
 struct move {
     struct jdwp_session *session;
-    struct search search;
+    struct jvm_search search;
     bool heeds_requests;
     struct candidate_stop found;
 };
@@ -58,7 +58,7 @@ static bool add_event(struct jdwp_session *session, struct draft *events, int ki
     struct draft data;
     draft_open(&data);
     bool described =
-        !ask_jvm(session, (struct message){JVM_ORDER_DESCRIBE, 0, (uint64_t)kind}, NULL, &data);
+        !ask_jvm(session, (struct message){JVM_REQUEST_DESCRIBE, 0, (uint64_t)kind}, NULL, &data);
     if (described) {
         fputc(kind, events->file);
         put_int(events->file, request);
@@ -130,7 +130,7 @@ static int add_events_of(struct move *move, struct draft *events, int *suspend)
 
 // Editors resume as soon as they have attached, and should then see where it was opened. A client
 // cannot be moved while it is paused, so a resume is also its chance to follow the others.
-static bool only_catches_up(struct jdwp_session *session, const struct search *search)
+static bool only_catches_up(struct jdwp_session *session, const struct jvm_search *search)
 {
     struct jvm_point others;
     bool is_new = !session->has_paused;

@@ -51,7 +51,7 @@ void serve_client(const struct jdwp_server *server, int socket);
 bool is_interrupted(const struct jdwp_session *session);
 void tell_of_trouble(const struct jdwp_session *session, const struct error *error);
 bool go_to(struct jdwp_session *session, struct jvm_point point);
-enum jdwp_error ask_jvm(struct jdwp_session *session, struct message order, const void *data,
+enum jdwp_error ask_jvm(struct jdwp_session *session, struct message request, const void *data,
                         struct draft *answer);
 void send_events(struct jdwp_session *session, int suspend, int count, struct draft *events);
 

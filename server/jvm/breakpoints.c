@@ -167,7 +167,7 @@ static void hear_hit(void *context, struct message report, const void *data)
 {
     point_list *hits = context;
     struct jvm_point point;
-    if (report.type != JVM_REPORT_PRINTED || hits->count > MOST_HITS)
+    if (report.type != JVM_RESPONSE_PRINTED || hits->count > MOST_HITS)
         return;
     memcpy(&point, data, sizeof point);
     ARRAY_PUSH(hits, point);

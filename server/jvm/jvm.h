@@ -24,7 +24,7 @@ struct jvm_scene {
 
     ARRAY(struct jvm_source) sources; // a script's id is its place, from 1
     json_t *by_path;                  // indexes into that
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     bool has_sources; // some class's is on the shelf
 
     struct jvm_point present, destination;
@@ -82,7 +82,8 @@ bool jvm_find_logs(struct session *session, struct error *error);
 
 // moves.c
 bool jvm_find_destination(struct jvm_scene *jvm, struct jvm_point point, struct error *error);
-bool jvm_arrive(struct session *session, struct move move, const char *step, struct error *error);
+bool jvm_arrive(struct session *session, struct cursor_move move, const char *step,
+                struct error *error);
 
 // pauses.c: makes that the present. `found` says why, if a search has led there.
 bool jvm_pause_at(struct session *session, struct jvm_point point,

@@ -16,12 +16,12 @@ static void keep_entry(void *context, struct message report, const void *data)
 {
     entry_list *entries = context;
     struct jvm_point point;
-    if (report.type != JVM_REPORT_PRINTED || entries->count == MOST_KEPT)
+    if (report.type != JVM_RESPONSE_PRINTED || entries->count == MOST_KEPT)
         return;
     memcpy(&point, data, sizeof point);
     json_t *words = json_array();
     for (int i = 1; i == 1 || (uint64_t)i <= report.a; i++)
-        json_array_append_new(words, word_of(report_text(report, data, sizeof point, i)));
+        json_array_append_new(words, word_of(jvm_response_text(report, data, sizeof point, i)));
     char *text = json_finish(words);
     struct entry *entry = allocate(sizeof *entry + strlen(text) + 1);
     entry->saying = (struct saying){SAID_BY_LOGPOINT, "log", report.b, {.event = point.event}};
@@ -33,7 +33,7 @@ static void keep_entry(void *context, struct message report, const void *data)
 static void count_entry(void *count, struct message report, const void *data)
 {
     (void)data;
-    *(size_t *)count += report.type == JVM_REPORT_PRINTED;
+    *(size_t *)count += report.type == JVM_RESPONSE_PRINTED;
 }
 
 static void start_over(struct journal *journal, uint64_t event)

@@ -5,7 +5,7 @@
 
 struct quest {
     struct session *session;
-    struct search search;
+    struct jvm_search search;
     text_list texts;
     enum { NO_THROWS, UNCAUGHT_THROWS, ALL_THROWS } throws;
     bool keeps_to_sources; // a step passes over classes whose source the recording lacks
@@ -99,10 +99,10 @@ static bool aim_forward_step(struct quest *quest, const char *step, struct error
     return fine;
 }
 
-static bool aim(struct quest *quest, struct move move, const char *step, struct error *error)
+static bool aim(struct quest *quest, struct cursor_move move, const char *step, struct error *error)
 {
     struct jvm_scene *jvm = quest->session->scene.jvm;
-    struct search *search = &quest->search;
+    struct jvm_search *search = &quest->search;
     if (move.kind == BACK_TO_CHANGE)
         ARRAY_PUSH(&jvm->watched, &jvm->sought);
     else if (move.kind != BACK_TO_ENTRY)
@@ -151,8 +151,8 @@ static bool move_to_edge(struct edge edge, struct jvm_point *point, struct error
 {
     struct candidate_stop found = {0};
     uint64_t key = make_key(edge.kind, 0, 0, 0);
-    struct search search = {*point,          edge.kind == KEY_EXIT, {&key, 1},
-                            .step = NO_STEP, .stops = is_edge,      &edge};
+    struct jvm_search search = {*point,          edge.kind == KEY_EXIT, {&key, 1},
+                                .step = NO_STEP, .stops = is_edge,      &edge};
     bool fine = search_history(edge.jvm->history, &search, &found, error);
     if (found.sighting.point.event)
         *point = found.sighting.point;
@@ -165,7 +165,7 @@ static bool go_to_start(struct session *session, struct error *error)
 {
     const struct jvm_scene *jvm = session->scene.jvm;
     struct jvm_point point = history_point(jvm->history, "start");
-    return (!shelf_has_java_sources(jvm->shelf) ||
+    return (!recorded_sources_has_java_sources(jvm->recorded) ||
             move_to_edge((struct edge){jvm, KEY_CLASS, true}, &point, error)) &&
            move_to_edge((struct edge){jvm, KEY_ENTRY, point.key != 0}, &point, error) &&
            jvm_pause_at(session, point, NULL, error);
@@ -190,7 +190,7 @@ static bool go_to_end(struct session *session, uint64_t earliest, struct error *
 static bool search_onwards(struct quest *quest, struct candidate_stop *found, struct error *error)
 {
     struct history *history = quest->session->scene.jvm->history;
-    struct search search = quest->search;
+    struct jvm_search search = quest->search;
     if (!search_history(history, &search, found, error))
         return false;
     if (!quest->goes_on)
@@ -202,7 +202,8 @@ static bool search_onwards(struct quest *quest, struct candidate_stop *found, st
     return search_history(history, &search, found, error);
 }
 
-static bool seek(struct session *session, struct move move, const char *step, struct error *error)
+static bool seek(struct session *session, struct cursor_move move, const char *step,
+                 struct error *error)
 {
     struct jvm_scene *jvm = session->scene.jvm;
     struct quest quest = {
@@ -238,7 +239,8 @@ bool jvm_find_destination(struct jvm_scene *jvm, struct jvm_point point, struct 
     return trial;
 }
 
-bool jvm_arrive(struct session *session, struct move move, const char *step, struct error *error)
+bool jvm_arrive(struct session *session, struct cursor_move move, const char *step,
+                struct error *error)
 {
     struct jvm_scene *jvm = session->scene.jvm;
     jvm->changed = 0;

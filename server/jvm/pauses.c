@@ -19,10 +19,10 @@ static json_t *scope_of(const char *type, const char *name, const char *frame, i
 static json_t *describe_frame(struct session *session, const char *id, struct message report,
                               const void *data)
 {
-    const char *function = report_text(report, data, 0, 0), *shown = function;
+    const char *function = jvm_response_text(report, data, 0, 0), *shown = function;
     for (const char *dot = function; (dot = strchr(dot, '.')) && strchr(dot + 1, '.');)
         shown = ++dot;
-    const struct jvm_source *source = jvm_source_at(session, report_text(report, data, 0, 1));
+    const struct jvm_source *source = jvm_source_at(session, jvm_response_text(report, data, 0, 1));
     return json_pack("{ss so so so s[oo] sb}", "callFrameId", id, "functionName", json_text(shown),
                      "location", jvm_location(session->scene.jvm, source, (int)(report.a & 0xffff)),
                      "url", json_text(source->url), "scopeChain", scope_of("local", NULL, id, 0),
@@ -34,13 +34,13 @@ static void hear_stack(void *context, struct message report, const void *data)
     struct listing *listing = context;
     json_t *thread = json_array_get(listing->threads, json_array_size(listing->threads) - 1);
     json_t *frames = json_object_get(thread, "callFrames");
-    if (report.type == JVM_REPORT_THREAD) {
-        json_array_append_new(
-            listing->threads,
-            json_pack("{si so s[]}", "id", (int)(report.a & INT32_MAX), "name",
-                      json_text(report_text(report, data, sizeof(struct jvm_thread_status), 0)),
-                      "callFrames"));
-    } else if (report.type == JVM_REPORT_FRAME && frames) {
+    if (report.type == JVM_RESPONSE_THREAD) {
+        json_array_append_new(listing->threads,
+                              json_pack("{si so s[]}", "id", (int)(report.a & INT32_MAX), "name",
+                                        json_text(jvm_response_text(
+                                            report, data, sizeof(struct jvm_thread_status), 0)),
+                                        "callFrames"));
+    } else if (report.type == JVM_RESPONSE_FRAME && frames) {
         char *id = format_text("%d.%zu", int_member(thread, "id"), json_array_size(frames));
         json_array_append_new(frames, describe_frame(listing->session, id, report, data));
         free(id);
@@ -116,8 +116,8 @@ bool jvm_pause_at(struct session *session, struct jvm_point point,
     struct footing running = {0};
     jvm_catch_up(session);
     bool fine = viewer && find_footing(viewer, 0, 0, &running, error) &&
-                jvm_order(viewer, (struct message){JVM_ORDER_STACK}, NULL,
-                          (struct observer){hear_stack, &listing}, error);
+                jvm_request(viewer, (struct message){JVM_REQUEST_STACK}, NULL,
+                            (struct observer){hear_stack, &listing}, error);
     free(running.keys.items);
     if (!fine) {
         replica_free(viewer);

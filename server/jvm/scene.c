@@ -8,7 +8,7 @@ bool jvm_open(struct session *session, struct scene *scene, struct error *error)
     const struct history *shared =
         scene->process == session->options->process ? session->history : NULL;
     struct history *own =
-        shared ? NULL : history_open(session->shelf->reader, scene->process, error);
+        shared ? NULL : history_open(session->recorded->reader, scene->process, error);
     if (own)
         history_tend(own, (struct tending){session->options->memory, session_nudge, session});
     else if (!shared)
@@ -16,7 +16,7 @@ bool jvm_open(struct session *session, struct scene *scene, struct error *error)
     struct jvm_scene *jvm = scene->jvm = allocate(sizeof *jvm);
     jvm->history = history_share(own ? own : shared, session->interrupt);
     jvm->by_path = json_object();
-    jvm->shelf = session->shelf;
+    jvm->recorded = session->recorded;
     history_close(own);
     return true;
 }
@@ -41,9 +41,9 @@ void jvm_close(struct jvm_scene *jvm)
 static void hear_news(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type == REPORT_SAID)
+    if (report.type == RESPONSE_SAID)
         journal_hear(&session->journal, report, data);
-    else if (report.type == JVM_REPORT_SOURCE)
+    else if (report.type == JVM_RESPONSE_SOURCE)
         jvm_hear_source(session, report, data);
 }
 

@@ -1,7 +1,7 @@
 // The source files of a JVM's classes, as scripts.
-#include "recorder/sources/source_maps.h"
-#include "base/urls.h"
 #include "base/json_text.h"
+#include "base/urls.h"
+#include "recorder/sources/source_maps.h"
 #include "server/jvm/jvm.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@ enum { MOST_SOURCES = 1 << 20, MOST_LINES = 1 << 16 }; // a class file counts li
 
 bool jvm_has_source(const struct jvm_scene *jvm, const char *path)
 {
-    return shelf_find_java_source(jvm->shelf, path);
+    return recorded_sources_find_java_source(jvm->recorded, path);
 }
 
 static void add_script(struct session *session, const struct jvm_source *source)
@@ -22,7 +22,7 @@ static void add_script(struct session *session, const struct jvm_source *source)
         json_sprintf("%zu", id), "url", json_text(source->url), "hash",
         json_sprintf("%016" PRIx64, id_of_text(source->path, 0)), "startLine", 0, "startColumn", 0,
         "endLine", MOST_LINES, "endColumn", 0, "executionContextId", 1));
-    scripts_hear(&session->scripts, (struct message){REPORT_INSPECTOR}, event);
+    scripts_hear(&session->scripts, (struct message){RESPONSE_INSPECTOR}, event);
     free(event);
     ARRAY_EACH (client, &session->clients)
         announce_scripts(session, client, id - 1);
@@ -34,7 +34,7 @@ struct jvm_source *jvm_source_at(struct session *session, const char *path)
     const json_t *index = json_object_get(jvm->by_path, path);
     if (index || jvm->sources.count == MOST_SOURCES)
         return &jvm->sources.items[json_integer_value(index)];
-    const char *recorded = shelf_find_java_source(jvm->shelf, path);
+    const char *recorded = recorded_sources_find_java_source(jvm->recorded, path);
     struct jvm_source source = {copy_text(path), recorded ? copy_text(recorded) : NULL,
                                 recorded
                                     ? path_to_url(recorded)
@@ -62,7 +62,7 @@ static int compare_lines(const void *left, const void *right)
 void jvm_hear_source(struct session *session, struct message report, const void *data)
 {
     struct jvm_source *source =
-        jvm_source_at(session, report_text(report, data, report.a * sizeof(int32_t), 0));
+        jvm_source_at(session, jvm_response_text(report, data, report.a * sizeof(int32_t), 0));
     bool is_new = !source->lines.count;
     for (size_t i = 0; i < report.a; i++) {
         int32_t line;
@@ -96,10 +96,11 @@ json_t *jvm_script_source(struct session *session, const struct request *request
         fail(error, "there is no such script");
         return NULL;
     }
-    json_t *text = source->recorded && shelf_read(session->shelf, session->scene.process->id,
+    json_t *text =
+        source->recorded && recorded_sources_read(session->recorded, session->scene.process->id,
                                                   source->recorded, &file)
-                       ? json_text((char *)file.data + byte_order_mark(file.data, file.size))
-                       : json_string("// The recording does not have this source.\n");
+            ? json_text((char *)file.data + byte_order_mark(file.data, file.size))
+            : json_string("// The recording does not have this source.\n");
     free(file.data);
     return json_pack("{so}", "scriptSource", text);
 }

@@ -1,7 +1,7 @@
 // Values, as V8 would describe them. An object's id is "NUMBER:FIRST:COUNT", with the elements that
 // it stands for, and a scope's is "frame:THREAD.DEPTH:STATIC".
-#include "server/cdp/interrupt.h"
 #include "base/json_text.h"
+#include "server/cdp/interrupt.h"
 #include "server/jvm/jvm.h"
 
 #include <inttypes.h>
@@ -57,16 +57,16 @@ static void add_property(json_t *properties, json_t *name, json_t *value)
 static void hear_value(void *context, struct message report, const void *data)
 {
     struct harvest *harvest = context;
-    if (report.type == JVM_REPORT_FAULT && !harvest->fault)
+    if (report.type == JVM_RESPONSE_FAULT && !harvest->fault)
         harvest->fault = copy_text(data);
-    else if (report.type == JVM_REPORT_VALUE)
+    else if (report.type == JVM_RESPONSE_VALUE)
         add_property(harvest->properties, json_text(data),
-                     describe_value(report, report_text(report, data, 0, 1),
-                                    report_text(report, data, 0, 2)));
+                     describe_value(report, jvm_response_text(report, data, 0, 1),
+                                    jvm_response_text(report, data, 0, 2)));
 }
 
 // A call that never ends takes the viewer with it, and the session then makes another.
-static bool gather(struct session *session, enum jvm_order order, struct jvm_query query,
+static bool gather(struct session *session, enum jvm_request_type order, struct jvm_query query,
                    const char *expression, struct harvest *harvest, struct error *error)
 {
     *harvest = (struct harvest){json_array()};
@@ -97,7 +97,7 @@ static json_t *work_out(struct session *session, struct jvm_query query, const c
 {
     struct harvest harvest;
     json_t *result = NULL;
-    if (gather(session, JVM_ORDER_EVALUATE, query, expression, &harvest, error))
+    if (gather(session, JVM_REQUEST_EVALUATE, query, expression, &harvest, error))
         result = json_pack("{sO*}", "result",
                            json_object_get(json_array_get(harvest.properties, 0), "value"));
     if (result && harvest.fault) {
@@ -189,7 +189,7 @@ json_t *jvm_properties(struct session *session, const struct request *request, s
     if (query.count > RANGE)
         return json_pack("{so}", "result", list_ranges(query));
     struct harvest harvest;
-    bool fine = gather(session, JVM_ORDER_VALUES, query, NULL, &harvest, error) &&
+    bool fine = gather(session, JVM_REQUEST_VALUES, query, NULL, &harvest, error) &&
                 (!harvest.fault || fail(error, "%s", harvest.fault));
     json_t *result = fine ? json_pack("{sO}", "result", harvest.properties) : NULL;
     harvest_free(&harvest);

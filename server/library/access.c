@@ -1,7 +1,7 @@
 #include "server/library/access.h"
 
-#include "server/library/quotas.h"
 #include "base/memory.h"
+#include "server/library/quotas.h"
 
 #include <inttypes.h>
 #include <openssl/crypto.h>

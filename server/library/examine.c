@@ -1,7 +1,7 @@
 #include "server/library/examine.h"
 
-#include "replayer/failures/failures.h"
 #include "base/json_text.h"
+#include "replayer/failures/failures.h"
 #include "server/library/access.h"
 #include "server/library/holdings.h"
 #include "server/library/quotas.h"

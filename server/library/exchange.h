@@ -2,8 +2,8 @@
 // connection takes it.
 #pragma once
 
-#include "server/library/state.h"
 #include "server/http/listener.h"
+#include "server/library/state.h"
 
 enum {
     HTTP_CREATED = 201,

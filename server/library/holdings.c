@@ -1,7 +1,7 @@
 #include "server/library/holdings.h"
 
-#include "server/library/quotas.h"
 #include "base/memory.h"
+#include "server/library/quotas.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "server/library/labels.h"
 
-#include "server/library/quotas.h"
 #include "base/memory.h"
+#include "server/library/quotas.h"
 
 #include <ctype.h>
 #include <jansson.h>

@@ -1,12 +1,12 @@
 // Starts the server, and hands each event of libwebsockets to the part that it concerns.
+#include "server/http/quotas.h"
+#include "server/http/socket.h"
 #include "server/library/children.h"
 #include "server/library/quotas.h"
 #include "server/library/routes.h"
 #include "server/library/searches.h"
 #include "server/library/tunnel.h"
 #include "server/library/uploads.h"
-#include "server/http/quotas.h"
-#include "server/http/socket.h"
 
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,10 +1,10 @@
 #include "server/library/push.h"
 
+#include "base/memory.h"
 #include "server/library/curl.h"
 #include "server/library/holdings.h"
 #include "server/library/labels.h"
 #include "server/library/quotas.h"
-#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,7 +91,7 @@ static FILE *open_stream(const struct push *push, struct error *error)
     return NULL;
 }
 
-static size_t take_answer(char *data, size_t unit, size_t count, void *context)
+static size_t replica_take_answer(char *data, size_t unit, size_t count, void *context)
 {
     struct buffer *answer = context;
     if (answer->size + unit * count > LONGEST_ANSWER)
@@ -136,7 +136,7 @@ static bool prepare(struct transfer *transfer, struct error *error)
     SET(UPLOAD_BUFFERSIZE, (long)SEND_SIZE);
     SET(HTTPHEADER, transfer->headers);
     SET(USERAGENT, "reprise/" REPRISE_VERSION);
-    SET(WRITEFUNCTION, take_answer);
+    SET(WRITEFUNCTION, replica_take_answer);
     SET(WRITEDATA, &transfer->answer);
     SET(ERRORBUFFER, transfer->detail);
     SET(NOSIGNAL, 1L); // SIGALRM draws the progress line

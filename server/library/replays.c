@@ -1,8 +1,8 @@
 #include "server/library/replays.h"
 
+#include "base/memory.h"
 #include "server/library/access.h"
 #include "server/library/children.h"
-#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 #include "server/library/routes.h"
 
+#include "server/http/http.h"
 #include "server/library/api.h"
 #include "server/library/sign_in.h"
 #include "server/library/tunnel.h"
 #include "server/library/uploads.h"
 #include "server/page/pages.h"
-#include "server/http/http.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

@@ -1,10 +1,10 @@
 #include "server/library/searches.h"
 
 #include "base/json_text.h"
+#include "base/memory.h"
 #include "server/library/children.h"
 #include "server/library/examine.h"
 #include "server/library/quotas.h"
-#include "base/memory.h"
 
 struct search {
     struct library *library;

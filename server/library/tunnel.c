@@ -1,8 +1,8 @@
 #include "server/library/tunnel.h"
 
-#include "server/library/quotas.h"
-#include "server/http/socket.h"
 #include "base/memory.h"
+#include "server/http/socket.h"
+#include "server/library/quotas.h"
 
 enum { MOST_QUEUED = 1 << 20, PIECES_PER_BURST = 64 };
 

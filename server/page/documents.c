@@ -1,7 +1,7 @@
 #include "server/page/documents.h"
 
-#include "replayer/run/overview.h"
 #include "base/json_text.h"
+#include "replayer/run/overview.h"
 #include "server/run_json.h"
 
 #include <math.h>

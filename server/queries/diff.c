@@ -14,7 +14,7 @@ struct side {
     struct strand *strand; // for walkers
     struct strand shown;   // with a timeline, for stacks
     struct walker walker;
-    struct waymark first, last_common;
+    struct event_offset first, last_common;
 };
 
 // The last callback that began at some block, in each run.
@@ -27,7 +27,7 @@ struct arrival {
 struct comparison {
     const struct question *questions[SIDES];
     struct side sides[SIDES];
-    struct waymark failure; // or the end of time
+    struct event_offset failure; // or the end of time
     const char *failure_point;
     json_t *differences;
     struct error *error;
@@ -35,7 +35,7 @@ struct comparison {
     uint64_t overtaken_by;    // how many callbacks, if it is only their order that differs
 };
 
-static bool is_past(struct waymark a, struct waymark b)
+static bool is_past(struct event_offset a, struct event_offset b)
 {
     return a.event != b.event ? a.event > b.event : a.blocks > b.blocks;
 }
@@ -43,7 +43,7 @@ static bool is_past(struct waymark a, struct waymark b)
 static bool show(struct side *side, struct error *error)
 {
     const struct strand *strand = side->strand;
-    if (side->shown.timeline && side->shown.process == strand->process &&
+    if (side->shown.cursor && side->shown.process == strand->process &&
         side->shown.thread == strand->thread)
         return true;
     strand_close(&side->shown);
@@ -52,13 +52,14 @@ static bool show(struct side *side, struct error *error)
 }
 
 // The user's innermost frame there, with `point` and `scheduled`.
-static json_t *describe_place(struct side *side, struct waymark waymark, struct error *error)
+static json_t *describe_place(struct side *side, struct event_offset event_offset,
+                              struct error *error)
 {
     char point[POINT_SIZE];
-    struct stop stop = {0};
+    struct cursor_stop stop = {0};
     stack_frame_list frames = {0};
     json_t *place = NULL;
-    write_point(point, side->strand->process->id, side->strand->thread, waymark, NULL);
+    write_point(point, side->strand->process->id, side->strand->thread, event_offset, NULL);
     if (show(side, error) && strand_go_to(&side->shown, point, &stop, error) &&
         read_stack(&side->shown, stop.replica, &frames, error)) {
         ARRAY_EACH (frame, &frames)
@@ -107,7 +108,7 @@ static const char *kind_of_parting(const struct comparison *comparison)
     struct stride passing = comparison->sides[PASSING].walker.stride,
                   failing = comparison->sides[FAILING].walker.stride;
     return comparison->failure_point &&
-                   (!failing.function || is_past(failing.waymark, comparison->failure))
+                   (!failing.function || is_past(failing.event_offset, comparison->failure))
                ? "none"
            : !passing.function || !failing.function     ? "end"
            : passing.begins_task && failing.begins_task ? "order"
@@ -123,9 +124,9 @@ static json_t *inputs_on_the_way(const struct comparison *comparison)
         return json_array();
     for (int i = 0; i < SIDES; i++) {
         const struct side *side = &comparison->sides[i];
-        spells[i] = (struct spell){side->strand, side->first.event,
-                                   side->walker.stride.function ? side->walker.stride.waymark.event
-                                                                : END_OF_TIME};
+        spells[i] = (struct spell){
+            side->strand, side->first.event,
+            side->walker.stride.function ? side->walker.stride.event_offset.event : END_OF_TIME};
     }
     if (!have_parted)
         spells[FAILING].up_to = comparison->failure.event;
@@ -141,9 +142,11 @@ static bool describe_parting(struct comparison *comparison, const char *since)
     for (int i = 0; i < SIDES; i++) {
         struct side *side = &comparison->sides[i];
         bool goes_on = side->walker.stride.function && strcmp(kind, "none") != 0;
-        struct waymark waymark = goes_on ? side->walker.stride.waymark : side->last_common;
+        struct event_offset event_offset =
+            goes_on ? side->walker.stride.event_offset : side->last_common;
         footprints[i] = walker_footprint(&side->walker);
-        if ((!i || places[0]) && (places[i] = describe_place(side, waymark, comparison->error)))
+        if ((!i || places[0]) &&
+            (places[i] = describe_place(side, event_offset, comparison->error)))
             json_object_set_new(places[i], "ended", json_boolean(!side->walker.stride.function));
     }
     bool is_order = !strcmp(kind, "order");
@@ -173,8 +176,8 @@ static bool is_told_already(const struct comparison *comparison)
     const json_t *told = json_array_get(comparison->differences, 0);
     const char *known = string_member(json_object_get(told, "failing"), "point");
     char point[POINT_SIZE];
-    write_point(point, side->strand->process->id, side->strand->thread, side->walker.stride.waymark,
-                NULL);
+    write_point(point, side->strand->process->id, side->strand->thread,
+                side->walker.stride.event_offset, NULL);
     return known && (!strcmp(known, point) || !strcmp(kind_of_parting(comparison), "none"));
 }
 
@@ -226,7 +229,7 @@ static bool walk_together(struct comparison *comparison, const char *since)
 {
     struct side *passing = &comparison->sides[PASSING], *failing = &comparison->sides[FAILING];
     for (struct side *side = passing; side <= failing; side++)
-        side->first = side->last_common = side->walker.stride.waymark;
+        side->first = side->last_common = side->walker.stride.event_offset;
     const struct function *good = walker_function(&passing->walker),
                           *bad = walker_function(&failing->walker);
     if (!strcmp(good->code->url, bad->code->url) && strcmp(good->code->hash, bad->code->hash) != 0)
@@ -235,11 +238,11 @@ static bool walk_together(struct comparison *comparison, const char *since)
     comparison->arrivals = allocate(ARRIVALS_KEPT * sizeof *comparison->arrivals);
     comparison->overtaken_by = 0;
     while (failing->walker.stride.function &&
-           !is_past(failing->walker.stride.waymark, comparison->failure) &&
+           !is_past(failing->walker.stride.event_offset, comparison->failure) &&
            same_footprint(walker_footprint(&passing->walker), walker_footprint(&failing->walker)) &&
            !finds_overtaking(comparison)) {
         for (struct side *side = passing; side <= failing; side++) {
-            side->last_common = side->walker.stride.waymark;
+            side->last_common = side->walker.stride.event_offset;
             walker_step(&side->walker);
         }
     }
@@ -280,7 +283,7 @@ static bool find_failing_call(struct comparison *comparison, struct trailhead *t
                               char **file)
 {
     struct side *side = &comparison->sides[FAILING];
-    struct stop stop = {0};
+    struct cursor_stop stop = {0};
     stack_frame_list frames = {0};
     bool fine = show(side, comparison->error) &&
                 strand_go_to(&side->shown, comparison->failure_point, &stop, comparison->error) &&
@@ -294,14 +297,14 @@ static bool find_failing_call(struct comparison *comparison, struct trailhead *t
     }
     if (fine) {
         struct place place = replica_place(stop.replica);
-        comparison->failure = (struct waymark){place.event, place.block - place.event_block};
+        comparison->failure = (struct event_offset){place.event, place.block - place.event_block};
     }
     stack_frames_free(&frames);
     replica_free(stop.replica);
     if (!fine || !*file)
         return fine;
     for (bool more = walker_open(&side->walker, side->strand, *trailhead, comparison->error);
-         more && !is_past(side->walker.stride.waymark, comparison->failure);
+         more && !is_past(side->walker.stride.event_offset, comparison->failure);
          more = walker_step(&side->walker))
         trailhead->call += walker_begins_call(&side->walker, *trailhead);
     walker_close(&side->walker);

@@ -138,7 +138,7 @@ static json_t *describe_exit(const struct question *question, const struct clues
     char point[POINT_SIZE];
     snprintf(point, sizeof point, "%d.0.%" PRIu64, question->process, clues->exit_event);
     struct strand strand = strand_of(question, question->process, 0);
-    struct stop stop = {0};
+    struct cursor_stop stop = {0};
     stack_frame_list frames = {0};
     struct error ignored; // the recorded place will do
     const char *url = clues->script;
@@ -198,7 +198,7 @@ static json_t *describe_exec(struct reader *reader, struct clues *clues, struct 
 
 json_t *answer_ending(const struct question *question, struct error *error)
 {
-    struct reader *reader = question->shelf.reader;
+    struct reader *reader = question->recorded.reader;
     struct clues clues = {&reader_run(reader)->processes.items[question->process - 1]};
     json_t *answer = NULL;
     bool is_jvm = runs_java(clues.victim);

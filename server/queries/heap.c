@@ -128,9 +128,9 @@ static void read_character(struct tally *tally, char next)
         tally->part = IN_STRING;
 }
 
-static void hear_chunk(void *context, struct message report, const void *data)
+static void hear_chunk(void *context, struct message response, const void *data)
 {
-    (void)report;
+    (void)response;
     struct tally *tally = context;
     json_t *event =
         is_event(data, "HeapProfiler.addHeapSnapshotChunk") ? message_parse(data) : NULL;
@@ -146,12 +146,12 @@ static void hear_chunk(void *context, struct message report, const void *data)
 static bool add_snapshot(struct strand *strand, const char *at, struct tally tally,
                          struct error *error)
 {
-    struct stop stop;
+    struct cursor_stop stop;
     if (!strand_go_to(strand, at, &stop, error))
         return false;
     struct conversation viewer = {stop.replica, {hear_chunk, &tally}, .error = error};
     tally.by_string = json_object();
-    viewer.failed = !park_by(stop.replica, (struct message){ORDER_PAUSE}, error);
+    viewer.failed = !replica_park(stop.replica, (struct message){REQUEST_PAUSE}, error);
     converse(&viewer, "HeapProfiler.takeHeapSnapshot", NULL);
     json_decref(tally.meta);
     json_decref(tally.by_string);

@@ -98,7 +98,7 @@ static bool read_inputs(struct inputs *inputs, struct error *error)
 {
     const struct strand *strand = inputs->spell.strand;
     bool fine =
-        scan_process(strand->question->shelf.reader, strand->process, note_input, inputs, error);
+        scan_process(strand->question->recorded.reader, strand->process, note_input, inputs, error);
     keep_latest(inputs);
     return fine;
 }

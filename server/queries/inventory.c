@@ -143,7 +143,7 @@ static json_t *flags_of(const struct process *process)
 json_t *answer_inventory(const struct question *question, struct error *error)
 {
     const struct process *process =
-        &reader_run(question->shelf.reader)->processes.items[question->process - 1];
+        &reader_run(question->recorded.reader)->processes.items[question->process - 1];
     struct inventory inventory = {json_object(), json_object(), json_object(), json_object(),
                                   json_object(), json_object(), json_object()};
     json_t *names = json_array();
@@ -152,7 +152,7 @@ json_t *answer_inventory(const struct question *question, struct error *error)
             names, json_take_text(format_text("%.*s", (int)strcspn(*setting, "="), *setting)));
     json_object_set_new(inventory.versions, runs_java(process) ? "java" : "node",
                         json_text(process->runtime + strcspn(process->runtime, "0123456789")));
-    bool fine = scan_process(question->shelf.reader, process, note_event, &inventory, error);
+    bool fine = scan_process(question->recorded.reader, process, note_event, &inventory, error);
     json_t *answer = json_pack(
         "{so so so so so so so}", "flags", flags_of(process), "versions", inventory.versions,
         "environment", names, "filesRead", take_members(inventory.read), "filesWritten",

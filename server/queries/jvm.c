@@ -1,8 +1,8 @@
 #include "server/queries/jvm.h"
 
+#include "base/json_text.h"
 #include "base/urls.h"
 #include "replayer/jvm/search/test_points.h"
-#include "base/json_text.h"
 #include "server/queries/target.h"
 
 #include <stdlib.h>
@@ -10,25 +10,25 @@
 const struct process *jvm_in_question(const struct question *question)
 {
     const struct process *process =
-        &reader_run(question->shelf.reader)->processes.items[question->process - 1];
+        &reader_run(question->recorded.reader)->processes.items[question->process - 1];
     return runs_java(process) ? process : NULL;
 }
 
 char *jvm_source_url(const struct question *question, const char *source)
 {
-    const char *recorded = shelf_find_java_source(&question->shelf, source);
+    const char *recorded = recorded_sources_find_java_source(&question->recorded, source);
     return recorded ? path_to_url(recorded) : copy_text(source);
 }
 
 bool ask_jvm_at(const struct question *question, struct history *history, const char *at,
-                struct message order, const void *data, struct observer observer,
+                struct message request, const void *data, struct observer observer,
                 struct error *error)
 {
     struct jvm_point point;
-    if (!history || !jvm_find_point(history, &question->shelf, at, &point, error))
+    if (!history || !jvm_find_point(history, &question->recorded, at, &point, error))
         return false;
     struct replica *copy = history_visit(history, point, error);
-    bool fine = copy && jvm_order(copy, order, data, observer, error);
+    bool fine = copy && jvm_request(copy, request, data, observer, error);
     replica_free(copy);
     return fine;
 }
@@ -38,10 +38,10 @@ struct census {
     int sign;
 };
 
-static void hear_class(void *context, struct message report, const void *data)
+static void hear_class(void *context, struct message response, const void *data)
 {
     struct census *census = context;
-    if (report.type != JVM_REPORT_CLASS)
+    if (response.type != JVM_RESPONSE_CLASS)
         return;
     json_t *row = json_object_get(census->classes, data);
     if (!row)
@@ -51,7 +51,7 @@ static void hear_class(void *context, struct message report, const void *data)
     json_t *sums[] = {json_object_get(row, "count"), json_object_get(row, "bytes")};
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
         uint64_t sum = (uint64_t)json_integer_value(sums[i]) +
-                       (uint64_t)census->sign * (i ? report.b : report.a);
+                       (uint64_t)census->sign * (i ? response.b : response.a);
         json_integer_set(sums[i], (json_int_t)sum);
     }
 }
@@ -60,14 +60,14 @@ json_t *answer_jvm_heap(const struct question *question, const char *at, const c
                         struct error *error)
 {
     struct history *history =
-        history_open(question->shelf.reader, jvm_in_question(question), error);
+        history_open(question->recorded.reader, jvm_in_question(question), error);
     json_t *classes = json_object(), *rows = json_object(), *row;
     const char *name;
-    struct message order = {JVM_ORDER_HEAP};
+    struct message request = {JVM_REQUEST_HEAP};
     bool fine = (!since ||
-                 ask_jvm_at(question, history, since, order, NULL,
+                 ask_jvm_at(question, history, since, request, NULL,
                             (struct observer){hear_class, &(struct census){classes, -1}}, error)) &&
-                ask_jvm_at(question, history, at, order, NULL,
+                ask_jvm_at(question, history, at, request, NULL,
                            (struct observer){hear_class, &(struct census){classes, 1}}, error);
     history_close(history);
     json_object_foreach (classes, name, row)

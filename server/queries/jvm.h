@@ -36,5 +36,5 @@ void answer_jvm_traffic(const struct question *question, const struct process *p
 
 // Sends one order to a copy at that place. `history` may be NULL.
 bool ask_jvm_at(const struct question *question, struct history *history, const char *at,
-                struct message order, const void *data, struct observer observer,
+                struct message request, const void *data, struct observer observer,
                 struct error *error);

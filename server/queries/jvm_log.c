@@ -1,5 +1,5 @@
-#include "replayer/jvm/search/moves.h"
 #include "base/json_text.h"
+#include "replayer/jvm/search/moves.h"
 #include "server/queries/jvm.h"
 
 #include <stdlib.h>
@@ -18,30 +18,31 @@ static json_t *value_of(const char *preview)
     return json_loads(preview, JSON_DECODE_ANY, NULL) ?: json_text(preview);
 }
 
-static void hear_print(void *context, struct message report, const void *data)
+static void hear_print(void *context, struct message response, const void *data)
 {
     const struct printing *printing = context;
     struct jvm_point where;
-    *printing->bound |= report.type == JVM_REPORT_BOUND;
-    if (report.type != JVM_REPORT_PRINTED)
+    *printing->bound |= response.type == JVM_RESPONSE_BOUND;
+    if (response.type != JVM_RESPONSE_PRINTED)
         return;
     memcpy(&where, data, sizeof where);
     char point[JVM_POINT_SIZE];
     write_jvm_point(point, printing->process->id, where);
     json_t *values = json_array();
-    char *text = copy_text(report.a ? "" : report_text(report, data, sizeof where, 1));
-    for (int i = 1; (uint64_t)i <= report.a; i++) {
-        const char *preview = report_text(report, data, sizeof where, i);
+    char *text = copy_text(response.a ? "" : jvm_response_text(response, data, sizeof where, 1));
+    for (int i = 1; (uint64_t)i <= response.a; i++) {
+        const char *preview = jvm_response_text(response, data, sizeof where, i);
         char *longer = format_text("%s%s%s", text, i > 1 ? ", " : "", preview);
         free(text);
         text = longer;
         json_array_append_new(values, value_of(preview));
     }
-    char *json = json_dumps(report.a == 1 ? json_array_get(values, 0) : values,
+    char *json = json_dumps(response.a == 1 ? json_array_get(values, 0) : values,
                             JSON_COMPACT | JSON_ENCODE_ANY);
-    char *url = jvm_source_url(printing->question, report_text(report, data, sizeof where, 0));
+    char *url =
+        jvm_source_url(printing->question, jvm_response_text(response, data, sizeof where, 0));
     printing->hear(&(struct hit){point, url, printing->statement->line, text, json,
-                                 report.a ? HIT_VALUE : HIT_FAULT});
+                                 response.a ? HIT_VALUE : HIT_FAULT});
     free(url);
     free(json);
     free(text);
@@ -54,7 +55,7 @@ bool answer_jvm_log(const struct question *question, const struct process *proce
 {
     struct probe probe = {statement->script, statement->line, statement->condition ?: "",
                           statement->expression};
-    struct history *history = history_open(question->shelf.reader, process, error);
+    struct history *history = history_open(question->recorded.reader, process, error);
     struct printing printing = {question, process, statement, hear, bound};
     bool fine = history && run_with_probes(history, &(probe_list){&probe, 1},
                                            history_start(history), (struct jvm_point){END_OF_TIME},

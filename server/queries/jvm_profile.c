@@ -56,35 +56,35 @@ static json_t *child_of(struct sampling *sampling, json_t *parent, uint64_t meth
     return child;
 }
 
-static void hear_sample(void *context, struct message report, const void *data)
+static void hear_sample(void *context, struct message response, const void *data)
 {
     struct sampling *sampling = context;
-    anchors_hear(&sampling->anchors, report, data);
-    if (report.type != JVM_REPORT_SAMPLE)
+    anchors_hear(&sampling->anchors, response, data);
+    if (response.type != JVM_RESPONSE_SAMPLE)
         return;
     json_t *node = json_array_get(sampling->nodes, 0);
-    for (size_t depth = report.size / sizeof(uint64_t); depth--;) {
+    for (size_t depth = response.size / sizeof(uint64_t); depth--;) {
         uint64_t method;
         memcpy(&method, (const char *)data + depth * sizeof method, sizeof method);
         node = child_of(sampling, node, method);
     }
-    int64_t now = (int64_t)(report.a / NS_PER_US);
+    int64_t now = (int64_t)(response.a / NS_PER_US);
     json_array_append(sampling->samples, json_object_get(node, "id"));
     json_array_append_new(sampling->deltas, json_integer(now - sampling->last_us));
     sampling->last_us = now;
 }
 
-static void hear_name(void *context, struct message report, const void *data)
+static void hear_name(void *context, struct message response, const void *data)
 {
     struct sampling *sampling = context;
-    if (report.type != JVM_REPORT_FRAME || sampling->named >= sampling->methods.count)
+    if (response.type != JVM_RESPONSE_FRAME || sampling->named >= sampling->methods.count)
         return;
-    char *url = jvm_source_url(sampling->question, report_text(report, data, 0, 1));
+    char *url = jvm_source_url(sampling->question, jvm_response_text(response, data, 0, 1));
     json_object_update_new(frame_of(sampling, sampling->methods.items[sampling->named++]),
                            json_pack("{so so si si}", "functionName",
-                                     json_text(report_text(report, data, 0, 0)), "url",
+                                     json_text(jvm_response_text(response, data, 0, 0)), "url",
                                      json_take_text(url), "lineNumber",
-                                     (int)(report.a & INT32_MAX) - 1, "columnNumber", 0));
+                                     (int)(response.a & INT32_MAX) - 1, "columnNumber", 0));
 }
 
 static bool take_samples(struct history *history, const char *from, const char *until,
@@ -97,12 +97,12 @@ static bool take_samples(struct history *history, const char *from, const char *
     bool fine =
         scout &&
         (is_at_end(scout) ||
-         jvm_order(scout, (struct message){JVM_ORDER_SAMPLE, 0, last.event + (last.key != 0)}, NULL,
-                   (struct observer){hear_sample, sampling}, error)) &&
-        jvm_order(scout,
-                  (struct message){JVM_ORDER_NAME,
-                                   (uint32_t)(sampling->methods.count * sizeof(uint64_t))},
-                  sampling->methods.items, (struct observer){hear_name, sampling}, error);
+         jvm_request(scout, (struct message){JVM_REQUEST_SAMPLE, 0, last.event + (last.key != 0)},
+                     NULL, (struct observer){hear_sample, sampling}, error)) &&
+        jvm_request(scout,
+                    (struct message){JVM_REQUEST_NAME,
+                                     (uint32_t)(sampling->methods.count * sizeof(uint64_t))},
+                    sampling->methods.items, (struct observer){hear_name, sampling}, error);
     replica_free(scout);
     return fine;
 }
@@ -118,7 +118,7 @@ json_t *answer_jvm_profile(const struct question *question, const char *from, co
                                 .frames = json_object()};
     json_decref(json_object_get(add_node(&sampling, frame_named("(root)")), "callFrame"));
     struct history *history =
-        history_open(question->shelf.reader, jvm_in_question(question), error);
+        history_open(question->recorded.reader, jvm_in_question(question), error);
     bool fine = history && take_samples(history, from, until, &sampling, error);
     history_close(history);
     const anchor_list *anchors = &sampling.anchors;

@@ -1,8 +1,8 @@
 // The stacks of a JVM's threads, with their locks and deadlocks.
+#include "base/json_text.h"
 #include "replayer/jvm/search/moves.h"
 #include "replayer/jvm/search/stacks.h"
 #include "replayer/jvm/search/test_points.h"
-#include "base/json_text.h"
 #include "server/queries/jvm.h"
 
 #include <stdlib.h>
@@ -76,10 +76,11 @@ static json_t *describe_deadlocks(const struct jvm_stacks *stacks)
 }
 
 // Gives 0 if no frame has a source.
-static size_t first_frame_with_source(const struct jvm_thread *thread, const struct shelf *shelf)
+static size_t first_frame_with_source(const struct jvm_thread *thread,
+                                      const struct recorded_sources *recorded)
 {
     for (size_t i = 0; i < thread->frames.count; i++)
-        if (shelf_find_java_source(shelf, thread->frames.items[i].source))
+        if (recorded_sources_find_java_source(recorded, thread->frames.items[i].source))
             return i;
     return 0;
 }
@@ -94,7 +95,7 @@ static json_t *describe_threads(const struct question *question, const struct jv
         point.key || point.ordinal ? jvm_stacks_find(stacks, running) : NULL;
     if (first) {
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
-        size_t hidden = is_throw ? first_frame_with_source(first, &question->shelf) : 0;
+        size_t hidden = is_throw ? first_frame_with_source(first, &question->recorded) : 0;
         json_t *described = describe_thread(question, first, hidden);
         char text[JVM_POINT_SIZE];
         write_jvm_point(text, question->process, point);
@@ -110,11 +111,11 @@ static json_t *describe_threads(const struct question *question, const struct jv
 json_t *answer_jvm_stack(const struct question *question, const char *at, struct error *error)
 {
     struct history *history =
-        history_open(question->shelf.reader, jvm_in_question(question), error);
+        history_open(question->recorded.reader, jvm_in_question(question), error);
     if (!history)
         return NULL;
     struct jvm_point point;
-    struct replica *copy = jvm_find_point(history, &question->shelf, at, &point, error)
+    struct replica *copy = jvm_find_point(history, &question->recorded, at, &point, error)
                                ? history_visit(history, point, error)
                                : NULL;
     struct footing running = {0};

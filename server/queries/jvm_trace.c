@@ -82,18 +82,19 @@ static struct thread_calls *calls_of(struct tracing *tracing, uint64_t thread)
     return &tracing->threads.items[thread];
 }
 
-static void begin_call(struct tracing *tracing, struct message report, const char *data)
+static void begin_call(struct tracing *tracing, struct message response, const char *data)
 {
     struct open_call call = {
-        .name = copy_text(report_text(report, data, sizeof call.head, 0)),
-        .url = jvm_source_url(tracing->question, report_text(report, data, sizeof call.head, 1)),
-        .thread = copy_text(report_text(report, data, sizeof call.head, 2)),
+        .name = copy_text(jvm_response_text(response, data, sizeof call.head, 0)),
+        .url = jvm_source_url(tracing->question,
+                              jvm_response_text(response, data, sizeof call.head, 1)),
+        .thread = copy_text(jvm_response_text(response, data, sizeof call.head, 2)),
         .arguments = json_array()};
     memcpy(&call.head, data, sizeof call.head);
-    for (const char *text = report_text(report, data, sizeof call.head, 3);
-         *text && text < data + report.size; text += strlen(text) + 1) {
+    for (const char *text = jvm_response_text(response, data, sizeof call.head, 3);
+         *text && text < data + response.size; text += strlen(text) + 1) {
         json_array_append_new(call.arguments, json_text(text));
-        if (text + strlen(text) + 1 >= data + report.size)
+        if (text + strlen(text) + 1 >= data + response.size)
             break;
     }
     struct thread_calls *thread = calls_of(tracing, (uint64_t)call.head.tid);
@@ -104,22 +105,23 @@ static void begin_call(struct tracing *tracing, struct message report, const cha
     tracing->latest_ns = call.head.nanoseconds;
 }
 
-static void hear_call(void *context, struct message report, const void *data)
+static void hear_call(void *context, struct message response, const void *data)
 {
     struct tracing *tracing = context;
-    anchors_hear(&tracing->anchors, report, data);
-    for (size_t i = 0; report.type == REPORT_ANCHOR && i < tracing->threads.count; i++)
+    anchors_hear(&tracing->anchors, response, data);
+    for (size_t i = 0; response.type == RESPONSE_ANCHOR && i < tracing->threads.count; i++)
         if (!tracing->threads.items[i].running)
             tell_calls(tracing, &tracing->threads.items[i]);
-    if (report.type == JVM_REPORT_CALL)
-        begin_call(tracing, report, data);
-    struct thread_calls *thread = calls_of(tracing, report.a);
-    if ((report.type != JVM_REPORT_RETURN && report.type != JVM_REPORT_UNWIND) || !thread->running)
+    if (response.type == JVM_RESPONSE_CALL)
+        begin_call(tracing, response, data);
+    struct thread_calls *thread = calls_of(tracing, response.a);
+    if ((response.type != JVM_RESPONSE_RETURN && response.type != JVM_RESPONSE_UNWIND) ||
+        !thread->running)
         return;
     struct open_call *call = &thread->calls.items[thread->running - 1];
     call->outcome = copy_text(data);
-    call->threw = report.type == JVM_REPORT_UNWIND;
-    call->ended_ns = tracing->latest_ns = report.b;
+    call->threw = response.type == JVM_RESPONSE_UNWIND;
+    call->ended_ns = tracing->latest_ns = response.b;
     thread->running = call->parent;
 }
 
@@ -132,9 +134,9 @@ bool answer_jvm_trace(const struct question *question, const struct process *pro
     struct buffer patterns = {0};
     ARRAY_EACH (name, &wishes->names)
         buffer_append(&patterns, *name, strlen(*name) + 1);
-    struct history *history = history_open(question->shelf.reader, process, error);
+    struct history *history = history_open(question->recorded.reader, process, error);
     bool fine = ask_jvm_at(question, history, "start",
-                           (struct message){JVM_ORDER_TRACE, (uint32_t)patterns.size},
+                           (struct message){JVM_REQUEST_TRACE, (uint32_t)patterns.size},
                            patterns.data, (struct observer){hear_call, &tracing}, error);
     history_close(history);
     ARRAY_EACH (thread, &tracing.threads) {

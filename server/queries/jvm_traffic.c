@@ -1,6 +1,6 @@
 // Reads the log that recorder/jvm/jdwp_log.h describes.
-#include "recorder/jvm/jdwp_log.h"
 #include "base/json_text.h"
+#include "recorder/jvm/jdwp_log.h"
 #include "server/queries/jvm.h"
 
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static void tell_of_packet(const struct question *question, int process, char *c
                             json_integer(number_in(words[DETAIL])));
     char *text = json_finish(message);
     double ms = (double)number_in(words[TIME]) / 1000 -
-                (double)reader_run(question->shelf.reader)->started_ms;
+                (double)reader_run(question->recorded.reader)->started_ms;
     hear(context,
          &(struct remark){process, point, words[PEER], name, from_client, true, ms, text, true});
     free(text);
@@ -47,7 +47,9 @@ void answer_jvm_traffic(const struct question *question, const struct process *p
     char *name = format_text(JDWP_LOG_NAME, process->id);
     struct buffer log = {0};
     json_t *requests = json_object();
-    char *rest = shelf_read(&question->shelf, process->id, name, &log) ? (char *)log.data : NULL;
+    char *rest = recorded_sources_read(&question->recorded, process->id, name, &log)
+                     ? (char *)log.data
+                     : NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
         char *words[WORDS];
         for (int i = 0; i < WORDS; i++)

@@ -37,7 +37,7 @@ static bool check_statement(struct logging *logging, struct asker asker, struct 
 {
     const struct print_statement *statement = logging->statement;
     logging->checked = true;
-    asker.ask(asker.context, "Runtime.enable", NULL);
+    asker.replica_ask(asker.context, "Runtime.enable", NULL);
     return check_syntax(asker, "the expression", statement->expression, error) &&
            (!statement->condition ||
             check_syntax(asker, "the condition", statement->condition, error));
@@ -103,9 +103,8 @@ static bool bind(void *context, bool *any, struct error *error)
             source_meant(logging, strand->scripts.codes.items[logging->codes_tried++]);
         if (!source.code)
             continue;
-        fine =
-            (librarian.replica || (librarian.replica = timeline_latest(strand->timeline, error))) &&
-            (logging->checked || check_statement(logging, asker, error));
+        fine = (librarian.replica || (librarian.replica = cursor_latest(strand->cursor, error))) &&
+               (logging->checked || check_statement(logging, asker, error));
         if (fine)
             bind_to(logging, asker, source);
     }
@@ -141,18 +140,18 @@ static bool is_line_of_json(const char *text)
     return json && !strpbrk(text, "\r\n");
 }
 
-static void hear_printed(void *context, struct message report, const void *data)
+static void hear_printed(void *context, struct message response, const void *data)
 {
     struct logging *logging = context;
     struct printed printed;
     memcpy(&printed, data, sizeof printed);
     size_t at = sizeof printed;
-    const char *text = next_text(report, data, &at), *json = next_text(report, data, &at);
+    const char *text = next_text(response, data, &at), *json = next_text(response, data, &at);
     struct binding binding = binding_numbered(logging, printed.number);
     char point[POINT_SIZE];
     if (!binding.request)
         return;
-    write_point(point, logging->strand->process->id, logging->strand->thread, printed.waymark,
+    write_point(point, logging->strand->process->id, logging->strand->thread, printed.event_offset,
                 &printed.sighting);
     logging->any_hit = true;
     logging->hear(&(struct hit){point, binding.url, binding.line, text,
@@ -160,7 +159,7 @@ static void hear_printed(void *context, struct message report, const void *data)
                                 printed.kind == PRINTED_VALUE   ? HIT_VALUE
                                 : printed.kind == PRINTED_THROW ? HIT_THREW
                                                                 : HIT_FAULT,
-                                printed.waymark.attempt});
+                                printed.event_offset.attempt});
 }
 
 static bool log_strand(struct logging *logging, struct strand *strand, struct error *error)
@@ -169,10 +168,9 @@ static bool log_strand(struct logging *logging, struct strand *strand, struct er
     logging->codes_tried = 0;
     bool fine =
         strand_open(strand, brief, logging, error) &&
-        (timeline_is_empty(strand->timeline) ||
-         (timeline_print(strand->timeline, bind, (struct observer){hear_printed, logging}, error) &&
-          (!timeline_trouble(strand->timeline) ||
-           fail(error, "%s", timeline_trouble(strand->timeline)))));
+        (cursor_is_empty(strand->cursor) ||
+         (cursor_print(strand->cursor, bind, (struct observer){hear_printed, logging}, error) &&
+          (!cursor_trouble(strand->cursor) || fail(error, "%s", cursor_trouble(strand->cursor)))));
     ARRAY_EACH (binding, &logging->bindings) {
         free(binding->request);
         free(binding->url);
@@ -208,7 +206,7 @@ static bool log_in_jvms(const struct question *question, const struct print_stat
                         void (*hear)(const struct hit *hit), struct error *error)
 {
     bool bound = false;
-    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes)
+    ARRAY_EACH (process, &reader_run(question->recorded.reader)->processes)
         if (runs_java(process) && (!question->process || question->process == process->id) &&
             !answer_jvm_log(question, process, statement, hear, &bound, error))
             return false;

@@ -1,7 +1,7 @@
 #include "server/queries/patterns.h"
 
-#include "base/urls.h"
 #include "base/memory.h"
+#include "base/urls.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

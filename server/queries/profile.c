@@ -16,9 +16,9 @@ static bool start_profiler(void *anchors, struct replica *scout, enum purpose pu
            instruct(scout, "{\"id\":0,\"method\":\"Profiler.start\"}", error);
 }
 
-static void hear_anchor(void *anchors, struct message report, const void *data)
+static void hear_anchor(void *anchors, struct message response, const void *data)
 {
-    anchors_hear(anchors, report, data);
+    anchors_hear(anchors, response, data);
 }
 
 static double number_member(const json_t *object, const char *name)
@@ -97,13 +97,13 @@ json_t *resample_profile(const json_t *profile, const anchor_list *anchors)
                      "timeDeltas", deltas);
 }
 
-json_t *take_profile(struct timeline *timeline, struct position from, struct position until,
+json_t *take_profile(struct cursor *cursor, struct position from, struct position until,
                      struct error *error)
 {
     anchor_list anchors = {0};
     struct conversation scout = {.error = error};
-    scout.replica = timeline_sample(timeline, from, until, start_profiler,
-                                    (struct observer){hear_anchor, &anchors}, error);
+    scout.replica = cursor_sample(cursor, from, until, start_profiler,
+                                  (struct observer){hear_anchor, &anchors}, error);
     const json_t *taken = json_object_get(converse(&scout, "Profiler.stop", NULL), "profile");
     json_t *profile =
         json_array_size(json_object_get(taken, "nodes")) ? resample_profile(taken, &anchors) : NULL;
@@ -132,11 +132,11 @@ json_t *answer_profile(const struct question *question, const char *from, const 
                        struct error *error)
 {
     struct strand strand = strand_of(question, question->process, question->thread);
-    struct stop first = {0}, last = {0};
+    struct cursor_stop first = {0}, last = {0};
     json_t *profile = strand_open(&strand, NULL, NULL, error) &&
                               strand_go_to(&strand, from, &first, error) &&
                               strand_go_to(&strand, until, &last, error)
-                          ? take_profile(strand.timeline, first.position, last.position, error)
+                          ? take_profile(strand.cursor, first.position, last.position, error)
                           : NULL;
     map_to_sources(&strand, json_object_get(profile, "nodes"));
     replica_free(first.replica);

@@ -11,7 +11,7 @@
 enum { EVERY_THREAD = -1 };
 
 struct question {
-    struct shelf shelf;
+    struct recorded_sources recorded;
     uint64_t memory;
     int process; // or 0 for all
     int thread;

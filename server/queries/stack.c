@@ -10,22 +10,22 @@ struct reading {
     stack_frame_list *frames;
 };
 
-static void hear_frame(void *context, struct message report, const void *data)
+static void hear_frame(void *context, struct message response, const void *data)
 {
     struct reading *reading = context;
     stack_frame_list *frames = reading->frames;
     struct stack_frame frame;
-    if (report.type == REPORT_FUNCTION && frames->count < MOST_FRAMES) {
+    if (response.type == RESPONSE_FUNCTION && frames->count < MOST_FRAMES) {
         memcpy(&frame.where, data, sizeof frame.where);
         frame.json = frame_json((const char *)data + sizeof frame.where,
                                 strand_source(reading->strand, frame.where.script,
                                               (struct spot){frame.where.line, frame.where.column}));
         json_object_set_new(frame.json, "locals", json_object());
         ARRAY_PUSH(frames, frame);
-    } else if (report.type == REPORT_VARIABLE && frames->count) {
+    } else if (response.type == RESPONSE_VARIABLE && frames->count) {
         json_t *locals = json_object_get(frames->items[frames->count - 1].json, "locals");
         size_t at = 0;
-        const char *name = next_text(report, data, &at), *text = next_text(report, data, &at);
+        const char *name = next_text(response, data, &at), *text = next_text(response, data, &at);
         if (!json_object_get(locals, name) &&
             json_object_size(locals) < MOST_LOCALS) // inner scopes come first
             json_object_set_new(locals, name, json_text(text));
@@ -35,8 +35,8 @@ static void hear_frame(void *context, struct message report, const void *data)
 bool read_stack(struct strand *strand, struct replica *replica, stack_frame_list *frames,
                 struct error *error)
 {
-    return run_errand(replica, (struct message){ORDER_STACK}, NULL,
-                      (struct observer){hear_frame, &(struct reading){strand, frames}}, error);
+    return replica_run(replica, (struct message){REQUEST_STACK}, NULL,
+                       (struct observer){hear_frame, &(struct reading){strand, frames}}, error);
 }
 
 void stack_frames_free(stack_frame_list *frames)
@@ -51,17 +51,17 @@ struct link {
     json_t *json;
 };
 
-static void hear_caller(void *context, struct message report, const void *data)
+static void hear_caller(void *context, struct message response, const void *data)
 {
     struct link *link = context;
     json_t *frames = json_object_get(link->json, "frames");
-    if (!report.a)
+    if (!response.a)
         json_object_set_new(link->json, "description", json_text(data));
     else if (json_array_size(frames) < MOST_FRAMES)
-        json_array_append_new(
-            frames,
-            frame_json(data, strand_source(link->strand, (int)report.a,
-                                           (struct spot){(int)(report.b >> 32), (int)report.b})));
+        json_array_append_new(frames,
+                              frame_json(data, strand_source(link->strand, (int)response.a,
+                                                             (struct spot){(int)(response.b >> 32),
+                                                                           (int)response.b})));
 }
 
 static bool has_users_frame(const json_t *frames)
@@ -81,8 +81,8 @@ json_t *describe_scheduling(struct strand *strand, struct task task, size_t most
     for (int i = 0; task.number && i < MOST_TASKS && json_array_size(links) < most; i++) {
         struct link link = {strand, json_pack("{ss s[]}", "description", "", "frames")};
         struct error ignored; // the stack is shown without it
-        if (!timeline_describe_task(strand->timeline, task, (struct observer){hear_caller, &link},
-                                    &task, &ignored))
+        if (!cursor_describe_task(strand->cursor, task, (struct observer){hear_caller, &link},
+                                  &task, &ignored))
             task.number = 0;
         if (has_users_frame(json_object_get(link.json, "frames")))
             json_array_append(links, link.json);
@@ -103,7 +103,7 @@ static json_t *name_of(const struct strand *strand)
 // It was ended from outside, or its tape was.
 static bool may_have_hung(const struct strand *strand)
 {
-    const struct run *run = reader_run(strand->question->shelf.reader);
+    const struct run *run = reader_run(strand->question->recorded.reader);
     const struct process *process = strand->process;
     return endings_find_fatal(run, process->id).cause == ENDING_UNKNOWN &&
            !run_fact(run, process->id, FACT_EXEC) &&
@@ -112,7 +112,7 @@ static bool may_have_hung(const struct strand *strand)
 }
 
 // `stop` is NULL for a thread that waits in its event loop.
-static bool add_thread(json_t *threads, struct strand *strand, const struct stop *stop,
+static bool add_thread(json_t *threads, struct strand *strand, const struct cursor_stop *stop,
                        bool wants_waits, struct error *error)
 {
     stack_frame_list frames = {0};
@@ -126,7 +126,7 @@ static bool add_thread(json_t *threads, struct strand *strand, const struct stop
     stack_frames_free(&frames);
     if (fine && stop) {
         char point[POINT_SIZE];
-        timeline_point(strand->timeline, stop, point);
+        cursor_point(strand->cursor, stop, point);
         json_object_set_new(thread, "point", json_string(point));
         json_object_set_new(
             thread, "scheduled",
@@ -159,30 +159,30 @@ static void note_surroundings(void *context, const struct event *event)
 static bool add_other_thread(json_t *threads, struct strand *strand, uint64_t event,
                              bool wants_waits, struct error *error)
 {
-    struct move move = {TO_POSITION};
-    struct stop stop = {0};
+    struct cursor_move move = {TO_POSITION};
+    struct cursor_stop stop = {0};
     if (!strand_open(strand, NULL, NULL, error))
         return false;
-    if (timeline_is_empty(strand->timeline))
+    if (cursor_is_empty(strand->cursor))
         return true;
     struct surroundings around = {event};
-    if (!scan_thread(strand->question->shelf.reader, strand->process, strand->thread,
+    if (!scan_thread(strand->question->recorded.reader, strand->process, strand->thread,
                      note_surroundings, &around, error) ||
-        !timeline_position_at_event(strand->timeline, around.is_waiting ? around.next : event,
-                                    &move.position, error))
+        !cursor_position_at_event(strand->cursor, around.is_waiting ? around.next : event,
+                                  &move.position, error))
         return false;
     strand_catch_up(strand);
     if (!around.has_begun || (strand->last_event && strand->last_event < event))
         return true;
     if (!around.next) {
-        if (!timeline_plan(strand->timeline, &(struct move){TO_END}, &stop, error))
+        if (!cursor_plan(strand->cursor, &(struct cursor_move){TO_END}, &stop, error))
             return false;
         move.position = stop.position;
     }
     if (!move.position.moment.block)
         return true;
     bool is_idle = move.position.kind == POSITION_RETURN && move.position.depth <= 1;
-    bool fine = (is_idle || stop.replica || timeline_plan(strand->timeline, &move, &stop, error)) &&
+    bool fine = (is_idle || stop.replica || cursor_plan(strand->cursor, &move, &stop, error)) &&
                 add_thread(threads, strand, is_idle ? NULL : &stop, wants_waits, error);
     replica_free(stop.replica);
     return fine;
@@ -221,7 +221,7 @@ json_t *answer_stack(const struct question *question, const char *at, bool is_en
     struct strand chosen = strand_of(question, question->process, question->thread);
     strand_list others = strands_asked_about(&whole);
     json_t *threads = json_array();
-    struct stop stop = {0};
+    struct cursor_stop stop = {0};
     bool wants_waits = is_ending && may_have_hung(&chosen);
     bool fine = strand_open(&chosen, NULL, NULL, error) &&
                 strand_go_to(&chosen, at, &stop, error) &&
@@ -236,7 +236,7 @@ json_t *answer_stack(const struct question *question, const char *at, bool is_en
     }
     free(others.items);
     if (fine && is_ending)
-        add_native_frames(threads, reader_run(question->shelf.reader), question->process);
+        add_native_frames(threads, reader_run(question->recorded.reader), question->process);
     if (fine)
         return json_pack("{so}", "threads", threads);
     json_decref(threads);

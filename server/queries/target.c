@@ -5,14 +5,14 @@
 struct strand strand_of(const struct question *question, int process, int thread)
 {
     return (struct strand){question,
-                           &reader_run(question->shelf.reader)->processes.items[process - 1],
-                           thread, scripts_open(&question->shelf, process)};
+                           &reader_run(question->recorded.reader)->processes.items[process - 1],
+                           thread, scripts_open(&question->recorded, process)};
 }
 
 strand_list strands_asked_about(const struct question *question)
 {
     strand_list strands = {0};
-    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes) {
+    ARRAY_EACH (process, &reader_run(question->recorded.reader)->processes) {
         if ((question->process && question->process != process->id) || !process->events)
             continue;
         if (runs_java(process)) // it has no strands
@@ -28,49 +28,50 @@ strand_list strands_asked_about(const struct question *question)
 
 void strand_close(struct strand *strand)
 {
-    if (strand->timeline)
-        timeline_close(strand->timeline);
-    strand->timeline = NULL;
+    if (strand->cursor)
+        cursor_close(strand->cursor);
+    strand->cursor = NULL;
     scripts_close(&strand->scripts);
 }
 
 bool strand_open(struct strand *strand, briefing *brief, void *context, struct error *error)
 {
-    struct timeline_client client = {brief, NULL, context, -1, strand->question->memory};
-    return (strand->timeline = timeline_open(strand->question->shelf.reader, strand->process,
-                                             strand->thread, client, error));
+    struct cursor_client client = {brief, NULL, context, -1, strand->question->memory};
+    return (strand->cursor = cursor_open(strand->question->recorded.reader, strand->process,
+                                         strand->thread, client, error));
 }
 
-void strand_hear(struct strand *strand, struct message report, const void *data)
+void strand_hear(struct strand *strand, struct message response, const void *data)
 {
-    if (report.type == REPORT_THREAD_END)
-        strand->last_event = report.a;
-    scripts_hear(&strand->scripts, report, data);
+    if (response.type == RESPONSE_THREAD_END)
+        strand->last_event = response.a;
+    scripts_hear(&strand->scripts, response, data);
 }
 
-static void hear_news(void *strand, struct message report, const void *data)
+static void hear_news(void *strand, struct message response, const void *data)
 {
-    strand_hear(strand, report, data);
+    strand_hear(strand, response, data);
 }
 
 void strand_catch_up(struct strand *strand)
 {
-    timeline_take_news(strand->timeline, (struct observer){hear_news, strand});
+    cursor_take_news(strand->cursor, (struct observer){hear_news, strand});
 }
 
-bool strand_go_to(struct strand *strand, const char *at, struct stop *stop, struct error *error)
+bool strand_go_to(struct strand *strand, const char *at, struct cursor_stop *stop,
+                  struct error *error)
 {
-    struct move move = {!strcmp(at, "start") ? TO_START
-                        : !strcmp(at, "end") ? TO_END
-                                             : TO_POSITION};
-    *stop = (struct stop){0};
+    struct cursor_move move = {!strcmp(at, "start") ? TO_START
+                               : !strcmp(at, "end") ? TO_END
+                                                    : TO_POSITION};
+    *stop = (struct cursor_stop){0};
     if ((move.kind == TO_POSITION &&
-         !timeline_find_point(strand->timeline, at, &move.position, error)) ||
-        !timeline_plan(strand->timeline, &move, stop, error))
+         !cursor_find_point(strand->cursor, at, &move.position, error)) ||
+        !cursor_plan(strand->cursor, &move, stop, error))
         return false;
-    if (move.kind == TO_END && timeline_trouble(strand->timeline))
+    if (move.kind == TO_END && cursor_trouble(strand->cursor))
         notify(strand->question, "%s\nthe end is taken to be a little before that",
-               timeline_trouble(strand->timeline));
+               cursor_trouble(strand->cursor));
     strand_catch_up(strand);
     return true;
 }
@@ -94,9 +95,9 @@ bool is_users_url(const char *url)
     return url && *url && !starts_with(url, "node:") && !strstr(url, "/node_modules/");
 }
 
-const char *next_text(struct message report, const void *data, size_t *at)
+const char *next_text(struct message response, const void *data, size_t *at)
 {
-    if (*at >= report.size)
+    if (*at >= response.size)
         return NULL;
     const char *text = (const char *)data + *at;
     *at += strlen(text) + 1;

@@ -1,9 +1,9 @@
 // A thread that runs JavaScript, as the questions see it.
 #pragma once
 
+#include "base/json_text.h"
 #include "replayer/node/search/cursor.h"
 #include "server/cdp/message.h"
-#include "base/json_text.h"
 #include "server/queries/questions.h"
 #include "server/sources/asking.h"
 
@@ -15,8 +15,8 @@ struct strand {
     const struct process *process;
     int thread;
     struct scripts scripts;
-    struct timeline *timeline; // once it is open
-    uint64_t last_event;       // of a Worker that has ended; or 0
+    struct cursor *cursor; // once it is open
+    uint64_t last_event;   // of a Worker that has ended; or 0
 };
 
 typedef ARRAY(struct strand) strand_list;
@@ -31,17 +31,18 @@ bool strand_open(struct strand *strand, briefing *brief, void *context, struct e
 
 // Takes in what the first pass has reported, or a report of another replay.
 void strand_catch_up(struct strand *strand);
-void strand_hear(struct strand *strand, struct message report, const void *data);
+void strand_hear(struct strand *strand, struct message response, const void *data);
 
 // "start", "end" or a point. The stop's process is the caller's to free.
-bool strand_go_to(struct strand *strand, const char *at, struct stop *stop, struct error *error);
+bool strand_go_to(struct strand *strand, const char *at, struct cursor_stop *stop,
+                  struct error *error);
 
 struct source_spot strand_source(const struct strand *strand, int script, struct spot spot);
 json_t *frame_json(const char *function, struct source_spot place);
 bool is_users_url(const char *url);
 
 // A text in a report's data, which is followed by a NUL. `*at` moves past it. NULL at the end.
-const char *next_text(struct message report, const void *data, size_t *at);
+const char *next_text(struct message response, const void *data, size_t *at);
 
 // An array of the values of `rows`, which it takes, with the largest `member` first.
 json_t *ranked_by(json_t *rows, const char *member);
@@ -80,5 +81,5 @@ json_t *describe_scheduling(struct strand *strand, struct task task, size_t most
 json_t *describe_waits(struct strand *strand, struct error *error);
 
 // profile.c: with places as V8 gives them.
-json_t *take_profile(struct timeline *timeline, struct position from, struct position until,
+json_t *take_profile(struct cursor *cursor, struct position from, struct position until,
                      struct error *error);

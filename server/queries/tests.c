@@ -1,7 +1,7 @@
 #include "server/queries/tests.h"
 
-#include "recorder/syscalls/kinds.h"
 #include "base/json_text.h"
+#include "recorder/syscalls/kinds.h"
 
 #include <inttypes.h>
 #include <math.h>

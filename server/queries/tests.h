@@ -1,8 +1,8 @@
 // A run's tests as people name them and read of them.
 #pragma once
 
-#include "replayer/run/tests.h"
 #include "replayer/node/search/cursor.h"
+#include "replayer/run/tests.h"
 
 #include <jansson.h>
 

@@ -5,10 +5,10 @@
 // The agent sends at most a few for each 100 microseconds of the run.
 enum { MOST_ANCHORS = 1 << 25 };
 
-void anchors_hear(anchor_list *anchors, struct message report, const void *data)
+void anchors_hear(anchor_list *anchors, struct message response, const void *data)
 {
     struct anchor anchor;
-    if (report.type != REPORT_ANCHOR || anchors->count == MOST_ANCHORS)
+    if (response.type != RESPONSE_ANCHOR || anchors->count == MOST_ANCHORS)
         return;
     memcpy(&anchor, data, sizeof anchor);
     const struct anchor *last = anchors->count ? &anchors->items[anchors->count - 1] : &anchor;

@@ -2,15 +2,15 @@
 // proportion; before the first and after the last they go at the same pace.
 #pragma once
 
-#include "replayer/process/protocol.h"
 #include "base/memory.h"
+#include "replayer/process/protocol.h"
 
 #include <jansson.h>
 
 typedef ARRAY(struct anchor) anchor_list;
 
 // Passes over other reports.
-void anchors_hear(anchor_list *anchors, struct message report, const void *data);
+void anchors_hear(anchor_list *anchors, struct message response, const void *data);
 
 double recorded_time(const anchor_list *anchors, double work);
 double work_at(const anchor_list *anchors, double recorded, bool *idle);

@@ -71,32 +71,32 @@ static bool choose(void *context, const struct function *function)
 }
 
 static void store(struct tracing *tracing, sqlite3_stmt *statement, uint64_t number,
-                  struct message report, const void *data, size_t head)
+                  struct message response, const void *data, size_t head)
 {
     sqlite3_bind_int64(statement, 1, (int64_t)number);
     sqlite3_bind_blob(statement, 2, data, (int)head, SQLITE_STATIC);
-    sqlite3_bind_blob(statement, 3, (const char *)data + head, (int)(report.size - head + 1),
+    sqlite3_bind_blob(statement, 3, (const char *)data + head, (int)(response.size - head + 1),
                       SQLITE_STATIC);
     tracing->stuck = tracing->stuck || sqlite3_step(statement) != SQLITE_DONE;
     if (!tracing->stuck) // or else it keeps its message
         sqlite3_reset(statement);
 }
 
-static void hear_report(void *context, struct message report, const void *data)
+static void hear_report(void *context, struct message response, const void *data)
 {
     struct tracing *tracing = context;
     struct traced_call call;
     struct traced_result result;
-    anchors_hear(&tracing->anchors, report, data);
-    if (report.type == REPORT_CALL) {
+    anchors_hear(&tracing->anchors, response, data);
+    if (response.type == RESPONSE_CALL) {
         memcpy(&call, data, sizeof call);
         sqlite3_bind_int64(tracing->insert, 4,
                            call.parent < call.number ? (int64_t)call.parent : 0);
-        store(tracing, tracing->insert, call.number, report, data, sizeof call);
+        store(tracing, tracing->insert, call.number, response, data, sizeof call);
         tracing->last_work = call.work;
-    } else if (report.type == REPORT_RESULT) {
+    } else if (response.type == RESPONSE_RESULT) {
         memcpy(&result, data, sizeof result);
-        store(tracing, tracing->update, result.number, report, data, sizeof result);
+        store(tracing, tracing->update, result.number, response, data, sizeof result);
         tracing->last_work = result.work;
     }
 }
@@ -105,9 +105,9 @@ static json_t *arguments_in(sqlite3_stmt *row)
 {
     json_t *list = json_array();
     const void *data = sqlite3_column_blob(row, ARGUMENTS);
-    struct message report = {.size = (uint32_t)sqlite3_column_bytes(row, ARGUMENTS) - 1};
+    struct message response = {.size = (uint32_t)sqlite3_column_bytes(row, ARGUMENTS) - 1};
     size_t at = 0;
-    for (const char *text; (text = next_text(report, data, &at));)
+    for (const char *text; (text = next_text(response, data, &at));)
         json_array_append_new(list, json_text(text));
     return list;
 }
@@ -133,14 +133,14 @@ static void tell_call(struct tracing *tracing, sqlite3_stmt *row)
     tracing->any_told = true;
     char point[POINT_SIZE];
     json_t *arguments = arguments_in(row);
-    write_point(point, strand->process->id, strand->thread, begun.waymark, NULL);
+    write_point(point, strand->process->id, strand->thread, begun.event_offset, NULL);
     tracing->hear(
         tracing->context,
         &(struct call){strand->process->id, strand->thread, sqlite3_column_int(row, DEPTH),
                        function->name, source_url(function->place.source), point,
                        function->place.spot.line + 1, (start - tracing->origin) / NS_PER_MS,
                        duration_ms, arguments, outcome, ended.threw, ended.awaited,
-                       .attempt = begun.waymark.attempt});
+                       .attempt = begun.event_offset.attempt});
     json_decref(arguments);
 }
 
@@ -180,7 +180,7 @@ static bool trace_strand(struct tracing *tracing, struct strand *strand, struct 
     tracing->anchors.count = 0;
     tracing->insert = tracing->update = NULL;
     tracing->stuck = !open_database(tracing);
-    bool fine = tracker_start(&tracing->tracker, ORDER_TRACE_CALLS, error);
+    bool fine = tracker_start(&tracing->tracker, REQUEST_TRACE_CALLS, error);
     while (fine && !tracing->stuck && !tracing->tracker.over)
         fine = tracker_advance(&tracing->tracker, error);
     if (tracing->stuck || !tell_calls(tracing))
@@ -204,7 +204,7 @@ bool answer_trace(const struct question *question, const struct trace_wishes *wi
         fine = fine && trace_strand(&tracing, strand, error);
         strand_close(strand);
     }
-    ARRAY_EACH (process, &reader_run(question->shelf.reader)->processes) {
+    ARRAY_EACH (process, &reader_run(question->recorded.reader)->processes) {
         if (!runs_java(process) || (question->process && question->process != process->id))
             continue;
         fine = fine && answer_jvm_trace(question, process, wishes, hear, context, error);

@@ -4,11 +4,11 @@
 
 enum { MOST_FUNCTIONS = 1 << 22 };
 
-static void meet_function(struct tracker *tracker, struct message report, const void *data)
+static void meet_function(struct tracker *tracker, struct message response, const void *data)
 {
     struct function function;
     size_t at = sizeof function.where;
-    const char *name = next_text(report, data, &at), *class = next_text(report, data, &at);
+    const char *name = next_text(response, data, &at), *class = next_text(response, data, &at);
     if (tracker->functions.count == MOST_FUNCTIONS)
         return;
     memcpy(&function.where, data, sizeof function.where);
@@ -24,29 +24,29 @@ static void meet_function(struct tracker *tracker, struct message report, const 
         free(function.name);
 }
 
-static void hear(void *context, struct message report, const void *data)
+static void hear(void *context, struct message response, const void *data)
 {
     struct tracker *tracker = context;
-    if (report.type == REPORT_FUNCTION)
-        meet_function(tracker, report, data);
-    else if (report.type == REPORT_INSPECTOR)
-        strand_hear(tracker->strand, report, data);
+    if (response.type == RESPONSE_FUNCTION)
+        meet_function(tracker, response, data);
+    else if (response.type == RESPONSE_INSPECTOR)
+        strand_hear(tracker->strand, response, data);
     else
-        tracker->observer.handle(tracker->observer.context, report, data);
+        tracker->observer.handle(tracker->observer.context, response, data);
 }
 
 static bool note_outcome(struct tracker *tracker, enum outcome outcome, enum outcome usual,
                          struct error *error)
 {
     tracker->over = outcome != usual;
-    return outcome == usual || outcome == OUTCOME_ENDED || fail_unexpected(outcome, error);
+    return outcome == usual || outcome == OUTCOME_ENDED || replica_fail_unexpected(outcome, error);
 }
 
-bool tracker_start(struct tracker *tracker, enum order order, struct error *error)
+bool tracker_start(struct tracker *tracker, enum request_type request, struct error *error)
 {
     const struct strand *strand = tracker->strand;
-    tracker->next_order = (struct message){order};
-    struct reader *reader = strand->question->shelf.reader;
+    tracker->next_order = (struct message){request};
+    struct reader *reader = strand->question->recorded.reader;
     struct thread_tests tests = {0};
     bool fine =
         image_open(&tracker->image, reader, strand->process, strand->thread, TO_REPLAY, error) &&
@@ -62,11 +62,11 @@ bool tracker_start(struct tracker *tracker, enum order order, struct error *erro
 
 bool tracker_advance(struct tracker *tracker, struct error *error)
 {
-    struct message order = tracker->next_order;
-    tracker->next_order = (struct message){ORDER_GO_ON};
+    struct message request = tracker->next_order;
+    tracker->next_order = (struct message){REQUEST_GO_ON};
     return tracker->over || note_outcome(tracker,
-                                         replica_order(tracker->replica, order, NULL,
-                                                       (struct observer){hear, tracker}, error),
+                                         replica_request(tracker->replica, request, NULL,
+                                                         (struct observer){hear, tracker}, error),
                                          OUTCOME_DONE, error);
 }
 

@@ -103,7 +103,7 @@ bool answer_traffic(const struct question *question,
                     void (*hear)(void *context, const struct remark *remark), void *context,
                     struct error *error)
 {
-    struct listing listing = {question->shelf.reader};
+    struct listing listing = {question->recorded.reader};
     json_t *requests = json_object();
     bool fine = gather(&listing, question, error);
     for (int pass = 0; pass < 2; pass++) {

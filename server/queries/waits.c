@@ -49,7 +49,7 @@ static json_t *ask_node(struct conversation *viewer)
 
 json_t *describe_waits(struct strand *strand, struct error *error)
 {
-    struct stop stop;
+    struct cursor_stop stop;
     if (!strand_go_to(strand, "end", &stop, error))
         return NULL;
     struct conversation viewer = {stop.replica, .error = error};

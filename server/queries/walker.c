@@ -11,11 +11,11 @@ static bool is_users(void *context, const struct function *function)
     return is_users_url(function->code->url);
 }
 
-static void hear_stride(void *context, struct message report, const void *data)
+static void hear_stride(void *context, struct message response, const void *data)
 {
     struct walker *walker = context;
     struct stride stride;
-    if (report.type != REPORT_PATH || walker->strides.count == MOST_STRIDES)
+    if (response.type != RESPONSE_PATH || walker->strides.count == MOST_STRIDES)
         return;
     memcpy(&stride, data, sizeof stride);
     if (tracker_function(&walker->tracker, stride.function))
@@ -55,7 +55,7 @@ bool walker_open(struct walker *walker, struct strand *strand, struct trailhead 
                  struct error *error)
 {
     *walker = (struct walker){{strand, is_users, {hear_stride, walker}}, .error = error};
-    if ((walker->failed = !tracker_start(&walker->tracker, ORDER_TRACE_PATH, error)))
+    if ((walker->failed = !tracker_start(&walker->tracker, REQUEST_TRACE_PATH, error)))
         return false;
     for (uint64_t calls = 0; walker_step(walker);)
         if (!trailhead.file ||

@@ -1,7 +1,7 @@
 #include "server/sources/asking.h"
 
-#include "server/cdp/message.h"
 #include "base/json_text.h"
+#include "server/cdp/message.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "server/sources/scripts.h"
 
-#include "recorder/sources/source_maps.h"
 #include "base/urls.h"
+#include "recorder/sources/source_maps.h"
 #include "server/cdp/message.h"
 
 #include <stdlib.h>
@@ -9,9 +9,9 @@
 
 enum { MOST_SCRIPTS = 1 << 20, MOST_MAP_BYTES = 1 << 30 };
 
-struct scripts scripts_open(const struct shelf *shelf, int process)
+struct scripts scripts_open(const struct recorded_sources *recorded, int process)
 {
-    return (struct scripts){shelf, process, .by_id = json_object(), .by_text = json_object()};
+    return (struct scripts){recorded, process, .by_id = json_object(), .by_text = json_object()};
 }
 
 static void free_code(struct code *code)
@@ -42,7 +42,7 @@ static bool read_for_map(void *context, const char *path, struct buffer *content
 {
     struct scripts *scripts = context;
     bool found = scripts->map_bytes < MOST_MAP_BYTES &&
-                 shelf_read(scripts->shelf, scripts->process, path, content);
+                 recorded_sources_read(scripts->recorded, scripts->process, path, content);
     scripts->map_bytes += content->size;
     return found;
 }
@@ -136,10 +136,10 @@ static void add_script(struct scripts *scripts, json_t *description, bool failed
     ARRAY_PUSH(&scripts->list, script);
 }
 
-void scripts_hear(struct scripts *scripts, struct message report, const char *data)
+void scripts_hear(struct scripts *scripts, struct message response, const char *data)
 {
     bool failed = is_event(data, "Debugger.scriptFailedToParse");
-    if (report.type != REPORT_INSPECTOR || !(failed || is_event(data, "Debugger.scriptParsed")))
+    if (response.type != RESPONSE_INSPECTOR || !(failed || is_event(data, "Debugger.scriptParsed")))
         return;
     json_t *event = message_parse(data);
     add_script(scripts, json_object_get(event, "params"), failed);
@@ -167,7 +167,8 @@ json_t *scripts_unstrip(const struct scripts *scripts, const struct code *code, 
     char *path = url_to_path(code->url, NULL);
     struct buffer file = {0};
     json_t *original = NULL;
-    if (path && !code->map && shelf_read(scripts->shelf, scripts->process, path, &file)) {
+    if (path && !code->map &&
+        recorded_sources_read(scripts->recorded, scripts->process, path, &file)) {
         const char *ran = json_string_value(text);
         size_t size = json_string_length(text);
         size_t skipped = byte_order_mark(ran, size) ? 0 : byte_order_mark(file.data, file.size);

@@ -30,7 +30,7 @@ struct script {
 };
 
 struct scripts {
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     int process;
     ARRAY(struct script) list;
     ARRAY(struct code *) codes;
@@ -51,11 +51,11 @@ struct source_spot {
     struct spot spot;
 };
 
-struct scripts scripts_open(const struct shelf *shelf, int process);
+struct scripts scripts_open(const struct recorded_sources *recorded, int process);
 void scripts_close(struct scripts *scripts);
 
 // Takes any report of a replay, and passes over those that tell of no script.
-void scripts_hear(struct scripts *scripts, struct message report, const char *data);
+void scripts_hear(struct scripts *scripts, struct message response, const char *data);
 
 // DevTools takes a context that is marked as not the default for a browser extension's, and ignores
 // its scripts. Node marks each `vm` context so, and jest runs tests in those. This removes the

@@ -1,9 +1,9 @@
 // The input is an ELF file, which is read as a recording's Node is. A small file lacks most of
 // Node's symbols, so each of its functions is also moved as a hooked one would be. What comes of
 // all that must pass the check that reprise makes of the sandbox's answer.
-#include "recorder/node/resolve.h"
-#include "recorder/launcher/prologue.h"
 #include "base/memory.h"
+#include "recorder/launcher/prologue.h"
+#include "recorder/node/resolve.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 // The input is a report's header and its data. The size in the header is ignored, so that a change
 // of the data's length needs no second change. What passes is then read as handlers read it, with
 // no check of their own, from memory that ends with the NUL which they get.
-#include "replayer/process/responses.h"
+#include "base/memory.h"
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/jvm/protocol.h"
-#include "base/memory.h"
+#include "replayer/process/responses.h"
 
 #include <stdlib.h>
 
@@ -17,64 +17,64 @@ static void require(bool condition)
         abort();
 }
 
-static void read_texts(struct message report, const char *data, size_t at, uint64_t count)
+static void read_texts(struct message response, const char *data, size_t at, uint64_t count)
 {
     for (; count; count--)
-        require((at += strlen(data + at) + 1) <= report.size);
+        require((at += strlen(data + at) + 1) <= response.size);
 }
 
-static void read_as_handlers_do(struct message report, const char *data)
+static void read_as_handlers_do(struct message response, const char *data)
 {
-    switch (report.type) {
-    case REPORT_PARKED:
-    case REPORT_STOPPED:
-    case REPORT_ENDED:
+    switch (response.type) {
+    case RESPONSE_PARKED:
+    case RESPONSE_STOPPED:
+    case RESPONSE_ENDED:
         require(READ(struct place, data).origin.series < TASK_SERIES);
         break;
-    case REPORT_TLS_KEY:
+    case RESPONSE_TLS_KEY:
         require(READ(struct tls_key, data).key_size <= 32 &&
                 READ(struct tls_key, data).iv_size <= 12);
         break;
-    case REPORT_UNPACKED:
-        require((report.b & UNPACKED_CODEC) < CODEC_COUNT);
+    case RESPONSE_UNPACKED:
+        require((response.b & UNPACKED_CODEC) < CODEC_COUNT);
         break;
-    case REPORT_POSITION:
+    case RESPONSE_POSITION:
         require(READ(struct position, data).kind <= POSITION_THROW);
         break;
-    case REPORT_SAID:
+    case RESPONSE_SAID:
         require(strlen(READ(struct saying, data).method) < sizeof(struct saying){0}.method);
-        read_texts(report, data, sizeof(struct saying),
+        read_texts(response, data, sizeof(struct saying),
                    READ(struct saying, data).how == SAID_BY_LOGPOINT);
         break;
-    case REPORT_CALLER:
-        read_texts(report, data, 0, report.a ? 2 : 1);
+    case RESPONSE_CALLER:
+        read_texts(response, data, 0, response.a ? 2 : 1);
         break;
-    case REPORT_VARIABLE:
-        read_texts(report, data, 0, 2);
+    case RESPONSE_VARIABLE:
+        read_texts(response, data, 0, 2);
         break;
-    case REPORT_FUNCTION:
-        read_texts(report, data, sizeof(struct introduction), 2);
+    case RESPONSE_FUNCTION:
+        read_texts(response, data, sizeof(struct introduction), 2);
         break;
-    case REPORT_PRINTED:
-        read_texts(report, data, sizeof(struct printed), 1);
+    case RESPONSE_PRINTED:
+        read_texts(response, data, sizeof(struct printed), 1);
         break;
-    case REPORT_MARK:
-        read_texts(report, data, sizeof(struct sent_mark), SENT_TEXTS);
+    case RESPONSE_MARK:
+        read_texts(response, data, sizeof(struct sent_mark), SENT_TEXTS);
         break;
-    case REPORT_ORIGIN:
-    case REPORT_PRINTED_ERROR:
+    case RESPONSE_ORIGIN:
+    case RESPONSE_PRINTED_ERROR:
         require(READ(struct error_origin, data).how <= ORIGIN_MADE);
         break;
-    case JVM_REPORT_THREAD:
+    case JVM_RESPONSE_THREAD:
         require(READ(struct jvm_thread_status, data).wait < WAIT_KINDS);
         break;
-    case JVM_REPORT_SOURCE:
-        require(report.a < report.size);
-        read_texts(report, data, report.a * sizeof(int32_t), 1);
+    case JVM_RESPONSE_SOURCE:
+        require(response.a < response.size);
+        read_texts(response, data, response.a * sizeof(int32_t), 1);
         break;
-    case JVM_REPORT_PRINTED:
-        require(report.a < report.size);
-        read_texts(report, data, sizeof(struct jvm_point), 1 + report.a);
+    case JVM_RESPONSE_PRINTED:
+        require(response.a < response.size);
+        read_texts(response, data, sizeof(struct jvm_point), 1 + response.a);
         break;
     default:
         break;
@@ -85,11 +85,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
 {
     if (size < sizeof(struct message))
         return 0;
-    struct message report = READ(struct message, input);
-    report.size = (uint32_t)(size - sizeof report);
-    char *data = memcpy(allocate(report.size + 1), input + sizeof report, report.size);
-    if (report_is_sound(report, data))
-        read_as_handlers_do(report, data);
+    struct message response = READ(struct message, input);
+    response.size = (uint32_t)(size - sizeof response);
+    char *data = memcpy(allocate(response.size + 1), input + sizeof response, response.size);
+    if (report_is_sound(response, data))
+        read_as_handlers_do(response, data);
     free(data);
     return 0;
 }

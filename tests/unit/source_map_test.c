@@ -1,6 +1,6 @@
+#include "base/urls.h"
 #include "recorder/sources/mappings.h"
 #include "recorder/sources/source_maps.h"
-#include "base/urls.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

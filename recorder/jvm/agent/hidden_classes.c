@@ -1,7 +1,7 @@
 // The name of a hidden class, such as a lambda's, ends with its address. HotSpot is given a number
 // to print there instead.
-#include "recorder/syscalls/imports.h"
 #include "recorder/jvm/agent/jvm.h"
+#include "recorder/syscalls/imports.h"
 
 #include <stdio.h>
 #include <string.h>

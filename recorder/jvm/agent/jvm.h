@@ -4,8 +4,8 @@
 // JDK's native libraries make to libc, so all that HotSpot does for itself stays off the tape.
 #pragma once
 
-#include "recorder/syscalls/tape.h"
 #include "recorder/jvm/symbols.h"
+#include "recorder/syscalls/tape.h"
 
 #include <jvmti.h>
 

@@ -1,10 +1,10 @@
 // Puts on the tape whatever the JDK's native libraries ask of libc. Each import gets a thunk, and
 // the system calls behind it go to the same table as Node's.
+#include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/thunks.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/wrappers.h"
-#include "recorder/jvm/agent/jvm.h"
-#include "recorder/jvm/agent/thunks.h"
 
 #include <pwd.h>
 #include <stdio.h>

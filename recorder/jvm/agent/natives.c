@@ -1,8 +1,8 @@
 // What Java code learns from HotSpot itself: clocks, the machine, and the collector.
+#include "recorder/jvm/agent/jvm.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
-#include "recorder/jvm/agent/jvm.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Signals that Java code handles. HotSpot's dispatcher would run that code whenever one came, so a
 // program thread of ours takes its place, for which each signal is an event.
-#include "recorder/syscalls/imports.h"
 #include "recorder/jvm/agent/jvm.h"
+#include "recorder/syscalls/imports.h"
 
 #include <linux/futex.h>
 #include <signal.h>

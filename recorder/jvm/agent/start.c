@@ -1,10 +1,10 @@
 // Steps in between the `java` launcher and HotSpot, which needs no environment variable and prints
 // nothing.
-#include "recorder/syscalls/imports.h"
-#include "recorder/syscalls/modules.h"
 #include "recorder/jvm/agent/endings.h"
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/syscalls/imports.h"
+#include "recorder/syscalls/modules.h"
 
 #include <limits.h>
 #include <link.h>

@@ -4,11 +4,11 @@
 // baton, and once woken it takes the baton again before HotSpot sees it move. So each race for a
 // monitor is run by one thread alone, and ends alike in a replay, where the wait itself is skipped.
 #include "recorder/syscalls/threads.h"
+#include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/clocks.h"
 #include "recorder/syscalls/imports.h"
-#include "recorder/jvm/agent/jvm.h"
-#include "recorder/jvm/agent/tests/attempts.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 // Preemption. Each loop and recursion of the program's own counts down, and at zero there is an
 // event, where another thread may get its turn. So spin loops end, and data races show.
-#include "recorder/syscalls/chaos.h"
-#include "recorder/syscalls/clocks.h"
 #include "recorder/jvm/agent/class_file.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/syscalls/chaos.h"
+#include "recorder/syscalls/clocks.h"
 
 #include <classfile_constants.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Logs the packets of a live JDWP session, and stops recording at one that would change the run.
 #include "recorder/agent/recording.h"
-#include "recorder/syscalls/imports.h"
-#include "recorder/jvm/jdwp_log.h"
 #include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/jdwp_log.h"
+#include "recorder/syscalls/imports.h"
 
 #include <jdwpTransport.h>
 #include <netdb.h>

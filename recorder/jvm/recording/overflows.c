@@ -1,6 +1,6 @@
 // Notes each stack overflow of a JVM, just before HotSpot makes the error.
-#include "recorder/syscalls/signals.h"
 #include "recorder/jvm/agent/overflows.h"
+#include "recorder/syscalls/signals.h"
 
 typedef void thrower(struct hotspot_thread *thread);
 

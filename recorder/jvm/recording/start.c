@@ -1,6 +1,6 @@
 // The recording agent's parts of recorder/jvm/agent/jvm.h.
-#include "recorder/jvm/agent/jvm.h"
 #include "recorder/agent/recording.h"
+#include "recorder/jvm/agent/jvm.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 
 #include <limits.h>

@@ -1,13 +1,13 @@
 // An addon may share lock-free state with threads of its own, so all its code runs under the baton.
 #include "recorder/node/agent/addons.h"
 
+#include "recorder/node/agent/endings.h"
+#include "recorder/node/agent/hooks.h"
 #include "recorder/syscalls/map.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/signals.h"
 #include "recorder/syscalls/threads.h"
 #include "recorder/syscalls/vdso.h"
-#include "recorder/node/agent/endings.h"
-#include "recorder/node/agent/hooks.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,9 +2,9 @@
 // address, and the program sees that order: in closeAllConnections(), a broadcast, or Workers
 // stopping at exit. So these few objects come from an arena, where they get the same addresses in
 // every run.
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/weak.h"
+#include "recorder/syscalls/threads.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

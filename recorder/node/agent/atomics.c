@@ -1,9 +1,9 @@
 // Each operation of Atomics is done under the baton, so a replay does them in the same order, and a
 // thread that spins on one lets the others run.
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/builtins.h"
 #include "recorder/node/agent/tasks.h"
 #include "recorder/node/agent/termination.h"
+#include "recorder/syscalls/threads.h"
 
 enum { WAIT_SYNCHRONOUSLY, WAIT_ASYNCHRONOUSLY };
 enum { OUTCOME_SIZE = 16 }; // of "ok", "not-equal" or "timed-out"

@@ -1,9 +1,9 @@
 // V8's code cache depends on flags and has no block counters, so a replay must compile from source.
 // A recording then must too, since cached functions can have other names in a stack trace. The
 // program is still told whether its cache was good.
-#include "recorder/syscalls/modules.h"
 #include "recorder/node/agent/counter.h"
 #include "recorder/node/agent/v8.h"
+#include "recorder/syscalls/modules.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // Keeps what V8 and Node's platform do for themselves off the tape. When it happens depends on the
 // collector and the compilers, which a replay runs differently.
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/builtins.h"
 #include "recorder/node/agent/counter.h"
 #include "recorder/node/agent/endings.h"
+#include "recorder/syscalls/threads.h"
 
 THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
 

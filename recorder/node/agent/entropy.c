@@ -1,6 +1,6 @@
 // Date, random numbers and uninitialised memory, which reach the program without a call of its own.
-#include "recorder/syscalls/clocks.h"
 #include "recorder/node/agent/v8.h"
+#include "recorder/syscalls/clocks.h"
 
 #include <string.h>
 

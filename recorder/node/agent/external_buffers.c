@@ -1,7 +1,7 @@
 // An addon is told when a Buffer of its own memory is collected, from whichever thread sweeps it.
 // That waits for the next catch-up of the thread that made the Buffer.
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/weak.h"
+#include "recorder/syscalls/map.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

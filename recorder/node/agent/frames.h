@@ -1,8 +1,8 @@
 // Walks the JavaScript stack, in either agent.
 #pragma once
 
-#include "recorder/node/function_id.h"
 #include "recorder/node/agent/v8.h"
+#include "recorder/node/function_id.h"
 
 // Words from a frame's pointer. The count is a plain number, and takes in the receiver.
 enum { ARGUMENT_COUNT_SLOT = -3, FUNCTION_SLOT = -2, CONTEXT_SLOT = -1, RECEIVER_SLOT = 2 };

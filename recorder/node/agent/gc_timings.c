@@ -1,7 +1,7 @@
 // While a PerformanceObserver watches "gc", Node times each collection and schedules an entry. That
 // waits for the next catch-up, where Node is shown the times that the collection really had.
-#include "recorder/syscalls/clocks.h"
 #include "recorder/node/agent/weak.h"
+#include "recorder/syscalls/clocks.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 // Binds the functions that symbols.h names, and patches those that are hooked.
 #include "recorder/node/agent/hooks.h"
 
+#include "recorder/node/agent/addons.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/wrappers.h"
-#include "recorder/node/agent/addons.h"
 
 #include <malloc.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 // linker gathers them, and node_begin() binds them before Node runs.
 #pragma once
 
-#include "recorder/syscalls/tape.h"
 #include "recorder/node/symbols.h"
+#include "recorder/syscalls/tape.h"
 
 struct binding {
     enum node_symbol symbol;

@@ -1,7 +1,7 @@
 #include "recorder/node/agent/live_debuggers.h"
 
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/cuts.h"
+#include "recorder/syscalls/threads.h"
 
 #include <stdatomic.h>
 #include <time.h>

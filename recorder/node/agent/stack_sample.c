@@ -1,9 +1,9 @@
 // Follows the frame pointers, since V8's own iterator stops the process at a frame that it does not
 // understand.
-#include "recorder/syscalls/signals.h"
 #include "recorder/node/agent/endings.h"
 #include "recorder/node/agent/frames.h"
 #include "recorder/node/agent/stack_limit.h"
+#include "recorder/syscalls/signals.h"
 
 // Node's event loop calls JavaScript from a little above the base of the stack.
 enum { ABOVE_BASE = 64 << 10 };

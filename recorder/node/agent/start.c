@@ -1,6 +1,5 @@
 #include "recorder/node/agent/start.h"
 
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/cuts.h"
 #include "recorder/node/agent/dates.h"
 #include "recorder/node/agent/live_debuggers.h"
@@ -8,6 +7,7 @@
 #include "recorder/node/agent/stack_limit.h"
 #include "recorder/node/agent/tests/tests.h"
 #include "recorder/node/agent/weak.h"
+#include "recorder/syscalls/threads.h"
 
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>

@@ -2,9 +2,9 @@
 // loop for each. We hold them back, and run them outside whenever the loop is about to poll anyway.
 #include "recorder/node/agent/tasks.h"
 
-#include "recorder/syscalls/clocks.h"
 #include "recorder/node/agent/live_debuggers.h"
 #include "recorder/node/agent/weak.h"
+#include "recorder/syscalls/clocks.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "recorder/node/agent/termination.h"
 
-#include "recorder/syscalls/clocks.h"
-#include "recorder/syscalls/threads.h"
 #include "recorder/node/agent/cuts.h"
 #include "recorder/node/agent/endings.h"
 #include "recorder/node/agent/tasks.h"
+#include "recorder/syscalls/clocks.h"
+#include "recorder/syscalls/threads.h"
 
 // A thread that makes no event for this long is taken to be in a loop that never will.
 enum { PARKING_PATIENCE_NS = 50000000 };

@@ -1,10 +1,10 @@
 // Puts each message of Node's inspector sessions on the tape, for people to read. The
 // fields are: whether the client sent it, the session, the time in microseconds
 // since the Unix epoch, the peer, whether the message is in UTF-16, and the message.
-#include "recorder/syscalls/calls.h"
-#include "recorder/syscalls/clocks.h"
 #include "recorder/node/agent/live_debuggers.h"
 #include "recorder/node/agent/sessions.h"
+#include "recorder/syscalls/calls.h"
+#include "recorder/syscalls/clocks.h"
 
 #include <netdb.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // libuv's signal handler, which runs outside, writes the address of a handle into a pipe and counts
 // the signal in that handle. The loop's side of both is recorded here.
-#include "recorder/syscalls/calls.h"
 #include "recorder/node/agent/hooks.h"
+#include "recorder/syscalls/calls.h"
 
 // Offsets in uv_loop_t and uv_signal_t, which libuv 1.x keeps stable.
 enum { LOOP_HANDLES = 16, LOOP_SIGNAL_PIPE = 552 };

@@ -1,11 +1,11 @@
 // Makes an event of all that program threads do to each other through libuv, which Node's own locks
 // go through too.
+#include "recorder/node/agent/hooks.h"
+#include "recorder/node/agent/live_debuggers.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/locks.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/threads.h"
-#include "recorder/node/agent/hooks.h"
-#include "recorder/node/agent/live_debuggers.h"
 
 NODE_FUNCTION(int, uv_sem_trywait, void *);
 

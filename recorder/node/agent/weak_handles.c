@@ -2,11 +2,11 @@
 // async hook or an addon's finalizer, close a handle, or warn of an open file. While recording, the
 // collector only empties their handle, and their callback waits for the next catch-up, or until
 // the program makes another such object.
+#include "recorder/node/agent/live_debuggers.h"
+#include "recorder/node/agent/weak.h"
 #include "recorder/syscalls/map.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/threads.h"
-#include "recorder/node/agent/live_debuggers.h"
-#include "recorder/node/agent/weak.h"
 
 #include <stdlib.h>
 

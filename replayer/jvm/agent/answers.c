@@ -17,7 +17,7 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
         if (is_in_scope(local, frame.location) &&
             read_local(thread, depth, local->slot, *local->signature, &value))
             report_texts(
-                JVM_REPORT_VARIABLE, 0, 0, NULL, 0,
+                JVM_RESPONSE_VARIABLE, 0, 0, NULL, 0,
                 (char *[]){strdup(local->name), preview(jni, *local->signature, value), NULL});
     }
 }
@@ -34,7 +34,7 @@ void report_stacks(JNIEnv *jni, enum stack_detail detail)
         int hidden, count = frames_of(thread, frames, &hidden);
         for (int i = 0; i < count; i++) {
             jmethodID method = frames[i].method;
-            report_texts(JVM_REPORT_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
+            report_texts(JVM_RESPONSE_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
                          NULL, 0,
                          (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
             if (detail == STACK_WITH_VARIABLES)
@@ -66,7 +66,7 @@ void report_heap(void)
     JVMTI(IterateThroughHeap, 0, NULL, &(jvmtiHeapCallbacks){count_object}, tallies);
     for (int i = 0; i < count; i++)
         if (tallies[i + 1].count)
-            report_texts(JVM_REPORT_CLASS, tallies[i + 1].count, tallies[i + 1].bytes, NULL, 0,
+            report_texts(JVM_RESPONSE_CLASS, tallies[i + 1].count, tallies[i + 1].bytes, NULL, 0,
                          (char *[]){class_name(classes[i]), NULL});
     free(tallies);
 }

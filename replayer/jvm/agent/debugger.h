@@ -139,7 +139,7 @@ void endings_run_on(bool has_goal);
 // answers.c and jdwp/
 void report_stacks(JNIEnv *jni, enum stack_detail detail);
 void report_heap(void);
-void answer_jdwp(JNIEnv *jni, struct message order, const void *data);
+void answer_jdwp(JNIEnv *jni, struct message request, const void *data);
 bool jdwp_runs_code(uint64_t command);
 
 // Objects have the same ids for JDWP and for VALUEs. They mean nothing in another era.

@@ -149,6 +149,6 @@ void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t siz
     for (; *texts; free(*texts++))
         fwrite(*texts, 1, strlen(*texts) + 1, out);
     fclose(out);
-    report((enum report)type, a, b, bytes, total);
+    respond((enum response_type)type, a, b, bytes, total);
     free(bytes);
 }

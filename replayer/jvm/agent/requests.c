@@ -24,7 +24,7 @@ static jthread sighted;
 
 // An order for that thread to carry out.
 static struct errand {
-    struct message order;
+    struct message request;
     const void *data;
 } * errand;
 
@@ -33,48 +33,48 @@ struct place current_place(void)
     return (struct place){.block = run_end, .event = present_event, .said = writes_so_far};
 }
 
-static void answer(JNIEnv *jni, struct message order, const void *data)
+static void answer(JNIEnv *jni, struct message request, const void *data)
 {
-    switch (order.type) {
-    case JVM_ORDER_PROBE:
-        add_probe((int)order.a, data);
+    switch (request.type) {
+    case JVM_REQUEST_PROBE:
+        add_probe((int)request.a, data);
         break;
-    case JVM_ORDER_FOCUS:
-        if (order.a < MOST_PROGRAM_THREADS && thread_numbered((int)order.a))
-            present_thread = (int)order.a;
+    case JVM_REQUEST_FOCUS:
+        if (request.a < MOST_PROGRAM_THREADS && thread_numbered((int)request.a))
+            present_thread = (int)request.a;
         break;
-    case JVM_ORDER_LIMIT_DEPTH:
-        deepest_sighting = (int)order.a;
+    case JVM_REQUEST_LIMIT_DEPTH:
+        deepest_sighting = (int)request.a;
         break;
-    case JVM_ORDER_COLLECT:
-        collect_changes(jni, order.a);
+    case JVM_REQUEST_COLLECT:
+        collect_changes(jni, request.a);
         break;
-    case JVM_ORDER_SIFT:
+    case JVM_REQUEST_SIFT:
         sift_changes(jni, data);
         break;
-    case JVM_ORDER_STEPS:
+    case JVM_REQUEST_STEPS:
         report_steps(data);
         break;
-    case JVM_ORDER_AIM:
+    case JVM_REQUEST_AIM:
         report_aim(jni, data);
         break;
-    case JVM_ORDER_EVALUATE:
+    case JVM_REQUEST_EVALUATE:
         report_evaluation(jni, data);
         break;
-    case JVM_ORDER_VALUES:
+    case JVM_REQUEST_VALUES:
         report_values(jni, data);
         break;
-    case JVM_ORDER_STACK:
-        report_stacks(jni, order.a);
+    case JVM_REQUEST_STACK:
+        report_stacks(jni, request.a);
         break;
-    case JVM_ORDER_HEAP:
+    case JVM_REQUEST_HEAP:
         report_heap();
         break;
-    case JVM_ORDER_NAME:
-        report_names(data, order.size / sizeof(jmethodID));
+    case JVM_REQUEST_NAME:
+        report_names(data, request.size / sizeof(jmethodID));
         break;
     default:
-        answer_jdwp(jni, order, data);
+        answer_jdwp(jni, request, data);
     }
 }
 
@@ -88,7 +88,7 @@ void park(JNIEnv *jni)
     fiber_wake(&parked, 1);
     while (fiber_wait(&goal, false), parked) {
         self.in_program = false;
-        answer(jni, errand->order, errand->data);
+        answer(jni, errand->request, errand->data);
         errand = NULL;
         fiber_wake(&errand, 1);
     }
@@ -144,7 +144,7 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
         size_t part = pieces->iov_len < size ? pieces->iov_len : size;
         size -= part;
         if (narrating)
-            report_in_two(REPORT_SAID, &saying, sizeof saying, pieces->iov_base, part);
+            report_in_two(RESPONSE_SAID, &saying, sizeof saying, pieces->iov_base, part);
     }
 }
 
@@ -233,9 +233,9 @@ static void spoil(JNIEnv *jni, uint64_t era)
 }
 
 // A method that is called there finds the thread's own locks and thread-locals.
-static void answer_on_sighted_thread(struct message order, const void *data)
+static void answer_on_sighted_thread(struct message request, const void *data)
 {
-    errand = &(struct errand){order, data};
+    errand = &(struct errand){request, data};
     JVMTI(ResumeThread, sighted);
     fiber_wake(&goal, 1);
     while (errand)
@@ -243,50 +243,54 @@ static void answer_on_sighted_thread(struct message order, const void *data)
     JVMTI(SuspendThread, sighted);
 }
 
-static void set_off(JNIEnv *jni, struct message order, const void *data)
+static void set_off(JNIEnv *jni, struct message request, const void *data)
 {
     const struct jvm_point *stop = data;
-    bool has_bounds = order.type <= JVM_ORDER_SCAN || order.type == JVM_ORDER_SAMPLE ||
-                      order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS;
-    goal = has_bounds ? order.a : order.type == JVM_ORDER_REACH ? present_event + 1 : END_OF_TIME;
-    leg_ends_ns = has_bounds && order.b ? steady_nanoseconds() + (int64_t)order.b * NS_PER_MS : 0;
-    narrating = order.type == JVM_ORDER_NARRATE;
-    if (order.type == JVM_ORDER_REACH)
+    bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
+                      request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS;
+    goal = has_bounds                          ? request.a
+           : request.type == JVM_REQUEST_REACH ? present_event + 1
+                                               : END_OF_TIME;
+    leg_ends_ns =
+        has_bounds && request.b ? steady_nanoseconds() + (int64_t)request.b * NS_PER_MS : 0;
+    narrating = request.type == JVM_REQUEST_NARRATE;
+    if (request.type == JVM_REQUEST_REACH)
         sighting_event = present_event;
-    else if (order.type == JVM_ORDER_SCAN && order.size && stop->key)
+    else if (request.type == JVM_REQUEST_SCAN && request.size && stop->key)
         sighting_event = stop->event;
-    if (order.type == JVM_ORDER_SCAN && order.size)
+    if (request.type == JVM_REQUEST_SCAN && request.size)
         watch_keys(jni, (const uint64_t *)(stop + 1),
-                   (order.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
-    else if (order.type == JVM_ORDER_REACH)
-        watch_keys(jni, &order.a, 1, (struct jvm_point){present_event, order.a, order.b}, true);
-    else if (order.type == JVM_ORDER_TRACE)
-        trace(data, order.size);
-    else if (order.type == JVM_ORDER_MARK)
+                   (request.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
+    else if (request.type == JVM_REQUEST_REACH)
+        watch_keys(jni, &request.a, 1, (struct jvm_point){present_event, request.a, request.b},
+                   true);
+    else if (request.type == JVM_REQUEST_TRACE)
+        trace(data, request.size);
+    else if (request.type == JVM_REQUEST_MARK)
         hooks_make_marks(jni);
-    else if (order.type == JVM_ORDER_EXPLAIN || order.type == JVM_ORDER_MAKINGS)
-        origins_watch_errors(jni, order.type == JVM_ORDER_EXPLAIN);
-    else if (order.type == JVM_ORDER_THROWS)
+    else if (request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS)
+        origins_watch_errors(jni, request.type == JVM_REQUEST_EXPLAIN);
+    else if (request.type == JVM_REQUEST_THROWS)
         origins_watch_all();
-    else if (order.type == JVM_ORDER_SAMPLE)
+    else if (request.type == JVM_REQUEST_SAMPLE)
         start_sampling(jni);
 }
 
-static void obey(JNIEnv *jni, struct message order, const void *data)
+static void obey(JNIEnv *jni, struct message request, const void *data)
 {
-    if (order.type < JVM_ORDER_PROBE) {
-        set_off(jni, order, data);
+    if (request.type < JVM_REQUEST_PROBE) {
+        set_off(jni, request, data);
         parked = false;
         return;
     }
-    if (order.type >= JVM_ORDER_JDWP)
-        spoil(jni, order.b);
-    if (sighted && (order.type == JVM_ORDER_EVALUATE ||
-                    (order.type == JVM_ORDER_JDWP && jdwp_runs_code(order.a))))
-        answer_on_sighted_thread(order, data);
+    if (request.type >= JVM_REQUEST_JDWP)
+        spoil(jni, request.b);
+    if (sighted && (request.type == JVM_REQUEST_EVALUATE ||
+                    (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.a))))
+        answer_on_sighted_thread(request, data);
     else
-        answer(jni, order, data);
-    report(REPORT_DONE, 0, 0, NULL, 0);
+        answer(jni, request, data);
+    respond(RESPONSE_DONE, 0, 0, NULL, 0);
 }
 
 static void await_parking(void)
@@ -307,12 +311,12 @@ void jvm_serve(JNIEnv *jni)
     for (;;) {
         await_parking();
         struct place place = current_place();
-        report(REPORT_PARKED, 0, 0, &place, sizeof place);
+        respond(RESPONSE_PARKED, 0, 0, &place, sizeof place);
         while (parked) {
             const void *data;
-            struct message order = next_order(&data);
+            struct message request = next_order(&data);
             JNI(PushLocalFrame, LOCAL_REFERENCES);
-            obey(jni, order, data);
+            obey(jni, request, data);
             JNI(PopLocalFrame, NULL);
         }
         fiber_wake(&goal, 1);

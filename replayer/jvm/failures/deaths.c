@@ -1,9 +1,9 @@
 // Finds where a JVM was when a signal, a fault, a full heap or the time limit ended it.
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/endings.h"
-#include "replayer/jvm/failures/search.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/jvm/failures/activity.h"
 #include "replayer/jvm/failures/origins.h"
+#include "replayer/jvm/failures/search.h"
 #include "replayer/jvm/search/moves.h"
 #include "replayer/run/tests.h"
 
@@ -42,7 +42,7 @@ static const struct jvm_frame *users_frame(const struct death *death,
                                            const struct jvm_thread *thread)
 {
     ARRAY_EACH (frame, &thread->frames)
-        if (shelf_find_java_source(&death->replay.shelf, frame->source))
+        if (recorded_sources_find_java_source(&death->replay.recorded, frame->source))
             return frame;
     ARRAY_EACH (frame, &thread->frames)
         if (*frame->source && !is_jdks(frame->function))

@@ -1,7 +1,7 @@
 // Finds why a JVM ended with a status that no error explains.
 #include "recorder/launcher/endings.h"
-#include "replayer/jvm/failures/search.h"
 #include "replayer/jvm/failures/origins.h"
+#include "replayer/jvm/failures/search.h"
 #include "replayer/jvm/search/moves.h"
 #include "store/schema.h"
 
@@ -16,7 +16,7 @@ enum { SHORTEST_MESSAGE = 4 };
 
 // The stack of the thread that ran last.
 struct exit_stack {
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     int thread;
     bool is_listed; // the frames that come now are its own
     bool exits;     // a frame so far is a call of System.exit or the like
@@ -28,23 +28,23 @@ struct exit_stack {
     bool is_users;
 };
 
-static void hear_frame(void *context, struct message report, const void *data)
+static void hear_frame(void *context, struct message response, const void *data)
 {
     struct exit_stack *stack = context;
-    if (report.type == JVM_REPORT_THREAD)
-        stack->is_listed = report.a == (uint64_t)stack->thread;
-    if (report.type != JVM_REPORT_FRAME || !stack->is_listed || stack->is_users)
+    if (response.type == JVM_RESPONSE_THREAD)
+        stack->is_listed = response.a == (uint64_t)stack->thread;
+    if (response.type != JVM_RESPONSE_FRAME || !stack->is_listed || stack->is_users)
         return;
-    const char *function = report_text(report, data, 0, 0),
-               *source = report_text(report, data, 0, 1);
+    const char *function = jvm_response_text(response, data, 0, 0),
+               *source = jvm_response_text(response, data, 0, 1);
     int frame = stack->frame_count++;
     stack->exits |= !strcmp(function, "java.lang.Shutdown.halt");
     if (!stack->exits || !*source)
         return;
-    stack->is_users = shelf_find_java_source(stack->shelf, source);
+    stack->is_users = recorded_sources_find_java_source(stack->recorded, source);
     if (stack->is_users || (!stack->source && !is_jdks(function))) {
         stack->frame = frame;
-        stack->line = (int)(report.a & UINT16_MAX);
+        stack->line = (int)(response.a & UINT16_MAX);
         replace_text(&stack->source, copy_text(source));
     }
 }
@@ -59,8 +59,8 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
     bool fine = end && find_footing(end, 0, 0, &top, error);
     stack->thread = top.here.thread;
     fine = fine &&
-           jvm_order(end, (struct message){.type = JVM_ORDER_STACK}, NULL,
-                     (struct observer){.handle = hear_frame, .context = stack}, error) &&
+           jvm_request(end, (struct message){.type = JVM_REQUEST_STACK}, NULL,
+                       (struct observer){.handle = hear_frame, .context = stack}, error) &&
            find_footing(end, 0, stack->frame, &caller, error);
     if (fine)
         *call = (struct call_search){.caller = {.key = caller.here.point.key,
@@ -75,7 +75,7 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
 
 static bool place_at_call(struct jvm_replay *replay, struct failure *failure, struct error *error)
 {
-    struct exit_stack stack = {.shelf = &replay->shelf};
+    struct exit_stack stack = {.recorded = &replay->recorded};
     struct call_search call;
     struct sighting found = {0};
     bool fine = find_caller(replay, &stack, &call, error) &&
@@ -92,19 +92,19 @@ static bool place_at_call(struct jvm_replay *replay, struct failure *failure, st
 }
 
 struct throws {
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     origin_list origins;
 };
 
 // Of the throws in the user's code, it keeps at least the last MOST_THROWS.
-static void hear_throw(void *context, struct message report, const void *data)
+static void hear_throw(void *context, struct message response, const void *data)
 {
     struct throws *throws = context;
     origin_list *origins = &throws->origins;
-    if (report.type == JVM_REPORT_ORIGIN && origins->count &&
+    if (response.type == JVM_RESPONSE_ORIGIN && origins->count &&
         !origins->items[origins->count - 1].source)
         free(origins->items[--origins->count].message);
-    if (report.type == JVM_REPORT_ORIGIN && origins->count == 2 * (size_t)MOST_THROWS) {
+    if (response.type == JVM_RESPONSE_ORIGIN && origins->count == 2 * (size_t)MOST_THROWS) {
         for (size_t i = 0; i < MOST_THROWS; i++) {
             free(origins->items[i].message);
             free(origins->items[i].source);
@@ -112,7 +112,7 @@ static void hear_throw(void *context, struct message report, const void *data)
         origins->count = MOST_THROWS;
         memcpy(origins->items, origins->items + MOST_THROWS, MOST_THROWS * sizeof *origins->items);
     }
-    origins_hear(origins, throws->shelf, "", report, data);
+    origins_hear(origins, throws->recorded, "", response, data);
 }
 
 // What the whole run printed, since a parent may print for its child.
@@ -223,12 +223,12 @@ static void add_guess(const struct jvm_replay *replay, const origin_list *origin
 // print. The latest comes first.
 static bool guess_errors(struct jvm_replay *replay, ending_list *guesses, struct error *error)
 {
-    struct throws throws = {.shelf = &replay->shelf};
+    struct throws throws = {.recorded = &replay->recorded};
     struct output output = {0};
     bool fine =
-        jvm_replay_run(replay, (struct message){.type = JVM_ORDER_THROWS},
+        jvm_replay_run(replay, (struct message){.type = JVM_REQUEST_THROWS},
                        (struct observer){.handle = hear_throw, .context = &throws}, error) &&
-        reader_read_output(replay->shelf.reader, add_output, &output, error);
+        reader_read_output(replay->recorded.reader, add_output, &output, error);
     size_t count = fine ? throws.origins.count : 0;
     int *evidence = allocate((count + 1) * sizeof *evidence), best = 0;
     for (size_t i = 0; i < count; i++) {

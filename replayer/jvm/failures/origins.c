@@ -7,7 +7,7 @@
 bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, struct error *error)
 {
     *replay = (struct jvm_replay){.process = search.process->id};
-    if (!shelf_open(&replay->shelf, search.reader, error))
+    if (!recorded_sources_open(&replay->recorded, search.reader, error))
         return false;
     replay->history = history_open(search.reader, search.process, error);
     return replay->history;
@@ -16,15 +16,15 @@ bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, st
 void jvm_replay_close(struct jvm_replay *replay)
 {
     history_close(replay->history);
-    shelf_close(&replay->shelf);
+    recorded_sources_close(&replay->recorded);
 }
 
-bool jvm_replay_run(struct jvm_replay *replay, struct message order, struct observer observer,
+bool jvm_replay_run(struct jvm_replay *replay, struct message request, struct observer observer,
                     struct error *error)
 {
     struct replica *copy =
         history_visit(replay->history, history_point(replay->history, "start"), error);
-    bool fine = copy && (is_at_end(copy) || jvm_order(copy, order, NULL, observer, error));
+    bool fine = copy && (is_at_end(copy) || jvm_request(copy, request, NULL, observer, error));
     replica_free(copy);
     return fine;
 }
@@ -38,7 +38,7 @@ char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point)
 
 char *jvm_replay_file(const struct jvm_replay *replay, const char *source)
 {
-    return copy_text(shelf_find_java_source(&replay->shelf, source) ?: source);
+    return copy_text(recorded_sources_find_java_source(&replay->recorded, source) ?: source);
 }
 
 static bool is_wanted_call(void *context, const struct candidate_stop *candidate)
@@ -56,13 +56,13 @@ static bool is_wanted_call(void *context, const struct candidate_stop *candidate
 bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
                           struct sighting *found, struct error *error)
 {
-    struct search search = {.from = wanted.latest,
-                            .backwards = true,
-                            .earliest = wanted.earliest,
-                            .keys = {.items = &wanted.caller.key, .count = 1},
-                            .step = NO_STEP,
-                            .stops = is_wanted_call,
-                            .context = &wanted};
+    struct jvm_search search = {.from = wanted.latest,
+                                .backwards = true,
+                                .earliest = wanted.earliest,
+                                .keys = {.items = &wanted.caller.key, .count = 1},
+                                .step = NO_STEP,
+                                .stops = is_wanted_call,
+                                .context = &wanted};
     struct candidate_stop stop = {0};
     bool fine = search_history(replay->history, &search, &stop, error);
     *found = stop.sighting;
@@ -70,29 +70,31 @@ bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
     return fine;
 }
 
-static bool is_users(const struct shelf *shelf, const char *test_source, const char *source)
+static bool is_users(const struct recorded_sources *recorded, const char *test_source,
+                     const char *source)
 {
     if (*test_source)
-        return !strcmp(source, test_source) || shelf_find_java_source(shelf, source);
-    return !shelf_has_java_sources(shelf) || shelf_find_java_source(shelf, source);
+        return !strcmp(source, test_source) || recorded_sources_find_java_source(recorded, source);
+    return !recorded_sources_has_java_sources(recorded) ||
+           recorded_sources_find_java_source(recorded, source);
 }
 
-void origins_hear(origin_list *origins, const struct shelf *shelf, const char *test_source,
-                  struct message report, const void *data)
+void origins_hear(origin_list *origins, const struct recorded_sources *recorded,
+                  const char *test_source, struct message response, const void *data)
 {
-    if (report.type == JVM_REPORT_ORIGIN) {
+    if (response.type == JVM_RESPONSE_ORIGIN) {
         struct origin origin = {
-            .kind = (enum origin_kind)report.a,
-            .message = copy_text(report_text(report, data, sizeof origin.told, 0)),
+            .kind = (enum origin_kind)response.a,
+            .message = copy_text(jvm_response_text(response, data, sizeof origin.told, 0)),
         };
         memcpy(&origin.told, data, sizeof origin.told);
         ARRAY_PUSH(origins, origin);
     }
     struct origin *last = origins->count ? &origins->items[origins->count - 1] : NULL;
-    if (report.type != JVM_REPORT_CALLER || !last || last->source)
+    if (response.type != JVM_RESPONSE_CALLER || !last || last->source)
         return;
-    const char *source = report_text(report, data, sizeof last->caller, 0);
-    if (!is_users(shelf, test_source, source))
+    const char *source = jvm_response_text(response, data, sizeof last->caller, 0);
+    if (!is_users(recorded, test_source, source))
         return;
     memcpy(&last->caller, data, sizeof last->caller);
     last->caller.line = last->caller.line > 0 ? last->caller.line : 0;

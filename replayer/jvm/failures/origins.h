@@ -9,7 +9,7 @@
 struct jvm_replay {
     int process;
     struct history *history;
-    struct shelf shelf;
+    struct recorded_sources recorded;
 };
 
 // It is to be closed even if this fails.
@@ -17,7 +17,7 @@ bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, st
 void jvm_replay_close(struct jvm_replay *replay);
 
 // Gives the order to a copy at the start.
-bool jvm_replay_run(struct jvm_replay *replay, struct message order, struct observer observer,
+bool jvm_replay_run(struct jvm_replay *replay, struct message request, struct observer observer,
                     struct error *error);
 
 // Both give a text to be freed. A file is the recording's own path for that source, if it has one.
@@ -50,8 +50,8 @@ typedef ARRAY(struct origin) origin_list;
 // Takes an ORIGIN or a CALLER, and passes over other reports. The user's frames are those whose
 // source is in the recording or is `test_source`. If the recording has no sources and that is "",
 // any frame outside the JDK is.
-void origins_hear(origin_list *origins, const struct shelf *shelf, const char *test_source,
-                  struct message report, const void *data);
+void origins_hear(origin_list *origins, const struct recorded_sources *recorded,
+                  const char *test_source, struct message response, const void *data);
 void origins_free(origin_list *origins);
 
 struct related_error origin_as_cause(const struct jvm_replay *replay, const struct origin *origin);

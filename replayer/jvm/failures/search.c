@@ -1,8 +1,8 @@
 // Finds the marks of a JVM's older tape, and the points of its errors.
 #include "replayer/jvm/failures/search.h"
 
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/marks.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/jvm/failures/origins.h"
 
 #include <stdlib.h>
@@ -21,13 +21,13 @@ static bool read_no_file(void *context, const char *path, struct buffer *content
     return false;
 }
 
-static void hear_mark(void *context, struct message report, const void *data)
+static void hear_mark(void *context, struct message response, const void *data)
 {
     struct mark_listener *listener = context;
     struct locator locator = {.files.read = read_no_file};
     struct mark mark;
-    if (report.type == REPORT_MARK && listener->marks->count < MOST_MARKS &&
-        mark_decode(data, report.size, listener->replay->process, &locator, &mark)) {
+    if (response.type == RESPONSE_MARK && listener->marks->count < MOST_MARKS &&
+        mark_decode(data, response.size, listener->replay->process, &locator, &mark)) {
         replace_text(&mark.file, jvm_replay_file(listener->replay, mark.file));
         ARRAY_PUSH(listener->marks, mark);
     }
@@ -39,7 +39,7 @@ static bool replay_marks(struct process_search search, mark_list *marks, struct 
     struct jvm_replay replay;
     struct mark_listener listener = {.replay = &replay, .marks = marks};
     bool fine = jvm_replay_open(&replay, search, error) &&
-                jvm_replay_run(&replay, (struct message){.type = JVM_ORDER_MARK},
+                jvm_replay_run(&replay, (struct message){.type = JVM_REQUEST_MARK},
                                (struct observer){.handle = hear_mark, .context = &listener}, error);
     jvm_replay_close(&replay);
     return fine;
@@ -74,18 +74,19 @@ static struct explanation *explanation_for(const struct error_listener *listener
     return NULL;
 }
 
-static void hear_error(void *context, struct message report, const void *data)
+static void hear_error(void *context, struct message response, const void *data)
 {
     struct error_listener *listener = context;
     struct jvm_error told;
-    if (report.type == JVM_REPORT_ERROR) {
+    if (response.type == JVM_RESPONSE_ERROR) {
         memcpy(&told, data, sizeof told);
         if ((listener->current = explanation_for(listener, &told)))
             *listener->current = (struct explanation){
-                .told = told, .test_source = copy_text(report_text(report, data, sizeof told, 0))};
+                .told = told,
+                .test_source = copy_text(jvm_response_text(response, data, sizeof told, 0))};
     } else if (listener->current && listener->current->origins.count < MOST_ORIGINS_PER_ERROR) {
-        origins_hear(&listener->current->origins, &listener->replay->shelf,
-                     listener->current->test_source, report, data);
+        origins_hear(&listener->current->origins, &listener->replay->recorded,
+                     listener->current->test_source, response, data);
     }
 }
 
@@ -212,16 +213,16 @@ static bool explain(struct jvm_replay *replay, struct error_listener *listener, 
 {
     const placed_error_list *errors = listener->errors;
     struct observer observer = {.handle = hear_error, .context = listener};
-    struct message order = {.type = JVM_ORDER_EXPLAIN,
-                            .a = errors->items[errors->count - 1].mark->event + 1};
-    if (jvm_replay_run(replay, order, observer, error))
+    struct message request = {.type = JVM_REQUEST_EXPLAIN,
+                              .a = errors->items[errors->count - 1].mark->event + 1};
+    if (jvm_replay_run(replay, request, observer, error))
         return true;
     if (listener->has_hook_events)
         return false;
     forget_explanations(listener);
     *is_guess = true;
-    order.type = JVM_ORDER_MAKINGS;
-    return jvm_replay_run(replay, order, observer, error);
+    request.type = JVM_REQUEST_MAKINGS;
+    return jvm_replay_run(replay, request, observer, error);
 }
 
 static bool place_errors(struct process_search search, placed_error_list *errors,

@@ -1,6 +1,6 @@
-#include "replayer/jvm/search/past.h"
-#include "base/threads.h"
 #include "base/clock.h"
+#include "base/threads.h"
+#include "replayer/jvm/search/past.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -24,23 +24,23 @@ static void keep_within_budget(struct tender *tender)
     int64_t began = steady_ms();
     if (began < tender->next_measure_ms)
         return;
-    uint64_t used = census_memory();
+    uint64_t used = process_table_memory();
     tender->next_measure_ms =
         used > past->tending.memory ? 0 : began + (steady_ms() - began) * (REST_PER_MEASURE + 1);
     pthread_mutex_lock(&past->lock);
-    past->most_checkpoints =
-        census_affordable(past->checkpoints.count, MOST_CHECKPOINTS, used, past->tending.memory);
+    past->most_checkpoints = process_table_affordable(past->checkpoints.count, MOST_CHECKPOINTS,
+                                                      used, past->tending.memory);
     thin_out(past);
     pthread_mutex_unlock(&past->lock);
 }
 
-static void hear_news(void *context, struct message report, const void *data)
+static void hear_news(void *context, struct message response, const void *data)
 {
     struct past *past = context;
     pthread_mutex_lock(&past->lock);
-    if (past->news.size + report.size < MOST_NEWS_BYTES) {
-        buffer_append(&past->news, &report, sizeof report);
-        buffer_append(&past->news, data, report.size + 1);
+    if (past->news.size + response.size < MOST_NEWS_BYTES) {
+        buffer_append(&past->news, &response, sizeof response);
+        buffer_append(&past->news, data, response.size + 1);
     }
     pthread_mutex_unlock(&past->lock);
 }
@@ -51,10 +51,10 @@ static void make_first_pass(struct tender *tender)
     struct error error;
     struct checkpoint runner = runner_for(past, past->start, past->closing, &error);
     for (bool fine = runner.replica, goes_on = true; goes_on;) {
-        fine = fine &&
-               (is_at_end(runner.replica) ||
-                run_leg(past, &runner, (struct message){JVM_ORDER_NARRATE, 0, END_OF_TIME, LEG_MS},
-                        (struct observer){hear_news, past}, &error));
+        fine = fine && (is_at_end(runner.replica) ||
+                        run_leg(past, &runner,
+                                (struct message){JVM_REQUEST_NARRATE, 0, END_OF_TIME, LEG_MS},
+                                (struct observer){hear_news, past}, &error));
         goes_on = fine && !is_at_end(runner.replica);
         pthread_mutex_lock(&past->lock);
         past->passed = goes_on ? runner.event : END_OF_TIME;
@@ -69,7 +69,7 @@ static void make_first_pass(struct tender *tender)
 }
 
 // The nearest gap behind the present that is longer than its distance from there.
-static bool find_gap(const struct past *past, uint64_t *from, struct message *order)
+static bool find_gap(const struct past *past, uint64_t *from, struct message *request)
 {
     const struct checkpoint *first = past->checkpoints.items;
     for (const struct checkpoint *end = first + past->checkpoints.count - 1; end > first; end--) {
@@ -78,7 +78,7 @@ static bool find_gap(const struct past *past, uint64_t *from, struct message *or
             length <= NEAR_MS || length <= present_ms(past) - end->ms)
             continue;
         *from = end[-1].event;
-        *order = (struct message){JVM_ORDER_RUN, 0, end->event - 1, (uint64_t)length / 2};
+        *request = (struct message){JVM_REQUEST_RUN, 0, end->event - 1, (uint64_t)length / 2};
         return true;
     }
     return false;
@@ -93,10 +93,10 @@ static void *tend(void *context)
     pthread_mutex_lock(&past->lock);
     while (past->users) {
         uint64_t from;
-        struct message order;
+        struct message request;
         refills = moves == past->moves ? refills : 0;
         moves = past->moves;
-        if (refills >= MOST_REFILLS || !find_gap(past, &from, &order)) {
+        if (refills >= MOST_REFILLS || !find_gap(past, &from, &request)) {
             pthread_cond_wait(&past->changed, &past->lock);
             continue;
         }
@@ -105,7 +105,7 @@ static void *tend(void *context)
         struct error ignored; // a move meets it again
         struct checkpoint runner = runner_for(past, from, past->closing, &ignored);
         if (runner.replica)
-            run_leg(past, &runner, order, (struct observer){0}, &ignored);
+            run_leg(past, &runner, request, (struct observer){0}, &ignored);
         replica_free(runner.replica);
         keep_within_budget(&tender);
         pthread_mutex_lock(&past->lock);
@@ -134,10 +134,10 @@ bool history_take_news(struct history *history, struct observer observer)
                       past->news.size - history->news_taken);
     history->news_taken = past->news.size;
     pthread_mutex_unlock(&past->lock);
-    struct message report;
-    for (size_t at = 0; at < fresh.size; at += sizeof report + report.size + 1) {
-        memcpy(&report, fresh.data + at, sizeof report);
-        observer.handle(observer.context, report, fresh.data + at + sizeof report);
+    struct message response;
+    for (size_t at = 0; at < fresh.size; at += sizeof response + response.size + 1) {
+        memcpy(&response, fresh.data + at, sizeof response);
+        observer.handle(observer.context, response, fresh.data + at + sizeof response);
     }
     free(fresh.data);
     return is_over;

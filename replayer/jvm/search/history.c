@@ -1,6 +1,6 @@
+#include "base/clock.h"
 #include "replayer/jvm/search/past.h"
 #include "replayer/node/search/cursor.h"
-#include "base/clock.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -14,10 +14,10 @@ enum { FIRST_MOST_CHECKPOINTS = 8 };
 
 enum { PASS_CHECK_MS = 2 };
 
-bool jvm_order(struct replica *replica, struct message order, const void *data,
-               struct observer observer, struct error *error)
+bool jvm_request(struct replica *replica, struct message request, const void *data,
+                 struct observer observer, struct error *error)
 {
-    enum outcome outcome = replica_order(replica, order, data, observer, error);
+    enum outcome outcome = replica_request(replica, request, data, observer, error);
     if (outcome == OUTCOME_DIVERGED)
         return fail(error, "the replay diverged: %s", error->text);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_STOPPED)
@@ -25,15 +25,15 @@ bool jvm_order(struct replica *replica, struct message order, const void *data,
     return outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE;
 }
 
-bool jvm_ask(struct replica *replica, struct message order, struct jvm_query query,
+bool jvm_ask(struct replica *replica, struct message request, struct jvm_query query,
              const char *expression, struct observer observer, struct error *error)
 {
     struct buffer data = {0};
     buffer_append(&data, &query, sizeof query);
     if (expression)
         buffer_append(&data, expression, strlen(expression));
-    order.size = (uint32_t)data.size;
-    bool fine = jvm_order(replica, order, data.data, observer, error);
+    request.size = (uint32_t)data.size;
+    bool fine = jvm_request(replica, request, data.data, observer, error);
     free(data.data);
     return fine;
 }
@@ -183,11 +183,11 @@ struct checkpoint runner_for(struct past *past, uint64_t event, int interrupt, s
     return runner;
 }
 
-bool run_leg(struct past *past, struct checkpoint *runner, struct message order,
+bool run_leg(struct past *past, struct checkpoint *runner, struct message request,
              struct observer observer, struct error *error)
 {
     int64_t began = steady_ms();
-    if (!jvm_order(runner->replica, order, NULL, observer, error))
+    if (!jvm_request(runner->replica, request, NULL, observer, error))
         return false;
     runner->ms += steady_ms() - began;
     runner->event = replica_place(runner->replica).event;
@@ -214,11 +214,11 @@ bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *er
 {
     if (!point.key)
         return !point.ordinal ||
-               jvm_order(replica, (struct message){.type = JVM_ORDER_FOCUS, .a = point.ordinal},
-                         NULL, (struct observer){0}, error);
+               jvm_request(replica, (struct message){.type = JVM_REQUEST_FOCUS, .a = point.ordinal},
+                           NULL, (struct observer){0}, error);
     if (replica_place(replica).event == point.event && !is_at_end(replica) &&
-        !jvm_order(replica, (struct message){JVM_ORDER_REACH, 0, point.key, point.ordinal}, NULL,
-                   (struct observer){0}, error))
+        !jvm_request(replica, (struct message){JVM_REQUEST_REACH, 0, point.key, point.ordinal},
+                     NULL, (struct observer){0}, error))
         return false;
     return (replica_place(replica).event == point.event && !is_at_end(replica)) ||
            fail(error, "this run has no such point");
@@ -232,9 +232,9 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
     bool fine = runner.replica;
     while (fine && runner.event < point.event && !is_at_end(runner.replica)) {
         history->progress = runner.event;
-        fine =
-            run_leg(history->past, &runner, (struct message){JVM_ORDER_RUN, 0, point.event, LEG_MS},
-                    (struct observer){0}, error);
+        fine = run_leg(history->past, &runner,
+                       (struct message){JVM_REQUEST_RUN, 0, point.event, LEG_MS},
+                       (struct observer){0}, error);
     }
     if (fine && jvm_reach(runner.replica, point, error))
         return runner.replica;
@@ -297,10 +297,10 @@ void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point po
              point.key, point.ordinal);
 }
 
-const char *report_text(struct message report, const void *data, size_t skipped, int number)
+const char *jvm_response_text(struct message response, const void *data, size_t skipped, int number)
 {
-    const char *end = (const char *)data + report.size;
-    const char *text = skipped < report.size ? (const char *)data + skipped : end;
+    const char *end = (const char *)data + response.size;
+    const char *text = skipped < response.size ? (const char *)data + skipped : end;
     while (number-- && text < end)
         text += strlen(text) + 1;
     return text < end ? text : "";

@@ -54,11 +54,11 @@ bool history_take_news(struct history *history, struct observer observer);
 const char *history_trouble(const struct history *history);
 
 // Sends an order, and says whether the copy parked or was done.
-bool jvm_order(struct replica *replica, struct message order, const void *data,
-               struct observer observer, struct error *error);
+bool jvm_request(struct replica *replica, struct message request, const void *data,
+                 struct observer observer, struct error *error);
 
 // The same for one that takes a query. `expression` may be NULL.
-bool jvm_ask(struct replica *replica, struct message order, struct jvm_query query,
+bool jvm_ask(struct replica *replica, struct message request, struct jvm_query query,
              const char *expression, struct observer observer, struct error *error);
 
 // From its event, to a sighting before the next.
@@ -75,4 +75,5 @@ struct jvm_point history_point(const struct history *history, const char *text);
 void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point point);
 
 // The texts of a report, after `skipped` bytes. Past the last, each is "".
-const char *report_text(struct message report, const void *data, size_t skipped, int number);
+const char *jvm_response_text(struct message response, const void *data, size_t skipped,
+                              int number);

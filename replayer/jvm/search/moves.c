@@ -6,7 +6,7 @@
 enum { WINDOW_MS = 5, MOST_KEYS = 1 << 16 };
 
 struct sweep {
-    const struct search *search;
+    const struct jvm_search *search;
     key_list keys;
     bool is_past;           // the place where the move began
     struct sighting last;   // of the stepping thread, in a frame that counts
@@ -44,9 +44,9 @@ bool has_point(const point_list *sorted, struct jvm_point point)
            bsearch(&point, sorted->items, sorted->count, sizeof point, compare_points);
 }
 
-void add_keys(key_list *keys, struct message report, const void *data)
+void add_keys(key_list *keys, struct message response, const void *data)
 {
-    for (size_t i = 0; report.type == JVM_REPORT_KEYS && i < report.size / sizeof(uint64_t) &&
+    for (size_t i = 0; response.type == JVM_RESPONSE_KEYS && i < response.size / sizeof(uint64_t) &&
                        keys->count < MOST_KEYS;
          i++) {
         uint64_t key;
@@ -55,19 +55,19 @@ void add_keys(key_list *keys, struct message report, const void *data)
     }
 }
 
-static void hear_footing(void *context, struct message report, const void *data)
+static void hear_footing(void *context, struct message response, const void *data)
 {
     struct footing *footing = context;
-    if (report.type == JVM_REPORT_SIGHTING)
+    if (response.type == JVM_RESPONSE_SIGHTING)
         memcpy(&footing->here, data, sizeof footing->here);
-    add_keys(&footing->keys, report, data);
+    add_keys(&footing->keys, response, data);
 }
 
 bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
                   struct error *error)
 {
     *footing = (struct footing){0};
-    return jvm_ask(copy, (struct message){JVM_ORDER_STEPS},
+    return jvm_ask(copy, (struct message){JVM_REQUEST_STEPS},
                    (struct jvm_query){.thread = thread, frame}, NULL,
                    (struct observer){hear_footing, footing}, error);
 }
@@ -78,8 +78,8 @@ static bool set_probe(struct replica *scout, const struct probe *probe, struct e
     struct buffer data = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_append(&data, texts[i], strlen(texts[i]) + 1);
-    bool fine = jvm_order(
-        scout, (struct message){JVM_ORDER_PROBE, (uint32_t)data.size, (uint64_t)probe->line},
+    bool fine = jvm_request(
+        scout, (struct message){JVM_REQUEST_PROBE, (uint32_t)data.size, (uint64_t)probe->line},
         data.data, (struct observer){0}, error);
     free(data.data);
     return fine;
@@ -104,22 +104,23 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
     if (stretch.until.key)
         buffer_append(&data, &stretch.until.key, sizeof stretch.until.key);
     struct replica *scout = history_visit(history, (struct jvm_point){stretch.from}, error);
-    struct message order = {JVM_ORDER_SCAN, (uint32_t)data.size,
-                            stretch.until.event + (stretch.until.key != 0),
-                            stretch.found ? WINDOW_MS : 0};
+    struct message request = {JVM_REQUEST_SCAN, (uint32_t)data.size,
+                              stretch.until.event + (stretch.until.key != 0),
+                              stretch.found ? WINDOW_MS : 0};
     bool fine = scout;
     if (fine && stretch.deepest)
-        fine = jvm_order(
-            scout, (struct message){.type = JVM_ORDER_LIMIT_DEPTH, .a = (uint64_t)stretch.deepest},
-            NULL, (struct observer){0}, error);
+        fine = jvm_request(
+            scout,
+            (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .a = (uint64_t)stretch.deepest}, NULL,
+            (struct observer){0}, error);
     ARRAY_EACH (probe, stretch.probes)
         fine = fine && set_probe(scout, probe, error);
-    for (bool goes_on = fine && !is_at_end(scout) && replica_place(scout).event < order.a; goes_on;
-         order.size = 0) {
-        fine = jvm_order(scout, order, data.data, observer, error);
+    for (bool goes_on = fine && !is_at_end(scout) && replica_place(scout).event < request.a;
+         goes_on; request.size = 0) {
+        fine = jvm_request(scout, request, data.data, observer, error);
         history_note_progress(history, replica_place(scout).event);
         goes_on = fine && stretch.found && !*stretch.found && !is_at_end(scout) &&
-                  replica_place(scout).event < order.a;
+                  replica_place(scout).event < request.a;
     }
     replica_free(scout);
     free(data.data);
@@ -145,7 +146,7 @@ static bool on_same_line(const struct sighting *a, const struct sighting *b)
 
 static bool ends_step(struct sweep *sweep, const struct sighting *sighting)
 {
-    const struct search *search = sweep->search;
+    const struct jvm_search *search = sweep->search;
     const struct sighting *origin = &search->footing.here;
     enum key_kind kind = kind_of_key(sighting->point.key);
     if (search->step == NO_STEP || sighting->tid != origin->tid ||
@@ -186,12 +187,12 @@ void candidate_free(struct candidate_stop *candidate)
     free(candidate->source);
 }
 
-static void hear_sighting(void *context, struct message report, const void *data)
+static void hear_sighting(void *context, struct message response, const void *data)
 {
     struct sweep *sweep = context;
-    const struct search *search = sweep->search;
+    const struct jvm_search *search = sweep->search;
     struct sighting sighting, before = sweep->latest;
-    if (report.type != JVM_REPORT_SIGHTING)
+    if (response.type != JVM_RESPONSE_SIGHTING)
         return;
     memcpy(&sighting, data, sizeof sighting);
     sweep->latest = sighting;
@@ -205,8 +206,8 @@ static void hear_sighting(void *context, struct message report, const void *data
         (!search->backwards && sweep->found.sighting.point.event))
         return;
     struct candidate_stop candidate = {
-        sighting, (char *)report_text(report, data, sizeof sighting, 0),
-        (char *)report_text(report, data, sizeof sighting, 1), ends_step(sweep, &sighting)};
+        sighting, (char *)jvm_response_text(response, data, sizeof sighting, 0),
+        (char *)jvm_response_text(response, data, sizeof sighting, 1), ends_step(sweep, &sighting)};
     if (search->stops(search->context, &candidate)) {
         candidate_free(&sweep->found);
         sweep->found = candidate;
@@ -220,7 +221,7 @@ static void hear_sighting(void *context, struct message report, const void *data
 
 // To count frames at each level of a deep recursion takes long. A step over or out needs to know
 // only that a frame is deeper than its own.
-static int deepest_for(const struct search *search)
+static int deepest_for(const struct jvm_search *search)
 {
     if (search->keys.count || search->step == STEP_INTO)
         return 0;
@@ -230,7 +231,7 @@ static int deepest_for(const struct search *search)
 static bool sweep_over(struct history *history, struct sweep *sweep, uint64_t from,
                        struct jvm_point until, struct error *error)
 {
-    const struct search *search = sweep->search;
+    const struct jvm_search *search = sweep->search;
     sweep->is_past = false;
     sweep->last = sweep->latest = (struct sighting){0};
     return scan(history,
@@ -287,7 +288,7 @@ static bool sweep_forwards(struct history *history, struct sweep *sweep, struct 
            sweep_over(history, sweep, from.event + (from.key != 0), until, error);
 }
 
-bool search_history(struct history *history, const struct search *search,
+bool search_history(struct history *history, const struct jvm_search *search,
                     struct candidate_stop *found, struct error *error)
 {
     struct sweep sweep = {search};

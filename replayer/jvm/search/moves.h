@@ -21,7 +21,7 @@ struct footing {
 // Thread 0 is the one that is running, and frame 0 the innermost. It spoils the copy.
 bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
                   struct error *error);
-void add_keys(key_list *keys, struct message report, const void *data); // of any that has some
+void add_keys(key_list *keys, struct message response, const void *data); // of any that has some
 
 // A line of a source file. The other two may be empty.
 struct probe {
@@ -48,7 +48,7 @@ struct candidate_stop {
 
 void candidate_free(struct candidate_stop *candidate);
 
-struct search {
+struct jvm_search {
     struct jvm_point from;
     bool backwards;
     key_list keys; // besides the step's
@@ -63,7 +63,7 @@ struct search {
 };
 
 // The event of what it finds is 0 if the move runs off an end.
-bool search_history(struct history *history, const struct search *search,
+bool search_history(struct history *history, const struct jvm_search *search,
                     struct candidate_stop *found, struct error *error);
 
 bool is_jdks(const char *class);

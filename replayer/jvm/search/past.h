@@ -43,7 +43,7 @@ struct history {
 struct checkpoint runner_for(struct past *past, uint64_t event, int interrupt, struct error *error);
 
 // Gives it an order to run, and keeps a checkpoint where it parks.
-bool run_leg(struct past *past, struct checkpoint *runner, struct message order,
+bool run_leg(struct past *past, struct checkpoint *runner, struct message request,
              struct observer observer, struct error *error);
 
 // With the lock held.

@@ -4,41 +4,42 @@
 
 enum { MOST_THREADS = 1 << 17, MOST_ITEMS = 1 << 16 };
 
-static void hear_thread(struct jvm_stacks *stacks, struct message report, const void *data)
+static void hear_thread(struct jvm_stacks *stacks, struct message response, const void *data)
 {
-    struct jvm_thread thread = {.number = (int)(report.a & INT32_MAX)};
+    struct jvm_thread thread = {.number = (int)(response.a & INT32_MAX)};
     size_t skipped = sizeof thread.status;
     if (stacks->threads.count == MOST_THREADS ||
         (stacks->threads.count &&
          stacks->threads.items[stacks->threads.count - 1].number >= thread.number))
         return;
     memcpy(&thread.status, data, skipped);
-    thread.name = copy_text(report_text(report, data, skipped, 0));
-    thread.state = copy_text(report_text(report, data, skipped, 1));
-    thread.awaited = copy_text(report_text(report, data, skipped, 2));
+    thread.name = copy_text(jvm_response_text(response, data, skipped, 0));
+    thread.state = copy_text(jvm_response_text(response, data, skipped, 1));
+    thread.awaited = copy_text(jvm_response_text(response, data, skipped, 2));
     ARRAY_PUSH(&stacks->threads, thread);
 }
 
-static void hear(void *context, struct message report, const void *data)
+static void hear(void *context, struct message response, const void *data)
 {
     struct jvm_stacks *stacks = context;
-    if (report.type == JVM_REPORT_THREAD)
-        hear_thread(stacks, report, data);
+    if (response.type == JVM_RESPONSE_THREAD)
+        hear_thread(stacks, response, data);
     if (!stacks->threads.count)
         return;
     struct jvm_thread *thread = &stacks->threads.items[stacks->threads.count - 1];
-    const char *first = report_text(report, data, 0, 0), *second = report_text(report, data, 0, 1);
-    if (report.type == JVM_REPORT_HOLDER && thread->holders.count < MOST_ITEMS) {
-        ARRAY_PUSH(&thread->holders, (struct jvm_holder){.thread = (int)(report.a & INT32_MAX),
+    const char *first = jvm_response_text(response, data, 0, 0),
+               *second = jvm_response_text(response, data, 0, 1);
+    if (response.type == JVM_RESPONSE_HOLDER && thread->holders.count < MOST_ITEMS) {
+        ARRAY_PUSH(&thread->holders, (struct jvm_holder){.thread = (int)(response.a & INT32_MAX),
                                                          .name = copy_text(first),
-                                                         .has_ended = report.b != 0});
-    } else if (report.type == JVM_REPORT_LOCK && thread->holds.count < MOST_ITEMS) {
+                                                         .has_ended = response.b != 0});
+    } else if (response.type == JVM_RESPONSE_LOCK && thread->holds.count < MOST_ITEMS) {
         ARRAY_PUSH(&thread->holds, copy_text(first));
-    } else if (report.type == JVM_REPORT_FRAME && thread->frames.count < MOST_ITEMS) {
+    } else if (response.type == JVM_RESPONSE_FRAME && thread->frames.count < MOST_ITEMS) {
         ARRAY_PUSH(&thread->frames, (struct jvm_frame){.function = copy_text(first),
                                                        .source = copy_text(second),
-                                                       .line = (int)(report.a & 0xffff)});
-    } else if (report.type == JVM_REPORT_VARIABLE && thread->frames.count) {
+                                                       .line = (int)(response.a & 0xffff)});
+    } else if (response.type == JVM_RESPONSE_VARIABLE && thread->frames.count) {
         struct jvm_frame *frame = &thread->frames.items[thread->frames.count - 1];
         if (frame->variables.count < MOST_ITEMS)
             ARRAY_PUSH(&frame->variables,
@@ -70,7 +71,7 @@ static struct jvm_thread *blocker_of(const struct jvm_stacks *stacks,
 
 // One thread's state in Tarjan's search for strongly connected components.
 struct visit {
-    size_t order, lowest; // from 1
+    size_t request, lowest; // from 1
     size_t next_holder;
     bool is_pending, waits_for_itself;
 };
@@ -86,7 +87,7 @@ static void begin_visit(struct cycle_search *search, size_t index)
 {
     search->visited++;
     search->visits[index] =
-        (struct visit){.order = search->visited, .lowest = search->visited, .is_pending = true};
+        (struct visit){.request = search->visited, .lowest = search->visited, .is_pending = true};
     ARRAY_PUSH(&search->path, index);
     ARRAY_PUSH(&search->pending, index);
 }
@@ -110,13 +111,13 @@ static void advance(struct cycle_search *search)
     const struct jvm_thread *thread = &search->stacks->threads.items[index];
     if (visit->next_holder == thread->holders.count) {
         search->path.count--;
-        if (visit->lowest == visit->order)
+        if (visit->lowest == visit->request)
             take_component(search, index);
         return;
     }
     const struct jvm_thread *blocker = blocker_of(search->stacks, thread, visit->next_holder);
     size_t other = blocker ? (size_t)(blocker - search->stacks->threads.items) : 0;
-    if (blocker && !search->visits[other].order) {
+    if (blocker && !search->visits[other].request) {
         begin_visit(search, other); // this holder is looked at again afterwards
         return;
     }
@@ -132,7 +133,7 @@ static void find_deadlocks(struct jvm_stacks *stacks)
     struct cycle_search search = {
         .stacks = stacks, .visits = allocate((stacks->threads.count + 1) * sizeof *search.visits)};
     for (size_t i = 0; i < stacks->threads.count; i++) {
-        if (!search.visits[i].order)
+        if (!search.visits[i].request)
             begin_visit(&search, i);
         while (search.path.count)
             advance(&search);
@@ -146,8 +147,8 @@ bool jvm_stacks_read(struct replica *copy, enum stack_detail detail, struct jvm_
                      struct error *error)
 {
     *stacks = (struct jvm_stacks){0};
-    if (!jvm_order(copy, (struct message){.type = JVM_ORDER_STACK, .a = detail}, NULL,
-                   (struct observer){.handle = hear, .context = stacks}, error))
+    if (!jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .a = detail}, NULL,
+                     (struct observer){.handle = hear, .context = stacks}, error))
         return false;
     find_deadlocks(stacks);
     return true;

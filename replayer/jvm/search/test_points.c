@@ -8,7 +8,7 @@
 // An attempt has what ran after the event of its start, up to and with event `last`.
 struct attempt_search {
     struct history *history;
-    const struct shelf *shelf;
+    const struct recorded_sources *recorded;
     const struct mark *start;
     uint64_t last;
     bool has_twin; // another attempt at the same method overlaps it
@@ -46,7 +46,7 @@ static bool has_twin(const mark_list *marks, const struct mark *start, uint64_t 
 
 static bool read_attempt(struct attempt_search *attempt, const char *text, struct error *error)
 {
-    const mark_list *marks = reader_marks(attempt->shelf->reader, error);
+    const mark_list *marks = reader_marks(attempt->recorded->reader, error);
     if (!marks)
         return false;
     ARRAY_EACH (mark, marks)
@@ -78,21 +78,22 @@ static bool is_wanted(void *context, const struct candidate_stop *candidate)
            (!attempt->thread || sighting->thread == attempt->thread) &&
            (!attempt->tid || sighting->tid == attempt->tid) &&
            (!attempt->depth || sighting->depth == attempt->depth) &&
-           (!attempt->needs_source || shelf_find_java_source(attempt->shelf, candidate->source));
+           (!attempt->needs_source ||
+            recorded_sources_find_java_source(attempt->recorded, candidate->source));
 }
 
 // Finds the attempt's first or last sighting of those keys. Its event is 0 if there is none.
 static bool find_sighting(struct attempt_search attempt, key_list keys, bool is_last,
                           struct sighting *found, struct error *error)
 {
-    struct search search = {.from.event = (is_last ? attempt.last : attempt.start->event) + 1,
-                            .backwards = is_last,
-                            .earliest = attempt.start->event + 1,
-                            .latest = attempt.last,
-                            .keys = keys,
-                            .step = NO_STEP,
-                            .stops = is_wanted,
-                            .context = &attempt};
+    struct jvm_search search = {.from.event = (is_last ? attempt.last : attempt.start->event) + 1,
+                                .backwards = is_last,
+                                .earliest = attempt.start->event + 1,
+                                .latest = attempt.last,
+                                .keys = keys,
+                                .step = NO_STEP,
+                                .stops = is_wanted,
+                                .context = &attempt};
     struct candidate_stop stop = {0};
     bool fine = search_history(attempt.history, &search, &stop, error);
     *found = stop.sighting;
@@ -100,12 +101,12 @@ static bool find_sighting(struct attempt_search attempt, key_list keys, bool is_
     return fine;
 }
 
-static void hear_method(void *context, struct message report, const void *data)
+static void hear_method(void *context, struct message response, const void *data)
 {
     (void)data;
     key_list *methods = context;
-    if (report.type == JVM_REPORT_BOUND)
-        ARRAY_PUSH(methods, report.a);
+    if (response.type == JVM_RESPONSE_BOUND)
+        ARRAY_PUSH(methods, response.a);
 }
 
 // A mark has a line of the test's method. Its lambdas may share that line, but they run later.
@@ -153,13 +154,13 @@ static bool find_edge(struct attempt_search attempt, bool is_end, struct sightin
     return find_sighting(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
 }
 
-bool jvm_find_point(struct history *history, const struct shelf *shelf, const char *text,
-                    struct jvm_point *point, struct error *error)
+bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
+                    const char *text, struct jvm_point *point, struct error *error)
 {
     *point = history_point(history, text);
     if (!is_test_point(text))
         return true;
-    struct attempt_search attempt = {.history = history, .shelf = shelf};
+    struct attempt_search attempt = {.history = history, .recorded = recorded};
     struct sighting found = {0};
     if (!read_attempt(&attempt, text, error) ||
         !find_edge(attempt, point_is_test_end(text), &found, error))

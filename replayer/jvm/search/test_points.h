@@ -7,5 +7,5 @@
 
 // Takes what history_point takes, and moves a test's point into the user's code. It stays in the
 // runner if none of that ran.
-bool jvm_find_point(struct history *history, const struct shelf *shelf, const char *text,
-                    struct jvm_point *point, struct error *error);
+bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
+                    const char *text, struct jvm_point *point, struct error *error);

@@ -9,13 +9,13 @@ struct aiming {
     struct error *error;
 };
 
-static void hear_aim(void *context, struct message report, const void *data)
+static void hear_aim(void *context, struct message response, const void *data)
 {
     struct aiming *aiming = context;
-    if (report.type == JVM_REPORT_FAULT)
+    if (response.type == JVM_RESPONSE_FAULT)
         fail(aiming->error, "%s", (const char *)data);
-    aiming->subject->has_owner = report.a;
-    add_keys(&aiming->subject->keys, report, data);
+    aiming->subject->has_owner = response.a;
+    add_keys(&aiming->subject->keys, response, data);
 }
 
 bool subject_open(struct jvm_subject *subject, struct replica *viewer, struct jvm_point anchor,
@@ -26,7 +26,7 @@ bool subject_open(struct jvm_subject *subject, struct replica *viewer, struct jv
     *subject = (struct jvm_subject){anchor, frame, copy_text(expression)};
     fail(error, "nothing ever changes that");
     bool fine = find_footing(viewer, frame.thread, frame.frame, &footing, error) &&
-                jvm_ask(viewer, (struct message){JVM_ORDER_AIM}, frame, expression,
+                jvm_ask(viewer, (struct message){JVM_REQUEST_AIM}, frame, expression,
                         (struct observer){hear_aim, &(struct aiming){subject, error}}, error);
     subject->here = footing.here;
     free(footing.keys.items);
@@ -46,11 +46,11 @@ bool subject_is_variable(const struct jvm_subject *subject)
     return kind_of_key(*subject->keys.items) != KEY_CHANGE;
 }
 
-static void hear_change(void *context, struct message report, const void *data)
+static void hear_change(void *context, struct message response, const void *data)
 {
     struct jvm_subject *subject = context;
     struct jvm_point point;
-    if (report.type != JVM_REPORT_CHANGE || subject->changes.count == MOST_CHANGES)
+    if (response.type != JVM_RESPONSE_CHANGE || subject->changes.count == MOST_CHANGES)
         return;
     memcpy(&point, data, sizeof point);
     ARRAY_PUSH(&subject->changes, point);
@@ -60,7 +60,7 @@ static bool run_to(struct replica *scout, uint64_t event, struct observer observ
                    struct error *error)
 {
     return is_at_end(scout) || replica_place(scout).event >= event ||
-           jvm_order(scout, (struct message){JVM_ORDER_RUN, 0, event}, NULL, observer, error);
+           jvm_request(scout, (struct message){JVM_REQUEST_RUN, 0, event}, NULL, observer, error);
 }
 
 // The stretch always holds the anchor, where alone the object is known.
@@ -74,11 +74,11 @@ static bool list_changes(struct history *history, struct jvm_subject *subject, u
     subject->changes.count = 0;
     struct replica *scout = history_visit(history, (struct jvm_point){subject->from}, error);
     bool fine = scout &&
-                jvm_order(scout, (struct message){JVM_ORDER_COLLECT, 0, *subject->keys.items}, NULL,
-                          observer, error) &&
+                jvm_request(scout, (struct message){JVM_REQUEST_COLLECT, 0, *subject->keys.items},
+                            NULL, observer, error) &&
                 run_to(scout, anchor, observer, error) &&
                 jvm_reach(scout, subject->anchor, error) &&
-                jvm_ask(scout, (struct message){JVM_ORDER_SIFT}, subject->frame,
+                jvm_ask(scout, (struct message){JVM_REQUEST_SIFT}, subject->frame,
                         subject->expression, observer, error) &&
                 run_to(scout, subject->until, observer, error);
     replica_free(scout);

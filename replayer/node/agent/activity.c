@@ -1,8 +1,8 @@
 // Notes which functions run in each leg of the first pass, and which ones the debugger could pause
 // in, so that a search need not run the legs where the two have nothing in common.
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/probes.h"
+#include "recorder/syscalls/map.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <limits.h>
@@ -89,7 +89,7 @@ void activity_end(void)
     note_moved_frames(&stack_at_start, &stack);
     free(stack_at_start.spots);
     stack_at_start = stack;
-    report(REPORT_ACTIVITY, 0, 0, &happened, sizeof happened);
+    respond(RESPONSE_ACTIVITY, 0, 0, &happened, sizeof happened);
 }
 
 // Code from a start-up snapshot counts no blocks. Nor does one begin where a generator is resumed
@@ -175,5 +175,5 @@ void pause_on_exceptions(bool pause)
 void report_interest(void)
 {
     activity_add(&interest, ACTIVITY_DEBUGGER);
-    report(REPORT_ACTIVITY, 0, 0, &interest, sizeof interest);
+    respond(RESPONSE_ACTIVITY, 0, 0, &interest, sizeof interest);
 }

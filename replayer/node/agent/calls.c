@@ -38,7 +38,7 @@ static const bool inside = true, outside = false;
 
 static void tell_biography(void)
 {
-    report(REPORT_BIOGRAPHY, 0, 0, &anchored->biography, sizeof anchored->biography);
+    respond(RESPONSE_BIOGRAPHY, 0, 0, &anchored->biography, sizeof anchored->biography);
 }
 
 static void notice_entry(v8_object closure, bool begins_call)
@@ -115,7 +115,7 @@ static bool visit_top(struct call_frame call, void *context)
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
     if (begins && record == anchored) { // it has thrown, and this is the next call
         tell_biography();
-        report_and_exit(REPORT_STOPPED);
+        report_and_exit(RESPONSE_STOPPED);
     }
     if (begins || record->returned) {
         keep_value(&record->local, (struct value){VALUE_UNBORN});
@@ -139,7 +139,7 @@ static bool visit_top(struct call_frame call, void *context)
     if (is_anchor || (record == anchored && is_told()))
         tell_biography();
     if (record == anchored && is_told())
-        report_and_exit(REPORT_STOPPED);
+        report_and_exit(RESPONSE_STOPPED);
     if (position->kind == POSITION_SUSPEND)
         record->biography.suspension = *position;
     last.record = record;

@@ -34,7 +34,7 @@ static void forget_addresses(void)
 bool await_go_on(void)
 {
     const void *data;
-    report(REPORT_DONE, 0, 0, NULL, 0);
+    respond(RESPONSE_DONE, 0, 0, NULL, 0);
     return next_order(&data).a;
 }
 
@@ -71,7 +71,7 @@ static void report_function(struct call_frame call)
     struct draft draft;
     draft_begin(&draft, &head, sizeof head);
     fprintf(draft.out, "%s%c%s%c", name, 0, class, 0);
-    draft_send(&draft, REPORT_FUNCTION);
+    draft_send(&draft, RESPONSE_FUNCTION);
 }
 
 static struct chosen *introduce(struct call_frame call)

@@ -126,7 +126,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     GUARD_EXCEPTIONS;
     block_of_hit = current_block();
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
-        report(REPORT_PROGRESS, block_of_hit, 0, NULL, 0);
+        respond(RESPONSE_PROGRESS, block_of_hit, 0, NULL, 0);
         reports_flush();
     }
     uint64_t suspended = debugger_enter();

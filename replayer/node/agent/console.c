@@ -111,7 +111,7 @@ static void report_arguments(struct saying saying, const char *condition, const 
         describe_value(entry.out, values[i]);
     }
     fputc(']', entry.out);
-    draft_send(&entry, REPORT_SAID);
+    draft_send(&entry, RESPONSE_SAID);
     if (!keeping_objects)
         release_objects(inspector_session(), group);
 }
@@ -172,7 +172,7 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
         for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
             left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
                            entry.out);
-        draft_send(&entry, REPORT_SAID);
+        draft_send(&entry, RESPONSE_SAID);
         outside_leave();
     }
     said++;

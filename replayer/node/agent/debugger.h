@@ -29,7 +29,7 @@ void debugger_leave(uint64_t suspended);
 // running.c
 void clock_start(void);
 uint64_t current_event(void);
-struct waymark waymark_of(uint64_t block); // one since the last event
+struct event_offset waymark_of(uint64_t block); // one since the last event
 void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);

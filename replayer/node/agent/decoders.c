@@ -1,6 +1,6 @@
 // Tells `redact` what Node unpacks, and with which keys it decrypts TLS.
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/hooks.h"
+#include "recorder/syscalls/map.h"
 #include "replayer/agent/amending.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "replayer/node/agent/endings.h"
 
-#include "recorder/syscalls/modules.h"
 #include "recorder/node/agent/endings.h"
+#include "recorder/syscalls/modules.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/ticks.h"
 #include "replayer/node/agent/allocators.h"
@@ -85,16 +85,16 @@ __attribute__((noreturn)) static void stop(struct run_end end)
     if (filled_heap() && noted()->cause != ENDING_NO_MEMORY)
         end = blame_allocator(end);
     if (!*last_block && image->purpose == TO_FIND_FAILURES)
-        report(REPORT_RUN_END, 0, 0, &end, sizeof end);
+        respond(RESPONSE_RUN_END, 0, 0, &end, sizeof end);
     if (!*last_block)
         *last_block = block;
     if (noted()->cause == ENDING_FULL_WORKER_HEAP)
-        report(REPORT_THREAD_END, current_event(), 0, NULL, 0);
+        respond(RESPONSE_THREAD_END, current_event(), 0, NULL, 0);
     if (noted()->cause <= ENDING_STOPPED && end.how != RUN_END_FAULT) {
         watch_for_endless_code();
         fiber_await_turn();
     }
-    report_and_exit(REPORT_ENDED);
+    report_and_exit(RESPONSE_ENDED);
 }
 
 static void count_frames(void *depth)
@@ -262,7 +262,7 @@ static void end_if_in_fatal_call(void)
         return;
     if (image->thread == image->fatal.thread)
         stop((struct run_end){.how = RUN_END_FAULT, .is_as_noted = true, .depth = addon_depth});
-    report_and_exit(REPORT_ENDED);
+    report_and_exit(RESPONSE_ENDED);
 }
 
 // A thread that has made its last event may come to the fault that ended the process.

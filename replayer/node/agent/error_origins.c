@@ -185,7 +185,7 @@ static struct error_origin find_origin(v8_handle error, uint64_t since)
     return origin;
 }
 
-static void send(enum report type, const struct error_origin *origin, v8_handle error)
+static void send(enum response_type type, const struct error_origin *origin, v8_handle error)
 {
     OWNED_TEXT(message);
     text_add_error(&message, error);
@@ -193,7 +193,7 @@ static void send(enum report type, const struct error_origin *origin, v8_handle 
     if (!whole)
         abort();
     memcpy(mempcpy(whole, origin, sizeof *origin), message.data, message.size);
-    report(type, 0, 0, whole, sizeof *origin + message.size);
+    respond(type, 0, 0, whole, sizeof *origin + message.size);
     free(whole);
 }
 
@@ -216,7 +216,7 @@ static void report_cause(struct error_chain *chain, v8_handle cause)
     struct error_origin origin = find_origin(cause, 0);
     origin.is_cause = true;
     if (origin.how != ORIGIN_UNKNOWN)
-        send(REPORT_ORIGIN, &origin, cause);
+        send(RESPONSE_ORIGIN, &origin, cause);
     report_causes(chain, cause);
 }
 
@@ -235,7 +235,7 @@ void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
     origin.attempt = (uint32_t)attempt;
     if (attempt && last_attempt - attempt < OPEN_TESTS_KEPT)
         origin.test_block = test_blocks[attempt % OPEN_TESTS_KEPT];
-    send(REPORT_ORIGIN, &origin, NULL);
+    send(RESPONSE_ORIGIN, &origin, NULL);
     report_causes(&(struct error_chain){.items = {error}, .count = 1}, error);
 }
 
@@ -256,5 +256,5 @@ bool origins_know_of_tests(void)
 void origins_report_printed(v8_handle error)
 {
     struct error_origin origin = find_origin(error, 0);
-    send(REPORT_PRINTED_ERROR, &origin, error);
+    send(RESPONSE_PRINTED_ERROR, &origin, error);
 }

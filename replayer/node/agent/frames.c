@@ -1,8 +1,8 @@
 // Reads the JavaScript stack.
-#include "recorder/syscalls/marks.h"
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/detached_maps.h"
 #include "recorder/node/agent/tests/probes.h"
+#include "recorder/syscalls/marks.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <stdio.h>
@@ -163,7 +163,7 @@ static bool report_frame(struct call_frame call, void *context)
     void *summary[SUMMARY_WORDS];
     summarize_call(summary, call);
     v8_handle script = summary_script(summary);
-    struct frame frame;
+    struct node_frame frame;
     memset(&frame, 0, sizeof frame); // its padding is sent too
     frame.function = id_of_function(call.shared_info);
     frame.depth = listing->depth--;
@@ -173,7 +173,7 @@ static bool report_frame(struct call_frame call, void *context)
     v8_object generator = frame.depth == listing->top ? generator_in(call) : 0;
     frame.resumed = generator && has_been_suspended(generator);
     frame.awaits = type_of(generator) == layout.async_function_type;
-    report(REPORT_FRAME, 0, 0, &frame, sizeof frame);
+    respond(RESPONSE_FRAME, 0, 0, &frame, sizeof frame);
     return true;
 }
 
@@ -189,8 +189,8 @@ static void report_caller(v8_handle frame)
     size_t size = strlen(v8_text(debugged, stack_frame_function(frame), names, NAME_SIZE)) + 1;
     size += strlen(v8_text(debugged, stack_frame_script(frame), names + size, NAME_SIZE)) + 1;
     struct text_location location = stack_frame_location(frame);
-    report(REPORT_CALLER, (uint64_t)stack_frame_script_id(frame),
-           (uint64_t)location.line << 32 | (uint32_t)location.column, names, size);
+    respond(RESPONSE_CALLER, (uint64_t)stack_frame_script_id(frame),
+            (uint64_t)location.line << 32 | (uint32_t)location.column, names, size);
 }
 
 struct caller innermost_caller(void)
@@ -263,7 +263,7 @@ void report_callers(const char *description, int skipped)
         v8_text(debugged, stack_frame_function(frame), name, NAME_SIZE);
     }
     description = description ? description : name;
-    report(REPORT_CALLER, 0, 0, description, strlen(description) + 1);
+    respond(RESPONSE_CALLER, 0, 0, description, strlen(description) + 1);
     for (; at < stack_size(stack); at++)
         report_caller(stack_frame(stack, debugged, (unsigned)at));
 }

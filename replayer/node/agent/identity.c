@@ -1,7 +1,7 @@
 #include "replayer/node/agent/identity.h"
 
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/heap.h"
+#include "recorder/syscalls/map.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <stdlib.h>

@@ -24,11 +24,11 @@ static void notify(void *channel, struct string_buffer **message)
     for (size_t i = 0; narrow && i < text.length; i++)
         narrow[i] = (char)((const uint16_t *)text.characters)[i];
     if (text.length <= MAX_MESSAGE_SIZE && (narrow || text.is_8_bit))
-        report(REPORT_INSPECTOR, 0, 0, narrow ? narrow : text.characters, text.length);
+        respond(RESPONSE_INSPECTOR, 0, 0, narrow ? narrow : text.characters, text.length);
     free(narrow);
 }
 
-static void respond(void *channel, int id, struct string_buffer **message)
+static void take_answer_from_v8(void *channel, int id, struct string_buffer **message)
 {
     (void)id;
     notify(channel, message);
@@ -68,7 +68,7 @@ void inspector_send(const char *message, size_t size)
 void inspector_attach(void)
 {
     static const struct channel_methods methods = {
-        {do_nothing, do_nothing}, respond, notify, do_nothing};
+        {do_nothing, do_nothing}, take_answer_from_v8, notify, do_nothing};
     static const struct channel_methods *const channel = &methods;
     static const char enable[] = "{\"id\":0,\"method\":\"Debugger.enable\"}";
     HANDLE_SCOPE(debugged);
@@ -86,8 +86,8 @@ NODE_HOOK(void, destroy_inspector, void *inspector)
 {
     if (session && self.id == image->thread) {
         if (image->thread) {
-            report(REPORT_THREAD_END, current_event(), 0, NULL, 0);
-            report_and_exit(REPORT_ENDED);
+            respond(RESPONSE_THREAD_END, current_event(), 0, NULL, 0);
+            report_and_exit(RESPONSE_ENDED);
         }
         outside_enter();
         delete_object(session);

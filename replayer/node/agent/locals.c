@@ -21,7 +21,7 @@ static void report_variable(const char *name, v8_handle value)
     struct draft draft;
     draft_begin(&draft, name, strlen(name) + 1);
     write_preview(draft.out, value, DETAIL_BRIEF);
-    draft_send(&draft, REPORT_VARIABLE);
+    draft_send(&draft, RESPONSE_VARIABLE);
 }
 
 // One that is yet to be initialised cannot be read.
@@ -67,7 +67,7 @@ static bool report_frame(struct call_frame call, void *count)
     draft_begin(&draft, &head, sizeof head);
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
     fprintf(draft.out, "%s%c%c", name, 0, 0); // it has no class
-    draft_send(&draft, REPORT_FUNCTION);
+    draft_send(&draft, RESPONSE_FUNCTION);
     report_locals(call);
     return ++*(int *)count < MOST_FRAMES;
 }

@@ -15,7 +15,7 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
                                 place.task.number != last_task.number,
                             waymark_of(block)};
     last_task = place.task;
-    report(REPORT_PATH, 0, 0, &stride, sizeof stride);
+    respond(RESPONSE_PATH, 0, 0, &stride, sizeof stride);
     if (++count % STRIDES_PER_PIECE == 0)
         await_go_on();
     return false;

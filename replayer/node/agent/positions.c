@@ -213,7 +213,7 @@ static void report_position(struct moment moment, enum position_kind kind)
     if (depth > deepest)
         return;
     struct position position = position_here(moment, kind, depth);
-    report(REPORT_POSITION, 0, 0, &position, sizeof position);
+    respond(RESPONSE_POSITION, 0, 0, &position, sizeof position);
 }
 
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
@@ -323,7 +323,7 @@ static bool reach_position(enum position_kind kind)
 static void check_paused(void)
 {
     if (mode == MODE_PAUSING)
-        report_and_exit(REPORT_STOPPED);
+        report_and_exit(RESPONSE_STOPPED);
 }
 
 // A program that has its own debugger on needs every position too. V8 must not pause for it just
@@ -520,8 +520,8 @@ static void stop_if_shown(struct moment moment, enum position_kind kind)
     struct position position = position_here((struct moment){moment.block}, kind, stack_depth());
     if (position.hidden || kind == POSITION_THROW)
         return;
-    report(REPORT_POSITION, 0, 0, &position, sizeof position);
-    report_and_exit(REPORT_STOPPED);
+    respond(RESPONSE_POSITION, 0, 0, &position, sizeof position);
+    report_and_exit(RESPONSE_STOPPED);
 }
 
 // V8 also pauses in WebAssembly, which has no positions. A step then goes on to the next position
@@ -541,11 +541,11 @@ static void note_pause_in_scan(void)
         restore_positions();
     if (scanning > SCAN_FIRST)
         deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
-    report(REPORT_POSITION, 0, 0, &deciding, sizeof deciding);
+    respond(RESPONSE_POSITION, 0, 0, &deciding, sizeof deciding);
     if (scanning == SCAN_SOME && deciding.moment.block >= first_block_scanned)
         run_until(deciding.moment.block + 1);
     else if (scanning > SCAN_SOME)
-        report_and_exit(REPORT_STOPPED);
+        report_and_exit(RESPONSE_STOPPED);
 }
 
 // Node's own loop waits for its own clients, so it runs only for a pause that they had.

@@ -96,7 +96,7 @@ static void report_fault(struct print print, const char *text)
     print.head.kind = PRINTED_FAULT;
     draft_begin(&draft, &print.head, sizeof print.head);
     fwrite(text, 1, strlen(text) + 1, draft.out);
-    draft_send(&draft, REPORT_PRINTED);
+    draft_send(&draft, RESPONSE_PRINTED);
     if (text == endless && patience / 2 >= LEAST_PATIENCE)
         patience /= 2;
 }
@@ -123,7 +123,7 @@ bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, v
     struct draft draft;
     v8_handle result = evaluate_patiently(&print);
     if (result && draft_result(print, result, &draft))
-        draft_send(&draft, REPORT_PRINTED);
+        draft_send(&draft, RESPONSE_PRINTED);
     else if (!result && timed_out)
         report_fault(print, endless);
     return result || timed_out;
@@ -157,5 +157,5 @@ void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, vo
     else if (answer->outcome != COPY_ANSWERED)
         report_fault(print, "the expression is not allowed here, would wait, or ends the process");
     else if (answer->size && answer->size <= LARGEST_ANSWER)
-        report(REPORT_PRINTED, 0, 0, answer->data, answer->size);
+        respond(RESPONSE_PRINTED, 0, 0, answer->data, answer->size);
 }

@@ -9,112 +9,114 @@
 struct isolate *debugged;
 
 // False if the order lets the program run.
-static bool answer(struct message order, const void *data)
+static bool answer(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
-    if (!inspector_session() && (order.type == ORDER_TRACE_CALLS || order.type == ORDER_TRACE_PATH))
-        report_and_exit(REPORT_ENDED); // it runs none of the user's code
-    if (order.type != ORDER_RUN_NEAR && order.type != ORDER_RUN_LEG)
+    if (!inspector_session() &&
+        (request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
+        report_and_exit(RESPONSE_ENDED); // it runs none of the user's code
+    if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_LEG)
         inspector_require();
-    switch ((enum order)order.type) {
-    case ORDER_INSPECT:
-        inspector_send(data, order.size);
+    switch ((enum request_type)request.type) {
+    case REQUEST_INSPECT:
+        inspector_send(data, request.size);
         break;
-    case ORDER_FRAMES:
+    case REQUEST_FRAMES:
         report_frames();
         break;
-    case ORDER_STACK:
+    case REQUEST_STACK:
         report_stack();
         break;
-    case ORDER_LOCATE:
+    case REQUEST_LOCATE:
         report_location();
         break;
-    case ORDER_FOLLOW_TESTS:
-        lineage_follow(data, order.size / sizeof(struct test_switch));
+    case REQUEST_FOLLOW_TESTS:
+        lineage_follow(data, request.size / sizeof(struct test_switch));
         break;
-    case ORDER_INTEREST:
+    case REQUEST_INTEREST:
         report_interest();
         break;
-    case ORDER_FIND_LOCAL:
+    case REQUEST_FIND_LOCAL:
         report_local(data);
         break;
-    case ORDER_AIM:
-        report_subject(data, order.a);
+    case REQUEST_AIM:
+        report_subject(data, request.a);
         break;
-    case ORDER_SAY:
+    case REQUEST_SAY:
         say_here(data);
         break;
-    case ORDER_HIDE_RUNTIME:
+    case REQUEST_HIDE_RUNTIME:
         hide_runtime();
         break;
-    case ORDER_TRACK:
-        track_subject(data, order.a, (int64_t)order.b);
+    case REQUEST_TRACK:
+        track_subject(data, request.a, (int64_t)request.b);
         break;
     default:
         return false;
     }
-    report(REPORT_DONE, 0, 0, NULL, 0);
+    respond(RESPONSE_DONE, 0, 0, NULL, 0);
     return true;
 }
 
-static void set_out(struct message order, const void *data)
+static void set_out(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
-    describe_console(order.type == ORDER_RUN_LEG || (order.type == ORDER_RUN_NEAR && order.b));
-    switch ((enum order)order.type) {
-    case ORDER_RUN_LEG:
-        run_leg(order.a);
+    describe_console(request.type == REQUEST_RUN_LEG ||
+                     (request.type == REQUEST_RUN_NEAR && request.b));
+    switch ((enum request_type)request.type) {
+    case REQUEST_RUN_LEG:
+        run_leg(request.a);
         break;
-    case ORDER_RUN_NEAR:
-        run_near(order.a);
+    case REQUEST_RUN_NEAR:
+        run_near(request.a);
         break;
-    case ORDER_RUN_EXACT:
-        run_exact(order.a);
-        if (order.b)
+    case REQUEST_RUN_EXACT:
+        run_exact(request.a);
+        if (request.b)
             watch_positions();
         break;
-    case ORDER_RUN_TO_TASK:
-        run_to_task((struct task){order.a, order.b}, order.size > 0);
+    case REQUEST_RUN_TO_TASK:
+        run_to_task((struct task){request.a, request.b}, request.size > 0);
         break;
-    case ORDER_RUN_TO_SAYING:
-        run_to_saying(order.a);
+    case REQUEST_RUN_TO_SAYING:
+        run_to_saying(request.a);
         break;
-    case ORDER_FOLLOW:
+    case REQUEST_FOLLOW:
         follow_call(data);
         break;
-    case ORDER_SEEK:
-        seek_position(order.a);
+    case REQUEST_SEEK:
+        seek_position(request.a);
         observe_blocks(NULL);
         run_until(current_block() + 1);
         break;
-    case ORDER_WALK:
-        walk_positions(order.b, data, order.size / sizeof(struct function_id));
-        run_until(order.a);
+    case REQUEST_WALK:
+        walk_positions(request.b, data, request.size / sizeof(struct function_id));
+        run_until(request.a);
         break;
-    case ORDER_WALK_USER:
+    case REQUEST_WALK_USER:
         walk_user_positions();
-        run_until(order.a);
+        run_until(request.a);
         break;
-    case ORDER_SCAN:
-        scan_for_pauses(order.b, order.size ? *(const uint64_t *)data : 0);
+    case REQUEST_SCAN:
+        scan_for_pauses(request.b, request.size ? *(const uint64_t *)data : 0);
         allow_optimizers(HOLD_FOR_DEBUGGER);
-        run_until(order.a);
+        run_until(request.a);
         break;
-    case ORDER_SAMPLE:
+    case REQUEST_SAMPLE:
         start_sampling();
         park();
         break;
-    case ORDER_TRACE_CALLS:
+    case REQUEST_TRACE_CALLS:
         trace_calls();
         break;
-    case ORDER_TRACE_PATH:
+    case REQUEST_TRACE_PATH:
         trace_path();
         break;
-    case ORDER_PAUSE:
-        pause_here(order.a);
+    case REQUEST_PAUSE:
+        pause_here(request.a);
         break;
     default:
-        diverge("order %u is unknown", order.type);
+        diverge("order %u is unknown", request.type);
     }
 }
 
@@ -142,17 +144,17 @@ void park(void)
     stop_visiting();
     watch_blocks();
     struct place place = current_place();
-    report(REPORT_PARKED, 0, 0, &place, sizeof place);
+    respond(RESPONSE_PARKED, 0, 0, &place, sizeof place);
 
     const void *data;
-    struct message order;
+    struct message request;
     uint64_t suspended = debugger_enter();
     do
-        order = next_order(&data);
-    while (answer(order, data));
+        request = next_order(&data);
+    while (answer(request, data));
     debugger_leave(suspended);
     stopwatch_pause();
-    set_out(order, data);
+    set_out(request, data);
     stopwatch_resume();
     outside_leave();
 }

@@ -57,9 +57,10 @@ uint64_t current_event(void)
     return last_event.event;
 }
 
-struct waymark waymark_of(uint64_t block)
+struct event_offset waymark_of(uint64_t block)
 {
-    return (struct waymark){last_event.event, block - last_event.event_block, lineage_attempt()};
+    return (struct event_offset){last_event.event, block - last_event.event_block,
+                                 lineage_attempt()};
 }
 
 void note_event(uint64_t sequence)
@@ -69,7 +70,7 @@ void note_event(uint64_t sequence)
     lineage_note_event(last_event.event);
     last_event = (struct place){.event = sequence, .event_block = current_block()};
     if (is_in_leg())
-        report(REPORT_EVENT, sequence, current_block(), NULL, 0);
+        respond(RESPONSE_EVENT, sequence, current_block(), NULL, 0);
     if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
         alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
 }
@@ -90,11 +91,11 @@ static v8_object on_rough_alarm(bool interpreted)
 {
     (void)interpreted;
     if (current_block() < goal_block) {
-        report(REPORT_PROGRESS, current_block(), 0, NULL, 0);
+        respond(RESPONSE_PROGRESS, current_block(), 0, NULL, 0);
         reports_flush();
         head_for(goal, goal_block);
     } else if (goal == GOAL_STOP) {
-        report_and_exit(REPORT_STOPPED);
+        report_and_exit(RESPONSE_STOPPED);
     } else {
         interrupt(debugged, park);
     }

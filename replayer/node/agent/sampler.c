@@ -1,8 +1,8 @@
 // Feeds V8's own profiler. Its thread would send a signal for each sample, but it is a fiber here
 // and runs only when it is let. So a timer of ours takes the samples, and V8's clock shows the
 // work.
-#include "recorder/syscalls/clocks.h"
 #include "recorder/node/agent/sessions.h"
+#include "recorder/syscalls/clocks.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/agent/ticks.h"

@@ -1,7 +1,7 @@
 // Reports the calls of the chosen functions. A call begins at its first block. It ends at a break
 // on its return, when a throw unwinds its frame, or when the promise that it gave has settled.
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/heap.h"
+#include "recorder/syscalls/map.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/agent/chosen.h"
 #include "replayer/node/agent/previews.h"
@@ -62,7 +62,7 @@ static void end_call(struct open_call *call, bool threw, v8_handle value, const 
         write_preview(draft.out, value, DETAIL_BRIEF);
     else
         fputs(text, draft.out);
-    draft_send(&draft, REPORT_RESULT);
+    draft_send(&draft, RESPONSE_RESULT);
     if (call->promise)
         v8_dispose_global(call->promise);
     free(call);
@@ -106,7 +106,7 @@ static void begin_call(const struct chosen *function, struct call_frame frame, u
     draft_begin(&draft, &head, sizeof head);
     for (size_t i = 1; i < call->base[ARGUMENT_COUNT_SLOT] && i <= MOST_ARGUMENTS; i++)
         write_preview(draft.out, call->base + RECEIVER_SLOT + i, DETAIL_BRIEF);
-    draft_send(&draft, REPORT_CALL);
+    draft_send(&draft, RESPONSE_CALL);
     v8_handle promise = promise_of(frame);
     if (promise)
         await_promise(call, promise);

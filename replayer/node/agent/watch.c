@@ -22,8 +22,8 @@ static void forget_addresses(void)
 static void finish(void)
 {
     if (change.block)
-        report(REPORT_CHANGE, change.block, change.index, NULL, 0);
-    report_and_exit(REPORT_STOPPED);
+        respond(RESPONSE_CHANGE, change.block, change.index, NULL, 0);
+    report_and_exit(RESPONSE_STOPPED);
 }
 
 static void look(struct moment moment)

@@ -1,6 +1,6 @@
 // Finds where a Node process was when a signal, a fault, a full heap or the time limit ended it.
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/endings.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/node/failures/search.h"
 
 #include <stdlib.h>
@@ -28,10 +28,10 @@ struct heard_end {
     bool has_come;
 };
 
-static void hear_of_end(void *context, struct message report, const void *data)
+static void hear_of_end(void *context, struct message response, const void *data)
 {
     struct heard_end *heard = context;
-    if (report.type != REPORT_RUN_END)
+    if (response.type != RESPONSE_RUN_END)
         return;
     memcpy(&heard->end, data, sizeof heard->end);
     heard->has_come = true;
@@ -49,23 +49,23 @@ static bool find_thread(struct process_search search, int thread, struct finding
                         struct error *error)
 {
     *finding = (struct finding){.thread = thread};
-    struct timeline *timeline = node_open_for_search(search, thread, error);
-    if (!timeline)
+    struct cursor *cursor = node_open_for_search(search, thread, error);
+    if (!cursor)
         return false;
     struct heard_end heard = {0};
-    bool fine = timeline_await_end(timeline, error) || timeline_is_empty(timeline);
-    fine = fine && node_first_pass_was_whole(timeline, error);
-    timeline_take_news(timeline, (struct observer){.handle = hear_of_end, .context = &heard});
+    bool fine = cursor_await_end(cursor, error) || cursor_is_empty(cursor);
+    fine = fine && node_first_pass_was_whole(cursor, error);
+    cursor_take_news(cursor, (struct observer){.handle = hear_of_end, .context = &heard});
 
     struct thread_ending noted =
         endings_find(reader_run(search.reader), search.process->id, thread);
     struct position position;
     struct error ignored; // the thread cannot be debugged
     bool is_users = false;
-    if (fine && timeline_blame_end(timeline, heard.end, &position, &is_users, &ignored))
-        node_describe_position(search, timeline, position, &finding->point, &finding->file,
+    if (fine && cursor_blame_end(cursor, heard.end, &position, &is_users, &ignored))
+        node_describe_position(search, cursor, position, &finding->point, &finding->file,
                                &finding->line);
-    timeline_close(timeline);
+    cursor_close(cursor);
 
     finding->is_allocator = heard.end.how == RUN_END_ALLOCATOR;
     if (heard.end.depth) {
@@ -155,16 +155,16 @@ static void describe_fault(struct process_search search, const struct thread_end
 static bool place_at_origin(struct process_search search, const struct thread_ending *fatal,
                             struct failure *failure, struct error *error)
 {
-    struct timeline *timeline = node_open_for_search(search, fatal->origin_thread, error);
-    if (!timeline)
+    struct cursor *cursor = node_open_for_search(search, fatal->origin_thread, error);
+    if (!cursor)
         return false;
     struct position position;
     struct error ignored; // the thread cannot be debugged
-    if (timeline_blame_native_event(timeline, fatal->origin_event, &position, &ignored) &&
-        node_describe_position(search, timeline, position, &failure->point, &failure->file,
+    if (cursor_blame_native_event(cursor, fatal->origin_event, &position, &ignored) &&
+        node_describe_position(search, cursor, position, &failure->point, &failure->file,
                                &failure->line))
         append(failure, "\n", "This is the call that started that work.");
-    timeline_close(timeline);
+    cursor_close(cursor);
     return true;
 }
 

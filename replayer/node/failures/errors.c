@@ -33,16 +33,16 @@ static const char *message_of_mark(const char *data)
     return data + at;
 }
 
-static void hear_origin(void *context, struct message report, const void *data)
+static void hear_origin(void *context, struct message response, const void *data)
 {
     struct origins *origins = context;
     struct reported_origin reported = {0};
     struct sent_mark mark;
-    if (report.type == REPORT_ORIGIN && origins->list.count < MOST_ORIGINS) {
+    if (response.type == RESPONSE_ORIGIN && origins->list.count < MOST_ORIGINS) {
         memcpy(&reported.origin, data, sizeof reported.origin);
         reported.message = copy_text((const char *)data + sizeof reported.origin);
         ARRAY_PUSH(&origins->list, reported);
-    } else if (report.type == REPORT_MARK) {
+    } else if (response.type == RESPONSE_MARK) {
         memcpy(&mark, data, sizeof mark);
         for (; origins->marked < origins->list.count; origins->marked++) {
             struct reported_origin *own = &origins->list.items[origins->marked];
@@ -73,7 +73,7 @@ static struct reported_origin *take_origin(struct origins *origins, const struct
     return NULL;
 }
 
-static void place_causes(struct process_search search, struct timeline *timeline,
+static void place_causes(struct process_search search, struct cursor *cursor,
                          const struct origins *origins, const struct reported_origin *wrapper,
                          struct placed_error *placed)
 {
@@ -87,32 +87,31 @@ static void place_causes(struct process_search search, struct timeline *timeline
         struct position position;
         struct error error; // it is listed without a point
         bool guessed;
-        if (timeline_blame_error(timeline, &each->origin, &position, &guessed, &error) && !guessed)
-            node_describe_position(search, timeline, position, &cause.point, &cause.file,
+        if (cursor_blame_error(cursor, &each->origin, &position, &guessed, &error) && !guessed)
+            node_describe_position(search, cursor, position, &cause.point, &cause.file,
                                    &cause.line);
         ARRAY_PUSH(&placed->causes, cause);
     }
 }
 
-static bool place_error(struct process_search search, struct timeline *timeline,
+static bool place_error(struct process_search search, struct cursor *cursor,
                         struct origins *origins, struct placed_error *placed, struct error *error)
 {
     const struct reported_origin *reported = take_origin(origins, placed->mark);
     struct position position;
-    if (!reported && !node_first_pass_was_whole(timeline, error))
+    if (!reported && !node_first_pass_was_whole(cursor, error))
         return false;
-    if (!timeline_has_inspector(timeline))
+    if (!cursor_has_inspector(cursor))
         return true;
     // The probes of the release that made the recording may have seen what today's do not.
     placed->guessed = !reported;
-    if (!(reported ? timeline_blame_error(timeline, &reported->origin, &position, &placed->guessed,
-                                          error)
-                   : timeline_blame_event(timeline, placed->mark->event, &position, error)))
+    if (!(reported
+              ? cursor_blame_error(cursor, &reported->origin, &position, &placed->guessed, error)
+              : cursor_blame_event(cursor, placed->mark->event, &position, error)))
         return false;
-    node_describe_position(search, timeline, position, &placed->point, &placed->file,
-                           &placed->line);
+    node_describe_position(search, cursor, position, &placed->point, &placed->file, &placed->line);
     if (reported)
-        place_causes(search, timeline, origins, reported, placed);
+        place_causes(search, cursor, origins, reported, placed);
     return true;
 }
 
@@ -125,17 +124,17 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
             last_event = placed->mark->event;
     if (!last_event)
         return true;
-    struct timeline *timeline = node_open_for_search(search, thread, error);
-    if (!timeline)
+    struct cursor *cursor = node_open_for_search(search, thread, error);
+    if (!cursor)
         return false;
     struct origins origins = {0};
-    bool fine = timeline_await_event(timeline, last_event + 1, error);
-    timeline_take_news(timeline, (struct observer){hear_origin, &origins});
+    bool fine = cursor_await_event(cursor, last_event + 1, error);
+    cursor_take_news(cursor, (struct observer){hear_origin, &origins});
     ARRAY_EACH (placed, errors)
         if (fine && placed->mark->thread == thread)
-            fine = place_error(search, timeline, &origins, placed, error);
+            fine = place_error(search, cursor, &origins, placed, error);
     origins_free(&origins);
-    timeline_close(timeline);
+    cursor_close(cursor);
     return fine;
 }
 

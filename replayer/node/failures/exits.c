@@ -20,17 +20,17 @@ struct printing {
     ARRAY(struct printed_error) errors;
 };
 
-static void hear_printing(void *context, struct message report, const void *data)
+static void hear_printing(void *context, struct message response, const void *data)
 {
     struct printing *printing = context;
     struct printed_error printed = {0};
     if (printing->writes.count + printing->errors.count == MOST_REPORTS)
         return;
-    if (report.type == REPORT_PRINTER) {
+    if (response.type == RESPONSE_PRINTER) {
         memcpy(&printed.printer, data, sizeof printed.printer);
         if (printed.printer.owner != OWNER_RUNTIME)
             ARRAY_PUSH(&printing->writes, printed.printer);
-    } else if (report.type == REPORT_PRINTED_ERROR && printing->writes.count) {
+    } else if (response.type == RESPONSE_PRINTED_ERROR && printing->writes.count) {
         memcpy(&printed.origin, data, sizeof printed.origin);
         printed.message = copy_text((const char *)data + sizeof printed.origin);
         printed.printer = printing->writes.items[printing->writes.count - 1];
@@ -62,13 +62,13 @@ static int rank_of(const struct printing *printing, const struct printed_error *
            (prints_again(printing, printed->printer) ? REPORTS_AGAIN : 0);
 }
 
-static void add_guess(struct process_search search, struct timeline *timeline,
+static void add_guess(struct process_search search, struct cursor *cursor,
                       const struct printed_error *printed, ending_list *endings)
 {
     struct position position;
     struct error error; // a guess that cannot be placed is of no use
     bool guessed;
-    if (!timeline_blame_error(timeline, &printed->origin, &position, &guessed, &error))
+    if (!cursor_blame_error(cursor, &printed->origin, &position, &guessed, &error))
         return;
     struct failure failure = {.process = search.process->id,
                               .kind = FAILURE_EXIT,
@@ -77,8 +77,7 @@ static void add_guess(struct process_search search, struct timeline *timeline,
                               .point = copy_text(""),
                               .file = copy_text(""),
                               .guessed = true};
-    node_describe_position(search, timeline, position, &failure.point, &failure.file,
-                           &failure.line);
+    node_describe_position(search, cursor, position, &failure.point, &failure.file, &failure.line);
     bool is_new = true;
     ARRAY_EACH (ending, endings)
         is_new &= strcmp(ending->failure.point, failure.point) != 0;
@@ -88,18 +87,17 @@ static void add_guess(struct process_search search, struct timeline *timeline,
         failure_free(&failure);
 }
 
-static void add_guesses(struct process_search search, struct timeline *timeline,
-                        ending_list *endings)
+static void add_guesses(struct process_search search, struct cursor *cursor, ending_list *endings)
 {
     struct printing printing = {0};
-    timeline_take_news(timeline, (struct observer){hear_printing, &printing});
+    cursor_take_news(cursor, (struct observer){hear_printing, &printing});
     int best = 1, tries = 0;
     ARRAY_EACH (printed, &printing.errors)
         if ((printed->rank = rank_of(&printing, printed)) > best)
             best = printed->rank;
     ARRAY_EACH (printed, &printing.errors) {
         if (printed->rank == best && tries++ < MOST_GUESSES)
-            add_guess(search, timeline, printed, endings);
+            add_guess(search, cursor, printed, endings);
         free(printed->message);
     }
     free(printing.errors.items);
@@ -113,21 +111,21 @@ bool node_place_exit(struct process_search search, bool may_guess, ending_list *
     // A handler may exit after a fault.
     if (endings_find_fatal(reader_run(search.reader), search.process->id).cause != ENDING_UNKNOWN)
         return node_place_death(search, endings, error);
-    struct timeline *timeline = node_open_for_search(search, 0, error);
-    if (!timeline)
+    struct cursor *cursor = node_open_for_search(search, 0, error);
+    if (!cursor)
         return false;
     struct position position;
-    bool fine = timeline_await_event(timeline, END_OF_TIME, error) &&
-                node_first_pass_was_whole(timeline, error);
-    if (fine && !timeline_is_empty(timeline) && timeline_has_inspector(timeline)) {
+    bool fine =
+        cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
+    if (fine && !cursor_is_empty(cursor) && cursor_has_inspector(cursor)) {
         struct failure *exit = &endings->items->failure;
-        fine = timeline_blame_exit(timeline, &position, error);
+        fine = cursor_blame_exit(cursor, &position, error);
         if (fine)
-            node_describe_position(search, timeline, position, &exit->point, &exit->file,
+            node_describe_position(search, cursor, position, &exit->point, &exit->file,
                                    &exit->line);
         if (fine && may_guess)
-            add_guesses(search, timeline, endings);
+            add_guesses(search, cursor, endings);
     }
-    timeline_close(timeline);
+    cursor_close(cursor);
     return fine;
 }

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct timeline *node_open_for_search(struct process_search search, int thread, struct error *error)
+struct cursor *node_open_for_search(struct process_search search, int thread, struct error *error)
 {
-    struct timeline_client client = {
+    struct cursor_client client = {
         .interrupt = -1, .memory = search.memory, .seeks_failures = true};
-    return timeline_open(search.reader, search.process, thread, client, error);
+    return cursor_open(search.reader, search.process, thread, client, error);
 }
 
 size_t node_worker_number(const struct process *process, int thread)
@@ -24,11 +24,11 @@ size_t node_worker_number(const struct process *process, int thread)
 static bool read_from_recording(void *context, const char *path, struct buffer *content)
 {
     const struct process_search *search = context;
-    struct shelf shelf;
+    struct recorded_sources recorded;
     struct error error; // a place is then given as it is in the script
-    bool found = shelf_open(&shelf, search->reader, &error) &&
-                 shelf_read(&shelf, search->process->id, path, content);
-    shelf_close(&shelf);
+    bool found = recorded_sources_open(&recorded, search->reader, &error) &&
+                 recorded_sources_read(&recorded, search->process->id, path, content);
+    recorded_sources_close(&recorded);
     return found;
 }
 
@@ -48,12 +48,12 @@ static void hearing_open(struct hearing *hearing, struct process_search search, 
     };
 }
 
-static void hear_mark(void *context, struct message report, const void *data)
+static void hear_mark(void *context, struct message response, const void *data)
 {
     struct hearing *hearing = context;
     struct mark mark;
-    if (report.type == REPORT_MARK && hearing->marks->count < MAX_MARKS &&
-        mark_decode(data, report.size, hearing->search.process->id, &hearing->locator, &mark))
+    if (response.type == RESPONSE_MARK && hearing->marks->count < MAX_MARKS &&
+        mark_decode(data, response.size, hearing->search.process->id, &hearing->locator, &mark))
         ARRAY_PUSH(hearing->marks, mark);
 }
 
@@ -64,8 +64,8 @@ static void locate_file(struct process_search search, struct replica *replica, c
     struct hearing hearing;
     struct error error; // the point is worth having without its file
     hearing_open(&hearing, search, &places);
-    if (run_errand(replica, (struct message){.type = ORDER_LOCATE}, NULL,
-                   (struct observer){hear_mark, &hearing}, &error) &&
+    if (replica_run(replica, (struct message){.type = REQUEST_LOCATE}, NULL,
+                    (struct observer){hear_mark, &hearing}, &error) &&
         places.count && *places.items->file) {
         replace_text(file, copy_text(places.items->file));
         *line = places.items->line;
@@ -74,16 +74,16 @@ static void locate_file(struct process_search search, struct replica *replica, c
     mark_list_free(&places);
 }
 
-bool node_describe_position(struct process_search search, struct timeline *timeline,
+bool node_describe_position(struct process_search search, struct cursor *cursor,
                             struct position position, char **point, char **file, int *line)
 {
-    struct stop stop = {0};
+    struct cursor_stop stop = {0};
     struct error error;
     char text[POINT_SIZE];
-    if (!timeline_plan(timeline, &(struct move){.kind = TO_POSITION, .position = position}, &stop,
-                       &error))
+    if (!cursor_plan(cursor, &(struct cursor_move){.kind = TO_POSITION, .position = position},
+                     &stop, &error))
         return false;
-    timeline_point(timeline, &stop, text);
+    cursor_point(cursor, &stop, text);
     replace_text(point, copy_text(text));
     if (stop.position.owner == OWNER_USER)
         locate_file(search, stop.replica, file, line);
@@ -91,21 +91,21 @@ bool node_describe_position(struct process_search search, struct timeline *timel
     return true;
 }
 
-bool node_first_pass_was_whole(struct timeline *timeline, struct error *error)
+bool node_first_pass_was_whole(struct cursor *cursor, struct error *error)
 {
-    return !timeline_trouble(timeline) || timeline_is_empty(timeline) ||
-           fail(error, "%s", timeline_trouble(timeline));
+    return !cursor_trouble(cursor) || cursor_is_empty(cursor) ||
+           fail(error, "%s", cursor_trouble(cursor));
 }
 
 static bool replay_thread(struct hearing *hearing, int thread, struct error *error)
 {
-    struct timeline *timeline = node_open_for_search(hearing->search, thread, error);
-    if (!timeline)
+    struct cursor *cursor = node_open_for_search(hearing->search, thread, error);
+    if (!cursor)
         return false;
-    bool fine = timeline_await_event(timeline, END_OF_TIME, error) &&
-                node_first_pass_was_whole(timeline, error);
-    timeline_take_news(timeline, (struct observer){hear_mark, hearing});
-    timeline_close(timeline);
+    bool fine =
+        cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
+    cursor_take_news(cursor, (struct observer){hear_mark, hearing});
+    cursor_close(cursor);
     return fine;
 }
 

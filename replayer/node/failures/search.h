@@ -5,16 +5,15 @@
 #include "replayer/node/search/cursor.h"
 
 // node.c: a timeline whose first pass makes marks, and notes where errors are thrown.
-struct timeline *node_open_for_search(struct process_search search, int thread,
-                                      struct error *error);
+struct cursor *node_open_for_search(struct process_search search, int thread, struct error *error);
 
 // Replaces the point, and the file and line if the position is in a file. False if that thread
 // cannot be debugged, as the parent of `node --test` cannot.
-bool node_describe_position(struct process_search search, struct timeline *timeline,
+bool node_describe_position(struct process_search search, struct cursor *cursor,
                             struct position position, char **point, char **file, int *line);
 
 // Fails if the first pass has ended before the tape did.
-bool node_first_pass_was_whole(struct timeline *timeline, struct error *error);
+bool node_first_pass_was_whole(struct cursor *cursor, struct error *error);
 
 // From 1, or 0 if the thread is no Worker.
 size_t node_worker_number(const struct process *process, int thread);

@@ -1,6 +1,6 @@
 // Tells from the recording alone which Workers are worth a replay, after their process was stopped.
-#include "recorder/syscalls/kinds.h"
 #include "recorder/launcher/endings.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/node/failures/search.h"
 
 #include <stdlib.h>

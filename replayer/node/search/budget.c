@@ -1,8 +1,8 @@
 // Checkpoints share most of their pages, so what one costs shows only in what all of them do. The
 // keeper measures that, and sets how many there may be.
-#include "replayer/process/process_table.h"
-#include "replayer/node/search/course.h"
 #include "base/clock.h"
+#include "replayer/node/search/course.h"
+#include "replayer/process/process_table.h"
 
 #include <math.h>
 #include <poll.h>
@@ -32,8 +32,8 @@ void *keep_within_budget(void *context)
     struct course *course = context;
     for (size_t count; await_change(course, &count);) {
         int64_t began = steady_ms();
-        uint64_t used = census_memory() + 1, budget = course->client.memory;
-        size_t most = census_affordable(count, MOST_CHECKPOINTS, used, budget);
+        uint64_t used = process_table_memory() + 1, budget = course->client.memory;
+        size_t most = process_table_affordable(count, MOST_CHECKPOINTS, used, budget);
         double rest = (double)(steady_ms() - began) * REST_PER_MEASURE *
                       fmax(1, (double)budget / (double)used);
         pthread_mutex_lock(&course->lock);

@@ -4,13 +4,13 @@
 
 enum { FIRST_WIDTH = 256, GROWTH = 8 };
 
-static bool turn_into_sighting(struct timeline *timeline, struct position *position,
+static bool turn_into_sighting(struct cursor *cursor, struct position *position,
                                struct error *error)
 {
     uint64_t alike = 0;
-    if (!walk_window(timeline, position->moment.block, position->moment.block + 1, error))
+    if (!walk_window(cursor, position->moment.block, position->moment.block + 1, error))
         return false;
-    ARRAY_EACH (other, &timeline->walked.positions)
+    ARRAY_EACH (other, &cursor->walked.positions)
         alike += is_sighting_of(position, other) && is_before(other->moment, position->moment);
     position->moment.index = alike;
     return true;
@@ -24,12 +24,12 @@ static bool is_known(const struct pursuit *pursuit, const struct biography *biog
             (!pursuit->local.offset || field->moment.block < pursuit->pivot));
 }
 
-bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
+bool follow_call(struct cursor *cursor, struct pursuit pursuit, struct biography *biography,
                  const struct position *field, struct error *error)
 {
-    if (!turn_into_sighting(timeline, &pursuit.anchor, error))
+    if (!turn_into_sighting(cursor, &pursuit.anchor, error))
         return false;
-    struct course *course = timeline->course;
+    struct course *course = cursor->course;
     struct activity runs = {0};
     activity_add(&runs, pursuit.elusive ? ACTIVITY_ANY : activity_of(pursuit.function));
     uint64_t block = pursuit.anchor.moment.block, from = block + 1;
@@ -43,13 +43,13 @@ bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biogr
         from = until > width ? until - width : 1;
         from = until > from ? course_skip_forward(course, &runs, from, until) : from;
         struct replica *scout =
-            briefed(timeline, checkpoints_reach(course, from, error), FOR_WALKING, error);
-        struct answer answer = {REPORT_BIOGRAPHY, biography, sizeof *biography};
-        bool fine = scout && ask(scout, (struct message){ORDER_FOLLOW, sizeof pursuit}, &pursuit,
-                                 &answer, error);
+            briefed(cursor, checkpoints_reach(course, from, error), FOR_WALKING, error);
+        struct answer answer = {RESPONSE_BIOGRAPHY, biography, sizeof *biography};
+        bool fine = scout && replica_ask(scout, (struct message){REQUEST_FOLLOW, sizeof pursuit},
+                                         &pursuit, &answer, error);
         replica_free(scout);
         if (!fine || !answer.given)
-            return fine && fail_unexpected(OUTCOME_STOPPED, error);
+            return fine && replica_fail_unexpected(OUTCOME_STOPPED, error);
     }
     if (from == 1 && !biography->first.moment.block) // as for a module
         biography->first = biography->earliest;

@@ -7,42 +7,41 @@
 
 // What a watchpoint turns out to be: a local if that has an offset, and else a subject.
 struct quarry {
-    const struct watchpoint *watchpoint;
+    const struct cursor_watchpoint *watchpoint;
     struct pursuit pursuit;
     struct subject subject;
 };
 
-static bool classify(struct timeline *timeline, struct quarry *quarry, struct error *error)
+static bool classify(struct cursor *cursor, struct quarry *quarry, struct error *error)
 {
-    const struct watchpoint *watchpoint = quarry->watchpoint;
+    const struct cursor_watchpoint *watchpoint = quarry->watchpoint;
     struct pursuit *pursuit = &quarry->pursuit;
-    struct answer local = {REPORT_LOCAL, &pursuit->local, sizeof pursuit->local};
-    struct message order = {ORDER_FIND_LOCAL, (uint32_t)strlen(watchpoint->expression)};
-    if (!go_down_stack(timeline, watchpoint->anchor, watchpoint->frame, &pursuit->anchor, error))
+    struct answer local = {RESPONSE_LOCAL, &pursuit->local, sizeof pursuit->local};
+    struct message request = {REQUEST_FIND_LOCAL, (uint32_t)strlen(watchpoint->expression)};
+    if (!go_down_stack(cursor, watchpoint->anchor, watchpoint->frame, &pursuit->anchor, error))
         return false;
-    struct replica *scout = visit(timeline, pursuit->anchor.moment, error);
-    bool fine = scout && ask(scout, order, watchpoint->expression, &local, error);
+    struct replica *scout = visit(cursor, pursuit->anchor.moment, error);
+    bool fine = scout && replica_ask(scout, request, watchpoint->expression, &local, error);
     replica_free(scout);
     if (!fine || pursuit->local.offset)
         return fine;
-    fine = (scout = visit(timeline, watchpoint->anchor.moment, error)) &&
+    fine = (scout = visit(cursor, watchpoint->anchor.moment, error)) &&
            aim(scout, watchpoint, &quarry->subject, error);
     replica_free(scout);
     return fine;
 }
 
-bool timeline_can_follow(struct timeline *timeline, const struct watchpoint *watchpoint,
-                         struct error *error)
+bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                       struct error *error)
 {
-    return classify(timeline, &(struct quarry){watchpoint}, error);
+    return classify(cursor, &(struct quarry){watchpoint}, error);
 }
 
-static bool follow_local(struct timeline *timeline, struct pursuit pursuit,
-                         struct change_search search, struct biography *biography,
-                         struct error *error)
+static bool follow_local(struct cursor *cursor, struct pursuit pursuit, struct change_search search,
+                         struct biography *biography, struct error *error)
 {
     frame_list frames = {0};
-    bool fine = frames_at(timeline, &pursuit.anchor, &frames, NULL, error);
+    bool fine = frames_at(cursor, &pursuit.anchor, &frames, NULL, error);
     if (fine) {
         pursuit.function = frames.items->function;
         pursuit.elusive = frames.items->elusive;
@@ -51,16 +50,16 @@ static bool follow_local(struct timeline *timeline, struct pursuit pursuit,
     pursuit.looks_ahead = search.wants_first;
     pursuit.pivot = search.wants_first ? search.after.block : search.up_to.block;
     return fine &&
-           follow_call(timeline, pursuit, biography,
+           follow_call(cursor, pursuit, biography,
                        search.wants_first ? &biography->earliest : &biography->last_before_pivot,
                        error);
 }
 
-static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
-                         struct change_search search, struct position *change, struct error *error)
+static bool search_frame(struct cursor *cursor, struct pursuit pursuit, struct change_search search,
+                         struct position *change, struct error *error)
 {
     struct biography biography = {0};
-    if (!follow_local(timeline, pursuit, search, &biography, error))
+    if (!follow_local(cursor, pursuit, search, &biography, error))
         return false;
     struct position sightings[1 + MOST_CHANGES_AT_PIVOT + 1] = {biography.last_before_pivot};
     memcpy(sightings + 1, biography.at_pivot, sizeof biography.at_pivot);
@@ -70,7 +69,7 @@ static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
         if (sighting.moment.block < search.after.block ||
             sighting.moment.block > search.up_to.block)
             continue;
-        if (!locate(timeline, sighting, (struct moment){0}, change, error))
+        if (!locate(cursor, sighting, (struct moment){0}, change, error))
             return false;
         if (is_before(search.after, change->moment) && !is_before(search.up_to, change->moment))
             return true;
@@ -80,56 +79,56 @@ static bool search_frame(struct timeline *timeline, struct pursuit pursuit,
 }
 
 // `*change` is in block 0 if there is none.
-static bool find_change(struct timeline *timeline, const struct quarry *quarry,
+static bool find_change(struct cursor *cursor, const struct quarry *quarry,
                         struct change_search search, struct position *change, struct error *error)
 {
     struct moment moment;
     *change = (struct position){0};
     if (quarry->pursuit.local.offset)
-        return search_frame(timeline, quarry->pursuit, search, change, error);
-    return search_heap(timeline, quarry->watchpoint, quarry->subject, search, &moment, error) &&
-           (!moment.block || position_from(timeline, moment, change, error));
+        return search_frame(cursor, quarry->pursuit, search, change, error);
+    return search_heap(cursor, quarry->watchpoint, quarry->subject, search, &moment, error) &&
+           (!moment.block || position_from(cursor, moment, change, error));
 }
 
-static bool go_to_write(struct timeline *timeline, struct position *change, struct error *error)
+static bool go_to_write(struct cursor *cursor, struct position *change, struct error *error)
 {
-    return step_back_over(timeline, *change, true, change, &(bool){false}, error);
+    return step_back_over(cursor, *change, true, change, &(bool){false}, error);
 }
 
 // A parameter that never changed got its value from the call.
-bool find_last_change(struct timeline *timeline, const struct move *move, struct position *target,
-                      struct error *error)
+bool find_last_change(struct cursor *cursor, const struct cursor_move *move,
+                      struct position *target, struct error *error)
 {
-    struct watchpoint watchpoint = {timeline->present.position, move->frame, move->expression};
+    struct cursor_watchpoint watchpoint = {cursor->present.position, move->frame, move->expression};
     struct quarry quarry = {&watchpoint};
-    if (!classify(timeline, &quarry, error))
+    if (!classify(cursor, &quarry, error))
         return false;
     bool is_local = quarry.pursuit.local.offset;
-    struct change_search search = {timeline->start.moment,
+    struct change_search search = {cursor->start.moment,
                                    (is_local ? quarry.pursuit.anchor : watchpoint.anchor).moment};
-    if (!find_change(timeline, &quarry, search, target, error))
+    if (!find_change(cursor, &quarry, search, target, error))
         return false;
     if (target->moment.block)
-        return go_to_write(timeline, target, error);
+        return go_to_write(cursor, target, error);
     return is_local
-               ? step_back_out(timeline, quarry.pursuit.anchor, target, error)
+               ? step_back_out(cursor, quarry.pursuit.anchor, target, error)
                : fail(error, "%.200s has not changed since the program started", move->expression);
 }
 
-bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, struct stop *stop,
-                         struct error *error)
+bool stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
+                         struct cursor_stop *stop, struct error *error)
 {
     bool forward = move->kind == FORWARD_TO_PAUSE;
-    struct moment now = timeline->present.position.moment;
+    struct moment now = cursor->present.position.moment;
     for (size_t i = 0; i < move->watchpoint_count && (forward || move->kind == BACK_TO_PAUSE);
          i++) {
         struct moment end = stop->position.moment;
         struct change_search search = {forward ? now : end, forward ? end : now, forward};
         struct quarry quarry = {&move->watchpoints[i]};
         struct position change;
-        if (!classify(timeline, &quarry, error) ||
-            !find_change(timeline, &quarry, search, &change, error) ||
-            (change.moment.block && !forward && !go_to_write(timeline, &change, error)))
+        if (!classify(cursor, &quarry, error) ||
+            !find_change(cursor, &quarry, search, &change, error) ||
+            (change.moment.block && !forward && !go_to_write(cursor, &change, error)))
             return false;
         if (change.moment.block && (forward || !is_before(change.moment, end))) {
             stop->position = change;

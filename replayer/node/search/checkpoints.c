@@ -98,7 +98,7 @@ static bool start_again(struct course *course, struct error *error)
     enum outcome outcome = restart.replica
                                ? replica_await(restart.replica, (struct observer){0}, error)
                                : OUTCOME_FAILED;
-    bool parked = outcome == OUTCOME_PARKED || fail_unexpected(outcome, error);
+    bool parked = outcome == OUTCOME_PARKED || replica_fail_unexpected(outcome, error);
     replica_free(parked ? course->checkpoints.items->replica : restart.replica);
     if (parked)
         course->checkpoints.items->replica = restart.replica;
@@ -193,14 +193,14 @@ static struct replica *come_near(struct course *course, uint64_t block, int inte
             break;
         uint64_t early = distance / APPROACH_FACTOR > margin ? distance / APPROACH_FACTOR : margin;
         enum outcome outcome =
-            send_off(replica, (struct message){ORDER_RUN_NEAR, .a = block - early}, error);
+            replica_send(replica, (struct message){REQUEST_RUN_NEAR, .a = block - early}, error);
         uint64_t reach = replica_place(replica).block + 1;
         bool in_time = outcome == OUTCOME_PARKED && reach <= block && reach > block - early;
         if (in_time && keep_copy(course, replica, reach, error))
             continue;
         replica_free(replica);
         if (in_time || (outcome != OUTCOME_PARKED && outcome != OUTCOME_ENDED)) {
-            fail_unexpected(in_time ? OUTCOME_FAILED : outcome, error);
+            replica_fail_unexpected(in_time ? OUTCOME_FAILED : outcome, error);
             return NULL;
         }
         margin = early * 2;
@@ -215,9 +215,9 @@ struct replica *checkpoints_run_to(struct course *course, uint64_t block, int in
     struct replica *replica = come_near(course, block, interrupt, error);
     if (!replica || replica_place(replica).block == block)
         return replica;
-    bool must_keep = checkpoint_after(course, block) == END_OF_TIME; // for timeline_latest()
+    bool must_keep = checkpoint_after(course, block) == END_OF_TIME; // for cursor_latest()
     bool is_near = block - replica_place(replica).block < BLOCKS_WORTH_A_FORK;
-    if (park_by(replica, (struct message){ORDER_RUN_EXACT, .a = block}, error) &&
+    if (replica_park(replica, (struct message){REQUEST_RUN_EXACT, .a = block}, error) &&
         ((is_near && !must_keep) || keep_copy(course, replica, block, error)))
         return replica;
     replica_free(replica);
@@ -230,7 +230,7 @@ struct replica *checkpoints_reach(struct course *course, uint64_t block, struct 
     if (!course_await(course, block, &last_block, error))
         return NULL;
     if (!block || block > last_block) {
-        fail_unexpected(OUTCOME_STOPPED, error);
+        replica_fail_unexpected(OUTCOME_STOPPED, error);
         return NULL;
     }
     pthread_mutex_lock(&course->lock);

@@ -6,9 +6,9 @@
 // thread may call these functions.
 #pragma once
 
-#include "replayer/run/thread_tests.h"
 #include "base/threads.h"
 #include "replayer/node/search/cursor.h"
+#include "replayer/run/thread_tests.h"
 
 // The blocks from the one that the leg before ended in, up to `until`.
 struct leg {
@@ -29,7 +29,7 @@ struct checkpoint {
 };
 
 struct course {
-    struct timeline_client client;
+    struct cursor_client client;
     struct image image;
     int closing; // becomes readable to stop the threads
     pthread_t pass, keeper;
@@ -52,7 +52,7 @@ struct course {
 
 // pass.c
 struct course *course_open(struct reader *reader, const struct process *process, int thread,
-                           struct timeline_client client, struct error *error);
+                           struct cursor_client client, struct error *error);
 void course_close(struct course *course);
 
 bool course_is_empty(struct course *course);

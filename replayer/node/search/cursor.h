@@ -11,7 +11,7 @@
 
 #include "replayer/process/requests.h"
 
-struct timeline;
+struct cursor;
 
 enum purpose {
     FOR_WALKING, // it needs to know what the user hides
@@ -23,7 +23,7 @@ enum purpose {
 typedef bool briefing(void *context, struct replica *scout, enum purpose purpose,
                       struct error *error);
 
-struct timeline_client {
+struct cursor_client {
     briefing *brief;              // or NULL
     void (*nudge)(void *context); // from another thread, when there is news; or NULL
     void *context;
@@ -48,13 +48,13 @@ enum move_kind {
 };
 
 // What an expression named at one position, in one of its frames.
-struct watchpoint {
+struct cursor_watchpoint {
     struct position anchor;
     size_t frame;
     const char *expression;
 };
 
-struct move {
+struct cursor_move {
     enum move_kind kind;
     briefing *launch; // starts a step in a paused scout
     void *launch_context;
@@ -62,13 +62,13 @@ struct move {
     size_t frame;        // from 0, the innermost
     const char *expression;
     struct position position;
-    bool prolongs_step;                   // the two are undone as one
-    const struct watchpoint *watchpoints; // a move to a pause also ends where one changes
+    bool prolongs_step;                          // the two are undone as one
+    const struct cursor_watchpoint *watchpoints; // a move to a pause also ends where one changes
     size_t watchpoint_count;
 };
 
 // Where a move ends, with a process that is parked there.
-struct stop {
+struct cursor_stop {
     struct position position;
     struct replica *replica;
     enum move_kind twin;
@@ -78,111 +78,110 @@ struct stop {
 
 // The first pass over the run goes on in the background. There is no present until a move arrives.
 // All the replay processes die with the thread that calls this.
-struct timeline *timeline_open(struct reader *reader, const struct process *process, int thread,
-                               struct timeline_client client, struct error *error);
-void timeline_close(struct timeline *timeline);
+struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
+                           struct cursor_client client, struct error *error);
+void cursor_close(struct cursor *cursor);
 
 // A move that runs off either end stops there.
-bool timeline_plan(struct timeline *timeline, const struct move *move, struct stop *stop,
-                   struct error *error);
-void timeline_arrive(struct timeline *timeline, struct stop stop); // takes its process
-const struct stop *timeline_present(const struct timeline *timeline);
+bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct cursor_stop *stop,
+                 struct error *error);
+void cursor_arrive(struct cursor *cursor, struct cursor_stop stop); // takes its process
+const struct cursor_stop *cursor_present(const struct cursor *cursor);
 
 // Has steps back pass over what a step into from the present would, if that is more than usual.
-bool timeline_note_leap(struct timeline *timeline, const struct move *step, struct error *error);
+bool cursor_note_leap(struct cursor *cursor, const struct cursor_move *step, struct error *error);
 
 // Whether the expression names something. It is quick.
-bool timeline_can_follow(struct timeline *timeline, const struct watchpoint *watchpoint,
-                         struct error *error);
+bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                       struct error *error);
 
 // The event that the plan under way has roughly come to, or else the first pass that it waits for.
 // For any thread.
-uint64_t timeline_progress(struct timeline *timeline);
+uint64_t cursor_progress(struct cursor *cursor);
 
 // Hands `observer` what logpoints have SAID in the blocks from `*from` up to `until`, in no order.
 // It looks back only until it has at least `enough`, and moves `*from` up to there.
-bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t until, size_t enough,
-                           struct observer observer, struct error *error);
+bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, size_t enough,
+                         struct observer observer, struct error *error);
 
 // Learns of the scripts that the first pass has come to, and says whether a briefing for logging
 // would set any print statement.
 typedef bool print_binder(void *context, bool *any, struct error *error);
 
 // Hands `observer` all that is PRINTED in the run, in order and as it is found, from any thread.
-bool timeline_print(struct timeline *timeline, print_binder *bind, struct observer observer,
-                    struct error *error);
+bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer observer,
+                  struct error *error);
 
 // Gives a process that has run from one position to another while its profiler took samples. It is
 // briefed with `start` first, and again if it has to start over. `observer` gets its ANCHORs.
-struct replica *timeline_sample(struct timeline *timeline, struct position from,
-                                struct position until, briefing *start, struct observer observer,
-                                struct error *error);
+struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
+                              briefing *start, struct observer observer, struct error *error);
 
 // The position that a logpoint's sighting is of.
-bool timeline_locate(struct timeline *timeline, struct position sighting, struct position *position,
-                     struct error *error);
+bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
+                   struct error *error);
 
 // A new process in which something was just said, and in which the objects that `observer` is told
 // of can be inspected. `condition` is the logpoint's, if it was one.
-struct replica *timeline_witness(struct timeline *timeline, const struct saying *saying,
-                                 const char *condition, struct observer observer,
-                                 struct error *error);
+struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
+                               const char *condition, struct observer observer,
+                               struct error *error);
 
 // To be called when a briefing for that purpose would say something else.
-void timeline_settings_changed(struct timeline *timeline, enum purpose purpose);
+void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
 
 // These two may be called while a plan is made. The first hands `observer` what the first pass has
 // reported since the last call, and says whether there was any. The second has seen all of that.
-bool timeline_take_news(struct timeline *timeline, struct observer observer);
-struct replica *timeline_latest(struct timeline *timeline, struct error *error);
+bool cursor_take_news(struct cursor *cursor, struct observer observer);
+struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
 // Why the first pass ended before the tape did, or NULL. The run then ends where it last parked.
-const char *timeline_trouble(struct timeline *timeline);
-bool timeline_is_empty(struct timeline *timeline);            // the thread ran no JavaScript
-bool timeline_has_inspector(const struct timeline *timeline); // without one, it cannot be debugged
-bool timeline_await_event(struct timeline *timeline, uint64_t event, struct error *error);
-bool timeline_await_end(struct timeline *timeline, struct error *error);
+const char *cursor_trouble(struct cursor *cursor);
+bool cursor_is_empty(struct cursor *cursor);            // the thread ran no JavaScript
+bool cursor_has_inspector(const struct cursor *cursor); // without one, it cannot be debugged
+bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error);
+bool cursor_await_end(struct cursor *cursor, struct error *error);
 
 // Reports the CALLERs that scheduled `task`, and gives the task that they ran in.
-bool timeline_describe_task(struct timeline *timeline, struct task task, struct observer observer,
-                            struct task *parent, struct error *error);
+bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
+                          struct task *parent, struct error *error);
 
 // The place in the user's own code that stands for where the thread stopped, after its last event.
 // Says whether that code was on the stack.
-bool timeline_blame_end(struct timeline *timeline, struct run_end end, struct position *position,
-                        bool *is_users, struct error *error);
+bool cursor_blame_end(struct cursor *cursor, struct run_end end, struct position *position,
+                      bool *is_users, struct error *error);
 
 // The place in the user's own code where an error began, or else where its test left off.
-bool timeline_blame_error(struct timeline *timeline, const struct error_origin *origin,
-                          struct position *position, bool *guessed, struct error *error);
+bool cursor_blame_error(struct cursor *cursor, const struct error_origin *origin,
+                        struct position *position, bool *guessed, struct error *error);
 
 // The user's call that ended the process, or else the end.
-bool timeline_blame_exit(struct timeline *timeline, struct position *position, struct error *error);
+bool cursor_blame_exit(struct cursor *cursor, struct position *position, struct error *error);
 
 // Likewise for an event, or for the thread's last before it.
-bool timeline_blame_event(struct timeline *timeline, uint64_t event, struct position *position,
-                          struct error *error);
+bool cursor_blame_event(struct cursor *cursor, uint64_t event, struct position *position,
+                        struct error *error);
 
 // Likewise for an event that a native function made, which may have called JavaScript before.
-bool timeline_blame_native_event(struct timeline *timeline, uint64_t event,
-                                 struct position *position, struct error *error);
+bool cursor_blame_native_event(struct cursor *cursor, uint64_t event, struct position *position,
+                               struct error *error);
 
 // The last position before the thread's last event up to `event`, whoever's code it is in. Its
 // block is 0 if the program had not started by then.
-bool timeline_position_at_event(struct timeline *timeline, uint64_t event,
-                                struct position *position, struct error *error);
+bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
+                              struct error *error);
 
 // A point names a place in the same way on every machine: process.thread.event.blocks.position.
 // With only three parts, it is the user's statement that made the event. With four, it is the
 // first or last of the user's statements in an attempt at a test. With six, it is a sighting.
 enum { POINT_SIZE = 96 };
-void timeline_point(const struct timeline *timeline, const struct stop *stop,
-                    char point[POINT_SIZE]);
-bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
-                         struct error *error);
+void cursor_point(const struct cursor *cursor, const struct cursor_stop *stop,
+                  char point[POINT_SIZE]);
+bool cursor_find_point(struct cursor *cursor, const char *point, struct position *position,
+                       struct error *error);
 
 // Of `sighting`, or of the block's first position if that is NULL.
-void write_point(char point[POINT_SIZE], int process, int thread, struct waymark waymark,
+void write_point(char point[POINT_SIZE], int process, int thread, struct event_offset event_offset,
                  const struct position *sighting);
 
 // Of the attempt that the mark belongs to.

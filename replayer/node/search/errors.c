@@ -9,14 +9,14 @@ static bool is_at(const struct position *position, const struct error_origin *or
 }
 
 // An error is made at the position of its frame that is the nearest before its instruction.
-static bool find_origin(struct timeline *timeline, const struct error_origin *origin,
+static bool find_origin(struct cursor *cursor, const struct error_origin *origin,
                         struct position *position, struct error *error)
 {
-    if (!walk_window(timeline, origin->block, origin->block + 1, error))
+    if (!walk_window(cursor, origin->block, origin->block + 1, error))
         return false;
     const struct position *found = NULL;
     uint64_t throws = 0;
-    ARRAY_EACH (candidate, &timeline->walked.positions) {
+    ARRAY_EACH (candidate, &cursor->walked.positions) {
         if (candidate->moment.block != origin->block)
             continue;
         if (origin->how == ORIGIN_THROWN && candidate->kind == POSITION_THROW &&
@@ -27,7 +27,7 @@ static bool find_origin(struct timeline *timeline, const struct error_origin *or
             found = candidate;
     }
     if (!found)
-        return position_from(timeline, (struct moment){.block = origin->block}, position, error);
+        return position_from(cursor, (struct moment){.block = origin->block}, position, error);
     *position = *found;
     return true;
 }
@@ -35,19 +35,19 @@ static bool find_origin(struct timeline *timeline, const struct error_origin *or
 // A timeout is shown where the test was waiting, and not where its timer was set. Any other task is
 // followed to where it was scheduled, if that is inside the test. The last resort is the next
 // position, since the debugger may not pause at the runtime's own throws.
-bool timeline_blame_error(struct timeline *timeline, const struct error_origin *origin,
-                          struct position *position, bool *guessed, struct error *error)
+bool cursor_blame_error(struct cursor *cursor, const struct error_origin *origin,
+                        struct position *position, bool *guessed, struct error *error)
 {
     struct position began;
     bool found;
     *guessed = origin->is_uncertain;
-    if (!find_start(timeline, error) || !find_origin(timeline, origin, &began, error) ||
-        !find_user(timeline, began, false, position, &found, error))
+    if (!find_start(cursor, error) || !find_origin(cursor, origin, &began, error) ||
+        !find_user(cursor, began, false, position, &found, error))
         return false;
     if (found)
         return true;
     if (origin->how != ORIGIN_UNKNOWN && !origin->is_timeout &&
-        !find_user(timeline, began, true, position, &found, error))
+        !find_user(cursor, began, true, position, &found, error))
         return false;
     if (found && position->moment.block >= origin->test_block)
         return true;
@@ -57,16 +57,16 @@ bool timeline_blame_error(struct timeline *timeline, const struct error_origin *
                                    .last_event = END_OF_TIME,
                                    .attempt = origin->attempt,
                                    .backward = true};
-    if (!origin->is_cause && !find_user_code(timeline, &left_off, position, error))
+    if (!origin->is_cause && !find_user_code(cursor, &left_off, position, error))
         return false;
     *guessed |= left_off.found && !left_off.is_own;
     return position->owner == OWNER_USER ||
-           position_from(timeline, position->moment, position, error);
+           position_from(cursor, position->moment, position, error);
 }
 
-bool timeline_blame_exit(struct timeline *timeline, struct position *position, struct error *error)
+bool cursor_blame_exit(struct cursor *cursor, struct position *position, struct error *error)
 {
     bool found;
-    return find_start(timeline, error) && find_end(timeline, error) &&
-           find_user(timeline, timeline->end, false, position, &found, error);
+    return find_start(cursor, error) && find_end(cursor, error) &&
+           find_user(cursor, cursor->end, false, position, &found, error);
 }

@@ -2,8 +2,8 @@
 // to come to where it was named, the anchor. So each window takes *twins*, copies that behave alike
 // to the bit: the first runs to the anchor and names the object, and the second watches it from
 // where it is born.
-#include "replayer/node/search/scouts.h"
 #include "base/clock.h"
+#include "replayer/node/search/scouts.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -12,8 +12,8 @@
 enum { NEAR_BLOCKS = 2048, GROWTH = 8, MARGINS_EARLY = 2, LATEST_MARGINS = 1 << 20 };
 
 struct twins {
-    struct timeline *timeline;
-    const struct watchpoint *watchpoint;
+    struct cursor *cursor;
+    const struct cursor_watchpoint *watchpoint;
     struct subject subject;
     struct change_search search;
 
@@ -23,19 +23,21 @@ struct twins {
     struct answer change;
 };
 
-bool aim(struct replica *scout, const struct watchpoint *watchpoint, struct subject *subject,
+bool aim(struct replica *scout, const struct cursor_watchpoint *watchpoint, struct subject *subject,
          struct error *error)
 {
-    struct answer answer = {REPORT_SUBJECT, subject, sizeof *subject};
-    struct message order = {ORDER_AIM, (uint32_t)strlen(watchpoint->expression), watchpoint->frame};
-    return ask(scout, order, watchpoint->expression, &answer, error) &&
+    struct answer answer = {RESPONSE_SUBJECT, subject, sizeof *subject};
+    struct message request = {REQUEST_AIM, (uint32_t)strlen(watchpoint->expression),
+                              watchpoint->frame};
+    return replica_ask(scout, request, watchpoint->expression, &answer, error) &&
            (answer.given || fail(error, "there is no such frame"));
 }
 
-static enum outcome send_twin(struct twins *twins, struct replica *twin, struct message order,
+static enum outcome send_twin(struct twins *twins, struct replica *twin, struct message request,
                               struct error *error)
 {
-    return replica_order(twin, order, NULL, (struct observer){take_answer, &twins->change}, error);
+    return replica_request(twin, request, NULL,
+                           (struct observer){replica_take_answer, &twins->change}, error);
 }
 
 static enum outcome walk_to(struct twins *twins, struct replica *twin, uint64_t block,
@@ -43,7 +45,7 @@ static enum outcome walk_to(struct twins *twins, struct replica *twin, uint64_t 
 {
     return block <= replica_place(twin).block
                ? OUTCOME_PARKED
-               : send_twin(twins, twin, (struct message){ORDER_RUN_EXACT, 0, block, true}, error);
+               : send_twin(twins, twin, (struct message){REQUEST_RUN_EXACT, 0, block, true}, error);
 }
 
 // At full speed it may come too late.
@@ -55,13 +57,13 @@ static enum outcome run_to(struct twins *twins, struct replica *twin, uint64_t b
         return OUTCOME_PARKED;
     if (block - now > MARGINS_EARLY * twins->margin) {
         enum outcome outcome = send_twin(
-            twins, twin, (struct message){ORDER_RUN_NEAR, .a = block - twins->margin}, error);
+            twins, twin, (struct message){REQUEST_RUN_NEAR, .a = block - twins->margin}, error);
         *late = outcome == OUTCOME_ENDED ||
                 (outcome == OUTCOME_PARKED && replica_place(twin).block >= block);
         if (*late || outcome != OUTCOME_PARKED)
             return *late ? OUTCOME_ENDED : outcome;
     }
-    return send_twin(twins, twin, (struct message){ORDER_RUN_EXACT, .a = block}, error);
+    return send_twin(twins, twin, (struct message){REQUEST_RUN_EXACT, .a = block}, error);
 }
 
 // Both get the same orders up to the anchor's block, in which both look at every position.
@@ -76,11 +78,11 @@ static enum outcome run_twin(struct twins *twins, struct replica *twin, bool wat
         (outcome = run_to(twins, twin, anchor.block, late, error)) != OUTCOME_PARKED)
         return outcome;
     if (!watches)
-        return send_twin(twins, twin, (struct message){ORDER_SEEK, .a = anchor.index}, error);
+        return send_twin(twins, twin, (struct message){REQUEST_SEEK, .a = anchor.index}, error);
     if ((outcome = walk_to(twins, twin, anchor.block + 1, error)) != OUTCOME_PARKED)
         return outcome;
     if (!twins->each_position)
-        return send_twin(twins, twin, (struct message){ORDER_RUN_NEAR, .a = END_OF_TIME}, error);
+        return send_twin(twins, twin, (struct message){REQUEST_RUN_NEAR, .a = END_OF_TIME}, error);
     outcome = run_to(twins, twin, twins->from, late, error);
     return outcome == OUTCOME_PARKED ? walk_to(twins, twin, twins->until, error) : outcome;
 }
@@ -95,9 +97,10 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
     subject.after = is_before(after, before_window) ? before_window : after;
     subject.up_to = twins->search.up_to;
     subject.wants_first = twins->search.wants_first;
-    struct message track = {ORDER_TRACK, sizeof subject, watches ? twins->until : 0, twins->clock};
+    struct message track = {REQUEST_TRACK, sizeof subject, watches ? twins->until : 0,
+                            twins->clock};
     struct replica *twin = replica_fork(base, error);
-    enum outcome outcome = twin && run_errand(twin, track, &subject, (struct observer){0}, error)
+    enum outcome outcome = twin && replica_run(twin, track, &subject, (struct observer){0}, error)
                                ? run_twin(twins, twin, watches, late, error)
                                : OUTCOME_FAILED;
     bool fine =
@@ -105,7 +108,7 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
                        ? aim(twin, twins->watchpoint, &twins->subject, error)
                        : watches && (outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED));
     if (!fine && (watches || outcome != OUTCOME_PARKED))
-        fail_unexpected(outcome, error);
+        replica_fail_unexpected(outcome, error);
     replica_free(twin);
     return fine;
 }
@@ -113,12 +116,12 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
 static bool watch_window(struct twins *twins, uint64_t from, uint64_t until, bool each_position,
                          struct moment *change, struct error *error)
 {
-    struct course *course = twins->timeline->course;
-    twins->timeline->progress = twins->from = from;
+    struct course *course = twins->cursor->course;
+    twins->cursor->progress = twins->from = from;
     twins->until = until;
     twins->each_position = each_position;
     twins->clock = (uint64_t)(steady_ms() + 1) * 1000000;
-    twins->change = (struct answer){REPORT_CHANGE};
+    twins->change = (struct answer){RESPONSE_CHANGE};
     struct replica *base =
         checkpoints_reach(course, MIN(from, twins->watchpoint->anchor.moment.block), error);
     bool fine = false, late = true;
@@ -136,11 +139,11 @@ static bool watch_window(struct twins *twins, uint64_t from, uint64_t until, boo
     return watch_window(twins, change->block, change->block + 1, true, change, error);
 }
 
-bool search_heap(struct timeline *timeline, const struct watchpoint *watchpoint,
+bool search_heap(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                  struct subject subject, struct change_search search, struct moment *change,
                  struct error *error)
 {
-    struct twins twins = {timeline, watchpoint, subject, search};
+    struct twins twins = {cursor, watchpoint, subject, search};
     uint64_t first = search.after.block, end = search.up_to.block + 1;
     *change = (struct moment){0};
     for (uint64_t width = NEAR_BLOCKS; !change->block && first < end; width *= GROWTH) {

@@ -14,19 +14,19 @@ struct collector {
     const struct window *window;
 };
 
-static void collect(void *context, struct message report, const void *data)
+static void collect(void *context, struct message response, const void *data)
 {
     const struct collector *collector = context;
     struct collection *collection = collector->collection;
     struct saying saying;
-    if (report.type != REPORT_SAID)
+    if (response.type != RESPONSE_SAID)
         return;
     memcpy(&saying, data, sizeof saying);
     uint64_t block = saying.sighting.moment.block;
     if (block < collector->window->from || block >= collector->window->until)
         return;
     pthread_mutex_lock(&collection->lock);
-    collection->observer.handle(collection->observer.context, report, data);
+    collection->observer.handle(collection->observer.context, response, data);
     collection->count++;
     pthread_mutex_unlock(&collection->lock);
 }
@@ -34,31 +34,32 @@ static void collect(void *context, struct message report, const void *data)
 static bool scan_window(const struct search *search, struct window *window, int interrupt,
                         struct error *error)
 {
-    struct timeline *timeline = search->timeline;
+    struct cursor *cursor = search->cursor;
     struct replica *scout =
-        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
                 FOR_LOGGING, error);
     struct collector collector = {(struct collection *)search->context, window};
-    bool fine = scout && run_errand(scout, (struct message){ORDER_SCAN, 0, window->until, SCAN_ALL},
-                                    NULL, (struct observer){collect, &collector}, error);
+    bool fine =
+        scout && replica_run(scout, (struct message){REQUEST_SCAN, 0, window->until, SCAN_ALL},
+                             NULL, (struct observer){collect, &collector}, error);
     replica_free(scout);
     return fine;
 }
 
-bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t until, size_t enough,
-                           struct observer observer, struct error *error)
+bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, size_t enough,
+                         struct observer observer, struct error *error)
 {
     struct activity interest;
     struct collection collection = {PTHREAD_MUTEX_INITIALIZER, observer};
     uint64_t last_block;
-    if (!course_await(timeline->course, until - 1, &last_block, error))
+    if (!course_await(cursor->course, until - 1, &last_block, error))
         return false;
     until = until > last_block ? last_block + 1 : until;
-    struct search search = {timeline, true, *from, until, &interest, scan_window, &collection};
-    bool fine = ask_interest(timeline, FOR_LOGGING, &interest, &(uint64_t){0}, error);
+    struct search search = {cursor, true, *from, until, &interest, scan_window, &collection};
+    bool fine = ask_interest(cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error);
     while (fine && search.from < search.until && collection.count < enough) {
         fine = search_round(&search, error);
-        timeline->progress = search.until;
+        cursor->progress = search.until;
     }
     if (fine)
         *from = search.until;
@@ -66,10 +67,10 @@ bool timeline_collect_logs(struct timeline *timeline, uint64_t *from, uint64_t u
     return fine;
 }
 
-bool timeline_locate(struct timeline *timeline, struct position sighting, struct position *position,
-                     struct error *error)
+bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
+                   struct error *error)
 {
-    return locate(timeline, sighting, (struct moment){0}, position, error);
+    return locate(cursor, sighting, (struct moment){0}, position, error);
 }
 
 static bool has_said(struct place place, const void *saying)
@@ -77,25 +78,24 @@ static bool has_said(struct place place, const void *saying)
     return place.said > ((const struct saying *)saying)->said_before;
 }
 
-struct replica *timeline_witness(struct timeline *timeline, const struct saying *saying,
-                                 const char *condition, struct observer observer,
-                                 struct error *error)
+struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
+                               const char *condition, struct observer observer, struct error *error)
 {
     struct position position;
-    struct replica *witness =
-        !condition ? checkpoints_copy_before(timeline->course, has_said, saying, error)
-        : timeline_locate(timeline, saying->sighting, &position, error)
-            ? visit(timeline, position.moment, error)
-            : NULL;
+    struct replica *witness = !condition
+                                  ? checkpoints_copy_before(cursor->course, has_said, saying, error)
+                              : cursor_locate(cursor, saying->sighting, &position, error)
+                                  ? visit(cursor, position.moment, error)
+                                  : NULL;
     if (!witness)
         return NULL;
-    struct message order = condition
-                               ? (struct message){ORDER_SAY, (uint32_t)strlen(condition)}
-                               : (struct message){ORDER_RUN_TO_SAYING, .a = saying->said_before};
-    enum outcome outcome = replica_order(witness, order, condition, observer, error);
+    struct message request =
+        condition ? (struct message){REQUEST_SAY, (uint32_t)strlen(condition)}
+                  : (struct message){REQUEST_RUN_TO_SAYING, .a = saying->said_before};
+    enum outcome outcome = replica_request(witness, request, condition, observer, error);
     if (outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE)
         return witness;
-    fail_unexpected(outcome, error);
+    replica_fail_unexpected(outcome, error);
     replica_free(witness);
     return NULL;
 }

@@ -14,20 +14,20 @@ struct scene {
     struct place place;
 };
 
-static bool look_at(struct timeline *timeline, struct position position, struct scene *at,
+static bool look_at(struct cursor *cursor, struct position position, struct scene *at,
                     struct error *error)
 {
     at->position = position;
-    return frames_at(timeline, &position, &at->frames, &at->place, error);
+    return frames_at(cursor, &position, &at->frames, &at->place, error);
 }
 
-static bool last_at_depth(struct timeline *timeline, struct position from, uint32_t depth, bool any,
+static bool last_at_depth(struct cursor *cursor, struct position from, uint32_t depth, bool any,
                           struct position *target, struct error *error)
 {
-    return search_steps(timeline, &(struct step_search){from, depth, any}, target, error);
+    return search_steps(cursor, &(struct step_search){from, depth, any}, target, error);
 }
 
-static const struct frame *innermost(const frame_list *frames, size_t first, enum owner owner)
+static const struct node_frame *innermost(const frame_list *frames, size_t first, enum owner owner)
 {
     for (size_t i = first; i < frames->count; i++)
         if (!frames->items[i].hidden && frames->items[i].owner <= owner)
@@ -35,54 +35,54 @@ static const struct frame *innermost(const frame_list *frames, size_t first, enu
     return NULL;
 }
 
-static bool find_scheduler(struct timeline *timeline, struct task task, enum owner owner,
+static bool find_scheduler(struct cursor *cursor, struct task task, enum owner owner,
                            struct position *target, bool *found, struct error *error)
 {
     struct scene at = {0};
-    const struct frame *frame = NULL;
+    const struct node_frame *frame = NULL;
     bool fine = true;
     for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED; i++, task = at.place.origin) {
         struct position after;
-        if (!(fine = find_scheduling(timeline, task, &after, error)) || !after.moment.block ||
-            !(fine = look_at(timeline, after, &at, error)))
+        if (!(fine = find_scheduling(cursor, task, &after, error)) || !after.moment.block ||
+            !(fine = look_at(cursor, after, &at, error)))
             break;
         frame = innermost(&at.frames, 0, owner);
     }
     if ((*found = frame != NULL))
-        fine = last_at_depth(timeline, at.position, frame->depth, true, target, error);
+        fine = last_at_depth(cursor, at.position, frame->depth, true, target, error);
     free(at.frames.items);
     return fine;
 }
 
-bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
+bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
                struct position *target, bool *found, struct error *error)
 {
     struct scene at = {0};
-    bool fine = look_at(timeline, from, &at, error);
-    const struct frame *frame = fine ? innermost(&at.frames, 0, OWNER_USER) : NULL;
+    bool fine = look_at(cursor, from, &at, error);
+    const struct node_frame *frame = fine ? innermost(&at.frames, 0, OWNER_USER) : NULL;
     *target = from;
     if ((*found = frame != NULL))
         fine = frame == at.frames.items ||
-               last_at_depth(timeline, from, frame->depth, true, target, error);
+               last_at_depth(cursor, from, frame->depth, true, target, error);
     else if (fine && across_tasks)
-        fine = find_scheduler(timeline, at.place.origin, OWNER_USER, target, found, error);
+        fine = find_scheduler(cursor, at.place.origin, OWNER_USER, target, found, error);
     free(at.frames.items);
     return fine;
 }
 
 // The program's code is a callback if only the runtime's is below it.
-static bool leave_frame(struct timeline *timeline, const struct scene *at, bool any,
+static bool leave_frame(struct cursor *cursor, const struct scene *at, bool any,
                         struct position *target, struct error *error)
 {
-    const struct frame *top = at->frames.items;
+    const struct node_frame *top = at->frames.items;
     bool found = false;
     if (!innermost(&at->frames, 1, top->owner == OWNER_RUNTIME ? OWNER_RUNTIME : OWNER_LIBRARY) &&
-        !find_scheduler(timeline, at->place.task, OWNER_LIBRARY, target, &found, error))
+        !find_scheduler(cursor, at->place.task, OWNER_LIBRARY, target, &found, error))
         return false;
     // A runner calls one test after another from ignored code, at depths that have no meaning.
     bool has_no_caller = !any && !innermost(&at->frames, 1, OWNER_RUNTIME);
     uint32_t depth = has_no_caller ? UINT32_MAX : top->depth - (top->depth > 0);
-    return found || last_at_depth(timeline, at->position, depth, any, target, error);
+    return found || last_at_depth(cursor, at->position, depth, any, target, error);
 }
 
 static struct pursuit pursuit_of(const struct scene *at)
@@ -92,90 +92,90 @@ static struct pursuit pursuit_of(const struct scene *at)
 }
 
 // Moves to where the resumed call on top was suspended: last, or for one that awaits, `first`.
-static bool go_to_suspension(struct timeline *timeline, struct scene *at, bool first,
+static bool go_to_suspension(struct cursor *cursor, struct scene *at, bool first,
                              struct error *error)
 {
     struct position suspension = {0};
     struct task task = first ? at->place.origin : at->place.task;
     if (at->frames.items->awaits && task.number &&
-        !find_scheduling(timeline, task, &suspension, error))
+        !find_scheduling(cursor, task, &suspension, error))
         return false;
     if (suspension.kind != POSITION_SUSPEND ||
         !same_function(suspension.function, at->frames.items->function)) {
         struct pursuit pursuit = pursuit_of(at);
         struct biography biography = {0};
-        if (!follow_call(timeline, pursuit, &biography, &biography.suspension, error))
+        if (!follow_call(cursor, pursuit, &biography, &biography.suspension, error))
             return false;
         if (!biography.suspension.moment.block) {
             at->frames.items->resumed = false;
             return true;
         }
-        if (!locate(timeline, biography.suspension, (struct moment){0}, &suspension, error))
+        if (!locate(cursor, biography.suspension, (struct moment){0}, &suspension, error))
             return false;
     }
-    return look_at(timeline, suspension, at, error);
+    return look_at(cursor, suspension, at, error);
 }
 
 // A generator's first statement is preceded by the call that resumed it, not the one that made it.
-bool step_back_over(struct timeline *timeline, struct position from, bool any,
-                    struct position *target, bool *adjacent, struct error *error)
+bool step_back_over(struct cursor *cursor, struct position from, bool any, struct position *target,
+                    bool *adjacent, struct error *error)
 {
     struct step_search search = {from, from.depth, any, .in_stretch = true};
     struct scene at = {0};
-    bool fine = search_steps(timeline, &search, target, error);
+    bool fine = search_steps(cursor, &search, target, error);
     *adjacent = search.found && !search.skipped;
     if (fine && !search.found && search.left_stretch)
-        fine = look_at(timeline, from, &at, error);
+        fine = look_at(cursor, from, &at, error);
     while (fine && !search.found && search.left_stretch && at.frames.items->resumed &&
-           (fine = go_to_suspension(timeline, &at, false, error))) {
+           (fine = go_to_suspension(cursor, &at, false, error))) {
         search = (struct step_search){at.position, at.position.depth, any, .in_stretch = true};
-        fine = search_steps(timeline, &search, target, error);
+        fine = search_steps(cursor, &search, target, error);
     }
     if (fine && !search.found && search.left_stretch)
         fine = (at.frames.items->awaits || same_moment(at.position.moment, from.moment) ||
-                look_at(timeline, from, &at, error)) &&
-               leave_frame(timeline, &at, any, target, error);
+                look_at(cursor, from, &at, error)) &&
+               leave_frame(cursor, &at, any, target, error);
     free(at.frames.items);
     return fine;
 }
 
-static bool go_to_first_stretch(struct timeline *timeline, struct scene *at, struct error *error)
+static bool go_to_first_stretch(struct cursor *cursor, struct scene *at, struct error *error)
 {
     while (at->frames.items->awaits && at->frames.items->resumed)
-        if (!go_to_suspension(timeline, at, true, error))
+        if (!go_to_suspension(cursor, at, true, error))
             return false;
     return true;
 }
 
-bool step_back_out(struct timeline *timeline, struct position from, struct position *target,
+bool step_back_out(struct cursor *cursor, struct position from, struct position *target,
                    struct error *error)
 {
     struct scene at = {0};
-    bool fine = look_at(timeline, from, &at, error) && go_to_first_stretch(timeline, &at, error) &&
-                leave_frame(timeline, &at, true, target, error);
+    bool fine = look_at(cursor, from, &at, error) && go_to_first_stretch(cursor, &at, error) &&
+                leave_frame(cursor, &at, true, target, error);
     free(at.frames.items);
     return fine;
 }
 
-bool find_entry(struct timeline *timeline, struct position from, struct position *target,
+bool find_entry(struct cursor *cursor, struct position from, struct position *target,
                 struct error *error)
 {
     struct scene at = {0};
     struct biography biography = {0};
-    bool fine = look_at(timeline, from, &at, error);
+    bool fine = look_at(cursor, from, &at, error);
     struct pursuit whole = fine ? pursuit_of(&at) : (struct pursuit){0};
     // A module's first stretch has no statement.
-    fine = fine && go_to_first_stretch(timeline, &at, error) &&
-           follow_call(timeline, pursuit_of(&at), &biography, &biography.first, error) &&
+    fine = fine && go_to_first_stretch(cursor, &at, error) &&
+           follow_call(cursor, pursuit_of(&at), &biography, &biography.first, error) &&
            (biography.first.moment.block ||
-            follow_call(timeline, whole, &biography, &biography.first, error)) &&
+            follow_call(cursor, whole, &biography, &biography.first, error)) &&
            (biography.first.moment.block || fail(error, "the start of that call was not found")) &&
-           locate(timeline, biography.first, (struct moment){0}, target, error);
+           locate(cursor, biography.first, (struct moment){0}, target, error);
     free(at.frames.items);
     return fine;
 }
 
-bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+bool go_down_stack(struct cursor *cursor, struct position from, size_t frame,
                    struct position *target, struct error *error)
 {
     *target = from;
@@ -183,5 +183,5 @@ bool go_down_stack(struct timeline *timeline, struct position from, size_t frame
         return fail(error, "there is no such frame");
     struct step_search search = {*target, target->depth - (uint32_t)frame, .any = true,
                                  .even_hidden = true};
-    return !frame || search_steps(timeline, &search, target, error);
+    return !frame || search_steps(cursor, &search, target, error);
 }

@@ -1,5 +1,5 @@
-#include "replayer/node/search/course.h"
 #include "base/clock.h"
+#include "replayer/node/search/course.h"
 
 #include <math.h>
 #include <poll.h>
@@ -59,16 +59,16 @@ static void note_event(struct pass *pass, uint64_t event, uint64_t block)
     pass->event = (struct place){.event = event, .event_block = block};
 }
 
-static void hear(void *context, struct message report, const void *data)
+static void hear(void *context, struct message response, const void *data)
 {
     struct pass *pass = context;
-    if (report.type == REPORT_EVENT) {
-        note_event(pass, report.a, report.b);
-    } else if (report.type == REPORT_ACTIVITY && !pass->leg.activity) {
-        pass->leg.activity = memcpy(allocate(report.size), data, report.size);
+    if (response.type == RESPONSE_EVENT) {
+        note_event(pass, response.a, response.b);
+    } else if (response.type == RESPONSE_ACTIVITY && !pass->leg.activity) {
+        pass->leg.activity = memcpy(allocate(response.size), data, response.size);
     } else if (pass->news.size < MOST_NEWS) {
-        buffer_append(&pass->news, &report, sizeof report);
-        buffer_append(&pass->news, data, report.size + 1);
+        buffer_append(&pass->news, &response, sizeof response);
+        buffer_append(&pass->news, data, response.size + 1);
     }
 }
 
@@ -110,10 +110,10 @@ static enum outcome run_leg(struct pass *pass, struct error *error)
 {
     struct course *course = pass->course;
     uint64_t before = replica_place(pass->pioneer).block;
-    struct message order = {ORDER_RUN_LEG, .a = next_length(pass)};
+    struct message request = {REQUEST_RUN_LEG, .a = next_length(pass)};
     int64_t began = steady_ms();
     enum outcome outcome =
-        replica_order(pass->pioneer, order, NULL, (struct observer){hear, pass}, error);
+        replica_request(pass->pioneer, request, NULL, (struct observer){hear, pass}, error);
     pass->elapsed_ms += (double)(steady_ms() - began + 1);
     uint64_t block = replica_place(pass->pioneer).block;
     if (outcome != OUTCOME_PARKED && outcome != OUTCOME_ENDED)
@@ -172,7 +172,7 @@ static void *run_pass(void *context)
     }
     free_pass(pass);
     if (outcome != OUTCOME_ENDED)
-        fail_unexpected(outcome, &error);
+        replica_fail_unexpected(outcome, &error);
     pthread_mutex_lock(&course->lock);
     course->over = true;
     course->trouble = outcome == OUTCOME_ENDED ? NULL : copy_text(error.text);
@@ -207,7 +207,7 @@ static bool start_pass(struct course *course, struct error *error)
     if (outcome == OUTCOME_FAILED || outcome == OUTCOME_PARKED)
         return false;
     if (outcome != OUTCOME_ENDED)
-        fail_unexpected(outcome, error);
+        replica_fail_unexpected(outcome, error);
     course->trouble = copy_text(outcome == OUTCOME_ENDED ? no_javascript : error->text);
     return (course->over = true);
 }
@@ -221,7 +221,7 @@ static void allow_many_descriptors(void)
 }
 
 struct course *course_open(struct reader *reader, const struct process *process, int thread,
-                           struct timeline_client client, struct error *error)
+                           struct cursor_client client, struct error *error)
 {
     allow_many_descriptors();
     struct course *course = allocate(sizeof *course);

@@ -10,28 +10,28 @@ enum { WINDOWS_KEPT = 256 };
 // Going on from a pause takes one scout at least this far.
 enum { BLOCKS_AFTER_PAUSE = 4096 };
 
-void forget_pauses(struct timeline *timeline)
+void forget_pauses(struct cursor *cursor)
 {
-    ARRAY_EACH (window, &timeline->scanned)
+    ARRAY_EACH (window, &cursor->scanned)
         free(window->positions.items);
-    timeline->scanned.count = 0;
-    timeline->interest_until = 0;
+    cursor->scanned.count = 0;
+    cursor->interest_until = 0;
 }
 
-static const struct window *recall(const struct timeline *timeline, uint64_t block)
+static const struct window *recall(const struct cursor *cursor, uint64_t block)
 {
-    ARRAY_EACH (window, &timeline->scanned)
+    ARRAY_EACH (window, &cursor->scanned)
         if (window->from <= block && block < window->until)
             return window;
     return NULL;
 }
 
 // Takes the window's sightings.
-static void remember(struct timeline *timeline, struct window *window)
+static void remember(struct cursor *cursor, struct window *window)
 {
     if (window->from >= window->until)
         return;
-    ARRAY_EACH (known, &timeline->scanned) {
+    ARRAY_EACH (known, &cursor->scanned) {
         if (!window->positions.count &&
             (known->from == window->until || known->until == window->from)) {
             known->from = known->from < window->from ? known->from : window->from;
@@ -39,23 +39,24 @@ static void remember(struct timeline *timeline, struct window *window)
             return;
         }
     }
-    struct window *list = timeline->scanned.items;
-    if (timeline->scanned.count == WINDOWS_KEPT) {
+    struct window *list = cursor->scanned.items;
+    if (cursor->scanned.count == WINDOWS_KEPT) {
         free(list->positions.items);
-        memmove(list, list + 1, --timeline->scanned.count * sizeof *list);
+        memmove(list, list + 1, --cursor->scanned.count * sizeof *list);
     }
-    ARRAY_PUSH(&timeline->scanned, *window);
+    ARRAY_PUSH(&cursor->scanned, *window);
     window->positions = (position_list){0};
 }
 
 // Breakpoints are known by their functions only in a process that has loaded their scripts.
-bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+bool ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
                   uint64_t *until, struct error *error)
 {
-    struct replica *scout = briefed(timeline, timeline_latest(timeline, error), purpose, error);
-    struct answer answer = {REPORT_ACTIVITY, interest, sizeof *interest};
-    bool fine = scout && ask(scout, (struct message){ORDER_INTEREST}, NULL, &answer, error) &&
-                (answer.given || fail_unexpected(OUTCOME_STOPPED, error));
+    struct replica *scout = briefed(cursor, cursor_latest(cursor, error), purpose, error);
+    struct answer answer = {RESPONSE_ACTIVITY, interest, sizeof *interest};
+    bool fine = scout &&
+                replica_ask(scout, (struct message){REQUEST_INTEREST}, NULL, &answer, error) &&
+                (answer.given || replica_fail_unexpected(OUTCOME_STOPPED, error));
     if (fine)
         *until = replica_place(scout).block + 1;
     replica_free(scout);
@@ -65,14 +66,14 @@ bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activi
 static bool scan_window(const struct search *search, struct window *window, int interrupt,
                         struct error *error)
 {
-    struct timeline *timeline = search->timeline;
+    struct cursor *cursor = search->cursor;
     struct replica *scout =
-        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
                 FOR_PAUSING, error);
-    struct message order = {ORDER_SCAN, sizeof window->from, window->until,
-                            search->backward ? SCAN_ALL : SCAN_SOME};
+    struct message request = {REQUEST_SCAN, sizeof window->from, window->until,
+                              search->backward ? SCAN_ALL : SCAN_SOME};
     bool leads = !search->backward && window == search->windows;
-    if (!gather_sightings(scout, order, &window->from, window, leads ? &timeline->progress : NULL,
+    if (!gather_sightings(scout, request, &window->from, window, leads ? &cursor->progress : NULL,
                           error))
         return false;
     const position_list *sightings = &window->positions;
@@ -84,19 +85,19 @@ static bool scan_window(const struct search *search, struct window *window, int 
 // Scans on from the near end of `from` up to `until`, as far as the next window that is known.
 static bool scan_more(struct search *search, uint64_t from, uint64_t until, struct error *error)
 {
-    struct timeline *timeline = search->timeline;
-    ARRAY_EACH (known, &timeline->scanned) {
+    struct cursor *cursor = search->cursor;
+    ARRAY_EACH (known, &cursor->scanned) {
         if (search->backward && known->until > from && known->until < until)
             from = known->until;
         if (!search->backward && known->from > from && known->from < until)
             until = known->from;
     }
-    if (until > timeline->interest_until &&
-        !ask_interest(timeline, FOR_PAUSING, &timeline->interest, &timeline->interest_until, error))
+    if (until > cursor->interest_until &&
+        !ask_interest(cursor, FOR_PAUSING, &cursor->interest, &cursor->interest_until, error))
         return false;
     search->from = from;
     search->until = until;
-    search->wanted = until <= timeline->interest_until ? &timeline->interest : NULL;
+    search->wanted = until <= cursor->interest_until ? &cursor->interest : NULL;
     if (!search_round(search, error))
         return false;
 
@@ -106,24 +107,24 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
         struct window near = search->backward ? (struct window){window->until, until}
                                               : (struct window){from, window->from};
         *(search->backward ? &until : &from) = search->backward ? window->from : window->until;
-        remember(timeline, &near);
-        remember(timeline, window);
+        remember(cursor, &near);
+        remember(cursor, window);
     }
-    remember(timeline, search->backward ? &(struct window){search->until, until}
-                                        : &(struct window){from, search->from});
+    remember(cursor, search->backward ? &(struct window){search->until, until}
+                                      : &(struct window){from, search->from});
     return true;
 }
 
-static bool match_latest(struct timeline *timeline, const position_list *sightings,
+static bool match_latest(struct cursor *cursor, const position_list *sightings,
                          struct position *target, struct error *error)
 {
-    struct moment now = timeline->present.position.moment;
+    struct moment now = cursor->present.position.moment;
     for (size_t i = sightings->count;
          i-- && sightings->items[i].moment.block >= target->moment.block;) {
         struct position position;
         if (sightings->items[i].moment.block > now.block)
             continue;
-        if (!locate(timeline, sightings->items[i], (struct moment){0}, &position, error))
+        if (!locate(cursor, sightings->items[i], (struct moment){0}, &position, error))
             return false;
         if (is_before(position.moment, now)) {
             *target = is_before(target->moment, position.moment) ? position : *target;
@@ -134,33 +135,32 @@ static bool match_latest(struct timeline *timeline, const position_list *sightin
 }
 
 // Moves `*target` up to the last pause between it and the present.
-bool pause_before(struct timeline *timeline, struct position *target, struct error *error)
+bool pause_before(struct cursor *cursor, struct position *target, struct error *error)
 {
-    struct search search = {timeline, .backward = true, .errand = scan_window};
+    struct search search = {cursor, .backward = true, .errand = scan_window};
     bool fine = true;
-    for (uint64_t until = timeline->present.position.moment.block + 1;
+    for (uint64_t until = cursor->present.position.moment.block + 1;
          fine && until > target->moment.block;) {
-        const struct window *known = recall(timeline, until - 1);
-        fine = known ? match_latest(timeline, &known->positions, target, error)
+        const struct window *known = recall(cursor, until - 1);
+        fine = known ? match_latest(cursor, &known->positions, target, error)
                      : scan_more(&search, target->moment.block, until, error);
         if (fine && known)
-            timeline->progress = until = known->from;
+            cursor->progress = until = known->from;
     }
     search_free(&search);
     return fine;
 }
 
 // The first pause from the start of a block on. `sighting` stays as it is if there is none.
-static bool pause_from(struct timeline *timeline, uint64_t from, struct position *sighting,
+static bool pause_from(struct cursor *cursor, uint64_t from, struct position *sighting,
                        struct error *error)
 {
-    struct search search = {timeline, .errand = scan_window};
+    struct search search = {cursor, .errand = scan_window};
     bool fine = true;
-    for (uint64_t last_block;
-         !sighting->moment.block &&
-         (fine = course_await(timeline->course, from + 1, &last_block, error)) &&
-         from <= last_block;) {
-        const struct window *known = recall(timeline, from);
+    for (uint64_t last_block; !sighting->moment.block &&
+                              (fine = course_await(cursor->course, from + 1, &last_block, error)) &&
+                              from <= last_block;) {
+        const struct window *known = recall(cursor, from);
         if (!known) {
             if (!(fine = scan_more(&search, from, last_block + (from == last_block), error)))
                 break;
@@ -169,61 +169,61 @@ static bool pause_from(struct timeline *timeline, uint64_t from, struct position
         for (size_t i = known->positions.count;
              i-- && known->positions.items[i].moment.block >= from;)
             *sighting = known->positions.items[i];
-        timeline->progress = (from = known->until) - 1;
+        cursor->progress = (from = known->until) - 1;
     }
     search_free(&search);
     return fine;
 }
 
-static struct replica *paused_scout(struct timeline *timeline, const struct move *move,
+static struct replica *paused_scout(struct cursor *cursor, const struct cursor_move *move,
                                     struct error *error)
 {
-    struct replica *scout = visit(timeline, timeline->present.position.moment, error);
-    if (scout && park_by(scout, (struct message){ORDER_PAUSE}, error) &&
-        (scout = briefed(timeline, scout, FOR_PAUSING, error)) &&
+    struct replica *scout = visit(cursor, cursor->present.position.moment, error);
+    if (scout && replica_park(scout, (struct message){REQUEST_PAUSE}, error) &&
+        (scout = briefed(cursor, scout, FOR_PAUSING, error)) &&
         (!move->launch || move->launch(move->launch_context, scout, FOR_PAUSING, error)))
         return scout;
     replica_free(scout);
     return NULL;
 }
 
-bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+bool step_within(struct cursor *cursor, const struct cursor_move *move, struct window *window,
                  struct error *error)
 {
-    struct message order = {ORDER_SCAN, 0, window->until, move->launch ? SCAN_STEP : SCAN_FIRST};
-    return gather_sightings(paused_scout(timeline, move, error), order, NULL, window,
-                            &timeline->progress, error);
+    struct message request = {REQUEST_SCAN, 0, window->until,
+                              move->launch ? SCAN_STEP : SCAN_FIRST};
+    return gather_sightings(paused_scout(cursor, move, error), request, NULL, window,
+                            &cursor->progress, error);
 }
 
 // On to the next checkpoint, where a search can take over, unless it knows better already.
-static uint64_t first_stretch_end(struct timeline *timeline, uint64_t block)
+static uint64_t first_stretch_end(struct cursor *cursor, uint64_t block)
 {
-    uint64_t next = block + BLOCKS_AFTER_PAUSE, aligned = checkpoint_after(timeline->course, next);
-    return aligned == END_OF_TIME || recall(timeline, next) ? next : aligned;
+    uint64_t next = block + BLOCKS_AFTER_PAUSE, aligned = checkpoint_after(cursor->course, next);
+    return aligned == END_OF_TIME || recall(cursor, next) ? next : aligned;
 }
 
-bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
+bool plan_forward(struct cursor *cursor, const struct cursor_move *move, struct position *target,
                   struct error *error)
 {
-    struct moment now = timeline->present.position.moment;
+    struct moment now = cursor->present.position.moment;
     bool steps = move->kind == FORWARD_STEP;
-    struct window window = {now.block,
-                            steps ? END_OF_TIME : first_stretch_end(timeline, now.block)};
+    struct window window = {now.block, steps ? END_OF_TIME : first_stretch_end(cursor, now.block)};
     struct position sighting = {0};
-    bool fine = step_within(timeline, move, &window, error);
+    bool fine = step_within(cursor, move, &window, error);
     if (fine && window.positions.count)
         sighting = *window.positions.items;
     free(window.positions.items);
-    if (!fine || (!steps && !pause_from(timeline, window.until, &sighting, error)))
+    if (!fine || (!steps && !pause_from(cursor, window.until, &sighting, error)))
         return false;
 
     uint64_t last_block;
-    if (!course_await(timeline->course, sighting.moment.block, &last_block, error))
+    if (!course_await(cursor->course, sighting.moment.block, &last_block, error))
         return false;
     if (sighting.moment.block && sighting.moment.block <= last_block)
-        return locate(timeline, sighting, (struct moment){now.block, now.index + 1}, target, error);
-    if (!find_end(timeline, error))
+        return locate(cursor, sighting, (struct moment){now.block, now.index + 1}, target, error);
+    if (!find_end(cursor, error))
         return false;
-    *target = timeline->end;
+    *target = cursor->end;
     return true;
 }

@@ -40,12 +40,12 @@ static uint32_t mark_of(const struct position *position)
     return (uint32_t)(XXH3_64bits(looks, sizeof looks) % MARKS);
 }
 
-void write_point(char point[POINT_SIZE], int process, int thread, struct waymark waymark,
+void write_point(char point[POINT_SIZE], int process, int thread, struct event_offset event_offset,
                  const struct position *sighting)
 {
-    int size =
-        snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu32, process, thread,
-                 waymark.event, waymark.blocks, sighting ? (uint32_t)sighting->moment.index : 0);
+    int size = snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu32, process,
+                        thread, event_offset.event, event_offset.blocks,
+                        sighting ? (uint32_t)sighting->moment.index : 0);
     if (sighting)
         snprintf(point + size, POINT_SIZE - (size_t)size, ".%" PRIu32, mark_of(sighting));
 }
@@ -96,50 +96,50 @@ uint64_t point_blocks(const char *point)
     return parse(point, parts) ? parts[BLOCKS] : 0;
 }
 
-void timeline_point(const struct timeline *timeline, const struct stop *stop,
-                    char point[POINT_SIZE])
+void cursor_point(const struct cursor *cursor, const struct cursor_stop *stop,
+                  char point[POINT_SIZE])
 {
     struct place place = replica_place(stop->replica);
-    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu64, timeline->process,
-             timeline->thread, place.event, place.block - place.event_block,
+    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu64, cursor->process,
+             cursor->thread, place.event, place.block - place.event_block,
              stop->position.moment.index);
 }
 
-bool timeline_find_point(struct timeline *timeline, const char *point, struct position *position,
-                         struct error *error)
+bool cursor_find_point(struct cursor *cursor, const char *point, struct position *position,
+                       struct error *error)
 {
     uint64_t parts[PARTS];
     struct place found;
     int count = parse(point, parts);
     if (!count)
         return fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
-    if (parts[PROCESS] != (uint64_t)timeline->process)
+    if (parts[PROCESS] != (uint64_t)cursor->process)
         return fail(error, "the point %s is in process %" PRIu64 ", and this is process %d", point,
-                    parts[PROCESS], timeline->process);
-    if (parts[THREAD] != (uint64_t)timeline->thread)
+                    parts[PROCESS], cursor->process);
+    if (parts[THREAD] != (uint64_t)cursor->thread)
         return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
-                    parts[THREAD], timeline->thread);
+                    parts[THREAD], cursor->thread);
     if (count == BLOCKS)
-        return timeline_blame_event(timeline, parts[EVENT], position, error);
+        return cursor_blame_event(cursor, parts[EVENT], position, error);
     if (is_test_point(point)) {
         const struct test_span *span =
-            thread_tests_find(&timeline->course->tests, point_attempt(point));
-        return span ? find_test_edge(timeline, span, point_is_test_end(point), position, error)
+            thread_tests_find(&cursor->course->tests, point_attempt(point));
+        return span ? find_test_edge(cursor, span, point_is_test_end(point), position, error)
                     : fail(error, "this recording has no point %s", point);
     }
-    if (!find_start(timeline, error) ||
-        !course_find_event(timeline->course, parts[EVENT], &found, error))
+    if (!find_start(cursor, error) ||
+        !course_find_event(cursor->course, parts[EVENT], &found, error))
         return false;
 
     struct moment moment = {found.event_block + parts[BLOCKS], parts[INDEX]};
     bool plausible = found.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS];
     uint64_t last_block = 0;
-    if (plausible && !course_await(timeline->course, moment.block, &last_block, error))
+    if (plausible && !course_await(cursor->course, moment.block, &last_block, error))
         return false;
     if (plausible && moment.block <= last_block) {
-        if (!walk_window(timeline, moment.block, moment.block + 1, error))
+        if (!walk_window(cursor, moment.block, moment.block + 1, error))
             return false;
-        ARRAY_EACH (candidate, &timeline->walked.positions) {
+        ARRAY_EACH (candidate, &cursor->walked.positions) {
             *position = *candidate;
             if (position->moment.block == moment.block &&
                 (count == PARTS ? mark_of(position) == parts[MARK] && !parts[INDEX]--
@@ -147,7 +147,7 @@ bool timeline_find_point(struct timeline *timeline, const char *point, struct po
                 return true;
         }
         if (count < PARTS && !moment.index) // a block may have no position
-            return position_from(timeline, moment, position, error);
+            return position_from(cursor, moment, position, error);
     }
     return fail(error, "this recording has no point %s", point);
 }

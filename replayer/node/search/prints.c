@@ -12,7 +12,7 @@
 enum { NARROWEST_PIECE = 16384 };
 
 struct job {
-    struct timeline *timeline;
+    struct cursor *cursor;
     uint64_t from, until;
     struct observer observer;
     pthread_t thread;
@@ -25,27 +25,27 @@ struct job {
 };
 
 struct queue {
-    struct timeline *timeline;
+    struct cursor *cursor;
     struct observer observer;
     struct job *jobs[MOST_CORES]; // in the order of the run
     size_t count;
 };
 
-static void hear(void *context, struct message report, const void *data)
+static void hear(void *context, struct message response, const void *data)
 {
     struct job *job = context;
     struct printed printed;
-    if (report.type != REPORT_PRINTED)
+    if (response.type != RESPONSE_PRINTED)
         return;
     memcpy(&printed, data, sizeof printed);
     if (printed.sighting.moment.block < job->from || printed.sighting.moment.block >= job->until)
         return;
     pthread_mutex_lock(&job->lock);
     if (job->leads)
-        job->observer.handle(job->observer.context, report, data);
+        job->observer.handle(job->observer.context, response, data);
     else if ((!job->spool && !(job->spool = tmpfile())) ||
-             !fwrite(&report, sizeof report, 1, job->spool) ||
-             !fwrite(data, report.size + 1, 1, job->spool))
+             !fwrite(&response, sizeof response, 1, job->spool) ||
+             !fwrite(data, response.size + 1, 1, job->spool))
         job->spool_error = errno;
     pthread_mutex_unlock(&job->lock);
 }
@@ -53,13 +53,12 @@ static void hear(void *context, struct message report, const void *data)
 static void *run_job(void *context)
 {
     struct job *job = context;
-    struct course *course = job->timeline->course;
-    struct replica *scout =
-        briefed(job->timeline,
-                checkpoints_approach(course, job->from, course->client.interrupt, &job->error),
-                FOR_LOGGING, &job->error);
-    job->fine = scout && run_errand(scout, (struct message){ORDER_SCAN, 0, job->until, SCAN_ALL},
-                                    NULL, (struct observer){hear, job}, &job->error);
+    struct course *course = job->cursor->course;
+    struct replica *scout = briefed(
+        job->cursor, checkpoints_approach(course, job->from, course->client.interrupt, &job->error),
+        FOR_LOGGING, &job->error);
+    job->fine = scout && replica_run(scout, (struct message){REQUEST_SCAN, 0, job->until, SCAN_ALL},
+                                     NULL, (struct observer){hear, job}, &job->error);
     replica_free(scout);
     return NULL;
 }
@@ -70,11 +69,11 @@ static void take_lead(struct job *job)
     pthread_mutex_lock(&job->lock);
     if (job->spool && fseek(job->spool, 0, SEEK_SET) != 0)
         job->spool_error = errno;
-    for (struct message report;
-         job->spool && !job->spool_error && fread(&report, sizeof report, 1, job->spool) &&
-         fread(buffer_extend(&data, report.size + 1), report.size + 1, 1, job->spool);
+    for (struct message response;
+         job->spool && !job->spool_error && fread(&response, sizeof response, 1, job->spool) &&
+         fread(buffer_extend(&data, response.size + 1), response.size + 1, 1, job->spool);
          data.size = 0)
-        job->observer.handle(job->observer.context, report, data.data);
+        job->observer.handle(job->observer.context, response, data.data);
     job->leads = !job->spool_error;
     pthread_mutex_unlock(&job->lock);
     free(data.data);
@@ -103,7 +102,7 @@ static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct er
         return false;
     struct job *job = allocate(sizeof *job);
     *job = (struct job){
-        queue->timeline,       from, until, queue->observer, .lock = PTHREAD_MUTEX_INITIALIZER,
+        queue->cursor,         from, until, queue->observer, .lock = PTHREAD_MUTEX_INITIALIZER,
         .leads = !queue->count};
     job->thread = start_thread(run_job, job);
     queue->jobs[queue->count++] = job;
@@ -113,9 +112,9 @@ static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct er
 // Windows go from one checkpoint to the next. A lone one is shared out among the cores.
 static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct error *error)
 {
-    struct course *course = queue->timeline->course;
+    struct course *course = queue->cursor->course;
     struct activity interest;
-    if (!ask_interest(queue->timeline, FOR_LOGGING, &interest, &(uint64_t){0}, error))
+    if (!ask_interest(queue->cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error))
         return false;
     end = course_skip_back(course, &interest, from, end);
     while ((from = course_skip_forward(course, &interest, from, end)) < end) {
@@ -131,13 +130,13 @@ static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct 
     return true;
 }
 
-bool timeline_print(struct timeline *timeline, print_binder *bind, struct observer observer,
-                    struct error *error)
+bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer observer,
+                  struct error *error)
 {
-    struct queue queue = {timeline, observer};
+    struct queue queue = {cursor, observer};
     bool fine = true, any;
     for (uint64_t from = 1, last_block; fine; from = last_block + 1) {
-        if (!(fine = course_await(timeline->course, from, &last_block, error)) || last_block < from)
+        if (!(fine = course_await(cursor->course, from, &last_block, error)) || last_block < from)
             break;
         fine = bind(observer.context, &any, error) &&
                (!any || launch_all(&queue, from, last_block + 1, error));

@@ -9,38 +9,38 @@ static enum outcome run_through(struct replica *scout, struct moment end, uint64
     uint64_t until = end.block;
     enum outcome outcome = OUTCOME_PARKED;
     if (until - replica_place(scout).block > margin)
-        outcome = replica_order(scout, (struct message){ORDER_RUN_NEAR, .a = until - margin}, NULL,
-                                observer, error);
+        outcome = replica_request(scout, (struct message){REQUEST_RUN_NEAR, .a = until - margin},
+                                  NULL, observer, error);
     if (outcome == OUTCOME_PARKED && replica_place(scout).block < until)
-        outcome = replica_order(scout, (struct message){ORDER_RUN_EXACT, .a = until}, NULL,
-                                observer, error);
+        outcome = replica_request(scout, (struct message){REQUEST_RUN_EXACT, .a = until}, NULL,
+                                  observer, error);
     // The last block may take long too, such as one that parses much JSON.
     if (outcome == OUTCOME_PARKED && end.index)
-        outcome = replica_order(scout, (struct message){ORDER_SEEK, .a = end.index}, NULL, observer,
-                                error);
+        outcome = replica_request(scout, (struct message){REQUEST_SEEK, .a = end.index}, NULL,
+                                  observer, error);
     return outcome;
 }
 
-struct replica *timeline_sample(struct timeline *timeline, struct position from,
-                                struct position until, briefing *start, struct observer observer,
-                                struct error *error)
+struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
+                              briefing *start, struct observer observer, struct error *error)
 {
     uint64_t first = from.moment.block, last = until.moment.block;
     if (!is_before(from.moment, until.moment)) {
         fail(error, "the range ends where it begins, or before");
         return NULL;
     }
-    for (uint64_t margin = timeline->course->image.interrupt_margin;; margin *= MARGIN_GROWTH) {
-        struct replica *scout = checkpoints_reach(timeline->course, first, error);
-        enum outcome outcome = scout && park_by(scout, (struct message){ORDER_SAMPLE}, error) &&
-                                       start(observer.context, scout, FOR_WALKING, error)
-                                   ? run_through(scout, until.moment, margin, observer, error)
-                                   : OUTCOME_FAILED;
+    for (uint64_t margin = cursor->course->image.interrupt_margin;; margin *= MARGIN_GROWTH) {
+        struct replica *scout = checkpoints_reach(cursor->course, first, error);
+        enum outcome outcome =
+            scout && replica_park(scout, (struct message){REQUEST_SAMPLE}, error) &&
+                    start(observer.context, scout, FOR_WALKING, error)
+                ? run_through(scout, until.moment, margin, observer, error)
+                : OUTCOME_FAILED;
         if (outcome == OUTCOME_PARKED)
             return scout;
         replica_free(scout);
         if (outcome != OUTCOME_ENDED || margin >= last - first) {
-            fail_unexpected(outcome, error);
+            replica_fail_unexpected(outcome, error);
             return NULL;
         }
     }

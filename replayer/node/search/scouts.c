@@ -15,14 +15,14 @@ struct gathering {
     _Atomic uint64_t *progress; // or NULL
 };
 
-static void gather(void *context, struct message report, const void *data)
+static void gather(void *context, struct message response, const void *data)
 {
     struct gathering *gathering = context;
     struct window *window = gathering->window;
     position_list *list = &window->positions;
-    if (report.type == REPORT_PROGRESS && gathering->progress)
-        *gathering->progress = report.a;
-    if (report.type != REPORT_POSITION)
+    if (response.type == RESPONSE_PROGRESS && gathering->progress)
+        *gathering->progress = response.a;
+    if (response.type != RESPONSE_POSITION)
         return;
     struct position position;
     memcpy(&position, data, sizeof position);
@@ -37,151 +37,151 @@ static void gather(void *context, struct message report, const void *data)
     ARRAY_PUSH(list, position);
 }
 
-static bool run_gathering(struct replica *scout, struct message order, const void *data,
+static bool run_gathering(struct replica *scout, struct message request, const void *data,
                           struct gathering gathering, struct error *error)
 {
     gathering.window->positions.count = 0;
     bool fine =
-        scout && run_errand(scout, order, data, (struct observer){gather, &gathering}, error);
+        scout && replica_run(scout, request, data, (struct observer){gather, &gathering}, error);
     replica_free(scout);
     return fine;
 }
 
-bool gather_sightings(struct replica *scout, struct message order, const void *data,
+bool gather_sightings(struct replica *scout, struct message request, const void *data,
                       struct window *window, _Atomic uint64_t *progress, struct error *error)
 {
-    return run_gathering(scout, order, data, (struct gathering){window, SIGHTINGS_KEPT, progress},
+    return run_gathering(scout, request, data, (struct gathering){window, SIGHTINGS_KEPT, progress},
                          error);
 }
 
-struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
+struct replica *briefed(struct cursor *cursor, struct replica *scout, enum purpose purpose,
                         struct error *error)
 {
-    const struct timeline_client *client = &timeline->course->client;
+    const struct cursor_client *client = &cursor->course->client;
     if (!scout || !client->brief || client->brief(client->context, scout, purpose, error))
         return scout;
     replica_free(scout);
     return NULL;
 }
 
-struct replica *visit(struct timeline *timeline, struct moment moment, struct error *error)
+struct replica *visit(struct cursor *cursor, struct moment moment, struct error *error)
 {
-    const struct stop *present = &timeline->present;
+    const struct cursor_stop *present = &cursor->present;
     if (present->replica && same_moment(moment, present->position.moment) &&
         !replica_is_lost(present->replica))
         return replica_fork(present->replica, error);
-    struct replica *replica = checkpoints_reach(timeline->course, moment.block, error);
-    if (!replica || park_by(replica, (struct message){ORDER_SEEK, .a = moment.index}, error))
+    struct replica *replica = checkpoints_reach(cursor->course, moment.block, error);
+    if (!replica || replica_park(replica, (struct message){REQUEST_SEEK, .a = moment.index}, error))
         return replica;
     replica_free(replica);
     return NULL;
 }
 
-bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struct error *error)
+bool walk_window(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error)
 {
-    struct window *window = &timeline->walked;
+    struct window *window = &cursor->walked;
     if (window->from < until && until <= window->until)
         return true;
     window->from = from;
     window->until = until;
     struct replica *scout =
-        briefed(timeline, checkpoints_reach(timeline->course, from, error), FOR_WALKING, error);
-    if (run_gathering(scout, (struct message){ORDER_WALK, 0, until, UINT32_MAX}, NULL,
+        briefed(cursor, checkpoints_reach(cursor->course, from, error), FOR_WALKING, error);
+    if (run_gathering(scout, (struct message){REQUEST_WALK, 0, until, UINT32_MAX}, NULL,
                       (struct gathering){window, MAX_POSITIONS}, error))
         return true;
     window->from = window->until = 0;
     return false;
 }
 
-static void gather_frame(void *context, struct message report, const void *data)
+static void gather_frame(void *context, struct message response, const void *data)
 {
     frame_list *frames = context;
-    struct frame frame;
-    if (report.type != REPORT_FRAME || frames->count == MAX_FRAMES)
+    struct node_frame frame;
+    if (response.type != RESPONSE_FRAME || frames->count == MAX_FRAMES)
         return;
     memcpy(&frame, data, sizeof frame);
     ARRAY_PUSH(frames, frame);
 }
 
-bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
+bool frames_at(struct cursor *cursor, const struct position *position, frame_list *frames,
                struct place *place, struct error *error)
 {
     struct replica *scout =
-        briefed(timeline, visit(timeline, position->moment, error), FOR_WALKING, error);
+        briefed(cursor, visit(cursor, position->moment, error), FOR_WALKING, error);
     frames->count = 0;
     if (scout && place)
         *place = replica_place(scout);
-    bool fine = scout && run_errand(scout, (struct message){ORDER_FRAMES}, NULL,
-                                    (struct observer){gather_frame, frames}, error);
+    bool fine = scout && replica_run(scout, (struct message){REQUEST_FRAMES}, NULL,
+                                     (struct observer){gather_frame, frames}, error);
     replica_free(scout);
     if (fine && !frames->count) // in an empty script
-        ARRAY_PUSH(frames, (struct frame){.hidden = true});
+        ARRAY_PUSH(frames, (struct node_frame){.hidden = true});
     return fine;
 }
 
-bool position_from(struct timeline *timeline, struct moment moment, struct position *position,
+bool position_from(struct cursor *cursor, struct moment moment, struct position *position,
                    struct error *error)
 {
-    for (uint64_t block = moment.block, last_block;; block = timeline->walked.until) {
-        if (!course_await(timeline->course, block, &last_block, error))
+    for (uint64_t block = moment.block, last_block;; block = cursor->walked.until) {
+        if (!course_await(cursor->course, block, &last_block, error))
             return false;
         if (block > last_block)
             break;
-        if (!walk_window(timeline, block, block + 1, error))
+        if (!walk_window(cursor, block, block + 1, error))
             return false;
-        ARRAY_EACH (candidate, &timeline->walked.positions) {
+        ARRAY_EACH (candidate, &cursor->walked.positions) {
             if (!is_before(candidate->moment, moment) && candidate->kind != POSITION_THROW) {
                 *position = *candidate;
                 return true;
             }
         }
     }
-    if (!find_end(timeline, error))
+    if (!find_end(cursor, error))
         return false;
-    *position = timeline->end;
+    *position = cursor->end;
     return true;
 }
 
 // As with --inspect-brk, the run starts where the runtime's own start-up ends.
-bool find_start(struct timeline *timeline, struct error *error)
+bool find_start(struct cursor *cursor, struct error *error)
 {
-    if (timeline->start.moment.block)
+    if (cursor->start.moment.block)
         return true;
-    if (!course_await(timeline->course, 1, &(uint64_t){0}, error))
+    if (!course_await(cursor->course, 1, &(uint64_t){0}, error))
         return false;
     struct window window = {1, END_OF_TIME};
     struct position start;
     bool found =
         gather_sightings(
-            checkpoints_approach(timeline->course, 1, timeline->course->client.interrupt, error),
-            (struct message){ORDER_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, NULL,
+            checkpoints_approach(cursor->course, 1, cursor->course->client.interrupt, error),
+            (struct message){REQUEST_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, NULL,
             error) &&
-        locate(timeline, window.positions.count ? *window.positions.items : (struct position){{1}},
+        locate(cursor, window.positions.count ? *window.positions.items : (struct position){{1}},
                (struct moment){0}, &start, error);
     free(window.positions.items);
     if (found)
-        timeline->start = start;
+        cursor->start = start;
     return found;
 }
 
-bool locate(struct timeline *timeline, struct position sighting, struct moment earliest,
+bool locate(struct cursor *cursor, struct position sighting, struct moment earliest,
             struct position *position, struct error *error)
 {
     uint64_t block = sighting.moment.block;
-    if (!walk_window(timeline, block, block + 1, error))
+    if (!walk_window(cursor, block, block + 1, error))
         return false;
-    ARRAY_EACH (candidate, &timeline->walked.positions) {
+    ARRAY_EACH (candidate, &cursor->walked.positions) {
         if (!is_before(candidate->moment, earliest) && is_sighting_of(&sighting, candidate) &&
             !sighting.moment.index--) {
             *position = *candidate;
             return true;
         }
     }
-    return position_from(timeline, block == earliest.block ? earliest : (struct moment){block, 0},
+    return position_from(cursor, block == earliest.block ? earliest : (struct moment){block, 0},
                          position, error);
 }
 
-bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position *last,
+bool find_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,
                      struct error *error)
 {
     *last = (struct position){0};
@@ -190,19 +190,19 @@ bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position 
     for (uint64_t width = 1; !last->moment.block; width *= width < WIDEST_WINDOW ? GROWTH : 1) {
         if (!block)
             return fail(error, "the recording has no place to pause at");
-        if (!walk_window(timeline, block > width ? block + 1 - width : 1, block + 1, error))
+        if (!walk_window(cursor, block > width ? block + 1 - width : 1, block + 1, error))
             return false;
-        ARRAY_EACH (position, &timeline->walked.positions)
+        ARRAY_EACH (position, &cursor->walked.positions)
             if (position->kind != POSITION_THROW && position->moment.block <= block)
                 *last = *position;
-        block = timeline->walked.from - 1;
+        block = cursor->walked.from - 1;
     }
     return true;
 }
 
-bool find_end(struct timeline *timeline, struct error *error)
+bool find_end(struct cursor *cursor, struct error *error)
 {
     uint64_t block;
-    return course_await(timeline->course, END_OF_TIME, &block, error) &&
-           (timeline->end.moment.block || find_last_up_to(timeline, block, &timeline->end, error));
+    return course_await(cursor->course, END_OF_TIME, &block, error) &&
+           (cursor->end.moment.block || find_last_up_to(cursor, block, &cursor->end, error));
 }

@@ -7,7 +7,7 @@
 
 typedef ARRAY(struct position) position_list;
 typedef ARRAY(struct function_id) function_list;
-typedef ARRAY(struct frame) frame_list;
+typedef ARRAY(struct node_frame) frame_list;
 
 // Positions or sightings in the blocks from `from` up to `until`.
 struct window {
@@ -22,10 +22,10 @@ struct step {
     enum move_kind twin;
 };
 
-struct timeline {
+struct cursor {
     int process, thread;
     struct course *course;
-    struct stop present;
+    struct cursor_stop present;
     ARRAY(struct step) steps, leaps; // a leap may have passed over statements
     struct position start, end;      // in block 0 until they are needed
     _Atomic uint64_t progress;       // the block that the plan under way has come to
@@ -41,42 +41,42 @@ struct timeline {
 // scouts.c
 
 // Briefs `scout`, which may be NULL. It is freed if that fails.
-struct replica *briefed(struct timeline *timeline, struct replica *scout, enum purpose purpose,
+struct replica *briefed(struct cursor *cursor, struct replica *scout, enum purpose purpose,
                         struct error *error);
 
 // A new process, parked there.
-struct replica *visit(struct timeline *timeline, struct moment moment, struct error *error);
+struct replica *visit(struct cursor *cursor, struct moment moment, struct error *error);
 
 // Makes `timeline->walked` hold the block before `until`, walking from `from` if it does not yet.
-bool walk_window(struct timeline *timeline, uint64_t from, uint64_t until, struct error *error);
+bool walk_window(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error);
 
 // Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
 // very many it keeps the last, and then starts later. `progress` may be NULL.
-bool gather_sightings(struct replica *scout, struct message order, const void *data,
+bool gather_sightings(struct replica *scout, struct message request, const void *data,
                       struct window *window, _Atomic uint64_t *progress, struct error *error);
 
 // `place` may be NULL.
-bool frames_at(struct timeline *timeline, const struct position *position, frame_list *frames,
+bool frames_at(struct cursor *cursor, const struct position *position, frame_list *frames,
                struct place *place, struct error *error);
 
 // The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
 // position, such as a pause inside WebAssembly, moves on to the next that is.
-bool locate(struct timeline *timeline, struct position sighting, struct moment earliest,
+bool locate(struct cursor *cursor, struct position sighting, struct moment earliest,
             struct position *position, struct error *error);
 
 // The first position at or after `moment`, or the end.
-bool position_from(struct timeline *timeline, struct moment moment, struct position *position,
+bool position_from(struct cursor *cursor, struct moment moment, struct position *position,
                    struct error *error);
 
 // Each makes sure of that field of the timeline.
-bool find_start(struct timeline *timeline, struct error *error);
-bool find_last_up_to(struct timeline *timeline, uint64_t block, struct position *last,
+bool find_start(struct cursor *cursor, struct error *error);
+bool find_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,
                      struct error *error);
-bool find_end(struct timeline *timeline, struct error *error);
+bool find_end(struct cursor *cursor, struct error *error);
 
 // search.c: runs errands over windows side by side, from one end of some blocks towards the other.
 struct search {
-    struct timeline *timeline;
+    struct cursor *cursor;
     bool backward;
     uint64_t from, until;          // what is left
     const struct activity *wanted; // other legs are passed over; or NULL
@@ -94,16 +94,16 @@ bool search_round(struct search *search, struct error *error);
 void search_free(struct search *search);
 
 // pauses.c: where the debugger would pause by itself.
-bool pause_before(struct timeline *timeline, struct position *target, struct error *error);
-bool plan_forward(struct timeline *timeline, const struct move *move, struct position *target,
+bool pause_before(struct cursor *cursor, struct position *target, struct error *error);
+bool plan_forward(struct cursor *cursor, const struct cursor_move *move, struct position *target,
                   struct error *error);
-bool step_within(struct timeline *timeline, const struct move *move, struct window *window,
+bool step_within(struct cursor *cursor, const struct cursor_move *move, struct window *window,
                  struct error *error); // runs a scout on from the present
 
 // The activity without which the debugger would not pause or log, in the blocks up to `*until`.
-bool ask_interest(struct timeline *timeline, enum purpose purpose, struct activity *interest,
+bool ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
                   uint64_t *until, struct error *error);
-void forget_pauses(struct timeline *timeline);
+void forget_pauses(struct cursor *cursor);
 
 // steps.c: these leave `*target` at the start if they find nothing.
 struct step_search {
@@ -118,24 +118,24 @@ struct step_search {
     size_t skipped; // positions between the candidate and `from`
 };
 
-bool search_steps(struct timeline *timeline, struct step_search *search, struct position *target,
+bool search_steps(struct cursor *cursor, struct step_search *search, struct position *target,
                   struct error *error);
 
 // origins.c: where calls and tasks came from.
-bool step_back_over(struct timeline *timeline, struct position from, bool any,
-                    struct position *target, bool *adjacent, struct error *error);
-bool step_back_out(struct timeline *timeline, struct position from, struct position *target,
+bool step_back_over(struct cursor *cursor, struct position from, bool any, struct position *target,
+                    bool *adjacent, struct error *error);
+bool step_back_out(struct cursor *cursor, struct position from, struct position *target,
                    struct error *error);
-bool find_entry(struct timeline *timeline, struct position from, struct position *target,
+bool find_entry(struct cursor *cursor, struct position from, struct position *target,
                 struct error *error);
 
 // The last position in frame number `frame`, at or before `from`.
-bool go_down_stack(struct timeline *timeline, struct position from, size_t frame,
+bool go_down_stack(struct cursor *cursor, struct position from, size_t frame,
                    struct position *target, struct error *error);
 
 // The last position in the user's innermost frame, on the stack or else on that of what scheduled
 // the task. It is `from` if none is found.
-bool find_user(struct timeline *timeline, struct position from, bool across_tasks,
+bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
                struct position *target, bool *found, struct error *error);
 
 // tests.c: finds the first or last position of the user's code in an attempt at a test.
@@ -149,30 +149,30 @@ struct user_search {
     bool is_own; // its task is known to work for that attempt
 };
 
-bool find_user_code(struct timeline *timeline, struct user_search *search,
-                    struct position *position, struct error *error);
+bool find_user_code(struct cursor *cursor, struct user_search *search, struct position *position,
+                    struct error *error);
 
 // Where an attempt begins or ends. It is in the runner if none of the user's code ran.
-bool find_test_edge(struct timeline *timeline, const struct test_span *span, bool is_end,
+bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                     struct position *position, struct error *error);
 
 // calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
 // for a local until before the pivot; or else to the call's start.
-bool follow_call(struct timeline *timeline, struct pursuit pursuit, struct biography *biography,
+bool follow_call(struct cursor *cursor, struct pursuit pursuit, struct biography *biography,
                  const struct position *field, struct error *error);
 
 // tasks.c: the first position after it was scheduled. Its block is 0 if that was before the start.
-bool find_scheduling(struct timeline *timeline, struct task task, struct position *position,
+bool find_scheduling(struct cursor *cursor, struct task task, struct position *position,
                      struct error *error);
 
 // changes.c
-bool find_last_change(struct timeline *timeline, const struct move *move, struct position *target,
-                      struct error *error);
+bool find_last_change(struct cursor *cursor, const struct cursor_move *move,
+                      struct position *target, struct error *error);
 
 // Ends a move to a pause sooner, if one of its watchpoints changes on the way: forwards just after
 // the write, and backwards just before it.
-bool stop_at_watchpoints(struct timeline *timeline, const struct move *move, struct stop *stop,
-                         struct error *error);
+bool stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
+                         struct cursor_stop *stop, struct error *error);
 
 // A change is known by the first position after it.
 struct change_search {
@@ -181,8 +181,8 @@ struct change_search {
 };
 
 // twins.c: for what lies on the heap. `change->block` is 0 if there is none.
-bool aim(struct replica *scout, const struct watchpoint *watchpoint, struct subject *subject,
+bool aim(struct replica *scout, const struct cursor_watchpoint *watchpoint, struct subject *subject,
          struct error *error);
-bool search_heap(struct timeline *timeline, const struct watchpoint *watchpoint,
+bool search_heap(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                  struct subject subject, struct change_search search, struct moment *change,
                  struct error *error);

@@ -1,8 +1,8 @@
 // A scout reports what it meets in the order of the run. So going backwards, windows start small,
 // in case it meets a great deal, and grow for as long as they are quick. Going forwards it can stop
 // at the first. Either way a window starts at a checkpoint if one is near.
-#include "replayer/node/search/scouts.h"
 #include "base/clock.h"
+#include "replayer/node/search/scouts.h"
 
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -39,7 +39,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 
 static bool cut_last(struct search *search, struct window *window)
 {
-    struct course *course = search->timeline->course;
+    struct course *course = search->cursor->course;
     uint64_t until = course_skip_back(course, search->wanted, search->from, search->until);
     uint64_t from = until - smaller(search->width, until - search->from);
     uint64_t earlier = checkpoint_before(course, from), later = checkpoint_after(course, from - 1);
@@ -55,7 +55,7 @@ static bool cut_last(struct search *search, struct window *window)
 
 static bool cut_first(struct search *search, struct window *window)
 {
-    struct course *course = search->timeline->course;
+    struct course *course = search->cursor->course;
     uint64_t from = course_skip_forward(course, search->wanted, search->from, search->until);
     uint64_t until =
         smaller(checkpoint_after(course, from + smaller(search->width, search->until - from)),
@@ -80,7 +80,7 @@ static bool run_jobs(struct search *search, struct error *error)
 {
     struct job *jobs = allocate(MOST_CORES * sizeof *jobs);
     size_t started = search->count;
-    int call_off = eventfd(0, EFD_CLOEXEC), interrupt = search->timeline->course->client.interrupt;
+    int call_off = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->course->client.interrupt;
     int further = either(call_off, interrupt);
     for (size_t i = 0; i < started; i++) {
         jobs[i] = (struct job){search, &search->windows[i], i ? further : interrupt};

@@ -46,9 +46,9 @@ static bool looks_the_same(const struct step_search *search, const struct positi
            position->instruction < from->instruction;
 }
 
-static bool is_leapt_over(const struct timeline *timeline, const struct position *position)
+static bool is_leapt_over(const struct cursor *cursor, const struct position *position)
 {
-    ARRAY_EACH (leap, &timeline->leaps)
+    ARRAY_EACH (leap, &cursor->leaps)
         if (position->depth == leap->from.depth && position->statement != leap->from.statement &&
             is_before(leap->from.moment, position->moment) && is_before(position->moment, leap->to))
             return true;
@@ -56,7 +56,7 @@ static bool is_leapt_over(const struct timeline *timeline, const struct position
 }
 
 // Takes the positions latest first.
-static void consider(const struct timeline *timeline, struct step_search *search,
+static void consider(const struct cursor *cursor, struct step_search *search,
                      const struct position *position)
 {
     if (search->in_stretch && is_in_earlier_stretch(position, &search->from)) {
@@ -65,7 +65,7 @@ static void consider(const struct timeline *timeline, struct step_search *search
         return;
     }
     bool fitting = fits(search, position) && !looks_the_same(search, position) &&
-                   (search->any || !is_leapt_over(timeline, position));
+                   (search->any || !is_leapt_over(cursor, position));
     if (fitting && search->has_candidate && step_pauses_at(&search->candidate, position)) {
         search->found = true;
         return;
@@ -85,22 +85,22 @@ static bool is_over(const struct step_search *search)
 }
 
 // Moves `*before` back to the start of the last block that was walked.
-static bool search_near(struct timeline *timeline, struct step_search *search,
-                        struct moment *before, struct error *error)
+static bool search_near(struct cursor *cursor, struct step_search *search, struct moment *before,
+                        struct error *error)
 {
-    uint64_t first = timeline->start.moment.block, until = before->block + 1;
+    uint64_t first = cursor->start.moment.block, until = before->block + 1;
     uint64_t far = search->deepest == UINT32_MAX ? END_OF_TIME : LONG_CALL_BLOCKS;
     const struct moment origin = *before;
     for (uint64_t width = FIRST_WINDOW;
          !is_over(search) && until > first && origin.block + 1 - until < far;) {
-        if (!walk_window(timeline, until - first > width ? until - width : first, until, error))
+        if (!walk_window(cursor, until - first > width ? until - width : first, until, error))
             return false;
-        const position_list *positions = &timeline->walked.positions;
+        const position_list *positions = &cursor->walked.positions;
         for (size_t i = positions->count; i-- && !is_over(search);)
-            if (positions->items[i].moment.block >= timeline->walked.from &&
+            if (positions->items[i].moment.block >= cursor->walked.from &&
                 is_before(positions->items[i].moment, *before))
-                consider(timeline, search, &positions->items[i]);
-        timeline->progress = until = timeline->walked.from;
+                consider(cursor, search, &positions->items[i]);
+        cursor->progress = until = cursor->walked.from;
         *before = (struct moment){until, 0};
         width *= width < WIDEST_WINDOW ? WINDOW_GROWTH : 1;
     }
@@ -110,22 +110,22 @@ static bool search_near(struct timeline *timeline, struct step_search *search,
 static bool walk_watched(const struct search *search, struct window *window, int interrupt,
                          struct error *error)
 {
-    struct timeline *timeline = search->timeline;
+    struct cursor *cursor = search->cursor;
     const struct watched *watched = search->context;
     struct replica *scout =
-        briefed(timeline, checkpoints_approach(timeline->course, window->from, interrupt, error),
+        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
                 FOR_WALKING, error);
-    struct message order = {ORDER_WALK, watched->functions.count * sizeof(struct function_id),
-                            window->until, watched->deepest};
-    return gather_sightings(scout, order, watched->functions.items, window, NULL, error);
+    struct message request = {REQUEST_WALK, watched->functions.count * sizeof(struct function_id),
+                              window->until, watched->deepest};
+    return gather_sightings(scout, request, watched->functions.items, window, NULL, error);
 }
 
 // The frames from `deepest` down to the first that is not hidden. One of them made the call.
-static bool choose_functions(struct timeline *timeline, const struct step_search *search,
+static bool choose_functions(struct cursor *cursor, const struct step_search *search,
                              struct watched *watched, struct error *error)
 {
     frame_list frames = {0};
-    bool fine = frames_at(timeline, &search->from, &frames, NULL, error);
+    bool fine = frames_at(cursor, &search->from, &frames, NULL, error);
     ARRAY_EACH (frame, &frames) {
         if (frame->depth > search->deepest)
             continue;
@@ -140,17 +140,17 @@ static bool choose_functions(struct timeline *timeline, const struct step_search
 }
 
 // Moves `*before` back to the end of the last block in which a watched function has a position.
-static bool skip_call(struct timeline *timeline, const struct watched *watched,
-                      struct moment *before, struct error *error)
+static bool skip_call(struct cursor *cursor, const struct watched *watched, struct moment *before,
+                      struct error *error)
 {
     struct search search = {
-        timeline,     true,   timeline->start.moment.block, before->block, &watched->activity,
+        cursor,       true,   cursor->start.moment.block, before->block, &watched->activity,
         walk_watched, watched};
     bool fine = true;
-    *before = timeline->start.moment;
+    *before = cursor->start.moment;
     for (bool found = false;
          !found && search.from < search.until && (fine = search_round(&search, error));) {
-        timeline->progress = search.until;
+        cursor->progress = search.until;
         for (size_t i = 0; i < search.count && !found; i++) {
             const position_list *sightings = &search.windows[i].positions;
             if ((found = sightings->count > 0))
@@ -162,21 +162,21 @@ static bool skip_call(struct timeline *timeline, const struct watched *watched,
     return fine;
 }
 
-bool search_steps(struct timeline *timeline, struct step_search *search, struct position *target,
+bool search_steps(struct cursor *cursor, struct step_search *search, struct position *target,
                   struct error *error)
 {
     struct watched watched = {.deepest = search->deepest};
     struct moment before = search->from.moment;
     bool fine;
     while (
-        (fine = search_near(timeline, search, &before, error)) && !is_over(search) &&
-        is_before(timeline->start.moment, before) &&
-        (watched.functions.count || (fine = choose_functions(timeline, search, &watched, error))) &&
-        watched.functions.count && (fine = skip_call(timeline, &watched, &before, error)))
+        (fine = search_near(cursor, search, &before, error)) && !is_over(search) &&
+        is_before(cursor->start.moment, before) &&
+        (watched.functions.count || (fine = choose_functions(cursor, search, &watched, error))) &&
+        watched.functions.count && (fine = skip_call(cursor, &watched, &before, error)))
         search->skipped++;
     free(watched.functions.items);
     bool useful =
-        search->has_candidate && is_before(timeline->start.moment, search->candidate.moment);
-    *target = useful ? search->candidate : timeline->start;
+        search->has_candidate && is_before(cursor->start.moment, search->candidate.moment);
+    *target = useful ? search->candidate : cursor->start;
     return fine;
 }

@@ -11,32 +11,32 @@ static bool was_scheduled(struct place place, const void *context)
 static bool run_to_task(struct replica *scout, struct task task, bool from_its_block,
                         struct observer observer, struct place *place, struct error *error)
 {
-    struct message order = {ORDER_RUN_TO_TASK, from_its_block, task.series, task.number};
+    struct message request = {REQUEST_RUN_TO_TASK, from_its_block, task.series, task.number};
     bool fine = scout;
     if (scout && !was_scheduled(replica_place(scout), &task) &&
-        (fine = run_errand(scout, order, "", observer, error)))
+        (fine = replica_run(scout, request, "", observer, error)))
         *place = replica_place(scout);
     replica_free(scout);
     return fine;
 }
 
-bool find_scheduling(struct timeline *timeline, struct task task, struct position *position,
+bool find_scheduling(struct cursor *cursor, struct task task, struct position *position,
                      struct error *error)
 {
     struct place place = {0};
     *position = (struct position){0};
-    if (!run_to_task(checkpoints_copy_before(timeline->course, was_scheduled, &task, error), task,
+    if (!run_to_task(checkpoints_copy_before(cursor->course, was_scheduled, &task, error), task,
                      false, (struct observer){0}, &place, error))
         return false;
-    if (place.block < timeline->start.moment.block)
+    if (place.block < cursor->start.moment.block)
         return true;
     for (struct moment next = {place.block, 0};
          position->scheduled[task.series % TASK_SERIES] < task.number;
          next = (struct moment){position->moment.block, position->moment.index + 1}) {
-        if (!position_from(timeline, next, position, error))
+        if (!position_from(cursor, next, position, error))
             return false;
         if (is_before(position->moment, next))
-            return fail_unexpected(OUTCOME_STOPPED, error);
+            return replica_fail_unexpected(OUTCOME_STOPPED, error);
     }
     return true;
 }
@@ -46,19 +46,19 @@ struct listener {
     bool heard;
 };
 
-static void pass_on_caller(void *context, struct message report, const void *data)
+static void pass_on_caller(void *context, struct message response, const void *data)
 {
     struct listener *listener = context;
-    if (report.type != REPORT_CALLER)
+    if (response.type != RESPONSE_CALLER)
         return;
     listener->heard = true;
-    listener->observer.handle(listener->observer.context, report, data);
+    listener->observer.handle(listener->observer.context, response, data);
 }
 
-bool timeline_describe_task(struct timeline *timeline, struct task task, struct observer observer,
-                            struct task *parent, struct error *error)
+bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
+                          struct task *parent, struct error *error)
 {
-    struct course *course = timeline->course;
+    struct course *course = cursor->course;
     struct listener listener = {observer};
     struct observer hearing = {pass_on_caller, &listener};
     struct place place = {0};

@@ -30,8 +30,8 @@ static void look_in(const struct window *window, struct user_search *search, str
     }
 }
 
-bool find_user_code(struct timeline *timeline, struct user_search *search,
-                    struct position *position, struct error *error)
+bool find_user_code(struct cursor *cursor, struct user_search *search, struct position *position,
+                    struct error *error)
 {
     struct position best = {0};
     uint64_t from = search->from, until = search->until;
@@ -41,8 +41,8 @@ bool find_user_code(struct timeline *timeline, struct user_search *search,
             window.from = until - width;
         else if (until - from > width)
             window.until = from + width;
-        struct message order = {.type = ORDER_WALK_USER, .a = window.until};
-        bool fine = gather_sightings(checkpoints_reach(timeline->course, window.from, error), order,
+        struct message request = {.type = REQUEST_WALK_USER, .a = window.until};
+        bool fine = gather_sightings(checkpoints_reach(cursor->course, window.from, error), request,
                                      NULL, &window, NULL, error);
         look_in(&window, search, &best);
         free(window.positions.items);
@@ -56,31 +56,31 @@ bool find_user_code(struct timeline *timeline, struct user_search *search,
             from = window.until;
     }
     best.moment.index = 0;
-    return !search->found || locate(timeline, best, (struct moment){0}, position, error);
+    return !search->found || locate(cursor, best, (struct moment){0}, position, error);
 }
 
-bool find_test_edge(struct timeline *timeline, const struct test_span *span, bool is_end,
+bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                     struct position *position, struct error *error)
 {
     struct place start, end;
-    if (!find_start(timeline, error) ||
-        !course_find_event(timeline->course, span->start, &start, error) ||
-        !course_find_event(timeline->course, span->end, &end, error))
+    if (!find_start(cursor, error) ||
+        !course_find_event(cursor->course, span->start, &start, error) ||
+        !course_find_event(cursor->course, span->end, &end, error))
         return false;
     struct user_search search = {
         .from = start.event_block ?: 1,
         .until = end.event_block + 1,
         .first_event = span->start + 1,
         .last_event = span->end,
-        .attempt = timeline->course->tests.switches.count ? (uint32_t)span->attempt : 0,
+        .attempt = cursor->course->tests.switches.count ? (uint32_t)span->attempt : 0,
         .backward = is_end,
     };
     // One that never ended may have gone on after the thread's last event.
-    if (span->end == INT64_MAX && !find_end(timeline, error))
+    if (span->end == INT64_MAX && !find_end(cursor, error))
         return false;
     if (span->end == INT64_MAX)
-        search.until = timeline->end.moment.block + 1;
+        search.until = cursor->end.moment.block + 1;
     struct moment edge = {.block = is_end ? search.until - 1 : search.from};
-    return find_user_code(timeline, &search, position, error) &&
-           (search.found || position_from(timeline, edge, position, error));
+    return find_user_code(cursor, &search, position, error) &&
+           (search.found || position_from(cursor, edge, position, error));
 }

@@ -1,7 +1,7 @@
 #include "recorder/node/agent/tests/tests.h"
 
-#include "recorder/syscalls/map.h"
 #include "recorder/node/agent/tests/detached_maps.h"
+#include "recorder/syscalls/map.h"
 
 #include <limits.h>
 #include <stdlib.h>

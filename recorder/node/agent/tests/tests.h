@@ -1,8 +1,8 @@
 // What the runners' probes have in common: they keep track of tests, and make their marks.
 #pragma once
 
-#include "recorder/syscalls/marks.h"
 #include "recorder/node/agent/tests/probes.h"
+#include "recorder/syscalls/marks.h"
 
 struct declaring_script;
 

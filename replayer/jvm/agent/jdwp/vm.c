@@ -187,20 +187,20 @@ static int dispatch(struct exchange *exchange)
     }
 }
 
-void answer_jdwp(JNIEnv *jni, struct message order, const void *data)
+void answer_jdwp(JNIEnv *jni, struct message request, const void *data)
 {
     char *reply;
     size_t size;
     struct exchange exchange = {
-        jni, (int)order.a, {data, (uint8_t *)data + order.size}, open_memstream(&reply, &size)};
+        jni, (int)request.a, {data, (uint8_t *)data + request.size}, open_memstream(&reply, &size)};
     if (!exchange.out)
         abort();
-    int error = order.type == JVM_ORDER_DESCRIBE
-                    ? describe_event(&exchange, (enum jdwp_event)order.a)
+    int error = request.type == JVM_REQUEST_DESCRIBE
+                    ? describe_event(&exchange, (enum jdwp_event)request.a)
                     : dispatch(&exchange);
     JNI(ExceptionClear);
     fclose(exchange.out);
     error = exchange.in.failed ? JDWP_ILLEGAL_ARGUMENT : error;
-    report((enum report)JVM_REPORT_REPLY, (uint64_t)error, 0, reply, error ? 0 : size);
+    respond((enum response_type)JVM_RESPONSE_REPLY, (uint64_t)error, 0, reply, error ? 0 : size);
     free(reply);
 }
