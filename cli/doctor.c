@@ -69,13 +69,13 @@ static bool step_back(struct reader *reader, const struct process *process, stru
     struct cursor *timeline = cursor_open(reader, process, 0, client, error);
     if (!timeline)
         return false;
-    struct stop stop;
-    bool moved = cursor_plan(timeline, &(struct move){TO_END}, &stop, error);
+    struct cursor_stop stop;
+    bool moved = cursor_plan(timeline, &(struct cursor_move){TO_END}, &stop, error);
     if (moved) {
         cursor_arrive(timeline, stop);
         moved = cursor_trouble(timeline)
                     ? fail(error, "%s", cursor_trouble(timeline))
-                    : cursor_plan(timeline, &(struct move){BACK_OVER}, &stop, error);
+                    : cursor_plan(timeline, &(struct cursor_move){BACK_OVER}, &stop, error);
     }
     if (moved)
         cursor_arrive(timeline, stop);

@@ -37,7 +37,7 @@ static bool check_statement(struct logging *logging, struct asker asker, struct 
 {
     const struct print_statement *statement = logging->statement;
     logging->checked = true;
-    asker.replica_ask(asker.context, "Runtime.enable", NULL);
+    asker.ask(asker.context, "Runtime.enable", NULL);
     return check_syntax(asker, "the expression", statement->expression, error) &&
            (!statement->condition ||
             check_syntax(asker, "the condition", statement->condition, error));
