@@ -159,17 +159,19 @@ static bool start(struct server *server, const text_list *titles, struct pages *
                   struct error *error)
 {
     const struct server_options *options = server->options;
-    struct listener_options listening = {options->host,
-                                         options->port,
-                                         options->editor_port,
-                                         options->editor ? options->editor->socket : 0,
-                                         titles,
-                                         "reprise/" REPRISE_VERSION,
-                                         interrupt_message_arrived,
-                                         pages_find,
-                                         pages,
-                                         .on_leaving = interrupt_leaving_arrived,
-                                         .on_refusal = options->on_trouble};
+    struct listener_options listening = {
+        .host = options->host,
+        .port = options->port,
+        .editor_port = options->editor_port,
+        .editor = options->editor ? options->editor->socket : 0,
+        .titles = titles,
+        .browser = "reprise/" REPRISE_VERSION,
+        .on_message = interrupt_message_arrived,
+        .on_leaving = interrupt_leaving_arrived,
+        .find_page = pages_find,
+        .page_context = pages,
+        .on_refusal = options->on_trouble,
+    };
     int interrupt = interrupt_open(error);
     if (interrupt < 0 || !(server->listener = listener_open(&listening, error)))
         return false;

@@ -56,7 +56,8 @@ static void change(int more_waiting, const bool *allow)
     pthread_mutex_unlock(&lock);
 }
 
-void interrupt_message_arrived(const char *text, size_t size)
+void interrupt_message_arrived(void *context, uint64_t client, size_t target, const char *text,
+                               size_t size)
 {
     if (interrupts(text, size))
         change(1, NULL);
@@ -75,7 +76,7 @@ void interrupt_set_asker(uint64_t client)
     pthread_mutex_unlock(&lock);
 }
 
-void interrupt_leaving_arrived(uint64_t client)
+void interrupt_leaving_arrived(void *context, uint64_t client, size_t target)
 {
     pthread_mutex_lock(&lock);
     ARRAY_PUSH(&gone, client);

@@ -11,11 +11,12 @@
 int interrupt_open(struct error *error);
 
 // Every message passes both: the first on the network thread, the second when its turn has come.
-void interrupt_message_arrived(const char *text, size_t size);
+void interrupt_message_arrived(void *context, uint64_t client, size_t target, const char *text,
+                               size_t size);
 void interrupt_message_taken(const char *text, size_t size);
 
 // So does the end of every connection.
-void interrupt_leaving_arrived(uint64_t client);
+void interrupt_leaving_arrived(void *context, uint64_t client, size_t target);
 void interrupt_leaving_taken(void);
 
 void interrupt_set_asker(uint64_t client); // of the work that follows, or 0 for nobody

@@ -112,7 +112,7 @@ static struct page begin_page(struct lws *connection, const char *path,
                               const struct listener_options *options)
 {
     struct page page = {0};
-    enum page_state state = options->find_page(options->context, path, &page);
+    enum page_state state = options->find_page(options->page_context, path, &page);
     if (state == PAGE_NOT_YET) {
         http_refuse(connection, HTTP_STATUS_SERVICE_UNAVAILABLE, "It is being made. Ask again.");
     } else if (state == PAGE_MISSING) {

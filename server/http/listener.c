@@ -73,7 +73,9 @@ static bool deliver(struct listener *listener, const struct client *client, stru
         free(message.data);
         return false;
     }
-    listener->options.preview((const char *)message.data, message.size);
+    if (listener->options.on_message)
+        listener->options.on_message(listener->options.context, client->id, client->target,
+                                     (const char *)message.data, message.size);
     announce(listener, client, ARRIVAL_MESSAGE, message);
     return true;
 }
@@ -123,7 +125,7 @@ static void disconnected(struct listener *listener, struct client *client)
         return;
     clients_remove(&listener->clients, client);
     if (listener->options.on_leaving)
-        listener->options.on_leaving(client->id);
+        listener->options.on_leaving(listener->options.context, client->id, client->target);
     announce(listener, client, ARRIVAL_DISCONNECTED, (struct buffer){0});
 }
 

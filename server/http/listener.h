@@ -29,13 +29,20 @@ struct listener_options {
     const text_list *titles; // one for each target, shown by chrome://inspect
     const char *browser;     // in /json/version
 
-    // These run on the network thread, and must not block. The first sees each message before it
-    // is queued. The second is given what follows "/ID/", with the first target's id.
-    void (*preview)(const char *text, size_t size);
-    enum page_state (*find_page)(void *context, const char *path, struct page *page);
+    // The callbacks below run on the network thread, and must not block.
+
+    // These two are told of a message, or of the end of a connection, before it is queued. `target`
+    // is the index of the client's target in `titles`, and is 0 for an editor. Either may be NULL.
+    void (*on_message)(void *context, uint64_t client, size_t target, const char *text,
+                       size_t size);
+    void (*on_leaving)(void *context, uint64_t client, size_t target);
     void *context;
-    void (*on_leaving)(uint64_t client);  // before that is queued, on the same thread; or NULL
-    void (*on_refusal)(const char *text); // of another user's connection, on the same thread
+
+    // `path` is what follows "/ID/", where ID is the first target's.
+    enum page_state (*find_page)(void *page_context, const char *path, struct page *page);
+    void *page_context;
+
+    void (*on_refusal)(const char *text); // of another user's connection
 };
 
 enum arrival_type {
