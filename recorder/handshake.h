@@ -9,7 +9,7 @@
 #pragma once
 
 #include "recorder/jvm/symbols.h"
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 #include "recorder/thread_ending.h"
 
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/launcher/elf_file.h"
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 
 struct node_module {
     const char *path;

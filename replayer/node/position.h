@@ -3,7 +3,7 @@
 #pragma once
 
 #include "recorder/node/function_id.h"
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 
 struct moment {
     uint64_t block;

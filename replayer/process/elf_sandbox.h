@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 #include "store/recording.h"
 
 // `files` has a descriptor for each of the process's modules, which are fewer than MAX_MODULES.

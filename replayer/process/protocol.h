@@ -2,7 +2,7 @@
 // checks every report; the process trusts its orders.
 #pragma once
 
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 #include "recorder/thread_ending.h"
 #include "replayer/node/position.h"
 

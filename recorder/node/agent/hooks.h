@@ -2,7 +2,7 @@
 // linker gathers them, and node_begin() binds them before Node runs.
 #pragma once
 
-#include "recorder/node/symbols.h"
+#include "recorder/node/versions/symbols.h"
 #include "recorder/syscalls/tape.h"
 
 struct binding {

@@ -1,17 +1,23 @@
-// Everything that depends on the version of Node or V8: the functions that the agents call or
-// hook, and the layouts that they read. The launcher finds them and hands the agent a `node_map`.
+// The functions and variables of Node, V8, libuv and OpenSSL that the agents call or hook.
+//
+// resolve.c finds them in a build's symbol table, and the agent is given the result as a
+// `struct node_map`. A mangled name holds the types of the parameters, so a release that changes a
+// signature is refused for a missing symbol instead of being called wrongly.
 #pragma once
 
+#include "recorder/node/versions/releases.h"
 #include "recorder/syscalls/patches.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// HOOKED symbols get their first instructions copied, so that a hook can call the original.
-// Spellings joined by OR are one function in different builds, and a build needs any one of them.
-// A row with `.since` or `.until` is for those major versions only. In the others its hook is not
-// installed and its address is NULL. So too where an `.optional` one is missing: it is for a
-// feature that came in a minor release.
+// A HOOKED function has its first instructions copied, so that a hook can call the original.
+// Spellings that are joined by OR are one function in different builds, and any one of them will
+// do.
+//
+// A row with `.since` or `.until` applies only to those major versions. An `.optional` row may be
+// missing from a build, as when its feature came in a minor release. A symbol that does not apply
+// or is missing gets no hook, and its address is NULL.
 #define OR "\0"
 #define ICU_CLOCK "uprv_getUTCtime" // ICU adds its version to each name
 // clang-format off
@@ -393,7 +399,7 @@
     USED(set_private, "_ZN2v86Object10SetPrivateENS_5LocalINS_7ContextEEENS1_INS_7PrivateEEENS1_INS_5ValueEEE", .optional = true) \
     USED(stack_frame_file, "_ZNK2v810StackFrame13GetScriptNameEv", .optional = true) \
     USED(stack_frame_map_url, "_ZNK2v810StackFrame25GetScriptSourceMappingURLEv", .optional = true) \
-    /* V8: following a value */ \
+    /* V8: watching a value */ \
     HOOKED(set_up_heap, "_ZN2v88internal4Heap5SetUpEPNS0_9LocalHeapE") \
     USED(add_allocation_tracker, "_ZN2v88internal4Heap30AddHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
     USED(remove_allocation_tracker, "_ZN2v88internal4Heap33RemoveHeapObjectAllocationTrackerEPNS0_27HeapObjectAllocationTrackerE") \
@@ -471,7 +477,7 @@
     USED(date_text, "_ZNK2v84Date11ToISOStringEv") \
     USED(regexp_source, "_ZNK2v86RegExp9GetSourceEv") \
     USED(function_debug_name, "_ZNK2v88Function12GetDebugNameEv") \
-    /* V8: questions about a run */ \
+    /* V8: queries */ \
     HOOKED(postpone_interrupt, "_ZN2v88internal15InterruptsScope9InterceptENS0_10StackGuard13InterruptFlagE") \
     USED(cancel_termination, "_ZN2v87Isolate24CancelTerminateExecutionEv") \
     USED(function_script, "_ZNK2v88Function8ScriptIdEv") \
@@ -497,82 +503,12 @@ enum node_symbol {
         SYMBOL_COUNT
 };
 
-// The StackGuard and its real_jslimit_, in every version.
-enum { ISOLATE_STACK_GUARD = 8, ISOLATE_STACK_LIMIT = 16 };
-
-// Offsets are in bytes.
-struct node_layout {
-    int major;
-    uint32_t isolate_debug; // Isolate::debug_; it moves between releases, so it is read from code
-    uint32_t isolate_undefined; // two roots
-    uint32_t isolate_exception;
-    uint32_t isolate_handler_stack;   // the stack pointer at which a throw is caught
-    uint32_t isolate_pending_message; // where the exception that is in flight was thrown
-    uint32_t isolate_handles;         // HandleScopeData, where HandleScope has no functions to call
-    uint32_t iterator_frame;          // StackFrameIterator::frame_
-    uint32_t function_shared;
-    uint32_t shared_parameter_count;
-    uint32_t cell_target, cell_token, cell_holdings; // in WeakCell
-    uint32_t builtin_receiver_slot;                  // in BuiltinArguments
-    uint32_t heap_statistics_words;
-    uint32_t first_descriptor; // in DescriptorArray
-    uint32_t typed_array_data; // external_pointer, which base_pointer follows
-
-    // Instance types. Generators are one below async functions, and async generators one above.
-    uint16_t async_function_type, global_object_type, module_type, context_cell_type;
-
-    uint32_t interrupt_margin; // how many blocks late an interrupt may be served
-    bool has_maglev;
-    bool objects_have_methods; // same_value takes the address of its first object
-    bool globalizes_values;    // create_global takes an object, not a handle
-    bool notify_returns_int;   // not a Smi
-    bool calls_take_vectors;   // call_function and construct take the arguments before their count
-    bool registry_has_methods; // forget_cell_token is not static
-    bool callback_info_is_frame; // FunctionCallbackInfo holds its values, not pointers to them
-};
-
-// clang-format off
-#define NODE_LAYOUTS \
-    {.major = 20, .isolate_handler_stack = 0x150, .isolate_pending_message = 0x168, \
-     .isolate_undefined = 0x210, .isolate_exception = 0x2f0, \
-     .iterator_frame = 0x7a8, .function_shared = 0x18, .shared_parameter_count = 0x2a, \
-     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
-     .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
-     .global_object_type = 279, .module_type = 238, \
-     .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
-    {.major = 22, .isolate_handler_stack = 0x160, .isolate_pending_message = 0x190, \
-     .isolate_undefined = 0x270, .isolate_exception = 0x350, \
-     .iterator_frame = 0x838, .function_shared = 0x20, .shared_parameter_count = 0x2a, \
-     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
-     .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2108, \
-     .global_object_type = 292, .module_type = 243, \
-     .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
-     .globalizes_values = true, .notify_returns_int = true}, \
-    {.major = 24, .isolate_handler_stack = 0x190, .isolate_pending_message = 0x1c0, \
-     .isolate_undefined = 0x2a0, .isolate_exception = 0x380, \
-     .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
-     .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
-     .first_descriptor = 24, .typed_array_data = 72, .async_function_type = 2110, \
-     .global_object_type = 300, .module_type = 254, \
-     .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
-     .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
-     .registry_has_methods = true}, \
-    {.major = 26, .isolate_handler_stack = 0x198, .isolate_pending_message = 0x1c8, \
-     .isolate_undefined = 0x2b0, .isolate_exception = 0x3b8, .isolate_handles = 0x230, \
-     .iterator_frame = 0x60, .function_shared = 0x20, .shared_parameter_count = 0x32, \
-     .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \
-     .first_descriptor = 32, .typed_array_data = 72, .async_function_type = 2112, \
-     .global_object_type = 307, .module_type = 256, .context_cell_type = 265, \
-     .heap_statistics_words = 15, .interrupt_margin = 140000, .has_maglev = true, \
-     .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
-     .registry_has_methods = true, .callback_info_is_frame = true},
-// clang-format on
-
 // The last value of the clock that counts blocks.
 #define END_OF_TIME UINT64_MAX
 
 enum { MAX_NODE_MODULES = 6, MODULE_NAME_SIZE = 64 };
 
+// Where each symbol is in one build of Node.
 struct node_map {
     struct node_layout layout;
     char modules[MAX_NODE_MODULES][MODULE_NAME_SIZE]; // file names; "" is the executable
