@@ -28,10 +28,10 @@ static void print_classes(const json_t *classes, bool is_growth)
 // The growth since a point is that of the point's own thread, unless the options name another.
 static void follow_point(const struct reader *reader, struct wishes *wishes, const char *point)
 {
-    wishes->process = wishes->process ? wishes->process : point_process(point);
+    wishes->process = wishes->process ? wishes->process : point_of(point).process;
     const struct process *process = process_numbered(reader, wishes->process);
     ARRAY_EACH (worker, &process->workers)
-        if (!wishes->worker && worker->thread == point_thread(point))
+        if (!wishes->worker && worker->thread == point_of(point).thread)
             wishes->worker = (int)(worker - process->workers.items) + 1;
 }
 
@@ -58,7 +58,7 @@ static int run(int argc, char **argv)
     }
     struct reader *reader = open_recording(&heap_cli, argc, argv);
     struct output output = path ? output_open(reader, path) : (struct output){0};
-    if (since && point_process(since) && !(wishes.at && point_process(wishes.at)))
+    if (since && point_of(since).process && !(wishes.at && point_of(wishes.at).process))
         follow_point(reader, &wishes, since);
     struct opening opening = choose_opening(reader, wishes, "end");
     since = since ? place_named(reader, (struct wishes){opening.process->id, .test = wishes.test},

@@ -55,7 +55,7 @@ static int run(int argc, char **argv)
     from = place_named(reader, wishes, from);
     until = place_named(reader, wishes, until);
     wishes.test = NULL; // the points say it all
-    wishes.at = point_process(from) ? from : point_process(until) ? until : NULL;
+    wishes.at = point_of(from).process ? from : point_of(until).process ? until : NULL;
     struct question question =
         question_about(reader, wishes, choose_opening(reader, wishes, "start"));
     struct error error;

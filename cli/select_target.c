@@ -13,7 +13,7 @@ const char *checked_place(const char *option, const char *at)
     static const char mark[] = "#at=";
     at = strstr(at, mark) ? strstr(at, mark) + strlen(mark) : at;
     if (strcmp(at, "start") != 0 && strcmp(at, "end") != 0 && strcmp(at, "failure") != 0 &&
-        !point_process(at))
+        !point_of(at).process)
         die("%s takes start, end, failure or a point such as 1.0.260.12.3, not \"%s\"", option, at);
     return at;
 }
@@ -58,7 +58,7 @@ int choose_thread(const struct process *process, int worker, int thread)
 static const struct failure *first_failure(const struct run *run, int process)
 {
     ARRAY_EACH (failure, &run->failures)
-        if (point_process(failure->point) && (!process || failure->process == process))
+        if (point_of(failure->point).process && (!process || failure->process == process))
             return failure;
     return NULL;
 }
@@ -70,7 +70,7 @@ static const struct failure *failure_of_test(const struct test_scope *scope, int
         if (!failure_is_of(failure, scope->chosen) || (process && failure->process != process))
             continue;
         place_failure(scope->reader, failure);
-        if (!point_process(failure->point))
+        if (!point_of(failure->point).process)
             die("the failure of \"%s\" has no point to open at", scope->chosen.name);
         return failure;
     }
@@ -141,10 +141,10 @@ static struct opening open_at(struct reader *reader, struct wishes wishes, const
     const char *at = wishes.at ? checked_place("--at", wishes.at) : NULL;
     if (wishes.test && !at)
         return open_in_test(reader, wishes, otherwise);
-    if (wishes.test && point_process(at))
+    if (wishes.test && point_of(at).process)
         die("--test opens in that test, so it does not go with a point");
     bool required = at && strcmp(at, "failure") == 0;
-    if (!at || !point_process(at))
+    if (!at || !point_of(at).process)
         know_failures(reader, required);
     struct opening opening = {0};
     if (required || (!at && !wishes.worker))
@@ -162,13 +162,13 @@ struct opening choose_opening(struct reader *reader, struct wishes wishes, const
         say("where it failed is a guess: %.*s", (int)strcspn(opening.failure->message, "\n"),
             opening.failure->message);
     int id = wishes.process;
-    if (!id && !(id = point_process(opening.at)))
+    if (!id && !(id = point_of(opening.at).process))
         id = last_to_fail(reader_run(reader));
     opening.process = process_numbered(reader, id);
     if (reader_run(reader)->processes.count > 1)
         say("this is process %d of %zu; `reprise info` lists them, and --process picks another", id,
             reader_run(reader)->processes.count);
-    opening.thread = choose_thread(opening.process, wishes.worker, point_thread(opening.at));
+    opening.thread = choose_thread(opening.process, wishes.worker, point_of(opening.at).thread);
     say_if_incomplete(reader_run(reader), opening.process);
     return opening;
 }

@@ -73,10 +73,11 @@ bool test_scope_takes(const struct test_scope *scope, const char *point, uint64_
 {
     const struct test *test = NULL;
     if (scope->log.tests.count && scope->lookup)
-        test = test_lookup_find(scope->lookup, (struct run_moment){.process = point_process(point),
-                                                                   .thread = point_thread(point),
-                                                                   .event = point_event(point),
-                                                                   .attempt = attempt});
+        test =
+            test_lookup_find(scope->lookup, (struct run_moment){.process = point_of(point).process,
+                                                                .thread = point_of(point).thread,
+                                                                .event = point_of(point).event,
+                                                                .attempt = attempt});
     *name = test ? test->name : NULL;
     return !scope->chosen.name || (test && test_is(test, scope->chosen));
 }

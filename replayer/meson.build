@@ -231,6 +231,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'run/tests.c',
   'run/thread_tests.c',
   'runtimes.c',
+  'timeline/point.c',
 )
 replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),

@@ -19,8 +19,8 @@ struct server {
     ARRAY(struct adapter *) adapters;
     struct history *history; // if the process is a JVM
     struct jdwp_server jdwp;
-    const char *at;                 // where it opens
-    char statement[JVM_POINT_SIZE]; // the point of a Java test's start or end, once it is found
+    const char *at;             // where it opens
+    char statement[POINT_SIZE]; // the point of a Java test's start or end, once it is found
 };
 
 static struct adapter **adapter_of(const struct server *server, uint64_t client)
@@ -116,12 +116,12 @@ static void list_targets(struct server *server, const struct process *process, t
 static bool find_jvm_opening(struct server *server, struct error *error)
 {
     struct jvm_point point;
-    if (!is_test_point(server->at))
+    if (!point_is_test(point_of(server->at)))
         return true;
     if (!jvm_find_point(server->history, &server->recorded, server->at, &point, error))
         return false;
     history_set_present(server->history, point);
-    write_jvm_point(server->statement, point_process(server->at), point);
+    point_format(point_from_jvm(point_of(server->at).process, point), server->statement);
     server->at = server->statement;
     return true;
 }

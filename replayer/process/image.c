@@ -4,9 +4,9 @@
 #include "recorder/launcher/endings.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/jvm_replay_agent_file.h"
-#include "replayer/node/search/cursor.h"
 #include "replayer/process/sandbox.h"
 #include "replayer/replay_agent_file.h"
+#include "replayer/timeline/point.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -163,10 +163,10 @@ static void describe_ending(struct image_header *header, const struct run *run,
         return;
     header->ending = endings_find(run, process->id, header->thread);
     ARRAY_EACH (failure, &run->failures) {
-        struct event_offset point = {.event = point_event(failure->point),
-                                     .blocks = point_blocks(failure->point)};
-        if (point_process(failure->point) == process->id &&
-            point_thread(failure->point) == header->thread &&
+        struct event_offset point = {.event = point_of(failure->point).event,
+                                     .blocks = point_of(failure->point).parts[0]};
+        if (point_of(failure->point).process == process->id &&
+            point_of(failure->point).thread == header->thread &&
             point.event >= header->stored_point.event)
             header->stored_point = point;
     }

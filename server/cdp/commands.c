@@ -20,13 +20,13 @@ struct invocation {
     struct session *session;
     const struct request *request;
     const char *argument;
-    enum move_kind move;
+    enum cursor_move_kind move;
 };
 
 struct command {
     const char *name, *parameter, *help;
     void (*run)(struct invocation call);
-    enum move_kind move;
+    enum cursor_move_kind move;
 };
 
 static void give(struct invocation call, const char *text)

@@ -24,7 +24,7 @@ static void disable(struct session *session, const struct request *request)
 
 // Without its id, so that the same step is known when it comes again.
 static void step_forward(struct session *session, const struct request *request,
-                         enum move_kind twin)
+                         enum cursor_move_kind twin)
 {
     char *text = request_text(request->method, json_incref((json_t *)request->params));
     make_move(session, (struct cursor_move){FORWARD_STEP, .twin = twin}, text);
@@ -32,7 +32,7 @@ static void step_forward(struct session *session, const struct request *request,
 }
 
 static void step(struct session *session, const struct request *request,
-                 enum move_kind turned_round)
+                 enum cursor_move_kind turned_round)
 {
     reply_empty(session, request);
     if (session->backward || turned_round == BACK_TO_PAUSE)

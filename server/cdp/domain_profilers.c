@@ -18,7 +18,7 @@ static void start_profile(struct session *session, const struct request *request
     reply_empty(session, request);
 }
 
-static bool find_edge(struct cursor *cursor, enum move_kind kind, struct position *position,
+static bool find_edge(struct cursor *cursor, enum cursor_move_kind kind, struct position *position,
                       struct error *error)
 {
     struct cursor_stop stop = {0};

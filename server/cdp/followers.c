@@ -41,7 +41,7 @@ void announce_arrival(struct session *session, const struct client *client)
     struct source_spot shown = code_original(sight.code, sight.spot);
     json_t *params =
         json_pack("{ss si si sI so si ss}", "point", point, "process", scene->process->id, "thread",
-                  scene->thread, "event", (json_int_t)point_event(point), "url",
+                  scene->thread, "event", (json_int_t)point_of(point).event, "url",
                   json_text(sight.code ? source_url(shown.source) : ""), "lineNumber",
                   shown.spot.line, "direction", direction_of(session));
     tell_follower(session, client, "TimeTravel.arrived", params);

@@ -57,7 +57,7 @@ static bool find_end_of(struct cursor *cursor, struct whereabouts where, struct 
 {
     struct position *position = &plan->move.position;
     struct cursor_stop stop;
-    if (!(where.point ? cursor_find_point(cursor, where.point, position, error)
+    if (!(where.point ? cursor_find_point(cursor, point_of(where.point), position, error)
                       : cursor_blame_event(cursor, where.event, position, error)))
         return false;
     if (!plan->elsewhere.cursor)
@@ -107,7 +107,7 @@ bool plan_go_to(struct session *session, const char *point, struct plan *plan, s
         *plan = (struct plan){{*point == 's' ? TO_START : TO_END}};
         return true;
     }
-    struct whereabouts where = {point_process(point), point_thread(point), point};
+    struct whereabouts where = {point_of(point).process, point_of(point).thread, point};
     return where.process
                ? plan_journey(session, where, plan, error)
                : fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);

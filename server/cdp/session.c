@@ -88,9 +88,9 @@ void session_point(const struct session *session, char point[POINT_SIZE])
 {
     const struct scene *scene = &session->scene;
     if (scene->jvm)
-        write_jvm_point(point, scene->process->id, scene->jvm->present);
+        point_format(point_from_jvm(scene->process->id, scene->jvm->present), point);
     else
-        cursor_point(scene->cursor, cursor_present(scene->cursor), point);
+        point_format(cursor_point(scene->cursor, cursor_present(scene->cursor)), point);
 }
 
 static void leave_scene(struct session *session)
@@ -130,12 +130,12 @@ bool session_open(struct session *session, const char *at, struct error *error)
     struct plan plan;
     session->last_move.kind = TO_START;
     session->scripts = scripts_open(session->recorded, session->scene.process->id);
-    if (point_process(at) && point_process(at) != session->scene.process->id)
+    if (point_of(at).process && point_of(at).process != session->scene.process->id)
         return fail(error, "the point %s is in process %d, and this is process %d", at,
-                    point_process(at), session->scene.process->id);
-    if (point_process(at) && point_thread(at) != session->scene.thread)
+                    point_of(at).process, session->scene.process->id);
+    if (point_of(at).process && point_of(at).thread != session->scene.thread)
         return fail(error, "the point %s is in thread %d, and this is thread %d", at,
-                    point_thread(at), session->scene.thread);
+                    point_of(at).thread, session->scene.thread);
     return scene_open(session, &session->scene, error) && plan_go_to(session, at, &plan, error) &&
            arrive(session, plan.move, NULL, error) && library_catch_up(session, error);
 }

@@ -115,8 +115,8 @@ static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int
     forecast_stop(adapter->session);
     struct cursor *cursor = adapter->session->scene.cursor;
     struct jvm_subject subject = {0};
-    if (cursor ? !DESPITE_LOSSES(
-                     cursor_find_point(cursor, point, &watchpoint.anchor, &adapter->error)) ||
+    if (cursor ? !DESPITE_LOSSES(cursor_find_point(cursor, point_of(point), &watchpoint.anchor,
+                                                   &adapter->error)) ||
                      !can_follow(adapter, &watchpoint)
                : !open_subject(adapter, &subject, point, &watchpoint))
         return false;

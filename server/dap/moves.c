@@ -31,7 +31,7 @@ static bool end(struct adapter *adapter, bool finished)
 }
 
 static bool step_forward(struct adapter *adapter, const char *method, const char *onward,
-                         enum move_kind twin)
+                         enum cursor_move_kind twin)
 {
     const char *first = keep_text(adapter, request_text(method, NULL));
     begin(adapter, "step", NULL);
@@ -110,7 +110,7 @@ static bool run_jvm(struct adapter *adapter, struct cursor_move move)
     return end_run(adapter, finished, jvm->changed);
 }
 
-static bool run(struct adapter *adapter, enum move_kind kind)
+static bool run(struct adapter *adapter, enum cursor_move_kind kind)
 {
     begin(adapter, kind == FORWARD_TO_PAUSE ? "end" : "entry",
           json_pack("{sb}", "allThreadsContinued", true));

@@ -59,7 +59,8 @@ static json_t *describe_place(struct side *side, struct event_offset event_offse
     struct cursor_stop stop = {0};
     stack_frame_list frames = {0};
     json_t *place = NULL;
-    write_point(point, side->strand->process->id, side->strand->thread, event_offset, NULL);
+    point_format(node_point(side->strand->process->id, side->strand->thread, event_offset, NULL),
+                 point);
     if (show(side, error) && strand_go_to(&side->shown, point, &stop, error) &&
         read_stack(&side->shown, stop.replica, &frames, error)) {
         ARRAY_EACH (frame, &frames)
@@ -176,8 +177,9 @@ static bool is_told_already(const struct comparison *comparison)
     const json_t *told = json_array_get(comparison->differences, 0);
     const char *known = string_member(json_object_get(told, "failing"), "point");
     char point[POINT_SIZE];
-    write_point(point, side->strand->process->id, side->strand->thread,
-                side->walker.stride.event_offset, NULL);
+    point_format(node_point(side->strand->process->id, side->strand->thread,
+                            side->walker.stride.event_offset, NULL),
+                 point);
     return known && (!strcmp(known, point) || !strcmp(kind_of_parting(comparison), "none"));
 }
 
@@ -317,7 +319,7 @@ static bool compare_at_failure(struct comparison *comparison, strand_list *candi
 {
     const char *point = comparison->failure_point;
     struct strand failing =
-        strand_of(comparison->questions[FAILING], point_process(point), point_thread(point));
+        strand_of(comparison->questions[FAILING], point_of(point).process, point_of(point).thread);
     struct trailhead call = {0};
     char *file = NULL;
     comparison->sides[FAILING].strand = &failing;

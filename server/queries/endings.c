@@ -122,7 +122,7 @@ static json_t *describe_signal(struct reader *reader, struct clues *clues, struc
     }
     if (!clues->killer && clues->last_words)
         clues->killer = format_text("%d.0.%" PRIu64, victim->id, clues->last_words);
-    char *sender = clues->killer ? format_text("process %d", point_process(clues->killer))
+    char *sender = clues->killer ? format_text("process %d", point_of(clues->killer).process)
                    : run_fact(run, victim->id, FACT_TIMEOUT)
                        ? copy_text("reprise, at the time limit")
                        : sender_in_facts(run, victim);

@@ -26,8 +26,8 @@ static void hear_print(void *context, struct message response, const void *data)
     if (response.type != JVM_RESPONSE_PRINTED)
         return;
     memcpy(&where, data, sizeof where);
-    char point[JVM_POINT_SIZE];
-    write_jvm_point(point, printing->process->id, where);
+    char point[POINT_SIZE];
+    point_format(point_from_jvm(printing->process->id, where), point);
     json_t *values = json_array();
     char *text = copy_text(response.a ? "" : jvm_response_text(response, data, sizeof where, 1));
     for (int i = 1; (uint64_t)i <= response.a; i++) {

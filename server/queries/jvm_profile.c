@@ -91,6 +91,9 @@ static bool take_samples(struct history *history, const char *from, const char *
                          struct sampling *sampling, struct error *error)
 {
     struct jvm_point first = history_point(history, from), last = history_point(history, until);
+    if ((point_of(from).process && !history_check_point(history, point_of(from), error)) ||
+        (point_of(until).process && !history_check_point(history, point_of(until), error)))
+        return false;
     if (last.event < first.event)
         return fail(error, "the profile would end before it starts");
     struct replica *scout = history_visit(history, (struct jvm_point){first.event}, error);

@@ -97,8 +97,8 @@ static json_t *describe_threads(const struct question *question, const struct jv
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
         size_t hidden = is_throw ? first_frame_with_source(first, &question->recorded) : 0;
         json_t *described = describe_thread(question, first, hidden);
-        char text[JVM_POINT_SIZE];
-        write_jvm_point(text, question->process, point);
+        char text[POINT_SIZE];
+        point_format(point_from_jvm(question->process, point), text);
         json_object_set_new(described, "point", json_string(text));
         json_array_append_new(threads, described);
     }

@@ -43,8 +43,8 @@ static bool is_in_files(const text_list *patterns, const char *url)
 static void tell_calls(struct tracing *tracing, struct thread_calls *thread)
 {
     ARRAY_EACH (each, &thread->calls) {
-        char point[JVM_POINT_SIZE];
-        write_jvm_point(point, tracing->process->id, each->head.point);
+        char point[POINT_SIZE];
+        point_format(point_from_jvm(tracing->process->id, each->head.point), point);
         const anchor_list *anchors = &tracing->anchors;
         double start = recorded_time(anchors, (double)each->head.nanoseconds),
                end = recorded_time(anchors,

@@ -19,12 +19,13 @@ static void tell_of_packet(const struct question *question, int process, char *c
 {
     json_int_t command = number_in(words[COMMAND]) & 0xffff;
     bool from_client = number_in(words[FROM_CLIENT]);
-    char name[JDWP_NAME_SIZE], point[JVM_POINT_SIZE];
+    char name[JDWP_NAME_SIZE], point[POINT_SIZE];
     if (from_client)
         json_object_set_new(requests, words[ID], json_integer(command));
     name_jdwp_command(
         name, (int)(command ? command : json_integer_value(json_object_get(requests, words[ID]))));
-    write_jvm_point(point, process, (struct jvm_point){(uint64_t)number_in(words[EVENT])});
+    point_format(point_from_jvm(process, (struct jvm_point){(uint64_t)number_in(words[EVENT])}),
+                 point);
     json_t *message =
         json_pack("{sI sI}", "id", number_in(words[ID]), "bytes", number_in(words[SIZE]));
     if (command == JDWP_EXIT_COMMAND || number_in(words[DETAIL]))

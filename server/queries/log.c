@@ -151,8 +151,9 @@ static void hear_printed(void *context, struct message response, const void *dat
     char point[POINT_SIZE];
     if (!binding.request)
         return;
-    write_point(point, logging->strand->process->id, logging->strand->thread, printed.event_offset,
-                &printed.sighting);
+    point_format(node_point(logging->strand->process->id, logging->strand->thread,
+                            printed.event_offset, &printed.sighting),
+                 point);
     logging->any_hit = true;
     logging->hear(&(struct hit){point, binding.url, binding.line, text,
                                 json && is_line_of_json(json) ? json : NULL,

@@ -126,7 +126,7 @@ static bool add_thread(json_t *threads, struct strand *strand, const struct curs
     stack_frames_free(&frames);
     if (fine && stop) {
         char point[POINT_SIZE];
-        cursor_point(strand->cursor, stop, point);
+        point_format(cursor_point(strand->cursor, stop), point);
         json_object_set_new(thread, "point", json_string(point));
         json_object_set_new(
             thread, "scheduled",

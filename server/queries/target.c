@@ -66,7 +66,7 @@ bool strand_go_to(struct strand *strand, const char *at, struct cursor_stop *sto
                                                     : TO_POSITION};
     *stop = (struct cursor_stop){0};
     if ((move.kind == TO_POSITION &&
-         !cursor_find_point(strand->cursor, at, &move.position, error)) ||
+         !cursor_find_point(strand->cursor, point_of(at), &move.position, error)) ||
         !cursor_plan(strand->cursor, &move, stop, error))
         return false;
     if (move.kind == TO_END && cursor_trouble(strand->cursor))

@@ -22,7 +22,7 @@ void test_point(const struct run *run, const struct test_attempt *attempt, bool 
         named.event += has_marks;
     }
     if (has_marks)
-        write_test_point(point, &named, is_end);
+        point_format(point_of_test(&named, is_end), point);
     else
         snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".0.0", named.process, named.thread,
                  named.event);

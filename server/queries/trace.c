@@ -133,7 +133,7 @@ static void tell_call(struct tracing *tracing, sqlite3_stmt *row)
     tracing->any_told = true;
     char point[POINT_SIZE];
     json_t *arguments = arguments_in(row);
-    write_point(point, strand->process->id, strand->thread, begun.event_offset, NULL);
+    point_format(node_point(strand->process->id, strand->thread, begun.event_offset, NULL), point);
     tracing->hear(
         tracing->context,
         &(struct call){strand->process->id, strand->thread, sqlite3_column_int(row, DEPTH),

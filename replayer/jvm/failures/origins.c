@@ -31,8 +31,8 @@ bool jvm_replay_run(struct jvm_replay *replay, struct message request, struct ob
 
 char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point)
 {
-    char text[JVM_POINT_SIZE];
-    write_jvm_point(text, replay->process, point);
+    char text[POINT_SIZE];
+    point_format(point_from_jvm(replay->process, point), text);
     return copy_text(text);
 }
 

@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "replayer/jvm/search/past.h"
-#include "replayer/node/search/cursor.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -55,9 +54,12 @@ struct history *history_open(struct reader *reader, const struct process *proces
         return NULL;
     }
     struct past *past = allocate(sizeof *past);
-    *past = (struct past){replica_place(first).event, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *past = (struct past){replica_place(first).event,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER,
-                          .most_checkpoints = FIRST_MOST_CHECKPOINTS, .passed = END_OF_TIME};
+                          .most_checkpoints = FIRST_MOST_CHECKPOINTS,
+                          .passed = END_OF_TIME,
+                          .process = process->id};
     ARRAY_PUSH(&past->checkpoints, (struct checkpoint){first, past->start});
     return history_share(&(struct history){past}, -1);
 }
@@ -221,7 +223,7 @@ bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *er
                      NULL, (struct observer){0}, error))
         return false;
     return (replica_place(replica).event == point.event && !is_at_end(replica)) ||
-           fail(error, "this run has no such point");
+           fail_as(error, ERROR_INVALID, "this run has no such point");
 }
 
 struct replica *history_visit(struct history *history, struct jvm_point point, struct error *error)
@@ -238,6 +240,8 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
     }
     if (fine && jvm_reach(runner.replica, point, error))
         return runner.replica;
+    if (error->code == ERROR_INVALID)
+        point_fail_missing(point_from_jvm(history->past->process, point), error);
     replica_free(runner.replica);
     return NULL;
 }
@@ -276,25 +280,45 @@ void history_note_progress(struct history *history, uint64_t event)
     history->progress = event;
 }
 
-struct jvm_point history_point(const struct history *history, const char *text)
+struct point point_from_jvm(int process, struct jvm_point point)
 {
-    uint64_t parts[5] = {0};
-    if (!strcmp(text, "start") || !strcmp(text, "end"))
-        return (struct jvm_point){*text == 's' ? history_start(history) : END_OF_TIME};
-    if (is_test_point(text))
-        return (struct jvm_point){.event = point_event(text)};
-    for (size_t i = 0; text && i < COUNT_OF(parts); i++) {
-        parts[i] = strtoull(text + (i > 0), NULL, 10);
-        text = strchr(text + 1, '.');
-    }
-    return (struct jvm_point){parts[2], parts[3], parts[4]};
+    return (struct point){.process = process,
+                          .event = point.event,
+                          .parts = {point.key, point.ordinal},
+                          .part_count = 2};
 }
 
-// A point's thread marks a Worker, and a JVM's points need none.
-void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point point)
+struct jvm_point point_to_jvm(struct point point)
 {
-    snprintf(text, JVM_POINT_SIZE, "%d.0.%" PRIu64 ".%" PRIu64 ".%" PRIu64, process, point.event,
-             point.key, point.ordinal);
+    if (point_is_test(point))
+        return (struct jvm_point){.event = point.event};
+    return (struct jvm_point){
+        .event = point.event, .key = point.parts[0], .ordinal = point.parts[1]};
+}
+
+struct jvm_point history_point(const struct history *history, const char *text)
+{
+    if (!strcmp(text, "start") || !strcmp(text, "end"))
+        return (struct jvm_point){.event = *text == 's' ? history_start(history) : END_OF_TIME};
+    return point_to_jvm(point_of(text));
+}
+
+bool history_check_point(struct history *history, struct point point, struct error *error)
+{
+    if (!point_check_owner(point, history->past->process, 0, error))
+        return false;
+    if (!point.part_count || point_is_test(point))
+        return true;
+    if (point.part_count > 2)
+        return point_fail_missing(point, error);
+    if (point.event <= history_start(history))
+        return true;
+    struct replica *copy = history_visit(history, (struct jvm_point){.event = point.event}, error);
+    if (!copy)
+        return false;
+    bool exists = replica_place(copy).event == point.event;
+    replica_free(copy);
+    return exists || point_fail_missing(point, error);
 }
 
 const char *jvm_response_text(struct message response, const void *data, size_t skipped, int number)

@@ -6,10 +6,9 @@
 
 #include "replayer/jvm/protocol.h"
 #include "replayer/process/replica.h"
+#include "replayer/timeline/point.h"
 
 struct history;
-
-enum { JVM_POINT_SIZE = 96 };
 
 // It runs the JVM up to its first Java code of the program's. All the replay processes die with the
 // thread that calls this.
@@ -69,10 +68,18 @@ static inline bool is_at_end(const struct replica *replica)
     return replica_place(replica).block;
 }
 
-// Takes "start", "end" and points. That of a test gives its event, in the runner; jvm_find_point
-// gives its statement.
+// The two parts of a JVM's point are the key and the ordinal. It names no thread.
+struct point point_from_jvm(int process, struct jvm_point point);
+
+// The reverse, which checks nothing. A test's point gives its event, which is in the runner.
+struct jvm_point point_to_jvm(struct point point);
+
+// The same for "start", "end" or the text of a point. Give what a user typed to jvm_find_point().
 struct jvm_point history_point(const struct history *history, const char *text);
-void write_jvm_point(char text[JVM_POINT_SIZE], int process, struct jvm_point point);
+
+// Fails with ERROR_INVALID if the point is in another process, or the JVM never made its event. It
+// replays up to that event. Whether the key was seen there is found out by history_visit().
+bool history_check_point(struct history *history, struct point point, struct error *error);
 
 // The texts of a report, after `skipped` bytes. Past the last, each is "".
 const char *jvm_response_text(struct message response, const void *data, size_t skipped,

@@ -15,6 +15,7 @@ struct checkpoint {
 
 struct past {
     uint64_t start;
+    int process;
     struct tending tending; // has no nudge unless there is a tender
     pthread_t tender;
     int closing; // an eventfd

@@ -1,7 +1,6 @@
 #include "replayer/jvm/search/test_points.h"
 
 #include "replayer/jvm/search/moves.h"
-#include "replayer/node/search/cursor.h"
 
 #include <stdlib.h>
 
@@ -44,17 +43,17 @@ static bool has_twin(const mark_list *marks, const struct mark *start, uint64_t 
     return false;
 }
 
-static bool read_attempt(struct attempt_search *attempt, const char *text, struct error *error)
+static bool read_attempt(struct attempt_search *attempt, struct point point, struct error *error)
 {
     const mark_list *marks = reader_marks(attempt->recorded->reader, error);
     if (!marks)
         return false;
     ARRAY_EACH (mark, marks)
-        if (starts_attempt(mark) && mark->process == point_process(text) &&
-            (uint64_t)mark->attempt == point_attempt(text))
+        if (starts_attempt(mark) && mark->process == point.process &&
+            (uint64_t)mark->attempt == point_attempt(point))
             attempt->start = mark;
     if (!attempt->start) {
-        fail(error, "this recording has no point %s", text);
+        point_fail_missing(point, error);
         return false;
     }
     attempt->last = last_event_of(marks, attempt->start);
@@ -154,18 +153,32 @@ static bool find_edge(struct attempt_search attempt, bool is_end, struct sightin
     return find_sighting(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
 }
 
-bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
-                    const char *text, struct jvm_point *point, struct error *error)
+bool jvm_resolve_point(struct history *history, const struct recorded_sources *recorded,
+                       struct point wanted, struct jvm_point *point, struct error *error)
 {
-    *point = history_point(history, text);
-    if (!is_test_point(text))
+    if (!history_check_point(history, wanted, error))
+        return false;
+    *point = point_to_jvm(wanted);
+    if (!point_is_test(wanted))
         return true;
     struct attempt_search attempt = {.history = history, .recorded = recorded};
     struct sighting found = {0};
-    if (!read_attempt(&attempt, text, error) ||
-        !find_edge(attempt, point_is_test_end(text), &found, error))
+    if (!read_attempt(&attempt, wanted, error) ||
+        !find_edge(attempt, point_is_test_end(wanted), &found, error))
         return false;
     if (found.point.event)
         *point = found.point;
     return true;
+}
+
+bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
+                    const char *text, struct jvm_point *point, struct error *error)
+{
+    if (!strcmp(text, "start") || !strcmp(text, "end")) {
+        *point = history_point(history, text);
+        return true;
+    }
+    struct point wanted;
+    return point_parse(text, &wanted, error) &&
+           jvm_resolve_point(history, recorded, wanted, point, error);
 }

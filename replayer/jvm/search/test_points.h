@@ -5,7 +5,11 @@
 #include "replayer/jvm/search/history.h"
 #include "replayer/run/recorded_sources.h"
 
-// Takes what history_point takes, and moves a test's point into the user's code. It stays in the
-// runner if none of that ran.
+// Checks a point as history_check_point() does, and converts it. A test's point is moved into the
+// user's code, or stays in the runner if none of that ran.
+bool jvm_resolve_point(struct history *history, const struct recorded_sources *recorded,
+                       struct point wanted, struct jvm_point *point, struct error *error);
+
+// The same for "start", "end" or the text of a point.
 bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
                     const char *text, struct jvm_point *point, struct error *error);

@@ -83,7 +83,7 @@ bool node_describe_position(struct process_search search, struct cursor *cursor,
     if (!cursor_plan(cursor, &(struct cursor_move){.kind = TO_POSITION, .position = position},
                      &stop, &error))
         return false;
-    cursor_point(cursor, &stop, text);
+    point_format(cursor_point(cursor, &stop), text);
     replace_text(point, copy_text(text));
     if (stop.position.owner == OWNER_USER)
         locate_file(search, stop.replica, file, line);

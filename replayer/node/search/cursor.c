@@ -34,8 +34,8 @@ void cursor_close(struct cursor *cursor)
     free(cursor);
 }
 
-static bool plan_step_back(struct cursor *cursor, enum move_kind kind, struct cursor_stop *stop,
-                           struct error *error)
+static bool plan_step_back(struct cursor *cursor, enum cursor_move_kind kind,
+                           struct cursor_stop *stop, struct error *error)
 {
     struct position now = cursor->present.position, *target = &stop->position;
     const struct step *last =

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "replayer/process/requests.h"
+#include "replayer/timeline/point.h"
 
 struct cursor;
 
@@ -32,7 +33,7 @@ struct cursor_client {
     bool seeks_failures;
 };
 
-enum move_kind {
+enum cursor_move_kind {
     FORWARD_TO_PAUSE,
     FORWARD_STEP,
     BACK_TO_PAUSE,
@@ -55,11 +56,11 @@ struct cursor_watchpoint {
 };
 
 struct cursor_move {
-    enum move_kind kind;
+    enum cursor_move_kind kind;
     briefing *launch; // starts a step in a paused scout
     void *launch_context;
-    enum move_kind twin; // of a step: the backward move that undoes it, or else 0
-    size_t frame;        // from 0, the innermost
+    enum cursor_move_kind twin; // of a step: the backward move that undoes it, or else 0
+    size_t frame;               // from 0, the innermost
     const char *expression;
     struct position position;
     bool prolongs_step;                          // the two are undone as one
@@ -71,7 +72,7 @@ struct cursor_move {
 struct cursor_stop {
     struct position position;
     struct replica *replica;
-    enum move_kind twin;
+    enum cursor_move_kind twin;
     bool undoes_step, prolongs_step;
     size_t watchpoint; // the one that it ends at, from 1; or 0
 };
@@ -171,29 +172,13 @@ bool cursor_blame_native_event(struct cursor *cursor, uint64_t event, struct pos
 bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
                               struct error *error);
 
-// A point names a place in the same way on every machine: process.thread.event.blocks.position.
-// With only three parts, it is the user's statement that made the event. With four, it is the
-// first or last of the user's statements in an attempt at a test. With six, it is a sighting.
-enum { POINT_SIZE = 96 };
-void cursor_point(const struct cursor *cursor, const struct cursor_stop *stop,
-                  char point[POINT_SIZE]);
-bool cursor_find_point(struct cursor *cursor, const char *point, struct position *position,
+// The two parts of a stop's point are the blocks since its event, and its index in that block.
+struct point cursor_point(const struct cursor *cursor, const struct cursor_stop *stop);
+
+// Fails with ERROR_INVALID if the thread has no such point.
+bool cursor_find_point(struct cursor *cursor, struct point point, struct position *position,
                        struct error *error);
 
-// Of `sighting`, or of the block's first position if that is NULL.
-void write_point(char point[POINT_SIZE], int process, int thread, struct event_offset event_offset,
-                 const struct position *sighting);
-
-// Of the attempt that the mark belongs to.
-void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_end);
-
-// Whether it is such a point. The other two take only those.
-bool is_test_point(const char *point);
-uint64_t point_attempt(const char *point);
-bool point_is_test_end(const char *point);
-
-// The process that a point is in, or 0 if it is no point.
-int point_process(const char *point);
-int point_thread(const char *point);      // 0 too for the main thread
-uint64_t point_blocks(const char *point); // since its event
-uint64_t point_event(const char *point);  // which orders those of all processes
+// The point of `hit`, or of the block's first position if that is NULL. It needs no replay.
+struct point node_point(int process, int thread, struct event_offset offset,
+                        const struct position *hit);

@@ -1,153 +1,92 @@
-// Points count blocks from the thread's last event, so that the recorder, which counts no blocks,
-// can name one at each event.
+// Converts between points and Node's clock. A point counts blocks from the thread's last event, so
+// that the recorder, which counts no blocks, can name one at each event.
 #include "replayer/node/search/scouts.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <xxhash.h>
 
-enum { PROCESS, THREAD, EVENT, BLOCKS, INDEX, MARK, PARTS };
-
-// Gives how many parts it has, or 0 if it is no point.
-static int parse(const char *text, uint64_t parts[PARTS])
-{
-    memset(parts, 0, PARTS * sizeof *parts);
-    for (int count = 1; count <= PARTS; count++) {
-        char *end;
-        errno = 0;
-        parts[count - 1] = strtoull(text, &end, 10);
-        if (!isdigit((unsigned char)*text) || errno || (*end && *end != '.') ||
-            parts[PROCESS] > INT_MAX || parts[THREAD] > INT_MAX)
-            return 0;
-        if (!*end)
-            return count >= BLOCKS ? count : 0;
-        text = end + 1;
-    }
-    return 0;
-}
+// A point with all three parts names a hit: INDEX counts only the positions with its FINGERPRINT.
+enum { BLOCKS, INDEX, FINGERPRINT };
 
 // Tells apart the positions of one block.
-static uint32_t mark_of(const struct position *position)
+static uint32_t fingerprint_of(const struct position *position)
 {
-    enum { MARKS = 10000000 };
+    enum { FINGERPRINTS = 10000000 };
     const int32_t looks[] = {position->function.start, position->function.end,
                              position->instruction, (int32_t)position->depth, position->kind};
-    return (uint32_t)(XXH3_64bits(looks, sizeof looks) % MARKS);
+    return (uint32_t)(XXH3_64bits(looks, sizeof looks) % FINGERPRINTS);
 }
 
-void write_point(char point[POINT_SIZE], int process, int thread, struct event_offset event_offset,
-                 const struct position *sighting)
+struct point node_point(int process, int thread, struct event_offset offset,
+                        const struct position *hit)
 {
-    int size = snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu32, process,
-                        thread, event_offset.event, event_offset.blocks,
-                        sighting ? (uint32_t)sighting->moment.index : 0);
-    if (sighting)
-        snprintf(point + size, POINT_SIZE - (size_t)size, ".%" PRIu32, mark_of(sighting));
+    struct point point = {.process = process,
+                          .thread = thread,
+                          .event = offset.event,
+                          .parts[BLOCKS] = offset.blocks,
+                          .part_count = INDEX + 1};
+    if (hit) {
+        point.parts[INDEX] = (uint32_t)hit->moment.index;
+        point.parts[FINGERPRINT] = fingerprint_of(hit);
+        point.part_count = FINGERPRINT + 1;
+    }
+    return point;
 }
 
-void write_test_point(char point[POINT_SIZE], const struct mark *mark, bool is_end)
-{
-    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64, mark->process, mark->thread,
-             mark->event, 2 * (uint64_t)mark->attempt + is_end);
-}
-
-bool is_test_point(const char *point)
-{
-    uint64_t parts[PARTS];
-    return parse(point, parts) == INDEX;
-}
-
-uint64_t point_attempt(const char *point)
-{
-    return point_blocks(point) / 2;
-}
-
-bool point_is_test_end(const char *point)
-{
-    return point_blocks(point) % 2;
-}
-
-int point_process(const char *point)
-{
-    uint64_t parts[PARTS];
-    return parse(point, parts) ? (int)parts[PROCESS] : 0;
-}
-
-int point_thread(const char *point)
-{
-    uint64_t parts[PARTS];
-    return parse(point, parts) ? (int)parts[THREAD] : 0;
-}
-
-uint64_t point_event(const char *point)
-{
-    uint64_t parts[PARTS];
-    return parse(point, parts) ? parts[EVENT] : 0;
-}
-
-uint64_t point_blocks(const char *point)
-{
-    uint64_t parts[PARTS];
-    return parse(point, parts) ? parts[BLOCKS] : 0;
-}
-
-void cursor_point(const struct cursor *cursor, const struct cursor_stop *stop,
-                  char point[POINT_SIZE])
+struct point cursor_point(const struct cursor *cursor, const struct cursor_stop *stop)
 {
     struct place place = replica_place(stop->replica);
-    snprintf(point, POINT_SIZE, "%d.%d.%" PRIu64 ".%" PRIu64 ".%" PRIu64, cursor->process,
-             cursor->thread, place.event, place.block - place.event_block,
-             stop->position.moment.index);
+    struct event_offset offset = {.event = place.event, .blocks = place.block - place.event_block};
+    struct point point = node_point(cursor->process, cursor->thread, offset, NULL);
+    point.parts[INDEX] = stop->position.moment.index;
+    return point;
 }
 
-bool cursor_find_point(struct cursor *cursor, const char *point, struct position *position,
+static bool find_in_block(struct cursor *cursor, struct point point, uint64_t block,
+                          struct position *position, struct error *error)
+{
+    if (!walk_window(cursor, block, block + 1, error))
+        return false;
+    bool is_hit = point.part_count > FINGERPRINT;
+    uint64_t alike = 0;
+    ARRAY_EACH (candidate, &cursor->walked.positions) {
+        if (candidate->moment.block != block ||
+            (is_hit && fingerprint_of(candidate) != point.parts[FINGERPRINT]))
+            continue;
+        uint64_t index = is_hit ? alike++ : candidate->moment.index;
+        if (index == point.parts[INDEX]) {
+            *position = *candidate;
+            return true;
+        }
+    }
+    if (!is_hit && !point.parts[INDEX]) // a block may have no position
+        return position_from(cursor, (struct moment){.block = block}, position, error);
+    return point_fail_missing(point, error);
+}
+
+bool cursor_find_point(struct cursor *cursor, struct point point, struct position *position,
                        struct error *error)
 {
-    uint64_t parts[PARTS];
-    struct place found;
-    int count = parse(point, parts);
-    if (!count)
-        return fail(error, "\"%.100s\" is not a point; one looks like 1.0.260.12.3", point);
-    if (parts[PROCESS] != (uint64_t)cursor->process)
-        return fail(error, "the point %s is in process %" PRIu64 ", and this is process %d", point,
-                    parts[PROCESS], cursor->process);
-    if (parts[THREAD] != (uint64_t)cursor->thread)
-        return fail(error, "the point %s is in thread %" PRIu64 ", and this is thread %d", point,
-                    parts[THREAD], cursor->thread);
-    if (count == BLOCKS)
-        return cursor_blame_event(cursor, parts[EVENT], position, error);
-    if (is_test_point(point)) {
+    if (!point_check_owner(point, cursor->process, cursor->thread, error))
+        return false;
+    if (!point.part_count)
+        return cursor_blame_event(cursor, point.event, position, error);
+    if (point_is_test(point)) {
         const struct test_span *span =
             thread_tests_find(&cursor->course->tests, point_attempt(point));
         return span ? find_test_edge(cursor, span, point_is_test_end(point), position, error)
-                    : fail(error, "this recording has no point %s", point);
+                    : point_fail_missing(point, error);
     }
+    struct place found;
     if (!find_start(cursor, error) ||
-        !course_find_event(cursor->course, parts[EVENT], &found, error))
+        !course_find_event(cursor->course, point.event, &found, error))
         return false;
 
-    struct moment moment = {found.event_block + parts[BLOCKS], parts[INDEX]};
-    bool plausible = found.event == parts[EVENT] && moment.block && moment.block >= parts[BLOCKS];
-    uint64_t last_block = 0;
-    if (plausible && !course_await(cursor->course, moment.block, &last_block, error))
+    uint64_t block = found.event_block + point.parts[BLOCKS], last_block;
+    if (found.event != point.event || !block || block < point.parts[BLOCKS])
+        return point_fail_missing(point, error);
+    if (!course_await(cursor->course, block, &last_block, error))
         return false;
-    if (plausible && moment.block <= last_block) {
-        if (!walk_window(cursor, moment.block, moment.block + 1, error))
-            return false;
-        ARRAY_EACH (candidate, &cursor->walked.positions) {
-            *position = *candidate;
-            if (position->moment.block == moment.block &&
-                (count == PARTS ? mark_of(position) == parts[MARK] && !parts[INDEX]--
-                                : position->moment.index == moment.index))
-                return true;
-        }
-        if (count < PARTS && !moment.index) // a block may have no position
-            return position_from(cursor, moment, position, error);
-    }
-    return fail(error, "this recording has no point %s", point);
+    if (block > last_block)
+        return point_fail_missing(point, error);
+    return find_in_block(cursor, point, block, position, error);
 }

@@ -19,7 +19,7 @@ struct window {
 struct step {
     struct position from;
     struct moment to;
-    enum move_kind twin;
+    enum cursor_move_kind twin;
 };
 
 struct cursor {
