@@ -59,6 +59,7 @@ static void change(int more_waiting, const bool *allow)
 void interrupt_message_arrived(void *context, uint64_t client, size_t target, const char *text,
                                size_t size)
 {
+    (void)context, (void)client, (void)target;
     if (interrupts(text, size))
         change(1, NULL);
 }
@@ -78,6 +79,7 @@ void interrupt_set_asker(uint64_t client)
 
 void interrupt_leaving_arrived(void *context, uint64_t client, size_t target)
 {
+    (void)context, (void)target;
     pthread_mutex_lock(&lock);
     ARRAY_PUSH(&gone, client);
     pthread_mutex_unlock(&lock);
