@@ -316,7 +316,7 @@ bool history_check_point(struct history *history, struct point point, struct err
     struct replica *copy = history_visit(history, (struct jvm_point){.event = point.event}, error);
     if (!copy)
         return false;
-    bool exists = replica_place(copy).event == point.event;
+    bool exists = replica_place(copy).event >= point.event; // a JVM cannot park at every event
     replica_free(copy);
     return exists || point_fail_missing(point, error);
 }

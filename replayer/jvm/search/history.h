@@ -77,7 +77,7 @@ struct jvm_point point_to_jvm(struct point point);
 // The same for "start", "end" or the text of a point. Give what a user typed to jvm_find_point().
 struct jvm_point history_point(const struct history *history, const char *text);
 
-// Fails with ERROR_INVALID if the point is in another process, or the JVM never made its event. It
+// Fails with ERROR_INVALID if the point is in another process, or past the end of the JVM. It
 // replays up to that event. Whether the key was seen there is found out by history_visit().
 bool history_check_point(struct history *history, struct point point, struct error *error);
 
