@@ -34,6 +34,25 @@ __attribute__((returns_nonnull)) void *grow(void *items, size_t *capacity, size_
         array_->items[array_->count++] = (__VA_ARGS__);                                            \
     })
 
+// Takes one item out, and keeps the rest in order.
+#define ARRAY_REMOVE(array, item)                                                                  \
+    ({                                                                                             \
+        __auto_type from_ = (array);                                                               \
+        __auto_type item_ = (item);                                                                \
+        from_->count--;                                                                            \
+        __builtin_memmove(item_, item_ + 1,                                                        \
+                          (size_t)(from_->items + from_->count - item_) *                          \
+                              sizeof(__typeof__(*item_)));                                         \
+    })
+
+// Frees the items, but not what they point to, and leaves the array empty.
+#define ARRAY_FREE(array)                                                                          \
+    ({                                                                                             \
+        __auto_type freed_ = (array);                                                              \
+        __builtin_free(freed_->items);                                                             \
+        *freed_ = (__typeof__(*freed_)){0};                                                        \
+    })
+
 #define ARRAY_EACH(item, array)                                                                    \
     for (__typeof__(*(array)->items) *(item) = (array)->items;                                     \
          (item) && (item) < (array)->items + (array)->count; (item)++)

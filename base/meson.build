@@ -1,5 +1,6 @@
 base_sources = files(
   'error.c',
+  'json_read.c',
   'json_text.c',
   'log.c',
   'memory.c',

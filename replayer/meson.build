@@ -224,6 +224,8 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'redact/tls.c',
   'redact/trial.c',
   'replay.c',
+  'target/console.c',
+  'target/values.c',
   'run/overview.c',
   'run/recorded_sources.c',
   'run/tapes.c',

@@ -107,7 +107,7 @@ static void keep_for_editor(struct session *session, const struct request *reque
 void set_breakpoint(struct session *session, const struct request *request)
 {
     char *answer = check_setting(session, request);
-    json_t *parsed = answer ? message_parse(answer) : NULL;
+    json_t *parsed = answer ? json_parse_loosely(answer) : NULL;
     const char *id = string_member(json_object_get(parsed, "result"), "breakpointId");
     if (id)
         librarian_forget(session, id);

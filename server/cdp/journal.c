@@ -76,7 +76,7 @@ static json_t *describe_call(const struct session *session, const struct entry *
 {
     const struct saying *saying = &entry->saying;
     char *arguments = name_said_objects(entry), script[16];
-    json_t *list = message_parse(arguments);
+    json_t *list = json_parse_loosely(arguments);
     json_t *params = json_pack(
         "{so so}", "type", json_text(strcmp(saying->method, "warn") ? saying->method : "warning"),
         "args", list ? list : json_array());

@@ -34,7 +34,7 @@ static void hear_context(void *context, struct message report, const void *data)
     ARRAY_EACH (known, &session->contexts)
         if (context_number(*known) == context_number(data))
             return;
-    json_t *event = message_parse(data);
+    json_t *event = json_parse_loosely(data);
     if (!event)
         return;
     scripts_hide_context_kind(json_object_get(json_object_get(event, "params"), "context"),
@@ -76,7 +76,7 @@ static bool announce_locations(struct session *session, const struct setting *br
     if (!inspect(session->librarian, breakpoint->request, &answer, (struct observer){0}, error))
         return false;
     librarian_forget(session, breakpoint->key);
-    json_t *parsed = answer ? message_parse(answer) : NULL, *location;
+    json_t *parsed = answer ? json_parse_loosely(answer) : NULL, *location;
     size_t index;
     json_array_foreach (json_object_get(json_object_get(parsed, "result"), "locations"), index,
                         location) {
@@ -178,7 +178,8 @@ void give_script_source(struct session *session, const struct request *request)
     char *answer = librarian_answer(session, request);
     const struct code *code =
         scripts_find(&session->scripts, string_member(request->params, "scriptId"));
-    json_t *parsed = answer && code && strstr(answer, "sourceURL=") ? message_parse(answer) : NULL;
+    json_t *parsed =
+        answer && code && strstr(answer, "sourceURL=") ? json_parse_loosely(answer) : NULL;
     const json_t *text = json_object_get(json_object_get(parsed, "result"), "scriptSource");
     json_t *original = json_is_string(text) ? scripts_unstrip(&session->scripts, code, text) : NULL;
     if (original)

@@ -7,68 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ESCAPE_SIZE = sizeof "\\uFFFF" - 1 };
-
 struct inquiry {
     char *answer;
     struct observer events;
 };
-
-// `second` has the digits that may follow the "\ud".
-static bool is_surrogate(const char *escape, const char *second)
-{
-    return strnlen(escape, ESCAPE_SIZE) == ESCAPE_SIZE && escape[0] == '\\' && escape[1] == 'u' &&
-           strchr("dD", escape[2]) && strchr(second, escape[3]);
-}
-
-json_t *message_parse(const char *text)
-{
-    static const char high[] = "89abAB", low[] = "cdefCDEF";
-    char *copy = copy_text(text);
-    for (char *at = copy; (at = strchr(at, '\\')) && at[1]; at += 2) {
-        if (is_surrogate(at, high) && is_surrogate(at + ESCAPE_SIZE, low))
-            at += ESCAPE_SIZE;
-        else if (is_surrogate(at, high) || is_surrogate(at, low))
-            memcpy(at + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
-    }
-    json_error_t error;
-    json_t *json = json_loads(copy, JSON_ALLOW_NUL, &error);
-    if (!json && json_error_code(&error) == json_error_numeric_overflow)
-        json = json_loads(copy, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
-    free(copy);
-    return json;
-}
 
 char *request_text(const char *method, json_t *params)
 {
     return json_finish(json_pack("{si ss so*}", "id", 0, "method", method, "params", params));
 }
 
-int int_member(const json_t *object, const char *name)
-{
-    enum { FARTHEST = 1 << 30 }; // so that a sum of two still fits
-    double number = json_number_value(json_object_get(object, name));
-    return (int)fmax(-FARTHEST + 1, fmin(number, FARTHEST - 1));
-}
-
-bool flag_member(const json_t *object, const char *name)
-{
-    return json_is_true(json_object_get(object, name));
-}
-
 struct spot spot_of(const json_t *location)
 {
     return (struct spot){int_member(location, "lineNumber"), int_member(location, "columnNumber")};
-}
-
-const char *string_member(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
-bool starts_with(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 // V8 always writes a message's id or method first, with no spaces.

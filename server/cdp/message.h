@@ -1,6 +1,8 @@
 // CDP messages, from clients and to and from V8.
 #pragma once
 
+#include "base/json_read.h"
+#include "base/text.h"
 #include "recorder/sources/mappings.h"
 #include "replayer/process/replica.h"
 
@@ -21,20 +23,10 @@ struct request {
     const json_t *params; // or NULL
 };
 
-// A lone surrogate becomes U+FFFD. NULL if it is not JSON.
-json_t *message_parse(const char *text);
-
 char *request_text(const char *method, json_t *params); // takes them; its id is 0
 
-// NULL unless `object` has a string of that name.
-const char *string_member(const json_t *object, const char *name);
-
-// 0 unless it has a number of that name. One that no int can hold is brought within range.
-int int_member(const json_t *object, const char *name);
-bool flag_member(const json_t *object, const char *name);
 struct spot spot_of(const json_t *location);
 
-bool starts_with(const char *text, const char *prefix); // `text` may be NULL
 bool is_event(const char *text, const char *method);
 bool is_error_reply(const char *text);
 

@@ -33,7 +33,7 @@ static void dispatch(struct session *session, const struct request *request)
 
 void session_handle(struct session *session, uint64_t client, const char *text)
 {
-    json_t *message = message_parse(text);
+    json_t *message = json_parse_loosely(text);
     double id = json_number_value(json_object_get(message, "id"));
     bool has_id =
         json_is_number(json_object_get(message, "id")) && id >= INT32_MIN && id <= INT32_MAX;

@@ -70,7 +70,8 @@ const json_t *call(struct adapter *adapter, const char *method, json_t *params)
 {
     char *request = request_text(method, params);
     session_handle(adapter->session, adapter->client, request);
-    const json_t *answer = adapter->answer ? keep(adapter, message_parse(adapter->answer)) : NULL;
+    const json_t *answer =
+        adapter->answer ? keep(adapter, json_parse_loosely(adapter->answer)) : NULL;
     const char *refusal = string_member(json_object_get(answer, "error"), "message");
     free(request);
     free(adapter->answer);
@@ -114,7 +115,7 @@ static bool dispatch(struct adapter *adapter, const char *name, const json_t *ar
 
 void adapter_handle(struct adapter *adapter, const char *message)
 {
-    const json_t *request = keep(adapter, message_parse(message));
+    const json_t *request = keep(adapter, json_parse_loosely(message));
     adapter->request = request ? request : json_null();
     bool fine =
         dispatch(adapter, string_member(request, "command"), json_object_get(request, "arguments"));
@@ -145,7 +146,7 @@ static void pass_on_events(struct adapter *adapter)
         }
     }
     ARRAY_EACH (text, &events) {
-        json_t *params = json_object_get(keep(adapter, message_parse(*text)), "params");
+        json_t *params = json_object_get(keep(adapter, json_parse_loosely(*text)), "params");
         if (is_event(*text, "Runtime.consoleAPICalled"))
             emit_output(adapter, params);
         else if (is_event(*text, "Debugger.paused"))

@@ -106,8 +106,8 @@ static char *thread_name(const struct session *session)
 // An editor may ask before it has been told of the pause.
 static json_t *list_java_threads(struct adapter *adapter)
 {
-    const json_t *pause =
-        json_object_get(keep(adapter, message_parse(adapter->session->paused_event)), "params");
+    const json_t *pause = json_object_get(
+        keep(adapter, json_parse_loosely(adapter->session->paused_event)), "params");
     json_t *threads = json_incref(json_object_get(pause, "threads")), *thread;
     size_t index;
     json_array_foreach (threads, index, thread)

@@ -35,7 +35,7 @@ static void answer(struct stdio_editor *editor, const json_t *request, json_t *b
 
 static void hear_early(struct stdio_editor *editor, struct buffer message)
 {
-    json_t *request = message_parse((const char *)message.data);
+    json_t *request = json_parse_loosely((const char *)message.data);
     const char *command = string_member(request, "command");
     if (starts_with(command, "initialize") && !editor->greeted) {
         answer(editor, request, capabilities(), NULL);

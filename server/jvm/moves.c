@@ -82,7 +82,7 @@ static bool aim_step(struct quest *quest, enum step_depth depth, struct error *e
 
 static bool aim_forward_step(struct quest *quest, const char *step, struct error *error)
 {
-    json_t *request = message_parse(step);
+    json_t *request = json_parse_loosely(step);
     const char *method = string_member(request, "method");
     const json_t *location = json_object_get(json_object_get(request, "params"), "location");
     const struct jvm_source *source = jvm_source_of(quest->session->scene.jvm, location);

@@ -35,7 +35,7 @@ static void note_request(void *context, const struct remark *remark)
             ending("debugger", format_text("ended by %s from %s", remark->method, remark->peer),
                    remark->point);
     if (remark->from_client && !remark->is_answered && !clues->order && strstr(runs_code, word)) {
-        json_t *message = message_parse(remark->text);
+        json_t *message = json_parse_loosely(remark->text);
         const json_t *params = json_object_get(message, "params");
         const char *code = string_member(params, "expression");
         code = code ? code : string_member(params, "functionDeclaration");

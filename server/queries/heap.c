@@ -64,7 +64,7 @@ static void name_class(struct tally *tally)
     if (!sums)
         return;
     char *text = format_text("[%.*s\"]", (int)tally->token.size, (char *)tally->token.data);
-    json_t *parsed = message_parse(text);
+    json_t *parsed = json_parse_loosely(text);
     const char *name = json_string_value(json_array_get(parsed, 0));
     add_to(tally->classes, name ? name : "", json_integer_value(json_array_get(sums, 0)),
            json_integer_value(json_array_get(sums, 1)));
@@ -84,7 +84,7 @@ static bool completes(struct tally *tally, const char *key, char next)
 static void read_header(struct tally *tally)
 {
     buffer_append(&tally->token, "]}", strlen("]}"));
-    json_t *header = message_parse((char *)tally->token.data);
+    json_t *header = json_parse_loosely((char *)tally->token.data);
     tally->meta = json_incref(json_object_get(json_object_get(header, "snapshot"), "meta"));
     json_decref(header);
     tally->part = IN_NODES;
@@ -133,7 +133,7 @@ static void hear_chunk(void *context, struct message response, const void *data)
     (void)response;
     struct tally *tally = context;
     json_t *event =
-        is_event(data, "HeapProfiler.addHeapSnapshotChunk") ? message_parse(data) : NULL;
+        is_event(data, "HeapProfiler.addHeapSnapshotChunk") ? json_parse_loosely(data) : NULL;
     const char *chunk = string_member(json_object_get(event, "params"), "chunk");
     if (chunk && tally->copy)
         fputs(chunk, tally->copy);

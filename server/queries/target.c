@@ -141,7 +141,7 @@ const json_t *converse(void *context, const char *method, json_t *params)
     conversation->failed = conversation->failed || !conversation->replica ||
                            !inspect(conversation->replica, request, &answer, conversation->events,
                                     conversation->error);
-    conversation->answer = answer ? message_parse(answer) : NULL;
+    conversation->answer = answer ? json_parse_loosely(answer) : NULL;
     free(answer);
     free(request);
     return json_object_get(conversation->answer, "result");

@@ -109,7 +109,7 @@ bool answer_traffic(const struct question *question,
     for (int pass = 0; pass < 2; pass++) {
         ARRAY_EACH (entry, &listing.entries) {
             char *text = fine ? text_of(listing.reader, entry, error) : NULL, point[POINT_SIZE];
-            json_t *message = (fine = text) ? message_parse(text) : NULL;
+            json_t *message = (fine = text) ? json_parse_loosely(text) : NULL;
             snprintf(point, sizeof point, "%d.%d.%" PRIu64, entry->process, entry->thread,
                      entry->event.sequence);
             if (fine && !pass)

@@ -141,7 +141,7 @@ void scripts_hear(struct scripts *scripts, struct message response, const char *
     bool failed = is_event(data, "Debugger.scriptFailedToParse");
     if (response.type != RESPONSE_INSPECTOR || !(failed || is_event(data, "Debugger.scriptParsed")))
         return;
-    json_t *event = message_parse(data);
+    json_t *event = json_parse_loosely(data);
     add_script(scripts, json_object_get(event, "params"), failed);
     json_decref(event);
 }

@@ -1,0 +1,17 @@
+// Reads JSON from a client or a debugger's engine, where any member may be missing or of another
+// type. Each function takes NULL for the object.
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+// Parses what JavaScript may write and jansson refuses: a lone surrogate becomes U+FFFD, and a huge
+// integer a real. It gives NULL if the text is not JSON.
+json_t *json_parse_loosely(const char *text);
+
+// NULL unless `object` has a string of that name.
+const char *string_member(const json_t *object, const char *name);
+
+// 0 unless it has a number of that name. One that no int can hold is brought within range.
+int int_member(const json_t *object, const char *name);
+bool flag_member(const json_t *object, const char *name);
