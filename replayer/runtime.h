@@ -11,11 +11,11 @@
 struct runtime_ops {
     const char *title; // for messages, as in "this is not available for Node"
 
-    const struct start_ops *start;      // process/start_ops.h: starts a replay process
-    const struct cursor_ops *timeline;  // timeline/cursor_ops.h: runs one along its clock
-    const struct target_ops *target;    // target/target_ops.h: moves, frames and values
-    const struct failure_ops *failures; // failures/failure_ops.h: finds where a process failed
-    const struct query_ops *queries;    // queries/query_ops.h: traces, profiles and heaps
+    const struct start_ops *start;       // process/start_ops.h: starts a replay process
+    const struct timeline_ops *timeline; // timeline/timeline_ops.h: runs one along its clock
+    const struct target_ops *target;     // target/target_ops.h: moves, frames and values
+    const struct failure_ops *failures;  // failures/failure_ops.h: finds where a process failed
+    const struct query_ops *queries;     // queries/query_ops.h: traces, profiles and heaps
 };
 
 const struct runtime_ops *runtime_of(const struct process *process);
