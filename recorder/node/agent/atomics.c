@@ -5,7 +5,6 @@
 #include "recorder/node/agent/termination.h"
 #include "recorder/syscalls/threads.h"
 
-enum { WAIT_SYNCHRONOUSLY, WAIT_ASYNCHRONOUSLY };
 enum { OUTCOME_SIZE = 16 }; // of "ok", "not-equal" or "timed-out"
 
 #define TAKES_A_TURN(name)                                                                         \

@@ -1,8 +1,5 @@
 #include "recorder/node/agent/builtins.h"
 
-// V8's BuiltinArguments. The receiver comes later, and the arguments follow it.
-enum { SLOT_NEW_TARGET, SLOT_TARGET };
-
 enum { MOST_ARGUMENTS = 4 }; // that any wrapped builtin looks at
 
 NODE_FUNCTION(v8_handle, call_function, struct isolate *, v8_handle, v8_handle, uintptr_t,
@@ -42,7 +39,8 @@ v8_object builtin_call_original(struct builtin_call call)
     v8_handle arguments[MOST_ARGUMENTS];
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         arguments[i] = builtin_argument(call, i);
-    v8_handle target = call.slots + SLOT_TARGET, new_target = call.slots + SLOT_NEW_TARGET;
+    v8_handle target = call.slots + BUILTIN_TARGET_SLOT,
+              new_target = call.slots + BUILTIN_NEW_TARGET_SLOT;
     uintptr_t first = layout.calls_take_vectors ? (uintptr_t)arguments : MOST_ARGUMENTS;
     uintptr_t second = layout.calls_take_vectors ? MOST_ARGUMENTS : (uintptr_t)arguments;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/node/agent/v8.h"
+#include "recorder/node/versions/v8_frames.h"
 
 struct builtin_call {
     struct isolate *isolate;

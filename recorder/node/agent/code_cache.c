@@ -10,22 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// v8::internal::AlignedCachedData
-struct offered_cache {
-    bool owns_data : 1;
-    bool rejected : 1;
-    const void *data;
-    int size;
-};
-
-// v8::ScriptCompiler::CachedData
-struct made_cache {
-    void *data;
-    int size;
-    bool rejected;
-    int owns_data;
-};
-
 NODE_FUNCTION(int, string_length, v8_handle);
 
 // The cache that is built into Node gives the same names as the source, and saves most of the time
@@ -38,7 +22,7 @@ static bool may_use_built_in(void)
 
 // A hit in V8's in-memory cache skips this call while recording, and accepts whatever was offered.
 // So the event says which call it is for.
-NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_cache *cache,
+NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct aligned_cached_data *cache,
           v8_handle source, uintptr_t origin, v8_handle script)
 {
     if (!on_tape())
@@ -61,21 +45,21 @@ NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct offered_c
 }
 
 // V8 frees both with `delete`, which is free().
-static struct made_cache *blank_cache(size_t size)
+static struct cached_data *blank_cache(size_t size)
 {
-    struct made_cache *cache = malloc(sizeof *cache);
+    struct cached_data *cache = malloc(sizeof *cache);
     void *data = malloc(size);
     if (!cache || !data)
         abort();
-    *cache = (struct made_cache){data, (int)size, .owns_data = true};
+    *cache = (struct cached_data){data, (int)size, .owns_data = true};
     return cache;
 }
 
-NODE_HOOK(struct made_cache *, serialize_code, struct isolate *isolate, v8_handle function)
+NODE_HOOK(struct cached_data *, serialize_code, struct isolate *isolate, v8_handle function)
 {
     if (!on_tape())
         return real_serialize_code(isolate, function);
-    struct made_cache *cache = replaying ? NULL : OUTSIDE(real_serialize_code(isolate, function));
+    struct cached_data *cache = replaying ? NULL : OUTSIDE(real_serialize_code(isolate, function));
     tape_begin(EVENT_ENGINE_STATE);
     size_t size = tape_size(cache ? (size_t)cache->size : 0, INT_MAX);
     if (replaying && size)

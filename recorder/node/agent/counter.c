@@ -2,8 +2,6 @@
 
 #include "recorder/node/agent/cuts.h"
 
-enum { COVERAGE_BEST_EFFORT = 0, COVERAGE_BLOCK_COUNT = 3 };
-
 NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
               void *);
 

@@ -7,8 +7,7 @@ NODE_ADDRESS(double, start_date); // in microseconds
 
 void dates_start(void)
 {
-    enum { REDETECT = 1 };
-    reset_dates(v8_current_isolate(), REDETECT);
+    reset_dates(v8_current_isolate(), REDETECT_TIME_ZONE);
 }
 
 // V8 tells ICU each date to work on. ICU's own clock only ages its caches, and picks the name that

@@ -3,6 +3,7 @@
 #include "recorder/node/agent/builtins.h"
 #include "recorder/node/agent/counter.h"
 #include "recorder/node/agent/endings.h"
+#include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/threads.h"
 
 THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
@@ -50,11 +51,6 @@ RUNS_OUTSIDE(absl_spin_wake)
 RUNS_OUTSIDE(absl_yield)
 RUNS_OUTSIDE(absl_processor_count)
 
-// absl::Time comes back in two registers.
-struct absl_time {
-    long words[2];
-};
-
 NODE_HOOK(struct absl_time, absl_now, void)
 {
     return OUTSIDE(real_absl_now());
@@ -67,30 +63,18 @@ NODE_HOOK(double, platform_clock, void *platform)
 
 RUNS_OUTSIDE(start_platform_threads)
 
-// One kernel thread makes a fork a whole checkpoint. Baseline code does not survive exact stops. A
-// hit in the compilation cache, which the collector trims, would skip the reading of a code cache.
-// Counting and held targets keep more alive than the recording did. There is no file for perf. The
-// optimiser shares the one thread, and inlining more than small functions costs more than it gains.
-static const char replay_v8_flags[] =
-    "--single-threaded --no-sparkplug --no-compilation-cache --max-old-space-size=65536 "
-    "--no-perf-basic-prof --no-perf-basic-prof-only-functions --no-perf-prof "
-    "--max-inlined-bytecode-size-cumulative=0 --max-inlined-bytecode-size-small=90";
-
-// Short calls would run a copy of the builtins, without our patches. Compiling WebAssembly in the
-// background would settle promises in turns that the engine chooses.
 NODE_HOOK(bool, v8_initialize, int build_configuration)
 {
     builtins_prepare();
     outside_enter();
-    // Optimised code forgets a variable after its last use. Only TurboFan can be told not to.
     if (replaying)
-        v8_set_flags("--no-analyze-environment-liveness --no-maglev");
+        v8_set_flags(FLAGS_KEEP_VARIABLES);
     if (replaying)
-        v8_set_flags(replay_v8_flags);
+        v8_set_flags(FLAGS_FOR_REPLAY);
     else if (counted)
-        v8_set_flags("--no-sparkplug");
+        v8_set_flags(FLAGS_NO_SPARKPLUG);
     bool initialized = real_v8_initialize(build_configuration);
-    v8_set_flags("--no-short-builtin-calls --no-wasm-async-compilation");
+    v8_set_flags(FLAGS_FOR_BOTH_AGENTS);
     outside_leave();
     return initialized;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { FRAMES_SEARCHED = 16, WITH_PLACES = 0x7f, NAME_SIZE = 4096 };
+enum { FRAMES_SEARCHED = 16, NAME_SIZE = 4096 };
 
 NODE_FUNCTION(v8_handle, capture_stack, struct isolate *, int, int);
 NODE_FUNCTION(int, stack_size, v8_handle);
@@ -16,7 +16,7 @@ static int find_caller(char script[NAME_SIZE])
 {
     struct isolate *isolate = v8_current_isolate();
     HANDLE_SCOPE(isolate);
-    v8_handle stack = capture_stack(isolate, FRAMES_SEARCHED, WITH_PLACES);
+    v8_handle stack = capture_stack(isolate, FRAMES_SEARCHED, STACK_DETAILED);
     int line = 0;
     for (int i = 0; i < stack_size(stack); i++) {
         char name[NAME_SIZE];

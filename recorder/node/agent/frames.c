@@ -2,16 +2,6 @@
 
 #include <stdlib.h>
 
-// More than V8's StackFrameIterator needs.
-enum { ITERATOR_WORDS = 1024 };
-
-// Words in V8's StackFrame.
-enum { FRAME_SP = 3, FRAME_FP = 4 };
-
-struct handle_vector {
-    v8_handle *begin, *end, *limit;
-};
-
 NODE_FUNCTION(void, frames_begin, void *, struct isolate *);
 NODE_FUNCTION(void, frames_advance, void *);
 NODE_FUNCTION(void, frame_functions, void *, struct handle_vector *);
@@ -30,7 +20,7 @@ static void *next_frame(void **iterator)
 
 void frames_walk(struct isolate *isolate, int skipped, frame_visitor *visit, void *context)
 {
-    void *iterator[ITERATOR_WORDS];
+    void *iterator[FRAME_ITERATOR_WORDS];
     struct handle_vector functions = {0};
     bool more = true, is_in_builtin = false;
     frames_begin(iterator, isolate);
@@ -52,7 +42,7 @@ void frames_walk(struct isolate *isolate, int skipped, frame_visitor *visit, voi
 
 v8_handle frames_top(struct isolate *isolate)
 {
-    void *iterator[ITERATOR_WORDS];
+    void *iterator[FRAME_ITERATOR_WORDS];
     frames_begin(iterator, isolate);
     return frame_pointer((struct call_frame){.frame = next_frame(iterator)});
 }
@@ -82,20 +72,18 @@ struct function_id id_of_function(v8_handle shared_info)
     return (struct function_id){function_start(shared_info), function_end(shared_info)};
 }
 
-// V8's FunctionKind is in the flags of a SharedFunctionInfo.
 enum function_kind kind_of_function(v8_handle shared_info)
 {
-    enum { KIND_BITS = 0x1f, FLAGS_AFTER_PARAMETER_COUNT = 6 };
     switch (*(uint32_t *)field_of(*shared_info,
                                   layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT) &
-            KIND_BITS) {
-    case 1 ... 2:
+            FUNCTION_KIND_MASK) {
+    case FIRST_MODULE_KIND ... LAST_MODULE_KIND:
         return KIND_MODULE;
-    case 4 ... 5:
+    case FIRST_DEFAULT_CONSTRUCTOR_KIND ... LAST_DEFAULT_CONSTRUCTOR_KIND:
         return KIND_DEFAULT_CONSTRUCTOR;
-    case 11 ... 12:
+    case FIRST_ARROW_KIND ... LAST_ARROW_KIND:
         return KIND_ARROW;
-    case 16 ... 21:
+    case FIRST_GENERATOR_KIND ... LAST_GENERATOR_KIND:
         return KIND_GENERATOR;
     default:
         return KIND_OTHER;

@@ -3,12 +3,7 @@
 
 #include "recorder/node/agent/v8.h"
 #include "recorder/node/function_id.h"
-
-// Words from a frame's pointer. The count is a plain number, and takes in the receiver.
-enum { ARGUMENT_COUNT_SLOT = -3, FUNCTION_SLOT = -2, CONTEXT_SLOT = -1, RECEIVER_SLOT = 2 };
-
-// More than V8's FrameSummary needs.
-enum { SUMMARY_WORDS = 32 };
+#include "recorder/node/versions/v8_frames.h"
 
 struct call_frame {
     void *frame; // V8's, which holds several calls if it is optimised

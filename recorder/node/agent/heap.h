@@ -4,29 +4,6 @@
 
 #include "recorder/node/agent/frames.h"
 
-enum {
-    WORD = sizeof(v8_object),
-
-    MAP_INSTANCE_TYPE = 12,
-    MAP_PROTOTYPE = 24,
-    OBJECT_PROPERTIES = 8,
-    OBJECT_ELEMENTS = 16,
-    OBJECT_FIRST_FIELD = 24, // an array's length, or a Map's table
-    FIRST_ITEM = 16,         // of a FixedArray, a dictionary or a context
-    BOX_CONTENT = 8,         // of a HeapNumber or a Cell
-
-    FIRST_OTHER_THAN_STRING = 128,
-    HEAP_NUMBER_TYPE = 130,
-};
-
-// In a JSGeneratorObject. Only an async function's has the last.
-enum {
-    GENERATOR_FUNCTION = 24,
-    GENERATOR_CONTINUATION = 64,
-    GENERATOR_REGISTERS = 72,
-    GENERATOR_PROMISE = 80,
-};
-
 static inline bool is_smi(v8_object object)
 {
     return !(object & HEAP_OBJECT_TAG);
@@ -55,7 +32,7 @@ static inline int type_of(v8_object object)
 
 static inline bool is_string(v8_object object)
 {
-    return !is_smi(object) && type_of(object) < FIRST_OTHER_THAN_STRING;
+    return !is_smi(object) && type_of(object) < FIRST_NONSTRING_TYPE;
 }
 
 static inline v8_handle item_of(v8_object array, size_t index)
@@ -66,7 +43,7 @@ static inline v8_handle item_of(v8_object array, size_t index)
 // Newer V8 keeps it as a plain number, not a Smi.
 static inline uint32_t length_of(v8_object array)
 {
-    v8_object word = *field_of(array, WORD);
+    v8_object word = *field_of(array, FIXED_ARRAY_LENGTH);
     return (uint32_t)word | (uint32_t)smi_value(word);
 }
 

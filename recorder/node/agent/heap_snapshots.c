@@ -4,27 +4,15 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { CARRY_ON, GIVE_UP };
-
-// v8::OutputStream
-struct stream {
-    const struct stream_methods {
-        void (*destructors[2])(void);
-        void (*end)(struct stream *);
-        int (*chunk_size)(struct stream *);
-        int (*write)(struct stream *, const char *, int);
-    } * methods;
-};
-
 struct recording_stream {
-    struct stream stream;
-    struct stream *program;
+    struct output_stream stream;
+    struct output_stream *program;
 };
 
 RUNS_OUTSIDE(snapshot_heap)
 
 // An empty chunk is the end.
-static int pass_chunk(struct stream *program, const char *text, size_t size)
+static int pass_chunk(struct output_stream *program, const char *text, size_t size)
 {
     tape_begin(EVENT_ENGINE_STATE);
     text = tape_view(text, &size);
@@ -32,10 +20,10 @@ static int pass_chunk(struct stream *program, const char *text, size_t size)
     if (size && size <= INT_MAX)
         return program->methods->write(program, text, (int)size);
     program->methods->end(program);
-    return GIVE_UP;
+    return OUTPUT_ABORT;
 }
 
-static int write_chunk(struct stream *stream, const char *text, int size)
+static int write_chunk(struct output_stream *stream, const char *text, int size)
 {
     outside_leave();
     int result = pass_chunk(((struct recording_stream *)stream)->program, text, (size_t)size);
@@ -43,24 +31,24 @@ static int write_chunk(struct stream *stream, const char *text, int size)
     return result;
 }
 
-static void end_chunks(struct stream *stream)
+static void end_chunks(struct output_stream *stream)
 {
     write_chunk(stream, "", 0);
 }
 
-static int chunk_size(struct stream *stream)
+static int chunk_size(struct output_stream *stream)
 {
-    struct stream *program = ((struct recording_stream *)stream)->program;
+    struct output_stream *program = ((struct recording_stream *)stream)->program;
     return program->methods->chunk_size(program);
 }
 
-NODE_HOOK(void, serialize_snapshot, void *snapshot, struct stream *program, int format)
+NODE_HOOK(void, serialize_snapshot, void *snapshot, struct output_stream *program, int format)
 {
-    static const struct stream_methods methods = {{0}, end_chunks, chunk_size, write_chunk};
+    static const struct output_stream_methods methods = {{0}, end_chunks, chunk_size, write_chunk};
     if (!on_tape()) {
         real_serialize_snapshot(snapshot, program, format);
     } else if (replaying) {
-        while (pass_chunk(program, NULL, 0) == CARRY_ON)
+        while (pass_chunk(program, NULL, 0) == OUTPUT_CONTINUE)
             continue;
     } else {
         struct recording_stream recording = {{&methods}, program};
@@ -70,19 +58,15 @@ NODE_HOOK(void, serialize_snapshot, void *snapshot, struct stream *program, int 
     }
 }
 
-// v8::StartupData, for --build-snapshot. Its caller frees it with `delete`, which is free().
-struct blob {
-    void *data;
-    int size;
-};
-
-NODE_HOOK(struct blob, create_start_up_blob, void *creator, int code_handling)
+// This serves --build-snapshot. The caller frees the data with `delete`, which is free().
+NODE_HOOK(struct startup_data, create_start_up_blob, void *creator, int code_handling)
 {
     weak_references_forget(); // V8 refuses handles that it does not know
     if (!on_tape())
         return real_create_start_up_blob(creator, code_handling);
-    struct blob blob =
-        replaying ? (struct blob){0} : OUTSIDE(real_create_start_up_blob(creator, code_handling));
+    struct startup_data blob = replaying
+                                   ? (struct startup_data){0}
+                                   : OUTSIDE(real_create_start_up_blob(creator, code_handling));
     tape_begin(EVENT_ENGINE_STATE);
     blob.size = (int)tape_size((size_t)blob.size, INT_MAX);
     if (replaying && !(blob.data = malloc((size_t)blob.size)))

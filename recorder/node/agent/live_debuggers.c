@@ -1,12 +1,12 @@
 #include "recorder/node/agent/live_debuggers.h"
 
 #include "recorder/node/agent/cuts.h"
+#include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/threads.h"
 
 #include <stdatomic.h>
 #include <time.h>
 
-enum { LOOP_WAKE_DESCRIPTOR = 504 }; // in uv_loop_t, which libuv 1.x keeps stable
 enum { MOST_TARGETS = 256, PORT_CHECKS = 200 };
 
 static const struct timespec port_check = {.tv_nsec = 10000000};
@@ -81,7 +81,7 @@ NODE_HOOK(bool, open_inspector_port, void *agent)
     if (on_tape() && !targets->environment && !counted) {
         counted = true;
         outside_enter();
-        v8_set_flags("--no-sparkplug");
+        v8_set_flags(FLAGS_NO_SPARKPLUG);
         outside_leave();
     }
     bool was_computing = exclusive_begin(EVENT_LOCK);

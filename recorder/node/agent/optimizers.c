@@ -28,9 +28,9 @@ static void clear_flags(void)
     if (!(cleared = malloc(size)))
         abort();
     memcpy(cleared, flag_values, size);
-    v8_set_flags("--no-turbofan --no-use-osr");
+    v8_set_flags(FLAGS_NO_TURBOFAN);
     if (layout.has_maglev)
-        v8_set_flags("--no-maglev");
+        v8_set_flags(FLAGS_NO_MAGLEV);
     for (size_t i = 0; i < size; i++)
         cleared[i] &= (uint8_t)~flag_values[i];
 }

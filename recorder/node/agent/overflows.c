@@ -9,9 +9,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-// A return address, a frame pointer, a context, a function, a count of arguments and a receiver.
-enum { SMALLEST_FRAME = 6 * sizeof(v8_object) };
-
 // The event loop calls JavaScript from a little higher up the stack than Node's start does.
 enum { BASE_SLACK = 16 << 10 };
 
@@ -99,7 +96,6 @@ static bool measure_call(struct call_frame call, void *context)
 // A compiler may box a number that another leaves as it is.
 static int64_t mix_value(int64_t hash, v8_object value)
 {
-    enum { STRING_LENGTH = 12 };
     if (is_string(value))
         return mix(hash, *(const int32_t *)field_of(value, STRING_LENGTH));
     if (!is_smi(value) && type_of(value) != HEAP_NUMBER_TYPE)
@@ -173,7 +169,7 @@ void overflows_start(void)
         return;
     if (tape_look_ahead(EVENT_DEEP_CALL)) {
         outside_enter();
-        v8_set_flags("--no-turbo-inlining");
+        v8_set_flags(FLAGS_NO_INLINING);
         outside_leave();
     }
     overflows_follow_tape();

@@ -3,31 +3,11 @@
 // the tape, and a replay writes its own values in the recorded forms.
 #include "recorder/node/agent/v8.h"
 #include "recorder/node/agent/value_forms.h"
+#include "recorder/node/versions/v8_serializer.h"
 
 #include <stdlib.h>
 
 enum { RULES_WITH_FORMS = 2 };
-
-// The start of v8::internal::ValueSerializer.
-struct serializer {
-    struct isolate *isolate;
-    const uintptr_t *delegate;
-    uint8_t *bytes;
-    size_t size;
-};
-
-// v8::ValueSerializer
-struct api_serializer {
-    struct {
-        struct isolate *isolate;
-        struct serializer serializer;
-    } * private;
-};
-
-// v8::Maybe<bool>
-struct maybe {
-    bool has_value, value;
-};
 
 // An outermost call of writeValue(). A getter may meanwhile use another serializer.
 struct writing {

@@ -1,9 +1,6 @@
 // Heap statistics show the collector, so a replay gives what the program saw.
 #include "recorder/node/agent/v8.h"
 
-// The sizes of V8's public classes, in words.
-enum { SPACE_WORDS = 5, CODE_WORDS = 4, USAGE_WORDS = 5 };
-
 NODE_FUNCTION(size_t *, view_data, v8_handle);
 
 static void transfer_words(size_t *words, size_t count)
@@ -27,14 +24,14 @@ NODE_HOOK(void, heap_statistics, struct isolate *isolate, size_t *statistics)
 NODE_HOOK(bool, heap_space_statistics, struct isolate *isolate, size_t *statistics, size_t space)
 {
     bool exists = OUTSIDE(real_heap_space_statistics(isolate, statistics, space));
-    transfer_words(statistics + 1, SPACE_WORDS - 1);
+    transfer_words(statistics + 1, SPACE_STATISTICS_WORDS - 1);
     return exists;
 }
 
 NODE_HOOK(bool, heap_code_statistics, struct isolate *isolate, size_t *statistics)
 {
     bool known = OUTSIDE(real_heap_code_statistics(isolate, statistics));
-    transfer_words(statistics, CODE_WORDS);
+    transfer_words(statistics, CODE_STATISTICS_WORDS);
     return known;
 }
 
@@ -42,5 +39,5 @@ NODE_HOOK(bool, heap_code_statistics, struct isolate *isolate, size_t *statistic
 NODE_HOOK(void, memory_usage, const struct callback_info *info)
 {
     real_memory_usage(info);
-    transfer_words(view_data(callback_arguments(info)), USAGE_WORDS);
+    transfer_words(view_data(callback_arguments(info)), MEMORY_USAGE_WORDS);
 }

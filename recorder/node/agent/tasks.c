@@ -9,8 +9,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { TASK_RUN = 2 }; // an entry of the vtable
-
 struct held_task {
     struct held_task *next;
     void *task;
@@ -144,7 +142,7 @@ NODE_HOOK(void, runner_post_unnested_delayed, void *platform_data, void **task, 
 
 static void pass_to_node(void *platform_data, void **task, double delay)
 {
-    static const void *const nowhere[3]; // a v8::SourceLocation, for the versions that take one
+    static const void *const nowhere[SOURCE_LOCATION_WORDS];
     if (delay > 0)
         real_runner_post_delayed(platform_data, task, delay, nowhere);
     else

@@ -13,22 +13,14 @@
 
 enum { PEER_SIZE = 96 };
 
-// Node's InspectorSession and InspectorSessionDelegate have the same shape.
-struct end {
-    const struct end_methods {
-        void (*destroy)(struct end *), (*destroy_and_free)(struct end *);
-        void (*take)(struct end *, const struct string_view *);
-    } * methods;
-};
-
 struct tap {
-    struct end end, *real;
+    struct session_end end, *real;
     bool from_client, to_port;
     int64_t session;
     char peer[PEER_SIZE];
 };
 
-static void take(struct end *end, const struct string_view *message)
+static void take(struct session_end *end, const struct string_view *message)
 {
     const struct tap *tap = (struct tap *)end;
     struct string_view recorded = *message;
@@ -51,15 +43,15 @@ static void take(struct end *end, const struct string_view *message)
     tap->real->methods->take(tap->real, tap->to_port && !tap->from_client ? &recorded : message);
 }
 
-static void destroy_and_free(struct end *end)
+static void destroy_and_free(struct session_end *end)
 {
     delete_object(((struct tap *)end)->real);
     free(end);
 }
 
-static const struct end_methods tap_methods = {NULL, destroy_and_free, take};
+static const struct session_end_methods tap_methods = {NULL, destroy_and_free, take};
 
-static struct tap *insert_tap(struct end **owner, struct tap model)
+static struct tap *insert_tap(struct session_end **owner, struct tap model)
 {
     struct tap *tap = malloc(sizeof *tap);
     if (!tap)
@@ -92,8 +84,8 @@ static void name_client(char peer[PEER_SIZE])
 }
 
 // Both unique_ptrs come by address. The delegate then goes to the session's own thread.
-NODE_HOOK(struct end **, connect_across_threads, struct end **session, void *handle,
-          struct end **delegate, bool prevents_shutdown)
+NODE_HOOK(struct session_end **, connect_across_threads, struct session_end **session, void *handle,
+          struct session_end **delegate, bool prevents_shutdown)
 {
     if (on_tape()) {
         struct tap *tap = insert_tap(delegate, new_session("another thread"));
@@ -103,8 +95,8 @@ NODE_HOOK(struct end **, connect_across_threads, struct end **session, void *han
     return real_connect_across_threads(session, handle, delegate, prevents_shutdown);
 }
 
-NODE_HOOK(struct end **, connect_session, struct end **session, void *agent, struct end **delegate,
-          bool prevents_shutdown)
+NODE_HOOK(struct session_end **, connect_session, struct session_end **session, void *agent,
+          struct session_end **delegate, bool prevents_shutdown)
 {
     if (!on_tape())
         return real_connect_session(session, agent, delegate, prevents_shutdown);

@@ -1,30 +1,17 @@
 // libuv's signal handler, which runs outside, writes the address of a handle into a pipe and counts
 // the signal in that handle. The loop's side of both is recorded here.
 #include "recorder/node/agent/hooks.h"
+#include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/calls.h"
-
-// Offsets in uv_loop_t and uv_signal_t, which libuv 1.x keeps stable.
-enum { LOOP_HANDLES = 16, LOOP_SIGNAL_PIPE = 552 };
-enum { HANDLE_TYPE = 16, HANDLE_LINK = 32, HANDLE_SIGNALS_CAUGHT = 144 };
-enum { TYPE_SIGNAL = 16 };
-
-struct link {
-    struct link *next;
-};
-
-struct signal_message {
-    char *handle;
-    int number;
-};
 
 // Finds the signal handle that is `handle`, or that has the place `*index` among them.
 static char *find_handle(char *loop, const char *handle, int64_t *index)
 {
-    struct link *head = (struct link *)(loop + LOOP_HANDLES);
+    struct uv_link *head = (struct uv_link *)(loop + LOOP_HANDLES);
     int64_t place = 0;
-    for (struct link *link = head->next; link != head; link = link->next) {
+    for (struct uv_link *link = head->next; link != head; link = link->next) {
         char *candidate = (char *)link - HANDLE_LINK;
-        if (*(int *)(candidate + HANDLE_TYPE) != TYPE_SIGNAL)
+        if (*(int *)(candidate + HANDLE_TYPE) != HANDLE_TYPE_SIGNAL)
             continue;
         if (handle ? candidate == handle : place == *index) {
             *index = place;

@@ -2,6 +2,7 @@
 // go through too.
 #include "recorder/node/agent/hooks.h"
 #include "recorder/node/agent/live_debuggers.h"
+#include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/locks.h"
 #include "recorder/syscalls/modules.h"
@@ -113,7 +114,6 @@ NODE_HOOK(void, uv_fs_work, void *job)
 // An addon's job keeps the baton.
 NODE_HOOK(void, uv_queued_work, void **job)
 {
-    enum { WORK_CALLBACK = -2 }; // in uv_work_t, from its work_req
     thread_origin = (struct origin){0};
     if (loaded_late(job[WORK_CALLBACK]))
         real_uv_queued_work(job);

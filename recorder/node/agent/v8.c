@@ -20,22 +20,17 @@ NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, do
 NODE_FUNCTION(void, close_callback_scope, void *);
 NODE_ADDRESS(uint32_t, flag_hash);
 
-// v8::internal::HandleScopeData
-struct handles {
-    v8_handle next, limit;
-    int level;
-};
-
 // NULL where V8 has functions that do the work.
-static struct handles *handles_of(struct isolate *isolate)
+static struct handle_scope_data *handles_of(struct isolate *isolate)
 {
-    return layout.isolate_handles ? (struct handles *)isolate_word(isolate, layout.isolate_handles)
-                                  : NULL;
+    return layout.isolate_handles
+               ? (struct handle_scope_data *)isolate_word(isolate, layout.isolate_handles)
+               : NULL;
 }
 
 void handle_scope_open(struct handle_scope *scope, struct isolate *isolate)
 {
-    struct handles *handles = handles_of(isolate);
+    struct handle_scope_data *handles = handles_of(isolate);
     if (!handles) {
         open_handle_scope(scope, isolate);
         return;
@@ -46,7 +41,7 @@ void handle_scope_open(struct handle_scope *scope, struct isolate *isolate)
 
 void handle_scope_close(struct handle_scope *scope)
 {
-    struct handles *handles = handles_of(scope->isolate);
+    struct handle_scope_data *handles = handles_of(scope->isolate);
     if (!handles) {
         close_handle_scope(scope);
         return;
@@ -71,7 +66,7 @@ void callback_scope_close(struct callback_scope *scope)
 
 v8_handle v8_local(struct isolate *isolate, v8_object object)
 {
-    struct handles *handles = handles_of(isolate);
+    struct handle_scope_data *handles = handles_of(isolate);
     if (!handles)
         return create_handle(isolate, object);
     v8_handle handle = handles->next == handles->limit ? extend_handles(isolate) : handles->next;
@@ -82,21 +77,21 @@ v8_handle v8_local(struct isolate *isolate, v8_object object)
 
 v8_handle callback_result(const struct callback_info *info)
 {
-    enum { IN_FRAME = 6, IN_IMPLICIT_ARGUMENTS = 3 };
-    return layout.callback_info_is_frame ? (v8_handle)info + IN_FRAME
-                                         : ((const v8_handle *)info)[0] + IN_IMPLICIT_ARGUMENTS;
+    return layout.callback_info_is_frame
+               ? (v8_handle)info + INFO_FRAME_RESULT
+               : ((const v8_handle *)info)[INFO_IMPLICIT_ARGUMENTS] + IMPLICIT_RESULT;
 }
 
 v8_handle callback_arguments(const struct callback_info *info)
 {
-    enum { IN_FRAME = 10 };
-    return layout.callback_info_is_frame ? (v8_handle)info + IN_FRAME
-                                         : ((const v8_handle *)info)[1];
+    return layout.callback_info_is_frame ? (v8_handle)info + INFO_FRAME_ARGUMENTS
+                                         : ((const v8_handle *)info)[INFO_ARGUMENTS];
 }
 
 int callback_argument_count(const struct callback_info *info)
 {
-    return (int)((const uintptr_t *)info)[layout.callback_info_is_frame ? 0 : 2];
+    return (int)((
+        const uintptr_t *)info)[layout.callback_info_is_frame ? INFO_FRAME_COUNT : INFO_COUNT];
 }
 
 struct isolate *v8_current_isolate(void)
@@ -106,20 +101,18 @@ struct isolate *v8_current_isolate(void)
 
 v8_handle v8_string(struct isolate *isolate, const char *text)
 {
-    enum { INTERNALIZED = 1 };
-    return make_string(isolate, text, INTERNALIZED, -1);
+    return make_string(isolate, text, STRING_INTERNALIZED, -1);
 }
 
 size_t v8_write(struct isolate *isolate, v8_handle string, char *text, int room)
 {
-    enum { WITHOUT_NUL = 2, REPLACE_INVALID = 8, SIZED_REPLACE_INVALID = 2 };
     size_t size = 0;
     if (string && write_utf8)
         size = (size_t)write_utf8(string, isolate, text, room - 1, NULL,
-                                  WITHOUT_NUL | REPLACE_INVALID);
+                                  WRITE_WITHOUT_NUL | WRITE_REPLACING_INVALID);
     else if (string)
-        size =
-            write_utf8_sized(string, isolate, text, (size_t)room - 1, SIZED_REPLACE_INVALID, NULL);
+        size = write_utf8_sized(string, isolate, text, (size_t)room - 1,
+                                WRITE_SIZED_REPLACING_INVALID, NULL);
     text[size] = 0;
     return size;
 }

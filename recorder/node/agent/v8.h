@@ -2,13 +2,8 @@
 #pragma once
 
 #include "recorder/node/agent/hooks.h"
-
-struct isolate;
-
-typedef uintptr_t v8_object;  // a tagged word, which any allocation may make stale
-typedef v8_object *v8_handle; // NULL where a call threw
-
-enum { HEAP_OBJECT_TAG = 1, SMI_SHIFT = 32 };
+#include "recorder/node/versions/node_internals.h"
+#include "recorder/node/versions/v8_flags.h"
 
 static inline v8_object *field_of(v8_object object, size_t offset)
 {
@@ -34,23 +29,9 @@ static inline v8_object v8_thrown(struct isolate *isolate)
 // Called around each collection, in which this thread's objects may move. They must not touch V8.
 extern THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
 
-// v8::FunctionCallbackInfo
-struct callback_info;
 v8_handle callback_result(const struct callback_info *info);
 v8_handle callback_arguments(const struct callback_info *info);
 int callback_argument_count(const struct callback_info *info);
-
-// v8::Location, which counts from 0.
-struct text_location {
-    int line, column;
-    bool is_empty;
-};
-
-// v8::HandleScope
-struct handle_scope {
-    struct isolate *isolate;
-    v8_handle next, limit;
-};
 
 void handle_scope_open(struct handle_scope *scope, struct isolate *isolate);
 void handle_scope_close(struct handle_scope *scope);
@@ -59,11 +40,6 @@ void handle_scope_close(struct handle_scope *scope);
 #define HANDLE_SCOPE(isolate)                                                                      \
     __attribute__((cleanup(handle_scope_close))) struct handle_scope handle_scope_;                \
     handle_scope_open(&handle_scope_, isolate)
-
-// node::CallbackScope, at whose end promises and ticks go on. This is more room than it needs.
-struct callback_scope {
-    void *words[32];
-};
 
 void callback_scope_open(struct callback_scope *scope, struct isolate *isolate);
 void callback_scope_close(struct callback_scope *scope);
@@ -93,5 +69,5 @@ void v8_set_flags(const char *flags);
 static inline void delete_object(void *object)
 {
     void (**methods)(void *) = *(void (***)(void *))object;
-    methods[1](object);
+    methods[DELETING_DESTRUCTOR](object);
 }

@@ -1,51 +1,11 @@
 // The format is described in V8's src/objects/value-serializer.cc.
 #include "recorder/node/agent/value_forms.h"
+#include "recorder/node/versions/v8_serializer.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
-enum tag {
-    TAG_PADDING = 0,
-    TAG_UNDEFINED = '_',
-    TAG_NULL = '0',
-    TAG_TRUE = 'T',
-    TAG_FALSE = 'F',
-    TAG_INTEGER = 'I',
-    TAG_DOUBLE = 'N',
-    TAG_BIGINT = 'Z',
-    TAG_NARROW_STRING = '"',
-    TAG_WIDE_STRING = 'c',
-    TAG_REFERENCE = '^',
-    TAG_OBJECT = 'o',
-    TAG_OBJECT_END = '{',
-    TAG_SPARSE_ARRAY = 'a',
-    TAG_SPARSE_END = '@',
-    TAG_DENSE_ARRAY = 'A',
-    TAG_DENSE_END = '$',
-    TAG_DATE = 'D',
-    TAG_TRUE_OBJECT = 'y',
-    TAG_FALSE_OBJECT = 'x',
-    TAG_NUMBER_OBJECT = 'n',
-    TAG_BIGINT_OBJECT = 'z',
-    TAG_STRING_OBJECT = 's',
-    TAG_REGEXP = 'R',
-    TAG_MAP = ';',
-    TAG_MAP_END = ':',
-    TAG_SET = '\'',
-    TAG_SET_END = ',',
-    TAG_BUFFER = 'B',
-    TAG_IMMUTABLE_BUFFER = 'C',
-    TAG_RESIZABLE_BUFFER = '~',
-    TAG_TRANSFERRED_BUFFER = 't',
-    TAG_SHARED_BUFFER = 'u',
-    TAG_VIEW = 'V',
-    TAG_HOST_OBJECT = '\\',
-    TAG_ERROR = 'r',
-};
-
-enum { ERROR_MESSAGE = 'm', ERROR_STACK = 's', ERROR_CAUSE = 'c', ERROR_END = '.' };
-enum { VIEW_FIELDS = 4 };
 enum { VARINT_BITS = 7, VARINT_MORE = 0x80 };
 
 struct walk {

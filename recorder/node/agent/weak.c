@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-// Offsets in JSFinalizationRegistry and WeakCell, which is one registration.
-enum { REGISTRY_CONTEXT = 24, REGISTRY_CALLBACK = 32, REGISTRY_ACTIVE = 40, REGISTRY_CLEARED = 48 };
-enum { CELL_REGISTRY = 8, CELL_PREVIOUS = 40, CELL_NEXT = 48 };
-
-enum { WEAK_REF_TARGET = 24 }; // the offset in JSWeakRef
-
 enum { FIRST_PRUNING = 4096 }; // a shorter list is left to the next catch-up
 
 // A WeakRef or a cell. The handle is weak while recording, so the collector may empty it. In a

@@ -10,32 +10,9 @@
 
 #include <stdlib.h>
 
-// How far into an object its handle can be, and into a vtable the method that marks an AsyncWrap.
-enum { OWNER_WORDS = 32, VTABLE_ENTRIES = 12 };
-
 enum { LEAST_ADDRESS_BITS = 22 }; // a smaller parameter is a number
 
-// v8::WeakCallbackInfo
-struct collection {
-    struct isolate *isolate;
-    void *parameter;
-    void *second_pass;
-    void *fields[2];
-};
-
-typedef void weak_callback(const struct collection *);
-
-// node::DestroyParam. While there is a destroy hook, as under node:test, every promise has one.
-struct resource {
-    union {
-        double async_id; // Node reads it only in its callback
-        struct {
-            uint32_t async_id, serial;
-        } packed; // so until then a recording keeps the serial here too, and needs no memory
-    };
-    void *environment;
-    v8_handle handle;
-};
+typedef void weak_callback(const struct weak_callback_info *);
 
 struct watched {
     int64_t serial;   // from 1
@@ -45,7 +22,7 @@ struct watched {
     struct watched *next_due;
 };
 
-NODE_FUNCTION(void, resource_collected, const struct collection *);
+NODE_FUNCTION(void, resource_collected, const struct weak_callback_info *);
 
 static THREAD_LOCAL struct map by_owner, by_serial; // the second only in a replay
 static THREAD_LOCAL int64_t last_serial;
@@ -76,7 +53,7 @@ static bool shows_its_collection(void *owner, v8_handle handle, weak_callback *c
         return holds_handle(owner, handle);
     if (!is_at(callback, SYMBOL_object_collected))
         return callback == resource_collected || is_at(callback, SYMBOL_reference_collected);
-    for (int i = 0; i < VTABLE_ENTRIES; i++)
+    for (int i = 0; i < ASYNC_WRAP_VTABLE_ENTRIES; i++)
         if (is_at((*(void ***)owner)[i], SYMBOL_async_wrap_method))
             return true;
     return false;
@@ -112,14 +89,14 @@ static void make_due(struct watched *watched)
     due_end = &watched->next_due;
 }
 
-static void on_collected(const struct collection *collection)
+static void on_collected(const struct weak_callback_info *collection)
 {
     make_due(collection->parameter);
 }
 
-static void on_resource_collected(const struct collection *collection)
+static void on_resource_collected(const struct weak_callback_info *collection)
 {
-    struct resource *resource = collection->parameter;
+    struct destroy_param *resource = collection->parameter;
     struct watched *watched = watch(resource, resource->packed.serial, resource_collected);
     resource->async_id = resource->packed.async_id;
     watched->handle = resource->handle;
@@ -128,7 +105,7 @@ static void on_resource_collected(const struct collection *collection)
 
 // The async id itself would not do as a name: under a debugger V8 makes promises of its own, which
 // may use up ids.
-static bool pack_serial(struct resource *resource, v8_handle handle, int64_t serial)
+static bool pack_serial(struct destroy_param *resource, v8_handle handle, int64_t serial)
 {
     double async_id = resource->async_id;
     if (resource->handle != handle || async_id < 0 || async_id > UINT32_MAX || serial > UINT32_MAX)
@@ -217,7 +194,7 @@ static bool release_due(struct isolate *isolate, bool is_early)
         map_take(&by_owner, (uintptr_t)watched->owner);
         empty_handle(watched);
         weak_callback *second_pass = NULL;
-        struct collection collection = {isolate, watched->owner, &second_pass};
+        struct weak_callback_info collection = {isolate, watched->owner, &second_pass};
         watched->callback(&collection);
         if (second_pass)
             second_pass(&collection);

@@ -15,9 +15,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The StackGuard and its real_jslimit_, in every version.
-enum { ISOLATE_STACK_GUARD = 8, ISOLATE_STACK_LIMIT = 16 };
-
 // Offsets are in bytes. Paths are in V8's source tree, which is deps/v8 in Node's.
 struct node_layout {
     int major;

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEBUG_INFO_SHARED = 8 };
-
 struct stack {
     struct spot {
         struct function_id function;
@@ -129,7 +127,6 @@ NODE_HOOK(void *, break_for_agent, void *location, void *agent, void *id, void *
 
 bool is_programs_breakpoint(v8_handle breakpoint)
 {
-    enum { BREAKPOINT_ID = 8 };
     return !debugged || self.id != image->thread ||
            map_get(&program_breakpoints,
                    (uintptr_t)smi_value(*field_of(*breakpoint, BREAKPOINT_ID)));
@@ -167,9 +164,8 @@ NODE_HOOK(void, break_on_exception, void *debug, int kind, bool pause)
 
 void pause_on_exceptions(bool pause)
 {
-    enum { CAUGHT, UNCAUGHT };
-    real_break_on_exception(debug_of(debugged), CAUGHT, pause);
-    real_break_on_exception(debug_of(debugged), UNCAUGHT, pause);
+    real_break_on_exception(debug_of(debugged), BREAK_ON_CAUGHT, pause);
+    real_break_on_exception(debug_of(debugged), BREAK_ON_UNCAUGHT, pause);
 }
 
 void report_interest(void)

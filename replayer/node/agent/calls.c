@@ -9,8 +9,6 @@
 // Stands in a variable while it is out of scope, so that setting it to the same again shows.
 enum { STALE = 0x3ec01de8 };
 
-enum { INSTRUCTION_SLOT = -5 }; // from the pointer of an interpreted frame
-
 struct call_record {
     struct biography biography;
     struct kept_value local;
@@ -145,8 +143,8 @@ static bool visit_top(struct call_frame call, void *context)
     last.record = record;
     last.local = last.base[pursuit.local.offset];
     if (position->kind != POSITION_THROW &&
-        !map_get(&scope_by_instruction, last.base[INSTRUCTION_SLOT]))
-        map_put(&scope_by_instruction, last.base[INSTRUCTION_SLOT],
+        !map_get(&scope_by_instruction, last.base[BYTECODE_OFFSET_SLOT]))
+        map_put(&scope_by_instruction, last.base[BYTECODE_OFFSET_SLOT],
                 (void *)(record->in_scope ? &inside : &outside));
     return false;
 }
@@ -163,7 +161,7 @@ static bool check_routine(struct call_frame call, void *routine)
         *(bool *)routine = true;
         return false;
     }
-    const bool *in_scope = map_get(&scope_by_instruction, base[INSTRUCTION_SLOT]);
+    const bool *in_scope = map_get(&scope_by_instruction, base[BYTECODE_OFFSET_SLOT]);
     *(bool *)routine = in_scope && *in_scope == record->in_scope && !record->unstarted &&
                        !record->returned &&
                        (!pursuit.local.offset || base[pursuit.local.offset] == last.local) &&

@@ -80,8 +80,9 @@ static v8_handle obey_print(struct condition *condition)
 // V8 knows a frame by the low half of its caller's stack pointer.
 v8_handle evaluate_in(struct call_frame call, const char *source)
 {
-    return real_evaluate_in_frame(debugged, (int)(intptr_t)(frame_pointer(call) + 2), call.inlined,
-                                  v8_string(debugged, source), false);
+    return real_evaluate_in_frame(debugged,
+                                  (int)(intptr_t)(frame_pointer(call) + CALLER_STACK_SLOT),
+                                  call.inlined, v8_string(debugged, source), false);
 }
 
 // V8's guard lets `new Set(iterator)` use up an iterator of the program's.

@@ -10,24 +10,9 @@
 
 enum { LONGEST_ENTRY = 1 << 20, MOST_ARGUMENTS = 256, LONGEST_CONDITION = 1 << 20 };
 
-// Node binds V8's method and its own before the program's arguments.
-enum { INSPECTOR_METHOD, NODE_METHOD, FIRST_ARGUMENT };
-
-struct byte_vector {
-    char *begin, *end, *limit;
-};
-
-// v8_inspector::protocol::Exported
-struct description {
-    const struct {
-        void (*serialize)(const struct description *, struct byte_vector *);
-        void (*destroy)(struct description *), (*destroy_and_free)(struct description *);
-    } * methods;
-};
-
 NODE_FUNCTION(v8_handle, function_name, v8_handle);
 NODE_FUNCTION(v8_handle, current_context, struct isolate *);
-NODE_FUNCTION(void, wrap_object, struct description **, void *, v8_handle, v8_handle,
+NODE_FUNCTION(void, wrap_object, struct exported **, void *, v8_handle, v8_handle,
               struct string_view, bool);
 NODE_FUNCTION(void, release_objects, void *, struct string_view);
 NODE_FUNCTION(void, cbor_to_json, const char *, size_t, struct byte_vector *);
@@ -77,7 +62,7 @@ SPARED(api_set_add)
 static void describe_value(FILE *stream, v8_handle value)
 {
     struct hush hush;
-    struct description *description;
+    struct exported *description;
     struct byte_vector cbor = {0}, json = {0};
     hush_begin(&hush);
     forbidding = hush.forbidding;
@@ -131,14 +116,14 @@ static bool note_call(const struct callback_info *info)
     HANDLE_SCOPE(debugged);
     struct saying saying = {SAID_TO_CONSOLE};
     v8_handle arguments = callback_arguments(info), values[MOST_ARGUMENTS];
-    v8_text(debugged, function_name(arguments + INSPECTOR_METHOD), saying.method,
+    v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), saying.method,
             sizeof saying.method);
     if (!prints_its_arguments(saying.method))
         return false;
     int count = 0;
-    for (; count < MOST_ARGUMENTS && FIRST_ARGUMENT + count < callback_argument_count(info);
+    for (; count < MOST_ARGUMENTS && CONSOLE_FIRST_ARGUMENT + count < callback_argument_count(info);
          count++)
-        values[count] = arguments + FIRST_ARGUMENT + count;
+        values[count] = arguments + CONSOLE_FIRST_ARGUMENT + count;
     if (describing || said == sought)
         report_arguments(saying, NULL, values, count);
     return true;

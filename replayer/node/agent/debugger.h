@@ -131,7 +131,6 @@ void sampler_note_event(void);
 void hide_spare_promise(v8_object promise); // from hooks that are not on yet
 
 // tasks.c
-enum { RUNNING_ID, TRIGGER_ID, LAST_ID, DEFAULT_TRIGGER_ID, ID_FIELDS }; // Node's async_id_fields
 void tasks_start(void);
 void count_scheduled(uint64_t scheduled[TASK_SERIES]);
 void describe_task(struct place *place);

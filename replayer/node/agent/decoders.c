@@ -1,5 +1,6 @@
 // Tells `redact` what Node unpacks, and with which keys it decrypts TLS.
 #include "recorder/node/agent/hooks.h"
+#include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/map.h"
 #include "replayer/agent/amending.h"
 
@@ -45,11 +46,6 @@ NODE_HOOK(void, brotli_destroy, void *decoder)
     real_brotli_destroy(decoder);
 }
 
-struct zstd_input {
-    const uint8_t *data;
-    size_t size, position;
-};
-
 // It gives 0 at the end of a frame.
 NODE_HOOK(size_t, zstd_decompress, void *decoder, void *output, struct zstd_input *input)
 {
@@ -72,7 +68,7 @@ NODE_HOOK(int, tls_write, void *connection, const void *data, int size)
 NODE_FUNCTION(int, cipher_encrypts, const void *);
 NODE_FUNCTION(int, cipher_key_size, const void *);
 
-enum { SHORT_KEY_SIZE = 16, LONG_KEY_SIZE = 32, NONCE_SIZE = 12, SET_FIXED_IV = 0x12 };
+enum { SHORT_KEY_SIZE = 16, LONG_KEY_SIZE = 32, NONCE_SIZE = 12 };
 
 // OpenSSL gives a cipher its key first. The next nonce is that of record 0, which is the IV itself.
 static struct map waiting_keys; // by context

@@ -30,8 +30,6 @@ enum { TICKS_FOR_SEARCH = 5, TICKS_FOR_DEBUGGER = 15 };
 // Native code does not hear V8's request to stop, and is cut off this much later.
 enum { TICKS_FOR_NATIVE_CODE = 15 };
 
-enum { USED_HEAP_WORD = 4, HEAP_STATISTICS_WORDS = 32 };
-
 // Shared by all copies, so that they agree on it. It is 0 until the first has come there.
 static uint64_t *last_block;
 
@@ -343,7 +341,7 @@ void endings_run_on(void)
     // Each function that had a frame of its own in the recording needs one here.
     if (noted()->function_count && debugged) {
         outside_enter();
-        v8_set_flags("--no-turbo-inlining");
+        v8_set_flags(FLAGS_NO_INLINING);
         outside_leave();
         interrupt(debugged, drop_optimized_code);
     }

@@ -9,7 +9,7 @@
 #include "recorder/node/agent/v8.h"
 
 struct exception_guard {
-    void *try_catch[16]; // more room than V8 needs
+    void *try_catch[TRY_CATCH_WORDS];
     v8_handle pending_message;
 };
 

@@ -9,19 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BREAK_IN_SLOT = 3, BREAK_AT_RETURN = 5, BREAK_AT_SUSPEND = 6 }; // of DebugBreakType
-enum { STACK_FRAMES_SHOWN = 20, CALLERS_SHOWN = 200, STACK_DETAILED = 0x7f, NAME_SIZE = 4096 };
-
-// Words in V8's StackFrame, and from the frame pointer of an interpreted frame.
-enum { FRAME_PC_ADDRESS = 5 };
-enum { FIRST_REGISTER_SLOT = -6 };
-
-enum { GENERATOR_EXECUTING = -2 };
-
-struct break_location {
-    v8_handle code;
-    int offset, type, position, generator_register, suspend_id;
-};
+enum { STACK_FRAMES_SHOWN = 20, CALLERS_SHOWN = 200, NAME_SIZE = 4096 };
 
 NODE_FUNCTION(v8_handle, summary_script, void *);
 NODE_FUNCTION(int, summary_offset, void *);

@@ -16,13 +16,6 @@ enum { MOST_FOLDED_WORDS = 256 };
 // check, and a 0. An address ends in 1.
 enum { CHECK_BITS = 16, CHECK_MASK = (1 << CHECK_BITS) - 2 };
 
-// v8::internal::HeapObjectAllocationTracker
-struct tracker_methods {
-    void (*allocated)(void *tracker, uintptr_t address, int size);
-    void (*moved)(void *tracker, uintptr_t from, uintptr_t to, int size);
-    void (*resized)(void);
-};
-
 NODE_FUNCTION(void, add_allocation_tracker, void *, void *);
 NODE_FUNCTION(void, remove_allocation_tracker, void *, void *);
 
@@ -95,9 +88,9 @@ void identity_start(const uint64_t names[SOUGHT_OBJECTS])
         sought[i] = names[i];
         found[i] = is_smi(names[i]) ? 0 : names[i];
     }
-    v8_set_flags("--no-turbo-escape --no-turbo-allocation-folding");
+    v8_set_flags(FLAGS_PLAIN_ALLOCATION);
     if (layout.has_maglev)
-        v8_set_flags("--no-maglev-escape-analysis --no-enable-allocation-folding");
+        v8_set_flags(FLAGS_PLAIN_ALLOCATION_IN_MAGLEV);
     tracker = &methods;
     add_allocation_tracker(heap, &tracker);
 }

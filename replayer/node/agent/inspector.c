@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NODE_CONTEXT_GROUP = 1, FULLY_TRUSTED = 1, NOT_WAITING_FOR_DEBUGGER = 1 };
-
 NODE_FUNCTION(void *, get_inspector, struct isolate *);
 NODE_FUNCTION(void, inspector_connect, void **, void *, int, const void *, struct string_view, int,
               int);
@@ -38,11 +36,9 @@ static void do_nothing(void)
 {
 }
 
-// Its session is among its first fields.
 bool is_our_agent(void *const *agent)
 {
-    enum { FIRST_FIELDS = 6 };
-    for (int i = 0; session && i < FIRST_FIELDS; i++)
+    for (int i = 0; session && i < AGENT_FIELDS_WITH_SESSION; i++)
         if (agent[i] == session)
             return true;
     return false;

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-enum { V8_OBJECT_WORDS = 256, NAME_SIZE = 1024, MOST_FRAMES = 200, MOST_VARIABLES = 1000 };
-enum { LOCAL_SCOPE = 1, CATCH_SCOPE = 4, BLOCK_SCOPE = 5, MODULE_SCOPE = 8 };
+enum { NAME_SIZE = 1024, MOST_FRAMES = 200, MOST_VARIABLES = 1000 };
 
 NODE_FUNCTION(void, inspect_frame, void *, void *, int, struct isolate *);
 NODE_FUNCTION(void, scopes_begin, void *, struct isolate *, void *);
@@ -39,7 +38,7 @@ static void report_variables(v8_handle scope)
 
 static void report_locals(struct call_frame call)
 {
-    void *inspector[V8_OBJECT_WORDS], *scopes[V8_OBJECT_WORDS];
+    void *inspector[FRAME_INSPECTOR_WORDS], *scopes[SCOPE_ITERATOR_WORDS];
     enum function_kind kind = kind_of_function(call.shared_info);
     v8_handle receiver = frame_pointer(call) + RECEIVER_SLOT;
     if (!call.inlined && kind != KIND_ARROW && is_object(receiver) &&

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-enum { ONLY_ENUMERABLE = 2, SKIP_SYMBOLS = 16, KEYS_AS_STRINGS = 0 };
 enum { MOST_PROTOTYPES = 32 };
 
 NODE_FUNCTION(v8_handle, current_context, struct isolate *);

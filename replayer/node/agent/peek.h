@@ -7,10 +7,8 @@
 
 struct hush {
     struct exception_guard guard;
-    void *forbidding[16]; // V8's scope, with more room than it needs
+    void *forbidding[DISALLOW_SCOPE_WORDS];
 };
-
-enum { THROW_ON_FAILURE = 1 }; // how JavaScript is forbidden
 
 void hush_begin(struct hush *hush);
 void hush_end(struct hush *hush);

@@ -425,7 +425,7 @@ static void offer_exception(void *debug, v8_handle exception, v8_handle promise,
 // V8 forbids JavaScript while it throws a stack overflow, but a debugger needs to run some.
 NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promise, int type)
 {
-    void *permission[4]; // V8's scope, with more room than it needs
+    void *permission[ALLOW_SCOPE_WORDS];
     bool permits = on_tape();
     if (permits)
         begin_permitting(permission, v8_current_isolate());

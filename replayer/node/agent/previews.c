@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum { DEEPEST = 8, NAME_SIZE = 128 };
-enum { PENDING, FULFILLED, REJECTED };
 
 static const struct limits {
     int depth;
@@ -217,13 +216,13 @@ static void write_container(struct preview *preview, v8_handle object)
 static void write_promise(struct preview *preview, v8_handle promise)
 {
     int state = promise_state(promise);
-    if (state == PENDING || preview->json || preview->depth == preview->limits.depth) {
+    if (state == PROMISE_PENDING || preview->json || preview->depth == preview->limits.depth) {
         static const char *const states[] = {"Promise {<pending>}", "Promise {<fulfilled>}",
                                              "Promise {<rejected>}"};
         write_label(preview, states[state], NULL, "");
         return;
     }
-    fputs(state == REJECTED ? "Promise {<rejected> " : "Promise {", preview->out);
+    fputs(state == PROMISE_REJECTED ? "Promise {<rejected> " : "Promise {", preview->out);
     preview->path[preview->depth++] = promise;
     write_value(preview, promise_result(promise));
     preview->depth--;

@@ -6,9 +6,7 @@
 
 enum { BEFORE, AFTER, SETTLED, HOOK_KINDS };
 
-// A JSPromise's flags are a small integer, of whose 32 bits V8 uses 31.
-enum { PROMISE_FLAGS = 32 };
-static const v8_object HIDDEN = 1ULL << 63;
+static const v8_object HIDDEN = PROMISE_UNUSED_FLAG;
 
 // Stored points count the blocks of the hooks, so older tapes keep the calls that they had.
 enum { RULES_WITH_HIDDEN_PROMISES = 2 };
@@ -59,7 +57,8 @@ static v8_handle filter(v8_handle context, int kind, v8_handle hook, native_func
     if (hooks[kind])
         v8_dispose_global(hooks[kind]);
     hooks[kind] = hook ? v8_global(debugged, hook) : NULL;
-    return hook ? make_function(context, function, NULL, 1, 0, 0) : NULL;
+    return hook ? make_function(context, function, NULL, 1, NOT_A_CONSTRUCTOR, HAS_SIDE_EFFECTS)
+                : NULL;
 }
 
 NODE_HOOK(void, set_promise_hooks, v8_handle context, v8_handle init, v8_handle before,

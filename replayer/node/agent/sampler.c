@@ -11,13 +11,7 @@
 // V8 has room for about 250 samples that its thread has not taken.
 enum { INTERVAL_US = 500, SAMPLES_PER_BATCH = 32, BLOCKS_PER_CHECK = 4096 };
 
-// v8::RegisterState
-struct registers {
-    greg_t instruction, stack, frame;
-    void *unused[2];
-};
-
-NODE_FUNCTION(void, sample_stack, void *, const struct registers *);
+NODE_FUNCTION(void, sample_stack, void *, const struct register_state *);
 
 extern const char count_one_block[], counting_end[];
 
@@ -31,7 +25,7 @@ static int64_t read_work_clock(void)
     return clock_at_start + stopwatch_read();
 }
 
-static void take_sample(const struct registers *registers)
+static void take_sample(const struct register_state *registers)
 {
     if (in_sample || !last_sampler || !stopwatch_runs())
         return;
@@ -51,7 +45,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
         r[REG_RIP] < (greg_t)counting_end)
         stopwatch_discount(stopwatch_read() - last_tick);
     else
-        take_sample(&(struct registers){r[REG_RIP], r[REG_RSP], r[REG_RBP]});
+        take_sample(&(struct register_state){r[REG_RIP], r[REG_RSP], r[REG_RBP]});
     last_tick = stopwatch_read();
 }
 
@@ -80,7 +74,7 @@ void sampler_note_event(void)
         return;
     if (self.computing && ends_wait(self.last_event)) {
         greg_t frame = (greg_t)__builtin_frame_address(0);
-        take_sample(&(struct registers){(greg_t)sampler_note_event, frame, frame});
+        take_sample(&(struct register_state){(greg_t)sampler_note_event, frame, frame});
     }
     hand_over_samples();
 }

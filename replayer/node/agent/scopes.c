@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { GLOBAL_SCOPE = 0, WITH_SCOPE = 2 }; // these are objects already
-
 struct stand_in {
     v8_handle empty, real;
     int frame, scope;
@@ -38,6 +36,7 @@ NODE_HOOK(void **, scopes_of_frame, void **scopes, void *frame)
 NODE_HOOK(v8_handle, scope_object, void *scope)
 {
     int number = scopes_seen++;
+    // The global scope and that of a `with` are objects already.
     if (!deferring || scope_type(scope) == GLOBAL_SCOPE || scope_type(scope) == WITH_SCOPE)
         return real_scope_object(scope);
     v8_handle empty = make_object(debugged);

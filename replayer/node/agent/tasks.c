@@ -9,22 +9,6 @@
 
 enum { PROMISES, RESOURCES };
 
-// V8's DebugAsyncActionType.
-enum { AWAIT, THEN, CATCH, FINALLY, WILL_RUN, HAS_RUN };
-
-// V8's own ids wrap round.
-enum { PROMISE_IDS = 1 << 22 };
-
-enum { ENVIRONMENT_WORDS = 256 };
-
-// v8::debug::AsyncEventDelegate
-struct delegate {
-    const struct delegate_methods {
-        void *destructors[2];
-        void (*hear)(struct delegate *delegate, int what, int id, bool hidden);
-    } * methods;
-};
-
 struct promise_task {
     uint64_t number, origin;
     uint32_t attempt;
@@ -39,7 +23,7 @@ static struct promise_task *promise_tasks; // by V8's id
 static struct promise_task running;
 static uint64_t promises_scheduled;
 static bool awaiting_again;
-static struct delegate *program_delegate;
+static struct async_delegate *program_delegate;
 static struct task sought = {.number = END_OF_TIME};
 
 static uint64_t schedule(const char *description, int frames_skipped)
@@ -52,23 +36,23 @@ static uint64_t schedule(const char *description, int frames_skipped)
     return promises_scheduled;
 }
 
-static void hear(struct delegate *delegate, int what, int id, bool hidden)
+static void on_event(struct async_delegate *delegate, int action, int id, bool hidden)
 {
     static const char *const descriptions[] = {"await", "Promise.then", "Promise.catch",
                                                "Promise.finally"};
     (void)delegate;
     if (program_delegate)
-        program_delegate->methods->hear(program_delegate, what, id, hidden);
+        program_delegate->methods->on_event(program_delegate, action, id, hidden);
     struct promise_task *task = &promise_tasks[id % PROMISE_IDS];
-    if (what == WILL_RUN || what == HAS_RUN) {
-        running = what == WILL_RUN ? *task : (struct promise_task){0};
-        lineage_note_promise_task(what == WILL_RUN, running.attempt);
+    if (action == ASYNC_WILL_RUN || action == ASYNC_HAS_RUN) {
+        running = action == ASYNC_WILL_RUN ? *task : (struct promise_task){0};
+        lineage_note_promise_task(action == ASYNC_WILL_RUN, running.attempt);
     }
-    if (what > FINALLY)
+    if (action > ASYNC_FINALLY)
         return;
-    task->number = schedule(descriptions[what], what == AWAIT);
+    task->number = schedule(descriptions[action], action == ASYNC_AWAIT);
     task->attempt = lineage_attempt();
-    task->origin = what == AWAIT && awaiting_again ? running.origin : task->number;
+    task->origin = action == ASYNC_AWAIT && awaiting_again ? running.origin : task->number;
 }
 
 static void mark_running(void *number)
@@ -103,7 +87,7 @@ NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct i
     return spare;
 }
 
-NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct delegate *delegate)
+NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct async_delegate *delegate)
 {
     if (isolate == debugged && promise_tasks)
         program_delegate = delegate;
@@ -116,16 +100,17 @@ static const double *find_resource_ids(void)
 {
     const uintptr_t *word = environment_of(current_context(debugged));
     for (const uintptr_t *end = word + ENVIRONMENT_WORDS; word < end; word++)
-        if (word[0] == (uintptr_t)debugged && word[1] == ID_FIELDS && word[2] == 0 && word[3] &&
-            ((const double *)word[3])[DEFAULT_TRIGGER_ID] == -1)
-            return (const double *)word[3];
+        if (word[ALIASED_ISOLATE] == (uintptr_t)debugged && word[ALIASED_COUNT] == ID_FIELDS &&
+            word[ALIASED_OFFSET] == 0 && word[ALIASED_ARRAY] &&
+            ((const double *)word[ALIASED_ARRAY])[DEFAULT_TRIGGER_ID] == -1)
+            return (const double *)word[ALIASED_ARRAY];
     diverge("this Node does not keep its async ids where reprise expects them");
 }
 
 void tasks_start(void)
 {
-    static const struct delegate_methods methods = {.hear = hear};
-    static struct delegate ours = {&methods};
+    static const struct async_delegate_methods methods = {.on_event = on_event};
+    static struct async_delegate ours = {&methods};
     if (!(promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks)))
         abort();
     resource_ids = find_resource_ids();

@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 32, THROWS_KEPT = 8 };
-enum { PENDING, FULFILLED, REJECTED };
 
 struct open_call {
     uint64_t number;
@@ -123,7 +122,7 @@ static bool leave_frame(struct call_frame frame, void *context)
         return false;
     v8_handle value = returned_value(debug_of(debugged));
     stack = call->next;
-    if (is_promise(value) && promise_state(value) == PENDING)
+    if (is_promise(value) && promise_state(value) == PROMISE_PENDING)
         await_promise(call, value);
     else
         end_call(call, false, value, NULL);
@@ -189,7 +188,7 @@ static void end_calls_of(v8_handle promise)
             continue;
         }
         *link = call->next;
-        end_call(call, promise_state(promise) == REJECTED, promise_result(promise), NULL);
+        end_call(call, promise_state(promise) == PROMISE_REJECTED, promise_result(promise), NULL);
     }
     if (list)
         map_put(&waiting, hash, list);
@@ -199,7 +198,7 @@ static void end_calls_of(v8_handle promise)
 static v8_object after_settling(v8_object result, v8_handle promise, struct isolate *isolate)
 {
     if (!waiting.count || isolate != debugged || result == v8_thrown(isolate) ||
-        promise_state(promise) == PENDING)
+        promise_state(promise) == PROMISE_PENDING)
         return result;
     HANDLE_SCOPE(debugged);
     v8_handle kept = v8_local(debugged, result);

@@ -4,36 +4,6 @@
 
 #include <string.h>
 
-// Offsets in a Map, and its bits.
-enum {
-    MAP_SIZE = 8,
-    MAP_FIRST_FIELD = 9,
-    MAP_BITS = 14,
-    MAP_BITS_2 = 15,
-    MAP_BITS_3 = 16,
-    MAP_DESCRIPTORS = 40
-};
-enum {
-    HAS_INTERCEPTORS = 0xc,
-    ELEMENTS_KIND_SHIFT = 2,
-    OWN_DESCRIPTORS_SHIFT = 10,
-    IS_DICTIONARY = 1 << 21
-};
-enum { PACKED_DOUBLES = 4, HOLEY_DOUBLES = 5, DICTIONARY_ELEMENTS = 13 };
-
-// PropertyDetails
-enum { IS_ACCESSOR = 1, FIELD_INDEX_SHIFT = 19, TEN_BITS = 0x3ff };
-
-// Indexes in hash tables. Each entry of a descriptor array or a dictionary has three words.
-enum { TABLE_COUNT, TABLE_DELETED, TABLE_CAPACITY, ORDERED_BUCKETS };
-enum { FIRST_NUMBERED = 4, FIRST_GLOBAL = 5, FIRST_NAMED = 6, ENTRY_WORDS = 3 };
-
-enum { NAME_HASH = 8, NAME_HASH_SHIFT = 2 };
-enum { PROPERTY_CELL_NAME = 8, PROPERTY_CELL_DETAILS = 16, PROPERTY_CELL_VALUE = 24 };
-enum { CONTEXT_CELL_STATE = 24, CONTEXT_CELL_NUMBER = 32, HOLDS_INTEGER = 2, HOLDS_DOUBLE = 3 };
-
-#define DOUBLE_HOLE UINT64_C(0xfff7fffffff7ffff)
-
 NODE_FUNCTION(bool, same_value, v8_object, v8_object);
 
 static const struct value absent = {VALUE_ABSENT}, computed = {VALUE_COMPUTED};
@@ -54,7 +24,7 @@ static struct value number(double number)
 
 static v8_object the_hole(void)
 {
-    return v8_undefined(debugged)[1];
+    return v8_undefined(debugged)[HOLE_AFTER_UNDEFINED];
 }
 
 // V8 changes a number in place where its box belongs to one field or variable.
@@ -108,12 +78,13 @@ static struct value fast_property(struct lookup *lookup, v8_object map)
 {
     v8_object holder = *lookup->holder;
     v8_handle entry = field_of(*field_of(map, MAP_DESCRIPTORS), layout.first_descriptor);
-    uint32_t count = map_field(map, MAP_BITS_3, 4) >> OWN_DESCRIPTORS_SHIFT & TEN_BITS;
+    uint32_t count = map_field(map, MAP_BITS_3, 4) >> OWN_DESCRIPTORS_SHIFT & OWN_DESCRIPTORS_MASK;
     for (; count && entry[0] != lookup->key.content; count--)
         entry += ENTRY_WORDS;
-    if (!count || smi_value(entry[1]) & IS_ACCESSOR)
+    if (!count || smi_value(entry[DESCRIPTOR_DETAILS]) & IS_ACCESSOR)
         return count ? computed : absent;
-    size_t index = (uint32_t)smi_value(entry[1]) >> FIELD_INDEX_SHIFT & TEN_BITS;
+    size_t index =
+        (uint32_t)smi_value(entry[DESCRIPTOR_DETAILS]) >> FIELD_INDEX_SHIFT & FIELD_INDEX_MASK;
     size_t first = map_field(map, MAP_FIRST_FIELD, 1), inside = map_field(map, MAP_SIZE, 1) - first;
     return read_slot(
         lookup, index < inside
@@ -148,7 +119,8 @@ static struct value slow_property(struct lookup *lookup)
         watch(lookup, entry);
         return global ? read_unless_accessor(lookup, field_of(*entry, PROPERTY_CELL_VALUE),
                                              field_of(*entry, PROPERTY_CELL_DETAILS))
-                      : read_unless_accessor(lookup, entry + 1, entry + 2);
+                      : read_unless_accessor(lookup, entry + DICTIONARY_VALUE,
+                                             entry + DICTIONARY_DETAILS);
     }
 }
 
@@ -158,7 +130,8 @@ static struct value sparse_element(struct lookup *lookup, v8_object table)
     v8_handle entry = item_of(table, FIRST_NUMBERED);
     for (int left = smi_value(*item_of(table, TABLE_CAPACITY)); left--; entry += ENTRY_WORDS)
         if (are_same(value_of(*entry), number((double)lookup->number)))
-            return read_unless_accessor(lookup, entry + 1, entry + 2);
+            return read_unless_accessor(lookup, entry + DICTIONARY_VALUE,
+                                        entry + DICTIONARY_DETAILS);
     return absent;
 }
 
@@ -168,7 +141,7 @@ static struct value element(struct lookup *lookup, v8_object map)
     v8_object elements = watch(lookup, field_of(*lookup->holder, OBJECT_ELEMENTS));
     if (kind >= DICTIONARY_ELEMENTS)
         return kind == DICTIONARY_ELEMENTS ? sparse_element(lookup, elements) : computed;
-    watch(lookup, field_of(elements, WORD));
+    watch(lookup, field_of(elements, FIXED_ARRAY_LENGTH));
     if (lookup->number >= length_of(elements))
         return absent;
     if (kind != PACKED_DOUBLES && kind != HOLEY_DOUBLES)
@@ -202,7 +175,8 @@ static struct value entry_of(struct lookup *lookup)
     if (table != lookup->table)
         lookup->searched = 0;
     lookup->table = table;
-    size_t words = lookup->kind == SUBJECT_MAP_ENTRY ? 3 : 2;
+    size_t words =
+        lookup->kind == SUBJECT_MAP_ENTRY ? ORDERED_MAP_ENTRY_WORDS : ORDERED_SET_ENTRY_WORDS;
     v8_handle first = item_of(table, ORDERED_BUCKETS + smi_value(*item_of(table, TABLE_CAPACITY)));
     for (uint32_t used = watch_counts(lookup, table); lookup->searched < used; lookup->searched++) {
         v8_handle entry = first + words * lookup->searched;

@@ -2,7 +2,7 @@
 
 #include "recorder/node/agent/heap.h"
 
-enum { V8_OBJECT_WORDS = 256, FOLLOW_CHAINS = 3, LOCAL_SCOPE = 1, MARK = 0x3ec01de7 };
+enum { MARK = 0x3ec01de7 };
 
 NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(void, inspect_frame, void *, void *, int, struct isolate *);
@@ -21,7 +21,8 @@ NODE_FUNCTION(v8_object, module_cell, v8_handle, int);
 static int32_t offset_of_mark(struct call_frame call)
 {
     uint16_t parameters = *(uint16_t *)field_of(*call.shared_info, layout.shared_parameter_count);
-    v8_handle base = frame_pointer(call), last = base + 1 + parameters; // with the receiver
+    v8_handle base = frame_pointer(call),
+              last = base + RECEIVER_SLOT - 1 + parameters; // with the receiver
     for (v8_handle slot = stack_pointer(call); slot <= last; slot++)
         if (*slot == smi_of(MARK))
             return (int32_t)(slot - base);
@@ -31,14 +32,15 @@ static int32_t offset_of_mark(struct call_frame call)
 // It plants a mark in the variable, and looks for that in the frame.
 struct local find_local(struct call_frame call, v8_handle name)
 {
-    void *inspector[V8_OBJECT_WORDS], *scopes[V8_OBJECT_WORDS];
+    void *inspector[FRAME_INSPECTOR_WORDS], *scopes[SCOPE_ITERATOR_WORDS];
     inspect_frame(inspector, call.frame, call.inlined, debugged);
     for (scopes_begin(scopes, debugged, inspector); !scopes_done(scopes); scopes_advance(scopes)) {
         bool outermost = scope_type(scopes) == LOCAL_SCOPE;
         if (scope_set(scopes, name, v8_local(debugged, smi_of(MARK))))
             return (struct local){offset_of_mark(call),
-                                  outermost ? INT32_MIN : scope_start(scopes + 1),
-                                  outermost ? INT32_MAX : scope_end(scopes + 1)};
+                                  outermost ? INT32_MIN
+                                            : scope_start(scopes + INNER_SCOPE_ITERATOR),
+                                  outermost ? INT32_MAX : scope_end(scopes + INNER_SCOPE_ITERATOR)};
         if (outermost)
             break;
     }
@@ -47,7 +49,7 @@ struct local find_local(struct call_frame call, v8_handle name)
 
 v8_handle context_of(struct call_frame call)
 {
-    void *inspector[V8_OBJECT_WORDS];
+    void *inspector[FRAME_INSPECTOR_WORDS];
     inspect_frame(inspector, call.frame, call.inlined, debugged);
     return frame_context(inspector);
 }

@@ -38,7 +38,7 @@ static v8_handle find_in_closure(struct isolate *isolate, v8_handle function, co
     return found;
 }
 
-// Node keeps the fields in a WeakMap, in lib/internal/per_context/domexception.js.
+// Node keeps the fields in a WeakMap, which the getters have in their closure.
 v8_handle dom_exception_fields(v8_handle error)
 {
     if (js_integer(js_get(error, "DATA_CLONE_ERR")) != DATA_CLONE_ERR ||
@@ -47,7 +47,7 @@ v8_handle dom_exception_fields(v8_handle error)
         return NULL;
     struct isolate *isolate = v8_current_isolate();
     v8_handle getter = find_getter(isolate, error);
-    v8_handle map = getter ? find_in_closure(isolate, getter, "internalsMap") : NULL;
+    v8_handle map = getter ? find_in_closure(isolate, getter, DOM_EXCEPTION_MAP) : NULL;
     bool has_pairs;
     v8_handle entries = js_is_object(map) ? preview_entries(map, &has_pairs) : NULL;
     for (uint32_t i = 0; i < js_length(entries); i += 2)

@@ -60,7 +60,7 @@ static void start(v8_handle test)
     OWNED_TEXT(file);
     add_titles(&name, test);
     text_add_value(&file, js_get(test, "loc.file"));
-    v8_handle number = js_get(test, "childNumber") ?: js_get(test, "testNumber"); // before Node 22
+    v8_handle number = js_get(test, NODE_TEST_NUMBER) ?: js_get(test, NODE_TEST_OLD_NUMBER);
     test_of_object(test)->place = child_of(js_get(test, "parent"), js_integer(number))->place;
     test_start(test_of_object(test),
                (struct test_start){.name = name.data,
@@ -158,13 +158,11 @@ static void on_diagnostic(struct probed_call call)
         tests_note_error(NULL, NULL, call_argument(call_caller(call), 0), NULL);
 }
 
-#define SCRIPT "node:internal/test_runner/test"
-
 const struct probe node_test_probes[] = {
-    {SCRIPT, "createSubtest", on_create},
-    {SCRIPT, "run", on_run},
-    {SCRIPT, "fail", on_fail},
-    {SCRIPT, "postRun", on_finish},
-    {SCRIPT, "diagnostic", on_diagnostic},
+    {NODE_TEST_SCRIPT, NODE_TEST_CREATE, on_create},
+    {NODE_TEST_SCRIPT, NODE_TEST_RUN, on_run},
+    {NODE_TEST_SCRIPT, NODE_TEST_FAIL, on_fail},
+    {NODE_TEST_SCRIPT, NODE_TEST_FINISH, on_finish},
+    {NODE_TEST_SCRIPT, NODE_TEST_DIAGNOSTIC, on_diagnostic},
     {0},
 };

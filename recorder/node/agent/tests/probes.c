@@ -6,10 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLANTED = 64, NAME_SIZE = 128, V8_ITERATOR_WORDS = 8 };
-
-// In words from the pointer of an interpreted frame.
-enum { BYTECODE_OFFSET_SLOT = -5 };
+enum { MOST_PLANTED = 64, NAME_SIZE = 128 };
 
 // V8 keeps a function that has a breakpoint, and its whole script. jest compiles its runner anew
 // for each test file, so the next copy of a function takes the place of the last.
@@ -65,9 +62,8 @@ static void *debug_of(struct isolate *isolate)
 // The condition is for a debugger of the program's own, which sees the breakpoint too.
 static void set_breakpoint(struct isolate *isolate, struct planted *planted)
 {
-    enum { REGULAR = 0 };
     break_at_function(debug_of(isolate), planted->shared_info, v8_string(isolate, "false"),
-                      &planted->breakpoint, REGULAR);
+                      &planted->breakpoint, REGULAR_BREAKPOINT);
 }
 
 static void plant(struct isolate *isolate, v8_handle shared_info, probe_handler *handle)
@@ -171,7 +167,7 @@ static void note_script(struct isolate *isolate, v8_handle script)
         return;
 
     // Node's own functions come compiled, from its cache.
-    void *iterator[V8_ITERATOR_WORDS];
+    void *iterator[SCRIPT_ITERATOR_WORDS];
     functions_begin(iterator, isolate, *script);
     for (v8_object shared_info; (shared_info = functions_next(iterator));)
         plant_if_probed(isolate, v8_local(isolate, shared_info));
@@ -240,7 +236,6 @@ bool probes_note_break(void *frame, v8_handle function)
 
 bool probes_own_breakpoint(v8_handle breakpoint)
 {
-    enum { BREAKPOINT_ID = 8 };
     for (size_t i = 0; probes && i < probes->count; i++)
         if (probes->planted[i].breakpoint == smi_value(*field_of(*breakpoint, BREAKPOINT_ID)))
             return true;

@@ -90,8 +90,8 @@ static bool is_file(const struct declaring_script *script, const char *file)
 
 static v8_handle find_declaring_frame(struct isolate *isolate, const char *file, int depth)
 {
-    enum { WITH_LOCATIONS = 0x7f, ACROSS_CONTEXTS = 0x100 };
-    v8_handle stack = capture_stack(isolate, depth, WITH_LOCATIONS | ACROSS_CONTEXTS), users = NULL;
+    v8_handle stack = capture_stack(isolate, depth, STACK_DETAILED | STACK_ACROSS_CONTEXTS),
+              users = NULL;
     for (int i = 0; i < stack_size(stack); i++) {
         v8_handle frame = stack_frame(stack, isolate, (unsigned)i);
         const struct declaring_script *script = script_of(isolate, frame);

@@ -25,7 +25,7 @@ static void on_sending(struct probed_call call)
 }
 
 const struct probe uncaught_probes[] = {
-    {"node:internal/main/worker_thread", "workerOnGlobalUncaughtException", on_uncaught_in_worker},
-    {"node:internal/error_serdes", "serializeError", on_sending},
+    {WORKER_SCRIPT, WORKER_ON_UNCAUGHT, on_uncaught_in_worker},
+    {ERROR_SERDES_SCRIPT, ERROR_SERDES_SERIALIZE, on_sending},
     {0},
 };
