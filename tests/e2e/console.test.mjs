@@ -3,19 +3,19 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
 import { eventually } from './support/eventually.mjs';
-import { BACK, BACK_INTO, OVER, RESUME, REVERSE, attach, debugReplay } from './support/travel.mjs';
-
-/** The entries that a frontend would now show. */
-function entriesOf({ events }) {
-  const calls = events.filter(({ method }) => method === 'Runtime.consoleAPICalled');
-  const cleared = calls.findLastIndex(({ params }) => params.type === 'clear');
-  return calls.slice(cleared + 1).map(({ params }) => params);
-}
-
-const textOf = ({ args }) => args.map((arg) => arg.value ?? arg.description).join(' ');
-const consoleOf = (client) => entriesOf(client).map(textOf);
-const logpoint = (words) =>
-  `/** DEVTOOLS_LOGPOINT */ console.log(${words})\n\n//# sourceURL=debugger://logpoint`;
+import {
+  BACK,
+  BACK_INTO,
+  OVER,
+  RESUME,
+  REVERSE,
+  attach,
+  consoleOf,
+  debugReplay,
+  entriesOf,
+  logpoint,
+  textOf,
+} from './support/travel.mjs';
 
 async function open(client, { objectId }) {
   const { result } = await client.send('Runtime.getProperties', { objectId, ownProperties: true });

@@ -83,22 +83,6 @@ test('an editor on a failing TypeScript test whose project was deleted', async (
     ]);
   });
 
-  await t.test('a hit count means the same hit from either side', async (t) => {
-    const { editor } = await open(t);
-    const [second, wrong] = await editor.breakAt(
-      cart,
-      { line: lineOf('push'), hitCondition: '2' },
-      { line: lineOf('sum'), hitCondition: 'often' },
-    );
-    assert.match(wrong.message, /A hit count looks like/);
-    assert.deepEqual((await editor.move('reverseContinue')).hitBreakpointIds, [second.id]);
-    assert.equal(await editor.value('item.name'), '"jam"');
-    assert.equal((await editor.move('reverseContinue')).reason, 'entry');
-    assert.equal((await editor.move('continue')).reason, 'breakpoint');
-    assert.equal(await editor.value('item.name'), '"jam"');
-    assert.equal((await editor.move('continue')).reason, 'end');
-  });
-
   await t.test('function breakpoints, restarting a frame, and commands', async (t) => {
     const { editor } = await open(t);
     const { breakpoints } = await editor.ask('setFunctionBreakpoints', {

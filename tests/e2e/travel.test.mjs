@@ -9,7 +9,6 @@ import { serve } from './support/server.mjs';
 import {
   BACK,
   BACK_INTO,
-  BACK_OUT,
   INTO,
   OUT,
   OVER,
@@ -73,15 +72,6 @@ describe('steps', { concurrency: 2 }, () => {
       assert.deepEqual(await replay.trail(times(expected.length, backward), look), expected);
     });
   }
-
-  test('stepBackOut goes to the call that made the frame', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    await client.runTo('return', 'n === 3');
-    assert.deepEqual(await client.trail([BACK_OUT]), ['call']);
-    assert.deepEqual(await client.evaluate('[i, seen]'), [3, [1, 4]]);
-    assert.deepEqual(await client.trail([INTO]), ['multiply']);
-    assert.equal(await client.evaluate('n'), 3);
-  });
 
   test('stepBack crosses a call of millions of blocks', async (t) => {
     const client = await debugReplay(
@@ -176,23 +166,6 @@ describe('steps', { concurrency: 2 }, () => {
 });
 
 describe('pauses', { concurrency: 2 }, () => {
-  test('reverse goes to each earlier hit of a breakpoint', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    await client.runTo('print');
-    assert.equal(await client.evaluate('secret'), parseFloat(client.recorded.stdout));
-    await client.breakAt('push');
-    const look = () => client.evaluate('value');
-    assert.deepEqual(await client.trail(times(5, REVERSE), look), [25, 16, 9, 4, 1]);
-    assert.equal(client.pause.hitBreakpoints.length, 1);
-  });
-
-  test('a condition holds in both directions', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    await client.breakAt('multiply', 'n % 2 === 1');
-    const moves = [...times(3, RESUME), ...times(2, REVERSE)];
-    assert.deepEqual(await client.trail(moves, () => client.evaluate('n')), [1, 3, 5, 3, 1]);
-  });
-
   test('a side effect of a condition leaves no mark', async (t) => {
     const client = await debugReplay(t, SUMS);
     await client.breakAt('push', 'seen.push(Math.random()), i % 2 === 0');
@@ -253,47 +226,9 @@ describe('pauses', { concurrency: 2 }, () => {
     await client.move(RESUME);
     assert.deepEqual(await client.trail([REVERSE], look), [three]);
   });
-
-  test('running off either end pauses there', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    const first = await client.point();
-    const backwards = [BACK, BACK_INTO, BACK_OUT, REVERSE];
-    assert.deepEqual(await client.trail(backwards, client.point), times(4, first));
-    const [last] = await client.trail([RESUME], client.point);
-    assert.notEqual(last, first);
-    assert.deepEqual(await client.trail([OVER, INTO, OUT, RESUME], client.point), times(4, last));
-    assert.deepEqual(await client.trail([REVERSE], client.point), [first]);
-    assert.equal(client.where(), 'start');
-  });
 });
 
 describe('points and the console', { concurrency: 2 }, () => {
-  test('a point means the same place in another server', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    await client.runTo('return', 'n === 4');
-    const point = await client.point();
-    for (const at of ['end', point]) {
-      const { url } = await serve(t, client.recorded.file, ['--at', at]);
-      const other = await attach(t, url, SUMS);
-      if (at === 'end') await other.move('TimeTravel.goTo', { point });
-      assert.equal(await other.point(), point);
-      assert.equal(stackOf(other), stackOf(client));
-      assert.deepEqual(await other.evaluate('[n, product]'), [4, 16]);
-    }
-    await assert.rejects(client.send('TimeTravel.goTo', { point: 'noon' }), /point/);
-  });
-
-  test('setDirection turns the ordinary moves round', async (t) => {
-    const client = await debugReplay(t, SUMS);
-    await client.runTo('push', 'i === 3');
-    await client.send('TimeTravel.setDirection', { direction: 'backward' });
-    const moves = [INTO, OVER, OUT, OVER, RESUME];
-    assert.deepEqual(await client.trail(moves), ['return', 'multiply', 'call', 'loop', 'start']);
-    await client.send('TimeTravel.setDirection', { direction: 'forward' });
-    await client.runTo('secret');
-    await assert.rejects(client.send('TimeTravel.setDirection', { direction: 'up' }), /backward/);
-  });
-
   test('commands move when they are entered, and not when they are previewed', async (t) => {
     const client = await debugReplay(t, SUMS);
     const [help] = await Promise.all([

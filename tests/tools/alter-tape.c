@@ -1,10 +1,12 @@
 // alter-tape IN OUT KIND OCCURRENCE FIELD DELTA
 // alter-tape IN OUT OLD NEW
+// alter-tape IN OUT RULES
 //
 // Copies a recording, with valid checksums, and adds DELTA to one integer field of one event of
 // KIND in the main thread of process 1. Prints that event's sequence number. OCCURRENCE counts
 // events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
-// The second form instead replaces each argument or environment entry that is OLD.
+// The second form instead replaces each argument or environment entry that is OLD. The third
+// sets the version of the rules that each process was recorded under.
 // The copy has no rows of output, which replay does not use.
 #include "store/copy.h"
 
@@ -108,26 +110,40 @@ static void replace_texts(const text_list *texts, const char *old, const char *n
     }
 }
 
+static bool parse_change(char **words, struct change *change)
+{
+    return parse_integer(words[0], &change->kind) && parse_integer(words[1], &change->occurrence) &&
+           parse_integer(words[2], &change->field) && parse_integer(words[3], &change->delta);
+}
+
+// `words` are the arguments after IN and OUT.
+static bool alter(struct copier *copier, char **words, int count, struct error *error)
+{
+    if (count == 4 && parse_change(words, &copier->change))
+        return find_target(copier, error);
+    int64_t rules = 0;
+    if (count != 2 && !(count == 1 && parse_integer(words[0], &rules)))
+        return fail(error, "the arguments fit none of its forms");
+    ARRAY_EACH (process, &reader_run(copier->reader)->processes) {
+        if (count == 1) {
+            process->rules = (int)rules;
+        } else {
+            replace_texts(&process->argv, words[0], words[1]);
+            replace_texts(&process->environment, words[0], words[1]);
+        }
+    }
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    struct change change = {0};
-    bool replacing = argc == 5;
-    if (!replacing &&
-        (argc != 7 || !parse_integer(argv[3], &change.kind) ||
-         !parse_integer(argv[4], &change.occurrence) || !parse_integer(argv[5], &change.field) ||
-         !parse_integer(argv[6], &change.delta))) {
-        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW)\n", stderr);
+    if (argc < 4) {
+        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW | RULES)\n", stderr);
         return 2;
     }
     struct error error;
-    struct copier copier = {.reader = reader_open(argv[1], &error), .change = change};
-    if (copier.reader && replacing) {
-        ARRAY_EACH (process, &reader_run(copier.reader)->processes) {
-            replace_texts(&process->argv, argv[3], argv[4]);
-            replace_texts(&process->environment, argv[3], argv[4]);
-        }
-    }
-    bool done = copier.reader && (replacing || find_target(&copier, &error)) &&
+    struct copier copier = {.reader = reader_open(argv[1], &error)};
+    bool done = copier.reader && alter(&copier, argv + 3, argc - 3, &error) &&
                 copy_run(&copier, argv[2], &error);
     reader_close(copier.reader);
     if (done)

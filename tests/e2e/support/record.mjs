@@ -28,14 +28,14 @@ async function recordUntil(until, args, options) {
 /**
  * Lets `fill` put a project in a new folder, records `argv` there until the result satisfies
  * `until`, and deletes the folder. Resolves to the result of `run`, with `file` and `folder`.
+ * The file lies in `parent`, which by default is deleted when the test `t` ends.
  */
 export async function recordProject(
   t,
   fill,
   argv,
-  { until = () => true, flags = [], ...options } = {},
+  { until = () => true, flags = [], parent = scratch(t), ...options } = {},
 ) {
-  const parent = scratch(t);
   const file = join(parent, 'run.reprise');
   const folder = join(parent, 'project');
   mkdirSync(folder);

@@ -116,6 +116,20 @@ export function stackOf({ pause: { callFrames } }) {
     .join(' ');
 }
 
+/** The console's entries that a frontend would now show. */
+export function entriesOf({ events }) {
+  const calls = events.filter(({ method }) => method === 'Runtime.consoleAPICalled');
+  const cleared = calls.findLastIndex(({ params }) => params.type === 'clear');
+  return calls.slice(cleared + 1).map(({ params }) => params);
+}
+
+export const textOf = ({ args }) => args.map((arg) => arg.value ?? arg.description).join(' ');
+export const consoleOf = (client) => entriesOf(client).map(textOf);
+
+/** The condition that DevTools give a logpoint. */
+export const logpoint = (words) =>
+  `/** DEVTOOLS_LOGPOINT */ console.log(${words})\n\n//# sourceURL=debugger://logpoint`;
+
 export function descendantsOf(pid) {
   try {
     const children = readdirSync(`/proc/${pid}/task`).flatMap(

@@ -1,0 +1,118 @@
+// A session outlives the replay processes behind it, and a long move can be interrupted.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { contract } from './support/contract.mjs';
+import { eventually } from './support/eventually.mjs';
+import { BACK, RESUME, REVERSE, consoleOf, descendantsOf, isRunning } from './support/travel.mjs';
+
+/** When a process started, in the kernel's ticks. */
+function birthOf(pid) {
+  try {
+    return Number(readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ')[19]);
+  } catch {
+    return Infinity; // It has ended meanwhile.
+  }
+}
+
+/** The processes that a client's server has started, the oldest first. */
+function replaysOf({ server }) {
+  return descendantsOf(server.command.child.pid)
+    .filter(isRunning)
+    .map((pid) => ({ pid: Number(pid), birth: birthOf(pid) }))
+    .sort((a, b) => a.birth - b.birth || a.pid - b.pid)
+    .map(({ pid }) => pid);
+}
+
+function signal(pids, name) {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, name);
+    } catch (error) {
+      if (error.code !== 'ESRCH') throw error;
+    }
+  }
+}
+
+// The oldest are the first checkpoint and the first pass. The newest serve the present pause.
+for (const [which, choose] of [
+  ['all', (pids) => pids],
+  ['the oldest', (pids) => pids.slice(0, 2)],
+  ['the newest', (pids) => pids.slice(-2)],
+]) {
+  contract(`${which} replay processes are replaced when they are killed`, async (t, runtime) => {
+    const client = await runtime.debug(t);
+    const kill = () => signal(choose(replaysOf(client)), 'SIGKILL');
+    const start = await client.point();
+    await client.runTo('say', { condition: 'round == 4' });
+
+    kill();
+    const seen = client.events.length;
+    assert.equal(await client.evaluate('account.cents'), 100);
+    assert.ok(client.events.slice(seen).every(({ method }) => method !== 'Debugger.paused'));
+
+    kill();
+    assert.deepEqual(await client.trail([BACK], 'total'), ['call 60']);
+    kill();
+    await client.move(REVERSE);
+    assert.equal(await client.point(), start);
+    kill();
+    await client.runTo('copy');
+    assert.equal(await client.evaluate('total'), 150);
+    assert.doesNotMatch(client.server.command.stderr, /diverged|died|could not/);
+  });
+}
+
+contract('a first pass that is killed starts again', async (t, runtime) => {
+  const client = await runtime.debug(t, { program: 'Spin' });
+  signal(replaysOf(client), 'SIGKILL');
+
+  // Only the first pass finds this file, and the output before it.
+  await client.runTo('inRelay', { program: 'Relay' });
+  await eventually(() => assert.deepEqual(consoleOf(client), ['round 1', 'round 2', 'round 3']));
+  assert.doesNotMatch(client.server.command.stderr, /diverged|died|could not/);
+});
+
+contract('Debugger.pause frees a move that waits for a stopped process', async (t, runtime) => {
+  const client = await runtime.debug(t);
+  await client.runTo('copy');
+  const stopped = replaysOf(client);
+  signal(stopped, 'SIGSTOP');
+  const paused = client.event('Debugger.paused');
+  try {
+    await client.send(REVERSE);
+    await Promise.all([paused, client.send('Debugger.pause')]);
+  } finally {
+    signal(stopped, 'SIGCONT');
+  }
+  await client.goTo('start');
+  await client.runTo('say', { condition: 'round == 2' });
+  assert.equal(await client.evaluate('total'), 30);
+});
+
+contract('Debugger.pause interrupts a long move', async (t, runtime) => {
+  const client = await runtime.debug(t, { program: 'Spin' });
+  await client.breakAt('say');
+  const { remove } = await client.breakAt('spin', { condition: 'Math.abs(turn) < 0' });
+  const paused = client.event('Debugger.paused');
+  await client.send(RESUME);
+  await client.send('Debugger.pause');
+  client.pause = await paused;
+  assert.notEqual(client.where(), 'say');
+  await remove();
+  assert.deepEqual(await client.trail([RESUME], 'round'), ['say 1']);
+});
+
+contract(
+  "Debugger.pause for a Worker does not cut short the main thread's move",
+  async (t, runtime) => {
+    const main = await runtime.debug(t, { program: 'Spin' });
+    const targets = await (await fetch(`http://${main.server.host}/json`)).json();
+    const worker = await runtime.attach(t, targets[1].webSocketDebuggerUrl, 'Spin');
+    const { id } = await main.breakAt('spin', { condition: 'turn == 20000' });
+    const paused = main.event('Debugger.paused');
+    await main.send(RESUME);
+    await worker.send('Debugger.pause');
+    assert.deepEqual((await paused).hitBreakpoints, [id]);
+  },
+  { only: 'node' }, // A JVM is one target.
+);
