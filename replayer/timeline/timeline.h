@@ -52,10 +52,10 @@ int timeline_thread(const struct timeline *timeline);
 // The first pass
 
 // A segment never changes once it is published, so it can be read without a lock.
-struct segment {
-    struct segment *previous;
-    struct segment *next; // only valid in a segment before the last that the reader knows of
-    uint64_t last_tick;   // where it ended; the next segment starts in the same tick
+struct pass_segment {
+    struct pass_segment *previous;
+    struct pass_segment *next; // only valid in a segment before the last that the reader knows of
+    uint64_t last_tick;        // where it ended; the next segment starts in the same tick
     uint64_t last_event;
     double end_ms;        // how long the first pass took to come this far
     struct buffer events; // each a response, its data and a NUL
@@ -63,10 +63,10 @@ struct segment {
 };
 
 struct first_pass_state {
-    const struct segment *first, *last; // or NULL
-    uint64_t last_tick, last_event;     // how far it has come
-    bool is_over;                       // which it is at once if there is none
-    bool is_empty;                      // the run ended before the program started
+    const struct pass_segment *first, *last; // or NULL
+    uint64_t last_tick, last_event;          // how far it has come
+    bool is_over;                            // which it is at once if there is none
+    bool is_empty;                           // the run ended before the program started
 
     // Why it ended before the tape did, or NULL. This lives as long as the timeline.
     const struct error *error;
@@ -83,7 +83,7 @@ bool timeline_await_event(struct timeline *timeline, uint64_t event, int interru
 
 // What one user has seen of a timeline.
 struct timeline_bookmark {
-    const struct segment *taken; // the last whose events it has had
+    const struct pass_segment *taken; // the last whose events it has had
     unsigned moves;
     bool has_all_events; // the first pass is over, and there is nothing more to take
 };
