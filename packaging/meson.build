@@ -1,7 +1,14 @@
 custom_target(
   output: 'reprise.1',
-  command: [files('man-page.sh'), reprise],
-  depend_files: files('help-to-man.awk'),
+  command: [
+    find_program('help2man'),
+    '--no-info',
+    '--source=reprise ' + meson.project_version(),
+    '--version-string=' + meson.project_version(),
+    ['--include', files('reprise.h2m')],
+    ['--help-option', reprise], # This runs `all-help.sh REPRISE`.
+    files('all-help.sh'),
+  ],
   capture: true,
   install: true,
   install_dir: get_option('mandir') / 'man1',

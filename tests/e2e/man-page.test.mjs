@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { BUILD, reprise, run } from './support/command.mjs';
 
-const squeezed = (text) => text.replace(/^usage:|[\s`]/g, '');
+const squeezed = (text) => text.replace(/^usage:|[\s`$]/g, '');
 
 test('the man page has all that each command says of itself', async () => {
   const page = await run(['man', '--warnings', '-l', join(BUILD, 'packaging/reprise.1')], {
