@@ -5,19 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_CHARACTER = 4 };
-
-// The size of the UTF-8 character that `text` starts with, or 0 if jansson would refuse it.
+// Returns the size of the UTF-8 character that `text` starts with, or 0 if it is not one. The range
+// of the second byte rules out overlong forms, surrogates and code points above U+10FFFF (RFC
+// 3629).
 static size_t character_size(const char *text)
 {
-    for (size_t size = 1; size <= strnlen(text, LONGEST_CHARACTER); size++) {
-        json_t *character = json_stringn(text, size);
-        if (character) {
-            json_decref(character);
-            return size;
-        }
-    }
-    return 0;
+    const uint8_t *bytes = (const uint8_t *)text;
+    uint8_t first = bytes[0];
+    if (first < 0x80)
+        return 1;
+    uint8_t least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    uint8_t most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    if (first < 0xc2 || first > 0xf4 || bytes[1] < least || bytes[1] > most)
+        return 0;
+    size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < size; i++)
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+    return size;
 }
 
 json_t *json_text(const char *text)

@@ -32,7 +32,7 @@ static bool has_scheme(const char *url)
 static void normalize(char *path)
 {
     char *out = path;
-    for (const char *at = path; *(at += strspn(at, "/"));) {
+    for (const char *at = path + strspn(path, "/"); *at; at += strspn(at, "/")) {
         size_t length = strcspn(at, "/");
         if (length == 2 && !strncmp(at, "..", 2)) {
             while (out > path && *--out != '/')

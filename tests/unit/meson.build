@@ -4,6 +4,7 @@ store_support = files('store_sample.c', 'store_support.c')
 unit_tests = {
   'event': {'sources': store_support},
   'framing': {'sources': framing_source},
+  'json_text': {},
   'packing': {'sources': packing_sources, 'dependencies': packing_dependencies},
   'secrets': {
     'sources': secret_finding_sources,
