@@ -1,5 +1,6 @@
 #include "cli/select_target.h"
 #include "server/http/socket.h"
+#include "server/library/ready.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -40,6 +41,7 @@ static void on_listening(const struct server_options *options, const char *addre
     if (jdwp_address)
         fprintf(stderr, "JDWP listening on %s\n", jdwp_address);
     fprintf(stderr, "Timeline at %s\n", timeline);
+    ready_announce(address);
     say("open the timeline in a browser, or add this to the configurations in VS Code's "
         "launch.json:\n"
         "  { \"name\": \"reprise\", \"type\": \"node\", \"request\": \"attach\", "

@@ -31,14 +31,14 @@ struct progress {
     uint64_t sequence;
 };
 
-static struct reader *open_as(const char *path, const char *source, struct error *error)
+struct reader *reader_open_as(const char *name, const char *path, struct error *error)
 {
     struct reader *reader = allocate(sizeof *reader);
-    reader->path = copy_text(path);
-    reader->descriptor = source_open(source, path, &reader->file_size, error);
+    reader->path = copy_text(name);
+    reader->descriptor = source_open(path, name, &reader->file_size, error);
     if (reader->descriptor >= 0)
         reader->database = database_open(reader->path, reader->descriptor, error);
-    if (reader->database && catalog_load(&reader->catalog, reader->database, path, error))
+    if (reader->database && catalog_load(&reader->catalog, reader->database, name, error))
         return reader;
     reader_close(reader);
     return NULL;
@@ -51,13 +51,13 @@ static char *path_of_descriptor(int descriptor)
 
 struct reader *reader_open(const char *path, struct error *error)
 {
-    return open_as(path, path, error);
+    return reader_open_as(path, path, error);
 }
 
 struct reader *reader_open_descriptor(const char *path, int descriptor, struct error *error)
 {
     char *same_file = path_of_descriptor(descriptor);
-    struct reader *reader = open_as(path, same_file, error);
+    struct reader *reader = reader_open_as(path, same_file, error);
     free(same_file);
     return reader;
 }

@@ -11,6 +11,9 @@ struct reader;
 // Leaves nothing beside the file.
 struct reader *reader_open(const char *path, struct error *error);
 
+// The same, but errors and reader_path() call the file `name`.
+struct reader *reader_open_as(const char *name, const char *path, struct error *error);
+
 // `path` is only for messages, and the descriptor stays the caller's.
 struct reader *reader_open_descriptor(const char *path, int descriptor, struct error *error);
 

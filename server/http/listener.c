@@ -18,11 +18,8 @@ enum { USUAL_EDITOR_PORT = 4711 };
 // What libwebsockets keeps for each connection.
 struct peer {
     struct client client;
-    struct page unsent;
+    struct exchange exchange;
 };
-
-// What a callback tells libwebsockets to do with the connection.
-enum verdict { HANG_UP = -1, CARRY_ON = 0 };
 
 struct listener {
     struct listener_options options;
@@ -41,8 +38,7 @@ static bool has_room_for_client(const struct listener *listener)
     return listener->clients.count < CLIENT_LIMIT && inbox_has_room(&listener->inbox, 0);
 }
 
-static enum verdict confirm_upgrade(struct listener *listener, struct lws *connection,
-                                    const char *protocol)
+static int confirm_upgrade(struct listener *listener, struct lws *connection, const char *protocol)
 {
     if (!http_allow_upgrade(connection, &listener->directory, protocol))
         return HANG_UP;
@@ -52,8 +48,7 @@ static enum verdict confirm_upgrade(struct listener *listener, struct lws *conne
     return HANG_UP;
 }
 
-static enum verdict close_with(struct client *client, enum lws_close_status status,
-                               const char *reason)
+static int close_with(struct client *client, enum lws_close_status status, const char *reason)
 {
     lws_close_reason(client->connection, status, (unsigned char *)reason, strlen(reason));
     return HANG_UP;
@@ -80,8 +75,7 @@ static bool deliver(struct listener *listener, const struct client *client, stru
     return true;
 }
 
-static enum verdict receive(struct listener *listener, struct client *client, const void *piece,
-                            size_t size)
+static int receive(struct listener *listener, struct client *client, const void *piece, size_t size)
 {
     struct buffer *incoming = &client->incoming.pending;
     if (lws_frame_is_binary(client->connection))
@@ -98,8 +92,8 @@ static enum verdict receive(struct listener *listener, struct client *client, co
                : close_with(client, LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages waiting");
 }
 
-static enum verdict receive_from_editor(struct listener *listener, struct client *client,
-                                        const char *piece, size_t size)
+static int receive_from_editor(struct listener *listener, struct client *client, const char *piece,
+                               size_t size)
 {
     struct buffer message;
     enum framing_outcome outcome;
@@ -114,7 +108,8 @@ static void connected(struct listener *listener, struct client *client, struct l
 {
     const struct directory *directory = &listener->directory;
     clients_add(&listener->clients, client, connection);
-    if (!(client->is_editor = is_editor))
+    client->is_editor = is_editor;
+    if (!is_editor)
         client->target = (size_t)(http_target(connection, directory) - directory->targets.items);
     announce(listener, client, ARRIVAL_CONNECTED, (struct buffer){0});
 }
@@ -140,11 +135,13 @@ static void accept_connection(struct listener *listener, struct lws *port)
     bool for_editor = lws_get_socket_fd(port) == listener->editor_socket.fd;
     int fd = socket_accept_own(for_editor ? &listener->editor_socket : &listener->socket,
                                listener->options.on_refusal);
-    if (fd >= 0 && !for_editor)
+    if (fd < 0)
+        return;
+    if (!for_editor)
         lws_adopt_socket_vhost(lws_get_vhost(port), fd);
-    else if (fd >= 0 && has_room_for_client(listener))
+    else if (has_room_for_client(listener))
         adopt(lws_get_vhost(port), LWS_ADOPT_SOCKET, fd);
-    else if (fd >= 0)
+    else
         close(fd);
 }
 
@@ -159,10 +156,16 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         accept_connection(listener, connection);
         return CARRY_ON;
     case LWS_CALLBACK_HTTP:
-        peer->unsent = http_answer(connection, &listener->directory, &listener->options);
-        return peer->unsent.size ? CARRY_ON : HANG_UP;
+        if (!http_answer(&peer->exchange, connection, &listener->directory, &listener->options))
+            return HANG_UP;
+        return CARRY_ON;
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return http_send_more(connection, &peer->unsent) ? CARRY_ON : HANG_UP;
+        return exchange_send_more(&peer->exchange) ? CARRY_ON : HANG_UP;
+    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (peer)
+            exchange_end(&peer->exchange);
+        return CARRY_ON;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return confirm_upgrade(listener, connection, data);
     case LWS_CALLBACK_ESTABLISHED:
@@ -235,7 +238,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static bool start_thread(struct listener *listener, struct error *error)
+static bool start_network_thread(struct listener *listener, struct error *error)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -270,7 +273,7 @@ struct listener *listener_open(const struct listener_options *options, struct er
     listener->directory.port = listener->socket.port;
     listener->address =
         format_text("%s/%s", listener->socket.address, listener->directory.targets.items->id);
-    if (create_network(listener, error) && start_thread(listener, error))
+    if (create_network(listener, error) && start_network_thread(listener, error))
         return listener;
 failed:
     destroy(listener);

@@ -5,20 +5,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "server/http/page.h"
 #include "store/recording.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
 struct listener;
-
-// Its strings and content live as long as the listener.
-struct page {
-    const char *type;
-    const char *content;
-    size_t size;
-    const char *policy; // its Content-Security-Policy
-};
 
 enum page_state { PAGE_MISSING, PAGE_NOT_YET, PAGE_READY };
 

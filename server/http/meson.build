@@ -1,6 +1,7 @@
 web_sources = files(
   'clients.c',
   'discovery.c',
+  'exchange.c',
   'framing.c',
   'guards.c',
   'http.c',

@@ -3,6 +3,7 @@
 #include "server/library/labels.h"
 #include "server/library/quotas.h"
 #include "server/library/replays.h"
+#include "store/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,21 +17,22 @@ void api_describe_library(struct exchange *exchange, const char *id)
     struct error error;
     json_t *projects = index_projects(library->holdings.index, &error);
     if (!projects) {
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
         return;
     }
-    answer_json(exchange, HTTP_STATUS_OK,
-                json_pack("{so sI sI so?}", "projects", projects, "size",
-                          (json_int_t)library->holdings.bytes, "maxSize",
-                          (json_int_t)options->most_bytes, "retentionMs",
-                          options->retention_ms ? json_integer(options->retention_ms) : NULL));
+    exchange_respond_json(
+        exchange, HTTP_STATUS_OK,
+        json_pack("{so sI sI so?}", "projects", projects, "size",
+                  (json_int_t)library->holdings.bytes, "maxSize", (json_int_t)options->most_bytes,
+                  "retentionMs",
+                  options->retention_ms ? json_integer(options->retention_ms) : NULL));
 }
 
 // Leaves the number alone if there is no such argument.
 static bool read_number(struct lws *connection, const char *name, int64_t most, int64_t *number,
                         struct error *error)
 {
-    char *text = request_argument(connection, name), *end;
+    char *text = http_argument(connection, name), *end;
     if (!text)
         return true;
     errno = 0;
@@ -52,7 +54,7 @@ static bool read_filter(struct lws *connection, struct filter *filter, text_list
                   {"failure", &filter->failure},
                   {"status", &filter->status}};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        *fields[i].value = ARRAY_PUSH(texts, request_argument(connection, fields[i].name));
+        *fields[i].value = ARRAY_PUSH(texts, http_argument(connection, fields[i].name));
         if (!label_check(fields[i].name, *fields[i].value, error))
             return false;
     }
@@ -72,13 +74,15 @@ void api_list(struct exchange *exchange, const char *id)
     struct filter filter = {.failures = LISTED_FAILURES};
     text_list texts = {0};
     struct error error;
-    json_t *rows;
-    if (!read_filter(exchange->connection, &filter, &texts, &error))
-        refuse(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error.text);
-    else if ((rows = index_list(library_of(exchange->connection)->holdings.index, &filter, &error)))
-        answer_json(exchange, HTTP_STATUS_OK, rows);
+    struct index *index = library_of(exchange->connection)->holdings.index;
+    bool is_valid = read_filter(exchange->connection, &filter, &texts, &error);
+    json_t *rows = is_valid ? index_list(index, &filter, &error) : NULL;
+    if (!is_valid)
+        exchange_refuse(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error.text);
+    else if (rows)
+        exchange_respond_json(exchange, HTTP_STATUS_OK, rows);
     else
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
     text_list_free(&texts);
 }
 
@@ -90,10 +94,11 @@ static json_t *find(struct exchange *exchange, const char *id)
     if (json_is_object(row))
         return row;
     if (row)
-        refuse(exchange, HTTP_STATUS_NOT_FOUND,
-               "the library has no such recording; it may have been deleted, or have expired");
+        exchange_refuse(
+            exchange, HTTP_STATUS_NOT_FOUND,
+            "the library has no such recording; it may have been deleted, or have expired");
     else
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
     return NULL;
 }
 
@@ -101,7 +106,7 @@ void api_describe(struct exchange *exchange, const char *id)
 {
     json_t *row = find(exchange, id);
     if (row)
-        answer_json(exchange, HTTP_STATUS_OK, row);
+        exchange_respond_json(exchange, HTTP_STATUS_OK, row);
 }
 
 void api_download(struct exchange *exchange, const char *id)
@@ -113,11 +118,12 @@ void api_download(struct exchange *exchange, const char *id)
     char *path = kept_path(&library_of(exchange->connection)->holdings, id);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
-        add_header(exchange, "Content-Disposition: attachment; filename=\"%s\"", basename(path));
-        answer_file(exchange, file, (uint64_t)integer_at(row, "size"));
+        exchange_add_header(exchange, "Content-Disposition: attachment; filename=\"%s\"",
+                            basename(path));
+        exchange_respond_file(exchange, file, (uint64_t)integer_at(row, "size"));
     } else {
         fail_errno(&error, "%s cannot be read", path);
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
     }
     free(path);
     json_decref(row);
@@ -132,9 +138,9 @@ void api_delete(struct exchange *exchange, const char *id)
     struct error error;
     replay_stop(library, id);
     if (holdings_remove(&library->holdings, row, &error))
-        answer_json(exchange, HTTP_STATUS_OK, json_object());
+        exchange_respond_json(exchange, HTTP_STATUS_OK, json_object());
     else
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
     json_decref(row);
 }
 
@@ -147,10 +153,10 @@ void api_replay(struct exchange *exchange, const char *id)
     struct error error;
     enum replay_state state = replay_ask(library_of(exchange->connection), id, &error);
     if (state == REPLAY_NO_ROOM)
-        refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "%s", error.text);
+        exchange_refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "%s", error.text);
     else if (state == REPLAY_FAILED)
-        refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
+        exchange_refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
     else
-        answer_json(exchange, state == REPLAY_READY ? HTTP_STATUS_OK : HTTP_ACCEPTED,
-                    json_pack("{sb}", "ready", state == REPLAY_READY));
+        exchange_respond_json(exchange, state == REPLAY_READY ? HTTP_STATUS_OK : HTTP_ACCEPTED,
+                              json_pack("{sb}", "ready", state == REPLAY_READY));
 }

@@ -1,7 +1,7 @@
 // The answers under /api about what the library holds. `id` is that of the recording in the path.
 #pragma once
 
-#include "server/library/exchange.h"
+#include "server/library/state.h"
 
 void api_describe_library(struct exchange *exchange, const char *id);
 void api_list(struct exchange *exchange, const char *id);

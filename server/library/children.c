@@ -26,7 +26,7 @@ __attribute__((noreturn)) static void become_child(struct job job, int output, p
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
+    dup2(job.stdout_file ? job.stdout_file : output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     closefrom(STDERR_FILENO + 1);
     // The list stays quick while they work.
@@ -98,8 +98,6 @@ static ssize_t read_output(struct child *child, int pipe)
         memmove(output->data, output->data + READ_SIZE, output->size);
     }
     buffer_append(output, piece, (size_t)size);
-    if (child->job.on_output && !child->abandoned)
-        child->job.on_output(child->job.context, (const char *)output->data);
     return size;
 }
 

@@ -11,9 +11,10 @@ struct job {
     void *context;
     int seconds; // after which it is killed; or 0
 
-    // Each is given the last megabyte of the output. The first may be NULL. After the second, the
-    // child is freed. `signal` is the one that ended it, or 0.
-    void (*on_output)(void *context, const char *output);
+    int stdout_file; // a descriptor that gets its stdout instead, which stays the caller's; or 0
+
+    // It is given the last megabyte of the output, and the signal that ended the child, or 0. The
+    // child is freed afterwards.
     void (*on_end)(void *context, const char *output, int signal);
 };
 

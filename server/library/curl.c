@@ -10,7 +10,8 @@ bool curl_load(struct curl *curl, struct error *error)
     if (!library)
         return fail(error, "push needs libcurl; install it (libcurl4 on Debian and Ubuntu)");
 #define FIND(name)                                                                                 \
-    if (!(curl->name = dlsym(library, "curl_" #name)))                                             \
+    curl->name = dlsym(library, "curl_" #name);                                                    \
+    if (!curl->name)                                                                               \
         return fail(error, "this libcurl has no curl_" #name "; install a newer one");
     EACH_CURL_FUNCTION(FIND)
 #undef FIND

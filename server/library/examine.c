@@ -1,6 +1,7 @@
 #include "server/library/examine.h"
 
 #include "base/json_text.h"
+#include "base/log.h"
 #include "replayer/failures/failures.h"
 #include "server/library/access.h"
 #include "server/library/holdings.h"
@@ -15,6 +16,9 @@
 #include <unistd.h>
 
 enum { READ_SIZE = 256 << 10, LONGEST_POINT = 100 };
+
+// What errors call the recording. The server's paths mean nothing to the user who reads them.
+#define FILE_NAME "the file"
 
 struct checker {
     struct reader *reader;
@@ -98,12 +102,14 @@ static bool hash_file(const char *path, char *digits, struct error *error)
     EVP_MD_CTX *hasher = EVP_MD_CTX_new();
     int file = open(path, O_RDONLY | O_CLOEXEC);
     bool fine = file >= 0 && hasher && EVP_DigestInit(hasher, EVP_sha256());
-    for (ssize_t size; fine && (size = read(file, piece, sizeof piece));)
+    ssize_t size;
+    while (fine && (size = read(file, piece, sizeof piece)))
         fine = size > 0 && EVP_DigestUpdate(hasher, piece, (size_t)size);
-    if (fine && (fine = EVP_DigestFinal(hasher, hash, NULL)))
+    fine = fine && EVP_DigestFinal(hasher, hash, NULL);
+    if (fine)
         write_hex(digits, hash, sizeof hash);
     else
-        fail_errno(error, "%s cannot be read", path);
+        fail_errno(error, FILE_NAME " cannot be read");
     EVP_MD_CTX_free(hasher);
     if (file >= 0)
         close(file);
@@ -144,9 +150,12 @@ static json_t *describe_known_failures(struct reader *reader)
     if (run->searched)
         return describe_findings(&run->failures, true);
     failure_list failures;
-    failures_find(reader, (struct failure_options){.without_replay = true}, &failures,
-                  &(struct error){0});
-    json_t *findings = describe_findings(&failures, !run->status && !failures.count);
+    struct error error;
+    bool listed =
+        failures_find(reader, (struct failure_options){.without_replay = true}, &failures, &error);
+    if (!listed) // The run stays unsearched, so the search meets this error again and reports it.
+        LOG("library", "cannot list the failures of an upload: %s", error.text);
+    json_t *findings = describe_findings(&failures, listed && !run->status && !failures.count);
     failure_list_free(&failures);
     return findings;
 }
@@ -169,16 +178,11 @@ static json_t *describe_run(struct reader *reader, const char *hash)
     return report;
 }
 
-// On a line of its own, which is the last. The server's paths mean nothing to whoever reads it.
-static void print_report(json_t *report, const char *path, const struct error *error)
+// The report is the last line of the child's output. Without one, this prints the error.
+static void print_report(json_t *report, const struct error *error)
 {
-    if (!report) {
-        bool has_path = strncmp(error->text, path, strlen(path)) == 0;
-        report =
-            json_pack("{so}", "fault",
-                      json_take_text(format_text("%s%s", has_path ? "the file" : "",
-                                                 error->text + (has_path ? strlen(path) : 0))));
-    }
+    if (!report)
+        report = json_pack("{so}", "fault", json_text(error->text));
     char *text = json_finish(report);
     dprintf(STDOUT_FILENO, "\n%s", text);
     free(text);
@@ -188,10 +192,10 @@ void report_on_upload(const char *path)
 {
     struct error error;
     char hash[2 * SHA256_DIGEST_LENGTH + 1];
-    struct reader *reader = reader_open(path, &error);
+    struct reader *reader = reader_open_as(FILE_NAME, path, &error);
     bool sound = reader && read_everything(reader, &error) && hash_file(path, hash, &error) &&
-                 sync_file(path, &error);
-    print_report(sound ? describe_run(reader, hash) : NULL, path, &error);
+                 sync_file(path, FILE_NAME, &error);
+    print_report(sound ? describe_run(reader, hash) : NULL, &error);
     reader_close(reader);
 }
 
@@ -200,14 +204,14 @@ void report_on_failures(const char *path, uint64_t memory)
     struct error error;
     failure_list failures = {0};
     allowance_set(memory);
-    struct reader *reader = reader_open(path, &error);
+    struct reader *reader = reader_open_as(FILE_NAME, path, &error);
     bool found = reader && failures_find(reader, (struct failure_options){.memory = memory},
                                          &failures, &error);
     // What the recording alone says is worth listing, even if the search has to be made again.
     json_t *findings = found || failures.count ? describe_findings(&failures, found) : NULL;
     if (findings && !found)
         json_object_set_new(findings, "trouble", json_text(error.text));
-    print_report(findings, path, &error);
+    print_report(findings, &error);
     failure_list_free(&failures);
     reader_close(reader);
 }

@@ -27,19 +27,19 @@ char *pending_path(const struct holdings *holdings, const char *id)
     return format_text("%s/pending/%s" EXTENSION, holdings->directory, id);
 }
 
-static bool sync_path(const char *path, struct error *error)
+static bool sync_path(const char *path, const char *name, struct error *error)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool synced = (file >= 0 && fsync(file) == 0) || fail_errno(error, "%s cannot be saved", path);
+    bool synced = (file >= 0 && fsync(file) == 0) || fail_errno(error, "%s cannot be saved", name);
     if (file >= 0)
         close(file);
     return synced;
 }
 
-bool sync_file(const char *path, struct error *error)
+bool sync_file(const char *path, const char *name, struct error *error)
 {
     char *folder = format_text("%.*s", (int)(strrchr(path, '/') - path), path);
-    bool synced = sync_path(path, error) && sync_path(folder, error);
+    bool synced = sync_path(path, name, error) && sync_path(folder, name, error);
     free(folder);
     return synced;
 }
@@ -152,7 +152,8 @@ bool holdings_open(struct holdings *holdings, const char *directory, struct erro
         !make_folder(directory, "/recordings", error) || !make_folder(directory, "/pending", error))
         return false;
     // Absolute, so that neither SQLite nor a child takes its start for an option.
-    if (!(holdings->directory = realpath(directory, NULL)))
+    holdings->directory = realpath(directory, NULL);
+    if (!holdings->directory)
         return fail_errno(error, "%s cannot hold a library", directory);
     char *path = format_text("%s/index.sqlite", holdings->directory);
     holdings->index = index_open(path, error);

@@ -23,7 +23,7 @@ char *kept_path(const struct holdings *holdings, const char *id);
 char *pending_path(const struct holdings *holdings, const char *id);
 
 // Puts a file, and its name, on the disk.
-bool sync_file(const char *path, struct error *error);
+bool sync_file(const char *path, const char *name, struct error *error);
 
 // Gives its row, or JSON's null if there is none.
 json_t *holdings_find(const struct holdings *holdings, const char *id, struct error *error);

@@ -90,7 +90,9 @@ static json_t *query(struct index *index, const char *sql, json_t *values, struc
         code =
             bind_value(statement, place,
                        json_object_get(values, sqlite3_bind_parameter_name(statement, place) + 1));
-    while ((!code || code == SQLITE_ROW) && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+    if (!code)
+        code = sqlite3_step(statement);
+    for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
         json_t *row = json_object();
         for (int column = 0; column < sqlite3_column_count(statement); column++)
             json_object_set_new(row, sqlite3_column_name(statement, column),
@@ -146,23 +148,28 @@ static bool upgrade_from(struct index *index, size_t version, struct error *erro
     return upgraded;
 }
 
+static bool connect_and_upgrade(struct index *index, struct error *error)
+{
+    static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                                   "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;"
+                                   "PRAGMA cache_size = -32768";
+    if (sqlite3_open(index->path, &index->connection) != SQLITE_OK)
+        return fail_sqlite(index, error);
+    sqlite3_busy_timeout(index->connection, BUSY_MS);
+    size_t version = 0;
+    if (!read_version(index, &version, error) || !execute(index, settings, error))
+        return false;
+    for (; version < COUNT_OF(upgrades); version++)
+        if (!upgrade_from(index, version, error))
+            return false;
+    return true;
+}
+
 struct index *index_open(const char *path, struct error *error)
 {
     struct index *index = allocate(sizeof *index);
     index->path = copy_text(path);
-    size_t version = 0;
-    bool fine =
-        (sqlite3_open(path, &index->connection) == SQLITE_OK || fail_sqlite(index, error)) &&
-        sqlite3_busy_timeout(index->connection, BUSY_MS) == SQLITE_OK &&
-        read_version(index, &version, error) &&
-        execute(index,
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;"
-                "PRAGMA cache_size = -32768",
-                error);
-    for (; fine && version < COUNT_OF(upgrades); version++)
-        fine = upgrade_from(index, version, error);
-    if (fine)
+    if (connect_and_upgrade(index, error))
         return index;
     index_close(index);
     return NULL;

@@ -31,6 +31,12 @@ struct server {
 
 static volatile sig_atomic_t stopping;
 
+bool library_refuse_for_fault(struct exchange *exchange, const struct error *error)
+{
+    library_of(exchange->connection)->options->say("%s", error->text);
+    return exchange_refuse(exchange, HTTP_STATUS_INTERNAL_SERVER_ERROR, "%s", error->text);
+}
+
 // If the client sent more than it announced, libwebsockets calls this without end.
 static int on_end_of_body(struct exchange *exchange)
 {
@@ -115,7 +121,7 @@ static void expire(struct library *library)
 {
     struct error error;
     json_t *rows =
-        index_pushed_before(library->holdings.index, epoch_ms() - library->options->retention_ms,
+        index_pushed_before(library->holdings.index, wall_ms() - library->options->retention_ms,
                             EXPIRIES_PER_TICK, &error);
     bool fine = rows != NULL;
     for (size_t i = 0; fine && i < json_array_size(rows); i++) {
@@ -139,6 +145,18 @@ static void tick(lws_sorted_usec_list_t *timer)
     lws_sul_schedule(server->network, 0, timer, tick, TICK_MS * LWS_US_PER_MS);
 }
 
+static bool load_certificate(SSL_CTX *tls, const struct library_options *options,
+                             struct error *error)
+{
+    if (SSL_CTX_use_certificate_chain_file(tls, options->certificate) != 1)
+        return fail(error, "%s is not a certificate in PEM format", options->certificate);
+    if (SSL_CTX_use_PrivateKey_file(tls, options->key, SSL_FILETYPE_PEM) != 1 ||
+        SSL_CTX_check_private_key(tls) != 1)
+        return fail(error, "%s is not the key of %s, in PEM format and without a passphrase",
+                    options->key, options->certificate);
+    return true;
+}
+
 // libwebsockets would go on without a certificate that it cannot load, and fail each handshake.
 static bool check_certificate(const struct library_options *options, struct error *error)
 {
@@ -146,15 +164,10 @@ static bool check_certificate(const struct library_options *options, struct erro
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (access(files[i], R_OK) != 0)
             return fail_errno(error, "%s cannot be read", files[i]);
-    SSL_CTX *trial = SSL_CTX_new(TLS_server_method());
-    SSL_CTX_set_default_passwd_cb_userdata(trial, ""); // instead of a prompt
-    bool fine = (SSL_CTX_use_certificate_chain_file(trial, options->certificate) == 1 ||
-                 fail(error, "%s is not a certificate in PEM format", options->certificate)) &&
-                ((SSL_CTX_use_PrivateKey_file(trial, options->key, SSL_FILETYPE_PEM) == 1 &&
-                  SSL_CTX_check_private_key(trial) == 1) ||
-                 fail(error, "%s is not the key of %s, in PEM format and without a passphrase",
-                      options->key, options->certificate));
-    SSL_CTX_free(trial);
+    SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
+    SSL_CTX_set_default_passwd_cb_userdata(tls, ""); // instead of a prompt
+    bool fine = load_certificate(tls, options, error);
+    SSL_CTX_free(tls);
     return fine;
 }
 
@@ -231,6 +244,7 @@ static bool start(struct server *server, struct error *error)
 
 bool library_serve(const struct library_options *options, struct error *error)
 {
+    // The children and connections still point to it when this returns.
     static struct server server;
     server.library.options = options;
     TAILQ_INIT(&server.library.unchecked);

@@ -4,7 +4,6 @@ library_sources = files(
   'children.c',
   'curl.c',
   'examine.c',
-  'exchange.c',
   'holdings.c',
   'index.c',
   'labels.c',

@@ -16,6 +16,7 @@
 
 enum {
     CONNECT_SECONDS = 20,
+    SPARE_SECONDS = 60, // beyond the time that the library may take to check an upload
     LONGEST_ANSWER = 1 << 20,
     SEND_SIZE = 512 << 10,
     FIRST_PAUSE_MS = 250, // it doubles
@@ -91,7 +92,7 @@ static FILE *open_stream(const struct push *push, struct error *error)
     return NULL;
 }
 
-static size_t replica_take_answer(char *data, size_t unit, size_t count, void *context)
+static size_t collect_response(char *data, size_t unit, size_t count, void *context)
 {
     struct buffer *answer = context;
     if (answer->size + unit * count > LONGEST_ANSWER)
@@ -112,13 +113,23 @@ static char *upload_url(const struct transfer *transfer)
     return url;
 }
 
+static bool open_transfer(struct transfer *transfer, struct error *error)
+{
+    transfer->base = base_of(transfer->push->url, error);
+    if (!transfer->base)
+        return false;
+    transfer->file = open_stream(transfer->push, error);
+    return transfer->file && curl_load(&transfer->curl, error);
+}
+
 static bool prepare(struct transfer *transfer, struct error *error)
 {
     const struct curl *curl = &transfer->curl;
     struct stat status;
     if (fstat(fileno(transfer->file), &status) != 0)
         return fail_errno(error, "%s cannot be read", transfer->push->path);
-    if (!(transfer->handle = curl->easy_init()))
+    transfer->handle = curl->easy_init();
+    if (!transfer->handle)
         return fail(error, "libcurl cannot be started");
     char *url = upload_url(transfer);
     char *authorization = format_text("Authorization: Bearer %s", transfer->push->token);
@@ -136,13 +147,13 @@ static bool prepare(struct transfer *transfer, struct error *error)
     SET(UPLOAD_BUFFERSIZE, (long)SEND_SIZE);
     SET(HTTPHEADER, transfer->headers);
     SET(USERAGENT, "reprise/" REPRISE_VERSION);
-    SET(WRITEFUNCTION, replica_take_answer);
+    SET(WRITEFUNCTION, collect_response);
     SET(WRITEDATA, &transfer->answer);
     SET(ERRORBUFFER, transfer->detail);
     SET(NOSIGNAL, 1L); // SIGALRM draws the progress line
     SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     SET(LOW_SPEED_LIMIT, 1L);
-    SET(LOW_SPEED_TIME, (long)CHECK_SECONDS + SILENCE_SECONDS);
+    SET(LOW_SPEED_TIME, (long)CHECK_SECONDS + SPARE_SECONDS);
     if (transfer->push->authorities)
         SET(CAINFO, transfer->push->authorities);
 #undef SET
@@ -224,9 +235,7 @@ char *push_recording(const struct push *push, struct error *error)
 {
     struct transfer transfer = {push};
     char *link = NULL;
-    if (push_check(push, error) && (transfer.base = base_of(push->url, error)) &&
-        (transfer.file = open_stream(push, error)) && curl_load(&transfer.curl, error) &&
-        prepare(&transfer, error)) {
+    if (push_check(push, error) && open_transfer(&transfer, error) && prepare(&transfer, error)) {
         send_file(&transfer);
         link = read_link(&transfer, error);
         transfer.curl.easy_cleanup(transfer.handle);

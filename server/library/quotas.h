@@ -8,9 +8,8 @@ enum {
 
     MOST_CONNECTIONS = 768, // with the files that they hold, within the usual 1,024
     MOST_UPLOADS = 32,
-    MOST_CHECKS = 4,      // of whole uploads; more would take the processor from the list
-    SILENCE_SECONDS = 60, // in the middle of a request or an answer
-    LONGEST_LABEL = 200,  // a project, a commit or a filter
+    MOST_CHECKS = 4,     // of whole uploads; more would take the processor from the list
+    LONGEST_LABEL = 200, // a project, a commit or a filter
 
     CHECK_SECONDS = 10 * 60,  // for reading all of an upload
     SEARCH_SECONDS = 30 * 60, // for finding what failed in it

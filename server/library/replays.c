@@ -1,21 +1,39 @@
 #include "server/library/replays.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "server/library/access.h"
 #include "server/library/children.h"
+#include "server/library/ready.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/file.h>
 
 enum { HOLD_MS = 15000, NAME_BYTES = 16 };
+
+// Reads the debugger's announcement, if it has come. The waiting page polls, so nothing has to be
+// woken when it does.
+static void check_if_ready(struct replay *replay)
+{
+    if (replay->target)
+        return;
+    char address[PIPE_BUF] = "";
+    if (read(replay->ready_pipe, address, sizeof address - 1) <= 0)
+        return;
+    replay->target = copy_text(basename(address));
+    LOG("library", "the replay of %s is ready", replay->id);
+}
 
 static struct replay *find(struct library *library, const char *id)
 {
     struct replay *replay = LIST_FIRST(&library->replays);
     while (replay && strcmp(replay->id, id) != 0)
         replay = LIST_NEXT(replay, link);
+    if (replay)
+        check_if_ready(replay);
     return replay;
 }
 
@@ -58,25 +76,11 @@ static void become_debugger(void *context)
                 strerror(errno));
         return;
     }
+    setenv(READY_VARIABLE, "1", true);
     execl("/proc/self/exe", "reprise", "debug", replay->path, "--host", replay->host, "--port",
           format_text("%d", REPLAY_PORT), "--dap-port", format_text("%d", REPLAY_PORT + 1),
           "--memory", format_text("%" PRIu64, replay->options->replay_memory), NULL);
     dprintf(STDERR_FILENO, "reprise: the debugger cannot be started: %s\n", strerror(errno));
-}
-
-// The host's name is random, so no text from the recording can pass for this line.
-static void on_output(void *context, const char *output)
-{
-    struct replay *replay = context;
-    if (replay->target)
-        return;
-    char *lead = format_text("Timeline at http://%s:%d/", replay->host, REPLAY_PORT);
-    const char *line = strstr(output, lead);
-    if (line && strchr(line, '\n')) {
-        const char *target = line + strlen(lead);
-        replay->target = format_text("%.*s", (int)strcspn(target, "/\n"), target);
-    }
-    free(lead);
 }
 
 static char *last_words(const char *output, int signal)
@@ -96,6 +100,7 @@ static char *last_words(const char *output, int signal)
 static void on_end(void *context, const char *output, int signal)
 {
     struct replay *replay = context;
+    check_if_ready(replay);
     replay->child = NULL;
     replay->trouble = last_words(output, signal);
     replay->options->say("cannot replay %s: %s", replay->id, replay->trouble);
@@ -115,9 +120,11 @@ static bool make_room(struct library *library)
     }
     if (running < library->options->most_replays)
         return true;
-    if (stalest)
-        stop(stalest);
-    return stalest != NULL;
+    if (!stalest)
+        return false;
+    LOG("library", "stopping the replay of %s to make room", stalest->id);
+    stop(stalest);
+    return true;
 }
 
 static enum replay_state start(struct library *library, const char *id, struct error *error)
@@ -125,13 +132,21 @@ static enum replay_state start(struct library *library, const char *id, struct e
     char name[2 * NAME_BYTES + 1];
     if (!write_random_hex(name, NAME_BYTES, error))
         return REPLAY_FAILED;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+        fail_errno(error, "the library cannot make a pipe");
+        return REPLAY_FAILED;
+    }
     struct replay *replay = allocate(sizeof *replay);
+    replay->ready_pipe = ends[0];
     LIST_INSERT_HEAD(&library->replays, replay, link);
     replay->options = library->options;
     replay->path = kept_path(&library->holdings, id);
     snprintf(replay->host, sizeof replay->host, "@reprise-%s", name);
-    replay->child =
-        child_start(library, (struct job){become_debugger, replay, 0, on_output, on_end}, error);
+    struct job job = {
+        .work = become_debugger, .context = replay, .stdout_file = ends[1], .on_end = on_end};
+    replay->child = child_start(library, job, error);
+    close(ends[1]);
     if (!replay->child)
         return REPLAY_FAILED;
     snprintf(replay->id, sizeof replay->id, "%s", id);
@@ -169,6 +184,7 @@ void replays_tidy(struct library *library)
         if (*replay->id || replay->tunnels)
             continue;
         LIST_REMOVE(replay, link);
+        close(replay->ready_pipe);
         free(replay->path);
         free(replay->target);
         free(replay->trouble);

@@ -14,8 +14,9 @@ struct replay {
     const struct library_options *options;
 
     char host[SOCKET_NAME_SIZE];
-    char *target;  // the first part of its paths, once it is ready
-    char *trouble; // why it did not start
+    int ready_pipe; // the debugger's stdout; see ready.h
+    char *target;   // the first part of its paths, once it is ready
+    char *trouble;  // why it did not start
 
     int tunnels;           // that refer to it
     int64_t used_ms;       // when a viewer last did anything

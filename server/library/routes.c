@@ -1,6 +1,5 @@
 #include "server/library/routes.h"
 
-#include "server/http/http.h"
 #include "server/library/api.h"
 #include "server/library/sign_in.h"
 #include "server/library/tunnel.h"
@@ -27,8 +26,8 @@ static void show(struct exchange *exchange, int status, const char *name)
 {
     struct page page;
     pages_find_built_in(name, &page);
-    add_header(exchange, "Cache-Control: no-store");
-    answer_page(exchange, status, page);
+    exchange_add_header(exchange, "Cache-Control: no-store");
+    exchange_respond_page(exchange, status, page);
 }
 
 // The form stands in for the page at that page's own address, so the link survives, with its point.
@@ -36,7 +35,7 @@ static bool is_let_in(struct exchange *exchange)
 {
     if (admission_of(exchange->connection) == ADMITTED)
         return true;
-    add_header(exchange, "WWW-Authenticate: Bearer");
+    exchange_add_header(exchange, "WWW-Authenticate: Bearer");
     show(exchange, HTTP_STATUS_UNAUTHORIZED, "library/sign-in.html");
     return false;
 }
@@ -61,15 +60,15 @@ static void show_recording(struct exchange *exchange, const char *id)
 
 static void add_slash(struct exchange *exchange, const char *id)
 {
-    add_header(exchange, "Location: %s/", id);
-    answer_json(exchange, HTTP_STATUS_MOVED_PERMANENTLY, json_object());
+    exchange_add_header(exchange, "Location: %s/", id);
+    exchange_respond_json(exchange, HTTP_STATUS_MOVED_PERMANENTLY, json_object());
 }
 
 static void pass_on(struct exchange *exchange, const char *id, const char *document)
 {
     struct replay *replay = replay_find(library_of(exchange->connection), id);
     if (!replay || !tunnel_document(exchange->connection, replay, document))
-        refuse(exchange, HTTP_STATUS_CONFLICT, "that recording is not being replayed");
+        exchange_refuse(exchange, HTTP_STATUS_CONFLICT, "that recording is not being replayed");
 }
 
 static void pass_on_run(struct exchange *exchange, const char *id)
@@ -133,11 +132,11 @@ static bool send_built_in(struct exchange *exchange, const char *path)
         (strstr(name, ".html") && strncmp(name, "/devtools/", strlen("/devtools/")) != 0))
         return false;
     snprintf(tag, sizeof tag, "\"%016" PRIx64 "\"", XXH3_64bits(page.content, page.size));
-    char *known = request_header(exchange->connection, WSI_TOKEN_HTTP_IF_NONE_MATCH);
-    add_header(exchange, "Cache-Control: no-cache");
-    add_header(exchange, "ETag: %s", tag);
-    answer_page(exchange, known && strstr(known, tag) ? HTTP_STATUS_NOT_MODIFIED : HTTP_STATUS_OK,
-                page);
+    char *known = http_header(exchange->connection, WSI_TOKEN_HTTP_IF_NONE_MATCH);
+    exchange_add_header(exchange, "Cache-Control: no-cache");
+    exchange_add_header(exchange, "ETag: %s", tag);
+    exchange_respond_page(
+        exchange, known && strstr(known, tag) ? HTTP_STATUS_NOT_MODIFIED : HTTP_STATUS_OK, page);
     free(known);
     return true;
 }
@@ -180,15 +179,16 @@ void route_request(struct exchange *exchange, const char *path)
     enum admission admission =
         found && found->is_open ? ADMITTED : admission_of(exchange->connection);
     if (admission == NO_TOKEN)
-        add_header(exchange, "WWW-Authenticate: Bearer");
+        exchange_add_header(exchange, "WWW-Authenticate: Bearer");
     if (admission != ADMITTED)
-        refuse(exchange, status_of(admission), "%s", refusals[admission]);
+        exchange_refuse(exchange, status_of(admission), "%s", refusals[admission]);
     else if (found)
         found->answer(exchange, id);
     else if (is_known)
-        refuse(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "that address does not take that method");
+        exchange_refuse(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED,
+                        "that address does not take that method");
     else
-        refuse(exchange, HTTP_STATUS_NOT_FOUND, "the library has no such address");
+        exchange_refuse(exchange, HTTP_STATUS_NOT_FOUND, "the library has no such address");
 }
 
 struct replay *route_websocket(struct lws *connection)
@@ -198,7 +198,7 @@ struct replay *route_websocket(struct lws *connection)
         http_refuse(connection, status_of(admission), refusals[admission]);
         return NULL;
     }
-    char id[ID_LENGTH + 1], *path = request_header(connection, WSI_TOKEN_GET_URI);
+    char id[ID_LENGTH + 1], *path = http_header(connection, WSI_TOKEN_GET_URI);
     const char *end = path ? after_id(path, "/r/", id) : NULL;
     struct replay *replay = end && !*end ? replay_find(library_of(connection), id) : NULL;
     free(path);

@@ -1,7 +1,6 @@
 // What each request to the library means, and who may make it. docs/library.md lists the routes.
 #pragma once
 
-#include "server/library/exchange.h"
 #include "server/library/replays.h"
 
 void route_request(struct exchange *exchange, const char *path);

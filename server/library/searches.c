@@ -51,8 +51,9 @@ void searches_go_on(struct library *library)
     if (next) {
         struct search *search = allocate(sizeof *search);
         *search = (struct search){library, kept_path(&library->holdings, text_at(next, "id"))};
-        library->searcher =
-            child_start(library, (struct job){work, search, SEARCH_SECONDS, NULL, on_end}, &error);
+        struct job job = {
+            .work = work, .context = search, .seconds = SEARCH_SECONDS, .on_end = on_end};
+        library->searcher = child_start(library, job, &error);
         if (library->searcher)
             library->last_searched = integer_at(next, "number");
         else

@@ -9,7 +9,7 @@
 static bool shows_token(struct lws *connection)
 {
     static const char scheme[] = "Bearer ";
-    char *header = request_header(connection, WSI_TOKEN_HTTP_AUTHORIZATION);
+    char *header = http_header(connection, WSI_TOKEN_HTTP_AUTHORIZATION);
     bool shows = header && strncasecmp(header, scheme, strlen(scheme)) == 0 &&
                  token_matches(library_of(connection)->options->token, header + strlen(scheme));
     free(header);
@@ -20,7 +20,7 @@ static bool shows_pass(struct lws *connection)
 {
     const struct library *library = library_of(connection);
     char *name = format_text(COOKIE_NAME, library->port);
-    char *cookies = request_header(connection, WSI_TOKEN_HTTP_COOKIE);
+    char *cookies = http_header(connection, WSI_TOKEN_HTTP_COOKIE);
     bool shows = false;
     for (char *rest = cookies, *cookie; !shows && (cookie = strsep(&rest, "; "));)
         shows = strncmp(cookie, name, strlen(name)) == 0 &&
@@ -33,8 +33,8 @@ static bool shows_pass(struct lws *connection)
 // SameSite still lets a page on another port, or in a sibling domain, send the cookie.
 static bool comes_from_elsewhere(struct lws *connection)
 {
-    char *origin = request_header(connection, WSI_TOKEN_ORIGIN);
-    char *host = request_header(connection, WSI_TOKEN_HOST);
+    char *origin = http_header(connection, WSI_TOKEN_ORIGIN);
+    char *host = http_header(connection, WSI_TOKEN_HOST);
     const char *slashes = origin ? strstr(origin, "://") : NULL;
     bool foreign = origin && !(slashes && host && strcasecmp(slashes + strlen("://"), host) == 0);
     free(origin);
@@ -55,13 +55,13 @@ enum admission admission_of(struct lws *connection)
 // TLS that ends at a proxy.
 static void set_cookie(struct exchange *exchange, const char *pass, int seconds)
 {
-    char *origin = request_header(exchange->connection, WSI_TOKEN_ORIGIN);
+    char *origin = http_header(exchange->connection, WSI_TOKEN_ORIGIN);
     bool is_secure = lws_is_ssl(exchange->connection) ||
                      (origin && strncmp(origin, "https:", strlen("https:")) == 0);
-    add_header(exchange,
-               "Set-Cookie: " COOKIE_NAME "%s; Max-Age=%d; Path=/; HttpOnly; SameSite=Lax%s",
-               library_of(exchange->connection)->port, pass, seconds, is_secure ? "; Secure" : "");
-    answer_json(exchange, HTTP_STATUS_OK, json_object());
+    exchange_add_header(
+        exchange, "Set-Cookie: " COOKIE_NAME "%s; Max-Age=%d; Path=/; HttpOnly; SameSite=Lax%s",
+        library_of(exchange->connection)->port, pass, seconds, is_secure ? "; Secure" : "");
+    exchange_respond_json(exchange, HTTP_STATUS_OK, json_object());
     free(origin);
 }
 
@@ -70,7 +70,7 @@ void sign_in(struct exchange *exchange, const char *id)
 {
     (void)id;
     if (!shows_token(exchange->connection)) {
-        refuse(exchange, HTTP_STATUS_FORBIDDEN, "signing in takes the token");
+        exchange_refuse(exchange, HTTP_STATUS_FORBIDDEN, "signing in takes the token");
         return;
     }
     char *pass =

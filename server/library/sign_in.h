@@ -1,7 +1,7 @@
 // How a request shows that it may be served: by the token itself, or by a browser's cookie.
 #pragma once
 
-#include "server/library/exchange.h"
+#include "server/library/state.h"
 
 enum admission { ADMITTED, NO_TOKEN, FOREIGN_ORIGIN };
 

@@ -1,12 +1,13 @@
 // What the parts of a running library share.
 #pragma once
 
+#include "base/clock.h"
+#include "server/http/exchange.h"
 #include "server/library/holdings.h"
 #include "server/library/library.h"
 
 #include <libwebsockets.h>
 #include <sys/queue.h>
-#include <time.h>
 
 struct library {
     const struct library_options *options;
@@ -26,21 +27,9 @@ static inline struct library *library_of(struct lws *connection)
     return lws_context_user(lws_get_context(connection));
 }
 
-// What a callback tells libwebsockets to do with the connection.
-enum { HANG_UP = -1, CARRY_ON = 0 };
+// Logs an error that is the server's own fault, responds with it, and returns false.
+bool library_refuse_for_fault(struct exchange *exchange, const struct error *error);
 
 // The protocols, by which libwebsockets chooses the callback for a connection.
 #define CHILD_PROTOCOL "child"
 #define TUNNEL_PROTOCOL "tunnel"
-
-static inline int64_t steady_ms(void)
-{
-    return lws_now_usecs() / LWS_US_PER_MS;
-}
-
-static inline int64_t epoch_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}

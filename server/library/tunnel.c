@@ -71,8 +71,10 @@ static void close_end(struct end *end, struct lws *connection)
             lws_callback_on_writable(other->connection);
         return;
     }
-    for (struct piece *piece; (piece = next_piece(end)) || (piece = next_piece(other));)
-        free(piece);
+    while (!STAILQ_EMPTY(&end->outbox))
+        free(next_piece(end));
+    while (!STAILQ_EMPTY(&other->outbox))
+        free(next_piece(other));
     end->tunnel->replay->tunnels--;
     free(end->tunnel);
 }

@@ -54,36 +54,38 @@ static void discard(struct exchange *exchange)
 
 static bool read_size(struct exchange *exchange, uint64_t *size)
 {
-    char *length = request_header(exchange->connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    char *length = http_header(exchange->connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
     bool is_known = length && !length[strspn(length, "0123456789")] &&
                     !lws_hdr_total_length(exchange->connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING);
     *size = is_known ? strtoull(length, NULL, 10) : 0;
     free(length);
     if (!is_known)
-        return refuse(exchange, HTTP_STATUS_LENGTH_REQUIRED, "an upload needs a Content-Length");
-    return *size || refuse(exchange, HTTP_UNPROCESSABLE, "the file is empty");
+        return exchange_refuse(exchange, HTTP_STATUS_LENGTH_REQUIRED,
+                               "an upload needs a Content-Length");
+    return *size || exchange_refuse(exchange, HTTP_UNPROCESSABLE, "the file is empty");
 }
 
 static bool reserve_room(struct exchange *exchange, struct library *library, uint64_t size)
 {
     const struct library_options *options = library->options;
     if (size > options->largest_upload)
-        return refuse(
+        return exchange_refuse(
             exchange, HTTP_STATUS_REQ_ENTITY_TOO_LARGE,
             "the file has %.1f MB, and the library takes at most %.1f MB (its --max-upload)",
             megabytes(size), megabytes(options->largest_upload));
     if (library->uploads > MOST_UPLOADS) {
-        add_header(exchange, "Retry-After: 1");
-        return refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE,
-                      "the library is taking %d uploads already; try again", MOST_UPLOADS);
+        exchange_add_header(exchange, "Retry-After: 1");
+        return exchange_refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE,
+                               "the library is taking %d uploads already; try again", MOST_UPLOADS);
     }
     if (library->holdings.bytes + size > options->most_bytes)
-        return refuse(exchange, HTTP_INSUFFICIENT_STORAGE,
-                      "the library is full: %.1f MB of its %.1f MB are in use, and the file has "
-                      "%.1f MB; delete recordings, or raise its --max-disk",
-                      megabytes(library->holdings.bytes), megabytes(options->most_bytes),
-                      megabytes(size));
-    library->holdings.bytes += exchange->upload->size = size;
+        return exchange_refuse(
+            exchange, HTTP_INSUFFICIENT_STORAGE,
+            "the library is full: %.1f MB of its %.1f MB are in use, and the file has "
+            "%.1f MB; delete recordings, or raise its --max-disk",
+            megabytes(library->holdings.bytes), megabytes(options->most_bytes), megabytes(size));
+    exchange->upload->size = size;
+    library->holdings.bytes += size;
     return true;
 }
 
@@ -93,9 +95,9 @@ static bool refuse_for_errno(struct exchange *exchange)
     bool is_full = errno == ENOSPC || errno == EDQUOT;
     fail_errno(&error, "the library cannot store the file");
     if (!is_full)
-        return refuse_for_fault(exchange, &error);
+        return library_refuse_for_fault(exchange, &error);
     library_of(exchange->connection)->options->say("%s", error.text);
-    return refuse(exchange, HTTP_INSUFFICIENT_STORAGE, "%s", error.text);
+    return exchange_refuse(exchange, HTTP_INSUFFICIENT_STORAGE, "%s", error.text);
 }
 
 static bool create_file(struct exchange *exchange, const struct holdings *holdings)
@@ -103,24 +105,26 @@ static bool create_file(struct exchange *exchange, const struct holdings *holdin
     struct upload *upload = exchange->upload;
     struct error error;
     if (!write_random_hex(upload->id, ID_LENGTH / 2, &error))
-        return refuse_for_fault(exchange, &error);
+        return library_refuse_for_fault(exchange, &error);
     upload->path = pending_path(holdings, upload->id);
     upload->file = open(upload->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
-    // A disk that is too full is better known before the file has been sent.
-    return (upload->file >= 0 &&
-            (fallocate(upload->file, 0, 0, (off_t)upload->size) == 0 || errno == EOPNOTSUPP)) ||
-           refuse_for_errno(exchange);
+    if (upload->file < 0)
+        return refuse_for_errno(exchange);
+    // Reserving the space now finds a full disk before the client has sent the file.
+    if (fallocate(upload->file, 0, 0, (off_t)upload->size) != 0 && errno != EOPNOTSUPP)
+        return refuse_for_errno(exchange);
+    return true;
 }
 
 static bool read_labels(struct exchange *exchange)
 {
     struct upload *upload = exchange->upload;
     struct error error;
-    upload->project = request_argument(exchange->connection, "project");
-    upload->commit = request_argument(exchange->connection, "commit");
+    upload->project = http_argument(exchange->connection, "project");
+    upload->commit = http_argument(exchange->connection, "commit");
     return (label_check("project", upload->project, &error) &&
             label_check("commit", upload->commit, &error)) ||
-           refuse(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error.text);
+           exchange_refuse(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error.text);
 }
 
 void upload_begin(struct exchange *exchange)
@@ -155,9 +159,9 @@ static void answer_with(struct exchange *exchange, int status, const char *id)
     struct error error;
     json_t *row = holdings_find(&library_of(exchange->connection)->holdings, id, &error);
     if (row)
-        answer_json(exchange, status, row);
+        exchange_respond_json(exchange, status, row);
     else
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
 }
 
 // A push that is repeated, say because its answer was lost, gets the same link.
@@ -170,7 +174,7 @@ static void keep(struct exchange *exchange, json_t *recording)
                            json_pack("{ss ss ss sI sI}", "id", upload->id, "project",
                                      upload->project ? upload->project : "", "commit",
                                      upload->commit ? upload->commit : "", "size",
-                                     (json_int_t)upload->size, "pushedMs", (json_int_t)epoch_ms()));
+                                     (json_int_t)upload->size, "pushedMs", (json_int_t)wall_ms()));
     json_t *twins = index_renew_twin(library->holdings.index, recording, &error);
     if (json_array_size(twins)) {
         answer_with(exchange, HTTP_STATUS_OK, text_at(json_array_get(twins, 0), "id"));
@@ -180,10 +184,10 @@ static void keep(struct exchange *exchange, json_t *recording)
         if (holdings_add(&library->holdings, recording, &error))
             answer_with(exchange, HTTP_CREATED, upload->id);
         else
-            refuse_for_fault(exchange, &error);
+            library_refuse_for_fault(exchange, &error);
         searches_go_on(library);
     } else {
-        refuse_for_fault(exchange, &error);
+        library_refuse_for_fault(exchange, &error);
     }
     json_decref(twins);
 }
@@ -204,7 +208,7 @@ static void on_checked(void *context, const char *output, int signal)
     if (recording)
         keep(exchange, recording);
     else
-        refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
+        exchange_refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
     json_decref(recording);
     upload_drop(exchange);
 }
@@ -216,11 +220,15 @@ static void start_checks(struct library *library)
         TAILQ_REMOVE(&library->unchecked, upload, link);
         upload->is_waiting = false;
         struct error error;
-        struct job job = {check, upload->exchange, CHECK_SECONDS, NULL, on_checked};
-        if ((upload->checker = child_start(library, job, &error))) {
+        struct job job = {.work = check,
+                          .context = upload->exchange,
+                          .seconds = CHECK_SECONDS,
+                          .on_end = on_checked};
+        upload->checker = child_start(library, job, &error);
+        if (upload->checker) {
             library->checks++;
         } else {
-            refuse_for_fault(upload->exchange, &error);
+            library_refuse_for_fault(upload->exchange, &error);
             discard(upload->exchange);
         }
     }

@@ -3,7 +3,7 @@
 // the request, and the upload is then over.
 #pragma once
 
-#include "server/library/exchange.h"
+#include "server/library/state.h"
 
 void upload_begin(struct exchange *exchange);
 void upload_take(struct exchange *exchange, const void *data, size_t size);

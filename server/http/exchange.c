@@ -1,7 +1,8 @@
-#include "server/library/exchange.h"
+#include "server/http/exchange.h"
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "base/json_text.h"
-#include "server/library/quotas.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -10,7 +11,7 @@ enum { PIECE_SIZE = 256 << 10, LINGER_SECONDS = 5 };
 
 static const char no_content_policy[] = "default-src 'none'";
 
-char *request_header(struct lws *connection, enum lws_token_indexes name)
+char *http_header(struct lws *connection, enum lws_token_indexes name)
 {
     int size = lws_hdr_total_length(connection, name) + 1;
     char *value = allocate((size_t)size + 1);
@@ -20,7 +21,7 @@ char *request_header(struct lws *connection, enum lws_token_indexes name)
     return NULL;
 }
 
-char *request_argument(struct lws *connection, const char *name)
+char *http_argument(struct lws *connection, const char *name)
 {
     int size = lws_hdr_total_length(connection, WSI_TOKEN_HTTP_URI_ARGS) + 1;
     char *pair = allocate((size_t)size), *value = NULL;
@@ -42,18 +43,26 @@ static bool has_header(struct lws *connection, enum lws_token_indexes name)
 // Only a plain GET leaves the connection open, so no part of a body can pass for a request.
 void exchange_begin(struct exchange *exchange, struct lws *connection)
 {
-    char *length = request_header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    char *length = http_header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
     bool is_chunked = has_header(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING);
     exchange->connection = connection;
     exchange->awaits_body = length ? strtoll(length, NULL, 10) > 0 : is_chunked;
     exchange->is_last = length || is_chunked || !has_header(connection, WSI_TOKEN_GET_URI);
     free(length);
+    exchange_add_header(exchange, "Referrer-Policy: same-origin");
+}
+
+void exchange_begin_private(struct exchange *exchange, struct lws *connection)
+{
+    *exchange = (struct exchange){.connection = connection, .is_last = true};
+    exchange_add_header(exchange, "Cache-Control: no-cache");
+    exchange_add_header(exchange, "Referrer-Policy: no-referrer");
 }
 
 void exchange_end(struct exchange *exchange)
 {
     free(exchange->headers.data);
-    free(exchange->text.data);
+    free(exchange->unsent.data);
     if (exchange->file)
         close(exchange->file);
     *exchange = (struct exchange){0};
@@ -76,7 +85,7 @@ void exchange_invite_body(struct exchange *exchange)
 
 bool exchange_lingers(const struct exchange *exchange)
 {
-    return exchange->answered_ms && steady_ms() - exchange->answered_ms < LINGER_SECONDS * 1000;
+    return exchange->responded_ms && steady_ms() - exchange->responded_ms < LINGER_SECONDS * 1000;
 }
 
 static bool queue_piece(struct exchange *exchange)
@@ -84,8 +93,8 @@ static bool queue_piece(struct exchange *exchange)
     size_t size = exchange->left < PIECE_SIZE ? exchange->left : PIECE_SIZE;
     exchange->left -= size;
     if (exchange->file)
-        return read(exchange->file, buffer_extend(&exchange->text, size), size) == (ssize_t)size;
-    buffer_append(&exchange->text, exchange->content, size);
+        return read(exchange->file, buffer_extend(&exchange->unsent, size), size) == (ssize_t)size;
+    buffer_append(&exchange->unsent, exchange->content, size);
     exchange->content += size;
     return true;
 }
@@ -94,8 +103,8 @@ static bool queue_piece(struct exchange *exchange)
 bool exchange_send_more(struct exchange *exchange)
 {
     struct lws *connection = exchange->connection;
-    struct buffer *text = &exchange->text;
-    if (!exchange->answered_ms)
+    struct buffer *text = &exchange->unsent;
+    if (!exchange->responded_ms)
         return true;
     if (exchange->left && !queue_piece(exchange))
         return false;
@@ -116,7 +125,7 @@ bool exchange_send_more(struct exchange *exchange)
     return lws_http_transaction_completed(connection) == 0;
 }
 
-void add_header(struct exchange *exchange, const char *format, ...)
+void exchange_add_header(struct exchange *exchange, const char *format, ...)
 {
     char line[512];
     va_list arguments;
@@ -127,64 +136,104 @@ void add_header(struct exchange *exchange, const char *format, ...)
     buffer_append(&exchange->headers, "\r\n", 2);
 }
 
+// libwebsockets' own status lines lack several of these phrases. A client may ignore the phrase, so
+// a status that is not listed has none.
+static const char *reason_phrase(int status)
+{
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {{200, "OK"},
+                   {201, "Created"},
+                   {202, "Accepted"},
+                   {301, "Moved Permanently"},
+                   {304, "Not Modified"},
+                   {400, "Bad Request"},
+                   {401, "Unauthorized"},
+                   {403, "Forbidden"},
+                   {404, "Not Found"},
+                   {405, "Method Not Allowed"},
+                   {409, "Conflict"},
+                   {411, "Length Required"},
+                   {413, "Content Too Large"},
+                   {422, "Unprocessable Content"},
+                   {500, "Internal Server Error"},
+                   {503, "Service Unavailable"},
+                   {507, "Insufficient Storage"}};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
+    return "";
+}
+
 static void queue_head(struct exchange *exchange, int status, const char *type, const char *policy,
                        uint64_t size)
 {
-    add_header(exchange, "Content-Type: %s", type);
-    add_header(exchange, "Content-Length: %" PRIu64, size);
-    add_header(exchange, "Content-Security-Policy: %s", policy);
-    add_header(exchange, "Cross-Origin-Resource-Policy: same-origin");
-    add_header(exchange, "Referrer-Policy: same-origin");
-    add_header(exchange, "X-Content-Type-Options: nosniff");
+    exchange_add_header(exchange, "Content-Type: %s", type);
+    exchange_add_header(exchange, "Content-Length: %" PRIu64, size);
+    exchange_add_header(exchange, "Content-Security-Policy: %s", policy);
+    exchange_add_header(exchange, "Cross-Origin-Resource-Policy: same-origin");
+    exchange_add_header(exchange, "X-Content-Type-Options: nosniff");
     if (exchange->is_last)
-        add_header(exchange, "Connection: close");
-    char *head = format_text("HTTP/1.1 %d %s\r\n%s\r\n", status,
-                             status < HTTP_STATUS_BAD_REQUEST ? "OK" : "Refused",
+        exchange_add_header(exchange, "Connection: close");
+    char *head = format_text("HTTP/1.1 %d %s\r\n%s\r\n", status, reason_phrase(status),
                              (const char *)exchange->headers.data);
-    buffer_append(&exchange->text, head, strlen(head));
+    buffer_append(&exchange->unsent, head, strlen(head));
     free(head);
-    exchange->answered_ms = steady_ms();
+    exchange->responded_ms = steady_ms();
     lws_callback_on_writable(exchange->connection);
 }
 
-void answer_json(struct exchange *exchange, int status, json_t *json)
+void exchange_respond_json(struct exchange *exchange, int status, json_t *json)
 {
     char *text = json_finish(json);
-    add_header(exchange, "Cache-Control: no-store");
+    exchange_add_header(exchange, "Cache-Control: no-store");
     queue_head(exchange, status, "application/json", no_content_policy, strlen(text) + 1);
-    buffer_append(&exchange->text, text, strlen(text));
-    buffer_append(&exchange->text, "\n", 1);
+    buffer_append(&exchange->unsent, text, strlen(text));
+    buffer_append(&exchange->unsent, "\n", 1);
     free(text);
 }
 
-void answer_page(struct exchange *exchange, int status, struct page page)
+void exchange_respond_page(struct exchange *exchange, int status, struct page page)
 {
     queue_head(exchange, status, page.type, page.policy, page.size);
     exchange->content = page.content;
     exchange->left = status == HTTP_STATUS_NOT_MODIFIED ? 0 : page.size;
 }
 
-void answer_file(struct exchange *exchange, int file, uint64_t size)
+void exchange_respond_file(struct exchange *exchange, int file, uint64_t size)
 {
-    add_header(exchange, "Cache-Control: no-store");
+    exchange_add_header(exchange, "Cache-Control: no-store");
     queue_head(exchange, HTTP_STATUS_OK, "application/octet-stream", no_content_policy, size);
     exchange->file = file;
     exchange->left = size;
 }
 
-bool refuse(struct exchange *exchange, int status, const char *format, ...)
+bool exchange_refuse(struct exchange *exchange, int status, const char *format, ...)
 {
     struct error reason;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason.text, sizeof reason.text, format, arguments);
     va_end(arguments);
-    answer_json(exchange, status, json_pack("{so}", "error", json_text(reason.text)));
+    exchange_respond_json(exchange, status, json_pack("{so}", "error", json_text(reason.text)));
     return false;
 }
 
-bool refuse_for_fault(struct exchange *exchange, const struct error *error)
+void http_send_text(struct lws *connection, int status, const char *type, const char *text)
 {
-    library_of(exchange->connection)->options->say("%s", error->text);
-    return refuse(exchange, HTTP_STATUS_INTERNAL_SERVER_ERROR, "%s", error->text);
+    struct exchange exchange;
+    char *line = format_text("%s\n", text);
+    struct page page = {
+        .type = type, .content = line, .size = strlen(line), .policy = no_content_policy};
+    exchange_begin_private(&exchange, connection);
+    exchange_respond_page(&exchange, status, page);
+    exchange_send_more(&exchange); // If this fails, the peer has gone.
+    exchange_end(&exchange);
+    free(line);
+}
+
+void http_refuse(struct lws *connection, int status, const char *reason)
+{
+    http_send_text(connection, status, "text/plain; charset=UTF-8", reason);
 }
