@@ -1,6 +1,7 @@
 #include "replayer/replay.h"
 
 #include "replayer/jvm/search/history.h"
+#include "replayer/node/protocol.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,12 +61,12 @@ static void take_output(void *context, struct message response, const void *data
     if (response.type != RESPONSE_OUTPUT)
         return;
     if (output->holding) {
-        ARRAY_PUSH(&output->held,
-                   (struct piece){response.a, response.b, output->bytes.size, response.size});
+        ARRAY_PUSH(&output->held, (struct piece){response.output.event, response.output.sink,
+                                                 output->bytes.size, response.size});
         buffer_append(&output->bytes, data, response.size);
     } else {
-        write_held(output, response.a);
-        write_out(response.b, data, response.size);
+        write_held(output, response.output.event);
+        write_out(response.output.sink, data, response.size);
     }
 }
 
@@ -78,9 +79,9 @@ struct errand {
 // It parks at its last event.
 static enum outcome run_jvm_to_end(struct replica *replica, struct error *error)
 {
-    enum outcome outcome =
-        replica_request(replica, (struct message){JVM_REQUEST_RUN, 0, END_OF_TIME}, NULL,
-                        (struct observer){0}, error);
+    enum outcome outcome = replica_request(
+        replica, (struct message){.type = JVM_REQUEST_RUN, .run.until = END_OF_TIME}, NULL,
+        (struct observer){0}, error);
     return outcome == OUTCOME_PARKED && is_at_end(replica) ? OUTCOME_ENDED : outcome;
 }
 
@@ -105,15 +106,18 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     if (outcome == OUTCOME_PARKED && runs_java(process))
         outcome = run_jvm_to_end(replica, error);
     else if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
-        outcome = replica_request(replica, (struct message){REQUEST_RUN_NEAR, 0, END_OF_TIME, true},
-                                  NULL, errand.observer, error);
-    *blocks = runs_java(process) ? 0 : replica_place(replica).block;
+        outcome = replica_request(
+            replica,
+            (struct message){.type = REQUEST_RUN_NEAR,
+                             .run_near = {.until = END_OF_TIME, .describes_console = true}},
+            NULL, errand.observer, error);
+    *blocks = runs_java(process) ? 0 : replica_status(replica).tick;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
         return outcome;
     if (outcome != OUTCOME_DIVERGED)
-        fail(error, "it computes on and on without coming to its next event");
-    fail(error, "process %d diverged: %s", process->id, error->text);
+        fail_as(error, ERROR_DIVERGED, "it computes on and on without coming to its next event");
+    fail_context(error, "process %d diverged", process->id);
     return OUTCOME_DIVERGED;
 }
 

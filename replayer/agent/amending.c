@@ -75,7 +75,8 @@ void amending_note_write(uint64_t sequence, const struct iovec *pieces, size_t s
         amending_note_sent(head, MIN(size, sizeof head));
     } else if (has_changed) {
         join(awaited->bytes = allocate_outside(size), pieces, size);
-        respond(RESPONSE_ECHOED, sequence, 0, awaited->bytes, size);
+        respond_with((struct message){.type = RESPONSE_ECHOED, .event = sequence}, awaited->bytes,
+                     size);
         forget_if_read(awaited);
     }
 }
@@ -102,12 +103,14 @@ void amending_note_sent(const void *data, size_t size)
     static const char version[] = "HTTP/1.";
     const char *line_end = memchr(data, '\n', MIN(size, LONGEST_FIRST_LINE));
     if (line_end && memmem(data, (size_t)(line_end - (const char *)data), version, strlen(version)))
-        respond(RESPONSE_HTTP_REQUEST, 0, 0, data, MIN(size, LONGEST_HEAD));
+        respond(RESPONSE_HTTP_REQUEST, data, MIN(size, LONGEST_HEAD));
 }
 
 void amending_note_unpacked(const void *decoder, unsigned flags, const void *input, size_t used)
 {
-    respond(RESPONSE_UNPACKED, (uintptr_t)decoder, flags, input, used);
+    respond_with((struct message){.type = RESPONSE_UNPACKED,
+                                  .unpacked = {.decoder = (uintptr_t)decoder, .flags = flags}},
+                 input, used);
 }
 
 void amending_note_key(const void *key, size_t key_size, const void *iv, size_t iv_size)
@@ -117,5 +120,5 @@ void amending_note_key(const void *key, size_t key_size, const void *iv, size_t 
         return;
     memcpy(found.key, key, key_size);
     memcpy(found.iv, iv, iv_size);
-    respond(RESPONSE_TLS_KEY, 0, 0, &found, sizeof found);
+    respond(RESPONSE_TLS_KEY, &found, sizeof found);
 }

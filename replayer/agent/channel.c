@@ -51,14 +51,19 @@ static void gather(const void *data, size_t size)
     }
 }
 
-void respond(enum response_type type, uint64_t a, uint64_t b, const void *data, size_t size)
+void respond_with(struct message response, const void *data, size_t size)
 {
-    gather(&(struct message){type, (uint32_t)size, a, b}, sizeof(struct message));
+    response.size = (uint32_t)size;
+    gather(&response, sizeof response);
     gather(data, size);
 }
 
-void report_in_two(enum response_type type, const void *head, size_t head_size, const void *rest,
-                   size_t size)
+void respond(uint32_t type, const void *data, size_t size)
+{
+    respond_with((struct message){.type = type}, data, size);
+}
+
+void report_in_two(uint32_t type, const void *head, size_t head_size, const void *rest, size_t size)
 {
     gather(&(struct message){type, (uint32_t)(head_size + size)}, sizeof(struct message));
     gather(head, head_size);
@@ -67,8 +72,9 @@ void report_in_two(enum response_type type, const void *head, size_t head_size, 
 
 void report_and_exit(enum response_type type)
 {
-    struct place place = current_place();
-    respond(type, 0, 0, &place, sizeof place);
+    struct replica_status status = current_status();
+    status.is_at_end |= type == RESPONSE_ENDED;
+    respond(type, &status, sizeof status);
     reports_flush();
     leave();
 }
@@ -80,7 +86,7 @@ void refuse(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    respond(RESPONSE_REFUSED, 0, 0, why, strlen(why));
+    respond(RESPONSE_REFUSED, why, strlen(why));
     report_and_exit(RESPONSE_STOPPED);
 }
 
@@ -167,7 +173,7 @@ static void fork_onto(struct copy_files files)
     if (copy_process(CLONE_PARENT) == 0) {
         kernel_call(SYS_dup2, files.channel, CHANNEL_FD);
         kernel_call(SYS_dup2, files.shared, SHARED_FD);
-        respond(RESPONSE_READY, 0, 0, NULL, 0);
+        respond(RESPONSE_READY, NULL, 0);
     }
     kernel_call(SYS_close, files.channel);
     kernel_call(SYS_close, files.shared);

@@ -14,8 +14,9 @@ static inline const void *image_at(uint64_t offset)
 extern const volatile char always_trap;
 
 // Reports are gathered, and sent before the process waits for anything.
-void respond(enum response_type type, uint64_t a, uint64_t b, const void *data, size_t size);
-void report_in_two(enum response_type type, const void *head, size_t head_size, const void *rest,
+void respond(uint32_t type, const void *data, size_t size);
+void respond_with(struct message response, const void *data, size_t size); // sets its size
+void report_in_two(uint32_t type, const void *head, size_t head_size, const void *rest,
                    size_t size);
 void reports_flush(void);
 
@@ -47,7 +48,7 @@ extern void (*before_crash)(void), (*before_divergence)(void);
 // What the runtime's part of the agent provides.
 void runtime_begin(void);
 bool runtime_answers(struct call *call); // one that is not on the tape, by setting its result
-struct place current_place(void);
+struct replica_status current_status(void);
 void note_event(uint64_t sequence); // on the debugged thread
 void note_output(enum sink sink, const struct iovec *pieces, size_t size);
 void note_event_over(uint64_t sequence); // on any thread, as the last thing in it

@@ -60,7 +60,7 @@ void stopwatch_discount(int64_t work)
 
 static void report_anchor(struct anchor anchor)
 {
-    respond(RESPONSE_ANCHOR, 0, 0, &anchor, sizeof anchor);
+    respond(RESPONSE_ANCHOR, &anchor, sizeof anchor);
 }
 
 // The time that work does not account for goes to the waits, in equal shares.

@@ -30,7 +30,7 @@ static void report_divergence(const char *format, va_list arguments)
     outside_enter();
     fibers_freeze(true);
     vsnprintf(text, DIVERGENCE_SIZE, format, arguments);
-    respond(RESPONSE_DIVERGED, 0, 0, text, strlen(text));
+    respond(RESPONSE_DIVERGED, text, strlen(text));
     reports_flush();
 
     // Not every place has a stack that can be walked, so the divergence has gone out already.
@@ -38,7 +38,7 @@ static void report_divergence(const char *format, va_list arguments)
     if (!tried) {
         tried = true;
         kernel_call(SYS_close, LOG_FD);
-        respond(RESPONSE_STACK, 0, 0, text, describe_stack(text, sizeof text));
+        respond(RESPONSE_STACK, text, describe_stack(text, sizeof text));
     }
 }
 
@@ -100,7 +100,8 @@ void tape_end(void)
     if (self.id == image->thread || image->follows_all)
         note_event(event.sequence);
     if (is_amending())
-        respond(RESPONSE_EVENT, event.sequence, 0, NULL, 0);
+        respond_with((struct message){.type = RESPONSE_EVENT, .progress.event = event.sequence},
+                     NULL, 0);
     if (image->stop && event.sequence >= image->stop)
         report_and_exit(RESPONSE_ENDED);
     if (streams_finished() && !(image->runs_on && (self.id == image->thread || image->follows_all)))
@@ -118,7 +119,9 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
     for (size_t done = 0; size && image->thread == NOT_DEBUGGED;) {
         size_t part = pieces->iov_len - done < size ? pieces->iov_len - done : size;
         part = part < OUTPUT_PIECE ? part : OUTPUT_PIECE;
-        respond(RESPONSE_OUTPUT, event.sequence, sink, (const char *)pieces->iov_base + done, part);
+        respond_with((struct message){.type = RESPONSE_OUTPUT,
+                                      .output = {.event = event.sequence, .sink = sink}},
+                     (const char *)pieces->iov_base + done, part);
         size -= part;
         if ((done += part) == pieces->iov_len) {
             pieces++;
@@ -162,7 +165,7 @@ bool tape_has_rules(int rules)
 void tape_send_mark(struct sent_mark *mark, size_t size)
 {
     mark->event = last_sequence;
-    respond(RESPONSE_MARK, 0, 0, mark, size);
+    respond(RESPONSE_MARK, mark, size);
 }
 
 void tape_warn(const char *text)
@@ -340,6 +343,9 @@ void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
     }
     int64_t recorded = tape_integer(hash);
     if (recorded != hash)
-        respond(RESPONSE_REHASHED, event.sequence, (uint64_t)recorded, &hash, sizeof hash);
+        respond_with(
+            (struct message){.type = RESPONSE_REHASHED,
+                             .rehashed = {.event = event.sequence, .old_hash = (uint64_t)recorded}},
+            &hash, sizeof hash);
     amending_note_write(event.sequence, pieces, size, recorded != hash);
 }

@@ -69,10 +69,10 @@ int jdk_open(const struct process *process, const struct module *library, char *
     }
     text_list_free(&homes);
     if (file < 0)
-        fail(error,
-             "this run needs the very %s that it was recorded with (build ID %s, then at %s). "
-             "Install that JDK, and name its folder with --runtime or JAVA_HOME",
-             process->runtime, library->build_id, library->path);
+        fail_as(error, ERROR_NOT_INSTALLED,
+                "this run needs the very %s that it was recorded with (build ID %s, then at %s). "
+                "Install that JDK, and name its folder with --runtime or JAVA_HOME",
+                process->runtime, library->build_id, library->path);
     return file;
 }
 

@@ -104,33 +104,34 @@ struct jvm_query {
 };
 
 enum jvm_request_type {
-    JVM_REQUEST_RUN = 100, // parks at the first event from `a` on, or with `b`, after so many ms
-    JVM_REQUEST_NARRATE,   // the same, and reports what is SAID and each SOURCE
-    JVM_REQUEST_SCAN,      // the same with a point to park at and keys, and reports each SIGHTING
-    JVM_REQUEST_REACH,     // from an event, parks at the `b`th sighting of key `a`
+    JVM_REQUEST_RUN =
+        100, // parks at the first event from `run.until` on, or after `run.milliseconds`
+    JVM_REQUEST_NARRATE, // the same, and reports each WRITE and each SOURCE
+    JVM_REQUEST_SCAN,    // the same with a point to park at and keys, and reports each SIGHTING
+    JVM_REQUEST_REACH,   // from an event, parks at `hit`
     JVM_REQUEST_TRACE,   // with patterns, each with a NUL; runs to the end, and reports ANCHORs too
     JVM_REQUEST_MARK,    // from the start; runs to the end, and reports each MARK
-    JVM_REQUEST_EXPLAIN, // from the start; runs to event `a`, and reports each ERROR of a mark
+    JVM_REQUEST_EXPLAIN, // from the start; runs to `run.until`, and reports each ERROR of a mark
     JVM_REQUEST_MAKINGS, // the same, without watching throws
     JVM_REQUEST_THROWS,  // runs to the end, and reports the ORIGIN of each throwable
-    JVM_REQUEST_SAMPLE,  // runs to event `a`, and reports SAMPLEs and ANCHORs
+    JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and ANCHORs
 
     // DONE follows the answers to the rest.
-    JVM_REQUEST_PROBE,       // for the next scan: a file, a condition and expressions, for line `a`
-    JVM_REQUEST_FOCUS,       // takes thread `a` for the one that ran last
-    JVM_REQUEST_LIMIT_DEPTH, // from now on, a sighting that is deeper than `a` frames has that
+    JVM_REQUEST_PROBE,       // for the next scan: a file, a condition and expressions, for `line`
+    JVM_REQUEST_FOCUS,       // takes `thread` for the one that ran last
+    JVM_REQUEST_LIMIT_DEPTH, // from now on, a sighting that is deeper than `deepest` has that
                              // depth
-    JVM_REQUEST_COLLECT,     // from now on, it remembers in which object each change of key `a` is
+    JVM_REQUEST_COLLECT,     // from now on, it remembers in which object each change of `key` is
     JVM_REQUEST_SIFT, // with a query; reports those that are in its object, and later ones too
 
-    // These spoil the process. `b` numbers the objects in their answers.
-    JVM_REQUEST_JDWP,     // with a command's data; `a` is its set and number
-    JVM_REQUEST_DESCRIBE, // the data of a JDWP event of kind `a`, here
+    // These spoil the process. `inspect.generation` numbers the objects in their answers.
+    JVM_REQUEST_JDWP,     // with a command's data; `inspect.command` is its set and number
+    JVM_REQUEST_DESCRIBE, // the data of a JDWP event of kind `inspect.command`, here
     JVM_REQUEST_STEPS,    // with a query; a SIGHTING of where that is, and KEYS where it may go on
     JVM_REQUEST_AIM,      // with a query; the KEYS at which what it names may change, or a FAULT
     JVM_REQUEST_EVALUATE, // with a query; a VALUE or a FAULT
     JVM_REQUEST_VALUES,   // with a query; its variables, fields or elements
-    JVM_REQUEST_STACK,    // `a` is the detail
+    JVM_REQUEST_STACK,    // `inspect.detail` is an `enum stack_detail`
     JVM_REQUEST_HEAP,
     JVM_REQUEST_NAME, // with the methods of samples; a FRAME for each
 };
@@ -138,29 +139,31 @@ enum jvm_request_type {
 // Texts each end with a NUL.
 enum jvm_response_type {
     JVM_RESPONSE_SIGHTING = 100,
-    JVM_RESPONSE_KEYS,   // `a` is set if they are of a field that each object has
-    JVM_RESPONSE_REPLY,  // with JDWP's data; `a` is its error
+    JVM_RESPONSE_KEYS,   // `has_owner` is set if they are of a field that each object has
+    JVM_RESPONSE_REPLY,  // with JDWP's data; `error_code` is JDWP's too
     JVM_RESPONSE_ERROR,  // a `struct jvm_error` and its test's file; its ORIGINs follow
-    JVM_RESPONSE_ORIGIN, // a `struct jvm_origin` and the message; `a` is its kind; CALLERs follow
+    JVM_RESPONSE_ORIGIN, // a `struct jvm_origin` and the message; `kind` is an `enum origin_kind`;
+                         // CALLERs follow
     JVM_RESPONSE_CALLER, // a `struct jvm_caller` and its file; the innermost comes first
     JVM_RESPONSE_THREAD, // a `struct jvm_thread_status`, its name, its state and what it waits for;
-                         // `a` is it
-    JVM_RESPONSE_HOLDER, // of that: its name; `a` is it, and `b` is set if it has ended
-    JVM_RESPONSE_LOCK,   // that it holds
-    JVM_RESPONSE_FRAME,  // the function and its file; `a` is the line
+                         // `thread` is its number
+
+    JVM_RESPONSE_HOLDER,   // of that: its name; `holder`
+    JVM_RESPONSE_LOCK,     // that it holds
+    JVM_RESPONSE_FRAME,    // the function and its file; `line`
     JVM_RESPONSE_VARIABLE, // its name and its value
-    JVM_RESPONSE_CLASS,    // its name; `a` is the count and `b` the bytes
-    JVM_RESPONSE_SOURCE,   // `a` lines that have code, and the file
-    JVM_RESPONSE_BOUND,    // a probe has found its line; `a` is the key of that method's lines
-    JVM_RESPONSE_PRINTED,  // a point, the file, and `a` values, or else why not; `b` writes came
-                           // first
+    JVM_RESPONSE_CLASS,    // its name; `instances`
+    JVM_RESPONSE_SOURCE,   // `line_count` lines that have code, and the file
+    JVM_RESPONSE_BOUND,    // a probe has found its line; `key` is that of that method's lines
+    JVM_RESPONSE_PRINTED,  // a point, the file, and `printed.values` values, or else why not
     JVM_RESPONSE_CHANGE,   // a point
-    JVM_RESPONSE_VALUE,    // its name, its type and its text; `a` is the object, and `b` its length
+    JVM_RESPONSE_VALUE,    // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,    // with the reason
-    JVM_RESPONSE_SAMPLE,   // methods, the innermost first; `a` is the time
+    JVM_RESPONSE_SAMPLE,   // methods, the innermost first; `nanoseconds` is the time
     JVM_RESPONSE_CALL, // a `struct jvm_call`, the function, its file, the thread and the arguments
-    JVM_RESPONSE_RETURN, // the value; `a` is the thread's tid, and `b` the time
+    JVM_RESPONSE_RETURN, // the value; `returned` has the thread's tid
     JVM_RESPONSE_UNWIND, // the same for what it threw
+    JVM_RESPONSE_WRITE,  // `console`, with the bytes that the program wrote
 };
 
 enum stack_detail {
@@ -186,7 +189,7 @@ struct jvm_thread_status {
     uint8_t is_daemon, is_unmounted, has_time_limit, unused;
 };
 
-// A place's block says whether it is the end of the run, and of what kind. Where a JVM was ended
+// The JVM's own part of a status says how the run has ended, if it has. Where a JVM was ended
 // between two events, the end counts as one more event.
 enum jvm_end {
     END_NOT_YET,
@@ -195,6 +198,11 @@ enum jvm_end {
     END_IN_LONG_STRETCH, // some way into it
     END_AS_NOTED,        // at the fault or the full heap
 };
+
+static inline enum jvm_end jvm_end_of(struct replica_status status)
+{
+    return (enum jvm_end)status.own[0];
+}
 
 // A thread that has computed for so long since the last event is followed, but no longer than this.
 enum { SHORTEST_LONG_STRETCH_MS = 100, LONGEST_RUN_ON_MS = 1000 };

@@ -68,13 +68,14 @@ char *find_install(const struct process *process, const struct module *executabl
     char *path = has_build_id(executable->path, build_id) ? copy_text(executable->path)
                                                           : find_in_places(version, build_id);
     if (!path && !(path = find_on_path("node", has_build_id, build_id)))
-        fail(error,
-             "this run needs the very %s that it was recorded with (build ID %s, then at %s)%s%s. "
-             "If that was an official build, `nvm install %s`, `fnm install %s` or `volta fetch "
-             "node@%s` gets it. Otherwise put it on PATH or name it with --runtime, or have the "
-             "recording packed where it was made",
-             process->runtime, build_id, executable->path, given ? ", which is not " : "",
-             given ? given : "", version, version, version);
+        fail_as(
+            error, ERROR_NOT_INSTALLED,
+            "this run needs the very %s that it was recorded with (build ID %s, then at %s)%s%s. "
+            "If that was an official build, `nvm install %s`, `fnm install %s` or `volta fetch "
+            "node@%s` gets it. Otherwise put it on PATH or name it with --runtime, or have the "
+            "recording packed where it was made",
+            process->runtime, build_id, executable->path, given ? ", which is not " : "",
+            given ? given : "", version, version, version);
     free(version);
     return path;
 }

@@ -18,18 +18,6 @@ struct task {
     uint64_t series, number;
 };
 
-// Where a process is on the clock, and on the tape.
-struct place {
-    uint64_t block;
-    uint64_t event;           // the thread's last
-    uint64_t event_block;     // the block in which it made that event
-    uint64_t said;            // how many entries the console has had
-    uint64_t lacks_inspector; // so it cannot be debugged
-    uint64_t scheduled[TASK_SERIES];
-    struct task task;   // that is running; its number may be 0
-    struct task origin; // the same, but for a function that has awaited several times, the first
-};
-
 enum position_kind {
     POSITION_PLAIN,
     POSITION_RETURN,

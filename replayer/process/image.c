@@ -1,4 +1,5 @@
 #include "replayer/process/image.h"
+#include "replayer/node/protocol.h"
 
 #include "recorder/launcher/embedded.h"
 #include "recorder/launcher/endings.h"
@@ -27,7 +28,7 @@ struct builder {
     extent_list streams;
     extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
     uint64_t events;
-    bool has_java_overflow;
+    struct image_header *header;
 };
 
 static bool append(void *context, const uint8_t *data, size_t size, struct error *error)
@@ -59,7 +60,8 @@ static bool append_events(void *context, const uint8_t *data, size_t size, struc
         decode_varint(&decoder); // its sequence
         uint64_t kind = decode_varint(&decoder);
         builder->events += kind != EVENT_STRETCH;
-        builder->has_java_overflow |= kind == EVENT_JAVA_OVERFLOW;
+        if (kind < OWN_EVENT_KINDS)
+            builder->header->has_event_kind[kind] = true;
         for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;)
             if (field.type == FIELD_BLOB && !want_blob(builder, field.integer, error))
                 return false;
@@ -104,6 +106,7 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
         .file = file,
         .size = sizeof *header,
         .unpacked = unpacked,
+        .header = header,
     };
     lseek(file, sizeof *header, SEEK_SET);
     bool written =
@@ -116,7 +119,6 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
                      &header->echoes, error);
     header->stop = amendment.stop;
     header->events = builder.events;
-    header->has_java_overflow = builder.has_java_overflow;
     free(builder.streams.items);
     free(builder.blobs.items);
     lseek(file, 0, SEEK_SET);
@@ -167,8 +169,8 @@ static void describe_ending(struct image_header *header, const struct run *run,
                                      .blocks = point_of(failure->point).parts[0]};
         if (point_of(failure->point).process == process->id &&
             point_of(failure->point).thread == header->thread &&
-            point.event >= header->stored_point.event)
-            header->stored_point = point;
+            point.event >= ((struct node_image *)header->own)->stored_point.event)
+            ((struct node_image *)header->own)->stored_point = point;
     }
 }
 
@@ -198,7 +200,7 @@ static bool open_image(struct image *image, struct reader *reader, const struct 
                   add_agent(image, header, error) && sandbox_compile(header, error) &&
                   (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&
                   write_tape(image->tape, header, reader, process, amendment, unpacked, error);
-    image->interrupt_margin = header->node.layout.interrupt_margin;
+    image->interrupt_margin = node_image_of(header)->map.layout.interrupt_margin;
     free(header);
     return opened;
 }

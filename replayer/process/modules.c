@@ -86,7 +86,8 @@ bool runtime_gather(struct reader *reader, const struct process *process,
                  basename(module->path));
     }
     if (!jdk)
-        return elf_sandbox_resolve_node(process, files->items, &header->node, error);
+        return elf_sandbox_resolve_node(process, files->items, (struct node_map *)header->own,
+                                        error);
     jdk_add_files(jdk, header, files);
     free(jdk);
     return true;

@@ -12,7 +12,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,18 +29,16 @@ struct replica {
     int socket, interrupt;
     int log;   // shared by all forks
     pid_t pid; // or 0
-    struct place place;
+    struct replica_status status;
     int64_t deadline_ms;            // or 0
     int64_t patience_ms, waited_ms; // the limit of all waits for it, and their sum
     struct buffer input;
     size_t taken;   // of the input
     size_t nul_at;  // where the NUL after the last report stands, or 0
     uint8_t hidden; // the byte under it
-    bool is_overdue;
+    bool is_overdue, was_killed;
     char offence[128]; // for which reprise has given it up; or ""
 };
-
-static atomic_uint losses;
 
 // Only the pages that are written take memory.
 static int create_bounded_file(const char *name, off_t size, struct error *error)
@@ -149,7 +146,7 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
         create(replica->interrupt, fcntl(replica->log, F_DUPFD_CLOEXEC, 0), &files, error);
     if (!copy)
         return NULL;
-    copy->place = replica->place;
+    copy->status = replica->status;
     copy->patience_ms = replica->patience_ms;
     setsockopt(copy->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
     struct message request = {REQUEST_FORK};
@@ -162,15 +159,15 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
     if (copied)
         return copy;
     replica_free(copy);
-    losses++;
     if (!replica->pid || !warden_explain(replica->pid, error))
         fail(error, "a replay process could not be copied; the machine may be short of memory");
+    error->code = ERROR_KILLED;
     return NULL;
 }
 
-struct place replica_place(const struct replica *replica)
+struct replica_status replica_status(const struct replica *replica)
 {
-    return replica->place;
+    return replica->status;
 }
 
 struct upkeep replica_upkeep(const struct replica *replica)
@@ -181,11 +178,6 @@ struct upkeep replica_upkeep(const struct replica *replica)
 bool replica_is_lost(const struct replica *replica)
 {
     return !replica->pid || poll(&(struct pollfd){replica->socket, POLLRDHUP}, 1, 0) > 0;
-}
-
-unsigned replica_losses(void)
-{
-    return losses;
 }
 
 void replica_heed(struct replica *replica, int interrupt)
@@ -293,7 +285,7 @@ static void add_log(const struct replica *replica, struct error *error)
     while (size > 0 && text[size - 1] == '\n')
         size--;
     if (size > 0)
-        fail(error, "%s; it last said: %.*s", error->text, (int)size, text);
+        fail_as(error, error->code, "%s; it last said: %.*s", error->text, (int)size, text);
 }
 
 static enum outcome explain_death(struct replica *replica, struct error *error)
@@ -302,13 +294,15 @@ static enum outcome explain_death(struct replica *replica, struct error *error)
     int status = process_table_kill_and_wait(replica->pid);
     enum offence offence = warden_explain(replica->pid, error);
     replica->pid = 0;
-    losses += offence == OFFENCE_MEMORY_TOGETHER;
+    replica->was_killed = offence == OFFENCE_MEMORY_TOGETHER;
+    if (replica->was_killed)
+        error->code = ERROR_KILLED;
     if (replica->is_overdue)
         fail(error, "%s", replica->offence);
     if (offence || replica->is_overdue)
         return OUTCOME_FAILED;
-    losses += hung_up && WIFSIGNALED(status) &&
-              (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+    replica->was_killed = hung_up && WIFSIGNALED(status) &&
+                          (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
     if (*replica->offence)
         fail(error, "%s", replica->offence);
     else if (WIFSIGNALED(status))
@@ -317,18 +311,20 @@ static enum outcome explain_death(struct replica *replica, struct error *error)
     else
         fail(error, "the replay process exited with %d", WEXITSTATUS(status));
     add_log(replica, error);
-    return WIFEXITED(status) && WEXITSTATUS(status) == STUB_FAILED ? OUTCOME_FAILED
-                                                                   : OUTCOME_DIVERGED;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STUB_FAILED)
+        return OUTCOME_FAILED;
+    error->code = replica->was_killed ? ERROR_KILLED : ERROR_DIVERGED;
+    return OUTCOME_DIVERGED;
 }
 
 static enum outcome explain_divergence(struct replica *replica, const char *text,
                                        struct error *error)
 {
-    fail(error, "%s", text);
+    fail_as(error, ERROR_DIVERGED, "%s", text);
     add_log(replica, error);
     struct message response;
     if (next_report(replica, &response, &text) == OUTCOME_DONE && response.type == RESPONSE_STACK)
-        fail(error, "%s%s", error->text, text);
+        fail_as(error, ERROR_DIVERGED, "%s%s", error->text, text);
     return OUTCOME_DIVERGED;
 }
 
@@ -340,7 +336,7 @@ static enum outcome take_reports(struct replica *replica, struct observer observ
         const char *data;
         enum outcome outcome = next_report(replica, &response, &data);
         if (outcome == OUTCOME_INTERRUPTED)
-            fail(error, "interrupted");
+            fail_as(error, ERROR_INTERRUPTED, "interrupted");
         if (outcome == OUTCOME_FAILED)
             return explain_death(replica, error);
         if (outcome != OUTCOME_DONE || response.type == RESPONSE_DONE)
@@ -354,7 +350,7 @@ static enum outcome take_reports(struct replica *replica, struct observer observ
 
         if (response.type == RESPONSE_PARKED || response.type == RESPONSE_STOPPED ||
             response.type == RESPONSE_ENDED) {
-            memcpy(&replica->place, data, sizeof replica->place);
+            memcpy(&replica->status, data, sizeof replica->status);
             return response.type == RESPONSE_PARKED    ? OUTCOME_PARKED
                    : response.type == RESPONSE_STOPPED ? OUTCOME_STOPPED
                                                        : OUTCOME_ENDED;
@@ -377,7 +373,8 @@ enum outcome replica_request(struct replica *replica, struct message request, co
                              struct observer observer, struct error *error)
 {
     if (!replica->pid) {
-        fail(error, "the replay process has died");
+        fail_as(error, replica->was_killed ? ERROR_KILLED : ERROR_OTHER,
+                "the replay process has died");
         return OUTCOME_FAILED;
     }
     warden_begin_wait();

@@ -51,12 +51,9 @@ void replica_heed(struct replica *replica, int interrupt);
 void replica_limit_time(struct replica *replica, int64_t milliseconds);
 
 // Where it last parked, stopped or ended.
-struct place replica_place(const struct replica *replica);
+struct replica_status replica_status(const struct replica *replica);
 
 struct upkeep replica_upkeep(const struct replica *replica);
 
 // Whether something else has ended a process that was parked.
 bool replica_is_lost(const struct replica *replica);
-
-// How often a process has turned out to be killed. What failed meanwhile is worth another try.
-unsigned replica_losses(void);

@@ -5,7 +5,7 @@
 bool replica_fail_unexpected(enum outcome outcome, struct error *error)
 {
     if (outcome == OUTCOME_DIVERGED)
-        return fail(error, "the replay diverged: %s", error->text);
+        return fail_context(error, "the replay diverged");
     if (outcome == OUTCOME_FAILED || outcome == OUTCOME_INTERRUPTED)
         return false;
     return fail(error, "the replay did not stop where it should have");
@@ -38,8 +38,7 @@ void replica_take_answer(void *context, struct message response, const void *dat
     if (answer->size)
         memcpy(answer->data, data, answer->size);
     answer->given = true;
-    answer->a = response.a;
-    answer->b = response.b;
+    answer->response = response;
 }
 
 bool replica_ask(struct replica *replica, struct message request, const void *data,

@@ -15,11 +15,11 @@ bool replica_run(struct replica *replica, struct message request, const void *da
 
 // The same, keeping the last report of one type, which has `size` bytes.
 struct answer {
-    enum response_type type;
+    uint32_t type;
     void *data;
     size_t size;
     bool given;
-    uint64_t a, b;
+    struct message response;
 };
 
 bool replica_ask(struct replica *replica, struct message request, const void *data,
@@ -27,14 +27,13 @@ bool replica_ask(struct replica *replica, struct message request, const void *da
 void replica_take_answer(void *answer, struct message response,
                          const void *data); // a response_handler
 
-// Evaluates `attempt` again, a few times, while it is false and processes turn out to be killed.
-#define DESPITE_LOSSES(attempt)                                                                    \
+// Evaluates `attempt` again, a few times, while it is false with ERROR_KILLED in `*error`.
+#define RETRY_IF_KILLED(error, attempt)                                                            \
     ({                                                                                             \
-        bool succeeded_ = false, lost_ = true;                                                     \
-        for (int left_ = 5; !succeeded_ && lost_ && left_; left_--) {                              \
-            unsigned before_ = replica_losses();                                                   \
+        bool succeeded_;                                                                           \
+        int tries_left_ = 5;                                                                       \
+        do                                                                                         \
             succeeded_ = (attempt);                                                                \
-            lost_ = replica_losses() != before_;                                                   \
-        }                                                                                          \
+        while (!succeeded_ && (error)->code == ERROR_KILLED && --tries_left_);                     \
         succeeded_;                                                                                \
     })

@@ -4,6 +4,7 @@
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/jvm/protocol.h"
+#include "replayer/node/protocol.h"
 #include "store/recording.h"
 
 #include <string.h>
@@ -19,9 +20,9 @@ enum tail {
 
 struct shape {
     enum tail tail;
-    size_t head;                                              // the size of the fixed start
-    size_t least_texts;                                       // in the tail
-    uint64_t a_below, b_below;                                // or 0
+    size_t head;        // the size of the fixed start
+    size_t least_texts; // in the tail
+
     bool (*check)(struct message response, const char *data); // of all else; or NULL
 };
 
@@ -44,14 +45,16 @@ static bool is_position(struct position position)
 static bool check_place(struct message response, const char *data)
 {
     (void)response;
-    struct place place = HEAD(struct place, data);
-    return place.task.series < TASK_SERIES && place.origin.series < TASK_SERIES;
+    struct replica_status place = HEAD(struct replica_status, data);
+    return node_status_of(place).task.series < TASK_SERIES &&
+           node_status_of(place).origin.series < TASK_SERIES;
 }
 
 static bool check_unpacked(struct message response, const char *data)
 {
     (void)data;
-    return (response.b & UNPACKED_CODEC) < CODEC_COUNT;
+    return response.unpacked.flags < UNPACKED_ALL_INPUT << 1 &&
+           (response.unpacked.flags & UNPACKED_CODEC) < CODEC_COUNT;
 }
 
 static bool check_tls_key(struct message response, const char *data)
@@ -76,7 +79,7 @@ static bool check_frame(struct message response, const char *data)
 // The first has only the task's description.
 static bool check_caller(struct message response, const char *data)
 {
-    return !response.a || count_texts(response, data, 0) == 2;
+    return !response.caller.script || count_texts(response, data, 0) == 2;
 }
 
 static bool check_biography(struct message response, const char *data)
@@ -137,30 +140,48 @@ static bool check_jvm_thread(struct message response, const char *data)
 // The file comes after `a` line numbers.
 static bool check_jvm_source(struct message response, const char *data)
 {
-    return response.a <= response.size / sizeof(int32_t) &&
-           count_texts(response, data, response.a * sizeof(int32_t)) == 1;
+    return response.line_count <= response.size / sizeof(int32_t) &&
+           count_texts(response, data, response.line_count * sizeof(int32_t)) == 1;
 }
 
 // The file comes before `a` values.
 static bool check_jvm_printed(struct message response, const char *data)
 {
-    return response.a < count_texts(response, data, sizeof(struct jvm_point));
+    return response.printed.values < count_texts(response, data, sizeof(struct jvm_point));
+}
+
+static bool check_output(struct message response, const char *data)
+{
+    (void)data;
+    return response.output.sink <= SINK_STDERR;
+}
+
+static bool check_jvm_reply(struct message response, const char *data)
+{
+    (void)data;
+    return response.error_code <= UINT16_MAX;
+}
+
+static bool check_jvm_origin(struct message response, const char *data)
+{
+    (void)data;
+    return response.kind <= ORIGIN_INTERRUPT;
 }
 
 static const struct shape shapes[] = {
     [RESPONSE_READY] = {NO_TAIL},
-    [RESPONSE_PARKED] = {NO_TAIL, sizeof(struct place), .check = check_place},
-    [RESPONSE_STOPPED] = {NO_TAIL, sizeof(struct place), .check = check_place},
-    [RESPONSE_ENDED] = {NO_TAIL, sizeof(struct place), .check = check_place},
+    [RESPONSE_PARKED] = {NO_TAIL, sizeof(struct replica_status), .check = check_place},
+    [RESPONSE_STOPPED] = {NO_TAIL, sizeof(struct replica_status), .check = check_place},
+    [RESPONSE_ENDED] = {NO_TAIL, sizeof(struct replica_status), .check = check_place},
     [RESPONSE_DONE] = {NO_TAIL},
     [RESPONSE_DIVERGED] = {BYTES},
     [RESPONSE_STACK] = {BYTES},
     [RESPONSE_REFUSED] = {BYTES},
-    [RESPONSE_OUTPUT] = {BYTES, .b_below = SINK_STDERR + 1},
+    [RESPONSE_OUTPUT] = {BYTES, .check = check_output},
     [RESPONSE_REHASHED] = {NO_TAIL, sizeof(int64_t)},
     [RESPONSE_ECHOED] = {BYTES},
     [RESPONSE_HTTP_REQUEST] = {BYTES},
-    [RESPONSE_UNPACKED] = {BYTES, .b_below = UNPACKED_ALL_INPUT << 1, .check = check_unpacked},
+    [RESPONSE_UNPACKED] = {BYTES, .check = check_unpacked},
     [RESPONSE_TLS_KEY] = {NO_TAIL, sizeof(struct tls_key), .check = check_tls_key},
     [RESPONSE_POSITION] = {NO_TAIL, sizeof(struct position), .check = check_position},
     [RESPONSE_PROGRESS] = {NO_TAIL},
@@ -189,10 +210,10 @@ static const struct shape shapes[] = {
     [RESPONSE_THREAD_END] = {NO_TAIL},
 
     [JVM_RESPONSE_SIGHTING] = {TEXTS, sizeof(struct sighting)},
-    [JVM_RESPONSE_KEYS] = {WORDS, .a_below = 2},
-    [JVM_RESPONSE_REPLY] = {BYTES, .a_below = UINT16_MAX + 1},
+    [JVM_RESPONSE_KEYS] = {WORDS},
+    [JVM_RESPONSE_REPLY] = {BYTES, .check = check_jvm_reply},
     [JVM_RESPONSE_ERROR] = {TEXTS, sizeof(struct jvm_error), 1},
-    [JVM_RESPONSE_ORIGIN] = {TEXTS, sizeof(struct jvm_origin), 1, .a_below = ORIGIN_INTERRUPT + 1},
+    [JVM_RESPONSE_ORIGIN] = {TEXTS, sizeof(struct jvm_origin), 1, .check = check_jvm_origin},
     [JVM_RESPONSE_CALLER] = {TEXTS, sizeof(struct jvm_caller), 1},
     [JVM_RESPONSE_THREAD] = {TEXTS, sizeof(struct jvm_thread_status), 2, .check = check_jvm_thread},
     [JVM_RESPONSE_HOLDER] = {TEXTS, .least_texts = 1},
@@ -209,6 +230,7 @@ static const struct shape shapes[] = {
     [JVM_RESPONSE_SAMPLE] = {WORDS},
     [JVM_RESPONSE_CALL] = {TEXTS, sizeof(struct jvm_call), 3},
     [JVM_RESPONSE_RETURN] = {TEXTS, .least_texts = 1},
+    [JVM_RESPONSE_WRITE] = {BYTES},
     [JVM_RESPONSE_UNWIND] = {TEXTS, .least_texts = 1},
 };
 
@@ -220,9 +242,7 @@ bool report_header_is_sound(struct message response)
     if (shape->tail == UNKNOWN_TYPE || response.size < shape->head ||
         response.size > MAX_MESSAGE_SIZE)
         return false;
-    if ((shape->a_below && response.a >= shape->a_below) ||
-        (shape->b_below && response.b >= shape->b_below))
-        return false;
+
     size_t rest = response.size - shape->head;
     return shape->tail == NO_TAIL ? !rest : shape->tail != WORDS || rest % sizeof(uint64_t) == 0;
 }

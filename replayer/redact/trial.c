@@ -19,8 +19,9 @@ struct hearing {
 static void add_written(struct trial *trial, written_list *list, struct message response,
                         const void *data)
 {
-    ARRAY_PUSH(list, (struct written){.sequence = response.a,
-                                      .sink = response.b == SINK_STDERR ? SINK_STDERR : SINK_STDOUT,
+    ARRAY_PUSH(list, (struct written){.sequence = response.output.event,
+                                      .sink = response.output.sink == SINK_STDERR ? SINK_STDERR
+                                                                                  : SINK_STDOUT,
                                       .offset = trial->bytes.size,
                                       .size = response.size});
     buffer_append(&trial->bytes, data, response.size);
@@ -29,24 +30,26 @@ static void add_written(struct trial *trial, written_list *list, struct message 
 static void hear_unpacked(struct hearing *hearing, struct message response, const void *data)
 {
     __auto_type list = &hearing->trial->unpacked;
-    const char *key = (const char *)&response.a;
-    enum codec codec = response.b & UNPACKED_CODEC;
-    if (response.b & UNPACKED_BEGINS)
-        json_object_deln(hearing->decoders, key, sizeof response.a);
-    if (response.size && !json_object_getn(hearing->decoders, key, sizeof response.a)) {
-        json_object_setn_new_nocheck(hearing->decoders, key, sizeof response.a,
+    const char *key = (const char *)&response.unpacked.decoder;
+    enum codec codec = response.unpacked.flags & UNPACKED_CODEC;
+    if (response.unpacked.flags & UNPACKED_BEGINS)
+        json_object_deln(hearing->decoders, key, sizeof response.unpacked.decoder);
+    if (response.size &&
+        !json_object_getn(hearing->decoders, key, sizeof response.unpacked.decoder)) {
+        json_object_setn_new_nocheck(hearing->decoders, key, sizeof response.unpacked.decoder,
                                      json_integer((json_int_t)list->count));
         ARRAY_PUSH(list, (struct packed){.codec = codec});
     }
-    const json_t *index = json_object_getn(hearing->decoders, key, sizeof response.a);
+    const json_t *index =
+        json_object_getn(hearing->decoders, key, sizeof response.unpacked.decoder);
     struct packed *packed = index ? &list->items[json_integer_value(index)] : NULL;
     if (packed && response.size) {
         buffer_append(&packed->bytes, data, response.size);
-        if (response.b & UNPACKED_ALL_INPUT)
+        if (response.unpacked.flags & UNPACKED_ALL_INPUT)
             ARRAY_PUSH(&packed->stops, packed->bytes.size);
     }
-    if (response.b & UNPACKED_ENDS)
-        json_object_deln(hearing->decoders, key, sizeof response.a);
+    if (response.unpacked.flags & UNPACKED_ENDS)
+        json_object_deln(hearing->decoders, key, sizeof response.unpacked.decoder);
 }
 
 // Only a mark's texts are wanted, and not its place.
@@ -71,9 +74,10 @@ static void hear(void *context, struct message response, const void *data)
     struct hearing *hearing = context;
     struct trial *trial = hearing->trial;
     if (response.type == RESPONSE_EVENT) {
-        trial->tape_end = response.a + 1;
+        trial->tape_end = response.progress.event + 1;
     } else if (response.type == RESPONSE_REHASHED) {
-        struct rehash rehash = {.sequence = response.a, .old = (int64_t)response.b};
+        struct rehash rehash = {.sequence = response.rehashed.event,
+                                .old = (int64_t)response.rehashed.old_hash};
         memcpy(&rehash.new, data, sizeof rehash.new);
         ARRAY_PUSH(&trial->rehashes, rehash);
     } else if (response.type == RESPONSE_OUTPUT) {

@@ -60,7 +60,7 @@ void thread_tests_free(struct thread_tests *tests)
 bool replica_follow_tests(struct replica *replica, const struct thread_tests *tests,
                           struct error *error)
 {
-    if (!tests->switches.count || replica_place(replica).lacks_inspector)
+    if (!tests->switches.count || node_status_of(replica_status(replica)).lacks_inspector)
         return true;
     struct message request = {
         .type = REQUEST_FOLLOW_TESTS,

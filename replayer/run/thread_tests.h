@@ -1,6 +1,7 @@
 // The attempts at tests in one thread of Node, as its replays need to know them.
 #pragma once
 
+#include "replayer/node/protocol.h"
 #include "replayer/process/replica.h"
 
 // It has what the thread did after event `start`, and before the event that follows `end`.

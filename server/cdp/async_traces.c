@@ -15,20 +15,20 @@ static void hear_caller(void *context, struct message report, const void *data)
 {
     json_t **trace = context;
     const char *name = data;
-    if (!report.a) {
+    if (!report.caller.script) {
         json_decref(*trace);
         *trace = json_pack("{so s[]}", "description", json_text(name), "callFrames");
         return;
     }
     json_t *frames = json_object_get(*trace, "callFrames"); // jansson takes NULL for it
     const char *script = name + strlen(name) + 1;
-    char *id = format_text("%" PRIu64, report.a);
+    char *id = format_text("%" PRIu64, report.caller.script);
     char *url = format_text("%s%s", *script == '/' ? "file://" : "", script);
     if (json_array_size(frames) < MOST_FRAMES)
         json_array_append_new(frames,
                               json_pack("{so ss so si si}", "functionName", json_text(name),
                                         "scriptId", id, "url", json_text(url), "lineNumber",
-                                        (int)(report.b >> 32), "columnNumber", (int)report.b));
+                                        report.caller.line, "columnNumber", report.caller.column));
     free(url);
     free(id);
 }
@@ -48,9 +48,10 @@ static const struct async_link *link_of(struct session *session, struct task tas
             return link;
     struct async_link link = {task};
     struct error ignored; // the pause is shown without it
-    bool found = DESPITE_LOSSES(cursor_describe_task(session->scene.cursor, task,
-                                                     (struct observer){hear_caller, &link.trace},
-                                                     &link.parent, &ignored));
+    bool found =
+        RETRY_IF_KILLED(&ignored, cursor_describe_task(session->scene.cursor, task,
+                                                       (struct observer){hear_caller, &link.trace},
+                                                       &link.parent, &ignored));
     if (!found || !json_array_size(json_object_get(link.trace, "callFrames"))) {
         json_decref(link.trace);
         link.trace = NULL;
@@ -66,7 +67,7 @@ char *async_trace_at(struct session *session, const struct replica *replica)
     if (session->async_links.count > LINKS_KEPT)
         async_traces_free(session);
     json_t *root = json_object(), *last = root;
-    struct task task = replica_place(replica).origin;
+    struct task task = node_status_of(replica_status(replica)).origin;
     for (int visited = 0, shown = 0;
          task.number && visited < MOST_TASKS && shown < session->async_depth; visited++) {
         const struct async_link *link = link_of(session, task);

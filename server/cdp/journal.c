@@ -126,7 +126,7 @@ void journal_show(struct session *session)
     const struct journal *journal = &session->journal;
     const struct replica *present =
         session->scene.jvm ? session->viewer : cursor_present(session->scene.cursor)->replica;
-    uint64_t said = present ? replica_place(present).said : 0;
+    uint64_t said = present ? replica_status(present).console_entries : 0;
     struct shown now = {said < journal->said.count ? said : journal->said.count,
                         journal->logged_so_far, journal->edition};
     ARRAY_EACH (client, &session->clients) {

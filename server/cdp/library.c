@@ -141,7 +141,7 @@ bool library_catch_up(struct session *session, struct error *error)
     }
     if (jvm)
         jvm_catch_up(session);
-    return jvm || DESPITE_LOSSES(catch_up(session, &first, error));
+    return jvm || RETRY_IF_KILLED(error, catch_up(session, &first, error));
 }
 
 char *librarian_answer(struct session *session, const struct request *request)
@@ -151,9 +151,9 @@ char *librarian_answer(struct session *session, const struct request *request)
     if (session->scene.jvm)
         answer = jvm_answer(session, request, &error);
     else
-        DESPITE_LOSSES(
-            library_catch_up(session, &error) &&
-            inspect(session->librarian, request->text, &answer, (struct observer){0}, &error));
+        RETRY_IF_KILLED(&error, library_catch_up(session, &error) &&
+                                    inspect(session->librarian, request->text, &answer,
+                                            (struct observer){0}, &error));
     if (!answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;

@@ -132,7 +132,7 @@ static bool find_logs(struct session *session, struct error *error)
         return true;
     journal->covered = now;
     forecast_stop(session);
-    return DESPITE_LOSSES(cover(session, now, error));
+    return RETRY_IF_KILLED(error, cover(session, now, error));
 }
 
 void logpoints_catch_up(struct session *session)
@@ -151,8 +151,8 @@ bool count_hits(struct session *session, const text_list *requests, hit_list *hi
     entry_list entries;
     forecast_stop(session);
     session->counters = requests;
-    bool fine =
-        DESPITE_LOSSES(collect(session, &from, END_OF_TIME, MOST_HITS + 1, &entries, error));
+    bool fine = RETRY_IF_KILLED(
+        error, collect(session, &from, END_OF_TIME, MOST_HITS + 1, &entries, error));
     session->counters = NULL;
     if (entries.count > MOST_HITS)
         fine = fail(error, "it is hit over %d times; use a condition instead", MOST_HITS);

@@ -1,6 +1,7 @@
 #include "server/cdp/message.h"
 
 #include "base/json_text.h"
+#include "replayer/node/protocol.h"
 #include "replayer/process/requests.h"
 
 #include <math.h>

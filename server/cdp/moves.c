@@ -37,7 +37,7 @@ static void adopt(struct session *session, struct outlook *outlook)
 bool arrive(struct session *session, struct cursor_move move, const char *step, struct error *error)
 {
     if (session->scene.jvm)
-        return DESPITE_LOSSES(jvm_arrive(session, move, step, error));
+        return RETRY_IF_KILLED(error, jvm_arrive(session, move, step, error));
     struct outlook outlook = {move, step ? copy_text(step) : NULL};
     forecast_take(session, &outlook);
     if (outlook.ready &&
@@ -45,7 +45,8 @@ bool arrive(struct session *session, struct cursor_move move, const char *step, 
         outlook_free(&outlook);
         outlook = (struct outlook){move, step ? copy_text(step) : NULL};
     }
-    bool arrived = outlook.ready || DESPITE_LOSSES(outlook_prepare(session, &outlook, error));
+    bool arrived =
+        outlook.ready || RETRY_IF_KILLED(error, outlook_prepare(session, &outlook, error));
     outlook.stop.prolongs_step = move.prolongs_step; // a guess knows nothing of that
     if (arrived)
         adopt(session, &outlook);

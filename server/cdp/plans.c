@@ -25,7 +25,7 @@ bool plan_last_change(struct session *session, const char *expression, const jso
                                            expression};
     struct labour labour;
     labour_begin(&labour, session, session->scene);
-    bool fine = DESPITE_LOSSES(cursor_can_follow(cursor, &watchpoint, error));
+    bool fine = RETRY_IF_KILLED(error, cursor_can_follow(cursor, &watchpoint, error));
     labour_end(&labour);
     return fine;
 }
@@ -92,7 +92,7 @@ static bool plan_journey(struct session *session, struct whereabouts where, stru
     struct scene scene = leaves ? plan->elsewhere : session->scene;
     struct labour labour;
     labour_begin(&labour, session, scene);
-    bool fine = DESPITE_LOSSES(find_end_in(scene, where, plan, error));
+    bool fine = RETRY_IF_KILLED(error, find_end_in(scene, where, plan, error));
     labour_end(&labour);
     if (!fine && leaves)
         scene_close(scene);

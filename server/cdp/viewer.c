@@ -36,9 +36,9 @@ bool viewer_prepare(const struct session *session, struct outlook *outlook, stru
         (kind != POSITION_DEBUGGER && kind != POSITION_THROW &&
          !settings_name_breakpoints(&session->settings, outlook->viewer, error)))
         return false;
-    enum outcome outcome =
-        replica_request(outlook->viewer, (struct message){REQUEST_PAUSE, .a = true}, NULL,
-                        (struct observer){hear_pause, outlook}, error);
+    enum outcome outcome = replica_request(
+        outlook->viewer, (struct message){.type = REQUEST_PAUSE, .describes_pause = true}, NULL,
+        (struct observer){hear_pause, outlook}, error);
     return (outcome == OUTCOME_PARKED && outlook->paused_event) ||
            replica_fail_unexpected(outcome, error);
 }
@@ -155,7 +155,7 @@ void ask_viewer(struct session *session, const struct request *request)
     }
     if (ask_witness(session, request))
         return;
-    bool alive = DESPITE_LOSSES(ask_once(session, request, &answer, &error));
+    bool alive = RETRY_IF_KILLED(&error, ask_once(session, request, &answer, &error));
     if (alive)
         note_request(session, request->text);
     else if (session->viewer)

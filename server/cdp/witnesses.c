@@ -124,7 +124,7 @@ static struct witness *find_witness(struct session *session, struct name name, s
             found = take_out(journal, witness);
     const struct entry *entry = name.said ? find_entry(journal, name.number) : NULL;
     fail(error, "that object is no longer at hand; fold its entry and open it again");
-    if (!found.replica && !(entry && DESPITE_LOSSES(summon(session, entry, &found, error))))
+    if (!found.replica && !(entry && RETRY_IF_KILLED(error, summon(session, entry, &found, error))))
         return NULL;
     if (journal->witnesses.count == MOST_WITNESSES)
         dismiss(journal, journal->witnesses.items);

@@ -12,7 +12,7 @@ static bool can_follow(struct adapter *adapter, const struct cursor_watchpoint *
 {
     struct cursor *cursor = adapter->session->scene.cursor;
     forecast_stop(adapter->session);
-    return DESPITE_LOSSES(cursor_can_follow(cursor, watchpoint, &adapter->error));
+    return RETRY_IF_KILLED(&adapter->error, cursor_can_follow(cursor, watchpoint, &adapter->error));
 }
 
 // A JVM's threads and frames make one number.
@@ -115,8 +115,9 @@ static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int
     forecast_stop(adapter->session);
     struct cursor *cursor = adapter->session->scene.cursor;
     struct jvm_subject subject = {0};
-    if (cursor ? !DESPITE_LOSSES(cursor_find_point(cursor, point_of(point), &watchpoint.anchor,
-                                                   &adapter->error)) ||
+    if (cursor ? !RETRY_IF_KILLED(&adapter->error,
+                                  cursor_find_point(cursor, point_of(point), &watchpoint.anchor,
+                                                    &adapter->error)) ||
                      !can_follow(adapter, &watchpoint)
                : !open_subject(adapter, &subject, point, &watchpoint))
         return false;

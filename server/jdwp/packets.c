@@ -96,7 +96,7 @@ bool go_to(struct jdwp_session *session, struct jvm_point point)
     replica_free(session->viewer);
     session->viewer = viewer;
     session->present = point;
-    session->present.event = replica_place(viewer).event;
+    session->present.event = replica_status(viewer).event;
     session->era++;
     return true;
 }
@@ -111,7 +111,7 @@ static void hear_answer(void *context, struct message response, const void *data
     struct answer *answer = context;
     if (response.type != JVM_RESPONSE_REPLY)
         return;
-    answer->error = (uint16_t)response.a;
+    answer->error = (uint16_t)response.error_code;
     fwrite(data, 1, response.size, answer->file);
 }
 
@@ -120,7 +120,7 @@ enum jdwp_error ask_jvm(struct jdwp_session *session, struct message request, co
                         struct draft *draft)
 {
     struct answer answer = {draft->file, JDWP_INTERNAL};
-    request.b = session->era;
+    request.inspect.generation = session->era;
     replica_limit_time(session->viewer, ANSWER_MS);
     if (!jvm_request(session->viewer, request, data, (struct observer){hear_answer, &answer},
                      &(struct error){0}))
@@ -171,10 +171,11 @@ static enum jdwp_error answer(struct jdwp_session *session, int command, struct 
     default:
         if (command == INVOKE_STATIC && chooses_move(session, in, reply->file))
             return JDWP_NONE;
-        return ask_jvm(
-            session,
-            (struct message){JVM_REQUEST_JDWP, (uint32_t)(in.end - in.at), (uint64_t)command},
-            in.at, reply);
+        return ask_jvm(session,
+                       (struct message){.type = JVM_REQUEST_JDWP,
+                                        .size = (uint32_t)(in.end - in.at),
+                                        .inspect.command = (uint32_t)command},
+                       in.at, reply);
     }
 }
 

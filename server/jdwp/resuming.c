@@ -57,8 +57,9 @@ static bool add_event(struct jdwp_session *session, struct draft *events, int ki
 {
     struct draft data;
     draft_open(&data);
-    bool described =
-        !ask_jvm(session, (struct message){JVM_REQUEST_DESCRIBE, 0, (uint64_t)kind}, NULL, &data);
+    bool described = !ask_jvm(
+        session, (struct message){.type = JVM_REQUEST_DESCRIBE, .inspect.command = (uint32_t)kind},
+        NULL, &data);
     if (described) {
         fputc(kind, events->file);
         put_int(events->file, request);

@@ -28,7 +28,9 @@ static void announce(struct jdwp_session *session, enum jdwp_event kind, uint64_
 static struct wire ask_for_list(struct jdwp_session *session, int command, struct draft *list)
 {
     draft_open(list);
-    ask_jvm(session, (struct message){JVM_REQUEST_JDWP, 0, (uint64_t)command}, NULL, list);
+    ask_jvm(session,
+            (struct message){.type = JVM_REQUEST_JDWP, .inspect.command = (uint32_t)command}, NULL,
+            list);
     return (struct wire){(uint8_t *)list->data, (uint8_t *)list->data + list->size};
 }
 

@@ -20,11 +20,12 @@ static void keep_entry(void *context, struct message report, const void *data)
         return;
     memcpy(&point, data, sizeof point);
     json_t *words = json_array();
-    for (int i = 1; i == 1 || (uint64_t)i <= report.a; i++)
+    for (int i = 1; i == 1 || (uint64_t)i <= report.printed.values; i++)
         json_array_append_new(words, word_of(jvm_response_text(report, data, sizeof point, i)));
     char *text = json_finish(words);
     struct entry *entry = allocate(sizeof *entry + strlen(text) + 1);
-    entry->saying = (struct saying){SAID_BY_LOGPOINT, "log", report.b, {.event = point.event}};
+    entry->saying = (struct saying){
+        SAID_BY_LOGPOINT, "log", report.printed.entries_before, {.event = point.event}};
     entry->text = memcpy(entry->data, text, entry->size = strlen(text));
     ARRAY_PUSH(entries, entry);
     free(text);

@@ -210,8 +210,9 @@ static bool seek(struct session *session, struct cursor_move move, const char *s
         session,
         {jvm->present, move.kind >= BACK_TO_PAUSE, .step = NO_STEP, .stops = stops, &quest}};
     struct candidate_stop found = {0};
-    bool fine = aim(&quest, move, step, error) && search_onwards(&quest, &found, error) &&
-                (!*quest.trouble.text || fail(error, "%s", quest.trouble.text));
+    bool fine =
+        aim(&quest, move, step, error) && search_onwards(&quest, &found, error) &&
+        (!*quest.trouble.text || fail_as(error, quest.trouble.code, "%s", quest.trouble.text));
     if (fine && found.sighting.point.event)
         fine = jvm_pause_at(session, found.sighting.point, &found, error);
     else if (fine && move.kind == BACK_TO_CHANGE)

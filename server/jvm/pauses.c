@@ -24,8 +24,9 @@ static json_t *describe_frame(struct session *session, const char *id, struct me
         shown = ++dot;
     const struct jvm_source *source = jvm_source_at(session, jvm_response_text(report, data, 0, 1));
     return json_pack("{ss so so so s[oo] sb}", "callFrameId", id, "functionName", json_text(shown),
-                     "location", jvm_location(session->scene.jvm, source, (int)(report.a & 0xffff)),
-                     "url", json_text(source->url), "scopeChain", scope_of("local", NULL, id, 0),
+                     "location",
+                     jvm_location(session->scene.jvm, source, (int)(report.line & 0xffff)), "url",
+                     json_text(source->url), "scopeChain", scope_of("local", NULL, id, 0),
                      scope_of("closure", "static", id, 1), "canBeRestarted", true);
 }
 
@@ -35,11 +36,12 @@ static void hear_stack(void *context, struct message report, const void *data)
     json_t *thread = json_array_get(listing->threads, json_array_size(listing->threads) - 1);
     json_t *frames = json_object_get(thread, "callFrames");
     if (report.type == JVM_RESPONSE_THREAD) {
-        json_array_append_new(listing->threads,
-                              json_pack("{si so s[]}", "id", (int)(report.a & INT32_MAX), "name",
-                                        json_text(jvm_response_text(
-                                            report, data, sizeof(struct jvm_thread_status), 0)),
-                                        "callFrames"));
+        json_array_append_new(
+            listing->threads,
+            json_pack(
+                "{si so s[]}", "id", (int)(report.thread & INT32_MAX), "name",
+                json_text(jvm_response_text(report, data, sizeof(struct jvm_thread_status), 0)),
+                "callFrames"));
     } else if (report.type == JVM_RESPONSE_FRAME && frames) {
         char *id = format_text("%d.%zu", int_member(thread, "id"), json_array_size(frames));
         json_array_append_new(frames, describe_frame(listing->session, id, report, data));
@@ -128,7 +130,7 @@ bool jvm_pause_at(struct session *session, struct jvm_point point,
     session->viewer = viewer;
     jvm->era++;
     jvm->present = point;
-    jvm->present.event = replica_place(viewer).event;
+    jvm->present.event = replica_status(viewer).event;
     free(session->paused_event);
     session->paused_event = json_finish(
         json_pack("{ss so}", "method", "Debugger.paused", "params",

@@ -41,10 +41,19 @@ void jvm_close(struct jvm_scene *jvm)
 static void hear_news(void *context, struct message report, const void *data)
 {
     struct session *session = context;
-    if (report.type == RESPONSE_SAID)
-        journal_hear(&session->journal, report, data);
-    else if (report.type == JVM_RESPONSE_SOURCE)
+    if (report.type == JVM_RESPONSE_SOURCE)
         jvm_hear_source(session, report, data);
+    if (report.type != JVM_RESPONSE_WRITE)
+        return;
+    struct saying saying = {.how = report.console.sink == SINK_STDERR ? SAID_TO_STDERR
+                                                                      : SAID_TO_STDOUT,
+                            .said_before = report.console.index};
+    char *entry = allocate(sizeof saying + report.size + 1);
+    memcpy(mempcpy(entry, &saying, sizeof saying), data, report.size);
+    journal_hear(&session->journal,
+                 (struct message){.type = RESPONSE_SAID, .size = sizeof saying + report.size},
+                 entry);
+    free(entry);
 }
 
 static void add_context(struct session *session)

@@ -61,10 +61,10 @@ static int compare_lines(const void *left, const void *right)
 
 void jvm_hear_source(struct session *session, struct message report, const void *data)
 {
-    struct jvm_source *source =
-        jvm_source_at(session, jvm_response_text(report, data, report.a * sizeof(int32_t), 0));
+    struct jvm_source *source = jvm_source_at(
+        session, jvm_response_text(report, data, report.line_count * sizeof(int32_t), 0));
     bool is_new = !source->lines.count;
-    for (size_t i = 0; i < report.a; i++) {
+    for (size_t i = 0; i < report.line_count; i++) {
         int32_t line;
         memcpy(&line, (const char *)data + i * sizeof line, sizeof line);
         ARRAY_PUSH(&source->lines, line & (MOST_LINES - 1));

@@ -33,8 +33,9 @@ static json_t *describe_object(const char *class, json_t *description, uint64_t 
 
 static json_t *describe_value(struct message report, const char *type, const char *text)
 {
-    if (report.a)
-        return describe_object(type, json_text(text), report.a, 0, report.b & INT32_MAX);
+    if (report.value.object)
+        return describe_object(type, json_text(text), report.value.object, 0,
+                               report.value.length & INT32_MAX);
     if (!strcmp(type, "java.lang.String"))
         return json_pack("{ss so}", "type", "string", "value", json_text(text));
     if (!strcmp(type, "null"))
@@ -74,8 +75,10 @@ static bool gather(struct session *session, enum jvm_request_type order, struct 
         return fail(error, "the replay is not paused anywhere");
     replica_limit_time(session->viewer, ANSWER_MS);
     interrupt_allow();
-    bool fine = jvm_ask(session->viewer, (struct message){order, .b = session->scene.jvm->era},
-                        query, expression, (struct observer){hear_value, harvest}, error);
+    bool fine =
+        jvm_ask(session->viewer,
+                (struct message){.type = order, .inspect.generation = session->scene.jvm->era},
+                query, expression, (struct observer){hear_value, harvest}, error);
     interrupt_forbid();
     replica_limit_time(session->viewer, 0);
     if (fine)

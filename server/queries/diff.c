@@ -72,7 +72,9 @@ static json_t *describe_place(struct side *side, struct event_offset event_offse
                            : json_object();
         json_object_set_new(place, "point", json_string(point));
         json_object_set_new(place, "scheduled",
-                            describe_scheduling(&side->shown, replica_place(stop.replica).task, 1));
+                            describe_scheduling(&side->shown,
+                                                node_status_of(replica_status(stop.replica)).task,
+                                                1));
     }
     stack_frames_free(&frames);
     replica_free(stop.replica);
@@ -298,8 +300,8 @@ static bool find_failing_call(struct comparison *comparison, struct trailhead *t
                                             frames.items[i].where.id};
     }
     if (fine) {
-        struct place place = replica_place(stop.replica);
-        comparison->failure = (struct event_offset){place.event, place.block - place.event_block};
+        struct replica_status place = replica_status(stop.replica);
+        comparison->failure = (struct event_offset){place.event, place.tick - place.event_tick};
     }
     stack_frames_free(&frames);
     replica_free(stop.replica);

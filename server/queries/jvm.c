@@ -50,8 +50,9 @@ static void hear_class(void *context, struct message response, const void *data)
             row = json_pack("{so si si}", "name", json_text(data), "count", 0, "bytes", 0));
     json_t *sums[] = {json_object_get(row, "count"), json_object_get(row, "bytes")};
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        uint64_t sum = (uint64_t)json_integer_value(sums[i]) +
-                       (uint64_t)census->sign * (i ? response.b : response.a);
+        uint64_t sum =
+            (uint64_t)json_integer_value(sums[i]) +
+            (uint64_t)census->sign * (i ? response.instances.bytes : response.instances.count);
         json_integer_set(sums[i], (json_int_t)sum);
     }
 }

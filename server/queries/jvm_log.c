@@ -29,20 +29,21 @@ static void hear_print(void *context, struct message response, const void *data)
     char point[POINT_SIZE];
     point_format(point_from_jvm(printing->process->id, where), point);
     json_t *values = json_array();
-    char *text = copy_text(response.a ? "" : jvm_response_text(response, data, sizeof where, 1));
-    for (int i = 1; (uint64_t)i <= response.a; i++) {
+    char *text = copy_text(
+        response.printed.values ? "" : jvm_response_text(response, data, sizeof where, 1));
+    for (int i = 1; (uint64_t)i <= response.printed.values; i++) {
         const char *preview = jvm_response_text(response, data, sizeof where, i);
         char *longer = format_text("%s%s%s", text, i > 1 ? ", " : "", preview);
         free(text);
         text = longer;
         json_array_append_new(values, value_of(preview));
     }
-    char *json = json_dumps(response.a == 1 ? json_array_get(values, 0) : values,
+    char *json = json_dumps(response.printed.values == 1 ? json_array_get(values, 0) : values,
                             JSON_COMPACT | JSON_ENCODE_ANY);
     char *url =
         jvm_source_url(printing->question, jvm_response_text(response, data, sizeof where, 0));
     printing->hear(&(struct hit){point, url, printing->statement->line, text, json,
-                                 response.a ? HIT_VALUE : HIT_FAULT});
+                                 response.printed.values ? HIT_VALUE : HIT_FAULT});
     free(url);
     free(json);
     free(text);

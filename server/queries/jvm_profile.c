@@ -68,7 +68,7 @@ static void hear_sample(void *context, struct message response, const void *data
         memcpy(&method, (const char *)data + depth * sizeof method, sizeof method);
         node = child_of(sampling, node, method);
     }
-    int64_t now = (int64_t)(response.a / NS_PER_US);
+    int64_t now = (int64_t)(response.nanoseconds / NS_PER_US);
     json_array_append(sampling->samples, json_object_get(node, "id"));
     json_array_append_new(sampling->deltas, json_integer(now - sampling->last_us));
     sampling->last_us = now;
@@ -84,7 +84,7 @@ static void hear_name(void *context, struct message response, const void *data)
                            json_pack("{so so si si}", "functionName",
                                      json_text(jvm_response_text(response, data, 0, 0)), "url",
                                      json_take_text(url), "lineNumber",
-                                     (int)(response.a & INT32_MAX) - 1, "columnNumber", 0));
+                                     (int)(response.line & INT32_MAX) - 1, "columnNumber", 0));
 }
 
 static bool take_samples(struct history *history, const char *from, const char *until,
@@ -97,15 +97,16 @@ static bool take_samples(struct history *history, const char *from, const char *
     if (last.event < first.event)
         return fail(error, "the profile would end before it starts");
     struct replica *scout = history_visit(history, (struct jvm_point){first.event}, error);
-    bool fine =
-        scout &&
-        (is_at_end(scout) ||
-         jvm_request(scout, (struct message){JVM_REQUEST_SAMPLE, 0, last.event + (last.key != 0)},
-                     NULL, (struct observer){hear_sample, sampling}, error)) &&
-        jvm_request(scout,
-                    (struct message){JVM_REQUEST_NAME,
-                                     (uint32_t)(sampling->methods.count * sizeof(uint64_t))},
-                    sampling->methods.items, (struct observer){hear_name, sampling}, error);
+    bool fine = scout &&
+                (is_at_end(scout) ||
+                 jvm_request(scout,
+                             (struct message){.type = JVM_REQUEST_SAMPLE,
+                                              .run.until = last.event + (last.key != 0)},
+                             NULL, (struct observer){hear_sample, sampling}, error)) &&
+                jvm_request(scout,
+                            (struct message){JVM_REQUEST_NAME, (uint32_t)(sampling->methods.count *
+                                                                          sizeof(uint64_t))},
+                            sampling->methods.items, (struct observer){hear_name, sampling}, error);
     replica_free(scout);
     return fine;
 }

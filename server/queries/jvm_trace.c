@@ -114,14 +114,14 @@ static void hear_call(void *context, struct message response, const void *data)
             tell_calls(tracing, &tracing->threads.items[i]);
     if (response.type == JVM_RESPONSE_CALL)
         begin_call(tracing, response, data);
-    struct thread_calls *thread = calls_of(tracing, response.a);
+    struct thread_calls *thread = calls_of(tracing, response.returned.thread);
     if ((response.type != JVM_RESPONSE_RETURN && response.type != JVM_RESPONSE_UNWIND) ||
         !thread->running)
         return;
     struct open_call *call = &thread->calls.items[thread->running - 1];
     call->outcome = copy_text(data);
     call->threw = response.type == JVM_RESPONSE_UNWIND;
-    call->ended_ns = tracing->latest_ns = response.b;
+    call->ended_ns = tracing->latest_ns = response.returned.nanoseconds;
     thread->running = call->parent;
 }
 

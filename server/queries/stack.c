@@ -55,13 +55,13 @@ static void hear_caller(void *context, struct message response, const void *data
 {
     struct link *link = context;
     json_t *frames = json_object_get(link->json, "frames");
-    if (!response.a)
+    if (!response.caller.script)
         json_object_set_new(link->json, "description", json_text(data));
     else if (json_array_size(frames) < MOST_FRAMES)
-        json_array_append_new(frames,
-                              frame_json(data, strand_source(link->strand, (int)response.a,
-                                                             (struct spot){(int)(response.b >> 32),
-                                                                           (int)response.b})));
+        json_array_append_new(
+            frames, frame_json(data, strand_source(link->strand, (int)response.caller.script,
+                                                   (struct spot){response.caller.line,
+                                                                 response.caller.column})));
 }
 
 static bool has_users_frame(const json_t *frames)
@@ -130,7 +130,8 @@ static bool add_thread(json_t *threads, struct strand *strand, const struct curs
         json_object_set_new(thread, "point", json_string(point));
         json_object_set_new(
             thread, "scheduled",
-            describe_scheduling(strand, replica_place(stop->replica).origin, TASKS_SHOWN));
+            describe_scheduling(strand, node_status_of(replica_status(stop->replica)).origin,
+                                TASKS_SHOWN));
     }
     if (fine && wants_waits && (fine = (waits = describe_waits(strand, error))))
         json_object_set_new(thread, "waits", waits);
@@ -226,7 +227,7 @@ json_t *answer_stack(const struct question *question, const char *at, bool is_en
     bool fine = strand_open(&chosen, NULL, NULL, error) &&
                 strand_go_to(&chosen, at, &stop, error) &&
                 add_thread(threads, &chosen, &stop, wants_waits, error);
-    uint64_t event = wants_waits || !fine ? END_OF_TIME : replica_place(stop.replica).event;
+    uint64_t event = wants_waits || !fine ? END_OF_TIME : replica_status(stop.replica).event;
     replica_free(stop.replica);
     strand_close(&chosen);
     ARRAY_EACH (other, &others) {

@@ -44,7 +44,7 @@ bool strand_open(struct strand *strand, briefing *brief, void *context, struct e
 void strand_hear(struct strand *strand, struct message response, const void *data)
 {
     if (response.type == RESPONSE_THREAD_END)
-        strand->last_event = response.a;
+        strand->last_event = response.event;
     scripts_hear(&strand->scripts, response, data);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "replayer/process/protocol.h"
+#include "replayer/node/protocol.h"
 
 #include <jansson.h>
 

@@ -18,7 +18,7 @@ static void meet_function(struct tracker *tracker, struct message response, cons
         return;
     function.name = format_text("%s%s%s", class, *class ? "." : "", *name ? name : "(anonymous)");
     function.bare_name = *class ? strlen(class) + 1 : 0;
-    if ((tracker->next_order.a = tracker->choose(tracker->observer.context, &function)))
+    if ((tracker->next_order.follows = tracker->choose(tracker->observer.context, &function)))
         ARRAY_PUSH(&tracker->functions, function);
     else
         free(function.name);
@@ -42,7 +42,7 @@ static bool note_outcome(struct tracker *tracker, enum outcome outcome, enum out
     return outcome == usual || outcome == OUTCOME_ENDED || replica_fail_unexpected(outcome, error);
 }
 
-bool tracker_start(struct tracker *tracker, enum request_type request, struct error *error)
+bool tracker_start(struct tracker *tracker, enum node_request_type request, struct error *error)
 {
     const struct strand *strand = tracker->strand;
     tracker->next_order = (struct message){request};

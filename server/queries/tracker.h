@@ -24,7 +24,7 @@ struct tracker {
 };
 
 // Fill in the first three fields. It is to be closed whatever this gives.
-bool tracker_start(struct tracker *tracker, enum request_type order, struct error *error);
+bool tracker_start(struct tracker *tracker, enum node_request_type order, struct error *error);
 void tracker_close(struct tracker *tracker);
 
 // Runs it a little further, unless it is over.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/sources/mappings.h"
-#include "replayer/process/protocol.h"
+#include "replayer/node/protocol.h"
 #include "replayer/run/recorded_sources.h"
 
 struct original {

@@ -5,6 +5,7 @@
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/jvm/protocol.h"
+#include "replayer/node/protocol.h"
 #include "replayer/process/responses.h"
 
 #include <stdlib.h>
@@ -29,14 +30,14 @@ static void read_as_handlers_do(struct message response, const char *data)
     case RESPONSE_PARKED:
     case RESPONSE_STOPPED:
     case RESPONSE_ENDED:
-        require(READ(struct place, data).origin.series < TASK_SERIES);
+        require(node_status_of(READ(struct replica_status, data)).origin.series < TASK_SERIES);
         break;
     case RESPONSE_TLS_KEY:
         require(READ(struct tls_key, data).key_size <= 32 &&
                 READ(struct tls_key, data).iv_size <= 12);
         break;
     case RESPONSE_UNPACKED:
-        require((response.b & UNPACKED_CODEC) < CODEC_COUNT);
+        require((response.unpacked.flags & UNPACKED_CODEC) < CODEC_COUNT);
         break;
     case RESPONSE_POSITION:
         require(READ(struct position, data).kind <= POSITION_THROW);
@@ -47,7 +48,7 @@ static void read_as_handlers_do(struct message response, const char *data)
                    READ(struct saying, data).how == SAID_BY_LOGPOINT);
         break;
     case RESPONSE_CALLER:
-        read_texts(response, data, 0, response.a ? 2 : 1);
+        read_texts(response, data, 0, response.caller.script ? 2 : 1);
         break;
     case RESPONSE_VARIABLE:
         read_texts(response, data, 0, 2);
@@ -69,12 +70,12 @@ static void read_as_handlers_do(struct message response, const char *data)
         require(READ(struct jvm_thread_status, data).wait < WAIT_KINDS);
         break;
     case JVM_RESPONSE_SOURCE:
-        require(response.a < response.size);
-        read_texts(response, data, response.a * sizeof(int32_t), 1);
+        require(response.line_count < response.size);
+        read_texts(response, data, response.line_count * sizeof(int32_t), 1);
         break;
     case JVM_RESPONSE_PRINTED:
-        require(response.a < response.size);
-        read_texts(response, data, sizeof(struct jvm_point), 1 + response.a);
+        require(response.printed.values < response.size);
+        read_texts(response, data, sizeof(struct jvm_point), 1 + response.printed.values);
         break;
     default:
         break;

@@ -17,7 +17,7 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
         if (is_in_scope(local, frame.location) &&
             read_local(thread, depth, local->slot, *local->signature, &value))
             report_texts(
-                JVM_RESPONSE_VARIABLE, 0, 0, NULL, 0,
+                (struct message){.type = JVM_RESPONSE_VARIABLE}, NULL, 0,
                 (char *[]){strdup(local->name), preview(jni, *local->signature, value), NULL});
     }
 }
@@ -34,9 +34,10 @@ void report_stacks(JNIEnv *jni, enum stack_detail detail)
         int hidden, count = frames_of(thread, frames, &hidden);
         for (int i = 0; i < count; i++) {
             jmethodID method = frames[i].method;
-            report_texts(JVM_RESPONSE_FRAME, (uint64_t)line_at(method, frames[i].location, NULL), 0,
-                         NULL, 0,
-                         (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
+            report_texts(
+                (struct message){.type = JVM_RESPONSE_FRAME,
+                                 .line = (uint64_t)line_at(method, frames[i].location, NULL)},
+                NULL, 0, (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
             if (detail == STACK_WITH_VARIABLES)
                 report_locals(jni, thread, i + hidden, frames[i]);
         }
@@ -66,7 +67,9 @@ void report_heap(void)
     JVMTI(IterateThroughHeap, 0, NULL, &(jvmtiHeapCallbacks){count_object}, tallies);
     for (int i = 0; i < count; i++)
         if (tallies[i + 1].count)
-            report_texts(JVM_RESPONSE_CLASS, tallies[i + 1].count, tallies[i + 1].bytes, NULL, 0,
-                         (char *[]){class_name(classes[i]), NULL});
+            report_texts((struct message){.type = JVM_RESPONSE_CLASS,
+                                          .instances = {.count = tallies[i + 1].count,
+                                                        .bytes = tallies[i + 1].bytes}},
+                         NULL, 0, (char *[]){class_name(classes[i]), NULL});
     free(tallies);
 }

@@ -31,7 +31,7 @@ static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local
          at += step)
         if (slot_stored(code + at) == local->slot)
             keys[count++] = key_at(KEY_BYTECODE, method, (jlocation)at);
-    respond((enum response_type)JVM_RESPONSE_KEYS, 0, 0, keys, count * sizeof *keys);
+    respond(JVM_RESPONSE_KEYS, keys, count * sizeof *keys);
 }
 
 void report_aim(JNIEnv *jni, const struct jvm_query *query)
@@ -41,12 +41,14 @@ void report_aim(JNIEnv *jni, const struct jvm_query *query)
     if (!place.field && !place.local)
         fault(&evaluation, "in Java, only a field or a variable can be followed");
     if (*evaluation.fault) {
-        report_texts(JVM_RESPONSE_FAULT, 0, 0, NULL, 0, (char *[]){strdup(evaluation.fault), NULL});
+        report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
+                     (char *[]){strdup(evaluation.fault), NULL});
     } else if (place.local) {
         report_stores(evaluation.frame.method, place.local);
     } else {
         uint64_t id = field_id(place.class, place.field), key = make_key(KEY_CHANGE, id, id, 0);
-        respond((enum response_type)JVM_RESPONSE_KEYS, place.owner != NULL, 0, &key, sizeof key);
+        respond_with((struct message){.type = JVM_RESPONSE_KEYS, .has_owner = place.owner != NULL},
+                     &key, sizeof key);
     }
 }
 
@@ -59,7 +61,7 @@ void collect_changes(JNIEnv *jni, uint64_t key)
 static void report_if_subject(JNIEnv *jni, struct change change)
 {
     if (JNI(IsSameObject, change.object, subject))
-        respond((enum response_type)JVM_RESPONSE_CHANGE, 0, 0, &change.point, sizeof change.point);
+        respond(JVM_RESPONSE_CHANGE, &change.point, sizeof change.point);
 }
 
 void note_change(JNIEnv *jni, struct jvm_point point, jobject object)

@@ -53,7 +53,7 @@ int line_at(jmethodID method, jlocation index, bool *begins);
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
 
 // Sends texts that end with NULL, after `head`, and frees them.
-void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts);
+void report_texts(struct message response, const void *head, size_t size, char **texts);
 
 static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation index)
 {

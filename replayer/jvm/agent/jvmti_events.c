@@ -64,7 +64,7 @@ static struct sighting sighting_at(jthread thread, jmethodID method, jlocation i
 // Gives whether the process has come to its goal, and should park.
 static bool tell(struct sighting sighting, const char *class, const char *source)
 {
-    report_texts(JVM_RESPONSE_SIGHTING, 0, 0, &sighting, sizeof sighting,
+    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &sighting, sizeof sighting,
                  (char *[]){strdup(class), strdup(source), NULL});
     return is_same_point(goal, sighting.point);
 }
@@ -326,11 +326,12 @@ void report_steps(const struct jvm_query *query)
         here.depth -= hidden + query->frame;
     }
     here.thread = query->thread ? query->thread : present_thread;
-    report_texts(JVM_RESPONSE_SIGHTING, 0, 0, &here, sizeof here, (char *[]){NULL});
+    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &here, sizeof here,
+                 (char *[]){NULL});
     for (int i = 0; i < depth && i < STEP_FRAMES; i++) {
         keys[count++] = key_at(KEY_LINES, frames[i].method, 0);
         if (i && return_index(frames[i]))
             keys[count++] = key_at(KEY_BYTECODE, frames[i].method, return_index(frames[i]));
     }
-    respond((enum response_type)JVM_RESPONSE_KEYS, 0, 0, keys, count * sizeof *keys);
+    respond(JVM_RESPONSE_KEYS, keys, count * sizeof *keys);
 }

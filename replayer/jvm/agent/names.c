@@ -137,7 +137,7 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
     return count;
 }
 
-void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t size, char **texts)
+void report_texts(struct message response, const void *head, size_t size, char **texts)
 {
     char *bytes;
     size_t total;
@@ -149,6 +149,6 @@ void report_texts(int type, uint64_t a, uint64_t b, const void *head, size_t siz
     for (; *texts; free(*texts++))
         fwrite(*texts, 1, strlen(*texts) + 1, out);
     fclose(out);
-    respond((enum response_type)type, a, b, bytes, total);
+    respond_with(response, bytes, total);
     free(bytes);
 }

@@ -155,10 +155,11 @@ static void report_origin(JNIEnv *jni, enum origin_kind kind, const struct occas
                           jthrowable thrown)
 {
     struct jvm_origin origin = occasion ? occasion->origin : (struct jvm_origin){0};
-    report_texts(JVM_RESPONSE_ORIGIN, kind, 0, &origin, sizeof origin,
+    report_texts((struct message){.type = JVM_RESPONSE_ORIGIN, .kind = kind}, &origin,
+                 sizeof origin,
                  (char *[]){thrown ? throwable_text(jni, thrown) : strdup(""), NULL});
     for (int i = 0; occasion && i < occasion->caller_count; i++)
-        report_texts(JVM_RESPONSE_CALLER, 0, 0, &occasion->callers[i].told,
+        report_texts((struct message){.type = JVM_RESPONSE_CALLER}, &occasion->callers[i].told,
                      sizeof(struct jvm_caller),
                      (char *[]){strdup(occasion->callers[i].source), NULL});
 }
@@ -303,7 +304,8 @@ void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attem
         told.thread = attempt->thread;
         source = attempt->location.file ?: "";
     }
-    report_texts(JVM_RESPONSE_ERROR, 0, 0, &told, sizeof told, (char *[]){strdup(source), NULL});
+    report_texts((struct message){.type = JVM_RESPONSE_ERROR}, &told, sizeof told,
+                 (char *[]){strdup(source), NULL});
     for (int i = 0; error && i <= MOST_CAUSES; i++, error = throwable_cause(jni, error)) {
         report_origin(jni, i ? ORIGIN_CAUSE : ORIGIN_THROW, first_throw(jni, error, attempt),
                       error);

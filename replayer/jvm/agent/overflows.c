@@ -232,7 +232,7 @@ static bool has_room(struct hotspot_thread *thread, struct hotspot_method **meth
 
 void overflows_follow(void)
 {
-    if (!image->has_java_overflow || !internals_are_known())
+    if (!image->has_event_kind[EVENT_JAVA_OVERFLOW] || !internals_are_known())
         return;
     real_has_room = internals_hook(JVM_HAS_STACK_ROOM, has_room);
     real_find_handler = internals_hook(JVM_FIND_HANDLER, find_handler);

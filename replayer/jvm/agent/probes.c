@@ -85,7 +85,9 @@ static void bind(const struct probe *probe, jmethodID method)
         *binding = (struct binding){.probe = probe, {method, start}};
         SLIST_INSERT_HEAD(&bindings, binding, link);
         breakpoint_set(method, start);
-        respond((enum response_type)JVM_RESPONSE_BOUND, key_at(KEY_LINES, method, 0), 0, NULL, 0);
+        respond_with(
+            (struct message){.type = JVM_RESPONSE_BOUND, .key = key_at(KEY_LINES, method, 0)}, NULL,
+            0);
     }
 }
 
@@ -122,8 +124,8 @@ void report_source(jclass class)
             numbers[total++] = lines[entries].line_number;
     }
     if (total)
-        report_texts(JVM_RESPONSE_SOURCE, total, 0, numbers, total * sizeof *numbers,
-                     (char *[]){source_path(class), NULL});
+        report_texts((struct message){.type = JVM_RESPONSE_SOURCE, .line_count = total}, numbers,
+                     total * sizeof *numbers, (char *[]){source_path(class), NULL});
     free(numbers);
 }
 
@@ -131,7 +133,9 @@ void report_source(jclass class)
 static void report_printed(const struct hit *hit, size_t count, char **texts)
 {
     *texts = strdup(facts_of(hit->evaluation.frame.method)->source);
-    report_texts(JVM_RESPONSE_PRINTED, count, writes_so_far, &hit->point, sizeof hit->point, texts);
+    report_texts((struct message){.type = JVM_RESPONSE_PRINTED,
+                                  .printed = {.values = count, .entries_before = writes_so_far}},
+                 &hit->point, sizeof hit->point, texts);
 }
 
 // A condition that cannot be worked out holds, so that the user learns of it.

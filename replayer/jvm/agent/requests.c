@@ -28,26 +28,33 @@ static struct errand {
     const void *data;
 } * errand;
 
-struct place current_place(void)
+struct replica_status current_status(void)
 {
-    return (struct place){.block = run_end, .event = present_event, .said = writes_so_far};
+    return (struct replica_status){
+        .tick = present_event,
+        .event = present_event,
+        .event_tick = present_event,
+        .console_entries = writes_so_far,
+        .is_at_end = run_end != END_NOT_YET,
+        .own = {run_end},
+    };
 }
 
 static void answer(JNIEnv *jni, struct message request, const void *data)
 {
     switch (request.type) {
     case JVM_REQUEST_PROBE:
-        add_probe((int)request.a, data);
+        add_probe((int)request.line, data);
         break;
     case JVM_REQUEST_FOCUS:
-        if (request.a < MOST_PROGRAM_THREADS && thread_numbered((int)request.a))
-            present_thread = (int)request.a;
+        if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))
+            present_thread = (int)request.thread;
         break;
     case JVM_REQUEST_LIMIT_DEPTH:
-        deepest_sighting = (int)request.a;
+        deepest_sighting = (int)request.deepest;
         break;
     case JVM_REQUEST_COLLECT:
-        collect_changes(jni, request.a);
+        collect_changes(jni, request.key);
         break;
     case JVM_REQUEST_SIFT:
         sift_changes(jni, data);
@@ -65,7 +72,7 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
         report_values(jni, data);
         break;
     case JVM_REQUEST_STACK:
-        report_stacks(jni, request.a);
+        report_stacks(jni, request.inspect.detail);
         break;
     case JVM_REQUEST_HEAP:
         report_heap();
@@ -139,12 +146,12 @@ void note_event(uint64_t sequence)
 void note_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
     for (; size; pieces++, writes_so_far++) {
-        struct saying saying = {sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT,
-                                .said_before = writes_so_far};
+        struct message response = {.type = JVM_RESPONSE_WRITE,
+                                   .console = {.index = writes_so_far, .sink = sink}};
         size_t part = pieces->iov_len < size ? pieces->iov_len : size;
         size -= part;
         if (narrating)
-            report_in_two(RESPONSE_SAID, &saying, sizeof saying, pieces->iov_base, part);
+            respond_with(response, pieces->iov_base, part);
     }
 }
 
@@ -248,11 +255,12 @@ static void set_off(JNIEnv *jni, struct message request, const void *data)
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
                       request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS;
-    goal = has_bounds                          ? request.a
+    goal = has_bounds                          ? request.run.until
            : request.type == JVM_REQUEST_REACH ? present_event + 1
                                                : END_OF_TIME;
-    leg_ends_ns =
-        has_bounds && request.b ? steady_nanoseconds() + (int64_t)request.b * NS_PER_MS : 0;
+    leg_ends_ns = has_bounds && request.run.milliseconds
+                      ? steady_nanoseconds() + (int64_t)request.run.milliseconds * NS_PER_MS
+                      : 0;
     narrating = request.type == JVM_REQUEST_NARRATE;
     if (request.type == JVM_REQUEST_REACH)
         sighting_event = present_event;
@@ -262,8 +270,8 @@ static void set_off(JNIEnv *jni, struct message request, const void *data)
         watch_keys(jni, (const uint64_t *)(stop + 1),
                    (request.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
     else if (request.type == JVM_REQUEST_REACH)
-        watch_keys(jni, &request.a, 1, (struct jvm_point){present_event, request.a, request.b},
-                   true);
+        watch_keys(jni, &request.hit.key, 1,
+                   (struct jvm_point){present_event, request.hit.key, request.hit.ordinal}, true);
     else if (request.type == JVM_REQUEST_TRACE)
         trace(data, request.size);
     else if (request.type == JVM_REQUEST_MARK)
@@ -284,13 +292,13 @@ static void obey(JNIEnv *jni, struct message request, const void *data)
         return;
     }
     if (request.type >= JVM_REQUEST_JDWP)
-        spoil(jni, request.b);
+        spoil(jni, request.inspect.generation);
     if (sighted && (request.type == JVM_REQUEST_EVALUATE ||
-                    (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.a))))
+                    (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.inspect.command))))
         answer_on_sighted_thread(request, data);
     else
         answer(jni, request, data);
-    respond(RESPONSE_DONE, 0, 0, NULL, 0);
+    respond(RESPONSE_DONE, NULL, 0);
 }
 
 static void await_parking(void)
@@ -310,8 +318,8 @@ void jvm_serve(JNIEnv *jni)
 {
     for (;;) {
         await_parking();
-        struct place place = current_place();
-        respond(RESPONSE_PARKED, 0, 0, &place, sizeof place);
+        struct replica_status status = current_status();
+        respond(RESPONSE_PARKED, &status, sizeof status);
         while (parked) {
             const void *data;
             struct message request = next_order(&data);

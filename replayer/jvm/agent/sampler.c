@@ -46,8 +46,9 @@ static void on_tick(int number, siginfo_t *info, void *context)
         if (!is_ticking(frames[i].method))
             methods[count++] = frames[i].method;
     if (count)
-        respond((enum response_type)JVM_RESPONSE_SAMPLE, (uint64_t)stopwatch_read(), 0, methods,
-                count * sizeof(jmethodID));
+        respond_with((struct message){.type = JVM_RESPONSE_SAMPLE,
+                                      .nanoseconds = (uint64_t)stopwatch_read()},
+                     methods, count * sizeof(jmethodID));
     sampled_jni = trace.jni;
 }
 
@@ -78,6 +79,8 @@ void start_sampling(JNIEnv *jni)
 void report_names(const jmethodID *methods, size_t count)
 {
     for (; count--; methods++)
-        report_texts(JVM_RESPONSE_FRAME, (uint64_t)line_at(*methods, 0, NULL), 0, NULL, 0,
+        report_texts((struct message){.type = JVM_RESPONSE_FRAME,
+                                      .line = (uint64_t)line_at(*methods, 0, NULL)},
+                     NULL, 0,
                      (char *[]){function_name(*methods), strdup(facts_of(*methods)->source), NULL});
 }

@@ -84,7 +84,7 @@ void trace_entry(JNIEnv *jni, jthread thread, jmethodID method)
             read_local(thread, 0, slot, *at, &value) ? preview(jni, *at, value) : strdup("?");
         slot += *at == 'J' || *at == 'D' ? 2 : 1;
     }
-    report_texts(JVM_RESPONSE_CALL, 0, 0, &call, sizeof call, texts);
+    report_texts((struct message){.type = JVM_RESPONSE_CALL}, &call, sizeof call, texts);
 }
 
 void trace_throw(JNIEnv *jni, jobject thrown)
@@ -99,6 +99,8 @@ void trace_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalu
         return;
     char *outcome = threw ? strdup(last_thrown ? last_thrown : "?")
                           : preview(jni, strchr(facts_of(method)->signature, ')')[1], value);
-    report_texts(threw ? JVM_RESPONSE_UNWIND : JVM_RESPONSE_RETURN, (uint64_t)tid_of(thread),
-                 (uint64_t)stopwatch_read(), NULL, 0, (char *[]){outcome, NULL});
+    report_texts((struct message){.type = threw ? JVM_RESPONSE_UNWIND : JVM_RESPONSE_RETURN,
+                                  .returned = {.thread = (uint64_t)tid_of(thread),
+                                               .nanoseconds = (uint64_t)stopwatch_read()}},
+                 NULL, 0, (char *[]){outcome, NULL});
 }

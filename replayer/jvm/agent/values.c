@@ -62,9 +62,12 @@ static void report_value(JNIEnv *jni, const char *name, char type, jvalue value,
     struct typed plain = primitive_of(jni, (struct typed){type, value});
     jobject object = is_reference(plain.type) ? value.l : NULL;
     bool opens = object && !is_string(jni, object);
-    report_texts(JVM_RESPONSE_VALUE, opens ? object_id(jni, object) : 0,
-                 opens && element_type(jni, object) ? (uint64_t)JNI(GetArrayLength, object) : 0,
-                 NULL, 0,
+    struct message response = {.type = JVM_RESPONSE_VALUE};
+    if (opens)
+        response.value.object = object_id(jni, object);
+    if (opens && element_type(jni, object))
+        response.value.length = (uint64_t)JNI(GetArrayLength, object);
+    report_texts(response, NULL, 0,
                  (char *[]){strdup(name),
                             object                     ? class_name(JNI(GetObjectClass, object))
                             : is_reference(plain.type) ? strdup("null")
@@ -129,7 +132,7 @@ void report_values(JNIEnv *jni, const struct jvm_query *query)
     if (object)
         report_members(jni, object, query);
     else if (!frame.frame.method)
-        report_texts(JVM_RESPONSE_FAULT, 0, 0, NULL, 0,
+        report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
                      (char *[]){strdup("that value belongs to an earlier pause"), NULL});
     else if (!query->first)
         report_locals(&frame);
@@ -145,7 +148,8 @@ void report_evaluation(JNIEnv *jni, const struct jvm_query *query)
     while (*evaluation.at)
         value = evaluate_next(&evaluation);
     if (*evaluation.fault)
-        report_texts(JVM_RESPONSE_FAULT, 0, 0, NULL, 0, (char *[]){strdup(evaluation.fault), NULL});
+        report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
+                     (char *[]){strdup(evaluation.fault), NULL});
     else if (!evaluation.skipping)
         report_value(jni, "", value.type, value.value, NULL);
 }

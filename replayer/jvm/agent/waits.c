@@ -138,9 +138,11 @@ static void report_holder(JNIEnv *jni, jthread holder)
     for (int i = 0; !number && i < virtual_threads.count; i++)
         if (JNI(IsSameObject, virtual_threads.items[i], holder))
             number = program_threads + i;
-    report_texts(JVM_RESPONSE_HOLDER, (uint64_t)number,
-                 !(state_of(holder) & JVMTI_THREAD_STATE_ALIVE), NULL, 0,
-                 (char *[]){label_of(holder), NULL});
+    report_texts(
+        (struct message){.type = JVM_RESPONSE_HOLDER,
+                         .holder = {.thread = (uint64_t)number,
+                                    .has_ended = !(state_of(holder) & JVMTI_THREAD_STATE_ALIVE)}},
+        NULL, 0, (char *[]){label_of(holder), NULL});
 }
 
 // The lock knows only its first reader. Each of the others has a count in a ThreadLocal.
@@ -251,7 +253,8 @@ static char *name_of_awaited(JNIEnv *jni, struct wait wait, enum event_kind next
 static void report_lock(JNIEnv *jni, jobject lock, const char *manner)
 {
     FREED char *name = preview(jni, 'L', (jvalue){.l = lock});
-    report_texts(JVM_RESPONSE_LOCK, 0, 0, NULL, 0, (char *[]){format("%s%s", name, manner), NULL});
+    report_texts((struct message){.type = JVM_RESPONSE_LOCK}, NULL, 0,
+                 (char *[]){format("%s%s", name, manner), NULL});
 }
 
 static void report_held(JNIEnv *jni, jthread thread)
@@ -304,7 +307,8 @@ void waits_report_thread(JNIEnv *jni, int number, jthread thread)
         .is_unmounted = number >= program_threads,
         .has_time_limit = (state & JVMTI_THREAD_STATE_WAITING_WITH_TIMEOUT) != 0,
     };
-    report_texts(JVM_RESPONSE_THREAD, (uint64_t)number, 0, &status, sizeof status,
+    report_texts((struct message){.type = JVM_RESPONSE_THREAD, .thread = (uint64_t)number}, &status,
+                 sizeof status,
                  (char *[]){label_of(thread), strdup(name_of_state(state, wait)),
                             name_of_awaited(jni, wait, next_event), NULL});
     if (wait.kind == WAIT_MONITOR && wait.object)

@@ -256,8 +256,8 @@ static bool read_death(struct death *death, struct error *error)
     bool fine = copy && find_footing(copy, 0, 0, &last, error) &&
                 jvm_stacks_read(copy, STACK_WITH_LOCKS, &death->stacks, error);
     if (fine) {
-        death->event = replica_place(copy).event;
-        death->end = (enum jvm_end)replica_place(copy).block;
+        death->event = replica_status(copy).event;
+        death->end = jvm_end_of(replica_status(copy));
         death->last_thread = last.here.thread;
     }
     free(last.keys.items);

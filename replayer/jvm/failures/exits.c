@@ -32,7 +32,7 @@ static void hear_frame(void *context, struct message response, const void *data)
 {
     struct exit_stack *stack = context;
     if (response.type == JVM_RESPONSE_THREAD)
-        stack->is_listed = response.a == (uint64_t)stack->thread;
+        stack->is_listed = response.thread == (uint64_t)stack->thread;
     if (response.type != JVM_RESPONSE_FRAME || !stack->is_listed || stack->is_users)
         return;
     const char *function = jvm_response_text(response, data, 0, 0),
@@ -44,7 +44,7 @@ static void hear_frame(void *context, struct message response, const void *data)
     stack->is_users = recorded_sources_find_java_source(stack->recorded, source);
     if (stack->is_users || (!stack->source && !is_jdks(function))) {
         stack->frame = frame;
-        stack->line = (int)(response.a & UINT16_MAX);
+        stack->line = (int)(response.line & UINT16_MAX);
         replace_text(&stack->source, copy_text(source));
     }
 }
@@ -66,7 +66,7 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
         *call = (struct call_search){.caller = {.key = caller.here.point.key,
                                                 .tid = caller.here.tid,
                                                 .depth = caller.here.depth},
-                                     .latest = {.event = replica_place(end).event}};
+                                     .latest = {.event = replica_status(end).event}};
     free(caller.keys.items);
     free(top.keys.items);
     replica_free(end);

@@ -84,7 +84,7 @@ void origins_hear(origin_list *origins, const struct recorded_sources *recorded,
 {
     if (response.type == JVM_RESPONSE_ORIGIN) {
         struct origin origin = {
-            .kind = (enum origin_kind)response.a,
+            .kind = (enum origin_kind)response.kind,
             .message = copy_text(jvm_response_text(response, data, sizeof origin.told, 0)),
         };
         memcpy(&origin.told, data, sizeof origin.told);

@@ -214,7 +214,7 @@ static bool explain(struct jvm_replay *replay, struct error_listener *listener, 
     const placed_error_list *errors = listener->errors;
     struct observer observer = {.handle = hear_error, .context = listener};
     struct message request = {.type = JVM_REQUEST_EXPLAIN,
-                              .a = errors->items[errors->count - 1].mark->event + 1};
+                              .run.until = errors->items[errors->count - 1].mark->event + 1};
     if (jvm_replay_run(replay, request, observer, error))
         return true;
     if (listener->has_hook_events)

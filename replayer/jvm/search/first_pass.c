@@ -51,10 +51,12 @@ static void make_first_pass(struct tender *tender)
     struct error error;
     struct checkpoint runner = runner_for(past, past->start, past->closing, &error);
     for (bool fine = runner.replica, goes_on = true; goes_on;) {
-        fine = fine && (is_at_end(runner.replica) ||
-                        run_leg(past, &runner,
-                                (struct message){JVM_REQUEST_NARRATE, 0, END_OF_TIME, LEG_MS},
-                                (struct observer){hear_news, past}, &error));
+        fine = fine &&
+               (is_at_end(runner.replica) ||
+                run_leg(past, &runner,
+                        (struct message){.type = JVM_REQUEST_NARRATE,
+                                         .run = {.until = END_OF_TIME, .milliseconds = LEG_MS}},
+                        (struct observer){hear_news, past}, &error));
         goes_on = fine && !is_at_end(runner.replica);
         pthread_mutex_lock(&past->lock);
         past->passed = goes_on ? runner.event : END_OF_TIME;
@@ -78,7 +80,9 @@ static bool find_gap(const struct past *past, uint64_t *from, struct message *re
             length <= NEAR_MS || length <= present_ms(past) - end->ms)
             continue;
         *from = end[-1].event;
-        *request = (struct message){JVM_REQUEST_RUN, 0, end->event - 1, (uint64_t)length / 2};
+        *request = (struct message){
+            .type = JVM_REQUEST_RUN,
+            .run = {.until = end->event - 1, .milliseconds = (uint64_t)length / 2}};
         return true;
     }
     return false;

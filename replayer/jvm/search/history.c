@@ -18,7 +18,7 @@ bool jvm_request(struct replica *replica, struct message request, const void *da
 {
     enum outcome outcome = replica_request(replica, request, data, observer, error);
     if (outcome == OUTCOME_DIVERGED)
-        return fail(error, "the replay diverged: %s", error->text);
+        return fail_context(error, "the replay diverged");
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_STOPPED)
         return fail(error, "the replay ran past its end");
     return outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE;
@@ -54,7 +54,7 @@ struct history *history_open(struct reader *reader, const struct process *proces
         return NULL;
     }
     struct past *past = allocate(sizeof *past);
-    *past = (struct past){replica_place(first).event,
+    *past = (struct past){replica_status(first).event,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER,
                           .most_checkpoints = FIRST_MOST_CHECKPOINTS,
@@ -192,7 +192,7 @@ bool run_leg(struct past *past, struct checkpoint *runner, struct message reques
     if (!jvm_request(runner->replica, request, NULL, observer, error))
         return false;
     runner->ms += steady_ms() - began;
-    runner->event = replica_place(runner->replica).event;
+    runner->event = replica_status(runner->replica).event;
     keep(past, runner);
     return true;
 }
@@ -216,13 +216,16 @@ bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *er
 {
     if (!point.key)
         return !point.ordinal ||
-               jvm_request(replica, (struct message){.type = JVM_REQUEST_FOCUS, .a = point.ordinal},
+               jvm_request(replica,
+                           (struct message){.type = JVM_REQUEST_FOCUS, .thread = point.ordinal},
                            NULL, (struct observer){0}, error);
-    if (replica_place(replica).event == point.event && !is_at_end(replica) &&
-        !jvm_request(replica, (struct message){JVM_REQUEST_REACH, 0, point.key, point.ordinal},
+    if (replica_status(replica).event == point.event && !is_at_end(replica) &&
+        !jvm_request(replica,
+                     (struct message){.type = JVM_REQUEST_REACH,
+                                      .hit = {.key = point.key, .ordinal = point.ordinal}},
                      NULL, (struct observer){0}, error))
         return false;
-    return (replica_place(replica).event == point.event && !is_at_end(replica)) ||
+    return (replica_status(replica).event == point.event && !is_at_end(replica)) ||
            fail_as(error, ERROR_INVALID, "this run has no such point");
 }
 
@@ -235,7 +238,8 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
     while (fine && runner.event < point.event && !is_at_end(runner.replica)) {
         history->progress = runner.event;
         fine = run_leg(history->past, &runner,
-                       (struct message){JVM_REQUEST_RUN, 0, point.event, LEG_MS},
+                       (struct message){.type = JVM_REQUEST_RUN,
+                                        .run = {.until = point.event, .milliseconds = LEG_MS}},
                        (struct observer){0}, error);
     }
     if (fine && jvm_reach(runner.replica, point, error))
@@ -316,7 +320,7 @@ bool history_check_point(struct history *history, struct point point, struct err
     struct replica *copy = history_visit(history, (struct jvm_point){.event = point.event}, error);
     if (!copy)
         return false;
-    bool exists = replica_place(copy).event >= point.event; // a JVM cannot park at every event
+    bool exists = replica_status(copy).event >= point.event; // a JVM cannot park at every event
     replica_free(copy);
     return exists || point_fail_missing(point, error);
 }

@@ -65,7 +65,7 @@ bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *er
 
 static inline bool is_at_end(const struct replica *replica)
 {
-    return replica_place(replica).block;
+    return replica_status(replica).is_at_end;
 }
 
 // The two parts of a JVM's point are the key and the ordinal. It names no thread.

@@ -78,9 +78,11 @@ static bool set_probe(struct replica *scout, const struct probe *probe, struct e
     struct buffer data = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_append(&data, texts[i], strlen(texts[i]) + 1);
-    bool fine = jvm_request(
-        scout, (struct message){JVM_REQUEST_PROBE, (uint32_t)data.size, (uint64_t)probe->line},
-        data.data, (struct observer){0}, error);
+    bool fine = jvm_request(scout,
+                            (struct message){.type = JVM_REQUEST_PROBE,
+                                             .size = (uint32_t)data.size,
+                                             .line = (uint64_t)probe->line},
+                            data.data, (struct observer){0}, error);
     free(data.data);
     return fine;
 }
@@ -104,23 +106,25 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
     if (stretch.until.key)
         buffer_append(&data, &stretch.until.key, sizeof stretch.until.key);
     struct replica *scout = history_visit(history, (struct jvm_point){stretch.from}, error);
-    struct message request = {JVM_REQUEST_SCAN, (uint32_t)data.size,
-                              stretch.until.event + (stretch.until.key != 0),
-                              stretch.found ? WINDOW_MS : 0};
+    struct message request = {.type = JVM_REQUEST_SCAN,
+                              .size = (uint32_t)data.size,
+                              .run = {.until = stretch.until.event + (stretch.until.key != 0),
+                                      .milliseconds = stretch.found ? WINDOW_MS : 0}};
     bool fine = scout;
     if (fine && stretch.deepest)
         fine = jvm_request(
             scout,
-            (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .a = (uint64_t)stretch.deepest}, NULL,
-            (struct observer){0}, error);
+            (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .deepest = (uint64_t)stretch.deepest},
+            NULL, (struct observer){0}, error);
     ARRAY_EACH (probe, stretch.probes)
         fine = fine && set_probe(scout, probe, error);
-    for (bool goes_on = fine && !is_at_end(scout) && replica_place(scout).event < request.a;
+    for (bool goes_on =
+             fine && !is_at_end(scout) && replica_status(scout).event < request.run.until;
          goes_on; request.size = 0) {
         fine = jvm_request(scout, request, data.data, observer, error);
-        history_note_progress(history, replica_place(scout).event);
+        history_note_progress(history, replica_status(scout).event);
         goes_on = fine && stretch.found && !*stretch.found && !is_at_end(scout) &&
-                  replica_place(scout).event < request.a;
+                  replica_status(scout).event < request.run.until;
     }
     replica_free(scout);
     free(data.data);

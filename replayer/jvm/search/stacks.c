@@ -6,7 +6,7 @@ enum { MOST_THREADS = 1 << 17, MOST_ITEMS = 1 << 16 };
 
 static void hear_thread(struct jvm_stacks *stacks, struct message response, const void *data)
 {
-    struct jvm_thread thread = {.number = (int)(response.a & INT32_MAX)};
+    struct jvm_thread thread = {.number = (int)(response.thread & INT32_MAX)};
     size_t skipped = sizeof thread.status;
     if (stacks->threads.count == MOST_THREADS ||
         (stacks->threads.count &&
@@ -30,15 +30,16 @@ static void hear(void *context, struct message response, const void *data)
     const char *first = jvm_response_text(response, data, 0, 0),
                *second = jvm_response_text(response, data, 0, 1);
     if (response.type == JVM_RESPONSE_HOLDER && thread->holders.count < MOST_ITEMS) {
-        ARRAY_PUSH(&thread->holders, (struct jvm_holder){.thread = (int)(response.a & INT32_MAX),
-                                                         .name = copy_text(first),
-                                                         .has_ended = response.b != 0});
+        ARRAY_PUSH(&thread->holders,
+                   (struct jvm_holder){.thread = (int)(response.holder.thread & INT32_MAX),
+                                       .name = copy_text(first),
+                                       .has_ended = response.holder.has_ended != 0});
     } else if (response.type == JVM_RESPONSE_LOCK && thread->holds.count < MOST_ITEMS) {
         ARRAY_PUSH(&thread->holds, copy_text(first));
     } else if (response.type == JVM_RESPONSE_FRAME && thread->frames.count < MOST_ITEMS) {
         ARRAY_PUSH(&thread->frames, (struct jvm_frame){.function = copy_text(first),
                                                        .source = copy_text(second),
-                                                       .line = (int)(response.a & 0xffff)});
+                                                       .line = (int)(response.line & 0xffff)});
     } else if (response.type == JVM_RESPONSE_VARIABLE && thread->frames.count) {
         struct jvm_frame *frame = &thread->frames.items[thread->frames.count - 1];
         if (frame->variables.count < MOST_ITEMS)
@@ -147,8 +148,8 @@ bool jvm_stacks_read(struct replica *copy, enum stack_detail detail, struct jvm_
                      struct error *error)
 {
     *stacks = (struct jvm_stacks){0};
-    if (!jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .a = detail}, NULL,
-                     (struct observer){.handle = hear, .context = stacks}, error))
+    if (!jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .inspect.detail = detail},
+                     NULL, (struct observer){.handle = hear, .context = stacks}, error))
         return false;
     find_deadlocks(stacks);
     return true;

@@ -64,7 +64,7 @@ static bool read_attempt(struct attempt_search *attempt, struct point point, str
         history_visit(attempt->history, (struct jvm_point){.event = END_OF_TIME}, error);
     if (!end)
         return false;
-    attempt->last = replica_place(end).event;
+    attempt->last = replica_status(end).event;
     replica_free(end);
     return true;
 }
@@ -105,7 +105,7 @@ static void hear_method(void *context, struct message response, const void *data
     (void)data;
     key_list *methods = context;
     if (response.type == JVM_RESPONSE_BOUND)
-        ARRAY_PUSH(methods, response.a);
+        ARRAY_PUSH(methods, response.key);
 }
 
 // A mark has a line of the test's method. Its lambdas may share that line, but they run later.

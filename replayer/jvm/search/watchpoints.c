@@ -14,7 +14,7 @@ static void hear_aim(void *context, struct message response, const void *data)
     struct aiming *aiming = context;
     if (response.type == JVM_RESPONSE_FAULT)
         fail(aiming->error, "%s", (const char *)data);
-    aiming->subject->has_owner = response.a;
+    aiming->subject->has_owner = response.has_owner;
     add_keys(&aiming->subject->keys, response, data);
 }
 
@@ -59,8 +59,9 @@ static void hear_change(void *context, struct message response, const void *data
 static bool run_to(struct replica *scout, uint64_t event, struct observer observer,
                    struct error *error)
 {
-    return is_at_end(scout) || replica_place(scout).event >= event ||
-           jvm_request(scout, (struct message){JVM_REQUEST_RUN, 0, event}, NULL, observer, error);
+    return is_at_end(scout) || replica_status(scout).event >= event ||
+           jvm_request(scout, (struct message){.type = JVM_REQUEST_RUN, .run.until = event}, NULL,
+                       observer, error);
 }
 
 // The stretch always holds the anchor, where alone the object is known.
@@ -73,14 +74,15 @@ static bool list_changes(struct history *history, struct jvm_subject *subject, u
     subject->until = event < anchor ? anchor + 1 : event + (event - anchor) + LEAST_EVENTS_AHEAD;
     subject->changes.count = 0;
     struct replica *scout = history_visit(history, (struct jvm_point){subject->from}, error);
-    bool fine = scout &&
-                jvm_request(scout, (struct message){JVM_REQUEST_COLLECT, 0, *subject->keys.items},
-                            NULL, observer, error) &&
-                run_to(scout, anchor, observer, error) &&
-                jvm_reach(scout, subject->anchor, error) &&
-                jvm_ask(scout, (struct message){JVM_REQUEST_SIFT}, subject->frame,
-                        subject->expression, observer, error) &&
-                run_to(scout, subject->until, observer, error);
+    bool fine =
+        scout &&
+        jvm_request(scout,
+                    (struct message){.type = JVM_REQUEST_COLLECT, .key = *subject->keys.items},
+                    NULL, observer, error) &&
+        run_to(scout, anchor, observer, error) && jvm_reach(scout, subject->anchor, error) &&
+        jvm_ask(scout, (struct message){JVM_REQUEST_SIFT}, subject->frame, subject->expression,
+                observer, error) &&
+        run_to(scout, subject->until, observer, error);
     replica_free(scout);
     subject->until = fine ? subject->until : 0;
     return fine;

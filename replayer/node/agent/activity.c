@@ -87,7 +87,7 @@ void activity_end(void)
     note_moved_frames(&stack_at_start, &stack);
     free(stack_at_start.spots);
     stack_at_start = stack;
-    respond(RESPONSE_ACTIVITY, 0, 0, &happened, sizeof happened);
+    respond(RESPONSE_ACTIVITY, &happened, sizeof happened);
 }
 
 // Code from a start-up snapshot counts no blocks. Nor does one begin where a generator is resumed
@@ -171,5 +171,5 @@ void pause_on_exceptions(bool pause)
 void report_interest(void)
 {
     activity_add(&interest, ACTIVITY_DEBUGGER);
-    respond(RESPONSE_ACTIVITY, 0, 0, &interest, sizeof interest);
+    respond(RESPONSE_ACTIVITY, &interest, sizeof interest);
 }

@@ -36,7 +36,7 @@ static const bool inside = true, outside = false;
 
 static void tell_biography(void)
 {
-    respond(RESPONSE_BIOGRAPHY, 0, 0, &anchored->biography, sizeof anchored->biography);
+    respond(RESPONSE_BIOGRAPHY, &anchored->biography, sizeof anchored->biography);
 }
 
 static void notice_entry(v8_object closure, bool begins_call)

@@ -34,8 +34,8 @@ static void forget_addresses(void)
 bool await_go_on(void)
 {
     const void *data;
-    respond(RESPONSE_DONE, 0, 0, NULL, 0);
-    return next_order(&data).a;
+    respond(RESPONSE_DONE, NULL, 0);
+    return next_order(&data).follows;
 }
 
 static uintptr_t hash_of(const struct chosen *function)

@@ -127,7 +127,8 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     GUARD_EXCEPTIONS;
     block_of_hit = current_block();
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
-        respond(RESPONSE_PROGRESS, block_of_hit, 0, NULL, 0);
+        respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = block_of_hit},
+                     NULL, 0);
         reports_flush();
     }
     uint64_t suspended = debugger_enter();

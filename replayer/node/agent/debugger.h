@@ -5,6 +5,7 @@
 #include "recorder/node/agent/frames.h"
 #include "recorder/node/agent/optimizers.h"
 #include "replayer/agent/replaying.h"
+#include "replayer/node/protocol.h"
 
 extern struct isolate *debugged;
 
@@ -133,7 +134,7 @@ void hide_spare_promise(v8_object promise); // from hooks that are not on yet
 // tasks.c
 void tasks_start(void);
 void count_scheduled(uint64_t scheduled[TASK_SERIES]);
-void describe_task(struct place *place);
+void describe_task(struct node_status *place);
 void run_to_task(struct task task, bool from_its_block);
 
 // calls.c

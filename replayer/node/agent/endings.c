@@ -76,18 +76,19 @@ __attribute__((noreturn)) static void stop(struct run_end end)
 {
     is_running_on = false;
     before_event = NULL;
-    uint64_t block = current_place().block;
+    uint64_t block = current_status().tick;
     end.block = end.block ?: block;
     if (end.block == noted_block)
         end.function = noted()->functions[0];
     if (filled_heap() && noted()->cause != ENDING_NO_MEMORY)
         end = blame_allocator(end);
     if (!*last_block && image->purpose == TO_FIND_FAILURES)
-        respond(RESPONSE_RUN_END, 0, 0, &end, sizeof end);
+        respond(RESPONSE_RUN_END, &end, sizeof end);
     if (!*last_block)
         *last_block = block;
     if (noted()->cause == ENDING_FULL_WORKER_HEAP)
-        respond(RESPONSE_THREAD_END, current_event(), 0, NULL, 0);
+        respond_with((struct message){.type = RESPONSE_THREAD_END, .event = current_event()}, NULL,
+                     0);
     if (noted()->cause <= ENDING_STOPPED && end.how != RUN_END_FAULT) {
         watch_for_endless_code();
         fiber_await_turn();
@@ -171,8 +172,9 @@ static uint64_t earliest_end(void)
 {
     if (*last_block)
         return *last_block;
-    return first_block +
-           (image->stored_point.event == current_event() ? image->stored_point.blocks : 0);
+    return first_block + (node_image_of(image)->stored_point.event == current_event()
+                              ? node_image_of(image)->stored_point.blocks
+                              : 0);
 }
 
 static bool has_gone_far_enough(void)

@@ -185,7 +185,7 @@ static struct error_origin find_origin(v8_handle error, uint64_t since)
     return origin;
 }
 
-static void send(enum response_type type, const struct error_origin *origin, v8_handle error)
+static void send(enum node_response_type type, const struct error_origin *origin, v8_handle error)
 {
     OWNED_TEXT(message);
     text_add_error(&message, error);
@@ -193,7 +193,7 @@ static void send(enum response_type type, const struct error_origin *origin, v8_
     if (!whole)
         abort();
     memcpy(mempcpy(whole, origin, sizeof *origin), message.data, message.size);
-    respond(type, 0, 0, whole, sizeof *origin + message.size);
+    respond(type, whole, sizeof *origin + message.size);
     free(whole);
 }
 

@@ -161,7 +161,7 @@ static bool report_frame(struct call_frame call, void *context)
     v8_object generator = frame.depth == listing->top ? generator_in(call) : 0;
     frame.resumed = generator && has_been_suspended(generator);
     frame.awaits = type_of(generator) == layout.async_function_type;
-    respond(RESPONSE_FRAME, 0, 0, &frame, sizeof frame);
+    respond(RESPONSE_FRAME, &frame, sizeof frame);
     return true;
 }
 
@@ -177,8 +177,11 @@ static void report_caller(v8_handle frame)
     size_t size = strlen(v8_text(debugged, stack_frame_function(frame), names, NAME_SIZE)) + 1;
     size += strlen(v8_text(debugged, stack_frame_script(frame), names + size, NAME_SIZE)) + 1;
     struct text_location location = stack_frame_location(frame);
-    respond(RESPONSE_CALLER, (uint64_t)stack_frame_script_id(frame),
-            (uint64_t)location.line << 32 | (uint32_t)location.column, names, size);
+    respond_with((struct message){.type = RESPONSE_CALLER,
+                                  .caller = {.script = (uint64_t)stack_frame_script_id(frame),
+                                             .line = location.line,
+                                             .column = location.column}},
+                 names, size);
 }
 
 struct caller innermost_caller(void)
@@ -251,7 +254,7 @@ void report_callers(const char *description, int skipped)
         v8_text(debugged, stack_frame_function(frame), name, NAME_SIZE);
     }
     description = description ? description : name;
-    respond(RESPONSE_CALLER, 0, 0, description, strlen(description) + 1);
+    respond(RESPONSE_CALLER, description, strlen(description) + 1);
     for (; at < stack_size(stack); at++)
         report_caller(stack_frame(stack, debugged, (unsigned)at));
 }

@@ -22,7 +22,7 @@ static void notify(void *channel, struct string_buffer **message)
     for (size_t i = 0; narrow && i < text.length; i++)
         narrow[i] = (char)((const uint16_t *)text.characters)[i];
     if (text.length <= MAX_MESSAGE_SIZE && (narrow || text.is_8_bit))
-        respond(RESPONSE_INSPECTOR, 0, 0, narrow ? narrow : text.characters, text.length);
+        respond(RESPONSE_INSPECTOR, narrow ? narrow : text.characters, text.length);
     free(narrow);
 }
 
@@ -82,7 +82,8 @@ NODE_HOOK(void, destroy_inspector, void *inspector)
 {
     if (session && self.id == image->thread) {
         if (image->thread) {
-            respond(RESPONSE_THREAD_END, current_event(), 0, NULL, 0);
+            respond_with((struct message){.type = RESPONSE_THREAD_END, .event = current_event()},
+                         NULL, 0);
             report_and_exit(RESPONSE_ENDED);
         }
         outside_enter();

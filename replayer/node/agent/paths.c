@@ -8,14 +8,14 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
 {
     static struct task last_task;
     static unsigned count;
-    struct place place = {0};
+    struct node_status place = {0};
     describe_task(&place);
     struct stride stride = {function->number, (uint32_t)slot, place.task,
                             place.task.series != last_task.series ||
                                 place.task.number != last_task.number,
                             waymark_of(block)};
     last_task = place.task;
-    respond(RESPONSE_PATH, 0, 0, &stride, sizeof stride);
+    respond(RESPONSE_PATH, &stride, sizeof stride);
     if (++count % STRIDES_PER_PIECE == 0)
         await_go_on();
     return false;

@@ -213,7 +213,7 @@ static void report_position(struct moment moment, enum position_kind kind)
     if (depth > deepest)
         return;
     struct position position = position_here(moment, kind, depth);
-    respond(RESPONSE_POSITION, 0, 0, &position, sizeof position);
+    respond(RESPONSE_POSITION, &position, sizeof position);
 }
 
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
@@ -520,7 +520,7 @@ static void stop_if_shown(struct moment moment, enum position_kind kind)
     struct position position = position_here((struct moment){moment.block}, kind, stack_depth());
     if (position.hidden || kind == POSITION_THROW)
         return;
-    respond(RESPONSE_POSITION, 0, 0, &position, sizeof position);
+    respond(RESPONSE_POSITION, &position, sizeof position);
     report_and_exit(RESPONSE_STOPPED);
 }
 
@@ -541,7 +541,7 @@ static void note_pause_in_scan(void)
         restore_positions();
     if (scanning > SCAN_FIRST)
         deciding = OUTSIDE(position_here(deciding.moment, deciding.kind, stack_depth()));
-    respond(RESPONSE_POSITION, 0, 0, &deciding, sizeof deciding);
+    respond(RESPONSE_POSITION, &deciding, sizeof deciding);
     if (scanning == SCAN_SOME && deciding.moment.block >= first_block_scanned)
         run_until(deciding.moment.block + 1);
     else if (scanning > SCAN_SOME)

@@ -279,6 +279,6 @@ void draft_begin(struct draft *draft, const void *head, size_t size)
 void draft_send(struct draft *draft, int report_type)
 {
     fclose(draft->out);
-    respond(report_type, 0, 0, draft->data, draft->size);
+    respond(report_type, draft->data, draft->size);
     free(draft->data);
 }

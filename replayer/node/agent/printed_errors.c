@@ -79,7 +79,7 @@ void note_printed_errors(const struct iovec *pieces, size_t size)
     }
     struct write_caller caller = {.owner = OWNER_RUNTIME};
     each_frame(find_caller, &caller);
-    respond(RESPONSE_PRINTER, 0, 0, &caller, sizeof caller);
+    respond(RESPONSE_PRINTER, &caller, sizeof caller);
     written.printer = v8_local(
         debugged, smi_of((int32_t)((uint32_t)caller.script ^ (uint32_t)caller.function << 12)));
     origins_each_of_user(report_if_printed, &written);

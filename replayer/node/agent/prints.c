@@ -157,5 +157,5 @@ void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, vo
     else if (answer->outcome != COPY_ANSWERED)
         report_fault(print, "the expression is not allowed here, would wait, or ends the process");
     else if (answer->size && answer->size <= LARGEST_ANSWER)
-        respond(RESPONSE_PRINTED, 0, 0, answer->data, answer->size);
+        respond(RESPONSE_PRINTED, answer->data, answer->size);
 }

@@ -17,7 +17,7 @@ static bool answer(struct message request, const void *data)
         report_and_exit(RESPONSE_ENDED); // it runs none of the user's code
     if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_LEG)
         inspector_require();
-    switch ((enum request_type)request.type) {
+    switch ((enum node_request_type)request.type) {
     case REQUEST_INSPECT:
         inspector_send(data, request.size);
         break;
@@ -40,7 +40,7 @@ static bool answer(struct message request, const void *data)
         report_local(data);
         break;
     case REQUEST_AIM:
-        report_subject(data, request.a);
+        report_subject(data, request.frame);
         break;
     case REQUEST_SAY:
         say_here(data);
@@ -49,12 +49,12 @@ static bool answer(struct message request, const void *data)
         hide_runtime();
         break;
     case REQUEST_TRACK:
-        track_subject(data, request.a, (int64_t)request.b);
+        track_subject(data, request.track.until, (int64_t)request.track.clock);
         break;
     default:
         return false;
     }
-    respond(RESPONSE_DONE, 0, 0, NULL, 0);
+    respond(RESPONSE_DONE, NULL, 0);
     return true;
 }
 
@@ -62,45 +62,45 @@ static void set_out(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
     describe_console(request.type == REQUEST_RUN_LEG ||
-                     (request.type == REQUEST_RUN_NEAR && request.b));
-    switch ((enum request_type)request.type) {
+                     (request.type == REQUEST_RUN_NEAR && request.run_near.describes_console));
+    switch ((enum node_request_type)request.type) {
     case REQUEST_RUN_LEG:
-        run_leg(request.a);
+        run_leg(request.run.milliseconds);
         break;
     case REQUEST_RUN_NEAR:
-        run_near(request.a);
+        run_near(request.run_near.until);
         break;
     case REQUEST_RUN_EXACT:
-        run_exact(request.a);
-        if (request.b)
+        run_exact(request.run_exact.until);
+        if (request.run_exact.watches_positions)
             watch_positions();
         break;
     case REQUEST_RUN_TO_TASK:
-        run_to_task((struct task){request.a, request.b}, request.size > 0);
+        run_to_task((struct task){request.task.series, request.task.number}, request.size > 0);
         break;
     case REQUEST_RUN_TO_SAYING:
-        run_to_saying(request.a);
+        run_to_saying(request.index);
         break;
     case REQUEST_FOLLOW:
         follow_call(data);
         break;
     case REQUEST_SEEK:
-        seek_position(request.a);
+        seek_position(request.index);
         observe_blocks(NULL);
         run_until(current_block() + 1);
         break;
     case REQUEST_WALK:
-        walk_positions(request.b, data, request.size / sizeof(struct function_id));
-        run_until(request.a);
+        walk_positions(request.walk.deepest, data, request.size / sizeof(struct function_id));
+        run_until(request.walk.until);
         break;
     case REQUEST_WALK_USER:
         walk_user_positions();
-        run_until(request.a);
+        run_until(request.walk.until);
         break;
     case REQUEST_SCAN:
-        scan_for_pauses(request.b, request.size ? *(const uint64_t *)data : 0);
+        scan_for_pauses(request.scan.mode, request.size ? *(const uint64_t *)data : 0);
         allow_optimizers(HOLD_FOR_DEBUGGER);
-        run_until(request.a);
+        run_until(request.scan.until);
         break;
     case REQUEST_SAMPLE:
         start_sampling();
@@ -113,7 +113,7 @@ static void set_out(struct message request, const void *data)
         trace_path();
         break;
     case REQUEST_PAUSE:
-        pause_here(request.a);
+        pause_here(request.describes_pause);
         break;
     default:
         diverge("order %u is unknown", request.type);
@@ -143,8 +143,8 @@ void park(void)
     activity_end();
     stop_visiting();
     watch_blocks();
-    struct place place = current_place();
-    respond(RESPONSE_PARKED, 0, 0, &place, sizeof place);
+    struct replica_status place = current_status();
+    respond(RESPONSE_PARKED, &place, sizeof place);
 
     const void *data;
     struct message request;

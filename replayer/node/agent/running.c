@@ -14,7 +14,7 @@ enum goal { GOAL_NEAR, GOAL_STOP };
 static const struct counter *debugged_counter; // other threads report its place too
 static uint64_t goal_block;
 static enum goal goal;
-static struct place last_event;
+static struct replica_status last_event;
 static int64_t leg_ends_ns; // or 0
 
 void clock_start(void)
@@ -23,13 +23,18 @@ void clock_start(void)
     debugged_counter = &counter;
 }
 
-struct place current_place(void)
+struct replica_status current_status(void)
 {
-    struct place place = {debugged_counter ? block_of(debugged_counter) : 0, last_event.event,
-                          last_event.event_block, console_count()};
-    place.lacks_inspector = debugged && !inspector_session();
-    describe_task(&place);
-    return place;
+    struct replica_status status = {
+        .tick = debugged_counter ? block_of(debugged_counter) : 0,
+        .event = last_event.event,
+        .event_tick = last_event.event_tick,
+        .console_entries = console_count(),
+    };
+    struct node_status own = {.lacks_inspector = debugged && !inspector_session()};
+    describe_task(&own);
+    memcpy(status.own, &own, sizeof own);
+    return status;
 }
 
 static v8_object on_leg_alarm(bool interpreted)
@@ -59,7 +64,7 @@ uint64_t current_event(void)
 
 struct event_offset waymark_of(uint64_t block)
 {
-    return (struct event_offset){last_event.event, block - last_event.event_block,
+    return (struct event_offset){last_event.event, block - last_event.event_tick,
                                  lineage_attempt()};
 }
 
@@ -68,9 +73,11 @@ void note_event(uint64_t sequence)
     stopwatch_note_event();
     sampler_note_event();
     lineage_note_event(last_event.event);
-    last_event = (struct place){.event = sequence, .event_block = current_block()};
+    last_event = (struct replica_status){.event = sequence, .event_tick = current_block()};
     if (is_in_leg())
-        respond(RESPONSE_EVENT, sequence, current_block(), NULL, 0);
+        respond_with((struct message){.type = RESPONSE_EVENT,
+                                      .progress = {.event = sequence, .tick = current_block()}},
+                     NULL, 0);
     if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
         alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
 }
@@ -91,7 +98,8 @@ static v8_object on_rough_alarm(bool interpreted)
 {
     (void)interpreted;
     if (current_block() < goal_block) {
-        respond(RESPONSE_PROGRESS, current_block(), 0, NULL, 0);
+        respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = current_block()},
+                     NULL, 0);
         reports_flush();
         head_for(goal, goal_block);
     } else if (goal == GOAL_STOP) {

@@ -11,7 +11,7 @@ void runtime_begin(void)
 {
     for (int i = 0; i < image->module_count; i++)
         kernel_call(SYS_close, FIRST_MODULE_FD + i);
-    const char *fault = node_begin(&image->node, &always_trap);
+    const char *fault = node_begin(&node_image_of(image)->map, &always_trap);
     if (fault)
         diverge("%s", fault);
     watch_for_endless_code();

@@ -125,7 +125,7 @@ void count_scheduled(uint64_t scheduled[TASK_SERIES])
 }
 
 // The main script runs as resource 1, which nothing scheduled.
-void describe_task(struct place *place)
+void describe_task(struct node_status *place)
 {
     if (!debugged || !resource_ids)
         return;

@@ -22,7 +22,9 @@ static void forget_addresses(void)
 static void finish(void)
 {
     if (change.block)
-        respond(RESPONSE_CHANGE, change.block, change.index, NULL, 0);
+        respond_with((struct message){.type = RESPONSE_CHANGE,
+                                      .change = {.tick = change.block, .index = change.index}},
+                     NULL, 0);
     report_and_exit(RESPONSE_STOPPED);
 }
 

@@ -94,7 +94,7 @@ static bool report_if_local(struct call_frame call, void *name)
 {
     struct local local = find_local(call, name);
     if (local.offset)
-        respond(RESPONSE_LOCAL, 0, 0, &local, sizeof local);
+        respond(RESPONSE_LOCAL, &local, sizeof local);
     return false;
 }
 
@@ -263,7 +263,7 @@ static bool aim_in_frame(struct call_frame call, void *context)
     v8_handle holder = parts->form == NAME ? aim_at_variable(&subject, call, parts->key)
                                            : aim_at_member(&subject, call, parts);
     subject.objects[HOLDER] = name_of(*holder);
-    respond(RESPONSE_SUBJECT, 0, 0, &subject, sizeof subject);
+    respond(RESPONSE_SUBJECT, &subject, sizeof subject);
     return false;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replayer/node/agent/values.h"
-#include "replayer/process/protocol.h"
+#include "replayer/node/protocol.h"
 
 enum { HOLDER, KEY }; // of its objects
 

@@ -12,9 +12,10 @@ static bool last_of_user(struct cursor *cursor, struct position *position, struc
     struct moment before = position->moment;
     struct window window = {before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
                             before.block + 1};
-    bool fine = gather_sightings(checkpoints_reach(cursor->course, window.from, error),
-                                 (struct message){REQUEST_WALK_USER, .a = window.until}, NULL,
-                                 &window, NULL, error);
+    bool fine =
+        gather_sightings(checkpoints_reach(cursor->course, window.from, error),
+                         (struct message){.type = REQUEST_WALK_USER, .walk.until = window.until},
+                         NULL, &window, NULL, error);
     for (size_t i = window.positions.count; fine && i--;) {
         struct position candidate = window.positions.items[i];
         if (candidate.owner != OWNER_USER || candidate.hidden || candidate.kind == POSITION_SUSPEND)
@@ -61,11 +62,11 @@ bool cursor_blame_end(struct cursor *cursor, struct run_end end, struct position
 bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
                               struct error *error)
 {
-    struct place place;
+    struct replica_status place;
     *position = (struct position){0};
     if (!find_start(cursor, error) || !course_find_event(cursor->course, event, &place, error))
         return false;
-    uint64_t block = place.event_block;
+    uint64_t block = place.event_tick;
     if (block < cursor->start.moment.block)
         return true;
     if (!walk_window(cursor, block, block + 1, error))

@@ -132,7 +132,7 @@ struct replica *checkpoints_copy_before(struct course *course, place_test *has_c
 {
     pthread_mutex_lock(&course->lock);
     size_t count = course->checkpoints.count;
-    while (count && has_come(replica_place(course->checkpoints.items[count - 1].replica), context))
+    while (count && has_come(replica_status(course->checkpoints.items[count - 1].replica), context))
         count--;
     struct replica *copy = copy_last_of(course, count, error);
     pthread_mutex_unlock(&course->lock);
@@ -188,13 +188,14 @@ static struct replica *come_near(struct course *course, uint64_t block, int inte
 {
     struct replica *replica = copy_for(course, block, interrupt, error);
     for (uint64_t margin = course->image.interrupt_margin; replica;) {
-        uint64_t distance = block - replica_place(replica).block;
+        uint64_t distance = block - replica_status(replica).tick;
         if (distance / MARGINS_TO_INTERPRET <= margin)
             break;
         uint64_t early = distance / APPROACH_FACTOR > margin ? distance / APPROACH_FACTOR : margin;
-        enum outcome outcome =
-            replica_send(replica, (struct message){REQUEST_RUN_NEAR, .a = block - early}, error);
-        uint64_t reach = replica_place(replica).block + 1;
+        enum outcome outcome = replica_send(
+            replica, (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = block - early},
+            error);
+        uint64_t reach = replica_status(replica).tick + 1;
         bool in_time = outcome == OUTCOME_PARKED && reach <= block && reach > block - early;
         if (in_time && keep_copy(course, replica, reach, error))
             continue;
@@ -213,11 +214,12 @@ struct replica *checkpoints_run_to(struct course *course, uint64_t block, int in
                                    struct error *error)
 {
     struct replica *replica = come_near(course, block, interrupt, error);
-    if (!replica || replica_place(replica).block == block)
+    if (!replica || replica_status(replica).tick == block)
         return replica;
     bool must_keep = checkpoint_after(course, block) == END_OF_TIME; // for cursor_latest()
-    bool is_near = block - replica_place(replica).block < BLOCKS_WORTH_A_FORK;
-    if (replica_park(replica, (struct message){REQUEST_RUN_EXACT, .a = block}, error) &&
+    bool is_near = block - replica_status(replica).tick < BLOCKS_WORTH_A_FORK;
+    if (replica_park(replica, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = block},
+                     error) &&
         ((is_near && !must_keep) || keep_copy(course, replica, block, error)))
         return replica;
     replica_free(replica);
@@ -245,7 +247,7 @@ struct replica *checkpoints_approach(struct course *course, uint64_t block, int 
     struct replica *copy = checkpoint_before(course, block) == block
                                ? copy_for(course, block, interrupt, error)
                                : NULL;
-    if (copy && replica_place(copy).block + 1 >= block)
+    if (copy && replica_status(copy).tick + 1 >= block)
         return copy;
     replica_free(copy);
     return checkpoints_run_to(course, block, interrupt, error);

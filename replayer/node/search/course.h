@@ -18,7 +18,7 @@ struct leg {
 
     // The thread's events with their blocks, as varints that count from those before.
     struct buffer events;
-    struct place before; // the last event of the legs before, and its block
+    struct replica_status before; // the last event of the legs before, and its block
     uint64_t last_event;
 };
 
@@ -61,7 +61,7 @@ bool course_is_empty(struct course *course);
 bool course_await(struct course *course, uint64_t block, uint64_t *last_block, struct error *error);
 
 // Waits likewise. `*found` is the thread's last event up to `event`, with its block; or 0.
-bool course_find_event(struct course *course, uint64_t event, struct place *found,
+bool course_find_event(struct course *course, uint64_t event, struct replica_status *found,
                        struct error *error);
 
 // legs.c: each narrows the blocks from `from` up to `until`, at one end, past the legs in which
@@ -70,9 +70,10 @@ uint64_t course_skip_back(struct course *course, const struct activity *wanted, 
                           uint64_t until);
 uint64_t course_skip_forward(struct course *course, const struct activity *wanted, uint64_t from,
                              uint64_t until);
-struct place course_place_of(const struct course *course, uint64_t event); // under the lock
-uint64_t course_event_near(const struct course *course, uint64_t block);   // under the lock
-double course_time_at(const struct course *course, uint64_t block);        // under the lock
+struct replica_status course_place_of(const struct course *course,
+                                      uint64_t event);                   // under the lock
+uint64_t course_event_near(const struct course *course, uint64_t block); // under the lock
+double course_time_at(const struct course *course, uint64_t block);      // under the lock
 
 // checkpoints.c
 void checkpoints_add(struct course *course, struct replica *replica,
@@ -84,7 +85,7 @@ struct replica *checkpoints_copy_last(struct course *course, struct error *error
 uint64_t checkpoint_before(struct course *course, uint64_t block);
 uint64_t checkpoint_after(struct course *course, uint64_t block); // or END_OF_TIME
 
-typedef bool place_test(struct place place, const void *context);
+typedef bool place_test(struct replica_status place, const void *context);
 
 // A copy of the last checkpoint that has not come to something, or else of the first.
 struct replica *checkpoints_copy_before(struct course *course, place_test *has_come,

@@ -157,7 +157,7 @@ struct replica *cursor_latest(struct cursor *cursor, struct error *error)
     uint64_t last_block =
         course->legs.count ? course->legs.items[course->legs.count - 1].until - 1 : 0;
     pthread_mutex_unlock(&course->lock);
-    if (!latest || replica_place(latest).block >= last_block)
+    if (!latest || replica_status(latest).tick >= last_block)
         return latest;
     replica_free(latest); // the one that was there has been killed
     return checkpoints_run_to(course, last_block, course->client.interrupt, error);
@@ -214,5 +214,5 @@ bool cursor_has_inspector(const struct cursor *cursor)
 
 bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error)
 {
-    return course_find_event(cursor->course, event, &(struct place){0}, error);
+    return course_find_event(cursor->course, event, &(struct replica_status){0}, error);
 }

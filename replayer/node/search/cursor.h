@@ -9,6 +9,7 @@
 // of time, on any one thread at once. Arriving makes that the present.
 #pragma once
 
+#include "replayer/node/protocol.h"
 #include "replayer/process/requests.h"
 #include "replayer/timeline/point.h"
 

@@ -27,8 +27,9 @@ bool aim(struct replica *scout, const struct cursor_watchpoint *watchpoint, stru
          struct error *error)
 {
     struct answer answer = {RESPONSE_SUBJECT, subject, sizeof *subject};
-    struct message request = {REQUEST_AIM, (uint32_t)strlen(watchpoint->expression),
-                              watchpoint->frame};
+    struct message request = {.type = REQUEST_AIM,
+                              .size = (uint32_t)strlen(watchpoint->expression),
+                              .frame = watchpoint->frame};
     return replica_ask(scout, request, watchpoint->expression, &answer, error) &&
            (answer.given || fail(error, "there is no such frame"));
 }
@@ -43,27 +44,34 @@ static enum outcome send_twin(struct twins *twins, struct replica *twin, struct 
 static enum outcome walk_to(struct twins *twins, struct replica *twin, uint64_t block,
                             struct error *error)
 {
-    return block <= replica_place(twin).block
+    return block <= replica_status(twin).tick
                ? OUTCOME_PARKED
-               : send_twin(twins, twin, (struct message){REQUEST_RUN_EXACT, 0, block, true}, error);
+               : send_twin(
+                     twins, twin,
+                     (struct message){.type = REQUEST_RUN_EXACT,
+                                      .run_exact = {.until = block, .watches_positions = true}},
+                     error);
 }
 
 // At full speed it may come too late.
 static enum outcome run_to(struct twins *twins, struct replica *twin, uint64_t block, bool *late,
                            struct error *error)
 {
-    uint64_t now = replica_place(twin).block;
+    uint64_t now = replica_status(twin).tick;
     if (block <= now)
         return OUTCOME_PARKED;
     if (block - now > MARGINS_EARLY * twins->margin) {
         enum outcome outcome = send_twin(
-            twins, twin, (struct message){REQUEST_RUN_NEAR, .a = block - twins->margin}, error);
+            twins, twin,
+            (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = block - twins->margin},
+            error);
         *late = outcome == OUTCOME_ENDED ||
-                (outcome == OUTCOME_PARKED && replica_place(twin).block >= block);
+                (outcome == OUTCOME_PARKED && replica_status(twin).tick >= block);
         if (*late || outcome != OUTCOME_PARKED)
             return *late ? OUTCOME_ENDED : outcome;
     }
-    return send_twin(twins, twin, (struct message){REQUEST_RUN_EXACT, .a = block}, error);
+    return send_twin(twins, twin,
+                     (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = block}, error);
 }
 
 // Both get the same orders up to the anchor's block, in which both look at every position.
@@ -78,11 +86,14 @@ static enum outcome run_twin(struct twins *twins, struct replica *twin, bool wat
         (outcome = run_to(twins, twin, anchor.block, late, error)) != OUTCOME_PARKED)
         return outcome;
     if (!watches)
-        return send_twin(twins, twin, (struct message){REQUEST_SEEK, .a = anchor.index}, error);
+        return send_twin(twins, twin, (struct message){.type = REQUEST_SEEK, .index = anchor.index},
+                         error);
     if ((outcome = walk_to(twins, twin, anchor.block + 1, error)) != OUTCOME_PARKED)
         return outcome;
     if (!twins->each_position)
-        return send_twin(twins, twin, (struct message){REQUEST_RUN_NEAR, .a = END_OF_TIME}, error);
+        return send_twin(twins, twin,
+                         (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = END_OF_TIME},
+                         error);
     outcome = run_to(twins, twin, twins->from, late, error);
     return outcome == OUTCOME_PARKED ? walk_to(twins, twin, twins->until, error) : outcome;
 }
@@ -97,8 +108,9 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
     subject.after = is_before(after, before_window) ? before_window : after;
     subject.up_to = twins->search.up_to;
     subject.wants_first = twins->search.wants_first;
-    struct message track = {REQUEST_TRACK, sizeof subject, watches ? twins->until : 0,
-                            twins->clock};
+    struct message track = {.type = REQUEST_TRACK,
+                            .size = sizeof subject,
+                            .track = {.until = watches ? twins->until : 0, .clock = twins->clock}};
     struct replica *twin = replica_fork(base, error);
     enum outcome outcome = twin && replica_run(twin, track, &subject, (struct observer){0}, error)
                                ? run_twin(twins, twin, watches, late, error)
@@ -132,8 +144,10 @@ static bool watch_window(struct twins *twins, uint64_t from, uint64_t until, boo
             send_out(twins, base, false, &late, error) && send_out(twins, base, true, &late, error);
     }
     replica_free(base);
-    bool plausible = twins->change.given && twins->change.a >= from && twins->change.a <= until;
-    *change = plausible ? (struct moment){twins->change.a, twins->change.b} : (struct moment){0};
+    struct moment found = {.block = twins->change.response.change.tick,
+                           .index = twins->change.response.change.index};
+    bool plausible = twins->change.given && found.block >= from && found.block <= until;
+    *change = plausible ? found : (struct moment){0};
     if (!fine || change->index != END_OF_TIME || each_position)
         return fine;
     return watch_window(twins, change->block, change->block + 1, true, change, error);

@@ -40,7 +40,9 @@ static bool scan_window(const struct search *search, struct window *window, int 
                 FOR_LOGGING, error);
     struct collector collector = {(struct collection *)search->context, window};
     bool fine =
-        scout && replica_run(scout, (struct message){REQUEST_SCAN, 0, window->until, SCAN_ALL},
+        scout && replica_run(scout,
+                             (struct message){.type = REQUEST_SCAN,
+                                              .scan = {.until = window->until, .mode = SCAN_ALL}},
                              NULL, (struct observer){collect, &collector}, error);
     replica_free(scout);
     return fine;
@@ -73,9 +75,9 @@ bool cursor_locate(struct cursor *cursor, struct position sighting, struct posit
     return locate(cursor, sighting, (struct moment){0}, position, error);
 }
 
-static bool has_said(struct place place, const void *saying)
+static bool has_said(struct replica_status place, const void *saying)
 {
-    return place.said > ((const struct saying *)saying)->said_before;
+    return place.console_entries > ((const struct saying *)saying)->said_before;
 }
 
 struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
@@ -91,7 +93,7 @@ struct replica *cursor_witness(struct cursor *cursor, const struct saying *sayin
         return NULL;
     struct message request =
         condition ? (struct message){REQUEST_SAY, (uint32_t)strlen(condition)}
-                  : (struct message){REQUEST_RUN_TO_SAYING, .a = saying->said_before};
+                  : (struct message){.type = REQUEST_RUN_TO_SAYING, .index = saying->said_before};
     enum outcome outcome = replica_request(witness, request, condition, observer, error);
     if (outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE)
         return witness;

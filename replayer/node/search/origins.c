@@ -11,7 +11,7 @@ enum { MOST_TASKS_FOLLOWED = 24 };
 struct scene {
     struct position position;
     frame_list frames;
-    struct place place;
+    struct replica_status place;
 };
 
 static bool look_at(struct cursor *cursor, struct position position, struct scene *at,
@@ -41,7 +41,8 @@ static bool find_scheduler(struct cursor *cursor, struct task task, enum owner o
     struct scene at = {0};
     const struct node_frame *frame = NULL;
     bool fine = true;
-    for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED; i++, task = at.place.origin) {
+    for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED;
+         i++, task = node_status_of(at.place).origin) {
         struct position after;
         if (!(fine = find_scheduling(cursor, task, &after, error)) || !after.moment.block ||
             !(fine = look_at(cursor, after, &at, error)))
@@ -65,7 +66,8 @@ bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
         fine = frame == at.frames.items ||
                last_at_depth(cursor, from, frame->depth, true, target, error);
     else if (fine && across_tasks)
-        fine = find_scheduler(cursor, at.place.origin, OWNER_USER, target, found, error);
+        fine = find_scheduler(cursor, node_status_of(at.place).origin, OWNER_USER, target, found,
+                              error);
     free(at.frames.items);
     return fine;
 }
@@ -77,7 +79,8 @@ static bool leave_frame(struct cursor *cursor, const struct scene *at, bool any,
     const struct node_frame *top = at->frames.items;
     bool found = false;
     if (!innermost(&at->frames, 1, top->owner == OWNER_RUNTIME ? OWNER_RUNTIME : OWNER_LIBRARY) &&
-        !find_scheduler(cursor, at->place.task, OWNER_LIBRARY, target, &found, error))
+        !find_scheduler(cursor, node_status_of(at->place).task, OWNER_LIBRARY, target, &found,
+                        error))
         return false;
     // A runner calls one test after another from ignored code, at depths that have no meaning.
     bool has_no_caller = !any && !innermost(&at->frames, 1, OWNER_RUNTIME);
@@ -96,7 +99,7 @@ static bool go_to_suspension(struct cursor *cursor, struct scene *at, bool first
                              struct error *error)
 {
     struct position suspension = {0};
-    struct task task = first ? at->place.origin : at->place.task;
+    struct task task = first ? node_status_of(at->place).origin : node_status_of(at->place).task;
     if (at->frames.items->awaits && task.number &&
         !find_scheduling(cursor, task, &suspension, error))
         return false;

@@ -25,8 +25,8 @@ struct pass {
     struct course *course;
     struct replica *pioneer;
     struct buffer news;
-    struct leg leg;     // under way
-    struct place event; // its last
+    struct leg leg;              // under way
+    struct replica_status event; // its last
     double elapsed_ms, cost_ms, fork_ms;
     struct upkeep upkeep;
 };
@@ -50,20 +50,20 @@ static void free_pass(struct pass *pass)
 static void note_event(struct pass *pass, uint64_t event, uint64_t block)
 {
     uint8_t bytes[2 * VARINT_MAX_SIZE];
-    if (event <= pass->event.event || block < pass->event.event_block ||
+    if (event <= pass->event.event || block < pass->event.event_tick ||
         pass->leg.events.size > MOST_NEWS)
         return;
     uint8_t *end = encode_varint(encode_varint(bytes, event - pass->event.event),
-                                 block - pass->event.event_block);
+                                 block - pass->event.event_tick);
     buffer_append(&pass->leg.events, bytes, (size_t)(end - bytes));
-    pass->event = (struct place){.event = event, .event_block = block};
+    pass->event = (struct replica_status){.event = event, .event_tick = block};
 }
 
 static void hear(void *context, struct message response, const void *data)
 {
     struct pass *pass = context;
     if (response.type == RESPONSE_EVENT) {
-        note_event(pass, response.a, response.b);
+        note_event(pass, response.progress.event, response.progress.tick);
     } else if (response.type == RESPONSE_ACTIVITY && !pass->leg.activity) {
         pass->leg.activity = memcpy(allocate(response.size), data, response.size);
     } else if (pass->news.size < MOST_NEWS) {
@@ -109,13 +109,13 @@ static uint64_t next_length(struct pass *pass)
 static enum outcome run_leg(struct pass *pass, struct error *error)
 {
     struct course *course = pass->course;
-    uint64_t before = replica_place(pass->pioneer).block;
-    struct message request = {REQUEST_RUN_LEG, .a = next_length(pass)};
+    uint64_t before = replica_status(pass->pioneer).tick;
+    struct message request = {.type = REQUEST_RUN_LEG, .run.milliseconds = next_length(pass)};
     int64_t began = steady_ms();
     enum outcome outcome =
         replica_request(pass->pioneer, request, NULL, (struct observer){hear, pass}, error);
     pass->elapsed_ms += (double)(steady_ms() - began + 1);
-    uint64_t block = replica_place(pass->pioneer).block;
+    uint64_t block = replica_status(pass->pioneer).tick;
     if (outcome != OUTCOME_PARKED && outcome != OUTCOME_ENDED)
         return outcome;
     if (block < before + (outcome == OUTCOME_PARKED) || block >= END_OF_TIME / 2)
@@ -147,7 +147,7 @@ static bool replace_pioneer(struct pass *pass, struct error *error)
     pthread_mutex_lock(&course->lock);
     pass->pioneer = checkpoints_copy_last(course, error);
     pthread_mutex_unlock(&course->lock);
-    if (pass->pioneer && replica_place(pass->pioneer).block < block) {
+    if (pass->pioneer && replica_status(pass->pioneer).tick < block) {
         replica_free(pass->pioneer);
         pass->pioneer = checkpoints_run_to(course, block, course->closing, error);
     }
@@ -163,11 +163,10 @@ static void *run_pass(void *context)
     struct error error;
     enum outcome outcome = OUTCOME_PARKED;
     for (int lost = 0; outcome == OUTCOME_PARKED;) {
-        unsigned losses = replica_losses();
         outcome = run_leg(pass, &error);
         if ((outcome == OUTCOME_DIVERGED || outcome == OUTCOME_FAILED) &&
-            replica_losses() != losses && lost++ < MOST_LOSSES &&
-            DESPITE_LOSSES(replace_pioneer(pass, &error)))
+            error.code == ERROR_KILLED && lost++ < MOST_LOSSES &&
+            RETRY_IF_KILLED(&error, replace_pioneer(pass, &error)))
             outcome = OUTCOME_PARKED;
     }
     free_pass(pass);
@@ -196,9 +195,9 @@ static bool start_pass(struct course *course, struct error *error)
     if (outcome == OUTCOME_PARKED && replica_follow_tests(pass->pioneer, &course->tests, error))
         first = replica_fork(pass->pioneer, error);
     if (first) {
-        course->has_inspector = !replica_place(first).lacks_inspector;
-        pass->leg.before = pass->event = replica_place(first);
-        checkpoints_add(course, first, replica_place(first).block + 1);
+        course->has_inspector = !node_status_of(replica_status(first)).lacks_inspector;
+        pass->leg.before = pass->event = replica_status(first);
+        checkpoints_add(course, first, replica_status(first).tick + 1);
         course->keeper = start_thread(keep_within_budget, course);
         course->pass = start_thread(run_pass, pass);
         return true;
@@ -299,7 +298,7 @@ bool course_await(struct course *course, uint64_t block, uint64_t *last_block, s
     return fine;
 }
 
-bool course_find_event(struct course *course, uint64_t event, struct place *found,
+bool course_find_event(struct course *course, uint64_t event, struct replica_status *found,
                        struct error *error)
 {
     bool fine = true;

@@ -58,7 +58,7 @@ bool ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *
                 replica_ask(scout, (struct message){REQUEST_INTEREST}, NULL, &answer, error) &&
                 (answer.given || replica_fail_unexpected(OUTCOME_STOPPED, error));
     if (fine)
-        *until = replica_place(scout).block + 1;
+        *until = replica_status(scout).tick + 1;
     replica_free(scout);
     return fine;
 }
@@ -70,8 +70,10 @@ static bool scan_window(const struct search *search, struct window *window, int 
     struct replica *scout =
         briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
                 FOR_PAUSING, error);
-    struct message request = {REQUEST_SCAN, sizeof window->from, window->until,
-                              search->backward ? SCAN_ALL : SCAN_SOME};
+    struct message request = {
+        .type = REQUEST_SCAN,
+        .size = sizeof window->from,
+        .scan = {.until = window->until, .mode = search->backward ? SCAN_ALL : SCAN_SOME}};
     bool leads = !search->backward && window == search->windows;
     if (!gather_sightings(scout, request, &window->from, window, leads ? &cursor->progress : NULL,
                           error))
@@ -190,8 +192,9 @@ static struct replica *paused_scout(struct cursor *cursor, const struct cursor_m
 bool step_within(struct cursor *cursor, const struct cursor_move *move, struct window *window,
                  struct error *error)
 {
-    struct message request = {REQUEST_SCAN, 0, window->until,
-                              move->launch ? SCAN_STEP : SCAN_FIRST};
+    struct message request = {
+        .type = REQUEST_SCAN,
+        .scan = {.until = window->until, .mode = move->launch ? SCAN_STEP : SCAN_FIRST}};
     return gather_sightings(paused_scout(cursor, move, error), request, NULL, window,
                             &cursor->progress, error);
 }

@@ -34,8 +34,8 @@ struct point node_point(int process, int thread, struct event_offset offset,
 
 struct point cursor_point(const struct cursor *cursor, const struct cursor_stop *stop)
 {
-    struct place place = replica_place(stop->replica);
-    struct event_offset offset = {.event = place.event, .blocks = place.block - place.event_block};
+    struct replica_status place = replica_status(stop->replica);
+    struct event_offset offset = {.event = place.event, .blocks = place.tick - place.event_tick};
     struct point point = node_point(cursor->process, cursor->thread, offset, NULL);
     point.parts[INDEX] = stop->position.moment.index;
     return point;
@@ -76,12 +76,12 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
         return span ? find_test_edge(cursor, span, point_is_test_end(point), position, error)
                     : point_fail_missing(point, error);
     }
-    struct place found;
+    struct replica_status found;
     if (!find_start(cursor, error) ||
         !course_find_event(cursor->course, point.event, &found, error))
         return false;
 
-    uint64_t block = found.event_block + point.parts[BLOCKS], last_block;
+    uint64_t block = found.event_tick + point.parts[BLOCKS], last_block;
     if (found.event != point.event || !block || block < point.parts[BLOCKS])
         return point_fail_missing(point, error);
     if (!course_await(cursor->course, block, &last_block, error))

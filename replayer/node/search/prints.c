@@ -57,8 +57,11 @@ static void *run_job(void *context)
     struct replica *scout = briefed(
         job->cursor, checkpoints_approach(course, job->from, course->client.interrupt, &job->error),
         FOR_LOGGING, &job->error);
-    job->fine = scout && replica_run(scout, (struct message){REQUEST_SCAN, 0, job->until, SCAN_ALL},
-                                     NULL, (struct observer){hear, job}, &job->error);
+    job->fine =
+        scout && replica_run(scout,
+                             (struct message){.type = REQUEST_SCAN,
+                                              .scan = {.until = job->until, .mode = SCAN_ALL}},
+                             NULL, (struct observer){hear, job}, &job->error);
     replica_free(scout);
     return NULL;
 }
@@ -84,9 +87,10 @@ static bool finish_first(struct queue *queue, struct error *error)
 {
     struct job *job = *queue->jobs;
     pthread_join(job->thread, NULL);
-    bool fine = error && (job->spool_error ? fail(error, "cannot write a temporary file: %s",
-                                                  strerror(job->spool_error))
-                                           : job->fine || fail(error, "%s", job->error.text));
+    bool fine =
+        error && (job->spool_error
+                      ? fail(error, "cannot write a temporary file: %s", strerror(job->spool_error))
+                      : job->fine || fail_as(error, job->error.code, "%s", job->error.text));
     if (job->spool)
         fclose(job->spool);
     free(job);

@@ -8,16 +8,18 @@ static enum outcome run_through(struct replica *scout, struct moment end, uint64
 {
     uint64_t until = end.block;
     enum outcome outcome = OUTCOME_PARKED;
-    if (until - replica_place(scout).block > margin)
-        outcome = replica_request(scout, (struct message){REQUEST_RUN_NEAR, .a = until - margin},
-                                  NULL, observer, error);
-    if (outcome == OUTCOME_PARKED && replica_place(scout).block < until)
-        outcome = replica_request(scout, (struct message){REQUEST_RUN_EXACT, .a = until}, NULL,
-                                  observer, error);
+    if (until - replica_status(scout).tick > margin)
+        outcome = replica_request(
+            scout, (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = until - margin},
+            NULL, observer, error);
+    if (outcome == OUTCOME_PARKED && replica_status(scout).tick < until)
+        outcome = replica_request(
+            scout, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = until}, NULL,
+            observer, error);
     // The last block may take long too, such as one that parses much JSON.
     if (outcome == OUTCOME_PARKED && end.index)
-        outcome = replica_request(scout, (struct message){REQUEST_SEEK, .a = end.index}, NULL,
-                                  observer, error);
+        outcome = replica_request(scout, (struct message){.type = REQUEST_SEEK, .index = end.index},
+                                  NULL, observer, error);
     return outcome;
 }
 

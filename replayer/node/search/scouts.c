@@ -21,7 +21,7 @@ static void gather(void *context, struct message response, const void *data)
     struct window *window = gathering->window;
     position_list *list = &window->positions;
     if (response.type == RESPONSE_PROGRESS && gathering->progress)
-        *gathering->progress = response.a;
+        *gathering->progress = response.progress.tick;
     if (response.type != RESPONSE_POSITION)
         return;
     struct position position;
@@ -71,7 +71,8 @@ struct replica *visit(struct cursor *cursor, struct moment moment, struct error 
         !replica_is_lost(present->replica))
         return replica_fork(present->replica, error);
     struct replica *replica = checkpoints_reach(cursor->course, moment.block, error);
-    if (!replica || replica_park(replica, (struct message){REQUEST_SEEK, .a = moment.index}, error))
+    if (!replica ||
+        replica_park(replica, (struct message){.type = REQUEST_SEEK, .index = moment.index}, error))
         return replica;
     replica_free(replica);
     return NULL;
@@ -86,8 +87,10 @@ bool walk_window(struct cursor *cursor, uint64_t from, uint64_t until, struct er
     window->until = until;
     struct replica *scout =
         briefed(cursor, checkpoints_reach(cursor->course, from, error), FOR_WALKING, error);
-    if (run_gathering(scout, (struct message){REQUEST_WALK, 0, until, UINT32_MAX}, NULL,
-                      (struct gathering){window, MAX_POSITIONS}, error))
+    if (run_gathering(
+            scout,
+            (struct message){.type = REQUEST_WALK, .walk = {.until = until, .deepest = UINT32_MAX}},
+            NULL, (struct gathering){window, MAX_POSITIONS}, error))
         return true;
     window->from = window->until = 0;
     return false;
@@ -104,13 +107,13 @@ static void gather_frame(void *context, struct message response, const void *dat
 }
 
 bool frames_at(struct cursor *cursor, const struct position *position, frame_list *frames,
-               struct place *place, struct error *error)
+               struct replica_status *place, struct error *error)
 {
     struct replica *scout =
         briefed(cursor, visit(cursor, position->moment, error), FOR_WALKING, error);
     frames->count = 0;
     if (scout && place)
-        *place = replica_place(scout);
+        *place = replica_status(scout);
     bool fine = scout && replica_run(scout, (struct message){REQUEST_FRAMES}, NULL,
                                      (struct observer){gather_frame, frames}, error);
     replica_free(scout);
@@ -154,8 +157,9 @@ bool find_start(struct cursor *cursor, struct error *error)
     bool found =
         gather_sightings(
             checkpoints_approach(cursor->course, 1, cursor->course->client.interrupt, error),
-            (struct message){REQUEST_SCAN, 0, END_OF_TIME, SCAN_PROGRAM}, NULL, &window, NULL,
-            error) &&
+            (struct message){.type = REQUEST_SCAN,
+                             .scan = {.until = END_OF_TIME, .mode = SCAN_PROGRAM}},
+            NULL, &window, NULL, error) &&
         locate(cursor, window.positions.count ? *window.positions.items : (struct position){{1}},
                (struct moment){0}, &start, error);
     free(window.positions.items);

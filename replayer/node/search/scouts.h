@@ -57,7 +57,7 @@ bool gather_sightings(struct replica *scout, struct message request, const void 
 
 // `place` may be NULL.
 bool frames_at(struct cursor *cursor, const struct position *position, frame_list *frames,
-               struct place *place, struct error *error);
+               struct replica_status *place, struct error *error);
 
 // The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
 // position, such as a pause inside WebAssembly, moves on to the next that is.

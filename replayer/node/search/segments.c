@@ -60,19 +60,19 @@ double course_time_at(const struct course *course, uint64_t block)
                         : (double)block * 1e-6;
 }
 
-struct place course_place_of(const struct course *course, uint64_t event)
+struct replica_status course_place_of(const struct course *course, uint64_t event)
 {
-    struct place at = {0};
+    struct replica_status at = {0};
     ARRAY_EACH (leg, &course->legs) {
         if (leg->last_event < event && leg < course->legs.items + course->legs.count - 1)
             continue;
         struct decoder decoder = {leg->events.data, leg->events.data + leg->events.size};
-        for (struct place next = leg->before; next.event <= event;) {
+        for (struct replica_status next = leg->before; next.event <= event;) {
             at = next;
             if (decoder.at == decoder.end)
                 break;
             next.event += decode_varint(&decoder);
-            next.event_block += decode_varint(&decoder);
+            next.event_tick += decode_varint(&decoder);
         }
         break;
     }

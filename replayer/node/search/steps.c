@@ -115,8 +115,9 @@ static bool walk_watched(const struct search *search, struct window *window, int
     struct replica *scout =
         briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
                 FOR_WALKING, error);
-    struct message request = {REQUEST_WALK, watched->functions.count * sizeof(struct function_id),
-                              window->until, watched->deepest};
+    struct message request = {.type = REQUEST_WALK,
+                              .size = watched->functions.count * sizeof(struct function_id),
+                              .walk = {.until = window->until, .deepest = watched->deepest}};
     return gather_sightings(scout, request, watched->functions.items, window, NULL, error);
 }
 

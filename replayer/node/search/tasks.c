@@ -1,21 +1,23 @@
 // Tasks are numbered as they are scheduled, and each checkpoint knows how far the numbers had come.
 #include "replayer/node/search/scouts.h"
 
-static bool was_scheduled(struct place place, const void *context)
+static bool was_scheduled(struct replica_status place, const void *context)
 {
     const struct task *task = context;
-    return place.scheduled[task->series % TASK_SERIES] >= task->number;
+    return node_status_of(place).scheduled[task->series % TASK_SERIES] >= task->number;
 }
 
 // Frees `scout`. `*place` stays as it is if the task was scheduled before the scout's start.
 static bool run_to_task(struct replica *scout, struct task task, bool from_its_block,
-                        struct observer observer, struct place *place, struct error *error)
+                        struct observer observer, struct replica_status *place, struct error *error)
 {
-    struct message request = {REQUEST_RUN_TO_TASK, from_its_block, task.series, task.number};
+    struct message request = {.type = REQUEST_RUN_TO_TASK,
+                              .size = from_its_block,
+                              .task = {.series = task.series, .number = task.number}};
     bool fine = scout;
-    if (scout && !was_scheduled(replica_place(scout), &task) &&
+    if (scout && !was_scheduled(replica_status(scout), &task) &&
         (fine = replica_run(scout, request, "", observer, error)))
-        *place = replica_place(scout);
+        *place = replica_status(scout);
     replica_free(scout);
     return fine;
 }
@@ -23,14 +25,14 @@ static bool run_to_task(struct replica *scout, struct task task, bool from_its_b
 bool find_scheduling(struct cursor *cursor, struct task task, struct position *position,
                      struct error *error)
 {
-    struct place place = {0};
+    struct replica_status place = {0};
     *position = (struct position){0};
     if (!run_to_task(checkpoints_copy_before(cursor->course, was_scheduled, &task, error), task,
                      false, (struct observer){0}, &place, error))
         return false;
-    if (place.block < cursor->start.moment.block)
+    if (place.tick < cursor->start.moment.block)
         return true;
-    for (struct moment next = {place.block, 0};
+    for (struct moment next = {place.tick, 0};
          position->scheduled[task.series % TASK_SERIES] < task.number;
          next = (struct moment){position->moment.block, position->moment.index + 1}) {
         if (!position_from(cursor, next, position, error))
@@ -61,12 +63,12 @@ bool cursor_describe_task(struct cursor *cursor, struct task task, struct observ
     struct course *course = cursor->course;
     struct listener listener = {observer};
     struct observer hearing = {pass_on_caller, &listener};
-    struct place place = {0};
+    struct replica_status place = {0};
     bool fine = run_to_task(checkpoints_copy_before(course, was_scheduled, &task, error), task,
                             false, hearing, &place, error) &&
-                (listener.heard || !place.block ||
-                 run_to_task(checkpoints_reach(course, place.block, error), task, true, hearing,
+                (listener.heard || !place.tick ||
+                 run_to_task(checkpoints_reach(course, place.tick, error), task, true, hearing,
                              &place, error));
-    *parent = place.origin;
+    *parent = node_status_of(place).origin;
     return fine;
 }

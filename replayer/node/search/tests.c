@@ -41,7 +41,7 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
             window.from = until - width;
         else if (until - from > width)
             window.until = from + width;
-        struct message request = {.type = REQUEST_WALK_USER, .a = window.until};
+        struct message request = {.type = REQUEST_WALK_USER, .walk.until = window.until};
         bool fine = gather_sightings(checkpoints_reach(cursor->course, window.from, error), request,
                                      NULL, &window, NULL, error);
         look_in(&window, search, &best);
@@ -62,14 +62,14 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
 bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                     struct position *position, struct error *error)
 {
-    struct place start, end;
+    struct replica_status start, end;
     if (!find_start(cursor, error) ||
         !course_find_event(cursor->course, span->start, &start, error) ||
         !course_find_event(cursor->course, span->end, &end, error))
         return false;
     struct user_search search = {
-        .from = start.event_block ?: 1,
-        .until = end.event_block + 1,
+        .from = start.event_tick ?: 1,
+        .until = end.event_tick + 1,
         .first_event = span->start + 1,
         .last_event = span->end,
         .attempt = cursor->course->tests.switches.count ? (uint32_t)span->attempt : 0,

@@ -191,16 +191,19 @@ void answer_jdwp(JNIEnv *jni, struct message request, const void *data)
 {
     char *reply;
     size_t size;
-    struct exchange exchange = {
-        jni, (int)request.a, {data, (uint8_t *)data + request.size}, open_memstream(&reply, &size)};
+    struct exchange exchange = {jni,
+                                (int)request.inspect.command,
+                                {data, (uint8_t *)data + request.size},
+                                open_memstream(&reply, &size)};
     if (!exchange.out)
         abort();
     int error = request.type == JVM_REQUEST_DESCRIBE
-                    ? describe_event(&exchange, (enum jdwp_event)request.a)
+                    ? describe_event(&exchange, (enum jdwp_event)request.inspect.command)
                     : dispatch(&exchange);
     JNI(ExceptionClear);
     fclose(exchange.out);
     error = exchange.in.failed ? JDWP_ILLEGAL_ARGUMENT : error;
-    respond((enum response_type)JVM_RESPONSE_REPLY, (uint64_t)error, 0, reply, error ? 0 : size);
+    respond_with((struct message){.type = JVM_RESPONSE_REPLY, .error_code = (uint64_t)error}, reply,
+                 error ? 0 : size);
     free(reply);
 }

@@ -1,0 +1,275 @@
+// What reprise and a replay of Node say to each other, beyond replayer/process/protocol.h.
+#pragma once
+
+#include "replayer/node/position.h"
+#include "replayer/process/protocol.h"
+
+#include <string.h>
+
+// A block, as a point names it.
+struct event_offset {
+    uint64_t event, blocks;
+    uint64_t attempt; // at a test, that the running task works for; or 0
+};
+
+// Node's own part of the image header.
+struct node_image {
+    struct node_map map;
+    struct event_offset stored_point; // the debugged thread's last failure, which it must come to
+};
+
+_Static_assert(sizeof(struct node_image) <= sizeof(struct image_header){0}.own, "it fits");
+
+static inline const struct node_image *node_image_of(const struct image_header *header)
+{
+    return (const void *)header->own;
+}
+
+// Node's own part of a replay's status.
+struct node_status {
+    uint64_t lacks_inspector; // so it cannot be debugged
+    uint64_t scheduled[TASK_SERIES];
+    struct task task;   // that is running; its number may be 0
+    struct task origin; // the same, but for a function that has awaited several times, the first
+};
+
+_Static_assert(sizeof(struct node_status) <= sizeof(struct replica_status){0}.own, "it fits");
+
+static inline struct node_status node_status_of(struct replica_status status)
+{
+    struct node_status own;
+    memcpy(&own, status.own, sizeof own);
+    return own;
+}
+
+enum node_request_type {
+    REQUEST_RUN_LEG =
+        FIRST_OWN_MESSAGE, // parks after about `run.milliseconds`, and reports its ACTIVITY first
+    REQUEST_RUN_NEAR,      // parks in `run_near.until` or a little later, at full speed
+    REQUEST_RUN_EXACT,     // parks at the start of `run_exact.until`
+    REQUEST_SEEK,          // from the start of a block, parks at its position `index`
+
+    // Reports STOPPED in the block that schedules `task`, and before that its
+    // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
+    REQUEST_RUN_TO_TASK,
+
+    REQUEST_RUN_TO_SAYING, // reports SAID for the console's entry `index`, and parks there
+
+    // Reports each position up to `walk.deepest`, and STOPPED at `walk.until`. With a list of
+    // functions, only theirs are seen, and all else runs at full speed.
+    REQUEST_WALK,
+    REQUEST_WALK_USER, // the same for at least the user's functions, and at any depth
+
+    // Reports a position wherever the debugger would pause, and STOPPED at `scan.until`. The mode
+    // is an `enum scan`.
+    REQUEST_SCAN,
+
+    REQUEST_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
+
+    // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
+    // for GO_ON, whose `follows` says whether to follow it.
+    REQUEST_TRACE_CALLS, // reports each CALL and its RESULT, and ANCHORs
+    REQUEST_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
+    REQUEST_GO_ON,
+
+    REQUEST_SAMPLE, // parks again; from now on it reports ANCHORs, and feeds the runtime's profiler
+    REQUEST_PAUSE,  // at a position, pauses the debugger, which describes the pause if
+                    // `describes_pause`
+
+    // DONE follows the answers to these.
+    REQUEST_INSPECT, // a message for the runtime's debugger
+    REQUEST_FRAMES,  // innermost first
+    REQUEST_STACK,   // each frame as a FUNCTION, placed where it has come to, and its VARIABLEs
+    REQUEST_LOCATE,  // a MARK that has only the top frame's place
+    REQUEST_FOLLOW_TESTS, // with each `struct test_switch`, in order, before the program starts
+    REQUEST_INTEREST,     // the ACTIVITY without which the debugger would not pause
+    REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
+    REQUEST_AIM,          // the SUBJECT that an expression names in `frame`
+    REQUEST_SAY,          // what a logpoint's condition has SAID here; it spoils the process
+    REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
+
+    // With a subject, from the start of a block. Copies that are given this and then the same
+    // orders behave alike to the bit, since `track.clock` becomes the engine's clock. With
+    // `track.until` at 0 the copy only numbers objects, for AIM to name them. Otherwise it watches
+    // the subject, and by that block reports the CHANGE that it asks for, and STOPPED.
+    REQUEST_TRACK,
+};
+
+// A variable that lives in its frame.
+struct local {
+    int32_t offset;     // or 0
+    int32_t start, end; // of its scope, in the source
+};
+
+// One call of a function, which lasts across its awaits and yields, as known by a sighting in it.
+struct pursuit {
+    struct position anchor;
+    struct function_id function;
+    struct local local;
+    uint64_t pivot; // the block around which the local's changes matter
+    bool elusive, wants_suspension, looks_ahead;
+};
+
+enum { MOST_CHANGES_AT_PIVOT = 16 };
+
+// Sightings in that call up to the anchor. Those that were not seen are in block 0.
+struct biography {
+    struct position first, suspension;
+    struct position earliest; // that was seen
+
+    // Each is the first sighting after a change of the local, and may be past the anchor.
+    struct position last_before_pivot, at_pivot[MOST_CHANGES_AT_PIVOT], first_after_pivot;
+};
+
+// A place on the heap. Only the agent looks inside, but for the question that comes last.
+struct subject {
+    uint64_t kind, number;
+    uint64_t objects[2];
+    char text[1024];
+
+    struct moment after, up_to; // the changes that count
+    uint64_t wants_first;       // of them, and else the last
+};
+
+// What RESPONSE_SAID starts with. For a logpoint its condition follows, with a NUL. Then come the
+// bytes that were written, or else the arguments as the runtime's debugger describes them.
+struct saying {
+    enum { SAID_TO_CONSOLE, SAID_TO_STDOUT, SAID_TO_STDERR, SAID_BY_LOGPOINT } how;
+    char method[12];          // of the console
+    uint64_t said_before;     // a logpoint's entries do not count
+    struct position sighting; // of a logpoint
+    struct caller {
+        int32_t script, line, column; // the script is 0 if there is none
+    } caller;
+};
+
+// A condition that starts with this is a logpoint's. It gives an array of null and the arguments.
+#define LOGPOINT_MARK "/* reprise log */"
+
+// A condition that starts with this is a print statement's. Its number follows, and then whether
+// JSON is wanted. It gives 0 to say nothing, [value], or [0, what it threw].
+#define PRINT_MARK "/* reprise print "
+
+// From the thread's first event after this one, the running task works for this attempt.
+struct test_switch {
+    uint64_t event, attempt;
+};
+
+// The innermost function of a write that is not the runtime's own.
+struct write_caller {
+    int32_t script, function; // the second is where it starts
+    int32_t owner;
+};
+
+// What RESPONSE_ORIGIN starts with: where an error began. It comes before the error's MARK, with
+// one more for each error that it wraps. The message follows.
+struct error_origin {
+    enum {
+        ORIGIN_UNKNOWN, // it began in the call that was under way at `block`
+        ORIGIN_THROWN,
+        ORIGIN_MADE,
+    } how;
+    uint64_t block;
+    uint64_t throw_index; // among the block's throws
+
+    // The top frame as it was made.
+    struct function_id function;
+    int32_t instruction;
+    uint32_t depth;
+
+    uint64_t test_block; // where its test started, or 0
+    uint32_t attempt;
+    uint8_t is_cause, is_timeout;
+    uint8_t is_uncertain; // it was known only by its message, which others have too
+};
+
+// What RESPONSE_PRINTED starts with. The text and the JSON follow, each with a NUL.
+struct printed {
+    enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
+    uint32_t number;
+    struct event_offset event_offset;
+    struct position sighting;
+};
+
+// What RESPONSE_FUNCTION starts with. Its name and its class's follow, each with a NUL.
+struct introduction {
+    struct function_id id;
+    int32_t script, line, column;
+};
+
+// Calls and followed functions are numbered from 1. Times are those of *work*: the nanoseconds of
+// processor time that the debugged thread has taken in the replay, less what the debugger took.
+// RESPONSE_CALL has the arguments after this, each with a NUL.
+struct traced_call {
+    uint64_t number, parent, function;
+    int64_t work;
+    struct event_offset event_offset;
+};
+
+// What RESPONSE_RESULT starts with. The value follows.
+struct traced_result {
+    uint64_t number;
+    int64_t work;
+    uint32_t threw, awaited;
+};
+
+// A block of a followed function.
+struct stride {
+    uint32_t function, slot; // slot 0 begins a call
+    struct task task;        // its number may be 0
+    uint64_t begins_task;
+    struct event_offset event_offset;
+};
+
+// Where the debugged thread stopped, after it had run on from its last event.
+struct run_end {
+    enum {
+        RUN_END_BUSY,
+        RUN_END_CALL,
+        RUN_END_FAULT,
+        RUN_END_ALLOCATOR, // the heap filled up by degrees, so this is an earlier place, which
+                           // added most
+    } how;
+    uint32_t is_as_noted; // the recording says that it was here
+    uint64_t block;
+    struct function_id function; // that was on top in that block, if that is known
+    uint32_t next_event;         // the kind of the call that it has come to, or 0
+    uint32_t depth;              // of the stack, which is 0 if no JavaScript is running
+};
+
+#define SOME_DEPTH UINT32_MAX // it is not 0, but is not known
+
+enum scan {
+    SCAN_ALL,
+    SCAN_SOME,    // with a block; stops after the first from there that has a pause
+    SCAN_FIRST,   // stops at the first pause
+    SCAN_STEP,    // likewise, with a step in progress
+    SCAN_PROGRAM, // stops at the first position that is not in the runtime's own scripts
+};
+
+enum node_response_type {
+    RESPONSE_POSITION = FIRST_OWN_MESSAGE,
+    RESPONSE_ACTIVITY,
+    RESPONSE_FRAME,
+    RESPONSE_CALLER, // `caller`, with a function's name and its script's, each with a NUL. The
+                     // first has only the task's description.
+    RESPONSE_BIOGRAPHY,
+    RESPONSE_LOCAL,
+    RESPONSE_SUBJECT,
+    RESPONSE_CHANGE, // by position `change.index` of its block, or if that is END_OF_TIME,
+                     // somewhere in it
+    RESPONSE_SAID,
+    RESPONSE_INSPECTOR,
+    RESPONSE_VARIABLE, // with a name and a preview, each with a NUL
+    RESPONSE_PRINTED,
+    RESPONSE_FUNCTION,
+    RESPONSE_CALL,
+    RESPONSE_RESULT,
+    RESPONSE_PATH, // with strides
+    RESPONSE_ORIGIN,
+    RESPONSE_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is
+                      // marked
+    RESPONSE_PRINTED_ERROR, // like an ORIGIN, for an error that the last PRINTER's write has
+    RESPONSE_RUN_END,       // with a `struct run_end`
+    RESPONSE_THREAD_END,    // the debugged Worker runs no JavaScript after `event`
+};
