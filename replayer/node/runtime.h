@@ -6,7 +6,7 @@
 extern const struct runtime_ops node_runtime;
 
 extern const struct start_ops node_start_ops;
-extern const struct cursor_ops node_timeline_ops;
+extern const struct timeline_ops node_timeline_ops;
 extern const struct target_ops node_target_ops;
 extern const struct failure_ops node_failure_ops;
 extern const struct query_ops node_query_ops;

@@ -6,7 +6,7 @@
 
 #include "replayer/jvm/protocol.h"
 #include "replayer/process/replica.h"
-#include "replayer/timeline/point.h"
+#include "replayer/timeline/timeline.h"
 
 struct history;
 
@@ -14,6 +14,9 @@ struct history;
 // thread that calls this.
 struct history *history_open(struct reader *reader, const struct process *process,
                              struct error *error);
+
+// The same on a timeline that others may share. The history takes a reference of its own.
+struct history *history_open_on(struct timeline *timeline, int interrupt);
 
 // Another handle, whose waits are cut short while `interrupt` is readable. It may be -1.
 struct history *history_share(const struct history *history, int interrupt);

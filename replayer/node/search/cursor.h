@@ -11,7 +11,7 @@
 
 #include "replayer/node/protocol.h"
 #include "replayer/process/requests.h"
-#include "replayer/timeline/point.h"
+#include "replayer/timeline/timeline.h"
 
 struct cursor;
 
@@ -82,6 +82,10 @@ struct cursor_stop {
 // All the replay processes die with the thread that calls this.
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
                            struct cursor_client client, struct error *error);
+
+// The same on a timeline that others may share. The cursor takes a reference of its own, and uses
+// only the client's `brief`, `context` and `interrupt`.
+struct cursor *cursor_open_on(struct timeline *timeline, struct cursor_client client);
 void cursor_close(struct cursor *cursor);
 
 // A move that runs off either end stops there.
