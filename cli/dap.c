@@ -1,5 +1,5 @@
+#include "base/json_read.h"
 #include "cli/select_target.h"
-#include "server/cdp/message.h"
 
 static struct stdio_editor editor;
 

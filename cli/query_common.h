@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/select_target.h"
-#include "server/cdp/message.h"
+#include "replayer/node/scripts.h"
 #include "server/queries/questions.h"
 #include "store/output_file.h"
 

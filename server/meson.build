@@ -19,7 +19,6 @@ server_sources = web_sources + page_sources + library_sources + question_sources
   'cdp/journal.c',
   'cdp/library.c',
   'cdp/logpoints.c',
-  'cdp/message.c',
   'cdp/moves.c',
   'cdp/plans.c',
   'cdp/replies.c',
@@ -58,7 +57,5 @@ server_sources = web_sources + page_sources + library_sources + question_sources
   'jvm/values.c',
   'run_json.c',
   'server.c',
-  'sources/asking.c',
-  'sources/scripts.c',
 )
 server_dependencies = web_dependencies + library_dependencies

@@ -75,8 +75,8 @@ void set_hiding(struct session *session, const struct request *request)
 static json_t *place_of(const struct session *session, const json_t *params)
 {
     const json_t *location = json_object_get(params, "location");
-    const struct code *code = scripts_find(&session->scripts, string_member(location, "scriptId"));
-    struct spot spot = spot_of(code ? location : params);
+    const struct code *code = scripts_code(&session->scripts, inspector_location(location).script);
+    struct spot spot = inspector_spot(code ? location : params);
     json_t *place = json_pack("{si si}", "lineNumber", spot.line, "columnNumber", spot.column);
     if (code)
         json_object_set_new(place, "scriptHash", json_string(code->hash));
@@ -142,11 +142,12 @@ void go_back_to_location(struct session *session, const struct request *request)
 {
     static const char key[] = "for one move";
     const json_t *location = json_object_get(request->params, "location");
-    if (!scripts_find(&session->scripts, string_member(location, "scriptId"))) {
+    if (!scripts_code(&session->scripts, inspector_location(location).script)) {
         reply_error(session, request, CDP_BAD_PARAMETERS, "there is no such script");
         return;
     }
-    char *text = request_text("Debugger.setBreakpoint", json_pack("{sO}", "location", location));
+    char *text =
+        inspector_request_text("Debugger.setBreakpoint", json_pack("{sO}", "location", location));
     keep_breakpoint(session, &(struct request){request->client, text, .params = request->params},
                     key);
     free(text);

@@ -26,7 +26,7 @@ static void disable(struct session *session, const struct request *request)
 static void step_forward(struct session *session, const struct request *request,
                          enum cursor_move_kind twin)
 {
-    char *text = request_text(request->method, json_incref((json_t *)request->params));
+    char *text = inspector_request_text(request->method, json_incref((json_t *)request->params));
     make_move(session, (struct cursor_move){FORWARD_STEP, .twin = twin}, text);
     free(text);
 }

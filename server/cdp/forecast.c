@@ -17,9 +17,9 @@ static bool launch_step(void *context, struct replica *scout, enum purpose purpo
     const struct launch *launch = context;
     char *answer;
     if (!settings_repeat_removals(&launch->session->settings, scout, error) ||
-        !inspect(scout, launch->step, &answer, (struct observer){0}, error))
+        !inspector_ask(scout, launch->step, &answer, (struct observer){0}, error))
         return false;
-    bool launched = !is_error_reply(answer) ||
+    bool launched = !inspector_is_refusal(answer) ||
                     fail(error, "V8 refused the step: %s", answer ? answer : "no answer");
     free(answer);
     return launched;

@@ -81,7 +81,7 @@ static json_t *describe_call(const struct session *session, const struct entry *
         "{so so}", "type", json_text(strcmp(saying->method, "warn") ? saying->method : "warning"),
         "args", list ? list : json_array());
     snprintf(script, sizeof script, "%d", saying->caller.script);
-    const struct code *code = scripts_find(&session->scripts, script);
+    const struct code *code = scripts_code(&session->scripts, saying->caller.script);
     if (code)
         json_object_set_new(params, "stackTrace",
                             json_pack("{s[{ss ss so si si}]}", "callFrames", "functionName", "",

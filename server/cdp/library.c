@@ -14,7 +14,7 @@ static void hear_news(void *context, struct message report, const void *data)
     struct session *session = context;
     if (report.type == RESPONSE_SAID)
         journal_hear(&session->journal, report, data);
-    scripts_hear(&session->scripts, report, data);
+    node_scripts_hear(&session->scripts, report, data);
 }
 
 static long context_number(const char *event)
@@ -28,7 +28,7 @@ static void hear_context(void *context, struct message report, const void *data)
 {
     (void)report;
     struct session *session = context;
-    if (!is_event(data, "Runtime.executionContextCreated") ||
+    if (!inspector_is_event(data, "Runtime.executionContextCreated") ||
         session->contexts.count == MAX_CONTEXTS)
         return;
     ARRAY_EACH (known, &session->contexts)
@@ -37,8 +37,7 @@ static void hear_context(void *context, struct message report, const void *data)
     json_t *event = json_parse_loosely(data);
     if (!event)
         return;
-    scripts_hide_context_kind(json_object_get(json_object_get(event, "params"), "context"),
-                              "auxData");
+    node_hide_context_kind(json_object_get(json_object_get(event, "params"), "context"), "auxData");
     char *text = json_finish(event);
     ARRAY_PUSH(&session->contexts, text);
     ARRAY_EACH (client, &session->clients)
@@ -50,7 +49,11 @@ void announce_scripts(struct session *session, const struct client *client, size
 {
     for (size_t i = first; client->debugging && !client->adapter && i < session->scripts.list.count;
          i++) {
-        char *event = script_event(&session->scripts.list.items[i]);
+        const struct script *script = session->scripts.list.items[i];
+        char *event =
+            format_text("{\"method\":\"Debugger.%s\",\"params\":{\"sourceMapURL\":\"%s\",%s}",
+                        script->has_failed ? "scriptFailedToParse" : "scriptParsed",
+                        script->code->map_url ?: "", script->description + 1);
         send_text(session, client->id, event);
         free(event);
     }
@@ -61,10 +64,10 @@ void librarian_forget(struct session *session, const char *breakpoint)
 {
     if (session->scene.jvm)
         return;
-    char *request =
-        request_text("Debugger.removeBreakpoint", json_pack("{ss}", "breakpointId", breakpoint));
+    char *request = inspector_request_text("Debugger.removeBreakpoint",
+                                           json_pack("{ss}", "breakpointId", breakpoint));
     struct error ignored; // the next question to the librarian meets it again
-    instruct(session->librarian, request, &ignored);
+    inspector_tell(session->librarian, request, &ignored);
     free(request);
 }
 
@@ -73,16 +76,17 @@ static bool announce_locations(struct session *session, const struct setting *br
                                size_t first, struct error *error)
 {
     char *answer;
-    if (!inspect(session->librarian, breakpoint->request, &answer, (struct observer){0}, error))
+    if (!inspector_ask(session->librarian, breakpoint->request, &answer, (struct observer){0},
+                       error))
         return false;
     librarian_forget(session, breakpoint->key);
     json_t *parsed = answer ? json_parse_loosely(answer) : NULL, *location;
     size_t index;
     json_array_foreach (json_object_get(json_object_get(parsed, "result"), "locations"), index,
                         location) {
-        const char *script = string_member(location, "scriptId");
-        if (script && json_integer_value(json_object_get(session->scripts.by_id, script)) >=
-                          (json_int_t)first)
+        const struct script *script =
+            scripts_find(&session->scripts, inspector_location(location).script);
+        if (script && script->index >= first)
             send_json(session, breakpoint->client,
                       json_pack("{ss s{ss sO}}", "method", "Debugger.breakpointResolved", "params",
                                 "breakpointId", breakpoint->key, "location", location));
@@ -97,8 +101,8 @@ static bool open_librarian(struct session *session, struct error *error)
     char *answer = NULL;
     replica_free(session->librarian);
     bool opened = (session->librarian = cursor_latest(session->scene.cursor, error)) &&
-                  inspect(session->librarian, "{\"id\":0,\"method\":\"Runtime.enable\"}", &answer,
-                          (struct observer){hear_context, session}, error);
+                  inspector_ask(session->librarian, "{\"id\":0,\"method\":\"Runtime.enable\"}",
+                                &answer, (struct observer){hear_context, session}, error);
     free(answer);
     return opened;
 }
@@ -152,13 +156,13 @@ char *librarian_answer(struct session *session, const struct request *request)
         answer = jvm_answer(session, request, &error);
     else
         RETRY_IF_KILLED(&error, library_catch_up(session, &error) &&
-                                    inspect(session->librarian, request->text, &answer,
-                                            (struct observer){0}, &error));
+                                    inspector_ask(session->librarian, request->text, &answer,
+                                                  (struct observer){0}, &error));
     if (!answer) {
         reply_error(session, request, CDP_FAILED, error.text);
         return NULL;
     }
-    if (!is_error_reply(answer))
+    if (!inspector_is_refusal(answer))
         return answer;
     send_text(session, request->client, answer);
     free(answer);
@@ -177,11 +181,12 @@ void give_script_source(struct session *session, const struct request *request)
 {
     char *answer = librarian_answer(session, request);
     const struct code *code =
-        scripts_find(&session->scripts, string_member(request->params, "scriptId"));
+        scripts_code(&session->scripts, inspector_location(request->params).script);
     json_t *parsed =
         answer && code && strstr(answer, "sourceURL=") ? json_parse_loosely(answer) : NULL;
     const json_t *text = json_object_get(json_object_get(parsed, "result"), "scriptSource");
-    json_t *original = json_is_string(text) ? scripts_unstrip(&session->scripts, code, text) : NULL;
+    json_t *original =
+        json_is_string(text) ? node_unstrip_types(&session->scripts, code, text) : NULL;
     if (original)
         reply(session, request, json_pack("{so}", "scriptSource", original));
     else if (answer)

@@ -154,7 +154,7 @@ bool replace_viewer(struct session *session)
     bool same = arrive(session, to_present(session), NULL, &ignored) &&
                 has_same_frames(before, session->paused_event);
     for (size_t i = 0; same && i < asked.count; i++)
-        same = instruct(session->viewer, asked.items[i], &ignored);
+        same = inspector_tell(session->viewer, asked.items[i], &ignored);
     if (same)
         session->asked = asked;
     else

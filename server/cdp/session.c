@@ -55,7 +55,7 @@ static bool brief(void *context, struct replica *scout, enum purpose purpose, st
     if (purpose != FOR_LOGGING || !session->counters)
         return settings_brief(&session->settings, scout, purpose, error);
     ARRAY_EACH (request, session->counters)
-        if (!instruct(scout, *request, error))
+        if (!inspector_tell(scout, *request, error))
             return false;
     return true;
 }

@@ -7,11 +7,11 @@
 #pragma once
 
 #include "replayer/jvm/search/history.h"
+#include "replayer/node/scripts.h"
 #include "server/cdp/journal.h"
 #include "server/cdp/settings.h"
 #include "server/http/listener.h"
 #include "server/server.h"
-#include "server/sources/scripts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -30,7 +30,7 @@ static char *breakpoint_request(const json_t *place, char *condition)
 {
     json_t *params = json_deep_copy(place);
     json_object_set_new(params, "condition", json_take_text(condition));
-    return request_text("Debugger.setBreakpointByUrl", params);
+    return inspector_request_text("Debugger.setBreakpointByUrl", params);
 }
 
 char *logging_request(const json_t *place, const char *statements)
@@ -153,11 +153,12 @@ bool settings_repeat_removals(const struct settings *settings, struct replica *s
 {
     for (size_t i = 0; i < settings->removals.count; i += 2) {
         char *answer;
-        if (!inspect(scout, settings->removals.items[i], &answer, (struct observer){0}, error))
+        if (!inspector_ask(scout, settings->removals.items[i], &answer, (struct observer){0},
+                           error))
             return false;
-        bool set = !is_error_reply(answer);
+        bool set = !inspector_is_refusal(answer);
         free(answer);
-        if (set && !instruct(scout, settings->removals.items[i + 1], error))
+        if (set && !inspector_tell(scout, settings->removals.items[i + 1], error))
             return false;
     }
     return true;
@@ -195,7 +196,7 @@ bool settings_brief(const struct settings *settings, struct replica *scout, enum
             !replica_run(scout, (struct message){REQUEST_HIDE_RUNTIME}, NULL, (struct observer){0},
                          error))
             return false;
-        if (request && !instruct(scout, request, error))
+        if (request && !inspector_tell(scout, request, error))
             return false;
     }
     return true;
@@ -213,7 +214,7 @@ bool settings_name_breakpoints(const struct settings *settings, struct replica *
                                struct error *error)
 {
     ARRAY_EACH (setting, &settings->list)
-        if (naming_request(setting) && !instruct(viewer, naming_request(setting), error))
+        if (naming_request(setting) && !inspector_tell(viewer, naming_request(setting), error))
             return false;
     return true;
 }
@@ -238,7 +239,7 @@ bool settings_ignore(const struct settings *settings, const char *script, struct
         json_t *position;
         size_t index, passed = 0;
         json_array_foreach (json_object_get(setting->params, "positions"), index, position)
-            passed += compare_spots(spot_of(position), spot) <= 0;
+            passed += compare_spots(inspector_spot(position), spot) <= 0;
         if (passed % 2)
             return true;
     }

@@ -23,7 +23,7 @@ static void hear_pause(void *context, struct message report, const void *data)
 {
     struct outlook *outlook = context;
     if (report.type == RESPONSE_INSPECTOR && !outlook->paused_event &&
-        is_event(data, "Debugger.paused"))
+        inspector_is_event(data, "Debugger.paused"))
         outlook->paused_event = allow_restarts(data);
 }
 
@@ -57,7 +57,8 @@ struct sight viewer_sight(const struct session *session)
     const char *start = strstr(session->paused_event, key);
     json_t *location = start ? json_loads(start + strlen(key), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     const char *script = string_member(location, "scriptId");
-    struct sight sight = {"", scripts_find(&session->scripts, script), spot_of(location)};
+    struct sight sight = {"", scripts_code(&session->scripts, inspector_location(location).script),
+                          inspector_spot(location)};
     snprintf(sight.script, sizeof sight.script, "%s", script ? script : "");
     json_decref(location);
     return sight;
@@ -86,7 +87,8 @@ static void pass_on_event(void *context, struct message report, const void *data
     struct session *session = asking->session;
     if (starts_with(data, "{\"method\":\"HeapProfiler."))
         send_text(session, asking->client, data);
-    if (!is_event(data, "Runtime.consoleAPICalled") && !is_event(data, "Runtime.inspectRequested"))
+    if (!inspector_is_event(data, "Runtime.consoleAPICalled") &&
+        !inspector_is_event(data, "Runtime.inspectRequested"))
         return;
     char *event = with_console_time(session, data);
     ARRAY_EACH (client, &session->clients)
@@ -115,7 +117,7 @@ void viewer_open_console(struct session *session)
         return;
     revive(session);
     if (session->viewer && !session->viewer_has_console &&
-        instruct(session->viewer, enable, &ignored))
+        inspector_tell(session->viewer, enable, &ignored))
         note_request(session, enable);
     session->viewer_has_console = true;
 }
@@ -130,7 +132,7 @@ static bool ask_once(struct session *session, const struct request *request, cha
     replica_limit_time(session->viewer,
                        timeout > 0 && timeout < INT32_MAX ? (int64_t)timeout + 1 : 0);
     interrupt_allow();
-    bool alive = inspect(
+    bool alive = inspector_ask(
         session->viewer, request->text, answer,
         (struct observer){pass_on_event, &(struct asking){session, request->client}}, error);
     interrupt_forbid();

@@ -156,7 +156,7 @@ static char *question_witness(const struct witness *witness, const struct reques
     char *text = json_finish(message), *answer = NULL;
     fail(error, "that would have to wait, and time stands still in a replay");
     interrupt_allow();
-    inspect(witness->replica, text, &answer, (struct observer){0}, error);
+    inspector_ask(witness->replica, text, &answer, (struct observer){0}, error);
     interrupt_forbid();
     free(text);
     return answer;

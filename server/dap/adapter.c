@@ -58,7 +58,7 @@ static void hear(void *context, const char *message)
     if (starts_with(message, "{\"id\":")) {
         free(adapter->answer);
         adapter->answer = copy_text(message);
-    } else if (!is_event(message, "Debugger.resumed")) {
+    } else if (!inspector_is_event(message, "Debugger.resumed")) {
         ARRAY_PUSH(&adapter->events, copy_text(message));
     } else if (!adapter->moving) {
         emit(adapter, "continued",
@@ -68,7 +68,7 @@ static void hear(void *context, const char *message)
 
 const json_t *call(struct adapter *adapter, const char *method, json_t *params)
 {
-    char *request = request_text(method, params);
+    char *request = inspector_request_text(method, params);
     session_handle(adapter->session, adapter->client, request);
     const json_t *answer =
         adapter->answer ? keep(adapter, json_parse_loosely(adapter->answer)) : NULL;
@@ -140,16 +140,16 @@ static void pass_on_events(struct adapter *adapter)
     text_list events = adapter->events;
     adapter->events = (text_list){0};
     ARRAY_EACH (text, &events) {
-        if (is_event(*text, "Debugger.paused")) {
+        if (inspector_is_event(*text, "Debugger.paused")) {
             json_array_clear(adapter->handles);
             json_object_clear(adapter->local_paths); // files may have been edited since
         }
     }
     ARRAY_EACH (text, &events) {
         json_t *params = json_object_get(keep(adapter, json_parse_loosely(*text)), "params");
-        if (is_event(*text, "Runtime.consoleAPICalled"))
+        if (inspector_is_event(*text, "Runtime.consoleAPICalled"))
             emit_output(adapter, params);
-        else if (is_event(*text, "Debugger.paused"))
+        else if (inspector_is_event(*text, "Debugger.paused"))
             announce_stop(adapter, json_incref(params));
     }
     text_list_free(&events);

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/json_text.h"
+#include "replayer/node/asking.h"
 #include "server/dap/dap.h"
 #include "server/jvm/jvm.h"
-#include "server/sources/asking.h"
 
 enum { THE_THREAD = 1 }; // of Node
 
@@ -161,7 +161,6 @@ void unbind_breakpoints(struct adapter *adapter);
 void free_breakpoints(struct adapter *adapter);
 
 // functions.c: the spots just inside the functions of that name.
-typedef ARRAY(struct spot) spot_list;
 spot_list find_functions(const char *text, const char *name);
 
 // hits.c

@@ -33,11 +33,11 @@ static bool end(struct adapter *adapter, bool finished)
 static bool step_forward(struct adapter *adapter, const char *method, const char *onward,
                          enum cursor_move_kind twin)
 {
-    const char *first = keep_text(adapter, request_text(method, NULL));
+    const char *first = keep_text(adapter, inspector_request_text(method, NULL));
     begin(adapter, "step", NULL);
     return end(adapter,
                step_in_source(adapter->session, (struct cursor_move){FORWARD_STEP, .twin = twin},
-                              first, keep_text(adapter, request_text(onward, NULL))));
+                              first, keep_text(adapter, inspector_request_text(onward, NULL))));
 }
 
 static bool next(struct adapter *adapter, const json_t *arguments)

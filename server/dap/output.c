@@ -81,7 +81,7 @@ void emit_output(struct adapter *adapter, const json_t *entry)
     free(text);
     const json_t *caller =
         json_array_get(json_object_get(json_object_get(entry, "stackTrace"), "callFrames"), 0);
-    struct code *code = scripts_find(&adapter->session->scripts, string_member(caller, "scriptId"));
+    struct code *code = scripts_code(&adapter->session->scripts, inspector_location(caller).script);
     emit(adapter, "output",
-         code ? with_place(adapter, body, code_original(code, spot_of(caller))) : body);
+         code ? with_place(adapter, body, code_original(code, inspector_spot(caller))) : body);
 }

@@ -71,8 +71,8 @@ static json_t *describe_frame(struct adapter *adapter, size_t number)
     json_object_set_new(shown, "canRestart", json_boolean(location));
     location = location ? location : frame;
     struct code *code =
-        scripts_find(&adapter->session->scripts, string_member(location, "scriptId"));
-    return code ? with_place(adapter, shown, code_original(code, spot_of(location))) : shown;
+        scripts_code(&adapter->session->scripts, inspector_location(location).script);
+    return code ? with_place(adapter, shown, code_original(code, inspector_spot(location))) : shown;
 }
 
 static bool trace_stack(struct adapter *adapter, const json_t *arguments)

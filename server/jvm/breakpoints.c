@@ -67,7 +67,7 @@ static placement_list place(const struct session *session, const json_t *params,
         const struct jvm_source *source = &jvm->sources.items[i];
         if ((only && source != only) ||
             !(source == jvm_source_of(jvm, location) || (url && !strcmp(url, source->url)) ||
-              (hash && !strcmp(hash, session->scripts.list.items[i].code->hash)) ||
+              (hash && !strcmp(hash, session->scripts.list.items[i]->code->hash)) ||
               (pattern && !regexec(&compiled, source->url, 0, NULL, 0))))
             continue;
         int line = line_with_code(jvm, source, line_of(location ? location : params));

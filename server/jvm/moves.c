@@ -87,8 +87,9 @@ static bool aim_forward_step(struct quest *quest, const char *step, struct error
     const json_t *location = json_object_get(json_object_get(request, "params"), "location");
     const struct jvm_source *source = jvm_source_of(quest->session->scene.jvm, location);
     if (source)
-        ARRAY_PUSH(&quest->search.probes,
-                   (struct probe){source->path, (spot_of(location).line & 0xffff) + 1, "", ""});
+        ARRAY_PUSH(
+            &quest->search.probes,
+            (struct probe){source->path, (inspector_spot(location).line & 0xffff) + 1, "", ""});
     bool fine = location ? source || fail(error, "there is no such script")
                          : aim_step(quest,
                                     starts_with(method, "Debugger.stepInto")  ? STEP_INTO

@@ -22,7 +22,7 @@ static void add_script(struct session *session, const struct jvm_source *source)
         json_sprintf("%zu", id), "url", json_text(source->url), "hash",
         json_sprintf("%016" PRIx64, id_of_text(source->path, 0)), "startLine", 0, "startColumn", 0,
         "endLine", MOST_LINES, "endColumn", 0, "executionContextId", 1));
-    scripts_hear(&session->scripts, (struct message){RESPONSE_INSPECTOR}, event);
+    node_scripts_hear(&session->scripts, (struct message){RESPONSE_INSPECTOR}, event);
     free(event);
     ARRAY_EACH (client, &session->clients)
         announce_scripts(session, client, id - 1);

@@ -132,8 +132,9 @@ static void hear_chunk(void *context, struct message response, const void *data)
 {
     (void)response;
     struct tally *tally = context;
-    json_t *event =
-        is_event(data, "HeapProfiler.addHeapSnapshotChunk") ? json_parse_loosely(data) : NULL;
+    json_t *event = inspector_is_event(data, "HeapProfiler.addHeapSnapshotChunk")
+                        ? json_parse_loosely(data)
+                        : NULL;
     const char *chunk = string_member(json_object_get(event, "params"), "chunk");
     if (chunk && tally->copy)
         fputs(chunk, tally->copy);

@@ -66,7 +66,7 @@ static void bind_to(struct logging *logging, struct asker asker, struct source s
     if (!known && stopover.original.line + 1 != statement->line)
         notify(logging->strand->question, "line %d of %s has no code, so this is for line %d",
                statement->line, basename(url), stopover.original.line + 1);
-    char *request = request_text(
+    char *request = inspector_request_text(
         "Debugger.setBreakpointByUrl",
         json_pack("{ss si si so}", "scriptHash", source.code->hash, "lineNumber",
                   stopover.generated.line, "columnNumber", stopover.generated.column, "condition",
@@ -126,7 +126,7 @@ static bool brief(void *logging, struct replica *scout, enum purpose purpose, st
     const char *request;
     for (size_t i = 0; purpose == FOR_LOGGING && (request = binding_numbered(logging, i).request);
          i++)
-        if (!instruct(scout, request, error))
+        if (!inspector_tell(scout, request, error))
             return false;
     return true;
 }

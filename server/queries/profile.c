@@ -12,8 +12,8 @@ static bool start_profiler(void *anchors, struct replica *scout, enum purpose pu
 {
     (void)purpose;
     ((anchor_list *)anchors)->count = 0;
-    return instruct(scout, "{\"id\":0,\"method\":\"Profiler.enable\"}", error) &&
-           instruct(scout, "{\"id\":0,\"method\":\"Profiler.start\"}", error);
+    return inspector_tell(scout, "{\"id\":0,\"method\":\"Profiler.enable\"}", error) &&
+           inspector_tell(scout, "{\"id\":0,\"method\":\"Profiler.start\"}", error);
 }
 
 static void hear_anchor(void *anchors, struct message response, const void *data)
@@ -119,8 +119,9 @@ static void map_to_sources(const struct strand *strand, const json_t *nodes)
     size_t index;
     json_array_foreach (nodes, index, node) {
         json_t *frame = json_object_get(node, "callFrame");
-        struct source_spot place = code_original(
-            scripts_find(&strand->scripts, string_member(frame, "scriptId")), spot_of(frame));
+        struct source_spot place =
+            code_original(scripts_code(&strand->scripts, inspector_location(frame).script),
+                          inspector_spot(frame));
         if (place.source.original != OWN_TEXT)
             json_object_update_new(
                 frame, json_pack("{so si si}", "url", json_text(source_url(place.source)),
@@ -156,7 +157,7 @@ json_t *rank_functions(const json_t *profile)
         const char *name = string_member(frame, "functionName"), *url = string_member(frame, "url");
         if (!name || !url || !int_member(node, "hitCount"))
             continue;
-        struct spot spot = spot_of(frame);
+        struct spot spot = inspector_spot(frame);
         char *key = format_text("%d %d %s %s", spot.line, spot.column, name, url);
         double share = number_member(json_object_get(rows, key), "share") +
                        number_member(node, "hitCount") /

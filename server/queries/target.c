@@ -45,7 +45,7 @@ void strand_hear(struct strand *strand, struct message response, const void *dat
 {
     if (response.type == RESPONSE_THREAD_END)
         strand->last_event = response.event;
-    scripts_hear(&strand->scripts, response, data);
+    node_scripts_hear(&strand->scripts, response, data);
 }
 
 static void hear_news(void *strand, struct message response, const void *data)
@@ -78,9 +78,7 @@ bool strand_go_to(struct strand *strand, const char *at, struct cursor_stop *sto
 
 struct source_spot strand_source(const struct strand *strand, int script, struct spot spot)
 {
-    char id[16];
-    snprintf(id, sizeof id, "%d", script);
-    return code_original(scripts_find(&strand->scripts, id), spot);
+    return code_original(scripts_code(&strand->scripts, script), spot);
 }
 
 json_t *frame_json(const char *function, struct source_spot place)
@@ -136,11 +134,11 @@ json_t *ranked_by(json_t *rows, const char *member)
 const json_t *converse(void *context, const char *method, json_t *params)
 {
     struct conversation *conversation = context;
-    char *request = request_text(method, params), *answer = NULL;
+    char *request = inspector_request_text(method, params), *answer = NULL;
     json_decref(conversation->answer);
     conversation->failed = conversation->failed || !conversation->replica ||
-                           !inspect(conversation->replica, request, &answer, conversation->events,
-                                    conversation->error);
+                           !inspector_ask(conversation->replica, request, &answer,
+                                          conversation->events, conversation->error);
     conversation->answer = answer ? json_parse_loosely(answer) : NULL;
     free(answer);
     free(request);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/json_text.h"
+#include "replayer/node/asking.h"
+#include "replayer/node/scripts.h"
 #include "replayer/node/search/cursor.h"
-#include "server/cdp/message.h"
 #include "server/queries/questions.h"
-#include "server/sources/asking.h"
 
 #include <stdlib.h>
 #include <string.h>

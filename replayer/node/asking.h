@@ -1,7 +1,7 @@
 // What only V8 can tell about source text.
 #pragma once
 
-#include "server/sources/scripts.h"
+#include "replayer/node/scripts.h"
 
 // `ask` takes the parameters, and gives the result or NULL. That lasts until it is called again.
 struct asker {

@@ -1,7 +1,7 @@
-#include "server/sources/asking.h"
+#include "replayer/node/asking.h"
 
 #include "base/json_text.h"
-#include "server/cdp/message.h"
+#include "replayer/node/scripts.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -53,10 +53,10 @@ stopover_list stopovers_in(struct asker asker, struct source source, int line)
     size_t index;
     json_array_foreach (json_object_get(found, "locations"), index, location) {
         struct source_spot place = source.original == OWN_TEXT
-                                       ? (struct source_spot){source, spot_of(location)}
-                                       : code_original(source.code, spot_of(location));
+                                       ? (struct source_spot){source, inspector_spot(location)}
+                                       : code_original(source.code, inspector_spot(location));
         if (place.source.original == source.original && place.spot.line == line)
-            ARRAY_PUSH(&stopovers, (struct stopover){spot_of(location), place.spot});
+            ARRAY_PUSH(&stopovers, (struct stopover){inspector_spot(location), place.spot});
     }
     return stopovers;
 }
