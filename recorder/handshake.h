@@ -81,7 +81,7 @@ struct file_identity {
     bool shared; // such as /dev/null: opening it anew does not make it a sink
 };
 
-struct welcome {
+struct agent_settings {
     int launcher;
     struct file_identity stdout_file, stderr_file;
     bool counted, chaotic;

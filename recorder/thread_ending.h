@@ -2,7 +2,7 @@
 // an agent notes of that, in the memory that it shares with the launcher.
 #pragma once
 
-#include "recorder/node/function_id.h"
+#include "recorder/function_id.h"
 
 #include <stdatomic.h>
 

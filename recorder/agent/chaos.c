@@ -36,7 +36,7 @@ static THREAD_LOCAL struct {
 static uint64_t draw_below(uint64_t bound)
 {
     static THREAD_LOCAL uint64_t draws;
-    uint64_t bits = welcome.chaos_seed + ((uint64_t)welcome.process << 48) +
+    uint64_t bits = agent_settings.chaos_seed + ((uint64_t)agent_settings.process << 48) +
                     ((uint64_t)self.id << 32) + ++draws * 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;

@@ -50,14 +50,14 @@ static const char *choose_preload(const char *path, char *const *environment)
     if (length == strlen(preloaded_path()) && !memcmp(first, preloaded_path(), length))
         return NULL;
     if (is_relay(first, length)) {
-        report_unrecorded(path, " is under a `reprise record` of its own");
+        handshake_report_unrecorded(path, " is under a `reprise record` of its own");
         return NULL;
     }
     if (tolerates_agent(path))
         return kernel_call(SYS_access, preloaded_path(), R_OK) == 0 ? preloaded_path()
                                                                     : agent_path();
     if (!strcmp(basename(path), "node") || !strcmp(basename(path), "java"))
-        report_unrecorded(path, " is built for musl or another processor, or with ASan");
+        handshake_report_unrecorded(path, " is built for musl or another processor, or with ASan");
     return NULL;
 }
 

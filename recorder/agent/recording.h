@@ -4,15 +4,15 @@
 #include "recorder/handshake.h"
 #include "recorder/syscalls/calls.h"
 
-extern struct welcome welcome;
+extern struct agent_settings agent_settings;
 extern struct ring *ring;
 extern struct tree *tree;
 
 // Fills in the three above. False if this process is to run unrecorded.
-bool greet_launcher(char **argv);
+bool handshake_begin(char **argv);
 
 // Names a program that is about to start without the agent. `why` follows its path in a sentence.
-void report_unrecorded(const char *path, const char *why);
+void handshake_report_unrecorded(const char *path, const char *why);
 
 // Hands the agent on to each program that this process starts.
 bool follow_exec(void);

@@ -28,7 +28,7 @@ static bool ring_doorbell(void)
     last_rung = position();
     if (ring->closed || kernel_call(SYS_access, agent_path(), F_OK) == -ENOENT)
         return false;
-    kernel_call(SYS_kill, welcome.launcher, DOORBELL_SIGNAL);
+    kernel_call(SYS_kill, agent_settings.launcher, DOORBELL_SIGNAL);
     return true;
 }
 

@@ -11,13 +11,13 @@
 
 static void start_node(void)
 {
-    const char *fault = node_begin(&welcome.node, &self.selector);
+    const char *fault = node_begin(&agent_settings.node, &self.selector);
     if (fault) {
         tape_abandon("%s", fault);
         return;
     }
     endings_begin();
-    tape_settings(welcome.counted);
+    tape_settings(agent_settings.counted);
 }
 
 // A JVM exits on a thread of its own, off the tape.
@@ -30,7 +30,7 @@ static void note_exit(int status, void *pid)
 static void start_java(const char *library)
 {
     on_exit(note_exit, (void *)kernel_call(SYS_getpid));
-    const char *fault = jvm_begin(library, &welcome.jvm, &self.selector);
+    const char *fault = jvm_begin(library, &agent_settings.jvm, &self.selector);
     if (fault)
         tape_abandon("%s", fault);
 }
@@ -42,12 +42,12 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
     const char *jvm = running_in_java() ? jvm_load() : NULL;
     if (follow_exec() || running_in_node() || jvm)
         hide_preload(preloaded_path());
-    if ((running_in_node() || jvm) && greet_launcher(argv)) {
+    if ((running_in_node() || jvm) && handshake_begin(argv)) {
         if (jvm)
             start_java(jvm);
         else
             start_node();
-        if (welcome.chaotic)
+        if (agent_settings.chaotic)
             chaos_begin();
     }
     errno = saved_errno;

@@ -269,8 +269,8 @@ static enum sink sink_of(int descriptor)
     struct stat file;
     if (kernel_call(SYS_fstat, descriptor, &file) < 0)
         return SINK_NONE;
-    bool out = is_sink(descriptor, &file, welcome.stdout_file, STDOUT_FILENO);
-    bool err = is_sink(descriptor, &file, welcome.stderr_file, STDERR_FILENO);
+    bool out = is_sink(descriptor, &file, agent_settings.stdout_file, STDOUT_FILENO);
+    bool err = is_sink(descriptor, &file, agent_settings.stderr_file, STDERR_FILENO);
     if (err && (!out || descriptor == STDERR_FILENO))
         return SINK_STDERR;
     return out ? SINK_STDOUT : SINK_NONE;

@@ -8,34 +8,34 @@
 #include "recorder/launcher/record.h"
 #include "store/writer.h"
 
-struct admission {
+struct handshake {
     struct process process;
     ARRAY(struct elf_file) files; // one for each module
     struct ring *ring;
 };
 
 // What is the same for every process of a recording.
-struct reception {
+struct handshake_server {
     int tree_file;
-    struct welcome welcome;
+    struct agent_settings settings;
     char *known_build_id, *known_runtime; // of the Node that `welcome` describes
     bool (*probe)(const char *node);
     char *failed_build_id; // of the last Node to fail that
     library_list libraries;
 };
 
-bool reception_open(struct reception *reception, const struct record_options *options,
-                    struct error *error);
-void reception_close(struct reception *reception);
+bool handshake_server_open(struct handshake_server *server, const struct record_options *options,
+                           struct error *error);
+void handshake_server_close(struct handshake_server *server);
 
 // On success the process is running, and writing to its ring. On failure it runs unrecorded.
-bool admit(struct reception *reception, int connection, int pid, struct admission *admission,
-           struct error *error);
+bool handshake_accept(struct handshake_server *server, int connection, int pid,
+                      struct handshake *handshake, struct error *error);
 
 // Stores the process with its libraries, and to `pack` it, with its executable. That takes a while,
 // so it comes after the welcome.
-bool admission_store(struct reception *reception, struct admission *admission, bool pack,
+bool handshake_store(struct handshake_server *server, struct handshake *handshake, bool pack,
                      struct writer *writer, struct error *error);
 
 // Frees all but the ring.
-void admission_free(struct admission *admission);
+void handshake_free(struct handshake *handshake);

@@ -62,44 +62,44 @@ static bool note_refusal(struct processes *processes, int pid, const struct erro
     return stored;
 }
 
-bool processes_admit(struct processes *processes, int connection, int pid, struct error *error)
+bool processes_accept(struct processes *processes, int connection, int pid, struct error *error)
 {
     if (processes->full)
         return true;
     const struct record_options *options = processes->options;
     int id = (int)processes->list.count + 1;
-    processes->reception.welcome.process = id;
+    processes->handshakes.settings.process = id;
     // It waits for its welcome, so it is still there to be looked at.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
-    struct admission admission;
+    struct handshake handshake;
     struct error why;
     bool stored;
-    if (admit(&processes->reception, connection, pid, &admission, &why)) {
+    if (handshake_accept(&processes->handshakes, connection, pid, &handshake, &why)) {
         struct recorded *predecessor = find(processes, pid);
         if (predecessor)
             predecessor->has_successor = true;
-        admission.process.id = id;
-        admission.process.parent = parent;
+        handshake.process.id = id;
+        handshake.process.parent = parent;
         ARRAY_PUSH(&processes->list,
-                   (struct recorded){{admission.ring, id, .listener = options->listener, .pid = pid,
+                   (struct recorded){{handshake.ring, id, .listener = options->listener, .pid = pid,
                                       .path = options->path},
                                      pid,
                                      watch,
                                      STATUS_UNKNOWN,
-                                     .directory = copy_text(admission.process.directory),
+                                     .directory = copy_text(handshake.process.directory),
                                      .locator.files.read = originals_read});
         if (options->listener)
-            options->listener->process(options->listener->context, &admission.process);
-        if (options->pack && runs_java(&admission.process))
+            options->listener->process(options->listener->context, &handshake.process);
+        if (options->pack && runs_java(&handshake.process))
             options->warn("a JDK cannot be packed, so a replay will need the same one installed");
-        stored = admission_store(&processes->reception, &admission, options->pack,
+        stored = handshake_store(&processes->handshakes, &handshake, options->pack,
                                  processes->writer, error);
     } else {
         if (watch >= 0)
             close(watch);
         stored = note_refusal(processes, pid, &why, error);
     }
-    admission_free(&admission);
+    handshake_free(&handshake);
     return stored;
 }
 

@@ -3,8 +3,8 @@
 
 #include "recorder/launcher/drain.h"
 #include "recorder/launcher/handshake.h"
-#include "recorder/node/locator.h"
 #include "recorder/sources/capture.h"
+#include "recorder/sources/locator.h"
 
 struct recorded {
     struct drain drain; // its ring is NULL once its tape is over
@@ -24,7 +24,7 @@ struct recorded {
 
 struct processes {
     const struct record_options *options;
-    struct reception reception;
+    struct handshake_server handshakes;
     struct writer *writer;
     ARRAY(struct recorded) list; // by id
     struct originals originals;
@@ -40,7 +40,7 @@ struct processes {
 
 // Each of these fails only if the file does. The programs then run on unrecorded.
 
-bool processes_admit(struct processes *processes, int connection, int pid, struct error *error);
+bool processes_accept(struct processes *processes, int connection, int pid, struct error *error);
 
 // Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
 bool processes_drain(struct processes *processes, bool last, struct error *error);

@@ -64,13 +64,13 @@ bool kernel_can_record(struct error *error)
             processes_release(&(session)->processes);                                              \
     } while (0)
 
-static void admit_newcomers(struct session *session)
+static void accept_new_processes(struct session *session)
 {
     for (int connection, pid;
          (connection = accept4(session->launcher.socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
         if (peer_is_own_user(connection, &pid))
             WHILE_RECORDING(session,
-                            processes_admit(&session->processes, connection, pid, session->error));
+                            processes_accept(&session->processes, connection, pid, session->error));
         close(connection);
     }
     // Those that cannot be accepted would wait for ever. Closing the socket sends them away.
@@ -193,7 +193,7 @@ static void follow_command(struct session *session)
     for (bool last = false; !last;) {
         struct pollfd watched[] = {{session->launcher.socket, POLLIN}, {session->signals, POLLIN}};
         poll(watched, COUNT_OF(watched), DRAIN_INTERVAL_MS);
-        admit_newcomers(session);
+        accept_new_processes(session);
         pass_on_signals(session);
         reap_children(session);
         watch_disk(session);
@@ -361,7 +361,7 @@ bool record_command(const struct record_options *options, struct record_result *
     struct session session = {
         .options = options,
         .launcher = {.agent_file = -1, .socket = -1},
-        .processes = {options, .reception.tree_file = -1, .originals.listener = options->listener,
+        .processes = {options, .handshakes.tree_file = -1, .originals.listener = options->listener,
                       .complete = true},
         .status = STATUS_UNKNOWN,
         .error = error,
@@ -369,7 +369,7 @@ bool record_command(const struct record_options *options, struct record_result *
     sigset_t original_mask;
     take_signals(&session, &original_mask);
     session.failed = !options->path || !kernel_can_record(error) || !prepare_file(&session) ||
-                     !reception_open(&session.processes.reception, options, error) ||
+                     !handshake_server_open(&session.processes.handshakes, options, error) ||
                      !launcher_open(&session.launcher, error);
     bool has_run = run_command(&session, &original_mask);
     bool has_file = close_file(&session);
@@ -383,7 +383,7 @@ bool record_command(const struct record_options *options, struct record_result *
     free(session.processes.list.items);
     originals_free(&session.processes.originals);
     launcher_close(&session.launcher, session.deserted);
-    reception_close(&session.processes.reception);
+    handshake_server_close(&session.processes.handshakes);
     disk_free(&session.disk);
     disk_free(&session.final_disk);
     witness_stop(&session.witness);

@@ -2,7 +2,7 @@
 // Within a block it counts *positions*, the places where a debugger can pause.
 #pragma once
 
-#include "recorder/node/function_id.h"
+#include "recorder/function_id.h"
 #include "recorder/node/versions/symbols.h"
 
 struct moment {

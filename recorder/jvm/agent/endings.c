@@ -26,6 +26,6 @@ void jvm_follow_deaths(void)
 {
     if (!internals_are_known())
         return;
-    real_report_no_memory = internals_hook(JVM_RESPONSE_NO_MEMORY, report_no_memory);
-    real_report_crash = internals_hook(JVM_RESPONSE_CRASH, report_crash);
+    real_report_no_memory = internals_hook(JVM_REPORT_NO_MEMORY, report_no_memory);
+    real_report_crash = internals_hook(JVM_REPORT_CRASH, report_crash);
 }

@@ -1,8 +1,8 @@
 // Walks the JavaScript stack, in either agent.
 #pragma once
 
+#include "recorder/function_id.h"
 #include "recorder/node/agent/v8.h"
-#include "recorder/node/function_id.h"
 #include "recorder/node/versions/v8_frames.h"
 
 struct call_frame {

@@ -35,7 +35,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
     if (*name && (*map_url || is_typescript(name))) {
         tell_of_script(name, map_url);
         if (!ring->closed && !strstr(name, "/node_modules/"))
-            kernel_call(SYS_kill, welcome.launcher, DOORBELL_SIGNAL);
+            kernel_call(SYS_kill, agent_settings.launcher, DOORBELL_SIGNAL);
     }
     outside_enter();
     free(map_url);

@@ -2,7 +2,7 @@
 // collection is a sample of those, weighted by their sizes.
 #pragma once
 
-#include "recorder/node/function_id.h"
+#include "recorder/function_id.h"
 
 struct allocator {
     struct function_id function;

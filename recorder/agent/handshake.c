@@ -12,68 +12,68 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct welcome welcome;
+struct agent_settings agent_settings;
 struct ring *ring;
 struct tree *tree;
 
-static void put_text(FILE *greeting, const char *text)
+static void put_text(FILE *request, const char *text)
 {
     uint8_t head[1 + VARINT_MAX_SIZE];
     struct field field = {FIELD_BYTES, .size = strlen(text)};
-    fwrite(head, 1, (size_t)(encode_field_head(head, field) - head), greeting);
-    fputs(text, greeting);
+    fwrite(head, 1, (size_t)(encode_field_head(head, field) - head), request);
+    fputs(text, request);
 }
 
-static void put_link(FILE *greeting, const char *link)
+static void put_link(FILE *request, const char *link)
 {
     char target[PATH_MAX + 1] = "";
     kernel_call(SYS_readlink, link, target, PATH_MAX);
-    put_text(greeting, target);
+    put_text(request, target);
 }
 
-static void put_list(FILE *greeting, char **texts)
+static void put_list(FILE *request, char **texts)
 {
     for (; *texts; texts++)
-        put_text(greeting, *texts);
-    fputc(FIELD_END, greeting);
+        put_text(request, *texts);
+    fputc(FIELD_END, request);
 }
 
-static int put_loader(struct dl_phdr_info *module, size_t size, void *greeting)
+static int put_loader(struct dl_phdr_info *module, size_t size, void *request)
 {
     (void)size;
     if (module->dlpi_addr != getauxval(AT_BASE))
         return 0;
-    put_text(greeting, module->dlpi_name);
+    put_text(request, module->dlpi_name);
     return 1;
 }
 
 // The executable and the vDSO have no path.
-static int put_library(struct dl_phdr_info *module, size_t size, void *greeting)
+static int put_library(struct dl_phdr_info *module, size_t size, void *request)
 {
     (void)size;
     if (strchr(module->dlpi_name, '/') && module->dlpi_addr != getauxval(AT_BASE) &&
         module->dlpi_name != agent_path() && module->dlpi_name != preloaded_path())
-        put_text(greeting, module->dlpi_name);
+        put_text(request, module->dlpi_name);
     return 0;
 }
 
-static bool send_greeting(int launcher, char **argv)
+static bool send_request(int launcher, char **argv)
 {
     char *bytes = NULL;
     size_t size = 0;
-    FILE *greeting = open_memstream(&bytes, &size);
-    if (!greeting)
+    FILE *request = open_memstream(&bytes, &size);
+    if (!request)
         return false;
-    put_link(greeting, "/proc/self/exe");
-    put_link(greeting, "/proc/self/cwd");
-    if (!dl_iterate_phdr(put_loader, greeting))
-        put_text(greeting, "");
-    put_list(greeting, argv);
-    put_list(greeting, environ);
-    dl_iterate_phdr(put_library, greeting);
-    fputc(FIELD_END, greeting);
+    put_link(request, "/proc/self/exe");
+    put_link(request, "/proc/self/cwd");
+    if (!dl_iterate_phdr(put_loader, request))
+        put_text(request, "");
+    put_list(request, argv);
+    put_list(request, environ);
+    dl_iterate_phdr(put_library, request);
+    fputc(FIELD_END, request);
 
-    bool sent = fclose(greeting) == 0 && send_all(launcher, bytes, size);
+    bool sent = fclose(request) == 0 && send_all(launcher, bytes, size);
     free(bytes);
     return sent && shutdown(launcher, SHUT_WR) == 0;
 }
@@ -85,10 +85,10 @@ static void *map_shared(int descriptor, size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static bool take_welcome(int launcher)
+static bool receive_settings(int launcher)
 {
     int shared[2];
-    if (!receive_with_descriptors(launcher, &welcome, sizeof welcome, shared, 2))
+    if (!receive_with_descriptors(launcher, &agent_settings, sizeof agent_settings, shared, 2))
         return false;
     ring = map_shared(shared[0], sizeof *ring);
     tree = map_shared(shared[1], sizeof *tree);
@@ -96,7 +96,7 @@ static bool take_welcome(int launcher)
 }
 
 // Gives -1 if it has gone.
-static int call_launcher(void)
+static int connect_to_launcher(void)
 {
     struct sockaddr_un address;
     socklen_t size = handshake_address(agent_path(), &address);
@@ -108,19 +108,19 @@ static int call_launcher(void)
     return -1;
 }
 
-bool greet_launcher(char **argv)
+bool handshake_begin(char **argv)
 {
-    int launcher = call_launcher();
+    int launcher = connect_to_launcher();
     if (launcher < 0)
         return false;
-    bool welcomed = send_greeting(launcher, argv) && take_welcome(launcher);
+    bool is_accepted = send_request(launcher, argv) && receive_settings(launcher);
     close(launcher);
-    return welcomed;
+    return is_accepted;
 }
 
-void report_unrecorded(const char *path, const char *why)
+void handshake_report_unrecorded(const char *path, const char *why)
 {
-    int launcher = call_launcher();
+    int launcher = connect_to_launcher();
     if (launcher < 0)
         return;
     uint8_t head[1 + VARINT_MAX_SIZE];

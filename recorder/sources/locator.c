@@ -1,4 +1,4 @@
-#include "recorder/node/locator.h"
+#include "recorder/sources/locator.h"
 
 #include "base/urls.h"
 
