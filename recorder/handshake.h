@@ -1,15 +1,15 @@
-// What the launcher and a recording agent say to each other.
+// The handshake between the launcher and a recording agent, and the memory that they share.
 //
-// The agent connects to an abstract socket named after its own path, and sends a greeting as event
-// fields: its executable, directory and loader, then its arguments, environment and libraries, each
-// list closed by FIELD_END. The launcher answers with a `struct welcome` and two descriptors, the
-// ring and the tree, or hangs up to leave the process unrecorded. From then on there is only the
-// shared memory, so a process that is killed loses nothing. A greeting with only one text
-// says why a program that is being started cannot be recorded.
+// The agent connects to an abstract socket that is named after its own path. It sends a request as
+// event fields: its executable, directory, runtime and loader, and then its arguments, environment
+// and libraries, each list closed by FIELD_END. The launcher answers with a `struct agent_settings`
+// and two descriptors, for the ring and the tree, or it hangs up and the process runs unrecorded.
+// After that they use only the shared memory, so a process that is killed loses nothing.
+//
+// A request with only one text says why a program that is about to start cannot be recorded.
 #pragma once
 
-#include "recorder/jvm/symbols.h"
-#include "recorder/node/versions/symbols.h"
+
 #include "recorder/thread_ending.h"
 
 #include <signal.h>
@@ -22,9 +22,12 @@
 // Large enough to ride out a commit, small enough that touching its pages costs a short run little.
 enum { RING_SIZE = 4 << 20 };
 
-enum { JDWP_LOG_SIZE = 4 << 20 };
+enum { DEBUGGER_LOG_SIZE = 4 << 20 };
 
 enum { AGENT_PATH_SIZE = 64 };
+
+// Each runtime checks that its map of symbols fits in this.
+enum { AGENT_SYMBOLS_SIZE = 30 << 10 };
 
 // Sent to the launcher when a ring is filling up. Its default action is to do nothing.
 enum { DOORBELL_SIGNAL = SIGURG };
@@ -64,10 +67,9 @@ struct ring {
     struct ending_notes endings;
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 
-    // A live JDWP session's threads never have the baton, so its lines go round in here, unread
-    // until the tape ends.
-    _Atomic uint64_t jdwp_written;
-    char jdwp_log[JDWP_LOG_SIZE];
+    // Threads that serve a live debugger outside the tape never have the baton, so they write their
+    // log to this circular buffer. The launcher reads it when the tape ends.
+    _Atomic uint64_t debugger_log_written; char debugger_log[DEBUGGER_LOG_SIZE];
 };
 
 // Shared by all processes of a recording.
@@ -87,8 +89,7 @@ struct agent_settings {
     bool counted, chaotic;
     uint64_t chaos_seed;
     int process;
-    struct node_map node;
-    struct jvm_map jvm;
+    _Alignas(8) uint8_t symbols[AGENT_SYMBOLS_SIZE]; // in the runtime's own format
 };
 
 static inline socklen_t handshake_address(const char *agent_path, struct sockaddr_un *address)

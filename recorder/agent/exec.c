@@ -2,6 +2,7 @@
 // that it starts, even a cleared one. libc's execve is patched rather than interposed, because
 // execvp, posix_spawn, system and popen all reach it directly.
 #include "recorder/agent/recording.h"
+#include "recorder/agent/runtime.h"
 #include "recorder/launcher/relay.h"
 #include "recorder/preload.h"
 #include "recorder/syscalls/calls.h"
@@ -56,7 +57,7 @@ static const char *choose_preload(const char *path, char *const *environment)
     if (tolerates_agent(path))
         return kernel_call(SYS_access, preloaded_path(), R_OK) == 0 ? preloaded_path()
                                                                     : agent_path();
-    if (!strcmp(basename(path), "node") || !strcmp(basename(path), "java"))
+    if (agent_runtime_named(basename(path)))
         handshake_report_unrecorded(path, " is built for musl or another processor, or with ASan");
     return NULL;
 }

@@ -57,7 +57,7 @@ static int put_library(struct dl_phdr_info *module, size_t size, void *request)
     return 0;
 }
 
-static bool send_request(int launcher, char **argv)
+static bool send_request(int launcher, const char *runtime, char **argv)
 {
     char *bytes = NULL;
     size_t size = 0;
@@ -65,7 +65,7 @@ static bool send_request(int launcher, char **argv)
     if (!request)
         return false;
     put_link(request, "/proc/self/exe");
-    put_link(request, "/proc/self/cwd");
+    put_link(request, "/proc/self/cwd"); put_text(request, runtime);
     if (!dl_iterate_phdr(put_loader, request))
         put_text(request, "");
     put_list(request, argv);
@@ -108,12 +108,12 @@ static int connect_to_launcher(void)
     return -1;
 }
 
-bool handshake_begin(char **argv)
+bool handshake_begin(const char *runtime, char **argv)
 {
     int launcher = connect_to_launcher();
     if (launcher < 0)
         return false;
-    bool is_accepted = send_request(launcher, argv) && receive_settings(launcher);
+    bool is_accepted = send_request(launcher, runtime, argv) && receive_settings(launcher);
     close(launcher);
     return is_accepted;
 }

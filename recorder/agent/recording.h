@@ -9,7 +9,7 @@ extern struct ring *ring;
 extern struct tree *tree;
 
 // Fills in the three above. False if this process is to run unrecorded.
-bool handshake_begin(char **argv);
+bool handshake_begin(const char *runtime, char **argv);
 
 // Names a program that is about to start without the agent. `why` follows its path in a sentence.
 void handshake_report_unrecorded(const char *path, const char *why);
@@ -34,8 +34,7 @@ void tell_of_class(const char *origin, const char *path);
 // jdwp_transport.c: has the transport that libjdwp is about to load keep a log.
 void tap_jdwp_transport(bool announces_port);
 
-// endings.c: from now on, notes where a thread of Node was if it may be about to end.
-void endings_begin(void);
+
 
 // For a thread of Node. It may be some times too many.
 uint64_t milliseconds_since_event(void);

@@ -1,58 +1,45 @@
-// Runs before the program's own constructors. In a program that is neither Node nor Java, it only
-// hands the agent on, for one below.
-#include "recorder/node/agent/start.h"
+// The agent's entry point, which runs before the program's own constructors. In a program that is
+// not a runtime, the agent only passes itself on to the programs that this one starts.
 #include "recorder/agent/recording.h"
-#include "recorder/jvm/agent/jvm.h"
-#include "recorder/node/agent/hooks.h"
+#include "recorder/agent/runtime.h"
 #include "recorder/syscalls/modules.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-static void start_node(void)
+#pragma GCC visibility push(hidden)
+extern const struct agent_runtime runtimes_start[] __asm__("__start_agent_runtimes");
+extern const struct agent_runtime runtimes_end[] __asm__("__stop_agent_runtimes");
+#pragma GCC visibility pop
+
+const struct agent_runtime *agent_runtime_named(const char *name)
 {
-    const char *fault = node_begin(&agent_settings.node, &self.selector);
-    if (fault) {
-        tape_abandon("%s", fault);
-        return;
-    }
-    endings_begin();
-    tape_settings(agent_settings.counted);
+    for (const struct agent_runtime *runtime = runtimes_start; runtime < runtimes_end; runtime++)
+        if (!strcmp(runtime->name, name))
+            return runtime;
+    return NULL;
 }
 
-// A JVM exits on a thread of its own, off the tape.
-static void note_exit(int status, void *pid)
+static const struct agent_runtime *detect_runtime(void)
 {
-    if (kernel_call(SYS_getpid) == (long)pid)
-        ring->exit_status = (status & 0xff) + 1;
-}
-
-static void start_java(const char *library)
-{
-    on_exit(note_exit, (void *)kernel_call(SYS_getpid));
-    const char *fault = jvm_begin(library, &agent_settings.jvm, &self.selector);
-    if (fault)
-        tape_abandon("%s", fault);
+    for (const struct agent_runtime *runtime = runtimes_start; runtime < runtimes_end; runtime++)
+        if (runtime->detect())
+            return runtime;
+    return NULL;
 }
 
 __attribute__((constructor)) static void start_recording(int argc, char **argv)
 {
     (void)argc;
     int saved_errno = errno;
-    const char *jvm = running_in_java() ? jvm_load() : NULL;
-    if (follow_exec() || running_in_node() || jvm)
+    const struct agent_runtime *runtime = detect_runtime();
+    if (follow_exec() || runtime)
         hide_preload(preloaded_path());
-    if ((running_in_node() || jvm) && handshake_begin(argv)) {
-        if (jvm)
-            start_java(jvm);
-        else
-            start_node();
+    if (runtime && handshake_begin(runtime->name, argv)) {
+        const char *failure = runtime->start(agent_settings.symbols);
+        if (failure)
+            tape_abandon("%s", failure);
         if (agent_settings.chaotic)
             chaos_begin();
     }
     errno = saved_errno;
-}
-
-void javascript_begins(void)
-{
 }

@@ -110,21 +110,25 @@ static void read_version(const char *library, char version[32])
     free(home);
 }
 
-bool jvm_resolve(const char *path, const struct elf_file *library, struct jvm_map *map,
-                 char **runtime, struct error *error)
+char *jvm_resolve(const char *path, const struct elf_file *library, struct jvm_map *map,
+                 struct error *error)
 {
     char version[32] = "";
     read_version(path, version);
     long major = strtol(version, NULL, 10);
-    if (major < OLDEST_JDK || major > NEWEST_JDK)
-        return fail(error, "%s is of JDK %s, and reprise knows %d to %d", path,
+    if (major < OLDEST_JDK || major > NEWEST_JDK) {
+        fail_as(error, ERROR_UNSUPPORTED, "%s is of JDK %s, and reprise knows %d to %d", path,
                     *version ? version : "with no release file", OLDEST_JDK, NEWEST_JDK);
+        return NULL;
+    }
     *map = (struct jvm_map){0};
     struct search search = {.map = map, .library = library};
     elf_file_symbols(library, take_symbol, &search);
-    for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++)
-        if (!search.found[symbol])
-            return fail(error, "%s is stripped, or not HotSpot; use a build such as Temurin", path);
-    *runtime = format_text("java %s", version);
-    return true;
+    for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++) {
+        if (!search.found[symbol]) {
+            fail_as(error, ERROR_UNSUPPORTED, "%s is stripped, or not HotSpot; use a build such as Temurin", path);
+            return NULL;
+        }
+    }
+    return format_text("java %s", version);
 }

@@ -11,6 +11,5 @@ const struct module *find_jvm_module(const struct process *process);
 // The folder of the JDK that has this libjvm.so. The caller frees it.
 char *jvm_home(const char *library);
 
-// `*runtime` is such as "java 17.0.15".
-bool jvm_resolve(const char *path, const struct elf_file *library, struct jvm_map *map,
-                 char **runtime, struct error *error);
+// Gives a text such as "java 17.0.15", to be freed; or NULL.
+char *jvm_resolve(const char *path, const struct elf_file *library, struct jvm_map *map, struct error *error);

@@ -1,26 +1,36 @@
-// The launcher's half of the greeting in handshake.h: it learns what a new process is, and gives it
-// a ring.
+// The launcher's half of recorder/handshake.h. It learns what a new process is, and gives it a
+// ring.
 #pragma once
 
 #include "recorder/handshake.h"
 #include "recorder/launcher/elf_file.h"
 #include "recorder/launcher/libraries.h"
 #include "recorder/launcher/record.h"
+#include "recorder/runtime.h"
 #include "store/writer.h"
 
+// What the launcher has learnt from one process.
 struct handshake {
     struct process process;
+    const struct recorder_runtime *runtime;
     ARRAY(struct elf_file) files; // one for each module
     struct ring *ring;
 };
 
-// What is the same for every process of a recording.
-struct handshake_server {
-    int tree_file;
+// The result of resolving one engine. A failure is kept too, since a trial takes seconds.
+struct known_engine {
+    char *key;     // its build ID and path
+    char *version; // for `process->runtime`; or NULL, and `failure` says why
+    struct error failure;
     struct agent_settings settings;
-    char *known_build_id, *known_runtime; // of the Node that `welcome` describes
-    bool (*probe)(const char *node);
-    char *failed_build_id; // of the last Node to fail that
+};
+
+// What all the processes of a recording share.
+struct handshake_server {
+    const struct record_options *options;
+    int tree_file;
+    struct file_identity stdout_file, stderr_file;
+    ARRAY(struct known_engine *) engines;
     library_list libraries;
 };
 
@@ -28,13 +38,13 @@ bool handshake_server_open(struct handshake_server *server, const struct record_
                            struct error *error);
 void handshake_server_close(struct handshake_server *server);
 
-// On success the process is running, and writing to its ring. On failure it runs unrecorded.
-bool handshake_accept(struct handshake_server *server, int connection, int pid,
-                      struct handshake *handshake, struct error *error);
+// The caller sets the process's id and pid first. On success the process is running, and writing
+// to its ring. On failure it runs unrecorded.
+bool handshake_accept(struct handshake_server *server, int connection, struct handshake *handshake,
+                      struct error *error);
 
-// Stores the process with its libraries, and to `pack` it, with its executable. That takes a while,
-// so it comes after the welcome.
-bool handshake_store(struct handshake_server *server, struct handshake *handshake, bool pack,
+// Stores the process with its modules. That takes a while, so it comes after the answer.
+bool handshake_store(struct handshake_server *server, struct handshake *handshake,
                      struct writer *writer, struct error *error);
 
 // Frees all but the ring.

@@ -1,7 +1,6 @@
 #include "recorder/launcher/processes.h"
 
 #include "base/clock.h"
-#include "recorder/jvm/jdwp_log.h"
 #include "recorder/launcher/descendants.h"
 #include "recorder/launcher/endings.h"
 #include "recorder/launcher/marks.h"
@@ -68,32 +67,29 @@ bool processes_accept(struct processes *processes, int connection, int pid, stru
         return true;
     const struct record_options *options = processes->options;
     int id = (int)processes->list.count + 1;
-    processes->handshakes.settings.process = id;
-    // It waits for its welcome, so it is still there to be looked at.
+    // The process waits for the answer, so it can still be looked at in /proc.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
-    struct handshake handshake;
+    struct handshake handshake = {.process = {.id = id, .parent = parent, .pid = pid}};
     struct error why;
     bool stored;
-    if (handshake_accept(&processes->handshakes, connection, pid, &handshake, &why)) {
+    if (handshake_accept(&processes->handshakes, connection, &handshake, &why)) {
         struct recorded *predecessor = find(processes, pid);
         if (predecessor)
             predecessor->has_successor = true;
-        handshake.process.id = id;
-        handshake.process.parent = parent;
-        ARRAY_PUSH(&processes->list,
-                   (struct recorded){{handshake.ring, id, .listener = options->listener, .pid = pid,
+        struct recorded process = {
+            .drain = {.ring = handshake.ring, .process = id, .listener = options->listener, .pid = pid,
                                       .path = options->path},
-                                     pid,
-                                     watch,
-                                     STATUS_UNKNOWN,
-                                     .directory = copy_text(handshake.process.directory),
-                                     .locator.files.read = originals_read});
+            .runtime = handshake.runtime,
+            .pid = pid,
+            .watch = watch,
+            .status = STATUS_UNKNOWN,
+            .directory = copy_text(handshake.process.directory),
+            .locator.files.read = originals_read,
+        };
+        ARRAY_PUSH(&processes->list, process);
         if (options->listener)
             options->listener->process(options->listener->context, &handshake.process);
-        if (options->pack && runs_java(&handshake.process))
-            options->warn("a JDK cannot be packed, so a replay will need the same one installed");
-        stored = handshake_store(&processes->handshakes, &handshake, options->pack,
-                                 processes->writer, error);
+        stored = handshake_store(&processes->handshakes, &handshake, processes->writer, error);
     } else {
         if (watch >= 0)
             close(watch);
@@ -238,17 +234,20 @@ static bool store_senders(struct processes *processes, const struct drain *drain
     return stored;
 }
 
-// If it has gone round, its first line is cut off.
-static bool store_jdwp_log(struct processes *processes, const struct drain *drain,
+// If the log has wrapped around, its first line is incomplete, and is dropped.
+static bool store_debugger_log(struct processes *processes, const struct recorded *process,
                            struct error *error)
 {
+    if (!process->runtime->debugger_log_name)
+        return true;
+    const struct drain *drain = &process->drain;
     const struct ring *ring = drain->ring;
-    uint64_t written = ring->jdwp_written, turn = written % JDWP_LOG_SIZE;
+    uint64_t written = ring->debugger_log_written, turn = written % DEBUGGER_LOG_SIZE;
     struct buffer log = {0};
     if (written > turn)
-        buffer_append(&log, ring->jdwp_log + turn, JDWP_LOG_SIZE - turn);
-    buffer_append(&log, ring->jdwp_log, turn);
-    char *name = format_text(JDWP_LOG_NAME, drain->process);
+        buffer_append(&log, ring->debugger_log + turn, DEBUGGER_LOG_SIZE - turn);
+    buffer_append(&log, ring->debugger_log, turn);
+    char *name = process->runtime->debugger_log_name(drain->process);
     const char *text = (char *)log.data, *start = written > turn ? strchrnul(text, '\n') : text;
     size_t size = log.size - (size_t)(start - text);
     bool stored = !size || !writer_has_room(processes->writer, size, drain->max_size) ||
@@ -275,7 +274,7 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
         (why || (ring->is_replaced ? writer_add_fact(processes->writer, id, FACT_EXEC, "", error)
                                    : endings_store(processes->writer, &process->drain, error))) &&
         endings_store_last_turn(processes->writer, &process->drain, !why, error) &&
-        store_jdwp_log(processes, &process->drain, error);
+        store_debugger_log(processes, process, error);
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
     // A limit stops them all, and the user is told of that once. For the disk, that is at the end.

@@ -8,6 +8,7 @@
 
 struct recorded {
     struct drain drain; // its ring is NULL once its tape is over
+    const struct recorder_runtime *runtime;
     int pid;
     int watch; // a pidfd, or -1
     int status;

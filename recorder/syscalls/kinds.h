@@ -20,12 +20,7 @@ enum { RULES_WITH_JVM_INTERNALS = 2 };
 // libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
 
-static inline int latest_rules(bool is_java)
-{
-    if (is_java)
-        return JVM_RULES;
-    return NODE_RULES;
-}
+
 
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \

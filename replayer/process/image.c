@@ -3,6 +3,7 @@
 
 #include "recorder/launcher/embedded.h"
 #include "recorder/launcher/endings.h"
+#include "recorder/runtime.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/jvm_replay_agent_file.h"
 #include "replayer/process/sandbox.h"
@@ -186,7 +187,7 @@ static bool open_image(struct image *image, struct reader *reader, const struct 
                        struct error *error)
 {
     *image = (struct image){process, .tape = -1, .patience_ms = patience_for(reader_run(reader))};
-    if (process->rules > latest_rules(runs_java(process)))
+    if (!recorder_knows_rules(process))
         return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
                     reader_path(reader), reader_run(reader)->recorder);
     struct image_header *header = allocate(sizeof *header);

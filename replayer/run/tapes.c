@@ -1,5 +1,7 @@
 #include "replayer/run/tapes.h"
 
+#include "recorder/runtime.h"
+
 struct scan {
     event_visitor *visit;
     void *context;
@@ -19,7 +21,7 @@ static bool scan_piece(void *context, const uint8_t *data, size_t size, struct e
 bool scan_thread(struct reader *reader, const struct process *process, int thread,
                  event_visitor *visit, void *context, struct error *error)
 {
-    return process->rules > latest_rules(runs_java(process)) || thread >= process->threads ||
+    return !recorder_knows_rules(process) || thread >= process->threads ||
            reader_read_stream(reader, process->id, thread, scan_piece,
                               &(struct scan){visit, context}, error);
 }

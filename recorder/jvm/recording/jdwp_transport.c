@@ -52,9 +52,9 @@ static void note_packet(const jdwpPacket *packet, bool from_client)
         snprintf(line, sizeof line, JDWP_LOG_LINE, now.tv_sec * 1000000 + now.tv_nsec / 1000,
                  (uint64_t)tree->last_sequence, from_client, peer, head->id, command,
                  head->len - HEADER_SIZE, detail_of(packet, command, head->len - HEADER_SIZE));
-    uint64_t at = atomic_fetch_add(&ring->jdwp_written, (uint64_t)length);
+    uint64_t at = atomic_fetch_add(&ring->debugger_log_written, (uint64_t)length);
     for (int i = 0; i < length; i++)
-        ring->jdwp_log[at++ % JDWP_LOG_SIZE] = line[i];
+        ring->debugger_log[at++ % DEBUGGER_LOG_SIZE] = line[i];
     name_jdwp_command(name, command);
     if (from_client && changes_the_run(name))
         tape_abandon("the debugger at %s changed it with %s", peer, name);

@@ -1,10 +1,35 @@
-// The recording agent's parts of recorder/jvm/agent/jvm.h.
+// Starts to record a JVM, and defines the recording's half of recorder/jvm/agent/jvm.h.
 #include "recorder/agent/recording.h"
+#include "recorder/agent/runtime.h"
 #include "recorder/jvm/agent/jvm.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+static const char *hotspot_path;
+
+static bool detect(void)
+{
+    hotspot_path = running_in_java() ? jvm_load() : NULL;
+    return hotspot_path;
+}
+
+// A JVM exits on a thread of its own, which is not on the tape.
+static void note_exit(int status, void *pid)
+{
+    if (kernel_call(SYS_getpid) == (long)pid)
+        ring->exit_status = (status & 0xff) + 1;
+}
+
+static const char *start(const void *symbols)
+{
+    on_exit(note_exit, (void *)kernel_call(SYS_getpid));
+    return jvm_begin(hotspot_path, symbols, &self.selector);
+}
+
+AGENT_RUNTIME(hooks) = {.name = "java", .detect = detect, .start = start};
 
 const char *const jvm_mode_options[] = {NULL};
 
