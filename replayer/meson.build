@@ -147,7 +147,18 @@ secret_finding_sources = files(
   'redact/stand_ins.c',
 )
 
-replayer_sources = packing_sources + secret_finding_sources + files(
+timeline_sources = files(
+  'timeline/budget.c',
+  'timeline/checkpoints.c',
+  'timeline/first_pass.c',
+  'timeline/point.c',
+  'timeline/running.c',
+  'timeline/segments.c',
+  'timeline/start.c',
+  'timeline/timeline.c',
+)
+
+replayer_sources = timeline_sources + packing_sources + secret_finding_sources + files(
   'failures/causes.c',
   'failures/drafts.c',
   'failures/failures.c',
@@ -158,11 +169,11 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'jvm/failures/search.c',
   'jvm/jdk.c',
   'jvm/runtime.c',
-  'jvm/search/first_pass.c',
   'jvm/search/history.c',
   'jvm/search/moves.c',
   'jvm/search/stacks.c',
   'jvm/search/test_points.c',
+  'jvm/search/timeline_ops.c',
   'jvm/search/watchpoints.c',
   'node/failures/deaths.c',
   'node/failures/errors.c',
@@ -175,16 +186,13 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'node/scripts.c',
   'node/runtime.c',
   'node/search/blame.c',
-  'node/search/budget.c',
   'node/search/calls.c',
   'node/search/changes.c',
-  'node/search/checkpoints.c',
   'node/search/cursor.c',
   'node/search/errors.c',
   'node/search/heap_watch.c',
   'node/search/logs.c',
   'node/search/origins.c',
-  'node/search/pass.c',
   'node/search/pauses.c',
   'node/search/point.c',
   'node/search/prints.c',
@@ -195,6 +203,7 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'node/search/steps.c',
   'node/search/tasks.c',
   'node/search/tests.c',
+  'node/search/timeline_ops.c',
   'pack.c',
   'process/elf_sandbox.c',
   'process/fork_gate.c',
@@ -237,7 +246,6 @@ replayer_sources = packing_sources + secret_finding_sources + files(
   'run/tests.c',
   'run/thread_tests.c',
   'runtimes.c',
-  'timeline/point.c',
 )
 replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),

@@ -134,12 +134,19 @@ static bool start_jvm(struct server *server, struct error *error)
     if (!socket_listen_as_usual(&jdwp->socket, options->host, options->jdwp_port, USUAL_JDWP_PORT,
                                 "--jdwp-port", error))
         return false;
-    if (!(server->history = history_open(server->recorded.reader, options->process, error))) {
+    struct timeline_options shared = {.has_first_pass = true,
+                                      .memory = options->memory,
+                                      .wake = session_nudge,
+                                      .context = session};
+    struct timeline *timeline =
+        timeline_open(server->recorded.reader, options->process, 0, shared, error);
+    if (!timeline) {
         close(jdwp->socket.fd);
         return false;
     }
+    server->history = history_open_on(timeline, -1);
+    timeline_close(timeline);
     history_set_present(server->history, history_point(server->history, options->at));
-    history_tend(server->history, (struct tending){options->memory, session_nudge, session});
     if (!find_jvm_opening(server, error)) {
         close(jdwp->socket.fd);
         history_close(server->history);

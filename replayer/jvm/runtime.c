@@ -2,4 +2,5 @@
 
 const struct runtime_ops jvm_runtime = {
     .title = "Java",
+    .timeline = &jvm_timeline_ops,
 };

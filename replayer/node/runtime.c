@@ -2,4 +2,5 @@
 
 const struct runtime_ops node_runtime = {
     .title = "Node",
+    .timeline = &node_timeline_ops,
 };

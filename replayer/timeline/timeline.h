@@ -28,7 +28,10 @@ struct timeline_options {
     // Without a first pass there are only a few checkpoints, and no events. A runtime whose
     // searches need one gets it regardless.
     bool has_first_pass;
-    uint64_t memory; // for all of reprise and its replay processes, in bytes; with a first pass
+
+    // The bytes that reprise and its replay processes may take in all. With 0, or without a first
+    // pass, nothing is measured and a few checkpoints are kept.
+    uint64_t memory;
 
     // This is called, from any thread and with no lock held, when the first pass has new events or
     // is over, and when the present has moved. It may be NULL.
@@ -43,7 +46,8 @@ struct timeline *timeline_open(struct reader *reader, const struct process *proc
 // Counts one more reference, and gives the same timeline.
 struct timeline *timeline_share(struct timeline *timeline);
 
-// Gives up one reference. The last one ends all checkpoints and threads. NULL is fine.
+// Gives up one reference. The last one ends its threads and all its processes, even the copies that
+// it has given out. NULL is fine.
 void timeline_close(struct timeline *timeline);
 
 const struct process *timeline_process(const struct timeline *timeline);

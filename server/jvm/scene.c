@@ -7,17 +7,20 @@ bool jvm_open(struct session *session, struct scene *scene, struct error *error)
 {
     const struct history *shared =
         scene->process == session->options->process ? session->history : NULL;
-    struct history *own =
-        shared ? NULL : history_open(session->recorded->reader, scene->process, error);
-    if (own)
-        history_tend(own, (struct tending){session->options->memory, session_nudge, session});
-    else if (!shared)
+    struct timeline_options options = {.has_first_pass = true,
+                                       .memory = session->options->memory,
+                                       .wake = session_nudge,
+                                       .context = session};
+    struct timeline *own =
+        shared ? NULL : timeline_open(session->recorded->reader, scene->process, 0, options, error);
+    if (!own && !shared)
         return false;
     struct jvm_scene *jvm = scene->jvm = allocate(sizeof *jvm);
-    jvm->history = history_share(own ? own : shared, session->interrupt);
+    jvm->history =
+        own ? history_open_on(own, session->interrupt) : history_share(shared, session->interrupt);
     jvm->by_path = json_object();
     jvm->recorded = session->recorded;
-    history_close(own);
+    timeline_close(own);
     return true;
 }
 

@@ -1,17 +1,18 @@
-#include "base/clock.h"
-#include "replayer/jvm/search/past.h"
+#include "replayer/jvm/search/history.h"
 
-#include <inttypes.h>
-#include <poll.h>
-#include <stdio.h>
+#include "replayer/process/requests.h"
+#include "replayer/timeline/checkpoints.h"
+
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-// Until a tender has measured what they cost.
-enum { FIRST_MOST_CHECKPOINTS = 8 };
-
-enum { PASS_CHECK_MS = 2 };
+struct history {
+    struct timeline *timeline;
+    struct timeline_bookmark bookmark;
+    int process, interrupt;
+    _Atomic uint64_t progress;
+    _Atomic bool awaits_first_pass;
+};
 
 bool jvm_request(struct replica *replica, struct message request, const void *data,
                  struct observer observer, struct error *error)
@@ -40,176 +41,62 @@ bool jvm_ask(struct replica *replica, struct message request, struct jvm_query q
 struct history *history_open(struct reader *reader, const struct process *process,
                              struct error *error)
 {
-    struct image image;
-    struct replica *first = image_open(&image, reader, process, 0, TO_REPLAY, error)
-                                ? replica_start(&image, -1, error)
-                                : NULL;
-    image_close(&image);
-    enum outcome outcome =
-        first ? replica_await(first, (struct observer){0}, error) : OUTCOME_FAILED;
-    if (outcome != OUTCOME_PARKED) {
-        if (outcome == OUTCOME_ENDED)
-            fail(error, "the recording of process %d ends before its JVM has started", process->id);
-        replica_free(first);
-        return NULL;
-    }
-    struct past *past = allocate(sizeof *past);
-    *past = (struct past){replica_status(first).event,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .changed = PTHREAD_COND_INITIALIZER,
-                          .most_checkpoints = FIRST_MOST_CHECKPOINTS,
-                          .passed = END_OF_TIME,
-                          .process = process->id};
-    ARRAY_PUSH(&past->checkpoints, (struct checkpoint){first, past->start});
-    return history_share(&(struct history){past}, -1);
+    struct timeline *timeline =
+        timeline_open(reader, process, 0, (struct timeline_options){.purpose = TO_REPLAY}, error);
+    struct history *history = timeline ? history_open_on(timeline, -1) : NULL;
+    timeline_close(timeline);
+    return history;
+}
+
+struct history *history_open_on(struct timeline *timeline, int interrupt)
+{
+    struct history *history = allocate(sizeof *history);
+    *history = (struct history){
+        .timeline = timeline_share(timeline),
+        .bookmark = timeline_bookmark(timeline),
+        .process = timeline_process(timeline)->id,
+        .interrupt = interrupt,
+    };
+    return history;
 }
 
 struct history *history_share(const struct history *history, int interrupt)
 {
-    struct past *past = history->past;
-    struct history *handle = allocate(sizeof *handle);
-    pthread_mutex_lock(&past->lock);
-    past->users++;
-    *handle = (struct history){past, interrupt, past->moves};
-    pthread_mutex_unlock(&past->lock);
-    return handle;
+    return history_open_on(history->timeline, interrupt);
 }
 
 void history_close(struct history *history)
 {
     if (!history)
         return;
-    struct past *past = history->past;
+    timeline_close(history->timeline);
     free(history);
-    pthread_mutex_lock(&past->lock);
-    bool is_last = !--past->users;
-    pthread_cond_broadcast(&past->changed);
-    pthread_mutex_unlock(&past->lock);
-    if (!is_last)
-        return;
-    if (past->tending.nudge) {
-        eventfd_write(past->closing, 1);
-        pthread_join(past->tender, NULL);
-        close(past->closing);
-    }
-    ARRAY_EACH (checkpoint, &past->checkpoints)
-        replica_free(checkpoint->replica);
-    free(past->checkpoints.items);
-    free(past->news.data);
-    free(past->trouble);
-    free(past);
 }
 
 uint64_t history_start(const struct history *history)
 {
-    return history->past->start;
-}
-
-// The last up to that event, or else the first.
-static struct checkpoint *checkpoint_at(const struct past *past, uint64_t event)
-{
-    struct checkpoint *found = past->checkpoints.items;
-    ARRAY_EACH (checkpoint, &past->checkpoints)
-        found = checkpoint->event <= event ? checkpoint : found;
-    return found;
+    return timeline_start(history->timeline).event;
 }
 
 uint64_t history_checkpoint_before(const struct history *history, uint64_t event)
 {
-    struct past *past = history->past;
-    pthread_mutex_lock(&past->lock);
-    uint64_t found = event > past->start ? checkpoint_at(past, event - 1)->event : 0;
-    pthread_mutex_unlock(&past->lock);
-    return found;
+    return event > history_start(history) ? timeline_checkpoint_before(history->timeline, event - 1)
+                                          : 0;
 }
 
-static void drop(struct past *past, struct checkpoint *checkpoint)
-{
-    replica_free(checkpoint->replica);
-    const struct checkpoint *end = past->checkpoints.items + --past->checkpoints.count;
-    memmove(checkpoint, checkpoint + 1, (size_t)(end - checkpoint) * sizeof *checkpoint);
-}
-
-int64_t present_ms(const struct past *past)
-{
-    return checkpoint_at(past, past->present.event)->ms;
-}
-
-// They stay dense near the present: the one goes whose gap is smallest for its distance.
-void thin_out(struct past *past)
-{
-    while (past->checkpoints.count > past->most_checkpoints) {
-        struct checkpoint *all = past->checkpoints.items, *worst = all + 1;
-        const struct checkpoint *present = checkpoint_at(past, past->present.event);
-        double least = -1;
-        for (struct checkpoint *each = all + 1; each + 1 < all + past->checkpoints.count; each++) {
-            double worth = (double)(each[1].ms - each[-1].ms) /
-                           (double)(llabs(each->ms - present->ms) + NEAR_MS);
-            if (each != present && (least < 0 || worth < least))
-                least = worth, worst = each;
-        }
-        drop(past, worst);
-    }
-}
-
-// A second run over a stretch may be slower than the first, but the times must stay in order.
-static void keep(struct past *past, struct checkpoint *runner)
-{
-    pthread_mutex_lock(&past->lock);
-    size_t place = (size_t)(checkpoint_at(past, runner->event) - past->checkpoints.items) + 1;
-    struct checkpoint *all = past->checkpoints.items, kept = *runner;
-    if (place < past->checkpoints.count && kept.ms >= all[place].ms)
-        kept.ms = (all[place - 1].ms + all[place].ms) / 2;
-    kept.ms = runner->ms = kept.ms > all[place - 1].ms ? kept.ms : all[place - 1].ms;
-    if (all[place - 1].event != kept.event &&
-        (kept.replica = replica_fork(runner->replica, &(struct error){0}))) {
-        ARRAY_PUSH(&past->checkpoints, kept);
-        all = past->checkpoints.items;
-        memmove(all + place + 1, all + place, (past->checkpoints.count - 1 - place) * sizeof *all);
-        all[place] = kept;
-        thin_out(past);
-    }
-    pthread_mutex_unlock(&past->lock);
-}
-
-struct checkpoint runner_for(struct past *past, uint64_t event, int interrupt, struct error *error)
-{
-    pthread_mutex_lock(&past->lock);
-    struct checkpoint *nearest = checkpoint_at(past, event);
-    while (nearest > past->checkpoints.items && replica_is_lost(nearest->replica))
-        drop(past, nearest--);
-    struct checkpoint runner = {replica_fork(nearest->replica, error), nearest->event, nearest->ms};
-    pthread_mutex_unlock(&past->lock);
-    if (runner.replica)
-        replica_heed(runner.replica, interrupt);
-    return runner;
-}
-
-bool run_leg(struct past *past, struct checkpoint *runner, struct message request,
-             struct observer observer, struct error *error)
-{
-    int64_t began = steady_ms();
-    if (!jvm_request(runner->replica, request, NULL, observer, error))
-        return false;
-    runner->ms += steady_ms() - began;
-    runner->event = replica_status(runner->replica).event;
-    keep(past, runner);
-    return true;
-}
-
-// To overtake it would do its work twice.
+// Waits for the first pass to go past `event`, so that this range is not replayed twice.
 static bool await_first_pass(struct history *history, uint64_t event, struct error *error)
 {
-    for (struct past *past = history->past;;) {
-        pthread_mutex_lock(&past->lock);
-        uint64_t passed = past->passed;
-        pthread_mutex_unlock(&past->lock);
-        if (passed > event || passed == END_OF_TIME)
-            return true;
-        history->progress = passed;
-        if (poll(&(struct pollfd){history->interrupt, POLLIN}, 1, PASS_CHECK_MS) > 0)
-            return fail(error, "interrupted");
-    }
+    struct timeline *timeline = history->timeline;
+    struct first_pass_state pass = timeline_first_pass(timeline);
+    if (pass.is_over || pass.last_tick > event)
+        return true;
+    history->awaits_first_pass = true;
+    bool fine =
+        timeline_await_tick(timeline, event + (event < END_OF_TIME), history->interrupt, error);
+    history->progress = MIN(event, timeline_first_pass(timeline).last_tick);
+    history->awaits_first_pass = false;
+    return fine;
 }
 
 bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *error)
@@ -229,54 +116,57 @@ bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *er
            fail_as(error, ERROR_INVALID, "this run has no such point");
 }
 
+static struct replica *try_visit(struct history *history, struct jvm_point point,
+                                 struct error *error)
+{
+    struct replica *copy = timeline_run_to(history->timeline, point.event, history->interrupt,
+                                           &history->progress, error);
+    if (!copy || jvm_reach(copy, point, error))
+        return copy;
+    if (error->code == ERROR_INVALID)
+        point_fail_missing(point_from_jvm(history->process, point), error);
+    replica_free(copy);
+    return NULL;
+}
+
 struct replica *history_visit(struct history *history, struct jvm_point point, struct error *error)
 {
-    if (!await_first_pass(history, point.event, error))
-        return NULL;
-    struct checkpoint runner = runner_for(history->past, point.event, history->interrupt, error);
-    bool fine = runner.replica;
-    while (fine && runner.event < point.event && !is_at_end(runner.replica)) {
-        history->progress = runner.event;
-        fine = run_leg(history->past, &runner,
-                       (struct message){.type = JVM_REQUEST_RUN,
-                                        .run = {.until = point.event, .milliseconds = LEG_MS}},
-                       (struct observer){0}, error);
-    }
-    if (fine && jvm_reach(runner.replica, point, error))
-        return runner.replica;
-    if (error->code == ERROR_INVALID)
-        point_fail_missing(point_from_jvm(history->past->process, point), error);
-    replica_free(runner.replica);
-    return NULL;
+    struct replica *copy = NULL;
+    if (await_first_pass(history, point.event, error))
+        RETRY_IF_KILLED(error, copy = try_visit(history, point, error));
+    return copy;
 }
 
 void history_set_present(struct history *history, struct jvm_point point)
 {
-    struct past *past = history->past;
-    pthread_mutex_lock(&past->lock);
-    bool moves = !is_same_point(past->present, point);
-    past->present = point;
-    history->moves_seen = past->moves += moves;
-    pthread_cond_broadcast(&past->changed);
-    pthread_mutex_unlock(&past->lock);
-    if (moves && past->tending.nudge)
-        past->tending.nudge(past->tending.context);
+    timeline_set_present(history->timeline, &history->bookmark,
+                         point_from_jvm(history->process, point));
 }
 
 bool history_was_moved(struct history *history, struct jvm_point *point)
 {
-    struct past *past = history->past;
-    pthread_mutex_lock(&past->lock);
-    bool moved = history->moves_seen != past->moves;
-    history->moves_seen = past->moves;
-    *point = past->present;
-    pthread_mutex_unlock(&past->lock);
-    return moved;
+    struct point present;
+    bool was_moved = timeline_was_moved(history->timeline, &history->bookmark, &present);
+    *point = point_to_jvm(present);
+    return was_moved;
+}
+
+bool history_take_news(struct history *history, struct observer observer)
+{
+    timeline_take_events(history->timeline, &history->bookmark, observer);
+    return history->bookmark.has_all_events;
+}
+
+const char *history_trouble(const struct history *history)
+{
+    const struct error *error = timeline_first_pass(history->timeline).error;
+    return error ? error->text : NULL;
 }
 
 uint64_t history_progress(const struct history *history)
 {
-    return history->progress;
+    return history->awaits_first_pass ? timeline_first_pass(history->timeline).last_tick
+                                      : history->progress;
 }
 
 void history_note_progress(struct history *history, uint64_t event)
@@ -309,7 +199,7 @@ struct jvm_point history_point(const struct history *history, const char *text)
 
 bool history_check_point(struct history *history, struct point point, struct error *error)
 {
-    if (!point_check_owner(point, history->past->process, 0, error))
+    if (!point_check_owner(point, history->process, 0, error))
         return false;
     if (!point.part_count || point_is_test(point))
         return true;

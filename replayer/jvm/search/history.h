@@ -10,8 +10,8 @@
 
 struct history;
 
-// It runs the JVM up to its first Java code of the program's. All the replay processes die with the
-// thread that calls this.
+// Opens a timeline of its own, which has no first pass. That runs the JVM up to the program's first
+// Java code.
 struct history *history_open(struct reader *reader, const struct process *process,
                              struct error *error);
 
@@ -38,16 +38,6 @@ bool history_was_moved(struct history *history, struct jvm_point *point);
 // The event that this user's work has roughly come to. For any thread.
 uint64_t history_progress(const struct history *history);
 void history_note_progress(struct history *history, uint64_t event);
-
-// tender.c: a thread that makes a first pass over the run, and from then on keeps checkpoints dense
-// behind the present.
-struct tending {
-    uint64_t memory;              // for all of reprise and its replay processes, in bytes
-    void (*nudge)(void *context); // from any thread, when there is news or the present has moved
-    void *context;
-};
-
-void history_tend(struct history *history, struct tending tending);
 
 // Hands over what the first pass has reported since this user last asked. Says whether it is over.
 bool history_take_news(struct history *history, struct observer observer);

@@ -13,7 +13,7 @@ static bool last_of_user(struct cursor *cursor, struct position *position, struc
     struct window window = {before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
                             before.block + 1};
     bool fine =
-        gather_sightings(checkpoints_reach(cursor->course, window.from, error),
+        gather_sightings(cursor_reach(cursor, window.from, error),
                          (struct message){.type = REQUEST_WALK_USER, .walk.until = window.until},
                          NULL, &window, NULL, error);
     for (size_t i = window.positions.count; fine && i--;) {
@@ -37,7 +37,7 @@ static bool find_running(struct cursor *cursor, struct run_end end, struct posit
                          struct error *error)
 {
     uint64_t last_block;
-    if (!course_await(cursor->course, END_OF_TIME, &last_block, error) ||
+    if (!cursor_await_block(cursor, END_OF_TIME, &last_block, error) ||
         !find_last_up_to(cursor, end.block < last_block ? end.block : last_block, position, error))
         return false;
     ARRAY_EACH (candidate, &cursor->walked.positions)
@@ -62,11 +62,11 @@ bool cursor_blame_end(struct cursor *cursor, struct run_end end, struct position
 bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
                               struct error *error)
 {
-    struct replica_status place;
+    struct timeline_event place;
     *position = (struct position){0};
-    if (!find_start(cursor, error) || !course_find_event(cursor->course, event, &place, error))
+    if (!find_start(cursor, error) || !cursor_find_event(cursor, event, &place, error))
         return false;
-    uint64_t block = place.event_tick;
+    uint64_t block = place.tick;
     if (block < cursor->start.moment.block)
         return true;
     if (!walk_window(cursor, block, block + 1, error))

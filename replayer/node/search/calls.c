@@ -29,7 +29,6 @@ bool follow_call(struct cursor *cursor, struct pursuit pursuit, struct biography
 {
     if (!turn_into_sighting(cursor, &pursuit.anchor, error))
         return false;
-    struct course *course = cursor->course;
     struct activity runs = {0};
     activity_add(&runs, pursuit.elusive ? ACTIVITY_ANY : activity_of(pursuit.function));
     uint64_t block = pursuit.anchor.moment.block, from = block + 1;
@@ -39,11 +38,11 @@ bool follow_call(struct cursor *cursor, struct pursuit pursuit, struct biography
     *biography = (struct biography){0};
     for (uint64_t width = FIRST_WIDTH; from > 1 && !is_known(&pursuit, biography, field);
          width *= GROWTH) {
-        uint64_t until = course_skip_back(course, &runs, 1, from);
+        uint64_t until = segments_skip_back(cursor, &runs, 1, from);
         from = until > width ? until - width : 1;
-        from = until > from ? course_skip_forward(course, &runs, from, until) : from;
+        from = until > from ? segments_skip_forward(cursor, &runs, from, until) : from;
         struct replica *scout =
-            briefed(cursor, checkpoints_reach(course, from, error), FOR_WALKING, error);
+            briefed(cursor, cursor_reach(cursor, from, error), FOR_WALKING, error);
         struct answer answer = {RESPONSE_BIOGRAPHY, biography, sizeof *biography};
         bool fine = scout && replica_ask(scout, (struct message){REQUEST_FOLLOW, sizeof pursuit},
                                          &pursuit, &answer, error);

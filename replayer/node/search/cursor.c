@@ -14,18 +14,36 @@ struct cursor *cursor_open(struct reader *reader, const struct process *process,
         fail(error, "process %d is a JVM, and this works only on Node", process->id);
         return NULL;
     }
-    struct course *course = course_open(reader, process, thread, client, error);
-    if (!course)
-        return NULL;
+    struct timeline_options options = {
+        .purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY,
+        .memory = client.memory,
+        .wake = client.nudge,
+        .context = client.context,
+    };
+    struct timeline *timeline = timeline_open(reader, process, thread, options, error);
+    struct cursor *cursor = timeline ? cursor_open_on(timeline, client) : NULL;
+    timeline_close(timeline);
+    return cursor;
+}
+
+struct cursor *cursor_open_on(struct timeline *timeline, struct cursor_client client)
+{
     struct cursor *cursor = allocate(sizeof *cursor);
-    *cursor = (struct cursor){process->id, thread, course};
+    *cursor = (struct cursor){
+        .process = timeline_process(timeline)->id,
+        .thread = timeline_thread(timeline),
+        .timeline = timeline_share(timeline),
+        .bookmark = timeline_bookmark(timeline),
+        .client = client,
+        .tests = timeline_own(timeline),
+    };
     return cursor;
 }
 
 void cursor_close(struct cursor *cursor)
 {
     replica_free(cursor->present.replica);
-    course_close(cursor->course);
+    timeline_close(cursor->timeline);
     forget_pauses(cursor);
     free(cursor->scanned.items);
     free(cursor->walked.positions.items);
@@ -151,68 +169,78 @@ void cursor_settings_changed(struct cursor *cursor, enum purpose purpose)
 
 struct replica *cursor_latest(struct cursor *cursor, struct error *error)
 {
-    struct course *course = cursor->course;
-    pthread_mutex_lock(&course->lock);
-    struct replica *latest = checkpoints_copy_last(course, error);
-    uint64_t last_block =
-        course->legs.count ? course->legs.items[course->legs.count - 1].until - 1 : 0;
-    pthread_mutex_unlock(&course->lock);
-    if (!latest || replica_status(latest).tick >= last_block)
-        return latest;
-    replica_free(latest); // the one that was there has been killed
-    return checkpoints_run_to(course, last_block, course->client.interrupt, error);
+    return timeline_copy_latest(cursor->timeline, cursor->client.interrupt, error);
 }
 
 bool cursor_take_news(struct cursor *cursor, struct observer observer)
 {
-    struct course *course = cursor->course;
-    pthread_mutex_lock(&course->lock);
-    struct buffer news = course->news;
-    course->news = (struct buffer){0};
-    pthread_mutex_unlock(&course->lock);
-    for (size_t at = 0; at < news.size;) {
-        struct message response;
-        memcpy(&response, news.data + at, sizeof response);
-        observer.handle(observer.context, response, news.data + at + sizeof response);
-        at += sizeof response + response.size + 1;
-    }
-    free(news.data);
-    return news.size > 0;
+    return timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
 }
 
 const char *cursor_trouble(struct cursor *cursor)
 {
-    pthread_mutex_lock(&cursor->course->lock);
-    const char *trouble = cursor->course->trouble;
-    pthread_mutex_unlock(&cursor->course->lock);
-    return trouble;
+    const struct error *error = timeline_first_pass(cursor->timeline).error;
+    return error ? error->text : NULL;
 }
 
 bool cursor_is_empty(struct cursor *cursor)
 {
-    return course_is_empty(cursor->course);
-}
-
-bool cursor_await_end(struct cursor *cursor, struct error *error)
-{
-    return course_await(cursor->course, END_OF_TIME, &(uint64_t){0}, error);
-}
-
-uint64_t cursor_progress(struct cursor *cursor)
-{
-    struct course *course = cursor->course;
-    pthread_mutex_lock(&course->lock);
-    uint64_t event = course_event_near(course, course->awaited ? END_OF_TIME : cursor->progress);
-    pthread_mutex_unlock(&course->lock);
-    return event;
+    return timeline_first_pass(cursor->timeline).is_empty;
 }
 
 bool cursor_has_inspector(const struct cursor *cursor)
 {
-    return cursor->course->has_inspector;
+    bool has_started = timeline_checkpoint_before(cursor->timeline, END_OF_TIME) > 0;
+    return has_started && !node_status_of(timeline_start(cursor->timeline)).lacks_inspector;
+}
+
+uint64_t cursor_progress(struct cursor *cursor)
+{
+    return timeline_event_near(cursor->timeline,
+                               cursor->awaits_first_pass ? END_OF_TIME : cursor->progress);
+}
+
+bool cursor_await_block(struct cursor *cursor, uint64_t block, uint64_t *last_block,
+                        struct error *error)
+{
+    cursor->awaits_first_pass = timeline_first_pass(cursor->timeline).last_tick < block;
+    bool fine = timeline_await_tick(cursor->timeline, block, cursor->client.interrupt, error);
+    cursor->awaits_first_pass = false;
+    *last_block = timeline_first_pass(cursor->timeline).last_tick;
+    return fine;
+}
+
+bool cursor_await_end(struct cursor *cursor, struct error *error)
+{
+    return cursor_await_block(cursor, END_OF_TIME, &(uint64_t){0}, error);
 }
 
 bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error)
 {
-    return course_find_event(cursor->course, event, &(struct replica_status){0}, error);
+    cursor->awaits_first_pass = timeline_first_pass(cursor->timeline).last_event < event;
+    bool fine = timeline_await_event(cursor->timeline, event, cursor->client.interrupt, error);
+    cursor->awaits_first_pass = false;
+    return fine;
+}
+
+bool cursor_find_event(struct cursor *cursor, uint64_t event, struct timeline_event *found,
+                       struct error *error)
+{
+    if (!cursor_await_event(cursor, event, error))
+        return false;
+    *found = timeline_find_event(cursor->timeline, event);
+    return true;
+}
+
+struct replica *cursor_reach(struct cursor *cursor, uint64_t block, struct error *error)
+{
+    uint64_t last_block;
+    if (!cursor_await_block(cursor, block, &last_block, error))
+        return NULL;
+    if (!block || block > last_block) {
+        replica_fail_unexpected(OUTCOME_STOPPED, error);
+        return NULL;
+    }
+    timeline_set_focus(cursor->timeline, block);
+    return timeline_run_to(cursor->timeline, block, cursor->client.interrupt, NULL, error);
 }

@@ -79,7 +79,6 @@ struct cursor_stop {
 };
 
 // The first pass over the run goes on in the background. There is no present until a move arrives.
-// All the replay processes die with the thread that calls this.
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
                            struct cursor_client client, struct error *error);
 

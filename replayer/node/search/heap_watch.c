@@ -128,17 +128,17 @@ static bool send_out(struct twins *twins, struct replica *base, bool watches, bo
 static bool watch_window(struct twins *twins, uint64_t from, uint64_t until, bool each_position,
                          struct moment *change, struct error *error)
 {
-    struct course *course = twins->cursor->course;
+    struct cursor *cursor = twins->cursor;
     twins->cursor->progress = twins->from = from;
     twins->until = until;
     twins->each_position = each_position;
     twins->clock = (uint64_t)(steady_ms() + 1) * 1000000;
     twins->change = (struct answer){RESPONSE_CHANGE};
     struct replica *base =
-        checkpoints_reach(course, MIN(from, twins->watchpoint->anchor.moment.block), error);
+        cursor_reach(cursor, MIN(from, twins->watchpoint->anchor.moment.block), error);
     bool fine = false, late = true;
     for (uint64_t margins = 1; base && late && margins <= LATEST_MARGINS; margins *= GROWTH) {
-        twins->margin = margins * course->image.interrupt_margin;
+        twins->margin = margins * timeline_margin(cursor->timeline);
         late = false;
         fine =
             send_out(twins, base, false, &late, error) && send_out(twins, base, true, &late, error);

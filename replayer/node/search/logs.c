@@ -36,7 +36,7 @@ static bool scan_window(const struct search *search, struct window *window, int 
 {
     struct cursor *cursor = search->cursor;
     struct replica *scout =
-        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
+        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
                 FOR_LOGGING, error);
     struct collector collector = {(struct collection *)search->context, window};
     bool fine =
@@ -54,7 +54,7 @@ bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, 
     struct activity interest;
     struct collection collection = {PTHREAD_MUTEX_INITIALIZER, observer};
     uint64_t last_block;
-    if (!course_await(cursor->course, until - 1, &last_block, error))
+    if (!cursor_await_block(cursor, until - 1, &last_block, error))
         return false;
     until = until > last_block ? last_block + 1 : until;
     struct search search = {cursor, true, *from, until, &interest, scan_window, &collection};
@@ -84,8 +84,8 @@ struct replica *cursor_witness(struct cursor *cursor, const struct saying *sayin
                                const char *condition, struct observer observer, struct error *error)
 {
     struct position position;
-    struct replica *witness = !condition
-                                  ? checkpoints_copy_before(cursor->course, has_said, saying, error)
+    struct replica *witness = !condition ? timeline_copy_before(cursor->timeline, has_said, saying,
+                                                                cursor->client.interrupt, error)
                               : cursor_locate(cursor, saying->sighting, &position, error)
                                   ? visit(cursor, position.moment, error)
                                   : NULL;

@@ -68,7 +68,7 @@ static bool scan_window(const struct search *search, struct window *window, int 
 {
     struct cursor *cursor = search->cursor;
     struct replica *scout =
-        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
+        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
                 FOR_PAUSING, error);
     struct message request = {
         .type = REQUEST_SCAN,
@@ -160,7 +160,7 @@ static bool pause_from(struct cursor *cursor, uint64_t from, struct position *si
     struct search search = {cursor, .errand = scan_window};
     bool fine = true;
     for (uint64_t last_block; !sighting->moment.block &&
-                              (fine = course_await(cursor->course, from + 1, &last_block, error)) &&
+                              (fine = cursor_await_block(cursor, from + 1, &last_block, error)) &&
                               from <= last_block;) {
         const struct window *known = recall(cursor, from);
         if (!known) {
@@ -202,7 +202,8 @@ bool step_within(struct cursor *cursor, const struct cursor_move *move, struct w
 // On to the next checkpoint, where a search can take over, unless it knows better already.
 static uint64_t first_stretch_end(struct cursor *cursor, uint64_t block)
 {
-    uint64_t next = block + BLOCKS_AFTER_PAUSE, aligned = checkpoint_after(cursor->course, next);
+    uint64_t next = block + BLOCKS_AFTER_PAUSE,
+             aligned = timeline_checkpoint_after(cursor->timeline, next);
     return aligned == END_OF_TIME || recall(cursor, next) ? next : aligned;
 }
 
@@ -221,7 +222,7 @@ bool plan_forward(struct cursor *cursor, const struct cursor_move *move, struct 
         return false;
 
     uint64_t last_block;
-    if (!course_await(cursor->course, sighting.moment.block, &last_block, error))
+    if (!cursor_await_block(cursor, sighting.moment.block, &last_block, error))
         return false;
     if (sighting.moment.block && sighting.moment.block <= last_block)
         return locate(cursor, sighting, (struct moment){now.block, now.index + 1}, target, error);

@@ -71,20 +71,18 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
     if (!point.part_count)
         return cursor_blame_event(cursor, point.event, position, error);
     if (point_is_test(point)) {
-        const struct test_span *span =
-            thread_tests_find(&cursor->course->tests, point_attempt(point));
+        const struct test_span *span = thread_tests_find(cursor->tests, point_attempt(point));
         return span ? find_test_edge(cursor, span, point_is_test_end(point), position, error)
                     : point_fail_missing(point, error);
     }
-    struct replica_status found;
-    if (!find_start(cursor, error) ||
-        !course_find_event(cursor->course, point.event, &found, error))
+    struct timeline_event found;
+    if (!find_start(cursor, error) || !cursor_find_event(cursor, point.event, &found, error))
         return false;
 
-    uint64_t block = found.event_tick + point.parts[BLOCKS], last_block;
+    uint64_t block = found.tick + point.parts[BLOCKS], last_block;
     if (found.event != point.event || !block || block < point.parts[BLOCKS])
         return point_fail_missing(point, error);
-    if (!course_await(cursor->course, block, &last_block, error))
+    if (!cursor_await_block(cursor, block, &last_block, error))
         return false;
     if (block > last_block)
         return point_fail_missing(point, error);

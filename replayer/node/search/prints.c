@@ -53,9 +53,10 @@ static void hear(void *context, struct message response, const void *data)
 static void *run_job(void *context)
 {
     struct job *job = context;
-    struct course *course = job->cursor->course;
+    struct cursor *cursor = job->cursor;
     struct replica *scout = briefed(
-        job->cursor, checkpoints_approach(course, job->from, course->client.interrupt, &job->error),
+        job->cursor,
+        timeline_approach(cursor->timeline, job->from, cursor->client.interrupt, &job->error),
         FOR_LOGGING, &job->error);
     job->fine =
         scout && replica_run(scout,
@@ -116,13 +117,13 @@ static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct er
 // Windows go from one checkpoint to the next. A lone one is shared out among the cores.
 static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct error *error)
 {
-    struct course *course = queue->cursor->course;
+    struct cursor *cursor = queue->cursor;
     struct activity interest;
     if (!ask_interest(queue->cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error))
         return false;
-    end = course_skip_back(course, &interest, from, end);
-    while ((from = course_skip_forward(course, &interest, from, end)) < end) {
-        uint64_t until = checkpoint_after(course, from + 1);
+    end = segments_skip_back(cursor, &interest, from, end);
+    while ((from = segments_skip_forward(cursor, &interest, from, end)) < end) {
+        uint64_t until = timeline_checkpoint_after(cursor->timeline, from + 1);
         until = until < end ? until : end;
         uint64_t pieces = until < end ? 1 : usable_cores() - queue->count;
         uint64_t width = (until - from) / (pieces ? pieces : 1) + 1;
@@ -140,7 +141,7 @@ bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer obs
     struct queue queue = {cursor, observer};
     bool fine = true, any;
     for (uint64_t from = 1, last_block; fine; from = last_block + 1) {
-        if (!(fine = course_await(cursor->course, from, &last_block, error)) || last_block < from)
+        if (!(fine = cursor_await_block(cursor, from, &last_block, error)) || last_block < from)
             break;
         fine = bind(observer.context, &any, error) &&
                (!any || launch_all(&queue, from, last_block + 1, error));

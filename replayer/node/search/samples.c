@@ -31,8 +31,8 @@ struct replica *cursor_sample(struct cursor *cursor, struct position from, struc
         fail(error, "the range ends where it begins, or before");
         return NULL;
     }
-    for (uint64_t margin = cursor->course->image.interrupt_margin;; margin *= MARGIN_GROWTH) {
-        struct replica *scout = checkpoints_reach(cursor->course, first, error);
+    for (uint64_t margin = timeline_margin(cursor->timeline);; margin *= MARGIN_GROWTH) {
+        struct replica *scout = cursor_reach(cursor, first, error);
         enum outcome outcome =
             scout && replica_park(scout, (struct message){REQUEST_SAMPLE}, error) &&
                     start(observer.context, scout, FOR_WALKING, error)

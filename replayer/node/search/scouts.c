@@ -57,7 +57,7 @@ bool gather_sightings(struct replica *scout, struct message request, const void 
 struct replica *briefed(struct cursor *cursor, struct replica *scout, enum purpose purpose,
                         struct error *error)
 {
-    const struct cursor_client *client = &cursor->course->client;
+    const struct cursor_client *client = &cursor->client;
     if (!scout || !client->brief || client->brief(client->context, scout, purpose, error))
         return scout;
     replica_free(scout);
@@ -70,7 +70,7 @@ struct replica *visit(struct cursor *cursor, struct moment moment, struct error 
     if (present->replica && same_moment(moment, present->position.moment) &&
         !replica_is_lost(present->replica))
         return replica_fork(present->replica, error);
-    struct replica *replica = checkpoints_reach(cursor->course, moment.block, error);
+    struct replica *replica = cursor_reach(cursor, moment.block, error);
     if (!replica ||
         replica_park(replica, (struct message){.type = REQUEST_SEEK, .index = moment.index}, error))
         return replica;
@@ -85,8 +85,7 @@ bool walk_window(struct cursor *cursor, uint64_t from, uint64_t until, struct er
         return true;
     window->from = from;
     window->until = until;
-    struct replica *scout =
-        briefed(cursor, checkpoints_reach(cursor->course, from, error), FOR_WALKING, error);
+    struct replica *scout = briefed(cursor, cursor_reach(cursor, from, error), FOR_WALKING, error);
     if (run_gathering(
             scout,
             (struct message){.type = REQUEST_WALK, .walk = {.until = until, .deepest = UINT32_MAX}},
@@ -126,7 +125,7 @@ bool position_from(struct cursor *cursor, struct moment moment, struct position 
                    struct error *error)
 {
     for (uint64_t block = moment.block, last_block;; block = cursor->walked.until) {
-        if (!course_await(cursor->course, block, &last_block, error))
+        if (!cursor_await_block(cursor, block, &last_block, error))
             return false;
         if (block > last_block)
             break;
@@ -150,16 +149,15 @@ bool find_start(struct cursor *cursor, struct error *error)
 {
     if (cursor->start.moment.block)
         return true;
-    if (!course_await(cursor->course, 1, &(uint64_t){0}, error))
+    if (!cursor_await_block(cursor, 1, &(uint64_t){0}, error))
         return false;
     struct window window = {1, END_OF_TIME};
     struct position start;
     bool found =
-        gather_sightings(
-            checkpoints_approach(cursor->course, 1, cursor->course->client.interrupt, error),
-            (struct message){.type = REQUEST_SCAN,
-                             .scan = {.until = END_OF_TIME, .mode = SCAN_PROGRAM}},
-            NULL, &window, NULL, error) &&
+        gather_sightings(timeline_approach(cursor->timeline, 1, cursor->client.interrupt, error),
+                         (struct message){.type = REQUEST_SCAN,
+                                          .scan = {.until = END_OF_TIME, .mode = SCAN_PROGRAM}},
+                         NULL, &window, NULL, error) &&
         locate(cursor, window.positions.count ? *window.positions.items : (struct position){{1}},
                (struct moment){0}, &start, error);
     free(window.positions.items);
@@ -207,6 +205,6 @@ bool find_last_up_to(struct cursor *cursor, uint64_t block, struct position *las
 bool find_end(struct cursor *cursor, struct error *error)
 {
     uint64_t block;
-    return course_await(cursor->course, END_OF_TIME, &block, error) &&
+    return cursor_await_block(cursor, END_OF_TIME, &block, error) &&
            (cursor->end.moment.block || find_last_up_to(cursor, block, &cursor->end, error));
 }

@@ -1,9 +1,10 @@
 // The timeline's own parts: its state, and the errands that scouts run for it.
 #pragma once
 
-#include "replayer/node/search/course.h"
-
-#include <stdatomic.h>
+#include "base/threads.h"
+#include "replayer/node/search/cursor.h"
+#include "replayer/run/thread_tests.h"
+#include "replayer/timeline/checkpoints.h"
 
 typedef ARRAY(struct position) position_list;
 typedef ARRAY(struct function_id) function_list;
@@ -24,7 +25,12 @@ struct step {
 
 struct cursor {
     int process, thread;
-    struct course *course;
+    struct timeline *timeline;
+    struct timeline_bookmark bookmark;
+    struct cursor_client client;
+    const struct thread_tests *tests; // the timeline's
+    _Atomic bool awaits_first_pass;
+
     struct cursor_stop present;
     ARRAY(struct step) steps, leaps; // a leap may have passed over statements
     struct position start, end;      // in block 0 until they are needed
@@ -37,6 +43,29 @@ struct cursor {
     uint64_t interest_until; // as far as the scripts that it was worked out for go
     ARRAY(struct window) scanned;
 };
+
+// cursor.c
+
+// Waits until the first pass has come to `block`, or is over. Gives the last block that it has
+// seen.
+bool cursor_await_block(struct cursor *cursor, uint64_t block, uint64_t *last_block,
+                        struct error *error);
+
+// Waits likewise for an event. `*found` is the thread's last event up to that one, or zeroes.
+bool cursor_find_event(struct cursor *cursor, uint64_t event, struct timeline_event *found,
+                       struct error *error);
+
+// Gives a new process that is parked at the start of `block`, and moves the focus there.
+struct replica *cursor_reach(struct cursor *cursor, uint64_t block, struct error *error);
+
+// segments.c
+
+// Each narrows the blocks from `from` up to `until` at one end, and gives the new end. It leaves
+// out the segments in which nothing that is `wanted` happened.
+uint64_t segments_skip_back(struct cursor *cursor, const struct activity *wanted, uint64_t from,
+                            uint64_t until);
+uint64_t segments_skip_forward(struct cursor *cursor, const struct activity *wanted, uint64_t from,
+                               uint64_t until);
 
 // scouts.c
 

@@ -39,29 +39,31 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 
 static bool cut_last(struct search *search, struct window *window)
 {
-    struct course *course = search->cursor->course;
-    uint64_t until = course_skip_back(course, search->wanted, search->from, search->until);
+    struct cursor *cursor = search->cursor;
+    uint64_t until = segments_skip_back(cursor, search->wanted, search->from, search->until);
     uint64_t from = until - smaller(search->width, until - search->from);
-    uint64_t earlier = checkpoint_before(course, from), later = checkpoint_after(course, from - 1);
+    uint64_t earlier = timeline_checkpoint_before(cursor->timeline, from),
+             later = timeline_checkpoint_after(cursor->timeline, from - 1);
     if (later < until && until - later >= search->width / GROWTH && from > search->from)
         from = later;
     else if (search->width > FIRST_WIDTH && (until - earlier) / GROWTH <= search->width)
         from = larger(earlier, search->from);
     search->until = from;
-    *window = (struct window){course_skip_forward(course, search->wanted, from, until), until,
+    *window = (struct window){segments_skip_forward(cursor, search->wanted, from, until), until,
                               window->positions};
     return window->from < until;
 }
 
 static bool cut_first(struct search *search, struct window *window)
 {
-    struct course *course = search->cursor->course;
-    uint64_t from = course_skip_forward(course, search->wanted, search->from, search->until);
+    struct cursor *cursor = search->cursor;
+    uint64_t from = segments_skip_forward(cursor, search->wanted, search->from, search->until);
     uint64_t until =
-        smaller(checkpoint_after(course, from + smaller(search->width, search->until - from)),
+        smaller(timeline_checkpoint_after(cursor->timeline,
+                                          from + smaller(search->width, search->until - from)),
                 search->until);
     search->from = until;
-    *window = (struct window){from, course_skip_back(course, search->wanted, from, until),
+    *window = (struct window){from, segments_skip_back(cursor, search->wanted, from, until),
                               window->positions};
     return from < window->until;
 }
@@ -80,7 +82,7 @@ static bool run_jobs(struct search *search, struct error *error)
 {
     struct job *jobs = allocate(MOST_CORES * sizeof *jobs);
     size_t started = search->count;
-    int call_off = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->course->client.interrupt;
+    int call_off = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->client.interrupt;
     int further = either(call_off, interrupt);
     for (size_t i = 0; i < started; i++) {
         jobs[i] = (struct job){search, &search->windows[i], i ? further : interrupt};

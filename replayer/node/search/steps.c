@@ -113,7 +113,7 @@ static bool walk_watched(const struct search *search, struct window *window, int
     struct cursor *cursor = search->cursor;
     const struct watched *watched = search->context;
     struct replica *scout =
-        briefed(cursor, checkpoints_approach(cursor->course, window->from, interrupt, error),
+        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
                 FOR_WALKING, error);
     struct message request = {.type = REQUEST_WALK,
                               .size = watched->functions.count * sizeof(struct function_id),

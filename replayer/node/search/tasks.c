@@ -27,8 +27,9 @@ bool find_scheduling(struct cursor *cursor, struct task task, struct position *p
 {
     struct replica_status place = {0};
     *position = (struct position){0};
-    if (!run_to_task(checkpoints_copy_before(cursor->course, was_scheduled, &task, error), task,
-                     false, (struct observer){0}, &place, error))
+    if (!run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,
+                                          cursor->client.interrupt, error),
+                     task, false, (struct observer){0}, &place, error))
         return false;
     if (place.tick < cursor->start.moment.block)
         return true;
@@ -60,15 +61,15 @@ static void pass_on_caller(void *context, struct message response, const void *d
 bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
                           struct task *parent, struct error *error)
 {
-    struct course *course = cursor->course;
     struct listener listener = {observer};
     struct observer hearing = {pass_on_caller, &listener};
     struct replica_status place = {0};
-    bool fine = run_to_task(checkpoints_copy_before(course, was_scheduled, &task, error), task,
-                            false, hearing, &place, error) &&
-                (listener.heard || !place.tick ||
-                 run_to_task(checkpoints_reach(course, place.tick, error), task, true, hearing,
-                             &place, error));
+    bool fine =
+        run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,
+                                         cursor->client.interrupt, error),
+                    task, false, hearing, &place, error) &&
+        (listener.heard || !place.tick ||
+         run_to_task(cursor_reach(cursor, place.tick, error), task, true, hearing, &place, error));
     *parent = node_status_of(place).origin;
     return fine;
 }

@@ -42,8 +42,8 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
         else if (until - from > width)
             window.until = from + width;
         struct message request = {.type = REQUEST_WALK_USER, .walk.until = window.until};
-        bool fine = gather_sightings(checkpoints_reach(cursor->course, window.from, error), request,
-                                     NULL, &window, NULL, error);
+        bool fine = gather_sightings(cursor_reach(cursor, window.from, error), request, NULL,
+                                     &window, NULL, error);
         look_in(&window, search, &best);
         free(window.positions.items);
         if (!fine)
@@ -62,17 +62,16 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
 bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                     struct position *position, struct error *error)
 {
-    struct replica_status start, end;
-    if (!find_start(cursor, error) ||
-        !course_find_event(cursor->course, span->start, &start, error) ||
-        !course_find_event(cursor->course, span->end, &end, error))
+    struct timeline_event start, end;
+    if (!find_start(cursor, error) || !cursor_find_event(cursor, span->start, &start, error) ||
+        !cursor_find_event(cursor, span->end, &end, error))
         return false;
     struct user_search search = {
-        .from = start.event_tick ?: 1,
-        .until = end.event_tick + 1,
+        .from = start.tick ?: 1,
+        .until = end.tick + 1,
         .first_event = span->start + 1,
         .last_event = span->end,
-        .attempt = cursor->course->tests.switches.count ? (uint32_t)span->attempt : 0,
+        .attempt = cursor->tests->switches.count ? (uint32_t)span->attempt : 0,
         .backward = is_end,
     };
     // One that never ended may have gone on after the thread's last event.
