@@ -125,7 +125,7 @@ static bool examine(char *node)
     char *path = format_text("%s/trial.reprise", directory);
 
     struct error error;
-    bool works = show("the kernel can trap system calls", kernel_can_record(&error), &error);
+    bool works = show("the kernel can trap system calls", record_check_kernel(&error), &error);
     works &= show("the processor can switch fibers", machine_can_replay(&error), &error);
     works = works &&
             show(is_java(node) ? "Java records" : "Node records", record_trial(node, path, &error),

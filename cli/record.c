@@ -172,10 +172,10 @@ static void make_attempt(void *context, const char *path, struct attempt *attemp
     record.path = path;
     record.is_one_of_many = plan->runs;
     record.chaos_seed = seed_of(plan, attempt->number);
-    attempt->trouble = plan->no_path;
-    bool recorded = record_command(&record, result, &attempt->trouble);
+    attempt->recording_error = plan->no_path;
+    bool recorded = record_command(&record, result, &attempt->recording_error);
     if (recorded)
-        *attempt->trouble.text = 0;
+        *attempt->recording_error.text = 0;
     bool passed = !result->status && !result->cancelled;
     if (result->has_file && passed && record.keep == KEEP_FLAKY &&
         !may_be_flaky(path, recorded && result->has_gaps)) {
@@ -195,7 +195,7 @@ static void record_until_failure(struct plan *plan, const char *path, struct att
                                 .context = plan};
     struct error error;
     int made;
-    if (!make_attempts(&attempts, attempt, &made, &error))
+    if (!attempts_run(&attempts, attempt, &made, &error))
         die("%s", error.text);
     if (!attempt->is_last)
         say("%d run%s passed, so nothing was kept", made, made == 1 ? "" : "s");
@@ -253,18 +253,18 @@ static int run(int argc, char **argv)
         make_attempt(&plan, delivery.path, &attempt);
 
     struct record_result result = attempt.result;
-    char *name = result.has_file ? deliver(&delivery, &attempt.trouble) : NULL;
+    char *name = result.has_file ? deliver(&delivery, &attempt.recording_error) : NULL;
     if (!name && result.has_run)
         delivery_remove_older(&delivery);
     delivery_close(&delivery);
-    if (*attempt.trouble.text)
-        say("%s", attempt.trouble.text);
+    if (*attempt.recording_error.text)
+        say("%s", attempt.recording_error.text);
     if (name)
         sum_up_attempt(&plan, name, result);
     free(name);
     free(plan.shown_as);
-    return plan.is_strict && result.has_run && *attempt.trouble.text ? EXIT_REPRISE_FAILED
-                                                                     : result.status;
+    return plan.is_strict && result.has_run && *attempt.recording_error.text ? EXIT_REPRISE_FAILED
+                                                                             : result.status;
 }
 
 const struct command record_cli = {

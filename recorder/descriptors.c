@@ -25,7 +25,9 @@ bool send_all(int socket, const void *data, size_t size)
 bool send_with_descriptors(int socket, const void *data, size_t size, const int *descriptors,
                            size_t count)
 {
-    union control control = {.header = {CMSG_LEN(count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    union control control = {.header = {.cmsg_len = CMSG_LEN(count * sizeof(int)),
+                                        .cmsg_level = SOL_SOCKET,
+                                        .cmsg_type = SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), descriptors, count * sizeof(int));
     struct msghdr message = {
         .msg_iov = &(struct iovec){(void *)data, size},

@@ -58,7 +58,7 @@ static bool file_tolerates_agent(int file)
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
         return false;
 
-    struct program program = {file};
+    struct program program = {.file = file};
     ssize_t size = pread(file, program.segments, sizeof program.segments, (off_t)header.e_phoff);
     program.count = size < 0 ? 0 : (int)((size_t)size / sizeof *program.segments);
     if (program.count > header.e_phnum)
@@ -74,7 +74,7 @@ static bool file_tolerates_agent(int file)
     return true;
 }
 
-bool tolerates_agent(const char *path)
+bool preload_is_tolerated(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
@@ -85,7 +85,7 @@ bool tolerates_agent(const char *path)
 }
 
 // Gives the count of variables, and the index of LD_PRELOAD, or the count if there is none.
-static size_t survey(char *const *environment, size_t *preload)
+static size_t scan(char *const *environment, size_t *preload)
 {
     size_t count = 0;
     while (environment && environment[count])
@@ -96,16 +96,16 @@ static size_t survey(char *const *environment, size_t *preload)
     return count;
 }
 
-size_t preload_room(char *const *environment, const char *agent)
+size_t preload_size(char *const *environment, const char *agent)
 {
-    size_t preload, count = survey(environment, &preload);
+    size_t preload, count = scan(environment, &preload);
     return (count + 2) * sizeof(char *) + sizeof prefix + strlen(agent) +
            (preload < count ? strlen(environment[preload]) : 0);
 }
 
-char **add_preload(char *const *environment, const char *agent, void *room)
+char **preload_add(char *const *environment, const char *agent, void *room)
 {
-    size_t preload, count = survey(environment, &preload);
+    size_t preload, count = scan(environment, &preload);
     char **copy = room;
     for (size_t i = 0; i < count; i++)
         copy[i] = environment[i];
@@ -117,9 +117,9 @@ char **add_preload(char *const *environment, const char *agent, void *room)
     return copy;
 }
 
-const char *first_preload(char *const *environment, size_t *length)
+const char *preload_first(char *const *environment, size_t *length)
 {
-    size_t preload, count = survey(environment, &preload);
+    size_t preload, count = scan(environment, &preload);
     const char *value = preload < count ? environment[preload] + PREFIX_LENGTH : "";
     *length = strcspn(value, ": ");
     return value;

@@ -13,18 +13,18 @@ enum { SPINS_BEFORE_SLEEP = 400 };
 // A holder may wait for a lock that we cannot see, whose owner waits for the baton. It then loses
 // the baton, and takes it again at its next event. That puts the order at risk, so one that is not
 // known to be asleep, and may only be slow, gets many times as long.
-static const struct timespec patience = {.tv_nsec = 100000000};
-enum { PATIENCE_WITH_THE_WAKING = 30 };
+static const struct timespec timeout = {.tv_nsec = 100000000};
+enum { STALLS_IF_AWAKE = 30 };
 
 static _Atomic uint32_t baton;
 static _Atomic uint32_t asleep; // the mark of a holder that is in a futex call
 
-static THREAD_LOCAL bool is_impatient;
+static THREAD_LOCAL bool has_short_timeout;
 
 bool turns_are_strict;
 _Atomic int debugger_holds;
 
-static uint32_t own_mark(void)
+static uint32_t own_holder_id(void)
 {
     return (uint32_t)(self.id + 1) << 2;
 }
@@ -35,7 +35,7 @@ static bool sleep_while(uint32_t seen)
     if (!(seen & WANTED) && !atomic_compare_exchange_strong(&baton, &seen, seen | WANTED))
         return false;
     uint64_t before = ring->written;
-    long result = kernel_call(SYS_futex, &baton, FUTEX_WAIT_PRIVATE, seen | WANTED, &patience);
+    long result = kernel_call(SYS_futex, &baton, FUTEX_WAIT_PRIVATE, seen | WANTED, &timeout);
     return result == -ETIMEDOUT && ring->written == before;
 }
 
@@ -49,14 +49,14 @@ static int64_t nanoseconds_on(clockid_t clock)
 // A holder that uses the processor is only slow, but may also be spinning until we do something.
 static void give_up_if_stuck(int stalls)
 {
-    enum { PATIENCE_WITH_THE_BUSY = 600, IDLE_NS = 100000000 };
+    enum { STALLS_IF_BUSY = 600, IDLE_NS = 100000000 };
     static THREAD_LOCAL int64_t used_before;
-    if (stalls % PATIENCE_WITH_THE_WAKING != 1)
+    if (stalls % STALLS_IF_AWAKE != 1)
         return;
     int64_t used = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
     if (stalls > 1 && used - used_before < IDLE_NS)
         tape_abandon("a thread waited for another in a way that reprise cannot follow");
-    else if (stalls > (is_impatient ? PATIENCE_WITH_THE_WAKING : PATIENCE_WITH_THE_BUSY))
+    else if (stalls > (has_short_timeout ? STALLS_IF_AWAKE : STALLS_IF_BUSY))
         tape_abandon("a thread computed for %d s in code that never gives way to the others",
                      stalls / 10);
     used_before = used;
@@ -67,18 +67,18 @@ void tape_keep_strict_turns(void)
     turns_are_strict = true;
 }
 
-void tape_make_impatient(void)
+void tape_shorten_timeout(void)
 {
-    is_impatient = true;
+    has_short_timeout = true;
 }
 
 void tape_offer_turn(void)
 {
-    enum { PATIENCE_NS = 2000000 };
+    enum { TIMEOUT_NS = 2000000 };
     if (!(baton & WANTED))
         return;
     baton_release();
-    int64_t until = nanoseconds_on(CLOCK_MONOTONIC) + PATIENCE_NS;
+    int64_t until = nanoseconds_on(CLOCK_MONOTONIC) + TIMEOUT_NS;
     for (uint64_t written = ring->written;
          !baton && written == ring->written && nanoseconds_on(CLOCK_MONOTONIC) < until;)
         kernel_call(SYS_sched_yield);
@@ -86,13 +86,12 @@ void tape_offer_turn(void)
 
 void baton_take(void)
 {
-    uint32_t mine = own_mark(), others = 0;
+    uint32_t mine = own_holder_id(), others = 0;
     int stalls = 0;
     for (int spins = 0; !tape_abandoned; spins++) {
         uint32_t seen = atomic_load_explicit(&baton, memory_order_relaxed);
         uint32_t holder = seen & ~FLAGS;
-        bool stalled =
-            !turns_are_strict && stalls >= (asleep == holder ? 1 : PATIENCE_WITH_THE_WAKING);
+        bool stalled = !turns_are_strict && stalls >= (asleep == holder ? 1 : STALLS_IF_AWAKE);
         if (!holder || holder == mine || (stalled && !(seen & IN_EVENT))) {
             if (atomic_compare_exchange_strong(&baton, &seen,
                                                mine | IN_EVENT | (seen & WANTED) | others)) {
@@ -123,7 +122,7 @@ void baton_release(void)
 {
     uint32_t seen = atomic_load_explicit(&baton, memory_order_relaxed);
     do {
-        if ((seen & ~FLAGS) != own_mark())
+        if ((seen & ~FLAGS) != own_holder_id())
             return;
     } while (!atomic_compare_exchange_weak(&baton, &seen, 0));
     if (seen & WANTED)
@@ -132,7 +131,7 @@ void baton_release(void)
 
 long baton_futex(const struct call *call)
 {
-    uint32_t mine = own_mark();
+    uint32_t mine = own_holder_id();
     if ((baton & ~FLAGS) == mine)
         asleep = mine;
     long result = call_kernel(call);

@@ -22,8 +22,9 @@ struct delay {
     _Atomic uint64_t rests_until_us;
 };
 
-static struct delay starved_job = {3, 25000, 4}, starved_loop = {8, 25000, 4},
-                    preemption = {16, 50, 6};
+static struct delay starved_job = {.odds = 3, .shortest_us = 25000, .doublings = 4},
+                    starved_loop = {.odds = 8, .shortest_us = 25000, .doublings = 4},
+                    preemption = {.odds = 16, .shortest_us = 50, .doublings = 6};
 
 // What the thread's event loop was last told that it can read from, and that is not closing. libuv
 // takes a short read from one that is closing for its end.
@@ -105,7 +106,7 @@ static bool take_if_readable(int descriptor)
     return false;
 }
 
-static void maybe_shorten(struct call *read)
+static void maybe_shorten_read(struct call *read)
 {
     int descriptor = (int)read->arguments[0], waiting = 0;
     if (!take_if_readable(descriptor) || draw_below(SHORT_READ_ODDS))
@@ -122,7 +123,7 @@ static void before_call(struct call *call)
 {
     maybe(call->number == SYS_epoll_pwait ? &starved_loop : &preemption);
     if (call->number == SYS_read || call->number == SYS_recvfrom)
-        maybe_shorten(call);
+        maybe_shorten_read(call);
 }
 
 static void shuffle(struct epoll_event *events, size_t count)
@@ -155,6 +156,9 @@ static void before_job(void)
 
 void chaos_begin(void)
 {
-    static const struct chaos hooks = {before_call, after_call, before_job, draw_below};
+    static const struct chaos hooks = {.before_call = before_call,
+                                       .after_call = after_call,
+                                       .before_job = before_job,
+                                       .draw_below = draw_below};
     chaos = &hooks;
 }

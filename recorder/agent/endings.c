@@ -29,7 +29,7 @@ static void add_frame(uintptr_t address)
     struct native_frame *frame = &notes->frames[notes->frame_count];
     memset(frame, 0, sizeof *frame);
     frame->address = address - bias;
-    frame->is_addon = loaded_late((const void *)address);
+    frame->is_addon = modules_loaded_late((const void *)address);
     if (*path)
         memcpy(frame->path, path, strnlen(path, sizeof frame->path - 1));
     else
@@ -66,11 +66,11 @@ static bool has_stack_to_unwind(const ucontext_t *context)
 static void unwind(void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    if (!belongs_to_a_module((const void *)registers[REG_RIP])) {
+    if (!modules_contain((const void *)registers[REG_RIP])) {
         registers[REG_RIP] = *(const greg_t *)registers[REG_RSP] - 1;
         registers[REG_RSP] += sizeof(greg_t);
     }
-    if (!belongs_to_a_module((const void *)registers[REG_RIP]))
+    if (!modules_contain((const void *)registers[REG_RIP]))
         return;
     add_frame((uintptr_t)registers[REG_RIP]);
     if (_Unwind_Backtrace && _Unwind_GetIPInfo && has_stack_to_unwind(context))
@@ -91,4 +91,3 @@ void endings_note_frames(ucontext_t *context)
     registers[REG_RSP] = stack;
     is_noting_frames = false;
 }
-

@@ -29,12 +29,12 @@ const char *__asan_default_options(void)
 static int note_relay(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size, (void)context;
-    if (is_relay(module->dlpi_name, strlen(module->dlpi_name)))
+    if (relay_is_path(module->dlpi_name, strlen(module->dlpi_name)))
         relay_path = module->dlpi_name;
     return relay_path != NULL;
 }
 
-const char *preloaded_path(void)
+const char *exec_preloaded_path(void)
 {
     return relay_path ?: agent_path();
 }
@@ -47,16 +47,16 @@ static const char *choose_preload(const char *path, char *const *environment)
         kernel_call(SYS_access, path, X_OK) != 0)
         return NULL;
     size_t length;
-    const char *first = first_preload(environment, &length);
-    if (length == strlen(preloaded_path()) && !memcmp(first, preloaded_path(), length))
+    const char *first = preload_first(environment, &length);
+    if (length == strlen(exec_preloaded_path()) && !memcmp(first, exec_preloaded_path(), length))
         return NULL;
-    if (is_relay(first, length)) {
+    if (relay_is_path(first, length)) {
         handshake_report_unrecorded(path, " is under a `reprise record` of its own");
         return NULL;
     }
-    if (tolerates_agent(path))
-        return kernel_call(SYS_access, preloaded_path(), R_OK) == 0 ? preloaded_path()
-                                                                    : agent_path();
+    if (preload_is_tolerated(path))
+        return kernel_call(SYS_access, exec_preloaded_path(), R_OK) == 0 ? exec_preloaded_path()
+                                                                         : agent_path();
     if (agent_runtime_named(basename(path)))
         handshake_report_unrecorded(path, " is built for musl or another processor, or with ASan");
     return NULL;
@@ -66,14 +66,14 @@ long exec_with_agent(const char *path, char *const *argv, char *const *environme
 {
     void *on_stack[ROOM_ON_STACK / sizeof(void *)];
     const char *preload = choose_preload(path, environment);
-    size_t size = preload ? preload_room(environment, preload) : 0;
+    size_t size = preload ? preload_size(environment, preload) : 0;
     long mapped = 0;
     if (preload) {
         if (size > sizeof on_stack)
             mapped = kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (!kernel_failed(mapped))
-            environment = add_preload(environment, preload, mapped ? (void *)mapped : on_stack);
+            environment = preload_add(environment, preload, mapped ? (void *)mapped : on_stack);
     }
     long failure = kernel_call(SYS_execve, path, argv, environment);
     if (mapped > 0)
@@ -84,17 +84,17 @@ long exec_with_agent(const char *path, char *const *argv, char *const *environme
 static int execute(const char *path, char *const *argv, char *const *environment)
 {
     if (on_tape())
-        return (int)call_directly(
-            &(struct call){SYS_execve, {(long)path, (long)argv, (long)environment}});
+        return (int)call_directly(&(struct call){
+            .number = SYS_execve, .arguments = {(long)path, (long)argv, (long)environment}});
     errno = (int)-exec_with_agent(path, argv, environment);
     return -1;
 }
 
-bool follow_exec(void)
+bool exec_begin(void)
 {
     dl_iterate_phdr(note_relay, NULL);
     uint8_t jump[FAR_JUMP_SIZE];
-    write_far_jump(jump, execute);
-    void *in_libc = libc_function("execve");
+    patch_write_far_jump(jump, execute);
+    void *in_libc = modules_libc_function("execve");
     return in_libc && patch_code(in_libc, jump, sizeof jump);
 }

@@ -19,7 +19,7 @@ struct tree *tree;
 static void put_text(FILE *request, const char *text)
 {
     uint8_t head[1 + VARINT_MAX_SIZE];
-    struct field field = {FIELD_BYTES, .size = strlen(text)};
+    struct field field = {.type = FIELD_BYTES, .size = strlen(text)};
     fwrite(head, 1, (size_t)(encode_field_head(head, field) - head), request);
     fputs(text, request);
 }
@@ -52,7 +52,7 @@ static int put_library(struct dl_phdr_info *module, size_t size, void *request)
 {
     (void)size;
     if (strchr(module->dlpi_name, '/') && module->dlpi_addr != getauxval(AT_BASE) &&
-        module->dlpi_name != agent_path() && module->dlpi_name != preloaded_path())
+        module->dlpi_name != agent_path() && module->dlpi_name != exec_preloaded_path())
         put_text(request, module->dlpi_name);
     return 0;
 }
@@ -65,7 +65,8 @@ static bool send_request(int launcher, const char *runtime, char **argv)
     if (!request)
         return false;
     put_link(request, "/proc/self/exe");
-    put_link(request, "/proc/self/cwd"); put_text(request, runtime);
+    put_link(request, "/proc/self/cwd");
+    put_text(request, runtime);
     if (!dl_iterate_phdr(put_loader, request))
         put_text(request, "");
     put_list(request, argv);
@@ -124,7 +125,7 @@ void handshake_report_unrecorded(const char *path, const char *why)
     if (launcher < 0)
         return;
     uint8_t head[1 + VARINT_MAX_SIZE];
-    struct field field = {FIELD_BYTES, .size = strlen(path) + strlen(why)};
+    struct field field = {.type = FIELD_BYTES, .size = strlen(path) + strlen(why)};
     if (send_all(launcher, head, (size_t)(encode_field_head(head, field) - head)) &&
         send_all(launcher, path, strlen(path)))
         send_all(launcher, why, strlen(why));

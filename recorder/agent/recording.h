@@ -15,29 +15,27 @@ bool handshake_begin(const char *runtime, char **argv);
 void handshake_report_unrecorded(const char *path, const char *why);
 
 // Hands the agent on to each program that this process starts.
-bool follow_exec(void);
+bool exec_begin(void);
 
 // Calls execve so that the new program has the agent too. Gives the negated errno.
 long exec_with_agent(const char *path, char *const *argv, char *const *environment);
 
-// After follow_exec(), gives what LD_PRELOAD had for the agent: usually the relay (relay.h).
-const char *preloaded_path(void);
+// After exec_begin(), gives what LD_PRELOAD had for the agent: usually the relay (relay.h).
+const char *exec_preloaded_path(void);
 
 // Has the launcher keep the sources that a script was made from. Not for use inside an event.
-void tell_of_script(const char *name, const char *map_url);
-void tell_of_detached_map(const char *script, const char *map_url); // which the script lacks
+void tape_note_script(const char *name, const char *map_url);
+void tape_note_detached_map(const char *script, const char *map_url); // which the script lacks
 
 // Likewise for a class. `origin` is its code source's URL, and `path` is from the root of the
 // sources.
-void tell_of_class(const char *origin, const char *path);
+void tape_note_class(const char *origin, const char *path);
 
 // jdwp_transport.c: has the transport that libjdwp is about to load keep a log.
-void tap_jdwp_transport(bool announces_port);
-
-
+void jdwp_transport_tap(bool announces_port);
 
 // For a thread of Node. It may be some times too many.
-uint64_t milliseconds_since_event(void);
+uint64_t tape_ms_since_event(void);
 
 // Disturbs the program from now on, as the welcome's seed says.
 void chaos_begin(void);

@@ -32,8 +32,8 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
     (void)argc;
     int saved_errno = errno;
     const struct agent_runtime *runtime = detect_runtime();
-    if (follow_exec() || runtime)
-        hide_preload(preloaded_path());
+    if (exec_begin() || runtime)
+        modules_hide_preload(exec_preloaded_path());
     if (runtime && handshake_begin(runtime->name, argv)) {
         const char *failure = runtime->start(agent_settings.symbols);
         if (failure)

@@ -70,7 +70,7 @@ static void put_event_head(enum event_kind kind)
     last_sequence = sequence;
 }
 
-uint64_t milliseconds_since_event(void)
+uint64_t tape_ms_since_event(void)
 {
     return (__builtin_ia32_rdtsc() - cycles_at_event) / FEWEST_CYCLES_A_MS;
 }
@@ -93,7 +93,7 @@ static void note_long_stretch(void)
         return;
     put_event_head(EVENT_STRETCH);
     tape_integer((int64_t)stretch_ms);
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
 }
 
 // Node reads the clock at each turn of its loop, but a JVM may never do so.
@@ -114,7 +114,7 @@ static void note_time(void)
     tape_integer(0);
     int64_t reading = tape_integer(steady.tv_sec * 1000000000 + steady.tv_nsec);
     atomic_store_explicit(&ring->endings.last_event_ns, reading, memory_order_relaxed);
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
 }
 
 static _Atomic unsigned warnings_wanted, warnings_given;
@@ -169,7 +169,7 @@ void tape_begin(enum event_kind kind)
 
 void tape_end(void)
 {
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
     ring_publish();
     self.parked = false;
     if (!baton_is_shared)
@@ -182,14 +182,14 @@ void tape_end(void)
 
 void tape_end_with_exit(int status)
 {
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
     ring_publish();
     ring->exit_status = status + 1;
 }
 
 long tape_end_with_exec(const char *path, char *const *argv, char *const *environment)
 {
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
     ring_publish();
     ring->is_replaced = true;
     long failure = OUTSIDE(exec_with_agent(path, argv, environment));
@@ -207,7 +207,7 @@ void tape_yield(void)
 
 int64_t tape_integer(int64_t value)
 {
-    put_field((struct field){FIELD_INTEGER, .integer = value});
+    put_field((struct field){.type = FIELD_INTEGER, .integer = value});
     return value;
 }
 
@@ -219,13 +219,13 @@ size_t tape_size(size_t size, size_t limit)
 
 void tape_bytes(void *data, size_t size)
 {
-    put_field((struct field){FIELD_BYTES, .data = data, .size = size});
+    put_field((struct field){.type = FIELD_BYTES, .data = data, .size = size});
 }
 
 const void *tape_view(const void *data, size_t *size)
 {
     if (offered_library)
-        put_field((struct field){FIELD_BLOB, offered_library});
+        put_field((struct field){.type = FIELD_BLOB, .integer = offered_library});
     else
         tape_bytes((void *)data, *size);
     offered_library = 0;
@@ -288,7 +288,7 @@ void tape_descriptor_changed(long descriptor)
 // A writer that is blocked or has been killed is not waited for long.
 enum sink tape_claim_sink(int descriptor)
 {
-    static const struct timespec patience = {.tv_nsec = 20000000};
+    static const struct timespec timeout = {.tv_nsec = 20000000};
     bool is_kept = (unsigned)descriptor < COUNT_OF(is_no_sink);
     if (is_kept && is_no_sink[descriptor])
         return SINK_NONE;
@@ -300,7 +300,7 @@ enum sink tape_claim_sink(int descriptor)
     }
     if (atomic_exchange(&tree->output, OUTPUT_CLAIMED) != OUTPUT_FREE)
         while (atomic_exchange(&tree->output, OUTPUT_WANTED) != OUTPUT_FREE &&
-               kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &patience) !=
+               kernel_call(SYS_futex, &tree->output, FUTEX_WAIT, OUTPUT_WANTED, &timeout) !=
                    -ETIMEDOUT)
             continue;
     has_output = true;
@@ -309,11 +309,11 @@ enum sink tape_claim_sink(int descriptor)
 
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
-    put_field((struct field){FIELD_END});
+    put_field((struct field){.type = FIELD_END});
     put_record_head(RECORD_OUTPUT, last_sequence, sink);
     for (size_t done = 0, room = MOST_OUTPUT_A_RECORD; size;) {
         if (!room) {
-            put_field((struct field){FIELD_END});
+            put_field((struct field){.type = FIELD_END});
             put_record_head(RECORD_OUTPUT, last_sequence, sink);
             room = MOST_OUTPUT_A_RECORD;
         }
@@ -343,7 +343,7 @@ static void put_note(uint64_t record, struct field first, struct field second)
 
 static struct field text_field(const char *text)
 {
-    return (struct field){FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)};
+    return (struct field){.type = FIELD_BYTES, .data = (const uint8_t *)text, .size = strlen(text)};
 }
 
 // The loader has a lock, so only one thread at a time waits for an answer.
@@ -351,14 +351,14 @@ void tape_offer_library(int descriptor, const struct stat *file)
 {
     if (file->st_size < SMALLEST_OFFERED_LIBRARY)
         return;
-    put_note(RECORD_LIBRARY, (struct field){FIELD_INTEGER, descriptor},
-             (struct field){FIELD_INTEGER, (int64_t)file->st_ino});
+    put_note(RECORD_LIBRARY, (struct field){.type = FIELD_INTEGER, .integer = descriptor},
+             (struct field){.type = FIELD_INTEGER, .integer = (int64_t)file->st_ino});
     offered_library = ring_await_library();
 }
 
 void tape_warn(const char *text)
 {
-    put_note(RECORD_WARNING, text_field(text), (struct field){FIELD_INTEGER});
+    put_note(RECORD_WARNING, text_field(text), (struct field){.type = FIELD_INTEGER});
 }
 
 // A data: URL holds the whole program.
@@ -372,22 +372,23 @@ void tape_next_thread_is_worker(const char *url)
 void tape_thread_created(int id)
 {
     if (next_worker)
-        put_note(RECORD_WORKER, text_field(next_worker), (struct field){FIELD_INTEGER, id});
+        put_note(RECORD_WORKER, text_field(next_worker),
+                 (struct field){.type = FIELD_INTEGER, .integer = id});
     free(next_worker);
     next_worker = NULL;
 }
 
-void tell_of_script(const char *name, const char *map_url)
+void tape_note_script(const char *name, const char *map_url)
 {
     put_note(RECORD_SCRIPT, text_field(name), text_field(map_url));
 }
 
-void tell_of_detached_map(const char *script, const char *map_url)
+void tape_note_detached_map(const char *script, const char *map_url)
 {
     put_note(RECORD_DETACHED_MAP, text_field(script), text_field(map_url));
 }
 
-void tell_of_class(const char *origin, const char *path)
+void tape_note_class(const char *origin, const char *path)
 {
     put_note(RECORD_CLASS, text_field(origin), text_field(path));
 }
@@ -398,24 +399,25 @@ void tape_send_mark(struct sent_mark *mark, size_t size)
     (void)OUTSIDE(clock_gettime(CLOCK_MONOTONIC, &now));
     mark->event = last_sequence;
     mark->time_ns = now.tv_sec * 1000000000 + now.tv_nsec;
-    put_note(RECORD_MARK, (struct field){FIELD_BYTES, .data = (const uint8_t *)mark, .size = size},
-             (struct field){FIELD_INTEGER});
+    put_note(RECORD_MARK,
+             (struct field){.type = FIELD_BYTES, .data = (const uint8_t *)mark, .size = size},
+             (struct field){.type = FIELD_INTEGER});
 }
 
 void tape_child_ended(int pid, int wait_status)
 {
-    put_note(RECORD_CHILD, (struct field){FIELD_INTEGER, pid},
-             (struct field){FIELD_INTEGER, wait_status});
+    put_note(RECORD_CHILD, (struct field){.type = FIELD_INTEGER, .integer = pid},
+             (struct field){.type = FIELD_INTEGER, .integer = wait_status});
 }
 
 // The sender may be gone a moment later, so its name is read at once.
-void tape_signal_came(int number, int sender)
+void tape_note_signal(int number, int sender)
 {
     struct sender *note = &ring->senders[number];
     char path[sizeof "/proc/2147483647/comm"], *start = path + sizeof path - sizeof "/comm";
     if (note->known)
         return;
-    *note = (struct sender){true, sender};
+    *note = (struct sender){.known = true, .pid = sender};
     memcpy(start, "/comm", sizeof "/comm");
     for (unsigned left = (unsigned)sender; left; left /= 10)
         *--start = (char)('0' + left % 10);

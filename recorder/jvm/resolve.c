@@ -49,13 +49,13 @@ static const struct {
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPKvS4_", JVM_REPORT_CRASH},
 };
 
-struct search {
+struct symbol_search {
     struct jvm_map *map;
     const struct elf_file *library;
     const struct spelling *found[JVM_SYMBOLS];
 };
 
-const struct module *find_jvm_module(const struct process *process)
+const struct module *jvm_find_module(const struct process *process)
 {
     ARRAY_EACH (module, &process->modules) {
         const char *tail = strstr(module->path, JVM_IN_HOME);
@@ -70,7 +70,7 @@ char *jvm_home(const char *library)
     return format_text("%.*s", (int)(strlen(library) - strlen(JVM_IN_HOME)), library);
 }
 
-static void take_internal(struct search *search, const char *name, uint64_t address)
+static void take_internal(struct symbol_search *search, const char *name, uint64_t address)
 {
     for (size_t i = 0; i < COUNT_OF(internals); i++) {
         if (strncmp(name, internals[i].name, strlen("_ZN13")) != 0 ||
@@ -78,14 +78,14 @@ static void take_internal(struct search *search, const char *name, uint64_t addr
             continue;
         struct site site = {.offset = address};
         const uint8_t *code = elf_file_at(search->library, address, PROLOGUE_BYTES);
-        if (code && move_prologue(code, PROLOGUE_BYTES, &site))
+        if (code && prologue_move(code, PROLOGUE_BYTES, &site))
             search->map->internals[internals[i].function] = site;
     }
 }
 
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
-    struct search *search = context;
+    struct symbol_search *search = context;
     take_internal(search, name, address);
     for (const struct spelling *each = spellings; each < spellings + COUNT_OF(spellings); each++) {
         if (strncmp(name, each->name, strlen("_ZN13")) != 0 || strcmp(name, each->name) != 0 ||
@@ -111,22 +111,23 @@ static void read_version(const char *library, char version[32])
 }
 
 char *jvm_resolve(const char *path, const struct elf_file *library, struct jvm_map *map,
-                 struct error *error)
+                  struct error *error)
 {
     char version[32] = "";
     read_version(path, version);
     long major = strtol(version, NULL, 10);
     if (major < OLDEST_JDK || major > NEWEST_JDK) {
         fail_as(error, ERROR_UNSUPPORTED, "%s is of JDK %s, and reprise knows %d to %d", path,
-                    *version ? version : "with no release file", OLDEST_JDK, NEWEST_JDK);
+                *version ? version : "with no release file", OLDEST_JDK, NEWEST_JDK);
         return NULL;
     }
     *map = (struct jvm_map){0};
-    struct search search = {.map = map, .library = library};
+    struct symbol_search search = {.map = map, .library = library};
     elf_file_symbols(library, take_symbol, &search);
     for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++) {
         if (!search.found[symbol]) {
-            fail_as(error, ERROR_UNSUPPORTED, "%s is stripped, or not HotSpot; use a build such as Temurin", path);
+            fail_as(error, ERROR_UNSUPPORTED,
+                    "%s is stripped, or not HotSpot; use a build such as Temurin", path);
             return NULL;
         }
     }

@@ -9,7 +9,7 @@ _Static_assert(sizeof(struct jvm_map) <= AGENT_SYMBOLS_SIZE, "the map must fit i
 
 static char *resolve(const struct recorder_build *build, void *symbols, struct error *error)
 {
-    const struct module *library = find_jvm_module(build->process);
+    const struct module *library = jvm_find_module(build->process);
     const struct elf_file *file = &build->files[library - build->process->modules.items];
     return jvm_resolve(library->path, file, symbols, error);
 }
@@ -22,7 +22,7 @@ static char *debugger_log_name(int process)
 const struct recorder_runtime jvm_recorder = {
     .name = "java",
     .rules = JVM_RULES,
-    .find_engine = find_jvm_module,
+    .find_engine = jvm_find_module,
     .resolve = resolve,
     .cannot_pack = "a JDK cannot be packed, so a replay will need the same one installed",
     .debugger_log_name = debugger_log_name,

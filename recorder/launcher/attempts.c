@@ -21,7 +21,7 @@ struct slot {
     FILE *out, *err; // NULL unless they are held back; one file if they go to one
     sigset_t missed; // what was already pending here when it started
     struct attempt attempt;
-    bool sound; // it came to its end
+    bool has_finished; // it came to its end
     struct error error;
 };
 
@@ -30,10 +30,10 @@ struct series {
     char *target;              // where the run that is kept goes, or NULL
     struct slot *slots, *last; // the one that ended the series
     sigset_t original_mask;
-    struct witness witness;
+    struct group_detector detector;
     int started, running, made;
     int cancelled_by; // a signal, or 0
-    struct error trouble;
+    struct error recording_error;
 };
 
 static bool outputs_are_one(void)
@@ -58,7 +58,7 @@ static bool hold_output_back(struct slot *slot)
     return slot->out && slot->err;
 }
 
-static void pour(FILE *from, FILE *to)
+static void copy_stream(FILE *from, FILE *to)
 {
     char piece[BUFSIZ];
     rewind(from);
@@ -70,9 +70,9 @@ static void pour(FILE *from, FILE *to)
 static void show_output(const struct slot *slot)
 {
     if (slot->out)
-        pour(slot->out, stdout);
+        copy_stream(slot->out, stdout);
     if (slot->err && slot->err != slot->out)
-        pour(slot->err, stderr);
+        copy_stream(slot->err, stderr);
 }
 
 static void clear(struct slot *slot)
@@ -85,7 +85,7 @@ static void clear(struct slot *slot)
     *slot = (struct slot){0};
 }
 
-__attribute__((noreturn)) static void be_attempt(const struct series *series, struct slot *slot)
+__attribute__((noreturn)) static void run_attempt(const struct series *series, struct slot *slot)
 {
     if (slot->out) {
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -95,7 +95,7 @@ __attribute__((noreturn)) static void be_attempt(const struct series *series, st
     sigprocmask(SIG_SETMASK, &series->original_mask, NULL);
     const struct attempts *attempts = series->attempts;
     attempts->make(attempts->context, slot->path, &slot->attempt);
-    slot->sound = true;
+    slot->has_finished = true;
     _exit(0);
 }
 
@@ -118,7 +118,7 @@ static void start(struct series *series, struct slot *slot)
     attempts->announce(attempts->context, series->started);
     pid_t pid = !overlaps || hold_output_back(slot) ? fork() : -1;
     if (pid == 0)
-        be_attempt(series, slot);
+        run_attempt(series, slot);
     if (pid < 0) {
         fail_errno(&slot->error, "cannot start run %d", series->started);
         end_series(series, slot);
@@ -143,33 +143,33 @@ static void reap(struct series *series, struct slot *slot)
         return;
     }
     series->made++;
-    if (!slot->sound && WIFEXITED(status)) {
+    if (!slot->has_finished && WIFEXITED(status)) {
         // Its recorder has crashed, said so, and exited as the command did.
-        slot->sound = true;
+        slot->has_finished = true;
         slot->attempt.is_last = true;
         slot->attempt.result =
             (struct record_result){.status = WEXITSTATUS(status),
                                    .has_run = true,
                                    .has_file = slot->path && access(slot->path, F_OK) == 0};
-    } else if (!slot->sound) {
+    } else if (!slot->has_finished) {
         fail(&slot->error, "run %d was cut short: %s", slot->attempt.number,
              strsignal(WTERMSIG(status)));
     }
-    if (!*series->trouble.text)
-        series->trouble = slot->attempt.trouble;
-    if (!slot->sound || slot->attempt.is_last)
+    if (!*series->recording_error.text)
+        series->recording_error = slot->attempt.recording_error;
+    if (!slot->has_finished || slot->attempt.is_last)
         end_series(series, slot);
     else
         clear(slot);
 }
 
 // What is sent to the group reaches the attempts by itself.
-static void await_news(struct series *series, const sigset_t *signals)
+static void await_signal(struct series *series, const sigset_t *signals)
 {
     siginfo_t signal;
     int number = sigwaitinfo(signals, &signal);
     bool passes = number > 0 && number != SIGCHLD;
-    bool to_group = passes && witness_saw(&series->witness, number, signal.si_pid);
+    bool to_group = passes && group_detector_saw(&series->detector, number, signal.si_pid);
     if (passes && number != SIGUSR1 && number != SIGUSR2)
         series->cancelled_by = number;
     for (int i = 0; i < series->attempts->at_once; i++) {
@@ -203,40 +203,41 @@ static void run_series(struct series *series)
                 start(series, &series->slots[i]);
         if (!series->running)
             return;
-        await_news(series, &signals);
+        await_signal(series, &signals);
     }
 }
 
-bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *made,
-                   struct error *error)
+bool attempts_run(const struct attempts *attempts, struct attempt *kept, int *made,
+                  struct error *error)
 {
     size_t size = (size_t)attempts->at_once * sizeof(struct slot);
-    struct series series = {attempts, .slots = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                                    MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
+    struct series series = {
+        .attempts = attempts,
+        .slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
     if (series.slots == MAP_FAILED)
         return fail_errno(error, "cannot make shared memory");
     series.target = attempts->path ? destination_target(attempts->path) : NULL;
-    witness_start(&series.witness);
+    group_detector_start(&series.detector);
     run_series(&series);
-    witness_stop(&series.witness);
+    group_detector_stop(&series.detector);
 
     struct slot *last = series.last;
     int status = series.cancelled_by ? 128 + series.cancelled_by : 0;
     *made = series.made;
     *kept = last ? last->attempt : (struct attempt){.result = {.status = status, .has_run = true}};
-    if (!*kept->trouble.text)
-        kept->trouble = series.trouble;
+    if (!*kept->recording_error.text)
+        kept->recording_error = series.recording_error;
     kept->result.cancelled |= series.cancelled_by != 0;
-    bool sound = !last || last->sound || fail(error, "%s", last->error.text);
+    bool has_finished = !last || last->has_finished || fail(error, "%s", last->error.text);
     if (last) {
         show_output(last);
         if (kept->result.has_file && attempts->at_once > 1 &&
             rename(last->path, series.target) != 0)
-            kept->result.has_file =
-                fail_errno(&kept->trouble, "cannot move %s to %s", last->path, attempts->path);
+            kept->result.has_file = fail_errno(&kept->recording_error, "cannot move %s to %s",
+                                               last->path, attempts->path);
         clear(last);
     }
     free(series.target);
     munmap(series.slots, size);
-    return sound;
+    return has_finished;
 }

@@ -6,8 +6,8 @@
 struct attempt {
     int number; // from 1
     struct record_result result;
-    bool is_last;         // no more are to be made
-    struct error trouble; // with its recording; or empty
+    bool is_last;                 // no more are to be made
+    struct error recording_error; // with its recording; or empty
 };
 
 struct attempts {
@@ -25,5 +25,5 @@ struct attempts {
 // Runs that overlap get no input, and only the output of the last is shown. `*made` counts those
 // that came to their end. If the last had no trouble, it is given that of an earlier one. False if
 // a run could not be made.
-bool make_attempts(const struct attempts *attempts, struct attempt *kept, int *made,
-                   struct error *error);
+bool attempts_run(const struct attempts *attempts, struct attempt *kept, int *made,
+                  struct error *error);

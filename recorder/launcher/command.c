@@ -13,8 +13,8 @@
 
 enum { HEAD_SIZE = 256 }; // as much of a script as the kernel looks at
 
-char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
-                   const void *context)
+char *command_find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
+                           const void *context)
 {
     char *directories = copy_text(getenv("PATH") ?: "/bin:/usr/bin"), *rest = directories;
     char *path = NULL;
@@ -40,10 +40,10 @@ struct start {
 // Gives an errno, or 0.
 static int spawn(struct start start, const char *path, char **argv)
 {
-    void *room = start.preload && tolerates_agent(path)
-                     ? allocate(preload_room(environ, start.preload))
+    void *room = start.preload && preload_is_tolerated(path)
+                     ? allocate(preload_size(environ, start.preload))
                      : NULL;
-    char **environment = room ? add_preload(environ, start.preload, room) : environ;
+    char **environment = room ? preload_add(environ, start.preload, room) : environ;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, start.mask);
@@ -73,7 +73,7 @@ static bool read_first_line(const char *path, char line[HEAD_SIZE])
 // The step of a CI job is usually bash, which runs a script without "#!" itself.
 static int spawn_script(struct start start, char *path, char **command)
 {
-    char *shell = find_on_path("bash", NULL, NULL) ?: copy_text("/bin/sh");
+    char *shell = command_find_on_path("bash", NULL, NULL) ?: copy_text("/bin/sh");
     text_list argv = {0};
     ARRAY_PUSH(&argv, shell);
     ARRAY_PUSH(&argv, "--");
@@ -105,7 +105,7 @@ int command_start(char **command, const char *preload, const sigset_t *mask, pid
                   struct error *error)
 {
     struct start start = {.preload = preload, .mask = mask, .child = child};
-    char *path = strchr(*command, '/') ? NULL : find_on_path(*command, NULL, NULL);
+    char *path = strchr(*command, '/') ? NULL : command_find_on_path(*command, NULL, NULL);
     path = path ?: copy_text(*command);
     char line[HEAD_SIZE];
     int failure = spawn(start, path, command);

@@ -14,5 +14,5 @@ int command_start(char **command, const char *preload, const sigset_t *mask, pid
                   struct error *error);
 
 // The first program of that name on PATH that `accept`, which may be NULL, agrees to. Or NULL.
-char *find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
-                   const void *context);
+char *command_find_on_path(const char *name, bool (*accept)(const char *path, const void *context),
+                           const void *context);

@@ -35,7 +35,8 @@ static void outlive_crash(int number)
     }
     sigprocmask(SIG_UNBLOCK, &cancelling, NULL);
     int wait_status;
-    _exit(waitpid(command, &wait_status, 0) == command ? status_of(wait_status) : 128 + number);
+    _exit(waitpid(command, &wait_status, 0) == command ? processes_exit_status(wait_status)
+                                                       : 128 + number);
 }
 
 static void catch_crashes(void)

@@ -38,7 +38,7 @@ static char *numbered(const char *path, int number)
 // Links are resolved as far as the folders exist.
 static char *absolute_path(const char *path)
 {
-    char *folder = existing_folder_above(path), *real = realpath(folder, NULL);
+    char *folder = disk_existing_folder(path), *real = realpath(folder, NULL);
     size_t length = strlen(folder);
     const char *rest = !strncmp(path, folder, length) && path[length] == '/' ? path + length : path;
     char *whole =
@@ -69,7 +69,7 @@ static bool copy_file(const char *from, const char *to, bool overwrite, struct e
 // A link, unlike a rename, fails if the name has been taken meanwhile.
 static char *move_in(const struct delivery *delivery, const char *from, struct error *error)
 {
-    make_folders_above(delivery->target);
+    disk_make_folders(delivery->target);
     for (int number = 1;; number++) {
         char *name = numbered(delivery->target, number);
         bool moved = (delivery->overwrite ? rename(from, name) : link(from, name)) == 0 ||
@@ -84,29 +84,29 @@ static char *move_in(const struct delivery *delivery, const char *from, struct e
 // Gives its name, or NULL.
 static char *move_leftover(struct delivery *delivery)
 {
-    char *left = hideout_recording(&delivery->hideout);
+    char *left = staging_recording(&delivery->staging);
     char *name = left ? move_in(delivery, left, &(struct error){0}) : NULL;
-    hideout_close(&delivery->hideout, left && !name);
+    staging_close(&delivery->staging, left && !name);
     free(left);
     return name;
 }
 
 // It keeps our output open, so that whoever waits for the end of that then finds the file.
-__attribute__((noreturn)) static void be_courier(struct delivery *delivery, int socket)
+__attribute__((noreturn)) static void run_mover(struct delivery *delivery, int socket)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    shed_name("run-courier");
-    char dismissal;
-    if (read(socket, &dismissal, 1) != 1)
+    rename_process("run-courier");
+    char stop_request;
+    if (read(socket, &stop_request, 1) != 1)
         free(move_leftover(delivery));
     _exit(0);
 }
 
 // It is an orphan in a session of its own, so it outlives a kill of our process group or tree.
 // Nothing outlives the first process of a container.
-static void start_courier(struct delivery *delivery)
+static void start_mover(struct delivery *delivery)
 {
     int ends[2];
     if (getpid() == 1 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -116,11 +116,11 @@ static void start_courier(struct delivery *delivery)
         close(ends[0]);
         setsid();
         if (fork() == 0)
-            be_courier(delivery, ends[1]);
+            run_mover(delivery, ends[1]);
         _exit(0);
     }
     close(ends[1]);
-    delivery->courier = ends[0];
+    delivery->mover = ends[0];
     if (parent > 0)
         waitpid(parent, NULL, 0);
 }
@@ -136,7 +136,7 @@ static bool is_claimed_by_another(int claim, const char *path)
 
 static char *choose_name_in_place(struct delivery *delivery)
 {
-    make_folders_above(delivery->target);
+    disk_make_folders(delivery->target);
     if (delivery->overwrite)
         return copy_text(delivery->wanted);
     delivery->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -165,7 +165,7 @@ static bool check_target(const struct delivery *delivery, struct error *error)
         return fail(error, "\"%s\" is not the name of a file", delivery->wanted);
     if (!destination_check(delivery->wanted, true, error))
         return false;
-    char *folder = existing_folder_above(delivery->target);
+    char *folder = disk_existing_folder(delivery->target);
     bool writable = access(folder, W_OK) == 0 ||
                     fail_errno(error, "%s cannot be created in %s", delivery->wanted, folder);
     free(folder);
@@ -180,39 +180,39 @@ void delivery_open(struct delivery *delivery, const char *wanted, bool overwrite
                                   .overwrite = overwrite,
                                   .target = absolute_path(behind_links),
                                   .directory = getcwd(NULL, 0),
-                                  .courier = -1,
+                                  .mover = -1,
                                   .claim = -1};
     free(behind_links);
     if (!check_target(delivery, error))
         return;
     stat(delivery->target, &delivery->older);
-    if ((is_in_jobs_sight(delivery->target) || lacks_folder(delivery->target)) &&
-        hideout_create(&delivery->hideout, delivery->target)) {
-        delivery->path = hideout_path(&delivery->hideout);
-        start_courier(delivery);
+    if ((staging_is_needed(delivery->target) || lacks_folder(delivery->target)) &&
+        staging_create(&delivery->staging, delivery->target)) {
+        delivery->path = staging_path(&delivery->staging);
+        start_mover(delivery);
     } else {
         delivery->path = choose_name_in_place(delivery);
     }
 }
 
-static void dismiss_courier(struct delivery *delivery)
+static void stop_mover(struct delivery *delivery)
 {
-    if (delivery->courier < 0)
+    if (delivery->mover < 0)
         return;
-    send(delivery->courier, "", 1, MSG_NOSIGNAL);
-    close(delivery->courier);
-    delivery->courier = -1;
+    send(delivery->mover, "", 1, MSG_NOSIGNAL);
+    close(delivery->mover);
+    delivery->mover = -1;
 }
 
 char *delivery_finish(struct delivery *delivery, struct error *error)
 {
     if (delivery->directory)
         (void)!chdir(delivery->directory); // the job may have made it anew
-    if (!delivery->hideout.folder)
+    if (!delivery->staging.folder)
         return copy_text(delivery->path);
     char *name = move_in(delivery, delivery->path, error);
-    hideout_close(&delivery->hideout, !name);
-    dismiss_courier(delivery);
+    staging_close(&delivery->staging, !name);
+    stop_mover(delivery);
     return name;
 }
 
@@ -228,8 +228,8 @@ void delivery_remove_older(const struct delivery *delivery)
 
 void delivery_close(struct delivery *delivery)
 {
-    hideout_close(&delivery->hideout, false);
-    dismiss_courier(delivery);
+    staging_close(&delivery->staging, false);
+    stop_mover(delivery);
     if (delivery->claim >= 0)
         close(delivery->claim);
     free(delivery->directory);
@@ -240,7 +240,7 @@ void delivery_close(struct delivery *delivery)
 char *delivery_recover(const char *wanted)
 {
     struct delivery delivery = {.wanted = wanted, .target = absolute_path(wanted)};
-    char *name = hideout_find(&delivery.hideout, delivery.target) ? move_leftover(&delivery) : NULL;
+    char *name = staging_find(&delivery.staging, delivery.target) ? move_leftover(&delivery) : NULL;
     free(delivery.target);
     return name;
 }

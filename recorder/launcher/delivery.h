@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "recorder/launcher/hideout.h"
+#include "recorder/launcher/staging.h"
 
 #include <sys/stat.h>
 
@@ -15,9 +15,9 @@ struct delivery {
     char *path;      // where the recording is to be written
     char *directory; // the working one, or NULL
     struct stat older;
-    struct hideout hideout;
-    int courier; // a socket to the process that moves the file if we are killed; or -1
-    int claim;   // a socket that keeps other recorders from choosing the same name; or -1
+    struct staging staging;
+    int mover; // a socket to the process that moves the file if we are killed; or -1
+    int claim; // a socket that keeps other recorders from choosing the same name; or -1
 };
 
 // Call it before this process has threads or becomes a subreaper. If no recording can have that

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-int parent_of(int pid)
+int descendants_parent_of(int pid)
 {
     char *path = format_text("/proc/%d/stat", pid), line[512] = "";
     FILE *file = fopen(path, "re");
@@ -37,7 +37,7 @@ static pid_list children_of(const pid_list *parents, const pid_list *spared)
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         int pid = (int)strtol(entry->d_name, NULL, 10);
         if (pid > 0 && !contains(parents, pid) && !contains(spared, pid) &&
-            contains(parents, parent_of(pid)))
+            contains(parents, descendants_parent_of(pid)))
             ARRAY_PUSH(&children, pid);
     }
     if (processes)
@@ -45,7 +45,7 @@ static pid_list children_of(const pid_list *parents, const pid_list *spared)
     return children;
 }
 
-pid_list own_children(const pid_list *spared)
+pid_list descendants_children(const pid_list *spared)
 {
     if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0)
         return (pid_list){0};
@@ -53,7 +53,7 @@ pid_list own_children(const pid_list *spared)
 }
 
 // All are stopped first, so that none starts another meanwhile.
-void kill_descendants(const pid_list *spared)
+void descendants_kill(const pid_list *spared)
 {
     pid_list family = {0};
     ARRAY_PUSH(&family, getpid());

@@ -6,10 +6,10 @@
 typedef ARRAY(int) pid_list;
 
 // Gives 0 if the process has gone.
-int parent_of(int pid);
+int descendants_parent_of(int pid);
 
 // Those that wait() would tell of, but for some. The list is to be freed.
-pid_list own_children(const pid_list *spared);
+pid_list descendants_children(const pid_list *spared);
 
 // It spares those children, and all below them.
-void kill_descendants(const pid_list *spared);
+void descendants_kill(const pid_list *spared);

@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-char *existing_folder_above(const char *path)
+char *disk_existing_folder(const char *path)
 {
     char *copy = copy_text(path), *folder = dirname(copy);
     while (access(folder, F_OK) != 0 && errno == ENOENT && strcmp(folder, ".") != 0)
@@ -32,7 +32,7 @@ static uint64_t free_space(const char *folder)
 
 struct disk disk_under(const char *path)
 {
-    char *folder = existing_folder_above(path);
+    char *folder = disk_existing_folder(path);
     struct stat status = {0};
     stat(folder, &status);
     return (struct disk){.folder = folder,
@@ -57,7 +57,7 @@ bool disk_needs_back(const struct disk *disk, uint64_t file_size)
     return free_space(disk->folder) < MIN(file_size, disk->reserve / 2);
 }
 
-void make_folders_above(const char *path)
+void disk_make_folders(const char *path)
 {
     char *copy = copy_text(path);
     for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {

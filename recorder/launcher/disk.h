@@ -24,7 +24,7 @@ uint64_t disk_spare(const struct disk *disk);
 bool disk_needs_back(const struct disk *disk, uint64_t file_size);
 
 // The nearest folder above that path which exists, to be freed.
-char *existing_folder_above(const char *path);
+char *disk_existing_folder(const char *path);
 
 // If one cannot be made, the file cannot be either, and that is what gets reported.
-void make_folders_above(const char *path);
+void disk_make_folders(const char *path);

@@ -132,7 +132,7 @@ static bool store_record(struct drain *drain, uint64_t record, struct event *eve
 static bool divert_large_field(struct drain *drain, struct writer *writer, struct error *error)
 {
     struct buffer *unread = &drain->unread;
-    struct decoder decoder = {unread->data, unread->data + unread->size};
+    struct decoder decoder = {.at = unread->data, .end = unread->data + unread->size};
     if (decode_varint(&decoder) < RECORD_THREAD)
         return true;
     decode_varint(&decoder); // its sequence
@@ -164,7 +164,7 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker no
     if (!take_bytes(drain, error))
         return false;
     struct buffer *unread = &drain->unread;
-    struct decoder decoder = {unread->data, unread->data + unread->size};
+    struct decoder decoder = {.at = unread->data, .end = unread->data + unread->size};
     const uint8_t *rest = decoder.at;
     for (drain->stalled = false;; rest = decoder.at) {
         uint64_t record = decode_varint(&decoder);

@@ -14,7 +14,7 @@ bool elf_file_parse(struct elf_file *file, void *bytes, size_t size, const char 
                     struct error *error)
 {
     elf_version(EV_CURRENT);
-    *file = (struct elf_file){elf_memory(bytes, size), bytes, size};
+    *file = (struct elf_file){.elf = elf_memory(bytes, size), .bytes = bytes, .size = size};
     GElf_Ehdr header;
     if (gelf_getclass(file->elf) == ELFCLASS64 && gelf_getehdr(file->elf, &header) &&
         header.e_machine == EM_X86_64)

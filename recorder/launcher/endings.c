@@ -104,7 +104,7 @@ bool endings_parse(const struct fact *fact, struct thread_ending *ending)
 }
 
 // A thread that made another event has outlived what it noted.
-static bool still_holds(const struct drain *drain, const struct thread_ending *ending)
+static bool is_still_valid(const struct drain *drain, const struct thread_ending *ending)
 {
     if (ending->cause == ENDING_UNKNOWN)
         return false;
@@ -134,7 +134,7 @@ bool endings_store(struct writer *writer, const struct drain *drain, struct erro
     bool stored = true;
     for (size_t i = 0; stored && i < notes->threads_claimed && i < THREADS_NOTED; i++) {
         struct thread_ending ending = notes->threads[i];
-        if (!still_holds(drain, &ending))
+        if (!is_still_valid(drain, &ending))
             continue;
         // Of threads that faulted at the same time, the one whose frames are known stands for all.
         if (ending.cause == ENDING_FAULT && ending.thread != notes->faulting_thread)

@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOBODY = -1 }; // the kernel, as a sender, is 0
+enum { NO_SENDER = -1 }; // the kernel, as a sender, is 0
 
-void shed_name(const char *name)
+void rename_process(const char *name)
 {
     char piece[4096];
     size_t size = 0;
@@ -24,9 +24,9 @@ void shed_name(const char *name)
 }
 
 // Its signals are blocked, so each stays pending until it is asked for.
-__attribute__((noreturn)) static void be_witness(int socket)
+__attribute__((noreturn)) static void run_detector(int socket)
 {
-    shed_name("signal-witness"); // or `pkill reprise` would look like a signal to the group
+    rename_process("signal-witness"); // or `pkill reprise` would look like a signal to the group
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {
@@ -35,13 +35,13 @@ __attribute__((noreturn)) static void be_witness(int socket)
         sigemptyset(&wanted);
         sigaddset(&wanted, number);
         pid_t sender =
-            sigtimedwait(&wanted, &signal, &(struct timespec){0}) > 0 ? signal.si_pid : NOBODY;
+            sigtimedwait(&wanted, &signal, &(struct timespec){0}) > 0 ? signal.si_pid : NO_SENDER;
         send(STDIN_FILENO, &sender, sizeof sender, 0);
     }
     _exit(0);
 }
 
-void witness_start(struct witness *witness)
+void group_detector_start(struct group_detector *detector)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -52,38 +52,38 @@ void witness_start(struct witness *witness)
     // A fork without an exit signal, so that waitpid() still tells when no other child is left.
     pid_t pid = (pid_t)syscall(SYS_clone, 0L, NULL, NULL, NULL, 0L);
     if (pid == 0)
-        be_witness(ends[1]);
+        run_detector(ends[1]);
     sigprocmask(SIG_SETMASK, &original, NULL);
     close(ends[1]);
     if (pid < 0)
         close(ends[0]);
     else
-        *witness = (struct witness){pid, ends[0]};
+        *detector = (struct group_detector){pid, ends[0]};
 }
 
 // The kernel signals a group's youngest member first, so the witness has had its turn by now.
-bool witness_saw(struct witness *witness, int signal, pid_t sender)
+bool group_detector_saw(struct group_detector *detector, int signal, pid_t sender)
 {
-    if (!witness->pid)
+    if (!detector->pid)
         return false;
     pid_t seen;
-    kill(witness->pid, SIGCONT); // one that was stopped would never answer
-    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
-           read(witness->socket, &seen, sizeof seen) == sizeof seen && seen == sender;
+    kill(detector->pid, SIGCONT); // one that was stopped would never answer
+    return send(detector->socket, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
+           read(detector->socket, &seen, sizeof seen) == sizeof seen && seen == sender;
 }
 
-void witness_dismiss(const struct witness *witness)
+void group_detector_kill(const struct group_detector *detector)
 {
-    if (witness->pid)
-        kill(witness->pid, SIGKILL);
+    if (detector->pid)
+        kill(detector->pid, SIGKILL);
 }
 
-void witness_stop(struct witness *witness)
+void group_detector_stop(struct group_detector *detector)
 {
-    if (!witness->pid)
+    if (!detector->pid)
         return;
-    witness_dismiss(witness);
-    waitpid(witness->pid, NULL, __WALL);
-    close(witness->socket);
-    *witness = (struct witness){0};
+    group_detector_kill(detector);
+    waitpid(detector->pid, NULL, __WALL);
+    close(detector->socket);
+    *detector = (struct group_detector){0};
 }

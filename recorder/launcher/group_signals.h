@@ -6,20 +6,20 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct witness {
+struct group_detector {
     pid_t pid; // or 0
     int socket;
 };
 
 // If it cannot start, it has seen nothing. It ends with this process, and wait() does not see it.
-void witness_start(struct witness *witness);
+void group_detector_start(struct group_detector *detector);
 
 // To be asked once for each signal that came. `sender` is its si_pid.
-bool witness_saw(struct witness *witness, int signal, pid_t sender);
+bool group_detector_saw(struct group_detector *detector, int signal, pid_t sender);
 
 // Lets it end while other work goes on. It must still be stopped.
-void witness_dismiss(const struct witness *witness);
-void witness_stop(struct witness *witness);
+void group_detector_kill(const struct group_detector *detector);
+void group_detector_stop(struct group_detector *detector);
 
 // Gives a forked process another name, and blanks its arguments, so that `pkill reprise` misses it.
-void shed_name(const char *name);
+void rename_process(const char *name);

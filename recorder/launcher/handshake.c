@@ -18,8 +18,9 @@ static struct file_identity identity_of(int descriptor)
     struct stat file;
     if (fstat(descriptor, &file) != 0)
         return (struct file_identity){0};
-    return (struct file_identity){file.st_dev, file.st_ino,
-                                  S_ISCHR(file.st_mode) && !isatty(descriptor)};
+    return (struct file_identity){.device = file.st_dev,
+                                  .inode = file.st_ino,
+                                  .shared = S_ISCHR(file.st_mode) && !isatty(descriptor)};
 }
 
 static int shared_file(const char *name, size_t size, struct error *error)
@@ -53,7 +54,7 @@ void handshake_server_close(struct handshake_server *server)
         free(*engine);
     }
     free(server->engines.items);
-    library_list_free(&server->libraries);
+    shared_objects_free(&server->libraries);
 }
 
 static char *next_text(struct decoder *decoder)
@@ -66,10 +67,13 @@ static char *next_text(struct decoder *decoder)
 
 static void add_module(struct process *process, enum module_role role, char *path)
 {
-    ARRAY_PUSH(&process->modules, (struct module){role, path ? path : copy_text("")});
+    ARRAY_PUSH(&process->modules,
+               (struct module){.role = role, .path = path ? path : copy_text("")});
 }
 
-static bool read_request(int connection, struct handshake *handshake, struct error *error) { struct process *process = &handshake->process;
+static bool read_request(int connection, struct handshake *handshake, struct error *error)
+{
+    struct process *process = &handshake->process;
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &request_timeout, sizeof request_timeout);
     struct buffer bytes = {0};
     uint8_t piece[READ_SIZE];
@@ -77,7 +81,7 @@ static bool read_request(int connection, struct handshake *handshake, struct err
          bytes.size < MAX_REQUEST_SIZE && (size = read(connection, piece, sizeof piece)) > 0;)
         buffer_append(&bytes, piece, (size_t)size);
 
-    struct decoder decoder = {bytes.data, bytes.data + bytes.size};
+    struct decoder decoder = {.at = bytes.data, .end = bytes.data + bytes.size};
     add_module(process, MODULE_EXECUTABLE, next_text(&decoder));
     process->directory = next_text(&decoder);
     char *runtime = next_text(&decoder);
@@ -94,7 +98,8 @@ static bool read_request(int connection, struct handshake *handshake, struct err
     const char *first_text = process->modules.items->path;
     if (*first_text && !process->directory)
         return fail(error, "%s", first_text);
-    return (!decoder.failed && process->directory && handshake->runtime) || fail(error, "it ended as it started");
+    return (!decoder.failed && process->directory && handshake->runtime) ||
+           fail(error, "it ended as it started");
 }
 
 // The executable is opened through the process, in case its path has gone or means another file.
@@ -140,20 +145,22 @@ static struct known_engine *know_engine(struct handshake_server *server,
                                                .chaos_seed = options->chaos_seed};
     struct recorder_build build = {
         .process = &handshake->process, .files = handshake->files.items, .probe = options->probe};
-    engine->version = handshake->runtime->resolve(&build, engine->settings.symbols, &engine->failure);
+    engine->version =
+        handshake->runtime->resolve(&build, engine->settings.symbols, &engine->failure);
     ARRAY_PUSH(&server->engines, engine);
     return engine;
 }
 
 static bool send_settings(const struct handshake_server *server, int connection,
-                          const struct agent_settings *settings,
-                          struct handshake *handshake, struct error *error)
+                          const struct agent_settings *settings, struct handshake *handshake,
+                          struct error *error)
 {
     int shared[] = {shared_file("reprise-ring", sizeof(struct ring), error), server->tree_file};
     if (shared[0] < 0)
         return false;
     void *ring = mmap(NULL, sizeof(struct ring), PROT_READ | PROT_WRITE, MAP_SHARED, shared[0], 0);
-    bool sent = ring != MAP_FAILED && send_with_descriptors(connection, settings, sizeof *settings, shared, 2);
+    bool sent = ring != MAP_FAILED &&
+                send_with_descriptors(connection, settings, sizeof *settings, shared, 2);
     if (sent)
         handshake->ring = ring;
     else
@@ -197,7 +204,8 @@ bool handshake_store(struct handshake_server *server, struct handshake *handshak
     for (size_t i = 0; i < process->modules.count; i++) {
         struct module *module = &process->modules.items[i];
         if (module != left_out &&
-            !library_store(&server->libraries, &handshake->files.items[i], module, writer, error))
+            !shared_objects_store(&server->libraries, &handshake->files.items[i], module, writer,
+                                  error))
             return false;
     }
     return writer_add_process(writer, process, error);

@@ -4,8 +4,8 @@
 
 #include "recorder/handshake.h"
 #include "recorder/launcher/elf_file.h"
-#include "recorder/launcher/libraries.h"
 #include "recorder/launcher/record.h"
+#include "recorder/launcher/shared_objects.h"
 #include "recorder/runtime.h"
 #include "store/writer.h"
 
@@ -31,7 +31,7 @@ struct handshake_server {
     int tree_file;
     struct file_identity stdout_file, stderr_file;
     ARRAY(struct known_engine *) engines;
-    library_list libraries;
+    shared_object_list libraries;
 };
 
 bool handshake_server_open(struct handshake_server *server, const struct record_options *options,

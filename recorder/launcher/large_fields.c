@@ -1,6 +1,6 @@
 #include "recorder/launcher/large_fields.h"
 
-#include "recorder/launcher/libraries.h"
+#include "recorder/launcher/shared_objects.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -88,7 +88,7 @@ uint64_t large_fields_size(const large_field_list *list, const struct event *eve
 }
 
 // Each window is whole, so that none is taken for a small file.
-static void tell_listener(const struct listener *listener, const struct large_field *copy)
+static void notify_listener(const struct listener *listener, const struct large_field *copy)
 {
     size_t size = MIN(copy->size, WINDOW_SIZE);
     for (uint64_t at = 0; at + WINDOW_OVERLAP < copy->size; at += WINDOW_SIZE - WINDOW_OVERLAP) {
@@ -118,10 +118,11 @@ static bool store(struct large_field *large, struct writer *writer, const struct
     large->bytes = bytes;
     struct bytes content = {.data = bytes, .size = large->size};
     if (large->is_library)
-        return check_unchanged(large, error) && library_store_late(content, writer, blob, error) &&
+        return check_unchanged(large, error) &&
+               shared_objects_store_late(content, writer, blob, error) &&
                check_unchanged(large, error);
     if (listener)
-        tell_listener(listener, large);
+        notify_listener(listener, large);
     struct blob_head head = mapped_blob_head(content);
     return writer_add_mapped_blob(writer, content, &head, blob, error);
 }

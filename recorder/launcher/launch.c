@@ -40,10 +40,10 @@ static bool bind_agent_name(struct launcher *launcher)
 static void forget_old_relay(void)
 {
     size_t length;
-    const char *first = first_preload(environ, &length);
-    if (is_relay(first, length) && first[length])
+    const char *first = preload_first(environ, &length);
+    if (relay_is_path(first, length) && first[length])
         setenv("LD_PRELOAD", first + length + 1, true);
-    else if (is_relay(first, length))
+    else if (relay_is_path(first, length))
         unsetenv("LD_PRELOAD");
 }
 
@@ -63,11 +63,11 @@ bool launcher_open(struct launcher *launcher, struct error *error)
     return launcher->relay_path;
 }
 
-void launcher_close(struct launcher *launcher, bool is_deserted)
+void launcher_close(struct launcher *launcher, bool all_ended)
 {
     close(launcher->socket);
     close(launcher->agent_file);
-    if (launcher->relay_path && is_deserted)
+    if (launcher->relay_path && all_ended)
         unlink(launcher->relay_path);
     free(launcher->relay_path);
 }

@@ -14,4 +14,4 @@ struct launcher {
 bool launcher_open(struct launcher *launcher, struct error *error);
 
 // The relay stays unless all processes under the command have ended, since they may still name it.
-void launcher_close(struct launcher *launcher, bool is_deserted);
+void launcher_close(struct launcher *launcher, bool all_ended);

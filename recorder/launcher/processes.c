@@ -16,7 +16,7 @@
 // The first of a kind is what the user needs, and a loop may give millions.
 enum { MOST_WARNINGS_A_PROCESS = 8 };
 
-int status_of(int wait_status)
+int processes_exit_status(int wait_status)
 {
     return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
@@ -30,7 +30,7 @@ static bool warn(struct processes *processes, int process, char *text, struct er
 }
 
 // Pids are used again, so it is the latest that counts.
-static struct recorded *find(struct processes *processes, int pid)
+static struct recorded_process *find(struct processes *processes, int pid)
 {
     for (size_t i = processes->list.count; i--;)
         if (processes->list.items[i].pid == pid)
@@ -40,8 +40,8 @@ static struct recorded *find(struct processes *processes, int pid)
 
 static int recorded_ancestor(struct processes *processes, int pid)
 {
-    while (processes->list.count && (pid = parent_of(pid)) > 1 && pid != getpid()) {
-        const struct recorded *ancestor = find(processes, pid);
+    while (processes->list.count && (pid = descendants_parent_of(pid)) > 1 && pid != getpid()) {
+        const struct recorded_process *ancestor = find(processes, pid);
         if (ancestor)
             return (int)(ancestor - processes->list.items) + 1;
     }
@@ -73,18 +73,21 @@ bool processes_accept(struct processes *processes, int connection, int pid, stru
     struct error why;
     bool stored;
     if (handshake_accept(&processes->handshakes, connection, &handshake, &why)) {
-        struct recorded *predecessor = find(processes, pid);
+        struct recorded_process *predecessor = find(processes, pid);
         if (predecessor)
             predecessor->has_successor = true;
-        struct recorded process = {
-            .drain = {.ring = handshake.ring, .process = id, .listener = options->listener, .pid = pid,
-                                      .path = options->path},
+        struct recorded_process process = {
+            .drain = {.ring = handshake.ring,
+                      .process = id,
+                      .listener = options->listener,
+                      .pid = pid,
+                      .path = options->path},
             .runtime = handshake.runtime,
             .pid = pid,
             .watch = watch,
             .status = STATUS_UNKNOWN,
             .directory = copy_text(handshake.process.directory),
-            .locator.files.read = originals_read,
+            .locator.files.read = capture_read_file,
         };
         ARRAY_PUSH(&processes->list, process);
         if (options->listener)
@@ -99,7 +102,7 @@ bool processes_accept(struct processes *processes, int connection, int pid, stru
     return stored;
 }
 
-static bool store_end(struct processes *processes, const struct recorded *process,
+static bool store_end(struct processes *processes, const struct recorded_process *process,
                       struct error *error)
 {
     return writer_end_process(processes->writer, (int)(process - processes->list.items) + 1,
@@ -108,11 +111,11 @@ static bool store_end(struct processes *processes, const struct recorded *proces
 
 bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error)
 {
-    struct recorded *process = find(processes, pid);
+    struct recorded_process *process = find(processes, pid);
     if (!process || process->status != STATUS_UNKNOWN ||
         !(WIFEXITED(wait_status) || WIFSIGNALED(wait_status)))
         return true;
-    process->status = status_of(wait_status);
+    process->status = processes_exit_status(wait_status);
     return process->drain.ring || store_end(processes, process, error);
 }
 
@@ -125,11 +128,11 @@ static bool take_script(struct processes *processes, int id, bool is_detached,
                         struct field name_field, struct field map_field, struct error *error)
 {
     char *name = text_of(name_field), *map_url = text_of(map_field);
-    bool overflowed = processes->originals.overflowed;
+    bool overflowed = processes->capture.overflowed;
     bool stored =
-        (is_detached ? originals_keep_detached_map : originals_keep)(
-            &processes->originals, processes->writer, id, name, map_url, error) &&
-        (overflowed == processes->originals.overflowed ||
+        (is_detached ? capture_detached_map : capture_script)(
+            &processes->capture, processes->writer, id, name, map_url, error) &&
+        (overflowed == processes->capture.overflowed ||
          warn(processes, 0,
               format_text("some source maps or sources are too large to keep, first those of %s",
                           name),
@@ -143,11 +146,10 @@ static bool take_class(struct processes *processes, int id, struct field origin_
                        struct field path_field, struct error *error)
 {
     char *origin = text_of(origin_field), *path = text_of(path_field);
-    struct recorded *process = &processes->list.items[id - 1];
+    struct recorded_process *process = &processes->list.items[id - 1];
     struct loaded_class class = {.directory = process->directory, .origin = origin, .path = path};
     const char *found;
-    bool stored =
-        originals_keep_class(&processes->originals, processes->writer, id, class, &found, error);
+    bool stored = capture_class(&processes->capture, processes->writer, id, class, &found, error);
     if (found)
         locator_add_source(&process->locator, path, found);
     free(path);
@@ -157,7 +159,7 @@ static bool take_class(struct processes *processes, int id, struct field origin_
 
 static bool take_mark(struct processes *processes, int id, struct field sent, struct error *error)
 {
-    struct recorded *process = &processes->list.items[id - 1];
+    struct recorded_process *process = &processes->list.items[id - 1];
     struct mark mark;
     process->locator.directory = process->directory;
     if (!mark_decode(sent.data, sent.size, id, &process->locator, &mark))
@@ -196,7 +198,7 @@ static bool take_note(void *context, int id, enum record record, const struct ev
                 error);
 }
 
-static void release(struct recorded *process)
+static void release(struct recorded_process *process)
 {
     drain_close(&process->drain);
     free(process->directory);
@@ -205,14 +207,14 @@ static void release(struct recorded *process)
         close(process->watch);
 }
 
-static bool has_died(const struct recorded *process)
+static bool has_died(const struct recorded_process *process)
 {
     return process->status != STATUS_UNKNOWN || process->has_successor ||
-           poll(&(struct pollfd){process->watch, POLLIN}, 1, 0) > 0;
+           poll(&(struct pollfd){.fd = process->watch, .events = POLLIN}, 1, 0) > 0;
 }
 
 // An execve may yet fail, so the ring of a process that has called it is kept until that has died.
-static bool is_on_tape(const struct recorded *process)
+static bool is_on_tape(const struct recorded_process *process)
 {
     return process->drain.ring && !process->drain.ring->is_replaced;
 }
@@ -235,8 +237,8 @@ static bool store_senders(struct processes *processes, const struct drain *drain
 }
 
 // If the log has wrapped around, its first line is incomplete, and is dropped.
-static bool store_debugger_log(struct processes *processes, const struct recorded *process,
-                           struct error *error)
+static bool store_debugger_log(struct processes *processes, const struct recorded_process *process,
+                               struct error *error)
 {
     if (!process->runtime->debugger_log_name)
         return true;
@@ -258,7 +260,7 @@ static bool store_debugger_log(struct processes *processes, const struct recorde
 }
 
 // `why` is NULL if the tape goes on to the end of the process.
-static bool end_tape(struct processes *processes, struct recorded *process, const char *why,
+static bool end_tape(struct processes *processes, struct recorded_process *process, const char *why,
                      struct error *error)
 {
     const struct ring *ring = process->drain.ring;
@@ -278,16 +280,16 @@ static bool end_tape(struct processes *processes, struct recorded *process, cons
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
     // A limit stops them all, and the user is told of that once. For the disk, that is at the end.
-    if (warning && !processes->is_disk_full && !processes->has_told_of_limit)
+    if (warning && !processes->is_disk_full && !processes->has_warned_of_limit)
         processes->options->warn(warning);
-    processes->has_told_of_limit = processes->full;
+    processes->has_warned_of_limit = processes->full;
     stored = stored && (!warning || writer_add_warning(processes->writer, id, warning, error));
     free(warning);
     return stored && store_end(processes, process, error);
 }
 
 // Whether it is over is looked at first, so that the drain gets all that came before.
-static bool drain_process(struct processes *processes, struct recorded *process, bool last,
+static bool drain_process(struct processes *processes, struct recorded_process *process, bool last,
                           struct error *error)
 {
     const struct ring *ring = process->drain.ring;
@@ -295,7 +297,7 @@ static bool drain_process(struct processes *processes, struct recorded *process,
     bool abandoned = ring->abandoned;
     uint64_t max_size = processes->options->max_size;
     bool is_disk_tighter = !max_size || processes->disk_limit < max_size;
-    process->drain.max_size = processes->originals.max_size =
+    process->drain.max_size = processes->capture.max_size =
         is_disk_tighter ? processes->disk_limit : max_size;
     for (bool room = !processes->full; room;) {
         if (!drain_ring(&process->drain, processes->writer,
@@ -304,7 +306,7 @@ static bool drain_process(struct processes *processes, struct recorded *process,
         if (!process->drain.stalled)
             break;
         room = false;
-        if (!is_disk_tighter && !make_room(processes, &room, error))
+        if (!is_disk_tighter && !size_limit_make_room(processes, &room, error))
             return false;
         processes->full = !room;
         processes->is_disk_full = is_disk_tighter;
@@ -319,7 +321,7 @@ static bool drain_process(struct processes *processes, struct recorded *process,
            end_tape(processes, process, why, error);
 }
 
-static bool take_late_notes(struct processes *processes, struct recorded *process,
+static bool take_late_notes(struct processes *processes, struct recorded_process *process,
                             struct error *error)
 {
     int id = (int)(process - processes->list.items) + 1;
@@ -344,12 +346,12 @@ bool processes_drain(struct processes *processes, bool last, struct error *error
 // Each process stands still from then on. One that is stopped, or starved, is not waited for long.
 static void request_endings(struct processes *processes)
 {
-    enum { PATIENCE_MS = 500 };
+    enum { TIMEOUT_MS = 500 };
     uint32_t asked = 0, answered = 0;
     ARRAY_EACH (process, &processes->list)
         if (is_on_tape(process) && !has_died(process))
             asked += endings_request(process->drain.ring, process->pid);
-    for (int64_t until = steady_ms() + PATIENCE_MS; answered < asked && steady_ms() < until;) {
+    for (int64_t until = steady_ms() + TIMEOUT_MS; answered < asked && steady_ms() < until;) {
         poll(NULL, 0, 1);
         answered = 0;
         ARRAY_EACH (process, &processes->list)

@@ -6,7 +6,7 @@
 #include "recorder/sources/capture.h"
 #include "recorder/sources/locator.h"
 
-struct recorded {
+struct recorded_process {
     struct drain drain; // its ring is NULL once its tape is over
     const struct recorder_runtime *runtime;
     int pid;
@@ -27,14 +27,14 @@ struct processes {
     const struct record_options *options;
     struct handshake_server handshakes;
     struct writer *writer;
-    ARRAY(struct recorded) list; // by id
-    struct originals originals;
+    ARRAY(struct recorded_process) list; // by id
+    struct source_capture capture;
     bool complete;
     bool has_gaps;       // more is missing than what went on after the command had ended
     uint64_t disk_limit; // the size that the disk allows the file just now
     bool full;           // the file has reached a limit, so nothing more is recorded
     bool is_disk_full;   // it was that one
-    bool has_told_of_limit;
+    bool has_warned_of_limit;
     int refused;          // how many programs were turned away
     struct error refusal; // why the first was
 };
@@ -59,4 +59,4 @@ bool processes_any_running(const struct processes *processes);
 void processes_release(struct processes *processes);
 
 // As the shell gives it.
-int status_of(int wait_status);
+int processes_exit_status(int wait_status);

@@ -59,7 +59,7 @@ static bool move_instruction(struct site *site, const uint8_t *code, size_t end,
            emit(site, near, sizeof near) && aim(site, start + 2, target);
 }
 
-bool move_prologue(const uint8_t *code, size_t size, struct site *site)
+bool prologue_move(const uint8_t *code, size_t size, struct site *site)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -75,7 +75,7 @@ bool move_prologue(const uint8_t *code, size_t size, struct site *site)
     return emit_jump(site, (int64_t)done);
 }
 
-bool moved_prologue_is_sound(const struct site *site)
+bool prologue_is_sound(const struct site *site)
 {
     if (site->code_size > sizeof site->code || site->fixup_count > sizeof site->fixups)
         return false;
@@ -85,7 +85,7 @@ bool moved_prologue_is_sound(const struct site *site)
     return true;
 }
 
-bool first_field_read(const uint8_t *code, size_t size, uint32_t *offset)
+bool prologue_first_field_read(const uint8_t *code, size_t size, uint32_t *offset)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

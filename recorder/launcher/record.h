@@ -65,4 +65,4 @@ bool record_command(const struct record_options *options, struct record_result *
                     struct error *error);
 
 // Whether this kernel can trap a process's system calls for it.
-bool kernel_can_record(struct error *error);
+bool record_check_kernel(struct error *error);

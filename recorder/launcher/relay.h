@@ -13,7 +13,7 @@
 // ASan refuses to start unless the first library has "libasan.so" in its name.
 #define RELAY_SUFFIX ".reprise-before-libasan.so"
 
-static inline bool is_relay(const char *path, size_t length)
+static inline bool relay_is_path(const char *path, size_t length)
 {
     size_t size = strlen(RELAY_SUFFIX);
     return length > size && !memcmp(path + length - size, RELAY_SUFFIX, size);

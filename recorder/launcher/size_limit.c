@@ -8,7 +8,7 @@
 enum { LEAST_GAIN_DIVISOR = 10 };
 
 // Some runners end their workers with SIGTERM.
-static bool is_expendable(const struct recorded *process)
+static bool is_expendable(const struct recorded_process *process)
 {
     return process->complete && !process->has_error &&
            (process->status == 0 || (process->status == 128 + SIGTERM && process->passed_a_test));
@@ -25,8 +25,9 @@ static bool drop_expendable(struct processes *processes, struct error *error)
     struct reader *reader = writer_read_back(processes->writer, error);
     if (!reader)
         return false;
-    struct writer *copy = copy_recording(reader, processes->options->path, true,
-                                         &(struct edits){processes, tape_end}, error);
+    struct writer *copy =
+        copy_recording(reader, processes->options->path, true,
+                       &(struct edits){.context = processes, .tape_end = tape_end}, error);
     bool stored = copy;
     int dropped = 0;
     ARRAY_EACH (process, &processes->list) {
@@ -56,7 +57,7 @@ static bool drop_expendable(struct processes *processes, struct error *error)
     return true;
 }
 
-bool make_room(struct processes *processes, bool *made, struct error *error)
+bool size_limit_make_room(struct processes *processes, bool *made, struct error *error)
 {
     bool any = *made = false;
     ARRAY_EACH (process, &processes->list)

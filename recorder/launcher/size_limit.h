@@ -5,4 +5,4 @@
 
 // Puts a file without the tapes of the processes that passed in the place of the old one, and
 // changes the writer. `*made` says whether that left enough room to be worth going on.
-bool make_room(struct processes *processes, bool *made, struct error *error);
+bool size_limit_make_room(struct processes *processes, bool *made, struct error *error);

@@ -24,7 +24,7 @@ static const struct wanted_symbol {
 
 static const struct node_layout layouts[] = {NODE_LAYOUTS};
 
-struct search {
+struct symbol_search {
     struct spelling {
         const char *name;
         enum node_symbol symbol;
@@ -43,7 +43,7 @@ static size_t bucket_of(const char *name)
 
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
-    struct search *search = context;
+    struct symbol_search *search = context;
     if (*name == 'u' && strncmp(name, ICU_CLOCK "_", sizeof ICU_CLOCK) == 0)
         name = ICU_CLOCK;
     for (size_t at = bucket_of(name); search->buckets[at].name; at = (at + 1) % BUCKETS) {
@@ -56,7 +56,8 @@ static void take_symbol(void *context, const char *name, uint64_t address, uint6
     }
 }
 
-static void find_symbols(struct search *search, const struct node_module *modules, size_t count)
+static void find_symbols(struct symbol_search *search, const struct node_module *modules,
+                         size_t count)
 {
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
         for (const char *name = wanted[symbol].spellings; *name; name += strlen(name) + 1) {
@@ -72,13 +73,14 @@ static void find_symbols(struct search *search, const struct node_module *module
     }
 }
 
-static const uint8_t *bytes_of(const struct search *search, enum node_symbol symbol, size_t size)
+static const uint8_t *bytes_of(const struct symbol_search *search, enum node_symbol symbol,
+                               size_t size)
 {
     const struct node_module *module = search->found_in[symbol];
     return module ? elf_file_at(module->file, search->map->sites[symbol].offset, size) : NULL;
 }
 
-static bool choose_layout(const struct search *search, const char *path,
+static bool choose_layout(const struct symbol_search *search, const char *path,
                           struct node_version *version, struct error *error)
 {
     const uint8_t *bytes = bytes_of(search, SYMBOL_node_version, sizeof *version);
@@ -116,7 +118,7 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
                   struct node_version *version, struct error *error)
 {
     *map = (struct node_map){0};
-    struct search search = {.map = map};
+    struct symbol_search search = {.map = map};
     find_symbols(&search, modules, count);
     if (!choose_layout(&search, modules->path, version, error))
         return false;
@@ -135,12 +137,12 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
         if (module != modules && !number_module(map, basename(module->path), &site->module))
             return fail(error, "%s is spread over too many libraries", modules->path);
         const uint8_t *code = bytes_of(&search, symbol, PROLOGUE_BYTES);
-        if (wanted[symbol].hooked && !(code && move_prologue(code, PROLOGUE_BYTES, site)))
+        if (wanted[symbol].hooked && !(code && prologue_move(code, PROLOGUE_BYTES, site)))
             return fail(error, "in %s, %s starts with code that reprise cannot hook", module->path,
                         wanted[symbol].spellings);
     }
     const uint8_t *code = bytes_of(&search, SYMBOL_watch_calls, PROLOGUE_BYTES);
-    return (code && first_field_read(code, PROLOGUE_BYTES, &map->layout.isolate_debug)) ||
+    return (code && prologue_first_field_read(code, PROLOGUE_BYTES, &map->layout.isolate_debug)) ||
            fail(error, "in %s, reprise cannot find V8's debugger", modules->path);
 }
 
@@ -162,7 +164,7 @@ bool node_map_is_sound(const struct node_map *map)
         if (!memchr(map->modules[i], 0, MODULE_NAME_SIZE))
             return false;
     for (const struct site *site = map->sites; site < map->sites + SYMBOL_COUNT; site++)
-        if (site->module >= MAX_NODE_MODULES || !moved_prologue_is_sound(site))
+        if (site->module >= MAX_NODE_MODULES || !prologue_is_sound(site))
             return false;
     return is_known_layout(&map->layout);
 }

@@ -15,8 +15,8 @@
 // Few people step through their dependencies, and some of those come with very large maps.
 enum { MOST_OWN_BYTES = 512 << 20, MOST_LIBRARY_BYTES = 16 << 20 };
 
-struct errand {
-    struct originals *originals;
+struct capture_request {
+    struct source_capture *capture;
     struct writer *writer;
     int process;
     struct error *error;
@@ -28,28 +28,28 @@ static int compare_hashes(const void *left, const void *right)
     return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
 }
 
-static bool is_new(struct originals *originals, const char *text, uint64_t version)
+static bool is_new(struct source_capture *capture, const char *text, uint64_t version)
 {
     void *hash = (void *)(uintptr_t)XXH3_64bits_withSeed(text, strlen(text), version);
-    return !tfind(hash, &originals->seen, compare_hashes) &&
-           tsearch(hash, &originals->seen, compare_hashes);
+    return !tfind(hash, &capture->seen, compare_hashes) &&
+           tsearch(hash, &capture->seen, compare_hashes);
 }
 
-static bool fits(const struct errand *errand, const char *path, uint64_t size)
+static bool fits(const struct capture_request *request, const char *path, uint64_t size)
 {
-    struct originals *originals = errand->originals;
+    struct source_capture *capture = request->capture;
     bool is_library = strstr(path, "/node_modules/");
-    uint64_t *used = is_library ? &originals->library_bytes : &originals->own_bytes;
-    if (size > LARGEST_SOURCE || !writer_has_room(errand->writer, size, originals->max_size) ||
+    uint64_t *used = is_library ? &capture->library_bytes : &capture->own_bytes;
+    if (size > LARGEST_SOURCE || !writer_has_room(request->writer, size, capture->max_size) ||
         *used + size > (is_library ? MOST_LIBRARY_BYTES : MOST_OWN_BYTES)) {
-        originals->overflowed |= !is_library;
+        capture->overflowed |= !is_library;
         return false;
     }
     *used += size;
     return true;
 }
 
-bool originals_read(void *context, const char *path, struct buffer *content)
+bool capture_read_file(void *context, const char *path, struct buffer *content)
 {
     (void)context;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -67,52 +67,53 @@ bool originals_read(void *context, const char *path, struct buffer *content)
 // One that has been kept already is not read again, nor, if it is a map, are its sources.
 static bool read_and_keep(void *context, const char *path, struct buffer *content)
 {
-    struct errand *errand = context;
+    struct capture_request *request = context;
     struct stat file;
-    if (errand->failed || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
-        !is_new(errand->originals, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
-        !fits(errand, path, (uint64_t)file.st_size))
+    if (request->failed || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size ||
+        !is_new(request->capture, path, XXH3_64bits(&file.st_ctim, sizeof file.st_ctim)) ||
+        !fits(request, path, (uint64_t)file.st_size))
         return false;
-    bool whole = originals_read(NULL, path, content);
+    bool whole = capture_read_file(NULL, path, content);
     size_t size = content->size;
-    const struct listener *listener = errand->originals->listener;
+    const struct listener *listener = request->capture->listener;
     if (whole && listener)
         listener->file(listener->context, content->data, size);
-    errand->failed = whole && !writer_add_file(errand->writer, errand->process, path, content->data,
-                                               size, errand->error);
+    request->failed = whole && !writer_add_file(request->writer, request->process, path,
+                                                content->data, size, request->error);
     return whole;
 }
 
-bool originals_keep(struct originals *originals, struct writer *writer, int process,
+bool capture_script(struct source_capture *capture, struct writer *writer, int process,
                     const char *script, const char *map_url, struct error *error)
 {
-    struct errand errand = {originals, writer, process, error};
+    struct capture_request request = {
+        .capture = capture, .writer = writer, .process = process, .error = error};
     char *path = url_to_path(script, NULL);
     struct buffer content = {0};
     bool is_inline = !strncmp(map_url, "data:", strlen("data:"));
     if (!*map_url && path) // Node has blanked out its types
-        read_and_keep(&errand, path, &content);
-    else if (!is_inline || is_new(originals, map_url, XXH3_64bits(script, strlen(script))))
-        json_decref(source_map_load(script, map_url, (struct file_source){read_and_keep, &errand}));
+        read_and_keep(&request, path, &content);
+    else if (!is_inline || is_new(capture, map_url, XXH3_64bits(script, strlen(script))))
+        json_decref(
+            source_map_load(script, map_url, (struct file_source){read_and_keep, &request}));
     free(content.data);
     free(path);
-    return !errand.failed;
+    return !request.failed;
 }
 
-bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
-                                 const char *script, const char *map_url, struct error *error)
+bool capture_detached_map(struct source_capture *capture, struct writer *writer, int process,
+                          const char *script, const char *map_url, struct error *error)
 {
-    struct errand errand = {.originals = originals, .writer = writer};
+    struct capture_request request = {.capture = capture, .writer = writer};
     char *name = format_text(DETACHED_MAP_NAME, script);
     size_t size = strlen(map_url);
     bool is_wanted = strlen(name) <= PATH_MAX &&
-                     is_new(originals, name, XXH3_64bits(map_url, size)) &&
-                     fits(&errand, script, size);
-    if (is_wanted && originals->listener)
-        originals->listener->file(originals->listener->context, (const uint8_t *)map_url, size);
-    bool stored =
-        !is_wanted || (writer_add_file(writer, process, name, map_url, size, error) &&
-                       originals_keep(originals, writer, process, script, map_url, error));
+                     is_new(capture, name, XXH3_64bits(map_url, size)) &&
+                     fits(&request, script, size);
+    if (is_wanted && capture->listener)
+        capture->listener->file(capture->listener->context, (const uint8_t *)map_url, size);
+    bool stored = !is_wanted || (writer_add_file(writer, process, name, map_url, size, error) &&
+                                 capture_script(capture, writer, process, script, map_url, error));
     free(name);
     return stored;
 }
@@ -163,36 +164,36 @@ static char *find_class_source(const char *directory, const char *origin, const 
     return is_library ? NULL : found ?: find_in_project(directory, path);
 }
 
-bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
-                          struct loaded_class class, const char **found, struct error *error)
+bool capture_class(struct source_capture *capture, struct writer *writer, int process,
+                   struct loaded_class class, const char **found, struct error *error)
 {
-    struct errand errand = {
-        .originals = originals, .writer = writer, .process = process, .error = error};
+    struct capture_request request = {
+        .capture = capture, .writer = writer, .process = process, .error = error};
     char *key = format_text("%s\n%s", class.origin, class.path);
-    if (!originals->class_sources)
-        originals->class_sources = json_object();
-    if (!json_object_get(originals->class_sources, key)) {
+    if (!capture->class_sources)
+        capture->class_sources = json_object();
+    if (!json_object_get(capture->class_sources, key)) {
         char *whole = find_class_source(class.directory, class.origin, class.path);
         struct buffer content = {0};
         if (whole)
-            read_and_keep(&errand, whole, &content);
-        json_object_set_new_nocheck(originals->class_sources, key,
+            read_and_keep(&request, whole, &content);
+        json_object_set_new_nocheck(capture->class_sources, key,
                                     whole ? json_string_nocheck(whole) : json_null());
         free(content.data);
         free(whole);
     }
-    *found = json_string_value(json_object_get(originals->class_sources, key));
+    *found = json_string_value(json_object_get(capture->class_sources, key));
     free(key);
-    return !errand.failed;
+    return !request.failed;
 }
 
-static void leave_be(void *hash)
+static void free_nothing(void *hash)
 {
     (void)hash;
 }
 
-void originals_free(struct originals *originals)
+void capture_free(struct source_capture *capture)
 {
-    json_decref(originals->class_sources);
-    tdestroy(originals->seen, leave_be);
+    json_decref(capture->class_sources);
+    tdestroy(capture->seen, free_nothing);
 }

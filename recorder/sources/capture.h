@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-struct originals {
+struct source_capture {
     const struct listener *listener; // or NULL
     void *seen;                      // a tree of hashes, of files as they were and of inline maps
     json_t *class_sources;           // paths or nulls, by origin and path from the root
@@ -17,12 +17,12 @@ struct originals {
 };
 
 // Fails only if the recording does. What cannot be read is left out.
-bool originals_keep(struct originals *originals, struct writer *writer, int process,
+bool capture_script(struct source_capture *capture, struct writer *writer, int process,
                     const char *script, const char *map_url, struct error *error);
 
 // The same for a script that does not name its map. The map's URL is kept too.
-bool originals_keep_detached_map(struct originals *originals, struct writer *writer, int process,
-                                 const char *script, const char *map_url, struct error *error);
+bool capture_detached_map(struct source_capture *capture, struct writer *writer, int process,
+                          const char *script, const char *map_url, struct error *error);
 
 struct loaded_class {
     const char *directory; // where its JVM was started
@@ -31,10 +31,10 @@ struct loaded_class {
 };
 
 // The same for a class. `*found` is where its source is, or NULL, and lasts as the originals do.
-bool originals_keep_class(struct originals *originals, struct writer *writer, int process,
-                          struct loaded_class class, const char **found, struct error *error);
+bool capture_class(struct source_capture *capture, struct writer *writer, int process,
+                   struct loaded_class class, const char **found, struct error *error);
 
 // Reads a file from the disk without keeping it, as a `struct file_source` does.
-bool originals_read(void *context, const char *path, struct buffer *content);
+bool capture_read_file(void *context, const char *path, struct buffer *content);
 
-void originals_free(struct originals *originals);
+void capture_free(struct source_capture *capture);

@@ -48,9 +48,10 @@ static bool read_segment(struct parser *parser, segment_list *segments)
         column >= INT_MAX || segments->count == MOST_SEGMENTS)
         return false;
     ARRAY_PUSH(segments,
-               (struct segment){{(int)line, (int)column},
-                                {(int)fields[ORIGINAL_LINE], (int)fields[ORIGINAL_COLUMN]},
-                                mapped ? (int)(parser->first_source + fields[SOURCE]) : NO_SOURCE});
+               (struct segment){
+                   .generated = {(int)line, (int)column},
+                   .original = {(int)fields[ORIGINAL_LINE], (int)fields[ORIGINAL_COLUMN]},
+                   .source = mapped ? (int)(parser->first_source + fields[SOURCE]) : NO_SOURCE});
     return true;
 }
 
@@ -87,7 +88,7 @@ segment_list mappings_parse(json_t *map)
         const json_t *offset =
             json_object_get(json_array_get(json_object_get(map, "sections"), i), "offset");
         struct parser parser = {
-            json_string_value(json_object_get(part, "mappings")),
+            .at = json_string_value(json_object_get(part, "mappings")),
             .first_line = json_integer_value(json_object_get(offset, "line")),
             .first_column = json_integer_value(json_object_get(offset, "column")),
             .first_source = first_source,

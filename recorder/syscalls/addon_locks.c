@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#define FROM_ADDON() (on_tape() && loaded_late(__builtin_return_address(0)))
+#define FROM_ADDON() (on_tape() && modules_loaded_late(__builtin_return_address(0)))
 
 // For the functions that made no events on older tapes.
 #define FROM_ADDON_ON_NEW_TAPE() (FROM_ADDON() && has_native_rules())

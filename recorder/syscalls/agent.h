@@ -31,10 +31,10 @@ struct thread {
     volatile bool computing; // in JavaScript or a pool job, where it does not hold the baton
     volatile bool parked;    // from its last tape_yield() or tape_begin() to the end of that event
     volatile enum call_stage stage;
-    volatile uint64_t signals_put_off; // until that call is on the tape
-    int outside;                       // depth of outside_enter()
-    int id;                            // its stream
-    int last_event;                    // its kind
+    volatile uint64_t deferred_signals; // until that call is on the tape
+    int outside;                        // depth of outside_enter()
+    int id;                             // its stream
+    int last_event;                     // its kind
 };
 
 extern THREAD_LOCAL struct thread self;
@@ -106,4 +106,4 @@ static inline bool kernel_failed(long result)
 // Takes over SIGSYS, and traps the calling thread's system calls whenever `*selector` says so.
 bool trap_install(const volatile char *selector);
 bool trap_this_thread(const volatile char *selector);
-void untrap_this_thread(void);
+void trap_remove_from_thread(void);

@@ -73,9 +73,10 @@ long call_unrecordable(struct call *call)
     return call_untrapped(call);
 }
 
-bool is_made_by_addon(const struct call *call)
+bool call_is_from_addon(const struct call *call)
 {
-    return call->context && loaded_late((void *)call->context->uc_mcontext.gregs[REG_RIP]) &&
+    return call->context &&
+           modules_loaded_late((void *)call->context->uc_mcontext.gregs[REG_RIP]) &&
            has_native_rules();
 }
 
@@ -244,9 +245,9 @@ long call_recorded(struct call *call)
     else if (call->result > 0 && row->arguments[1].type == ARGUMENT_SENT_VECTOR)
         shared_files_written(call, pointer_argument(call, 1));
     self.stage = CALL_NONE;
-    if (self.signals_put_off) {
-        uint64_t signals = self.signals_put_off;
-        self.signals_put_off = 0;
+    if (self.deferred_signals) {
+        uint64_t signals = self.deferred_signals;
+        self.deferred_signals = 0;
         if (!call->context) // the return from a trap does this
             kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signals, NULL, sizeof signals);
     }
@@ -258,7 +259,7 @@ long call_dispatch(struct call *call)
     const struct call_row *row = find_row(call->number);
     if (!on_tape())
         return replaying ? call_outside(call) : call_untrapped(call);
-    if (is_loader_file_call(call))
+    if (loader_is_file_call(call))
         return loader_file_call(call);
     if (!row) {
         tape_abandon("it made system call %ld, which reprise cannot record", call->number);
@@ -267,7 +268,7 @@ long call_dispatch(struct call *call)
     return row->perform ? row->perform(call) : call_recorded(call);
 }
 
-bool needs_no_trap(long number)
+bool call_needs_no_trap(long number)
 {
     const struct call_row *row = find_row(number);
     return row && !row->perform;

@@ -92,7 +92,7 @@ long call_dispatch(struct call *call);
 long call_directly(struct call *call);
 
 // Whether a call is made alike with and without a trap's context.
-bool needs_no_trap(long number);
+bool call_needs_no_trap(long number);
 
 long call_kernel(const struct call *call);
 long call_recorded(struct call *call);
@@ -100,13 +100,13 @@ long call_refused(struct call *call);
 long call_unrecordable(struct call *call); // only for one that was trapped
 
 // Whether an addon made the call with an instruction of its own, and not through libc.
-bool is_made_by_addon(const struct call *call);
+bool call_is_from_addon(const struct call *call);
 
 // A call that is not on the tape. The kernel makes it while recording; a replay has its own ways.
 long call_outside(struct call *call);
 
 // The dynamic loader's own calls on files.
-bool is_loader_file_call(const struct call *call);
+bool loader_is_file_call(const struct call *call);
 long loader_file_call(struct call *call);
 extern bool has_loaded_library; // on the tape, as an addon is
 

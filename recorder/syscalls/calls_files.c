@@ -45,7 +45,7 @@ static void after_opening_path(const struct call *call)
 {
     after_opening(call);
     const char *path = pointer_argument(call, call->number == SYS_open ? 0 : 1);
-    if (is_made_by_addon(call) && strcmp(path, "/proc/self/auxv") == 0)
+    if (call_is_from_addon(call) && strcmp(path, "/proc/self/auxv") == 0)
         vector_descriptor = call->result;
 }
 
@@ -54,7 +54,7 @@ static void after_opening_path(const struct call *call)
 static void notice_lookup(const struct call *call)
 {
     const char *path = pointer_argument(call, call->number == SYS_stat ? 0 : 1);
-    if (path && strcmp(path, "/etc/nsswitch.conf") == 0 && belongs_to_libc(path))
+    if (path && strcmp(path, "/etc/nsswitch.conf") == 0 && modules_in_libc(path))
         tape_warn_soon(WARN_OF_LOOKUP);
 }
 
@@ -88,7 +88,7 @@ static long start_asynchronous_io(struct call *call)
 static long open_unless_for_malloc(struct call *call)
 {
     const char *path = pointer_argument(call, 1);
-    if (path && strcmp(path, "/proc/sys/vm/overcommit_memory") == 0 && belongs_to_libc(path))
+    if (path && strcmp(path, "/proc/sys/vm/overcommit_memory") == 0 && modules_in_libc(path))
         return -ENOENT;
     return call_recorded(call);
 }

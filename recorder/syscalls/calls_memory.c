@@ -30,7 +30,12 @@ static long map_blank(const struct mapping *mapping)
 static long map_file(struct call *call)
 {
     const long *a = call->arguments;
-    struct mapping mapping = {(void *)a[0], a[1], (int)a[2], (int)a[3], (int)a[4], a[5]};
+    struct mapping mapping = {.address = (void *)a[0],
+                              .size = a[1],
+                              .protection = (int)a[2],
+                              .flags = (int)a[3],
+                              .descriptor = (int)a[4],
+                              .offset = a[5]};
     if (mapping.flags & MAP_FIXED)
         shared_files_remove(mapping.address, mapping.size);
     if ((mapping.flags & MAP_ANONYMOUS) && (mapping.flags & MAP_SHARED) && has_loaded_library)

@@ -51,7 +51,7 @@ static long exit_thread(struct call *call)
 // is an event, as it is through syscall().
 static long use_futex(struct call *call)
 {
-    return !self.computing && is_made_by_addon(call) ? call_recorded(call) : call_outside(call);
+    return !self.computing && call_is_from_addon(call) ? call_recorded(call) : call_outside(call);
 }
 
 static void transfer_capget(const struct call *call)

@@ -1,6 +1,6 @@
 // Starting other processes. A replay starts none: it is given the recorded id, and all that the
 // child said arrives through the parent's reads.
-#include "recorder/syscalls/library.h"
+#include "recorder/syscalls/libc.h"
 #include "recorder/syscalls/threads.h"
 
 #include <spawn.h>
@@ -36,7 +36,7 @@ EXPORTED pid_t fork(void)
     {                                                                                              \
         UNLESS_ON_TAPE(function, child, path, actions, attributes, argv, environment);             \
         int failure =                                                                              \
-            (int)LIBRARY_CALL(function, child, path, actions, attributes, argv, environment);      \
+            (int)LIBC_CALL(function, child, path, actions, attributes, argv, environment);         \
         if (!failure && child)                                                                     \
             *child = (pid_t)tape_integer(*child);                                                  \
         tape_end();                                                                                \

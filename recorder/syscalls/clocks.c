@@ -104,7 +104,7 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
     }
     if (!on_tape())
         return NEXT(clock_gettime)(clock, now);
-    return read_clock(clock, now, loaded_late(__builtin_return_address(0)));
+    return read_clock(clock, now, modules_loaded_late(__builtin_return_address(0)));
 }
 
 EXPORTED int clock_getres(clockid_t clock, struct timespec *resolution)
@@ -147,7 +147,7 @@ EXPORTED ssize_t getrandom(void *buffer, size_t size, unsigned flags)
 // libc has the answer from the kernel's rseq area, or else from the vDSO. A reading is never 0.
 EXPORTED int sched_getcpu(void)
 {
-    if (!on_tape() || !loaded_late(__builtin_return_address(0)) || !has_native_rules())
+    if (!on_tape() || !modules_loaded_late(__builtin_return_address(0)) || !has_native_rules())
         return NEXT(sched_getcpu)();
     int processor = replaying ? 0 : OUTSIDE(NEXT(sched_getcpu)());
     return (int)addon_reading(WHICH_PROCESSOR, processor + 1) - 1;

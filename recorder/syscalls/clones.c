@@ -42,7 +42,7 @@ struct cloned_thread {
     _Atomic int has_started;
 };
 
-static THREAD_LOCAL void **way_out; // of a cloned thread, for __builtin_longjmp
+static THREAD_LOCAL void **exit_jump; // of a cloned thread, for __builtin_longjmp
 
 static _Atomic bool has_shared_memory;
 
@@ -152,7 +152,8 @@ static void begin_thread(struct cloned_thread *thread)
     if ((request->flags & CLONE_CHILD_SETTID) && request->child_id)
         *request->child_id = thread->id;
     thread->has_started = true;
-    call_outside(&(struct call){SYS_futex, {(long)&thread->has_started, FUTEX_WAKE_PRIVATE, 1}});
+    call_outside(&(struct call){.number = SYS_futex,
+                                .arguments = {(long)&thread->has_started, FUTEX_WAKE_PRIVATE, 1}});
 }
 
 static void *run_thread(void *context)
@@ -169,23 +170,24 @@ static void *run_thread(void *context)
         kernel_call(SYS_set_tid_address, cleared);
     }
     void *landing[5];
-    way_out = landing;
+    exit_jump = landing;
     if (!__builtin_setjmp(landing))
         clone_enter(thread.registers);
-    way_out = NULL;
+    exit_jump = NULL;
     if (!replaying)
         kernel_call(SYS_set_tid_address, cleared_for_libc);
     if (cleared) {
         *cleared = 0;
-        call_outside(&(struct call){SYS_futex, {(long)cleared, FUTEX_WAKE, 1}});
+        call_outside(
+            &(struct call){.number = SYS_futex, .arguments = {(long)cleared, FUTEX_WAKE, 1}});
     }
     return NULL;
 }
 
 void clone_exit(void)
 {
-    if (way_out)
-        __builtin_longjmp(way_out, 1);
+    if (exit_jump)
+        __builtin_longjmp(exit_jump, 1);
 }
 
 static int await_start(const struct cloned_thread *thread)

@@ -18,7 +18,7 @@ struct linkage {
     size_t relative_count;    // these come first, and name no symbol
 };
 
-static void redirect_table(const struct redirection *wish, const struct linkage *linkage,
+static void redirect_table(const struct redirection *redirection, const struct linkage *linkage,
                            const ElfW(Rela) * entry, const ElfW(Rela) * end)
 {
     const ElfW(Sym) *symbols = (void *)linkage->values[DT_SYMTAB];
@@ -28,13 +28,14 @@ static void redirect_table(const struct redirection *wish, const struct linkage 
         if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
             symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
-        void *replacement = wish->choose((char *)linkage->values[DT_STRTAB] + symbol->st_name);
+        void *replacement =
+            redirection->choose((char *)linkage->values[DT_STRTAB] + symbol->st_name);
         if (replacement)
             *(void **)(linkage->bias + entry->r_offset) = replacement;
     }
 }
 
-void *find_import(const struct import *imports, size_t count, const char *name)
+void *imports_find(const struct import *imports, size_t count, const char *name)
 {
     for (; count--; imports++)
         if (*name == *imports->name && strcmp(name, imports->name) == 0)
@@ -54,7 +55,7 @@ static void protect(uintptr_t bias, const ElfW(Phdr) * segment, int protection)
 static int redirect_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
-    const struct redirection *wish = context;
+    const struct redirection *redirection = context;
     const ElfW(Phdr) *read_only = NULL;
     const ElfW(Dyn) *entry = NULL;
     for (const ElfW(Phdr) *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum;
@@ -64,12 +65,13 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
         if (at->p_type == PT_GNU_RELRO)
             read_only = at;
     }
-    if (!entry || (wish->module ? strcmp(basename(module->dlpi_name), wish->module) != 0
-                                : module->dlpi_name == agent_path() || belongs_to_libc(entry) ||
-                                      belongs_to_loader(entry)))
+    if (!entry ||
+        (redirection->module ? strcmp(basename(module->dlpi_name), redirection->module) != 0
+                             : module->dlpi_name == agent_path() || modules_in_libc(entry) ||
+                                   modules_in_loader(entry)))
         return 0;
 
-    struct linkage linkage = {module->dlpi_addr};
+    struct linkage linkage = {.bias = module->dlpi_addr};
     for (; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag < DT_NUM)
             linkage.values[entry->d_tag] = entry->d_un.d_val;
@@ -78,18 +80,18 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
     }
     const uintptr_t *values = linkage.values;
     protect(linkage.bias, read_only, PROT_READ | PROT_WRITE);
-    redirect_table(wish, &linkage, (void *)values[DT_JMPREL],
+    redirect_table(redirection, &linkage, (void *)values[DT_JMPREL],
                    (void *)(values[DT_JMPREL] + values[DT_PLTRELSZ]));
-    redirect_table(wish, &linkage, (ElfW(Rela) *)values[DT_RELA] + linkage.relative_count,
+    redirect_table(redirection, &linkage, (ElfW(Rela) *)values[DT_RELA] + linkage.relative_count,
                    (void *)(values[DT_RELA] + values[DT_RELASZ]));
     protect(linkage.bias, read_only, PROT_READ);
     return 0;
 }
 
-void redirect_imports(const char *module, void *(*choose)(const char *name))
+void imports_redirect(const char *module, void *(*choose)(const char *name))
 {
     agent_path(); // each of these looks through the modules when it is first called
-    belongs_to_loader(NULL);
-    belongs_to_libc(NULL);
+    modules_in_loader(NULL);
+    modules_in_libc(NULL);
     dl_iterate_phdr(redirect_module, &(struct redirection){module, choose});
 }

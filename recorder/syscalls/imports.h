@@ -9,8 +9,8 @@ struct import {
 };
 
 // Gives NULL if none has that name.
-void *find_import(const struct import *imports, size_t count, const char *name);
+void *imports_find(const struct import *imports, size_t count, const char *name);
 
 // `choose` gives a function's replacement, or NULL. `module` is a file's name without its folder,
 // or NULL for all but libc, its loader and us.
-void redirect_imports(const char *module, void *(*choose)(const char *name));
+void imports_redirect(const char *module, void *(*choose)(const char *name));

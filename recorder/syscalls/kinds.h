@@ -20,8 +20,6 @@ enum { RULES_WITH_JVM_INTERNALS = 2 };
 // libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
 
-
-
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \
     X(2, DATE, "a reading of Date")                                                                \
@@ -52,7 +50,7 @@ enum { RULES_WITH_NATIVE_CODE = 2 };
     X(27, INSPECTOR, "a message from the inspector")                                               \
     X(28, SWEPT, "the collection of an addon's Buffer")                                            \
     X(29, SETTINGS, "the settings of the recording")                                               \
-    X(30, CUT, "a throw or an interrupt at a counted block")                                       \
+    X(30, FORCED_THROW, "a throw or an interrupt at a counted block")                              \
     X(31, OVERFLOW, "a stack overflow")                                                            \
     X(32, OUT_OF_MEMORY, "a Worker running out of memory")                                         \
     X(33, NOTICE, "a late message from the inspector")                                             \
@@ -68,7 +66,7 @@ enum { RULES_WITH_NATIVE_CODE = 2 };
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
-    X(52, EARLY_NEWS, "news from the collector between two polls")                                 \
+    X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")                                          \

@@ -22,7 +22,7 @@ static THREAD_LOCAL struct {
     int64_t device, inode;
 } library;
 
-bool is_loader_file_call(const struct call *call)
+bool loader_is_file_call(const struct call *call)
 {
     switch (call->number) {
     case SYS_mmap:
@@ -44,7 +44,7 @@ bool is_loader_file_call(const struct call *call)
     default:
         return false;
     }
-    return belongs_to_loader((void *)call->context->uc_mcontext.gregs[REG_RIP]);
+    return modules_in_loader((void *)call->context->uc_mcontext.gregs[REG_RIP]);
 }
 
 static void transfer_library(const char *name, const struct stat *file, const void *bytes)

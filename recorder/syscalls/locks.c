@@ -39,7 +39,7 @@ int lock_try(struct lock_kind kind, void *lock)
     return failure;
 }
 
-int end_of_wait(int result)
+int lock_end_wait(int result)
 {
     return end_with_result(EVENT_WAIT, result);
 }

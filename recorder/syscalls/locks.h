@@ -15,13 +15,13 @@ struct lock_kind {
 int lock_take(struct lock_kind kind, void *lock);
 int lock_try(struct lock_kind kind, void *lock);
 
-int end_of_wait(int result);
+int lock_end_wait(int result);
 
 // Makes the real call, which a replay skips.
 #define WAIT(call)                                                                                 \
     ({                                                                                             \
         tape_yield();                                                                              \
-        end_of_wait(replaying ? 0 : OUTSIDE(call));                                                \
+        lock_end_wait(replaying ? 0 : OUTSIDE(call));                                              \
     })
 
 // The same, for a call that lets go of `mutex` while it waits.

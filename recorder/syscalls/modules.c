@@ -11,7 +11,7 @@
 
 enum { MAX_START_UP_RANGES = 1024 }; // twice the libraries that a replay allows
 
-struct search {
+struct module_search {
     uintptr_t address; // or else
     const char *name;
     struct dl_phdr_info found;
@@ -31,7 +31,7 @@ static bool contains(const struct dl_phdr_info *module, uintptr_t address)
 static int visit(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
-    struct search *search = context;
+    struct module_search *search = context;
     if (search->name ? strcmp(basename(module->dlpi_name), search->name) != 0
                      : !contains(module, search->address))
         return 0;
@@ -41,7 +41,7 @@ static int visit(struct dl_phdr_info *module, size_t size, void *context)
 
 static struct dl_phdr_info module_around(const void *address)
 {
-    struct search search = {.address = (uintptr_t)address};
+    struct module_search search = {.address = (uintptr_t)address};
     dl_iterate_phdr(visit, &search);
     return search.found;
 }
@@ -61,17 +61,17 @@ const char *module_path(const void *address, uintptr_t *bias)
     return module.dlpi_name;
 }
 
-bool belongs_to_a_module(const void *address)
+bool modules_contain(const void *address)
 {
     return module_around(address).dlpi_phdr;
 }
 
-bool belongs_to_agent(const void *address)
+bool modules_in_agent(const void *address)
 {
     return module_around(address).dlpi_name == agent_path();
 }
 
-bool belongs_to_libc(const void *address)
+bool modules_in_libc(const void *address)
 {
     static struct dl_phdr_info libc;
     if (!libc.dlpi_phdr)
@@ -79,7 +79,7 @@ bool belongs_to_libc(const void *address)
     return contains(&libc, (uintptr_t)address);
 }
 
-bool belongs_to_loader(const void *address)
+bool modules_in_loader(const void *address)
 {
     static struct dl_phdr_info loader;
     if (!loader.dlpi_phdr)
@@ -95,7 +95,7 @@ static struct {
     size_t count;
 } start_up;
 
-void note_own_code(const void *start, size_t size)
+void modules_note_own_code(const void *start, size_t size)
 {
     if (start_up.count < MAX_START_UP_RANGES)
         start_up.ranges[start_up.count++] = (struct code_range){(uintptr_t)start, size};
@@ -107,17 +107,17 @@ static int note_code(struct dl_phdr_info *module, size_t size, void *context)
     for (int i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            note_own_code((void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz);
+            modules_note_own_code((void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz);
     }
     return 0;
 }
 
-void note_start_up_modules(void)
+void modules_note_start_up(void)
 {
     dl_iterate_phdr(note_code, NULL);
 }
 
-bool loaded_late(const void *code)
+bool modules_loaded_late(const void *code)
 {
     for (size_t i = 0; i < start_up.count; i++)
         if ((uintptr_t)code - start_up.ranges[i].start < start_up.ranges[i].size)
@@ -127,13 +127,13 @@ bool loaded_late(const void *code)
 
 bool module_bias(const char *name, uintptr_t *bias)
 {
-    struct search search = {.name = name};
+    struct module_search search = {.name = name};
     bool found = dl_iterate_phdr(visit, &search);
     *bias = search.found.dlpi_addr;
     return found;
 }
 
-void hide_preload(const char *library)
+void modules_hide_preload(const char *library)
 {
     static const char prefix[] = "LD_PRELOAD=";
     char **entry = environ;
@@ -167,15 +167,15 @@ bool patch_code(void *address, const void *code, size_t size)
     return kernel_call(SYS_mprotect, page, span, PROT_READ | PROT_EXEC) == 0;
 }
 
-void write_far_jump(uint8_t *code, const void *target)
+void patch_write_far_jump(uint8_t *code, const void *target)
 {
     static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
     memcpy(mempcpy(code, jump_through_next_word, sizeof jump_through_next_word), &target,
            sizeof target);
 }
 
-void *libc_function(const char *name)
+void *modules_libc_function(const char *name)
 {
     void *function = dlsym(RTLD_NEXT, name);
-    return belongs_to_libc(function) ? function : NULL;
+    return modules_in_libc(function) ? function : NULL;
 }

@@ -9,17 +9,17 @@
 const char *agent_path(void);
 
 // Removes that library from LD_PRELOAD, so that the program sees the environment that it was given.
-void hide_preload(const char *library);
+void modules_hide_preload(const char *library);
 
-bool belongs_to_a_module(const void *address);
-bool belongs_to_agent(const void *address);
-bool belongs_to_libc(const void *address);
-bool belongs_to_loader(const void *address);
+bool modules_contain(const void *address);
+bool modules_in_agent(const void *address);
+bool modules_in_libc(const void *address);
+bool modules_in_loader(const void *address);
 
 // Code that neither of the first two has noted came by dlopen().
-void note_start_up_modules(void);
-void note_own_code(const void *start, size_t size);
-bool loaded_late(const void *code);
+void modules_note_start_up(void);
+void modules_note_own_code(const void *start, size_t size);
+bool modules_loaded_late(const void *code);
 
 // The path and load bias of the module around an address: "" for the executable, or NULL for none.
 const char *module_path(const void *address, uintptr_t *bias);
@@ -28,9 +28,9 @@ const char *module_path(const void *address, uintptr_t *bias);
 bool module_bias(const char *name, uintptr_t *bias);
 
 // NULL if another preloaded library stands in for it.
-void *libc_function(const char *name);
+void *modules_libc_function(const char *name);
 
 bool patch_code(void *address, const void *code, size_t size);
 
 enum { FAR_JUMP_SIZE = 14 };
-void write_far_jump(uint8_t *code, const void *target);
+void patch_write_far_jump(uint8_t *code, const void *target);

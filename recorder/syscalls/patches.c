@@ -64,7 +64,7 @@ bool patch_jump(uint8_t *address, const void *target)
     uint8_t *far_jump = island_room(address, FAR_JUMP_SIZE);
     if (!far_jump)
         return false;
-    write_far_jump(far_jump, target);
+    patch_write_far_jump(far_jump, target);
 
     uint8_t near_jump[JUMP_SIZE] = {0xe9};
     int32_t distance = (int32_t)(far_jump - (address + JUMP_SIZE));
@@ -93,6 +93,6 @@ void patches_finish(void)
     for (struct island *island = islands; island < islands + MOST_ISLANDS && island->start;
          island++) {
         kernel_call(SYS_mprotect, island->start, ISLAND_SIZE, PROT_READ | PROT_EXEC);
-        note_own_code(island->start, ISLAND_SIZE);
+        modules_note_own_code(island->start, ISLAND_SIZE);
     }
 }

@@ -68,7 +68,7 @@ static bool send_again(int number, const siginfo_t *info)
 
 // A handler may end the process, and a call that has been made must get on the tape first. So the
 // signal is sent again, and stays blocked until then.
-static bool put_off(int number, siginfo_t *info, ucontext_t *context)
+static bool defer_signal(int number, siginfo_t *info, ucontext_t *context)
 {
     extern const char kernel_call_returned[];
     bool made = self.stage == CALL_MADE ||
@@ -82,16 +82,16 @@ static bool put_off(int number, siginfo_t *info, ucontext_t *context)
     if (wanted[number].flags & SA_RESETHAND)
         install_wrapped(number, wanted[number]);
     *(uint64_t *)&context->uc_sigmask |= bit_of(number);
-    self.signals_put_off |= bit_of(number);
+    self.deferred_signals |= bit_of(number);
     resent |= bit_of(number);
     return send_again(number, info);
 }
 
-static void tell_watcher(struct arrival arrival)
+static void notify_watcher(struct arrival arrival)
 {
     int saved_errno = errno;
     char selector = self.selector;
-    arrival.was_put_off = resent & bit_of(arrival.number);
+    arrival.was_deferred = resent & bit_of(arrival.number);
     resent &= ~bit_of(arrival.number);
     if (!watcher)
         return;
@@ -102,9 +102,9 @@ static void tell_watcher(struct arrival arrival)
     errno = saved_errno;
 }
 
-void signals_tell_watcher(int number, const siginfo_t *info, void *context)
+void signals_notify_watcher(int number, const siginfo_t *info, void *context)
 {
-    tell_watcher(
+    notify_watcher(
         (struct arrival){.number = number, .info = info, .context = context, .is_fatal = true});
 }
 
@@ -112,7 +112,7 @@ void signals_tell_watcher(int number, const siginfo_t *info, void *context)
 // send no signal, but makes the fault once more.
 static void die_of(int number, const siginfo_t *info, ucontext_t *context)
 {
-    signals_tell_watcher(number, info, context);
+    signals_notify_watcher(number, info, context);
     signal_install(number, (struct kernel_sigaction){0});
     if (!replaying)
         send_again(number, info);
@@ -129,20 +129,20 @@ static void run_handler(int number, siginfo_t *info, void *context)
         die_of(number, info, context);
         return;
     }
-    if (put_off(number, info, context))
+    if (defer_signal(number, info, context))
         return;
     bool is_watched = watcher && signal_is_crash(number);
     if (is_watched && (action.flags & SA_RESETHAND))
         install_wrapped(number, (struct kernel_sigaction){0});
-    tell_watcher((struct arrival){.number = number, .info = info, .context = context});
+    notify_watcher((struct arrival){.number = number, .info = info, .context = context});
     if (is_fault(number))
         last_fault = (struct fault){number, ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]};
     uintptr_t stack = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
     if (on_stack_fault && number == SIGSEGV && stack - (uintptr_t)info->si_addr < STACK_PROBE_BYTES)
         on_stack_fault((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
     if (signal_is_stop_request(number))
-        tape_signal_came(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
-    if (watcher && !signal_is_crash(number) && loaded_late(action.handler))
+        tape_note_signal(number, info->si_code == SI_KERNEL ? 0 : info->si_pid);
+    if (watcher && !signal_is_crash(number) && modules_loaded_late(action.handler))
         tape_warn_soon(WARN_OF_HANDLER);
     if (number == SIGNAL_CANCEL && !self.parked) // the thread may end outside, with the baton
         tape_yield();

@@ -35,8 +35,8 @@ struct arrival {
     int number;
     const siginfo_t *info;
     ucontext_t *context;
-    bool is_fatal;    // the program has no handler for it
-    bool was_put_off; // until the call that it interrupted was on the tape
+    bool is_fatal;     // the program has no handler for it
+    bool was_deferred; // until the call that it interrupted was on the tape
 };
 
 // It hears of each signal before the program's handler does, and once that has returned. It hears
@@ -49,7 +49,7 @@ struct signal_watcher {
 void signals_watch(const struct signal_watcher *watcher);
 
 // For the trap, which gets a SIGSYS that is none of its own.
-void signals_tell_watcher(int number, const siginfo_t *info, void *context);
+void signals_notify_watcher(int number, const siginfo_t *info, void *context);
 
 // For outside, while signals are watched. False if `function` has faulted, and was left there.
 bool signals_guard(void (*function)(void *), void *context);

@@ -46,7 +46,7 @@ void tape_offer_turn(void);
 void tape_keep_strict_turns(void);
 
 // The calling thread gives up the recording, rather than wait long for a turn.
-void tape_make_impatient(void);
+void tape_shorten_timeout(void);
 
 // Results. The world gives them to the program.
 int64_t tape_integer(int64_t value);
@@ -111,7 +111,7 @@ enum late_warning {
 void tape_warn_soon(enum late_warning warning);
 
 void tape_child_ended(int pid, int wait_status);
-void tape_signal_came(int number, int sender); // for a handler; the kernel is sender 0
+void tape_note_signal(int number, int sender); // for a handler; the kernel is sender 0
 void tape_next_thread_is_worker(const char *url);
 
 // An event that only orders threads.

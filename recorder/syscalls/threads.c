@@ -102,7 +102,7 @@ static bool is_addon_routine(const void *routine)
     uintptr_t bias;
     if (!has_loaded_library || !has_native_rules())
         return false;
-    return loaded_late(routine) || strstr(module_path(routine, &bias) ?: "", "libstdc++");
+    return modules_loaded_late(routine) || strstr(module_path(routine, &bias) ?: "", "libstdc++");
 }
 
 // A thread that is created outside belongs to the engine, and runs free.
@@ -152,7 +152,7 @@ EXPORTED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 // baton, so whether one has to wait is the same in every run, and the wait can be an event.
 EXPORTED long syscall(long number, ...)
 {
-    struct call call = {number};
+    struct call call = {.number = number};
     va_list list;
     va_start(list, number);
     for (size_t i = 0; i < COUNT_OF(call.arguments); i++)
@@ -160,7 +160,7 @@ EXPORTED long syscall(long number, ...)
     va_end(list);
 
     const long *a = call.arguments;
-    if (on_tape() && needs_no_trap(number))
+    if (on_tape() && call_needs_no_trap(number))
         return call_directly(&call);
     if (number != SYS_futex || !on_tape() || self.computing)
         return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);

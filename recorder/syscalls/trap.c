@@ -25,7 +25,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
             registers[REG_RAX] = -ENOSYS;
             return;
         }
-        signals_tell_watcher(number, info, context);
+        signals_notify_watcher(number, info, context);
         die_as_usual(number);
         return;
     }
@@ -46,7 +46,7 @@ bool trap_this_thread(const volatile char *selector)
                        untrapped_end - untrapped_start, selector) == 0;
 }
 
-void untrap_this_thread(void)
+void trap_remove_from_thread(void)
 {
     kernel_call(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
 }
@@ -63,7 +63,7 @@ bool trap_install(const volatile char *selector)
 
 long call_untrapped(struct call *call)
 {
-    untrap_this_thread();
+    trap_remove_from_thread();
     call->context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_INSTRUCTION_SIZE;
     return call->number;
 }

@@ -30,7 +30,8 @@ static long inner_getrandom(void *bytes, size_t size, unsigned flags, void *stat
 {
     if (!on_tape())
         return real_getrandom(bytes, size, flags, state, room);
-    return call_recorded(&(struct call){SYS_getrandom, {(long)bytes, (long)size, flags}});
+    return call_recorded(
+        &(struct call){.number = SYS_getrandom, .arguments = {(long)bytes, (long)size, flags}});
 }
 
 // The vDSO is mapped whole, with its section headers, and is linked at address 0.
@@ -58,7 +59,7 @@ static int redirect_pointers(struct dl_phdr_info *module, size_t size, void *con
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         void **start = (void **)(module->dlpi_addr + segment->p_vaddr);
         void **end = start + segment->p_memsz / sizeof *start;
-        if (segment->p_type != PT_GNU_RELRO || !belongs_to_loader(start))
+        if (segment->p_type != PT_GNU_RELRO || !modules_in_loader(start))
             continue;
         uintptr_t first_page = (uintptr_t)start & -(uintptr_t)PAGE_BYTES;
         size_t span = ((uintptr_t)end & -(uintptr_t)PAGE_BYTES) - first_page;
@@ -100,7 +101,7 @@ void vdso_divert(void)
         return;
     real_clock_gettime = find_function(vdso, "__vdso_clock_gettime");
     real_getrandom = find_function(vdso, "__vdso_getrandom");
-    belongs_to_loader(NULL); // it looks through the modules when it is first called
+    modules_in_loader(NULL); // it looks through the modules when it is first called
     dl_iterate_phdr(redirect_pointers, NULL);
     hide_from_getauxval();
 }

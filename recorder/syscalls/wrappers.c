@@ -33,7 +33,8 @@ PLAIN_WRAPPERS(X)
 
 static long wrap_open64(long path, long flags, long mode)
 {
-    return call_directly(&(struct call){SYS_openat, {AT_FDCWD, path, flags, mode}});
+    return call_directly(
+        &(struct call){.number = SYS_openat, .arguments = {AT_FDCWD, path, flags, mode}});
 }
 
 static long wrap_recv(long socket, long data, long size, long flags)
@@ -49,7 +50,8 @@ static long wrap_send(long socket, long data, long size, long flags)
 static long wrap_epoll_pwait(long poller, long events, long most, long timeout, long mask)
 {
     return call_directly(
-        &(struct call){SYS_epoll_pwait, {poller, events, most, timeout, mask, sizeof(uint64_t)}});
+        &(struct call){.number = SYS_epoll_pwait,
+                       .arguments = {poller, events, most, timeout, mask, sizeof(uint64_t)}});
 }
 
 static const struct import wrappers[] = {
@@ -59,8 +61,8 @@ static const struct import wrappers[] = {
 };
 
 // Another library may stand in front of libc, and must still be called.
-void *direct_wrapper(const char *name)
+void *wrappers_find(const char *name)
 {
-    void *wrapper = find_import(wrappers, COUNT_OF(wrappers), name);
-    return wrapper && !getenv("LD_PRELOAD") && libc_function(name) ? wrapper : NULL;
+    void *wrapper = imports_find(wrappers, COUNT_OF(wrappers), name);
+    return wrapper && !getenv("LD_PRELOAD") && modules_libc_function(name) ? wrapper : NULL;
 }

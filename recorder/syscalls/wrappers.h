@@ -3,4 +3,4 @@
 #pragma once
 
 // Gives NULL for any other function. These cannot be cancelled, so addons keep libc's.
-void *direct_wrapper(const char *name);
+void *wrappers_find(const char *name);

@@ -26,7 +26,7 @@ __attribute__((constructor)) static void start_replaying(void)
 {
     if (!map_image() || !streams_open())
         diverge("there is no room for the tape");
-    hide_preload(agent_path());
+    modules_hide_preload(agent_path());
     fibers_start();
     runtime_begin();
 }

@@ -149,7 +149,7 @@ long tape_end_with_exec(const char *path, char *const *argv, char *const *enviro
     return 0;
 }
 
-void tape_make_impatient(void)
+void tape_shorten_timeout(void)
 {
 }
 
@@ -183,7 +183,7 @@ void tape_child_ended(int pid, int wait_status)
     (void)pid, (void)wait_status;
 }
 
-void tape_signal_came(int number, int sender)
+void tape_note_signal(int number, int sender)
 {
     (void)number, (void)sender;
 }

@@ -42,7 +42,7 @@ static void add_matches(text_list *paths, const char *folder, const char *patter
 static text_list likely_homes(const struct module *library)
 {
     const char *given = getenv(RUNTIME_VARIABLE), *usual = getenv("JAVA_HOME");
-    char *java = find_on_path("java", NULL, NULL);
+    char *java = command_find_on_path("java", NULL, NULL);
     text_list homes = {0};
     add_home(&homes, given ? copy_text(given) : NULL);
     add_home(&homes, home_of_program(given));

@@ -67,7 +67,7 @@ char *find_install(const struct process *process, const struct module *executabl
     const char *build_id = executable->build_id, *given = getenv(RUNTIME_VARIABLE);
     char *path = has_build_id(executable->path, build_id) ? copy_text(executable->path)
                                                           : find_in_places(version, build_id);
-    if (!path && !(path = find_on_path("node", has_build_id, build_id)))
+    if (!path && !(path = command_find_on_path("node", has_build_id, build_id)))
         fail_as(
             error, ERROR_NOT_INSTALLED,
             "this run needs the very %s that it was recorded with (build ID %s, then at %s)%s%s. "

@@ -70,7 +70,7 @@ bool runtime_gather(struct reader *reader, const struct process *process,
         return fail(error, "%s: process %d needs an executable, a loader and under %d libraries",
                     reader_path(reader), process->id, MAX_MODULES - LOADER_MODULE - 1);
 
-    const struct module *jvm = runs_java(process) ? find_jvm_module(process) : NULL;
+    const struct module *jvm = runs_java(process) ? jvm_find_module(process) : NULL;
     char *jdk = NULL;
     ARRAY_EACH (module, &process->modules) {
         int file = module == jvm ? jdk_open(process, module, &jdk, error)

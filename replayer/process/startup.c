@@ -121,9 +121,9 @@ bool spawn_stub(const struct image *image, int channel, int log, int shared, pid
 
     char **argv = ending_with_null(&image->process->argv);
     char **environment = ending_with_null(&image->process->environment);
-    void *room = allocate(preload_room(environment, REPLAY_AGENT_PATH));
+    void *room = allocate(preload_size(environment, REPLAY_AGENT_PATH));
     if ((*pid = fork()) == 0)
-        become_stub(group, &files, argv, add_preload(environment, REPLAY_AGENT_PATH, room));
+        become_stub(group, &files, argv, preload_add(environment, REPLAY_AGENT_PATH, room));
     bool spawned = *pid > 0 || fail_errno(error, "cannot start a replay");
     free(room);
     free(environment);

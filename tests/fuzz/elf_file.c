@@ -15,9 +15,9 @@ static void move_function(void *file, const char *name, uint64_t address, uint64
     const uint8_t *code = elf_file_at(file, address, PROLOGUE_BYTES);
     if (!code)
         return;
-    if (move_prologue(code, PROLOGUE_BYTES, &site) && !moved_prologue_is_sound(&site))
+    if (prologue_move(code, PROLOGUE_BYTES, &site) && !prologue_is_sound(&site))
         abort();
-    first_field_read(code, PROLOGUE_BYTES, &(uint32_t){0});
+    prologue_first_field_read(code, PROLOGUE_BYTES, &(uint32_t){0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 
 #include <classfile_constants.h>
 
-uint32_t number_at(const uint8_t *at, size_t size)
+uint32_t bytecode_number(const uint8_t *at, size_t size)
 {
     uint32_t number = 0;
     while (at && size--)
@@ -10,7 +10,7 @@ uint32_t number_at(const uint8_t *at, size_t size)
     return number;
 }
 
-size_t instruction_size(const uint8_t *code, size_t at, size_t size)
+size_t bytecode_size(const uint8_t *code, size_t at, size_t size)
 {
     static const uint8_t sizes[JVM_OPC_MAX + 1] = JVM_OPCODE_LENGTH_INITIALIZER;
     size_t table = (at + 4) & ~(size_t)3;
@@ -18,29 +18,30 @@ size_t instruction_size(const uint8_t *code, size_t at, size_t size)
     if (code[at] == JVM_OPC_wide)
         length = at + 1 < size && code[at + 1] == JVM_OPC_iinc ? 6 : 4;
     if (code[at] == JVM_OPC_tableswitch)
-        length = table + 12 > size ? 0
-                                   : (int64_t)(table - at) + 16 +
-                                         4 * ((int64_t)(int32_t)number_at(code + table + 8, 4) -
-                                              (int32_t)number_at(code + table + 4, 4));
-    if (code[at] == JVM_OPC_lookupswitch)
-        length = table + 8 > size
+        length = table + 12 > size
                      ? 0
-                     : (int64_t)(table - at) + 8 + 8 * (int64_t)number_at(code + table + 4, 4);
+                     : (int64_t)(table - at) + 16 +
+                           4 * ((int64_t)(int32_t)bytecode_number(code + table + 8, 4) -
+                                (int32_t)bytecode_number(code + table + 4, 4));
+    if (code[at] == JVM_OPC_lookupswitch)
+        length = table + 8 > size ? 0
+                                  : (int64_t)(table - at) + 8 +
+                                        8 * (int64_t)bytecode_number(code + table + 4, 4);
     return length > 0 && (size_t)length <= size - at ? (size_t)length : 0;
 }
 
-bool is_branch(uint8_t opcode)
+bool bytecode_is_branch(uint8_t opcode)
 {
     return (opcode >= JVM_OPC_ifeq && opcode <= JVM_OPC_goto) || opcode == JVM_OPC_ifnull ||
            opcode == JVM_OPC_ifnonnull;
 }
 
-long branch_target(const uint8_t *code, size_t at)
+long bytecode_branch_target(const uint8_t *code, size_t at)
 {
-    return (long)at + (int16_t)number_at(code + at + 1, 2);
+    return (long)at + (int16_t)bytecode_number(code + at + 1, 2);
 }
 
-int slot_stored(const uint8_t *instruction)
+int bytecode_slot_stored(const uint8_t *instruction)
 {
     bool is_wide = *instruction == JVM_OPC_wide;
     uint8_t opcode = instruction[is_wide];
@@ -58,7 +59,7 @@ static bool loads_int(const uint8_t *instruction, int slot)
 }
 
 // Another thread could see what these do, or they go where a branch does not.
-static bool is_too_much(uint8_t opcode)
+static bool breaks_plain_loop(uint8_t opcode)
 {
     return (opcode >= JVM_OPC_invokevirtual && opcode <= JVM_OPC_invokedynamic) ||
            (opcode >= JVM_OPC_jsr && opcode <= JVM_OPC_lookupswitch) ||
@@ -68,35 +69,36 @@ static bool is_too_much(uint8_t opcode)
 
 static bool is_in_loop(const uint8_t *code, size_t size, size_t head, size_t end)
 {
-    for (size_t at = end, step; at < size && (step = instruction_size(code, at, size)); at += step)
-        if (is_branch(code[at]) && branch_target(code, at) < (long)head)
+    for (size_t at = end, step; at < size && (step = bytecode_size(code, at, size)); at += step)
+        if (bytecode_is_branch(code[at]) && bytecode_branch_target(code, at) < (long)head)
             return true;
     return false;
 }
 
-bool is_plain_loop(const uint8_t *code, size_t size, size_t before, size_t head,
-                   struct plain_loop *loop)
+bool bytecode_is_plain_loop(const uint8_t *code, size_t size, size_t before, size_t head,
+                            struct plain_loop *loop)
 {
     *loop = (struct plain_loop){0};
     if (before + 1 >= head || code[before] < JVM_OPC_iconst_0 || code[before] > JVM_OPC_iconst_5 ||
-        (loop->slot = slot_stored(code + before + 1)) < 0 || !loads_int(code + head, loop->slot))
+        (loop->slot = bytecode_slot_stored(code + before + 1)) < 0 ||
+        !loads_int(code + head, loop->slot))
         return false;
     bool is_over_array = false;
     for (size_t at = head, last = head, step;
-         at < size && (step = instruction_size(code, at, size)) && !is_too_much(code[at]);
+         at < size && (step = bytecode_size(code, at, size)) && !breaks_plain_loop(code[at]);
          last = at, at += step) {
-        if (slot_stored(code + at) == loop->slot) {
+        if (bytecode_slot_stored(code + at) == loop->slot) {
             loop->branch = at + step;
             return loop->test && code[at] == JVM_OPC_iinc && code[at + 2] == 1 &&
                    loop->branch + 3 <= size && code[loop->branch] == JVM_OPC_goto &&
-                   branch_target(code, loop->branch) == (long)head &&
-                   branch_target(code, loop->test) > (long)loop->branch &&
+                   bytecode_branch_target(code, loop->branch) == (long)head &&
+                   bytecode_branch_target(code, loop->test) > (long)loop->branch &&
                    (is_over_array || is_in_loop(code, size, head, loop->branch));
         }
-        if (is_branch(code[at]) &&
-            (branch_target(code, at) <= (long)at || (!loop->test && code[at] != JVM_OPC_if_icmpge)))
+        if (bytecode_is_branch(code[at]) && (bytecode_branch_target(code, at) <= (long)at ||
+                                             (!loop->test && code[at] != JVM_OPC_if_icmpge)))
             return false;
-        if (is_branch(code[at]) && !loop->test) {
+        if (bytecode_is_branch(code[at]) && !loop->test) {
             loop->test = at;
             is_over_array = code[last] == JVM_OPC_arraylength;
         }

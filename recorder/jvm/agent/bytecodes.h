@@ -5,14 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-uint32_t number_at(const uint8_t *at, size_t size); // big-endian; 0 if `at` is NULL
+uint32_t bytecode_number(const uint8_t *at, size_t size); // big-endian; 0 if `at` is NULL
 
 // Of the one at `at`, in `size` bytes of code. Gives 0 if it is malformed.
-size_t instruction_size(const uint8_t *code, size_t at, size_t size);
+size_t bytecode_size(const uint8_t *code, size_t at, size_t size);
 
-bool is_branch(uint8_t opcode);
-long branch_target(const uint8_t *code, size_t at);
-int slot_stored(const uint8_t *instruction); // or -1 if it writes to no variable
+bool bytecode_is_branch(uint8_t opcode);
+long bytecode_branch_target(const uint8_t *code, size_t at);
+int bytecode_slot_stored(const uint8_t *instruction); // or -1 if it writes to no variable
 
 // `for (int i = 0; i < n; i++)`, with no call or loop in it. It must end, and `i` then says how
 // long it took. It is also likely to be short: it is in another loop, or `n` is an array's length.
@@ -23,5 +23,5 @@ struct plain_loop {
 
 // Whether the instruction at `head` begins one. `before` is the place of the last but one before
 // it.
-bool is_plain_loop(const uint8_t *code, size_t size, size_t before, size_t head,
-                   struct plain_loop *loop);
+bool bytecode_is_plain_loop(const uint8_t *code, size_t size, size_t before, size_t head,
+                            struct plain_loop *loop);

@@ -39,25 +39,25 @@ static const uint8_t *take(struct input *input, size_t size)
 
 static uint32_t take_number(struct input *input, size_t size)
 {
-    return number_at(take(input, size), size);
+    return bytecode_number(take(input, size), size);
 }
 
-void put_u2(FILE *out, unsigned value)
+void class_file_put_u2(FILE *out, unsigned value)
 {
     fputc((int)(value >> 8 & 0xff), out);
     fputc((int)(value & 0xff), out);
 }
 
-void put_u4(FILE *out, uint32_t value)
+void class_file_put_u4(FILE *out, uint32_t value)
 {
-    put_u2(out, value >> 16);
-    put_u2(out, value);
+    class_file_put_u2(out, value >> 16);
+    class_file_put_u2(out, value);
 }
 
-void put_utf8(FILE *out, const char *text)
+void class_file_put_utf8(FILE *out, const char *text)
 {
     fputc(JVM_CONSTANT_Utf8, out);
-    put_u2(out, (unsigned)strlen(text));
+    class_file_put_u2(out, (unsigned)strlen(text));
     fputs(text, out);
 }
 
@@ -67,7 +67,7 @@ static unsigned copy(struct rewrite *rewrite, size_t size)
     const uint8_t *bytes = take(&rewrite->input, size);
     if (bytes)
         fwrite(bytes, 1, size, rewrite->out);
-    return size < 2 ? 0 : number_at(bytes, 2);
+    return size < 2 ? 0 : bytecode_number(bytes, 2);
 }
 
 static void skip_constants(struct rewrite *rewrite, unsigned count)
@@ -106,31 +106,32 @@ static const uint8_t *constant(const struct rewrite *rewrite, unsigned index, ui
 static bool is_named(const struct rewrite *rewrite, unsigned index, const char *name)
 {
     const uint8_t *text = constant(rewrite, index, JVM_CONSTANT_Utf8);
-    return text && number_at(text, 2) == strlen(name) && !memcmp(text + 2, name, strlen(name));
+    return text && bytecode_number(text, 2) == strlen(name) &&
+           !memcmp(text + 2, name, strlen(name));
 }
 
 static void add_constants(struct rewrite *rewrite, unsigned first, const char *ticks_class)
 {
     FILE *out = rewrite->out;
-    put_utf8(out, ticks_class);
-    put_utf8(out, "tick");
-    put_utf8(out, "()V");
+    class_file_put_utf8(out, ticks_class);
+    class_file_put_utf8(out, "tick");
+    class_file_put_utf8(out, "()V");
     fputc(JVM_CONSTANT_Class, out);
-    put_u2(out, first);
+    class_file_put_u2(out, first);
     fputc(JVM_CONSTANT_NameAndType, out);
-    put_u2(out, first + 1);
-    put_u2(out, first + 2);
+    class_file_put_u2(out, first + 1);
+    class_file_put_u2(out, first + 2);
     fputc(JVM_CONSTANT_Methodref, out);
-    put_u2(out, first + 3);
-    put_u2(out, first + 4);
+    class_file_put_u2(out, first + 3);
+    class_file_put_u2(out, first + 4);
     rewrite->tick = first + 5;
-    put_utf8(out, "(I)V");
+    class_file_put_utf8(out, "(I)V");
     fputc(JVM_CONSTANT_NameAndType, out);
-    put_u2(out, first + 1);
-    put_u2(out, first + 6);
+    class_file_put_u2(out, first + 1);
+    class_file_put_u2(out, first + 6);
     fputc(JVM_CONSTANT_Methodref, out);
-    put_u2(out, first + 3);
-    put_u2(out, first + 7);
+    class_file_put_u2(out, first + 3);
+    class_file_put_u2(out, first + 7);
     rewrite->ticks = first + 8;
 }
 
@@ -145,20 +146,21 @@ static void set_u2(uint8_t *at, size_t value)
 static bool needs_prologue(const struct rewrite *rewrite, const uint8_t *code, size_t size)
 {
     bool recurses = false;
-    for (size_t at = 0, step; at < size && (step = instruction_size(code, at, size)); at += step) {
-        if (is_branch(code[at]) && branch_target(code, at) == 0)
+    for (size_t at = 0, step; at < size && (step = bytecode_size(code, at, size)); at += step) {
+        if (bytecode_is_branch(code[at]) && bytecode_branch_target(code, at) == 0)
             return false;
         if (code[at] < JVM_OPC_invokevirtual || code[at] > JVM_OPC_invokeinterface)
             continue;
-        unsigned index = number_at(code + at + 1, 2);
+        unsigned index = bytecode_number(code + at + 1, 2);
         const uint8_t *callee = constant(rewrite, index, JVM_CONSTANT_Methodref)
                                     ?: constant(rewrite, index, JVM_CONSTANT_InterfaceMethodref);
         const uint8_t *name =
-            callee ? constant(rewrite, number_at(callee + 2, 2), JVM_CONSTANT_NameAndType) : NULL;
+            callee ? constant(rewrite, bytecode_number(callee + 2, 2), JVM_CONSTANT_NameAndType)
+                   : NULL;
         recurses |= name && !memcmp(name, rewrite->member + 2, 4);
     }
     return recurses && size + PROLOGUE_SIZE <= MOST &&
-           !is_named(rewrite, number_at(rewrite->member + 2, 2), "<init>");
+           !is_named(rewrite, bytecode_number(rewrite->member + 2, 2), "<init>");
 }
 
 // A detour lies in the same try blocks as its branch, or the compilers would find monitors
@@ -167,10 +169,10 @@ static void cover_detour(FILE *added, const uint8_t *handlers, size_t count, siz
                          size_t detour, size_t end)
 {
     for (; count--; handlers += HANDLER_SIZE) {
-        if (branch < number_at(handlers, 2) || branch >= number_at(handlers + 2, 2))
+        if (branch < bytecode_number(handlers, 2) || branch >= bytecode_number(handlers + 2, 2))
             continue;
-        put_u2(added, (unsigned)detour);
-        put_u2(added, (unsigned)end);
+        class_file_put_u2(added, (unsigned)detour);
+        class_file_put_u2(added, (unsigned)end);
         fwrite(handlers + 4, 1, 4, added);
     }
 }
@@ -178,7 +180,8 @@ static void cover_detour(FILE *added, const uint8_t *handlers, size_t count, siz
 static void put_handlers(FILE *out, const uint8_t *handlers, size_t count, unsigned shift)
 {
     for (size_t word = 0; word < count * HANDLER_SIZE / 2; word++)
-        put_u2(out, number_at(handlers + 2 * word, 2) + (word % 4 < 3 ? shift : 0));
+        class_file_put_u2(out,
+                          bytecode_number(handlers + 2 * word, 2) + (word % 4 < 3 ? shift : 0));
 }
 
 // The first line takes in the prologue, and so do the parameters.
@@ -188,7 +191,7 @@ static void put_code_attributes(struct rewrite *rewrite, struct input rest, unsi
     uint8_t *copy = malloc(size + 1);
     if (!copy)
         abort();
-    rest = (struct input){memcpy(copy, rest.at, size), copy + size};
+    rest = (struct input){.at = memcpy(copy, rest.at, size), .end = copy + size};
     for (unsigned count = take_number(&rest, 2); count && !rest.failed; count--) {
         unsigned name = take_number(&rest, 2), length = take_number(&rest, 4);
         uint8_t *table = (uint8_t *)take(&rest, length);
@@ -198,10 +201,10 @@ static void put_code_attributes(struct rewrite *rewrite, struct input rest, unsi
                         is_named(rewrite, name, "LocalVariableTypeTable")))
             continue;
         for (size_t at = 2; at + row <= length; at += row) {
-            bool is_first = !number_at(table + at, 2);
+            bool is_first = !bytecode_number(table + at, 2);
             uint8_t *moved = table + at + (is_first ? 2 : 0);
             if (!is_first || !has_lines)
-                set_u2(moved, number_at(moved, 2) + shift);
+                set_u2(moved, bytecode_number(moved, 2) + shift);
         }
     }
     fwrite(copy, 1, size, rewrite->out);
@@ -227,16 +230,15 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
     memcpy(code, old, size);
     struct plain_loop plain = {0}, found;
     for (size_t at = 0, last = 0, before = 0, step;
-         at < size && (step = instruction_size(old, at, size));
-         before = last, last = at, at += step) {
-        if (is_plain_loop(old, size, before, at, &found))
+         at < size && (step = bytecode_size(old, at, size)); before = last, last = at, at += step) {
+        if (bytecode_is_plain_loop(old, size, before, at, &found))
             plain = found;
         bool is_test = at && at == plain.test;
-        if (!is_branch(old[at]) || (at && at == plain.branch) ||
-            (!is_test && branch_target(old, at) > (long)at))
+        if (!bytecode_is_branch(old[at]) || (at && at == plain.branch) ||
+            (!is_test && bytecode_branch_target(old, at) > (long)at))
             continue;
         size_t call = grown + (is_test ? LOAD_SIZE : 0), end = call + DETOUR_SIZE;
-        if (end - at > INT16_MAX || branch_target(old, at) - (long)end < INT16_MIN ||
+        if (end - at > INT16_MAX || bytecode_branch_target(old, at) - (long)end < INT16_MIN ||
             shift + end > MOST)
             continue;
         set_u2(code + at + 1, grown - at);
@@ -244,7 +246,7 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
         code[call] = JVM_OPC_invokestatic;
         set_u2(code + call + 1, is_test ? rewrite->ticks : rewrite->tick);
         code[call + 3] = JVM_OPC_goto;
-        set_u2(code + call + 4, (size_t)branch_target(old, at) - (call + 3));
+        set_u2(code + call + 4, (size_t)bytecode_branch_target(old, at) - (call + 3));
         cover_detour(added, handlers, count, at, grown, end);
         grown = end;
     }
@@ -253,13 +255,15 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
     rewrite->input.failed |= count + added_size / HANDLER_SIZE > MOST;
 
     FILE *out = rewrite->out;
-    put_u4(out, (uint32_t)((size_t)(body.end - limits) + shift + grown - size + added_size));
+    class_file_put_u4(out,
+                      (uint32_t)((size_t)(body.end - limits) + shift + grown - size + added_size));
     fwrite(limits, 1, 4, out);
-    put_u4(out, (uint32_t)(shift + grown));
+    class_file_put_u4(out, (uint32_t)(shift + grown));
     if (shift)
-        put_u4(out, (uint32_t)JVM_OPC_invokestatic << 24 | rewrite->tick << 8 | JVM_OPC_nop);
+        class_file_put_u4(out,
+                          (uint32_t)JVM_OPC_invokestatic << 24 | rewrite->tick << 8 | JVM_OPC_nop);
     fwrite(code, 1, grown, out);
-    put_u2(out, (unsigned)(count + added_size / HANDLER_SIZE));
+    class_file_put_u2(out, (unsigned)(count + added_size / HANDLER_SIZE));
     put_handlers(out, handlers, count, shift);
     put_handlers(out, (uint8_t *)added_handlers, added_size / HANDLER_SIZE, shift);
     put_code_attributes(rewrite, body, shift);
@@ -277,22 +281,23 @@ static void copy_members(struct rewrite *rewrite, bool are_methods)
             bool is_code = is_named(rewrite, copy(rewrite, 2), "Code") && are_methods;
             uint32_t size = take_number(input, 4);
             if (!is_code) {
-                put_u4(rewrite->out, size);
+                class_file_put_u4(rewrite->out, size);
                 copy(rewrite, size);
                 continue;
             }
             const uint8_t *body = take(input, size);
             if (body)
-                rewrite_code(rewrite, (struct input){body, body + size});
+                rewrite_code(rewrite, (struct input){.at = body, .end = body + size});
         }
     }
 }
 
-uint8_t *add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class)
+uint8_t *class_file_add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class)
 {
     char *result;
     size_t result_size;
-    struct rewrite rewrite = {{bytes, bytes + *size}, open_memstream(&result, &result_size)};
+    struct rewrite rewrite = {.input = {.at = bytes, .end = bytes + *size},
+                              .out = open_memstream(&result, &result_size)};
     if (!rewrite.out)
         abort();
     copy(&rewrite, 8); // the magic number and the version
@@ -300,7 +305,7 @@ uint8_t *add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class)
     rewrite.constant_count = constants;
     if (!(rewrite.constants = calloc(constants + 1, sizeof *rewrite.constants)))
         abort();
-    put_u2(rewrite.out, constants + NEW_CONSTANTS);
+    class_file_put_u2(rewrite.out, constants + NEW_CONSTANTS);
     const uint8_t *pool = rewrite.input.at;
     skip_constants(&rewrite, constants);
     fwrite(pool, 1, (size_t)(rewrite.input.at - pool), rewrite.out);

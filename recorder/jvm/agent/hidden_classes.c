@@ -28,14 +28,15 @@ static int print_checked(char *text, size_t room, int level, size_t size, const 
 
 // The JDK's own forms of method handles are counted apart, so that the program's do not hang on
 // them.
-jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes, jsize size,
-                        jobject domain, jboolean initializes, int flags, jobject data)
+jclass hidden_classes_define(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes,
+                             jsize size, jobject domain, jboolean initializes, int flags,
+                             jobject data)
 {
     static const char forms[] = "java/lang/invoke/";
     static uint64_t numbers[] = {0x7f0001000000, 0x7f8001000000};
     next_number =
         is_java_thread_on_tape() ? &numbers[name && !strncmp(name, forms, strlen(forms))] : NULL;
-    jclass class = HOTSPOT("JVM_LookupDefineClass", define_in_lookup)(
+    jclass class = HOTSPOT("JVM_LookupDefineClass", hidden_classes_define)(
         jni, host, name, bytes, size, domain, initializes, flags, data);
     next_number = NULL;
     return class;
@@ -44,10 +45,10 @@ jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte 
 static void *hook_printing(const char *name)
 {
     static const struct import hooks[] = {{"vsnprintf", print}, {"__vsnprintf_chk", print_checked}};
-    return find_import(hooks, COUNT_OF(hooks), name);
+    return imports_find(hooks, COUNT_OF(hooks), name);
 }
 
-void pin_hidden_names(void)
+void hidden_classes_pin_names(void)
 {
-    redirect_imports(JVM_LIBRARY, hook_printing);
+    imports_redirect(JVM_LIBRARY, hook_printing);
 }

@@ -60,40 +60,41 @@ uintptr_t hotspot_address(enum jvm_symbol symbol);
 bool is_in_hotspot(const void *code);
 bool hotspot_waits_in(void *const *frame); // for another Java thread, in that frame's caller
 
-void follow_libraries(void);         // those of the JDK that have been loaded since the last call
-void *native_hook(const char *name); // or NULL
-long record_number(long number);
-void *thread_hook(const char *name);
-void *signal_hook(const char *name);
-void *stack_trace_hook(const char *name, void *real);
-int start_program_thread(void *(*routine)(void *)); // one that HotSpot knows nothing of
-void join_tape(void);                               // for such a thread
-void follow_threads(void);
-void hold_weak_references(void);
-void pin_hidden_names(void);
-jclass define_in_lookup(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes, jsize size,
-                        jobject domain, jboolean initializes, int flags, jobject data);
-void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
-void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
-                    void *function, void **replacement);
-jint destroy_vm(JavaVM *vm);
+void native_libraries_follow(void); // those of the JDK that have been loaded since the last call
+void *natives_find_hook(const char *name); // or NULL
+long natives_record_number(long number);
+void *threads_find_hook(const char *name);
+void *signals_find_hook(const char *name);
+void *stack_traces_find_hook(const char *name, void *real);
+int threads_start(void *(*routine)(void *)); // one that HotSpot knows nothing of
+void threads_join_tape(void);                // for such a thread
+void threads_follow(void);
+void natives_hold_weak_references(void);
+void hidden_classes_pin_names(void);
+jclass hidden_classes_define(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes,
+                             jsize size, jobject domain, jboolean initializes, int flags,
+                             jobject data);
+void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread);
+void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                     void *function, void **replacement);
+jint threads_destroy_vm(JavaVM *vm);
 extern jint (*real_destroy_vm)(JavaVM *);
 jthread new_system_thread(JNIEnv *jni, const char *name);
-void define_ticks(JNIEnv *jni);
+void ticks_define(JNIEnv *jni);
 bool ticks_are_defined(void);
 int ticks_left(JNIEnv *jni); // until the next event
-jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
-                    jobject domain, const char *source);
-jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
-jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
-void load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared
-void *load_library(const char *path, jboolean throws);
+jclass ticks_define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes,
+                          jsize size, jobject domain, const char *source);
+jobjectArray reflection_declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
+jobjectArray reflection_declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
+void reflection_load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared
+void *native_libraries_load(const char *path, jboolean throws);
 
 // live_debugger.c
-void prepare_for_debugger(JNIEnv *jni); // does nothing unless the JDWP agent was asked for
-bool has_live_debugger(void);
-jthread take_spare_thread(void);      // or NULL
-void announce_port(const char *line); // a replay takes it from the tape
+void live_debugger_prepare(JNIEnv *jni); // does nothing unless the JDWP agent was asked for
+bool live_debugger_is_wanted(void);
+jthread live_debugger_take_thread(void);            // or NULL
+void live_debugger_announce_port(const char *line); // a replay takes it from the tape
 
 // HotSpot's own definition of a function that we stand in for.
 #define HOTSPOT(name, like)                                                                        \

@@ -20,24 +20,24 @@ EXPORTED jint Agent_OnLoad_jdwp(JavaVM *vm, char *options, void *reserved)
     return jvm_load_debugger(vm, options);
 }
 
-bool has_live_debugger(void)
+bool live_debugger_is_wanted(void)
 {
     return is_wanted;
 }
 
-void prepare_for_debugger(JNIEnv *jni)
+void live_debugger_prepare(JNIEnv *jni)
 {
     for (int i = 0; is_wanted && i < SPARE_THREADS; i++)
         spares[i] = JNI(NewGlobalRef, new_system_thread(jni, "JDWP"));
 }
 
-jthread take_spare_thread(void)
+jthread live_debugger_take_thread(void)
 {
     int place = spares_taken++;
     return place < SPARE_THREADS ? spares[place] : NULL;
 }
 
-void announce_port(const char *line)
+void live_debugger_announce_port(const char *line)
 {
     tape_begin(EVENT_PORT);
     line = tape_text(line);

@@ -72,7 +72,7 @@ static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
     X(Java_sun_management_MemoryPoolImpl_getCollectionUsage0)
 // clang-format on
 
-long record_number(long number)
+long natives_record_number(long number)
 {
     if (is_java_thread_on_tape()) {
         tape_begin(EVENT_ENGINE_STATE);
@@ -86,7 +86,7 @@ long record_number(long number)
     static long (*real_##name)(long, long, long, long);                                            \
     static long read_##name(long a, long b, long c, long d)                                        \
     {                                                                                              \
-        return record_number(real_##name(a, b, c, d));                                             \
+        return natives_record_number(real_##name(a, b, c, d));                                     \
     }
 READINGS(X)
 #undef X
@@ -96,7 +96,7 @@ static long record_usage(JNIEnv *jni, jobject usage)
     static const char *const amounts[] = {"init", "used", "committed", "max"};
     for (size_t i = 0; usage && i < COUNT_OF(amounts); i++) {
         jfieldID field = JNI(GetFieldID, JNI(GetObjectClass, usage), amounts[i], "J");
-        JNI(SetLongField, usage, field, record_number(JNI(GetLongField, usage, field)));
+        JNI(SetLongField, usage, field, natives_record_number(JNI(GetLongField, usage, field)));
     }
     return (long)usage;
 }
@@ -118,7 +118,7 @@ static void *hook_reading(const char *name, void *real)
     READINGS(X)
     USAGES(X)
 #undef X
-    return stack_trace_hook(name, real);
+    return stack_traces_find_hook(name, real);
 }
 
 static void *find_native(void *library, const char *name)
@@ -156,18 +156,18 @@ static jint (*real_get_loads)(JNIEnv *, jobject, jdoubleArray, jint);
 
 static jint get_loads(JNIEnv *jni, jobject unsafe, jdoubleArray loads, jint wanted)
 {
-    jint count = (jint)record_number(real_get_loads(jni, unsafe, loads, wanted));
+    jint count = (jint)natives_record_number(real_get_loads(jni, unsafe, loads, wanted));
     for (jint i = 0; i < count && i < wanted; i++) {
         jvalue load;
         JNI(GetDoubleArrayRegion, loads, i, 1, &load.d);
-        load.j = record_number(load.j);
+        load.j = natives_record_number(load.j);
         JNI(SetDoubleArrayRegion, loads, i, 1, &load.d);
     }
     return count;
 }
 
-void on_native_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
-                    void *function, void **replacement)
+void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
+                     void *function, void **replacement)
 {
     (void)environment, (void)jni, (void)thread;
     char *name = NULL;
@@ -244,7 +244,7 @@ static bool discover(void *processor, void *reference, int kind)
            real_discover(processor, reference, kind);
 }
 
-void hold_weak_references(void)
+void natives_hold_weak_references(void)
 {
     enum { FIRST_FUNCTION = 2 };
     void **slot = (void **)hotspot_address(JVM_DISCOVERER) + FIRST_FUNCTION, *ours = discover;
@@ -259,7 +259,7 @@ static void collect(void)
     collection_was_asked_for = false;
 }
 
-void *native_hook(const char *name)
+void *natives_find_hook(const char *name)
 {
     static const struct import hooks[] = {
         {"JVM_NanoTime", nano_time},
@@ -269,12 +269,12 @@ void *native_hook(const char *name)
         {"JVM_GetVmArguments", vm_arguments},
         {"JVM_GC", collect},
         {"JVM_FindLibraryEntry", find_native},
-        {"JVM_LoadLibrary", load_library},
-        {"JVM_DefineClassWithSource", define_class},
-        {"JVM_LookupDefineClass", define_in_lookup},
-        {"JVM_GetClassDeclaredMethods", declared_methods},
-        {"JVM_GetClassDeclaredConstructors", declared_constructors},
+        {"JVM_LoadLibrary", native_libraries_load},
+        {"JVM_DefineClassWithSource", ticks_define_class},
+        {"JVM_LookupDefineClass", hidden_classes_define},
+        {"JVM_GetClassDeclaredMethods", reflection_declared_methods},
+        {"JVM_GetClassDeclaredConstructors", reflection_declared_constructors},
     };
-    return find_import(hooks, COUNT_OF(hooks), name)
-               ?: thread_hook(name) ?: signal_hook(name) ?: hook_reading(name, hotspot_function(name));
+    return imports_find(hooks, COUNT_OF(hooks), name)
+               ?: threads_find_hook(name) ?: signals_find_hook(name) ?: hook_reading(name, hotspot_function(name));
 }

@@ -173,7 +173,7 @@ typedef void method_handler(JNIEnv *, jclass, jint, jint, struct handler *);
 
 // The verifier would do so, but it is off. Otherwise HotSpot would load them as it looks for a
 // throw's handler, and it looks further when a debugger watches throws.
-void load_caught_classes(JNIEnv *jni, jclass class)
+void reflection_load_caught_classes(JNIEnv *jni, jclass class)
 {
     if (!tape_has_rules(2) || !loads_on_tape(class))
         return;
@@ -199,19 +199,20 @@ void load_caught_classes(JNIEnv *jni, jclass class)
     load_in_order(jni, class, text, size, true);
 }
 
-jobjectArray declared_methods(JNIEnv *jni, jclass class, jboolean public_only)
+jobjectArray reflection_declared_methods(JNIEnv *jni, jclass class, jboolean public_only)
 {
-    static struct shape shape = {"java/lang/reflect/Method"};
-    __auto_type real = HOTSPOT("JVM_GetClassDeclaredMethods", declared_methods);
+    static struct shape shape = {.class = "java/lang/reflect/Method"};
+    __auto_type real = HOTSPOT("JVM_GetClassDeclaredMethods", reflection_declared_methods);
     return load_mentioned(jni, class, public_only, false)
                ? sorted(jni, real(jni, class, public_only), &shape, true)
                : NULL;
 }
 
-jobjectArray declared_constructors(JNIEnv *jni, jclass class, jboolean public_only)
+jobjectArray reflection_declared_constructors(JNIEnv *jni, jclass class, jboolean public_only)
 {
-    static struct shape shape = {"java/lang/reflect/Constructor"};
-    __auto_type real = HOTSPOT("JVM_GetClassDeclaredConstructors", declared_constructors);
+    static struct shape shape = {.class = "java/lang/reflect/Constructor"};
+    __auto_type real =
+        HOTSPOT("JVM_GetClassDeclaredConstructors", reflection_declared_constructors);
     return load_mentioned(jni, class, public_only, true)
                ? sorted(jni, real(jni, class, public_only), &shape, false)
                : NULL;

@@ -33,7 +33,7 @@ static int await_signal(void)
 static void dispatch(int number)
 {
     JNIEnv *jni;
-    JavaVMAttachArgs name = {JNI_VERSION_9, "Signal Dispatcher"};
+    JavaVMAttachArgs name = {.version = JNI_VERSION_9, .name = "Signal Dispatcher"};
     if ((*java_vm)->AttachCurrentThreadAsDaemon(java_vm, (void **)&jni, &name) != JNI_OK)
         return;
     jclass class = JNI(FindClass, "jdk/internal/misc/Signal");
@@ -45,8 +45,8 @@ static void dispatch(int number)
 static void *dispatch_signals(void *unused)
 {
     (void)unused;
-    tape_make_impatient();
-    for (join_tape();;) {
+    tape_shorten_timeout();
+    for (threads_join_tape();;) {
         int number = replaying ? 0 : await_signal();
         if (!tape_abandoned) {
             tape_begin(EVENT_SIGNAL);
@@ -63,22 +63,23 @@ static void *register_signal(jint number, void *handler)
 {
     static bool has_dispatcher;
     if (handler == IN_JAVA && !has_dispatcher && is_java_thread_on_tape())
-        has_dispatcher = start_program_thread(dispatch_signals) == 0;
+        has_dispatcher = threads_start(dispatch_signals) == 0;
     void *old = HOTSPOT("JVM_RegisterSignal", register_signal)(
         number, handler == IN_JAVA && has_dispatcher ? on_signal : handler);
-    return (void *)record_number((long)(old == on_signal ? IN_JAVA : old));
+    return (void *)natives_record_number((long)(old == on_signal ? IN_JAVA : old));
 }
 
 static jboolean raise_signal(jint number)
 {
-    return (jboolean)record_number(!replaying && HOTSPOT("JVM_RaiseSignal", raise_signal)(number));
+    return (jboolean)natives_record_number(!replaying &&
+                                           HOTSPOT("JVM_RaiseSignal", raise_signal)(number));
 }
 
-void *signal_hook(const char *name)
+void *signals_find_hook(const char *name)
 {
     static const struct import hooks[] = {
         {"JVM_RegisterSignal", register_signal},
         {"JVM_RaiseSignal", raise_signal},
     };
-    return find_import(hooks, COUNT_OF(hooks), name);
+    return imports_find(hooks, COUNT_OF(hooks), name);
 }

@@ -14,7 +14,7 @@ static void record_top_line(JNIEnv *jni, jobject trace)
     jfieldID field = JNI(GetFieldID, class, "lineNumber", "I");
     jint line = JNI(GetIntField, top, field);
     if (line >= 0)
-        JNI(SetIntField, top, field, (jint)record_number(line));
+        JNI(SetIntField, top, field, (jint)natives_record_number(line));
     JNI(DeleteLocalRef, class);
     JNI(DeleteLocalRef, top);
 }
@@ -71,7 +71,7 @@ static void fill_infos(JNIEnv *jni, jclass class, jlongArray ids, jint depth, jo
     record_each(jni, infos, record_line_in_info);
 }
 
-void *stack_trace_hook(const char *name, void *real)
+void *stack_traces_find_hook(const char *name, void *real)
 {
     if (!real || !tape_has_rules(RULES_WITH_JVM_INTERNALS))
         return NULL;

@@ -155,7 +155,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 {
     if (is_java_thread_on_tape()) {
         hooks_note_class(class);
-        load_caught_classes(jni, class);
+        reflection_load_caught_classes(jni, class);
     }
     if (mode_on_class)
         mode_on_class(environment, jni, thread, class);
@@ -165,15 +165,15 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
     internals_initialize(jni);
-    define_ticks(jni);
+    ticks_define(jni);
     // Only a replay has a use for it, but the program can see its id.
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
           JVMTI_THREAD_NORM_PRIORITY);
-    prepare_for_debugger(jni);
+    live_debugger_prepare(jni);
     hooks_begin(jni);
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
     jvm_initialized(jni);
-    if (has_live_debugger())
+    if (live_debugger_is_wanted())
         jvm_start_debugger(jni, thread);
 }
 
@@ -193,8 +193,8 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
         return JNI_ERR;
     jvmtiEventCallbacks callbacks = {.VMInit = on_init,
                                      .VMDeath = on_death,
-                                     .ThreadStart = on_thread_start,
-                                     .NativeMethodBind = on_native_bind};
+                                     .ThreadStart = threads_on_start,
+                                     .NativeMethodBind = natives_on_bind};
     // With access to variables, compiled code keeps alive all that the interpreter would.
     JVMTI(AddCapabilities, &(jvmtiCapabilities){.can_generate_early_vmstart = 1,
                                                 .can_get_source_file_name = 1,
@@ -266,7 +266,8 @@ static void check_options(const JavaVMInitArgs *given)
 static void add_options(JavaVMInitArgs *arguments, const char *const *options)
 {
     while (*options)
-        arguments->options[arguments->nOptions++] = (JavaVMOption){(char *)*options++};
+        arguments->options[arguments->nOptions++] =
+            (JavaVMOption){.optionString = (char *)*options++};
 }
 
 // C2 copes with classes that are not loaded.
@@ -283,7 +284,10 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     for (int i = 0; i < given->nOptions; i++)
         given->options[i] = modernized(given->options[i]);
     check_options(given);
-    JavaVMInitArgs arguments = {given->version, 0, NULL, given->ignoreUnrecognized};
+    JavaVMInitArgs arguments = {.version = given->version,
+                                .nOptions = 0,
+                                .options = NULL,
+                                .ignoreUnrecognized = given->ignoreUnrecognized};
     if (tape_abandoned ||
         !(arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption))))
         return real(vm, jni, given);
@@ -295,10 +299,10 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     add_options(&arguments, jvm_mode_options);
 
     java_library = open_jdk_library(real, "libjava.so");
-    follow_libraries();
-    follow_threads();
-    pin_hidden_names();
-    hold_weak_references();
+    native_libraries_follow();
+    threads_follow();
+    hidden_classes_pin_names();
+    natives_hold_weak_references();
     keep_compiler_from_loading();
     internals_prepare();
     overflows_follow();
@@ -310,7 +314,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
         static struct JNIInvokeInterface_ functions;
         functions = ***vm;
         real_destroy_vm = functions.DestroyJavaVM;
-        functions.DestroyJavaVM = destroy_vm;
+        functions.DestroyJavaVM = threads_destroy_vm;
         **vm = &functions;
     }
     return result;
@@ -323,7 +327,7 @@ static void *find_for_launcher(void *library, const char *name)
 
 static void *hook_launcher(const char *name)
 {
-    return strcmp(name, "dlsym") == 0 ? (void *)find_for_launcher : thread_hook(name);
+    return strcmp(name, "dlsym") == 0 ? (void *)find_for_launcher : threads_find_hook(name);
 }
 
 // Otherwise malloc counts the processors for itself, on whichever thread first needs to know.
@@ -341,8 +345,8 @@ const char *jvm_begin(const char *library, const struct jvm_map *map, const vola
         sysinfo(&machine);
     }
     settle_allocator();
-    note_start_up_modules();
-    belongs_to_loader(NULL);
+    modules_note_start_up();
+    modules_in_loader(NULL);
     outside_enter();
     if (!trap_install(selector))
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
@@ -360,7 +364,7 @@ const char *jvm_begin(const char *library, const struct jvm_map *map, const vola
         return "HotSpot could not be loaded";
     if (replaying)
         snprintf(library_path, sizeof library_path, "%s", library);
-    follow_libraries();
-    redirect_imports("libjli.so", hook_launcher);
+    native_libraries_follow();
+    imports_redirect("libjli.so", hook_launcher);
     return NULL;
 }

@@ -127,7 +127,7 @@ static uint32_t *find_hash_seed(JNIEnv *jni)
     return NULL;
 }
 
-void join_tape(void)
+void threads_join_tape(void)
 {
     self.id = own_id;
     self.in_program = true;
@@ -146,13 +146,13 @@ static void leave_tape(void)
 }
 
 // This is the first place where a new thread can wait without holding up the collector.
-void on_thread_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
+void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
     if (!own_id || tape_abandoned)
         return;
     if (!self.in_program) {
-        join_tape();
+        threads_join_tape();
         if (chaos)
             chaos->before_job();
     }
@@ -174,7 +174,7 @@ static void *run_thread(void *context)
     free(context);
     own_id = start.id;
     if (start.is_main) {
-        join_tape();
+        threads_join_tape();
         tape_turn(EVENT_THREAD_START);
     }
     void *result = start.routine(start.argument);
@@ -223,21 +223,26 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, struct st
 static int create_main(pthread_t *thread, const pthread_attr_t *attributes,
                        void *(*routine)(void *), void *argument)
 {
-    int failure = create(thread, attributes, (struct start){routine, argument, next_id(), true});
+    int failure = create(
+        thread, attributes,
+        (struct start){.routine = routine, .argument = argument, .id = next_id(), .is_main = true});
     leave_tape();
     return failure;
 }
 
-int start_program_thread(void *(*routine)(void *))
+int threads_start(void *(*routine)(void *))
 {
-    return create(&(pthread_t){0}, NULL, (struct start){routine, NULL, next_id()});
+    return create(&(pthread_t){0}, NULL,
+                  (struct start){.routine = routine, .argument = NULL, .id = next_id()});
 }
 
 static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
-    return child_id ? create(thread, attributes, (struct start){routine, argument, child_id})
-                    : pthread_create(thread, attributes, routine, argument);
+    return child_id
+               ? create(thread, attributes,
+                        (struct start){.routine = routine, .argument = argument, .id = child_id})
+               : pthread_create(thread, attributes, routine, argument);
 }
 
 // HotSpot's own threads run Java code when a tool such as jcmd asks them to.
@@ -270,10 +275,10 @@ static jthread find_non_daemon(JNIEnv *jni)
 }
 
 // HotSpot would wait for the other threads on a lock of its own, with the baton.
-jint destroy_vm(JavaVM *vm)
+jint threads_destroy_vm(JavaVM *vm)
 {
     JNIEnv *jni;
-    JavaVMAttachArgs name = {JNI_VERSION_9, "DestroyJavaVM"};
+    JavaVMAttachArgs name = {.version = JNI_VERSION_9, .name = "DestroyJavaVM"};
     bool waits =
         is_java_thread_on_tape() && (*vm)->AttachCurrentThread(vm, (void **)&jni, &name) == JNI_OK;
     while (waits && JNI(PushLocalFrame, 16) == JNI_OK) {
@@ -287,7 +292,7 @@ jint destroy_vm(JavaVM *vm)
     return real_destroy_vm(vm);
 }
 
-void *thread_hook(const char *name)
+void *threads_find_hook(const char *name)
 {
     static const struct import hooks[] = {
         {"pthread_create", create_main},
@@ -297,7 +302,7 @@ void *thread_hook(const char *name)
         {"JVM_Yield", yield},
         {"JVM_WaitForReferencePendingList", await_references},
     };
-    return find_import(hooks, COUNT_OF(hooks), name);
+    return imports_find(hooks, COUNT_OF(hooks), name);
 }
 
 static void *hook_hotspot(const char *name)
@@ -307,10 +312,10 @@ static void *hook_hotspot(const char *name)
         {"pthread_cond_wait", await},
         {"pthread_cond_timedwait", await_until},
     };
-    return find_import(hooks, COUNT_OF(hooks), name);
+    return imports_find(hooks, COUNT_OF(hooks), name);
 }
 
-void follow_threads(void)
+void threads_follow(void)
 {
-    redirect_imports(JVM_LIBRARY, hook_hotspot);
+    imports_redirect(JVM_LIBRARY, hook_hotspot);
 }

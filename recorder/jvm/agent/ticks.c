@@ -41,9 +41,9 @@ static void put_attributes(FILE *out, unsigned others)
 {
     static const uint16_t hidden[] = {ANNOTATIONS_NAME, 0, 6, 1, HIDDEN_TYPE, 0};
     bool is_hidden = tape_has_rules(RULES_WITH_JVM_INTERNALS);
-    put_u2(out, others + is_hidden);
+    class_file_put_u2(out, others + is_hidden);
     for (size_t i = 0; is_hidden && i < COUNT_OF(hidden); i++)
-        put_u2(out, hidden[i]);
+        class_file_put_u2(out, hidden[i]);
 }
 
 // public class RepriseTicks {
@@ -83,17 +83,17 @@ static void write_ticks_class(FILE *out)
         TICKS_METHODS, JVM_ACC_STATIC | JVM_ACC_NATIVE, TURN_NAME, GIVES_INT,
     };
     // clang-format on
-    put_u4(out, 0xcafebabe);
-    put_u4(out, JAVA_5);
+    class_file_put_u4(out, 0xcafebabe);
+    class_file_put_u4(out, JAVA_5);
     _Static_assert(ANNOTATIONS_NAME == TURN + 1, "they follow the links");
-    put_u2(out, HIDDEN_TYPE + 1);
+    class_file_put_u2(out, HIDDEN_TYPE + 1);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        put_utf8(out, texts[i]);
+        class_file_put_utf8(out, texts[i]);
     fwrite(links, 1, sizeof links, out);
-    put_utf8(out, "RuntimeVisibleAnnotations");
-    put_utf8(out, "Ljdk/internal/vm/annotation/Hidden;");
+    class_file_put_utf8(out, "RuntimeVisibleAnnotations");
+    class_file_put_utf8(out, "Ljdk/internal/vm/annotation/Hidden;");
     for (size_t i = 0; i < COUNT_OF(members); i++)
-        put_u2(out, members[i]);
+        class_file_put_u2(out, members[i]);
     put_attributes(out, 0);
     for (uint16_t parameters = 0; parameters < 2; parameters++) {
         // clang-format off
@@ -107,20 +107,20 @@ static void write_ticks_class(FILE *out)
             CODE, 0, 12 + sizeof code, MOST_STACK, parameters, 0, sizeof code,
         };
         // clang-format on
-        put_u2(out, JVM_ACC_PUBLIC | JVM_ACC_STATIC);
-        put_u2(out, TICK_NAME);
-        put_u2(out, TAKES_NOTHING + parameters);
+        class_file_put_u2(out, JVM_ACC_PUBLIC | JVM_ACC_STATIC);
+        class_file_put_u2(out, TICK_NAME);
+        class_file_put_u2(out, TAKES_NOTHING + parameters);
         put_attributes(out, 1);
         for (size_t i = 0; i < COUNT_OF(method); i++)
-            put_u2(out, method[i]);
+            class_file_put_u2(out, method[i]);
         fwrite(code, 1, sizeof code, out);
-        put_u4(out, 0); // no handlers, and no attributes of the code
+        class_file_put_u4(out, 0); // no handlers, and no attributes of the code
     }
-    put_u2(out, 0); // or of the class
+    class_file_put_u2(out, 0); // or of the class
 }
 
 // It is in java.lang, which every class loader and module can reach.
-void define_ticks(JNIEnv *jni)
+void ticks_define(JNIEnv *jni)
 {
     char *bytes;
     size_t size;
@@ -149,14 +149,14 @@ int ticks_left(JNIEnv *jni)
 }
 
 // Class loaders come through here, and the JDK's own boot classes do not.
-jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes, jsize size,
-                    jobject domain, const char *source)
+jclass ticks_define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes,
+                          jsize size, jobject domain, const char *source)
 {
     size_t new_size = (size_t)size;
     uint8_t *ticking = ticks_class && loader && !tape_abandoned
-                           ? add_ticks((const uint8_t *)bytes, &new_size, TICKS_CLASS)
+                           ? class_file_add_ticks((const uint8_t *)bytes, &new_size, TICKS_CLASS)
                            : NULL;
-    jclass class = HOTSPOT("JVM_DefineClassWithSource", define_class)(
+    jclass class = HOTSPOT("JVM_DefineClassWithSource", ticks_define_class)(
         jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
     free(ticking);
     if (class && hooks_are_marking() && is_java_thread_on_tape())

@@ -78,13 +78,13 @@ static jvmtiError set_callbacks(jvmtiEnv *environment, const jvmtiEventCallbacks
 static jvmtiError set_breakpoint(jvmtiEnv *environment, jmethodID method, jlocation index)
 {
     (void)environment;
-    return breakpoint_set(method, index);
+    return hooks_set_breakpoint(method, index);
 }
 
 static jvmtiError clear_breakpoint(jvmtiEnv *environment, jmethodID method, jlocation index)
 {
     (void)environment;
-    return breakpoint_clear(method, index);
+    return hooks_clear_breakpoint(method, index);
 }
 
 // The hooks need the events of breakpoints even while the agent has none of its own.
@@ -155,7 +155,7 @@ static jobject new_object(JNIEnv *jni, jclass class, jmethodID constructor, ...)
 {
     bool is_thread =
         !tape_abandoned && JNI(IsSameObject, class, JNI(FindClass, "java/lang/Thread"));
-    jthread spare = is_thread ? take_spare_thread() : NULL;
+    jthread spare = is_thread ? live_debugger_take_thread() : NULL;
     if (spare)
         return JNI(NewLocalRef, spare);
     if (is_thread)
@@ -227,7 +227,7 @@ jint jvm_load_debugger(JavaVM *vm, const char *options)
         return on_load ? on_load(vm, options, NULL) : JNI_ERR;
     functions = *(real_vm = *vm);
     functions.GetEnv = get_environment;
-    tap_jdwp_transport(!strstr(options, "quiet=y"));
+    jdwp_transport_tap(!strstr(options, "quiet=y"));
     char *quiet;
     return asprintf(&quiet, "%s%s", options, strchr(options, '=') ? ",quiet=y" : "") < 0
                ? JNI_ERR

@@ -87,7 +87,7 @@ static jdwpTransportError start_listening(jdwpTransportEnv *transport, const cha
         return error;
     snprintf(line, sizeof line, "Listening for transport dt_socket at address: %s\n", *address);
     self.in_program = true;
-    announce_port(line);
+    live_debugger_announce_port(line);
     self.in_program = false;
     return error;
 }
@@ -131,7 +131,7 @@ static jint load_transport(JavaVM *vm, jdwpTransportCallback *callbacks, jint ve
     tapped.WritePacket = write_packet;
     tapped.StartListening = start_listening;
     **transport = &tapped;
-    redirect_imports("libdt_socket.so", hook_sockets);
+    imports_redirect("libdt_socket.so", hook_sockets);
     return JNI_OK;
 }
 
@@ -146,8 +146,8 @@ static void *hook_agent(const char *name)
     return strcmp(name, "dlsym") ? NULL : find_for_agent;
 }
 
-void tap_jdwp_transport(bool announces)
+void jdwp_transport_tap(bool announces)
 {
     announces_port = announces;
-    redirect_imports("libjdwp.so", hook_agent);
+    imports_redirect("libjdwp.so", hook_agent);
 }

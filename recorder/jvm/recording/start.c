@@ -60,7 +60,7 @@ void jvm_class_defined(jclass class, const char *origin)
         const char *slash = strrchr(signature, '/');
         snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash - signature) : 0, signature + 1,
                  file);
-        tell_of_class(origin, path);
+        tape_note_class(origin, path);
     }
     JVMTI(Deallocate, (void *)file);
     JVMTI(Deallocate, (void *)signature);

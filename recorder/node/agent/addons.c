@@ -29,7 +29,7 @@ void addons_prepare(void)
         return;
     vdso_divert();
     uint8_t jump[FAR_JUMP_SIZE];
-    write_far_jump(jump, draw_for_random_device);
+    patch_write_far_jump(jump, draw_for_random_device);
     void *draw = dlsym(RTLD_DEFAULT, "_ZNSt13random_device9_M_getvalEv");
     if (draw)
         patch_code(draw, jump, sizeof jump);
@@ -60,7 +60,7 @@ RUNS_ADDON(load_addon)
 RUNS_ADDON(call_addon)
 
 // Node's own call of a job is inlined, so the job is wrapped as the addon hands it over.
-struct job {
+struct addon_job {
     void (*execute)(void *env, void *data);
     void (*complete)(void *env, int status, void *data);
     void *data;
@@ -71,7 +71,7 @@ static THREAD_LOCAL struct map jobs; // by napi_async_work
 
 static void execute_job(void *env, void *context)
 {
-    const struct job *job = context;
+    const struct addon_job *job = context;
     bool was_computing = exclusive_begin(EVENT_ADDON);
     signals_lend_stack();
     thread_origin = job->origin;
@@ -82,7 +82,7 @@ static void execute_job(void *env, void *context)
 
 static void complete_job(void *env, int status, void *context)
 {
-    const struct job *job = context;
+    const struct addon_job *job = context;
     struct origin outer = thread_origin;
     thread_origin = job->origin;
     job->complete(env, status, job->data);
@@ -93,12 +93,12 @@ NODE_HOOK(int, create_addon_work, void *env, void *resource, void *name,
           void (*execute)(void *, void *), void (*complete)(void *, int, void *), void *data,
           void **work)
 {
-    struct job *job = execute ? malloc(sizeof *job) : NULL;
+    struct addon_job *job = execute ? malloc(sizeof *job) : NULL;
     if (!job)
         return real_create_addon_work(env, resource, name, execute, complete, data, work);
     if (on_tape() && tape_has_rules(2)) // so that a fault in the job can be traced to this call
         tape_turn(EVENT_ADDON);
-    *job = (struct job){
+    *job = (struct addon_job){
         .execute = execute, .complete = complete, .data = data, .origin = origin_of_event()};
     int failure = real_create_addon_work(env, resource, name, execute_job,
                                          complete ? complete_job : NULL, job, work);

@@ -32,9 +32,9 @@ NODE_HOOK(v8_object, atomics_notify, long a, long b, long c)
     if (!on_tape())
         return real_atomics_notify(a, b, c);
     bool was_computing = exclusive_begin(EVENT_ATOMICS);
-    visible_tasks_begin();
+    tasks_begin_visible();
     v8_object woken = real_atomics_notify(a, b, c);
-    visible_tasks_end();
+    tasks_end_visible();
     tape_begin(EVENT_ATOMICS);
     int shift = layout.notify_returns_int ? 0 : SMI_SHIFT;
     woken = (v8_object)tape_integer((int32_t)(woken >> shift)) << shift;
@@ -74,7 +74,7 @@ static v8_object wait_synchronously(waiter *real, struct wait wait)
     tape_end();
     if (outcome)
         return *v8_string(wait.isolate, outcome);
-    return replaying ? throw_termination_now(wait.isolate) : result;
+    return replaying ? termination_throw(wait.isolate) : result;
 }
 
 static v8_object wait_for(waiter *real, struct wait wait)
@@ -84,9 +84,9 @@ static v8_object wait_for(waiter *real, struct wait wait)
     if (wait.mode == WAIT_SYNCHRONOUSLY)
         return wait_synchronously(real, wait);
     bool was_computing = exclusive_begin(EVENT_ATOMICS);
-    visible_tasks_begin();
+    tasks_begin_visible();
     v8_object result = really_wait(real, wait);
-    visible_tasks_end();
+    tasks_end_visible();
     exclusive_end(was_computing);
     return result;
 }

@@ -20,8 +20,9 @@ void builtins_prepare(void)
 
 struct builtin_call builtin_call_of(int length, v8_object *last, struct isolate *isolate)
 {
-    return (struct builtin_call){isolate, last - (length - 1),
-                                 length - (int)layout.builtin_receiver_slot - 1};
+    return (struct builtin_call){.isolate = isolate,
+                                 .slots = last - (length - 1),
+                                 .count = length - (int)layout.builtin_receiver_slot - 1};
 }
 
 v8_handle builtin_receiver(struct builtin_call call)

@@ -31,7 +31,7 @@ NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct aligned_c
     snprintf(call, sizeof call, "%d %d", cache->size, string_length(source));
     const char *next = tape_next_text(EVENT_CODE_CACHE);
     v8_handle function = NULL;
-    bool is_built_in = belongs_to_a_module(cache->data);
+    bool is_built_in = modules_contain(cache->data);
     if (replaying && (!next || strcmp(next, call) != 0))
         return NULL;
     // Reading a cache takes a script id, which a replay would not, and a live debugger uses those.
@@ -51,7 +51,7 @@ static struct cached_data *blank_cache(size_t size)
     void *data = malloc(size);
     if (!cache || !data)
         abort();
-    *cache = (struct cached_data){data, (int)size, .owns_data = true};
+    *cache = (struct cached_data){.data = data, .size = (int)size, .owns_data = true};
     return cache;
 }
 

@@ -42,7 +42,7 @@ ring:
     push %rbp
     mov %rsp, %rbp
     and $-16, %rsp
-    call ring_in_compiled_code
+    call alarm_in_compiled_code
     xor %eax, %eax
     leave
     ret
@@ -50,7 +50,7 @@ ring:
     // As a call of a runtime function with no arguments, which may walk the stack and throw.
     // Optimised code has no tables for either at this call.
 2:  xor %eax, %eax
-    lea ring_in_interpreter(%rip), %rbx
+    lea alarm_in_interpreter(%rip), %rbx
     jmp *c_entry(%rip)
 
     .section .note.GNU-stack, "", @progbits

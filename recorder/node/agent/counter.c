@@ -1,6 +1,6 @@
 #include "recorder/node/agent/counter.h"
 
-#include "recorder/node/agent/cuts.h"
+#include "recorder/node/agent/forced_throws.h"
 
 NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
               void *);
@@ -17,7 +17,7 @@ bool counted;
 
 static THREAD_LOCAL struct {
     uint64_t block;
-    alarm_bell *bell;
+    alarm_handler *handler;
 } alarms[ALARM_COUNT];
 
 // The program's own coverage must leave the clock running.
@@ -53,48 +53,48 @@ void counter_resume(uint64_t suspended)
     counter.left = suspended;
 }
 
-static void wind_up(void)
+static void schedule_next_alarm(void)
 {
     uint64_t now = current_block(), next = END_OF_TIME;
     for (int i = 0; i < ALARM_COUNT; i++)
-        if (alarms[i].bell && alarms[i].block > now && alarms[i].block < next)
+        if (alarms[i].handler && alarms[i].block > now && alarms[i].block < next)
             next = alarms[i].block;
     counter.alarm_block = next;
     counter.left = next - now;
 }
 
-void alarm_set(enum alarm alarm, uint64_t block, alarm_bell *bell)
+void alarm_set(enum alarm alarm, uint64_t block, alarm_handler *handler)
 {
     alarms[alarm].block = block;
-    alarms[alarm].bell = bell;
-    wind_up();
+    alarms[alarm].handler = handler;
+    schedule_next_alarm();
 }
 
-static v8_object ring(bool interpreted)
+static v8_object run_alarms(bool interpreted)
 {
     if (counter.left)
-        return on_deep_stack(interpreted);
+        return forced_throws_on_deep_stack(interpreted);
     v8_object result = 0;
     for (int i = 0; i < ALARM_COUNT; i++) {
-        alarm_bell *bell = alarms[i].block == current_block() ? alarms[i].bell : NULL;
-        if (bell && result) { // one throw is all that a block can take
-            alarm_set(i, current_block() + 1, bell);
-        } else if (bell) {
+        alarm_handler *handler = alarms[i].block == current_block() ? alarms[i].handler : NULL;
+        if (handler && result) { // one throw is all that a block can take
+            alarm_set(i, current_block() + 1, handler);
+        } else if (handler) {
             alarm_set(i, 0, NULL);
-            result = bell(interpreted);
+            result = handler(interpreted);
         }
     }
     return result;
 }
 
-v8_object ring_in_interpreter(void)
+v8_object alarm_in_interpreter(void)
 {
-    return ring(true);
+    return run_alarms(true);
 }
 
-void ring_in_compiled_code(void)
+void alarm_in_compiled_code(void)
 {
-    ring(false);
+    run_alarms(false);
 }
 
 static void on_interrupt(struct isolate *isolate, void *function)

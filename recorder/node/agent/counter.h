@@ -9,7 +9,7 @@
 struct counter {
     uintptr_t observer;    // unless it is 0, observe_block sees each block before it is counted
     uint64_t left;         // until `alarm_block`
-    uintptr_t stack_floor; // a function that begins below it calls on_deep_stack()
+    uintptr_t stack_floor; // a function that begins below it calls forced_throws_on_deep_stack()
     bool ours_alone;       // the program has not asked for coverage
     bool started;
     uint64_t alarm_block;
@@ -39,17 +39,17 @@ void counter_resume(uint64_t suspended);
 enum alarm {
     ALARM_DEBUGGER,
     ALARM_TERMINATION,
-    ALARM_CUT,
+    ALARM_FORCED_THROW,
     ALARM_INTERRUPT,
     ALARM_SAMPLER,
     ALARM_COUNT
 };
 
 // Only in the interpreter may it touch V8, and throw by giving v8_thrown(). Otherwise it gives 0.
-typedef v8_object alarm_bell(bool interpreted);
+typedef v8_object alarm_handler(bool interpreted);
 
 // It rings once, at the start of `block`, which is yet to come. NULL takes it away.
-void alarm_set(enum alarm alarm, uint64_t block, alarm_bell *bell);
+void alarm_set(enum alarm alarm, uint64_t block, alarm_handler *handler);
 
 // Has V8 call `function` on the isolate's thread, at its next safe place. For any thread.
 void interrupt(struct isolate *isolate, void (*function)(void));

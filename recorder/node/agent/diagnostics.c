@@ -15,7 +15,7 @@ static void record_report(void (*real)(const struct callback_info *),
         real(info);
         return;
     }
-    if (other_isolates_exist())
+    if (tasks_other_isolates_exist())
         tape_warn("it asked for a diagnostic report while Workers ran");
     struct isolate *isolate = v8_current_isolate();
     HANDLE_SCOPE(isolate);

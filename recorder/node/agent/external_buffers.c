@@ -41,7 +41,13 @@ NODE_HOOK(void *, wrap_memory, void *store, void *data, size_t size, deleter *re
     struct external *external = malloc(sizeof *external);
     if (!external || (!swept && !(swept = calloc(1, sizeof *swept))))
         abort();
-    *external = (struct external){NULL, swept, ++last_serial, release, data, context, size};
+    *external = (struct external){.next = NULL,
+                                  .swept = swept,
+                                  .serial = ++last_serial,
+                                  .release = release,
+                                  .data = data,
+                                  .context = context,
+                                  .size = size};
     if (replaying)
         map_put(&by_serial, external->serial, external);
     return real_wrap_memory(store, data, size, on_swept, external);

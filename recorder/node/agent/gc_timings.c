@@ -28,7 +28,8 @@ NODE_HOOK(void, collection_ended, struct isolate *isolate, int type, int flags, 
     struct timing *timing = replaying ? NULL : malloc(sizeof *timing);
     if (!timing)
         return;
-    *timing = (struct timing){NULL, type, flags, began, steady_nanoseconds()};
+    *timing = (struct timing){
+        .next = NULL, .type = type, .flags = flags, .began = began, .ended = steady_nanoseconds()};
     *(end ? end : &oldest) = timing;
     end = &timing->next;
 }

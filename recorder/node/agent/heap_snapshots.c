@@ -44,14 +44,15 @@ static int chunk_size(struct output_stream *stream)
 
 NODE_HOOK(void, serialize_snapshot, void *snapshot, struct output_stream *program, int format)
 {
-    static const struct output_stream_methods methods = {{0}, end_chunks, chunk_size, write_chunk};
+    static const struct output_stream_methods methods = {
+        .destructors = {0}, .end = end_chunks, .chunk_size = chunk_size, .write = write_chunk};
     if (!on_tape()) {
         real_serialize_snapshot(snapshot, program, format);
     } else if (replaying) {
         while (pass_chunk(program, NULL, 0) == OUTPUT_CONTINUE)
             continue;
     } else {
-        struct recording_stream recording = {{&methods}, program};
+        struct recording_stream recording = {{.methods = &methods}, program};
         outside_enter();
         real_serialize_snapshot(snapshot, &recording.stream, format);
         outside_leave();

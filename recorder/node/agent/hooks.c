@@ -12,8 +12,8 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-extern const struct binding bindings_start[] __asm__("__start_node_bindings");
-extern const struct binding bindings_end[] __asm__("__stop_node_bindings");
+extern const struct symbol_binding bindings_start[] __asm__("__start_node_bindings");
+extern const struct symbol_binding bindings_end[] __asm__("__stop_node_bindings");
 extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((weak));
 
 struct node_layout layout;
@@ -28,7 +28,7 @@ bool running_in_node(void)
 static bool protect_hooked_code(const struct node_map *map, int protection)
 {
     uintptr_t starts[MAX_NODE_MODULES] = {0}, ends[MAX_NODE_MODULES] = {0};
-    for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
+    for (const struct symbol_binding *binding = bindings_start; binding < bindings_end; binding++) {
         uintptr_t address = node_spans[binding->symbol].start;
         int module = map->sites[binding->symbol].module;
         if (!binding->hook || !address)
@@ -57,7 +57,7 @@ static bool bind_all(const struct node_map *map)
 
     if (!protect_hooked_code(map, PROT_READ | PROT_WRITE | PROT_EXEC))
         return false;
-    for (const struct binding *binding = bindings_start; binding < bindings_end; binding++) {
+    for (const struct symbol_binding *binding = bindings_start; binding < bindings_end; binding++) {
         const struct site *site = &map->sites[binding->symbol];
         uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
         if (!address)
@@ -83,13 +83,13 @@ const char *node_begin(const struct node_map *map, const volatile char *selector
 {
     layout = map->layout;
     settle_allocator();
-    note_start_up_modules();
-    belongs_to_loader(NULL); // finds the loader now, rather than in the middle of a load
+    modules_note_start_up();
+    modules_in_loader(NULL); // finds the loader now, rather than in the middle of a load
     if (!trap_install(selector))
         return "this kernel has no Syscall User Dispatch, which came with Linux 5.11";
     if (!bind_all(map))
         return "Node's code could not be patched in memory";
-    redirect_imports(NULL, direct_wrapper);
+    imports_redirect(NULL, wrappers_find);
     addons_prepare();
     self.in_program = true;
     self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;

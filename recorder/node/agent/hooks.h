@@ -5,7 +5,7 @@
 #include "recorder/node/versions/symbols.h"
 #include "recorder/syscalls/tape.h"
 
-struct binding {
+struct symbol_binding {
     enum node_symbol symbol;
     void *hook;     // or NULL
     void *variable; // gets the address to call
@@ -13,7 +13,7 @@ struct binding {
 
 #define NODE_BINDING(name, hook, variable)                                                         \
     __attribute__((used, section("node_bindings"),                                                 \
-                   aligned(8))) static const struct binding binding_##name = {                     \
+                   aligned(8))) static const struct symbol_binding binding_##name = {              \
         SYMBOL_##name, (void *)(hook), (void *)&(variable)}
 
 // Declares `name`, to be called like a function.

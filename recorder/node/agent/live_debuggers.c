@@ -1,6 +1,6 @@
 #include "recorder/node/agent/live_debuggers.h"
 
-#include "recorder/node/agent/cuts.h"
+#include "recorder/node/agent/forced_throws.h"
 #include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/threads.h"
 
@@ -19,7 +19,7 @@ NODE_ADDRESS(void, port_semaphore);
 static struct target {
     void *environment;
     struct isolate *isolate;
-    bool has_cut_coming;
+    bool has_interrupt_pending;
 } targets[MOST_TARGETS];
 
 static THREAD_LOCAL struct target *own_target;
@@ -29,13 +29,13 @@ static atomic_bool port_wanted;
 
 int port_thread;
 
-static void call_for_cut(struct target *target)
+static void request_forced_interrupt(struct target *target)
 {
-    if (replaying || target->has_cut_coming)
+    if (replaying || target->has_interrupt_pending)
         return;
-    target->has_cut_coming = true;
+    target->has_interrupt_pending = true;
     outside_enter();
-    request_interrupt_cut(target->isolate);
+    forced_throws_request_interrupt(target->isolate);
     outside_leave();
 }
 
@@ -46,9 +46,10 @@ void live_debuggers_start(void *environment)
         target++;
     if (target == targets + MOST_TARGETS)
         return;
-    *(own_target = target) = (struct target){environment, v8_current_isolate()};
+    *(own_target = target) =
+        (struct target){.environment = environment, .isolate = v8_current_isolate()};
     if (counted && port_thread) // a request may have come already
-        call_for_cut(target);
+        request_forced_interrupt(target);
 }
 
 NODE_HOOK(void, isolate_dispose, struct isolate *isolate)
@@ -94,7 +95,7 @@ NODE_HOOK(bool, open_inspector_port, void *agent)
     return opened;
 }
 
-bool port_catch_up(void)
+bool live_debuggers_catch_up(void)
 {
     if (self.id || !on_tape() ||
         !(replaying ? tape_next_is(EVENT_PORT)
@@ -107,7 +108,7 @@ bool port_catch_up(void)
 
 // Node would wake the loop by flags that are not on the tape. A program that never lets its loop
 // turn is given up, so that it can still be debugged.
-bool port_takes_over(void *semaphore)
+bool live_debuggers_take_signal(void *semaphore)
 {
     if (semaphore != port_semaphore || tape_abandoned)
         return false;
@@ -115,7 +116,7 @@ bool port_takes_over(void *semaphore)
     kernel_call(SYS_write, *(int *)(uv_default_loop() + LOOP_WAKE_DESCRIPTOR), &(uint64_t){1},
                 sizeof(uint64_t));
     if (counted && targets->isolate)
-        request_interrupt_cut(targets->isolate);
+        forced_throws_request_interrupt(targets->isolate);
     for (int i = 0; port_wanted && i < PORT_CHECKS; i++)
         kernel_call(SYS_nanosleep, &port_check);
     if (!atomic_exchange(&port_wanted, false))
@@ -138,7 +139,7 @@ NODE_HOOK(void, interrupt_javascript, void *environment)
     bool was_computing = exclusive_begin(EVENT_LOCK);
     for (struct target *target = targets; target < targets + MOST_TARGETS; target++)
         if (target->environment == environment)
-            call_for_cut(target);
+            request_forced_interrupt(target);
     exclusive_end(was_computing);
 }
 
@@ -151,14 +152,14 @@ NODE_HOOK(void, run_interrupts, void *environment)
 }
 
 // Debugger.pause asks V8 for an interrupt of its own, which must come here too.
-void serve_interrupts(void)
+void live_debuggers_serve_interrupts(void)
 {
     if (!own_target)
         return;
     HANDLE_SCOPE(own_target->isolate);
     bool was_computing = exclusive_begin(EVENT_LOCK);
-    own_target->has_cut_coming = false;
-    port_catch_up();
+    own_target->has_interrupt_pending = false;
+    live_debuggers_catch_up();
     real_run_interrupts(own_target->environment);
     exclusive_end(was_computing);
     run_api_interrupts(own_target->isolate);

@@ -10,13 +10,13 @@ void live_debuggers_start(void *environment); // as a thread's JavaScript begins
 
 // For an engine thread that has been woken. True if it is the one that waits for SIGUSR1, and the
 // port has been seen to, so that it should wait again.
-bool port_takes_over(void *semaphore);
+bool live_debuggers_take_signal(void *semaphore);
 
 // Opens the port if SIGUSR1 has asked for that, and says whether it did.
-bool port_catch_up(void);
+bool live_debuggers_catch_up(void);
 
 // For a cut: does all that other threads have asked of this one.
-void serve_interrupts(void);
+void live_debuggers_serve_interrupts(void);
 
 // If the calling thread asks for an interrupt of itself between these two, the second serves it.
 void own_interrupts_begin(void);

@@ -15,7 +15,7 @@ static uint8_t *cleared;
 static int holding_threads;
 static THREAD_LOCAL unsigned holds;
 
-void drop_optimized_code(void)
+void optimizers_drop_code(void)
 {
     outside_enter();
     deoptimize_all(v8_current_isolate());
@@ -42,17 +42,17 @@ static void restore_flags(void)
     free(cleared);
 }
 
-void forbid_optimizers(enum optimizer_hold hold)
+void optimizers_forbid(enum optimizer_hold hold)
 {
     bool first = !holds;
     holds |= hold;
     if (first && holding_threads++ == 0)
         clear_flags();
     if (first)
-        drop_optimized_code();
+        optimizers_drop_code();
 }
 
-void allow_optimizers(enum optimizer_hold hold)
+void optimizers_allow(enum optimizer_hold hold)
 {
     bool last = holds == hold;
     holds &= ~(unsigned)hold;

@@ -62,7 +62,7 @@ static int64_t mix(int64_t hash, int32_t value)
     return (int64_t)(((uint64_t)hash ^ (uint32_t)value) * UINT64_C(0x100000001b3));
 }
 
-static int place_of(struct call_frame call)
+static int source_offset_of(struct call_frame call)
 {
     void *summary[SUMMARY_WORDS];
     summarize_call(summary, call);
@@ -80,7 +80,7 @@ static bool measure_call(struct call_frame call, void *context)
     bool *seen = &so_far->seen[((uint32_t)id.start * 31 + (uint32_t)id.end) % FUNCTIONS_TOLD_APART];
     shape->hash = mix(mix(shape->hash, id.start), id.end);
     if (shape->depth < PLACES_ON_TOP || !*seen)
-        shape->hash = mix(shape->hash, place_of(call));
+        shape->hash = mix(shape->hash, source_offset_of(call));
     // One statement may both make a generator and resume it, which it does through a builtin.
     if (shape->depth == 1 && so_far->begins_generator)
         shape->hash = mix(shape->hash, call.is_in_builtin);
@@ -141,7 +141,7 @@ static v8_object overflow(struct isolate *isolate, struct shape shape)
     tape_integer(shape.native_bytes);
     tape_integer(shape.hash);
     tape_end();
-    return throw_overflow_now(isolate);
+    return stack_limit_throw_overflow(isolate);
 }
 
 void overflows_follow_tape(void)
@@ -176,27 +176,27 @@ void overflows_start(void)
 }
 
 // New frames are gathered behind the known ones, innermost first.
-struct survey {
+struct frame_scan {
     size_t kept, found;
     int64_t unwatched; // frames that may be replaced unseen, and so are only counted
 };
 
 // A known frame that is passed over has gone, and a builtin's has taken its place.
-static bool survey_call(struct call_frame call, void *context)
+static bool scan_call(struct call_frame call, void *context)
 {
-    struct survey *survey = context;
+    struct frame_scan *scan = context;
     uintptr_t address = (uintptr_t)frame_pointer(call);
     if (!is_counted(call.shared_info))
         return true;
-    while (survey->kept && awaited.known[survey->kept - 1].address < address)
-        survey->kept--;
-    if (survey->kept && awaited.known[survey->kept - 1].address == address)
+    while (scan->kept && awaited.known[scan->kept - 1].address < address)
+        scan->kept--;
+    if (scan->kept && awaited.known[scan->kept - 1].address == address)
         return false;
     if (address >= awaited.earliest + WATCHED_MARGIN) {
-        survey->unwatched++;
+        scan->unwatched++;
         return true;
     }
-    size_t at = awaited.count + survey->found++;
+    size_t at = awaited.count + scan->found++;
     if (at == awaited.capacity) {
         awaited.capacity = 2 * at + 1;
         awaited.known = realloc(awaited.known, awaited.capacity * sizeof *awaited.known);
@@ -211,17 +211,17 @@ static bool survey_call(struct call_frame call, void *context)
 static int64_t find_depth(struct isolate *isolate)
 {
     HANDLE_SCOPE(isolate);
-    struct survey survey = {.kept = awaited.count};
-    frames_walk(isolate, 0, survey_call, &survey);
-    int64_t depth = survey.kept ? awaited.known[survey.kept - 1].depth : survey.unwatched;
+    struct frame_scan scan = {.kept = awaited.count};
+    frames_walk(isolate, 0, scan_call, &scan);
+    int64_t depth = scan.kept ? awaited.known[scan.kept - 1].depth : scan.unwatched;
     struct known_frame *fresh = awaited.known + awaited.count;
-    for (size_t i = 0; i < survey.found / 2; i++) {
+    for (size_t i = 0; i < scan.found / 2; i++) {
         struct known_frame inner = fresh[i];
-        fresh[i] = fresh[survey.found - 1 - i];
-        fresh[survey.found - 1 - i] = inner;
+        fresh[i] = fresh[scan.found - 1 - i];
+        fresh[scan.found - 1 - i] = inner;
     }
-    awaited.count = survey.kept;
-    for (size_t i = 0; i < survey.found; i++)
+    awaited.count = scan.kept;
+    for (size_t i = 0; i < scan.found; i++)
         awaited.known[awaited.count++] =
             (struct known_frame){.address = fresh[i].address, .depth = ++depth};
     return depth;

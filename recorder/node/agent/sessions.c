@@ -13,14 +13,14 @@
 
 enum { NOTIFICATION = -1, METHOD_SIZE = 64 };
 
-struct said {
-    struct said *next;
+struct inspector_message {
+    struct inspector_message *next;
     int64_t id; // of the request, or NOTIFICATION
     struct string_buffer *message;
 };
 
 struct queue {
-    struct said *first, **end;
+    struct inspector_message *first, **end;
 };
 
 struct channel_proxy {
@@ -72,10 +72,11 @@ static size_t find_text(struct string_view text, size_t at, const char *key)
 }
 
 // Stands for the line and column of a Debugger.paused. It is 0 for any other message.
-static int64_t place_of_pause(struct string_view text)
+static int64_t hash_of_pause(struct string_view text)
 {
     static const char start[] = "{\"method\":\"Debugger.paused\"";
-    struct string_view head = {text.is_8_bit, sizeof start, text.characters};
+    struct string_view head = {
+        .is_8_bit = text.is_8_bit, .length = sizeof start, .characters = text.characters};
     if (text.length < head.length || find_text(head, 0, start) != strlen(start))
         return 0;
     uint32_t hash = 0;
@@ -95,14 +96,14 @@ static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffe
         tape_begin(EVENT_INSPECTOR);
         id = tape_integer(id);
         tape_integer(counted ? (int64_t)current_block() : 0);
-        tape_integer(place_of_pause(text));
+        tape_integer(hash_of_pause(text));
         text.is_8_bit = tape_integer(text.is_8_bit);
         size_t width = text.is_8_bit ? 1 : 2, size = text.length * width;
         text.characters = tape_view(text.characters, &size);
         text.length = size / width;
         tape_end();
     }
-    struct borrowed_text copy = {{&borrowed}, text};
+    struct borrowed_text copy = {{.methods = &borrowed}, text};
     struct string_buffer *owner = &copy.buffer;
     if (id == NOTIFICATION)
         (*proxy->channel)->notify(proxy->channel, &owner);
@@ -112,30 +113,30 @@ static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffe
 
 static void enqueue(struct queue *queue, int64_t id, struct string_buffer **message)
 {
-    struct said *said = malloc(sizeof *said);
-    if (!said)
+    struct inspector_message *entry = malloc(sizeof *entry);
+    if (!entry)
         abort();
-    *said = (struct said){NULL, id, *message};
-    *(queue->first ? queue->end : &queue->first) = said;
-    queue->end = &said->next;
+    *entry = (struct inspector_message){.next = NULL, .id = id, .message = *message};
+    *(queue->first ? queue->end : &queue->first) = entry;
+    queue->end = &entry->next;
     *message = NULL;
 }
 
-static struct said *drop_first(struct said *said)
+static struct inspector_message *drop_first(struct inspector_message *entry)
 {
-    if (!said)
+    if (!entry)
         return NULL;
-    struct said *next = said->next;
-    delete_object(said->message);
-    free(said);
+    struct inspector_message *next = entry->next;
+    delete_object(entry->message);
+    free(entry);
     return next;
 }
 
 // A replay's V8 also tells of the debugger's own pauses and evaluations.
-static bool was_said(struct string_buffer *notification)
+static bool was_recorded(struct string_buffer *notification)
 {
     enum { BLOCK_FIELD = 1, PLACE_FIELD };
-    int64_t place = place_of_pause(notification->methods->string(notification));
+    int64_t place = hash_of_pause(notification->methods->string(notification));
     if (!tape_next_is(EVENT_INSPECTOR) || place != tape_next_integer(PLACE_FIELD) ||
         (place && counted && tape_next_integer(BLOCK_FIELD) != (int64_t)current_block()))
         return false;
@@ -146,7 +147,7 @@ static bool was_said(struct string_buffer *notification)
 static void respond(void *self_pointer, int id, struct string_buffer **message)
 {
     struct channel_proxy *proxy = self_pointer;
-    if (replaying && (!on_tape() || (id == NOTIFICATION && !was_said(*message))))
+    if (replaying && (!on_tape() || (id == NOTIFICATION && !was_recorded(*message))))
         return;
     if (proxy->holding)
         enqueue(&proxy->held, id, message);
@@ -164,11 +165,14 @@ static void notify(void *proxy, struct string_buffer **message)
 NODE_HOOK(void **, inspector_connect, void **session, void *inspector, int group, void *channel,
           struct string_view state, int trust, int pause_state)
 {
-    static const struct channel_methods methods = {
-        {do_nothing, do_nothing}, respond, notify, do_nothing};
+    static const struct channel_methods methods = {.destructors = {do_nothing, do_nothing},
+                                                   .respond = respond,
+                                                   .notify = notify,
+                                                   .flush = do_nothing};
     struct channel_proxy *proxy = on_tape() ? malloc(sizeof *proxy) : NULL;
     if (proxy)
-        *proxy = (struct channel_proxy){&methods, channel, proxies, .serial = ++last_serial};
+        *proxy = (struct channel_proxy){
+            .methods = &methods, .channel = channel, .next = proxies, .serial = ++last_serial};
     real_inspector_connect(session, inspector, group, proxy ? proxy : channel, state, trust,
                            pause_state);
     if (proxy)
@@ -196,7 +200,7 @@ NODE_HOOK(void, destroy_session, void *session)
     free(proxy);
 }
 
-bool program_debugs_itself(void)
+bool sessions_have_debugger(void)
 {
     const struct channel_proxy *proxy = proxies;
     while (proxy && !proxy->debugging)
@@ -223,11 +227,11 @@ bool sessions_catch_up(struct isolate *isolate)
         tape_end();
         HANDLE_SCOPE(isolate);
         CALLBACK_SCOPE(isolate);
-        struct said *said = proxy->late.first;
-        if (said)
-            proxy->late.first = said->next;
-        deliver(proxy, said ? said->id : 0, said ? said->message : NULL);
-        drop_first(said);
+        struct inspector_message *entry = proxy->late.first;
+        if (entry)
+            proxy->late.first = entry->next;
+        deliver(proxy, entry ? entry->id : 0, entry ? entry->message : NULL);
+        drop_first(entry);
     }
     return any;
 }
@@ -256,14 +260,14 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool only_looks(const char *method)
+static bool is_read_only(const char *method)
 {
     return starts_with(method, "Profiler.") || starts_with(method, "Schema.") ||
            starts_with(method, "HeapProfiler.");
 }
 
 // These tell of scripts, contexts or messages, as many as the collector has left.
-static bool takes_stock(const char *method)
+static bool is_enable_method(const char *method)
 {
     const char *name = strchr(method, '.');
     return name && strcmp(name, ".enable") == 0;
@@ -285,17 +289,17 @@ static void ask_outside(struct channel_proxy *proxy, struct string_view request,
         outside_leave();
         asking_profiler = proxy->holding = false;
     }
-    struct said *said = proxy->held.first;
+    struct inspector_message *entry = proxy->held.first;
     proxy->held.first = NULL;
-    for (const struct said *each = said; each; each = each->next)
+    for (const struct inspector_message *each = entry; each; each = each->next)
         count++;
     tape_begin(EVENT_INSPECTOR);
     count = tape_size(count, SIZE_MAX);
     tape_end();
 
     // The program may disconnect as it hears an answer, and V8 sends that last.
-    for (struct channel_proxy stable = *proxy; count--; said = drop_first(said))
-        deliver(&stable, said ? said->id : 0, said ? said->message : NULL);
+    for (struct channel_proxy stable = *proxy; count--; entry = drop_first(entry))
+        deliver(&stable, entry ? entry->id : 0, entry ? entry->message : NULL);
 }
 
 NODE_HOOK(void, inspector_dispatch, void *session, struct string_view request)
@@ -308,13 +312,13 @@ NODE_HOOK(void, inspector_dispatch, void *session, struct string_view request)
     char method[METHOD_SIZE];
     read_method(request, method);
     if (starts_with(method, "Debugger.") && strstr(method, "able"))
-        proxy->debugging = takes_stock(method);
+        proxy->debugging = is_enable_method(method);
     if (strcmp(method, "HeapProfiler.getObjectByHeapObjectId") == 0)
         tape_abandon("it took an object out of a heap snapshot, which reprise cannot record");
     if (strcmp(method, "HeapProfiler.startTrackingHeapObjects") == 0)
         tape_abandon("it began to track heap objects, which reprise cannot record");
-    if (on_tape() && (only_looks(method) || takes_stock(method)))
-        ask_outside(proxy, request, only_looks(method));
+    if (on_tape() && (is_read_only(method) || is_enable_method(method)))
+        ask_outside(proxy, request, is_read_only(method));
     else
         real_inspector_dispatch(session, request);
 }

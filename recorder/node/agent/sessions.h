@@ -13,4 +13,4 @@ extern void *last_sampler;
 extern THREAD_LOCAL unsigned program_pauses;
 
 // Whether one of this thread's own sessions has turned the debugger on.
-bool program_debugs_itself(void);
+bool sessions_have_debugger(void);

@@ -45,7 +45,7 @@ uintptr_t stack_limit_base(void)
     return limits.base;
 }
 
-uintptr_t early_stack_limit(void)
+uintptr_t stack_limit_early(void)
 {
     uintptr_t share = (limits.base - limits.usual) / LEAST_SHARE_LEFT;
     return limits.usual + (share < EARLY_BY ? share : EARLY_BY);
@@ -152,7 +152,7 @@ NODE_HOOK(v8_object, overflow_stack, struct isolate *isolate)
     return real_overflow_stack(isolate);
 }
 
-v8_object throw_overflow_now(struct isolate *isolate)
+v8_object stack_limit_throw_overflow(struct isolate *isolate)
 {
     return real_overflow_stack(isolate);
 }

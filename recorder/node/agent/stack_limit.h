@@ -29,7 +29,7 @@ uintptr_t stack_limit_base(void);
 void stack_limit_follow_tape(uintptr_t check_limit);
 
 // Far enough above V8's own limit that a function can always begin in the interpreter.
-uintptr_t early_stack_limit(void);
+uintptr_t stack_limit_early(void);
 
 // Gives what a runtime function must return.
-v8_object throw_overflow_now(struct isolate *isolate);
+v8_object stack_limit_throw_overflow(struct isolate *isolate);

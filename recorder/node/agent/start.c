@@ -1,7 +1,7 @@
 #include "recorder/node/agent/start.h"
 
-#include "recorder/node/agent/cuts.h"
 #include "recorder/node/agent/dates.h"
+#include "recorder/node/agent/forced_throws.h"
 #include "recorder/node/agent/live_debuggers.h"
 #include "recorder/node/agent/overflows.h"
 #include "recorder/node/agent/stack_limit.h"
@@ -56,7 +56,7 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
         overflows_start();
         if (counted) {
             counter_start();
-            cuts_start();
+            forced_throws_start();
         }
         javascript_begins();
     }

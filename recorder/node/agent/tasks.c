@@ -91,7 +91,7 @@ static void pass_to_node(void *platform_data, void **task, double delay);
 // Takes the task out of its unique_ptr. One that is left there is destroyed by the caller.
 static void hold(void *platform_data, void **task, double delay)
 {
-    if (is_task_of(*task, SYMBOL_finalizer_task_vtable) && runs_finalizers())
+    if (is_task_of(*task, SYMBOL_finalizer_task_vtable) && weak_runs_finalizers())
         return;
     if (tape_abandoned || (on_tape() && is_task_of(*task, SYMBOL_async_gc_vtable))) {
         pass_to_node(platform_data, task, delay);
@@ -100,7 +100,8 @@ static void hold(void *platform_data, void **task, double delay)
     if (visible_end && on_tape()) {
         if (!(*visible_end = malloc(sizeof **visible_end)))
             abort();
-        **visible_end = (struct visible_task){NULL, platform_data, *task, delay};
+        **visible_end = (struct visible_task){
+            .next = NULL, .platform_data = platform_data, .task = *task, .delay = delay};
         visible_end = &(*visible_end)->next;
         *task = NULL;
         return;
@@ -111,7 +112,8 @@ static void hold(void *platform_data, void **task, double delay)
     struct held_task *held = runner ? malloc(sizeof *held) : NULL;
     if (!held)
         return;
-    *held = (struct held_task){runner->posted, *task, delay > 0 ? seconds_now() + delay : 0};
+    *held = (struct held_task){
+        .next = runner->posted, .task = *task, .due = delay > 0 ? seconds_now() + delay : 0};
     *task = NULL;
     while (!atomic_compare_exchange_weak(&runner->posted, &held->next, held))
         continue;
@@ -149,13 +151,13 @@ static void pass_to_node(void *platform_data, void **task, double delay)
         real_runner_post(platform_data, task, nowhere);
 }
 
-void visible_tasks_begin(void)
+void tasks_begin_visible(void)
 {
     visible_end = &visible;
 }
 
 // Posting makes events, so it waits until V8 has let go of its own lock.
-void visible_tasks_end(void)
+void tasks_end_visible(void)
 {
     visible_end = NULL;
     for (struct visible_task *posted; (posted = visible); free(posted)) {
@@ -170,9 +172,9 @@ void visible_tasks_end(void)
 NODE_HOOK(void, settle_wasm_promise, struct isolate *isolate, v8_handle context, v8_handle resolver,
           v8_handle result, int outcome)
 {
-    visible_tasks_begin();
+    tasks_begin_visible();
     real_settle_wasm_promise(isolate, context, resolver, result, outcome);
-    visible_tasks_end();
+    tasks_end_visible();
 }
 
 // It waits for the engine's threads, and then runs what is in Node's own queue.
@@ -215,38 +217,38 @@ static struct runner *runner_of(const struct isolate *isolate)
     return runner;
 }
 
-bool runs_javascript(const struct isolate *isolate)
+bool tasks_runs_javascript(const struct isolate *isolate)
 {
     const struct runner *runner = runner_of(isolate);
     const struct thread *thread = runner ? runner->thread : NULL;
     return thread && thread->computing;
 }
 
-void put_stop_request(const struct isolate *isolate, enum stop_request request)
+void tasks_put_stop_request(const struct isolate *isolate, enum stop_request request)
 {
     struct runner *runner = runner_of(isolate);
     if (runner)
         runner->stop_request = request;
 }
 
-enum stop_request stop_request_of(const struct isolate *isolate)
+enum stop_request tasks_stop_request(const struct isolate *isolate)
 {
     const struct runner *runner = runner_of(isolate);
     return runner ? runner->stop_request : STOP_NONE;
 }
 
-bool take_stop_request(const struct isolate *isolate, enum stop_request request)
+bool tasks_take_stop_request(const struct isolate *isolate, enum stop_request request)
 {
     struct runner *runner = runner_of(isolate);
     return runner && atomic_compare_exchange_strong(&runner->stop_request, &request, STOP_NONE);
 }
 
-bool other_isolates_exist(void)
+bool tasks_other_isolates_exist(void)
 {
     return has_other_isolate(false);
 }
 
-bool other_isolates_are_parked(void)
+bool tasks_other_isolates_are_parked(void)
 {
     return !has_other_isolate(true);
 }
@@ -302,20 +304,20 @@ NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
 // Whether the loop may have more to do now. A NULL loop is the calling thread's own.
 static bool catch_up(const void *loop)
 {
-    bool news = false;
+    bool has_work = false;
     for (struct runner *runner = runners; runner; runner = runner->next) {
         if (runner->thread != &self || (loop && runner->loop != loop) ||
             runner->isolate != v8_current_isolate())
             continue;
         clear_tasks(runner, true);
-        news |= gc_timings_catch_up(runner->isolate);
-        news |= sessions_catch_up(runner->isolate);
-        news |= port_catch_up();
-        news |= external_buffers_catch_up();
-        news |= weak_handles_catch_up(runner->isolate);
-        news |= weak_references_catch_up(runner->isolate);
+        has_work |= gc_timings_catch_up(runner->isolate);
+        has_work |= sessions_catch_up(runner->isolate);
+        has_work |= live_debuggers_catch_up();
+        has_work |= external_buffers_catch_up();
+        has_work |= weak_handles_catch_up(runner->isolate);
+        has_work |= weak_references_catch_up(runner->isolate);
     }
-    return news;
+    return has_work;
 }
 
 // Also afterwards, since what a callback's collection schedules comes before the next immediate.

@@ -1,30 +1,30 @@
 #include "recorder/node/agent/termination.h"
 
-#include "recorder/node/agent/cuts.h"
 #include "recorder/node/agent/endings.h"
+#include "recorder/node/agent/forced_throws.h"
 #include "recorder/node/agent/tasks.h"
 #include "recorder/syscalls/clocks.h"
 #include "recorder/syscalls/threads.h"
 
 // A thread that makes no event for this long is taken to be in a loop that never will.
-enum { PARKING_PATIENCE_NS = 50000000 };
+enum { PARKING_TIMEOUT_NS = 50000000 };
 
 static const struct timespec parking_pause = {.tv_nsec = 50000};
 
 static void (*real_request_termination)(struct isolate *);
 
 // A wait or a regular expression comes to no block, and is left to V8.
-static bool terminate_by_cut(struct isolate *isolate)
+static bool terminate_by_forced_throw(struct isolate *isolate)
 {
-    if (!runs_javascript(isolate))
+    if (!tasks_runs_javascript(isolate))
         return false;
-    put_stop_request(isolate, STOP_BY_CUT);
-    request_termination_cut(isolate);
-    int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
-    while (stop_request_of(isolate) == STOP_BY_CUT && runs_javascript(isolate) &&
+    tasks_put_stop_request(isolate, STOP_BY_FORCED_THROW);
+    forced_throws_request_termination(isolate);
+    int64_t deadline = steady_nanoseconds() + PARKING_TIMEOUT_NS;
+    while (tasks_stop_request(isolate) == STOP_BY_FORCED_THROW && tasks_runs_javascript(isolate) &&
            steady_nanoseconds() < deadline)
         kernel_call(SYS_nanosleep, &parking_pause);
-    return !take_stop_request(isolate, STOP_BY_CUT);
+    return !tasks_take_stop_request(isolate, STOP_BY_FORCED_THROW);
 }
 
 NODE_HOOK(void, request_termination, struct isolate *isolate)
@@ -34,8 +34,8 @@ NODE_HOOK(void, request_termination, struct isolate *isolate)
     bool may_cut = counted && on_tape() && isolate != v8_current_isolate();
     if (may_cut)
         tape_yield();
-    if (!(replaying && on_tape()) && !(may_cut && terminate_by_cut(isolate))) {
-        put_stop_request(isolate, STOP_BY_V8);
+    if (!(replaying && on_tape()) && !(may_cut && terminate_by_forced_throw(isolate))) {
+        tasks_put_stop_request(isolate, STOP_BY_V8);
         real_request_termination(isolate);
     }
     if (may_cut)
@@ -46,8 +46,8 @@ NODE_HOOK(void, request_termination, struct isolate *isolate)
 // run.
 static void note_termination(const struct isolate *isolate)
 {
-    if (!on_tape() ||
-        !(replaying ? tape_next_is(EVENT_TERMINATED) : take_stop_request(isolate, STOP_BY_V8)))
+    if (!on_tape() || !(replaying ? tape_next_is(EVENT_TERMINATED)
+                                  : tasks_take_stop_request(isolate, STOP_BY_V8)))
         return;
     tape_begin(EVENT_TERMINATED);
     tape_integer(counted ? (int64_t)current_block() : 0);
@@ -118,7 +118,7 @@ NODE_HOOK(void, watch_heap_limit, struct isolate *isolate, void *callback, void 
 }
 
 // Native code on the way into JavaScript must not be stopped in its place. It may hold a lock.
-void terminate_if_due(void)
+void termination_if_due(void)
 {
     if (own_worker && tape_next_is(EVENT_OUT_OF_MEMORY) &&
         (self.computing || !tape_next_integer(0))) {
@@ -135,12 +135,12 @@ void terminate_if_due(void)
         real_request_termination(isolate);
 }
 
-v8_object throw_termination_now(struct isolate *isolate)
+v8_object termination_throw(struct isolate *isolate)
 {
     return real_throw_termination(isolate);
 }
 
-void request_termination_off_tape(struct isolate *isolate)
+void termination_request_off_tape(struct isolate *isolate)
 {
     real_request_termination(isolate);
 }
@@ -150,8 +150,8 @@ void request_termination_off_tape(struct isolate *isolate)
 NODE_HOOK(void, stop_environment, void *environment, int flags)
 {
     bool was_computing = exclusive_begin(EVENT_STOP);
-    int64_t deadline = steady_nanoseconds() + PARKING_PATIENCE_NS;
-    while (!replaying && on_tape() && !other_isolates_are_parked() &&
+    int64_t deadline = steady_nanoseconds() + PARKING_TIMEOUT_NS;
+    while (!replaying && on_tape() && !tasks_other_isolates_are_parked() &&
            steady_nanoseconds() < deadline)
         kernel_call(SYS_nanosleep, &parking_pause);
     real_stop_environment(environment, flags);

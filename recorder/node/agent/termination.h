@@ -6,10 +6,10 @@
 #include "recorder/node/agent/v8.h"
 
 // For a replay, after each event and as JavaScript begins.
-void terminate_if_due(void);
+void termination_if_due(void);
 
 // For a builtin that was cut short. Gives what it must return.
-v8_object throw_termination_now(struct isolate *isolate);
+v8_object termination_throw(struct isolate *isolate);
 
 // Asks V8 to end what runs, with no trace on the tape. For a signal handler too.
-void request_termination_off_tape(struct isolate *isolate);
+void termination_request_off_tape(struct isolate *isolate);

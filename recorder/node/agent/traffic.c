@@ -49,7 +49,8 @@ static void destroy_and_free(struct session_end *end)
     free(end);
 }
 
-static const struct session_end_methods tap_methods = {NULL, destroy_and_free, take};
+static const struct session_end_methods tap_methods = {
+    .destroy = NULL, .destroy_and_free = destroy_and_free, .take = take};
 
 static struct tap *insert_tap(struct session_end **owner, struct tap model)
 {

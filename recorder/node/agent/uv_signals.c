@@ -39,8 +39,9 @@ static void translate_handles(void *loop, void *bytes, size_t size)
 NODE_HOOK(void, uv_signal_event, char *loop, void *watcher, unsigned events)
 {
     struct pointer_pipe outer = pointer_pipe;
-    pointer_pipe =
-        (struct pointer_pipe){*(int *)(loop + LOOP_SIGNAL_PIPE), translate_handles, loop};
+    pointer_pipe = (struct pointer_pipe){.descriptor = *(int *)(loop + LOOP_SIGNAL_PIPE),
+                                         .translate = translate_handles,
+                                         .context = loop};
     real_uv_signal_event(loop, watcher, events);
     pointer_pipe = outer;
 }

@@ -43,12 +43,12 @@ NODE_HOOK(int, uv_mutex_trylock, void *mutex)
 
 NODE_HOOK(int, uv_rwlock_rdlock, void *lock)
 {
-    return lock_take((struct lock_kind){real_uv_rwlock_rdlock}, lock);
+    return lock_take((struct lock_kind){.take = real_uv_rwlock_rdlock}, lock);
 }
 
 NODE_HOOK(int, uv_rwlock_wrlock, void *lock)
 {
-    return lock_take((struct lock_kind){real_uv_rwlock_wrlock}, lock);
+    return lock_take((struct lock_kind){.take = real_uv_rwlock_wrlock}, lock);
 }
 
 NODE_HOOK(int, uv_cond_timedwait, void *condition, void *mutex, uint64_t timeout)
@@ -71,7 +71,7 @@ NODE_HOOK(void, uv_sem_wait, void *semaphore)
     if (!on_tape()) {
         do
             real_uv_sem_wait(semaphore);
-        while (port_takes_over(semaphore));
+        while (live_debuggers_take_signal(semaphore));
         return;
     }
     WAIT((real_uv_sem_wait(semaphore), 0));
@@ -115,7 +115,7 @@ NODE_HOOK(void, uv_fs_work, void *job)
 NODE_HOOK(void, uv_queued_work, void **job)
 {
     thread_origin = (struct origin){0};
-    if (loaded_late(job[WORK_CALLBACK]))
+    if (modules_loaded_late(job[WORK_CALLBACK]))
         real_uv_queued_work(job);
     else
         compute((void (*)(void *))real_uv_queued_work, job);

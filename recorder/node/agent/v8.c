@@ -35,7 +35,8 @@ void handle_scope_open(struct handle_scope *scope, struct isolate *isolate)
         open_handle_scope(scope, isolate);
         return;
     }
-    *scope = (struct handle_scope){isolate, handles->next, handles->limit};
+    *scope =
+        (struct handle_scope){.isolate = isolate, .next = handles->next, .limit = handles->limit};
     handles->level++;
 }
 

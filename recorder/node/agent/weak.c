@@ -34,7 +34,7 @@ NODE_HOOK(void, full_collection, void *collector)
 }
 
 // Once this thread's cells have been ours they stay so, since V8's task for them has been dropped.
-bool runs_finalizers(void)
+bool weak_runs_finalizers(void)
 {
     return !tape_abandoned || last_serial;
 }
@@ -45,7 +45,10 @@ static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
     if (!watched)
         abort();
     count++;
-    *watched = (struct watched){NULL, ++last_serial, v8_global(isolate, object), is_cell};
+    *watched = (struct watched){.next = NULL,
+                                .serial = ++last_serial,
+                                .object = v8_global(isolate, object),
+                                .is_cell = is_cell};
     if (!replaying)
         weaken_global(&watched->object);
     *(end ? end : &oldest) = watched;
@@ -88,7 +91,7 @@ WRAP_BUILTIN(registry_register)
 {
     prune_early(call.isolate);
     v8_object result = builtin_call_original(call);
-    if ((replaying ? on_tape() : runs_finalizers()) && result != v8_thrown(call.isolate))
+    if ((replaying ? on_tape() : weak_runs_finalizers()) && result != v8_thrown(call.isolate))
         watch(call.isolate, field_of(*builtin_receiver(call), REGISTRY_ACTIVE), true);
     return result;
 }
@@ -143,7 +146,7 @@ static struct watched **advance_to(struct watched **link, int64_t serial)
 }
 
 // One event lists what is gone for good, then the cells whose callbacks are due.
-static void transfer_news(struct isolate *isolate)
+static void transfer_collected(struct isolate *isolate)
 {
     tape_begin(EVENT_COLLECTED);
     for (int due = 0; due <= 1; due++) {
@@ -171,8 +174,8 @@ static void transfer_news(struct isolate *isolate)
 static void prune_early(struct isolate *isolate)
 {
     bool wants = count >= FIRST_PRUNING && count >= 2 * count_after_pruning;
-    if (!finalizing && lets_go_early(EVENT_EARLY_NEWS, last_serial + 1, wants))
-        transfer_news(isolate);
+    if (!finalizing && weak_releases_early(EVENT_EARLY_COLLECTED, last_serial + 1, wants))
+        transfer_collected(isolate);
 }
 
 // The cell is marked as spent by holdings that no JavaScript value equals.
@@ -197,7 +200,7 @@ static void finalize(struct isolate *isolate, v8_object cell)
 
 // The collector adds cleared cells at the front, so the spent ones are the tail of the list.
 // Cutting it off stores only `undefined`, which needs no write barrier.
-static void cut_spent_cells(struct isolate *isolate, v8_object registry)
+static void unlink_spent_cells(struct isolate *isolate, v8_object registry)
 {
     v8_object undefined = *v8_undefined(isolate), *link = field_of(registry, REGISTRY_CLEARED);
     while (*link != undefined && *field_of(*link, layout.cell_holdings) != v8_thrown(isolate))
@@ -225,14 +228,14 @@ static bool run_due_callbacks(struct isolate *isolate)
             continue;
         }
         if (!replaying && (*link)->object)
-            cut_spent_cells(isolate, *field_of(*(*link)->object, CELL_REGISTRY));
+            unlink_spent_cells(isolate, *field_of(*(*link)->object, CELL_REGISTRY));
         forget(link);
     }
     finalizing = false;
     return ran;
 }
 
-static bool find_news(struct isolate *isolate)
+static bool find_collected(struct isolate *isolate)
 {
     bool any = false;
     for (struct watched *watched = collected ? oldest : NULL; watched; watched = watched->next) {
@@ -246,9 +249,9 @@ static bool find_news(struct isolate *isolate)
 bool weak_references_catch_up(struct isolate *isolate)
 {
     if (!replaying && tape_abandoned) // callbacks are still ours to run
-        return find_news(isolate) && run_due_callbacks(isolate);
-    if (!on_tape() || !(replaying ? tape_next_is(EVENT_COLLECTED) : find_news(isolate)))
+        return find_collected(isolate) && run_due_callbacks(isolate);
+    if (!on_tape() || !(replaying ? tape_next_is(EVENT_COLLECTED) : find_collected(isolate)))
         return false;
-    transfer_news(isolate);
+    transfer_collected(isolate);
     return run_due_callbacks(isolate);
 }

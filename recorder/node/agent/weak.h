@@ -15,7 +15,7 @@ bool sessions_catch_up(struct isolate *isolate);
 bool gc_timings_catch_up(struct isolate *isolate);
 
 // Whether FinalizationRegistry callbacks are left to weak_references_catch_up().
-bool runs_finalizers(void);
+bool weak_runs_finalizers(void);
 
 // The native object at this address is gone, and needs no news.
 void weak_handles_forget(const void *owner);
@@ -27,7 +27,7 @@ void weak_handles_end_thread(void);
 
 // Whether to let go early, before the object with this serial is made. A recording does so if it
 // `wants` to, and a replay where the recording did.
-static inline bool lets_go_early(enum event_kind kind, int64_t serial, bool wants)
+static inline bool weak_releases_early(enum event_kind kind, int64_t serial, bool wants)
 {
     if (!on_tape() || !(replaying ? tape_next_is(kind) && tape_next_integer(0) == serial : wants))
         return false;

@@ -49,7 +49,7 @@ static bool holds_handle(v8_handle *owner, v8_handle handle)
 // Other native objects, such as hashes, only free memory, and may do so at once.
 static bool shows_its_collection(void *owner, v8_handle handle, weak_callback *callback)
 {
-    if (loaded_late(callback))
+    if (modules_loaded_late(callback))
         return holds_handle(owner, handle);
     if (!is_at(callback, SYMBOL_object_collected))
         return callback == resource_collected || is_at(callback, SYMBOL_reference_collected);
@@ -194,7 +194,8 @@ static bool release_due(struct isolate *isolate, bool is_early)
         map_take(&by_owner, (uintptr_t)watched->owner);
         empty_handle(watched);
         weak_callback *second_pass = NULL;
-        struct weak_callback_info collection = {isolate, watched->owner, &second_pass};
+        struct weak_callback_info collection = {
+            .isolate = isolate, .parameter = watched->owner, .second_pass = &second_pass};
         watched->callback(&collection);
         if (second_pass)
             second_pass(&collection);
@@ -214,7 +215,7 @@ bool weak_handles_catch_up(struct isolate *isolate)
 // microtask.
 static void release_early(void)
 {
-    if (releasing || !lets_go_early(EVENT_EARLY_RELEASE, last_serial + 1, due))
+    if (releasing || !weak_releases_early(EVENT_EARLY_RELEASE, last_serial + 1, due))
         return;
     bool was_computing = exclusive_begin(EVENT_ADDON);
     own_interrupts_begin();

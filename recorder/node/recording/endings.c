@@ -38,7 +38,7 @@ static bool note(struct thread_ending ending, uintptr_t frame)
     }
     ending.thread = endings_own_thread();
     ending.event = tape_last_event();
-    ending.stretch_ms = milliseconds_since_event();
+    ending.stretch_ms = tape_ms_since_event();
     ending.addon_call = self.computing ? 0 : addon_work.call;
     ending.origin_thread = thread_origin.thread;
     ending.origin_event = thread_origin.event;
@@ -84,7 +84,7 @@ static void before_signal(const struct arrival *arrival)
     uintptr_t frame = (uintptr_t)arrival->context->uc_mcontext.gregs[REG_RBP];
     struct thread_ending ending = {
         .cause = is_own_fault(arrival) ? ENDING_FAULT : ENDING_STOPPED,
-        .state = arrival->was_put_off ? THREAD_AT_EVENT : present_state(),
+        .state = arrival->was_deferred ? THREAD_AT_EVENT : present_state(),
         .signal = number,
     };
     if ((ending.cause == ENDING_FAULT || self.in_program) && note(ending, frame) &&

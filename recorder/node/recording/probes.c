@@ -12,7 +12,7 @@ bool probes_are_wanted(void)
 // V8 is only asked whether to pause if the program has a debugger, which may be stepping.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
-    if (!probes_note_break(frame, function) || program_debugs_itself())
+    if (!probes_note_break(frame, function) || sessions_have_debugger())
         real_debug_break(debug, frame, function);
 }
 
@@ -40,6 +40,6 @@ void origins_note_attempt(uint64_t attempt)
 void detached_map_keep(const char *script, const char *map_url)
 {
     int depth = inside_enter();
-    tell_of_detached_map(script, map_url);
+    tape_note_detached_map(script, map_url);
     inside_leave(depth);
 }

@@ -33,7 +33,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
     char *map_url = v8_copy_text(isolate, script_map_url(script), LONGEST_MAP_URL);
     outside_leave();
     if (*name && (*map_url || is_typescript(name))) {
-        tell_of_script(name, map_url);
+        tape_note_script(name, map_url);
         if (!ring->closed && !strstr(name, "/node_modules/"))
             kernel_call(SYS_kill, agent_settings.launcher, DOORBELL_SIGNAL);
     }

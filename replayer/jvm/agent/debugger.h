@@ -10,7 +10,7 @@
 // orders.c
 extern uint64_t present_event;
 extern int present_thread;
-extern bool narrating;
+extern bool is_first_pass;
 extern uint64_t writes_so_far;
 
 // On a program thread, until it is told to go on. `jni` is NULL unless it could run Java code.
@@ -24,13 +24,13 @@ void park_at_safepoint(void);
 
 jthread thread_numbered(int number);               // or NULL; 0 is the one that ran last
 int number_of_thread(JNIEnv *jni, jthread thread); // or 0
-void enable(jvmtiEvent event);
+void enable_event(jvmtiEvent event);
 void for_each_class(JNIEnv *jni, void (*visit)(jclass class));
 
 // names.c. Texts are to be freed.
 enum { MOST_FRAMES = 1024 };
 
-struct method_facts {
+struct method_info {
     jmethodID method;
     uint64_t key, class_id; // the first is of no kind
     char *class, *name, *signature, *source;
@@ -39,7 +39,7 @@ struct method_facts {
     jvmtiLineNumberEntry *lines;
 };
 
-const struct method_facts *facts_of(jmethodID method);
+const struct method_info *method_info_of(jmethodID method);
 uint64_t class_id(jclass class);
 uint64_t method_id(jmethodID method);
 uint64_t field_id(jclass class, jfieldID field);
@@ -61,7 +61,7 @@ static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation i
 }
 
 // sightings.c
-struct scene { // of the last sighting
+struct hit_details { // of the last sighting
     jobject object;
     jclass class;
     jfieldID field;
@@ -70,26 +70,27 @@ struct scene { // of the last sighting
     char type;
     jvalue value;
 };
-extern struct scene scene;
-extern int deepest_sighting; // frames are counted up to this
-void sightings_prepare(jvmtiEventCallbacks *callbacks);
+extern struct hit_details last_hit;
+extern int hit_depth_limit; // frames are counted up to this
+void hits_prepare(jvmtiEventCallbacks *callbacks);
 
 // It parks at `goal`. Unless it is `quiet`, it reports each sighting on the way.
-void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal, bool quiet);
-struct jvm_point count_sighting(uint64_t key);
-void report_steps(const struct jvm_query *query);
+void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal,
+                     bool quiet);
+struct jvm_point hits_count(uint64_t key);
+void hits_report_steps(const struct jvm_query *query);
 
 // probes.c
-void add_probe(int line, const char *texts);
-void probe_class(jclass class);
-bool run_probes(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
-void report_source(jclass class);
+void probes_add(int line, const char *texts);
+void probes_bind_class(jclass class);
+bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
+void probes_report_source(jclass class);
 
 // changes.c
-void report_aim(JNIEnv *jni, const struct jvm_query *query);
-void collect_changes(JNIEnv *jni, uint64_t key);
-void note_change(JNIEnv *jni, struct jvm_point point, jobject object);
-void sift_changes(JNIEnv *jni, const struct jvm_query *query);
+void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query);
+void watchpoints_collect(JNIEnv *jni, uint64_t key);
+void watchpoints_note_change(JNIEnv *jni, struct jvm_point point, jobject object);
+void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query);
 
 // origins.c, which takes over the sightings.
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
@@ -100,10 +101,10 @@ void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm
 
 // tracer.c, likewise.
 extern bool tracing;
-void trace(const char *patterns, size_t size);
-void trace_entry(JNIEnv *jni, jthread thread, jmethodID method);
-void trace_throw(JNIEnv *jni, jobject thrown);
-void trace_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
+void tracer_start(const char *patterns, size_t size);
+void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method);
+void tracer_note_throw(JNIEnv *jni, jobject thrown);
+void tracer_note_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
 
 // overflows.c
 void overflows_load(void); // in Agent_OnLoad
@@ -113,17 +114,17 @@ void overflows_note_event(void);
 // sampler.c
 extern bool sampling;
 extern THREAD_LOCAL JNIEnv *sampled_jni; // NULL while no sample may be taken
-void start_sampling(JNIEnv *jni);
-void prepare_for_sampling(jclass class);
-void report_names(const jmethodID *methods, size_t count);
+void sampler_start(JNIEnv *jni);
+void sampler_prepare_class(jclass class);
+void sampler_report_names(const jmethodID *methods, size_t count);
 
 // values.c
-void report_values(JNIEnv *jni, const struct jvm_query *query);
-void report_evaluation(JNIEnv *jni, const struct jvm_query *query);
+void values_report(JNIEnv *jni, const struct jvm_query *query);
+void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query);
 
 // waits.c. A thorough survey searches the heap for locks, and for virtual threads that no thread
 // carries. Those are numbered after the others. It gives the first number that is not used.
-int waits_survey(JNIEnv *jni, bool is_thorough);
+int waits_scan(JNIEnv *jni, bool is_thorough);
 jthread waits_thread_numbered(int number); // or NULL
 void waits_report_thread(JNIEnv *jni, int number, jthread thread);
 
@@ -131,19 +132,19 @@ void waits_report_thread(JNIEnv *jni, int number, jthread thread);
 extern enum jvm_end run_end;
 void endings_follow_thread(void);
 void endings_note_event(void);
-enum event_kind event_awaited_by(int thread); // or 0 if it has not come to its next
+enum event_kind endings_next_event_of(int thread); // or 0 if it has not come to its next
 
 // As the thread goes on from the last event. With a goal, it takes whatever time that needs.
 void endings_run_on(bool has_goal);
 
 // answers.c and jdwp/
-void report_stacks(JNIEnv *jni, enum stack_detail detail);
-void report_heap(void);
-void answer_jdwp(JNIEnv *jni, struct message request, const void *data);
+void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail);
+void snapshots_report_heap(void);
+void jdwp_answer(JNIEnv *jni, struct message request, const void *data);
 bool jdwp_runs_code(uint64_t command);
 
 // Objects have the same ids for JDWP and for VALUEs. They mean nothing in another era.
-void ids_start(JNIEnv *jni, uint64_t era);
+void ids_start(JNIEnv *jni, uint64_t generation);
 uint64_t object_id(JNIEnv *jni, jobject object);
 jobject object_with_id(uint64_t id); // or NULL
 

@@ -18,7 +18,7 @@ static uint16_t awaited_events[MOST_PROGRAM_THREADS];
 static bool runs_on;
 static int ticks_left_to_run;
 
-enum event_kind event_awaited_by(int thread)
+enum event_kind endings_next_event_of(int thread)
 {
     return thread < MOST_PROGRAM_THREADS ? awaited_events[thread] : 0;
 }
@@ -88,8 +88,8 @@ static void on_tick(int number, siginfo_t *info, void *context)
     (void)number, (void)info;
     const void *code = (const void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
     if (--ticks_left_to_run > 0 || !self.in_program || self.id != present_thread ||
-        is_in_hotspot(code) || belongs_to_libc(code) || belongs_to_loader(code) ||
-        belongs_to_agent(code))
+        is_in_hotspot(code) || modules_in_libc(code) || modules_in_loader(code) ||
+        modules_in_agent(code))
         return;
     if (runs_on) {
         end_run(END_IN_LONG_STRETCH);
@@ -101,7 +101,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
 
 static void interpret(void)
 {
-    enable(JVMTI_EVENT_METHOD_ENTRY);
+    enable_event(JVMTI_EVENT_METHOD_ENTRY);
 }
 
 // Compiled code that faults has no frame that a debugger could read.

@@ -21,12 +21,12 @@ static const struct sign {
 
 static struct typed conditional(struct evaluation *evaluation);
 
-struct typed fault(struct evaluation *evaluation, const char *pattern, ...)
+struct typed evaluation_fail(struct evaluation *evaluation, const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    if (!*evaluation->fault)
-        vsnprintf(evaluation->fault, sizeof evaluation->fault, pattern, arguments);
+    if (!*evaluation->error)
+        vsnprintf(evaluation->error, sizeof evaluation->error, pattern, arguments);
     va_end(arguments);
     return (struct typed){0};
 }
@@ -34,7 +34,7 @@ struct typed fault(struct evaluation *evaluation, const char *pattern, ...)
 static char peek(struct evaluation *evaluation)
 {
     evaluation->at += strspn(evaluation->at, " \t\r\n");
-    if (*evaluation->fault || !strncmp(evaluation->at, "//", 2))
+    if (*evaluation->error || !strncmp(evaluation->at, "//", 2))
         evaluation->at += strlen(evaluation->at);
     return *evaluation->at;
 }
@@ -48,8 +48,9 @@ static bool accept(struct evaluation *evaluation, char wanted)
 
 static struct typed unexpected(struct evaluation *evaluation)
 {
-    return peek(evaluation) ? fault(evaluation, "cannot make sense of \"%.40s\"", evaluation->at)
-                            : fault(evaluation, "the expression ends too early");
+    return peek(evaluation)
+               ? evaluation_fail(evaluation, "cannot make sense of \"%.40s\"", evaluation->at)
+               : evaluation_fail(evaluation, "the expression ends too early");
 }
 
 static void expect(struct evaluation *evaluation, char wanted)
@@ -89,11 +90,13 @@ static struct typed number(struct evaluation *evaluation)
     bool is_binary = !strncmp(digits, "0b", 2);
     jlong whole = (jlong)strtoull(digits + (is_binary ? 2 : 0), &end, is_binary ? 2 : 0);
     if (!*end || !strcmp(end, "l"))
-        return converted((struct typed){'J', {.j = whole}}, *end || whole > UINT32_MAX ? 'J' : 'I');
+        return operators_convert((struct typed){.type = 'J', .value = {.j = whole}},
+                                 *end || whole > UINT32_MAX ? 'J' : 'I');
     double real = strtod(digits, &end);
     if (*end && strcmp(end, "f") != 0 && strcmp(end, "d") != 0)
-        return fault(evaluation, "%s is no number", digits);
-    return converted((struct typed){'D', {.d = real}}, *end == 'f' ? 'F' : 'D');
+        return evaluation_fail(evaluation, "%s is no number", digits);
+    return operators_convert((struct typed){.type = 'D', .value = {.d = real}},
+                             *end == 'f' ? 'F' : 'D');
 }
 
 // Gives a code point.
@@ -132,10 +135,11 @@ static struct typed text(struct evaluation *evaluation, char quote)
         units[count++] = (jchar)(code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
     }
     expect(evaluation, quote);
-    struct typed value = quote == '"'
-                             ? (struct typed){'L', {.l = JNI(NewString, units, count)}, true}
-                         : count == 1 ? (struct typed){'C', {.c = *units}}
-                                      : fault(evaluation, "a string takes double quotes");
+    struct typed value = quote == '"' ? (struct typed){.type = 'L',
+                                                       .value = {.l = JNI(NewString, units, count)},
+                                                       .is_literal = true}
+                         : count == 1 ? (struct typed){.type = 'C', .value = {.c = *units}}
+                                      : evaluation_fail(evaluation, "a string takes double quotes");
     free(units);
     return value;
 }
@@ -150,8 +154,8 @@ static struct typed call(struct evaluation *evaluation, struct typed owner, cons
         while (count < MOST_ARGUMENTS && accept(evaluation, ','));
     }
     expect(evaluation, ')');
-    return is_idle(evaluation) ? (struct typed){0}
-                               : call_method(evaluation, owner, name, arguments, count);
+    return evaluation_is_idle(evaluation) ? (struct typed){0}
+                                          : members_call(evaluation, owner, name, arguments, count);
 }
 
 // A name that is neither a variable nor a class may begin a package's.
@@ -160,25 +164,26 @@ static struct typed named(struct evaluation *evaluation)
     char name[LONGEST_NAME] = "";
     take_name(evaluation, name);
     if (!strcmp(name, "true") || !strcmp(name, "false"))
-        return (struct typed){'Z', {.z = *name == 't'}};
+        return (struct typed){.type = 'Z', .value = {.z = *name == 't'}};
     if (!strcmp(name, "null"))
-        return (struct typed){'L'};
+        return (struct typed){.type = 'L'};
     if (accept(evaluation, '('))
         return call(evaluation, (struct typed){0}, name);
-    if (is_idle(evaluation))
+    if (evaluation_is_idle(evaluation))
         return (struct typed){0};
-    struct typed found = find_variable(evaluation, name);
-    while (!found.type && !(found = find_class(evaluation, name)).type &&
+    struct typed found = members_find_variable(evaluation, name);
+    while (!found.type && !(found = members_find_class(evaluation, name)).type &&
            strlen(name) < LONGEST_NAME - 2 && accept(evaluation, '.')) {
         memcpy(name + strlen(name), ".", sizeof ".");
         take_name(evaluation, name);
     }
     return found.type
                ? found
-               : fault(evaluation,
-                       strchr(name, '.') ? "%s begins with no variable, and no class that is loaded"
-                                         : "there is no %s here",
-                       name);
+               : evaluation_fail(evaluation,
+                                 strchr(name, '.')
+                                     ? "%s begins with no variable, and no class that is loaded"
+                                     : "there is no %s here",
+                                 name);
 }
 
 static struct typed primary(struct evaluation *evaluation)
@@ -199,32 +204,34 @@ static struct typed member(struct evaluation *evaluation, struct typed owner)
 {
     char name[LONGEST_NAME] = "";
     take_name(evaluation, name);
-    if (!is_idle(evaluation) &&
+    if (!evaluation_is_idle(evaluation) &&
         ((!is_reference(owner.type) && owner.type != NAMES_CLASS) || !owner.value.l))
-        fault(evaluation, "%s has no %s", is_reference(owner.type) ? "null" : "a primitive", name);
+        evaluation_fail(evaluation, "%s has no %s",
+                        is_reference(owner.type) ? "null" : "a primitive", name);
     if (accept(evaluation, '('))
         return call(evaluation, owner, name);
-    if (is_idle(evaluation))
+    if (evaluation_is_idle(evaluation))
         return (struct typed){0};
-    struct typed found = find_member(evaluation->jni, owner, name);
-    return found.type ? found : fault(evaluation, "there is no field called %s there", name);
+    struct typed found = members_find(evaluation->jni, owner, name);
+    return found.type ? found
+                      : evaluation_fail(evaluation, "there is no field called %s there", name);
 }
 
 static struct typed element(struct evaluation *evaluation, struct typed array)
 {
     JNIEnv *jni = evaluation->jni;
-    struct typed index = primitive_of(jni, conditional(evaluation));
+    struct typed index = operators_unbox(jni, conditional(evaluation));
     expect(evaluation, ']');
-    if (is_idle(evaluation))
+    if (evaluation_is_idle(evaluation))
         return (struct typed){0};
     char type =
         (char)(is_reference(array.type) && array.value.l ? element_type(jni, array.value.l) : 0);
     if (!type || !index.type || !strchr("BCSI", index.type))
-        return fault(evaluation, "[] takes an array and an int");
-    jint at = converted(index, 'I').value.i, length = JNI(GetArrayLength, array.value.l);
+        return evaluation_fail(evaluation, "[] takes an array and an int");
+    jint at = operators_convert(index, 'I').value.i, length = JNI(GetArrayLength, array.value.l);
     return at >= 0 && at < length
-               ? (struct typed){type, read_element(jni, array.value.l, at, type)}
-               : fault(evaluation, "index %d is out of bounds for length %d", at, length);
+               ? (struct typed){.type = type, .value = read_element(jni, array.value.l, at, type)}
+               : evaluation_fail(evaluation, "index %d is out of bounds for length %d", at, length);
 }
 
 static struct typed postfix(struct evaluation *evaluation)
@@ -239,11 +246,11 @@ static struct typed postfix(struct evaluation *evaluation)
     }
 }
 
-bool truth_of(struct evaluation *evaluation, struct typed value)
+bool evaluation_truth(struct evaluation *evaluation, struct typed value)
 {
-    value = primitive_of(evaluation->jni, value);
-    if (!is_idle(evaluation) && value.type != 'Z')
-        fault(evaluation, "a condition must be a boolean");
+    value = operators_unbox(evaluation->jni, value);
+    if (!evaluation_is_idle(evaluation) && value.type != 'Z')
+        evaluation_fail(evaluation, "a condition must be a boolean");
     return value.type == 'Z' && value.value.z;
 }
 
@@ -251,7 +258,7 @@ static struct typed nested(struct evaluation *evaluation,
                            struct typed (*parse)(struct evaluation *))
 {
     if (evaluation->nesting == DEEPEST)
-        return fault(evaluation, "the expression is nested more than %d deep", DEEPEST);
+        return evaluation_fail(evaluation, "the expression is nested more than %d deep", DEEPEST);
     evaluation->nesting++;
     struct typed value = parse(evaluation);
     evaluation->nesting--;
@@ -260,13 +267,14 @@ static struct typed nested(struct evaluation *evaluation,
 
 static struct typed unary(struct evaluation *evaluation)
 {
-    static const struct typed minus_one = {'I', {.i = -1}};
+    static const struct typed minus_one = {.type = 'I', .value = {.i = -1}};
     if (accept(evaluation, '!'))
-        return (struct typed){'Z', {.z = !truth_of(evaluation, nested(evaluation, unary))}};
+        return (struct typed){
+            .type = 'Z', .value = {.z = !evaluation_truth(evaluation, nested(evaluation, unary))}};
     if (accept(evaluation, '-'))
-        return operate(evaluation, "*", minus_one, nested(evaluation, unary));
+        return operators_apply(evaluation, "*", minus_one, nested(evaluation, unary));
     if (accept(evaluation, '~'))
-        return operate(evaluation, "^", minus_one, nested(evaluation, unary));
+        return operators_apply(evaluation, "^", minus_one, nested(evaluation, unary));
     return postfix(evaluation);
 }
 
@@ -286,14 +294,15 @@ static struct typed binary(struct evaluation *evaluation, int lowest)
     for (const struct sign *sign; (sign = next_sign(evaluation)) && sign->level >= lowest;) {
         evaluation->at += strlen(sign->text);
         if (sign->level > BOTH) {
-            left = operate(evaluation, sign->text, left, binary(evaluation, sign->level + 1));
+            left =
+                operators_apply(evaluation, sign->text, left, binary(evaluation, sign->level + 1));
             continue;
         }
-        bool first = truth_of(evaluation, left), decides = first == (sign->level == EITHER);
+        bool first = evaluation_truth(evaluation, left), decides = first == (sign->level == EITHER);
         evaluation->skipping += decides;
-        bool second = truth_of(evaluation, binary(evaluation, sign->level + 1));
+        bool second = evaluation_truth(evaluation, binary(evaluation, sign->level + 1));
         evaluation->skipping -= decides;
-        left = (struct typed){'Z', {.z = decides ? first : second}};
+        left = (struct typed){.type = 'Z', .value = {.z = decides ? first : second}};
     }
     return left;
 }
@@ -303,7 +312,7 @@ static struct typed choice(struct evaluation *evaluation)
     struct typed value = binary(evaluation, 0), branches[2];
     if (!accept(evaluation, '?'))
         return value;
-    bool holds = truth_of(evaluation, value);
+    bool holds = evaluation_truth(evaluation, value);
     for (int i = 0; i < 2; i++) {
         if (i)
             expect(evaluation, ':');
@@ -339,9 +348,11 @@ struct typed evaluate_whole(struct evaluation *evaluation)
 struct evaluation evaluation_of(JNIEnv *jni, const struct jvm_query *query)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
-    struct evaluation evaluation = {
-        jni, thread_numbered(query->thread), .at = (const char *)(query + 1),
-        .may_call = query->licence == WITH_CALLS, .skipping = query->licence == ONLY_PARSE};
+    struct evaluation evaluation = {.jni = jni,
+                                    .thread = thread_numbered(query->thread),
+                                    .at = (const char *)(query + 1),
+                                    .may_call = query->licence == WITH_CALLS,
+                                    .skipping = query->licence == ONLY_PARSE};
     int count = evaluation.thread ? frames_of(evaluation.thread, frames, &evaluation.depth) : 0;
     evaluation.depth += query->frame;
     if (query->frame >= 0 && query->frame < count)

@@ -29,38 +29,39 @@ struct evaluation {
 
     int skipping, nesting;
     bool needs_call;
-    char fault[256]; // the first; after it nothing more is done
+    char error[256]; // the first; after it nothing more is done
 };
 
 // expressions.c
 struct evaluation evaluation_of(JNIEnv *jni, const struct jvm_query *query);
 struct typed evaluate_next(struct evaluation *evaluation);  // of a list, and takes its comma
 struct typed evaluate_whole(struct evaluation *evaluation); // with nothing after it
-bool truth_of(struct evaluation *evaluation, struct typed value);
+bool evaluation_truth(struct evaluation *evaluation, struct typed value);
 
-static inline bool is_idle(const struct evaluation *evaluation)
+static inline bool evaluation_is_idle(const struct evaluation *evaluation)
 {
-    return evaluation->skipping || *evaluation->fault;
+    return evaluation->skipping || *evaluation->error;
 }
 
-__attribute__((format(printf, 2, 3))) struct typed fault(struct evaluation *evaluation,
-                                                         const char *pattern, ...);
+__attribute__((format(printf, 2, 3))) struct typed evaluation_fail(struct evaluation *evaluation,
+                                                                   const char *pattern, ...);
 
 // operators.c
-struct typed primitive_of(JNIEnv *jni, struct typed value); // it opens a box
-bool are_equal_strings(JNIEnv *jni, struct typed first, struct typed second);
-struct typed converted(struct typed number, char type);
-struct typed operate(struct evaluation *evaluation, const char *sign, struct typed left,
-                     struct typed right);
+struct typed operators_unbox(JNIEnv *jni, struct typed value); // it opens a box
+bool operators_equal_strings(JNIEnv *jni, struct typed first, struct typed second);
+struct typed operators_convert(struct typed number, char type);
+struct typed operators_apply(struct evaluation *evaluation, const char *sign, struct typed left,
+                             struct typed right);
 
 // members.c. The first three give no value if there is none of that name.
-struct typed find_variable(struct evaluation *evaluation, const char *name);
-struct typed find_class(struct evaluation *evaluation, const char *name);
-struct typed find_member(JNIEnv *jni, struct typed owner, const char *name);
+struct typed members_find_variable(struct evaluation *evaluation, const char *name);
+struct typed members_find_class(struct evaluation *evaluation, const char *name);
+struct typed members_find(JNIEnv *jni, struct typed owner, const char *name);
 
 // Without an owner, it is a method of the frame's own class.
-struct typed call_method(struct evaluation *evaluation, struct typed owner, const char *name,
-                         const struct typed *arguments, int count);
+struct typed members_call(struct evaluation *evaluation, struct typed owner, const char *name,
+                          const struct typed *arguments, int count);
 
 // It is static if `object` is NULL.
-jvalue invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method, const jvalue *arguments);
+jvalue members_invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method,
+                      const jvalue *arguments);

@@ -33,7 +33,7 @@ static long open_file(const char *path)
     int descriptor = descriptor_named(path);
     for (int i = 0; descriptor && i < MOST_FILES; i++) {
         if (!files[i].descriptor) {
-            files[i] = (struct open_file){descriptor};
+            files[i] = (struct open_file){.descriptor = descriptor};
             return FIRST_FILE + i;
         }
     }

@@ -8,8 +8,8 @@
 
 enum { STEP_FRAMES = 32 };
 
-struct scene scene;
-int deepest_sighting = INT32_MAX;
+struct hit_details last_hit;
+int hit_depth_limit = INT32_MAX;
 
 static uint64_t *watched;
 static size_t watched_count;
@@ -22,15 +22,16 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct jvm_point count_sighting(uint64_t key)
+struct jvm_point hits_count(uint64_t key)
 {
     static void *latest;
     struct jvm_point **found = tfind(&(struct jvm_point){.key = key}, &latest, compare_keys);
     struct jvm_point *point = found ? *found : calloc(1, sizeof *point);
     if (!point)
         abort();
-    *point = (struct jvm_point){present_event, key,
-                                point->event == present_event ? point->ordinal + 1 : 1};
+    *point = (struct jvm_point){.event = present_event,
+                                .key = key,
+                                .ordinal = point->event == present_event ? point->ordinal + 1 : 1};
     if (!found)
         tsearch(point, &latest, compare_keys);
     return *point;
@@ -49,47 +50,47 @@ static bool is_watched(uint64_t key)
     return is_named(key) || is_named(make_key(kind_of_key(key), 0, 0, 0));
 }
 
-static struct sighting sighting_at(jthread thread, jmethodID method, jlocation index)
+static struct sighting hit_at(jthread thread, jmethodID method, jlocation index)
 {
     bool begins = false;
-    struct sighting sighting = {.class = facts_of(method)->class_id,
-                                .tid = tid_of(thread),
-                                .thread = self.id,
-                                .line = line_at(method, index, &begins)};
-    sighting.depth = internals_count_frames(thread, deepest_sighting);
-    sighting.begins_line = begins;
-    return sighting;
+    struct sighting hit = {.class = method_info_of(method)->class_id,
+                           .tid = tid_of(thread),
+                           .thread = self.id,
+                           .line = line_at(method, index, &begins)};
+    hit.depth = internals_count_frames(thread, hit_depth_limit);
+    hit.begins_line = begins;
+    return hit;
 }
 
 // Gives whether the process has come to its goal, and should park.
-static bool tell(struct sighting sighting, const char *class, const char *source)
+static bool report_hit(struct sighting hit, const char *class, const char *source)
 {
-    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &sighting, sizeof sighting,
+    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &hit, sizeof hit,
                  (char *[]){strdup(class), strdup(source), NULL});
-    return is_same_point(goal, sighting.point);
+    return is_same_point(goal, hit.point);
 }
 
 // The same for one in a method. `details` has its point, and what is particular to its kind.
-static bool see(struct sighting details, jthread thread, jmethodID method, jlocation index)
+static bool note_hit(struct sighting details, jthread thread, jmethodID method, jlocation index)
 {
     if (is_quiet)
         return is_same_point(goal, details.point);
-    struct sighting sighting = sighting_at(thread, method, index);
-    sighting.point = details.point;
-    sighting.uncaught = details.uncaught;
-    sighting.stays_in_jdk = details.stays_in_jdk;
-    sighting.meets_probe = details.meets_probe;
-    memcpy(sighting.ancestors, details.ancestors, sizeof sighting.ancestors);
-    return tell(sighting, facts_of(method)->class, facts_of(method)->source);
+    struct sighting hit = hit_at(thread, method, index);
+    hit.point = details.point;
+    hit.uncaught = details.uncaught;
+    hit.stays_in_jdk = details.stays_in_jdk;
+    hit.meets_probe = details.meets_probe;
+    memcpy(hit.ancestors, details.ancestors, sizeof hit.ancestors);
+    return report_hit(hit, method_info_of(method)->class, method_info_of(method)->source);
 }
 
 static void watch_method(jmethodID method, uint64_t key)
 {
-    const struct method_facts *facts = facts_of(method);
+    const struct method_info *info = method_info_of(method);
     if (kind_of_key(key) == KEY_BYTECODE)
-        breakpoint_set(method, index_of_key(key));
-    for (int i = 0; kind_of_key(key) == KEY_LINES && i < facts->line_count; i++)
-        breakpoint_set(method, facts->lines[i].start_location);
+        hooks_set_breakpoint(method, index_of_key(key));
+    for (int i = 0; kind_of_key(key) == KEY_LINES && i < info->line_count; i++)
+        hooks_set_breakpoint(method, info->lines[i].start_location);
 }
 
 static void watch_in_class(jclass class, uint64_t id, uint64_t key)
@@ -118,11 +119,11 @@ static void watch_class(jclass class)
     for (size_t i = 0; i < watched_count; i++)
         if (is_key_in_class(watched[i], id))
             watch_in_class(class, id, watched[i]);
-    probe_class(class);
+    probes_bind_class(class);
 }
 
-void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted,
-                bool quiet)
+void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted,
+                     bool quiet)
 {
     static const jvmtiEvent events[] = {
         [KEY_BYTECODE] = JVMTI_EVENT_BREAKPOINT, [KEY_LINES] = JVMTI_EVENT_BREAKPOINT,
@@ -137,7 +138,7 @@ void watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_poin
     is_quiet = quiet;
     for (size_t i = 0; i < count; i++)
         if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
-            enable(events[kind_of_key(keys[i])]);
+            enable_event(events[kind_of_key(keys[i])]);
     for_each_class(jni, watch_class);
 }
 
@@ -153,22 +154,22 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 {
     jobject loader = NULL;
     if (sampling)
-        prepare_for_sampling(class);
+        sampler_prepare_class(class);
     watch_class(class);
     if (!self.in_program || JVMTI(GetClassLoader, class, &loader) || !loader)
         return;
-    if (narrating)
-        report_source(class);
+    if (is_first_pass)
+        probes_report_source(class);
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
     if (!is_watched(key))
         return;
-    struct sighting sighting = {count_sighting(key), class_id(class), .thread = self.id};
+    struct sighting hit = {.point = hits_count(key), .class = class_id(class), .thread = self.id};
     char *name = class_name(class), *source = source_path(class);
-    bool is_goal = tell(sighting, name, source);
+    bool is_goal = report_hit(hit, name, source);
     free(name);
     free(source);
     if (is_goal) {
-        scene.class = JNI(NewGlobalRef, class);
+        last_hit.class = JNI(NewGlobalRef, class);
         park(jni);
     }
 }
@@ -178,37 +179,38 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (!self.in_program)
         return;
-    struct sighting details = {.point = count_sighting(key_at(KEY_BYTECODE, method, index))};
+    struct sighting details = {.point = hits_count(key_at(KEY_BYTECODE, method, index))};
     if (origin_mode) {
         origins_note_call(jni, thread, method, details.point);
         return;
     }
-    details.meets_probe = run_probes(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
-    if (see(details, thread, method, index))
+    details.meets_probe = probes_run(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
+    if (note_hit(details, thread, method, index))
         park(jni);
 }
 
 // A key without a class stands only for the program's own methods.
-static bool see_method(enum key_kind kind, bool threw, jthread thread, jmethodID method)
+static bool note_method_hit(enum key_kind kind, bool threw, jthread thread, jmethodID method)
 {
     uint64_t key = key_at(kind, method, 0);
     jlocation index = 0;
-    if (facts_of(method)->is_boot ? !is_named(key) : !is_watched(key))
+    if (method_info_of(method)->is_boot ? !is_named(key) : !is_watched(key))
         return false;
     if (kind == KEY_EXIT)
         JVMTI(GetFrameLocation, thread, 0, &method, &index);
-    return see((struct sighting){count_sighting(key), .uncaught = threw}, thread, method, index);
+    return note_hit((struct sighting){.point = hits_count(key), .uncaught = threw}, thread, method,
+                    index);
 }
 
 static void on_entry(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method)
 {
     if (self.in_program && tracing)
-        trace_entry(jni, thread, method);
-    else if (self.in_program && see_method(KEY_ENTRY, false, thread, method))
+        tracer_note_entry(jni, thread, method);
+    else if (self.in_program && note_method_hit(KEY_ENTRY, false, thread, method))
         park(jni);
 }
 
-static jvalue lasting(JNIEnv *jni, char type, jvalue value)
+static jvalue global_value(JNIEnv *jni, char type, jvalue value)
 {
     return is_reference(type) ? (jvalue){.l = JNI(NewGlobalRef, value.l)} : value;
 }
@@ -216,11 +218,11 @@ static jvalue lasting(JNIEnv *jni, char type, jvalue value)
 static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                          jboolean threw, jvalue value)
 {
-    char type = (char)(threw ? 'V' : strchr(facts_of(method)->signature, ')')[1]);
+    char type = (char)(threw ? 'V' : strchr(method_info_of(method)->signature, ')')[1]);
     if (self.in_program && tracing) {
-        trace_exit(jni, thread, method, threw, value);
-    } else if (self.in_program && see_method(KEY_EXIT, threw, thread, method)) {
-        scene = (struct scene){.type = type, lasting(jni, type, value)};
+        tracer_note_exit(jni, thread, method, threw, value);
+    } else if (self.in_program && note_method_hit(KEY_EXIT, threw, thread, method)) {
+        last_hit = (struct hit_details){.type = type, .value = global_value(jni, type, value)};
         park(jni);
     }
     // HotSpot made this one outside the callback's frame, and it would keep the object alive.
@@ -235,37 +237,42 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
         return;
     uint64_t key = key_at(KEY_THROW, method, index);
     if (tracing)
-        trace_throw(jni, thrown);
+        tracer_note_throw(jni, thrown);
     if (origin_mode)
-        origins_note_throw(jni, thread, thrown, count_sighting(key));
+        origins_note_throw(jni, thread, thrown, hits_count(key));
     if (!is_watched(key))
         return;
-    struct sighting details = {count_sighting(key), .uncaught = !catcher,
-                               .stays_in_jdk = catcher && facts_of(catcher)->is_boot &&
-                                               facts_of(method)->is_boot};
+    struct sighting details = {.point = hits_count(key),
+                               .uncaught = !catcher,
+                               .stays_in_jdk = catcher && method_info_of(catcher)->is_boot &&
+                                               method_info_of(method)->is_boot};
     jclass class = JNI(GetObjectClass, thrown);
     for (int i = 0; class && i < MOST_ANCESTORS; class = JNI(GetSuperclass, class))
         details.ancestors[i++] = class_id(class);
-    if (see(details, thread, method, index)) {
-        scene = (struct scene){JNI(NewGlobalRef, thrown), .catcher = catcher, catch_index};
+    if (note_hit(details, thread, method, index)) {
+        last_hit = (struct hit_details){
+            .object = JNI(NewGlobalRef, thrown), .catcher = catcher, .catch_index = catch_index};
         park(jni);
     }
 }
 
-static void see_field(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct scene access)
+static void note_field_hit(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
+                           struct hit_details access)
 {
     if (!self.in_program)
         return;
     JVMTI(GetFieldDeclaringClass, access.class, access.field, &access.class);
     uint64_t id = field_id(access.class, access.field);
     struct sighting details = {
-        count_sighting(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
-    note_change(jni, details.point, access.object);
-    if (!see(details, thread, place.method, place.location))
+        .point = hits_count(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
+    watchpoints_note_change(jni, details.point, access.object);
+    if (!note_hit(details, thread, place.method, place.location))
         return;
-    scene =
-        (struct scene){JNI(NewGlobalRef, access.object), JNI(NewGlobalRef, access.class),
-                       access.field, .type = access.type, lasting(jni, access.type, access.value)};
+    last_hit = (struct hit_details){.object = JNI(NewGlobalRef, access.object),
+                                    .class = JNI(NewGlobalRef, access.class),
+                                    .field = access.field,
+                                    .type = access.type,
+                                    .value = global_value(jni, access.type, access.value)};
     park(jni);
 }
 
@@ -273,19 +280,22 @@ static void on_change(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmetho
                       jlocation index, jclass class, jobject object, jfieldID field, char type,
                       jvalue value)
 {
-    see_field(jni, thread, (jvmtiFrameInfo){method, index},
-              (struct scene){object, class, field, .type = type, value});
+    note_field_hit(
+        jni, thread, (jvmtiFrameInfo){method, index},
+        (struct hit_details){
+            .object = object, .class = class, .field = field, .type = type, .value = value});
 }
 
 static void on_read(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,
                     jlocation index, jclass class, jobject object, jfieldID field)
 {
-    see_field(jni, thread, (jvmtiFrameInfo){method, index}, (struct scene){object, class, field});
+    note_field_hit(jni, thread, (jvmtiFrameInfo){method, index},
+                   (struct hit_details){.object = object, .class = class, .field = field});
 }
 
 #pragma GCC diagnostic pop
 
-void sightings_prepare(jvmtiEventCallbacks *callbacks)
+void hits_prepare(jvmtiEventCallbacks *callbacks)
 {
     callbacks->ClassLoad = on_load;
     callbacks->ClassPrepare = on_class;
@@ -310,7 +320,7 @@ static jlocation return_index(jvmtiFrameInfo frame)
     return frame.location + (opcode < JVM_OPC_invokeinterface ? 3 : 5);
 }
 
-void report_steps(const struct jvm_query *query)
+void hits_report_steps(const struct jvm_query *query)
 {
     static jvmtiFrameInfo all[MOST_FRAMES];
     uint64_t keys[2 * STEP_FRAMES];
@@ -321,7 +331,7 @@ void report_steps(const struct jvm_query *query)
     const jvmtiFrameInfo *frames = depth > 0 ? all + query->frame : all;
     struct sighting here = {0};
     if (depth > 0) {
-        here = sighting_at(thread, frames->method, frames->location);
+        here = hit_at(thread, frames->method, frames->location);
         here.point.key = key_at(KEY_BYTECODE, frames->method, frames->location);
         here.depth -= hidden + query->frame;
     }

@@ -49,22 +49,22 @@ static jclass class_named(JNIEnv *jni, const char *wanted, const char *near)
 }
 
 // Imports are not known, so of the loaded classes of that name the nearest is taken.
-struct typed find_class(struct evaluation *evaluation, const char *name)
+struct typed members_find_class(struct evaluation *evaluation, const char *name)
 {
     jmethodID method = evaluation->frame.method;
-    jclass class = class_named(evaluation->jni, name, method ? facts_of(method)->class : "");
-    return (struct typed){class ? NAMES_CLASS : 0, {.l = class}};
+    jclass class = class_named(evaluation->jni, name, method ? method_info_of(method)->class : "");
+    return (struct typed){.type = class ? NAMES_CLASS : 0, .value = {.l = class}};
 }
 
-struct typed find_member(JNIEnv *jni, struct typed owner, const char *name)
+struct typed members_find(JNIEnv *jni, struct typed owner, const char *name)
 {
     jobject object = owner.value.l;
     if (owner.type != NAMES_CLASS)
         return !strcmp(name, "length") && element_type(jni, object)
-                   ? (struct typed){'I', {.i = JNI(GetArrayLength, object)}}
+                   ? (struct typed){.type = 'I', .value = {.i = JNI(GetArrayLength, object)}}
                    : field_of(jni, JNI(GetObjectClass, object), object, name);
     struct typed found = strcmp(name, "class") ? field_of(jni, object, NULL, name)
-                                               : (struct typed){'L', owner.value};
+                                               : (struct typed){.type = 'L', .value = owner.value};
     if (found.type)
         return found;
     char *outer = class_name(object), *inner = format("%s$%s", outer, name);
@@ -100,7 +100,7 @@ static struct typed local_named(const struct evaluation *evaluation, const char 
 // `this`, or in a static method its class.
 static struct typed receiver_of(const struct evaluation *evaluation)
 {
-    struct typed receiver = {'L'};
+    struct typed receiver = {.type = 'L'};
     if (JVMTI(GetLocalInstance, evaluation->thread, evaluation->depth, &receiver.value.l) ||
         !receiver.value.l) {
         receiver.type = NAMES_CLASS;
@@ -132,7 +132,7 @@ static struct typed field_in_reach(JNIEnv *jni, jclass class, jobject object, co
     return found;
 }
 
-struct typed find_variable(struct evaluation *evaluation, const char *name)
+struct typed members_find_variable(struct evaluation *evaluation, const char *name)
 {
     if (!evaluation->frame.method)
         return (struct typed){0};
@@ -192,11 +192,11 @@ static int fit(JNIEnv *jni, struct typed argument, const char *type, jvalue *pas
         return 0;
     bool boxes = is_reference(*type) != is_reference(argument.type);
     if (!is_reference(*type)) {
-        argument = primitive_of(jni, argument);
+        argument = operators_unbox(jni, argument);
         const char *from = strchr(widening, argument.type), *to = strchr(widening, *type);
         if (argument.type != *type && (!from || !to || to < from || *type == 'C'))
             return 0;
-        *passed = converted(argument, *type).value;
+        *passed = operators_convert(argument, *type).value;
         return boxes ? BOXED : EXACT - (from ? (int)(to - from) : 0);
     }
     if (!(passed->l = boxes ? boxed(jni, argument) : argument.value.l))
@@ -235,12 +235,12 @@ static bool weigh_methods(jclass class, void *context)
     OWNED jmethodID *methods = NULL;
     JVMTI(GetClassMethods, class, &count, &methods);
     for (int i = 0; i < count; i++) {
-        const struct method_facts *facts = facts_of(methods[i]);
-        if (strcmp(facts->name, best->name) != 0 || JVMTI(GetMethodModifiers, methods[i], &flags) ||
+        const struct method_info *info = method_info_of(methods[i]);
+        if (strcmp(info->name, best->name) != 0 || JVMTI(GetMethodModifiers, methods[i], &flags) ||
             !(best->has_object || (flags & JVM_ACC_STATIC)))
             continue;
         jvalue passed[MOST_ARGUMENTS];
-        const char *type = facts->signature + 1;
+        const char *type = info->signature + 1;
         int score = 1, taken = 0;
         for (int each; *type != ')' && taken < best->count &&
                        (each = fit(best->jni, best->arguments[taken], type, &passed[taken]));
@@ -257,10 +257,11 @@ static bool weigh_methods(jclass class, void *context)
     return false;
 }
 
-jvalue invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method, const jvalue *arguments)
+jvalue members_invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method,
+                      const jvalue *arguments)
 {
     jvalue result = {.j = 0};
-    switch (strchr(facts_of(method)->signature, ')')[1]) {
+    switch (strchr(method_info_of(method)->signature, ')')[1]) {
 #define X(tag, Name, member)                                                                       \
     case tag:                                                                                      \
         result.member = object ? JNI(Call##Name##MethodA, object, method, arguments)               \
@@ -279,31 +280,37 @@ jvalue invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method, const
     return result;
 }
 
-struct typed call_method(struct evaluation *evaluation, struct typed owner, const char *name,
-                         const struct typed *arguments, int count)
+struct typed members_call(struct evaluation *evaluation, struct typed owner, const char *name,
+                          const struct typed *arguments, int count)
 {
     JNIEnv *jni = evaluation->jni;
     // It is the usual condition, and any real call needs a copy of the process.
     if (owner.type == 'L' && count == 1 && !strcmp(name, "equals") && is_string(jni, owner.value.l))
-        return (struct typed){'Z', {.z = are_equal_strings(jni, owner, *arguments)}};
+        return (struct typed){.type = 'Z',
+                              .value = {.z = operators_equal_strings(jni, owner, *arguments)}};
     if ((evaluation->needs_call = !evaluation->may_call))
-        return fault(evaluation, "that would call %s()", name);
+        return evaluation_fail(evaluation, "that would call %s()", name);
     if (!owner.type && evaluation->frame.method)
         owner = receiver_of(evaluation);
-    struct overload best = {jni, name, arguments, count, is_reference(owner.type)};
+    struct overload best = {.jni = jni,
+                            .name = name,
+                            .arguments = arguments,
+                            .count = count,
+                            .has_object = is_reference(owner.type)};
     any_ancestor(jni, best.has_object ? JNI(GetObjectClass, owner.value.l) : owner.value.l,
                  weigh_methods, &best);
     if (!best.method)
-        return fault(evaluation, "there is no method %s for those arguments", name);
-    struct typed result = {
-        strchr(facts_of(best.method)->signature, ')')[1],
-        invoke(jni, best.class, best.is_static ? NULL : owner.value.l, best.method, best.passed)};
+        return evaluation_fail(evaluation, "there is no method %s for those arguments", name);
+    struct typed result = {.type = strchr(method_info_of(best.method)->signature, ')')[1],
+                           .value = members_invoke(jni, best.class,
+                                                   best.is_static ? NULL : owner.value.l,
+                                                   best.method, best.passed)};
     jvalue thrown = {.l = JNI(ExceptionOccurred)};
     if (!thrown.l)
         return result;
     JNI(ExceptionClear);
     char *text = preview(jni, 'L', thrown);
-    fault(evaluation, "%s() threw %s", name, text);
+    evaluation_fail(evaluation, "%s() threw %s", name, text);
     free(text);
     return (struct typed){0};
 }

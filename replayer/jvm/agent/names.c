@@ -35,41 +35,41 @@ static int compare_methods(const void *left, const void *right)
 }
 
 // Asking JVMTI at each sighting would cost more than the sighting does.
-const struct method_facts *facts_of(jmethodID method)
+const struct method_info *method_info_of(jmethodID method)
 {
     static void *known;
-    struct method_facts **found = tfind(&method, &known, compare_methods), *facts;
+    struct method_info **found = tfind(&method, &known, compare_methods), *info;
     if (found)
         return *found;
     jclass class = NULL;
     jobject loader = NULL;
-    if (!(facts = malloc(sizeof *facts)))
+    if (!(info = malloc(sizeof *info)))
         abort();
     JVMTI(GetMethodDeclaringClass, method, &class);
     if (class)
         JVMTI(GetClassLoader, class, &loader);
-    *facts = (struct method_facts){.method = method,
-                                   .key = make_key(KEY_NONE, class_id(class), method_id(method), 0),
-                                   .class_id = class_id(class),
-                                   .class = class_name(class),
-                                   .name = "?",
-                                   .signature = "()V",
-                                   .source = source_path(class),
-                                   .is_boot = !loader};
-    JVMTI(GetMethodName, method, &facts->name, &facts->signature, NULL);
-    JVMTI(GetLineNumberTable, method, &facts->line_count, &facts->lines);
-    tsearch(facts, &known, compare_methods);
-    return facts;
+    *info = (struct method_info){.method = method,
+                                 .key = make_key(KEY_NONE, class_id(class), method_id(method), 0),
+                                 .class_id = class_id(class),
+                                 .class = class_name(class),
+                                 .name = "?",
+                                 .signature = "()V",
+                                 .source = source_path(class),
+                                 .is_boot = !loader};
+    JVMTI(GetMethodName, method, &info->name, &info->signature, NULL);
+    JVMTI(GetLineNumberTable, method, &info->line_count, &info->lines);
+    tsearch(info, &known, compare_methods);
+    return info;
 }
 
 uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index)
 {
-    return key_beside(facts_of(method)->key, kind, index);
+    return key_beside(method_info_of(method)->key, kind, index);
 }
 
 char *function_name(jmethodID method)
 {
-    return format("%s.%s", facts_of(method)->class, facts_of(method)->name);
+    return format("%s.%s", method_info_of(method)->class, method_info_of(method)->name);
 }
 
 char *thread_name(jthread thread)
@@ -94,9 +94,9 @@ int64_t tid_of(jthread thread)
 
 int line_at(jmethodID method, jlocation index, bool *begins)
 {
-    const struct method_facts *facts = facts_of(method);
+    const struct method_info *info = method_info_of(method);
     jvmtiLineNumberEntry best = {-1, 0};
-    for (const jvmtiLineNumberEntry *line = facts->lines; line < facts->lines + facts->line_count;
+    for (const jvmtiLineNumberEntry *line = info->lines; line < info->lines + info->line_count;
          line++)
         if (line->start_location <= index && line->start_location > best.start_location)
             best = *line;
@@ -124,7 +124,7 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
     const uint64_t ticks = id_of_text("L" TICKS_CLASS ";", 0);
     jint count = 0, size = 0;
     JVMTI(GetStackTrace, thread, 0, MOST_FRAMES, frames, &count);
-    for (*hidden = 0; *hidden < count && facts_of(frames[*hidden].method)->class_id == ticks;)
+    for (*hidden = 0; *hidden < count && method_info_of(frames[*hidden].method)->class_id == ticks;)
         ++*hidden;
     memmove(frames, frames + *hidden, (size_t)(count -= *hidden) * sizeof *frames);
     OWNED unsigned char *code = NULL;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-struct typed primitive_of(JNIEnv *jni, struct typed value)
+struct typed operators_unbox(JNIEnv *jni, struct typed value)
 {
     struct typed inner = {0};
     return value.type == 'L' && value.value.l &&
@@ -37,17 +37,18 @@ static long double number_in(struct typed number)
 }
 
 // It is never asked to make a whole number of a real one.
-struct typed converted(struct typed number, char type)
+struct typed operators_convert(struct typed number, char type)
 {
     long double exact = number_in(number);
-    return (struct typed){type, type == 'F'   ? (jvalue){.f = (float)exact}
-                                : type == 'D' ? (jvalue){.d = (double)exact}
-                                              : (jvalue){.j = (jlong)exact}};
+    return (struct typed){.type = type,
+                          .value = type == 'F'   ? (jvalue){.f = (float)exact}
+                                   : type == 'D' ? (jvalue){.d = (double)exact}
+                                                 : (jvalue){.j = (jlong)exact}};
 }
 
 static struct typed truth(bool holds)
 {
-    return (struct typed){'Z', {.z = holds}};
+    return (struct typed){.type = 'Z', .value = {.z = holds}};
 }
 
 static bool holds_string(JNIEnv *jni, struct typed value)
@@ -55,7 +56,7 @@ static bool holds_string(JNIEnv *jni, struct typed value)
     return value.type == 'L' && is_string(jni, value.value.l);
 }
 
-bool are_equal_strings(JNIEnv *jni, struct typed first, struct typed second)
+bool operators_equal_strings(JNIEnv *jni, struct typed first, struct typed second)
 {
     if (!holds_string(jni, first) || !holds_string(jni, second))
         return false;
@@ -70,11 +71,11 @@ bool are_equal_strings(JNIEnv *jni, struct typed first, struct typed second)
 static char *text_of(struct evaluation *evaluation, struct typed value)
 {
     JNIEnv *jni = evaluation->jni;
-    value = primitive_of(jni, value);
+    value = operators_unbox(jni, value);
     if (value.type == 'C')
-        value = (struct typed){'L', {.l = JNI(NewString, &value.value.c, 1)}};
+        value = (struct typed){.type = 'L', .value = {.l = JNI(NewString, &value.value.c, 1)}};
     if (is_reference(value.type) && value.value.l && !is_string(jni, value.value.l))
-        value = call_method(evaluation, value, "toString", NULL, 0);
+        value = members_call(evaluation, value, "toString", NULL, 0);
     if (!is_reference(value.type) || !value.value.l)
         return value.type ? preview(jni, value.type, value.value) : strdup("");
     const char *own = JNI(GetStringUTFChars, value.value.l, NULL);
@@ -88,7 +89,7 @@ static struct typed join(struct evaluation *evaluation, struct typed left, struc
     JNIEnv *jni = evaluation->jni;
     char *first = text_of(evaluation, left), *second = text_of(evaluation, right),
          *both = format("%s%s", first, second);
-    struct typed joined = {'L', {.l = JNI(NewStringUTF, both)}};
+    struct typed joined = {.type = 'L', .value = {.l = JNI(NewStringUTF, both)}};
     free(first);
     free(second);
     free(both);
@@ -120,14 +121,14 @@ static double remainder_of(double a, double b)
 static struct typed on_reals(struct evaluation *evaluation, const char *sign, double a, double b)
 {
     if (*sign == '%')
-        return (struct typed){'D', {.d = remainder_of(a, b)}};
+        return (struct typed){.type = 'D', .value = {.d = remainder_of(a, b)}};
     if (!strchr("+-*/", *sign))
-        return fault(evaluation, "%s takes whole numbers", sign);
-    return (struct typed){'D',
-                          {.d = *sign == '+'   ? a + b
-                                : *sign == '-' ? a - b
-                                : *sign == '*' ? a * b
-                                               : a / b}};
+        return evaluation_fail(evaluation, "%s takes whole numbers", sign);
+    return (struct typed){.type = 'D',
+                          .value = {.d = *sign == '+'   ? a + b
+                                         : *sign == '-' ? a - b
+                                         : *sign == '*' ? a * b
+                                                        : a / b}};
 }
 
 static struct typed on_wholes(struct evaluation *evaluation, const char *sign, jlong a, jlong b,
@@ -135,7 +136,7 @@ static struct typed on_wholes(struct evaluation *evaluation, const char *sign, j
 {
     uint64_t x = (uint64_t)a, y = (uint64_t)b, shift = y & (is_long ? 63 : 31), result;
     if (strchr("/%", *sign) && !b)
-        return fault(evaluation, "that divides by zero");
+        return evaluation_fail(evaluation, "that divides by zero");
     switch (*sign) {
     case '+':
         result = x + y;
@@ -161,7 +162,7 @@ static struct typed on_wholes(struct evaluation *evaluation, const char *sign, j
     default:
         result = *sign == '&' ? x & y : *sign == '|' ? x | y : x ^ y;
     }
-    return (struct typed){'J', {.j = (jlong)result}};
+    return (struct typed){.type = 'J', .value = {.j = (jlong)result}};
 }
 
 static struct typed on_numbers(struct evaluation *evaluation, const char *sign, struct typed left,
@@ -171,36 +172,39 @@ static struct typed on_numbers(struct evaluation *evaluation, const char *sign, 
     const char *type = "DFJI";
     while (type[1] && left.type != *type && (right.type != *type || (shifts && *type == 'J')))
         type++;
-    long double a = number_in(converted(left, *type)), b = number_in(converted(right, *type));
+    long double a = number_in(operators_convert(left, *type)),
+                b = number_in(operators_convert(right, *type));
     if (!shifts && strchr("=!<>", *sign))
         return compare(sign, a, b);
-    return converted(is_real(*type) ? on_reals(evaluation, sign, (double)a, (double)b)
-                                    : on_wholes(evaluation, sign, (jlong)a, (jlong)b, *type == 'J'),
-                     *type);
+    return operators_convert(is_real(*type)
+                                 ? on_reals(evaluation, sign, (double)a, (double)b)
+                                 : on_wholes(evaluation, sign, (jlong)a, (jlong)b, *type == 'J'),
+                             *type);
 }
 
-struct typed operate(struct evaluation *evaluation, const char *sign, struct typed left,
-                     struct typed right)
+struct typed operators_apply(struct evaluation *evaluation, const char *sign, struct typed left,
+                             struct typed right)
 {
     JNIEnv *jni = evaluation->jni;
     bool equates = *sign == '=' || *sign == '!';
-    if (is_idle(evaluation))
+    if (evaluation_is_idle(evaluation))
         return (struct typed){0};
     if (*sign == 'i')
         return is_reference(left.type) && right.type == NAMES_CLASS
                    ? truth(left.value.l && JNI(IsInstanceOf, left.value.l, right.value.l))
-                   : fault(evaluation, "instanceof takes an object and a class");
+                   : evaluation_fail(evaluation, "instanceof takes an object and a class");
     if (equates && is_reference(left.type) && is_reference(right.type))
         return truth((left.is_literal || right.is_literal
-                          ? are_equal_strings(jni, left, right)
+                          ? operators_equal_strings(jni, left, right)
                           : JNI(IsSameObject, left.value.l, right.value.l)) == (*sign == '='));
     if (*sign == '+' && (holds_string(jni, left) || holds_string(jni, right) ||
                          (left.type == 'L' && !left.value.l)))
         return join(evaluation, left, right);
-    left = primitive_of(jni, left);
-    right = primitive_of(jni, right);
+    left = operators_unbox(jni, left);
+    right = operators_unbox(jni, right);
     if (left.type == 'Z' && right.type == 'Z' && (equates || strchr("&|^", *sign)))
         return truth(on_numbers(evaluation, sign, left, right).value.z);
-    return is_number(left) && is_number(right) ? on_numbers(evaluation, sign, left, right)
-                                               : fault(evaluation, "%s takes numbers", sign);
+    return is_number(left) && is_number(right)
+               ? on_numbers(evaluation, sign, left, right)
+               : evaluation_fail(evaluation, "%s takes numbers", sign);
 }

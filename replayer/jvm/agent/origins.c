@@ -31,13 +31,13 @@ static const char *const runners[] = {
 };
 
 struct source_frame {
-    struct jvm_caller told;
+    struct jvm_caller wire;
     const char *source;
 };
 
 // The making or a throw of a throwable, or an interrupt. The callers of an interrupt are those of
 // the thread that gets it.
-struct occasion {
+struct throw_record {
     struct jvm_origin origin;
     jweak thrown; // or NULL
     int thread, interrupted;
@@ -50,18 +50,18 @@ struct occasion {
 enum origin_mode origin_mode;
 
 static jmethodID interrupt_method;
-static struct occasion *occasions;
-static size_t occasion_count, capacity;
+static struct throw_record *records;
+static size_t record_count, capacity;
 
 static bool starts_with(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-static bool is_runners(const struct method_facts *facts)
+static bool is_runners(const struct method_info *info)
 {
     for (size_t i = 0; i < COUNT_OF(runners); i++)
-        if (starts_with(facts->class, runners[i]))
+        if (starts_with(info->class, runners[i]))
             return true;
     return false;
 }
@@ -77,98 +77,98 @@ static bool has_caller_in(const struct source_frame *callers, int count, const c
 static bool constructs(JNIEnv *jni, jmethodID method, jobject object)
 {
     jclass class = NULL;
-    return !strcmp(facts_of(method)->name, "<init>") &&
+    return !strcmp(method_info_of(method)->name, "<init>") &&
            !JVMTI(GetMethodDeclaringClass, method, &class) && JNI(IsInstanceOf, object, class);
 }
 
 // Keeps the innermost frame in each source file that is not the JDK's or the runner's, or one of
 // the throwable's own constructors.
-static void note_callers(JNIEnv *jni, struct occasion *occasion, jthread thread)
+static void note_callers(JNIEnv *jni, struct throw_record *record, jthread thread)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
     struct source_frame callers[MOST_CALLERS];
     int hidden, count = 0, frame_count = frames_of(thread, frames, &hidden);
     int depth = internals_count_frames(thread, INT32_MAX);
     for (int i = 0; i < frame_count && count < MOST_CALLERS; i++) {
-        const struct method_facts *facts = facts_of(frames[i].method);
-        if (facts->is_boot || !*facts->source ||
-            (occasion->origin.is_making && constructs(jni, frames[i].method, occasion->thrown)))
+        const struct method_info *info = method_info_of(frames[i].method);
+        if (info->is_boot || !*info->source ||
+            (record->origin.is_making && constructs(jni, frames[i].method, record->thrown)))
             continue;
-        if (is_runners(facts))
+        if (is_runners(info))
             break;
-        if (has_caller_in(callers, count, facts->source))
+        if (has_caller_in(callers, count, info->source))
             continue;
         callers[count++] = (struct source_frame){
-            .told = {.key = key_at(i ? KEY_BYTECODE : KEY_LINES, frames[i].method,
+            .wire = {.key = key_at(i ? KEY_BYTECODE : KEY_LINES, frames[i].method,
                                    i ? frames[i].location : 0),
                      .tid = tid_of(thread),
                      .depth = depth - hidden - i,
                      .line = line_at(frames[i].method, frames[i].location, NULL)},
-            .source = facts->source,
+            .source = info->source,
         };
     }
     size_t size = (size_t)count * sizeof *callers;
-    if (!(occasion->callers = malloc(size + 1)))
+    if (!(record->callers = malloc(size + 1)))
         abort();
-    memcpy(occasion->callers, callers, size);
-    occasion->caller_count = count;
+    memcpy(record->callers, callers, size);
+    record->caller_count = count;
 }
 
 // A throwable that has been collected can be no error any more.
 static void make_room(JNIEnv *jni)
 {
     size_t kept = 0;
-    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+    for (struct throw_record *each = records; each < records + record_count; each++) {
         if (each->thrown && JNI(IsSameObject, each->thrown, NULL)) {
             JNI(DeleteWeakGlobalRef, each->thrown);
             free(each->callers);
         } else {
-            occasions[kept++] = *each;
+            records[kept++] = *each;
         }
     }
-    occasion_count = kept;
+    record_count = kept;
     capacity = 2 * kept + FIRST_CAPACITY;
-    if (!(occasions = realloc(occasions, capacity * sizeof *occasions)))
+    if (!(records = realloc(records, capacity * sizeof *records)))
         abort();
 }
 
-static struct occasion *add_occasion(JNIEnv *jni, struct jvm_origin origin, jthrowable thrown,
-                                     jthread of_callers)
+static struct throw_record *add_record(JNIEnv *jni, struct jvm_origin origin, jthrowable thrown,
+                                       jthread of_callers)
 {
     static uint64_t serials;
-    if (occasion_count == capacity)
+    if (record_count == capacity)
         make_room(jni);
     const struct attempt *attempt = attempts_on_thread(self.id);
-    struct occasion *occasion = &occasions[occasion_count++];
+    struct throw_record *record = &records[record_count++];
     origin.serial = ++serials;
-    *occasion = (struct occasion){.origin = origin,
-                                  .thrown = thrown ? JNI(NewWeakGlobalRef, thrown) : NULL,
-                                  .thread = self.id,
-                                  .attempt = attempt ? attempt->number : 0,
-                                  .latest_attempt = attempts_latest()};
-    note_callers(jni, occasion, of_callers);
-    return occasion;
+    *record = (struct throw_record){.origin = origin,
+                                    .thrown = thrown ? JNI(NewWeakGlobalRef, thrown) : NULL,
+                                    .thread = self.id,
+                                    .attempt = attempt ? attempt->number : 0,
+                                    .latest_attempt = attempts_latest()};
+    note_callers(jni, record, of_callers);
+    return record;
 }
 
 // Either of the last two may be NULL.
-static void report_origin(JNIEnv *jni, enum origin_kind kind, const struct occasion *occasion,
+static void report_origin(JNIEnv *jni, enum origin_kind kind, const struct throw_record *record,
                           jthrowable thrown)
 {
-    struct jvm_origin origin = occasion ? occasion->origin : (struct jvm_origin){0};
+    struct jvm_origin origin = record ? record->origin : (struct jvm_origin){0};
     report_texts((struct message){.type = JVM_RESPONSE_ORIGIN, .kind = kind}, &origin,
                  sizeof origin,
                  (char *[]){thrown ? throwable_text(jni, thrown) : strdup(""), NULL});
-    for (int i = 0; occasion && i < occasion->caller_count; i++)
-        report_texts((struct message){.type = JVM_RESPONSE_CALLER}, &occasion->callers[i].told,
+    for (int i = 0; record && i < record->caller_count; i++)
+        report_texts((struct message){.type = JVM_RESPONSE_CALLER}, &record->callers[i].wire,
                      sizeof(struct jvm_caller),
-                     (char *[]){strdup(occasion->callers[i].source), NULL});
+                     (char *[]){strdup(record->callers[i].source), NULL});
 }
 
-static const struct occasion *recent_throw(JNIEnv *jni, jthrowable thrown)
+static const struct throw_record *recent_throw(JNIEnv *jni, jthrowable thrown)
 {
-    for (size_t i = occasion_count; thrown && i-- && occasion_count - i <= RECENT_THROWS;)
-        if (occasions[i].thrown && JNI(IsSameObject, occasions[i].thrown, thrown))
-            return &occasions[i];
+    for (size_t i = record_count; thrown && i-- && record_count - i <= RECENT_THROWS;)
+        if (records[i].thrown && JNI(IsSameObject, records[i].thrown, thrown))
+            return &records[i];
     return NULL;
 }
 
@@ -176,13 +176,13 @@ void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct j
 {
     if (origin_mode == ORIGINS_OF_ALL && recent_throw(jni, thrown))
         return;
-    struct occasion *occasion =
-        add_occasion(jni, (struct jvm_origin){.point = point}, thrown, thread);
-    if (origin_mode != ORIGINS_OF_ALL || !occasion->caller_count)
+    struct throw_record *record =
+        add_record(jni, (struct jvm_origin){.point = point}, thrown, thread);
+    if (origin_mode != ORIGINS_OF_ALL || !record->caller_count)
         return;
-    const struct occasion *cause = recent_throw(jni, throwable_cause(jni, thrown));
-    occasion->origin.cause = cause ? cause->origin.serial : 0;
-    report_origin(jni, ORIGIN_THROW, occasion, thrown);
+    const struct throw_record *cause = recent_throw(jni, throwable_cause(jni, thrown));
+    record->origin.cause = cause ? cause->origin.serial : 0;
+    report_origin(jni, ORIGIN_THROW, record, thrown);
 }
 
 static bool is_called_by_framework(jthread thread)
@@ -190,10 +190,10 @@ static bool is_called_by_framework(jthread thread)
     static jvmtiFrameInfo frames[MOST_FRAMES];
     int hidden, count = frames_of(thread, frames, &hidden);
     for (int i = 0; i < count; i++) {
-        const struct method_facts *facts = facts_of(frames[i].method);
-        if (!facts->is_boot)
-            return starts_with(facts->class, "org.junit.") ||
-                   starts_with(facts->class, "org.testng.");
+        const struct method_info *info = method_info_of(frames[i].method);
+        if (!info->is_boot)
+            return starts_with(info->class, "org.junit.") ||
+                   starts_with(info->class, "org.testng.");
     }
     return false;
 }
@@ -206,46 +206,46 @@ void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm
         !read_local(thread, 0, 0, 'L', &receiver))
         return;
     if (!interrupts)
-        add_occasion(jni, (struct jvm_origin){.point = point, .is_making = true}, receiver.l,
-                     thread);
+        add_record(jni, (struct jvm_origin){.point = point, .is_making = true}, receiver.l, thread);
     else if (!JNI(IsSameObject, receiver.l, thread))
-        add_occasion(jni, (struct jvm_origin){.point = point}, NULL, receiver.l)->interrupted =
+        add_record(jni, (struct jvm_origin){.point = point}, NULL, receiver.l)->interrupted =
             number_of_thread(jni, receiver.l);
 }
 
 void origins_watch_all(void)
 {
     origin_mode = ORIGINS_OF_ALL;
-    enable(JVMTI_EVENT_EXCEPTION);
+    enable_event(JVMTI_EVENT_EXCEPTION);
 }
 
 void origins_watch_errors(JNIEnv *jni, bool with_throws)
 {
     origin_mode = ORIGINS_OF_ERRORS;
     if (with_throws)
-        enable(JVMTI_EVENT_EXCEPTION);
+        enable_event(JVMTI_EVENT_EXCEPTION);
     hooks_make_marks(jni);
     interrupt_method = JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V");
-    breakpoint_set(interrupt_method, 0);
+    hooks_set_breakpoint(interrupt_method, 0);
     jclass throwable = JNI(FindClass, "java/lang/Throwable");
-    breakpoint_set(JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;"), 0);
+    hooks_set_breakpoint(JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;"),
+                         0);
 }
 
 // A thread that runs no test may be working for any that is under way.
-static bool is_within(const struct occasion *occasion, const struct attempt *attempt)
+static bool is_within(const struct throw_record *record, const struct attempt *attempt)
 {
-    return attempt && (occasion->attempt ? occasion->attempt == attempt->number
-                                         : occasion->latest_attempt >= attempt->number);
+    return attempt && (record->attempt ? record->attempt == attempt->number
+                                       : record->latest_attempt >= attempt->number);
 }
 
 // Its first throw within the attempt; or else the first that was no test's, as in a constructor; or
 // else its very first.
-static const struct occasion *first_throw(JNIEnv *jni, jthrowable thrown,
-                                          const struct attempt *attempt)
+static const struct throw_record *first_throw(JNIEnv *jni, jthrowable thrown,
+                                              const struct attempt *attempt)
 {
     enum { FIT_NONE, FIT_ANY, FIT_UNCLAIMED, FIT_WITHIN } best_fit = FIT_NONE;
-    const struct occasion *best = NULL;
-    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+    const struct throw_record *best = NULL;
+    for (struct throw_record *each = records; each < records + record_count; each++) {
         if (!each->thrown || each->origin.is_making || !JNI(IsSameObject, each->thrown, thrown))
             continue;
         __typeof__(best_fit) fit = is_within(each, attempt)           ? FIT_WITHIN
@@ -260,9 +260,9 @@ static const struct occasion *first_throw(JNIEnv *jni, jthrowable thrown,
     return best;
 }
 
-static const struct occasion *find_making(JNIEnv *jni, jthrowable thrown)
+static const struct throw_record *find_creation(JNIEnv *jni, jthrowable thrown)
 {
-    for (struct occasion *each = occasions; each < occasions + occasion_count; each++)
+    for (struct throw_record *each = records; each < records + record_count; each++)
         if (each->origin.is_making && JNI(IsSameObject, each->thrown, thrown))
             return each;
     return NULL;
@@ -270,10 +270,10 @@ static const struct occasion *find_making(JNIEnv *jni, jthrowable thrown)
 
 // The runner's thread is either interrupted itself, or interrupts the one that it has left the test
 // to. Without an attempt, it is the last of those that no error has been put down to.
-static const struct occasion *find_interrupt(const struct attempt *attempt)
+static const struct throw_record *find_interrupt(const struct attempt *attempt)
 {
-    struct occasion *found = NULL;
-    for (struct occasion *each = occasions; each < occasions + occasion_count; each++) {
+    struct throw_record *found = NULL;
+    for (struct throw_record *each = records; each < records + record_count; each++) {
         if (each->thrown || each->is_used || !each->caller_count ||
             (each->thread != self.id && each->interrupted != self.id) ||
             (attempt && each->latest_attempt < attempt->number))
@@ -294,24 +294,24 @@ void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attem
 {
     if (origin_mode != ORIGINS_OF_ERRORS)
         return;
-    struct jvm_error told = {.event = present_event};
+    struct jvm_error wire = {.event = present_event};
     const char *source = "";
     if (attempt) {
         jmethodID method = attempt->location.method;
-        told.attempt = attempt->number;
-        told.start_event = attempt->start_event;
-        told.test_lines = method ? key_at(KEY_LINES, method, 0) : 0;
-        told.thread = attempt->thread;
+        wire.attempt = attempt->number;
+        wire.start_event = attempt->start_event;
+        wire.test_lines = method ? key_at(KEY_LINES, method, 0) : 0;
+        wire.thread = attempt->thread;
         source = attempt->location.file ?: "";
     }
-    report_texts((struct message){.type = JVM_RESPONSE_ERROR}, &told, sizeof told,
+    report_texts((struct message){.type = JVM_RESPONSE_ERROR}, &wire, sizeof wire,
                  (char *[]){strdup(source), NULL});
     for (int i = 0; error && i <= MOST_CAUSES; i++, error = throwable_cause(jni, error)) {
         report_origin(jni, i ? ORIGIN_CAUSE : ORIGIN_THROW, first_throw(jni, error, attempt),
                       error);
-        report_origin(jni, ORIGIN_MAKING, find_making(jni, error), NULL);
+        report_origin(jni, ORIGIN_MAKING, find_creation(jni, error), NULL);
     }
-    const struct occasion *interrupt = find_interrupt(attempt);
+    const struct throw_record *interrupt = find_interrupt(attempt);
     if (interrupt)
         report_origin(jni, ORIGIN_INTERRUPT, interrupt, NULL);
 }

@@ -178,7 +178,7 @@ static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jme
             awaited.frames_to_go++;
     }
     // HotSpot made this one outside the callback's frame, and it would keep the object alive.
-    if (!threw && value.l && is_reference(strchr(facts_of(method)->signature, ')')[1]))
+    if (!threw && value.l && is_reference(strchr(method_info_of(method)->signature, ')')[1]))
         JNI(DeleteLocalRef, value.l);
 }
 

@@ -10,33 +10,33 @@
 
 enum { MOST_PRINTED = 32, LONGEST_CALL_SECONDS = 10, LOCAL_REFERENCES = 256 };
 
-struct probe {
-    SLIST_ENTRY(probe) link;
+struct line_probe {
+    SLIST_ENTRY(line_probe) link;
     char *file, *condition, *expressions;
     int line;
 };
 
-struct binding {
-    SLIST_ENTRY(binding) link;
-    const struct probe *probe;
+struct probe_binding {
+    SLIST_ENTRY(probe_binding) link;
+    const struct line_probe *probe;
     jvmtiFrameInfo place;
 };
 
 // The first is also what a copy gives when it dies.
-enum outcome { LOST, PASSES_BY, HOLDS, NEEDS_CALL };
+enum outcome { LOST, SKIPS, STOPS, NEEDS_CALL };
 
-struct hit {
-    const struct probe *probe;
+struct probe_hit {
+    const struct line_probe *probe;
     struct evaluation evaluation;
     struct jvm_point point;
 };
 
-static SLIST_HEAD(, probe) probes;
-static SLIST_HEAD(, binding) bindings;
+static SLIST_HEAD(, line_probe) probes;
+static SLIST_HEAD(, probe_binding) bindings;
 
-void add_probe(int line, const char *texts)
+void probes_add(int line, const char *texts)
 {
-    struct probe *probe = malloc(sizeof *probe);
+    struct line_probe *probe = malloc(sizeof *probe);
     if (!probe)
         abort();
     probe->line = line;
@@ -44,7 +44,7 @@ void add_probe(int line, const char *texts)
     probe->condition = strdup(texts += strlen(texts) + 1);
     probe->expressions = strdup(texts + strlen(texts) + 1);
     SLIST_INSERT_HEAD(&probes, probe, link);
-    enable(JVMTI_EVENT_BREAKPOINT);
+    enable_event(JVMTI_EVENT_BREAKPOINT);
 }
 
 static bool only_pushes(uint8_t opcode)
@@ -56,14 +56,14 @@ static bool only_pushes(uint8_t opcode)
 // A line has several entries if a `for` or a `finally` has parts in several places. But one may
 // also take up a statement again, after its arguments on other lines, and then begins by using
 // them.
-static bool begins_anew(jmethodID method, size_t start)
+static bool begins_statement(jmethodID method, size_t start)
 {
     jint size = 0;
     OWNED unsigned char *code = NULL;
     size_t before = 0;
     if (JVMTI(GetBytecodes, method, &size, &code))
         return false;
-    for (size_t at = 0, step; at < start && (step = instruction_size(code, at, (size_t)size));
+    for (size_t at = 0, step; at < start && (step = bytecode_size(code, at, (size_t)size));
          at += step)
         before = at;
     return only_pushes(code[start]) || code[before] == JVM_OPC_goto ||
@@ -71,20 +71,20 @@ static bool begins_anew(jmethodID method, size_t start)
            (code[before] >= JVM_OPC_ireturn && code[before] <= JVM_OPC_return);
 }
 
-static void bind(const struct probe *probe, jmethodID method)
+static void bind(const struct line_probe *probe, jmethodID method)
 {
-    const struct method_facts *facts = facts_of(method);
-    for (int at = 0, seen = 0; at < facts->line_count; at++) {
-        jlocation start = facts->lines[at].start_location;
-        if (facts->lines[at].line_number != probe->line ||
-            (seen++ && !begins_anew(method, (size_t)start)))
+    const struct method_info *info = method_info_of(method);
+    for (int at = 0, seen = 0; at < info->line_count; at++) {
+        jlocation start = info->lines[at].start_location;
+        if (info->lines[at].line_number != probe->line ||
+            (seen++ && !begins_statement(method, (size_t)start)))
             continue;
-        struct binding *binding = malloc(sizeof *binding);
+        struct probe_binding *binding = malloc(sizeof *binding);
         if (!binding)
             abort();
-        *binding = (struct binding){.probe = probe, {method, start}};
+        *binding = (struct probe_binding){.probe = probe, .place = {method, start}};
         SLIST_INSERT_HEAD(&bindings, binding, link);
-        breakpoint_set(method, start);
+        hooks_set_breakpoint(method, start);
         respond_with(
             (struct message){.type = JVM_RESPONSE_BOUND, .key = key_at(KEY_LINES, method, 0)}, NULL,
             0);
@@ -92,10 +92,10 @@ static void bind(const struct probe *probe, jmethodID method)
 }
 
 // A line with no code is not moved, since the classes of a file are loaded one by one.
-void probe_class(jclass class)
+void probes_bind_class(jclass class)
 {
     char *path = SLIST_EMPTY(&probes) ? NULL : source_path(class);
-    const struct probe *probe;
+    const struct line_probe *probe;
     SLIST_FOREACH(probe, &probes, link)
     {
         jint count = 0;
@@ -108,7 +108,7 @@ void probe_class(jclass class)
     free(path);
 }
 
-void report_source(jclass class)
+void probes_report_source(jclass class)
 {
     jint count = 0, *numbers = NULL;
     size_t total = 0;
@@ -130,36 +130,37 @@ void report_source(jclass class)
 }
 
 // `texts` has room for the file, and without values it has the reason.
-static void report_printed(const struct hit *hit, size_t count, char **texts)
+static void report_printed(const struct probe_hit *hit, size_t count, char **texts)
 {
-    *texts = strdup(facts_of(hit->evaluation.frame.method)->source);
+    *texts = strdup(method_info_of(hit->evaluation.frame.method)->source);
     report_texts((struct message){.type = JVM_RESPONSE_PRINTED,
                                   .printed = {.values = count, .entries_before = writes_so_far}},
                  &hit->point, sizeof hit->point, texts);
 }
 
 // A condition that cannot be worked out holds, so that the user learns of it.
-static enum outcome try_probe(const struct hit *hit, bool may_call)
+static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
 {
     struct evaluation evaluation = hit->evaluation;
     struct typed values[MOST_PRINTED];
     size_t count = 0;
     evaluation.may_call = may_call;
     evaluation.at = hit->probe->condition;
-    if (*evaluation.at && !truth_of(&evaluation, evaluate_whole(&evaluation)) && !*evaluation.fault)
-        return PASSES_BY;
+    if (*evaluation.at && !evaluation_truth(&evaluation, evaluate_whole(&evaluation)) &&
+        !*evaluation.error)
+        return SKIPS;
     for (evaluation.at = hit->probe->expressions; *evaluation.at && count < MOST_PRINTED;)
         values[count++] = evaluate_next(&evaluation);
     if (evaluation.needs_call || !count)
-        return evaluation.needs_call ? NEEDS_CALL : HOLDS;
+        return evaluation.needs_call ? NEEDS_CALL : STOPS;
     if (*evaluation.at)
-        fault(&evaluation, "at most %d values are printed at once", MOST_PRINTED);
-    char *texts[MOST_PRINTED + 2] = {NULL, *evaluation.fault ? strdup(evaluation.fault) : NULL};
-    count = *evaluation.fault ? 0 : count;
+        evaluation_fail(&evaluation, "at most %d values are printed at once", MOST_PRINTED);
+    char *texts[MOST_PRINTED + 2] = {NULL, *evaluation.error ? strdup(evaluation.error) : NULL};
+    count = *evaluation.error ? 0 : count;
     for (size_t i = 0; i < count; i++)
         texts[i + 1] = preview(evaluation.jni, values[i].type, values[i].value);
     report_printed(hit, count, texts);
-    return PASSES_BY;
+    return SKIPS;
 }
 
 static int try_in_copy(void *hit)
@@ -170,15 +171,17 @@ static int try_in_copy(void *hit)
     return (int)try_probe(hit, true);
 }
 
-bool run_probes(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point)
+bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point)
 {
     bool any = false;
-    const struct binding *binding;
+    const struct probe_binding *binding;
     SLIST_FOREACH(binding, &bindings, link)
     {
         if (binding->place.method != place.method || binding->place.location != place.location)
             continue;
-        struct hit hit = {binding->probe, {jni, thread, .frame = place}, point};
+        struct probe_hit hit = {.probe = binding->probe,
+                                .evaluation = {.jni = jni, .thread = thread, .frame = place},
+                                .point = point};
         JNI(PushLocalFrame, LOCAL_REFERENCES);
         enum outcome outcome = try_probe(&hit, false);
         if (outcome == NEEDS_CALL)
@@ -187,7 +190,7 @@ bool run_probes(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_po
         if (outcome == LOST && *binding->probe->expressions)
             report_printed(&hit, 0, (char *[]){NULL, strdup("a call never came back"), NULL});
         else
-            any |= outcome != PASSES_BY;
+            any |= outcome != SKIPS;
     }
     return any;
 }

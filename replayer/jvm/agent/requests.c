@@ -10,23 +10,23 @@ enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
 
 uint64_t present_event, writes_so_far;
 int present_thread;
-bool narrating;
+bool is_first_pass;
 
 static bool parked;
 static void (*task)(void);          // for the agent's thread, while the program is not parked
 static uint64_t goal = END_OF_TIME; // an event
-static uint64_t sighting_event;     // after which it parks at a sighting, or 0
-static int64_t leg_ends_ns;
+static uint64_t hit_event;          // after which it parks at a sighting, or 0
+static int64_t segment_ends_ns;
 static jweak threads[MOST_PROGRAM_THREADS];
 
 // The thread that is parked at a sighting, which may be a virtual one; or NULL.
-static jthread sighted;
+static jthread hit_thread;
 
 // An order for that thread to carry out.
-static struct errand {
+static struct pending_request {
     struct message request;
     const void *data;
-} * errand;
+} * pending;
 
 struct replica_status current_status(void)
 {
@@ -44,44 +44,44 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
 {
     switch (request.type) {
     case JVM_REQUEST_PROBE:
-        add_probe((int)request.line, data);
+        probes_add((int)request.line, data);
         break;
     case JVM_REQUEST_FOCUS:
         if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))
             present_thread = (int)request.thread;
         break;
     case JVM_REQUEST_LIMIT_DEPTH:
-        deepest_sighting = (int)request.deepest;
+        hit_depth_limit = (int)request.deepest;
         break;
     case JVM_REQUEST_COLLECT:
-        collect_changes(jni, request.key);
+        watchpoints_collect(jni, request.key);
         break;
     case JVM_REQUEST_SIFT:
-        sift_changes(jni, data);
+        watchpoints_filter(jni, data);
         break;
     case JVM_REQUEST_STEPS:
-        report_steps(data);
+        hits_report_steps(data);
         break;
     case JVM_REQUEST_AIM:
-        report_aim(jni, data);
+        watchpoints_resolve(jni, data);
         break;
     case JVM_REQUEST_EVALUATE:
-        report_evaluation(jni, data);
+        values_report_evaluation(jni, data);
         break;
     case JVM_REQUEST_VALUES:
-        report_values(jni, data);
+        values_report(jni, data);
         break;
     case JVM_REQUEST_STACK:
-        report_stacks(jni, request.inspect.detail);
+        snapshots_report_stacks(jni, request.inspect.detail);
         break;
     case JVM_REQUEST_HEAP:
-        report_heap();
+        snapshots_report_heap();
         break;
     case JVM_REQUEST_NAME:
-        report_names(data, request.size / sizeof(jmethodID));
+        sampler_report_names(data, request.size / sizeof(jmethodID));
         break;
     default:
-        answer_jdwp(jni, request, data);
+        jdwp_answer(jni, request, data);
     }
 }
 
@@ -90,18 +90,18 @@ void park(JNIEnv *jni)
     jthread own = NULL;
     if (jni)
         JVMTI(GetCurrentThread, &own);
-    sighted = own ? JNI(NewGlobalRef, own) : NULL;
+    hit_thread = own ? JNI(NewGlobalRef, own) : NULL;
     parked = true;
     fiber_wake(&parked, 1);
     while (fiber_wait(&goal, false), parked) {
         self.in_program = false;
-        answer(jni, errand->request, errand->data);
-        errand = NULL;
-        fiber_wake(&errand, 1);
+        answer(jni, pending->request, pending->data);
+        pending = NULL;
+        fiber_wake(&pending, 1);
     }
     if (jni)
-        JNI(DeleteGlobalRef, sighted);
-    sighted = NULL;
+        JNI(DeleteGlobalRef, hit_thread);
+    hit_thread = NULL;
 }
 
 void run_on_agent_thread(void (*function)(void))
@@ -133,13 +133,13 @@ void note_event(uint64_t sequence)
     stopwatch_note_event();
     int64_t pinned = pinned_reading;
     pinned_reading = 0;
-    bool is_due = sequence >= goal || (leg_ends_ns && steady_nanoseconds() >= leg_ends_ns);
+    bool is_due = sequence >= goal || (segment_ends_ns && steady_nanoseconds() >= segment_ends_ns);
     pinned_reading = pinned;
     endings_note_event();
     if (is_due || (run_end && threads[1]))
         park(NULL);
     if (streams_finished() && !run_end)
-        endings_run_on(sighting_event == sequence);
+        endings_run_on(hit_event == sequence);
     sampled_jni = jni;
 }
 
@@ -150,7 +150,7 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
                                    .console = {.index = writes_so_far, .sink = sink}};
         size_t part = pieces->iov_len < size ? pieces->iov_len : size;
         size -= part;
-        if (narrating)
+        if (is_first_pass)
             respond_with(response, pieces->iov_base, part);
     }
 }
@@ -192,8 +192,8 @@ jthread thread_numbered(int number)
 {
     jint state = 0;
     number = number ? number : present_thread;
-    if (number == present_thread && sighted)
-        return sighted;
+    if (number == present_thread && hit_thread)
+        return hit_thread;
     jthread thread = number > 0 && number < program_threads ? threads[number] : NULL;
     if (!thread || JVMTI(GetThreadState, thread, &state) || !(state & JVMTI_THREAD_STATE_ALIVE))
         return NULL;
@@ -202,7 +202,7 @@ jthread thread_numbered(int number)
 
 int number_of_thread(JNIEnv *jni, jthread thread)
 {
-    if (sighted && JNI(IsSameObject, sighted, thread))
+    if (hit_thread && JNI(IsSameObject, hit_thread, thread))
         return present_thread;
     thread = OBJECT_FIELD(thread, "carrierThread") ?: thread;
     for (int number = 1; thread && number < program_threads; number++)
@@ -211,7 +211,7 @@ int number_of_thread(JNIEnv *jni, jthread thread)
     return 0;
 }
 
-void enable(jvmtiEvent event)
+void enable_event(jvmtiEvent event)
 {
     JVMTI(SetEventNotificationMode, JVMTI_ENABLE, event, NULL);
 }
@@ -228,29 +228,29 @@ void for_each_class(JNIEnv *jni, void (*visit)(jclass class))
 }
 
 // Newer JDKs show the variables only of a thread that is suspended.
-static void spoil(JNIEnv *jni, uint64_t era)
+static void begin_mutating(JNIEnv *jni, uint64_t generation)
 {
-    static bool spoilt;
-    for (int number = 1; !spoilt && number < program_threads; number++)
+    static bool is_mutated;
+    for (int number = 1; !is_mutated && number < program_threads; number++)
         if (thread_numbered(number))
             JVMTI(SuspendThread, thread_numbered(number));
-    spoilt = true;
-    if (era)
-        ids_start(jni, era);
+    is_mutated = true;
+    if (generation)
+        ids_start(jni, generation);
 }
 
 // A method that is called there finds the thread's own locks and thread-locals.
-static void answer_on_sighted_thread(struct message request, const void *data)
+static void answer_on_hit_thread(struct message request, const void *data)
 {
-    errand = &(struct errand){request, data};
-    JVMTI(ResumeThread, sighted);
+    pending = &(struct pending_request){request, data};
+    JVMTI(ResumeThread, hit_thread);
     fiber_wake(&goal, 1);
-    while (errand)
-        fiber_wait(&errand, false);
-    JVMTI(SuspendThread, sighted);
+    while (pending)
+        fiber_wait(&pending, false);
+    JVMTI(SuspendThread, hit_thread);
 }
 
-static void set_off(JNIEnv *jni, struct message request, const void *data)
+static void start_running(JNIEnv *jni, struct message request, const void *data)
 {
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
@@ -258,22 +258,25 @@ static void set_off(JNIEnv *jni, struct message request, const void *data)
     goal = has_bounds                          ? request.run.until
            : request.type == JVM_REQUEST_REACH ? present_event + 1
                                                : END_OF_TIME;
-    leg_ends_ns = has_bounds && request.run.milliseconds
-                      ? steady_nanoseconds() + (int64_t)request.run.milliseconds * NS_PER_MS
-                      : 0;
-    narrating = request.type == JVM_REQUEST_NARRATE;
+    segment_ends_ns = has_bounds && request.run.milliseconds
+                          ? steady_nanoseconds() + (int64_t)request.run.milliseconds * NS_PER_MS
+                          : 0;
+    is_first_pass = request.type == JVM_REQUEST_NARRATE;
     if (request.type == JVM_REQUEST_REACH)
-        sighting_event = present_event;
+        hit_event = present_event;
     else if (request.type == JVM_REQUEST_SCAN && request.size && stop->key)
-        sighting_event = stop->event;
+        hit_event = stop->event;
     if (request.type == JVM_REQUEST_SCAN && request.size)
-        watch_keys(jni, (const uint64_t *)(stop + 1),
-                   (request.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
+        hits_watch_keys(jni, (const uint64_t *)(stop + 1),
+                        (request.size - sizeof *stop) / sizeof(uint64_t), *stop, false);
     else if (request.type == JVM_REQUEST_REACH)
-        watch_keys(jni, &request.hit.key, 1,
-                   (struct jvm_point){present_event, request.hit.key, request.hit.ordinal}, true);
+        hits_watch_keys(jni, &request.hit.key, 1,
+                        (struct jvm_point){.event = present_event,
+                                           .key = request.hit.key,
+                                           .ordinal = request.hit.ordinal},
+                        true);
     else if (request.type == JVM_REQUEST_TRACE)
-        trace(data, request.size);
+        tracer_start(data, request.size);
     else if (request.type == JVM_REQUEST_MARK)
         hooks_make_marks(jni);
     else if (request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS)
@@ -281,21 +284,22 @@ static void set_off(JNIEnv *jni, struct message request, const void *data)
     else if (request.type == JVM_REQUEST_THROWS)
         origins_watch_all();
     else if (request.type == JVM_REQUEST_SAMPLE)
-        start_sampling(jni);
+        sampler_start(jni);
 }
 
-static void obey(JNIEnv *jni, struct message request, const void *data)
+static void handle_request(JNIEnv *jni, struct message request, const void *data)
 {
     if (request.type < JVM_REQUEST_PROBE) {
-        set_off(jni, request, data);
+        start_running(jni, request, data);
         parked = false;
         return;
     }
     if (request.type >= JVM_REQUEST_JDWP)
-        spoil(jni, request.inspect.generation);
-    if (sighted && (request.type == JVM_REQUEST_EVALUATE ||
-                    (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.inspect.command))))
-        answer_on_sighted_thread(request, data);
+        begin_mutating(jni, request.inspect.generation);
+    if (hit_thread &&
+        (request.type == JVM_REQUEST_EVALUATE ||
+         (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.inspect.command))))
+        answer_on_hit_thread(request, data);
     else
         answer(jni, request, data);
     respond(RESPONSE_DONE, NULL, 0);
@@ -324,7 +328,7 @@ void jvm_serve(JNIEnv *jni)
             const void *data;
             struct message request = next_order(&data);
             JNI(PushLocalFrame, LOCAL_REFERENCES);
-            obey(jni, request, data);
+            handle_request(jni, request, data);
             JNI(PopLocalFrame, NULL);
         }
         fiber_wake(&goal, 1);

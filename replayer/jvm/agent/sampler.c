@@ -36,7 +36,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
     (void)number, (void)info;
     static __typeof__(*((struct call_trace *)0)->frames) frames[DEEPEST];
     static jmethodID methods[DEEPEST];
-    struct call_trace trace = {sampled_jni, 0, frames};
+    struct call_trace trace = {.jni = sampled_jni, .count = 0, .frames = frames};
     if (!self.in_program || !sampled_jni)
         return;
     sampled_jni = NULL;
@@ -53,7 +53,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
 }
 
 // A method has no id until someone has asked for it.
-void prepare_for_sampling(jclass class)
+void sampler_prepare_class(jclass class)
 {
     jint count;
     OWNED jmethodID *methods = NULL;
@@ -65,22 +65,23 @@ void prepare_for_sampling(jclass class)
 }
 
 // HotSpot walks no stack unless somebody listens for classes that are loaded.
-void start_sampling(JNIEnv *jni)
+void sampler_start(JNIEnv *jni)
 {
     if (!(get_call_trace = hotspot_function("AsyncGetCallTrace")))
         refuse("this JVM cannot be profiled");
     sampling = true;
-    for_each_class(jni, prepare_for_sampling);
-    enable(JVMTI_EVENT_CLASS_LOAD);
+    for_each_class(jni, sampler_prepare_class);
+    enable_event(JVMTI_EVENT_CLASS_LOAD);
     stopwatch_start();
     start_ticking(ITIMER_REAL, on_tick, INTERVAL_US);
 }
 
-void report_names(const jmethodID *methods, size_t count)
+void sampler_report_names(const jmethodID *methods, size_t count)
 {
     for (; count--; methods++)
-        report_texts((struct message){.type = JVM_RESPONSE_FRAME,
-                                      .line = (uint64_t)line_at(*methods, 0, NULL)},
-                     NULL, 0,
-                     (char *[]){function_name(*methods), strdup(facts_of(*methods)->source), NULL});
+        report_texts(
+            (struct message){.type = JVM_RESPONSE_FRAME,
+                             .line = (uint64_t)line_at(*methods, 0, NULL)},
+            NULL, 0,
+            (char *[]){function_name(*methods), strdup(method_info_of(*methods)->source), NULL});
 }

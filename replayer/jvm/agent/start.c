@@ -14,9 +14,9 @@ const char *const jvm_mode_options[] = {
 
 void runtime_begin(void)
 {
-    const char *fault = jvm_begin(NULL, NULL, &always_trap);
-    if (fault)
-        diverge("%s", fault);
+    const char *failure = jvm_begin(NULL, NULL, &always_trap);
+    if (failure)
+        diverge("%s", failure);
 }
 
 // JDK 17 refuses it, and its headers have no name for the bit.
@@ -54,14 +54,14 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
     if (JVMTI(AddCapabilities, &wanted))
         diverge("this JVM cannot be debugged");
     support_virtual_threads();
-    sightings_prepare(callbacks);
+    hits_prepare(callbacks);
 }
 
 void jvm_start_debugger(JNIEnv *jni, jthread thread)
 {
     (void)jni, (void)thread;
     if (tape_next_is(EVENT_PORT))
-        announce_port(NULL);
+        live_debugger_announce_port(NULL);
 }
 
 jint jvm_load_debugger(JavaVM *vm, const char *options)

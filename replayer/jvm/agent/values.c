@@ -47,7 +47,7 @@ static void add_to_summary(JNIEnv *jni, const char *name, char type, jvalue valu
 
 static char *summary_of(JNIEnv *jni, jobject object)
 {
-    struct summary summary = {preview(jni, 'L', (jvalue){.l = object})};
+    struct summary summary = {.text = preview(jni, 'L', (jvalue){.l = object})};
     if (!strchr(summary.text, ':')) // or else it has a message or a name
         visit_fields(jni, JNI(GetObjectClass, object), object, add_to_summary, &summary);
     char *text = format("%s%s", summary.text, summary.fields ? "}" : "");
@@ -59,7 +59,7 @@ static char *summary_of(JNIEnv *jni, jobject object)
 static void report_value(JNIEnv *jni, const char *name, char type, jvalue value, void *unused)
 {
     (void)unused;
-    struct typed plain = primitive_of(jni, (struct typed){type, value});
+    struct typed plain = operators_unbox(jni, (struct typed){.type = type, .value = value});
     jobject object = is_reference(plain.type) ? value.l : NULL;
     bool opens = object && !is_string(jni, object);
     struct message response = {.type = JVM_RESPONSE_VALUE};
@@ -87,7 +87,7 @@ static void report_arguments(const struct evaluation *frame)
     int slot = !(flags & JVM_ACC_STATIC), number = 0;
     if (slot && read_local(frame->thread, frame->depth, 0, 'L', &value))
         report_value(frame->jni, "this", 'L', value, NULL);
-    for (const char *type = facts_of(frame->frame.method)->signature + 1; *type != ')';
+    for (const char *type = method_info_of(frame->frame.method)->signature + 1; *type != ')';
          slot += *type == 'J' || *type == 'D' ? 2 : 1, type = next_type(type)) {
         char name[16];
         snprintf(name, sizeof name, "arg%d", number++);
@@ -124,7 +124,7 @@ static void report_members(JNIEnv *jni, jobject object, const struct jvm_query *
 }
 
 // For a frame, `first` chooses the static fields of its class.
-void report_values(JNIEnv *jni, const struct jvm_query *query)
+void values_report(JNIEnv *jni, const struct jvm_query *query)
 {
     jobject object = query->object ? object_with_id(query->object) : NULL;
     struct evaluation frame = query->object ? (struct evaluation){0} : evaluation_of(jni, query);
@@ -141,15 +141,15 @@ void report_values(JNIEnv *jni, const struct jvm_query *query)
 }
 
 // Without an expression, it gives what is being thrown.
-void report_evaluation(JNIEnv *jni, const struct jvm_query *query)
+void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query)
 {
     struct evaluation evaluation = evaluation_of(jni, query);
-    struct typed value = {'L', {.l = scene.object}};
+    struct typed value = {.type = 'L', .value = {.l = last_hit.object}};
     while (*evaluation.at)
         value = evaluate_next(&evaluation);
-    if (*evaluation.fault)
+    if (*evaluation.error)
         report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
-                     (char *[]){strdup(evaluation.fault), NULL});
+                     (char *[]){strdup(evaluation.error), NULL});
     else if (!evaluation.skipping)
         report_value(jni, "", value.type, value.value, NULL);
 }

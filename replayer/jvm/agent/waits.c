@@ -89,7 +89,7 @@ static void keep_those_held(JNIEnv *jni)
     synchronizers.count = kept;
 }
 
-int waits_survey(JNIEnv *jni, bool is_thorough)
+int waits_scan(JNIEnv *jni, bool is_thorough)
 {
     release(synchronizers.items);
     release(virtual_threads.items);
@@ -190,9 +190,9 @@ static jobject receiver_of(jthread thread, const char *class, const char *method
     jint count = 0;
     jobject receiver = NULL;
     JVMTI(GetStackTrace, thread, 0, NEAR, frames, &count);
-    for (int i = 0; i < count && !receiver && facts_of(frames[i].method)->is_boot; i++) {
-        const struct method_facts *facts = facts_of(frames[i].method);
-        if (!strcmp(facts->class, class) && !strcmp(facts->name, method))
+    for (int i = 0; i < count && !receiver && method_info_of(frames[i].method)->is_boot; i++) {
+        const struct method_info *info = method_info_of(frames[i].method);
+        if (!strcmp(info->class, class) && !strcmp(info->name, method))
             JVMTI(GetLocalInstance, thread, i, &receiver);
     }
     return receiver;
@@ -204,7 +204,7 @@ static bool waits_for_class(jthread thread, enum event_kind next_event)
     jmethodID method;
     jlocation index;
     return next_event == EVENT_WAIT && !JVMTI(GetFrameLocation, thread, 0, &method, &index) &&
-           strcmp(facts_of(method)->class, "java.lang.ref.Reference") != 0;
+           strcmp(method_info_of(method)->class, "java.lang.ref.Reference") != 0;
 }
 
 static struct wait wait_of(JNIEnv *jni, jthread thread, jint state, enum event_kind next_event)
@@ -298,7 +298,7 @@ void waits_report_thread(JNIEnv *jni, int number, jthread thread)
     jvmtiThreadInfo info = {0};
     JVMTI(GetThreadInfo, thread, &info);
     release(info.name);
-    enum event_kind next_event = event_awaited_by(number);
+    enum event_kind next_event = endings_next_event_of(number);
     struct wait wait = wait_of(jni, thread, state, next_event);
     struct jvm_thread_status status = {
         .wait = wait.kind,

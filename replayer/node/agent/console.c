@@ -167,7 +167,7 @@ void run_to_saying(uint64_t number)
 {
     sought = number;
     keeping_objects = true;
-    allow_optimizers(HOLD_FOR_DEBUGGER);
+    optimizers_allow(HOLD_FOR_DEBUGGER);
     run_until(END_OF_TIME);
 }
 

@@ -205,7 +205,7 @@ static void measure_heap(void)
     heap_growth = used - least_heap;
 }
 
-static alarm_bell on_block;
+static alarm_handler on_block;
 
 static void set_alarm(void)
 {
@@ -286,7 +286,7 @@ static void on_crash(void)
 static void before_signal(const struct arrival *arrival)
 {
     const void *instruction = (const void *)arrival->context->uc_mcontext.gregs[REG_RIP];
-    if (signal_is_crash(arrival->number) && (arrival->is_fatal || belongs_to_a_module(instruction)))
+    if (signal_is_crash(arrival->number) && (arrival->is_fatal || modules_contain(instruction)))
         on_crash();
 }
 
@@ -345,7 +345,7 @@ void endings_run_on(void)
         outside_enter();
         v8_set_flags(FLAGS_NO_INLINING);
         outside_leave();
-        interrupt(debugged, drop_optimized_code);
+        interrupt(debugged, optimizers_drop_code);
     }
     set_alarm();
     start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);

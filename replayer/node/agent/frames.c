@@ -202,7 +202,7 @@ void report_location(void)
     v8_handle frame = stack_frame(stack, debugged, 0);
     struct text_location location = stack_frame_location(frame);
     char *file = v8_copy_text(debugged, stack_frame_file(frame), NAME_SIZE);
-    char *map_url = frame_map_url(frame);
+    char *map_url = detached_maps_url_of_frame(frame);
     mark_make(&(struct new_mark){.file = file,
                                  .map_url = map_url,
                                  .line = location.line + 1,

@@ -130,7 +130,7 @@ static void flood_if_wanted(v8_handle shared_info)
     flooding = false;
     if (selective && !unseen_count) {
         stop_watching_calls();
-        allow_optimizers(HOLD_FOR_DEBUGGER);
+        optimizers_allow(HOLD_FOR_DEBUGGER);
     }
 }
 
@@ -145,7 +145,7 @@ static void begin_counting(enum mode new_mode)
 {
     mode = new_mode;
     next_moment = (struct moment){current_block(), 0};
-    forbid_optimizers(HOLD_FOR_DEBUGGER);
+    optimizers_forbid(HOLD_FOR_DEBUGGER);
     real_watch_calls(debugged);
     each_frame(flood_frame, NULL);
 }
@@ -269,7 +269,7 @@ static void note_break(void)
     if (!exit_listener || !is_debugged_thread() || in_program_pause)
         return;
     struct position position = {.kind = POSITION_PLAIN};
-    if (program_debugs_itself()) {
+    if (sessions_have_debugger()) {
         outside_enter();
         describe_position(&position);
         outside_leave();
@@ -330,7 +330,7 @@ static void check_paused(void)
 // because we watch calls, and takes our one-shot breaks away if it does pause.
 static bool lend_to_program(void)
 {
-    if (in_program_pause || !program_debugs_itself())
+    if (in_program_pause || !sessions_have_debugger())
         return false;
     in_program_pause++;
     if (is_counting())
@@ -398,7 +398,7 @@ static v8_object (*real_debugger_statement)(int, v8_object *, struct isolate *);
 
 static v8_object offer_statement(int count, v8_object *arguments, struct isolate *isolate)
 {
-    showing_statement = (hiding_runtime || only_user) && program_debugs_itself();
+    showing_statement = (hiding_runtime || only_user) && sessions_have_debugger();
     v8_object result = real_debugger_statement(count, arguments, isolate);
     showing_statement = false;
     return result;
@@ -443,7 +443,7 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
 // position, so only the program's own debugger may.
 NODE_HOOK(void, pause_at_assert, void *debugger, int group)
 {
-    if (program_debugs_itself())
+    if (sessions_have_debugger())
         real_pause_at_assert(debugger, group);
 }
 

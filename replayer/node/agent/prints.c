@@ -65,7 +65,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
         kernel_call(SYS_exit_group, 0);
     }
     timed_out = insisting = true;
-    request_termination_off_tape(debugged);
+    termination_request_off_tape(debugged);
     insisting = false;
 }
 

@@ -99,7 +99,7 @@ static void set_out(struct message request, const void *data)
         break;
     case REQUEST_SCAN:
         scan_for_pauses(request.scan.mode, request.size ? *(const uint64_t *)data : 0);
-        allow_optimizers(HOLD_FOR_DEBUGGER);
+        optimizers_allow(HOLD_FOR_DEBUGGER);
         run_until(request.scan.until);
         break;
     case REQUEST_SAMPLE:

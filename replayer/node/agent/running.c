@@ -51,7 +51,7 @@ static v8_object on_leg_alarm(bool interpreted)
 
 void run_leg(uint64_t milliseconds)
 {
-    allow_optimizers(HOLD_FOR_DEBUGGER);
+    optimizers_allow(HOLD_FOR_DEBUGGER);
     activity_begin();
     leg_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
     alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
@@ -82,7 +82,7 @@ void note_event(uint64_t sequence)
         alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
 }
 
-static alarm_bell on_rough_alarm;
+static alarm_handler on_rough_alarm;
 
 static void head_for(enum goal new_goal, uint64_t block)
 {
@@ -120,13 +120,13 @@ static v8_object on_exact_alarm(bool interpreted)
 
 void run_near(uint64_t block)
 {
-    allow_optimizers(HOLD_FOR_DEBUGGER);
+    optimizers_allow(HOLD_FOR_DEBUGGER);
     head_for(GOAL_NEAR, block);
 }
 
 void run_exact(uint64_t block)
 {
-    forbid_optimizers(HOLD_FOR_DEBUGGER);
+    optimizers_forbid(HOLD_FOR_DEBUGGER);
     alarm_set(ALARM_DEBUGGER, block, on_exact_alarm);
 }
 

@@ -31,11 +31,11 @@ void note_event_over(uint64_t sequence)
     (void)sequence;
     overflows_follow_tape();
     if (!endings_await_full_heap())
-        terminate_if_due();
+        termination_if_due();
 }
 
 void tape_yield(void)
 {
     if (!endings_await_full_heap())
-        terminate_if_due();
+        termination_if_due();
 }

@@ -82,7 +82,7 @@ NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct i
     }
     v8_object spare = real_suspend_at_await(count, arguments, isolate);
     if (isolate == debugged && spare != v8_thrown(isolate) && !program_delegate &&
-        !program_debugs_itself())
+        !sessions_have_debugger())
         hide_spare_promise(spare);
     return spare;
 }
@@ -162,7 +162,7 @@ void run_to_task(struct task task, bool from_its_block)
         visit_positions(report_if_scheduled, NULL, 0);
     } else {
         observe_blocks(task.series == RESOURCES ? stop_if_scheduled : NULL);
-        allow_optimizers(HOLD_FOR_DEBUGGER);
+        optimizers_allow(HOLD_FOR_DEBUGGER);
     }
     run_until(END_OF_TIME);
 }

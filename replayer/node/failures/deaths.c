@@ -118,7 +118,7 @@ static void apply(struct finding finding, struct failure *failure)
                "No JavaScript was running on that thread. This is the last statement that ran.");
 }
 
-static bool runs_javascript(const struct process *process, int thread)
+static bool tasks_runs_javascript(const struct process *process, int thread)
 {
     return !thread || node_worker_number(process, thread);
 }
@@ -171,8 +171,8 @@ static bool place_at_origin(struct process_search search, const struct thread_en
 // A Worker has an origin too, but a stack of its own. Its job's completion has none.
 static bool has_origin(const struct process *process, const struct thread_ending *fatal)
 {
-    return fatal->origin_event && runs_javascript(process, fatal->origin_thread) &&
-           (!runs_javascript(process, fatal->thread) ||
+    return fatal->origin_event && tasks_runs_javascript(process, fatal->origin_thread) &&
+           (!tasks_runs_javascript(process, fatal->thread) ||
             (fatal->origin_thread == fatal->thread && !fatal->function_count &&
              !fatal->addon_call));
 }
@@ -192,7 +192,7 @@ static bool place_fatal(struct process_search search, const struct thread_ending
         return place_at_origin(search, fatal, failure, error);
 
     struct finding finding;
-    bool is_own = runs_javascript(search.process, fatal->thread);
+    bool is_own = tasks_runs_javascript(search.process, fatal->thread);
     bool fine = find_thread(search, is_own ? fatal->thread : 0, &finding, error);
     if (!is_own) {
         finding.guessed = false;

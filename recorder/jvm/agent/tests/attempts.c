@@ -83,20 +83,20 @@ void attempts_note_thread(int child)
         started_by[child] = outer->number;
 }
 
-static bool is_subject(JNIEnv *jni, const struct told_test *test)
+static bool is_nested(JNIEnv *jni, const struct reported_test *test)
 {
     const struct attempt *outer = outer_attempt();
     return outer && !JNI(IsSameObject, outer->run, test->run);
 }
 
-static struct test_location locate(JNIEnv *jni, const struct told_test *test)
+static struct test_location locate(JNIEnv *jni, const struct reported_test *test)
 {
     return test_classes_find(jni, test->class, test->method, test->parameters);
 }
 
-struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test)
+struct attempt *attempts_start(JNIEnv *jni, const struct reported_test *test)
 {
-    if (is_subject(jni, test))
+    if (is_nested(jni, test))
         return NULL;
     struct attempt *attempt = malloc(sizeof *attempt);
     if (!attempt)
@@ -107,14 +107,14 @@ struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test)
         .start_event = jvm_present_event(),
         .thread = self.id,
         .location = locate(jni, test),
-        .verdict = MARK_PASS,
+        .result = MARK_PASS,
         .run = JNI(NewWeakGlobalRef, test->run),
         .key = format("%s", test->key),
         .identity = format("%s\n%s", test->variant ?: "", test->name),
         .next = under_way,
     };
     under_way = attempt;
-    bool repeats = !test->is_namesake && take_failure(jni, attempt->identity, test->run);
+    bool repeats = !test->has_same_name && take_failure(jni, attempt->identity, test->run);
     mark_make(&(struct new_mark){
         .kind = repeats ? MARK_RETRY : MARK_START,
         .attempt = attempt->number,
@@ -127,7 +127,7 @@ struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test)
 }
 
 // Namesakes may run side by side, and then each is on its own thread.
-struct attempt *attempts_find(JNIEnv *jni, const struct told_test *test)
+struct attempt *attempts_find(JNIEnv *jni, const struct reported_test *test)
 {
     struct attempt *found = NULL;
     for (struct attempt *each = under_way; each; each = each->next) {
@@ -173,14 +173,14 @@ static void mark_error(JNIEnv *jni, struct new_mark mark, const struct attempt *
 
 void attempts_add_error(JNIEnv *jni, struct attempt *attempt, jthrowable error)
 {
-    attempt->verdict = MARK_FAIL;
+    attempt->result = MARK_FAIL;
     mark_error(jni, (struct new_mark){.attempt = attempt->number}, attempt, error, 0);
 }
 
 void attempts_end(JNIEnv *jni, struct attempt *attempt, bool may_repeat)
 {
-    mark_make(&(struct new_mark){.kind = attempt->verdict, .attempt = attempt->number});
-    if (attempt->verdict == MARK_FAIL)
+    mark_make(&(struct new_mark){.kind = attempt->result, .attempt = attempt->number});
+    if (attempt->result == MARK_FAIL)
         remember_failure(jni, attempt, may_repeat);
     struct attempt **link = &under_way;
     while (*link != attempt)
@@ -192,12 +192,12 @@ void attempts_end(JNIEnv *jni, struct attempt *attempt, bool may_repeat)
     free(attempt);
 }
 
-void attempts_skip(JNIEnv *jni, const struct told_test *test)
+void attempts_skip(JNIEnv *jni, const struct reported_test *test)
 {
     struct attempt *attempt = attempts_start(jni, test);
     if (!attempt)
         return;
-    attempt->verdict = MARK_SKIP;
+    attempt->result = MARK_SKIP;
     attempts_end(jni, attempt, false);
 }
 
@@ -207,10 +207,10 @@ bool attempts_is_hook_error(JNIEnv *jni, jthrowable error)
 }
 
 // A runner that passes a failure on to another run's listeners tells of it twice.
-void attempts_fail_hook(JNIEnv *jni, const struct told_test *hook, jthrowable error)
+void attempts_fail_hook(JNIEnv *jni, const struct reported_test *hook, jthrowable error)
 {
     static char *last_name;
-    if (is_subject(jni, hook) ||
+    if (is_nested(jni, hook) ||
         (last_name && attempts_is_hook_error(jni, error) && !strcmp(last_name, hook->name)))
         return;
     if (last_hook_error)

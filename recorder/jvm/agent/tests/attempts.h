@@ -8,13 +8,13 @@
 #include "recorder/jvm/agent/tests/classes.h"
 
 // What a framework says of a test, or of a class or a hook.
-struct told_test {
+struct reported_test {
     jobject run;     // the same object for all the tests that it runs together
     const char *key; // tells it from the others of that run that are under way
     const char *name, *variant;
     const char *class, *method; // where its code is; either may be NULL
     int parameters;             // their number, or ANY_PARAMETERS
-    bool is_namesake;           // of a test that has failed, and so no other attempt at that
+    bool has_same_name;         // of a test that has failed, and so no other attempt at that
 };
 
 struct attempt {
@@ -22,7 +22,7 @@ struct attempt {
     uint64_t start_event; // known only in a replay
     int thread;
     struct test_location location;
-    enum mark_kind verdict; // so far
+    enum mark_kind result; // so far
 
     jweak run;
     char *key, *identity;
@@ -30,10 +30,10 @@ struct attempt {
 };
 
 // Gives NULL if it is another test's subject.
-struct attempt *attempts_start(JNIEnv *jni, const struct told_test *test);
+struct attempt *attempts_start(JNIEnv *jni, const struct reported_test *test);
 
 // Each gives one that is under way, or NULL. The first looks only at `run` and `key`.
-struct attempt *attempts_find(JNIEnv *jni, const struct told_test *test);
+struct attempt *attempts_find(JNIEnv *jni, const struct reported_test *test);
 const struct attempt *attempts_on_thread(int thread);
 
 // Call this on a thread that is about to start another.
@@ -50,10 +50,10 @@ void attempts_add_error(JNIEnv *jni, struct attempt *attempt, jthrowable error);
 void attempts_end(JNIEnv *jni, struct attempt *attempt, bool may_repeat);
 
 // For a test that never started.
-void attempts_skip(JNIEnv *jni, const struct told_test *test);
+void attempts_skip(JNIEnv *jni, const struct reported_test *test);
 
 // For errors outside any test.
-void attempts_fail_hook(JNIEnv *jni, const struct told_test *hook, jthrowable error);
+void attempts_fail_hook(JNIEnv *jni, const struct reported_test *hook, jthrowable error);
 bool attempts_is_hook_error(JNIEnv *jni, jthrowable error); // whether it is the latest of those
 void attempts_note_uncaught(JNIEnv *jni, jthrowable error);
 

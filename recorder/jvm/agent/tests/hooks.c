@@ -61,7 +61,7 @@ static struct hook_site *site_at(jmethodID method, jlocation index)
     return NULL;
 }
 
-jvmtiError breakpoint_set(jmethodID method, jlocation index)
+jvmtiError hooks_set_breakpoint(jmethodID method, jlocation index)
 {
     struct hook_site *site = site_at(method, index);
     if (!site)
@@ -70,7 +70,7 @@ jvmtiError breakpoint_set(jmethodID method, jlocation index)
     return JVMTI_ERROR_NONE;
 }
 
-jvmtiError breakpoint_clear(jmethodID method, jlocation index)
+jvmtiError hooks_clear_breakpoint(jmethodID method, jlocation index)
 {
     struct hook_site *site = site_at(method, index);
     if (!site)

@@ -42,8 +42,8 @@ bool hooks_are_marking(void);
 
 // Only one environment may have breakpoints, and a method's start can have only one. So a debugger
 // sets and clears its own through these, which work like JVMTI's.
-jvmtiError breakpoint_set(jmethodID method, jlocation index);
-jvmtiError breakpoint_clear(jmethodID method, jlocation index);
+jvmtiError hooks_set_breakpoint(jmethodID method, jlocation index);
+jvmtiError hooks_clear_breakpoint(jmethodID method, jlocation index);
 
 // Hands the breakpoints to the environment of a live debugger, before that asks for them.
 // `functions` are HotSpot's own.

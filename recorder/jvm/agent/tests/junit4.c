@@ -7,7 +7,7 @@
 #define TAKES_FAILURE "(Lorg/junit/runner/notification/Failure;)"
 
 struct description {
-    struct told_test test;
+    struct reported_test test;
     char *shown, *name, *class, *method;
 };
 
@@ -38,11 +38,11 @@ static bool describe(JNIEnv *jni, jobject notifier, jobject object, struct descr
         result->method = format("%.*s", length, shown);
         result->name = format("%s.%.*s", result->class, (int)(open - shown), shown);
     }
-    result->test = (struct told_test){.run = notifier,
-                                      .key = shown,
-                                      .name = result->name ?: shown,
-                                      .class = result->class ?: shown,
-                                      .method = result->method};
+    result->test = (struct reported_test){.run = notifier,
+                                          .key = shown,
+                                          .name = result->name ?: shown,
+                                          .class = result->class ?: shown,
+                                          .method = result->method};
     return true;
 }
 
@@ -53,11 +53,11 @@ static struct failed_case {
     jweak description;
     struct failed_case *next;
 } * failed_cases;
-static bool hears_of_suites;
+static bool has_suite_events;
 
 static void remember_case(JNIEnv *jni, const struct description *description, jobject object)
 {
-    if (!hears_of_suites || !description->class || !strchr(description->shown, '['))
+    if (!has_suite_events || !description->class || !strchr(description->shown, '['))
         return;
     struct failed_case *failed = malloc(sizeof *failed);
     if (!failed)
@@ -69,7 +69,7 @@ static void remember_case(JNIEnv *jni, const struct description *description, jo
     failed_cases = failed;
 }
 
-static bool is_namesake(JNIEnv *jni, const char *shown, jobject object)
+static bool has_same_name(JNIEnv *jni, const char *shown, jobject object)
 {
     for (const struct failed_case *each = failed_cases; each; each = each->next)
         if (!strcmp(each->shown, shown))
@@ -80,7 +80,7 @@ static bool is_namesake(JNIEnv *jni, const char *shown, jobject object)
 static void on_suite_start(JNIEnv *jni, const struct hook_call *call)
 {
     (void)jni, (void)call;
-    hears_of_suites = true;
+    has_suite_events = true;
 }
 
 static void on_suite_finish(JNIEnv *jni, const struct hook_call *call)
@@ -107,7 +107,7 @@ static void on_start(JNIEnv *jni, const struct hook_call *call)
         BOOLEAN_FIELD(call->receiver, "pleaseStop") || BOOLEAN_FIELD(call->receiver, "fPleaseStop");
     if (stops || !describe(jni, call->receiver, call->arguments[0], &description))
         return;
-    description.test.is_namesake = is_namesake(jni, description.shown, call->arguments[0]);
+    description.test.has_same_name = has_same_name(jni, description.shown, call->arguments[0]);
     attempts_start(jni, &description.test);
 }
 
@@ -119,7 +119,7 @@ static void on_finish(JNIEnv *jni, const struct hook_call *call)
     struct attempt *attempt = attempts_find(jni, &description.test);
     if (!attempt)
         return;
-    if (attempt->verdict == MARK_FAIL)
+    if (attempt->result == MARK_FAIL)
         remember_case(jni, &description, call->arguments[0]);
     attempts_end(jni, attempt, true);
 }
@@ -132,8 +132,8 @@ static void skip(JNIEnv *jni, jobject notifier, jobject object)
     struct attempt *attempt = attempts_find(jni, &description.test);
     if (!attempt)
         attempts_skip(jni, &description.test);
-    else if (attempt->verdict != MARK_FAIL)
-        attempt->verdict = MARK_SKIP;
+    else if (attempt->result != MARK_FAIL)
+        attempt->result = MARK_SKIP;
 }
 
 static void on_ignored(JNIEnv *jni, const struct hook_call *call)

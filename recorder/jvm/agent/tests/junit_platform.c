@@ -145,15 +145,15 @@ static struct node *node_make(JNIEnv *jni, jobject object, const struct node *pa
     return node;
 }
 
-static struct told_test told(const struct node *node, jobject listener)
+static struct reported_test as_reported(const struct node *node, jobject listener)
 {
-    return (struct told_test){.run = listener,
-                              .key = node->id,
-                              .name = node->name,
-                              .variant = node->variant,
-                              .class = node->class,
-                              .method = node->method,
-                              .parameters = node->parameters};
+    return (struct reported_test){.run = listener,
+                                  .key = node->id,
+                                  .name = node->name,
+                                  .variant = node->variant,
+                                  .class = node->class,
+                                  .method = node->method,
+                                  .parameters = node->parameters};
 }
 
 static bool is_constant(JNIEnv *jni, jobject constant, const char *wanted)
@@ -175,7 +175,7 @@ static void on_start(JNIEnv *jni, const struct hook_call *call)
         return;
     node->next = open_nodes;
     open_nodes = node;
-    struct told_test test = told(node, call->receiver);
+    struct reported_test test = as_reported(node, call->receiver);
     if (is_test(jni, call->arguments[0]))
         attempts_start(jni, &test);
 }
@@ -198,7 +198,7 @@ static void on_finish(JNIEnv *jni, const struct hook_call *call)
     struct node *node = id ? take_open_node(id) : NULL;
     if (!node)
         return;
-    struct told_test test = told(node, call->receiver);
+    struct reported_test test = as_reported(node, call->receiver);
     struct attempt *attempt = attempts_find(jni, &test);
     jobject status = OBJECT_FIELD(call->arguments[1], "status");
     jthrowable error = OBJECT_FIELD(call->arguments[1], "throwable");
@@ -207,7 +207,7 @@ static void on_finish(JNIEnv *jni, const struct hook_call *call)
         if (failed)
             attempts_add_error(jni, attempt, error);
         if (aborted)
-            attempt->verdict = MARK_SKIP;
+            attempt->result = MARK_SKIP;
         attempts_end(jni, attempt, true);
     } else if (failed) {
         attempts_fail_hook(jni, &test, error);
@@ -226,7 +226,7 @@ static void skip_leaves(JNIEnv *jni, jobject listener, jobject descriptor,
     FREED jobject *children = elements_of(jni, OBJECT_FIELD(descriptor, "children"));
     for (const jobject *child = children; *child; child++)
         skip_leaves(jni, listener, *child, node, depth + 1);
-    struct told_test test = told(node, listener);
+    struct reported_test test = as_reported(node, listener);
     if (!*children)
         attempts_skip(jni, &test);
     node_free(node);

@@ -9,7 +9,7 @@ enum { FAILURE = 2, SKIP = 3, STARTED = 16 }; // as in ITestResult
 enum { MOST_PARAMETERS = 16, MOST_SOFT_ERRORS = 64 };
 
 struct result {
-    struct told_test test;
+    struct reported_test test;
     jobject method_object;
     char *class, *method, *key, *name, *context;
 };
@@ -63,13 +63,13 @@ static bool describe(JNIEnv *jni, const struct hook_call *call, struct result *r
     result->key = format("%s.%s", result->class, result->method);
     result->name = name_with(jni, result->key, parameters, count);
     result->context = TEXT_FIELD(context, "m_testName");
-    result->test = (struct told_test){.run = context,
-                                      .key = result->key,
-                                      .name = result->name,
-                                      .variant = result->context,
-                                      .class = result->class,
-                                      .method = result->method,
-                                      .parameters = count};
+    result->test = (struct reported_test){.run = context,
+                                          .key = result->key,
+                                          .name = result->name,
+                                          .variant = result->context,
+                                          .class = result->class,
+                                          .method = result->method,
+                                          .parameters = count};
     return true;
 }
 
@@ -148,7 +148,7 @@ static void on_test(JNIEnv *jni, const struct hook_call *call)
     if (status == FAILURE || retried)
         add_errors(jni, attempt, error);
     else if (status == SKIP)
-        attempt->verdict = MARK_SKIP;
+        attempt->result = MARK_SKIP;
     attempts_end(jni, attempt, retried);
     forget_soft_errors(jni);
 }

@@ -6,7 +6,7 @@ static THREAD_LOCAL struct text path; // of this thread's test file
 
 static void on_title(struct probed_call call)
 {
-    test_of_text(call_argument(call, 0))->place = test_declared_here(NULL);
+    test_of_text(call_argument(call, 0))->declaration = test_declared_here(NULL);
 }
 
 static void start(v8_handle title)

@@ -50,25 +50,25 @@ static void on_worst_result(struct probed_call call)
     if (!running ||
         js_length(results) < js_length(js_get(call_receiver(call), "testCase.testSteps")))
         return;
-    enum mark_kind verdict = running->has_error ? MARK_FAIL : MARK_PASS;
-    JS_EACH (result, results) {
-        v8_handle status = js_get(result, "status");
+    enum mark_kind result = running->has_error ? MARK_FAIL : MARK_PASS;
+    JS_EACH (step, results) {
+        v8_handle status = js_get(step, "status");
         bool is_undefined = js_equals(status, "UNDEFINED");
-        if (verdict == MARK_FAIL || js_equals(status, "PASSED"))
+        if (result == MARK_FAIL || js_equals(status, "PASSED"))
             continue;
         if (!is_undefined && !js_equals(status, "AMBIGUOUS") && !js_equals(status, "FAILED")) {
-            verdict = MARK_SKIP;
+            result = MARK_SKIP;
             continue;
         }
         OWNED_TEXT(message);
-        text_add_value(&message, js_get(result, "message"));
+        text_add_value(&message, js_get(step, "message"));
         test_error(running, NULL,
                    message.data
                        ?: is_undefined ? "a step is undefined"
                                        : "a step is ambiguous");
-        verdict = MARK_FAIL;
+        result = MARK_FAIL;
     }
-    test_end(running, verdict);
+    test_end(running, result);
     running = NULL;
 }
 

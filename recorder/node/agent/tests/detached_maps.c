@@ -49,7 +49,7 @@ void detached_map_note(v8_handle script_name, v8_handle map)
     free(url);
 }
 
-char *frame_map_url(v8_handle frame)
+char *detached_maps_url_of_frame(v8_handle frame)
 {
     v8_handle own = stack_frame_map_url(frame);
     v8_handle detached =

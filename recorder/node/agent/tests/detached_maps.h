@@ -8,7 +8,7 @@ void detached_map_note(v8_handle script_name, v8_handle map);
 
 // The URL of the map of a v8::StackFrame's script, wherever it came from. It is to be freed, and is
 // empty if there is none.
-char *frame_map_url(v8_handle frame);
+char *detached_maps_url_of_frame(v8_handle frame);
 
 void detached_maps_end_thread(void);
 

@@ -29,7 +29,7 @@ static void on_add(struct probed_call call)
     struct known_test *test = test_of_text(js_get(spec, "id"));
     free(test->name);
     test->name = name.data;
-    test->place = test_declared_here(NULL);
+    test->declaration = test_declared_here(NULL);
     test->attempt = 0;
     test->runners_count = 0; // of the hooks that failed for it
 }

@@ -65,7 +65,7 @@ static void on_dispatch(struct probed_call call)
     v8_handle event = call_argument(call, 0);
     js_copy(js_get(event, "name"), name, sizeof name);
     if (!strcmp(name, "add_test"))
-        known(event)->place = test_declared_here(path.data);
+        known(event)->declaration = test_declared_here(path.data);
     else if (!strcmp(name, "test_start"))
         start(js_get(event, "test"));
     else if (!strcmp(name, "test_skip") || !strcmp(name, "test_todo"))

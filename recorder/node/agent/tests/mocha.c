@@ -23,7 +23,7 @@ static void on_add(struct probed_call call)
 {
     OWNED_TEXT(file);
     text_add_value(&file, js_get(call_argument(call, 0), "file"));
-    known(call_argument(call, 0))->place = test_declared_here(file.data);
+    known(call_argument(call, 0))->declaration = test_declared_here(file.data);
 }
 
 static void end_running(void)

@@ -50,7 +50,7 @@ static struct known_test *child_of(v8_handle parent, int number)
 static void on_create(struct probed_call call)
 {
     v8_handle parent = call_receiver(call);
-    child_of(parent, (int)js_length(js_get(parent, "subtests")) + 1)->place =
+    child_of(parent, (int)js_length(js_get(parent, "subtests")) + 1)->declaration =
         test_declared_here(NULL);
 }
 
@@ -61,7 +61,8 @@ static void start(v8_handle test)
     add_titles(&name, test);
     text_add_value(&file, js_get(test, "loc.file"));
     v8_handle number = js_get(test, NODE_TEST_NUMBER) ?: js_get(test, NODE_TEST_OLD_NUMBER);
-    test_of_object(test)->place = child_of(js_get(test, "parent"), js_integer(number))->place;
+    test_of_object(test)->declaration =
+        child_of(js_get(test, "parent"), js_integer(number))->declaration;
     test_start(test_of_object(test),
                (struct test_start){.name = name.data,
                                    .file = file.data,
@@ -117,7 +118,7 @@ static void on_fail(struct probed_call call)
     }
 }
 
-static enum mark_kind verdict_of(v8_handle test)
+static enum mark_kind result_of(v8_handle test)
 {
     if (js_is_true(js_get(test, "isTodo")))
         return MARK_SKIP;
@@ -144,9 +145,9 @@ static void on_finish(struct probed_call call)
         return;
     if (!test_of_object(test)->attempt)
         start(test);
-    enum mark_kind verdict = verdict_of(test);
+    enum mark_kind result = result_of(test);
     test_end(test_of_object(test),
-             verdict == MARK_PASS && has_failed_subtest(test) ? MARK_FAIL_INDIRECTLY : verdict);
+             result == MARK_PASS && has_failed_subtest(test) ? MARK_FAIL_INDIRECTLY : result);
 }
 
 // The listener of uncaught errors says so when one comes after its test has ended.

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLANTED = 64, NAME_SIZE = 128 };
+enum { MOST_INSTALLED = 64, NAME_SIZE = 128 };
 
 // V8 keeps a function that has a breakpoint, and its whole script. jest compiles its runner anew
 // for each test file, so the next copy of a function takes the place of the last.
-struct planted {
+struct installed_probe {
     probe_handler *handle;
     int start;             // of the function, in its script
     v8_handle shared_info; // a global handle
@@ -19,7 +19,7 @@ struct planted {
 };
 
 struct thread_probes {
-    struct planted planted[MOST_PLANTED];
+    struct installed_probe installed[MOST_INSTALLED];
     size_t count;
 };
 
@@ -60,19 +60,19 @@ static void *debug_of(struct isolate *isolate)
 }
 
 // The condition is for a debugger of the program's own, which sees the breakpoint too.
-static void set_breakpoint(struct isolate *isolate, struct planted *planted)
+static void set_breakpoint(struct isolate *isolate, struct installed_probe *installed)
 {
-    break_at_function(debug_of(isolate), planted->shared_info, v8_string(isolate, "false"),
-                      &planted->breakpoint, REGULAR_BREAKPOINT);
+    break_at_function(debug_of(isolate), installed->shared_info, v8_string(isolate, "false"),
+                      &installed->breakpoint, REGULAR_BREAKPOINT);
 }
 
-static void plant(struct isolate *isolate, v8_handle shared_info, probe_handler *handle)
+static void install_probe(struct isolate *isolate, v8_handle shared_info, probe_handler *handle)
 {
     int start = function_start(shared_info);
-    struct planted *slot = probes->planted, *end = slot + probes->count;
+    struct installed_probe *slot = probes->installed, *end = slot + probes->count;
     while (slot < end && (slot->handle != handle || slot->start != start))
         slot++;
-    if (slot == probes->planted + MOST_PLANTED ||
+    if (slot == probes->installed + MOST_INSTALLED ||
         (slot < end && *slot->shared_info == *shared_info))
         return;
     if (slot < end) {
@@ -81,7 +81,7 @@ static void plant(struct isolate *isolate, v8_handle shared_info, probe_handler 
     } else {
         probes->count++;
     }
-    *slot = (struct planted){
+    *slot = (struct installed_probe){
         .handle = handle, .start = start, .shared_info = v8_global(isolate, shared_info)};
     set_breakpoint(isolate, slot);
 }
@@ -92,7 +92,8 @@ void probe_function(v8_handle function, probe_handler *handle)
     if (js_is_object(function) && is_function(function) &&
         js_is_true(
             function_script_name(v8_local(isolate, *field_of(*function, layout.function_shared)))))
-        plant(isolate, v8_local(isolate, *field_of(*function, layout.function_shared)), handle);
+        install_probe(isolate, v8_local(isolate, *field_of(*function, layout.function_shared)),
+                      handle);
 }
 
 static bool is_built_in(const char *script)
@@ -119,7 +120,7 @@ static const char *plain_name(char *name)
     return dot ? dot + 1 : name;
 }
 
-static void plant_if_probed(struct isolate *isolate, v8_handle shared_info)
+static void install_if_probed(struct isolate *isolate, v8_handle shared_info)
 {
     HANDLE_SCOPE(isolate);
     char whole[NAME_SIZE], script[PATH_MAX] = "";
@@ -132,7 +133,7 @@ static void plant_if_probed(struct isolate *isolate, v8_handle shared_info)
         if (source && is_string(*source))
             v8_text(isolate, source, script, sizeof script);
         if (is_in_script(probe, script))
-            plant(isolate, shared_info, probe->handle);
+            install_probe(isolate, shared_info, probe->handle);
     }
 }
 
@@ -170,7 +171,7 @@ static void note_script(struct isolate *isolate, v8_handle script)
     void *iterator[SCRIPT_ITERATOR_WORDS];
     functions_begin(iterator, isolate, *script);
     for (v8_object shared_info; (shared_info = functions_next(iterator));)
-        plant_if_probed(isolate, v8_local(isolate, shared_info));
+        install_if_probed(isolate, v8_local(isolate, shared_info));
 }
 
 void probes_note_script(v8_handle script)
@@ -189,7 +190,7 @@ NODE_HOOK(bool, compile_function, struct isolate *isolate, v8_handle shared_info
     bool compiled = real_compile_function(isolate, shared_info, flag, scope, positions);
     if (compiled && probes && self.in_program && !tape_abandoned) {
         outside_enter();
-        plant_if_probed(isolate, shared_info);
+        install_if_probed(isolate, shared_info);
         outside_leave();
     }
     return compiled;
@@ -204,8 +205,8 @@ NODE_HOOK(void, set_debug_delegate, struct isolate *isolate, void *delegate)
     HANDLE_SCOPE(isolate);
     outside_enter();
     for (size_t i = 0; i < probes->count; i++) {
-        remove_breakpoint(debug_of(isolate), probes->planted[i].breakpoint);
-        set_breakpoint(isolate, &probes->planted[i]);
+        remove_breakpoint(debug_of(isolate), probes->installed[i].breakpoint);
+        set_breakpoint(isolate, &probes->installed[i]);
     }
     outside_leave();
 }
@@ -214,21 +215,21 @@ NODE_HOOK(void, set_debug_delegate, struct isolate *isolate, void *delegate)
 bool probes_note_break(void *frame, v8_handle function)
 {
     v8_object shared_info = *field_of(*function, layout.function_shared);
-    struct planted *planted = probes ? probes->planted : NULL;
-    while (planted && planted < probes->planted + probes->count &&
-           *planted->shared_info != shared_info)
-        planted++;
-    if (!planted || planted == probes->planted + probes->count)
+    struct installed_probe *installed = probes ? probes->installed : NULL;
+    while (installed && installed < probes->installed + probes->count &&
+           *installed->shared_info != shared_info)
+        installed++;
+    if (!installed || installed == probes->installed + probes->count)
         return false;
     struct probed_call call = {.frame = frame_pointer((struct call_frame){.frame = frame})};
-    if (!planted->offset)
-        planted->offset = call.frame[BYTECODE_OFFSET_SLOT];
-    if (planted->offset != call.frame[BYTECODE_OFFSET_SLOT])
+    if (!installed->offset)
+        installed->offset = call.frame[BYTECODE_OFFSET_SLOT];
+    if (installed->offset != call.frame[BYTECODE_OFFSET_SLOT])
         return false;
     if (on_tape()) {
         HANDLE_SCOPE(v8_current_isolate());
         outside_enter();
-        planted->handle(call);
+        installed->handle(call);
         outside_leave();
     }
     return true;
@@ -237,7 +238,7 @@ bool probes_note_break(void *frame, v8_handle function)
 bool probes_own_breakpoint(v8_handle breakpoint)
 {
     for (size_t i = 0; probes && i < probes->count; i++)
-        if (probes->planted[i].breakpoint == smi_value(*field_of(*breakpoint, BREAKPOINT_ID)))
+        if (probes->installed[i].breakpoint == smi_value(*field_of(*breakpoint, BREAKPOINT_ID)))
             return true;
     return false;
 }

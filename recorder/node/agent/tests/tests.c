@@ -24,9 +24,9 @@ NODE_FUNCTION(int, stack_frame_script_id, v8_handle);
 NODE_FUNCTION(v8_handle, stack_frame_file, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 
-static THREAD_LOCAL struct map tests;   // by a number or a hash
-static THREAD_LOCAL struct map scripts; // by id
-static THREAD_LOCAL v8_handle suspect;  // a global handle, or NULL
+static THREAD_LOCAL struct map tests;        // by a number or a hash
+static THREAD_LOCAL struct map scripts;      // by id
+static THREAD_LOCAL v8_handle pending_error; // a global handle, or NULL
 
 static void *zeroed(size_t size)
 {
@@ -103,19 +103,19 @@ static v8_handle find_declaring_frame(struct isolate *isolate, const char *file,
     return depth == FEW_FRAMES ? find_declaring_frame(isolate, file, MANY_FRAMES) : users;
 }
 
-struct test_place test_declared_here(const char *file)
+struct test_declaration test_declared_here(const char *file)
 {
     struct isolate *isolate = v8_current_isolate();
     v8_handle frame = find_declaring_frame(isolate, file, FEW_FRAMES);
     if (!frame)
-        return (struct test_place){0};
+        return (struct test_declaration){0};
     struct declaring_script *script = script_of(isolate, frame);
     if (!script->has_map_url) {
         script->has_map_url = true;
-        script->map_url = frame_map_url(frame);
+        script->map_url = detached_maps_url_of_frame(frame);
     }
     struct text_location location = stack_frame_location(frame);
-    return (struct test_place){
+    return (struct test_declaration){
         .script = script, .line = location.line + 1, .column = location.column + 1};
 }
 
@@ -129,7 +129,7 @@ static void make_mark(const struct new_mark *mark)
 
 void test_start(struct known_test *test, struct test_start start)
 {
-    struct declaring_script *script = test->place.script;
+    struct declaring_script *script = test->declaration.script;
     bool is_retry = start.is_retry || test->attempt;
     test->attempt = mark_next_attempt();
     test->is_running = true;
@@ -142,8 +142,8 @@ void test_start(struct known_test *test, struct test_start start)
         .variant = start.variant,
         .file = script ? script->name : start.file,
         .map_url = script ? script->map_url : NULL,
-        .line = script ? test->place.line : start.line,
-        .column = test->place.column,
+        .line = script ? test->declaration.line : start.line,
+        .column = test->declaration.column,
     });
     origins_note_attempt(test->attempt);
     if (script) {
@@ -179,11 +179,11 @@ void test_error(struct known_test *test, v8_handle error, const char *message)
                    test->first_seen);
 }
 
-void test_end(struct known_test *test, enum mark_kind verdict)
+void test_end(struct known_test *test, enum mark_kind result)
 {
     test->is_running = false;
     if (test->attempt)
-        make_mark(&(struct new_mark){.kind = verdict, .attempt = test->attempt});
+        make_mark(&(struct new_mark){.kind = result, .attempt = test->attempt});
 }
 
 void test_skip(struct known_test *test, struct test_start start)
@@ -197,25 +197,25 @@ void tests_note_error(const char *name, const char *file, v8_handle error, const
     mark_error((struct new_mark){.name = name, .file = file, .message = message}, error, 0);
 }
 
-static void forget_suspect(void)
+static void forget_pending_error(void)
 {
-    if (suspect)
-        v8_dispose_global(suspect);
-    suspect = NULL;
+    if (pending_error)
+        v8_dispose_global(pending_error);
+    pending_error = NULL;
 }
 
-void tests_suspect_error(v8_handle error)
+void tests_hold_error(v8_handle error)
 {
     struct isolate *isolate = v8_current_isolate();
-    forget_suspect();
-    suspect = v8_global(isolate, error ?: v8_undefined(isolate));
+    forget_pending_error();
+    pending_error = v8_global(isolate, error ?: v8_undefined(isolate));
 }
 
 void tests_confirm_error(v8_handle error)
 {
-    if (!suspect || *suspect != *(error ?: v8_undefined(v8_current_isolate())))
+    if (!pending_error || *pending_error != *(error ?: v8_undefined(v8_current_isolate())))
         return;
-    forget_suspect();
+    forget_pending_error();
     tests_note_error(NULL, NULL, error, NULL);
 }
 

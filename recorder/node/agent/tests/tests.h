@@ -6,7 +6,7 @@
 
 struct declaring_script;
 
-struct test_place {
+struct test_declaration {
     struct declaring_script *script; // or NULL if it is not known
     int line, column;
 };
@@ -14,7 +14,7 @@ struct test_place {
 // It starts zeroed but for its number, and lasts as long as its thread.
 struct known_test {
     uint32_t number;
-    struct test_place place;
+    struct test_declaration declaration;
     char *name;        // for a runner that does not tell it when the test starts
     uint64_t attempt;  // the latest, or 0
     int runners_count; // of something in that attempt, which the runner's file keeps for itself
@@ -31,7 +31,7 @@ struct known_test *test_of_child(const struct known_test *parent, int number);
 
 // The place of the call that is declaring a test: the innermost in `file`, or else in any file of
 // the user's. `file` may be NULL.
-struct test_place test_declared_here(const char *file);
+struct test_declaration test_declared_here(const char *file);
 
 struct test_start {
     const char *name;
@@ -49,7 +49,7 @@ void test_resume(struct known_test *test);
 void test_error(struct known_test *test, v8_handle error, const char *message);
 
 // May be called again, if the verdict changes.
-void test_end(struct known_test *test, enum mark_kind verdict);
+void test_end(struct known_test *test, enum mark_kind result);
 
 // Starts and ends a test that does not run.
 void test_skip(struct known_test *test, struct test_start start);
@@ -59,7 +59,7 @@ void tests_note_error(const char *name, const char *file, v8_handle error, const
 
 // Some runners decide only later whether an uncaught error counts. The first of these keeps it, and
 // the second makes it a failure if that is the one.
-void tests_suspect_error(v8_handle error);
+void tests_hold_error(v8_handle error);
 void tests_confirm_error(v8_handle error);
 
 // Frees all that the thread knows of tests, once its isolate is gone.

@@ -16,7 +16,7 @@ NODE_HOOK(void, report_uncaught, void *agent, v8_handle error, v8_handle message
 // parent.
 static void on_uncaught_in_worker(struct probed_call call)
 {
-    tests_suspect_error(call_argument(call, 0));
+    tests_hold_error(call_argument(call, 0));
 }
 
 static void on_sending(struct probed_call call)

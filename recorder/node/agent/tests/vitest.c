@@ -32,7 +32,7 @@ static void on_declare(struct probed_call call)
 {
     OWNED_TEXT(path);
     add_path(&path, call_argument(call, 0));
-    test_of_object(call_argument(call, 0))->place = test_declared_here(path.data);
+    test_of_object(call_argument(call, 0))->declaration = test_declared_here(path.data);
 }
 
 // A task's id tells apart the projects that run the same file.
@@ -155,7 +155,7 @@ static void on_soft_assertion(struct probed_call call)
 static void on_uncaught(struct probed_call call)
 {
     if (!js_get(call_receiver(call), "errorsSet"))
-        tests_suspect_error(call_argument(call, 0));
+        tests_hold_error(call_argument(call, 0));
 }
 
 static void on_sending(struct probed_call call)

@@ -6,9 +6,9 @@
 #include <classfile_constants.h>
 #include <stdlib.h>
 
-enum { ERA_SHIFT = 32, FIRST_GROUP = 1 << 24, MOST_GROUPS = 1 << 16 };
+enum { GENERATION_SHIFT = 32, FIRST_GROUP = 1 << 24, MOST_GROUPS = 1 << 16 };
 
-static uint64_t era;
+static uint64_t generation;
 static jobject *objects;
 static size_t object_count;
 static jthreadGroup groups[MOST_GROUPS]; // by the hash of the name
@@ -28,23 +28,24 @@ static void define_time_class(JNIEnv *jni)
     FILE *out = open_memstream(&bytes, &size);
     if (!out)
         abort();
-    put_u4(out, 0xcafebabe);
-    put_u4(out, JAVA_5);
-    put_u2(out, FIRST_METHOD + COUNT_OF(methods));
-    put_utf8(out, "reprise/Time");
-    put_utf8(out, "java/lang/Object");
-    put_utf8(out, "()Z");
+    class_file_put_u4(out, 0xcafebabe);
+    class_file_put_u4(out, JAVA_5);
+    class_file_put_u2(out, FIRST_METHOD + COUNT_OF(methods));
+    class_file_put_utf8(out, "reprise/Time");
+    class_file_put_utf8(out, "java/lang/Object");
+    class_file_put_utf8(out, "()Z");
     fwrite(links, 1, sizeof links, out);
     for (size_t i = 0; i < COUNT_OF(methods); i++)
-        put_utf8(out, methods[i]);
-    put_u4(out, JVM_ACC_PUBLIC << 16 | CLASS);
-    put_u4(out, SUPER << 16);       // and no interfaces
-    put_u4(out, COUNT_OF(methods)); // after no fields
+        class_file_put_utf8(out, methods[i]);
+    class_file_put_u4(out, JVM_ACC_PUBLIC << 16 | CLASS);
+    class_file_put_u4(out, SUPER << 16);       // and no interfaces
+    class_file_put_u4(out, COUNT_OF(methods)); // after no fields
     for (unsigned i = 0; i < COUNT_OF(methods); i++) {
-        put_u4(out, (JVM_ACC_PUBLIC | JVM_ACC_STATIC | JVM_ACC_NATIVE) << 16 | (FIRST_METHOD + i));
-        put_u4(out, SIGNATURE << 16);
+        class_file_put_u4(out, (JVM_ACC_PUBLIC | JVM_ACC_STATIC | JVM_ACC_NATIVE) << 16 |
+                                   (FIRST_METHOD + i));
+        class_file_put_u4(out, SIGNATURE << 16);
     }
-    put_u2(out, 0);
+    class_file_put_u2(out, 0);
     fclose(out);
     jclass class = JNI(DefineClass, "reprise/Time", NULL, (jbyte *)bytes, (jsize)size);
     if (class)
@@ -79,9 +80,9 @@ void ids_start(JNIEnv *jni, uint64_t given)
 {
     jint count = 0;
     OWNED jthreadGroup *tops = NULL;
-    if (era)
+    if (generation)
         return;
-    era = given;
+    generation = given;
     define_time_class(jni);
     if (!JVMTI(GetTopThreadGroups, &count, &tops) && count)
         note_groups(jni, *tops);
@@ -166,8 +167,8 @@ jobject object_with_id(uint64_t id)
     uint64_t place = (uint32_t)id;
     if (!id)
         return NULL;
-    if (id >> ERA_SHIFT)
-        return id >> ERA_SHIFT == era && place < object_count ? objects[place] : NULL;
+    if (id >> GENERATION_SHIFT)
+        return id >> GENERATION_SHIFT == generation && place < object_count ? objects[place] : NULL;
     return id < FIRST_GROUP                 ? thread_numbered((int)id)
            : id - FIRST_GROUP < MOST_GROUPS ? groups[id - FIRST_GROUP]
                                             : NULL;
@@ -206,7 +207,7 @@ uint64_t object_id(JNIEnv *jni, jobject object)
         !(objects = realloc(objects, (2 * object_count + 1) * sizeof(jobject))))
         abort();
     objects[object_count] = JNI(NewGlobalRef, object);
-    uint64_t id = era << ERA_SHIFT | object_count++;
+    uint64_t id = generation << GENERATION_SHIFT | object_count++;
     JVMTI(SetTag, object, (jlong)id);
     return id;
 }

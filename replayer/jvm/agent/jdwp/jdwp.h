@@ -13,14 +13,14 @@ struct exchange {
     FILE *out;
 };
 
-int answer_about_vm(struct exchange *exchange);
-int answer_about_type(struct exchange *exchange);
-int answer_about_method(struct exchange *exchange);
-int answer_about_object(struct exchange *exchange);
-int answer_about_thread(struct exchange *exchange);
-int answer_invocation(struct exchange *exchange);
-int answer_writing(struct exchange *exchange);
-int describe_event(struct exchange *exchange, enum jdwp_event kind);
+int jdwp_answer_vm(struct exchange *exchange);
+int jdwp_answer_type(struct exchange *exchange);
+int jdwp_answer_method(struct exchange *exchange);
+int jdwp_answer_object(struct exchange *exchange);
+int jdwp_answer_thread(struct exchange *exchange);
+int jdwp_answer_invocation(struct exchange *exchange);
+int jdwp_answer_write(struct exchange *exchange);
+int jdwp_describe_event(struct exchange *exchange, enum jdwp_event kind);
 
 // ids.c. Each take gives NULL for an id that means nothing here.
 int loaded_classes(JNIEnv *jni, jclass **classes);

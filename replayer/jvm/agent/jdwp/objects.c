@@ -83,7 +83,7 @@ static int answer_about_module(struct exchange *exchange, jobject module)
     return JDWP_NONE;
 }
 
-int answer_about_object(struct exchange *exchange)
+int jdwp_answer_object(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
     jobject object = take_object(exchange);

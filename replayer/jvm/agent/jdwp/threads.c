@@ -116,7 +116,7 @@ static int answer_about_group(struct exchange *exchange, jthreadGroup group)
     return JDWP_NONE;
 }
 
-int answer_about_thread(struct exchange *exchange)
+int jdwp_answer_thread(struct exchange *exchange)
 {
     FILE *out = exchange->out;
     jthread thread = take_object(exchange);
@@ -169,15 +169,15 @@ int answer_about_thread(struct exchange *exchange)
     }
 }
 
-int describe_event(struct exchange *exchange, enum jdwp_event kind)
+int jdwp_describe_event(struct exchange *exchange, enum jdwp_event kind)
 {
     jthread thread = thread_numbered(present_thread);
     int hidden;
     put_id(exchange->out, (uint64_t)present_thread);
     if (kind == JDWP_CLASS_PREPARE) {
         OWNED char *signature = NULL;
-        JVMTI(GetClassSignature, scene.class, &signature, NULL);
-        put_type(exchange, scene.class);
+        JVMTI(GetClassSignature, last_hit.class, &signature, NULL);
+        put_type(exchange, last_hit.class);
         put_text(exchange->out, signature);
         put_int(exchange->out, JVMTI_CLASS_STATUS_VERIFIED | JVMTI_CLASS_STATUS_PREPARED);
         return JDWP_NONE;
@@ -186,15 +186,15 @@ int describe_event(struct exchange *exchange, enum jdwp_event kind)
         return JDWP_NO_MORE_FRAMES;
     put_location(exchange, frames->method, frames->location);
     if (kind == JDWP_EXCEPTION) {
-        put_value(exchange, 'L', (jvalue){.l = scene.object}, true);
-        put_location(exchange, scene.catcher, scene.catch_index);
+        put_value(exchange, 'L', (jvalue){.l = last_hit.object}, true);
+        put_location(exchange, last_hit.catcher, last_hit.catch_index);
     }
     if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_FIELD_ACCESS) {
-        put_type(exchange, scene.class);
-        put_id(exchange->out, field_id(scene.class, scene.field));
-        put_value(exchange, 'L', (jvalue){.l = scene.object}, true);
+        put_type(exchange, last_hit.class);
+        put_id(exchange->out, field_id(last_hit.class, last_hit.field));
+        put_value(exchange, 'L', (jvalue){.l = last_hit.object}, true);
     }
     if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_METHOD_RESULT)
-        put_value(exchange, scene.type, scene.value, true);
+        put_value(exchange, last_hit.type, last_hit.value, true);
     return JDWP_NONE;
 }

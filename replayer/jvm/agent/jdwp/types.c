@@ -67,7 +67,7 @@ static int list_nested(struct exchange *exchange, jclass class)
     return JDWP_NONE;
 }
 
-int answer_about_type(struct exchange *exchange)
+int jdwp_answer_type(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
     FILE *out = exchange->out;
@@ -172,7 +172,7 @@ static int put_variables(FILE *out, jmethodID method, bool with_generic)
     return error ? JDWP_ABSENT_INFORMATION : JDWP_NONE;
 }
 
-int answer_about_method(struct exchange *exchange)
+int jdwp_answer_method(struct exchange *exchange)
 {
     jmethodID method = take_method(exchange, take_class(exchange));
     jint size = 0;

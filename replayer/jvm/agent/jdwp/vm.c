@@ -105,7 +105,7 @@ static int answer_with_text(struct exchange *exchange)
     return JDWP_NONE;
 }
 
-int answer_about_vm(struct exchange *exchange)
+int jdwp_answer_vm(struct exchange *exchange)
 {
     FILE *out = exchange->out;
     jint count = 0;
@@ -159,46 +159,46 @@ static int dispatch(struct exchange *exchange)
     enum { VM = 1, TYPE, CLASS, METHOD = 6, OBJECT = 9, STRING, THREAD, GROUP, ARRAY, LOADER };
     enum { FRAME = 16, CLASS_OBJECT, MODULE };
     int command = exchange->command;
-    int error =
-        jdwp_runs_code((uint64_t)command) ? answer_invocation(exchange) : answer_writing(exchange);
+    int error = jdwp_runs_code((uint64_t)command) ? jdwp_answer_invocation(exchange)
+                                                  : jdwp_answer_write(exchange);
     if (error >= 0)
         return error;
     switch (command >> 8) {
     case VM:
-        return answer_about_vm(exchange);
+        return jdwp_answer_vm(exchange);
     case TYPE:
     case CLASS:
-        return answer_about_type(exchange);
+        return jdwp_answer_type(exchange);
     case METHOD:
-        return answer_about_method(exchange);
+        return jdwp_answer_method(exchange);
     case OBJECT:
     case STRING:
     case ARRAY:
     case LOADER:
     case CLASS_OBJECT:
     case MODULE:
-        return answer_about_object(exchange);
+        return jdwp_answer_object(exchange);
     case THREAD:
     case GROUP:
     case FRAME:
-        return answer_about_thread(exchange);
+        return jdwp_answer_thread(exchange);
     default:
         return JDWP_NOT_IMPLEMENTED;
     }
 }
 
-void answer_jdwp(JNIEnv *jni, struct message request, const void *data)
+void jdwp_answer(JNIEnv *jni, struct message request, const void *data)
 {
     char *reply;
     size_t size;
-    struct exchange exchange = {jni,
-                                (int)request.inspect.command,
-                                {data, (uint8_t *)data + request.size},
-                                open_memstream(&reply, &size)};
+    struct exchange exchange = {.jni = jni,
+                                .command = (int)request.inspect.command,
+                                .in = {.at = data, .end = (uint8_t *)data + request.size},
+                                .out = open_memstream(&reply, &size)};
     if (!exchange.out)
         abort();
     int error = request.type == JVM_REQUEST_DESCRIBE
-                    ? describe_event(&exchange, (enum jdwp_event)request.inspect.command)
+                    ? jdwp_describe_event(&exchange, (enum jdwp_event)request.inspect.command)
                     : dispatch(&exchange);
     JNI(ExceptionClear);
     fclose(exchange.out);

@@ -16,7 +16,7 @@ struct change {
 static uint64_t collected_key;
 static struct change *changes;
 static size_t change_count;
-static jweak subject;
+static jweak watch_target;
 
 // A parameter gets its first value as the method starts.
 static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local)
@@ -26,23 +26,23 @@ static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local
     jint size = 0;
     OWNED unsigned char *code = NULL;
     JVMTI(GetBytecodes, method, &size, &code);
-    for (size_t at = 0, step; at < (size_t)size && count < MOST_STORES &&
-                              (step = instruction_size(code, at, (size_t)size));
+    for (size_t at = 0, step;
+         at < (size_t)size && count < MOST_STORES && (step = bytecode_size(code, at, (size_t)size));
          at += step)
-        if (slot_stored(code + at) == local->slot)
+        if (bytecode_slot_stored(code + at) == local->slot)
             keys[count++] = key_at(KEY_BYTECODE, method, (jlocation)at);
     respond(JVM_RESPONSE_KEYS, keys, count * sizeof *keys);
 }
 
-void report_aim(JNIEnv *jni, const struct jvm_query *query)
+void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query)
 {
     struct evaluation evaluation = evaluation_of(jni, query);
     struct typed place = evaluate_whole(&evaluation);
     if (!place.field && !place.local)
-        fault(&evaluation, "in Java, only a field or a variable can be followed");
-    if (*evaluation.fault) {
+        evaluation_fail(&evaluation, "in Java, only a field or a variable can be followed");
+    if (*evaluation.error) {
         report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
-                     (char *[]){strdup(evaluation.fault), NULL});
+                     (char *[]){strdup(evaluation.error), NULL});
     } else if (place.local) {
         report_stores(evaluation.frame.method, place.local);
     } else {
@@ -52,24 +52,24 @@ void report_aim(JNIEnv *jni, const struct jvm_query *query)
     }
 }
 
-void collect_changes(JNIEnv *jni, uint64_t key)
+void watchpoints_collect(JNIEnv *jni, uint64_t key)
 {
     collected_key = key;
-    watch_keys(jni, &key, 1, (struct jvm_point){0}, true);
+    hits_watch_keys(jni, &key, 1, (struct jvm_point){0}, true);
 }
 
-static void report_if_subject(JNIEnv *jni, struct change change)
+static void report_if_target(JNIEnv *jni, struct change change)
 {
-    if (JNI(IsSameObject, change.object, subject))
+    if (JNI(IsSameObject, change.object, watch_target))
         respond(JVM_RESPONSE_CHANGE, &change.point, sizeof change.point);
 }
 
-void note_change(JNIEnv *jni, struct jvm_point point, jobject object)
+void watchpoints_note_change(JNIEnv *jni, struct jvm_point point, jobject object)
 {
     if (point.key != collected_key)
         return;
-    if (subject) {
-        report_if_subject(jni, (struct change){point, object});
+    if (watch_target) {
+        report_if_target(jni, (struct change){point, object});
         return;
     }
     if (!(change_count & (change_count - 1)) &&
@@ -78,15 +78,15 @@ void note_change(JNIEnv *jni, struct jvm_point point, jobject object)
     changes[change_count++] = (struct change){point, JNI(NewWeakGlobalRef, object)};
 }
 
-void sift_changes(JNIEnv *jni, const struct jvm_query *query)
+void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query)
 {
     jthread thread = thread_numbered(query->thread);
     if (!thread)
         return;
     JVMTI(SuspendThread, thread);
     struct evaluation evaluation = evaluation_of(jni, query);
-    subject = JNI(NewGlobalRef, evaluate_whole(&evaluation).owner);
+    watch_target = JNI(NewGlobalRef, evaluate_whole(&evaluation).owner);
     JVMTI(ResumeThread, thread);
-    for (size_t i = 0; subject && i < change_count; i++)
-        report_if_subject(jni, changes[i]);
+    for (size_t i = 0; watch_target && i < change_count; i++)
+        report_if_target(jni, changes[i]);
 }

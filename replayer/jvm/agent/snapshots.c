@@ -22,10 +22,10 @@ static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo
     }
 }
 
-void report_stacks(JNIEnv *jni, enum stack_detail detail)
+void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail)
 {
     static jvmtiFrameInfo frames[MOST_FRAMES];
-    int numbers = waits_survey(jni, detail != STACK_QUICKLY);
+    int numbers = waits_scan(jni, detail != STACK_QUICKLY);
     for (int number = 1; number < numbers; number++) {
         jthread thread = waits_thread_numbered(number);
         if (!thread)
@@ -37,7 +37,8 @@ void report_stacks(JNIEnv *jni, enum stack_detail detail)
             report_texts(
                 (struct message){.type = JVM_RESPONSE_FRAME,
                                  .line = (uint64_t)line_at(method, frames[i].location, NULL)},
-                NULL, 0, (char *[]){function_name(method), strdup(facts_of(method)->source), NULL});
+                NULL, 0,
+                (char *[]){function_name(method), strdup(method_info_of(method)->source), NULL});
             if (detail == STACK_WITH_VARIABLES)
                 report_locals(jni, thread, i + hidden, frames[i]);
         }
@@ -53,7 +54,7 @@ static jint count_object(jlong class_tag, jlong size, jlong *tag, jint length, v
     return 0;
 }
 
-void report_heap(void)
+void snapshots_report_heap(void)
 {
     jint count = 0;
     OWNED jclass *classes = NULL;
@@ -64,7 +65,8 @@ void report_heap(void)
         abort();
     for (int i = 0; i < count; i++)
         JVMTI(SetTag, classes[i], i + 1);
-    JVMTI(IterateThroughHeap, 0, NULL, &(jvmtiHeapCallbacks){count_object}, tallies);
+    JVMTI(IterateThroughHeap, 0, NULL,
+          &(jvmtiHeapCallbacks){.heap_iteration_callback = count_object}, tallies);
     for (int i = 0; i < count; i++)
         if (tallies[i + 1].count)
             report_texts((struct message){.type = JVM_RESPONSE_CLASS,

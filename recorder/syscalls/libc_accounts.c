@@ -1,5 +1,5 @@
 // Looking up users, groups and services, and changing the process's identity.
-#include "recorder/syscalls/library.h"
+#include "recorder/syscalls/libc.h"
 
 #include <grp.h>
 #include <netdb.h>
@@ -90,7 +90,7 @@ static bool make_room(struct room *room, size_t size)
                           size_t room, struct type **restrict found)                               \
     {                                                                                              \
         UNLESS_ON_TAPE(function, __VA_ARGS__, entry, buffer, room, found);                         \
-        int failure = (int)LIBRARY_CALL(function, __VA_ARGS__, entry, buffer, room, found);        \
+        int failure = (int)LIBC_CALL(function, __VA_ARGS__, entry, buffer, room, found);           \
         *found = tape_integer(!replaying && *found) ? entry : NULL;                                \
         if (*found)                                                                                \
             transfer_##type(entry, &(struct arena){buffer, buffer + room});                        \
@@ -120,7 +120,7 @@ static bool make_room(struct room *room, size_t size)
     EXPORTED int function parameters                                                               \
     {                                                                                              \
         unless(function, __VA_ARGS__);                                                             \
-        int result = (int)LIBRARY_CALL(function, __VA_ARGS__);                                     \
+        int result = (int)LIBC_CALL(function, __VA_ARGS__);                                        \
         tape_end();                                                                                \
         return result;                                                                             \
     }

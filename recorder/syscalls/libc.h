@@ -7,14 +7,14 @@
 #include <errno.h>
 
 // Makes the real call while recording, and begins its event with the result and errno.
-#define LIBRARY_CALL(function, ...)                                                                \
+#define LIBC_CALL(function, ...)                                                                   \
     ({                                                                                             \
         long result_ = 0;                                                                          \
         if (!replaying) {                                                                          \
             tape_yield();                                                                          \
             result_ = (long)OUTSIDE(NEXT(function)(__VA_ARGS__));                                  \
         }                                                                                          \
-        library_event_begin(#function, result_);                                                   \
+        libc_event_begin(#function, result_);                                                      \
     })
 
 // Returns what the real function gives, unless the call belongs on the tape.
@@ -28,7 +28,7 @@
         return NEXT(function)(__VA_ARGS__);                                                        \
     UNLESS_ON_TAPE(function, __VA_ARGS__)
 
-static inline long library_event_begin(const char *function, long result)
+static inline long libc_event_begin(const char *function, long result)
 {
     int failure = errno;
     tape_begin(EVENT_LIBC);

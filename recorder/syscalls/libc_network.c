@@ -1,5 +1,5 @@
 // Looking up hosts and network interfaces.
-#include "recorder/syscalls/library.h"
+#include "recorder/syscalls/libc.h"
 
 #include <ifaddrs.h>
 #include <linux/if_packet.h>
@@ -47,7 +47,7 @@ EXPORTED int getaddrinfo(const char *restrict host, const char *restrict service
                          const struct addrinfo *restrict hints, struct addrinfo **restrict list)
 {
     UNLESS_ON_TAPE(getaddrinfo, host, service, hints, list);
-    int failure = (int)LIBRARY_CALL(getaddrinfo, host, service, hints, list);
+    int failure = (int)LIBC_CALL(getaddrinfo, host, service, hints, list);
     tape_expect_text("the host", host);
     for (struct addrinfo **link = list; !failure; link = &(*link)->ai_next) {
         if (!tape_integer(!replaying && *link)) {
@@ -76,8 +76,8 @@ EXPORTED int getnameinfo(const struct sockaddr *restrict address, socklen_t size
                          socklen_t service_room, int flags)
 {
     UNLESS_ON_TAPE(getnameinfo, address, size, host, host_room, service, service_room, flags);
-    int failure = (int)LIBRARY_CALL(getnameinfo, address, size, host, host_room, service,
-                                    service_room, flags);
+    int failure =
+        (int)LIBC_CALL(getnameinfo, address, size, host, host_room, service, service_room, flags);
     if (!failure) {
         transfer_name(host, host_room);
         transfer_name(service, service_room);
@@ -114,7 +114,7 @@ static void transfer_interface(struct ifaddrs *info, struct interface_entry *ent
 EXPORTED int getifaddrs(struct ifaddrs **list)
 {
     UNLESS_ON_TAPE(getifaddrs, list);
-    int result = (int)LIBRARY_CALL(getifaddrs, list);
+    int result = (int)LIBC_CALL(getifaddrs, list);
     size_t count = 0;
     for (struct ifaddrs *info = replaying || result ? NULL : *list; info; info = info->ifa_next)
         count++;

@@ -1,4 +1,4 @@
-#include "recorder/launcher/libraries.h"
+#include "recorder/launcher/shared_objects.h"
 
 #include "recorder/launcher/cache.h"
 
@@ -17,8 +17,8 @@ static char *key_of(const struct elf_file *file, const char *build_id)
                        status->st_ctim.tv_nsec);
 }
 
-static bool store_anew(struct known_library *library, struct bytes content, int64_t *blob,
-                       struct writer *writer, struct error *error)
+static bool pack_and_store(struct known_object *library, struct bytes content, int64_t *blob,
+                           struct writer *writer, struct error *error)
 {
     struct bytes cached = cache_map(library->key), packed = cached;
     struct buffer fresh = {0};
@@ -33,8 +33,8 @@ static bool store_anew(struct known_library *library, struct bytes content, int6
     return stored;
 }
 
-bool library_store(library_list *known, const struct elf_file *file, struct module *module,
-                   struct writer *writer, struct error *error)
+bool shared_objects_store(shared_object_list *known, const struct elf_file *file,
+                          struct module *module, struct writer *writer, struct error *error)
 {
     struct bytes content = {.data = file->bytes, .size = file->size};
     char *key = key_of(file, module->build_id);
@@ -43,14 +43,14 @@ bool library_store(library_list *known, const struct elf_file *file, struct modu
             continue;
         free(key);
         return writer_find_blob(writer, &library->head, &module->blob, error) &&
-               (module->blob || store_anew(library, content, &module->blob, writer, error));
+               (module->blob || pack_and_store(library, content, &module->blob, writer, error));
     }
-    ARRAY_PUSH(known, (struct known_library){key});
-    return store_anew(&known->items[known->count - 1], content, &module->blob, writer, error);
+    ARRAY_PUSH(known, (struct known_object){.key = key});
+    return pack_and_store(&known->items[known->count - 1], content, &module->blob, writer, error);
 }
 
-bool library_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
-                        struct error *error)
+bool shared_objects_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
+                               struct error *error)
 {
     struct blob_head head = mapped_blob_head(mapped);
     if (mapped.size > LARGEST_CACHED)
@@ -61,14 +61,14 @@ bool library_store_late(struct bytes mapped, struct writer *writer, int64_t *blo
         return true;
     uint64_t hash[2];
     memcpy(hash, head.hash, sizeof hash);
-    struct known_library library = {
+    struct known_object library = {
         .key = format_text("content %d %" PRIx64 " %" PRIx64, FORMAT_VERSION, hash[0], hash[1])};
-    bool stored = store_anew(&library, mapped, blob, writer, error);
+    bool stored = pack_and_store(&library, mapped, blob, writer, error);
     free(library.key);
     return stored;
 }
 
-void library_list_free(library_list *known)
+void shared_objects_free(shared_object_list *known)
 {
     ARRAY_EACH (library, known)
         free(library->key);

@@ -6,13 +6,13 @@
 #include "recorder/node/agent/counter.h"
 
 // As the thread's JavaScript begins, in a counted recording or its replay.
-void cuts_start(void);
+void forced_throws_start(void);
 
 // For the counter: a function has begun below the stack's floor.
-alarm_bell on_deep_stack;
+alarm_handler forced_throws_on_deep_stack;
 
 // For a recording, on any thread: the isolate is to be cut short, if it is still told to stop then.
-void request_termination_cut(struct isolate *isolate);
+void forced_throws_request_termination(struct isolate *isolate);
 
 // Likewise: it is to serve its interrupts.
-void request_interrupt_cut(struct isolate *isolate);
+void forced_throws_request_interrupt(struct isolate *isolate);

@@ -1,5 +1,5 @@
 // Temporary names, which libc draws from the clock and the address of its stack.
-#include "recorder/syscalls/library.h"
+#include "recorder/syscalls/libc.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static void end_with_name(char *pattern)
 EXPORTED char *mkdtemp(char *pattern)
 {
     UNLESS_ON_TAPE(mkdtemp, pattern);
-    bool made = LIBRARY_CALL(mkdtemp, pattern);
+    bool made = LIBC_CALL(mkdtemp, pattern);
     end_with_name(pattern);
     return made ? pattern : NULL;
 }
@@ -23,7 +23,7 @@ EXPORTED char *mkdtemp(char *pattern)
     EXPORTED int function parameters                                                               \
     {                                                                                              \
         unless(function, __VA_ARGS__);                                                             \
-        int descriptor = (int)LIBRARY_CALL(function, __VA_ARGS__);                                 \
+        int descriptor = (int)LIBC_CALL(function, __VA_ARGS__);                                    \
         end_with_name(pattern);                                                                    \
         return descriptor;                                                                         \
     }
@@ -44,7 +44,7 @@ EXPORTED char *mktemp(char *pattern)
 {
     UNLESS_ON_NEW_TAPE(mktemp, pattern);
     size_t size = strlen(pattern);
-    LIBRARY_CALL(mktemp, pattern);
+    LIBC_CALL(mktemp, pattern);
     tape_bytes(pattern, size);
     tape_end();
     return pattern;
@@ -53,7 +53,7 @@ EXPORTED char *mktemp(char *pattern)
 EXPORTED char *tmpnam_r(char name[L_tmpnam])
 {
     UNLESS_ON_NEW_TAPE(tmpnam_r, name);
-    bool made = LIBRARY_CALL(tmpnam_r, name);
+    bool made = LIBC_CALL(tmpnam_r, name);
     if (made)
         tape_bytes(name, tape_size(replaying ? 0 : strlen(name) + 1, L_tmpnam));
     tape_end();
@@ -70,7 +70,7 @@ EXPORTED char *tmpnam(char name[L_tmpnam])
 EXPORTED char *tempnam(const char *folder, const char *prefix)
 {
     UNLESS_ON_NEW_TAPE(tempnam, folder, prefix);
-    char *name = (char *)LIBRARY_CALL(tempnam, folder, prefix);
+    char *name = (char *)LIBC_CALL(tempnam, folder, prefix);
     const char *recorded = tape_text(name);
     tape_end();
     return replaying && recorded ? strdup(recorded) : name;

@@ -1,4 +1,4 @@
-#include "recorder/launcher/hideout.h"
+#include "recorder/launcher/staging.h"
 
 #include "recorder/launcher/disk.h"
 #include "store/recording.h"
@@ -39,7 +39,7 @@ static bool is_in_checkout(const char *path)
 }
 
 // Nothing is below "/" by this rule, since a job that starts there does not regard it as its own.
-bool is_in_jobs_sight(const char *target)
+bool staging_is_needed(const char *target)
 {
     char *directory = getcwd(NULL, 0);
     bool is_seen = (directory && is_below(target, directory)) || is_in_checkout(target);
@@ -75,11 +75,11 @@ static bool is_on_disk(const char *folder)
 }
 
 // It takes the name over if it succeeds.
-static bool take_folder(struct hideout *hideout, char *folder)
+static bool take_folder(struct staging *staging, char *folder)
 {
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0) {
-        *hideout = (struct hideout){.folder = folder, .lock = lock};
+        *staging = (struct staging){.folder = folder, .lock = lock};
         return true;
     }
     if (lock >= 0)
@@ -106,23 +106,23 @@ static void remove_forgotten(const char *parent)
     text_list folders = list_folder(parent, NAME_START);
     ARRAY_EACH (folder, &folders) {
         struct stat status;
-        struct hideout old;
+        struct staging old;
         if (lstat(*folder, &status) == 0 && status.st_uid == geteuid() &&
             time(NULL) - status.st_mtime > LIFETIME_SECONDS && take_folder(&old, *folder)) {
             *folder = NULL;
-            hideout_close(&old, false);
+            staging_close(&old, false);
         }
     }
     text_list_free(&folders);
 }
 
-static bool create_in(struct hideout *hideout, const char *parent, const char *prefix)
+static bool create_in(struct staging *staging, const char *parent, const char *prefix)
 {
     char *folder = format_text("%s/%sXXXXXX", parent, prefix);
-    if (!is_in_jobs_sight(folder) && mkdtemp(folder)) {
+    if (!staging_is_needed(folder) && mkdtemp(folder)) {
         remove_forgotten(parent);
         chmod(folder, S_IRWXU); // this undoes a strange umask
-        if (take_folder(hideout, folder))
+        if (take_folder(staging, folder))
             return true;
         rmdir(folder);
     }
@@ -131,7 +131,7 @@ static bool create_in(struct hideout *hideout, const char *parent, const char *p
 }
 
 // On the target's own file system, the recording is moved and not copied.
-bool hideout_create(struct hideout *hideout, const char *target)
+bool staging_create(struct staging *staging, const char *target)
 {
     text_list parents = possible_parents();
     char *prefix = name_prefix(target);
@@ -140,10 +140,10 @@ bool hideout_create(struct hideout *hideout, const char *target)
     struct stat status;
     ARRAY_EACH (parent, &parents)
         if (!made && stat(*parent, &status) == 0 && status.st_dev == wanted.device)
-            made = create_in(hideout, *parent, prefix);
+            made = create_in(staging, *parent, prefix);
     ARRAY_EACH (parent, &parents)
         if (!made && is_on_disk(*parent))
-            made = create_in(hideout, *parent, prefix);
+            made = create_in(staging, *parent, prefix);
     disk_free(&wanted);
     free(prefix);
     text_list_free(&parents);
@@ -151,7 +151,7 @@ bool hideout_create(struct hideout *hideout, const char *target)
 }
 
 // Anyone can write in these parents, so a folder counts only if it is the user's own.
-bool hideout_find(struct hideout *hideout, const char *target)
+bool staging_find(struct staging *staging, const char *target)
 {
     text_list parents = possible_parents();
     char *prefix = name_prefix(target), *latest = NULL;
@@ -171,41 +171,41 @@ bool hideout_find(struct hideout *hideout, const char *target)
     }
     free(prefix);
     text_list_free(&parents);
-    if (latest && take_folder(hideout, latest))
+    if (latest && take_folder(staging, latest))
         return true;
     free(latest);
     return false;
 }
 
-char *hideout_path(const struct hideout *hideout)
+char *staging_path(const struct staging *staging)
 {
-    return format_text("%s/" FILE_NAME, hideout->folder);
+    return format_text("%s/" FILE_NAME, staging->folder);
 }
 
-char *hideout_recording(const struct hideout *hideout)
+char *staging_recording(const struct staging *staging)
 {
-    char *path = hideout_path(hideout);
+    char *path = staging_path(staging);
     if (access(path, F_OK) == 0)
         return path;
     free(path);
-    text_list others = list_folder(hideout->folder, FILE_NAME);
+    text_list others = list_folder(staging->folder, FILE_NAME);
     path = others.count ? copy_text(*others.items) : NULL;
     text_list_free(&others);
     return path;
 }
 
-void hideout_close(struct hideout *hideout, bool keep)
+void staging_close(struct staging *staging, bool keep)
 {
-    if (!hideout->folder)
+    if (!staging->folder)
         return;
     if (!keep) {
-        text_list files = list_folder(hideout->folder, "");
+        text_list files = list_folder(staging->folder, "");
         ARRAY_EACH (file, &files)
             unlink(*file);
         text_list_free(&files);
-        rmdir(hideout->folder);
+        rmdir(staging->folder);
     }
-    close(hideout->lock);
-    free(hideout->folder);
-    *hideout = (struct hideout){0};
+    close(staging->lock);
+    free(staging->folder);
+    *staging = (struct staging){0};
 }

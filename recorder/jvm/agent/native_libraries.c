@@ -47,9 +47,9 @@ static bool is_left_alone(const char *name)
 static void *thunk_for(const char *name, void *function)
 {
     if (!function || is_left_alone(name) ||
-        !(belongs_to_libc(function) || belongs_to_agent(function)))
+        !(modules_in_libc(function) || modules_in_agent(function)))
         return NULL;
-    function = direct_wrapper(name) ?: function;
+    function = wrappers_find(name) ?: function;
     for (size_t i = 0; i < THUNK_COUNT; i++)
         if (!thunk_targets[i] || thunk_targets[i] == function) {
             thunk_targets[i] = function;
@@ -83,27 +83,27 @@ static void *choose(const char *name)
     if (!strcmp(name, "getpwuid"))
         return thunk_for(name, find_account);
     if (!strncmp(name, "JVM_", strlen("JVM_")))
-        return native_hook(name);
+        return natives_find_hook(name);
     return thunk_for(name, dlsym(RTLD_DEFAULT, name) ?: dlvsym(RTLD_DEFAULT, name, "GLIBC_2.2.5"));
 }
 
-void follow_libraries(void)
+void native_libraries_follow(void)
 {
     static bool done[COUNT_OF(followed)];
     uintptr_t bias;
     for (size_t i = 0; i < COUNT_OF(followed); i++)
         if (!done[i] && (done[i] = module_bias(followed[i], &bias)))
-            redirect_imports(followed[i], choose);
+            imports_redirect(followed[i], choose);
 }
 
-void *load_library(const char *path, jboolean throws)
+void *native_libraries_load(const char *path, jboolean throws)
 {
-    void *library = HOTSPOT("JVM_LoadLibrary", load_library)(path, throws);
+    void *library = HOTSPOT("JVM_LoadLibrary", native_libraries_load)(path, throws);
     bool is_known = !strcmp(basename(path), image_library);
     for (size_t i = 0; i < COUNT_OF(followed); i++)
         is_known |= !strcmp(basename(path), followed[i]);
     if (is_known)
-        follow_libraries();
+        native_libraries_follow();
     else if (is_java_thread_on_tape())
         tape_abandon("it loaded %s, whose native code reprise cannot follow", path);
     return library;

@@ -17,7 +17,7 @@ bool jdwp_runs_code(uint64_t command)
 }
 
 // The thread that the client names is passed over.
-int answer_invocation(struct exchange *exchange)
+int jdwp_answer_invocation(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
     bool has_object = exchange->command == INVOKE, constructs = exchange->command == NEW_OBJECT;
@@ -37,13 +37,14 @@ int answer_invocation(struct exchange *exchange)
         return JDWP_INVALID_METHOD;
     if ((!object && !constructs && !(flags & JVM_ACC_STATIC)) || exchange->in.failed)
         return JDWP_INVALID_OBJECT;
-    jvalue result =
-        constructs ? (jvalue){.l = JNI(NewObjectA, class, method, arguments)}
-                   : invoke(jni, class, flags & JVM_ACC_STATIC ? NULL : object, method, arguments);
+    jvalue result = constructs ? (jvalue){.l = JNI(NewObjectA, class, method, arguments)}
+                               : members_invoke(jni, class, flags & JVM_ACC_STATIC ? NULL : object,
+                                                method, arguments);
     jvalue thrown = {.l = JNI(ExceptionOccurred)};
     JNI(ExceptionClear);
-    put_value(exchange, (char)(constructs ? 'L' : strchr(facts_of(method)->signature, ')')[1]),
-              result, true);
+    put_value(exchange,
+              (char)(constructs ? 'L' : strchr(method_info_of(method)->signature, ')')[1]), result,
+              true);
     put_value(exchange, 'L', thrown, true);
     return JDWP_NONE;
 }
@@ -116,8 +117,9 @@ static int set_locals(struct exchange *exchange, jthread thread)
         else if (type == 'D')
             error = JVMTI(SetLocalDouble, thread, depth, slot, value.d);
         else if (strchr("ZBCSI", type))
-            error = JVMTI(SetLocalInt, thread, depth, slot,
-                          converted((struct typed){type, value}, 'I').value.i);
+            error =
+                JVMTI(SetLocalInt, thread, depth, slot,
+                      operators_convert((struct typed){.type = type, .value = value}, 'I').value.i);
         else
             error = JVMTI(SetLocalObject, thread, depth, slot, value.l);
     }
@@ -142,7 +144,7 @@ static int make_array(struct exchange *exchange, jclass class)
 }
 
 // Gives -1 for any other command.
-int answer_writing(struct exchange *exchange)
+int jdwp_answer_write(struct exchange *exchange)
 {
     switch (exchange->command) {
     case SET_STATIC:
