@@ -14,7 +14,7 @@
 
 extern const struct symbol_binding bindings_start[] __asm__("__start_node_bindings");
 extern const struct symbol_binding bindings_end[] __asm__("__stop_node_bindings");
-extern const char node_start[] __asm__("_ZN4node5StartEiPPc") __attribute__((weak));
+extern const char node_start[] __asm__(NODE_START_SYMBOL) __attribute__((weak));
 
 struct node_layout layout;
 struct span node_spans[SYMBOL_COUNT];

@@ -74,7 +74,7 @@ static size_t find_text(struct string_view text, size_t at, const char *key)
 // Stands for the line and column of a Debugger.paused. It is 0 for any other message.
 static int64_t hash_of_pause(struct string_view text)
 {
-    static const char start[] = "{\"method\":\"Debugger.paused\"";
+    static const char start[] = PAUSED_MESSAGE_START;
     struct string_view head = {
         .is_8_bit = text.is_8_bit, .length = sizeof start, .characters = text.characters};
     if (text.length < head.length || find_text(head, 0, start) != strlen(start))

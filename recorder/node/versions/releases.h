@@ -37,11 +37,9 @@ struct node_layout {
     uint32_t builtin_receiver_slot; // BuiltinArguments, in src/builtins/builtins-utils.h
     uint32_t heap_statistics_words; // the size of HeapStatistics, in include/v8-statistics.h
     uint32_t first_descriptor;      // in src/objects/descriptor-array.tq
-    uint32_t
-        typed_array_data; // external_pointer, then base_pointer, in src/objects/js-array-buffer.tq
+    uint32_t typed_array_data;      // external_pointer, in src/objects/js-array-buffer.tq
 
-    // Instance types, from the instance-types.h that Torque generates. A generator's type is one
-    // below an async function's, and an async generator's is one above.
+    // Instance types, from the instance-types.h that Torque generates.
     uint16_t async_function_type, global_object_type, module_type, context_cell_type;
 
     uint32_t interrupt_margin; // by how many blocks V8 may serve an interrupt late; it is measured

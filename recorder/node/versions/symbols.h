@@ -503,6 +503,9 @@ enum node_symbol {
         SYMBOL_COUNT
 };
 
+// The agent knows that it is in Node by this export, node::Start(), before it has a map.
+#define NODE_START_SYMBOL "_ZN4node5StartEiPPc"
+
 // The last value of the clock that counts blocks.
 #define END_OF_TIME UINT64_MAX
 

@@ -106,6 +106,9 @@ struct channel_methods {
     void (*flush)(void);
 };
 
+// V8's inspector starts each Debugger.paused with this, in its generated protocol/Debugger.cpp.
+#define PAUSED_MESSAGE_START "{\"method\":\"Debugger.paused\""
+
 // ClientTrustLevel and SessionPauseState, in the same file.
 enum { FULLY_TRUSTED = 1 };
 enum { NOT_WAITING_FOR_DEBUGGER = 1 };

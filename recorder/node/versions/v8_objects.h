@@ -15,6 +15,9 @@ enum { HEAP_OBJECT_TAG = 1, SMI_SHIFT = 32, WORD = sizeof(v8_object) };
 // InstanceType, in instance-type.h. releases.h has the types that differ among releases.
 enum { FIRST_NONSTRING_TYPE = 128, HEAP_NUMBER_TYPE = 130 };
 
+// The types of a generator and an async generator are this far from `async_function_type`.
+enum { GENERATOR_TYPE_DISTANCE = 1 };
+
 // Map, in map.tq. It is the hidden class of an object, and not JavaScript's Map.
 enum {
     MAP_SIZE = 8,        // instance_size_in_words
@@ -69,6 +72,13 @@ enum { TABLE_COUNT, TABLE_DELETED, TABLE_CAPACITY, ORDERED_BUCKETS };
 
 // An entry of an OrderedHashMap is a key, a value and a link. An OrderedHashSet has no values.
 enum { ORDERED_MAP_ENTRY_WORDS = 3, ORDERED_SET_ENTRY_WORDS = 2 };
+
+// The word before the link is a Map's value, or a Set's key. This counts from the entry's end.
+enum { ORDERED_VALUE_FROM_END = 2 };
+
+// JSTypedArray, in js-array-buffer.tq. Its data is at the sum of these two words, which start at
+// `typed_array_data`.
+enum { TYPED_ARRAY_EXTERNAL, TYPED_ARRAY_BASE };
 
 // The index of the first entry of a NumberDictionary, a GlobalDictionary and a NameDictionary, in
 // dictionary.h.

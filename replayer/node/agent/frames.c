@@ -79,7 +79,7 @@ v8_object generator_in(struct call_frame call)
         return 0;
     v8_handle base = frame_pointer(call);
     for (v8_handle slot = base + FIRST_REGISTER_SLOT; slot >= stack_pointer(call); slot--)
-        if (abs(type_of(*slot) - layout.async_function_type) <= 1 &&
+        if (abs(type_of(*slot) - layout.async_function_type) <= GENERATOR_TYPE_DISTANCE &&
             *field_of(*slot, GENERATOR_FUNCTION) == base[FUNCTION_SLOT] &&
             *field_of(*slot, GENERATOR_CONTINUATION) == smi_of(GENERATOR_EXECUTING))
             return *slot;

@@ -154,7 +154,8 @@ static struct value element(struct lookup *lookup, v8_object map)
 static struct value bytes(struct lookup *lookup)
 {
     v8_handle data = field_of(*lookup->holder, layout.typed_array_data);
-    uintptr_t start = watch(lookup, data) + watch(lookup, data + 1);
+    uintptr_t start =
+        watch(lookup, data + TYPED_ARRAY_EXTERNAL) + watch(lookup, data + TYPED_ARRAY_BASE);
     if (!start)
         return absent;
     uintptr_t address = start + lookup->number / MAX_ELEMENT_SIZE;
@@ -181,7 +182,7 @@ static struct value entry_of(struct lookup *lookup)
     for (uint32_t used = watch_counts(lookup, table); lookup->searched < used; lookup->searched++) {
         v8_handle entry = first + words * lookup->searched;
         if (are_same(value_of(*entry), lookup->key))
-            return read_slot(lookup, entry + words - 2);
+            return read_slot(lookup, entry + words - ORDERED_VALUE_FROM_END);
     }
     return absent;
 }
