@@ -76,7 +76,7 @@ static void take_internal(struct symbol_search *search, const char *name, uint64
         if (strncmp(name, internals[i].name, strlen("_ZN13")) != 0 ||
             strcmp(name, internals[i].name) != 0)
             continue;
-        struct site site = {.offset = address};
+        struct patch_site site = {.offset = address};
         const uint8_t *code = elf_file_at(search->library, address, PROLOGUE_BYTES);
         if (code && prologue_move(code, PROLOGUE_BYTES, &site))
             search->map->internals[internals[i].function] = site;

@@ -47,7 +47,7 @@ struct jvm_map {
     struct {
         uint64_t offset, size;
     } sites[JVM_SYMBOLS];
-    struct site internals[JVM_INTERNALS];
+    struct patch_site internals[JVM_INTERNALS];
 };
 
 #define JVM_LIBRARY "libjvm.so"

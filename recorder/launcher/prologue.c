@@ -8,7 +8,7 @@
 enum { JUMP_NEAR = 0xe9, JUMP_SHORT = 0xeb, TWO_BYTE_OPCODE = 0x0f };
 enum { BRANCH_SHORT = 0x70, BRANCH_NEAR = 0x80, CONDITION_BITS = 0x0f };
 
-static bool emit(struct site *site, const void *bytes, size_t size)
+static bool emit(struct patch_site *site, const void *bytes, size_t size)
 {
     if (site->code_size + size > sizeof site->code)
         return false;
@@ -19,7 +19,7 @@ static bool emit(struct site *site, const void *bytes, size_t size)
 
 // Points the displacement at `at`, in the instruction just emitted, to `target` bytes into the
 // original function.
-static bool aim(struct site *site, size_t at, int64_t target)
+static bool aim(struct patch_site *site, size_t at, int64_t target)
 {
     if (site->fixup_count == sizeof site->fixups)
         return false;
@@ -29,13 +29,13 @@ static bool aim(struct site *site, size_t at, int64_t target)
     return true;
 }
 
-static bool emit_jump(struct site *site, int64_t target)
+static bool emit_jump(struct patch_site *site, int64_t target)
 {
     return emit(site, (uint8_t[5]){JUMP_NEAR}, 5) && aim(site, site->code_size - 4U, target);
 }
 
 // `end` is where the instruction ends in the original.
-static bool move_instruction(struct site *site, const uint8_t *code, size_t end,
+static bool move_instruction(struct patch_site *site, const uint8_t *code, size_t end,
                              const ZydisDecodedInstruction *instruction)
 {
     size_t start = site->code_size;
@@ -59,7 +59,7 @@ static bool move_instruction(struct site *site, const uint8_t *code, size_t end,
            emit(site, near, sizeof near) && aim(site, start + 2, target);
 }
 
-bool prologue_move(const uint8_t *code, size_t size, struct site *site)
+bool prologue_move(const uint8_t *code, size_t size, struct patch_site *site)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -75,7 +75,7 @@ bool prologue_move(const uint8_t *code, size_t size, struct site *site)
     return emit_jump(site, (int64_t)done);
 }
 
-bool prologue_is_sound(const struct site *site)
+bool prologue_is_sound(const struct patch_site *site)
 {
     if (site->code_size > sizeof site->code || site->fixup_count > sizeof site->fixups)
         return false;

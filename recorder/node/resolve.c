@@ -125,10 +125,10 @@ bool node_resolve(const struct node_module *modules, size_t count, struct node_m
 
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
         const struct node_module *module = search.found_in[symbol];
-        struct site *site = &map->sites[symbol];
+        struct patch_site *site = &map->sites[symbol];
         if (!is_needed(&wanted[symbol], map->layout.major) ||
             (!module && wanted[symbol].optional)) {
-            *site = (struct site){0};
+            *site = (struct patch_site){0};
             continue;
         }
         if (!module)
@@ -163,7 +163,7 @@ bool node_map_is_sound(const struct node_map *map)
     for (int i = 0; i < MAX_NODE_MODULES; i++)
         if (!memchr(map->modules[i], 0, MODULE_NAME_SIZE))
             return false;
-    for (const struct site *site = map->sites; site < map->sites + SYMBOL_COUNT; site++)
+    for (const struct patch_site *site = map->sites; site < map->sites + SYMBOL_COUNT; site++)
         if (site->module >= MAX_NODE_MODULES || !prologue_is_sound(site))
             return false;
     return is_known_layout(&map->layout);

@@ -73,7 +73,7 @@ bool patch_jump(uint8_t *address, const void *target)
     return true;
 }
 
-uint8_t *patch_copy_prologue(const uint8_t *address, const struct site *site)
+uint8_t *patch_copy_prologue(const uint8_t *address, const struct patch_site *site)
 {
     uint8_t *copy = island_room(address, site->code_size);
     if (!copy)

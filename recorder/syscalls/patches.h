@@ -12,7 +12,7 @@ enum { JUMP_SIZE = 5 };
 // Where a symbol is, and for one that is hooked, code that does what its first instructions do and
 // then jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is
 // put, the 32-bit displacements at `fixups` must move the other way.
-struct site {
+struct patch_site {
     uint64_t offset; // from its module's load bias; 0 if this version has no such symbol
     uint32_t size;
     uint8_t module;
@@ -22,7 +22,7 @@ struct site {
 };
 
 // Gives what to call in place of the function at `address` once that is hooked, or NULL.
-uint8_t *patch_copy_prologue(const uint8_t *address, const struct site *site);
+uint8_t *patch_copy_prologue(const uint8_t *address, const struct patch_site *site);
 
 // The caller has made `address` writable.
 bool patch_jump(uint8_t *address, const void *target);

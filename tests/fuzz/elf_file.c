@@ -11,7 +11,7 @@
 static void move_function(void *file, const char *name, uint64_t address, uint64_t size)
 {
     (void)name, (void)size;
-    struct site site = {0};
+    struct patch_site site = {0};
     const uint8_t *code = elf_file_at(file, address, PROLOGUE_BYTES);
     if (!code)
         return;

@@ -11,7 +11,7 @@ enum { IN_NATIVE = 4, LEAVING_NATIVE = 5 };
 
 enum { HANDLE_MARK_WORDS = 32 }; // it takes 7
 
-static struct site sites[JVM_INTERNALS];
+static struct patch_site sites[JVM_INTERNALS];
 static bool are_known;
 static jfieldID thread_address;
 

@@ -58,7 +58,7 @@ static bool bind_all(const struct node_map *map)
     if (!protect_hooked_code(map, PROT_READ | PROT_WRITE | PROT_EXEC))
         return false;
     for (const struct symbol_binding *binding = bindings_start; binding < bindings_end; binding++) {
-        const struct site *site = &map->sites[binding->symbol];
+        const struct patch_site *site = &map->sites[binding->symbol];
         uint8_t *address = (uint8_t *)node_spans[binding->symbol].start;
         if (!address)
             continue;

@@ -515,5 +515,5 @@ enum { MAX_NODE_MODULES = 6, MODULE_NAME_SIZE = 64 };
 struct node_map {
     struct node_layout layout;
     char modules[MAX_NODE_MODULES][MODULE_NAME_SIZE]; // file names; "" is the executable
-    struct site sites[SYMBOL_COUNT];
+    struct patch_site sites[SYMBOL_COUNT];
 };
