@@ -6,15 +6,19 @@
 // running.c leaves them at distances that shrink geometrically towards it. The budget says how many
 // there may be. When there are more, the one is dropped whose loss leaves the smallest gap for its
 // distance from the focus. The result is that a move back costs about a fixed share of its length.
-// Beyond a sixteenth of the run all checkpoints count as equally far, so that distant ones stay
-// evenly spread for jumps and searches. The first and the last always stay.
+// The first and the last always stay.
+//
+// Two limits keep the focus from taking them all. A small time is added to each distance, since a
+// checkpoint that saves less than a fork costs is of no use. And on a fine clock, where each move
+// leaves steep ladders of them, all beyond a sixteenth of the run count as equally far. So those
+// stay evenly spread for jumps and searches.
 #include "replayer/timeline/state.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { NEARBY_SHARE = 16 };
+enum { FINE_ADDED_MS = 2, COARSE_ADDED_MS = 20, NEARBY_SHARE = 16 };
 
 size_t checkpoints_count_up_to(const struct timeline *timeline, uint64_t tick)
 {
@@ -50,10 +54,14 @@ static struct checkpoint *least_useful(const struct timeline *timeline, double f
 {
     struct checkpoint *first = timeline->checkpoints.items, *found = NULL;
     const struct checkpoint *last = first + timeline->checkpoints.count - 1;
-    double far = last->time_ms / NEARBY_SHARE, least = INFINITY;
+    bool is_fine = timeline_has_fine_clock(timeline);
+    double far = is_fine ? last->time_ms / NEARBY_SHARE : INFINITY;
+    double added = is_fine ? FINE_ADDED_MS : COARSE_ADDED_MS;
+    double least = INFINITY;
     for (struct checkpoint *each = first + 1; each < last; each++) {
         double distance = fmin(fabs(each->time_ms - focus_ms), far);
-        double loss = distance > 0 ? (each[1].time_ms - each[-1].time_ms) / distance : INFINITY;
+        double gap = each[1].time_ms - each[-1].time_ms;
+        double loss = distance > 0 ? gap / (distance + added) : INFINITY;
         if (!each->is_busy && (!found || loss < least)) {
             least = loss;
             found = each;

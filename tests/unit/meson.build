@@ -26,6 +26,11 @@ unit_tests = {
   'store_files': {'sources': store_support},
   'store_round_trip': {'sources': store_support},
   'test_log': {'sources': files('../../replayer/run/tests.c'), 'dependencies': [dependency('jansson')]},
+  'timeline': {
+    'sources': timeline_sources + files('../../replayer/process/requests.c', 'fake_runtime.c'),
+    'dependencies': [cc.find_library('m')],
+    'link_args': ['-Wl,--wrap=clock_gettime'],
+  },
 }
 
 sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
