@@ -55,8 +55,8 @@ static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
     struct buffer plain = in_context(secret, secret->value, encodings[0]).bytes;
     bool stars = scrubber->replacement == WITH_STARS;
     for (size_t i = 0; i < encoding_count; i++) {
-        struct pattern pattern = {in_context(secret, secret->value, encodings[i]).bytes,
-                                  in_context(secret, stand_in, encodings[i])};
+        struct pattern pattern = {.sought = in_context(secret, secret->value, encodings[i]).bytes,
+                                  .replacement = in_context(secret, stand_in, encodings[i])};
         size_t size = pattern.sought.size;
         if (i && (size < GRAM_SIZE || are_equal(&pattern.sought, &plain))) {
             free(pattern.sought.data);
@@ -81,7 +81,7 @@ static void add_bare_stars(struct scrubber *scrubber, const char *value)
     for (size_t i = 0; i < encoding_count; i++) {
         struct encoded encoded = {0};
         encodings[i](value, &encoded);
-        struct pattern pattern = {encoded.bytes, .where = i ? ANYWHERE : AS_WORD};
+        struct pattern pattern = {.sought = encoded.bytes, .where = i ? ANYWHERE : AS_WORD};
         size_t size = pattern.sought.size;
         if (i && size < GRAM_SIZE) {
             free(pattern.sought.data);
@@ -221,7 +221,7 @@ static struct match match_at(const struct scrubber *scrubber, const struct gram 
                       ? (!lacks_start && !lacks_end) || is_telling(data + at, length)
                       : (!lacks_end || at_end) &&
                             length >= (lacks_start && lacks_end ? 2 * GRAM_SIZE : GRAM_SIZE);
-    return (struct match){at, counts ? length : 0, gram};
+    return (struct match){.start = at, .size = counts ? length : 0, .gram = gram};
 }
 
 static void replace(const struct scrubber *scrubber, struct match match, uint8_t *data, size_t size)

@@ -41,7 +41,10 @@ static enum progress step_deflate(void *decoder, struct flow *flow)
     }
     if (status == Z_OK && inflater->body_start != SIZE_MAX)
         status = inflate(stream, Z_NO_FLUSH);
-    *flow = (struct flow){stream->next_in, stream->avail_in, stream->next_out, stream->avail_out};
+    *flow = (struct flow){.in = stream->next_in,
+                          .in_left = stream->avail_in,
+                          .out = stream->next_out,
+                          .out_left = stream->avail_out};
     return status == Z_STREAM_END                    ? HAS_ENDED
            : status == Z_OK || status == Z_BUF_ERROR ? GOES_ON
                                                      : HAS_FAILED;
@@ -61,8 +64,10 @@ static enum progress step_zstd(void *decoder, struct flow *flow)
     ZSTD_inBuffer in = {.src = flow->in, .size = flow->in_left};
     ZSTD_outBuffer out = {.dst = flow->out, .size = flow->out_left};
     size_t result = ZSTD_decompressStream(decoder, &out, &in);
-    *flow =
-        (struct flow){flow->in + in.pos, in.size - in.pos, flow->out + out.pos, out.size - out.pos};
+    *flow = (struct flow){.in = flow->in + in.pos,
+                          .in_left = in.size - in.pos,
+                          .out = flow->out + out.pos,
+                          .out_left = out.size - out.pos};
     return ZSTD_isError(result) ? HAS_FAILED : result ? GOES_ON : HAS_ENDED;
 }
 

@@ -57,8 +57,12 @@ static int close_with(struct client *client, enum lws_close_status status, const
 static void announce(struct listener *listener, const struct client *client, enum arrival_type type,
                      struct buffer message)
 {
-    inbox_put(&listener->inbox, (struct arrival){type, client->id, (char *)message.data,
-                                                 message.size, client->target, client->is_editor});
+    inbox_put(&listener->inbox, (struct arrival){.type = type,
+                                                 .client = client->id,
+                                                 .text = (char *)message.data,
+                                                 .size = message.size,
+                                                 .target = client->target,
+                                                 .is_editor = client->is_editor});
 }
 
 // Takes the message.
@@ -127,7 +131,8 @@ static void disconnected(struct listener *listener, struct client *client)
 // These close the socket on failure.
 static bool adopt(struct lws_vhost *vhost, lws_adoption_type type, int fd)
 {
-    return lws_adopt_descriptor_vhost(vhost, type, (lws_sock_file_fd_type){fd}, "debugger", NULL);
+    return lws_adopt_descriptor_vhost(vhost, type, (lws_sock_file_fd_type){.sockfd = fd},
+                                      "debugger", NULL);
 }
 
 static void accept_connection(struct listener *listener, struct lws *port)
@@ -317,7 +322,7 @@ bool listener_is_idle(struct listener *listener)
 
 void listener_nudge(struct listener *listener, size_t target)
 {
-    inbox_put(&listener->inbox, (struct arrival){ARRIVAL_NUDGE, .target = target});
+    inbox_put(&listener->inbox, (struct arrival){.type = ARRIVAL_NUDGE, .target = target});
 }
 
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size)

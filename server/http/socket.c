@@ -80,7 +80,7 @@ static bool explain(int cause, const char *host, int port, const char *option, s
 
 static socklen_t private_address(struct sockaddr_un *address, const char *host, int port)
 {
-    *address = (struct sockaddr_un){AF_UNIX};
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     snprintf(address->sun_path, sizeof address->sun_path, "%s:%d", host, port);
     size_t size = offsetof(struct sockaddr_un, sun_path) + strlen(address->sun_path);
     *address->sun_path = 0;
@@ -91,8 +91,10 @@ static bool listen_privately(struct server_socket *server, const char *host, int
 {
     struct sockaddr_un address;
     socklen_t size = private_address(&address, host, port);
-    *server = (struct server_socket){socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-                                     port, true};
+    *server =
+        (struct server_socket){.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                               .port = port,
+                               .is_private = true};
     snprintf(server->address, sizeof server->address, "%s:%d", host, port);
     if (server->fd < 0)
         return false;

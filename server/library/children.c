@@ -64,16 +64,16 @@ struct child *child_start(struct library *library, struct job job, struct error 
     }
     close(ends[1]);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    struct lws *pipe =
-        lws_adopt_descriptor_vhost(library->vhost, LWS_ADOPT_RAW_FILE_DESC,
-                                   (lws_sock_file_fd_type){ends[0]}, CHILD_PROTOCOL, NULL);
+    struct lws *pipe = lws_adopt_descriptor_vhost(library->vhost, LWS_ADOPT_RAW_FILE_DESC,
+                                                  (lws_sock_file_fd_type){.sockfd = ends[0]},
+                                                  CHILD_PROTOCOL, NULL);
     if (!pipe) {
         reap(pid);
         fail(error, "the library has too many connections; try again");
         return NULL;
     }
     struct child *child = allocate(sizeof *child);
-    *child = (struct child){job, pid};
+    *child = (struct child){.job = job, .pid = pid};
     buffer_extend(&child->output, 0);
     lws_set_opaque_user_data(pipe, child);
     return child;

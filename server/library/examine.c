@@ -80,7 +80,7 @@ static bool read_blobs(struct checker *checker, struct error *error)
 // The reader checks what it hands out, so damage is found by asking for everything.
 static bool read_everything(struct reader *reader, struct error *error)
 {
-    struct checker checker = {reader};
+    struct checker checker = {.reader = reader};
     bool sound = reader_read_output(reader, note_row, &checker, error) &&
                  reader_read_files(reader, note_row, &checker, error) &&
                  reader_marks(reader, error);

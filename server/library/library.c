@@ -201,9 +201,10 @@ static bool create_network(struct server *server, struct error *error)
     server->network = lws_create_context(&settings);
     struct lws_vhost *vhost = server->network ? lws_create_vhost(server->network, &settings) : NULL;
     server->library.vhost = vhost;
-    return (vhost && lws_adopt_descriptor_vhost(vhost, LWS_ADOPT_RAW_FILE_DESC,
-                                                (lws_sock_file_fd_type){server->socket.fd},
-                                                PORT_PROTOCOL, NULL)) ||
+    return (vhost &&
+            lws_adopt_descriptor_vhost(vhost, LWS_ADOPT_RAW_FILE_DESC,
+                                       (lws_sock_file_fd_type){.sockfd = server->socket.fd},
+                                       PORT_PROTOCOL, NULL)) ||
            fail(error, "cannot start the web server; check the limit on open files (ulimit -n)");
 }
 

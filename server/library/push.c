@@ -233,7 +233,7 @@ static char *read_link(const struct transfer *transfer, struct error *error)
 
 char *push_recording(const struct push *push, struct error *error)
 {
-    struct transfer transfer = {push};
+    struct transfer transfer = {.push = push};
     char *link = NULL;
     if (push_check(push, error) && open_transfer(&transfer, error) && prepare(&transfer, error)) {
         send_file(&transfer);

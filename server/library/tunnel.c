@@ -39,8 +39,10 @@ static void attach(struct end *end, struct lws *connection)
 static struct tunnel *tunnel_open(struct lws *browser, struct replay *replay, bool is_websocket)
 {
     struct tunnel *tunnel = allocate(sizeof *tunnel);
-    *tunnel = (struct tunnel){
-        {tunnel, &tunnel->debugger}, {tunnel, &tunnel->browser}, replay, is_websocket};
+    *tunnel = (struct tunnel){.browser = {.tunnel = tunnel, .other = &tunnel->debugger},
+                              .debugger = {.tunnel = tunnel, .other = &tunnel->browser},
+                              .replay = replay,
+                              .is_websocket = is_websocket};
     STAILQ_INIT(&tunnel->browser.outbox);
     STAILQ_INIT(&tunnel->debugger.outbox);
     attach(&tunnel->browser, browser);
@@ -137,7 +139,7 @@ bool tunnel_document(struct lws *browser, struct replay *replay, const char *nam
     }
     struct lws *connection =
         lws_adopt_descriptor_vhost(lws_get_vhost(browser), LWS_ADOPT_SOCKET,
-                                   (lws_sock_file_fd_type){fd}, TUNNEL_PROTOCOL, NULL);
+                                   (lws_sock_file_fd_type){.sockfd = fd}, TUNNEL_PROTOCOL, NULL);
     if (connection)
         attach(&tunnel_open(browser, replay, false)->debugger, connection);
     return connection != NULL;

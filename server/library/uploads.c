@@ -132,7 +132,7 @@ void upload_begin(struct exchange *exchange)
     struct library *library = library_of(exchange->connection);
     uint64_t size;
     exchange->upload = allocate(sizeof *exchange->upload);
-    *exchange->upload = (struct upload){exchange, .file = -1};
+    *exchange->upload = (struct upload){.exchange = exchange, .file = -1};
     library->uploads++;
     if (read_labels(exchange) && read_size(exchange, &size) &&
         reserve_room(exchange, library, size) && create_file(exchange, &library->holdings))

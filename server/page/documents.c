@@ -30,8 +30,10 @@ static bool add_write(void *context, enum table_id table, const void *row, struc
     (void)error;
     struct gathering *gathering = context;
     const struct output_row *write = row;
-    struct write_head head = {(uint64_t)write->sequence, (uint32_t)write->process,
-                              (uint32_t)write->sink, (uint32_t)write->data.size};
+    struct write_head head = {.event = (uint64_t)write->sequence,
+                              .process = (uint32_t)write->process,
+                              .sink = (uint32_t)write->sink,
+                              .size = (uint32_t)write->data.size};
     if (gathering->left <= MOST_OUTPUT_BYTES) {
         buffer_append(gathering->output, &head, sizeof head);
         buffer_append(gathering->output, write->data.data, write->data.size);

@@ -90,8 +90,10 @@ bool pages_find_built_in(const char *path, struct page *page)
     while (file->path && strcmp(file->path, path) != 0)
         file++;
     bool is_devtools = strncmp(path, "devtools/", strlen("devtools/")) == 0;
-    *page = (struct page){type_of(path), file->start, (size_t)(file->end - file->start),
-                          is_devtools ? devtools_policy : own_policy};
+    *page = (struct page){.type = type_of(path),
+                          .content = file->start,
+                          .size = (size_t)(file->end - file->start),
+                          .policy = is_devtools ? devtools_policy : own_policy};
     return file->path != NULL;
 }
 
@@ -99,6 +101,6 @@ enum page_state pages_find(void *pages, const char *path, struct page *page)
 {
     if (strcmp(path, "run.json") != 0 && strcmp(path, "output") != 0)
         return pages_find_built_in(*path ? path : "index.html", page) ? PAGE_READY : PAGE_MISSING;
-    *page = (struct page){type_of(path), .policy = own_policy};
+    *page = (struct page){.type = type_of(path), .policy = own_policy};
     return find_document(pages, path, page);
 }

@@ -66,7 +66,7 @@ static bool find_target(struct copier *copier, struct error *error)
     struct buffer stream = {0};
     ARRAY(struct event) matches = {0};
     bool found = reader_read_stream(copier->reader, 1, 0, collect, &stream, error);
-    struct decoder decoder = {stream.data, stream.data + stream.size};
+    struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
     for (struct event event = {0}; decode_event(&decoder, &event);)
         if (event.kind == (uint64_t)copier->change.kind)
             ARRAY_PUSH(&matches, event);
@@ -85,7 +85,7 @@ static void change_integer(void *context, const struct event *event, int index, 
 
 static bool copy_run(struct copier *copier, const char *path, struct error *error)
 {
-    struct edits edits = {copier, .integer = change_integer, .without_output = true};
+    struct edits edits = {.context = copier, .integer = change_integer, .without_output = true};
     struct writer *writer = copy_recording(copier->reader, path, true, &edits, error);
     bool copied = writer && writer_flush(writer, reader_run(copier->reader)->duration_ms, error);
     writer_close(writer);

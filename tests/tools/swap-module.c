@@ -23,10 +23,11 @@ static bool swap(void *context, const struct process *process, const struct modu
 
 int main(int argc, char **argv)
 {
-    struct error error = {"it takes IN OUT NAME FILE"};
+    struct error error = {.text = "it takes IN OUT NAME FILE"};
     struct reader *reader = argc == 5 ? reader_open(argv[1], &error) : NULL;
     struct writer *writer =
-        reader ? copy_recording(reader, argv[2], true, &(struct edits){argv, .embed = swap}, &error)
+        reader ? copy_recording(reader, argv[2], true,
+                                &(struct edits){.context = argv, .embed = swap}, &error)
                : NULL;
     bool copied = writer && writer_flush(writer, reader_run(reader)->duration_ms, &error);
     if (!copied)

@@ -14,7 +14,7 @@ static void print(void *context, uint8_t *data, size_t size)
 
 int main(int argc, char **argv)
 {
-    struct error error = {"it takes one recording"};
+    struct error error = {.text = "it takes one recording"};
     struct reader *reader = argc == 2 ? reader_open(argv[1], &error) : NULL;
     struct writer *unnamed =
         reader ? copy_recording(reader, argv[1], true, &(struct edits){.bytes = print}, &error)

@@ -12,7 +12,7 @@ enum { LONGEST_NAME = 80, LONGEST_CONTEXT = 120, SHORTEST_LINE = 16 };
 // A file with more random values than this is data, and they are its ids or hashes.
 enum { MOST_GUESSES = 24 };
 
-static const struct span nothing = {""};
+static const struct span nothing = {.at = ""};
 
 static int compare_hashes(const void *left, const void *right)
 {

@@ -329,7 +329,7 @@ void find_in_lines(struct finder *finder, struct span content, bool is_certain)
         foreign = !is_certain && sheet.lines[CODE] && !sheet.lines[SETTING] &&
                   !sheet.lines[SECTION] && !starts_with(content, "#");
     }
-    struct span last_name = {""};
+    struct span last_name = {.at = ""};
     ARRAY_EACH (entry, &sheet.entries)
         if (is_certain || (!foreign && counts(&sheet, entry)))
             find_in_entry(finder, entry, &last_name);

@@ -89,7 +89,7 @@ static enum naming judge_name(struct span name)
         name = skipping(name, name.size - LONGEST_NAME);
     enum naming naming = NAMES_ANYTHING;
     bool is_open = false;
-    struct span last = {""};
+    struct span last = {.at = ""};
     for (struct span rest = name, word; (word = take_word(&rest)).size; last = word) {
         enum naming said = naming_of_word(last, word);
         naming = said > naming ? said : naming;

@@ -38,7 +38,7 @@ static struct span take_element_text(struct span *rest)
 
 void find_in_xml(struct finder *finder, struct span content)
 {
-    struct span rest = content, last_name = {""};
+    struct span rest = content, last_name = {.at = ""};
     for (const char *tag; (tag = memchr(rest.at, '<', rest.size));) {
         rest = span_between(tag + 1, end_of(content));
         if (!begins_in(rest, SMALLS CAPITALS "_"))
