@@ -28,11 +28,17 @@ subdir('replayer')
 subdir('server')
 subdir('cli')
 
+program_sources = cli_sources + server_sources + replayer_sources + recorder_sources + [
+  recording_agent_file,
+  replay_agent_file,
+  jvm_replay_agent_file,
+  stub_file,
+]
+program_dependencies = [recorder_dependencies, replayer_dependencies, server_dependencies]
 reprise = executable(
   'reprise',
-  cli_sources + server_sources + replayer_sources + recorder_sources,
-  [recording_agent_file, replay_agent_file, jvm_replay_agent_file, stub_file],
-  dependencies: [store_dep, recorder_dependencies, replayer_dependencies, server_dependencies],
+  program_sources,
+  dependencies: [store_dep, program_dependencies],
   install: true,
 )
 

@@ -33,15 +33,7 @@ unit_tests = {
   },
 }
 
-sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
 unit_dependencies = store_dependencies + dependency('cmocka')
-sanitized_store = static_library(
-  'sanitized_store',
-  store_sources,
-  c_args: sanitizers,
-  dependencies: store_dependencies,
-  include_directories: root,
-)
 
 foreach name, row : unit_tests
   program = executable(
@@ -55,6 +47,7 @@ foreach name, row : unit_tests
     include_directories: root,
     link_args: sanitizers + row.get('link_args', []),
     link_with: sanitized_store,
+    override_options: quick_to_compile,
   )
   test(name, program, timeout: 900)
 endforeach

@@ -2,10 +2,12 @@
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { dirname, join } from 'node:path';
+import { useSanitizer } from './sanitizers.mjs';
 
 export const ROOT = join(import.meta.dirname, '../../..');
-export const REPRISE = process.env.REPRISE_BINARY ?? join(ROOT, 'build/reprise');
-export const BUILD = dirname(REPRISE);
+const PLAIN = process.env.REPRISE_BINARY ?? join(ROOT, 'build/reprise');
+export const BUILD = dirname(PLAIN);
+export const REPRISE = useSanitizer(BUILD) ?? PLAIN;
 
 /** The path of one of the programs of tests/tools. */
 export const tool = (name) => join(BUILD, 'tests/tools', name);

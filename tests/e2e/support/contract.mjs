@@ -34,6 +34,16 @@ const TODO = [
   'jvm: a urlRegex that is invalid gets an error',
 ];
 
+/** `./dev quick` runs only the tests whose titles start so. */
+const QUICK = [
+  'an editor opens at the failure',
+  'steps go over, into and out',
+  'each hit pauses',
+  'lastChange goes',
+  'replay and verify',
+  'log gives each hit',
+];
+
 const RUNTIMES = [
   {
     name: 'node',
@@ -223,6 +233,7 @@ class Runtime {
  * runtime that a test can apply to.
  */
 export function contract(title, body, { only } = {}) {
+  if (process.env.REPRISE_QUICK && !QUICK.some((start) => title.startsWith(start))) return;
   for (const row of RUNTIMES.filter(({ name }) => !only || name === only)) {
     const name = `${row.name}: ${title}`;
     test(name, { todo: TODO.includes(name) }, (t) => body(t, new Runtime(row)));

@@ -1,4 +1,4 @@
-// The linter of layers names each line that breaks a rule, and no other.
+// Our own linters name each line that breaks a rule, and no other.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -50,3 +50,18 @@ for (const [path, line, complaint] of [
     assert.match(stderr, complaint);
   });
 }
+
+test('an initialiser names its fields, unless it is zero, a pair, a table or a macro', async (t) => {
+  const good = [
+    'struct a a = {0}, *b = &(struct a){.x = f(1, 2), .text = "a, b"};',
+    'return (struct location){line, f(column, 1)}; // (struct a){1}',
+    'static const struct row rows[] = {{1, 2, 3}};',
+    '#define A \\\n (struct a){1, 2, 3}',
+  ];
+  const bad = ['struct a a = {1, 2, 3};', 'f((struct a){kind});', '(struct a){kind, .x = 1};'];
+  const cwd = scratch(t);
+  writeFiles(cwd, { 'a.c': [...good, ...bad].join('\n') });
+  const argv = ['node', join(ROOT, 'tests/tools/lint-initializers.mjs'), 'a.c'];
+  const { status, stderr } = await run(argv, { cwd });
+  assert.deepEqual([status, stderr.match(/^a\.c:\d+/gm)], [1, ['a.c:6', 'a.c:7', 'a.c:8']]);
+});
