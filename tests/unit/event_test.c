@@ -15,7 +15,8 @@ static struct field any_field(uint64_t *seed)
     static const uint8_t text[300] = "\x00\x01\x02\x03\x80\xff looks like fields";
     struct field field = {.type = FIELD_INTEGER + next_random(seed) % 3};
     if (field.type == FIELD_BYTES)
-        return (struct field){FIELD_BYTES, .data = text, .size = next_random(seed) % sizeof text};
+        return (struct field){
+            .type = FIELD_BYTES, .data = text, .size = next_random(seed) % sizeof text};
     field.integer = (int64_t)any_magnitude(seed);
     if (field.type == FIELD_INTEGER && next_random(seed) % 2)
         field.integer = ~field.integer;
@@ -38,7 +39,7 @@ static void fill_fields(struct field fields[MAX_FIELDS + 1], uint64_t *seed)
     size_t count = next_random(seed) % (MAX_FIELDS + 1);
     for (size_t i = 0; i < count; i++)
         fields[i] = any_field(seed);
-    fields[count] = (struct field){FIELD_END};
+    fields[count] = (struct field){.type = FIELD_END};
 }
 
 static void assert_fields(const struct event *event, const struct field *expected)
@@ -65,7 +66,7 @@ static void events_survive_a_round_trip(void **state)
         fill_fields(fields, &seed);
         uint64_t delta = any_magnitude(&seed), kind = any_magnitude(&seed);
         struct buffer encoded = encode_event(delta, kind, fields);
-        struct decoder decoder = {encoded.data, encoded.data + encoded.size};
+        struct decoder decoder = {.at = encoded.data, .end = encoded.data + encoded.size};
         struct event event = {.sequence = 40};
         assert_true(decode_event(&decoder, &event));
         assert_ptr_equal(decoder.at, decoder.end);
@@ -105,7 +106,8 @@ static void a_cut_event_is_refused(void **state)
         struct field fields[MAX_FIELDS + 1];
         fill_fields(fields, &seed);
         struct buffer encoded = encode_event(1, any_magnitude(&seed), fields);
-        struct decoder decoder = {encoded.data, encoded.data + next_random(&seed) % encoded.size};
+        struct decoder decoder = {.at = encoded.data,
+                                  .end = encoded.data + next_random(&seed) % encoded.size};
         assert_false(decode_event(&decoder, &(struct event){0}));
         assert_int_equal(decode_varint(&decoder), 0);
         assert_int_equal(decode_field(&decoder).type, FIELD_END);
@@ -122,7 +124,7 @@ static void noise_is_decoded_within_its_bounds(void **state)
         uint8_t *noise = allocate(size);
         for (size_t i = 0; i < size; i++)
             noise[i] = (uint8_t)(next_random(&seed) & 0x83);
-        struct decoder decoder = {noise, noise + size};
+        struct decoder decoder = {.at = noise, .end = noise + size};
         for (struct event event = {0}; decode_event(&decoder, &event); accepted++)
             assert_true(event.fields > noise && event.fields + event.size <= noise + size);
         assert_true(decoder.at <= decoder.end);

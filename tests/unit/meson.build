@@ -33,6 +33,8 @@ unit_tests = {
   },
 }
 
+# By default ASan holds back 256 MB of freed memory, and touching it all takes most of the time.
+sanitizer_settings = {'ASAN_OPTIONS': 'quarantine_size_mb=16'}
 unit_dependencies = store_dependencies + dependency('cmocka')
 
 foreach name, row : unit_tests
@@ -49,5 +51,14 @@ foreach name, row : unit_tests
     link_with: sanitized_store,
     override_options: quick_to_compile,
   )
-  test(name, program, timeout: 900)
+  test(name, program, env: sanitizer_settings, timeout: 900)
 endforeach
+
+each_fault = executable(
+  'store_each_fault_test',
+  ['store_faults_test.c', store_support],
+  c_args: '-Wno-unused-parameter',
+  dependencies: [store_dep, dependency('cmocka')],
+  link_args: unit_tests['store_faults']['link_args'],
+)
+test('store_each_fault', each_fault, suite: 'slow', timeout: 900)

@@ -117,7 +117,13 @@ static bool reads_with_chunk(const char *events, size_t size, int64_t claimed_si
     finish_recording(writer);
 
     struct buffer scratch = {0};
-    struct chunk_row row = {1, 0, 0, 1, 2, claimed_size, pack(&scratch, events, size)};
+    struct chunk_row row = {.process = 1,
+                            .thread = 0,
+                            .position = 0,
+                            .first_sequence = 1,
+                            .last_sequence = 2,
+                            .size = claimed_size,
+                            .data = pack(&scratch, events, size)};
     sqlite3_str *text = sqlite3_str_new(NULL);
     sqlite3_str_appendf(text, "UPDATE chunks SET size = %lld, checksum = %lld, data = x'",
                         claimed_size, row_checksum(&tables[TABLE_CHUNKS], &row));

@@ -1,4 +1,6 @@
-// Each allocation, read and write of the store and of SQLite under it fails in turn.
+// Each allocation, read and write of the store and of SQLite under it fails in turn. This is
+// built twice. The plain build tries each fault. The sanitized one is many times slower, so it
+// tries only a sample of the allocations, unless EVERY_FAULT is set.
 #include "tests/unit/store_support.h"
 
 #include "store/copy.h"
@@ -23,6 +25,16 @@ static int write_errno;
 static void (*before_write)(void);
 static sqlite3_mem_methods real_memory;
 static uint64_t after_stages[SAMPLE_STAGES + 1];
+
+// Returns how far one use that fails is from the next. Reads and writes are few enough to try all.
+static int stride(const struct fault *fault)
+{
+#ifdef __SANITIZE_ADDRESS__
+    if ((fault == &allocation_fault || fault == &own_allocation_fault) && !getenv("EVERY_FAULT"))
+        return 11;
+#endif
+    return 1;
+}
 
 static bool strikes(struct fault *fault)
 {
@@ -124,8 +136,8 @@ static void assert_file_holds(int stages)
 static void write_under(struct fault *fault, bool lasting, const char *message)
 {
     int failures = 0;
-    for (int use = 1;; use++) {
-        *fault = (struct fault){use, lasting};
+    for (int use = 1;; use += stride(fault)) {
+        *fault = (struct fault){.countdown = use, .lasting = lasting};
         int done;
         bool written = write_sample("tape", SAMPLE_STAGES, &done, &error);
         bool struck = disarm(fault);
@@ -145,8 +157,8 @@ static void read_under(struct fault *fault, bool lasting, const char *message)
 {
     assert_succeeds(write_sample("tape", SAMPLE_STAGES, &(int){0}, &error));
     int failures = 0;
-    for (int use = 1;; use++) {
-        *fault = (struct fault){use, lasting};
+    for (int use = 1;; use += stride(fault)) {
+        *fault = (struct fault){.countdown = use, .lasting = lasting};
         uint64_t hash;
         bool read = fingerprint("tape", &hash, &error);
         bool struck = disarm(fault);
@@ -208,21 +220,26 @@ static bool add_a_failure(void)
     struct reader *reader = reader_open("tape", &error);
     failure_list failures = {0};
     if (reader)
-        ARRAY_PUSH(&failures,
-                   (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("wrong"),
-                                    copy_text(""), copy_text("sums.test.js"), 4,
-                                    copy_text("sums.test.js"), 3});
+        ARRAY_PUSH(&failures, (struct failure){.process = 1,
+                                               .kind = FAILURE_TEST,
+                                               .test = copy_text("sums"),
+                                               .message = copy_text("wrong"),
+                                               .point = copy_text(""),
+                                               .file = copy_text("sums.test.js"),
+                                               .line = 4,
+                                               .test_file = copy_text("sums.test.js"),
+                                               .test_line = 3});
     bool kept = reader && reader_keep_failures(reader, failures, &error);
     reader_close(reader);
     return kept;
 }
 
-static void change_under(struct fault *fault, bool lasting, bool (*change)(void), int stride)
+static void change_under(struct fault *fault, bool lasting, bool (*change)(void), int step)
 {
     assert_succeeds(write_sample("tape", SAMPLE_STAGES, &(int){0}, &error));
     int failures = 0, use = 0;
     for (bool struck = true; struck;) {
-        *fault = (struct fault){use += stride, lasting};
+        *fault = (struct fault){.countdown = use += step, .lasting = lasting};
         failures += !change();
         struck = disarm(fault);
         assert_file_holds(SAMPLE_STAGES);
@@ -239,9 +256,9 @@ static void changing_a_file_under_faults(void **state)
         change_under(&write_fault, lasting, add_a_failure, 1);
     }
     // Most of these are the reader's and the writer's, which the other tests go through.
-    int stride = getenv("EVERY_FAULT") ? 1 : 23;
-    change_under(&allocation_fault, false, copy_in_place, stride);
-    change_under(&allocation_fault, false, add_a_failure, stride);
+    int step = getenv("EVERY_FAULT") ? 1 : 23;
+    change_under(&allocation_fault, false, copy_in_place, step);
+    change_under(&allocation_fault, false, add_a_failure, step);
 }
 
 static bool holds_a_stage(void)
@@ -259,7 +276,7 @@ static void running_out_of_memory(void **state)
 {
     enum { OUT_OF_MEMORY = 125 };
     int use = 1, status;
-    for (;; use++) {
+    for (;; use += stride(&own_allocation_fault)) {
         unlink("tape");
         fflush(NULL);
         if (fork() == 0) {

@@ -143,7 +143,8 @@ static void a_cut_file_is_named(void **state)
 
 static bool add_raw(struct writer *writer, uint64_t sequence, const char *fields, size_t size)
 {
-    struct event event = {sequence, 1, (const uint8_t *)fields, size};
+    struct event event = {
+        .sequence = sequence, .kind = 1, .fields = (const uint8_t *)fields, .size = size};
     return writer_add_event(writer, 1, 0, &event, &error);
 }
 

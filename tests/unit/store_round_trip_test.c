@@ -68,7 +68,7 @@ static void assert_stream(struct reader *reader, int thread, int threads, uint64
 {
     struct buffer stream = {0};
     assert_succeeds(reader_read_stream(reader, 1, thread, collect, &stream, &error));
-    struct decoder decoder = {stream.data, stream.data + stream.size};
+    struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
     struct event event = {0};
     for (uint64_t sequence = thread + 1; sequence <= events; sequence += threads) {
         assert_true(decode_event(&decoder, &event));
@@ -142,7 +142,7 @@ static void large_fields_share_one_blob(void **state)
     struct reader *reader = open_reader("tape");
     struct buffer stream = {0};
     assert_succeeds(reader_read_stream(reader, 1, 0, collect, &stream, &error));
-    struct decoder decoder = {stream.data, stream.data + stream.size};
+    struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
     struct event event = {0};
     for (int sequence = 1; sequence <= 3; sequence++) {
         assert_true(decode_event(&decoder, &event));
@@ -262,9 +262,15 @@ static void a_run_with_an_unfinished_tape_is_incomplete(void **state)
 static bool keep_one_failure(struct reader *reader)
 {
     failure_list failures = {0};
-    ARRAY_PUSH(&failures, (struct failure){1, FAILURE_TEST, copy_text("sums"), copy_text("4 != 5"),
-                                           copy_text("1.0.2.3.4"), copy_text("sums.test.js"), 4,
-                                           copy_text("sums.test.js"), 3});
+    ARRAY_PUSH(&failures, (struct failure){.process = 1,
+                                           .kind = FAILURE_TEST,
+                                           .test = copy_text("sums"),
+                                           .message = copy_text("4 != 5"),
+                                           .point = copy_text("1.0.2.3.4"),
+                                           .file = copy_text("sums.test.js"),
+                                           .line = 4,
+                                           .test_file = copy_text("sums.test.js"),
+                                           .test_line = 3});
     return reader_keep_failures(reader, failures, &error);
 }
 

@@ -17,9 +17,9 @@ static bool add_sample_process(struct writer *writer, int id, struct error *erro
                               .rules = 5,
                               .runtime = "node v20.20.2",
                               .directory = "/home/ada",
-                              .argv = {arguments, COUNT_OF(arguments)},
-                              .environment = {variables, COUNT_OF(variables)},
-                              .modules = {modules, COUNT_OF(modules)}};
+                              .argv = {.items = arguments, .count = COUNT_OF(arguments)},
+                              .environment = {.items = variables, .count = COUNT_OF(variables)},
+                              .modules = {.items = modules, .count = COUNT_OF(modules)}};
     return writer_add_blob(writer, "library", 7, &modules[1].blob, error) &&
            writer_add_process(writer, &process, error);
 }
@@ -51,7 +51,7 @@ static bool write_stage(struct writer *writer, int stage, struct error *error)
 
 bool write_sample(const char *path, int stages, int *done, struct error *error)
 {
-    struct run run = {.command = {arguments, COUNT_OF(arguments)},
+    struct run run = {.command = {.items = arguments, .count = COUNT_OF(arguments)},
                       .recorder = "reprise 0.1.0",
                       .started_ms = 1700000000000};
     unlink(path);
@@ -86,7 +86,7 @@ static bool put_stream(struct buffer *out, struct reader *reader, int process, i
     bool good = reader_read_stream(reader, process, thread, collect, &stream, error);
     PUT_NUMBERS(out, stream.size);
     buffer_append(out, stream.data, stream.size);
-    struct decoder events = {stream.data, stream.data + stream.size};
+    struct decoder events = {.at = stream.data, .end = stream.data + stream.size};
     for (struct event event = {0}; good && decode_event(&events, &event);) {
         struct decoder fields = event_fields(&event);
         struct field first = decode_field(&fields);

@@ -100,10 +100,11 @@ bool add_bytes_event(struct writer *writer, int process, int thread, uint64_t se
                      const void *data, size_t size, struct error *error)
 {
     struct buffer fields = {0};
-    append_field(&fields, (struct field){FIELD_BYTES, .data = data, .size = size});
-    append_field(&fields, (struct field){FIELD_INTEGER, .integer = -(int64_t)sequence});
-    append_field(&fields, (struct field){FIELD_END});
-    struct event event = {sequence, sequence % 7, fields.data, fields.size};
+    append_field(&fields, (struct field){.type = FIELD_BYTES, .data = data, .size = size});
+    append_field(&fields, (struct field){.type = FIELD_INTEGER, .integer = -(int64_t)sequence});
+    append_field(&fields, (struct field){.type = FIELD_END});
+    struct event event = {
+        .sequence = sequence, .kind = sequence % 7, .fields = fields.data, .size = fields.size};
     bool added = writer_add_event(writer, process, thread, &event, error);
     free(fields.data);
     return added;

@@ -58,42 +58,63 @@ static char *summary_of(const struct step *steps, size_t count, int status)
 
 static void namesakes_in_one_process_are_different_tests(void **state)
 {
-    ASSERT_TESTS("a failed 1, a passed 1", 1, {1, MARK_START, 1, "a"}, {1, MARK_FAIL, 1},
-                 {1, MARK_START, 2, "a"}, {1, MARK_PASS, 2});
+    ASSERT_TESTS("a failed 1, a passed 1", 1,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 1, .kind = MARK_FAIL, .attempt = 1},
+                 {.process = 1, .kind = MARK_START, .attempt = 2, .name = "a"},
+                 {.process = 1, .kind = MARK_PASS, .attempt = 2});
 }
 
 static void a_later_process_runs_namesakes_again_in_their_order(void **state)
 {
-    ASSERT_TESTS("a passed 1, a flaky 2, a passed 1", 1, {1, MARK_START, 1, "a"}, {1, MARK_PASS, 1},
-                 {1, MARK_START, 2, "a"}, {1, MARK_FAIL, 2}, {2, MARK_START, 1, "a"},
-                 {2, MARK_PASS, 1}, {2, MARK_START, 2, "a"}, {2, MARK_PASS, 2});
+    ASSERT_TESTS("a passed 1, a flaky 2, a passed 1", 1,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 1, .kind = MARK_PASS, .attempt = 1},
+                 {.process = 1, .kind = MARK_START, .attempt = 2, .name = "a"},
+                 {.process = 1, .kind = MARK_FAIL, .attempt = 2},
+                 {.process = 2, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 2, .kind = MARK_PASS, .attempt = 1},
+                 {.process = 2, .kind = MARK_START, .attempt = 2, .name = "a"},
+                 {.process = 2, .kind = MARK_PASS, .attempt = 2});
 }
 
 static void a_test_that_is_run_again_with_its_group_is_not_flaky(void **state)
 {
-    ASSERT_TESTS("a passed 2", 0, {1, MARK_START, 1, "a"}, {1, MARK_PASS, 1},
-                 {2, MARK_RETRY, 1, "a"}, {2, MARK_PASS, 1});
+    ASSERT_TESTS("a passed 2", 0, {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 1, .kind = MARK_PASS, .attempt = 1},
+                 {.process = 2, .kind = MARK_RETRY, .attempt = 1, .name = "a"},
+                 {.process = 2, .kind = MARK_PASS, .attempt = 1});
 }
 
 static void a_failure_is_not_undone_by_a_skip(void **state)
 {
-    ASSERT_TESTS("a failed 2", 1, {1, MARK_START, 1, "a"}, {1, MARK_FAIL, 1},
-                 {2, MARK_START, 1, "a"}, {2, MARK_SKIP, 1});
+    ASSERT_TESTS("a failed 2", 1, {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 1, .kind = MARK_FAIL, .attempt = 1},
+                 {.process = 2, .kind = MARK_START, .attempt = 1, .name = "a"},
+                 {.process = 2, .kind = MARK_SKIP, .attempt = 1});
 }
 
 static void a_test_without_an_end_has_failed_only_if_its_process_died(void **state)
 {
     enum { SEGMENTATION_FAULT = 139, TERMINATED = 143 };
-    ASSERT_TESTS("a failed 1", SEGMENTATION_FAULT, {1, MARK_START, 1, "a"});
-    ASSERT_TESTS("a unfinished 1", TERMINATED, {1, MARK_START, 1, "a"});
+    ASSERT_TESTS("a failed 1", SEGMENTATION_FAULT,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"});
+    ASSERT_TESTS("a unfinished 1", TERMINATED,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "a"});
 }
 
 static void a_child_has_tests_of_its_own_only_outside_its_parents(void **state)
 {
-    ASSERT_TESTS("outer passed 1", 0, {1, MARK_START, 1, "outer"}, {3, MARK_START, 1, "inner"},
-                 {3, MARK_FAIL, 1}, {1, MARK_PASS, 1});
-    ASSERT_TESTS("outer passed 1, inner failed 1", 0, {1, MARK_START, 1, "outer"},
-                 {1, MARK_PASS, 1}, {3, MARK_START, 1, "inner"}, {3, MARK_FAIL, 1});
+    ASSERT_TESTS("outer passed 1", 0,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "outer"},
+                 {.process = 3, .kind = MARK_START, .attempt = 1, .name = "inner"},
+                 {.process = 3, .kind = MARK_FAIL, .attempt = 1},
+                 {.process = 1, .kind = MARK_PASS, .attempt = 1});
+    ASSERT_TESTS("outer passed 1, inner failed 1", 0,
+                 {.process = 1, .kind = MARK_START, .attempt = 1, .name = "outer"},
+                 {.process = 1, .kind = MARK_PASS, .attempt = 1},
+                 {.process = 3, .kind = MARK_START, .attempt = 1, .name = "inner"},
+                 {.process = 3, .kind = MARK_FAIL, .attempt = 1});
 }
 
 int main(void)

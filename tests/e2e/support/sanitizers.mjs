@@ -23,7 +23,7 @@ export function useSanitizer(build) {
 
   // A command leaves its memory to the kernel when it ends, so leaks are not reported.
   const log = `log_path=${join(folder, 'report')}`;
-  process.env.ASAN_OPTIONS = `${log}:detect_leaks=0`;
+  process.env.ASAN_OPTIONS = `${log}:detect_leaks=0:quarantine_size_mb=16`;
   process.env.UBSAN_OPTIONS = `${log}:print_stacktrace=1`;
   process.env.TSAN_OPTIONS = log;
   return join(build, `tests/sanitized/reprise-${sanitizer}`);
