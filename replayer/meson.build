@@ -71,6 +71,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/jdwp/types.c',
   'jvm/agent/jdwp/vm.c',
   'jvm/agent/jvmti_events.c',
+  'jvm/agent/literals.c',
   'jvm/agent/members.c',
   'jvm/agent/names.c',
   'jvm/agent/operators.c',

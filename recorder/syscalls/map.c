@@ -27,7 +27,8 @@ static void grow_map(struct map *map)
 {
     struct map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
-    if (!(map->slots = calloc(map->capacity, sizeof *map->slots)))
+    map->slots = calloc(map->capacity, sizeof *map->slots);
+    if (!map->slots)
         abort();
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)

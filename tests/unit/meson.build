@@ -2,8 +2,23 @@
 # `link_args`. List the code under test in `sources`, so that it is sanitized too.
 store_support = files('store_sample.c', 'store_support.c')
 unit_tests = {
+  'class_file': {
+    'sources': files('../../recorder/jvm/agent/bytecodes.c', '../../recorder/jvm/agent/class_file.c'),
+    'dependencies': [jdk_headers],
+  },
   'event': {'sources': store_support},
   'framing': {'sources': framing_source},
+  'java_expressions': {
+    'sources': files(
+      '../../recorder/jvm/agent/names.c',
+      '../../recorder/jvm/agent/previews.c',
+      '../../replayer/jvm/agent/expressions.c',
+      '../../replayer/jvm/agent/literals.c',
+      '../../replayer/jvm/agent/operators.c',
+      'fake_jvm.c',
+    ),
+    'dependencies': [jdk_headers],
+  },
   'json_text': {},
   'packing': {'sources': packing_sources, 'dependencies': packing_dependencies},
   'secrets': {

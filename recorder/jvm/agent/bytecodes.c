@@ -13,6 +13,8 @@ uint32_t bytecode_number(const uint8_t *at, size_t size)
 size_t bytecode_size(const uint8_t *code, size_t at, size_t size)
 {
     static const uint8_t sizes[JVM_OPC_MAX + 1] = JVM_OPCODE_LENGTH_INITIALIZER;
+    if (at >= size)
+        return 0;
     size_t table = (at + 4) & ~(size_t)3;
     int64_t length = code[at] <= JVM_OPC_MAX ? sizes[code[at]] : 0;
     if (code[at] == JVM_OPC_wide)
@@ -58,7 +60,8 @@ static bool loads_int(const uint8_t *instruction, int slot)
                                          : slot < 4 && *instruction == JVM_OPC_iload_0 + slot;
 }
 
-// Another thread could see what these do, or they go where a branch does not.
+// Another thread could see the effect of these instructions, or they jump in a way that a simple
+// branch does not.
 static bool breaks_plain_loop(uint8_t opcode)
 {
     return (opcode >= JVM_OPC_invokevirtual && opcode <= JVM_OPC_invokedynamic) ||
@@ -69,7 +72,7 @@ static bool breaks_plain_loop(uint8_t opcode)
 
 static bool is_in_loop(const uint8_t *code, size_t size, size_t head, size_t end)
 {
-    for (size_t at = end, step; at < size && (step = bytecode_size(code, at, size)); at += step)
+    EACH_INSTRUCTION (at, code, end, size)
         if (bytecode_is_branch(code[at]) && bytecode_branch_target(code, at) < (long)head)
             return true;
     return false;
@@ -79,16 +82,18 @@ bool bytecode_is_plain_loop(const uint8_t *code, size_t size, size_t before, siz
                             struct plain_loop *loop)
 {
     *loop = (struct plain_loop){0};
-    if (before + 1 >= head || code[before] < JVM_OPC_iconst_0 || code[before] > JVM_OPC_iconst_5 ||
-        (loop->slot = bytecode_slot_stored(code + before + 1)) < 0 ||
-        !loads_int(code + head, loop->slot))
+    if (before + 1 >= head || code[before] < JVM_OPC_iconst_0 || code[before] > JVM_OPC_iconst_5)
+        return false;
+    loop->slot = bytecode_slot_stored(code + before + 1);
+    if (loop->slot < 0 || !loads_int(code + head, loop->slot))
         return false;
     bool is_over_array = false;
-    for (size_t at = head, last = head, step;
-         at < size && (step = bytecode_size(code, at, size)) && !breaks_plain_loop(code[at]);
-         last = at, at += step) {
+    size_t last = head;
+    EACH_INSTRUCTION (at, code, head, size) {
+        if (breaks_plain_loop(code[at]))
+            return false;
         if (bytecode_slot_stored(code + at) == loop->slot) {
-            loop->branch = at + step;
+            loop->branch = at + at_size;
             return loop->test && code[at] == JVM_OPC_iinc && code[at + 2] == 1 &&
                    loop->branch + 3 <= size && code[loop->branch] == JVM_OPC_goto &&
                    bytecode_branch_target(code, loop->branch) == (long)head &&
@@ -102,6 +107,7 @@ bool bytecode_is_plain_loop(const uint8_t *code, size_t size, size_t before, siz
             loop->test = at;
             is_over_array = code[last] == JVM_OPC_arraylength;
         }
+        last = at;
     }
     return false;
 }

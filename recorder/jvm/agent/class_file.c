@@ -1,7 +1,14 @@
-// A backward branch is sent to a detour after the method's last instruction, which ticks and then
-// goes on to the branch's target. No instruction moves, so the tables of lines and variables hold.
-// A plain loop would lose most by that, and has one detour, where it ends, for all its ticks.
-// A method that calls itself ticks as it starts, and there all of them move by the same amount.
+// There are three ways to add a tick:
+//
+// A backward branch is redirected to a *detour* after the method's last instruction. The detour
+// ticks, and jumps to the branch's target. No instruction moves, so the tables of lines and
+// variables stay valid.
+//
+// That would slow a plain loop (bytecodes.h) most. It gets one detour at its exit instead, which
+// counts all its turns at once.
+//
+// A recursive method gets a prologue that ticks. That moves all its instructions by the same
+// amount.
 #include "recorder/jvm/agent/class_file.h"
 
 #include "recorder/jvm/agent/bytecodes.h"
@@ -13,7 +20,7 @@
 enum { PROLOGUE_SIZE = 4 }; // which keeps a switch's table aligned
 enum { DETOUR_SIZE = 6, LOAD_SIZE = 2, HANDLER_SIZE = 8, NEW_CONSTANTS = 9, MOST = 0xffff };
 
-// The first fault sticks, and later reads give zeros.
+// After the first read past the end, all reads give zeros.
 struct input {
     const uint8_t *at, *end;
     bool failed;
@@ -23,7 +30,7 @@ struct rewrite {
     struct input input;
     FILE *out;
     const uint8_t **constants;            // each at its tag, or NULL
-    unsigned constant_count, tick, ticks; // the last takes their number
+    unsigned constant_count, tick, ticks; // the last two are the constants for tick() and tick(int)
     const uint8_t *member;                // its flags, name and type
     bool changed;
 };
@@ -31,7 +38,8 @@ struct rewrite {
 static const uint8_t *take(struct input *input, size_t size)
 {
     const uint8_t *start = input->at;
-    if ((input->failed |= size > (size_t)(input->end - start)))
+    input->failed |= size > (size_t)(input->end - start);
+    if (input->failed)
         return NULL;
     input->at += size;
     return start;
@@ -61,7 +69,7 @@ void class_file_put_utf8(FILE *out, const char *text)
     fputs(text, out);
 }
 
-// Gives the number in its first two bytes.
+// Copies `size` bytes, and gives the number in the first two.
 static unsigned copy(struct rewrite *rewrite, size_t size)
 {
     const uint8_t *bytes = take(&rewrite->input, size);
@@ -87,14 +95,16 @@ static void skip_constants(struct rewrite *rewrite, unsigned count)
         uint32_t tag = take_number(input, 1);
         if (tag == JVM_CONSTANT_Utf8) {
             take(input, take_number(input, 2));
-        } else if (!(input->failed |= tag >= sizeof sizes || !sizes[tag])) {
+        } else if (tag >= sizeof sizes || !sizes[tag]) {
+            input->failed = true;
+        } else {
             take(input, sizes[tag]);
-            index += sizes[tag] == 8; // it takes two places
+            index += sizes[tag] == 8; // a long or a double takes two indexes
         }
     }
 }
 
-// What follows its tag, or NULL if it has another.
+// Gives the bytes after a constant's tag, or NULL if it has a different tag.
 static const uint8_t *constant(const struct rewrite *rewrite, unsigned index, uint8_t tag)
 {
     const uint8_t *at = index < rewrite->constant_count && !rewrite->input.failed
@@ -141,12 +151,12 @@ static void set_u2(uint8_t *at, size_t value)
     at[1] = (uint8_t)value;
 }
 
-// It goes by name and type, and so takes in a call on another object of a tree. One whose first
-// instruction is also a loop's is left as it is.
+// A method counts as recursive if it calls any method of the same name and type, as on the children
+// in a tree. One that starts with a loop gets no prologue.
 static bool needs_prologue(const struct rewrite *rewrite, const uint8_t *code, size_t size)
 {
     bool recurses = false;
-    for (size_t at = 0, step; at < size && (step = bytecode_size(code, at, size)); at += step) {
+    EACH_INSTRUCTION (at, code, 0, size) {
         if (bytecode_is_branch(code[at]) && bytecode_branch_target(code, at) == 0)
             return false;
         if (code[at] < JVM_OPC_invokevirtual || code[at] > JVM_OPC_invokeinterface)
@@ -184,7 +194,8 @@ static void put_handlers(FILE *out, const uint8_t *handlers, size_t count, unsig
                           bytecode_number(handlers + 2 * word, 2) + (word % 4 < 3 ? shift : 0));
 }
 
-// The first line takes in the prologue, and so do the parameters.
+// Shifts the tables of lines and variables. The prologue joins the first line, and the scope of the
+// parameters.
 static void put_code_attributes(struct rewrite *rewrite, struct input rest, unsigned shift)
 {
     size_t size = (size_t)(rest.end - rest.at);
@@ -219,7 +230,8 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
     const uint8_t *old = take(&body, size);
     size_t count = take_number(&body, 2);
     const uint8_t *handlers = take(&body, count * HANDLER_SIZE);
-    if ((rewrite->input.failed |= body.failed || size > MOST))
+    rewrite->input.failed |= body.failed || size > MOST;
+    if (rewrite->input.failed)
         return;
     unsigned shift = needs_prologue(rewrite, old, size) ? PROLOGUE_SIZE : 0;
     char *added_handlers;
@@ -229,10 +241,12 @@ static void rewrite_code(struct rewrite *rewrite, struct input body)
         abort();
     memcpy(code, old, size);
     struct plain_loop plain = {0}, found;
-    for (size_t at = 0, last = 0, before = 0, step;
-         at < size && (step = bytecode_size(old, at, size)); before = last, last = at, at += step) {
+    size_t last = 0, before = 0;
+    EACH_INSTRUCTION (at, old, 0, size) {
         if (bytecode_is_plain_loop(old, size, before, at, &found))
             plain = found;
+        before = last;
+        last = at;
         bool is_test = at && at == plain.test;
         if (!bytecode_is_branch(old[at]) || (at && at == plain.branch) ||
             (!is_test && bytecode_branch_target(old, at) > (long)at))
@@ -303,7 +317,8 @@ uint8_t *class_file_add_ticks(const uint8_t *bytes, size_t *size, const char *ti
     copy(&rewrite, 8); // the magic number and the version
     unsigned constants = take_number(&rewrite.input, 2);
     rewrite.constant_count = constants;
-    if (!(rewrite.constants = calloc(constants + 1, sizeof *rewrite.constants)))
+    rewrite.constants = calloc(constants + 1, sizeof *rewrite.constants);
+    if (!rewrite.constants)
         abort();
     class_file_put_u2(rewrite.out, constants + NEW_CONSTANTS);
     const uint8_t *pool = rewrite.input.at;

@@ -1,4 +1,5 @@
-// Writes class files: the program's, with a tick in each loop, and small ones of our own.
+// Writes class files. It adds ticks (see ticks.c) to the program's classes, and helps to build the
+// agent's own.
 #pragma once
 
 #include <stdbool.h>
@@ -12,5 +13,6 @@ void class_file_put_u4(FILE *out, uint32_t value);
 void class_file_put_utf8(FILE *out, const char *text); // a whole constant
 
 // Gives a copy in which each backward branch and each recursive method calls tick() of
-// `ticks_class`, for the caller to free. Gives NULL if it has neither, or is malformed.
+// `ticks_class`, and updates `*size`. The caller frees the copy. Gives NULL if the class needs no
+// tick, or is malformed.
 uint8_t *class_file_add_ticks(const uint8_t *bytes, size_t *size, const char *ticks_class);

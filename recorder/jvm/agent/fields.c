@@ -64,7 +64,8 @@ static void add_element(struct elements *list, jobject element)
 {
     if (!element)
         return;
-    if (!(list->items = realloc(list->items, (list->count + 2) * sizeof(jobject))))
+    list->items = realloc(list->items, (list->count + 2) * sizeof(jobject));
+    if (!list->items)
         abort();
     list->items[list->count++] = element;
 }

@@ -131,7 +131,8 @@ static jvmtiError set_tag(jvmtiEnv *environment, jobject object, jlong value)
         JNI(DeleteWeakGlobalRef, tag->object);
         *tag = tags[--tag_count];
     } else if (!tag && value) {
-        if (!(tags = realloc(tags, (tag_count + 1) * sizeof *tags)))
+        tags = realloc(tags, (tag_count + 1) * sizeof *tags);
+        if (!tags)
             abort();
         tags[tag_count++] = (struct tag){JNI(NewWeakGlobalRef, object), value};
     }

@@ -27,7 +27,8 @@ static void record_report(void (*real)(const struct callback_info *),
         real(info);
         outside_leave();
         int room = utf8_length(result, isolate) + 1;
-        if (!(text = malloc((size_t)room)))
+        text = malloc((size_t)room);
+        if (!text)
             abort();
         v8_text(isolate, result, text, room);
     }

@@ -40,7 +40,8 @@ static bool next_timing(struct timing *timing)
     if (replaying ? !on_tape() || !tape_next_is(EVENT_COLLECTION) : !first)
         return false;
     *timing = first ? *first : (struct timing){0};
-    if (!(oldest = timing->next))
+    oldest = timing->next;
+    if (!oldest)
         end = NULL;
     free(first);
 

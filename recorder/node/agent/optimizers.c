@@ -25,7 +25,8 @@ void optimizers_drop_code(void)
 static void clear_flags(void)
 {
     size_t size = node_spans[SYMBOL_flag_values].size;
-    if (!(cleared = malloc(size)))
+    cleared = malloc(size);
+    if (!cleared)
         abort();
     memcpy(cleared, flag_values, size);
     v8_set_flags(FLAGS_NO_TURBOFAN);

@@ -98,7 +98,8 @@ static void hold(void *platform_data, void **task, double delay)
         return;
     }
     if (visible_end && on_tape()) {
-        if (!(*visible_end = malloc(sizeof **visible_end)))
+        *visible_end = malloc(sizeof **visible_end);
+        if (!*visible_end)
             abort();
         **visible_end = (struct visible_task){
             .next = NULL, .platform_data = platform_data, .task = *task, .delay = delay};

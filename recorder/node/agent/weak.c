@@ -58,7 +58,8 @@ static void watch(struct isolate *isolate, v8_handle object, bool is_cell)
 static void forget(struct watched **link)
 {
     struct watched *watched = *link;
-    if (!(*link = watched->next))
+    *link = watched->next;
+    if (!*link)
         end = link;
     if (watched->object)
         v8_dispose_global(watched->object);

@@ -162,7 +162,8 @@ NODE_HOOK(void, destroy_object, void *object)
 static struct watched *take_due(void)
 {
     for (struct watched *watched; (watched = due); free(watched)) {
-        if (!(due = watched->next_due))
+        due = watched->next_due;
+        if (!due)
             due_end = NULL;
         if (watched->owner)
             return watched;

@@ -1,25 +1,33 @@
-// The debugger inside a replay of a JVM. Orders are carried out on a Java thread of the agent's
-// own, while the program's thread waits. Nothing here may ask for an identity hash or run Java
-// code, until the process is spoilt.
+// The debugger that runs inside a replay of a JVM. It serves requests on a Java thread of the
+// agent's own, while the program is parked.
+//
+// Asking for an identity hash or running Java code would change what the program does later. So
+// nothing here may do either, except in a copy of the process that will not replay any further.
+//
+// A *key* names something that can happen, such as reaching a bytecode or changing a field. A *hit*
+// is one time that it happens.
 #pragma once
 
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/jvm/protocol.h"
 
-// orders.c
+// requests.c parks the program and serves requests.
 extern uint64_t present_event;
 extern int present_thread;
 extern bool is_first_pass;
 extern uint64_t writes_so_far;
 
-// On a program thread, until it is told to go on. `jni` is NULL unless it could run Java code.
+// Blocks the calling program thread until a request resumes it. `jni` is NULL if the thread cannot
+// run Java code here.
 void park(JNIEnv *jni);
 
-// For a program thread at an event, where it may be unable to use JVMTI itself.
+// Runs `function` on the agent's thread, and waits. A program thread that is at an event may be
+// unable to use JVMTI itself.
 void run_on_agent_thread(void (*function)(void));
 
-// For a signal handler of the thread that runs: stops it at its next safepoint, for good.
+// Stops the running thread at its next safepoint, for good. Call it from that thread's signal
+// handler.
 void park_at_safepoint(void);
 
 jthread thread_numbered(int number);               // or NULL; 0 is the one that ran last
@@ -27,12 +35,12 @@ int number_of_thread(JNIEnv *jni, jthread thread); // or 0
 void enable_event(jvmtiEvent event);
 void for_each_class(JNIEnv *jni, void (*visit)(jclass class));
 
-// names.c. Texts are to be freed.
+// names.c gives ids and names. The caller frees each text.
 enum { MOST_FRAMES = 1024 };
 
 struct method_info {
     jmethodID method;
-    uint64_t key, class_id; // the first is of no kind
+    uint64_t key, class_id; // the key's kind is KEY_NONE
     char *class, *name, *signature, *source;
     bool is_boot;
     jint line_count;
@@ -49,10 +57,10 @@ char *thread_name(jthread thread);
 int64_t tid_of(jthread thread);
 int line_at(jmethodID method, jlocation index, bool *begins);
 
-// Without our own. `*hidden` says how many of those were on top.
+// Lists the frames without the agent's own. `*hidden` says how many of those were on top.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
 
-// Sends texts that end with NULL, after `head`, and frees them.
+// Sends `head` and then the texts, whose list ends with NULL. It frees the texts.
 void report_texts(struct message response, const void *head, size_t size, char **texts);
 
 static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation index)
@@ -60,8 +68,8 @@ static inline bool is_in_scope(const jvmtiLocalVariableEntry *local, jlocation i
     return (uint64_t)(index - local->start_location) < (uint64_t)local->length;
 }
 
-// sightings.c
-struct hit_details { // of the last sighting
+// jvmti_events.c counts and reports hits.
+struct hit_details { // what JVMTI said of the hit at which the program is parked
     jobject object;
     jclass class;
     jfieldID field;
@@ -74,80 +82,82 @@ extern struct hit_details last_hit;
 extern int hit_depth_limit; // frames are counted up to this
 void hits_prepare(jvmtiEventCallbacks *callbacks);
 
-// It parks at `goal`. Unless it is `quiet`, it reports each sighting on the way.
+// Watches these keys too, and parks at `goal`. Unless `quiet` is set, it reports each hit on the
+// way.
 void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal,
                      bool quiet);
 struct jvm_point hits_count(uint64_t key);
 void hits_report_steps(const struct jvm_query *query);
 
-// probes.c
+// probes.c evaluates the conditions and log expressions of breakpoints.
 void probes_add(int line, const char *texts);
 void probes_bind_class(jclass class);
 bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
 void probes_report_source(jclass class);
 
-// changes.c
+// watchpoints.c finds the changes of a field or a variable.
 void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query);
 void watchpoints_collect(JNIEnv *jni, uint64_t key);
 void watchpoints_note_change(JNIEnv *jni, struct jvm_point point, jobject object);
 void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query);
 
-// origins.c, which takes over the sightings.
+// origins.c finds where errors began. While it is on, it gets the hits, and they are not reported.
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
 void origins_watch_errors(JNIEnv *jni, bool with_throws);
 void origins_watch_all(void);
 void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
 void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point);
 
-// tracer.c, likewise.
+// tracer.c reports calls. While it is on, it gets each entry and exit.
 extern bool tracing;
 void tracer_start(const char *patterns, size_t size);
 void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void tracer_note_throw(JNIEnv *jni, jobject thrown);
 void tracer_note_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
 
-// overflows.c
+// overflows.c repeats the recorded stack overflows.
 void overflows_load(void); // in Agent_OnLoad
 void overflows_initialize(JNIEnv *jni);
 void overflows_note_event(void);
 
-// sampler.c
+// sampler.c takes the samples of a profile.
 extern bool sampling;
 extern THREAD_LOCAL JNIEnv *sampled_jni; // NULL while no sample may be taken
 void sampler_start(JNIEnv *jni);
 void sampler_prepare_class(jclass class);
 void sampler_report_names(const jmethodID *methods, size_t count);
 
-// values.c
+// values.c describes values for a view of variables.
 void values_report(JNIEnv *jni, const struct jvm_query *query);
 void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query);
 
-// waits.c. A thorough survey searches the heap for locks, and for virtual threads that no thread
-// carries. Those are numbered after the others. It gives the first number that is not used.
+// waits.c says what threads wait for. A thorough scan searches the heap for locks and for unmounted
+// virtual threads, which get numbers after the others. It gives the first unused number.
 int waits_scan(JNIEnv *jni, bool is_thorough);
 jthread waits_thread_numbered(int number); // or NULL
 void waits_report_thread(JNIEnv *jni, int number, jthread thread);
 
-// endings.c
+// endings.c runs on from the last event.
 extern enum jvm_end run_end;
 void endings_follow_thread(void);
 void endings_note_event(void);
 enum event_kind endings_next_event_of(int thread); // or 0 if it has not come to its next
 
-// As the thread goes on from the last event. With a goal, it takes whatever time that needs.
+// Call this as the thread leaves the last event. If there is a goal, the run has no time limit.
 void endings_run_on(bool has_goal);
 
-// answers.c and jdwp/
+// snapshots.c lists stacks and the heap, and jdwp/ answers a JDWP client.
 void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail);
 void snapshots_report_heap(void);
 void jdwp_answer(JNIEnv *jni, struct message request, const void *data);
 bool jdwp_runs_code(uint64_t command);
 
-// Objects have the same ids for JDWP and for VALUEs. They mean nothing in another era.
+// An object has the same id for JDWP and for JVM_RESPONSE_VALUE. The id is valid only in this
+// generation, which lasts until the next move.
 void ids_start(JNIEnv *jni, uint64_t generation);
 uint64_t object_id(JNIEnv *jni, jobject object);
 jobject object_with_id(uint64_t id); // or NULL
 
-// decoders.c: these do nothing unless the replay is one of `redact`'s.
+// decoders.c helps `redact`, and does nothing in any other replay.
 void decoders_load(jvmtiEventCallbacks *callbacks);
 void decoders_initialize(JNIEnv *jni);

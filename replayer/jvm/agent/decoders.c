@@ -73,7 +73,7 @@ static void JNICALL on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, 
     }
 }
 
-// Gives 0 unless it is an array that fits.
+// Gives the number of bytes copied, or 0 if this is not a byte array that fits.
 static size_t copy_array(JNIEnv *jni, jbyteArray array, void *out, size_t room)
 {
     size_t size = array && element_type(jni, array) == 'B' ? (size_t)JNI(GetArrayLength, array) : 0;

@@ -1,5 +1,5 @@
 // Runs on from the last event to where the JVM was when it ended. Every other thread has already
-// come to its next event, such as the end of a wait, and so is in the call that blocks.
+// reached its next event, such as the end of a wait, so it is inside the call that blocked.
 #include "recorder/jvm/agent/endings.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/threads.h"
@@ -56,8 +56,8 @@ void jvm_thread_ended(void)
     park_at_end(END_AT_NEXT_EVENT);
 }
 
-// A recording of the first rules does not say what the thread did, so it may have computed for
-// long.
+// A tape under rules 1 does not say what the thread was doing, so it may have computed for a long
+// time.
 static uint64_t time_to_compute_ms(void)
 {
     const struct thread_ending *noted = &image->ending;
@@ -69,8 +69,8 @@ static bool is_in_call(void)
     return image->ending.cause && image->ending.state == THREAD_IN_CALL;
 }
 
-// A thread that was making events until the end is shown at its last, since it may never have come
-// any further.
+// If the thread made events until the end, the run ends at its last event, since it may never have
+// got any further.
 void endings_note_event(void)
 {
     awaited_events[self.id] = 0;

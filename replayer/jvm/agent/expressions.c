@@ -1,5 +1,5 @@
-// Parses an expression and works it out in one pass. What `&&`, `||` and `?:` pass over is only
-// parsed.
+// Parses an expression and evaluates it as it goes. An operand that `&&`, `||` or `?:` skips calls
+// no method and causes no error.
 #include "replayer/jvm/agent/expressions.h"
 
 #include <ctype.h>
@@ -9,7 +9,7 @@
 
 enum { DEEPEST = 64, MOST_ARGUMENTS = 32, LONGEST_NAME = 512 };
 
-// By precedence. Of two that begin alike, the longer comes first.
+// A higher level binds more tightly. Where one sign starts with another, the longer comes first.
 static const struct sign {
     const char *text;
     int level;
@@ -59,89 +59,15 @@ static void expect(struct evaluation *evaluation, char wanted)
         unexpected(evaluation);
 }
 
-static bool is_in_name(char character)
-{
-    return isalnum((unsigned char)character) || character == '_' || character == '$' ||
-           !isascii(character);
-}
-
-// Adds it to `name`.
+// Appends the next identifier to `name`.
 static void take_name(struct evaluation *evaluation, char name[LONGEST_NAME])
 {
     size_t size = strlen(name);
-    if (!is_in_name(peek(evaluation)))
+    if (!is_name_character(peek(evaluation)))
         unexpected(evaluation);
-    while (is_in_name(*evaluation->at) && size < LONGEST_NAME - 2)
+    while (is_name_character(*evaluation->at) && size < LONGEST_NAME - 2)
         name[size++] = *evaluation->at++;
     name[size] = 0;
-}
-
-static struct typed number(struct evaluation *evaluation)
-{
-    char digits[64], *end;
-    size_t size = 0;
-    for (const char *at = evaluation->at;
-         size < sizeof digits - 1 &&
-         (is_in_name(*at) || *at == '.' || (*at && strchr("+-", *at) && tolower(at[-1]) == 'e'));
-         evaluation->at = ++at)
-        if (*at != '_')
-            digits[size++] = (char)tolower(*at);
-    digits[size] = 0;
-    bool is_binary = !strncmp(digits, "0b", 2);
-    jlong whole = (jlong)strtoull(digits + (is_binary ? 2 : 0), &end, is_binary ? 2 : 0);
-    if (!*end || !strcmp(end, "l"))
-        return operators_convert((struct typed){.type = 'J', .value = {.j = whole}},
-                                 *end || whole > UINT32_MAX ? 'J' : 'I');
-    double real = strtod(digits, &end);
-    if (*end && strcmp(end, "f") != 0 && strcmp(end, "d") != 0)
-        return evaluation_fail(evaluation, "%s is no number", digits);
-    return operators_convert((struct typed){.type = 'D', .value = {.d = real}},
-                             *end == 'f' ? 'F' : 'D');
-}
-
-// Gives a code point.
-static uint32_t take_character(struct evaluation *evaluation)
-{
-    static const char escapes[] = "n\nt\tr\rb\bf\fs ";
-    const unsigned char *at = (const unsigned char *)evaluation->at;
-    uint32_t code = *at++;
-    if (code == '\\' && *at == 'u' && strspn((const char *)at + 1, "0123456789abcdefABCDEF") >= 4) {
-        code = (uint32_t)strtoul((char[]){(char)at[1], (char)at[2], (char)at[3], (char)at[4], 0},
-                                 NULL, 16);
-        at += 5;
-    } else if (code == '\\' && *at) {
-        const char *escape = islower(*at) ? strchr(escapes, *at) : NULL;
-        code = escape ? (uint32_t)escape[1] : *at;
-        at++;
-    } else if (code >= 0xc0) {
-        for (code &= 0x3f >> (1 + (code >= 0xe0) + (code >= 0xf0)); (*at & 0xc0) == 0x80; at++)
-            code = code << 6 | (*at & 0x3f);
-    }
-    evaluation->at = (const char *)at;
-    return code;
-}
-
-static struct typed text(struct evaluation *evaluation, char quote)
-{
-    JNIEnv *jni = evaluation->jni;
-    jchar *units = calloc(2 * strlen(evaluation->at) + 1, sizeof *units);
-    jsize count = 0;
-    if (!units)
-        abort();
-    while (*evaluation->at && *evaluation->at != quote) {
-        uint32_t code = take_character(evaluation);
-        if (code > 0xffff)
-            units[count++] = (jchar)(0xd7c0 + (code >> 10));
-        units[count++] = (jchar)(code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
-    }
-    expect(evaluation, quote);
-    struct typed value = quote == '"' ? (struct typed){.type = 'L',
-                                                       .value = {.l = JNI(NewString, units, count)},
-                                                       .is_literal = true}
-                         : count == 1 ? (struct typed){.type = 'C', .value = {.c = *units}}
-                                      : evaluation_fail(evaluation, "a string takes double quotes");
-    free(units);
-    return value;
 }
 
 static struct typed call(struct evaluation *evaluation, struct typed owner, const char *name)
@@ -158,7 +84,7 @@ static struct typed call(struct evaluation *evaluation, struct typed owner, cons
                                           : members_call(evaluation, owner, name, arguments, count);
 }
 
-// A name that is neither a variable nor a class may begin a package's.
+// A name that is neither a variable nor a class may be the start of a qualified class name.
 static struct typed named(struct evaluation *evaluation)
 {
     char name[LONGEST_NAME] = "";
@@ -172,10 +98,12 @@ static struct typed named(struct evaluation *evaluation)
     if (evaluation_is_idle(evaluation))
         return (struct typed){0};
     struct typed found = members_find_variable(evaluation, name);
-    while (!found.type && !(found = members_find_class(evaluation, name)).type &&
-           strlen(name) < LONGEST_NAME - 2 && accept(evaluation, '.')) {
+    if (!found.type)
+        found = members_find_class(evaluation, name);
+    while (!found.type && strlen(name) < LONGEST_NAME - 2 && accept(evaluation, '.')) {
         memcpy(name + strlen(name), ".", sizeof ".");
         take_name(evaluation, name);
+        found = members_find_class(evaluation, name);
     }
     return found.type
                ? found
@@ -186,13 +114,18 @@ static struct typed named(struct evaluation *evaluation)
                                  name);
 }
 
+static bool starts_number(struct evaluation *evaluation)
+{
+    bool has_point = peek(evaluation) == '.';
+    return isdigit((unsigned char)evaluation->at[has_point]);
+}
+
 static struct typed primary(struct evaluation *evaluation)
 {
-    char first = peek(evaluation);
-    if (isdigit((unsigned char)first))
-        return number(evaluation);
-    if (accept(evaluation, '"') || accept(evaluation, '\''))
-        return text(evaluation, first);
+    if (starts_number(evaluation))
+        return literals_number(evaluation, false);
+    if (peek(evaluation) == '"' || peek(evaluation) == '\'')
+        return literals_text(evaluation);
     if (!accept(evaluation, '('))
         return named(evaluation);
     struct typed value = conditional(evaluation);
@@ -228,6 +161,8 @@ static struct typed element(struct evaluation *evaluation, struct typed array)
         (char)(is_reference(array.type) && array.value.l ? element_type(jni, array.value.l) : 0);
     if (!type || !index.type || !strchr("BCSI", index.type))
         return evaluation_fail(evaluation, "[] takes an array and an int");
+    if (evaluation->only_types && !is_reference(type))
+        return (struct typed){.type = type};
     jint at = operators_convert(index, 'I').value.i, length = JNI(GetArrayLength, array.value.l);
     return at >= 0 && at < length
                ? (struct typed){.type = type, .value = read_element(jni, array.value.l, at, type)}
@@ -267,12 +202,15 @@ static struct typed nested(struct evaluation *evaluation,
 
 static struct typed unary(struct evaluation *evaluation)
 {
-    static const struct typed minus_one = {.type = 'I', .value = {.i = -1}};
+    static const struct typed minus_one = {.type = 'I', .value.i = -1, .is_literal = true};
     if (accept(evaluation, '!'))
         return (struct typed){
             .type = 'Z', .value = {.z = !evaluation_truth(evaluation, nested(evaluation, unary))}};
-    if (accept(evaluation, '-'))
-        return operators_apply(evaluation, "*", minus_one, nested(evaluation, unary));
+    if (accept(evaluation, '-')) {
+        struct typed operand = starts_number(evaluation) ? literals_number(evaluation, true)
+                                                         : nested(evaluation, unary);
+        return operators_apply(evaluation, "*", minus_one, operand);
+    }
     if (accept(evaluation, '~'))
         return operators_apply(evaluation, "^", minus_one, nested(evaluation, unary));
     return postfix(evaluation);
@@ -291,7 +229,8 @@ static struct typed binary(struct evaluation *evaluation, int lowest)
 {
     enum { EITHER = 1, BOTH };
     struct typed left = unary(evaluation);
-    for (const struct sign *sign; (sign = next_sign(evaluation)) && sign->level >= lowest;) {
+    for (const struct sign *sign = next_sign(evaluation); sign && sign->level >= lowest;
+         sign = next_sign(evaluation)) {
         evaluation->at += strlen(sign->text);
         if (sign->level > BOTH) {
             left =
@@ -307,20 +246,44 @@ static struct typed binary(struct evaluation *evaluation, int lowest)
     return left;
 }
 
+// Parses an operand of `?:` without evaluating it, and gives where it started.
+static const char *skip_operand(struct evaluation *evaluation)
+{
+    const char *start = evaluation->at;
+    evaluation->skipping++;
+    conditional(evaluation);
+    evaluation->skipping--;
+    return start;
+}
+
+// Reads the operand that `?:` does not choose, to learn its type. That stays unknown if the
+// operand calls a method, or reads a field of null.
+static struct typed read_for_type(struct evaluation copy, const char *text)
+{
+    copy.at = text;
+    copy.may_call = false;
+    copy.only_types = true;
+    struct typed value = conditional(&copy);
+    return *copy.error ? (struct typed){0} : value;
+}
+
 static struct typed choice(struct evaluation *evaluation)
 {
-    struct typed value = binary(evaluation, 0), branches[2];
+    struct typed condition = binary(evaluation, 0);
     if (!accept(evaluation, '?'))
-        return value;
-    bool holds = evaluation_truth(evaluation, value);
-    for (int i = 0; i < 2; i++) {
-        if (i)
-            expect(evaluation, ':');
-        evaluation->skipping += holds == i;
-        branches[i] = conditional(evaluation);
-        evaluation->skipping -= holds == i;
-    }
-    return branches[!holds];
+        return condition;
+    bool holds = evaluation_truth(evaluation, condition);
+    const char *first = skip_operand(evaluation);
+    expect(evaluation, ':');
+    const char *second = skip_operand(evaluation), *end = evaluation->at;
+    if (evaluation_is_idle(evaluation))
+        return (struct typed){0};
+    struct typed other = read_for_type(*evaluation, holds ? second : first);
+    evaluation->at = holds ? first : second;
+    struct typed chosen = conditional(evaluation);
+    evaluation->at = end;
+
+    return operators_balance(evaluation->jni, chosen, other);
 }
 
 static struct typed conditional(struct evaluation *evaluation)
@@ -343,19 +306,4 @@ struct typed evaluate_whole(struct evaluation *evaluation)
 {
     struct typed value = evaluate_next(evaluation);
     return peek(evaluation) ? unexpected(evaluation) : value;
-}
-
-struct evaluation evaluation_of(JNIEnv *jni, const struct jvm_query *query)
-{
-    static jvmtiFrameInfo frames[MOST_FRAMES];
-    struct evaluation evaluation = {.jni = jni,
-                                    .thread = thread_numbered(query->thread),
-                                    .at = (const char *)(query + 1),
-                                    .may_call = query->licence == WITH_CALLS,
-                                    .skipping = query->licence == ONLY_PARSE};
-    int count = evaluation.thread ? frames_of(evaluation.thread, frames, &evaluation.depth) : 0;
-    evaluation.depth += query->frame;
-    if (query->frame >= 0 && query->frame < count)
-        evaluation.frame = frames[query->frame];
-    return evaluation;
 }

@@ -1,5 +1,5 @@
-// What HotSpot finds of the machine in a replay: its own JDK, wherever it looks for it, and as much
-// memory as it had.
+// Answers the system calls that HotSpot makes for itself in a replay. It finds its own JDK wherever
+// it looks, and as much memory as the recorded machine had.
 #include "recorder/jvm/agent/jvm.h"
 #include "replayer/agent/replaying.h"
 
@@ -19,7 +19,7 @@ static struct open_file {
     long offset;
 } files[MOST_FILES];
 
-// Gives 0 if there is none.
+// Gives the descriptor of the JDK's file with that name, or 0.
 static int descriptor_named(const char *path)
 {
     for (int i = LOADER_MODULE + 1; i < image->module_count; i++)
@@ -95,7 +95,7 @@ static long describe_processors(uint8_t *set, size_t size)
     return sizeof(long);
 }
 
-// Gives ENOSYS for those that are none of its business.
+// Gives -ENOSYS for a call that this file does not answer.
 static long answer(const struct call *call)
 {
     const long *a = call->arguments;

@@ -1,4 +1,5 @@
-// Watches for keys, through JVMTI's events, and counts them between the events of the tape.
+// Watches keys through JVMTI's events. It numbers the hits of each key from the tape's last event,
+// which gives each hit a point.
 #include "recorder/jvm/agent/internals.h"
 #include "replayer/jvm/agent/debugger.h"
 
@@ -62,7 +63,7 @@ static struct sighting hit_at(jthread thread, jmethodID method, jlocation index)
     return hit;
 }
 
-// Gives whether the process has come to its goal, and should park.
+// Reports a hit. Gives true if it is the goal, and the process should park.
 static bool report_hit(struct sighting hit, const char *class, const char *source)
 {
     report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &hit, sizeof hit,
@@ -70,7 +71,8 @@ static bool report_hit(struct sighting hit, const char *class, const char *sourc
     return is_same_point(goal, hit.point);
 }
 
-// The same for one in a method. `details` has its point, and what is particular to its kind.
+// Does the same for a hit in a method. `details` has its point, and the fields that belong to its
+// kind.
 static bool note_hit(struct sighting details, jthread thread, jmethodID method, jlocation index)
 {
     if (is_quiet)
@@ -130,7 +132,8 @@ void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm
         [KEY_ENTRY] = JVMTI_EVENT_METHOD_ENTRY,  [KEY_THROW] = JVMTI_EVENT_EXCEPTION,
         [KEY_CLASS] = JVMTI_EVENT_CLASS_PREPARE, [KEY_CHANGE] = JVMTI_EVENT_FIELD_MODIFICATION,
         [KEY_READ] = JVMTI_EVENT_FIELD_ACCESS,   [KEY_EXIT] = JVMTI_EVENT_METHOD_EXIT};
-    if (!(watched = realloc(watched, (watched_count + count + 1) * sizeof *keys)))
+    watched = realloc(watched, (watched_count + count + 1) * sizeof *keys);
+    if (!watched)
         abort();
     memcpy(watched + watched_count, keys, count * sizeof *keys);
     watched_count += count;
@@ -149,7 +152,7 @@ static void on_load(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass c
 {
 }
 
-// Which of the JDK's own classes are loaded when depends on the compiler, so they are not seen.
+// The compiler decides when the JDK's own classes are loaded, so loading one is no hit.
 static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
 {
     jobject loader = NULL;
@@ -225,7 +228,7 @@ static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jme
         last_hit = (struct hit_details){.type = type, .value = global_value(jni, type, value)};
         park(jni);
     }
-    // HotSpot made this one outside the callback's frame, and it would keep the object alive.
+    // HotSpot made this reference outside the callback's frame, and it would keep the object alive.
     if (is_reference(type))
         JNI(DeleteLocalRef, value.l);
 }
@@ -307,7 +310,7 @@ void hits_prepare(jvmtiEventCallbacks *callbacks)
     callbacks->FieldAccess = on_read;
 }
 
-// Gives 0 unless the frame is in a call.
+// Gives the bytecode at which the frame goes on after its call, or 0 if it is not in a call.
 static jlocation return_index(jvmtiFrameInfo frame)
 {
     jint size = 0;

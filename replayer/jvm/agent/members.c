@@ -1,4 +1,4 @@
-// What the names in an expression stand for: variables, fields, classes and methods.
+// Finds what the names in an expression stand for: variables, fields, classes and methods.
 #include "replayer/jvm/agent/expressions.h"
 
 #include <classfile_constants.h>
@@ -10,8 +10,11 @@ static struct typed field_of(JNIEnv *jni, jclass class, jobject object, const ch
 {
     struct typed found = {0};
     jint flags = 0;
-    while (class && !(found.field = own_field(class, name, &found.type)))
-        class = JNI(GetSuperclass, class);
+    for (; class; class = JNI(GetSuperclass, class)) {
+        found.field = own_field(class, name, &found.type);
+        if (found.field)
+            break;
+    }
     if (!found.field || JVMTI(GetFieldModifiers, class, found.field, &flags) ||
         !(object || (flags & JVM_ACC_STATIC)))
         return (struct typed){0};
@@ -48,7 +51,8 @@ static jclass class_named(JNIEnv *jni, const char *wanted, const char *near)
     return best;
 }
 
-// Imports are not known, so of the loaded classes of that name the nearest is taken.
+// A class file has no imports, so this takes the loaded class of that name that is nearest to the
+// frame's own.
 struct typed members_find_class(struct evaluation *evaluation, const char *name)
 {
     jmethodID method = evaluation->frame.method;
@@ -97,7 +101,7 @@ static struct typed local_named(const struct evaluation *evaluation, const char 
     return found;
 }
 
-// `this`, or in a static method its class.
+// Gives `this`, or the class if the method is static.
 static struct typed receiver_of(const struct evaluation *evaluation)
 {
     struct typed receiver = {.type = 'L'};
@@ -115,8 +119,10 @@ static struct typed field_in_reach(JNIEnv *jni, jclass class, jobject object, co
     char *captured = format("val$%s", name);
     struct typed found = {0};
     for (int level = 0; class && level < MOST_OUTER_CLASSES; level++) {
-        if ((found = field_of(jni, class, object, name)).type ||
-            (found = field_of(jni, class, object, captured)).type)
+        found = field_of(jni, class, object, name);
+        if (!found.type)
+            found = field_of(jni, class, object, captured);
+        if (found.type)
             break;
         char *outer = class_name(class), *mark = strrchr(outer, '$');
         jobject inner = object;
@@ -183,7 +189,7 @@ static jobject boxed(JNIEnv *jni, struct typed value)
     return JNI(CallStaticObjectMethodA, class, make, &value.value);
 }
 
-// Gives how well the argument fits, or 0.
+// Gives a score for how well the argument fits the parameter's type, or 0 if it cannot be passed.
 static int fit(JNIEnv *jni, struct typed argument, const char *type, jvalue *passed)
 {
     enum { BOXED = 1, GENERAL, EXACT = 16 };
@@ -199,7 +205,8 @@ static int fit(JNIEnv *jni, struct typed argument, const char *type, jvalue *pas
         *passed = operators_convert(argument, *type).value;
         return boxes ? BOXED : EXACT - (from ? (int)(to - from) : 0);
     }
-    if (!(passed->l = boxes ? boxed(jni, argument) : argument.value.l))
+    passed->l = boxes ? boxed(jni, argument) : argument.value.l;
+    if (!passed->l)
         return GENERAL;
     char *signature = strndup(type, (size_t)(next_type(type) - type));
     uint64_t id = id_of_text(signature, 0);
@@ -242,10 +249,12 @@ static bool weigh_methods(jclass class, void *context)
         jvalue passed[MOST_ARGUMENTS];
         const char *type = info->signature + 1;
         int score = 1, taken = 0;
-        for (int each; *type != ')' && taken < best->count &&
-                       (each = fit(best->jni, best->arguments[taken], type, &passed[taken]));
-             type = next_type(type), taken++)
+        for (; *type != ')' && taken < best->count; type = next_type(type), taken++) {
+            int each = fit(best->jni, best->arguments[taken], type, &passed[taken]);
+            if (!each)
+                break;
             score += each;
+        }
         if (*type != ')' || taken < best->count || score <= best->score)
             continue;
         best->score = score;
@@ -284,11 +293,13 @@ struct typed members_call(struct evaluation *evaluation, struct typed owner, con
                           const struct typed *arguments, int count)
 {
     JNIEnv *jni = evaluation->jni;
-    // It is the usual condition, and any real call needs a copy of the process.
+    // String.equals() is the commonest call in a condition, and a real call needs a copy of the
+    // process.
     if (owner.type == 'L' && count == 1 && !strcmp(name, "equals") && is_string(jni, owner.value.l))
         return (struct typed){.type = 'Z',
                               .value = {.z = operators_equal_strings(jni, owner, *arguments)}};
-    if ((evaluation->needs_call = !evaluation->may_call))
+    evaluation->needs_call = !evaluation->may_call;
+    if (evaluation->needs_call)
         return evaluation_fail(evaluation, "that would call %s()", name);
     if (!owner.type && evaluation->frame.method)
         owner = receiver_of(evaluation);
@@ -313,4 +324,19 @@ struct typed members_call(struct evaluation *evaluation, struct typed owner, con
     evaluation_fail(evaluation, "%s() threw %s", name, text);
     free(text);
     return (struct typed){0};
+}
+
+struct evaluation members_evaluation_of(JNIEnv *jni, const struct jvm_query *query)
+{
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    struct evaluation evaluation = {.jni = jni,
+                                    .thread = thread_numbered(query->thread),
+                                    .at = (const char *)(query + 1),
+                                    .may_call = query->licence == WITH_CALLS,
+                                    .skipping = query->licence == ONLY_PARSE};
+    int count = evaluation.thread ? frames_of(evaluation.thread, frames, &evaluation.depth) : 0;
+    evaluation.depth += query->frame;
+    if (query->frame >= 0 && query->frame < count)
+        evaluation.frame = frames[query->frame];
+    return evaluation;
 }

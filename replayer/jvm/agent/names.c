@@ -1,4 +1,5 @@
-// Ids and names of what JVMTI shows.
+// Gives ids and names to classes, methods, fields and threads. The ids are the same in every
+// replay.
 #include "replayer/jvm/agent/debugger.h"
 
 #include <classfile_constants.h>
@@ -20,7 +21,7 @@ uint64_t method_id(jmethodID method)
                                                                  : id_of_method(name, signature);
 }
 
-// Its upper half is its class's.
+// The upper half of a field's id is that of its class's id.
 uint64_t field_id(jclass class, jfieldID field)
 {
     OWNED char *name = NULL;
@@ -34,7 +35,7 @@ static int compare_methods(const void *left, const void *right)
     return memcmp(left, right, sizeof(jmethodID));
 }
 
-// Asking JVMTI at each sighting would cost more than the sighting does.
+// The result is cached, since asking JVMTI at each hit would cost more than the hit does.
 const struct method_info *method_info_of(jmethodID method)
 {
     static void *known;
@@ -43,7 +44,8 @@ const struct method_info *method_info_of(jmethodID method)
         return *found;
     jclass class = NULL;
     jobject loader = NULL;
-    if (!(info = malloc(sizeof *info)))
+    info = malloc(sizeof *info);
+    if (!info)
         abort();
     JVMTI(GetMethodDeclaringClass, method, &class);
     if (class)
@@ -118,7 +120,7 @@ static void step_back_to_monitor(jthread thread, jvmtiFrameInfo *frame)
         frame->location--;
 }
 
-// A frame that is ticking is shown where its loop goes on.
+// A frame that is in a tick's detour is shown at the bytecode where its loop goes on.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
 {
     const uint64_t ticks = id_of_text("L" TICKS_CLASS ";", 0);

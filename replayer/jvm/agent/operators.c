@@ -1,4 +1,4 @@
-// Java's binary operators, with its promotions.
+// Java's operators, with the promotions of section 5.6 of the language specification.
 #include "replayer/jvm/agent/expressions.h"
 
 #include <stdlib.h>
@@ -6,10 +6,9 @@
 struct typed operators_unbox(JNIEnv *jni, struct typed value)
 {
     struct typed inner = {0};
-    return value.type == 'L' && value.value.l &&
-                   (inner.type = unbox(jni, value.value.l, &inner.value))
-               ? inner
-               : value;
+    if (value.type == 'L' && value.value.l)
+        inner.type = unbox(jni, value.value.l, &inner.value);
+    return inner.type ? inner : value;
 }
 
 static bool is_number(struct typed value)
@@ -36,7 +35,6 @@ static long double number_in(struct typed number)
     }
 }
 
-// It is never asked to make a whole number of a real one.
 struct typed operators_convert(struct typed number, char type)
 {
     long double exact = number_in(number);
@@ -103,7 +101,7 @@ static struct typed compare(const char *sign, long double a, long double b)
     return truth((a < b && *sign == '<') || (a > b && *sign == '>') || (a == b && sign[1] == '='));
 }
 
-// As fmod(), which is in a library that the agent does not link.
+// This does what fmod() does, since the agent may not link libm.
 static double remainder_of(double a, double b)
 {
     double rest = __builtin_fabs(a), divisor = __builtin_fabs(b), part = divisor;
@@ -136,7 +134,8 @@ static struct typed on_wholes(struct evaluation *evaluation, const char *sign, j
 {
     uint64_t x = (uint64_t)a, y = (uint64_t)b, shift = y & (is_long ? 63 : 31), result;
     if (strchr("/%", *sign) && !b)
-        return evaluation_fail(evaluation, "that divides by zero");
+        return evaluation->only_types ? (struct typed){.type = 'J'}
+                                      : evaluation_fail(evaluation, "that divides by zero");
     switch (*sign) {
     case '+':
         result = x + y;
@@ -165,21 +164,53 @@ static struct typed on_wholes(struct evaluation *evaluation, const char *sign, j
     return (struct typed){.type = 'J', .value = {.j = (jlong)result}};
 }
 
+static char promoted_type(char left, char right)
+{
+    const char *type = "DFJI";
+    while (type[1] && left != *type && right != *type)
+        type++;
+    return *type;
+}
+
+static bool is_narrow_literal(struct typed number, char type)
+{
+    if (!number.is_literal || number.type != 'I' || !strchr("BCS", type))
+        return false;
+    return number_in(operators_convert(number, type)) == number.value.i;
+}
+
+// The rules are those of section 15.25.2.
+struct typed operators_balance(JNIEnv *jni, struct typed chosen, struct typed other)
+{
+    struct typed a = operators_unbox(jni, chosen), b = operators_unbox(jni, other);
+    if (!is_number(a) || !is_number(b) || a.type == b.type)
+        return chosen;
+    if (is_narrow_literal(b, a.type))
+        return a;
+    if (is_narrow_literal(a, b.type))
+        return operators_convert(a, b.type);
+    if (strchr("BS", a.type) && strchr("BS", b.type))
+        return operators_convert(a, 'S');
+    return operators_convert(a, promoted_type(a.type, b.type));
+}
+
 static struct typed on_numbers(struct evaluation *evaluation, const char *sign, struct typed left,
                                struct typed right)
 {
     bool shifts = strchr("<>", *sign) && sign[1] == *sign;
-    const char *type = "DFJI";
-    while (type[1] && left.type != *type && (right.type != *type || (shifts && *type == 'J')))
-        type++;
-    long double a = number_in(operators_convert(left, *type)),
-                b = number_in(operators_convert(right, *type));
+
+    // A long distance does not make the result of a shift a long.
+    char type = promoted_type(left.type, (char)(shifts && right.type == 'J' ? 'I' : right.type));
+    long double a = number_in(operators_convert(left, type)),
+                b = number_in(operators_convert(right, type));
     if (!shifts && strchr("=!<>", *sign))
         return compare(sign, a, b);
-    return operators_convert(is_real(*type)
-                                 ? on_reals(evaluation, sign, (double)a, (double)b)
-                                 : on_wholes(evaluation, sign, (jlong)a, (jlong)b, *type == 'J'),
-                             *type);
+    struct typed result = operators_convert(
+        is_real(type) ? on_reals(evaluation, sign, (double)a, (double)b)
+                      : on_wholes(evaluation, sign, (jlong)a, (jlong)b, type == 'J'),
+        type);
+    result.is_literal = left.is_literal && right.is_literal;
+    return result;
 }
 
 struct typed operators_apply(struct evaluation *evaluation, const char *sign, struct typed left,

@@ -1,16 +1,16 @@
-// Remembers where each throwable was made and thrown, so as to report the origins of the errors
-// that marks tell of. It also sees a runner interrupt a test, which is how each of them ends one
-// that is late.
+// Remembers where each throwable was created and thrown, to report where the errors of tests began.
+// It also notes when a runner interrupts a test, which is how every runner ends one that has timed
+// out.
 #include "recorder/jvm/agent/internals.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "replayer/jvm/agent/debugger.h"
 
 enum { MOST_CALLERS = 64, MOST_CAUSES = 8, FIRST_CAPACITY = 256 };
 
-// How far back a throwable is looked for when every throw is reported.
+// When every throw is reported, a rethrow is recognised among this many earlier throws.
 enum { RECENT_THROWS = 256 };
 
-// Frames of these, and all that are further out, only run the tests.
+// Frames of these classes, and all frames further out, belong to the test runner.
 static const char *const runners[] = {
     "junit.framework.TestResult",
     "org.junit.internal.runners.",
@@ -35,8 +35,8 @@ struct source_frame {
     const char *source;
 };
 
-// The making or a throw of a throwable, or an interrupt. The callers of an interrupt are those of
-// the thread that gets it.
+// The creation or a throw of a throwable, or an interrupt. An interrupt has the callers of the
+// thread that receives it.
 struct throw_record {
     struct jvm_origin origin;
     jweak thrown; // or NULL
@@ -108,13 +108,14 @@ static void note_callers(JNIEnv *jni, struct throw_record *record, jthread threa
         };
     }
     size_t size = (size_t)count * sizeof *callers;
-    if (!(record->callers = malloc(size + 1)))
+    record->callers = malloc(size + 1);
+    if (!record->callers)
         abort();
     memcpy(record->callers, callers, size);
     record->caller_count = count;
 }
 
-// A throwable that has been collected can be no error any more.
+// Drops the records of throwables that have been collected, since those can no longer fail a test.
 static void make_room(JNIEnv *jni)
 {
     size_t kept = 0;
@@ -128,7 +129,8 @@ static void make_room(JNIEnv *jni)
     }
     record_count = kept;
     capacity = 2 * kept + FIRST_CAPACITY;
-    if (!(records = realloc(records, capacity * sizeof *records)))
+    records = realloc(records, capacity * sizeof *records);
+    if (!records)
         abort();
 }
 
@@ -150,7 +152,7 @@ static struct throw_record *add_record(JNIEnv *jni, struct jvm_origin origin, jt
     return record;
 }
 
-// Either of the last two may be NULL.
+// `record` and `thrown` may each be NULL.
 static void report_origin(JNIEnv *jni, enum origin_kind kind, const struct throw_record *record,
                           jthrowable thrown)
 {
@@ -238,8 +240,8 @@ static bool is_within(const struct throw_record *record, const struct attempt *a
                                        : record->latest_attempt >= attempt->number);
 }
 
-// Its first throw within the attempt; or else the first that was no test's, as in a constructor; or
-// else its very first.
+// Prefers the throwable's first throw within the attempt. Next comes the first that belonged to no
+// test, as in a constructor, and then its very first.
 static const struct throw_record *first_throw(JNIEnv *jni, jthrowable thrown,
                                               const struct attempt *attempt)
 {
@@ -268,8 +270,8 @@ static const struct throw_record *find_creation(JNIEnv *jni, jthrowable thrown)
     return NULL;
 }
 
-// The runner's thread is either interrupted itself, or interrupts the one that it has left the test
-// to. Without an attempt, it is the last of those that no error has been put down to.
+// On a timeout the runner's thread is interrupted itself, or it interrupts the thread that runs the
+// test. Without an attempt, this gives the last interrupt that no error has claimed.
 static const struct throw_record *find_interrupt(const struct attempt *attempt)
 {
     struct throw_record *found = NULL;

@@ -1,8 +1,9 @@
 // Throws each recorded stack overflow again.
 //
-// While a thread's next event is an overflow, a JVMTI environment of this file's own hears of each
-// method that begins or ends. So the thread is interpreted, and none of its calls is inlined. At
-// the recorded one, the error is thrown in the method's frame, and none of its handlers sees it.
+// While a thread's next event is an overflow, this file listens to every method entry and exit, in
+// a JVMTI environment of its own. That makes HotSpot interpret the thread, so no call is inlined.
+// At the recorded call, the error is thrown in the method's frame and hidden from that method's
+// handlers.
 #include "recorder/jvm/agent/overflows.h"
 #include "replayer/agent/streams.h"
 #include "replayer/jvm/agent/debugger.h"
@@ -23,8 +24,8 @@ static struct {
     int thread; // or 0 if none is next
     struct overflow overflow;
 
-    // A walk of the stack is slow, so frames are counted, and it is made again only when half of
-    // the way is done. A count alone would be wrong once a virtual thread has been mounted.
+    // Walking the stack is slow, so frames are counted, and it is walked again only after half of
+    // the remaining distance. A count alone would be wrong once a virtual thread has been mounted.
     int64_t frames_to_go, walks_within;
 } awaited;
 
@@ -132,7 +133,7 @@ static void fill_in_trace(JNIEnv *jni, jobject error)
     HOTSPOT("JVM_FillInStackTrace", fill_in_trace)(jni, error);
 }
 
-// Like HotSpot, it calls no constructor.
+// The error is made without a constructor, as HotSpot makes it.
 static void throw_error(JNIEnv *jni)
 {
     enum overflow_kind kind = awaited.overflow.kind;
@@ -177,7 +178,7 @@ static void on_exit_from(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jme
         else
             awaited.frames_to_go++;
     }
-    // HotSpot made this one outside the callback's frame, and it would keep the object alive.
+    // HotSpot made this reference outside the callback's frame, and it would keep the object alive.
     if (!threw && value.l && is_reference(strchr(method_info_of(method)->signature, ')')[1]))
         JNI(DeleteLocalRef, value.l);
 }

@@ -1,5 +1,6 @@
-// A probe stands on a line of a source file. It has a condition, and may print expressions. Those
-// that only read are worked out in place, and any other in a copy, so that none leaves a mark.
+// A *probe* is a breakpoint on a source line, with a condition and expressions to print. An
+// expression that only reads is evaluated in place. One that calls a method is evaluated in a copy
+// of the process, so that the replay stays unchanged.
 #include "recorder/jvm/agent/bytecodes.h"
 #include "replayer/jvm/agent/expressions.h"
 
@@ -22,7 +23,7 @@ struct probe_binding {
     jvmtiFrameInfo place;
 };
 
-// The first is also what a copy gives when it dies.
+// A copy that dies gives 0, which is LOST.
 enum outcome { LOST, SKIPS, STOPS, NEEDS_CALL };
 
 struct probe_hit {
@@ -53,9 +54,9 @@ static bool only_pushes(uint8_t opcode)
            opcode == JVM_OPC_new;
 }
 
-// A line has several entries if a `for` or a `finally` has parts in several places. But one may
-// also take up a statement again, after its arguments on other lines, and then begins by using
-// them.
+// A line has several entries in the table if a `for` or a `finally` is compiled in several parts.
+// An entry may also resume a statement after its arguments on other lines. Such an entry starts by
+// using those values, and gets no breakpoint.
 static bool begins_statement(jmethodID method, size_t start)
 {
     jint size = 0;
@@ -63,8 +64,7 @@ static bool begins_statement(jmethodID method, size_t start)
     size_t before = 0;
     if (JVMTI(GetBytecodes, method, &size, &code))
         return false;
-    for (size_t at = 0, step; at < start && (step = bytecode_size(code, at, (size_t)size));
-         at += step)
+    EACH_INSTRUCTION (at, code, 0, start)
         before = at;
     return only_pushes(code[start]) || code[before] == JVM_OPC_goto ||
            code[before] == JVM_OPC_athrow ||
@@ -91,7 +91,8 @@ static void bind(const struct line_probe *probe, jmethodID method)
     }
 }
 
-// A line with no code is not moved, since the classes of a file are loaded one by one.
+// A probe on a line with no code is not moved to the next, since the classes of a file load one by
+// one.
 void probes_bind_class(jclass class)
 {
     char *path = SLIST_EMPTY(&probes) ? NULL : source_path(class);
@@ -118,7 +119,8 @@ void probes_report_source(jclass class)
         jint entries = 0;
         OWNED jvmtiLineNumberEntry *lines = NULL;
         JVMTI(GetLineNumberTable, methods[i], &entries, &lines);
-        if (!(numbers = realloc(numbers, (total + (size_t)entries + 1) * sizeof *numbers)))
+        numbers = realloc(numbers, (total + (size_t)entries + 1) * sizeof *numbers);
+        if (!numbers)
             abort();
         while (entries--)
             numbers[total++] = lines[entries].line_number;
@@ -129,7 +131,7 @@ void probes_report_source(jclass class)
     free(numbers);
 }
 
-// `texts` has room for the file, and without values it has the reason.
+// The first of `texts` is filled with the file. If `count` is 0, the second says what went wrong.
 static void report_printed(const struct probe_hit *hit, size_t count, char **texts)
 {
     *texts = strdup(method_info_of(hit->evaluation.frame.method)->source);
@@ -138,7 +140,7 @@ static void report_printed(const struct probe_hit *hit, size_t count, char **tex
                  &hit->point, sizeof hit->point, texts);
 }
 
-// A condition that cannot be worked out holds, so that the user learns of it.
+// If a condition fails to evaluate, the breakpoint stops, so that the user notices.
 static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
 {
     struct evaluation evaluation = hit->evaluation;

@@ -1,4 +1,4 @@
-// Parks the program, and carries out orders.
+// Parks the program, and serves the requests that come from reprise.
 #include "recorder/syscalls/clocks.h"
 #include "recorder/syscalls/threads.h"
 #include "replayer/agent/fibers.h"
@@ -15,14 +15,14 @@ bool is_first_pass;
 static bool parked;
 static void (*task)(void);          // for the agent's thread, while the program is not parked
 static uint64_t goal = END_OF_TIME; // an event
-static uint64_t hit_event;          // after which it parks at a sighting, or 0
+static uint64_t hit_event;          // the event after which it parks at a hit, or 0
 static int64_t segment_ends_ns;
 static jweak threads[MOST_PROGRAM_THREADS];
 
-// The thread that is parked at a sighting, which may be a virtual one; or NULL.
+// The thread that is parked at a hit, which may be a virtual thread; or NULL.
 static jthread hit_thread;
 
-// An order for that thread to carry out.
+// A request that this thread must serve itself.
 static struct pending_request {
     struct message request;
     const void *data;
@@ -173,7 +173,8 @@ void jvm_initialized(JNIEnv *jni)
         park(NULL);
 }
 
-// JVMTI has this only as an extension, from JDK 19 on. Gives NULL if it carries none.
+// Gives the virtual thread that is mounted on `carrier`, or NULL. JVMTI offers this only as an
+// extension, from JDK 19 on.
 static jthread virtual_thread_on(jthread carrier)
 {
     static jvmtiExtensionFunction get_virtual_thread;
@@ -227,7 +228,8 @@ void for_each_class(JNIEnv *jni, void (*visit)(jclass class))
     }
 }
 
-// Newer JDKs show the variables only of a thread that is suspended.
+// After this the process cannot replay any further. All threads are suspended, since newer JDKs
+// show the variables only of a suspended thread.
 static void begin_mutating(JNIEnv *jni, uint64_t generation)
 {
     static bool is_mutated;
@@ -239,7 +241,7 @@ static void begin_mutating(JNIEnv *jni, uint64_t generation)
         ids_start(jni, generation);
 }
 
-// A method that is called there finds the thread's own locks and thread-locals.
+// A method that is called on the parked thread sees that thread's own locks and thread-locals.
 static void answer_on_hit_thread(struct message request, const void *data)
 {
     pending = &(struct pending_request){request, data};

@@ -5,7 +5,8 @@
 
 enum { INTERVAL_US = 500, DEEPEST = 256 };
 
-// As in HotSpot's forte.cpp. The count is negative where it cannot walk the stack.
+// This is ASGCT_CallTrace, from HotSpot's forte.cpp. The count is negative if the stack cannot be
+// walked.
 struct call_trace {
     JNIEnv *jni;
     jint count;
@@ -20,7 +21,7 @@ THREAD_LOCAL JNIEnv *sampled_jni;
 
 static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
 
-// The methods that count ticks, whose time is taken for their caller's.
+// These methods count ticks. Their time is charged to their caller.
 static jmethodID ticking[TICKS_METHODS];
 
 static bool is_ticking(jmethodID method)
@@ -67,7 +68,8 @@ void sampler_prepare_class(jclass class)
 // HotSpot walks no stack unless somebody listens for classes that are loaded.
 void sampler_start(JNIEnv *jni)
 {
-    if (!(get_call_trace = hotspot_function("AsyncGetCallTrace")))
+    get_call_trace = hotspot_function("AsyncGetCallTrace");
+    if (!get_call_trace)
         refuse("this JVM cannot be profiled");
     sampling = true;
     for_each_class(jni, sampler_prepare_class);

@@ -1,4 +1,4 @@
-// The stacks of all threads, and the heap by class.
+// Reports the present state of the whole JVM: the stacks of all threads, and the heap by class.
 #include "replayer/jvm/agent/debugger.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
-// The JVM's parts of replaying.h and jvm.h that belong nowhere else.
+// Starts a replay of a JVM, and defines the small callbacks that replaying.h and jvm.h ask for.
 #include "replayer/jvm/agent/debugger.h"
 
 // The compiler shares the one kernel thread, and would otherwise never get a turn.
 const char *const jvm_mode_options[] = {
     "-Xbatch",
     "-XX:TieredStopAtLevel=1",
-    "-XX:-DoEscapeAnalysis", // or to read a variable walks the stack
+    "-XX:-DoEscapeAnalysis", // or reading a variable would walk the stack
     "-XX:+DebugNonSafepoints",
     "-XX:+PerfDisableSharedMem",
     "-XX:-CreateCoredumpOnCrash",
@@ -19,7 +19,7 @@ void runtime_begin(void)
         diverge("%s", failure);
 }
 
-// JDK 17 refuses it, and its headers have no name for the bit.
+// JDK 17 refuses this capability, and its headers have no name for the bit.
 static void support_virtual_threads(void)
 {
     enum { BIT = 44 };

@@ -22,7 +22,8 @@ static THREAD_LOCAL char *last_thrown;
 
 void tracer_start(const char *given, size_t size)
 {
-    if (!(patterns = malloc(size + 1)))
+    patterns = malloc(size + 1);
+    if (!patterns)
         abort();
     memcpy(patterns, given, patterns_size = size);
     tracing = true;
@@ -32,7 +33,8 @@ void tracer_start(const char *given, size_t size)
     enable_event(JVMTI_EVENT_EXCEPTION);
 }
 
-// A pattern may leave out the package, or the class too. The JDK's methods take the whole name.
+// A pattern may leave out the package, or the class too. A method of the JDK matches only by its
+// whole name.
 static bool matches(jmethodID method)
 {
     bool is_own = !method_info_of(method)->is_boot;
@@ -60,7 +62,8 @@ static bool is_traced(jmethodID method)
     struct method_match **found = tfind(&method, &known, compare_methods), *result;
     if (found)
         return (*found)->matches;
-    if (!(result = malloc(sizeof *result)))
+    result = malloc(sizeof *result);
+    if (!result)
         abort();
     *result = (struct method_match){method, matches(method)};
     tsearch(result, &known, compare_methods);

@@ -1,4 +1,5 @@
-// Values for a debugger's view of variables, in which an object can be opened.
+// Describes values for a debugger's view of variables. An object gets an id, by which its fields
+// can be listed.
 #include "replayer/jvm/agent/expressions.h"
 
 #include <classfile_constants.h>
@@ -48,7 +49,7 @@ static void add_to_summary(JNIEnv *jni, const char *name, char type, jvalue valu
 static char *summary_of(JNIEnv *jni, jobject object)
 {
     struct summary summary = {.text = preview(jni, 'L', (jvalue){.l = object})};
-    if (!strchr(summary.text, ':')) // or else it has a message or a name
+    if (!strchr(summary.text, ':')) // a preview with a message or a name is enough
         visit_fields(jni, JNI(GetObjectClass, object), object, add_to_summary, &summary);
     char *text = format("%s%s", summary.text, summary.fields ? "}" : "");
     free(summary.text);
@@ -127,7 +128,8 @@ static void report_members(JNIEnv *jni, jobject object, const struct jvm_query *
 void values_report(JNIEnv *jni, const struct jvm_query *query)
 {
     jobject object = query->object ? object_with_id(query->object) : NULL;
-    struct evaluation frame = query->object ? (struct evaluation){0} : evaluation_of(jni, query);
+    struct evaluation frame =
+        query->object ? (struct evaluation){0} : members_evaluation_of(jni, query);
     jclass class = NULL;
     if (object)
         report_members(jni, object, query);
@@ -140,10 +142,10 @@ void values_report(JNIEnv *jni, const struct jvm_query *query)
         visit_fields(jni, class, NULL, report_value, NULL);
 }
 
-// Without an expression, it gives what is being thrown.
+// If there is no expression, this reports the throwable that is being thrown.
 void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query)
 {
-    struct evaluation evaluation = evaluation_of(jni, query);
+    struct evaluation evaluation = members_evaluation_of(jni, query);
     struct typed value = {.type = 'L', .value = {.l = last_hit.object}};
     while (*evaluation.at)
         value = evaluate_next(&evaluation);

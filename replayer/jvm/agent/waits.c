@@ -14,7 +14,7 @@ struct objects {
     jint count;
 };
 
-static struct objects synchronizers, virtual_threads; // of the last survey
+static struct objects synchronizers, virtual_threads; // from the last scan
 static const char *sought_signature;
 static jclass sought_class;
 static JNIEnv *seeking_jni;
@@ -33,7 +33,7 @@ static jvmtiIterationControl tag_object(jlong class_tag, jlong size, jlong *tag,
     return JVMTI_ITERATION_CONTINUE;
 }
 
-// The tags are those of an environment of its own, since the others are the ids of objects.
+// This tags objects in an environment of its own, since the main one's tags are the ids of objects.
 static struct objects instances_of(JNIEnv *jni, const char *signature)
 {
     static jvmtiEnv *tagger;
@@ -77,7 +77,8 @@ static bool is_read_write_lock(JNIEnv *jni, jobject object)
     return inherits_from(jni, object, LOCKS "ReentrantReadWriteLock$Sync;");
 }
 
-// Most of the heap's synchronizers are free, and each thread would look at all of them.
+// Most synchronizers in the heap are free. Dropping them saves each thread from looking at them
+// all.
 static void keep_those_held(JNIEnv *jni)
 {
     jint kept = 0;
@@ -182,7 +183,7 @@ struct wait {
     jobject object; // or NULL
 };
 
-// Gives the `this` of the innermost frame of that method of the JDK's, if that is near the top.
+// Gives `this` in the innermost frame of that JDK method, if the frame is near the top.
 static jobject receiver_of(jthread thread, const char *class, const char *method)
 {
     enum { NEAR = 12 };
@@ -219,12 +220,14 @@ static struct wait wait_of(JNIEnv *jni, jthread thread, jint state, enum event_k
             return (struct wait){.kind = WAIT_CALL};
         return (struct wait){.kind = waits_for_class(thread, next_event) ? WAIT_CLASS : WAIT_NONE};
     }
-    if ((object = receiver_of(thread, "java.lang.Thread", "join")))
+    object = receiver_of(thread, "java.lang.Thread", "join");
+    if (object)
         return (struct wait){.kind = WAIT_THREAD, .object = object};
     if (state & JVMTI_THREAD_STATE_IN_OBJECT_WAIT)
         return (struct wait){.kind = WAIT_NOTIFICATION,
                              .object = receiver_of(thread, "java.lang.Object", "wait")};
-    if (!(object = OBJECT_FIELD(thread, "parkBlocker")))
+    object = OBJECT_FIELD(thread, "parkBlocker");
+    if (!object)
         return (struct wait){.kind = WAIT_NONE};
     bool is_lock = owner_of(jni, object) || is_read_write_lock(jni, object);
     return (struct wait){.kind = is_lock ? WAIT_LOCK : WAIT_BLOCKER, .object = object};

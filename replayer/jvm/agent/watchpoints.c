@@ -1,6 +1,6 @@
-// Where a field or a variable may change, and which changes of a field are in one object. No
-// object has a name that lasts, so each change is remembered until the run comes to the place
-// where an expression names the object.
+// Finds where a field or a variable may change, and which changes of a field belong to one object.
+// An object has no id that lasts across replays. So every change of the field is kept until the run
+// reaches the point where an expression names the object.
 #include "recorder/jvm/agent/bytecodes.h"
 #include "replayer/jvm/agent/expressions.h"
 
@@ -26,17 +26,15 @@ static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local
     jint size = 0;
     OWNED unsigned char *code = NULL;
     JVMTI(GetBytecodes, method, &size, &code);
-    for (size_t at = 0, step;
-         at < (size_t)size && count < MOST_STORES && (step = bytecode_size(code, at, (size_t)size));
-         at += step)
-        if (bytecode_slot_stored(code + at) == local->slot)
+    EACH_INSTRUCTION (at, code, 0, (size_t)size)
+        if (count < MOST_STORES && bytecode_slot_stored(code + at) == local->slot)
             keys[count++] = key_at(KEY_BYTECODE, method, (jlocation)at);
     respond(JVM_RESPONSE_KEYS, keys, count * sizeof *keys);
 }
 
 void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query)
 {
-    struct evaluation evaluation = evaluation_of(jni, query);
+    struct evaluation evaluation = members_evaluation_of(jni, query);
     struct typed place = evaluate_whole(&evaluation);
     if (!place.field && !place.local)
         evaluation_fail(&evaluation, "in Java, only a field or a variable can be followed");
@@ -72,8 +70,9 @@ void watchpoints_note_change(JNIEnv *jni, struct jvm_point point, jobject object
         report_if_target(jni, (struct change){point, object});
         return;
     }
-    if (!(change_count & (change_count - 1)) &&
-        !(changes = realloc(changes, (2 * change_count + 1) * sizeof *changes)))
+    if (!(change_count & (change_count - 1))) // it is full at each power of two
+        changes = realloc(changes, (2 * change_count + 1) * sizeof *changes);
+    if (!changes)
         abort();
     changes[change_count++] = (struct change){point, JNI(NewWeakGlobalRef, object)};
 }
@@ -84,7 +83,7 @@ void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query)
     if (!thread)
         return;
     JVMTI(SuspendThread, thread);
-    struct evaluation evaluation = evaluation_of(jni, query);
+    struct evaluation evaluation = members_evaluation_of(jni, query);
     watch_target = JNI(NewGlobalRef, evaluate_whole(&evaluation).owner);
     JVMTI(ResumeThread, thread);
     for (size_t i = 0; watch_target && i < change_count; i++)

@@ -72,7 +72,8 @@ static void list_methods(struct known_class *known, jclass class)
     OWNED jmethodID *ids = NULL;
     if (known->methods || JVMTI(GetClassMethods, class, &count, &ids))
         return;
-    if (!(known->methods = calloc((size_t)count + 1, sizeof *known->methods)))
+    known->methods = calloc((size_t)count + 1, sizeof *known->methods);
+    if (!known->methods)
         abort();
     for (int i = 0; i < count; i++) {
         struct known_method method = {.id = ids[i]};

@@ -117,7 +117,8 @@ static void append(struct text *text, const char *bytes, size_t size)
 {
     if (text->size > LONGEST_TEXT)
         return;
-    if (!(text->data = realloc(text->data, text->size + size + 1)))
+    text->data = realloc(text->data, text->size + size + 1);
+    if (!text->data)
         abort();
     memcpy(text->data + text->size, bytes, size);
     text->data[text->size += size] = 0;

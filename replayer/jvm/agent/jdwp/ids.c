@@ -1,5 +1,6 @@
-// Ids and values. Those of classes, members, threads and their groups last across moves. Another
-// object's is its place in a list, and means nothing in the next era.
+// Reads and writes JDWP's ids and values. The ids of classes, members, threads and thread groups
+// last across moves. Any other object's id is an index into a list, and is valid only in one
+// generation.
 #include "recorder/jvm/agent/class_file.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
@@ -17,7 +18,8 @@ static jclass *classes;
 static uint64_t *class_ids;
 static jint class_count;
 
-// Clients call its methods to go back. reprise answers for them, so they need no code.
+// A client calls the methods of reprise.Time to go backwards. The server answers those calls, so
+// the methods need no code.
 static void define_time_class(JNIEnv *jni)
 {
     enum { NAME = 1, SUPER_NAME, SIGNATURE, CLASS, SUPER, FIRST_METHOD, JAVA_5 = 49 };
@@ -94,7 +96,8 @@ int loaded_classes(JNIEnv *jni, jclass **list)
         JNI(DeleteGlobalRef, classes[i]);
     release(classes);
     JVMTI(GetLoadedClasses, &class_count, &classes);
-    if (!(class_ids = realloc(class_ids, (size_t)class_count * sizeof *class_ids)))
+    class_ids = realloc(class_ids, (size_t)class_count * sizeof *class_ids);
+    if (!class_ids)
         abort();
     for (int i = 0; i < class_count; i++) {
         classes[i] = JNI(NewGlobalRef, classes[i]);
@@ -150,7 +153,8 @@ jfieldID take_field(struct exchange *exchange, jclass *class, char *type)
     jint count = 0;
     OWNED jfieldID *fields = NULL;
     OWNED char *signature = NULL;
-    if ((*class = class_with_id(exchange->jni, id, 32)))
+    *class = class_with_id(exchange->jni, id, 32);
+    if (*class)
         JVMTI(GetClassFields, *class, &count, &fields);
     for (int i = 0; i < count; i++) {
         if (field_id(*class, fields[i]) == id &&
@@ -203,8 +207,9 @@ uint64_t object_id(JNIEnv *jni, jobject object)
     JVMTI(GetTag, object, &tag);
     if (tag)
         return (uint64_t)tag;
-    if (!(object_count & (object_count - 1)) &&
-        !(objects = realloc(objects, (2 * object_count + 1) * sizeof(jobject))))
+    if (!(object_count & (object_count - 1))) // it is full at each power of two
+        objects = realloc(objects, (2 * object_count + 1) * sizeof(jobject));
+    if (!objects)
         abort();
     objects[object_count] = JNI(NewGlobalRef, object);
     uint64_t id = generation << GENERATION_SHIFT | object_count++;

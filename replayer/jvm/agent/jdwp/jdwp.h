@@ -1,6 +1,6 @@
-// Answers JDWP's questions about the present, in a copy of the process that dies at the next move.
-// Each file has the commands about one kind of thing, and gives a JDWP error, which mostly has the
-// number of JVMTI's.
+// Answers JDWP commands about the present point, in a copy of the process that ends at the next
+// move. Each file has the commands about one kind of thing. A handler gives a JDWP error code,
+// which mostly has the same number as JVMTI's.
 #pragma once
 
 #include "replayer/jvm/agent/debugger.h"
@@ -22,7 +22,7 @@ int jdwp_answer_invocation(struct exchange *exchange);
 int jdwp_answer_write(struct exchange *exchange);
 int jdwp_describe_event(struct exchange *exchange, enum jdwp_event kind);
 
-// ids.c. Each take gives NULL for an id that means nothing here.
+// ids.c reads and writes ids. Each take_ function gives NULL for an id that is not valid here.
 int loaded_classes(JNIEnv *jni, jclass **classes);
 jclass take_class(struct exchange *exchange);
 jmethodID take_method(struct exchange *exchange, jclass class);
@@ -37,5 +37,5 @@ void put_location(struct exchange *exchange, jmethodID method, jlocation index);
 
 int take_depth(struct exchange *exchange, jthread thread); // of a frame, as JVMTI counts
 
-// The values of a list of fields. `object` is NULL for static ones.
+// Reads a list of fields, and writes their values. `object` is NULL for static fields.
 int put_field_values(struct exchange *exchange, jobject object);

@@ -1,5 +1,5 @@
-// The commands that call methods, make objects and set values. All of that is off the tape, and
-// lasts until the next move.
+// Answers the JDWP commands that call methods, create objects and set values. Their effects are off
+// the tape, and last until the next move.
 #include "replayer/jvm/agent/expressions.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
@@ -16,7 +16,7 @@ bool jdwp_runs_code(uint64_t command)
            command == INVOKE;
 }
 
-// The thread that the client names is passed over.
+// The call runs on the parked thread, whichever thread the client names.
 int jdwp_answer_invocation(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;

@@ -1,4 +1,4 @@
-// The commands about objects, strings, arrays, class loaders and modules.
+// Answers the JDWP commands about objects, strings, arrays, class loaders and modules.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 #include <classfile_constants.h>

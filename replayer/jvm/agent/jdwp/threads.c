@@ -1,4 +1,4 @@
-// The commands about threads, their groups and their frames, and the data of events.
+// Answers the JDWP commands about threads, thread groups and frames, and writes the data of events.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 enum { NAME = COMMAND(11, 1), SUSPEND, RESUME, STATUS, GROUP, FRAMES, FRAME_COUNT, OWNED_MONITORS };
@@ -27,7 +27,7 @@ static int put_status(FILE *out, jthread thread)
     return error;
 }
 
-// A frame's id is its place among those that are shown, from 1.
+// A frame's id is its index among the frames that are shown, counted from 1.
 int take_depth(struct exchange *exchange, jthread thread)
 {
     int hidden;

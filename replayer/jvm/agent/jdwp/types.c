@@ -1,4 +1,4 @@
-// The ReferenceType, ClassType and Method commands.
+// Answers JDWP's ReferenceType, ClassType and Method commands.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 enum { SIGNATURE = COMMAND(2, 1), LOADER, MODIFIERS, FIELDS, METHODS, VALUES, SOURCE_FILE, NESTED };

@@ -1,4 +1,4 @@
-// The VirtualMachine commands, and the way to the others.
+// Answers JDWP's VirtualMachine commands, and dispatches all the others.
 #include "recorder/syscalls/threads.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
@@ -27,7 +27,7 @@ static int put_version(FILE *out)
     return JDWP_NONE;
 }
 
-// Gives its status as JDWP has it, or 0 if it is not to be listed.
+// Gives the class's status as JDWP has it, or 0 if the class is not to be listed.
 static int status_of(jclass class, uint64_t only)
 {
     enum { READY = 7 };
