@@ -5,7 +5,7 @@
 // A scan forwards looks at its result this often.
 enum { WINDOW_MS = 5, MOST_KEYS = 1 << 16 };
 
-struct sweep {
+struct search_state {
     const struct jvm_search *search;
     key_list keys;
     bool is_past;           // the place where the move began
@@ -44,7 +44,7 @@ bool has_point(const point_list *sorted, struct jvm_point point)
            bsearch(&point, sorted->items, sorted->count, sizeof point, compare_points);
 }
 
-void add_keys(key_list *keys, struct message response, const void *data)
+void jvm_add_keys(key_list *keys, struct message response, const void *data)
 {
     for (size_t i = 0; response.type == JVM_RESPONSE_KEYS && i < response.size / sizeof(uint64_t) &&
                        keys->count < MOST_KEYS;
@@ -55,12 +55,12 @@ void add_keys(key_list *keys, struct message response, const void *data)
     }
 }
 
-static void hear_footing(void *context, struct message response, const void *data)
+static void take_origin(void *context, struct message response, const void *data)
 {
     struct footing *footing = context;
     if (response.type == JVM_RESPONSE_SIGHTING)
         memcpy(&footing->here, data, sizeof footing->here);
-    add_keys(&footing->keys, response, data);
+    jvm_add_keys(&footing->keys, response, data);
 }
 
 bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
@@ -69,16 +69,16 @@ bool find_footing(struct replica *copy, int thread, int frame, struct footing *f
     *footing = (struct footing){0};
     return jvm_ask(copy, (struct message){JVM_REQUEST_STEPS},
                    (struct jvm_query){.thread = thread, frame}, NULL,
-                   (struct observer){hear_footing, footing}, error);
+                   (struct observer){take_origin, footing}, error);
 }
 
-static bool set_probe(struct replica *scout, const struct probe *probe, struct error *error)
+static bool set_probe(struct replica *copy, const struct probe *probe, struct error *error)
 {
     const char *texts[] = {probe->file, probe->condition, probe->expressions};
     struct buffer data = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_append(&data, texts[i], strlen(texts[i]) + 1);
-    bool fine = jvm_request(scout,
+    bool fine = jvm_request(copy,
                             (struct message){.type = JVM_REQUEST_PROBE,
                                              .size = (uint32_t)data.size,
                                              .line = (uint64_t)probe->line},
@@ -87,7 +87,7 @@ static bool set_probe(struct replica *scout, const struct probe *probe, struct e
     return fine;
 }
 
-struct stretch {
+struct scan_range {
     uint64_t from;
     struct jvm_point until;
     const key_list *keys;
@@ -96,37 +96,36 @@ struct stretch {
     int deepest;           // that is worth counting, or 0 for any
 };
 
-static bool scan(struct history *history, struct stretch stretch, struct observer observer,
+static bool scan(struct history *history, struct scan_range range, struct observer observer,
                  struct error *error)
 {
     struct buffer data = {0};
-    buffer_append(&data, &stretch.until, sizeof stretch.until);
-    ARRAY_EACH (key, stretch.keys)
+    buffer_append(&data, &range.until, sizeof range.until);
+    ARRAY_EACH (key, range.keys)
         buffer_append(&data, key, sizeof *key);
-    if (stretch.until.key)
-        buffer_append(&data, &stretch.until.key, sizeof stretch.until.key);
-    struct replica *scout = history_visit(history, (struct jvm_point){stretch.from}, error);
+    if (range.until.key)
+        buffer_append(&data, &range.until.key, sizeof range.until.key);
+    struct replica *copy = history_visit(history, (struct jvm_point){range.from}, error);
     struct message request = {.type = JVM_REQUEST_SCAN,
                               .size = (uint32_t)data.size,
-                              .run = {.until = stretch.until.event + (stretch.until.key != 0),
-                                      .milliseconds = stretch.found ? WINDOW_MS : 0}};
-    bool fine = scout;
-    if (fine && stretch.deepest)
+                              .run = {.until = range.until.event + (range.until.key != 0),
+                                      .milliseconds = range.found ? WINDOW_MS : 0}};
+    bool fine = copy;
+    if (fine && range.deepest)
         fine = jvm_request(
-            scout,
-            (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .deepest = (uint64_t)stretch.deepest},
+            copy,
+            (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .deepest = (uint64_t)range.deepest},
             NULL, (struct observer){0}, error);
-    ARRAY_EACH (probe, stretch.probes)
-        fine = fine && set_probe(scout, probe, error);
-    for (bool goes_on =
-             fine && !is_at_end(scout) && replica_status(scout).event < request.run.until;
+    ARRAY_EACH (probe, range.probes)
+        fine = fine && set_probe(copy, probe, error);
+    for (bool goes_on = fine && !is_at_end(copy) && replica_status(copy).event < request.run.until;
          goes_on; request.size = 0) {
-        fine = jvm_request(scout, request, data.data, observer, error);
-        history_note_progress(history, replica_status(scout).event);
-        goes_on = fine && stretch.found && !*stretch.found && !is_at_end(scout) &&
-                  replica_status(scout).event < request.run.until;
+        fine = jvm_request(copy, request, data.data, observer, error);
+        history_note_progress(history, replica_status(copy).event);
+        goes_on = fine && range.found && !*range.found && !is_at_end(copy) &&
+                  replica_status(copy).event < request.run.until;
     }
-    replica_free(scout);
+    replica_free(copy);
     free(data.data);
     return fine;
 }
@@ -134,13 +133,13 @@ static bool scan(struct history *history, struct stretch stretch, struct observe
 bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
                      struct jvm_point until, struct observer observer, struct error *error)
 {
-    return scan(history, (struct stretch){from, until, &(key_list){0}, probes, .deepest = 1},
+    return scan(history, (struct scan_range){from, until, &(key_list){0}, probes, .deepest = 1},
                 observer, error);
 }
 
-static uint64_t lines_of(const struct sighting *sighting)
+static uint64_t lines_of(const struct sighting *hit)
 {
-    return key_beside(sighting->point.key, KEY_LINES, 0);
+    return key_beside(hit->point.key, KEY_LINES, 0);
 }
 
 static bool on_same_line(const struct sighting *a, const struct sighting *b)
@@ -148,41 +147,40 @@ static bool on_same_line(const struct sighting *a, const struct sighting *b)
     return a->depth == b->depth && a->line == b->line && lines_of(a) == lines_of(b);
 }
 
-static bool ends_step(struct sweep *sweep, const struct sighting *sighting)
+static bool ends_step(struct search_state *state, const struct sighting *hit)
 {
-    const struct jvm_search *search = sweep->search;
+    const struct jvm_search *search = state->search;
     const struct sighting *origin = &search->footing.here;
-    enum key_kind kind = kind_of_key(sighting->point.key);
-    if (search->step == NO_STEP || sighting->tid != origin->tid ||
-        (kind != KEY_BYTECODE && kind != KEY_ENTRY) || sighting->line <= 0)
+    enum key_kind kind = kind_of_key(hit->point.key);
+    if (search->step == NO_STEP || hit->tid != origin->tid ||
+        (kind != KEY_BYTECODE && kind != KEY_ENTRY) || hit->line <= 0)
         return false;
     int deepest =
         search->step == STEP_INTO ? INT32_MAX : origin->depth - (search->step == STEP_OUT);
     if (!search->backwards)
-        return sighting->depth < origin->depth ||
-               (sighting->depth <= deepest && sighting->begins_line &&
-                !on_same_line(sighting, origin));
-    if (sighting->depth > deepest || !sighting->begins_line || kind == KEY_ENTRY)
+        return hit->depth < origin->depth ||
+               (hit->depth <= deepest && hit->begins_line && !on_same_line(hit, origin));
+    if (hit->depth > deepest || !hit->begins_line || kind == KEY_ENTRY)
         return false;
-    bool is_new = !on_same_line(sighting, &sweep->last);
-    sweep->last = *sighting;
+    bool is_new = !on_same_line(hit, &state->last);
+    state->last = *hit;
     return is_new;
 }
 
 // A method's entry and its first bytecode are one place, seen twice.
-static bool is_same_place(const struct sighting *entry, const struct sighting *next)
+static bool is_same_location(const struct sighting *entry, const struct sighting *next)
 {
     return kind_of_key(entry->point.key) == KEY_ENTRY && on_same_line(entry, next) &&
            kind_of_key(next->point.key) == KEY_BYTECODE && !index_of_key(next->point.key);
 }
 
-static void note_entry(struct sweep *sweep, const struct sighting *sighting)
+static void note_entry(struct search_state *state, const struct sighting *hit)
 {
-    ARRAY_EACH (key, &sweep->entered)
-        if (*key == lines_of(sighting))
+    ARRAY_EACH (key, &state->entered)
+        if (*key == lines_of(hit))
             return;
-    if (sweep->entered.count < MOST_KEYS)
-        ARRAY_PUSH(&sweep->entered, lines_of(sighting));
+    if (state->entered.count < MOST_KEYS)
+        ARRAY_PUSH(&state->entered, lines_of(hit));
 }
 
 void candidate_free(struct candidate_stop *candidate)
@@ -191,35 +189,35 @@ void candidate_free(struct candidate_stop *candidate)
     free(candidate->source);
 }
 
-static void hear_sighting(void *context, struct message response, const void *data)
+static void take_hit(void *context, struct message response, const void *data)
 {
-    struct sweep *sweep = context;
-    const struct jvm_search *search = sweep->search;
-    struct sighting sighting, before = sweep->latest;
+    struct search_state *state = context;
+    const struct jvm_search *search = state->search;
+    struct sighting hit, before = state->latest;
     if (response.type != JVM_RESPONSE_SIGHTING)
         return;
-    memcpy(&sighting, data, sizeof sighting);
-    sweep->latest = sighting;
-    if (is_same_point(search->from, sighting.point) ||
-        (is_same_point(search->from, before.point) && is_same_place(&before, &sighting))) {
-        sweep->is_past = true;
+    memcpy(&hit, data, sizeof hit);
+    state->latest = hit;
+    if (is_same_point(search->from, hit.point) ||
+        (is_same_point(search->from, before.point) && is_same_location(&before, &hit))) {
+        state->is_past = true;
         return;
     }
-    sweep->is_past |= sighting.point.event >= search->from.event + (search->from.key != 0);
-    if (sweep->is_past == search->backwards ||
-        (!search->backwards && sweep->found.sighting.point.event))
+    state->is_past |= hit.point.event >= search->from.event + (search->from.key != 0);
+    if (state->is_past == search->backwards ||
+        (!search->backwards && state->found.sighting.point.event))
         return;
     struct candidate_stop candidate = {
-        sighting, (char *)jvm_response_text(response, data, sizeof sighting, 0),
-        (char *)jvm_response_text(response, data, sizeof sighting, 1), ends_step(sweep, &sighting)};
+        hit, (char *)jvm_response_text(response, data, sizeof hit, 0),
+        (char *)jvm_response_text(response, data, sizeof hit, 1), ends_step(state, &hit)};
     if (search->stops(search->context, &candidate)) {
-        candidate_free(&sweep->found);
-        sweep->found = candidate;
-        sweep->found.class = copy_text(candidate.class);
-        sweep->found.source = copy_text(candidate.source);
-        sweep->entered.count = 0;
-    } else if (kind_of_key(sighting.point.key) == KEY_ENTRY) {
-        note_entry(sweep, &sighting);
+        candidate_free(&state->found);
+        state->found = candidate;
+        state->found.class = copy_text(candidate.class);
+        state->found.source = copy_text(candidate.source);
+        state->entered.count = 0;
+    } else if (kind_of_key(hit.point.key) == KEY_ENTRY) {
+        note_entry(state, &hit);
     }
 }
 
@@ -232,17 +230,17 @@ static int deepest_for(const struct jvm_search *search)
     return search->step == NO_STEP ? 1 : (search->footing.here.depth & (INT32_MAX / 2)) + 1;
 }
 
-static bool sweep_over(struct history *history, struct sweep *sweep, uint64_t from,
-                       struct jvm_point until, struct error *error)
+static bool search_range(struct history *history, struct search_state *state, uint64_t from,
+                         struct jvm_point until, struct error *error)
 {
-    const struct jvm_search *search = sweep->search;
-    sweep->is_past = false;
-    sweep->last = sweep->latest = (struct sighting){0};
+    const struct jvm_search *search = state->search;
+    state->is_past = false;
+    state->last = state->latest = (struct sighting){0};
     return scan(history,
-                (struct stretch){from, until, &sweep->keys, &search->probes,
-                                 search->backwards ? NULL : &sweep->found.sighting.point.event,
-                                 .deepest = deepest_for(search)},
-                (struct observer){hear_sighting, sweep}, error);
+                (struct scan_range){from, until, &state->keys, &search->probes,
+                                    search->backwards ? NULL : &state->found.sighting.point.event,
+                                    .deepest = deepest_for(search)},
+                (struct observer){take_hit, state}, error);
 }
 
 static void append_keys(key_list *keys, const key_list *more)
@@ -260,52 +258,54 @@ uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t 
 }
 
 // A step back into learns which methods ran since the last line that it knew of, and looks again.
-static bool sweep_backwards(struct history *history, struct sweep *sweep, struct error *error)
+static bool search_backwards(struct history *history, struct search_state *state,
+                             struct error *error)
 {
-    struct jvm_point until = sweep->search->from;
+    struct jvm_point until = state->search->from;
     for (uint64_t from, span = 0;
-         !sweep->found.sighting.point.event && until.event >= sweep->search->earliest &&
+         !state->found.sighting.point.event && until.event >= state->search->earliest &&
          (from = stretch_before(history, until.event + (until.key != 0), &span));
          until = (struct jvm_point){from}) {
-        if (!sweep_over(history, sweep, from, until, error))
+        if (!search_range(history, state, from, until, error))
             return false;
-        append_keys(&sweep->keys, &sweep->entered);
-        if (sweep->entered.count && !sweep_over(history, sweep, from, until, error))
+        append_keys(&state->keys, &state->entered);
+        if (state->entered.count && !search_range(history, state, from, until, error))
             return false;
     }
     return true;
 }
 
 // The origin's own key may be slow to watch, and is needed only up to the next event.
-static bool sweep_forwards(struct history *history, struct sweep *sweep, struct error *error)
+static bool search_forwards(struct history *history, struct search_state *state,
+                            struct error *error)
 {
-    struct jvm_point from = sweep->search->from;
-    struct jvm_point until = {sweep->search->latest ? sweep->search->latest + 1 : END_OF_TIME};
+    struct jvm_point from = state->search->from;
+    struct jvm_point until = {state->search->latest ? state->search->latest + 1 : END_OF_TIME};
     if (from.key) {
-        ARRAY_PUSH(&sweep->keys, from.key);
-        if (!sweep_over(history, sweep, from.event, (struct jvm_point){from.event + 1}, error))
+        ARRAY_PUSH(&state->keys, from.key);
+        if (!search_range(history, state, from.event, (struct jvm_point){from.event + 1}, error))
             return false;
-        sweep->keys.count--;
+        state->keys.count--;
     }
-    return sweep->found.sighting.point.event ||
-           (!sweep->keys.count && !sweep->search->probes.count) ||
-           sweep_over(history, sweep, from.event + (from.key != 0), until, error);
+    return state->found.sighting.point.event ||
+           (!state->keys.count && !state->search->probes.count) ||
+           search_range(history, state, from.event + (from.key != 0), until, error);
 }
 
 bool search_history(struct history *history, const struct jvm_search *search,
                     struct candidate_stop *found, struct error *error)
 {
-    struct sweep sweep = {search};
-    append_keys(&sweep.keys, &search->keys);
+    struct search_state state = {search};
+    append_keys(&state.keys, &search->keys);
     ARRAY_EACH (key, &search->footing.keys) // of which the first is for the frame's own lines
         if (search->step != STEP_OUT || key > search->footing.keys.items)
-            ARRAY_PUSH(&sweep.keys, *key);
+            ARRAY_PUSH(&state.keys, *key);
     if (search->step == STEP_INTO)
-        ARRAY_PUSH(&sweep.keys, make_key(KEY_ENTRY, 0, 0, 0));
-    bool fine = (!sweep.keys.count && !search->probes.count) ||
-                (search->backwards ? sweep_backwards : sweep_forwards)(history, &sweep, error);
-    *found = sweep.found;
-    free(sweep.keys.items);
-    free(sweep.entered.items);
+        ARRAY_PUSH(&state.keys, make_key(KEY_ENTRY, 0, 0, 0));
+    bool fine = (!state.keys.count && !search->probes.count) ||
+                (search->backwards ? search_backwards : search_forwards)(history, &state, error);
+    *found = state.found;
+    free(state.keys.items);
+    free(state.entered.items);
     return fine;
 }

@@ -21,7 +21,8 @@ struct footing {
 // Thread 0 is the one that is running, and frame 0 the innermost. It spoils the copy.
 bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
                   struct error *error);
-void add_keys(key_list *keys, struct message response, const void *data); // of any that has some
+void jvm_add_keys(key_list *keys, struct message response,
+                  const void *data); // of any that has some
 
 // A line of a source file. The other two may be empty.
 struct probe {

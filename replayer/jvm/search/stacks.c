@@ -4,7 +4,7 @@
 
 enum { MOST_THREADS = 1 << 17, MOST_ITEMS = 1 << 16 };
 
-static void hear_thread(struct jvm_stacks *stacks, struct message response, const void *data)
+static void take_thread(struct jvm_stacks *stacks, struct message response, const void *data)
 {
     struct jvm_thread thread = {.number = (int)(response.thread & INT32_MAX)};
     size_t skipped = sizeof thread.status;
@@ -19,11 +19,11 @@ static void hear_thread(struct jvm_stacks *stacks, struct message response, cons
     ARRAY_PUSH(&stacks->threads, thread);
 }
 
-static void hear(void *context, struct message response, const void *data)
+static void take_response(void *context, struct message response, const void *data)
 {
     struct jvm_stacks *stacks = context;
     if (response.type == JVM_RESPONSE_THREAD)
-        hear_thread(stacks, response, data);
+        take_thread(stacks, response, data);
     if (!stacks->threads.count)
         return;
     struct jvm_thread *thread = &stacks->threads.items[stacks->threads.count - 1];
@@ -72,7 +72,7 @@ static struct jvm_thread *blocker_of(const struct jvm_stacks *stacks,
 
 // One thread's state in Tarjan's search for strongly connected components.
 struct visit {
-    size_t request, lowest; // from 1
+    size_t order, lowest; // from 1
     size_t next_holder;
     bool is_pending, waits_for_itself;
 };
@@ -88,7 +88,7 @@ static void begin_visit(struct cycle_search *search, size_t index)
 {
     search->visited++;
     search->visits[index] =
-        (struct visit){.request = search->visited, .lowest = search->visited, .is_pending = true};
+        (struct visit){.order = search->visited, .lowest = search->visited, .is_pending = true};
     ARRAY_PUSH(&search->path, index);
     ARRAY_PUSH(&search->pending, index);
 }
@@ -112,13 +112,13 @@ static void advance(struct cycle_search *search)
     const struct jvm_thread *thread = &search->stacks->threads.items[index];
     if (visit->next_holder == thread->holders.count) {
         search->path.count--;
-        if (visit->lowest == visit->request)
+        if (visit->lowest == visit->order)
             take_component(search, index);
         return;
     }
     const struct jvm_thread *blocker = blocker_of(search->stacks, thread, visit->next_holder);
     size_t other = blocker ? (size_t)(blocker - search->stacks->threads.items) : 0;
-    if (blocker && !search->visits[other].request) {
+    if (blocker && !search->visits[other].order) {
         begin_visit(search, other); // this holder is looked at again afterwards
         return;
     }
@@ -134,7 +134,7 @@ static void find_deadlocks(struct jvm_stacks *stacks)
     struct cycle_search search = {
         .stacks = stacks, .visits = allocate((stacks->threads.count + 1) * sizeof *search.visits)};
     for (size_t i = 0; i < stacks->threads.count; i++) {
-        if (!search.visits[i].request)
+        if (!search.visits[i].order)
             begin_visit(&search, i);
         while (search.path.count)
             advance(&search);
@@ -149,7 +149,7 @@ bool jvm_stacks_read(struct replica *copy, enum stack_detail detail, struct jvm_
 {
     *stacks = (struct jvm_stacks){0};
     if (!jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .inspect.detail = detail},
-                     NULL, (struct observer){.handle = hear, .context = stacks}, error))
+                     NULL, (struct observer){.handle = take_response, .context = stacks}, error))
         return false;
     find_deadlocks(stacks);
     return true;

@@ -10,7 +10,7 @@ struct attempt_search {
     const struct recorded_sources *recorded;
     const struct mark *start;
     uint64_t last;
-    bool has_twin; // another attempt at the same method overlaps it
+    bool has_overlap; // another attempt at the same method overlaps it
 
     // What a sighting must have, or 0 for anything.
     int thread, depth;
@@ -33,7 +33,7 @@ static uint64_t last_event_of(const mark_list *marks, const struct mark *start)
     return END_OF_TIME;
 }
 
-static bool has_twin(const mark_list *marks, const struct mark *start, uint64_t last)
+static bool has_overlap(const mark_list *marks, const struct mark *start, uint64_t last)
 {
     ARRAY_EACH (other, marks)
         if (starts_attempt(other) && other->process == start->process &&
@@ -57,7 +57,7 @@ static bool read_attempt(struct attempt_search *attempt, struct point point, str
         return false;
     }
     attempt->last = last_event_of(marks, attempt->start);
-    attempt->has_twin = has_twin(marks, attempt->start, attempt->last);
+    attempt->has_overlap = has_overlap(marks, attempt->start, attempt->last);
     if (attempt->last != END_OF_TIME)
         return true;
     struct replica *end =
@@ -72,18 +72,18 @@ static bool read_attempt(struct attempt_search *attempt, struct point point, str
 static bool is_wanted(void *context, const struct candidate_stop *candidate)
 {
     const struct attempt_search *attempt = context;
-    const struct sighting *sighting = &candidate->sighting;
-    return sighting->point.event > attempt->start->event && sighting->line > 0 &&
-           (!attempt->thread || sighting->thread == attempt->thread) &&
-           (!attempt->tid || sighting->tid == attempt->tid) &&
-           (!attempt->depth || sighting->depth == attempt->depth) &&
+    const struct sighting *hit = &candidate->sighting;
+    return hit->point.event > attempt->start->event && hit->line > 0 &&
+           (!attempt->thread || hit->thread == attempt->thread) &&
+           (!attempt->tid || hit->tid == attempt->tid) &&
+           (!attempt->depth || hit->depth == attempt->depth) &&
            (!attempt->needs_source ||
             recorded_sources_find_java_source(attempt->recorded, candidate->source));
 }
 
 // Finds the attempt's first or last sighting of those keys. Its event is 0 if there is none.
-static bool find_sighting(struct attempt_search attempt, key_list keys, bool is_last,
-                          struct sighting *found, struct error *error)
+static bool find_hit(struct attempt_search attempt, key_list keys, bool is_last,
+                     struct sighting *found, struct error *error)
 {
     struct jvm_search search = {.from.event = (is_last ? attempt.last : attempt.start->event) + 1,
                                 .backwards = is_last,
@@ -100,7 +100,7 @@ static bool find_sighting(struct attempt_search attempt, key_list keys, bool is_
     return fine;
 }
 
-static void hear_method(void *context, struct message response, const void *data)
+static void take_method(void *context, struct message response, const void *data)
 {
     (void)data;
     key_list *methods = context;
@@ -119,15 +119,15 @@ static bool find_method_start(struct attempt_search attempt, struct sighting *fo
     bool fine =
         run_with_probes(attempt.history, &(probe_list){.items = &probe, .count = 1}, start->event,
                         (struct jvm_point){.event = start->event + 1},
-                        (struct observer){.handle = hear_method, .context = &methods}, error);
+                        (struct observer){.handle = take_method, .context = &methods}, error);
     attempt.thread = start->thread;
-    fine = fine && find_sighting(attempt, methods, false, found, error);
+    fine = fine && find_hit(attempt, methods, false, found, error);
 
     // For a time limit, a runner leaves the method to another thread. Beside a twin, it is not
     // known whose thread that is.
     attempt.thread = 0;
-    if (fine && !found->point.event && !attempt.has_twin)
-        fine = find_sighting(attempt, methods, false, found, error);
+    if (fine && !found->point.event && !attempt.has_overlap)
+        fine = find_hit(attempt, methods, false, found, error);
     free(methods.items);
     return fine;
 }
@@ -150,7 +150,7 @@ static bool find_edge(struct attempt_search attempt, bool is_end, struct sightin
         attempt.thread = attempt.start->thread;
         attempt.needs_source = true;
     }
-    return find_sighting(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
+    return find_hit(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
 }
 
 bool jvm_resolve_point(struct history *history, const struct recorded_sources *recorded,

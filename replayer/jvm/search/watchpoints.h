@@ -17,12 +17,12 @@ struct jvm_subject {
 };
 
 // `viewer` is at the anchor. The subject is to be closed even if this fails.
-bool subject_open(struct jvm_subject *subject, struct replica *viewer, struct jvm_point anchor,
+bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_point anchor,
                   struct jvm_query frame, const char *expression, struct error *error);
-void subject_close(struct jvm_subject *subject);
+void subject_close(struct jvm_subject *target);
 
-bool subject_is_variable(const struct jvm_subject *subject);
+bool subject_is_variable(const struct jvm_subject *target);
 
 // False too if that could not be found out, and then `error` is not left empty.
-bool subject_changes_at(struct history *history, struct jvm_subject *subject,
+bool subject_changes_at(struct history *history, struct jvm_subject *target,
                         const struct sighting *sighting, struct error *error);

@@ -1,6 +1,6 @@
 // A failure is shown in the user's own code, where its variables are alive, and not inside the
 // library that threw.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
@@ -12,16 +12,17 @@ static bool last_of_user(struct cursor *cursor, struct position *position, struc
     struct moment before = position->moment;
     struct window window = {before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
                             before.block + 1};
-    bool fine =
-        gather_sightings(cursor_reach(cursor, window.from, error),
-                         (struct message){.type = REQUEST_WALK_USER, .walk.until = window.until},
-                         NULL, &window, NULL, error);
+    bool fine = positions_collect_hits(
+        cursor_reach(cursor, window.from, error),
+        (struct message){.type = REQUEST_WALK_USER, .walk.until = window.until}, NULL, &window,
+        NULL, error);
     for (size_t i = window.positions.count; fine && i--;) {
         struct position candidate = window.positions.items[i];
         if (candidate.owner != OWNER_USER || candidate.hidden || candidate.kind == POSITION_SUSPEND)
             continue;
         candidate.moment.index = 0;
-        if ((fine = locate(cursor, candidate, (struct moment){0}, &candidate, error)) &&
+        if ((fine =
+                 positions_resolve_hit(cursor, candidate, (struct moment){0}, &candidate, error)) &&
             is_before(candidate.moment, before)) {
             *position = candidate;
             break;
@@ -38,45 +39,46 @@ static bool find_running(struct cursor *cursor, struct run_end end, struct posit
 {
     uint64_t last_block;
     if (!cursor_await_block(cursor, END_OF_TIME, &last_block, error) ||
-        !find_last_up_to(cursor, end.block < last_block ? end.block : last_block, position, error))
+        !positions_last_up_to(cursor, end.block < last_block ? end.block : last_block, position,
+                              error))
         return false;
     ARRAY_EACH (candidate, &cursor->walked.positions)
         if (end.function.end && same_function(candidate->function, end.function) &&
             candidate->moment.block <= end.block && candidate->kind != POSITION_THROW)
             *position = *candidate;
     struct step_search search = {.from = *position, .deepest = end.depth, .any = true};
-    return position->depth <= end.depth || search_steps(cursor, &search, position, error);
+    return position->depth <= end.depth || steps_search_back(cursor, &search, position, error);
 }
 
 bool cursor_blame_end(struct cursor *cursor, struct run_end end, struct position *position,
                       bool *is_users, struct error *error)
 {
-    if (!find_start(cursor, error) || !(end.depth || find_end(cursor, error)))
+    if (!positions_find_start(cursor, error) || !(end.depth || positions_find_end(cursor, error)))
         return false;
     struct position from = cursor->end;
     return (!end.depth || find_running(cursor, end, &from, error)) &&
-           find_user(cursor, from, false, position, is_users, error) &&
+           origins_find_user_frame(cursor, from, false, position, is_users, error) &&
            (*is_users || last_of_user(cursor, position, error));
 }
 
 bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
                               struct error *error)
 {
-    struct timeline_event place;
+    struct timeline_event status;
     *position = (struct position){0};
-    if (!find_start(cursor, error) || !cursor_find_event(cursor, event, &place, error))
+    if (!positions_find_start(cursor, error) || !cursor_find_event(cursor, event, &status, error))
         return false;
-    uint64_t block = place.tick;
+    uint64_t block = status.tick;
     if (block < cursor->start.moment.block)
         return true;
-    if (!walk_window(cursor, block, block + 1, error))
+    if (!positions_walk(cursor, block, block + 1, error))
         return false;
     ARRAY_EACH (candidate, &cursor->walked.positions)
         if (candidate->moment.block == block && candidate->kind != POSITION_THROW &&
-            candidate->event < place.event)
+            candidate->event < status.event)
             *position = *candidate;
     return position->moment.block ||
-           position_from(cursor, (struct moment){block, 0}, position, error);
+           positions_first_from(cursor, (struct moment){block, 0}, position, error);
 }
 
 bool cursor_blame_event(struct cursor *cursor, uint64_t event, struct position *position,
@@ -89,7 +91,7 @@ bool cursor_blame_event(struct cursor *cursor, uint64_t event, struct position *
         *position = cursor->start;
         return true;
     }
-    return find_user(cursor, *position, false, position, &found, error) &&
+    return origins_find_user_frame(cursor, *position, false, position, &found, error) &&
            (found || last_of_user(cursor, position, error));
 }
 
@@ -102,7 +104,7 @@ bool cursor_blame_native_event(struct cursor *cursor, uint64_t event, struct pos
         return cursor_blame_event(cursor, event, position, error);
     struct step_search search = {.from = *position, .deepest = position->depth - 1, .any = true};
     bool found;
-    return search_steps(cursor, &search, position, error) &&
-           find_user(cursor, *position, false, position, &found, error) &&
+    return steps_search_back(cursor, &search, position, error) &&
+           origins_find_user_frame(cursor, *position, false, position, &found, error) &&
            (found || last_of_user(cursor, position, error));
 }

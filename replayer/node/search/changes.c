@@ -1,75 +1,74 @@
 // Finds where a value changes. A variable in a frame is followed with its call, and anything else
 // by twins.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // What a watchpoint turns out to be: a local if that has an offset, and else a subject.
-struct quarry {
+struct watched_value {
     const struct cursor_watchpoint *watchpoint;
-    struct pursuit pursuit;
-    struct subject subject;
+    struct pursuit query;
+    struct subject target;
 };
 
-static bool classify(struct cursor *cursor, struct quarry *quarry, struct error *error)
+static bool classify(struct cursor *cursor, struct watched_value *value, struct error *error)
 {
-    const struct cursor_watchpoint *watchpoint = quarry->watchpoint;
-    struct pursuit *pursuit = &quarry->pursuit;
-    struct answer local = {RESPONSE_LOCAL, &pursuit->local, sizeof pursuit->local};
+    const struct cursor_watchpoint *watchpoint = value->watchpoint;
+    struct pursuit *query = &value->query;
+    struct answer local = {RESPONSE_LOCAL, &query->local, sizeof query->local};
     struct message request = {REQUEST_FIND_LOCAL, (uint32_t)strlen(watchpoint->expression)};
-    if (!go_down_stack(cursor, watchpoint->anchor, watchpoint->frame, &pursuit->anchor, error))
+    if (!origins_go_to_frame(cursor, watchpoint->anchor, watchpoint->frame, &query->anchor, error))
         return false;
-    struct replica *scout = visit(cursor, pursuit->anchor.moment, error);
-    bool fine = scout && replica_ask(scout, request, watchpoint->expression, &local, error);
-    replica_free(scout);
-    if (!fine || pursuit->local.offset)
+    struct replica *copy = positions_visit(cursor, query->anchor.moment, error);
+    bool fine = copy && replica_ask(copy, request, watchpoint->expression, &local, error);
+    replica_free(copy);
+    if (!fine || query->local.offset)
         return fine;
-    fine = (scout = visit(cursor, watchpoint->anchor.moment, error)) &&
-           aim(scout, watchpoint, &quarry->subject, error);
-    replica_free(scout);
+    fine = (copy = positions_visit(cursor, watchpoint->anchor.moment, error)) &&
+           heap_watch_resolve(copy, watchpoint, &value->target, error);
+    replica_free(copy);
     return fine;
 }
 
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct error *error)
 {
-    return classify(cursor, &(struct quarry){watchpoint}, error);
+    return classify(cursor, &(struct watched_value){watchpoint}, error);
 }
 
-static bool follow_local(struct cursor *cursor, struct pursuit pursuit, struct change_search search,
-                         struct biography *biography, struct error *error)
+static bool follow_local(struct cursor *cursor, struct pursuit query, struct change_search search,
+                         struct biography *history, struct error *error)
 {
     frame_list frames = {0};
-    bool fine = frames_at(cursor, &pursuit.anchor, &frames, NULL, error);
+    bool fine = positions_read_frames(cursor, &query.anchor, &frames, NULL, error);
     if (fine) {
-        pursuit.function = frames.items->function;
-        pursuit.elusive = frames.items->elusive;
+        query.function = frames.items->function;
+        query.elusive = frames.items->elusive;
     }
     free(frames.items);
-    pursuit.looks_ahead = search.wants_first;
-    pursuit.pivot = search.wants_first ? search.after.block : search.up_to.block;
+    query.looks_ahead = search.wants_first;
+    query.pivot = search.wants_first ? search.after.block : search.up_to.block;
     return fine &&
-           follow_call(cursor, pursuit, biography,
-                       search.wants_first ? &biography->earliest : &biography->last_before_pivot,
-                       error);
+           calls_follow(cursor, query, history,
+                        search.wants_first ? &history->earliest : &history->last_before_pivot,
+                        error);
 }
 
-static bool search_frame(struct cursor *cursor, struct pursuit pursuit, struct change_search search,
+static bool search_frame(struct cursor *cursor, struct pursuit query, struct change_search search,
                          struct position *change, struct error *error)
 {
-    struct biography biography = {0};
-    if (!follow_local(cursor, pursuit, search, &biography, error))
+    struct biography history = {0};
+    if (!follow_local(cursor, query, search, &history, error))
         return false;
-    struct position sightings[1 + MOST_CHANGES_AT_PIVOT + 1] = {biography.last_before_pivot};
-    memcpy(sightings + 1, biography.at_pivot, sizeof biography.at_pivot);
-    sightings[COUNT_OF(sightings) - 1] = biography.first_after_pivot;
-    for (size_t i = 0; i < COUNT_OF(sightings); i++) {
-        struct position sighting = sightings[search.wants_first ? i : COUNT_OF(sightings) - 1 - i];
-        if (sighting.moment.block < search.after.block ||
-            sighting.moment.block > search.up_to.block)
+    struct position hits[1 + MOST_CHANGES_AT_PIVOT + 1] = {history.last_before_pivot};
+    memcpy(hits + 1, history.at_pivot, sizeof history.at_pivot);
+    hits[COUNT_OF(hits) - 1] = history.first_after_pivot;
+    for (size_t i = 0; i < COUNT_OF(hits); i++) {
+        struct position hit = hits[search.wants_first ? i : COUNT_OF(hits) - 1 - i];
+        if (hit.moment.block < search.after.block || hit.moment.block > search.up_to.block)
             continue;
-        if (!locate(cursor, sighting, (struct moment){0}, change, error))
+        if (!positions_resolve_hit(cursor, hit, (struct moment){0}, change, error))
             return false;
         if (is_before(search.after, change->moment) && !is_before(search.up_to, change->moment))
             return true;
@@ -79,44 +78,44 @@ static bool search_frame(struct cursor *cursor, struct pursuit pursuit, struct c
 }
 
 // `*change` is in block 0 if there is none.
-static bool find_change(struct cursor *cursor, const struct quarry *quarry,
+static bool find_change(struct cursor *cursor, const struct watched_value *value,
                         struct change_search search, struct position *change, struct error *error)
 {
     struct moment moment;
     *change = (struct position){0};
-    if (quarry->pursuit.local.offset)
-        return search_frame(cursor, quarry->pursuit, search, change, error);
-    return search_heap(cursor, quarry->watchpoint, quarry->subject, search, &moment, error) &&
-           (!moment.block || position_from(cursor, moment, change, error));
+    if (value->query.local.offset)
+        return search_frame(cursor, value->query, search, change, error);
+    return heap_watch_search(cursor, value->watchpoint, value->target, search, &moment, error) &&
+           (!moment.block || positions_first_from(cursor, moment, change, error));
 }
 
 static bool go_to_write(struct cursor *cursor, struct position *change, struct error *error)
 {
-    return step_back_over(cursor, *change, true, change, &(bool){false}, error);
+    return origins_step_back_over(cursor, *change, true, change, &(bool){false}, error);
 }
 
 // A parameter that never changed got its value from the call.
-bool find_last_change(struct cursor *cursor, const struct cursor_move *move,
-                      struct position *target, struct error *error)
+bool changes_find_last(struct cursor *cursor, const struct cursor_move *move,
+                       struct position *target, struct error *error)
 {
     struct cursor_watchpoint watchpoint = {cursor->present.position, move->frame, move->expression};
-    struct quarry quarry = {&watchpoint};
-    if (!classify(cursor, &quarry, error))
+    struct watched_value value = {&watchpoint};
+    if (!classify(cursor, &value, error))
         return false;
-    bool is_local = quarry.pursuit.local.offset;
+    bool is_local = value.query.local.offset;
     struct change_search search = {cursor->start.moment,
-                                   (is_local ? quarry.pursuit.anchor : watchpoint.anchor).moment};
-    if (!find_change(cursor, &quarry, search, target, error))
+                                   (is_local ? value.query.anchor : watchpoint.anchor).moment};
+    if (!find_change(cursor, &value, search, target, error))
         return false;
     if (target->moment.block)
         return go_to_write(cursor, target, error);
     return is_local
-               ? step_back_out(cursor, quarry.pursuit.anchor, target, error)
+               ? origins_step_back_out(cursor, value.query.anchor, target, error)
                : fail(error, "%.200s has not changed since the program started", move->expression);
 }
 
-bool stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
-                         struct cursor_stop *stop, struct error *error)
+bool changes_stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
+                                 struct cursor_stop *stop, struct error *error)
 {
     bool forward = move->kind == FORWARD_TO_PAUSE;
     struct moment now = cursor->present.position.moment;
@@ -124,10 +123,10 @@ bool stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
          i++) {
         struct moment end = stop->position.moment;
         struct change_search search = {forward ? now : end, forward ? end : now, forward};
-        struct quarry quarry = {&move->watchpoints[i]};
+        struct watched_value value = {&move->watchpoints[i]};
         struct position change;
-        if (!classify(cursor, &quarry, error) ||
-            !find_change(cursor, &quarry, search, &change, error) ||
+        if (!classify(cursor, &value, error) ||
+            !find_change(cursor, &value, search, &change, error) ||
             (change.moment.block && !forward && !go_to_write(cursor, &change, error)))
             return false;
         if (change.moment.block && (forward || !is_before(change.moment, end))) {

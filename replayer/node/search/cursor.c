@@ -1,5 +1,5 @@
 // The present, and which search each move takes.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ void cursor_close(struct cursor *cursor)
 {
     replica_free(cursor->present.replica);
     timeline_close(cursor->timeline);
-    forget_pauses(cursor);
+    pauses_forget(cursor);
     free(cursor->scanned.items);
     free(cursor->walked.positions.items);
     free(cursor->steps.items);
@@ -65,15 +65,15 @@ static bool plan_step_back(struct cursor *cursor, enum cursor_move_kind kind,
     else if (kind == BACK_TO_PAUSE)
         *target = cursor->start;
     else if (kind == BACK_OUT)
-        fine = step_back_out(cursor, now, target, error);
+        fine = origins_step_back_out(cursor, now, target, error);
     else if (kind == BACK_OVER)
-        fine = step_back_over(cursor, now, false, target, &adjacent, error);
+        fine = origins_step_back_over(cursor, now, false, target, &adjacent, error);
     else
-        fine = search_steps(cursor, &into, target, error);
+        fine = steps_search_back(cursor, &into, target, error);
     if (!fine || adjacent || (into.found && !into.skipped))
         return fine;
     struct moment undone = target->moment;
-    fine = pause_before(cursor, target, error);
+    fine = pauses_find_last(cursor, target, error);
     stop->undoes_step &= same_moment(undone, target->moment);
     return fine;
 }
@@ -87,24 +87,24 @@ static bool find_target(struct cursor *cursor, const struct cursor_move *move,
     switch (move->kind) {
     case FORWARD_TO_PAUSE:
     case FORWARD_STEP:
-        return plan_forward(cursor, move, target, error);
+        return pauses_find_next(cursor, move, target, error);
     case BACK_TO_ENTRY:
-        return go_down_stack(cursor, cursor->present.position, move->frame, target, error) &&
-               find_entry(cursor, *target, target, error);
+        return origins_go_to_frame(cursor, cursor->present.position, move->frame, target, error) &&
+               origins_find_entry(cursor, *target, target, error);
     case BACK_TO_CHANGE:
-        return find_last_change(cursor, move, target, error);
+        return changes_find_last(cursor, move, target, error);
     case TO_START:
         *target = cursor->start;
         return true;
     case TO_END:
-        return position_from(cursor, (struct moment){END_OF_TIME, 0}, target, error);
+        return positions_first_from(cursor, (struct moment){END_OF_TIME, 0}, target, error);
     case TO_POSITION:
         *target = move->position;
         return true;
     case TO_PROGRESS:
         *target = cursor->present.position;
         return progress == target->moment.block || !progress ||
-               position_from(cursor, (struct moment){progress, 0}, target, error);
+               positions_first_from(cursor, (struct moment){progress, 0}, target, error);
     default:
         return plan_step_back(cursor, move->kind, stop, error);
     }
@@ -114,12 +114,12 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
                  struct error *error)
 {
     *stop = (struct cursor_stop){.twin = move->twin, .prolongs_step = move->prolongs_step};
-    if (!find_start(cursor, error) || !find_target(cursor, move, stop, error) ||
-        !stop_at_watchpoints(cursor, move, stop, error))
+    if (!positions_find_start(cursor, error) || !find_target(cursor, move, stop, error) ||
+        !changes_stop_at_watchpoints(cursor, move, stop, error))
         return false;
     if (is_before(stop->position.moment, cursor->start.moment))
         stop->position = cursor->start;
-    return (stop->replica = visit(cursor, stop->position.moment, error));
+    return (stop->replica = positions_visit(cursor, stop->position.moment, error));
 }
 
 bool cursor_note_leap(struct cursor *cursor, const struct cursor_move *step, struct error *error)
@@ -129,10 +129,11 @@ bool cursor_note_leap(struct cursor *cursor, const struct cursor_move *step, str
     if (cursor->leaps.count == LEAPS_KEPT)
         memmove(cursor->leaps.items, cursor->leaps.items + 1,
                 --cursor->leaps.count * sizeof(struct step));
-    bool fine = step_within(cursor, step, &window, error);
+    bool fine = pauses_step_within(cursor, step, &window, error);
     if (fine && window.positions.count &&
-        (fine = locate(cursor, *window.positions.items,
-                       (struct moment){from.moment.block, from.moment.index + 1}, &target, error)))
+        (fine = positions_resolve_hit(cursor, *window.positions.items,
+                                      (struct moment){from.moment.block, from.moment.index + 1},
+                                      &target, error)))
         ARRAY_PUSH(&cursor->leaps, (struct step){from, target.moment});
     free(window.positions.items);
     return fine;
@@ -160,7 +161,7 @@ const struct cursor_stop *cursor_present(const struct cursor *cursor)
 
 void cursor_settings_changed(struct cursor *cursor, enum purpose purpose)
 {
-    forget_pauses(cursor);
+    pauses_forget(cursor);
     if (purpose != FOR_WALKING)
         return;
     cursor->walked.from = cursor->walked.until = 0;

@@ -22,7 +22,7 @@ enum purpose {
 };
 
 // Tells a scout's debugger something, in its own protocol. Several threads may do so at once.
-typedef bool briefing(void *context, struct replica *scout, enum purpose purpose,
+typedef bool briefing(void *context, struct replica *copy, enum purpose purpose,
                       struct error *error);
 
 struct cursor_client {

@@ -1,5 +1,5 @@
 // Finds the place in the user's own code that an error stands for.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 static bool is_at(const struct position *position, const struct error_origin *origin)
 {
@@ -12,7 +12,7 @@ static bool is_at(const struct position *position, const struct error_origin *or
 static bool find_origin(struct cursor *cursor, const struct error_origin *origin,
                         struct position *position, struct error *error)
 {
-    if (!walk_window(cursor, origin->block, origin->block + 1, error))
+    if (!positions_walk(cursor, origin->block, origin->block + 1, error))
         return false;
     const struct position *found = NULL;
     uint64_t throws = 0;
@@ -27,7 +27,8 @@ static bool find_origin(struct cursor *cursor, const struct error_origin *origin
             found = candidate;
     }
     if (!found)
-        return position_from(cursor, (struct moment){.block = origin->block}, position, error);
+        return positions_first_from(cursor, (struct moment){.block = origin->block}, position,
+                                    error);
     *position = *found;
     return true;
 }
@@ -41,13 +42,13 @@ bool cursor_blame_error(struct cursor *cursor, const struct error_origin *origin
     struct position began;
     bool found;
     *guessed = origin->is_uncertain;
-    if (!find_start(cursor, error) || !find_origin(cursor, origin, &began, error) ||
-        !find_user(cursor, began, false, position, &found, error))
+    if (!positions_find_start(cursor, error) || !find_origin(cursor, origin, &began, error) ||
+        !origins_find_user_frame(cursor, began, false, position, &found, error))
         return false;
     if (found)
         return true;
     if (origin->how != ORIGIN_UNKNOWN && !origin->is_timeout &&
-        !find_user(cursor, began, true, position, &found, error))
+        !origins_find_user_frame(cursor, began, true, position, &found, error))
         return false;
     if (found && position->moment.block >= origin->test_block)
         return true;
@@ -57,16 +58,16 @@ bool cursor_blame_error(struct cursor *cursor, const struct error_origin *origin
                                    .last_event = END_OF_TIME,
                                    .attempt = origin->attempt,
                                    .backward = true};
-    if (!origin->is_cause && !find_user_code(cursor, &left_off, position, error))
+    if (!origin->is_cause && !tests_find_user_code(cursor, &left_off, position, error))
         return false;
     *guessed |= left_off.found && !left_off.is_own;
     return position->owner == OWNER_USER ||
-           position_from(cursor, position->moment, position, error);
+           positions_first_from(cursor, position->moment, position, error);
 }
 
 bool cursor_blame_exit(struct cursor *cursor, struct position *position, struct error *error)
 {
     bool found;
-    return find_start(cursor, error) && find_end(cursor, error) &&
-           find_user(cursor, cursor->end, false, position, &found, error);
+    return positions_find_start(cursor, error) && positions_find_end(cursor, error) &&
+           origins_find_user_frame(cursor, cursor->end, false, position, &found, error);
 }

@@ -1,5 +1,5 @@
 // What logpoints would have said, and the processes in which what was said can be looked into.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <string.h>
 
@@ -9,14 +9,14 @@ struct collection {
     size_t count;
 };
 
-struct collector {
+struct log_collector {
     struct collection *collection;
     const struct window *window;
 };
 
 static void collect(void *context, struct message response, const void *data)
 {
-    const struct collector *collector = context;
+    const struct log_collector *collector = context;
     struct collection *collection = collector->collection;
     struct saying saying;
     if (response.type != RESPONSE_SAID)
@@ -31,20 +31,20 @@ static void collect(void *context, struct message response, const void *data)
     pthread_mutex_unlock(&collection->lock);
 }
 
-static bool scan_window(const struct search *search, struct window *window, int interrupt,
+static bool scan_window(const struct window_search *search, struct window *window, int interrupt,
                         struct error *error)
 {
     struct cursor *cursor = search->cursor;
-    struct replica *scout =
-        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
-                FOR_LOGGING, error);
-    struct collector collector = {(struct collection *)search->context, window};
+    struct replica *copy = cursor_configure(
+        cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_LOGGING,
+        error);
+    struct log_collector collector = {(struct collection *)search->context, window};
     bool fine =
-        scout && replica_run(scout,
-                             (struct message){.type = REQUEST_SCAN,
-                                              .scan = {.until = window->until, .mode = SCAN_ALL}},
-                             NULL, (struct observer){collect, &collector}, error);
-    replica_free(scout);
+        copy && replica_run(copy,
+                            (struct message){.type = REQUEST_SCAN,
+                                             .scan = {.until = window->until, .mode = SCAN_ALL}},
+                            NULL, (struct observer){collect, &collector}, error);
+    replica_free(copy);
     return fine;
 }
 
@@ -57,47 +57,47 @@ bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, 
     if (!cursor_await_block(cursor, until - 1, &last_block, error))
         return false;
     until = until > last_block ? last_block + 1 : until;
-    struct search search = {cursor, true, *from, until, &interest, scan_window, &collection};
-    bool fine = ask_interest(cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error);
+    struct window_search search = {cursor, true, *from, until, &interest, scan_window, &collection};
+    bool fine = pauses_ask_interest(cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error);
     while (fine && search.from < search.until && collection.count < enough) {
-        fine = search_round(&search, error);
+        fine = windows_run_round(&search, error);
         cursor->progress = search.until;
     }
     if (fine)
         *from = search.until;
-    search_free(&search);
+    windows_free(&search);
     return fine;
 }
 
-bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
+bool cursor_locate(struct cursor *cursor, struct position hit, struct position *position,
                    struct error *error)
 {
-    return locate(cursor, sighting, (struct moment){0}, position, error);
+    return positions_resolve_hit(cursor, hit, (struct moment){0}, position, error);
 }
 
-static bool has_said(struct replica_status place, const void *saying)
+static bool has_logged(struct replica_status status, const void *saying)
 {
-    return place.console_entries > ((const struct saying *)saying)->said_before;
+    return status.console_entries > ((const struct saying *)saying)->said_before;
 }
 
 struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
                                const char *condition, struct observer observer, struct error *error)
 {
     struct position position;
-    struct replica *witness = !condition ? timeline_copy_before(cursor->timeline, has_said, saying,
-                                                                cursor->client.interrupt, error)
-                              : cursor_locate(cursor, saying->sighting, &position, error)
-                                  ? visit(cursor, position.moment, error)
-                                  : NULL;
-    if (!witness)
+    struct replica *copy = !condition ? timeline_copy_before(cursor->timeline, has_logged, saying,
+                                                             cursor->client.interrupt, error)
+                           : cursor_locate(cursor, saying->sighting, &position, error)
+                               ? positions_visit(cursor, position.moment, error)
+                               : NULL;
+    if (!copy)
         return NULL;
     struct message request =
         condition ? (struct message){REQUEST_SAY, (uint32_t)strlen(condition)}
                   : (struct message){.type = REQUEST_RUN_TO_SAYING, .index = saying->said_before};
-    enum outcome outcome = replica_request(witness, request, condition, observer, error);
+    enum outcome outcome = replica_request(copy, request, condition, observer, error);
     if (outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE)
-        return witness;
+        return copy;
     replica_fail_unexpected(outcome, error);
-    replica_free(witness);
+    replica_free(copy);
     return NULL;
 }

@@ -1,6 +1,6 @@
 // Steps that leave the stretch of code which is running: back over an await or a yield in the same
 // call, out to the caller, or out of a callback to the code that scheduled it.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
@@ -8,23 +8,23 @@
 enum { MOST_TASKS_FOLLOWED = 24 };
 
 // A position with its stack.
-struct scene {
+struct position_stack {
     struct position position;
     frame_list frames;
-    struct replica_status place;
+    struct replica_status status;
 };
 
-static bool look_at(struct cursor *cursor, struct position position, struct scene *at,
+static bool look_at(struct cursor *cursor, struct position position, struct position_stack *at,
                     struct error *error)
 {
     at->position = position;
-    return frames_at(cursor, &position, &at->frames, &at->place, error);
+    return positions_read_frames(cursor, &position, &at->frames, &at->status, error);
 }
 
 static bool last_at_depth(struct cursor *cursor, struct position from, uint32_t depth, bool any,
                           struct position *target, struct error *error)
 {
-    return search_steps(cursor, &(struct step_search){from, depth, any}, target, error);
+    return steps_search_back(cursor, &(struct step_search){from, depth, any}, target, error);
 }
 
 static const struct node_frame *innermost(const frame_list *frames, size_t first, enum owner owner)
@@ -38,13 +38,13 @@ static const struct node_frame *innermost(const frame_list *frames, size_t first
 static bool find_scheduler(struct cursor *cursor, struct task task, enum owner owner,
                            struct position *target, bool *found, struct error *error)
 {
-    struct scene at = {0};
+    struct position_stack at = {0};
     const struct node_frame *frame = NULL;
     bool fine = true;
     for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED;
-         i++, task = node_status_of(at.place).origin) {
+         i++, task = node_status_of(at.status).origin) {
         struct position after;
-        if (!(fine = find_scheduling(cursor, task, &after, error)) || !after.moment.block ||
+        if (!(fine = tasks_find_scheduling(cursor, task, &after, error)) || !after.moment.block ||
             !(fine = look_at(cursor, after, &at, error)))
             break;
         frame = innermost(&at.frames, 0, owner);
@@ -55,10 +55,10 @@ static bool find_scheduler(struct cursor *cursor, struct task task, enum owner o
     return fine;
 }
 
-bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
-               struct position *target, bool *found, struct error *error)
+bool origins_find_user_frame(struct cursor *cursor, struct position from, bool across_tasks,
+                             struct position *target, bool *found, struct error *error)
 {
-    struct scene at = {0};
+    struct position_stack at = {0};
     bool fine = look_at(cursor, from, &at, error);
     const struct node_frame *frame = fine ? innermost(&at.frames, 0, OWNER_USER) : NULL;
     *target = from;
@@ -66,20 +66,20 @@ bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
         fine = frame == at.frames.items ||
                last_at_depth(cursor, from, frame->depth, true, target, error);
     else if (fine && across_tasks)
-        fine = find_scheduler(cursor, node_status_of(at.place).origin, OWNER_USER, target, found,
+        fine = find_scheduler(cursor, node_status_of(at.status).origin, OWNER_USER, target, found,
                               error);
     free(at.frames.items);
     return fine;
 }
 
 // The program's code is a callback if only the runtime's is below it.
-static bool leave_frame(struct cursor *cursor, const struct scene *at, bool any,
+static bool leave_frame(struct cursor *cursor, const struct position_stack *at, bool any,
                         struct position *target, struct error *error)
 {
     const struct node_frame *top = at->frames.items;
     bool found = false;
     if (!innermost(&at->frames, 1, top->owner == OWNER_RUNTIME ? OWNER_RUNTIME : OWNER_LIBRARY) &&
-        !find_scheduler(cursor, node_status_of(at->place).task, OWNER_LIBRARY, target, &found,
+        !find_scheduler(cursor, node_status_of(at->status).task, OWNER_LIBRARY, target, &found,
                         error))
         return false;
     // A runner calls one test after another from ignored code, at depths that have no meaning.
@@ -88,53 +88,54 @@ static bool leave_frame(struct cursor *cursor, const struct scene *at, bool any,
     return found || last_at_depth(cursor, at->position, depth, any, target, error);
 }
 
-static struct pursuit pursuit_of(const struct scene *at)
+static struct pursuit call_query_of(const struct position_stack *at)
 {
     return (struct pursuit){at->position, at->frames.items->function,
                             .elusive = at->frames.items->elusive};
 }
 
 // Moves to where the resumed call on top was suspended: last, or for one that awaits, `first`.
-static bool go_to_suspension(struct cursor *cursor, struct scene *at, bool first,
+static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, bool first,
                              struct error *error)
 {
     struct position suspension = {0};
-    struct task task = first ? node_status_of(at->place).origin : node_status_of(at->place).task;
+    struct task task = first ? node_status_of(at->status).origin : node_status_of(at->status).task;
     if (at->frames.items->awaits && task.number &&
-        !find_scheduling(cursor, task, &suspension, error))
+        !tasks_find_scheduling(cursor, task, &suspension, error))
         return false;
     if (suspension.kind != POSITION_SUSPEND ||
         !same_function(suspension.function, at->frames.items->function)) {
-        struct pursuit pursuit = pursuit_of(at);
-        struct biography biography = {0};
-        if (!follow_call(cursor, pursuit, &biography, &biography.suspension, error))
+        struct pursuit query = call_query_of(at);
+        struct biography history = {0};
+        if (!calls_follow(cursor, query, &history, &history.suspension, error))
             return false;
-        if (!biography.suspension.moment.block) {
+        if (!history.suspension.moment.block) {
             at->frames.items->resumed = false;
             return true;
         }
-        if (!locate(cursor, biography.suspension, (struct moment){0}, &suspension, error))
+        if (!positions_resolve_hit(cursor, history.suspension, (struct moment){0}, &suspension,
+                                   error))
             return false;
     }
     return look_at(cursor, suspension, at, error);
 }
 
 // A generator's first statement is preceded by the call that resumed it, not the one that made it.
-bool step_back_over(struct cursor *cursor, struct position from, bool any, struct position *target,
-                    bool *adjacent, struct error *error)
+bool origins_step_back_over(struct cursor *cursor, struct position from, bool any,
+                            struct position *target, bool *adjacent, struct error *error)
 {
-    struct step_search search = {from, from.depth, any, .in_stretch = true};
-    struct scene at = {0};
-    bool fine = search_steps(cursor, &search, target, error);
+    struct step_search search = {from, from.depth, any, .in_activation = true};
+    struct position_stack at = {0};
+    bool fine = steps_search_back(cursor, &search, target, error);
     *adjacent = search.found && !search.skipped;
-    if (fine && !search.found && search.left_stretch)
+    if (fine && !search.found && search.left_activation)
         fine = look_at(cursor, from, &at, error);
-    while (fine && !search.found && search.left_stretch && at.frames.items->resumed &&
+    while (fine && !search.found && search.left_activation && at.frames.items->resumed &&
            (fine = go_to_suspension(cursor, &at, false, error))) {
-        search = (struct step_search){at.position, at.position.depth, any, .in_stretch = true};
-        fine = search_steps(cursor, &search, target, error);
+        search = (struct step_search){at.position, at.position.depth, any, .in_activation = true};
+        fine = steps_search_back(cursor, &search, target, error);
     }
-    if (fine && !search.found && search.left_stretch)
+    if (fine && !search.found && search.left_activation)
         fine = (at.frames.items->awaits || same_moment(at.position.moment, from.moment) ||
                 look_at(cursor, from, &at, error)) &&
                leave_frame(cursor, &at, any, target, error);
@@ -142,7 +143,8 @@ bool step_back_over(struct cursor *cursor, struct position from, bool any, struc
     return fine;
 }
 
-static bool go_to_first_stretch(struct cursor *cursor, struct scene *at, struct error *error)
+static bool go_to_first_activation(struct cursor *cursor, struct position_stack *at,
+                                   struct error *error)
 {
     while (at->frames.items->awaits && at->frames.items->resumed)
         if (!go_to_suspension(cursor, at, true, error))
@@ -150,41 +152,41 @@ static bool go_to_first_stretch(struct cursor *cursor, struct scene *at, struct 
     return true;
 }
 
-bool step_back_out(struct cursor *cursor, struct position from, struct position *target,
-                   struct error *error)
+bool origins_step_back_out(struct cursor *cursor, struct position from, struct position *target,
+                           struct error *error)
 {
-    struct scene at = {0};
-    bool fine = look_at(cursor, from, &at, error) && go_to_first_stretch(cursor, &at, error) &&
+    struct position_stack at = {0};
+    bool fine = look_at(cursor, from, &at, error) && go_to_first_activation(cursor, &at, error) &&
                 leave_frame(cursor, &at, true, target, error);
     free(at.frames.items);
     return fine;
 }
 
-bool find_entry(struct cursor *cursor, struct position from, struct position *target,
-                struct error *error)
+bool origins_find_entry(struct cursor *cursor, struct position from, struct position *target,
+                        struct error *error)
 {
-    struct scene at = {0};
-    struct biography biography = {0};
+    struct position_stack at = {0};
+    struct biography history = {0};
     bool fine = look_at(cursor, from, &at, error);
-    struct pursuit whole = fine ? pursuit_of(&at) : (struct pursuit){0};
+    struct pursuit whole = fine ? call_query_of(&at) : (struct pursuit){0};
     // A module's first stretch has no statement.
-    fine = fine && go_to_first_stretch(cursor, &at, error) &&
-           follow_call(cursor, pursuit_of(&at), &biography, &biography.first, error) &&
-           (biography.first.moment.block ||
-            follow_call(cursor, whole, &biography, &biography.first, error)) &&
-           (biography.first.moment.block || fail(error, "the start of that call was not found")) &&
-           locate(cursor, biography.first, (struct moment){0}, target, error);
+    fine = fine && go_to_first_activation(cursor, &at, error) &&
+           calls_follow(cursor, call_query_of(&at), &history, &history.first, error) &&
+           (history.first.moment.block ||
+            calls_follow(cursor, whole, &history, &history.first, error)) &&
+           (history.first.moment.block || fail(error, "the start of that call was not found")) &&
+           positions_resolve_hit(cursor, history.first, (struct moment){0}, target, error);
     free(at.frames.items);
     return fine;
 }
 
-bool go_down_stack(struct cursor *cursor, struct position from, size_t frame,
-                   struct position *target, struct error *error)
+bool origins_go_to_frame(struct cursor *cursor, struct position from, size_t frame,
+                         struct position *target, struct error *error)
 {
     *target = from;
     if (frame && frame >= target->depth)
         return fail(error, "there is no such frame");
     struct step_search search = {*target, target->depth - (uint32_t)frame, .any = true,
                                  .even_hidden = true};
-    return !frame || search_steps(cursor, &search, target, error);
+    return !frame || steps_search_back(cursor, &search, target, error);
 }

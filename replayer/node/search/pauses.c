@@ -1,6 +1,6 @@
 // Finds where the runtime's own debugger would pause: at breakpoints, `debugger` statements and
 // exceptions, or at the end of a step. What a scan has found is kept until the settings change.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum { WINDOWS_KEPT = 256 };
 // Going on from a pause takes one scout at least this far.
 enum { BLOCKS_AFTER_PAUSE = 4096 };
 
-void forget_pauses(struct cursor *cursor)
+void pauses_forget(struct cursor *cursor)
 {
     ARRAY_EACH (window, &cursor->scanned)
         free(window->positions.items);
@@ -49,43 +49,44 @@ static void remember(struct cursor *cursor, struct window *window)
 }
 
 // Breakpoints are known by their functions only in a process that has loaded their scripts.
-bool ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
-                  uint64_t *until, struct error *error)
+bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
+                         uint64_t *until, struct error *error)
 {
-    struct replica *scout = briefed(cursor, cursor_latest(cursor, error), purpose, error);
+    struct replica *copy = cursor_configure(cursor, cursor_latest(cursor, error), purpose, error);
     struct answer answer = {RESPONSE_ACTIVITY, interest, sizeof *interest};
-    bool fine = scout &&
-                replica_ask(scout, (struct message){REQUEST_INTEREST}, NULL, &answer, error) &&
+    bool fine = copy &&
+                replica_ask(copy, (struct message){REQUEST_INTEREST}, NULL, &answer, error) &&
                 (answer.given || replica_fail_unexpected(OUTCOME_STOPPED, error));
     if (fine)
-        *until = replica_status(scout).tick + 1;
-    replica_free(scout);
+        *until = replica_status(copy).tick + 1;
+    replica_free(copy);
     return fine;
 }
 
-static bool scan_window(const struct search *search, struct window *window, int interrupt,
+static bool scan_window(const struct window_search *search, struct window *window, int interrupt,
                         struct error *error)
 {
     struct cursor *cursor = search->cursor;
-    struct replica *scout =
-        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
-                FOR_PAUSING, error);
+    struct replica *copy = cursor_configure(
+        cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_PAUSING,
+        error);
     struct message request = {
         .type = REQUEST_SCAN,
         .size = sizeof window->from,
         .scan = {.until = window->until, .mode = search->backward ? SCAN_ALL : SCAN_SOME}};
     bool leads = !search->backward && window == search->windows;
-    if (!gather_sightings(scout, request, &window->from, window, leads ? &cursor->progress : NULL,
-                          error))
+    if (!positions_collect_hits(copy, request, &window->from, window,
+                                leads ? &cursor->progress : NULL, error))
         return false;
-    const position_list *sightings = &window->positions;
-    if (!search->backward && sightings->count)
-        window->until = sightings->items[sightings->count - 1].moment.block + 1;
+    const position_list *hits = &window->positions;
+    if (!search->backward && hits->count)
+        window->until = hits->items[hits->count - 1].moment.block + 1;
     return true;
 }
 
 // Scans on from the near end of `from` up to `until`, as far as the next window that is known.
-static bool scan_more(struct search *search, uint64_t from, uint64_t until, struct error *error)
+static bool scan_more(struct window_search *search, uint64_t from, uint64_t until,
+                      struct error *error)
 {
     struct cursor *cursor = search->cursor;
     ARRAY_EACH (known, &cursor->scanned) {
@@ -95,12 +96,13 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
             until = known->from;
     }
     if (until > cursor->interest_until &&
-        !ask_interest(cursor, FOR_PAUSING, &cursor->interest, &cursor->interest_until, error))
+        !pauses_ask_interest(cursor, FOR_PAUSING, &cursor->interest, &cursor->interest_until,
+                             error))
         return false;
     search->from = from;
     search->until = until;
     search->wanted = until <= cursor->interest_until ? &cursor->interest : NULL;
-    if (!search_round(search, error))
+    if (!windows_run_round(search, error))
         return false;
 
     // What was passed over is empty.
@@ -117,16 +119,15 @@ static bool scan_more(struct search *search, uint64_t from, uint64_t until, stru
     return true;
 }
 
-static bool match_latest(struct cursor *cursor, const position_list *sightings,
-                         struct position *target, struct error *error)
+static bool match_latest(struct cursor *cursor, const position_list *hits, struct position *target,
+                         struct error *error)
 {
     struct moment now = cursor->present.position.moment;
-    for (size_t i = sightings->count;
-         i-- && sightings->items[i].moment.block >= target->moment.block;) {
+    for (size_t i = hits->count; i-- && hits->items[i].moment.block >= target->moment.block;) {
         struct position position;
-        if (sightings->items[i].moment.block > now.block)
+        if (hits->items[i].moment.block > now.block)
             continue;
-        if (!locate(cursor, sightings->items[i], (struct moment){0}, &position, error))
+        if (!positions_resolve_hit(cursor, hits->items[i], (struct moment){0}, &position, error))
             return false;
         if (is_before(position.moment, now)) {
             *target = is_before(target->moment, position.moment) ? position : *target;
@@ -137,9 +138,9 @@ static bool match_latest(struct cursor *cursor, const position_list *sightings,
 }
 
 // Moves `*target` up to the last pause between it and the present.
-bool pause_before(struct cursor *cursor, struct position *target, struct error *error)
+bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error)
 {
-    struct search search = {cursor, .backward = true, .errand = scan_window};
+    struct window_search search = {cursor, .backward = true, .scan = scan_window};
     bool fine = true;
     for (uint64_t until = cursor->present.position.moment.block + 1;
          fine && until > target->moment.block;) {
@@ -149,17 +150,17 @@ bool pause_before(struct cursor *cursor, struct position *target, struct error *
         if (fine && known)
             cursor->progress = until = known->from;
     }
-    search_free(&search);
+    windows_free(&search);
     return fine;
 }
 
 // The first pause from the start of a block on. `sighting` stays as it is if there is none.
-static bool pause_from(struct cursor *cursor, uint64_t from, struct position *sighting,
+static bool pause_from(struct cursor *cursor, uint64_t from, struct position *hit,
                        struct error *error)
 {
-    struct search search = {cursor, .errand = scan_window};
+    struct window_search search = {cursor, .scan = scan_window};
     bool fine = true;
-    for (uint64_t last_block; !sighting->moment.block &&
+    for (uint64_t last_block; !hit->moment.block &&
                               (fine = cursor_await_block(cursor, from + 1, &last_block, error)) &&
                               from <= last_block;) {
         const struct window *known = recall(cursor, from);
@@ -170,63 +171,64 @@ static bool pause_from(struct cursor *cursor, uint64_t from, struct position *si
         }
         for (size_t i = known->positions.count;
              i-- && known->positions.items[i].moment.block >= from;)
-            *sighting = known->positions.items[i];
+            *hit = known->positions.items[i];
         cursor->progress = (from = known->until) - 1;
     }
-    search_free(&search);
+    windows_free(&search);
     return fine;
 }
 
-static struct replica *paused_scout(struct cursor *cursor, const struct cursor_move *move,
-                                    struct error *error)
+static struct replica *paused_copy(struct cursor *cursor, const struct cursor_move *move,
+                                   struct error *error)
 {
-    struct replica *scout = visit(cursor, cursor->present.position.moment, error);
-    if (scout && replica_park(scout, (struct message){REQUEST_PAUSE}, error) &&
-        (scout = briefed(cursor, scout, FOR_PAUSING, error)) &&
-        (!move->launch || move->launch(move->launch_context, scout, FOR_PAUSING, error)))
-        return scout;
-    replica_free(scout);
+    struct replica *copy = positions_visit(cursor, cursor->present.position.moment, error);
+    if (copy && replica_park(copy, (struct message){REQUEST_PAUSE}, error) &&
+        (copy = cursor_configure(cursor, copy, FOR_PAUSING, error)) &&
+        (!move->launch || move->launch(move->launch_context, copy, FOR_PAUSING, error)))
+        return copy;
+    replica_free(copy);
     return NULL;
 }
 
-bool step_within(struct cursor *cursor, const struct cursor_move *move, struct window *window,
-                 struct error *error)
+bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
+                        struct window *window, struct error *error)
 {
     struct message request = {
         .type = REQUEST_SCAN,
         .scan = {.until = window->until, .mode = move->launch ? SCAN_STEP : SCAN_FIRST}};
-    return gather_sightings(paused_scout(cursor, move, error), request, NULL, window,
-                            &cursor->progress, error);
+    return positions_collect_hits(paused_copy(cursor, move, error), request, NULL, window,
+                                  &cursor->progress, error);
 }
 
 // On to the next checkpoint, where a search can take over, unless it knows better already.
-static uint64_t first_stretch_end(struct cursor *cursor, uint64_t block)
+static uint64_t first_scan_end(struct cursor *cursor, uint64_t block)
 {
     uint64_t next = block + BLOCKS_AFTER_PAUSE,
              aligned = timeline_checkpoint_after(cursor->timeline, next);
     return aligned == END_OF_TIME || recall(cursor, next) ? next : aligned;
 }
 
-bool plan_forward(struct cursor *cursor, const struct cursor_move *move, struct position *target,
-                  struct error *error)
+bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
+                      struct position *target, struct error *error)
 {
     struct moment now = cursor->present.position.moment;
     bool steps = move->kind == FORWARD_STEP;
-    struct window window = {now.block, steps ? END_OF_TIME : first_stretch_end(cursor, now.block)};
-    struct position sighting = {0};
-    bool fine = step_within(cursor, move, &window, error);
+    struct window window = {now.block, steps ? END_OF_TIME : first_scan_end(cursor, now.block)};
+    struct position hit = {0};
+    bool fine = pauses_step_within(cursor, move, &window, error);
     if (fine && window.positions.count)
-        sighting = *window.positions.items;
+        hit = *window.positions.items;
     free(window.positions.items);
-    if (!fine || (!steps && !pause_from(cursor, window.until, &sighting, error)))
+    if (!fine || (!steps && !pause_from(cursor, window.until, &hit, error)))
         return false;
 
     uint64_t last_block;
-    if (!cursor_await_block(cursor, sighting.moment.block, &last_block, error))
+    if (!cursor_await_block(cursor, hit.moment.block, &last_block, error))
         return false;
-    if (sighting.moment.block && sighting.moment.block <= last_block)
-        return locate(cursor, sighting, (struct moment){now.block, now.index + 1}, target, error);
-    if (!find_end(cursor, error))
+    if (hit.moment.block && hit.moment.block <= last_block)
+        return positions_resolve_hit(cursor, hit, (struct moment){now.block, now.index + 1}, target,
+                                     error);
+    if (!positions_find_end(cursor, error))
         return false;
     *target = cursor->end;
     return true;

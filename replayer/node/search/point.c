@@ -1,6 +1,6 @@
 // Converts between points and Node's clock. A point counts blocks from the thread's last event, so
 // that the recorder, which counts no blocks, can name one at each event.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <xxhash.h>
 
@@ -34,8 +34,8 @@ struct point node_point(int process, int thread, struct event_offset offset,
 
 struct point cursor_point(const struct cursor *cursor, const struct cursor_stop *stop)
 {
-    struct replica_status place = replica_status(stop->replica);
-    struct event_offset offset = {.event = place.event, .blocks = place.tick - place.event_tick};
+    struct replica_status status = replica_status(stop->replica);
+    struct event_offset offset = {.event = status.event, .blocks = status.tick - status.event_tick};
     struct point point = node_point(cursor->process, cursor->thread, offset, NULL);
     point.parts[INDEX] = stop->position.moment.index;
     return point;
@@ -44,7 +44,7 @@ struct point cursor_point(const struct cursor *cursor, const struct cursor_stop 
 static bool find_in_block(struct cursor *cursor, struct point point, uint64_t block,
                           struct position *position, struct error *error)
 {
-    if (!walk_window(cursor, block, block + 1, error))
+    if (!positions_walk(cursor, block, block + 1, error))
         return false;
     bool is_hit = point.part_count > FINGERPRINT;
     uint64_t alike = 0;
@@ -59,7 +59,7 @@ static bool find_in_block(struct cursor *cursor, struct point point, uint64_t bl
         }
     }
     if (!is_hit && !point.parts[INDEX]) // a block may have no position
-        return position_from(cursor, (struct moment){.block = block}, position, error);
+        return positions_first_from(cursor, (struct moment){.block = block}, position, error);
     return point_fail_missing(point, error);
 }
 
@@ -72,11 +72,12 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
         return cursor_blame_event(cursor, point.event, position, error);
     if (point_is_test(point)) {
         const struct test_span *span = thread_tests_find(cursor->tests, point_attempt(point));
-        return span ? find_test_edge(cursor, span, point_is_test_end(point), position, error)
+        return span ? tests_find_edge(cursor, span, point_is_test_end(point), position, error)
                     : point_fail_missing(point, error);
     }
     struct timeline_event found;
-    if (!find_start(cursor, error) || !cursor_find_event(cursor, point.event, &found, error))
+    if (!positions_find_start(cursor, error) ||
+        !cursor_find_event(cursor, point.event, &found, error))
         return false;
 
     uint64_t block = found.tick + point.parts[BLOCKS], last_block;

@@ -1,7 +1,7 @@
 // Runs print statements over the whole run, on every core and close behind the first pass. Each
 // scout takes a window. The earliest speaks at once, and the others write to files until their
 // turn.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 // Coming to the middle of a leg costs about as much as this many blocks with a print in each.
 enum { NARROWEST_PIECE = 16384 };
 
-struct job {
+struct print_job {
     struct cursor *cursor;
     uint64_t from, until;
     struct observer observer;
@@ -27,13 +27,13 @@ struct job {
 struct queue {
     struct cursor *cursor;
     struct observer observer;
-    struct job *jobs[MOST_CORES]; // in the order of the run
+    struct print_job *jobs[MOST_CORES]; // in the order of the run
     size_t count;
 };
 
-static void hear(void *context, struct message response, const void *data)
+static void collect_print(void *context, struct message response, const void *data)
 {
-    struct job *job = context;
+    struct print_job *job = context;
     struct printed printed;
     if (response.type != RESPONSE_PRINTED)
         return;
@@ -52,22 +52,22 @@ static void hear(void *context, struct message response, const void *data)
 
 static void *run_job(void *context)
 {
-    struct job *job = context;
+    struct print_job *job = context;
     struct cursor *cursor = job->cursor;
-    struct replica *scout = briefed(
+    struct replica *copy = cursor_configure(
         job->cursor,
         timeline_approach(cursor->timeline, job->from, cursor->client.interrupt, &job->error),
         FOR_LOGGING, &job->error);
     job->fine =
-        scout && replica_run(scout,
-                             (struct message){.type = REQUEST_SCAN,
-                                              .scan = {.until = job->until, .mode = SCAN_ALL}},
-                             NULL, (struct observer){hear, job}, &job->error);
-    replica_free(scout);
+        copy && replica_run(copy,
+                            (struct message){.type = REQUEST_SCAN,
+                                             .scan = {.until = job->until, .mode = SCAN_ALL}},
+                            NULL, (struct observer){collect_print, job}, &job->error);
+    replica_free(copy);
     return NULL;
 }
 
-static void take_lead(struct job *job)
+static void take_lead(struct print_job *job)
 {
     struct buffer data = {0};
     pthread_mutex_lock(&job->lock);
@@ -86,7 +86,7 @@ static void take_lead(struct job *job)
 // After a failure, `error` is NULL, and what the rest have found is dropped.
 static bool finish_first(struct queue *queue, struct error *error)
 {
-    struct job *job = *queue->jobs;
+    struct print_job *job = *queue->jobs;
     pthread_join(job->thread, NULL);
     bool fine =
         error && (job->spool_error
@@ -95,7 +95,7 @@ static bool finish_first(struct queue *queue, struct error *error)
     if (job->spool)
         fclose(job->spool);
     free(job);
-    memmove(queue->jobs, queue->jobs + 1, --queue->count * sizeof(struct job *));
+    memmove(queue->jobs, queue->jobs + 1, --queue->count * sizeof(struct print_job *));
     if (fine && queue->count)
         take_lead(*queue->jobs);
     return fine;
@@ -105,8 +105,8 @@ static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct er
 {
     if (queue->count && queue->count >= usable_cores() && !finish_first(queue, error))
         return false;
-    struct job *job = allocate(sizeof *job);
-    *job = (struct job){
+    struct print_job *job = allocate(sizeof *job);
+    *job = (struct print_job){
         queue->cursor,         from, until, queue->observer, .lock = PTHREAD_MUTEX_INITIALIZER,
         .leads = !queue->count};
     job->thread = start_thread(run_job, job);
@@ -119,7 +119,7 @@ static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct 
 {
     struct cursor *cursor = queue->cursor;
     struct activity interest;
-    if (!ask_interest(queue->cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error))
+    if (!pauses_ask_interest(queue->cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error))
         return false;
     end = segments_skip_back(cursor, &interest, from, end);
     while ((from = segments_skip_forward(cursor, &interest, from, end)) < end) {

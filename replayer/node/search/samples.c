@@ -1,24 +1,24 @@
 // One scout runs through the range with its profiler on, and has to be stopped before the run ends.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 enum { MARGIN_GROWTH = 4 };
 
-static enum outcome run_through(struct replica *scout, struct moment end, uint64_t margin,
+static enum outcome run_through(struct replica *copy, struct moment end, uint64_t margin,
                                 struct observer observer, struct error *error)
 {
     uint64_t until = end.block;
     enum outcome outcome = OUTCOME_PARKED;
-    if (until - replica_status(scout).tick > margin)
+    if (until - replica_status(copy).tick > margin)
         outcome = replica_request(
-            scout, (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = until - margin},
+            copy, (struct message){.type = REQUEST_RUN_NEAR, .run_near.until = until - margin},
             NULL, observer, error);
-    if (outcome == OUTCOME_PARKED && replica_status(scout).tick < until)
+    if (outcome == OUTCOME_PARKED && replica_status(copy).tick < until)
         outcome = replica_request(
-            scout, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = until}, NULL,
+            copy, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = until}, NULL,
             observer, error);
     // The last block may take long too, such as one that parses much JSON.
     if (outcome == OUTCOME_PARKED && end.index)
-        outcome = replica_request(scout, (struct message){.type = REQUEST_SEEK, .index = end.index},
+        outcome = replica_request(copy, (struct message){.type = REQUEST_SEEK, .index = end.index},
                                   NULL, observer, error);
     return outcome;
 }
@@ -32,15 +32,15 @@ struct replica *cursor_sample(struct cursor *cursor, struct position from, struc
         return NULL;
     }
     for (uint64_t margin = timeline_margin(cursor->timeline);; margin *= MARGIN_GROWTH) {
-        struct replica *scout = cursor_reach(cursor, first, error);
+        struct replica *copy = cursor_reach(cursor, first, error);
         enum outcome outcome =
-            scout && replica_park(scout, (struct message){REQUEST_SAMPLE}, error) &&
-                    start(observer.context, scout, FOR_WALKING, error)
-                ? run_through(scout, until.moment, margin, observer, error)
+            copy && replica_park(copy, (struct message){REQUEST_SAMPLE}, error) &&
+                    start(observer.context, copy, FOR_WALKING, error)
+                ? run_through(copy, until.moment, margin, observer, error)
                 : OUTCOME_FAILED;
         if (outcome == OUTCOME_PARKED)
-            return scout;
-        replica_free(scout);
+            return copy;
+        replica_free(copy);
         if (outcome != OUTCOME_ENDED || margin >= last - first) {
             replica_fail_unexpected(outcome, error);
             return NULL;

@@ -1,5 +1,5 @@
 // Lets a search pass over the segments of the first pass in which nothing that it wants happened.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 // Finds the last position before another that fits. It walks all positions near by, in growing
 // windows. Further back it must be inside a long call, and only the caller's function is watched.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool step_pauses_at(const struct position *position, const struct positio
            position->instruction == previous->instruction || previous->kind == POSITION_SUSPEND;
 }
 
-static bool is_in_earlier_stretch(const struct position *position, const struct position *from)
+static bool is_in_earlier_activation(const struct position *position, const struct position *from)
 {
     if (position->depth != from->depth || position->kind == POSITION_THROW)
         return position->depth < from->depth;
@@ -59,9 +59,9 @@ static bool is_leapt_over(const struct cursor *cursor, const struct position *po
 static void consider(const struct cursor *cursor, struct step_search *search,
                      const struct position *position)
 {
-    if (search->in_stretch && is_in_earlier_stretch(position, &search->from)) {
+    if (search->in_activation && is_in_earlier_activation(position, &search->from)) {
         search->found = search->has_candidate;
-        search->left_stretch = true;
+        search->left_activation = true;
         return;
     }
     bool fitting = fits(search, position) && !looks_the_same(search, position) &&
@@ -81,7 +81,7 @@ static void consider(const struct cursor *cursor, struct step_search *search,
 
 static bool is_over(const struct step_search *search)
 {
-    return search->found || search->left_stretch;
+    return search->found || search->left_activation;
 }
 
 // Moves `*before` back to the start of the last block that was walked.
@@ -93,7 +93,7 @@ static bool search_near(struct cursor *cursor, struct step_search *search, struc
     const struct moment origin = *before;
     for (uint64_t width = FIRST_WINDOW;
          !is_over(search) && until > first && origin.block + 1 - until < far;) {
-        if (!walk_window(cursor, until - first > width ? until - width : first, until, error))
+        if (!positions_walk(cursor, until - first > width ? until - width : first, until, error))
             return false;
         const position_list *positions = &cursor->walked.positions;
         for (size_t i = positions->count; i-- && !is_over(search);)
@@ -107,18 +107,18 @@ static bool search_near(struct cursor *cursor, struct step_search *search, struc
     return true;
 }
 
-static bool walk_watched(const struct search *search, struct window *window, int interrupt,
+static bool walk_watched(const struct window_search *search, struct window *window, int interrupt,
                          struct error *error)
 {
     struct cursor *cursor = search->cursor;
     const struct watched *watched = search->context;
-    struct replica *scout =
-        briefed(cursor, timeline_approach(cursor->timeline, window->from, interrupt, error),
-                FOR_WALKING, error);
+    struct replica *copy = cursor_configure(
+        cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_WALKING,
+        error);
     struct message request = {.type = REQUEST_WALK,
                               .size = watched->functions.count * sizeof(struct function_id),
                               .walk = {.until = window->until, .deepest = watched->deepest}};
-    return gather_sightings(scout, request, watched->functions.items, window, NULL, error);
+    return positions_collect_hits(copy, request, watched->functions.items, window, NULL, error);
 }
 
 // The frames from `deepest` down to the first that is not hidden. One of them made the call.
@@ -126,7 +126,7 @@ static bool choose_functions(struct cursor *cursor, const struct step_search *se
                              struct watched *watched, struct error *error)
 {
     frame_list frames = {0};
-    bool fine = frames_at(cursor, &search->from, &frames, NULL, error);
+    bool fine = positions_read_frames(cursor, &search->from, &frames, NULL, error);
     ARRAY_EACH (frame, &frames) {
         if (frame->depth > search->deepest)
             continue;
@@ -144,27 +144,26 @@ static bool choose_functions(struct cursor *cursor, const struct step_search *se
 static bool skip_call(struct cursor *cursor, const struct watched *watched, struct moment *before,
                       struct error *error)
 {
-    struct search search = {
+    struct window_search search = {
         cursor,       true,   cursor->start.moment.block, before->block, &watched->activity,
         walk_watched, watched};
     bool fine = true;
     *before = cursor->start.moment;
     for (bool found = false;
-         !found && search.from < search.until && (fine = search_round(&search, error));) {
+         !found && search.from < search.until && (fine = windows_run_round(&search, error));) {
         cursor->progress = search.until;
         for (size_t i = 0; i < search.count && !found; i++) {
-            const position_list *sightings = &search.windows[i].positions;
-            if ((found = sightings->count > 0))
-                *before = (struct moment){sightings->items[sightings->count - 1].moment.block,
-                                          END_OF_TIME};
+            const position_list *hits = &search.windows[i].positions;
+            if ((found = hits->count > 0))
+                *before = (struct moment){hits->items[hits->count - 1].moment.block, END_OF_TIME};
         }
     }
-    search_free(&search);
+    windows_free(&search);
     return fine;
 }
 
-bool search_steps(struct cursor *cursor, struct step_search *search, struct position *target,
-                  struct error *error)
+bool steps_search_back(struct cursor *cursor, struct step_search *search, struct position *target,
+                       struct error *error)
 {
     struct watched watched = {.deepest = search->deepest};
     struct moment before = search->from.moment;

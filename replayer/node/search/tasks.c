@@ -1,42 +1,43 @@
 // Tasks are numbered as they are scheduled, and each checkpoint knows how far the numbers had come.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
-static bool was_scheduled(struct replica_status place, const void *context)
+static bool was_scheduled(struct replica_status status, const void *context)
 {
     const struct task *task = context;
-    return node_status_of(place).scheduled[task->series % TASK_SERIES] >= task->number;
+    return node_status_of(status).scheduled[task->series % TASK_SERIES] >= task->number;
 }
 
 // Frees `scout`. `*place` stays as it is if the task was scheduled before the scout's start.
-static bool run_to_task(struct replica *scout, struct task task, bool from_its_block,
-                        struct observer observer, struct replica_status *place, struct error *error)
+static bool run_to_task(struct replica *copy, struct task task, bool from_its_block,
+                        struct observer observer, struct replica_status *status,
+                        struct error *error)
 {
     struct message request = {.type = REQUEST_RUN_TO_TASK,
                               .size = from_its_block,
                               .task = {.series = task.series, .number = task.number}};
-    bool fine = scout;
-    if (scout && !was_scheduled(replica_status(scout), &task) &&
-        (fine = replica_run(scout, request, "", observer, error)))
-        *place = replica_status(scout);
-    replica_free(scout);
+    bool fine = copy;
+    if (copy && !was_scheduled(replica_status(copy), &task) &&
+        (fine = replica_run(copy, request, "", observer, error)))
+        *status = replica_status(copy);
+    replica_free(copy);
     return fine;
 }
 
-bool find_scheduling(struct cursor *cursor, struct task task, struct position *position,
-                     struct error *error)
+bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct position *position,
+                           struct error *error)
 {
-    struct replica_status place = {0};
+    struct replica_status status = {0};
     *position = (struct position){0};
     if (!run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,
                                           cursor->client.interrupt, error),
-                     task, false, (struct observer){0}, &place, error))
+                     task, false, (struct observer){0}, &status, error))
         return false;
-    if (place.tick < cursor->start.moment.block)
+    if (status.tick < cursor->start.moment.block)
         return true;
-    for (struct moment next = {place.tick, 0};
+    for (struct moment next = {status.tick, 0};
          position->scheduled[task.series % TASK_SERIES] < task.number;
          next = (struct moment){position->moment.block, position->moment.index + 1}) {
-        if (!position_from(cursor, next, position, error))
+        if (!positions_first_from(cursor, next, position, error))
             return false;
         if (is_before(position->moment, next))
             return replica_fail_unexpected(OUTCOME_STOPPED, error);
@@ -46,7 +47,7 @@ bool find_scheduling(struct cursor *cursor, struct task task, struct position *p
 
 struct listener {
     struct observer observer;
-    bool heard;
+    bool has_caller;
 };
 
 static void pass_on_caller(void *context, struct message response, const void *data)
@@ -54,7 +55,7 @@ static void pass_on_caller(void *context, struct message response, const void *d
     struct listener *listener = context;
     if (response.type != RESPONSE_CALLER)
         return;
-    listener->heard = true;
+    listener->has_caller = true;
     listener->observer.handle(listener->observer.context, response, data);
 }
 
@@ -62,14 +63,14 @@ bool cursor_describe_task(struct cursor *cursor, struct task task, struct observ
                           struct task *parent, struct error *error)
 {
     struct listener listener = {observer};
-    struct observer hearing = {pass_on_caller, &listener};
-    struct replica_status place = {0};
+    struct observer filter = {pass_on_caller, &listener};
+    struct replica_status status = {0};
     bool fine =
         run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,
                                          cursor->client.interrupt, error),
-                    task, false, hearing, &place, error) &&
-        (listener.heard || !place.tick ||
-         run_to_task(cursor_reach(cursor, place.tick, error), task, true, hearing, &place, error));
-    *parent = node_status_of(place).origin;
+                    task, false, filter, &status, error) &&
+        (listener.has_caller || !status.tick ||
+         run_to_task(cursor_reach(cursor, status.tick, error), task, true, filter, &status, error));
+    *parent = node_status_of(status).origin;
     return fine;
 }

@@ -1,16 +1,16 @@
 // Finds the user's code in a test, among that of the runner and of the tests beside it.
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
 // What is sought is mostly near, and a walk is slow, so windows grow and the search ends somewhere.
 enum { FIRST_WINDOW = 8 << 10, WIDEST_WINDOW = 32 << 20, GROWTH = 4 };
 
-static bool is_candidate(const struct user_search *search, const struct position *sighting)
+static bool is_candidate(const struct user_search *search, const struct position *hit)
 {
-    return sighting->owner == OWNER_USER && !sighting->hidden &&
-           sighting->kind != POSITION_SUSPEND && sighting->kind != POSITION_THROW &&
-           sighting->event >= search->first_event && sighting->event <= search->last_event;
+    return hit->owner == OWNER_USER && !hit->hidden && hit->kind != POSITION_SUSPEND &&
+           hit->kind != POSITION_THROW && hit->event >= search->first_event &&
+           hit->event <= search->last_event;
 }
 
 // A task that works for no known attempt serves only if the attempt's own ran no such code.
@@ -30,8 +30,8 @@ static void look_in(const struct window *window, struct user_search *search, str
     }
 }
 
-bool find_user_code(struct cursor *cursor, struct user_search *search, struct position *position,
-                    struct error *error)
+bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
+                          struct position *position, struct error *error)
 {
     struct position best = {0};
     uint64_t from = search->from, until = search->until;
@@ -42,8 +42,8 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
         else if (until - from > width)
             window.until = from + width;
         struct message request = {.type = REQUEST_WALK_USER, .walk.until = window.until};
-        bool fine = gather_sightings(cursor_reach(cursor, window.from, error), request, NULL,
-                                     &window, NULL, error);
+        bool fine = positions_collect_hits(cursor_reach(cursor, window.from, error), request, NULL,
+                                           &window, NULL, error);
         look_in(&window, search, &best);
         free(window.positions.items);
         if (!fine)
@@ -56,14 +56,16 @@ bool find_user_code(struct cursor *cursor, struct user_search *search, struct po
             from = window.until;
     }
     best.moment.index = 0;
-    return !search->found || locate(cursor, best, (struct moment){0}, position, error);
+    return !search->found ||
+           positions_resolve_hit(cursor, best, (struct moment){0}, position, error);
 }
 
-bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
-                    struct position *position, struct error *error)
+bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
+                     struct position *position, struct error *error)
 {
     struct timeline_event start, end;
-    if (!find_start(cursor, error) || !cursor_find_event(cursor, span->start, &start, error) ||
+    if (!positions_find_start(cursor, error) ||
+        !cursor_find_event(cursor, span->start, &start, error) ||
         !cursor_find_event(cursor, span->end, &end, error))
         return false;
     struct user_search search = {
@@ -75,11 +77,11 @@ bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is
         .backward = is_end,
     };
     // One that never ended may have gone on after the thread's last event.
-    if (span->end == INT64_MAX && !find_end(cursor, error))
+    if (span->end == INT64_MAX && !positions_find_end(cursor, error))
         return false;
     if (span->end == INT64_MAX)
         search.until = cursor->end.moment.block + 1;
     struct moment edge = {.block = is_end ? search.until - 1 : search.from};
-    return find_user_code(cursor, &search, position, error) &&
-           (search.found || position_from(cursor, edge, position, error));
+    return tests_find_user_code(cursor, &search, position, error) &&
+           (search.found || positions_first_from(cursor, edge, position, error));
 }

@@ -1,7 +1,7 @@
 // How a timeline runs a thread of Node. A tick is a block.
 #include "replayer/timeline/timeline_ops.h"
 #include "replayer/node/runtime.h"
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 

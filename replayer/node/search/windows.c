@@ -2,7 +2,7 @@
 // in case it meets a great deal, and grow for as long as they are quick. Going forwards it can stop
 // at the first. Either way a window starts at a checkpoint if one is near.
 #include "base/clock.h"
-#include "replayer/node/search/scouts.h"
+#include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -11,8 +11,8 @@
 
 enum { FIRST_WIDTH = 512, GROWTH = 8, QUICK_MS = 150, SLOW_MS = 500 };
 
-struct job {
-    const struct search *search;
+struct window_job {
+    const struct window_search *search;
     struct window *window;
     int interrupt;
     pthread_t thread;
@@ -22,8 +22,8 @@ struct job {
 
 static void *run_job(void *context)
 {
-    struct job *job = context;
-    job->fine = job->search->errand(job->search, job->window, job->interrupt, &job->error);
+    struct window_job *job = context;
+    job->fine = job->search->scan(job->search, job->window, job->interrupt, &job->error);
     return NULL;
 }
 
@@ -37,7 +37,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static bool cut_last(struct search *search, struct window *window)
+static bool cut_last(struct window_search *search, struct window *window)
 {
     struct cursor *cursor = search->cursor;
     uint64_t until = segments_skip_back(cursor, search->wanted, search->from, search->until);
@@ -54,7 +54,7 @@ static bool cut_last(struct search *search, struct window *window)
     return window->from < until;
 }
 
-static bool cut_first(struct search *search, struct window *window)
+static bool cut_first(struct window_search *search, struct window *window)
 {
     struct cursor *cursor = search->cursor;
     uint64_t from = segments_skip_forward(cursor, search->wanted, search->from, search->until);
@@ -78,14 +78,14 @@ static int either(int first, int second)
 }
 
 // Once a window has something, those beyond it are called off.
-static bool run_jobs(struct search *search, struct error *error)
+static bool run_jobs(struct window_search *search, struct error *error)
 {
-    struct job *jobs = allocate(MOST_CORES * sizeof *jobs);
+    struct window_job *jobs = allocate(MOST_CORES * sizeof *jobs);
     size_t started = search->count;
-    int call_off = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->client.interrupt;
-    int further = either(call_off, interrupt);
+    int cancel = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->client.interrupt;
+    int further = either(cancel, interrupt);
     for (size_t i = 0; i < started; i++) {
-        jobs[i] = (struct job){search, &search->windows[i], i ? further : interrupt};
+        jobs[i] = (struct window_job){search, &search->windows[i], i ? further : interrupt};
         jobs[i].thread = start_thread(run_job, &jobs[i]);
     }
     bool fine = true;
@@ -98,15 +98,15 @@ static bool run_jobs(struct search *search, struct error *error)
         *(search->backward ? &search->until : &search->from) =
             search->backward ? jobs[i].window->from : jobs[i].window->until;
         search->count = i + 1;
-        eventfd_write(call_off, 1);
+        eventfd_write(cancel, 1);
     }
     close(further);
-    close(call_off);
+    close(cancel);
     free(jobs);
     return fine;
 }
 
-bool search_round(struct search *search, struct error *error)
+bool windows_run_round(struct window_search *search, struct error *error)
 {
     size_t most = search->width || !search->backward ? usable_cores() : 1;
     search->width = larger(search->width, FIRST_WIDTH);
@@ -123,7 +123,7 @@ bool search_round(struct search *search, struct error *error)
     return fine;
 }
 
-void search_free(struct search *search)
+void windows_free(struct window_search *search)
 {
     for (size_t i = 0; i < MOST_CORES; i++)
         free(search->windows[i].positions.items);

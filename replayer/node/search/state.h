@@ -70,47 +70,47 @@ uint64_t segments_skip_forward(struct cursor *cursor, const struct activity *wan
 // scouts.c
 
 // Briefs `scout`, which may be NULL. It is freed if that fails.
-struct replica *briefed(struct cursor *cursor, struct replica *scout, enum purpose purpose,
-                        struct error *error);
+struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, enum purpose purpose,
+                                 struct error *error);
 
 // A new process, parked there.
-struct replica *visit(struct cursor *cursor, struct moment moment, struct error *error);
+struct replica *positions_visit(struct cursor *cursor, struct moment moment, struct error *error);
 
 // Makes `timeline->walked` hold the block before `until`, walking from `from` if it does not yet.
-bool walk_window(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error);
+bool positions_walk(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error);
 
 // Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
 // very many it keeps the last, and then starts later. `progress` may be NULL.
-bool gather_sightings(struct replica *scout, struct message request, const void *data,
-                      struct window *window, _Atomic uint64_t *progress, struct error *error);
+bool positions_collect_hits(struct replica *copy, struct message request, const void *data,
+                            struct window *window, _Atomic uint64_t *progress, struct error *error);
 
 // `place` may be NULL.
-bool frames_at(struct cursor *cursor, const struct position *position, frame_list *frames,
-               struct replica_status *place, struct error *error);
+bool positions_read_frames(struct cursor *cursor, const struct position *position,
+                           frame_list *frames, struct replica_status *status, struct error *error);
 
 // The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
 // position, such as a pause inside WebAssembly, moves on to the next that is.
-bool locate(struct cursor *cursor, struct position sighting, struct moment earliest,
-            struct position *position, struct error *error);
+bool positions_resolve_hit(struct cursor *cursor, struct position sighting, struct moment earliest,
+                           struct position *position, struct error *error);
 
 // The first position at or after `moment`, or the end.
-bool position_from(struct cursor *cursor, struct moment moment, struct position *position,
-                   struct error *error);
+bool positions_first_from(struct cursor *cursor, struct moment moment, struct position *position,
+                          struct error *error);
 
 // Each makes sure of that field of the timeline.
-bool find_start(struct cursor *cursor, struct error *error);
-bool find_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,
-                     struct error *error);
-bool find_end(struct cursor *cursor, struct error *error);
+bool positions_find_start(struct cursor *cursor, struct error *error);
+bool positions_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,
+                          struct error *error);
+bool positions_find_end(struct cursor *cursor, struct error *error);
 
 // search.c: runs errands over windows side by side, from one end of some blocks towards the other.
-struct search {
+struct window_search {
     struct cursor *cursor;
     bool backward;
     uint64_t from, until;          // what is left
     const struct activity *wanted; // other legs are passed over; or NULL
-    bool (*errand)(const struct search *search, struct window *window, int interrupt,
-                   struct error *error);
+    bool (*scan)(const struct window_search *search, struct window *window, int interrupt,
+                 struct error *error);
     const void *context;
 
     uint64_t width;
@@ -119,53 +119,54 @@ struct search {
     size_t count;
 };
 
-bool search_round(struct search *search, struct error *error);
-void search_free(struct search *search);
+bool windows_run_round(struct window_search *search, struct error *error);
+void windows_free(struct window_search *search);
 
 // pauses.c: where the debugger would pause by itself.
-bool pause_before(struct cursor *cursor, struct position *target, struct error *error);
-bool plan_forward(struct cursor *cursor, const struct cursor_move *move, struct position *target,
-                  struct error *error);
-bool step_within(struct cursor *cursor, const struct cursor_move *move, struct window *window,
-                 struct error *error); // runs a scout on from the present
+bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error);
+bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
+                      struct position *target, struct error *error);
+bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
+                        struct window *window,
+                        struct error *error); // runs a scout on from the present
 
 // The activity without which the debugger would not pause or log, in the blocks up to `*until`.
-bool ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
-                  uint64_t *until, struct error *error);
-void forget_pauses(struct cursor *cursor);
+bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
+                         uint64_t *until, struct error *error);
+void pauses_forget(struct cursor *cursor);
 
 // steps.c: these leave `*target` at the start if they find nothing.
 struct step_search {
     struct position from;
     uint32_t deepest;
-    bool any;        // any position will do, not only one where a step pauses
-    bool in_stretch; // no further than where this call began or was last resumed
+    bool any;           // any position will do, not only one where a step pauses
+    bool in_activation; // no further than where this call began or was last resumed
     bool even_hidden;
 
     struct position candidate; // where the step ends, if the position before it agrees
-    bool has_candidate, found, left_stretch;
+    bool has_candidate, found, left_activation;
     size_t skipped; // positions between the candidate and `from`
 };
 
-bool search_steps(struct cursor *cursor, struct step_search *search, struct position *target,
-                  struct error *error);
+bool steps_search_back(struct cursor *cursor, struct step_search *search, struct position *target,
+                       struct error *error);
 
 // origins.c: where calls and tasks came from.
-bool step_back_over(struct cursor *cursor, struct position from, bool any, struct position *target,
-                    bool *adjacent, struct error *error);
-bool step_back_out(struct cursor *cursor, struct position from, struct position *target,
-                   struct error *error);
-bool find_entry(struct cursor *cursor, struct position from, struct position *target,
-                struct error *error);
+bool origins_step_back_over(struct cursor *cursor, struct position from, bool any,
+                            struct position *target, bool *adjacent, struct error *error);
+bool origins_step_back_out(struct cursor *cursor, struct position from, struct position *target,
+                           struct error *error);
+bool origins_find_entry(struct cursor *cursor, struct position from, struct position *target,
+                        struct error *error);
 
 // The last position in frame number `frame`, at or before `from`.
-bool go_down_stack(struct cursor *cursor, struct position from, size_t frame,
-                   struct position *target, struct error *error);
+bool origins_go_to_frame(struct cursor *cursor, struct position from, size_t frame,
+                         struct position *target, struct error *error);
 
 // The last position in the user's innermost frame, on the stack or else on that of what scheduled
 // the task. It is `from` if none is found.
-bool find_user(struct cursor *cursor, struct position from, bool across_tasks,
-               struct position *target, bool *found, struct error *error);
+bool origins_find_user_frame(struct cursor *cursor, struct position from, bool across_tasks,
+                             struct position *target, bool *found, struct error *error);
 
 // tests.c: finds the first or last position of the user's code in an attempt at a test.
 struct user_search {
@@ -178,30 +179,30 @@ struct user_search {
     bool is_own; // its task is known to work for that attempt
 };
 
-bool find_user_code(struct cursor *cursor, struct user_search *search, struct position *position,
-                    struct error *error);
+bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
+                          struct position *position, struct error *error);
 
 // Where an attempt begins or ends. It is in the runner if none of the user's code ran.
-bool find_test_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
-                    struct position *position, struct error *error);
+bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
+                     struct position *position, struct error *error);
 
 // calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
 // for a local until before the pivot; or else to the call's start.
-bool follow_call(struct cursor *cursor, struct pursuit pursuit, struct biography *biography,
-                 const struct position *field, struct error *error);
+bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography *history,
+                  const struct position *field, struct error *error);
 
 // tasks.c: the first position after it was scheduled. Its block is 0 if that was before the start.
-bool find_scheduling(struct cursor *cursor, struct task task, struct position *position,
-                     struct error *error);
+bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct position *position,
+                           struct error *error);
 
 // changes.c
-bool find_last_change(struct cursor *cursor, const struct cursor_move *move,
-                      struct position *target, struct error *error);
+bool changes_find_last(struct cursor *cursor, const struct cursor_move *move,
+                       struct position *target, struct error *error);
 
 // Ends a move to a pause sooner, if one of its watchpoints changes on the way: forwards just after
 // the write, and backwards just before it.
-bool stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
-                         struct cursor_stop *stop, struct error *error);
+bool changes_stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
+                                 struct cursor_stop *stop, struct error *error);
 
 // A change is known by the first position after it.
 struct change_search {
@@ -210,8 +211,8 @@ struct change_search {
 };
 
 // twins.c: for what lies on the heap. `change->block` is 0 if there is none.
-bool aim(struct replica *scout, const struct cursor_watchpoint *watchpoint, struct subject *subject,
-         struct error *error);
-bool search_heap(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
-                 struct subject subject, struct change_search search, struct moment *change,
-                 struct error *error);
+bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
+                        struct subject *target, struct error *error);
+bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                       struct subject target, struct change_search search, struct moment *change,
+                       struct error *error);
