@@ -2,7 +2,7 @@
 
 #include "cli/age.h"
 #include "recorder/launcher/delivery.h"
-#include "replayer/node/installs.h"
+#include "replayer/process/modules.h"
 #include "store/input_file.h"
 
 #include <errno.h>
@@ -144,7 +144,7 @@ struct reader *open_recording_at(const char *path)
     struct error error;
     struct reader *reader =
         source_is_encrypted(path) ? open_encrypted(path, &error) : reader_open(path, &error);
-    if (!reader)
+    if (!reader || !runtime_check_known(reader_run(reader), path, &error))
         die("%s", error.text);
     return reader;
 }

@@ -119,6 +119,3 @@ bool say_if_incomplete(const struct run *run, const struct process *process);
 
 // Shows on a terminal that work is going on, once it has taken a second. NULL takes it away.
 void show_progress(const char *what);
-
-// Runs `doctor` quietly, in a process of its own.
-bool node_passes_trial(const char *node);

@@ -2,6 +2,7 @@
 #include "cli/summary.h"
 #include "recorder/launcher/attempts.h"
 #include "recorder/launcher/delivery.h"
+#include "replayer/doctor.h"
 #include "store/output_file.h"
 
 #include <inttypes.h>
@@ -95,7 +96,7 @@ static struct plan read_plan(int argc, char **argv)
         {"pack", no_argument, NULL, 'p'},          {"counted", no_argument, NULL, 'c'},
         {"no-search", no_argument, NULL, 'n'},     {"search", no_argument, NULL, 'w'},
         {"strict", no_argument, NULL, 'S'},        {0}};
-    struct plan plan = {.record = {.warn = say_text, .probe = node_passes_trial},
+    struct plan plan = {.record = {.warn = say_text, .probe = doctor_passes},
                         .output = "run.reprise",
                         .search = SEARCH_BRIEFLY};
     for (int option; (option = next_option(&record_cli, argc, argv, "+:o:", options)) != -1;)

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "replayer/process/start_ops.h"
 #include "replayer/replay.h"
 
 #include <inttypes.h>
@@ -16,9 +17,9 @@ static int run(int argc, char **argv)
     int status = 0;
     ARRAY_EACH (process, &recorded->processes) {
         struct error error;
-        uint64_t blocks;
+        uint64_t ticks;
         show_progress("verifying");
-        enum outcome outcome = replay_as_debugged(reader, process, &blocks, &error);
+        enum outcome outcome = replay_as_debugged(reader, process, &ticks, &error);
         show_progress(NULL);
         if (outcome != OUTCOME_ENDED) {
             say("%s", error.text);
@@ -27,8 +28,9 @@ static int run(int argc, char **argv)
         }
         printf("process %d replays exactly%s: %" PRIu64 " events", process->id,
                process->complete ? "" : " as far as it was recorded", process->events);
-        if (!runs_java(process))
-            printf(", %" PRIu64 " blocks", blocks);
+        const char *tick_name = runtime_of(process)->start->tick_name;
+        if (tick_name)
+            printf(", %" PRIu64 " %s", ticks, tick_name);
         putchar('\n');
         fflush(stdout);
         if (say_if_incomplete(recorded, process))

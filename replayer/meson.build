@@ -159,7 +159,11 @@ timeline_sources = files(
   'timeline/timeline.c',
 )
 
-replayer_sources = timeline_sources + packing_sources + secret_finding_sources + files(
+# What checks the responses of replay processes.
+response_sources = files('jvm/responses.c', 'node/responses.c', 'process/responses.c')
+
+replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + files(
+  'doctor.c',
   'failures/causes.c',
   'failures/drafts.c',
   'failures/failures.c',
@@ -170,6 +174,8 @@ replayer_sources = timeline_sources + packing_sources + secret_finding_sources +
   'jvm/failures/search.c',
   'jvm/jdk.c',
   'jvm/runtime.c',
+  'jvm/sources.c',
+  'jvm/start.c',
   'jvm/search/history.c',
   'jvm/search/moves.c',
   'jvm/search/stacks.c',
@@ -186,6 +192,8 @@ replayer_sources = timeline_sources + packing_sources + secret_finding_sources +
   'node/installs.c',
   'node/scripts.c',
   'node/runtime.c',
+  'node/start.c',
+  'node/thread_tests.c',
   'node/search/blame.c',
   'node/search/calls.c',
   'node/search/changes.c',
@@ -215,9 +223,9 @@ replayer_sources = timeline_sources + packing_sources + secret_finding_sources +
   'process/reaper.c',
   'process/replica.c',
   'process/requests.c',
-  'process/responses.c',
   'process/sandbox.c',
   'process/startup.c',
+  'process/supervisor.c',
   'process/usage.c',
   'redact/contents.c',
   'redact/draft.c',
@@ -245,7 +253,6 @@ replayer_sources = timeline_sources + packing_sources + secret_finding_sources +
   'run/tapes.c',
   'run/test_lookup.c',
   'run/tests.c',
-  'run/thread_tests.c',
   'runtimes.c',
 )
 replayer_dependencies = packing_dependencies + [

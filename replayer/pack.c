@@ -1,6 +1,6 @@
 #include "replayer/pack.h"
 
-#include "replayer/node/installs.h"
+#include "replayer/process/start_ops.h"
 #include "store/copy.h"
 
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Most processes of a run share one Node.
+// Most processes of a run share one runtime, which is stored once.
 struct last_packed {
     const char *build_id;
     int64_t blob;
@@ -47,10 +47,11 @@ static bool embed(void *context, const struct process *process, const struct mod
     struct last_packed *last = context;
     if (module->blob)
         return true;
-    if (runs_java(process))
-        return fail(error, "process %d is a JVM, and a JDK cannot be packed", process->id);
+    const struct start_ops *ops = runtime_of(process)->start;
+    if (ops->why_not_packed)
+        return fail_as(error, ERROR_UNSUPPORTED, "process %d %s", process->id, ops->why_not_packed);
     if (!last->blob || strcmp(last->build_id, module->build_id) != 0) {
-        char *path = find_install(process, module, error);
+        char *path = ops->find_installed(process, module, error);
         bool stored = path && store_file(writer, path, &last->blob, error);
         free(path);
         if (!stored)
@@ -64,7 +65,7 @@ static bool embed(void *context, const struct process *process, const struct mod
 bool pack_recording(struct reader *reader, struct error *error)
 {
     const struct run *run = reader_run(reader);
-    struct edits edits = {&(struct last_packed){0}, .embed = embed};
+    struct edits edits = {.context = &(struct last_packed){0}, .embed = embed};
     struct writer *copy = copy_recording(reader, reader_path(reader), true, &edits, error);
     if (!copy)
         return false;

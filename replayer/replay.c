@@ -1,7 +1,6 @@
 #include "replayer/replay.h"
 
-#include "replayer/jvm/search/history.h"
-#include "replayer/node/protocol.h"
+#include "replayer/process/start_ops.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,8 +60,10 @@ static void take_output(void *context, struct message response, const void *data
     if (response.type != RESPONSE_OUTPUT)
         return;
     if (output->holding) {
-        ARRAY_PUSH(&output->held, (struct piece){response.output.event, response.output.sink,
-                                                 output->bytes.size, response.size});
+        ARRAY_PUSH(&output->held, (struct piece){.sequence = response.output.event,
+                                                 .sink = response.output.sink,
+                                                 .offset = output->bytes.size,
+                                                 .size = response.size});
         buffer_append(&output->bytes, data, response.size);
     } else {
         write_held(output, response.output.event);
@@ -70,31 +71,22 @@ static void take_output(void *context, struct message response, const void *data
     }
 }
 
-struct errand {
-    int thread; // to debug
+struct replay_plan {
+    int thread; // to debug, or NOT_DEBUGGED
     struct observer observer;
     const struct amendment *amendment; // or NULL
 };
 
-// It parks at its last event.
-static enum outcome run_jvm_to_end(struct replica *replica, struct error *error)
+static enum outcome run(struct reader *reader, const struct process *process,
+                        struct replay_plan plan, uint64_t *ticks, struct error *error)
 {
-    enum outcome outcome = replica_request(
-        replica, (struct message){.type = JVM_REQUEST_RUN, .run.until = END_OF_TIME}, NULL,
-        (struct observer){0}, error);
-    return outcome == OUTCOME_PARKED && is_at_end(replica) ? OUTCOME_ENDED : outcome;
-}
-
-static enum outcome run(struct reader *reader, const struct process *process, struct errand errand,
-                        uint64_t *blocks, struct error *error)
-{
-    *blocks = 0;
+    *ticks = 0;
     if (!process->events)
         return OUTCOME_ENDED;
     struct image image;
-    bool opened = errand.amendment
-                      ? image_open_to_amend(&image, reader, process, *errand.amendment, error)
-                      : image_open(&image, reader, process, errand.thread, TO_REPLAY, error);
+    bool opened = plan.amendment
+                      ? image_open_to_amend(&image, reader, process, *plan.amendment, error)
+                      : image_open(&image, reader, process, plan.thread, TO_REPLAY, error);
     struct replica *replica = opened ? replica_start(&image, -1, error) : NULL;
     image_close(&image);
     if (!replica)
@@ -102,16 +94,10 @@ static enum outcome run(struct reader *reader, const struct process *process, st
 
     replica_limit_time(replica, reader_run(reader)->duration_ms % INT32_MAX * SLOWEST_FACTOR +
                                     SLOWEST_EXTRA_MS);
-    enum outcome outcome = replica_await(replica, errand.observer, error);
-    if (outcome == OUTCOME_PARKED && runs_java(process))
-        outcome = run_jvm_to_end(replica, error);
-    else if (outcome == OUTCOME_PARKED && errand.thread != NOT_DEBUGGED)
-        outcome = replica_request(
-            replica,
-            (struct message){.type = REQUEST_RUN_NEAR,
-                             .run_near = {.until = END_OF_TIME, .describes_console = true}},
-            NULL, errand.observer, error);
-    *blocks = runs_java(process) ? 0 : replica_status(replica).tick;
+    enum outcome outcome = replica_await(replica, plan.observer, error);
+    if (outcome == OUTCOME_PARKED && plan.thread != NOT_DEBUGGED)
+        outcome = runtime_of(process)->start->run_to_end(replica, error);
+    *ticks = replica_status(replica).tick;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
         return outcome;
@@ -121,7 +107,8 @@ static enum outcome run(struct reader *reader, const struct process *process, st
     return OUTCOME_DIVERGED;
 }
 
-// The first process goes last, since it mostly has the most to say.
+// The first process goes last, because it usually writes the most, and the last output is not held
+// in memory.
 enum outcome replay_with_output(struct reader *reader, int only, struct error *error)
 {
     const struct run *recorded = reader_run(reader);
@@ -131,9 +118,11 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
     for (int id = last; id >= first && outcome == OUTCOME_ENDED; id--) {
         if (id == first)
             stop_holding(&output);
-        uint64_t blocks;
+        uint64_t ticks;
         outcome = run(reader, &recorded->processes.items[id - 1],
-                      (struct errand){NOT_DEBUGGED, {take_output, &output}}, &blocks, error);
+                      (struct replay_plan){.thread = NOT_DEBUGGED,
+                                           .observer = {.handle = take_output, .context = &output}},
+                      &ticks, error);
     }
     if (outcome == OUTCOME_ENDED)
         write_held(&output, END_OF_TIME);
@@ -143,16 +132,18 @@ enum outcome replay_with_output(struct reader *reader, int only, struct error *e
 }
 
 enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
-                                uint64_t *blocks, struct error *error)
+                                uint64_t *ticks, struct error *error)
 {
-    return run(reader, process, (struct errand){.thread = 0}, blocks, error);
+    return run(reader, process, (struct replay_plan){.thread = 0}, ticks, error);
 }
 
 enum outcome replay_amending(struct reader *reader, const struct process *process,
                              struct amendment amendment, struct observer observer,
                              struct error *error)
 {
-    uint64_t blocks;
-    return run(reader, process, (struct errand){NOT_DEBUGGED, observer, &amendment}, &blocks,
-               error);
+    uint64_t ticks;
+    return run(
+        reader, process,
+        (struct replay_plan){.thread = NOT_DEBUGGED, .observer = observer, .amendment = &amendment},
+        &ticks, error);
 }

@@ -9,12 +9,13 @@
 // order. `only` picks one process, and 0 picks all.
 enum outcome replay_with_output(struct reader *reader, int only, struct error *error);
 
-// With all that the debugger adds to a replay. `*blocks` is the length of the run on its clock.
+// Replays one process with all that a debugger adds. `*ticks` gets the length of its run, on its
+// runtime's clock.
 enum outcome replay_as_debugged(struct reader *reader, const struct process *process,
-                                uint64_t *blocks, struct error *error);
+                                uint64_t *ticks, struct error *error);
 
-// Lets the bytes that it writes differ from the tape's. The observer gets its output, its marks,
-// RESPONSE_EVENT after each event, and all that agent/amending.h tells.
+// Lets the bytes that the process writes differ from the tape's. The observer gets its output, its
+// marks, RESPONSE_EVENT after each event, and all that agent/amending.h tells.
 enum outcome replay_amending(struct reader *reader, const struct process *process,
                              struct amendment amendment, struct observer observer,
                              struct error *error);

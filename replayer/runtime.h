@@ -9,6 +9,7 @@
 #include "store/recording.h"
 
 struct runtime_ops {
+    const char *name;  // of its program, and the first word of `runtime` in its recorded processes
     const char *title; // for messages, as in "this is not available for Node"
 
     const struct start_ops *start;       // process/start_ops.h: starts a replay process
@@ -18,7 +19,16 @@ struct runtime_ops {
     const struct query_ops *queries;     // queries/query_ops.h: traces, profiles and heaps
 };
 
+// Fails with ERROR_UNSUPPORTED if a process of the run has a runtime that this reprise does not
+// know. Whatever opens someone else's recording calls this once. `path` is for the message.
+bool runtime_check_known(const struct run *run, const char *path, struct error *error);
+
+// The process's run must have passed that check.
 const struct runtime_ops *runtime_of(const struct process *process);
+
+// Gives the runtime whose program has that path. A program with another name is taken for the first
+// runtime in the registry, since installers give Node many names.
+const struct runtime_ops *runtime_of_program(const char *path);
 
 // Fails with ERROR_UNSUPPORTED. `what` is the thing that was asked for, such as "a heap snapshot".
 bool runtime_lacks(const struct runtime_ops *runtime, const char *what, struct error *error);

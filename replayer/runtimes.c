@@ -1,10 +1,43 @@
 // The registry of runtimes. No other shared file of this layer includes a runtime's header.
+#include "base/log.h"
 #include "replayer/jvm/runtime.h"
 #include "replayer/node/runtime.h"
 
+#include <string.h>
+
+static const struct runtime_ops *const runtimes[] = {&node_runtime, &jvm_runtime};
+
+// The name ends at a space, as in "node v20.20.2". Gives NULL if no runtime has it.
+static const struct runtime_ops *find_by_name(const char *text)
+{
+    size_t length = strcspn(text, " ");
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strlen(runtimes[i]->name) == length && strncmp(runtimes[i]->name, text, length) == 0)
+            return runtimes[i];
+    return NULL;
+}
+
+bool runtime_check_known(const struct run *run, const char *path, struct error *error)
+{
+    ARRAY_EACH (process, &run->processes)
+        if (!find_by_name(process->runtime))
+            return fail_as(error, ERROR_UNSUPPORTED,
+                           "%s: process %d ran on \"%.100s\", a runtime that this reprise does not "
+                           "know; it was recorded by %.100s",
+                           path, process->id, process->runtime, run->recorder);
+    return true;
+}
+
 const struct runtime_ops *runtime_of(const struct process *process)
 {
-    return runs_java(process) ? &jvm_runtime : &node_runtime;
+    const struct runtime_ops *runtime = find_by_name(process->runtime);
+    ASSERT(runtime);
+    return runtime;
+}
+
+const struct runtime_ops *runtime_of_program(const char *path)
+{
+    return find_by_name(basename(path)) ?: runtimes[0];
 }
 
 bool runtime_lacks(const struct runtime_ops *runtime, const char *what, struct error *error)

@@ -9,13 +9,24 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #define MAX_LOADED_SIZE (UINT64_C(4) << 30)
 
+// The readers of one open recording share this.
+struct attachment {
+    atomic_int readers;
+    pthread_mutex_t lock;
+    void *object; // or NULL
+    void (*release)(void *object);
+};
+
 struct reader {
+    struct attachment *attachment;
     char *path;
     int descriptor;
     uint64_t file_size;
@@ -34,6 +45,8 @@ struct progress {
 struct reader *reader_open_as(const char *name, const char *path, struct error *error)
 {
     struct reader *reader = allocate(sizeof *reader);
+    reader->attachment = allocate(sizeof *reader->attachment);
+    *reader->attachment = (struct attachment){.readers = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     reader->path = copy_text(name);
     reader->descriptor = source_open(path, name, &reader->file_size, error);
     if (reader->descriptor >= 0)
@@ -64,13 +77,43 @@ struct reader *reader_open_descriptor(const char *path, int descriptor, struct e
 
 struct reader *reader_reopen(const struct reader *reader, struct error *error)
 {
-    return reader_open_descriptor(reader->path, reader->descriptor, error);
+    struct reader *other = reader_open_descriptor(reader->path, reader->descriptor, error);
+    if (other) {
+        free(other->attachment);
+        other->attachment = reader->attachment;
+        other->attachment->readers++;
+    }
+    return other;
+}
+
+void *reader_attachment(struct reader *reader, void *(*create)(struct error *error),
+                        void (*release)(void *attachment), struct error *error)
+{
+    struct attachment *attachment = reader->attachment;
+    pthread_mutex_lock(&attachment->lock);
+    if (!attachment->object) {
+        attachment->object = create(error);
+        attachment->release = release;
+    }
+    void *object = attachment->object;
+    pthread_mutex_unlock(&attachment->lock);
+    return object;
+}
+
+static void detach(struct attachment *attachment)
+{
+    if (--attachment->readers)
+        return;
+    if (attachment->object)
+        attachment->release(attachment->object);
+    free(attachment);
 }
 
 void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
+    detach(reader->attachment);
     catalog_free(&reader->catalog);
     mark_list_free(&reader->marks);
     database_close(reader->database);

@@ -17,9 +17,15 @@ struct reader *reader_open_as(const char *name, const char *path, struct error *
 // `path` is only for messages, and the descriptor stays the caller's.
 struct reader *reader_open_descriptor(const char *path, int descriptor, struct error *error);
 
-// Another reader of the same file, for another thread.
+// Gives another reader of the same file, for another thread. The two have one attachment.
 struct reader *reader_reopen(const struct reader *reader, struct error *error);
 void reader_close(struct reader *reader);
+
+// A higher layer may attach one object to an open recording. The first call makes it with `create`,
+// and `release` is called when the last of the recording's readers is closed. Any thread may call
+// this.
+void *reader_attachment(struct reader *reader, void *(*create)(struct error *error),
+                        void (*release)(void *attachment), struct error *error);
 
 const char *reader_path(const struct reader *reader);
 int reader_descriptor(const struct reader *reader); // it stays the reader's

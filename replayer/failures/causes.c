@@ -1,6 +1,7 @@
 // Decides which of the things that went wrong in a run are its failures, and which comes first.
 #include "recorder/launcher/endings.h"
 #include "replayer/failures/drafts.h"
+#include "replayer/failures/failure_ops.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,11 @@ struct judge {
 static const struct process *process_of(const struct judge *judge, const struct draft *draft)
 {
     return &judge->run->processes.items[draft->failure.process - 1];
+}
+
+static bool rethrows_in_parent(const struct process *process)
+{
+    return runtime_of(process)->failures->rethrows_in_parent;
 }
 
 static bool is_same_command(const struct process *a, const struct process *b)
@@ -85,7 +91,7 @@ static bool uncaught_error_stands(const struct judge *judge, const draft_list *d
                                   const struct draft *draft)
 {
     const struct mark *mark = draft->errors.items[0];
-    if (runs_java(process_of(judge, draft)))
+    if (!rethrows_in_parent(process_of(judge, draft)))
         return process_of(judge, draft)->status != 0 || !judge->standings[mark->process].ran_tests;
     if (mark->thread)
         return process_of(judge, draft)->status != 0;
@@ -110,7 +116,7 @@ static bool was_handled(const struct judge *judge, const draft_list *drafts,
                         const struct draft *draft)
 {
     return draft->failure.kind == FAILURE_UNCAUGHT && draft->errors.items[0]->thread &&
-           !runs_java(process_of(judge, draft)) &&
+           rethrows_in_parent(process_of(judge, draft)) &&
            !judge->standings[draft->failure.process].ran_tests &&
            !is_thrown_again(drafts, draft->errors.items[0]);
 }

@@ -3,7 +3,7 @@
 #include "base/threads.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/failures/drafts.h"
-#include "replayer/failures/search.h"
+#include "replayer/failures/failure_ops.h"
 #include "replayer/run/tapes.h"
 
 #include <stdatomic.h>
@@ -41,7 +41,7 @@ void replace_text(char **text, char *with)
 
 static bool run_job(struct process_search search, struct job *job, struct error *error)
 {
-    const struct runtime_search *runtime = runs_java(search.process) ? &jvm_search : &node_search;
+    const struct failure_ops *runtime = runtime_of(search.process)->failures;
     if (job->wants_marks)
         return runtime->replay_marks(search, &job->marks, error);
     bool fine = !job->errors.count || runtime->place_errors(search, &job->errors, error);

@@ -2,17 +2,16 @@
 
 #include "recorder/jvm/resolve.h"
 #include "recorder/launcher/command.h"
-#include "replayer/node/installs.h"
+#include "replayer/process/elf_sandbox.h"
 
 #include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-// It takes the text.
+// The list takes `home`, which may be NULL.
 static void add_home(text_list *homes, char *home)
 {
     if (home)
@@ -56,27 +55,28 @@ static text_list likely_homes(const struct module *library)
     return homes;
 }
 
-int jdk_open(const struct process *process, const struct module *library, char **home,
-             struct error *error)
+char *jdk_find_installed(const struct process *process, const struct module *library,
+                         struct error *error)
 {
     text_list homes = likely_homes(library);
-    int file = -1;
-    for (size_t i = 0; file < 0 && i < homes.count; i++) {
+    char *found = NULL;
+    for (size_t i = 0; !found && i < homes.count; i++) {
         char *path = format_text("%s" JVM_IN_HOME, homes.items[i]);
-        if (has_build_id(path, library->build_id) && (file = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
-            *home = copy_text(homes.items[i]);
-        free(path);
+        if (elf_sandbox_has_build_id(path, library->build_id))
+            found = path;
+        else
+            free(path);
     }
     text_list_free(&homes);
-    if (file < 0)
+    if (!found)
         fail_as(error, ERROR_NOT_INSTALLED,
                 "this run needs the very %s that it was recorded with (build ID %s, then at %s). "
                 "Install that JDK, and name its folder with --runtime or JAVA_HOME",
                 process->runtime, library->build_id, library->path);
-    return file;
+    return found;
 }
 
-void jdk_add_files(const char *home, struct image_header *header, descriptor_list *files)
+void jdk_add_files(const char *library, struct image *image, struct image_header *header)
 {
     // clang-format off
     static const char *const names[] = {
@@ -86,17 +86,17 @@ void jdk_add_files(const char *home, struct image_header *header, descriptor_lis
         "server/classes_nocoops.jsa", "server/classes_coh.jsa", "server/classes_nocoops_coh.jsa",
     };
     // clang-format on
+    char *home = jvm_home(library);
+    // One place is left for the agent.
     for (size_t i = 0; i < COUNT_OF(names) && header->module_count < MAX_MODULES - 1; i++) {
         char *path = format_text("%s/lib/%s", home, names[i]);
         struct stat status;
         int file = stat(path, &status) == 0 && S_ISREG(status.st_mode)
                        ? open(path, O_RDONLY | O_CLOEXEC)
                        : -1;
-        if (file >= 0) {
-            ARRAY_PUSH(files, file);
-            snprintf(header->module_names[header->module_count++], MAX_FILE_NAME, "%s",
-                     strrchr(path, '/') + 1);
-        }
+        if (file >= 0)
+            modules_add(image, header, path, file);
         free(path);
     }
+    free(home);
 }

@@ -4,9 +4,9 @@
 
 #include "replayer/process/modules.h"
 
-// Opens its libjvm.so. Gives -1 on failure, and else the JDK's folder, which the caller frees.
-int jdk_open(const struct process *process, const struct module *library, char **home,
-             struct error *error);
+// Gives the path of the same libjvm.so on this machine, to be freed.
+char *jdk_find_installed(const struct process *process, const struct module *library,
+                         struct error *error);
 
-// Adds its other libraries, its classes and their archives.
-void jdk_add_files(const char *home, struct image_header *header, descriptor_list *files);
+// Adds the other libraries, the classes and the class archives of the JDK that has that libjvm.so.
+void jdk_add_files(const char *library, struct image *image, struct image_header *header);

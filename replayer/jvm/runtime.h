@@ -10,3 +10,5 @@ extern const struct timeline_ops jvm_timeline_ops;
 extern const struct target_ops jvm_target_ops;
 extern const struct failure_ops jvm_failure_ops;
 extern const struct query_ops jvm_query_ops;
+
+extern const struct response_shapes jvm_responses;

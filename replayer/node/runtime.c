@@ -1,6 +1,9 @@
 #include "replayer/node/runtime.h"
 
 const struct runtime_ops node_runtime = {
+    .name = "node",
     .title = "Node",
     .timeline = &node_timeline_ops,
+    .start = &node_start_ops,
+    .failures = &node_failure_ops,
 };

@@ -10,3 +10,5 @@ extern const struct timeline_ops node_timeline_ops;
 extern const struct target_ops node_target_ops;
 extern const struct failure_ops node_failure_ops;
 extern const struct query_ops node_query_ops;
+
+extern const struct response_shapes node_responses;

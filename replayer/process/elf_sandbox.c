@@ -1,10 +1,12 @@
 #include "replayer/process/elf_sandbox.h"
 
-#include "recorder/node/resolve.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "recorder/launcher/elf_file.h"
 #include "replayer/process/sandbox.h"
-#include "store/schema.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,24 +14,18 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Node's symbols take some milliseconds, and under a megabyte besides the files.
+// Finding a runtime's symbols takes some milliseconds, and under a megabyte besides the files.
 enum { MOST_SECONDS = 10, MOST_BYTES = 256 << 20 };
 
-// The fork writes this. It has no bool, since any bytes may be in it.
+// The fork writes this. It has no bool, because it may hold any bytes.
 struct findings {
     enum { UNFINISHED, FOUND, NOT_FOUND } outcome;
-    struct node_map map;
     struct error error;
-};
-
-struct job {
-    const int *files;
-    size_t count;
-    bool (*parse)(const void *context, const struct bytes *files, struct findings *findings);
-    const void *context;
+    uint64_t result[];
 };
 
 // libelf may write to the bytes that it is given.
@@ -39,8 +35,8 @@ static struct bytes map_whole(int file)
     void *data = fstat(file, &status) == 0 ? mmap(NULL, (size_t)status.st_size,
                                                   PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0)
                                            : MAP_FAILED;
-    return data == MAP_FAILED ? (struct bytes){"", 0}
-                              : (struct bytes){data, (size_t)status.st_size};
+    return data == MAP_FAILED ? (struct bytes){.data = ""}
+                              : (struct bytes){.data = data, .size = (size_t)status.st_size};
 }
 
 // A limit that is lower already stays.
@@ -48,7 +44,7 @@ static void lower_limit(int resource, rlim_t value)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) == 0 && value < limit.rlim_cur)
-        setrlimit(resource, &(struct rlimit){value, value});
+        setrlimit(resource, &(struct rlimit){.rlim_cur = value, .rlim_max = value});
 }
 
 static rlim_t address_space_in_use(void)
@@ -62,29 +58,30 @@ static rlim_t address_space_in_use(void)
 }
 
 __attribute__((noreturn)) static void
-become_parser(struct job job, const struct sandbox_filter *filter, struct findings *findings)
+become_parser(struct elf_job job, const struct sandbox_filter *filter, struct findings *findings)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    struct bytes *files = allocate(job.count * sizeof *files);
-    for (size_t i = 0; i < job.count; i++)
+    struct bytes *files = allocate(job.file_count * sizeof *files);
+    for (size_t i = 0; i < job.file_count; i++)
         files[i] = map_whole(job.files[i]);
     lower_limit(RLIMIT_AS, address_space_in_use() + MOST_BYTES);
     lower_limit(RLIMIT_CPU, MOST_SECONDS);
     lower_limit(RLIMIT_CORE, 0);
     closefrom(0);
-    bool found = sandbox_enter(filter, &findings->error) && job.parse(job.context, files, findings);
+    bool found = sandbox_enter(filter, &findings->error) &&
+                 job.parse(job.context, files, findings->result, &findings->error);
     findings->outcome = found ? FOUND : NOT_FOUND;
     _exit(0);
 }
 
-// `map` may be NULL.
-static bool run_job(struct job job, struct node_map *map, struct error *error)
+bool elf_sandbox_run(struct elf_job job, struct error *error)
 {
     struct sandbox_filter filter;
     if (!sandbox_compile_for_parser(&filter, error))
         return false;
+    size_t size = sizeof(struct findings) + job.result_size;
     struct findings *findings =
-        mmap(NULL, sizeof *findings, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (findings == MAP_FAILED)
         return fail_errno(error, "cannot make room to read the recording's libraries");
     pid_t pid = fork();
@@ -103,49 +100,43 @@ static bool run_job(struct job job, struct node_map *map, struct error *error)
              "the recording's libraries are damaged: reading them crashed, or took more than %d s "
              "or %d MB",
              MOST_SECONDS, MOST_BYTES >> 20);
-    else if (map)
-        *map = findings->map;
-    munmap(findings, sizeof *findings);
+    else
+        memcpy(job.result, findings->result, job.result_size);
+    munmap(findings, size);
     return found;
 }
 
-// The fork ends next, so no file is closed.
-static bool parse_node(const void *context, const struct bytes *files, struct findings *findings)
-{
-    static struct elf_file parsed[MAX_MODULES];
-    static struct node_module modules[MAX_MODULES];
-    const struct process *process = context;
-    for (size_t i = 0; i < process->modules.count; i++) {
-        modules[i] = (struct node_module){process->modules.items[i].path, &parsed[i]};
-        if (!elf_file_parse(&parsed[i], (void *)files[i].data, files[i].size, modules[i].path,
-                            &findings->error))
-            return false;
-    }
-    return node_resolve(modules, process->modules.count, &findings->map, &(struct node_version){0},
-                        &findings->error);
-}
-
-bool elf_sandbox_resolve_node(const struct process *process, const int *files, struct node_map *map,
-                              struct error *error)
-{
-    return run_job((struct job){files, process->modules.count, parse_node, process}, map, error) &&
-           (node_map_is_sound(map) ||
-            fail(error,
-                 "the recording's libraries are damaged: what was read from them makes no sense"));
-}
-
-static bool parse_build_id(const void *wanted, const struct bytes *files, struct findings *findings)
+static bool compare_build_id(const void *wanted, const struct bytes *files, void *is_same,
+                             struct error *error)
 {
     struct elf_file file;
-    if (!elf_file_parse(&file, (void *)files->data, files->size, "", &findings->error))
+    if (!elf_file_parse(&file, (void *)files->data, files->size, "", error))
         return false;
     char *found = elf_file_build_id(&file);
-    bool same = strcmp(found, wanted) == 0;
+    *(uint8_t *)is_same = strcmp(found, wanted) == 0;
     free(found);
-    return same;
+    return true;
 }
 
-bool elf_sandbox_has_build_id(int file, const char *build_id)
+// The path may come from a recording, and merely opening a device can act on it.
+bool elf_sandbox_has_build_id(const char *path, const void *build_id)
 {
-    return run_job((struct job){&file, 1, parse_build_id, build_id}, NULL, &(struct error){0});
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    uint8_t is_same = false;
+    struct elf_job job = {.files = &file,
+                          .file_count = 1,
+                          .parse = compare_build_id,
+                          .context = build_id,
+                          .result = &is_same,
+                          .result_size = sizeof is_same};
+    struct error error;
+    if (!elf_sandbox_run(job, &error))
+        LOG("process", "a candidate for the runtime cannot be read: %s", error.text);
+    close(file);
+    return is_same;
 }

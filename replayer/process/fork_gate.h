@@ -1,15 +1,23 @@
-// Each fork of a replay process waits for reprise's leave, through seccomp's user notifications.
-// RLIMIT_NPROC would not do: it counts all of the user's processes, and does not bind root.
+// Limits the number of replay processes. Each fork waits, through a seccomp user notification,
+// until reprise allows it. RLIMIT_NPROC would not do, because it counts all of the user's
+// processes and does not apply to root.
 #pragma once
 
-#include <sys/types.h>
+#include "replayer/process/memory_monitor.h"
 
-// Of all replays together. A target keeps at most 200 checkpoints, and fewer as this comes near.
+// This is for one recording. A timeline keeps at most 200 checkpoints, and fewer near this limit.
 enum { MOST_PROCESSES = 2048 };
 
-// For the process that is about to become a replay. Gives the descriptor on which its forks and
-// theirs ask, or -1 if the kernel has none to give: some containers have taken the only one.
+// The process that is about to become a replay calls this. It gives the *listener*, a descriptor on
+// which that process and its copies ask to fork. It gives -1 in a container that has taken the
+// only listener that the kernel allows.
 int fork_gate_install(void);
 
-// Answers on that descriptor, which it takes, until those processes have all gone.
-void fork_gate_serve(int listener, pid_t group);
+struct fork_gate {
+    pid_t group;
+    struct memory_monitor *monitor;
+    size_t most_members; // the group has no more than this; 0 until it is first counted
+};
+
+// Allows the fork that waits on a listener, or kills the process that asked.
+void fork_gate_answer(struct fork_gate *gate, int listener);

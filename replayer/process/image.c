@@ -1,43 +1,50 @@
 #include "replayer/process/image.h"
-#include "replayer/node/protocol.h"
 
+#include "base/log.h"
 #include "recorder/launcher/embedded.h"
 #include "recorder/launcher/endings.h"
 #include "recorder/runtime.h"
 #include "recorder/syscalls/kinds.h"
-#include "replayer/jvm_replay_agent_file.h"
+#include "replayer/process/modules.h"
 #include "replayer/process/sandbox.h"
-#include "replayer/replay_agent_file.h"
-#include "replayer/timeline/point.h"
+#include "replayer/process/start_ops.h"
+#include "store/allowance.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-EMBED(replay_agent, REPLAY_AGENT_FILE);
-EMBED(jvm_replay_agent, JVM_REPLAY_AGENT_FILE);
-
-enum { MAX_BLOB_ID = 1 << 26 };
+enum { MAX_BLOB_ID = 1 << 26, FIRST_RULES = 1 };
 
 typedef ARRAY(struct extent) extent_list;
 
 struct builder {
-    int file;
-    uint64_t size;
-    uint64_t unpacked; // with the libraries
+    struct image *image;
+    uint64_t size; // of the tape's file so far
     extent_list streams;
     extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
     uint64_t events;
     struct image_header *header;
 };
 
+bool image_count_unpacked(struct image *image, uint64_t size, struct error *error)
+{
+    struct allowance allowance = allowance_get();
+    image->unpacked += size;
+    return image->unpacked <= allowance.unpacked ||
+           fail(error,
+                "the tape and its libraries unpack to more than the %" PRIu64 " MB that %s allows",
+                allowance.unpacked >> 20, allowance.source);
+}
+
 static bool append(void *context, const uint8_t *data, size_t size, struct error *error)
 {
     struct builder *builder = context;
     builder->size += size;
-    return runtime_count_unpacked(&builder->unpacked, size, error) &&
-           memory_file_append(builder->file, data, size, error);
+    return image_count_unpacked(builder->image, size, error) &&
+           memory_file_append(builder->image->tape, data, size, error);
 }
 
 static bool want_blob(struct builder *builder, int64_t id, struct error *error)
@@ -45,7 +52,7 @@ static bool want_blob(struct builder *builder, int64_t id, struct error *error)
     if (id <= 0 || id >= MAX_BLOB_ID)
         return fail(error, "the tape names a blob beyond the first %d", MAX_BLOB_ID);
     uint64_t added = (uint64_t)id + 1 - MIN(builder->blobs.count, (uint64_t)id + 1);
-    if (!runtime_count_unpacked(&builder->unpacked, added * sizeof(struct extent), error))
+    if (!image_count_unpacked(builder->image, added * sizeof(struct extent), error))
         return false;
     while (builder->blobs.count <= (size_t)id)
         ARRAY_PUSH(&builder->blobs, (struct extent){0});
@@ -56,14 +63,15 @@ static bool want_blob(struct builder *builder, int64_t id, struct error *error)
 static bool append_events(void *context, const uint8_t *data, size_t size, struct error *error)
 {
     struct builder *builder = context;
-    struct decoder decoder = {data, data + size};
+    struct decoder decoder = {.at = data, .end = data + size};
     while (decoder.at < decoder.end && !decoder.failed) {
-        decode_varint(&decoder); // its sequence
+        decode_varint(&decoder); // Skip the sequence number.
         uint64_t kind = decode_varint(&decoder);
         builder->events += kind != EVENT_STRETCH;
         if (kind < OWN_EVENT_KINDS)
             builder->header->has_event_kind[kind] = true;
-        for (struct field field; (field = decode_field(&decoder)).type != FIELD_END;)
+        for (struct field field = decode_field(&decoder); field.type != FIELD_END;
+             field = decode_field(&decoder))
             if (field.type == FIELD_BLOB && !want_blob(builder, field.integer, error))
                 return false;
     }
@@ -76,7 +84,7 @@ static bool append_table(struct builder *builder, const void *items, size_t size
     static const uint8_t padding[sizeof(struct extent)];
     if (!append(builder, padding, -builder->size % sizeof padding, error))
         return false;
-    *where = (struct extent){builder->size, size};
+    *where = (struct extent){.offset = builder->size, .size = size};
     return append(builder, items, size, error);
 }
 
@@ -87,31 +95,30 @@ static bool append_tape(struct builder *builder, struct reader *reader,
         uint64_t start = builder->size;
         if (!reader_read_stream(reader, process->id, thread, append_events, builder, error))
             return false;
-        ARRAY_PUSH(&builder->streams, (struct extent){start, builder->size - start});
+        ARRAY_PUSH(&builder->streams,
+                   (struct extent){.offset = start, .size = builder->size - start});
     }
     ARRAY_EACH (blob, &builder->blobs) {
         uint64_t start = builder->size;
         if (blob->offset &&
             !reader_read_blob(reader, blob - builder->blobs.items, append, builder, error))
             return false;
-        *blob = (struct extent){start, builder->size - start};
+        *blob = (struct extent){.offset = start, .size = builder->size - start};
     }
     return true;
 }
 
-static bool write_tape(int file, struct image_header *header, struct reader *reader,
-                       const struct process *process, struct amendment amendment, uint64_t unpacked,
-                       struct error *error)
+static bool write_tape(struct image *image, struct image_header *header, struct reader *reader,
+                       struct amendment amendment, struct error *error)
 {
-    struct builder builder = {
-        .file = file,
-        .size = sizeof *header,
-        .unpacked = unpacked,
-        .header = header,
-    };
+    int file = memory_file_create("reprise-tape", error);
+    if (file < 0)
+        return false;
+    image->tape = file;
+    struct builder builder = {.image = image, .size = sizeof *header, .header = header};
     lseek(file, sizeof *header, SEEK_SET);
     bool written =
-        append_tape(&builder, reader, process, error) &&
+        append_tape(&builder, reader, image->process, error) &&
         append_table(&builder, builder.streams.items, builder.streams.count * sizeof(struct extent),
                      &header->streams, error) &&
         append_table(&builder, builder.blobs.items, builder.blobs.count * sizeof(struct extent),
@@ -129,53 +136,29 @@ static bool write_tape(int file, struct image_header *header, struct reader *rea
 
 static bool add_agent(struct image *image, struct image_header *header, struct error *error)
 {
-    bool java = runs_java(image->process);
-    const __auto_type start = java ? jvm_replay_agent_start : replay_agent_start;
-    const __auto_type end = java ? jvm_replay_agent_end : replay_agent_end;
-    int agent = memory_file_of("reprise-agent", start, (size_t)(end - start), error);
-    if (agent < 0)
-        return false;
-    ARRAY_PUSH(&image->modules, agent);
-    memcpy(header->module_names[header->module_count++], REPLAY_AGENT_PATH + 1,
-           sizeof REPLAY_AGENT_PATH - 1);
-    return true;
+    const struct start_ops *ops = image->runtime->start;
+    size_t size = (size_t)(ops->agent_end - ops->agent_start);
+    int agent = memory_file_of("reprise-agent", ops->agent_start, size, error);
+    if (agent >= 0)
+        modules_add(image, header, REPLAY_AGENT_PATH, agent);
+    return agent >= 0;
 }
 
-// A fault that the agent could not hear of would end a replay too.
-static bool may_run_on(const struct run *run, const struct process *process)
+static bool check_rules(const struct reader *reader, const struct process *process,
+                        struct error *error)
 {
-    enum { SIGNALLED = 128 };
-    if (runs_java(process) && run_fact(run, process->id, FACT_ENDING))
-        return process->complete || endings_find(run, process->id, 0).cause;
-    if (runs_java(process))
-        return process->complete && run_fact(run, process->id, FACT_TIMEOUT);
-    if (!process->complete || run_fact(run, process->id, FACT_EXEC))
-        return false;
-    if (run_fact(run, process->id, FACT_TIMEOUT) || run_fact(run, process->id, FACT_ENDING))
-        return true;
-    return process->status > SIGNALLED && process->status != SIGNALLED + SIGSEGV &&
-           process->status != SIGNALLED + SIGBUS && process->status != SIGNALLED + SIGABRT;
+    if (!recorder_knows_rules(process))
+        return fail_as(error, ERROR_UNSUPPORTED,
+                       "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
+                       reader_path(reader), reader_run(reader)->recorder);
+    return process->rules >= FIRST_RULES ||
+           fail_as(error, ERROR_UNSUPPORTED,
+                   "%s: process %d was recorded under rules %d, which are older than any that "
+                   "reprise can replay",
+                   reader_path(reader), process->id, process->rules);
 }
 
-static void describe_ending(struct image_header *header, const struct run *run,
-                            const struct process *process)
-{
-    header->runs_on = may_run_on(run, process);
-    header->fatal = endings_find_fatal(run, process->id);
-    if (header->thread == NOT_DEBUGGED)
-        return;
-    header->ending = endings_find(run, process->id, header->thread);
-    ARRAY_EACH (failure, &run->failures) {
-        struct event_offset point = {.event = point_of(failure->point).event,
-                                     .blocks = point_of(failure->point).parts[0]};
-        if (point_of(failure->point).process == process->id &&
-            point_of(failure->point).thread == header->thread &&
-            point.event >= ((struct node_image *)header->own)->stored_point.event)
-            ((struct node_image *)header->own)->stored_point = point;
-    }
-}
-
-// The recording says how long it took, so that alone is no limit.
+// A recording could claim any duration, so the limit that follows from it is capped.
 static int64_t patience_for(const struct run *run)
 {
     enum { LEAST_MS = 30 * 60 * 1000, MOST_MS = 24 * 60 * 60 * 1000, SLOWEST_FACTOR = 200 };
@@ -186,22 +169,35 @@ static bool open_image(struct image *image, struct reader *reader, const struct 
                        int debugged_thread, enum image_purpose purpose, struct amendment amendment,
                        struct error *error)
 {
-    *image = (struct image){process, .tape = -1, .patience_ms = patience_for(reader_run(reader))};
-    if (!recorder_knows_rules(process))
-        return fail(error, "%s: it was recorded by a newer reprise (%s); upgrade to replay it",
-                    reader_path(reader), reader_run(reader)->recorder);
+    const struct run *run = reader_run(reader);
+    *image = (struct image){.process = process,
+                            .runtime = runtime_of(process),
+                            .tape = -1,
+                            .patience_ms = patience_for(run)};
+    if (!check_rules(reader, process, error))
+        return false;
+    // The supervisor forks a process, which should not inherit the memory that unpacking takes.
+    image->supervisor = supervisor_of(reader, error);
+    if (!image->supervisor)
+        return false;
+
+    const struct start_ops *ops = image->runtime->start;
     struct image_header *header = allocate(sizeof *header);
     header->rules = process->rules;
     header->thread = debugged_thread;
-    header->follows_all = runs_java(process) && debugged_thread != NOT_DEBUGGED;
     header->purpose = purpose;
-    describe_ending(header, reader_run(reader), process);
-    uint64_t unpacked = 0;
-    bool opened = runtime_gather(reader, process, header, &image->modules, &unpacked, error) &&
-                  add_agent(image, header, error) && sandbox_compile(header, error) &&
-                  (image->tape = memory_file_create("reprise-tape", error)) >= 0 &&
-                  write_tape(image->tape, header, reader, process, amendment, unpacked, error);
-    image->interrupt_margin = node_image_of(header)->map.layout.interrupt_margin;
+    header->runs_on = ops->may_run_on(run, process);
+    header->fatal = endings_find_fatal(run, process->id);
+    if (debugged_thread != NOT_DEBUGGED) {
+        header->follows_all = ops->threads_share_timeline;
+        header->ending = endings_find(run, process->id, debugged_thread);
+    }
+    bool opened = modules_gather(image, header, reader, error) && add_agent(image, header, error) &&
+                  sandbox_compile(header, error) &&
+                  write_tape(image, header, reader, amendment, error);
+    if (opened)
+        LOG("process", "the image of process %d has %" PRIu64 " events and %" PRIu64 " bytes",
+            process->id, header->events, image->unpacked);
     free(header);
     return opened;
 }
@@ -226,4 +222,5 @@ void image_close(struct image *image)
     free(image->modules.items);
     if (image->tape >= 0)
         close(image->tape);
+    supervisor_release(image->supervisor);
 }

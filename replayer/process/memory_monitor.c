@@ -1,6 +1,10 @@
+// Processes share most of their pages, and it is slow to *measure* what they take together. So the
+// monitor mostly only *samples* their counters, which is quick and bounds how much they can have
+// grown. It measures when that bound comes near the limit.
 #include "replayer/process/memory_monitor.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/threads.h"
 #include "replayer/process/fork_gate.h"
 #include "replayer/process/usage.h"
@@ -17,16 +21,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// It looks again before the room that is left can have been filled, at this speed on each core.
+// The next sample comes before the free memory can have been filled, at this speed on each core.
 enum { BYTES_PER_MS = 3 << 20, SHORTEST_REST_MS = 10, LONGEST_REST_MS = 250 };
 
-// A process that lives only between two looks can hand its memory down to a copy unseen. So all are
-// also measured now and then, with a small share of a core.
+// A process that lives only between two samples can pass its memory on to a copy unseen. So the
+// monitor also measures now and then, with a small share of a core.
 enum { LEAST_MS_BETWEEN_MEASURES = 1000, REST_PER_MEASURE = 40 };
 
-enum { DOZE_AFTER_MS = 1000, QUIET_AFTER_MS = 3000, MOST_UNASKED_MS = 3000, REMEMBERED = 256 };
+// After these times without a wait, the monitor samples seldom, and then expects no more work.
+enum { IDLE_AFTER_MS = 1000, QUIET_AFTER_MS = 3000 };
 
-struct inmate {
+enum { MOST_UNASKED_MS = 3000, KILLS_REMEMBERED = 256 };
+
+// A process of the group.
+struct member {
     pid_t pid;
     struct usage_counts counts;
     struct usage_memory memory;
@@ -35,287 +43,316 @@ struct inmate {
     bool is_measured, is_killed;
 };
 
-// Processes share most of their pages, and it is slow to measure what they take together. So that
-// is done only when it could be near the limit, going by all that they may have added since.
-struct roll {
-    ARRAY(struct inmate) inmates; // in rising order
-    uint64_t measured, grown;
+struct memory_monitor {
+    pid_t group;
+    struct allowance allowance;
+    pthread_t thread;
+    int wake; // an eventfd that cuts a rest short
+    atomic_bool is_idle, is_stopping;
+    atomic_int waits;
+    _Atomic int64_t last_wait_ms;
+
+    pthread_mutex_t lock; // for the next two
+    struct kill {
+        pid_t pid;
+        enum violation violation;
+    } kills[KILLS_REMEMBERED]; // a ring
+    size_t kill_count;
+
+    // Only the monitor's thread uses the rest.
+    ARRAY(struct member) members; // in rising order of their ids
+    uint64_t measured, grown;     // the bytes at the last measure, and the most added since
     int64_t next_measure_ms;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct verdict {
-    pid_t pid;
-    enum offence offence;
-} verdicts[REMEMBERED];
-static size_t verdict_count;
-
-static pid_t group;
-static int bell = -1; // wakes it from a doze
-static atomic_bool is_dozing;
-static atomic_int waits;
-static _Atomic int64_t last_wait_ms;
-
-void warden_begin_wait(void)
+void memory_monitor_begin_wait(struct memory_monitor *monitor)
 {
-    waits++;
-    if (atomic_exchange(&is_dozing, false))
-        eventfd_write(bell, 1);
+    monitor->waits++;
+    if (atomic_exchange(&monitor->is_idle, false))
+        eventfd_write(monitor->wake, 1);
 }
 
-void warden_end_wait(void)
+void memory_monitor_end_wait(struct memory_monitor *monitor)
 {
-    last_wait_ms = steady_ms();
-    waits--;
+    monitor->last_wait_ms = steady_ms();
+    int before = monitor->waits--;
+    ASSERT(before > 0);
 }
 
-static int64_t ms_without_waits(void)
+static int64_t ms_without_waits(const struct memory_monitor *monitor)
 {
-    return waits ? 0 : steady_ms() - last_wait_ms;
+    return monitor->waits ? 0 : steady_ms() - monitor->last_wait_ms;
 }
 
-bool warden_is_quiet(void)
+bool memory_monitor_is_quiet(const struct memory_monitor *monitor)
 {
-    return ms_without_waits() > QUIET_AFTER_MS;
+    return ms_without_waits(monitor) > QUIET_AFTER_MS;
 }
 
-// It need not be our child, so its id may have gone to another process by now.
-void warden_kill(pid_t pid, enum offence offence)
+// The process need not be our child, so its id may have gone to another process by now.
+void memory_monitor_kill(struct memory_monitor *monitor, pid_t pid, enum violation violation)
 {
-    pthread_mutex_lock(&lock);
-    verdicts[verdict_count++ % REMEMBERED] = (struct verdict){pid, offence};
-    pthread_mutex_unlock(&lock);
+    LOG("process", "killing %d for violation %d", pid, violation);
+    pthread_mutex_lock(&monitor->lock);
+    monitor->kills[monitor->kill_count++ % KILLS_REMEMBERED] =
+        (struct kill){.pid = pid, .violation = violation};
+    pthread_mutex_unlock(&monitor->lock);
     int handle = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (getpgid(pid) == group &&
+    if (getpgid(pid) == monitor->group &&
         (handle < 0 || syscall(SYS_pidfd_send_signal, handle, SIGKILL, NULL, 0) != 0))
         kill(pid, SIGKILL);
     if (handle >= 0)
         close(handle);
 }
 
-enum offence warden_explain(pid_t pid, struct error *error)
+bool memory_monitor_explain(struct memory_monitor *monitor, pid_t pid, struct error *error)
 {
-    enum offence offence = OFFENCE_NONE;
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < REMEMBERED; i++)
-        if (verdicts[i].pid == pid)
-            offence = verdicts[i].offence;
-    pthread_mutex_unlock(&lock);
-    struct allowance allowance = allowance_get();
-    if (offence == OFFENCE_MEMORY)
+    enum violation violation = VIOLATION_NONE;
+    pthread_mutex_lock(&monitor->lock);
+    for (size_t i = 0; i < KILLS_REMEMBERED; i++)
+        if (monitor->kills[i].pid == pid)
+            violation = monitor->kills[i].violation;
+    pthread_mutex_unlock(&monitor->lock);
+    struct allowance allowance = monitor->allowance;
+    if (violation == VIOLATION_MEMORY)
         fail(error, "the replay needs more than the %" PRIu64 " MB that %s allows it",
              allowance.replay >> 20, allowance.source);
-    else if (offence == OFFENCE_MEMORY_TOGETHER)
-        fail(error,
-             "the replay's processes need more than the %" PRIu64
-             " MB that %s allows them together",
-             allowance.together >> 20, allowance.source);
-    else if (offence == OFFENCE_PROCESSES)
+    else if (violation == VIOLATION_MEMORY_TOGETHER)
+        fail_as(error, ERROR_KILLED,
+                "the replay's processes need more than the %" PRIu64
+                " MB that %s allows them together",
+                allowance.together >> 20, allowance.source);
+    else if (violation == VIOLATION_PROCESSES)
         fail(error, "the replay asked for more than %d processes, which is the limit",
              MOST_PROCESSES);
-    else if (offence == OFFENCE_UNASKED)
+    else if (violation == VIOLATION_UNASKED)
         fail(error, "the replay process went on working when nothing was asked of it");
-    return offence;
+    return violation != VIOLATION_NONE;
 }
 
-static void condemn(struct inmate *inmate, enum offence offence)
+static void kill_member(struct memory_monitor *monitor, struct member *member,
+                        enum violation violation)
 {
-    warden_kill(inmate->pid, offence);
-    *inmate = (struct inmate){.pid = inmate->pid, .is_killed = true};
+    memory_monitor_kill(monitor, member->pid, violation);
+    *member = (struct member){.pid = member->pid, .is_killed = true};
 }
 
-static uint64_t resident(const struct inmate *inmate)
+static uint64_t resident(const struct member *member)
 {
-    return inmate->memory.own + inmate->memory.shared;
+    return member->memory.own + member->memory.shared;
 }
 
-// Writing to a page that a copy shares takes a new page, which shows only as a fault. Gives the
-// most that it may have added.
-static uint64_t update(struct inmate *inmate, bool is_quiet)
+// Gives the most bytes that the member can have added since its last sample. Writing to a page that
+// a copy shares takes a new page, which shows only as a fault.
+static uint64_t sample_member(struct memory_monitor *monitor, struct member *member, bool is_quiet)
 {
-    struct inmate old = *inmate;
-    struct usage_counts now = inmate->counts = usage_counts(inmate->pid);
+    struct member old = *member;
+    struct usage_counts now = usage_counts(member->pid);
+    member->counts = now;
     if (now.faults != old.counts.faults || now.resident_pages != old.counts.resident_pages)
-        inmate->memory = usage_memory(inmate->pid);
-    if (!now.resident_pages) // it has ended
+        member->memory = usage_memory(member->pid);
+    if (!now.resident_pages) // The process has ended.
         return 0;
     uint64_t copied = (now.faults - MIN(old.counts.faults, now.faults)) * (uint64_t)getpagesize();
     uint64_t added =
-        old.counts.resident_pages ? resident(inmate) - MIN(resident(&old), resident(inmate)) : 0;
+        old.counts.resident_pages ? resident(member) - MIN(resident(&old), resident(member)) : 0;
     if (is_quiet)
-        inmate->unasked_ms +=
+        member->unasked_ms +=
             now.user_ms + now.system_ms - old.counts.user_ms - old.counts.system_ms;
 
-    if (inmate->memory.own + inmate->memory.tables > allowance_get().replay)
-        condemn(inmate, OFFENCE_MEMORY);
-    else if (inmate->unasked_ms > MOST_UNASKED_MS)
-        condemn(inmate, OFFENCE_UNASKED);
+    if (member->memory.own + member->memory.tables > monitor->allowance.replay)
+        kill_member(monitor, member, VIOLATION_MEMORY);
+    else if (member->unasked_ms > MOST_UNASKED_MS)
+        kill_member(monitor, member, VIOLATION_UNASKED);
     return MAX(copied, added);
 }
 
-static void call_the_roll(struct roll *roll)
+static void sample_group(struct memory_monitor *monitor)
 {
-    bool is_quiet = warden_is_quiet();
-    pid_list members = usage_list_group(group);
-    __auto_type before = roll->inmates;
-    roll->inmates = (__typeof__(before)){0};
+    bool is_quiet = memory_monitor_is_quiet(monitor);
+    pid_list pids = usage_list_group(monitor->group);
+    __auto_type before = monitor->members;
+    monitor->members = (__typeof__(before)){0};
     size_t known = 0;
-    ARRAY_EACH (pid, &members) {
+    ARRAY_EACH (pid, &pids) {
         while (known < before.count && before.items[known].pid < *pid)
             known++;
-        struct inmate inmate = {.pid = *pid};
+        struct member member = {.pid = *pid};
         if (known < before.count && before.items[known].pid == *pid)
-            inmate = before.items[known];
-        // Where there is no gate, this is all that limits their number.
-        if (!inmate.is_killed && roll->inmates.count >= 2 * (size_t)MOST_PROCESSES)
-            condemn(&inmate, OFFENCE_PROCESSES);
-        if (!inmate.is_killed)
-            roll->grown += update(&inmate, is_quiet);
-        ARRAY_PUSH(&roll->inmates, inmate);
+            member = before.items[known];
+        // Where there is no fork gate, only this limits the number of processes.
+        if (!member.is_killed && monitor->members.count >= 2 * (size_t)MOST_PROCESSES)
+            kill_member(monitor, &member, VIOLATION_PROCESSES);
+        if (!member.is_killed)
+            monitor->grown += sample_member(monitor, &member, is_quiet);
+        ARRAY_PUSH(&monitor->members, member);
     }
-    free(members.items);
+    free(pids.items);
     free(before.items);
 }
 
-// The most that all can be taking, if their pages are at most `pages` bytes. What reprise keeps of
-// their reports counts too.
-static uint64_t total_with(const struct roll *roll, uint64_t pages)
+// Gives the most that all can be taking, if their pages take at most `pages` bytes. The memory of
+// reprise itself counts too, because it keeps what the processes send.
+static uint64_t total_with(const struct memory_monitor *monitor, uint64_t pages)
 {
     uint64_t unshared = 0, rest = usage_memory(getpid()).own;
-    ARRAY_EACH (inmate, &roll->inmates) {
-        unshared += resident(inmate);
-        rest += inmate->memory.tables;
+    ARRAY_EACH (member, &monitor->members) {
+        unshared += resident(member);
+        rest += member->memory.tables;
     }
     return MIN(pages, unshared) + rest;
 }
 
-static uint64_t most_in_use(const struct roll *roll)
+static uint64_t most_in_use(const struct memory_monitor *monitor)
 {
-    return total_with(roll, roll->measured + roll->grown);
+    return total_with(monitor, monitor->measured + monitor->grown);
 }
 
-static struct inmate *next_unmeasured(const struct roll *roll)
+static struct member *next_unmeasured(const struct memory_monitor *monitor)
 {
-    ARRAY_EACH (inmate, &roll->inmates)
-        if (!inmate->is_measured)
-            return inmate;
+    ARRAY_EACH (member, &monitor->members)
+        if (!member->is_measured)
+            return member;
     return NULL;
 }
 
-static bool is_worth_measuring(const struct roll *roll, uint64_t limit)
+static bool is_worth_measuring(const struct memory_monitor *monitor)
 {
-    uint64_t known = MIN(total_with(roll, roll->measured), limit);
-    if (most_in_use(roll) > limit - (limit - known) / 4)
+    uint64_t limit = monitor->allowance.together;
+    uint64_t known = MIN(total_with(monitor, monitor->measured), limit);
+    if (most_in_use(monitor) > limit - (limit - known) / 4)
         return true;
-    return steady_ms() >= roll->next_measure_ms && next_unmeasured(roll) &&
-           total_with(roll, UINT64_MAX) > limit;
+    return steady_ms() >= monitor->next_measure_ms && next_unmeasured(monitor) &&
+           total_with(monitor, UINT64_MAX) > limit;
 }
 
-static bool halt_if_over(const struct roll *roll, uint64_t limit)
+static bool halt_if_over(const struct memory_monitor *monitor)
 {
-    if (most_in_use(roll) <= limit)
+    if (most_in_use(monitor) <= monitor->allowance.together)
         return false;
-    kill(-group, SIGSTOP);
-    kill(group, SIGCONT); // the keeper must be awake if reprise dies now
+    kill(-monitor->group, SIGSTOP);
+    kill(monitor->group, SIGCONT); // The reaper must be awake in case reprise dies now.
     return true;
 }
 
-// A parked process goes sooner, since it is mostly a checkpoint that can be done without.
-static uint64_t weight_of(const struct inmate *inmate)
+// A parked process is killed sooner, because most of those are checkpoints that can be made again.
+static uint64_t weight_of(const struct member *member)
 {
-    return (inmate->share + inmate->memory.tables) * (inmate->counts.is_running ? 1 : 2);
+    return (member->share + member->memory.tables) * (member->counts.is_running ? 1 : 2);
 }
 
-// What the dead shared stays with the living, so `measured` is left as it is, to be measured again.
-static void kill_heaviest(struct roll *roll, uint64_t limit)
+// The pages that a killed process shared stay in use, so `measured` is kept until the next measure.
+static void kill_heaviest(struct memory_monitor *monitor)
 {
-    for (uint64_t left = roll->measured; total_with(roll, left) > limit;) {
-        struct inmate *heaviest = roll->inmates.items;
-        ARRAY_EACH (inmate, &roll->inmates)
-            if (weight_of(inmate) > weight_of(heaviest))
-                heaviest = inmate;
+    uint64_t left = monitor->measured;
+    while (total_with(monitor, left) > monitor->allowance.together) {
+        struct member *heaviest = monitor->members.items;
+        ARRAY_EACH (member, &monitor->members)
+            if (weight_of(member) > weight_of(heaviest))
+                heaviest = member;
         if (!heaviest || !weight_of(heaviest))
             return;
         left -= heaviest->share;
-        condemn(heaviest, OFFENCE_MEMORY_TOGETHER);
+        kill_member(monitor, heaviest, VIOLATION_MEMORY_TOGETHER);
     }
 }
 
-// The replays run on meanwhile, unless they may have reached the limit. Only a measure during which
-// they all stood still is exact enough to kill by.
-static void measure(struct roll *roll, uint64_t limit)
+// The processes run on meanwhile, unless they may have reached the limit. Only a measure during
+// which they all stood still is exact enough to kill by.
+static void measure(struct memory_monitor *monitor)
 {
-    int64_t began = steady_ms(), called = began;
-    uint64_t grown_before = roll->grown;
-    bool is_exact = halt_if_over(roll, limit), is_halted = is_exact;
-    ARRAY_EACH (inmate, &roll->inmates)
-        inmate->is_measured = false;
-    for (struct inmate *inmate; (inmate = next_unmeasured(roll));) {
-        inmate->share = inmate->is_killed ? 0 : usage_share(inmate->pid);
-        inmate->is_measured = true;
-        if (!is_halted && steady_ms() - called >= SHORTEST_REST_MS) {
-            call_the_roll(roll);
-            is_halted = halt_if_over(roll, limit);
-            called = steady_ms();
+    int64_t began = steady_ms(), sampled = began;
+    uint64_t grown_before = monitor->grown;
+    bool is_exact = halt_if_over(monitor), is_halted = is_exact;
+    ARRAY_EACH (member, &monitor->members)
+        member->is_measured = false;
+    for (struct member *member = next_unmeasured(monitor); member;
+         member = next_unmeasured(monitor)) {
+        member->share = member->is_killed ? 0 : usage_share(member->pid);
+        member->is_measured = true;
+        if (!is_halted && steady_ms() - sampled >= SHORTEST_REST_MS) {
+            sample_group(monitor);
+            is_halted = halt_if_over(monitor);
+            sampled = steady_ms();
         }
     }
-    roll->grown -= grown_before;
-    roll->measured = 0;
-    ARRAY_EACH (inmate, &roll->inmates)
-        roll->measured += inmate->share;
+    monitor->grown -= grown_before;
+    monitor->measured = 0;
+    ARRAY_EACH (member, &monitor->members)
+        monitor->measured += member->share;
+    LOG("process", "group %d has %zu processes, which take %" PRIu64 " MB", monitor->group,
+        monitor->members.count, monitor->measured >> 20);
     if (is_exact)
-        kill_heaviest(roll, limit);
+        kill_heaviest(monitor);
     if (is_halted)
-        kill(-group, SIGCONT);
-    roll->next_measure_ms =
+        kill(-monitor->group, SIGCONT);
+    monitor->next_measure_ms =
         steady_ms() + MAX((steady_ms() - began) * REST_PER_MEASURE, LEAST_MS_BETWEEN_MEASURES);
 }
 
-static int64_t safe_rest_ms(const struct roll *roll, struct allowance allowance)
+static int64_t safe_rest_ms(const struct memory_monitor *monitor)
 {
+    struct allowance allowance = monitor->allowance;
     cpu_set_t cores;
     int core_count =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
-    uint64_t total = most_in_use(roll);
+    uint64_t total = most_in_use(monitor);
     uint64_t room = (allowance.together - MIN(total, allowance.together)) / (uint64_t)core_count;
-    ARRAY_EACH (inmate, &roll->inmates)
-        room = MIN(room, allowance.replay - MIN(inmate->memory.own, allowance.replay));
+    ARRAY_EACH (member, &monitor->members)
+        room = MIN(room, allowance.replay - MIN(member->memory.own, allowance.replay));
     return (int64_t)MIN(MAX(room / BYTES_PER_MS, SHORTEST_REST_MS), LONGEST_REST_MS);
 }
 
-static void rest(int64_t milliseconds)
+static void rest(struct memory_monitor *monitor)
 {
-    if (milliseconds < LONGEST_REST_MS && ms_without_waits() > DOZE_AFTER_MS) {
-        is_dozing = true;
-        milliseconds = waits ? milliseconds : LONGEST_REST_MS;
+    int64_t milliseconds = safe_rest_ms(monitor);
+    if (milliseconds < LONGEST_REST_MS && ms_without_waits(monitor) > IDLE_AFTER_MS) {
+        monitor->is_idle = true;
+        if (!monitor->waits)
+            milliseconds = LONGEST_REST_MS;
     }
-    if (poll(&(struct pollfd){bell, POLLIN}, 1, (int)milliseconds) > 0)
-        eventfd_read(bell, &(eventfd_t){0});
-    is_dozing = false;
+    if (poll(&(struct pollfd){.fd = monitor->wake, .events = POLLIN}, 1, (int)milliseconds) > 0)
+        eventfd_read(monitor->wake, &(eventfd_t){0});
+    monitor->is_idle = false;
 }
 
-static void *watch(void *unused)
+static void *watch(void *context)
 {
-    struct allowance allowance = allowance_get();
-    for (struct roll roll = {0};; rest(safe_rest_ms(&roll, allowance))) {
-        call_the_roll(&roll);
-        if (roll.inmates.count && is_worth_measuring(&roll, allowance.together))
-            measure(&roll, allowance.together);
+    struct memory_monitor *monitor = context;
+    while (!monitor->is_stopping) {
+        sample_group(monitor);
+        if (monitor->members.count && is_worth_measuring(monitor))
+            measure(monitor);
+        rest(monitor);
     }
-    return unused;
+    return NULL;
 }
 
-// A fork of reprise has none of its threads, and so starts its own.
-void warden_start(pid_t kept)
+struct memory_monitor *memory_monitor_start(pid_t group, struct error *error)
 {
-    static pid_t started_in;
-    last_wait_ms = steady_ms();
-    pthread_mutex_lock(&lock);
-    if (started_in != getpid()) {
-        started_in = getpid();
-        group = kept;
-        bell = eventfd(0, EFD_CLOEXEC);
-        pthread_detach(start_thread(watch, NULL));
+    int wake = eventfd(0, EFD_CLOEXEC);
+    if (wake < 0) {
+        fail_errno(error, "cannot start a replay");
+        return NULL;
     }
-    pthread_mutex_unlock(&lock);
+    struct memory_monitor *monitor = allocate(sizeof *monitor);
+    *monitor = (struct memory_monitor){
+        .group = group,
+        .allowance = allowance_get(),
+        .wake = wake,
+        .last_wait_ms = steady_ms(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    monitor->thread = start_thread(watch, monitor);
+    return monitor;
+}
+
+void memory_monitor_stop(struct memory_monitor *monitor)
+{
+    monitor->is_stopping = true;
+    eventfd_write(monitor->wake, 1);
+    pthread_join(monitor->thread, NULL);
+    close(monitor->wake);
+    free(monitor->members.items);
+    free(monitor);
 }

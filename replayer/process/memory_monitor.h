@@ -1,5 +1,6 @@
-// A thread that ends replay processes which take too much memory, or which compute unasked. It
-// looks at the keeper's whole process group, so it also sees what a recording forks by itself.
+// A thread that kills the replay processes of one recording when they take too much memory, or when
+// they compute although nothing was asked of them. It watches their whole process group, so it also
+// sees the processes that a recording's own code forks.
 //
 // The kernel cannot do this for us. An unprivileged container has no cgroup to spare, and the
 // limits of setrlimit() count address space, of which V8 and HotSpot reserve far more than they
@@ -10,26 +11,29 @@
 
 #include <sys/types.h>
 
-enum offence {
-    OFFENCE_NONE,
-    OFFENCE_MEMORY,
-    OFFENCE_MEMORY_TOGETHER, // another try may succeed, since it was not this process's alone
-    OFFENCE_PROCESSES,
-    OFFENCE_UNASKED,
+// Why reprise has killed a process.
+enum violation {
+    VIOLATION_NONE,
+    VIOLATION_MEMORY,
+    VIOLATION_MEMORY_TOGETHER, // another try may succeed, since other processes had a part in it
+    VIOLATION_PROCESSES,
+    VIOLATION_UNASKED,
 };
 
-// Only the first call does anything.
-void warden_start(pid_t group);
+struct memory_monitor;
+
+struct memory_monitor *memory_monitor_start(pid_t group, struct error *error);
+void memory_monitor_stop(struct memory_monitor *monitor);
 
 // Any thread calls these around each wait for a replay process.
-void warden_begin_wait(void);
-void warden_end_wait(void);
+void memory_monitor_begin_wait(struct memory_monitor *monitor);
+void memory_monitor_end_wait(struct memory_monitor *monitor);
 
-// Whether no wait has been under way for so long that no replay has any reason to work.
-bool warden_is_quiet(void);
+// Says whether nobody has waited for so long that no replay process has a reason to work.
+bool memory_monitor_is_quiet(const struct memory_monitor *monitor);
 
 // Kills a member of the group, and remembers why.
-void warden_kill(pid_t pid, enum offence offence);
+void memory_monitor_kill(struct memory_monitor *monitor, pid_t pid, enum violation violation);
 
-// If that was this process's end, the error says why.
-enum offence warden_explain(pid_t pid, struct error *error);
+// Returns true, and says why in `error`, if memory_monitor_kill() has ended that process.
+bool memory_monitor_explain(struct memory_monitor *monitor, pid_t pid, struct error *error);

@@ -1,16 +1,16 @@
-// The code that a recorded process ran: its libraries from the recording, and its executable from
-// there or from this machine.
+// Opens the code that a recorded process ran. Its libraries come from the recording. The runtime
+// itself comes from this machine, unless the recording is packed.
 #pragma once
 
-#include "replayer/process/protocol.h"
-#include "store/reader.h"
+#include "replayer/process/image.h"
 
-typedef ARRAY(int) descriptor_list;
+// This names a runtime, or its folder, to try before the usual places.
+#define RUNTIME_VARIABLE "REPRISE_RUNTIME"
 
-// Adds `size` to what has been unpacked for one process, and fails if that is now too much.
-bool runtime_count_unpacked(uint64_t *unpacked, uint64_t size, struct error *error);
-
-// Appends a descriptor for each module, in the stub's order, and describes them in the header.
-bool runtime_gather(struct reader *reader, const struct process *process,
-                    struct image_header *header, descriptor_list *files, uint64_t *unpacked,
+// Adds the process's modules to the image, in the stub's order, and has the runtime prepare the
+// rest.
+bool modules_gather(struct image *image, struct image_header *header, struct reader *reader,
                     struct error *error);
+
+// Adds one more file, which the image takes. The process can open it by the last part of `path`.
+void modules_add(struct image *image, struct image_header *header, const char *path, int file);

@@ -1,25 +1,30 @@
-// All the replay processes that reprise has. For any thread.
+// The replay processes of one recording, and the memory that they take. Any thread may use a table.
 #pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
 
-void process_table_add(pid_t pid);
+struct process_table;
 
-// It is waited for later: tearing a process down takes longer than a step may.
-void process_table_kill(pid_t pid);
-int process_table_kill_and_wait(pid_t pid); // gives the wait status
+struct process_table *process_table_open(void);
 
-// What the kernel has spent on a process. Copying the pages that it writes to is mostly most of it.
-struct upkeep {
-    uint64_t faults, milliseconds;
-};
-struct upkeep process_table_upkeep(pid_t pid);
+// Every process must have been killed. This waits for them.
+void process_table_close(struct process_table *table);
 
-// Their proportional set size and reprise's own, in bytes. It takes milliseconds for each.
-uint64_t process_table_memory(void);
+void process_table_add(struct process_table *table, pid_t pid);
 
-// How many checkpoints fit in `budget` bytes, if all took `used` while there were `count`. They
-// also keep to half of the processes that replays may have.
+// This does not wait, because the kernel takes longer to tear a process down than a step may take.
+void process_table_kill(struct process_table *table, pid_t pid);
+
+// Gives the status, as waitpid() does.
+int process_table_kill_and_wait(struct process_table *table, pid_t pid);
+
+// Gives the proportional set size of the processes and of reprise itself, in bytes. It takes
+// milliseconds for each process.
+uint64_t process_table_memory(struct process_table *table);
+
+// Says how many checkpoints fit in `budget` bytes, given that `used` bytes were measured while
+// there were `count`. Checkpoints also keep to half of the processes that a recording may have.
 enum { FEWEST_CHECKPOINTS = 3 };
-size_t process_table_affordable(size_t count, size_t most, uint64_t used, uint64_t budget);
+size_t process_table_affordable(struct process_table *table, size_t count, size_t most,
+                                uint64_t used, uint64_t budget);

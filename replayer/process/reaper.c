@@ -1,17 +1,18 @@
 #include "replayer/process/reaper.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-__attribute__((noreturn)) static void keep(int lifeline)
+__attribute__((noreturn)) static void become_reaper(int lifeline)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    prctl(PR_SET_NAME, "reprise-keeper");
+    prctl(PR_SET_NAME, "reprise-reaper");
     setpgid(0, 0);
     dup2(lifeline, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
@@ -21,32 +22,30 @@ __attribute__((noreturn)) static void keep(int lifeline)
     _exit(1);
 }
 
-// Our end of the pipe stays open for good. The keeper is never reaped, so its id is never
-// another's.
-static pid_t start_keeper(void)
+bool reaper_start(struct reaper *reaper, struct error *error)
 {
     int lifeline[2];
     if (pipe2(lifeline, O_CLOEXEC) != 0)
-        return -1;
-    pid_t keeper = fork();
-    if (keeper == 0)
-        keep(lifeline[0]);
-    close(lifeline[0]);
-    if (keeper > 0)
-        setpgid(keeper, keeper);
-    else
+        return fail_errno(error, "cannot start a replay");
+    pid_t pid = fork();
+    if (pid == 0)
+        become_reaper(lifeline[0]);
+    if (pid > 0) {
+        setpgid(pid, pid);
+        *reaper = (struct reaper){.group = pid, .lifeline = lifeline[1]};
+    } else {
+        fail_errno(error, "cannot start a replay");
         close(lifeline[1]);
-    return keeper;
+    }
+    close(lifeline[0]);
+    return pid > 0;
 }
 
-pid_t reaper_group(struct error *error)
+// Nothing waits for the reaper before this. So even if it was killed, its id is no other group's.
+void reaper_stop(struct reaper reaper)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static pid_t keeper = -1;
-    pthread_mutex_lock(&lock);
-    if (keeper < 0 && (keeper = start_keeper()) < 0)
-        fail_errno(error, "cannot start a replay");
-    pid_t group = keeper;
-    pthread_mutex_unlock(&lock);
-    return group;
+    kill(-reaper.group, SIGKILL);
+    close(reaper.lifeline);
+    while (TEMP_FAILURE_RETRY(waitpid(-reaper.group, NULL, 0)) > 0)
+        continue;
 }

@@ -1,11 +1,18 @@
-// A recording's own code can fork behind our back, but cannot leave its process group. So all
-// replays join the group of a keeper, a process that kills it when reprise has gone, however it
-// went.
+// A recording's own code can fork without reprise's knowledge, but it cannot leave its process
+// group. So its replay processes all join the group of a *reaper*. That is a process which kills
+// the group when reprise has ended, even if reprise was killed.
 #pragma once
 
 #include "base/error.h"
 
 #include <sys/types.h>
 
-// The group's id, or -1.
-pid_t reaper_group(struct error *error);
+struct reaper {
+    pid_t group;  // its process id, which is also its group's
+    int lifeline; // our end of a pipe, whose closing tells it that reprise has ended
+};
+
+bool reaper_start(struct reaper *reaper, struct error *error);
+
+// Kills the group, and waits for the members that are reprise's children.
+void reaper_stop(struct reaper reaper);

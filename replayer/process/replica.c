@@ -1,11 +1,12 @@
 #include "replayer/process/replica.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "recorder/descriptors.h"
 #include "recorder/launcher/embedded.h"
-#include "replayer/process/memory_monitor.h"
-#include "replayer/process/responses.h"
+#include "replayer/process/start_ops.h"
 #include "replayer/process/startup.h"
+#include "replayer/process/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,22 +23,24 @@
 
 enum { READ_SIZE = 64 << 10, LOG_SHOWN = 3000, LIFE_CHECK_MS = 250 };
 
-// For a parked process to take an order, or to make a copy.
-enum { LONGEST_HANDOVER_SECONDS = 5 * 60 };
+// A parked process that takes longer than this to make a copy is killed, so that it is replaced.
+enum { LONGEST_FORK_MS = 60 * 1000 };
 
 struct replica {
+    struct supervisor *supervisor;
+    const struct response_shapes *responses;
     int socket, interrupt;
-    int log;   // shared by all forks
-    pid_t pid; // or 0
+    int log;   // all copies of one process share it
+    pid_t pid; // or 0 once it has been waited for
     struct replica_status status;
     int64_t deadline_ms;            // or 0
-    int64_t patience_ms, waited_ms; // the limit of all waits for it, and their sum
+    int64_t patience_ms, waited_ms; // the limit on all waits for it, and their sum so far
     struct buffer input;
-    size_t taken;   // of the input
-    size_t nul_at;  // where the NUL after the last report stands, or 0
-    uint8_t hidden; // the byte under it
+    size_t taken;   // how much of the input has been handled
+    size_t nul_at;  // where a NUL was put after the last response, or 0
+    uint8_t hidden; // the byte that was there
     bool is_overdue, was_killed;
-    char offence[128]; // for which reprise has given it up; or ""
+    char fault[128]; // why reprise has given it up; or ""
 };
 
 // Only the pages that are written take memory.
@@ -51,83 +54,101 @@ static int create_bounded_file(const char *name, off_t size, struct error *error
     return -1;
 }
 
-// What the new process gets.
-struct its_files {
-    int channel, shared;
-};
-
-static void close_its_files(struct its_files files)
+static void close_if_open(int file)
 {
-    close(files.channel);
-    close(files.shared);
+    if (file >= 0)
+        close(file);
 }
 
-static struct replica *create(int interrupt, int log, struct its_files *files, struct error *error)
+// Makes a replica that has no process yet, and the files for that process. It takes `files->log`.
+static struct replica *create(struct replica model, struct startup_files *files,
+                              struct error *error)
 {
     int pair[2];
-    int shared = create_bounded_file("reprise-shared", SHARED_SIZE, error);
-    if (log < 0 || shared < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+    files->shared = create_bounded_file("reprise-shared", SHARED_SIZE, error);
+    if (files->log < 0 || files->shared < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
         fail_errno(error, "cannot make a channel to a replay");
-        if (log >= 0)
-            close(log);
-        if (shared >= 0)
-            close(shared);
+        close_if_open(files->log);
+        close_if_open(files->shared);
         return NULL;
     }
-    struct timeval longest = {.tv_sec = LONGEST_HANDOVER_SECONDS};
+    struct timeval longest = {.tv_sec = LONGEST_FORK_MS / 1000};
     setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &longest, sizeof longest);
     setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof longest);
+    files->channel = pair[1];
     struct replica *replica = allocate(sizeof *replica);
-    *replica = (struct replica){pair[0], interrupt, log};
-    *files = (struct its_files){pair[1], shared};
+    *replica = (struct replica){
+        .supervisor = supervisor_share(model.supervisor),
+        .responses = model.responses,
+        .socket = pair[0],
+        .interrupt = model.interrupt,
+        .log = files->log,
+        .status = model.status,
+        .patience_ms = model.patience_ms,
+    };
     return replica;
+}
+
+static void adopt(struct replica *replica, pid_t pid)
+{
+    replica->pid = pid;
+    process_table_add(supervisor_processes(replica->supervisor), pid);
 }
 
 void replica_free(struct replica *replica)
 {
     if (!replica)
         return;
-    if (replica->pid > 0)
-        process_table_kill(replica->pid);
+    if (replica->pid)
+        process_table_kill(supervisor_processes(replica->supervisor), replica->pid);
     close(replica->socket);
     close(replica->log);
+    supervisor_release(replica->supervisor);
     free(replica->input.data);
     free(replica);
 }
 
 struct replica *replica_start(const struct image *image, int interrupt, struct error *error)
 {
-    struct its_files files;
-    struct replica *replica =
-        create(interrupt, create_bounded_file("reprise-log", LOG_SIZE, error), &files, error);
+    struct replica model = {.supervisor = image->supervisor,
+                            .responses = image->runtime->start->responses,
+                            .interrupt = interrupt,
+                            .patience_ms = image->patience_ms};
+    struct startup_files files = {.log = create_bounded_file("reprise-log", LOG_SIZE, error)};
+    struct replica *replica = create(model, &files, error);
     if (!replica)
         return NULL;
-    replica->patience_ms = image->patience_ms;
-    bool spawned =
-        spawn_stub(image, files.channel, replica->log, files.shared, &replica->pid, error);
-    close_its_files(files);
-    if (spawned) {
-        receive_gate(replica->socket);
-        process_table_add(replica->pid);
-        return replica;
+    struct memory_monitor *monitor = supervisor_monitor(image->supervisor);
+    memory_monitor_begin_wait(monitor);
+    pid_t pid = startup_spawn(image, files, error);
+    memory_monitor_end_wait(monitor);
+    close(files.channel);
+    close(files.shared);
+    if (pid < 0) {
+        replica_free(replica);
+        return NULL;
     }
-    replica_free(replica);
-    return NULL;
+    LOG("process", "%d starts to replay process %d", pid, image->process->id);
+    adopt(replica, pid);
+    startup_receive_gate(image, replica->socket);
+    return replica;
 }
 
-// The kernel, not the process, says who sent the first report.
-static bool learn_pid(struct replica *replica)
+// The copy is untrusted, so its id is taken from the kernel, which says who sent RESPONSE_READY.
+static bool learn_pid(struct replica *copy)
 {
     struct message ready;
     union {
         struct cmsghdr header;
         char room[CMSG_SPACE(sizeof(struct ucred))];
     } control = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&ready, sizeof ready},
+    struct msghdr message = {.msg_iov =
+                                 &(struct iovec){.iov_base = &ready, .iov_len = sizeof ready},
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    if (TEMP_FAILURE_RETRY(recvmsg(replica->socket, &message, MSG_WAITALL)) != sizeof ready ||
+    if (TEMP_FAILURE_RETRY(recvmsg(copy->socket, &message, MSG_DONTWAIT)) != sizeof ready ||
         control.header.cmsg_type != SCM_CREDENTIALS)
         return false;
     struct ucred sender;
@@ -135,33 +156,67 @@ static bool learn_pid(struct replica *replica)
     siginfo_t unused;
     if (waitid(P_PID, (id_t)sender.pid, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
         return false;
-    process_table_add(replica->pid = sender.pid);
+    adopt(copy, sender.pid);
     return true;
 }
 
+// A fork is normally quick, and a caller that has been interrupted may still need one to show where
+// it is. So the interrupt counts only once the fork is late.
+static enum outcome await_copy(struct replica *copy)
+{
+    struct pollfd watched[] = {{.fd = copy->socket, .events = POLLIN},
+                               {.fd = copy->interrupt, .events = POLLIN}};
+    if (TEMP_FAILURE_RETRY(poll(watched, 1, LIFE_CHECK_MS)) == 0)
+        TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), LONGEST_FORK_MS));
+    if (watched[0].revents)
+        return learn_pid(copy) ? OUTCOME_DONE : OUTCOME_FAILED;
+    return watched[1].revents ? OUTCOME_INTERRUPTED : OUTCOME_STOPPED;
+}
+
+// A process that was killed for being late counts as lost at once, before it has closed its socket.
+static void explain_failed_fork(struct replica *replica, enum outcome outcome, struct error *error)
+{
+    if (outcome == OUTCOME_INTERRUPTED) {
+        fail_as(error, ERROR_INTERRUPTED, "interrupted");
+        return;
+    }
+    if (outcome == OUTCOME_STOPPED && replica->pid) {
+        kill(replica->pid, SIGKILL);
+        shutdown(replica->socket, SHUT_RDWR);
+        fail(error, "a replay process did not answer for %d s", LONGEST_FORK_MS / 1000);
+    } else if (!replica->pid || !memory_monitor_explain(supervisor_monitor(replica->supervisor),
+                                                        replica->pid, error)) {
+        fail(error, "a replay process could not be copied; the machine may be short of memory");
+    }
+    error->code = ERROR_KILLED;
+}
+
+// If the wait is interrupted, the copy may still be made later. It then finds its channel closed,
+// and exits.
 struct replica *replica_fork(struct replica *replica, struct error *error)
 {
-    struct its_files files;
-    struct replica *copy =
-        create(replica->interrupt, fcntl(replica->log, F_DUPFD_CLOEXEC, 0), &files, error);
+    struct startup_files files = {.log = fcntl(replica->log, F_DUPFD_CLOEXEC, 0)};
+    struct replica *copy = create(*replica, &files, error);
     if (!copy)
         return NULL;
-    copy->status = replica->status;
-    copy->patience_ms = replica->patience_ms;
     setsockopt(copy->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
-    struct message request = {REQUEST_FORK};
-    warden_begin_wait();
+    struct message request = {.type = REQUEST_FORK};
+    struct memory_monitor *monitor = supervisor_monitor(replica->supervisor);
+    memory_monitor_begin_wait(monitor);
     bool sent = send_with_descriptors(replica->socket, &request, sizeof request,
                                       (int[]){files.channel, files.shared}, 2);
-    close_its_files(files);
-    bool copied = sent && learn_pid(copy);
-    warden_end_wait();
-    if (copied)
+    close(files.channel);
+    close(files.shared);
+    enum outcome outcome = sent ? await_copy(copy) : OUTCOME_FAILED;
+    memory_monitor_end_wait(monitor);
+    if (outcome == OUTCOME_DONE) {
+        LOG("process", "%d is a copy of %d, at tick %" PRIu64, copy->pid, replica->pid,
+            copy->status.tick);
         return copy;
+    }
     replica_free(copy);
-    if (!replica->pid || !warden_explain(replica->pid, error))
-        fail(error, "a replay process could not be copied; the machine may be short of memory");
-    error->code = ERROR_KILLED;
+    explain_failed_fork(replica, outcome, error);
+    LOG("process", "%d was not copied: %s", replica->pid, error->text);
     return NULL;
 }
 
@@ -172,12 +227,14 @@ struct replica_status replica_status(const struct replica *replica)
 
 struct upkeep replica_upkeep(const struct replica *replica)
 {
-    return process_table_upkeep(replica->pid);
+    struct usage_counts counts = usage_counts(replica->pid);
+    return (struct upkeep){.faults = counts.faults, .milliseconds = counts.system_ms};
 }
 
 bool replica_is_lost(const struct replica *replica)
 {
-    return !replica->pid || poll(&(struct pollfd){replica->socket, POLLRDHUP}, 1, 0) > 0;
+    return !replica->pid ||
+           poll(&(struct pollfd){.fd = replica->socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 void replica_heed(struct replica *replica, int interrupt)
@@ -200,43 +257,55 @@ static int time_left(const struct replica *replica)
 
 static enum outcome lose_patience(struct replica *replica)
 {
-    snprintf(replica->offence, sizeof replica->offence,
+    snprintf(replica->fault, sizeof replica->fault,
              "the replay process has taken %" PRId64 " minutes, which is the limit for this run",
              replica->patience_ms / 60000);
     replica->is_overdue = true;
     return OUTCOME_FAILED;
 }
 
-// What it has forked may keep its channel open.
+// A process's own forks may keep its channel open after it has exited.
 static bool has_exited(const struct replica *replica)
 {
     siginfo_t child = {0};
     return waitid(P_PID, (id_t)replica->pid, &child, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           child.si_pid && poll(&(struct pollfd){replica->socket, POLLIN}, 1, 0) == 0;
+           child.si_pid &&
+           poll(&(struct pollfd){.fd = replica->socket, .events = POLLIN}, 1, 0) == 0;
 }
 
-// OUTCOME_DONE once `size` bytes are there.
+// Gives OUTCOME_DONE once the socket is ready for `events`.
+static enum outcome await_socket(struct replica *replica, short events)
+{
+    for (;;) {
+        struct pollfd watched[] = {{.fd = replica->socket, .events = events},
+                                   {.fd = replica->interrupt, .events = POLLIN}};
+        int64_t began = steady_ms();
+        int left = time_left(replica);
+        int ready =
+            (int)TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), MIN(left, LIFE_CHECK_MS)));
+        replica->waited_ms += steady_ms() - began;
+        if (replica->waited_ms >= replica->patience_ms)
+            return lose_patience(replica);
+        if (ready < 0 || (!ready && has_exited(replica)))
+            return OUTCOME_FAILED;
+        if (ready || left <= LIFE_CHECK_MS)
+            return !ready || watched[1].revents ? OUTCOME_INTERRUPTED : OUTCOME_DONE;
+    }
+}
+
+// Gives OUTCOME_DONE once `size` bytes of input are there.
 static enum outcome fill(struct replica *replica, size_t size)
 {
     struct buffer *input = &replica->input;
     while (input->size - replica->taken < size) {
         if (replica->taken) {
-            memmove(input->data, input->data + replica->taken, input->size -= replica->taken);
+            input->size -= replica->taken;
+            memmove(input->data, input->data + replica->taken, input->size);
             replica->taken = 0;
         }
-        struct pollfd watched[] = {{replica->socket, POLLIN}, {replica->interrupt, POLLIN}};
-        int64_t began = steady_ms();
-        int left = time_left(replica);
-        int ready =
-            (int)TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), MIN(left, LIFE_CHECK_MS)));
-        if ((replica->waited_ms += steady_ms() - began) >= replica->patience_ms)
-            return lose_patience(replica);
-        if (ready < 0 || (!ready && has_exited(replica)))
-            return OUTCOME_FAILED;
-        if (!ready && left > LIFE_CHECK_MS)
-            continue;
-        if (!ready || watched[1].revents)
-            return OUTCOME_INTERRUPTED;
+        enum outcome outcome = await_socket(replica, POLLIN);
+        if (outcome != OUTCOME_DONE)
+            return outcome;
         ssize_t got = read(replica->socket, buffer_extend(input, READ_SIZE), READ_SIZE);
         input->size -= READ_SIZE - (got > 0 ? (size_t)got : 0);
         if (got <= 0)
@@ -247,14 +316,14 @@ static enum outcome fill(struct replica *replica, size_t size)
 
 static enum outcome reject(struct replica *replica, struct message response)
 {
-    snprintf(replica->offence, sizeof replica->offence,
+    snprintf(replica->fault, sizeof replica->fault,
              "the replay process sent a malformed report (type %u, %u bytes)", response.type,
              response.size);
     return OUTCOME_FAILED;
 }
 
-static enum outcome next_report(struct replica *replica, struct message *response,
-                                const char **data)
+static enum outcome next_response(struct replica *replica, struct message *response,
+                                  const char **data)
 {
     if (replica->nul_at)
         replica->input.data[replica->nul_at] = replica->hidden;
@@ -264,22 +333,25 @@ static enum outcome next_report(struct replica *replica, struct message *respons
     if (outcome != OUTCOME_DONE)
         return outcome;
     memcpy(response, replica->input.data + replica->taken, sizeof *response);
-    if (!report_header_is_sound(*response))
+    if (!response_header_is_sound(replica->responses, *response))
         return reject(replica, *response);
-    if ((outcome = fill(replica, sizeof *response + response->size)) != OUTCOME_DONE)
+    outcome = fill(replica, sizeof *response + response->size);
+    if (outcome != OUTCOME_DONE)
         return outcome;
 
     *data = (const char *)replica->input.data + replica->taken + sizeof *response;
-    replica->nul_at = replica->taken += sizeof *response + response->size;
+    replica->taken += sizeof *response + response->size;
+    replica->nul_at = replica->taken;
     replica->hidden = replica->input.data[replica->nul_at];
     replica->input.data[replica->nul_at] = 0;
-    return report_is_sound(*response, *data) ? OUTCOME_DONE : reject(replica, *response);
+    return response_is_sound(replica->responses, *response, *data) ? OUTCOME_DONE
+                                                                   : reject(replica, *response);
 }
 
 static void add_log(const struct replica *replica, struct error *error)
 {
     char text[LOG_SHOWN + 1];
-    off_t end = lseek(replica->log, 0, SEEK_CUR); // the processes share our offset
+    off_t end = lseek(replica->log, 0, SEEK_CUR); // The processes share our offset.
     off_t start = MAX(end - LOG_SHOWN, 0);
     ssize_t size = end > 0 ? pread(replica->log, text, (size_t)(end - start), start) : 0;
     while (size > 0 && text[size - 1] == '\n')
@@ -290,21 +362,24 @@ static void add_log(const struct replica *replica, struct error *error)
 
 static enum outcome explain_death(struct replica *replica, struct error *error)
 {
-    bool hung_up = replica_is_lost(replica); // or else it only stopped making sense
-    int status = process_table_kill_and_wait(replica->pid);
-    enum offence offence = warden_explain(replica->pid, error);
+    bool hung_up = replica_is_lost(replica); // If not, it has only stopped making sense.
+    pid_t pid = replica->pid;
+    int status = process_table_kill_and_wait(supervisor_processes(replica->supervisor), pid);
     replica->pid = 0;
-    replica->was_killed = offence == OFFENCE_MEMORY_TOGETHER;
-    if (replica->was_killed)
-        error->code = ERROR_KILLED;
-    if (replica->is_overdue)
-        fail(error, "%s", replica->offence);
-    if (offence || replica->is_overdue)
+    LOG("process", "%d has died with wait status %#x, after tick %" PRIu64, pid, status,
+        replica->status.tick);
+    if (replica->is_overdue) {
+        fail(error, "%s", replica->fault);
         return OUTCOME_FAILED;
+    }
+    if (memory_monitor_explain(supervisor_monitor(replica->supervisor), pid, error)) {
+        replica->was_killed = error->code == ERROR_KILLED;
+        return OUTCOME_FAILED;
+    }
     replica->was_killed = hung_up && WIFSIGNALED(status) &&
                           (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
-    if (*replica->offence)
-        fail(error, "%s", replica->offence);
+    if (*replica->fault)
+        fail(error, "%s", replica->fault);
     else if (WIFSIGNALED(status))
         fail(error, "the replay process died of signal %d (%s)", WTERMSIG(status),
              strsignal(WTERMSIG(status)));
@@ -320,21 +395,22 @@ static enum outcome explain_death(struct replica *replica, struct error *error)
 static enum outcome explain_divergence(struct replica *replica, const char *text,
                                        struct error *error)
 {
+    LOG("process", "%d has diverged, after tick %" PRIu64, replica->pid, replica->status.tick);
     fail_as(error, ERROR_DIVERGED, "%s", text);
     add_log(replica, error);
     struct message response;
-    if (next_report(replica, &response, &text) == OUTCOME_DONE && response.type == RESPONSE_STACK)
+    if (next_response(replica, &response, &text) == OUTCOME_DONE && response.type == RESPONSE_STACK)
         fail_as(error, ERROR_DIVERGED, "%s%s", error->text, text);
     return OUTCOME_DIVERGED;
 }
 
-static enum outcome take_reports(struct replica *replica, struct observer observer,
-                                 struct error *error)
+static enum outcome take_responses(struct replica *replica, struct observer observer,
+                                   struct error *error)
 {
     for (;;) {
         struct message response;
         const char *data;
-        enum outcome outcome = next_report(replica, &response, &data);
+        enum outcome outcome = next_response(replica, &response, &data);
         if (outcome == OUTCOME_INTERRUPTED)
             fail_as(error, ERROR_INTERRUPTED, "interrupted");
         if (outcome == OUTCOME_FAILED)
@@ -362,13 +438,29 @@ static enum outcome take_reports(struct replica *replica, struct observer observ
 
 enum outcome replica_await(struct replica *replica, struct observer observer, struct error *error)
 {
-    warden_begin_wait();
-    enum outcome outcome = take_reports(replica, observer, error);
-    warden_end_wait();
+    ASSERT(replica->pid);
+    struct memory_monitor *monitor = supervisor_monitor(replica->supervisor);
+    memory_monitor_begin_wait(monitor);
+    enum outcome outcome = take_responses(replica, observer, error);
+    memory_monitor_end_wait(monitor);
     return outcome;
 }
 
-// If sending fails, the wait finds out why.
+// A process that is stopped takes no data, so this waits in a way that can be interrupted.
+static enum outcome send_bytes(struct replica *replica, const void *data, size_t size)
+{
+    enum outcome outcome = OUTCOME_DONE;
+    for (size_t done = 0; done < size && outcome == OUTCOME_DONE;) {
+        ssize_t sent = send(replica->socket, (const char *)data + done, size - done,
+                            MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else
+            outcome = errno == EAGAIN ? await_socket(replica, POLLOUT) : OUTCOME_FAILED;
+    }
+    return outcome;
+}
+
 enum outcome replica_request(struct replica *replica, struct message request, const void *data,
                              struct observer observer, struct error *error)
 {
@@ -377,9 +469,16 @@ enum outcome replica_request(struct replica *replica, struct message request, co
                 "the replay process has died");
         return OUTCOME_FAILED;
     }
-    warden_begin_wait();
-    if (send_all(replica->socket, &request, sizeof request))
-        send_all(replica->socket, data, request.size);
-    warden_end_wait();
-    return replica_await(replica, observer, error);
+    struct memory_monitor *monitor = supervisor_monitor(replica->supervisor);
+    memory_monitor_begin_wait(monitor);
+    enum outcome outcome = send_bytes(replica, &request, sizeof request);
+    if (outcome == OUTCOME_DONE)
+        outcome = send_bytes(replica, data, request.size);
+    // If sending has failed, the process's last responses or its death say why.
+    if (outcome == OUTCOME_INTERRUPTED)
+        fail_as(error, ERROR_INTERRUPTED, "interrupted");
+    else
+        outcome = take_responses(replica, observer, error);
+    memory_monitor_end_wait(monitor);
+    return outcome;
 }

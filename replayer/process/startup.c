@@ -4,8 +4,6 @@
 #include "recorder/launcher/embedded.h"
 #include "recorder/preload.h"
 #include "replayer/process/fork_gate.h"
-#include "replayer/process/memory_monitor.h"
-#include "replayer/process/reaper.h"
 #include "replayer/stub_file.h"
 
 #include <asm/hwcap2.h>
@@ -22,22 +20,24 @@
 
 EMBED(stub, STUB_FILE);
 
-// For a program that was given a large --stack-size. Only what is used costs memory.
+// A program may have been given a large --stack-size. Only what is used costs memory.
 enum { STACK_SIZE = 256 << 20 };
 
 bool machine_can_replay(struct error *error)
 {
     return (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) ||
-           fail(error,
-                "a replay needs the FSGSBASE instructions, which this machine does not offer");
+           fail_as(error, ERROR_UNSUPPORTED,
+                   "a replay needs the FSGSBASE instructions, which this machine does not offer");
 }
 
 // Gives `files` the numbers from 0 and closes all others. The last is closed by the exec.
 static bool arrange_descriptors(int *files, int count)
 {
-    for (int i = 0; i < count; i++)
-        if ((files[i] = fcntl(files[i], F_DUPFD, count)) < 0)
+    for (int i = 0; i < count; i++) {
+        files[i] = fcntl(files[i], F_DUPFD, count);
+        if (files[i] < 0)
             return false;
+    }
     for (int i = 0; i < count; i++)
         if (dup3(files[i], i, i == count - 1 ? O_CLOEXEC : 0) < 0)
             return false;
@@ -53,7 +53,7 @@ static void volunteer_for_oom_killer(void)
     (void)!write(file, most, strlen(most));
 }
 
-// It is the first thing on the channel, with the listener if there is one.
+// The first byte on the channel carries the fork gate's listener, if there is one.
 static void send_gate(int channel)
 {
     int listener = fork_gate_install();
@@ -63,8 +63,9 @@ static void send_gate(int channel)
         send_with_descriptors(channel, "", 1, &listener, 1);
 }
 
-// In the keeper's process group, the terminal's signals do not reach it.
-static void become_stub(pid_t group, const descriptor_list *files, char **argv, char **environment)
+// The process joins the reaper's group, where the terminal's signals do not reach it.
+__attribute__((noreturn)) static void become_stub(pid_t group, const descriptor_list *files,
+                                                  char **argv, char **environment)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -86,11 +87,11 @@ static void become_stub(pid_t group, const descriptor_list *files, char **argv, 
     _exit(STUB_FAILED);
 }
 
-void receive_gate(int socket)
+void startup_receive_gate(const struct image *image, int socket)
 {
     int listener;
     if (receive_with_descriptors(socket, &(char){0}, 1, &listener, 1))
-        fork_gate_serve(listener, reaper_group(&(struct error){0}));
+        supervisor_add_gate(image->supervisor, listener);
 }
 
 static char **ending_with_null(const text_list *texts)
@@ -101,34 +102,52 @@ static char **ending_with_null(const text_list *texts)
     return array;
 }
 
-bool spawn_stub(const struct image *image, int channel, int log, int shared, pid_t *pid,
-                struct error *error)
-{
-    pid_t group = machine_can_replay(error) ? reaper_group(error) : -1;
-    int stub =
-        group > 0 ? memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error) : -1;
-    if (stub < 0)
-        return false;
-    warden_start(group);
-    descriptor_list files = {0};
-    ARRAY_PUSH(&files, channel);
-    ARRAY_PUSH(&files, image->tape);
-    ARRAY_PUSH(&files, log);
-    ARRAY_PUSH(&files, shared);
-    ARRAY_EACH (module, &image->modules)
-        ARRAY_PUSH(&files, *module);
-    ARRAY_PUSH(&files, stub);
+struct spawn {
+    pid_t group;
+    descriptor_list files;
+    char **argv, **environment;
+    struct error *error;
+    pid_t pid;
+};
 
-    char **argv = ending_with_null(&image->process->argv);
+static void fork_stub(void *context)
+{
+    struct spawn *spawn = context;
+    spawn->pid = fork();
+    if (spawn->pid == 0)
+        become_stub(spawn->group, &spawn->files, spawn->argv, spawn->environment);
+    if (spawn->pid < 0)
+        fail_errno(spawn->error, "cannot start a replay");
+}
+
+pid_t startup_spawn(const struct image *image, struct startup_files files, struct error *error)
+{
+    if (!machine_can_replay(error))
+        return -1;
+    int stub = memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error);
+    if (stub < 0)
+        return -1;
     char **environment = ending_with_null(&image->process->environment);
     void *room = allocate(preload_size(environment, REPLAY_AGENT_PATH));
-    if ((*pid = fork()) == 0)
-        become_stub(group, &files, argv, preload_add(environment, REPLAY_AGENT_PATH, room));
-    bool spawned = *pid > 0 || fail_errno(error, "cannot start a replay");
+    struct spawn spawn = {
+        .group = supervisor_group(image->supervisor),
+        .argv = ending_with_null(&image->process->argv),
+        .environment = preload_add(environment, REPLAY_AGENT_PATH, room),
+        .error = error,
+    };
+    ARRAY_PUSH(&spawn.files, files.channel);
+    ARRAY_PUSH(&spawn.files, image->tape);
+    ARRAY_PUSH(&spawn.files, files.log);
+    ARRAY_PUSH(&spawn.files, files.shared);
+    ARRAY_EACH (module, &image->modules)
+        ARRAY_PUSH(&spawn.files, *module);
+    ARRAY_PUSH(&spawn.files, stub);
+
+    supervisor_call(image->supervisor, fork_stub, &spawn);
     free(room);
     free(environment);
-    free(argv);
-    free(files.items);
+    free(spawn.argv);
+    free(spawn.files.items);
     close(stub);
-    return spawned;
+    return spawn.pid;
 }

@@ -1,16 +1,20 @@
-// Starts the stub, which becomes the first replay process of an image.
+// Starts the stub, a small program that becomes the first replay process of an image.
 #pragma once
 
 #include "replayer/process/image.h"
 
 #include <sys/types.h>
 
-// Whether this processor and kernel can run threads as fibers.
+// Fails unless this processor and kernel can run threads as fibers.
 bool machine_can_replay(struct error *error);
 
-// The process gets `channel` and `log`, and dies with the calling thread.
-bool spawn_stub(const struct image *image, int channel, int log, int shared, pid_t *pid,
-                struct error *error);
+// The descriptors that a new replay process gets. They stay the caller's.
+struct startup_files {
+    int channel, log, shared;
+};
 
-// Follows spawn_stub(), on our end of the channel. From then on the process's forks are answered.
-void receive_gate(int socket);
+// Gives the process's id, or -1.
+pid_t startup_spawn(const struct image *image, struct startup_files files, struct error *error);
+
+// This follows startup_spawn(), with our end of the channel. The process can fork from then on.
+void startup_receive_gate(const struct image *image, int socket);

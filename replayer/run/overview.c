@@ -1,5 +1,6 @@
 #include "replayer/run/overview.h"
 
+#include "replayer/process/start_ops.h"
 #include "replayer/run/tapes.h"
 
 #include <math.h>
@@ -188,6 +189,7 @@ static void survey_event(void *context, const struct event *event)
 static bool add_lanes(struct reader *reader, const struct process *process,
                       struct overview *overview, struct error *error)
 {
+    const struct start_ops *ops = runtime_of(process)->start;
     size_t main_lane = overview->lanes.count, workers = 0;
     for (int thread = 0; thread < process->threads; thread++) {
         bool is_worker =
@@ -197,8 +199,11 @@ static bool add_lanes(struct reader *reader, const struct process *process,
         if (has_lane)
             ARRAY_PUSH(&overview->lanes, (struct lane){process->id, thread});
         struct survey survey = {
-            overview, &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],
-            has_lane || runs_java(process), runs_java(process)};
+            .overview = overview,
+            .lane = &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],
+            .is_own_thread = has_lane || ops->threads_share_timeline,
+            .is_stamped = ops->stamps_waits,
+        };
         if (!scan_thread(reader, process, thread, survey_event, &survey, error))
             return false;
     }

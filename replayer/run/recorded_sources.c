@@ -1,75 +1,125 @@
 #include "replayer/run/recorded_sources.h"
 
+#include "base/log.h"
 #include "recorder/sources/source_maps.h"
-#include "replayer/jvm/protocol.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <uthash.h>
 
-enum { PROCESS, BLOB };
+// A file may change during a run. Each version is listed once, with the first process that used it.
+struct file_version {
+    int64_t process, blob;
+};
 
-static bool add_row(void *rows, enum table_id table, const void *row, struct error *error)
+struct recorded_file {
+    char *path;
+    ARRAY(struct file_version) versions;
+    UT_hash_handle hh;
+};
+
+// These paths have the same name, or the same extension. The key lies in the first of them.
+struct recorded_group {
+    ARRAY(const char *) paths;
+    UT_hash_handle hh;
+};
+
+static struct recorded_group *find_group(struct recorded_group *groups, const char *key)
 {
-    (void)table;
-    (void)error;
-    const struct file_row *file = row;
-    json_t *states = json_object_getn(rows, file->path.data, file->path.size);
-    if (!states)
-        json_object_setn_new_nocheck(rows, file->path.data, file->path.size, states = json_array());
-    json_array_append_new(states,
-                          json_pack("[II]", (json_int_t)file->process, (json_int_t)file->blob));
-    return true;
+    struct recorded_group *group;
+    HASH_FIND_STR(groups, key, group);
+    return group;
 }
 
-static void list_java_sources(struct recorded_sources *recorded)
+static void add_to_group(struct recorded_group **groups, const char *key, const char *path)
 {
-    const char *path;
-    json_t *states;
-    json_object_foreach (recorded->rows, path, states) {
-        if (!is_java_source(path))
-            continue;
-        json_t *paths = json_object_get(recorded->java_sources, basename(path));
-        if (!paths)
-            json_object_set_new_nocheck(recorded->java_sources, basename(path),
-                                        paths = json_array());
-        json_array_append_new(paths, json_string_nocheck(path));
+    struct recorded_group *group = find_group(*groups, key);
+    if (!group) {
+        group = allocate(sizeof *group);
+        HASH_ADD_KEYPTR(hh, *groups, key, strlen(key), group);
     }
+    ARRAY_PUSH(&group->paths, path);
+}
+
+static void free_groups(struct recorded_group *groups)
+{
+    struct recorded_group *first = groups;
+    HASH_CLEAR(hh, groups);
+    for (struct recorded_group *group = first, *next; group; group = next) {
+        next = group->hh.next;
+        free(group->paths.items);
+        free(group);
+    }
+}
+
+static struct recorded_file *find_file(const struct recorded_sources *recorded, const char *path)
+{
+    struct recorded_file *file;
+    HASH_FIND_STR(recorded->by_path, path, file);
+    return file;
+}
+
+static bool add_row(void *context, enum table_id table, const void *data, struct error *error)
+{
+    (void)table, (void)error;
+    struct recorded_sources *recorded = context;
+    const struct file_row *row = data;
+    char *path = text_of_bytes(row->path);
+    struct recorded_file *file = find_file(recorded, path);
+    if (file) {
+        free(path);
+    } else {
+        file = allocate(sizeof *file);
+        file->path = path;
+        HASH_ADD_KEYPTR(hh, recorded->by_path, path, strlen(path), file);
+        add_to_group(&recorded->by_name, basename(path), path);
+        add_to_group(&recorded->by_extension, strrchr(path, '.') ?: "", path);
+    }
+    ARRAY_PUSH(&file->versions, (struct file_version){.process = row->process, .blob = row->blob});
+    return true;
 }
 
 bool recorded_sources_open(struct recorded_sources *recorded, struct reader *reader,
                            struct error *error)
 {
-    *recorded = (struct recorded_sources){
-        .reader = reader, .rows = json_object(), .java_sources = json_object()};
-    if (!reader_read_files(reader, add_row, recorded->rows, error))
-        return false;
-    list_java_sources(recorded);
-    return true;
+    *recorded = (struct recorded_sources){.reader = reader};
+    return reader_read_files(reader, add_row, recorded, error);
 }
 
 void recorded_sources_close(struct recorded_sources *recorded)
 {
-    json_decref(recorded->java_sources);
-    json_decref(recorded->rows);
+    free_groups(recorded->by_name);
+    free_groups(recorded->by_extension);
+    struct recorded_file *first = recorded->by_path;
+    HASH_CLEAR(hh, recorded->by_path);
+    for (struct recorded_file *file = first, *next; file; file = next) {
+        next = file->hh.next;
+        free(file->path);
+        free(file->versions.items);
+        free(file);
+    }
 }
 
-// The shortest is the likeliest for a class that is in no package.
-const char *recorded_sources_find_java_source(const struct recorded_sources *recorded,
-                                              const char *path)
+const char *recorded_sources_find_by_tail(const struct recorded_sources *recorded, const char *tail)
 {
+    const struct recorded_group *group = find_group(recorded->by_name, basename(tail));
+    if (!group)
+        return NULL;
     const char *best = NULL;
-    json_t *each;
-    size_t index;
-    json_array_foreach (json_object_get(recorded->java_sources, basename(path)), index, each)
-        if (json_string_length(each) > strlen(path) &&
-            is_same_source(json_string_value(each), path) &&
-            (!best || json_string_length(each) < strlen(best)))
-            best = json_string_value(each);
+    ARRAY_EACH (path, &group->paths) {
+        size_t length = strlen(*path);
+        if (length <= strlen(tail) || (best && length >= strlen(best)))
+            continue;
+        const char *end = *path + length - strlen(tail);
+        if (end[-1] == '/' && strcmp(end, tail) == 0)
+            best = *path;
+    }
     return best;
 }
 
-bool recorded_sources_has_java_sources(const struct recorded_sources *recorded)
+bool recorded_sources_has_extension(const struct recorded_sources *recorded, const char *extension)
 {
-    return json_object_size(recorded->java_sources) > 0;
+    return find_group(recorded->by_extension, extension);
 }
 
 static bool append_piece(void *context, const uint8_t *data, size_t size, struct error *error)
@@ -79,30 +129,23 @@ static bool append_piece(void *context, const uint8_t *data, size_t size, struct
     return content->size <= LARGEST_SOURCE || fail(error, "a source is too large");
 }
 
-// A state is listed once, with the first process that had a use for it.
 bool recorded_sources_read(const struct recorded_sources *recorded, int process, const char *path,
                            struct buffer *content)
 {
-    const json_t *states = json_object_get(recorded->rows, path);
-    json_t *chosen = json_array_get(states, 0), *state;
-    size_t index;
-    json_array_foreach (states, index, state) {
-        json_int_t user = json_integer_value(json_array_get(state, PROCESS));
-        if (user <= process)
-            chosen = state;
-        if (user == process)
+    const struct recorded_file *file = find_file(recorded, path);
+    if (!file)
+        return false;
+    int64_t blob = file->versions.items[0].blob;
+    ARRAY_EACH (version, &file->versions) {
+        if (version->process <= process)
+            blob = version->blob;
+        if (version->process == process)
             break;
     }
-    struct error ignored; // the script is shown as it ran
-    return chosen &&
-           reader_read_blob(recorded->reader, json_integer_value(json_array_get(chosen, BLOB)),
-                            append_piece, content, &ignored) &&
-           content->size;
-}
-
-bool is_java_source(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    return extension && (!strcmp(extension, ".java") || !strcmp(extension, ".kt") ||
-                         !strcmp(extension, ".scala") || !strcmp(extension, ".groovy"));
+    struct error error;
+    if (reader_read_blob(recorded->reader, blob, append_piece, content, &error))
+        return content->size > 0;
+    // Callers can do without a source, by showing the script as it ran.
+    LOG("process", "a recorded source cannot be read: %s", error.text);
+    return false;
 }

@@ -12,7 +12,7 @@ static bool scan_piece(void *context, const uint8_t *data, size_t size, struct e
 {
     (void)error;
     struct scan *scan = context;
-    struct decoder decoder = {data, data + size};
+    struct decoder decoder = {.at = data, .end = data + size};
     while (decoder.at < decoder.end && decode_event(&decoder, &scan->event))
         scan->visit(scan->context, &scan->event);
     return true;
@@ -23,7 +23,7 @@ bool scan_thread(struct reader *reader, const struct process *process, int threa
 {
     return !recorder_knows_rules(process) || thread >= process->threads ||
            reader_read_stream(reader, process->id, thread, scan_piece,
-                              &(struct scan){visit, context}, error);
+                              &(struct scan){.visit = visit, .context = context}, error);
 }
 
 bool scan_process(struct reader *reader, const struct process *process, event_visitor *visit,

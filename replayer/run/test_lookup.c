@@ -1,5 +1,6 @@
 #include "replayer/run/test_lookup.h"
 
+#include "replayer/process/start_ops.h"
 #include "replayer/run/tapes.h"
 
 #include <stdlib.h>
@@ -140,7 +141,7 @@ static struct candidates find_in_process(struct test_lookup *lookup, const struc
                                          struct run_moment moment)
 {
     const struct process_index *index = &lookup->processes[process->id];
-    if (!runs_java(process)) {
+    if (!runtime_of(process)->start->threads_share_timeline) {
         struct candidates own = find_under_way(index, moment);
         return own.innermost || !moment.thread
                    ? own

@@ -28,12 +28,13 @@ static size_t await_checkpoints(struct timeline *timeline)
 void *budget_enforce(void *context)
 {
     struct timeline *timeline = context;
+    struct process_table *table = supervisor_processes(timeline->image.supervisor);
     uint64_t budget = timeline->options.memory;
     for (size_t count = await_checkpoints(timeline); count; count = await_checkpoints(timeline)) {
         int64_t began = steady_ms();
-        uint64_t used = process_table_memory() + 1;
+        uint64_t used = process_table_memory(table) + 1;
         size_t most =
-            process_table_affordable(count, timeline->ops->most_checkpoints, used, budget);
+            process_table_affordable(table, count, timeline->ops->most_checkpoints, used, budget);
         double rest_ms = (double)(steady_ms() - began) * REST_PER_MEASURE *
                          fmax(1, (double)budget / (double)used);
         LOG("timeline", "%zu checkpoints and the rest take %" PRIu64 " MB, so %zu may stay", count,

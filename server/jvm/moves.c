@@ -1,4 +1,5 @@
 // Turns a session's move into a search of the JVM's history.
+#include "replayer/jvm/sources.h"
 #include "server/jvm/jvm.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // The source files of a JVM's classes, as scripts.
+#include "replayer/jvm/sources.h"
 #include "base/json_text.h"
 #include "base/urls.h"
 #include "recorder/sources/source_maps.h"

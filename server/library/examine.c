@@ -3,6 +3,7 @@
 #include "base/json_text.h"
 #include "base/log.h"
 #include "replayer/failures/failures.h"
+#include "replayer/runtime.h"
 #include "server/library/access.h"
 #include "server/library/holdings.h"
 #include "server/library/quotas.h"
@@ -193,7 +194,8 @@ void report_on_upload(const char *path)
     struct error error;
     char hash[2 * SHA256_DIGEST_LENGTH + 1];
     struct reader *reader = reader_open_as(FILE_NAME, path, &error);
-    bool sound = reader && read_everything(reader, &error) && hash_file(path, hash, &error) &&
+    bool sound = reader && runtime_check_known(reader_run(reader), FILE_NAME, &error) &&
+                 read_everything(reader, &error) && hash_file(path, hash, &error) &&
                  sync_file(path, FILE_NAME, &error);
     print_report(sound ? describe_run(reader, hash) : NULL, &error);
     reader_close(reader);
@@ -205,8 +207,9 @@ void report_on_failures(const char *path, uint64_t memory)
     failure_list failures = {0};
     allowance_set(memory);
     struct reader *reader = reader_open_as(FILE_NAME, path, &error);
-    bool found = reader && failures_find(reader, (struct failure_options){.memory = memory},
-                                         &failures, &error);
+    bool found =
+        reader && runtime_check_known(reader_run(reader), FILE_NAME, &error) &&
+        failures_find(reader, (struct failure_options){.memory = memory}, &failures, &error);
     // What the recording alone says is worth listing, even if the search has to be made again.
     json_t *findings = found || failures.count ? describe_findings(&failures, found) : NULL;
     if (findings && !found)

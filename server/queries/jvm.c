@@ -3,6 +3,7 @@
 #include "base/json_text.h"
 #include "base/urls.h"
 #include "replayer/jvm/search/test_points.h"
+#include "replayer/jvm/sources.h"
 #include "server/queries/target.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "replayer/jvm/search/moves.h"
 #include "replayer/jvm/search/stacks.h"
 #include "replayer/jvm/search/test_points.h"
+#include "replayer/jvm/sources.h"
 #include "server/queries/jvm.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // A print statement is a breakpoint whose condition the agent knows by its mark.
+#include "replayer/jvm/sources.h"
 #include "server/queries/jvm.h"
 #include "server/queries/patterns.h"
 #include "server/queries/target.h"

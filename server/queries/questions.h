@@ -6,6 +6,7 @@
 
 #include "replayer/run/recorded_sources.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 enum { EVERY_THREAD = -1 };

@@ -1,6 +1,6 @@
 #include "server/queries/tracker.h"
 
-#include "replayer/run/thread_tests.h"
+#include "replayer/node/thread_tests.h"
 
 enum { MOST_FUNCTIONS = 1 << 22 };
 

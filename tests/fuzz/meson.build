@@ -9,7 +9,7 @@ fuzzers = {
   'elf_file': {'sources': elf_sources + base_sources},
   'framing': {'sources': framing_source + base_sources},
   'recording': {'sources': store_sources, 'link_args': ['-Wl,--wrap=row_checksum']},
-  'reports': {'sources': files('../../replayer/process/responses.c') + base_sources},
+  'reports': {'sources': response_sources + base_sources},
   'source_map': {'sources': source_map_sources + base_sources},
 }
 fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']

@@ -5,7 +5,9 @@
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/jvm/protocol.h"
+#include "replayer/jvm/runtime.h"
 #include "replayer/node/protocol.h"
+#include "replayer/node/runtime.h"
 #include "replayer/process/responses.h"
 
 #include <stdlib.h>
@@ -27,11 +29,6 @@ static void read_texts(struct message response, const char *data, size_t at, uin
 static void read_as_handlers_do(struct message response, const char *data)
 {
     switch (response.type) {
-    case RESPONSE_PARKED:
-    case RESPONSE_STOPPED:
-    case RESPONSE_ENDED:
-        require(node_status_of(READ(struct replica_status, data)).origin.series < TASK_SERIES);
-        break;
     case RESPONSE_TLS_KEY:
         require(READ(struct tls_key, data).key_size <= 32 &&
                 READ(struct tls_key, data).iv_size <= 12);
@@ -89,8 +86,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     struct message response = READ(struct message, input);
     response.size = (uint32_t)(size - sizeof response);
     char *data = memcpy(allocate(response.size + 1), input + sizeof response, response.size);
-    if (report_is_sound(response, data))
+    bool is_from_node = response_is_sound(&node_responses, response, data);
+    if (is_from_node || response_is_sound(&jvm_responses, response, data))
         read_as_handlers_do(response, data);
+    if (is_from_node && (response.type == RESPONSE_PARKED || response.type == RESPONSE_STOPPED ||
+                         response.type == RESPONSE_ENDED))
+        require(node_status_of(READ(struct replica_status, data)).origin.series < TASK_SERIES);
     free(data);
     return 0;
 }

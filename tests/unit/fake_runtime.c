@@ -155,12 +155,18 @@ bool fake_await(bool (*is_met)(void *context), void *context)
     return false;
 }
 
-uint64_t process_table_memory(void)
+struct process_table *supervisor_processes(const struct supervisor *supervisor)
+{
+    return NULL;
+}
+
+uint64_t process_table_memory(struct process_table *table)
 {
     return fake_process_count() * FAKE_PROCESS_BYTES;
 }
 
-size_t process_table_affordable(size_t count, size_t most, uint64_t used, uint64_t budget)
+size_t process_table_affordable(struct process_table *table, size_t count, size_t most,
+                                uint64_t used, uint64_t budget)
 {
     return MAX(FEWEST_CHECKPOINTS, MIN(most, count * budget / used));
 }
@@ -284,7 +290,8 @@ enum outcome replica_request(struct replica *replica, struct message request, co
     bool is_first_pass = request.type == RUN_SEGMENT;
     struct pollfd watched[] = {{.fd = replica->interrupt, .events = POLLIN},
                                {.fd = released, .events = POLLIN}};
-    poll(watched, COUNT_OF(watched), is_first_pass && is_between(run.held_at, from, until) ? -1 : 0);
+    poll(watched, COUNT_OF(watched),
+         is_first_pass && is_between(run.held_at, from, until) ? -1 : 0);
     if (watched[0].revents) {
         fail_as(error, ERROR_INTERRUPTED, "interrupted");
         return OUTCOME_INTERRUPTED;

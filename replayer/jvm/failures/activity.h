@@ -1,7 +1,7 @@
 // What a JVM's tape says of the last moments of its run, without a replay.
 #pragma once
 
-#include "replayer/failures/search.h"
+#include "replayer/failures/failure_ops.h"
 #include "replayer/jvm/search/stacks.h"
 
 struct thread_activity {

@@ -1,9 +1,9 @@
 // What a replay of a JVM reports of where errors began, and the user's code there.
 #pragma once
 
-#include "replayer/failures/search.h"
+#include "replayer/failures/failure_ops.h"
 #include "replayer/jvm/search/history.h"
-#include "replayer/run/recorded_sources.h"
+#include "replayer/jvm/sources.h"
 
 // One search in one JVM.
 struct jvm_replay {

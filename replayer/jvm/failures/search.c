@@ -4,6 +4,7 @@
 #include "recorder/launcher/marks.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/jvm/failures/origins.h"
+#include "replayer/jvm/runtime.h"
 
 #include <stdlib.h>
 
@@ -254,7 +255,7 @@ static bool place_errors(struct process_search search, placed_error_list *errors
     return fine;
 }
 
-const struct runtime_search jvm_search = {
+const struct failure_ops jvm_failure_ops = {
     .replay_marks = replay_marks,
     .place_errors = place_errors,
     .place_exit = jvm_place_exit,

@@ -1,7 +1,7 @@
 // A JVM's part in a search for failures.
 #pragma once
 
-#include "replayer/failures/search.h"
+#include "replayer/failures/failure_ops.h"
 
 // jvm_exits.c
 bool jvm_place_exit(struct process_search search, bool may_guess, ending_list *endings,

@@ -1,6 +1,7 @@
 #include "replayer/jvm/search/test_points.h"
 
 #include "replayer/jvm/search/moves.h"
+#include "replayer/jvm/sources.h"
 
 #include <stdlib.h>
 

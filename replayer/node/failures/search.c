@@ -1,6 +1,7 @@
 #include "replayer/node/failures/search.h"
 
 #include "recorder/launcher/marks.h"
+#include "replayer/node/runtime.h"
 #include "replayer/run/recorded_sources.h"
 
 #include <stdlib.h>
@@ -120,7 +121,8 @@ static bool replay_marks(struct process_search search, mark_list *marks, struct 
     return fine;
 }
 
-const struct runtime_search node_search = {
+const struct failure_ops node_failure_ops = {
+    .rethrows_in_parent = true,
     .replay_marks = replay_marks,
     .place_errors = node_place_errors,
     .place_exit = node_place_exit,

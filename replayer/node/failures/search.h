@@ -1,7 +1,7 @@
 // Node's part in a search for failures.
 #pragma once
 
-#include "replayer/failures/search.h"
+#include "replayer/failures/failure_ops.h"
 #include "replayer/node/search/cursor.h"
 
 // node.c: a timeline whose first pass makes marks, and notes where errors are thrown.

@@ -3,7 +3,7 @@
 
 #include "base/threads.h"
 #include "replayer/node/search/cursor.h"
-#include "replayer/run/thread_tests.h"
+#include "replayer/node/thread_tests.h"
 #include "replayer/timeline/checkpoints.h"
 
 typedef ARRAY(struct position) position_list;

@@ -21,8 +21,6 @@ const TODO = [
   'jvm: goTo refuses a point that the run does not have, and stays',
   'jvm: a query refuses a point that the run does not have',
   'jvm: trace says so when nothing matches',
-  'node: Debugger.pause frees a move that waits for a stopped process',
-  'jvm: Debugger.pause frees a move that waits for a stopped process',
   "node: Debugger.pause for a Worker does not cut short the main thread's move",
   'jvm: all replay processes are replaced when they are killed',
   'jvm: the newest replay processes are replaced when they are killed',

@@ -1,4 +1,4 @@
-#include "replayer/run/thread_tests.h"
+#include "replayer/node/thread_tests.h"
 
 #include "replayer/process/requests.h"
 

@@ -5,6 +5,7 @@
 // by then is still used.
 #pragma once
 
+#include "replayer/runtime.h"
 #include "store/reader.h"
 
 struct process_search {
@@ -36,7 +37,11 @@ struct ending {
 // The list starts with one ending, which has what the catalog says and no point.
 typedef ARRAY(struct ending) ending_list;
 
-struct runtime_search {
+struct failure_ops {
+    // This is true if an error that ends a thread is thrown again in the thread that started it,
+    // which may handle it. If it is false, such an error ends only its own thread.
+    bool rethrows_in_parent;
+
     // Adds the marks that a recording of today would have had.
     bool (*replay_marks)(struct process_search search, mark_list *marks, struct error *error);
 
@@ -51,8 +56,6 @@ struct runtime_search {
     // For a signal or the time limit. It may say more in the message, and add other threads.
     bool (*place_death)(struct process_search search, ending_list *endings, struct error *error);
 };
-
-extern const struct runtime_search node_search, jvm_search;
 
 // Frees the text that was there.
 void replace_text(char **text, char *with);

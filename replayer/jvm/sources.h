@@ -1,0 +1,14 @@
+// Finds the source files of a JVM's classes among those that a recording holds.
+#pragma once
+
+#include "replayer/run/recorded_sources.h"
+
+// Says whether the path is that of a source in Java, or in another language of the JVM.
+bool is_java_source(const char *path);
+
+// Takes a path from the root of the sources, as a class has it. Gives the recording's own path for
+// that file, or NULL.
+const char *recorded_sources_find_java_source(const struct recorded_sources *recorded,
+                                              const char *path);
+
+bool recorded_sources_has_java_sources(const struct recorded_sources *recorded);
