@@ -19,6 +19,7 @@
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // The next sample comes before the free memory can have been filled, at this speed on each core.
@@ -52,7 +53,8 @@ struct memory_monitor {
     atomic_int waits;
     _Atomic int64_t last_wait_ms;
 
-    pthread_mutex_t lock; // for the next two
+    pthread_mutex_t lock; // for the next three
+    bool is_halted;       // the monitor has stopped the group
     struct kill {
         pid_t pid;
         enum violation violation;
@@ -87,6 +89,18 @@ static int64_t ms_without_waits(const struct memory_monitor *monitor)
 bool memory_monitor_is_quiet(const struct memory_monitor *monitor)
 {
     return ms_without_waits(monitor) > QUIET_AFTER_MS;
+}
+
+void memory_monitor_continue(struct memory_monitor *monitor, pid_t pid)
+{
+    siginfo_t child = {0};
+    pthread_mutex_lock(&monitor->lock);
+    if (!monitor->is_halted &&
+        waitid(P_PID, (id_t)pid, &child, WSTOPPED | WNOHANG | WNOWAIT) == 0 && child.si_pid) {
+        LOG("process", "continuing %d, which something else has stopped", pid);
+        kill(pid, SIGCONT);
+    }
+    pthread_mutex_unlock(&monitor->lock);
 }
 
 // The process need not be our child, so its id may have gone to another process by now.
@@ -226,12 +240,20 @@ static bool is_worth_measuring(const struct memory_monitor *monitor)
            total_with(monitor, UINT64_MAX) > limit;
 }
 
-static bool halt_if_over(const struct memory_monitor *monitor)
+static void set_halted(struct memory_monitor *monitor, bool is_halted)
+{
+    pthread_mutex_lock(&monitor->lock);
+    monitor->is_halted = is_halted;
+    kill(-monitor->group, is_halted ? SIGSTOP : SIGCONT);
+    kill(monitor->group, SIGCONT); // The reaper must be awake in case reprise dies now.
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static bool halt_if_over(struct memory_monitor *monitor)
 {
     if (most_in_use(monitor) <= monitor->allowance.together)
         return false;
-    kill(-monitor->group, SIGSTOP);
-    kill(monitor->group, SIGCONT); // The reaper must be awake in case reprise dies now.
+    set_halted(monitor, true);
     return true;
 }
 
@@ -285,7 +307,7 @@ static void measure(struct memory_monitor *monitor)
     if (is_exact)
         kill_heaviest(monitor);
     if (is_halted)
-        kill(-monitor->group, SIGCONT);
+        set_halted(monitor, false);
     monitor->next_measure_ms =
         steady_ms() + MAX((steady_ms() - began) * REST_PER_MEASURE, LEAST_MS_BETWEEN_MEASURES);
 }

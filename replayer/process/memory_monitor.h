@@ -32,6 +32,10 @@ void memory_monitor_end_wait(struct memory_monitor *monitor);
 // Says whether nobody has waited for so long that no replay process has a reason to work.
 bool memory_monitor_is_quiet(const struct memory_monitor *monitor);
 
+// Continues a child of reprise if a signal has stopped it, unless the monitor has stopped the whole
+// group to measure it.
+void memory_monitor_continue(struct memory_monitor *monitor, pid_t pid);
+
 // Kills a member of the group, and remembers why.
 void memory_monitor_kill(struct memory_monitor *monitor, pid_t pid, enum violation violation);
 

@@ -26,6 +26,10 @@ enum { READ_SIZE = 64 << 10, LOG_SHOWN = 3000, LIFE_CHECK_MS = 250 };
 // A parked process that takes longer than this to make a copy is killed, so that it is replaced.
 enum { LONGEST_FORK_MS = 60 * 1000 };
 
+// A process that is silent for this long may have been stopped by a signal. Nothing else would
+// continue it, so reprise does.
+enum { LONGEST_STOP_MS = 1000 };
+
 struct replica {
     struct supervisor *supervisor;
     const struct response_shapes *responses;
@@ -160,17 +164,27 @@ static bool learn_pid(struct replica *copy)
     return true;
 }
 
+static void continue_if_stopped(const struct replica *replica, int64_t silent_ms)
+{
+    if (silent_ms >= LONGEST_STOP_MS && replica->pid)
+        memory_monitor_continue(supervisor_monitor(replica->supervisor), replica->pid);
+}
+
 // A fork is normally quick, and a caller that has been interrupted may still need one to show where
-// it is. So the interrupt counts only once the fork is late.
-static enum outcome await_copy(struct replica *copy)
+// it is. So the interrupt counts only once the fork is late. OUTCOME_STOPPED means a timeout.
+static enum outcome await_copy(const struct replica *original, struct replica *copy)
 {
     struct pollfd watched[] = {{.fd = copy->socket, .events = POLLIN},
                                {.fd = copy->interrupt, .events = POLLIN}};
-    if (TEMP_FAILURE_RETRY(poll(watched, 1, LIFE_CHECK_MS)) == 0)
-        TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), LONGEST_FORK_MS));
-    if (watched[0].revents)
-        return learn_pid(copy) ? OUTCOME_DONE : OUTCOME_FAILED;
-    return watched[1].revents ? OUTCOME_INTERRUPTED : OUTCOME_STOPPED;
+    for (int64_t silent_ms = 0; silent_ms < LONGEST_FORK_MS; silent_ms += LIFE_CHECK_MS) {
+        continue_if_stopped(original, silent_ms);
+        TEMP_FAILURE_RETRY(poll(watched, silent_ms ? COUNT_OF(watched) : 1, LIFE_CHECK_MS));
+        if (watched[0].revents)
+            return learn_pid(copy) ? OUTCOME_DONE : OUTCOME_FAILED;
+        if (watched[1].revents)
+            return OUTCOME_INTERRUPTED;
+    }
+    return OUTCOME_STOPPED;
 }
 
 // A process that was killed for being late counts as lost at once, before it has closed its socket.
@@ -207,7 +221,7 @@ struct replica *replica_fork(struct replica *replica, struct error *error)
                                       (int[]){files.channel, files.shared}, 2);
     close(files.channel);
     close(files.shared);
-    enum outcome outcome = sent ? await_copy(copy) : OUTCOME_FAILED;
+    enum outcome outcome = sent ? await_copy(replica, copy) : OUTCOME_FAILED;
     memory_monitor_end_wait(monitor);
     if (outcome == OUTCOME_DONE) {
         LOG("process", "%d is a copy of %d, at tick %" PRIu64, copy->pid, replica->pid,
@@ -276,7 +290,8 @@ static bool has_exited(const struct replica *replica)
 // Gives OUTCOME_DONE once the socket is ready for `events`.
 static enum outcome await_socket(struct replica *replica, short events)
 {
-    for (;;) {
+    for (int64_t silent_ms = 0;; silent_ms += LIFE_CHECK_MS) {
+        continue_if_stopped(replica, silent_ms);
         struct pollfd watched[] = {{.fd = replica->socket, .events = events},
                                    {.fd = replica->interrupt, .events = POLLIN}};
         int64_t began = steady_ms();

@@ -1,6 +1,7 @@
 // A session outlives the replay processes behind it, and a long move can be interrupted.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { run, tool } from './support/command.mjs';
 import { contract } from './support/contract.mjs';
 import { eventually } from './support/eventually.mjs';
 import { BACK, RESUME, REVERSE, consoleOf, descendantsOf, isRunning } from './support/travel.mjs';
@@ -87,6 +88,22 @@ contract('Debugger.pause frees a move that waits for a stopped process', async (
   await client.goTo('start');
   await client.runTo('say', { condition: 'round == 2' });
   assert.equal(await client.evaluate('total'), 30);
+});
+
+contract('two recordings are open in one process, and share no fate', async (t, runtime) => {
+  const files = [(await runtime.record()).file, (await runtime.record('Till')).file];
+  const { status, stdout, stderr } = await run([tool('two-recordings'), ...files]);
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(stdout.trim().split('\n'), [
+    'each has its own process group',
+    'both replay after the threads that opened them have ended',
+    'a wait for a stopped process is interrupted',
+    'the second replays while the first is stopped',
+    'a stopped process is continued when it is needed',
+    'the first learns of its loss',
+    'closing the first ends its processes',
+    'the second replays after that',
+  ]);
 });
 
 contract('Debugger.pause interrupts a long move', async (t, runtime) => {

@@ -154,6 +154,20 @@ contract(
       return (await reprise(['verify', file])).stderr;
     };
     assert.match(await verifyWithRules(1000), /recorded by a newer reprise/);
-    assert.doesNotMatch(await verifyWithRules(0), /newer/);
+    const older = await verifyWithRules(0);
+    assert.match(older, /rules 0, which are older than any that reprise can replay/);
+    assert.doesNotMatch(older, /newer/);
   },
 );
+
+contract('a recording of an unknown runtime is refused by name', async (t, runtime) => {
+  const file = join(scratch(t), 'altered.reprise');
+  const original = (await runtime.record()).file;
+  const altered = await run([tool('alter-tape'), original, file, 'python 3.13']);
+  assert.equal(altered.status, 0, altered.stderr);
+  for (const command of ['verify', 'info', 'stack']) {
+    const { status, stderr } = await reprise([command, file]);
+    assert.equal(status, 125);
+    assert.match(stderr, /ran on "python 3.13", a runtime that this reprise does not know/);
+  }
+});

@@ -1,12 +1,13 @@
 // alter-tape IN OUT KIND OCCURRENCE FIELD DELTA
 // alter-tape IN OUT OLD NEW
 // alter-tape IN OUT RULES
+// alter-tape IN OUT RUNTIME
 //
 // Copies a recording, with valid checksums, and adds DELTA to one integer field of one event of
 // KIND in the main thread of process 1. Prints that event's sequence number. OCCURRENCE counts
 // events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
 // The second form instead replaces each argument or environment entry that is OLD. The third
-// sets the version of the rules that each process was recorded under.
+// sets the version of the rules that each process was recorded under, and the fourth its runtime.
 // The copy has no rows of output, which replay does not use.
 #include "store/copy.h"
 
@@ -122,11 +123,14 @@ static bool alter(struct copier *copier, char **words, int count, struct error *
     if (count == 4 && parse_change(words, &copier->change))
         return find_target(copier, error);
     int64_t rules = 0;
-    if (count != 2 && !(count == 1 && parse_integer(words[0], &rules)))
+    if (count > 2)
         return fail(error, "the arguments fit none of its forms");
     ARRAY_EACH (process, &reader_run(copier->reader)->processes) {
-        if (count == 1) {
+        if (count == 1 && parse_integer(words[0], &rules)) {
             process->rules = (int)rules;
+        } else if (count == 1) {
+            free(process->runtime);
+            process->runtime = copy_text(words[0]);
         } else {
             replace_texts(&process->argv, words[0], words[1]);
             replace_texts(&process->environment, words[0], words[1]);
@@ -138,7 +142,9 @@ static bool alter(struct copier *copier, char **words, int count, struct error *
 int main(int argc, char **argv)
 {
     if (argc < 4) {
-        fputs("usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW | RULES)\n", stderr);
+        fputs(
+            "usage: alter-tape IN OUT (KIND OCCURRENCE FIELD DELTA | OLD NEW | RULES | RUNTIME)\n",
+            stderr);
         return 2;
     }
     struct error error;
