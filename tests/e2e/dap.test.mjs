@@ -16,7 +16,7 @@ import { CART, lineOf, recordShop, writeFiles } from './support/shop.mjs';
 const lines = (names) => names.split(' ').map(lineOf);
 
 test('an editor on a failing TypeScript test whose project was deleted', async (t) => {
-  const { file, folder, sources } = await recordShop(t);
+  const { file, folder, sources } = await recordShop();
   const cart = { path: join(folder, 'src/cart.ts') };
   const open = async (t, configuration) => {
     const server = await serve(t, file);

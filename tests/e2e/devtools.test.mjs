@@ -39,7 +39,7 @@ function assertPaused(devtools, line, expected) {
 }
 
 test('DevTools goes back through a failed mocha run and shows the recorded values', async (t) => {
-  const recording = await recordExample(t, 1);
+  const recording = await recordExample(1);
   assert.ok(!existsSync(recording.folder));
   const [fresh, stale] = printedScopes(recording.stdout);
   assert.deepEqual([fresh.grams, stale.grams], ['2000', '400'], 'the older quote came last');
@@ -64,7 +64,7 @@ test('DevTools goes back through a failed mocha run and shows the recorded value
 });
 
 test('DevTools shows a failing TypeScript test, and its console follows the present', async (t) => {
-  const { file } = await recordShop(t);
+  const { file } = await recordShop();
   const devtools = await openDevTools(t, (await serve(t, file)).url);
   const { frame } = devtools;
   const isAt = (name, line) =>

@@ -130,11 +130,11 @@ describe('diff', { concurrency: 2 }, () => {
     ]);
   });
 
-  test("finds the example's race", async (t) => {
+  test("finds the example's race", async () => {
     const { stdout } = await reprise([
       'diff',
-      (await recordExample(t, 0)).file,
-      (await recordExample(t, 1)).file,
+      (await recordExample(0)).file,
+      (await recordExample(1)).file,
     ]);
     assert.match(stdout, /which callback came next:\n {2}the passing run went on in quote /);
     // In a run that passes, the first quote may also come before the second click.

@@ -9,7 +9,7 @@ import { run, start } from './support/command.mjs';
 import { DevTools, openPage } from './support/devtools.mjs';
 import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
-import { JDK, linesOf, recordJava, sourceOf } from './support/java.mjs';
+import { JDK, javaCommand, linesOf, recordJUnit, recordJava } from './support/java.mjs';
 import { serve } from './support/server.mjs';
 
 const [tillLine, bankLine] = ['TillTest', 'bank/Bank'].map(linesOf);
@@ -17,7 +17,7 @@ const lines = (marks) => marks.split(' ').map(bankLine);
 
 describe('debugging Java', { concurrency: 2 }, () => {
   test('JDI goes back, beside a silent client and one that talks nonsense', async (t) => {
-    const { file } = await recordJava(t, 'TillTest', ['org.junit.runner.JUnitCore', 'TillTest']);
+    const { file } = await recordJUnit('TillTest');
     const { jdwpPort: port } = await serve(t, file, ['--at', 'start']);
     const [silent, stranger] = [1, 2].map(() => connect(Number(port), '127.0.0.1').resume());
     t.after(() => silent.destroy());
@@ -25,7 +25,7 @@ describe('debugging Java', { concurrency: 2 }, () => {
     stranger.write(`JDWP-Handshake${'\0'.repeat(11)}`);
     await once(stranger, 'close');
 
-    const client = await run(['java', sourceOf('Client'), port, `${tillLine('check')}`]);
+    const client = await run([...javaCommand('Client'), port, `${tillLine('check')}`]);
     const at = (move, mark, total) => `${move} ${tillLine(mark)} ${total}`;
     assert.deepEqual(
       client.stdout.trim().split('\n'),
@@ -51,8 +51,7 @@ describe('debugging Java', { concurrency: 2 }, () => {
   });
 
   test("steps lead through JUnit's own code from one method to the next", async (t) => {
-    const args = ['org.junit.runner.JUnitCore', 'TillTest'];
-    const { file, folder } = await recordJava(t, 'TillTest', args);
+    const { file, folder } = await recordJUnit('TillTest');
     const editor = await connectEditor(await serve(t, file));
     assert.equal((await editor.begin()).frame.line, tillLine('check'));
     const source = { path: join(folder, 'src/test/java/TillTest.java') };
@@ -205,15 +204,17 @@ describe('debugging Java', { concurrency: 2 }, () => {
       const server = await serve(t, file, ['--at', 'start']);
       const client = await connectCdp(t, server.url);
       await client.begin();
-      const eventHere = async () =>
-        Number((await client.send('TimeTravel.getPoint')).point.split('.')[2]);
-      const first = await eventHere();
+      const here = async () => (await client.send('TimeTravel.getPoint')).point;
+      const eventOf = (point) => Number(point.split('.')[2]);
+      const start = await here();
       await client.move('TimeTravel.goTo', { point: 'end' });
       const said = server.command.stderr;
-      for (let event = await eventHere(); event > first; event--) {
+      for (let event = eventOf(await here()); event > eventOf(start); event--) {
         await client.move('TimeTravel.goToEvent', { process: 1, thread: 0, event });
+        const from = await here();
         await client.move('TimeTravel.stepBackInto');
-        assert.ok((await eventHere()) <= event);
+        const to = await here();
+        assert.ok(eventOf(to) <= event && (to !== from || from === start), `${from} to ${to}`);
       }
       assert.equal(server.command.stderr, said);
     });

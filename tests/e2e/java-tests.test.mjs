@@ -4,7 +4,15 @@ import { describe, test } from 'node:test';
 import { reprise, run } from './support/command.mjs';
 import { assertSuites, leadAt } from './support/java-frameworks.mjs';
 import { connectEditor } from './support/editor.mjs';
-import { JUNIT, compile, jars, linesOf, recordJava, unpackJUnit } from './support/java.mjs';
+import {
+  JUNIT,
+  compile,
+  jars,
+  linesOf,
+  recordJUnit,
+  recordJava,
+  unpackJUnit,
+} from './support/java.mjs';
 import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
@@ -49,8 +57,7 @@ describe("Java's tests", { concurrency: 2 }, () => {
   });
 
   test('a test starts and ends in its own method', async (t) => {
-    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
-    const { file } = await record(t, 'EdgesTest', args);
+    const { file } = await recordJUnit('frameworks/EdgesTest');
     const at = (method, mark) => [`frameworks.EdgesTest.${method}`, line('EdgesTest', mark)];
     const tests = await askForLines('tests', file);
     assert.deepEqual(await edgesOf(file, tests, 'sums'), [at('sums', 'first'), at('sums', 'last')]);
@@ -80,8 +87,9 @@ describe("Java's tests", { concurrency: 2 }, () => {
   });
 
   test('a step back from a failed assertion comes before the calls of its line', async (t) => {
-    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
-    const editor = await connectEditor(await serve(t, (await record(t, 'EdgesTest', args)).file));
+    const editor = await connectEditor(
+      await serve(t, (await recordJUnit('frameworks/EdgesTest')).file),
+    );
     await editor.begin();
     assert.deepEqual(
       await editor.trail('stepBack', 'stepIn'),
@@ -89,9 +97,8 @@ describe("Java's tests", { concurrency: 2 }, () => {
     );
   });
 
-  test('every command names a source file alike, and takes that name', async (t) => {
-    const args = ['org.junit.runner.JUnitCore', 'frameworks.EdgesTest'];
-    const { file } = await record(t, 'EdgesTest', args);
+  test('every command names a source file alike, and takes that name', async () => {
+    const { file } = await recordJUnit('frameworks/EdgesTest');
     const path = 'src/test/java/frameworks/EdgesTest.java';
     const place = `${path}:${line('EdgesTest', 'first')}`;
     for (const [command, ...options] of [

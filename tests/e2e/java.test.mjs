@@ -4,7 +4,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
-import { JDK, compile, linesOf, recordJava, sourceOf } from './support/java.mjs';
+import { JDK, compile, javaCommand, linesOf, recordJUnit, recordJava } from './support/java.mjs';
 import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
@@ -24,7 +24,7 @@ async function recordWithDebugger(t, deed) {
     '-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0',
   ]);
   const [, port] = await command.expect('stdout', /^Listening for .* at address: (\d+)\n/);
-  assert.equal((await run(['java', sourceOf('Live'), port, deed])).stderr, '');
+  assert.equal((await run([...javaCommand('Live'), port, deed])).stderr, '');
   return finish();
 }
 
@@ -207,7 +207,7 @@ describe('Java', { concurrency: 2 }, () => {
   });
 
   test('a failed JUnit test', async (t) => {
-    const { file } = await recordJava(t, 'TillTest', ['org.junit.runner.JUnitCore', 'TillTest']);
+    const { file } = await recordJUnit('TillTest');
     const [failure] = (await infoOf(file)).failures;
     const stackAt = async (at) => (await ask('stack', file, '--at', at)).threads[0].frames;
 

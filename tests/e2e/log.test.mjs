@@ -4,7 +4,7 @@ import { describe, test } from 'node:test';
 import { reprise } from './support/command.mjs';
 import { askForLines, frameAt, lineIn } from './support/questions.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
-import { TOOLS, lineOf, recordShop, writeFiles } from './support/shop.mjs';
+import { lineOf, recordShop, writeFiles } from './support/shop.mjs';
 
 const SQUARES = `const seen = [];
 const triple = (n) => n * 3;
@@ -156,8 +156,8 @@ describe('log', { concurrency: 2 }, () => {
   });
 
   for (const name of ['tsx', 'jest']) {
-    test(`follows the source maps of ${name}, as do stack and trace`, async (t) => {
-      const { file } = await recordShop(t, TOOLS[name]);
+    test(`follows the source maps of ${name}, as do stack and trace`, async () => {
+      const { file } = await recordShop(name);
       const hits = await askForLines(
         'log',
         file,

@@ -12,7 +12,7 @@ const lines = (names) => names.split(' ').map(lineOf);
 
 for (const [name, tool] of Object.entries(TOOLS)) {
   test(`${name}: a failure opens in the original source`, { skip: tool.skip }, async (t) => {
-    const { file, folder, status, sources } = await recordShop(t, tool);
+    const { file, folder, status, sources } = await recordShop(name);
     assert.equal(status, 1);
     const editor = await connectEditor(await serve(t, file));
     const { frame } = await editor.begin();
@@ -52,7 +52,7 @@ async function announcedMap(t, file, ending) {
 }
 
 test('a frontend is given a map that holds its sources', async (t) => {
-  const { file, folder } = await recordShop(t, TOOLS.tsc);
+  const { file, folder } = await recordShop('tsc');
   const map = await announcedMap(t, file, '/dist/src/cart.js');
   assert.deepEqual(map.sources, [`file://${folder}/src/cart.ts`]);
   assert.deepEqual(map.sourcesContent, [CART]);

@@ -12,7 +12,7 @@ import { lineOf, recordShop } from './support/shop.mjs';
 const statusOf = (page, pattern) => page.getByRole('status').filter({ hasText: pattern }).waitFor();
 
 test('the page leads through a failing TypeScript test whose project was deleted', async (t) => {
-  const { file } = await recordShop(t);
+  const { file } = await recordShop();
   const server = await serve(t, file);
   const editor = await connectEditor(server);
   await editor.begin();

@@ -9,7 +9,7 @@ import { test } from 'node:test';
 import { connect } from './cdp.mjs';
 import { run } from './command.mjs';
 import { connectEditor } from './editor.mjs';
-import { JUNIT } from './java.mjs';
+import { JAVAC, JUNIT } from './java.mjs';
 import { lineIn } from './questions.mjs';
 import { recordProject } from './record.mjs';
 import { serve } from './server.mjs';
@@ -67,7 +67,7 @@ const RUNTIMES = [
     prepare: (sources) =>
       shared('contract-classes', async (cwd) => {
         cpSync(sources, cwd, { recursive: true });
-        const argv = ['javac', '-g', '-cp', JUNIT, ...readdirSync(cwd)];
+        const argv = [...JAVAC, '-cp', JUNIT, ...readdirSync(cwd)];
         const { status, stderr } = await run(argv, { cwd });
         assert.equal(status, 0, stderr);
         return cwd;

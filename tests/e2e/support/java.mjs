@@ -1,9 +1,11 @@
 // The Java programs of tests/e2e/java.
 import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lineIn } from './questions.mjs';
 import { recordProject } from './record.mjs';
+import { shared, sharedFolder } from './shared.mjs';
 
 export const sourceOf = (name) => join(import.meta.dirname, '../java', `${name}.java`);
 export const linesOf = (name) => (mark) => lineIn(readFileSync(sourceOf(name), 'utf8'), mark);
@@ -12,27 +14,44 @@ export const JDK = Number(/version "(\d+)/.exec(spawnSync('java', ['-version']).
 
 export const JUNIT = jars('junit4', 'hamcrest');
 
+/** javac ends too soon for the JVM's optimiser to pay, so these halve its time. */
+export const JAVAC = [
+  'javac',
+  '-J-XX:TieredStopAtLevel=1',
+  '-J-XX:+UseSerialGC',
+  '-g',
+  '-proc:none',
+];
+
+/** Each program is compiled once for each class path. */
+function classesOf(name, libraries) {
+  const key = createHash('sha1').update(`${name} ${libraries}`).digest('hex');
+  return sharedFolder(`classes-${key}`, (folder) => {
+    const [javac, ...options] = [...JAVAC, '-encoding', 'UTF-8', '-cp', libraries, '-d', folder];
+    execFileSync(javac, [...options, sourceOf(name)], { stdio: 'pipe' });
+  });
+}
+
 /** Lays out a project as Maven would, and gives the command that starts a JVM in it. */
 export function compile(folder, name, libraries = JUNIT) {
-  const source = join(folder, 'src/test/java', `${name}.java`);
-  cpSync(sourceOf(name), source);
-  const options = [
-    '-g',
-    '-proc:none',
-    '-encoding',
-    'UTF-8',
-    '-cp',
-    libraries,
-    '-d',
-    'target/test-classes',
-  ];
-  execFileSync('javac', [...options, source], { cwd: folder, stdio: 'pipe' });
+  cpSync(sourceOf(name), join(folder, 'src/test/java', `${name}.java`));
+  cpSync(classesOf(name, libraries), join(folder, 'target/test-classes'), { recursive: true });
   return ['java', '-cp', `target/test-classes:${libraries}`];
 }
+
+/** The command that runs a program which is not recorded, such as a debugger's client. */
+export const javaCommand = (name) => ['java', '-cp', classesOf(name, JUNIT), name];
 
 export function recordJava(t, name, args = [name], { libraries = JUNIT, ...options } = {}) {
   const argv = ['java', '-cp', `target/test-classes:${libraries}`, ...args];
   return recordProject(t, (folder) => compile(folder, name, libraries), argv, options);
+}
+
+/** Records a class of JUnit 4 tests once, for all the tests that only read the recording. */
+export function recordJUnit(name) {
+  const className = name.replaceAll('/', '.');
+  const args = ['org.junit.runner.JUnitCore', className];
+  return shared(className, (parent) => recordJava(null, name, args, { parent }));
 }
 
 /** Unpacks JUnit 4 into `folder` with RunNotifier called `notifier`. No hook fits another name. */

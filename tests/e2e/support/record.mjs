@@ -12,6 +12,7 @@ import {
 import { basename, join } from 'node:path';
 import { ROOT, reprise } from './command.mjs';
 import { scratch } from './scratch.mjs';
+import { shared } from './shared.mjs';
 
 const REPRISE_FAILED = 125;
 const MOST_ATTEMPTS = 100;
@@ -75,20 +76,26 @@ export function copyPackage(name, folder) {
   }
 }
 
-/** Records the example's mocha suite until a run ends with `status`: 1 fails, 0 passes. */
-export function recordExample(t, status) {
+/** Records the example's mocha suite, once, until a run ends with `status`: 1 fails, 0 passes. */
+export function recordExample(status) {
   const fill = (folder) => {
     cpSync(join(ROOT, 'examples'), join(folder, 'examples'), { recursive: true });
     copyPackage('mocha', folder);
   };
   const argv = ['node', 'node_modules/mocha/bin/mocha.js', 'examples/cart/cart.spec.js'];
-  return recordProject(t, fill, argv, { until: (result) => result.status === status });
+  const until = (result) => result.status === status;
+  return shared(`example-${status}`, (parent) =>
+    recordProject(null, fill, argv, { until, parent }),
+  );
 }
 
+const withoutOwnMessages = (stderr) => stderr.replace(/reprise: .*\n/g, '');
+
 /** The replay prints and ends as the recording did, and verifies. */
-export async function assertReplays({ file, status, stdout }) {
+export async function assertReplays({ file, status, stdout, stderr = '' }) {
   const replayed = await reprise(['replay', file]);
   assert.deepEqual([replayed.status, replayed.stdout], [status, stdout], replayed.stderr);
+  assert.equal(withoutOwnMessages(replayed.stderr), withoutOwnMessages(stderr));
   const verified = await reprise(['verify', file]);
   assert.equal(verified.status, 0, verified.stderr);
 }

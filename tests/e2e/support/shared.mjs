@@ -25,6 +25,21 @@ async function loadOrMake(name, make) {
   return result;
 }
 
+/** Returns a folder that `fill` has filled. No test may change it. */
+export function sharedFolder(name, fill) {
+  root ??= makeOwnRoot();
+  const folder = join(root, name);
+  if (existsSync(folder)) return folder;
+  const draft = mkdtempSync(`${folder}-`);
+  fill(draft);
+  try {
+    renameSync(draft, folder);
+  } catch (error) {
+    if (error.code !== 'ENOTEMPTY') throw error; // Another test file was quicker.
+  }
+  return folder;
+}
+
 /** Resolves to what `make` gives, which must be JSON. `make` gets a folder that outlives the test. */
 export function shared(name, make) {
   if (!results.has(name)) results.set(name, loadOrMake(name, make));

@@ -5,6 +5,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ROOT } from './command.mjs';
 import { recordProject } from './record.mjs';
+import { shared } from './shared.mjs';
 
 export const CART = `interface Item {
   name: string;
@@ -104,8 +105,7 @@ export function lineOf(name) {
   return find(CART) || find(testOf('\n\n'));
 }
 
-/** Resolves like `recordProject`, with `sources` too. */
-export async function recordShop(t, tool = TOOLS.tsx) {
+async function record(tool, parent) {
   const sources = sourcesFor(tool);
   const fill = (folder) => {
     writeFiles(folder, { 'package.json': '{}', 'tsconfig.json': tsconfig(), ...tool.files });
@@ -114,7 +114,12 @@ export async function recordShop(t, tool = TOOLS.tsx) {
     tool.prepare?.(folder);
   };
   const env = { NODE_TEST_CONTEXT: undefined, TSX_DISABLE_CACHE: '1' };
-  const recording = await recordProject(t, fill, tool.argv, { env });
+  const recording = await recordProject(null, fill, tool.argv, { env, parent });
   assert.match(recording.stderr, /^reprise: failed: .*takes a tenth off/m);
   return { ...recording, sources };
+}
+
+/** Resolves like `recordProject`, with `sources` too. All tests share the file, and only read it. */
+export function recordShop(name = 'tsx') {
+  return shared(`shop-${name}`, (parent) => record(TOOLS[name], parent));
 }
