@@ -1,3 +1,4 @@
+// Clocks in milliseconds. Use steady_ms() for durations and deadlines, since wall_ms() can jump.
 #pragma once
 
 #include <stdint.h>

@@ -7,7 +7,7 @@
 
 enum { ESCAPE_SIZE = sizeof "\\uFFFF" - 1 };
 
-// `second` has the digits that may follow the "\ud".
+// Tests for an escape from \ud800 to \udfff. `second` lists the digits that may follow the "\ud".
 static bool is_surrogate(const char *escape, const char *second)
 {
     return strnlen(escape, ESCAPE_SIZE) == ESCAPE_SIZE && escape[0] == '\\' && escape[1] == 'u' &&

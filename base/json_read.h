@@ -9,9 +9,9 @@
 // integer a real. It gives NULL if the text is not JSON.
 json_t *json_parse_loosely(const char *text);
 
-// NULL unless `object` has a string of that name.
+// Returns the string called `name`, or NULL if there is none.
 const char *string_member(const json_t *object, const char *name);
 
-// 0 unless it has a number of that name. One that no int can hold is brought within range.
+// Returns the number called `name`, or 0 if there is none. A huge one is clamped to about 2^30.
 int int_member(const json_t *object, const char *name);
 bool flag_member(const json_t *object, const char *name);

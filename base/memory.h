@@ -7,10 +7,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
-// Hears first that memory has run out; or NULL.
+// If this is set, it is called just before reprise exits for lack of memory.
 extern void (*on_no_memory)(void);
 
-// Zeroed memory, to be freed with free().
+// These never return NULL. Free the result with free(). Memory from allocate() is zeroed.
 __attribute__((returns_nonnull)) void *allocate(size_t size);
 __attribute__((returns_nonnull)) char *copy_text(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *format_text(const char *format, ...);

@@ -14,8 +14,9 @@ struct regex_group {
 };
 
 struct regex *regex_compile(const char *pattern, struct error *error);
-struct regex *regex_of_constant(const char *pattern); // for one of our own, which cannot be wrong
-void regex_free(struct regex *regex);                 // NULL is fine
+// Compiles a pattern that is written in reprise's source, and asserts that it is valid.
+struct regex *regex_of_constant(const char *pattern);
+void regex_free(struct regex *regex); // It accepts NULL.
 
 // Looks for the first match in `text`, and fills in `count` groups. Group 0 is the whole match.
 bool regex_find(const struct regex *regex, const char *text, struct regex_group *groups,

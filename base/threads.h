@@ -1,15 +1,15 @@
-// Threads of reprise itself.
+// Starts threads of reprise itself, as opposed to those of a recorded program.
 #pragma once
 
 #include <pthread.h>
 #include <stddef.h>
 
-// Failing to start one ends reprise, as running out of memory does.
+// If the thread cannot start, reprise exits, as it does when memory runs out.
 pthread_t start_thread(void *(*run)(void *), void *argument);
 
-// How many of the machine's cores are worth using side by side.
+// Returns how many cores this process may use, up to MOST_CORES.
 enum { MOST_CORES = 16 };
 size_t usable_cores(void);
 
-// Returns when all have.
+// Runs `work` on one thread for each usable core, and waits for all of them.
 void run_on_each_core(void *(*work)(void *), void *argument);

@@ -5,12 +5,12 @@
 
 #include <stdbool.h>
 
-// The absolute path, without `.` and `..`, that a URL or a path names, or NULL if it names no file.
-// A relative one is taken from the folder of `base`, which is a path or NULL.
+// Returns the absolute path, without `.` and `..`, that a URL or a path names, or NULL if it names
+// no file. A relative URL starts from the folder of `base`, which is a path or NULL.
 char *url_to_path(const char *url, const char *base);
 
 char *path_to_url(const char *path);
 
-// False unless it is a well-formed data: URL.
+// Appends the content of a data: URL. Returns false if the URL is malformed.
 bool data_url_decode(const char *url, struct buffer *content);
 char *data_url_of_json(const char *json);

@@ -44,8 +44,8 @@ void clients_remove(struct clients *clients, struct client *client)
     LIST_REMOVE(client, link);
     pthread_mutex_unlock(&clients->lock);
     clients->count--;
-    for (struct outgoing *message; (message = next_message(clients, client));)
-        free(message);
+    while (!STAILQ_EMPTY(&client->outbox))
+        free(next_message(clients, client));
     free(client->incoming.pending.data);
 }
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-// Lives in the memory that libwebsockets keeps for each connection, which starts zeroed.
+// A client lives in the memory that libwebsockets keeps for each connection, which starts zeroed.
 struct client {
     uint64_t id;
     size_t target;
@@ -17,7 +17,7 @@ struct client {
     bool is_editor;
     struct framing incoming; // the pieces of a message so far
 
-    // Under the lock of `struct clients`:
+    // The lock of `struct clients` guards the rest.
     LIST_ENTRY(client) link;
     STAILQ_HEAD(, outgoing) outbox;
     size_t outbox_bytes;

@@ -18,6 +18,6 @@ bool directory_init(struct directory *directory, const struct listener_options *
                     struct error *error);
 void directory_free(struct directory *directory);
 
-// The JSON at `path`, which the caller frees, or NULL if there is none. Its links use `host`, the
-// request's Host header, so that they also work through a forwarded port.
+// Returns the JSON at `path`, which the caller frees, or NULL if there is none. Its links use
+// `host`, the request's Host header, so that they also work through a forwarded port.
 char *discovery_document(const struct directory *directory, const char *path, const char *host);

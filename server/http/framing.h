@@ -1,12 +1,13 @@
-// How the Debug Adapter Protocol parts its messages: "Content-Length: N\r\n\r\n", and N bytes.
+// Splits a stream into the messages of the Debug Adapter Protocol. Each is "Content-Length:
+// N\r\n\r\n" and then N bytes.
 //
-// Nothing but that header may come first. So no HTTP request passes for a message, whatever a web
-// page puts in its body.
+// No other header may come first. That keeps a web page from sending a message in the body of an
+// HTTP request.
 #pragma once
 
 #include "base/memory.h"
 
-// Starts zeroed. Its owner frees the buffer.
+// It starts zeroed, and its owner frees the buffer.
 struct framing {
     struct buffer pending; // the header so far, or else the message
     size_t length;         // of the message, once the header is whole
@@ -18,4 +19,5 @@ enum framing_outcome { FRAMING_NEEDS_MORE, FRAMING_WHOLE, FRAMING_BROKEN };
 enum framing_outcome framing_feed(struct framing *framing, const char **data, size_t *size,
                                   struct buffer *message);
 
-char *framed(const char *message); // to be freed
+// Returns the message with its header. The caller frees it.
+char *framed(const char *message);

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "server/http/guards.h"
 
-// Longer than any Host, Origin or path that is let in.
+// This is longer than any Host, Origin or path that is accepted.
 enum { FIELD_SIZE = 256 };
 
 // An absent field reads as empty. One that is too long fails, and so cannot pass for absent.

@@ -1,5 +1,6 @@
-// HTTP requests, for the network thread: each passes the guards, and then gets a discovery document
-// or a page, or becomes a WebSocket. A connection carries one request.
+// Handles the HTTP requests on the debugger's port, on the network thread. A request that passes
+// the checks of guards.h gets a discovery document or a page, or becomes a WebSocket. A connection
+// carries one request.
 #pragma once
 
 #include "server/http/discovery.h"
@@ -10,9 +11,9 @@
 bool http_answer(struct exchange *exchange, struct lws *connection,
                  const struct directory *directory, const struct listener_options *options);
 
-// Whether the connection may become a WebSocket. If not, it has been told why.
+// Returns whether the connection may become a WebSocket. If not, it has already been refused.
 bool http_allow_upgrade(struct lws *connection, const struct directory *directory,
                         const char *protocol);
 
-// The one that the request names, or NULL.
+// Returns the target that the request's path names, or NULL.
 const struct target *http_target(struct lws *connection, const struct directory *directory);

@@ -1,4 +1,5 @@
-// The queue of arrivals, from the network thread to the thread that takes them.
+// The queue that carries connections, messages and disconnections from the network thread to the
+// thread that handles them.
 #pragma once
 
 #include "server/http/listener.h"
@@ -12,14 +13,14 @@ struct inbox {
     pthread_mutex_t lock;
     STAILQ_HEAD(, inbox_entry) entries;
     atomic_size_t bytes;
-    sem_t waiting; // not a condition variable, which a signal handler may not touch
+    sem_t waiting; // A signal handler may post to this, unlike a condition variable.
     atomic_bool shut_down;
 };
 
 void inbox_init(struct inbox *inbox);
 void inbox_free(struct inbox *inbox);
 
-// Whether `size` more bytes stay within INBOX_LIMIT.
+// Returns whether `size` more bytes stay within INBOX_LIMIT.
 bool inbox_has_room(const struct inbox *inbox, size_t size);
 
 // Takes over the arrival's text. It never refuses, so that no disconnection is lost.

@@ -12,7 +12,7 @@
 // script.
 enum { RECEIVE_SIZE = 64 << 10, SEND_SIZE = 4 << 20 };
 
-// By custom, for a debug adapter that runs as a server.
+// This is the customary port of a debug adapter that runs as a server.
 enum { USUAL_EDITOR_PORT = 4711 };
 
 // What libwebsockets keeps for each connection.
@@ -65,7 +65,7 @@ static void announce(struct listener *listener, const struct client *client, enu
                                                  .is_editor = client->is_editor});
 }
 
-// Takes the message.
+// Takes over the message. Returns false if the inbox is full.
 static bool deliver(struct listener *listener, const struct client *client, struct buffer message)
 {
     if (!inbox_has_room(&listener->inbox, message.size)) {
@@ -99,12 +99,14 @@ static int receive(struct listener *listener, struct client *client, const void 
 static int receive_from_editor(struct listener *listener, struct client *client, const char *piece,
                                size_t size)
 {
-    struct buffer message;
-    enum framing_outcome outcome;
-    while ((outcome = framing_feed(&client->incoming, &piece, &size, &message)) == FRAMING_WHOLE)
-        if (!deliver(listener, client, message))
+    for (;;) {
+        struct buffer message;
+        enum framing_outcome outcome = framing_feed(&client->incoming, &piece, &size, &message);
+        if (outcome == FRAMING_NEEDS_MORE)
+            return CARRY_ON;
+        if (outcome == FRAMING_BROKEN || !deliver(listener, client, message))
             return HANG_UP;
-    return outcome == FRAMING_BROKEN ? HANG_UP : CARRY_ON;
+    }
 }
 
 static void connected(struct listener *listener, struct client *client, struct lws *connection,
@@ -128,7 +130,7 @@ static void disconnected(struct listener *listener, struct client *client)
     announce(listener, client, ARRIVAL_DISCONNECTED, (struct buffer){0});
 }
 
-// These close the socket on failure.
+// Hands a descriptor to libwebsockets, which closes it if that fails.
 static bool adopt(struct lws_vhost *vhost, lws_adoption_type type, int fd)
 {
     return lws_adopt_descriptor_vhost(vhost, type, (lws_sock_file_fd_type){.sockfd = fd},

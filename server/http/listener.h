@@ -1,7 +1,9 @@
-// The server's ports. One has HTTP and WebSockets: discovery under /json, pages, and the Host and
-// Origin guards. The other has editors. Both give and take whole messages. The network runs on a
-// thread of its own, so that the thread which takes the messages may block for as long as a move
-// lasts.
+// The debugger's two ports. One speaks HTTP and WebSockets, for CDP and the timeline page. The
+// other speaks DAP, for editors.
+//
+// Call listener_open(), and then listener_take() in a loop: it gives each connection, whole message
+// and disconnection in order. Reply with listener_send(). The network runs on a thread of its own,
+// so the thread that takes the messages may block for as long as a move lasts.
 #pragma once
 
 #include "base/error.h"
@@ -17,8 +19,8 @@ enum page_state { PAGE_MISSING, PAGE_NOT_YET, PAGE_READY };
 
 struct listener_options {
     const char *host;        // an IP address or a name of this machine
-    int port, editor_port;   // 0 picks a free one; the second may be USUAL_PORT
-    int editor;              // a socket with an editor on it, which is taken over; or 0
+    int port, editor_port;   // 0 picks a free port; `editor_port` may also be USUAL_PORT
+    int editor;              // a socket to take over, with an editor already connected; or 0
     const text_list *titles; // one for each target, shown by chrome://inspect
     const char *browser;     // in /json/version
 
@@ -31,11 +33,12 @@ struct listener_options {
     void (*on_leaving)(void *context, uint64_t client, size_t target);
     void *context;
 
-    // `path` is what follows "/ID/", where ID is the first target's.
+    // Looks up a page. `path` is what follows "/ID/", where ID is the first target's.
     enum page_state (*find_page)(void *page_context, const char *path, struct page *page);
     void *page_context;
 
-    void (*on_refusal)(const char *text); // of another user's connection
+    // This is told why a connection from another user was refused.
+    void (*on_refusal)(const char *text);
 };
 
 enum arrival_type {
@@ -48,10 +51,10 @@ enum arrival_type {
 
 struct arrival {
     enum arrival_type type;
-    uint64_t client; // from 1; never used again
-    char *text;      // of a message, with a NUL after it; the taker frees it
+    uint64_t client; // counts from 1, and is never reused
+    char *text;      // a message's text, which ends in a NUL; the caller frees it
     size_t size;
-    size_t target; // that the client connected to
+    size_t target; // the index of the target that the client connected to
     bool is_editor;
 };
 
@@ -59,22 +62,23 @@ struct arrival {
 struct listener *listener_open(const struct listener_options *options, struct error *error);
 void listener_close(struct listener *listener);
 
-// The first target's "HOST:PORT/ID", to follow "ws://".
+// Returns the first target's "HOST:PORT/ID", to follow "ws://".
 const char *listener_address(const struct listener *listener);
 const char *listener_editor_address(const struct listener *listener); // "HOST:PORT"
 
-// Whether the host is not loopback, so that connections are taken from anyone.
+// Returns whether the host is not loopback, in which case anyone may connect.
 bool listener_is_exposed(const struct listener *listener);
 
-// Waits for what comes next, which is ARRIVAL_SHUTDOWN if the network has failed.
+// Waits for the next arrival, which is ARRIVAL_SHUTDOWN if the network has failed.
 struct arrival listener_take(struct listener *listener);
 
-bool listener_is_idle(struct listener *listener); // nothing waits to be taken
+// Returns whether no arrival is waiting.
+bool listener_is_idle(struct listener *listener);
 
-// Queues an arrival that only names a target. Safe on any thread.
+// Wakes listener_take() with an arrival that only names a target. Any thread may call it.
 void listener_nudge(struct listener *listener, size_t target);
 
-// Copies and queues a message. One for a client that has gone is dropped. Safe on any thread.
+// Copies and queues a message, or drops it if the client has gone. Any thread may call it.
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);
 
 // Closes a connection once all that is queued for it has been sent.

@@ -10,7 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// One end of a connection. An address of IPv4 is in its mapped form, as a JVM's sockets have it.
+// One end of a connection. An IPv4 address is kept in its IPv6-mapped form, as a JVM's sockets have
+// it.
 struct end {
     struct in6_addr address;
     in_port_t port; // in network order
@@ -57,7 +58,7 @@ static enum peer_state take_owner(uint64_t inode, uid_t owner, uid_t *user)
     return inode ? PEER_KNOWN : PEER_GONE;
 }
 
-// The kernel looks for mapped addresses among the connections of IPv4.
+// Given a mapped address, the kernel also searches the IPv4 connections.
 static enum peer_state ask_netlink(struct ends ends, uid_t *user)
 {
     struct {

@@ -14,7 +14,7 @@ enum peer_state {
 
 enum peer_state peer_find_user(int connection, uid_t *user);
 
-// The same from /proc alone. It is slow, and is for where netlink's sock_diag is not available.
+// Does the same from /proc. This is slow, and is the fallback where netlink has no sock_diag.
 enum peer_state peer_find_user_in_proc(int connection, uid_t *user);
 
 bool address_is_loopback(const struct sockaddr_storage *address);

@@ -1,5 +1,5 @@
-// How much of the server its peers can use. A client that passes a limit on bytes is disconnected,
-// because a protocol with a message missing cannot go on.
+// Limits on what clients can use of the server. A client that exceeds a limit on bytes is
+// disconnected, because a protocol cannot go on with a message missing.
 #pragma once
 
 enum {

@@ -38,7 +38,7 @@ char *token_take(struct error *error)
     return token;
 }
 
-// By their hashes, which also hides the length.
+// Compares hashes, so that the time taken reveals neither the secret's content nor its length.
 static bool are_equal(const char *secret, const char *shown)
 {
     uint8_t first[SHA256_DIGEST_LENGTH], second[SHA256_DIGEST_LENGTH];
@@ -58,7 +58,7 @@ char *pass_make(const char *token, int64_t expiry)
     char digits[2 * sizeof seal + 1];
     if (!HMAC(EVP_sha256(), token, (int)strlen(token), (const uint8_t *)&expiry, sizeof expiry,
               seal, NULL))
-        abort(); // out of memory
+        abort(); // Only a lack of memory makes HMAC() fail.
     write_hex(digits, seal, sizeof seal);
     return format_text("%" PRId64 ".%s", expiry, digits);
 }

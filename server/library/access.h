@@ -1,5 +1,5 @@
-// Who may use a library: whoever shows its token, or a pass that was made from it. A pass is what a
-// browser keeps in its cookie. It expires, and the token cannot be had from it.
+// A library's token, and the passes that are made from it. Either gives access. A browser keeps a
+// pass in its cookie, because a pass expires and does not reveal the token.
 #pragma once
 
 #include "base/error.h"
@@ -10,7 +10,7 @@
 // Moves REPRISE_TOKEN out of the environment, so that no child gets it. Free the result.
 char *token_take(struct error *error);
 
-// The time that these take says nothing about the token. `now` is in seconds since the epoch.
+// These compare in constant time. `now` is in seconds since the epoch.
 bool token_matches(const char *token, const char *shown);
 bool pass_is_valid(const char *token, const char *pass, int64_t now);
 

@@ -42,7 +42,7 @@ static bool read_number(struct lws *connection, const char *name, int64_t most, 
     return fits || fail(error, "%s takes a number from 1 to %" PRId64, name, most);
 }
 
-// The filter's texts belong to `texts`.
+// Reads the filter from the query string. Its texts are added to `texts`, which owns them.
 static bool read_filter(struct lws *connection, struct filter *filter, text_list *texts,
                         struct error *error)
 {
@@ -86,7 +86,7 @@ void api_list(struct exchange *exchange, const char *id)
     text_list_free(&texts);
 }
 
-// If there is none, the request has been answered.
+// Returns a recording's row. If there is none, it responds with an error and returns NULL.
 static json_t *find(struct exchange *exchange, const char *id)
 {
     struct error error;

@@ -1,4 +1,4 @@
-// The answers under /api about what the library holds. `id` is that of the recording in the path.
+// The handlers of the routes under /api. `id` is the recording's id from the path, if it has one.
 #pragma once
 
 #include "server/library/state.h"

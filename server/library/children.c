@@ -22,21 +22,21 @@ __attribute__((noreturn)) static void become_child(struct job job, int output, p
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != server)
         _exit(EXIT_FAILURE);
-    setpgid(0, 0); // Ctrl-C is for the server
+    setpgid(0, 0); // Ctrl-C is to reach only the server.
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(job.stdout_file ? job.stdout_file : output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     closefrom(STDERR_FILENO + 1);
-    // The list stays quick while they work.
+    // A lower priority keeps the server quick to answer while its children work.
     (void)!nice(YIELDING);
     alarm((unsigned)job.seconds);
     job.work(job.context);
     _exit(EXIT_SUCCESS);
 }
 
-// Gives the signal that ended it, if it had ended.
+// Kills a child and waits for it. Returns the signal that ended it, or 0 if it had exited.
 static int reap(pid_t pid)
 {
     int status = 0;
@@ -85,7 +85,7 @@ void child_abandon(struct child *child)
     kill(child->pid, SIGKILL);
 }
 
-// As read().
+// Keeps the last OUTPUT_KEPT bytes, and returns what read() does.
 static ssize_t read_output(struct child *child, int pipe)
 {
     char piece[READ_SIZE];
@@ -121,7 +121,8 @@ int child_on_event(struct lws *pipe, enum lws_callback_reasons reason, void *use
         return CARRY_ON;
     if (reason == LWS_CALLBACK_RAW_RX_FILE)
         return read_output(child, lws_get_socket_fd(pipe)) ? CARRY_ON : HANG_UP;
-    // libwebsockets closes on a hang-up, whatever is left to read.
+    // libwebsockets closes a pipe on a hang-up even if data is left in it, so the rest is read
+    // here.
     while (read_output(child, lws_get_socket_fd(pipe)) > 0)
         continue;
     lws_set_opaque_user_data(pipe, NULL);

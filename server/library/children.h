@@ -1,5 +1,5 @@
-// Work that the library gives to processes of its own. Each is a fork that has none of the server's
-// descriptors, and dies with it. What it writes to stdout and stderr is collected.
+// Runs work in child processes, so that it cannot block or crash the library. Each child is a fork
+// that has none of the server's descriptors, and dies with it. Its stdout and stderr are collected.
 #pragma once
 
 #include "server/library/state.h"
@@ -7,9 +7,9 @@
 struct child;
 
 struct job {
-    void (*work)(void *context); // in the child, which then exits
+    void (*work)(void *context); // runs in the child, which then exits
     void *context;
-    int seconds; // after which it is killed; or 0
+    int seconds; // the time after which the child is killed; or 0
 
     int stdout_file; // a descriptor that gets its stdout instead, which stays the caller's; or 0
 
@@ -20,7 +20,7 @@ struct job {
 
 struct child *child_start(struct library *library, struct job job, struct error *error);
 
-// Kills it. No more is heard of it.
+// Kills the child. Its on_end is not called.
 void child_abandon(struct child *child);
 
 int child_on_event(struct lws *pipe, enum lws_callback_reasons reason, void *user, void *data,

@@ -5,7 +5,7 @@
 bool curl_load(struct curl *curl, struct error *error)
 {
     void *library = dlopen("libcurl.so.4", RTLD_NOW);
-    // git brings this one, on Debian and Ubuntu.
+    // On Debian and Ubuntu, any machine that has git has this build.
     library = library ? library : dlopen("libcurl-gnutls.so.4", RTLD_NOW);
     if (!library)
         return fail(error, "push needs libcurl; install it (libcurl4 on Debian and Ubuntu)");

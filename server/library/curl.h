@@ -1,5 +1,6 @@
-// libcurl, loaded when it is first wanted. Linked, it and the two dozen libraries that it needs
-// would slow the start of every command, and `record` wraps each run of a test suite.
+// Loads libcurl when `reprise push` first needs it. If it were linked, it and the two dozen
+// libraries that it needs would slow the start of every command, and `record` wraps each run of a
+// test suite. A second executable would avoid that too, but reprise would no longer be one file.
 #pragma once
 
 #include "base/error.h"

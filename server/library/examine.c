@@ -18,12 +18,12 @@
 
 enum { READ_SIZE = 256 << 10, LONGEST_POINT = 100 };
 
-// What errors call the recording. The server's paths mean nothing to the user who reads them.
+// Errors call the recording this, because the server's paths mean nothing to the user.
 #define FILE_NAME "the file"
 
 struct checker {
     struct reader *reader;
-    ARRAY(int64_t) blobs; // that something refers to
+    ARRAY(int64_t) blobs; // the blobs that the recording refers to
 };
 
 static bool ignore_piece(void *context, const uint8_t *data, size_t size, struct error *error)
@@ -44,7 +44,8 @@ static bool note_events(void *checker, const uint8_t *data, size_t size, struct 
     struct decoder events = {.at = data, .end = data + size};
     for (struct event event = {0}; events.at < events.end && decode_event(&events, &event);) {
         struct decoder fields = event_fields(&event);
-        for (struct field field; (field = decode_field(&fields)).type != FIELD_END;)
+        for (struct field field = decode_field(&fields); field.type != FIELD_END;
+             field = decode_field(&fields))
             if (field.type == FIELD_BLOB)
                 note_blob(checker, field.integer);
     }
@@ -103,9 +104,12 @@ static bool hash_file(const char *path, char *digits, struct error *error)
     EVP_MD_CTX *hasher = EVP_MD_CTX_new();
     int file = open(path, O_RDONLY | O_CLOEXEC);
     bool fine = file >= 0 && hasher && EVP_DigestInit(hasher, EVP_sha256());
-    ssize_t size;
-    while (fine && (size = read(file, piece, sizeof piece)))
+    while (fine) {
+        ssize_t size = read(file, piece, sizeof piece);
+        if (size == 0)
+            break;
         fine = size > 0 && EVP_DigestUpdate(hasher, piece, (size_t)size);
+    }
     fine = fine && EVP_DigestFinal(hasher, hash, NULL);
     if (fine)
         write_hex(digits, hash, sizeof hash);
@@ -117,7 +121,7 @@ static bool hash_file(const char *path, char *digits, struct error *error)
     return fine;
 }
 
-// It is cut between characters.
+// Returns at most `most` bytes of a text, cut between characters.
 static json_t *json_start_of(const char *text, size_t most)
 {
     size_t size = strnlen(text, most);
@@ -143,8 +147,8 @@ static json_t *describe_findings(const failure_list *failures, bool searched)
                      "failures", list);
 }
 
-// What failed is listed at once, and a search adds the points later. A run that passed needs one
-// too if a test was retried.
+// Lists the failures that are known without a replay. A search adds their points later. Even a run
+// that passed needs that search if a test was retried.
 static json_t *describe_known_failures(struct reader *reader)
 {
     const struct run *run = reader_run(reader);

@@ -1,5 +1,5 @@
-// What the index needs to know about a recording. The first two run in a child, since the file is
-// untrusted, and print a report. Neither changes the file.
+// Finds out what the index needs to know about a recording. The file is untrusted, so the examine_
+// functions run in a child, and print a report as JSON. They do not change the file.
 #pragma once
 
 #include "base/error.h"
@@ -10,8 +10,8 @@
 // Reads all of an upload, syncs it, and describes it.
 void report_on_upload(const char *path);
 
-// Replays a recording, and gives its findings.
+// Replays a recording, and describes its failures.
 void report_on_failures(const char *path, uint64_t memory);
 
-// The report in a child's output. If there is none, or it tells of a fault, so does `error`.
+// Parses the report in a child's output. It fails if there is none, or if the report is an error.
 json_t *read_report(const char *output, int signal, struct error *error);

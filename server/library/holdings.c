@@ -55,7 +55,7 @@ json_t *holdings_find(const struct holdings *holdings, const char *id, struct er
     return row;
 }
 
-// Takes a file out of pending/, whichever way the index says.
+// Takes a file out of pending/: to recordings/ if the index has its row, or else by deleting it.
 static bool settle(const struct holdings *holdings, const char *id, struct error *error)
 {
     json_t *row = holdings_find(holdings, id, error);
@@ -97,7 +97,10 @@ static bool settle_all(const struct holdings *holdings, struct error *error)
     char *path = format_text("%s/pending", holdings->directory);
     DIR *folder = opendir(path);
     bool fine = folder || fail_errno(error, "%s cannot be read", path);
-    for (struct dirent *entry; folder && fine && (entry = readdir(folder));) {
+    while (folder && fine) {
+        struct dirent *entry = readdir(folder);
+        if (!entry)
+            break;
         char *name = entry->d_name;
         if (strspn(name, "0123456789abcdef") != ID_LENGTH ||
             strcmp(name + ID_LENGTH, EXTENSION) != 0)
@@ -151,7 +154,7 @@ bool holdings_open(struct holdings *holdings, const char *directory, struct erro
     if (!make_folder(directory, "", error) || !lock(directory, error) ||
         !make_folder(directory, "/recordings", error) || !make_folder(directory, "/pending", error))
         return false;
-    // Absolute, so that neither SQLite nor a child takes its start for an option.
+    // The path is made absolute, so that neither SQLite nor a child can take it for an option.
     holdings->directory = realpath(directory, NULL);
     if (!holdings->directory)
         return fail_errno(error, "%s cannot hold a library", directory);

@@ -9,7 +9,7 @@
 
 enum {
     INDEX_APPLICATION_ID = 0x5250524c, // "RPRL"
-    BUSY_MS = 2000,                    // for an administrator's shell
+    BUSY_MS = 2000, // how long to wait while an administrator has the index locked
 };
 
 // Step n turns version n into n + 1. A released step never changes: add another.
@@ -80,7 +80,8 @@ static json_t *read_value(sqlite3_stmt *statement, int column)
     return declared && !strcmp(declared, "JSON") ? json_loads(text, 0, NULL) : json_text(text);
 }
 
-// Each :name in the statement stands for that member of `values`, which this takes.
+// Runs a statement, and returns its rows. Each :name in it stands for that member of `values`,
+// which is released.
 static json_t *query(struct index *index, const char *sql, json_t *values, struct error *error)
 {
     sqlite3_stmt *statement = NULL;
@@ -238,7 +239,7 @@ json_t *index_renew_twin(struct index *index, json_t *recording, struct error *e
                  json_incref(recording), error);
 }
 
-// For LIKE, with the text taken literally.
+// Returns a pattern for LIKE that matches `start`, then the text literally, and then anything.
 static json_t *pattern_of(const char *start, const char *text)
 {
     if (!text)

@@ -10,17 +10,17 @@
 
 struct index;
 
-// A text that is NULL matches all.
+// Chooses recordings. A text that is NULL matches every one.
 struct filter {
     const char *id, *project;
-    const char *commit;         // its start
-    const char *test, *failure; // any part of one failure's test, and of its message
+    const char *commit;         // a prefix of the commit
+    const char *test, *failure; // substrings of one failure's test and of its message
     const char *status;         // "passed" or "failed"
-    int64_t before;             // a recording's number, or 0
+    int64_t before;             // only recordings with a lower number; or 0
     int limit, failures;        // how many recordings, and how many failures of each
 };
 
-// Makes it, or brings it up to this release's version.
+// Creates the index, or upgrades it to this release's version.
 struct index *index_open(const char *path, struct error *error);
 void index_close(struct index *index);
 
@@ -30,16 +30,17 @@ bool index_remove(struct index *index, const char *id, struct error *error);
 // Takes `searched`, `trouble`, `failureCount` and `failures` from the findings.
 bool index_set_findings(struct index *index, int64_t number, json_t *findings, struct error *error);
 
-// These give an array of rows, which is the caller's.
+// The rest return an array of rows, which the caller releases.
 
-// The newest come first, and so do the failures that match.
+// The newest recordings come first. Within each, the failures that match come first.
 json_t *index_list(struct index *index, const struct filter *filter, struct error *error);
 
 json_t *index_projects(struct index *index, struct error *error); // name, count and size
 json_t *index_pushed_before(struct index *index, int64_t ms, int limit, struct error *error);
 json_t *index_next_unsearched(struct index *index, int64_t after, struct error *error);
 
-// The one with the same content, project and commit, if any, which now counts as pushed with it.
+// Finds the recording with the same content, project and commit, if any, and gives it this one's
+// time of push.
 json_t *index_renew_twin(struct index *index, json_t *recording, struct error *error);
 
 static inline const char *text_at(const json_t *row, const char *key)

@@ -30,7 +30,7 @@ static char *from_variables(const char *github, const char *gitlab)
     return value && *value ? copy_text(value) : NULL;
 }
 
-// The first line that a fixed command prints, or an empty one.
+// Returns the first line that a command prints, or an empty text. The command must be a constant.
 static char *line_from(const char *command)
 {
     char line[PATH_MAX] = "";
@@ -42,7 +42,7 @@ static char *line_from(const char *command)
     return format_text("%.*s", (int)strcspn(line, "\n"), line);
 }
 
-// "owner/name", as CI would call it. What comes before may hold a password.
+// Returns "owner/name", as CI would call the project. The part before it may hold a password.
 static char *name_in_remote(const char *remote)
 {
     const char *scheme = strstr(remote, "://");

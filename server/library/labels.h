@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 
-// Whether it is a short line of UTF-8. `what` names it for the error. NULL is fine.
+// Checks that a label is a short line of UTF-8, or NULL. `what` names it in the error.
 bool label_check(const char *what, const char *label, struct error *error);
 
-// From GitHub's or GitLab's variables, or else from git in the working directory; or else empty.
-// Free the result.
+// These ask GitHub's or GitLab's variables, and then git in the working directory. The result may
+// be empty, and the caller frees it.
 char *guess_project(void);
 char *guess_commit(void);

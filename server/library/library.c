@@ -16,14 +16,14 @@ enum {
     SEND_SIZE = 4 << 20,
     KEEP_ALIVE_SECONDS = 20,
     TICK_MS = 250,
-    EXPIRIES_PER_TICK = 8, // each waits for the disk
-    PING_SECONDS = 30,     // proxies drop a WebSocket that is silent for a minute
+    EXPIRIES_PER_TICK = 8, // Each deletion waits for the disk.
+    PING_SECONDS = 30,     // Proxies drop a WebSocket that is silent for a minute.
 };
 
 #define PORT_PROTOCOL "port"
 
 struct server {
-    struct library library; // first, since the context points to both
+    struct library library; // It must come first, since library_of() casts the context's pointer.
     struct server_socket socket;
     struct lws_context *network;
     lws_sorted_usec_list_t timer;
@@ -165,7 +165,7 @@ static bool check_certificate(const struct library_options *options, struct erro
         if (access(files[i], R_OK) != 0)
             return fail_errno(error, "%s cannot be read", files[i]);
     SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
-    SSL_CTX_set_default_passwd_cb_userdata(tls, ""); // instead of a prompt
+    SSL_CTX_set_default_passwd_cb_userdata(tls, ""); // An empty passphrase avoids a prompt.
     bool fine = load_certificate(tls, options, error);
     SSL_CTX_free(tls);
     return fine;
@@ -186,7 +186,8 @@ static bool create_network(struct server *server, struct error *error)
         .ssl_private_key_filepath = options->key,
         .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1,
         .alpn = "http/1.1",
-        .http_proxy_address = "", // or it would look for the replays behind $http_proxy
+        // Otherwise libwebsockets would look for the replays behind $http_proxy.
+        .http_proxy_address = "",
         .retry_and_idle_policy = &pings,
         .timeout_secs = SILENCE_SECONDS,
         .keepalive_timeout = KEEP_ALIVE_SECONDS,
@@ -225,7 +226,7 @@ static bool start(struct server *server, struct error *error)
             "good one",
             SHORTEST_TOKEN);
     umask(S_IRWXG | S_IRWXO);
-    signal(SIGXFSZ, SIG_IGN); // so that a write fails instead
+    signal(SIGXFSZ, SIG_IGN); // A write that is too large then fails, and does not end the server.
     if ((options->certificate && !check_certificate(options, error)) ||
         !holdings_open(&library->holdings, options->directory, error) ||
         !socket_listen(&server->socket, options->host, options->port, "--port", error) ||
@@ -245,7 +246,7 @@ static bool start(struct server *server, struct error *error)
 
 bool library_serve(const struct library_options *options, struct error *error)
 {
-    // The children and connections still point to it when this returns.
+    // It is static because children and connections still point to it when this returns.
     static struct server server;
     server.library.options = options;
     TAILQ_INIT(&server.library.unchecked);

@@ -4,15 +4,15 @@
 #include "base/error.h"
 
 struct push {
-    int descriptor;   // of the recording to send
+    int descriptor;   // the open recording
     const char *path; // only for messages
     const char *url, *token;
     const char *project, *commit;
     const char *authorities; // a PEM file to trust instead of the system's; or NULL
 };
 
-// Finds what is wrong without asking the library. It also keeps other commands from adding to the
-// file, for as long as the descriptor is open.
+// Checks all that can be checked without the library. It also locks the file against commands that
+// would add to it, for as long as the descriptor is open.
 bool push_check(const struct push *push, struct error *error);
 
 // Gives the recording's link, to be freed. It tries again while the library is busy, or if the

@@ -49,7 +49,7 @@ void replay_hold(struct replay *replay)
     replay->held_until_ms = replay->used_ms + HOLD_MS;
 }
 
-// Its tunnels then close by themselves.
+// Ends the debugger. Its tunnels then close by themselves, and replays_tidy() frees it.
 static void stop(struct replay *replay)
 {
     if (replay->child)
@@ -65,8 +65,8 @@ void replay_stop(struct library *library, const char *id)
         stop(replay);
 }
 
-// `debug` adds the failures that it finds to the file, unless someone has a lock on it. This one
-// lasts as long as the process.
+// `debug` adds the failures that it finds to the file, unless the file is locked. The library's
+// files must not change, so this takes a lock that lasts as long as the process.
 static void become_debugger(void *context)
 {
     struct replay *replay = context;
@@ -87,7 +87,7 @@ static char *last_words(const char *output, int signal)
 {
     static const char mark[] = "reprise: ";
     const char *last = NULL;
-    for (const char *at = output; (at = strstr(at, mark)); at++)
+    for (const char *at = strstr(output, mark); at; at = strstr(at + 1, mark))
         if (at == output || at[-1] == '\n')
             last = at + strlen(mark);
     if (signal || !last)

@@ -9,7 +9,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-// What follows `start` and a recording's id in the path, or NULL.
+// Matches `start` and then a recording's id, which it copies. Returns the rest of the path, or
+// NULL.
 static const char *after_id(const char *path, const char *start, char id[ID_LENGTH + 1])
 {
     if (strncmp(path, start, strlen(start)) != 0)
@@ -21,7 +22,7 @@ static const char *after_id(const char *path, const char *start, char id[ID_LENG
     return path + ID_LENGTH;
 }
 
-// Which page an address shows depends on who asks and when.
+// A page must not be cached, since what an address shows depends on who asks and when.
 static void show(struct exchange *exchange, int status, const char *name)
 {
     struct page page;
@@ -30,7 +31,8 @@ static void show(struct exchange *exchange, int status, const char *name)
     exchange_respond_page(exchange, status, page);
 }
 
-// The form stands in for the page at that page's own address, so the link survives, with its point.
+// Shows the sign-in form to a stranger. It is shown at the page's own address, so that the link and
+// its point survive.
 static bool is_let_in(struct exchange *exchange)
 {
     if (admission_of(exchange->connection) == ADMITTED)
@@ -47,7 +49,7 @@ static void show_list(struct exchange *exchange, const char *id)
         show(exchange, HTTP_STATUS_OK, "library/list.html");
 }
 
-// It is the waiting page that starts a replay, so a link's preview does not.
+// Only the waiting page's script starts a replay, so a chat's preview of a link does not.
 static void show_recording(struct exchange *exchange, const char *id)
 {
     if (!is_let_in(exchange))
@@ -92,9 +94,9 @@ enum method { GET, POST, DELETE, OTHER_METHOD };
 static const struct route {
     enum method method;
     const char *start;
-    const char *end; // after a recording's id; or NULL if it has none
+    const char *end; // what follows the recording's id; or NULL if the path has no id
     void (*answer)(struct exchange *exchange, const char *id);
-    bool is_open; // to those without the token
+    bool is_open; // it needs no token
 } routes[] = {
     {GET, "/", NULL, show_list, .is_open = true},
     {GET, "/r/", "", add_slash, .is_open = true},
@@ -120,8 +122,8 @@ static bool is_for(const struct route *route, const char *path, char id[ID_LENGT
     return end && !strcmp(end, route->end);
 }
 
-// Scripts and styles are the same in every copy of reprise, so they need no token. They lie both at
-// the top and beside each recording's page.
+// Scripts and styles are the same in every copy of reprise, so they need no token. They are served
+// both at the root and beside each recording's page.
 static bool send_built_in(struct exchange *exchange, const char *path)
 {
     char id[ID_LENGTH + 1], tag[24];

@@ -1,9 +1,9 @@
-// What each request to the library means, and who may make it. docs/library.md lists the routes.
+// Checks each request's access, and passes it to its handler. docs/library.md lists the routes.
 #pragma once
 
 #include "server/library/replays.h"
 
 void route_request(struct exchange *exchange, const char *path);
 
-// The replay that a WebSocket asks for. If there is none for it, it has been told why.
+// Returns the replay that a WebSocket asks for, or refuses the connection and returns NULL.
 struct replay *route_websocket(struct lws *connection);

@@ -4,5 +4,5 @@
 
 #include "server/library/state.h"
 
-// Starts the next one, unless one is going on.
+// Starts the next search, unless one is running.
 void searches_go_on(struct library *library);

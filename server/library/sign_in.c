@@ -22,9 +22,11 @@ static bool shows_pass(struct lws *connection)
     char *name = format_text(COOKIE_NAME, library->port);
     char *cookies = http_header(connection, WSI_TOKEN_HTTP_COOKIE);
     bool shows = false;
-    for (char *rest = cookies, *cookie; !shows && (cookie = strsep(&rest, "; "));)
+    for (char *rest = cookies; rest && !shows;) {
+        const char *cookie = strsep(&rest, "; ");
         shows = strncmp(cookie, name, strlen(name)) == 0 &&
                 pass_is_valid(library->options->token, cookie + strlen(name), time(NULL));
+    }
     free(cookies);
     free(name);
     return shows;
@@ -51,8 +53,8 @@ enum admission admission_of(struct lws *connection)
     return comes_from_elsewhere(connection) ? FOREIGN_ORIGIN : ADMITTED;
 }
 
-// Lax, so that a link in a chat or in a CI log opens without the form. The page's origin tells of
-// TLS that ends at a proxy.
+// SameSite is Lax, so that a link in a chat or a CI log opens without the form. If TLS ends at a
+// proxy, only the Origin header shows it.
 static void set_cookie(struct exchange *exchange, const char *pass, int seconds)
 {
     char *origin = http_header(exchange->connection, WSI_TOKEN_ORIGIN);
@@ -65,7 +67,7 @@ static void set_cookie(struct exchange *exchange, const char *pass, int seconds)
     free(origin);
 }
 
-// A pass does not buy another, or it would never expire.
+// Signing in needs the token itself. If a pass could get a new pass, it would never expire.
 void sign_in(struct exchange *exchange, const char *id)
 {
     (void)id;

@@ -1,4 +1,4 @@
-// How a request shows that it may be served: by the token itself, or by a browser's cookie.
+// Checks that a request has the token, or a browser's cookie with a pass.
 #pragma once
 
 #include "server/library/state.h"
@@ -7,6 +7,6 @@ enum admission { ADMITTED, NO_TOKEN, FOREIGN_ORIGIN };
 
 enum admission admission_of(struct lws *connection);
 
-// These set the cookie and clear it. Neither has an id.
+// These routes set the cookie and clear it. They ignore `id`.
 void sign_in(struct exchange *exchange, const char *id);
 void sign_out(struct exchange *exchange, const char *id);

@@ -14,12 +14,12 @@ struct library {
     struct lws_vhost *vhost;
     int port;
     struct holdings holdings;
-    int uploads, checks;            // going on
-    TAILQ_HEAD(, upload) unchecked; // whole, and waiting for their turn
+    int uploads, checks;            // how many are in progress
+    TAILQ_HEAD(, upload) unchecked; // uploads that have arrived, and wait for a check
     LIST_HEAD(, replay) replays;
     struct child *searcher;
-    int64_t last_searched;   // the number of the recording that it has, or had last
-    int64_t expires_from_ms; // put off after a fault
+    int64_t last_searched;   // the number of the recording that was last given to `searcher`
+    int64_t expires_from_ms; // after an error, no recording expires before this time
 };
 
 static inline struct library *library_of(struct lws *connection)

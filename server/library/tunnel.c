@@ -17,8 +17,8 @@ struct end {
     struct tunnel *tunnel;
     struct end *other;
     struct lws *connection; // or NULL
-    bool is_open;           // and not merely connecting
-    bool is_mid_message;    // in what it is sending us
+    bool is_open;           // it has finished connecting
+    bool is_mid_message;    // it has sent us only part of a message
     STAILQ_HEAD(, piece) outbox;
     size_t queued;
 };

@@ -4,7 +4,7 @@
 
 #include "server/library/replays.h"
 
-// Passes on the replay's whole answer for one of its documents.
+// Passes on the replay's whole response for one of its documents.
 bool tunnel_document(struct lws *browser, struct replay *replay, const char *name);
 
 // Passes messages both ways, for a WebSocket that has just been established.
@@ -12,6 +12,6 @@ bool tunnel_websocket(struct lws *browser, struct replay *replay);
 
 bool is_tunnelled(struct lws *connection);
 
-// Takes the events of both ends.
+// This is the libwebsockets callback for both ends.
 int tunnel_on_event(struct lws *connection, enum lws_callback_reasons reason, void *user,
                     void *data, size_t size);

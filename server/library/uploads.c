@@ -16,10 +16,10 @@ struct upload {
     struct exchange *exchange;
     char id[ID_LENGTH + 1];
     char *project, *commit; // or NULL
-    char *path;             // in pending/, while the file is this upload's to delete
+    char *path;             // its path in pending/, until the storage takes the file over
     int file;
-    uint64_t size;   // once it has been counted
-    bool is_waiting; // among the unchecked
+    uint64_t size;   // the bytes that are reserved for it
+    bool is_waiting; // it is in the library's `unchecked` queue
     TAILQ_ENTRY(upload) link;
     struct child *checker;
 };
@@ -164,7 +164,8 @@ static void answer_with(struct exchange *exchange, int status, const char *id)
         library_refuse_for_fault(exchange, &error);
 }
 
-// A push that is repeated, say because its answer was lost, gets the same link.
+// Adds a checked upload. A push that is repeated, say because its response was lost, gets the same
+// link.
 static void keep(struct exchange *exchange, json_t *recording)
 {
     struct library *library = library_of(exchange->connection);

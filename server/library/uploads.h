@@ -1,6 +1,6 @@
-// A recording on its way in. It is refused from its headers if it cannot fit, written to pending/
-// as it comes, read through by a child in its turn, and only then added. Each of these may answer
-// the request, and the upload is then over.
+// Receives a recording. Call upload_begin() on its headers, upload_take() on each piece of its
+// body, and upload_finish() at the end. The file is written to pending/, checked by a child, and
+// only then added. Any of these calls may respond to the request, which ends the upload.
 #pragma once
 
 #include "server/library/state.h"
@@ -9,5 +9,5 @@ void upload_begin(struct exchange *exchange);
 void upload_take(struct exchange *exchange, const void *data, size_t size);
 void upload_finish(struct exchange *exchange);
 
-// Leaves nothing of it.
+// Ends an upload, if there is one, and deletes what it has written.
 void upload_drop(struct exchange *exchange);

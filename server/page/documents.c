@@ -7,11 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-// Of more output than this the page gets the end, which is where failures are reported.
+// If the output is longer than this, the page gets only its end, where failures are reported.
 enum { MOST_OUTPUT_BYTES = 64 << 20 };
 
 struct gathering {
-    uint64_t left; // to come
+    uint64_t left; // the bytes of output that have not been visited yet
     struct buffer *output;
 };
 

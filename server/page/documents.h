@@ -1,4 +1,4 @@
-// What the timeline page draws.
+// Makes the two documents that the timeline page draws: a description of the run, and its output.
 #pragma once
 
 #include "store/reader.h"
@@ -10,7 +10,7 @@ struct write_head {
 };
 
 struct documents {
-    char *run; // JSON: that of `info`, with the overview, and `trouble` if a part is missing
+    char *run; // the JSON of `info`, with the overview, and with "trouble" if a part is missing
     struct buffer output;
 };
 

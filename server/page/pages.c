@@ -12,7 +12,7 @@ extern const struct embedded_file {
     const char *path, *start, *end;
 } embedded_files[];
 
-// Neither can reach another origin, whatever a recording holds.
+// With these policies no page can reach another origin, whatever a recording holds.
 static const char own_policy[] = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 static const char devtools_policy[] =
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-eval'; "

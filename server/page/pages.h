@@ -1,5 +1,5 @@
-// The timeline page: its files and the DevTools frontend, which are built in, and two documents
-// about the recording, which a thread makes when they are first asked for.
+// Serves the timeline page. Its files and the DevTools frontend are built into reprise. Its two
+// documents about the recording are made on another thread when they are first asked for.
 #pragma once
 
 #include "server/http/listener.h"
@@ -10,8 +10,8 @@ struct pages;
 struct pages *pages_open(const struct reader *reader);
 void pages_close(struct pages *pages);
 
-// One of the files, which the library's pages are among. It needs no recording.
+// Finds a built-in file, which needs no recording. The library's pages are among these.
 bool pages_find_built_in(const char *path, struct page *page);
 
-// For one thread.
+// Finds a built-in file or a document. Only one thread may call it.
 enum page_state pages_find(void *pages, const char *path, struct page *page);
