@@ -78,8 +78,8 @@ static int run(int argc, char **argv)
     struct error error;
     if (!(push->token = token_take(&error)))
         die("%s", error.text);
-    push->project = push->project ? push->project : guess_project();
-    push->commit = push->commit ? push->commit : guess_commit();
+    push->project = push->project ? push->project : label_guess_project();
+    push->commit = push->commit ? push->commit : label_guess_commit();
     struct reader *reader = open_recording_at(push->path);
     push->descriptor = reader_descriptor(reader);
     if (!push_check(push, &error))

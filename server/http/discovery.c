@@ -10,29 +10,29 @@
 #include <string.h>
 #include <sys/random.h>
 
-bool directory_init(struct directory *directory, const struct listener_options *options,
+bool discovery_init(struct discovery *discovery, const struct listener_options *options,
                     struct error *error)
 {
-    directory->browser = copy_text(options->browser);
+    discovery->browser = copy_text(options->browser);
     ARRAY_EACH (title, options->titles) {
         uint16_t bits[8];
         if (getentropy(bits, sizeof bits) != 0)
             return fail_errno(error, "cannot get random bytes for the debugger's address");
-        struct target target = {.title = copy_text(*title)};
+        struct listed_target target = {.title = copy_text(*title)};
         snprintf(target.id, sizeof target.id, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", bits[0],
                  bits[1], bits[2], bits[3] & 0xfff, (bits[4] & 0x3fff) | 0x8000, bits[5], bits[6],
                  bits[7]);
-        ARRAY_PUSH(&directory->targets, target);
+        ARRAY_PUSH(&discovery->targets, target);
     }
     return true;
 }
 
-void directory_free(struct directory *directory)
+void discovery_free(struct discovery *discovery)
 {
-    ARRAY_EACH (target, &directory->targets)
+    ARRAY_EACH (target, &discovery->targets)
         free(target->title);
-    free(directory->targets.items);
-    free(directory->browser);
+    free(discovery->targets.items);
+    free(discovery->browser);
 }
 
 static json_t *frontend_url(const char *page, const char *address)
@@ -41,7 +41,7 @@ static json_t *frontend_url(const char *page, const char *address)
                         page, address);
 }
 
-static json_t *describe_target(const struct target *target, const char *host, int port)
+static json_t *describe_target(const struct listed_target *target, const char *host, int port)
 {
     char *address = *host_port(host) ? format_text("%s/%s", host, target->id)
                                      : format_text("%s:%d/%s", host, port, target->id);
@@ -58,11 +58,11 @@ static json_t *describe_target(const struct target *target, const char *host, in
     return entry;
 }
 
-static json_t *describe_targets(const struct directory *directory, const char *host)
+static json_t *describe_targets(const struct discovery *discovery, const char *host)
 {
     json_t *list = json_array();
-    ARRAY_EACH (target, &directory->targets)
-        json_array_append_new(list, describe_target(target, host, directory->port));
+    ARRAY_EACH (target, &discovery->targets)
+        json_array_append_new(list, describe_target(target, host, discovery->port));
     return list;
 }
 
@@ -73,13 +73,13 @@ static bool is_path(const char *path, const char *wanted)
     return strncasecmp(path, wanted, size) == 0 && (!path[size] || strcmp(path + size, "/") == 0);
 }
 
-char *discovery_document(const struct directory *directory, const char *path, const char *host)
+char *discovery_document(const struct discovery *discovery, const char *path, const char *host)
 {
     json_t *document;
     if (is_path(path, "/json") || is_path(path, "/json/list"))
-        document = describe_targets(directory, host);
+        document = describe_targets(discovery, host);
     else if (is_path(path, "/json/version"))
-        document = json_pack("{soss}", "Browser", json_text(directory->browser), "Protocol-Version",
+        document = json_pack("{soss}", "Browser", json_text(discovery->browser), "Protocol-Version",
                              "1.1");
     else
         return NULL;

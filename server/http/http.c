@@ -29,37 +29,37 @@ static bool check_origin(struct lws *connection, const char *host)
     return false;
 }
 
-const struct target *http_target(struct lws *connection, const struct directory *directory)
+const struct listed_target *http_target(struct lws *connection, const struct discovery *discovery)
 {
     char path[FIELD_SIZE] = "";
     if (read_field(connection, WSI_TOKEN_GET_URI, path))
-        ARRAY_EACH (target, &directory->targets)
+        ARRAY_EACH (target, &discovery->targets)
             if (lws_timingsafe_bcmp(path + 1, target->id, sizeof target->id) == 0)
                 return target;
     return NULL;
 }
 
-static bool check_target(struct lws *connection, const struct directory *directory,
+static bool check_target(struct lws *connection, const struct discovery *discovery,
                          const char *protocol)
 {
-    if (strcasecmp(protocol, "websocket") == 0 && http_target(connection, directory))
+    if (strcasecmp(protocol, "websocket") == 0 && http_target(connection, discovery))
         return true;
     http_refuse(connection, HTTP_STATUS_NOT_FOUND, "No such WebSocket. See /json/list.");
     return false;
 }
 
-bool http_allow_upgrade(struct lws *connection, const struct directory *directory,
+bool http_allow_upgrade(struct lws *connection, const struct discovery *discovery,
                         const char *protocol)
 {
     char host[FIELD_SIZE];
     return check_host(connection, host) && check_origin(connection, host) &&
-           check_target(connection, directory, protocol);
+           check_target(connection, discovery, protocol);
 }
 
 // Returns what follows "/ID/", where ID is the first target's, or NULL.
-static const char *page_path(const char *path, const struct directory *directory)
+static const char *page_path(const char *path, const struct discovery *discovery)
 {
-    const struct target *target = directory->targets.items;
+    const struct listed_target *target = discovery->targets.items;
     size_t length = sizeof target->id - 1;
     if (strlen(path) <= length + 1 || lws_timingsafe_bcmp(path + 1, target->id, length) != 0)
         return NULL;
@@ -83,17 +83,17 @@ static bool queue_page(struct exchange *exchange, struct lws *connection, const 
 }
 
 bool http_answer(struct exchange *exchange, struct lws *connection,
-                 const struct directory *directory, const struct listener_options *options)
+                 const struct discovery *discovery, const struct listener_options *options)
 {
     char host[FIELD_SIZE], path[FIELD_SIZE];
     if (!check_host(connection, host))
         return false;
     if (!read_field(connection, WSI_TOKEN_GET_URI, path))
         *path = 0;
-    const char *page = page_path(path, directory);
+    const char *page = page_path(path, discovery);
     if (page)
         return check_origin(connection, host) && queue_page(exchange, connection, page, options);
-    char *document = discovery_document(directory, path, host);
+    char *document = discovery_document(discovery, path, host);
     if (document)
         http_send_text(connection, HTTP_STATUS_OK, "application/json; charset=UTF-8", document);
     else

@@ -9,11 +9,11 @@
 // Returns true if a page has been queued on `exchange`. Otherwise the whole response has been sent,
 // and the caller hangs up.
 bool http_answer(struct exchange *exchange, struct lws *connection,
-                 const struct directory *directory, const struct listener_options *options);
+                 const struct discovery *discovery, const struct listener_options *options);
 
 // Returns whether the connection may become a WebSocket. If not, it has already been refused.
-bool http_allow_upgrade(struct lws *connection, const struct directory *directory,
+bool http_allow_upgrade(struct lws *connection, const struct discovery *discovery,
                         const char *protocol);
 
 // Returns the target that the request's path names, or NULL.
-const struct target *http_target(struct lws *connection, const struct directory *directory);
+const struct listed_target *http_target(struct lws *connection, const struct discovery *discovery);

@@ -23,7 +23,7 @@ struct peer {
 
 struct listener {
     struct listener_options options;
-    struct directory directory;
+    struct discovery discovery;
     struct server_socket socket, editor_socket;
     char *address;
     struct inbox inbox;
@@ -40,7 +40,7 @@ static bool has_room_for_client(const struct listener *listener)
 
 static int confirm_upgrade(struct listener *listener, struct lws *connection, const char *protocol)
 {
-    if (!http_allow_upgrade(connection, &listener->directory, protocol))
+    if (!http_allow_upgrade(connection, &listener->discovery, protocol))
         return HANG_UP;
     if (has_room_for_client(listener))
         return CARRY_ON;
@@ -112,11 +112,11 @@ static int receive_from_editor(struct listener *listener, struct client *client,
 static void connected(struct listener *listener, struct client *client, struct lws *connection,
                       bool is_editor)
 {
-    const struct directory *directory = &listener->directory;
+    const struct discovery *discovery = &listener->discovery;
     clients_add(&listener->clients, client, connection);
     client->is_editor = is_editor;
     if (!is_editor)
-        client->target = (size_t)(http_target(connection, directory) - directory->targets.items);
+        client->target = (size_t)(http_target(connection, discovery) - discovery->targets.items);
     announce(listener, client, ARRIVAL_CONNECTED, (struct buffer){0});
 }
 
@@ -163,7 +163,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         accept_connection(listener, connection);
         return CARRY_ON;
     case LWS_CALLBACK_HTTP:
-        if (!http_answer(&peer->exchange, connection, &listener->directory, &listener->options))
+        if (!http_answer(&peer->exchange, connection, &listener->discovery, &listener->options))
             return HANG_UP;
         return CARRY_ON;
     case LWS_CALLBACK_HTTP_WRITEABLE:
@@ -260,7 +260,7 @@ static void destroy(struct listener *listener)
     if (listener->network)
         lws_context_destroy(listener->network);
     inbox_free(&listener->inbox);
-    directory_free(&listener->directory);
+    discovery_free(&listener->discovery);
     free(listener->address);
     free(listener);
 }
@@ -272,14 +272,14 @@ struct listener *listener_open(const struct listener_options *options, struct er
     pthread_mutex_init(&listener->clients.lock, NULL);
     inbox_init(&listener->inbox);
 
-    if (!directory_init(&listener->directory, options, error) ||
+    if (!discovery_init(&listener->discovery, options, error) ||
         !socket_listen(&listener->socket, options->host, options->port, "--port", error) ||
         !socket_listen_as_usual(&listener->editor_socket, options->host, options->editor_port,
                                 USUAL_EDITOR_PORT, "--dap-port", error))
         goto failed;
-    listener->directory.port = listener->socket.port;
+    listener->discovery.port = listener->socket.port;
     listener->address =
-        format_text("%s/%s", listener->socket.address, listener->directory.targets.items->id);
+        format_text("%s/%s", listener->socket.address, listener->discovery.targets.items->id);
     if (create_network(listener, error) && start_network_thread(listener, error))
         return listener;
 failed:

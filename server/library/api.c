@@ -15,15 +15,15 @@ void api_describe_library(struct exchange *exchange, const char *id)
     const struct library *library = library_of(exchange->connection);
     const struct library_options *options = library->options;
     struct error error;
-    json_t *projects = index_projects(library->holdings.index, &error);
+    json_t *projects = index_projects(library->storage.index, &error);
     if (!projects) {
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
         return;
     }
     exchange_respond_json(
         exchange, HTTP_STATUS_OK,
         json_pack("{so sI sI so?}", "projects", projects, "size",
-                  (json_int_t)library->holdings.bytes, "maxSize", (json_int_t)options->most_bytes,
+                  (json_int_t)library->storage.bytes, "maxSize", (json_int_t)options->most_bytes,
                   "retentionMs",
                   options->retention_ms ? json_integer(options->retention_ms) : NULL));
 }
@@ -43,7 +43,7 @@ static bool read_number(struct lws *connection, const char *name, int64_t most, 
 }
 
 // Reads the filter from the query string. Its texts are added to `texts`, which owns them.
-static bool read_filter(struct lws *connection, struct filter *filter, text_list *texts,
+static bool read_filter(struct lws *connection, struct index_filter *filter, text_list *texts,
                         struct error *error)
 {
     const struct {
@@ -71,10 +71,10 @@ static bool read_filter(struct lws *connection, struct filter *filter, text_list
 void api_list(struct exchange *exchange, const char *id)
 {
     (void)id;
-    struct filter filter = {.failures = LISTED_FAILURES};
+    struct index_filter filter = {.failures = LISTED_FAILURES};
     text_list texts = {0};
     struct error error;
-    struct index *index = library_of(exchange->connection)->holdings.index;
+    struct index *index = library_of(exchange->connection)->storage.index;
     bool is_valid = read_filter(exchange->connection, &filter, &texts, &error);
     json_t *rows = is_valid ? index_list(index, &filter, &error) : NULL;
     if (!is_valid)
@@ -82,7 +82,7 @@ void api_list(struct exchange *exchange, const char *id)
     else if (rows)
         exchange_respond_json(exchange, HTTP_STATUS_OK, rows);
     else
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
     text_list_free(&texts);
 }
 
@@ -90,7 +90,7 @@ void api_list(struct exchange *exchange, const char *id)
 static json_t *find(struct exchange *exchange, const char *id)
 {
     struct error error;
-    json_t *row = holdings_find(&library_of(exchange->connection)->holdings, id, &error);
+    json_t *row = storage_find(&library_of(exchange->connection)->storage, id, &error);
     if (json_is_object(row))
         return row;
     if (row)
@@ -98,7 +98,7 @@ static json_t *find(struct exchange *exchange, const char *id)
             exchange, HTTP_STATUS_NOT_FOUND,
             "the library has no such recording; it may have been deleted, or have expired");
     else
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
     return NULL;
 }
 
@@ -115,7 +115,7 @@ void api_download(struct exchange *exchange, const char *id)
     if (!row)
         return;
     struct error error;
-    char *path = kept_path(&library_of(exchange->connection)->holdings, id);
+    char *path = storage_path(&library_of(exchange->connection)->storage, id);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
         exchange_add_header(exchange, "Content-Disposition: attachment; filename=\"%s\"",
@@ -123,7 +123,7 @@ void api_download(struct exchange *exchange, const char *id)
         exchange_respond_file(exchange, file, (uint64_t)integer_at(row, "size"));
     } else {
         fail_errno(&error, "%s cannot be read", path);
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
     }
     free(path);
     json_decref(row);
@@ -137,10 +137,10 @@ void api_delete(struct exchange *exchange, const char *id)
         return;
     struct error error;
     replay_stop(library, id);
-    if (holdings_remove(&library->holdings, row, &error))
+    if (storage_remove(&library->storage, row, &error))
         exchange_respond_json(exchange, HTTP_STATUS_OK, json_object());
     else
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
     json_decref(row);
 }
 
@@ -151,7 +151,7 @@ void api_replay(struct exchange *exchange, const char *id)
         return;
     json_decref(row);
     struct error error;
-    enum replay_state state = replay_ask(library_of(exchange->connection), id, &error);
+    enum replay_state state = replay_request(library_of(exchange->connection), id, &error);
     if (state == REPLAY_NO_ROOM)
         exchange_refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE, "%s", error.text);
     else if (state == REPLAY_FAILED)

@@ -8,16 +8,16 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { OUTPUT_KEPT = 1 << 20, READ_SIZE = 64 << 10, YIELDING = 5 };
+enum { OUTPUT_KEPT = 1 << 20, READ_SIZE = 64 << 10, NICENESS = 5 };
 
 struct child {
-    struct job job;
+    struct child_job job;
     pid_t pid;
     bool abandoned;
     struct buffer output;
 };
 
-__attribute__((noreturn)) static void become_child(struct job job, int output, pid_t server)
+__attribute__((noreturn)) static void become_child(struct child_job job, int output, pid_t server)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != server)
@@ -30,7 +30,7 @@ __attribute__((noreturn)) static void become_child(struct job job, int output, p
     dup2(output, STDERR_FILENO);
     closefrom(STDERR_FILENO + 1);
     // A lower priority keeps the server quick to answer while its children work.
-    (void)!nice(YIELDING);
+    (void)!nice(NICENESS);
     alarm((unsigned)job.seconds);
     job.work(job.context);
     _exit(EXIT_SUCCESS);
@@ -46,7 +46,7 @@ static int reap(pid_t pid)
     return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
-struct child *child_start(struct library *library, struct job job, struct error *error)
+struct child *child_start(struct library *library, struct child_job job, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {

@@ -6,7 +6,7 @@
 
 struct child;
 
-struct job {
+struct child_job {
     void (*work)(void *context); // runs in the child, which then exits
     void *context;
     int seconds; // the time after which the child is killed; or 0
@@ -18,7 +18,7 @@ struct job {
     void (*on_end)(void *context, const char *output, int signal);
 };
 
-struct child *child_start(struct library *library, struct job job, struct error *error);
+struct child *child_start(struct library *library, struct child_job job, struct error *error);
 
 // Kills the child. Its on_end is not called.
 void child_abandon(struct child *child);

@@ -5,8 +5,8 @@
 #include "replayer/failures/failures.h"
 #include "replayer/runtime.h"
 #include "server/library/access.h"
-#include "server/library/holdings.h"
 #include "server/library/quotas.h"
+#include "server/library/storage.h"
 #include "store/allowance.h"
 
 #include <fcntl.h>
@@ -21,7 +21,7 @@ enum { READ_SIZE = 256 << 10, LONGEST_POINT = 100 };
 // Errors call the recording this, because the server's paths mean nothing to the user.
 #define FILE_NAME "the file"
 
-struct checker {
+struct blob_check {
     struct reader *reader;
     ARRAY(int64_t) blobs; // the blobs that the recording refers to
 };
@@ -32,7 +32,7 @@ static bool ignore_piece(void *context, const uint8_t *data, size_t size, struct
     return true;
 }
 
-static void note_blob(struct checker *checker, int64_t blob)
+static void note_blob(struct blob_check *checker, int64_t blob)
 {
     if (blob)
         ARRAY_PUSH(&checker->blobs, blob);
@@ -66,7 +66,7 @@ static int compare_blobs(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool read_blobs(struct checker *checker, struct error *error)
+static bool read_blobs(struct blob_check *checker, struct error *error)
 {
     int64_t last = 0;
     if (checker->blobs.count)
@@ -82,7 +82,7 @@ static bool read_blobs(struct checker *checker, struct error *error)
 // The reader checks what it hands out, so damage is found by asking for everything.
 static bool read_everything(struct reader *reader, struct error *error)
 {
-    struct checker checker = {.reader = reader};
+    struct blob_check checker = {.reader = reader};
     bool sound = reader_read_output(reader, note_row, &checker, error) &&
                  reader_read_files(reader, note_row, &checker, error) &&
                  reader_marks(reader, error);
@@ -193,19 +193,19 @@ static void print_report(json_t *report, const struct error *error)
     free(text);
 }
 
-void report_on_upload(const char *path)
+void examine_upload(const char *path)
 {
     struct error error;
     char hash[2 * SHA256_DIGEST_LENGTH + 1];
     struct reader *reader = reader_open_as(FILE_NAME, path, &error);
     bool sound = reader && runtime_check_known(reader_run(reader), FILE_NAME, &error) &&
                  read_everything(reader, &error) && hash_file(path, hash, &error) &&
-                 sync_file(path, FILE_NAME, &error);
+                 storage_sync_file(path, FILE_NAME, &error);
     print_report(sound ? describe_run(reader, hash) : NULL, &error);
     reader_close(reader);
 }
 
-void report_on_failures(const char *path, uint64_t memory)
+void examine_failures(const char *path, uint64_t memory)
 {
     struct error error;
     failure_list failures = {0};
@@ -223,7 +223,7 @@ void report_on_failures(const char *path, uint64_t memory)
     reader_close(reader);
 }
 
-json_t *read_report(const char *output, int signal, struct error *error)
+json_t *examine_parse_report(const char *output, int signal, struct error *error)
 {
     const char *line = strrchr(output, '\n');
     json_t *report = line ? json_loads(line, 0, NULL) : NULL;

@@ -8,10 +8,10 @@
 #include <stdint.h>
 
 // Reads all of an upload, syncs it, and describes it.
-void report_on_upload(const char *path);
+void examine_upload(const char *path);
 
 // Replays a recording, and describes its failures.
-void report_on_failures(const char *path, uint64_t memory);
+void examine_failures(const char *path, uint64_t memory);
 
 // Parses the report in a child's output. It fails if there is none, or if the report is an error.
-json_t *read_report(const char *output, int signal, struct error *error);
+json_t *examine_parse_report(const char *output, int signal, struct error *error);

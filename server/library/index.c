@@ -231,7 +231,7 @@ bool index_remove(struct index *index, const char *id, struct error *error)
                   error);
 }
 
-json_t *index_renew_twin(struct index *index, json_t *recording, struct error *error)
+json_t *index_renew_duplicate(struct index *index, json_t *recording, struct error *error)
 {
     return query(index,
                  "UPDATE recordings SET pushed_ms = :pushedMs WHERE sha256 = :sha256"
@@ -255,7 +255,7 @@ static json_t *pattern_of(const char *start, const char *text)
     return json_take_text((char *)pattern.data);
 }
 
-static json_t *values_of(const struct filter *filter)
+static json_t *values_of(const struct index_filter *filter)
 {
     return json_pack("{so* so* so* so* so* sI si si}", "id",
                      filter->id ? json_text(filter->id) : NULL, "project",
@@ -271,7 +271,7 @@ static json_t *values_of(const struct filter *filter)
     " AND (:failure IS NULL OR message LIKE :failure ESCAPE '\\'))"
 
 // Only the conditions in use are named, so that SQLite can choose an index by them.
-static char *list_sql(const struct filter *filter)
+static char *list_sql(const struct index_filter *filter)
 {
     const char *status = !filter->status                     ? ""
                          : !strcmp(filter->status, "passed") ? " AND status IS 0"
@@ -300,7 +300,7 @@ static bool add_failures(struct index *index, json_t *row, json_t *values, struc
     return json_object_set_new(row, "failures", failures) == 0;
 }
 
-json_t *index_list(struct index *index, const struct filter *filter, struct error *error)
+json_t *index_list(struct index *index, const struct index_filter *filter, struct error *error)
 {
     char *sql = list_sql(filter);
     json_t *values = values_of(filter);

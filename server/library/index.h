@@ -11,7 +11,7 @@
 struct index;
 
 // Chooses recordings. A text that is NULL matches every one.
-struct filter {
+struct index_filter {
     const char *id, *project;
     const char *commit;         // a prefix of the commit
     const char *test, *failure; // substrings of one failure's test and of its message
@@ -33,7 +33,7 @@ bool index_set_findings(struct index *index, int64_t number, json_t *findings, s
 // The rest return an array of rows, which the caller releases.
 
 // The newest recordings come first. Within each, the failures that match come first.
-json_t *index_list(struct index *index, const struct filter *filter, struct error *error);
+json_t *index_list(struct index *index, const struct index_filter *filter, struct error *error);
 
 json_t *index_projects(struct index *index, struct error *error); // name, count and size
 json_t *index_pushed_before(struct index *index, int64_t ms, int limit, struct error *error);
@@ -41,7 +41,7 @@ json_t *index_next_unsearched(struct index *index, int64_t after, struct error *
 
 // Finds the recording with the same content, project and commit, if any, and gives it this one's
 // time of push.
-json_t *index_renew_twin(struct index *index, json_t *recording, struct error *error);
+json_t *index_renew_duplicate(struct index *index, json_t *recording, struct error *error);
 
 static inline const char *text_at(const json_t *row, const char *key)
 {

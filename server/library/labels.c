@@ -56,7 +56,7 @@ static char *name_in_remote(const char *remote)
     return size ? format_text("%.*s", (int)size, path) : NULL;
 }
 
-char *guess_project(void)
+char *label_guess_project(void)
 {
     char *project = from_variables("GITHUB_REPOSITORY", "CI_PROJECT_PATH");
     if (!project) {
@@ -72,7 +72,7 @@ char *guess_project(void)
     return project;
 }
 
-char *guess_commit(void)
+char *label_guess_commit(void)
 {
     char *commit = from_variables("GITHUB_SHA", "CI_COMMIT_SHA");
     return commit ? commit : line_from("git rev-parse --verify --quiet HEAD 2>/dev/null");

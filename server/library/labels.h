@@ -8,5 +8,5 @@ bool label_check(const char *what, const char *label, struct error *error);
 
 // These ask GitHub's or GitLab's variables, and then git in the working directory. The result may
 // be empty, and the caller frees it.
-char *guess_project(void);
-char *guess_commit(void);
+char *label_guess_project(void);
+char *label_guess_commit(void);

@@ -31,7 +31,7 @@ struct server {
 
 static volatile sig_atomic_t stopping;
 
-bool library_refuse_for_fault(struct exchange *exchange, const struct error *error)
+bool library_respond_internal_error(struct exchange *exchange, const struct error *error)
 {
     library_of(exchange->connection)->options->say("%s", error->text);
     return exchange_refuse(exchange, HTTP_STATUS_INTERNAL_SERVER_ERROR, "%s", error->text);
@@ -68,7 +68,7 @@ static int on_browser_event(struct lws *connection, enum lws_callback_reasons re
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
         return on_end_of_body(exchange);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        if (is_tunnelled(connection))
+        if (tunnel_has_connection(connection))
             break;
         return !exchange || exchange_send_more(exchange) ? CARRY_ON : HANG_UP;
     case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
@@ -121,12 +121,12 @@ static void expire(struct library *library)
 {
     struct error error;
     json_t *rows =
-        index_pushed_before(library->holdings.index, wall_ms() - library->options->retention_ms,
+        index_pushed_before(library->storage.index, wall_ms() - library->options->retention_ms,
                             EXPIRIES_PER_TICK, &error);
     bool fine = rows != NULL;
     for (size_t i = 0; fine && i < json_array_size(rows); i++) {
         replay_stop(library, text_at(json_array_get(rows, i), "id"));
-        fine = holdings_remove(&library->holdings, json_array_get(rows, i), &error);
+        fine = storage_remove(&library->storage, json_array_get(rows, i), &error);
     }
     if (!fine) {
         library->options->say("%s", error.text);
@@ -141,7 +141,7 @@ static void tick(lws_sorted_usec_list_t *timer)
     struct library *library = &server->library;
     if (library->options->retention_ms && steady_ms() >= library->expires_from_ms)
         expire(library);
-    replays_tidy(library);
+    replays_stop_idle(library);
     lws_sul_schedule(server->network, 0, timer, tick, TICK_MS * LWS_US_PER_MS);
 }
 
@@ -228,7 +228,7 @@ static bool start(struct server *server, struct error *error)
     umask(S_IRWXG | S_IRWXO);
     signal(SIGXFSZ, SIG_IGN); // A write that is too large then fails, and does not end the server.
     if ((options->certificate && !check_certificate(options, error)) ||
-        !holdings_open(&library->holdings, options->directory, error) ||
+        !storage_open(&library->storage, options->directory, error) ||
         !socket_listen(&server->socket, options->host, options->port, "--port", error) ||
         !create_network(server, error))
         return false;
@@ -236,7 +236,7 @@ static bool start(struct server *server, struct error *error)
     signal(SIGINT, stop);
     signal(SIGTERM, stop);
     tick(&server->timer);
-    searches_go_on(library);
+    searches_start_next(library);
     char *url =
         format_text("http%s://%s/", options->certificate ? "s" : "", server->socket.address);
     options->on_listening(url);
@@ -254,6 +254,6 @@ bool library_serve(const struct library_options *options, struct error *error)
     while (fine && !stopping)
         fine = lws_service(server.network, 0) >= 0 ||
                fail(error, "the web server has stopped working");
-    index_close(server.library.holdings.index);
+    index_close(server.library.storage.index);
     return fine;
 }

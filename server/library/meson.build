@@ -4,7 +4,7 @@ library_sources = files(
   'children.c',
   'curl.c',
   'examine.c',
-  'holdings.c',
+  'storage.c',
   'index.c',
   'labels.c',
   'library.c',

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "server/library/curl.h"
-#include "server/library/holdings.h"
 #include "server/library/labels.h"
 #include "server/library/quotas.h"
+#include "server/library/storage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -162,7 +162,7 @@ static bool prepare(struct transfer *transfer, struct error *error)
     return true;
 }
 
-static int attempts_deserved(const struct transfer *transfer)
+static int attempts_allowed(const struct transfer *transfer)
 {
     CURLcode outcome = transfer->outcome;
     if (transfer->status == HTTP_UNAVAILABLE)
@@ -179,7 +179,7 @@ static void send_file(struct transfer *transfer)
         transfer->answer.size = 0;
         transfer->outcome = transfer->curl.easy_perform(transfer->handle);
         transfer->curl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
-        if (attempt >= attempts_deserved(transfer))
+        if (attempt >= attempts_allowed(transfer))
             return;
         long pause_ms = (long)FIRST_PAUSE_MS << (attempt - 1);
         struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};

@@ -49,7 +49,7 @@ void replay_hold(struct replay *replay)
     replay->held_until_ms = replay->used_ms + HOLD_MS;
 }
 
-// Ends the debugger. Its tunnels then close by themselves, and replays_tidy() frees it.
+// Ends the debugger. Its tunnels then close by themselves, and replays_stop_idle() frees it.
 static void stop(struct replay *replay)
 {
     if (replay->child)
@@ -83,7 +83,7 @@ static void become_debugger(void *context)
     dprintf(STDERR_FILENO, "reprise: the debugger cannot be started: %s\n", strerror(errno));
 }
 
-static char *last_words(const char *output, int signal)
+static char *last_error(const char *output, int signal)
 {
     static const char mark[] = "reprise: ";
     const char *last = NULL;
@@ -102,8 +102,8 @@ static void on_end(void *context, const char *output, int signal)
     struct replay *replay = context;
     check_if_ready(replay);
     replay->child = NULL;
-    replay->trouble = last_words(output, signal);
-    replay->options->say("cannot replay %s: %s", replay->id, replay->trouble);
+    replay->error_text = last_error(output, signal);
+    replay->options->say("cannot replay %s: %s", replay->id, replay->error_text);
     if (replay->target)
         stop(replay);
 }
@@ -141,9 +141,9 @@ static enum replay_state start(struct library *library, const char *id, struct e
     replay->ready_pipe = ends[0];
     LIST_INSERT_HEAD(&library->replays, replay, link);
     replay->options = library->options;
-    replay->path = kept_path(&library->holdings, id);
+    replay->path = storage_path(&library->storage, id);
     snprintf(replay->host, sizeof replay->host, "@reprise-%s", name);
-    struct job job = {
+    struct child_job job = {
         .work = become_debugger, .context = replay, .stdout_file = ends[1], .on_end = on_end};
     replay->child = child_start(library, job, error);
     close(ends[1]);
@@ -154,11 +154,11 @@ static enum replay_state start(struct library *library, const char *id, struct e
     return REPLAY_STARTING;
 }
 
-enum replay_state replay_ask(struct library *library, const char *id, struct error *error)
+enum replay_state replay_request(struct library *library, const char *id, struct error *error)
 {
     struct replay *replay = find(library, id);
-    if (replay && replay->trouble) {
-        fail(error, "%s", replay->trouble);
+    if (replay && replay->error_text) {
+        fail(error, "%s", replay->error_text);
         stop(replay);
         return REPLAY_FAILED;
     }
@@ -173,12 +173,12 @@ enum replay_state replay_ask(struct library *library, const char *id, struct err
     return REPLAY_NO_ROOM;
 }
 
-void replays_tidy(struct library *library)
+void replays_stop_idle(struct library *library)
 {
     int64_t now = steady_ms();
     for (struct replay *replay = LIST_FIRST(&library->replays), *next; replay; replay = next) {
         next = LIST_NEXT(replay, link);
-        bool is_idle = replay->trouble || now - replay->used_ms > library->options->idle_ms;
+        bool is_idle = replay->error_text || now - replay->used_ms > library->options->idle_ms;
         if (is_idle && replay->held_until_ms < now)
             stop(replay);
         if (*replay->id || replay->tunnels)
@@ -187,7 +187,7 @@ void replays_tidy(struct library *library)
         close(replay->ready_pipe);
         free(replay->path);
         free(replay->target);
-        free(replay->trouble);
+        free(replay->error_text);
         free(replay);
     }
 }

@@ -14,9 +14,9 @@ struct replay {
     const struct library_options *options;
 
     char host[SOCKET_NAME_SIZE];
-    int ready_pipe; // the debugger's stdout; see ready.h
-    char *target;   // the id that starts the debugger's paths, once it is ready
-    char *trouble;  // why it did not start
+    int ready_pipe;   // the debugger's stdout; see ready.h
+    char *target;     // the id that starts the debugger's paths, once it is ready
+    char *error_text; // why it did not start
 
     int tunnels;           // how many tunnels refer to it
     int64_t used_ms;       // when a viewer last did anything
@@ -35,9 +35,9 @@ enum replay_state { REPLAY_READY, REPLAY_STARTING, REPLAY_NO_ROOM, REPLAY_FAILED
 
 // Starts a recording's replay unless it is running. If there is no room, one that has no viewers is
 // stopped. Call it again until it is ready. The last two states come with an error.
-enum replay_state replay_ask(struct library *library, const char *id, struct error *error);
+enum replay_state replay_request(struct library *library, const char *id, struct error *error);
 
 void replay_stop(struct library *library, const char *id);
 
 // Stops the replays that have been idle too long, and frees those that have stopped.
-void replays_tidy(struct library *library);
+void replays_stop_idle(struct library *library);

@@ -33,9 +33,9 @@ static void show(struct exchange *exchange, int status, const char *name)
 
 // Shows the sign-in form to a stranger. It is shown at the page's own address, so that the link and
 // its point survive.
-static bool is_let_in(struct exchange *exchange)
+static bool check_sign_in(struct exchange *exchange)
 {
-    if (admission_of(exchange->connection) == ADMITTED)
+    if (sign_in_check(exchange->connection) == ACCESS_GRANTED)
         return true;
     exchange_add_header(exchange, "WWW-Authenticate: Bearer");
     show(exchange, HTTP_STATUS_UNAUTHORIZED, "library/sign-in.html");
@@ -45,14 +45,14 @@ static bool is_let_in(struct exchange *exchange)
 static void show_list(struct exchange *exchange, const char *id)
 {
     (void)id;
-    if (is_let_in(exchange))
+    if (check_sign_in(exchange))
         show(exchange, HTTP_STATUS_OK, "library/list.html");
 }
 
 // Only the waiting page's script starts a replay, so a chat's preview of a link does not.
 static void show_recording(struct exchange *exchange, const char *id)
 {
-    if (!is_let_in(exchange))
+    if (!check_sign_in(exchange))
         return;
     struct replay *replay = replay_find(library_of(exchange->connection), id);
     if (replay)
@@ -144,14 +144,15 @@ static bool send_built_in(struct exchange *exchange, const char *path)
 }
 
 static const char *const refusals[] = {
-    [NO_TOKEN] = "the token is missing or wrong",
-    [FOREIGN_ORIGIN] = "pages from other origins may not use the library; if this is its own page, "
-                       "make the proxy pass on the Host header",
+    [ACCESS_NO_TOKEN] = "the token is missing or wrong",
+    [ACCESS_FOREIGN_ORIGIN] =
+        "pages from other origins may not use the library; if this is its own page, "
+        "make the proxy pass on the Host header",
 };
 
-static int status_of(enum admission admission)
+static int status_of(enum access_state state)
 {
-    return admission == NO_TOKEN ? HTTP_STATUS_UNAUTHORIZED : HTTP_STATUS_FORBIDDEN;
+    return state == ACCESS_NO_TOKEN ? HTTP_STATUS_UNAUTHORIZED : HTTP_STATUS_FORBIDDEN;
 }
 
 static enum method method_of(struct lws *connection)
@@ -178,12 +179,12 @@ void route_request(struct exchange *exchange, const char *path)
     }
     if (!is_known && method == GET && send_built_in(exchange, path))
         return;
-    enum admission admission =
-        found && found->is_open ? ADMITTED : admission_of(exchange->connection);
-    if (admission == NO_TOKEN)
+    enum access_state state =
+        found && found->is_open ? ACCESS_GRANTED : sign_in_check(exchange->connection);
+    if (state == ACCESS_NO_TOKEN)
         exchange_add_header(exchange, "WWW-Authenticate: Bearer");
-    if (admission != ADMITTED)
-        exchange_refuse(exchange, status_of(admission), "%s", refusals[admission]);
+    if (state != ACCESS_GRANTED)
+        exchange_refuse(exchange, status_of(state), "%s", refusals[state]);
     else if (found)
         found->answer(exchange, id);
     else if (is_known)
@@ -195,9 +196,9 @@ void route_request(struct exchange *exchange, const char *path)
 
 struct replay *route_websocket(struct lws *connection)
 {
-    enum admission admission = admission_of(connection);
-    if (admission != ADMITTED) {
-        http_refuse(connection, status_of(admission), refusals[admission]);
+    enum access_state state = sign_in_check(connection);
+    if (state != ACCESS_GRANTED) {
+        http_refuse(connection, status_of(state), refusals[state]);
         return NULL;
     }
     char id[ID_LENGTH + 1], *path = http_header(connection, WSI_TOKEN_GET_URI);

@@ -5,4 +5,4 @@
 #include "server/library/state.h"
 
 // Starts the next search, unless one is running.
-void searches_go_on(struct library *library);
+void searches_start_next(struct library *library);

@@ -44,13 +44,13 @@ static bool comes_from_elsewhere(struct lws *connection)
     return foreign;
 }
 
-enum admission admission_of(struct lws *connection)
+enum access_state sign_in_check(struct lws *connection)
 {
     if (shows_token(connection))
-        return ADMITTED;
+        return ACCESS_GRANTED;
     if (!shows_pass(connection))
-        return NO_TOKEN;
-    return comes_from_elsewhere(connection) ? FOREIGN_ORIGIN : ADMITTED;
+        return ACCESS_NO_TOKEN;
+    return comes_from_elsewhere(connection) ? ACCESS_FOREIGN_ORIGIN : ACCESS_GRANTED;
 }
 
 // SameSite is Lax, so that a link in a chat or a CI log opens without the form. If TLS ends at a

@@ -3,9 +3,9 @@
 
 #include "server/library/state.h"
 
-enum admission { ADMITTED, NO_TOKEN, FOREIGN_ORIGIN };
+enum access_state { ACCESS_GRANTED, ACCESS_NO_TOKEN, ACCESS_FOREIGN_ORIGIN };
 
-enum admission admission_of(struct lws *connection);
+enum access_state sign_in_check(struct lws *connection);
 
 // These routes set the cookie and clear it. They ignore `id`.
 void sign_in(struct exchange *exchange, const char *id);

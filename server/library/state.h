@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "server/http/exchange.h"
-#include "server/library/holdings.h"
 #include "server/library/library.h"
+#include "server/library/storage.h"
 
 #include <libwebsockets.h>
 #include <sys/queue.h>
@@ -13,7 +13,7 @@ struct library {
     const struct library_options *options;
     struct lws_vhost *vhost;
     int port;
-    struct holdings holdings;
+    struct storage storage;
     int uploads, checks;            // how many are in progress
     TAILQ_HEAD(, upload) unchecked; // uploads that have arrived, and wait for a check
     LIST_HEAD(, replay) replays;
@@ -28,7 +28,7 @@ static inline struct library *library_of(struct lws *connection)
 }
 
 // Logs an error that is the server's own fault, responds with it, and returns false.
-bool library_refuse_for_fault(struct exchange *exchange, const struct error *error);
+bool library_respond_internal_error(struct exchange *exchange, const struct error *error);
 
 // The protocols, by which libwebsockets chooses the callback for a connection.
 #define CHILD_PROTOCOL "child"

@@ -165,7 +165,7 @@ bool tunnel_websocket(struct lws *browser, struct replay *replay)
     return end->connection != NULL;
 }
 
-bool is_tunnelled(struct lws *connection)
+bool tunnel_has_connection(struct lws *connection)
 {
     return lws_get_opaque_user_data(connection) != NULL;
 }

@@ -10,7 +10,7 @@ bool tunnel_document(struct lws *browser, struct replay *replay, const char *nam
 // Passes messages both ways, for a WebSocket that has just been established.
 bool tunnel_websocket(struct lws *browser, struct replay *replay);
 
-bool is_tunnelled(struct lws *connection);
+bool tunnel_has_connection(struct lws *connection);
 
 // This is the libwebsockets callback for both ends.
 int tunnel_on_event(struct lws *connection, enum lws_callback_reasons reason, void *user,

@@ -34,7 +34,7 @@ static void discard(struct exchange *exchange)
     struct upload *upload = exchange->upload;
     struct library *library = library_of(exchange->connection);
     library->uploads--;
-    library->holdings.bytes -= upload->size;
+    library->storage.bytes -= upload->size;
     if (upload->is_waiting)
         TAILQ_REMOVE(&library->unchecked, upload, link);
     if (upload->checker) {
@@ -78,14 +78,14 @@ static bool reserve_room(struct exchange *exchange, struct library *library, uin
         return exchange_refuse(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE,
                                "the library is taking %d uploads already; try again", MOST_UPLOADS);
     }
-    if (library->holdings.bytes + size > options->most_bytes)
+    if (library->storage.bytes + size > options->most_bytes)
         return exchange_refuse(
             exchange, HTTP_INSUFFICIENT_STORAGE,
             "the library is full: %.1f MB of its %.1f MB are in use, and the file has "
             "%.1f MB; delete recordings, or raise its --max-disk",
-            megabytes(library->holdings.bytes), megabytes(options->most_bytes), megabytes(size));
+            megabytes(library->storage.bytes), megabytes(options->most_bytes), megabytes(size));
     exchange->upload->size = size;
-    library->holdings.bytes += size;
+    library->storage.bytes += size;
     return true;
 }
 
@@ -95,18 +95,18 @@ static bool refuse_for_errno(struct exchange *exchange)
     bool is_full = errno == ENOSPC || errno == EDQUOT;
     fail_errno(&error, "the library cannot store the file");
     if (!is_full)
-        return library_refuse_for_fault(exchange, &error);
+        return library_respond_internal_error(exchange, &error);
     library_of(exchange->connection)->options->say("%s", error.text);
     return exchange_refuse(exchange, HTTP_INSUFFICIENT_STORAGE, "%s", error.text);
 }
 
-static bool create_file(struct exchange *exchange, const struct holdings *holdings)
+static bool create_file(struct exchange *exchange, const struct storage *storage)
 {
     struct upload *upload = exchange->upload;
     struct error error;
     if (!write_random_hex(upload->id, ID_LENGTH / 2, &error))
-        return library_refuse_for_fault(exchange, &error);
-    upload->path = pending_path(holdings, upload->id);
+        return library_respond_internal_error(exchange, &error);
+    upload->path = storage_pending_path(storage, upload->id);
     upload->file = open(upload->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (upload->file < 0)
         return refuse_for_errno(exchange);
@@ -135,7 +135,7 @@ void upload_begin(struct exchange *exchange)
     *exchange->upload = (struct upload){.exchange = exchange, .file = -1};
     library->uploads++;
     if (read_labels(exchange) && read_size(exchange, &size) &&
-        reserve_room(exchange, library, size) && create_file(exchange, &library->holdings))
+        reserve_room(exchange, library, size) && create_file(exchange, &library->storage))
         exchange_invite_body(exchange);
     else
         upload_drop(exchange);
@@ -157,16 +157,16 @@ void upload_take(struct exchange *exchange, const void *data, size_t size)
 static void answer_with(struct exchange *exchange, int status, const char *id)
 {
     struct error error;
-    json_t *row = holdings_find(&library_of(exchange->connection)->holdings, id, &error);
+    json_t *row = storage_find(&library_of(exchange->connection)->storage, id, &error);
     if (row)
         exchange_respond_json(exchange, status, row);
     else
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
 }
 
 // Adds a checked upload. A push that is repeated, say because its response was lost, gets the same
 // link.
-static void keep(struct exchange *exchange, json_t *recording)
+static void add_upload(struct exchange *exchange, json_t *recording)
 {
     struct library *library = library_of(exchange->connection);
     struct upload *upload = exchange->upload;
@@ -176,27 +176,27 @@ static void keep(struct exchange *exchange, json_t *recording)
                                      upload->project ? upload->project : "", "commit",
                                      upload->commit ? upload->commit : "", "size",
                                      (json_int_t)upload->size, "pushedMs", (json_int_t)wall_ms()));
-    json_t *twins = index_renew_twin(library->holdings.index, recording, &error);
-    if (json_array_size(twins)) {
-        answer_with(exchange, HTTP_STATUS_OK, text_at(json_array_get(twins, 0), "id"));
-    } else if (twins) {
+    json_t *duplicates = index_renew_duplicate(library->storage.index, recording, &error);
+    if (json_array_size(duplicates)) {
+        answer_with(exchange, HTTP_STATUS_OK, text_at(json_array_get(duplicates, 0), "id"));
+    } else if (duplicates) {
         free(upload->path);
         upload->path = NULL;
-        if (holdings_add(&library->holdings, recording, &error))
+        if (storage_add(&library->storage, recording, &error))
             answer_with(exchange, HTTP_CREATED, upload->id);
         else
-            library_refuse_for_fault(exchange, &error);
-        searches_go_on(library);
+            library_respond_internal_error(exchange, &error);
+        searches_start_next(library);
     } else {
-        library_refuse_for_fault(exchange, &error);
+        library_respond_internal_error(exchange, &error);
     }
-    json_decref(twins);
+    json_decref(duplicates);
 }
 
 static void check(void *context)
 {
     const struct exchange *exchange = context;
-    report_on_upload(exchange->upload->path);
+    examine_upload(exchange->upload->path);
 }
 
 static void on_checked(void *context, const char *output, int signal)
@@ -205,9 +205,9 @@ static void on_checked(void *context, const char *output, int signal)
     struct error error;
     exchange->upload->checker = NULL;
     library_of(exchange->connection)->checks--;
-    json_t *recording = read_report(output, signal, &error);
+    json_t *recording = examine_parse_report(output, signal, &error);
     if (recording)
-        keep(exchange, recording);
+        add_upload(exchange, recording);
     else
         exchange_refuse(exchange, HTTP_UNPROCESSABLE, "%s", error.text);
     json_decref(recording);
@@ -221,15 +221,15 @@ static void start_checks(struct library *library)
         TAILQ_REMOVE(&library->unchecked, upload, link);
         upload->is_waiting = false;
         struct error error;
-        struct job job = {.work = check,
-                          .context = upload->exchange,
-                          .seconds = CHECK_SECONDS,
-                          .on_end = on_checked};
+        struct child_job job = {.work = check,
+                                .context = upload->exchange,
+                                .seconds = CHECK_SECONDS,
+                                .on_end = on_checked};
         upload->checker = child_start(library, job, &error);
         if (upload->checker) {
             library->checks++;
         } else {
-            library_refuse_for_fault(upload->exchange, &error);
+            library_respond_internal_error(upload->exchange, &error);
             discard(upload->exchange);
         }
     }

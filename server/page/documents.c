@@ -10,17 +10,17 @@
 // If the output is longer than this, the page gets only its end, where failures are reported.
 enum { MOST_OUTPUT_BYTES = 64 << 20 };
 
-struct gathering {
+struct output_copy {
     uint64_t left; // the bytes of output that have not been visited yet
     struct buffer *output;
 };
 
-static bool weigh_write(void *context, enum table_id table, const void *row, struct error *error)
+static bool measure_write(void *context, enum table_id table, const void *row, struct error *error)
 {
     (void)table;
     (void)error;
-    struct gathering *gathering = context;
-    gathering->left += sizeof(struct write_head) + ((const struct output_row *)row)->data.size;
+    struct output_copy *copy = context;
+    copy->left += sizeof(struct write_head) + ((const struct output_row *)row)->data.size;
     return true;
 }
 
@@ -28,28 +28,28 @@ static bool add_write(void *context, enum table_id table, const void *row, struc
 {
     (void)table;
     (void)error;
-    struct gathering *gathering = context;
+    struct output_copy *copy = context;
     const struct output_row *write = row;
     struct write_head head = {.event = (uint64_t)write->sequence,
                               .process = (uint32_t)write->process,
                               .sink = (uint32_t)write->sink,
                               .size = (uint32_t)write->data.size};
-    if (gathering->left <= MOST_OUTPUT_BYTES) {
-        buffer_append(gathering->output, &head, sizeof head);
-        buffer_append(gathering->output, write->data.data, write->data.size);
+    if (copy->left <= MOST_OUTPUT_BYTES) {
+        buffer_append(copy->output, &head, sizeof head);
+        buffer_append(copy->output, write->data.data, write->data.size);
     }
-    gathering->left -= sizeof head + write->data.size;
+    copy->left -= sizeof head + write->data.size;
     return true;
 }
 
 static bool add_output(struct reader *reader, json_t *run, struct buffer *output,
                        struct error *error)
 {
-    struct gathering gathering = {0, output};
-    if (!reader_read_output(reader, weigh_write, &gathering, error))
+    struct output_copy copy = {0, output};
+    if (!reader_read_output(reader, measure_write, &copy, error))
         return false;
-    json_object_set_new(run, "outputIsCut", json_boolean(gathering.left > MOST_OUTPUT_BYTES));
-    return reader_read_output(reader, add_write, &gathering, error);
+    json_object_set_new(run, "outputIsCut", json_boolean(copy.left > MOST_OUTPUT_BYTES));
+    return reader_read_output(reader, add_write, &copy, error);
 }
 
 static json_t *describe_lane(const struct lane *lane, double slice_ms)

@@ -1,4 +1,4 @@
-#include "server/library/holdings.h"
+#include "server/library/storage.h"
 
 #include "base/memory.h"
 #include "server/library/quotas.h"
@@ -17,14 +17,14 @@
 // A server that was just stopped may take a moment to go.
 enum { LOCK_ATTEMPTS = 100, LOCK_PAUSE_US = 20000 };
 
-char *kept_path(const struct holdings *holdings, const char *id)
+char *storage_path(const struct storage *storage, const char *id)
 {
-    return format_text("%s/recordings/%s" EXTENSION, holdings->directory, id);
+    return format_text("%s/recordings/%s" EXTENSION, storage->directory, id);
 }
 
-char *pending_path(const struct holdings *holdings, const char *id)
+char *storage_pending_path(const struct storage *storage, const char *id)
 {
-    return format_text("%s/pending/%s" EXTENSION, holdings->directory, id);
+    return format_text("%s/pending/%s" EXTENSION, storage->directory, id);
 }
 
 static bool sync_path(const char *path, const char *name, struct error *error)
@@ -36,7 +36,7 @@ static bool sync_path(const char *path, const char *name, struct error *error)
     return synced;
 }
 
-bool sync_file(const char *path, const char *name, struct error *error)
+bool storage_sync_file(const char *path, const char *name, struct error *error)
 {
     char *folder = format_text("%.*s", (int)(strrchr(path, '/') - path), path);
     bool synced = sync_path(path, name, error) && sync_path(folder, name, error);
@@ -44,10 +44,10 @@ bool sync_file(const char *path, const char *name, struct error *error)
     return synced;
 }
 
-json_t *holdings_find(const struct holdings *holdings, const char *id, struct error *error)
+json_t *storage_find(const struct storage *storage, const char *id, struct error *error)
 {
-    struct filter filter = {.id = id, .limit = 1, .failures = INDEXED_FAILURES};
-    json_t *rows = index_list(holdings->index, &filter, error);
+    struct index_filter filter = {.id = id, .limit = 1, .failures = INDEXED_FAILURES};
+    json_t *rows = index_list(storage->index, &filter, error);
     if (!rows)
         return NULL;
     json_t *row = json_array_size(rows) ? json_incref(json_array_get(rows, 0)) : json_null();
@@ -56,45 +56,45 @@ json_t *holdings_find(const struct holdings *holdings, const char *id, struct er
 }
 
 // Takes a file out of pending/: to recordings/ if the index has its row, or else by deleting it.
-static bool settle(const struct holdings *holdings, const char *id, struct error *error)
+static bool resolve_pending(const struct storage *storage, const char *id, struct error *error)
 {
-    json_t *row = holdings_find(holdings, id, error);
+    json_t *row = storage_find(storage, id, error);
     if (!row)
         return false;
-    char *pending = pending_path(holdings, id), *kept = kept_path(holdings, id);
-    bool settled = (json_is_null(row) ? unlink(pending) : rename(pending, kept)) == 0 ||
-                   errno == ENOENT || fail_errno(error, "%s cannot be moved", pending);
+    char *pending = storage_pending_path(storage, id), *kept = storage_path(storage, id);
+    bool resolved = (json_is_null(row) ? unlink(pending) : rename(pending, kept)) == 0 ||
+                    errno == ENOENT || fail_errno(error, "%s cannot be moved", pending);
     free(pending);
     free(kept);
     json_decref(row);
-    return settled;
+    return resolved;
 }
 
-bool holdings_add(struct holdings *holdings, json_t *recording, struct error *error)
+bool storage_add(struct storage *storage, json_t *recording, struct error *error)
 {
-    bool added = index_add(holdings->index, recording, error);
+    bool added = index_add(storage->index, recording, error);
     if (added)
-        holdings->bytes += (uint64_t)integer_at(recording, "size");
-    return settle(holdings, text_at(recording, "id"), error) && added;
+        storage->bytes += (uint64_t)integer_at(recording, "size");
+    return resolve_pending(storage, text_at(recording, "id"), error) && added;
 }
 
-bool holdings_remove(struct holdings *holdings, const json_t *recording, struct error *error)
+bool storage_remove(struct storage *storage, const json_t *recording, struct error *error)
 {
     const char *id = text_at(recording, "id");
-    char *pending = pending_path(holdings, id), *kept = kept_path(holdings, id);
+    char *pending = storage_pending_path(storage, id), *kept = storage_path(storage, id);
     bool removed = (rename(kept, pending) == 0 || errno == ENOENT ||
                     fail_errno(error, "%s cannot be deleted", kept)) &&
-                   index_remove(holdings->index, id, error);
+                   index_remove(storage->index, id, error);
     if (removed)
-        holdings->bytes -= (uint64_t)integer_at(recording, "size");
+        storage->bytes -= (uint64_t)integer_at(recording, "size");
     free(pending);
     free(kept);
-    return settle(holdings, id, error) && removed;
+    return resolve_pending(storage, id, error) && removed;
 }
 
-static bool settle_all(const struct holdings *holdings, struct error *error)
+static bool resolve_all_pending(const struct storage *storage, struct error *error)
 {
-    char *path = format_text("%s/pending", holdings->directory);
+    char *path = format_text("%s/pending", storage->directory);
     DIR *folder = opendir(path);
     bool fine = folder || fail_errno(error, "%s cannot be read", path);
     while (folder && fine) {
@@ -106,7 +106,7 @@ static bool settle_all(const struct holdings *holdings, struct error *error)
             strcmp(name + ID_LENGTH, EXTENSION) != 0)
             continue;
         name[ID_LENGTH] = 0;
-        fine = settle(holdings, name, error);
+        fine = resolve_pending(storage, name, error);
     }
     if (folder)
         closedir(folder);
@@ -138,28 +138,28 @@ static bool lock(const char *directory, struct error *error)
     return fail(error, "another `reprise serve` is using %s; stop it first", directory);
 }
 
-static bool count_bytes(struct holdings *holdings, struct error *error)
+static bool count_bytes(struct storage *storage, struct error *error)
 {
-    json_t *projects = index_projects(holdings->index, error);
+    json_t *projects = index_projects(storage->index, error);
     if (!projects)
         return false;
     for (size_t i = 0; i < json_array_size(projects); i++)
-        holdings->bytes += (uint64_t)integer_at(json_array_get(projects, i), "size");
+        storage->bytes += (uint64_t)integer_at(json_array_get(projects, i), "size");
     json_decref(projects);
     return true;
 }
 
-bool holdings_open(struct holdings *holdings, const char *directory, struct error *error)
+bool storage_open(struct storage *storage, const char *directory, struct error *error)
 {
     if (!make_folder(directory, "", error) || !lock(directory, error) ||
         !make_folder(directory, "/recordings", error) || !make_folder(directory, "/pending", error))
         return false;
     // The path is made absolute, so that neither SQLite nor a child can take it for an option.
-    holdings->directory = realpath(directory, NULL);
-    if (!holdings->directory)
+    storage->directory = realpath(directory, NULL);
+    if (!storage->directory)
         return fail_errno(error, "%s cannot hold a library", directory);
-    char *path = format_text("%s/index.sqlite", holdings->directory);
-    holdings->index = index_open(path, error);
+    char *path = format_text("%s/index.sqlite", storage->directory);
+    storage->index = index_open(path, error);
     free(path);
-    return holdings->index && settle_all(holdings, error) && count_bytes(holdings, error);
+    return storage->index && resolve_all_pending(storage, error) && count_bytes(storage, error);
 }
