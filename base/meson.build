@@ -1,5 +1,6 @@
 base_sources = files(
   'error.c',
+  'hash_map.c',
   'json_read.c',
   'json_text.c',
   'log.c',

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// No secret is as long as the overlap.
+// The overlap is longer than any secret, so each secret is whole in some window.
 enum { WINDOW = 64 << 20, OVERLAP = 16 << 10 };
 
 static void hand_over(const struct input *input, const uint8_t *data, size_t size,
@@ -36,7 +36,7 @@ void joiner_add(struct joiner *joiner, struct inputs *inputs, const struct input
         return;
     }
     if (joiner->unloaded.size) {
-        // Loading one blob takes the place of the last, which this piece may be.
+        // Only one blob is loaded at a time, so this piece's blob may have to be loaded again.
         piece.data = piece.blob ? NULL : piece.data;
         append(joiner, inputs, input, joiner->unloaded, taker);
         joiner->unloaded.size = 0;

@@ -15,20 +15,21 @@ struct content_taker {
     void *context;
 };
 
-// It starts zeroed.
+// Collects the pieces of one input. It starts zeroed.
 struct joiner {
     struct buffer bytes;
-    struct input_piece unloaded; // a file is often one blob, which may have been seen already
+    // A file is often a single blob, which need not be loaded if it has been seen before.
+    struct input_piece unloaded;
 };
 
-// A long input is handed over in windows, which overlap.
+// Adds a piece. A very long input is passed to `taker` in windows, which overlap.
 void joiner_add(struct joiner *joiner, struct inputs *inputs, const struct input *input,
                 struct input_piece piece, struct content_taker taker);
 
-// Hands over what is left. The joiner is as new afterwards.
+// Passes what is left to `taker`, and resets the joiner.
 void joiner_finish(struct joiner *joiner, struct inputs *inputs, const struct input *input,
                    struct content_taker taker);
 
-// Hands over all that the run took in.
+// Passes every input of the run to `taker`.
 bool contents_read(struct reader *reader, struct content_taker taker, int64_t deadline_ms,
                    struct error *error);

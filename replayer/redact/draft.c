@@ -41,8 +41,8 @@ static bool has_echoes(void *context, uint64_t sequence)
     return echoes_of_read(&drafter->plan.survey->echoes, sequence, &first);
 }
 
-// A trial gives the process what it has written itself. Where that has not changed, it is no
-// secret.
+// An echo of the process's own write keeps its old bytes here, since the trial supplies the new
+// ones. If the write does not change, it held no secret.
 static void place_echoes(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
                          size_t size)
 {

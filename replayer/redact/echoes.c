@@ -1,6 +1,7 @@
 #include "replayer/redact/echoes.h"
 
-#include <jansson.h>
+#include "base/hash_map.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -8,13 +9,13 @@
 // Shorter writes are alike by chance, so they count only where they are expected.
 enum { SHORTEST_ALONE = 16, LARGEST_ECHO = 1 << 20 };
 
-// How many writes, and how many that were the first to their place, may begin a read that takes
-// several.
+// A read that joins several writes may start with one of the last RECENT_WRITES, or with one of the
+// last RECENT_FIRSTS that were the first to their file or socket.
 enum { RECENT_WRITES = 8, RECENT_FIRSTS = 32 };
 
 struct write {
     struct tape_write seen;
-    const struct write *next; // to the same place, or NULL
+    const struct write *next; // the next write to the same file or socket, or NULL
 };
 
 typedef ARRAY(const struct write *) write_index;
@@ -22,7 +23,7 @@ typedef ARRAY(const struct write *) write_index;
 struct matcher {
     ARRAY(struct write) writes; // in the order of the run
     write_index by_time, by_content, firsts;
-    json_t *last_by_place; // indexes
+    struct hash_map last_by_place; // the index in `writes` of the last write to each file or socket
     echo_list *echoes;
 };
 
@@ -65,14 +66,14 @@ static void index_writes(struct matcher *matcher)
 {
     qsort(matcher->writes.items, matcher->writes.count, sizeof(struct write), compare_writes);
     ARRAY_EACH (write, &matcher->writes) {
-        const char *place = (const char *)&write->seen.place;
-        const json_t *last = json_object_getn(matcher->last_by_place, place, sizeof(uint64_t));
+        uint64_t place = write->seen.place;
+        const size_t *last = hash_map_find(&matcher->last_by_place, &place, sizeof place);
         if (last)
-            matcher->writes.items[json_integer_value(last)].next = write;
-        json_object_setn_new_nocheck(matcher->last_by_place, place, sizeof(uint64_t),
-                                     json_integer(write - matcher->writes.items));
-        if (!last)
+            matcher->writes.items[*last].next = write;
+        else
             ARRAY_PUSH(&matcher->firsts, write);
+        hash_map_set(&matcher->last_by_place, &place, sizeof place,
+                     (size_t)(write - matcher->writes.items));
         if (write->seen.size >= SHORTEST_ALONE && write->seen.size <= LARGEST_ECHO) {
             ARRAY_PUSH(&matcher->by_time, write);
             ARRAY_PUSH(&matcher->by_content, write);
@@ -98,17 +99,18 @@ static size_t count_before(const write_index *index, struct tape_write seen,
     return low;
 }
 
-// What is left of one read.
+// The part of one read that has not been matched yet.
 struct rest {
     int process;
     uint64_t read;
     const uint8_t *data;
     size_t size;
-    bool is_start; // of its input
+    bool is_start; // it is at the start of its input
 };
 
-// A write that began later may be the read's own echo. One that began earlier may still have its
-// event later, if it woke the reader, but a trial could not hand that to the same process.
+// Tells whether a write can be the source of a read. A write by another process counts from when it
+// began, since its event comes after the read's if it woke the reader. A write by the same process
+// must have ended, or a trial could not supply its bytes.
 static bool is_before(const struct write *write, struct rest rest)
 {
     return (write->seen.process == rest.process ? write->seen.sequence : write->seen.began) <
@@ -134,7 +136,8 @@ static const struct write *latest_write_of(const struct matcher *matcher, struct
                : NULL;
 }
 
-// A short write may begin an input, if it is all of the read or its successor follows.
+// A short write may match by chance. So it counts only at the start of an input, and only if it is
+// all of the read or the next write follows it.
 static bool is_telling(const struct write *write, struct rest rest)
 {
     struct rest after = rest;
@@ -165,14 +168,14 @@ static const struct write *find_write(const struct matcher *matcher, const struc
                ?: recent_start_of(&matcher->firsts, RECENT_FIRSTS, rest);
 }
 
-// Most files were never written, and need not be loaded. But one may have been renamed since.
+// Most files were never written by the run, and need not be loaded. A file may have been renamed
+// since it was written, so a write of the same size counts too.
 static bool may_be_echo(const struct matcher *matcher, const struct input *input, size_t size)
 {
     uint64_t place = input_place(input);
     size_t at =
         count_before(&matcher->by_content, (struct tape_write){.size = size}, compare_contents);
-    return input->is_stream ||
-           json_object_getn(matcher->last_by_place, (char *)&place, sizeof place) ||
+    return input->is_stream || hash_map_find(&matcher->last_by_place, &place, sizeof place) ||
            (at < matcher->by_content.count && matcher->by_content.items[at]->seen.size == size);
 }
 
@@ -183,7 +186,9 @@ static void match_piece(void *context, struct inputs *inputs, struct input *inpu
     if (!piece.is_first || !may_be_echo(matcher, input, piece.size))
         return;
     bool is_start = !input->state;
-    struct expectation *expected = input->state = input->state ?: allocate(sizeof *expected);
+    if (is_start)
+        input->state = allocate(sizeof(struct expectation));
+    struct expectation *expected = input->state;
     input_piece_load(inputs, &piece);
     size_t offset = expected->skipped;
     while (offset < piece.size) {
@@ -222,7 +227,7 @@ static int compare_echoes(const void *left, const void *right)
 
 bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error)
 {
-    struct matcher matcher = {.last_by_place = json_object(), .echoes = echoes};
+    struct matcher matcher = {.echoes = echoes};
     *echoes = (echo_list){0};
     bool fine = inputs_read(
         reader, (struct input_observer){.context = &matcher, .write = note_write}, error);
@@ -239,7 +244,7 @@ bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error)
     free(matcher.by_time.items);
     free(matcher.by_content.items);
     free(matcher.firsts.items);
-    json_decref(matcher.last_by_place);
+    hash_map_free(&matcher.last_by_place);
     return fine;
 }
 

@@ -6,21 +6,22 @@
 #include "replayer/redact/inputs.h"
 
 struct echo {
-    uint64_t read, write; // the events
+    uint64_t read, write; // the events of the read and of the write
     int reader, writer;   // their processes
-    size_t offset, size;  // in the first bytes of the read
+    size_t offset, size;  // where it lies in the first buffer of the read
 
-    // For one from another process.
+    // The rest is used only if the writer is another process.
     uint8_t *relayed;      // what the writer now writes, or NULL
     uint64_t drafted_hash; // of its bytes in the last draft
-    bool is_distrusted;    // no replay writes it again, so it counts as any other input
+    // No replay writes it again, so it is searched like any other input.
+    bool is_distrusted;
 };
 
 typedef ARRAY(struct echo) echo_list; // in the order of their reads
 
 bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error);
 
-// Those of one read, in order. Gives how many there are.
+// Finds the echoes in one read, which follow each other from `*first`. Returns how many there are.
 size_t echoes_of_read(const echo_list *echoes, uint64_t read, struct echo **first);
 
 void echoes_free(echo_list *echoes);

@@ -13,8 +13,8 @@ static void as_it_is(const char *text, struct encoded *out)
     buffer_append(&out->bytes, text, strlen(text));
 }
 
-// As Windows saves a file, and as V8 serializes a text with wide characters elsewhere. A byte that
-// starts no character of two or three bytes is taken for Latin-1.
+// Windows saves files so, and V8 serializes a string so if it has any wide character. A byte that
+// starts no UTF-8 character of two or three bytes is taken for Latin-1.
 static void in_utf16(const char *text, struct encoded *out)
 {
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
@@ -37,7 +37,7 @@ static void in_json(const char *text, struct encoded *out)
     json_decref(string);
 }
 
-// As encodeURIComponent() does.
+// Escapes what encodeURIComponent() does.
 static void in_percents(const char *text, struct encoded *out)
 {
     for (char escape[4]; *text; text++) {
@@ -58,7 +58,7 @@ static void write_utf8(unsigned unit, char text[static 4])
     text[more + 1] = 0;
 }
 
-// Gives 0 unless there are `count` digits.
+// Returns 0 unless there are `count` hexadecimal digits.
 static unsigned hex_at(struct span text, size_t count)
 {
     char digits[5] = "";
@@ -77,8 +77,10 @@ struct escape escape_at(const char *text, size_t size)
     struct escape escape = {0};
     if (*text != '%' && *text != '\\' && *text != '&')
         return escape;
-    if (*text == '%' && (escape.text[0] = (char)hex_at(skipping(rest, 1), 2)))
-        escape.size = strlen("%20");
+    if (*text == '%') {
+        escape.text[0] = (char)hex_at(skipping(rest, 1), 2);
+        escape.size = escape.text[0] ? strlen("%20") : 0;
+    }
     if (starts_with(rest, "\\u") && hex_at(skipping(rest, 2), 4)) {
         write_utf8(hex_at(skipping(rest, 2), 4), escape.text);
         escape.size = strlen("\\u0020");
@@ -122,7 +124,7 @@ char *without_escapes(const char *text)
     return plain;
 }
 
-// Without a mark at its start, it is known by the zeros of its first ASCII letters.
+// Without a byte order mark, UTF-16 is recognised by the zeros in its first ASCII letters.
 char *text_in_utf16(const char *bytes, size_t size)
 {
     enum { SAMPLE_SIZE = 16 };
@@ -157,8 +159,11 @@ bool from_base64(const char *digits, size_t size, struct buffer *bytes)
         if (!*found)
             return false;
         bits = bits << 6 | (unsigned)(found - alphabet);
-        if ((count += 6) >= 8)
-            *buffer_extend(bytes, 1) = (uint8_t)(bits >> (count -= 8));
+        count += 6;
+        if (count >= 8) {
+            count -= 8;
+            *buffer_extend(bytes, 1) = (uint8_t)(bits >> count);
+        }
     }
     return size % 4 != 1;
 }
@@ -200,7 +205,8 @@ void overwrite_base64(char *digits, const char *text, bool is_for_urls)
     free(fresh);
 }
 
-// Some services take the key for the user, and anything for the password.
+// Some services take the key as the user's name, with any password, so a random name is not
+// harmless.
 size_t login_user_size(const char *text)
 {
     struct span password = span_of(text), user = take_piece(&password, ":");
@@ -224,7 +230,7 @@ void mend_edge(uint8_t *digit, struct edge edge)
         *digit = (uint8_t)alphabet[((found - alphabet) & ~edge.mask) | edge.bits];
 }
 
-// `lead` other bytes of its first group come before the text.
+// Encodes the text as if `lead` other bytes came before it in its first group of three.
 static void in_base64_after(size_t lead, const char *text, struct encoded *out)
 {
     char *bytes = format_text("%*s%s", (int)lead, "", text);

@@ -11,7 +11,7 @@ enum { LARGEST_TABLE = 1 << 20, LARGEST_TEXT = 1 << 20 };
 
 struct http2_stream {
     nghttp2_hd_inflater *inflater; // NULL after an error
-    struct buffer frame;           // as much of the present one as has come
+    struct buffer frame;           // the part of the current frame that has arrived
     size_t skipped;                // what is left of a frame that has no headers
 };
 
@@ -31,7 +31,7 @@ struct http2_stream *http2_begin(const uint8_t *data, size_t size)
         return NULL;
     struct http2_stream *stream = allocate(sizeof *stream);
     stream->skipped = is_client ? NGHTTP2_CLIENT_MAGIC_LEN : 0;
-    // The limit was set in the other direction, which is not on the tape.
+    // The table's real limit was sent in the other direction, which is not on the tape.
     if (nghttp2_hd_inflate_new(&stream->inflater) != 0 ||
         nghttp2_hd_inflate_change_table_size(stream->inflater, LARGEST_TABLE) != 0)
         abort();

@@ -7,10 +7,10 @@
 
 struct http2_stream;
 
-// NULL unless those first bytes of one direction of a connection are HTTP/2.
+// Takes the first bytes of one direction of a connection. Returns NULL unless they are HTTP/2.
 struct http2_stream *http2_begin(const uint8_t *data, size_t size);
 
-// Gets the bytes of a frame that hold headers, and the same as a line of HTTP/1 for each.
+// Gets a frame's compressed headers in `block`, and the same headers as lines of HTTP/1 in `text`.
 typedef void http2_visitor(void *context, struct buffer block, struct buffer text);
 
 void http2_take(struct http2_stream *stream, const uint8_t *data, size_t size, http2_visitor *visit,

@@ -26,11 +26,11 @@ struct inputs {
     struct buffer blob;
     ARRAY(bool) blobs_seen;
 
-    // Of the present process.
+    // The rest is about the process that is being read.
     int process;
     ARRAY(struct held_event) events;
     struct buffer fields;
-    uint64_t previous;          // of the event that is being held, or taken
+    uint64_t previous;          // the `previous` of the event that is being handled
     ARRAY(struct input *) open; // by descriptor
 };
 
@@ -75,7 +75,8 @@ static enum role role_of(uint64_t kind)
 static bool has_bytes(const struct event *event)
 {
     struct decoder fields = event_fields(event);
-    for (struct field field; (field = decode_field(&fields)).type != FIELD_END;)
+    for (struct field field = decode_field(&fields); field.type != FIELD_END;
+         field = decode_field(&fields))
         if (field.type != FIELD_INTEGER)
             return true;
     return false;
@@ -122,7 +123,7 @@ uint64_t input_place(const struct input *input)
 
 bool inputs_is_new_blob(struct inputs *inputs, int64_t blob)
 {
-    // One that cannot exist fails when it is loaded.
+    // A blob that cannot exist counts as new, and so fails when it is loaded.
     if (blob < 1 || (uint64_t)blob > reader_file_size(inputs->reader) / SMALLEST_ROW)
         return true;
     while (inputs->blobs_seen.count <= (size_t)blob)
@@ -154,7 +155,8 @@ static void close_input(struct inputs *inputs, int64_t descriptor)
     inputs->open.items[descriptor] = NULL;
 }
 
-// Gives NULL for a number that no descriptor can have.
+// Returns the input on a descriptor, making it if need be, or NULL if no descriptor has that
+// number.
 static struct input *input_on(struct inputs *inputs, int64_t descriptor)
 {
     if ((uint64_t)descriptor >= MOST_DESCRIPTORS)
@@ -183,7 +185,8 @@ static struct input_piece piece_of(const struct event *event, struct field field
 static void take_other(struct inputs *inputs, const struct event *event)
 {
     struct decoder fields = event_fields(event);
-    for (struct field field; (field = decode_field(&fields)).type != FIELD_END;) {
+    for (struct field field = decode_field(&fields); field.type != FIELD_END;
+         field = decode_field(&fields)) {
         if (field.type == FIELD_INTEGER)
             continue;
         struct input input = {.process = inputs->process};
@@ -209,8 +212,11 @@ static void take_read(struct inputs *inputs, const struct event *event)
     struct decoder fields = event_fields(event);
     int64_t result = decode_field(&fields).integer;
     struct input *input = result > 0 ? input_on(inputs, decode_field(&fields).integer) : NULL;
+    if (!input)
+        return;
     bool is_first = true;
-    for (struct field field; input && (field = decode_field(&fields)).type > FIELD_INTEGER;) {
+    for (struct field field = decode_field(&fields); field.type > FIELD_INTEGER;
+         field = decode_field(&fields)) {
         struct input_piece piece = piece_of(event, field, (size_t)result);
         piece.is_first = is_first;
         is_first = false;

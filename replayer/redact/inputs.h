@@ -1,21 +1,22 @@
-// What each process took in, read from its tape with no replay: descriptor by descriptor, and in
-// the order in which it happened.
+// Reads what each process took in from its tape, without a replay. An observer gets the bytes of
+// each descriptor in the order in which they were read.
 #pragma once
 
 #include "store/reader.h"
 
-// What was read from one descriptor until it was closed, or what another kind of event brought.
+// An input is all that was read from one descriptor until it was closed, or one field of any other
+// kind of event.
 struct input {
     int process;
     char *path;      // NULL unless it is a file
     bool is_stream;  // a socket or a pipe
     uint64_t number; // counts the inputs
-    void *state;     // the observer's, and at first NULL
+    void *state;     // for the observer's own use; at first NULL
 };
 
 struct input_piece {
-    uint64_t sequence; // 0 for a file that was kept for debuggers
-    bool is_first;     // of the bytes that a read's event has
+    uint64_t sequence; // the event; or 0 for a file that was kept for debuggers
+    bool is_first;     // it is the first buffer of its read
     size_t size;
     int64_t blob;        // or 0
     const uint8_t *data; // NULL until input_piece_load(), if it is a blob
@@ -25,14 +26,15 @@ struct input_piece {
 struct tape_write {
     int process;
     uint64_t sequence, hash;
-    uint64_t began; // its thread's event before. The call was made between the two.
+    // The previous event of its thread. The write happened between that and `sequence`.
+    uint64_t began;
     uint64_t place; // see input_place()
     size_t size;
 };
 
 struct inputs;
 
-// Each may be NULL.
+// Any of the callbacks may be NULL.
 struct input_observer {
     void *context;
     void (*piece)(void *context, struct inputs *inputs, struct input *input,
@@ -42,15 +44,15 @@ struct input_observer {
     int64_t deadline_ms; // on the steady clock, at which it gives up; or 0
 };
 
-// Every input gets its end, even after a failure.
+// The observer's `end` is called for every input, even after a failure.
 bool inputs_read(struct reader *reader, struct input_observer observer, struct error *error);
 
-// The bytes last until the next call. If they cannot be read, the piece is made empty, and
-// inputs_read() fails.
+// Loads a piece's bytes, which last until the next call. If they cannot be read, the piece is made
+// empty, and inputs_read() fails.
 void input_piece_load(struct inputs *inputs, struct input_piece *piece);
 
-// A number that is the same for all of one path, and otherwise differs for each input.
+// Returns a number that names the file or socket. Inputs share it only if they have the same path.
 uint64_t input_place(const struct input *input);
 
-// Says whether this is the first time that it is asked about that blob.
+// Returns true the first time that it is asked about a blob.
 bool inputs_is_new_blob(struct inputs *inputs, int64_t blob);

@@ -11,7 +11,7 @@ struct layering {
     struct survey *survey;
     const struct scrubber *scrubber;
     struct swaps *swaps;
-    struct buffer text; // the last that was changed
+    struct buffer text; // the text that changes() last made
 };
 
 static struct buffer copy_of(struct buffer bytes)
@@ -105,7 +105,8 @@ bool layers_survey(struct survey *survey, size_t *count, struct error *error)
     return fine;
 }
 
-// A program may read a record's header apart from its body, so only the body is sought.
+// Seals the changed text into a record. A program may read the header apart from the body, so only
+// the body is swapped.
 static void swap_record(struct layering *layering, const struct tls_record *record)
 {
     uint8_t *sealed = allocate(record->bytes.size);
@@ -119,14 +120,16 @@ struct swaps *layers_swaps(struct survey *survey, const struct scrubber *scrubbe
 {
     struct layering layering = {.survey = survey, .scrubber = scrubber, .swaps = swaps_create()};
     parcels_add_swaps(&survey->parcels, scrubber, false, layering.swaps);
-    // A stand-in has another length in their Huffman code, and a frame must keep its size.
+    // HTTP/2 headers are overwritten, because a stand-in has another length in their Huffman code,
+    // and a frame must keep its size.
     ARRAY_EACH (block, &survey->blocks)
         if (changes(&layering, block->text))
             swap_for_filler(layering.swaps, block->bytes.data, block->bytes.size);
     ARRAY_EACH (record, &survey->records)
         if (changes(&layering, record->text))
             swap_record(&layering, record);
-    // The program could not open these, but a reader who has the key could.
+    // The program never got the end of these records, but anyone with the key could decrypt their
+    // start.
     ARRAY_EACH (fragment, &survey->fragments)
         swap_for_filler(layering.swaps, fragment->data + TLS_HEADER_SIZE,
                         fragment->size - TLS_HEADER_SIZE);

@@ -1,4 +1,5 @@
-// Unpacks what a program decompressed, and packs other text into the very same number of bytes.
+// Decompresses what a program decompressed, and compresses a changed text into exactly as many
+// bytes as the old one took.
 #pragma once
 
 #include "base/memory.h"
@@ -13,17 +14,18 @@ typedef ARRAY(size_t) offset_list;
 struct packed {
     enum codec codec;
     struct buffer bytes;
-    offset_list stops; // where the program had used up its input, and so may have waited for more
+    // The offsets at which the program had used up its input, and so may have waited for more.
+    offset_list stops;
 };
 
 struct unpacked {
     struct buffer text;
-    offset_list stops; // how much of the text there was at each of those
-    size_t used;       // of the packed bytes, before they ended or made no sense
+    offset_list stops; // how much of the text had come out at each of the packed stops
+    size_t used;       // how many packed bytes were read before the end, or an error
     bool has_ended;
-    bool is_too_large; // so the text is only its start
+    bool is_too_large; // `text` holds only its start
 
-    // For deflate. A header lies before its body, and a checksum after.
+    // This is for deflate only. A wrapper has a header before the body, and a checksum after it.
     enum { WRAPPER_NONE, WRAPPER_ZLIB, WRAPPER_GZIP } wrapper;
     size_t body_start;
 };
@@ -31,8 +33,9 @@ struct unpacked {
 // `packed` may be a view of bytes that someone else owns.
 struct unpacked packed_open(const struct packed *packed);
 
-// `text` is as long as the old one. `out` gets `unpacked->used` bytes, which give as much text at
-// each stop as before, if that can be done. False if the text does not fit at all.
+// Compresses `text`, which is as long as the old text, into `unpacked->used` bytes at `out`. If it
+// can, it makes them give as much text at each stop as before. Returns false if the text does not
+// fit.
 bool packed_refill(const struct packed *packed, const struct unpacked *unpacked,
                    const uint8_t *text, uint8_t *out);
 

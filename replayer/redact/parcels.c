@@ -1,7 +1,6 @@
 #include "replayer/redact/parcels.h"
 
 #include <endian.h>
-#include <jansson.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,24 +10,22 @@
 
 static const size_t most_packed_bytes = (size_t)2 << 30;
 
-// Neither format can begin a block with this byte.
+// No block of deflate or brotli can begin with this byte.
 enum { FILLER = 0xff };
 
 static size_t add_at_depth(struct parcels *parcels, int process, struct packed packed, int depth)
 {
     uint64_t hash = XXH3_64bits_withSeed(packed.bytes.data, packed.bytes.size, packed.codec);
-    parcels->indexes = parcels->indexes ?: json_object();
-    const json_t *known = json_object_getn(parcels->indexes, (char *)&hash, sizeof hash);
+    const size_t *known = hash_map_find(&parcels->indexes, &hash, sizeof hash);
     if (known) {
-        // One that was found in a file does not know where the program waits for more.
-        struct packed *old = &parcels->list.items[json_integer_value(known)].packed;
+        // Keep the copy that has stops, since one that was found in a file has none.
+        struct packed *old = &parcels->list.items[*known].packed;
         struct packed spare = old->stops.count ? packed : *old;
         *old = old->stops.count ? *old : packed;
         packed_free(&spare);
-        return (size_t)json_integer_value(known);
+        return *known;
     }
-    json_object_setn_new_nocheck(parcels->indexes, (char *)&hash, sizeof hash,
-                                 json_integer((json_int_t)parcels->list.count));
+    hash_map_set(&parcels->indexes, &hash, sizeof hash, parcels->list.count);
     parcels->size += packed.bytes.size;
     ARRAY_PUSH(&parcels->list,
                (struct parcel){.packed = packed, .hash = hash, .process = process, .depth = depth});
@@ -45,7 +42,7 @@ static size_t number_at(const uint8_t *bytes)
     return bytes[0] | (size_t)bytes[1] << 8;
 }
 
-// Gives where the deflated data of an entry with that local header starts, or NULL.
+// Returns where the deflated data after a zip entry's local header starts, or NULL.
 static const uint8_t *zip_entry_data(const uint8_t *header, const uint8_t *end)
 {
     enum { HEADER_SIZE = 30, METHOD = 8, NAME_SIZE = 26, EXTRA_SIZE = 28 };
@@ -60,7 +57,8 @@ struct find {
     int process, depth;
 };
 
-// Gives how many bytes it has. Those that lead nowhere are no parcel, unless the data ends first.
+// Adds the parcel that starts there, and returns its size, or 0 if there is none. A stream that
+// breaks off is a parcel only if the data ends there too.
 static size_t try_parcel(struct find find, const uint8_t *start, const uint8_t *end)
 {
     size_t room = (size_t)(end - start);
@@ -78,13 +76,18 @@ static size_t try_parcel(struct find find, const uint8_t *start, const uint8_t *
     return size;
 }
 
+static const uint8_t *find_magic(const uint8_t *at, const uint8_t *end, const char *magic)
+{
+    return memmem(at, (size_t)(end - at), magic, strlen(magic));
+}
+
 static void find_parcels(struct find find, const uint8_t *data, size_t size)
 {
     static const char gzip[] = "\x1f\x8b\x08", zip[] = "PK\3\4";
     const uint8_t *end = data + size;
-    for (const uint8_t *at = data; (at = memmem(at, (size_t)(end - at), gzip, strlen(gzip)));)
+    for (const uint8_t *at = find_magic(data, end, gzip); at; at = find_magic(at, end, gzip))
         at += try_parcel(find, at, end) ?: 1;
-    for (const uint8_t *at = data; (at = memmem(at, (size_t)(end - at), zip, strlen(zip)));) {
+    for (const uint8_t *at = find_magic(data, end, zip); at; at = find_magic(at, end, zip)) {
         const uint8_t *start = zip_entry_data(at, end);
         size_t used = start ? try_parcel(find, start, end) : 0;
         at = used ? start + used : at + 1;
@@ -118,7 +121,8 @@ bool parcels_open(struct parcels *parcels, size_t first, parcel_visitor *visit, 
     return true;
 }
 
-// What gave the text before the first change may stay, so that the program gets that far.
+// Fills in a parcel that cannot be compressed again. The bytes that give the text before the first
+// change stay, so that the program gets that far.
 static void overwrite(const struct parcel *parcel, const struct unpacked *unpacked,
                       const uint8_t *text, uint8_t *out)
 {
@@ -132,8 +136,9 @@ static void overwrite(const struct parcel *parcel, const struct unpacked *unpack
     memset(out + start, FILLER, parcel->packed.bytes.size - start);
 }
 
-// A bare stream has its checksum beside it: with both sizes in a zip, and with one in a gzip that
-// Java reads. The old one would also let anyone test guesses at the secret.
+// A bare deflate stream has its checksum beside it: with both sizes in a zip, and with one in a
+// gzip that Java reads. The old checksum would be wrong, and would let anyone test guesses at the
+// secret.
 static void swap_checksums(const struct unpacked *unpacked, const uint8_t *text,
                            struct swaps *swaps)
 {
@@ -147,7 +152,7 @@ static void swap_checksums(const struct unpacked *unpacked, const uint8_t *text,
     swaps_add(swaps, (const uint8_t *)gzip[0], (const uint8_t *)gzip[1], sizeof *gzip, true);
 }
 
-// That is how compressed bytes usually come to stand in a variable or in JSON.
+// Compressed bytes in a variable or in JSON are usually in base64.
 static void swap_in_base64(const uint8_t *old, const uint8_t *new, size_t size, struct swaps *swaps)
 {
     enum { LARGEST = 1 << 20 };
@@ -208,5 +213,5 @@ void parcels_free(struct parcels *parcels)
     ARRAY_EACH (parcel, &parcels->list)
         packed_free(&parcel->packed);
     free(parcels->list.items);
-    json_decref(parcels->indexes);
+    hash_map_free(&parcels->indexes);
 }

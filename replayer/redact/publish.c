@@ -18,7 +18,8 @@ static uint64_t begin_process(void *context, const struct process *process)
     return publisher->trial->tape_end;
 }
 
-// One event may have sent several messages.
+// Replaces the hash of a write that has changed. One event may have several, if it sent several
+// messages.
 static void rehash(void *context, const struct event *event, int index, int64_t *value)
 {
     (void)index;
@@ -43,8 +44,8 @@ static bool has_echoes(void *context, uint64_t sequence)
            echoes_of_read(publisher->edition.echoes, sequence, &first);
 }
 
-// The draft still has the old bytes of these, so they are overwritten even if the trial gave no new
-// ones.
+// Puts a process's new writes into its own reads. The draft still has the old bytes there, so they
+// are erased even if the trial gave no new ones.
 static void update_echoes(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
                           size_t size)
 {
@@ -76,7 +77,8 @@ static int compare_pieces(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-// The program may have put a secret together from pieces that the tape does not show as one.
+// The output is scrubbed too, since the program may have joined a secret from pieces that are apart
+// on the tape.
 static bool add_output(struct edition edition, struct writer *writer, struct error *error)
 {
     ARRAY(struct output_piece) pieces = {0};

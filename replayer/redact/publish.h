@@ -9,11 +9,11 @@
 struct edition {
     struct reader *draft;
     const echo_list *echoes;
-    struct trial *trials;            // by process; the copy of each ends where its trial does
-    const struct scrubber *scrubber; // that the draft was made with
-    bool keeps_marks;                // as they are, since there is no secret that they could hold
+    struct trial *trials;            // indexed by process; each one's copy ends where its trial did
+    const struct scrubber *scrubber; // the one that made the draft
+    bool keeps_marks;                // the marks are copied, since they can hold no secret
 };
 
-// Gives a writer that has not been flushed.
+// Returns a writer that has not been flushed.
 struct writer *edition_write(struct edition edition, const char *path, bool overwrite,
                              struct error *error);

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// One round is the rule. A secret inside TLS takes a second, and so does a suspect that is put
+// Most runs take one round. A secret inside TLS takes a second, and so does a suspect that is put
 // back.
 enum { MOST_ROUNDS = 100 };
 
-// Each takes what was made from a secret one process further.
+// Each such round passes what was made from a secret on to one more process.
 enum { MOST_RELAY_ROUNDS = 4 };
 
 #define BEFORE_PLACE " in "
@@ -22,9 +22,9 @@ struct redactor {
     const struct run *run;
     struct survey survey;
     struct acquittal acquittal;
-    struct reader *draft; // the last, on which the trials were made
+    struct reader *draft; // the last draft, which the trials replayed
     struct trial *trials; // by process
-    uint64_t *stuck_at;   // by process: where no suspect has helped, plus one
+    uint64_t *stuck_at;   // by process: the divergence that no suspect cured, plus one
     int relay_rounds;
     bool has_withdrawn, has_blamed;
 };
@@ -44,7 +44,8 @@ static void forget_round(struct redactor *redactor)
     redactor->draft = NULL;
 }
 
-// Once something has been put back, the other trials of this round are out of date.
+// It stops at the first process that gets a suspect back, since the other trials are then out of
+// date.
 static bool put_back_suspects(struct redactor *redactor, bool *has_changed, struct error *error)
 {
     size_t kept = redactor->acquittal.kept.count;
@@ -60,8 +61,9 @@ static bool put_back_suspects(struct redactor *redactor, bool *has_changed, stru
     return true;
 }
 
-// A suspect may be the very disguise of a lost parcel, and was put back for a process that is now
-// gone.
+// Once a process has been left out, the suspects that were put back are replaced again. One may
+// have been needed only by that process, and may be the encoded form of the very data that held a
+// secret.
 static bool withdraw_acquittals(struct redactor *redactor)
 {
     if (redactor->has_withdrawn || !survey_has_lost_process(&redactor->survey))
@@ -72,8 +74,8 @@ static bool withdraw_acquittals(struct redactor *redactor)
     return had_any;
 }
 
-// Takes the first step that changes the next draft, if there is one. Those that let more of the run
-// replay come before the one that gives up on the rest.
+// Takes the first step that changes the next draft, if there is one. The steps that let more of the
+// run replay come before survey_finish(), which gives up on the rest.
 static bool improve(struct redactor *redactor, bool *has_changed, struct error *error)
 {
     struct survey *survey = &redactor->survey;
@@ -93,8 +95,9 @@ static bool settle(struct redactor *redactor, struct error *error)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         forget_round(redactor);
+        redactor->draft = draft_make(plan_of(redactor), error);
         bool has_changed;
-        if (!(redactor->draft = draft_make(plan_of(redactor), error)) ||
+        if (!redactor->draft ||
             !trials_run(redactor->draft, &redactor->survey.echoes, redactor->trials, error) ||
             !improve(redactor, &has_changed, error))
             return false;
@@ -105,7 +108,8 @@ static bool settle(struct redactor *redactor, struct error *error)
                 reader_path(redactor->survey.original));
 }
 
-// That takes replays, so it is done for the first process alone.
+// Names the secret that a process depended on. That takes replays, so only the first process gets
+// it.
 static char *advice_for(struct redactor *redactor, int process)
 {
     const char *name = redactor->has_blamed ? NULL
@@ -126,7 +130,8 @@ static void blank_quotes(char *divergence)
     memmove(first + 2, last, strlen(last) + 1);
 }
 
-// Gives the reason that the copy keeps.
+// Tells the user why a process's copy ends early, and returns the shorter reason that goes in the
+// copy.
 static const char *tell_why_cut(struct redactor *redactor, int process, const struct scrubber *mask)
 {
     const struct trial *trial = &redactor->trials[process];
@@ -157,7 +162,7 @@ static const char *tell_why_cut(struct redactor *redactor, int process, const st
     return reason;
 }
 
-// A place is a path, and may hold a secret.
+// Records the secrets' names and places. A place is a path, and may itself hold a secret.
 static bool add_names(struct writer *writer, const char *fact, const secret_list *secrets,
                       const struct scrubber *mask, struct error *error)
 {
@@ -196,7 +201,8 @@ static bool add_notes(struct redactor *redactor, struct redacted *result, struct
     return added;
 }
 
-// Whoever opens a copy without them searches again.
+// If the search fails, the copy has no failures, and whoever opens it searches again and sees the
+// error.
 static bool add_failures(struct redactor *redactor, struct writer *writer, struct error *error)
 {
     struct reader *copy = writer_read_back(writer, error);
@@ -231,7 +237,7 @@ static bool write_copy(struct redactor *redactor, struct redacted *result, struc
 {
     const struct run *run = redactor->run;
     struct scrubber *scrubber = scrubber_create(&result->replaced, WITH_STAND_INS);
-    // A tape that was dropped took its secrets' names with it, but not its marks.
+    // An incomplete run may have lost a tape with secrets that its marks still hold.
     struct edition edition = {.draft = redactor->draft,
                               .echoes = &redactor->survey.echoes,
                               .trials = redactor->trials,

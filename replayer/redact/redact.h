@@ -1,11 +1,15 @@
-// Copies a recording with stand-ins for its secrets. The program is run again on the stand-ins, and
-// what it then writes takes the place of what it wrote. That run may show more secrets, inside what
-// the program decrypts or unpacks, or need a suspect back, and is then repeated.
+// Copies a recording, with stand-ins in place of its secrets.
+//
+// It works in rounds. The survey finds the secrets (survey.h), a draft replaces them (draft.h), and
+// trials replay the draft (trial.h). A trial may reveal more secrets, in what the program decrypts
+// or unpacks, or show that the run needs a suspect back (suspects.h). Another round follows until
+// nothing changes. The copy then gets the output that the last trials wrote (publish.h).
 #pragma once
 
 #include "replayer/redact/secrets.h"
 
-// It goes up whenever a copy would lose more than it did. The first release wrote none.
+// Raise this whenever a copy would have more removed than before. The first release wrote no
+// number.
 #define REDACTION_RULES "2"
 
 struct redaction {
@@ -13,24 +17,24 @@ struct redaction {
     bool overwrite;
     struct secret_wishes wishes;
     uint64_t memory;                // for finding the copy's failures
-    void (*tell)(const char *text); // why a process does not replay to its end
+    void (*tell)(const char *text); // is told why a process's copy ends early
 };
 
 struct redacted {
     secret_list replaced;
     secret_list kept;     // the suspects that the run depends on
-    secret_list excepted; // as the user has asked
+    secret_list excepted; // those that the user asked to keep
     bool is_whole;        // no process had to be cut off
 };
 
-// Unless it succeeds, there is no file. `*result` is to be freed in any case.
+// If it fails, no file is left. Free `*result` in either case.
 bool redact_recording(struct reader *reader, const struct redaction *redaction,
                       struct redacted *result, struct error *error);
 
 void redacted_free(struct redacted *result);
 
-// Whether a redacted copy says that it has kept a secret of that name.
+// Returns whether a redacted copy says that it has kept a secret of that name.
 bool run_keeps_secret(const struct run *run, const char *name);
 
-// Whether it is a copy that was made by today's rules.
+// Returns whether the run is a copy that was redacted by this release's rules.
 bool run_is_redacted(const struct run *run);

@@ -1,5 +1,5 @@
-// What one recorded process wrote to another. A trial has only one process, so the reader gets the
-// writer's new bytes in the next round.
+// Carries changed writes from one recorded process to another. A trial replays only one process, so
+// the reader gets the writer's new bytes in the next round.
 #include "replayer/redact/survey.h"
 
 #include <stdlib.h>
@@ -46,7 +46,8 @@ static bool is_above(const struct run *run, int ancestor, int process)
     return process;
 }
 
-// What goes up is output, in which a test may show a secret in any form. What goes down is mostly a
+// Ends a process's copy where it read a descendant's write that no trial repeats. Such a write is
+// output, in which a test may show a secret in any form. Writes in the other direction are mostly a
 // runner's orders, and cutting there too would leave no process at all.
 static void cut_readers_above(struct survey *survey, const struct trial *trials)
 {

@@ -1,5 +1,6 @@
-// A stand-in repeats itself, so it packs tighter than a secret did. The room that is left over is
-// filled with empty blocks, which both formats allow.
+// Compresses a changed text into the room of the old one. A stand-in repeats itself, so it packs
+// tighter than a secret did. The room that is left is filled with empty blocks, which deflate and
+// brotli both allow.
 #include "replayer/redact/packing.h"
 
 #include <brotli/encode.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 
-// Above this size, brotli's best takes seconds.
+// Above this size, brotli's best quality takes seconds.
 enum { LARGEST_FOR_BEST = 1 << 20, GOOD_BROTLI_QUALITY = 9 };
 
 // Some of the text, and the room that it must fill exactly.
@@ -17,7 +18,7 @@ struct segment {
     size_t text_size;
     uint8_t *out;
     size_t out_size;
-    bool is_last; // of a stream that ends
+    bool is_last; // it ends the stream
 };
 
 typedef ARRAY(struct segment) segment_list;
@@ -51,7 +52,7 @@ static segment_list split_at_stops(const struct packed *packed, const struct unp
     return segments;
 }
 
-// Gives the size, or SIZE_MAX if the segment's room is too small.
+// Returns the compressed size, or SIZE_MAX if the segment's room is too small.
 static size_t deflate_after_blocks(z_stream *stream, struct segment segment, int strategy,
                                    int empty_blocks, uint8_t *out)
 {
@@ -148,7 +149,7 @@ static void write_checksum(const struct unpacked *unpacked, const uint8_t *text,
         memcpy(trailer, &sum, sizeof sum);
 }
 
-// zlib's header names the window, in its first four bits.
+// The first four bits of zlib's header give the size of the window.
 static int window_bits_of(const struct packed *packed, const struct unpacked *unpacked)
 {
     return unpacked->wrapper == WRAPPER_ZLIB ? 8 + (*packed->bytes.data >> 4) : MAX_WBITS;
@@ -162,7 +163,8 @@ bool packed_refill(const struct packed *packed, const struct unpacked *unpacked,
         return false;
     memcpy(out, packed->bytes.data, unpacked->used);
     write_checksum(unpacked, text, out + body.end);
-    // Without the stops, a program that reads it piece by piece may take another way.
+    // First try to keep the stops, since a program that reads piece by piece may diverge without
+    // them.
     for (size_t stops = unpacked->stops.count;; stops = 0) {
         segment_list segments = split_at_stops(packed, unpacked, body, stops, text, out);
         bool fits = packed->codec == CODEC_DEFLATE

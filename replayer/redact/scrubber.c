@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Patterns are looked up by each run of this many of their bytes.
+// A gram is a run of this many bytes. Patterns are looked up by each of their grams.
 enum { GRAM_SIZE = sizeof(uint64_t) };
 
 // A part of a secret that is at least this long is no coincidence.
@@ -18,7 +18,7 @@ struct pattern {
     struct buffer sought;
     struct encoded replacement; // of the same size
     enum { ANYWHERE, AS_WORD, AS_ARGUMENT } where;
-    size_t secret; // its index
+    size_t secret; // the secret's index in the list
 };
 
 struct gram {
@@ -28,7 +28,8 @@ struct gram {
 
 struct scrubber {
     enum replacement replacement;
-    ARRAY(struct pattern) patterns, short_patterns; // the second are not looked up by grams
+    // The short patterns are sought one by one, and not by their grams.
+    ARRAY(struct pattern) patterns, short_patterns;
     ARRAY(struct gram) grams;
     uint32_t *buckets; // the first gram, plus one
     int bucket_bits;
@@ -48,7 +49,8 @@ static bool are_equal(const struct buffer *a, const struct buffer *b)
     return a->size == b->size && (!a->size || memcmp(a->data, b->data, a->size) == 0);
 }
 
-// Where the encoded stand-in comes out at another size, any filling will do.
+// Adds a pattern for each encoding. If an encoded stand-in comes out at another size, plain filling
+// takes its place.
 static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
                          const char *stand_in)
 {
@@ -72,8 +74,8 @@ static void add_patterns(struct scrubber *scrubber, const struct secret *secret,
     free(plain.data);
 }
 
-// For people an everyday value is hidden without its name too, where it stands alone. That would
-// blot out too much for one such as "test" or "postgres", which everyone knows anyway.
+// For people, an everyday value is also hidden where it stands alone, without its name. That would
+// hide too much for a value such as "test" or "postgres", which everyone knows anyway.
 static void add_bare_stars(struct scrubber *scrubber, const char *value)
 {
     if (is_stock_password(span_of(value)) || strlen(value) < SHORTEST_SECRET)
@@ -92,7 +94,7 @@ static void add_bare_stars(struct scrubber *scrubber, const char *value)
     }
 }
 
-// Alone, and after its option as in /proc/self/cmdline.
+// Matches the value as a whole argument, and after its option as in /proc/self/cmdline.
 static void add_argument(struct scrubber *scrubber, const struct secret *secret,
                          const char *stand_in)
 {
@@ -152,8 +154,8 @@ static int compare_ranked(const void *left, const void *right)
                ?: (int)strlen(a->secret->value) - (int)strlen(b->secret->value);
 }
 
-// Equal values get equal stand-ins, and others different ones, so that comparisons come out alike.
-// People are shown a suspect that is most likely a commit.
+// Equal values get equal stand-ins, and others different ones, so that the program's comparisons
+// come out the same. Stars do not hide a suspect that is most likely a commit's id.
 struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement)
 {
     struct scrubber *scrubber = allocate(sizeof *scrubber);
@@ -199,7 +201,8 @@ struct match {
     const struct gram *gram; // where it starts in the pattern
 };
 
-// A secret may have words in it, which also name the project or one of its folders.
+// A part that is only words is not hidden, since they may also name the project or one of its
+// folders.
 static bool is_telling(const uint8_t *data, size_t size)
 {
     struct span part = {(const char *)data, size};
@@ -235,7 +238,7 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
         mend_edge(&data[end], with->after);
 }
 
-// Whether a word, a path or a file name goes on from `edge` in that direction.
+// Returns whether a word, a path or a file name goes on past `edge`, in the direction of `step`.
 static bool goes_on(const uint8_t *edge, ptrdiff_t step, size_t room)
 {
     return room && (isalnum(edge[step]) || edge[step] == '/' ||
@@ -247,8 +250,10 @@ static void replace_short(const struct pattern *pattern, uint8_t *data, size_t s
     size_t length = pattern->sought.size;
     if (pattern->where == AS_ARGUMENT && size != length)
         return;
-    for (uint8_t *at = data, *end = data + size;
-         (at = memmem(at, (size_t)(end - at), pattern->sought.data, length)); at += length) {
+    for (uint8_t *at = data, *end = data + size;; at += length) {
+        at = memmem(at, (size_t)(end - at), pattern->sought.data, length);
+        if (!at)
+            return;
         bool in_word = goes_on(at, -1, (size_t)(at - data)) ||
                        goes_on(at + length - 1, 1, (size_t)(end - at) - length);
         if (pattern->where == AS_WORD && in_word)

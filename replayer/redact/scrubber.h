@@ -4,18 +4,20 @@
 #include "replayer/redact/stand_ins.h"
 
 enum replacement {
-    // For a tape. Stand-ins look alike in each encoding, and are found even when the end of a read
-    // has cut the secret in two.
+    // This is for a tape. A stand-in decodes alike from each encoding. A secret is found even when
+    // the end of a read has cut it in two.
     WITH_STAND_INS,
 
-    WITH_STARS, // for people; an everyday value, and any long part of a secret, is replaced too
+    // This is for people. It also replaces an everyday value, and any long part of a secret.
+    WITH_STARS,
 };
 
 struct scrubber *scrubber_create(const secret_list *secrets, enum replacement replacement);
 void scrub(const struct scrubber *scrubber, void *data, size_t size);
 
-// `hits` has a place for each secret of the list, which is set if that one was there.
+// Does the same, and sets `hits[i]` if the i-th secret of the list was found.
 void scrub_noting(const struct scrubber *scrubber, void *data, size_t size, bool *hits);
 
-void scrub_run(const struct scrubber *scrubber, const struct run *run); // each text that is shown
+// Scrubs each text of the run that a command may show.
+void scrub_run(const struct scrubber *scrubber, const struct run *run);
 void scrubber_free(struct scrubber *scrubber);

@@ -6,11 +6,11 @@
 #include <sys/syscall.h>
 #include <xxhash.h>
 
-enum { CONTENTS_REMEMBERED = 1 << 15 }; // one that is forgotten is only searched again
+enum { CONTENTS_REMEMBERED = 1 << 15 }; // Content that has been forgotten is merely searched again.
 
 struct secret_search {
     struct finder finder;
-    uint64_t *contents_seen; // hashes of large contents, each in one fixed place
+    uint64_t *contents_seen; // a cache of the hashes of large contents
 };
 
 // These are frequent, and bring in nothing but the kernel's own structs.
@@ -51,9 +51,11 @@ void secret_search_content(struct secret_search *search, const char *path, const
 
 void secret_search_event(void *search, const struct event *event)
 {
+    if (!may_bring_secrets(event->kind))
+        return;
     struct decoder fields = event_fields(event);
-    for (struct field field;
-         may_bring_secrets(event->kind) && (field = decode_field(&fields)).type != FIELD_END;)
+    for (struct field field = decode_field(&fields); field.type != FIELD_END;
+         field = decode_field(&fields))
         if (field.type == FIELD_BYTES)
             secret_search_content(search, NULL, field.data, field.size);
 }
@@ -160,7 +162,7 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-// It takes over the texts.
+// Sorts the texts and removes duplicates. It takes over `all`.
 static text_list sorted_once(text_list all)
 {
     text_list once = {0};

@@ -12,10 +12,10 @@ enum { ENOUGH_LETTERS = 20 };
 
 enum { SHORTEST_SIGNATURE = 10 };
 
-// It is valid as hex and as base64.
+// This word is valid both as hex and as base64.
 static const char stand_in_word[] = "defaced";
 
-// Gives the letters of "defaced1defaced1" one by one.
+// A filler gives the letters of a text such as "defaced1defaced1", one by one.
 struct filler {
     char word[sizeof stand_in_word + 20];
     size_t size, used;
@@ -62,7 +62,7 @@ bool is_stand_in(const char *value, size_t size)
     return is;
 }
 
-// What JSON must escape always stays, so that the stand-in has the same length there too.
+// Characters that JSON must escape always stay, so that the stand-in has the same length there too.
 static void fill_plain(char *text, size_t size, size_t number)
 {
     struct filler filler = filler_for(number);
@@ -79,7 +79,7 @@ static void fill_plain(char *text, size_t size, size_t number)
 static void fill_claims(char *json, size_t number)
 {
     struct filler filler = filler_for(number);
-    for (char *at = json; (at = strchr(at, '"'));) {
+    for (char *at = strchr(json, '"'); at; at = strchr(at, '"')) {
         char *start = ++at;
         while (*at && *at != '"')
             at += *at == '\\' && at[1] ? 2 : 1;
@@ -90,7 +90,7 @@ static void fill_claims(char *json, size_t number)
     }
 }
 
-// False unless the text ends in a signed JWT.
+// Returns false unless the text ends in a signed JWT.
 static bool fill_jwt(char *text, size_t number)
 {
     char *header = strstr(text, "eyJ"), *claims = header ? strchr(header, '.') : NULL;
@@ -120,13 +120,14 @@ static void fill(char *text, size_t number)
     free(decoded);
 }
 
-// It has escapes where the value has them, so that it decodes to the stand-in of the decoded value.
+// The stand-in has escapes where the value has them, so that it decodes to the stand-in of the
+// decoded value.
 char *stand_in_for(const struct secret *secret, size_t number)
 {
     char *stand_in = copy_text(secret->form ?: secret->value);
     if (secret->form) {
         struct filler filler = filler_for(number);
-        for (char *at = stand_in; (at = strchr(at, FORM_REPLACED));)
+        for (char *at = strchr(stand_in, FORM_REPLACED); at; at = strchr(at, FORM_REPLACED))
             *at = next_letter(&filler);
         return stand_in;
     }

@@ -4,8 +4,8 @@
 
 #include "replayer/redact/secrets.h"
 
-// Gives the value without its encodings. Secrets with the same core must get the same `number`,
-// and their stand-ins then decode alike. The caller frees both results.
+// secret_core() returns a value without its encodings. Secrets with the same core must get the same
+// `number`, so that their stand-ins decode alike. The caller frees both results.
 char *secret_core(const char *value);
 char *stand_in_for(const struct secret *secret, size_t number);
 

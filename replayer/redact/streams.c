@@ -15,13 +15,14 @@ struct stream {
     struct inputs *inputs;
     const struct input *input;
 
-    // Of its plain text.
+    // These are about its plain text.
     struct joiner joiner;
     bool is_echo, has_text;
     struct http2_stream *http2; // or NULL
 
     struct tls_stream tls;
-    bool is_tls, is_lost; // after a record that could not be opened, none can
+    // A stream is lost once a record could not be opened, since no later one can be.
+    bool is_tls, is_lost;
     uint64_t record_began;
     bool record_is_echo;
 };
@@ -131,7 +132,7 @@ static void take_piece(void *context, struct inputs *inputs, struct input *input
         take_text(stream, piece, false);
         return;
     }
-    // What was left unloaded would take the place of this piece's bytes when it is loaded.
+    // The joiner's unloaded blob goes first, since loading it later would overwrite this piece.
     if (stream->joiner.unloaded.size)
         finish_content(stream);
     input_piece_load(inputs, &piece);

@@ -13,13 +13,13 @@ struct stream_visitor {
     void (*headers)(void *context, int process, struct buffer block, struct buffer text,
                     bool is_echo);
 
-    // It may take the record, by leaving it empty.
+    // It may take over the record, by leaving it zeroed.
     void (*record)(void *context, struct tls_record *record);
 
-    // The start of an encrypted record whose end never came.
+    // It gets the start of an encrypted record whose end never came.
     void (*fragment)(void *context, struct buffer bytes);
 
-    // No key opens a record that began to arrive at that event.
+    // It is told that no key opens the record that began to arrive at that event.
     void (*unreadable)(void *context, int process, uint64_t sequence);
 
     bool skips_files;

@@ -4,7 +4,6 @@
 #include "store/copy.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +18,17 @@ static struct secret_search *search_for(const struct survey *survey, bool is_ech
     return is_echo ? survey->given_out : survey->taken_in;
 }
 
-// A bundle may have its sources only there. The scrubber knows the base64 of what is found.
+// A bundle may have its sources only in an inline source map. The scrubber later finds such a
+// secret in its base64.
 static void search_inline_maps(struct secret_search *search, struct content content)
 {
     static const char mark[] = "sourceMappingURL=data:application/json;";
     enum { LONGEST_PARAMETERS = 32 };
     const uint8_t *end = content.data + content.size;
-    for (const uint8_t *at = content.data;
-         (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
+    for (const uint8_t *at = content.data;;) {
+        at = memmem(at, (size_t)(end - at), mark, strlen(mark));
+        if (!at)
+            return;
         at += strlen(mark);
         const uint8_t *start = memchr(at, ',', MIN((size_t)(end - at), LONGEST_PARAMETERS));
         if (!start)
@@ -88,7 +90,7 @@ static bool search_streams(struct survey *survey, bool skips_files, struct error
     return streams_read(survey->original, &survey->echoes, &survey->keys, visitor, error);
 }
 
-// Looks for what the run gave out among what it took in.
+// A tracer looks for the secrets that the run gave out among the bytes that it took in.
 struct tracer {
     struct survey *survey;
     struct scrubber *scrubber;
@@ -115,9 +117,9 @@ static void trace_texts(struct tracer *tracer, const text_list *texts)
         trace_bytes(tracer, (const uint8_t *)*text, strlen(*text));
 }
 
-// A token that a test made and sent to its own server would be made again by any replay, and
-// replacing it would only make that diverge. But a header may be the only sign that some input is a
-// secret.
+// A secret that the run wrote counts only if it also came in. A token that a test made for its own
+// server is made again by any replay, and replacing it would only cause a divergence. But a header
+// that was written may be the only sign that some input is a secret.
 static bool trace_given_out(struct survey *survey, bool sees_more, struct error *error)
 {
     const secret_list *given = secret_search_found(survey->given_out);
@@ -170,7 +172,7 @@ bool survey_open(struct survey *survey, struct reader *original, const struct se
     *survey =
         (struct survey){.original = original,
                         .wishes = wishes,
-                        .keys_seen = json_object(),
+
                         .cuts = allocate((run->processes.count + 1) * sizeof(struct cut)),
                         .original_ends = allocate((run->processes.count + 1) * sizeof(uint64_t)),
                         .taken_in = secret_search_begin(wishes, &run->command),
@@ -196,8 +198,8 @@ static void seek_in_echo(void *context, struct content content, bool is_echo)
                                           MIN(needle->bytes.size, TELLING_SIZE));
 }
 
-// The program has unpacked the old bytes of a parcel that was to be replaced. Unless it had packed
-// them itself, they lie on its tape in some disguise, and nothing says where.
+// The program has unpacked the old bytes of a parcel that was to be replaced. Unless it packed them
+// itself, they are on its tape in an encoding that we do not know, so the process is left out.
 static bool note_unreplaced(struct survey *survey, int process, size_t parcel, struct error *error)
 {
     struct needle needle = {.bytes = survey->parcels.list.items[parcel].packed.bytes};
@@ -217,9 +219,9 @@ static bool learn_from_trial(struct survey *survey, int process, struct trial *t
                              bool is_original, struct error *error)
 {
     ARRAY_EACH (key, &trial->keys) {
-        if (json_object_getn(survey->keys_seen, (char *)key, sizeof *key))
+        if (hash_map_find(&survey->keys_seen, key, sizeof *key))
             continue;
-        json_object_setn_new_nocheck(survey->keys_seen, (char *)key, sizeof *key, json_true());
+        hash_map_set(&survey->keys_seen, key, sizeof *key, true);
         ARRAY_PUSH(&survey->keys, *key);
     }
     const secret_list *given = secret_search_found(survey->given_out);
@@ -253,7 +255,7 @@ static struct tally tally_of(const struct survey *survey)
                           .layers = survey->layer_count};
 }
 
-// Searches what has come in sight since `before`.
+// Searches whatever the survey has gained since `before`.
 static bool catch_up(struct survey *survey, struct tally before, bool trusts_less, bool *has_grown,
                      struct error *error)
 {
@@ -299,7 +301,8 @@ bool survey_finish(struct survey *survey, struct trial *trials, bool *has_grown,
         if (trials[id].divergence && !survey->original_ends[id] &&
             !learn_from_original(survey, (int)id, error))
             return false;
-    // What is distrusted may be TLS that cannot be read, and that cut makes more distrusted.
+    // This repeats, because a distrusted echo may be TLS that cannot be read, and that cut
+    // distrusts more.
     *has_grown = false;
     for (bool trusts_less = true, grew; trusts_less; before = tally_of(survey)) {
         trusts_less = relays_distrust(survey, trials);
@@ -326,7 +329,7 @@ void survey_close(struct survey *survey)
     free(survey->blocks.items);
     free(survey->fragments.items);
     free(survey->keys.items);
-    json_decref(survey->keys_seen);
+    hash_map_free(&survey->keys_seen);
     parcels_free(&survey->parcels);
     free(survey->came_in.items);
     free(survey->was_sent.items);

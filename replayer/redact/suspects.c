@@ -5,17 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-// One suspect among a thousand takes about a dozen. After these, the copy ends where it has come
-// to.
+// Finding one suspect among a thousand takes about a dozen trials. After this many, the copy ends
+// where it has got to.
 enum { MOST_TRIALS = 120 };
 
 struct inquiry {
     struct acquittal *acquittal;
     int process;
-    text_list candidates; // which are the survey's texts
+    text_list candidates; // the texts belong to the survey
     struct error *error;
     bool failed;
-    bool takes_sure; // as candidates too
+    bool takes_sure; // sure secrets are candidates too
 };
 
 static bool is_sure(const secret_list *secrets, const char *value)
@@ -45,8 +45,8 @@ static void list_candidates(struct inquiry *inquiry)
         add_candidates(inquiry, true);
 }
 
-// Gives where the process diverges, with the first `count` candidates put back too. `stop` is as
-// for a trial.
+// Returns where the process diverges if the first `count` candidates are put back too. `stop` is as
+// for trial_run().
 static uint64_t try_with(struct inquiry *inquiry, size_t count, uint64_t stop)
 {
     struct acquittal *acquittal = inquiry->acquittal;
@@ -77,8 +77,8 @@ static bool passes(struct inquiry *inquiry, size_t count, uint64_t end)
     return try_with(inquiry, count, end ?: 1) == WHOLE_TAPE;
 }
 
-// The last of the fewest candidates that get it past `end` is needed, though it may not be enough.
-// Gives its value, or NULL.
+// Finds the shortest run of candidates that gets the process past `end`. The last of them is
+// needed, though it may not be enough. Returns its value, or NULL.
 static const char *find_needed(struct inquiry *inquiry, uint64_t end)
 {
     list_candidates(inquiry);
@@ -87,7 +87,10 @@ static const char *find_needed(struct inquiry *inquiry, uint64_t end)
         return NULL;
     while (enough - too_few > 1) {
         size_t middle = too_few + (enough - too_few) / 2;
-        *(passes(inquiry, middle, end) ? &enough : &too_few) = middle;
+        if (passes(inquiry, middle, end))
+            enough = middle;
+        else
+            too_few = middle;
     }
     return inquiry->failed ? NULL : inquiry->candidates.items[enough - 1];
 }
@@ -108,7 +111,7 @@ bool suspects_acquit(struct acquittal *acquittal, int process, uint64_t *end, st
 
 const char *suspects_blame(struct acquittal *acquittal, int process, uint64_t end)
 {
-    struct error ignored; // the copy is sound without a name
+    struct error ignored; // The name is only advice, and the copy is sound without it.
     struct inquiry inquiry = {
         .acquittal = acquittal, .process = process, .error = &ignored, .takes_sure = true};
     const char *needed = find_needed(&inquiry, end);

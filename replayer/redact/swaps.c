@@ -6,14 +6,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-// Swaps are looked up by runs of this many bytes: by all runs of a small one, and by every eighth
-// of a large one.
+// A gram is a run of GRAM_SIZE bytes. A small swap is looked up by each of its grams, and a large
+// one by every eighth.
 enum { GRAM_SIZE = sizeof(uint64_t), LARGEST_DENSE = 64 << 10, LEAST_BUCKET_BITS = 16 };
 
-// So many compressed bytes are not alike by chance.
+// This many compressed bytes do not match by chance.
 enum { TELLING_RUN = 64 };
 
-// Bytes that repeat would otherwise take quadratic time.
+// Without this limit on the grams tried, bytes that repeat would take quadratic time.
 enum { MOST_TRIED = 32 };
 
 struct swap {
@@ -110,7 +110,8 @@ static bool is_line_end(struct scan scan, size_t at)
     return at < scan.size && at + 2 <= scan.size && !memcmp(scan.data + at, "\r\n", 2);
 }
 
-// A short part counts only if it is plain why it is cut there: by a read, or by a chunk of HTTP.
+// A short match counts only if each of its ends is explained: by the swap's end, a read's, or that
+// of a chunk of HTTP.
 static bool counts(struct match match, struct scan scan)
 {
     size_t end = match.start + match.size;
@@ -135,7 +136,8 @@ static struct match extend(const struct swap *swap, size_t offset, struct scan s
         .swap = swap, .start = at - back, .offset = offset - back, .size = back + ahead};
 }
 
-// A byte of the framing beside a chunk may equal the one that was cut off there.
+// Trims a byte of a chunk's framing that matches only because it equals the byte that was cut off
+// there.
 static struct match without_framing(struct match match, struct scan scan)
 {
     size_t end = match.start + match.size;

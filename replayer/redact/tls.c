@@ -38,7 +38,7 @@ static void make_nonce(const struct tls_cipher *cipher, const uint8_t *record, u
                                    : nonce[SALT_SIZE + i] ^ ((uint8_t *)&count)[i];
 }
 
-// Gives its size.
+// Returns the size of what it wrote.
 static int make_associated_data(const struct tls_cipher *cipher, const uint8_t *record,
                                 size_t text_size, uint8_t *out)
 {
@@ -95,7 +95,7 @@ static bool open_with(struct tls_cipher cipher, struct tls_record *record)
                                               .size = size});
 }
 
-// A key does not say what it is for, but only the right cipher gives the right tag.
+// A key does not name its cipher, so each is tried. Only the right one gives the right tag.
 static bool open_with_key(struct tls_key key, struct tls_record *record)
 {
     if (key.iv_size == SALT_SIZE)
@@ -107,7 +107,8 @@ static bool open_with_key(struct tls_key key, struct tls_record *record)
              open_with((struct tls_cipher){.key = key, .is_chacha = true}, record)));
 }
 
-// Keys were made in about the order in which they are needed.
+// The search goes on from the last key, since keys were made in about the order in which they are
+// needed.
 static bool open_record(struct tls_stream *stream, const tls_key_list *keys,
                         struct tls_record *record)
 {
@@ -178,7 +179,7 @@ void tls_seal(const struct tls_record *record, const uint8_t *text, uint8_t *out
                                                     .tag = out + offset + size,
                                                     .size = size,
                                                     .seals = true}))
-        abort(); // it has opened the same record
+        abort(); // The same cipher has opened this record, so it cannot fail.
 }
 
 void tls_record_free(struct tls_record *record)

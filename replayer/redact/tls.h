@@ -10,7 +10,7 @@ enum { TLS_HEADER_SIZE = 5, TLS_APPLICATION_DATA = 23 };
 
 typedef ARRAY(struct tls_key) tls_key_list;
 
-// How one direction of a connection is encrypted just now.
+// How one direction of a connection is currently encrypted.
 struct tls_cipher {
     struct tls_key key;
     bool is_chacha, is_tls13;
@@ -21,7 +21,7 @@ struct tls_record {
     struct buffer bytes;      // with the header
     struct tls_cipher cipher; // as it was for this record
     struct buffer text;
-    int type; // of its text
+    int type; // the content type of its text
 };
 
 // One direction of a connection. It starts zeroed.
@@ -32,22 +32,23 @@ struct tls_stream {
     size_t next_key; // where the search for its next key begins
 };
 
-// Whether those bytes, at the start of a read, begin a record.
+// Returns whether those bytes, at the start of a read, can begin a record.
 bool tls_may_begin(const uint8_t *data, size_t size);
 
 enum tls_progress {
     TLS_NEEDS_MORE,
-    TLS_IS_NO_RECORD, // so the stream is not TLS from here on
-    TLS_PASSED_OVER,  // a record with nothing of the application's
+    TLS_IS_NO_RECORD, // the stream is not TLS from here on
+    TLS_PASSED_OVER,  // the record has no application data
     TLS_OPENED,
     TLS_UNREADABLE, // no key opens the application's record
 };
 
-// Takes bytes up to the end of a record. With the last two results, `*record` is to be freed.
+// Consumes bytes up to the end of a record. After the last two results, the caller frees `*record`.
 enum tls_progress tls_take(struct tls_stream *stream, const tls_key_list *keys,
                            const uint8_t **data, size_t *size, struct tls_record *record);
 
-// `text` is as long as the record's own, and `out` gets as many bytes as the record has.
+// Encrypts `text`, which is as long as the record's own, into as many bytes at `out` as the record
+// has.
 void tls_seal(const struct tls_record *record, const uint8_t *text, uint8_t *out);
 
 void tls_record_free(struct tls_record *record);

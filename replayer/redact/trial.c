@@ -1,11 +1,11 @@
 #include "replayer/redact/trial.h"
 
+#include "base/hash_map.h"
 #include "base/threads.h"
 #include "recorder/launcher/marks.h"
 #include "replayer/replay.h"
 #include "store/copy.h"
 
-#include <jansson.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 struct hearing {
     struct trial *trial;
     int process;
-    json_t *decoders; // the index of what each is unpacking, by its address
+    struct hash_map decoders; // the index in `unpacked` of each decoder's stream, by its address
 };
 
 static void add_written(struct trial *trial, written_list *list, struct message response,
@@ -30,29 +30,26 @@ static void add_written(struct trial *trial, written_list *list, struct message 
 static void hear_unpacked(struct hearing *hearing, struct message response, const void *data)
 {
     __auto_type list = &hearing->trial->unpacked;
-    const char *key = (const char *)&response.unpacked.decoder;
-    enum codec codec = response.unpacked.flags & UNPACKED_CODEC;
+    uint64_t decoder = response.unpacked.decoder;
     if (response.unpacked.flags & UNPACKED_BEGINS)
-        json_object_deln(hearing->decoders, key, sizeof response.unpacked.decoder);
-    if (response.size &&
-        !json_object_getn(hearing->decoders, key, sizeof response.unpacked.decoder)) {
-        json_object_setn_new_nocheck(hearing->decoders, key, sizeof response.unpacked.decoder,
-                                     json_integer((json_int_t)list->count));
-        ARRAY_PUSH(list, (struct packed){.codec = codec});
-    }
-    const json_t *index =
-        json_object_getn(hearing->decoders, key, sizeof response.unpacked.decoder);
-    struct packed *packed = index ? &list->items[json_integer_value(index)] : NULL;
-    if (packed && response.size) {
+        hash_map_remove(&hearing->decoders, &decoder, sizeof decoder);
+    if (response.size) {
+        const size_t *known = hash_map_find(&hearing->decoders, &decoder, sizeof decoder);
+        size_t index = known ? *known : list->count;
+        if (!known) {
+            hash_map_set(&hearing->decoders, &decoder, sizeof decoder, index);
+            ARRAY_PUSH(list, (struct packed){.codec = response.unpacked.flags & UNPACKED_CODEC});
+        }
+        struct packed *packed = &list->items[index];
         buffer_append(&packed->bytes, data, response.size);
         if (response.unpacked.flags & UNPACKED_ALL_INPUT)
             ARRAY_PUSH(&packed->stops, packed->bytes.size);
     }
     if (response.unpacked.flags & UNPACKED_ENDS)
-        json_object_deln(hearing->decoders, key, sizeof response.unpacked.decoder);
+        hash_map_remove(&hearing->decoders, &decoder, sizeof decoder);
 }
 
-// Only a mark's texts are wanted, and not its place.
+// Only a mark's texts are wanted, so no source is read to find its location.
 static bool read_no_file(void *context, const char *path, struct buffer *content)
 {
     (void)context, (void)path, (void)content;
@@ -109,12 +106,12 @@ bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64
         if (echo->reader != process && echo->writer == process)
             ARRAY_PUSH(&own, (struct own_echo){.read = END_OF_TIME, .write = echo->write});
     *trial = (struct trial){0};
-    struct hearing hearing = {.trial = trial, .process = process, .decoders = json_object()};
+    struct hearing hearing = {.trial = trial, .process = process};
     enum outcome outcome = replay_amending(
         copy, &reader_run(copy)->processes.items[process - 1],
         (struct amendment){.echoes = own.items, .echo_count = own.count, .stop = stop},
         (struct observer){.handle = hear, .context = &hearing}, error);
-    json_decref(hearing.decoders);
+    hash_map_free(&hearing.decoders);
     free(own.items);
     if (outcome == OUTCOME_ENDED)
         trial->tape_end = WHOLE_TAPE;
@@ -129,7 +126,7 @@ struct trial_queue {
     struct trial *trials;
     atomic_size_t last_taken;
     atomic_bool failed;
-    struct error *error; // the first
+    struct error *error; // the first error
 };
 
 static void *work(void *context)
@@ -138,9 +135,12 @@ static void *work(void *context)
     struct error error;
     struct reader *copy = reader_reopen(queue->copy, &error);
     bool fine = copy;
-    for (size_t id;
-         fine && !queue->failed && (id = ++queue->last_taken) <= reader_run(copy)->processes.count;)
+    while (fine && !queue->failed) {
+        size_t id = ++queue->last_taken;
+        if (id > reader_run(copy)->processes.count)
+            break;
         fine = trial_run(copy, (int)id, queue->echoes, 0, &queue->trials[id], &error);
+    }
     if (!fine && !atomic_exchange(&queue->failed, true))
         *queue->error = error;
     reader_close(copy);

@@ -12,7 +12,7 @@ struct rehash {
     int64_t old, new;
 };
 
-// Its bytes are in the trial's `bytes`.
+// Something that the program wrote. Its bytes are in the trial's `bytes`.
 struct written {
     uint64_t sequence;
     enum sink sink; // for output
@@ -35,16 +35,16 @@ struct trial {
     tls_key_list keys;
 };
 
-// With `stop` above 0, the replay counts as whole once that event, or a later one, is over. False
-// if it could not be made. The trial is to be freed in any case.
+// Runs a trial, and fails if the replay could not be made. If `stop` is above 0, the replay counts
+// as whole once that event, or a later one, is over. Free the trial in either case.
 bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64_t stop,
                struct trial *trial, struct error *error);
 
-// One for each process, side by side. `trials` is indexed by their ids.
+// Runs a trial for each process, side by side. `trials` is indexed by their ids.
 bool trials_run(struct reader *copy, const echo_list *echoes, struct trial *trials,
                 struct error *error);
 
-// Each gives NULL if what that event wrote is as it was.
+// These return NULL if what that event wrote has not changed.
 const struct rehash *trial_rehash(const struct trial *trial, uint64_t sequence);
 const struct written *trial_echoed(const struct trial *trial, uint64_t sequence);
 

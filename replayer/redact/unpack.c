@@ -106,7 +106,7 @@ static enum progress decode(const struct packed *packed, decoder_step *step, voi
     return progress;
 }
 
-// False if the bytes do not have that wrapper.
+// Returns false if the bytes do not have that wrapper.
 static bool unpack_deflate(const struct packed *packed, int wrapper, struct unpacked *unpacked)
 {
     static const int window_bits[] = {

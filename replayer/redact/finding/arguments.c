@@ -25,7 +25,7 @@ static struct span unquoted(struct span word)
     return quoted ? (struct span){word.at + 1, word.size - 2} : word;
 }
 
-// False unless the word is `name=value`.
+// Returns false unless the word is `name=value`.
 static bool search_assignment(struct finder *finder, struct span word)
 {
     struct span value = word, name = take_piece(&value, "=");
@@ -50,7 +50,8 @@ static void search_login(struct finder *finder, struct span option, struct span 
                    SURE);
 }
 
-// Other programs than Node have -e before a variable, and -p before a password.
+// Tells whether the word is a script for Node. Other programs have -e before a variable, and -p
+// before a password.
 static bool is_code(struct span option, struct span word)
 {
     return is_listed(option, " -e -p -pe --eval --print ") && !is_in_capitals(up_to(word, "=")) &&
@@ -72,12 +73,12 @@ static void search_word(struct finder *finder, struct span previous, struct span
         find_in_setting(finder, setting);
 }
 
-// As `npm run` gives it to a shell.
+// Searches a command line that is given to a shell, as by `npm run`.
 static void search_script(struct finder *finder, const char *script)
 {
     static const char gaps[] = " \t\n;&|";
     struct span previous = span_of("");
-    for (const char *at = script; *(at += strspn(at, gaps));) {
+    for (const char *at = script + strspn(script, gaps); *at; at += strspn(at, gaps)) {
         const char *start = at;
         for (; *at && !strchr(gaps, *at); at++)
             if (*at == '"' || *at == '\'')

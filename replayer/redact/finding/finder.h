@@ -3,6 +3,7 @@
 // finds the secrets that need no name. All of them report to found.c.
 #pragma once
 
+#include "base/hash_map.h"
 #include "replayer/redact/finding/values.h"
 #include "replayer/redact/secrets.h"
 
@@ -24,7 +25,7 @@ enum origin {
 struct finder {
     const struct secret_wishes *wishes;
     secret_list found;
-    void *seen; // a tree of hashes
+    struct hash_map seen; // the hashes of the settings that have been added
     size_t bytes;
     bool overflowed;
     struct shape_matcher *shapes; // or NULL until it is needed
@@ -33,7 +34,7 @@ struct finder {
     enum origin origin;
     const char *place;
     struct span holder;         // the name of the setting whose value they are; or empty
-    int depth;                  // of values within values
+    int depth;                  // how deep values are nested within values
     size_t sure_count;          // goes up whenever a sure secret is seen, even a known one
     secret_list guesses;        // nameless suspects, which count only if a file has few
     ARRAY(const char *) breaks; // where the chunks of an HTTP body were joined, in order
@@ -49,18 +50,19 @@ struct setting {
 
 void finder_add(struct finder *finder, struct setting setting, enum certainty certainty);
 
-// The same, for the argument after an option, which is its name.
+// Does the same for the argument after an option. The option is its name.
 void finder_add_argument(struct finder *finder, struct setting setting, enum certainty certainty);
 
-// Adds a line of a key. `form` is as in a secret.
+// Adds a line of a private key. See `struct secret` for `form`.
 void finder_add_formed(struct finder *finder, struct setting setting, enum certainty certainty,
                        struct span form);
 
-// Notes a value that only looks random. The second call decides on all since the last such call.
+// finder_guess() notes a value that only looks random. finder_settle_guesses() adds those of one
+// file as suspects, unless there are too many.
 void finder_guess(struct finder *finder, struct setting setting);
 void finder_settle_guesses(struct finder *finder);
 
-// Whether it has been added as a sure secret, under any name.
+// Returns whether the value has been added as a sure secret, under any name.
 bool finder_knows(const struct finder *finder, struct setting setting);
 
 void finder_free(struct finder *finder);
@@ -83,8 +85,8 @@ bool is_asked_for(const struct finder *finder, struct span name);
 enum certainty certainty_of(const struct finder *finder, struct setting setting);
 void find_in_setting(struct finder *finder, struct setting setting);
 
-// For formats in which one member may give the name and the next the value. `*last_name` starts
-// empty and carries the name over.
+// Does the same for formats in which one member may give the name and the next the value.
+// `*last_name` starts empty, and carries the name from one call to the next.
 void find_in_member(struct finder *finder, struct setting setting, struct span *last_name);
 
 // Searches the text that `digits` encode, if they are base64.
@@ -98,26 +100,27 @@ void find_in_content(struct finder *finder, const char *path, struct span conten
 // Picks the readers for a text whose origin has been set.
 void find_in_text(struct finder *finder, struct span text);
 
-// The readers.
+// There is one reader for each format.
 
 void find_in_arguments(struct finder *finder, const text_list *words);
 void find_in_variable(struct finder *finder, struct span assignment);
 
-// A line of options, a connection string, a query or a form.
+// Reads a line of options, a connection string, a query or a form.
 void find_in_pairs(struct finder *finder, struct span text);
 
-// The quoted texts that code assigns to names.
+// Reads the quoted texts that code assigns to names.
 void find_in_literals(struct finder *finder, struct span code);
 
-// Every JSON object in the bytes. `group` names the outermost.
+// Reads every JSON object in the bytes. `group` names the outermost.
 void find_in_json(struct finder *finder, struct span content, struct span group);
 
 void find_in_xml(struct finder *finder, struct span content);
 
-// Dotenv, INI, properties, YAML, TOML and the like. Unless `is_certain`, the text may be anything.
+// Reads dotenv, INI, properties, YAML, TOML and the like. Unless `is_certain`, the text may be
+// anything.
 void find_in_lines(struct finder *finder, struct span content, bool is_certain);
 
-// False unless the bytes have a message of HTTP/1.
+// Returns false unless the bytes have a message of HTTP/1.
 bool find_in_http(struct finder *finder, struct span content);
 
 // shapes.c and keys.c
@@ -125,9 +128,9 @@ bool find_in_http(struct finder *finder, struct span content);
 void find_by_shape(struct finder *finder, struct span content);
 void shape_matcher_free(struct shape_matcher *matcher);
 
-// `text` starts after the line that opens a private key. Gives where the key ends.
+// Reads a private key. `text` starts after its opening line. Returns where the key ends.
 const char *find_key_lines(struct finder *finder, struct span name, struct span text,
                            enum certainty certainty);
 
-// The same for a key in a key store. `bytes` start before the parameters of its encryption.
+// Does the same for a key in a key store. `bytes` start before the parameters of its encryption.
 const char *find_stored_key(struct finder *finder, struct span name, struct span bytes);

@@ -3,7 +3,6 @@
 #include "replayer/redact/finding/finder.h"
 #include "replayer/redact/stand_ins.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -14,26 +13,26 @@ enum { MOST_GUESSES = 24 };
 
 static const struct span nothing = {.at = ""};
 
-static int compare_hashes(const void *left, const void *right)
+static bool has_seen(const struct finder *finder, uint64_t key)
 {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+    return hash_map_find(&finder->seen, &key, sizeof key);
 }
 
-static void leave_be(void *hash)
+static void note_seen(struct finder *finder, uint64_t key)
 {
-    (void)hash;
+    hash_map_set(&finder->seen, &key, sizeof key, true);
 }
 
-static void *key_of(struct setting setting, enum certainty certainty)
+static uint64_t key_of(struct setting setting, enum certainty certainty)
 {
     const struct span parts[] = {setting.name, setting.before, setting.value, setting.after};
     uint64_t hash = certainty;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = XXH3_64bits_withSeed(parts[i].at, parts[i].size, hash);
-    return (void *)(uintptr_t)hash;
+    return hash;
 }
 
-static void *nameless_key_of(struct setting setting)
+static uint64_t nameless_key_of(struct setting setting)
 {
     setting.name = nothing;
     return key_of(setting, SURE);
@@ -52,8 +51,7 @@ static struct setting with_needed_context(struct setting setting, enum certainty
 
 bool finder_knows(const struct finder *finder, struct setting setting)
 {
-    return tfind(nameless_key_of(with_needed_context(setting, SURE)), &finder->seen,
-                 compare_hashes);
+    return has_seen(finder, nameless_key_of(with_needed_context(setting, SURE)));
 }
 
 // Names are shown to people, but a map's key may be a token, and a registry's may have a login.
@@ -94,7 +92,7 @@ static struct secret secret_of(const struct finder *finder, struct setting setti
                            .place = finder->place ? shown_place(finder->place) : NULL};
 }
 
-// Gives the new entry, or NULL if there is none.
+// Returns the new entry, or NULL if none was added.
 static struct secret *add_once(struct finder *finder, struct setting setting,
                                enum certainty certainty)
 {
@@ -102,17 +100,16 @@ static struct secret *add_once(struct finder *finder, struct setting setting,
         is_stand_in(setting.value.at, setting.value.size))
         return NULL;
     finder->sure_count += certainty == SURE;
-    void *key = key_of(setting, certainty);
-    if (tfind(key, &finder->seen, compare_hashes) ||
-        (certainty == SUSPECT && finder_knows(finder, setting)))
+    uint64_t key = key_of(setting, certainty);
+    if (has_seen(finder, key) || (certainty == SUSPECT && finder_knows(finder, setting)))
         return NULL;
     finder->bytes += setting.name.size + setting.before.size + setting.value.size;
     finder->overflowed |= finder->bytes > MOST_SECRET_BYTES;
     if (finder->overflowed)
         return NULL;
-    tsearch(key, &finder->seen, compare_hashes);
+    note_seen(finder, key);
     if (certainty == SURE)
-        tsearch(nameless_key_of(setting), &finder->seen, compare_hashes);
+        note_seen(finder, nameless_key_of(setting));
     ARRAY_PUSH(&finder->found, secret_of(finder, setting, certainty));
     return &finder->found.items[finder->found.count - 1];
 }
@@ -205,7 +202,8 @@ void finder_add_formed(struct finder *finder, struct setting setting, enum certa
     add_broken(finder, setting, certainty);
 }
 
-// A program's arguments are stored one by one, and passed on with these between them.
+// A program's arguments are stored one by one, but passed on with a space or JSON's comma between
+// them.
 void finder_add_argument(struct finder *finder, struct setting setting, enum certainty certainty)
 {
     static const char *const separators[] = {" ", "\",\""};
@@ -244,7 +242,7 @@ void finder_settle_guesses(struct finder *finder)
 void finder_free(struct finder *finder)
 {
     secret_list_free(&finder->found);
-    tdestroy(finder->seen, leave_be);
+    hash_map_free(&finder->seen);
     shape_matcher_free(finder->shapes);
     free(finder->breaks.items);
 }

@@ -6,13 +6,15 @@
 
 enum { LONGEST_FIRST_LINE = 16 << 10 };
 
-// Gives where the first line of the next message starts, or NULL.
+// Returns where the first line of the next message starts, or NULL.
 static const char *next_message(struct span text)
 {
     static const char mark[] = "HTTP/1.";
     const char *end = end_of(text);
-    for (const char *at = text.at; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));
-         at++) {
+    for (const char *at = text.at;; at++) {
+        at = memmem(at, (size_t)(end - at), mark, strlen(mark));
+        if (!at)
+            return NULL;
         struct span after = skipping(span_between(at, end), strlen(mark) + 1);
         bool is_answer = starts_with(after, " ") && leading(skipping(after, 1), DIGITS) == 3 &&
                          contains(first_bytes(after, 80), "\r\n");
@@ -28,7 +30,6 @@ static const char *next_message(struct span text)
             start--;
         return start;
     }
-    return NULL;
 }
 
 static void find_in_header(struct finder *finder, struct span line)
@@ -72,7 +73,7 @@ static void find_in_head(struct finder *finder, struct span *rest, bool *is_chun
     struct span first = take_line(rest);
     if (!starts_with(first, "HTTP/"))
         find_in_pairs(finder, first);
-    for (struct span line; (line = take_line(rest)).size;) {
+    for (struct span line = take_line(rest); line.size; line = take_line(rest)) {
         *is_chunked |= starts_in_any_case(line, "transfer-encoding:") && contains(line, "chunked");
         find_in_header(finder, line);
     }

@@ -125,14 +125,16 @@ static void read_token(struct json_reader *reader)
 static bool seek_object(struct span *rest)
 {
     const char *end = end_of(*rest);
-    for (const char *at = rest->at; (at = memchr(at, '{', (size_t)(end - at)));) {
+    for (const char *at = rest->at;;) {
+        at = memchr(at, '{', (size_t)(end - at));
+        if (!at)
+            return false;
         struct span inside = span_between(++at, end);
         if (starts_with(skipping(inside, leading(inside, " \t\r\n")), "\"")) {
             *rest = span_between(at - 1, end);
             return true;
         }
     }
-    return false;
 }
 
 void find_in_json(struct finder *finder, struct span content, struct span group)

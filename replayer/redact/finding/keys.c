@@ -11,11 +11,11 @@ enum { DER_INTEGER = 2, DER_BITS = 3, DER_OCTETS = 4, DER_SEQUENCE = 0x30, DER_C
 
 struct key {
     struct buffer der;
-    char *form; // of all its digits
+    char *form; // the form of all its digits, as in `struct secret`
     bool has_modulus, has_secret;
 };
 
-// False unless a whole element lies at `*at`. It is left at the element's contents.
+// Moves `*at` to the contents of a DER element. Returns false unless the whole element is there.
 static bool read_header(const struct key *key, size_t *at, size_t end, size_t *size)
 {
     if (end - *at < 2)
@@ -30,8 +30,8 @@ static bool read_header(const struct key *key, size_t *at, size_t end, size_t *s
     return *size <= end - *at;
 }
 
-// A digit that also has bits of the frame stays. So does the last bit of an integer, since a prime
-// must be odd.
+// Marks the digits of a secret number for replacement. A digit that also has bits of the DER around
+// it stays. So does the last bit of an integer, since a prime must be odd.
 static void mark_secret(struct key *key, size_t at, size_t size, bool is_integer)
 {
     size_t first_bit = 8 * (at + (is_integer && !key->der.data[at])) + is_integer;
@@ -71,7 +71,7 @@ static bool mark_elements(struct key *key, size_t at, size_t end, int depth)
     return true;
 }
 
-// Gives the form for all the digits, or NULL if they are not such a key.
+// Returns the form for all the digits, or NULL if they are not a key in plain DER.
 static char *form_of(struct buffer digits)
 {
     struct key key = {.form = text_of(span_of_buffer(digits))};
@@ -85,8 +85,8 @@ static char *form_of(struct buffer digits)
     return NULL;
 }
 
-// It passes line ends, their escapes, the quotes and signs between a program's strings, and the
-// headers of PGP and of a key with a passphrase.
+// Skips what lies between a key's lines: line ends and their escapes, the quotes and signs between
+// a program's strings, and the headers of PGP and of a key with a passphrase.
 static struct span past_gap(struct span rest)
 {
     for (;;) {
@@ -119,7 +119,7 @@ const char *find_key_lines(struct finder *finder, struct span name, struct span 
     ARRAY(struct span) lines = {0};
     struct buffer digits = {0};
     struct span rest = past_gap(text);
-    for (struct span line; (line = line_at(rest)).size;) {
+    for (struct span line = line_at(rest); line.size; line = line_at(rest)) {
         bool is_last = line.size < SHORTEST_LINE;
         rest = past_gap(skipping(rest, line.size));
         if (is_last ? !lines.count || !begins_in(rest, "-=") : is_wordy(line) && !lines.count)
@@ -144,9 +144,9 @@ const char *find_key_lines(struct finder *finder, struct span name, struct span 
     return end;
 }
 
-// A store's password is often well known. But the store has a checksum, so a program that opens it
-// needs the key back, and it is only a suspect. A secret is a text, so zeros divide it into
-// several.
+// A store's password is often well known, so its key is replaced. But the store has a checksum, so
+// a program that opens it needs the key back, and it is only a suspect. A secret cannot hold a NUL,
+// so the key is split at each.
 const char *find_stored_key(struct finder *finder, struct span name, struct span bytes)
 {
     enum { MOST_ELEMENTS = 2 };
@@ -154,7 +154,8 @@ const char *find_stored_key(struct finder *finder, struct span name, struct span
     size_t at = 0, size = 0;
     bool is_found = false;
     for (int count = 0; count < MOST_ELEMENTS && !is_found; count++) {
-        size_t start = at += size;
+        at += size;
+        size_t start = at;
         if (!read_header(&key, &at, bytes.size, &size))
             return bytes.at;
         is_found = bytes.at[start] == DER_OCTETS;

@@ -79,7 +79,7 @@ static struct span bare(struct span line)
     return contains(unquoted(line), "=") && leading(line, "\"'") ? unquoted(line) : line;
 }
 
-// `name = value`, or `name: value`.
+// Parses `name = value` or `name: value`.
 static bool parse_line(struct span line, struct entry *entry)
 {
     const char *end = line.at + line.size, *name = line.at + begins_in(line, "\"'"), *at = name;
@@ -105,7 +105,8 @@ static bool parse_line(struct span line, struct entry *entry)
     bool computed = !quoted && !variable && is_expression(setting.value);
     if (!tight && !quoted && ends_in(line, "{("))
         return false;
-    // Only some readers take this for a part of the value.
+    // A final semicolon or comma is left out, since only some parsers take it for a part of the
+    // value.
     if (!quoted && setting.value.size > SHORTEST_SECRET && ends_in(setting.value, ";,"))
         setting.value.size--;
     bool doubtful = computed || (!variable && ends_in(line, ";,{("));
@@ -193,7 +194,7 @@ static void take_continuation(struct sheet *sheet, struct entry *entry, struct s
     value->size -= ends_in(*value, "\\");
 }
 
-// This is `host:port:database:user:password`.
+// Reads a line of .pgpass, which is `host:port:database:user:password`.
 static bool take_postgres_login(struct sheet *sheet, struct span line)
 {
     struct span rest = line, host = take_piece(&rest, ": "), port = take_piece(&rest, ":");
@@ -207,7 +208,7 @@ static bool take_postgres_login(struct sheet *sheet, struct span line)
     return true;
 }
 
-// This is `name value`, or several of those on a line of .netrc.
+// Reads `name value`, or several of those on a line of .netrc.
 static bool take_spaced(struct sheet *sheet, struct span line)
 {
     struct span rest = line, name = take_piece(&rest, " \t");
@@ -223,7 +224,8 @@ static bool take_spaced(struct sheet *sheet, struct span line)
     return true;
 }
 
-// A password that is commented out is still one. The examples in such comments are words.
+// A password that is commented out is still a secret. An example in such a comment is usually
+// words.
 static void take_comment(struct sheet *sheet, struct span line)
 {
     struct entry entry;

@@ -37,7 +37,7 @@ static const char about_words[] =
     "parameter attribute property user username host port sock socket command strategy scope "
     "address manager  ";
 
-// As the last word, these leave it to the value.
+// If one of these is the last word, only the value can tell whether it is a secret.
 static const char doubtful_words[] = " id header headers hash ";
 
 static const char plain_words[] =
@@ -45,7 +45,7 @@ static const char plain_words[] =
     "head version etag fingerprint thumbprint nonce branch tag path dir home pwd oldpwd hostname "
     "host name image build run job trace traceparent boundary slug arn cert certificate ";
 
-// A key or a token of one of these kinds opens nothing.
+// A key or a token of one of these kinds gives no access.
 static const char open_kinds[] = " public publishable pub cache idempotency partition sort foreign "
                                  "page next continuation cursor commit sha hash checksum ";
 
@@ -90,11 +90,13 @@ static enum naming judge_name(struct span name)
     enum naming naming = NAMES_ANYTHING;
     bool is_open = false;
     struct span last = {.at = ""};
-    for (struct span rest = name, word; (word = take_word(&rest)).size; last = word) {
+    struct span rest = name;
+    for (struct span word = take_word(&rest); word.size; word = take_word(&rest)) {
         enum naming said = naming_of_word(last, word);
         naming = said > naming ? said : naming;
         is_open |= is_listed(word, open_kinds) &&
                    (!is_listed(word, " next page ") || !is_in_capitals(name));
+        last = word;
     }
     if (naming == NAMES_ANYTHING)
         return is_open || is_listed(last, plain_words) ? NAMES_NO_SECRET : NAMES_ANYTHING;
@@ -111,7 +113,7 @@ static enum naming judge_name(struct span name)
     return naming == NAMES_KEY && is_login ? NAMES_TOKEN : naming;
 }
 
-// A document of data has the same few names over and over.
+// The result is cached, since a document of data has the same few names over and over.
 enum naming naming_of(struct span name)
 {
     enum { REMEMBERED = 256 };

@@ -65,7 +65,7 @@ void find_in_pairs(struct finder *finder, struct span text)
     }
 }
 
-// It takes `name = `, `"name": `, `'name' => ` and `('name', `, and the `name ` of Gradle.
+// Finds the name in `name = `, `"name": `, `'name' => `, `('name', ` and Gradle's `name `.
 static struct span name_before_literal(const char *start, const char *quote)
 {
     const char *at = quote;

@@ -183,7 +183,7 @@ static bool is_json(struct span value)
     return begins_in(value, "{[") && ends_in(trimmed(value), "}]") && contains(value, "\"");
 }
 
-// What is found inside a value goes by that value's name.
+// Searches inside a value. What is found there is named after that value.
 static void find_inside(struct finder *finder, struct setting setting, struct span value)
 {
     struct span outer = finder->holder;
@@ -251,7 +251,7 @@ void find_in_setting(struct finder *finder, struct setting setting)
         find_in_cookies(finder, setting);
         return;
     }
-    // A document or a key keeps its frame if the secret in it can be told apart.
+    // Where a secret is found inside a document, a key or a URL, only that part is replaced.
     bool has_frame =
         is_json(setting.value) || starts_with(setting.value, "-----BEGIN") || is_url(setting.value);
     size_t sure_before = finder->sure_count;

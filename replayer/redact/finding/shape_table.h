@@ -1,4 +1,4 @@
-// The secrets that say what they are.
+// The table of secrets that can be recognised by their shape alone, such as a provider's token.
 #pragma once
 
 #include <stddef.h>
@@ -22,8 +22,9 @@ struct shape {
     // each. One that starts with a letter does not count in the middle of a word.
     const char *prefixes;
 
-    // PCRE2, for what follows the prefix. The secret is its first group, or else the whole match
-    // with the prefix. Repeats are possessive or bounded, so that the search stays linear.
+    // This is a PCRE2 pattern for what follows the prefix. The secret is its first group, or else
+    // the whole match with the prefix. Repeats are possessive or bounded, so that the search stays
+    // linear.
     const char *rest;
 
     enum shape_kind kind;

@@ -1,12 +1,12 @@
 // Finds the shapes of shape_table.c. One pass looks up every three bytes among the prefixes, and
 // PCRE2 sees only what follows one. A pattern is compiled when its prefix first turns up, so that a
 // search is ready at once.
+#include "base/log.h"
 #include "replayer/redact/encodings.h"
 #include "replayer/redact/finding/finder.h"
 #include "replayer/redact/finding/shape_table.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <assert.h>
 #include <pcre2.h>
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ static struct shape_matcher *matcher_create(void)
 {
     struct shape_matcher *matcher = allocate(sizeof *matcher + shape_count * sizeof(pcre2_code *));
     matcher->match = pcre2_match_data_create(2, NULL);
-    assert(matcher->match);
+    ASSERT(matcher->match);
     for (size_t shape = shape_count; shape--;) {
         for (struct span rest = span_of(shapes[shape].prefixes); rest.size;) {
             struct span text = take_piece(&rest, "|");
@@ -70,13 +70,13 @@ static pcre2_code *code_of(struct shape_matcher *matcher, size_t shape)
         matcher->codes[shape] = pcre2_compile(
             (PCRE2_SPTR)shapes[shape].rest, PCRE2_ZERO_TERMINATED,
             PCRE2_ANCHORED | PCRE2_DOTALL | PCRE2_NO_START_OPTIMIZE, &error, &offset, NULL);
-        assert(matcher->codes[shape]);
+        ASSERT(matcher->codes[shape]);
         pcre2_jit_compile(matcher->codes[shape], PCRE2_JIT_COMPLETE);
     }
     return matcher->codes[shape];
 }
 
-// The letter before it may end an escape, or be the length of a text in a class file.
+// A prefix may follow a letter if that ends an escape, or is the length of a text in a class file.
 static bool starts_word(struct span content, const char *at)
 {
     size_t offset = (size_t)(at - content.at);
@@ -111,8 +111,8 @@ static bool is_plausible(enum shape_kind kind, struct span value)
     return is_login;
 }
 
-// What a library has is public, unless the library is private: so a provider's token in it is
-// replaced if the run can do without.
+// A library's files are usually public. In case it is a private one, a provider's token in it is a
+// suspect.
 static enum certainty certainty_of_shape(enum origin origin, enum shape_kind kind,
                                          struct span value)
 {
@@ -130,7 +130,7 @@ static enum certainty certainty_of_shape(enum origin origin, enum shape_kind kin
     return kind != SHAPE_KEY && origin != FROM_JOB && is_weak ? SUSPECT : SURE;
 }
 
-// Gives where the match ends, or NULL if there is none.
+// Returns where the match ends, or NULL if there is none.
 static const char *try_shape(struct finder *finder, const struct prefix *prefix,
                              struct span content, const char *at)
 {

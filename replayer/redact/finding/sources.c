@@ -24,9 +24,11 @@ static const char manifests[] =
 
 static bool has_folder(struct span path, const char *folders)
 {
-    for (struct span rest = path, folder; folder = take_piece(&rest, "/"), rest.size;)
-        if (is_listed(folder, folders))
+    for (struct span rest = path; rest.size;) {
+        struct span part = take_piece(&rest, "/");
+        if (rest.size && is_listed(part, folders))
             return true;
+    }
     return false;
 }
 
@@ -178,7 +180,8 @@ static bool is_settings_module(struct span path)
 
 static void find_in_file(struct finder *finder, struct span path, struct span text)
 {
-    enum origin origin = finder->origin = origin_of_file(path, text.size);
+    enum origin origin = origin_of_file(path, text.size);
+    finder->origin = origin;
     size_t sure_before = finder->sure_count;
     struct span name = after_last(path, '/'), extension = after_last(name, '.');
     bool has_lines = starts_with(name, ".env") || is_listed(extension, line_extensions);

@@ -43,7 +43,7 @@ static inline struct span skipping(struct span span, size_t count)
     return span_between(end_of(first_bytes(span, count)), end_of(span));
 }
 
-// The caller frees it.
+// Returns a copy that ends in a NUL. The caller frees it.
 static inline char *text_of(struct span span)
 {
     return format_text("%.*s", (int)span.size, span.size ? span.at : "");
@@ -142,12 +142,14 @@ static inline struct span take_line(struct span *rest)
     return line;
 }
 
-// `list` is in small letters, with a space on both sides of each word. Case does not matter.
+// Looks a word up, in any case. `list` is in small letters, with a space on both sides of each
+// word.
 static inline bool is_listed(struct span word, const char *list)
 {
     if (!word.size || *word.at <= ' ')
         return false;
-    for (const char *at = list; (at = strchr(at + 1, tolower(*word.at)));) {
+    int first = tolower(*word.at);
+    for (const char *at = strchr(list + 1, first); at; at = strchr(at + 1, first)) {
         size_t same = 0;
         while (at[-1] == ' ' && same < word.size && at[same] > ' ' &&
                at[same] == tolower((uint8_t)word.at[same]))

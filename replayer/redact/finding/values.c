@@ -1,7 +1,8 @@
 #include "replayer/redact/finding/values.h"
 
-// Below the first length any value is found all over the place, below the second one without both
-// digits and symbols is, and below the third it may be a word.
+// A value shorter than SHORTEST_UNIQUE turns up everywhere by chance. So does one shorter than
+// SHORTEST_PLAIN, unless it has both digits and symbols. One shorter than LONGEST_WORD may be a
+// word.
 enum { SHORTEST_UNIQUE = 6, SHORTEST_PLAIN = 8, LONGEST_WORD = 16 };
 
 enum { SHORTEST_RANDOM_RUN = 7, FEWEST_RANDOM_LETTERS = 14, LONG_RUN = 20 };
@@ -123,7 +124,7 @@ static bool is_version(struct span value)
            !looks_random(value);
 }
 
-// It leads to another variable or a command, as in a shell or a template.
+// Returns whether it refers to another variable or a command, as in a shell or a template.
 static bool is_reference(struct span value)
 {
     static const char *const openings[] = {"${", "$(", "{{", "<%", "#{", "%(", "process.env"};

@@ -5,21 +5,23 @@
 
 enum { SHORTEST_SECRET = 4 };
 
-// Most of it is what a generator of keys would give: hex, base64, a UUID or the like.
+// Returns whether most of it is what a generator of keys would give: hex, base64, a UUID or the
+// like.
 bool looks_random(struct span value);
 
 bool is_prose(struct span value);
 
-// It is made of words, as a name, a sentence or an identifier is.
+// Returns whether it is made of words, as a name, a sentence or an identifier is.
 bool is_wordy(struct span value);
 
-// It may turn up where it is no secret, as "postgres", "test-secret" and "12345678" may.
+// Returns whether it may turn up where it is no secret, as "postgres" and "12345678" may.
 bool could_be_everyday(struct span value);
 
-// It is what examples and throwaway servers use for a password.
+// Returns whether it is a password that examples and throwaway servers use.
 bool is_stock_password(struct span value);
 
-// It is a switch, a version, a path, or a reference to a value that is kept elsewhere.
+// Returns whether it is a switch, a version, a path, or a reference to a value that is kept
+// elsewhere.
 bool is_harmless(struct span value);
 
 bool is_path(struct span value);

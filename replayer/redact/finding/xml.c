@@ -7,7 +7,10 @@ static const char spaces[] = " \t\r\n";
 // Leaves `rest` after the tag, or at the next one if this one is not closed.
 static void read_attributes(struct finder *finder, struct span *rest, struct span *last_name)
 {
-    while ((*rest = skipping(*rest, leading(*rest, " \t\r\n/?"))).size && !begins_in(*rest, "<>")) {
+    for (;;) {
+        *rest = skipping(*rest, leading(*rest, " \t\r\n/?"));
+        if (!rest->size || begins_in(*rest, "<>"))
+            break;
         struct span name = up_to(*rest, "=<> \t\r\n");
         *rest = skipping(*rest, name.size);
         *rest = skipping(*rest, leading(*rest, "= \t"));
@@ -39,7 +42,10 @@ static struct span take_element_text(struct span *rest)
 void find_in_xml(struct finder *finder, struct span content)
 {
     struct span rest = content, last_name = {.at = ""};
-    for (const char *tag; (tag = memchr(rest.at, '<', rest.size));) {
+    for (;;) {
+        const char *tag = memchr(rest.at, '<', rest.size);
+        if (!tag)
+            return;
         rest = span_between(tag + 1, end_of(content));
         if (!begins_in(rest, SMALLS CAPITALS "_"))
             continue;
