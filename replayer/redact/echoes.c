@@ -138,7 +138,7 @@ static const struct write *latest_write_of(const struct matcher *matcher, struct
 
 // A short write may match by chance. So it counts only at the start of an input, and only if it is
 // all of the read or the next write follows it.
-static bool is_telling(const struct write *write, struct rest rest)
+static bool is_significant(const struct write *write, struct rest rest)
 {
     struct rest after = rest;
     after.data += write->seen.size;
@@ -152,7 +152,7 @@ static const struct write *recent_start_of(const write_index *index, size_t most
     size_t end = count_before(index, (struct tape_write){.began = rest.read}, compare_times);
     for (size_t back = 1; back <= most && back <= end; back++) {
         const struct write *write = index->items[end - back];
-        if (begins_with(rest, write) && is_telling(write, rest))
+        if (begins_with(rest, write) && is_significant(write, rest))
             return write;
     }
     return NULL;

@@ -223,7 +223,7 @@ static struct edge edge_of(uint8_t digit, size_t mask)
                          (uint8_t)((size_t)(strchrnul(alphabet, digit) - alphabet) & mask)};
 }
 
-void mend_edge(uint8_t *digit, struct edge edge)
+void edge_apply(uint8_t *digit, struct edge edge)
 {
     const char *found = strchrnul(alphabet, *digit);
     if (*found)

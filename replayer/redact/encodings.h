@@ -19,7 +19,7 @@ struct encoded {
 
 typedef void encoding(const char *text, struct encoded *out);
 
-void mend_edge(uint8_t *digit, struct edge edge);
+void edge_apply(uint8_t *digit, struct edge edge);
 
 enum { LONGEST_ESCAPE = 6 };
 

@@ -34,7 +34,7 @@ struct inputs {
     ARRAY(struct input *) open; // by descriptor
 };
 
-enum role { IS_OTHER, IS_DULL, IS_OPEN, IS_CLOSE, IS_READ, IS_WRITE };
+enum role { IS_OTHER, IS_IGNORED, IS_OPEN, IS_CLOSE, IS_READ, IS_WRITE };
 
 static enum role role_of(uint64_t kind)
 {
@@ -66,7 +66,7 @@ static enum role role_of(uint64_t kind)
     case SYS_fstat:
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
-        return IS_DULL;
+        return IS_IGNORED;
     default:
         return IS_OTHER;
     }
@@ -89,7 +89,7 @@ static void hold_event(void *context, const struct event *event)
     uint64_t previous = inputs->previous;
     inputs->previous = event->sequence;
     enum role role = role_of(event->kind);
-    if (role == IS_DULL || (role == IS_OTHER && !has_bytes(event)) ||
+    if (role == IS_IGNORED || (role == IS_OTHER && !has_bytes(event)) ||
         (role == IS_WRITE && !inputs->observer.write))
         return;
     ARRAY_PUSH(&inputs->events, (struct held_event){.sequence = event->sequence,

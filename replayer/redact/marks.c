@@ -74,7 +74,7 @@ static void withhold_texts(struct mark *mark, const struct hash_map *replayed_te
     }
 }
 
-bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
+bool marks_add_replayed(struct reader *scrubbed, struct writer *writer,
                         const struct scrubber *scrubber, const mark_list *replayed,
                         struct error *error)
 {

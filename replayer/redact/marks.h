@@ -8,6 +8,6 @@
 
 // Adds the marks of `scrubbed` to `writer`, with their texts taken from the matching marks in
 // `replayed`.
-bool add_replayed_marks(struct reader *scrubbed, struct writer *writer,
+bool marks_add_replayed(struct reader *scrubbed, struct writer *writer,
                         const struct scrubber *scrubber, const mark_list *replayed,
                         struct error *error);

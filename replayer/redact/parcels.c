@@ -52,14 +52,14 @@ static const uint8_t *zip_entry_data(const uint8_t *header, const uint8_t *end)
     return size < (size_t)(end - header) ? header + size : NULL;
 }
 
-struct find {
+struct parcel_origin {
     struct parcels *parcels;
     int process, depth;
 };
 
 // Adds the parcel that starts there, and returns its size, or 0 if there is none. A stream that
 // breaks off is a parcel only if the data ends there too.
-static size_t try_parcel(struct find find, const uint8_t *start, const uint8_t *end)
+static size_t try_parcel(struct parcel_origin origin, const uint8_t *start, const uint8_t *end)
 {
     size_t room = (size_t)(end - start);
     struct packed view = {.codec = CODEC_DEFLATE,
@@ -72,7 +72,7 @@ static size_t try_parcel(struct find find, const uint8_t *start, const uint8_t *
         return 0;
     struct packed packed = {.codec = CODEC_DEFLATE};
     buffer_append(&packed.bytes, start, size);
-    add_at_depth(find.parcels, find.process, packed, find.depth);
+    add_at_depth(origin.parcels, origin.process, packed, origin.depth);
     return size;
 }
 
@@ -81,22 +81,23 @@ static const uint8_t *find_magic(const uint8_t *at, const uint8_t *end, const ch
     return memmem(at, (size_t)(end - at), magic, strlen(magic));
 }
 
-static void find_parcels(struct find find, const uint8_t *data, size_t size)
+static void find_parcels(struct parcel_origin origin, const uint8_t *data, size_t size)
 {
     static const char gzip[] = "\x1f\x8b\x08", zip[] = "PK\3\4";
     const uint8_t *end = data + size;
     for (const uint8_t *at = find_magic(data, end, gzip); at; at = find_magic(at, end, gzip))
-        at += try_parcel(find, at, end) ?: 1;
+        at += try_parcel(origin, at, end) ?: 1;
     for (const uint8_t *at = find_magic(data, end, zip); at; at = find_magic(at, end, zip)) {
         const uint8_t *start = zip_entry_data(at, end);
-        size_t used = start ? try_parcel(find, start, end) : 0;
+        size_t used = start ? try_parcel(origin, start, end) : 0;
         at = used ? start + used : at + 1;
     }
 }
 
 void parcels_find(struct parcels *parcels, int process, const uint8_t *data, size_t size)
 {
-    find_parcels((struct find){.parcels = parcels, .process = process, .depth = 1}, data, size);
+    find_parcels((struct parcel_origin){.parcels = parcels, .process = process, .depth = 1}, data,
+                 size);
 }
 
 bool parcels_open(struct parcels *parcels, size_t first, parcel_visitor *visit, void *context,
@@ -110,7 +111,7 @@ bool parcels_open(struct parcels *parcels, size_t first, parcel_visitor *visit, 
         if (parcel->depth > DEEPEST_PARCEL)
             continue;
         struct unpacked unpacked = packed_open(&parcel->packed);
-        struct find inside = {
+        struct parcel_origin inside = {
             .parcels = parcels, .process = parcel->process, .depth = parcel->depth + 1};
         if (unpacked.text.size) {
             visit(context, unpacked.text.data, unpacked.text.size);

@@ -7,14 +7,14 @@
 #include <string.h>
 
 struct publisher {
-    struct edition edition;
+    struct publish_plan plan;
     const struct trial *trial; // of the process that is being copied
 };
 
 static uint64_t begin_process(void *context, const struct process *process)
 {
     struct publisher *publisher = context;
-    publisher->trial = &publisher->edition.trials[process->id];
+    publisher->trial = &publisher->plan.trials[process->id];
     return publisher->trial->tape_end;
 }
 
@@ -41,7 +41,7 @@ static bool has_echoes(void *context, uint64_t sequence)
     const struct publisher *publisher = context;
     struct echo *first;
     return publisher->trial->rehashes.count &&
-           echoes_of_read(publisher->edition.echoes, sequence, &first);
+           echoes_of_read(publisher->plan.echoes, sequence, &first);
 }
 
 // Puts a process's new writes into its own reads. The draft still has the old bytes there, so they
@@ -53,7 +53,7 @@ static void update_echoes(void *context, uint64_t sequence, const uint8_t *origi
     const struct publisher *publisher = context;
     const struct trial *trial = publisher->trial;
     struct echo *echo;
-    for (size_t left = echoes_of_read(publisher->edition.echoes, sequence, &echo); left--; echo++) {
+    for (size_t left = echoes_of_read(publisher->plan.echoes, sequence, &echo); left--; echo++) {
         if (echo->writer != echo->reader || echo->offset + echo->size > size ||
             !trial_rehash(trial, echo->write))
             continue;
@@ -79,12 +79,12 @@ static int compare_pieces(const void *left, const void *right)
 
 // The output is scrubbed too, since the program may have joined a secret from pieces that are apart
 // on the tape.
-static bool add_output(struct edition edition, struct writer *writer, struct error *error)
+static bool add_output(struct publish_plan plan, struct writer *writer, struct error *error)
 {
     ARRAY(struct output_piece) pieces = {0};
     struct buffer bytes = {0};
-    ARRAY_EACH (process, &reader_run(edition.draft)->processes) {
-        const struct trial *trial = &edition.trials[process->id];
+    ARRAY_EACH (process, &reader_run(plan.draft)->processes) {
+        const struct trial *trial = &plan.trials[process->id];
         ARRAY_EACH (written, &trial->output) {
             if (written->sequence >= trial->tape_end)
                 continue;
@@ -94,7 +94,7 @@ static bool add_output(struct edition edition, struct writer *writer, struct err
             buffer_append(&bytes, trial->bytes.data + written->offset, written->size);
         }
     }
-    scrub(edition.scrubber, bytes.data, bytes.size);
+    scrub(plan.scrubber, bytes.data, bytes.size);
     if (pieces.count)
         qsort(pieces.items, pieces.count, sizeof *pieces.items, compare_pieces);
     bool added = true;
@@ -107,31 +107,31 @@ static bool add_output(struct edition edition, struct writer *writer, struct err
     return added;
 }
 
-static bool add_marks(struct edition edition, struct writer *writer, struct error *error)
+static bool add_marks(struct publish_plan plan, struct writer *writer, struct error *error)
 {
     mark_list replayed = {0};
-    ARRAY_EACH (process, &reader_run(edition.draft)->processes)
-        ARRAY_EACH (mark, &edition.trials[process->id].marks)
-            if (mark->event < edition.trials[process->id].tape_end)
+    ARRAY_EACH (process, &reader_run(plan.draft)->processes)
+        ARRAY_EACH (mark, &plan.trials[process->id].marks)
+            if (mark->event < plan.trials[process->id].tape_end)
                 ARRAY_PUSH(&replayed, *mark);
-    bool added = add_replayed_marks(edition.draft, writer, edition.scrubber, &replayed, error);
+    bool added = marks_add_replayed(plan.draft, writer, plan.scrubber, &replayed, error);
     free(replayed.items);
     return added;
 }
 
-struct writer *edition_write(struct edition edition, const char *path, bool overwrite,
-                             struct error *error)
+struct writer *publish_copy(struct publish_plan plan, const char *path, bool overwrite,
+                            struct error *error)
 {
-    struct publisher publisher = {.edition = edition};
+    struct publisher publisher = {.plan = plan};
     struct edits edits = {.context = &publisher,
                           .tape_end = begin_process,
                           .integer = rehash,
                           .has_patch = has_echoes,
                           .patch = update_echoes,
-                          .without_marks = !edition.keeps_marks};
-    struct writer *writer = copy_recording(edition.draft, path, overwrite, &edits, error);
-    if (!writer || (add_output(edition, writer, error) &&
-                    (edition.keeps_marks || add_marks(edition, writer, error))))
+                          .without_marks = !plan.keeps_marks};
+    struct writer *writer = copy_recording(plan.draft, path, overwrite, &edits, error);
+    if (!writer ||
+        (add_output(plan, writer, error) && (plan.keeps_marks || add_marks(plan, writer, error))))
         return writer;
     writer_close(writer);
     return NULL;

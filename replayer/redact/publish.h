@@ -6,7 +6,7 @@
 #include "replayer/redact/trial.h"
 #include "store/writer.h"
 
-struct edition {
+struct publish_plan {
     struct reader *draft;
     const echo_list *echoes;
     struct trial *trials;            // indexed by process; each one's copy ends where its trial did
@@ -15,5 +15,5 @@ struct edition {
 };
 
 // Returns a writer that has not been flushed.
-struct writer *edition_write(struct edition edition, const char *path, bool overwrite,
-                             struct error *error);
+struct writer *publish_copy(struct publish_plan plan, const char *path, bool overwrite,
+                            struct error *error);

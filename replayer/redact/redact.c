@@ -21,7 +21,7 @@ struct redactor {
     const struct redaction *redaction;
     const struct run *run;
     struct survey survey;
-    struct acquittal acquittal;
+    struct suspect_search suspects;
     struct reader *draft; // the last draft, which the trials replayed
     struct trial *trials; // by process
     uint64_t *stuck_at;   // by process: the divergence that no suspect cured, plus one
@@ -33,7 +33,7 @@ static struct draft_plan plan_of(struct redactor *redactor)
 {
     return (struct draft_plan){.survey = &redactor->survey,
                                .path = redactor->redaction->path,
-                               .kept = &redactor->acquittal.kept};
+                               .kept = &redactor->suspects.kept};
 }
 
 static void forget_round(struct redactor *redactor)
@@ -48,15 +48,15 @@ static void forget_round(struct redactor *redactor)
 // date.
 static bool put_back_suspects(struct redactor *redactor, bool *has_changed, struct error *error)
 {
-    size_t kept = redactor->acquittal.kept.count;
+    size_t kept = redactor->suspects.kept.count;
     for (size_t id = 1; id <= redactor->run->processes.count && !*has_changed; id++) {
         uint64_t end = redactor->trials[id].tape_end;
         if (end >= redactor->survey.cuts[id].sequence || end + 1 == redactor->stuck_at[id])
             continue;
-        if (!suspects_acquit(&redactor->acquittal, (int)id, &end, error))
+        if (!suspects_put_back(&redactor->suspects, (int)id, &end, error))
             return false;
         redactor->stuck_at[id] = end + 1;
-        *has_changed = redactor->acquittal.kept.count > kept;
+        *has_changed = redactor->suspects.kept.count > kept;
     }
     return true;
 }
@@ -64,13 +64,13 @@ static bool put_back_suspects(struct redactor *redactor, bool *has_changed, stru
 // Once a process has been left out, the suspects that were put back are replaced again. One may
 // have been needed only by that process, and may be the encoded form of the very data that held a
 // secret.
-static bool withdraw_acquittals(struct redactor *redactor)
+static bool replace_suspects_again(struct redactor *redactor)
 {
     if (redactor->has_withdrawn || !survey_has_lost_process(&redactor->survey))
         return false;
     redactor->has_withdrawn = true;
-    bool had_any = redactor->acquittal.kept.count;
-    text_list_free(&redactor->acquittal.kept);
+    bool had_any = redactor->suspects.kept.count;
+    text_list_free(&redactor->suspects.kept);
     return had_any;
 }
 
@@ -81,7 +81,7 @@ static bool improve(struct redactor *redactor, bool *has_changed, struct error *
     struct survey *survey = &redactor->survey;
     if (!survey_learn(survey, redactor->trials, has_changed, error))
         return false;
-    *has_changed |= withdraw_acquittals(redactor);
+    *has_changed |= replace_suspects_again(redactor);
     if (!*has_changed && redactor->relay_rounds < MOST_RELAY_ROUNDS) {
         *has_changed = relays_update(survey, redactor->trials);
         redactor->relay_rounds += *has_changed;
@@ -91,7 +91,7 @@ static bool improve(struct redactor *redactor, bool *has_changed, struct error *
     return *has_changed || survey_finish(survey, redactor->trials, has_changed, error);
 }
 
-static bool settle(struct redactor *redactor, struct error *error)
+static bool run_rounds(struct redactor *redactor, struct error *error)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         forget_round(redactor);
@@ -113,7 +113,7 @@ static bool settle(struct redactor *redactor, struct error *error)
 static char *advice_for(struct redactor *redactor, int process)
 {
     const char *name = redactor->has_blamed ? NULL
-                                            : suspects_blame(&redactor->acquittal, process,
+                                            : suspects_blame(&redactor->suspects, process,
                                                              redactor->trials[process].tape_end);
     redactor->has_blamed = true;
     return name ? format_text(" (%s, which --except keeps if it is only a test's)", name)
@@ -227,8 +227,7 @@ static void sum_up(struct redactor *redactor, struct redacted *result)
         result->is_whole &= trial->tape_end == WHOLE_TAPE;
     }
     ARRAY_EACH (secret, &redactor->survey.secrets) {
-        bool is_kept =
-            secret->is_suspect && text_list_has(&redactor->acquittal.kept, secret->value);
+        bool is_kept = secret->is_suspect && text_list_has(&redactor->suspects.kept, secret->value);
         ARRAY_PUSH(is_kept ? &result->kept : &result->replaced, secret_copy(secret));
     }
 }
@@ -238,14 +237,14 @@ static bool write_copy(struct redactor *redactor, struct redacted *result, struc
     const struct run *run = redactor->run;
     struct scrubber *scrubber = scrubber_create(&result->replaced, WITH_STAND_INS);
     // An incomplete run may have lost a tape with secrets that its marks still hold.
-    struct edition edition = {.draft = redactor->draft,
-                              .echoes = &redactor->survey.echoes,
-                              .trials = redactor->trials,
-                              .scrubber = scrubber,
-                              .keeps_marks =
-                                  !result->replaced.count && result->is_whole && run->complete};
+    struct publish_plan plan = {.draft = redactor->draft,
+                                .echoes = &redactor->survey.echoes,
+                                .trials = redactor->trials,
+                                .scrubber = scrubber,
+                                .keeps_marks =
+                                    !result->replaced.count && result->is_whole && run->complete};
     struct writer *writer =
-        edition_write(edition, redactor->redaction->path, redactor->redaction->overwrite, error);
+        publish_copy(plan, redactor->redaction->path, redactor->redaction->overwrite, error);
     bool written = writer && add_notes(redactor, result, writer, error) &&
                    (!run->searched || add_failures(redactor, writer, error)) &&
                    writer_flush(writer, run->duration_ms, error);
@@ -260,18 +259,18 @@ bool redact_recording(struct reader *reader, const struct redaction *redaction,
     size_t room = reader_run(reader)->processes.count + 1;
     struct redactor redactor = {.redaction = redaction,
                                 .run = reader_run(reader),
-                                .acquittal = {.survey = &redactor.survey, .path = redaction->path},
+                                .suspects = {.survey = &redactor.survey, .path = redaction->path},
                                 .trials = allocate(room * sizeof(struct trial)),
                                 .stuck_at = allocate(room * sizeof(uint64_t))};
     *result = (struct redacted){0};
     bool done = survey_open(&redactor.survey, reader, &redaction->wishes, error) &&
-                settle(&redactor, error);
+                run_rounds(&redactor, error);
     if (done)
         sum_up(&redactor, result);
     done = done && write_copy(&redactor, result, error);
     forget_round(&redactor);
     survey_close(&redactor.survey);
-    text_list_free(&redactor.acquittal.kept);
+    text_list_free(&redactor.suspects.kept);
     free(redactor.trials);
     free(redactor.stuck_at);
     return done;

@@ -12,7 +12,7 @@
 enum { GRAM_SIZE = sizeof(uint64_t) };
 
 // A part of a secret that is at least this long is no coincidence.
-enum { TELLING_PART = 12 };
+enum { SIGNIFICANT_PART = 12 };
 
 struct pattern {
     struct buffer sought;
@@ -203,10 +203,10 @@ struct match {
 
 // A part that is only words is not hidden, since they may also name the project or one of its
 // folders.
-static bool is_telling(const uint8_t *data, size_t size)
+static bool is_significant(const uint8_t *data, size_t size)
 {
     struct span part = {(const char *)data, size};
-    return size >= TELLING_PART && !consists_of(part, SMALLS "-_./: ");
+    return size >= SIGNIFICANT_PART && !consists_of(part, SMALLS "-_./: ");
 }
 
 static struct match match_at(const struct scrubber *scrubber, const struct gram *gram,
@@ -221,7 +221,7 @@ static struct match match_at(const struct scrubber *scrubber, const struct gram 
         length++;
     bool lacks_start = gram->offset, lacks_end = length < rest, at_end = at + length == size;
     bool counts = scrubber->replacement == WITH_STARS
-                      ? (!lacks_start && !lacks_end) || is_telling(data + at, length)
+                      ? (!lacks_start && !lacks_end) || is_significant(data + at, length)
                       : (!lacks_end || at_end) &&
                             length >= (lacks_start && lacks_end ? 2 * GRAM_SIZE : GRAM_SIZE);
     return (struct match){.start = at, .size = counts ? length : 0, .gram = gram};
@@ -233,9 +233,9 @@ static void replace(const struct scrubber *scrubber, struct match match, uint8_t
     size_t offset = match.gram->offset, end = match.start + match.size;
     memcpy(data + match.start, with->bytes.data + offset, match.size);
     if (match.start && !offset)
-        mend_edge(&data[match.start - 1], with->before);
+        edge_apply(&data[match.start - 1], with->before);
     if (end < size && offset + match.size == with->bytes.size)
-        mend_edge(&data[end], with->after);
+        edge_apply(&data[end], with->after);
 }
 
 // Returns whether a word, a path or a file name goes on past `edge`, in the direction of `step`.

@@ -192,10 +192,10 @@ struct needle {
 
 static void seek_in_echo(void *context, struct content content, bool is_echo)
 {
-    enum { TELLING_SIZE = 32 };
+    enum { SIGNIFICANT_SIZE = 32 };
     struct needle *needle = context;
     needle->is_found |= is_echo && memmem(content.data, content.size, needle->bytes.data,
-                                          MIN(needle->bytes.size, TELLING_SIZE));
+                                          MIN(needle->bytes.size, SIGNIFICANT_SIZE));
 }
 
 // The program has unpacked the old bytes of a parcel that was to be replaced. Unless it packed them
@@ -243,21 +243,21 @@ static bool learn_from_trial(struct survey *survey, int process, struct trial *t
     return fine;
 }
 
-struct tally {
+struct survey_counts {
     size_t keys, parcels, secrets, layers;
 };
 
-static struct tally tally_of(const struct survey *survey)
+static struct survey_counts counts_of(const struct survey *survey)
 {
-    return (struct tally){.keys = survey->keys.count,
-                          .parcels = survey->parcels.list.count,
-                          .secrets = survey->secrets.count,
-                          .layers = survey->layer_count};
+    return (struct survey_counts){.keys = survey->keys.count,
+                                  .parcels = survey->parcels.list.count,
+                                  .secrets = survey->secrets.count,
+                                  .layers = survey->layer_count};
 }
 
 // Searches whatever the survey has gained since `before`.
-static bool catch_up(struct survey *survey, struct tally before, bool trusts_less, bool *has_grown,
-                     struct error *error)
+static bool catch_up(struct survey *survey, struct survey_counts before, bool trusts_less,
+                     bool *has_grown, struct error *error)
 {
     bool has_new_keys = survey->keys.count > before.keys;
     survey->has_layers |= has_new_keys;
@@ -276,7 +276,7 @@ static bool catch_up(struct survey *survey, struct tally before, bool trusts_les
 
 bool survey_learn(struct survey *survey, struct trial *trials, bool *has_grown, struct error *error)
 {
-    struct tally before = tally_of(survey);
+    struct survey_counts before = counts_of(survey);
     for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
         if (!learn_from_trial(survey, (int)id, &trials[id], false, error))
             return false;
@@ -296,7 +296,7 @@ static bool learn_from_original(struct survey *survey, int process, struct error
 bool survey_finish(struct survey *survey, struct trial *trials, bool *has_grown,
                    struct error *error)
 {
-    struct tally before = tally_of(survey);
+    struct survey_counts before = counts_of(survey);
     for (size_t id = 1; id <= reader_run(survey->original)->processes.count; id++)
         if (trials[id].divergence && !survey->original_ends[id] &&
             !learn_from_original(survey, (int)id, error))
@@ -304,7 +304,7 @@ bool survey_finish(struct survey *survey, struct trial *trials, bool *has_grown,
     // This repeats, because a distrusted echo may be TLS that cannot be read, and that cut
     // distrusts more.
     *has_grown = false;
-    for (bool trusts_less = true, grew; trusts_less; before = tally_of(survey)) {
+    for (bool trusts_less = true, grew; trusts_less; before = counts_of(survey)) {
         trusts_less = relays_distrust(survey, trials);
         if (!catch_up(survey, before, trusts_less, &grew, error))
             return false;

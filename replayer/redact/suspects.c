@@ -9,8 +9,8 @@
 // where it has got to.
 enum { MOST_TRIALS = 120 };
 
-struct inquiry {
-    struct acquittal *acquittal;
+struct bisection {
+    struct suspect_search *suspects;
     int process;
     text_list candidates; // the texts belong to the survey
     struct error *error;
@@ -26,97 +26,98 @@ static bool is_sure(const secret_list *secrets, const char *value)
     return false;
 }
 
-static void add_candidates(struct inquiry *inquiry, bool are_sure)
+static void add_candidates(struct bisection *bisection, bool are_sure)
 {
-    const secret_list *secrets = &inquiry->acquittal->survey->secrets;
+    const secret_list *secrets = &bisection->suspects->survey->secrets;
     ARRAY_EACH (secret, secrets)
         if (is_sure(secrets, secret->value) == are_sure &&
-            !text_list_has(&inquiry->acquittal->kept, secret->value) &&
-            !text_list_has(&inquiry->candidates, secret->value))
-            ARRAY_PUSH(&inquiry->candidates, secret->value);
+            !text_list_has(&bisection->suspects->kept, secret->value) &&
+            !text_list_has(&bisection->candidates, secret->value))
+            ARRAY_PUSH(&bisection->candidates, secret->value);
 }
 
 // The sure ones are last, so that one of them is found if any is needed.
-static void list_candidates(struct inquiry *inquiry)
+static void list_candidates(struct bisection *bisection)
 {
-    inquiry->candidates.count = 0;
-    add_candidates(inquiry, false);
-    if (inquiry->takes_sure)
-        add_candidates(inquiry, true);
+    bisection->candidates.count = 0;
+    add_candidates(bisection, false);
+    if (bisection->takes_sure)
+        add_candidates(bisection, true);
 }
 
 // Returns where the process diverges if the first `count` candidates are put back too. `stop` is as
 // for trial_run().
-static uint64_t try_with(struct inquiry *inquiry, size_t count, uint64_t stop)
+static uint64_t try_with(struct bisection *bisection, size_t count, uint64_t stop)
 {
-    struct acquittal *acquittal = inquiry->acquittal;
+    struct suspect_search *suspects = bisection->suspects;
     text_list kept = {0};
-    ARRAY_EACH (value, &acquittal->kept)
+    ARRAY_EACH (value, &suspects->kept)
         ARRAY_PUSH(&kept, *value);
     for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(&kept, inquiry->candidates.items[i]);
-    struct draft_plan plan = {.survey = acquittal->survey,
-                              .path = acquittal->path,
+        ARRAY_PUSH(&kept, bisection->candidates.items[i]);
+    struct draft_plan plan = {.survey = suspects->survey,
+                              .path = suspects->path,
                               .kept = &kept,
-                              .keeps_sure = inquiry->takes_sure,
-                              .only = inquiry->process};
-    struct reader *draft = inquiry->failed ? NULL : draft_make(plan, inquiry->error);
+                              .keeps_sure = bisection->takes_sure,
+                              .only = bisection->process};
+    struct reader *draft = bisection->failed ? NULL : draft_make(plan, bisection->error);
     struct trial trial = {0};
-    inquiry->failed = !draft || !trial_run(draft, inquiry->process, &acquittal->survey->echoes,
-                                           stop, &trial, inquiry->error);
+    bisection->failed = !draft || !trial_run(draft, bisection->process, &suspects->survey->echoes,
+                                             stop, &trial, bisection->error);
     uint64_t end = trial.tape_end;
-    acquittal->trials++;
+    suspects->trials++;
     trial_free(&trial);
     reader_close(draft);
     free(kept.items);
     return end;
 }
 
-static bool passes(struct inquiry *inquiry, size_t count, uint64_t end)
+static bool passes(struct bisection *bisection, size_t count, uint64_t end)
 {
-    return try_with(inquiry, count, end ?: 1) == WHOLE_TAPE;
+    return try_with(bisection, count, end ?: 1) == WHOLE_TAPE;
 }
 
 // Finds the shortest run of candidates that gets the process past `end`. The last of them is
 // needed, though it may not be enough. Returns its value, or NULL.
-static const char *find_needed(struct inquiry *inquiry, uint64_t end)
+static const char *find_needed(struct bisection *bisection, uint64_t end)
 {
-    list_candidates(inquiry);
-    size_t too_few = 0, enough = inquiry->candidates.count;
-    if (!enough || !passes(inquiry, enough, end))
+    list_candidates(bisection);
+    size_t too_few = 0, enough = bisection->candidates.count;
+    if (!enough || !passes(bisection, enough, end))
         return NULL;
     while (enough - too_few > 1) {
         size_t middle = too_few + (enough - too_few) / 2;
-        if (passes(inquiry, middle, end))
+        if (passes(bisection, middle, end))
             enough = middle;
         else
             too_few = middle;
     }
-    return inquiry->failed ? NULL : inquiry->candidates.items[enough - 1];
+    return bisection->failed ? NULL : bisection->candidates.items[enough - 1];
 }
 
-bool suspects_acquit(struct acquittal *acquittal, int process, uint64_t *end, struct error *error)
+bool suspects_put_back(struct suspect_search *suspects, int process, uint64_t *end,
+                       struct error *error)
 {
-    struct inquiry inquiry = {.acquittal = acquittal, .process = process, .error = error};
-    while (*end != WHOLE_TAPE && acquittal->trials < MOST_TRIALS) {
-        const char *needed = find_needed(&inquiry, *end);
+    struct bisection bisection = {.suspects = suspects, .process = process, .error = error};
+    while (*end != WHOLE_TAPE && suspects->trials < MOST_TRIALS) {
+        const char *needed = find_needed(&bisection, *end);
         if (!needed)
             break;
-        ARRAY_PUSH(&acquittal->kept, copy_text(needed));
-        *end = try_with(&inquiry, 0, 0);
+        ARRAY_PUSH(&suspects->kept, copy_text(needed));
+        *end = try_with(&bisection, 0, 0);
     }
-    free(inquiry.candidates.items);
-    return !inquiry.failed;
+    free(bisection.candidates.items);
+    return !bisection.failed;
 }
 
-const char *suspects_blame(struct acquittal *acquittal, int process, uint64_t end)
+const char *suspects_blame(struct suspect_search *suspects, int process, uint64_t end)
 {
     struct error ignored; // The name is only advice, and the copy is sound without it.
-    struct inquiry inquiry = {
-        .acquittal = acquittal, .process = process, .error = &ignored, .takes_sure = true};
-    const char *needed = find_needed(&inquiry, end);
-    free(inquiry.candidates.items);
-    ARRAY_EACH (secret, &acquittal->survey->secrets)
+    struct bisection bisection = {
+        .suspects = suspects, .process = process, .error = &ignored, .takes_sure = true};
+    const char *needed = find_needed(&bisection, end);
+    free(bisection.candidates.items);
+    ARRAY_EACH (secret, &suspects->survey->secrets)
         if (needed && !strcmp(secret->value, needed))
             return secret->name;
     return NULL;

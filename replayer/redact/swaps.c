@@ -11,7 +11,7 @@
 enum { GRAM_SIZE = sizeof(uint64_t), LARGEST_DENSE = 64 << 10, LEAST_BUCKET_BITS = 16 };
 
 // This many compressed bytes do not match by chance.
-enum { TELLING_RUN = 64 };
+enum { SIGNIFICANT_RUN = 64 };
 
 // Without this limit on the grams tried, bytes that repeat would take quadratic time.
 enum { MOST_TRIED = 32 };
@@ -119,7 +119,7 @@ static bool counts(struct match match, struct scan scan)
     bool end_is_plain = match.offset + match.size == match.swap->old.size || end == scan.size ||
                         is_line_end(scan, end);
     return match.size >= GRAM_SIZE && ((start_is_plain && end_is_plain) ||
-                                       (match.size >= TELLING_RUN && !match.swap->is_plain));
+                                       (match.size >= SIGNIFICANT_RUN && !match.swap->is_plain));
 }
 
 static struct match extend(const struct swap *swap, size_t offset, struct scan scan, size_t at)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct hearing {
+struct trial_observer {
     struct trial *trial;
     int process;
     struct hash_map decoders; // the index in `unpacked` of each decoder's stream, by its address
@@ -27,17 +27,17 @@ static void add_written(struct trial *trial, written_list *list, struct message 
     buffer_append(&trial->bytes, data, response.size);
 }
 
-static void hear_unpacked(struct hearing *hearing, struct message response, const void *data)
+static void add_unpacked(struct trial_observer *observer, struct message response, const void *data)
 {
-    __auto_type list = &hearing->trial->unpacked;
+    __auto_type list = &observer->trial->unpacked;
     uint64_t decoder = response.unpacked.decoder;
     if (response.unpacked.flags & UNPACKED_BEGINS)
-        hash_map_remove(&hearing->decoders, &decoder, sizeof decoder);
+        hash_map_remove(&observer->decoders, &decoder, sizeof decoder);
     if (response.size) {
-        const size_t *known = hash_map_find(&hearing->decoders, &decoder, sizeof decoder);
+        const size_t *known = hash_map_find(&observer->decoders, &decoder, sizeof decoder);
         size_t index = known ? *known : list->count;
         if (!known) {
-            hash_map_set(&hearing->decoders, &decoder, sizeof decoder, index);
+            hash_map_set(&observer->decoders, &decoder, sizeof decoder, index);
             ARRAY_PUSH(list, (struct packed){.codec = response.unpacked.flags & UNPACKED_CODEC});
         }
         struct packed *packed = &list->items[index];
@@ -46,7 +46,7 @@ static void hear_unpacked(struct hearing *hearing, struct message response, cons
             ARRAY_PUSH(&packed->stops, packed->bytes.size);
     }
     if (response.unpacked.flags & UNPACKED_ENDS)
-        hash_map_remove(&hearing->decoders, &decoder, sizeof decoder);
+        hash_map_remove(&observer->decoders, &decoder, sizeof decoder);
 }
 
 // Only a mark's texts are wanted, so no source is read to find its location.
@@ -56,20 +56,20 @@ static bool read_no_file(void *context, const char *path, struct buffer *content
     return false;
 }
 
-static void hear_mark(struct hearing *hearing, struct message response, const void *data)
+static void add_mark(struct trial_observer *observer, struct message response, const void *data)
 {
     struct locator locator = {.files.read = read_no_file, .directory = "/"};
     struct mark mark;
-    if (hearing->trial->marks.count < MAX_MARKS &&
-        mark_decode(data, response.size, hearing->process, &locator, &mark))
-        ARRAY_PUSH(&hearing->trial->marks, mark);
+    if (observer->trial->marks.count < MAX_MARKS &&
+        mark_decode(data, response.size, observer->process, &locator, &mark))
+        ARRAY_PUSH(&observer->trial->marks, mark);
     locator_free(&locator);
 }
 
-static void hear(void *context, struct message response, const void *data)
+static void on_response(void *context, struct message response, const void *data)
 {
-    struct hearing *hearing = context;
-    struct trial *trial = hearing->trial;
+    struct trial_observer *observer = context;
+    struct trial *trial = observer->trial;
     if (response.type == RESPONSE_EVENT) {
         trial->tape_end = response.progress.event + 1;
     } else if (response.type == RESPONSE_REHASHED) {
@@ -84,11 +84,11 @@ static void hear(void *context, struct message response, const void *data)
     } else if (response.type == RESPONSE_HTTP_REQUEST) {
         add_written(trial, &trial->requests, response, data);
     } else if (response.type == RESPONSE_UNPACKED) {
-        hear_unpacked(hearing, response, data);
+        add_unpacked(observer, response, data);
     } else if (response.type == RESPONSE_TLS_KEY) {
         ARRAY_PUSH(&trial->keys, *(const struct tls_key *)data);
     } else if (response.type == RESPONSE_MARK) {
-        hear_mark(hearing, response, data);
+        add_mark(observer, response, data);
     }
 }
 
@@ -106,12 +106,12 @@ bool trial_run(struct reader *copy, int process, const echo_list *echoes, uint64
         if (echo->reader != process && echo->writer == process)
             ARRAY_PUSH(&own, (struct own_echo){.read = END_OF_TIME, .write = echo->write});
     *trial = (struct trial){0};
-    struct hearing hearing = {.trial = trial, .process = process};
+    struct trial_observer observer = {.trial = trial, .process = process};
     enum outcome outcome = replay_amending(
         copy, &reader_run(copy)->processes.items[process - 1],
         (struct amendment){.echoes = own.items, .echo_count = own.count, .stop = stop},
-        (struct observer){.handle = hear, .context = &hearing}, error);
-    hash_map_free(&hearing.decoders);
+        (struct observer){.handle = on_response, .context = &observer}, error);
+    hash_map_free(&observer.decoders);
     free(own.items);
     if (outcome == OUTCOME_ENDED)
         trial->tape_end = WHOLE_TAPE;

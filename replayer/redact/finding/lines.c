@@ -32,7 +32,7 @@ struct heading {
     size_t indent;
 };
 
-struct sheet {
+struct line_reader {
     struct span rest;
     ARRAY(struct entry) entries;
     size_t lines[KINDS];
@@ -137,19 +137,20 @@ static enum kind kind_of_other(struct span line)
     return contains(past(line, up_to(line, " ").size), " ") ? PROSE : NEUTRAL;
 }
 
-static void add_entry(struct sheet *sheet, struct span name, const char *from, struct span value)
+static void add_entry(struct line_reader *reader, struct span name, const char *from,
+                      struct span value)
 {
     struct setting setting = {.name = name, .value = value, .before = span_between(from, value.at)};
-    ARRAY_PUSH(&sheet->entries, (struct entry){.setting = setting, .kind = SETTING});
+    ARRAY_PUSH(&reader->entries, (struct entry){.setting = setting, .kind = SETTING});
 }
 
 // In YAML a value may be on the lines below its name, which are indented further. They may also be
 // a whole file, with settings of its own.
-static void take_block(struct sheet *sheet, struct setting head, size_t indent)
+static void take_block(struct line_reader *reader, struct setting head, size_t indent)
 {
     bool marked = head.value.size, armoured = false;
     const char *from = head.name.at;
-    for (struct span rest = sheet->rest; rest.size; sheet->rest = rest) {
+    for (struct span rest = reader->rest; rest.size; reader->rest = rest) {
         struct span whole = take_line(&rest), line = trimmed(whole);
         if (!line.size)
             continue;
@@ -158,19 +159,19 @@ static void take_block(struct sheet *sheet, struct setting head, size_t indent)
             return;
         struct entry entry;
         if (parse_line(bare(line), &entry) && entry.kind == SETTING)
-            ARRAY_PUSH(&sheet->entries, entry);
+            ARRAY_PUSH(&reader->entries, entry);
         armoured |= starts_with(line, "-----"); // a key is found by its shape
         if (!armoured)
-            add_entry(sheet, head.name, from, marked ? line : unquoted(line));
+            add_entry(reader, head.name, from, marked ? line : unquoted(line));
         from = end_of(line);
     }
 }
 
 // A value goes on until its quote is closed, or in properties while its lines end in a backslash.
-static void take_continuation(struct sheet *sheet, struct entry *entry, struct span line)
+static void take_continuation(struct line_reader *reader, struct entry *entry, struct span line)
 {
     struct span *value = &entry->setting.value;
-    const char *end = end_of(sheet->rest);
+    const char *end = end_of(reader->rest);
     if (entry->quoted) {
         struct span opening = span_between(value->at - 1, end);
         size_t size = starts_with(opening, "\"\"\"") || starts_with(opening, "'''") ? 3 : 1;
@@ -183,19 +184,19 @@ static void take_continuation(struct sheet *sheet, struct entry *entry, struct s
             return;
         *value = trimmed(span_between(opening.at + size, close));
         entry->setting.before = span_between(entry->setting.name.at, value->at);
-        sheet->rest = rest;
+        reader->rest = rest;
         return;
     }
-    for (struct span part = *value; ends_in(part, "\\") && sheet->rest.size;) {
-        part = trimmed(take_line(&sheet->rest));
-        add_entry(sheet, entry->setting.name, end_of(line),
+    for (struct span part = *value; ends_in(part, "\\") && reader->rest.size;) {
+        part = trimmed(take_line(&reader->rest));
+        add_entry(reader, entry->setting.name, end_of(line),
                   (struct span){part.at, part.size - ends_in(part, "\\")});
     }
     value->size -= ends_in(*value, "\\");
 }
 
 // Reads a line of .pgpass, which is `host:port:database:user:password`.
-static bool take_postgres_login(struct sheet *sheet, struct span line)
+static bool take_postgres_login(struct line_reader *reader, struct span line)
 {
     struct span rest = line, host = take_piece(&rest, ": "), port = take_piece(&rest, ":");
     struct span database = take_piece(&rest, ": "), user = take_piece(&rest, ": ");
@@ -204,12 +205,12 @@ static bool take_postgres_login(struct sheet *sheet, struct span line)
         consists_of(user, DIGITS) || !database.size || !user.size || contains(line, " ") ||
         (contains(rest, ":") && !contains(rest, "\\:")))
         return false;
-    add_entry(sheet, span_of("password"), user.at, rest);
+    add_entry(reader, span_of("password"), user.at, rest);
     return true;
 }
 
 // Reads `name value`, or several of those on a line of .netrc.
-static bool take_spaced(struct sheet *sheet, struct span line)
+static bool take_spaced(struct line_reader *reader, struct span line)
 {
     struct span rest = line, name = take_piece(&rest, " \t");
     bool is_netrc = is_listed(name, " machine default login ");
@@ -220,26 +221,26 @@ static bool take_spaced(struct sheet *sheet, struct span line)
     bool is_last = end_of(value) + 1 >= end_of(line) || starts_with(line, "machine ");
     if (!value.size || !is_last || ends_in(line, ";{(,") || naming_of(name) < NAMES_TOKEN)
         return is_netrc && starts_with(line, "machine ");
-    add_entry(sheet, unquoted(name), name.at, value);
+    add_entry(reader, unquoted(name), name.at, value);
     return true;
 }
 
 // A password that is commented out is still a secret. An example in such a comment is usually
 // words.
-static void take_comment(struct sheet *sheet, struct span line)
+static void take_comment(struct line_reader *reader, struct span line)
 {
     struct entry entry;
     if (parse_line(bare(past(line, leading(line, "#;"))), &entry) && entry.kind == SETTING &&
         naming_of(entry.setting.name) >= NAMES_KEY &&
         (is_in_capitals(entry.setting.name) || !is_wordy(entry.setting.value)))
-        ARRAY_PUSH(&sheet->entries, entry);
+        ARRAY_PUSH(&reader->entries, entry);
 }
 
-static struct span group_at(struct sheet *sheet, size_t indent)
+static struct span group_at(struct line_reader *reader, size_t indent)
 {
-    while (sheet->depth && sheet->headings[sheet->depth - 1].indent >= indent)
-        sheet->depth--;
-    return sheet->depth ? sheet->headings[sheet->depth - 1].name : sheet->section;
+    while (reader->depth && reader->headings[reader->depth - 1].indent >= indent)
+        reader->depth--;
+    return reader->depth ? reader->headings[reader->depth - 1].name : reader->section;
 }
 
 static bool opens_block(const struct entry *entry)
@@ -249,56 +250,57 @@ static bool opens_block(const struct entry *entry)
            (!value.size || (begins_in(value, "|>") && consists_of(value, "|>+-123456789")));
 }
 
-static enum kind read_other(struct sheet *sheet, struct span whole, struct span line)
+static enum kind read_other(struct line_reader *reader, struct span whole, struct span line)
 {
-    if (take_spaced(sheet, line))
+    if (take_spaced(reader, line))
         return SETTING;
     if (starts_with(line, "- ")) {
         struct span item = bare(line);
-        add_entry(sheet, group_at(sheet, (size_t)(item.at - whole.at)), whole.at, unquoted(item));
+        add_entry(reader, group_at(reader, (size_t)(item.at - whole.at)), whole.at, unquoted(item));
     }
     enum kind kind = kind_of_other(line);
     if (kind == SECTION)
-        sheet->section = (struct span){line.at + 1, line.size - 2};
+        reader->section = (struct span){line.at + 1, line.size - 2};
     return kind;
 }
 
-static enum kind read_line(struct sheet *sheet)
+static enum kind read_line(struct line_reader *reader)
 {
-    struct span whole = take_line(&sheet->rest), line = trimmed(whole);
+    struct span whole = take_line(&reader->rest), line = trimmed(whole);
     if (begins_in(line, "#;"))
-        take_comment(sheet, line);
+        take_comment(reader, line);
     if (!line.size || begins_in(line, "#;"))
         return NEUTRAL;
-    if (take_postgres_login(sheet, line))
+    if (take_postgres_login(reader, line))
         return SETTING;
     struct entry entry;
     if (!parse_line(bare(line), &entry))
-        return read_other(sheet, whole, line);
+        return read_other(reader, whole, line);
     struct setting *setting = &entry.setting;
     size_t indent = (size_t)(bare(line).at - whole.at);
-    setting->group = group_at(sheet, indent);
-    if (equals(setting->name, "kind") && !sheet->depth)
-        sheet->is_kubernetes_secret = equals(setting->value, "Secret");
+    setting->group = group_at(reader, indent);
+    if (equals(setting->name, "kind") && !reader->depth)
+        reader->is_kubernetes_secret = equals(setting->value, "Secret");
     entry.is_declared =
-        sheet->is_kubernetes_secret && is_listed(setting->group, " data stringdata ");
+        reader->is_kubernetes_secret && is_listed(setting->group, " data stringdata ");
     if (!opens_block(&entry)) {
-        take_continuation(sheet, &entry, line);
-        ARRAY_PUSH(&sheet->entries, entry);
+        take_continuation(reader, &entry, line);
+        ARRAY_PUSH(&reader->entries, entry);
         return entry.kind;
     }
-    if (sheet->depth < DEEPEST)
-        sheet->headings[sheet->depth++] = (struct heading){.name = setting->name, .indent = indent};
-    size_t first = sheet->entries.count;
-    take_block(sheet, *setting, indent);
-    while (first < sheet->entries.count)
-        sheet->entries.items[first++].is_declared = entry.is_declared;
+    if (reader->depth < DEEPEST)
+        reader->headings[reader->depth++] =
+            (struct heading){.name = setting->name, .indent = indent};
+    size_t first = reader->entries.count;
+    take_block(reader, *setting, indent);
+    while (first < reader->entries.count)
+        reader->entries.items[first++].is_declared = entry.is_declared;
     return entry.kind;
 }
 
-static bool counts(const struct sheet *sheet, const struct entry *entry)
+static bool counts(const struct line_reader *reader, const struct entry *entry)
 {
-    const size_t *lines = sheet->lines;
+    const size_t *lines = reader->lines;
     size_t sure = lines[SETTING] + lines[SECTION];
     if (entry->tight && is_in_capitals(entry->setting.name))
         return true;
@@ -324,16 +326,16 @@ static void find_in_entry(struct finder *finder, const struct entry *entry, stru
 // Code nearly always shows itself before its first assignment, and is then read no further.
 void find_in_lines(struct finder *finder, struct span content, bool is_certain)
 {
-    struct sheet sheet = {.rest = content};
+    struct line_reader reader = {.rest = content};
     bool foreign = false;
-    while (sheet.rest.size && !foreign) {
-        sheet.lines[read_line(&sheet)]++;
-        foreign = !is_certain && sheet.lines[CODE] && !sheet.lines[SETTING] &&
-                  !sheet.lines[SECTION] && !starts_with(content, "#");
+    while (reader.rest.size && !foreign) {
+        reader.lines[read_line(&reader)]++;
+        foreign = !is_certain && reader.lines[CODE] && !reader.lines[SETTING] &&
+                  !reader.lines[SECTION] && !starts_with(content, "#");
     }
     struct span last_name = {.at = ""};
-    ARRAY_EACH (entry, &sheet.entries)
-        if (is_certain || (!foreign && counts(&sheet, entry)))
+    ARRAY_EACH (entry, &reader.entries)
+        if (is_certain || (!foreign && counts(&reader, entry)))
             find_in_entry(finder, entry, &last_name);
-    free(sheet.entries.items);
+    free(reader.entries.items);
 }

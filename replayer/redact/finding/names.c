@@ -81,7 +81,7 @@ static enum naming naming_of_word(struct span previous, struct span word)
     return is_listed(word, key_words) ? NAMES_KEY : NAMES_ANYTHING;
 }
 
-static enum naming judge_name(struct span name)
+static enum naming classify_name(struct span name)
 {
     if (equals(name, "PWD"))
         return NAMES_NO_SECRET;
@@ -125,7 +125,7 @@ enum naming naming_of(struct span name)
     __auto_type entry = &known[hash % REMEMBERED];
     if (entry->hash != hash) {
         entry->hash = hash;
-        entry->naming = judge_name(name);
+        entry->naming = classify_name(name);
     }
     return entry->naming;
 }

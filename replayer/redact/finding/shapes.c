@@ -88,11 +88,11 @@ static bool starts_word(struct span content, const char *at)
 // A short prefix turns up by chance in the base64 of an image or a source map.
 static bool is_inside_base64(struct span content, const char *at)
 {
-    enum { TELLING_RUN = 40 };
-    if (at - content.at < TELLING_RUN || !isalnum((uint8_t)*at))
+    enum { SIGNIFICANT_RUN = 40 };
+    if (at - content.at < SIGNIFICANT_RUN || !isalnum((uint8_t)*at))
         return false;
-    return consists_of(span_between(at - TELLING_RUN, at), SMALLS CAPITALS DIGITS "+/") &&
-           looks_random(span_between(at - TELLING_RUN, at));
+    return consists_of(span_between(at - SIGNIFICANT_RUN, at), SMALLS CAPITALS DIGITS "+/") &&
+           looks_random(span_between(at - SIGNIFICANT_RUN, at));
 }
 
 static bool is_plausible(enum shape_kind kind, struct span value)
