@@ -20,7 +20,8 @@ describe('a replay comes to the same end', { concurrency: 2 }, () => {
     const fill = (folder) => writeFileSync(join(folder, 'main.js'), source);
     const recorded = await recordProject(t, fill, ['node', '--max-old-space-size=24', 'main.js']);
     assert.equal(recorded.status, SIGABRT_STATUS);
-    await assertReplays(recorded);
+    // V8's report on its heap comes after the end of the tape.
+    await assertReplays({ ...recorded, stderr: '' });
   });
 
   test('when it is killed while a Worker and a pool job never make a call', async (t) => {
