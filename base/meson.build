@@ -6,6 +6,7 @@ base_sources = files(
   'log.c',
   'memory.c',
   'regex.c',
+  'terminal.c',
   'threads.c',
   'urls.c',
 )

@@ -3,6 +3,7 @@
 #include "cli/age.h"
 #include "recorder/launcher/delivery.h"
 #include "replayer/process/modules.h"
+#include "server/queries/selection.h"
 #include "store/input_file.h"
 
 #include <errno.h>
@@ -14,19 +15,6 @@
 #define IDENTITY_VARIABLE "REPRISE_IDENTITY"
 
 static text_list identities;
-
-void print_untrusted(FILE *file, const char *text, bool keep_newlines)
-{
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
-        bool starts_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        if (starts_c1)
-            fprintf(file, "\\x%02x", *++at);
-        else if ((*at < ' ' && !(keep_newlines && *at == '\n')) || *at == 0x7f)
-            fprintf(file, "\\x%02x", *at);
-        else
-            fputc(*at, file);
-    }
-}
 
 void (*on_death)(const char *reason);
 
@@ -91,8 +79,9 @@ int next_option(const struct command *command, int argc, char **argv, const char
 {
     opterr = 0;
     int option;
-    while (take_shared_option(option = getopt_long(argc, argv, letters, options, NULL)))
-        continue;
+    do
+        option = getopt_long(argc, argv, letters, options, NULL);
+    while (take_shared_option(option));
     if (option != '?' && option != ':')
         return option;
     char letter[] = {'-', (char)optopt, 0};
@@ -156,25 +145,38 @@ struct reader *open_recording(const struct command *command, int argc, char **ar
     return open_recording_at(argv[optind]);
 }
 
-const struct process *process_numbered(const struct reader *reader, int id)
+static void say_note(void *context, const char *text)
 {
-    const struct run *run = reader_run(reader);
-    if ((size_t)id > run->processes.count)
-        die("%s has no process %d; `reprise info` lists its %zu", reader_path(reader), id,
-            run->processes.count);
-    return &run->processes.items[id - 1];
+    (void)context;
+    say_text(text);
 }
 
-bool say_if_incomplete(const struct run *run, const struct process *process)
+static void show_activity(void *context, const char *activity)
 {
-    if (process->complete)
-        return false;
-    ARRAY_EACH (warning, &run->warnings) {
-        if (warning->process == process->id) {
-            say("%s", warning->text);
-            return true;
-        }
-    }
-    say("the recording of process %d stops before that process ended", process->id);
-    return true;
+    (void)context;
+    show_progress(activity);
+}
+
+struct query_scope terminal_scope(struct reader *reader)
+{
+    return (struct query_scope){.reader = reader,
+                                .memory = default_memory(),
+                                .notifier = {.on_note = say_note, .on_progress = show_activity},
+                                .process = EVERY_PROCESS,
+                                .thread = EVERY_THREAD};
+}
+
+const struct process *process_numbered(const struct reader *reader, int id)
+{
+    struct error error;
+    const struct process *process = selection_find_process(reader, id, &error);
+    if (!process)
+        die("%s", error.text);
+    return process;
+}
+
+bool say_if_incomplete(struct reader *reader, const struct process *process)
+{
+    struct query_scope scope = terminal_scope(reader);
+    return selection_note_incomplete(&scope, process->id);
 }

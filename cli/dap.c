@@ -47,7 +47,7 @@ static int run(int argc, char **argv)
     if (!stdio_editor_connect(&editor, &error))
         die("%s", error.text);
     serve_opening(
-        reader, wishes, choose_debugged(reader, wishes),
+        reader, choose_debugged(reader, wishes),
         &(struct server_options){"127.0.0.1", .editor = &editor, .on_listening = on_listening});
     stdio_editor_close(&editor);
     return 0;

@@ -83,7 +83,7 @@ static int run(int argc, char **argv)
             take_wish(&wishes, option);
     }
     struct reader *reader = open_recording(&debug_cli, argc, argv);
-    serve_opening(reader, wishes, choose_debugged(reader, wishes), &serving);
+    serve_opening(reader, choose_debugged(reader, wishes), &serving);
     return 0;
 }
 

@@ -30,7 +30,7 @@ static int run(int argc, char **argv)
     bool incomplete = false;
     ARRAY_EACH (process, &recorded->processes)
         if (!only || process->id == only)
-            incomplete |= say_if_incomplete(recorded, process);
+            incomplete |= say_if_incomplete(reader, process);
     if (!incomplete && status == STATUS_UNKNOWN)
         die("the recording stops before the command ended");
     reader_close(reader);

@@ -1,36 +1,17 @@
 // What the commands share about a run's secrets.
-#include "base/clock.h"
+
 #include "cli/command.h"
-#include "replayer/redact/scrubber.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Whatever else looks like a secret in a redacted copy is made again by any replay.
-static void keep_only_those_kept(const struct run *run, secret_list *secrets)
-{
-    secret_list kept = {0};
-    ARRAY_EACH (secret, secrets)
-        if (run_keeps_secret(run, secret->name))
-            ARRAY_PUSH(&kept, secret_copy(secret));
-    secret_list_free(secrets);
-    *secrets = kept;
-}
-
 secret_list know_secrets(struct reader *reader, int64_t limit_ms)
 {
-    secret_list secrets = {0};
-    struct error error;
-    struct secret_wishes wishes = {.skips_reads = !limit_ms,
-                                   .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
-    if (!secrets_find(reader, &wishes, &secrets, &error))
-        say("cannot name all of its secrets: %s", error.text);
-    if (run_is_redacted(reader_run(reader)))
-        keep_only_those_kept(reader_run(reader), &secrets);
-    return secrets;
+    struct query_scope scope = terminal_scope(reader);
+    return findings_secrets(&scope, limit_ms);
 }
 
-// It takes over the texts.
+// Joins the first `most` texts, and frees the list.
 static char *joined(text_list texts, const char *separator, size_t most)
 {
     struct buffer text = {0};
@@ -58,13 +39,6 @@ char *name_sure_secrets(const secret_list *secrets)
     char *names = joined(secret_names(&sure), ", ", MOST_NAMES);
     free(sure.items);
     return names;
-}
-
-void mask_secrets(struct reader *reader, const secret_list *secrets)
-{
-    struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
-    scrub_run(mask, reader_run(reader));
-    scrubber_free(mask);
 }
 
 void tell_of_redaction(const struct reader *original, const char *copy,

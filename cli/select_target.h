@@ -1,14 +1,9 @@
-// Where in a recording to look, which debuggers and questions choose alike.
+// The options with which `debug` and `dap` choose where to open a recording.
 #pragma once
 
 #include "cli/command.h"
+#include "server/queries/selection.h"
 #include "server/server.h"
-
-struct wishes {
-    int process, worker;
-    const char *at, *test;
-    uint64_t memory; // or 0
-};
 
 #define OPENING_OPTIONS                                                                            \
     READING_OPTIONS, {"process", required_argument, NULL, 'p'},                                    \
@@ -26,29 +21,11 @@ struct wishes {
     "  --worker N     which of its Workers to offer first; each is a target of its "               \
     "own\n" MEMORY_HELP READING_HELP
 
-// For one of those options, just after next_option().
-void take_wish(struct wishes *wishes, int option);
+// Takes one of those options, just after next_option().
+void take_wish(struct wishes *selection, int option);
 
-// Each of these dies if there is no such place.
-const char *checked_place(const char *option, const char *at);
-int choose_thread(const struct process *process, int worker, int thread); // the Worker's, if not 0
-const char *place_named(struct reader *reader, struct wishes wishes,
-                        const char *at); // "failure" too
-const struct failure *choose_failure(struct reader *reader, struct wishes wishes, bool required);
-
-struct opening {
-    const struct process *process;
-    int thread;
-    const char *at;                // start, end or a point
-    const struct failure *failure; // that is there; or NULL
-};
-
-// It is at the first failure if nothing else is wished, and `otherwise` if there is none. With a
-// test, all of these are that test's.
-struct opening choose_opening(struct reader *reader, struct wishes wishes, const char *otherwise);
-
-struct opening choose_debugged(struct reader *reader, struct wishes wishes);
+// Dies if the recording does not have what the selection names.
+struct opening choose_debugged(struct reader *reader, struct wishes selection);
 
 // Fills in what `serving` has about the recording, and serves it. Dies if that fails.
-void serve_opening(struct reader *reader, struct wishes wishes, struct opening opening,
-                   struct server_options *serving);
+void serve_opening(struct reader *reader, struct opening opening, struct server_options *serving);

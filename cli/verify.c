@@ -33,7 +33,7 @@ static int run(int argc, char **argv)
             printf(", %" PRIu64 " %s", ticks, tick_name);
         putchar('\n');
         fflush(stdout);
-        if (say_if_incomplete(recorded, process))
+        if (say_if_incomplete(reader, process))
             status = EXIT_NOT_EXACT;
     }
     reader_close(reader);

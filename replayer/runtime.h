@@ -19,6 +19,8 @@ struct runtime_ops {
     const struct query_ops *queries;     // queries/query_ops.h: traces, profiles and heaps
 };
 
+extern const struct runtime_ops *const all_runtimes[]; // the last is NULL
+
 // Fails with ERROR_UNSUPPORTED if a process of the run has a runtime that this reprise does not
 // know. Whatever opens someone else's recording calls this once. `path` is for the message.
 bool runtime_check_known(const struct run *run, const char *path, struct error *error);

@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-static const struct runtime_ops *const runtimes[] = {&node_runtime, &jvm_runtime};
+const struct runtime_ops *const all_runtimes[] = {&node_runtime, &jvm_runtime, NULL};
 
 // The name ends at a space, as in "node v20.20.2". Gives NULL if no runtime has it.
 static const struct runtime_ops *find_by_name(const char *text)
 {
     size_t length = strcspn(text, " ");
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (strlen(runtimes[i]->name) == length && strncmp(runtimes[i]->name, text, length) == 0)
-            return runtimes[i];
+    for (const struct runtime_ops *const *each = all_runtimes; *each; each++)
+        if (strlen((*each)->name) == length && strncmp((*each)->name, text, length) == 0)
+            return *each;
     return NULL;
 }
 
@@ -37,7 +37,7 @@ const struct runtime_ops *runtime_of(const struct process *process)
 
 const struct runtime_ops *runtime_of_program(const char *path)
 {
-    return find_by_name(basename(path)) ?: runtimes[0];
+    return find_by_name(basename(path)) ?: all_runtimes[0];
 }
 
 bool runtime_lacks(const struct runtime_ops *runtime, const char *what, struct error *error)

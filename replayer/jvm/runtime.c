@@ -6,4 +6,5 @@ const struct runtime_ops jvm_runtime = {
     .timeline = &jvm_timeline_ops,
     .start = &jvm_start_ops,
     .failures = &jvm_failure_ops,
+    .queries = &jvm_query_ops,
 };

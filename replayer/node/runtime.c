@@ -6,4 +6,5 @@ const struct runtime_ops node_runtime = {
     .timeline = &node_timeline_ops,
     .start = &node_start_ops,
     .failures = &node_failure_ops,
+    .queries = &node_query_ops,
 };

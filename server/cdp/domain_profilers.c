@@ -1,6 +1,6 @@
 // What DevTools' Performance and Memory panels use.
+#include "replayer/node/queries/queries.h"
 #include "server/cdp/session.h"
-#include "server/queries/target.h"
 
 static bool refuses_jvm(struct session *session, const struct request *request)
 {
@@ -45,7 +45,7 @@ static void stop_profile(struct session *session, const struct request *request)
     labour_begin(&labour, session, session->scene);
     json_t *profile = has_moved || (find_edge(cursor, TO_START, &from, &error) &&
                                     find_edge(cursor, TO_END, &until, &error))
-                          ? take_profile(cursor, from, until, &error)
+                          ? node_profile_between(cursor, from, until, 0, &error)
                           : NULL;
     labour_end(&labour);
     session->profile_start = (struct position){0};

@@ -1,9 +1,14 @@
-// What a process was given, and what it touched. All of it is on its tapes.
+#include "server/queries/inventory.h"
+
+#include "base/json_read.h"
+#include "base/json_text.h"
+#include "base/text.h"
+#include "replayer/queries/query_ops.h"
 #include "replayer/run/tapes.h"
-#include "server/queries/target.h"
 
 #include <fcntl.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <sys/un.h>
 
 enum { RESULT, DESCRIPTOR };
@@ -34,7 +39,7 @@ static void note_open(struct inventory *inventory, const char *path, int64_t fla
         add(inventory->written, path);
 }
 
-// To be freed.
+// Gives the socket address in a field as text, to be freed.
 static char *address_in(struct field field)
 {
     struct sockaddr_storage address = {0};
@@ -115,50 +120,52 @@ static json_t *take_members(json_t *set)
     return list;
 }
 
-// The runtime's own come before the script. Of those that take a separate value, these are the
-// usual ones.
+// The runtime's own flags come before the script.
 static json_t *flags_of(const struct process *process)
 {
-    static const char with_value[] =
-        " -r --require --import --loader --experimental-loader -C --conditions"
-        " --env-file --test-reporter --test-name-pattern -e --eval -p --print"
-        " -cp -classpath --class-path --module-path --add-modules --add-opens ";
-    const char *variable = runs_java(process) ? "JAVA_TOOL_OPTIONS=" : "NODE_OPTIONS=";
+    const struct query_ops *ops = runtime_of(process)->queries;
+    char *variable = format_text("%s=", ops->options_variable);
     json_t *flags = json_array();
     ARRAY_EACH (setting, &process->environment)
         if (starts_with(*setting, variable) && (*setting)[strlen(variable)])
             json_array_append_new(flags, json_text(*setting + strlen(variable)));
+    free(variable);
     const text_list *argv = &process->argv;
     for (size_t i = 1;
          i < argv->count && *argv->items[i] == '-' && strcmp(argv->items[i], "--") != 0; i++) {
         char *word = format_text(" %s ", argv->items[i]);
         json_array_append_new(flags, json_text(argv->items[i]));
-        if (strstr(with_value, word) && i + 1 < argv->count)
+        if (strstr(ops->flags_with_value, word) && i + 1 < argv->count)
             json_array_append_new(flags, json_text(argv->items[++i]));
         free(word);
     }
     return flags;
 }
 
-json_t *answer_inventory(const struct question *question, struct error *error)
+json_t *inventory_describe(const struct query_scope *scope, struct error *error)
 {
-    const struct process *process =
-        &reader_run(question->recorded.reader)->processes.items[question->process - 1];
-    struct inventory inventory = {json_object(), json_object(), json_object(), json_object(),
-                                  json_object(), json_object(), json_object()};
+    const struct process *process = query_scope_process(scope);
+    const struct query_ops *ops = runtime_of(process)->queries;
+    struct inventory inventory = {.versions = json_object(),
+                                  .read = json_object(),
+                                  .written = json_object(),
+                                  .connected = json_object(),
+                                  .listening = json_object(),
+                                  .bound = json_object(),
+                                  .properties = json_object()};
     json_t *names = json_array();
     ARRAY_EACH (setting, &process->environment)
         json_array_append_new(
             names, json_take_text(format_text("%.*s", (int)strcspn(*setting, "="), *setting)));
-    json_object_set_new(inventory.versions, runs_java(process) ? "java" : "node",
+    json_object_set_new(inventory.versions, runtime_of(process)->name,
                         json_text(process->runtime + strcspn(process->runtime, "0123456789")));
-    bool fine = scan_process(question->recorded.reader, process, note_event, &inventory, error);
+    bool fine = scan_process(scope->reader, process, note_event, &inventory, error);
     json_t *answer = json_pack(
         "{so so so so so so so}", "flags", flags_of(process), "versions", inventory.versions,
         "environment", names, "filesRead", take_members(inventory.read), "filesWritten",
         take_members(inventory.written), "connections", take_members(inventory.connected),
         "listening", take_members(inventory.listening));
-    if (runs_java(process))
+    if (ops->has_properties)
         json_object_set(answer, "properties", inventory.properties);
     json_decref(inventory.properties);
     json_decref(inventory.bound);

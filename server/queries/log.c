@@ -1,238 +1,179 @@
-// A print statement is a breakpoint whose condition the agent knows by its mark.
-#include "replayer/jvm/sources.h"
-#include "server/queries/jvm.h"
-#include "server/queries/patterns.h"
-#include "server/queries/target.h"
+// The query `log`: the value of an expression at each time that the run came to a line.
+#include "server/queries/query.h"
 
-#include <pthread.h>
+#include <limits.h>
+#include <stdlib.h>
 
-struct binding {
-    char *request, *url;
-    int line;
-};
+enum { LAST_LINE = INT_MAX / 2 };
 
-struct logging {
-    const struct print_statement *statement;
-    void (*hear)(const struct hit *hit);
-    json_t *urls;   // of every source, as keys
-    json_t *placed; // likewise, of those that match; true if they have code for it
-    bool checked, any_hit;
-
-    struct strand *strand;
-    size_t codes_tried;
-    pthread_mutex_t lock; // for the bindings, which scouts' threads read
-    ARRAY(struct binding) bindings;
-};
-
-static bool check_syntax(struct asker asker, const char *what, const char *code,
-                         struct error *error)
+// Cuts a colon and a number off the end of `text`. `*number` is 0 if it has none.
+static bool cut_number(char *text, int *number, struct error *error)
 {
-    char *enclosed = format_text("(%s\n)", code), *text = syntax_error_of(asker, enclosed);
-    bool fine = !text || fail(error, "%s is not JavaScript: %s", what, text);
-    free(text);
-    free(enclosed);
-    return fine;
-}
-
-static bool check_statement(struct logging *logging, struct asker asker, struct error *error)
-{
-    const struct print_statement *statement = logging->statement;
-    logging->checked = true;
-    asker.ask(asker.context, "Runtime.enable", NULL);
-    return check_syntax(asker, "the expression", statement->expression, error) &&
-           (!statement->condition ||
-            check_syntax(asker, "the condition", statement->condition, error));
-}
-
-static char *condition_for(const struct print_statement *statement, size_t number)
-{
-    return format_text(PRINT_MARK "%zu %d */\n(() => { try { return (%s\n) ? [(%s\n)] : 0; } "
-                                  "catch ($thrown) { return [0, $thrown]; } })()",
-                       number, statement->wants_json,
-                       statement->condition ? statement->condition : "true", statement->expression);
-}
-
-// By its hash it also holds for each later script with the same text.
-static void bind_to(struct logging *logging, struct asker asker, struct source source)
-{
-    const struct print_statement *statement = logging->statement;
-    const char *url = source_url(source);
-    struct stopover stopover;
-    bool found = find_stopover(
-        asker, source, (struct spot){statement->line - 1, statement->column - 1}, &stopover);
-    bool known = json_is_true(json_object_get(logging->placed, url));
-    json_object_set_new_nocheck(logging->placed, url, json_boolean(found || known));
-    if (!found)
-        return;
-    if (!known && stopover.original.line + 1 != statement->line)
-        notify(logging->strand->question, "line %d of %s has no code, so this is for line %d",
-               statement->line, basename(url), stopover.original.line + 1);
-    char *request = inspector_request_text(
-        "Debugger.setBreakpointByUrl",
-        json_pack("{ss si si so}", "scriptHash", source.code->hash, "lineNumber",
-                  stopover.generated.line, "columnNumber", stopover.generated.column, "condition",
-                  json_take_text(condition_for(statement, logging->bindings.count))));
-    pthread_mutex_lock(&logging->lock);
-    ARRAY_PUSH(&logging->bindings,
-               (struct binding){request, copy_text(url), stopover.original.line + 1});
-    pthread_mutex_unlock(&logging->lock);
-}
-
-// A runner may give compiled code the name of its original, which is then the one that is meant.
-static struct source source_meant(struct logging *logging, struct code *code)
-{
-    struct source meant = {0};
-    EACH_SOURCE (source, code) {
-        json_object_set_new_nocheck(logging->urls, source_url(source), json_null());
-        if ((!meant.code || meant.original == OWN_TEXT) &&
-            url_matches(source_url(source), logging->statement->script))
-            meant = source;
-    }
-    return meant;
-}
-
-static bool bind(void *context, bool *any, struct error *error)
-{
-    struct logging *logging = context;
-    struct strand *strand = logging->strand;
-    struct conversation librarian = {.error = error};
-    struct asker asker = {converse, &librarian};
-    bool fine = true;
-    strand_catch_up(strand);
-    while (fine && logging->codes_tried < strand->scripts.codes.count) {
-        struct source source =
-            source_meant(logging, strand->scripts.codes.items[logging->codes_tried++]);
-        if (!source.code)
-            continue;
-        fine = (librarian.replica || (librarian.replica = cursor_latest(strand->cursor, error))) &&
-               (logging->checked || check_statement(logging, asker, error));
-        if (fine)
-            bind_to(logging, asker, source);
-    }
-    *any = logging->bindings.count;
-    return conversation_end(&librarian) && fine;
-}
-
-static struct binding binding_numbered(struct logging *logging, size_t number)
-{
-    pthread_mutex_lock(&logging->lock);
-    struct binding binding =
-        number < logging->bindings.count ? logging->bindings.items[number] : (struct binding){0};
-    pthread_mutex_unlock(&logging->lock);
-    return binding;
-}
-
-static bool brief(void *logging, struct replica *scout, enum purpose purpose, struct error *error)
-{
-    const char *request;
-    for (size_t i = 0; purpose == FOR_LOGGING && (request = binding_numbered(logging, i).request);
-         i++)
-        if (!inspector_tell(scout, request, error))
-            return false;
+    *number = 0;
+    char *colon = strrchr(text, ':');
+    if (!colon || colon == text || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+        return true;
+    long value = strtol(colon + 1, NULL, 10);
+    if (value < 1 || value > LAST_LINE)
+        return fail_as(error, ERROR_INVALID,
+                       "a line or a column takes a number from 1 to %d, not \"%s\"", LAST_LINE,
+                       colon + 1);
+    *colon = 0;
+    *number = (int)value;
     return true;
 }
 
-// It is passed on as it is, since jansson would respell its numbers.
-static bool is_line_of_json(const char *text)
+// Reads SCRIPT:LINE or SCRIPT:LINE:COLUMN, and cuts `text` down to the script.
+static bool parse_location(char *text, struct log_options *options, struct error *error)
 {
-    json_t *json =
-        json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-    json_decref(json);
-    return json && !strpbrk(text, "\r\n");
+    int last, before;
+    if (!cut_number(text, &last, error))
+        return false;
+    if (!last)
+        return fail_as(error, ERROR_INVALID,
+                       "--at takes a script and a line, such as cart.js:12, not \"%s\"", text);
+    if (!cut_number(text, &before, error))
+        return false;
+    options->script = text;
+    options->line = before ? before : last;
+    options->column = before ? last : 1;
+    return true;
 }
 
-static void hear_printed(void *context, struct message response, const void *data)
+static bool check_location(const char *option, const char *text, struct error *error)
 {
+    (void)option;
+    char *copy = copy_text(text);
+    bool is_valid = parse_location(copy, &(struct log_options){0}, error);
+    free(copy);
+    return is_valid;
+}
+
+// People end an expression as they would a statement. This gives a copy without that, or NULL.
+static char *without_semicolon(const char *code)
+{
+    if (!code)
+        return NULL;
+    size_t size = strlen(code);
+    while (size && strchr("; \t\r\n", code[size - 1]))
+        size--;
+    return format_text("%.*s", (int)size, code);
+}
+
+static const struct runtime_ops *runtime_for_script(const char *path)
+{
+    const struct runtime_ops *fallback = NULL;
+    for (const struct runtime_ops *const *each = all_runtimes; *each; each++) {
+        const struct query_ops *ops = (*each)->queries;
+        if (ops->claims_script && ops->claims_script(path))
+            return *each;
+        if (!ops->claims_script && !fallback)
+            fallback = *each;
+    }
+    return fallback;
+}
+
+struct logging {
+    const struct query_request *request;
+    bool any_hit, any_in_test;
+};
+
+static void emit_hit(void *context, const struct log_hit *hit)
+{
+    static const char *const text_members[] = {
+        [LOGGED_VALUE] = "text", [LOGGED_THROW] = "threw", [LOGGED_NOTHING] = "error"};
     struct logging *logging = context;
-    struct printed printed;
-    memcpy(&printed, data, sizeof printed);
-    size_t at = sizeof printed;
-    const char *text = next_text(response, data, &at), *json = next_text(response, data, &at);
-    struct binding binding = binding_numbered(logging, printed.number);
-    char point[POINT_SIZE];
-    if (!binding.request)
-        return;
-    point_format(node_point(logging->strand->process->id, logging->strand->thread,
-                            printed.event_offset, &printed.sighting),
-                 point);
+    const struct test_filter *tests = &logging->request->tests;
+    const char *test;
     logging->any_hit = true;
-    logging->hear(&(struct hit){point, binding.url, binding.line, text,
-                                json && is_line_of_json(json) ? json : NULL,
-                                printed.kind == PRINTED_VALUE   ? HIT_VALUE
-                                : printed.kind == PRINTED_THROW ? HIT_THREW
-                                                                : HIT_FAULT,
-                                printed.event_offset.attempt});
+    if (!test_filter_passes(tests, hit->point, hit->attempt, &test))
+        return;
+    logging->any_in_test = true;
+    json_t *item = json_pack("{so so si}", "point", answer_point(hit->point), "url",
+                             json_text(hit->url), "line", hit->line);
+    if (hit->kind == LOGGED_VALUE)
+        json_object_set_new(item, "value",
+                            hit->json ? print_wrap_verbatim(hit->json) : json_null());
+    json_object_set_new(item, text_members[hit->kind], json_text(hit->text));
+    test_filter_label(tests, item, test);
+    query_emit(logging->request, item);
 }
 
-static bool log_strand(struct logging *logging, struct strand *strand, struct error *error)
+static bool emit_hits(const struct query_request *request, struct log_options options,
+                      struct error *error)
 {
-    logging->strand = strand;
-    logging->codes_tried = 0;
-    bool fine =
-        strand_open(strand, brief, logging, error) &&
-        (cursor_is_empty(strand->cursor) ||
-         (cursor_print(strand->cursor, bind, (struct observer){hear_printed, logging}, error) &&
-          (!cursor_trouble(strand->cursor) || fail(error, "%s", cursor_trouble(strand->cursor)))));
-    ARRAY_EACH (binding, &logging->bindings) {
-        free(binding->request);
-        free(binding->url);
-    }
-    logging->bindings.count = 0;
-    return fine;
+    const struct query_scope *scope = &request->scope;
+    const struct runtime_ops *runtime = runtime_for_script(options.script);
+    if (!runtime->queries->log)
+        return runtime_lacks(runtime, "a print statement", error);
+    struct logging logging = {.request = request};
+    options.on_hit = emit_hit;
+    options.context = &logging;
+    if (!runtime->queries->log(scope, &options, error))
+        return false;
+    if (!logging.any_hit)
+        query_scope_note(scope, "that line never ran%s",
+                         options.condition ? " with the condition true" : "");
+    else if (!logging.any_in_test)
+        query_scope_note(scope, "that line ran only outside the test \"%s\"",
+                         request->tests.chosen.name);
+    return true;
 }
 
-static bool explain_silence(struct logging *logging, const struct question *question,
-                            struct error *error)
+static json_t *answer_log(struct query_request *request, struct error *error)
 {
-    const struct print_statement *statement = logging->statement;
-    const char *url;
-    json_t *has_code;
-    json_object_foreach (logging->placed, url, has_code) {
-        if (json_is_true(has_code)) {
-            notify(question, statement->condition ? "that line never ran with the condition true"
-                                                  : "that line never ran");
-            return true;
-        }
-    }
-    if (json_object_size(logging->placed))
-        return fail(error, "%s has no code at or after line %d", statement->script,
-                    statement->line);
-    char *near = list_near_matches(logging->urls, statement->script);
-    fail(error, "no script called %s ran%s%s", statement->script, *near ? "; the nearest are:" : "",
-         near);
-    free(near);
-    return false;
+    char *location = copy_text(string_member(request->arguments, "at"));
+    char *condition = without_semicolon(string_member(request->arguments, "if"));
+    char *expression = without_semicolon(string_member(request->arguments, "expression"));
+    struct log_options options = {.condition = condition,
+                                  .expression = expression,
+                                  .wants_json = flag_member(request->arguments, "json")};
+    bool done = parse_location(location, &options, error) &&
+                query_select_test_threads(request, error) && emit_hits(request, options, error);
+    free(expression);
+    free(condition);
+    free(location);
+    return done ? json_null() : NULL;
 }
 
-static bool log_in_jvms(const struct question *question, const struct print_statement *statement,
-                        void (*hear)(const struct hit *hit), struct error *error)
+static void print_hit(const struct query_request *request, const json_t *hit, FILE *file)
 {
-    bool bound = false;
-    ARRAY_EACH (process, &reader_run(question->recorded.reader)->processes)
-        if (runs_java(process) && (!question->process || question->process == process->id) &&
-            !answer_jvm_log(question, process, statement, hear, &bound, error))
-            return false;
-    return bound || fail(error, "no class that a JVM loaded has code on line %d of %s",
-                         statement->line, statement->script);
+    const json_t *threw = json_object_get(hit, "threw"), *failed = json_object_get(hit, "error");
+    fprintf(file, "%s  ", string_member(hit, "point"));
+    print_location(file, &request->scope, hit);
+    fputs(threw ? "  threw " : failed ? "  failed: " : "  ", file);
+    print_string(file, threw ?: failed ?: json_object_get(hit, "text"));
+    print_test(file, request->arguments, hit);
+    fputc('\n', file);
 }
 
-bool answer_log(const struct question *question, const struct print_statement *statement,
-                void (*hear)(const struct hit *hit), struct error *error)
-{
-    if (is_java_source(statement->script))
-        return log_in_jvms(question, statement, hear, error);
-    struct logging logging = {statement, hear, json_object(), json_object(),
-                              .lock = PTHREAD_MUTEX_INITIALIZER};
-    strand_list strands = strands_asked_about(question);
-    bool fine = true;
-    ARRAY_EACH (strand, &strands) {
-        fine = fine && log_strand(&logging, strand, error);
-        strand_close(strand);
-    }
-    fine = fine && (logging.any_hit || explain_silence(&logging, question, error));
-    free(strands.items);
-    free(logging.bindings.items);
-    json_decref(logging.urls);
-    json_decref(logging.placed);
-    return fine;
-}
+static const struct query_parameter parameters[] = {
+    {.name = "expression", .help = "what to print", .is_required = true, .is_positional = true},
+    {.name = "at",
+     .value_name = "PLACE",
+     .help = "the end of a script's path, a line, and perhaps a column: lib/cart.js:12",
+     .is_required = true,
+     .if_repeated = "run it once for each line",
+     .check = check_location},
+    {.name = "if", .value_name = "EXPR", .help = "only when this is true"},
+    TEST_PARAMETER("only in this test"),
+    JSON_PARAMETER("print a line of JSON for each hit"),
+    ALL_THREADS_PARAMETERS,
+    {0},
+};
+
+const struct query log_query = {
+    .name = "log",
+    .summary = "add a print statement after the fact",
+    .usage = "FILE --at SCRIPT:LINE [--if EXPR] [OPTIONS] EXPR",
+    .description =
+        "Prints the value of EXPR each time that the run came to that line, with a point that\n"
+        "`reprise debug --at` opens. The expression may do anything, and leaves no mark on the "
+        "run.",
+    .example = "flaky.reprise --at cart.js:12 --if 'count > 1' '{ count, total }'",
+    .parameters = parameters,
+    .takes = "a recording, --at SCRIPT:LINE and one expression",
+    .is_streamed = true,
+    .answer = answer_log,
+    .print = print_hit,
+};

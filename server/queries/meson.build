@@ -1,26 +1,32 @@
+# Each query is the file NAME.c, which defines `const struct query NAME_query` (see query.h).
+# `reprise --help` lists them in this order.
+queries = [
+  'info',
+  'tests',
+  'log',
+  'stack',
+  'trace',
+  'profile',
+  'heap',
+  'traffic',
+  'diff',
+]
+
 question_sources = files(
-  'diff.c',
   'endings.c',
-  'heap.c',
-  'inputs.c',
+  'findings.c',
   'inventory.c',
-  'jvm.c',
-  'jvm_log.c',
-  'jvm_profile.c',
-  'jvm_stack.c',
-  'jvm_trace.c',
-  'jvm_traffic.c',
-  'log.c',
-  'patterns.c',
-  'profile.c',
-  'stack.c',
-  'target.c',
+  'print.c',
+  'query.c',
+  'selection.c',
+  'test_filter.c',
+  'test_json.c',
   'test_names.c',
-  'tests.c',
-  'times.c',
-  'trace.c',
-  'tracker.c',
-  'traffic.c',
-  'waits.c',
-  'walker.c',
 )
+
+query_list = []
+foreach name : queries
+  question_sources += files(name + '.c')
+  query_list += 'VISIT(' + name + '_query)'
+endforeach
+configure_file(output: 'query_list.h', configuration: {'EACH_QUERY(VISIT)': ' '.join(query_list)})

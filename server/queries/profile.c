@@ -1,172 +1,114 @@
-// V8 samples the replay at intervals of work. A profile wants them at even intervals of the
-// recorded time, so each of those gets the nearest sample, or else is idle.
-#include "server/queries/target.h"
-#include "server/queries/times.h"
+// The query `profile`: where the recorded time went, as a .cpuprofile.
+#include "server/queries/query.h"
 
-#include <math.h>
+#include <stdlib.h>
 
-enum { NS_PER_US = 1000, FINEST_US = 500, MOST_SAMPLES = 500000 };
+enum { FUNCTIONS_SHOWN = 20, US_PER_MS = 1000 };
 
-static bool start_profiler(void *anchors, struct replica *scout, enum purpose purpose,
-                           struct error *error)
+static bool resolve_argument(const struct query_request *request, const char *name,
+                             const char *fallback, char at[POINT_SIZE], struct error *error)
 {
-    (void)purpose;
-    ((anchor_list *)anchors)->count = 0;
-    return inspector_tell(scout, "{\"id\":0,\"method\":\"Profiler.enable\"}", error) &&
-           inspector_tell(scout, "{\"id\":0,\"method\":\"Profiler.start\"}", error);
+    struct wishes selection = query_selection(request);
+    selection.at = string_member(request->arguments, name) ?: fallback;
+    return selection_resolve_where(&request->scope, selection, at, error);
 }
 
-static void hear_anchor(void *anchors, struct message response, const void *data)
+static json_t *answer_profile(struct query_request *request, struct error *error)
 {
-    anchors_hear(anchors, response, data);
-}
-
-static double number_member(const json_t *object, const char *name)
-{
-    return json_number_value(json_object_get(object, name));
-}
-
-// Gives its id.
-static json_t *add_idle_node(json_t *nodes)
-{
-    json_t *root = json_array_get(nodes, 0), *node;
-    json_int_t id = 1;
-    size_t index;
-    json_array_foreach (nodes, index, node) {
-        const char *name = string_member(json_object_get(node, "callFrame"), "functionName");
-        if (name && !strcmp(name, "(idle)"))
-            return json_object_get(node, "id");
-        id = int_member(node, "id") < id ? id : int_member(node, "id") + 1;
+    char from[POINT_SIZE], until[POINT_SIZE];
+    if (!resolve_argument(request, "from", "start", from, error) ||
+        !resolve_argument(request, "to", "end", until, error))
+        return NULL;
+    if (text_is(from, "end") || text_is(until, "start")) {
+        fail_as(error, ERROR_INVALID, "the range ends where it begins, or before");
+        return NULL;
     }
-    node = json_pack("{sI s{ss ss ss si si}}", "id", id, "callFrame", "functionName", "(idle)",
-                     "scriptId", "0", "url", "", "lineNumber", -1, "columnNumber", -1);
-    json_array_append_new(nodes, node);
-    if (!json_object_get(root, "children"))
-        json_object_set_new(root, "children", json_array());
-    json_array_append_new(json_object_get(root, "children"), json_integer(id));
-    return json_object_get(node, "id");
-}
 
-// V8's counts, for functions and for lines, are of its own samples.
-static void count_hits(json_t *nodes, const json_t *samples)
-{
-    size_t count = json_array_size(nodes) + 1, index;
-    json_int_t *hits = allocate(count * sizeof *hits);
-    json_t *each;
-    json_array_foreach (samples, index, each)
-        hits[(size_t)json_integer_value(each) % count]++;
-    json_array_foreach (nodes, index, each) {
-        json_object_set_new(each, "hitCount",
-                            json_integer(hits[(size_t)int_member(each, "id") % count]));
-        json_object_del(each, "positionTicks");
+    // A test has become two points by now, and those name the thread.
+    struct wishes selection = query_selection(request);
+    selection.test = NULL;
+    selection.at = point_of(from).process ? from : point_of(until).process ? until : NULL;
+    struct opening opening;
+    if (!query_select_point(request, selection, "start", &opening, error))
+        return NULL;
+    const struct runtime_ops *runtime = query_runtime(&request->scope);
+    if (!runtime->queries->profile_run) {
+        runtime_lacks(runtime, "a profile", error);
+        return NULL;
     }
-    free(hits);
-}
-
-json_t *resample_profile(const json_t *profile, const anchor_list *anchors)
-{
-    json_t *nodes = json_object_get(profile, "nodes"), *idle_id = add_idle_node(nodes);
-    const json_t *taken = json_object_get(profile, "samples"),
-                 *gaps = json_object_get(profile, "timeDeltas");
-    double all_work =
-        (number_member(profile, "endTime") - number_member(profile, "startTime")) * NS_PER_US;
-    double start = recorded_time(anchors, 0), duration = recorded_time(anchors, all_work) - start;
-    double interval = fmax(FINEST_US, ceil(duration / MOST_SAMPLES / NS_PER_US));
-    json_t *samples = json_array(), *deltas = json_array(),
-           *delta = json_integer((json_int_t)interval);
-    size_t nearest = 0, count = 0;
-    double its_work = json_number_value(json_array_get(gaps, 0)) * NS_PER_US;
-    for (; count < MOST_SAMPLES && (double)count * interval * NS_PER_US <= duration; count++) {
-        bool idle;
-        double work = work_at(anchors, start + ((double)count + 0.5) * interval * NS_PER_US, &idle);
-        for (double gap; nearest + 1 < json_array_size(taken); nearest++, its_work += gap)
-            if (its_work +
-                    (gap = json_number_value(json_array_get(gaps, nearest + 1)) * NS_PER_US) / 2 >
-                work)
-                break;
-        json_array_append(
-            samples, idle || !json_array_size(taken) ? idle_id : json_array_get(taken, nearest));
-        json_array_append_new(deltas, count ? json_incref(delta) : json_integer(0));
-    }
-    json_decref(delta);
-    count_hits(nodes, samples);
-    // DevTools show nothing of a profile that starts at 0.
-    json_int_t start_us = (json_int_t)fmax(start / NS_PER_US, 1);
-    return json_pack("{sO sI sI so so}", "nodes", nodes, "startTime", start_us, "endTime",
-                     start_us + (json_int_t)((double)count * interval), "samples", samples,
-                     "timeDeltas", deltas);
-}
-
-json_t *take_profile(struct cursor *cursor, struct position from, struct position until,
-                     struct error *error)
-{
-    anchor_list anchors = {0};
-    struct conversation scout = {.error = error};
-    scout.replica = cursor_sample(cursor, from, until, start_profiler,
-                                  (struct observer){hear_anchor, &anchors}, error);
-    const json_t *taken = json_object_get(converse(&scout, "Profiler.stop", NULL), "profile");
-    json_t *profile =
-        json_array_size(json_object_get(taken, "nodes")) ? resample_profile(taken, &anchors) : NULL;
-    if (conversation_end(&scout) && !profile)
-        fail(error, "V8's profiler gave no profile");
-    free(anchors.items);
+    json_t *profile = runtime->queries->profile_run(&request->scope, from, until, error);
+    if (profile && request->output)
+        json_dumpf(profile, request->output, JSON_COMPACT);
     return profile;
 }
 
-static void map_to_sources(const struct strand *strand, const json_t *nodes)
+// Gives a frame for each function, with the `hits` that were in the function itself, most first. A
+// profile has a node for each way in which a function was called.
+static json_t *rank_functions(const json_t *profile)
 {
-    json_t *node;
-    size_t index;
-    json_array_foreach (nodes, index, node) {
-        json_t *frame = json_object_get(node, "callFrame");
-        struct source_spot place =
-            code_original(scripts_code(&strand->scripts, inspector_location(frame).script),
-                          inspector_spot(frame));
-        if (place.source.original != OWN_TEXT)
-            json_object_update_new(
-                frame, json_pack("{so si si}", "url", json_text(source_url(place.source)),
-                                 "lineNumber", place.spot.line, "columnNumber", place.spot.column));
-    }
-}
-
-json_t *answer_profile(const struct question *question, const char *from, const char *until,
-                       struct error *error)
-{
-    struct strand strand = strand_of(question, question->process, question->thread);
-    struct cursor_stop first = {0}, last = {0};
-    json_t *profile = strand_open(&strand, NULL, NULL, error) &&
-                              strand_go_to(&strand, from, &first, error) &&
-                              strand_go_to(&strand, until, &last, error)
-                          ? take_profile(strand.cursor, first.position, last.position, error)
-                          : NULL;
-    map_to_sources(&strand, json_object_get(profile, "nodes"));
-    replica_free(first.replica);
-    replica_free(last.replica);
-    strand_close(&strand);
-    return profile;
-}
-
-json_t *rank_functions(const json_t *profile)
-{
-    double all_ms =
-        (number_member(profile, "endTime") - number_member(profile, "startTime")) / 1000;
-    json_t *rows = json_object(), *node;
+    json_t *by_key = json_object(), *functions = json_array(), *node;
     size_t index;
     json_array_foreach (json_object_get(profile, "nodes"), index, node) {
         const json_t *frame = json_object_get(node, "callFrame");
         const char *name = string_member(frame, "functionName"), *url = string_member(frame, "url");
-        if (!name || !url || !int_member(node, "hitCount"))
+        int line = int_member(frame, "lineNumber"), hits = int_member(node, "hitCount");
+        if (!name || !url || !hits)
             continue;
-        struct spot spot = inspector_spot(frame);
-        char *key = format_text("%d %d %s %s", spot.line, spot.column, name, url);
-        double share = number_member(json_object_get(rows, key), "share") +
-                       number_member(node, "hitCount") /
-                           (double)json_array_size(json_object_get(profile, "samples"));
-        json_object_set_new(rows, key,
-                            json_pack("{ss ss si sf sf}", "function", *name ? name : "(anonymous)",
-                                      "url", url, "line", spot.line + 1, "share", share, "ms",
-                                      share * all_ms));
+        char *key = format_text("%d %d %s %s", line, int_member(frame, "columnNumber"), name, url);
+        json_t *function = json_object_get(by_key, key);
+        if (!function) {
+            function = answer_frame(name, url, line + 1);
+            json_object_set_new(function, "key", json_text(key));
+            json_object_set_nocheck(by_key, key, function);
+            json_array_append_new(functions, function);
+        }
+        json_object_set_new(function, "hits", json_integer(int_member(function, "hits") + hits));
         free(key);
     }
-    return ranked_by(rows, "share");
+    json_decref(by_key);
+    answer_rank(functions, "hits", "key");
+    return functions;
 }
+
+static void print_profile(const struct query_request *request, const json_t *profile, FILE *file)
+{
+    double all_ms = (json_number_value(json_object_get(profile, "endTime")) -
+                     json_number_value(json_object_get(profile, "startTime"))) /
+                    US_PER_MS;
+    double samples = (double)json_array_size(json_object_get(profile, "samples"));
+    json_t *functions = rank_functions(profile);
+    fputs("      self         function\n", file);
+    for (size_t i = 0; i < json_array_size(functions) && i < FUNCTIONS_SHOWN; i++) {
+        const json_t *function = json_array_get(functions, i);
+        double share = int_member(function, "hits") / samples;
+        fprintf(file, "%7.1f ms %5.1f%%  ", share * all_ms, 100 * share);
+        if (*string_member(function, "url"))
+            print_frame(file, &request->scope, function);
+        else
+            print_member(file, function, "function");
+        fputc('\n', file);
+    }
+    json_decref(functions);
+}
+
+static const struct query_parameter parameters[] = {
+    OUTPUT_PARAMETER("also write a profile that DevTools and speedscope open"),
+    WHERE_PARAMETER("from", "start, failure or a point (start)"),
+    WHERE_PARAMETER("to", "end, failure or a point (end)"),
+    TEST_PARAMETER("only this test, whose own those places then are"),
+    JSON_PARAMETER("print the profile in place of the list"),
+    ONE_THREAD_PARAMETERS,
+    {0},
+};
+
+const struct query profile_query = {
+    .name = "profile",
+    .summary = "show where the time went",
+    .usage = "FILE [-o OUT.cpuprofile] [OPTIONS]",
+    .description = "Profiles one thread of Node, or all of a JVM, and lists the functions that "
+                   "took the most time.",
+    .example = "slow.reprise -o slow.cpuprofile",
+    .parameters = parameters,
+    .answer = answer_profile,
+    .print = print_profile,
+};

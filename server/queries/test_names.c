@@ -1,5 +1,7 @@
-#include "server/queries/patterns.h"
-#include "server/queries/tests.h"
+#include "server/queries/test_names.h"
+
+#include "replayer/queries/patterns.h"
+#include "server/queries/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,22 +19,14 @@ struct candidate {
 
 typedef ARRAY(struct candidate) candidate_list;
 
-const char *short_path(const struct run *run, const char *path)
-{
-    const char *folder = run->processes.count ? run->processes.items->directory : "";
-    size_t length = strlen(folder);
-    return length > 1 && !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1
-                                                                               : path;
-}
-
-bool test_is(const struct test *test, struct test_identity identity)
+bool test_name_is_of(struct test_identity identity, const struct test *test)
 {
     return test->line == identity.line && !strcmp(test->name, identity.name) &&
            !strcmp(test->file, identity.file);
 }
 
 // A failure that the first release stored has only a name.
-bool failure_is_of(const struct failure *failure, struct test_identity identity)
+bool test_name_has_failure(struct test_identity identity, const struct failure *failure)
 {
     return !strcmp(failure->test, identity.name) &&
            (!*failure->test_file ||
@@ -41,7 +35,7 @@ bool failure_is_of(const struct failure *failure, struct test_identity identity)
 
 static const char *title_of(const char *name)
 {
-    for (const char *at; (at = strstr(name, " > "));)
+    for (const char *at = strstr(name, " > "); at; at = strstr(name, " > "))
         name = at + strlen(" > ");
     return name;
 }
@@ -50,7 +44,7 @@ static const char *title_of(const char *name)
 static enum fit fit_of_name(const char *name, const char *wanted)
 {
     char *spaced = copy_text(name);
-    for (char *at = spaced; (at = strstr(at, " > ")); at++)
+    for (char *at = strstr(spaced, " > "); at; at = strstr(at + 1, " > "))
         memmove(at + 1, at + 3, strlen(at + 3) + 1);
     const char *method = strrchr(name, '.');
     enum fit fit = FITS_NOT;
@@ -76,8 +70,8 @@ static bool path_ends_with(const char *path, const char *end, size_t length)
 }
 
 // A file may have a line after it, as it has in the list of tests.
-static bool is_place(struct test_identity identity, const char *text, size_t length,
-                     bool needs_line)
+static bool is_location(struct test_identity identity, const char *text, size_t length,
+                        bool needs_line)
 {
     const char *colon = memrchr(text, ':', length);
     char *end = NULL;
@@ -89,9 +83,9 @@ static bool is_place(struct test_identity identity, const char *text, size_t len
 static enum fit fit_of(struct test_identity identity, const char *wanted)
 {
     const char *rest = strstr(wanted, " > ");
-    if (is_place(identity, wanted, strlen(wanted), true))
+    if (is_location(identity, wanted, strlen(wanted), true))
         return FITS_WHOLE;
-    if (rest && is_place(identity, wanted, (size_t)(rest - wanted), false))
+    if (rest && is_location(identity, wanted, (size_t)(rest - wanted), false))
         return fit_of_name(identity.name, rest + strlen(" > "));
     return fit_of_name(identity.name, wanted);
 }
@@ -100,8 +94,9 @@ static enum fit fit_of(struct test_identity identity, const char *wanted)
 static bool failed_at(const struct run *run, struct test_identity identity, const char *wanted)
 {
     ARRAY_EACH (failure, &run->failures) {
-        struct test_identity place = {.file = failure->file, .line = failure->line};
-        if (is_place(place, wanted, strlen(wanted), true) && failure_is_of(failure, identity))
+        struct test_identity location = {.file = failure->file, .line = failure->line};
+        if (is_location(location, wanted, strlen(wanted), true) &&
+            test_name_has_failure(identity, failure))
             return true;
     }
     return false;
@@ -112,8 +107,8 @@ static size_t distance_to(struct test_identity identity, const char *wanted)
     const char *colon = strrchr(wanted, ':');
     if (colon && path_ends_with(identity.file, wanted, (size_t)(colon - wanted)))
         return (size_t)labs(strtol(colon + 1, NULL, 10) - identity.line);
-    size_t whole = distance_between(identity.name, wanted),
-           own = distance_between(title_of(identity.name), wanted);
+    size_t whole = pattern_distance(identity.name, wanted),
+           own = pattern_distance(title_of(identity.name), wanted);
     return OTHER_FILE_DISTANCE + (whole < own ? whole : own);
 }
 
@@ -156,7 +151,7 @@ static int best_first(const void *left, const void *right)
     return compare_identities(a->identity, b->identity);
 }
 
-// Leaves those that fit best, each once, and those that failed first.
+// Keeps each of the candidates that fit best once, with those that failed first.
 static void keep_best(candidate_list *list)
 {
     qsort(list->items, list->count, sizeof *list->items, best_first);
@@ -167,30 +162,29 @@ static void keep_best(candidate_list *list)
     list->count = kept;
 }
 
-// Each is written as --test takes it.
+// Adds the candidates to the error, each written as --test takes it.
 static bool fail_with_list(const struct run *run, const candidate_list *list, struct error *error)
 {
     for (size_t i = 0; i < list->count && i < NAMES_LISTED; i++) {
         struct test_identity identity = list->items[i].identity;
-        char *place = identity.line
-                          ? format_text("%s:%d", short_path(run, identity.file), identity.line)
-                          : copy_text(short_path(run, identity.file));
-        fail(error, "%s\n  %s%s%.*s", error->text, place, *place ? " > " : "",
-             (int)strcspn(identity.name, "\n"), identity.name);
-        free(place);
+        char *location = describe_file_and_line(run, identity.file, identity.line);
+        fail_as(error, ERROR_INVALID, "%s\n  %s%s%.*s", error->text, location,
+                *location ? " > " : "", (int)strcspn(identity.name, "\n"), identity.name);
+        free(location);
     }
     if (list->count > NAMES_LISTED)
-        fail(error, "%s\n`reprise tests` lists them all", error->text);
+        fail_as(error, ERROR_INVALID, "%s\n`reprise tests` lists them all", error->text);
     return false;
 }
 
-bool test_choose(const struct run *run, const struct test_log *log, const char *wanted,
-                 struct test_identity *chosen, struct error *error)
+bool test_name_choose(const struct run *run, const struct test_log *log, const char *wanted,
+                      struct test_identity *chosen, struct error *error)
 {
     candidate_list list = gather(run, log);
     if (!list.count)
-        return fail(error, "no test is called \"%.200s\": no runner that reprise knows ran any",
-                    wanted);
+        return fail_as(error, ERROR_INVALID,
+                       "no test is called \"%.200s\": no runner that reprise knows ran any",
+                       wanted);
     bool any_fits = false;
     ARRAY_EACH (each, &list) {
         each->fit = fit_of(each->identity, wanted);
@@ -204,9 +198,10 @@ bool test_choose(const struct run *run, const struct test_log *log, const char *
     *chosen = list.items->identity;
     bool is_clear = any_fits && (list.count == 1 || (list.items->failed && !list.items[1].failed));
     if (!any_fits)
-        fail(error, "no test is called \"%.200s\"; the nearest are:", wanted);
+        fail_as(error, ERROR_INVALID, "no test is called \"%.200s\"; the nearest are:", wanted);
     else if (!is_clear)
-        fail(error, "%zu tests fit \"%.200s\"; name one of them:", list.count, wanted);
+        fail_as(error, ERROR_INVALID, "%zu tests fit \"%.200s\"; name one of them:", list.count,
+                wanted);
     if (!is_clear)
         fail_with_list(run, &list, error);
     free(list.items);

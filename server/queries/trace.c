@@ -1,225 +1,252 @@
-// A call's time is known only after the next clock reading, and its result maybe much later. So a
-// strand's calls go into a temporary database, which lies on disk, and are told when it has ended.
-#include "server/queries/jvm.h"
-#include "server/queries/patterns.h"
-#include "server/queries/times.h"
-#include "server/queries/tracker.h"
+// The query `trace`: calls with their arguments, results and times. With an output file it writes
+// Chrome's trace format, which Perfetto opens, and streams nothing.
+#include "server/queries/query.h"
 
-#include <fnmatch.h>
-#include <sqlite3.h>
+#include <stdlib.h>
 
-#define NS_PER_MS 1e6
+enum { DEEPEST_INDENT = 40, MOST_LANES = 1000, US_PER_MS = 1000 };
 
-enum { BEGUN, ARGUMENTS, ENDED, OUTCOME, DEPTH };
-
-static const char schema[] =
-    "PRAGMA journal_mode = OFF; BEGIN;"
-    "CREATE TABLE calls (number INTEGER PRIMARY KEY, parent, begun, arguments, ended, outcome);"
-    "CREATE INDEX children ON calls (parent);";
-static const char in_order[] =
-    "SELECT begun, arguments, ended, outcome, 0 FROM calls ORDER BY number";
-
-// Without its LIMIT, some versions of SQLite drop the ORDER BY.
-static const char depth_first[] =
-    "WITH RECURSIVE tree (number, depth) AS (SELECT number, 0 FROM calls WHERE parent = 0"
-    " UNION ALL SELECT calls.number, depth + 1 FROM tree JOIN calls ON parent = tree.number"
-    " ORDER BY 2 DESC, 1 LIMIT -1)"
-    "SELECT begun, arguments, ended, outcome, depth FROM tree CROSS JOIN calls USING (number)";
-
-struct tracing {
-    const struct trace_wishes *wishes;
-    void (*hear)(void *context, const struct call *call);
-    void *context;
-    bool any_chosen, any_told, has_origin;
-    double origin;
-    char *passed_over; // a library with a function of that name; or NULL
-
-    struct tracker tracker;
-    anchor_list anchors;
-    int64_t last_work;
-    sqlite3 *database;
-    sqlite3_stmt *insert, *update;
-    bool stuck;
+// The events on one track of a trace file must nest, and calls that are awaited need not. So each
+// thread has several tracks, its *lanes*, and such a call goes to one that is free.
+struct trace_file {
+    FILE *file;
+    bool has_events;
+    int process, thread; // whose lanes these are
+    ARRAY(double) lanes; // when each is free again
 };
 
-static bool has_matching_name(const struct trace_wishes *wishes, const struct function *function)
+static void write_event(struct trace_file *trace, json_t *event)
 {
-    const char *dot = strrchr(function->name, '.');
-    ARRAY_EACH (pattern, &wishes->names)
-        if (!fnmatch(*pattern, function->name, 0) ||
-            !fnmatch(*pattern, function->name + function->bare_name, 0) ||
-            (dot && !fnmatch(*pattern, dot + 1, 0)))
-            return true;
-    return !wishes->names.count;
+    fputs(trace->has_events ? ",\n" : "", trace->file);
+    trace->has_events = true;
+    print_json(trace->file, event);
+    json_decref(event);
 }
 
-// A script's own body and a class's initialisers have no first block that would show their calls.
-static bool choose(void *context, const struct function *function)
+static int track_of(const struct function_call *call, size_t lane)
 {
-    struct tracing *tracing = context;
-    const char *url = source_url(function->place.source);
-    bool is_body = *function->name == '<' || (!function->where.id.start && *function->name == '(');
-    if (is_body || !has_matching_name(tracing->wishes, function))
-        return false;
-    bool chosen = !tracing->wishes->files.count && is_users_url(url);
-    ARRAY_EACH (pattern, &tracing->wishes->files)
-        chosen |= url_matches(url, *pattern) || url_matches(function->code->url, *pattern);
-    if (!chosen && !tracing->passed_over && tracing->wishes->names.count && *url)
-        tracing->passed_over = copy_text(url);
-    tracing->any_chosen |= chosen;
-    return chosen;
+    return call->thread * (MOST_LANES + 1) + (int)lane + 1;
 }
 
-static void store(struct tracing *tracing, sqlite3_stmt *statement, uint64_t number,
-                  struct message response, const void *data, size_t head)
+static void add_lane(struct trace_file *trace, const struct function_call *call)
 {
-    sqlite3_bind_int64(statement, 1, (int64_t)number);
-    sqlite3_bind_blob(statement, 2, data, (int)head, SQLITE_STATIC);
-    sqlite3_bind_blob(statement, 3, (const char *)data + head, (int)(response.size - head + 1),
-                      SQLITE_STATIC);
-    tracing->stuck = tracing->stuck || sqlite3_step(statement) != SQLITE_DONE;
-    if (!tracing->stuck) // or else it keeps its message
-        sqlite3_reset(statement);
+    size_t lane = trace->lanes.count;
+    ARRAY_PUSH(&trace->lanes, 0);
+    json_t *name = call->thread_name ? json_text(call->thread_name)
+                                     : json_sprintf("%s%s", call->thread ? "Worker" : "main",
+                                                    lane ? ", awaited" : "");
+    write_event(trace,
+                json_pack("{ss ss si si s{so}}", "ph", "M", "name", "thread_name", "pid",
+                          call->point.process, "tid", track_of(call, lane), "args", "name", name));
 }
 
-static void hear_report(void *context, struct message response, const void *data)
+// It takes `details`.
+static void write_call(struct trace_file *trace, const struct function_call *call, json_t *details)
 {
-    struct tracing *tracing = context;
-    struct traced_call call;
-    struct traced_result result;
-    anchors_hear(&tracing->anchors, response, data);
-    if (response.type == RESPONSE_CALL) {
-        memcpy(&call, data, sizeof call);
-        sqlite3_bind_int64(tracing->insert, 4,
-                           call.parent < call.number ? (int64_t)call.parent : 0);
-        store(tracing, tracing->insert, call.number, response, data, sizeof call);
-        tracing->last_work = call.work;
-    } else if (response.type == RESPONSE_RESULT) {
-        memcpy(&result, data, sizeof result);
-        store(tracing, tracing->update, result.number, response, data, sizeof result);
-        tracing->last_work = result.work;
+    if (trace->process != call->point.process || trace->thread != call->thread) {
+        trace->process = call->point.process;
+        trace->thread = call->thread;
+        trace->lanes.count = 0;
+        add_lane(trace, call);
     }
+    size_t lane = call->awaited || !call->outcome;
+    while (lane && lane < trace->lanes.count && lane < MOST_LANES &&
+           trace->lanes.items[lane] > call->start_ms)
+        lane++;
+    if (lane == trace->lanes.count)
+        add_lane(trace, call);
+    trace->lanes.items[lane] = call->start_ms + call->duration_ms;
+    write_event(trace, json_pack("{ss so si si sf sf so}", "ph", "X", "name", json_text(call->name),
+                                 "pid", call->point.process, "tid", track_of(call, lane), "ts",
+                                 call->start_ms * US_PER_MS, "dur", call->duration_ms * US_PER_MS,
+                                 "args", details));
 }
 
-static json_t *arguments_in(sqlite3_stmt *row)
+struct tracing {
+    const struct query_request *request;
+    double least_ms;
+    bool any_called, any_long_enough;
+    char *other_file; // the first that has a function with a matching name, or NULL
+    struct trace_file output;
+};
+
+static void add_details(json_t *object, const struct function_call *call)
 {
-    json_t *list = json_array();
-    const void *data = sqlite3_column_blob(row, ARGUMENTS);
-    struct message response = {.size = (uint32_t)sqlite3_column_bytes(row, ARGUMENTS) - 1};
-    size_t at = 0;
-    for (const char *text; (text = next_text(response, data, &at));)
-        json_array_append_new(list, json_text(text));
-    return list;
+    json_t *arguments = json_array();
+    for (size_t at = 0; at < call->arguments_size; at += strlen(call->arguments + at) + 1)
+        json_array_append_new(arguments, json_text(call->arguments + at));
+    json_object_set_new(object, "arguments", arguments);
+    if (call->outcome)
+        json_object_set_new(object, call->threw ? "threw" : "result", json_text(call->outcome));
+    json_object_set_new(object, "point", answer_point(call->point));
+    json_object_set_new(object, "url", json_text(call->url));
+    json_object_set_new(object, "line", json_integer(call->line));
 }
 
-// One that never ended lasts as long as anything is known.
-static void tell_call(struct tracing *tracing, sqlite3_stmt *row)
+static void take_call(void *context, const struct function_call *call)
 {
-    const struct strand *strand = tracing->tracker.strand;
-    const anchor_list *anchors = &tracing->anchors;
-    struct traced_call begun;
-    struct traced_result ended = {.work = tracing->last_work};
-    const char *outcome = sqlite3_column_blob(row, OUTCOME);
-    memcpy(&begun, sqlite3_column_blob(row, BEGUN), sizeof begun);
-    if (outcome)
-        memcpy(&ended, sqlite3_column_blob(row, ENDED), sizeof ended);
-    else if (anchors->count && anchors->items[anchors->count - 1].work > ended.work)
-        ended.work = anchors->items[anchors->count - 1].work;
-    const struct function *function = tracker_function(&tracing->tracker, begun.function);
-    double start = recorded_time(anchors, (double)begun.work);
-    double duration_ms = (recorded_time(anchors, (double)ended.work) - start) / NS_PER_MS;
-    if (!function || duration_ms < tracing->wishes->least_ms)
+    struct tracing *tracing = context;
+    const struct query_request *request = tracing->request;
+    const char *test;
+    tracing->any_called = true;
+    if (call->duration_ms < tracing->least_ms)
         return;
-    tracing->any_told = true;
-    char point[POINT_SIZE];
-    json_t *arguments = arguments_in(row);
-    point_format(node_point(strand->process->id, strand->thread, begun.event_offset, NULL), point);
-    tracing->hear(
-        tracing->context,
-        &(struct call){strand->process->id, strand->thread, sqlite3_column_int(row, DEPTH),
-                       function->name, source_url(function->place.source), point,
-                       function->place.spot.line + 1, (start - tracing->origin) / NS_PER_MS,
-                       duration_ms, arguments, outcome, ended.threw, ended.awaited,
-                       .attempt = begun.event_offset.attempt});
-    json_decref(arguments);
-}
-
-static bool prepare(struct tracing *tracing, const char *text, sqlite3_stmt **statement)
-{
-    return sqlite3_prepare_v2(tracing->database, text, -1, statement, NULL) == SQLITE_OK;
-}
-
-static bool tell_calls(struct tracing *tracing)
-{
-    sqlite3_stmt *rows;
-    int status = SQLITE_ERROR;
-    if (!tracing->has_origin)
-        tracing->origin = recorded_time(&tracing->anchors, 0);
-    tracing->has_origin |= tracing->anchors.count > 0;
-    if (prepare(tracing, tracing->wishes->as_tree ? depth_first : in_order, &rows))
-        while ((status = sqlite3_step(rows)) == SQLITE_ROW)
-            tell_call(tracing, rows);
-    sqlite3_finalize(rows);
-    return status == SQLITE_DONE;
-}
-
-static bool open_database(struct tracing *tracing)
-{
-    return sqlite3_open("", &tracing->database) == SQLITE_OK &&
-           sqlite3_exec(tracing->database, schema, NULL, NULL, NULL) == SQLITE_OK &&
-           prepare(tracing, "INSERT OR IGNORE INTO calls VALUES (?1, ?4, ?2, ?3, NULL, NULL)",
-                   &tracing->insert) &&
-           prepare(tracing, "UPDATE calls SET ended = ?2, outcome = ?3 WHERE number = ?1",
-                   &tracing->update);
-}
-
-// What was traced before a divergence is told too.
-static bool trace_strand(struct tracing *tracing, struct strand *strand, struct error *error)
-{
-    tracing->tracker = (struct tracker){strand, choose, {hear_report, tracing}};
-    tracing->anchors.count = 0;
-    tracing->insert = tracing->update = NULL;
-    tracing->stuck = !open_database(tracing);
-    bool fine = tracker_start(&tracing->tracker, REQUEST_TRACE_CALLS, error);
-    while (fine && !tracing->stuck && !tracing->tracker.over)
-        fine = tracker_advance(&tracing->tracker, error);
-    if (tracing->stuck || !tell_calls(tracing))
-        fine = fail(error, "cannot keep the calls in a temporary file: %s",
-                    sqlite3_errmsg(tracing->database));
-    tracker_close(&tracing->tracker);
-    sqlite3_finalize(tracing->insert);
-    sqlite3_finalize(tracing->update);
-    sqlite3_close(tracing->database);
-    return fine;
-}
-
-bool answer_trace(const struct question *question, const struct trace_wishes *wishes,
-                  void (*hear)(void *context, const struct call *call), void *context,
-                  struct error *error)
-{
-    struct tracing tracing = {wishes, hear, context};
-    strand_list strands = strands_asked_about(question);
-    bool fine = true;
-    ARRAY_EACH (strand, &strands) {
-        fine = fine && trace_strand(&tracing, strand, error);
-        strand_close(strand);
+    tracing->any_long_enough = true;
+    if (!test_filter_passes(&request->tests, call->point, call->attempt, &test))
+        return;
+    json_t *item = request->output
+                       ? json_object()
+                       : json_pack("{so si sf sf sb}", "name", json_text(call->name), "depth",
+                                   call->depth, "startMs", call->start_ms, "durationMs",
+                                   call->duration_ms, "awaited", call->awaited);
+    add_details(item, call);
+    test_filter_label(&request->tests, item, test);
+    if (request->output) {
+        write_call(&tracing->output, call, item);
+    } else {
+        query_scope_progress(&request->scope, NULL);
+        query_emit(request, item);
     }
-    ARRAY_EACH (process, &reader_run(question->recorded.reader)->processes) {
-        if (!runs_java(process) || (question->process && question->process != process->id))
+}
+
+static void note_other_file(void *context, const char *url)
+{
+    struct tracing *tracing = context;
+    if (!tracing->other_file && *url)
+        tracing->other_file = copy_text(url);
+}
+
+static void explain_if_empty(const struct tracing *tracing, const struct trace_options *options)
+{
+    const struct query_scope *scope = &tracing->request->scope;
+    if (!tracing->any_called && tracing->other_file && options->names.count)
+        query_scope_note(
+            scope, "no such function was called in %s, but one was in %s; --in names the files",
+            options->files.count ? "those files" : "your own code", tracing->other_file);
+    else if (!tracing->any_called)
+        query_scope_note(scope, "no function that matches was called");
+    else if (!tracing->any_long_enough && tracing->least_ms > 0)
+        query_scope_note(scope, "no call that matches took %.0f ms or more", tracing->least_ms);
+}
+
+static bool trace_each_runtime(const struct query_scope *scope, const struct trace_options *options,
+                               struct error *error)
+{
+    for (const struct runtime_ops *const *each = all_runtimes; *each; each++) {
+        if (!query_scope_has_runtime(scope, *each))
             continue;
-        fine = fine && answer_jvm_trace(question, process, wishes, hear, context, error);
-        tracing.any_chosen = tracing.any_told = true;
+        if (!(*each)->queries->trace)
+            return runtime_lacks(*each, "a trace", error);
+        if (!(*each)->queries->trace(scope, options, error))
+            return false;
     }
-    if (fine && !tracing.any_chosen && tracing.passed_over)
-        notify(question,
-               "no such function was called in %s, but one was in %s; --in names the files",
-               wishes->files.count ? "those files" : "your own code", tracing.passed_over);
-    else if (fine && !tracing.any_chosen)
-        notify(question, "no function that matches was called");
-    else if (fine && !tracing.any_told && wishes->least_ms > 0)
-        notify(question, "no call that matches took %.0f ms or more", wishes->least_ms);
-    free(strands.items);
-    free(tracing.anchors.items);
-    free(tracing.passed_over);
-    return fine;
+    return true;
 }
+
+static text_list texts_in(const json_t *strings)
+{
+    text_list texts = {0};
+    json_t *string;
+    size_t index;
+    json_array_foreach (strings, index, string)
+        ARRAY_PUSH(&texts, copy_text(json_string_value(string) ?: ""));
+    return texts;
+}
+
+static json_t *answer_trace(struct query_request *request, struct error *error)
+{
+    if (!query_select_test_threads(request, error))
+        return NULL;
+    const json_t *arguments = request->arguments;
+    struct tracing tracing = {.request = request,
+                              .least_ms = json_number_value(json_object_get(arguments, "min")),
+                              .output.file = request->output};
+    struct trace_options options = {.names = texts_in(json_object_get(arguments, "match")),
+                                    .files = texts_in(json_object_get(arguments, "in")),
+                                    .as_tree = !request->output,
+                                    .on_call = take_call,
+                                    .on_other_file = note_other_file,
+                                    .context = &tracing};
+    if (request->output)
+        fputs("{\"traceEvents\":[\n", request->output);
+    bool done = trace_each_runtime(&request->scope, &options, error);
+    if (request->output)
+        fputs("\n]}\n", request->output);
+    request->keeps_output = tracing.output.has_events;
+    if (done)
+        explain_if_empty(&tracing, &options);
+    text_list_free(&options.names);
+    text_list_free(&options.files);
+    free(tracing.other_file);
+    free(tracing.output.lanes.items);
+    return done ? json_null() : NULL;
+}
+
+static const char *ending_of(const json_t *call)
+{
+    bool awaited = flag_member(call, "awaited");
+    if (string_member(call, "threw"))
+        return awaited ? "rejected with " : "threw ";
+    if (string_member(call, "result"))
+        return awaited ? "resolved to " : "returned ";
+    return "never ended";
+}
+
+static void print_call(const struct query_request *request, const json_t *call, FILE *file)
+{
+    int depth = int_member(call, "depth");
+    json_t *argument;
+    size_t index;
+    fprintf(file, "%10.3f %9.3f ms  %*s", json_real_value(json_object_get(call, "startMs")),
+            json_real_value(json_object_get(call, "durationMs")),
+            2 * (depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "");
+    print_member(file, call, "name");
+    fputc('(', file);
+    json_array_foreach (json_object_get(call, "arguments"), index, argument) {
+        fputs(index ? ", " : "", file);
+        print_string(file, argument);
+    }
+    fprintf(file, ") %s", ending_of(call));
+    print_string(file, json_object_get(call, "threw") ?: json_object_get(call, "result"));
+    fputs("  ", file);
+    print_location(file, &request->scope, call);
+    fprintf(file, "  %s", string_member(call, "point"));
+    if (!depth)
+        print_test(file, request->arguments, call);
+    fputc('\n', file);
+}
+
+static const struct query_parameter parameters[] = {
+    {.name = "match",
+     .type = PARAMETER_TEXTS,
+     .value_name = "GLOB",
+     .help = "functions, such as price, 'Cart.*' or '*Order'; may be repeated"},
+    {.name = "in",
+     .type = PARAMETER_TEXTS,
+     .value_name = "GLOB",
+     .help = "files, such as 'lib/*' or express/lib/view.js; may be repeated"},
+    {.name = "min",
+     .type = PARAMETER_DURATION,
+     .value_name = "TIME",
+     .help = "leave out calls that took less, such as 5ms"},
+    TEST_PARAMETER("only in this test"),
+    OUTPUT_PARAMETER("write a file that Perfetto opens instead"),
+    JSON_PARAMETER("print a line of JSON for each call"),
+    ALL_THREADS_PARAMETERS,
+    {0},
+};
+
+const struct query trace_query = {
+    .name = "trace",
+    .summary = "list calls with their arguments, results and times",
+    .usage = "FILE [--match GLOB] [--in GLOB] [-o OUT.json] [OPTIONS]",
+    .description = "Prints a tree of calls, each with its start and its duration in the recorded "
+                   "run. One that\n"
+                   "gives a promise lasts until that has settled. Without patterns, it is all of "
+                   "your own code.",
+    .example = "flaky.reprise --match 'Cart.*' --min 1ms",
+    .parameters = parameters,
+    .is_streamed = true,
+    .answer = answer_trace,
+    .print = print_call,
+};

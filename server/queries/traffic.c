@@ -1,139 +1,107 @@
-// Reads what recorder/node/agent/traffic.c has put on the tapes.
-#include "replayer/run/tapes.h"
-#include "server/queries/jvm.h"
-#include "server/queries/target.h"
+// The query `traffic`: the messages between the recorded processes and their live debuggers.
+#include "server/queries/query.h"
 
-#include <iconv.h>
-#include <inttypes.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 
-enum { FROM_CLIENT, SESSION, MICROSECONDS, PEER, IS_WIDE, MESSAGE };
-
-struct entry {
-    int process, thread;
-    struct event event; // with its own copy of the fields
-    char *method;
-    bool is_answered;
-};
+enum { MESSAGE_SHOWN = 200 };
 
 struct listing {
-    struct reader *reader;
-    int process, thread;
-    ARRAY(struct entry) entries;
+    const struct query_request *request;
+    bool any;
 };
 
-static void note_entry(void *context, const struct event *event)
+static bool has_wanted_method(const json_t *patterns, const char *method)
+{
+    json_t *pattern;
+    size_t index;
+    json_array_foreach (patterns, index, pattern)
+        if (fnmatch(json_string_value(pattern) ?: "", method, 0) == 0)
+            return true;
+    return !json_array_size(patterns);
+}
+
+static void emit_if_wanted(void *context, const struct protocol_message *message)
 {
     struct listing *listing = context;
-    if (event->kind != EVENT_TRAFFIC)
+    const struct query_request *request = listing->request;
+    const char *test;
+    listing->any = true;
+    if (!has_wanted_method(json_object_get(request->arguments, "method"), message->method) ||
+        !test_filter_passes(&request->tests, message->point, 0, &test))
         return;
-    struct entry entry = {listing->process, listing->thread, *event};
-    entry.event.fields = memcpy(allocate(event->size), event->fields, event->size);
-    ARRAY_PUSH(&listing->entries, entry);
+    char *ms = format_text("%.3f", message->ms);
+    json_t *item = json_pack(
+        "{so si so ss so so so}", "ms", print_wrap_verbatim(ms), "process", message->point.process,
+        "point", answer_point(message->point), "from", message->from_client ? "client" : "runtime",
+        "peer", json_text(message->peer), "method", json_text(message->method), "message",
+        message->is_json ? print_wrap_verbatim(message->text) : json_text(message->text));
+    free(ms);
+    test_filter_label(&request->tests, item, test);
+    query_emit(request, item);
 }
 
-static int by_sequence(const void *left, const void *right)
+static json_t *answer_traffic(struct query_request *request, struct error *error)
 {
-    const struct entry *a = left, *b = right;
-    return (a->event.sequence > b->event.sequence) - (a->event.sequence < b->event.sequence);
-}
-
-// It ends early at a lone surrogate.
-static char *from_utf16(struct buffer wide)
-{
-    size_t room = wide.size / 2 * 3;
-    char *text = allocate(room + 1), *out = text;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16LE");
-    iconv(converter, (char **)&wide.data, &wide.size, &out, &room);
-    iconv_close(converter);
-    return text;
-}
-
-// To be freed; or NULL.
-static char *text_of(struct reader *reader, const struct entry *entry, struct error *error)
-{
-    struct field field = event_field(&entry->event, MESSAGE);
-    struct buffer bytes = {0};
-    buffer_append(&bytes, field.size ? field.data : (const uint8_t *)"", field.size);
-    bool fine = field.type != FIELD_BLOB || reader_load_blob(reader, field.integer, &bytes, error);
-    char *text = !fine ? NULL
-                 : event_field(&entry->event, IS_WIDE).integer
-                     ? from_utf16(bytes)
-                     : format_text("%.*s", (int)bytes.size, (char *)bytes.data);
-    free(bytes.data);
-    return text;
-}
-
-// `requests` has the number of each request's entry, by its session and id.
-static void pair_up(struct listing *listing, struct entry *entry, const json_t *message,
-                    json_t *requests)
-{
-    const char *method = string_member(message, "method");
-    char *key = format_text("%d %" PRId64 " %d", entry->process,
-                            event_field(&entry->event, SESSION).integer, int_member(message, "id"));
-    const json_t *request = method ? NULL : json_object_get(requests, key);
-    if (event_field(&entry->event, FROM_CLIENT).integer) {
-        json_object_set_new(requests, key, json_integer(entry - listing->entries.items));
-    } else if (request) {
-        listing->entries.items[json_integer_value(request)].is_answered = true;
-        method = listing->entries.items[json_integer_value(request)].method;
+    struct query_scope *scope = &request->scope;
+    struct wishes selection = query_selection(request);
+    if (!test_filter_open(&request->tests, scope, selection.test, TESTS_IF_RECORDED, error) ||
+        !query_select_threads(scope, selection, error))
+        return NULL;
+    query_scope_progress(scope, NULL);
+    struct listing listing = {.request = request};
+    for (const struct runtime_ops *const *each = all_runtimes; *each; each++) {
+        const struct query_ops *ops = (*each)->queries;
+        if (ops->traffic && !ops->traffic(scope, emit_if_wanted, &listing, error))
+            return NULL;
     }
-    entry->method = copy_text(method ? method : "");
-    free(key);
+    if (!listing.any)
+        query_scope_note(scope,
+                         "no debugger talked to this run, and it made no use of node:inspector");
+    return json_null();
 }
 
-static bool gather(struct listing *listing, const struct question *question, struct error *error)
+static void print_message(const struct query_request *request, const json_t *item, FILE *file)
 {
-    strand_list strands = strands_asked_about(question);
-    bool fine = true;
-    ARRAY_EACH (strand, &strands) {
-        listing->process = strand->process->id;
-        listing->thread = strand->thread;
-        fine = fine && scan_thread(listing->reader, strand->process, strand->thread, note_entry,
-                                   listing, error);
-        strand_close(strand);
-    }
-    free(strands.items);
-    if (listing->entries.count)
-        qsort(listing->entries.items, listing->entries.count, sizeof(struct entry), by_sequence);
-    return fine;
+    const json_t *message = json_object_get(item, "message");
+    const char *text = print_unwrap_verbatim(message) ?: json_string_value(message);
+    size_t size = strnlen(text, MESSAGE_SHOWN);
+    while (size && (text[size] & 0xc0) == 0x80) // The cut must not split a character.
+        size--;
+    char *line = format_text("%10s  %-12s %s %s  %s  %.*s%s",
+                             print_unwrap_verbatim(json_object_get(item, "ms")),
+                             string_member(item, "point"),
+                             text_is(string_member(item, "from"), "client") ? "from" : "  to",
+                             string_member(item, "peer"), string_member(item, "method"), (int)size,
+                             text, text[size] ? "…" : "");
+    print_untrusted(file, line, false);
+    free(line);
+    print_test(file, request->arguments, item);
+    fputc('\n', file);
 }
 
-// Large messages stay in the file until their turn, and so are read twice.
-bool answer_traffic(const struct question *question,
-                    void (*hear)(void *context, const struct remark *remark), void *context,
-                    struct error *error)
-{
-    struct listing listing = {question->recorded.reader};
-    json_t *requests = json_object();
-    bool fine = gather(&listing, question, error);
-    for (int pass = 0; pass < 2; pass++) {
-        ARRAY_EACH (entry, &listing.entries) {
-            char *text = fine ? text_of(listing.reader, entry, error) : NULL, point[POINT_SIZE];
-            json_t *message = (fine = text) ? json_parse_loosely(text) : NULL;
-            snprintf(point, sizeof point, "%d.%d.%" PRIu64, entry->process, entry->thread,
-                     entry->event.sequence);
-            if (fine && !pass)
-                pair_up(&listing, entry, message, requests);
-            else if (fine)
-                hear(context,
-                     &(struct remark){
-                         entry->process, point, event_text(&entry->event, PEER), entry->method,
-                         event_field(&entry->event, FROM_CLIENT).integer, entry->is_answered,
-                         (double)event_field(&entry->event, MICROSECONDS).integer / 1000 -
-                             (double)reader_run(listing.reader)->started_ms,
-                         text, message && !strpbrk(text, "\r\n")});
-            json_decref(message);
-            free(text);
-        }
-    }
-    ARRAY_EACH (entry, &listing.entries) {
-        free((void *)entry->event.fields);
-        free(entry->method);
-    }
-    free(listing.entries.items);
-    json_decref(requests);
-    ARRAY_EACH (process, &reader_run(listing.reader)->processes)
-        if (runs_java(process) && (!question->process || question->process == process->id))
-            answer_jvm_traffic(question, process, hear, context);
-    return fine;
-}
+static const struct query_parameter parameters[] = {
+    {.name = "method",
+     .type = PARAMETER_TEXTS,
+     .value_name = "GLOB",
+     .help = "only these, such as 'Runtime.*'; may be repeated"},
+    TEST_PARAMETER("only in this test"),
+    JSON_PARAMETER("print a line of JSON for each, with the whole message"),
+    PROCESS_PARAMETER("only this process"),
+    {0},
+};
+
+const struct query traffic_query = {
+    .name = "traffic",
+    .summary = "list what debuggers and node:inspector said during the run",
+    .usage = "FILE [--method GLOB] [--test NAME] [--json] [--process N]",
+    .description = "Lists each message of the inspector or of JDWP with its time in milliseconds, "
+                   "its point, its\n"
+                   "direction and its peer. A reply is listed under its request's method.",
+    .example = "vanished.reprise --method Runtime.evaluate",
+    .parameters = parameters,
+    .replays = QUERY_NEVER_REPLAYS,
+    .is_streamed = true,
+    .answer = answer_traffic,
+    .print = print_message,
+};

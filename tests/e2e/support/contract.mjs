@@ -19,8 +19,6 @@ import { RESUME } from './travel.mjs';
 /** The tests that are known to fail, as "RUNTIME: TITLE". They run, but do not fail the suite. */
 const TODO = [
   'jvm: goTo refuses a point that the run does not have, and stays',
-  'jvm: a query refuses a point that the run does not have',
-  'jvm: trace says so when nothing matches',
   "node: Debugger.pause for a Worker does not cut short the main thread's move",
   'jvm: all replay processes are replaced when they are killed',
   'jvm: the newest replay processes are replaced when they are killed',

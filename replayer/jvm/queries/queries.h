@@ -1,0 +1,36 @@
+// The JVM's operations for the queries, which `struct query_ops` describes, and what their files
+// share.
+#pragma once
+
+#include "base/json_text.h"
+#include "base/text.h"
+#include "replayer/jvm/runtime.h"
+#include "replayer/jvm/search/history.h"
+#include "replayer/jvm/sources.h"
+#include "replayer/queries/query_ops.h"
+
+#include <stdlib.h>
+
+// Each thread also has `state` and `holds`, and if it waits for something, `awaits` and
+// `deadlocked`. Beside the threads there are the `deadlocks`.
+json_t *jvm_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
+                        struct error *error);
+
+bool jvm_query_heap(const struct query_scope *scope, const char *at, const char *since,
+                    struct class_counts *counts, FILE *snapshot, struct error *error);
+json_t *jvm_query_profile_run(const struct query_scope *scope, const char *from, const char *until,
+                              struct error *error);
+json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
+                          struct error *error);
+bool jvm_query_read_ending(const struct query_scope *scope, struct ending_signs *signs,
+                           struct error *error);
+bool jvm_query_log(const struct query_scope *scope, const struct log_options *options,
+                   struct error *error);
+bool jvm_query_trace(const struct query_scope *scope, const struct trace_options *options,
+                     struct error *error);
+bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
+                       void *context, struct error *error);
+
+// Takes a path from the root of the sources, and gives a text to be freed. That is the URL of the
+// recording's own file, as tests and failures name it, or else the same path.
+char *jvm_query_source_url(const struct recorded_sources *recorded, const char *source);

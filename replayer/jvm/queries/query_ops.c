@@ -1,0 +1,26 @@
+#include "base/urls.h"
+#include "replayer/jvm/queries/queries.h"
+
+char *jvm_query_source_url(const struct recorded_sources *recorded, const char *source)
+{
+    const char *path = recorded_sources_find_java_source(recorded, source);
+    return path ? path_to_url(path) : copy_text(source);
+}
+
+const struct query_ops jvm_query_ops = {
+    .options_variable = "JAVA_TOOL_OPTIONS",
+    .flags_with_value = " -cp -classpath --class-path -p --module-path --add-modules --add-opens ",
+    .has_properties = true,
+    .has_one_timeline = true,
+    .events_after_mark = 1, // The agent makes an event right after each mark.
+
+    .stack = jvm_query_stack,
+    .heap = jvm_query_heap,
+    .profile_run = jvm_query_profile_run,
+    .read_ending = jvm_query_read_ending,
+    .claims_script = is_java_source,
+    .log = jvm_query_log,
+    .trace = jvm_query_trace,
+    .traffic = jvm_query_traffic,
+    .profile = jvm_query_profile,
+};

@@ -1,0 +1,135 @@
+// Describes the stacks of a JVM's threads, with their locks and deadlocks.
+#include "replayer/jvm/queries/queries.h"
+#include "replayer/jvm/search/moves.h"
+#include "replayer/jvm/search/stacks.h"
+#include "replayer/jvm/search/test_points.h"
+
+static json_t *describe_awaited(const struct jvm_thread *thread)
+{
+    static const char *const kinds[WAIT_KINDS] = {
+        [WAIT_MONITOR] = "monitor",
+        [WAIT_LOCK] = "lock",
+        [WAIT_NOTIFICATION] = "notification",
+        [WAIT_THREAD] = "thread",
+        [WAIT_BLOCKER] = "blocker",
+        [WAIT_CALL] = "call",
+        [WAIT_CLASS] = "class",
+    };
+    char *text = jvm_describe_wait(thread);
+    if (!text)
+        return NULL;
+    json_t *holders = json_array();
+    json_t *awaits = json_pack("{ss so so}", "kind", kinds[thread->status.wait], "text",
+                               json_take_text(text), "holders", holders);
+    if (*thread->awaited)
+        json_object_set_new(awaits, thread->status.wait == WAIT_CALL ? "call" : "lock",
+                            json_text(thread->awaited));
+    ARRAY_EACH (holder, &thread->holders)
+        json_array_append_new(holders, json_text(holder->name));
+    if (thread->holders.count) {
+        json_object_set_new(awaits, "holder", json_text(thread->holders.items->name));
+        json_object_set_new(awaits, "thread", json_integer(thread->holders.items->thread));
+    }
+    return awaits;
+}
+
+static json_t *describe_frame(const struct query_scope *scope, const struct jvm_frame *frame)
+{
+    json_t *locals = json_object();
+    ARRAY_EACH (variable, &frame->variables)
+        answer_add_local(locals, variable->name, variable->value);
+    char *url = jvm_query_source_url(&scope->recorded, frame->source);
+    json_t *answer = answer_frame(frame->function, url, frame->line);
+    json_object_set_new(answer, "locals", locals);
+    free(url);
+    return answer;
+}
+
+static json_t *describe_thread(const struct query_scope *scope, const struct jvm_thread *thread,
+                               size_t first_frame)
+{
+    json_t *holds = json_array(), *frames = json_array(), *awaits = describe_awaited(thread);
+    ARRAY_EACH (lock, &thread->holds)
+        json_array_append_new(holds, json_text(*lock));
+    for (size_t i = first_frame; i < thread->frames.count; i++)
+        json_array_append_new(frames, describe_frame(scope, &thread->frames.items[i]));
+    json_t *answer = answer_thread(thread->name, scope->process, thread->number);
+    json_object_update_new(answer,
+                           json_pack("{so so so so* so*}", "state", json_text(thread->state),
+                                     "holds", holds, "frames", frames, "awaits", awaits,
+                                     "deadlocked", awaits ? json_boolean(thread->deadlock) : NULL));
+    return answer;
+}
+
+static json_t *describe_deadlocks(const struct jvm_stacks *stacks)
+{
+    json_t *deadlocks = json_array();
+    for (int number = 1; number <= stacks->deadlocks; number++) {
+        json_t *names = json_array();
+        ARRAY_EACH (thread, &stacks->threads)
+            if (thread->deadlock == number)
+                json_array_append_new(names, json_text(thread->name));
+        json_array_append_new(deadlocks,
+                              json_pack("{so so}", "threads", names, "text",
+                                        json_take_text(jvm_describe_deadlock(stacks, number))));
+    }
+    return deadlocks;
+}
+
+// Gives 0 if no frame has a source.
+static size_t first_frame_with_source(const struct jvm_thread *thread,
+                                      const struct recorded_sources *recorded)
+{
+    for (size_t i = 0; i < thread->frames.count; i++)
+        if (recorded_sources_find_java_source(recorded, thread->frames.items[i].source))
+            return i;
+    return 0;
+}
+
+// If the point is in one thread, that thread comes first. A throw in a library is shown in the
+// frame that called the library, as in the debugger.
+static json_t *describe_threads(const struct query_scope *scope, const struct jvm_stacks *stacks,
+                                struct jvm_point point, int running)
+{
+    json_t *threads = json_array();
+    const struct jvm_thread *first =
+        point.key || point.ordinal ? jvm_stacks_find(stacks, running) : NULL;
+    if (first) {
+        bool is_throw = kind_of_key(point.key) == KEY_THROW;
+        size_t hidden = is_throw ? first_frame_with_source(first, &scope->recorded) : 0;
+        json_t *described = describe_thread(scope, first, hidden);
+        json_object_set_new(described, "point",
+                            answer_point(point_from_jvm(scope->process, point)));
+        json_array_append_new(threads, described);
+    }
+    ARRAY_EACH (thread, &stacks->threads)
+        if (thread != first)
+            json_array_append_new(threads, describe_thread(scope, thread, 0));
+    return threads;
+}
+
+json_t *jvm_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
+                        struct error *error)
+{
+    (void)is_ending; // A JVM's threads always say what they wait for.
+    struct history *history = history_open(scope->reader, query_scope_process(scope), error);
+    if (!history)
+        return NULL;
+    struct jvm_point point;
+    struct replica *copy = jvm_find_point(history, &scope->recorded, at, &point, error)
+                               ? history_visit(history, point, error)
+                               : NULL;
+    struct footing running = {0};
+    struct jvm_stacks stacks = {0};
+    json_t *answer = NULL;
+    if (copy && find_footing(copy, 0, 0, &running, error) &&
+        jvm_stacks_read(copy, STACK_WITH_VARIABLES, &stacks, error))
+        answer = json_pack("{so so}", "threads",
+                           describe_threads(scope, &stacks, point, running.here.thread),
+                           "deadlocks", describe_deadlocks(&stacks));
+    jvm_stacks_free(&stacks);
+    free(running.keys.items);
+    replica_free(copy);
+    history_close(history);
+    return answer;
+}

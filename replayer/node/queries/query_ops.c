@@ -1,0 +1,21 @@
+#include "replayer/node/queries/queries.h"
+#include "replayer/node/runtime.h"
+
+const struct query_ops node_query_ops = {
+    .options_variable = "NODE_OPTIONS",
+    .flags_with_value = " -r --require --import --loader --experimental-loader -C --conditions"
+                        " --env-file --test-reporter --test-name-pattern -e --eval -p --print ",
+    .builtin_url_prefix = "node:",
+
+    .stack = node_query_stack,
+    .heap = node_query_heap,
+    .has_heap_snapshots = true,
+    .profile_run = node_query_profile_run,
+    .read_ending = node_query_read_ending,
+    .describe_exit = node_query_describe_exit,
+    .log = node_query_log,
+    .trace = node_query_trace,
+    .traffic = node_query_traffic,
+    .diff = node_query_diff,
+    .profile = node_query_profile,
+};

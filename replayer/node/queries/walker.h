@@ -1,0 +1,46 @@
+// Goes through the blocks of the user's own code in one thread, in the order in which they ran.
+#pragma once
+
+#include "replayer/node/queries/tracer.h"
+
+// Where a walk begins. A file is known by its last name, since folders differ between runs.
+struct walk_start {
+    const char *file;            // or NULL for the first block of all
+    struct function_id function; // if `call` is not 0
+    uint64_t call;               // of that function, from 1; or 0 for the file's first block
+};
+
+struct walker {
+    struct tracer tracer;
+    ARRAY(struct stride) blocks; // that the replay has reported and the walker has not passed
+    size_t next;
+    struct stride block; // the present one; its function is 0 past the end
+    uint64_t tasks;      // how many have begun so far
+    bool has_failed;
+    struct error *error;
+};
+
+// Gives false if it has failed, or if the thread never comes to that start. It is to be closed
+// either way.
+bool walker_open(struct walker *walker, struct js_thread *thread, struct walk_start start,
+                 struct error *error);
+void walker_close(struct walker *walker);
+
+// Goes to the next block, and gives false past the end.
+bool walker_step(struct walker *walker);
+
+// Gives the function of the present block, or NULL. It lasts until the next step.
+const struct traced_function *walker_function(const struct walker *walker);
+
+// Says whether the present block begins a call of the start's function.
+bool walker_begins_call(const struct walker *walker, struct walk_start start);
+
+// Names a block of a function in the same way in any run.
+struct block_id {
+    uint64_t file; // a hash of its last name
+    struct function_id function;
+    uint32_t slot;
+};
+
+struct block_id walker_block_id(const struct walker *walker);
+bool block_id_equals(struct block_id a, struct block_id b);

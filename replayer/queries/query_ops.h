@@ -1,0 +1,156 @@
+// What the queries (server/queries/) need from a runtime. A runtime only finds things out. The
+// queries choose what to ask, give the answers their form, and explain an empty one.
+//
+// An operation replays what it needs and changes nothing. Lines and columns count from 1, in the
+// original source if there is a source map. A text that says *where* is "start", "end" or a point.
+#pragma once
+
+#include "replayer/queries/answers.h"
+#include "replayer/queries/scope.h"
+#include "replayer/timeline/point.h"
+
+#include <stdio.h>
+
+struct timeline;
+
+// One time that the run came to the line of a logpoint.
+struct log_hit {
+    struct point point;
+    uint64_t attempt; // at a test, that the running task is known to work for; or 0
+    const char *url;
+    int line;
+    enum { LOGGED_VALUE, LOGGED_THROW, LOGGED_NOTHING } kind;
+    const char *text; // a preview of the value or of what was thrown, or else why there is none
+    const char *json; // the value, well-formed and on one line; or NULL
+};
+
+struct log_options {
+    const char *script; // the end of its path
+    int line, column;
+    const char *condition; // or NULL
+    const char *expression;
+    bool wants_json;
+
+    // This gets the hits of each thread in order. Any thread may call it, but one at a time.
+    void (*on_hit)(void *context, const struct log_hit *hit);
+    void *context;
+};
+
+struct function_call {
+    struct point point;
+    uint64_t attempt;        // as in a `struct log_hit`
+    int thread;              // which tells apart the threads of one process
+    const char *thread_name; // or NULL if the runtime does not name its threads
+    int depth;
+    const char *name, *url;
+    int line;
+    double start_ms, duration_ms; // in the recorded run
+    const char *arguments;        // their previews, each followed by a NUL
+    size_t arguments_size;
+    const char *outcome; // a preview of what it returned or threw, or NULL if it never ended
+    bool threw, awaited;
+};
+
+struct trace_options {
+    text_list names, files; // patterns; an empty list means all of the user's own code
+    bool as_tree;           // or else the calls come in the order in which they began
+
+    void (*on_call)(void *context, const struct function_call *call);
+
+    // A function's name matches, but it is left out because of the file that it is in.
+    void (*on_other_file)(void *context, const char *url);
+    void *context;
+};
+
+struct profile_options {
+    const struct recorded_sources *recorded;
+    struct point from, until; // no point stands for the start, and for the end
+    int interval_us;          // between samples, or 0 for the usual; a long run gets a longer one
+    int interrupt;            // a descriptor that cuts the work short while it is readable, or -1
+};
+
+// One message between a live debugger and the recorded process.
+struct protocol_message {
+    struct point point;
+    double ms; // from the start of the run
+    const char *peer;
+    const char *method; // a reply has that of its request; it may be ""
+    bool from_client;
+    bool is_answered; // if it is a request
+    const char *text;
+    bool is_json; // the text is well-formed, and on one line
+};
+
+typedef void protocol_message_handler(void *context, const struct protocol_message *message);
+
+// What a process's own tape says about how it ended.
+struct ending_signs {
+    bool has_exited;         // by itself, so a status above 128 does not mean that it was killed
+    struct point last_words; // where a signal's handler ended the tape, or no point
+    json_t *by_debugger;     // an answer_ending() if a debugger's request ended it, or NULL
+
+    // The program's call of an exit function. The URL is to be freed, and is NULL if it made none.
+    struct {
+        struct point point;
+        char *url;
+        int line;
+    } exit_call;
+};
+
+struct query_ops {
+    // What `info` says of a process.
+    const char *options_variable; // the environment variable from which it takes more flags
+    const char *flags_with_value; // the usual flags that take a separate value, between spaces
+    bool has_properties;          // its tapes have EVENT_PROPERTY
+
+    const char *builtin_url_prefix; // of the frames that a printed stack leaves out, or NULL
+    bool has_one_timeline;          // for all its threads, so its points name no thread
+    int events_after_mark;          // a test starts or ends this many events after its mark's
+
+    // These take a scope of one process. An `at` says where.
+
+    // Gives {threads}, with the scope's own thread first. `is_ending` says that the process ends
+    // there, so that what it was waiting for matters.
+    json_t *(*stack)(const struct query_scope *scope, const char *at, bool is_ending,
+                     struct error *error);
+
+    // Counts the live objects at `at`, and takes off those at `since` unless that is NULL.
+    // `snapshot` gets a .heapsnapshot, and is NULL unless `has_heap_snapshots`.
+    bool (*heap)(const struct query_scope *scope, const char *at, const char *since,
+                 struct class_counts *counts, FILE *snapshot, struct error *error);
+    bool has_heap_snapshots;
+
+    // Gives a .cpuprofile, with locations in the original sources.
+    json_t *(*profile_run)(const struct query_scope *scope, const char *from, const char *until,
+                           struct error *error);
+
+    // The caller frees what `signs` holds, even after a failure.
+    bool (*read_ending)(const struct query_scope *scope, struct ending_signs *signs,
+                        struct error *error);
+
+    // Gives an answer_ending(). It is called only if the signs have an exit call.
+    json_t *(*describe_exit)(const struct query_scope *scope, const struct ending_signs *signs);
+
+    // These go through all of the runtime's own processes in the scope.
+
+    // A runtime without this gets the scripts that no other claims.
+    bool (*claims_script)(const char *path);
+
+    // Fails with ERROR_INVALID if no code stands on that line, or an expression is not valid.
+    bool (*log)(const struct query_scope *scope, const struct log_options *options,
+                struct error *error);
+    bool (*trace)(const struct query_scope *scope, const struct trace_options *options,
+                  struct error *error);
+
+    // Lists the messages in the order of the run. It needs no replay.
+    bool (*traffic)(const struct query_scope *scope, protocol_message_handler *on_message,
+                    void *context, struct error *error);
+
+    // Gives the `differences` that docs/questions.md describes. `failure` may be no point.
+    json_t *(*diff)(const struct query_scope *passing, const struct query_scope *failing,
+                    struct point failure, struct error *error);
+
+    // Gives a .cpuprofile of a part of a timeline. Its locations are in the code that ran.
+    json_t *(*profile)(struct timeline *timeline, const struct profile_options *options,
+                       struct error *error);
+};

@@ -1,0 +1,108 @@
+#include "server/queries/findings.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "replayer/failures/failures.h"
+#include "replayer/redact/redact.h"
+#include "replayer/redact/scrubber.h"
+
+#include <string.h>
+
+void findings_search_failures(const struct query_scope *scope, bool always)
+{
+    const struct run *run = reader_run(scope->reader);
+    if (run->searched || (run->status == 0 && !always && !run_has_marks(run)))
+        return;
+    failure_list failures;
+    struct error error;
+    query_scope_progress(scope, "finding what failed");
+    bool found = failures_find(scope->reader, (struct failure_options){.memory = scope->memory},
+                               &failures, &error);
+    query_scope_progress(scope, NULL);
+    if (!found)
+        query_scope_note(scope, "cannot find where it failed: %s", error.text);
+    if (!found || (!failures.count && run_has_marks(run)))
+        reader_take_failures(scope->reader, failures);
+    else if (!reader_keep_failures(scope->reader, failures, &error))
+        LOG("queries", "the failures will be searched for again next time: %s", error.text);
+}
+
+void findings_list_failures(const struct query_scope *scope)
+{
+    const struct run *run = reader_run(scope->reader);
+    if (run->searched || run->failures.count)
+        return;
+    failure_list failures;
+    struct error error;
+    if (!failures_find(scope->reader, (struct failure_options){.without_replay = true}, &failures,
+                       &error))
+        query_scope_note(scope, "cannot tell what failed: %s", error.text);
+    reader_take_failures(scope->reader, failures);
+}
+
+void findings_locate_failure(const struct query_scope *scope, const struct failure *failure)
+{
+    if (*failure->point)
+        return;
+    const failure_list *failures = &reader_run(scope->reader)->failures;
+    struct error error;
+    query_scope_progress(scope, "finding where it failed");
+    if (!failures_place(scope->reader, (struct failure_options){.memory = scope->memory},
+                        &failures->items[failure - failures->items], &error))
+        query_scope_note(scope, "cannot find where it failed: %s", error.text);
+    query_scope_progress(scope, NULL);
+}
+
+char *describe_failure(const struct failure *failure, bool brief)
+{
+    const char *message = failure->message;
+    return format_text("%s%s%s%.*s", failure->guessed ? GUESS_LABEL : "", failure->test,
+                       *failure->test ? ": " : "",
+                       (int)(brief ? strcspn(message, "\n") : strlen(message)), message);
+}
+
+// Gives the path from the folder that the run started in, or all of it if it is not below that.
+static const char *short_path(const struct run *run, const char *path)
+{
+    const char *folder = run->processes.count ? run->processes.items->directory : "";
+    size_t length = strlen(folder);
+    bool is_below = length > 1 && !strncmp(path, folder, length) && path[length] == '/';
+    return is_below ? path + length + 1 : path;
+}
+
+char *describe_file_and_line(const struct run *run, const char *file, int line)
+{
+    return line ? format_text("%s:%d", short_path(run, file), line)
+                : copy_text(short_path(run, file));
+}
+
+// Whatever else looks like a secret in a redacted copy is made again by any replay.
+static void drop_all_but_kept(const struct run *run, secret_list *secrets)
+{
+    secret_list kept = {0};
+    ARRAY_EACH (secret, secrets)
+        if (run_keeps_secret(run, secret->name))
+            ARRAY_PUSH(&kept, secret_copy(secret));
+    secret_list_free(secrets);
+    *secrets = kept;
+}
+
+secret_list findings_secrets(const struct query_scope *scope, int64_t limit_ms)
+{
+    secret_list secrets = {0};
+    struct error error;
+    struct secret_wishes options = {.skips_reads = !limit_ms,
+                                    .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
+    if (!secrets_find(scope->reader, &options, &secrets, &error))
+        query_scope_note(scope, "cannot name all of its secrets: %s", error.text);
+    if (run_is_redacted(reader_run(scope->reader)))
+        drop_all_but_kept(reader_run(scope->reader), &secrets);
+    return secrets;
+}
+
+void mask_secrets(struct reader *reader, const secret_list *secrets)
+{
+    struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
+    scrub_run(mask, reader_run(reader));
+    scrubber_free(mask);
+}
