@@ -42,7 +42,7 @@ void serve_opening(struct reader *reader, struct opening opening, struct server_
     serving->at = opening.at;
     serving->thread = opening.thread;
     serving->memory = default_memory();
-    serving->on_trouble = say_text;
+    serving->on_error = say_text;
 
     struct error error;
     show_progress("replaying");

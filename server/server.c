@@ -1,169 +1,215 @@
-// Hands what arrives to its target's session, or to an editor's adapter, one at a time.
-#include "replayer/jvm/search/test_points.h"
-#include "server/cdp/interrupt.h"
+// Gives each thread of the process a debugger, and each connection a frontend on one of those. All
+// that arrives is handled here, on one thread, in the order in which it came.
+#include "server/server.h"
+
+#include "base/text.h"
+#include "server/cdp/cdp.h"
 #include "server/dap/dap.h"
+#include "server/debugger/cancel.h"
 #include "server/jdwp/jdwp.h"
 #include "server/page/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { FIRST_CLIENT = 1 };
+enum { STDIO_CLIENT = 1 };
+
+// A request to pause is short, so the network thread parses no longer message.
+enum { LONGEST_INTERRUPTION = 256 };
+
+// What a CDP client chooses among under /json. The debugger starts when its first client comes.
+struct served_thread {
+    struct server *server;
+    size_t index;
+    struct debugger *debugger;
+    char *refusal; // why the debugger could not be started, or NULL
+};
+
+struct connection {
+    uint64_t client;
+    struct cdp *cdp; // one of these two is NULL
+    struct adapter *adapter;
+};
 
 struct server {
     const struct server_options *options;
     struct recorded_sources recorded;
+    struct pages *pages;
     struct listener *listener;
-    ARRAY(struct session) sessions; // by target
-    ARRAY(struct adapter *) adapters;
-    struct history *history; // if the process is a JVM
-    struct jdwp_server jdwp;
-    const char *at;             // where it opens
-    char statement[POINT_SIZE]; // the point of a Java test's start or end, once it is found
+    struct jdwp_server *jdwp; // or NULL
+
+    ARRAY(struct served_thread *) threads;
+    text_list titles; // of the threads
+    ARRAY(struct connection) connections;
 };
 
-static struct adapter **adapter_of(const struct server *server, uint64_t client)
+static struct cancel *cancel_of(const struct server *server, size_t thread)
 {
-    struct adapter **adapter = server->adapters.items;
-    while (adapter_client(*adapter) != client)
-        adapter++;
-    return adapter;
+    return debugger_cancel(server->threads.items[thread]->debugger);
 }
 
-static bool is_stdio_editor(const struct server *server, struct arrival arrival)
+static bool is_interruption(const char *text, size_t size)
 {
-    return server->options->editor && arrival.client == FIRST_CLIENT;
+    json_t *message = size < LONGEST_INTERRUPTION ? json_loads(text, 0, NULL) : NULL;
+    bool is = cdp_is_interruption(message) || adapter_is_interruption(message);
+    json_decref(message);
+    return is;
 }
 
-static void take_from_editor(struct server *server, struct session *session, struct arrival arrival)
+static void on_message(void *server, uint64_t client, size_t thread, const char *text, size_t size)
 {
-    if (arrival.type == ARRIVAL_CONNECTED) {
-        bool greeted = is_stdio_editor(server, arrival) && server->options->editor->greeted;
-        ARRAY_PUSH(&server->adapters, adapter_open(session, arrival.client, greeted));
-        return;
+    (void)client;
+    if (is_interruption(text, size))
+        cancel_request_queued(cancel_of(server, thread));
+}
+
+static void on_leaving(void *server, uint64_t client, size_t thread)
+{
+    cancel_leaving_queued(cancel_of(server, thread), client);
+}
+
+static bool is_stdio_editor(const struct server *server, uint64_t client)
+{
+    return server->options->editor && client == STDIO_CLIENT;
+}
+
+static void connect_client(struct server *server, struct served_thread *thread,
+                           struct arrival arrival)
+{
+    struct error error;
+    if (!debugger_is_started(thread->debugger) && !thread->refusal &&
+        !debugger_start(thread->debugger, "start", &error)) {
+        thread->refusal = copy_text(error.text);
+        server->options->on_error(error.text);
     }
-    struct adapter **adapter = adapter_of(server, arrival.client);
-    if (arrival.type == ARRIVAL_MESSAGE) {
-        adapter_handle(*adapter, arrival.text);
-        return;
-    }
-    adapter_close(*adapter);
-    *adapter = server->adapters.items[--server->adapters.count];
-}
-
-static void take(struct server *server, struct arrival arrival)
-{
-    struct session *session = &server->sessions.items[arrival.target];
-    if (arrival.type == ARRIVAL_MESSAGE)
-        interrupt_message_taken(arrival.text, arrival.size);
-    else if (arrival.type == ARRIVAL_DISCONNECTED)
-        interrupt_leaving_taken();
-    interrupt_set_asker(arrival.type == ARRIVAL_MESSAGE ? arrival.client : 0);
+    struct connection connection = {.client = arrival.client};
+    bool is_greeted = is_stdio_editor(server, arrival.client) && server->options->editor->greeted;
     if (arrival.is_editor)
-        take_from_editor(server, session, arrival);
-    else if (arrival.type == ARRIVAL_CONNECTED)
-        session_admit(session, (struct client){arrival.client});
-    else if (arrival.type == ARRIVAL_DISCONNECTED)
-        session_dismiss(session, arrival.client);
-    else if (arrival.type == ARRIVAL_NUDGE)
-        session_take_news(session);
+        connection.adapter =
+            adapter_open(thread->debugger, server->listener, arrival.client, is_greeted);
     else
-        session_handle(session, arrival.client, arrival.text);
-    interrupt_set_asker(0);
-    free(arrival.text);
+        connection.cdp =
+            cdp_open(thread->debugger, server->listener, arrival.client, thread->refusal);
+    ARRAY_PUSH(&server->connections, connection);
+}
 
-    if (listener_is_idle(server->listener))
-        session_rest(session);
-    ARRAY_EACH (adapter, &server->adapters)
-        adapter_settle(*adapter);
-    if (listener_is_idle(server->listener))
-        forecast_start(session);
+static struct connection *connection_of(const struct server *server, uint64_t client)
+{
+    struct connection *connection = server->connections.items;
+    while (connection->client != client)
+        connection++;
+    return connection;
+}
+
+static void close_connection(struct server *server, struct connection *connection)
+{
+    if (connection->adapter)
+        adapter_close(connection->adapter);
+    else
+        cdp_close(connection->cdp);
+    ARRAY_REMOVE(&server->connections, connection);
+}
+
+static void handle_message(const struct server *server, struct arrival arrival)
+{
+    const struct connection *connection = connection_of(server, arrival.client);
+    struct cancel *cancel = cancel_of(server, arrival.target);
+    if (is_interruption(arrival.text, arrival.size))
+        cancel_request_taken(cancel);
+    cancel_set_asker(cancel, arrival.client);
+    if (connection->adapter)
+        adapter_handle(connection->adapter, arrival.text);
+    else
+        cdp_handle(connection->cdp, arrival.text);
+    cancel_set_asker(cancel, 0);
+}
+
+static void handle(struct server *server, struct arrival arrival)
+{
+    struct served_thread *thread = server->threads.items[arrival.target];
+    if (arrival.type == ARRIVAL_CONNECTED) {
+        connect_client(server, thread, arrival);
+    } else if (arrival.type == ARRIVAL_MESSAGE) {
+        handle_message(server, arrival);
+    } else if (arrival.type == ARRIVAL_DISCONNECTED) {
+        cancel_leaving_taken(cancel_of(server, arrival.target));
+        close_connection(server, connection_of(server, arrival.client));
+    }
+    free(arrival.text);
+    debugger_settle(thread->debugger, listener_is_idle(server->listener));
+    ARRAY_EACH (connection, &server->connections)
+        if (connection->adapter)
+            adapter_settle(connection->adapter);
 }
 
 static bool serve(struct server *server, struct error *error)
 {
-    for (struct arrival arrival;
-         (arrival = listener_take(server->listener)).type != ARRIVAL_SHUTDOWN;) {
-        take(server, arrival);
-        if (arrival.type == ARRIVAL_DISCONNECTED && is_stdio_editor(server, arrival))
+    for (;;) {
+        struct arrival arrival = listener_take(server->listener);
+        if (arrival.type == ARRIVAL_SHUTDOWN)
+            return fail(error, "the web server has stopped working");
+        handle(server, arrival);
+        if (arrival.type == ARRIVAL_DISCONNECTED && is_stdio_editor(server, arrival.client))
             return true;
     }
-    return fail(error, "the web server has stopped working");
 }
 
-// The one that was asked for comes first, since simple clients take that.
-static void list_targets(struct server *server, const struct process *process, text_list *titles)
+static void wake(void *context)
 {
-    const char *file = basename(reader_path(server->recorded.reader));
-    for (int wanted = 1; wanted >= 0; wanted--) {
-        for (size_t i = 0; i <= process->workers.count; i++) {
-            const struct worker *worker = i ? &process->workers.items[i - 1] : NULL;
-            int thread = worker ? worker->thread : 0;
-            if ((thread == server->options->thread) != wanted)
-                continue;
-            ARRAY_PUSH(&server->sessions,
-                       (struct session){server->options, &server->recorded, .target = titles->count,
-                                        .scene = {NULL, process, thread}});
-            ARRAY_PUSH(titles, worker ? format_text("reprise: %s, Worker %zu %s", file, i,
-                                                    basename(worker->url))
-                                      : format_text("reprise: %s", file));
-        }
-    }
+    const struct served_thread *thread = context;
+    listener_nudge(thread->server->listener, thread->index);
 }
 
-// A test's statement is looked for once, for the clients of all protocols.
-static bool find_jvm_opening(struct server *server, struct error *error)
+static void tell_of_error(void *context, const char *text)
 {
-    struct jvm_point point;
-    if (!point_is_test(point_of(server->at)))
-        return true;
-    if (!jvm_find_point(server->history, &server->recorded, server->at, &point, error))
-        return false;
-    history_set_present(server->history, point);
-    point_format(point_from_jvm(point_of(server->at).process, point), server->statement);
-    server->at = server->statement;
-    return true;
+    const struct served_thread *thread = context;
+    thread->server->options->on_error(text);
 }
 
-static bool start_jvm(struct server *server, struct error *error)
+// `number` counts the process's Workers from 1, and is 0 for its main thread.
+static bool add_thread(struct server *server, size_t number, struct error *error)
 {
     const struct server_options *options = server->options;
-    struct session *session = server->sessions.items;
-    struct jdwp_server *jdwp = &server->jdwp;
-    if (!socket_listen_as_usual(&jdwp->socket, options->host, options->jdwp_port, USUAL_JDWP_PORT,
-                                "--jdwp-port", error))
+    const struct worker *worker = number ? &options->process->workers.items[number - 1] : NULL;
+    const char *file = basename(reader_path(server->recorded.reader));
+    struct served_thread *thread = allocate(sizeof *thread);
+    *thread = (struct served_thread){.server = server, .index = server->threads.count};
+    ARRAY_PUSH(&server->threads, thread);
+    ARRAY_PUSH(&server->titles, worker ? format_text("reprise: %s, Worker %zu %s", file, number,
+                                                     basename(worker->url))
+                                       : format_text("reprise: %s", file));
+    struct debugger_options debugging = {
+        .recorded = &server->recorded,
+        .process = options->process,
+        .thread = worker ? worker->thread : 0,
+        .memory = options->memory,
+        .is_interactive = true,
+        .failure = thread->index ? NULL : options->greeting,
+        .wake = wake,
+        .on_error = tell_of_error,
+        .context = thread,
+    };
+    thread->debugger = debugger_new(debugging, error);
+    return thread->debugger;
+}
+
+// The thread that was asked for comes first, since simple clients take the first.
+static bool add_threads(struct server *server, struct error *error)
+{
+    const struct process *process = server->options->process;
+    size_t first = 0;
+    for (size_t i = 0; i < process->workers.count; i++)
+        if (process->workers.items[i].thread == server->options->thread)
+            first = i + 1;
+    if (!add_thread(server, first, error))
         return false;
-    struct timeline_options shared = {.has_first_pass = true,
-                                      .memory = options->memory,
-                                      .wake = session_nudge,
-                                      .context = session};
-    struct timeline *timeline =
-        timeline_open(server->recorded.reader, options->process, 0, shared, error);
-    if (!timeline) {
-        close(jdwp->socket.fd);
-        return false;
-    }
-    server->history = history_open_on(timeline, -1);
-    timeline_close(timeline);
-    history_set_present(server->history, history_point(server->history, options->at));
-    if (!find_jvm_opening(server, error)) {
-        close(jdwp->socket.fd);
-        history_close(server->history);
-        server->history = NULL;
-        return false;
-    }
-    session->history = jdwp->history = server->history;
-    jdwp->at = server->at;
-    jdwp->failure = options->failure;
-    jdwp->on_trouble = options->on_trouble;
-    jdwp_start(jdwp);
+    for (size_t number = 0; number <= process->workers.count; number++)
+        if (number != first && !add_thread(server, number, error))
+            return false;
     return true;
 }
 
-// The ports come first, so that one in use is known before a long first pass.
-static bool start(struct server *server, const text_list *titles, struct pages *pages,
-                  struct error *error)
+static bool open_ports(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
     struct listener_options listening = {
@@ -171,55 +217,80 @@ static bool start(struct server *server, const text_list *titles, struct pages *
         .port = options->port,
         .editor_port = options->editor_port,
         .editor = options->editor ? options->editor->socket : 0,
-        .titles = titles,
+        .titles = &server->titles,
         .browser = "reprise/" REPRISE_VERSION,
-        .on_message = interrupt_message_arrived,
-        .on_leaving = interrupt_leaving_arrived,
+        .on_message = on_message,
+        .on_leaving = on_leaving,
+        .context = server,
         .find_page = pages_find,
-        .page_context = pages,
-        .on_refusal = options->on_trouble,
+        .page_context = server->pages,
+        .on_refusal = options->on_error,
     };
-    int interrupt = interrupt_open(error);
-    if (interrupt < 0 || !(server->listener = listener_open(&listening, error)))
+    server->listener = listener_open(&listening, error);
+    if (!server->listener)
         return false;
     if (listener_is_exposed(server->listener))
-        options->on_trouble("--host is not a loopback address, so these ports take no password and "
-                            "check no user: whoever can reach them can read all of the recording, "
-                            "with its secrets");
-    ARRAY_EACH (session, &server->sessions) {
-        session->listener = server->listener;
-        session->interrupt = interrupt;
-    }
-    if ((runs_java(options->process) && !start_jvm(server, error)) ||
-        !session_open(server->sessions.items, server->at, error))
+        options->on_error("--host is not a loopback address, so these ports take no password and "
+                          "check no user: whoever can reach them can read all of the recording, "
+                          "with its secrets");
+    if (!runtime_of(options->process)->target->jdwp)
+        return true;
+    struct jdwp_options jdwp = {.host = options->host,
+                                .port = options->jdwp_port,
+                                .failure = options->failure,
+                                .on_error = options->on_error};
+    server->jdwp = jdwp_open(jdwp, error);
+    return server->jdwp;
+}
+
+// The ports come first, so that the user hears of one that is in use before a long replay.
+static bool start(struct server *server, struct error *error)
+{
+    const struct server_options *options = server->options;
+    if (!add_threads(server, error) || !open_ports(server, error))
         return false;
+    struct debugger *first = server->threads.items[0]->debugger;
+    if (!debugger_start(first, options->at, error))
+        return false;
+    // To a JDWP client the start is earlier than the first frame, so that it hears of each class.
+    bool is_start = text_is(options->at, "start");
+    if (server->jdwp)
+        jdwp_start(server->jdwp, first,
+                   is_start ? (struct point){0} : debugger_present(first)->point);
     options->on_listening(options, listener_address(server->listener),
                           listener_editor_address(server->listener),
-                          server->history ? server->jdwp.socket.address : NULL);
+                          server->jdwp ? jdwp_address(server->jdwp) : NULL);
     return true;
+}
+
+// The debuggers' threads wake the listener, and the listener's thread cancels their work. So the
+// debuggers stop before it closes, and are freed after.
+static void stop(struct server *server)
+{
+    while (server->connections.count)
+        close_connection(server, server->connections.items);
+    jdwp_close(server->jdwp);
+    ARRAY_EACH (thread, &server->threads)
+        debugger_stop((*thread)->debugger);
+    listener_close(server->listener);
+    ARRAY_EACH (thread, &server->threads) {
+        debugger_free((*thread)->debugger);
+        free((*thread)->refusal);
+        free(*thread);
+    }
+    free(server->threads.items);
+    free(server->connections.items);
+    text_list_free(&server->titles);
 }
 
 bool serve_recording(struct reader *reader, const struct server_options *options,
                      struct error *error)
 {
-    struct server server = {.options = options, .at = options->at};
-    struct pages *pages = pages_open(reader);
-    text_list titles = {0};
-    bool fine = recorded_sources_open(&server.recorded, reader, error);
-    list_targets(&server, options->process, &titles);
-    fine = fine && start(&server, &titles, pages, error) && serve(&server, error);
-    ARRAY_EACH (adapter, &server.adapters)
-        adapter_close(*adapter);
-    ARRAY_EACH (session, &server.sessions)
-        session_close(session);
-    if (server.history)
-        jdwp_stop(&server.jdwp);
-    history_close(server.history);
-    listener_close(server.listener);
-    pages_close(pages);
+    struct server server = {.options = options, .pages = pages_open(reader)};
+    bool is_fine = recorded_sources_open(&server.recorded, reader, error) &&
+                   start(&server, error) && serve(&server, error);
+    stop(&server);
+    pages_close(server.pages);
     recorded_sources_close(&server.recorded);
-    text_list_free(&titles);
-    free(server.adapters.items);
-    free(server.sessions.items);
-    return fine;
+    return is_fine;
 }

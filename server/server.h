@@ -21,7 +21,7 @@ struct server_options {
     void (*on_listening)(const struct server_options *options, const char *address,
                          const char *editor_address,
                          const char *jdwp_address); // the last may be NULL
-    void (*on_trouble)(const char *text);           // with a move or a connection; on any thread
+    void (*on_error)(const char *text);             // with a move or a connection; on any thread
     bool opens_browser;
 };
 

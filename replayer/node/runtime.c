@@ -3,6 +3,7 @@
 const struct runtime_ops node_runtime = {
     .name = "node",
     .title = "Node",
+    .target = &node_target_ops,
     .timeline = &node_timeline_ops,
     .start = &node_start_ops,
     .failures = &node_failure_ops,

@@ -64,7 +64,6 @@ struct stop {
     uint64_t tick;          // on the runtime's coarse clock
     size_t console_entries; // how many the program has written before it
     bool undoes_step;       // it is where the last forward step began
-    bool found_nothing;     // the move has run off an end
     uint32_t watchpoint;    // the id of the one that ended the move, or 0
 
     // A client goes on from here by itself, so others should not follow it here.
@@ -75,8 +74,11 @@ struct stop {
     enum { STOP_PLAIN, STOP_AT_THROW, STOP_AT_DEBUGGER_STATEMENT } kind;
     struct frame_id top; // the innermost frame that is shown
     struct location location;
-    size_t depth;                // of that thread's stack
-    ARRAY(uint32_t) breakpoints; // the ids of those that it stands on
+    size_t depth; // of that thread's stack
+
+    // The ids of the breakpoints that it stands on, which are never logpoints. One with a hit rule
+    // is there only if that hit ended the move. The debugger frees the list.
+    ARRAY(uint32_t) breakpoints;
 
     // The values that clients were given here are gone, so they must be told of the stop again.
     bool is_stale;

@@ -5,8 +5,8 @@
 #include "replayer/target/console.h"
 #include "replayer/target/stop.h"
 
-// One place at which a breakpoint stands, in every script that fits. Exactly one of the first four
-// fields is set.
+// One place at which a breakpoint stands, in every script that fits. A client sets exactly one of
+// the first four fields.
 struct site {
     char *url;
     char *url_regex; // as JavaScript writes it
@@ -14,7 +14,7 @@ struct site {
     int script;      // an id, which means nothing in another target
     struct spot spot;
 
-    // Sites with the same place have the same name. The debugger fills it in.
+    // Sites with the same place have the same name. The runtime or else the debugger fills it in.
     char *name;
 };
 

@@ -48,19 +48,25 @@ struct target_ops {
     size_t size;         // of the runtime's own struct
     bool can_plan_ahead; // plan() and describe() may run on another thread, beside inspection
 
-    bool (*open)(struct target *target, struct error *error);
+    void (*open)(struct target *target);
     void (*close)(struct target *target);
 
     // Adds the scripts and the console's entries that the first pass has come to.
     void (*catch_up)(struct target *target);
+
+    // No plan is under way when this is called. It may be NULL.
     void (*conditions_changed)(struct target *target, enum conditions_change change);
 
     // Moving. A move that runs off either end stops there. MOVE_TO_LOCATION is only ever forwards.
+    // A point that the run lacks fails with ERROR_INVALID. The first move has no present to start
+    // from, and is to the start, the end or a point. describe() may come before or after arrive(),
+    // or never. arrive() may be NULL, and is called once `present` is the new stop.
     struct stop *(*plan)(struct target *target, const struct move *move, struct error *error);
     bool (*describe)(struct target *target, struct stop *stop, struct error *error);
-    void (*arrive)(struct target *target, struct stop *stop, const struct move *move);
+    void (*arrive)(struct target *target, const struct move *move);
     void (*free_stop)(struct stop *stop);
-    bool (*stop_is_lost)(const struct stop *stop); // its processes were killed while it waited
+    bool (*stop_is_lost)(
+        const struct stop *stop); // it was killed while it waited; if can_plan_ahead
 
     // The event that the work under way has roughly come to. For any thread.
     uint64_t (*progress)(struct target *target);
@@ -69,7 +75,7 @@ struct target_ops {
     json_t *(*script_text)(struct target *target, int script, struct error *error); // a string
     bool (*breakable_spots)(struct target *target, struct script_range range, spot_list *spots,
                             struct error *error);
-    // Lists where a site stands, and may give it a name.
+    // Adds to the list where a site stands. It may give the site a name, and its script's hash.
     bool (*resolve_site)(struct target *target, struct site *site, location_list *locations,
                          struct error *error);
     bool (*check_ignore_list)(struct target *target, const struct ignore_list *list,
@@ -77,6 +83,9 @@ struct target_ops {
     // Fails with ERROR_INVALID if a breakpoint could not have that condition or those arguments.
     bool (*check_syntax)(struct target *target, const char *condition, const char *log_arguments,
                          struct error *error);
+
+    // Whether a condition may write to the console, which makes it a logpoint too. It may be NULL.
+    bool (*condition_logs)(const char *condition);
 
     // Logpoints and counted hits. The first lists hits in order. It looks back from `until` only
     // until it has enough, and moves `from` up to there.
@@ -95,7 +104,10 @@ struct target_ops {
     // The same check for MOVE_TO_LAST_CHANGE from the present. It is quick.
     bool (*check_last_change)(struct target *target, const struct move *move, struct error *error);
 
-    // Inspection, of a present that has been described.
+    // Inspection, of a present that has been described. The stack of the thread that has stopped
+    // comes first. Listing stacks and scopes needs no replay process. If that process is lost or
+    // cut short, the runtime makes another when it next needs one, and sets the present's
+    // `is_stale`.
     void (*stacks)(struct target *target, stack_list *stacks);
     bool (*scopes)(struct target *target, struct frame_id frame, scope_list *scopes,
                    struct error *error);

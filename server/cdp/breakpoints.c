@@ -1,158 +1,137 @@
-// The requests that make settings. The librarian checks each, and answers for it.
-#include "base/json_text.h"
-#include "server/cdp/session.h"
+// CDP's breakpoints. Each has one site, and the name of that site is its id.
+#include "base/regex.h"
+#include "server/cdp/connection.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-void settings_will_change(struct session *session, enum purpose purpose)
+// DevTools sends a logpoint as a condition of this form.
+static const char logpoint_pattern[] =
+    "^/\\*\\* DEVTOOLS_LOGPOINT \\*/\\s*console\\.log\\(([\\s\\S]*)\\)[\\s;]*$";
+
+static uint32_t add_breakpoint(struct cdp *cdp, const json_t *params, struct error *error)
 {
-    forecast_stop(session);
-    if (session->scene.cursor)
-        cursor_settings_changed(session->scene.cursor, purpose);
+    char *condition = copy_text(string_member(params, "condition") ?: "");
+    char *comment = strstr(condition, "\n//# sourceURL="); // which DevTools adds in any language
+    if (comment)
+        *comment = 0;
+    struct regex *pattern = regex_of_constant(logpoint_pattern);
+    struct regex_group groups[2];
+    char *arguments = NULL;
+    if (regex_find(pattern, condition, groups, COUNT_OF(groups)))
+        arguments = groups[1].size ? format_text("%.*s", (int)groups[1].size, groups[1].start)
+                                   : copy_text("\"\"");
+    struct new_breakpoint breakpoint = {.client = cdp->client,
+                                        .condition = arguments ? NULL : condition,
+                                        .log_arguments = arguments};
+    uint32_t id = debugger_add_breakpoint(cdp->debugger, breakpoint, error);
+    regex_free(pattern);
+    free(arguments);
+    free(condition);
+    return id;
 }
 
-static char *check_setting(struct session *session, const struct request *request)
+// It gives NULL for a breakpoint that has gone with its target.
+static struct site *site_of(const struct cdp *cdp, uint32_t id)
 {
-    if (session->settings.list.count < MAX_SETTINGS)
-        return librarian_answer(session, request);
-    reply_error(session, request, CDP_FAILED, "there are too many breakpoints and settings");
+    struct breakpoint *breakpoint = debugger_find_breakpoint(cdp->debugger, id);
+    return breakpoint ? breakpoint->sites.items : NULL;
+}
+
+static uint32_t *find_named(const struct cdp *cdp, const char *name)
+{
+    ARRAY_EACH (id, &cdp->breakpoints) {
+        const struct site *site = site_of(cdp, *id);
+        if (site && text_is(name, site->name))
+            return id;
+    }
     return NULL;
 }
 
-static struct setting setting_of(const struct request *request, enum setting_kind kind, char *key)
+static bool check_new(const struct cdp *cdp, const struct site *site,
+                      const location_list *locations, struct error *error)
 {
-    return (struct setting){request->client, kind, key, copy_text(request->text),
-                            json_incref((json_t *)request->params)};
+    if (find_named(cdp, site->name)) // DevTools knows this error by its words
+        return fail(error, "Breakpoint at specified location already exists.");
+    return !site->script || locations->count || fail(error, "no code runs at or after that line");
 }
 
-// Each frontend sends these as it attaches, which must not undo what another has chosen.
-static bool asks_for_default(const json_t *params)
+static json_t *describe_breakpoint(const struct site *site, const location_list *locations)
 {
-    const char *state = string_member(params, "state");
-    const json_t *list = json_object_get(params, "patterns");
-    list = list ? list : json_object_get(params, "positions");
-    return (state && !strcmp(state, "none")) || flag_member(params, "active") ||
-           json_is_false(json_object_get(params, "skip")) ||
-           (list && !json_array_size(list) && !flag_member(params, "skipAnonymous"));
+    json_t *result = json_pack("{so}", "breakpointId", json_text(site->name)), *list = json_array();
+    ARRAY_EACH (location, locations)
+        json_array_append_new(list, cdp_location_json(*location));
+    if (site->script)
+        json_object_set(result, "actualLocation", json_array_get(list, 0));
+    else
+        json_object_set(result, "locations", list);
+    json_decref(list);
+    return result;
 }
 
-static void keep_setting(struct session *session, const struct request *request,
-                         enum setting_kind kind)
+static void set_at(struct cdp *cdp, const json_t *params, struct site site)
 {
-    char *answer = check_setting(session, request);
-    if (!answer)
-        return;
-    const char *script = string_member(request->params, "scriptId");
-    char *key = format_text("%s %s", request->method, script ? script : "");
-    const struct setting *old = settings_find(&session->settings, request->client, key);
-    bool is_default = asks_for_default(request->params);
-    if (old || !is_default)
-        settings_will_change(session, kind == SETTING_HIDES ? FOR_WALKING : FOR_PAUSING);
-    settings_remove(&session->settings, old);
-    if (!is_default) {
-        struct setting setting = setting_of(request, kind, copy_text(key));
-        setting.names_script = script;
-        setting.is_editors = client_of(session, request->client)->adapter;
-        settings_put(&session->settings, setting);
+    struct error error;
+    location_list locations = {0};
+    uint32_t id = add_breakpoint(cdp, params, &error);
+    if (id && debugger_add_site(cdp->debugger, id, site, &locations, &error) &&
+        check_new(cdp, site_of(cdp, id), &locations, &error)) {
+        ARRAY_PUSH(&cdp->breakpoints, id);
+        cdp_reply(cdp, describe_breakpoint(site_of(cdp, id), &locations));
+    } else {
+        debugger_remove_breakpoint(cdp->debugger, id);
+        cdp_refuse(cdp, CDP_FAILED, error.text);
     }
-    send_text(session, request->client, answer);
-    free(key);
-    free(answer);
+    free(locations.items);
 }
 
-void set_pausing(struct session *session, const struct request *request)
+void cdp_set_breakpoint(struct cdp *cdp, const json_t *params)
 {
-    keep_setting(session, request, SETTING_PAUSES);
+    struct location location = cdp_location(json_object_get(params, "location"));
+    if (location.script)
+        set_at(cdp, params, (struct site){.script = location.script, .spot = location.spot});
+    else
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS, "setBreakpoint needs a location with a scriptId");
 }
 
-void set_hiding(struct session *session, const struct request *request)
+void cdp_set_breakpoint_by_url(struct cdp *cdp, const json_t *params)
 {
-    keep_setting(session, request, SETTING_HIDES);
+    struct site site = {.url = (char *)string_member(params, "url"),
+                        .url_regex = (char *)string_member(params, "urlRegex"),
+                        .hash = (char *)string_member(params, "scriptHash"),
+                        .spot = cdp_spot(params)};
+    int selectors = (site.url != NULL) + (site.url_regex != NULL) + (site.hash != NULL);
+    if (selectors == 1 && json_is_number(json_object_get(params, "lineNumber")))
+        set_at(cdp, params, site);
+    else
+        cdp_refuse(
+            cdp, CDP_BAD_PARAMETERS,
+            "setBreakpointByUrl needs a lineNumber, and one of url, urlRegex and scriptHash");
 }
 
-// A scout may start before the script is loaded, when its id means nothing yet. Its hash does.
-static json_t *place_of(const struct session *session, const json_t *params)
+void cdp_remove_breakpoint(struct cdp *cdp, const json_t *params)
 {
-    const json_t *location = json_object_get(params, "location");
-    const struct code *code = scripts_code(&session->scripts, inspector_location(location).script);
-    struct spot spot = inspector_spot(code ? location : params);
-    json_t *place = json_pack("{si si}", "lineNumber", spot.line, "columnNumber", spot.column);
-    if (code)
-        json_object_set_new(place, "scriptHash", json_string(code->hash));
-    static const char *const selectors[] = {"url", "urlRegex", "scriptHash"};
-    for (size_t i = 0; !code && i < COUNT_OF(selectors); i++)
-        json_object_set(place, selectors[i], json_object_get(params, selectors[i]));
-    return place;
-}
-
-static void keep_breakpoint(struct session *session, const struct request *request, const char *id)
-{
-    struct setting setting = setting_of(request, SETTING_BREAKPOINT, copy_text(id));
-    setting.place = place_of(session, request->params);
-    setting.names_script = json_object_get(request->params, "location");
-    settings_will_change(session, FOR_PAUSING);
-    settings_put(&session->settings, setting);
-}
-
-// An editor's breakpoints on two lines, or on a line and a function, may come to the same place.
-// So its id has a serial number and a space before V8's.
-static void keep_for_editor(struct session *session, const struct request *request, const char *id)
-{
-    char *key = format_text("%u %s", ++session->editor_breakpoints_ever, id);
-    keep_breakpoint(session, request, key);
-    reply(session, request, json_pack("{so}", "breakpointId", json_take_text(key)));
-}
-
-void set_breakpoint(struct session *session, const struct request *request)
-{
-    char *answer = check_setting(session, request);
-    json_t *parsed = answer ? json_parse_loosely(answer) : NULL;
-    const char *id = string_member(json_object_get(parsed, "result"), "breakpointId");
-    if (id)
-        librarian_forget(session, id);
-    if (id && client_of(session, request->client)->adapter) {
-        keep_for_editor(session, request, id);
-    } else if (id && !settings_find(&session->settings, request->client, id)) {
-        keep_breakpoint(session, request, id);
-        send_text(session, request->client, answer);
-    } else if (answer) {
-        reply_error(session, request, CDP_FAILED,
-                    "Breakpoint at specified location already exists."); // DevTools knows the words
+    uint32_t *id = find_named(cdp, string_member(params, "breakpointId"));
+    if (id) {
+        debugger_remove_breakpoint(cdp->debugger, *id);
+        ARRAY_REMOVE(&cdp->breakpoints, id);
     }
-    json_decref(parsed);
-    free(answer);
+    cdp_reply_empty(cdp, params);
 }
 
-void remove_breakpoint(struct session *session, const struct request *request)
+void cdp_announce_breakpoints(struct cdp *cdp, size_t first_script)
 {
-    const char *id = string_member(request->params, "breakpointId");
-    const struct setting *old = id ? settings_find(&session->settings, request->client, id) : NULL;
-    if (old) {
-        settings_will_change(session, FOR_PAUSING);
-        if (!client_of(session, request->client)->adapter)
-            settings_note_removal(&session->settings, old, request->text);
-        settings_remove(&session->settings, old);
+    const struct scripts *scripts = &debugger_target(cdp->debugger)->scripts;
+    ARRAY_EACH (id, &cdp->breakpoints) {
+        struct site *site = site_of(cdp, *id);
+        location_list locations = {0};
+        struct error error;
+        if (site && !site->script && !debugger_locate_site(cdp->debugger, site, &locations, &error))
+            debugger_complain(cdp->debugger, &error);
+        for (size_t i = 0; site && i < locations.count; i++)
+            if (scripts_find(scripts, locations.items[i].script)->index >= first_script)
+                cdp_emit(cdp, "Debugger.breakpointResolved",
+                         json_pack("{so so}", "breakpointId", json_text(site->name), "location",
+                                   cdp_location_json(locations.items[i])));
+        free(locations.items);
     }
-    ask_librarian(session, request);
-    note_leap(session);
-}
-
-void go_back_to_location(struct session *session, const struct request *request)
-{
-    static const char key[] = "for one move";
-    const json_t *location = json_object_get(request->params, "location");
-    if (!scripts_code(&session->scripts, inspector_location(location).script)) {
-        reply_error(session, request, CDP_BAD_PARAMETERS, "there is no such script");
-        return;
-    }
-    char *text =
-        inspector_request_text("Debugger.setBreakpoint", json_pack("{sO}", "location", location));
-    keep_breakpoint(session, &(struct request){request->client, text, .params = request->params},
-                    key);
-    free(text);
-    reply_empty(session, request);
-    make_move(session, (struct cursor_move){BACK_TO_PAUSE}, NULL);
-    settings_will_change(session, FOR_PAUSING);
-    settings_remove(&session->settings, settings_find(&session->settings, request->client, key));
 }

@@ -1,73 +1,74 @@
 // What DevTools' Performance and Memory panels use.
-#include "replayer/node/queries/queries.h"
-#include "server/cdp/session.h"
+#include "replayer/queries/query_ops.h"
+#include "server/cdp/connection.h"
 
-static bool refuses_jvm(struct session *session, const struct request *request)
+#include <stdlib.h>
+
+static bool refuse_unless_available(struct cdp *cdp)
 {
-    if (session->scene.jvm)
-        reply_error(session, request, CDP_FAILED, "a JVM is profiled with `reprise profile`");
-    return session->scene.jvm;
+    const struct runtime_ops *runtime = debugger_target(cdp->debugger)->runtime;
+    struct error error;
+    if (runtime->queries->profile)
+        return false;
+    runtime_lacks(runtime, "a profile in DevTools", &error);
+    char *text = format_text("%s; use `reprise profile`", error.text);
+    cdp_refuse(cdp, CDP_FAILED, text);
+    free(text);
+    return true;
 }
 
-static void start_profile(struct session *session, const struct request *request)
+static void start_profile(struct cdp *cdp, const json_t *params)
 {
-    if (refuses_jvm(session, request))
+    if (refuse_unless_available(cdp))
         return;
-    session->profile_start = cursor_present(session->scene.cursor)->position;
-    session->profile_scene = session->scenes;
-    reply_empty(session, request);
-}
-
-static bool find_edge(struct cursor *cursor, enum cursor_move_kind kind, struct position *position,
-                      struct error *error)
-{
-    struct cursor_stop stop = {0};
-    bool found = cursor_plan(cursor, &(struct cursor_move){kind}, &stop, error);
-    replica_free(stop.replica);
-    *position = stop.position;
-    return found;
+    cdp->profile_start = debugger_present(cdp->debugger)->point;
+    cdp->profile_tick = debugger_present(cdp->debugger)->tick;
+    cdp_reply_empty(cdp, params);
 }
 
 // It covers the way that the present has come since the start, or else the whole run.
-static void stop_profile(struct session *session, const struct request *request)
+static void stop_profile(struct cdp *cdp, const json_t *params)
 {
-    if (refuses_jvm(session, request))
+    (void)params;
+    if (refuse_unless_available(cdp))
         return;
-    struct cursor *cursor = session->scene.cursor;
-    struct position marked = session->profile_start, now = cursor_present(cursor)->position;
-    bool has_moved = marked.moment.block && marked.moment.block != now.moment.block &&
-                     session->profile_scene == session->scenes;
-    bool went_back = is_before(now.moment, marked.moment);
-    struct position from = went_back ? now : marked, until = went_back ? marked : now;
+    const struct target *target = debugger_target(cdp->debugger);
+    const struct stop *now = target->present;
+    struct profile_options options = {.recorded = target->recorded, .interrupt = target->interrupt};
+    if (cdp->profile_start.process && cdp->profile_tick != now->tick) {
+        bool went_back = now->tick < cdp->profile_tick;
+        options.from = went_back ? now->point : cdp->profile_start;
+        options.until = went_back ? cdp->profile_start : now->point;
+    }
+    cdp->profile_start = (struct point){0};
+
     struct error error;
-    struct labour labour;
-    forecast_stop(session);
-    labour_begin(&labour, session, session->scene);
-    json_t *profile = has_moved || (find_edge(cursor, TO_START, &from, &error) &&
-                                    find_edge(cursor, TO_END, &until, &error))
-                          ? node_profile_between(cursor, from, until, 0, &error)
-                          : NULL;
-    labour_end(&labour);
-    session->profile_start = (struct position){0};
+    debugger_begin_work(cdp->debugger);
+    json_t *profile = target->runtime->queries->profile(target->timeline, &options, &error);
+    debugger_end_work(cdp->debugger);
     if (profile)
-        reply(session, request, json_pack("{so}", "profile", profile));
+        cdp_reply(cdp, json_pack("{so}", "profile", profile));
     else
-        reply_error(session, request, CDP_FAILED, error.text);
+        cdp_refuse(cdp, CDP_FAILED, error.text);
 }
 
-const struct method profiler_methods[] = {
-    {"enable", reply_empty},  {"disable", reply_empty}, {"setSamplingInterval", reply_empty},
-    {"start", start_profile}, {"stop", stop_profile},   {0},
+const struct cdp_method cdp_profiler_methods[] = {
+    {"enable", cdp_reply_empty},
+    {"disable", cdp_reply_empty},
+    {"setSamplingInterval", cdp_reply_empty},
+    {"start", start_profile},
+    {"stop", stop_profile},
+    {0},
 };
 
 // A snapshot collects garbage by itself.
-const struct method heap_profiler_methods[] = {
-    {"enable", reply_empty},
-    {"disable", reply_empty},
-    {"collectGarbage", reply_empty},
-    {"takeHeapSnapshot", ask_viewer},
-    {"getHeapObjectId", ask_viewer},
-    {"getObjectByHeapObjectId", ask_viewer},
-    {"addInspectedHeapObject", ask_viewer},
+const struct cdp_method cdp_heap_profiler_methods[] = {
+    {"enable", cdp_reply_empty},
+    {"disable", cdp_reply_empty},
+    {"collectGarbage", cdp_reply_empty},
+    {"takeHeapSnapshot", cdp_ask_present},
+    {"getHeapObjectId", cdp_ask_present},
+    {"getObjectByHeapObjectId", cdp_ask_present},
+    {"addInspectedHeapObject", cdp_ask_present},
     {0},
 };

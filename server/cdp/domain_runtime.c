@@ -1,81 +1,69 @@
-#include "server/cdp/session.h"
+// The Runtime domain.
+#include "server/cdp/connection.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static void enable(struct session *session, const struct request *request)
+static void enable(struct cdp *cdp, const json_t *params)
 {
-    struct client *client = client_of(session, request->client);
-    if (!client->has_runtime)
-        ARRAY_EACH (context, &session->contexts)
-            send_text(session, client->id, *context);
-    client->has_runtime = true;
-    journal_show(session);
-    reply_empty(session, request);
+    cdp->has_runtime = true;
+    cdp_announce_contexts(cdp);
+    debugger_show_console(cdp->debugger, cdp->client, true);
+    cdp_reply_empty(cdp, params);
 }
 
-static void disable(struct session *session, const struct request *request)
+static void disable(struct cdp *cdp, const json_t *params)
 {
-    struct client *client = client_of(session, request->client);
-    client->has_runtime = false;
-    client->shown = (struct shown){0};
-    reply_empty(session, request);
+    cdp->has_runtime = false;
+    cdp->contexts_announced = 0;
+    debugger_show_console(cdp->debugger, cdp->client, false);
+    cdp_reply_empty(cdp, params);
 }
 
-static void release(struct session *session, const struct request *request)
+static void release(struct cdp *cdp, const json_t *params)
 {
-    struct client *client = client_of(session, request->client);
-    reply_empty(session, request);
-    if (client->released)
+    cdp_reply_empty(cdp, params);
+    if (cdp->is_released)
         return;
-    client->released = true;
-    announce_pause(session, client);
-    if (!session->target && session->options->greeting && !session->has_moved &&
-        client->has_runtime)
-        tell_console(session, client->id, console_line("error", session->options->greeting));
+    cdp->is_released = true;
+    cdp_announce_pause(cdp);
+    if (cdp->has_runtime && debugger_failure(cdp->debugger))
+        cdp_console_note(cdp, "error", debugger_failure(cdp->debugger));
 }
 
-// VS Code's js-debug asks for `process.pid` as it attaches, and may later kill the process of that
-// number on this machine. It gets one that Linux never gives out.
-static void evaluate_globally(struct session *session, const struct request *request)
+// VS Code's js-debug asks for the process id as it attaches, and may later kill the process of that
+// number on this machine. What a user evaluates comes with an object group.
+static void evaluate(struct cdp *cdp, const json_t *params)
 {
-    static const char question[] = "process.pid", stand_in[] = "2147483647 ";
-    char *text = copy_text(request->text);
-    for (char *at = text;
-         !string_member(request->params, "objectGroup") && (at = strstr(at, question));)
-        memcpy(at, stand_in, sizeof question - 1);
-    struct request harmless = *request;
-    harmless.text = text;
-    evaluate(session, &harmless);
-    free(text);
+    const char *expression = string_member(params, "expression");
+    cdp->request.hides_pid =
+        !string_member(params, "objectGroup") && expression && strstr(expression, "pid");
+    cdp_evaluate(cdp, params);
 }
 
-// DevTools asks so as to know whether what was typed is complete.
-static void compile_script(struct session *session, const struct request *request)
+// DevTools asks this to know whether what was typed is complete.
+static void compile_script(struct cdp *cdp, const json_t *params)
 {
-    viewer_open_console(session);
-    ask_viewer(session, request);
+    cdp->request.opens_console = true;
+    cdp_ask_present(cdp, params);
 }
 
-const struct method runtime_methods[] = {
+const struct cdp_method cdp_runtime_methods[] = {
     {"enable", enable},
     {"disable", disable},
     {"runIfWaitingForDebugger", release},
-    {"evaluate", evaluate_globally},
-    {"callFunctionOn", ask_viewer},
+    {"evaluate", evaluate},
+    {"callFunctionOn", cdp_ask_present},
     {"compileScript", compile_script},
-    {"runScript", ask_viewer},
-    {"awaitPromise", ask_viewer},
-    {"getProperties", ask_viewer},
-    {"getExceptionDetails", ask_viewer},
-    {"getHeapUsage", ask_viewer},
-    {"getIsolateId", ask_viewer},
-    {"globalLexicalScopeNames", ask_viewer},
-    {"queryObjects", ask_viewer},
-    {"releaseObject", ask_viewer},
-    {"releaseObjectGroup", ask_viewer},
-    {"discardConsoleEntries", reply_empty},
-    {"setAsyncCallStackDepth", set_async_depth},
-    {"terminateExecution", reply_empty}, // it has interrupted any evaluation by now
+    {"runScript", cdp_ask_present},
+    {"awaitPromise", cdp_ask_present},
+    {"getProperties", cdp_ask_present},
+    {"getExceptionDetails", cdp_ask_present},
+    {"getHeapUsage", cdp_ask_present},
+    {"getIsolateId", cdp_ask_present},
+    {"globalLexicalScopeNames", cdp_ask_present},
+    {"queryObjects", cdp_ask_present},
+    {"releaseObject", cdp_ask_present},
+    {"releaseObjectGroup", cdp_ask_present},
+    {"discardConsoleEntries", cdp_reply_empty},
+    {"setAsyncCallStackDepth", cdp_set_async_depth},
+    {"terminateExecution", cdp_reply_empty}, // it has interrupted any evaluation by now
     {0},
 };

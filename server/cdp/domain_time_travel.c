@@ -1,83 +1,80 @@
-#include "server/cdp/session.h"
+// The TimeTravel domain, with the moves that CDP has no words for.
+#include "server/cdp/connection.h"
 
-#include <string.h>
-
-#define GOES_BACK(function, kind)                                                                  \
-    static void function(struct session *session, const struct request *request)                   \
+#define GOES_BACK(function, move_kind)                                                             \
+    static void function(struct cdp *cdp, const json_t *params)                                    \
     {                                                                                              \
-        reply_empty(session, request);                                                             \
-        make_move(session, (struct cursor_move){kind}, NULL);                                      \
+        (void)params;                                                                              \
+        cdp_move(cdp, (struct move){.kind = (move_kind), .backward = true});                       \
     }
 
-GOES_BACK(step_back, BACK_OVER)
-GOES_BACK(step_back_into, BACK_INTO)
-GOES_BACK(step_back_out, BACK_OUT)
-GOES_BACK(reverse, BACK_TO_PAUSE)
+GOES_BACK(step_back, MOVE_STEP_OVER)
+GOES_BACK(step_back_into, MOVE_STEP_INTO)
+GOES_BACK(step_back_out, MOVE_STEP_OUT)
+GOES_BACK(reverse, MOVE_CONTINUE)
 
-static void get_point(struct session *session, const struct request *request)
+static void enable(struct cdp *cdp, const json_t *params)
 {
+    cdp->has_time_travel = true;
+    debugger_show_progress(cdp->debugger, cdp->client, true);
+    cdp_reply_empty(cdp, params);
+    cdp_announce_arrival(cdp);
+}
+
+static void get_point(struct cdp *cdp, const json_t *params)
+{
+    (void)params;
     char point[POINT_SIZE];
-    session_point(session, point);
-    reply(session, request, json_pack("{ss}", "point", point));
+    point_format(debugger_present(cdp->debugger)->point, point);
+    cdp_reply(cdp, json_pack("{ss}", "point", point));
 }
 
-static void move_if(bool planned, struct session *session, const struct request *request,
-                    const struct plan *plan, const struct error *error)
+static void go_to(struct cdp *cdp, const json_t *params)
 {
-    if (!planned) {
-        reply_error(session, request, CDP_BAD_PARAMETERS, error->text);
+    const char *point = string_member(params, "point");
+    struct move move;
+    struct error error;
+    if (!point)
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS, "goTo needs a point, as a string");
+    else if (!debugger_parse_destination(point, &move, &error))
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS, error.text);
+    else
+        cdp_move(cdp, move);
+}
+
+static void go_to_event(struct cdp *cdp, const json_t *params)
+{
+    json_int_t event = json_integer_value(json_object_get(params, "event"));
+    struct point point = {.process = int_member(params, "process"),
+                          .thread = int_member(params, "thread"),
+                          .event = (uint64_t)event};
+    if (event > 0)
+        cdp_move(cdp, (struct move){.kind = MOVE_TO_POINT, .point = point});
+    else
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS,
+                   "goToEvent needs a process and an event, as whole numbers");
+}
+
+static void last_change(struct cdp *cdp, const json_t *params)
+{
+    cdp_move(cdp, (struct move){.kind = MOVE_TO_LAST_CHANGE,
+                                .backward = true,
+                                .frame = cdp_frame(cdp, params),
+                                .expression = string_member(params, "expression")});
+}
+
+static void set_direction(struct cdp *cdp, const json_t *params)
+{
+    const char *direction = string_member(params, "direction");
+    if (!text_is(direction, "forward") && !text_is(direction, "backward")) {
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS, "direction is \"forward\" or \"backward\"");
         return;
     }
-    reply_empty(session, request);
-    follow_plan(session, plan);
+    debugger_set_backward(cdp->debugger, text_is(direction, "backward"));
+    cdp_reply_empty(cdp, params);
 }
 
-static void go_to(struct session *session, const struct request *request)
-{
-    struct plan plan;
-    struct error error;
-    move_if(plan_go_to(session, string_member(request->params, "point"), &plan, &error), session,
-            request, &plan, &error);
-}
-
-static void go_to_event(struct session *session, const struct request *request)
-{
-    struct plan plan;
-    struct error error;
-    move_if(plan_go_to_event(session, request->params, &plan, &error), session, request, &plan,
-            &error);
-}
-
-static void last_change(struct session *session, const struct request *request)
-{
-    const char *expression = string_member(request->params, "expression");
-    struct plan plan;
-    struct error error;
-    move_if(plan_last_change(session, expression, request->params, &plan, &error), session, request,
-            &plan, &error);
-}
-
-static void enable(struct session *session, const struct request *request)
-{
-    struct client *client = client_of(session, request->client);
-    client->follows = true;
-    reply_empty(session, request);
-    announce_arrival(session, client);
-}
-
-static void set_direction(struct session *session, const struct request *request)
-{
-    const char *direction = string_member(request->params, "direction");
-    if (!direction || (strcmp(direction, "forward") != 0 && strcmp(direction, "backward") != 0)) {
-        reply_error(session, request, CDP_BAD_PARAMETERS,
-                    "direction is \"forward\" or \"backward\"");
-        return;
-    }
-    set_backward(session, strcmp(direction, "backward") == 0);
-    reply_empty(session, request);
-}
-
-const struct method time_travel_methods[] = {
+const struct cdp_method cdp_time_travel_methods[] = {
     {"enable", enable},
     {"stepBack", step_back},
     {"stepBackInto", step_back_into},

@@ -1,84 +1,45 @@
+// Carries an editor's messages in and out, and hears what happens in the debugger.
 #include "server/dap/adapter.h"
 
+#include "server/debugger/client.h"
 #include "server/http/framing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static const struct command *const command_tables[] = {
-    lifecycle_commands,  move_commands,   stack_commands,      variable_commands,
-    evaluation_commands, source_commands, breakpoint_commands, data_breakpoint_commands};
-
-const json_t *keep(struct adapter *adapter, json_t *json)
-{
-    json_array_append_new(adapter->scratch, json);
-    return json;
-}
-
-const char *keep_text(struct adapter *adapter, char *text)
-{
-    const json_t *kept = text ? keep(adapter, json_string_nocheck(text)) : NULL;
-    free(text);
-    return json_string_value(kept);
-}
+static const struct dap_command *const command_tables[] = {
+    dap_lifecycle_commands,  dap_move_commands,
+    dap_stack_commands,      dap_variable_commands,
+    dap_evaluation_commands, dap_source_commands,
+    dap_breakpoint_commands, dap_data_breakpoint_commands,
+};
 
 static void send_message(struct adapter *adapter, json_t *message)
 {
     json_object_set_new(message, "seq", json_integer(++adapter->sequence));
     char *text = json_finish(message), *frame = framed(text);
-    listener_send(adapter->session->listener, adapter->client, frame, strlen(frame));
+    listener_send(adapter->listener, adapter->client, frame, strlen(frame));
     free(frame);
     free(text);
 }
 
-json_t *response_to(const json_t *request, json_t *body, const char *refusal)
+json_t *dap_response(const json_t *message, json_t *body, const char *refusal)
 {
-    const char *command = string_member(request, "command");
     return json_pack("{ss si ss sb so* so*}", "type", "response", "request_seq",
-                     int_member(request, "seq"), "command", command ? command : "", "success",
-                     !refusal, "message", refusal ? json_text(refusal) : NULL, "body", body);
+                     int_member(message, "seq"), "command", string_member(message, "command") ?: "",
+                     "success", !refusal, "message", refusal ? json_text(refusal) : NULL, "body",
+                     body);
 }
 
-bool respond(struct adapter *adapter, json_t *body)
+bool dap_respond(struct adapter *adapter, struct dap_request *request, json_t *body)
 {
-    send_message(adapter, response_to(adapter->request, body, NULL));
-    adapter->request = NULL;
+    send_message(adapter, dap_response(request->message, body, NULL));
+    request->is_answered = true;
     return true;
 }
 
-void emit(struct adapter *adapter, const char *event, json_t *body)
+void dap_send_event(struct adapter *adapter, const char *event, json_t *body)
 {
     send_message(adapter, json_pack("{ss ss so*}", "type", "event", "event", event, "body", body));
-}
-
-// An editor takes the answer to its own move as the news that the program runs.
-static void hear(void *context, const char *message)
-{
-    struct adapter *adapter = context;
-    if (starts_with(message, "{\"id\":")) {
-        free(adapter->answer);
-        adapter->answer = copy_text(message);
-    } else if (!inspector_is_event(message, "Debugger.resumed")) {
-        ARRAY_PUSH(&adapter->events, copy_text(message));
-    } else if (!adapter->moving) {
-        emit(adapter, "continued",
-             json_pack("{si sb}", "threadId", paused_thread(adapter), "allThreadsContinued", true));
-    }
-}
-
-const json_t *call(struct adapter *adapter, const char *method, json_t *params)
-{
-    char *request = inspector_request_text(method, params);
-    session_handle(adapter->session, adapter->client, request);
-    const json_t *answer =
-        adapter->answer ? keep(adapter, json_parse_loosely(adapter->answer)) : NULL;
-    const char *refusal = string_member(json_object_get(answer, "error"), "message");
-    free(request);
-    free(adapter->answer);
-    adapter->answer = NULL;
-    if (!json_object_get(answer, "result"))
-        fail(&adapter->error, "%s", refusal ? refusal : "V8's answer cannot be read");
-    return json_object_get(answer, "result");
 }
 
 static int first_number(const struct adapter *adapter, const char *ability)
@@ -86,14 +47,16 @@ static int first_number(const struct adapter *adapter, const char *ability)
     return !json_is_false(json_object_get(adapter->abilities, ability));
 }
 
-struct spot spot_from_editor(const struct adapter *adapter, const json_t *object)
+struct spot dap_read_spot(const struct adapter *adapter, const json_t *object)
 {
-    int line = int_member(object, "line") - first_number(adapter, "linesStartAt1"),
-        column = int_member(object, "column") - first_number(adapter, "columnsStartAt1");
-    return (struct spot){line < 0 ? 0 : line, column < 0 ? 0 : column};
+    int line = int_member(object, "line"), column = int_member(object, "column");
+    return (struct spot){
+        .line = line > 0 ? line - first_number(adapter, "linesStartAt1") : 0,
+        .column = column > 0 ? column - first_number(adapter, "columnsStartAt1") : 0,
+    };
 }
 
-json_t *with_spot(const struct adapter *adapter, json_t *object, struct spot spot)
+json_t *dap_with_spot(const struct adapter *adapter, json_t *object, struct spot spot)
 {
     json_object_set_new(object, "line",
                         json_integer(spot.line + first_number(adapter, "linesStartAt1")));
@@ -102,83 +65,109 @@ json_t *with_spot(const struct adapter *adapter, json_t *object, struct spot spo
     return object;
 }
 
-static bool dispatch(struct adapter *adapter, const char *name, const json_t *arguments)
+static bool dispatch(struct adapter *adapter, struct dap_request *request)
 {
+    const char *name = string_member(request->message, "command");
     if (!name)
-        return fail(&adapter->error, "a request is a JSON object with a seq and a command");
+        return fail_as(&request->error, ERROR_INVALID,
+                       "a request is a JSON object with a seq and a command");
     for (size_t i = 0; i < COUNT_OF(command_tables); i++)
-        for (const struct command *command = command_tables[i]; command->name; command++)
-            if (strcmp(command->name, name) == 0)
-                return command->handle(adapter, arguments);
-    return fail(&adapter->error, "'%.200s' is not available in a replay", name);
+        for (const struct dap_command *command = command_tables[i]; command->name; command++)
+            if (text_is(name, command->name))
+                return command->handle(adapter, request);
+    return fail_as(&request->error, ERROR_UNSUPPORTED, "'%.200s' is not available in a replay",
+                   name);
 }
 
 void adapter_handle(struct adapter *adapter, const char *message)
 {
-    const json_t *request = keep(adapter, json_parse_loosely(message));
-    adapter->request = request ? request : json_null();
-    bool fine =
-        dispatch(adapter, string_member(request, "command"), json_object_get(request, "arguments"));
-    if (adapter->request)
-        send_message(adapter, response_to(request, NULL, fine ? NULL : adapter->error.text));
-    adapter->request = NULL;
+    json_t *parsed = json_parse_loosely(message);
+    struct dap_request request = {.message = parsed,
+                                  .arguments = json_object_get(parsed, "arguments")};
+    bool fine = dispatch(adapter, &request);
+    if (!request.is_answered)
+        send_message(adapter, dap_response(parsed, NULL, fine ? NULL : request.error.text));
+    json_decref(parsed);
 }
 
-static void notice_scene(struct adapter *adapter)
+bool adapter_is_interruption(const json_t *message)
 {
-    if (adapter->scenes == adapter->session->scenes)
-        return;
-    adapter->scenes = adapter->session->scenes;
-    adapter->codes_known = 0;
-    withdraw_data_breakpoints(adapter);
-    unbind_breakpoints(adapter);
+    const char *command = string_member(message, "command");
+    return text_is(command, "pause") || text_is(command, "disconnect");
 }
 
-// The entries of a console come before their pause, and their handles must outlast it.
-static void pass_on_events(struct adapter *adapter)
+// An editor takes the response to its own move as the news that the program runs.
+static void on_resumed(void *context)
 {
-    text_list events = adapter->events;
-    adapter->events = (text_list){0};
-    ARRAY_EACH (text, &events) {
-        if (inspector_is_event(*text, "Debugger.paused")) {
-            json_array_clear(adapter->handles);
-            json_object_clear(adapter->local_paths); // files may have been edited since
-        }
-    }
-    ARRAY_EACH (text, &events) {
-        json_t *params = json_object_get(keep(adapter, json_parse_loosely(*text)), "params");
-        if (inspector_is_event(*text, "Runtime.consoleAPICalled"))
-            emit_output(adapter, params);
-        else if (inspector_is_event(*text, "Debugger.paused"))
-            announce_stop(adapter, json_incref(params));
-    }
-    text_list_free(&events);
+    struct adapter *adapter = context;
+    if (adapter->is_configured && !adapter->reason)
+        dap_send_event(
+            adapter, "continued",
+            json_pack("{si sb}", "threadId", adapter->thread, "allThreadsContinued", true));
 }
+
+// An evaluation that is cut short causes a stop. The editor should get its response first, and the
+// handler still uses its frames and handles, so the stop waits for adapter_settle().
+static void on_stopped(void *context)
+{
+    struct adapter *adapter = context;
+    adapter->has_new_stop = true;
+    adapter->is_muted = false;
+}
+
+static void on_target_changed(void *context)
+{
+    struct adapter *adapter = context;
+    adapter->codes_listed = 0;
+    dap_withdraw_data_breakpoints(adapter);
+    dap_unbind_breakpoints(adapter);
+}
+
+static void on_scripts_added(void *context, size_t first)
+{
+    (void)first;
+    dap_bind_breakpoints(context);
+}
+
+static const struct client_ops client_ops = {
+    .resumed = on_resumed,
+    .stopped = on_stopped,
+    .target_changed = on_target_changed,
+    .scripts_added = on_scripts_added,
+    .console_entry = dap_on_console_entry,
+    .console_cleared = dap_on_console_cleared,
+    .console_note = dap_on_console_note,
+    .printed = dap_on_printed,
+};
 
 void adapter_settle(struct adapter *adapter)
 {
-    notice_scene(adapter);
-    bind_breakpoints(adapter);
-    pass_on_events(adapter);
-    announce_sources(adapter);
-    json_array_clear(adapter->scratch);
+    if (adapter->has_new_stop) {
+        adapter->has_new_stop = false;
+        adapter->checkout_generation++; // the user may have edited files since the last stop
+        dap_free_handles(adapter);
+        stack_list_free(&adapter->stacks);
+        if (adapter->is_configured)
+            dap_announce_stop(adapter);
+        adapter->reason = NULL;
+    }
+    dap_announce_sources(adapter);
 }
 
-struct adapter *adapter_open(struct session *session, uint64_t client, bool greeted)
+struct adapter *adapter_open(struct debugger *debugger, struct listener *listener, uint64_t client,
+                             bool greeted)
 {
     struct adapter *adapter = allocate(sizeof *adapter);
-    *adapter = (struct adapter){session,
-                                client,
-                                .sequence = greeted,
-                                .greeted = greeted,
-                                .scratch = json_array(),
-                                .scenes = session->scenes,
-                                .local_paths = json_object(),
-                                .references = json_object(),
-                                .announced = json_object(),
-                                .frames = json_array(),
-                                .handles = json_array()};
-    session_admit(session, (struct client){client, hear, adapter});
+    *adapter = (struct adapter){
+        .debugger = debugger,
+        .listener = listener,
+        .client = client,
+        .sequence = greeted,
+        .is_greeted = greeted,
+        .checkout_generation = 1,
+        .thread = 1,
+    };
+    debugger_add_client(debugger, client, &client_ops, adapter);
     return adapter;
 }
 
@@ -189,15 +178,13 @@ uint64_t adapter_client(const struct adapter *adapter)
 
 void adapter_close(struct adapter *adapter)
 {
-    free_breakpoints(adapter);
-    free_data_breakpoints(adapter);
-    session_dismiss(adapter->session, adapter->client);
-    text_list_free(&adapter->events);
+    dap_free_breakpoints(adapter);
+    debugger_remove_client(adapter->debugger, adapter->client);
+    dap_free_handles(adapter);
+    dap_free_sources(adapter);
+    stack_list_free(&adapter->stacks);
     text_list_free(&adapter->roots);
-    json_t *owned[] = {adapter->abilities,  adapter->scratch,   adapter->local_paths,
-                       adapter->references, adapter->announced, adapter->pause,
-                       adapter->frames,     adapter->handles};
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        json_decref(owned[i]);
+    json_decref(adapter->abilities);
+    free(adapter->data_breakpoints.items);
     free(adapter);
 }

@@ -1,178 +1,180 @@
-// An adapter's own parts. JSON that a function here returns as `const` lasts until the adapter has
-// dealt with the present message.
+// The parts of an adapter. This header is for the files of this folder.
+//
+// A function that is given a `json_t *` that is not const takes it over.
 #pragma once
 
+#include "base/json_read.h"
 #include "base/json_text.h"
-#include "replayer/node/asking.h"
+#include "base/text.h"
 #include "server/dap/dap.h"
-#include "server/jvm/jvm.h"
+#include "server/debugger/breakpoints.h"
 
-enum { THE_THREAD = 1 }; // of Node
-
-// A breakpoint that is hit only at some of its turns, which count from the start of the run.
-struct hit_rule {
-    enum { HIT_ALWAYS, HIT_EQUAL, HIT_BELOW, HIT_ABOVE, HIT_MULTIPLE } test;
-    size_t number;
-};
-
-// One of V8's breakpoints.
-struct binding {
-    json_t *place;
-    char *id; // a number, a space and V8's id; or NULL if it only counts
-};
-
-struct breakpoint {
+// A breakpoint on a line or a function, as the editor has asked for it. It is *bound* once a script
+// has been found to hold it, and only then does the debugger know of it.
+struct dap_breakpoint {
     int id;
-    char *group;         // a request replaces all of one group
-    json_t *wish, *file; // as the editor gave them; a function breakpoint has no file
+    char *group;     // a request replaces all the breakpoints of one group
+    json_t *options; // the editor's `SourceBreakpoint` or `FunctionBreakpoint`
+    json_t *file;    // the editor's `Source`, or NULL for a function breakpoint
     struct hit_rule rule;
 
     size_t codes_tried;
-    ARRAY(struct binding) bindings;
-    struct source_spot shown; // of its first binding
-    const char *obstacle;     // why it has none, or NULL
-    hit_list hits;            // that meet its rule
-    point_list jvm_hits;      // in place of those
-    bool counted;
+    uint32_t bound;           // the debugger's id for it, or 0
+    struct source_spot shown; // where it was first bound
+    const char *obstacle;     // why it is not bound, or NULL if its script may still come
 };
 
-struct data_breakpoint {
+struct dap_data_breakpoint {
     int id;
-    char *expression;
-    struct cursor_watchpoint watchpoint;
-    struct jvm_subject subject; // in place of that
+    uint32_t watchpoint;
+};
+
+// What one of the editor's `variablesReference` numbers stands for, until the next stop.
+struct dap_handle {
+    enum { HANDLE_OBJECT, HANDLE_ARRAY, HANDLE_SCOPE, HANDLE_GETTER } kind;
+    value_reference reference;
+    struct frame_id frame; // that it was found in
+    char *expression;      // that gives it in that frame, or NULL
+};
+
+// What the adapter remembers of a source. It outlasts a change of target.
+struct dap_source {
+    char *key;
+    int reference;            // by which the editor asks for its text, or 0 until it needs one
+    bool is_listed;           // the editor has it among its loaded sources
+    char *local_path;         // of a file here with the same text, or NULL
+    uint64_t path_generation; // of the checkout, when `local_path` was looked for
+    UT_hash_handle hh;
 };
 
 struct adapter {
-    struct session *session;
+    struct debugger *debugger;
+    struct listener *listener;
     uint64_t client;
     json_int_t sequence;
-    bool greeted, configured;
+    bool is_greeted, is_configured;
     json_t *abilities; // the arguments of `initialize`
 
-    const json_t *request; // that has yet to be answered, or NULL
-    json_t *scratch;
-    struct error error;
-    char *answer;     // to the call under way
-    text_list events; // of the session, for when it is at rest
+    struct dap_source *sources;
+    int references_ever;
+    bool lists_sources; // the editor has asked for the list, so it is told of additions
+    size_t codes_listed;
+    text_list roots;              // folders in which the user's checkout may be
+    uint64_t checkout_generation; // goes up when local files must be looked at again
 
-    unsigned scenes;                              // as the session had when it last looked
-    size_t codes_known;                           // likewise
-    text_list roots;                              // where the user's checkout may be
-    json_t *local_paths, *references, *announced; // by a source's key
-
-    ARRAY(struct breakpoint) breakpoints;
-    ARRAY(struct data_breakpoint) data_breakpoints;
+    ARRAY(struct dap_breakpoint) breakpoints;
+    ARRAY(struct dap_data_breakpoint) data_breakpoints;
     int breakpoints_ever;
 
-    json_t *pause, *frames, *handles;
-    const char *reason; // of a move that this editor has asked for
-    int hit;            // a breakpoint that V8 knows nothing of, at which it ended
-    bool moving, muted;
+    stack_list stacks; // see dap_stacks()
+    ARRAY(struct dap_handle) handles;
+    int thread; // at the last stop that the editor was told of
+
+    const char *reason; // for the stop that ends this editor's own move; or NULL
+    bool has_new_stop;  // that the editor has not been told of
+    bool is_muted;      // output is held back until the next stop, since the editor has it already
 };
 
-// A handler is false if it has left a sentence in the adapter's error. It may leave out answering
-// if there is nothing to say.
-struct command {
+struct dap_request {
+    const json_t *message, *arguments;
+    bool is_answered;
+    struct error error;
+};
+
+// A handler that fails leaves the reason in the request's error. One that succeeds need not answer,
+// and an empty response is then sent for it.
+struct dap_command {
     const char *name;
-    bool (*handle)(struct adapter *adapter, const json_t *arguments);
+    bool (*handle)(struct adapter *adapter, struct dap_request *request);
 };
 
-// Each ends with an empty one.
-extern const struct command lifecycle_commands[], move_commands[], stack_commands[],
-    variable_commands[], evaluation_commands[], source_commands[], breakpoint_commands[],
-    data_breakpoint_commands[];
+// Each table ends with an empty row.
+extern const struct dap_command dap_lifecycle_commands[], dap_move_commands[], dap_stack_commands[],
+    dap_variable_commands[], dap_evaluation_commands[], dap_source_commands[],
+    dap_breakpoint_commands[], dap_data_breakpoint_commands[];
 
-// adapter.c: all take the JSON that they are given.
-const json_t *keep(struct adapter *adapter, json_t *json);
-const char *keep_text(struct adapter *adapter, char *text);
-bool respond(struct adapter *adapter, json_t *body); // always true
-void emit(struct adapter *adapter, const char *event, json_t *body);
-json_t *response_to(const json_t *request, json_t *body, const char *refusal);
+static inline const struct scripts *dap_scripts(const struct adapter *adapter)
+{
+    return &debugger_target(adapter->debugger)->scripts;
+}
 
-// The result of a CDP method, or NULL with the adapter's error.
-const json_t *call(struct adapter *adapter, const char *method, json_t *params);
+// adapter.c
+json_t *dap_response(const json_t *message, json_t *body, const char *refusal);
+bool dap_respond(struct adapter *adapter, struct dap_request *request, json_t *body); // always true
+void dap_send_event(struct adapter *adapter, const char *event, json_t *body);
 
-// Between our counting and the editor's.
-struct spot spot_from_editor(const struct adapter *adapter, const json_t *object);
-json_t *with_spot(const struct adapter *adapter, json_t *object, struct spot spot);
+// These convert to and from the editor's way of counting lines and columns.
+struct spot dap_read_spot(const struct adapter *adapter, const json_t *object);
+json_t *dap_with_spot(const struct adapter *adapter, json_t *object, struct spot spot);
 
 // lifecycle.c
-json_t *capabilities(void);
+json_t *dap_capabilities(void);
 
 // moves.c
-void announce_stop(struct adapter *adapter, json_t *pause); // takes it
+void dap_announce_stop(struct adapter *adapter);
 
-// stack.c
-void list_frames(struct adapter *adapter);
-int paused_thread(const struct adapter *adapter);
+// stack.c: the stacks of the present, which last until the next stop; or NULL.
+const stack_list *dap_stacks(struct adapter *adapter, struct error *error);
 
-// V8's frame that the arguments' frameId names, or else the innermost. NULL if it has returned.
-const json_t *chosen_frame(struct adapter *adapter, const json_t *arguments, size_t *number);
+// Finds the running call that a request's `frameId` names, or else the innermost.
+bool dap_chosen_frame(struct adapter *adapter, struct dap_request *request, struct frame_id *frame);
 
-// variables.c: a handle stands for something that can be opened, until the next move.
-int scope_handle(struct adapter *adapter, const json_t *scope, size_t frame);
+// variables.c
+int dap_add_handle(struct adapter *adapter, struct dap_handle handle); // takes its expression
+const struct dap_handle *dap_find_handle(const struct adapter *adapter, const json_t *arguments);
+void dap_free_handles(struct adapter *adapter);
 
-// Adds what an editor shows of a value to `fields`, with its text under `text_name`. The
-// `expression` that gives it may be NULL.
-json_t *with_value(struct adapter *adapter, json_t *fields, const char *text_name,
-                   const json_t *value, const char *expression, size_t frame);
+// Adds what an editor shows of a value to `fields`, with its text as the member `text_name`.
+// `expression` may be NULL.
+json_t *dap_with_value(struct adapter *adapter, json_t *fields, const char *text_name,
+                       const struct value *value, const char *expression, struct frame_id frame);
 
-// The expression for a handle's member, or NULL.
-const char *member_expression(struct adapter *adapter, const json_t *arguments, size_t *frame);
+// The expression for one of a handle's variables, to be freed; or NULL.
+char *dap_member_expression(const struct adapter *adapter, const struct dap_handle *owner,
+                            const char *name);
 
-// values.c: the text for one of V8's remote objects. `plain` is as a console would print it.
-char *value_text(const json_t *value, bool plain);
-
-// output.c
-void emit_output(struct adapter *adapter, const json_t *entry);
-void emit_note(struct adapter *adapter, const char *text);
+// output.c: all but the first are `struct client_ops`.
+void dap_send_remark(struct adapter *adapter, const char *text);
+void dap_on_console_entry(void *context, const struct console_entry *entry);
+void dap_on_console_cleared(void *context, bool only_shrinks);
+void dap_on_console_note(void *context, const char *method, const char *text);
+void dap_on_printed(void *context, const char *method, const value_list *values);
 
 // sources.c
-const char *source_key(struct adapter *adapter, struct source source);
-const json_t *source_content(struct adapter *adapter, struct source source); // a string, or NULL
-json_t *describe_source(struct adapter *adapter, struct source source);
-json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot place);
-json_int_t source_reference(struct adapter *adapter, struct source source);
-void announce_sources(struct adapter *adapter);
+struct dap_source *dap_source(struct adapter *adapter, struct source source);
+json_t *dap_source_text(struct adapter *adapter, struct source source); // a string, or NULL
+json_t *dap_with_source_spot(struct adapter *adapter, json_t *object, struct source_spot place);
+json_t *dap_with_location(struct adapter *adapter, json_t *object, struct location location);
+void dap_announce_sources(struct adapter *adapter);
+void dap_free_sources(struct adapter *adapter);
 
-// checkout.c: finds the recorded files on this machine.
-void add_root(struct adapter *adapter, const char *folder);
-const char *local_path(struct adapter *adapter, struct source source); // or NULL
+// checkout.c
+void dap_add_root(struct adapter *adapter, const char *folder);
+const char *dap_local_path(struct adapter *adapter, struct source source); // or NULL
 
-enum likeness { UNRELATED, EDITED, THE_SAME };
+enum dap_likeness { FILE_UNRELATED, FILE_EDITED, FILE_THE_SAME };
 
-// Of a source and a file that the editor names.
-enum likeness compare_source(struct adapter *adapter, struct source source, const json_t *file);
+// `file` is the editor's `Source`.
+enum dap_likeness dap_compare_source(struct adapter *adapter, struct source source,
+                                     const json_t *file);
 
-// binding.c
-struct asker asker_of(struct adapter *adapter);
+// breakpoint_texts.c
+bool dap_parse_hit_rule(const char *text, struct hit_rule *rule);
 
-// Of a breakpoint's condition or log message, or NULL.
-const char *syntax_error_in(struct adapter *adapter, const json_t *wish);
+// The `log_arguments` for the `logMessage` among a breakpoint's options, to be freed; or NULL.
+char *dap_log_arguments(const json_t *options);
 
-bool bind_breakpoint(struct adapter *adapter,
-                     struct breakpoint *breakpoint); // true if it got bindings
-void unbind_breakpoint(struct adapter *adapter, struct breakpoint *breakpoint);
-
-// breakpoints.c
-bool bind_breakpoints(struct adapter *adapter); // in new scripts; true if any got bindings
-void unbind_breakpoints(struct adapter *adapter);
-void free_breakpoints(struct adapter *adapter);
+// binding.c: the first looks only at the scripts that are new to the breakpoint.
+void dap_bind(struct adapter *adapter, struct dap_breakpoint *breakpoint);
+void dap_unbind(struct adapter *adapter, struct dap_breakpoint *breakpoint);
 
 // functions.c: the spots just inside the functions of that name.
-spot_list find_functions(const char *text, const char *name);
+spot_list dap_find_functions(const char *text, const char *name);
 
-// hits.c
-bool parse_hit_rule(const char *text, struct hit_rule *rule);
+// breakpoints.c: the first two tell the editor of what they change.
+void dap_bind_breakpoints(struct adapter *adapter);
+void dap_unbind_breakpoints(struct adapter *adapter);
+void dap_free_breakpoints(struct adapter *adapter);
 
-// Moves the present back to the first counted hit that a move from `from` has passed, if any.
-void stop_at_counted_hits(struct adapter *adapter, struct position from);
-
-// A JVM is told of them before its move. The second names the breakpoint that it has ended at.
-void heed_counted_hits(struct adapter *adapter);
-void notice_counted_hit(struct adapter *adapter);
-
-// data_breakpoints.c
-void free_data_breakpoints(struct adapter *adapter);
-void withdraw_data_breakpoints(struct adapter *adapter); // and tells the editor
+// data_breakpoints.c: tells the editor that all of them are gone.
+void dap_withdraw_data_breakpoints(struct adapter *adapter);

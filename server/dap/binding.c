@@ -1,147 +1,107 @@
-// Turns a breakpoint in a source into V8's breakpoints in the scripts that were made from it.
+// Turns an editor's breakpoint in a source into one of the debugger's, which has a site in each
+// script that was made from that source.
 #include "server/dap/adapter.h"
 
+#include "server/debugger/client.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-static const json_t *ask_session(void *adapter, const char *method, json_t *params)
+static uint32_t add_to_debugger(struct adapter *adapter, const struct dap_breakpoint *breakpoint,
+                                struct error *error)
 {
-    return call(adapter, method, params);
+    char *log_arguments = dap_log_arguments(breakpoint->options);
+    struct new_breakpoint added = {
+        .client = adapter->client,
+        .condition = string_member(breakpoint->options, "condition"),
+        .log_arguments = log_arguments,
+        .rule = breakpoint->rule,
+    };
+    uint32_t id = debugger_add_breakpoint(adapter->debugger, added, error);
+    free(log_arguments);
+    return id;
 }
 
-struct asker asker_of(struct adapter *adapter)
+// The site names a hash, so that it also holds for each later script with the same text.
+static bool add_site(struct adapter *adapter, struct dap_breakpoint *breakpoint,
+                     struct source source, struct breakable breakable, struct error *error)
 {
-    return (struct asker){ask_session, adapter};
-}
-
-static void append_text(struct buffer *out, const char *text)
-{
-    buffer_append(out, text, strlen(text));
-}
-
-// A message has its expressions in braces, which may hold more braces.
-static char *logging_condition(const char *message, const char *condition)
-{
-    struct buffer format = {0}, arguments = {0};
-    append_text(&format, "%s"); // so that the message is a format even without any
-    append_text(&arguments, ", \"\"");
-    for (const char *at = message; *at; at++) {
-        const char *end = at + 1;
-        int depth = *at == '{';
-        for (; depth && *end; end++)
-            depth += (*end == '{') - (*end == '}');
-        if (*at != '{' || depth || end == at + 2) {
-            buffer_append(&format, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
-            continue;
-        }
-        append_text(&format, "%s");
-        append_text(&arguments, ", (");
-        buffer_append(&arguments, at + 1, (size_t)(end - at) - 2);
-        append_text(&arguments, ")");
-        at = end - 1;
+    uint32_t id = breakpoint->bound ?: add_to_debugger(adapter, breakpoint, error);
+    struct site site = {.hash = source.code->hash, .spot = breakable.generated};
+    if (!id)
+        return false;
+    bool added = debugger_add_site(adapter->debugger, id, site, NULL, error);
+    if (breakpoint->bound)
+        return added;
+    if (!added) {
+        debugger_remove_breakpoint(adapter->debugger, id);
+        return false;
     }
-    char *quoted = json_finish(json_take_text((char *)format.data));
-    char *text =
-        format_text(ONLY_LOGS " if (%s\n) console.log(%s%s)",
-                    condition && *condition ? condition : "true", quoted, (char *)arguments.data);
-    free(arguments.data);
-    free(quoted);
-    return text;
+    breakpoint->bound = id;
+    breakpoint->shown = (struct source_spot){.source = source, .spot = breakable.original};
+    return true;
 }
 
-static const char *condition_for(struct adapter *adapter, const json_t *wish)
+static void bind_at(struct adapter *adapter, struct dap_breakpoint *breakpoint,
+                    struct source source, struct spot wanted)
 {
-    const char *message = string_member(wish, "logMessage"),
-               *condition = string_member(wish, "condition");
-    if (message && *message)
-        return keep_text(adapter, logging_condition(message, condition));
-    return condition ? condition : "";
-}
-
-// V8 takes a condition that cannot be parsed for a false one, and says nothing.
-const char *syntax_error_in(struct adapter *adapter, const json_t *wish)
-{
-    const char *condition = condition_for(adapter, wish);
-    char *text = *condition ? syntax_error_of(asker_of(adapter), condition) : NULL;
-    return text ? keep_text(adapter, text) : NULL;
-}
-
-static char *set_in_v8(struct adapter *adapter, const json_t *wish, const json_t *place)
-{
-    json_t *params = json_deep_copy(place);
-    json_object_set_new(params, "condition", json_text(condition_for(adapter, wish)));
-    const char *id =
-        string_member(call(adapter, "Debugger.setBreakpointByUrl", params), "breakpointId");
-    return id ? copy_text(id) : NULL;
-}
-
-// By its hash it also holds for each later script with the same text.
-static void add_binding(struct adapter *adapter, struct breakpoint *breakpoint,
-                        struct source source, struct spot wanted)
-{
-    struct stopover stopover;
-    if (!find_stopover(asker_of(adapter), source, wanted, &stopover)) {
+    struct breakable breakable;
+    struct error error;
+    bool found = debugger_find_breakable(adapter->debugger, source, wanted, &breakable, &error);
+    if (!found && error.code == ERROR_INVALID) {
         breakpoint->obstacle = "No code runs at or after this line.";
-        return;
+    } else if (!found || !add_site(adapter, breakpoint, source, breakable, &error)) {
+        breakpoint->obstacle = "This breakpoint could not be set. The console says why.";
+        fail_context(&error, "cannot set a breakpoint on line %d", wanted.line + 1);
+        debugger_complain(adapter->debugger, &error);
     }
-    struct binding binding = {json_pack("{ss si si}", "scriptHash", source.code->hash, "lineNumber",
-                                        stopover.generated.line, "columnNumber",
-                                        stopover.generated.column)};
-    if (breakpoint->rule.test == HIT_ALWAYS)
-        binding.id = set_in_v8(adapter, breakpoint->wish, binding.place);
-    if (!breakpoint->bindings.count)
-        breakpoint->shown = (struct source_spot){source, stopover.original};
-    ARRAY_PUSH(&breakpoint->bindings, binding);
-    breakpoint->counted = false;
 }
 
-static void bind_to_functions(struct adapter *adapter, struct breakpoint *breakpoint,
+// Only the user's own sources are searched, and not what a compiler made of them.
+static void bind_to_functions(struct adapter *adapter, struct dap_breakpoint *breakpoint,
                               struct source source)
 {
-    const char *url = source_url(source), *name = string_member(breakpoint->wish, "name");
-    if (!name || !*url || starts_with(url, "node:") || strstr(url, "/node_modules/") ||
-        (source.original == OWN_TEXT && source.code->originals.count))
+    const char *url = source_url(source), *name = string_member(breakpoint->options, "name");
+    bool is_compiled = source.original == OWN_TEXT && source.code->originals.count;
+    if (!name || !*url || source.code->kind != CODE_PROGRAM || is_compiled ||
+        strstr(url, "/node_modules/"))
         return;
-    const char *text = json_string_value(source_content(adapter, source));
-    spot_list spots = find_functions(text ? text : "", name);
+    json_t *text = dap_source_text(adapter, source);
+    spot_list spots = dap_find_functions(json_string_value(text) ?: "", name);
     ARRAY_EACH (spot, &spots)
-        add_binding(adapter, breakpoint, source, *spot);
+        bind_at(adapter, breakpoint, source, *spot);
     free(spots.items);
+    json_decref(text);
 }
 
-static void bind_to_line(struct adapter *adapter, struct breakpoint *breakpoint,
+static void bind_to_line(struct adapter *adapter, struct dap_breakpoint *breakpoint,
                          struct source source)
 {
-    enum likeness likeness = compare_source(adapter, source, breakpoint->file);
-    if (likeness == THE_SAME)
-        add_binding(adapter, breakpoint, source, spot_from_editor(adapter, breakpoint->wish));
-    else if (likeness == EDITED)
+    enum dap_likeness likeness = dap_compare_source(adapter, source, breakpoint->file);
+    if (likeness == FILE_THE_SAME)
+        bind_at(adapter, breakpoint, source, dap_read_spot(adapter, breakpoint->options));
+    else if (likeness == FILE_EDITED)
         breakpoint->obstacle = "This file differs from the one that was recorded. Set the "
                                "breakpoint in the recorded one, which is under Loaded Scripts.";
 }
 
-bool bind_breakpoint(struct adapter *adapter, struct breakpoint *breakpoint)
+void dap_bind(struct adapter *adapter, struct dap_breakpoint *breakpoint)
 {
-    const struct scripts *scripts = &adapter->session->scripts;
-    size_t before = breakpoint->bindings.count;
-    for (; breakpoint->codes_tried < scripts->codes.count; breakpoint->codes_tried++)
-        EACH_SOURCE (source, scripts->codes.items[breakpoint->codes_tried])
-            (breakpoint->file ? bind_to_line : bind_to_functions)(adapter, breakpoint, source);
-    return breakpoint->bindings.count > before;
+    const struct scripts *scripts = dap_scripts(adapter);
+    while (breakpoint->codes_tried < scripts->codes.count) {
+        struct code *code = scripts->codes.items[breakpoint->codes_tried++];
+        EACH_SOURCE (source, code) {
+            if (breakpoint->file)
+                bind_to_line(adapter, breakpoint, source);
+            else
+                bind_to_functions(adapter, breakpoint, source);
+        }
+    }
 }
 
-void unbind_breakpoint(struct adapter *adapter, struct breakpoint *breakpoint)
+void dap_unbind(struct adapter *adapter, struct dap_breakpoint *breakpoint)
 {
-    ARRAY_EACH (binding, &breakpoint->bindings) {
-        if (binding->id)
-            call(adapter, "Debugger.removeBreakpoint",
-                 json_pack("{ss}", "breakpointId", binding->id));
-        free(binding->id);
-        json_decref(binding->place);
-    }
-    free(breakpoint->bindings.items);
-    free(breakpoint->hits.items);
-    free(breakpoint->jvm_hits.items);
-    *breakpoint = (struct breakpoint){breakpoint->id, breakpoint->group, breakpoint->wish,
-                                      breakpoint->file, breakpoint->rule};
+    debugger_remove_breakpoint(adapter->debugger, breakpoint->bound);
+    breakpoint->bound = 0;
+    breakpoint->codes_tried = 0;
+    breakpoint->obstacle = NULL;
 }

@@ -1,5 +1,5 @@
-// A recording has the paths of another machine. A file here stands for a recorded one if the ends
-// of their paths agree, and their texts do.
+// Finds the recorded files in the user's checkout. A recording has the paths of another machine, so
+// a file here stands for a recorded one if the ends of their paths agree, and their texts do.
 #include "server/dap/adapter.h"
 
 #include "base/urls.h"
@@ -7,12 +7,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { MOST_ROOTS = 64 };
 
-void add_root(struct adapter *adapter, const char *folder)
+void dap_add_root(struct adapter *adapter, const char *folder)
 {
     if (!starts_with(folder, "/") || adapter->roots.count == MOST_ROOTS)
         return;
@@ -20,7 +19,7 @@ void add_root(struct adapter *adapter, const char *folder)
         if (!strcmp(*root, folder))
             return;
     ARRAY_PUSH(&adapter->roots, copy_text(folder));
-    json_object_clear(adapter->local_paths);
+    adapter->checkout_generation++;
 }
 
 static bool is_file(const char *path)
@@ -31,9 +30,9 @@ static bool is_file(const char *path)
 
 static int next_byte(FILE *file)
 {
-    int byte;
-    while ((byte = getc_unlocked(file)) == '\r')
-        continue;
+    int byte = getc_unlocked(file);
+    while (byte == '\r')
+        byte = getc_unlocked(file);
     return byte;
 }
 
@@ -43,16 +42,13 @@ static void skip_byte_order_mark(FILE *file)
     fseek(file, (long)byte_order_mark(start, fread(start, 1, sizeof start, file)), SEEK_SET);
 }
 
-// Git may have given the checkout other line ends.
-static bool has_text_of(struct adapter *adapter, const char *path, struct source source)
+// Line ends are not compared, since Git may have given the checkout other ones.
+static bool file_has_text(const char *path, const json_t *text)
 {
-    if (starts_with(source_url(source), JAVA_SCHEME)) // there is only its name to go by
-        return is_file(path);
-    const json_t *content = is_file(path) ? source_content(adapter, source) : NULL;
-    FILE *local = content ? fopen(path, "re") : NULL;
+    FILE *local = fopen(path, "re");
     if (!local)
         return false;
-    const char *at = json_string_value(content), *end = at + json_string_length(content);
+    const char *at = json_string_value(text), *end = at + json_string_length(text);
     skip_byte_order_mark(local);
     at += byte_order_mark(at, (size_t)(end - at));
     while (at < end && (*at == '\r' || next_byte(local) == (unsigned char)*at))
@@ -62,41 +58,54 @@ static bool has_text_of(struct adapter *adapter, const char *path, struct source
     return same;
 }
 
-static char *recorded_path(struct source source)
+static bool has_text_of(struct adapter *adapter, const char *path, struct source source)
 {
-    const char *url = source_url(source);
-    return starts_with(url, JAVA_SCHEME) ? copy_text(url + strlen(JAVA_SCHEME))
-                                         : url_to_path(url, NULL);
+    if (!is_file(path))
+        return false;
+    if (source.code->kind == CODE_MISSING) // there is only its name to go by
+        return true;
+    json_t *text = dap_source_text(adapter, source);
+    bool same = text && file_has_text(path, text);
+    json_decref(text);
+    return same;
 }
 
-// The longest end of the path that fits is the best.
-static const char *search_roots(struct adapter *adapter, struct source source, const char *recorded)
+// It is to be freed, and is NULL if the source is no file.
+static char *recorded_path(struct source source)
 {
-    for (const char *end = recorded; end; end = strchr(end + 1, '/')) {
+    const char *url = source_url(source), *colon = strchr(url, ':');
+    return source.code->kind == CODE_MISSING && colon ? copy_text(colon + 1)
+                                                      : url_to_path(url, NULL);
+}
+
+// The longest end of the recorded path that fits is the best.
+static char *search_roots(struct adapter *adapter, struct source source, const char *recorded)
+{
+    for (const char *end = recorded; end && *end; end = strchr(end + 1, '/')) {
         ARRAY_EACH (root, &adapter->roots) {
-            char *path = format_text("%s%s", strcmp(*root, "/") ? *root : "", end);
+            char *path = format_text("%s%s", text_is(*root, "/") ? "" : *root, end);
             if (has_text_of(adapter, path, source))
-                return keep_text(adapter, path);
+                return path;
             free(path);
         }
     }
-    return recorded && has_text_of(adapter, recorded, source) ? recorded : NULL;
+    return has_text_of(adapter, recorded, source) ? copy_text(recorded) : NULL;
 }
 
-const char *local_path(struct adapter *adapter, struct source source)
+const char *dap_local_path(struct adapter *adapter, struct source source)
 {
-    const char *key = source_key(adapter, source);
-    if (!json_object_get(adapter->local_paths, key)) {
-        const char *found =
-            search_roots(adapter, source, keep_text(adapter, recorded_path(source)));
-        json_object_set_new_nocheck(adapter->local_paths, key,
-                                    found ? json_string_nocheck(found) : json_null());
+    struct dap_source *known = dap_source(adapter, source);
+    if (known->path_generation != adapter->checkout_generation) {
+        char *recorded = recorded_path(source);
+        free(known->local_path);
+        known->local_path = recorded ? search_roots(adapter, source, recorded) : NULL;
+        known->path_generation = adapter->checkout_generation;
+        free(recorded);
     }
-    return json_string_value(
-        keep(adapter, json_incref(json_object_get(adapter->local_paths, key))));
+    return known->local_path;
 }
 
-// The length of the whole names that both end with, each with the slash before it.
+// The length of the whole names that both paths end with, each with the slash before it.
 static size_t common_end(const char *first, const char *second)
 {
     size_t common = 0, a = strlen(first), b = strlen(second);
@@ -105,16 +114,16 @@ static size_t common_end(const char *first, const char *second)
     return common;
 }
 
-// Whether they agree in all of the recorded path that lies below the process's folder.
+// Whether the common end covers all of the recorded path that lies below the process's folder.
 static bool ends_alike(const struct adapter *adapter, const char *recorded, size_t common)
 {
-    const char *folder = adapter->session->scene.process->directory;
+    const char *folder = debugger_target(adapter->debugger)->process->directory;
     size_t above =
         starts_with(recorded, folder) && recorded[strlen(folder)] == '/' ? strlen(folder) : 0;
     return common >= strlen(recorded) - above;
 }
 
-// Some compilers give a script the URL of its source.
+// Some compilers give a script the URL of its original, and that path then means the original.
 static bool is_masked(struct source source, const char *path)
 {
     bool masked = false;
@@ -126,28 +135,36 @@ static bool is_masked(struct source source, const char *path)
     return masked;
 }
 
-enum likeness compare_source(struct adapter *adapter, struct source source, const json_t *file)
+static enum dap_likeness compare_paths(struct adapter *adapter, struct source source,
+                                       const char *recorded, const char *path)
 {
-    const char *path = string_member(file, "path");
+    size_t common = common_end(recorded, path);
+    if (!common || is_masked(source, recorded))
+        return FILE_UNRELATED;
+    bool alike = ends_alike(adapter, recorded, common);
+    if (!is_file(path))
+        return alike ? FILE_THE_SAME : FILE_UNRELATED;
+    if (!has_text_of(adapter, path, source))
+        return alike ? FILE_EDITED : FILE_UNRELATED;
+    const char *known = dap_local_path(adapter, source);
+    if (!alike && known && !text_is(known, path)) // it is a copy in another folder
+        return FILE_UNRELATED;
+    char *root = format_text("%.*s", (int)(strlen(path) - common), path);
+    dap_add_root(adapter, root);
+    free(root);
+    return FILE_THE_SAME;
+}
+
+enum dap_likeness dap_compare_source(struct adapter *adapter, struct source source,
+                                     const json_t *file)
+{
     int reference = int_member(file, "sourceReference");
     if (reference > 0)
-        return reference == int_member(adapter->references, source_key(adapter, source))
-                   ? THE_SAME
-                   : UNRELATED;
-    char *own = path ? recorded_path(source) : NULL;
-    size_t common = own ? common_end(own, path) : 0;
-    if (!common || is_masked(source, own)) {
-        free(own);
-        return UNRELATED;
-    }
-    bool alike = ends_alike(adapter, keep_text(adapter, own), common);
-    if (!is_file(path))
-        return alike ? THE_SAME : UNRELATED;
-    if (!has_text_of(adapter, path, source))
-        return alike ? EDITED : UNRELATED;
-    const char *known = local_path(adapter, source);
-    if (!alike && known && strcmp(known, path) != 0) // a twin in another folder
-        return UNRELATED;
-    add_root(adapter, keep_text(adapter, format_text("%.*s", (int)(strlen(path) - common), path)));
-    return THE_SAME;
+        return reference == dap_source(adapter, source)->reference ? FILE_THE_SAME : FILE_UNRELATED;
+    const char *path = string_member(file, "path");
+    char *recorded = path ? recorded_path(source) : NULL;
+    enum dap_likeness likeness =
+        recorded ? compare_paths(adapter, source, recorded, path) : FILE_UNRELATED;
+    free(recorded);
+    return likeness;
 }

@@ -1,147 +1,115 @@
-// A data breakpoint follows what an expression named at the pause where it was chosen. So its id is
-// that point, the frame and the expression.
+// Data breakpoints, which are the debugger's watchpoints. One follows what an expression named at
+// the stop where it was chosen, so its `dataId` is "POINT THREAD.FRAME EXPRESSION".
 #include "server/dap/adapter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-// Each takes a search of its own.
-enum { MOST_DATA_BREAKPOINTS = 64 };
-
-static bool can_follow(struct adapter *adapter, const struct cursor_watchpoint *watchpoint)
+// Gives the expression that a request asks about, to be freed; or NULL.
+static char *chosen_expression(struct adapter *adapter, struct dap_request *request,
+                               struct frame_id *frame)
 {
-    struct cursor *cursor = adapter->session->scene.cursor;
-    forecast_stop(adapter->session);
-    return RETRY_IF_KILLED(&adapter->error, cursor_can_follow(cursor, watchpoint, &adapter->error));
-}
-
-// A JVM's threads and frames make one number.
-enum { FRAMES_A_THREAD = 1 << 16 };
-
-static bool open_subject(struct adapter *adapter, struct jvm_subject *subject, const char *point,
-                         const struct cursor_watchpoint *watchpoint)
-{
-    struct history *history = adapter->session->scene.jvm->history;
-    struct jvm_point anchor = history_point(history, point);
-    struct replica *viewer = history_visit(history, anchor, &adapter->error);
-    struct jvm_query frame = {.thread = (int32_t)(watchpoint->frame / FRAMES_A_THREAD),
-                              (int32_t)(watchpoint->frame % FRAMES_A_THREAD)};
-    bool fine =
-        viewer &&
-        subject_open(subject, viewer, anchor, frame, watchpoint->expression, &adapter->error) &&
-        (!subject_is_variable(subject) ||
-         fail(&adapter->error,
-              "in Java only a field can be watched; $lastChange() follows a variable"));
-    replica_free(viewer);
-    if (!fine)
-        subject_close(subject);
-    return fine;
-}
-
-static bool can_watch_here(struct adapter *adapter, const char *point,
-                           struct cursor_watchpoint *watchpoint)
-{
-    const struct scene *scene = &adapter->session->scene;
-    if (!scene->jvm) {
-        watchpoint->anchor = cursor_present(scene->cursor)->position;
-        return can_follow(adapter, watchpoint);
+    const char *name = string_member(request->arguments, "name");
+    const struct dap_handle *owner = dap_find_handle(adapter, request->arguments);
+    char *expression = NULL;
+    if (!int_member(request->arguments, "variablesReference")) {
+        if (!dap_chosen_frame(adapter, request, frame))
+            return NULL;
+        expression = name ? copy_text(name) : NULL;
+    } else if (owner && name) {
+        *frame = owner->frame;
+        expression = dap_member_expression(adapter, owner, name);
     }
-    struct jvm_query frame =
-        jvm_frame_of(scene->jvm, json_array_get(adapter->frames, watchpoint->frame));
-    struct jvm_subject trial = {0};
-    watchpoint->frame = (size_t)frame.thread * FRAMES_A_THREAD + (size_t)frame.frame;
-    bool can = open_subject(adapter, &trial, point, watchpoint);
-    subject_close(&trial);
-    return can;
+    if (!expression)
+        fail_as(&request->error, ERROR_INVALID, "no expression leads to that from a frame");
+    return expression;
 }
 
-static bool offer(struct adapter *adapter, const json_t *arguments)
+static json_t *describe_offer(struct new_watchpoint watchpoint)
 {
-    struct cursor_watchpoint watchpoint = {0};
     char point[POINT_SIZE];
-    session_point(adapter->session, point);
-    fail(&adapter->error, "no expression leads to that from a frame");
-    if (int_member(arguments, "variablesReference"))
-        watchpoint.expression = member_expression(adapter, arguments, &watchpoint.frame);
-    else if (chosen_frame(adapter, arguments, &watchpoint.frame))
-        watchpoint.expression = string_member(arguments, "name");
-    if (!watchpoint.expression || !can_watch_here(adapter, point, &watchpoint))
-        return respond(
-            adapter, json_pack("{sn so}", "dataId", "description", json_text(adapter->error.text)));
-    return respond(adapter, json_pack("{so ss s[s] sb}", "dataId",
-                                      json_sprintf("%s %zu %s", point, watchpoint.frame,
-                                                   watchpoint.expression),
-                                      "description", watchpoint.expression, "accessTypes", "write",
-                                      "canPersist", false));
+    point_format(watchpoint.point, point);
+    char *id = format_text("%s %d.%zu %s", point, watchpoint.frame.thread, watchpoint.frame.index,
+                           watchpoint.expression);
+    return json_pack("{so so s[s] sb}", "dataId", json_take_text(id), "description",
+                     json_text(watchpoint.expression), "accessTypes", "write", "canPersist", false);
 }
 
-void free_data_breakpoints(struct adapter *adapter)
+static bool offer_data_breakpoint(struct adapter *adapter, struct dap_request *request)
 {
-    ARRAY_EACH (breakpoint, &adapter->data_breakpoints) {
-        free(breakpoint->expression);
-        subject_close(&breakpoint->subject);
-    }
-    free(adapter->data_breakpoints.items);
-    memset(&adapter->data_breakpoints, 0, sizeof adapter->data_breakpoints);
-}
-
-void withdraw_data_breakpoints(struct adapter *adapter)
-{
-    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
-        emit(adapter, "breakpoint",
-             json_pack("{ss s{si sb}}", "reason", "removed", "breakpoint", "id", breakpoint->id,
-                       "verified", false));
-    free_data_breakpoints(adapter);
-}
-
-static bool is_set(const json_t *wish, const char *name)
-{
-    return json_string_length(json_object_get(wish, name)) > 0;
-}
-
-static bool add_data_breakpoint(struct adapter *adapter, const json_t *wish, int id)
-{
-    const char *data = string_member(wish, "dataId"), *space = data ? strchr(data, ' ') : NULL;
-    char *rest = NULL;
-    struct cursor_watchpoint watchpoint = {.frame = space ? strtoul(space, &rest, 10) : 0};
-    if (!rest || *rest != ' ')
-        return fail(&adapter->error, "that dataId was not given out by reprise");
-    if (is_set(wish, "condition") || is_set(wish, "hitCondition"))
-        return fail(&adapter->error, "a data breakpoint takes no condition");
-    if (adapter->data_breakpoints.count == MOST_DATA_BREAKPOINTS)
-        return fail(&adapter->error, "there are too many data breakpoints");
-    const char *point = keep_text(adapter, format_text("%.*s", (int)(space - data), data));
-    watchpoint.expression = rest + 1;
-    forecast_stop(adapter->session);
-    struct cursor *cursor = adapter->session->scene.cursor;
-    struct jvm_subject subject = {0};
-    if (cursor ? !RETRY_IF_KILLED(&adapter->error,
-                                  cursor_find_point(cursor, point_of(point), &watchpoint.anchor,
-                                                    &adapter->error)) ||
-                     !can_follow(adapter, &watchpoint)
-               : !open_subject(adapter, &subject, point, &watchpoint))
-        return false;
-    char *expression = copy_text(watchpoint.expression);
+    struct new_watchpoint watchpoint = {.client = adapter->client,
+                                        .point = debugger_present(adapter->debugger)->point};
+    char *expression = chosen_expression(adapter, request, &watchpoint.frame);
     watchpoint.expression = expression;
+    bool can = expression && debugger_can_watch(adapter->debugger, watchpoint, &request->error);
+    json_t *body =
+        can ? describe_offer(watchpoint)
+            : json_pack("{sn so}", "dataId", "description", json_text(request->error.text));
+    free(expression);
+    return dap_respond(adapter, request, body);
+}
+
+// The watchpoint's expression is the end of `id`.
+static bool parse_data_id(const char *id, struct new_watchpoint *watchpoint)
+{
+    char *at = id ? strchr(id, ' ') : NULL;
+    if (!at)
+        return false;
+    char *point = format_text("%.*s", (int)(at - id), id);
+    watchpoint->point = point_of(point);
+    free(point);
+    watchpoint->frame.thread = (int)(strtoul(at, &at, 10) & INT32_MAX);
+    if (*at != '.')
+        return false;
+    watchpoint->frame.index = strtoul(at + 1, &at, 10);
+    watchpoint->expression = at + 1;
+    return *at == ' ' && watchpoint->point.process;
+}
+
+static bool add_data_breakpoint(struct adapter *adapter, const json_t *options, int id,
+                                struct error *error)
+{
+    struct new_watchpoint wanted = {.client = adapter->client};
+    if (!parse_data_id(string_member(options, "dataId"), &wanted))
+        return fail_as(error, ERROR_INVALID, "that dataId was not given out by reprise");
+    if (json_string_length(json_object_get(options, "condition")) ||
+        json_string_length(json_object_get(options, "hitCondition")))
+        return fail_as(error, ERROR_INVALID, "a data breakpoint takes no condition");
+    uint32_t watchpoint = debugger_add_watchpoint(adapter->debugger, wanted, error);
+    if (!watchpoint)
+        return false;
     ARRAY_PUSH(&adapter->data_breakpoints,
-               (struct data_breakpoint){id, expression, watchpoint, subject});
+               (struct dap_data_breakpoint){.id = id, .watchpoint = watchpoint});
     return true;
 }
 
-static bool set_data_breakpoints(struct adapter *adapter, const json_t *arguments)
+static bool set_data_breakpoints(struct adapter *adapter, struct dap_request *request)
 {
-    json_t *described = json_array(), *wish;
+    json_t *described = json_array(), *options;
     size_t index;
-    free_data_breakpoints(adapter);
-    json_array_foreach (json_object_get(arguments, "breakpoints"), index, wish) {
+    debugger_remove_watchpoints(adapter->debugger, adapter->client);
+    adapter->data_breakpoints.count = 0;
+    json_array_foreach (json_object_get(request->arguments, "breakpoints"), index, options) {
+        struct error error;
         int id = ++adapter->breakpoints_ever;
-        bool added = add_data_breakpoint(adapter, wish, id);
+        bool added = add_data_breakpoint(adapter, options, id, &error);
         json_array_append_new(described,
                               json_pack("{si sb so*}", "id", id, "verified", added, "message",
-                                        added ? NULL : json_text(adapter->error.text)));
+                                        added ? NULL : json_text(error.text)));
     }
-    return respond(adapter, json_pack("{so}", "breakpoints", described));
+    return dap_respond(adapter, request, json_pack("{so}", "breakpoints", described));
 }
 
-const struct command data_breakpoint_commands[] = {
-    {"dataBreakpointInfo", offer}, {"setDataBreakpoints", set_data_breakpoints}, {0}};
+void dap_withdraw_data_breakpoints(struct adapter *adapter)
+{
+    ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
+        dap_send_event(adapter, "breakpoint",
+                       json_pack("{ss s{si sb}}", "reason", "removed", "breakpoint", "id",
+                                 breakpoint->id, "verified", false));
+    adapter->data_breakpoints.count = 0;
+}
+
+const struct dap_command dap_data_breakpoint_commands[] = {
+    {.name = "dataBreakpointInfo", .handle = offer_data_breakpoint},
+    {.name = "setDataBreakpoints", .handle = set_data_breakpoints},
+    {0},
+};

@@ -1,91 +1,51 @@
-// The debug console, watches and hovers.
+// The debug console, watches, hovers and completions.
 #include "server/dap/adapter.h"
 
+#include "server/debugger/console_commands.h"
+
 #include <ctype.h>
-#include <string.h>
+#include <stdlib.h>
 
-// Only the group "console" has the commands that move.
-static const json_t *evaluate_in(struct adapter *adapter, const json_t *frame,
-                                 const char *expression, json_t *options)
+static bool answer_command(struct adapter *adapter, struct dap_request *request,
+                           const struct console_command *command)
 {
-    json_object_update_new(options, json_pack("{sO so}", "callFrameId",
-                                              json_object_get(frame, "callFrameId"), "expression",
-                                              json_text(expression)));
-    const json_t *answer = call(adapter, "Debugger.evaluateOnCallFrame", options);
-    const json_t *result = json_object_get(answer, "result");
-    if (!json_object_get(answer, "exceptionDetails"))
-        return result;
-    const char *text = keep_text(adapter, value_text(result, true)),
-               *stack = strstr(text, "\n    at ");
-    fail(&adapter->error, "%.*s", (int)(stack ? (size_t)(stack - text) : strlen(text)), text);
-    return NULL;
+    if (command->has_failed)
+        return fail_as(&request->error, ERROR_INVALID, "%s", command->text);
+    char *result = command->text ? json_finish(json_text(command->text)) : copy_text("undefined");
+    return dap_respond(adapter, request,
+                       json_pack("{so ss si}", "result", json_take_text(result), "type",
+                                 command->text ? "string" : "undefined", "variablesReference", 0));
 }
 
-static bool evaluate_expression(struct adapter *adapter, const json_t *arguments)
+static bool evaluate(struct adapter *adapter, struct dap_request *request)
 {
-    const char *expression = string_member(arguments, "expression"),
-               *context = string_member(arguments, "context");
-    size_t number;
-    const json_t *frame = chosen_frame(adapter, arguments, &number);
-    if (!frame || !expression)
-        return frame && fail(&adapter->error, "evaluate needs an expression");
-    bool typed = starts_with(context, "repl");
-    const json_t *value =
-        evaluate_in(adapter, frame, expression,
-                    json_pack("{ss sb sb}", "objectGroup", typed ? "console" : "watch",
-                              "includeCommandLineAPI", typed, "generatePreview", true));
-    if (!value)
+    const char *context = string_member(request->arguments, "context");
+    struct evaluation evaluation = {
+        .expression = string_member(request->arguments, "expression"),
+        .is_typed_by_user = text_is(context, "repl"),
+    };
+    if (!dap_chosen_frame(adapter, request, &evaluation.frame))
         return false;
-    json_t *body = with_value(adapter, json_object(), "result", value, expression, number);
-    if (starts_with(context, "clipboard"))
-        json_object_set_new(body, "result", json_take_text(value_text(value, true)));
-    return respond(adapter, body);
-}
+    if (!evaluation.expression)
+        return fail_as(&request->error, ERROR_INVALID, "evaluate needs an expression");
 
-// `names` is an object that serves as a set.
-static void add_names_in(struct adapter *adapter, json_t *names, const json_t *object,
-                         const char *type)
-{
-    const json_t *found =
-        call(adapter, "Runtime.getProperties",
-             json_pack("{sO* sb}", "objectId", json_object_get(object, "objectId"), "ownProperties",
-                       true));
-    json_t *property;
-    size_t index;
-    json_array_foreach (json_object_get(found, "result"), index, property)
-        json_object_set_new(names, string_member(property, "name"), json_string(type));
-}
-
-static void add_members_of(struct adapter *adapter, json_t *names, const json_t *frame,
-                           const char *owner)
-{
-    static const char listing[] =
-        "(o => { const names = []; if (typeof o == 'string') o = '';"
-        "  for (o = Object(o); o; o = Object.getPrototypeOf(o))"
-        "    if (!(o.length > 1000)) names.push(...Object.getOwnPropertyNames(o));"
-        "  return names; })";
-    if (adapter->session->scene.jvm) {
-        add_names_in(adapter, names, evaluate_in(adapter, frame, owner, json_object()), "field");
-        return;
+    struct console_command command = {0};
+    if (evaluation.is_typed_by_user &&
+        console_command_run(adapter->debugger, evaluation.expression, evaluation.frame, &command)) {
+        bool fine = answer_command(adapter, request, &command);
+        console_command_finish(adapter->debugger, &command);
+        return fine;
     }
-    const json_t *list =
-        evaluate_in(adapter, frame, keep_text(adapter, format_text("%s(%s)", listing, owner)),
-                    json_pack("{sb}", "returnByValue", true));
-    json_t *name;
-    size_t index;
-    json_array_foreach (json_object_get(list, "value"), index, name)
-        json_object_set_new(names, json_string_value(name), json_string("property"));
-}
 
-static void add_names_in_scope(struct adapter *adapter, json_t *names, const json_t *frame)
-{
-    json_t *scope;
-    size_t i;
-    json_array_foreach (json_object_get(frame, "scopeChain"), i, scope)
-        add_names_in(adapter, names, json_object_get(scope, "object"), "variable");
-    for (i = 0; command_name(i); i++)
-        json_object_set_new(names, keep_text(adapter, format_text("$%s", command_name(i))),
-                            json_string("function"));
+    struct value value = {0};
+    if (!debugger_evaluate(adapter->debugger, evaluation, &value, &request->error))
+        return false;
+    json_t *body = dap_with_value(adapter, json_object(), "result", &value, evaluation.expression,
+                                  evaluation.frame);
+    if (text_is(context, "clipboard"))
+        json_object_set_new(body, "result", json_text(value.plain));
+    value_free(&value);
+    return dap_respond(adapter, request, body);
 }
 
 // The names and dots just before the cursor, whose column counts UTF-16 units.
@@ -103,27 +63,59 @@ static char *chain_before(const char *text, struct spot cursor)
     return format_text("%.*s", (int)(end - start), start);
 }
 
-static bool complete(struct adapter *adapter, const json_t *arguments)
+// `targets` is an object by name, so that each name is offered once.
+static void add_target(json_t *targets, const char *name, const char *begun, const char *type)
 {
-    const char *text = string_member(arguments, "text"), *name;
-    const json_t *frame = chosen_frame(adapter, arguments, &(size_t){0});
-    if (!frame || !text)
-        return frame && fail(&adapter->error, "completions needs a text");
-    const char *chain =
-        keep_text(adapter, chain_before(text, spot_from_editor(adapter, arguments)));
-    const char *dot = strrchr(chain, '.'), *begun = dot ? dot + 1 : chain;
-    json_t *names = json_object(), *targets = json_array(), *type;
-    if (dot)
-        add_members_of(adapter, names, frame,
-                       keep_text(adapter, format_text("%.*s", (int)(dot - chain), chain)));
-    else
-        add_names_in_scope(adapter, names, frame);
-    json_object_foreach (names, name, type)
-        if (starts_with(name, begun) && !isdigit((unsigned char)*name))
-            json_array_append_new(targets, json_pack("{ss sO}", "label", name, "type", type));
-    json_decref(names);
-    return respond(adapter, json_pack("{so}", "targets", targets));
+    if (starts_with(name, begun) && !isdigit((unsigned char)*name))
+        json_object_set_new(targets, name,
+                            json_pack("{so ss}", "label", json_text(name), "type", type));
 }
 
-const struct command evaluation_commands[] = {
-    {"evaluate", evaluate_expression}, {"completions", complete}, {0}};
+static json_t *list_targets(const text_list *names, const char *begun, bool are_members)
+{
+    json_t *by_name = json_object(), *targets = json_array(), *target;
+    ARRAY_EACH (name, names)
+        add_target(by_name, *name, begun, are_members ? "property" : "variable");
+    for (size_t i = 0; !are_members && console_command_name(i); i++) {
+        char *name = format_text("$%s", console_command_name(i));
+        add_target(by_name, name, begun, "function");
+        free(name);
+    }
+    const char *name;
+    json_object_foreach (by_name, name, target)
+        json_array_append(targets, target);
+    json_decref(by_name);
+    return targets;
+}
+
+static bool complete(struct adapter *adapter, struct dap_request *request)
+{
+    const char *text = string_member(request->arguments, "text");
+    struct evaluation owner = {0};
+    if (!dap_chosen_frame(adapter, request, &owner.frame))
+        return false;
+    if (!text)
+        return fail_as(&request->error, ERROR_INVALID, "completions needs a text");
+    char *chain = chain_before(text, dap_read_spot(adapter, request->arguments));
+    char *dot = strrchr(chain, '.');
+    if (dot) {
+        *dot = 0;
+        owner.expression = chain;
+    }
+    // A half-typed expression is often wrong, and then there is just nothing to offer.
+    text_list names = {0};
+    bool fine = debugger_member_names(adapter->debugger, owner, &names, &request->error) ||
+                request->error.code == ERROR_INVALID;
+    if (fine)
+        dap_respond(adapter, request,
+                    json_pack("{so}", "targets", list_targets(&names, dot ? dot + 1 : chain, dot)));
+    text_list_free(&names);
+    free(chain);
+    return fine;
+}
+
+const struct dap_command dap_evaluation_commands[] = {
+    {.name = "evaluate", .handle = evaluate},
+    {.name = "completions", .handle = complete},
+    {0},
+};

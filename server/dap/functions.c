@@ -1,57 +1,67 @@
-// A function breakpoint has only a name, and its function need not exist at the present. So it is
-// looked for in the text, in the usual forms of a declaration.
+// A function breakpoint has only a name, and its function need not exist at the present. So the
+// function is looked for in the text, in the usual forms of a declaration.
 #include "server/dap/adapter.h"
 
+#include "base/regex.h"
+
 #include <ctype.h>
-#include <regex.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LONGEST_HEAD = 2048 };
 
-#define SPACE "[[:space:]]*"
-#define PARAMETERS SPACE "(<[^(]*>)?" SPACE "\\(([^()]|\\([^()]*\\))*\\)" SPACE
+#define PARAMETERS "\\s*(<[^(]*>)?\\s*\\(([^()]|\\([^()]*\\))*\\)\\s*"
 #define RESULT "((:|throws)[^{};=]*)?"
 
-// What follows the name, up to the body.
+// This matches what follows the name, up to the body.
 static const char declaration[] = "^(" PARAMETERS RESULT "\\{"
-                                  "|" SPACE "(:[^=;(){}]*=|[:=])" SPACE "(async" SPACE ")?"
-                                  "(function[[:space:][:alnum:]_$*]*" PARAMETERS RESULT "\\{"
-                                  "|(" PARAMETERS RESULT "|[[:alnum:]_$]+" SPACE ")=>))";
+                                  "|\\s*(:[^=;(){}]*=|[:=])\\s*(async\\s*)?"
+                                  "(function[\\s\\w$*]*" PARAMETERS RESULT "\\{"
+                                  "|(" PARAMETERS RESULT "|[\\w$]+\\s*)=>))";
 
 static bool is_name_character(char character)
 {
     return isalnum((unsigned char)character) || character == '_' || character == '$';
 }
 
-static struct spot advance(struct spot spot, const char *from, const char *to)
+static void advance(struct spot *spot, const char *from, const char *to)
 {
-    for (; from < to; from++)
-        spot = *from == '\n' ? (struct spot){spot.line + 1, 0}
-                             : (struct spot){spot.line, spot.column + utf16_units(*from)};
-    return spot;
+    for (; from < to; from++) {
+        spot->line += *from == '\n';
+        spot->column = *from == '\n' ? 0 : spot->column + utf16_units(*from);
+    }
 }
 
-// Of "Cart.add", only the last part counts.
-spot_list find_functions(const char *text, const char *name)
+// The length of the head of a declaration that `text` starts with, or 0.
+static size_t head_length(const struct regex *pattern, const char *text)
+{
+    char *head = format_text("%.*s", LONGEST_HEAD, text);
+    struct regex_group match;
+    size_t length = regex_find(pattern, head, &match, 1) ? match.size : 0;
+    free(head);
+    return length;
+}
+
+// Of a name such as "Cart.add", only the last part counts.
+spot_list dap_find_functions(const char *text, const char *name)
 {
     spot_list spots = {0};
-    regex_t pattern;
     name = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
-    if (!*name || !strstr(text, name) || regcomp(&pattern, declaration, REG_EXTENDED) != 0)
+    if (!*name || !strstr(text, name))
         return spots;
+    struct regex *pattern = regex_of_constant(declaration);
     struct spot spot = {0};
     const char *passed = text;
-    for (const char *at = text; (at = strstr(at, name));) {
+    for (const char *at = strstr(text, name); at; at = strstr(at, name)) {
         bool begins_word = at == text || !is_name_character(at[-1]);
-        char *head = format_text("%.*s", LONGEST_HEAD, at += strlen(name));
-        regmatch_t match;
-        if (begins_word && regexec(&pattern, head, 1, &match, 0) == 0) {
-            ARRAY_PUSH(&spots, spot = advance(spot, passed, at += match.rm_eo));
-            passed = at;
-        }
-        free(head);
+        at += strlen(name);
+        size_t length = begins_word ? head_length(pattern, at) : 0;
+        if (!length)
+            continue;
+        at += length;
+        advance(&spot, passed, at);
+        passed = at;
+        ARRAY_PUSH(&spots, spot);
     }
-    regfree(&pattern);
+    regex_free(pattern);
     return spots;
 }

@@ -1,12 +1,13 @@
 // How an editor comes and goes.
 #include "server/dap/adapter.h"
 
+#include "server/debugger/client.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 enum { ASYNC_DEPTH = 32 };
 
-json_t *capabilities(void)
+json_t *dap_capabilities(void)
 {
     static const char *const supported[] = {
         "supportsBreakpointLocationsRequest",
@@ -35,101 +36,74 @@ json_t *capabilities(void)
     return all;
 }
 
-static bool initialize(struct adapter *adapter, const json_t *arguments)
+static bool initialize(struct adapter *adapter, struct dap_request *request)
 {
-    const char *format = string_member(arguments, "pathFormat");
-    if (format && strcmp(format, "path") != 0)
-        return fail(&adapter->error, "reprise takes paths, so pathFormat must be \"path\"");
+    const char *format = string_member(request->arguments, "pathFormat");
+    if (format && !text_is(format, "path"))
+        return fail_as(&request->error, ERROR_UNSUPPORTED,
+                       "reprise takes paths, so pathFormat must be \"path\"");
     json_decref(adapter->abilities);
-    adapter->abilities = json_incref((json_t *)arguments);
-    if (adapter->greeted)
-        adapter->request = NULL;
+    adapter->abilities = json_incref((json_t *)request->arguments);
+    if (adapter->is_greeted)
+        request->is_answered = true;
     else
-        respond(adapter, capabilities());
-    adapter->greeted = false;
-    emit(adapter, "initialized", NULL);
+        dap_respond(adapter, request, dap_capabilities());
+    adapter->is_greeted = false;
+    dap_send_event(adapter, "initialized", NULL);
     return true;
 }
 
-// VS Code adds the last of these to any configuration for Node.
-static bool attach(struct adapter *adapter, const json_t *arguments)
+static bool attach(struct adapter *adapter, struct dap_request *request)
 {
+    // VS Code adds the last of these to any configuration for Node.
     static const char *const folders[] = {"localRoot", "cwd", "__workspaceFolder"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        add_root(adapter, string_member(arguments, folders[i]));
+        dap_add_root(adapter, string_member(request->arguments, folders[i]));
     char *here = realpath(".", NULL);
-    add_root(adapter, here);
+    dap_add_root(adapter, here);
     free(here);
-    bool just_mine = !json_is_false(json_object_get(arguments, "justMyCode"));
-    return call(adapter, "Debugger.setBlackboxPatterns",
-                json_pack("{s[s]}", "patterns", just_mine ? "^node:|/node_modules/" : "^node:"));
+    struct ignore_list ignored = {
+        .has_runtime = true,
+        .has_libraries = !json_is_false(json_object_get(request->arguments, "justMyCode")),
+    };
+    return debugger_set_ignore_list(adapter->debugger, adapter->client, &ignored, &request->error);
 }
 
-static bool finish_configuration(struct adapter *adapter, const json_t *arguments)
+static bool finish_configuration(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    respond(adapter, NULL);
-    if (adapter->configured)
+    dap_respond(adapter, request, NULL);
+    if (adapter->is_configured)
         return true;
-    adapter->configured = true;
+    char *welcome = format_text("This is a replay. Its timeline is at http://%s/",
+                                listener_address(adapter->listener));
+    dap_send_remark(adapter, welcome);
+    free(welcome);
+    debugger_set_async_depth(adapter->debugger, ASYNC_DEPTH);
+    debugger_catch_up(adapter->debugger);
+    debugger_show_console(adapter->debugger, adapter->client, true);
+
+    adapter->is_configured = adapter->has_new_stop = true;
     adapter->reason = "entry";
-    emit_note(adapter,
-              keep_text(adapter, format_text("This is a replay. Its timeline is at http://%s/",
-                                             listener_address(adapter->session->listener))));
-    call(adapter, "Debugger.setAsyncCallStackDepth", json_pack("{si}", "maxDepth", ASYNC_DEPTH));
-    logpoints_catch_up(adapter->session);
-    call(adapter, "Runtime.enable", NULL);
-    call(adapter, "Debugger.enable", NULL);
-    call(adapter, "Runtime.runIfWaitingForDebugger", NULL);
+    adapter_settle(adapter);
+    const char *failure = debugger_failure(adapter->debugger);
+    if (failure)
+        dap_on_console_note(adapter, "error", failure);
     return true;
 }
 
-// There is nothing to end: the recording goes on being served.
-static bool disconnect(struct adapter *adapter, const json_t *arguments)
+// There is no program to end, and the recording goes on being served.
+static bool disconnect(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    respond(adapter, NULL);
-    listener_hang_up(adapter->session->listener, adapter->client);
+    dap_respond(adapter, request, NULL);
+    listener_hang_up(adapter->listener, adapter->client);
     return true;
 }
 
-static char *thread_name(const struct session *session)
-{
-    const struct process *process = session->scene.process;
-    ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == session->scene.thread)
-            return format_text("Process %d, Worker %td", process->id,
-                               worker - process->workers.items + 1);
-    return format_text("Process %d", process->id);
-}
-
-// An editor may ask before it has been told of the pause.
-static json_t *list_java_threads(struct adapter *adapter)
-{
-    const json_t *pause = json_object_get(
-        keep(adapter, json_parse_loosely(adapter->session->paused_event)), "params");
-    json_t *threads = json_incref(json_object_get(pause, "threads")), *thread;
-    size_t index;
-    json_array_foreach (threads, index, thread)
-        json_object_del(thread, "callFrames");
-    return threads;
-}
-
-static bool list_threads(struct adapter *adapter, const json_t *arguments)
-{
-    (void)arguments;
-    if (adapter->session->scene.jvm)
-        return respond(adapter, json_pack("{so}", "threads", list_java_threads(adapter)));
-    return respond(adapter, json_pack("{s[{si so}]}", "threads", "id", THE_THREAD, "name",
-                                      json_take_text(thread_name(adapter->session))));
-}
-
-const struct command lifecycle_commands[] = {
-    {"initialize", initialize},
-    {"attach", attach},
-    {"launch", attach},
-    {"configurationDone", finish_configuration},
-    {"disconnect", disconnect},
-    {"threads", list_threads},
+const struct dap_command dap_lifecycle_commands[] = {
+    {.name = "initialize", .handle = initialize},
+    {.name = "attach", .handle = attach},
+    {.name = "launch", .handle = attach},
+    {.name = "configurationDone", .handle = finish_configuration},
+    {.name = "disconnect", .handle = disconnect},
     {0},
 };

@@ -1,237 +1,144 @@
 // An editor's moves. Each is answered at once, and ends in one `stopped` event.
 #include "server/dap/adapter.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static struct position present_of(const struct adapter *adapter)
+// `reason` is what the editor is told if nothing else ends the move.
+static bool make_move(struct adapter *adapter, struct dap_request *request, struct move move,
+                      const char *reason)
 {
-    return cursor_present(adapter->session->scene.cursor)->position;
-}
-
-static void begin(struct adapter *adapter, const char *reason, json_t *body)
-{
-    struct jvm_scene *jvm = adapter->session->scene.jvm;
-    if (jvm && !jvm->stepping_thread)
-        jvm->stepping_thread =
-            int_member(json_object_get(adapter->request, "arguments"), "threadId");
-    respond(adapter, body);
+    if (!debugger_check_move(adapter->debugger, &move, &request->error))
+        return false;
+    dap_respond(adapter, request,
+                move.kind == MOVE_CONTINUE ? json_pack("{sb}", "allThreadsContinued", true) : NULL);
     adapter->reason = reason;
-    adapter->moving = true;
-    move_begin(adapter->session);
-    adapter->moving = false;
-}
-
-static bool end(struct adapter *adapter, bool finished)
-{
-    if (!finished)
+    if (!debugger_move(adapter->debugger, &move, NULL))
         adapter->reason = "pause";
-    move_end(adapter->session);
     return true;
 }
 
-static bool step_forward(struct adapter *adapter, const char *method, const char *onward,
-                         enum cursor_move_kind twin)
+static bool step(struct adapter *adapter, struct dap_request *request, enum move_kind kind,
+                 bool backward)
 {
-    const char *first = keep_text(adapter, inspector_request_text(method, NULL));
-    begin(adapter, "step", NULL);
-    return end(adapter,
-               step_in_source(adapter->session, (struct cursor_move){FORWARD_STEP, .twin = twin},
-                              first, keep_text(adapter, inspector_request_text(onward, NULL))));
+    struct move move = {
+        .kind = kind,
+        .backward = backward,
+        .frame.thread = int_member(request->arguments, "threadId"),
+        .steps_in_source = true,
+    };
+    return make_move(adapter, request, move, "step");
 }
 
-static bool next(struct adapter *adapter, const json_t *arguments)
+static bool step_over(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    return step_forward(adapter, "Debugger.stepOver", "Debugger.stepOver", BACK_OVER);
+    return step(adapter, request, MOVE_STEP_OVER, false);
 }
 
-static bool step_in(struct adapter *adapter, const json_t *arguments)
+static bool step_in(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    return step_forward(adapter, "Debugger.stepInto", "Debugger.stepInto", BACK_INTO);
+    return step(adapter, request, MOVE_STEP_INTO, false);
 }
 
-static bool step_out(struct adapter *adapter, const json_t *arguments)
+static bool step_out(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    return step_forward(adapter, "Debugger.stepOut", "Debugger.stepOver", 0);
+    return step(adapter, request, MOVE_STEP_OUT, false);
 }
 
-static bool step_back(struct adapter *adapter, const json_t *arguments)
+static bool step_back(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    begin(adapter, "step", NULL);
-    return end(adapter,
-               step_in_source(adapter->session, (struct cursor_move){BACK_OVER}, NULL, NULL));
+    return step(adapter, request, MOVE_STEP_OVER, true);
 }
 
-// On its way a move may meet scripts that the first pass had not come to, and that a breakpoint was
-// waiting for. Then it is made again.
-static bool run_to_pause(struct adapter *adapter, struct cursor_move move, struct position from)
+static bool continue_forwards(struct adapter *adapter, struct dap_request *request)
 {
-    struct session *session = adapter->session;
-    session_take_news(session);
-    bind_breakpoints(adapter);
-    while (move_advance(session, move, NULL)) {
-        if (!bind_breakpoints(adapter))
+    return make_move(adapter, request, (struct move){.kind = MOVE_CONTINUE}, "end");
+}
+
+static bool continue_backwards(struct adapter *adapter, struct dap_request *request)
+{
+    return make_move(adapter, request, (struct move){.kind = MOVE_CONTINUE, .backward = true},
+                     "entry");
+}
+
+static bool restart_frame(struct adapter *adapter, struct dap_request *request)
+{
+    struct move move = {.kind = MOVE_TO_FRAME_START};
+    return dap_chosen_frame(adapter, request, &move.frame) &&
+           make_move(adapter, request, move, "restart");
+}
+
+static bool restart(struct adapter *adapter, struct dap_request *request)
+{
+    return make_move(adapter, request, (struct move){.kind = MOVE_TO_START}, "entry");
+}
+
+// This request cut any move short as it arrived, so nothing is left to do.
+static bool pause_run(struct adapter *adapter, struct dap_request *request)
+{
+    return dap_respond(adapter, request, NULL);
+}
+
+static bool stands_on(const struct stop *stop, const struct dap_breakpoint *breakpoint)
+{
+    ARRAY_EACH (id, &stop->breakpoints)
+        if (*id == breakpoint->bound)
             return true;
-        if (!move_advance(session, (struct cursor_move){TO_POSITION, .position = from}, NULL))
-            break;
-    }
     return false;
 }
 
-static bool end_run(struct adapter *adapter, bool finished, size_t changed)
+// Adds the ids of this editor's breakpoints at the stop to `hits`. It gives the reason that they
+// make, or NULL.
+static const char *list_hits(const struct adapter *adapter, const struct stop *stop, json_t *hits)
 {
-    if (finished && changed) {
-        adapter->reason = "data breakpoint";
-        adapter->hit = adapter->data_breakpoints.items[changed - 1].id;
-    }
-    return end(adapter, finished);
-}
-
-static bool run_jvm(struct adapter *adapter, struct cursor_move move)
-{
-    struct session *session = adapter->session;
-    struct jvm_scene *jvm = session->scene.jvm;
-    struct jvm_point from = jvm->present;
+    const char *reason = NULL;
     ARRAY_EACH (breakpoint, &adapter->data_breakpoints)
-        ARRAY_PUSH(&jvm->watched, &breakpoint->subject);
-    session_take_news(session);
-    bind_breakpoints(adapter);
-    bool finished;
-    for (;; jvm->present = from) {
-        heed_counted_hits(adapter);
-        if (!(finished = move_advance(session, move, NULL)) || !bind_breakpoints(adapter))
-            break;
-    }
-    notice_counted_hit(adapter);
-    return end_run(adapter, finished, jvm->changed);
-}
-
-static bool run(struct adapter *adapter, enum cursor_move_kind kind)
-{
-    begin(adapter, kind == FORWARD_TO_PAUSE ? "end" : "entry",
-          json_pack("{sb}", "allThreadsContinued", true));
-    if (adapter->session->scene.jvm)
-        return run_jvm(adapter, (struct cursor_move){kind});
-    size_t count = adapter->data_breakpoints.count;
-    struct cursor_watchpoint *watchpoints = allocate((count + 1) * sizeof *watchpoints);
-    for (size_t i = 0; i < count; i++)
-        watchpoints[i] = adapter->data_breakpoints.items[i].watchpoint;
-    struct position from = present_of(adapter);
-    bool finished = run_to_pause(
-        adapter, (struct cursor_move){kind, .watchpoints = watchpoints, .watchpoint_count = count},
-        from);
-    free(watchpoints);
-    if (finished)
-        stop_at_counted_hits(adapter, from);
-    return end_run(adapter, finished, cursor_present(adapter->session->scene.cursor)->watchpoint);
-}
-
-static bool run_forward(struct adapter *adapter, const json_t *arguments)
-{
-    (void)arguments;
-    return run(adapter, FORWARD_TO_PAUSE);
-}
-
-static bool run_backward(struct adapter *adapter, const json_t *arguments)
-{
-    (void)arguments;
-    return run(adapter, BACK_TO_PAUSE);
-}
-
-static bool restart_frame(struct adapter *adapter, const json_t *arguments)
-{
-    struct cursor_move move = {BACK_TO_ENTRY};
-    struct jvm_scene *jvm = adapter->session->scene.jvm;
-    const json_t *frame = chosen_frame(adapter, arguments, &move.frame);
-    if (!frame)
-        return false;
-    if (jvm) {
-        jvm->stepping_thread = jvm_frame_of(jvm, frame).thread;
-        move.frame = frame_number(frame);
-    }
-    begin(adapter, "restart", NULL);
-    return end(adapter, move_advance(adapter->session, move, NULL));
-}
-
-static bool restart(struct adapter *adapter, const json_t *arguments)
-{
-    (void)arguments;
-    begin(adapter, "entry", NULL);
-    return end(adapter, move_advance(adapter->session, (struct cursor_move){TO_START}, NULL));
-}
-
-// It has interrupted any move by now.
-static bool pause_run(struct adapter *adapter, const json_t *arguments)
-{
-    (void)arguments;
-    return respond(adapter, NULL);
-}
-
-static bool stands_on(const struct adapter *adapter, const struct breakpoint *breakpoint)
-{
-    json_t *id;
-    size_t index;
-    if (json_string_length(json_object_get(breakpoint->wish, "logMessage")))
-        return false;
-    json_array_foreach (json_object_get(adapter->pause, "hitBreakpoints"), index, id)
-        ARRAY_EACH (binding, &breakpoint->bindings)
-            if (binding->id && json_is_string(id) &&
-                !strcmp(strchr(binding->id, ' ') + 1, json_string_value(id)))
-                return true;
-    return false;
-}
-
-void announce_stop(struct adapter *adapter, json_t *pause)
-{
-    const struct session *session = adapter->session;
-    const char *reason = adapter->reason ? adapter->reason : "goto", *text = NULL;
-    json_decref(adapter->pause);
-    adapter->pause = pause;
-    list_frames(adapter);
-
-    json_t *hits = adapter->hit ? json_pack("[i]", adapter->hit) : json_array();
+        if (breakpoint->watchpoint == stop->watchpoint)
+            json_array_append_new(hits, json_integer(breakpoint->id));
     ARRAY_EACH (breakpoint, &adapter->breakpoints) {
-        if (!stands_on(adapter, breakpoint))
+        if (!stands_on(stop, breakpoint))
             continue;
         json_array_append_new(hits, json_integer(breakpoint->id));
-        reason = adapter->hit ? reason : breakpoint->file ? "breakpoint" : "function breakpoint";
+        reason = breakpoint->file ? "breakpoint" : "function breakpoint";
     }
-    enum position_kind kind = !session->scene.jvm              ? present_of(adapter).kind
-                              : json_object_get(pause, "data") ? POSITION_THROW
-                                                               : POSITION_PLAIN;
-    if (!session->has_moved && session->options->greeting)
-        text = session->options->greeting;
-    if (text || kind == POSITION_THROW)
-        reason = "exception";
-    else if (!json_array_size(hits) && (kind == POSITION_DEBUGGER ||
-                                        json_array_size(json_object_get(pause, "hitBreakpoints"))))
-        reason = "breakpoint";
-
-    const char *description = !strcmp(reason, "end") ? "At the end of the recording"
-                              : text                 ? "At the failure"
-                                                     : NULL;
-    emit(adapter, "stopped",
-         json_pack("{ss ss* so* si sb so}", "reason", reason, "description", description, "text",
-                   text ? json_text(text) : NULL, "threadId", paused_thread(adapter),
-                   "allThreadsStopped", true, "hitBreakpointIds", hits));
-    adapter->reason = NULL;
-    adapter->hit = 0;
-    adapter->muted = false;
+    return stop->watchpoint ? "data breakpoint" : reason;
 }
 
-const struct command move_commands[] = {
-    {"next", next},
-    {"stepIn", step_in},
-    {"stepOut", step_out},
-    {"stepBack", step_back},
-    {"continue", run_forward},
-    {"reverseContinue", run_backward},
-    {"restartFrame", restart_frame},
-    {"restart", restart},
-    {"pause", pause_run},
+void dap_announce_stop(struct adapter *adapter)
+{
+    struct error error;
+    const stack_list *stacks = dap_stacks(adapter, &error);
+    if (!stacks)
+        dap_on_console_note(adapter, "error", error.text);
+    else if (stacks->count)
+        adapter->thread = stacks->items[0].thread;
+
+    const struct stop *stop = debugger_present(adapter->debugger);
+    const char *failure = debugger_failure(adapter->debugger);
+    json_t *hits = json_array();
+    const char *reason = list_hits(adapter, stop, hits);
+    if (failure || stop->kind == STOP_AT_THROW)
+        reason = "exception";
+    else if (!reason && (stop->kind == STOP_AT_DEBUGGER_STATEMENT || stop->breakpoints.count))
+        reason = "breakpoint";
+    else if (!reason)
+        reason = adapter->reason ?: "goto";
+
+    const char *description = failure                  ? "At the failure"
+                              : text_is(reason, "end") ? "At the end of the recording"
+                                                       : NULL;
+    dap_send_event(adapter, "stopped",
+                   json_pack("{ss ss* so* si sb so}", "reason", reason, "description", description,
+                             "text", failure ? json_text(failure) : NULL, "threadId",
+                             adapter->thread, "allThreadsStopped", true, "hitBreakpointIds", hits));
+}
+
+const struct dap_command dap_move_commands[] = {
+    {.name = "next", .handle = step_over},
+    {.name = "stepIn", .handle = step_in},
+    {.name = "stepOut", .handle = step_out},
+    {.name = "stepBack", .handle = step_back},
+    {.name = "continue", .handle = continue_forwards},
+    {.name = "reverseContinue", .handle = continue_backwards},
+    {.name = "restartFrame", .handle = restart_frame},
+    {.name = "restart", .handle = restart},
+    {.name = "pause", .handle = pause_run},
     {0},
 };

@@ -1,87 +1,108 @@
-// The session's console, as an editor's output events.
+// The debugger's console, as an editor's `output` events.
 #include "server/dap/adapter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static json_t *output_of(const char *category, const char *text)
+// It takes `text`.
+static json_t *output_of(const char *category, char *text)
 {
-    return json_pack("{ss so}", "category", category, "output", json_text(text));
+    return json_pack("{ss so}", "category", category, "output", json_take_text(text));
 }
 
-void emit_note(struct adapter *adapter, const char *text)
+static const char *category_of(const char *method)
 {
-    emit(adapter, "output", output_of("console", keep_text(adapter, format_text("%s\n", text))));
+    return text_is(method, "error") || starts_with(method, "warn") ? "stderr" : "stdout";
 }
 
-static void append_value(struct buffer *out, const json_t *value, bool plain)
+void dap_send_remark(struct adapter *adapter, const char *text)
 {
-    char *text = value_text(value, plain);
+    dap_send_event(adapter, "output", output_of("console", format_text("%s\n", text)));
+}
+
+static void append_text(struct buffer *out, const char *text)
+{
     buffer_append(out, text, strlen(text));
-    free(text);
 }
 
-// Gives how many arguments it has used.
-static size_t append_format(struct buffer *out, const char *format, const json_t *arguments)
+// Fills in the format that is the first of the values. It gives how many of them it has used.
+static size_t append_format(struct buffer *out, const value_list *values)
 {
     size_t used = 1;
-    for (const char *at = format; *at; at++) {
-        bool escapes = *at == '%' && at[1] == '%';
-        if (*at != '%' || !at[1] || !strchr("sdifjoOc", at[1]) ||
-            used == json_array_size(arguments)) {
+    for (const char *at = values->items[0].plain; *at; at++) {
+        bool takes_value = *at == '%' && at[1] && strchr("sdifjoOc", at[1]) && used < values->count;
+        if (!takes_value) {
             buffer_append(out, at, 1);
-            at += escapes;
+            at += starts_with(at, "%%");
             continue;
         }
-        const json_t *argument = json_array_get(arguments, used++);
-        if (*++at != 'c')
-            append_value(out, argument, *at == 's');
+        const struct value *value = &values->items[used++];
+        at++;
+        if (*at != 'c') // which sets a style
+            append_text(out, *at == 's' ? value->plain : value->text);
     }
     return used;
 }
 
-static char *join_arguments(const json_t *arguments, bool ends_line)
+static char *line_of(const value_list *values)
 {
     struct buffer out = {0};
-    size_t count = json_array_size(arguments);
-    const char *format = count > 1 ? string_member(json_array_get(arguments, 0), "value") : NULL;
-    for (size_t i = format ? append_format(&out, format, arguments) : 0; i < count; i++) {
-        buffer_append(&out, " ", i > 0);
-        append_value(&out, json_array_get(arguments, i), true);
+    bool has_format = values->count > 1 && values->items[0].kind == VALUE_STRING;
+    for (size_t i = has_format ? append_format(&out, values) : 0; i < values->count; i++) {
+        append_text(&out, i ? " " : "");
+        append_text(&out, values->items[i].plain);
     }
-    buffer_append(&out, "\n", ends_line);
+    append_text(&out, "\n");
     return (char *)out.data;
 }
 
 // VS Code empties its console at a terminal's code for that. Other editors keep all that they have
 // been given, so they are only given it again if there is something new among it.
-static void clear_console(struct adapter *adapter, bool only_shrinks)
+void dap_on_console_cleared(void *context, bool only_shrinks)
 {
-    if (flag_member(adapter->abilities, "supportsANSIStyling"))
-        emit(adapter, "output", output_of("console", "\x1b[2J"));
-    else if ((adapter->muted = only_shrinks))
-        emit_note(adapter, "(some of the output above is now in the future)");
-    else
-        emit_note(adapter, "(the output starts again here)");
-}
-
-void emit_output(struct adapter *adapter, const json_t *entry)
-{
-    const char *type = string_member(entry, "type"), *stream = string_member(entry, "stream");
-    const json_t *arguments = json_object_get(entry, "args");
-    if (starts_with(type, "clear")) {
-        clear_console(adapter, flag_member(entry, "onlyShrinks"));
+    struct adapter *adapter = context;
+    if (flag_member(adapter->abilities, "supportsANSIStyling")) {
+        dap_send_event(adapter, "output", output_of("console", copy_text("\x1b[2J")));
         return;
     }
-    if (adapter->muted)
-        return;
-    bool is_error = starts_with(type, "error") || starts_with(type, "warning");
-    char *text = join_arguments(arguments, !stream || flag_member(entry, "endsLine"));
-    json_t *body = output_of(stream ? stream : is_error ? "stderr" : "stdout", text);
-    free(text);
-    const json_t *caller =
-        json_array_get(json_object_get(json_object_get(entry, "stackTrace"), "callFrames"), 0);
-    struct code *code = scripts_code(&adapter->session->scripts, inspector_location(caller).script);
-    emit(adapter, "output",
-         code ? with_place(adapter, body, code_original(code, inspector_spot(caller))) : body);
+    adapter->is_muted = only_shrinks;
+    dap_send_remark(adapter, only_shrinks ? "(some of the output above is now in the future)"
+                                          : "(the output starts again here)");
+}
+
+static void send_call(struct adapter *adapter, const char *method, const value_list *values,
+                      struct location location)
+{
+    if (text_is(method, "clear"))
+        dap_on_console_cleared(adapter, false);
+    else if (!adapter->is_muted)
+        dap_send_event(
+            adapter, "output",
+            dap_with_location(adapter, output_of(category_of(method), line_of(values)), location));
+}
+
+void dap_on_console_entry(void *context, const struct console_entry *entry)
+{
+    struct adapter *adapter = context;
+    if (entry->kind == ENTRY_CALL || entry->kind == ENTRY_LOGPOINT) {
+        value_list values = debugger_entry_arguments(adapter->debugger, entry);
+        send_call(adapter, entry->method, &values, entry->location);
+        value_list_free(&values);
+    } else if (!adapter->is_muted) {
+        dap_send_event(adapter, "output",
+                       output_of(entry->kind == ENTRY_STDERR ? "stderr" : "stdout",
+                                 text_without_nuls(entry->text, entry->size)));
+    }
+}
+
+void dap_on_console_note(void *context, const char *method, const char *text)
+{
+    struct adapter *adapter = context;
+    if (!adapter->is_muted)
+        dap_send_event(adapter, "output",
+                       output_of(category_of(method), format_text("%s\n", text)));
+}
+
+void dap_on_printed(void *context, const char *method, const value_list *values)
+{
+    send_call(context, method, values, (struct location){0});
 }

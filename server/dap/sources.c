@@ -1,77 +1,116 @@
-// Sources as an editor knows them: by the path of a local file that is the same, or else by a
-// reference, with which it asks for the recorded text.
+// An editor knows a source by the path of a local file with the same text, or else by a reference,
+// with which it asks for the recorded text.
 #include "server/dap/adapter.h"
 
+#include "base/log.h"
 #include "base/urls.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-const char *source_key(struct adapter *adapter, struct source source)
+struct dap_source *dap_source(struct adapter *adapter, struct source source)
 {
-    return keep_text(adapter,
-                     format_text("%s %s", source.original == OWN_TEXT ? source.code->hash : "",
-                                 source_url(source)));
+    char *key = format_text("%s %s", source.original == OWN_TEXT ? source.code->hash : "",
+                            source_url(source));
+    struct dap_source *known;
+    HASH_FIND_STR(adapter->sources, key, known);
+    if (known) {
+        free(key);
+        return known;
+    }
+    known = allocate(sizeof *known);
+    known->key = key;
+    HASH_ADD_KEYPTR(hh, adapter->sources, key, strlen(key), known);
+    return known;
 }
 
-const json_t *source_content(struct adapter *adapter, struct source source)
+void dap_free_sources(struct adapter *adapter)
 {
-    if (source.original != OWN_TEXT)
-        return source.code->originals.items[source.original].content;
-    const json_t *answer =
-        call(adapter, "Debugger.getScriptSource",
-             json_pack("{so}", "scriptId", json_sprintf("%d", source.code->script)));
-    return string_member(answer, "scriptSource") ? json_object_get(answer, "scriptSource") : NULL;
+    struct dap_source *known = adapter->sources;
+    HASH_CLEAR(hh, adapter->sources);
+    while (known) {
+        struct dap_source *next = known->hh.next;
+        free(known->key);
+        free(known->local_path);
+        free(known);
+        known = next;
+    }
 }
 
-json_int_t source_reference(struct adapter *adapter, struct source source)
+// Callers search many sources, and one whose text cannot be had is just not the one they want.
+json_t *dap_source_text(struct adapter *adapter, struct source source)
 {
-    const char *key = source_key(adapter, source);
-    if (!json_object_get(adapter->references, key))
-        json_object_set_new_nocheck(
-            adapter->references, key,
-            json_integer((json_int_t)json_object_size(adapter->references) + 1));
-    return json_integer_value(json_object_get(adapter->references, key));
+    struct error error;
+    json_t *text = debugger_source_text(adapter->debugger, source, &error);
+    if (!text)
+        LOG("dap", "a source of script %d has no text: error %d", source.code->script, error.code);
+    return text;
 }
 
-json_t *describe_source(struct adapter *adapter, struct source source)
+static char *origin_of(const struct adapter *adapter, struct source source)
 {
-    const char *url = source_url(source), *local = local_path(adapter, source);
+    if (source.code->kind == CODE_RUNTIME)
+        return format_text("%s's own code", debugger_target(adapter->debugger)->runtime->title);
+    if (source.code->kind == CODE_MISSING)
+        return copy_text("not in the recording");
+    bool is_compiled = source.original == OWN_TEXT && source.code->originals.count;
+    return copy_text(is_compiled ? "compiled, from the recording" : "from the recording");
+}
+
+static json_t *describe_file(const char *path)
+{
+    return json_pack("{so so}", "name", json_text(basename(path)), "path", json_text(path));
+}
+
+static json_t *describe_source(struct adapter *adapter, struct source source)
+{
+    const char *url = source_url(source), *local = dap_local_path(adapter, source);
     if (local)
-        return json_pack("{so so}", "name", json_text(basename(local)), "path", json_text(local));
-    const char *path = keep_text(adapter, url_to_path(url, NULL));
-    path = path ? path : *url ? url : keep_text(adapter, format_text("VM%d", source.code->script));
-    bool is_runtime = starts_with(url, "node:");
-    bool is_missing = starts_with(url, JAVA_SCHEME);
-    const char *origin = is_runtime   ? "Node's own code"
-                         : is_missing ? "not in the recording"
-                         : source.original == OWN_TEXT && source.code->originals.count
-                             ? "compiled, from the recording"
-                             : "from the recording";
-    return json_pack("{so so sI ss ss}", "name", json_text(basename(path)), "path", json_text(path),
-                     "sourceReference", source_reference(adapter, source), "origin", origin,
-                     "presentationHint", is_runtime || is_missing ? "deemphasize" : "normal");
+        return describe_file(local);
+    char *path = url_to_path(url, NULL);
+    if (!path)
+        path = *url ? copy_text(url) : format_text("VM%d", source.code->script);
+    json_t *fields = describe_file(path);
+    free(path);
+    struct dap_source *known = dap_source(adapter, source);
+    if (!known->reference)
+        known->reference = ++adapter->references_ever;
+    json_object_update_new(fields,
+                           json_pack("{si so ss}", "sourceReference", known->reference, "origin",
+                                     json_take_text(origin_of(adapter, source)), "presentationHint",
+                                     source.code->kind == CODE_PROGRAM ? "normal" : "deemphasize"));
+    return fields;
 }
 
-json_t *with_place(struct adapter *adapter, json_t *object, struct source_spot place)
+json_t *dap_with_source_spot(struct adapter *adapter, json_t *object, struct source_spot place)
 {
     json_object_set_new(object, "source", describe_source(adapter, place.source));
-    return with_spot(adapter, object, place.spot);
+    return dap_with_spot(adapter, object, place.spot);
 }
 
-// Those that are not in the set `seen` yet. A script that has originals is listed by them.
-static json_t *list_sources(struct adapter *adapter, size_t first_code, json_t *seen)
+json_t *dap_with_location(struct adapter *adapter, json_t *object, struct location location)
 {
+    struct source_spot place = scripts_original(dap_scripts(adapter), location);
+    return place.source.code ? dap_with_source_spot(adapter, object, place) : object;
+}
+
+// A script that has originals is listed by those, if the recording has their text.
+static bool is_worth_listing(struct source source)
+{
+    if (source.original == OWN_TEXT)
+        return !source.code->originals.count && *source.code->url;
+    return source.code->originals.items[source.original].content;
+}
+
+static json_t *list_new_sources(struct adapter *adapter)
+{
+    const struct scripts *scripts = dap_scripts(adapter);
     json_t *list = json_array();
-    for (size_t i = first_code; i < adapter->session->scripts.codes.count; i++) {
-        struct code *code = adapter->session->scripts.codes.items[i];
-        EACH_SOURCE (source, code) {
-            const char *key = source_key(adapter, source);
-            if (json_object_get(seen, key) ||
-                (source.original == OWN_TEXT ? code->originals.count || !*code->url
-                                             : !source_content(adapter, source)))
+    for (; adapter->codes_listed < scripts->codes.count; adapter->codes_listed++) {
+        EACH_SOURCE (source, scripts->codes.items[adapter->codes_listed]) {
+            struct dap_source *known = dap_source(adapter, source);
+            if (known->is_listed || !is_worth_listing(source))
                 continue;
-            json_object_set_new_nocheck(seen, key, json_true());
+            known->is_listed = true;
             json_array_append_new(list, describe_source(adapter, source));
         }
     }
@@ -79,44 +118,48 @@ static json_t *list_sources(struct adapter *adapter, size_t first_code, json_t *
 }
 
 // Comparing every script with the checkout takes time, so it waits until the editor shows a list.
-void announce_sources(struct adapter *adapter)
+void dap_announce_sources(struct adapter *adapter)
 {
-    if (!json_object_size(adapter->announced))
+    if (!adapter->lists_sources)
         return;
-    size_t first = adapter->codes_known, index;
-    adapter->codes_known = adapter->session->scripts.codes.count;
-    const json_t *list = keep(adapter, list_sources(adapter, first, adapter->announced));
-    json_t *source;
+    json_t *list = list_new_sources(adapter), *source;
+    size_t index;
     json_array_foreach (list, index, source)
-        emit(adapter, "loadedSource", json_pack("{ss sO}", "reason", "new", "source", source));
+        dap_send_event(adapter, "loadedSource",
+                       json_pack("{ss sO}", "reason", "new", "source", source));
+    json_decref(list);
 }
 
-static bool give_loaded_sources(struct adapter *adapter, const json_t *arguments)
+static bool give_loaded_sources(struct adapter *adapter, struct dap_request *request)
 {
-    (void)arguments;
-    json_object_clear(adapter->announced);
-    adapter->codes_known = adapter->session->scripts.codes.count;
-    return respond(adapter,
-                   json_pack("{so}", "sources", list_sources(adapter, 0, adapter->announced)));
+    for (struct dap_source *known = adapter->sources; known; known = known->hh.next)
+        known->is_listed = false;
+    adapter->codes_listed = 0;
+    adapter->lists_sources = true;
+    return dap_respond(adapter, request, json_pack("{so}", "sources", list_new_sources(adapter)));
 }
 
-static bool give_source(struct adapter *adapter, const json_t *arguments)
+static bool give_source(struct adapter *adapter, struct dap_request *request)
 {
-    const json_t *file = json_object_get(arguments, "source");
-    file = int_member(file, "sourceReference") || !int_member(arguments, "sourceReference")
-               ? file
-               : arguments;
-    for (size_t i = 0; i < adapter->session->scripts.codes.count; i++) {
-        EACH_SOURCE (source, adapter->session->scripts.codes.items[i]) {
-            const json_t *content = compare_source(adapter, source, file) == THE_SAME
-                                        ? source_content(adapter, source)
-                                        : NULL;
-            if (content)
-                return respond(adapter, json_pack("{sO}", "content", content));
+    // The protocol allows the reference beside the source as well as in it.
+    const json_t *file = json_object_get(request->arguments, "source");
+    if (!int_member(file, "sourceReference") && int_member(request->arguments, "sourceReference"))
+        file = request->arguments;
+    const struct scripts *scripts = dap_scripts(adapter);
+    for (size_t i = 0; i < scripts->codes.count; i++) {
+        EACH_SOURCE (source, scripts->codes.items[i]) {
+            if (dap_compare_source(adapter, source, file) != FILE_THE_SAME)
+                continue;
+            json_t *text = dap_source_text(adapter, source);
+            if (text)
+                return dap_respond(adapter, request, json_pack("{so}", "content", text));
         }
     }
-    return fail(&adapter->error, "this process has no such source");
+    return fail_as(&request->error, ERROR_INVALID, "this process has no such source");
 }
 
-const struct command source_commands[] = {
-    {"source", give_source}, {"loadedSources", give_loaded_sources}, {0}};
+const struct dap_command dap_source_commands[] = {
+    {.name = "source", .handle = give_source},
+    {.name = "loadedSources", .handle = give_loaded_sources},
+    {0},
+};

@@ -16,16 +16,19 @@ enum { PIECE_BYTES = 64 << 10 };
 
 static bool write_all(int file, const void *data, size_t size)
 {
-    for (ssize_t written; size; size -= (size_t)written, data = (const char *)data + written)
-        if ((written = write(file, data, size)) < 0)
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file, (const char *)data + done, size - done);
+        if (written < 0)
             return false;
+        done += (size_t)written;
+    }
     return true;
 }
 
 static void answer(struct stdio_editor *editor, const json_t *request, json_t *body,
                    const char *refusal)
 {
-    json_t *response = response_to(request, body, refusal);
+    json_t *response = dap_response(request, body, refusal);
     json_object_set_new(response, "seq", json_integer(1 + editor->greeted));
     char *text = json_finish(response), *frame = framed(text);
     write_all(STDOUT_FILENO, frame, strlen(frame));
@@ -37,10 +40,10 @@ static void hear_early(struct stdio_editor *editor, struct buffer message)
 {
     json_t *request = json_parse_loosely((const char *)message.data);
     const char *command = string_member(request, "command");
-    if (starts_with(command, "initialize") && !editor->greeted) {
-        answer(editor, request, capabilities(), NULL);
+    if (text_is(command, "initialize") && !editor->greeted) {
+        answer(editor, request, dap_capabilities(), NULL);
         editor->greeted = true;
-    } else if (starts_with(command, "launch") || starts_with(command, "attach")) {
+    } else if (text_is(command, "launch") || text_is(command, "attach")) {
         editor->launch = json_incref(request);
     }
     json_decref(request);
@@ -52,22 +55,26 @@ const json_t *stdio_editor_await_launch(struct stdio_editor *editor, struct erro
     struct framing framing = {0};
     enum framing_outcome outcome = FRAMING_NEEDS_MORE;
     char piece[PIECE_BYTES];
-    for (ssize_t got; !editor->launch && outcome != FRAMING_BROKEN &&
-                      editor->early.size < MESSAGE_LIMIT &&
-                      (got = read(STDIN_FILENO, piece, sizeof piece)) > 0;) {
+    while (!editor->launch && outcome != FRAMING_BROKEN && editor->early.size < MESSAGE_LIMIT) {
+        ssize_t got = read(STDIN_FILENO, piece, sizeof piece);
+        if (got <= 0)
+            break;
         const char *at = piece;
         size_t left = (size_t)got;
-        struct buffer message;
         buffer_append(&editor->early, piece, left);
-        while (!editor->launch &&
-               (outcome = framing_feed(&framing, &at, &left, &message)) == FRAMING_WHOLE)
+        while (!editor->launch) {
+            struct buffer message;
+            outcome = framing_feed(&framing, &at, &left, &message);
+            if (outcome != FRAMING_WHOLE)
+                break;
             hear_early(editor, message);
+        }
     }
     free(framing.pending.data);
     const json_t *arguments = json_object_get(editor->launch, "arguments");
     if (!arguments)
-        fail(error,
-             "the input has no request of the Debug Adapter Protocol that names a recording");
+        fail_as(error, ERROR_INVALID,
+                "the input has no request of the Debug Adapter Protocol that names a recording");
     return arguments;
 }
 
@@ -80,9 +87,11 @@ void stdio_editor_refuse(struct stdio_editor *editor, const char *reason)
 static void copy_all(int from, int to)
 {
     char piece[PIECE_BYTES];
-    for (ssize_t got;
-         (got = read(from, piece, sizeof piece)) > 0 && write_all(to, piece, (size_t)got);)
-        continue;
+    for (;;) {
+        ssize_t got = read(from, piece, sizeof piece);
+        if (got <= 0 || !write_all(to, piece, (size_t)got))
+            return;
+    }
 }
 
 static void *carry_requests(void *context)

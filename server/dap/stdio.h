@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <pthread.h>
 
-// Starts zeroed.
+// It starts zeroed.
 struct stdio_editor {
     struct buffer early; // what it has sent so far, which the server is given again
     json_t *launch;      // its request to launch or attach
@@ -18,11 +18,12 @@ struct stdio_editor {
     pthread_t writer;
 };
 
-// Talks with it until it names a recording. Gives the arguments of that request, or NULL.
+// Talks with the editor until it names a recording. It gives the arguments of that request, or
+// NULL.
 const json_t *stdio_editor_await_launch(struct stdio_editor *editor, struct error *error);
 
-// Tells it why that request has failed, if it made one.
+// Tells the editor why that request has failed, if it made one.
 void stdio_editor_refuse(struct stdio_editor *editor, const char *reason);
 
 bool stdio_editor_connect(struct stdio_editor *editor, struct error *error);
-void stdio_editor_close(struct stdio_editor *editor); // once the server has
+void stdio_editor_close(struct stdio_editor *editor); // call it once the server has ended

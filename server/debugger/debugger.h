@@ -11,6 +11,7 @@
 
 #include "replayer/target/target.h"
 
+struct cancel;
 struct debugger;
 
 struct debugger_options {
@@ -42,6 +43,10 @@ struct debugger *debugger_new_beside(const struct debugger *first, struct error 
 bool debugger_start(struct debugger *debugger, const char *at, struct error *error);
 bool debugger_is_started(const struct debugger *debugger);
 
+// Ends all its replay processes and threads. After that it can only be freed. NULL is fine.
+void debugger_stop(struct debugger *debugger);
+
+struct cancel *debugger_cancel(const struct debugger *debugger);
 struct target *debugger_target(const struct debugger *debugger);
 const struct stop *debugger_present(const struct debugger *debugger);
 
@@ -65,9 +70,13 @@ bool debugger_parse_destination(const char *at, struct move *move, struct error 
 bool debugger_check_move(struct debugger *debugger, const struct move *move, struct error *error);
 
 // Clients hear that the program resumes, and then that it stops, exactly once. That holds too if
-// the move fails, and then they have been told why. A point may be in another thread or process,
-// which then becomes the target.
+// the move fails, and then they have been told why, so `error` may be NULL. A move that is
+// cancelled fails with ERROR_INTERRUPTED, although it has gone some of the way. A point may be in
+// another thread or process, which then becomes the target.
 bool debugger_move(struct debugger *debugger, const struct move *move, struct error *error);
+
+// Whether the last move was cancelled or has failed. Clients may ask as they hear of its stop.
+bool debugger_was_cut_short(const struct debugger *debugger);
 
 // Parses, checks and moves.
 bool debugger_go_to(struct debugger *debugger, const char *at, struct error *error);
@@ -93,6 +102,12 @@ bool debugger_thrown(struct debugger *debugger, struct value *value, struct erro
 bool debugger_member_names(struct debugger *debugger, struct evaluation owner, text_list *names,
                            struct error *error);
 
+// These two need no replay process.
+char *debugger_member_expression(const struct debugger *debugger, const char *owner,
+                                 const char *name);
+value_list debugger_entry_arguments(const struct debugger *debugger,
+                                    const struct console_entry *entry);
+
 // Sources
 
 // A string, or NULL.
@@ -104,6 +119,10 @@ struct breakable {
 };
 
 typedef ARRAY(struct breakable) breakable_list;
+
+// Those in a part of a script's own text.
+bool debugger_breakable_spots(struct debugger *debugger, struct script_range range,
+                              spot_list *spots, struct error *error);
 
 // Those in one line of a source, in generated order.
 bool debugger_breakables(struct debugger *debugger, struct source source, int line,
@@ -117,6 +136,13 @@ bool debugger_find_breakable(struct debugger *debugger, struct source source, st
 // Either text may be NULL.
 bool debugger_check_syntax(struct debugger *debugger, const char *condition,
                            const char *log_arguments, struct error *error);
+
+// Passes a request to the target's own inspector, which it must have (target/inspector_ops.h).
+struct inspector_request;
+char *debugger_ask_scripts(struct debugger *debugger, const struct inspector_request *request,
+                           struct error *error);
+char *debugger_ask_present(struct debugger *debugger, const struct inspector_request *request,
+                           struct error *error);
 
 // Work of one's own on the target goes between these two. Clients can interrupt it, and hear how
 // far it has come. The second says whether it was interrupted.

@@ -1,29 +1,24 @@
-// Serves one JVM of a recording over the Java Debug Wire Protocol. Each client has a thread.
+// Serves one process of a recording over the Java Debug Wire Protocol. Each client has a thread,
+// and on it a debugger of its own, since a JDWP client cannot be moved while it is paused.
 #pragma once
 
-#include "replayer/jvm/search/history.h"
-#include "server/http/socket.h"
+#include "server/debugger/debugger.h"
 
-#include <pthread.h>
+struct jdwp_server;
 
-enum { USUAL_JDWP_PORT = 5005, MOST_JDWP_CLIENTS = 16 };
-
-struct jdwp_server {
-    struct server_socket socket;
-    const struct history *history;
-    const char *at;      // start, end or a point
-    const char *failure; // the point of the process's first, or NULL
-    void (*on_trouble)(const char *text);
-
-    pthread_t thread;
-    struct jdwp_seat {
-        const struct jdwp_server *server;
-        int socket; // or 0 if the seat is free
-        pthread_t thread;
-        _Atomic bool has_left;
-    } seats[MOST_JDWP_CLIENTS];
+struct jdwp_options {
+    const char *host;
+    int port;            // or USUAL_PORT
+    const char *failure; // the point of the process's first failure, or NULL
+    void (*on_error)(const char *text);
 };
 
-// The fields before `thread` must be set.
-void jdwp_start(struct jdwp_server *server);
-void jdwp_stop(struct jdwp_server *server);
+// Only binds the port.
+struct jdwp_server *jdwp_open(struct jdwp_options options, struct error *error);
+
+// Accepts clients from now on. `first` has been started, on a target that has `struct jdwp_ops`,
+// and outlives the server. Each client begins at `opening`, or at the start if that is no point.
+void jdwp_start(struct jdwp_server *server, const struct debugger *first, struct point opening);
+
+const char *jdwp_address(const struct jdwp_server *server);
+void jdwp_close(struct jdwp_server *server); // NULL is fine

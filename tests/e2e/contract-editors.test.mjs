@@ -96,3 +96,15 @@ contract("a data breakpoint watches one object's field", async (t, runtime) => {
   assert.deepEqual([reason, hitBreakpointIds], ['data breakpoint', [breakpoints[0].id]]);
   assert.equal(await editor.value('amount'), '40');
 });
+
+contract('an editor is offered the names of variables and of fields', async (t, runtime) => {
+  const editor = await runtime.edit(t);
+  const offered = async (text) => {
+    const frameId = editor.frames[0].id;
+    const { targets } = await editor.ask('completions', { text, column: text.length + 1, frameId });
+    return targets.map(({ label }) => label);
+  };
+  assert.deepEqual(await offered('accou'), ['account']);
+  assert.deepEqual(await offered('account.cen'), ['cents']);
+  assert.deepEqual(await offered('nothing.cen'), []);
+});

@@ -121,6 +121,19 @@ describe('moves', () => {
     assert.equal((await stepUntil(BACK_INTO, 'relay'))[1], false);
   });
 
+  contract('a step passes over an ignored range of a file', async (t, runtime) => {
+    const client = await runtime.debug(t);
+    await client.runTo('enter', { condition: 'amount == 20' });
+    const [{ location }] = client.pause.callFrames;
+    const line = runtime.lineOf('write');
+    await client.send('Debugger.setBlackboxedRanges', {
+      scriptId: location.scriptId,
+      positions: [line - 1, line].map((lineNumber) => ({ lineNumber, columnNumber: 0 })),
+    });
+    await client.runTo('return');
+    assert.deepEqual(await client.trail([BACK]), ['enter']);
+  });
+
   contract('lastChange goes to the write of a field or a variable', async (t, runtime) => {
     const client = await runtime.debug(t);
     const lastChange = (expression) => client.move('TimeTravel.lastChange', { expression });

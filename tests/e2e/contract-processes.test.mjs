@@ -1,5 +1,7 @@
 // A session outlives the replay processes behind it, and a long move can be interrupted.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createConnection } from 'node:net';
 import { readFileSync } from 'node:fs';
 import { run, tool } from './support/command.mjs';
 import { contract } from './support/contract.mjs';
@@ -132,4 +134,38 @@ contract(
     assert.deepEqual((await paused).hitBreakpoints, [id]);
   },
   { only: 'node' }, // A JVM is one target.
+);
+
+contract(
+  "a JDWP client's suspend interrupts a long move",
+  async (t, runtime) => {
+    const { server } = await runtime.debug(t, { program: 'Spin' });
+    const socket = createConnection(Number(server.jdwpPort), '127.0.0.1');
+    t.after(() => socket.destroy());
+    let heard = '';
+    socket.setEncoding('latin1').on('data', (text) => (heard += text));
+    const hear = async (answer) => {
+      while (!heard.includes(answer)) await once(socket, 'data');
+    };
+    // A packet is its length, its id, its flags, its command and its data. 0x80 marks the reply.
+    const ask = (id, command, data = '') => {
+      heard = '';
+      socket.write(
+        `\0\0\0${String.fromCharCode(11 + data.length)}${id}\0${command}${data}`,
+        'latin1',
+      );
+      return hear(`${id}\x80\0\0`);
+    };
+    const EVENTS = '\0\x40\x64';
+    socket.write('JDWP-Handshake');
+    await hear(EVENTS);
+
+    // It is to stop on entering any method of Relay, which comes only after all the spinning.
+    await ask('want', '\x0f\x01', '\x28\x02\0\0\0\x01\x05\0\0\0\x05Relay');
+    await ask('play', '\x01\x09');
+    await ask('halt', '\x01\x08');
+    assert.ok(!heard.includes(EVENTS), 'the move has come to its end');
+    await ask('ping', '\x01\x04');
+  },
+  { only: 'jvm' },
 );

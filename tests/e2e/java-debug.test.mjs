@@ -45,6 +45,9 @@ describe('debugging Java', { concurrency: 2 }, () => {
         at('entry', 'add', 10),
         at('read', 'add', 10),
         at('exit 30', 'return', 30),
+        at('reverse', 'add', 10),
+        at('reverse', 'add', 0),
+        at('second', 'add', 30),
       ],
       client.stderr,
     );

@@ -90,8 +90,8 @@ describe('steps', { concurrency: 2 }, () => {
     assert.equal(await client.evaluate('turns'), 0);
   });
 
-  // Live V8 does so after some statements only: after `= 0`, but not after `= 1`.
-  test('skip statements after the last breakpoint is removed, as live Node does', async (t) => {
+  // Live V8 goes from 'first' to 'call' here.
+  test("pass over no statement after a function's last breakpoint is removed", async (t) => {
     const source = `function nothing() {}
       function work() {
         const zero = 0; // first
@@ -101,29 +101,11 @@ describe('steps', { concurrency: 2 }, () => {
         return count; // last
       }
       work();`;
-    const stepFromFirst = async (debug, keep) => {
-      const client = await debug(t, source);
-      const remove = await client.breakAt('first');
-      await client.move(RESUME);
-      if (!keep) await remove();
-      await client.move(OVER);
-      return client;
-    };
-    assert.equal((await stepFromFirst(debugLive, true)).where(), 'second');
-    assert.equal((await stepFromFirst(debugReplay, true)).where(), 'second');
-
-    const live = await stepFromFirst(debugLive, false);
-    assert.equal(live.where(), 'call');
-    assert.equal(stackOf(await stepFromFirst(debugReplay, false)), stackOf(live));
-
     const client = await debugReplay(t, source);
+    await client.runTo('first');
+    assert.deepEqual(await client.trail(times(2, OVER)), ['second', 'third']);
     await client.runTo('last');
     assert.deepEqual(await client.trail(times(4, BACK)), ['call', 'third', 'second', 'first']);
-
-    const other = await debugReplay(t, source);
-    await other.runTo('first');
-    await other.runTo('last');
-    assert.deepEqual(await other.trail(times(2, BACK)), ['call', 'first']);
   });
 
   test('pass over blackboxed scripts in both directions', async (t) => {

@@ -41,6 +41,7 @@ unit_tests = {
   'store_files': {'sources': store_support},
   'store_round_trip': {'sources': store_support},
   'test_log': {'sources': files('../../replayer/run/tests.c'), 'dependencies': [dependency('jansson')]},
+  'v8_text': {'sources': files('../../replayer/node/target/v8_text.c')},
   'timeline': {
     'sources': timeline_sources + files('../../replayer/process/requests.c', 'fake_runtime.c'),
     'dependencies': [cc.find_library('m')],

@@ -13,7 +13,7 @@ static void take_keys(void *context, struct message response, const void *data)
 {
     struct resolution *resolution = context;
     if (response.type == JVM_RESPONSE_FAULT)
-        fail(resolution->error, "%s", (const char *)data);
+        fail_as(resolution->error, ERROR_INVALID, "%s", (const char *)data);
     resolution->target->has_owner = response.has_owner;
     jvm_add_keys(&resolution->target->keys, response, data);
 }
@@ -24,7 +24,7 @@ bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_p
     struct footing footing;
     frame.licence = WITHOUT_CALLS;
     *target = (struct jvm_subject){anchor, frame, copy_text(expression)};
-    fail(error, "nothing ever changes that");
+    fail_as(error, ERROR_INVALID, "nothing ever changes that");
     bool fine = find_footing(copy, frame.thread, frame.frame, &footing, error) &&
                 jvm_ask(copy, (struct message){JVM_REQUEST_AIM}, frame, expression,
                         (struct observer){take_keys, &(struct resolution){target, error}}, error);

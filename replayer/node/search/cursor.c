@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Statements that are passed over make no calls, so a leap is short.
-enum { LONGEST_LEAP = 16, LEAPS_KEPT = 16 };
-
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
                            struct cursor_client client, struct error *error)
 {
@@ -48,7 +45,6 @@ void cursor_close(struct cursor *cursor)
     free(cursor->scanned.items);
     free(cursor->walked.positions.items);
     free(cursor->steps.items);
-    free(cursor->leaps.items);
     free(cursor);
 }
 
@@ -120,23 +116,6 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
     if (is_before(stop->position.moment, cursor->start.moment))
         stop->position = cursor->start;
     return (stop->replica = positions_visit(cursor, stop->position.moment, error));
-}
-
-bool cursor_note_leap(struct cursor *cursor, const struct cursor_move *step, struct error *error)
-{
-    struct position from = cursor->present.position, target;
-    struct window window = {from.moment.block, from.moment.block + LONGEST_LEAP};
-    if (cursor->leaps.count == LEAPS_KEPT)
-        memmove(cursor->leaps.items, cursor->leaps.items + 1,
-                --cursor->leaps.count * sizeof(struct step));
-    bool fine = pauses_step_within(cursor, step, &window, error);
-    if (fine && window.positions.count &&
-        (fine = positions_resolve_hit(cursor, *window.positions.items,
-                                      (struct moment){from.moment.block, from.moment.index + 1},
-                                      &target, error)))
-        ARRAY_PUSH(&cursor->leaps, (struct step){from, target.moment});
-    free(window.positions.items);
-    return fine;
 }
 
 void cursor_arrive(struct cursor *cursor, struct cursor_stop stop)

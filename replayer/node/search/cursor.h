@@ -93,9 +93,6 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
 void cursor_arrive(struct cursor *cursor, struct cursor_stop stop); // takes its process
 const struct cursor_stop *cursor_present(const struct cursor *cursor);
 
-// Has steps back pass over what a step into from the present would, if that is more than usual.
-bool cursor_note_leap(struct cursor *cursor, const struct cursor_move *step, struct error *error);
-
 // Whether the expression names something. It is quick.
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct error *error);

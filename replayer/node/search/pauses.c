@@ -190,7 +190,8 @@ static struct replica *paused_copy(struct cursor *cursor, const struct cursor_mo
     return NULL;
 }
 
-bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
+// Runs a copy on from the present.
+static bool step_within(struct cursor *cursor, const struct cursor_move *move,
                         struct window *window, struct error *error)
 {
     struct message request = {
@@ -215,7 +216,7 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
     bool steps = move->kind == FORWARD_STEP;
     struct window window = {now.block, steps ? END_OF_TIME : first_scan_end(cursor, now.block)};
     struct position hit = {0};
-    bool fine = pauses_step_within(cursor, move, &window, error);
+    bool fine = step_within(cursor, move, &window, error);
     if (fine && window.positions.count)
         hit = *window.positions.items;
     free(window.positions.items);

@@ -32,9 +32,9 @@ struct cursor {
     _Atomic bool awaits_first_pass;
 
     struct cursor_stop present;
-    ARRAY(struct step) steps, leaps; // a leap may have passed over statements
-    struct position start, end;      // in block 0 until they are needed
-    _Atomic uint64_t progress;       // the block that the plan under way has come to
+    ARRAY(struct step) steps;
+    struct position start, end; // in block 0 until they are needed
+    _Atomic uint64_t progress;  // the block that the plan under way has come to
 
     struct window walked; // the last, which the next move mostly needs again
 
@@ -126,9 +126,6 @@ void windows_free(struct window_search *search);
 bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error);
 bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
                       struct position *target, struct error *error);
-bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
-                        struct window *window,
-                        struct error *error); // runs a scout on from the present
 
 // The activity without which the debugger would not pause or log, in the blocks up to `*until`.
 bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,

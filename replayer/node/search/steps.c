@@ -46,26 +46,15 @@ static bool looks_the_same(const struct step_search *search, const struct positi
            position->instruction < from->instruction;
 }
 
-static bool is_leapt_over(const struct cursor *cursor, const struct position *position)
-{
-    ARRAY_EACH (leap, &cursor->leaps)
-        if (position->depth == leap->from.depth && position->statement != leap->from.statement &&
-            is_before(leap->from.moment, position->moment) && is_before(position->moment, leap->to))
-            return true;
-    return false;
-}
-
 // Takes the positions latest first.
-static void consider(const struct cursor *cursor, struct step_search *search,
-                     const struct position *position)
+static void consider(struct step_search *search, const struct position *position)
 {
     if (search->in_activation && is_in_earlier_activation(position, &search->from)) {
         search->found = search->has_candidate;
         search->left_activation = true;
         return;
     }
-    bool fitting = fits(search, position) && !looks_the_same(search, position) &&
-                   (search->any || !is_leapt_over(cursor, position));
+    bool fitting = fits(search, position) && !looks_the_same(search, position);
     if (fitting && search->has_candidate && step_pauses_at(&search->candidate, position)) {
         search->found = true;
         return;
@@ -99,7 +88,7 @@ static bool search_near(struct cursor *cursor, struct step_search *search, struc
         for (size_t i = positions->count; i-- && !is_over(search);)
             if (positions->items[i].moment.block >= cursor->walked.from &&
                 is_before(positions->items[i].moment, *before))
-                consider(cursor, search, &positions->items[i]);
+                consider(search, &positions->items[i]);
         cursor->progress = until = cursor->walked.from;
         *before = (struct moment){until, 0};
         width *= width < WIDEST_WINDOW ? WINDOW_GROWTH : 1;

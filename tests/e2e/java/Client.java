@@ -102,6 +102,16 @@ public class Client {
         MethodExitRequest exit = requests.createMethodExitRequest();
         exit.addClassFilter("Till*");
         show("exit " + ((MethodExitEvent) once(exit)).returnValue());
+
+        requests.deleteAllBreakpoints();
+        watch.enable();
+        goBack("reverse");
+        goBack("reverse");
+        watch.disable();
+        BreakpointRequest second = requests.createBreakpointRequest(add.location());
+        second.addCountFilter(2);
+        once(second);
+        show("second");
         vm.dispose();
     }
 }

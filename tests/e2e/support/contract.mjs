@@ -16,20 +16,6 @@ import { serve } from './server.mjs';
 import { shared } from './shared.mjs';
 import { RESUME } from './travel.mjs';
 
-/** The tests that are known to fail, as "RUNTIME: TITLE". They run, but do not fail the suite. */
-const TODO = [
-  'jvm: goTo refuses a point that the run does not have, and stays',
-  "node: Debugger.pause for a Worker does not cut short the main thread's move",
-  'jvm: all replay processes are replaced when they are killed',
-  'jvm: the newest replay processes are replaced when they are killed',
-  'node: only a question for process.pid gets a pid that cannot exist',
-  'jvm: steps pass over a file on the ignore list, in both directions',
-  'jvm: the state "caught" pauses at its throws',
-  'jvm: setSkipAllPauses covers breakpoints and throws',
-  'jvm: urlRegex is a regular expression of JavaScript',
-  'jvm: a urlRegex that is invalid gets an error',
-];
-
 /** `./dev quick` runs only the tests whose titles start so. */
 const QUICK = [
   'an editor opens at the failure',
@@ -232,6 +218,6 @@ export function contract(title, body, { only } = {}) {
   if (process.env.REPRISE_QUICK && !QUICK.some((start) => title.startsWith(start))) return;
   for (const row of RUNTIMES.filter(({ name }) => !only || name === only)) {
     const name = `${row.name}: ${title}`;
-    test(name, { todo: TODO.includes(name) }, (t) => body(t, new Runtime(row)));
+    test(name, (t) => body(t, new Runtime(row)));
   }
 }

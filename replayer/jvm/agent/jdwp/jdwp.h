@@ -4,7 +4,7 @@
 #pragma once
 
 #include "replayer/jvm/agent/debugger.h"
-#include "replayer/jvm/wire.h"
+#include "replayer/target/jdwp_wire.h"
 
 struct exchange {
     JNIEnv *jni;

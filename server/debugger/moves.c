@@ -1,0 +1,342 @@
+// Moves the present. The target plans each move, and this file does what is the same for every
+// runtime: trying again, cancelling, stepping in the original source, and telling the clients.
+#include "base/log.h"
+#include "base/text.h"
+#include "server/debugger/state.h"
+
+// After this many steps through generated code, the user is better served by seeing it.
+enum { MOST_STEPS_PASSED_OVER = 200 };
+
+static bool heeds_breakpoints(const struct move *move)
+{
+    return move->kind <= MOVE_TO_LOCATION;
+}
+
+static bool is_step(const struct move *move)
+{
+    return move->kind >= MOVE_STEP_INTO && move->kind <= MOVE_STEP_OUT;
+}
+
+static struct stop *prepare_once(const struct debugger *debugger, struct target *target,
+                                 const struct move *move, struct error *error)
+{
+    struct stop *stop = target->ops->plan(target, move, error);
+    if (!stop || !debugger->options.is_interactive || target->ops->describe(target, stop, error))
+        return stop;
+    debugger_free_stop(target, stop);
+    return NULL;
+}
+
+struct stop *debugger_prepare(const struct debugger *debugger, struct target *target,
+                              const struct move *move, struct error *error)
+{
+    struct stop *stop;
+    RETRY_IF_KILLED(error, stop = prepare_once(debugger, target, move, error));
+    return stop;
+}
+
+static void arrive(struct debugger *debugger, struct stop *stop, const struct move *move)
+{
+    struct target *target = debugger->target;
+    struct stop *left = target->present;
+    target->present = stop;
+    if (target->ops->arrive)
+        target->ops->arrive(target, move);
+    debugger_free_stop(target, left);
+    if (log_is_on("debugger")) {
+        char point[POINT_SIZE];
+        point_format(stop->point, point);
+        log_line("debugger", "a move of kind %d%s has come to %s", move->kind,
+                 move->backward ? ", backwards," : "", point);
+    }
+}
+
+// Checking
+
+bool debugger_parse_destination(const char *at, struct move *move, struct error *error)
+{
+    *move = (struct move){.kind = text_is(at, "start") ? MOVE_TO_START
+                                  : text_is(at, "end") ? MOVE_TO_END
+                                                       : MOVE_TO_POINT};
+    return move->kind != MOVE_TO_POINT || point_parse(at, &move->point, error);
+}
+
+void debugger_forget_check(struct debugger *debugger)
+{
+    struct checked_move *checked = &debugger->checked;
+    debugger_free_stop(checked->target ?: debugger->target, checked->stop);
+    debugger_close_target(checked->target);
+    *checked = (struct checked_move){0};
+}
+
+// The only way to know that the run has a point is to go there.
+static bool check_point(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    struct checked_move *checked = &debugger->checked;
+    struct target *target = debugger->target;
+    prefetch_stop(debugger);
+    debugger_forget_check(debugger);
+    if (move->point.process != target->process->id || move->point.thread != target->thread) {
+        checked->conditions = (struct stop_conditions){
+            .ignore_list = debugger->conditions.ignore_list,
+            .async_depth = debugger->conditions.async_depth,
+        };
+        target = debugger_open_target(debugger, move->point.process, move->point.thread,
+                                      &checked->conditions, error);
+        checked->target = target;
+    }
+    if (!target)
+        return false;
+    debugger_begin_work_on(debugger, target);
+    checked->point = move->point;
+    checked->stop = debugger_prepare(debugger, target, move, error);
+    debugger_end_work(debugger);
+    if (!checked->stop)
+        debugger_forget_check(debugger);
+    return checked->stop;
+}
+
+static bool check_last_change(struct debugger *debugger, const struct move *move,
+                              struct error *error)
+{
+    struct target *target = debugger->target;
+    if (!move->expression || !*move->expression)
+        return fail_as(error, ERROR_INVALID, "lastChange needs an expression, as a string");
+    debugger_begin_work(debugger);
+    bool is_fine = RETRY_IF_KILLED(error, target->ops->check_last_change(target, move, error));
+    debugger_end_work(debugger);
+    return is_fine;
+}
+
+bool debugger_check_move(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    const struct target *target = debugger->target;
+    switch (move->kind) {
+    case MOVE_TO_POINT:
+        return check_point(debugger, move, error);
+    case MOVE_TO_LAST_CHANGE:
+        return check_last_change(debugger, move, error);
+    case MOVE_TO_LOCATION:
+        return scripts_find(&target->scripts, move->location.script) ||
+               fail_as(error, ERROR_INVALID, "there is no such script");
+    case MOVE_TO_FRAME_START: {
+        bool is_other_thread =
+            move->frame.thread && move->frame.thread != target->present->top.thread;
+        return is_other_thread || move->frame.index < target->present->depth ||
+               fail_as(error, ERROR_INVALID, "this pause has no such frame");
+    }
+    default:
+        return true;
+    }
+}
+
+// Finding where a move ends
+
+static struct stop *take_checked(struct debugger *debugger, const struct move *move,
+                                 struct error *error)
+{
+    struct checked_move *checked = &debugger->checked;
+    bool is_checked = checked->stop && point_equals(checked->point, move->point);
+    if (!is_checked && !check_point(debugger, move, error))
+        return NULL;
+    struct stop *stop = checked->stop;
+    if (checked->target)
+        debugger_change_target(debugger, checked->target);
+    *checked = (struct checked_move){0};
+    return stop;
+}
+
+// On its way a move may meet scripts that the first pass had not come to. If a client then sets a
+// breakpoint in one, the move is planned again.
+static struct stop *find_stop(struct debugger *debugger, const struct move *move,
+                              struct error *error)
+{
+    for (;;) {
+        if (move->kind == MOVE_CONTINUE)
+            hits_count(debugger);
+        unsigned edition = debugger->conditions_edition;
+        struct stop *stop = prefetch_take(debugger, move)
+                                ?: debugger_prepare(debugger, debugger->target, move, error);
+        if (!stop || !heeds_breakpoints(move))
+            return stop;
+        debugger_catch_up(debugger);
+        if (edition == debugger->conditions_edition)
+            return stop;
+        debugger_free_stop(debugger->target, stop);
+    }
+}
+
+// A move that is cancelled goes as far as its search has come, and still fails.
+static bool advance(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    struct stop *stop;
+    bool was_cancelled = false;
+    if (move->kind == MOVE_TO_POINT) {
+        stop = take_checked(debugger, move, error);
+    } else {
+        debugger_begin_work_on(debugger, debugger->target);
+        stop = find_stop(debugger, move, error);
+        was_cancelled = debugger_end_work(debugger);
+    }
+    struct move partial = {.kind = MOVE_TO_PROGRESS};
+    if (!stop && was_cancelled && !move->stays_if_interrupted) {
+        move = &partial;
+        stop = debugger_prepare(debugger, debugger->target, move, error);
+    }
+    if (!stop)
+        return false;
+    arrive(debugger, stop, move);
+    debugger_catch_up(debugger);
+    return !was_cancelled || fail_as(error, ERROR_INTERRUPTED, "the move was interrupted");
+}
+
+// Steps in the original source. One statement there may have become several, and compilers add code
+// of their own.
+
+// The same generated spot again is the next round of a loop, which counts as a new place.
+static bool looks_the_same(const struct scripts *scripts, const struct stop *a,
+                           const struct stop *b)
+{
+    struct source_spot first = scripts_original(scripts, a->location),
+                       second = scripts_original(scripts, b->location);
+    return first.source.code == second.source.code && a->depth == b->depth &&
+           compare_spots(a->location.spot, b->location.spot) != 0 &&
+           first.source.original == second.source.original &&
+           compare_spots(first.spot, second.spot) == 0;
+}
+
+static bool should_step_on(const struct debugger *debugger, const struct stop *from)
+{
+    const struct scripts *scripts = &debugger->target->scripts;
+    const struct stop *now = debugger->target->present;
+    if (!now->is_described || now->undoes_step || now->kind != STOP_PLAIN || now->breakpoints.count)
+        return false;
+    return code_is_made_up(scripts_code(scripts, now->location.script), now->location.spot) ||
+           looks_the_same(scripts, from, now) || choices_ignore(debugger, now->location);
+}
+
+static bool step_in_source(struct debugger *debugger, struct move move, struct error *error)
+{
+    const struct stop *present = debugger->target->present;
+    struct stop from = {.location = present->location, .depth = present->depth};
+    for (int passed = 0; passed <= MOST_STEPS_PASSED_OVER; passed++) {
+        struct point last = debugger->target->present->point;
+        if (!advance(debugger, &move, error))
+            return false;
+        if (point_equals(last, debugger->target->present->point) ||
+            !should_step_on(debugger, &from))
+            break;
+        move.prolongs_step = !move.backward;
+        if (move.kind == MOVE_STEP_OUT && !move.backward)
+            move.kind = MOVE_STEP_OVER;
+    }
+    return true;
+}
+
+// Moving
+
+static bool go_back_to_location(struct debugger *debugger, const struct move *move,
+                                struct error *error)
+{
+    struct site site = {.script = move->location.script, .spot = move->location.spot};
+    uint32_t id = debugger_add_breakpoint(debugger, (struct new_breakpoint){0}, error);
+    bool moved = id && debugger_add_site(debugger, id, site, NULL, error) &&
+                 advance(debugger, &(struct move){.kind = MOVE_CONTINUE, .backward = true}, error);
+    debugger_remove_breakpoint(debugger, id);
+    return moved;
+}
+
+static bool make_move(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    if (is_step(move) && (move->backward || move->steps_in_source))
+        return step_in_source(debugger, *move, error);
+    if (move->kind == MOVE_TO_LOCATION && move->backward)
+        return go_back_to_location(debugger, move, error);
+    return advance(debugger, move, error);
+}
+
+static void lead_others(struct debugger *debugger)
+{
+    const struct target *target = debugger->target;
+    if (!target->present->is_transient)
+        timeline_set_present(target->timeline, &debugger->bookmark, target->present->point);
+}
+
+// Clients take every stop for a fresh one, so a move that has failed stops at the present again.
+static void stay(struct debugger *debugger)
+{
+    struct error error;
+    struct move nowhere = {.kind = MOVE_NOWHERE};
+    struct stop *stop = debugger_prepare(debugger, debugger->target, &nowhere, &error);
+    if (stop)
+        arrive(debugger, stop, &nowhere);
+    else
+        debugger_complain(debugger, &error);
+    debugger->target->present->is_stale = false;
+}
+
+static bool move_and_tell(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    struct error own;
+    TELL_CLIENTS(debugger, resumed);
+    debugger_catch_up(debugger);
+    const struct stop *left = debugger->target->present;
+    struct point origin = left ? left->point : (struct point){0};
+    bool moved = make_move(debugger, move, error ?: &own);
+    if (!moved && !error && own.code != ERROR_INTERRUPTED)
+        debugger_complain(debugger, &own);
+    prefetch_stop(debugger);
+    const struct stop *now = debugger->target->present;
+    if (!moved && debugger->clients.count && point_equals(origin, now->point))
+        stay(debugger);
+    if (move->kind != MOVE_NOWHERE) {
+        debugger->has_moved = true;
+        prefetch_note_move(debugger, move);
+    }
+    debugger->was_cut_short = !moved;
+    console_update(debugger);
+    TELL_CLIENTS(debugger, stopped);
+    return moved;
+}
+
+bool debugger_move(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    bool moved = move_and_tell(debugger, move, error);
+    if (debugger->target->present && move->kind != MOVE_NOWHERE)
+        lead_others(debugger);
+    return moved;
+}
+
+bool debugger_was_cut_short(const struct debugger *debugger)
+{
+    return debugger->was_cut_short;
+}
+
+bool debugger_go_to(struct debugger *debugger, const char *at, struct error *error)
+{
+    struct move move;
+    return debugger_parse_destination(at, &move, error) &&
+           debugger_check_move(debugger, &move, error) && debugger_move(debugger, &move, error);
+}
+
+// It is no move to the clients, and the others that share the timeline do not follow it.
+bool debugger_go_to_first_stop(struct debugger *debugger, const char *at, struct error *error)
+{
+    const struct target *target = debugger->target;
+    struct move move;
+    if (!debugger_parse_destination(at, &move, error) ||
+        (move.kind == MOVE_TO_POINT &&
+         !point_check_owner(move.point, target->process->id, target->thread, error)) ||
+        !advance(debugger, &move, error))
+        return false;
+    if (debugger->options.is_interactive)
+        lead_others(debugger);
+    return true;
+}
+
+bool debugger_follow_others(struct debugger *debugger)
+{
+    struct move move = {.kind = MOVE_TO_POINT};
+    return timeline_was_moved(debugger->target->timeline, &debugger->bookmark, &move.point) &&
+           move_and_tell(debugger, &move, NULL);
+}
