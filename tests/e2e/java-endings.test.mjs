@@ -166,7 +166,8 @@ describe('endings in Java', { concurrency: 3 }, () => {
     const recording = await recordJava(t, 'Deep', ['-Xss300k', 'Deep']);
     const { file, folder, stdout, stderr } = recording;
     assert.doesNotMatch(stderr, /may not replay|RepriseTicks/);
-    await assertReplays(recording);
+    // A replay repeats what the program printed, and not HotSpot's own warnings.
+    await assertReplays({ ...recording, stderr: stderr.replace(/^.* VM warning: .*\n/gm, '') });
     const log = (mark, ...args) =>
       askForLines('log', file, '--at', `Deep.java:${deepLine(mark)}`, ...args);
     const depths = [...stdout.matchAll(/^(?!catching)\w+ (\d+)/gm)].map(([, n]) => Number(n));
