@@ -1,29 +1,30 @@
-// A failure is shown in the user's own code, where its variables are alive, and not inside the
-// library that threw.
+// Finds the position that stands for an event or for the end of a thread. A failure is shown in the
+// user's own code, where its variables are alive, and not inside the library that threw.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
-// A test that timed out left off not long before, if the process has been idle since.
+// The user's code is sought this far back. That is enough for a test that timed out, if the process
+// has been idle since.
 enum { FURTHEST_BLOCKS = 128 << 10 };
 
+// Moves `*position` back to the last one in the user's code, if there is one near by.
 static bool last_of_user(struct cursor *cursor, struct position *position, struct error *error)
 {
     struct moment before = position->moment;
-    struct window window = {before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
-                            before.block + 1};
-    bool fine = positions_collect_hits(
-        cursor_reach(cursor, window.from, error),
-        (struct message){.type = REQUEST_WALK_USER, .walk.until = window.until}, NULL, &window,
-        NULL, error);
+    struct window window = {.from =
+                                before.block > FURTHEST_BLOCKS ? before.block - FURTHEST_BLOCKS : 1,
+                            .until = before.block + 1};
+    struct message request = {.type = REQUEST_WALK_USER, .walk.until = window.until};
+    bool fine = positions_collect_hits(cursor_reach(cursor, window.from, error), request, NULL,
+                                       &window, NULL, error);
     for (size_t i = window.positions.count; fine && i--;) {
         struct position candidate = window.positions.items[i];
         if (candidate.owner != OWNER_USER || candidate.hidden || candidate.kind == POSITION_SUSPEND)
             continue;
         candidate.moment.index = 0;
-        if ((fine =
-                 positions_resolve_hit(cursor, candidate, (struct moment){0}, &candidate, error)) &&
-            is_before(candidate.moment, before)) {
+        fine = positions_resolve_hit(cursor, candidate, (struct moment){0}, &candidate, error);
+        if (fine && is_before(candidate.moment, before)) {
             *position = candidate;
             break;
         }
@@ -32,8 +33,9 @@ static bool last_of_user(struct cursor *cursor, struct position *position, struc
     return fine;
 }
 
-// A block goes on in the caller after a return, and a native call may have called JavaScript that
-// has returned.
+// Finds the position of the frame that was running at the end. It need not be the last, since a
+// block goes on in the caller after a return, and a native call may have called JavaScript that has
+// returned.
 static bool find_running(struct cursor *cursor, struct run_end end, struct position *position,
                          struct error *error)
 {
@@ -78,7 +80,7 @@ bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct posi
             candidate->event < status.event)
             *position = *candidate;
     return position->moment.block ||
-           positions_first_from(cursor, (struct moment){block, 0}, position, error);
+           positions_first_from(cursor, (struct moment){.block = block}, position, error);
 }
 
 bool cursor_blame_event(struct cursor *cursor, uint64_t event, struct position *position,

@@ -1,9 +1,11 @@
-// One call of a function is known only within one scout, which must therefore run all the way to
-// the anchor. It starts from further and further back.
+// Follows one call of a function back through time. A call can be told from others only within one
+// process, which must therefore run all the way to the anchor. So each try starts from further
+// back.
 #include "replayer/node/search/state.h"
 
 enum { FIRST_WIDTH = 256, GROWTH = 8 };
 
+// Changes the position's index to count only those in its block that look the same.
 static bool turn_into_hit(struct cursor *cursor, struct position *position, struct error *error)
 {
     uint64_t alike = 0;
@@ -41,14 +43,15 @@ bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography 
         from = until > from ? segments_skip_forward(cursor, &runs, from, until) : from;
         struct replica *copy =
             cursor_configure(cursor, cursor_reach(cursor, from, error), FOR_WALKING, error);
-        struct answer answer = {RESPONSE_BIOGRAPHY, history, sizeof *history};
-        bool fine = copy && replica_ask(copy, (struct message){REQUEST_FOLLOW, sizeof query},
-                                        &query, &answer, error);
+        struct answer answer = {
+            .type = RESPONSE_BIOGRAPHY, .data = history, .size = sizeof *history};
+        struct message request = {.type = REQUEST_FOLLOW, .size = sizeof query};
+        bool fine = copy && replica_ask(copy, request, &query, &answer, error);
         replica_free(copy);
         if (!fine || !answer.given)
             return fine && replica_fail_unexpected(OUTCOME_STOPPED, error);
     }
-    if (from == 1 && !history->first.moment.block) // as for a module
+    if (from == 1 && !history->first.moment.block) // A module's call has no start.
         history->first = history->earliest;
     return true;
 }

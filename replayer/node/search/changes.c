@@ -1,11 +1,11 @@
-// Finds where a value changes. A variable in a frame is followed with its call, and anything else
-// by twins.
+// Finds where a value changes. A variable in a frame is followed with its call (calls.c), and
+// anything else is watched on the heap (heap_watch.c).
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// What a watchpoint turns out to be: a local if that has an offset, and else a subject.
+// A watchpoint names the query's local if that has an offset, and otherwise the target on the heap.
 struct watched_value {
     const struct cursor_watchpoint *watchpoint;
     struct pursuit query;
@@ -16,8 +16,10 @@ static bool classify(struct cursor *cursor, struct watched_value *value, struct 
 {
     const struct cursor_watchpoint *watchpoint = value->watchpoint;
     struct pursuit *query = &value->query;
-    struct answer local = {RESPONSE_LOCAL, &query->local, sizeof query->local};
-    struct message request = {REQUEST_FIND_LOCAL, (uint32_t)strlen(watchpoint->expression)};
+    struct answer local = {
+        .type = RESPONSE_LOCAL, .data = &query->local, .size = sizeof query->local};
+    struct message request = {.type = REQUEST_FIND_LOCAL,
+                              .size = (uint32_t)strlen(watchpoint->expression)};
     if (!origins_go_to_frame(cursor, watchpoint->anchor, watchpoint->frame, &query->anchor, error))
         return false;
     struct replica *copy = positions_visit(cursor, query->anchor.moment, error);
@@ -25,8 +27,8 @@ static bool classify(struct cursor *cursor, struct watched_value *value, struct 
     replica_free(copy);
     if (!fine || query->local.offset)
         return fine;
-    fine = (copy = positions_visit(cursor, watchpoint->anchor.moment, error)) &&
-           heap_watch_resolve(copy, watchpoint, &value->target, error);
+    copy = positions_visit(cursor, watchpoint->anchor.moment, error);
+    fine = copy && heap_watch_resolve(copy, watchpoint, &value->target, error);
     replica_free(copy);
     return fine;
 }
@@ -34,7 +36,7 @@ static bool classify(struct cursor *cursor, struct watched_value *value, struct 
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct error *error)
 {
-    return classify(cursor, &(struct watched_value){watchpoint}, error);
+    return classify(cursor, &(struct watched_value){.watchpoint = watchpoint}, error);
 }
 
 static bool follow_local(struct cursor *cursor, struct pursuit query, struct change_search search,
@@ -77,7 +79,7 @@ static bool search_frame(struct cursor *cursor, struct pursuit query, struct cha
     return true;
 }
 
-// `*change` is in block 0 if there is none.
+// It leaves `*change` in block 0 if there is none.
 static bool find_change(struct cursor *cursor, const struct watched_value *value,
                         struct change_search search, struct position *change, struct error *error)
 {
@@ -98,13 +100,15 @@ static bool go_to_write(struct cursor *cursor, struct position *change, struct e
 bool changes_find_last(struct cursor *cursor, const struct cursor_move *move,
                        struct position *target, struct error *error)
 {
-    struct cursor_watchpoint watchpoint = {cursor->present.position, move->frame, move->expression};
-    struct watched_value value = {&watchpoint};
+    struct cursor_watchpoint watchpoint = {
+        .anchor = cursor->present.position, .frame = move->frame, .expression = move->expression};
+    struct watched_value value = {.watchpoint = &watchpoint};
     if (!classify(cursor, &value, error))
         return false;
     bool is_local = value.query.local.offset;
-    struct change_search search = {cursor->start.moment,
-                                   (is_local ? value.query.anchor : watchpoint.anchor).moment};
+    struct change_search search = {.after = cursor->start.moment,
+                                   .up_to =
+                                       (is_local ? value.query.anchor : watchpoint.anchor).moment};
     if (!find_change(cursor, &value, search, target, error))
         return false;
     if (target->moment.block)
@@ -119,11 +123,13 @@ bool changes_stop_at_watchpoints(struct cursor *cursor, const struct cursor_move
 {
     bool forward = move->kind == FORWARD_TO_PAUSE;
     struct moment now = cursor->present.position.moment;
-    for (size_t i = 0; i < move->watchpoint_count && (forward || move->kind == BACK_TO_PAUSE);
-         i++) {
+    if (!forward && move->kind != BACK_TO_PAUSE)
+        return true;
+    for (size_t i = 0; i < move->watchpoint_count; i++) {
         struct moment end = stop->position.moment;
-        struct change_search search = {forward ? now : end, forward ? end : now, forward};
-        struct watched_value value = {&move->watchpoints[i]};
+        struct change_search search = {
+            .after = forward ? now : end, .up_to = forward ? end : now, .wants_first = forward};
+        struct watched_value value = {.watchpoint = &move->watchpoints[i]};
         struct position change;
         if (!classify(cursor, &value, error) ||
             !find_change(cursor, &value, search, &change, error) ||

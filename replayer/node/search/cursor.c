@@ -1,4 +1,5 @@
-// The present, and which search each move takes.
+// Holds a cursor's present, chooses the search for each move, and connects the searches to the
+// timeline.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
@@ -54,9 +55,10 @@ static bool plan_step_back(struct cursor *cursor, enum cursor_move_kind kind,
     struct position now = cursor->present.position, *target = &stop->position;
     const struct step *last =
         cursor->steps.count ? &cursor->steps.items[cursor->steps.count - 1] : NULL;
-    struct step_search into = {now, UINT32_MAX};
+    struct step_search into = {.from = now, .deepest = UINT32_MAX};
     bool fine = true, adjacent = false;
-    if ((stop->undoes_step = last && last->twin == kind && same_moment(last->to, now.moment)))
+    stop->undoes_step = last && last->twin == kind && same_moment(last->to, now.moment);
+    if (stop->undoes_step)
         *target = last->from;
     else if (kind == BACK_TO_PAUSE)
         *target = cursor->start;
@@ -68,6 +70,8 @@ static bool plan_step_back(struct cursor *cursor, enum cursor_move_kind kind,
         fine = steps_search_back(cursor, &into, target, error);
     if (!fine || adjacent || (into.found && !into.skipped))
         return fine;
+
+    // A breakpoint that lies on the way ends the step sooner.
     struct moment undone = target->moment;
     fine = pauses_find_last(cursor, target, error);
     stop->undoes_step &= same_moment(undone, target->moment);
@@ -93,14 +97,14 @@ static bool find_target(struct cursor *cursor, const struct cursor_move *move,
         *target = cursor->start;
         return true;
     case TO_END:
-        return positions_first_from(cursor, (struct moment){END_OF_TIME, 0}, target, error);
+        return positions_first_from(cursor, (struct moment){.block = END_OF_TIME}, target, error);
     case TO_POSITION:
         *target = move->position;
         return true;
     case TO_PROGRESS:
         *target = cursor->present.position;
         return progress == target->moment.block || !progress ||
-               positions_first_from(cursor, (struct moment){progress, 0}, target, error);
+               positions_first_from(cursor, (struct moment){.block = progress}, target, error);
     default:
         return plan_step_back(cursor, move->kind, stop, error);
     }
@@ -115,7 +119,8 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
         return false;
     if (is_before(stop->position.moment, cursor->start.moment))
         stop->position = cursor->start;
-    return (stop->replica = positions_visit(cursor, stop->position.moment, error));
+    stop->replica = positions_visit(cursor, stop->position.moment, error);
+    return stop->replica;
 }
 
 void cursor_arrive(struct cursor *cursor, struct cursor_stop stop)
@@ -126,7 +131,8 @@ void cursor_arrive(struct cursor *cursor, struct cursor_stop stop)
     else if (stop.prolongs_step && cursor->steps.count)
         cursor->steps.items[cursor->steps.count - 1].to = stop.position.moment;
     else if (stop.twin && is_before(from.moment, stop.position.moment))
-        ARRAY_PUSH(&cursor->steps, (struct step){from, stop.position.moment, stop.twin});
+        ARRAY_PUSH(&cursor->steps,
+                   (struct step){.from = from, .to = stop.position.moment, .twin = stop.twin});
     else if (!same_moment(from.moment, stop.position.moment))
         cursor->steps.count = 0;
     replica_free(cursor->present.replica);
@@ -223,4 +229,14 @@ struct replica *cursor_reach(struct cursor *cursor, uint64_t block, struct error
     }
     timeline_set_focus(cursor->timeline, block);
     return timeline_run_to(cursor->timeline, block, cursor->client.interrupt, NULL, error);
+}
+
+struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, enum purpose purpose,
+                                 struct error *error)
+{
+    const struct cursor_client *client = &cursor->client;
+    if (!copy || !client->brief || client->brief(client->context, copy, purpose, error))
+        return copy;
+    replica_free(copy);
+    return NULL;
 }

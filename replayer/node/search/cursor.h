@@ -1,12 +1,10 @@
-// A thread of a recorded process as something to move about in. It knows no protocol and no
-// runtime.
-//
-// Replay processes play three roles. A *checkpoint* is parked and never touched. A *scout* is
-// copied from one, runs ahead to find something, and dies. A *viewer* is copied at a stop, for
-// the client to do with as it likes, so nothing that the client does can change the run.
+// A cursor moves about in one thread of a recorded Node process. It finds where each move ends, by
+// running copies of a timeline's checkpoints. It speaks no debugger's protocol: its client does
+// that for it, in callbacks.
 //
 // A move has two halves. Planning finds where it ends and changes nothing, so it can be done ahead
-// of time, on any one thread at once. Arriving makes that the present.
+// of time, on any one thread at once. Arriving makes that the present. A client inspects a copy of
+// the present's process, so nothing that it does can change the run.
 #pragma once
 
 #include "replayer/node/protocol.h"
@@ -15,19 +13,20 @@
 
 struct cursor;
 
+// Which of the client's settings a copy needs.
 enum purpose {
-    FOR_WALKING, // it needs to know what the user hides
-    FOR_PAUSING, // and where the user wants to pause
+    FOR_WALKING, // the scripts that the user hides
+    FOR_PAUSING, // those, and where the user wants to pause
     FOR_LOGGING, // only the logpoints
 };
 
-// Tells a scout's debugger something, in its own protocol. Several threads may do so at once.
+// Sends commands to the debugger in a copy. Several threads may call it at once.
 typedef bool briefing(void *context, struct replica *copy, enum purpose purpose,
                       struct error *error);
 
 struct cursor_client {
     briefing *brief;              // or NULL
-    void (*nudge)(void *context); // from another thread, when there is news; or NULL
+    void (*nudge)(void *context); // as in struct timeline_options; or NULL
     void *context;
     int interrupt;   // planning is cut short while this is readable; or -1
     uint64_t memory; // for all of reprise and its replay processes, in bytes
@@ -58,13 +57,13 @@ struct cursor_watchpoint {
 
 struct cursor_move {
     enum cursor_move_kind kind;
-    briefing *launch; // starts a step in a paused scout
+    briefing *launch; // starts a step in a paused copy
     void *launch_context;
     enum cursor_move_kind twin; // of a step: the backward move that undoes it, or else 0
     size_t frame;               // from 0, the innermost
     const char *expression;
     struct position position;
-    bool prolongs_step;                          // the two are undone as one
+    bool prolongs_step;                          // it and the step before are undone as one
     const struct cursor_watchpoint *watchpoints; // a move to a pause also ends where one changes
     size_t watchpoint_count;
 };
@@ -78,7 +77,8 @@ struct cursor_stop {
     size_t watchpoint; // the one that it ends at, from 1; or 0
 };
 
-// The first pass over the run goes on in the background. There is no present until a move arrives.
+// Opens a cursor on a timeline of its own. The first pass goes on in the background. There is no
+// present until a move arrives.
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
                            struct cursor_client client, struct error *error);
 
@@ -93,51 +93,55 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
 void cursor_arrive(struct cursor *cursor, struct cursor_stop stop); // takes its process
 const struct cursor_stop *cursor_present(const struct cursor *cursor);
 
-// Whether the expression names something. It is quick.
+// Checks quickly that the watchpoint's expression names something.
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct error *error);
 
-// The event that the plan under way has roughly come to, or else the first pass that it waits for.
-// For any thread.
+// Gives the event that the plan under way has roughly come to, or else the first pass that it waits
+// for. Any thread may call it.
 uint64_t cursor_progress(struct cursor *cursor);
 
-// Hands `observer` what logpoints have SAID in the blocks from `*from` up to `until`, in no order.
-// It looks back only until it has at least `enough`, and moves `*from` up to there.
+// Hands `observer` the console entries that logpoints make in the blocks from `*from` up to
+// `until`, in no order. It looks back only until it has at least `enough`, and moves `*from` up to
+// there.
 bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, size_t enough,
                          struct observer observer, struct error *error);
 
-// Learns of the scripts that the first pass has come to, and says whether a briefing for logging
-// would set any print statement.
+// A client learns here of the scripts that the first pass has come to, and says whether it has a
+// print statement for any of them.
 typedef bool print_binder(void *context, bool *any, struct error *error);
 
 // Hands `observer` all that is PRINTED in the run, in order and as it is found, from any thread.
 bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer observer,
                   struct error *error);
 
-// Gives a process that has run from one position to another while its profiler took samples. It is
-// briefed with `start` first, and again if it has to start over. `observer` gets its ANCHORs.
+// Gives a process that has run from one position to another while its profiler took samples.
+// `start` turns the profiler on, in each process that is tried. `observer` gets the clock samples.
 struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
                               briefing *start, struct observer observer, struct error *error);
 
-// The position that a logpoint's sighting is of.
+// Finds the position of a logpoint's hit.
 bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
                    struct error *error);
 
-// A new process in which something was just said, and in which the objects that `observer` is told
-// of can be inspected. `condition` is the logpoint's, if it was one.
+// Gives a new process that has just made that console entry, and in which the objects that
+// `observer` is told of can be inspected. `condition` is the logpoint's, or NULL for the program's
+// own entry.
 struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
                                const char *condition, struct observer observer,
                                struct error *error);
 
-// To be called when a briefing for that purpose would say something else.
+// Call this when the client's settings for that purpose have changed.
 void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
 
-// These two may be called while a plan is made. The first hands `observer` what the first pass has
-// reported since the last call, and says whether there was any. The second has seen all of that.
+// These two may be called while a plan is made. The first hands `observer` the events of the first
+// pass since the last call, and says whether there were any. The second gives a new process that
+// knows all that those told of.
 bool cursor_take_news(struct cursor *cursor, struct observer observer);
 struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
-// Why the first pass ended before the tape did, or NULL. The run then ends where it last parked.
+// Says why the first pass ended before the tape did, or gives NULL. The run then ends where the
+// first pass last parked.
 const char *cursor_trouble(struct cursor *cursor);
 bool cursor_is_empty(struct cursor *cursor);            // the thread ran no JavaScript
 bool cursor_has_inspector(const struct cursor *cursor); // without one, it cannot be debugged
@@ -148,28 +152,30 @@ bool cursor_await_end(struct cursor *cursor, struct error *error);
 bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
                           struct task *parent, struct error *error);
 
-// The place in the user's own code that stands for where the thread stopped, after its last event.
-// Says whether that code was on the stack.
+// Each of the next five finds a position in the user's own code that stands for something.
+//
+// This one is for where the thread stopped, after its last event. `*is_users` says whether that
+// code was on the stack.
 bool cursor_blame_end(struct cursor *cursor, struct run_end end, struct position *position,
                       bool *is_users, struct error *error);
 
-// The place in the user's own code where an error began, or else where its test left off.
+// This one is for where an error began, or else where its test left off.
 bool cursor_blame_error(struct cursor *cursor, const struct error_origin *origin,
                         struct position *position, bool *guessed, struct error *error);
 
-// The user's call that ended the process, or else the end.
+// This one is for the call that ended the process, or else the end.
 bool cursor_blame_exit(struct cursor *cursor, struct position *position, struct error *error);
 
-// Likewise for an event, or for the thread's last before it.
+// This one is for an event, or for the thread's last event before it.
 bool cursor_blame_event(struct cursor *cursor, uint64_t event, struct position *position,
                         struct error *error);
 
-// Likewise for an event that a native function made, which may have called JavaScript before.
+// This one is for an event of a native function, which may have called JavaScript before.
 bool cursor_blame_native_event(struct cursor *cursor, uint64_t event, struct position *position,
                                struct error *error);
 
-// The last position before the thread's last event up to `event`, whoever's code it is in. Its
-// block is 0 if the program had not started by then.
+// Finds the last position before the thread's last event up to `event`, whoever's code it is in.
+// Its block is 0 if the program had not started by then.
 bool cursor_position_at_event(struct cursor *cursor, uint64_t event, struct position *position,
                               struct error *error);
 
@@ -180,6 +186,6 @@ struct point cursor_point(const struct cursor *cursor, const struct cursor_stop 
 bool cursor_find_point(struct cursor *cursor, struct point point, struct position *position,
                        struct error *error);
 
-// The point of `hit`, or of the block's first position if that is NULL. It needs no replay.
+// Gives the point of `hit`, or of the block's first position if that is NULL. It needs no replay.
 struct point node_point(int process, int thread, struct event_offset offset,
                         const struct position *hit);

@@ -1,4 +1,4 @@
-// Finds the place in the user's own code that an error stands for.
+// Finds the position in the user's own code that stands for an error.
 #include "replayer/node/search/state.h"
 
 static bool is_at(const struct position *position, const struct error_origin *origin)

@@ -1,14 +1,16 @@
-// Finds a change of something that lies in an object, which must be known in a process that has yet
-// to come to where it was named, the anchor. So each window takes *twins*, copies that behave alike
-// to the bit: the first runs to the anchor and names the object, and the second watches it from
-// where it is born.
+// Finds a change of something that lies in an object. The user named it at the *anchor*, but it has
+// to be watched in a process that has yet to come there.
+//
+// So each window takes two copies that get the same requests, and therefore allocate the same
+// objects in the same order. The first runs to the anchor and finds the object's number. The second
+// watches the object with that number from when it is made.
 #include "base/clock.h"
 #include "replayer/node/search/state.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-// Where a search begins every position is looked at, and further on the start of every block.
+// In its first window a search looks at every position, and after that at the start of every block.
 enum { NEAR_BLOCKS = 2048, GROWTH = 8, MARGINS_EARLY = 2, LATEST_MARGINS = 1 << 20 };
 
 struct heap_search {
@@ -26,7 +28,7 @@ struct heap_search {
 bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
                         struct subject *target, struct error *error)
 {
-    struct answer answer = {RESPONSE_SUBJECT, target, sizeof *target};
+    struct answer answer = {.type = RESPONSE_SUBJECT, .data = target, .size = sizeof *target};
     struct message request = {.type = REQUEST_AIM,
                               .size = (uint32_t)strlen(watchpoint->expression),
                               .frame = watchpoint->frame};
@@ -37,23 +39,23 @@ bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *wa
 static enum outcome send_request(struct heap_search *heap, struct replica *copy,
                                  struct message request, struct error *error)
 {
-    return replica_request(copy, request, NULL,
-                           (struct observer){replica_take_answer, &heap->change}, error);
+    return replica_request(
+        copy, request, NULL,
+        (struct observer){.handle = replica_take_answer, .context = &heap->change}, error);
 }
 
+// Runs slowly, and looks at every position.
 static enum outcome walk_to(struct heap_search *heap, struct replica *copy, uint64_t block,
                             struct error *error)
 {
-    return block <= replica_status(copy).tick
-               ? OUTCOME_PARKED
-               : send_request(
-                     heap, copy,
-                     (struct message){.type = REQUEST_RUN_EXACT,
-                                      .run_exact = {.until = block, .watches_positions = true}},
-                     error);
+    if (block <= replica_status(copy).tick)
+        return OUTCOME_PARKED;
+    struct message request = {.type = REQUEST_RUN_EXACT,
+                              .run_exact = {.until = block, .watches_positions = true}};
+    return send_request(heap, copy, request, error);
 }
 
-// At full speed it may come too late.
+// Runs at full speed, and sets `*late` if the copy has passed the block.
 static enum outcome run_to(struct heap_search *heap, struct replica *copy, uint64_t block,
                            bool *late, struct error *error)
 {
@@ -74,21 +76,24 @@ static enum outcome run_to(struct heap_search *heap, struct replica *copy, uint6
         heap, copy, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = block}, error);
 }
 
-// Both get the same orders up to the anchor's block, in which both look at every position.
+// Both copies get the same requests up to the anchor's block, in which both look at every position.
 static enum outcome run_copy(struct heap_search *heap, struct replica *copy, bool watches,
                              bool *late, struct error *error)
 {
     struct moment anchor = heap->watchpoint->anchor.moment;
-    enum outcome outcome = heap->each_position && heap->from < anchor.block
-                               ? walk_to(heap, copy, MIN(heap->until, anchor.block), error)
-                               : OUTCOME_PARKED;
-    if (outcome != OUTCOME_PARKED ||
-        (outcome = run_to(heap, copy, anchor.block, late, error)) != OUTCOME_PARKED)
+    enum outcome outcome = OUTCOME_PARKED;
+    if (heap->each_position && heap->from < anchor.block)
+        outcome = walk_to(heap, copy, MIN(heap->until, anchor.block), error);
+    if (outcome == OUTCOME_PARKED)
+        outcome = run_to(heap, copy, anchor.block, late, error);
+    if (outcome != OUTCOME_PARKED)
         return outcome;
     if (!watches)
         return send_request(heap, copy,
                             (struct message){.type = REQUEST_SEEK, .index = anchor.index}, error);
-    if ((outcome = walk_to(heap, copy, anchor.block + 1, error)) != OUTCOME_PARKED)
+
+    outcome = walk_to(heap, copy, anchor.block + 1, error);
+    if (outcome != OUTCOME_PARKED)
         return outcome;
     if (!heap->each_position)
         return send_request(
@@ -102,7 +107,8 @@ static bool run_new_copy(struct heap_search *heap, struct replica *base, bool wa
                          struct error *error)
 {
     struct subject target = heap->target;
-    struct moment before_window = {heap->from - 1, END_OF_TIME}, after = heap->search.after;
+    struct moment before_window = {.block = heap->from - 1, .index = END_OF_TIME};
+    struct moment after = heap->search.after;
     if (!watches)
         memset(target.objects, 0, sizeof target.objects);
     target.after = is_before(after, before_window) ? before_window : after;
@@ -115,12 +121,13 @@ static bool run_new_copy(struct heap_search *heap, struct replica *base, bool wa
     enum outcome outcome = copy && replica_run(copy, track, &target, (struct observer){0}, error)
                                ? run_copy(heap, copy, watches, late, error)
                                : OUTCOME_FAILED;
-    bool fine =
-        !*late && (!watches && outcome == OUTCOME_PARKED
-                       ? heap_watch_resolve(copy, heap->watchpoint, &heap->target, error)
-                       : watches && (outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED));
-    if (!fine && (watches || outcome != OUTCOME_PARKED))
+    bool has_arrived = watches ? outcome == OUTCOME_STOPPED || outcome == OUTCOME_ENDED
+                               : outcome == OUTCOME_PARKED;
+    bool fine = has_arrived && !*late;
+    if (!fine)
         replica_fail_unexpected(outcome, error);
+    else if (!watches)
+        fine = heap_watch_resolve(copy, heap->watchpoint, &heap->target, error);
     replica_free(copy);
     return fine;
 }
@@ -129,11 +136,12 @@ static bool watch_window(struct heap_search *heap, uint64_t from, uint64_t until
                          bool each_position, struct moment *change, struct error *error)
 {
     struct cursor *cursor = heap->cursor;
-    heap->cursor->progress = heap->from = from;
+    cursor->progress = from;
+    heap->from = from;
     heap->until = until;
     heap->each_position = each_position;
     heap->clock = (uint64_t)(steady_ms() + 1) * 1000000;
-    heap->change = (struct answer){RESPONSE_CHANGE};
+    heap->change = (struct answer){.type = RESPONSE_CHANGE};
     struct replica *base =
         cursor_reach(cursor, MIN(from, heap->watchpoint->anchor.moment.block), error);
     bool fine = false, late = true;
@@ -157,7 +165,8 @@ bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *wa
                        struct subject target, struct change_search search, struct moment *change,
                        struct error *error)
 {
-    struct heap_search heap = {cursor, watchpoint, target, search};
+    struct heap_search heap = {
+        .cursor = cursor, .watchpoint = watchpoint, .target = target, .search = search};
     uint64_t first = search.after.block, end = search.up_to.block + 1;
     *change = (struct moment){0};
     for (uint64_t width = NEAR_BLOCKS; !change->block && first < end; width *= GROWTH) {

@@ -1,4 +1,5 @@
-// What logpoints would have said, and the processes in which what was said can be looked into.
+// Finds what logpoints would have logged, and gives processes in which the objects of a console
+// entry can be inspected.
 #include "replayer/node/search/state.h"
 
 #include <string.h>
@@ -38,12 +39,14 @@ static bool scan_window(const struct window_search *search, struct window *windo
     struct replica *copy = cursor_configure(
         cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_LOGGING,
         error);
-    struct log_collector collector = {(struct collection *)search->context, window};
+    struct log_collector collector = {.collection = (struct collection *)search->context,
+                                      .window = window};
     bool fine =
-        copy && replica_run(copy,
-                            (struct message){.type = REQUEST_SCAN,
-                                             .scan = {.until = window->until, .mode = SCAN_ALL}},
-                            NULL, (struct observer){collect, &collector}, error);
+        copy &&
+        replica_run(copy,
+                    (struct message){.type = REQUEST_SCAN,
+                                     .scan = {.until = window->until, .mode = SCAN_ALL}},
+                    NULL, (struct observer){.handle = collect, .context = &collector}, error);
     replica_free(copy);
     return fine;
 }
@@ -52,12 +55,18 @@ bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, 
                          struct observer observer, struct error *error)
 {
     struct activity interest;
-    struct collection collection = {PTHREAD_MUTEX_INITIALIZER, observer};
+    struct collection collection = {.lock = PTHREAD_MUTEX_INITIALIZER, .observer = observer};
     uint64_t last_block;
     if (!cursor_await_block(cursor, until - 1, &last_block, error))
         return false;
     until = until > last_block ? last_block + 1 : until;
-    struct window_search search = {cursor, true, *from, until, &interest, scan_window, &collection};
+    struct window_search search = {.cursor = cursor,
+                                   .backward = true,
+                                   .from = *from,
+                                   .until = until,
+                                   .wanted = &interest,
+                                   .scan = scan_window,
+                                   .context = &collection};
     bool fine = pauses_ask_interest(cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error);
     while (fine && search.from < search.until && collection.count < enough) {
         fine = windows_run_round(&search, error);
@@ -83,17 +92,19 @@ static bool has_logged(struct replica_status status, const void *saying)
 struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
                                const char *condition, struct observer observer, struct error *error)
 {
-    struct position position;
-    struct replica *copy = !condition ? timeline_copy_before(cursor->timeline, has_logged, saying,
-                                                             cursor->client.interrupt, error)
-                           : cursor_locate(cursor, saying->sighting, &position, error)
-                               ? positions_visit(cursor, position.moment, error)
-                               : NULL;
+    struct replica *copy = NULL;
+    struct message request = {.type = REQUEST_RUN_TO_SAYING, .index = saying->said_before};
+    if (condition) {
+        struct position position;
+        if (cursor_locate(cursor, saying->sighting, &position, error))
+            copy = positions_visit(cursor, position.moment, error);
+        request = (struct message){.type = REQUEST_SAY, .size = (uint32_t)strlen(condition)};
+    } else {
+        copy = timeline_copy_before(cursor->timeline, has_logged, saying, cursor->client.interrupt,
+                                    error);
+    }
     if (!copy)
         return NULL;
-    struct message request =
-        condition ? (struct message){REQUEST_SAY, (uint32_t)strlen(condition)}
-                  : (struct message){.type = REQUEST_RUN_TO_SAYING, .index = saying->said_before};
     enum outcome outcome = replica_request(copy, request, condition, observer, error);
     if (outcome == OUTCOME_PARKED || outcome == OUTCOME_DONE)
         return copy;

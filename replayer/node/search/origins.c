@@ -1,13 +1,12 @@
-// Steps that leave the stretch of code which is running: back over an await or a yield in the same
-// call, out to the caller, or out of a callback to the code that scheduled it.
+// Finds the ends of steps that leave the running activation: back over an await or a yield in the
+// same call, out to the caller, or out of a callback to the code that scheduled it.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 
-// The runtime may pass work through several tasks of its own, as it does to read a file.
+// Node may pass work through several tasks of its own, as it does to read a file.
 enum { MOST_TASKS_FOLLOWED = 24 };
 
-// A position with its stack.
 struct position_stack {
     struct position position;
     frame_list frames;
@@ -24,7 +23,8 @@ static bool look_at(struct cursor *cursor, struct position position, struct posi
 static bool last_at_depth(struct cursor *cursor, struct position from, uint32_t depth, bool any,
                           struct position *target, struct error *error)
 {
-    return steps_search_back(cursor, &(struct step_search){from, depth, any}, target, error);
+    struct step_search search = {.from = from, .deepest = depth, .any = any};
+    return steps_search_back(cursor, &search, target, error);
 }
 
 static const struct node_frame *innermost(const frame_list *frames, size_t first, enum owner owner)
@@ -35,21 +35,26 @@ static const struct node_frame *innermost(const frame_list *frames, size_t first
     return NULL;
 }
 
+// Follows tasks back until one was scheduled with code of `owner`, or of the user, on the stack.
 static bool find_scheduler(struct cursor *cursor, struct task task, enum owner owner,
                            struct position *target, bool *found, struct error *error)
 {
     struct position_stack at = {0};
     const struct node_frame *frame = NULL;
     bool fine = true;
-    for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED;
-         i++, task = node_status_of(at.status).origin) {
+    for (int i = 0; !frame && task.number && i < MOST_TASKS_FOLLOWED; i++) {
         struct position after;
-        if (!(fine = tasks_find_scheduling(cursor, task, &after, error)) || !after.moment.block ||
-            !(fine = look_at(cursor, after, &at, error)))
+        fine = tasks_find_scheduling(cursor, task, &after, error);
+        if (!fine || !after.moment.block)
+            break;
+        fine = look_at(cursor, after, &at, error);
+        if (!fine)
             break;
         frame = innermost(&at.frames, 0, owner);
+        task = node_status_of(at.status).origin;
     }
-    if ((*found = frame != NULL))
+    *found = frame != NULL;
+    if (frame)
         fine = last_at_depth(cursor, at.position, frame->depth, true, target, error);
     free(at.frames.items);
     return fine;
@@ -62,7 +67,8 @@ bool origins_find_user_frame(struct cursor *cursor, struct position from, bool a
     bool fine = look_at(cursor, from, &at, error);
     const struct node_frame *frame = fine ? innermost(&at.frames, 0, OWNER_USER) : NULL;
     *target = from;
-    if ((*found = frame != NULL))
+    *found = frame != NULL;
+    if (frame)
         fine = frame == at.frames.items ||
                last_at_depth(cursor, from, frame->depth, true, target, error);
     else if (fine && across_tasks)
@@ -72,7 +78,8 @@ bool origins_find_user_frame(struct cursor *cursor, struct position from, bool a
     return fine;
 }
 
-// The program's code is a callback if only the runtime's is below it.
+// Goes to the caller of the top frame. If only Node's own code is below that, it is a callback, and
+// this goes to where it was scheduled.
 static bool leave_frame(struct cursor *cursor, const struct position_stack *at, bool any,
                         struct position *target, struct error *error)
 {
@@ -90,11 +97,13 @@ static bool leave_frame(struct cursor *cursor, const struct position_stack *at, 
 
 static struct pursuit call_query_of(const struct position_stack *at)
 {
-    return (struct pursuit){at->position, at->frames.items->function,
+    return (struct pursuit){.anchor = at->position,
+                            .function = at->frames.items->function,
                             .elusive = at->frames.items->elusive};
 }
 
-// Moves to where the resumed call on top was suspended: last, or for one that awaits, `first`.
+// Moves to where the resumed call on top was last suspended. With `first`, a call that awaits goes
+// to its first await instead.
 static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, bool first,
                              struct error *error)
 {
@@ -120,25 +129,42 @@ static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, b
     return look_at(cursor, suspension, at, error);
 }
 
-// A generator's first statement is preceded by the call that resumed it, not the one that made it.
+// Goes on with a step back over that has come to the start of its activation. `at` is its origin.
+static bool step_over_suspensions(struct cursor *cursor, struct position_stack *at, bool any,
+                                  struct position *target, struct error *error)
+{
+    struct position from = at->position;
+    while (at->frames.items->resumed) {
+        if (!go_to_suspension(cursor, at, false, error))
+            return false;
+        struct step_search search = {
+            .from = at->position, .deepest = at->position.depth, .any = any, .in_activation = true};
+        if (!steps_search_back(cursor, &search, target, error))
+            return false;
+        if (search.found || !search.left_activation)
+            return true;
+    }
+
+    // Before a generator's first statement comes the call that resumed it, not the one that made
+    // it.
+    bool is_generator = !at->frames.items->awaits && !same_moment(at->position.moment, from.moment);
+    if (is_generator && !look_at(cursor, from, at, error))
+        return false;
+    return leave_frame(cursor, at, any, target, error);
+}
+
 bool origins_step_back_over(struct cursor *cursor, struct position from, bool any,
                             struct position *target, bool *adjacent, struct error *error)
 {
-    struct step_search search = {from, from.depth, any, .in_activation = true};
-    struct position_stack at = {0};
+    struct step_search search = {
+        .from = from, .deepest = from.depth, .any = any, .in_activation = true};
     bool fine = steps_search_back(cursor, &search, target, error);
     *adjacent = search.found && !search.skipped;
-    if (fine && !search.found && search.left_activation)
-        fine = look_at(cursor, from, &at, error);
-    while (fine && !search.found && search.left_activation && at.frames.items->resumed &&
-           (fine = go_to_suspension(cursor, &at, false, error))) {
-        search = (struct step_search){at.position, at.position.depth, any, .in_activation = true};
-        fine = steps_search_back(cursor, &search, target, error);
-    }
-    if (fine && !search.found && search.left_activation)
-        fine = (at.frames.items->awaits || same_moment(at.position.moment, from.moment) ||
-                look_at(cursor, from, &at, error)) &&
-               leave_frame(cursor, &at, any, target, error);
+    if (!fine || search.found || !search.left_activation)
+        return fine;
+    struct position_stack at = {0};
+    fine =
+        look_at(cursor, from, &at, error) && step_over_suspensions(cursor, &at, any, target, error);
     free(at.frames.items);
     return fine;
 }
@@ -162,20 +188,29 @@ bool origins_step_back_out(struct cursor *cursor, struct position from, struct p
     return fine;
 }
 
+static bool follow_to_start(struct cursor *cursor, struct position_stack *at,
+                            struct biography *history, struct error *error)
+{
+    struct pursuit whole = call_query_of(at);
+    if (!go_to_first_activation(cursor, at, error) ||
+        !calls_follow(cursor, call_query_of(at), history, &history->first, error))
+        return false;
+
+    // A module's first activation has no statement.
+    if (!history->first.moment.block &&
+        !calls_follow(cursor, whole, history, &history->first, error))
+        return false;
+    return history->first.moment.block || fail(error, "the start of that call was not found");
+}
+
 bool origins_find_entry(struct cursor *cursor, struct position from, struct position *target,
                         struct error *error)
 {
     struct position_stack at = {0};
     struct biography history = {0};
-    bool fine = look_at(cursor, from, &at, error);
-    struct pursuit whole = fine ? call_query_of(&at) : (struct pursuit){0};
-    // A module's first stretch has no statement.
-    fine = fine && go_to_first_activation(cursor, &at, error) &&
-           calls_follow(cursor, call_query_of(&at), &history, &history.first, error) &&
-           (history.first.moment.block ||
-            calls_follow(cursor, whole, &history, &history.first, error)) &&
-           (history.first.moment.block || fail(error, "the start of that call was not found")) &&
-           positions_resolve_hit(cursor, history.first, (struct moment){0}, target, error);
+    bool fine = look_at(cursor, from, &at, error) &&
+                follow_to_start(cursor, &at, &history, error) &&
+                positions_resolve_hit(cursor, history.first, (struct moment){0}, target, error);
     free(at.frames.items);
     return fine;
 }
@@ -186,7 +221,9 @@ bool origins_go_to_frame(struct cursor *cursor, struct position from, size_t fra
     *target = from;
     if (frame && frame >= target->depth)
         return fail(error, "there is no such frame");
-    struct step_search search = {*target, target->depth - (uint32_t)frame, .any = true,
+    struct step_search search = {.from = *target,
+                                 .deepest = target->depth - (uint32_t)frame,
+                                 .any = true,
                                  .even_hidden = true};
     return !frame || steps_search_back(cursor, &search, target, error);
 }

@@ -1,5 +1,5 @@
-// Finds where the runtime's own debugger would pause: at breakpoints, `debugger` statements and
-// exceptions, or at the end of a step. What a scan has found is kept until the settings change.
+// Finds where V8's own debugger would pause: at breakpoints, `debugger` statements and exceptions,
+// or at the end of a step. What a scan has found is kept until the settings change.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 enum { WINDOWS_KEPT = 256 };
 
-// Going on from a pause takes one scout at least this far.
+// The copy that goes on from a pause runs at least this far before a search takes over.
 enum { BLOCKS_AFTER_PAUSE = 4096 };
 
 void pauses_forget(struct cursor *cursor)
@@ -26,7 +26,7 @@ static const struct window *recall(const struct cursor *cursor, uint64_t block)
     return NULL;
 }
 
-// Takes the window's sightings.
+// Keeps what a scan has found, and takes over the window's hits.
 static void remember(struct cursor *cursor, struct window *window)
 {
     if (window->from >= window->until)
@@ -42,7 +42,7 @@ static void remember(struct cursor *cursor, struct window *window)
     struct window *list = cursor->scanned.items;
     if (cursor->scanned.count == WINDOWS_KEPT) {
         free(list->positions.items);
-        memmove(list, list + 1, --cursor->scanned.count * sizeof *list);
+        ARRAY_REMOVE(&cursor->scanned, list);
     }
     ARRAY_PUSH(&cursor->scanned, *window);
     window->positions = (position_list){0};
@@ -53,10 +53,11 @@ bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct act
                          uint64_t *until, struct error *error)
 {
     struct replica *copy = cursor_configure(cursor, cursor_latest(cursor, error), purpose, error);
-    struct answer answer = {RESPONSE_ACTIVITY, interest, sizeof *interest};
-    bool fine = copy &&
-                replica_ask(copy, (struct message){REQUEST_INTEREST}, NULL, &answer, error) &&
-                (answer.given || replica_fail_unexpected(OUTCOME_STOPPED, error));
+    struct answer answer = {.type = RESPONSE_ACTIVITY, .data = interest, .size = sizeof *interest};
+    bool fine =
+        copy &&
+        replica_ask(copy, (struct message){.type = REQUEST_INTEREST}, NULL, &answer, error) &&
+        (answer.given || replica_fail_unexpected(OUTCOME_STOPPED, error));
     if (fine)
         *until = replica_status(copy).tick + 1;
     replica_free(copy);
@@ -105,20 +106,26 @@ static bool scan_more(struct window_search *search, uint64_t from, uint64_t unti
     if (!windows_run_round(search, error))
         return false;
 
-    // What was passed over is empty.
-    for (struct window *window = search->windows; window < search->windows + search->count;
-         window++) {
-        struct window near = search->backward ? (struct window){window->until, until}
-                                              : (struct window){from, window->from};
-        *(search->backward ? &until : &from) = search->backward ? window->from : window->until;
-        remember(cursor, &near);
+    // The blocks that the round has passed over have no pause either.
+    for (size_t i = 0; i < search->count; i++) {
+        struct window *window = &search->windows[i];
+        if (search->backward) {
+            remember(cursor, &(struct window){.from = window->until, .until = until});
+            until = window->from;
+        } else {
+            remember(cursor, &(struct window){.from = from, .until = window->from});
+            from = window->until;
+        }
         remember(cursor, window);
     }
-    remember(cursor, search->backward ? &(struct window){search->until, until}
-                                      : &(struct window){from, search->from});
+    if (search->backward)
+        remember(cursor, &(struct window){.from = search->until, .until = until});
+    else
+        remember(cursor, &(struct window){.from = from, .until = search->from});
     return true;
 }
 
+// Moves `*target` up to the last of the hits that lies between it and the present, if any does.
 static bool match_latest(struct cursor *cursor, const position_list *hits, struct position *target,
                          struct error *error)
 {
@@ -137,54 +144,63 @@ static bool match_latest(struct cursor *cursor, const position_list *hits, struc
     return true;
 }
 
-// Moves `*target` up to the last pause between it and the present.
 bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error)
 {
-    struct window_search search = {cursor, .backward = true, .scan = scan_window};
+    struct window_search search = {.cursor = cursor, .backward = true, .scan = scan_window};
+    uint64_t until = cursor->present.position.moment.block + 1;
     bool fine = true;
-    for (uint64_t until = cursor->present.position.moment.block + 1;
-         fine && until > target->moment.block;) {
+    while (fine && until > target->moment.block) {
         const struct window *known = recall(cursor, until - 1);
-        fine = known ? match_latest(cursor, &known->positions, target, error)
-                     : scan_more(&search, target->moment.block, until, error);
-        if (fine && known)
-            cursor->progress = until = known->from;
+        if (!known) {
+            fine = scan_more(&search, target->moment.block, until, error);
+            continue;
+        }
+        fine = match_latest(cursor, &known->positions, target, error);
+        until = known->from;
+        if (fine)
+            cursor->progress = until;
     }
     windows_free(&search);
     return fine;
 }
 
-// The first pause from the start of a block on. `sighting` stays as it is if there is none.
+// Finds the first pause from the start of a block on. `*hit` stays in block 0 if there is none.
 static bool pause_from(struct cursor *cursor, uint64_t from, struct position *hit,
                        struct error *error)
 {
-    struct window_search search = {cursor, .scan = scan_window};
+    struct window_search search = {.cursor = cursor, .scan = scan_window};
     bool fine = true;
-    for (uint64_t last_block; !hit->moment.block &&
-                              (fine = cursor_await_block(cursor, from + 1, &last_block, error)) &&
-                              from <= last_block;) {
+    while (fine && !hit->moment.block) {
+        uint64_t last_block;
+        fine = cursor_await_block(cursor, from + 1, &last_block, error);
+        if (!fine || from > last_block)
+            break;
         const struct window *known = recall(cursor, from);
         if (!known) {
-            if (!(fine = scan_more(&search, from, last_block + (from == last_block), error)))
-                break;
+            fine = scan_more(&search, from, last_block + (from == last_block), error);
             continue;
         }
-        for (size_t i = known->positions.count;
-             i-- && known->positions.items[i].moment.block >= from;)
-            *hit = known->positions.items[i];
-        cursor->progress = (from = known->until) - 1;
+        const position_list *hits = &known->positions;
+        for (size_t i = hits->count; i-- && hits->items[i].moment.block >= from;)
+            *hit = hits->items[i];
+        from = known->until;
+        cursor->progress = from - 1;
     }
     windows_free(&search);
     return fine;
 }
 
+// Gives a copy of the present in which the debugger has paused, and has begun the move's step.
 static struct replica *paused_copy(struct cursor *cursor, const struct cursor_move *move,
                                    struct error *error)
 {
     struct replica *copy = positions_visit(cursor, cursor->present.position.moment, error);
-    if (copy && replica_park(copy, (struct message){REQUEST_PAUSE}, error) &&
-        (copy = cursor_configure(cursor, copy, FOR_PAUSING, error)) &&
-        (!move->launch || move->launch(move->launch_context, copy, FOR_PAUSING, error)))
+    if (copy && !replica_park(copy, (struct message){.type = REQUEST_PAUSE}, error)) {
+        replica_free(copy);
+        return NULL;
+    }
+    copy = cursor_configure(cursor, copy, FOR_PAUSING, error);
+    if (!copy || !move->launch || move->launch(move->launch_context, copy, FOR_PAUSING, error))
         return copy;
     replica_free(copy);
     return NULL;
@@ -201,7 +217,8 @@ static bool step_within(struct cursor *cursor, const struct cursor_move *move,
                                   &cursor->progress, error);
 }
 
-// On to the next checkpoint, where a search can take over, unless it knows better already.
+// The first scan goes on to the next checkpoint, where a search can take over. It ends sooner if
+// what follows has been scanned already.
 static uint64_t first_scan_end(struct cursor *cursor, uint64_t block)
 {
     uint64_t next = block + BLOCKS_AFTER_PAUSE,
@@ -214,7 +231,8 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
 {
     struct moment now = cursor->present.position.moment;
     bool steps = move->kind == FORWARD_STEP;
-    struct window window = {now.block, steps ? END_OF_TIME : first_scan_end(cursor, now.block)};
+    struct window window = {.from = now.block,
+                            .until = steps ? END_OF_TIME : first_scan_end(cursor, now.block)};
     struct position hit = {0};
     bool fine = step_within(cursor, move, &window, error);
     if (fine && window.positions.count)
@@ -227,8 +245,7 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
     if (!cursor_await_block(cursor, hit.moment.block, &last_block, error))
         return false;
     if (hit.moment.block && hit.moment.block <= last_block)
-        return positions_resolve_hit(cursor, hit, (struct moment){now.block, now.index + 1}, target,
-                                     error);
+        return positions_resolve_hit(cursor, hit, moment_after(now), target, error);
     if (!positions_find_end(cursor, error))
         return false;
     *target = cursor->end;

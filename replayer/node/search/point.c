@@ -7,7 +7,7 @@
 // A point with all three parts names a hit: INDEX counts only the positions with its FINGERPRINT.
 enum { BLOCKS, INDEX, FINGERPRINT };
 
-// Tells apart the positions of one block.
+// A fingerprint tells apart the positions of one block.
 static uint32_t fingerprint_of(const struct position *position)
 {
     enum { FINGERPRINTS = 10000000 };

@@ -1,9 +1,11 @@
+// Finds the positions of blocks, by having a copy walk over them, and gives processes that are
+// parked at one.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Far above what the widest window holds, unless a process is making them up.
+// These are far above what the widest window holds, unless a process is making them up.
 enum { MAX_POSITIONS = 2 << 20, MAX_FRAMES = 1 << 20 };
 
 // A search wants only the last few, and a hot loop may give millions.
@@ -41,8 +43,10 @@ static bool run_collecting(struct replica *copy, struct message request, const v
                            struct collector collector, struct error *error)
 {
     collector.window->positions.count = 0;
-    bool fine = copy && replica_run(copy, request, data,
-                                    (struct observer){collect_position, &collector}, error);
+    bool fine =
+        copy &&
+        replica_run(copy, request, data,
+                    (struct observer){.handle = collect_position, .context = &collector}, error);
     replica_free(copy);
     return fine;
 }
@@ -50,18 +54,8 @@ static bool run_collecting(struct replica *copy, struct message request, const v
 bool positions_collect_hits(struct replica *copy, struct message request, const void *data,
                             struct window *window, _Atomic uint64_t *progress, struct error *error)
 {
-    return run_collecting(copy, request, data, (struct collector){window, HITS_KEPT, progress},
-                          error);
-}
-
-struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, enum purpose purpose,
-                                 struct error *error)
-{
-    const struct cursor_client *client = &cursor->client;
-    if (!copy || !client->brief || client->brief(client->context, copy, purpose, error))
-        return copy;
-    replica_free(copy);
-    return NULL;
+    struct collector collector = {.window = window, .most = HITS_KEPT, .progress = progress};
+    return run_collecting(copy, request, data, collector, error);
 }
 
 struct replica *positions_visit(struct cursor *cursor, struct moment moment, struct error *error)
@@ -90,7 +84,7 @@ bool positions_walk(struct cursor *cursor, uint64_t from, uint64_t until, struct
     if (run_collecting(
             copy,
             (struct message){.type = REQUEST_WALK, .walk = {.until = until, .deepest = UINT32_MAX}},
-            NULL, (struct collector){window, MAX_POSITIONS}, error))
+            NULL, (struct collector){.window = window, .most = MAX_POSITIONS}, error))
         return true;
     window->from = window->until = 0;
     return false;
@@ -114,10 +108,11 @@ bool positions_read_frames(struct cursor *cursor, const struct position *positio
     frames->count = 0;
     if (copy && status)
         *status = replica_status(copy);
-    bool fine = copy && replica_run(copy, (struct message){REQUEST_FRAMES}, NULL,
-                                    (struct observer){collect_frame, frames}, error);
+    bool fine =
+        copy && replica_run(copy, (struct message){.type = REQUEST_FRAMES}, NULL,
+                            (struct observer){.handle = collect_frame, .context = frames}, error);
     replica_free(copy);
-    if (fine && !frames->count) // in an empty script
+    if (fine && !frames->count) // An empty script has no frame.
         ARRAY_PUSH(frames, (struct node_frame){.hidden = true});
     return fine;
 }
@@ -145,45 +140,45 @@ bool positions_first_from(struct cursor *cursor, struct moment moment, struct po
     return true;
 }
 
-// As with --inspect-brk, the run starts where the runtime's own start-up ends.
+// As with --inspect-brk, the run starts where Node's own start-up ends.
 bool positions_find_start(struct cursor *cursor, struct error *error)
 {
     if (cursor->start.moment.block)
         return true;
     if (!cursor_await_block(cursor, 1, &(uint64_t){0}, error))
         return false;
-    struct window window = {1, END_OF_TIME};
-    struct position start;
-    bool found = positions_collect_hits(
-                     timeline_approach(cursor->timeline, 1, cursor->client.interrupt, error),
-                     (struct message){.type = REQUEST_SCAN,
-                                      .scan = {.until = END_OF_TIME, .mode = SCAN_PROGRAM}},
-                     NULL, &window, NULL, error) &&
-                 positions_resolve_hit(cursor,
-                                       window.positions.count ? *window.positions.items
-                                                              : (struct position){{1}},
-                                       (struct moment){0}, &start, error);
+    struct replica *copy = timeline_approach(cursor->timeline, 1, cursor->client.interrupt, error);
+    struct message request = {.type = REQUEST_SCAN,
+                              .scan = {.until = END_OF_TIME, .mode = SCAN_PROGRAM}};
+    struct window window = {.from = 1, .until = END_OF_TIME};
+    bool fine = positions_collect_hits(copy, request, NULL, &window, NULL, error);
+    struct position hit = {.moment.block = 1}, start;
+    if (window.positions.count)
+        hit = *window.positions.items;
     free(window.positions.items);
-    if (found)
-        cursor->start = start;
-    return found;
+    if (!fine || !positions_resolve_hit(cursor, hit, (struct moment){0}, &start, error))
+        return false;
+    cursor->start = start;
+    return true;
 }
 
 bool positions_resolve_hit(struct cursor *cursor, struct position hit, struct moment earliest,
                            struct position *position, struct error *error)
 {
-    uint64_t block = hit.moment.block;
+    uint64_t block = hit.moment.block, alike = 0;
     if (!positions_walk(cursor, block, block + 1, error))
         return false;
     ARRAY_EACH (candidate, &cursor->walked.positions) {
-        if (!is_before(candidate->moment, earliest) && is_sighting_of(&hit, candidate) &&
-            !hit.moment.index--) {
+        if (is_before(candidate->moment, earliest) || !is_sighting_of(&hit, candidate))
+            continue;
+        if (alike++ == hit.moment.index) {
             *position = *candidate;
             return true;
         }
     }
     return positions_first_from(
-        cursor, block == earliest.block ? earliest : (struct moment){block, 0}, position, error);
+        cursor, block == earliest.block ? earliest : (struct moment){.block = block}, position,
+        error);
 }
 
 bool positions_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,

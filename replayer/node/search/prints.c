@@ -1,6 +1,6 @@
-// Runs print statements over the whole run, on every core and close behind the first pass. Each
-// scout takes a window. The earliest speaks at once, and the others write to files until their
-// turn.
+// Runs print statements over the whole run, on every core and close behind the first pass. Each job
+// scans one window. The earliest passes on what it prints at once, and the others write it to files
+// until it is their turn.
 #include "replayer/node/search/state.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Coming to the middle of a leg costs about as much as this many blocks with a print in each.
+// Coming to the middle of a segment costs about as much as this many blocks with a print in each.
 enum { NARROWEST_PIECE = 16384 };
 
 struct print_job {
@@ -16,7 +16,7 @@ struct print_job {
     uint64_t from, until;
     struct observer observer;
     pthread_t thread;
-    pthread_mutex_t lock; // for the next two
+    pthread_mutex_t lock; // guards the next two
     bool leads;
     FILE *spool; // or NULL
     int spool_error;
@@ -31,6 +31,14 @@ struct queue {
     size_t count;
 };
 
+static bool write_to_spool(struct print_job *job, struct message response, const void *data)
+{
+    if (!job->spool)
+        job->spool = tmpfile();
+    return job->spool && fwrite(&response, sizeof response, 1, job->spool) &&
+           fwrite(data, response.size + 1, 1, job->spool);
+}
+
 static void collect_print(void *context, struct message response, const void *data)
 {
     struct print_job *job = context;
@@ -43,9 +51,7 @@ static void collect_print(void *context, struct message response, const void *da
     pthread_mutex_lock(&job->lock);
     if (job->leads)
         job->observer.handle(job->observer.context, response, data);
-    else if ((!job->spool && !(job->spool = tmpfile())) ||
-             !fwrite(&response, sizeof response, 1, job->spool) ||
-             !fwrite(data, response.size + 1, 1, job->spool))
+    else if (!write_to_spool(job, response, data))
         job->spool_error = errno;
     pthread_mutex_unlock(&job->lock);
 }
@@ -59,43 +65,50 @@ static void *run_job(void *context)
         timeline_approach(cursor->timeline, job->from, cursor->client.interrupt, &job->error),
         FOR_LOGGING, &job->error);
     job->fine =
-        copy && replica_run(copy,
-                            (struct message){.type = REQUEST_SCAN,
-                                             .scan = {.until = job->until, .mode = SCAN_ALL}},
-                            NULL, (struct observer){collect_print, job}, &job->error);
+        copy &&
+        replica_run(
+            copy,
+            (struct message){.type = REQUEST_SCAN, .scan = {.until = job->until, .mode = SCAN_ALL}},
+            NULL, (struct observer){.handle = collect_print, .context = job}, &job->error);
     replica_free(copy);
     return NULL;
 }
 
+// Passes on what the job has written to its file, and lets it pass on the rest directly.
 static void take_lead(struct print_job *job)
 {
     struct buffer data = {0};
     pthread_mutex_lock(&job->lock);
     if (job->spool && fseek(job->spool, 0, SEEK_SET) != 0)
         job->spool_error = errno;
-    for (struct message response;
-         job->spool && !job->spool_error && fread(&response, sizeof response, 1, job->spool) &&
-         fread(buffer_extend(&data, response.size + 1), response.size + 1, 1, job->spool);
-         data.size = 0)
+    struct message response;
+    while (job->spool && !job->spool_error && fread(&response, sizeof response, 1, job->spool)) {
+        data.size = 0;
+        if (!fread(buffer_extend(&data, response.size + 1), response.size + 1, 1, job->spool))
+            break;
         job->observer.handle(job->observer.context, response, data.data);
+    }
     job->leads = !job->spool_error;
     pthread_mutex_unlock(&job->lock);
     free(data.data);
 }
 
-// After a failure, `error` is NULL, and what the rest have found is dropped.
+// Waits for the earliest job. `error` is NULL after an earlier failure, and then what the job has
+// found is dropped.
 static bool finish_first(struct queue *queue, struct error *error)
 {
     struct print_job *job = *queue->jobs;
     pthread_join(job->thread, NULL);
-    bool fine =
-        error && (job->spool_error
-                      ? fail(error, "cannot write a temporary file: %s", strerror(job->spool_error))
-                      : job->fine || fail_as(error, job->error.code, "%s", job->error.text));
+    bool fine = error && job->fine && !job->spool_error;
+    if (error && job->spool_error)
+        fail(error, "cannot write a temporary file: %s", strerror(job->spool_error));
+    else if (error && !job->fine)
+        *error = job->error;
     if (job->spool)
         fclose(job->spool);
     free(job);
-    memmove(queue->jobs, queue->jobs + 1, --queue->count * sizeof(struct print_job *));
+    queue->count--;
+    memmove(queue->jobs, queue->jobs + 1, queue->count * sizeof(struct print_job *));
     if (fine && queue->count)
         take_lead(*queue->jobs);
     return fine;
@@ -106,9 +119,12 @@ static bool launch(struct queue *queue, uint64_t from, uint64_t until, struct er
     if (queue->count && queue->count >= usable_cores() && !finish_first(queue, error))
         return false;
     struct print_job *job = allocate(sizeof *job);
-    *job = (struct print_job){
-        queue->cursor,         from, until, queue->observer, .lock = PTHREAD_MUTEX_INITIALIZER,
-        .leads = !queue->count};
+    *job = (struct print_job){.cursor = queue->cursor,
+                              .from = from,
+                              .until = until,
+                              .observer = queue->observer,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .leads = !queue->count};
     job->thread = start_thread(run_job, job);
     queue->jobs[queue->count++] = job;
     return true;
@@ -122,7 +138,8 @@ static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct 
     if (!pauses_ask_interest(queue->cursor, FOR_LOGGING, &interest, &(uint64_t){0}, error))
         return false;
     end = segments_skip_back(cursor, &interest, from, end);
-    while ((from = segments_skip_forward(cursor, &interest, from, end)) < end) {
+    from = segments_skip_forward(cursor, &interest, from, end);
+    while (from < end) {
         uint64_t until = timeline_checkpoint_after(cursor->timeline, from + 1);
         until = until < end ? until : end;
         uint64_t pieces = until < end ? 1 : usable_cores() - queue->count;
@@ -130,7 +147,7 @@ static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct 
         for (width = width > NARROWEST_PIECE ? width : NARROWEST_PIECE; from < until; from += width)
             if (!launch(queue, from, until - from > width ? from + width : until, error))
                 return false;
-        from = until;
+        from = segments_skip_forward(cursor, &interest, until, end);
     }
     return true;
 }
@@ -138,10 +155,11 @@ static bool launch_all(struct queue *queue, uint64_t from, uint64_t end, struct 
 bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer observer,
                   struct error *error)
 {
-    struct queue queue = {cursor, observer};
+    struct queue queue = {.cursor = cursor, .observer = observer};
     bool fine = true, any;
     for (uint64_t from = 1, last_block; fine; from = last_block + 1) {
-        if (!(fine = cursor_await_block(cursor, from, &last_block, error)) || last_block < from)
+        fine = cursor_await_block(cursor, from, &last_block, error);
+        if (!fine || last_block < from)
             break;
         fine = bind(observer.context, &any, error) &&
                (!any || launch_all(&queue, from, last_block + 1, error));

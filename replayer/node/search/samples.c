@@ -1,4 +1,6 @@
-// One scout runs through the range with its profiler on, and has to be stopped before the run ends.
+// Profiles a range of the run. One copy runs through it with its profiler on. The copy must park
+// before the run ends, or its profile is lost, so one that comes too late is tried again with a
+// wider margin.
 #include "replayer/node/search/state.h"
 
 enum { MARGIN_GROWTH = 4 };
@@ -34,7 +36,7 @@ struct replica *cursor_sample(struct cursor *cursor, struct position from, struc
     for (uint64_t margin = timeline_margin(cursor->timeline);; margin *= MARGIN_GROWTH) {
         struct replica *copy = cursor_reach(cursor, first, error);
         enum outcome outcome =
-            copy && replica_park(copy, (struct message){REQUEST_SAMPLE}, error) &&
+            copy && replica_park(copy, (struct message){.type = REQUEST_SAMPLE}, error) &&
                     start(observer.context, copy, FOR_WALKING, error)
                 ? run_through(copy, until.moment, margin, observer, error)
                 : OUTCOME_FAILED;

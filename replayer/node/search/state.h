@@ -1,4 +1,8 @@
-// The timeline's own parts: its state, and the errands that scouts run for it.
+// The state of a cursor, and what the files of this folder call in each other.
+//
+// A *copy* is a process that is copied from a checkpoint, runs ahead to find something, and is
+// freed. An *activation* is a part of a call that runs without a break: from its start, or from
+// where it is resumed, to its next await, yield or return.
 #pragma once
 
 #include "base/threads.h"
@@ -10,7 +14,7 @@ typedef ARRAY(struct position) position_list;
 typedef ARRAY(struct function_id) function_list;
 typedef ARRAY(struct node_frame) frame_list;
 
-// Positions or sightings in the blocks from `from` up to `until`.
+// The positions or hits in the blocks from `from` up to `until`.
 struct window {
     uint64_t from, until;
     position_list positions;
@@ -36,18 +40,22 @@ struct cursor {
     struct position start, end; // in block 0 until they are needed
     _Atomic uint64_t progress;  // the block that the plan under way has come to
 
-    struct window walked; // the last, which the next move mostly needs again
+    struct window walked; // the last one, which the next move mostly needs again
 
-    // What is known of where the debugger would pause.
+    // These hold what is known of where the debugger would pause.
     struct activity interest;
-    uint64_t interest_until; // as far as the scripts that it was worked out for go
+    uint64_t interest_until; // how far the scripts go that `interest` was worked out for
     ARRAY(struct window) scanned;
 };
 
+static inline struct moment moment_after(struct moment moment)
+{
+    return (struct moment){.block = moment.block, .index = moment.index + 1};
+}
+
 // cursor.c
 
-// Waits until the first pass has come to `block`, or is over. Gives the last block that it has
-// seen.
+// Waits until the first pass has come to `block`, or is over, and gives the last block it has seen.
 bool cursor_await_block(struct cursor *cursor, uint64_t block, uint64_t *last_block,
                         struct error *error);
 
@@ -58,6 +66,10 @@ bool cursor_find_event(struct cursor *cursor, uint64_t event, struct timeline_ev
 // Gives a new process that is parked at the start of `block`, and moves the focus there.
 struct replica *cursor_reach(struct cursor *cursor, uint64_t block, struct error *error);
 
+// Has the client give its settings to `copy`, which may be NULL. It frees the copy if that fails.
+struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, enum purpose purpose,
+                                 struct error *error);
+
 // segments.c
 
 // Each narrows the blocks from `from` up to `until` at one end, and gives the new end. It leaves
@@ -67,149 +79,180 @@ uint64_t segments_skip_back(struct cursor *cursor, const struct activity *wanted
 uint64_t segments_skip_forward(struct cursor *cursor, const struct activity *wanted, uint64_t from,
                                uint64_t until);
 
-// scouts.c
+// positions.c
 
-// Briefs `scout`, which may be NULL. It is freed if that fails.
-struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, enum purpose purpose,
-                                 struct error *error);
-
-// A new process, parked there.
+// Gives a new process that is parked at that moment.
 struct replica *positions_visit(struct cursor *cursor, struct moment moment, struct error *error);
 
-// Makes `timeline->walked` hold the block before `until`, walking from `from` if it does not yet.
+// Makes `cursor->walked` hold the block before `until`. If it does not yet, a copy walks there from
+// `from`.
 bool positions_walk(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error);
 
-// Runs `scout`, which may be NULL, and frees it. `window` gets the positions that it reports. Of
-// very many it keeps the last, and then starts later. `progress` may be NULL.
+// Runs `copy`, which may be NULL, and frees it. `window` gets the hits that it reports. If there
+// are very many, the window keeps the last and starts later. `progress` may be NULL.
 bool positions_collect_hits(struct replica *copy, struct message request, const void *data,
                             struct window *window, _Atomic uint64_t *progress, struct error *error);
 
-// `place` may be NULL.
+// Gives the stack at a position, with the innermost frame first. `status` may be NULL.
 bool positions_read_frames(struct cursor *cursor, const struct position *position,
                            frame_list *frames, struct replica_status *status, struct error *error);
 
-// The position that it is a sighting of, for a scout that set out at `earliest`. One that is at no
-// position, such as a pause inside WebAssembly, moves on to the next that is.
-bool positions_resolve_hit(struct cursor *cursor, struct position sighting, struct moment earliest,
+// Finds the position of a hit that came from a copy which set out at `earliest`. A hit that is at
+// no position, such as a pause inside WebAssembly, gives the next position.
+bool positions_resolve_hit(struct cursor *cursor, struct position hit, struct moment earliest,
                            struct position *position, struct error *error);
 
-// The first position at or after `moment`, or the end.
+// Finds the first position at or after `moment`, or else the end.
 bool positions_first_from(struct cursor *cursor, struct moment moment, struct position *position,
                           struct error *error);
 
-// Each makes sure of that field of the timeline.
-bool positions_find_start(struct cursor *cursor, struct error *error);
+// Finds the last position in `block`, or else before it.
 bool positions_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,
                           struct error *error);
+
+// These fill in `cursor->start` and `cursor->end`, unless they are known.
+bool positions_find_start(struct cursor *cursor, struct error *error);
 bool positions_find_end(struct cursor *cursor, struct error *error);
 
-// search.c: runs errands over windows side by side, from one end of some blocks towards the other.
+// windows.c
+
+// A search that goes from one end of a range of blocks towards the other, in rounds.
 struct window_search {
     struct cursor *cursor;
     bool backward;
-    uint64_t from, until;          // what is left
-    const struct activity *wanted; // other legs are passed over; or NULL
+    uint64_t from, until;          // what is left to search
+    const struct activity *wanted; // segments without it are passed over; or NULL
+
+    // This fills in a window's hits. Several threads call it at once.
     bool (*scan)(const struct window_search *search, struct window *window, int interrupt,
                  struct error *error);
     const void *context;
 
-    uint64_t width;
-    struct window
-        windows[MOST_CORES]; // of the last round, nearest first; only the last has positions
+    // A round leaves its windows here, the nearest first. Only the last of them can have hits.
+    struct window windows[MOST_CORES];
     size_t count;
+    uint64_t width;
 };
 
 bool windows_run_round(struct window_search *search, struct error *error);
 void windows_free(struct window_search *search);
 
-// pauses.c: where the debugger would pause by itself.
+// pauses.c
+
+// Moves `*target` up to the last pause between it and the present, if there is one.
 bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error);
+
+// Finds where a move forwards from the present ends.
 bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
                       struct position *target, struct error *error);
 
-// The activity without which the debugger would not pause or log, in the blocks up to `*until`.
+// Makes that move in a copy of the present, but only within the window, which gets the pause.
+bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
+                        struct window *window, struct error *error);
+
+// Finds the activity without which the debugger would not pause or log in the blocks up to
+// `*until`.
 bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
                          uint64_t *until, struct error *error);
 void pauses_forget(struct cursor *cursor);
 
-// steps.c: these leave `*target` at the start if they find nothing.
+// steps.c
+
 struct step_search {
     struct position from;
     uint32_t deepest;
     bool any;           // any position will do, not only one where a step pauses
-    bool in_activation; // no further than where this call began or was last resumed
+    bool in_activation; // it goes no further than the start of the running activation
     bool even_hidden;
 
+    // The search fills in the rest.
     struct position candidate; // where the step ends, if the position before it agrees
     bool has_candidate, found, left_activation;
     size_t skipped; // positions between the candidate and `from`
 };
 
+// Finds the last position before `from` that fits, or else the start of the run.
 bool steps_search_back(struct cursor *cursor, struct step_search *search, struct position *target,
                        struct error *error);
 
-// origins.c: where calls and tasks came from.
+// origins.c
+
+// `*adjacent` says whether no position lies between the target and `from`.
 bool origins_step_back_over(struct cursor *cursor, struct position from, bool any,
                             struct position *target, bool *adjacent, struct error *error);
 bool origins_step_back_out(struct cursor *cursor, struct position from, struct position *target,
                            struct error *error);
+
+// Finds the first position of the call that `from` is in.
 bool origins_find_entry(struct cursor *cursor, struct position from, struct position *target,
                         struct error *error);
 
-// The last position in frame number `frame`, at or before `from`.
+// Finds the last position in frame number `frame`, at or before `from`.
 bool origins_go_to_frame(struct cursor *cursor, struct position from, size_t frame,
                          struct position *target, struct error *error);
 
-// The last position in the user's innermost frame, on the stack or else on that of what scheduled
-// the task. It is `from` if none is found.
+// Finds the last position in the user's innermost frame. With `across_tasks` it also looks at the
+// stack that scheduled the task. It gives `from` if there is no such frame.
 bool origins_find_user_frame(struct cursor *cursor, struct position from, bool across_tasks,
                              struct position *target, bool *found, struct error *error);
 
-// tests.c: finds the first or last position of the user's code in an attempt at a test.
+// tests.c
+
 struct user_search {
     uint64_t from, until;             // blocks
     uint64_t first_event, last_event; // that the position may follow
     uint32_t attempt;                 // or 0 if it is not known which task works for which
     bool backward;
 
-    bool found;  // or else the position is left as it was
-    bool is_own; // its task is known to work for that attempt
+    bool found;  // if not, the position is left as it was
+    bool is_own; // the position's task is known to work for that attempt
 };
 
+// Finds the first or the last position of the user's code in an attempt at a test.
 bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
                           struct position *position, struct error *error);
 
-// Where an attempt begins or ends. It is in the runner if none of the user's code ran.
+// Finds where an attempt begins or ends. That is in the runner if none of the user's code ran.
 bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                      struct position *position, struct error *error);
 
-// calls.c: looks back from the anchor, a position, until `field` of its biography is known, and
-// for a local until before the pivot; or else to the call's start.
+// calls.c
+
+// Follows a call back from the query's anchor, which is a position, until `field` of its history
+// is known or the call's start is found. For a local it goes at least to before the pivot.
 bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography *history,
                   const struct position *field, struct error *error);
 
-// tasks.c: the first position after it was scheduled. Its block is 0 if that was before the start.
+// tasks.c
+
+// Finds the first position after the task was scheduled. Its block is 0 if that was before the
+// start.
 bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct position *position,
                            struct error *error);
 
 // changes.c
+
 bool changes_find_last(struct cursor *cursor, const struct cursor_move *move,
                        struct position *target, struct error *error);
 
-// Ends a move to a pause sooner, if one of its watchpoints changes on the way: forwards just after
+// Ends a move to a pause sooner if one of its watchpoints changes on the way: forwards just after
 // the write, and backwards just before it.
 bool changes_stop_at_watchpoints(struct cursor *cursor, const struct cursor_move *move,
                                  struct cursor_stop *stop, struct error *error);
 
+// heap_watch.c
+
 // A change is known by the first position after it.
 struct change_search {
     struct moment after, up_to;
-    bool wants_first; // and else the last
+    bool wants_first; // or else the last
 };
 
-// twins.c: for what lies on the heap. `change->block` is 0 if there is none.
+// Finds out what the watchpoint names on the heap, in a copy that is parked at its anchor.
 bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
                         struct subject *target, struct error *error);
+
+// It leaves `*change` in block 0 if there is none.
 bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct subject target, struct change_search search, struct moment *change,
                        struct error *error);

@@ -1,5 +1,6 @@
-// Finds the last position before another that fits. It walks all positions near by, in growing
-// windows. Further back it must be inside a long call, and only the caller's function is watched.
+// Finds the position at which a step back ends. Near by, it walks over all positions, in growing
+// windows. If that finds nothing it must be inside a long call, which it skips by watching only the
+// caller's function.
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ struct watched {
     struct activity activity;
 };
 
-// The runtime's rule for where a step pauses.
+// This is V8's rule for where a step pauses.
 static bool step_pauses_at(const struct position *position, const struct position *previous)
 {
     return position->depth != previous->depth || position->statement != previous->statement ||
@@ -35,7 +36,8 @@ static bool fits(const struct step_search *search, const struct position *positi
            position->kind != POSITION_THROW;
 }
 
-// A statement that is a call has two positions in one spot. A step between them would seem lost.
+// A statement that is a call has two positions at one location. A step from one to the other would
+// seem to do nothing.
 static bool looks_the_same(const struct step_search *search, const struct position *position)
 {
     const struct position *from = &search->from;
@@ -46,8 +48,9 @@ static bool looks_the_same(const struct step_search *search, const struct positi
            position->instruction < from->instruction;
 }
 
-// Takes the positions latest first.
-static void consider(struct step_search *search, const struct position *position)
+// Give this the positions from the latest to the earliest.
+static void consider(struct step_search *search,
+                     const struct position *position)
 {
     if (search->in_activation && is_in_earlier_activation(position, &search->from)) {
         search->found = search->has_candidate;
@@ -73,25 +76,27 @@ static bool is_over(const struct step_search *search)
     return search->found || search->left_activation;
 }
 
-// Moves `*before` back to the start of the last block that was walked.
+// Walks back from `*before`, and moves it to the start of the last window that was walked.
 static bool search_near(struct cursor *cursor, struct step_search *search, struct moment *before,
                         struct error *error)
 {
-    uint64_t first = cursor->start.moment.block, until = before->block + 1;
-    uint64_t far = search->deepest == UINT32_MAX ? END_OF_TIME : LONG_CALL_BLOCKS;
-    const struct moment origin = *before;
-    for (uint64_t width = FIRST_WINDOW;
-         !is_over(search) && until > first && origin.block + 1 - until < far;) {
+    uint64_t first = cursor->start.moment.block, end = before->block + 1, until = end;
+    uint64_t furthest = search->deepest == UINT32_MAX ? END_OF_TIME : LONG_CALL_BLOCKS;
+    uint64_t width = FIRST_WINDOW;
+    while (!is_over(search) && until > first && end - until < furthest) {
         if (!positions_walk(cursor, until - first > width ? until - width : first, until, error))
             return false;
-        const position_list *positions = &cursor->walked.positions;
-        for (size_t i = positions->count; i-- && !is_over(search);)
-            if (positions->items[i].moment.block >= cursor->walked.from &&
-                is_before(positions->items[i].moment, *before))
-                consider(search, &positions->items[i]);
-        cursor->progress = until = cursor->walked.from;
-        *before = (struct moment){until, 0};
-        width *= width < WIDEST_WINDOW ? WINDOW_GROWTH : 1;
+        const struct window *window = &cursor->walked;
+        for (size_t i = window->positions.count; i-- && !is_over(search);) {
+            const struct position *position = &window->positions.items[i];
+            if (position->moment.block >= window->from && is_before(position->moment, *before))
+                consider(search, position);
+        }
+        until = window->from;
+        cursor->progress = until;
+        *before = (struct moment){.block = until};
+        if (width < WIDEST_WINDOW)
+            width *= WINDOW_GROWTH;
     }
     return true;
 }
@@ -110,7 +115,8 @@ static bool walk_watched(const struct window_search *search, struct window *wind
     return positions_collect_hits(copy, request, watched->functions.items, window, NULL, error);
 }
 
-// The frames from `deepest` down to the first that is not hidden. One of them made the call.
+// Watches the frames from `deepest` down to the first that is not hidden, since one of them made
+// the long call.
 static bool choose_functions(struct cursor *cursor, const struct step_search *search,
                              struct watched *watched, struct error *error)
 {
@@ -133,36 +139,55 @@ static bool choose_functions(struct cursor *cursor, const struct step_search *se
 static bool skip_call(struct cursor *cursor, const struct watched *watched, struct moment *before,
                       struct error *error)
 {
-    struct window_search search = {
-        cursor,       true,   cursor->start.moment.block, before->block, &watched->activity,
-        walk_watched, watched};
+    struct window_search search = {.cursor = cursor,
+                                   .backward = true,
+                                   .from = cursor->start.moment.block,
+                                   .until = before->block,
+                                   .wanted = &watched->activity,
+                                   .scan = walk_watched,
+                                   .context = watched};
     bool fine = true;
     *before = cursor->start.moment;
-    for (bool found = false;
-         !found && search.from < search.until && (fine = windows_run_round(&search, error));) {
+    while (search.from < search.until) {
+        fine = windows_run_round(&search, error);
+        if (!fine)
+            break;
         cursor->progress = search.until;
-        for (size_t i = 0; i < search.count && !found; i++) {
-            const position_list *hits = &search.windows[i].positions;
-            if ((found = hits->count > 0))
-                *before = (struct moment){hits->items[hits->count - 1].moment.block, END_OF_TIME};
+        const position_list *hits =
+            search.count ? &search.windows[search.count - 1].positions : NULL;
+        if (hits && hits->count) {
+            *before = (struct moment){.block = hits->items[hits->count - 1].moment.block,
+                                      .index = END_OF_TIME};
+            break;
         }
     }
     windows_free(&search);
     return fine;
 }
 
+// Takes turns at walking and at skipping a long call, until the search is over or at the start.
+static bool search_back(struct cursor *cursor, struct step_search *search, struct watched *watched,
+                        struct error *error)
+{
+    for (struct moment before = search->from.moment;; search->skipped++) {
+        if (!search_near(cursor, search, &before, error))
+            return false;
+        if (is_over(search) || !is_before(cursor->start.moment, before))
+            return true;
+        if (!watched->functions.count && !choose_functions(cursor, search, watched, error))
+            return false;
+        if (!watched->functions.count)
+            return true;
+        if (!skip_call(cursor, watched, &before, error))
+            return false;
+    }
+}
+
 bool steps_search_back(struct cursor *cursor, struct step_search *search, struct position *target,
                        struct error *error)
 {
     struct watched watched = {.deepest = search->deepest};
-    struct moment before = search->from.moment;
-    bool fine;
-    while (
-        (fine = search_near(cursor, search, &before, error)) && !is_over(search) &&
-        is_before(cursor->start.moment, before) &&
-        (watched.functions.count || (fine = choose_functions(cursor, search, &watched, error))) &&
-        watched.functions.count && (fine = skip_call(cursor, &watched, &before, error)))
-        search->skipped++;
+    bool fine = search_back(cursor, search, &watched, error);
     free(watched.functions.items);
     bool useful =
         search->has_candidate && is_before(cursor->start.moment, search->candidate.moment);

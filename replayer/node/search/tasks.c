@@ -1,4 +1,5 @@
-// Tasks are numbered as they are scheduled, and each checkpoint knows how far the numbers had come.
+// Finds where a task was scheduled. Tasks are numbered as they are scheduled, and each checkpoint
+// knows how far the numbers had come.
 #include "replayer/node/search/state.h"
 
 static bool was_scheduled(struct replica_status status, const void *context)
@@ -7,7 +8,8 @@ static bool was_scheduled(struct replica_status status, const void *context)
     return node_status_of(status).scheduled[task->series % TASK_SERIES] >= task->number;
 }
 
-// Frees `scout`. `*place` stays as it is if the task was scheduled before the scout's start.
+// Runs the copy to the block that schedules the task, and frees it. `*status` stays as it is if the
+// task was scheduled before the copy's start.
 static bool run_to_task(struct replica *copy, struct task task, bool from_its_block,
                         struct observer observer, struct replica_status *status,
                         struct error *error)
@@ -16,9 +18,11 @@ static bool run_to_task(struct replica *copy, struct task task, bool from_its_bl
                               .size = from_its_block,
                               .task = {.series = task.series, .number = task.number}};
     bool fine = copy;
-    if (copy && !was_scheduled(replica_status(copy), &task) &&
-        (fine = replica_run(copy, request, "", observer, error)))
-        *status = replica_status(copy);
+    if (copy && !was_scheduled(replica_status(copy), &task)) {
+        fine = replica_run(copy, request, "", observer, error);
+        if (fine)
+            *status = replica_status(copy);
+    }
     replica_free(copy);
     return fine;
 }
@@ -34,9 +38,9 @@ bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct posit
         return false;
     if (status.tick < cursor->start.moment.block)
         return true;
-    for (struct moment next = {status.tick, 0};
+    for (struct moment next = {.block = status.tick};
          position->scheduled[task.series % TASK_SERIES] < task.number;
-         next = (struct moment){position->moment.block, position->moment.index + 1}) {
+         next = moment_after(position->moment)) {
         if (!positions_first_from(cursor, next, position, error))
             return false;
         if (is_before(position->moment, next))
@@ -62,8 +66,8 @@ static void pass_on_caller(void *context, struct message response, const void *d
 bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
                           struct task *parent, struct error *error)
 {
-    struct listener listener = {observer};
-    struct observer filter = {pass_on_caller, &listener};
+    struct listener listener = {.observer = observer};
+    struct observer filter = {.handle = pass_on_caller, .context = &listener};
     struct replica_status status = {0};
     bool fine =
         run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,

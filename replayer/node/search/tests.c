@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-// What is sought is mostly near, and a walk is slow, so windows grow and the search ends somewhere.
+// What is sought is mostly near, and a walk is slow. So windows grow, and the search gives up after
+// the widest.
 enum { FIRST_WINDOW = 8 << 10, WIDEST_WINDOW = 32 << 20, GROWTH = 4 };
 
 static bool is_candidate(const struct user_search *search, const struct position *hit)
@@ -13,7 +14,8 @@ static bool is_candidate(const struct user_search *search, const struct position
            hit->event <= search->last_event;
 }
 
-// A task that works for no known attempt serves only if the attempt's own ran no such code.
+// A task that works for no known attempt counts only if the attempt's own tasks ran no code of the
+// user's.
 static void look_in(const struct window *window, struct user_search *search, struct position *best)
 {
     size_t count = window->positions.count;
@@ -76,7 +78,7 @@ bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool i
         .attempt = cursor->tests->switches.count ? (uint32_t)span->attempt : 0,
         .backward = is_end,
     };
-    // One that never ended may have gone on after the thread's last event.
+    // An attempt that never ended may have gone on after the thread's last event.
     if (span->end == INT64_MAX && !positions_find_end(cursor, error))
         return false;
     if (span->end == INT64_MAX)

@@ -1,12 +1,15 @@
-// A scout reports what it meets in the order of the run. So going backwards, windows start small,
-// in case it meets a great deal, and grow for as long as they are quick. Going forwards it can stop
-// at the first. Either way a window starts at a checkpoint if one is near.
+// Searches a range of blocks in windows, which copies of checkpoints scan side by side.
+//
+// A copy reports its hits in the order of the run. So going backwards, windows start small, in case
+// there are very many hits, and grow for as long as they are quick. Going forwards, a copy can stop
+// at its first hit. Either way a window starts at a checkpoint if one is near.
 #include "base/clock.h"
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { FIRST_WIDTH = 512, GROWTH = 8, QUICK_MS = 150, SLOW_MS = 500 };
@@ -27,30 +30,21 @@ static void *run_job(void *context)
     return NULL;
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
+// The next two take a window from one end of what is left. They say whether it needs a scan.
 static bool cut_last(struct window_search *search, struct window *window)
 {
     struct cursor *cursor = search->cursor;
     uint64_t until = segments_skip_back(cursor, search->wanted, search->from, search->until);
-    uint64_t from = until - smaller(search->width, until - search->from);
+    uint64_t from = until - MIN(search->width, until - search->from);
     uint64_t earlier = timeline_checkpoint_before(cursor->timeline, from),
              later = timeline_checkpoint_after(cursor->timeline, from - 1);
     if (later < until && until - later >= search->width / GROWTH && from > search->from)
         from = later;
     else if (search->width > FIRST_WIDTH && (until - earlier) / GROWTH <= search->width)
-        from = larger(earlier, search->from);
+        from = MAX(earlier, search->from);
     search->until = from;
-    *window = (struct window){segments_skip_forward(cursor, search->wanted, from, until), until,
-                              window->positions};
+    window->from = segments_skip_forward(cursor, search->wanted, from, until);
+    window->until = until;
     return window->from < until;
 }
 
@@ -58,26 +52,25 @@ static bool cut_first(struct window_search *search, struct window *window)
 {
     struct cursor *cursor = search->cursor;
     uint64_t from = segments_skip_forward(cursor, search->wanted, search->from, search->until);
-    uint64_t until =
-        smaller(timeline_checkpoint_after(cursor->timeline,
-                                          from + smaller(search->width, search->until - from)),
-                search->until);
+    uint64_t width = MIN(search->width, search->until - from);
+    uint64_t aligned = timeline_checkpoint_after(cursor->timeline, from + width);
+    uint64_t until = MIN(aligned, search->until);
     search->from = until;
-    *window = (struct window){from, segments_skip_back(cursor, search->wanted, from, until),
-                              window->positions};
+    window->from = from;
+    window->until = segments_skip_back(cursor, search->wanted, from, until);
     return from < window->until;
 }
 
-// Readable when either is.
+// Makes a descriptor that is readable when either of these is.
 static int either(int first, int second)
 {
     int both = epoll_create1(EPOLL_CLOEXEC);
-    epoll_ctl(both, EPOLL_CTL_ADD, first, &(struct epoll_event){EPOLLIN});
-    epoll_ctl(both, EPOLL_CTL_ADD, second, &(struct epoll_event){EPOLLIN});
+    epoll_ctl(both, EPOLL_CTL_ADD, first, &(struct epoll_event){.events = EPOLLIN});
+    epoll_ctl(both, EPOLL_CTL_ADD, second, &(struct epoll_event){.events = EPOLLIN});
     return both;
 }
 
-// Once a window has something, those beyond it are called off.
+// Once a window has a hit or an error, those beyond it are cancelled.
 static bool run_jobs(struct window_search *search, struct error *error)
 {
     struct window_job *jobs = allocate(MOST_CORES * sizeof *jobs);
@@ -85,18 +78,23 @@ static bool run_jobs(struct window_search *search, struct error *error)
     int cancel = eventfd(0, EFD_CLOEXEC), interrupt = search->cursor->client.interrupt;
     int further = either(cancel, interrupt);
     for (size_t i = 0; i < started; i++) {
-        jobs[i] = (struct window_job){search, &search->windows[i], i ? further : interrupt};
+        jobs[i] = (struct window_job){
+            .search = search, .window = &search->windows[i], .interrupt = i ? further : interrupt};
         jobs[i].thread = start_thread(run_job, &jobs[i]);
     }
     bool fine = true;
     for (size_t i = 0; i < started; i++) {
         pthread_join(jobs[i].thread, NULL);
-        if (i >= search->count || ((fine = jobs[i].fine) && !jobs[i].window->positions.count))
+        const struct window *window = jobs[i].window;
+        if (i >= search->count || (jobs[i].fine && !window->positions.count))
             continue;
+        fine = jobs[i].fine;
         if (!fine)
             *error = jobs[i].error;
-        *(search->backward ? &search->until : &search->from) =
-            search->backward ? jobs[i].window->from : jobs[i].window->until;
+        if (search->backward)
+            search->until = window->from;
+        else
+            search->from = window->until;
         search->count = i + 1;
         eventfd_write(cancel, 1);
     }
@@ -109,7 +107,7 @@ static bool run_jobs(struct window_search *search, struct error *error)
 bool windows_run_round(struct window_search *search, struct error *error)
 {
     size_t most = search->width || !search->backward ? usable_cores() : 1;
-    search->width = larger(search->width, FIRST_WIDTH);
+    search->width = MAX(search->width, FIRST_WIDTH);
     for (search->count = 0; search->count < most && search->from < search->until;)
         search->count +=
             (search->backward ? cut_last : cut_first)(search, &search->windows[search->count]);
