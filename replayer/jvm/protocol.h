@@ -1,8 +1,8 @@
 // What reprise and a replay of a JVM say to each other, beyond replayer/process/protocol.h.
 //
-// Between two events only one thread runs. So a moment is an event, and the how-manieth time since
-// then that something was seen to happen. A *key* says what: coming to a bytecode, a throw, and so
-// on.
+// Between two events only one thread runs. So a point is an event, a key and an ordinal. The *key*
+// says what happened, such as coming to a bytecode or throwing. The *ordinal* counts how often that
+// has happened since the event. A copy that watches a key reports a *hit* each time.
 #pragma once
 
 #include "replayer/process/protocol.h"
@@ -35,7 +35,7 @@ enum key_kind {
     KEY_EXIT,
 };
 
-// It has 4 bits of kind, 24 of the class, 20 of the member and 16 of the bytecode's index.
+// A key has 4 bits of kind, 24 of the class, 20 of the member and 16 of the bytecode's index.
 static inline uint64_t make_key(enum key_kind kind, uint64_t class, uint64_t member, int64_t index)
 {
     return (uint64_t)kind << 60 | class >> 40 << 36 | (member & 0xfffff) << 16 | (index & 0xffff);
@@ -51,7 +51,7 @@ static inline int64_t index_of_key(uint64_t key)
     return (int64_t)(key & 0xffff);
 }
 
-// Another key about the same member.
+// Makes another key about the same member.
 static inline uint64_t key_beside(uint64_t key, enum key_kind kind, int64_t index)
 {
     return make_key(kind, 0, 0, index) | key << 4 >> 20 << 16;
@@ -72,7 +72,7 @@ static inline bool is_same_point(struct jvm_point a, struct jvm_point b)
     return a.event == b.event && a.key == b.key && a.ordinal == b.ordinal;
 }
 
-// Whether one path ends with the other.
+// Says whether one path ends with the other.
 static inline bool is_same_source(const char *a, const char *b)
 {
     if (strlen(a) < strlen(b))
@@ -83,19 +83,19 @@ static inline bool is_same_source(const char *a, const char *b)
 
 enum { MOST_ANCESTORS = 8 };
 
-// The names of the class and of its source file follow.
+// A hit. The names of the class and of its source file follow it.
 struct sighting {
     struct jvm_point point;
     uint64_t class;
     int64_t tid; // Java's own id, which a virtual thread keeps on any carrier
     int32_t thread, depth, line;
-    uint8_t begins_line, uncaught;      // an exit is uncaught if it is by a throw
-    uint8_t stays_in_jdk;               // which both throws and catches it
-    uint8_t meets_probe;                // one that prints nothing, and whose condition holds
+    uint8_t begins_line, uncaught; // an exit is uncaught if it is by a throw
+    uint8_t stays_in_jdk;          // the JDK both throws and catches it
+    uint8_t meets_probe;           // a probe that prints nothing is here, and its condition holds
     uint64_t ancestors[MOST_ANCESTORS]; // of what is thrown, from its own class up
 };
 
-// An object, or else a frame. An expression may follow.
+// A query names an object, or else a frame. An expression may follow it.
 struct jvm_query {
     uint64_t object;
     int32_t thread, frame;
@@ -103,73 +103,77 @@ struct jvm_query {
     enum { ONLY_PARSE, WITHOUT_CALLS, WITH_CALLS } licence;
 };
 
+// The responses that these name are JVM_RESPONSE_ ones, but for MARK and the clock samples.
 enum jvm_request_type {
-    JVM_REQUEST_RUN =
-        100, // parks at the first event from `run.until` on, or after `run.milliseconds`
-    JVM_REQUEST_NARRATE, // the same, and reports each WRITE and each SOURCE
-    JVM_REQUEST_SCAN,    // the same with a point to park at and keys, and reports each SIGHTING
+    // These three park at the first event from `run.until` on, or after `run.milliseconds`.
+    JVM_REQUEST_RUN = 100,
+    JVM_REQUEST_NARRATE, // also reports each WRITE and each SOURCE
+    JVM_REQUEST_SCAN,    // with a point to park at, and keys; also reports each of their hits
+
     JVM_REQUEST_REACH,   // from an event, parks at `hit`
-    JVM_REQUEST_TRACE,   // with patterns, each with a NUL; runs to the end, and reports ANCHORs too
+    JVM_REQUEST_TRACE,   // with patterns; runs to the end, and reports calls and clock samples
     JVM_REQUEST_MARK,    // from the start; runs to the end, and reports each MARK
     JVM_REQUEST_EXPLAIN, // from the start; runs to `run.until`, and reports each ERROR of a mark
     JVM_REQUEST_MAKINGS, // the same, without watching throws
     JVM_REQUEST_THROWS,  // runs to the end, and reports the ORIGIN of each throwable
-    JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and ANCHORs
+    JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
 
-    // DONE follows the answers to the rest.
-    JVM_REQUEST_PROBE,       // for the next scan: a file, a condition and expressions, for `line`
-    JVM_REQUEST_FOCUS,       // takes `thread` for the one that ran last
-    JVM_REQUEST_LIMIT_DEPTH, // from now on, a sighting that is deeper than `deepest` has that
-                             // depth
-    JVM_REQUEST_COLLECT,     // from now on, it remembers in which object each change of `key` is
-    JVM_REQUEST_SIFT, // with a query; reports those that are in its object, and later ones too
+    // The rest do not run the program, and RESPONSE_DONE follows their answers.
+    JVM_REQUEST_PROBE, // with a file, a condition and expressions; the next scan probes `line`
+    JVM_REQUEST_FOCUS, // treats `thread` as the one that ran last
+    JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
+    JVM_REQUEST_COLLECT,     // from now on, remembers in which object each change of `key` is
+    JVM_REQUEST_SIFT,        // with a query; reports each CHANGE in its object, past and future
 
-    // These spoil the process. `inspect.generation` numbers the objects in their answers.
+    // After one of these the process cannot run. `inspect.generation` numbers the objects in their
+    // answers.
     JVM_REQUEST_JDWP,     // with a command's data; `inspect.command` is its set and number
-    JVM_REQUEST_DESCRIBE, // the data of a JDWP event of kind `inspect.command`, here
-    JVM_REQUEST_STEPS,    // with a query; a SIGHTING of where that is, and KEYS where it may go on
-    JVM_REQUEST_AIM,      // with a query; the KEYS at which what it names may change, or a FAULT
-    JVM_REQUEST_EVALUATE, // with a query; a VALUE or a FAULT
-    JVM_REQUEST_VALUES,   // with a query; its variables, fields or elements
+    JVM_REQUEST_DESCRIBE, // gives the data of a JDWP event of kind `inspect.command`, here
+    JVM_REQUEST_STEPS,    // with a query; gives a hit for its frame, and KEYS where that may go on
+    JVM_REQUEST_AIM,      // with a query; gives KEYS at which what it names may change, or a FAULT
+    JVM_REQUEST_EVALUATE, // with a query; gives a VALUE or a FAULT
+    JVM_REQUEST_VALUES,   // with a query; gives its variables, fields or elements
     JVM_REQUEST_STACK,    // `inspect.detail` is an `enum stack_detail`
     JVM_REQUEST_HEAP,
-    JVM_REQUEST_NAME, // with the methods of samples; a FRAME for each
+    JVM_REQUEST_NAME, // with the methods of samples; gives a FRAME for each
 };
 
-// Texts each end with a NUL.
+// Each comment lists the data, and then the fields of the message. Each text ends with a NUL.
 enum jvm_response_type {
     JVM_RESPONSE_SIGHTING = 100,
-    JVM_RESPONSE_KEYS,   // `has_owner` is set if they are of a field that each object has
-    JVM_RESPONSE_REPLY,  // with JDWP's data; `error_code` is JDWP's too
-    JVM_RESPONSE_ERROR,  // a `struct jvm_error` and its test's file; its ORIGINs follow
-    JVM_RESPONSE_ORIGIN, // a `struct jvm_origin` and the message; `kind` is an `enum origin_kind`;
-                         // CALLERs follow
-    JVM_RESPONSE_CALLER, // a `struct jvm_caller` and its file; the innermost comes first
-    JVM_RESPONSE_THREAD, // a `struct jvm_thread_status`, its name, its state and what it waits for;
-                         // `thread` is its number
+    JVM_RESPONSE_KEYS,  // keys; `has_owner` if they are of a field that each object has
+    JVM_RESPONSE_REPLY, // JDWP's data; `error_code`, which is JDWP's too
 
-    JVM_RESPONSE_HOLDER,   // of that: its name; `holder`
-    JVM_RESPONSE_LOCK,     // that it holds
+    // An error is followed by its origins, and each origin by its callers, the innermost first.
+    JVM_RESPONSE_ERROR,  // a `struct jvm_error` and its test's file
+    JVM_RESPONSE_ORIGIN, // a `struct jvm_origin` and the message; `kind`, an `enum origin_kind`
+    JVM_RESPONSE_CALLER, // a `struct jvm_caller` and its file
+
+    // A thread is followed by the holders of what it waits for, its own locks, and its frames.
+    JVM_RESPONSE_THREAD,   // a `struct jvm_thread_status`, name, state and what it awaits; `thread`
+    JVM_RESPONSE_HOLDER,   // a thread's name; `holder`
+    JVM_RESPONSE_LOCK,     // a description
     JVM_RESPONSE_FRAME,    // the function and its file; `line`
     JVM_RESPONSE_VARIABLE, // its name and its value
-    JVM_RESPONSE_CLASS,    // its name; `instances`
-    JVM_RESPONSE_SOURCE,   // `line_count` lines that have code, and the file
-    JVM_RESPONSE_BOUND,    // a probe has found its line; `key` is that of that method's lines
-    JVM_RESPONSE_PRINTED,  // a point, the file, and `printed.values` values, or else why not
-    JVM_RESPONSE_CHANGE,   // a point
-    JVM_RESPONSE_VALUE,    // its name, its type and its text; `value`
-    JVM_RESPONSE_FAULT,    // with the reason
-    JVM_RESPONSE_SAMPLE,   // methods, the innermost first; `nanoseconds` is the time
-    JVM_RESPONSE_CALL, // a `struct jvm_call`, the function, its file, the thread and the arguments
-    JVM_RESPONSE_RETURN, // the value; `returned` has the thread's tid
-    JVM_RESPONSE_UNWIND, // the same for what it threw
-    JVM_RESPONSE_WRITE,  // `console`, with the bytes that the program wrote
+
+    JVM_RESPONSE_CLASS,   // its name; `instances`
+    JVM_RESPONSE_SOURCE,  // the lines that have code, and the file; `line_count`
+    JVM_RESPONSE_BOUND,   // `key`, of the lines of the method in which a probe has found its line
+    JVM_RESPONSE_PRINTED, // a point, the file, and the values or an error; `printed`
+    JVM_RESPONSE_CHANGE,  // a point
+    JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
+    JVM_RESPONSE_FAULT,   // the reason
+    JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`
+    JVM_RESPONSE_CALL,    // a `struct jvm_call`, the function, its file, the thread, the arguments
+    JVM_RESPONSE_RETURN,  // the value; `returned`, which has the thread's tid
+    JVM_RESPONSE_UNWIND,  // the same for what the call threw
+    JVM_RESPONSE_WRITE,   // the bytes that the program wrote; `console`
 };
 
 enum stack_detail {
     STACK_QUICKLY, // without what takes a search of the heap
     STACK_WITH_LOCKS,
-    STACK_WITH_VARIABLES, // as well
+    STACK_WITH_VARIABLES, // and with locks
 };
 
 enum jvm_wait {
@@ -204,7 +208,8 @@ static inline enum jvm_end jvm_end_of(struct replica_status status)
     return (enum jvm_end)status.own[0];
 }
 
-// A thread that has computed for so long since the last event is followed, but no longer than this.
+// A thread that has computed for the first of these times since the last event is run on at the
+// end, for no longer than the second.
 enum { SHORTEST_LONG_STRETCH_MS = 100, LONGEST_RUN_ON_MS = 1000 };
 
 struct jvm_call {

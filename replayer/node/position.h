@@ -29,8 +29,9 @@ enum position_kind {
 // Whose code a function is.
 enum owner { OWNER_USER, OWNER_LIBRARY, OWNER_RUNTIME };
 
-// Only a walk that sees every position knows their indexes. Any other is a *sighting*, to be looked
-// up among the positions of its block. Its index counts those before it that look the same.
+// Only a walk that sees every position knows their indexes. Any other scan reports a *hit*, which
+// must be looked up among the positions of its block. Its index counts those before it that look
+// the same.
 struct position {
     struct moment moment;
     uint64_t event; // the thread's last
@@ -53,7 +54,7 @@ struct node_frame {
     uint8_t resumed, awaits; // known for the top frame only; one that awaits never yields
 };
 
-// What happened in a stretch of the run, or what a search looks for. Functions share bits.
+// What happened in a segment of the run, or what a search looks for. Functions share bits.
 enum { ACTIVITY_ANY, ACTIVITY_THROW, ACTIVITY_DEBUGGER, ACTIVITY_FUNCTIONS, ACTIVITY_BITS = 32768 };
 
 struct activity {

@@ -43,17 +43,18 @@ static inline struct node_status node_status_of(struct replica_status status)
 }
 
 enum node_request_type {
-    REQUEST_RUN_LEG =
-        FIRST_OWN_MESSAGE, // parks after about `run.milliseconds`, and reports its ACTIVITY first
-    REQUEST_RUN_NEAR,      // parks in `run_near.until` or a little later, at full speed
-    REQUEST_RUN_EXACT,     // parks at the start of `run_exact.until`
-    REQUEST_SEEK,          // from the start of a block, parks at its position `index`
+    // Runs for about `run.milliseconds`, reports its ACTIVITY, and parks.
+    REQUEST_RUN_LEG = FIRST_OWN_MESSAGE,
 
-    // Reports STOPPED in the block that schedules `task`, and before that its
-    // CALLERs if it can. It always can if it is sent from the start of that block, with a byte.
+    REQUEST_RUN_NEAR,  // parks in `run_near.until` or a little later, at full speed
+    REQUEST_RUN_EXACT, // parks at the start of `run_exact.until`
+    REQUEST_SEEK,      // from the start of a block, parks at its position `index`
+
+    // Reports STOPPED in the block that schedules `task`, and before that the task's CALLERs if it
+    // can. It always can if it is sent from the start of that block, with a byte of data.
     REQUEST_RUN_TO_TASK,
 
-    REQUEST_RUN_TO_SAYING, // reports SAID for the console's entry `index`, and parks there
+    REQUEST_RUN_TO_SAYING, // reports the console's entry `index`, and parks there
 
     // Reports each position up to `walk.deepest`, and STOPPED at `walk.until`. With a list of
     // functions, only theirs are seen, and all else runs at full speed.
@@ -64,7 +65,7 @@ enum node_request_type {
     // is an `enum scan`.
     REQUEST_SCAN,
 
-    REQUEST_FOLLOW, // with a `struct pursuit`; reports its BIOGRAPHY, and STOPPED
+    REQUEST_FOLLOW, // with a `struct pursuit`; reports the call's history, and STOPPED
 
     // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
     // for GO_ON, whose `follows` says whether to follow it.
@@ -83,15 +84,17 @@ enum node_request_type {
     REQUEST_LOCATE,  // a MARK that has only the top frame's place
     REQUEST_FOLLOW_TESTS, // with each `struct test_switch`, in order, before the program starts
     REQUEST_INTEREST,     // the ACTIVITY without which the debugger would not pause
-    REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; it spoils the process
-    REQUEST_AIM,          // the SUBJECT that an expression names in `frame`
-    REQUEST_SAY,          // what a logpoint's condition has SAID here; it spoils the process
+    REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; the process cannot run
+                          // afterwards
+    REQUEST_AIM,          // the watch target that an expression names in `frame`
+    REQUEST_SAY,          // the entry that a logpoint makes here; the process cannot run afterwards
     REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
-    // With a subject, from the start of a block. Copies that are given this and then the same
-    // orders behave alike to the bit, since `track.clock` becomes the engine's clock. With
-    // `track.until` at 0 the copy only numbers objects, for AIM to name them. Otherwise it watches
-    // the subject, and by that block reports the CHANGE that it asks for, and STOPPED.
+    // This has a watch target, and is sent at the start of a block. Copies that get it and then the
+    // same requests behave alike to the bit, since `track.clock` becomes V8's clock. With
+    // `track.until` at 0 the copy only numbers objects, so that REQUEST_AIM can name them.
+    // Otherwise it watches the target, and by that block reports the CHANGE that is asked for, and
+    // STOPPED.
     REQUEST_TRACK,
 };
 
@@ -101,7 +104,8 @@ struct local {
     int32_t start, end; // of its scope, in the source
 };
 
-// One call of a function, which lasts across its awaits and yields, as known by a sighting in it.
+// This asks about one call of a function, which lasts across its awaits and yields. The call is
+// known by a hit in it, the anchor.
 struct pursuit {
     struct position anchor;
     struct function_id function;
@@ -112,16 +116,17 @@ struct pursuit {
 
 enum { MOST_CHANGES_AT_PIVOT = 16 };
 
-// Sightings in that call up to the anchor. Those that were not seen are in block 0.
+// This has the hits in that call up to the anchor. Those that were not seen are in block 0.
 struct biography {
     struct position first, suspension;
     struct position earliest; // that was seen
 
-    // Each is the first sighting after a change of the local, and may be past the anchor.
+    // Each of these is the first hit after a change of the local, and may be past the anchor.
     struct position last_before_pivot, at_pivot[MOST_CHANGES_AT_PIVOT], first_after_pivot;
 };
 
-// A place on the heap. Only the agent looks inside, but for the question that comes last.
+// A watch target is a place on the heap. Only the agent reads its first fields, and reprise fills
+// in the rest.
 struct subject {
     uint64_t kind, number;
     uint64_t objects[2];
@@ -131,8 +136,8 @@ struct subject {
     uint64_t wants_first;       // of them, and else the last
 };
 
-// What RESPONSE_SAID starts with. For a logpoint its condition follows, with a NUL. Then come the
-// bytes that were written, or else the arguments as the runtime's debugger describes them.
+// RESPONSE_SAID starts with this. For a logpoint its condition follows, with a NUL. Then come the
+// bytes that were written, or else the arguments as V8's debugger describes them.
 struct saying {
     enum { SAID_TO_CONSOLE, SAID_TO_STDOUT, SAID_TO_STDERR, SAID_BY_LOGPOINT } how;
     char method[12];          // of the console
@@ -161,8 +166,8 @@ struct write_caller {
     int32_t owner;
 };
 
-// What RESPONSE_ORIGIN starts with: where an error began. It comes before the error's MARK, with
-// one more for each error that it wraps. The message follows.
+// RESPONSE_ORIGIN starts with this, which says where an error began. The message follows. The
+// response comes before the error's MARK, with one more for each error that it wraps.
 struct error_origin {
     enum {
         ORIGIN_UNKNOWN, // it began in the call that was under way at `block`
@@ -183,7 +188,7 @@ struct error_origin {
     uint8_t is_uncertain; // it was known only by its message, which others have too
 };
 
-// What RESPONSE_PRINTED starts with. The text and the JSON follow, each with a NUL.
+// RESPONSE_PRINTED starts with this. The text and the JSON follow, each with a NUL.
 struct printed {
     enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
     uint32_t number;
@@ -191,7 +196,7 @@ struct printed {
     struct position sighting;
 };
 
-// What RESPONSE_FUNCTION starts with. Its name and its class's follow, each with a NUL.
+// RESPONSE_FUNCTION starts with this. Its name and its class's follow, each with a NUL.
 struct introduction {
     struct function_id id;
     int32_t script, line, column;
@@ -206,7 +211,7 @@ struct traced_call {
     struct event_offset event_offset;
 };
 
-// What RESPONSE_RESULT starts with. The value follows.
+// RESPONSE_RESULT starts with this. The value follows.
 struct traced_result {
     uint64_t number;
     int64_t work;

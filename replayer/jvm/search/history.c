@@ -210,7 +210,7 @@ bool history_check_point(struct history *history, struct point point, struct err
     struct replica *copy = history_visit(history, (struct jvm_point){.event = point.event}, error);
     if (!copy)
         return false;
-    bool exists = replica_status(copy).event >= point.event; // a JVM cannot park at every event
+    bool exists = replica_status(copy).event >= point.event; // A JVM cannot park at every event.
     replica_free(copy);
     return exists || point_fail_missing(point, error);
 }

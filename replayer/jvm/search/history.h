@@ -1,7 +1,5 @@
-// The past of one JVM, with all its threads: checkpoints at events, and copies at any point.
-//
-// Each user has a handle of its own, for one thread. The checkpoints are shared, and so is the
-// *present*, which is where the last of them has gone.
+// A history is one user's way into the timeline of a JVM, with all the JVM's threads. It gives
+// processes that are parked at any point. Each is for one thread of reprise at a time.
 #pragma once
 
 #include "replayer/jvm/protocol.h"
@@ -18,16 +16,17 @@ struct history *history_open(struct reader *reader, const struct process *proces
 // The same on a timeline that others may share. The history takes a reference of its own.
 struct history *history_open_on(struct timeline *timeline, int interrupt);
 
-// Another handle, whose waits are cut short while `interrupt` is readable. It may be -1.
+// Opens another history on the same timeline. Its waits are cut short while `interrupt`, which may
+// be -1, is readable.
 struct history *history_share(const struct history *history, int interrupt);
 void history_close(struct history *history);
 
 uint64_t history_start(const struct history *history); // an event
 
-// A copy that is parked there, for the caller to free. An event past the last is the end.
+// Gives a copy that is parked there, for the caller to free. An event past the last is the end.
 struct replica *history_visit(struct history *history, struct jvm_point point, struct error *error);
 
-// The latest checkpoint's event before this one, or 0.
+// Gives the event of the last checkpoint before this event, or 0.
 uint64_t history_checkpoint_before(const struct history *history, uint64_t event);
 
 void history_set_present(struct history *history, struct jvm_point point);
@@ -35,17 +34,17 @@ void history_set_present(struct history *history, struct jvm_point point);
 // Says whether another user has moved since this one last did or asked, and where to.
 bool history_was_moved(struct history *history, struct jvm_point *point);
 
-// The event that this user's work has roughly come to. For any thread.
+// This is the event that this user's work has roughly come to. Any thread may ask.
 uint64_t history_progress(const struct history *history);
 void history_note_progress(struct history *history, uint64_t event);
 
 // Hands over what the first pass has reported since this user last asked. Says whether it is over.
 bool history_take_news(struct history *history, struct observer observer);
 
-// Why the first pass ended before the tape did, or NULL.
+// Says why the first pass ended before the tape did, or gives NULL.
 const char *history_trouble(const struct history *history);
 
-// Sends an order, and says whether the copy parked or was done.
+// Sends a request, and says whether the copy parked or was done.
 bool jvm_request(struct replica *replica, struct message request, const void *data,
                  struct observer observer, struct error *error);
 
@@ -53,7 +52,7 @@ bool jvm_request(struct replica *replica, struct message request, const void *da
 bool jvm_ask(struct replica *replica, struct message request, struct jvm_query query,
              const char *expression, struct observer observer, struct error *error);
 
-// From its event, to a sighting before the next.
+// Runs a copy that is at the point's event on to the point itself.
 bool jvm_reach(struct replica *replica, struct jvm_point point, struct error *error);
 
 static inline bool is_at_end(const struct replica *replica)
@@ -74,6 +73,6 @@ struct jvm_point history_point(const struct history *history, const char *text);
 // replays up to that event. Whether the key was seen there is found out by history_visit().
 bool history_check_point(struct history *history, struct point point, struct error *error);
 
-// The texts of a report, after `skipped` bytes. Past the last, each is "".
+// Gives one of a response's texts, which begin after `skipped` bytes. Past the last, it gives "".
 const char *jvm_response_text(struct message response, const void *data, size_t skipped,
                               int number);

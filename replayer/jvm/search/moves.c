@@ -1,3 +1,5 @@
+// A search has a copy of the JVM watch some keys over a range of events, and asks its caller about
+// each hit. Going backwards it takes ever earlier ranges, and keeps the last hit of each.
 #include "replayer/jvm/search/moves.h"
 
 #include <stdlib.h>
@@ -8,11 +10,11 @@ enum { WINDOW_MS = 5, MOST_KEYS = 1 << 16 };
 struct search_state {
     const struct jvm_search *search;
     key_list keys;
-    bool is_past;           // the place where the move began
+    bool is_past;           // the scan has passed the point where the move began
     struct sighting last;   // of the stepping thread, in a frame that counts
     struct sighting latest; // of any kind
     struct candidate_stop found;
-    key_list entered; // since `found`
+    key_list entered; // the lines of the methods that were entered since `found`
 };
 
 bool is_jdks(const char *class)
@@ -67,9 +69,9 @@ bool find_footing(struct replica *copy, int thread, int frame, struct footing *f
                   struct error *error)
 {
     *footing = (struct footing){0};
-    return jvm_ask(copy, (struct message){JVM_REQUEST_STEPS},
-                   (struct jvm_query){.thread = thread, frame}, NULL,
-                   (struct observer){take_origin, footing}, error);
+    return jvm_ask(copy, (struct message){.type = JVM_REQUEST_STEPS},
+                   (struct jvm_query){.thread = thread, .frame = frame}, NULL,
+                   (struct observer){.handle = take_origin, .context = footing}, error);
 }
 
 static bool set_probe(struct replica *copy, const struct probe *probe, struct error *error)
@@ -92,8 +94,8 @@ struct scan_range {
     struct jvm_point until;
     const key_list *keys;
     const probe_list *probes;
-    const uint64_t *found; // it is cut short once this is not 0; or NULL
-    int deepest;           // that is worth counting, or 0 for any
+    const uint64_t *found; // the scan ends early once this is not 0; or NULL
+    int deepest;           // the greatest depth that is worth counting, or 0 for any
 };
 
 static bool scan(struct history *history, struct scan_range range, struct observer observer,
@@ -105,7 +107,7 @@ static bool scan(struct history *history, struct scan_range range, struct observ
         buffer_append(&data, key, sizeof *key);
     if (range.until.key)
         buffer_append(&data, &range.until.key, sizeof range.until.key);
-    struct replica *copy = history_visit(history, (struct jvm_point){range.from}, error);
+    struct replica *copy = history_visit(history, (struct jvm_point){.event = range.from}, error);
     struct message request = {.type = JVM_REQUEST_SCAN,
                               .size = (uint32_t)data.size,
                               .run = {.until = range.until.event + (range.until.key != 0),
@@ -118,12 +120,12 @@ static bool scan(struct history *history, struct scan_range range, struct observ
             NULL, (struct observer){0}, error);
     ARRAY_EACH (probe, range.probes)
         fine = fine && set_probe(copy, probe, error);
-    for (bool goes_on = fine && !is_at_end(copy) && replica_status(copy).event < request.run.until;
-         goes_on; request.size = 0) {
+    while (fine && !is_at_end(copy) && replica_status(copy).event < request.run.until) {
         fine = jvm_request(copy, request, data.data, observer, error);
         history_note_progress(history, replica_status(copy).event);
-        goes_on = fine && range.found && !*range.found && !is_at_end(copy) &&
-                  replica_status(copy).event < request.run.until;
+        if (!range.found || *range.found)
+            break;
+        request.size = 0; // The copy keeps watching the same keys.
     }
     replica_free(copy);
     free(data.data);
@@ -133,8 +135,9 @@ static bool scan(struct history *history, struct scan_range range, struct observ
 bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
                      struct jvm_point until, struct observer observer, struct error *error)
 {
-    return scan(history, (struct scan_range){from, until, &(key_list){0}, probes, .deepest = 1},
-                observer, error);
+    struct scan_range range = {
+        .from = from, .until = until, .keys = &(key_list){0}, .probes = probes, .deepest = 1};
+    return scan(history, range, observer, error);
 }
 
 static uint64_t lines_of(const struct sighting *hit)
@@ -167,7 +170,7 @@ static bool ends_step(struct search_state *state, const struct sighting *hit)
     return is_new;
 }
 
-// A method's entry and its first bytecode are one place, seen twice.
+// A method's entry and its first bytecode are two hits at one location.
 static bool is_same_location(const struct sighting *entry, const struct sighting *next)
 {
     return kind_of_key(entry->point.key) == KEY_ENTRY && on_same_line(entry, next) &&
@@ -208,8 +211,10 @@ static void take_hit(void *context, struct message response, const void *data)
         (!search->backwards && state->found.sighting.point.event))
         return;
     struct candidate_stop candidate = {
-        hit, (char *)jvm_response_text(response, data, sizeof hit, 0),
-        (char *)jvm_response_text(response, data, sizeof hit, 1), ends_step(state, &hit)};
+        .sighting = hit,
+        .class = (char *)jvm_response_text(response, data, sizeof hit, 0),
+        .source = (char *)jvm_response_text(response, data, sizeof hit, 1),
+        .is_step = ends_step(state, &hit)};
     if (search->stops(search->context, &candidate)) {
         candidate_free(&state->found);
         state->found = candidate;
@@ -235,12 +240,17 @@ static bool search_range(struct history *history, struct search_state *state, ui
 {
     const struct jvm_search *search = state->search;
     state->is_past = false;
-    state->last = state->latest = (struct sighting){0};
-    return scan(history,
-                (struct scan_range){from, until, &state->keys, &search->probes,
-                                    search->backwards ? NULL : &state->found.sighting.point.event,
-                                    .deepest = deepest_for(search)},
-                (struct observer){take_hit, state}, error);
+    state->last = (struct sighting){0};
+    state->latest = (struct sighting){0};
+    struct scan_range range = {
+        .from = from,
+        .until = until,
+        .keys = &state->keys,
+        .probes = &search->probes,
+        .found = search->backwards ? NULL : &state->found.sighting.point.event,
+        .deepest = deepest_for(search),
+    };
+    return scan(history, range, (struct observer){.handle = take_hit, .context = state}, error);
 }
 
 static void append_keys(key_list *keys, const key_list *more)
@@ -257,20 +267,24 @@ uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t 
     return checkpoint && until - checkpoint > events ? until - events : checkpoint;
 }
 
-// A step back into learns which methods ran since the last line that it knew of, and looks again.
 static bool search_backwards(struct history *history, struct search_state *state,
                              struct error *error)
 {
     struct jvm_point until = state->search->from;
-    for (uint64_t from, span = 0;
-         !state->found.sighting.point.event && until.event >= state->search->earliest &&
-         (from = stretch_before(history, until.event + (until.key != 0), &span));
-         until = (struct jvm_point){from}) {
+    uint64_t span = 0;
+    while (!state->found.sighting.point.event && until.event >= state->search->earliest) {
+        uint64_t from = stretch_before(history, until.event + (until.key != 0), &span);
+        if (!from)
+            break;
         if (!search_range(history, state, from, until, error))
             return false;
+
+        // A step back into has now learnt which methods ran since the last line that it knew of. It
+        // looks again, and watches their lines too.
         append_keys(&state->keys, &state->entered);
         if (state->entered.count && !search_range(history, state, from, until, error))
             return false;
+        until = (struct jvm_point){.event = from};
     }
     return true;
 }
@@ -280,10 +294,12 @@ static bool search_forwards(struct history *history, struct search_state *state,
                             struct error *error)
 {
     struct jvm_point from = state->search->from;
-    struct jvm_point until = {state->search->latest ? state->search->latest + 1 : END_OF_TIME};
+    struct jvm_point until = {.event =
+                                  state->search->latest ? state->search->latest + 1 : END_OF_TIME};
     if (from.key) {
         ARRAY_PUSH(&state->keys, from.key);
-        if (!search_range(history, state, from.event, (struct jvm_point){from.event + 1}, error))
+        if (!search_range(history, state, from.event, (struct jvm_point){.event = from.event + 1},
+                          error))
             return false;
         state->keys.count--;
     }
@@ -295,9 +311,9 @@ static bool search_forwards(struct history *history, struct search_state *state,
 bool search_history(struct history *history, const struct jvm_search *search,
                     struct candidate_stop *found, struct error *error)
 {
-    struct search_state state = {search};
+    struct search_state state = {.search = search};
     append_keys(&state.keys, &search->keys);
-    ARRAY_EACH (key, &search->footing.keys) // of which the first is for the frame's own lines
+    ARRAY_EACH (key, &search->footing.keys) // The first is for the frame's own lines.
         if (search->step != STEP_OUT || key > search->footing.keys.items)
             ARRAY_PUSH(&state.keys, *key);
     if (search->step == STEP_INTO)

@@ -12,19 +12,20 @@ bool has_point(const point_list *sorted, struct jvm_point point);
 
 enum step_depth { STEP_INTO, STEP_OVER, STEP_OUT, NO_STEP }; // as in JDWP
 
-// Where a frame is, and the keys at which its thread may go on.
+// The origin of a step: where its frame is, and the keys at which its thread may go on.
 struct footing {
     struct sighting here; // its depth is 0 if there is no such frame
     key_list keys;
 };
 
-// Thread 0 is the one that is running, and frame 0 the innermost. It spoils the copy.
+// Thread 0 is the one that is running, and frame 0 the innermost. The copy cannot run afterwards.
 bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
                   struct error *error);
-void jvm_add_keys(key_list *keys, struct message response,
-                  const void *data); // of any that has some
 
-// A line of a source file. The other two may be empty.
+// Adds the keys of a JVM_RESPONSE_KEYS, and ignores any other response.
+void jvm_add_keys(key_list *keys, struct message response, const void *data);
+
+// A probe watches a line of a source file. Its condition and its expressions may be empty.
 struct probe {
     const char *file;
     int line;
@@ -33,14 +34,16 @@ struct probe {
 
 typedef ARRAY(struct probe) probe_list;
 
-// Runs from an event to a point, and hands `observer` what the probes have PRINTED.
+// Runs from an event to a point, and hands `observer` what the probes print.
 bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
                      struct jvm_point until, struct observer observer, struct error *error);
 
-// Where the next stretch begins, for a search that has come back to `until`; or 0 at the start.
-// Watching is far slower than running, so they grow from one event. `*span` starts at 0.
+// Gives the event at which the next range begins, for a search that has come back to `until`; or 0
+// at the start. Watching is far slower than running, so ranges grow from one event. `*span` holds
+// their length, and starts at 0.
 uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span);
 
+// A hit at which a move may end.
 struct candidate_stop {
     struct sighting sighting;
     char *class, *source;
@@ -52,18 +55,19 @@ void candidate_free(struct candidate_stop *candidate);
 struct jvm_search {
     struct jvm_point from;
     bool backwards;
-    key_list keys; // besides the step's
+    key_list keys; // to watch besides the step's
     probe_list probes;
     enum step_depth step;
     struct footing footing; // where the step began
     uint64_t earliest;      // a search backwards may give up at this event
     uint64_t latest;        // a search forwards ends with this event, unless it is 0
 
+    // This says whether the move ends there. A search backwards takes the last one that does.
     bool (*stops)(void *context, const struct candidate_stop *candidate);
     void *context;
 };
 
-// The event of what it finds is 0 if the move runs off an end.
+// If the move runs off an end, the event of `*found` is 0. The caller frees it in any case.
 bool search_history(struct history *history, const struct jvm_search *search,
                     struct candidate_stop *found, struct error *error);
 

@@ -119,7 +119,7 @@ static void advance(struct cycle_search *search)
     const struct jvm_thread *blocker = blocker_of(search->stacks, thread, visit->next_holder);
     size_t other = blocker ? (size_t)(blocker - search->stacks->threads.items) : 0;
     if (blocker && !search->visits[other].order) {
-        begin_visit(search, other); // this holder is looked at again afterwards
+        begin_visit(search, other); // This holder is looked at again afterwards.
         return;
     }
     visit->next_holder++;

@@ -24,10 +24,10 @@ struct jvm_thread {
     char *name, *state;
     struct jvm_thread_status status;
     char *awaited;                    // an object, or the name of a system call; or ""
-    ARRAY(struct jvm_holder) holders; // of that; or the thread that it joins
+    ARRAY(struct jvm_holder) holders; // of what it awaits, or the thread that it joins
     text_list holds;
     ARRAY(struct jvm_frame) frames;
-    int deadlock; // the number of the one that it is in, from 1; or 0
+    int deadlock; // the number of the deadlock that it is in, from 1; or 0
 };
 
 struct jvm_stacks {
@@ -35,7 +35,7 @@ struct jvm_stacks {
     int deadlocks;
 };
 
-// It spoils the copy. The stacks are to be freed even if this fails.
+// The copy cannot run afterwards. Free the stacks even if this fails.
 bool jvm_stacks_read(struct replica *copy, enum stack_detail detail, struct jvm_stacks *stacks,
                      struct error *error);
 void jvm_stacks_free(struct jvm_stacks *stacks);

@@ -13,7 +13,7 @@ struct attempt_search {
     uint64_t last;
     bool has_overlap; // another attempt at the same method overlaps it
 
-    // What a sighting must have, or 0 for anything.
+    // A hit must match these, unless they are 0.
     int thread, depth;
     int64_t tid;
     bool needs_source;
@@ -82,7 +82,7 @@ static bool is_wanted(void *context, const struct candidate_stop *candidate)
             recorded_sources_find_java_source(attempt->recorded, candidate->source));
 }
 
-// Finds the attempt's first or last sighting of those keys. Its event is 0 if there is none.
+// Finds the attempt's first or last hit of those keys. Its event is 0 if there is none.
 static bool find_hit(struct attempt_search attempt, key_list keys, bool is_last,
                      struct sighting *found, struct error *error)
 {
@@ -124,8 +124,8 @@ static bool find_method_start(struct attempt_search attempt, struct sighting *fo
     attempt.thread = start->thread;
     fine = fine && find_hit(attempt, methods, false, found, error);
 
-    // For a time limit, a runner leaves the method to another thread. Beside a twin, it is not
-    // known whose thread that is.
+    // To enforce a time limit, a runner leaves the method to another thread. If another attempt
+    // overlaps this one, it is not known whose thread that is.
     attempt.thread = 0;
     if (fine && !found->point.event && !attempt.has_overlap)
         fine = find_hit(attempt, methods, false, found, error);

@@ -23,11 +23,15 @@ bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_p
 {
     struct footing footing;
     frame.licence = WITHOUT_CALLS;
-    *target = (struct jvm_subject){anchor, frame, copy_text(expression)};
+    *target =
+        (struct jvm_subject){.anchor = anchor, .frame = frame, .expression = copy_text(expression)};
+    struct resolution resolution = {.target = target, .error = error};
+
+    // This error stands if the copy sends neither a key nor a fault.
     fail_as(error, ERROR_INVALID, "nothing ever changes that");
     bool fine = find_footing(copy, frame.thread, frame.frame, &footing, error) &&
-                jvm_ask(copy, (struct message){JVM_REQUEST_AIM}, frame, expression,
-                        (struct observer){take_keys, &(struct resolution){target, error}}, error);
+                jvm_ask(copy, (struct message){.type = JVM_REQUEST_AIM}, frame, expression,
+                        (struct observer){.handle = take_keys, .context = &resolution}, error);
     target->here = footing.here;
     free(footing.keys.items);
     return fine && target->keys.count;
@@ -64,22 +68,23 @@ static bool run_to(struct replica *copy, uint64_t event, struct observer observe
                        observer, error);
 }
 
-// The stretch always holds the anchor, where alone the object is known.
+// Lists the changes in a range that holds `event`. The range always holds the anchor too, since
+// only there is the object known.
 static bool list_changes(struct history *history, struct jvm_subject *target, uint64_t event,
                          struct error *error)
 {
     uint64_t anchor = target->anchor.event;
-    struct observer observer = {take_change, target};
+    struct observer observer = {.handle = take_change, .context = target};
     target->from = history_checkpoint_before(history, (event < anchor ? event : anchor) + 1);
     target->until = event < anchor ? anchor + 1 : event + (event - anchor) + LEAST_EVENTS_AHEAD;
     target->changes.count = 0;
-    struct replica *copy = history_visit(history, (struct jvm_point){target->from}, error);
+    struct replica *copy = history_visit(history, (struct jvm_point){.event = target->from}, error);
     bool fine =
         copy &&
         jvm_request(copy, (struct message){.type = JVM_REQUEST_COLLECT, .key = *target->keys.items},
                     NULL, observer, error) &&
         run_to(copy, anchor, observer, error) && jvm_reach(copy, target->anchor, error) &&
-        jvm_ask(copy, (struct message){JVM_REQUEST_SIFT}, target->frame, target->expression,
+        jvm_ask(copy, (struct message){.type = JVM_REQUEST_SIFT}, target->frame, target->expression,
                 observer, error) &&
         run_to(copy, target->until, observer, error);
     replica_free(copy);

@@ -1,4 +1,5 @@
-// A field or a variable that an expression named at one point, whose changes can be looked for.
+// A watch target is a field or a variable that an expression named at one point, the *anchor*. A
+// search can stop where it changes.
 #pragma once
 
 #include "replayer/jvm/search/moves.h"
@@ -10,19 +11,20 @@ struct jvm_subject {
     key_list keys;
     struct sighting here; // the frame, as it was at the anchor
 
-    // For a field that each object has: those of its changes that are in the right object.
+    // If each object has such a field, `changes` lists those that are in the right object.
     bool has_owner;
-    uint64_t from, until; // events
+    uint64_t from, until; // the events that the list covers
     point_list changes;
 };
 
-// `viewer` is at the anchor. The subject is to be closed even if this fails.
+// `copy` is parked at the anchor. Close the target even if this fails.
 bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_point anchor,
                   struct jvm_query frame, const char *expression, struct error *error);
 void subject_close(struct jvm_subject *target);
 
 bool subject_is_variable(const struct jvm_subject *target);
 
-// False too if that could not be found out, and then `error` is not left empty.
+// Says whether the hit is a change of the target. If that cannot be found out, it gives false and
+// fills in `error`, which it otherwise leaves as it is.
 bool subject_changes_at(struct history *history, struct jvm_subject *target,
                         const struct sighting *sighting, struct error *error);
