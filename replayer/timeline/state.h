@@ -35,11 +35,11 @@ struct timeline {
     void *own;
     struct replica_status start;
     int closing; // becomes readable to stop the timeline's threads
+    ARRAY(pthread_t) threads;
 
     pthread_mutex_t lock;   // guards all that follows
     pthread_cond_t changed; // wakes the timeline's own threads
     ARRAY(int) waiters;     // an eventfd for each thread in timeline_wait()
-    ARRAY(pthread_t) threads;
     int references;
 
     struct segment *first_segment, *last_segment;
@@ -61,9 +61,6 @@ static inline bool timeline_has_fine_clock(const struct timeline *timeline)
 }
 
 // timeline.c
-
-// Starts a thread that timeline_close() waits for.
-void timeline_add_thread(struct timeline *timeline, void *(*run)(void *), void *context);
 
 // Call these two with the lock held. The first releases it until the second is called, and fails
 // if `interrupt` is readable first.

@@ -77,26 +77,6 @@ struct timeline *timeline_share(struct timeline *timeline)
     return timeline;
 }
 
-void timeline_add_thread(struct timeline *timeline, void *(*run)(void *), void *context)
-{
-    pthread_mutex_lock(&timeline->lock);
-    ARRAY_PUSH(&timeline->threads, start_thread(run, context));
-    pthread_mutex_unlock(&timeline->lock);
-}
-
-// A thread may add another while it is waited for.
-static void join_threads(struct timeline *timeline)
-{
-    pthread_mutex_lock(&timeline->lock);
-    while (timeline->threads.count) {
-        pthread_t thread = timeline->threads.items[--timeline->threads.count];
-        pthread_mutex_unlock(&timeline->lock);
-        pthread_join(thread, NULL);
-        pthread_mutex_lock(&timeline->lock);
-    }
-    pthread_mutex_unlock(&timeline->lock);
-}
-
 void timeline_close(struct timeline *timeline)
 {
     if (!timeline)
@@ -110,7 +90,8 @@ void timeline_close(struct timeline *timeline)
 
     if (timeline->closing >= 0) {
         eventfd_write(timeline->closing, 1);
-        join_threads(timeline);
+        ARRAY_EACH (thread, &timeline->threads)
+            pthread_join(*thread, NULL);
         close(timeline->closing);
     }
     ASSERT(!timeline->waiters.count);

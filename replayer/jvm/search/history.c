@@ -8,7 +8,6 @@
 
 struct history {
     struct timeline *timeline;
-    struct timeline_bookmark bookmark;
     int process, interrupt;
     _Atomic uint64_t progress;
     _Atomic bool awaits_first_pass;
@@ -53,16 +52,10 @@ struct history *history_open_on(struct timeline *timeline, int interrupt)
     struct history *history = allocate(sizeof *history);
     *history = (struct history){
         .timeline = timeline_share(timeline),
-        .bookmark = timeline_bookmark(timeline),
         .process = timeline_process(timeline)->id,
         .interrupt = interrupt,
     };
     return history;
-}
-
-struct history *history_share(const struct history *history, int interrupt)
-{
-    return history_open_on(history->timeline, interrupt);
 }
 
 void history_close(struct history *history)
@@ -135,32 +128,6 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
     if (await_first_pass(history, point.event, error))
         RETRY_IF_KILLED(error, copy = try_visit(history, point, error));
     return copy;
-}
-
-void history_set_present(struct history *history, struct jvm_point point)
-{
-    timeline_set_present(history->timeline, &history->bookmark,
-                         point_from_jvm(history->process, point));
-}
-
-bool history_was_moved(struct history *history, struct jvm_point *point)
-{
-    struct point present;
-    bool was_moved = timeline_was_moved(history->timeline, &history->bookmark, &present);
-    *point = point_to_jvm(present);
-    return was_moved;
-}
-
-bool history_take_news(struct history *history, struct observer observer)
-{
-    timeline_take_events(history->timeline, &history->bookmark, observer);
-    return history->bookmark.has_all_events;
-}
-
-const char *history_trouble(const struct history *history)
-{
-    const struct error *error = timeline_first_pass(history->timeline).error;
-    return error ? error->text : NULL;
 }
 
 uint64_t history_progress(const struct history *history)

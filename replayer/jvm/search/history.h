@@ -13,12 +13,10 @@ struct history;
 struct history *history_open(struct reader *reader, const struct process *process,
                              struct error *error);
 
-// The same on a timeline that others may share. The history takes a reference of its own.
+// The same on a timeline that others may share. The history takes a reference of its own. Its
+// waits are cut short while `interrupt`, which may be -1, is readable.
 struct history *history_open_on(struct timeline *timeline, int interrupt);
 
-// Opens another history on the same timeline. Its waits are cut short while `interrupt`, which may
-// be -1, is readable.
-struct history *history_share(const struct history *history, int interrupt);
 void history_close(struct history *history);
 
 uint64_t history_start(const struct history *history); // an event
@@ -29,20 +27,9 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
 // Gives the event of the last checkpoint before this event, or 0.
 uint64_t history_checkpoint_before(const struct history *history, uint64_t event);
 
-void history_set_present(struct history *history, struct jvm_point point);
-
-// Says whether another user has moved since this one last did or asked, and where to.
-bool history_was_moved(struct history *history, struct jvm_point *point);
-
 // This is the event that this user's work has roughly come to. Any thread may ask.
 uint64_t history_progress(const struct history *history);
 void history_note_progress(struct history *history, uint64_t event);
-
-// Hands over what the first pass has reported since this user last asked. Says whether it is over.
-bool history_take_news(struct history *history, struct observer observer);
-
-// Says why the first pass ended before the tape did, or gives NULL.
-const char *history_trouble(const struct history *history);
 
 // Sends a request, and says whether the copy parked or was done.
 bool jvm_request(struct replica *replica, struct message request, const void *data,
