@@ -1,4 +1,5 @@
-// Whole messages and descriptors over Unix stream sockets. It needs only libc.
+// Sends and receives whole messages, with file descriptors, over Unix stream sockets. The agents
+// use it too, so it needs only libc.
 #pragma once
 
 #include <stdbool.h>
@@ -13,5 +14,6 @@ bool send_with_descriptors(int socket, const void *data, size_t size, const int 
 // Fails unless exactly `size` bytes and `count` descriptors arrive.
 bool receive_with_descriptors(int socket, void *data, size_t size, int *descriptors, size_t count);
 
-// Anyone on the machine can reach an abstract socket. `pid` may be NULL.
+// Checks the peer's user, since anyone on the machine can reach an abstract socket. `pid` may be
+// NULL.
 bool peer_is_own_user(int socket, int *pid);

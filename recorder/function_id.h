@@ -1,4 +1,5 @@
-// A function is known by where it starts and ends in its script, which is the same in every run.
+// Identifies a function by its start and end offsets in its script, which are the same in every
+// run.
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,6 @@
 // A request with only one text says why a program that is about to start cannot be recorded.
 #pragma once
 
-
 #include "recorder/thread_ending.h"
 
 #include <signal.h>
@@ -19,7 +18,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-// Large enough to ride out a commit, small enough that touching its pages costs a short run little.
+// The ring must hold what a program writes during one commit of the file. A larger one would slow a
+// short run, which pays to touch its pages.
 enum { RING_SIZE = 4 << 20 };
 
 enum { DEBUGGER_LOG_SIZE = 4 << 20 };
@@ -29,60 +29,65 @@ enum { AGENT_PATH_SIZE = 64 };
 // Each runtime checks that its map of symbols fits in this.
 enum { AGENT_SYMBOLS_SIZE = 30 << 10 };
 
-// Sent to the launcher when a ring is filling up. Its default action is to do nothing.
+// An agent sends this to the launcher when its ring is filling up. The signal's default action is
+// to do nothing.
 enum { DOORBELL_SIGNAL = SIGURG };
 
 // A record in the ring is one of these as a varint, and then an event.
 enum record {
-    RECORD_OUTPUT,  // what an event wrote: its absolute sequence, the sink as its kind, and bytes
-    RECORD_WARNING, // a text
-    RECORD_CHILD,   // a pid and its wait status
-    RECORD_WORKER,  // a URL and the thread that runs it
-    RECORD_SCRIPT,  // its name, and the URL of its source map, which may be empty
+    RECORD_OUTPUT,       // what an event wrote: its sequence, the sink as its kind, and the bytes
+    RECORD_WARNING,      // a text
+    RECORD_CHILD,        // a pid and its wait status
+    RECORD_WORKER,       // a URL and the thread that runs it
+    RECORD_SCRIPT,       // its name, and the URL of its source map, which may be empty
     RECORD_DETACHED_MAP, // the same, for a script that does not name its map
     RECORD_CLASS,        // the URL that it came from, and its source's path from the root
     RECORD_MARK,         // a `struct sent_mark`
     RECORD_LIBRARY,      // a descriptor and its inode; the agent waits for `library_answer`
-    RECORD_THREAD,       // plus the thread whose event it is
+    RECORD_THREAD,       // an event; the thread's id is added to this number
 };
 
+// The process that sent a signal.
 struct sender {
     bool known;
     int pid;
     char name[16];
 };
 
-// A pipe with one writer, the holder of the baton, and one reader. The counts never wrap.
+// The ring is a pipe in shared memory. Its one writer is the thread that holds the baton, and its
+// one reader is the launcher. The two counts never wrap.
 struct ring {
     _Alignas(64) _Atomic uint64_t written;
     _Alignas(64) _Atomic uint64_t read;
-    _Atomic uint32_t drains;    // a futex for a writer that waits for room
+    _Atomic uint32_t drains;    // a futex on which a writer waits for space
     _Atomic bool closed;        // the launcher reads no more
     _Atomic bool abandoned;     // the agent writes no more
-    _Atomic bool is_replaced;   // it has called execve, and that has not failed
-    _Atomic int exit_status;    // plus one, once it has exited
-    _Atomic int library_answer; // 1 to send the bytes; or else 1 plus what a FIELD_BLOB is to say
+    _Atomic bool is_replaced;   // the process has called execve, and that has not failed
+    _Atomic int exit_status;    // the exit status plus one; or 0 until the process exits
+    _Atomic int library_answer; // 1 if the agent must send the bytes; or else 1 plus a FIELD_BLOB
     char reason[256];           // why it was abandoned
-    struct sender senders[SIGTERM + 1]; // the first of each signal that had a handler
+    struct sender senders[SIGTERM + 1]; // who first sent each signal that had a handler
     struct ending_notes endings;
     _Alignas(4096) uint8_t bytes[RING_SIZE];
 
     // Threads that serve a live debugger outside the tape never have the baton, so they write their
     // log to this circular buffer. The launcher reads it when the tape ends.
-    _Atomic uint64_t debugger_log_written; char debugger_log[DEBUGGER_LOG_SIZE];
+    _Atomic uint64_t debugger_log_written;
+    char debugger_log[DEBUGGER_LOG_SIZE];
 };
 
-// Shared by all processes of a recording.
+// All the processes of a recording share this.
 struct tree {
     _Atomic uint64_t last_sequence;
-    _Atomic uint32_t output; // a futex for the order of writes to the sinks
+    _Atomic uint32_t output; // a futex that orders writes to the command's outputs
 };
 
 struct file_identity {
     uint64_t device, inode;
-    bool shared; // such as /dev/null: opening it anew does not make it a sink
+    bool shared; // as for /dev/null: a new descriptor for this file is not the command's output
 };
 
+// The launcher's answer to an agent.
 struct agent_settings {
     int launcher;
     struct file_identity stdout_file, stderr_file;

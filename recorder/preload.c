@@ -32,7 +32,7 @@ static off_t offset_of(const struct program *program, uint64_t address)
     return -1;
 }
 
-// ASan refuses to start unless its library is the first, so only that one matters.
+// ASan refuses to start unless its library is loaded first, so only the first library is checked.
 static bool needs_asan_first(const struct program *program, const Elf64_Phdr *dynamic)
 {
     int64_t first = -1, names = -1;

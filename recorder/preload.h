@@ -1,12 +1,13 @@
-// Putting the agent into a program's environment. This runs between vfork and exec too, so it needs
+// Puts the agent into a program's environment. This also runs between vfork and exec, so it makes
 // only system calls and allocates nothing.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-// False for a program that the agent would disturb: one that is not for x86-64 glibc, or that is
-// built with ASan. A script or a static program loads no agent, and hands it on to those below.
+// Gives false for a program that the agent would disturb: one that is not for x86-64 glibc, or is
+// built with ASan. A script or a static program does not load the agent, and passes it on to its
+// children.
 bool preload_is_tolerated(const char *path);
 
 // How many bytes preload_add() needs.

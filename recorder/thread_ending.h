@@ -1,5 +1,5 @@
-// A tape ends at each thread's last event, and whatever ended the process came later. This is what
-// an agent notes of that, in the memory that it shares with the launcher.
+// A tape ends at each thread's last event, but whatever ended the process came later. An agent
+// notes what that was in these structs, in the memory that it shares with the launcher.
 #pragma once
 
 #include "recorder/function_id.h"
@@ -17,11 +17,11 @@ enum ending_cause {
 
 enum thread_state {
     THREAD_COMPUTING,
-    THREAD_IN_CALL,  // that would have been its next event
-    THREAD_AT_EVENT, // it had not yet returned from its last
+    THREAD_IN_CALL,  // in a call that would have been its next event
+    THREAD_AT_EVENT, // it had not yet returned from its last event
 };
 
-enum { ENGINE_THREAD = -1 }; // in place of a thread: one that has no stream
+enum { ENGINE_THREAD = -1 }; // the id of a runtime's own thread, which has no stream
 
 enum { FUNCTIONS_NOTED = 16, THREADS_NOTED = 256, NATIVE_FRAMES_NOTED = 32 };
 
@@ -30,11 +30,11 @@ struct thread_ending {
     enum ending_cause cause;
     enum thread_state state;
     int32_t signal;      // of a fault
-    uint64_t event;      // its last
-    uint64_t stretch_ms; // at least the time since then
-    uint64_t addon_call; // that was under way, numbered from 1 in its thread; or 0
+    uint64_t event;      // the thread's last event
+    uint64_t stretch_ms; // an upper bound on the time since that event
+    uint64_t addon_call; // the addon call in progress, numbered from 1 in its thread; or 0
 
-    // The event in which a thread had asked for the job that was under way; or 0.
+    // The event at which some thread requested the job in progress; or 0.
     int32_t origin_thread;
     uint64_t origin_event;
 
@@ -50,8 +50,8 @@ struct native_frame {
 };
 
 struct ending_notes {
-    _Atomic bool takes_requests; // so ENDING_REQUEST does not kill it
-    _Atomic uint32_t answers;    // to those
+    _Atomic bool takes_requests; // the agent handles ENDING_REQUEST, which would otherwise kill it
+    _Atomic uint32_t answers;    // how many threads have answered that
     _Atomic uint32_t threads_claimed;
     struct thread_ending threads[THREADS_NOTED];
 
@@ -65,5 +65,5 @@ struct ending_notes {
 };
 
 // The launcher queues a SIGSYS with this value for each thread of a process that it is about to
-// kill. The thread notes where it is, and stays there.
+// kill. The thread notes where it is, and then waits to be killed.
 enum { ENDING_REQUEST = 0x72657072 };

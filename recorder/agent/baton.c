@@ -1,4 +1,5 @@
-// The baton is a futex word: its holder, and two flags.
+// The baton is the lock that a thread holds while it makes an event (see syscalls/tape.h). It is
+// one futex word, with the holder's id and two flags.
 #include "recorder/agent/recording.h"
 
 #include <errno.h>
@@ -7,17 +8,18 @@
 
 enum { IN_EVENT = 1, WANTED = 2, FLAGS = IN_EVENT | WANTED };
 
-// It is mostly held for a few microseconds, which is less than going to sleep costs.
+// The baton is mostly held for a few microseconds, so spinning costs less than sleeping.
 enum { SPINS_BEFORE_SLEEP = 400 };
 
-// A holder may wait for a lock that we cannot see, whose owner waits for the baton. It then loses
-// the baton, and takes it again at its next event. That puts the order at risk, so one that is not
-// known to be asleep, and may only be slow, gets many times as long.
+// The holder may wait for a lock that the agent cannot see, whose owner waits for the baton. After
+// a timeout the holder loses the baton, and takes it again at its next event. That puts the order
+// of events at risk. So a holder that is not known to be asleep, and may only be slow, gets many
+// timeouts.
 static const struct timespec timeout = {.tv_nsec = 100000000};
 enum { STALLS_IF_AWAKE = 30 };
 
 static _Atomic uint32_t baton;
-static _Atomic uint32_t asleep; // the mark of a holder that is in a futex call
+static _Atomic uint32_t asleep; // the id of a holder that is in a futex call
 
 static THREAD_LOCAL bool has_short_timeout;
 
@@ -29,7 +31,7 @@ static uint32_t own_holder_id(void)
     return (uint32_t)(self.id + 1) << 2;
 }
 
-// True if the holder has stalled.
+// Waits for the baton to change. Gives true if the holder has made no event for a whole timeout.
 static bool sleep_while(uint32_t seen)
 {
     if (!(seen & WANTED) && !atomic_compare_exchange_strong(&baton, &seen, seen | WANTED))
@@ -46,7 +48,8 @@ static int64_t nanoseconds_on(clockid_t clock)
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-// A holder that uses the processor is only slow, but may also be spinning until we do something.
+// A holder that uses the processor may only be slow, so it gets longer. It may also be spinning
+// until another thread acts, so it does not get for ever.
 static void give_up_if_stuck(int stalls)
 {
     enum { STALLS_IF_BUSY = 600, IDLE_NS = 100000000 };
@@ -108,7 +111,7 @@ void baton_take(void)
                 stalls = 0;
             else if (turns_are_strict)
                 give_up_if_stuck(stalls);
-            others = WANTED; // the release that woke us cleared it, and more may be asleep
+            others = WANTED; // the release that woke this thread cleared it, and others may sleep
         }
     }
 }

@@ -1,5 +1,6 @@
-// Makes the machine seem busy and the network choppy. Even noise finds few races, so most of the
-// time nothing happens, and now and then one thread is starved while the others run on.
+// Makes the machine seem busy and the network choppy, for --chaos. Evenly spread noise finds few
+// races. So most of the time nothing happens, and now and then one thread is starved while the
+// others run on.
 #include "recorder/syscalls/chaos.h"
 #include "recorder/agent/recording.h"
 
@@ -9,8 +10,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-// A delay is followed by this many times its length without one of its kind, which bounds the
-// slowdown however many chances there are.
+// After a delay, no other of its kind comes for this many times its length. That bounds the
+// slowdown.
 enum { REST_FACTOR = 4 };
 
 enum { SHORT_READ_ODDS = 3, MOST_READABLE = 32 };
@@ -18,7 +19,7 @@ enum { SHORT_READ_ODDS = 3, MOST_READABLE = 32 };
 struct delay {
     unsigned odds; // one in so many
     uint64_t shortest_us;
-    unsigned doublings; // up to the longest
+    unsigned doublings; // how often the shortest length may be doubled
     _Atomic uint64_t rests_until_us;
 };
 
@@ -26,14 +27,15 @@ static struct delay starved_job = {.odds = 3, .shortest_us = 25000, .doublings =
                     starved_loop = {.odds = 8, .shortest_us = 25000, .doublings = 4},
                     preemption = {.odds = 16, .shortest_us = 50, .doublings = 6};
 
-// What the thread's event loop was last told that it can read from, and that is not closing. libuv
-// takes a short read from one that is closing for its end.
+// The descriptors that epoll last reported as readable and not closing. Only reads from these are
+// shortened, since libuv takes a short read from a closing one for the end of its data.
 static THREAD_LOCAL struct {
     int descriptors[MOST_READABLE];
     size_t count;
 } readable;
 
-// SplitMix64, with a stream for each thread, so that a seed means much the same in each run.
+// This is SplitMix64. Each thread has its own stream, so that a seed has much the same effect in
+// each run.
 static uint64_t draw_below(uint64_t bound)
 {
     static THREAD_LOCAL uint64_t draws;
@@ -51,7 +53,7 @@ static uint64_t now_us(void)
     return (uint64_t)(now.tv_sec * 1000000 + now.tv_nsec / 1000);
 }
 
-// A thread that is not running runs no signal handler either.
+// Signals are blocked meanwhile, since a thread that is really starved runs no handler either.
 static void starve(uint64_t microseconds)
 {
     struct timespec length = {(time_t)(microseconds / 1000000),
@@ -81,8 +83,8 @@ static int socket_option(int descriptor, int name)
     return value;
 }
 
-// The steps in which bytes may arrive, or 0 if they never come apart. Small writes to a pipe or a
-// local socket arrive whole.
+// Gives the unit in which this descriptor's bytes may arrive, or 0 if a message never comes apart.
+// Small writes to a pipe or a local socket arrive whole.
 static int grain_of(int descriptor)
 {
     struct stat file;
@@ -135,7 +137,8 @@ static void shuffle(struct epoll_event *events, size_t count)
     }
 }
 
-// Only libuv waits with epoll_pwait. It is told again of what it has left unread.
+// Shuffles the ready descriptors. Only libuv waits with epoll_pwait, and epoll reminds it of any
+// data that a short read has left.
 static void after_call(const struct call *call)
 {
     if (call->number != SYS_epoll_pwait)

@@ -6,7 +6,7 @@
 
 #include <unwind.h>
 
-// They are in a library that Node has loaded, and that the agent does not link.
+// The agent may not link the unwinder, so it uses the one that the runtime has loaded.
 #pragma weak _Unwind_Backtrace
 #pragma weak _Unwind_GetIPInfo
 
@@ -38,12 +38,12 @@ static void add_frame(uintptr_t address)
 }
 
 struct unwinding {
-    uintptr_t interrupted; // the instruction; the frames before it are the handler's
+    uintptr_t interrupted; // the faulting instruction; earlier frames are the handler's
     bool has_passed_it;
     int steps;
 };
 
-// A return address may already belong to the next function.
+// One is taken off a return address, since it may already lie in the next function.
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context)
 {
     struct unwinding *unwinding = context;
@@ -55,14 +55,14 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
     return ++unwinding->steps < FRAMES_UNWOUND ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-// The program's own stack for handlers may be small.
+// The program's own signal stack may be too small for the unwinder.
 static bool has_stack_to_unwind(const ucontext_t *context)
 {
     uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp;
     return left >= context->uc_stack.ss_size || left >= UNWINDER_STACK;
 }
 
-// After a call through a bad pointer, it starts from the caller.
+// After a call through a bad pointer, unwinding starts from the caller.
 static void unwind(void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;

@@ -1,6 +1,8 @@
-// Every process hides the agent from its own environment, and puts it into that of each program
-// that it starts, even a cleared one. libc's execve is patched rather than interposed, because
-// execvp, posix_spawn, system and popen all reach it directly.
+// Passes the agent on to child programs. Every process hides the agent from its own environment,
+// and adds it to that of each program that it starts, even a cleared one.
+//
+// libc's execve is patched rather than interposed, because execvp, posix_spawn, system and popen
+// all call it directly.
 #include "recorder/agent/recording.h"
 #include "recorder/agent/runtime.h"
 #include "recorder/launcher/relay.h"
@@ -39,8 +41,8 @@ const char *exec_preloaded_path(void)
     return relay_path ?: agent_path();
 }
 
-// Gives NULL if the program is not to have the agent. Its path stops working when the launcher
-// ends, or for another user. The job may have removed the relay, or hidden it in a sandbox.
+// Gives the library to preload, or NULL for none. The agent's path stops working when the launcher
+// ends, or for another user. The job may also have removed the relay, or hidden it in a sandbox.
 static const char *choose_preload(const char *path, char *const *environment)
 {
     if (kernel_call(SYS_access, agent_path(), R_OK) != 0 ||

@@ -1,4 +1,4 @@
-// Introduces this process to the launcher. See handshake.h.
+// The agent's half of recorder/handshake.h.
 #include "recorder/agent/recording.h"
 #include "recorder/descriptors.h"
 #include "recorder/syscalls/modules.h"
@@ -96,7 +96,7 @@ static bool receive_settings(int launcher)
     return ring && tree;
 }
 
-// Gives -1 if it has gone.
+// Gives -1 if the launcher has gone.
 static int connect_to_launcher(void)
 {
     struct sockaddr_un address;

@@ -8,7 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-// The launcher looks by itself many times a second, and is rung only for a program that is faster.
+// The launcher drains the ring many times a second anyway, so it is signalled only when the program
+// writes faster than that.
 enum { DOORBELL_STRIDE = RING_SIZE / 4 };
 
 static const struct timespec launcher_check = {.tv_nsec = 200000000};
@@ -22,7 +23,8 @@ static uint64_t position(void)
     return ring_cursor.at ? lap_start + (uint64_t)(ring_cursor.at - ring->bytes) : 0;
 }
 
-// The agent's path is one of the launcher's descriptors, which even a zombie has closed.
+// Wakes the launcher, or gives false if it has gone. The agent's path names one of the launcher's
+// descriptors, which even a zombie has closed.
 static bool ring_doorbell(void)
 {
     last_rung = position();
@@ -67,7 +69,8 @@ void ring_put(const void *data, size_t size)
     }
 }
 
-// The launcher's core has read these lines since they were written, and a store would wait for it.
+// Prefetches the next cache lines for writing. The launcher's core has read them since the last
+// lap, and a store would otherwise wait for that core.
 static void claim_lines_ahead(void)
 {
     enum { LINE = 64, AHEAD = 8 * LINE };

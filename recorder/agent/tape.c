@@ -1,4 +1,4 @@
-// The tape while recording: every field goes into the ring.
+// Implements syscalls/tape.h for a recording, by writing every field into the ring.
 #include "recorder/agent/recording.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/marks.h"
@@ -21,7 +21,7 @@ const bool replaying = false;
 
 enum { FEWEST_CYCLES_A_MS = 1000000 };
 
-enum { MOST_OUTPUT_A_RECORD = 1 << 20 }; // the launcher gathers each in memory
+enum { MOST_OUTPUT_A_RECORD = 1 << 20 }; // the launcher holds each record in memory
 
 // A smaller library fits in the ring with no wait.
 enum { SMALLEST_OFFERED_LIBRARY = 1 << 20 };
@@ -75,8 +75,8 @@ uint64_t tape_ms_since_event(void)
     return (__builtin_ia32_rdtsc() - cycles_at_event) / FEWEST_CYCLES_A_MS;
 }
 
-// Tells a replay how long to wait for the event that follows. It may have been a wait instead, so
-// the thread's processor time bounds it too.
+// Records how long the thread computed before this event, so that a replay knows how long to wait
+// for it. The thread may have been asleep, so its processor time bounds the figure too.
 static void note_long_stretch(void)
 {
     enum { LONG_CYCLES = 1 << 27 };
@@ -96,7 +96,8 @@ static void note_long_stretch(void)
     put_field((struct field){.type = FIELD_END});
 }
 
-// Node reads the clock at each turn of its loop, but a JVM may never do so.
+// Records the time now and then. Node reads the clock at each turn of its loop, but a JVM may never
+// do so.
 static void note_time(void)
 {
     enum { CYCLES_APART = 1 << 20 };
@@ -140,7 +141,7 @@ static void give_late_warnings(void)
         [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
         [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it"};
     if (baton_is_shared)
-        baton_take(); // or the process might end while this thread waits with them
+        baton_take(); // or the process might end before the warnings are written
     unsigned wanted = warnings_wanted, fresh = wanted & ~atomic_fetch_or(&warnings_given, wanted);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (fresh >> i & 1)
@@ -232,7 +233,8 @@ const void *tape_view(const void *data, size_t *size)
     return data;
 }
 
-// With its NUL, so that a replay can use it in place, and so that NULL is no bytes at all.
+// The NUL is recorded too, so that a replay can use the text in place, and so that NULL differs
+// from "".
 const char *tape_text(const char *text)
 {
     tape_bytes((void *)text, text ? strlen(text) + 1 : 0);
@@ -263,7 +265,8 @@ static bool is_sink(int descriptor, const struct stat *file, struct file_identit
            (!sink.shared || descriptor == usual);
 }
 
-// By identity, because libuv opens a terminal anew and children inherit under any number.
+// Compares the files and not the descriptors, because libuv opens a terminal anew, and a child
+// inherits an output under any number.
 static enum sink sink_of(int descriptor)
 {
     struct stat file;
@@ -276,7 +279,7 @@ static enum sink sink_of(int descriptor)
     return out ? SINK_STDOUT : SINK_NONE;
 }
 
-// Asking the kernel would cost about as much as a small write.
+// This is a cache, since asking the kernel would cost about as much as a small write.
 static _Atomic bool is_no_sink[DESCRIPTORS_REMEMBERED];
 
 void tape_descriptor_changed(long descriptor)
@@ -285,7 +288,7 @@ void tape_descriptor_changed(long descriptor)
         atomic_store_explicit(&is_no_sink[descriptor], false, memory_order_relaxed);
 }
 
-// A writer that is blocked or has been killed is not waited for long.
+// The wait for another writer has a short timeout, since that one may be blocked or killed.
 enum sink tape_claim_sink(int descriptor)
 {
     static const struct timespec timeout = {.tv_nsec = 20000000};
@@ -330,7 +333,7 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
     tape_end();
 }
 
-// Not for use inside an event.
+// Writes a record that is not an event. Do not call it inside an event.
 static void put_note(uint64_t record, struct field first, struct field second)
 {
     if (baton_is_shared)
@@ -361,7 +364,7 @@ void tape_warn(const char *text)
     put_note(RECORD_WARNING, text_field(text), (struct field){.type = FIELD_INTEGER});
 }
 
-// A data: URL holds the whole program.
+// The URL is cut short, since a data: URL holds the whole program.
 void tape_next_thread_is_worker(const char *url)
 {
     enum { LONGEST_URL = 1024 };

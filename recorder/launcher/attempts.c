@@ -14,14 +14,14 @@
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-// In memory that is shared with the process that makes the attempt.
+// A slot lies in memory that is shared with the process that makes the attempt.
 struct slot {
     pid_t pid; // or 0
     char *path;
     FILE *out, *err; // NULL unless they are held back; one file if they go to one
-    sigset_t missed; // what was already pending here when it started
+    sigset_t missed; // the signals that were already pending when it started
     struct attempt attempt;
-    bool has_finished; // it came to its end
+    bool has_finished;
     struct error error;
 };
 
@@ -43,7 +43,7 @@ static bool outputs_are_one(void)
            out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
-// Memory is the last resort.
+// Prefers a file on disk, and falls back on one in memory.
 static FILE *private_file(void)
 {
     int file =
@@ -163,7 +163,8 @@ static void reap(struct series *series, struct slot *slot)
         clear(slot);
 }
 
-// What is sent to the group reaches the attempts by itself.
+// A signal to the whole process group reaches the attempts by itself, so only other signals are
+// passed on.
 static void await_signal(struct series *series, const sigset_t *signals)
 {
     siginfo_t signal;

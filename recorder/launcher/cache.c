@@ -20,7 +20,7 @@
 
 enum { NAME_SIZE = 48, LIFETIME_SECONDS = 30 * 24 * 3600, MOST_BYTES = 512 << 20 };
 
-// Under sudo, HOME may be another user's, who must not find a folder there that is closed to them.
+// Under sudo, HOME may belong to another user, who could not use a folder that root made there.
 static void make_in_own_folder(const char *path)
 {
     char *above = format_text("%.*s/", (int)(strrchr(path, '/') - path), path);
@@ -59,7 +59,7 @@ static void name_entry(char name[NAME_SIZE], const char *key)
     snprintf(name, NAME_SIZE, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
-// A file is the entry and then its checksum.
+// A cache file holds the entry, and then its checksum.
 struct bytes cache_map(const char *key)
 {
     char name[NAME_SIZE];
@@ -102,7 +102,8 @@ static int compare_entries(const void *left, const void *right)
     return (a->used < b->used) - (a->used > b->used);
 }
 
-// Those that were used last stay. A job may build a new addon in each run.
+// Keeps the entries that were used most recently. The cache needs a limit, since a job may build a
+// new addon in each run.
 static void drop_old_entries(int folder)
 {
     DIR *listing = fdopendir(folder);

@@ -1,10 +1,10 @@
-// What takes long to work out and is the same in every run, kept in the user's cache folder. Where
-// there is none, or it cannot be trusted, nothing is found and nothing is kept.
+// A cache, in the user's cache folder, of results that are slow to compute and the same in every
+// run. If there is no such folder, or others can write to it, nothing is found and nothing is kept.
 #pragma once
 
 #include "store/schema.h"
 
-// Its data is NULL if there is no sound entry.
+// The result's data is NULL if there is no valid entry.
 struct bytes cache_map(const char *key);
 void cache_unmap(struct bytes entry);
 

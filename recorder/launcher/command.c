@@ -18,7 +18,8 @@ char *command_find_on_path(const char *name, bool (*accept)(const char *path, co
 {
     char *directories = copy_text(getenv("PATH") ?: "/bin:/usr/bin"), *rest = directories;
     char *path = NULL;
-    for (const char *directory; !path && (directory = strsep(&rest, ":"));) {
+    while (!path && rest) {
+        const char *directory = strsep(&rest, ":");
         path = format_text("%s/%s", *directory ? directory : ".", name);
         struct stat status;
         if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0 ||
@@ -70,7 +71,7 @@ static bool read_first_line(const char *path, char line[HEAD_SIZE])
     return is_text;
 }
 
-// The step of a CI job is usually bash, which runs a script without "#!" itself.
+// A script without "#!" is given to bash, as it would be in the usual step of a CI job.
 static int spawn_script(struct start start, char *path, char **command)
 {
     char *shell = command_find_on_path("bash", NULL, NULL) ?: copy_text("/bin/sh");

@@ -15,7 +15,8 @@ static void pass_on(int number)
     kill(command, number);
 }
 
-// The agents stop recording when they find our descriptors closed.
+// The descriptors are closed because the agents then stop recording, instead of waiting for the
+// ring to drain.
 static void outlive_crash(int number)
 {
     static const char text[] = "reprise: it has crashed, so the recording may stop early\n";

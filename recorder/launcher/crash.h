@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-// From now on, a crash lets go of the recording, waits for this child and exits as it did.
+// From now on, a crash stops the recording, waits for this child, and exits with the child's
+// status.
 void crash_awaits(pid_t child);
 
 // From now on, a crash exits with this status.

@@ -35,7 +35,7 @@ static char *numbered(const char *path, int number)
     return format_text("%.*s-%d%s", (int)(extension - path), path, number, extension);
 }
 
-// Links are resolved as far as the folders exist.
+// Resolves the links in as much of the path as exists.
 static char *absolute_path(const char *path)
 {
     char *folder = disk_existing_folder(path), *real = realpath(folder, NULL);
@@ -55,9 +55,9 @@ static bool copy_file(const char *from, const char *to, bool overwrite, struct e
     if (!destination_open(&copy, to, overwrite, error))
         return false;
     int source = open(from, O_RDONLY | O_CLOEXEC);
-    ssize_t sent = -1;
-    while (source >= 0 && (sent = sendfile(copy.descriptor, source, NULL, INT_MAX)) > 0)
-        continue;
+    ssize_t sent = source < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(copy.descriptor, source, NULL, INT_MAX);
     bool copied = sent == 0 ? destination_install(&copy, error)
                             : fail_errno(error, "%s cannot be written", to);
     if (source >= 0)
@@ -81,7 +81,7 @@ static char *move_in(const struct delivery *delivery, const char *from, struct e
     }
 }
 
-// Gives its name, or NULL.
+// Moves in what the staging folder holds. Gives the file's new name, or NULL.
 static char *move_leftover(struct delivery *delivery)
 {
     char *left = staging_recording(&delivery->staging);
@@ -91,7 +91,8 @@ static char *move_leftover(struct delivery *delivery)
     return name;
 }
 
-// It keeps our output open, so that whoever waits for the end of that then finds the file.
+// The mover is a process that delivers the file if reprise is killed. It keeps reprise's output
+// open, so that whoever waits for the end of that output then finds the file.
 __attribute__((noreturn)) static void run_mover(struct delivery *delivery, int socket)
 {
     sigset_t all;
@@ -104,8 +105,8 @@ __attribute__((noreturn)) static void run_mover(struct delivery *delivery, int s
     _exit(0);
 }
 
-// It is an orphan in a session of its own, so it outlives a kill of our process group or tree.
-// Nothing outlives the first process of a container.
+// The mover is an orphan in a session of its own, so it survives a kill of reprise's process group
+// or tree. It is of no use if reprise is a container's first process, since nothing outlives that.
 static void start_mover(struct delivery *delivery)
 {
     int ends[2];
@@ -125,7 +126,8 @@ static void start_mover(struct delivery *delivery)
         waitpid(parent, NULL, 0);
 }
 
-// A file gets its name some time after the name was chosen. An abstract socket holds it until then.
+// A file gets its name some time after the name was chosen. An abstract socket reserves the name
+// until then.
 static bool is_claimed_by_another(int claim, const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -149,7 +151,8 @@ static char *choose_name_in_place(struct delivery *delivery)
     }
 }
 
-// The job may be about to make it, and would fail if it were there.
+// A missing folder is not created early, since the job may be about to create it, and would then
+// fail.
 static bool lacks_folder(const char *path)
 {
     char *folder = format_text("%.*s", (int)(basename(path) - path), path);

@@ -34,14 +34,15 @@ static pid_list children_of(const pid_list *parents, const pid_list *spared)
 {
     pid_list children = {0};
     DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+    if (!processes)
+        return children;
+    for (const struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
         int pid = (int)strtol(entry->d_name, NULL, 10);
         if (pid > 0 && !contains(parents, pid) && !contains(spared, pid) &&
             contains(parents, descendants_parent_of(pid)))
             ARRAY_PUSH(&children, pid);
     }
-    if (processes)
-        closedir(processes);
+    closedir(processes);
     return children;
 }
 

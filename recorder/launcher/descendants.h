@@ -1,4 +1,4 @@
-// The processes below this one.
+// Finds and kills the processes below this one.
 #pragma once
 
 #include "base/memory.h"
@@ -8,8 +8,8 @@ typedef ARRAY(int) pid_list;
 // Gives 0 if the process has gone.
 int descendants_parent_of(int pid);
 
-// Those that wait() would tell of, but for some. The list is to be freed.
+// Lists the children of this process, except those in `spared`. The caller frees the list.
 pid_list descendants_children(const pid_list *spared);
 
-// It spares those children, and all below them.
+// Kills all descendants, except the children in `spared` and those below them.
 void descendants_kill(const pid_list *spared);

@@ -21,7 +21,8 @@ char *disk_existing_folder(const char *path)
     return folder;
 }
 
-// The job may have removed the folder, and some file systems tell no size.
+// An unknown size counts as unlimited. The job may have removed the folder, and some file systems
+// report no size.
 static uint64_t free_space(const char *folder)
 {
     struct statvfs status;
@@ -60,7 +61,7 @@ bool disk_needs_back(const struct disk *disk, uint64_t file_size)
 void disk_make_folders(const char *path)
 {
     char *copy = copy_text(path);
-    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = strchr(copy + (*copy == '/'), '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
         mkdir(copy, ACCESSPERMS);
         *slash = '/';

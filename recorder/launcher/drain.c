@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-// A larger field is gathered on the disk.
+// A larger field is collected in a file on disk.
 enum { LARGEST_FIELD_IN_MEMORY = 2 * RING_SIZE };
 
 static void wake_writer(struct ring *ring)
@@ -57,7 +57,7 @@ static bool store_output(const struct drain *drain, const struct event *output,
     return stored;
 }
 
-// The event's sequence is still the difference from its thread's last.
+// In the ring, an event's sequence is the difference from its thread's last one.
 static bool store_event(struct drain *drain, uint64_t thread, struct event *event,
                         struct writer *writer, struct error *error)
 {
@@ -82,7 +82,8 @@ static bool store_event(struct drain *drain, uint64_t thread, struct event *even
     return stored;
 }
 
-// Gives the warning that the agent would, if it had the time and the decoder to look.
+// Warns if a library has instructions that cannot be recorded. The launcher checks this, since the
+// agent has neither the time nor a decoder.
 static bool check_library(const struct drain *drain, const struct event *event,
                           struct note_taker notes, struct error *error)
 {
@@ -127,8 +128,8 @@ static bool store_record(struct drain *drain, uint64_t record, struct event *eve
     return true;
 }
 
-// If what is unread ends in the start of an event's large field, that goes on in a file. The copy
-// and the blob need room side by side.
+// If the unread bytes end in the start of a large field, the rest of that field goes into a file.
+// The disk needs space for both that copy and the stored blob.
 static bool divert_large_field(struct drain *drain, struct writer *writer, struct error *error)
 {
     struct buffer *unread = &drain->unread;
@@ -172,7 +173,8 @@ bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker no
         if (!decode_event(&decoder, &event))
             break;
         uint64_t size = event.size + large_fields_size(&drain->large_fields, &event);
-        if ((drain->stalled = !writer_has_room(writer, size, drain->max_size)))
+        drain->stalled = !writer_has_room(writer, size, drain->max_size);
+        if (drain->stalled)
             break;
         if (!store_record(drain, record, &event, writer, notes, error))
             return false;

@@ -10,7 +10,7 @@ struct drain {
     struct ring *ring;
     int process;
     struct buffer unread;      // the start of a record whose end is still to come
-    ARRAY(uint64_t) sequences; // each thread's last
+    ARRAY(uint64_t) sequences; // each thread's last event
     uint64_t max_size;         // of the file, or 0
     const struct listener *listener;
     bool stalled; // the next record would take the file past max_size
@@ -18,8 +18,8 @@ struct drain {
     int pid;
     const char *path; // of the file
     large_field_list large_fields;
-    int copy;              // the large field that the ring's next bytes belong to
-    uint64_t left_to_copy; // of those, or 0
+    int copy;              // the large field to which the ring's next bytes belong
+    uint64_t left_to_copy; // how many bytes of that field are still to come
 };
 
 // Takes the records that are neither events nor output.
@@ -29,8 +29,8 @@ struct note_taker {
     void *context;
 };
 
-// Moves all that the ring holds into the file, unless it stalls, and wakes a writer that waits for
-// room.
+// Moves all that the ring holds into the file, unless the drain stalls, and wakes a writer that
+// waits for space.
 bool drain_ring(struct drain *drain, struct writer *writer, struct note_taker notes,
                 struct error *error);
 

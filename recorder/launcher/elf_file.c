@@ -86,9 +86,13 @@ char *elf_file_build_id(const struct elf_file *file)
         Elf_Data *notes = elf_getdata(section, NULL);
         GElf_Nhdr note;
         size_t at = 0, name, content;
-        while (notes && (at = gelf_getnote(notes, at, &note, &name, &content)))
+        while (notes) {
+            at = gelf_getnote(notes, at, &note, &name, &content);
+            if (!at)
+                break;
             if (note.n_type == NT_GNU_BUILD_ID)
                 return hex((const uint8_t *)notes->d_buf + content, note.n_descsz);
+        }
     }
     return copy_text("");
 }

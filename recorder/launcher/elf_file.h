@@ -14,15 +14,16 @@ struct elf_file {
     struct stat status;
 };
 
-// For bytes that stay the caller's, who then ends with elf_end(). `name` is for messages.
+// The caller keeps ownership of `bytes`, and finishes with elf_end(). `name` is for messages.
 bool elf_file_parse(struct elf_file *file, void *bytes, size_t size, const char *name,
                     struct error *error);
 
-// A file that a recording brings or names goes through replayer/process/elf_sandbox.h instead.
+// Use this only for trusted files. One that a recording contains or names goes through
+// replayer/process/elf_sandbox.h.
 bool elf_file_open(struct elf_file *file, const char *path, struct error *error);
 void elf_file_close(struct elf_file *file);
 
-// In hex, and empty if there is none. The caller frees it.
+// Gives the build ID in hex, or "" if there is none. The caller frees it.
 char *elf_file_build_id(const struct elf_file *file);
 
 // The file's bytes for an address in its image, or NULL unless `size` of them are there.

@@ -11,11 +11,11 @@
             ".popsection");                                                                        \
     extern const char name##_start[], name##_end[]
 
-// A file in memory that programs can be loaded from. Both return -1 on failure.
+// These create a file in memory, from which a program can be loaded. Both give -1 on failure.
 int memory_file_create(const char *name, struct error *error);
 int memory_file_of(const char *name, const void *data, size_t size, struct error *error);
 
 bool memory_file_append(int file, const void *data, size_t size, struct error *error);
 
-// From now on nobody can change it.
+// Seals the file, so that nobody can change it.
 bool memory_file_seal(int file, struct error *error);

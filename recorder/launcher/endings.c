@@ -32,16 +32,17 @@ uint32_t endings_request(const struct ring *ring, int pid)
     char *path = format_text("/proc/%d/task", pid);
     DIR *tasks = opendir(path);
     free(path);
+    if (!tasks)
+        return 0;
     uint32_t asked = 0;
-    for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
+    for (const struct dirent *entry = readdir(tasks); entry; entry = readdir(tasks)) {
         siginfo_t request = {.si_signo = SIGSYS, .si_code = SI_QUEUE};
         request.si_value.sival_int = ENDING_REQUEST;
         long task = strtol(entry->d_name, NULL, 10);
         if (task > 0 && syscall(SYS_rt_tgsigqueueinfo, pid, task, SIGSYS, &request) == 0)
             asked++;
     }
-    if (tasks)
-        closedir(tasks);
+    closedir(tasks);
     return asked;
 }
 
@@ -103,7 +104,7 @@ bool endings_parse(const struct fact *fact, struct thread_ending *ending)
     return true;
 }
 
-// A thread that made another event has outlived what it noted.
+// A note no longer counts if its thread made another event afterwards.
 static bool is_still_valid(const struct drain *drain, const struct thread_ending *ending)
 {
     if (ending->cause == ENDING_UNKNOWN)
@@ -111,7 +112,7 @@ static bool is_still_valid(const struct drain *drain, const struct thread_ending
     if (ending->cause == ENDING_FULL_WORKER_HEAP)
         return true;
     size_t thread = (size_t)ending->thread;
-    // A JVM may exit because its heap is full, but a thread that went on to wait has got over it.
+    // A JVM may exit because its heap is full, but a thread that went on to wait has recovered.
     const struct ending_notes *notes = &drain->ring->endings;
     bool was_fatal = notes->last_event_ns ? ending->cause == ENDING_FAULT ||
                                                 (size_t)notes->computing_thread == thread + 1
@@ -136,7 +137,7 @@ bool endings_store(struct writer *writer, const struct drain *drain, struct erro
         struct thread_ending ending = notes->threads[i];
         if (!is_still_valid(drain, &ending))
             continue;
-        // Of threads that faulted at the same time, the one whose frames are known stands for all.
+        // If several threads faulted at once, only the one whose frames are known is stored.
         if (ending.cause == ENDING_FAULT && ending.thread != notes->faulting_thread)
             continue;
         stored = store_fact(writer, drain->process, FACT_ENDING, format_ending(&ending), error);
@@ -147,7 +148,8 @@ bool endings_store(struct writer *writer, const struct drain *drain, struct erro
     return stored;
 }
 
-// A recording gives up on a thread that computes for seconds while a signal waits for its turn.
+// A tape that was abandoned gets an ending too, if a thread computed for seconds while a signal
+// waited for its turn.
 bool endings_store_last_turn(struct writer *writer, const struct drain *drain, bool is_complete,
                              struct error *error)
 {

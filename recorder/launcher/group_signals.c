@@ -17,13 +17,14 @@ void rename_process(const char *name)
     char piece[4096];
     size_t size = 0;
     int file = open("/proc/self/cmdline", O_RDONLY);
-    for (ssize_t got; file >= 0 && (got = read(file, piece, sizeof piece)) > 0;)
+    for (ssize_t got = read(file, piece, sizeof piece); got > 0;
+         got = read(file, piece, sizeof piece))
         size += (size_t)got;
     memset(program_invocation_name, 0, size);
     prctl(PR_SET_NAME, name);
 }
 
-// Its signals are blocked, so each stays pending until it is asked for.
+// The detector blocks all signals, so each stays pending until reprise asks about it.
 __attribute__((noreturn)) static void run_detector(int socket)
 {
     rename_process("signal-witness"); // or `pkill reprise` would look like a signal to the group
@@ -61,13 +62,13 @@ void group_detector_start(struct group_detector *detector)
         *detector = (struct group_detector){pid, ends[0]};
 }
 
-// The kernel signals a group's youngest member first, so the witness has had its turn by now.
+// The kernel signals a group's youngest member first, so the detector has the signal by now.
 bool group_detector_saw(struct group_detector *detector, int signal, pid_t sender)
 {
     if (!detector->pid)
         return false;
     pid_t seen;
-    kill(detector->pid, SIGCONT); // one that was stopped would never answer
+    kill(detector->pid, SIGCONT); // a stopped detector would never answer
     return send(detector->socket, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
            read(detector->socket, &seen, sizeof seen) == sizeof seen && seen == sender;
 }

@@ -1,6 +1,6 @@
-// Tells a signal that was sent to the whole process group, as by a terminal or killpg(), from one
-// that was sent to this process alone. The kernel does not say, so an idle child waits in the
-// group, and is asked whether it got the signal too.
+// Tells a signal to the whole process group, as from a terminal or killpg(), from a signal to this
+// process alone. The kernel does not say which it was. So an idle child, the *detector*, waits in
+// the group, and is asked whether it got the signal too.
 #pragma once
 
 #include <stdbool.h>
@@ -11,13 +11,14 @@ struct group_detector {
     int socket;
 };
 
-// If it cannot start, it has seen nothing. It ends with this process, and wait() does not see it.
+// A detector that cannot start sees no signals. It ends with this process, and wait() does not
+// report it.
 void group_detector_start(struct group_detector *detector);
 
-// To be asked once for each signal that came. `sender` is its si_pid.
+// Call this once for each signal that came. `sender` is the signal's si_pid.
 bool group_detector_saw(struct group_detector *detector, int signal, pid_t sender);
 
-// Lets it end while other work goes on. It must still be stopped.
+// Kills the detector without waiting for it. group_detector_stop() must still be called.
 void group_detector_kill(const struct group_detector *detector);
 void group_detector_stop(struct group_detector *detector);
 

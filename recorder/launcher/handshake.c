@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Far above what the kernel allows for arguments and environment.
+// The limit is far above what the kernel allows for arguments and environment.
 enum { MAX_REQUEST_SIZE = 64 << 20, READ_SIZE = 64 << 10 };
 
 static const struct timeval request_timeout = {.tv_sec = 10};
@@ -77,9 +77,12 @@ static bool read_request(int connection, struct handshake *handshake, struct err
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &request_timeout, sizeof request_timeout);
     struct buffer bytes = {0};
     uint8_t piece[READ_SIZE];
-    for (ssize_t size;
-         bytes.size < MAX_REQUEST_SIZE && (size = read(connection, piece, sizeof piece)) > 0;)
+    while (bytes.size < MAX_REQUEST_SIZE) {
+        ssize_t size = read(connection, piece, sizeof piece);
+        if (size <= 0)
+            break;
         buffer_append(&bytes, piece, (size_t)size);
+    }
 
     struct decoder decoder = {.at = bytes.data, .end = bytes.data + bytes.size};
     add_module(process, MODULE_EXECUTABLE, next_text(&decoder));

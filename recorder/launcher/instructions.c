@@ -33,7 +33,7 @@ static const char *name_of(ZydisMnemonic mnemonic)
     }
 }
 
-// Most matches of the bytes are a part of some other instruction.
+// Decodes the code around a match, since most matching bytes are part of some other instruction.
 static const char *confirm(const uint8_t *code, size_t size, size_t place)
 {
     ZydisDecoder decoder;
@@ -61,7 +61,8 @@ static __m128i bytes_equal(const uint8_t *at, int value)
     return _mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8((char)value));
 }
 
-// Whether a match may start in the next 16 bytes. An addon can have tens of megabytes of code.
+// Says quickly whether a match may start in the next 16 bytes. An addon can have tens of megabytes
+// of code.
 static bool may_match(const uint8_t *at)
 {
     __m128i opcodes = bytes_equal(at + 1, OPCODE_RDTSC) | bytes_equal(at + 1, OPCODE_RDTSCP) |
@@ -86,7 +87,8 @@ static const char *search(const uint8_t *code, size_t size, size_t window)
     return NULL;
 }
 
-// The file lies at any alignment, among other events. Its segments may mix code with constants.
+// Headers are copied out, since the file may lie at any alignment. Sections are searched, because a
+// segment may mix code with constants.
 const char *instructions_find_unrecordable(const uint8_t *file, size_t size, bool is_mapped)
 {
     Elf64_Ehdr header;

@@ -11,7 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The listener hears a copy in windows. They overlap by more than a private key's length.
+// The listener gets a copy in windows. They overlap by more than the length of a private key, so
+// that none is missed.
 enum { WINDOW_SIZE = 2 << 20, WINDOW_OVERLAP = 64 << 10 };
 
 static int add(large_field_list *list, struct large_field field)
@@ -78,16 +79,19 @@ bool large_field_fill(large_field_list *list, int number, struct bytes part, str
 
 uint64_t large_fields_size(const large_field_list *list, const struct event *event)
 {
+    if (!list->count)
+        return 0;
     uint64_t size = 0;
     struct decoder fields = event_fields(event);
-    for (struct field field; list->count && (field = decode_field(&fields)).type != FIELD_END;) {
+    for (struct field field = decode_field(&fields); field.type != FIELD_END;
+         field = decode_field(&fields)) {
         const struct large_field *large = find(list, field);
         size += large ? large->size : 0;
     }
     return size;
 }
 
-// Each window is whole, so that none is taken for a small file.
+// Each window has the full size, so that the listener takes none for a small file.
 static void notify_listener(const struct listener *listener, const struct large_field *copy)
 {
     size_t size = MIN(copy->size, WINDOW_SIZE);
@@ -108,7 +112,7 @@ static bool check_unchanged(const struct large_field *library, struct error *err
     return is_same || fail(error, "a library was overwritten just after it was loaded");
 }
 
-// The listener does not hear a library, just as it does not hear those that a process starts with.
+// The listener is not given a library, just as it is not given those that a process starts with.
 static bool store(struct large_field *large, struct writer *writer, const struct listener *listener,
                   int64_t *blob, struct error *error)
 {

@@ -35,8 +35,8 @@ static bool bind_agent_name(struct launcher *launcher)
     return false;
 }
 
-// Only a relay whose agent has gone is still there, as in a terminal that an earlier job left open.
-// The agent would take it for that of a nested recording.
+// Removes an earlier recording's relay from LD_PRELOAD, as in a terminal that an old job left open.
+// Its agent has gone, but ours would take it for that of a nested recording.
 static void forget_old_relay(void)
 {
     size_t length;

@@ -1,4 +1,4 @@
-// Offers the agent to the command, and listens for the agents under it.
+// Makes the agent available for preloading, and listens for the agents of the command's processes.
 #pragma once
 
 #include "base/error.h"
@@ -13,5 +13,6 @@ struct launcher {
 
 bool launcher_open(struct launcher *launcher, struct error *error);
 
-// The relay stays unless all processes under the command have ended, since they may still name it.
+// The relay is removed only if all the command's processes have ended, since their LD_PRELOAD may
+// still name it.
 void launcher_close(struct launcher *launcher, bool all_ended);

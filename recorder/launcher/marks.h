@@ -1,8 +1,9 @@
-// Reads the marks that an agent sends, while recording or in a replay. They are untrusted.
+// Decodes the marks of tests (syscalls/marks.h) that an agent sends, while recording or in a
+// replay. The bytes are untrusted.
 #pragma once
 
 #include "recorder/sources/locator.h"
 
-// False if the bytes are no mark. Otherwise `*mark` is the caller's to free.
+// Gives false if the bytes are not a valid mark. Otherwise the caller frees `*mark`.
 bool mark_decode(const void *data, size_t size, int process, struct locator *locator,
                  struct mark *mark);

@@ -54,7 +54,7 @@ static void look_up_file(struct named_frame *frames, size_t count, const char *p
         frames[i].was_looked_up |= strcmp(frames[i].path, path) == 0;
 }
 
-// Node needs this library anyway, and reprise loads it only after a fault.
+// libstdc++ is loaded only here, after a fault. It is installed wherever Node is.
 static void demangle(char **name)
 {
     void *library = strncmp(*name, "_Z", 2) == 0 ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
@@ -76,7 +76,8 @@ static bool is_system_library(const char *path)
     return false;
 }
 
-// A fault in memcpy() or an abort is put down to the code that called it, and best to an addon.
+// A fault in memcpy() or an abort is blamed on the code that called it, and by preference on an
+// addon.
 static const struct named_frame *frame_to_blame(const struct named_frame *frames, size_t count)
 {
     const struct named_frame *blamed = NULL;

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// The first of a kind is what the user needs, and a loop may give millions.
+// The user needs only the first few warnings, and a loop may give millions.
 enum { MOST_WARNINGS_A_PROCESS = 8 };
 
 int processes_exit_status(int wait_status)
@@ -29,7 +29,7 @@ static bool warn(struct processes *processes, int process, char *text, struct er
     return stored;
 }
 
-// Pids are used again, so it is the latest that counts.
+// Pids are reused, so this finds the latest process with that pid.
 static struct recorded_process *find(struct processes *processes, int pid)
 {
     for (size_t i = processes->list.count; i--;)
@@ -40,7 +40,10 @@ static struct recorded_process *find(struct processes *processes, int pid)
 
 static int recorded_ancestor(struct processes *processes, int pid)
 {
-    while (processes->list.count && (pid = descendants_parent_of(pid)) > 1 && pid != getpid()) {
+    if (!processes->list.count)
+        return 0;
+    for (pid = descendants_parent_of(pid); pid > 1 && pid != getpid();
+         pid = descendants_parent_of(pid)) {
         const struct recorded_process *ancestor = find(processes, pid);
         if (ancestor)
             return (int)(ancestor - processes->list.items) + 1;
@@ -267,7 +270,8 @@ static bool end_tape(struct processes *processes, struct recorded_process *proce
     int id = process->drain.process;
     if (ring->exit_status)
         process->status = (ring->exit_status - 1) & 0xff;
-    processes->complete &= process->complete = !why;
+    process->complete = !why;
+    processes->complete &= process->complete;
     char *warning = why ? format_text("the recording of process %d stops early: %.*s", id,
                                       (int)sizeof ring->reason, why)
                         : NULL;
@@ -279,7 +283,7 @@ static bool end_tape(struct processes *processes, struct recorded_process *proce
         store_debugger_log(processes, process, error);
     process->late_notes = why ? endings_keep_notes(process->drain.ring) : NULL;
     release(process);
-    // A limit stops them all, and the user is told of that once. For the disk, that is at the end.
+    // A limit stops every tape, but the user is told only once. A full disk is reported at the end.
     if (warning && !processes->is_disk_full && !processes->has_warned_of_limit)
         processes->options->warn(warning);
     processes->has_warned_of_limit = processes->full;
@@ -288,7 +292,8 @@ static bool end_tape(struct processes *processes, struct recorded_process *proce
     return stored && store_end(processes, process, error);
 }
 
-// Whether it is over is looked at first, so that the drain gets all that came before.
+// This checks whether the process is over before it drains, so that the last drain gets all that
+// the process wrote.
 static bool drain_process(struct processes *processes, struct recorded_process *process, bool last,
                           struct error *error)
 {
@@ -343,7 +348,8 @@ bool processes_drain(struct processes *processes, bool last, struct error *error
     return true;
 }
 
-// Each process stands still from then on. One that is stopped, or starved, is not waited for long.
+// Asks every thread where it is, which also freezes it. The wait is short, since a process may be
+// stopped or starved.
 static void request_endings(struct processes *processes)
 {
     enum { TIMEOUT_MS = 500 };

@@ -1,4 +1,4 @@
-// The processes of a recording, from their greeting to their end.
+// Follows the processes of a recording, from their handshake to their end.
 #pragma once
 
 #include "recorder/launcher/drain.h"
@@ -30,33 +30,34 @@ struct processes {
     ARRAY(struct recorded_process) list; // by id
     struct source_capture capture;
     bool complete;
-    bool has_gaps;       // more is missing than what went on after the command had ended
+    bool has_gaps;       // something is missing from before the command ended
     uint64_t disk_limit; // the size that the disk allows the file just now
     bool full;           // the file has reached a limit, so nothing more is recorded
-    bool is_disk_full;   // it was that one
+    bool is_disk_full;   // that limit was the disk's
     bool has_warned_of_limit;
     int refused;          // how many programs were turned away
     struct error refusal; // why the first was
 };
 
-// Each of these fails only if the file does. The programs then run on unrecorded.
+// These functions fail only if writing the file does. The programs then run on unrecorded.
 
 bool processes_accept(struct processes *processes, int connection, int pid, struct error *error);
 
-// Stores what they have written, and ends the tapes of those that are over, or of all if `last`.
+// Stores what the processes have written. It ends the tapes of those that are over, or of all if
+// `last` is set.
 bool processes_drain(struct processes *processes, bool last, struct error *error);
 
-// A wait status for any pid, recorded or not.
+// Takes the wait status of any pid, recorded or not.
 bool processes_note_end(struct processes *processes, int pid, int wait_status, struct error *error);
 
-// Marks the run, and those that still run, as ended by the time limit.
+// Marks the run, and the processes that still run, as ended by the time limit.
 bool processes_note_timeout(struct processes *processes, struct error *error);
 
 // Whether any tape is still being written.
 bool processes_any_running(const struct processes *processes);
 
-// Lets those that still run go on unrecorded.
+// Lets the processes that still run go on unrecorded.
 void processes_release(struct processes *processes);
 
-// As the shell gives it.
+// Turns a wait status into an exit status, as a shell does.
 int processes_exit_status(int wait_status);

@@ -22,11 +22,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A ring is drained this often, and sooner if it rings. A kill loses at most one flush interval.
+// A ring is drained this often, and sooner if its agent signals. A kill loses at most one flush
+// interval.
 enum { DRAIN_INTERVAL_MS = 50, FLUSH_INTERVAL_MS = 400 };
 
-// A daemon must not hold up the job. What the command left running gets a moment to turn out to be
-// Node or Java, and a little longer to end if it is.
+// A daemon must not hold up the job. A process that the command left running gets a moment to start
+// its handshake, and a recorded one gets a little longer to end.
 enum { NEW_PROCESS_WAIT_MS = 250, LAST_PROCESS_WAIT_MS = 1000 };
 
 struct job {
@@ -58,10 +59,13 @@ bool record_check_kernel(struct error *error)
                        "with Linux 5.11, and gVisor lacks it");
 }
 
+// Runs a step unless recording has failed. If the step fails, the processes run on unrecorded.
 #define WHILE_RECORDING(job, step)                                                                 \
     do {                                                                                           \
-        if (!(job)->failed && ((job)->failed = !(step)))                                           \
+        if (!(job)->failed && !(step)) {                                                           \
+            (job)->failed = true;                                                                  \
             processes_release(&(job)->processes);                                                  \
+        }                                                                                          \
     } while (0)
 
 static void accept_new_processes(struct job *job)
@@ -72,7 +76,8 @@ static void accept_new_processes(struct job *job)
             WHILE_RECORDING(job, processes_accept(&job->processes, connection, pid, job->error));
         close(connection);
     }
-    // Those that cannot be accepted would wait for ever. Closing the socket sends them away.
+    // A process that cannot be accepted would wait for ever. Closing the socket lets it run
+    // unrecorded.
     if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
         WHILE_RECORDING(job, fail_errno(job->error, "cannot take on another process"));
         close(job->launcher.socket);
@@ -89,7 +94,8 @@ static void time_out(struct job *job)
     descendants_kill(&job->inherited);
 }
 
-// What is sent to the group reaches the command by itself, unless that has left the group.
+// A signal to the whole process group reaches the command by itself, unless the command has left
+// the group.
 static bool command_got(struct job *job, const struct signalfd_siginfo *signal)
 {
     return group_detector_saw(&job->detector, (int)signal->ssi_signo, (pid_t)signal->ssi_pid) &&
@@ -111,7 +117,7 @@ static void pass_on_signals(struct job *job)
     }
 }
 
-// Orphans come to us too.
+// reprise is a subreaper, so this reaps the job's orphans too.
 static void reap_children(struct job *job)
 {
     int wait_status;
@@ -150,7 +156,7 @@ static uint64_t room_on_disk(const struct job *job, uint64_t stored_size)
                                                       : MIN(room, disk_spare(&job->final_disk));
 }
 
-// A job that uses up its reserve gets the recording's space too.
+// If the job uses up its reserve of the disk, the recording is removed to give it more.
 static void watch_disk(struct job *job)
 {
     struct processes *processes = &job->processes;
@@ -201,7 +207,7 @@ static void follow_command(struct job *job)
     }
 }
 
-// Without a descriptor, signals are not passed on, but the command is still waited for.
+// If signalfd fails, signals are not passed on, but the command is still waited for.
 static void take_signals(struct job *job, sigset_t *original)
 {
     static const int taken[] = {SIGCHLD, DOORBELL_SIGNAL, SIGPIPE,          SIGXFSZ,
@@ -252,8 +258,8 @@ static bool prepare_file(struct job *job)
     return job->has_destination;
 }
 
-// Each recorded process takes one. The command has started, so it keeps the limit that it was
-// given.
+// Each recorded process needs a descriptor. The command has started by now, so it keeps the limit
+// that it was given.
 static void allow_most_descriptors(void)
 {
     struct rlimit limit;
@@ -261,7 +267,7 @@ static void allow_most_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-// The file is laid out while the command starts.
+// The file is created after the command has been started, so that the two overlap.
 static bool run_command(struct job *job, const sigset_t *mask)
 {
     job->inherited = descendants_children(&(pid_list){0});
@@ -278,7 +284,7 @@ static bool run_command(struct job *job, const sigset_t *mask)
     crash_awaits(job->child);
     allow_most_descriptors();
     group_detector_start(
-        &job->detector); // only now, since the command has missed what came earlier
+        &job->detector); // only now, since the command cannot have got earlier signals
     WHILE_RECORDING(job, (job->processes.writer = create_file(job)));
     follow_command(job);
     group_detector_kill(&job->detector);
@@ -323,7 +329,7 @@ static bool close_file(struct job *job)
     return false;
 }
 
-// False if there is anything to warn of.
+// Gives false, with the warning as the error, if the recording is not complete.
 static bool check_recording(const struct job *job)
 {
     const struct processes *processes = &job->processes;

@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-// Hears each process, event and file as it is stored.
+// A listener is called for each process, event and file as it is stored.
 struct listener {
     void *context;
     void (*process)(void *context, const struct process *process);
@@ -16,8 +16,8 @@ struct listener {
     void (*file)(void *context, const uint8_t *data, size_t size);
 };
 
-// With KEEP_FAILED, a run that passes leaves no file. With KEEP_FLAKY it does, for the caller to
-// judge.
+// With KEEP_FAILED, a run that passes leaves no file. With KEEP_FLAKY it does, and the caller
+// decides whether to keep it.
 enum keep { KEEP_ALWAYS, KEEP_FAILED, KEEP_FLAKY };
 
 struct record_options {
@@ -32,19 +32,19 @@ struct record_options {
     uint64_t max_size;  // of the file, or 0
     int64_t timeout_ms; // or 0
     enum keep keep;
-    bool is_one_of_many;             // so it heeds TIME_IS_UP_SIGNAL
+    bool is_one_of_many;             // if so, TIME_IS_UP_SIGNAL ends the run
     const struct listener *listener; // or NULL
 
-    // Told at once of anything that a process's tape will lack.
+    // This is called at once for anything that a process's tape will lack.
     void (*warn)(const char *text);
 
-    // Says whether a Node of an unknown version works. Without it, any is tried.
+    // Says whether a runtime of an unknown version works. If it is NULL, every version is accepted.
     bool (*probe)(const char *node);
 };
 
 enum { STATUS_TIMED_OUT = 124 }; // as from timeout(1)
 
-// Sent to the recording process, it ends the run as the time limit does.
+// When the recording process gets this signal, it ends the run as the time limit does.
 enum { TIME_IS_UP_SIGNAL = SIGALRM };
 
 // The system's libraries take a few megabytes, and Node some tens.
@@ -53,14 +53,14 @@ enum { LEAST_FILE_SIZE = 8 << 20, LEAST_PACKED_FILE_SIZE = 128 << 20 };
 struct record_result {
     int status;     // the command's, or a shell's if it could not be started
     bool has_run;   // it was started
-    bool cancelled; // someone asked us to end
+    bool cancelled; // a signal asked reprise to end
     bool has_file;
     bool has_gaps; // some of what happened before the command ended is not in the file
 };
 
-// False if the command could not be started, or was not recorded as a whole for a reason that lies
-// outside it: the error is then the one warning for the user. There may be a file even so. The
-// signals that it passes on stay blocked afterwards.
+// Gives false if the command could not be started, or if something other than the command kept it
+// from being fully recorded. The error is then the one warning for the user, and there may still be
+// a file. The signals that this passes on stay blocked afterwards.
 bool record_command(const struct record_options *options, struct record_result *result,
                     struct error *error);
 

@@ -1,9 +1,10 @@
-// The file that LD_PRELOAD names: a library with no code, which asks the loader for the agent.
+// The *relay* is the file that LD_PRELOAD names. It is a library with no code, which asks the
+// loader for the agent.
 //
-// The agent's own path works only while the launcher runs, and only for its user. The loader
-// complains of a preloaded library that it cannot open, and a static program hands LD_PRELOAD on to
-// whatever it starts, however late. But the relay names the agent as an auxiliary filter, and a
-// missing one is passed over in silence. musl's loader ignores filters altogether.
+// The agent's own path works only while the launcher runs, and only for its user. A static program
+// passes LD_PRELOAD on to whatever it starts, however late, and the loader complains of a preloaded
+// library that it cannot open. The relay names the agent as an auxiliary filter instead, and the
+// loader silently skips a missing filter. musl's loader ignores filters altogether.
 #pragma once
 
 #include "base/error.h"

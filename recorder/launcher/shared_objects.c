@@ -8,7 +8,7 @@
 
 enum { LARGEST_CACHED = 48 << 20 }; // an entry is made and read whole
 
-// No write to a file leaves its ctime as it was.
+// The key has the ctime, which every write to the file changes.
 static char *key_of(const struct elf_file *file, const char *build_id)
 {
     const struct stat *status = &file->status;

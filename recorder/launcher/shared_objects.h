@@ -1,4 +1,5 @@
-// Embeds the libraries of a process. Each is hashed and compressed once per machine.
+// Embeds a process's shared objects in the recording. The user's cache lets each be hashed and
+// compressed only once.
 #pragma once
 
 #include "recorder/launcher/elf_file.h"
@@ -9,12 +10,12 @@ typedef ARRAY(struct known_object {
     struct blob_head head;
 }) shared_object_list;
 
-// For one that it starts with.
+// Stores a shared object that the process started with.
 bool shared_objects_store(shared_object_list *known, const struct elf_file *file,
                           struct module *module, struct writer *writer, struct error *error);
 
-// For one that it loads later, given as a mapping of its file. An install makes that file anew, so
-// it is known by its content.
+// Stores one that the process loaded later, given as a mapping of its file. It is cached by its
+// content, since each install creates such a file anew.
 bool shared_objects_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
                                struct error *error);
 

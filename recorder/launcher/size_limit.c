@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-// Each time the whole file is copied, so it must gain at least this part of the limit.
+// Dropping tapes copies the whole file, so it must free at least this fraction of the limit.
 enum { LEAST_GAIN_DIVISOR = 10 };
 
 // Some runners end their workers with SIGTERM.
@@ -59,10 +59,11 @@ static bool drop_expendable(struct processes *processes, struct error *error)
 
 bool size_limit_make_room(struct processes *processes, bool *made, struct error *error)
 {
-    bool any = *made = false;
+    *made = false;
+    bool any = false;
     ARRAY_EACH (process, &processes->list)
         any |= is_expendable(process);
-    // The copy needs its room beside the file.
+    // The disk must have space for the copy beside the file.
     if (!any || processes->disk_limit < 2 * writer_size(processes->writer))
         return true;
     if (!drop_expendable(processes, error))

@@ -3,6 +3,6 @@
 
 #include "recorder/launcher/processes.h"
 
-// Puts a file without the tapes of the processes that passed in the place of the old one, and
-// changes the writer. `*made` says whether that left enough room to be worth going on.
+// Replaces the file with one that lacks the tapes of the processes that passed, and replaces the
+// writer. `*made` says whether that freed enough space to go on recording.
 bool size_limit_make_room(struct processes *processes, bool *made, struct error *error);

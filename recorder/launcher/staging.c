@@ -30,7 +30,8 @@ static bool is_below(const char *path, const char *folder)
 static bool is_in_checkout(const char *path)
 {
     bool found = false;
-    for (const char *slash = path; !found && (slash = strchr(slash + 1, '/'));) {
+    for (const char *slash = strchr(path + 1, '/'); slash && !found;
+         slash = strchr(slash + 1, '/')) {
         char *marker = format_text("%.*s/.git", (int)(slash - path), path);
         found = access(marker, F_OK) == 0;
         free(marker);
@@ -38,7 +39,8 @@ static bool is_in_checkout(const char *path)
     return found;
 }
 
-// Nothing is below "/" by this rule, since a job that starts there does not regard it as its own.
+// By this rule nothing is below "/", since a job that starts there does not treat the whole disk as
+// its own.
 bool staging_is_needed(const char *target)
 {
     char *directory = getcwd(NULL, 0);
@@ -47,7 +49,7 @@ bool staging_is_needed(const char *target)
     return is_seen;
 }
 
-// The home folder is last, and its cache is not among these: CI systems upload that.
+// The home folder comes last. Its cache folder is not used, since CI systems upload that.
 static text_list possible_parents(void)
 {
     const char *names[] = {"/var/tmp", getenv("RUNNER_TEMP"), getenv("TMPDIR"), "/tmp",
@@ -74,7 +76,7 @@ static bool is_on_disk(const char *folder)
            status.f_type != RAMFS_MAGIC;
 }
 
-// It takes the name over if it succeeds.
+// Locks the folder. On success it takes ownership of `folder`.
 static bool take_folder(struct staging *staging, char *folder)
 {
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -92,15 +94,16 @@ static text_list list_folder(const char *folder, const char *prefix)
 {
     text_list paths = {0};
     DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+    if (!entries)
+        return paths;
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
         if (!strncmp(entry->d_name, prefix, strlen(prefix)))
             ARRAY_PUSH(&paths, format_text("%s/%s", folder, entry->d_name));
-    if (entries)
-        closedir(entries);
+    closedir(entries);
     return paths;
 }
 
-// What nobody has asked for in a week would only keep its secrets on the disk.
+// Removes recordings that nobody has claimed in a week, which would only keep secrets on the disk.
 static void remove_forgotten(const char *parent)
 {
     text_list folders = list_folder(parent, NAME_START);
@@ -130,7 +133,8 @@ static bool create_in(struct staging *staging, const char *parent, const char *p
     return false;
 }
 
-// On the target's own file system, the recording is moved and not copied.
+// The target's own file system is tried first, since the recording can then be moved and not
+// copied.
 bool staging_create(struct staging *staging, const char *target)
 {
     text_list parents = possible_parents();

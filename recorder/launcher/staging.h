@@ -1,5 +1,6 @@
-// A private folder, in which a recording is written while its command runs. Its name tells which
-// file it is for, so that the recording can be found again if all that knew of it was killed.
+// A private folder in which a recording is written while its command runs. The folder's name says
+// which file it is for, so the recording can be found again even if every process of reprise was
+// killed.
 #pragma once
 
 #include <stdbool.h>
@@ -9,20 +10,22 @@ struct staging {
     int lock;     // on the folder, for as long as a recording may still be written there
 };
 
-// Whether a job in this directory may come across that file. The path is absolute, without links.
+// Says whether a job in the working directory may come across that file. The path must be absolute,
+// without links.
 bool staging_is_needed(const char *target);
 
-// False if there is no folder on a disk, out of the job's sight, that can be written.
+// Gives false if no writable folder is both on a disk and out of the job's way.
 bool staging_create(struct staging *staging, const char *target);
 
-// The latest that was left for that file, and that no one uses.
+// Finds the latest folder that was left for that file, unless it is still in use.
 bool staging_find(struct staging *staging, const char *target);
 
-// Where the recording is written, to be freed.
+// Gives the path at which the recording is written, to be freed.
 char *staging_path(const struct staging *staging);
 
-// The same if it exists, or else one of several runs that were made at once; or NULL.
+// Gives that path if the file exists, or else that of one of several runs that were made at once;
+// or NULL.
 char *staging_recording(const struct staging *staging);
 
-// Removes it with all that it holds, unless it is to be kept.
+// Removes the folder and all that it holds, unless `keep` is set.
 void staging_close(struct staging *staging, bool keep);

@@ -64,7 +64,7 @@ bool capture_read_file(void *context, const char *path, struct buffer *content)
     return whole;
 }
 
-// One that has been kept already is not read again, nor, if it is a map, are its sources.
+// A file that has been kept already is not read again. If it is a map, neither are its sources.
 static bool read_and_keep(void *context, const char *path, struct buffer *content)
 {
     struct capture_request *request = context;
@@ -118,8 +118,8 @@ bool capture_detached_map(struct source_capture *capture, struct writer *writer,
     return stored;
 }
 
-// A class file names no folder. These are where javac's users, Maven and Gradle have the sources.
-// Gives the path that it has found, or NULL.
+// A class file does not say where its source is, so this tries the usual folders of javac, Maven
+// and Gradle. Gives the path that it found, or NULL.
 static char *find_in_project(const char *project, const char *path)
 {
     static const char *const roots[] = {"",

@@ -13,14 +13,15 @@ struct source_capture {
     json_t *class_sources;           // paths or nulls, by origin and path from the root
     uint64_t own_bytes, library_bytes;
     uint64_t max_size; // of the recording, or 0
-    bool overflowed;   // some of the project's own were left out
+    bool overflowed;   // some of the project's own files were left out
 };
 
-// Fails only if the recording does. What cannot be read is left out.
+// Keeps a script's source map and its sources. A file that cannot be read is left out, so this
+// fails only if writing the recording does.
 bool capture_script(struct source_capture *capture, struct writer *writer, int process,
                     const char *script, const char *map_url, struct error *error);
 
-// The same for a script that does not name its map. The map's URL is kept too.
+// Does the same for a script that does not name its map, and keeps the map's URL too.
 bool capture_detached_map(struct source_capture *capture, struct writer *writer, int process,
                           const char *script, const char *map_url, struct error *error);
 
@@ -30,7 +31,8 @@ struct loaded_class {
     const char *path;      // of its source, from the root of the sources
 };
 
-// The same for a class. `*found` is where its source is, or NULL, and lasts as the originals do.
+// Does the same for a class. `*found` is the path of its source, or NULL, and is valid until
+// capture_free().
 bool capture_class(struct source_capture *capture, struct writer *writer, int process,
                    struct loaded_class class, const char **found, struct error *error);
 

@@ -1,4 +1,4 @@
-// The `mappings` of a source map (ECMA-426), which are untrusted.
+// Parses and searches the `mappings` of a source map (ECMA-426), which are untrusted.
 #pragma once
 
 #include "base/memory.h"
@@ -38,5 +38,6 @@ static inline int compare_spots(struct spot a, struct spot b)
 // it is malformed.
 segment_list mappings_parse(json_t *map);
 
-// The segment that covers a spot, or NULL if that has no original. None goes past its line.
+// Gives the segment that covers a generated position, or NULL if that has no original. A segment
+// ends with its line.
 const struct segment *mappings_find(const segment_list *segments, struct spot generated);

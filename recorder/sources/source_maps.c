@@ -49,8 +49,9 @@ static char *with_root(const json_t *part, const char *source)
 static bool complete_part(json_t *part, const char *base, struct file_source files, size_t *total)
 {
     json_t *sources = json_object_get(part, "sources"), *source;
+    *total += json_array_size(sources);
     if (!json_is_array(sources) || !json_is_string(json_object_get(part, "mappings")) ||
-        (*total += json_array_size(sources)) > MOST_SOURCES)
+        *total > MOST_SOURCES)
         return false;
     json_t *contents = json_array(), *read = json_object(); // by URL, since names may repeat
     size_t index;

@@ -1,5 +1,5 @@
-// Loads a source map, with all that it refers to. The launcher does it with files from the disk,
-// which it keeps, and a server does the same with those from the recording.
+// Loads a source map, with all that it refers to. The launcher reads those files from the disk and
+// keeps them, and a server later reads them from the recording.
 #pragma once
 
 #include "base/memory.h"
@@ -9,7 +9,8 @@
 
 enum { LARGEST_SOURCE = 64 << 20 }; // or map
 
-// Among a recording's files, the URL of the map that a runner had for the script at a path.
+// The name of the file in a recording that holds the URL of a script's detached map, which is one
+// that only the test runner knew.
 #define DETACHED_MAP_NAME "source-map:%s"
 
 struct file_source {
@@ -17,8 +18,8 @@ struct file_source {
     void *context;
 };
 
-// The map, which then needs no other file: sources that are files have absolute file: URLs, and
-// those that could be read have their content. NULL if there is none, or it is not a source map.
+// Gives a map that needs no other file: sources that are files have absolute file: URLs, and those
+// that could be read have their content. Gives NULL if there is no valid map.
 json_t *source_map_load(const char *script_url, const char *map_url, struct file_source files);
 
 // An index map has a part for each of its sections, and any other is its own only part.

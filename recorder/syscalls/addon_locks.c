@@ -1,10 +1,10 @@
-// The pthread locks and waits of addons. The engine and libc use the same functions for themselves,
-// so the caller decides.
+// Records the pthread locks and waits of addons. The engine and libc use the same functions for
+// themselves, so each wrapper looks at who called it.
 //
-// An addon's allocator or hash table takes its locks as often as its addresses make it, so those
+// How often an addon's allocator or hash table takes a lock depends on addresses, so those locks
 // must make no events. They need none: under the baton, a lock is free at the same moments in every
-// run. That ends once a thread waits for the lock, or takes it without the baton. From then on it
-// is *ordered*, and each taking is an event.
+// run. That stops being true once a thread waits for the lock, or takes it without the baton. From
+// then on the lock is *ordered*, and each acquisition is an event.
 #include "recorder/syscalls/locks.h"
 #include "recorder/syscalls/modules.h"
 
@@ -14,7 +14,7 @@
 
 #define FROM_ADDON() (on_tape() && modules_loaded_late(__builtin_return_address(0)))
 
-// For the functions that made no events on older tapes.
+// This is for the functions that made no events on older tapes.
 #define FROM_ADDON_ON_NEW_TAPE() (FROM_ADDON() && has_native_rules())
 
 #define ANY_LOCK(function) ((int (*)(void *))NEXT(function))
@@ -24,7 +24,8 @@
 
 #define DEADLINE const struct timespec *restrict deadline
 
-// A lock's state is kept in a word of it that libc does not use, and so is cleared with it.
+// A lock's state is kept in a word of the lock that libc does not use, so initialising the lock
+// clears it.
 typedef uintptr_t __attribute__((may_alias)) lock_state;
 enum { LOCK_UNSEEN, LOCK_QUIET, LOCK_ORDERED };
 
@@ -42,7 +43,8 @@ static lock_state *rwlock_state(pthread_rwlock_t *lock)
     return !lock->__data.__shared && has_native_rules() ? &lock->__data.__pad2 : NULL;
 }
 
-// Others read the state under the baton, so a thread that is computing takes that first.
+// Marks a lock as ordered. Other threads read the state under the baton, so a thread that is
+// computing takes the baton first.
 static void order(lock_state *state)
 {
     if (!state)
@@ -52,7 +54,7 @@ static void order(lock_state *state)
     exclusive_end(was_computing);
 }
 
-// If it fails, the lock is ordered.
+// Tries to take the lock with no event. If that fails, the lock becomes ordered.
 static bool take_quietly(lock_state *state, int (*try_to_take)(void *), void *lock)
 {
     if (state && !self.computing && *state != LOCK_ORDERED && try_to_take(lock) == 0) {
@@ -100,7 +102,8 @@ EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
 TAKES_RWLOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
 TAKES_RWLOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
 
-// `function` may give up. Where it did not, a replay takes the lock.
+// Defines a wrapper for a function that may give up. Where the recorded call got the lock, a replay
+// takes it.
 #define MAY_TAKE(state_of, take, try_to_take, function, parameters, ...)                           \
     EXPORTED int function parameters                                                               \
     {                                                                                              \
@@ -129,8 +132,8 @@ MAY_WRITE(pthread_rwlock_timedwrlock, (pthread_rwlock_t *restrict lock, DEADLINE
 MAY_WRITE(pthread_rwlock_clockwrlock, (pthread_rwlock_t *restrict lock, clockid_t clock, DEADLINE), lock, clock, deadline)
 // clang-format on
 
-// Its holder may be waiting for its turn. So each try that fails gives way, and only a thread with
-// the baton ever takes it.
+// The holder of a spin lock may be waiting for the baton. So each failed try yields, and only a
+// thread that has the baton ever takes the lock.
 EXPORTED int pthread_spin_lock(pthread_spinlock_t *lock)
 {
     if (!FROM_ADDON_ON_NEW_TAPE())

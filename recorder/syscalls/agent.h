@@ -1,5 +1,6 @@
-// The agent is the code that runs inside the program. There are two, built from the same boundary:
-// one writes the tape and one reads it. Both keep these rules.
+// An *agent* is the code that reprise runs inside the program. There are two: the recording agent
+// writes the tape, and the replay agent reads it. Both are built from this folder, and both keep
+// the rules below.
 //
 // - Link only libc, with no symbol newer than glibc 2.28. Node carries its own SQLite and OpenSSL,
 //   and a replay runs on the libc that was recorded.
@@ -22,7 +23,7 @@
 
 enum { PAGE_BYTES = 4096 };
 
-// How far a thread is with a call that goes on the tape.
+// How far a thread has got with a call that goes on the tape.
 enum call_stage { CALL_NONE, CALL_MAKING, CALL_MADE };
 
 struct thread {
@@ -33,14 +34,15 @@ struct thread {
     volatile enum call_stage stage;
     volatile uint64_t deferred_signals; // until that call is on the tape
     int outside;                        // depth of outside_enter()
-    int id;                             // its stream
-    int last_event;                     // its kind
+    int id;                             // the number of its stream of events
+    int last_event;                     // the kind of its last event
 };
 
 extern THREAD_LOCAL struct thread self;
 extern const bool replaying;
 
-// Set for good when recording stops early. The program then runs on as if we were not there.
+// This is set for good when recording stops early. The program then runs on as if there were no
+// agent.
 extern volatile bool tape_abandoned;
 
 static inline bool on_tape(void)
@@ -60,7 +62,7 @@ static inline void outside_leave(void)
         self.selector = SYSCALL_DISPATCH_FILTER_BLOCK;
 }
 
-// Back on the tape for a while, from any depth outside. The first gives what the second takes.
+// Goes back on the tape for a while, from any depth outside. Pass the result to inside_leave().
 static inline int inside_enter(void)
 {
     int depth = self.outside;
@@ -71,7 +73,8 @@ static inline int inside_enter(void)
 
 static inline void inside_leave(int depth)
 {
-    if ((self.outside = depth))
+    self.outside = depth;
+    if (depth)
         self.selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 }
 
@@ -83,7 +86,7 @@ static inline void inside_leave(int depth)
         outside_result_;                                                                           \
     })
 
-// The definition of an interposed function that comes after ours.
+// Gives the real definition of a function that the agent interposes.
 #define NEXT(function)                                                                             \
     ({                                                                                             \
         static __typeof__(function) *next_;                                                        \

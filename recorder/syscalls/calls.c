@@ -1,4 +1,4 @@
-// Reads the table of calls.
+// Makes, records and replays system calls, as the rows of the table in calls.h say.
 #include "recorder/syscalls/calls.h"
 
 #include "recorder/syscalls/chaos.h"
@@ -20,7 +20,7 @@ THREAD_LOCAL bool sends_addresses;
 
 static const struct call_row *row_of[CALL_NUMBERS];
 
-// What the present event wrote to a sink.
+// What the current event wrote to one of the command's outputs.
 static THREAD_LOCAL struct {
     enum sink claimed, sink;
     const struct iovec *pieces;

@@ -39,10 +39,11 @@ struct call_row {
     int number;
     struct argument arguments[6];
 
-    // Puts on the tape what `arguments` cannot describe.
+    // Transfers what `arguments` cannot describe. To *transfer* is to write to the tape while
+    // recording, and to read from it in a replay.
     void (*transfer)(const struct call *call);
 
-    // Makes the whole call. Without it, the call is recorded.
+    // Handles the whole call. If it is NULL, call_recorded() does.
     long (*perform)(struct call *call);
 };
 
@@ -68,11 +69,12 @@ struct call_table {
 // A replay takes its result from the tape.
 #define RECORDED(call, ...) {#call, SYS_##call, {__VA_ARGS__}}
 #define RECORDED_WITH(function, call, ...) {#call, SYS_##call, {__VA_ARGS__}, .transfer = (function)}
-// It concerns only the process itself, so both modes make it, off the tape.
+// The call concerns only the process itself, so both modes make it, off the tape.
 #define EXECUTED(call) {#call, SYS_##call, .perform = call_outside}
-// It would bypass the boundary, and its callers cope with a kernel that lacks it.
+// The call would bypass the tape, so it fails with ENOSYS. Its callers cope with a kernel that
+// lacks it.
 #define REFUSED(call) {#call, SYS_##call, .perform = call_refused}
-// It stops the recording, and has a row only so that it can be named.
+// The call stops the recording. It has a row only so that the warning can name it.
 #define UNRECORDABLE(call) {#call, SYS_##call, .perform = call_unrecordable}
 #define SPECIAL(function, call, ...) {#call, SYS_##call, {__VA_ARGS__}, .perform = (function)}
 #define SPECIAL_WITH(function, extra, call, ...) {#call, SYS_##call, {__VA_ARGS__}, extra, function}
@@ -88,10 +90,10 @@ void calls_index(void);
 // Makes a call for the calling thread, on or off the tape.
 long call_dispatch(struct call *call);
 
-// The same for one that was not trapped. It fails as libc's wrappers do, with -1 and errno.
+// Does the same for a call that was not trapped. It fails as libc's wrappers do, with -1 and errno.
 long call_directly(struct call *call);
 
-// Whether a call is made alike with and without a trap's context.
+// Says whether a call can be handled without the context of a trap.
 bool call_needs_no_trap(long number);
 
 long call_kernel(const struct call *call);
@@ -102,18 +104,19 @@ long call_unrecordable(struct call *call); // only for one that was trapped
 // Whether an addon made the call with an instruction of its own, and not through libc.
 bool call_is_from_addon(const struct call *call);
 
-// A call that is not on the tape. The kernel makes it while recording; a replay has its own ways.
+// Makes a call that is not on the tape. A recording passes it to the kernel, and a replay may
+// imitate it.
 long call_outside(struct call *call);
 
-// The dynamic loader's own calls on files.
+// These handle the dynamic loader's own calls on files. See loader.c.
 bool loader_is_file_call(const struct call *call);
 long loader_file_call(struct call *call);
-extern bool has_loaded_library; // on the tape, as an addon is
+extern bool has_loaded_library; // a library, such as an addon, has been loaded on the tape
 
 // Makes a trapped call again in its own context, with the thread no longer trapped.
 long call_untrapped(struct call *call);
 
-// For `transfer` functions.
+// A row's `transfer` function may use these.
 void transfer_sent(const struct iovec *pieces, size_t count, long result);
 void transfer_filled(const struct iovec *pieces, size_t count, long result);
 

@@ -1,4 +1,4 @@
-// ioctl, fcntl and prctl, whose arguments depend on the request.
+// The rows for ioctl, fcntl and prctl, whose arguments depend on the request.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/vdso.h"
 
@@ -101,7 +101,7 @@ static long ioctl_output_size(unsigned request)
     }
 }
 
-// Without a buffer it only learns the size.
+// A caller that passes no buffer gets only the size.
 static void transfer_interfaces(struct ifconf *list)
 {
     int room = list->ifc_buf && replaying ? list->ifc_len : INT32_MAX;
@@ -125,7 +125,7 @@ static void transfer_ioctl(const struct call *call)
 
     if (request == TIOCGPTPEER)
         tape_descriptor_changed(call->result);
-    // A struct that goes both ways often points to more room for the kernel to fill.
+    // A struct that the kernel both reads and writes often points to more memory that it fills.
     if (_IOC_DIR(request) == (_IOC_READ | _IOC_WRITE))
         tape_warn_soon(WARN_OF_IOCTL);
 }

@@ -1,4 +1,4 @@
-// Calls on files and pipes.
+// The rows for calls on files and pipes.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/vdso.h"
@@ -34,8 +34,8 @@ static void after_read(const struct call *call)
                                (size_t)call->result);
 }
 
-// A descriptor can become one of the command's outputs by being opened or copied. One that is
-// received was closed first.
+// Opening or copying a descriptor may make it one of the command's outputs. One that arrives over a
+// socket needs no hook, since its number was closed before.
 static void after_opening(const struct call *call)
 {
     tape_descriptor_changed(call->result);
@@ -49,8 +49,9 @@ static void after_opening_path(const struct call *call)
         vector_descriptor = call->result;
 }
 
-// libc looks at this file for each lookup. Those that are recorded whole run outside, and so leave
-// its caches fuller than a replay's.
+// libc reads nsswitch.conf for each lookup, so this finds lookups that are not recorded whole.
+// Those may not replay, because the ones that run outside leave libc's caches fuller than in a
+// replay.
 static void notice_lookup(const struct call *call)
 {
     const char *path = pointer_argument(call, call->number == SYS_stat ? 0 : 1);
@@ -77,14 +78,16 @@ static void transfer_handle(const struct call *call)
                call->arguments[4] & WITH_LONG_MOUNT_ID ? sizeof(uint64_t) : sizeof(int));
 }
 
-// Older tapes were made without it, but not all of its users cope with that.
+// Older tapes refused io_setup, but not all of its users cope with that, so now it stops the
+// recording.
 static long start_asynchronous_io(struct call *call)
 {
     return has_native_rules() ? call_unrecordable(call) : call_refused(call);
 }
 
-// malloc looks at this file once, at a moment that depends on the collector. It is known by the
-// path being libc's own constant, and without the file it assumes the kernel's default.
+// malloc reads this file once, at a moment that depends on the collector, so the call must make no
+// event. It is recognised by the path being libc's own constant. Without the file, malloc assumes
+// the kernel's default.
 static long open_unless_for_malloc(struct call *call)
 {
     const char *path = pointer_argument(call, 1);

@@ -1,5 +1,5 @@
-// Calls on the process's own memory. Addresses are never on the tape, but a mapped file's bytes
-// are.
+// The rows for calls on the process's own memory. Addresses are never on the tape, but the bytes of
+// a mapped file are.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/clones.h"
 #include "recorder/syscalls/shared_files.h"
@@ -58,7 +58,9 @@ static long map_file(struct call *call)
     if (!failure) {
         size_t size = tape_size(mapped ? bytes_in_file(&mapping) : 0,
                                 (mapping.size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES);
-        if (replaying && kernel_failed(address = map_blank(&mapping)))
+        if (replaying)
+            address = map_blank(&mapping);
+        if (kernel_failed(address))
             tape_abandon("there is no room to map a file");
         tape_bytes((void *)address, size);
         kernel_call(SYS_mprotect, address, mapping.size, mapping.protection);

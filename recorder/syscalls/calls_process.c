@@ -1,4 +1,4 @@
-// Calls about the process, its threads and children, time, and the machine.
+// The rows for calls about the process, its threads and children, time, and the machine.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/clones.h"
 #include "recorder/syscalls/signals.h"
@@ -22,7 +22,7 @@ static long exit_process(struct call *call)
     return call_kernel(call);
 }
 
-// If it succeeds, the first event is the last of the tape.
+// If execve succeeds, EVENT_EXEC is the last event of the tape.
 static long replace_program(struct call *call)
 {
     const char *path = pointer_argument(call, 0);
@@ -35,8 +35,8 @@ static long replace_program(struct call *call)
     return failure;
 }
 
-// A thread that is still on the tape here has to leave the baton behind. Its last event lets a
-// replay pass over the readings of an addon's clock that it did not need.
+// A thread that is still on the tape as it exits must release the baton. Its last event lets a
+// replay skip readings of an addon's clock that it did not need.
 static long exit_thread(struct call *call)
 {
     clone_exit();
@@ -47,8 +47,8 @@ static long exit_thread(struct call *call)
     return call_outside(call);
 }
 
-// A wait inside libc or the engine is for a lock whose contention differs between runs. An addon's
-// is an event, as it is through syscall().
+// A futex wait in libc or the engine is for a lock whose contention differs between runs, so it is
+// no event. An addon's is one, as it is through syscall().
 static long use_futex(struct call *call)
 {
     return !self.computing && call_is_from_addon(call) ? call_recorded(call) : call_outside(call);
@@ -81,7 +81,7 @@ static void transfer_wait(const struct call *call)
         tape_bytes(pointer_argument(call, 3), sizeof(struct rusage));
 }
 
-// Only its parent can see how a killed process ended.
+// The launcher is told the status, since only its parent can see how a killed process ended.
 static long wait_for_child(struct call *call)
 {
     long child = call_recorded(call);

@@ -1,4 +1,4 @@
-// Calls on message queues, semaphore sets and the segments of shared memory.
+// The rows for calls on message queues, semaphore sets and shared memory segments.
 #include "recorder/syscalls/calls.h"
 
 #include <mqueue.h>
@@ -52,7 +52,7 @@ static void transfer_semaphores(const struct call *call)
     }
 }
 
-// A replay gets a private copy of the segment as it was, and never lets go of it.
+// A replay gets a private copy of the segment as it was, and never unmaps it.
 static long attach_segment(struct call *call)
 {
     struct shmid_ds segment = {0};

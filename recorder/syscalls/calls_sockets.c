@@ -1,4 +1,4 @@
-// Calls on sockets.
+// The rows for calls on sockets.
 #include "recorder/syscalls/calls.h"
 
 #include <limits.h>
@@ -6,7 +6,8 @@
 
 typedef int descriptor_pair[2];
 
-// It is only for people: its padding may hold anything.
+// The address is recorded only to be shown. A replay does not compare it, since its padding may
+// hold anything.
 static void note_address(const struct call *call)
 {
     size_t size = (socklen_t)call->arguments[2];

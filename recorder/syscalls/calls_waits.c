@@ -1,4 +1,4 @@
-// Calls that wait for descriptors, and those that make descriptors to wait for.
+// The rows for calls that wait for descriptors, and for those that create descriptors to wait for.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/map.h"
 
@@ -34,8 +34,8 @@ static void translate_events(const struct call *call)
     }
 }
 
-// The kernel writes the time that is left into the timeout, even if the wait is interrupted. One
-// that it has not changed may be read-only.
+// The kernel writes the remaining time into the timeout, even if the wait is interrupted. An
+// unchanged timeout is not written back, since it may be read-only.
 static void transfer_time_left(const struct call *call, int index)
 {
     struct timespec *timeout = pointer_argument(call, index);

@@ -1,5 +1,5 @@
-// Starting other processes. A replay starts none: it is given the recorded id, and all that the
-// child said arrives through the parent's reads.
+// Records the start of other processes. A replay starts none. It gets the recorded pid, and all
+// that the child wrote arrives through the parent's recorded reads.
 #include "recorder/syscalls/libc.h"
 #include "recorder/syscalls/threads.h"
 

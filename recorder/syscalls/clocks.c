@@ -1,4 +1,4 @@
-// What libc answers from the vDSO, without a system call that we could trap.
+// Records the functions that libc answers from the vDSO, with no system call to trap.
 #include "recorder/syscalls/clocks.h"
 
 #include "recorder/syscalls/modules.h"
@@ -17,7 +17,8 @@ enum { WHICH_PROCESSOR = CLOCKS_APART };
 // Readings are stored as the difference from the last, which is short and compresses well.
 static int64_t last_reading[CLOCKS_APART];
 
-// At least this. Node reads the two clocks one after the other as it starts.
+// A lower bound on the steady clock minus the wall clock. Node reads the two one after the other as
+// it starts.
 static int64_t steady_minus_date = INT64_MIN;
 
 THREAD_LOCAL int64_t pinned_reading, own_steady_reading;
@@ -44,8 +45,8 @@ void note_date(int64_t milliseconds)
         own_steady_reading = steady;
 }
 
-// The allocators inside addons read a clock as often as their addresses make them. So a replay may
-// pass over such a reading, or be given the last one again.
+// How often an addon's allocator reads a clock depends on addresses. So a replay may skip such a
+// reading, or get the last one again.
 static int64_t addon_reading(clockid_t clock, int64_t reading)
 {
     static THREAD_LOCAL int64_t last[WHICH_PROCESSOR + 1];
@@ -94,7 +95,8 @@ int clock_read_for_addon(clockid_t clock, struct timespec *now)
     return read_clock(clock, now, true);
 }
 
-// Which clock is not checked: libuv picks one by the machine's resolution, on an engine thread.
+// A replay does not check which clock is asked for, since libuv picks one by the machine's
+// resolution, on an engine thread.
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now)
 {
     if (pinned_reading || (engine_clock && !on_tape())) {

@@ -15,7 +15,7 @@
 extern const char clone_in_place[], clone_came_back[];
 __attribute__((noreturn)) void clone_enter(const greg_t *registers);
 
-// What any of the four calls asks for.
+// The request of a fork, vfork, clone or clone3.
 struct request {
     uint64_t flags;
     greg_t stack;
@@ -71,8 +71,8 @@ static struct request read_request(const struct call *call)
                             .descriptor = (int *)wide->pidfd};
 }
 
-// Such a child tells its parent why through their memory, as that of posix_spawn does. The kernel
-// has marked it as exiting before it wakes the parent.
+// A child that ends before exec may have told its parent why through their shared memory, which the
+// tape lacks. The kernel marks it as exiting before it wakes the parent.
 static bool ended_before_exec(long child)
 {
     enum { FLAGS_FIELD = 9, EXITING = 0x4, FORKED_WITHOUT_EXEC = 0x40 };

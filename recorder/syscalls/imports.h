@@ -12,5 +12,5 @@ struct import {
 void *imports_find(const struct import *imports, size_t count, const char *name);
 
 // `choose` gives a function's replacement, or NULL. `module` is a file's name without its folder,
-// or NULL for all but libc, its loader and us.
+// or NULL for every module but libc, the loader and the agent.
 void imports_redirect(const char *module, void *(*choose)(const char *name));

@@ -1,6 +1,6 @@
-// The kinds of event. These numbers, and the fields that each kind carries, are the boundary rules:
-// a released number never changes its meaning, and a change to what is on the tape raises
-// its runtime's rules number. An agent replays the tapes of every lower number too.
+// The kinds of event. These numbers, and the fields that each kind carries, are the tape's *rules*.
+// A released number never changes its meaning, and any change to what is on the tape raises that
+// runtime's rules number. An agent also replays the tapes of every lower number.
 #pragma once
 
 #include "recorder/syscalls/call_numbers.h"
@@ -13,11 +13,12 @@ enum { NODE_RULES = 2, JVM_RULES = 2 };
 // From these rules on, the recording has the marks of its tests.
 enum { RULES_WITH_MARKS = 2 };
 
-// From these on, a JVM's tape has its internals, and its stack overflows.
+// From these rules on, a JVM's tape has the addresses of HotSpot's internals, and its stack
+// overflows.
 enum { RULES_WITH_JVM_INTERNALS = 2 };
 
-// From these on, it has more of what native code does: children and threads from a trapped call,
-// libc's inner clocks, and writes that show in a mapped file.
+// From these rules on, a tape has more of what native code does: children and threads from a
+// trapped call, libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
 
 #define EVENT_KINDS(X)                                                                             \

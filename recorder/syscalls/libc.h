@@ -1,5 +1,6 @@
-// Functions of libc that are recorded whole, by their results. Their system calls would not
-// repeat: they cache under locks of their own, load modules, or mix addresses into what they do.
+// Helpers for the functions of libc that are recorded whole, by their results. Their system calls
+// would not repeat in a replay, since they cache under locks of their own, load modules, or depend
+// on addresses.
 #pragma once
 
 #include "recorder/syscalls/tape.h"
@@ -22,7 +23,7 @@
     if (!on_tape())                                                                                \
     return NEXT(function)(__VA_ARGS__)
 
-// The same for a function that older tapes have as its system calls.
+// Does the same for a function that older tapes recorded as its system calls.
 #define UNLESS_ON_NEW_TAPE(function, ...)                                                          \
     if (!has_native_rules())                                                                       \
         return NEXT(function)(__VA_ARGS__);                                                        \

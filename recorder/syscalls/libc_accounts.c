@@ -1,4 +1,4 @@
-// Looking up users, groups and services, and changing the process's identity.
+// Records lookups of users, groups and services, and changes of the process's identity.
 #include "recorder/syscalls/libc.h"
 
 #include <grp.h>
@@ -98,7 +98,7 @@ static bool make_room(struct room *room, size_t size)
         return failure;                                                                            \
     }
 
-// The older form of a lookup, whose entry lasts until the next.
+// Defines the form of a lookup without `_r`, whose entry lasts until the next call.
 #define LOOKS_UP_IN_PLACE(function, type, key_type)                                                \
     EXPORTED struct type *function(key_type key)                                                   \
     {                                                                                              \
@@ -115,7 +115,7 @@ static bool make_room(struct room *room, size_t size)
         return found;                                                                              \
     }
 
-// libc makes these on every thread, by a signal.
+// These are recorded whole, since libc repeats them on every thread by a signal.
 #define CHANGES_IDENTITY(unless, function, parameters, ...)                                        \
     EXPORTED int function parameters                                                               \
     {                                                                                              \

@@ -1,4 +1,4 @@
-// Temporary names, which libc draws from the clock and the address of its stack.
+// Records temporary names, which libc derives from the clock and the address of its stack.
 #include "recorder/syscalls/libc.h"
 
 #include <stdio.h>
@@ -39,7 +39,7 @@ MAKES_FILE(UNLESS_ON_NEW_TAPE, mkostemps, (char *pattern, int suffix, int flags)
 MAKES_FILE(UNLESS_ON_NEW_TAPE, mkostemps64, (char *pattern, int suffix, int flags), pattern, suffix, flags)
 // clang-format on
 
-// It empties the pattern if it fails.
+// The size is taken first, since mktemp() empties the pattern if it fails.
 EXPORTED char *mktemp(char *pattern)
 {
     UNLESS_ON_NEW_TAPE(mktemp, pattern);

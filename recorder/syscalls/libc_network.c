@@ -1,4 +1,4 @@
-// Looking up hosts and network interfaces.
+// Records lookups of hosts and network interfaces.
 #include "recorder/syscalls/libc.h"
 
 #include <ifaddrs.h>
@@ -10,7 +10,7 @@
 
 enum { MAX_ENTRIES = 1 << 16 };
 
-// Laid out as libc lays out its own, so that freeaddrinfo() and freeifaddrs() can free them.
+// These are laid out like libc's own, so that freeaddrinfo() and freeifaddrs() can free them.
 struct host_entry {
     struct addrinfo info;
     struct sockaddr_storage address;

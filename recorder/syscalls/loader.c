@@ -1,7 +1,7 @@
-// Where the dynamic loader looks for a library depends on the processor, on its cache and on what
-// it has tried before. So its search stays off the tape, and only each file that it finds goes on,
-// whole. In a replay that file is in the first place where the loader looks. Constructors are on
-// the tape as usual.
+// Records the libraries that the dynamic loader loads. Where it looks for one depends on the
+// processor, on its cache and on what it has tried before. So the search stays off the tape, and
+// each file that it finds goes on the tape whole. A replay offers that file in the first place
+// where the loader looks. Constructors are on the tape as usual.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/modules.h"
 
@@ -107,7 +107,7 @@ static long map_library(const long *a)
     return address;
 }
 
-// Every directory exists, or the loader would never look there again.
+// A replay says that every directory exists, or the loader would never look there again.
 static long describe(struct stat *file, bool is_library)
 {
     *file = is_library ? (struct stat){.st_dev = library.device,

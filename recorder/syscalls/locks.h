@@ -17,14 +17,14 @@ int lock_try(struct lock_kind kind, void *lock);
 
 int lock_end_wait(int result);
 
-// Makes the real call, which a replay skips.
+// Records a wait. It makes the real call, which a replay skips.
 #define WAIT(call)                                                                                 \
     ({                                                                                             \
         tape_yield();                                                                              \
         lock_end_wait(replaying ? 0 : OUTSIDE(call));                                              \
     })
 
-// The same, for a call that lets go of `mutex` while it waits.
+// Does the same for a call that releases `mutex` while it waits.
 #define WAIT_WITHOUT(kind, mutex, call)                                                            \
     ({                                                                                             \
         if (replaying)                                                                             \

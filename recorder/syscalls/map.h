@@ -1,4 +1,5 @@
-// A hash map from non-zero words to pointers. It starts zeroed, and aborts if memory runs out.
+// A hash map from non-zero words to pointers, for the agents. It starts zeroed, and aborts if
+// memory runs out.
 #pragma once
 
 #include <stddef.h>

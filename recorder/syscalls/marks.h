@@ -1,6 +1,6 @@
-// How an agent tells of tests. A mark is no event: making one changes nothing that the program can
-// see, so a replay is the same whether it makes them or not. A recording hands them to the
-// launcher, and a replay that looks for failures reports them.
+// A *mark* says that a test started, ended or had an error. It is not an event. Making one changes
+// nothing that the program can see, so a replay is the same with or without them. A recording sends
+// marks to the launcher, and a replay that looks for failures reports them.
 #pragma once
 
 #include "store/recording.h"
@@ -11,8 +11,8 @@ struct new_mark {
     uint64_t attempt;
     const char *name, *variant, *message;
 
-    // A path or a URL. With a column, it is a place in a script that may have a source map. The
-    // map's URL is given once, with the first mark in that script.
+    // The file is a path or a URL. If there is a column, the location is in a script that may have
+    // a source map. The map's URL is given once, with the first mark in that script.
     const char *file, *map_url;
     int line, column; // from 1, or 0
 };
@@ -20,7 +20,7 @@ struct new_mark {
 // A number that no other attempt in this process has.
 uint64_t mark_next_attempt(void);
 
-// Not for use inside an event.
+// Do not call this inside an event.
 void mark_make(const struct new_mark *mark);
 
 // A mark as it is sent. Its texts follow, each with a NUL.
@@ -32,5 +32,5 @@ struct sent_mark {
 
 enum { SENT_NAME, SENT_VARIANT, SENT_MESSAGE, SENT_FILE, SENT_MAP_URL, SENT_TEXTS };
 
-// Each mode's part. It fills in the event and the time, and sends `size` bytes.
+// Each agent defines this. It fills in the event and the time, and sends `size` bytes.
 void tape_send_mark(struct sent_mark *mark, size_t size);

@@ -87,7 +87,7 @@ bool modules_in_loader(const void *address)
     return contains(&loader, (uintptr_t)address);
 }
 
-// Node's own code is first, and is what mostly asks.
+// The executable's range comes first, and most lookups end there.
 static struct {
     struct code_range {
         uintptr_t start, size;

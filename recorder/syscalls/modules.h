@@ -1,4 +1,5 @@
-// The files that the dynamic loader has mapped into this process.
+// Finds and patches the *modules* of this process, which are the files that the dynamic loader has
+// mapped.
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +17,8 @@ bool modules_in_agent(const void *address);
 bool modules_in_libc(const void *address);
 bool modules_in_loader(const void *address);
 
-// Code that neither of the first two has noted came by dlopen().
+// The first two note the code that is there from the start. Any other code was loaded late, by
+// dlopen().
 void modules_note_start_up(void);
 void modules_note_own_code(const void *start, size_t size);
 bool modules_loaded_late(const void *code);
@@ -27,7 +29,7 @@ const char *module_path(const void *address, uintptr_t *bias);
 // The load bias of the module with this file name, or of the executable for "".
 bool module_bias(const char *name, uintptr_t *bias);
 
-// NULL if another preloaded library stands in for it.
+// Gives libc's function of that name, or NULL if another preloaded library replaces it.
 void *modules_libc_function(const char *name);
 
 bool patch_code(void *address, const void *code, size_t size);

@@ -36,8 +36,8 @@ static uint8_t *map_island_below(uintptr_t highest, const uint8_t *code)
     return NULL;
 }
 
-// It looks below the code first, where the heap never grows. In a replay, a tape of some gigabytes
-// may lie there.
+// The space below the code is tried first, since the heap never grows there. In a replay a large
+// tape may have taken it.
 static uint8_t *map_island_near(const uint8_t *code)
 {
     return map_island_below((uintptr_t)code, code)
@@ -47,7 +47,9 @@ static uint8_t *map_island_near(const uint8_t *code)
 static uint8_t *island_room(const uint8_t *code, size_t size)
 {
     for (struct island *island = islands; island < islands + MOST_ISLANDS; island++) {
-        if (!island->start && !(island->start = island->next = map_island_near(code)))
+        if (!island->start)
+            island->start = island->next = map_island_near(code);
+        if (!island->start)
             return NULL;
         if (within_reach(island->start, code) &&
             island->next + size <= island->start + ISLAND_SIZE) {

@@ -1,6 +1,6 @@
-// Hooks a runtime's own functions in memory. A hooked function starts with a jump to an island near
-// its module, which holds a far jump to the hook and a copy of the instructions that were
-// overwritten.
+// Hooks a runtime's own functions in memory. A hooked function starts with a jump to an *island*,
+// which is a few pages near its module. The island holds a far jump to the hook, and a copy of the
+// instructions that were overwritten.
 #pragma once
 
 #include <stdbool.h>
@@ -9,9 +9,10 @@
 // A hook overwrites this much with a jump.
 enum { JUMP_SIZE = 5 };
 
-// Where a symbol is, and for one that is hooked, code that does what its first instructions do and
-// then jumps to the rest. That code is written as if it stood at the symbol itself: wherever it is
-// put, the 32-bit displacements at `fixups` must move the other way.
+// A site says where a symbol is. For a hooked symbol it also has code that repeats the first
+// instructions and then jumps to the rest. That code is written as if it stood at the symbol
+// itself. When it is copied elsewhere, the 32-bit displacements at `fixups` must be corrected by
+// the distance.
 struct patch_site {
     uint64_t offset; // from its module's load bias; 0 if this version has no such symbol
     uint32_t size;
@@ -21,7 +22,8 @@ struct patch_site {
     uint8_t code[48];
 };
 
-// Gives what to call in place of the function at `address` once that is hooked, or NULL.
+// Gives a pointer through which the original function at `address` can be called once it is hooked,
+// or NULL.
 uint8_t *patch_copy_prologue(const uint8_t *address, const struct patch_site *site);
 
 // The caller has made `address` writable.

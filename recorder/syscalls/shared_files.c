@@ -11,8 +11,8 @@
 
 enum { MOST_VIEWS = 256 };
 
-// The recording decides which view is which, and what a write does to it. So only the recording
-// knows their files, and only it needs to forget them.
+// A *view* is one shared mapping. The recording works out which views a write changes, and puts
+// that on the tape. So a replay does not know their files, and need not forget a view.
 static struct view {
     char *address;
     size_t size; // or 0 if the slot is free
@@ -50,7 +50,7 @@ void shared_files_add(const struct mapping *mapping)
                     mapping->protection | PROT_WRITE);
 }
 
-// Of a view that loses a part, only what lies before that part is still followed.
+// If part of a view is unmapped, only what lies before that part is still followed.
 void shared_files_remove(const char *address, size_t size)
 {
     for (struct view *view = views; !replaying && view < views + slots_used; view++)
@@ -123,7 +123,8 @@ void shared_files_written(const struct call *call, const struct iovec *pieces)
     }
 }
 
-// A page past the end of its file faults when it is touched, but only makes the kernel fail a call.
+// Finds where the file ends by futex calls. Touching a page past the end would fault, but a system
+// call only fails.
 static size_t bytes_readable(const char *start, size_t size)
 {
     size_t done = 0;

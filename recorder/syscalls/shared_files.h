@@ -12,12 +12,12 @@ struct mapping {
     off_t offset;
 };
 
-// Inside the event that has made a shared mapping of a file.
+// Call this inside the event that made a shared mapping of a file.
 void shared_files_add(const struct mapping *mapping);
 
-// After munmap and mremap.
+// Call these after munmap and mremap.
 void shared_files_remove(const char *address, size_t size);
 void shared_files_move(const char *from, char *to, size_t size);
 
-// After the event of a call that has written `pieces` to its first argument.
+// Call this after the event of a call that wrote `pieces` to the descriptor in its first argument.
 void shared_files_written(const struct call *call, const struct iovec *pieces);

@@ -8,10 +8,10 @@
 struct fault last_fault;
 void (*on_stack_fault)(uintptr_t instruction);
 
-// A runtime tries the pages as far ahead as a frame and its callees might need.
+// A runtime probes the stack this far ahead, for a frame and its callees.
 enum { STACK_PROBE_BYTES = 1 << 20 };
 
-// What the program asked for, where the kernel has something else.
+// The actions that the program asked for, where the kernel has the agent's wrapper instead.
 static struct kernel_sigaction wanted[NSIG];
 
 // A replay blocks no signal and handles only faults, but tells the program what it has asked for.
@@ -23,8 +23,8 @@ enum { LENT_STACK_SIZE = 128 << 10 };
 enum { SIGNAL_CANCEL = 32 }; // libc sends it for pthread_cancel
 
 static const struct signal_watcher *watcher;
-static THREAD_LOCAL uint64_t resent; // the signals that were put off
-static THREAD_LOCAL void **guard;    // where a fault goes on, or NULL
+static THREAD_LOCAL uint64_t resent; // the signals that were deferred
+static THREAD_LOCAL void **guard;    // where signals_guard() resumes after a fault, or NULL
 static THREAD_LOCAL stack_t lent_stack;
 
 static uint64_t bit_of(int number)
@@ -74,7 +74,8 @@ static bool defer_signal(int number, siginfo_t *info, ucontext_t *context)
     bool made = self.stage == CALL_MADE ||
                 (self.stage == CALL_MAKING &&
                  context->uc_mcontext.gregs[REG_RIP] == (greg_t)kernel_call_returned);
-    // One that the call's own mask let in could not be unblocked again.
+    // A signal that only the call's own mask let in is not deferred, since it could not be
+    // unblocked again.
     bool is_blocked = *(uint64_t *)&context->uc_sigmask & bit_of(number);
     if (!made || is_blocked || self.outside || is_fault(number) ||
         (wanted[number].flags & SA_NODEFER))
@@ -108,8 +109,8 @@ void signals_notify_watcher(int number, const siginfo_t *info, void *context)
         (struct arrival){.number = number, .info = info, .context = context, .is_fatal = true});
 }
 
-// It comes again as this handler returns, so a core file shows the place of the fault. A replay can
-// send no signal, but makes the fault once more.
+// The signal comes again as this handler returns, so a core file shows where the fault was. A
+// replay cannot send a signal, so it repeats the fault.
 static void die_of(int number, const siginfo_t *info, ucontext_t *context)
 {
     signals_notify_watcher(number, info, context);
@@ -152,7 +153,7 @@ static void run_handler(int number, siginfo_t *info, void *context)
     if (watcher && watcher->after && (is_watched || signal_is_stop_request(number)) &&
         read_action(number, &action) == 0) {
         watcher->after(number, !action.handler);
-        if (is_watched && !action.handler) // signal() may have set that behind our back
+        if (is_watched && !action.handler) // signal() may have restored the default unseen
             install_wrapped(number, action);
     }
     self.outside--;
@@ -210,7 +211,7 @@ void signals_watch(const struct signal_watcher *new_watcher)
             install_wrapped(number, action);
 }
 
-// A fault that is blocked would kill the process.
+// Faults are unblocked meanwhile, since a blocked fault would kill the process.
 bool signals_guard(void (*function)(void *), void *context)
 {
     void *landing[5], **outer = guard;

@@ -1,5 +1,6 @@
-// Signal handlers run outside, the moment that their signal comes, exactly as they would without
-// us. What they tell the program (libuv's writes to a pipe) is recorded where the program reads it.
+// Signal handlers run outside, as soon as their signal comes, exactly as they would without
+// reprise. What they tell the program, such as libuv's writes to a pipe, is recorded where the
+// program reads it.
 #pragma once
 
 #include "recorder/syscalls/calls.h"
@@ -10,7 +11,7 @@ enum { SA_HAS_RESTORER = 0x04000000 };
 
 void kernel_return_from_signal(void);
 
-// As rt_sigaction takes it, which is not how libc declares it.
+// This is the layout that rt_sigaction takes, which differs from libc's.
 struct kernel_sigaction {
     void (*handler)(int, siginfo_t *, void *);
     unsigned long flags;
@@ -24,10 +25,10 @@ extern struct fault {
     uintptr_t instruction;
 } last_fault;
 
-// If it is set, it is told of each fault at the end of a stack, before the handler runs.
+// If this is set, it is called for each fault at the end of a stack, before the handler runs.
 extern void (*on_stack_fault)(uintptr_t instruction);
 
-// Those that a fault or abort() raises, and those that ask a process to end.
+// A crash is a signal that a fault or abort() raises. A stop request asks a process to end.
 bool signal_is_crash(int number);
 bool signal_is_stop_request(int number);
 
@@ -39,8 +40,8 @@ struct arrival {
     bool was_deferred; // until the call that it interrupted was on the tape
 };
 
-// It hears of each signal before the program's handler does, and once that has returned. It hears
-// of a crash even where the program has none, which then dies as it would have.
+// A watcher is called before the program's handler, and again once that has returned. It is also
+// called for a crash that the program does not handle, and the process then dies as it would have.
 struct signal_watcher {
     void (*before)(const struct arrival *arrival);
     void (*after)(int number, bool is_fatal_now); // or NULL
@@ -48,20 +49,21 @@ struct signal_watcher {
 
 void signals_watch(const struct signal_watcher *watcher);
 
-// For the trap, which gets a SIGSYS that is none of its own.
+// The trap calls this for a SIGSYS that is not a trapped call.
 void signals_notify_watcher(int number, const siginfo_t *info, void *context);
 
-// For outside, while signals are watched. False if `function` has faulted, and was left there.
+// Runs a function that may fault, and gives false if it did. Call it only outside, while signals
+// are watched.
 bool signals_guard(void (*function)(void *), void *context);
 
-// Gives the calling thread a stack on which the watcher can hear that its own has overflowed,
-// unless it has one for handlers already. It is taken back as the thread ends.
+// Gives the calling thread a signal stack, unless it has one, so that the watcher can run after its
+// own stack has overflowed. The second function frees that stack as the thread ends.
 void signals_lend_stack(void);
 void signals_take_stack_back(void);
 
 long signal_install(int number, struct kernel_sigaction action);
 
-// Makes a handler that was installed behind our back run outside too.
+// Wraps a handler that was installed without the agent's knowledge, so that it runs outside too.
 void signal_adopt(int number);
 
 long signal_set_action(struct call *call);

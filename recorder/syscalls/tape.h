@@ -1,7 +1,8 @@
-// The tape, as the boundary sees it. Code that uses it reads the same in both modes: each function
-// writes its value while recording, and gives back or checks the recorded one in a replay.
+// The *tape* holds all that a process got from the world, as a series of events. Code that uses it
+// reads the same in both agents: each function writes its value while recording, and gives back or
+// checks the recorded one in a replay.
 //
-// Program threads pass one baton. An event is made while holding it, and the thread then keeps it
+// Program threads share one lock, the *baton*. A thread holds it to make an event, and keeps it
 // until it yields or begins to compute. A replay runs each thread from one event to its next, in
 // the recorded order, so whatever is done under the baton happens the same way again.
 #pragma once
@@ -21,11 +22,11 @@ static inline bool has_native_rules(void)
     return tape_has_rules(RULES_WITH_NATIVE_CODE);
 }
 
-// Waits for this thread's turn.
+// An event lies between these two. tape_begin() waits for this thread's turn.
 void tape_begin(enum event_kind kind);
 void tape_end(void);
 
-// Ends an event that wrote `size` bytes to a sink.
+// Ends an event that wrote `size` bytes to a *sink*, which is the command's stdout or stderr.
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size);
 
 // Ends the event after which the process exits, so that no other follows it.
@@ -38,38 +39,40 @@ long tape_end_with_exec(const char *path, char *const *argv, char *const *enviro
 // Lets other threads make events, until this one begins its next.
 void tape_yield(void);
 
-// The same, but a thread that is waiting does get its turn.
+// Does the same, and waits briefly so that a waiting thread really gets its turn.
 void tape_offer_turn(void);
 
-// For a runtime whose threads never compute side by side: from now on, no thread runs while another
-// is between two events, however long that takes.
+// From now on, no thread runs while another is between two events, however long that takes. This is
+// for a runtime whose threads must never compute side by side.
 void tape_keep_strict_turns(void);
 
-// The calling thread gives up the recording, rather than wait long for a turn.
+// Makes the calling thread abandon the recording after seconds without a turn, instead of a minute.
 void tape_shorten_timeout(void);
 
-// Results. The world gives them to the program.
+// These transfer results, which the world gives to the program.
 int64_t tape_integer(int64_t value);
 void tape_bytes(void *data, size_t size);
 const void *tape_view(const void *data, size_t *size); // in a replay it points into the tape
 const char *tape_text(const char *text); // may be NULL; in a replay it points into the tape
 
-// Before an event whose tape_view() is of this whole file, which the launcher may then read itself.
+// Call this before an event whose tape_view() is of this whole file. The launcher may then read the
+// file itself.
 void tape_offer_library(int descriptor, const struct stat *file);
 
-// A count that is about to size a copy. A replay diverges if it is above `limit`.
+// Transfers a count that will size a copy. A replay diverges if it is above `limit`.
 size_t tape_size(size_t size, size_t limit);
 
-// Requests. The program gives them to the world, and a replay diverges if they differ.
+// These transfer what the program gives to the world. A replay diverges if that differs.
 void tape_expect_integer(const char *what, int64_t value);
 void tape_expect_text(const char *what, const char *text);
 void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash);
 
-// Before a write: says which of the command's own outputs the descriptor is, which only a recording
-// can tell. Other writers to those wait until this thread's next event, to keep the order true.
+// Call this before a write. It says which sink the descriptor is, which only a recording can tell.
+// Other writers to a sink then wait until this thread's next event, so that the recorded order is
+// the real one.
 enum sink tape_claim_sink(int descriptor);
 
-// It remembers that a low descriptor is no sink.
+// A recording remembers, for this many descriptors, that they are not sinks.
 enum { DESCRIPTORS_REMEMBERED = 4096 };
 void tape_descriptor_changed(long descriptor); // it may be another file now
 
@@ -91,11 +94,12 @@ int64_t tape_look_ahead(enum event_kind kind);
 // The program did something that cannot be recorded. A recording says so and stops.
 __attribute__((format(printf, 1, 2))) void tape_abandon(const char *format, ...);
 
-// For the launcher, which learns of them no other way. None is an event, and a replay ignores them.
+// The rest pass to the launcher what it can learn in no other way. None is an event, and a replay
+// ignores them.
 void tape_warn(const char *text); // the program did something that may not replay
 
-// The same, once for each process, at its next event. So it may be called inside an event, and from
-// a handler or the collector. The first two are for a JVM.
+// These warnings are given once for each process, at its next event. So they may be asked for
+// inside an event, in a signal handler or in the collector. The first two are for a JVM.
 enum late_warning {
     WARN_OF_STACK,
     WARN_OF_MEMORY,

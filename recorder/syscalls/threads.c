@@ -142,7 +142,8 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
     return failure;
 }
 
-// On the main thread it reads /proc/self/maps, and only the engine asks.
+// This runs outside, since only the engine calls it, and on the main thread it reads
+// /proc/self/maps.
 EXPORTED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 {
     return OUTSIDE(NEXT(pthread_getattr_np)(thread, attributes));

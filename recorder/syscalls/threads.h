@@ -1,8 +1,10 @@
-// Program threads, and when they hold the baton.
+// Starts program threads, and decides when they hold the baton. A *program thread* has events on
+// the tape. An *engine thread*, such as a compiler's, does not.
 //
 // JavaScript and the jobs of libuv's pool only *compute*: whatever they do to another thread goes
 // through a call that is an event. So they run without the baton, side by side as in plain Node.
-// The code between them, in Node and libuv, also shares lock-free state, and runs under the baton.
+// The code between them, in Node and libuv, also shares lock-free state, so it runs under the
+// baton.
 #pragma once
 
 #include "recorder/syscalls/tape.h"
@@ -24,7 +26,7 @@ struct origin {
     uint64_t event; // or 0
 };
 
-// Of what this thread is doing: at first, the event that created it.
+// The origin of this thread's current work. At first it is the event that created the thread.
 extern THREAD_LOCAL struct origin thread_origin;
 
 static inline struct origin origin_of_event(void)
@@ -41,13 +43,14 @@ static inline bool needs_order(void)
     return on_tape() && program_threads > 1;
 }
 
-// Each gives what its partner takes.
+// A thread computes without the baton between the first two, and holds it between the last two.
+// Pass each begin's result to its end.
 bool computing_begin(void);
 void computing_end(bool began);
 bool exclusive_begin(enum event_kind kind);
 void exclusive_end(bool was_computing);
 
-// Each mode's parts in the start of a program thread. The second runs on that thread.
+// Each agent defines these for the start of a program thread. The second runs on the new thread.
 void tape_thread_created(int id);
 void tape_attach_thread(void);
 

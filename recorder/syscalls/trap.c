@@ -1,4 +1,5 @@
-// Syscall User Dispatch: the kernel turns each system call into SIGSYS, and we make it from here.
+// Traps system calls with Syscall User Dispatch. The kernel turns each into a SIGSYS, and the
+// handler here makes the call.
 #include "recorder/syscalls/clones.h"
 #include "recorder/syscalls/signals.h"
 

@@ -25,7 +25,8 @@ static int inner_clock_gettime(clockid_t clock, struct timespec *now)
     return result;
 }
 
-// It makes the event that libc makes on a kernel without this function, where a replay may run.
+// This makes the same event as libc does on a kernel whose vDSO lacks getrandom, since a replay may
+// run on one.
 static long inner_getrandom(void *bytes, size_t size, unsigned flags, void *state, size_t room)
 {
     if (!on_tape())
