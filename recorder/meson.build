@@ -1,4 +1,4 @@
-# What both agents are made of.
+# Both agents are built from these.
 boundary_sources = event_source + files(
   'syscalls/addon_locks.c',
   'syscalls/calls.c',

@@ -7,9 +7,10 @@
 
 #define JDWP_LOG_NAME "jdwp:%d" // with the process
 
-// Microseconds since the Unix epoch, the run's last event, whether the client sent it, the peer,
-// the packet's id, its command as 256 times the set plus the number or 0 for a reply, the size of
-// its data, and a detail: an error, an exit code, or the kind of an event.
+// A line has these fields: microseconds since the Unix epoch; the run's last event; whether the
+// client sent the packet; the peer; the packet's id; its command, as 256 times the set plus the
+// number, or 0 for a reply; the size of its data; and a detail, which is an error, an exit code or
+// the kind of an event.
 #define JDWP_LOG_LINE "%" PRId64 " %" PRIu64 " %d %s %d %d %d %d\n"
 
 enum { JDWP_EXIT_COMMAND = 1 << 8 | 10, JDWP_EVENT_COMMAND = 64 << 8 | 100, JDWP_NAME_SIZE = 64 };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of two spellings for a symbol, the later wins.
+// If a JDK has two spellings of a symbol, the later one in this table wins.
 static const struct spelling {
     const char *name;
     enum jvm_symbol symbol;

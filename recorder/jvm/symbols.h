@@ -22,7 +22,7 @@ enum jvm_symbol {
     JVM_SYMBOLS,
 };
 
-// For internals.h, which does without them all if one is missing.
+// internals.h uses these. If one is missing, it uses none of them.
 enum jvm_internal {
     // These four throw the kinds of stack overflow that overflows.h has.
     JVM_THROW_AT_CALL,

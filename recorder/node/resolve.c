@@ -34,7 +34,8 @@ struct symbol_search {
     struct node_map *map;
 };
 
-// Node has a hundred thousand long names, and their length and middle are enough to tell ours.
+// This hashes only a name's length and two of its bytes, since Node has a hundred thousand long
+// names.
 static size_t bucket_of(const char *name)
 {
     size_t length = strlen(name);

@@ -13,9 +13,9 @@ struct node_version {
     uint32_t major, minor, patch;
 };
 
-// The executable comes first. Libraries are searched only for what it lacks, such as a shared
-// libuv. A version that is not in the table gets the layout of the last before it, which has to be
-// tried before it is trusted.
+// The executable comes first in `modules`. Libraries are searched only for what it lacks, such as a
+// shared libuv. A version that is not in releases.h gets the layout of the latest one before it,
+// and must be tried out before it is trusted.
 bool node_resolve(const struct node_module *modules, size_t count, struct node_map *map,
                   struct node_version *version, struct error *error);
 

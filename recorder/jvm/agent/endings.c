@@ -12,7 +12,7 @@ static void report_no_memory(const char *what)
     real_report_no_memory(what);
 }
 
-// What another process sends is no fault, whichever signal it is.
+// A signal from another process is never a fault, whichever signal it is.
 static void report_crash(void *thread, unsigned signal, void *instruction, siginfo_t *info,
                          ucontext_t *context)
 {

@@ -1,4 +1,4 @@
-// What ends a JVM from within: a fault in native code, or a want of memory.
+// Notices what ends a JVM from within: a fault in native code, or a lack of memory.
 #pragma once
 
 #include "recorder/jvm/agent/internals.h"
@@ -12,9 +12,9 @@ struct jvm_death {
     ucontext_t *context; // likewise
 };
 
-// Before the JVM starts.
+// Call this before the JVM starts.
 void jvm_follow_deaths(void);
 
-// Each mode's part, on the thread where it happens. A JVM outlives a want of memory unless an
-// option says otherwise.
+// Each agent defines this, and it is called on the thread where it happens. A JVM survives a lack
+// of memory unless an option says otherwise.
 void jvm_may_die(const struct jvm_death *death);

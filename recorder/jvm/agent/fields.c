@@ -101,9 +101,12 @@ jobject *elements_of(JNIEnv *jni, jobject collection)
     struct elements list = {.items = malloc(sizeof(jobject))};
     if (!list.items)
         abort();
-    jobject backing;
-    for (int i = 0; i < MOST_WRAPPERS && (backing = backing_of(jni, collection)); i++)
+    for (int i = 0; i < MOST_WRAPPERS; i++) {
+        jobject backing = backing_of(jni, collection);
+        if (!backing)
+            break;
         collection = backing;
+    }
     if (collection && is_reference(element_type(jni, collection))) {
         jsize length = JNI(GetArrayLength, collection);
         for (jsize i = 0; i < length && i < MOST_ELEMENTS; i++)
@@ -116,7 +119,7 @@ jobject *elements_of(JNIEnv *jni, jobject collection)
     return list.items;
 }
 
-// HotSpot words these only when it is asked to.
+// HotSpot builds a NullPointerException's message only when it is asked for it.
 static char *null_pointer_message(JNIEnv *jni, jthrowable throwable)
 {
     typedef jstring describer(JNIEnv *, jthrowable);
@@ -150,7 +153,8 @@ char *throwable_text(JNIEnv *jni, jthrowable throwable)
     return *words ? format("%s: %s", name, words) : format("%s", name);
 }
 
-// One that has no cause is its own. InvocationTargetException keeps it in a field of its own.
+// A throwable with no cause has itself in that field. InvocationTargetException keeps its cause in
+// `target`.
 jthrowable throwable_cause(JNIEnv *jni, jthrowable throwable)
 {
     jobject cause = OBJECT_FIELD(throwable, "cause") ?: OBJECT_FIELD(throwable, "target");
@@ -170,7 +174,7 @@ void system_properties_prepare(JNIEnv *jni)
     properties_field = own_field(system_class, "props", &(char){0});
 }
 
-// They are in a ConcurrentHashMap, whose size is a power of two. The name is in ASCII.
+// The properties are in a ConcurrentHashMap, whose size is a power of two. `name` must be ASCII.
 char *system_property(JNIEnv *jni, const char *name)
 {
     jobject properties =

@@ -26,8 +26,8 @@ static int print_checked(char *text, size_t room, int level, size_t size, const 
     return print(text, room, format, arguments);
 }
 
-// The JDK's own forms of method handles are counted apart, so that the program's do not hang on
-// them.
+// The JDK's own classes for method handles are numbered separately, so that the program's names do
+// not depend on them.
 jclass hidden_classes_define(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes,
                              jsize size, jobject domain, jboolean initializes, int flags,
                              jobject data)

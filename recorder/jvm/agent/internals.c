@@ -79,7 +79,8 @@ uint64_t internals_method_hash(const struct hotspot_method *method)
            FIELD(uint16_t, part, code_size);
 }
 
-// HotSpot asks this of each frame as it looks for a caller.
+// HotSpot calls this for each frame as it looks for a caller, so hooking it gives a walk of the
+// stack.
 static bool is_ignored(const struct hotspot_method *method)
 {
     if (!summary)

@@ -1,4 +1,4 @@
-// HotSpot's own functions and structures, for what JVMTI cannot do or does too slowly.
+// Uses HotSpot's own functions and structures, for what JVMTI cannot do or does too slowly.
 #pragma once
 
 #include "recorder/jvm/agent/jvm.h"
@@ -6,18 +6,20 @@
 struct hotspot_thread; // a JavaThread
 struct hotspot_method; // a Method
 
-// Takes them from the launcher, or in a replay from the tape. It is part of the first event.
+// Takes their addresses from the launcher, or in a replay from the tape. This is part of the first
+// event.
 void internals_transfer(const struct jvm_map *map);
 
-// Before the JVM starts, and once it has.
+// Call the first before the JVM starts, and the second once it has.
 void internals_prepare(void);
 void internals_initialize(JNIEnv *jni);
 
-// Whether this JVM has them all. What follows needs them, unless it says otherwise.
+// Says whether this JVM has all the internals. The functions below need them, unless they say
+// otherwise.
 bool internals_are_known(void);
 
-// Before the JVM starts: runs `hook` in place of a function, and gives what to call for the
-// original.
+// Runs `hook` in place of a function, and gives what to call for the original. Call it before the
+// JVM starts.
 void *internals_hook(enum jvm_internal function, void *hook);
 
 // A hook runs in Java's or in HotSpot's own state. This calls `function` as if it were a native
@@ -47,6 +49,6 @@ static inline uint64_t hash_with(uint64_t hash, uint64_t number)
 struct stack_summary internals_summarize_stack(struct hotspot_thread *thread);
 uint64_t internals_hash_of_top_method(struct hotspot_thread *thread);
 
-// It stops at `most`. This one works in any JVM and for any thread, but is quick only for the
-// caller's.
+// Counts up to `most` frames. This works in any JVM and for any thread, but is quick only for the
+// calling one.
 int internals_count_frames(jthread thread, int most);

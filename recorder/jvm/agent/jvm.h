@@ -1,7 +1,8 @@
-// The boundary around a JVM, which is the same in both modes.
+// What both agents do in a JVM.
 //
-// Java threads run one at a time, under the baton. They are *outside* but for the calls that the
-// JDK's native libraries make to libc, so all that HotSpot does for itself stays off the tape.
+// Java threads run one at a time, under the baton. They are *outside* (see syscalls/agent.h),
+// except in the calls that the JDK's native libraries make to libc. So all that HotSpot does for
+// itself stays off the tape.
 #pragma once
 
 #include "recorder/jvm/symbols.h"
@@ -34,10 +35,10 @@ const char *jvm_load(void);
 const char *jvm_begin(const char *library, const struct jvm_map *map,
                       const volatile char *selector);
 
-// Of the recorded machine, in bytes.
+// The memory of the recorded machine, in bytes.
 extern uint64_t jvm_memory;
 
-// Each mode's parts.
+// Each agent defines these.
 extern const char *const jvm_mode_options[];      // ends with NULL
 void jvm_loading(jvmtiEventCallbacks *callbacks); // in Agent_OnLoad
 void jvm_initialized(JNIEnv *jni);
@@ -48,10 +49,11 @@ void jvm_class_defined(jclass class, const char *origin);
 jint jvm_load_debugger(JavaVM *vm, const char *options); // the JDK's JDWP agent
 void jvm_start_debugger(JNIEnv *jni, jthread thread);
 
-// The parts of this folder.
+// The files of this folder share the rest with each other.
 extern void *java_library; // as dlopen() gives it
 
-// Of the JVM that an address is in, which may be one that is not recorded. Gives NULL on failure.
+// Opens a library of the JDK that an address is in, which may be a JVM that is not recorded. Gives
+// NULL on failure.
 void *open_jdk_library(const void *in_hotspot, const char *name);
 
 void *hotspot_function(const char *name);

@@ -1,11 +1,12 @@
-// A JVM that was started with the JDK's JDWP agent. Only a recording loads that. What the program
-// could notice of it is done here, in both modes: making threads, which takes ids, and printing.
+// Supports a JVM that was started with the JDK's JDWP agent. Only a recording loads that agent. The
+// program could notice two things that it does: it creates threads, which takes ids, and it prints
+// its port. So both modes do those here.
 #include "recorder/jvm/agent/jvm.h"
 
 #include <string.h>
 #include <unistd.h>
 
-// The agent takes one, and two more for each client.
+// The JDWP agent takes one thread, and two more for each client.
 enum { SPARE_THREADS = 65 };
 
 static bool is_wanted;

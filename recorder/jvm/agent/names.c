@@ -1,4 +1,4 @@
-// The names of classes and of their source files.
+// Gives the names of types, classes and source files.
 #include "recorder/jvm/agent/objects.h"
 
 #include <stdarg.h>
@@ -53,7 +53,7 @@ const char *next_type(const char *type)
     return (*type == 'L' ? strchr(type, ';') : type) + 1;
 }
 
-// From the root of the sources; or "" if the class does not say.
+// Gives the path from the root of the sources, or "" if the class does not say.
 char *source_path(jclass class)
 {
     OWNED char *file = NULL, *signature = NULL;

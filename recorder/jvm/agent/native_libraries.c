@@ -18,7 +18,7 @@ _Static_assert(offsetof(struct thread, selector) == SELF_SELECTOR &&
 extern const char thunks[];
 void *thunk_targets[THUNK_COUNT];
 
-// Those that need nothing but libc and each other.
+// These libraries are recorded. They need nothing but libc and each other.
 static const char *const followed[] = {
     "libjli.so",    "libjava.so", "libnio.so",        "libnet.so",
     "libextnet.so", "libzip.so",  "libmanagement.so", "libmanagement_ext.so",
@@ -28,7 +28,8 @@ static const char *const followed[] = {
 // HotSpot reads its own classes through it.
 static const char image_library[] = "libjimage.so";
 
-// These only compute, or do not return as a call does, or must know their caller.
+// Functions with these prefixes get no thunk. They only compute, or do not return as a call does,
+// or must know their caller.
 static const char *const left_alone[] = {
     "mem", "str",  "__mem", "__str", "__ctype", "__errno", "__cxa", "malloc",   "calloc",
     "dl",  "exit", "_exit", "abort", "vfork",   "fork",    "exec",  "pthread_", "realloc",
@@ -91,9 +92,12 @@ void native_libraries_follow(void)
 {
     static bool done[COUNT_OF(followed)];
     uintptr_t bias;
-    for (size_t i = 0; i < COUNT_OF(followed); i++)
-        if (!done[i] && (done[i] = module_bias(followed[i], &bias)))
-            imports_redirect(followed[i], choose);
+    for (size_t i = 0; i < COUNT_OF(followed); i++) {
+        if (done[i] || !module_bias(followed[i], &bias))
+            continue;
+        done[i] = true;
+        imports_redirect(followed[i], choose);
+    }
 }
 
 void *native_libraries_load(const char *path, jboolean throws)

@@ -1,4 +1,4 @@
-// What Java code learns from HotSpot itself: clocks, the machine, and the collector.
+// Records what Java code learns from HotSpot itself: clocks, the machine, and the collector.
 #include "recorder/jvm/agent/jvm.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/imports.h"
@@ -31,7 +31,7 @@ static jlong current_millis(void)
     return now.tv_sec * 1000 + now.tv_nsec / (NANOSECONDS / 1000);
 }
 
-// -1 asks for a nearer offset.
+// A result of -1 asks the caller for a nearer offset.
 static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
 {
     (void)jni, (void)class;
@@ -113,8 +113,10 @@ USAGES(X)
 static void *hook_reading(const char *name, void *real)
 {
 #define X(each)                                                                                    \
-    if (strcmp(name, #each) == 0 && (real_##each = real))                                          \
-        return read_##each;
+    if (real && strcmp(name, #each) == 0) {                                                        \
+        real_##each = real;                                                                        \
+        return read_##each;                                                                        \
+    }
     READINGS(X)
     USAGES(X)
 #undef X
@@ -133,7 +135,7 @@ struct more_arguments {
 
 static long (*real_start_child)(long, long, long, long, long, long, struct more_arguments);
 
-// The JDK sends its helper a struct as it is, with pointers.
+// The JDK sends its spawn helper a struct as it is, with pointers in it.
 static long start_child(long a, long b, long c, long d, long e, long f, struct more_arguments rest)
 {
     sends_addresses = true;
@@ -144,7 +146,8 @@ static long start_child(long a, long b, long c, long d, long e, long f, struct m
 
 static void *(*real_allocate)(JNIEnv *, jobject, jlong);
 
-// The JDK may send bytes of it that it never set. Larger blocks come fresh from the kernel.
+// Native memory is zeroed, since the JDK may send bytes that it never set. Larger blocks come
+// zeroed from the kernel.
 static void *allocate_zeroed(JNIEnv *jni, jobject unsafe, jlong size)
 {
     enum { LARGEST_REUSED = 32 << 20 };
@@ -184,7 +187,8 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
         *replacement = start_child;
 }
 
-// Each is an event, since making a string may collect garbage, and no fiber may switch in one.
+// Each text is an event of its own, since making a string may collect garbage, and a replay may not
+// switch threads inside an event.
 static jobjectArray record_texts(JNIEnv *jni, enum event_kind kind, jobjectArray texts)
 {
     if (!is_java_thread_on_tape() || !texts)
@@ -224,7 +228,8 @@ static jobjectArray vm_arguments(JNIEnv *jni)
 static volatile bool collection_was_asked_for;
 static bool (*real_discover)(void *, void *, int);
 
-// Only that one clears all soft references, and the processor points to its policy.
+// Only the last collection before memory runs out clears all soft references, and the reference
+// processor then points to that policy.
 static bool is_last_resort(void *const *processor)
 {
     enum { WORDS = 16 };

@@ -80,16 +80,16 @@ jvalue field_read(JNIEnv *jni, jobject object, const char *name, char type,
 char *text_or_null(JNIEnv *jni, jobject string);
 bool inherits_from(JNIEnv *jni, jobject object, const char *signature);
 
-// Of an array or of one of the JDK's ordered collections, without nulls; of a map, its keys. The
-// list ends with NULL, and is to be freed.
+// Lists the elements of an array or of one of the JDK's ordered collections, without nulls. Of a
+// map it lists the keys. The list ends with NULL, and the caller frees it.
 jobject *elements_of(JNIEnv *jni, jobject collection);
 
-// As Throwable.toString() has it, as far as fields tell.
+// Gives what Throwable.toString() would, as far as the fields tell.
 char *throwable_text(JNIEnv *jni, jthrowable throwable);
 jthrowable throwable_cause(JNIEnv *jni, jthrowable throwable); // or NULL
 
-// The first is for a thread that has no Java frames, since finding a class could otherwise run a
-// class loader. From then on, the second gives a system property, or NULL.
+// Call the first on a thread that has no Java frames, since finding a class could otherwise run a
+// class loader. After that, the second gives a system property, or NULL.
 void system_properties_prepare(JNIEnv *jni);
 char *system_property(JNIEnv *jni, const char *name);
 

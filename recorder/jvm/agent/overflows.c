@@ -1,6 +1,6 @@
 #include "recorder/jvm/agent/overflows.h"
 
-// The hash has the methods of all frames, and the place in each of so many.
+// The hash covers the methods of all frames, and the bytecode index of this many.
 enum { PLACES_HASHED = 64 };
 
 static bool has_overflowed;

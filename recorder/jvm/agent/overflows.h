@@ -5,13 +5,13 @@
 #include "recorder/jvm/agent/internals.h"
 
 enum overflow_kind {
-    // A method could not begin. The error's trace ends in the caller, but the interpreter has made
-    // the method's frame by then, and the trace has that too.
+    // A method could not begin. With the first kind, the error's trace ends in the caller. With the
+    // second, the interpreter had already made the method's frame, and the trace has it.
     OVERFLOW_AT_CALL,
     OVERFLOW_AT_ENTRY,
 
-    // A method of a lock was let into HotSpot's reserve, and the error comes as it returns. The
-    // trace is likewise without its frame, or with it.
+    // A lock's method was allowed into HotSpot's reserved stack area, and the error comes as it
+    // returns. The first kind of trace lacks the method's frame, and the second has it.
     OVERFLOW_AFTER_CALL,
     OVERFLOW_AT_RETURN,
 };
@@ -43,5 +43,5 @@ void overflow_put_on_tape(struct overflow overflow);
 // From the first overflow on, compiled code loads no class in a way that could overflow again.
 void overflows_limit_loading(void);
 
-// Each mode's part, before the JVM starts.
+// Each agent defines this. It is called before the JVM starts.
 void overflows_follow(void);

@@ -111,8 +111,8 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-// Takes the text, in which each name ends with a semicolon. Unless it `goes_on`, it stops at the
-// first error, and leaves that pending.
+// Loads the classes that `text` names, each ended by a semicolon, and frees `text`. Unless
+// `goes_on` is set, it stops at the first error, and leaves that pending.
 static void load_in_order(JNIEnv *jni, jclass class, char *text, size_t size, bool goes_on)
 {
     char **names = calloc(size / 2 + 1, sizeof *names);
@@ -171,8 +171,9 @@ struct handler {
 
 typedef void method_handler(JNIEnv *, jclass, jint, jint, struct handler *);
 
-// The verifier would do so, but it is off. Otherwise HotSpot would load them as it looks for a
-// throw's handler, and it looks further when a debugger watches throws.
+// Loads the classes that this one catches. The verifier would do that, but it is off. Otherwise
+// HotSpot would load them as it looks for a handler, and it looks further when a debugger watches
+// throws.
 void reflection_load_caught_classes(JNIEnv *jni, jclass class)
 {
     if (!tape_has_rules(2) || !loads_on_tape(class))

@@ -1,5 +1,5 @@
-// Signals that Java code handles. HotSpot's dispatcher would run that code whenever one came, so a
-// program thread of ours takes its place, for which each signal is an event.
+// Records the signals that Java code handles. HotSpot's dispatcher would run that code whenever one
+// came. A program thread of the agent's takes its place, and makes an event for each signal.
 #include "recorder/jvm/agent/jvm.h"
 #include "recorder/syscalls/imports.h"
 
@@ -29,7 +29,7 @@ static int await_signal(void)
     }
 }
 
-// That only starts a thread for the handler.
+// Signal.dispatch() only starts a thread for the handler.
 static void dispatch(int number)
 {
     JNIEnv *jni;

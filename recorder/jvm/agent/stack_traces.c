@@ -1,5 +1,6 @@
-// The stack traces of other threads. One that waits to enter a monitor is on that line in compiled
-// code, but on the next in the interpreter. So the line of the innermost frame is recorded.
+// Records the stack traces of other threads. A thread that waits to enter a monitor is on that line
+// in compiled code, but on the next line in the interpreter. So the line of the innermost frame
+// goes on the tape.
 #include "recorder/jvm/agent/jvm.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-// Steps in between the `java` launcher and HotSpot, which needs no environment variable and prints
-// nothing.
+// Starts the agent by stepping in between the `java` launcher and HotSpot. Unlike
+// JAVA_TOOL_OPTIONS, that needs no environment variable and prints nothing.
 #include "recorder/jvm/agent/endings.h"
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/tests/hooks.h"
@@ -35,7 +35,7 @@ static const char *const last_options[] = {
     "-XX:-BytecodeVerificationLocal",
     "-XX:-CheckJNICalls",              // it would complain of the agent
     "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
-    "-XX:+UseSerialGC",                // others start Java code, and use the class archive, otherwise
+    "-XX:+UseSerialGC", // other collectors start Java code and use the archive differently
     "-XX:SoftRefLRUPolicyMSPerMB=2000000000",
     "-XX:CICompilerCount=2",           // each takes a thread id
     "-XX:-UseDynamicNumberOfCompilerThreads",
@@ -166,7 +166,8 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     (void)environment;
     internals_initialize(jni);
     ticks_define(jni);
-    // Only a replay has a use for it, but the program can see its id.
+    // Only a replay needs this thread, but both modes start it, since the program can see that it
+    // took an id.
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
           JVMTI_THREAD_NORM_PRIORITY);
     live_debugger_prepare(jni);
@@ -241,7 +242,8 @@ static JavaVMOption modernized(JavaVMOption option)
 
 static void check_words(const char *words, const char *bad, bool is_one)
 {
-    for (const char *at = words; (at = strstr(at, bad)) && (!is_one || at == words); at++)
+    for (const char *at = strstr(words, bad); at && (!is_one || at == words);
+         at = strstr(at + 1, bad))
         if (strncmp(at, debugger_option, strlen(debugger_option)) != 0)
             tape_abandon("it was started with %.*s, which reprise cannot follow",
                          (int)strcspn(at, "= \t"), at);
@@ -270,7 +272,8 @@ static void add_options(JavaVMInitArgs *arguments, const char *const *options)
             (JavaVMOption){.optionString = (char *)*options++};
 }
 
-// C2 copes with classes that are not loaded.
+// C2 would load the classes in a hot method's signature, at a time that depends on the compiler. It
+// copes without them.
 static void keep_compiler_from_loading(void)
 {
     static const uint8_t return_false[] = {0x31, 0xc0, 0xc3};
@@ -288,8 +291,9 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
                                 .nOptions = 0,
                                 .options = NULL,
                                 .ignoreUnrecognized = given->ignoreUnrecognized};
-    if (tape_abandoned ||
-        !(arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption))))
+    if (!tape_abandoned)
+        arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption));
+    if (!arguments.options)
         return real(vm, jni, given);
     add_options(&arguments, first_options);
     for (int i = 0; i < given->nOptions; i++)
@@ -359,8 +363,9 @@ const char *jvm_begin(const char *library, const struct jvm_map *map, const vola
     jvm_memory = (uint64_t)tape_integer((int64_t)(machine.totalram * machine.mem_unit));
     internals_transfer(map);
     tape_end();
-    if (!library || !strstr(library, JVM_IN_HOME) ||
-        !(hotspot = dlopen(library, RTLD_NOW | RTLD_GLOBAL)))
+    if (library && strstr(library, JVM_IN_HOME))
+        hotspot = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    if (!hotspot)
         return "HotSpot could not be loaded";
     if (replaying)
         snprintf(library_path, sizeof library_path, "%s", library);

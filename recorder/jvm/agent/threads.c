@@ -103,7 +103,7 @@ static void yield(JNIEnv *jni, jclass class)
     tape_turn(EVENT_TURN);
 }
 
-// The list fills only in System.gc(), and so under the baton.
+// The list of pending references fills only in System.gc(), and so under the baton.
 static void await_references(JNIEnv *jni)
 {
     bool taped = is_java_thread_on_tape();
@@ -115,8 +115,8 @@ static void await_references(JNIEnv *jni)
         tape_turn(EVENT_WAIT);
 }
 
-// Each thread draws identity hashes from a generator of its own, which is seeded by one that the
-// compilers share. It lies before the JNIEnv, and is known by the constants around its seed.
+// Each thread draws identity hashes from a generator of its own, whose seed comes from one that the
+// compilers share. The seed lies before the JNIEnv, and is recognised by the constants around it.
 static uint32_t *find_hash_seed(JNIEnv *jni)
 {
     enum { FARTHEST_WORDS = 512, BEFORE = 273326509, AFTER = 842502087, LAST = 0x8767 };
@@ -167,7 +167,7 @@ void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     jvm_thread_began(jni, thread);
 }
 
-// It keeps the baton until HotSpot has told those that join it.
+// An ending thread keeps the baton until HotSpot has woken the threads that join it.
 static void *run_thread(void *context)
 {
     struct start start = *(struct start *)context;
@@ -274,7 +274,8 @@ static jthread find_non_daemon(JNIEnv *jni)
     return found;
 }
 
-// HotSpot would wait for the other threads on a lock of its own, with the baton.
+// Joins the other threads first. HotSpot would wait for them on a lock of its own, while holding
+// the baton.
 jint threads_destroy_vm(JavaVM *vm)
 {
     JNIEnv *jni;
@@ -283,7 +284,8 @@ jint threads_destroy_vm(JavaVM *vm)
         is_java_thread_on_tape() && (*vm)->AttachCurrentThread(vm, (void **)&jni, &name) == JNI_OK;
     while (waits && JNI(PushLocalFrame, 16) == JNI_OK) {
         jthread other = find_non_daemon(jni);
-        if ((waits = other))
+        waits = other != NULL;
+        if (waits)
             JNI(CallVoidMethod, other,
                 JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "join", "()V"));
         JNI(ExceptionClear);

@@ -1,5 +1,6 @@
-// Preemption. Each loop and recursion of the program's own counts down, and at zero there is an
-// event, where another thread may get its turn. So spin loops end, and data races show.
+// Preempts Java threads. Each loop turn and recursive call in the program's own classes is a
+// *tick*, which counts down. At zero there is an event, where another thread may get its turn. So
+// spin loops end, and data races show.
 #include "recorder/jvm/agent/class_file.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
@@ -14,7 +15,8 @@ enum { TICKS_PER_EVENT = 1 << 16, TURN_NS = 2000000, CHAOS_DOUBLINGS = 18 };
 static jclass ticks_class; // once it is defined
 static jfieldID left_field;
 
-// Gives the ticks until the next. HotSpot looks for a boot class's natives in its agents too.
+// Gives the number of ticks until the next event. HotSpot finds this because it looks for a boot
+// class's natives in its agents too.
 EXPORTED jint Java_java_lang_RepriseTicks_turn(void)
 {
     if (!is_java_thread_on_tape())

@@ -58,7 +58,7 @@ static void return_to_program(bool was_in)
 EACH_CALLBACK(X)
 #undef X
 
-// Its VMInit is called from ours, whichever agent HotSpot has loaded first.
+// The JDWP agent's VMInit is called from reprise's own, whichever agent HotSpot has loaded first.
 static jvmtiError set_callbacks(jvmtiEnv *environment, const jvmtiEventCallbacks *given, jint size)
 {
 #define X(n) relay_##n,
@@ -69,7 +69,8 @@ static jvmtiError set_callbacks(jvmtiEnv *environment, const jvmtiEventCallbacks
     size = size < (jint)sizeof wanted ? size : (jint)sizeof wanted;
     memcpy(&wanted, given, (size_t)size);
     for (int i = 0; i < CALLBACKS; i++)
-        relays.all[i] = (guest_callbacks.all[i] = wanted.all[i]) ? relays.all[i] : NULL;
+        relays.all[i] = wanted.all[i] ? relays.all[i] : NULL;
+    guest_callbacks = wanted;
     relays.named.VMInit = NULL;
     relays.named.Breakpoint = hooks_wrap_callback(relays.named.Breakpoint);
     return real_jvmti->SetEventCallbacks(environment, &relays.named, size);
@@ -96,8 +97,9 @@ static jvmtiError set_mode(jvmtiEnv *environment, jvmtiEventMode mode, jvmtiEven
                : real_jvmti->SetEventNotificationMode(environment, mode, event, thread);
 }
 
-// From JDK 21 on, HotSpot finds a tag by the object's identity hash. The agent holds a lock of its
-// own around these. Its other environments only learn of unloaded classes by tags, and get none.
+// Tags are kept in a list here, since from JDK 21 on HotSpot finds a tag by the object's identity
+// hash. The JDWP agent holds a lock of its own around these calls. Its other environments use tags
+// only to learn of unloaded classes, and get none.
 static struct tag {
     jweak object;
     jlong value;
@@ -127,10 +129,12 @@ static jvmtiError set_tag(jvmtiEnv *environment, jobject object, jlong value)
     if (environment != first_environment)
         return JVMTI_ERROR_NONE;
     struct tag *tag = find_tag(&jni, object);
-    if (tag && !(tag->value = value)) {
+    if (tag && value) {
+        tag->value = value;
+    } else if (tag) {
         JNI(DeleteWeakGlobalRef, tag->object);
         *tag = tags[--tag_count];
-    } else if (!tag && value) {
+    } else if (value) {
         tags = realloc(tags, (tag_count + 1) * sizeof *tags);
         if (!tags)
             abort();
@@ -146,7 +150,8 @@ static jvmtiError get_hash(jvmtiEnv *environment, jobject object, jint *hash)
     return JVMTI_ERROR_NONE;
 }
 
-// It would run Java code there only to publish its address to other tools.
+// VMSupport is hidden from the JDWP agent, which would run its Java code only to publish an address
+// to other tools.
 static jclass find_class(JNIEnv *jni, const char *name)
 {
     return strcmp(name, "jdk/internal/vm/VMSupport") ? real_jni->FindClass(jni, name) : NULL;
@@ -199,7 +204,9 @@ static jint get_environment(JavaVM *vm, void **result, jint version)
     if (error || (version & JVMTI_VERSION_MASK_INTERFACE_TYPE) != JVMTI_VERSION_INTERFACE_JVMTI)
         return error;
     if (!first_environment) {
-        functions = *(real_jvmti = *(first_environment = environment));
+        first_environment = environment;
+        real_jvmti = *environment;
+        functions = *real_jvmti;
         functions.SetEventCallbacks = set_callbacks;
         functions.SetBreakpoint = set_breakpoint;
         functions.ClearBreakpoint = clear_breakpoint;
@@ -226,7 +233,8 @@ jint jvm_load_debugger(JavaVM *vm, const char *options)
         tape_abandon("its JDWP agent is to start later, or to launch a program");
     if (!on_load || !java_library || tape_abandoned)
         return on_load ? on_load(vm, options, NULL) : JNI_ERR;
-    functions = *(real_vm = *vm);
+    real_vm = *vm;
+    functions = *real_vm;
     functions.GetEnv = get_environment;
     jdwp_transport_tap(!strstr(options, "quiet=y"));
     char *quiet;
@@ -239,7 +247,8 @@ void jvm_start_debugger(JNIEnv *jni, jthread thread)
 {
     if (!guest_callbacks.named.VMInit)
         return;
-    memcpy(&guest_jni, real_jni = *jni, sizeof guest_jni);
+    real_jni = *jni;
+    memcpy(&guest_jni, real_jni, sizeof guest_jni);
     guest_jni.named.FindClass = find_class;
     guest_jni.named.NewObject = new_object;
     *jni = &guest_jni.named;

@@ -77,7 +77,8 @@ static jdwpTransportError write_packet(jdwpTransportEnv *transport, const jdwpPa
     return real.WritePacket(transport, packet);
 }
 
-// The agent would print it off the tape. It listens again after each client, and then says nothing.
+// Prints the port on the tape, where the JDWP agent would print it off the tape. The agent listens
+// again after each client, and that prints nothing.
 static jdwpTransportError start_listening(jdwpTransportEnv *transport, const char *wanted,
                                           char **address)
 {
@@ -105,7 +106,7 @@ static void name_peer(int socket)
     snprintf(peer, sizeof peer, strchr(shown, ':') ? "[%s]:%s" : "%s:%s", shown, port);
 }
 
-// Whether it has accepted or connected, its first word is the handshake.
+// The transport's first message is the handshake, whether it has accepted or connected.
 static ssize_t send_noting_peer(int socket, const void *data, size_t size, int flags)
 {
     static const char handshake[] = "JDWP-Handshake";
@@ -138,7 +139,10 @@ static jint load_transport(JavaVM *vm, jdwpTransportCallback *callbacks, jint ve
 static void *find_for_agent(void *library, const char *name)
 {
     void *found = dlsym(library, name);
-    return !strcmp(name, "jdwpTransport_OnLoad") && (real_on_load = found) ? load_transport : found;
+    if (!found || strcmp(name, "jdwpTransport_OnLoad") != 0)
+        return found;
+    real_on_load = found;
+    return load_transport;
 }
 
 static void *hook_agent(const char *name)

@@ -76,7 +76,8 @@ void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attem
     (void)jni, (void)error, (void)attempt;
 }
 
-// As it exits, HotSpot waits 300 ms for any thread that is in native code.
+// A recording's agent thread waits on a raw monitor, since at exit HotSpot waits 300 ms for any
+// thread that is in native code.
 void jvm_serve(JNIEnv *jni)
 {
     (void)jni;

@@ -1,4 +1,5 @@
-// An addon may share lock-free state with threads of its own, so all its code runs under the baton.
+// Runs native addons. An addon may share lock-free state with threads of its own, so all its code
+// runs under the baton.
 #include "recorder/node/agent/addons.h"
 
 #include "recorder/node/agent/endings.h"
@@ -14,7 +15,7 @@
 
 THREAD_LOCAL struct addon_work addon_work;
 
-// In place of std::random_device::_M_getval(), which prefers the processor's own generator.
+// Replaces std::random_device::_M_getval(), which would use the processor's own generator.
 static unsigned draw_for_random_device(void *device)
 {
     (void)device;

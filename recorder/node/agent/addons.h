@@ -1,4 +1,6 @@
+// Prepares the process for native addons.
 #pragma once
 
-// Puts on the tape what an addon can get from the libraries of the process with no system call.
+// Puts on the tape what an addon could get with no system call, from the vDSO or
+// std::random_device.
 void addons_prepare(void);

@@ -9,8 +9,9 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-// Far from where the kernel and V8 put things. Addresses are never used twice, since when one is
-// freed is up to the collector; a page is given back once all on it are.
+// The arena lies far from where the kernel and V8 put things. No address is used twice, since the
+// collector decides when an object is freed. A page is returned to the kernel once all its objects
+// are freed.
 #define ARENA_START ((uintptr_t)0x5ec0 << 32)
 #define ARENA_SIZE ((uintptr_t)1 << 40)
 

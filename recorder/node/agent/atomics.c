@@ -26,7 +26,7 @@ TAKES_A_TURN(atomics_xor)
 TAKES_A_TURN(atomics_exchange)
 TAKES_A_TURN(atomics_compare_exchange)
 
-// Nobody waits synchronously in a replay, so the count comes from the tape.
+// No thread really waits in a replay, so the number of woken threads comes from the tape.
 NODE_HOOK(v8_object, atomics_notify, long a, long b, long c)
 {
     if (!on_tape())

@@ -1,5 +1,5 @@
-// The entries of wrapped builtins. V8 calls its own C++ builtins just so: the function in rbx, then
-// the adaptor, which makes an exit frame. r10 is V8's scratch register.
+// The entry points of wrapped builtins. They call C as V8 calls its own C++ builtins: with the
+// function in rbx, through the adaptor, which makes an exit frame. r10 is V8's scratch register.
 
 .macro WRAPPED name
     .globl enter_\name

@@ -6,7 +6,7 @@ NODE_FUNCTION(v8_handle, call_function, struct isolate *, v8_handle, v8_handle, 
               uintptr_t);
 NODE_FUNCTION(v8_handle, construct, struct isolate *, v8_handle, v8_handle, uintptr_t, uintptr_t);
 
-// For builtins.S.
+// builtins.S uses these.
 void *builtin_adaptor;
 NODE_BINDING(builtin_adaptor, NULL, builtin_adaptor);
 THREAD_LOCAL bool calling_original;

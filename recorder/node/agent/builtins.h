@@ -31,5 +31,5 @@ struct builtin_call builtin_call_of(int length, v8_object *last, struct isolate 
 v8_handle builtin_receiver(struct builtin_call call);
 v8_handle builtin_argument(struct builtin_call call, int index);
 
-// Gives v8_thrown() if it threw.
+// Calls the original builtin. Gives v8_thrown() if that threw.
 v8_object builtin_call_original(struct builtin_call call);

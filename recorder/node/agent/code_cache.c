@@ -44,7 +44,7 @@ NODE_HOOK(v8_handle, deserialize_code, struct isolate *isolate, struct aligned_c
     return is_built_in ? function : NULL;
 }
 
-// V8 frees both with `delete`, which is free().
+// V8 frees the struct and its data with `delete`, which is free().
 static struct cached_data *blank_cache(size_t size)
 {
     struct cached_data *cache = malloc(sizeof *cache);

@@ -1,8 +1,8 @@
-// Stands in for Builtins_IncBlockCounter, which every tier of V8 calls at the start of each block,
-// with the function in rax and the block's number in rbx. Its result is not used, and its callers
-// keep nothing in registers.
+// Replaces Builtins_IncBlockCounter, which every tier of V8 calls at the start of each block, with
+// the function in rax and the block's number in rbx. Its result is not used, and its callers keep
+// nothing in registers.
 
-// In struct counter.
+// The offsets of fields in struct counter.
 #define OBSERVER 0
 #define LEFT 8
 #define STACK_FLOOR 16
@@ -47,8 +47,8 @@ ring:
     leave
     ret
 
-    // As a call of a runtime function with no arguments, which may walk the stack and throw.
-    // Optimised code has no tables for either at this call.
+    // The interpreter enters as it does a runtime function with no arguments, which may walk the
+    // stack and throw. Optimised code has no tables for either at this call.
 2:  xor %eax, %eax
     lea alarm_in_interpreter(%rip), %rbx
     jmp *c_entry(%rip)

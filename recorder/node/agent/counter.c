@@ -5,7 +5,7 @@
 NODE_FUNCTION(void, request_interrupt, struct isolate *, void (*)(struct isolate *, void *),
               void *);
 
-// For counter.S.
+// counter.S uses these.
 void count_one_block(void);
 void *original_counter, *c_entry;
 NODE_BINDING(count_block, count_one_block, original_counter);
@@ -77,7 +77,7 @@ static v8_object run_alarms(bool interpreted)
     v8_object result = 0;
     for (int i = 0; i < ALARM_COUNT; i++) {
         alarm_handler *handler = alarms[i].block == current_block() ? alarms[i].handler : NULL;
-        if (handler && result) { // one throw is all that a block can take
+        if (handler && result) { // a block can throw only once
             alarm_set(i, current_block() + 1, handler);
         } else if (handler) {
             alarm_set(i, 0, NULL);

@@ -1,11 +1,11 @@
-// A thread's clock. V8's block coverage makes all tiers count the same blocks of code, and
-// counter.S counts them down to the next alarm. It runs on a thread that is being debugged, and on
-// all threads of a counted recording and its replays.
+// A thread's clock, which counts blocks of JavaScript. With V8's block coverage every tier counts
+// the same blocks, and counter.S counts them down to the next alarm. The clock runs on a thread
+// that is being debugged, and on all threads of a counted recording and its replays.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
 
-// counter.S knows the first four.
+// counter.S knows the offsets of the first four fields.
 struct counter {
     uintptr_t observer;    // unless it is 0, observe_block sees each block before it is counted
     uint64_t left;         // until `alarm_block`
@@ -16,7 +16,7 @@ struct counter {
 };
 
 extern THREAD_LOCAL struct counter counter;
-extern bool counted; // the recording is
+extern bool counted; // the recording was made with the clock running
 
 static inline uint64_t block_of(const struct counter *of)
 {
@@ -35,7 +35,7 @@ void counter_start(void);
 uint64_t counter_suspend(void);
 void counter_resume(uint64_t suspended);
 
-// Those that are due in the same block ring in this order.
+// Alarms that are due in the same block run in this order.
 enum alarm {
     ALARM_DEBUGGER,
     ALARM_TERMINATION,
@@ -45,11 +45,14 @@ enum alarm {
     ALARM_COUNT
 };
 
-// Only in the interpreter may it touch V8, and throw by giving v8_thrown(). Otherwise it gives 0.
+// A handler may touch V8 only if `interpreted` is true, and may then throw by giving v8_thrown().
+// Otherwise it gives 0.
 typedef v8_object alarm_handler(bool interpreted);
 
-// It rings once, at the start of `block`, which is yet to come. NULL takes it away.
+// The handler runs once, at the start of `block`, which must be in the future. NULL clears the
+// alarm.
 void alarm_set(enum alarm alarm, uint64_t block, alarm_handler *handler);
 
-// Has V8 call `function` on the isolate's thread, at its next safe place. For any thread.
+// Asks V8 to call `function` on the isolate's thread, at its next safe point. Any thread may call
+// this.
 void interrupt(struct isolate *isolate, void (*function)(void));

@@ -10,8 +10,8 @@ void dates_start(void)
     reset_dates(v8_current_isolate(), REDETECT_TIME_ZONE);
 }
 
-// V8 tells ICU each date to work on. ICU's own clock only ages its caches, and picks the name that
-// a zone has these days.
+// ICU's own clock can stand still, since V8 passes in each date to work on. That clock only ages
+// ICU's caches, and picks a zone's current name.
 NODE_HOOK(double, icu_now, void)
 {
     return *start_date / 1000;

@@ -1,5 +1,5 @@
-// ICU sets itself up at its first use. In a replay that may be the debugger's, as it shows a Date,
-// which is off the tape. So nothing that ICU does lazily may be an event.
+// Keeps ICU's lazy set-up off the tape. ICU sets itself up at its first use. In a replay that may
+// be when the debugger shows a Date, so nothing that ICU does lazily may be an event.
 #pragma once
 
 // Reads the time zone now, on the tape.

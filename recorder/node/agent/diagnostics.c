@@ -1,5 +1,6 @@
-// Ways in which a program looks at the engine itself. A report is recorded whole. The others act
-// between events, or on the engine's threads, so they are named.
+// Handles the ways in which a program can look at the engine itself. A diagnostic report is
+// recorded whole. The others act between events, or on the engine's threads, so they stop the
+// recording.
 #include "recorder/node/agent/sessions.h"
 #include "recorder/node/agent/tasks.h"
 
@@ -7,7 +8,7 @@
 
 NODE_FUNCTION(int, utf8_length, v8_handle, struct isolate *);
 
-// It gives a string, full of addresses and of the engine's state.
+// A report is a string full of addresses and of the engine's state.
 static void record_report(void (*real)(const struct callback_info *),
                           const struct callback_info *info)
 {

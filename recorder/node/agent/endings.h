@@ -4,7 +4,7 @@
 #include "recorder/syscalls/agent.h"
 #include "recorder/thread_ending.h"
 
-// Each mode has its own. A recording notes the calling thread's ending, and a replay does nothing.
+// Each agent defines this. A recording notes the calling thread's ending.
 void ending_note(enum ending_cause cause);
 
 // What an addon is doing on this thread.
@@ -16,8 +16,8 @@ struct addon_work {
 
 extern THREAD_LOCAL struct addon_work addon_work;
 
-// Gives how many different functions have frames on the stack, innermost first, from the frame
-// pointer `frame` on and for up to `most_frames`. It is safe at any instruction, and then finds
-// fewer or none if the frames are not in order.
+// Lists the distinct functions that have frames on the stack, innermost first, and gives their
+// number. It starts at the frame pointer `frame`, and looks at up to `most_frames`. It is safe at
+// any instruction, but finds fewer or none while a frame is half built.
 size_t stack_sample(uintptr_t frame, size_t most_frames, struct function_id *functions,
                     size_t room);

@@ -83,7 +83,7 @@ NODE_HOOK(bool, v8_initialize, int build_configuration)
 RUNS_OUTSIDE(print_native_stack)
 RUNS_OUTSIDE(fatal_check)
 
-// A replay has more heap, and would never come to its events.
+// What follows runs outside, since a replay has a larger heap and would never make those events.
 NODE_HOOK(void, die_out_of_memory, struct isolate *isolate, const char *where, const bool *is_heap)
 {
     ending_note(*is_heap ? ENDING_FULL_HEAP : ENDING_NO_MEMORY);
@@ -91,7 +91,8 @@ NODE_HOOK(void, die_out_of_memory, struct isolate *isolate, const char *where, c
     real_die_out_of_memory(isolate, where, is_heap);
 }
 
-// Every entry into JavaScript. A wrapped builtin is none, and may need the baton.
+// Every entry into JavaScript comes through here, and starts computing. The call of a wrapped
+// builtin's original does not, since it may need the baton.
 NODE_HOOK(v8_handle, invoke, struct isolate *isolate, void *parameters)
 {
     bool began = !calling_original && computing_begin();

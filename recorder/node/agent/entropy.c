@@ -1,4 +1,5 @@
-// Date, random numbers and uninitialised memory, which reach the program without a call of its own.
+// Records Date and random numbers, and zeroes uninitialised memory. These reach the program without
+// a system call of its own.
 #include "recorder/node/agent/v8.h"
 #include "recorder/syscalls/clocks.h"
 
@@ -64,7 +65,7 @@ NODE_HOOK(int, rand_private_bytes, void *library, void *bytes, size_t size, unsi
     return draw(real_rand_private_bytes, library, bytes, size, strength);
 }
 
-// They may hold a copy of the two above, inlined.
+// These two are hooked as well, since the two above may be inlined into them.
 NODE_HOOK(int, rand_default_bytes, void *bytes, int size)
 {
     return size < 0 ? 0 : hook_rand_bytes(NULL, bytes, (size_t)size, 0);
@@ -75,7 +76,7 @@ NODE_HOOK(int, rand_default_private_bytes, void *bytes, int size)
     return size < 0 ? 0 : hook_rand_private_bytes(NULL, bytes, (size_t)size, 0);
 }
 
-// They seed the generator if it has not been used yet, which in a replay it never has.
+// These seed the generator at its first use, and a replay never uses it, so they run outside.
 #define SETS_UP_GENERATOR(name)                                                                    \
     NODE_HOOK(void *, name, void *library)                                                         \
     {                                                                                              \

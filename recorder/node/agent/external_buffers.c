@@ -1,5 +1,5 @@
-// An addon is told when a Buffer of its own memory is collected, from whichever thread sweeps it.
-// That waits for the next catch-up of the thread that made the Buffer.
+// An addon is told when a Buffer over its own memory is collected, on whichever thread sweeps it.
+// That call is deferred to the next catch-up (see weak.h) of the thread that made the Buffer.
 #include "recorder/node/agent/weak.h"
 #include "recorder/syscalls/map.h"
 
@@ -10,14 +10,14 @@ typedef void deleter(void *data, size_t size, void *context);
 
 struct external {
     struct external *next;
-    struct external *_Atomic *swept; // its maker's list
+    struct external *_Atomic *swept; // the list of the thread that made it
     uint64_t serial;                 // from 1
     deleter *release;
     void *data, *context;
     size_t size;
 };
 
-// On the heap, and never freed: a sweeper may outlast the thread.
+// The list's head is on the heap and never freed, since a sweeper may outlast the thread.
 static THREAD_LOCAL struct external *_Atomic *swept;
 static THREAD_LOCAL struct map by_serial; // in a replay
 static THREAD_LOCAL uint64_t last_serial;
@@ -39,7 +39,9 @@ NODE_HOOK(void *, wrap_memory, void *store, void *data, size_t size, deleter *re
     if (!on_tape() || (uintptr_t)release != node_spans[SYMBOL_external_buffer_swept].start)
         return real_wrap_memory(store, data, size, release, context);
     struct external *external = malloc(sizeof *external);
-    if (!external || (!swept && !(swept = calloc(1, sizeof *swept))))
+    if (!swept)
+        swept = calloc(1, sizeof *swept);
+    if (!external || !swept)
         abort();
     *external = (struct external){.next = NULL,
                                   .swept = swept,
@@ -61,7 +63,9 @@ bool external_buffers_catch_up(void)
         struct external *external = next;
         tape_begin(EVENT_SWEPT);
         uint64_t serial = (uint64_t)tape_integer(external ? (int64_t)external->serial : 0);
-        if (!external && !(external = map_take(&by_serial, serial))) {
+        if (!external)
+            external = map_take(&by_serial, serial);
+        if (!external) {
             tape_abandon("the collector let go of a Buffer that the program does not have");
             break;
         }

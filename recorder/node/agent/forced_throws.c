@@ -10,11 +10,11 @@
 
 enum forced_kind { FORCED_OVERFLOW, FORCED_TERMINATION, FORCED_INTERRUPT };
 
-// A replay interprets this many blocks before a cut. It is three times the longest wait for an
-// interrupt that has been seen, and takes a few milliseconds.
+// A replay interprets this many blocks before a forced throw. That is three times the longest delay
+// of an interrupt that has been seen, and takes a few milliseconds.
 enum { INTERPRETED_BLOCKS = 400000 };
 
-static THREAD_LOCAL uint64_t next_block; // in a replay; 0 if there is none
+static THREAD_LOCAL uint64_t next_block; // of a replay's next forced throw; or 0
 
 static void await_next(void);
 

@@ -26,7 +26,10 @@ void frames_walk(struct isolate *isolate, int skipped, frame_visitor *visit, voi
     frames_begin(iterator, isolate);
     while (skipped--)
         next_frame(iterator);
-    for (void *frame; more && (frame = next_frame(iterator)); functions.end = functions.begin) {
+    for (; more; functions.end = functions.begin) {
+        void *frame = next_frame(iterator);
+        if (!frame)
+            break;
         frame_functions(frame, &functions);
         for (int i = (int)(functions.end - functions.begin); more && i--;) {
             struct call_frame call = {.frame = frame,

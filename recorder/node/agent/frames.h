@@ -9,11 +9,11 @@ struct call_frame {
     void *frame; // V8's, which holds several calls if it is optimised
     int inlined;
     v8_handle shared_info;
-    bool is_in_builtin; // it has called one, which is on the stack
+    bool is_in_builtin; // it has called a builtin, which is still on the stack
 };
 
-// Innermost first, while `visit` says true, after `skipped` of V8's frames. Builtins are left out.
-// A frame lasts only for its visit.
+// Visits the calls on the stack, innermost first, until `visit` gives false. It first skips
+// `skipped` of V8's frames, and it leaves out builtins. A frame is valid only during its visit.
 typedef bool frame_visitor(struct call_frame call, void *context);
 void frames_walk(struct isolate *isolate, int skipped, frame_visitor *visit, void *context);
 
@@ -24,7 +24,7 @@ v8_handle frame_pointer(struct call_frame call);
 v8_handle stack_pointer(struct call_frame call);
 void summarize_call(void *summary[SUMMARY_WORDS], struct call_frame call);
 
-// Of the function whose frame this is. It lasts until the next allocation.
+// Gives the SharedFunctionInfo of a frame's function. It is valid until the next allocation.
 static inline v8_handle shared_info_in(v8_handle frame)
 {
     return field_of(frame[FUNCTION_SLOT], layout.function_shared);

@@ -1,5 +1,6 @@
 // While a PerformanceObserver watches "gc", Node times each collection and schedules an entry. That
-// waits for the next catch-up, where Node is shown the times that the collection really had.
+// is deferred to the next catch-up (see weak.h), where Node is given the times that the collection
+// really had.
 #include "recorder/node/agent/weak.h"
 #include "recorder/syscalls/clocks.h"
 

@@ -1,5 +1,5 @@
-// Objects as they lie in V8's heap, for code that may not call V8: it runs as a block begins in
-// optimised code, where no collection could find its way through the stack.
+// Reads objects straight from V8's heap. This is for code that may not call V8, because it runs as
+// a block begins in optimised code, where the collector could not walk the stack.
 #pragma once
 
 #include "recorder/node/agent/frames.h"
@@ -24,7 +24,7 @@ static inline v8_object map_of(v8_object object)
     return *field_of(object, 0);
 }
 
-// -1 for a Smi.
+// Gives the instance type, or -1 for a Smi.
 static inline int type_of(v8_object object)
 {
     return is_smi(object) ? -1 : *(uint16_t *)field_of(map_of(object), MAP_INSTANCE_TYPE);
@@ -40,7 +40,7 @@ static inline v8_handle item_of(v8_object array, size_t index)
     return field_of(array, FIRST_ITEM + index * WORD);
 }
 
-// Newer V8 keeps it as a plain number, not a Smi.
+// Older V8 keeps the length as a Smi, and newer V8 as a plain number.
 static inline uint32_t length_of(v8_object array)
 {
     v8_object word = *field_of(array, FIXED_ARRAY_LENGTH);

@@ -1,4 +1,5 @@
-// A snapshot shows the whole engine, so what the program is given goes on the tape.
+// Records heap snapshots. One shows the whole engine, so the text that the program gets goes on the
+// tape.
 #include "recorder/node/agent/weak.h"
 
 #include <limits.h>
@@ -70,7 +71,9 @@ NODE_HOOK(struct startup_data, create_start_up_blob, void *creator, int code_han
                                    : OUTSIDE(real_create_start_up_blob(creator, code_handling));
     tape_begin(EVENT_ENGINE_STATE);
     blob.size = (int)tape_size((size_t)blob.size, INT_MAX);
-    if (replaying && !(blob.data = malloc((size_t)blob.size)))
+    if (replaying)
+        blob.data = malloc((size_t)blob.size);
+    if (replaying && !blob.data)
         abort();
     tape_bytes(blob.data, (size_t)blob.size);
     tape_end();
@@ -79,7 +82,7 @@ NODE_HOOK(struct startup_data, create_start_up_blob, void *creator, int code_han
 
 NODE_FUNCTION(void, exit_isolate, struct isolate *);
 
-// It relies on the blob having been made.
+// A replay skips this destructor, which relies on the blob having been made.
 NODE_HOOK(void, destroy_blob_creator, void *creator)
 {
     outside_enter();

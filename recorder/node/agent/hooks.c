@@ -24,7 +24,7 @@ bool running_in_node(void)
     return node_start != NULL;
 }
 
-// All of a module's hooks at once, since each change of protection splits its mapping.
+// Changes the protection for all of a module's hooks at once, since each change splits its mapping.
 static bool protect_hooked_code(const struct node_map *map, int protection)
 {
     uintptr_t starts[MAX_NODE_MODULES] = {0}, ends[MAX_NODE_MODULES] = {0};

@@ -1,5 +1,5 @@
-// Calling and hooking the functions that symbols.h names. A declaration here is all it takes: the
-// linker gathers them, and node_begin() binds them before Node runs.
+// Calls and hooks the functions that symbols.h names. One of the macros below is all that a file
+// needs: the linker gathers their bindings, and node_begin() binds them before Node runs.
 #pragma once
 
 #include "recorder/node/versions/symbols.h"

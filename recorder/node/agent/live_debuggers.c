@@ -46,8 +46,8 @@ void live_debuggers_start(void *environment)
         target++;
     if (target == targets + MOST_TARGETS)
         return;
-    *(own_target = target) =
-        (struct target){.environment = environment, .isolate = v8_current_isolate()};
+    own_target = target;
+    *target = (struct target){.environment = environment, .isolate = v8_current_isolate()};
     if (counted && port_thread) // a request may have come already
         request_forced_interrupt(target);
 }
@@ -106,8 +106,8 @@ bool live_debuggers_catch_up(void)
     return true;
 }
 
-// Node would wake the loop by flags that are not on the tape. A program that never lets its loop
-// turn is given up, so that it can still be debugged.
+// Node would wake the loop through flags that are not on the tape. If the program never lets its
+// loop turn, the recording is abandoned, so that it can still be debugged.
 bool live_debuggers_take_signal(void *semaphore)
 {
     if (semaphore != port_semaphore || tape_abandoned)
@@ -125,8 +125,9 @@ bool live_debuggers_take_signal(void *semaphore)
     return false;
 }
 
-// Node both interrupts a thread's JavaScript and wakes its loop, and the first to come does the
-// work. Where V8 serves an interrupt depends on the compiler, so it is a cut, or left to the loop.
+// Node both interrupts a thread's JavaScript and wakes its loop, and whichever comes first does the
+// work. Where V8 serves an interrupt depends on the compiler. So the interrupt is forced at a block
+// (forced_throws.h), or else left to the loop.
 NODE_HOOK(void, interrupt_javascript, void *environment)
 {
     if (!on_tape()) {
@@ -143,7 +144,8 @@ NODE_HOOK(void, interrupt_javascript, void *environment)
     exclusive_end(was_computing);
 }
 
-// It peeks at its queue without a lock, also from a pause in the middle of JavaScript.
+// Node reads its queue here without a lock, even from a pause in the middle of JavaScript, so this
+// needs the baton.
 NODE_HOOK(void, run_interrupts, void *environment)
 {
     bool was_computing = self.computing && exclusive_begin(EVENT_LOCK);

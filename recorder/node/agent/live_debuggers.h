@@ -1,5 +1,6 @@
-// A debugger that is attached while the program is recorded. The thread that has its socket is a
-// program thread, so a replay hears the same requests from the tape, and carries them out again.
+// Supports a *live debugger*, which is one that is attached while the program is recorded. The
+// thread that has its socket is a program thread, so a replay reads the same requests from the
+// tape, and carries them out again.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
@@ -8,14 +9,14 @@ extern int port_thread; // or 0
 
 void live_debuggers_start(void *environment); // as a thread's JavaScript begins
 
-// For an engine thread that has been woken. True if it is the one that waits for SIGUSR1, and the
-// port has been seen to, so that it should wait again.
+// An engine thread calls this when it has been woken. It gives true if that is the thread that
+// waits for SIGUSR1 and the port has been opened, so the thread should wait again.
 bool live_debuggers_take_signal(void *semaphore);
 
 // Opens the port if SIGUSR1 has asked for that, and says whether it did.
 bool live_debuggers_catch_up(void);
 
-// For a cut: does all that other threads have asked of this one.
+// Does all that other threads have asked of this one. forced_throws.c calls it.
 void live_debuggers_serve_interrupts(void);
 
 // If the calling thread asks for an interrupt of itself between these two, the second serves it.

@@ -8,7 +8,7 @@
 NODE_FUNCTION(void, deoptimize_all, struct isolate *);
 NODE_ADDRESS(uint8_t, flag_values);
 
-// For each byte of V8's flags, whether we cleared it. Only those come back, since the build or the
+// The bits of V8's flags that the agent cleared. Only those are set again, since the build or the
 // program may have turned a compiler off.
 static uint8_t *cleared;
 

@@ -19,14 +19,15 @@ enum { WATCHED_MARGIN = 16 << 10 };
 // They are the same in every run, but for their alignment.
 enum { LEAST_NATIVE_BYTES = 16 << 10, NATIVE_SLACK = 32 };
 
-// A shape has the places of this many calls on top, and of each function's innermost call.
+// A shape's hash covers the source offsets of this many calls on top, and of each function's
+// innermost call.
 enum { PLACES_ON_TOP = 8, FUNCTIONS_TOLD_APART = 1024, ARGUMENTS_HASHED = 8 };
 
-// In the order of the event's fields.
+// The fields are in the same order as the event's.
 struct shape {
     int64_t depth;        // in calls, inlined or not
     int64_t native_bytes; // the most between two calls, or 0 if they are few
-    int64_t hash;         // of the functions, their places, and the last call's arguments
+    int64_t hash;         // of the functions, their offsets, and the last call's arguments
 };
 
 NODE_FUNCTION(void, summary_prepare, void *);
@@ -109,8 +110,9 @@ static int64_t mix_value(int64_t hash, v8_object value)
     return mix(mix(hash, halves[0]), halves[1]);
 }
 
-// The same calls may have fitted before, in smaller frames, but seldom with the same arguments. A
-// generator that is resumed has only what its compiler has kept of those.
+// The arguments are hashed too, since the same calls may have fitted earlier in smaller frames, but
+// seldom with the same arguments. A resumed generator's are left out, since its compiler may not
+// have kept them.
 static int64_t hash_of_top(v8_handle frame)
 {
     struct function_id top = id_of_function(shared_info_in(frame));
@@ -162,7 +164,8 @@ void overflows_follow_tape(void)
     stack_limit_follow_tape(awaited.earliest + WATCHED_MARGIN);
 }
 
-// Only a call that is not inlined has a frame and a check of its own.
+// Inlining is turned off, since only a call that is not inlined has a frame and a stack check of
+// its own.
 void overflows_start(void)
 {
     if (!replaying)

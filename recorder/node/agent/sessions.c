@@ -1,8 +1,9 @@
-// The program's own sessions with the inspector: node:inspector, NODE_V8_COVERAGE and --cpu-prof.
-// We stand between V8 and each, and all that V8 says goes on the tape.
+// Records the program's own sessions with the inspector: node:inspector, NODE_V8_COVERAGE and
+// --cpu-prof. A proxy stands between V8 and each session, and every message from V8 goes on the
+// tape.
 //
-// A profiler only looks, and its coverage would reset our clock, so a replay does not ask it at
-// all. Other methods act on the program, so both modes carry them out.
+// A profiler only reads, and its coverage would reset the agent's clock, so a replay does not pass
+// its requests to V8. Other methods act on the program, so both modes carry them out.
 #include "recorder/node/agent/sessions.h"
 
 #include "recorder/node/agent/counter.h"
@@ -30,8 +31,8 @@ struct channel_proxy {
     void *session;
     int64_t serial;
     bool holding, debugging;
-    struct queue held; // what V8 says while a request is with it
-    struct queue late; // what it says from the collector or a task
+    struct queue held; // V8's messages while it handles a request
+    struct queue late; // its messages from the collector or a task
 };
 
 // A string_buffer around text that someone else owns.
@@ -61,7 +62,7 @@ static char character_at(struct string_view text, size_t at)
                                 : ((const uint16_t *)text.characters)[at]);
 }
 
-// Gives the place just after it, or else the end.
+// Gives the index just after the first `key` from `at` on, or else the end of the text.
 static size_t find_text(struct string_view text, size_t at, const char *key)
 {
     size_t matched = 0;
@@ -71,7 +72,7 @@ static size_t find_text(struct string_view text, size_t at, const char *key)
     return at;
 }
 
-// Stands for the line and column of a Debugger.paused. It is 0 for any other message.
+// Gives a hash of the line and column of a Debugger.paused, or 0 for any other message.
 static int64_t hash_of_pause(struct string_view text)
 {
     static const char start[] = PAUSED_MESSAGE_START;
@@ -86,7 +87,8 @@ static int64_t hash_of_pause(struct string_view text)
     return (int64_t)hash + 1;
 }
 
-// Puts what V8 said, which a replay lacks or ignores, on the tape, and passes that to the program.
+// Transfers a message, and passes it to the program. A replay passes the recorded one, whatever its
+// own V8 sent.
 static void deliver(struct channel_proxy *proxy, int64_t id, struct string_buffer *message)
 {
     static const struct string_buffer_methods borrowed = {{do_nothing, do_nothing},
@@ -132,7 +134,8 @@ static struct inspector_message *drop_first(struct inspector_message *entry)
     return next;
 }
 
-// A replay's V8 also tells of the debugger's own pauses and evaluations.
+// Says whether the recording had this notification. A replay's V8 also tells of reprise's own
+// pauses and evaluations.
 static bool was_recorded(struct string_buffer *notification)
 {
     enum { BLOCK_FIELD = 1, PLACE_FIELD };
@@ -175,8 +178,10 @@ NODE_HOOK(void **, inspector_connect, void **session, void *inspector, int group
             .methods = &methods, .channel = channel, .next = proxies, .serial = ++last_serial};
     real_inspector_connect(session, inspector, group, proxy ? proxy : channel, state, trust,
                            pause_state);
-    if (proxy)
-        (proxies = proxy)->session = *session;
+    if (proxy) {
+        proxy->session = *session;
+        proxies = proxy;
+    }
     return session;
 }
 
@@ -266,7 +271,7 @@ static bool is_read_only(const char *method)
            starts_with(method, "HeapProfiler.");
 }
 
-// These tell of scripts, contexts or messages, as many as the collector has left.
+// An `enable` method reports as many scripts, contexts or messages as the collector has left.
 static bool is_enable_method(const char *method)
 {
     const char *name = strchr(method, '.');
@@ -275,7 +280,7 @@ static bool is_enable_method(const char *method)
 
 static void (*real_inspector_dispatch)(void *, struct string_view);
 
-// The tape says how many messages there are.
+// Dispatches a request outside, and then delivers V8's messages. The tape says how many there are.
 static void ask_outside(struct channel_proxy *proxy, struct string_view request, bool profiler)
 {
     size_t count = 0;
@@ -323,7 +328,8 @@ NODE_HOOK(void, inspector_dispatch, void *session, struct string_view request)
         real_inspector_dispatch(session, request);
 }
 
-// The ids of objects hold one of these, and the program sends them back.
+// These numbers must be the same in every run, since the ids of objects hold one, and the program
+// sends those ids back.
 NODE_HOOK(int64_t, inspector_random, struct isolate *isolate)
 {
     static THREAD_LOCAL uint64_t drawn;

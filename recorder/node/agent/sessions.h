@@ -1,4 +1,4 @@
-// The C++ types through which a session with V8's inspector talks.
+// What the rest of the agent needs to know of the program's own inspector sessions. See sessions.c.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
@@ -9,7 +9,7 @@ extern THREAD_LOCAL bool asking_profiler;
 // The v8::sampler::Sampler of the profiler that was started last.
 extern void *last_sampler;
 
-// In a replay: how many pauses this thread's own sessions have been told of.
+// In a replay, this counts the pauses that this thread's own sessions have been told of.
 extern THREAD_LOCAL unsigned program_pauses;
 
 // Whether one of this thread's own sessions has turned the debugger on.

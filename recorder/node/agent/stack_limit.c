@@ -59,8 +59,8 @@ static void replace_check_limit(uintptr_t from, uintptr_t to)
                                     __ATOMIC_RELAXED);
 }
 
-// It is left alone while WebAssembly runs on a stack of its own, or if an addon has set the limit.
-// V8 comes back from such a stack to a limit that we had set earlier.
+// The limits are left alone while WebAssembly runs on a stack of its own, or if an addon has set
+// them. V8 returns from such a stack to a limit that the agent had set earlier.
 static void set_limits(uintptr_t real, uintptr_t check)
 {
     uintptr_t present = *isolate_word(limits.isolate, ISOLATE_STACK_LIMIT);
@@ -115,8 +115,8 @@ void stack_limit_start(void)
     stack_limit_renew();
 }
 
-// Under the first rules, and in a counted recording, overflows that follow each other share one
-// event, since their number depends on the frames too.
+// Under rules 1, and in a counted recording, overflows that follow each other share one event,
+// since their number depends on the frames too.
 static bool overflows_share_events(void)
 {
     return counted || !tape_has_rules(2);

@@ -12,7 +12,7 @@
 // How far beyond its usual limit a stack may go. A Worker's thread needs that much more.
 size_t stack_limit_extra(void);
 
-// As the thread's JavaScript begins.
+// Call this as the thread's JavaScript begins.
 void stack_limit_start(void);
 
 // Sets the check limit again, after V8 may have put it back.
@@ -25,11 +25,12 @@ bool stack_limit_needs_v8(uintptr_t stack_pointer);
 uintptr_t stack_limit_usual(void);
 uintptr_t stack_limit_base(void);
 
-// For a replay, after each event. `check_limit` is 0 if no check is wanted.
+// A replay calls this after each event. `check_limit` is 0 if no check is wanted.
 void stack_limit_follow_tape(uintptr_t check_limit);
 
-// Far enough above V8's own limit that a function can always begin in the interpreter.
+// Gives a limit that is far enough above V8's own for a function always to begin in the
+// interpreter.
 uintptr_t stack_limit_early(void);
 
-// Gives what a runtime function must return.
+// Throws the RangeError, and gives what a runtime function must return.
 v8_object stack_limit_throw_overflow(struct isolate *isolate);

@@ -1,5 +1,5 @@
-// Follows the frame pointers, since V8's own iterator stops the process at a frame that it does not
-// understand.
+// Samples the JavaScript stack from a signal handler. It follows the frame pointers, since V8's own
+// iterator aborts at a frame that it does not understand.
 #include "recorder/node/agent/endings.h"
 #include "recorder/node/agent/frames.h"
 #include "recorder/node/agent/stack_limit.h"

@@ -31,7 +31,7 @@ void tape_settings(bool counting)
     tape_end();
 }
 
-// Pairs of a name and a version, for people.
+// Records pairs of a name and a version, only to be shown.
 static void note_versions(void)
 {
     const char *const texts[] = {"v8",      v8_version(),       "uv",    uv_version(),

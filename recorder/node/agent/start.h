@@ -1,10 +1,12 @@
-// The beginning of a process's tape, and of each thread's JavaScript.
+// Starts a Node process's tape, and each thread's JavaScript.
 #pragma once
 
 #include <stdbool.h>
 
-// After node_begin(). A replay ignores `counting`, and takes it from the tape.
+// Makes the first event. Call it after node_begin(). A replay ignores `counting`, and takes it from
+// the tape.
 void tape_settings(bool counting);
 
-// Each mode's own part, on a thread whose context exists and has run none of the program.
+// Each agent defines this. It is called on a thread whose context exists but has run none of the
+// program.
 void javascript_begins(void);

@@ -1,4 +1,5 @@
-// Heap statistics show the collector, so a replay gives what the program saw.
+// Records heap statistics. They depend on the collector, so a replay gives the numbers that the
+// program saw.
 #include "recorder/node/agent/v8.h"
 
 NODE_FUNCTION(size_t *, view_data, v8_handle);

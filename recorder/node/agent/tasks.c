@@ -15,7 +15,8 @@ struct held_task {
     double due;
 };
 
-// One for each live isolate. They are used again and never freed, so any thread may walk the list.
+// There is one runner for each live isolate. They are reused and never freed, so any thread may
+// walk the list.
 struct runner {
     struct runner *next;
     _Atomic bool in_use;
@@ -68,8 +69,8 @@ NODE_HOOK(void, platform_register, void *platform, struct isolate *isolate, void
     real_platform_register(platform, isolate, loop);
 }
 
-// V8 asks for what it then posts to. The answer is a shared_ptr, and Node takes a lock to find it
-// that engine threads take too.
+// V8 asks for the task runner that it then posts to, as a shared_ptr. This runs outside, since Node
+// takes a lock here that engine threads take too.
 NODE_HOOK(void **, platform_task_runner, void **answer, void *platform, struct isolate *isolate,
           int priority)
 {
@@ -178,7 +179,8 @@ NODE_HOOK(void, settle_wasm_promise, struct isolate *isolate, v8_handle context,
     tasks_end_visible();
 }
 
-// It waits for the engine's threads, and then runs what is in Node's own queue.
+// Node's drain waits for the engine's threads, which is outside, and then runs its own queue, which
+// is on the tape.
 NODE_HOOK(void, platform_drain, void *platform, struct isolate *isolate)
 {
     draining = on_tape();
@@ -302,7 +304,8 @@ NODE_HOOK(void, platform_unregister, void *platform, struct isolate *isolate)
     real_platform_unregister(platform, isolate);
 }
 
-// Whether the loop may have more to do now. A NULL loop is the calling thread's own.
+// A *catch-up* runs the held tasks, and tells the program what the collector has done. It gives
+// whether the loop may have more to do now. A NULL loop means the calling thread's own.
 static bool catch_up(const void *loop)
 {
     bool has_work = false;
@@ -321,7 +324,8 @@ static bool catch_up(const void *loop)
     return has_work;
 }
 
-// Also afterwards, since what a callback's collection schedules comes before the next immediate.
+// There is a catch-up after the poll too, since what a callback's collection schedules comes before
+// the next immediate.
 NODE_HOOK(void, uv_io_poll, void *loop, int timeout)
 {
     real_uv_io_poll(loop, catch_up(loop) ? 0 : timeout);

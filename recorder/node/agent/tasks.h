@@ -1,3 +1,4 @@
+// Keeps track of each isolate: the tasks that V8 posts to it, its thread, and requests to stop it.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
@@ -8,13 +9,14 @@ void tasks_end_visible(void);
 
 bool tasks_other_isolates_exist(void);
 
-// Whether every other thread that runs JavaScript is at an event. For the holder of the baton.
+// Says whether every other thread that runs JavaScript is at an event. The caller must hold the
+// baton.
 bool tasks_other_isolates_are_parked(void);
 
-// These are for any thread.
+// Any thread may call these.
 enum stop_request { STOP_NONE, STOP_BY_FORCED_THROW, STOP_BY_V8 };
 bool tasks_runs_javascript(const struct isolate *isolate);
 void tasks_put_stop_request(const struct isolate *isolate, enum stop_request request);
 enum stop_request tasks_stop_request(const struct isolate *isolate);
 bool tasks_take_stop_request(const struct isolate *isolate,
-                             enum stop_request request); // if it is that
+                             enum stop_request request); // only if it equals `request`

@@ -13,7 +13,8 @@ static const struct timespec parking_pause = {.tv_nsec = 50000};
 
 static void (*real_request_termination)(struct isolate *);
 
-// A wait or a regular expression comes to no block, and is left to V8.
+// Gives false if the thread reached no block in time, as in a wait or a regular expression. V8 then
+// has to stop it.
 static bool terminate_by_forced_throw(struct isolate *isolate)
 {
     if (!tasks_runs_javascript(isolate))
@@ -117,7 +118,8 @@ NODE_HOOK(void, watch_heap_limit, struct isolate *isolate, void *callback, void 
     real_watch_heap_limit(isolate, callback, worker);
 }
 
-// Native code on the way into JavaScript must not be stopped in its place. It may hold a lock.
+// A stop that was recorded in JavaScript waits for JavaScript, since the native code on the way
+// there may hold a lock.
 void termination_if_due(void)
 {
     if (own_worker && tape_next_is(EVENT_OUT_OF_MEMORY) &&

@@ -1,15 +1,15 @@
-// JavaScript that is stopped from outside: by worker.terminate(), a vm timeout, or the end of the
-// process. Unless that is a cut, a replay stops it right after the last event that it made, so how
-// far it came after that is not replayed.
+// Records JavaScript that is stopped from outside: by worker.terminate(), a vm timeout, or the end
+// of the process. Unless the stop is a forced throw, a replay stops the thread right after its last
+// event, so what it did after that is not replayed.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
 
-// For a replay, after each event and as JavaScript begins.
+// A replay calls this after each event, and as JavaScript begins.
 void termination_if_due(void);
 
-// For a builtin that was cut short. Gives what it must return.
+// Terminates from inside a builtin, and gives what the builtin must return.
 v8_object termination_throw(struct isolate *isolate);
 
-// Asks V8 to end what runs, with no trace on the tape. For a signal handler too.
+// Asks V8 to end what runs, with no trace on the tape. A signal handler may call it.
 void termination_request_off_tape(struct isolate *isolate);

@@ -4,7 +4,8 @@
 
 NODE_FUNCTION(void, uv_signal_global_init, void);
 
-// It makes the first event loop, which would open a pipe that all loops share.
+// Tracing creates the first event loop, which opens a pipe that all loops share. So that pipe is
+// opened first, on the tape.
 NODE_HOOK(void, tracing_create, void *agent)
 {
     uv_signal_global_init();
@@ -29,7 +30,7 @@ NODE_HOOK(void, write_trace, void *writer, void *event)
         real_write_trace(writer, event);
 }
 
-// The pool is the program's, so the thread of the trace writes for itself.
+// The thread pool is on the tape, so the tracing thread writes synchronously instead.
 NODE_HOOK(int, uv_fs_write, void *loop, void *request, int file, const void *pieces, unsigned count,
           int64_t offset, void (*done)(void *))
 {

@@ -1,6 +1,6 @@
-// Puts each message of Node's inspector sessions on the tape, for people to read. The
-// fields are: whether the client sent it, the session, the time in microseconds
-// since the Unix epoch, the peer, whether the message is in UTF-16, and the message.
+// Puts each message of Node's inspector sessions on the tape, so that it can be shown. The fields
+// are: whether the client sent it, the session, the time in microseconds since the Unix epoch, the
+// peer, whether the message is in UTF-16, and the message.
 #include "recorder/node/agent/live_debuggers.h"
 #include "recorder/node/agent/sessions.h"
 #include "recorder/syscalls/calls.h"
@@ -90,7 +90,8 @@ NODE_HOOK(struct session_end **, connect_across_threads, struct session_end **se
 {
     if (on_tape()) {
         struct tap *tap = insert_tap(delegate, new_session("another thread"));
-        if ((tap->to_port = port_thread && self.id == port_thread))
+        tap->to_port = port_thread && self.id == port_thread;
+        if (tap->to_port)
             name_client(tap->peer);
     }
     return real_connect_across_threads(session, handle, delegate, prevents_shutdown);

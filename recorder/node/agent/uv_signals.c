@@ -4,7 +4,8 @@
 #include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/calls.h"
 
-// Finds the signal handle that is `handle`, or that has the place `*index` among them.
+// Finds a signal handle and its index among the loop's. It looks for `handle`, or for `*index` if
+// that is NULL.
 static char *find_handle(char *loop, const char *handle, int64_t *index)
 {
     struct uv_link *head = (struct uv_link *)(loop + LOOP_HANDLES);

@@ -14,7 +14,8 @@ static int (*real_uv_mutex_trylock)(void *), (*real_uv_mutex_unlock)(void *);
 #define UV_MUTEX                                                                                   \
     ((struct lock_kind){real_uv_mutex_lock, real_uv_mutex_trylock, real_uv_mutex_unlock})
 
-// Node peeks at what a mutex guards without taking it, so its holder stops computing.
+// Node reads what a mutex guards without taking it, so a thread that holds one stops computing and
+// keeps the baton.
 static THREAD_LOCAL void *exclusive_for;
 
 NODE_HOOK(int, uv_mutex_lock, void *mutex)
@@ -79,7 +80,7 @@ NODE_HOOK(void, uv_sem_wait, void *semaphore)
         uv_sem_trywait(semaphore);
 }
 
-// The baton decides who is first.
+// The baton decides which thread runs the routine.
 NODE_HOOK(void, uv_once, void *guard, void (*routine)(void))
 {
     bool was_computing = exclusive_begin(EVENT_LOCK);
@@ -87,7 +88,7 @@ NODE_HOOK(void, uv_once, void *guard, void (*routine)(void))
     exclusive_end(was_computing);
 }
 
-// It sets a flag that the loop reads without a lock.
+// This needs the baton, since it sets a flag that the loop reads without a lock.
 NODE_HOOK(int, uv_async_send, void *handle)
 {
     bool was_computing = exclusive_begin(EVENT_WAKE);

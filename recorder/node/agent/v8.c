@@ -20,7 +20,7 @@ NODE_FUNCTION(void, open_callback_scope, void *, struct isolate *, v8_handle, do
 NODE_FUNCTION(void, close_callback_scope, void *);
 NODE_ADDRESS(uint32_t, flag_hash);
 
-// NULL where V8 has functions that do the work.
+// Gives NULL in the releases whose V8 has functions for handle scopes.
 static struct handle_scope_data *handles_of(struct isolate *isolate)
 {
     return layout.isolate_handles
@@ -145,8 +145,8 @@ void v8_dispose_global(v8_handle global)
     dispose_global(global);
 }
 
-// None of our flags changes bytecode, so the hash stays, and with it the verdict on a code cache.
-// They do not go on the command line, which the program can read.
+// None of the agents' flags changes bytecode, so V8's hash of the flags is kept, and a code cache
+// is accepted as before. The flags do not go on the command line, which the program can read.
 void v8_set_flags(const char *flags)
 {
     uint32_t hash = *flag_hash;

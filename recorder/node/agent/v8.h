@@ -1,4 +1,4 @@
-// The little of V8's object model that the agents need.
+// Wraps the few parts of V8's API that the agents need: handles, scopes, strings and flags.
 #pragma once
 
 #include "recorder/node/agent/hooks.h"
@@ -52,20 +52,21 @@ v8_handle v8_local(struct isolate *isolate, v8_object object);
 struct isolate *v8_current_isolate(void); // or NULL
 v8_handle v8_string(struct isolate *isolate, const char *text);
 
-// As much of the string as fits, with a NUL. `string` may be NULL.
+// Copies as much of the string as fits, with a NUL. `string` may be NULL.
 char *v8_text(struct isolate *isolate, v8_handle string, char *text, int room);
 
-// The same, giving its size, since a string may hold a NUL of its own.
+// Does the same and gives the size, since a string may hold a NUL of its own.
 size_t v8_write(struct isolate *isolate, v8_handle string, char *text, int room);
 
-// All of it, to be freed. It is empty if there are more than `longest` characters.
+// Copies the whole string, to be freed. The copy is empty if the string has more than `longest`
+// characters.
 char *v8_copy_text(struct isolate *isolate, v8_handle string, int longest);
 
 v8_handle v8_global(struct isolate *isolate, v8_handle object);
 void v8_dispose_global(v8_handle global);
 void v8_set_flags(const char *flags);
 
-// A C++ object with a virtual destructor. The second entry destroys and frees it.
+// Deletes a C++ object that has a virtual destructor.
 static inline void delete_object(void *object)
 {
     void (**methods)(void *) = *(void (***)(void *))object;

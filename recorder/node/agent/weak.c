@@ -1,3 +1,4 @@
+// Records WeakRef and FinalizationRegistry. A *cell* is one registration in a registry.
 #include "recorder/node/agent/weak.h"
 
 #include "recorder/node/agent/builtins.h"
@@ -6,8 +7,8 @@
 
 enum { FIRST_PRUNING = 4096 }; // a shorter list is left to the next catch-up
 
-// A WeakRef or a cell. The handle is weak while recording, so the collector may empty it. In a
-// replay that of a WeakRef holds its target instead.
+// A WeakRef or a cell. While recording the handle is weak, so the collector may empty it. In a
+// replay, a WeakRef's handle holds its target instead.
 struct watched {
     struct watched *next;
     int64_t serial; // from 1
@@ -33,7 +34,8 @@ NODE_HOOK(void, full_collection, void *collector)
     real_full_collection(collector);
 }
 
-// Once this thread's cells have been ours they stay so, since V8's task for them has been dropped.
+// Once the agent has taken over a thread's cells it must keep them, since V8's task for them has
+// been dropped.
 bool weak_runs_finalizers(void)
 {
     return !tape_abandoned || last_serial;
@@ -131,7 +133,8 @@ static bool is_gone(struct isolate *isolate, const struct watched *watched)
            !awaits_callback(isolate, watched);
 }
 
-// The first serial from here on that is due, or else that is gone. 0 if there is none.
+// Gives the first serial from `watched` on that is due, or that is gone if `due` is false. Gives 0
+// if there is none.
 static int64_t next_serial(struct isolate *isolate, const struct watched *watched, bool due)
 {
     while (watched && !(due ? watched->due : is_gone(isolate, watched)))
@@ -152,9 +155,12 @@ static void transfer_collected(struct isolate *isolate)
     tape_begin(EVENT_COLLECTED);
     for (int due = 0; due <= 1; due++) {
         struct watched **link = &oldest;
-        for (int64_t serial;
-             (serial = tape_integer(replaying ? 0 : next_serial(isolate, *link, due)));) {
-            if (!*(link = advance_to(link, serial))) {
+        for (;;) {
+            int64_t serial = tape_integer(replaying ? 0 : next_serial(isolate, *link, due));
+            if (!serial)
+                break;
+            link = advance_to(link, serial);
+            if (!*link) {
                 tape_abandon("the collector let go of something that the program never made");
                 break;
             }

@@ -103,8 +103,8 @@ static void on_resource_collected(const struct weak_callback_info *collection)
     make_due(watched);
 }
 
-// The async id itself would not do as a name: under a debugger V8 makes promises of its own, which
-// may use up ids.
+// Keeps the serial inside Node's own struct. The async id would not do as a name, since under a
+// debugger V8 makes promises of its own, which may use up ids.
 static bool pack_serial(struct destroy_param *resource, v8_handle handle, int64_t serial)
 {
     double async_id = resource->async_id;
@@ -152,7 +152,8 @@ void weak_handles_forget(const void *owner)
         watched->owner = NULL;
 }
 
-// With several base classes, its address is not the one that is freed.
+// This hook is needed too, since with several base classes the owner's address is not the one that
+// is freed.
 NODE_HOOK(void, destroy_object, void *object)
 {
     weak_handles_forget(object);
@@ -180,7 +181,9 @@ static struct watched *next_released(bool is_early)
         return watched;
     tape_begin(EVENT_RELEASED);
     int64_t serial = tape_integer(watched ? watched->serial : 0);
-    if (replaying && serial && !(watched = map_take(&by_serial, (uintptr_t)serial)))
+    if (replaying && serial)
+        watched = map_take(&by_serial, (uintptr_t)serial);
+    if (replaying && serial && !watched)
         tape_abandon("the collector let go of a native object that the program does not have");
     tape_end();
     return watched;

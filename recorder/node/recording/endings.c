@@ -24,7 +24,8 @@ static enum thread_state present_state(void)
     return self.stage != CALL_NONE || self.parked ? THREAD_IN_CALL : THREAD_COMPUTING;
 }
 
-// False if the thread has noted a cause of its own since its last event. That is the first one.
+// Notes an ending. Gives false if the thread has already noted a fault or a full heap since its
+// last event, because the first cause is the one that counts.
 static bool note(struct thread_ending ending, uintptr_t frame)
 {
     if (own_note && (own_note->cause == ENDING_FULL_WORKER_HEAP ||
@@ -57,7 +58,7 @@ void ending_note(enum ending_cause cause)
     outside_leave();
 }
 
-// What another process sends is no fault, whichever signal it is.
+// A signal from another process is never a fault, whichever signal it is.
 static bool is_own_fault(const struct arrival *arrival)
 {
     const siginfo_t *info = arrival->info;
@@ -96,7 +97,8 @@ static void before_signal(const struct arrival *arrival)
     }
 }
 
-// A handler that puts the default back does so to die of the signal. Any other has dealt with it.
+// A handler that restores the default action does so in order to die of the signal. Any other has
+// dealt with it, so the note is withdrawn.
 static void after_signal(int number, bool is_fatal_now)
 {
     if (!is_fatal_now && own_note && own_note->signal == number && is_recording())

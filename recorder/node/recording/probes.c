@@ -1,4 +1,4 @@
-// The recording's part in the probes of test runners.
+// The recording agent's half of agent/tests/probes.h and tests.h.
 #include "recorder/agent/recording.h"
 #include "recorder/node/agent/sessions.h"
 #include "recorder/node/agent/tests/detached_maps.h"
@@ -9,7 +9,8 @@ bool probes_are_wanted(void)
     return true;
 }
 
-// V8 is only asked whether to pause if the program has a debugger, which may be stepping.
+// After a probe, V8 handles the break only if the program has a debugger of its own, which may be
+// stepping.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
     if (!probes_note_break(frame, function) || sessions_have_debugger())

@@ -18,7 +18,7 @@ static bool is_typescript(const char *name)
            (!strcmp(extension, ".ts") || !strcmp(extension, ".mts") || !strcmp(extension, ".cts"));
 }
 
-// The program may be about to delete its files, so the launcher is woken for them.
+// The launcher is woken at once, since the program may be about to delete those files.
 NODE_HOOK(void, after_compile, void *debug, v8_handle script)
 {
     real_after_compile(debug, script);

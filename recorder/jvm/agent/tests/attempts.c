@@ -126,7 +126,7 @@ struct attempt *attempts_start(JNIEnv *jni, const struct reported_test *test)
     return attempt;
 }
 
-// Namesakes may run side by side, and then each is on its own thread.
+// Tests with the same name may run side by side, and then each is on its own thread.
 struct attempt *attempts_find(JNIEnv *jni, const struct reported_test *test)
 {
     struct attempt *found = NULL;

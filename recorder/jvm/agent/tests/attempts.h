@@ -1,8 +1,9 @@
-// Makes the marks for what the frameworks say, and knows which tests are under way.
+// Makes marks from what the test frameworks report, and knows which tests are running. An *attempt*
+// is one run of one test.
 //
-// A test has no marks if its thread is in a test of another run, or was started by one that is
-// still under way. It is that test's subject, or the same test told of again, as when one framework
-// runs inside another.
+// A test is *nested* if its thread is in a test of another run, or was started by one that is still
+// running. It then has no marks. Either the outer test is testing it, or it is the same test
+// reported again, as when one framework runs inside another.
 #pragma once
 
 #include "recorder/jvm/agent/tests/classes.h"
@@ -14,7 +15,7 @@ struct reported_test {
     const char *name, *variant;
     const char *class, *method; // where its code is; either may be NULL
     int parameters;             // their number, or ANY_PARAMETERS
-    bool has_same_name;         // of a test that has failed, and so no other attempt at that
+    bool has_same_name;         // as a different test that has failed, so this is no retry of that
 };
 
 struct attempt {
@@ -29,7 +30,7 @@ struct attempt {
     struct attempt *next;
 };
 
-// Gives NULL if it is another test's subject.
+// Gives NULL if the test is nested.
 struct attempt *attempts_start(JNIEnv *jni, const struct reported_test *test);
 
 // Each gives one that is under way, or NULL. The first looks only at `run` and `key`.
@@ -45,18 +46,19 @@ uint64_t attempts_latest(void);
 // Makes the attempt fail. An error that only gathers others stands for those.
 void attempts_add_error(JNIEnv *jni, struct attempt *attempt, jthrowable error);
 
-// Gives its verdict and frees it. If it failed and `may_repeat`, the next test of that name in this
-// run is another attempt at it. In a later run it always is.
+// Marks the attempt's result, and frees it. If it failed and `may_repeat` is set, the next test of
+// that name in this run counts as a retry. In a later run it always does.
 void attempts_end(JNIEnv *jni, struct attempt *attempt, bool may_repeat);
 
 // For a test that never started.
 void attempts_skip(JNIEnv *jni, const struct reported_test *test);
 
-// For errors outside any test.
+// These are for errors outside any test.
 void attempts_fail_hook(JNIEnv *jni, const struct reported_test *hook, jthrowable error);
 bool attempts_is_hook_error(JNIEnv *jni, jthrowable error); // whether it is the latest of those
 void attempts_note_uncaught(JNIEnv *jni, jthrowable error);
 
-// Each mode's parts. The second is called for each mark of an error, and `attempt` may be NULL.
+// Each agent defines these. The second is called for each mark of an error, and `attempt` may be
+// NULL.
 uint64_t jvm_present_event(void);
 void jvm_error_marked(JNIEnv *jni, jthrowable error, const struct attempt *attempt);

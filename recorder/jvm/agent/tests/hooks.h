@@ -14,8 +14,8 @@ struct hook_call {
     jobject arguments[MOST_HOOK_ARGUMENTS];
 };
 
-// It stands on each instance method of that name whose signature starts with `parameters`. Those
-// are objects, and the call has them as its arguments.
+// A hook applies to each instance method of that name whose signature starts with `parameters`.
+// Those must be objects, and the handler gets them as the call's arguments.
 struct hook {
     const char *class, *method, *parameters;
     void (*handle)(JNIEnv *jni, const struct hook_call *call);

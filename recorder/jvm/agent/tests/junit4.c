@@ -1,4 +1,4 @@
-// JUnit 4. Every runner tells a RunNotifier of its tests, each as a Description.
+// Follows JUnit 4. Every runner tells a RunNotifier of its tests, each as a Description.
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 
@@ -86,7 +86,8 @@ static void on_suite_start(JNIEnv *jni, const struct hook_call *call)
 static void on_suite_finish(JNIEnv *jni, const struct hook_call *call)
 {
     FREED char *name = TEXT_FIELD(call->arguments[0], "fDisplayName");
-    for (struct failed_case **link = &failed_cases, *each; name && (each = *link);) {
+    for (struct failed_case **link = &failed_cases; name && *link;) {
+        struct failed_case *each = *link;
         if (strcmp(each->class, name) != 0) {
             link = &each->next;
             continue;

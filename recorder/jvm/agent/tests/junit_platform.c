@@ -1,5 +1,6 @@
-// The JUnit Platform, which runs JUnit 5 and 6 and other engines. One listener hands each
-// TestIdentifier on to all the others. Those form a tree, from an engine down to its tests.
+// Follows the JUnit Platform, which runs JUnit 5 and 6 and other engines. One listener passes each
+// TestIdentifier on to all the others. The identifiers form a tree, from an engine down to its
+// tests.
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 

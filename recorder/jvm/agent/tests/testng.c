@@ -1,4 +1,5 @@
-// TestNG. An invoker hands its listeners an ITestResult as a test starts, and again as it ends.
+// Follows TestNG. An invoker gives its listeners an ITestResult as a test starts, and again as it
+// ends.
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 
@@ -28,7 +29,7 @@ static void result_free(struct result *result)
 // What the last SoftAssert on this thread had gathered, until the test ends.
 static THREAD_LOCAL jobject *soft_errors;
 
-// With its parameters, as in `Till.adds(1, "a")`.
+// Gives a test's name with its parameters, as in `Till.adds(1, "a")`.
 static char *name_with(JNIEnv *jni, const char *key, jobjectArray parameters, int count)
 {
     char *name = format("%s", key);

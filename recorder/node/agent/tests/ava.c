@@ -1,5 +1,5 @@
-// ava. A file's tests have different titles and run side by side. A test and its hooks are each a
-// *runnable*, and share one context.
+// Follows ava. A file's tests have different titles and run side by side. A test and its hooks are
+// each a *runnable*, and share one context.
 #include "recorder/node/agent/tests/tests.h"
 
 static THREAD_LOCAL struct text path; // of this thread's test file
@@ -45,7 +45,7 @@ static void on_run_test(struct probed_call call)
     js_set_hidden(call_argument(call, 1), "reprise title", js_get(call_argument(call, 0), "title"));
 }
 
-// NULL for a hook of the whole file, and for an attempt that `t.try` makes.
+// Gives NULL for a hook of the whole file, and for an attempt that `t.try` makes.
 static v8_handle title_of(v8_handle runnable)
 {
     return js_is_true(js_get(runnable, "metadata.inline"))

@@ -1,5 +1,5 @@
-// cucumber. A test is a *pickle*: a scenario, or one example of an outline. A thread runs one at a
-// time.
+// Follows cucumber. A test is a *pickle*: a scenario, or one example of an outline. A thread runs
+// one at a time.
 #include "recorder/node/agent/tests/tests.h"
 
 static THREAD_LOCAL struct known_test *running; // or NULL

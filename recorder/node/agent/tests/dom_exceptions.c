@@ -17,7 +17,10 @@ NODE_FUNCTION(void, scopes_delete, void *);
 static v8_handle find_getter(struct isolate *isolate, v8_handle object)
 {
     v8_handle context = current_context(isolate), name = v8_string(isolate, "message");
-    for (int i = 0; i < MOST_PROTOTYPES && js_is_object(object = prototype_of(object)); i++) {
+    for (int i = 0; i < MOST_PROTOTYPES; i++) {
+        object = prototype_of(object);
+        if (!js_is_object(object))
+            break;
         v8_handle getter = js_get(own_descriptor(object, context, name), "get");
         if (getter)
             return getter;

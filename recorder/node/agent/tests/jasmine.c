@@ -1,4 +1,5 @@
-// jasmine. Its reporters' events name a spec by its id, and a failed expectation throws nothing.
+// Follows jasmine. Its reporters' events name a spec by its id, and a failed expectation throws
+// nothing.
 #include "recorder/node/agent/tests/tests.h"
 
 #include <stdlib.h>

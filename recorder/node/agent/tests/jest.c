@@ -1,4 +1,5 @@
-// jest, with its default runner jest-circus, which dispatches an event for all that it does.
+// Follows jest with its default runner, jest-circus, which dispatches an event for all that it
+// does.
 #include "recorder/node/agent/tests/tests.h"
 
 #include <string.h>
@@ -6,7 +7,8 @@
 // Of the test file that this thread runs, or last ran.
 static THREAD_LOCAL struct text path, project;
 
-// A test's event for its declaration has no test yet, but both have this error.
+// A test is known by its `asyncError`, since the event that declares it has that object but no test
+// yet.
 static struct known_test *known(v8_handle test_or_event)
 {
     return test_of_object(js_get(test_or_event, "asyncError"));

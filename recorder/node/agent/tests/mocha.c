@@ -1,5 +1,5 @@
-// mocha. It runs one test at a time, and a test lasts from its `beforeEach` hooks until the runner
-// turns to another test or to a group's hooks.
+// Follows mocha. It runs one test at a time, and a test lasts from its `beforeEach` hooks until the
+// runner turns to another test or to a group's hooks.
 #include "recorder/node/agent/tests/tests.h"
 
 static THREAD_LOCAL v8_handle running; // a global handle of the test, or NULL
@@ -86,8 +86,8 @@ static void on_pending_event(struct probed_call call)
     }
 }
 
-// A `beforeEach` hook fails its test, which then has no verdict of the runner's. The error of any
-// other hook stands by itself.
+// An error in a `beforeEach` hook fails its test, for which the runner then reports no result. The
+// error of any other hook belongs to no test.
 static void on_fail_event(struct probed_call call)
 {
     v8_handle runnable = call_argument(call, 0), error = call_argument(call, 1);

@@ -1,4 +1,5 @@
-// node:test. Its root, its groups, its hooks and the files of `node --test` are all `Test`s too.
+// Follows node:test. Its root, its groups, its hooks and the files of `node --test` are all `Test`s
+// too.
 #include "recorder/node/agent/tests/tests.h"
 
 #include <limits.h>
@@ -41,7 +42,7 @@ static void add_titles(struct text *name, v8_handle test)
     text_add_title(name, js_get(test, "name"));
 }
 
-// As it is declared, a test is yet to be made. It is known by its parent and its number there.
+// A test is declared before its object exists, so it is known by its parent and its number there.
 static struct known_test *child_of(v8_handle parent, int number)
 {
     return test_of_child(test_of_object(parent), number);

@@ -1,5 +1,5 @@
-// Playwright Test. A worker tells its parent as each test begins and ends, and a retry runs in a
-// new worker.
+// Follows Playwright Test. A worker tells its parent as each test begins and ends, and a retry runs
+// in a new worker.
 #include "recorder/node/agent/tests/tests.h"
 
 // The first title is the file's. A test's id tells apart projects and repeats.

@@ -15,7 +15,7 @@ struct installed_probe {
     int start;             // of the function, in its script
     v8_handle shared_info; // a global handle
     int breakpoint;
-    v8_object offset; // of its first bytecode that can break, as a Smi, once it has been there
+    v8_object offset; // of its first breakable bytecode, as a Smi; 0 until it is hit
 };
 
 struct thread_probes {
@@ -59,7 +59,8 @@ static void *debug_of(struct isolate *isolate)
     return (void *)*isolate_word(isolate, layout.isolate_debug);
 }
 
-// The condition is for a debugger of the program's own, which sees the breakpoint too.
+// The condition is "false", so that a debugger of the program's own, which sees the breakpoint too,
+// does not stop there.
 static void set_breakpoint(struct isolate *isolate, struct installed_probe *installed)
 {
     break_at_function(debug_of(isolate), installed->shared_info, v8_string(isolate, "false"),
@@ -164,7 +165,9 @@ static void note_script(struct isolate *isolate, v8_handle script)
     bool is_probed = false;
     EACH_PROBE (probe)
         is_probed = is_probed || is_in_script(probe, name);
-    if (!is_probed || (!probes && !(probes = calloc(1, sizeof *probes))) || !is_built_in(name))
+    if (is_probed && !probes)
+        probes = calloc(1, sizeof *probes);
+    if (!is_probed || !probes || !is_built_in(name))
         return;
 
     // Node's own functions come compiled, from its cache.

@@ -35,14 +35,15 @@ void probe_function(v8_handle function, probe_handler *handle);
 
 void probes_end_thread(void);
 
-// Each mode says whether this thread's tests are wanted.
+// Each agent defines this. It says whether this thread's tests are wanted.
 bool probes_are_wanted(void);
 
-// Whether this build of Node has what they take; and whether they are also wanted here and now.
+// The first says whether this build of Node has the symbols that probes need. The second also says
+// that they are wanted now.
 bool probes_are_supported(void);
 bool probes_can_work(void);
 
-// For each mode's hooks of V8. The second says whether the break was only for a probe.
+// Each agent's hooks of V8 call these. The second says whether the break was only for a probe.
 void probes_note_script(v8_handle script);
 bool probes_note_break(void *frame, v8_handle function);
 bool probes_own_breakpoint(v8_handle breakpoint);

@@ -46,7 +46,8 @@ static struct known_test *test_of_key(uintptr_t key)
     return test;
 }
 
-// A handle would keep the object alive, and with it all of a test file's context.
+// The test's number is kept in a hidden property, since a handle would keep the object alive, and
+// with it a test file's whole context.
 struct known_test *test_of_object(v8_handle object)
 {
     static THREAD_LOCAL int32_t last_number = 1;

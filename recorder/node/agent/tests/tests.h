@@ -11,31 +11,31 @@ struct test_declaration {
     int line, column;
 };
 
-// It starts zeroed but for its number, and lasts as long as its thread.
+// A test starts zeroed except for its number, and lasts as long as its thread.
 struct known_test {
     uint32_t number;
     struct test_declaration declaration;
     char *name;        // for a runner that does not tell it when the test starts
     uint64_t attempt;  // the latest, or 0
-    int runners_count; // of something in that attempt, which the runner's file keeps for itself
+    int runners_count; // a count in that attempt, for the runner's file to use as it likes
     bool is_running;
     bool has_error;      // in that attempt
     uint64_t first_seen; // origins_count() as it started
 };
 
-// The test that an object of the runner's stands for, or that a text such as an id does. Neither is
-// NULL: a value of another type has a test too, which all such values share.
+// These give the test that a runner's object stands for, or a text such as an id. None gives NULL:
+// all values of a wrong type share one test.
 struct known_test *test_of_object(v8_handle object);
 struct known_test *test_of_text(v8_handle text);
 struct known_test *test_of_child(const struct known_test *parent, int number);
 
-// The place of the call that is declaring a test: the innermost in `file`, or else in any file of
-// the user's. `file` may be NULL.
+// Gives the location of the call that is declaring a test: the innermost one in `file`, or else in
+// any of the user's files. `file` may be NULL.
 struct test_declaration test_declared_here(const char *file);
 
 struct test_start {
     const char *name;
-    const char *file; // for a test whose place is not known; or NULL
+    const char *file; // for a test whose declaration is not known; or NULL
     int line;
     const char *variant; // or NULL
     bool is_retry;       // even if this thread has not seen the test before
@@ -48,7 +48,7 @@ void test_resume(struct known_test *test);
 // it then happened in the call that is under way.
 void test_error(struct known_test *test, v8_handle error, const char *message);
 
-// May be called again, if the verdict changes.
+// This may be called again, if the test's result changes.
 void test_end(struct known_test *test, enum mark_kind result);
 
 // Starts and ends a test that does not run.
@@ -65,8 +65,9 @@ void tests_confirm_error(v8_handle error);
 // Frees all that the thread knows of tests, once its isolate is gone.
 void tests_end_thread(void);
 
-// Each mode's part. A replay that looks for failures counts the errors that are made and thrown,
-// and reports where one began, just before its mark. `since` is the count as its test started.
+// Each agent defines these. A replay that looks for failures counts the errors that are created and
+// thrown, and reports where one began, just before its mark. `since` is that count when the test
+// started.
 uint64_t origins_count(void);
 void origins_report(v8_handle error, uint64_t attempt, uint64_t since);
 void origins_note_attempt(uint64_t attempt); // that the running task works for

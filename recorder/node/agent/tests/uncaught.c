@@ -1,4 +1,4 @@
-// Errors that nothing caught, and that so ended a thread.
+// Marks the errors that nothing caught, and that therefore ended a thread.
 #include "recorder/node/agent/tests/tests.h"
 
 NODE_HOOK(void, report_uncaught, void *agent, v8_handle error, v8_handle message)

@@ -1,5 +1,5 @@
-// vitest. Its files, groups and tests are *tasks*, and a worker tells its parent of each change to
-// a task's result.
+// Follows vitest. Its files, groups and tests are *tasks*, and a worker tells its parent of each
+// change to a task's result.
 #include "recorder/node/agent/tests/detached_maps.h"
 #include "recorder/node/agent/tests/tests.h"
 
