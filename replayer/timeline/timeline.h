@@ -46,8 +46,7 @@ struct timeline *timeline_open(struct reader *reader, const struct process *proc
 // Counts one more reference, and gives the same timeline.
 struct timeline *timeline_share(struct timeline *timeline);
 
-// Gives up one reference. The last one ends its threads and all its processes, even the copies that
-// it has given out. NULL is fine.
+// Gives up one reference. The last one ends all checkpoints and threads. NULL is fine.
 void timeline_close(struct timeline *timeline);
 
 const struct process *timeline_process(const struct timeline *timeline);

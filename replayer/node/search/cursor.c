@@ -15,8 +15,6 @@ struct cursor *cursor_open(struct reader *reader, const struct process *process,
     struct timeline_options options = {
         .purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY,
         .memory = client.memory,
-        .wake = client.nudge,
-        .context = client.context,
     };
     struct timeline *timeline = timeline_open(reader, process, thread, options, error);
     struct cursor *cursor = timeline ? cursor_open_on(timeline, client) : NULL;

@@ -25,8 +25,7 @@ typedef bool briefing(void *context, struct replica *copy, enum purpose purpose,
                       struct error *error);
 
 struct cursor_client {
-    briefing *brief;              // or NULL
-    void (*nudge)(void *context); // as in struct timeline_options; or NULL
+    briefing *brief; // or NULL
     void *context;
     int interrupt;   // planning is cut short while this is readable; or -1
     uint64_t memory; // for all of reprise and its replay processes, in bytes
