@@ -107,8 +107,8 @@ struct jvm_query {
 enum jvm_request_type {
     // These three park at the first event from `run.until` on, or after `run.milliseconds`.
     JVM_REQUEST_RUN = 100,
-    JVM_REQUEST_NARRATE, // also reports each WRITE and each SOURCE
-    JVM_REQUEST_SCAN,    // with a point to park at, and keys; also reports each of their hits
+    JVM_REQUEST_RUN_SEGMENT, // also reports each WRITE and each SOURCE
+    JVM_REQUEST_SCAN,        // with a point to park at, and keys; also reports each of their hits
 
     JVM_REQUEST_REACH,   // from an event, parks at `hit`
     JVM_REQUEST_TRACE,   // with patterns; runs to the end, and reports calls and clock samples
@@ -130,17 +130,18 @@ enum jvm_request_type {
     JVM_REQUEST_JDWP,     // with a command's data; `inspect.command` is its set and number
     JVM_REQUEST_DESCRIBE, // gives the data of a JDWP event of kind `inspect.command`, here
     JVM_REQUEST_STEPS,    // with a query; gives a hit for its frame, and KEYS where that may go on
-    JVM_REQUEST_AIM,      // with a query; gives KEYS at which what it names may change, or a FAULT
-    JVM_REQUEST_EVALUATE, // with a query; gives a VALUE or a FAULT
-    JVM_REQUEST_VALUES,   // with a query; gives its variables, fields or elements
-    JVM_REQUEST_STACK,    // `inspect.detail` is an `enum stack_detail`
+    JVM_REQUEST_FIND_TARGET, // with a query; gives KEYS at which what it names may change, or a
+                             // FAULT
+    JVM_REQUEST_EVALUATE,    // with a query; gives a VALUE or a FAULT
+    JVM_REQUEST_VALUES,      // with a query; gives its variables, fields or elements
+    JVM_REQUEST_STACK,       // `inspect.detail` is an `enum stack_detail`
     JVM_REQUEST_HEAP,
     JVM_REQUEST_NAME, // with the methods of samples; gives a FRAME for each
 };
 
 // Each comment lists the data, and then the fields of the message. Each text ends with a NUL.
 enum jvm_response_type {
-    JVM_RESPONSE_SIGHTING = 100,
+    JVM_RESPONSE_HIT = 100,
     JVM_RESPONSE_KEYS,  // keys; `has_owner` if they are of a field that each object has
     JVM_RESPONSE_REPLY, // JDWP's data; `error_code`, which is JDWP's too
 

@@ -82,7 +82,7 @@ static inline bool same_moment(struct moment a, struct moment b)
     return a.block == b.block && a.index == b.index;
 }
 
-static inline bool is_sighting_of(const struct position *sighting, const struct position *position)
+static inline bool is_hit_of(const struct position *sighting, const struct position *position)
 {
     return sighting->moment.block == position->moment.block && sighting->kind == position->kind &&
            sighting->depth == position->depth && sighting->instruction == position->instruction &&

@@ -44,7 +44,7 @@ static inline struct node_status node_status_of(struct replica_status status)
 
 enum node_request_type {
     // Runs for about `run.milliseconds`, reports its ACTIVITY, and parks.
-    REQUEST_RUN_LEG = FIRST_OWN_MESSAGE,
+    REQUEST_RUN_SEGMENT = FIRST_OWN_MESSAGE,
 
     REQUEST_RUN_NEAR,  // parks in `run_near.until` or a little later, at full speed
     REQUEST_RUN_EXACT, // parks at the start of `run_exact.until`
@@ -65,7 +65,7 @@ enum node_request_type {
     // is an `enum scan`.
     REQUEST_SCAN,
 
-    REQUEST_FOLLOW, // with a `struct pursuit`; reports the call's history, and STOPPED
+    REQUEST_FOLLOW, // with a `struct call_query`; reports the call's history, and STOPPED
 
     // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
     // for GO_ON, whose `follows` says whether to follow it.
@@ -86,13 +86,13 @@ enum node_request_type {
     REQUEST_INTEREST,     // the ACTIVITY without which the debugger would not pause
     REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; the process cannot run
                           // afterwards
-    REQUEST_AIM,          // the watch target that an expression names in `frame`
+    REQUEST_FIND_TARGET,  // the watch target that an expression names in `frame`
     REQUEST_SAY,          // the entry that a logpoint makes here; the process cannot run afterwards
     REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
     // This has a watch target, and is sent at the start of a block. Copies that get it and then the
     // same requests behave alike to the bit, since `track.clock` becomes V8's clock. With
-    // `track.until` at 0 the copy only numbers objects, so that REQUEST_AIM can name them.
+    // `track.until` at 0 the copy only numbers objects, so that REQUEST_FIND_TARGET can name them.
     // Otherwise it watches the target, and by that block reports the CHANGE that is asked for, and
     // STOPPED.
     REQUEST_TRACK,
@@ -106,7 +106,7 @@ struct local {
 
 // This asks about one call of a function, which lasts across its awaits and yields. The call is
 // known by a hit in it, the anchor.
-struct pursuit {
+struct call_query {
     struct position anchor;
     struct function_id function;
     struct local local;
@@ -117,7 +117,7 @@ struct pursuit {
 enum { MOST_CHANGES_AT_PIVOT = 16 };
 
 // This has the hits in that call up to the anchor. Those that were not seen are in block 0.
-struct biography {
+struct call_history {
     struct position first, suspension;
     struct position earliest; // that was seen
 
@@ -127,7 +127,7 @@ struct biography {
 
 // A watch target is a place on the heap. Only the agent reads its first fields, and reprise fills
 // in the rest.
-struct subject {
+struct watch_target {
     uint64_t kind, number;
     uint64_t objects[2];
     char text[1024];
@@ -197,7 +197,7 @@ struct printed {
 };
 
 // RESPONSE_FUNCTION starts with this. Its name and its class's follow, each with a NUL.
-struct introduction {
+struct function_info {
     struct function_id id;
     int32_t script, line, column;
 };
@@ -219,7 +219,7 @@ struct traced_result {
 };
 
 // A block of a followed function.
-struct stride {
+struct path_block {
     uint32_t function, slot; // slot 0 begins a call
     struct task task;        // its number may be 0
     uint64_t begins_task;
@@ -258,9 +258,9 @@ enum node_response_type {
     RESPONSE_FRAME,
     RESPONSE_CALLER, // `caller`, with a function's name and its script's, each with a NUL. The
                      // first has only the task's description.
-    RESPONSE_BIOGRAPHY,
+    RESPONSE_CALL_HISTORY,
     RESPONSE_LOCAL,
-    RESPONSE_SUBJECT,
+    RESPONSE_WATCH_TARGET,
     RESPONSE_CHANGE, // by position `change.index` of its block, or if that is END_OF_TIME,
                      // somewhere in it
     RESPONSE_SAID,
@@ -270,7 +270,7 @@ enum node_response_type {
     RESPONSE_FUNCTION,
     RESPONSE_CALL,
     RESPONSE_RESULT,
-    RESPONSE_PATH, // with strides
+    RESPONSE_PATH, // with a `struct path_block` for each block
     RESPONSE_ORIGIN,
     RESPONSE_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is
                       // marked

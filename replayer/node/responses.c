@@ -34,10 +34,10 @@ static bool check_caller(struct message response, const char *data)
     return !response.caller.script || response_count_texts(response, data, 0) == 2;
 }
 
-static bool check_biography(struct message response, const char *data)
+static bool check_call_history(struct message response, const char *data)
 {
     (void)response;
-    for (size_t at = 0; at < sizeof(struct biography); at += sizeof(struct position))
+    for (size_t at = 0; at < sizeof(struct call_history); at += sizeof(struct position))
         if (!is_position(RESPONSE_HEAD(struct position, data + at)))
             return false;
     return true;
@@ -62,7 +62,7 @@ static bool check_printed(struct message response, const char *data)
 static bool check_stride(struct message response, const char *data)
 {
     (void)response;
-    return RESPONSE_HEAD(struct stride, data).task.series < TASK_SERIES;
+    return RESPONSE_HEAD(struct path_block, data).task.series < TASK_SERIES;
 }
 
 static bool check_origin(struct message response, const char *data)
@@ -90,11 +90,11 @@ static const struct response_shape shapes[] = {
     [RESPONSE_ACTIVITY] = {.head = sizeof(struct activity), .tail = TAIL_NONE},
     [RESPONSE_FRAME] = {.head = sizeof(struct node_frame), .tail = TAIL_NONE, .check = check_frame},
     [RESPONSE_CALLER] = {.tail = TAIL_TEXTS, .least_texts = 1, .check = check_caller},
-    [RESPONSE_BIOGRAPHY] = {.head = sizeof(struct biography),
-                            .tail = TAIL_NONE,
-                            .check = check_biography},
+    [RESPONSE_CALL_HISTORY] = {.head = sizeof(struct call_history),
+                               .tail = TAIL_NONE,
+                               .check = check_call_history},
     [RESPONSE_LOCAL] = {.head = sizeof(struct local), .tail = TAIL_NONE},
-    [RESPONSE_SUBJECT] = {.head = sizeof(struct subject), .tail = TAIL_NONE},
+    [RESPONSE_WATCH_TARGET] = {.head = sizeof(struct watch_target), .tail = TAIL_NONE},
     [RESPONSE_CHANGE] = {.tail = TAIL_NONE},
     [RESPONSE_SAID] = {.head = sizeof(struct saying), .tail = TAIL_BYTES, .check = check_saying},
     [RESPONSE_INSPECTOR] = {.tail = TAIL_BYTES},
@@ -103,12 +103,12 @@ static const struct response_shape shapes[] = {
                           .tail = TAIL_TEXTS,
                           .least_texts = 1,
                           .check = check_printed},
-    [RESPONSE_FUNCTION] = {.head = sizeof(struct introduction),
+    [RESPONSE_FUNCTION] = {.head = sizeof(struct function_info),
                            .tail = TAIL_TEXTS,
                            .least_texts = 2},
     [RESPONSE_CALL] = {.head = sizeof(struct traced_call), .tail = TAIL_TEXTS},
     [RESPONSE_RESULT] = {.head = sizeof(struct traced_result), .tail = TAIL_BYTES},
-    [RESPONSE_PATH] = {.head = sizeof(struct stride), .tail = TAIL_NONE, .check = check_stride},
+    [RESPONSE_PATH] = {.head = sizeof(struct path_block), .tail = TAIL_NONE, .check = check_stride},
     [RESPONSE_ORIGIN] = {.head = sizeof(struct error_origin),
                          .tail = TAIL_BYTES,
                          .check = check_origin},

@@ -51,7 +51,7 @@ static void read_as_handlers_do(struct message response, const char *data)
         read_texts(response, data, 0, 2);
         break;
     case RESPONSE_FUNCTION:
-        read_texts(response, data, sizeof(struct introduction), 2);
+        read_texts(response, data, sizeof(struct function_info), 2);
         break;
     case RESPONSE_PRINTED:
         read_texts(response, data, sizeof(struct printed), 1);

@@ -66,7 +66,7 @@ static struct sighting hit_at(jthread thread, jmethodID method, jlocation index)
 // Reports a hit. Gives true if it is the goal, and the process should park.
 static bool report_hit(struct sighting hit, const char *class, const char *source)
 {
-    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &hit, sizeof hit,
+    report_texts((struct message){.type = JVM_RESPONSE_HIT}, &hit, sizeof hit,
                  (char *[]){strdup(class), strdup(source), NULL});
     return is_same_point(goal, hit.point);
 }
@@ -339,8 +339,7 @@ void hits_report_steps(const struct jvm_query *query)
         here.depth -= hidden + query->frame;
     }
     here.thread = query->thread ? query->thread : present_thread;
-    report_texts((struct message){.type = JVM_RESPONSE_SIGHTING}, &here, sizeof here,
-                 (char *[]){NULL});
+    report_texts((struct message){.type = JVM_RESPONSE_HIT}, &here, sizeof here, (char *[]){NULL});
     for (int i = 0; i < depth && i < STEP_FRAMES; i++) {
         keys[count++] = key_at(KEY_LINES, frames[i].method, 0);
         if (i && return_index(frames[i]))

@@ -62,7 +62,7 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
     case JVM_REQUEST_STEPS:
         hits_report_steps(data);
         break;
-    case JVM_REQUEST_AIM:
+    case JVM_REQUEST_FIND_TARGET:
         watchpoints_resolve(jni, data);
         break;
     case JVM_REQUEST_EVALUATE:
@@ -263,7 +263,7 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     segment_ends_ns = has_bounds && request.run.milliseconds
                           ? steady_nanoseconds() + (int64_t)request.run.milliseconds * NS_PER_MS
                           : 0;
-    is_first_pass = request.type == JVM_REQUEST_NARRATE;
+    is_first_pass = request.type == JVM_REQUEST_RUN_SEGMENT;
     if (request.type == JVM_REQUEST_REACH)
         hit_event = present_event;
     else if (request.type == JVM_REQUEST_SCAN && request.size && stop->key)

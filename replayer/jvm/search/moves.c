@@ -60,7 +60,7 @@ void jvm_add_keys(key_list *keys, struct message response, const void *data)
 static void take_origin(void *context, struct message response, const void *data)
 {
     struct footing *footing = context;
-    if (response.type == JVM_RESPONSE_SIGHTING)
+    if (response.type == JVM_RESPONSE_HIT)
         memcpy(&footing->here, data, sizeof footing->here);
     jvm_add_keys(&footing->keys, response, data);
 }
@@ -197,7 +197,7 @@ static void take_hit(void *context, struct message response, const void *data)
     struct search_state *state = context;
     const struct jvm_search *search = state->search;
     struct sighting hit, before = state->latest;
-    if (response.type != JVM_RESPONSE_SIGHTING)
+    if (response.type != JVM_RESPONSE_HIT)
         return;
     memcpy(&hit, data, sizeof hit);
     state->latest = hit;

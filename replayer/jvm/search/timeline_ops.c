@@ -7,7 +7,7 @@ enum { MOST_CHECKPOINTS = 64 };
 
 static struct message run_segment(uint64_t milliseconds)
 {
-    return (struct message){.type = JVM_REQUEST_NARRATE,
+    return (struct message){.type = JVM_REQUEST_RUN_SEGMENT,
                             .run = {.until = END_OF_TIME, .milliseconds = milliseconds}};
 }
 

@@ -30,7 +30,7 @@ bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_p
     // This error stands if the copy sends neither a key nor a fault.
     fail_as(error, ERROR_INVALID, "nothing ever changes that");
     bool fine = find_footing(copy, frame.thread, frame.frame, &footing, error) &&
-                jvm_ask(copy, (struct message){.type = JVM_REQUEST_AIM}, frame, expression,
+                jvm_ask(copy, (struct message){.type = JVM_REQUEST_FIND_TARGET}, frame, expression,
                         (struct observer){.handle = take_keys, .context = &resolution}, error);
     target->here = footing.here;
     free(footing.keys.items);

@@ -10,7 +10,7 @@
 enum { STALE = 0x3ec01de8 };
 
 struct call_record {
-    struct biography biography;
+    struct call_history history;
     struct kept_value local;
     bool in_scope, returned, unstarted;
     v8_handle generator;
@@ -19,7 +19,7 @@ struct call_record {
 
 NODE_FUNCTION(int, identity_hash, v8_handle);
 
-static struct pursuit pursuit;
+static struct call_query query;
 static struct call_record plain_call; // the one at the anchor's depth
 static struct map suspendable_calls;
 static const struct call_record *anchored; // once the anchor has been seen
@@ -34,18 +34,18 @@ static struct {
 static struct map scope_by_instruction;
 static const bool inside = true, outside = false;
 
-static void tell_biography(void)
+static void report_call_history(void)
 {
-    respond(RESPONSE_BIOGRAPHY, &anchored->biography, sizeof anchored->biography);
+    respond(RESPONSE_CALL_HISTORY, &anchored->history, sizeof anchored->history);
 }
 
 static void notice_entry(v8_object closure, bool begins_call)
 {
     if (begins_call &&
-        same_function(id_of_function(field_of(closure, layout.function_shared)), pursuit.function))
+        same_function(id_of_function(field_of(closure, layout.function_shared)), query.function))
         entered = true;
-    if (anchored && current_block() + 1 == pursuit.pivot)
-        tell_biography();
+    if (anchored && current_block() + 1 == query.pivot)
+        report_call_history();
 }
 
 static struct call_record *record_for(v8_handle generator)
@@ -64,84 +64,84 @@ static struct call_record *record_for(v8_handle generator)
     return record;
 }
 
-static void note_change(struct biography *biography, const struct position *position)
+static void note_change(struct call_history *history, const struct position *position)
 {
-    struct position *entry = biography->at_pivot;
-    while (entry->moment.block && entry < biography->at_pivot + MOST_CHANGES_AT_PIVOT - 1)
+    struct position *entry = history->at_pivot;
+    while (entry->moment.block && entry < history->at_pivot + MOST_CHANGES_AT_PIVOT - 1)
         entry++;
-    if (position->moment.block < pursuit.pivot)
-        biography->last_before_pivot = *position;
-    else if (position->moment.block == pursuit.pivot)
+    if (position->moment.block < query.pivot)
+        history->last_before_pivot = *position;
+    else if (position->moment.block == query.pivot)
         *entry = *position;
-    else if (!biography->first_after_pivot.moment.block)
-        biography->first_after_pivot = *position;
+    else if (!history->first_after_pivot.moment.block)
+        history->first_after_pivot = *position;
 }
 
 static bool is_told(void)
 {
-    return !pursuit.local.offset || anchored->returned ||
-           anchored->biography.first_after_pivot.moment.block;
+    return !query.local.offset || anchored->returned ||
+           anchored->history.first_after_pivot.moment.block;
 }
 
 static void watch_local(struct call_record *record, const struct position *position, v8_handle slot)
 {
     bool was_in_scope = record->in_scope, known = record->local.value.kind != VALUE_UNBORN;
     record->in_scope =
-        position->statement >= pursuit.local.start && position->statement < pursuit.local.end;
+        position->statement >= query.local.start && position->statement < query.local.end;
     if (was_in_scope && !record->in_scope)
         *slot = smi_of(STALE);
     if (keep_value(&record->local, value_of(*slot)) && known && *slot != smi_of(STALE)) {
-        note_change(&record->biography, position);
-        if (record == anchored && position->moment.block >= pursuit.pivot)
-            tell_biography();
+        note_change(&record->history, position);
+        if (record == anchored && position->moment.block >= query.pivot)
+            report_call_history();
     }
 }
 
 static bool visit_top(struct call_frame call, void *context)
 {
     const struct position *position = context;
-    if (!same_function(id_of_function(call.shared_info), pursuit.function))
+    if (!same_function(id_of_function(call.shared_info), query.function))
         return false;
     bool begins = entered;
     entered = false;
     v8_object generator = generator_in(call);
     last.base = frame_pointer(call);
     last.record = NULL;
-    if (!generator && position->depth != pursuit.anchor.depth)
+    if (!generator && position->depth != query.anchor.depth)
         return false;
     struct call_record *record =
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
     if (begins && record == anchored) { // it has thrown, and this is the next call
-        tell_biography();
+        report_call_history();
         report_and_exit(RESPONSE_STOPPED);
     }
     if (begins || record->returned) {
         keep_value(&record->local, (struct value){VALUE_UNBORN});
-        record->biography = (struct biography){0};
+        record->history = (struct call_history){0};
         record->in_scope = false;
         record->unstarted = true;
     }
     if (record->unstarted && position->kind != POSITION_SUSPEND) { // as a generator first is
-        record->biography.first = *position;
+        record->history.first = *position;
         record->unstarted = false;
     }
-    if (!record->biography.earliest.moment.block && position->kind != POSITION_SUSPEND)
-        record->biography.earliest = *position;
+    if (!record->history.earliest.moment.block && position->kind != POSITION_SUSPEND)
+        record->history.earliest = *position;
     record->returned = position->kind == POSITION_RETURN;
-    if (pursuit.local.offset && position->kind != POSITION_THROW)
-        watch_local(record, position, frame_pointer(call) + pursuit.local.offset);
-    bool is_anchor = !anchored && is_sighting_of(&pursuit.anchor, position) &&
-                     same_moment(pursuit.anchor.moment, position->moment);
+    if (query.local.offset && position->kind != POSITION_THROW)
+        watch_local(record, position, frame_pointer(call) + query.local.offset);
+    bool is_anchor = !anchored && is_hit_of(&query.anchor, position) &&
+                     same_moment(query.anchor.moment, position->moment);
     if (is_anchor)
         anchored = record;
     if (is_anchor || (record == anchored && is_told()))
-        tell_biography();
+        report_call_history();
     if (record == anchored && is_told())
         report_and_exit(RESPONSE_STOPPED);
     if (position->kind == POSITION_SUSPEND)
-        record->biography.suspension = *position;
+        record->history.suspension = *position;
     last.record = record;
-    last.local = last.base[pursuit.local.offset];
+    last.local = last.base[query.local.offset];
     if (position->kind != POSITION_THROW &&
         !map_get(&scope_by_instruction, last.base[BYTECODE_OFFSET_SLOT]))
         map_put(&scope_by_instruction, last.base[BYTECODE_OFFSET_SLOT],
@@ -155,7 +155,7 @@ static bool check_routine(struct call_frame call, void *routine)
 {
     v8_handle base = frame_pointer(call);
     const struct call_record *record = last.record;
-    if (base != last.base || !same_function(id_of_function(call.shared_info), pursuit.function))
+    if (base != last.base || !same_function(id_of_function(call.shared_info), query.function))
         return false;
     if (!record) { // it is at another depth
         *(bool *)routine = true;
@@ -164,7 +164,7 @@ static bool check_routine(struct call_frame call, void *routine)
     const bool *in_scope = map_get(&scope_by_instruction, base[BYTECODE_OFFSET_SLOT]);
     *(bool *)routine = in_scope && *in_scope == record->in_scope && !record->unstarted &&
                        !record->returned &&
-                       (!pursuit.local.offset || base[pursuit.local.offset] == last.local) &&
+                       (!query.local.offset || base[query.local.offset] == last.local) &&
                        (!record->generator || *record->generator == generator_in(call));
     return false;
 }
@@ -179,8 +179,8 @@ static void visit(struct moment moment, enum position_kind kind)
     (void)moment;
     HANDLE_SCOPE(debugged);
     bool routine = false;
-    if (kind == POSITION_PLAIN && !entered && !pursuit.elusive && !pursuit.wants_suspension &&
-        current_block() != pursuit.anchor.moment.block)
+    if (kind == POSITION_PLAIN && !entered && !query.elusive && !query.wants_suspension &&
+        current_block() != query.anchor.moment.block)
         each_frame(check_routine, &routine);
     if (routine)
         return;
@@ -188,13 +188,13 @@ static void visit(struct moment moment, enum position_kind kind)
     each_frame(visit_top, &position);
 }
 
-void follow_call(const struct pursuit *wanted)
+void follow_call(const struct call_query *wanted)
 {
-    pursuit = *wanted;
+    query = *wanted;
     after_collection = forget_last;
     observe_blocks(notice_entry);
-    visit_positions(visit, &pursuit.function, 1);
-    uint64_t last_block = pursuit.anchor.moment.block;
-    run_until(pursuit.looks_ahead ? END_OF_TIME
-                                  : (pursuit.pivot > last_block ? pursuit.pivot : last_block) + 1);
+    visit_positions(visit, &query.function, 1);
+    uint64_t last_block = query.anchor.moment.block;
+    run_until(query.looks_ahead ? END_OF_TIME
+                                : (query.pivot > last_block ? query.pivot : last_block) + 1);
 }

@@ -64,8 +64,8 @@ static void report_function(struct call_frame call)
     char name[NAME_SIZE], class[NAME_SIZE];
     v8_handle base = frame_pointer(call);
     struct caller start = caller_at(call, true);
-    struct introduction head = {id_of_function(call.shared_info), start.script, start.line,
-                                start.column};
+    struct function_info head = {id_of_function(call.shared_info), start.script, start.line,
+                                 start.column};
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
     find_class(base + RECEIVER_SLOT, base + FUNCTION_SLOT, name, class, sizeof class);
     struct draft draft;

@@ -138,14 +138,14 @@ void describe_task(struct node_status *place);
 void run_to_task(struct task task, bool from_its_block);
 
 // calls.c
-void follow_call(const struct pursuit *pursuit);
+void follow_call(const struct call_query *query);
 
-// subjects.c
+// watch_targets.c
 void report_local(const char *expression);
-void report_subject(const char *expression, uint64_t frame);
+void report_target(const char *expression, uint64_t frame);
 
 // watch.c
-void track_subject(const struct subject *subject, uint64_t until, int64_t clock);
+void track_target(const struct watch_target *target, uint64_t until, int64_t clock);
 void watch_positions(void);
 void watch_at(struct moment moment, enum position_kind kind);
 void watch_blocks(void);

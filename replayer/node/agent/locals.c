@@ -60,8 +60,8 @@ static bool report_frame(struct call_frame call, void *count)
     HANDLE_SCOPE(debugged);
     char name[NAME_SIZE];
     struct caller caller = caller_at(call, false);
-    struct introduction head = {id_of_function(call.shared_info), caller.script, caller.line,
-                                caller.column};
+    struct function_info head = {id_of_function(call.shared_info), caller.script, caller.line,
+                                 caller.column};
     struct draft draft;
     draft_begin(&draft, &head, sizeof head);
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);

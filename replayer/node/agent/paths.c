@@ -10,10 +10,10 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
     static unsigned count;
     struct node_status place = {0};
     describe_task(&place);
-    struct stride stride = {function->number, (uint32_t)slot, place.task,
-                            place.task.series != last_task.series ||
-                                place.task.number != last_task.number,
-                            waymark_of(block)};
+    struct path_block stride = {function->number, (uint32_t)slot, place.task,
+                                place.task.series != last_task.series ||
+                                    place.task.number != last_task.number,
+                                waymark_of(block)};
     last_task = place.task;
     respond(RESPONSE_PATH, &stride, sizeof stride);
     if (++count % STRIDES_PER_PIECE == 0)

@@ -18,7 +18,7 @@ enum mode {
     MODE_SCAN,    // lets V8 decide, and reports where it pauses
 };
 
-enum { SIGHTINGS_COUNTED = 256 }; // different ones, in a block
+enum { HITS_COUNTED = 256 }; // different ones, in a block
 
 NODE_FUNCTION(void, unwatch_calls, struct isolate *);
 NODE_FUNCTION(bool, is_native, void *, v8_handle);
@@ -192,18 +192,18 @@ static struct position position_here(struct moment moment, enum position_kind ki
 // Only code that counts no blocks can come to the same position twice in one.
 struct position sighting_here(enum position_kind kind)
 {
-    static struct position seen[SIGHTINGS_COUNTED];
+    static struct position seen[HITS_COUNTED];
     static size_t count;
     struct position sighting = position_here((struct moment){current_block()}, kind, stack_depth());
     if (seen->moment.block != sighting.moment.block)
         count = 0;
     size_t at = 0;
-    while (at < count && !is_sighting_of(&seen[at], &sighting))
+    while (at < count && !is_hit_of(&seen[at], &sighting))
         at++;
     sighting.moment.index = at < count ? seen[at].moment.index + 1 : 0;
-    if (at < SIGHTINGS_COUNTED)
+    if (at < HITS_COUNTED)
         seen[at] = sighting;
-    count += at == count && at < SIGHTINGS_COUNTED;
+    count += at == count && at < HITS_COUNTED;
     return sighting;
 }
 

@@ -15,7 +15,7 @@ static bool answer(struct message request, const void *data)
     if (!inspector_session() &&
         (request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
         report_and_exit(RESPONSE_ENDED); // it runs none of the user's code
-    if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_LEG)
+    if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_SEGMENT)
         inspector_require();
     switch ((enum node_request_type)request.type) {
     case REQUEST_INSPECT:
@@ -39,8 +39,8 @@ static bool answer(struct message request, const void *data)
     case REQUEST_FIND_LOCAL:
         report_local(data);
         break;
-    case REQUEST_AIM:
-        report_subject(data, request.frame);
+    case REQUEST_FIND_TARGET:
+        report_target(data, request.frame);
         break;
     case REQUEST_SAY:
         say_here(data);
@@ -49,7 +49,7 @@ static bool answer(struct message request, const void *data)
         hide_runtime();
         break;
     case REQUEST_TRACK:
-        track_subject(data, request.track.until, (int64_t)request.track.clock);
+        track_target(data, request.track.until, (int64_t)request.track.clock);
         break;
     default:
         return false;
@@ -61,10 +61,10 @@ static bool answer(struct message request, const void *data)
 static void set_out(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
-    describe_console(request.type == REQUEST_RUN_LEG ||
+    describe_console(request.type == REQUEST_RUN_SEGMENT ||
                      (request.type == REQUEST_RUN_NEAR && request.run_near.describes_console));
     switch ((enum node_request_type)request.type) {
-    case REQUEST_RUN_LEG:
+    case REQUEST_RUN_SEGMENT:
         run_leg(request.run.milliseconds);
         break;
     case REQUEST_RUN_NEAR:

@@ -171,13 +171,13 @@ static struct value entry_of(struct lookup *lookup)
     v8_object table = watch(lookup, field_of(*lookup->holder, OBJECT_FIRST_FIELD));
     if (table == *v8_undefined(debugged))
         return absent;
-    if (lookup->kind == SUBJECT_SIZE)
+    if (lookup->kind == WATCH_SIZE)
         return read_slot(lookup, item_of(table, TABLE_COUNT));
     if (table != lookup->table)
         lookup->searched = 0;
     lookup->table = table;
     size_t words =
-        lookup->kind == SUBJECT_MAP_ENTRY ? ORDERED_MAP_ENTRY_WORDS : ORDERED_SET_ENTRY_WORDS;
+        lookup->kind == WATCH_MAP_ENTRY ? ORDERED_MAP_ENTRY_WORDS : ORDERED_SET_ENTRY_WORDS;
     v8_handle first = item_of(table, ORDERED_BUCKETS + smi_value(*item_of(table, TABLE_CAPACITY)));
     for (uint32_t used = watch_counts(lookup, table); lookup->searched < used; lookup->searched++) {
         v8_handle entry = first + words * lookup->searched;
@@ -190,17 +190,17 @@ static struct value entry_of(struct lookup *lookup)
 struct value look_up(struct lookup *lookup)
 {
     lookup->sentinel_count = 0;
-    if (lookup->kind == SUBJECT_FIELD)
+    if (lookup->kind == WATCH_FIELD)
         return read_slot(lookup, field_of(*lookup->holder, lookup->number));
-    if (lookup->kind == SUBJECT_BYTES)
+    if (lookup->kind == WATCH_BYTES)
         return bytes(lookup);
-    if (lookup->kind != SUBJECT_PROPERTY && lookup->kind != SUBJECT_ELEMENT)
+    if (lookup->kind != WATCH_PROPERTY && lookup->kind != WATCH_ELEMENT)
         return entry_of(lookup);
     v8_object map = watch(lookup, field_of(*lookup->holder, 0));
     if (map_field(map, MAP_BITS, 1) & HAS_INTERCEPTORS &&
         type_of(*lookup->holder) != layout.global_object_type)
         return computed;
-    if (lookup->kind == SUBJECT_ELEMENT)
+    if (lookup->kind == WATCH_ELEMENT)
         return element(lookup, map);
     return map_field(map, MAP_BITS_3, 4) & IS_DICTIONARY ? slow_property(lookup)
                                                          : fast_property(lookup, map);

@@ -4,14 +4,14 @@
 
 #include "recorder/node/agent/heap.h"
 
-enum subject_kind {
-    SUBJECT_FIELD,      // at the offset `number`: a slot of a context, a cell, an array's length
-    SUBJECT_PROPERTY,   // by its key
-    SUBJECT_ELEMENT,    // at the index `number`
-    SUBJECT_BYTES,      // of a typed array; `number` is their offset * MAX_ELEMENT_SIZE + size - 1
-    SUBJECT_MAP_ENTRY,  // by its key
-    SUBJECT_SET_MEMBER, // likewise
-    SUBJECT_SIZE,       // of a Map or a Set
+enum target_kind {
+    WATCH_FIELD,      // at the offset `number`: a slot of a context, a cell, an array's length
+    WATCH_PROPERTY,   // by its key
+    WATCH_ELEMENT,    // at the index `number`
+    WATCH_BYTES,      // of a typed array; `number` is their offset * MAX_ELEMENT_SIZE + size - 1
+    WATCH_MAP_ENTRY,  // by its key
+    WATCH_SET_MEMBER, // likewise
+    WATCH_SIZE,       // of a Map or a Set
 };
 
 enum { MAX_ELEMENT_SIZE = 8, MAX_SENTINELS = 12 };
@@ -22,7 +22,7 @@ struct value {
 };
 
 struct lookup {
-    enum subject_kind kind;
+    enum target_kind kind;
     uint64_t number;
     v8_handle holder;
     struct value key;

@@ -1,4 +1,4 @@
-// Looks at a subject as each block begins, or at each position, and notes when it changes.
+// Looks at a watch target as each block begins, or at each position, and notes when it changes.
 #include "recorder/syscalls/clocks.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/identity.h"
@@ -108,19 +108,19 @@ static int64_t read_simulated_clock(void)
     return simulated_reading += STEP_NS;
 }
 
-void track_subject(const struct subject *subject, uint64_t until, int64_t clock)
+void track_target(const struct watch_target *target, uint64_t until, int64_t clock)
 {
     simulated_reading = clock;
     engine_clock = read_simulated_clock;
-    lookup = lookup_for(subject);
+    lookup = lookup_for(target);
     if (lookup.key.kind == VALUE_OBJECT && lookup.key.content)
         objects[KEY] = v8_global(debugged, &lookup.key.content);
-    identity_start(subject->objects);
+    identity_start(target->objects);
     if (!(last_block = until))
         return;
-    after = subject->after;
-    up_to = subject->up_to;
-    wants_first = subject->wants_first;
+    after = target->after;
+    up_to = target->up_to;
+    wants_first = target->wants_first;
     after_collection = forget_addresses;
     forget_addresses();
     look((struct moment){0});

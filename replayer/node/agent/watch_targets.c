@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Added to a subject's kind.
+// Added to a target's kind.
 enum { KEY_IS_TEXT = 0x100, KEY_IS_NUMBER = 0x200, KIND_BITS = 0xff };
 
 enum { MESSAGE_SIZE = 300 };
@@ -129,30 +129,30 @@ static struct variable resolve(struct call_frame call, const char *name)
     return variable;
 }
 
-static void set_key(struct subject *subject, v8_handle key)
+static void set_key(struct watch_target *target, v8_handle key)
 {
     struct value value = value_of(*key);
     if (value.kind == VALUE_BITS) {
-        subject->kind |= KEY_IS_NUMBER;
-        subject->number = value.content << 1 ? value.content : 0; // -0 is 0
+        target->kind |= KEY_IS_NUMBER;
+        target->number = value.content << 1 ? value.content : 0; // -0 is 0
     } else if (is_string(*key)) {
-        subject->kind |= KEY_IS_TEXT;
-        v8_text(debugged, key, subject->text, sizeof subject->text);
-        v8_handle copy = v8_string(debugged, subject->text);
+        target->kind |= KEY_IS_TEXT;
+        v8_text(debugged, key, target->text, sizeof target->text);
+        v8_handle copy = v8_string(debugged, target->text);
         if (!are_same(value_of(*key), value_of(*copy)))
-            refuse("that key is longer than %zu bytes, or is not text", sizeof subject->text - 1);
+            refuse("that key is longer than %zu bytes, or is not text", sizeof target->text - 1);
     } else {
-        subject->objects[KEY] = name_of(*key);
+        target->objects[KEY] = name_of(*key);
     }
 }
 
-struct lookup lookup_for(const struct subject *subject)
+struct lookup lookup_for(const struct watch_target *target)
 {
-    struct lookup lookup = {subject->kind & KIND_BITS, subject->number};
-    if (subject->kind & KEY_IS_NUMBER)
-        lookup.key = (struct value){VALUE_BITS, subject->number};
-    else if (subject->kind & KEY_IS_TEXT)
-        lookup.key = value_of(*v8_string(debugged, subject->text));
+    struct lookup lookup = {target->kind & KIND_BITS, target->number};
+    if (target->kind & KEY_IS_NUMBER)
+        lookup.key = (struct value){VALUE_BITS, target->number};
+    else if (target->kind & KEY_IS_TEXT)
+        lookup.key = value_of(*v8_string(debugged, target->text));
     return lookup;
 }
 
@@ -165,10 +165,10 @@ static bool parse_index(const char *text, uint64_t *index)
 }
 
 // The object in `holder`'s chain of prototypes that has it, or else `holder`.
-static v8_handle find_owner(const struct subject *subject, v8_handle holder, v8_handle key)
+static v8_handle find_owner(const struct watch_target *target, v8_handle holder, v8_handle key)
 {
-    struct lookup lookup = lookup_for(subject);
-    if (!(subject->kind & KEY_IS_TEXT))
+    struct lookup lookup = lookup_for(target);
+    if (!(target->kind & KEY_IS_TEXT))
         lookup.key = value_of(*key);
     for (v8_object owner = *holder; is_object(&owner);
          owner = *field_of(map_of(owner), MAP_PROTOTYPE)) {
@@ -183,47 +183,49 @@ static v8_handle find_owner(const struct subject *subject, v8_handle holder, v8_
     return holder;
 }
 
-static v8_handle aim_at_bytes(struct subject *subject, struct call_frame call, const char *holder)
+static v8_handle aim_at_bytes(struct watch_target *target, struct call_frame call,
+                              const char *holder)
 {
     char *source;
     if (asprintf(&source, "((a) => %u < a.length && a.BYTES_PER_ELEMENT)(%s\n)",
-                 (unsigned)subject->number, holder) < 0)
+                 (unsigned)target->number, holder) < 0)
         abort();
     v8_handle pair = evaluate_pair(call, holder, source);
     free(source);
     uint64_t size = is_smi(*item_of(*pair, 1)) ? (uint64_t)smi_value(*item_of(*pair, 1)) : 0;
     if (!size || size > MAX_ELEMENT_SIZE)
         refuse("that is past the end of the array");
-    *subject =
-        (struct subject){SUBJECT_BYTES, subject->number * size * MAX_ELEMENT_SIZE + size - 1};
+    *target =
+        (struct watch_target){WATCH_BYTES, target->number * size * MAX_ELEMENT_SIZE + size - 1};
     return v8_local(debugged, *item_of(*pair, 0));
 }
 
-static v8_handle aim_at_property(struct subject *subject, v8_handle holder, v8_handle key)
+static v8_handle aim_at_property(struct watch_target *target, v8_handle holder, v8_handle key)
 {
-    subject->kind = SUBJECT_PROPERTY;
-    set_key(subject, key);
-    if (parse_index(subject->text, &subject->number))
-        subject->kind = SUBJECT_ELEMENT;
-    else if (!strcmp(subject->text, "length") && is_array(holder))
-        *subject = (struct subject){SUBJECT_FIELD, OBJECT_FIRST_FIELD};
-    else if (!strcmp(subject->text, "size") && (is_map(holder) || is_set(holder)))
-        subject->kind = SUBJECT_SIZE;
-    return subject->kind == SUBJECT_ELEMENT && is_typed_array(holder)
+    target->kind = WATCH_PROPERTY;
+    set_key(target, key);
+    if (parse_index(target->text, &target->number))
+        target->kind = WATCH_ELEMENT;
+    else if (!strcmp(target->text, "length") && is_array(holder))
+        *target = (struct watch_target){WATCH_FIELD, OBJECT_FIRST_FIELD};
+    else if (!strcmp(target->text, "size") && (is_map(holder) || is_set(holder)))
+        target->kind = WATCH_SIZE;
+    return target->kind == WATCH_ELEMENT && is_typed_array(holder)
                ? NULL
-               : find_owner(subject, holder, key);
+               : find_owner(target, holder, key);
 }
 
-static v8_handle aim_at_variable(struct subject *subject, struct call_frame call, const char *name)
+static v8_handle aim_at_variable(struct watch_target *target, struct call_frame call,
+                                 const char *name)
 {
     struct variable variable = resolve(call, name);
     if (!variable.offset)
-        return aim_at_property(subject, variable.holder, v8_string(debugged, name));
-    *subject = (struct subject){SUBJECT_FIELD, variable.offset};
+        return aim_at_property(target, variable.holder, v8_string(debugged, name));
+    *target = (struct watch_target){WATCH_FIELD, variable.offset};
     return variable.holder;
 }
 
-static v8_handle aim_at_member(struct subject *subject, struct call_frame call,
+static v8_handle aim_at_member(struct watch_target *target, struct call_frame call,
                                const struct parts *parts)
 {
     char *key_source;
@@ -242,16 +244,16 @@ static v8_handle aim_at_member(struct subject *subject, struct call_frame call,
     if (parts->form == ENTRY) {
         if (!is_map(holder) && !is_set(holder))
             refuse("%.200s is not a Map or a Set", parts->holder);
-        subject->kind = is_map(holder) ? SUBJECT_MAP_ENTRY : SUBJECT_SET_MEMBER;
-        set_key(subject, key);
+        target->kind = is_map(holder) ? WATCH_MAP_ENTRY : WATCH_SET_MEMBER;
+        set_key(target, key);
         return holder;
     }
     if (parts->form == MEMBER && *parts->key == '#') {
         struct variable name = resolve(call, parts->key);
         key = v8_local(debugged, value_of(*field_of(*name.holder, name.offset)).content);
     }
-    holder = aim_at_property(subject, holder, key);
-    return holder ? holder : aim_at_bytes(subject, call, parts->holder);
+    holder = aim_at_property(target, holder, key);
+    return holder ? holder : aim_at_bytes(target, call, parts->holder);
 }
 
 static bool aim_in_frame(struct call_frame call, void *context)
@@ -259,15 +261,15 @@ static bool aim_in_frame(struct call_frame call, void *context)
     struct parts *parts = context;
     if (parts->frame--)
         return true;
-    struct subject subject = {0};
-    v8_handle holder = parts->form == NAME ? aim_at_variable(&subject, call, parts->key)
-                                           : aim_at_member(&subject, call, parts);
-    subject.objects[HOLDER] = name_of(*holder);
-    respond(RESPONSE_SUBJECT, &subject, sizeof subject);
+    struct watch_target target = {0};
+    v8_handle holder = parts->form == NAME ? aim_at_variable(&target, call, parts->key)
+                                           : aim_at_member(&target, call, parts);
+    target.objects[HOLDER] = name_of(*holder);
+    respond(RESPONSE_WATCH_TARGET, &target, sizeof target);
     return false;
 }
 
-void report_subject(const char *expression, uint64_t frame)
+void report_target(const char *expression, uint64_t frame)
 {
     struct parts parts = split(expression);
     parts.frame = frame;

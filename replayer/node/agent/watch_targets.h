@@ -1,4 +1,4 @@
-// A `struct subject`, as subjects.c writes it.
+// A `struct watch_target`, as watch_targets.c writes it.
 #pragma once
 
 #include "replayer/node/agent/values.h"
@@ -7,4 +7,4 @@
 enum { HOLDER, KEY }; // of its objects
 
 // All but the objects that it names. It makes a string for a key that is text.
-struct lookup lookup_for(const struct subject *subject);
+struct lookup lookup_for(const struct watch_target *target);

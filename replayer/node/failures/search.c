@@ -94,8 +94,8 @@ bool node_describe_position(struct process_search search, struct cursor *cursor,
 
 bool node_first_pass_was_whole(struct cursor *cursor, struct error *error)
 {
-    return !cursor_trouble(cursor) || cursor_is_empty(cursor) ||
-           fail(error, "%s", cursor_trouble(cursor));
+    return !cursor_first_pass_error(cursor) || cursor_is_empty(cursor) ||
+           fail(error, "%s", cursor_first_pass_error(cursor));
 }
 
 static bool replay_thread(struct hearing *hearing, int thread, struct error *error)

@@ -21,7 +21,7 @@ struct side {
 // The last callback that began at some block, in each run.
 struct arrival {
     struct block_id id;
-    struct stride blocks[SIDES];
+    struct path_block blocks[SIDES];
     uint64_t tasks; // that had begun by then, in the failing run
 };
 
@@ -127,8 +127,8 @@ static json_t *count_until(struct walker *walker, struct block_id wanted)
 
 static const char *kind_of_difference(const struct comparison *comparison)
 {
-    struct stride passing = comparison->sides[PASSING].walker.block;
-    struct stride failing = comparison->sides[FAILING].walker.block;
+    struct path_block passing = comparison->sides[PASSING].walker.block;
+    struct path_block failing = comparison->sides[FAILING].walker.block;
     if (comparison->failure_point.process &&
         (!failing.function || is_past(failing.event_offset, comparison->failure)))
         return "none";

@@ -33,8 +33,8 @@ json_t *node_profile_between(struct cursor *cursor, struct position from, struct
 // stack.c
 
 struct js_frame {
-    struct introduction function; // with the frame's own location in the code that ran
-    json_t *json;                 // with `locals`
+    struct function_info function; // with the frame's own location in the code that ran
+    json_t *json;                  // with `locals`
 };
 
 typedef ARRAY(struct js_frame) js_frame_list;

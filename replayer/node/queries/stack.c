@@ -17,7 +17,7 @@ static void take_frame(void *context, struct message response, const void *data)
     const struct stack_reading *reading = context;
     js_frame_list *frames = reading->frames;
     if (response.type == RESPONSE_FUNCTION && frames->count < MOST_FRAMES) {
-        struct introduction function;
+        struct function_info function;
         memcpy(&function, data, sizeof function);
         json_t *json = js_frame_json(
             (const char *)data + sizeof function,

@@ -35,7 +35,8 @@ void js_thread_close(struct js_thread *thread)
     scripts_close(&thread->scripts);
 }
 
-bool js_thread_open(struct js_thread *thread, briefing *brief, void *context, struct error *error)
+bool js_thread_open(struct js_thread *thread, cursor_setup *brief, void *context,
+                    struct error *error)
 {
     struct timeline_options options = {
         .purpose = TO_REPLAY, .has_first_pass = true, .memory = thread->scope->memory};

@@ -29,7 +29,8 @@ js_thread_list js_threads_in(const struct query_scope *scope);
 void js_thread_close(struct js_thread *thread);
 
 // Starts the first pass. `brief` may be NULL.
-bool js_thread_open(struct js_thread *thread, briefing *brief, void *context, struct error *error);
+bool js_thread_open(struct js_thread *thread, cursor_setup *brief, void *context,
+                    struct error *error);
 
 // The first takes in what the first pass has reported. The second takes a response of another
 // replay.

@@ -5,7 +5,7 @@
 #include "replayer/node/queries/thread.h"
 
 struct traced_function {
-    struct introduction generated; // where it is in the code that ran
+    struct function_info generated; // where it is in the code that ran
     struct code *code;
     struct source_spot original;
     char *name;       // with its class, if it has one

@@ -14,7 +14,7 @@ static bool is_users(void *context, const struct traced_function *function)
 static void take_block(void *context, struct message response, const void *data)
 {
     struct walker *walker = context;
-    struct stride block;
+    struct path_block block;
     if (response.type != RESPONSE_PATH || walker->blocks.count == MOST_BLOCKS)
         return;
     memcpy(&block, data, sizeof block);
@@ -29,7 +29,7 @@ bool walker_step(struct walker *walker)
         walker->has_failed = !tracer_advance(&walker->tracer, walker->error);
     }
     walker->block = walker->next < walker->blocks.count ? walker->blocks.items[walker->next++]
-                                                        : (struct stride){0};
+                                                        : (struct path_block){0};
     walker->tasks += walker->block.begins_task != 0;
     return walker->block.function;
 }

@@ -12,10 +12,10 @@ struct walk_start {
 
 struct walker {
     struct tracer tracer;
-    ARRAY(struct stride) blocks; // that the replay has reported and the walker has not passed
+    ARRAY(struct path_block) blocks; // that the replay has reported and the walker has not passed
     size_t next;
-    struct stride block; // the present one; its function is 0 past the end
-    uint64_t tasks;      // how many have begun so far
+    struct path_block block; // the present one; its function is 0 past the end
+    uint64_t tasks;          // how many have begun so far
     bool has_failed;
     struct error *error;
 };

@@ -12,19 +12,19 @@ static bool turn_into_hit(struct cursor *cursor, struct position *position, stru
     if (!positions_walk(cursor, position->moment.block, position->moment.block + 1, error))
         return false;
     ARRAY_EACH (other, &cursor->walked.positions)
-        alike += is_sighting_of(position, other) && is_before(other->moment, position->moment);
+        alike += is_hit_of(position, other) && is_before(other->moment, position->moment);
     position->moment.index = alike;
     return true;
 }
 
-static bool is_known(const struct pursuit *query, const struct biography *history,
+static bool is_known(const struct call_query *query, const struct call_history *history,
                      const struct position *field)
 {
     return history->first.moment.block ||
            (field->moment.block && (!query->local.offset || field->moment.block < query->pivot));
 }
 
-bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography *history,
+bool calls_follow(struct cursor *cursor, struct call_query query, struct call_history *history,
                   const struct position *field, struct error *error)
 {
     if (!turn_into_hit(cursor, &query.anchor, error))
@@ -35,7 +35,7 @@ bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography 
     if (query.local.offset && query.pivot < block)
         from = query.pivot + 1;
     query.wants_suspension = field == &history->suspension;
-    *history = (struct biography){0};
+    *history = (struct call_history){0};
     for (uint64_t width = FIRST_WIDTH; from > 1 && !is_known(&query, history, field);
          width *= GROWTH) {
         uint64_t until = segments_skip_back(cursor, &runs, 1, from);
@@ -44,7 +44,7 @@ bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography 
         struct replica *copy =
             cursor_configure(cursor, cursor_reach(cursor, from, error), FOR_WALKING, error);
         struct answer answer = {
-            .type = RESPONSE_BIOGRAPHY, .data = history, .size = sizeof *history};
+            .type = RESPONSE_CALL_HISTORY, .data = history, .size = sizeof *history};
         struct message request = {.type = REQUEST_FOLLOW, .size = sizeof query};
         bool fine = copy && replica_ask(copy, request, &query, &answer, error);
         replica_free(copy);

@@ -8,14 +8,14 @@
 // A watchpoint names the query's local if that has an offset, and otherwise the target on the heap.
 struct watched_value {
     const struct cursor_watchpoint *watchpoint;
-    struct pursuit query;
-    struct subject target;
+    struct call_query query;
+    struct watch_target target;
 };
 
 static bool classify(struct cursor *cursor, struct watched_value *value, struct error *error)
 {
     const struct cursor_watchpoint *watchpoint = value->watchpoint;
-    struct pursuit *query = &value->query;
+    struct call_query *query = &value->query;
     struct answer local = {
         .type = RESPONSE_LOCAL, .data = &query->local, .size = sizeof query->local};
     struct message request = {.type = REQUEST_FIND_LOCAL,
@@ -39,8 +39,9 @@ bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *wa
     return classify(cursor, &(struct watched_value){.watchpoint = watchpoint}, error);
 }
 
-static bool follow_local(struct cursor *cursor, struct pursuit query, struct change_search search,
-                         struct biography *history, struct error *error)
+static bool follow_local(struct cursor *cursor, struct call_query query,
+                         struct change_search search, struct call_history *history,
+                         struct error *error)
 {
     frame_list frames = {0};
     bool fine = positions_read_frames(cursor, &query.anchor, &frames, NULL, error);
@@ -57,10 +58,10 @@ static bool follow_local(struct cursor *cursor, struct pursuit query, struct cha
                         error);
 }
 
-static bool search_frame(struct cursor *cursor, struct pursuit query, struct change_search search,
-                         struct position *change, struct error *error)
+static bool search_frame(struct cursor *cursor, struct call_query query,
+                         struct change_search search, struct position *change, struct error *error)
 {
-    struct biography history = {0};
+    struct call_history history = {0};
     if (!follow_local(cursor, query, search, &history, error))
         return false;
     struct position hits[1 + MOST_CHANGES_AT_PIVOT + 1] = {history.last_before_pivot};

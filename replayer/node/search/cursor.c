@@ -161,7 +161,7 @@ bool cursor_take_news(struct cursor *cursor, struct observer observer)
     return timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
 }
 
-const char *cursor_trouble(struct cursor *cursor)
+const char *cursor_first_pass_error(struct cursor *cursor)
 {
     const struct error *error = timeline_first_pass(cursor->timeline).error;
     return error ? error->text : NULL;

@@ -21,11 +21,11 @@ enum purpose {
 };
 
 // Sends commands to the debugger in a copy. Several threads may call it at once.
-typedef bool briefing(void *context, struct replica *copy, enum purpose purpose,
-                      struct error *error);
+typedef bool cursor_setup(void *context, struct replica *copy, enum purpose purpose,
+                          struct error *error);
 
 struct cursor_client {
-    briefing *brief; // or NULL
+    cursor_setup *brief; // or NULL
     void *context;
     int interrupt;   // planning is cut short while this is readable; or -1
     uint64_t memory; // for all of reprise and its replay processes, in bytes
@@ -56,7 +56,7 @@ struct cursor_watchpoint {
 
 struct cursor_move {
     enum cursor_move_kind kind;
-    briefing *launch; // starts a step in a paused copy
+    cursor_setup *launch; // starts a step in a paused copy
     void *launch_context;
     enum cursor_move_kind twin; // of a step: the backward move that undoes it, or else 0
     size_t frame;               // from 0, the innermost
@@ -117,7 +117,7 @@ bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer obs
 // Gives a process that has run from one position to another while its profiler took samples.
 // `start` turns the profiler on, in each process that is tried. `observer` gets the clock samples.
 struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
-                              briefing *start, struct observer observer, struct error *error);
+                              cursor_setup *start, struct observer observer, struct error *error);
 
 // Finds the position of a logpoint's hit.
 bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
@@ -141,7 +141,7 @@ struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
 // Says why the first pass ended before the tape did, or gives NULL. The run then ends where the
 // first pass last parked.
-const char *cursor_trouble(struct cursor *cursor);
+const char *cursor_first_pass_error(struct cursor *cursor);
 bool cursor_is_empty(struct cursor *cursor);            // the thread ran no JavaScript
 bool cursor_has_inspector(const struct cursor *cursor); // without one, it cannot be debugged
 bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error);

@@ -16,7 +16,7 @@ enum { NEAR_BLOCKS = 2048, GROWTH = 8, MARGINS_EARLY = 2, LATEST_MARGINS = 1 << 
 struct heap_search {
     struct cursor *cursor;
     const struct cursor_watchpoint *watchpoint;
-    struct subject target;
+    struct watch_target target;
     struct change_search search;
 
     uint64_t from, until; // the window
@@ -26,10 +26,10 @@ struct heap_search {
 };
 
 bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
-                        struct subject *target, struct error *error)
+                        struct watch_target *target, struct error *error)
 {
-    struct answer answer = {.type = RESPONSE_SUBJECT, .data = target, .size = sizeof *target};
-    struct message request = {.type = REQUEST_AIM,
+    struct answer answer = {.type = RESPONSE_WATCH_TARGET, .data = target, .size = sizeof *target};
+    struct message request = {.type = REQUEST_FIND_TARGET,
                               .size = (uint32_t)strlen(watchpoint->expression),
                               .frame = watchpoint->frame};
     return replica_ask(copy, request, watchpoint->expression, &answer, error) &&
@@ -106,7 +106,7 @@ static enum outcome run_copy(struct heap_search *heap, struct replica *copy, boo
 static bool run_new_copy(struct heap_search *heap, struct replica *base, bool watches, bool *late,
                          struct error *error)
 {
-    struct subject target = heap->target;
+    struct watch_target target = heap->target;
     struct moment before_window = {.block = heap->from - 1, .index = END_OF_TIME};
     struct moment after = heap->search.after;
     if (!watches)
@@ -162,8 +162,8 @@ static bool watch_window(struct heap_search *heap, uint64_t from, uint64_t until
 }
 
 bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
-                       struct subject target, struct change_search search, struct moment *change,
-                       struct error *error)
+                       struct watch_target target, struct change_search search,
+                       struct moment *change, struct error *error)
 {
     struct heap_search heap = {
         .cursor = cursor, .watchpoint = watchpoint, .target = target, .search = search};

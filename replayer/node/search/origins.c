@@ -95,11 +95,11 @@ static bool leave_frame(struct cursor *cursor, const struct position_stack *at, 
     return found || last_at_depth(cursor, at->position, depth, any, target, error);
 }
 
-static struct pursuit call_query_of(const struct position_stack *at)
+static struct call_query call_query_of(const struct position_stack *at)
 {
-    return (struct pursuit){.anchor = at->position,
-                            .function = at->frames.items->function,
-                            .elusive = at->frames.items->elusive};
+    return (struct call_query){.anchor = at->position,
+                               .function = at->frames.items->function,
+                               .elusive = at->frames.items->elusive};
 }
 
 // Moves to where the resumed call on top was last suspended. With `first`, a call that awaits goes
@@ -114,8 +114,8 @@ static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, b
         return false;
     if (suspension.kind != POSITION_SUSPEND ||
         !same_function(suspension.function, at->frames.items->function)) {
-        struct pursuit query = call_query_of(at);
-        struct biography history = {0};
+        struct call_query query = call_query_of(at);
+        struct call_history history = {0};
         if (!calls_follow(cursor, query, &history, &history.suspension, error))
             return false;
         if (!history.suspension.moment.block) {
@@ -189,9 +189,9 @@ bool origins_step_back_out(struct cursor *cursor, struct position from, struct p
 }
 
 static bool follow_to_start(struct cursor *cursor, struct position_stack *at,
-                            struct biography *history, struct error *error)
+                            struct call_history *history, struct error *error)
 {
-    struct pursuit whole = call_query_of(at);
+    struct call_query whole = call_query_of(at);
     if (!go_to_first_activation(cursor, at, error) ||
         !calls_follow(cursor, call_query_of(at), history, &history->first, error))
         return false;
@@ -207,7 +207,7 @@ bool origins_find_entry(struct cursor *cursor, struct position from, struct posi
                         struct error *error)
 {
     struct position_stack at = {0};
-    struct biography history = {0};
+    struct call_history history = {0};
     bool fine = look_at(cursor, from, &at, error) &&
                 follow_to_start(cursor, &at, &history, error) &&
                 positions_resolve_hit(cursor, history.first, (struct moment){0}, target, error);

@@ -169,7 +169,7 @@ bool positions_resolve_hit(struct cursor *cursor, struct position hit, struct mo
     if (!positions_walk(cursor, block, block + 1, error))
         return false;
     ARRAY_EACH (candidate, &cursor->walked.positions) {
-        if (is_before(candidate->moment, earliest) || !is_sighting_of(&hit, candidate))
+        if (is_before(candidate->moment, earliest) || !is_hit_of(&hit, candidate))
             continue;
         if (alike++ == hit.moment.index) {
             *position = *candidate;

@@ -26,7 +26,7 @@ static enum outcome run_through(struct replica *copy, struct moment end, uint64_
 }
 
 struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
-                              briefing *start, struct observer observer, struct error *error)
+                              cursor_setup *start, struct observer observer, struct error *error)
 {
     uint64_t first = from.moment.block, last = until.moment.block;
     if (!is_before(from.moment, until.moment)) {

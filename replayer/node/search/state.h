@@ -220,7 +220,7 @@ bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool i
 
 // Follows a call back from the query's anchor, which is a position, until `field` of its history
 // is known or the call's start is found. For a local it goes at least to before the pivot.
-bool calls_follow(struct cursor *cursor, struct pursuit query, struct biography *history,
+bool calls_follow(struct cursor *cursor, struct call_query query, struct call_history *history,
                   const struct position *field, struct error *error);
 
 // tasks.c
@@ -250,9 +250,9 @@ struct change_search {
 
 // Finds out what the watchpoint names on the heap, in a copy that is parked at its anchor.
 bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
-                        struct subject *target, struct error *error);
+                        struct watch_target *target, struct error *error);
 
 // It leaves `*change` in block 0 if there is none.
 bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
-                       struct subject target, struct change_search search, struct moment *change,
-                       struct error *error);
+                       struct watch_target target, struct change_search search,
+                       struct moment *change, struct error *error);

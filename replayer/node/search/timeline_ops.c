@@ -10,7 +10,7 @@ enum { MOST_CHECKPOINTS = 200 };
 
 static struct message run_segment(uint64_t milliseconds)
 {
-    return (struct message){.type = REQUEST_RUN_LEG, .run.milliseconds = milliseconds};
+    return (struct message){.type = REQUEST_RUN_SEGMENT, .run.milliseconds = milliseconds};
 }
 
 static struct message run_to(uint64_t block, uint64_t milliseconds)
