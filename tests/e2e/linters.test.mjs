@@ -65,3 +65,20 @@ test('an initialiser names its fields, unless it is zero, a pair, a table or a m
   const { status, stderr } = await run(argv, { cwd });
   assert.deepEqual([status, stderr.match(/^a\.c:\d+/gm)], [1, ['a.c:6', 'a.c:7', 'a.c:8']]);
 });
+
+test('the manual names only source files and folders that exist', async (t) => {
+  const good = [
+    '`base/log.h`, `server/cdp/`, `session.h`, `cdp/session.h` and `server/*/debugger.h`',
+    '`server/{cdp,debugger}/`, `server/queries/NAME.c`, `cart.js` and `/usr/lib/jvm`',
+  ];
+  const bad = ['base/clock.h', 'server/web/', 'ession.h', 'debugger/session.h', 'server/{cdp,dap}'];
+  const root = scratch(t);
+  writeFiles(root, {
+    ...Object.fromEntries(HEADERS.map((path) => [path, ''])),
+    'README.md': good.join('\n'),
+    'docs/a.md': bad.map((name) => `See \`${name}\`.`).join('\n'),
+  });
+  const { status, stderr } = await run(['node', join(ROOT, 'tests/tools/lint-docs.mjs'), root]);
+  const lines = bad.map((_, index) => `docs/a.md:${index + 1}`);
+  assert.deepEqual([status, stderr.match(/^\S+:\d+/gm)], [1, lines]);
+});
