@@ -10,13 +10,15 @@
 // `expected` is the type's letter and the value as Java prints it, or else the error.
 static void check(const char *text, const char *expected)
 {
-    FREED char *exact = strdup(text); // so that ASan sees a read past its end
+    char *exact = strdup(text); // so that ASan sees a read past its end
     struct evaluation evaluation = fake_jvm_evaluation(exact);
     struct typed value = evaluate_whole(&evaluation);
     FREED char *shown = *evaluation.error ? NULL : preview(evaluation.jni, value.type, value.value);
-    FREED char *got = shown ? format("%c %s", value.type, shown) : strdup(evaluation.error);
+    char *got = shown ? format("%c %s", value.type, shown) : strdup(evaluation.error);
     if (strcmp(got, expected) != 0)
         fail_msg("%s gives <%s>, not <%s>", text, got, expected);
+    free(got);
+    free(exact);
 }
 
 // 3.10.1
@@ -207,11 +209,12 @@ static void every_prefix_gives_a_value_or_an_error(void **state)
 {
     static const char whole[] = "!(x>0x1p1)?name+\"\\u00e9é\\17\":numbers[~-.5e+1<1?b%2:'\\n']";
     for (size_t size = 0; size < sizeof whole; size++) {
-        FREED char *text = strndup(whole, size);
+        char *text = strndup(whole, size);
         struct evaluation evaluation = fake_jvm_evaluation(text);
         struct typed value = evaluate_whole(&evaluation);
         assert_true(value.type || *evaluation.error);
         assert_ptr_equal(evaluation.at, text + size);
+        free(text);
     }
 }
 

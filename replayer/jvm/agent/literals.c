@@ -59,7 +59,7 @@ static struct typed real_of(struct evaluation *evaluation, const char *digits)
 
 struct typed literals_number(struct evaluation *evaluation, bool is_negated)
 {
-    char digits[LONGEST_NUMBER];
+    char digits[LONGEST_NUMBER] = "";
     take_digits(evaluation, digits);
     struct typed integer = integer_of(evaluation, digits, is_negated);
     return integer.type ? integer : real_of(evaluation, digits);
@@ -104,14 +104,12 @@ static uint32_t take_character(struct evaluation *evaluation)
     return code;
 }
 
-struct typed literals_text(struct evaluation *evaluation)
+// `units` must have space for all the rest of the expression, in UTF-16.
+static struct typed take_quoted(struct evaluation *evaluation, jchar *units)
 {
     JNIEnv *jni = evaluation->jni;
     char quote = *evaluation->at++;
-    FREED jchar *units = calloc(2 * strlen(evaluation->at) + 1, sizeof *units);
     jsize count = 0;
-    if (!units)
-        abort();
     while (*evaluation->at && *evaluation->at != quote) {
         uint32_t code = take_character(evaluation);
         if (code > 0xffff) // UTF-16 needs a pair of surrogates
@@ -127,4 +125,14 @@ struct typed literals_text(struct evaluation *evaluation)
     if (count != 1)
         return evaluation_fail(evaluation, "a string takes double quotes");
     return (struct typed){.type = 'C', .value.c = *units, .is_literal = true};
+}
+
+struct typed literals_text(struct evaluation *evaluation)
+{
+    jchar *units = calloc(2 * strlen(evaluation->at), sizeof *units);
+    if (!units)
+        abort();
+    struct typed text = take_quoted(evaluation, units);
+    free(units);
+    return text;
 }
