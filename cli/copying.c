@@ -1,7 +1,5 @@
 #include "cli/copying.h"
 
-#include "store/output_file.h"
-
 #include <string.h>
 
 void take_secret_wish(struct secret_wishes *wishes, int option)
@@ -41,8 +39,9 @@ int redact_namelessly(struct reader *reader, const struct redaction *redaction,
                       struct redacted *result)
 {
     struct error error;
-    destination_withhold_names();
-    if (!redact_recording(reader, redaction, result, &error))
+    struct redaction nameless = *redaction;
+    nameless.is_nameless = true;
+    if (!redact_recording(reader, &nameless, result, &error))
         die("%s", error.text);
-    return destination_take_withheld();
+    return result->file;
 }

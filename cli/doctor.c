@@ -28,12 +28,13 @@ static int run(int argc, char **argv)
 }
 
 const struct command doctor_cli = {
-    "doctor",
-    "say whether this machine and this runtime can record",
-    "usage: reprise doctor [NODE|JAVA]\n\n"
-    "Checks the kernel and the processor, then records and replays a small program with that, or\n"
-    "with the `node` on PATH. Exits with 0 if all works, and with 1 if not.\n\n"
-    "Example:\n"
-    "  reprise doctor ~/.nvm/versions/node/v20.20.2/bin/node\n",
-    run,
+    .name = "doctor",
+    .summary = "say whether this machine and this runtime can record",
+    .help = "usage: reprise doctor [NODE|JAVA]\n\n"
+            "Checks the kernel and the processor, then records and replays a small program with "
+            "that, or\n"
+            "with the `node` on PATH. Exits with 0 if all works, and with 1 if not.\n\n"
+            "Example:\n"
+            "  reprise doctor ~/.nvm/versions/node/v20.20.2/bin/node\n",
+    .run = run,
 };

@@ -1,6 +1,5 @@
 cli_sources = files(
   'age.c',
-  'brief_search.c',
   'command.c',
   'copying.c',
   'dap.c',

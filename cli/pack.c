@@ -1,7 +1,6 @@
 #include "replayer/pack.h"
 #include "cli/copying.h"
 #include "store/input_file.h"
-#include "store/output_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,12 +11,10 @@ static bool pack_encrypted(struct reader *reader, const struct recipients *recip
     const char *path = reader_path(reader);
     if (is_packed(reader_run(reader)))
         return age_encrypt(reader_descriptor(reader), recipients, path, true, error);
-    destination_withhold_names();
-    bool packed = pack_recording(reader, error);
-    int plain = destination_take_withheld();
-    if (!packed)
+    int plain = pack_namelessly(reader, error);
+    if (plain < 0)
         return false;
-    packed = age_encrypt(plain, recipients, path, true, error);
+    bool packed = age_encrypt(plain, recipients, path, true, error);
     close(plain);
     return packed;
 }
@@ -53,13 +50,14 @@ static int run(int argc, char **argv)
 }
 
 const struct command pack_cli = {
-    "pack",
-    "embed Node in a recording",
-    "usage: reprise pack FILE [OPTIONS]\n\n"
-    "Adds the Node that the run was recorded with, so that the file replays where that Node is\n"
-    "not installed. An encrypted file needs its recipients again.\n\n" READING_HELP RECIPIENT_HELP
-    "\n"
-    "Example:\n"
-    "  reprise pack flaky.reprise\n",
-    run,
+    .name = "pack",
+    .summary = "embed Node in a recording",
+    .help = "usage: reprise pack FILE [OPTIONS]\n\n"
+            "Adds the Node that the run was recorded with, so that the file replays where that "
+            "Node is\n"
+            "not installed. An encrypted file needs its recipients again.\n\n" READING_HELP
+                RECIPIENT_HELP "\n"
+            "Example:\n"
+            "  reprise pack flaky.reprise\n",
+    .run = run,
 };

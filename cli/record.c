@@ -3,6 +3,7 @@
 #include "recorder/launcher/attempts.h"
 #include "recorder/launcher/delivery.h"
 #include "replayer/doctor.h"
+#include "replayer/failures/failures.h"
 #include "store/output_file.h"
 
 #include <inttypes.h>
@@ -103,7 +104,8 @@ static struct plan read_plan(int argc, char **argv)
         take_option(&plan, option);
     if (optind == argc)
         die("record needs a command, as in `reprise record -- node test.js`");
-    const char *command = *(plan.record.command = argv + optind);
+    plan.record.command = argv + optind;
+    const char *command = argv[optind];
     if (strcmp(argv[optind - 1], "--chaos") == 0 && !command[strspn(command, "0123456789")])
         die("a seed is given as --chaos=%s", command);
     if (plan.jobs && !plan.runs)
@@ -137,13 +139,12 @@ static bool may_be_flaky(const char *path, bool has_gaps)
 {
     struct error error;
     struct reader *reader = reader_open(path, &error);
-    if (!reader)
+    if (!reader) {
+        say("the run passed, but is kept: %s", error.text);
         return true;
+    }
     list_failures(reader);
-    const struct run *run = reader_run(reader);
-    bool flaky = false;
-    ARRAY_EACH (failure, &run->failures)
-        flaky |= failure->kind == FAILURE_TEST || failure->kind == FAILURE_RETRIED;
+    bool flaky = failures_show_flakiness(&reader_run(reader)->failures);
     if (!flaky && has_gaps)
         say("the run passed, but is kept: not all of it is in the recording, so a retry cannot be "
             "ruled out");
@@ -241,8 +242,10 @@ static int run(int argc, char **argv)
     // Secrets are looked for beside the run, unless it is likely to be thrown away.
     struct secret_wishes usual = {0};
     text_list command = {plan.record.command, (size_t)(argv + argc - plan.record.command)};
-    struct listener listener = {NULL, secret_search_process, secret_search_event,
-                                secret_search_file};
+    struct listener listener = {.context = NULL,
+                                .process = secret_search_process,
+                                .event = secret_search_event,
+                                .file = secret_search_file};
     if (plan.record.keep == KEEP_ALWAYS) {
         listener.context = secret_search_begin(&usual, &command);
         plan.record.listener = &listener;
@@ -269,30 +272,34 @@ static int run(int argc, char **argv)
 }
 
 const struct command record_cli = {
-    "record",
-    "run a command and keep the run in a file",
-    "usage: reprise record [OPTIONS] -- COMMAND...\n\n"
-    "Runs the command with its own input, output, terminal and signals, and records every\n"
-    "Node and JVM under it. Exits with the command's status, even if it could not be recorded,\n"
-    "or with 124 after --timeout.\n\n"
-    "  -o, --output FILE    where the recording goes (run.reprise)\n"
-    "      --force          overwrite FILE if it exists, and do not take the next free name\n"
-    "      --strict         exit with 125 if the run could not be recorded\n"
-    "      --keep WHEN      always (the default); failed; or flaky, which also keeps a run in\n"
-    "                       which a test or a command passed on a retry\n"
-    "      --until-fail N   run up to N times, and keep only the first run that fails\n"
-    "      --jobs N         make that many of those runs at once\n"
-    "      --chaos[=SEED]   starve threads, delay timers and split reads, as a busy machine might\n"
-    "      --timeout TIME   end a run that hangs, such as after 10m, and keep it\n"
-    "      --max-size SIZE  drop the processes that passed, and then stop recording, to keep\n"
-    "                       the file within a size such as 500MB\n"
-    "      --pack           embed Node, so that the file replays where that Node is not installed\n"
-    "      --counted        count blocks of code, so that vm timeouts and terminations replay\n"
-    "                       exactly; JavaScript runs more slowly\n"
-    "      --search         replay a run that failed until the place is found, however long\n"
-    "                       that takes; by default it gets a moment\n"
-    "      --no-search      leave that to `info` and `debug` altogether\n\n"
-    "Example:\n"
-    "  reprise record -o flaky.reprise --until-fail 50 --chaos -- npm test\n",
-    run,
+    .name = "record",
+    .summary = "run a command and keep the run in a file",
+    .help =
+        "usage: reprise record [OPTIONS] -- COMMAND...\n\n"
+        "Runs the command with its own input, output, terminal and signals, and records every\n"
+        "Node and JVM under it. Exits with the command's status, even if it could not be "
+        "recorded,\n"
+        "or with 124 after --timeout.\n\n"
+        "  -o, --output FILE    where the recording goes (run.reprise)\n"
+        "      --force          overwrite FILE if it exists, and do not take the next free name\n"
+        "      --strict         exit with 125 if the run could not be recorded\n"
+        "      --keep WHEN      always (the default); failed; or flaky, which also keeps a run in\n"
+        "                       which a test or a command passed on a retry\n"
+        "      --until-fail N   run up to N times, and keep only the first run that fails\n"
+        "      --jobs N         make that many of those runs at once\n"
+        "      --chaos[=SEED]   starve threads, delay timers and split reads, as a busy machine "
+        "might\n"
+        "      --timeout TIME   end a run that hangs, such as after 10m, and keep it\n"
+        "      --max-size SIZE  drop the processes that passed, and then stop recording, to keep\n"
+        "                       the file within a size such as 500MB\n"
+        "      --pack           embed Node, so that the file replays where that Node is not "
+        "installed\n"
+        "      --counted        count blocks of code, so that vm timeouts and terminations replay\n"
+        "                       exactly; JavaScript runs more slowly\n"
+        "      --search         replay a run that failed until the place is found, however long\n"
+        "                       that takes; by default it gets a moment\n"
+        "      --no-search      leave that to `info` and `debug` altogether\n\n"
+        "Example:\n"
+        "  reprise record -o flaky.reprise --until-fail 50 --chaos -- npm test\n",
+    .run = run,
 };

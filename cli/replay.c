@@ -38,14 +38,15 @@ static int run(int argc, char **argv)
 }
 
 const struct command replay_cli = {
-    "replay",
-    "run a recording again and print its output",
-    "usage: reprise replay FILE [--process N] [--memory SIZE] [--runtime PATH]\n\n"
-    "Executes the recorded program again, in a sandbox, and prints what it writes. Exits with the\n"
-    "recorded status, or with 125 if the replay diverges or the recording stops early.\n\n"
-    "  --process N    replay that process alone; `reprise info` lists them\n" MEMORY_HELP
-        READING_HELP "\n"
-    "Example:\n"
-    "  reprise replay flaky.reprise\n",
-    run,
+    .name = "replay",
+    .summary = "run a recording again and print its output",
+    .help = "usage: reprise replay FILE [--process N] [--memory SIZE] [--runtime PATH]\n\n"
+            "Executes the recorded program again, in a sandbox, and prints what it writes. Exits "
+            "with the\n"
+            "recorded status, or with 125 if the replay diverges or the recording stops early.\n\n"
+            "  --process N    replay that process alone; `reprise info` lists them\n" MEMORY_HELP
+                READING_HELP "\n"
+            "Example:\n"
+            "  reprise replay flaky.reprise\n",
+    .run = run,
 };

@@ -1,7 +1,7 @@
 #include "cli/summary.h"
 
-#include "cli/brief_search.h"
 #include "cli/command.h"
+#include "replayer/failures/brief_search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,11 +30,12 @@ static char *as_one_line(const char *text)
     FILE *file = open_memstream(&line, &size);
     if (!file)
         return copy_text("");
-    for (const char *at; (at = strstr(text, "##[")); text = at + 2) {
+    for (const char *at = strstr(text, "##["); at; at = strstr(text, "##[")) {
         char *before = format_text("%.*s", (int)(at - text), text);
         print_untrusted(file, before, false);
         fputs("#\\x23", file);
         free(before);
+        text = at + 2;
     }
     print_untrusted(file, text, false);
     fclose(file);
@@ -177,7 +178,7 @@ static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
     struct brief_search search = {0};
     list_failures(reader);
     if (run->failures.count && wishes.search == SEARCH_BRIEFLY)
-        search = brief_search_start(reader);
+        search = brief_search_start(reader, default_memory());
     else if (wishes.search == SEARCH_TO_THE_END)
         know_failures(reader, false);
     secret_list secrets = wishes.heard

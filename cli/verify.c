@@ -41,14 +41,16 @@ static int run(int argc, char **argv)
 }
 
 const struct command verify_cli = {
-    "verify",
-    "check that a recording replays exactly",
-    "usage: reprise verify FILE [--memory SIZE] [--runtime PATH]\n\n"
-    "Replays every process as the debugger would, and checks each call and each byte written\n"
-    "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence or "
-    "if\n"
-    "a process was not recorded to its end.\n\n" MEMORY_HELP READING_HELP "\n"
-    "Example:\n"
-    "  reprise verify flaky.reprise\n",
-    run,
+    .name = "verify",
+    .summary = "check that a recording replays exactly",
+    .help =
+        "usage: reprise verify FILE [--memory SIZE] [--runtime PATH]\n\n"
+        "Replays every process as the debugger would, and checks each call and each byte written\n"
+        "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence "
+        "or "
+        "if\n"
+        "a process was not recorded to its end.\n\n" MEMORY_HELP READING_HELP "\n"
+        "Example:\n"
+        "  reprise verify flaky.reprise\n",
+    .run = run,
 };

@@ -164,6 +164,7 @@ response_sources = files('jvm/responses.c', 'node/responses.c', 'process/respons
 
 replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + files(
   'doctor.c',
+  'failures/brief_search.c',
   'failures/causes.c',
   'failures/drafts.c',
   'failures/failures.c',

@@ -62,15 +62,32 @@ static bool embed(void *context, const struct process *process, const struct mod
     return true;
 }
 
-bool pack_recording(struct reader *reader, struct error *error)
+// Gives a writer that has been flushed.
+static struct writer *write_packed(struct reader *reader, bool is_nameless, struct error *error)
 {
     const struct run *run = reader_run(reader);
-    struct edits edits = {.context = &(struct last_packed){0}, .embed = embed};
+    struct edits edits = {
+        .context = &(struct last_packed){0}, .embed = embed, .is_nameless = is_nameless};
     struct writer *copy = copy_recording(reader, reader_path(reader), true, &edits, error);
-    if (!copy)
-        return false;
-    bool packed = (!run->searched || writer_add_failures(copy, &run->failures, error)) &&
-                  writer_flush(copy, run->duration_ms, error);
+    if (copy && (!run->searched || writer_add_failures(copy, &run->failures, error)) &&
+        writer_flush(copy, run->duration_ms, error))
+        return copy;
+    writer_close(copy);
+    return NULL;
+}
+
+bool pack_recording(struct reader *reader, struct error *error)
+{
+    struct writer *copy = write_packed(reader, false, error);
+    bool packed = copy;
     writer_close(copy);
     return packed;
+}
+
+int pack_namelessly(struct reader *reader, struct error *error)
+{
+    struct writer *copy = write_packed(reader, true, error);
+    int file = copy ? writer_share_file(copy, error) : -1;
+    writer_close(copy);
+    return file;
 }

@@ -8,7 +8,8 @@
 
 struct bytes piece_at(const uint8_t *data, size_t size, size_t offset)
 {
-    return (struct bytes){data + offset, size - offset < PIECE_SIZE ? size - offset : PIECE_SIZE};
+    return (struct bytes){.data = data + offset,
+                          .size = size - offset < PIECE_SIZE ? size - offset : PIECE_SIZE};
 }
 
 void piece_give_back(struct bytes piece)

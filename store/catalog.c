@@ -74,9 +74,10 @@ static bool add_module(struct run *run, const struct module_row *row)
     struct process *process = find_process(run, row->process);
     if (!process || (size_t)row->position != process->modules.count)
         return false;
-    ARRAY_PUSH(&process->modules,
-               (struct module){(enum module_role)row->role, text_of_bytes(row->path),
-                               text_of_bytes(row->build_id), row->blob});
+    ARRAY_PUSH(&process->modules, (struct module){.role = (enum module_role)row->role,
+                                                  .path = text_of_bytes(row->path),
+                                                  .build_id = text_of_bytes(row->build_id),
+                                                  .blob = row->blob});
     return true;
 }
 
@@ -84,7 +85,8 @@ static bool add_worker(struct run *run, const struct worker_row *row)
 {
     struct process *process = find_process(run, row->process);
     if (process)
-        ARRAY_PUSH(&process->workers, (struct worker){(int)row->thread, text_of_bytes(row->url)});
+        ARRAY_PUSH(&process->workers,
+                   (struct worker){.thread = (int)row->thread, .url = text_of_bytes(row->url)});
     return process != NULL;
 }
 
@@ -92,7 +94,8 @@ static bool add_warning(struct run *run, const struct warning_row *row)
 {
     if ((size_t)row->id != run->warnings.count + 1 || (size_t)row->process > run->processes.count)
         return false;
-    ARRAY_PUSH(&run->warnings, (struct warning){(int)row->process, text_of_bytes(row->text)});
+    ARRAY_PUSH(&run->warnings,
+               (struct warning){.process = (int)row->process, .text = text_of_bytes(row->text)});
     return true;
 }
 
@@ -100,8 +103,9 @@ static bool add_fact(struct run *run, const struct fact_row *row)
 {
     if ((size_t)row->id != run->facts.count + 1 || (size_t)row->process > run->processes.count)
         return false;
-    ARRAY_PUSH(&run->facts, (struct fact){(int)row->process, text_of_bytes(row->name),
-                                          text_of_bytes(row->value)});
+    ARRAY_PUSH(&run->facts, (struct fact){.process = (int)row->process,
+                                          .name = text_of_bytes(row->name),
+                                          .value = text_of_bytes(row->value)});
     return true;
 }
 

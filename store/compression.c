@@ -12,7 +12,8 @@ struct bytes pack(struct buffer *scratch, const void *data, size_t size)
 {
     int bound = LZ4_compressBound((int)size);
     char *room = make_room(scratch, (size_t)bound);
-    return (struct bytes){room, (size_t)LZ4_compress_default(data, room, (int)size, bound)};
+    return (struct bytes){.data = room,
+                          .size = (size_t)LZ4_compress_default(data, room, (int)size, bound)};
 }
 
 bool unpack(struct buffer *scratch, struct bytes packed, size_t size)

@@ -108,8 +108,8 @@ static bool copy_event(struct copier *copier, struct event event, struct error *
 static bool copy_events(void *context, const uint8_t *data, size_t size, struct error *error)
 {
     struct copier *copier = context;
-    struct decoder decoder = {data, data + size};
-    struct event event = {copier->sequence};
+    struct decoder decoder = {.at = data, .end = data + size};
+    struct event event = {.sequence = copier->sequence};
     while (decoder.at < decoder.end && decode_event(&decoder, &event))
         if (event.sequence < copier->end && !copy_event(copier, event, error))
             return false;
@@ -126,11 +126,15 @@ static bool copy_modules(struct copier *copier, const struct process *original,
         if (edits->embed &&
             !edits->embed(edits->context, original, module, copier->writer, &blob, error))
             return false;
-        if (!blob && (blob = module->blob) && !copy_blob(copier, &blob, false, error))
-            return false;
-        ARRAY_PUSH(&process->modules,
-                   (struct module){module->role, edited_text(copier, module->path),
-                                   copy_text(module->build_id), blob});
+        if (!blob && module->blob) {
+            blob = module->blob;
+            if (!copy_blob(copier, &blob, false, error))
+                return false;
+        }
+        ARRAY_PUSH(&process->modules, (struct module){.role = module->role,
+                                                      .path = edited_text(copier, module->path),
+                                                      .build_id = copy_text(module->build_id),
+                                                      .blob = blob});
     }
     return true;
 }
@@ -150,7 +154,7 @@ static bool copy_description(struct copier *copier, const struct process *origin
                   writer_add_process(copier->writer, &process, error);
     process_free(&process);
     ARRAY_EACH (worker, &original->workers) {
-        struct worker copy = {worker->thread, edited_text(copier, worker->url)};
+        struct worker copy = {.thread = worker->thread, .url = edited_text(copier, worker->url)};
         copied = copied && writer_add_worker(copier->writer, original->id, copy, error);
         free(copy.url);
     }
@@ -241,10 +245,15 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
 struct writer *copy_recording(struct reader *reader, const char *path, bool overwrite,
                               const struct edits *edits, struct error *error)
 {
-    struct copier copier = {reader, .edits = edits};
+    struct destination destination;
+    bool is_open = edits->is_nameless ? destination_open_nameless(&destination, path, error)
+                                      : destination_open(&destination, path, overwrite, error);
+    if (!is_open)
+        return NULL;
+    struct copier copier = {.reader = reader, .edits = edits};
     struct run heading = *reader_run(reader);
     heading.command = edited_texts(&copier, &heading.command);
-    copier.writer = writer_create(path, overwrite, &heading, error);
+    copier.writer = writer_create_in(destination, &heading, error);
     text_list_free(&heading.command);
     if (copier.writer && !copy_run(&copier, reader_run(reader), error)) {
         writer_discard(copier.writer);

@@ -89,10 +89,21 @@ struct sql_pattern {
     bool key_only;
 };
 
-static const struct sql_pattern put_sql = {"REPLACE INTO %s VALUES (", ":%s", ", ", ", :checksum)",
-                                           false};
-static const struct sql_pattern get_sql = {"SELECT * FROM %s WHERE ", "%s = ?", " AND ", "", true};
-static const struct sql_pattern scan_sql = {"SELECT * FROM %s ORDER BY ", "%s", ", ", "", true};
+static const struct sql_pattern put_sql = {.head = "REPLACE INTO %s VALUES (",
+                                           .item = ":%s",
+                                           .separator = ", ",
+                                           .tail = ", :checksum)",
+                                           .key_only = false};
+static const struct sql_pattern get_sql = {.head = "SELECT * FROM %s WHERE ",
+                                           .item = "%s = ?",
+                                           .separator = " AND ",
+                                           .tail = "",
+                                           .key_only = true};
+static const struct sql_pattern scan_sql = {.head = "SELECT * FROM %s ORDER BY ",
+                                            .item = "%s",
+                                            .separator = ", ",
+                                            .tail = "",
+                                            .key_only = true};
 
 static bool prepare_for_table(struct database *database, const struct table *table,
                               const struct sql_pattern *pattern, sqlite3_stmt **statement,
@@ -353,7 +364,8 @@ static int read_column(sqlite3_stmt *statement, int index, const struct column *
                                                    : sqlite3_column_blob(statement, index);
     if (!data && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM)
         return SQLITE_NOMEM;
-    *row_bytes(row, column) = (struct bytes){data, (size_t)sqlite3_column_bytes(statement, index)};
+    *row_bytes(row, column) =
+        (struct bytes){.data = data, .size = (size_t)sqlite3_column_bytes(statement, index)};
     return SQLITE_OK;
 }
 
@@ -364,9 +376,11 @@ static int next_row(struct database *database, sqlite3_stmt *statement, const st
     int code = step(database, statement);
     if (code != SQLITE_ROW)
         return code;
-    for (int i = 0; i < table->column_count; i++)
-        if ((code = read_column(statement, i, &table->columns[i], row)) != SQLITE_OK)
+    for (int i = 0; i < table->column_count; i++) {
+        code = read_column(statement, i, &table->columns[i], row);
+        if (code != SQLITE_OK)
             return code;
+    }
     uint64_t checksum = (uint64_t)sqlite3_column_int64(statement, table->column_count);
     bool sound = !row_fault(table, row) && checksum == row_checksum(table, row);
     return sound ? SQLITE_ROW : SQLITE_CORRUPT;
@@ -402,9 +416,9 @@ bool database_scan(struct database *database, enum table_id id, void *row, row_v
     if (!prepare_for_table(database, table, &scan_sql, &statement, error))
         return false;
     int code;
-    while ((code = next_row(database, statement, table, row)) == SQLITE_ROW)
-        if (!visit(context, id, row, error))
-            break;
+    do
+        code = next_row(database, statement, table, row);
+    while (code == SQLITE_ROW && visit(context, id, row, error));
     sqlite3_finalize(statement);
     return code != SQLITE_ROW && succeeded(database, code, table->name, error);
 }

@@ -22,6 +22,9 @@ bool decode_event(struct decoder *decoder, struct event *event)
         continue;
     if (decoder->failed)
         return false;
-    *event = (struct event){sequence, kind, fields, (size_t)(decoder->at - fields)};
+    *event = (struct event){.sequence = sequence,
+                            .kind = kind,
+                            .fields = fields,
+                            .size = (size_t)(decoder->at - fields)};
     return true;
 }

@@ -20,9 +20,6 @@ enum { OWNER_ONLY = 0600 };
 
 enum { MOST_LINKS = 40 }; // as in the kernel
 
-static bool withholds_names;
-static int last_withheld = -1;
-
 static bool fail_to_create(const char *path, struct error *error)
 {
     switch (errno) {
@@ -65,8 +62,10 @@ char *destination_target(const char *path)
     char *target = copy_text(path), text[PATH_MAX];
     if (access(path, F_OK) != 0 && errno != ENOENT)
         return target;
-    ssize_t size;
-    for (int i = 0; i < MOST_LINKS && (size = readlink(target, text, sizeof text - 1)) > 0; i++) {
+    for (int i = 0; i < MOST_LINKS; i++) {
+        ssize_t size = readlink(target, text, sizeof text - 1);
+        if (size <= 0)
+            break;
         text[size] = 0;
         char *next = *text == '/' ? copy_text(text) : name_beside(target, text);
         free(target);
@@ -111,45 +110,24 @@ static void free_names(struct destination *destination)
     free(destination->temporary);
 }
 
-void destination_withhold_names(void)
-{
-    withholds_names = true;
-}
-
-int destination_take_withheld(void)
-{
-    int descriptor = last_withheld;
-    withholds_names = false;
-    last_withheld = -1;
-    return descriptor;
-}
-
-static bool open_withheld(struct destination *destination, const char *path, struct error *error)
+bool destination_open_nameless(struct destination *destination, const char *path,
+                               struct error *error)
 {
     int descriptor = nameless_open(path, error);
     if (descriptor < 0)
         return false;
     *destination = (struct destination){
-        .path = copy_text(path), .is_withheld = true, .descriptor = descriptor};
+        .path = copy_text(path), .is_nameless = true, .descriptor = descriptor};
     return true;
-}
-
-static bool install_withheld(const struct destination *destination, struct error *error)
-{
-    if (last_withheld >= 0)
-        close(last_withheld);
-    last_withheld = fcntl(destination->descriptor, F_DUPFD_CLOEXEC, 0);
-    return last_withheld >= 0 || fail_to_create(destination->path, error);
 }
 
 bool destination_open(struct destination *destination, const char *path, bool overwrite,
                       struct error *error)
 {
-    if (withholds_names)
-        return open_withheld(destination, path, error);
     if (!destination_check(path, overwrite, error))
         return false;
-    *destination = (struct destination){copy_text(path), destination_target(path), NULL, overwrite};
+    *destination = (struct destination){
+        .path = copy_text(path), .target = destination_target(path), .overwrite = overwrite};
     if (!open_file(destination)) {
         fail_to_create(path, error);
         free_names(destination);
@@ -171,11 +149,10 @@ static bool link_as(const struct destination *destination, const char *name)
 // Only a rename replaces a file in one step, and that needs a name to start from.
 bool destination_install(struct destination *destination, struct error *error)
 {
-    if (destination->is_withheld)
-        return install_withheld(destination, error);
-    if (destination->installed ||
-        (destination->installed =
-             !destination->temporary && link_as(destination, destination->target)))
+    if (destination->is_nameless || destination->installed)
+        return true;
+    destination->installed = !destination->temporary && link_as(destination, destination->target);
+    if (destination->installed)
         return true;
     if (!destination_check(destination->path, destination->overwrite, error))
         return false;

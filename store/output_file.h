@@ -9,13 +9,18 @@ struct destination {
     char *target;    // the name that it is to have
     char *temporary; // its name meanwhile, on a file system that needs one; or NULL
     bool overwrite, installed;
-    bool is_withheld; // it will never have a name
+    bool is_nameless;
     int descriptor;
 };
 
 // On failure there is nothing to close.
 bool destination_open(struct destination *destination, const char *path, bool overwrite,
                       struct error *error);
+
+// Opens a file that never gets a name, not even a temporary one. That is for a copy which is to be
+// encrypted or sent. `path` is only for messages.
+bool destination_open_nameless(struct destination *destination, const char *path,
+                               struct error *error);
 
 // Does nothing if the file is in place.
 bool destination_install(struct destination *destination, struct error *error);
@@ -31,9 +36,3 @@ void destination_remove(const char *path);
 
 // Fails unless a recording may be put at `path`.
 bool destination_check(const char *path, bool overwrite, struct error *error);
-
-// Between these two calls, no recording that this process writes gets a name, not even a temporary
-// one, and its path is only for messages. That is for a copy that is to be encrypted or sent, and
-// for its drafts. The second returns the descriptor of the last that was installed, or -1.
-void destination_withhold_names(void);
-int destination_take_withheld(void);

@@ -83,7 +83,10 @@ static bool hold(struct page_file *file, const void *data, size_t size, int64_t 
 {
     struct held_page *page = find_held(file, offset);
     if (!page) {
-        ARRAY_PUSH(&file->held, (struct held_page){offset, size, allocate(size), allocate(size)});
+        ARRAY_PUSH(&file->held, (struct held_page){.offset = offset,
+                                                   .size = size,
+                                                   .before = allocate(size),
+                                                   .after = allocate(size)});
         page = &file->held.items[file->held.count - 1];
         if (read_at(file, page->before, size, offset) < 0)
             return false;
@@ -186,7 +189,8 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *handle, in
                     int *granted)
 {
     bool is_main = flags & SQLITE_OPEN_MAIN_DB;
-    *(struct handle *)handle = (struct handle){{is_main ? &methods : NULL}, vfs->pAppData};
+    *(struct handle *)handle =
+        (struct handle){.base = {is_main ? &methods : NULL}, .file = vfs->pAppData};
     if (granted)
         *granted = flags;
     return is_main ? SQLITE_OK : SQLITE_CANTOPEN;
@@ -241,7 +245,8 @@ static bool load_undo_log(struct page_file *file)
         return true;
     uint8_t *log = allocate(trailer.log_size);
     bool read = read_at(file, log, trailer.log_size, end - (int64_t)trailer.log_size) >= 0;
-    if ((file->logged = read && undo_log_decode(log, &trailer, &file->held)))
+    file->logged = read && undo_log_decode(log, &trailer, &file->held);
+    if (file->logged)
         file->published_size = (int64_t)trailer.file_size;
     free(log);
     return read;

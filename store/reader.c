@@ -158,11 +158,11 @@ bool reader_keep_failures(struct reader *reader, failure_list failures, struct e
     char *same_file = path_of_descriptor(reader->descriptor);
     int descriptor = open(same_file, O_RDWR | O_CLOEXEC);
     free(same_file);
-    struct database *database = NULL;
-    bool kept = ((descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) ||
-                 fail_errno(error, "%s cannot be written", reader->path)) &&
-                (database = database_amend(reader->path, descriptor, error)) &&
-                failures_put(database, &failures, error) && database_commit(database, error);
+    bool is_locked = (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) ||
+                     fail_errno(error, "%s cannot be written", reader->path);
+    struct database *database = is_locked ? database_amend(reader->path, descriptor, error) : NULL;
+    bool kept =
+        database && failures_put(database, &failures, error) && database_commit(database, error);
     database_close(database);
     if (descriptor >= 0)
         close(descriptor);
@@ -180,7 +180,7 @@ static bool holds_its_events(const struct chunk_row *chunk, const struct buffer 
             return false;
         if (first && event.sequence != (uint64_t)chunk->first_sequence)
             return false;
-        *progress = (struct progress){progress->events + 1, event.sequence};
+        *progress = (struct progress){.events = progress->events + 1, .sequence = event.sequence};
     }
     return event.sequence == (uint64_t)chunk->last_sequence;
 }
@@ -188,7 +188,8 @@ static bool holds_its_events(const struct chunk_row *chunk, const struct buffer 
 static bool read_chunk(struct reader *reader, const struct stream_row *stream, int64_t position,
                        struct progress *progress, struct buffer *events, struct error *error)
 {
-    struct chunk_row chunk = {stream->process, stream->thread, position};
+    struct chunk_row chunk = {
+        .process = stream->process, .thread = stream->thread, .position = position};
     if (!database_get(reader->database, TABLE_CHUNKS, &chunk, error))
         return false;
     return (unpack(events, chunk.data, (size_t)chunk.size) &&
@@ -218,7 +219,7 @@ bool reader_read_stream(struct reader *reader, int process, int thread, piece_co
 static bool read_piece(struct reader *reader, const struct blob_row *blob, int64_t position,
                        struct buffer *content, struct error *error)
 {
-    struct piece_row piece = {blob->id, position};
+    struct piece_row piece = {.blob = blob->id, .position = position};
     if (!database_get(reader->database, TABLE_PIECES, &piece, error))
         return false;
     int64_t left = blob->size - position * PIECE_SIZE;

@@ -236,9 +236,10 @@ uint64_t row_checksum(const struct table *table, const void *row)
     uint64_t checksum = XXH3_64bits(table->name, strlen(table->name));
     for (int i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        struct bytes value = column->type == COLUMN_INTEGER
-                                 ? (struct bytes){row_integer(row, column), sizeof(int64_t)}
-                                 : *row_bytes(row, column);
+        struct bytes value =
+            column->type == COLUMN_INTEGER
+                ? (struct bytes){.data = row_integer(row, column), .size = sizeof(int64_t)}
+                : *row_bytes(row, column);
         uint64_t pair[2] = {checksum, XXH3_64bits(value.data, value.size)};
         checksum = XXH3_64bits(pair, sizeof pair);
     }
@@ -265,5 +266,5 @@ struct bytes short_bytes(const char *text)
     size_t size = strnlen(text, MAX_FAILURE_TEXT);
     while (size && (text[size] & 0xc0) == 0x80)
         size--;
-    return (struct bytes){text, size};
+    return (struct bytes){.data = text, .size = size};
 }

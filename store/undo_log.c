@@ -16,12 +16,14 @@ struct buffer undo_log_encode(const page_list *pages, int64_t file_size)
 {
     struct buffer log = {0};
     ARRAY_EACH (page, pages) {
-        buffer_append(&log, &(struct entry){(uint64_t)page->offset, page->size},
+        buffer_append(&log, &(struct entry){.offset = (uint64_t)page->offset, .size = page->size},
                       sizeof(struct entry));
         buffer_append(&log, page->before, page->size);
     }
-    struct undo_trailer trailer = {log.size, (uint64_t)file_size,
-                                   XXH3_64bits_withSeed(log.data, log.size, (uint64_t)file_size)};
+    struct undo_trailer trailer = {
+        .log_size = log.size,
+        .file_size = (uint64_t)file_size,
+        .checksum = XXH3_64bits_withSeed(log.data, log.size, (uint64_t)file_size)};
     memcpy(trailer.magic, magic, sizeof trailer.magic);
     buffer_append(&log, &trailer, sizeof trailer);
     return log;
@@ -48,8 +50,10 @@ static bool take_entries(const uint8_t *log, const struct undo_trailer *trailer,
         if (entry.size > left || entry.size < SMALLEST_PAGE || entry.offset >= trailer->file_size)
             return false;
         if (pages)
-            ARRAY_PUSH(pages, (struct held_page){(int64_t)entry.offset, entry.size,
-                                                 memcpy(allocate(entry.size), log, entry.size)});
+            ARRAY_PUSH(pages,
+                       (struct held_page){.offset = (int64_t)entry.offset,
+                                          .size = entry.size,
+                                          .before = memcpy(allocate(entry.size), log, entry.size)});
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "store/failures.h"
 #include "store/marks.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,7 +56,8 @@ static bool refuse(const struct writer *writer, const char *reason, struct error
 
 static struct bytes bytes_of(const char *text)
 {
-    return text ? (struct bytes){text, strlen(text)} : (struct bytes){"", 0};
+    return text ? (struct bytes){.data = text, .size = strlen(text)}
+                : (struct bytes){.data = "", .size = 0};
 }
 
 static struct bytes copy_of(const char *text)
@@ -102,7 +104,8 @@ static bool add_texts(struct writer *writer, enum table_id table, int process,
                       const text_list *list, struct error *error)
 {
     for (size_t i = 0; i < list->count; i++) {
-        struct text_row row = {process, (int64_t)i, bytes_of(list->items[i])};
+        struct text_row row = {
+            .process = process, .position = (int64_t)i, .text = bytes_of(list->items[i])};
         if (!add_to_catalog(writer, table, &row, error))
             return false;
     }
@@ -149,8 +152,8 @@ struct writer *writer_create_in(struct destination destination, const struct run
 bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
                       struct error *error)
 {
-    return database_find_blob(writer->database, (struct bytes){head->hash, sizeof head->hash}, id,
-                              error);
+    return database_find_blob(
+        writer->database, (struct bytes){.data = head->hash, .size = sizeof head->hash}, id, error);
 }
 
 static bool begin_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
@@ -172,8 +175,9 @@ static bool add_blob(struct writer *writer, const struct blob_head *head, const 
     bool stored = begin_blob(writer, head, id, error);
     for (size_t offset = 0; stored && offset < head->size; offset += PIECE_SIZE) {
         struct bytes content = piece_at(data, head->size, offset);
-        struct piece_row piece = {*id, (int64_t)(offset / PIECE_SIZE),
-                                  pack(&writer->scratch, content.data, content.size)};
+        struct piece_row piece = {.blob = *id,
+                                  .position = (int64_t)(offset / PIECE_SIZE),
+                                  .data = pack(&writer->scratch, content.data, content.size)};
         stored = database_put(writer->database, TABLE_PIECES, &piece, error);
         if (is_mapped)
             piece_give_back(content);
@@ -208,7 +212,8 @@ bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t 
     for (uint64_t position = 0; stored && position * PIECE_SIZE < head.size; position++) {
         uint32_t size;
         memcpy(&size, at, sizeof size);
-        struct piece_row piece = {*id, (int64_t)position, {at + sizeof size, size}};
+        struct piece_row piece = {
+            .blob = *id, .position = (int64_t)position, .data = {at + sizeof size, size}};
         stored = database_put(writer->database, TABLE_PIECES, &piece, error);
         at += sizeof size + size;
     }
@@ -310,7 +315,10 @@ static bool append_fields(struct writer *writer, struct buffer *out, const struc
 {
     struct decoder decoder = event_fields(event);
     const uint8_t *copied = decoder.at, *start = copied;
-    for (struct field field; (field = decode_field(&decoder)).type; start = decoder.at) {
+    for (;; start = decoder.at) {
+        struct field field = decode_field(&decoder);
+        if (field.type == FIELD_END)
+            break;
         if (field.type == FIELD_BLOB && !check_blob_id(writer, field.integer, error))
             return false;
         if (field.type != FIELD_BYTES || field.size < BLOB_THRESHOLD)
@@ -374,8 +382,11 @@ bool writer_add_output(struct writer *writer, int process, uint64_t sequence, en
                        const void *data, size_t size, struct error *error)
 {
     for (size_t offset = 0; offset < size; offset += PIECE_SIZE) {
-        struct output_row row = {++writer->outputs, process, (int64_t)sequence, sink,
-                                 piece_at(data, size, offset)};
+        struct output_row row = {.id = ++writer->outputs,
+                                 .process = process,
+                                 .sequence = (int64_t)sequence,
+                                 .sink = sink,
+                                 .data = piece_at(data, size, offset)};
         if (!database_put(writer->database, TABLE_OUTPUT, &row, error))
             return false;
     }
@@ -385,7 +396,7 @@ bool writer_add_output(struct writer *writer, int process, uint64_t sequence, en
 bool writer_add_file(struct writer *writer, int process, const char *path, const void *data,
                      size_t size, struct error *error)
 {
-    struct file_row row = {++writer->files, process, .path = bytes_of(path)};
+    struct file_row row = {.id = ++writer->files, .process = process, .path = bytes_of(path)};
     return writer_add_blob(writer, data, size, &row.blob, error) &&
            database_put(writer->database, TABLE_FILES, &row, error);
 }
@@ -393,7 +404,8 @@ bool writer_add_file(struct writer *writer, int process, const char *path, const
 bool writer_add_worker(struct writer *writer, int process, struct worker worker,
                        struct error *error)
 {
-    struct worker_row row = {process, worker.thread, bytes_of(worker.url)};
+    struct worker_row row = {
+        .process = process, .thread = worker.thread, .url = bytes_of(worker.url)};
     return find_process(writer, process, error) &&
            add_to_catalog(writer, TABLE_WORKERS, &row, error);
 }
@@ -402,7 +414,7 @@ bool writer_add_warning(struct writer *writer, int process, const char *text, st
 {
     if (process && !find_process(writer, process, error))
         return false;
-    struct warning_row row = {++writer->warnings, process, bytes_of(text)};
+    struct warning_row row = {.id = ++writer->warnings, .process = process, .text = bytes_of(text)};
     return add_to_catalog(writer, TABLE_WARNINGS, &row, error);
 }
 
@@ -411,7 +423,10 @@ bool writer_add_fact(struct writer *writer, int process, const char *name, const
 {
     if (process && !find_process(writer, process, error))
         return false;
-    struct fact_row row = {++writer->facts, process, bytes_of(name), bytes_of(value)};
+    struct fact_row row = {.id = ++writer->facts,
+                           .process = process,
+                           .name = bytes_of(name),
+                           .value = bytes_of(value)};
     return add_to_catalog(writer, TABLE_FACTS, &row, error);
 }
 
@@ -462,6 +477,14 @@ struct reader *writer_read_back(struct writer *writer, struct error *error)
                ? reader_open_descriptor(writer->destination.path, writer->destination.descriptor,
                                         error)
                : NULL;
+}
+
+int writer_share_file(const struct writer *writer, struct error *error)
+{
+    int file = fcntl(writer->destination.descriptor, F_DUPFD_CLOEXEC, 0);
+    if (file < 0)
+        fail_errno(error, "%s cannot be kept open", writer->destination.path);
+    return file;
 }
 
 void writer_end_run(struct writer *writer, int64_t duration_ms, int status, bool complete)

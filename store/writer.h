@@ -88,6 +88,9 @@ static inline bool writer_has_room(struct writer *writer, uint64_t size, uint64_
 // Reads all that has been added. It does not make the file appear, and it outlasts the writer.
 struct reader *writer_read_back(struct writer *writer, struct error *error);
 
+// Gives a new descriptor of the file, or -1. It keeps a nameless file alive after the writer.
+int writer_share_file(const struct writer *writer, struct error *error);
+
 void writer_end_run(struct writer *writer, int64_t duration_ms, int status, bool complete);
 
 // Ends the run, and flushes.

@@ -74,7 +74,8 @@ void amending_note_write(uint64_t sequence, const struct iovec *pieces, size_t s
         join(head, pieces, MIN(size, sizeof head));
         amending_note_sent(head, MIN(size, sizeof head));
     } else if (has_changed) {
-        join(awaited->bytes = allocate_outside(size), pieces, size);
+        awaited->bytes = allocate_outside(size);
+        join(awaited->bytes, pieces, size);
         respond_with((struct message){.type = RESPONSE_ECHOED, .event = sequence}, awaited->bytes,
                      size);
         forget_if_read(awaited);

@@ -97,7 +97,7 @@ struct copy_files {
 
 static struct copy_files read_all(void *data, size_t size)
 {
-    struct copy_files files = {-1, -1};
+    struct copy_files files = {.channel = -1, .shared = -1};
     for (size_t done = 0; done < size;) {
         union {
             struct cmsghdr header;
@@ -191,7 +191,8 @@ struct message next_order(const void **data)
             continue;
         }
         free(payload);
-        if (!(payload = malloc(request.size + 1)))
+        payload = malloc(request.size + 1);
+        if (!payload)
             leave();
         read_all(payload, request.size);
         ((char *)payload)[request.size] = 0;

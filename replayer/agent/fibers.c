@@ -127,15 +127,19 @@ static struct fiber *choose(void)
         return fiber;
     fiber = find(RUNNABLE, true, false);
     program_may_wake = fiber != NULL;
-    if (fiber || (find(BLOCKED, true, false) && (fiber = find(RUNNABLE, false, false))))
+    if (!fiber && find(BLOCKED, true, false))
+        fiber = find(RUNNABLE, false, false);
+    if (fiber)
         return fiber;
 
     const struct stream *stream = thawed ? NULL : stream_in_turn();
     if (stream && stream->fiber && stream->fiber->state == AT_EVENT)
         return stream->fiber;
-    if ((fiber = find(RUNNABLE, false, false)))
+    fiber = find(RUNNABLE, false, false);
+    if (fiber)
         return fiber;
-    if ((fiber = find(BLOCKED, true, true))) {
+    fiber = find(BLOCKED, true, true);
+    if (fiber) {
         fiber->timed_out = true;
         return fiber;
     }
@@ -262,9 +266,20 @@ long fiber_clone(const struct call *call)
 
     const greg_t *r = call->context->uc_mcontext.gregs;
     struct first_frame *frame = (struct first_frame *)pointer_argument(call, 1) - 1;
-    *frame = (struct first_frame){r[REG_R15], r[REG_R14],   r[REG_R13], r[REG_R12], r[REG_RBX],
-                                  r[REG_RBP], fiber_launch, r[REG_RDI], r[REG_RSI], r[REG_RDX],
-                                  r[REG_R8],  r[REG_R9],    r[REG_R10], r[REG_RIP]};
+    *frame = (struct first_frame){.r15 = r[REG_R15],
+                                  .r14 = r[REG_R14],
+                                  .r13 = r[REG_R13],
+                                  .r12 = r[REG_R12],
+                                  .rbx = r[REG_RBX],
+                                  .rbp = r[REG_RBP],
+                                  .launch = fiber_launch,
+                                  .rdi = r[REG_RDI],
+                                  .rsi = r[REG_RSI],
+                                  .rdx = r[REG_RDX],
+                                  .r8 = r[REG_R8],
+                                  .r9 = r[REG_R9],
+                                  .r10 = r[REG_R10],
+                                  .rip = r[REG_RIP]};
     *fiber = (struct fiber){
         .next = main_fiber.next,
         .stack_pointer = frame,

@@ -26,7 +26,7 @@ void stopwatch_start(void)
 {
     started = true;
     lag = processor_time();
-    last = (struct anchor){-1, own_steady_reading};
+    last = (struct anchor){.work = -1, .recorded = own_steady_reading};
 }
 
 int64_t stopwatch_read(void)
@@ -68,7 +68,7 @@ static void share_out(int64_t spare)
 {
     for (int i = 0; i < wait_count; i++) {
         int64_t begins = last.recorded + waits[i].work - last.work + spare / wait_count * i;
-        report_anchor((struct anchor){waits[i].work, begins});
+        report_anchor((struct anchor){.work = waits[i].work, .recorded = begins});
         waits[i].recorded = begins + spare / wait_count;
         report_anchor(waits[i]);
     }
@@ -79,13 +79,15 @@ void stopwatch_note_event(void)
     if (!started)
         return;
     if (ends_wait(self.last_event) && wait_count < MOST_WAITS)
-        waits[wait_count++] = (struct anchor){stopwatch_read(), .ends_idling = !self.computing};
+        waits[wait_count++] =
+            (struct anchor){.work = stopwatch_read(), .ends_idling = !self.computing};
     if (own_steady_reading - last.recorded < FINEST_NS)
         return;
-    struct anchor now = {stopwatch_read(), own_steady_reading};
+    struct anchor now = {.work = stopwatch_read(), .recorded = own_steady_reading};
     int64_t spare = now.recorded - last.recorded - (now.work - last.work);
     if (spare > FINEST_NS && last.work >= 0)
         share_out(spare);
-    report_anchor(last = now);
+    last = now;
+    report_anchor(now);
     wait_count = 0;
 }

@@ -43,7 +43,7 @@ bool streams_open(void)
         return false;
     for (size_t i = 0; i < stream_count; i++) {
         const uint8_t *bytes = image_at(extents[i].offset);
-        streams[i].rest = (struct decoder){bytes, bytes + extents[i].size};
+        streams[i].rest = (struct decoder){.at = bytes, .end = bytes + extents[i].size};
         stream_advance(&streams[i]);
     }
     streams[stream_count].next.sequence = NO_EVENT;

@@ -123,7 +123,8 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
                                       .output = {.event = event.sequence, .sink = sink}},
                      (const char *)pieces->iov_base + done, part);
         size -= part;
-        if ((done += part) == pieces->iov_len) {
+        done += part;
+        if (done == pieces->iov_len) {
             pieces++;
             done = 0;
         }
@@ -279,7 +280,8 @@ static struct field next_bytes(void)
     struct field field = decode_field(&fields);
     const struct extent *blobs = image_at(image->blobs.offset);
     if (field.type == FIELD_BLOB && (uint64_t)field.integer < image->blobs.size / sizeof *blobs)
-        return (struct field){FIELD_BYTES, .data = image_at(blobs[field.integer].offset),
+        return (struct field){.type = FIELD_BYTES,
+                              .data = image_at(blobs[field.integer].offset),
                               .size = blobs[field.integer].size};
     if (field.type != FIELD_BYTES)
         DIVERGE_AT_EVENT("the program needs bytes that the tape does not have");

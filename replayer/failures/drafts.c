@@ -2,6 +2,7 @@
 
 #include "recorder/launcher/endings.h"
 #include "recorder/syscalls/kinds.h"
+#include "replayer/failures/failure_ops.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +69,8 @@ static bool note_exit(void *exited, const uint8_t *data, size_t size, struct err
 static bool add_ending(draft_list *drafts, struct reader *reader, const struct process *process,
                        const struct mark *test, struct error *error)
 {
-    const char *limit_ms = run_fact(reader_run(reader), process->id, FACT_TIMEOUT);
-    if (limit_ms) {
-        char *message = format_text("still running when the time limit of %g s ran out",
-                                    strtod(limit_ms, NULL) / 1000);
+    if (run_fact(reader_run(reader), process->id, FACT_TIMEOUT)) {
+        char *message = failures_describe_timeout(reader_run(reader), process->id, "running");
         ARRAY_PUSH(drafts, draft_of(process->id, FAILURE_TIMEOUT, message, test));
         return true;
     }

@@ -57,5 +57,13 @@ struct failure_ops {
     bool (*place_death)(struct process_search search, ending_list *endings, struct error *error);
 };
 
-// Frees the text that was there.
+// Takes the error of an optional step, which looked for `what`. Returns true if the search can go
+// on without that. Returns false if another try may succeed, so that a poorer result is not stored.
+bool failures_can_skip(const char *what, const struct error *error);
+
+// Gives the message for a process that the time limit ended, to be freed. `doing` is such as
+// "running".
+char *failures_describe_timeout(const struct run *run, int process, const char *doing);
+
+// Frees the text that was there, and takes `with`.
 void replace_text(char **text, char *with);

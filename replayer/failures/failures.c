@@ -1,5 +1,6 @@
 #include "replayer/failures/failures.h"
 
+#include "base/log.h"
 #include "base/threads.h"
 #include "recorder/syscalls/kinds.h"
 #include "replayer/failures/drafts.h"
@@ -39,6 +40,28 @@ void replace_text(char **text, char *with)
     *text = with;
 }
 
+bool failures_can_skip(const char *what, const struct error *error)
+{
+    LOG("failures", "%s was not found, with error code %d", what, error->code);
+    return error->code != ERROR_KILLED && error->code != ERROR_INTERRUPTED;
+}
+
+char *failures_describe_timeout(const struct run *run, int process, const char *doing)
+{
+    const char *limit_ms = run_fact(run, process, FACT_TIMEOUT);
+    ASSERT(limit_ms);
+    return format_text("still %s when the time limit of %g s ran out", doing,
+                       strtod(limit_ms, NULL) / 1000);
+}
+
+bool failures_show_flakiness(const failure_list *failures)
+{
+    ARRAY_EACH (failure, failures)
+        if (failure->kind == FAILURE_TEST || failure->kind == FAILURE_RETRIED)
+            return true;
+    return false;
+}
+
 static bool run_job(struct process_search search, struct job *job, struct error *error)
 {
     const struct failure_ops *runtime = runtime_of(search.process)->failures;
@@ -61,21 +84,24 @@ static void *work(void *context)
 {
     struct job_queue *queue = context;
     struct reader *reader = NULL;
-    for (size_t i; (i = queue->next++) < reader_run(queue->reader)->processes.count;) {
+    const struct run *run = reader_run(queue->reader);
+    for (size_t i = queue->next++; i < run->processes.count; i = queue->next++) {
         struct job *job = &queue->jobs[i];
-        if (!reader_run(queue->reader)->processes.items[i].events ||
-            !(job->wants_marks || job->errors.count || job->ending))
+        const struct process *process = &run->processes.items[i];
+        if (!process->events || !(job->wants_marks || job->errors.count || job->ending))
             continue;
+        LOG("failures", "searching process %d for %zu errors%s%s", process->id, job->errors.count,
+            job->ending ? ", its ending" : "", job->wants_marks ? ", its marks" : "");
         struct error error;
         reader = reader ?: reader_reopen(queue->reader, &error);
-        bool fine = reader && run_job(
-                                  (struct process_search){
-                                      .reader = reader,
-                                      .process = &reader_run(queue->reader)->processes.items[i],
-                                      .memory = queue->options.memory,
-                                      .without_replay = queue->options.without_replay,
-                                  },
-                                  job, &error);
+        struct process_search search = {.reader = reader,
+                                        .process = process,
+                                        .memory = queue->options.memory,
+                                        .without_replay = queue->options.without_replay};
+        bool fine = reader && run_job(search, job, &error);
+        if (!fine)
+            LOG("failures", "the search of process %d has failed with error code %d", process->id,
+                error.code);
         if (!fine && !atomic_exchange(&queue->failed, true))
             *queue->error = error;
     }
@@ -239,6 +265,7 @@ static void take_endings(draft_list *drafts, struct job *jobs, size_t job_count)
     for (struct job *job = jobs; job < jobs + job_count; job++) {
         if (!job->endings.count)
             continue;
+        ASSERT(job->ending);
         struct draft original = *job->ending;
         for (size_t i = 0; i < job->endings.count; i++) {
             struct draft draft = original;
@@ -295,7 +322,9 @@ static bool find(struct reader *reader, struct failure_options options, const st
     draft_list drafts = {0};
     bool fine = failures_read_tests(reader, options, &log, error);
     fine = drafts_make(reader, &log, &drafts, error) && fine;
+    size_t candidates = drafts.count;
     drafts_keep_causes(run, &log, &drafts);
+    LOG("failures", "%zu of %zu things that went wrong are causes", drafts.count, candidates);
     drafts_sort(&drafts);
     if (only)
         keep_only(&drafts, only);

@@ -27,6 +27,9 @@ bool failures_find(struct reader *reader, struct failure_options options, failur
 bool failures_place(struct reader *reader, struct failure_options options, struct failure *failure,
                     struct error *error);
 
+// Says whether these failures, of a run that passed, include a failed test or a retry.
+bool failures_show_flakiness(const failure_list *failures);
+
 // Whether the recording has the marks of all its processes. Those of the first release have none.
 bool run_has_marks(const struct run *run);
 

@@ -44,6 +44,6 @@ void replica_take_answer(void *context, struct message response, const void *dat
 bool replica_ask(struct replica *replica, struct message request, const void *data,
                  struct answer *answer, struct error *error)
 {
-    return replica_run(replica, request, data, (struct observer){replica_take_answer, answer},
-                       error);
+    return replica_run(replica, request, data,
+                       (struct observer){.handle = replica_take_answer, .context = answer}, error);
 }

@@ -13,13 +13,14 @@ pid_list usage_list_group(pid_t group)
 {
     pid_list members = {0};
     DIR *folder = opendir("/proc");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    if (!folder)
+        return members;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid > 0 && pid != group && getpgid(pid) == group)
             ARRAY_PUSH(&members, pid);
     }
-    if (folder)
-        closedir(folder);
+    closedir(folder);
     return members;
 }
 
@@ -43,8 +44,10 @@ struct usage_counts usage_counts(pid_t pid)
     uint64_t fields[RESIDENT + 1] = {0}, ticks = (uint64_t)sysconf(_SC_CLK_TCK);
     const char *at = strrchr(text, ')');
     bool is_running = at && strncmp(at, ") R", strlen(") R")) == 0;
-    for (int field = STATE; at && field <= RESIDENT && (at = strchr(at + 1, ' ')); field++)
-        fields[field] = strtoull(at, NULL, 10);
+    for (int field = STATE; at && field <= RESIDENT; field++) {
+        at = strchr(at + 1, ' ');
+        fields[field] = at ? strtoull(at, NULL, 10) : 0;
+    }
     return (struct usage_counts){.faults = fields[FAULTS],
                                  .user_ms = fields[USER_TIME] * 1000 / ticks,
                                  .system_ms = fields[SYSTEM_TIME] * 1000 / ticks,

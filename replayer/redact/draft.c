@@ -71,6 +71,7 @@ struct reader *draft_make(struct draft_plan plan, struct error *error)
                           .patch = place_echoes,
                           .without_fact = FACT_KEPT,
                           .without_output = true,
+                          .is_nameless = plan.is_nameless,
                           .without_marks = plan.only};
     struct writer *writer = copy_recording(plan.survey->original, plan.path, true, &edits, error);
     struct reader *reader = writer ? writer_read_back(writer, error) : NULL;

@@ -7,6 +7,7 @@
 struct draft_plan {
     struct survey *survey;
     const char *path;      // the draft is made in this file's folder, and has no name
+    bool is_nameless;      // the copy is, so the draft is made in a temporary folder
     const text_list *kept; // the values of the suspects that are put back
     // `kept` may also hold sure secrets. Such a draft only serves to explain a divergence.
     bool keeps_sure;

@@ -128,6 +128,7 @@ struct writer *publish_copy(struct publish_plan plan, const char *path, bool ove
                           .integer = rehash,
                           .has_patch = has_echoes,
                           .patch = update_echoes,
+                          .is_nameless = plan.is_nameless,
                           .without_marks = !plan.keeps_marks};
     struct writer *writer = copy_recording(plan.draft, path, overwrite, &edits, error);
     if (!writer ||

@@ -11,7 +11,8 @@ struct publish_plan {
     const echo_list *echoes;
     struct trial *trials;            // indexed by process; each one's copy ends where its trial did
     const struct scrubber *scrubber; // the one that made the draft
-    bool keeps_marks;                // the marks are copied, since they can hold no secret
+    bool is_nameless;
+    bool keeps_marks; // the marks are copied, since they can hold no secret
 };
 
 // Returns a writer that has not been flushed.

@@ -33,6 +33,7 @@ static struct draft_plan plan_of(struct redactor *redactor)
 {
     return (struct draft_plan){.survey = &redactor->survey,
                                .path = redactor->redaction->path,
+                               .is_nameless = redactor->redaction->is_nameless,
                                .kept = &redactor->suspects.kept};
 }
 
@@ -241,6 +242,7 @@ static bool write_copy(struct redactor *redactor, struct redacted *result, struc
                                 .echoes = &redactor->survey.echoes,
                                 .trials = redactor->trials,
                                 .scrubber = scrubber,
+                                .is_nameless = redactor->redaction->is_nameless,
                                 .keeps_marks =
                                     !result->replaced.count && result->is_whole && run->complete};
     struct writer *writer =
@@ -248,6 +250,10 @@ static bool write_copy(struct redactor *redactor, struct redacted *result, struc
     bool written = writer && add_notes(redactor, result, writer, error) &&
                    (!run->searched || add_failures(redactor, writer, error)) &&
                    writer_flush(writer, run->duration_ms, error);
+    if (written && plan.is_nameless) {
+        result->file = writer_share_file(writer, error);
+        written = result->file >= 0;
+    }
     writer_close(writer);
     scrubber_free(scrubber);
     return written;
@@ -259,7 +265,9 @@ bool redact_recording(struct reader *reader, const struct redaction *redaction,
     size_t room = reader_run(reader)->processes.count + 1;
     struct redactor redactor = {.redaction = redaction,
                                 .run = reader_run(reader),
-                                .suspects = {.survey = &redactor.survey, .path = redaction->path},
+                                .suspects = {.survey = &redactor.survey,
+                                             .path = redaction->path,
+                                             .is_nameless = redaction->is_nameless},
                                 .trials = allocate(room * sizeof(struct trial)),
                                 .stuck_at = allocate(room * sizeof(uint64_t))};
     *result = (struct redacted){0};

@@ -15,12 +15,14 @@
 struct redaction {
     const char *path;
     bool overwrite;
+    bool is_nameless; // neither the copy nor its drafts get a name, and `path` is only for messages
     struct secret_wishes wishes;
     uint64_t memory;                // for finding the copy's failures
     void (*tell)(const char *text); // is told why a process's copy ends early
 };
 
 struct redacted {
+    int file; // of a nameless copy, for the caller to close
     secret_list replaced;
     secret_list kept;     // the suspects that the run depends on
     secret_list excepted; // those that the user asked to keep

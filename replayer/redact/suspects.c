@@ -57,6 +57,7 @@ static uint64_t try_with(struct bisection *bisection, size_t count, uint64_t sto
         ARRAY_PUSH(&kept, bisection->candidates.items[i]);
     struct draft_plan plan = {.survey = suspects->survey,
                               .path = suspects->path,
+                              .is_nameless = suspects->is_nameless,
                               .kept = &kept,
                               .keeps_sure = bisection->takes_sure,
                               .only = bisection->process};

@@ -8,6 +8,7 @@
 struct suspect_search {
     struct survey *survey;
     const char *path; // for drafts
+    bool is_nameless; // likewise
     text_list kept;   // the values that are put back
     int trials;       // how many have been run
 };

@@ -28,14 +28,18 @@ static void note_reading(void *readings, const struct event *event)
 {
     if (event->kind == EVENT_STRETCH && event_field(event, 1).integer)
         ARRAY_PUSH((reading_list *)readings,
-                   (struct reading){event->sequence, STAMP, event_field(event, 1).integer});
+                   (struct reading){.event = event->sequence,
+                                    .clock = STAMP,
+                                    .nanoseconds = event_field(event, 1).integer});
     if (event->kind != EVENT_CLOCK)
         return;
     struct decoder fields = event_fields(event);
     int64_t clock = decode_field(&fields).integer;
     if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
         ARRAY_PUSH((reading_list *)readings,
-                   (struct reading){event->sequence, clock, decode_field(&fields).integer});
+                   (struct reading){.event = event->sequence,
+                                    .clock = clock,
+                                    .nanoseconds = decode_field(&fields).integer});
 }
 
 static int by_event(const void *left, const void *right)
@@ -79,7 +83,7 @@ static void choose_ticks(struct overview *overview, const reading_list *readings
             continue;
         if (ms - skipped.ms >= finest && skipped.event > last.event)
             ARRAY_PUSH(&overview->clock, skipped);
-        skipped = (struct tick){reading->event, ms};
+        skipped = (struct tick){.event = reading->event, .ms = ms};
         if (ms - last.ms >= finest)
             ARRAY_PUSH(&overview->clock, skipped);
     }
@@ -102,8 +106,9 @@ static bool read_clock(struct reader *reader, struct overview *overview, struct 
         events += process->events;
     struct tick last = overview->clock.items[overview->clock.count - 1];
     overview->duration_ms = fmax(1, last.ms * 1.01);
-    ARRAY_PUSH(&overview->clock, (struct tick){(events > last.event ? events : last.event) + 1,
-                                               overview->duration_ms});
+    ARRAY_PUSH(&overview->clock,
+               (struct tick){.event = (events > last.event ? events : last.event) + 1,
+                             .ms = overview->duration_ms});
     return fine;
 }
 
@@ -197,7 +202,7 @@ static bool add_lanes(struct reader *reader, const struct process *process,
         bool has_lane = !thread || is_worker;
         workers += is_worker;
         if (has_lane)
-            ARRAY_PUSH(&overview->lanes, (struct lane){process->id, thread});
+            ARRAY_PUSH(&overview->lanes, (struct lane){.process = process->id, .thread = thread});
         struct survey survey = {
             .overview = overview,
             .lane = &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],

@@ -1,5 +1,6 @@
 #include "replayer/run/test_lookup.h"
 
+#include "base/log.h"
 #include "replayer/process/start_ops.h"
 #include "replayer/run/tapes.h"
 
@@ -124,10 +125,14 @@ static int thread_of_event(struct test_lookup *lookup, const struct process *pro
 {
     struct process_index *index = &lookup->processes[process->id];
     if (!index->turns.count) {
-        struct error error; // a replay has met it
-        for (int thread = 0; thread < process->threads; thread++)
-            scan_thread(lookup->reader, process, thread, note_turn,
-                        &(struct turn_reader){.index = index, .thread = thread}, &error);
+        // A damaged tape leaves the thread unknown here. The replay that needs that tape reports
+        // it.
+        for (int thread = 0; thread < process->threads; thread++) {
+            struct turn_reader turns = {.index = index, .thread = thread};
+            struct error error;
+            if (!scan_thread(lookup->reader, process, thread, note_turn, &turns, &error))
+                LOG("failures", "a thread's tape cannot be read: %s", error.text);
+        }
         ARRAY_PUSH(&index->turns, (struct turn){.thread = ANY_THREAD});
         qsort(index->turns.items, index->turns.count, sizeof(struct turn), compare_turns);
     }

@@ -86,8 +86,9 @@ static void on_refused_call(int number, siginfo_t *info, void *context)
 
 static void enter_sandbox(void)
 {
-    struct kernel_sigaction action = {on_refused_call, SA_SIGINFO | SA_HAS_RESTORER,
-                                      kernel_return_from_signal};
+    struct kernel_sigaction action = {.handler = on_refused_call,
+                                      .flags = SA_SIGINFO | SA_HAS_RESTORER,
+                                      .restorer = kernel_return_from_signal};
     struct sock_fprog filter = {image->filter_length, (struct sock_filter *)image->filter};
     if (kernel_call(SYS_rt_sigaction, SIGSYS, &action, NULL, sizeof action.mask) < 0 ||
         kernel_call(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) < 0 ||
@@ -151,7 +152,10 @@ static struct loaded load_module(int module)
         GIVE_UP("there is no room to map the runtime");
 
     uintptr_t bias = (uintptr_t)base - low;
-    struct loaded loaded = {bias, bias + header.e_entry, 0, header.e_phnum};
+    struct loaded loaded = {.bias = bias,
+                            .entry = bias + header.e_entry,
+                            .segments = 0,
+                            .segment_count = header.e_phnum};
     for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {
         if (segment->p_type == PT_LOAD)
             map_segment(file, segment, bias);

@@ -101,7 +101,8 @@ static enum standing *rank_threads(const struct death *death)
     bool *is_for_leader = allocate(stacks->threads.count + 1);
     for (size_t i = 0; i < stacks->threads.count; i++) {
         const struct jvm_thread *thread = &stacks->threads.items[i];
-        if ((standings[i] = standing_if_idle(death, thread)) >= IS_MAIN)
+        standings[i] = standing_if_idle(death, thread);
+        if (standings[i] >= IS_MAIN)
             is_for_leader[awaited_in_the_end(stacks, thread) - stacks->threads.items] = true;
     }
     for (size_t i = 0; i < stacks->threads.count; i++) {
@@ -182,11 +183,12 @@ static void place_stop(const struct death *death, struct ending *ending)
     struct failure *failure = &ending->failure;
     struct choice choice = choose_thread(death);
     bool is_busy = choice.standing == IS_BUSY || choice.standing == IS_BUSY_FOR_LEADER;
-    const char *limit = strstr(failure->message, " when");
     put_place(death, choice.thread, failure);
     failure->guessed = choice.is_guess;
-    if ((ending->is_busy = is_busy && failure->kind == FAILURE_TIMEOUT && limit))
-        replace_text(&failure->message, format_text("still computing%s", limit));
+    ending->is_busy = is_busy && failure->kind == FAILURE_TIMEOUT;
+    if (ending->is_busy)
+        replace_text(&failure->message, failures_describe_timeout(reader_run(death->search.reader),
+                                                                  failure->process, "computing"));
     ending->is_deadlocked = death->stacks.deadlocks && failure->kind == FAILURE_TIMEOUT;
     if (death->stacks.deadlocks)
         append(failure, copy_text(", in a deadlock"));
@@ -223,7 +225,8 @@ static void describe_fatal(const struct death *death, struct failure *failure)
 static void place_fatal(const struct death *death, struct failure *failure)
 {
     put_place(death, jvm_stacks_find(&death->stacks, death->fatal.thread), failure);
-    if ((failure->guessed = death->end != END_AS_NOTED))
+    failure->guessed = death->end != END_AS_NOTED;
+    if (failure->guessed)
         append(failure,
                copy_text("\nThe replay does not come to that. This is as far as it goes."));
 }
@@ -250,7 +253,8 @@ static bool read_death(struct death *death, struct error *error)
     uint64_t signal_event = death->fatal.cause ? 0 : death->activity.signal_event;
     struct jvm_point point = {.event = signal_event ?: END_OF_TIME};
     struct replica *copy = history_visit(death->replay.history, point, error);
-    if (!copy && death->fatal.cause && death->fatal.cause != ENDING_FAULT)
+    if (!copy && error->code != ERROR_KILLED && death->fatal.cause &&
+        death->fatal.cause != ENDING_FAULT)
         copy = visit_before_full_heap(death, error);
     struct footing last = {0};
     bool fine = copy && find_footing(copy, 0, 0, &last, error) &&

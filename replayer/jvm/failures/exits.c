@@ -151,10 +151,11 @@ static bool was_printed(const struct output *output, size_t from, const char *te
     if (from == output->text.size)
         return false;
     const uint8_t *at = output->text.data + from, *end = output->text.data + output->text.size;
-    for (; (at = memmem(at, (size_t)(end - at), text, length)); at++)
-        if (!isdigit((uint8_t)text[length - 1]) || !isdigit(at[length]))
-            return true;
-    return false;
+    for (;; at++) {
+        at = memmem(at, (size_t)(end - at), text, length);
+        if (!at || !isdigit((uint8_t)text[length - 1]) || !isdigit(at[length]))
+            return at != NULL;
+    }
 }
 
 // The greater, the surer it is that the run told of this error. A place alone says least, since it
@@ -208,7 +209,8 @@ static void add_guess(const struct jvm_replay *replay, const origin_list *origin
                               .file = jvm_replay_file(replay, origin->source),
                               .line = origin->caller.line,
                               .guessed = true};
-    for (const struct origin *cause = origin; (cause = cause_of(origins, cause));) {
+    for (const struct origin *cause = cause_of(origins, origin); cause;
+         cause = cause_of(origins, cause)) {
         evidence[cause - origins->items] = 0;
         if (failure.related.count < MAX_RELATED_ERRORS)
             ARRAY_PUSH(&failure.related, origin_as_cause(replay, cause));

@@ -81,7 +81,8 @@ static void hear_error(void *context, struct message response, const void *data)
     struct jvm_error told;
     if (response.type == JVM_RESPONSE_ERROR) {
         memcpy(&told, data, sizeof told);
-        if ((listener->current = explanation_for(listener, &told)))
+        listener->current = explanation_for(listener, &told);
+        if (listener->current)
             *listener->current = (struct explanation){
                 .told = told,
                 .test_source = copy_text(jvm_response_text(response, data, sizeof told, 0))};
@@ -218,7 +219,7 @@ static bool explain(struct jvm_replay *replay, struct error_listener *listener, 
                               .run.until = errors->items[errors->count - 1].mark->event + 1};
     if (jvm_replay_run(replay, request, observer, error))
         return true;
-    if (listener->has_hook_events)
+    if (listener->has_hook_events || !failures_can_skip("a throw", error))
         return false;
     forget_explanations(listener);
     *is_guess = true;
@@ -241,7 +242,7 @@ static bool place_errors(struct process_search search, placed_error_list *errors
         jvm_replay_open(&replay, search, error) && explain(&replay, &listener, &is_guess, error);
     for (size_t i = 0; i < errors->count; i++) {
         struct explanation *explanation = &listener.explanations[i];
-        struct error later;
+        struct error later; // The caller is told only of the first error.
         if (explanation->origins.count)
             fine &= place_error(&replay, explanation, &errors->items[i], fine ? error : &later);
         else if (fine)

@@ -60,11 +60,12 @@ static bool find_thread(struct process_search search, int thread, struct finding
     struct thread_ending noted =
         endings_find(reader_run(search.reader), search.process->id, thread);
     struct position position;
-    struct error ignored; // the thread cannot be debugged
     bool is_users = false;
-    if (fine && cursor_blame_end(cursor, heard.end, &position, &is_users, &ignored))
-        node_describe_position(search, cursor, position, &finding->point, &finding->file,
-                               &finding->line);
+    if (fine)
+        fine = cursor_blame_end(cursor, heard.end, &position, &is_users, error)
+                   ? node_describe_position(search, cursor, position, &finding->point,
+                                            &finding->file, &finding->line, error)
+                   : failures_can_skip("the end of a thread", error);
     cursor_close(cursor);
 
     finding->is_allocator = heard.end.how == RUN_END_ALLOCATOR;
@@ -118,7 +119,7 @@ static void apply(struct finding finding, struct failure *failure)
                "No JavaScript was running on that thread. This is the last statement that ran.");
 }
 
-static bool tasks_runs_javascript(const struct process *process, int thread)
+static bool is_javascript_thread(const struct process *process, int thread)
 {
     return !thread || node_worker_number(process, thread);
 }
@@ -159,20 +160,21 @@ static bool place_at_origin(struct process_search search, const struct thread_en
     if (!cursor)
         return false;
     struct position position;
-    struct error ignored; // the thread cannot be debugged
-    if (cursor_blame_native_event(cursor, fatal->origin_event, &position, &ignored) &&
-        node_describe_position(search, cursor, position, &failure->point, &failure->file,
-                               &failure->line))
+    bool fine = cursor_blame_native_event(cursor, fatal->origin_event, &position, error)
+                    ? node_describe_position(search, cursor, position, &failure->point,
+                                             &failure->file, &failure->line, error)
+                    : failures_can_skip("the start of a native job", error);
+    if (failure->point && *failure->point)
         append(failure, "\n", "This is the call that started that work.");
     cursor_close(cursor);
-    return true;
+    return fine;
 }
 
 // A Worker has an origin too, but a stack of its own. Its job's completion has none.
 static bool has_origin(const struct process *process, const struct thread_ending *fatal)
 {
-    return fatal->origin_event && tasks_runs_javascript(process, fatal->origin_thread) &&
-           (!tasks_runs_javascript(process, fatal->thread) ||
+    return fatal->origin_event && is_javascript_thread(process, fatal->origin_thread) &&
+           (!is_javascript_thread(process, fatal->thread) ||
             (fatal->origin_thread == fatal->thread && !fatal->function_count &&
              !fatal->addon_call));
 }
@@ -192,7 +194,7 @@ static bool place_fatal(struct process_search search, const struct thread_ending
         return place_at_origin(search, fatal, failure, error);
 
     struct finding finding;
-    bool is_own = tasks_runs_javascript(search.process, fatal->thread);
+    bool is_own = is_javascript_thread(search.process, fatal->thread);
     bool fine = find_thread(search, is_own ? fatal->thread : 0, &finding, error);
     if (!is_own) {
         finding.guessed = false;
@@ -206,7 +208,7 @@ static bool place_fatal(struct process_search search, const struct thread_ending
     return fine;
 }
 
-static void add_ending(struct finding finding, const struct process *process,
+static void add_ending(struct finding finding, struct process_search search,
                        const struct failure *model, ending_list *endings)
 {
     struct ending ending = {
@@ -221,10 +223,11 @@ static void add_ending(struct finding finding, const struct process *process,
                     .test_line = model->test_line},
         .is_busy = finding.standing == IS_BUSY && model->kind == FAILURE_TIMEOUT,
     };
-    const char *limit = strstr(model->message, " when");
-    if (ending.is_busy && limit)
-        replace_text(&ending.failure.message, format_text("still computing%s", limit));
-    append_thread(&ending.failure, process, finding.thread);
+    if (ending.is_busy)
+        replace_text(
+            &ending.failure.message,
+            failures_describe_timeout(reader_run(search.reader), model->process, "computing"));
+    append_thread(&ending.failure, search.process, finding.thread);
     apply(finding, &ending.failure);
     ARRAY_PUSH(endings, ending);
 }
@@ -259,9 +262,9 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
         }
     }
     endings->count = 0;
-    add_ending(first, search.process, &model, endings);
+    add_ending(first, search, &model, endings);
     ARRAY_EACH (finding, &busy)
-        add_ending(*finding, search.process, &model, endings);
+        add_ending(*finding, search, &model, endings);
     if (passed_over)
         replace_text(&endings->items->failure.message,
                      format_text("%s\n%zu more of its Workers may have been running. They were not "

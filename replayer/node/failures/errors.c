@@ -73,9 +73,9 @@ static struct reported_origin *take_origin(struct origins *origins, const struct
     return NULL;
 }
 
-static void place_causes(struct process_search search, struct cursor *cursor,
+static bool place_causes(struct process_search search, struct cursor *cursor,
                          const struct origins *origins, const struct reported_origin *wrapper,
-                         struct placed_error *placed)
+                         struct placed_error *placed, struct error *error)
 {
     const struct reported_origin *end = origins->list.items + origins->list.count;
     for (const struct reported_origin *each = wrapper + 1; each < end && each->origin.is_cause;
@@ -85,13 +85,16 @@ static void place_causes(struct process_search search, struct cursor *cursor,
                                       .point = copy_text(""),
                                       .file = copy_text("")};
         struct position position;
-        struct error error; // it is listed without a point
         bool guessed;
-        if (cursor_blame_error(cursor, &each->origin, &position, &guessed, &error) && !guessed)
-            node_describe_position(search, cursor, position, &cause.point, &cause.file,
-                                   &cause.line);
+        bool fine = cursor_blame_error(cursor, &each->origin, &position, &guessed, error)
+                        ? guessed || node_describe_position(search, cursor, position, &cause.point,
+                                                            &cause.file, &cause.line, error)
+                        : failures_can_skip("the point of a cause", error);
         ARRAY_PUSH(&placed->causes, cause);
+        if (!fine)
+            return false;
     }
+    return true;
 }
 
 static bool place_error(struct process_search search, struct cursor *cursor,
@@ -109,10 +112,9 @@ static bool place_error(struct process_search search, struct cursor *cursor,
               ? cursor_blame_error(cursor, &reported->origin, &position, &placed->guessed, error)
               : cursor_blame_event(cursor, placed->mark->event, &position, error)))
         return false;
-    node_describe_position(search, cursor, position, &placed->point, &placed->file, &placed->line);
-    if (reported)
-        place_causes(search, cursor, origins, reported, placed);
-    return true;
+    return node_describe_position(search, cursor, position, &placed->point, &placed->file,
+                                  &placed->line, error) &&
+           (!reported || place_causes(search, cursor, origins, reported, placed, error));
 }
 
 static bool place_in_thread(struct process_search search, int thread, placed_error_list *errors,
@@ -129,7 +131,7 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
         return false;
     struct origins origins = {0};
     bool fine = cursor_await_event(cursor, last_event + 1, error);
-    cursor_take_news(cursor, (struct observer){hear_origin, &origins});
+    cursor_take_news(cursor, (struct observer){.handle = hear_origin, .context = &origins});
     ARRAY_EACH (placed, errors)
         if (fine && placed->mark->thread == thread)
             fine = place_error(search, cursor, &origins, placed, error);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MOST_GUESSES = 20, MOST_REPORTS = 1 << 22 };
 
@@ -62,14 +63,14 @@ static int rank_of(const struct printing *printing, const struct printed_error *
            (prints_again(printing, printed->printer) ? REPORTS_AGAIN : 0);
 }
 
-static void add_guess(struct process_search search, struct cursor *cursor,
-                      const struct printed_error *printed, ending_list *endings)
+static bool add_guess(struct process_search search, struct cursor *cursor,
+                      const struct printed_error *printed, ending_list *endings,
+                      struct error *error)
 {
     struct position position;
-    struct error error; // a guess that cannot be placed is of no use
     bool guessed;
-    if (!cursor_blame_error(cursor, &printed->origin, &position, &guessed, &error))
-        return;
+    if (!cursor_blame_error(cursor, &printed->origin, &position, &guessed, error))
+        return failures_can_skip("the point of a guess", error);
     struct failure failure = {.process = search.process->id,
                               .kind = FAILURE_EXIT,
                               .test = copy_text(""),
@@ -77,7 +78,8 @@ static void add_guess(struct process_search search, struct cursor *cursor,
                               .point = copy_text(""),
                               .file = copy_text(""),
                               .guessed = true};
-    node_describe_position(search, cursor, position, &failure.point, &failure.file, &failure.line);
+    bool fine = node_describe_position(search, cursor, position, &failure.point, &failure.file,
+                                       &failure.line, error);
     bool is_new = true;
     ARRAY_EACH (ending, endings)
         is_new &= strcmp(ending->failure.point, failure.point) != 0;
@@ -85,23 +87,28 @@ static void add_guess(struct process_search search, struct cursor *cursor,
         ARRAY_PUSH(endings, (struct ending){.failure = failure});
     else
         failure_free(&failure);
+    return fine;
 }
 
-static void add_guesses(struct process_search search, struct cursor *cursor, ending_list *endings)
+static bool add_guesses(struct process_search search, struct cursor *cursor, ending_list *endings,
+                        struct error *error)
 {
     struct printing printing = {0};
-    cursor_take_news(cursor, (struct observer){hear_printing, &printing});
+    cursor_take_news(cursor, (struct observer){.handle = hear_printing, .context = &printing});
     int best = 1, tries = 0;
-    ARRAY_EACH (printed, &printing.errors)
-        if ((printed->rank = rank_of(&printing, printed)) > best)
-            best = printed->rank;
     ARRAY_EACH (printed, &printing.errors) {
-        if (printed->rank == best && tries++ < MOST_GUESSES)
-            add_guess(search, cursor, printed, endings);
+        printed->rank = rank_of(&printing, printed);
+        best = MAX(best, printed->rank);
+    }
+    bool fine = true;
+    ARRAY_EACH (printed, &printing.errors) {
+        if (fine && printed->rank == best && tries++ < MOST_GUESSES)
+            fine = add_guess(search, cursor, printed, endings, error);
         free(printed->message);
     }
     free(printing.errors.items);
     free(printing.writes.items);
+    return fine;
 }
 
 // The status is still listed, after the guesses.
@@ -119,12 +126,10 @@ bool node_place_exit(struct process_search search, bool may_guess, ending_list *
         cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
     if (fine && !cursor_is_empty(cursor) && cursor_has_inspector(cursor)) {
         struct failure *exit = &endings->items->failure;
-        fine = cursor_blame_exit(cursor, &position, error);
-        if (fine)
-            node_describe_position(search, cursor, position, &exit->point, &exit->file,
-                                   &exit->line);
-        if (fine && may_guess)
-            add_guesses(search, cursor, endings);
+        fine = cursor_blame_exit(cursor, &position, error) &&
+               node_describe_position(search, cursor, position, &exit->point, &exit->file,
+                                      &exit->line, error) &&
+               (!may_guess || add_guesses(search, cursor, endings, error));
     }
     cursor_close(cursor);
     return fine;

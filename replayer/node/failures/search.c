@@ -1,5 +1,6 @@
 #include "replayer/node/failures/search.h"
 
+#include "base/log.h"
 #include "recorder/launcher/marks.h"
 #include "replayer/node/runtime.h"
 #include "replayer/run/recorded_sources.h"
@@ -26,9 +27,11 @@ static bool read_from_recording(void *context, const char *path, struct buffer *
 {
     const struct process_search *search = context;
     struct recorded_sources recorded;
-    struct error error; // a place is then given as it is in the script
-    bool found = recorded_sources_open(&recorded, search->reader, &error) &&
-                 recorded_sources_read(&recorded, search->process->id, path, content);
+    struct error error;
+    bool is_open = recorded_sources_open(&recorded, search->reader, &error);
+    if (!is_open)
+        LOG("failures", "a location is given without its source map: %s", error.text);
+    bool found = is_open && recorded_sources_read(&recorded, search->process->id, path, content);
     recorded_sources_close(&recorded);
     return found;
 }
@@ -58,38 +61,38 @@ static void hear_mark(void *context, struct message response, const void *data)
         ARRAY_PUSH(hearing->marks, mark);
 }
 
-static void locate_file(struct process_search search, struct replica *replica, char **file,
-                        int *line)
+static bool locate_file(struct process_search search, struct replica *replica, char **file,
+                        int *line, struct error *error)
 {
-    mark_list places = {0};
+    mark_list located = {0};
     struct hearing hearing;
-    struct error error; // the point is worth having without its file
-    hearing_open(&hearing, search, &places);
-    if (replica_run(replica, (struct message){.type = REQUEST_LOCATE}, NULL,
-                    (struct observer){hear_mark, &hearing}, &error) &&
-        places.count && *places.items->file) {
-        replace_text(file, copy_text(places.items->file));
-        *line = places.items->line;
+    hearing_open(&hearing, search, &located);
+    bool fine = replica_run(replica, (struct message){.type = REQUEST_LOCATE}, NULL,
+                            (struct observer){.handle = hear_mark, .context = &hearing}, error);
+    if (fine && located.count && *located.items->file) {
+        replace_text(file, copy_text(located.items->file));
+        *line = located.items->line;
     }
     locator_free(&hearing.locator);
-    mark_list_free(&places);
+    mark_list_free(&located);
+    return fine || failures_can_skip("the file of a point", error);
 }
 
 bool node_describe_position(struct process_search search, struct cursor *cursor,
-                            struct position position, char **point, char **file, int *line)
+                            struct position position, char **point, char **file, int *line,
+                            struct error *error)
 {
     struct cursor_stop stop = {0};
-    struct error error;
+    struct cursor_move move = {.kind = TO_POSITION, .position = position};
+    if (!cursor_plan(cursor, &move, &stop, error))
+        return failures_can_skip("the point of a position", error);
     char text[POINT_SIZE];
-    if (!cursor_plan(cursor, &(struct cursor_move){.kind = TO_POSITION, .position = position},
-                     &stop, &error))
-        return false;
     point_format(cursor_point(cursor, &stop), text);
     replace_text(point, copy_text(text));
-    if (stop.position.owner == OWNER_USER)
-        locate_file(search, stop.replica, file, line);
+    bool fine =
+        stop.position.owner != OWNER_USER || locate_file(search, stop.replica, file, line, error);
     replica_free(stop.replica);
-    return true;
+    return fine;
 }
 
 bool node_first_pass_was_whole(struct cursor *cursor, struct error *error)
@@ -105,7 +108,7 @@ static bool replay_thread(struct hearing *hearing, int thread, struct error *err
         return false;
     bool fine =
         cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
-    cursor_take_news(cursor, (struct observer){hear_mark, hearing});
+    cursor_take_news(cursor, (struct observer){.handle = hear_mark, .context = hearing});
     cursor_close(cursor);
     return fine;
 }

@@ -7,10 +7,12 @@
 // node.c: a timeline whose first pass makes marks, and notes where errors are thrown.
 struct cursor *node_open_for_search(struct process_search search, int thread, struct error *error);
 
-// Replaces the point, and the file and line if the position is in a file. False if that thread
-// cannot be debugged, as the parent of `node --test` cannot.
+// Replaces the point, and also the file and line if the position is in a file. It changes nothing
+// if the thread cannot be debugged, as the parent of `node --test` cannot. It fails only if another
+// try may succeed.
 bool node_describe_position(struct process_search search, struct cursor *cursor,
-                            struct position position, char **point, char **file, int *line);
+                            struct position position, char **point, char **file, int *line,
+                            struct error *error);
 
 // Fails if the first pass has ended before the tape did.
 bool node_first_pass_was_whole(struct cursor *cursor, struct error *error);

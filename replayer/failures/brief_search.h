@@ -13,7 +13,7 @@ struct brief_search {
 };
 
 // This process must have only one thread.
-struct brief_search brief_search_start(const struct reader *reader);
+struct brief_search brief_search_start(const struct reader *reader, uint64_t memory);
 
 // Waits until the deadline at most. Opens the file anew if the search has succeeded, or gives NULL.
 struct reader *brief_search_finish(struct brief_search search, const char *path);
