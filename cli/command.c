@@ -132,7 +132,7 @@ struct reader *open_recording_at(const char *path)
     free(fetched);
     struct error error;
     struct reader *reader =
-        source_is_encrypted(path) ? open_encrypted(path, &error) : reader_open(path, &error);
+        input_file_is_encrypted(path) ? open_encrypted(path, &error) : reader_open(path, &error);
     if (!reader || !runtime_check_known(reader_run(reader), path, &error))
         die("%s", error.text);
     return reader;

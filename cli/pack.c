@@ -34,7 +34,7 @@ static int run(int argc, char **argv)
     struct stat file;
     if (!encrypts && is_packed(reader_run(reader)))
         say("%s holds its Node already", path);
-    else if (!encrypts && source_is_encrypted(path))
+    else if (!encrypts && input_file_is_encrypted(path))
         die("%s is encrypted, and does not say for whom; name them again with --recipient or "
             "--recipients-file",
             path);

@@ -84,7 +84,7 @@ static int run(int argc, char **argv)
     push->descriptor = reader_descriptor(reader);
     if (!push_check(push, &error))
         die("%s", error.text);
-    if (source_is_encrypted(push->path))
+    if (input_file_is_encrypted(push->path))
         say("%s is encrypted, but the library gets it decrypted, in order to replay it",
             push->path);
     // An earlier redaction may not have been asked for the names in --env.

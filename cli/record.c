@@ -19,7 +19,7 @@ struct plan {
     const char *output;
     bool names_keep, is_strict;
     int runs, jobs; // 0 if they were not given
-    enum search_wish search;
+    enum search_effort search;
     char *shown_as;       // the name that a script will give the file, or NULL
     struct error no_path; // why the run cannot be recorded, if that is known beforehand
 };
@@ -33,7 +33,7 @@ static enum keep keep_option(const char *text)
     die("--keep takes always, failed or flaky, not \"%s\"", text);
 }
 
-// Short enough to type.
+// A seed that is drawn is short enough to type.
 static uint64_t seed_option(const char *text)
 {
     uint32_t random = 0;
@@ -223,12 +223,13 @@ static void sum_up_attempt(const struct plan *plan, const char *path, struct rec
     if (!hurries)
         allow_interrupts();
     const struct listener *listener = plan->record.listener;
-    sum_up(path, (struct summary_wishes){.search = hurries ? SEARCH_NEVER : plan->search,
-                                         .hurries = hurries,
-                                         .names_file = plan->record.keep == KEEP_FLAKY,
-                                         .status = result.status,
-                                         .shown_as = plan->shown_as,
-                                         .heard = listener ? listener->context : NULL});
+    summary_print(path,
+                  (struct summary_options){.search = hurries ? SEARCH_NEVER : plan->search,
+                                           .hurries = hurries,
+                                           .names_file = plan->record.keep == KEEP_FLAKY,
+                                           .status = result.status,
+                                           .shown_as = plan->shown_as,
+                                           .secret_search = listener ? listener->context : NULL});
 }
 
 static int run(int argc, char **argv)

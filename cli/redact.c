@@ -73,7 +73,7 @@ static int run(int argc, char **argv)
     bool encrypts = has_recipients(&request.recipients);
     check_recipients(&request.recipients);
     struct reader *reader = open_recording(&redact_cli, argc, argv);
-    if (source_is_encrypted(reader_path(reader)) && !encrypts && !request.may_decrypt)
+    if (input_file_is_encrypted(reader_path(reader)) && !encrypts && !request.may_decrypt)
         die("%s is encrypted; say who may open the copy with --recipient or --recipients-file, or "
             "pass --unencrypted",
             reader_path(reader));

@@ -42,36 +42,36 @@ static char *as_one_line(const char *text)
     return line;
 }
 
-// It is cut between characters.
+// A long message is cut between characters.
 static char *line_for(const struct run *run, const struct failure *failure)
 {
     char *text = describe_failure(failure, true);
-    char *place = describe_file_and_line(run, failure->file, failure->line);
+    char *location = describe_file_and_line(run, failure->file, failure->line);
     size_t size = strlen(text), shown = size < LONGEST_LINE ? size : LONGEST_LINE;
     while (shown && (text[shown] & 0xc0) == 0x80)
         shown--;
-    // Until a replay has found its point, a failure has the place of its test.
+    // Until a replay has found its point, a failure has the location of its test.
     const char *before = !*failure->point && failure->test_line ? " (the test is at " : " (";
     char *whole = format_text(
         "%s %.*s%s%s%s%s", failure->kind == FAILURE_RETRIED ? "flaky: " : "failed:", (int)shown,
-        text, shown < size ? "…" : "", *place ? before : "", place, *place ? ")" : "");
+        text, shown < size ? "…" : "", *location ? before : "", location, *location ? ")" : "");
     char *line = as_one_line(whole);
     free(whole);
-    free(place);
+    free(location);
     free(text);
     return line;
 }
 
-static char *line_for_file(const struct reader *reader, struct summary_wishes wishes)
+static char *line_for_file(const struct reader *reader, struct summary_options options)
 {
-    char *path = quoted_for_shell(wishes.shown_as ?: reader_path(reader));
+    char *path = quoted_for_shell(options.shown_as ?: reader_path(reader));
     char *line = format_text("the run is in %s (%.1f MB); to open it: reprise debug %s --open",
                              path, (double)reader_file_size(reader) / 1e6, path);
     free(path);
     return line;
 }
 
-static text_list lines_for(const struct reader *reader, struct summary_wishes wishes)
+static text_list lines_for(const struct reader *reader, struct summary_options options)
 {
     const struct run *run = reader_run(reader);
     const char *seed = run_fact(run, 0, FACT_CHAOS);
@@ -81,10 +81,10 @@ static text_list lines_for(const struct reader *reader, struct summary_wishes wi
     if (run->failures.count > MOST_FAILURES_SHOWN)
         ARRAY_PUSH(&lines, format_text("and %zu more", run->failures.count - MOST_FAILURES_SHOWN));
     if (!run->failures.count)
-        ARRAY_PUSH(&lines, format_text("the command ended with status %d", wishes.status));
+        ARRAY_PUSH(&lines, format_text("the command ended with status %d", options.status));
     if (seed)
         ARRAY_PUSH(&lines, format_text("it ran with --chaos=%s", seed));
-    ARRAY_PUSH(&lines, line_for_file(reader, wishes));
+    ARRAY_PUSH(&lines, line_for_file(reader, options));
     return lines;
 }
 
@@ -131,29 +131,29 @@ static void add_to_job_summary(const char *path, const text_list *lines, bool fa
     fclose(file);
 }
 
-static void tell_of_failures(const struct reader *reader, struct summary_wishes wishes)
+static void tell_of_failures(const struct reader *reader, struct summary_options options)
 {
-    text_list lines = lines_for(reader, wishes);
+    text_list lines = lines_for(reader, options);
     ARRAY_EACH (line, &lines)
         say("%s", *line);
     const char *actions = getenv("GITHUB_ACTIONS"), *summary = getenv("GITHUB_STEP_SUMMARY");
     if (actions && strcmp(actions, "true") == 0) {
-        annotate(reader_run(reader), &lines, wishes.status);
+        annotate(reader_run(reader), &lines, options.status);
         // A recipe passes on a copy, which may be encrypted, so the last line, on how to open the
         // file, is left to it.
-        if (wishes.shown_as)
+        if (options.shown_as)
             free(lines.items[--lines.count]);
         if (summary && *summary)
-            add_to_job_summary(summary, &lines, wishes.status);
+            add_to_job_summary(summary, &lines, options.status);
     }
     text_list_free(&lines);
 }
 
-static secret_list end_search(struct secret_search *heard, const char *path)
+static secret_list end_search(struct secret_search *secret_search, const char *path)
 {
     secret_list secrets;
     struct error error;
-    if (!secret_search_end(heard, path, &secrets, &error))
+    if (!secret_search_end(secret_search, path, &secrets, &error))
         say("cannot name all of its secrets: %s", error.text);
     return secrets;
 }
@@ -172,26 +172,26 @@ static int64_t time_for_secrets(const struct run *run)
     return LEAST_MS + run->duration_ms / SHARE_DIVISOR;
 }
 
-static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
+static void sum_up_file(struct reader *reader, struct summary_options options)
 {
     const struct run *run = reader_run(reader);
     struct brief_search search = {0};
     list_failures(reader);
-    if (run->failures.count && wishes.search == SEARCH_BRIEFLY)
+    if (run->failures.count && options.search == SEARCH_BRIEFLY)
         search = brief_search_start(reader, default_memory());
-    else if (wishes.search == SEARCH_TO_THE_END)
+    else if (options.search == SEARCH_TO_THE_END)
         know_failures(reader, false);
-    secret_list secrets = wishes.heard
-                              ? end_search(wishes.heard, reader_path(reader))
-                              : know_secrets(reader, wishes.hurries ? 0 : time_for_secrets(run));
+    secret_list secrets = options.secret_search
+                              ? end_search(options.secret_search, reader_path(reader))
+                              : know_secrets(reader, options.hurries ? 0 : time_for_secrets(run));
     name_secrets(&secrets);
     struct reader *searched = brief_search_finish(search, reader_path(reader));
     struct reader *shown = searched ?: reader;
     mask_secrets(shown, &secrets);
-    if (wishes.status || reader_run(shown)->failures.count) {
-        tell_of_failures(shown, wishes);
-    } else if (wishes.names_file) {
-        char *line = line_for_file(shown, wishes);
+    if (options.status || reader_run(shown)->failures.count) {
+        tell_of_failures(shown, options);
+    } else if (options.names_file) {
+        char *line = line_for_file(shown, options);
         say("%s", line);
         free(line);
     }
@@ -199,10 +199,10 @@ static void sum_up_file(struct reader *reader, struct summary_wishes wishes)
     secret_list_free(&secrets);
 }
 
-void sum_up(const char *path, struct summary_wishes wishes)
+void summary_print(const char *path, struct summary_options options)
 {
-    if (!wishes.status && wishes.heard) {
-        secret_list secrets = end_search(wishes.heard, path);
+    if (!options.status && options.secret_search) {
+        secret_list secrets = end_search(options.secret_search, path);
         name_secrets(&secrets);
         secret_list_free(&secrets);
         return;
@@ -210,7 +210,7 @@ void sum_up(const char *path, struct summary_wishes wishes)
     struct error error;
     struct reader *reader = reader_open(path, &error);
     if (reader)
-        sum_up_file(reader, wishes);
+        sum_up_file(reader, options);
     else
         say("%s", error.text);
     reader_close(reader);

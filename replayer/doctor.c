@@ -89,7 +89,8 @@ bool doctor_examine(const char *program, struct doctor_listener listener)
     struct error *error = &examination.error;
     bool works =
         report(&examination, "the kernel", "can trap system calls", record_check_kernel(error));
-    works &= report(&examination, "the processor", "can switch fibers", machine_can_replay(error));
+    works &=
+        report(&examination, "the processor", "can switch fibers", startup_check_machine(error));
     if (!works)
         return false;
 

@@ -206,7 +206,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/failures/errors.c',
   'node/failures/exits.c',
   'node/failures/search.c',
-  'node/failures/suspects.c',
+  'node/failures/busy_workers.c',
   'node/asking.c',
   'node/inspector.c',
   'node/installs.c',

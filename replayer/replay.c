@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// The agent notices code that never ends, but the recording's own code could stop it from doing so.
+// The agent notices code that never ends, but a hostile recording could disable that. So a replay
+// also has a time limit.
 enum { SLOWEST_FACTOR = 200, SLOWEST_EXTRA_MS = 60000 };
 
 struct piece {

@@ -4,19 +4,19 @@
 
 #include <stdint.h>
 
-// All in bytes.
+// These are bytes. Each open recording has such an allowance to itself.
 struct allowance {
-    uint64_t checkpoints; // what all processes are kept within, by keeping fewer checkpoints
-    uint64_t replay;      // past which one replay process is ended
-    uint64_t together;    // past which the largest of them are
+    uint64_t checkpoints; // checkpoints are dropped to keep all processes within this
+    uint64_t replay;      // a replay process that passes this is killed
+    uint64_t together;    // if all together pass this, the largest are killed
     uint64_t unpacked;    // for one blob, and for one process's tape with its libraries
     const char *source;   // of these numbers, for a message
 };
 
-// The machine's, or the container's if that is less.
+// Gives the machine's memory, or the container's limit if that is less.
 uint64_t machine_memory(void);
 
-// Before any thread has started.
+// Takes the user's --memory. Call it before any thread has started.
 void allowance_set(uint64_t bytes);
 
 struct allowance allowance_get(void);

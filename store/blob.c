@@ -24,7 +24,7 @@ struct blob_head blob_head_of(const void *data, size_t size)
     return head;
 }
 
-struct blob_head mapped_blob_head(struct bytes mapped)
+struct blob_head blob_head_of_mapping(struct bytes mapped)
 {
     XXH3_state_t *state = XXH3_createState();
     if (!state)
@@ -41,14 +41,14 @@ struct blob_head mapped_blob_head(struct bytes mapped)
     return head;
 }
 
-void pack_blob(struct buffer *packed, const void *data, size_t size)
+void blob_pack(struct buffer *packed, const void *data, size_t size)
 {
     struct blob_head head = blob_head_of(data, size);
     struct buffer scratch = {0};
     buffer_append(packed, &head, sizeof head);
     for (size_t offset = 0; offset < size; offset += PIECE_SIZE) {
         struct bytes content = piece_at(data, size, offset);
-        struct bytes piece = pack(&scratch, content.data, content.size);
+        struct bytes piece = compression_pack(&scratch, content.data, content.size);
         buffer_append(packed, &(uint32_t){(uint32_t)piece.size}, sizeof(uint32_t));
         buffer_append(packed, piece.data, piece.size);
     }

@@ -8,7 +8,7 @@ static char *make_room(struct buffer *scratch, size_t size)
     return (char *)buffer_extend(scratch, size);
 }
 
-struct bytes pack(struct buffer *scratch, const void *data, size_t size)
+struct bytes compression_pack(struct buffer *scratch, const void *data, size_t size)
 {
     int bound = LZ4_compressBound((int)size);
     char *room = make_room(scratch, (size_t)bound);
@@ -16,7 +16,7 @@ struct bytes pack(struct buffer *scratch, const void *data, size_t size)
                           .size = (size_t)LZ4_compress_default(data, room, (int)size, bound)};
 }
 
-bool unpack(struct buffer *scratch, struct bytes packed, size_t size)
+bool compression_unpack(struct buffer *scratch, struct bytes packed, size_t size)
 {
     char *room = make_room(scratch, size);
     return LZ4_decompress_safe(packed.data, room, (int)packed.size, (int)size) == (int)size;

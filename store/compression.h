@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "store/schema.h"
 
-struct bytes pack(struct buffer *scratch, const void *data, size_t size);
+struct bytes compression_pack(struct buffer *scratch, const void *data, size_t size);
 
 // Fails unless `packed`, which is untrusted, is a block of exactly `size` bytes.
-bool unpack(struct buffer *scratch, struct bytes packed, size_t size);
+bool compression_unpack(struct buffer *scratch, struct bytes packed, size_t size);

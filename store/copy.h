@@ -9,8 +9,8 @@
 struct edits {
     void *context;
 
-    // The sequence number from which a process's events are left out, or WHOLE_TAPE. It is called
-    // just before they are copied.
+    // Gives the sequence number from which a process's events are left out, or WHOLE_TAPE. It is
+    // called just before they are copied.
     uint64_t (*tape_end)(void *context, const struct process *process);
 
     // Changes an event's integer field. `index` counts only those.
@@ -19,7 +19,7 @@ struct edits {
     // Changes, in place, any bytes or text but those of the modules.
     void (*bytes)(void *context, uint8_t *data, size_t size);
 
-    // For the events that the first picks, the second may change their first bytes once more.
+    // If has_patch() picks an event, patch() may change its first bytes once more.
     bool (*has_patch)(void *context, uint64_t sequence);
     void (*patch)(void *context, uint64_t sequence, const uint8_t *original, uint8_t *data,
                   size_t size);
@@ -28,7 +28,7 @@ struct edits {
     bool (*embed)(void *context, const struct process *process, const struct module *module,
                   struct writer *writer, int64_t *blob, struct error *error);
 
-    const char *without_fact; // the name of those that are left out
+    const char *without_fact; // facts with this name are left out
     bool without_output, without_marks;
     bool is_nameless; // see destination_open_nameless() and writer_share_file()
 };

@@ -24,7 +24,7 @@ bool database_put(struct database *database, enum table_id table, const void *ro
 // Makes the file hold all that was put.
 bool database_commit(struct database *database, struct error *error);
 
-// Of a new file, once all that was put is committed.
+// Gives the size that a new file will have once all that was put is committed.
 uint64_t database_size(struct database *database);
 
 // Gives 0 if no blob has that hash.

@@ -101,7 +101,7 @@ static int open_to_read(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-int source_open(const char *path, const char *name, uint64_t *size, struct error *error)
+int input_file_open(const char *path, const char *name, uint64_t *size, struct error *error)
 {
     int descriptor = open_to_read(path);
     if (descriptor < 0) {
@@ -114,7 +114,7 @@ int source_open(const char *path, const char *name, uint64_t *size, struct error
     return -1;
 }
 
-bool source_is_encrypted(const char *path)
+bool input_file_is_encrypted(const char *path)
 {
     int descriptor = open_to_read(path);
     if (descriptor < 0)

@@ -8,7 +8,7 @@
 
 // Returns a read-only descriptor of a whole file in a format that this release reads, or -1.
 // `name` is what messages call it.
-int source_open(const char *path, const char *name, uint64_t *size, struct error *error);
+int input_file_open(const char *path, const char *name, uint64_t *size, struct error *error);
 
-// Whether it is in the format of age, which has to be decrypted first.
-bool source_is_encrypted(const char *path);
+// Says whether the file is in the format of age, which has to be decrypted first.
+bool input_file_is_encrypted(const char *path);

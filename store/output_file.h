@@ -1,5 +1,5 @@
-// Where a new recording goes. It has mode 0600, and no name until destination_install(), so that
-// a kill never leaves half a file.
+// The file that a new recording is written to. It has mode 0600, and no name until
+// destination_install(), so that a kill never leaves half a file.
 #pragma once
 
 #include "base/error.h"
@@ -28,8 +28,8 @@ bool destination_install(struct destination *destination, struct error *error);
 // A file that was never installed is removed, whatever `keep` says.
 void destination_close(struct destination *destination, bool keep);
 
-// The name behind any symbolic links, to be freed. A link stays, and it is the file behind it that
-// is made, replaced or removed.
+// Gives the name behind any symbolic links, to be freed. A link stays, and it is the file behind it
+// that is made, replaced or removed.
 char *destination_target(const char *path);
 
 void destination_remove(const char *path);

@@ -13,16 +13,16 @@ struct page_file;
 // The descriptor stays the caller's. Returns NULL if SQLite cannot start.
 struct page_file *page_file_open(int descriptor);
 
-// Call it first. If a commit was cut short, it undoes that: in the file only if `writing`.
+// Call this first. If a commit was cut short, it undoes that: in the file only if `writing`.
 bool page_file_recover(struct page_file *file, bool writing);
 
-// Call it after closing the connection. Drops what was written and not published.
+// Call this after closing the connection. Drops what was written and not published.
 void page_file_close(struct page_file *file);
 
 // The name to give to sqlite3_open_v2().
 const char *page_file_vfs(const struct page_file *file);
 
-// Call it after a commit. After a failure the file reads as it did before.
+// Call this after a commit. After a failure the file reads as it did before.
 bool page_file_publish(struct page_file *file);
 
 // The errno of the first read or write that failed, or 0.

@@ -48,7 +48,7 @@ struct reader *reader_open_as(const char *name, const char *path, struct error *
     reader->attachment = allocate(sizeof *reader->attachment);
     *reader->attachment = (struct attachment){.readers = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     reader->path = copy_text(name);
-    reader->descriptor = source_open(path, name, &reader->file_size, error);
+    reader->descriptor = input_file_open(path, name, &reader->file_size, error);
     if (reader->descriptor >= 0)
         reader->database = database_open(reader->path, reader->descriptor, error);
     if (reader->database && catalog_load(&reader->catalog, reader->database, name, error))
@@ -192,7 +192,7 @@ static bool read_chunk(struct reader *reader, const struct stream_row *stream, i
         .process = stream->process, .thread = stream->thread, .position = position};
     if (!database_get(reader->database, TABLE_CHUNKS, &chunk, error))
         return false;
-    return (unpack(events, chunk.data, (size_t)chunk.size) &&
+    return (compression_unpack(events, chunk.data, (size_t)chunk.size) &&
             holds_its_events(&chunk, events, progress) && progress->events <= stream->events) ||
            fail_damaged(error, reader->path, "chunks");
 }
@@ -223,7 +223,8 @@ static bool read_piece(struct reader *reader, const struct blob_row *blob, int64
     if (!database_get(reader->database, TABLE_PIECES, &piece, error))
         return false;
     int64_t left = blob->size - position * PIECE_SIZE;
-    return unpack(content, piece.data, (size_t)(left < PIECE_SIZE ? left : PIECE_SIZE)) ||
+    return compression_unpack(content, piece.data,
+                              (size_t)(left < PIECE_SIZE ? left : PIECE_SIZE)) ||
            fail_damaged(error, reader->path, "pieces");
 }
 

@@ -8,7 +8,7 @@
 
 struct reader;
 
-// Leaves nothing beside the file.
+// Opening makes no journal or other file.
 struct reader *reader_open(const char *path, struct error *error);
 
 // The same, but errors and reader_path() call the file `name`.
@@ -31,7 +31,7 @@ const char *reader_path(const struct reader *reader);
 int reader_descriptor(const struct reader *reader); // it stays the reader's
 uint64_t reader_file_size(const struct reader *reader);
 
-// Lives as long as the reader. The process with id n is at index n - 1.
+// The run lives as long as the reader. The process with id n is at index n - 1.
 const struct run *reader_run(const struct reader *reader);
 
 // Takes the list as the run's failures, as far as they are known without a finished search.
@@ -62,7 +62,7 @@ bool reader_read_output(struct reader *reader, row_visitor *visit, void *context
 bool reader_read_files(struct reader *reader, row_visitor *visit, void *context,
                        struct error *error);
 
-// Those of one thread are in the order in which they were made. The first keeps them for as long as
-// the reader lives, and the second gives the caller a list of its own.
+// The marks of one thread are in the order in which they were made. reader_marks() keeps them for
+// as long as the reader lives, and reader_load_marks() gives the caller a list of its own.
 const mark_list *reader_marks(struct reader *reader, struct error *error);
 bool reader_load_marks(struct reader *reader, mark_list *marks, struct error *error);

@@ -92,13 +92,14 @@ struct mark {
     int64_t attempt; // numbered from 1 in its process; or 0
     char *name, *file;
     int line;      // or 0
-    char *variant; // tells apart tests that have the same name and place, as a project's name does
+    char *variant; // tells apart tests that have the same name and line, as a project's name does
     char *message;
 };
 
 typedef ARRAY(struct mark) mark_list;
 
-// Why a run failed. They are found by replaying it, and kept in the file.
+// A failure says why a run failed. Failures are found by replaying the run, and are kept in the
+// file.
 enum failure_kind {
     FAILURE_TEST,
     FAILURE_UNCAUGHT,
@@ -153,7 +154,7 @@ struct run {
 
 bool runs_java(const struct process *process);
 
-// The value of the first such fact, or NULL.
+// Gives the value of the first such fact, or NULL.
 const char *run_fact(const struct run *run, int process, const char *name);
 
 bool text_list_has(const text_list *list, const char *text);

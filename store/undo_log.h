@@ -1,5 +1,6 @@
-// What a commit is about to overwrite. It ends the file for as long as the commit takes, so that a
-// kill leaves a file that can still be read as it was. docs/file-format.md has the layout.
+// The undo log holds what a commit is about to overwrite. It stays at the end of the file for as
+// long as the commit takes, so that a kill leaves a file that can still be read as it was.
+// docs/file-format.md has the layout.
 #pragma once
 
 #include "base/memory.h"
@@ -20,10 +21,10 @@ struct __attribute__((packed)) undo_trailer {
     char magic[7];
 };
 
-// The log with its trailer, to be freed.
+// Gives the log with its trailer, to be freed.
 struct buffer undo_log_encode(const page_list *pages, int64_t file_size);
 
-// Whether these last bytes of a file of that size may end a log.
+// Says whether these last bytes of a file of that size may end a log.
 bool undo_log_ends(const struct undo_trailer *trailer, int64_t size);
 
 // Adds each page as it was. Adds none, and fails, unless the log is whole.

@@ -175,9 +175,10 @@ static bool add_blob(struct writer *writer, const struct blob_head *head, const 
     bool stored = begin_blob(writer, head, id, error);
     for (size_t offset = 0; stored && offset < head->size; offset += PIECE_SIZE) {
         struct bytes content = piece_at(data, head->size, offset);
-        struct piece_row piece = {.blob = *id,
-                                  .position = (int64_t)(offset / PIECE_SIZE),
-                                  .data = pack(&writer->scratch, content.data, content.size)};
+        struct piece_row piece = {
+            .blob = *id,
+            .position = (int64_t)(offset / PIECE_SIZE),
+            .data = compression_pack(&writer->scratch, content.data, content.size)};
         stored = database_put(writer->database, TABLE_PIECES, &piece, error);
         if (is_mapped)
             piece_give_back(content);
@@ -276,7 +277,8 @@ static bool store_chunk(struct writer *writer, struct open_stream *stream, struc
                               .first_sequence = (int64_t)stream->first_sequence,
                               .last_sequence = (int64_t)stream->last_sequence,
                               .size = (int64_t)events->size,
-                              .data = pack(&writer->scratch, events->data, events->size)};
+                              .data =
+                                  compression_pack(&writer->scratch, events->data, events->size)};
     writer->waiting_size -= events->size;
     free(events->data);
     *events = (struct buffer){0};

@@ -16,7 +16,7 @@ struct writer;
 struct writer *writer_create(const char *path, bool overwrite, const struct run *run,
                              struct error *error);
 
-// The same in a destination that is open. It takes that over, even if it fails.
+// Does the same in a file that is open. The writer takes that over, even if it fails.
 struct writer *writer_create_in(struct destination destination, const struct run *run,
                                 struct error *error);
 
@@ -24,7 +24,7 @@ struct writer *writer_create_in(struct destination destination, const struct run
 bool writer_add_blob(struct writer *writer, const void *data, size_t size, int64_t *id,
                      struct error *error);
 
-// Takes what pack_blob() has made.
+// Takes what blob_pack() has made.
 bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t *id,
                             struct error *error);
 
@@ -32,7 +32,7 @@ bool writer_add_packed_blob(struct writer *writer, struct bytes packed, int64_t 
 bool writer_add_mapped_blob(struct writer *writer, struct bytes mapped,
                             const struct blob_head *head, int64_t *id, struct error *error);
 
-// Gives 0 for one that it does not have.
+// Gives the id 0 for a blob that the writer does not have.
 bool writer_find_blob(struct writer *writer, const struct blob_head *head, int64_t *id,
                       struct error *error);
 
@@ -73,13 +73,13 @@ bool writer_end_process(struct writer *writer, int process, int status, bool com
 
 bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *error);
 
-// About what the file would take after a flush, and no less.
+// Gives about the size that the file would have after a flush, and no less.
 uint64_t writer_size(struct writer *writer);
 
-// How much of that is on the disk already.
+// Says how much of that is on the disk already.
 uint64_t writer_stored_size(const struct writer *writer);
 
-// Whether `size` more bytes would leave it within `most`, which is 0 for no limit.
+// Says whether `size` more bytes would leave the file within `most`, which is 0 for no limit.
 static inline bool writer_has_room(struct writer *writer, uint64_t size, uint64_t most)
 {
     return !most || writer_size(writer) + size <= most;

@@ -127,7 +127,7 @@ static bool store(struct large_field *large, struct writer *writer, const struct
                check_unchanged(large, error);
     if (listener)
         notify_listener(listener, large);
-    struct blob_head head = mapped_blob_head(content);
+    struct blob_head head = blob_head_of_mapping(content);
     return writer_add_mapped_blob(writer, content, &head, blob, error);
 }
 

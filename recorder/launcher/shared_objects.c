@@ -23,7 +23,7 @@ static bool pack_and_store(struct known_object *library, struct bytes content, i
     struct bytes cached = cache_map(library->key), packed = cached;
     struct buffer fresh = {0};
     if (!cached.data) {
-        pack_blob(&fresh, content.data, content.size);
+        blob_pack(&fresh, content.data, content.size);
         cache_keep(library->key, packed = (struct bytes){fresh.data, fresh.size});
     }
     memcpy(&library->head, packed.data, sizeof library->head);
@@ -52,7 +52,7 @@ bool shared_objects_store(shared_object_list *known, const struct elf_file *file
 bool shared_objects_store_late(struct bytes mapped, struct writer *writer, int64_t *blob,
                                struct error *error)
 {
-    struct blob_head head = mapped_blob_head(mapped);
+    struct blob_head head = blob_head_of_mapping(mapped);
     if (mapped.size > LARGEST_CACHED)
         return writer_add_mapped_blob(writer, mapped, &head, blob, error);
     if (!writer_find_blob(writer, &head, blob, error))

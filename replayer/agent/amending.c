@@ -8,7 +8,7 @@
 
 enum { LONGEST_HEAD = 16 << 10, LONGEST_FIRST_LINE = 8 << 10 };
 
-// A write that has an echo.
+// The process later reads back the bytes of this write.
 struct awaited {
     size_t reads_left;
     uint8_t *bytes; // NULL unless they have changed

@@ -1,4 +1,4 @@
-// The socket to reprise, and the forks that it orders.
+// Talks to reprise over the channel, and makes the forks that it requests.
 #include "replayer/agent/replaying.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ static void write_all(const void *data, size_t size)
     }
 }
 
-void reports_flush(void)
+void responses_flush(void)
 {
     write_all(gathered, gathered_size);
     gathered_size = 0;
@@ -42,7 +42,7 @@ void reports_flush(void)
 static void gather(const void *data, size_t size)
 {
     if (size > GATHERED_SIZE - gathered_size)
-        reports_flush();
+        responses_flush();
     if (size > GATHERED_SIZE) {
         write_all(data, size);
     } else if (size) {
@@ -63,19 +63,20 @@ void respond(uint32_t type, const void *data, size_t size)
     respond_with((struct message){.type = type}, data, size);
 }
 
-void report_in_two(uint32_t type, const void *head, size_t head_size, const void *rest, size_t size)
+void respond_in_two(uint32_t type, const void *head, size_t head_size, const void *rest,
+                    size_t size)
 {
     gather(&(struct message){type, (uint32_t)(head_size + size)}, sizeof(struct message));
     gather(head, head_size);
     gather(rest, size);
 }
 
-void report_and_exit(enum response_type type)
+void respond_and_exit(enum response_type type)
 {
     struct replica_status status = current_status();
     status.is_at_end |= type == RESPONSE_ENDED;
     respond(type, &status, sizeof status);
-    reports_flush();
+    responses_flush();
     leave();
 }
 
@@ -87,7 +88,7 @@ void refuse(const char *format, ...)
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
     respond(RESPONSE_REFUSED, why, strlen(why));
-    report_and_exit(RESPONSE_STOPPED);
+    respond_and_exit(RESPONSE_STOPPED);
 }
 
 // The descriptors that come with REQUEST_FORK.
@@ -125,7 +126,7 @@ static struct copy_files read_all(void *data, size_t size)
 static long copy_process(long flags)
 {
     long child;
-    do // a signal may come while it waits for reprise's leave
+    do // A signal may come while the fork waits for reprise to allow it.
         child = kernel_call(SYS_clone, flags | SIGCHLD);
     while (child == -EINTR);
     if (child == 0) {
@@ -143,11 +144,11 @@ long fork_privately(void)
 
 int ask_copy(int (*function)(void *), void *context)
 {
-    reports_flush();
+    responses_flush();
     long copy = fork_privately();
     if (copy == 0) {
         int answer = function(context);
-        reports_flush();
+        responses_flush();
         kernel_call(SYS_exit_group, answer);
     }
     int status = 0;
@@ -179,11 +180,11 @@ static void fork_onto(struct copy_files files)
     kernel_call(SYS_close, files.shared);
 }
 
-struct message next_order(const void **data)
+struct message request_receive(const void **data)
 {
     static void *payload;
     for (;;) {
-        reports_flush();
+        responses_flush();
         struct message request;
         struct copy_files files = read_all(&request, sizeof request);
         if (request.type == REQUEST_FORK) {

@@ -12,7 +12,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-// Above every real thread id, since libc tells the owners of locks apart by them.
+// Fibers get ids above every real thread's, since libc tells the owners of locks apart by id.
 enum { FIRST_FIBER_ID = 1 << 23 };
 
 enum fiber_state { RUNNABLE, AT_EVENT, BLOCKED, EXITED };
@@ -28,7 +28,8 @@ struct fiber {
     int *cleared_at_exit;
 };
 
-// As switch.S pops it: what fiber_switch saves, then the rest of the registers at a clone.
+// A new fiber's stack starts like this, in the order in which switch.S pops it: what fiber_switch
+// saves, then the rest of the registers at a clone.
 struct first_frame {
     greg_t r15, r14, r13, r12, rbx, rbp;
     void (*launch)(void);
@@ -148,7 +149,7 @@ static struct fiber *choose(void)
                 stream->next.sequence, stream - stream_of(0),
                 stream->fiber ? "waits for ever" : "is not running");
     if (streams_finished())
-        report_and_exit(RESPONSE_ENDED);
+        respond_and_exit(RESPONSE_ENDED);
     diverge("no thread can go on");
 }
 
@@ -185,7 +186,7 @@ static void suspend(enum fiber_state state)
 void fiber_await_turn(void)
 {
     if (streams_finished() && !image->follows_all)
-        report_and_exit(RESPONSE_ENDED);
+        respond_and_exit(RESPONSE_ENDED);
     if (program_may_wake || stream_in_turn() != stream_of(self.id))
         suspend(AT_EVENT);
 }
@@ -229,7 +230,7 @@ long fiber_futex(const struct call *call)
     }
 }
 
-// It lets all else run that can, as a wait that times out does.
+// A yield lets every other fiber run that can, as a wait that times out does.
 void fiber_sched_yield(void)
 {
     if (current->in_program && !strict)

@@ -13,11 +13,12 @@ void fiber_await_turn(void);
 // While frozen, the other program threads stay where they are.
 void fibers_freeze(bool frozen);
 
-// False if it timed out, which happens only when nothing else can run.
+// Returns false if the wait timed out, which happens only when nothing else can run.
 bool fiber_wait(const void *address, bool has_timeout);
 long fiber_wake(const void *address, long most);
 
-// While frozen: the engine's timed waits run out, and its fibers run until they wait again.
+// Lets the engine's timed waits run out, and runs its fibers until they wait again. The program's
+// threads must be frozen.
 void fibers_rouse_engine(void);
 
 // These stand in for the system calls of the same names.

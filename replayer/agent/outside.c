@@ -48,7 +48,7 @@ static long write_nowhere(const struct call *call)
     return call->arguments[0] == LOG_FD ? call_kernel(call) : call->arguments[2];
 }
 
-// All of it has to be copied by a fork, and none shared with the copy.
+// A fork must copy all memory, so no mapping may be shared.
 static long map_private(struct call *call)
 {
     if (!(call->arguments[3] & MAP_ANONYMOUS))

@@ -21,7 +21,7 @@ static int64_t processor_time(void)
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-// The last reading may be from long ago, so it makes no anchor.
+// The last reading may be from long ago, so it makes no clock sample.
 void stopwatch_start(void)
 {
     started = true;

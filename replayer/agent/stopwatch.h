@@ -1,4 +1,5 @@
-// Measures the debugged thread's *work*, and ties it to the clock readings on the tape.
+// Measures *work*, the processor time that the debugged thread uses without the debugger, and ties
+// it to the clock readings on the tape.
 #pragma once
 
 #include <stdbool.h>
@@ -14,5 +15,5 @@ bool stopwatch_runs(void);
 
 void stopwatch_discount(int64_t work); // while it runs
 
-// At the end of each of the thread's events.
+// The debugged thread calls this at the end of each of its events.
 void stopwatch_note_event(void);

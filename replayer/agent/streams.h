@@ -16,7 +16,7 @@ struct stream {
 bool streams_open(void);
 struct stream *stream_of(int thread);
 
-// The stream with the next event of all, or NULL if the threads that have started have none.
+// Gives the stream whose event is next, or NULL if the threads that have started have none.
 struct stream *stream_in_turn(void);
 
 void stream_advance(struct stream *stream); // for a copy, to look ahead

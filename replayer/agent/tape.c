@@ -31,9 +31,9 @@ static void report_divergence(const char *format, va_list arguments)
     fibers_freeze(true);
     vsnprintf(text, DIVERGENCE_SIZE, format, arguments);
     respond(RESPONSE_DIVERGED, text, strlen(text));
-    reports_flush();
+    responses_flush();
 
-    // Not every place has a stack that can be walked, so the divergence has gone out already.
+    // Walking the stack may crash here, which is why the divergence was sent first.
     static bool tried;
     if (!tried) {
         tried = true;
@@ -50,7 +50,7 @@ void diverge(const char *format, ...)
     va_start(arguments, format);
     report_divergence(format, arguments);
     va_end(arguments);
-    report_and_exit(RESPONSE_STOPPED);
+    respond_and_exit(RESPONSE_STOPPED);
 }
 
 #define DIVERGE_AT_EVENT(format, ...)                                                              \
@@ -103,9 +103,9 @@ void tape_end(void)
         respond_with((struct message){.type = RESPONSE_EVENT, .progress.event = event.sequence},
                      NULL, 0);
     if (image->stop && event.sequence >= image->stop)
-        report_and_exit(RESPONSE_ENDED);
+        respond_and_exit(RESPONSE_ENDED);
     if (streams_finished() && !(image->runs_on && (self.id == image->thread || image->follows_all)))
-        report_and_exit(RESPONSE_ENDED);
+        respond_and_exit(RESPONSE_ENDED);
     if (tape_is_over())
         note_last_event();
     note_event_over(event.sequence);
@@ -130,7 +130,7 @@ void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t siz
         }
     }
     if (image->thread == NOT_DEBUGGED)
-        reports_flush();
+        responses_flush();
     fields = (struct decoder){0};
     tape_end();
 }
@@ -139,7 +139,7 @@ void tape_end_with_exit(int status)
 {
     tape_end();
     if (streams_finished())
-        report_and_exit(RESPONSE_ENDED);
+        respond_and_exit(RESPONSE_ENDED);
     DIVERGE_AT_EVENT("the program exited with %d, but the tape goes on", status);
 }
 

@@ -12,14 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A short run may use the rest of its first second, which nobody waits for. A longer one gets a
-// tenth of its own time.
+// After a short run, the search may use what is left of one second, since nobody notices that.
+// After a longer run it gets a tenth of the run's time.
 enum { UNNOTICED_MS = 1000, SHARE_DIVISOR = 10, LONGEST_MS = 3000 };
 
 // No replay starts and ends sooner than this.
 enum { SHORTEST_MS = 150 };
 
-// If it fails, `info` and `debug` try again, and say why.
+// If this fails, `info` and `debug` try again, and say why.
 static bool search_and_keep(const char *path, uint64_t memory)
 {
     struct error error;

@@ -1,5 +1,6 @@
-// Looks for the places of a run's failures for as long as a job can be kept waiting. It runs in a
-// process of its own, which keeps what it finds in the file, and is killed when the time is up.
+// Looks for the points of a run's failures, but only for as long as a CI job can be kept waiting.
+// The search runs in a process of its own, which stores what it finds in the file, and is killed
+// when the time is up.
 #pragma once
 
 #include "store/reader.h"
@@ -12,7 +13,7 @@ struct brief_search {
     int64_t deadline_ms;
 };
 
-// This process must have only one thread.
+// The calling process must have only one thread.
 struct brief_search brief_search_start(const struct reader *reader, uint64_t memory);
 
 // Waits until the deadline at most. Opens the file anew if the search has succeeded, or gives NULL.

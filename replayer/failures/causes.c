@@ -6,27 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What is known of each process, by its id.
-struct standing {
-    bool ran_tests, knows_runner; // the second also if one below it ran tests
-    bool has_error;               // a failed test or an uncaught error of its own
-    bool is_below_tests;          // so a test may have provoked how it ended
-    bool is_below_pass;           // likewise for a process that went on to pass
-    bool was_run_again;           // and passed then
-    bool is_explained;            // by a failure below it
+// This is known of a process before any replay.
+struct process_facts {
+    bool ran_tests, knows_runner; // the second is also set if a descendant ran tests
+    bool has_error;               // it has a failed test or an uncaught error
+    bool is_below_tests;          // an ancestor ran tests, which may have provoked its end
+    bool is_below_pass;           // an ancestor passed, so it may have expected that end
+    bool was_run_again;           // the same command was run later, and passed
+    bool is_explained;            // a descendant's failure explains its status
     bool hung, has_hung_child, lost_child;
 };
 
-struct judge {
+struct triage {
     const struct run *run;
-    struct standing *standings;
-    bool any_error; // that stands
-    bool any_test;  // that failed in the end
+    struct process_facts *facts;
+    bool any_error; // an error counts as a failure
+    bool any_test;  // a test failed in its last attempt
 };
 
-static const struct process *process_of(const struct judge *judge, const struct draft *draft)
+static const struct process *process_of(const struct triage *triage, const struct draft *draft)
 {
-    return &judge->run->processes.items[draft->failure.process - 1];
+    return &triage->run->processes.items[draft->failure.process - 1];
 }
 
 static bool rethrows_in_parent(const struct process *process)
@@ -55,10 +55,10 @@ static bool was_run_again(const struct run *run, const struct process *process)
 }
 
 // Children come after their parents.
-static void relate_processes(const struct run *run, struct standing *standings)
+static void relate_processes(const struct run *run, struct process_facts *facts)
 {
     ARRAY_EACH (process, &run->processes) {
-        struct standing *own = &standings[process->id], *parent = &standings[process->parent];
+        struct process_facts *own = &facts[process->id], *parent = &facts[process->parent];
         own->hung = run_fact(run, process->id, FACT_TIMEOUT);
         if (process->parent) {
             own->is_below_tests = parent->is_below_tests || parent->ran_tests;
@@ -70,31 +70,33 @@ static void relate_processes(const struct run *run, struct standing *standings)
             !own->is_below_tests && (parent->was_run_again || was_run_again(run, process));
     }
     for (size_t id = run->processes.count; id; id--) {
-        standings[id].knows_runner |= standings[id].ran_tests;
-        standings[run->processes.items[id - 1].parent].knows_runner |= standings[id].knows_runner;
+        facts[id].knows_runner |= facts[id].ran_tests;
+        facts[run->processes.items[id - 1].parent].knows_runner |= facts[id].knows_runner;
     }
 }
 
-// A runner ends the workers that it is done with, and that is no loss.
-static bool is_lost_by_parent(const struct judge *judge, const struct draft *draft)
+// Says whether a process died while its parent hung, and so may be what the parent waited for.
+// SIGTERM does not count, because a runner sends that to the workers that it is done with.
+static bool is_lost_by_parent(const struct triage *triage, const struct draft *draft)
 {
     enum { TERMINATED = 128 + 15 };
-    const struct process *process = process_of(judge, draft);
-    const struct standing *own = &judge->standings[process->id];
-    return process->parent && judge->standings[process->parent].hung && !own->hung &&
+    const struct process *process = process_of(triage, draft);
+    const struct process_facts *own = &triage->facts[process->id];
+    return process->parent && triage->facts[process->parent].hung && !own->hung &&
            !own->is_below_tests && process->status > 0 && process->status != TERMINATED &&
            draft->failure.kind != FAILURE_TEST && draft->failure.kind != FAILURE_RETRIED;
 }
 
-// An error that ends another thread is thrown again in a main thread, or else handled.
-static bool uncaught_error_stands(const struct judge *judge, const draft_list *drafts,
-                                  const struct draft *draft)
+// If a runtime throws a thread's error again in its parent, the error is listed once, for the
+// thread where it began.
+static bool uncaught_error_is_cause(const struct triage *triage, const draft_list *drafts,
+                                    const struct draft *draft)
 {
     const struct mark *mark = draft->errors.items[0];
-    if (!rethrows_in_parent(process_of(judge, draft)))
-        return process_of(judge, draft)->status != 0 || !judge->standings[mark->process].ran_tests;
+    if (!rethrows_in_parent(process_of(triage, draft)))
+        return process_of(triage, draft)->status != 0 || !triage->facts[mark->process].ran_tests;
     if (mark->thread)
-        return process_of(judge, draft)->status != 0;
+        return process_of(triage, draft)->status != 0;
     ARRAY_EACH (other, drafts)
         if (other->failure.kind == FAILURE_UNCAUGHT && other->failure.process == mark->process &&
             other->errors.items[0]->thread && !strcmp(other->failure.message, mark->message))
@@ -111,61 +113,62 @@ static bool is_thrown_again(const draft_list *drafts, const struct mark *mark)
     return false;
 }
 
-// The program took a Worker's error, and may or may not have exited because of it.
-static bool was_handled(const struct judge *judge, const draft_list *drafts,
+// The program caught a Worker's error, and may or may not have exited because of it.
+static bool was_handled(const struct triage *triage, const draft_list *drafts,
                         const struct draft *draft)
 {
     return draft->failure.kind == FAILURE_UNCAUGHT && draft->errors.items[0]->thread &&
-           rethrows_in_parent(process_of(judge, draft)) &&
-           !judge->standings[draft->failure.process].ran_tests &&
+           rethrows_in_parent(process_of(triage, draft)) &&
+           !triage->facts[draft->failure.process].ran_tests &&
            !is_thrown_again(drafts, draft->errors.items[0]);
 }
 
 // A process was killed in a test, or exited there with 0. That may be the test's fault, or a runner
 // may be giving up after another failure.
-static bool was_cut_short(const struct judge *judge, const struct draft *draft)
+static bool was_cut_short(const struct triage *triage, const struct draft *draft)
 {
-    const struct process *process = process_of(judge, draft);
+    const struct process *process = process_of(triage, draft);
     return (draft->failure.kind == FAILURE_EXIT || draft->failure.kind == FAILURE_SIGNAL) &&
            *draft->failure.test && (!process->status || is_cancelled_status(process->status)) &&
-           endings_find_fatal(judge->run, process->id).cause == ENDING_UNKNOWN;
+           endings_find_fatal(triage->run, process->id).cause == ENDING_UNKNOWN;
 }
 
-static bool stands(const struct judge *judge, const draft_list *drafts, const struct draft *draft)
+static bool is_cause(const struct triage *triage, const draft_list *drafts,
+                     const struct draft *draft)
 {
     enum failure_kind kind = draft->failure.kind;
-    const struct standing *own = &judge->standings[draft->failure.process];
+    const struct process_facts *own = &triage->facts[draft->failure.process];
     if (kind == FAILURE_TEST || kind == FAILURE_TIMEOUT)
         return true;
     if (kind == FAILURE_RETRIED)
-        return !judge->any_test;
+        return !triage->any_test;
     if (own->is_below_tests || (own->is_below_pass && !own->was_run_again))
         return false;
     if (kind == FAILURE_UNCAUGHT)
-        return uncaught_error_stands(judge, drafts, draft);
-    // It was dying of its own accord, whatever status its parent then gave it.
-    if (endings_find_fatal(judge->run, draft->failure.process).cause != ENDING_UNKNOWN)
+        return uncaught_error_is_cause(triage, drafts, draft);
+    // The process was dying by itself, whatever status its parent then gave it.
+    if (endings_find_fatal(triage->run, draft->failure.process).cause != ENDING_UNKNOWN)
         return true;
-    if (was_cut_short(judge, draft) && judge->run->status > 0 &&
-        !is_cancelled_status(judge->run->status))
+    if (was_cut_short(triage, draft) && triage->run->status > 0 &&
+        !is_cancelled_status(triage->run->status))
         return true;
-    if (!process_of(judge, draft)->status)
+    if (!process_of(triage, draft)->status)
         return false;
     if (kind == FAILURE_EXIT) {
         // A process may exit in the middle of a test, whatever failed before.
         return !own->is_explained && (!own->has_error || *draft->failure.test);
     }
     // Runners kill their workers when they are done, so that counts only if nothing else does.
-    if (is_cancelled_status(process_of(judge, draft)->status) && !is_lost_by_parent(judge, draft))
-        return !judge->any_error && !own->is_explained && judge->run->status != 0;
+    if (is_cancelled_status(process_of(triage, draft)->status) && !is_lost_by_parent(triage, draft))
+        return !triage->any_error && !own->is_explained && triage->run->status != 0;
     return true;
 }
 
-static int urgency_of(const struct judge *judge, const struct draft *draft)
+static int urgency_of(const struct triage *triage, const struct draft *draft)
 {
-    const struct standing *own = &judge->standings[draft->failure.process];
+    const struct process_facts *own = &triage->facts[draft->failure.process];
     if (draft->failure.kind != FAILURE_TIMEOUT)
-        return is_lost_by_parent(judge, draft) ? URGENCY_DIED_BELOW_HANG : 0;
+        return is_lost_by_parent(triage, draft) ? URGENCY_DIED_BELOW_HANG : 0;
     if (*draft->failure.test)
         return URGENCY_IN_TEST;
     if (own->lost_child)
@@ -173,53 +176,54 @@ static int urgency_of(const struct judge *judge, const struct draft *draft)
     return own->has_hung_child ? URGENCY_WAITS_FOR_CHILD : URGENCY_IDLE;
 }
 
-static void note_errors(struct judge *judge, const draft_list *drafts)
+static void note_errors(struct triage *triage, const draft_list *drafts)
 {
     ARRAY_EACH (draft, drafts) {
         enum failure_kind kind = draft->failure.kind;
-        struct standing *own = &judge->standings[draft->failure.process];
-        judge->any_test |= kind == FAILURE_TEST;
-        if (is_lost_by_parent(judge, draft))
-            judge->standings[process_of(judge, draft)->parent].lost_child = true;
-        if (was_handled(judge, drafts, draft))
+        struct process_facts *own = &triage->facts[draft->failure.process];
+        triage->any_test |= kind == FAILURE_TEST;
+        if (is_lost_by_parent(triage, draft))
+            triage->facts[process_of(triage, draft)->parent].lost_child = true;
+        if (was_handled(triage, drafts, draft))
             continue;
         if (kind == FAILURE_TEST || kind == FAILURE_UNCAUGHT)
-            judge->any_error |= stands(judge, drafts, draft);
+            triage->any_error |= is_cause(triage, drafts, draft);
         own->has_error |= kind == FAILURE_TEST || kind == FAILURE_UNCAUGHT ||
                           (kind == FAILURE_RETRIED && own->was_run_again);
     }
 }
 
-static void note_explained(struct judge *judge, const struct draft *draft)
+static void note_explained(struct triage *triage, const struct draft *draft)
 {
-    if (draft->failure.kind == FAILURE_RETRIED && judge->run->status != 0)
+    if (draft->failure.kind == FAILURE_RETRIED && triage->run->status != 0)
         return;
-    for (int id = process_of(judge, draft)->parent; id && !judge->standings[id].is_explained;
-         id = judge->run->processes.items[id - 1].parent)
-        judge->standings[id].is_explained = true;
+    for (int id = process_of(triage, draft)->parent; id && !triage->facts[id].is_explained;
+         id = triage->run->processes.items[id - 1].parent)
+        triage->facts[id].is_explained = true;
 }
 
 void drafts_keep_causes(const struct run *run, const struct test_log *log, draft_list *drafts)
 {
-    struct judge judge = {
-        .run = run, .standings = allocate((run->processes.count + 1) * sizeof *judge.standings)};
+    struct triage triage = {.run = run,
+                            .facts = allocate((run->processes.count + 1) * sizeof *triage.facts)};
     ARRAY_EACH (attempt, &log->attempts)
-        judge.standings[attempt->start->process].ran_tests |=
+        triage.facts[attempt->start->process].ran_tests |=
             !attempt->end || attempt->end->kind != MARK_SKIP;
-    relate_processes(run, judge.standings);
-    note_errors(&judge, drafts);
+    relate_processes(run, triage.facts);
+    note_errors(&triage, drafts);
 
-    // Endings are at the back, by process. They are judged last, and children before parents.
+    // The endings of processes are last in the list, in order of process. They are judged last, and
+    // children before parents.
     bool *is_kept = allocate(drafts->count + 1);
     size_t first_ending = 0;
     while (first_ending < drafts->count && drafts->items[first_ending].errors.count)
         first_ending++;
     for (size_t turn = 0; turn < drafts->count; turn++) {
         size_t i = turn < first_ending ? turn : drafts->count - 1 - (turn - first_ending);
-        is_kept[i] = stands(&judge, drafts, &drafts->items[i]);
+        is_kept[i] = is_cause(&triage, drafts, &drafts->items[i]);
         if (is_kept[i])
-            note_explained(&judge, &drafts->items[i]);
-        drafts->items[i].is_doubtful = was_handled(&judge, drafts, &drafts->items[i]);
+            note_explained(&triage, &drafts->items[i]);
+        drafts->items[i].is_doubtful = was_handled(&triage, drafts, &drafts->items[i]);
     }
 
     size_t kept = 0;
@@ -229,11 +233,11 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
             draft_free(&draft);
             continue;
         }
-        const struct standing *own = &judge.standings[draft.failure.process];
-        draft.urgency = urgency_of(&judge, &draft);
+        const struct process_facts *own = &triage.facts[draft.failure.process];
+        draft.urgency = urgency_of(&triage, &draft);
         draft.may_guess = draft.failure.kind == FAILURE_EXIT && !own->knows_runner;
         draft.was_retried = own->was_run_again;
-        if (judge.any_error && was_cut_short(&judge, &draft)) {
+        if (triage.any_error && was_cut_short(&triage, &draft)) {
             draft.is_doubtful = true;
             draft.event = UINT64_MAX;
         }
@@ -241,7 +245,7 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
     }
     drafts->count = kept;
     free(is_kept);
-    free(judge.standings);
+    free(triage.facts);
 }
 
 static int compare_drafts(const void *left, const void *right)

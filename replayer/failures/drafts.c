@@ -41,7 +41,7 @@ static void add_attempt(draft_list *drafts, const struct test_attempt *attempt,
     ARRAY_PUSH(drafts, draft);
 }
 
-// Of a test that failed in the end, the last attempt is the failure.
+// If a test failed in the end, only its last attempt is a failure.
 static void add_test(draft_list *drafts, const struct test_log *log, const struct test *test)
 {
     for (size_t i = test->attempts.count; i--;) {
@@ -93,7 +93,7 @@ static bool add_ending(draft_list *drafts, struct reader *reader, const struct p
     return true;
 }
 
-// An ending has a test's name only if no other was under way beside it.
+// An ending gets a test's name only if no other test was running.
 static bool add_endings(draft_list *drafts, struct reader *reader, const struct test_log *log,
                         struct error *error)
 {
@@ -110,7 +110,7 @@ static bool add_endings(draft_list *drafts, struct reader *reader, const struct 
     return fine;
 }
 
-// A runner may tell of a file that could not run both in its worker and in the parent.
+// A runner may report a file that could not run both in its worker and in the parent.
 static bool is_repeated_by_parent(const struct test_log *log, const struct mark *mark)
 {
     if (!*mark->name || strcmp(mark->name, mark->file) != 0)

@@ -1,4 +1,5 @@
-// Failures as the recording alone tells of them, before any has a point.
+// A draft is a failure as it can be read from the recording alone, before a replay has found its
+// point.
 #pragma once
 
 #include "replayer/run/tests.h"
@@ -7,16 +8,17 @@
 struct draft {
     struct failure failure;
     mark_pointers errors; // none for the ending of a process
-    uint64_t event;       // near which it happened, or UINT64_MAX if that is not known
+    uint64_t event;       // it happened near this one; or UINT64_MAX
     int urgency;          // a higher one comes first, whenever it happened
-    bool may_guess;       // it is a status, and no runner has told of tests there or below
+    bool may_guess;       // it is an exit status, and no known runner ran there or below
     bool was_retried;     // the same command was run again, and passed
     bool is_doubtful;     // it may not be a cause at all, so it is shown as a guess
 };
 
 typedef ARRAY(struct draft) draft_list;
 
-// A hang comes first. A process that only waits may well be waiting for one that is more urgent.
+// Hangs are listed first, and the most urgent of them first of all. A process that only waits may
+// be waiting for another, so it is less urgent.
 enum {
     URGENCY_WAITS_FOR_CHILD = 1,
     URGENCY_IDLE,
@@ -26,11 +28,11 @@ enum {
     URGENCY_BUSY,
 };
 
-// drafts.c: all that may be a failure.
+// Makes a draft of everything that may be a failure.
 bool drafts_make(struct reader *reader, const struct test_log *log, draft_list *drafts,
                  struct error *error);
 void draft_free(struct draft *draft);
 
-// causes.c: drops those that only follow from another, or that a test provoked.
+// Drops the drafts that only follow from another, or that a test provoked. It is in causes.c.
 void drafts_keep_causes(const struct run *run, const struct test_log *log, draft_list *drafts);
 void drafts_sort(draft_list *drafts);

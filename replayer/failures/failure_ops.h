@@ -1,5 +1,6 @@
-// What each runtime does in a search for failures. A search calls these from several threads at
-// once, each with a reader of its own and for a process of its own.
+// What a search for failures needs from a runtime. To *place* a failure is to find its point, file
+// and line. A search calls these from several threads at once, each with a reader of its own and
+// for a process of its own.
 //
 // Each fails if its replay could not be made, or ended before what it looked for. What it has found
 // by then is still used.
@@ -12,10 +13,10 @@ struct process_search {
     struct reader *reader;
     const struct process *process;
     uint64_t memory;
-    bool without_replay; // only for `place_death`, which then says what the recording alone tells
+    bool without_replay; // only place_death() is then called, to describe the death
 };
 
-// An error's mark, and where the error began. The texts are NULL until they are found.
+// This holds an error's mark, and where the error began. The texts are NULL until they are found.
 struct placed_error {
     const struct mark *mark;
     char *message; // only if it says more than the mark's
@@ -25,7 +26,7 @@ struct placed_error {
     related_error_list causes;
 };
 
-// They are in the order of the run.
+// The errors are in the order of the run.
 typedef ARRAY(struct placed_error) placed_error_list;
 
 struct ending {
@@ -42,18 +43,20 @@ struct failure_ops {
     // which may handle it. If it is false, such an error ends only its own thread.
     bool rethrows_in_parent;
 
-    // Adds the marks that a recording of today would have had.
+    // Replays a tape that was recorded without marks, and adds the marks of its tests.
     bool (*replay_marks)(struct process_search search, mark_list *marks, struct error *error);
 
     bool (*place_errors)(struct process_search search, placed_error_list *errors,
                          struct error *error);
 
-    // For a status other than 0 that no error explains. With `may_guess`, no runner has told of its
-    // tests, so the ending may be replaced by the thrown errors that the process went on to print.
+    // Places an exit status other than 0 that no error explains. With `may_guess`, no known test
+    // runner ran, so the ending may be replaced by the thrown errors that the process went on to
+    // print.
     bool (*place_exit)(struct process_search search, bool may_guess, ending_list *endings,
                        struct error *error);
 
-    // For a signal or the time limit. It may say more in the message, and add other threads.
+    // Places a death by a signal or by the time limit. It may add to the message, and add endings
+    // for other threads.
     bool (*place_death)(struct process_search search, ending_list *endings, struct error *error);
 };
 

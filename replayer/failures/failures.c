@@ -11,12 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A point takes some tens of milliseconds, and nobody reads on beyond these. A later one is found
-// when it is asked for.
+// Finding a point takes tens of milliseconds, so only this many failures get one at first. A later
+// failure gets its point when a user asks for it.
 enum { FAILURES_PLACED = 100, ERRORS_PLACED_PER_FAILURE = 10 };
 
-// What is wanted of one process's replays, and what they gave.
-struct job {
+// A job holds what to look for in one process, and then what was found.
+struct process_job {
     uint64_t last_event; // that its tape has, or may have
     bool wants_marks;
     mark_list marks;
@@ -28,7 +28,7 @@ struct job {
 struct job_queue {
     struct reader *reader;
     struct failure_options options;
-    struct job *jobs; // by process, from 0
+    struct process_job *jobs; // by process, from 0
     atomic_size_t next;
     atomic_bool failed;
     struct error *error; // the first
@@ -62,7 +62,7 @@ bool failures_show_flakiness(const failure_list *failures)
     return false;
 }
 
-static bool run_job(struct process_search search, struct job *job, struct error *error)
+static bool run_job(struct process_search search, struct process_job *job, struct error *error)
 {
     const struct failure_ops *runtime = runtime_of(search.process)->failures;
     if (job->wants_marks)
@@ -86,7 +86,7 @@ static void *work(void *context)
     struct reader *reader = NULL;
     const struct run *run = reader_run(queue->reader);
     for (size_t i = queue->next++; i < run->processes.count; i = queue->next++) {
-        struct job *job = &queue->jobs[i];
+        struct process_job *job = &queue->jobs[i];
         const struct process *process = &run->processes.items[i];
         if (!process->events || !(job->wants_marks || job->errors.count || job->ending))
             continue;
@@ -109,17 +109,17 @@ static void *work(void *context)
     return NULL;
 }
 
-static bool run_jobs(struct reader *reader, struct failure_options options, struct job *jobs,
-                     struct error *error)
+static bool run_jobs(struct reader *reader, struct failure_options options,
+                     struct process_job *jobs, struct error *error)
 {
     struct job_queue queue = {.reader = reader, .options = options, .jobs = jobs, .error = error};
     run_on_each_core(work, &queue);
     return !queue.failed;
 }
 
-static struct job *make_jobs(const struct run *run)
+static struct process_job *make_jobs(const struct run *run)
 {
-    return allocate((run->processes.count + 1) * sizeof(struct job));
+    return allocate((run->processes.count + 1) * sizeof(struct process_job));
 }
 
 bool run_has_marks(const struct run *run)
@@ -130,8 +130,8 @@ bool run_has_marks(const struct run *run)
     return true;
 }
 
-static bool replay_marks(struct reader *reader, uint64_t memory, struct job *jobs, mark_list *marks,
-                         struct error *error)
+static bool replay_marks(struct reader *reader, uint64_t memory, struct process_job *jobs,
+                         mark_list *marks, struct error *error)
 {
     bool fine = run_jobs(reader, (struct failure_options){.memory = memory}, jobs, error);
     for (size_t i = 0; i < reader_run(reader)->processes.count; i++) {
@@ -150,7 +150,7 @@ bool failures_read_tests(struct reader *reader, struct failure_options options,
     mark_list marks;
     bool fine = reader_load_marks(reader, &marks, error);
     if (fine && !run_has_marks(run) && !options.without_replay) {
-        struct job *jobs = make_jobs(run);
+        struct process_job *jobs = make_jobs(run);
         ARRAY_EACH (process, &run->processes)
             jobs[process->id - 1].wants_marks = process->rules < RULES_WITH_MARKS;
         fine = replay_marks(reader, options.memory, jobs, &marks, error);
@@ -170,15 +170,15 @@ static int compare_errors(const void *left, const void *right)
 
 static void note_event(void *job, const struct event *event)
 {
-    uint64_t *last = &((struct job *)job)->last_event;
+    uint64_t *last = &((struct process_job *)job)->last_event;
     *last = event->sequence > *last ? event->sequence : *last;
 }
 
 // Marks outlast a tape that was cut, and an error after the cut has no point.
-static bool find_last_events(struct reader *reader, struct job *jobs, struct error *error)
+static bool find_last_events(struct reader *reader, struct process_job *jobs, struct error *error)
 {
     ARRAY_EACH (process, &reader_run(reader)->processes) {
-        struct job *job = &jobs[process->id - 1];
+        struct process_job *job = &jobs[process->id - 1];
         job->last_event = process->complete ? UINT64_MAX : 0;
         if (!process->complete && !scan_process(reader, process, note_event, job, error))
             return false;
@@ -186,12 +186,12 @@ static bool find_last_events(struct reader *reader, struct job *jobs, struct err
     return true;
 }
 
-// Hangs are always looked at, since only a replay can tell which of them was busy.
-static void plan_jobs(draft_list *drafts, struct job *jobs)
+// Every hang is replayed, since only a replay can tell which of them was busy.
+static void plan_jobs(draft_list *drafts, struct process_job *jobs)
 {
     for (size_t i = 0; i < drafts->count; i++) {
         struct draft *draft = &drafts->items[i];
-        struct job *job = &jobs[draft->failure.process - 1];
+        struct process_job *job = &jobs[draft->failure.process - 1];
         bool is_wanted = i < FAILURES_PLACED;
         if (!draft->errors.count && (is_wanted || draft->failure.kind == FAILURE_TIMEOUT))
             job->ending = draft;
@@ -202,8 +202,8 @@ static void plan_jobs(draft_list *drafts, struct job *jobs)
     }
 }
 
-// The recording says what a process died of, though not where. False if none died.
-static bool plan_descriptions(draft_list *drafts, struct job *jobs)
+// Even without a replay, a runtime can say what a process died of. Returns false if none died.
+static bool plan_descriptions(draft_list *drafts, struct process_job *jobs)
 {
     bool any = false;
     ARRAY_EACH (draft, drafts) {
@@ -223,7 +223,7 @@ static char *take_text(char **text)
 }
 
 // The first error is the failure's own, and the others are related to it.
-static void take_errors(struct draft *draft, struct job *job)
+static void take_errors(struct draft *draft, struct process_job *job)
 {
     struct failure *failure = &draft->failure;
     for (size_t i = 0; i < draft->errors.count; i++) {
@@ -247,7 +247,7 @@ static void take_errors(struct draft *draft, struct job *job)
             replace_text(&failure->point, take_text(&placed->point));
             failure->guessed = placed->guessed;
         }
-        // A runner's own script has no path, and says less than the test's file.
+        // A runner's built-in script has no path, and is less useful than the test's file.
         if (!i && placed->file && (strchr(placed->file, '/') || !*failure->file)) {
             replace_text(&failure->file, take_text(&placed->file));
             failure->line = placed->line;
@@ -258,11 +258,11 @@ static void take_errors(struct draft *draft, struct job *job)
     }
 }
 
-// The first of a job's endings has taken the place of its draft's failure.
-static void take_endings(draft_list *drafts, struct job *jobs, size_t job_count)
+// A job's first ending replaces its draft, and any others become new drafts.
+static void take_endings(draft_list *drafts, struct process_job *jobs, size_t job_count)
 {
     draft_list added = {0};
-    for (struct job *job = jobs; job < jobs + job_count; job++) {
+    for (struct process_job *job = jobs; job < jobs + job_count; job++) {
         if (!job->endings.count)
             continue;
         ASSERT(job->ending);
@@ -329,11 +329,11 @@ static bool find(struct reader *reader, struct failure_options options, const st
     if (only)
         keep_only(&drafts, only);
 
-    struct job *jobs = make_jobs(run);
+    struct process_job *jobs = make_jobs(run);
     if (fine && drafts.count && !options.without_replay) {
         fine = find_last_events(reader, jobs, error);
         plan_jobs(&drafts, jobs);
-        for (struct job *job = jobs; job < jobs + run->processes.count; job++)
+        for (struct process_job *job = jobs; job < jobs + run->processes.count; job++)
             if (job->errors.count)
                 qsort(job->errors.items, job->errors.count, sizeof *job->errors.items,
                       compare_errors);
@@ -344,7 +344,7 @@ static bool find(struct reader *reader, struct failure_options options, const st
     ARRAY_EACH (draft, &drafts)
         take_errors(draft, &jobs[draft->failure.process - 1]);
     take_endings(&drafts, jobs, run->processes.count);
-    for (struct job *job = jobs; job < jobs + run->processes.count; job++) {
+    for (struct process_job *job = jobs; job < jobs + run->processes.count; job++) {
         free(job->errors.items);
         free(job->endings.items);
     }

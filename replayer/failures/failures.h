@@ -5,7 +5,7 @@
 #include "replayer/run/tests.h"
 #include "store/reader.h"
 
-// Stands before a failure that is guessed, wherever it is shown as text.
+// This label comes before a guessed failure wherever that is shown as text.
 #define GUESS_LABEL "(a guess) "
 
 struct failure_options {
@@ -17,23 +17,24 @@ struct failure_options {
 // from another failure, such as the status of the `npm` above a failed test, and what a test or a
 // process that passed provoked.
 //
-// False if a replay could not be made or did not get far enough. The list then has what is known,
-// which is not to be stored as the result.
+// It returns false if a replay could not be made or did not get far enough. The list then has what
+// is known, which is not to be stored as the result.
 bool failures_find(struct reader *reader, struct failure_options options, failure_list *failures,
                    struct error *error);
 
-// Only the first failures get points in a search. This finds that of a later one, if it can have
-// one.
+// Only the first failures get points in a search. This finds the point of a later failure, if it
+// has one.
 bool failures_place(struct reader *reader, struct failure_options options, struct failure *failure,
                     struct error *error);
 
 // Says whether these failures, of a run that passed, include a failed test or a retry.
 bool failures_show_flakiness(const failure_list *failures);
 
-// Whether the recording has the marks of all its processes. Those of the first release have none.
+// Says whether the recording has the marks of all its processes. Recordings from the first release
+// have none.
 bool run_has_marks(const struct run *run);
 
-// It replays the processes that have no marks, unless `without_replay`. The log is to be freed even
-// if that fails.
+// Reads the run's tests. Processes without marks are replayed to get them, unless `without_replay`
+// is set. The caller frees the log even if this fails.
 bool failures_read_tests(struct reader *reader, struct failure_options options,
                          struct test_log *log, struct error *error);

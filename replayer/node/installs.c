@@ -9,11 +9,11 @@
 
 // A variable of the environment names a folder. The path below that may have the version in its
 // middle.
-struct place {
+struct install_path {
     const char *variable, *before, *after;
 };
 
-static const struct place places[] = {
+static const struct install_path install_paths[] = {
     {.variable = RUNTIME_VARIABLE, .before = ""},
     {.variable = RUNTIME_VARIABLE, .before = "/node"},
     {.variable = RUNTIME_VARIABLE, .before = "/bin/node"},
@@ -32,13 +32,14 @@ static const struct place places[] = {
     {.variable = "HOME", .before = "/.volta/tools/image/node/", .after = "/bin/node"},
 };
 
-static char *find_in_places(const char *version, const char *build_id)
+static char *find_in_usual_paths(const char *version, const char *build_id)
 {
-    for (const struct place *place = places; place < places + COUNT_OF(places); place++) {
-        const char *folder = getenv(place->variable), *after = place->after;
+    for (const struct install_path *usual = install_paths;
+         usual < install_paths + COUNT_OF(install_paths); usual++) {
+        const char *folder = getenv(usual->variable), *after = usual->after;
         if (!folder || !*folder)
             continue;
-        char *path = format_text("%s%s%s%s", folder, place->before, after ? version : "",
+        char *path = format_text("%s%s%s%s", folder, usual->before, after ? version : "",
                                  after ? after : "");
         if (elf_sandbox_has_build_id(path, build_id))
             return path;
@@ -56,7 +57,7 @@ char *node_find_installed(const struct process *process, const struct module *ex
     const char *build_id = executable->build_id, *given = getenv(RUNTIME_VARIABLE);
     char *path = elf_sandbox_has_build_id(executable->path, build_id)
                      ? copy_text(executable->path)
-                     : find_in_places(version, build_id);
+                     : find_in_usual_paths(version, build_id);
     if (!path)
         path = command_find_on_path("node", elf_sandbox_has_build_id, build_id);
     if (!path)

@@ -4,7 +4,7 @@
 #include "replayer/node/protocol.h"
 #include "replayer/process/replica.h"
 
-// It has what the thread did after event `start`, and before the event that follows `end`.
+// A span covers what the thread did after event `start`, and before the event that follows `end`.
 struct test_span {
     uint64_t attempt, start, end;
 };
@@ -19,9 +19,10 @@ bool thread_tests_read(struct thread_tests *tests, struct reader *reader, int pr
                        struct error *error);
 void thread_tests_free(struct thread_tests *tests);
 
-// NULL if the thread has no such attempt.
+// Gives NULL if the thread has no such attempt.
 struct test_span *thread_tests_find(const struct thread_tests *tests, uint64_t attempt);
 
-// Has a process that is about to start the program tell apart tests that run side by side.
+// Tells a process how to keep apart tests that run side by side. The program must not have started
+// yet.
 bool replica_follow_tests(struct replica *replica, const struct thread_tests *tests,
                           struct error *error);

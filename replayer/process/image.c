@@ -24,7 +24,7 @@ struct builder {
     struct image *image;
     uint64_t size; // of the tape's file so far
     extent_list streams;
-    extent_list blobs; // by id; an offset of 1 marks one that is yet to be unpacked
+    extent_list blobs; // by id; an offset of 1 means that it must still be unpacked
     uint64_t events;
     struct image_header *header;
 };

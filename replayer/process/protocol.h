@@ -1,5 +1,5 @@
-// What reprise and a replay process say to each other. The process is untrusted, so reports.c
-// checks every report; the process trusts its orders.
+// What reprise and a replay process say to each other. reprise sends *requests*, which the process
+// trusts. The process sends *responses*, which responses.c checks.
 #pragma once
 
 #include "recorder/thread_ending.h"
@@ -8,16 +8,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The only descriptors that a replay process has. The modules are closed once they are loaded.
+// A replay process has only these descriptors. The modules are closed once they are loaded.
 enum { CHANNEL_FD, IMAGE_FD, LOG_FD, SHARED_FD, FIRST_MODULE_FD };
 
-// Two of them are files in memory that cannot grow. A process maps the second to share memory with
-// its private copies. It may not map anonymous shared memory, which can be kept out of all counts.
+// LOG_FD and SHARED_FD are files in memory that cannot grow. A process maps SHARED_FD to share
+// memory with its private copies. It may not map anonymous shared memory, because that could escape
+// the limits.
 enum { LOG_SIZE = 16 << 20, SHARED_SIZE = (4 << 20) + (64 << 10) };
 
 enum { MAX_MODULES = 512, MAX_FILE_NAME = 256, MAX_FILTER = 512 };
 
-// The exit code of a process that never got as far as the program.
+// A process exits with this code if it never got as far as the program.
 enum { STUB_FAILED = 125 };
 
 // The stub maps the first two modules itself, and serves the loader's opens from the rest.
@@ -37,30 +38,30 @@ struct extent {
     uint64_t offset, size;
 };
 
-// Some of the first bytes of a read, which the same process had written. A read by another
-// process is at END_OF_TIME.
+// An echo is a range at the start of a read that holds bytes which the same process had written. If
+// another process read them, `read` is END_OF_TIME.
 struct own_echo {
     uint64_t read, write; // the events
     uint64_t offset, size;
 };
 
-// With which a process has decrypted TLS.
+// A process has decrypted TLS with this key.
 struct tls_key {
     uint8_t key[32], iv[12];
     uint8_t key_size, iv_size;
 };
 
-// What a RESPONSE_UNPACKED says besides its codec.
+// The flags of a RESPONSE_UNPACKED hold its codec and these bits.
 enum {
     UNPACKED_CODEC = 0xff,
-    UNPACKED_BEGINS = 0x100,    // a new stream, with these bytes
-    UNPACKED_ENDS = 0x200,      // after them
+    UNPACKED_BEGINS = 0x100,    // these bytes begin a new stream
+    UNPACKED_ENDS = 0x200,      // the stream ends after them
     UNPACKED_ALL_INPUT = 0x400, // the decoder has used all that it was offered
 };
 
 enum { OWN_EVENT_KINDS = 64, IMAGE_OWN_WORDS = 4096 };
 
-// The start of the image, a sealed file in memory that holds all that a replay reads.
+// This starts the file at IMAGE_FD, which is sealed, and holds the tape that a replay reads.
 struct image_header {
     struct sock_filter filter[MAX_FILTER];
     uint16_t filter_length;
@@ -68,14 +69,14 @@ struct image_header {
     char module_names[MAX_MODULES][MAX_FILE_NAME];
 
     int rules;        // that the tape was made under
-    int thread;       // the one that is debugged, which counts blocks and waits for orders
-    bool follows_all; // each thread's events are noted, as that one's are
+    int thread;       // the debugged one, which counts ticks and waits for requests
+    bool follows_all; // every thread's events count as the debugged thread's
     bool has_event_kind[OWN_EVENT_KINDS]; // whether the tape has any event of that kind
     enum image_purpose purpose;
-    bool runs_on;                // past its last event, to where it ended
+    bool runs_on;                // the replay goes past the last event, to where it ended
     struct thread_ending ending; // of the debugged thread
     struct thread_ending fatal;  // of the thread that ended the process
-    uint64_t events;             // but for EVENT_STRETCH
+    uint64_t events;             // their number, without EVENT_STRETCH
     struct extent streams;       // an array of extents, by thread
     struct extent blobs;         // likewise, by id
     struct extent echoes; // for TO_AMEND: each `struct own_echo`, in the order of their reads
@@ -173,7 +174,7 @@ enum request_type {
     REQUEST_FORK, // with a socket, on which the copy sends READY, and the copy's SHARED_FD
 };
 
-// Where a replay process is. A *tick* is a unit of its runtime's coarse clock.
+// A status says where a replay process is. A *tick* is a unit of its runtime's coarse clock.
 struct replica_status {
     uint64_t tick;
     uint64_t event,
@@ -183,16 +184,17 @@ struct replica_status {
     uint64_t own[8];          // the runtime's own part, which shared code does not read
 };
 
-// Ties work to the recorded steady clock. Two with the same work have a wait between them.
+// A clock sample ties *work*, the processor time that the replay has used, to the recorded steady
+// clock. Two samples with the same work have a wait between them.
 struct anchor {
     int64_t work, recorded;
-    uint64_t ends_idling; // no JavaScript was under way in that wait
+    uint64_t ends_idling; // none of the program's code was on the stack in that wait
 };
 
 enum response_type {
     RESPONSE_READY,
     RESPONSE_PARKED,  // with a `struct replica_status`
-    RESPONSE_STOPPED, // the same, but the process is good for nothing more
+    RESPONSE_STOPPED, // the same, but the process takes no more requests
     RESPONSE_ENDED,   // the same, at the end of the tape
     RESPONSE_DONE,
     RESPONSE_DIVERGED, // with a text; RESPONSE_STACK may follow

@@ -1,19 +1,21 @@
-// Orders to a replay process, by the answer that is expected of it.
+// Ways to send a request to a replay process. They differ in the outcome that they expect.
 #pragma once
 
 #include "replayer/process/replica.h"
 
-// For an outcome that was not the expected one. Always false.
+// Makes the error for an outcome that the caller did not expect, and returns false.
 bool replica_fail_unexpected(enum outcome outcome, struct error *error);
 
+// These send a request that has no data. The second fails unless the process parks.
 enum outcome replica_send(struct replica *replica, struct message request, struct error *error);
 bool replica_park(struct replica *replica, struct message request, struct error *error);
 
-// Waits until it is done, has stopped or has ended.
+// Fails unless the process is done, has stopped or has ended.
 bool replica_run(struct replica *replica, struct message request, const void *data,
                  struct observer observer, struct error *error);
 
-// The same, keeping the last report of one type, which has `size` bytes.
+// replica_ask() is like replica_run(), but keeps the last response of `type`, and `size` bytes of
+// its data.
 struct answer {
     uint32_t type;
     void *data;

@@ -13,6 +13,7 @@ struct sandbox_filter {
     uint16_t length;
 };
 
-// A narrower filter, for a fork of reprise that parses bytes. It allows only memory and exiting.
+// This narrower filter is for a fork of reprise that parses untrusted bytes. It allows only memory
+// and exiting.
 bool sandbox_compile_for_parser(struct sandbox_filter *filter, struct error *error);
 bool sandbox_enter(const struct sandbox_filter *filter, struct error *error);

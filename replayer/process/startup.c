@@ -23,7 +23,7 @@ EMBED(stub, STUB_FILE);
 // A program may have been given a large --stack-size. Only what is used costs memory.
 enum { STACK_SIZE = 256 << 20 };
 
-bool machine_can_replay(struct error *error)
+bool startup_check_machine(struct error *error)
 {
     return (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) ||
            fail_as(error, ERROR_UNSUPPORTED,
@@ -122,7 +122,7 @@ static void fork_stub(void *context)
 
 pid_t startup_spawn(const struct image *image, struct startup_files files, struct error *error)
 {
-    if (!machine_can_replay(error))
+    if (!startup_check_machine(error))
         return -1;
     int stub = memory_file_of("reprise-replay", stub_start, stub_end - stub_start, error);
     if (stub < 0)

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 // Fails unless this processor and kernel can run threads as fibers.
-bool machine_can_replay(struct error *error);
+bool startup_check_machine(struct error *error);
 
 // The descriptors that a new replay process gets. They stay the caller's.
 struct startup_files {

@@ -37,7 +37,7 @@ static void read_about(pid_t pid, const char *name, char text[TEXT_SIZE])
 
 struct usage_counts usage_counts(pid_t pid)
 {
-    // As proc(5) numbers them. The name, in brackets, is field 2.
+    // proc(5) gives the fields these numbers. The name, in brackets, is field 2.
     enum { STATE = 3, FAULTS = 10, USER_TIME = 14, SYSTEM_TIME = 15, RESIDENT = 24 };
     char text[TEXT_SIZE];
     read_about(pid, "stat", text);

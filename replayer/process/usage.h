@@ -1,4 +1,4 @@
-// What /proc says that processes use. A process that has gone uses nothing.
+// Reads from /proc what processes use. A process that has gone uses nothing.
 #pragma once
 
 #include "base/memory.h"
@@ -8,7 +8,7 @@
 
 typedef ARRAY(pid_t) pid_list;
 
-// The members of a process group but for its leader, in rising order. Zombies count.
+// Lists a process group without its leader, in rising order. Zombies count.
 pid_list usage_list_group(pid_t group);
 
 struct usage_counts {
@@ -18,8 +18,8 @@ struct usage_counts {
 };
 struct usage_counts usage_counts(pid_t pid);
 
-// In bytes, with what it shares with its copies. Files on a disk are left out, since the kernel can
-// drop their pages.
+// These are bytes, and include what the process shares with its copies. Files on a disk are left
+// out, since the kernel can drop their pages.
 struct usage_memory {
     uint64_t own;    // anonymous memory, in RAM or swapped out
     uint64_t tables; // page tables, which a process can grow without touching any memory
@@ -27,8 +27,9 @@ struct usage_memory {
 };
 struct usage_memory usage_memory(pid_t pid);
 
-// Its proportional share of `own` and `shared`, in bytes. This and the next take milliseconds.
+// Gives the process's proportional share of `own` and `shared`, in bytes. This function and the
+// next take milliseconds.
 uint64_t usage_share(pid_t pid);
 
-// Its proportional set size, which includes files on a disk.
+// Gives the process's proportional set size, which includes files on a disk.
 uint64_t usage_pss(pid_t pid);

@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-// Of the readings that come closer than this share of the run, one is enough.
-enum { FINEST_TICKS = 8 * OVERVIEW_SLICES };
+// At most about this many readings of the clock are kept, spread evenly over the run.
+enum { MOST_READINGS = 8 * OVERVIEW_SLICES };
 
 // An event loop is woken with a write of this size.
 enum { WAKE_UP_BYTES = 8 };
 
-// In place of a clock: a JVM's tape has whole readings between its events.
+// This stands in for a clock's id in a reading from an EVENT_STRETCH, which is not a difference.
 enum { STAMP = -1 };
 
 struct reading {
@@ -71,19 +71,19 @@ static bool add_readings(struct reader *reader, const struct process *process,
 }
 
 // Both ends of a long gap are kept, or a wait would be spread over the events around it.
-static void choose_ticks(struct overview *overview, const reading_list *readings, double run_ms)
+static void choose_readings(struct overview *overview, const reading_list *readings, double run_ms)
 {
-    struct tick skipped = {0};
-    double finest = run_ms / FINEST_TICKS;
+    struct timed_event skipped = {0};
+    double finest = run_ms / MOST_READINGS;
     ARRAY_PUSH(&overview->clock, skipped);
     ARRAY_EACH (reading, readings) {
         double ms = ((double)reading->nanoseconds - (double)readings->items->nanoseconds) / 1e6;
-        struct tick last = overview->clock.items[overview->clock.count - 1];
+        struct timed_event last = overview->clock.items[overview->clock.count - 1];
         if (ms <= skipped.ms || reading->event <= skipped.event)
             continue;
         if (ms - skipped.ms >= finest && skipped.event > last.event)
             ARRAY_PUSH(&overview->clock, skipped);
-        skipped = (struct tick){.event = reading->event, .ms = ms};
+        skipped = (struct timed_event){.event = reading->event, .ms = ms};
         if (ms - last.ms >= finest)
             ARRAY_PUSH(&overview->clock, skipped);
     }
@@ -97,36 +97,36 @@ static bool read_clock(struct reader *reader, struct overview *overview, struct 
     ARRAY_EACH (process, &run->processes)
         fine = fine && add_readings(reader, process, &readings, error);
     sort_from(&readings, 0);
-    choose_ticks(overview, &readings, fmax(1, (double)run->duration_ms));
+    choose_readings(overview, &readings, fmax(1, (double)run->duration_ms));
     free(readings.items);
 
     // What came after the last reading shares a sliver at the end.
     uint64_t events = 0;
     ARRAY_EACH (process, &run->processes)
         events += process->events;
-    struct tick last = overview->clock.items[overview->clock.count - 1];
+    struct timed_event last = overview->clock.items[overview->clock.count - 1];
     overview->duration_ms = fmax(1, last.ms * 1.01);
     ARRAY_PUSH(&overview->clock,
-               (struct tick){.event = (events > last.event ? events : last.event) + 1,
-                             .ms = overview->duration_ms});
+               (struct timed_event){.event = (events > last.event ? events : last.event) + 1,
+                                    .ms = overview->duration_ms});
     return fine;
 }
 
-struct survey {
+struct lane_scan {
     const struct overview *overview;
     struct lane *lane;
     bool is_own_thread, is_stamped, has_begun, has_waited;
-    size_t tick; // before the last event
-    double ms;   // of that event
+    size_t clock_index; // before the last event
+    double ms;          // of that event
 };
 
-static double advance_to(struct survey *survey, uint64_t event)
+static double advance_to(struct lane_scan *scan, uint64_t event)
 {
-    const struct tick *ticks = survey->overview->clock.items;
-    while (survey->tick + 2 < survey->overview->clock.count &&
-           ticks[survey->tick + 1].event <= event)
-        survey->tick++;
-    const struct tick *from = &ticks[survey->tick], *to = from + 1;
+    const struct timed_event *clock = scan->overview->clock.items;
+    while (scan->clock_index + 2 < scan->overview->clock.count &&
+           clock[scan->clock_index + 1].event <= event)
+        scan->clock_index++;
+    const struct timed_event *from = &clock[scan->clock_index], *to = from + 1;
     double part = (double)(event - from->event) / (double)(to->event - from->event);
     return from->ms + (to->ms - from->ms) * fmin(part, 1);
 }
@@ -156,39 +156,39 @@ static int64_t bytes_moved(const struct event *event)
     return 0;
 }
 
-static void add_busy_time(struct survey *survey, double from, double to)
+static void add_busy_time(struct lane_scan *scan, double from, double to)
 {
-    const struct overview *overview = survey->overview;
+    const struct overview *overview = scan->overview;
     double width = overview->duration_ms / OVERVIEW_SLICES;
     for (size_t i = slice_number(overview, from); i <= slice_number(overview, to); i++)
-        slice_of(survey->lane, i)->busy_ms +=
+        slice_of(scan->lane, i)->busy_ms +=
             (float)fmax(0, fmin(to, (double)(i + 1) * width) - fmax(from, (double)i * width));
 }
 
 // A wait is only known to have ended by the reading after it.
-static void survey_event(void *context, const struct event *event)
+static void add_event_to_lane(void *context, const struct event *event)
 {
-    struct survey *survey = context;
-    struct lane *lane = survey->lane;
-    double before = survey->ms;
-    bool has_begun = survey->has_begun;
-    if (event->kind == EVENT_STRETCH) // it only prefaces the next
+    struct lane_scan *scan = context;
+    struct lane *lane = scan->lane;
+    double before = scan->ms;
+    bool has_begun = scan->has_begun;
+    if (event->kind == EVENT_STRETCH) // That only gives the time of the next event.
         return;
-    survey->ms = advance_to(survey, event->sequence);
-    if (survey->is_own_thread) {
+    scan->ms = advance_to(scan, event->sequence);
+    if (scan->is_own_thread) {
         if (!lane->first_event) {
             lane->first_event = event->sequence;
-            lane->first_slice = slice_number(survey->overview, survey->ms);
+            lane->first_slice = slice_number(scan->overview, scan->ms);
         }
-        if (has_begun && !ends_wait(event->kind) && !survey->has_waited)
-            add_busy_time(survey, before, survey->ms);
-        survey->has_begun = true;
-        survey->has_waited = ends_wait(event->kind) && !survey->is_stamped;
+        if (has_begun && !ends_wait(event->kind) && !scan->has_waited)
+            add_busy_time(scan, before, scan->ms);
+        scan->has_begun = true;
+        scan->has_waited = ends_wait(event->kind) && !scan->is_stamped;
         lane->last_event = event->sequence > lane->last_event ? event->sequence : lane->last_event;
     }
     int64_t bytes = bytes_moved(event);
     if (bytes > 0 && bytes != WAKE_UP_BYTES)
-        slice_of(lane, slice_number(survey->overview, survey->ms))->bytes += (float)bytes;
+        slice_of(lane, slice_number(scan->overview, scan->ms))->bytes += (float)bytes;
 }
 
 static bool add_lanes(struct reader *reader, const struct process *process,
@@ -203,13 +203,13 @@ static bool add_lanes(struct reader *reader, const struct process *process,
         workers += is_worker;
         if (has_lane)
             ARRAY_PUSH(&overview->lanes, (struct lane){.process = process->id, .thread = thread});
-        struct survey survey = {
+        struct lane_scan scan = {
             .overview = overview,
             .lane = &overview->lanes.items[has_lane ? overview->lanes.count - 1 : main_lane],
             .is_own_thread = has_lane || ops->threads_share_timeline,
             .is_stamped = ops->stamps_waits,
         };
-        if (!scan_thread(reader, process, thread, survey_event, &survey, error))
+        if (!scan_thread(reader, process, thread, add_event_to_lane, &scan, error))
             return false;
     }
     return true;

@@ -1,23 +1,24 @@
 // The shape of a whole run, read from its tapes without replaying them.
 //
 // Events have no times. But every process reads the same steady clock, often, and one sequence
-// orders all their events, so the time of any lies between those of two readings.
+// orders all their events, so the time of any event lies between those of two readings.
 #pragma once
 
 #include "store/reader.h"
 
 enum { OVERVIEW_SLICES = 1000 }; // of the run's time
 
-struct tick {
+struct timed_event {
     uint64_t event;
-    double ms; // from the first
+    double ms; // since the first reading
 };
 
 struct slice {
-    float busy_ms, bytes; // not waiting; read and written
+    float busy_ms, bytes; // the time that it did not wait, and the bytes read and written
 };
 
-// A thread that runs JavaScript, or a whole JVM. A main thread's also has the bytes of its pool.
+// A lane shows one timeline: a thread that runs JavaScript, or a whole JVM. A main thread's lane
+// also counts the bytes of the threads that have no lane.
 struct lane {
     int process, thread;
     uint64_t first_event, last_event;
@@ -26,7 +27,7 @@ struct lane {
 };
 
 struct overview {
-    ARRAY(struct tick) clock; // rises in both, and has at least two
+    ARRAY(struct timed_event) clock; // at least two, with rising events and times
     double duration_ms;
     ARRAY(struct lane) lanes; // by process, then thread
 };

@@ -11,7 +11,7 @@ struct entry {
     uint64_t reach; // the latest end of this attempt and of those that started before it
 };
 
-// A JVM's threads run one at a time, so each event says which runs until the next.
+// Threads that share a timeline run one at a time, so each event says which runs until the next.
 struct turn {
     uint64_t event;
     int thread;

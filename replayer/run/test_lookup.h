@@ -6,7 +6,7 @@
 
 struct test_lookup;
 
-// Both last as long as the lookup.
+// The reader and the log must outlive the lookup.
 struct test_lookup *test_lookup_open(struct reader *reader, const struct test_log *log);
 void test_lookup_close(struct test_lookup *lookup);
 
@@ -16,6 +16,6 @@ struct run_moment {
     uint64_t attempt;    // that its task is known to work for; or 0
 };
 
-// It is the innermost test that was under way in that thread, or else in its process, or else in
-// the ancestor that started it. NULL if there was none, or if it cannot be told among several.
+// Gives the innermost test that was running in that thread, or else in its process, or else in
+// the ancestor that started it. Gives NULL if there was none, or if several are equally likely.
 const struct test *test_lookup_find(struct test_lookup *lookup, struct run_moment moment);

@@ -143,7 +143,8 @@ static enum test_status status_of(const struct run *run, const struct test_attem
                : TEST_UNFINISHED;
 }
 
-// The tests that have one name, place and variant. Most have no namesake, but a loop can make many.
+// These tests have the same name, location and variant. That is usually one test, but a loop can
+// declare many.
 struct namesakes {
     index_list tests;
     int process;        // that last started one of them

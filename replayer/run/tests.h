@@ -1,4 +1,4 @@
-// A run's tests, as the marks of their runners tell of them.
+// Puts together a run's tests from the marks that their runners left.
 #pragma once
 
 #include "store/recording.h"
@@ -28,8 +28,8 @@ struct test {
     ARRAY(size_t) attempts; // their indexes
 };
 
-// Tests and attempts are in the order of the run. Those of a process that a test started are left
-// out, since they are that test's subject and not the run's own.
+// Tests and attempts are in the order of the run. If a test starts a process that runs tests of its
+// own, those are left out.
 struct test_log {
     mark_list marks;
     ARRAY(struct test) tests;
@@ -37,7 +37,7 @@ struct test_log {
     mark_pointers errors; // that belong to no attempt
 };
 
-// Takes the marks.
+// The log takes over the marks.
 struct test_log test_log_make(const struct run *run, mark_list marks);
 void test_log_free(struct test_log *log);
 
@@ -49,8 +49,8 @@ static inline const struct test_attempt *test_last_attempt(const struct test_log
     return &log->attempts.items[test->attempts.items[test->attempts.count - 1]];
 }
 
-// Whether the second mark starts a subtest of the first one's test.
+// Says whether the second mark starts a subtest of the first one's test.
 bool test_is_within(const struct mark *outer, const struct mark *inner);
 
-// Whether the status is that of a signal with which people and runners end a process.
+// Says whether the status is that of a signal with which people and runners end a process.
 bool is_cancelled_status(int status);

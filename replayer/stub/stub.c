@@ -42,7 +42,7 @@ static bool has_file_name(const char *path, const char *name)
     return *path == *name;
 }
 
-// Wherever the loader looks first, the library is there.
+// Only a library's file name counts, so the loader finds it in the first folder that it tries.
 static long open_module(const char *path)
 {
     for (int i = LOADER_MODULE + 1; i < image->module_count; i++) {

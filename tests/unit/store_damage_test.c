@@ -123,7 +123,7 @@ static bool reads_with_chunk(const char *events, size_t size, int64_t claimed_si
                             .first_sequence = 1,
                             .last_sequence = 2,
                             .size = claimed_size,
-                            .data = pack(&scratch, events, size)};
+                            .data = compression_pack(&scratch, events, size)};
     sqlite3_str *text = sqlite3_str_new(NULL);
     sqlite3_str_appendf(text, "UPDATE chunks SET size = %lld, checksum = %lld, data = x'",
                         claimed_size, row_checksum(&tables[TABLE_CHUNKS], &row));

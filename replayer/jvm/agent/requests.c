@@ -328,7 +328,7 @@ void jvm_serve(JNIEnv *jni)
         respond(RESPONSE_PARKED, &status, sizeof status);
         while (parked) {
             const void *data;
-            struct message request = next_order(&data);
+            struct message request = request_receive(&data);
             JNI(PushLocalFrame, LOCAL_REFERENCES);
             handle_request(jni, request, data);
             JNI(PopLocalFrame, NULL);

@@ -1,11 +1,11 @@
-// What a JVM's tape says of the last moments of its run, without a replay.
+// Reads from a JVM's tape what its threads did at the end of the run, without a replay.
 #pragma once
 
 #include "replayer/failures/failure_ops.h"
 #include "replayer/jvm/search/stacks.h"
 
 struct thread_activity {
-    uint64_t last_event, last_wait; // the second is the event that ended it; each may be 0
+    uint64_t last_event, last_wait; // the second is the event that ended the wait; each may be 0
 };
 
 struct jvm_activity {
@@ -21,5 +21,5 @@ struct jvm_activity {
 bool jvm_activity_read(struct process_search search, uint64_t quiet_ms,
                        struct jvm_activity *activity, struct error *error);
 
-// Whether the thread had been computing for a while, rather than waiting or only just woken.
+// Says whether the thread had been computing for a while, rather than waiting or only just woken.
 bool jvm_was_busy(const struct jvm_activity *activity, const struct jvm_thread *thread);

@@ -24,8 +24,8 @@ struct death {
     int last_thread; // that ran
 };
 
-// How much a thread says about why the JVM did not end by itself, from least to most.
-enum standing {
+// How well a thread explains why the JVM did not end by itself, from worst to best.
+enum relevance {
     IS_DAEMON,
     KEEPS_JVM_ALIVE,
     IS_IN_USERS_CODE, // and keeps it alive
@@ -37,7 +37,7 @@ enum standing {
     IS_DEADLOCKED_LEADER,
 };
 
-// The user's innermost frame, or else the first outside the JDK; or NULL.
+// Gives the user's innermost frame, or else the first outside the JDK, or else NULL.
 static const struct jvm_frame *users_frame(const struct death *death,
                                            const struct jvm_thread *thread)
 {
@@ -50,7 +50,7 @@ static const struct jvm_frame *users_frame(const struct death *death,
     return NULL;
 }
 
-// The start of the innermost test that is under way on that thread, or NULL.
+// Gives the start of the innermost test that is under way on that thread, or NULL.
 static const struct mark *test_of(const struct death *death, const struct jvm_thread *thread)
 {
     const struct mark *found = NULL;
@@ -68,7 +68,7 @@ static bool is_launcher(const struct jvm_thread *thread)
     return thread->number == MAIN_THREAD && !strcmp(thread->name, "DestroyJavaVM");
 }
 
-static enum standing standing_if_idle(const struct death *death, const struct jvm_thread *thread)
+static enum relevance relevance_if_idle(const struct death *death, const struct jvm_thread *thread)
 {
     if (test_of(death, thread))
         return IS_IN_TEST;
@@ -79,7 +79,7 @@ static enum standing standing_if_idle(const struct death *death, const struct jv
     return users_frame(death, thread) ? IS_IN_USERS_CODE : KEEPS_JVM_ALIVE;
 }
 
-// The thread at the end of a chain in which each waits for the next.
+// Gives the thread at the end of a chain in which each waits for the next.
 static const struct jvm_thread *awaited_in_the_end(const struct jvm_stacks *stacks,
                                                    const struct jvm_thread *thread)
 {
@@ -93,54 +93,54 @@ static const struct jvm_thread *awaited_in_the_end(const struct jvm_stacks *stac
     return thread;
 }
 
-// Gives one for each thread, to be freed.
-static enum standing *rank_threads(const struct death *death)
+// Gives each thread's relevance, in an array that the caller frees.
+static enum relevance *rank_threads(const struct death *death)
 {
     const struct jvm_stacks *stacks = &death->stacks;
-    enum standing *standings = allocate((stacks->threads.count + 1) * sizeof *standings);
+    enum relevance *relevances = allocate((stacks->threads.count + 1) * sizeof *relevances);
     bool *is_for_leader = allocate(stacks->threads.count + 1);
     for (size_t i = 0; i < stacks->threads.count; i++) {
         const struct jvm_thread *thread = &stacks->threads.items[i];
-        standings[i] = standing_if_idle(death, thread);
-        if (standings[i] >= IS_MAIN)
+        relevances[i] = relevance_if_idle(death, thread);
+        if (relevances[i] >= IS_MAIN)
             is_for_leader[awaited_in_the_end(stacks, thread) - stacks->threads.items] = true;
     }
     for (size_t i = 0; i < stacks->threads.count; i++) {
         const struct jvm_thread *thread = &stacks->threads.items[i];
         if (thread->deadlock)
-            standings[i] = is_for_leader[i] ? IS_DEADLOCKED_LEADER : IS_DEADLOCKED;
+            relevances[i] = is_for_leader[i] ? IS_DEADLOCKED_LEADER : IS_DEADLOCKED;
         else if (jvm_was_busy(&death->activity, thread))
-            standings[i] = is_for_leader[i] ? IS_BUSY_FOR_LEADER : IS_BUSY;
+            relevances[i] = is_for_leader[i] ? IS_BUSY_FOR_LEADER : IS_BUSY;
     }
     free(is_for_leader);
-    return standings;
+    return relevances;
 }
 
 struct choice {
     const struct jvm_thread *thread; // or NULL
-    enum standing standing;
+    enum relevance relevance;
     bool is_guess;
 };
 
-// Any thread of a deadlock is as right as another.
+// A tie makes the choice a guess, except among the threads of a deadlock, which are all right.
 static struct choice choose_thread(const struct death *death)
 {
-    enum standing *standings = rank_threads(death);
+    enum relevance *relevances = rank_threads(death);
     struct choice best = {0};
     for (size_t i = 0; i < death->stacks.threads.count; i++) {
         const struct jvm_thread *thread = &death->stacks.threads.items[i];
         if (!thread->frames.count)
             continue;
-        if (!best.thread || standings[i] > best.standing)
-            best = (struct choice){.thread = thread, .standing = standings[i]};
-        else if (standings[i] == best.standing)
-            best.is_guess |= best.standing < IS_DEADLOCKED;
+        if (!best.thread || relevances[i] > best.relevance)
+            best = (struct choice){.thread = thread, .relevance = relevances[i]};
+        else if (relevances[i] == best.relevance)
+            best.is_guess |= best.relevance < IS_DEADLOCKED;
     }
-    free(standings);
+    free(relevances);
     return best;
 }
 
-// It takes `text`.
+// This frees `text`.
 static void append(struct failure *failure, char *text)
 {
     replace_text(&failure->message, format_text("%s%s", failure->message, text));
@@ -161,8 +161,8 @@ static void describe_thread(const struct death *death, const struct jvm_thread *
 }
 
 // A debugger cannot be in a virtual thread that no thread carries.
-static void put_place(const struct death *death, const struct jvm_thread *thread,
-                      struct failure *failure)
+static void set_point_and_location(const struct death *death, const struct jvm_thread *thread,
+                                   struct failure *failure)
 {
     bool has_focus = thread && !thread->status.is_unmounted;
     struct jvm_point point = {.event = death->event,
@@ -182,8 +182,8 @@ static void place_stop(const struct death *death, struct ending *ending)
 {
     struct failure *failure = &ending->failure;
     struct choice choice = choose_thread(death);
-    bool is_busy = choice.standing == IS_BUSY || choice.standing == IS_BUSY_FOR_LEADER;
-    put_place(death, choice.thread, failure);
+    bool is_busy = choice.relevance == IS_BUSY || choice.relevance == IS_BUSY_FOR_LEADER;
+    set_point_and_location(death, choice.thread, failure);
     failure->guessed = choice.is_guess;
     ending->is_busy = is_busy && failure->kind == FAILURE_TIMEOUT;
     if (ending->is_busy)
@@ -224,7 +224,7 @@ static void describe_fatal(const struct death *death, struct failure *failure)
 
 static void place_fatal(const struct death *death, struct failure *failure)
 {
-    put_place(death, jvm_stacks_find(&death->stacks, death->fatal.thread), failure);
+    set_point_and_location(death, jvm_stacks_find(&death->stacks, death->fatal.thread), failure);
     failure->guessed = death->end != END_AS_NOTED;
     if (failure->guessed)
         append(failure,

@@ -8,13 +8,13 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-// Only so much of the end of a run is searched for a guess.
+// A guess is looked for only in this much of the end of a run.
 enum { MOST_THROWS = 4096, MOST_OUTPUT_BYTES = 4 << 20, MOST_GUESSES = 20 };
 
 // A shorter message is likely to be printed by chance.
 enum { SHORTEST_MESSAGE = 4 };
 
-// The stack of the thread that ran last.
+// This collects the stack of the thread that ran last.
 struct exit_stack {
     const struct recorded_sources *recorded;
     int thread;
@@ -28,7 +28,7 @@ struct exit_stack {
     bool is_users;
 };
 
-static void hear_frame(void *context, struct message response, const void *data)
+static void collect_frame(void *context, struct message response, const void *data)
 {
     struct exit_stack *stack = context;
     if (response.type == JVM_RESPONSE_THREAD)
@@ -60,7 +60,7 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
     stack->thread = top.here.thread;
     fine = fine &&
            jvm_request(end, (struct message){.type = JVM_REQUEST_STACK}, NULL,
-                       (struct observer){.handle = hear_frame, .context = stack}, error) &&
+                       (struct observer){.handle = collect_frame, .context = stack}, error) &&
            find_footing(end, 0, stack->frame, &caller, error);
     if (fine)
         *call = (struct call_search){.caller = {.key = caller.here.point.key,
@@ -96,8 +96,8 @@ struct throws {
     origin_list origins;
 };
 
-// Of the throws in the user's code, it keeps at least the last MOST_THROWS.
-static void hear_throw(void *context, struct message response, const void *data)
+// Keeps at least the last MOST_THROWS throws in the user's code.
+static void collect_throw(void *context, struct message response, const void *data)
 {
     struct throws *throws = context;
     origin_list *origins = &throws->origins;
@@ -112,10 +112,10 @@ static void hear_throw(void *context, struct message response, const void *data)
         origins->count = MOST_THROWS;
         memcpy(origins->items, origins->items + MOST_THROWS, MOST_THROWS * sizeof *origins->items);
     }
-    origins_hear(origins, throws->recorded, "", response, data);
+    origins_collect(origins, throws->recorded, "", response, data);
 }
 
-// What the whole run printed, since a parent may print for its child.
+// This holds what the whole run printed, since a parent may print for its child.
 struct output {
     struct buffer text;
     ARRAY(struct piece {
@@ -158,31 +158,31 @@ static bool was_printed(const struct output *output, size_t from, const char *te
     }
 }
 
-// The greater, the surer it is that the run told of this error. A place alone says least, since it
-// may be a frame in another error's stack.
+// A greater result makes it surer that the run printed this error. Its location alone counts least,
+// since that may be a frame in another error's stack.
 static int evidence_for(const struct output *output, const struct origin *origin)
 {
     if (!origin->source)
         return 0;
-    size_t from = output_after(output, origin->told.point.event);
+    size_t from = output_after(output, origin->reported.point.event);
     const char *words = strstr(origin->message, ": ");
     words = words ? words + strlen(": ") : origin->message;
     words += strspn(words, " \r\n");
     if (strcspn(words, "\r\n") < SHORTEST_MESSAGE)
         words = origin->message;
     size_t length = strcspn(words, "\r\n");
-    char *place = format_text("%s:%d", basename(origin->source), origin->caller.line);
+    char *location = format_text("%s:%d", basename(origin->source), origin->caller.line);
     int evidence = 2 * (length && was_printed(output, from, words, length)) +
-                   was_printed(output, from, place, strlen(place));
-    free(place);
+                   was_printed(output, from, location, strlen(location));
+    free(location);
     return evidence;
 }
 
-// Gives NULL if it has none, or that is not among the throws.
+// Gives NULL if the error has no cause, or if its cause is not among the throws.
 static const struct origin *cause_of(const origin_list *origins, const struct origin *origin)
 {
-    for (const struct origin *each = origin; origin->told.cause && each > origins->items;)
-        if ((--each)->told.serial == origin->told.cause)
+    for (const struct origin *each = origin; origin->reported.cause && each > origins->items;)
+        if ((--each)->reported.serial == origin->reported.cause)
             return each;
     return NULL;
 }
@@ -205,7 +205,7 @@ static void add_guess(const struct jvm_replay *replay, const origin_list *origin
                               .kind = FAILURE_EXIT,
                               .test = copy_text(""),
                               .message = copy_text(origin->message),
-                              .point = jvm_replay_point(replay, origin->told.point),
+                              .point = jvm_replay_point(replay, origin->reported.point),
                               .file = jvm_replay_file(replay, origin->source),
                               .line = origin->caller.line,
                               .guessed = true};
@@ -221,15 +221,15 @@ static void add_guess(const struct jvm_replay *replay, const origin_list *origin
         ARRAY_PUSH(guesses, (struct ending){.failure = failure});
 }
 
-// Of the errors that were thrown, those are failures whose message or place the run went on to
-// print. The latest comes first.
+// A thrown error is guessed to be a failure if the run later printed its message or its location.
+// The latest comes first.
 static bool guess_errors(struct jvm_replay *replay, ending_list *guesses, struct error *error)
 {
     struct throws throws = {.recorded = &replay->recorded};
     struct output output = {0};
     bool fine =
         jvm_replay_run(replay, (struct message){.type = JVM_REQUEST_THROWS},
-                       (struct observer){.handle = hear_throw, .context = &throws}, error) &&
+                       (struct observer){.handle = collect_throw, .context = &throws}, error) &&
         reader_read_output(replay->recorded.reader, add_output, &output, error);
     size_t count = fine ? throws.origins.count : 0;
     int *evidence = allocate((count + 1) * sizeof *evidence), best = 0;

@@ -79,15 +79,15 @@ static bool is_users(const struct recorded_sources *recorded, const char *test_s
            recorded_sources_find_java_source(recorded, source);
 }
 
-void origins_hear(origin_list *origins, const struct recorded_sources *recorded,
-                  const char *test_source, struct message response, const void *data)
+void origins_collect(origin_list *origins, const struct recorded_sources *recorded,
+                     const char *test_source, struct message response, const void *data)
 {
     if (response.type == JVM_RESPONSE_ORIGIN) {
         struct origin origin = {
             .kind = (enum origin_kind)response.kind,
-            .message = copy_text(jvm_response_text(response, data, sizeof origin.told, 0)),
+            .message = copy_text(jvm_response_text(response, data, sizeof origin.reported, 0)),
         };
-        memcpy(&origin.told, data, sizeof origin.told);
+        memcpy(&origin.reported, data, sizeof origin.reported);
         ARRAY_PUSH(origins, origin);
     }
     struct origin *last = origins->count ? &origins->items[origins->count - 1] : NULL;
@@ -113,7 +113,7 @@ void origins_free(origin_list *origins)
 
 struct related_error origin_as_cause(const struct jvm_replay *replay, const struct origin *origin)
 {
-    struct jvm_point point = origin->told.point;
+    struct jvm_point point = origin->reported.point;
     return (struct related_error){
         .relation = RELATED_CAUSE,
         .message = copy_text(origin->message),

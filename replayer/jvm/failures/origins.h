@@ -1,22 +1,22 @@
-// What a replay of a JVM reports of where errors began, and the user's code there.
+// Collects what a replay of a JVM says about where errors began, and finds the user's code there.
 #pragma once
 
 #include "replayer/failures/failure_ops.h"
 #include "replayer/jvm/search/history.h"
 #include "replayer/jvm/sources.h"
 
-// One search in one JVM.
+// This is what one search for failures has open in one JVM.
 struct jvm_replay {
     int process;
     struct history *history;
     struct recorded_sources recorded;
 };
 
-// It is to be closed even if this fails.
+// The caller closes the replay even if this fails.
 bool jvm_replay_open(struct jvm_replay *replay, struct process_search search, struct error *error);
 void jvm_replay_close(struct jvm_replay *replay);
 
-// Gives the order to a copy at the start.
+// Sends the request to a new copy at the start of the run.
 bool jvm_replay_run(struct jvm_replay *replay, struct message request, struct observer observer,
                     struct error *error);
 
@@ -39,7 +39,7 @@ bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
 
 struct origin {
     enum origin_kind kind;
-    struct jvm_origin told;
+    struct jvm_origin reported;
     char *message;
     struct jvm_caller caller; // the user's innermost frame
     char *source;             // of that, or NULL if there is none
@@ -47,11 +47,11 @@ struct origin {
 
 typedef ARRAY(struct origin) origin_list;
 
-// Takes an ORIGIN or a CALLER, and passes over other reports. The user's frames are those whose
-// source is in the recording or is `test_source`. If the recording has no sources and that is "",
-// any frame outside the JDK is.
-void origins_hear(origin_list *origins, const struct recorded_sources *recorded,
-                  const char *test_source, struct message response, const void *data);
+// Takes a JVM_RESPONSE_ORIGIN or a JVM_RESPONSE_CALLER, and ignores other responses. The user's
+// frames are those whose source is in the recording or is `test_source`. If the recording has no
+// sources and that is "", any frame outside the JDK is.
+void origins_collect(origin_list *origins, const struct recorded_sources *recorded,
+                     const char *test_source, struct message response, const void *data);
 void origins_free(origin_list *origins);
 
 struct related_error origin_as_cause(const struct jvm_replay *replay, const struct origin *origin);

@@ -22,7 +22,7 @@ static bool read_no_file(void *context, const char *path, struct buffer *content
     return false;
 }
 
-static void hear_mark(void *context, struct message response, const void *data)
+static void collect_mark(void *context, struct message response, const void *data)
 {
     struct mark_listener *listener = context;
     struct locator locator = {.files.read = read_no_file};
@@ -39,17 +39,18 @@ static bool replay_marks(struct process_search search, mark_list *marks, struct 
 {
     struct jvm_replay replay;
     struct mark_listener listener = {.replay = &replay, .marks = marks};
-    bool fine = jvm_replay_open(&replay, search, error) &&
-                jvm_replay_run(&replay, (struct message){.type = JVM_REQUEST_MARK},
-                               (struct observer){.handle = hear_mark, .context = &listener}, error);
+    bool fine =
+        jvm_replay_open(&replay, search, error) &&
+        jvm_replay_run(&replay, (struct message){.type = JVM_REQUEST_MARK},
+                       (struct observer){.handle = collect_mark, .context = &listener}, error);
     jvm_replay_close(&replay);
     return fine;
 }
 
-// What the replay has said of one error.
+// The replay has said this about one error.
 struct explanation {
-    struct jvm_error told;
-    char *test_source;   // NULL until it is heard of
+    struct jvm_error reported;
+    char *test_source;   // NULL until the replay reports the error
     origin_list origins; // its own comes first
 };
 
@@ -61,34 +62,35 @@ struct error_listener {
     bool has_hook_events;
 };
 
-// The errors that follow one event come in the same order as in the recording. Without the events
-// of hooks, those of several tests may.
+// The errors that follow one event come in the same order as in the recording. On a tape without
+// the events of hooks, the errors of several tests may follow one event, so the attempt must match
+// too.
 static struct explanation *explanation_for(const struct error_listener *listener,
-                                           const struct jvm_error *told)
+                                           const struct jvm_error *reported)
 {
     for (size_t i = 0; i < listener->errors->count; i++) {
         const struct mark *mark = listener->errors->items[i].mark;
-        if (!listener->explanations[i].test_source && mark->event == told->event &&
-            (listener->has_hook_events || (uint64_t)mark->attempt == told->attempt))
+        if (!listener->explanations[i].test_source && mark->event == reported->event &&
+            (listener->has_hook_events || (uint64_t)mark->attempt == reported->attempt))
             return &listener->explanations[i];
     }
     return NULL;
 }
 
-static void hear_error(void *context, struct message response, const void *data)
+static void collect_error(void *context, struct message response, const void *data)
 {
     struct error_listener *listener = context;
-    struct jvm_error told;
+    struct jvm_error reported;
     if (response.type == JVM_RESPONSE_ERROR) {
-        memcpy(&told, data, sizeof told);
-        listener->current = explanation_for(listener, &told);
+        memcpy(&reported, data, sizeof reported);
+        listener->current = explanation_for(listener, &reported);
         if (listener->current)
             *listener->current = (struct explanation){
-                .told = told,
-                .test_source = copy_text(jvm_response_text(response, data, sizeof told, 0))};
+                .reported = reported,
+                .test_source = copy_text(jvm_response_text(response, data, sizeof reported, 0))};
     } else if (listener->current && listener->current->origins.count < MOST_ORIGINS_PER_ERROR) {
-        origins_hear(&listener->current->origins, &listener->replay->recorded,
-                     listener->current->test_source, response, data);
+        origins_collect(&listener->current->origins, &listener->replay->recorded,
+                        listener->current->test_source, response, data);
     }
 }
 
@@ -98,16 +100,16 @@ static void prefer_makings(origin_list *origins)
     for (size_t i = 1; i < origins->count; i++) {
         struct origin *making = &origins->items[i], *thrown = making - 1;
         if (making->kind != ORIGIN_MAKING || thrown->source ||
-            (!making->source && thrown->told.point.event))
+            (!making->source && thrown->reported.point.event))
             continue;
-        thrown->told = making->told;
+        thrown->reported = making->reported;
         thrown->caller = making->caller;
         thrown->source = making->source;
         making->source = NULL;
     }
 }
 
-// Gives the first of that kind that is in the user's code, or NULL.
+// Gives the first origin of that kind that is in the user's code, or NULL.
 static const struct origin *users_origin(const struct explanation *explanation,
                                          enum origin_kind kind)
 {
@@ -127,20 +129,20 @@ static void put(const struct jvm_replay *replay, struct placed_error *placed,
 
 // Only a throw is shown in the user's frame by itself. Any other origin is moved back to the call
 // that the user's frame was in.
-static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *told,
+static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *reported,
                          struct origin *origin, struct error *error)
 {
     bool is_interrupt = origin->kind == ORIGIN_INTERRUPT;
-    if (!origin->source || !(is_interrupt || origin->told.is_making))
+    if (!origin->source || !(is_interrupt || origin->reported.is_making))
         return true;
     struct call_search wanted = {.caller = origin->caller,
-                                 .earliest = is_interrupt ? told->start_event : 0,
-                                 .latest = origin->told.point};
+                                 .earliest = is_interrupt ? reported->start_event : 0,
+                                 .latest = origin->reported.point};
     struct sighting found;
     if (!jvm_replay_find_call(replay, wanted, &found, error))
         return false;
     if (found.point.event) {
-        origin->told.point = found.point;
+        origin->reported.point = found.point;
         origin->caller.line = found.line;
     }
     return true;
@@ -150,13 +152,13 @@ static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *told
 static bool place_at_test_end(struct jvm_replay *replay, const struct explanation *explanation,
                               struct placed_error *placed, struct error *error)
 {
-    const struct jvm_error *told = &explanation->told;
-    const int threads[] = {told->thread, 0};
-    for (size_t i = 0; told->test_lines && !placed->point && i < COUNT_OF(threads); i++) {
-        struct call_search wanted = {.caller.key = told->test_lines,
+    const struct jvm_error *reported = &explanation->reported;
+    const int threads[] = {reported->thread, 0};
+    for (size_t i = 0; reported->test_lines && !placed->point && i < COUNT_OF(threads); i++) {
+        struct call_search wanted = {.caller.key = reported->test_lines,
                                      .thread = threads[i],
-                                     .earliest = told->start_event,
-                                     .latest = {.event = told->event + 1}};
+                                     .earliest = reported->start_event,
+                                     .latest = {.event = reported->event + 1}};
         struct sighting found;
         if (!jvm_replay_find_call(replay, wanted, &found, error))
             return false;
@@ -178,17 +180,17 @@ static bool place_error(struct jvm_replay *replay, struct explanation *explanati
                                       ?: users_origin(explanation, ORIGIN_CAUSE);
     ARRAY_EACH (origin, &explanation->origins) {
         if ((origin == chosen || origin->kind == ORIGIN_CAUSE) &&
-            !move_to_call(replay, &explanation->told, origin, error))
+            !move_to_call(replay, &explanation->reported, origin, error))
             return false;
         if (origin->kind == ORIGIN_CAUSE)
             ARRAY_PUSH(&placed->causes, origin_as_cause(replay, origin));
     }
     if (chosen) {
-        put(replay, placed, chosen->told.point, chosen->source, chosen->caller.line);
+        put(replay, placed, chosen->reported.point, chosen->source, chosen->caller.line);
         return true;
     }
 
-    struct jvm_point own = explanation->origins.items->told.point;
+    struct jvm_point own = explanation->origins.items->reported.point;
     placed->guessed = !own.event;
     if (!place_at_test_end(replay, explanation, placed, error))
         return false;
@@ -214,7 +216,7 @@ static bool explain(struct jvm_replay *replay, struct error_listener *listener, 
                     struct error *error)
 {
     const placed_error_list *errors = listener->errors;
-    struct observer observer = {.handle = hear_error, .context = listener};
+    struct observer observer = {.handle = collect_error, .context = listener};
     struct message request = {.type = JVM_REQUEST_EXPLAIN,
                               .run.until = errors->items[errors->count - 1].mark->event + 1};
     if (jvm_replay_run(replay, request, observer, error))

@@ -3,9 +3,9 @@
 
 #include "replayer/failures/failure_ops.h"
 
-// jvm_exits.c
+// exits.c
 bool jvm_place_exit(struct process_search search, bool may_guess, ending_list *endings,
                     struct error *error);
 
-// jvm_deaths.c
+// deaths.c
 bool jvm_place_death(struct process_search search, ending_list *endings, struct error *error);

@@ -113,7 +113,7 @@ static bool visit_top(struct call_frame call, void *context)
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
     if (begins && record == anchored) { // it has thrown, and this is the next call
         report_call_history();
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
     }
     if (begins || record->returned) {
         keep_value(&record->local, (struct value){VALUE_UNBORN});
@@ -137,7 +137,7 @@ static bool visit_top(struct call_frame call, void *context)
     if (is_anchor || (record == anchored && is_told()))
         report_call_history();
     if (record == anchored && is_told())
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
     if (position->kind == POSITION_SUSPEND)
         record->history.suspension = *position;
     last.record = record;

@@ -35,7 +35,7 @@ bool await_go_on(void)
 {
     const void *data;
     respond(RESPONSE_DONE, NULL, 0);
-    return next_order(&data).follows;
+    return request_receive(&data).follows;
 }
 
 static uintptr_t hash_of(const struct chosen *function)

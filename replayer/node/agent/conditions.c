@@ -129,7 +129,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
     if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
         respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = block_of_hit},
                      NULL, 0);
-        reports_flush();
+        responses_flush();
     }
     uint64_t suspended = debugger_enter();
     way = WITHOUT_EFFECTS;

@@ -93,7 +93,7 @@ __attribute__((noreturn)) static void stop(struct run_end end)
         watch_for_endless_code();
         fiber_await_turn();
     }
-    report_and_exit(RESPONSE_ENDED);
+    respond_and_exit(RESPONSE_ENDED);
 }
 
 static void count_frames(void *depth)
@@ -262,7 +262,7 @@ static void end_if_in_fatal_call(void)
         return;
     if (image->thread == image->fatal.thread)
         stop((struct run_end){.how = RUN_END_FAULT, .is_as_noted = true, .depth = addon_depth});
-    report_and_exit(RESPONSE_ENDED);
+    respond_and_exit(RESPONSE_ENDED);
 }
 
 // A thread that has made its last event may come to the fault that ended the process.

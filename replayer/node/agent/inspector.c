@@ -84,7 +84,7 @@ NODE_HOOK(void, destroy_inspector, void *inspector)
         if (image->thread) {
             respond_with((struct message){.type = RESPONSE_THREAD_END, .event = current_event()},
                          NULL, 0);
-            report_and_exit(RESPONSE_ENDED);
+            respond_and_exit(RESPONSE_ENDED);
         }
         outside_enter();
         delete_object(session);

@@ -323,7 +323,7 @@ static bool reach_position(enum position_kind kind)
 static void check_paused(void)
 {
     if (mode == MODE_PAUSING)
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
 }
 
 // A program that has its own debugger on needs every position too. V8 must not pause for it just
@@ -521,7 +521,7 @@ static void stop_if_shown(struct moment moment, enum position_kind kind)
     if (position.hidden || kind == POSITION_THROW)
         return;
     respond(RESPONSE_POSITION, &position, sizeof position);
-    report_and_exit(RESPONSE_STOPPED);
+    respond_and_exit(RESPONSE_STOPPED);
 }
 
 // V8 also pauses in WebAssembly, which has no positions. A step then goes on to the next position
@@ -545,7 +545,7 @@ static void note_pause_in_scan(void)
     if (scanning == SCAN_SOME && deciding.moment.block >= first_block_scanned)
         run_until(deciding.moment.block + 1);
     else if (scanning > SCAN_SOME)
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
 }
 
 // Node's own loop waits for its own clients, so it runs only for a pause that they had.

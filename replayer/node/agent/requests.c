@@ -14,7 +14,7 @@ static bool answer(struct message request, const void *data)
     HANDLE_SCOPE(debugged);
     if (!inspector_session() &&
         (request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
-        report_and_exit(RESPONSE_ENDED); // it runs none of the user's code
+        respond_and_exit(RESPONSE_ENDED); // it runs none of the user's code
     if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_SEGMENT)
         inspector_require();
     switch ((enum node_request_type)request.type) {
@@ -150,7 +150,7 @@ void park(void)
     struct message request;
     uint64_t suspended = debugger_enter();
     do
-        request = next_order(&data);
+        request = request_receive(&data);
     while (answer(request, data));
     debugger_leave(suspended);
     stopwatch_pause();

@@ -100,10 +100,10 @@ static v8_object on_rough_alarm(bool interpreted)
     if (current_block() < goal_block) {
         respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = current_block()},
                      NULL, 0);
-        reports_flush();
+        responses_flush();
         head_for(goal, goal_block);
     } else if (goal == GOAL_STOP) {
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
     } else {
         interrupt(debugged, park);
     }

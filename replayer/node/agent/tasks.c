@@ -31,7 +31,7 @@ static uint64_t schedule(const char *description, int frames_skipped)
     if (++promises_scheduled >= sought.number && sought.series == PROMISES) {
         outside_enter();
         report_callers(description, frames_skipped);
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
     }
     return promises_scheduled;
 }
@@ -143,7 +143,7 @@ static void stop_if_scheduled(v8_object closure, bool begins_call)
 {
     (void)closure, (void)begins_call;
     if (resource_ids[LAST_ID] >= (double)sought.number)
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
 }
 
 static void report_if_scheduled(struct moment moment, enum position_kind kind)
@@ -151,7 +151,7 @@ static void report_if_scheduled(struct moment moment, enum position_kind kind)
     (void)moment, (void)kind;
     if (resource_ids[LAST_ID] >= (double)sought.number) {
         report_callers(NULL, 0);
-        report_and_exit(RESPONSE_STOPPED);
+        respond_and_exit(RESPONSE_STOPPED);
     }
 }
 

@@ -25,7 +25,7 @@ static void finish(void)
         respond_with((struct message){.type = RESPONSE_CHANGE,
                                       .change = {.tick = change.block, .index = change.index}},
                      NULL, 0);
-    report_and_exit(RESPONSE_STOPPED);
+    respond_and_exit(RESPONSE_STOPPED);
 }
 
 static void look(struct moment moment)

@@ -8,33 +8,33 @@
 
 enum { SIGNALLED = 128 };
 
-// Each takes a replay of the whole process.
+// Looking at a Worker takes a replay of the whole process.
 enum { MOST_WORKERS_FOLLOWED = 8 };
 
-// How much a thread says about why its process did not end by itself, from least to most.
-enum standing { IS_IDLE, IS_IN_LIBRARY, IS_IN_USERS_CODE, IS_BUSY };
+// How well a thread explains why its process did not end by itself, from worst to best.
+enum relevance { IS_IDLE, IS_IN_LIBRARY, IS_IN_USERS_CODE, IS_BUSY };
 
-// What a replay of one thread has found.
+// A replay of one thread has found this.
 struct finding {
     int thread;
-    enum standing standing;
+    enum relevance relevance;
     bool guessed, is_allocator;
     char *point, *file; // or NULL
     int line;
 };
 
-struct heard_end {
+struct reported_end {
     struct run_end end;
     bool has_come;
 };
 
-static void hear_of_end(void *context, struct message response, const void *data)
+static void collect_end(void *context, struct message response, const void *data)
 {
-    struct heard_end *heard = context;
+    struct reported_end *reported = context;
     if (response.type != RESPONSE_RUN_END)
         return;
-    memcpy(&heard->end, data, sizeof heard->end);
-    heard->has_come = true;
+    memcpy(&reported->end, data, sizeof reported->end);
+    reported->has_come = true;
 }
 
 // A thread that comes to such a call may stay there for any time, so that is where it was.
@@ -52,31 +52,31 @@ static bool find_thread(struct process_search search, int thread, struct finding
     struct cursor *cursor = node_open_for_search(search, thread, error);
     if (!cursor)
         return false;
-    struct heard_end heard = {0};
+    struct reported_end reported = {0};
     bool fine = cursor_await_end(cursor, error) || cursor_is_empty(cursor);
     fine = fine && node_first_pass_was_whole(cursor, error);
-    cursor_take_news(cursor, (struct observer){.handle = hear_of_end, .context = &heard});
+    cursor_take_news(cursor, (struct observer){.handle = collect_end, .context = &reported});
 
     struct thread_ending noted =
         endings_find(reader_run(search.reader), search.process->id, thread);
     struct position position;
     bool is_users = false;
     if (fine)
-        fine = cursor_blame_end(cursor, heard.end, &position, &is_users, error)
+        fine = cursor_blame_end(cursor, reported.end, &position, &is_users, error)
                    ? node_describe_position(search, cursor, position, &finding->point,
                                             &finding->file, &finding->line, error)
                    : failures_can_skip("the end of a thread", error);
     cursor_close(cursor);
 
-    finding->is_allocator = heard.end.how == RUN_END_ALLOCATOR;
-    if (heard.end.depth) {
-        finding->standing = heard.end.how == RUN_END_BUSY ? IS_BUSY
-                            : is_users                    ? IS_IN_USERS_CODE
-                                                          : IS_IN_LIBRARY;
-        finding->guessed = !heard.end.is_as_noted &&
-                           (noted.cause != ENDING_UNKNOWN || !may_block(heard.end.next_event));
+    finding->is_allocator = reported.end.how == RUN_END_ALLOCATOR;
+    if (reported.end.depth) {
+        finding->relevance = reported.end.how == RUN_END_BUSY ? IS_BUSY
+                             : is_users                       ? IS_IN_USERS_CODE
+                                                              : IS_IN_LIBRARY;
+        finding->guessed = !reported.end.is_as_noted &&
+                           (noted.cause != ENDING_UNKNOWN || !may_block(reported.end.next_event));
     } else {
-        finding->guessed = !heard.has_come && noted.cause == ENDING_UNKNOWN && !thread;
+        finding->guessed = !reported.has_come && noted.cause == ENDING_UNKNOWN && !thread;
     }
     return fine;
 }
@@ -92,7 +92,7 @@ static void append(struct failure *failure, const char *before, const char *text
     replace_text(&failure->message, format_text("%s%s%s", failure->message, before, text));
 }
 
-// It takes the finding's texts.
+// The failure takes over the finding's texts.
 static void apply(struct finding finding, struct failure *failure)
 {
     if (!finding.point)
@@ -106,7 +106,7 @@ static void apply(struct finding finding, struct failure *failure)
     if (finding.is_allocator)
         append(failure, "\n",
                "It filled up by degrees. This is the code that had allocated most of late.");
-    else if (finding.guessed && finding.standing == IS_IDLE)
+    else if (finding.guessed && finding.relevance == IS_IDLE)
         append(failure, "\n",
                "The recording does not say where it ended. This is the last statement that is "
                "known to have run.");
@@ -114,7 +114,7 @@ static void apply(struct finding finding, struct failure *failure)
         append(failure, "\n",
                "The recording does not say how far the thread had come after its last event. This "
                "is where it would have gone from there.");
-    else if (finding.standing == IS_IDLE)
+    else if (finding.relevance == IS_IDLE)
         append(failure, "\n",
                "No JavaScript was running on that thread. This is the last statement that ran.");
 }
@@ -170,7 +170,8 @@ static bool place_at_origin(struct process_search search, const struct thread_en
     return fine;
 }
 
-// A Worker has an origin too, but a stack of its own. Its job's completion has none.
+// Says whether a fault is best shown where its job was started. That is so on a native thread, and
+// in a job's completion, since neither has a JavaScript stack.
 static bool has_origin(const struct process *process, const struct thread_ending *fatal)
 {
     return fatal->origin_event && is_javascript_thread(process, fatal->origin_thread) &&
@@ -198,7 +199,7 @@ static bool place_fatal(struct process_search search, const struct thread_ending
     bool fine = find_thread(search, is_own ? fatal->thread : 0, &finding, error);
     if (!is_own) {
         finding.guessed = false;
-        finding.standing = IS_IN_LIBRARY;
+        finding.relevance = IS_IN_LIBRARY;
     }
     apply(finding, failure);
     if (!is_own) {
@@ -221,7 +222,7 @@ static void add_ending(struct finding finding, struct process_search search,
                     .line = model->line,
                     .test_file = copy_text(model->test_file),
                     .test_line = model->test_line},
-        .is_busy = finding.standing == IS_BUSY && model->kind == FAILURE_TIMEOUT,
+        .is_busy = finding.relevance == IS_BUSY && model->kind == FAILURE_TIMEOUT,
     };
     if (ending.is_busy)
         replace_text(
@@ -241,20 +242,20 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
     ARRAY(struct finding) busy = {0};
     struct finding first, other;
     bool fine = find_thread(search, 0, &first, error);
-    suspect_list suspects = {0};
-    fine = fine && node_list_suspects(search, &suspects, error);
+    busy_worker_list workers = {0};
+    fine = fine && node_list_busy_workers(search, &workers, error);
     size_t passed_over = 0;
-    for (size_t i = 0; fine && i < suspects.count; i++) {
-        if (!is_timeout && first.standing >= IS_IN_USERS_CODE)
+    for (size_t i = 0; fine && i < workers.count; i++) {
+        if (!is_timeout && first.relevance >= IS_IN_USERS_CODE)
             break;
         if (i == MOST_WORKERS_FOLLOWED) {
-            passed_over = suspects.count - i;
+            passed_over = workers.count - i;
             break;
         }
-        fine = find_thread(search, suspects.items[i].thread, &other, error);
-        if (is_timeout && other.standing == IS_BUSY) {
+        fine = find_thread(search, workers.items[i].thread, &other, error);
+        if (is_timeout && other.relevance == IS_BUSY) {
             ARRAY_PUSH(&busy, other);
-        } else if (first.standing < IS_IN_USERS_CODE && other.standing >= IS_IN_USERS_CODE) {
+        } else if (first.relevance < IS_IN_USERS_CODE && other.relevance >= IS_IN_USERS_CODE) {
             finding_free(&first);
             first = other;
         } else {
@@ -270,7 +271,7 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
                      format_text("%s\n%zu more of its Workers may have been running. They were not "
                                  "looked at; --worker opens one.",
                                  endings->items->failure.message, passed_over));
-    free(suspects.items);
+    free(workers.items);
     free(busy.items);
     failure_free(&model);
     return fine;
@@ -281,7 +282,7 @@ bool node_tells_of_full_worker(const struct mark *mark)
     return strstr(mark->message, "Worker terminated due to reaching memory limit");
 }
 
-// Node tells the Worker's parent by an error, and that is the latest such Worker's.
+// Node's error does not name the Worker, so the last one whose heap was full is taken.
 bool node_place_full_worker(struct process_search search, struct placed_error *placed,
                             struct error *error)
 {

@@ -8,8 +8,8 @@
 
 enum { MOST_ORIGINS = 1 << 22 };
 
-// Each takes a replay of the whole process, so without a limit the search would grow with the
-// square of their number. A later Worker's error is placed when it is asked for.
+// Each Worker takes a replay of the whole process, so without a limit the search would grow with
+// the square of their number. A later Worker's error is placed when it is asked for.
 enum { MOST_WORKERS_PLACED = 4 };
 
 struct reported_origin {
@@ -24,7 +24,7 @@ struct origins {
     size_t marked; // how many have their mark's event
 };
 
-// The report's data is followed by a NUL.
+// The response's data is followed by a NUL.
 static const char *message_of_mark(const char *data)
 {
     size_t at = sizeof(struct sent_mark);
@@ -33,7 +33,7 @@ static const char *message_of_mark(const char *data)
     return data + at;
 }
 
-static void hear_origin(void *context, struct message response, const void *data)
+static void collect_origin(void *context, struct message response, const void *data)
 {
     struct origins *origins = context;
     struct reported_origin reported = {0};
@@ -106,7 +106,7 @@ static bool place_error(struct process_search search, struct cursor *cursor,
         return false;
     if (!cursor_has_inspector(cursor))
         return true;
-    // The probes of the release that made the recording may have seen what today's do not.
+    // The hooks of the release that made the recording may have seen what today's do not.
     placed->guessed = !reported;
     if (!(reported
               ? cursor_blame_error(cursor, &reported->origin, &position, &placed->guessed, error)
@@ -131,7 +131,7 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
         return false;
     struct origins origins = {0};
     bool fine = cursor_await_event(cursor, last_event + 1, error);
-    cursor_take_news(cursor, (struct observer){.handle = hear_origin, .context = &origins});
+    cursor_take_news(cursor, (struct observer){.handle = collect_origin, .context = &origins});
     ARRAY_EACH (placed, errors)
         if (fine && placed->mark->thread == thread)
             fine = place_error(search, cursor, &origins, placed, error);

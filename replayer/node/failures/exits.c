@@ -1,5 +1,5 @@
-// Finds where a Node process exited with a status that no error explains. Where no runner has told
-// of tests, it also guesses at the failures, among the errors that the process printed.
+// Finds where a Node process exited with a status that no error explains. If no known test runner
+// ran, it also guesses at the failures, among the errors that the process printed.
 #include "recorder/launcher/endings.h"
 #include "replayer/node/failures/search.h"
 
@@ -21,7 +21,7 @@ struct printing {
     ARRAY(struct printed_error) errors;
 };
 
-static void hear_printing(void *context, struct message response, const void *data)
+static void collect_printing(void *context, struct message response, const void *data)
 {
     struct printing *printing = context;
     struct printed_error printed = {0};
@@ -94,7 +94,7 @@ static bool add_guesses(struct process_search search, struct cursor *cursor, end
                         struct error *error)
 {
     struct printing printing = {0};
-    cursor_take_news(cursor, (struct observer){.handle = hear_printing, .context = &printing});
+    cursor_take_news(cursor, (struct observer){.handle = collect_printing, .context = &printing});
     int best = 1, tries = 0;
     ARRAY_EACH (printed, &printing.errors) {
         printed->rank = rank_of(&printing, printed);

@@ -36,44 +36,46 @@ static bool read_from_recording(void *context, const char *path, struct buffer *
     return found;
 }
 
-// What the replays of a process have told.
-struct hearing {
+// This collects the marks that the replays of a process send.
+struct mark_collector {
     struct process_search search;
     struct locator locator;
     mark_list *marks;
 };
 
-static void hearing_open(struct hearing *hearing, struct process_search search, mark_list *marks)
+static void collector_open(struct mark_collector *collector, struct process_search search,
+                           mark_list *marks)
 {
-    *hearing = (struct hearing){.search = search, .marks = marks};
-    hearing->locator = (struct locator){
-        .files = {.read = read_from_recording, .context = &hearing->search},
+    *collector = (struct mark_collector){.search = search, .marks = marks};
+    collector->locator = (struct locator){
+        .files = {.read = read_from_recording, .context = &collector->search},
         .directory = search.process->directory,
     };
 }
 
-static void hear_mark(void *context, struct message response, const void *data)
+static void collect_mark(void *context, struct message response, const void *data)
 {
-    struct hearing *hearing = context;
+    struct mark_collector *collector = context;
     struct mark mark;
-    if (response.type == RESPONSE_MARK && hearing->marks->count < MAX_MARKS &&
-        mark_decode(data, response.size, hearing->search.process->id, &hearing->locator, &mark))
-        ARRAY_PUSH(hearing->marks, mark);
+    if (response.type == RESPONSE_MARK && collector->marks->count < MAX_MARKS &&
+        mark_decode(data, response.size, collector->search.process->id, &collector->locator, &mark))
+        ARRAY_PUSH(collector->marks, mark);
 }
 
 static bool locate_file(struct process_search search, struct replica *replica, char **file,
                         int *line, struct error *error)
 {
     mark_list located = {0};
-    struct hearing hearing;
-    hearing_open(&hearing, search, &located);
-    bool fine = replica_run(replica, (struct message){.type = REQUEST_LOCATE}, NULL,
-                            (struct observer){.handle = hear_mark, .context = &hearing}, error);
+    struct mark_collector collector;
+    collector_open(&collector, search, &located);
+    bool fine =
+        replica_run(replica, (struct message){.type = REQUEST_LOCATE}, NULL,
+                    (struct observer){.handle = collect_mark, .context = &collector}, error);
     if (fine && located.count && *located.items->file) {
         replace_text(file, copy_text(located.items->file));
         *line = located.items->line;
     }
-    locator_free(&hearing.locator);
+    locator_free(&collector.locator);
     mark_list_free(&located);
     return fine || failures_can_skip("the file of a point", error);
 }
@@ -101,26 +103,26 @@ bool node_first_pass_was_whole(struct cursor *cursor, struct error *error)
            fail(error, "%s", cursor_first_pass_error(cursor));
 }
 
-static bool replay_thread(struct hearing *hearing, int thread, struct error *error)
+static bool replay_thread(struct mark_collector *collector, int thread, struct error *error)
 {
-    struct cursor *cursor = node_open_for_search(hearing->search, thread, error);
+    struct cursor *cursor = node_open_for_search(collector->search, thread, error);
     if (!cursor)
         return false;
     bool fine =
         cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
-    cursor_take_news(cursor, (struct observer){.handle = hear_mark, .context = hearing});
+    cursor_take_news(cursor, (struct observer){.handle = collect_mark, .context = collector});
     cursor_close(cursor);
     return fine;
 }
 
 static bool replay_marks(struct process_search search, mark_list *marks, struct error *error)
 {
-    struct hearing hearing;
-    hearing_open(&hearing, search, marks);
-    bool fine = replay_thread(&hearing, 0, error);
+    struct mark_collector collector;
+    collector_open(&collector, search, marks);
+    bool fine = replay_thread(&collector, 0, error);
     ARRAY_EACH (worker, &search.process->workers)
-        fine = fine && replay_thread(&hearing, worker->thread, error);
-    locator_free(&hearing.locator);
+        fine = fine && replay_thread(&collector, worker->thread, error);
+    locator_free(&collector.locator);
     return fine;
 }
 

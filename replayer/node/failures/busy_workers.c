@@ -24,7 +24,7 @@ static bool note_tail(void *context, const uint8_t *data, size_t size, struct er
 
 // Only the time limit makes every thread note where it is. Without a note, the tape gives a hint:
 // just before libuv waits, it reads the clock and takes the lock of its metrics.
-static enum likelihood judge(const struct thread_ending *noted, struct tail tail)
+static enum likelihood likelihood_of(const struct thread_ending *noted, struct tail tail)
 {
     bool looks_idle = tail.before_last == EVENT_CLOCK && tail.last == EVENT_LOCK;
     if (noted->cause == ENDING_UNKNOWN)
@@ -37,15 +37,16 @@ static enum likelihood judge(const struct thread_ending *noted, struct tail tail
 }
 
 // Where nothing is known, the later Worker is the less likely to have ended.
-static int compare_suspects(const void *left, const void *right)
+static int compare_workers(const void *left, const void *right)
 {
-    const struct suspect *a = left, *b = right;
+    const struct busy_worker *a = left, *b = right;
     if (a->likelihood != b->likelihood)
         return b->likelihood - a->likelihood;
     return a->likelihood == IS_UNKNOWN ? b->thread - a->thread : a->thread - b->thread;
 }
 
-bool node_list_suspects(struct process_search search, suspect_list *suspects, struct error *error)
+bool node_list_busy_workers(struct process_search search, busy_worker_list *workers,
+                            struct error *error)
 {
     const struct run *run = reader_run(search.reader);
     int id = search.process->id;
@@ -55,12 +56,12 @@ bool node_list_suspects(struct process_search search, suspect_list *suspects, st
         if (worker->thread < search.process->threads &&
             !reader_read_stream(search.reader, id, worker->thread, note_tail, &tail, error))
             return false;
-        enum likelihood likelihood = judge(&noted, tail);
+        enum likelihood likelihood = likelihood_of(&noted, tail);
         if (likelihood != WAS_IDLE)
-            ARRAY_PUSH(suspects,
-                       (struct suspect){.thread = worker->thread, .likelihood = likelihood});
+            ARRAY_PUSH(workers,
+                       (struct busy_worker){.thread = worker->thread, .likelihood = likelihood});
     }
-    if (suspects->count)
-        qsort(suspects->items, suspects->count, sizeof *suspects->items, compare_suspects);
+    if (workers->count)
+        qsort(workers->items, workers->count, sizeof *workers->items, compare_workers);
     return true;
 }
