@@ -107,8 +107,3 @@ void run_free(struct run *run)
     failure_list_free(&run->failures);
     *run = (struct run){0};
 }
-
-bool runs_java(const struct process *process)
-{
-    return process->runtime && strncmp(process->runtime, "java ", strlen("java ")) == 0;
-}

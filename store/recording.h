@@ -152,8 +152,6 @@ struct run {
     failure_list failures;
 };
 
-bool runs_java(const struct process *process);
-
 // Gives the value of the first such fact, or NULL.
 const char *run_fact(const struct run *run, int process, const char *name);
 

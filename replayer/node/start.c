@@ -109,9 +109,8 @@ static bool step_back(struct reader *reader, const struct process *process, stru
     bool moved = cursor_plan(cursor, &(struct cursor_move){.kind = TO_END}, &stop, error);
     if (moved) {
         cursor_arrive(cursor, stop);
-        moved = cursor_first_pass_error(cursor)
-                    ? fail(error, "%s", cursor_first_pass_error(cursor))
-                    : cursor_plan(cursor, &(struct cursor_move){.kind = BACK_OVER}, &stop, error);
+        moved = cursor_check_first_pass(cursor, error) &&
+                cursor_plan(cursor, &(struct cursor_move){.kind = BACK_OVER}, &stop, error);
     }
     if (moved)
         cursor_arrive(cursor, stop);

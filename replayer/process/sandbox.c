@@ -130,7 +130,8 @@ bool sandbox_compile_for_parser(struct sandbox_filter *filter, struct error *err
 
 bool sandbox_enter(const struct sandbox_filter *filter, struct error *error)
 {
-    struct sock_fprog program = {filter->length, (struct sock_filter *)filter->code};
+    struct sock_fprog program = {.len = filter->length,
+                                 .filter = (struct sock_filter *)filter->code};
     return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0) ||
            fail(error, "the kernel refused the seccomp sandbox");

@@ -89,7 +89,8 @@ static void enter_sandbox(void)
     struct kernel_sigaction action = {.handler = on_refused_call,
                                       .flags = SA_SIGINFO | SA_HAS_RESTORER,
                                       .restorer = kernel_return_from_signal};
-    struct sock_fprog filter = {image->filter_length, (struct sock_filter *)image->filter};
+    struct sock_fprog filter = {.len = image->filter_length,
+                                .filter = (struct sock_filter *)image->filter};
     if (kernel_call(SYS_rt_sigaction, SIGSYS, &action, NULL, sizeof action.mask) < 0 ||
         kernel_call(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) < 0 ||
         kernel_call(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)

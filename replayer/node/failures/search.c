@@ -99,8 +99,7 @@ bool node_describe_position(struct process_search search, struct cursor *cursor,
 
 bool node_first_pass_was_whole(struct cursor *cursor, struct error *error)
 {
-    return !cursor_first_pass_error(cursor) || cursor_is_empty(cursor) ||
-           fail(error, "%s", cursor_first_pass_error(cursor));
+    return cursor_is_empty(cursor) || cursor_check_first_pass(cursor, error);
 }
 
 static bool replay_thread(struct mark_collector *collector, int thread, struct error *error)

@@ -1,5 +1,7 @@
 // Holds a cursor's present, chooses the search for each move, and connects the searches to the
 // timeline.
+#include "base/log.h"
+#include "replayer/node/runtime.h"
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
@@ -8,10 +10,7 @@
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
                            struct cursor_client client, struct error *error)
 {
-    if (runs_java(process)) {
-        fail(error, "process %d is a JVM, and this works only on Node", process->id);
-        return NULL;
-    }
+    ASSERT(runtime_of(process) == &node_runtime);
     struct timeline_options options = {
         .purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY,
         .memory = client.memory,
@@ -161,10 +160,12 @@ bool cursor_take_news(struct cursor *cursor, struct observer observer)
     return timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
 }
 
-const char *cursor_first_pass_error(struct cursor *cursor)
+bool cursor_check_first_pass(struct cursor *cursor, struct error *error)
 {
-    const struct error *error = timeline_first_pass(cursor->timeline).error;
-    return error ? error->text : NULL;
+    const struct error *own = timeline_first_pass(cursor->timeline).error;
+    if (own)
+        *error = *own;
+    return !own;
 }
 
 bool cursor_is_empty(struct cursor *cursor)

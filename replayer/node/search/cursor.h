@@ -139,9 +139,8 @@ void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
 bool cursor_take_news(struct cursor *cursor, struct observer observer);
 struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
-// Says why the first pass ended before the tape did, or gives NULL. The run then ends where the
-// first pass last parked.
-const char *cursor_first_pass_error(struct cursor *cursor);
+// Fails if the first pass ended before the tape did. The run then ends where it last parked.
+bool cursor_check_first_pass(struct cursor *cursor, struct error *error);
 bool cursor_is_empty(struct cursor *cursor);            // the thread ran no JavaScript
 bool cursor_has_inspector(const struct cursor *cursor); // without one, it cannot be debugged
 bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error);
