@@ -159,16 +159,16 @@ bool recipients_check(const struct recipients *recipients, void (*tell)(const ch
 bool age_encrypt(int plain, const struct recipients *recipients, const char *path, bool overwrite,
                  struct error *error)
 {
-    struct destination destination;
-    if (!destination_open(&destination, path, overwrite, error))
+    struct output_file destination;
+    if (!output_file_open(&destination, path, overwrite, error))
         return false;
     struct response_type report = {0};
     bool written = run_age("--encrypt", &recipients->arguments, plain, destination.descriptor,
                            &report, error) &&
                    (report.succeeded ||
                     fail(error, "%s cannot be written in encrypted form: %s", path, report.text)) &&
-                   destination_install(&destination, error);
-    destination_close(&destination, written);
+                   output_file_install(&destination, error);
+    output_file_close(&destination, written);
     return written;
 }
 

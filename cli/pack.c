@@ -9,7 +9,7 @@ static bool pack_encrypted(struct reader *reader, const struct recipients *recip
                            struct error *error)
 {
     const char *path = reader_path(reader);
-    if (is_packed(reader_run(reader)))
+    if (pack_holds_runtimes(reader_run(reader)))
         return age_encrypt(reader_descriptor(reader), recipients, path, true, error);
     int plain = pack_namelessly(reader, error);
     if (plain < 0)
@@ -32,7 +32,7 @@ static int run(int argc, char **argv)
     const char *path = reader_path(reader);
     struct error error;
     struct stat file;
-    if (!encrypts && is_packed(reader_run(reader)))
+    if (!encrypts && pack_holds_runtimes(reader_run(reader)))
         say("%s holds its Node already", path);
     else if (!encrypts && input_file_is_encrypted(path))
         die("%s is encrypted, and does not say for whom; name them again with --recipient or "

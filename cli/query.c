@@ -152,7 +152,7 @@ static json_t *parse_arguments(const struct query *query, int argc, char **argv)
 }
 
 // The file takes its name only when it is whole, and replaces any that is there.
-static FILE *open_output(struct destination *destination, const char *path,
+static FILE *open_output(struct output_file *destination, const char *path,
                          const struct reader *reader)
 {
     struct stat recording, existing;
@@ -160,7 +160,7 @@ static FILE *open_output(struct destination *destination, const char *path,
         existing.st_dev == recording.st_dev && existing.st_ino == recording.st_ino)
         die("%s is the recording itself; give -o another name", path);
     struct error error;
-    if (!destination_open(destination, path, true, &error))
+    if (!output_file_open(destination, path, true, &error))
         die("%s", error.text);
     FILE *file = fdopen(dup(destination->descriptor), "w");
     if (!file)
@@ -168,14 +168,14 @@ static FILE *open_output(struct destination *destination, const char *path,
     return file;
 }
 
-static void close_output(struct destination *destination, FILE *file, bool keeps)
+static void close_output(struct output_file *destination, FILE *file, bool keeps)
 {
     struct error error;
     bool is_written = !ferror(file);
     if (fclose(file) != 0 || !is_written)
         is_written = fail_errno(&error, "cannot write %s", destination->path);
-    bool is_installed = keeps && is_written && destination_install(destination, &error);
-    destination_close(destination, is_installed);
+    bool is_installed = keeps && is_written && output_file_install(destination, &error);
+    output_file_close(destination, is_installed);
     if (keeps && !is_installed)
         die("%s", error.text);
 }
@@ -209,7 +209,7 @@ int run_query(const struct query *query, int argc, char **argv)
 
     const struct query_parameter *output = output_parameter_of(query);
     const char *path = output ? string_member(arguments, output->name) : NULL;
-    struct destination destination;
+    struct output_file destination;
     if (path)
         request.output = open_output(&destination, path, request.scope.reader);
 

@@ -181,7 +181,7 @@ static void make_attempt(void *context, const char *path, struct attempt *attemp
     bool passed = !result->status && !result->cancelled;
     if (result->has_file && passed && record.keep == KEEP_FLAKY &&
         !may_be_flaky(path, recorded && result->has_gaps)) {
-        destination_remove(path);
+        output_file_remove(path);
         result->has_file = false;
     }
     attempt->is_last = result->has_file || !passed || (plan->is_strict && !recorded);

@@ -46,10 +46,10 @@ static struct request read_options(int argc, char **argv)
 // It tries the folder too, which an encrypted copy reaches only after all the work.
 static bool can_write(const struct redaction *redaction, struct error *error)
 {
-    struct destination trial;
-    if (!destination_open(&trial, redaction->path, redaction->overwrite, error))
+    struct output_file trial;
+    if (!output_file_open(&trial, redaction->path, redaction->overwrite, error))
         return false;
-    destination_close(&trial, false);
+    output_file_close(&trial, false);
     return true;
 }
 

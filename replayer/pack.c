@@ -16,7 +16,7 @@ struct last_packed {
     int64_t blob;
 };
 
-bool is_packed(const struct run *run)
+bool pack_holds_runtimes(const struct run *run)
 {
     ARRAY_EACH (process, &run->processes)
         ARRAY_EACH (module, &process->modules)

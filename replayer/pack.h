@@ -3,7 +3,7 @@
 
 #include "store/reader.h"
 
-bool is_packed(const struct run *run);
+bool pack_holds_runtimes(const struct run *run);
 
 // Replaces the reader's file, in one step, with one that holds each executable too.
 bool pack_recording(struct reader *reader, struct error *error);

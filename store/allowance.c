@@ -18,7 +18,7 @@ static uint64_t lower_to(uint64_t bytes, const char *path)
     return limit && limit < bytes ? limit : bytes;
 }
 
-uint64_t machine_memory(void)
+uint64_t allowance_machine_memory(void)
 {
     static _Atomic uint64_t known;
     if (!known) {
@@ -44,7 +44,7 @@ struct allowance allowance_get(void)
                                   .together = given + given / 2,
                                   .unpacked = given,
                                   .source = "--memory"};
-    uint64_t quarter = machine_memory() / 4;
+    uint64_t quarter = allowance_machine_memory() / 4;
     return (struct allowance){.checkpoints = quarter,
                               .replay = 3 * quarter,
                               .together = 3 * quarter,

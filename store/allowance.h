@@ -14,7 +14,7 @@ struct allowance {
 };
 
 // Gives the machine's memory, or the container's limit if that is less.
-uint64_t machine_memory(void);
+uint64_t allowance_machine_memory(void);
 
 // Takes the user's --memory. Call it before any thread has started.
 void allowance_set(uint64_t bytes);

@@ -245,15 +245,15 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
 struct writer *copy_recording(struct reader *reader, const char *path, bool overwrite,
                               const struct edits *edits, struct error *error)
 {
-    struct destination destination;
-    bool is_open = edits->is_nameless ? destination_open_nameless(&destination, path, error)
-                                      : destination_open(&destination, path, overwrite, error);
+    struct output_file output;
+    bool is_open = edits->is_nameless ? output_file_open_nameless(&output, path, error)
+                                      : output_file_open(&output, path, overwrite, error);
     if (!is_open)
         return NULL;
     struct copier copier = {.reader = reader, .edits = edits};
     struct run heading = *reader_run(reader);
     heading.command = edited_texts(&copier, &heading.command);
-    copier.writer = writer_create_in(destination, &heading, error);
+    copier.writer = writer_create_in(output, &heading, error);
     text_list_free(&heading.command);
     if (copier.writer && !copy_run(&copier, reader_run(reader), error)) {
         writer_discard(copier.writer);

@@ -30,7 +30,7 @@ struct edits {
 
     const char *without_fact; // facts with this name are left out
     bool without_output, without_marks;
-    bool is_nameless; // see destination_open_nameless() and writer_share_file()
+    bool is_nameless; // see output_file_open_nameless() and writer_share_file()
 };
 
 // Gives a writer that holds all but the failures, and that has not been flushed.

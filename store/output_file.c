@@ -38,7 +38,7 @@ static bool fail_to_create(const char *path, struct error *error)
     }
 }
 
-bool destination_check(const char *path, bool overwrite, struct error *error)
+bool output_file_check(const char *path, bool overwrite, struct error *error)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
@@ -57,7 +57,7 @@ static char *name_beside(const char *target, const char *name)
 
 // realpath() will not do, since the file may be missing. A link that the kernel refuses to follow,
 // such as a stranger's in /tmp, is not followed here either.
-char *destination_target(const char *path)
+char *output_file_target(const char *path)
 {
     char *target = copy_text(path), text[PATH_MAX];
     if (access(path, F_OK) != 0 && errno != ENOENT)
@@ -74,9 +74,9 @@ char *destination_target(const char *path)
     return target;
 }
 
-void destination_remove(const char *path)
+void output_file_remove(const char *path)
 {
-    char *target = destination_target(path);
+    char *target = output_file_target(path);
     unlink(target);
     free(target);
 }
@@ -90,85 +90,84 @@ static char *temporary_name(const char *target)
     return name_beside(target, name);
 }
 
-static bool open_file(struct destination *destination)
+static bool open_file(struct output_file *output)
 {
-    char *directory = name_beside(destination->target, ".");
-    destination->descriptor = open(directory, O_RDWR | O_TMPFILE | O_CLOEXEC, OWNER_ONLY);
+    char *directory = name_beside(output->target, ".");
+    output->descriptor = open(directory, O_RDWR | O_TMPFILE | O_CLOEXEC, OWNER_ONLY);
     free(directory);
-    if (destination->descriptor < 0) { // NFS and some others have no nameless files
-        destination->temporary = temporary_name(destination->target);
-        destination->descriptor =
-            open(destination->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
+    if (output->descriptor < 0) { // NFS and some others have no nameless files
+        output->temporary = temporary_name(output->target);
+        output->descriptor =
+            open(output->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
     }
-    return destination->descriptor >= 0;
+    return output->descriptor >= 0;
 }
 
-static void free_names(struct destination *destination)
+static void free_names(struct output_file *output)
 {
-    free(destination->path);
-    free(destination->target);
-    free(destination->temporary);
+    free(output->path);
+    free(output->target);
+    free(output->temporary);
 }
 
-bool destination_open_nameless(struct destination *destination, const char *path,
-                               struct error *error)
+bool output_file_open_nameless(struct output_file *output, const char *path, struct error *error)
 {
     int descriptor = nameless_open(path, error);
     if (descriptor < 0)
         return false;
-    *destination = (struct destination){
+    *output = (struct output_file){
         .path = copy_text(path), .is_nameless = true, .descriptor = descriptor};
     return true;
 }
 
-bool destination_open(struct destination *destination, const char *path, bool overwrite,
+bool output_file_open(struct output_file *output, const char *path, bool overwrite,
                       struct error *error)
 {
-    if (!destination_check(path, overwrite, error))
+    if (!output_file_check(path, overwrite, error))
         return false;
-    *destination = (struct destination){
-        .path = copy_text(path), .target = destination_target(path), .overwrite = overwrite};
-    if (!open_file(destination)) {
+    *output = (struct output_file){
+        .path = copy_text(path), .target = output_file_target(path), .overwrite = overwrite};
+    if (!open_file(output)) {
         fail_to_create(path, error);
-        free_names(destination);
+        free_names(output);
         return false;
     }
     // This undoes a strange umask. Where it fails, the file system has no modes.
-    fchmod(destination->descriptor, OWNER_ONLY);
-    flock(destination->descriptor, LOCK_EX | LOCK_NB); // so that no reader adds to it yet
+    fchmod(output->descriptor, OWNER_ONLY);
+    flock(output->descriptor, LOCK_EX | LOCK_NB); // so that no reader adds to it yet
     return true;
 }
 
-static bool link_as(const struct destination *destination, const char *name)
+static bool link_as(const struct output_file *output, const char *name)
 {
     char own[32];
-    snprintf(own, sizeof own, "/proc/self/fd/%d", destination->descriptor);
+    snprintf(own, sizeof own, "/proc/self/fd/%d", output->descriptor);
     return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 // Only a rename replaces a file in one step, and that needs a name to start from.
-bool destination_install(struct destination *destination, struct error *error)
+bool output_file_install(struct output_file *output, struct error *error)
 {
-    if (destination->is_nameless || destination->installed)
+    if (output->is_nameless || output->installed)
         return true;
-    destination->installed = !destination->temporary && link_as(destination, destination->target);
-    if (destination->installed)
+    output->installed = !output->temporary && link_as(output, output->target);
+    if (output->installed)
         return true;
-    if (!destination_check(destination->path, destination->overwrite, error))
+    if (!output_file_check(output->path, output->overwrite, error))
         return false;
-    if (!destination->temporary) {
-        destination->temporary = temporary_name(destination->target);
-        if (!link_as(destination, destination->temporary))
-            return fail_to_create(destination->path, error);
+    if (!output->temporary) {
+        output->temporary = temporary_name(output->target);
+        if (!link_as(output, output->temporary))
+            return fail_to_create(output->path, error);
     }
-    destination->installed = rename(destination->temporary, destination->target) == 0;
-    return destination->installed || fail_errno(error, "%s cannot be replaced", destination->path);
+    output->installed = rename(output->temporary, output->target) == 0;
+    return output->installed || fail_errno(error, "%s cannot be replaced", output->path);
 }
 
-void destination_close(struct destination *destination, bool keep)
+void output_file_close(struct output_file *output, bool keep)
 {
-    if (destination->installed ? !keep : destination->temporary != NULL)
-        unlink(destination->installed ? destination->target : destination->temporary);
-    close(destination->descriptor);
-    free_names(destination);
+    if (output->installed ? !keep : output->temporary != NULL)
+        unlink(output->installed ? output->target : output->temporary);
+    close(output->descriptor);
+    free_names(output);
 }

@@ -39,7 +39,7 @@ struct open_process {
 };
 
 struct writer {
-    struct destination destination;
+    struct output_file output;
     struct database *database;
     struct run_row run;
     ARRAY(struct open_process) processes;
@@ -51,7 +51,7 @@ struct writer {
 
 static bool refuse(const struct writer *writer, const char *reason, struct error *error)
 {
-    return fail(error, "%s cannot be written: %s", writer->destination.path, reason);
+    return fail(error, "%s cannot be written: %s", writer->output.path, reason);
 }
 
 static struct bytes bytes_of(const char *text)
@@ -126,22 +126,21 @@ static bool commit(struct writer *writer, struct error *error)
 struct writer *writer_create(const char *path, bool overwrite, const struct run *run,
                              struct error *error)
 {
-    struct destination destination;
-    return destination_open(&destination, path, overwrite, error)
-               ? writer_create_in(destination, run, error)
-               : NULL;
+    struct output_file output;
+    return output_file_open(&output, path, overwrite, error) ? writer_create_in(output, run, error)
+                                                             : NULL;
 }
 
-struct writer *writer_create_in(struct destination destination, const struct run *run,
+struct writer *writer_create_in(struct output_file output, const struct run *run,
                                 struct error *error)
 {
     struct writer *writer = allocate(sizeof *writer);
-    writer->destination = destination;
+    writer->output = output;
     writer->run = (struct run_row){.id = 1,
                                    .recorder = copy_of(run->recorder),
                                    .started_ms = run->started_ms,
                                    .status = STATUS_UNKNOWN};
-    writer->database = database_create(destination.path, destination.descriptor, error);
+    writer->database = database_create(output.path, output.descriptor, error);
     if (writer->database && add_texts(writer, TABLE_ARGUMENTS, 0, &run->command, error) &&
         commit(writer, error))
         return writer;
@@ -459,7 +458,7 @@ bool writer_flush(struct writer *writer, int64_t duration_ms, struct error *erro
 {
     writer->run.duration_ms = duration_ms;
     return store_changes(writer, error) && commit(writer, error) &&
-           destination_install(&writer->destination, error);
+           output_file_install(&writer->output, error);
 }
 
 uint64_t writer_size(struct writer *writer)
@@ -470,22 +469,21 @@ uint64_t writer_size(struct writer *writer)
 uint64_t writer_stored_size(const struct writer *writer)
 {
     struct stat status;
-    return fstat(writer->destination.descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return fstat(writer->output.descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 struct reader *writer_read_back(struct writer *writer, struct error *error)
 {
     return store_changes(writer, error) && commit(writer, error)
-               ? reader_open_descriptor(writer->destination.path, writer->destination.descriptor,
-                                        error)
+               ? reader_open_descriptor(writer->output.path, writer->output.descriptor, error)
                : NULL;
 }
 
 int writer_share_file(const struct writer *writer, struct error *error)
 {
-    int file = fcntl(writer->destination.descriptor, F_DUPFD_CLOEXEC, 0);
+    int file = fcntl(writer->output.descriptor, F_DUPFD_CLOEXEC, 0);
     if (file < 0)
-        fail_errno(error, "%s cannot be kept open", writer->destination.path);
+        fail_errno(error, "%s cannot be kept open", writer->output.path);
     return file;
 }
 
@@ -508,7 +506,7 @@ static void release(struct writer *writer, bool keep_file)
     if (!writer)
         return;
     database_close(writer->database);
-    destination_close(&writer->destination, keep_file);
+    output_file_close(&writer->output, keep_file);
     ARRAY_EACH (process, &writer->processes) {
         ARRAY_EACH (stream, &process->streams)
             free(stream->waiting.data);

@@ -17,7 +17,7 @@ struct writer *writer_create(const char *path, bool overwrite, const struct run 
                              struct error *error);
 
 // Does the same in a file that is open. The writer takes that over, even if it fails.
-struct writer *writer_create_in(struct destination destination, const struct run *run,
+struct writer *writer_create_in(struct output_file output, const struct run *run,
                                 struct error *error);
 
 // Stores content once, however often it is given, and gives its id (from 1).

@@ -217,7 +217,7 @@ bool attempts_run(const struct attempts *attempts, struct attempt *kept, int *ma
         .slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)};
     if (series.slots == MAP_FAILED)
         return fail_errno(error, "cannot make shared memory");
-    series.target = attempts->path ? destination_target(attempts->path) : NULL;
+    series.target = attempts->path ? output_file_target(attempts->path) : NULL;
     group_detector_start(&series.detector);
     run_series(&series);
     group_detector_stop(&series.detector);

@@ -51,18 +51,18 @@ static char *absolute_path(const char *path)
 
 static bool copy_file(const char *from, const char *to, bool overwrite, struct error *error)
 {
-    struct destination copy;
-    if (!destination_open(&copy, to, overwrite, error))
+    struct output_file copy;
+    if (!output_file_open(&copy, to, overwrite, error))
         return false;
     int source = open(from, O_RDONLY | O_CLOEXEC);
     ssize_t sent = source < 0 ? -1 : 1;
     while (sent > 0)
         sent = sendfile(copy.descriptor, source, NULL, INT_MAX);
-    bool copied = sent == 0 ? destination_install(&copy, error)
+    bool copied = sent == 0 ? output_file_install(&copy, error)
                             : fail_errno(error, "%s cannot be written", to);
     if (source >= 0)
         close(source);
-    destination_close(&copy, copied);
+    output_file_close(&copy, copied);
     return copied;
 }
 
@@ -166,7 +166,7 @@ static bool check_target(const struct delivery *delivery, struct error *error)
     const char *name = basename(delivery->wanted);
     if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
         return fail(error, "\"%s\" is not the name of a file", delivery->wanted);
-    if (!destination_check(delivery->wanted, true, error))
+    if (!output_file_check(delivery->wanted, true, error))
         return false;
     char *folder = disk_existing_folder(delivery->target);
     bool writable = access(folder, W_OK) == 0 ||
@@ -178,7 +178,7 @@ static bool check_target(const struct delivery *delivery, struct error *error)
 void delivery_open(struct delivery *delivery, const char *wanted, bool overwrite,
                    struct error *error)
 {
-    char *behind_links = overwrite ? destination_target(wanted) : copy_text(wanted);
+    char *behind_links = overwrite ? output_file_target(wanted) : copy_text(wanted);
     *delivery = (struct delivery){.wanted = wanted,
                                   .overwrite = overwrite,
                                   .target = absolute_path(behind_links),

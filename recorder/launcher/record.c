@@ -32,7 +32,7 @@ enum { NEW_PROCESS_WAIT_MS = 250, LAST_PROCESS_WAIT_MS = 1000 };
 
 struct job {
     const struct record_options *options;
-    struct destination destination;
+    struct output_file destination;
     bool has_destination; // until the writer takes it
     struct disk disk, final_disk;
     struct launcher launcher;
@@ -254,7 +254,7 @@ static bool prepare_file(struct job *job)
     if (room_on_disk(job, 0) < (options->pack ? LEAST_PACKED_FILE_SIZE : LEAST_FILE_SIZE))
         return fail(job->error, "the disk is nearly full, and what is left is for the job");
     job->has_destination =
-        destination_open(&job->destination, options->path, options->overwrite, job->error);
+        output_file_open(&job->destination, options->path, options->overwrite, job->error);
     return job->has_destination;
 }
 
@@ -312,7 +312,7 @@ static bool close_file(struct job *job)
 {
     struct processes *processes = &job->processes;
     if (job->has_destination)
-        destination_close(&job->destination, false);
+        output_file_close(&job->destination, false);
     if (!processes->writer)
         return false;
     bool is_wanted =

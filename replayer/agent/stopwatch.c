@@ -10,8 +10,8 @@ static bool started;
 static volatile int pauses;
 static volatile int64_t lag, reading_at_pause; // behind the processor's time
 
-static struct anchor last;
-static struct anchor waits[MOST_WAITS]; // since then
+static struct clock_sample last;
+static struct clock_sample waits[MOST_WAITS]; // since then
 static int wait_count;
 
 static int64_t processor_time(void)
@@ -26,7 +26,7 @@ void stopwatch_start(void)
 {
     started = true;
     lag = processor_time();
-    last = (struct anchor){.work = -1, .recorded = own_steady_reading};
+    last = (struct clock_sample){.work = -1, .recorded = own_steady_reading};
 }
 
 int64_t stopwatch_read(void)
@@ -58,9 +58,9 @@ void stopwatch_discount(int64_t work)
     lag += work;
 }
 
-static void report_anchor(struct anchor anchor)
+static void report_sample(struct clock_sample sample)
 {
-    respond(RESPONSE_ANCHOR, &anchor, sizeof anchor);
+    respond(RESPONSE_CLOCK_SAMPLE, &sample, sizeof sample);
 }
 
 // The time that work does not account for goes to the waits, in equal shares.
@@ -68,9 +68,9 @@ static void share_out(int64_t spare)
 {
     for (int i = 0; i < wait_count; i++) {
         int64_t begins = last.recorded + waits[i].work - last.work + spare / wait_count * i;
-        report_anchor((struct anchor){.work = waits[i].work, .recorded = begins});
+        report_sample((struct clock_sample){.work = waits[i].work, .recorded = begins});
         waits[i].recorded = begins + spare / wait_count;
-        report_anchor(waits[i]);
+        report_sample(waits[i]);
     }
 }
 
@@ -80,14 +80,14 @@ void stopwatch_note_event(void)
         return;
     if (ends_wait(self.last_event) && wait_count < MOST_WAITS)
         waits[wait_count++] =
-            (struct anchor){.work = stopwatch_read(), .ends_idling = !self.computing};
+            (struct clock_sample){.work = stopwatch_read(), .ends_idling = !self.computing};
     if (own_steady_reading - last.recorded < FINEST_NS)
         return;
-    struct anchor now = {.work = stopwatch_read(), .recorded = own_steady_reading};
+    struct clock_sample now = {.work = stopwatch_read(), .recorded = own_steady_reading};
     int64_t spare = now.recorded - last.recorded - (now.work - last.work);
     if (spare > FINEST_NS && last.work >= 0)
         share_out(spare);
     last = now;
-    report_anchor(now);
+    report_sample(now);
     wait_count = 0;
 }

@@ -46,7 +46,7 @@ static bool is_same_command(const struct process *a, const struct process *b)
 
 static bool was_run_again(const struct run *run, const struct process *process)
 {
-    if (run->status != 0 || process->status <= 0 || is_cancelled_status(process->status))
+    if (run->status != 0 || process->status <= 0 || status_is_cancelled(process->status))
         return false;
     for (size_t i = (size_t)process->id; i < run->processes.count; i++)
         if (!run->processes.items[i].status && is_same_command(process, &run->processes.items[i]))
@@ -129,7 +129,7 @@ static bool was_cut_short(const struct triage *triage, const struct draft *draft
 {
     const struct process *process = process_of(triage, draft);
     return (draft->failure.kind == FAILURE_EXIT || draft->failure.kind == FAILURE_SIGNAL) &&
-           *draft->failure.test && (!process->status || is_cancelled_status(process->status)) &&
+           *draft->failure.test && (!process->status || status_is_cancelled(process->status)) &&
            endings_find_fatal(triage->run, process->id).cause == ENDING_UNKNOWN;
 }
 
@@ -150,7 +150,7 @@ static bool is_cause(const struct triage *triage, const draft_list *drafts,
     if (endings_find_fatal(triage->run, draft->failure.process).cause != ENDING_UNKNOWN)
         return true;
     if (was_cut_short(triage, draft) && triage->run->status > 0 &&
-        !is_cancelled_status(triage->run->status))
+        !status_is_cancelled(triage->run->status))
         return true;
     if (!process_of(triage, draft)->status)
         return false;
@@ -159,7 +159,7 @@ static bool is_cause(const struct triage *triage, const draft_list *drafts,
         return !own->is_explained && (!own->has_error || *draft->failure.test);
     }
     // Runners kill their workers when they are done, so that counts only if nothing else does.
-    if (is_cancelled_status(process_of(triage, draft)->status) && !is_lost_by_parent(triage, draft))
+    if (status_is_cancelled(process_of(triage, draft)->status) && !is_lost_by_parent(triage, draft))
         return !triage->any_error && !own->is_explained && triage->run->status != 0;
     return true;
 }

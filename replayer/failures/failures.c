@@ -180,7 +180,7 @@ static bool find_last_events(struct reader *reader, struct process_job *jobs, st
     ARRAY_EACH (process, &reader_run(reader)->processes) {
         struct process_job *job = &jobs[process->id - 1];
         job->last_event = process->complete ? UINT64_MAX : 0;
-        if (!process->complete && !scan_process(reader, process, note_event, job, error))
+        if (!process->complete && !tapes_scan_process(reader, process, note_event, job, error))
             return false;
     }
     return true;

@@ -69,11 +69,12 @@ enum node_request_type {
 
     // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
     // for GO_ON, whose `follows` says whether to follow it.
-    REQUEST_TRACE_CALLS, // reports each CALL and its RESULT, and ANCHORs
+    REQUEST_TRACE_CALLS, // reports each CALL and its RESULT, and CLOCK_SAMPLEs
     REQUEST_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
     REQUEST_GO_ON,
 
-    REQUEST_SAMPLE, // parks again; from now on it reports ANCHORs, and feeds the runtime's profiler
+    REQUEST_SAMPLE, // parks again; from now on it reports CLOCK_SAMPLEs, and feeds the runtime's
+                    // profiler
     REQUEST_PAUSE,  // at a position, pauses the debugger, which describes the pause if
                     // `describes_pause`
 

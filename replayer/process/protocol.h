@@ -186,7 +186,7 @@ struct replica_status {
 
 // A clock sample ties *work*, the processor time that the replay has used, to the recorded steady
 // clock. Two samples with the same work have a wait between them.
-struct anchor {
+struct clock_sample {
     int64_t work, recorded;
     uint64_t ends_idling; // none of the program's code was on the stack in that wait
 };
@@ -208,6 +208,6 @@ enum response_type {
     RESPONSE_TLS_KEY,
     RESPONSE_PROGRESS, // it has come to `progress.tick`
     RESPONSE_EVENT,    // it has made `progress.event`, in `progress.tick` if that is counted
-    RESPONSE_ANCHOR,
+    RESPONSE_CLOCK_SAMPLE,
     RESPONSE_MARK, // with a `struct sent_mark`
 };

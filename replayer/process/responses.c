@@ -52,7 +52,7 @@ static const struct response_shape shared_shapes[] = {
                           .check = check_tls_key},
     [RESPONSE_PROGRESS] = {.tail = TAIL_NONE},
     [RESPONSE_EVENT] = {.tail = TAIL_NONE},
-    [RESPONSE_ANCHOR] = {.head = sizeof(struct anchor), .tail = TAIL_NONE},
+    [RESPONSE_CLOCK_SAMPLE] = {.head = sizeof(struct clock_sample), .tail = TAIL_NONE},
     [RESPONSE_MARK] = {.head = sizeof(struct sent_mark),
                        .tail = TAIL_TEXTS,
                        .least_texts = SENT_TEXTS},

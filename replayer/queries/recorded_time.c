@@ -13,23 +13,23 @@ enum { MOST_CLOCK_SAMPLES = 1 << 25 };
 
 void recorded_time_add_sample(clock_sample_list *clock, struct message response, const void *data)
 {
-    struct anchor sample;
-    if (response.type != RESPONSE_ANCHOR || clock->count == MOST_CLOCK_SAMPLES)
+    struct clock_sample sample;
+    if (response.type != RESPONSE_CLOCK_SAMPLE || clock->count == MOST_CLOCK_SAMPLES)
         return;
     memcpy(&sample, data, sizeof sample);
-    const struct anchor *last = clock->count ? &clock->items[clock->count - 1] : &sample;
+    const struct clock_sample *last = clock->count ? &clock->items[clock->count - 1] : &sample;
     if (sample.work >= last->work && sample.recorded >= last->recorded)
         ARRAY_PUSH(clock, sample);
 }
 
-static double on_axis(const struct anchor *sample, bool recorded)
+static double on_axis(const struct clock_sample *sample, bool recorded)
 {
     return (double)(recorded ? sample->recorded : sample->work);
 }
 
 // `*next` becomes the first sample past `value`, or NULL if that is not between two samples.
 static double convert(const clock_sample_list *clock, double value, bool from_recorded,
-                      const struct anchor **next)
+                      const struct clock_sample **next)
 {
     size_t low = 0, high = clock->count;
     *next = NULL;
@@ -42,7 +42,7 @@ static double convert(const clock_sample_list *clock, double value, bool from_re
         else
             high = middle;
     }
-    const struct anchor *from = &clock->items[low ? low - 1 : 0];
+    const struct clock_sample *from = &clock->items[low ? low - 1 : 0];
     double pace = 1;
     if (low && low < clock->count) {
         *next = from + 1;
@@ -54,13 +54,13 @@ static double convert(const clock_sample_list *clock, double value, bool from_re
 
 double recorded_time_at(const clock_sample_list *clock, double work)
 {
-    const struct anchor *next;
+    const struct clock_sample *next;
     return convert(clock, work, false, &next);
 }
 
 static double work_at(const clock_sample_list *clock, double recorded, bool *idle)
 {
-    const struct anchor *next;
+    const struct clock_sample *next;
     double work = convert(clock, recorded, true, &next);
     *idle = next && next->ends_idling;
     return work;

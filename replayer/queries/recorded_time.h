@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-typedef ARRAY(struct anchor) clock_sample_list;
+typedef ARRAY(struct clock_sample) clock_sample_list;
 
 // Takes any response of a replay, and keeps those that are samples.
 void recorded_time_add_sample(clock_sample_list *clock, struct message response, const void *data);

@@ -267,7 +267,8 @@ static void take_process(struct inputs *inputs, const struct process *process)
 {
     inputs->process = process->id;
     inputs->events.count = inputs->fields.size = 0;
-    inputs->failed = !scan_process(inputs->reader, process, hold_event, inputs, inputs->error);
+    inputs->failed =
+        !tapes_scan_process(inputs->reader, process, hold_event, inputs, inputs->error);
     if (inputs->events.count)
         qsort(inputs->events.items, inputs->events.count, sizeof *inputs->events.items,
               compare_events);

@@ -59,7 +59,7 @@ static bool add_readings(struct reader *reader, const struct process *process,
                          reading_list *readings, struct error *error)
 {
     size_t first = readings->count;
-    if (!scan_process(reader, process, note_reading, readings, error))
+    if (!tapes_scan_process(reader, process, note_reading, readings, error))
         return false;
     sort_from(readings, first);
     uint64_t last[2] = {0};
@@ -209,7 +209,7 @@ static bool add_lanes(struct reader *reader, const struct process *process,
             .is_own_thread = has_lane || ops->threads_share_timeline,
             .is_stamped = ops->stamps_waits,
         };
-        if (!scan_thread(reader, process, thread, add_event_to_lane, &scan, error))
+        if (!tapes_scan_thread(reader, process, thread, add_event_to_lane, &scan, error))
             return false;
     }
     return true;

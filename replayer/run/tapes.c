@@ -18,19 +18,19 @@ static bool scan_piece(void *context, const uint8_t *data, size_t size, struct e
     return true;
 }
 
-bool scan_thread(struct reader *reader, const struct process *process, int thread,
-                 event_visitor *visit, void *context, struct error *error)
+bool tapes_scan_thread(struct reader *reader, const struct process *process, int thread,
+                       event_visitor *visit, void *context, struct error *error)
 {
     return !recorder_knows_rules(process) || thread >= process->threads ||
            reader_read_stream(reader, process->id, thread, scan_piece,
                               &(struct scan){.visit = visit, .context = context}, error);
 }
 
-bool scan_process(struct reader *reader, const struct process *process, event_visitor *visit,
-                  void *context, struct error *error)
+bool tapes_scan_process(struct reader *reader, const struct process *process, event_visitor *visit,
+                        void *context, struct error *error)
 {
     for (int thread = 0; thread < process->threads; thread++)
-        if (!scan_thread(reader, process, thread, visit, context, error))
+        if (!tapes_scan_thread(reader, process, thread, visit, context, error))
             return false;
     return true;
 }

@@ -83,16 +83,17 @@ struct candidates {
     bool is_ambiguous;
 };
 
-static struct candidates find_under_way(const struct process_index *index, struct run_moment moment)
+static struct candidates find_under_way(const struct process_index *index,
+                                        struct test_lookup_key key)
 {
     struct candidates found = {0};
-    for (size_t i = count_started_before(index, moment.event);
-         i-- && index->entries.items[i].reach >= moment.event;) {
+    for (size_t i = count_started_before(index, key.event);
+         i-- && index->entries.items[i].reach >= key.event;) {
         const struct test_attempt *attempt = index->entries.items[i].attempt;
-        if (end_of(attempt) < moment.event ||
-            (moment.thread != ANY_THREAD && attempt->start->thread != moment.thread))
+        if (end_of(attempt) < key.event ||
+            (key.thread != ANY_THREAD && attempt->start->thread != key.thread))
             continue;
-        if ((uint64_t)attempt->start->attempt == moment.attempt)
+        if ((uint64_t)attempt->start->attempt == key.attempt)
             return (struct candidates){.innermost = attempt};
         if (!found.innermost)
             found.innermost = attempt;
@@ -130,7 +131,7 @@ static int thread_of_event(struct test_lookup *lookup, const struct process *pro
         for (int thread = 0; thread < process->threads; thread++) {
             struct turn_reader turns = {.index = index, .thread = thread};
             struct error error;
-            if (!scan_thread(lookup->reader, process, thread, note_turn, &turns, &error))
+            if (!tapes_scan_thread(lookup->reader, process, thread, note_turn, &turns, &error))
                 LOG("failures", "a thread's tape cannot be read: %s", error.text);
         }
         ARRAY_PUSH(&index->turns, (struct turn){.thread = ANY_THREAD});
@@ -143,35 +144,35 @@ static int thread_of_event(struct test_lookup *lookup, const struct process *pro
 
 // A Worker that runs no tests may be working for its main thread's. The reverse is not so.
 static struct candidates find_in_process(struct test_lookup *lookup, const struct process *process,
-                                         struct run_moment moment)
+                                         struct test_lookup_key key)
 {
     const struct process_index *index = &lookup->processes[process->id];
     if (!runtime_of(process)->start->threads_share_timeline) {
-        struct candidates own = find_under_way(index, moment);
-        return own.innermost || !moment.thread
+        struct candidates own = find_under_way(index, key);
+        return own.innermost || !key.thread
                    ? own
-                   : find_under_way(index, (struct run_moment){.event = moment.event});
+                   : find_under_way(index, (struct test_lookup_key){.event = key.event});
     }
-    moment.thread = ANY_THREAD;
-    struct candidates any = find_under_way(index, moment);
+    key.thread = ANY_THREAD;
+    struct candidates any = find_under_way(index, key);
     if (!any.is_ambiguous)
         return any;
-    moment.thread = thread_of_event(lookup, process, moment.event);
-    struct candidates own = find_under_way(index, moment);
+    key.thread = thread_of_event(lookup, process, key.event);
+    struct candidates own = find_under_way(index, key);
     return own.innermost ? own : any;
 }
 
-const struct test *test_lookup_find(struct test_lookup *lookup, struct run_moment moment)
+const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key)
 {
     const struct run *run = reader_run(lookup->reader);
-    if (moment.process < 1 || (size_t)moment.process > run->processes.count)
+    if (key.process < 1 || (size_t)key.process > run->processes.count)
         return NULL;
-    const struct process *process = &run->processes.items[moment.process - 1];
-    struct candidates found = find_in_process(lookup, process, moment);
+    const struct process *process = &run->processes.items[key.process - 1];
+    struct candidates found = find_in_process(lookup, process, key);
     while (!lookup->processes[process->id].entries.count && process->parent) {
         process = &run->processes.items[process->parent - 1];
         found = find_under_way(&lookup->processes[process->id],
-                               (struct run_moment){.thread = ANY_THREAD, .event = moment.event});
+                               (struct test_lookup_key){.thread = ANY_THREAD, .event = key.event});
     }
     return found.innermost && !found.is_ambiguous ? &lookup->log->tests.items[found.innermost->test]
                                                   : NULL;

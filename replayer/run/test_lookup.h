@@ -10,7 +10,7 @@ struct test_lookup;
 struct test_lookup *test_lookup_open(struct reader *reader, const struct test_log *log);
 void test_lookup_close(struct test_lookup *lookup);
 
-struct run_moment {
+struct test_lookup_key {
     int process, thread; // a JVM's thread is not needed
     uint64_t event;      // the thread's last
     uint64_t attempt;    // that its task is known to work for; or 0
@@ -18,4 +18,4 @@ struct run_moment {
 
 // Gives the innermost test that was running in that thread, or else in its process, or else in
 // the ancestor that started it. Gives NULL if there was none, or if several are equally likely.
-const struct test *test_lookup_find(struct test_lookup *lookup, struct run_moment moment);
+const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key);

@@ -16,7 +16,7 @@ struct process_marks {
     bool left_several_open;
 };
 
-bool is_cancelled_status(int status)
+bool status_is_cancelled(int status)
 {
     enum { SIGNALLED = 128 };
     int signal = status - SIGNALLED;
@@ -137,7 +137,7 @@ static enum test_status status_of(const struct run *run, const struct test_attem
                                                  : TEST_FAILED;
     const struct process *process = &run->processes.items[attempt->start->process - 1];
     bool died =
-        !attempt->has_company && process->status > 0 && !is_cancelled_status(process->status);
+        !attempt->has_company && process->status > 0 && !status_is_cancelled(process->status);
     return process->complete && (died || run_fact(run, process->id, FACT_TIMEOUT))
                ? TEST_FAILED
                : TEST_UNFINISHED;

@@ -53,4 +53,4 @@ static inline const struct test_attempt *test_last_attempt(const struct test_log
 bool test_is_within(const struct mark *outer, const struct mark *inner);
 
 // Says whether the status is that of a signal with which people and runners end a process.
-bool is_cancelled_status(int status);
+bool status_is_cancelled(int status);

@@ -36,8 +36,8 @@ static bool find_kill(struct reader *reader, const struct process *victim, struc
     for (int id = victim->id; id && !search.found.process; id = search.sender->parent) {
         search.sender = &reader_run(reader)->processes.items[id - 1];
         bool is_read = runtime_of(search.sender)->queries->has_one_timeline
-                           ? scan_process(reader, search.sender, note_kill, &search, error)
-                           : scan_thread(reader, search.sender, 0, note_kill, &search, error);
+                           ? tapes_scan_process(reader, search.sender, note_kill, &search, error)
+                           : tapes_scan_thread(reader, search.sender, 0, note_kill, &search, error);
         if (!is_read)
             return false;
     }
@@ -111,7 +111,7 @@ static json_t *describe_exec(struct reader *reader, const struct process *proces
 {
     struct last_exec last = {0};
     json_t *answer = NULL;
-    if (scan_process(reader, process, note_exec, &last, error))
+    if (tapes_scan_process(reader, process, note_exec, &last, error))
         answer = answer_ending(
             "exec", format_text("replaced itself with %s", last.program ?: "another program"),
             (struct point){0});

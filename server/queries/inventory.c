@@ -159,7 +159,7 @@ json_t *inventory_describe(const struct query_scope *scope, struct error *error)
             names, json_take_text(format_text("%.*s", (int)strcspn(*setting, "="), *setting)));
     json_object_set_new(inventory.versions, runtime_of(process)->name,
                         json_text(process->runtime + strcspn(process->runtime, "0123456789")));
-    bool fine = scan_process(scope->reader, process, note_event, &inventory, error);
+    bool fine = tapes_scan_process(scope->reader, process, note_event, &inventory, error);
     json_t *answer = json_pack(
         "{so so so so so so so}", "flags", flags_of(process), "versions", inventory.versions,
         "environment", names, "filesRead", take_members(inventory.read), "filesWritten",

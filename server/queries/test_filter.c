@@ -83,10 +83,10 @@ bool test_filter_passes(const struct test_filter *filter, struct point point, ui
 {
     const struct test *test = NULL;
     if (filter->log.tests.count && filter->lookup)
-        test = test_lookup_find(filter->lookup, (struct run_moment){.process = point.process,
-                                                                    .thread = point.thread,
-                                                                    .event = point.event,
-                                                                    .attempt = attempt});
+        test = test_lookup_find(filter->lookup, (struct test_lookup_key){.process = point.process,
+                                                                         .thread = point.thread,
+                                                                         .event = point.event,
+                                                                         .attempt = attempt});
     *name = test ? test->name : NULL;
     return !filter->chosen.name || (test && test_name_is_of(filter->chosen, test));
 }

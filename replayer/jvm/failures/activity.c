@@ -76,10 +76,11 @@ bool jvm_activity_read(struct process_search search, uint64_t quiet_ms,
     bool has_hung = run_fact(reader_run(search.reader), search.process->id, FACT_TIMEOUT);
     struct tape_scan scan = {.activity = activity,
                              .signal = has_hung ? -1 : search.process->status - SIGNALLED};
-    bool fine = scan_process(search.reader, search.process, note_ending, &scan, error);
+    bool fine = tapes_scan_process(search.reader, search.process, note_ending, &scan, error);
     for (int thread = 0; fine && thread < search.process->threads; thread++) {
         scan.thread = (struct thread_activity){0};
-        fine = scan_thread(search.reader, search.process, thread, note_activity, &scan, error);
+        fine =
+            tapes_scan_thread(search.reader, search.process, thread, note_activity, &scan, error);
         ARRAY_PUSH(&activity->threads, scan.thread);
     }
     activity->first_recent_event = first_recent_event(&scan, activity->signal_event ? 0 : quiet_ms);

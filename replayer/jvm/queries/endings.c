@@ -32,7 +32,7 @@ bool jvm_query_read_ending(const struct query_scope *scope, struct ending_signs 
 {
     const struct process *process = query_scope_process(scope);
     struct tape_reading reading = {.status = process->status};
-    if (!scan_process(scope->reader, process, note_event, &reading, error))
+    if (!tapes_scan_process(scope->reader, process, note_event, &reading, error))
         return false;
 
     // A JVM that handles a signal exits with the status that the signal would have given it.

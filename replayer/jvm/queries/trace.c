@@ -136,7 +136,7 @@ static void take_response(void *context, struct message response, const void *da
         begin_call(tracing, response, data);
     } else if (response.type == JVM_RESPONSE_RETURN || response.type == JVM_RESPONSE_UNWIND) {
         end_call(tracing, response, data);
-    } else if (response.type == RESPONSE_ANCHOR) {
+    } else if (response.type == RESPONSE_CLOCK_SAMPLE) {
         recorded_time_add_sample(&tracing->clock, response, data);
         ARRAY_EACH (thread, &tracing->threads)
             if (!thread->running)

@@ -57,7 +57,8 @@ bool node_query_read_ending(const struct query_scope *scope, struct ending_signs
                             struct error *error)
 {
     struct tape_reading reading = {.process = scope->process, .signs = signs};
-    if (!scan_thread(scope->reader, query_scope_process(scope), 0, note_event, &reading, error))
+    if (!tapes_scan_thread(scope->reader, query_scope_process(scope), 0, note_event, &reading,
+                           error))
         return false;
     bool ended_abruptly = signs->exit_call.url || signs->last_words.process;
     return !ended_abruptly || node_query_traffic(scope, note_request, signs, error);

@@ -98,7 +98,7 @@ static void note_input(void *context, const struct event *event)
 static bool read_inputs(struct inputs *inputs, struct error *error)
 {
     const struct js_thread *thread = inputs->range.thread;
-    bool ok = scan_process(thread->scope->reader, thread->process, note_input, inputs, error);
+    bool ok = tapes_scan_process(thread->scope->reader, thread->process, note_input, inputs, error);
     keep_latest(inputs);
     return ok;
 }

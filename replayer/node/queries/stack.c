@@ -176,8 +176,8 @@ static bool add_other_thread(json_t *threads, struct js_thread *thread, uint64_t
     if (cursor_is_empty(thread->cursor))
         return true;
     struct surroundings around = {.event = event};
-    if (!scan_thread(thread->scope->reader, thread->process, thread->number, note_surroundings,
-                     &around, error) ||
+    if (!tapes_scan_thread(thread->scope->reader, thread->process, thread->number,
+                           note_surroundings, &around, error) ||
         !cursor_position_at_event(thread->cursor, around.is_waiting ? around.next : event,
                                   &move.position, error))
         return false;

@@ -88,8 +88,8 @@ static bool gather(struct listing *listing, const struct query_scope *scope, str
     ARRAY_EACH (thread, &threads) {
         listing->process = thread->process->id;
         listing->thread = thread->number;
-        ok = ok && scan_thread(listing->reader, thread->process, thread->number, note_entry,
-                               listing, error);
+        ok = ok && tapes_scan_thread(listing->reader, thread->process, thread->number, note_entry,
+                                     listing, error);
         js_thread_close(thread);
     }
     free(threads.items);
