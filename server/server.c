@@ -136,7 +136,10 @@ static void handle(struct server *server, struct arrival arrival)
         close_connection(server, connection_of(server, arrival.client));
     }
     free(arrival.text);
-    debugger_settle(thread->debugger, listener_is_idle(server->listener));
+    bool is_idle = listener_is_idle(server->listener);
+    ARRAY_EACH (each, &server->threads) // the others may have had no idle moment since their turn
+        if (is_idle || *each == thread)
+            debugger_settle((*each)->debugger, is_idle);
     ARRAY_EACH (connection, &server->connections)
         if (connection->adapter)
             adapter_settle(connection->adapter);

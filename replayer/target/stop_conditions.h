@@ -86,5 +86,20 @@ struct stop_conditions {
     int async_depth; // for how many tasks a stack goes on to the calls that scheduled them
 };
 
+static inline bool stop_conditions_ignore(const struct stop_conditions *conditions,
+                                          struct location location)
+{
+    ARRAY_EACH (ranges, &conditions->ignored_ranges) {
+        if (ranges->script != location.script)
+            continue;
+        size_t edges_passed = 0;
+        ARRAY_EACH (edge, &ranges->edges)
+            edges_passed += compare_spots(*edge, location.spot) <= 0;
+        if (edges_passed % 2)
+            return true;
+    }
+    return false;
+}
+
 // Which part of the conditions has changed, since a runtime may keep what it learnt under the rest.
 enum conditions_change { CHANGED_STOPS, CHANGED_IGNORING, CHANGED_ASYNC_DEPTH };

@@ -30,27 +30,30 @@ static uint32_t add_breakpoint(struct cdp *cdp, const json_t *params, struct err
     return id;
 }
 
-// It gives NULL for a breakpoint that has gone with its target.
-static struct site *site_of(const struct cdp *cdp, uint32_t id)
+static const struct stop_conditions *conditions_of(const struct cdp *cdp)
 {
-    struct breakpoint *breakpoint = debugger_find_breakpoint(cdp->debugger, id);
-    return breakpoint ? breakpoint->sites.items : NULL;
+    return debugger_target(cdp->debugger)->conditions;
 }
 
-static uint32_t *find_named(const struct cdp *cdp, const char *name)
+// Gives the id of the client's oldest breakpoint of that name, or 0.
+static uint32_t find_named(const struct cdp *cdp, const char *name)
 {
-    ARRAY_EACH (id, &cdp->breakpoints) {
-        const struct site *site = site_of(cdp, *id);
-        if (site && text_is(name, site->name))
-            return id;
-    }
-    return NULL;
+    ARRAY_EACH (breakpoint, &conditions_of(cdp)->breakpoints)
+        if ((*breakpoint)->client == cdp->client && text_is(name, (*breakpoint)->sites.items->name))
+            return (*breakpoint)->id;
+    return 0;
 }
 
-static bool check_new(const struct cdp *cdp, const struct site *site,
-                      const location_list *locations, struct error *error)
+static const struct site *site_of(const struct cdp *cdp, uint32_t id)
 {
-    if (find_named(cdp, site->name)) // DevTools knows this error by its words
+    return debugger_find_breakpoint(cdp->debugger, id)->sites.items;
+}
+
+static bool check_new(const struct cdp *cdp, uint32_t id, const location_list *locations,
+                      struct error *error)
+{
+    const struct site *site = site_of(cdp, id);
+    if (find_named(cdp, site->name) != id) // DevTools knows this error by its words
         return fail(error, "Breakpoint at specified location already exists.");
     return !site->script || locations->count || fail(error, "no code runs at or after that line");
 }
@@ -74,8 +77,7 @@ static void set_at(struct cdp *cdp, const json_t *params, struct site site)
     location_list locations = {0};
     uint32_t id = add_breakpoint(cdp, params, &error);
     if (id && debugger_add_site(cdp->debugger, id, site, &locations, &error) &&
-        check_new(cdp, site_of(cdp, id), &locations, &error)) {
-        ARRAY_PUSH(&cdp->breakpoints, id);
+        check_new(cdp, id, &locations, &error)) {
         cdp_reply(cdp, describe_breakpoint(site_of(cdp, id), &locations));
     } else {
         debugger_remove_breakpoint(cdp->debugger, id);
@@ -110,24 +112,23 @@ void cdp_set_breakpoint_by_url(struct cdp *cdp, const json_t *params)
 
 void cdp_remove_breakpoint(struct cdp *cdp, const json_t *params)
 {
-    uint32_t *id = find_named(cdp, string_member(params, "breakpointId"));
-    if (id) {
-        debugger_remove_breakpoint(cdp->debugger, *id);
-        ARRAY_REMOVE(&cdp->breakpoints, id);
-    }
+    debugger_remove_breakpoint(cdp->debugger,
+                               find_named(cdp, string_member(params, "breakpointId")));
     cdp_reply_empty(cdp, params);
 }
 
 void cdp_announce_breakpoints(struct cdp *cdp, size_t first_script)
 {
     const struct scripts *scripts = &debugger_target(cdp->debugger)->scripts;
-    ARRAY_EACH (id, &cdp->breakpoints) {
-        struct site *site = site_of(cdp, *id);
+    ARRAY_EACH (breakpoint, &conditions_of(cdp)->breakpoints) {
+        struct site *site = (*breakpoint)->sites.items;
+        if ((*breakpoint)->client != cdp->client || site->script)
+            continue;
         location_list locations = {0};
         struct error error;
-        if (site && !site->script && !debugger_locate_site(cdp->debugger, site, &locations, &error))
+        if (!debugger_locate_site(cdp->debugger, site, &locations, &error))
             debugger_complain(cdp->debugger, &error);
-        for (size_t i = 0; site && i < locations.count; i++)
+        for (size_t i = 0; i < locations.count; i++)
             if (scripts_find(scripts, locations.items[i].script)->index >= first_script)
                 cdp_emit(cdp, "Debugger.breakpointResolved",
                          json_pack("{so so}", "breakpointId", json_text(site->name), "location",

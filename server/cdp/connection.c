@@ -27,7 +27,6 @@ void cdp_close(struct cdp *cdp)
 {
     if (!cdp->refusal)
         debugger_remove_client(cdp->debugger, cdp->client);
-    free(cdp->breakpoints.items);
     free(cdp);
 }
 

@@ -33,8 +33,7 @@ struct cdp {
 
     size_t contexts_announced;
     unsigned targets_left;
-    double console_ms; // the last time that was given to an entry
-    ARRAY(uint32_t) breakpoints;
+    double console_ms;          // the last time that was given to an entry
     struct point profile_start; // or no point
     uint64_t profile_tick;
 

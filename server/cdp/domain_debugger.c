@@ -17,7 +17,6 @@ static void enable(struct cdp *cdp, const json_t *params)
 static void disable(struct cdp *cdp, const json_t *params)
 {
     cdp->has_debugger = false;
-    cdp->breakpoints.count = 0;
     debugger_reset_client(cdp->debugger, cdp->client);
     cdp_reply_empty(cdp, params);
 }

@@ -171,11 +171,6 @@ struct adapter *adapter_open(struct debugger *debugger, struct listener *listene
     return adapter;
 }
 
-uint64_t adapter_client(const struct adapter *adapter)
-{
-    return adapter->client;
-}
-
 void adapter_close(struct adapter *adapter)
 {
     dap_free_breakpoints(adapter);

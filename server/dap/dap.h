@@ -11,7 +11,6 @@ struct adapter;
 struct adapter *adapter_open(struct debugger *debugger, struct listener *listener, uint64_t client,
                              bool greeted);
 void adapter_close(struct adapter *adapter);
-uint64_t adapter_client(const struct adapter *adapter);
 
 void adapter_handle(struct adapter *adapter, const char *message);
 

@@ -49,6 +49,14 @@ static bool is_wanted(const struct cancel *cancel)
     return cancel->queued_requests > 0;
 }
 
+bool cancel_is_wanted(struct cancel *cancel)
+{
+    pthread_mutex_lock(&cancel->lock);
+    bool wanted = is_wanted(cancel);
+    pthread_mutex_unlock(&cancel->lock);
+    return wanted;
+}
+
 // Every change ends here, so that the descriptor follows it.
 static void signal_and_unlock(struct cancel *cancel)
 {

@@ -24,6 +24,9 @@ void cancel_leaving_taken(struct cancel *cancel);
 // Names the client that has asked for the work that follows, or 0 for nobody.
 void cancel_set_asker(struct cancel *cancel, uint64_t client);
 
+// Whether work that began now would be cancelled at once.
+bool cancel_is_wanted(struct cancel *cancel);
+
 // These go around the work, and may nest. The second says whether the work was cancelled.
 void cancel_allow(struct cancel *cancel);
 bool cancel_forbid(struct cancel *cancel);

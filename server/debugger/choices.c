@@ -140,20 +140,6 @@ bool debugger_set_ignored_ranges(struct debugger *debugger, struct ignored_range
     return true;
 }
 
-bool choices_ignore(const struct debugger *debugger, struct location location)
-{
-    ARRAY_EACH (ranges, &debugger->conditions.ignored_ranges) {
-        if (ranges->script != location.script)
-            continue;
-        size_t edges_passed = 0;
-        ARRAY_EACH (edge, &ranges->edges)
-            edges_passed += compare_spots(*edge, location.spot) <= 0;
-        if (edges_passed % 2)
-            return true;
-    }
-    return false;
-}
-
 void choices_leave_target(struct debugger *debugger)
 {
     remove_ranges(debugger, 0, 0);

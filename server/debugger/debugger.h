@@ -69,17 +69,11 @@ bool debugger_parse_destination(const char *at, struct move *move, struct error 
 // finds out is kept for debugger_move().
 bool debugger_check_move(struct debugger *debugger, const struct move *move, struct error *error);
 
-// Clients hear that the program resumes, and then that it stops, exactly once. That holds too if
-// the move fails, and then they have been told why, so `error` may be NULL. A move that is
-// cancelled fails with ERROR_INTERRUPTED, although it has gone some of the way. A point may be in
-// another thread or process, which then becomes the target.
+// Clients hear that the program resumes, and then that it stops, exactly once, even if the move
+// fails. If `error` is NULL, their consoles are told why. A move that is cancelled fails with
+// ERROR_INTERRUPTED, although it has gone some of the way. A point may be in another thread or
+// process, which then becomes the target.
 bool debugger_move(struct debugger *debugger, const struct move *move, struct error *error);
-
-// Whether the last move was cancelled or has failed. Clients may ask as they hear of its stop.
-bool debugger_was_cut_short(const struct debugger *debugger);
-
-// Parses, checks and moves.
-bool debugger_go_to(struct debugger *debugger, const char *at, struct error *error);
 
 // Goes to where another debugger on this timeline has gone since the last call, if any has.
 bool debugger_follow_others(struct debugger *debugger);

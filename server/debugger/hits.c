@@ -52,6 +52,8 @@ void hits_count(struct debugger *debugger)
             RETRY_IF_KILLED(&error, count_once(target, breakpoint, &error));
         if (breakpoint->has_counted_hits)
             continue;
+        if (error.code == ERROR_INTERRUPTED)
+            return;
         struct site *site = breakpoint->sites.items;
         location_list locations = {0};
         struct error unused; // the line is then that of the generated code

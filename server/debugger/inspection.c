@@ -50,10 +50,12 @@ bool debugger_evaluate(struct debugger *debugger, struct evaluation evaluation, 
     return INSPECT(debugger, error, target->ops->evaluate(target, evaluation, value, error));
 }
 
+// This is part of telling of a stop, so the request that has cancelled the move must not cancel it.
 bool debugger_thrown(struct debugger *debugger, struct value *value, struct error *error)
 {
     struct target *target = debugger->target;
-    return INSPECT(debugger, error, target->ops->thrown(target, value, error));
+    return RETRY_IF_KILLED(error, describe_present(target, error) &&
+                                      target->ops->thrown(target, value, error));
 }
 
 bool debugger_member_names(struct debugger *debugger, struct evaluation owner, text_list *names,

@@ -104,6 +104,10 @@ void logpoints_catch_up(struct debugger *debugger)
     struct point now = debugger->target->present->point;
     if (point_equals(debugger->logged.counted_at, now) || !has_logpoints(debugger))
         return;
+    if (cancel_is_wanted(debugger->cancel)) { // the search waits until that request has been taken
+        logpoints_forget(debugger);
+        return;
+    }
     struct error error;
     debugger_begin_work(debugger);
     bool is_covered = RETRY_IF_KILLED(&error, cover_present(debugger, &error));

@@ -49,6 +49,7 @@ static void arrive(struct debugger *debugger, struct stop *stop, const struct mo
         log_line("debugger", "a move of kind %d%s has come to %s", move->kind,
                  move->backward ? ", backwards," : "", point);
     }
+    debugger_catch_up(debugger);
 }
 
 // Checking
@@ -147,17 +148,19 @@ static struct stop *take_checked(struct debugger *debugger, const struct move *m
 }
 
 // On its way a move may meet scripts that the first pass had not come to. If a client then sets a
-// breakpoint in one, the move is planned again.
+// breakpoint in one, the move is planned again. Only the planning can be cancelled.
 static struct stop *find_stop(struct debugger *debugger, const struct move *move,
-                              struct error *error)
+                              bool *was_cancelled, struct error *error)
 {
     for (;;) {
+        debugger_begin_work_on(debugger, debugger->target);
         if (move->kind == MOVE_CONTINUE)
             hits_count(debugger);
         unsigned edition = debugger->conditions_edition;
         struct stop *stop = prefetch_take(debugger, move)
                                 ?: debugger_prepare(debugger, debugger->target, move, error);
-        if (!stop || !heeds_breakpoints(move))
+        *was_cancelled = debugger_end_work(debugger);
+        if (!stop || *was_cancelled || !heeds_breakpoints(move))
             return stop;
         debugger_catch_up(debugger);
         if (edition == debugger->conditions_edition)
@@ -166,27 +169,30 @@ static struct stop *find_stop(struct debugger *debugger, const struct move *move
     }
 }
 
+// Nothing can cancel this.
+static bool move_regardless(struct debugger *debugger, const struct move *move, struct error *error)
+{
+    prefetch_stop(debugger);
+    struct stop *stop = debugger_prepare(debugger, debugger->target, move, error);
+    if (stop)
+        arrive(debugger, stop, move);
+    return stop;
+}
+
 // A move that is cancelled goes as far as its search has come, and still fails.
 static bool advance(struct debugger *debugger, const struct move *move, struct error *error)
 {
-    struct stop *stop;
     bool was_cancelled = false;
-    if (move->kind == MOVE_TO_POINT) {
-        stop = take_checked(debugger, move, error);
-    } else {
-        debugger_begin_work_on(debugger, debugger->target);
-        stop = find_stop(debugger, move, error);
-        was_cancelled = debugger_end_work(debugger);
-    }
-    struct move partial = {.kind = MOVE_TO_PROGRESS};
-    if (!stop && was_cancelled && !move->stays_if_interrupted) {
-        move = &partial;
-        stop = debugger_prepare(debugger, debugger->target, move, error);
-    }
-    if (!stop)
+    struct stop *stop = move->kind == MOVE_TO_POINT
+                            ? take_checked(debugger, move, error)
+                            : find_stop(debugger, move, &was_cancelled, error);
+    bool only_goes_back = !heeds_breakpoints(move) && move->kind != MOVE_TO_END;
+    struct move partial = {.kind = MOVE_TO_PROGRESS, .backward = move->backward || only_goes_back};
+    if (stop)
+        arrive(debugger, stop, move);
+    else if (!was_cancelled || move->stays_if_interrupted ||
+             !move_regardless(debugger, &partial, error))
         return false;
-    arrive(debugger, stop, move);
-    debugger_catch_up(debugger);
     return !was_cancelled || fail_as(error, ERROR_INTERRUPTED, "the move was interrupted");
 }
 
@@ -212,7 +218,8 @@ static bool should_step_on(const struct debugger *debugger, const struct stop *f
     if (!now->is_described || now->undoes_step || now->kind != STOP_PLAIN || now->breakpoints.count)
         return false;
     return code_is_made_up(scripts_code(scripts, now->location.script), now->location.spot) ||
-           looks_the_same(scripts, from, now) || choices_ignore(debugger, now->location);
+           looks_the_same(scripts, from, now) ||
+           stop_conditions_ignore(&debugger->conditions, now->location);
 }
 
 static bool step_in_source(struct debugger *debugger, struct move move, struct error *error)
@@ -248,6 +255,8 @@ static bool go_back_to_location(struct debugger *debugger, const struct move *mo
 
 static bool make_move(struct debugger *debugger, const struct move *move, struct error *error)
 {
+    if (move->kind == MOVE_NOWHERE) // the request that made it necessary may still be queued
+        return move_regardless(debugger, move, error);
     if (is_step(move) && (move->backward || move->steps_in_source))
         return step_in_source(debugger, *move, error);
     if (move->kind == MOVE_TO_LOCATION && move->backward)
@@ -255,22 +264,11 @@ static bool make_move(struct debugger *debugger, const struct move *move, struct
     return advance(debugger, move, error);
 }
 
-static void lead_others(struct debugger *debugger)
-{
-    const struct target *target = debugger->target;
-    if (!target->present->is_transient)
-        timeline_set_present(target->timeline, &debugger->bookmark, target->present->point);
-}
-
 // Clients take every stop for a fresh one, so a move that has failed stops at the present again.
 static void stay(struct debugger *debugger)
 {
     struct error error;
-    struct move nowhere = {.kind = MOVE_NOWHERE};
-    struct stop *stop = debugger_prepare(debugger, debugger->target, &nowhere, &error);
-    if (stop)
-        arrive(debugger, stop, &nowhere);
-    else
+    if (!move_regardless(debugger, &(struct move){.kind = MOVE_NOWHERE}, &error))
         debugger_complain(debugger, &error);
     debugger->target->present->is_stale = false;
 }
@@ -293,7 +291,6 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
         debugger->has_moved = true;
         prefetch_note_move(debugger, move);
     }
-    debugger->was_cut_short = !moved;
     console_update(debugger);
     TELL_CLIENTS(debugger, stopped);
     return moved;
@@ -302,24 +299,14 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
 bool debugger_move(struct debugger *debugger, const struct move *move, struct error *error)
 {
     bool moved = move_and_tell(debugger, move, error);
-    if (debugger->target->present && move->kind != MOVE_NOWHERE)
-        lead_others(debugger);
+    const struct stop *now = debugger->target->present;
+    bool has_stayed = move->kind == MOVE_NOWHERE || (!moved && move->stays_if_interrupted);
+    if (now && !now->is_transient && !has_stayed)
+        timeline_set_present(debugger->target->timeline, &debugger->bookmark, now->point);
     return moved;
 }
 
-bool debugger_was_cut_short(const struct debugger *debugger)
-{
-    return debugger->was_cut_short;
-}
-
-bool debugger_go_to(struct debugger *debugger, const char *at, struct error *error)
-{
-    struct move move;
-    return debugger_parse_destination(at, &move, error) &&
-           debugger_check_move(debugger, &move, error) && debugger_move(debugger, &move, error);
-}
-
-// It is no move to the clients, and the others that share the timeline do not follow it.
+// It is no move to the clients. They cannot cancel it, since there is no present to stay at.
 bool debugger_go_to_first_stop(struct debugger *debugger, const char *at, struct error *error)
 {
     const struct target *target = debugger->target;
@@ -327,10 +314,9 @@ bool debugger_go_to_first_stop(struct debugger *debugger, const char *at, struct
     if (!debugger_parse_destination(at, &move, error) ||
         (move.kind == MOVE_TO_POINT &&
          !point_check_owner(move.point, target->process->id, target->thread, error)) ||
-        !advance(debugger, &move, error))
+        !move_regardless(debugger, &move, error))
         return false;
-    if (debugger->options.is_interactive)
-        lead_others(debugger);
+    timeline_set_present(target->timeline, &debugger->bookmark, target->present->point);
     return true;
 }
 

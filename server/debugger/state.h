@@ -89,7 +89,7 @@ struct debugger {
     struct logged_range logged;
     unsigned console_edition; // changes when what consoles hold may no longer be right
 
-    bool is_backward, has_moved, was_cut_short;
+    bool is_backward, has_moved;
     struct checked_move checked;
     struct prefetch prefetch;
     struct work work;
@@ -134,7 +134,6 @@ void breakpoints_leave_target(struct debugger *debugger); // removes what means 
 // choices.c
 void choices_combine(struct debugger *debugger);
 void choices_leave_target(struct debugger *debugger);
-bool choices_ignore(const struct debugger *debugger, struct location location);
 
 // hits.c: lists the hits of each breakpoint that has a rule, unless that has been done.
 void hits_count(struct debugger *debugger);

@@ -3,10 +3,19 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createConnection } from 'node:net';
 import { readFileSync } from 'node:fs';
+import { connect } from './support/cdp.mjs';
 import { run, tool } from './support/command.mjs';
 import { contract } from './support/contract.mjs';
 import { eventually } from './support/eventually.mjs';
-import { BACK, RESUME, REVERSE, consoleOf, descendantsOf, isRunning } from './support/travel.mjs';
+import {
+  BACK,
+  RESUME,
+  REVERSE,
+  consoleOf,
+  descendantsOf,
+  isRunning,
+  logpoint,
+} from './support/travel.mjs';
 
 /** When a process started, in the kernel's ticks. */
 function birthOf(pid) {
@@ -120,6 +129,46 @@ contract('Debugger.pause interrupts a long move', async (t, runtime) => {
   await remove();
   assert.deepEqual(await client.trail([RESUME], 'round'), ['say 1']);
 });
+
+contract(
+  'an interrupted move loses no ground, and nothing that logpoints wrote',
+  async (t, runtime) => {
+    const client = await runtime.debug(t, { program: 'Spin' });
+    await client.runTo('say');
+    await client.breakAt('spin', { condition: 'Math.abs(turn) < 0' });
+    await client.breakAt('say', { condition: logpoint('"logged " + round') });
+    const showsHit = () => assert.match(consoleOf(client).join(), /logged 1/);
+    await eventually(showsHit);
+    await client.send('TimeTravel.enable');
+    await Promise.all([client.event('TimeTravel.progress'), client.send(RESUME)]);
+    await client.move('Debugger.pause');
+    await eventually(showsHit);
+    assert.doesNotMatch(client.server.command.stderr, /logpoints/);
+  },
+);
+
+contract('an evaluation that is cut short leaves the present as it was', async (t, runtime) => {
+  const client = await runtime.debug(t);
+  await client.runTo('say', { condition: 'round == 4' });
+  const before = await client.point();
+  await Promise.all([
+    assert.rejects(client.evaluate(runtime.endlessExpression), /cut short/),
+    client.move('Runtime.terminateExecution'),
+  ]);
+  assert.deepEqual([await client.point(), await client.evaluate('total')], [before, 100]);
+});
+
+contract(
+  'a Worker opens although the first request is to pause',
+  async (t, runtime) => {
+    const { server } = await runtime.debug(t, { program: 'Spin' });
+    const targets = await (await fetch(`http://${server.host}/json`)).json();
+    const worker = await connect(t, targets[1].webSocketDebuggerUrl);
+    await worker.send('Debugger.pause');
+    assert.ok((await worker.begin()).callFrames.length);
+  },
+  { only: 'node' },
+);
 
 contract(
   "Debugger.pause for a Worker does not cut short the main thread's move",

@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { connect } from './support/cdp.mjs';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
 import { JDK, compile, javaCommand, linesOf, recordJUnit, recordJava } from './support/java.mjs';
 import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
+import { serve } from './support/server.mjs';
 
 const tillLine = linesOf('TillTest');
 
@@ -55,6 +57,19 @@ describe('Java', { concurrency: 2 }, () => {
         ['node', 1],
       ],
     );
+  });
+
+  test('a breakpoint whose pattern only V8 has accepted stands nowhere in a JVM', async (t) => {
+    const { file } = await recordJava(t, 'Parent', ['Parent', 'node', '-p', 'Math.random()']);
+    const client = await connect(
+      t,
+      (await serve(t, file, ['--process', '2', '--at', 'start'])).url,
+    );
+    await client.begin();
+    await client.send('Debugger.setBreakpointByUrl', { urlRegex: '(', lineNumber: 0 });
+    const event = Number((await client.send('TimeTravel.getPoint')).point.split('.')[2]);
+    await client.move('TimeTravel.goToEvent', { process: 1, event });
+    assert.deepEqual((await client.move('Debugger.resume')).hitBreakpoints, []);
   });
 
   test('virtual threads replay, and show their variables', { skip: JDK < 21 }, async (t) => {

@@ -23,16 +23,16 @@ static int line_with_code(const struct jvm_target *jvm, const struct jvm_source 
 static bool is_in_source(const struct jvm_target *jvm, const struct site *site,
                          const struct regex *regex, const struct jvm_source *source)
 {
-    if (regex)
-        return regex_matches(regex, source->url);
+    if (site->url_regex)
+        return regex && regex_matches(regex, source->url);
     if (site->url)
         return text_is(site->url, source->url);
     if (site->hash)
-        return text_is(site->hash, scripts_code(&jvm->base.scripts, source->script)->hash);
+        return text_is(site->hash, jvm->base.scripts.list.items[source->script - 1]->code->hash);
     return site->script == source->script;
 }
 
-// `regex` is the site's own, or NULL if it has none.
+// `regex` is the site's own, or NULL if it has none that is right.
 static void locate(const struct jvm_target *jvm, const struct site *site, const struct regex *regex,
                    location_list *locations)
 {
@@ -58,12 +58,13 @@ bool jvm_op_resolve_site(struct target *target, struct site *site, location_list
            fail_as(error, ERROR_INVALID, "no code runs at or after that line");
 }
 
-// A breakpoint keeps only sites that have been resolved, so their patterns are right.
+// A site may have come from another target, which has accepted a pattern that is wrong here.
 static location_list locations_of(const struct jvm_target *jvm, const struct breakpoint *breakpoint)
 {
     location_list locations = {0};
     ARRAY_EACH (site, &breakpoint->sites) {
-        struct regex *regex = site->url_regex ? regex_of_constant(site->url_regex) : NULL;
+        struct error error; // clients hear of it when they resolve the site again
+        struct regex *regex = site->url_regex ? regex_compile(site->url_regex, &error) : NULL;
         locate(jvm, site, regex, &locations);
         regex_free(regex);
     }

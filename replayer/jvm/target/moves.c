@@ -64,20 +64,6 @@ bool jvm_op_check_ignore_list(struct target *target, const struct ignore_list *l
 
 // Judging candidates
 
-static bool is_in_ignored_range(const struct stop_conditions *conditions, struct location location)
-{
-    ARRAY_EACH (ranges, &conditions->ignored_ranges) {
-        if (ranges->script != location.script)
-            continue;
-        size_t passed = 0;
-        ARRAY_EACH (edge, &ranges->edges)
-            passed += compare_spots(*edge, location.spot) <= 0;
-        if (passed % 2)
-            return true;
-    }
-    return false;
-}
-
 static bool is_ignored(const struct plan *plan, const struct candidate_stop *candidate)
 {
     if (!plan->keeps_to_recorded && is_jdks(candidate->class))
@@ -88,8 +74,8 @@ static bool is_ignored(const struct plan *plan, const struct candidate_stop *can
     ARRAY_EACH (regex, &plan->ignored_urls)
         if (regex_matches(*regex, source->url))
             return true;
-    return is_in_ignored_range(plan->jvm->base.conditions,
-                               jvm_location(source, candidate->sighting.line));
+    return stop_conditions_ignore(plan->jvm->base.conditions,
+                                  jvm_location(source, candidate->sighting.line));
 }
 
 static bool changes(struct plan *plan, struct jvm_subject *subject, const struct sighting *sighting)
@@ -435,8 +421,10 @@ static struct jvm_stop *stop_by_search(struct jvm_target *jvm, const struct move
 {
     for (;;) {
         struct plan plan = {.jvm = jvm, .move = move};
+        history_note_progress(jvm->history, jvm_present(jvm)->point.event);
+        bool knew_all_lines = jvm->bookmark.has_all_events;
         struct jvm_stop *stop = find_stop(&plan, error);
-        bool is_final = !stop || jvm->jdwp || !has_missed_breakpoints(&plan);
+        bool is_final = !stop || jvm->jdwp || knew_all_lines || !has_missed_breakpoints(&plan);
         if (stop && is_final && stop->found.source && has_breakpoints(&plan))
             jvm_list_breakpoints(jvm, stop);
         plan_free(&plan);
@@ -444,6 +432,16 @@ static struct jvm_stop *stop_by_search(struct jvm_target *jvm, const struct move
             return stop;
         jvm_stop_free(stop);
     }
+}
+
+// A search starts from a checkpoint, so it may not yet have come past the present.
+static struct jvm_stop *stop_at_progress(struct jvm_target *jvm, bool is_backward,
+                                         struct error *error)
+{
+    struct jvm_point now = jvm_present(jvm)->point;
+    struct jvm_point reached = {.event = history_progress(jvm->history)};
+    bool is_further = is_backward ? reached.event < now.event : reached.event > now.event;
+    return jvm_stop_open(jvm, is_further ? reached : now, error);
 }
 
 static struct jvm_stop *stop_for(struct jvm_target *jvm, const struct move *move,
@@ -460,8 +458,7 @@ static struct jvm_stop *stop_for(struct jvm_target *jvm, const struct move *move
                    ? jvm_stop_open(jvm, point, error)
                    : NULL;
     case MOVE_TO_PROGRESS:
-        return jvm_stop_open(jvm, (struct jvm_point){.event = history_progress(jvm->history)},
-                             error);
+        return stop_at_progress(jvm, move->backward, error);
     case MOVE_NOWHERE:
         return jvm_stop_open(jvm, jvm_present(jvm)->point, error);
     default:

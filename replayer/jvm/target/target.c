@@ -40,6 +40,8 @@ static void take_event(void *context, struct message response, const void *data)
 void jvm_op_catch_up(struct target *target)
 {
     struct jvm_target *jvm = jvm_target_of(target);
+    if (jvm->jdwp) // its client has no console, and asks the JVM about classes
+        return;
     timeline_take_events(target->timeline, &jvm->bookmark,
                          (struct observer){.handle = take_event, .context = jvm});
 }

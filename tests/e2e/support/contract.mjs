@@ -34,6 +34,7 @@ const RUNTIMES = [
     prepare: async (sources) => sources,
     commandOf: (program, options = []) => ['node', ...options, `${program.toLowerCase()}.js`],
     testCommand: ['node', 'till.js'],
+    endlessExpression: 'for (;;);',
     /** The option that makes a program wait for a live debugger. */
     debuggerOption: '--inspect-brk=127.0.0.1:0',
     /** Sends one request to a program that waits so, lets it run, and resolves to the method. */
@@ -58,6 +59,7 @@ const RUNTIMES = [
       }),
     commandOf: (program, options = []) => ['java', ...options, '-cp', '.', program],
     testCommand: ['java', '-cp', `.:${JUNIT}`, 'org.junit.runner.JUnitCore', 'Till'],
+    endlessExpression: `"${'a'.repeat(80)}".matches("(.*a){40}b")`,
     debuggerOption: '-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0',
     async debugLive(t, command) {
       const [, port] = await command.expect('stdout', /at address: (\d+)\n/);
