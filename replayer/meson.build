@@ -207,7 +207,6 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/failures/exits.c',
   'node/failures/search.c',
   'node/failures/busy_workers.c',
-  'node/asking.c',
   'node/inspector.c',
   'node/installs.c',
   'node/scripts.c',

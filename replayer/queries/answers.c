@@ -70,6 +70,7 @@ void answer_rank(json_t *rows, const char *number, const char *tie_breaker)
     free(ranking.items);
 }
 
+// The numbers come from a replay process, so they are unsigned, and may wrap around.
 struct class_count {
     uint64_t objects, bytes;
     UT_hash_handle hh;
@@ -89,6 +90,14 @@ void class_counts_add(struct class_counts *counts, const char *name, uint64_t ob
     }
     count->objects += objects;
     count->bytes += bytes;
+}
+
+void class_counts_negate(struct class_counts *counts)
+{
+    for (struct class_count *count = counts->by_name; count; count = count->hh.next) {
+        count->objects = -count->objects;
+        count->bytes = -count->bytes;
+    }
 }
 
 json_t *class_counts_finish(struct class_counts *counts)

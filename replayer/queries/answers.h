@@ -29,9 +29,11 @@ struct class_counts {
     struct class_count *by_name;
 };
 
-// The sums wrap around, so adding a negated number takes it off.
 void class_counts_add(struct class_counts *counts, const char *name, uint64_t objects,
                       uint64_t bytes);
+
+// Makes the counts so far negative, so that later ones add up to the growth since then.
+void class_counts_negate(struct class_counts *counts);
 
 // Gives [{name, count, bytes}], with the most bytes first, and empties `counts`.
 json_t *class_counts_finish(struct class_counts *counts);

@@ -1,17 +1,14 @@
 // What the queries (server/queries/) need from a runtime. A runtime only finds things out. The
 // queries choose what to ask, give the answers their form, and explain an empty one.
 //
-// An operation replays what it needs and changes nothing. Lines and columns count from 1, in the
-// original source if there is a source map. A text that says *where* is "start", "end" or a point.
+// An operation replays what it needs, and never changes the recording. Lines and columns count from
+// 1, in the original source if there is a source map.
 #pragma once
 
 #include "replayer/queries/answers.h"
-#include "replayer/queries/scope.h"
-#include "replayer/timeline/point.h"
+#include "replayer/queries/debugger_calls.h"
 
 #include <stdio.h>
-
-struct timeline;
 
 // One time that the run came to the line of a logpoint.
 struct log_hit {
@@ -107,22 +104,26 @@ struct query_ops {
     bool has_one_timeline;          // for all its threads, so its points name no thread
     int events_after_mark;          // a test starts or ends this many events after its mark's
 
-    // These take a scope of one process. An `at` says where.
+    // These two look at a target's present, which has just been reached and is not inspected
+    // afterwards.
 
-    // Gives {threads}, with the scope's own thread first. `is_ending` says that the process ends
-    // there, so that what it was waiting for matters.
-    json_t *(*stack)(const struct query_scope *scope, const char *at, bool is_ending,
+    // Gives {threads}, with the stacks of the timeline's threads. `is_ending` says that the process
+    // ends there, so that what it was waiting for matters.
+    json_t *(*stack)(const struct query_scope *scope, struct target *target, bool is_ending,
                      struct error *error);
 
-    // Counts the live objects at `at`, and takes off those at `since` unless that is NULL.
-    // `snapshot` gets a .heapsnapshot, and is NULL unless `has_heap_snapshots`.
-    bool (*heap)(const struct query_scope *scope, const char *at, const char *since,
-                 struct class_counts *counts, FILE *snapshot, struct error *error);
+    // Adds the live objects to `counts`. `snapshot` gets a .heapsnapshot, and is NULL unless
+    // `has_heap_snapshots`.
+    bool (*heap)(struct target *target, struct class_counts *counts, FILE *snapshot,
+                 struct error *error);
     bool has_heap_snapshots;
 
-    // Gives a .cpuprofile, with locations in the original sources.
-    json_t *(*profile_run)(const struct query_scope *scope, const char *from, const char *until,
-                           struct error *error);
+    // These take a scope of one process.
+
+    // Adds to `threads` those that have timelines of their own, as they were at that point. A
+    // runtime with one timeline needs none.
+    bool (*other_stacks)(const struct query_scope *scope, struct point point, bool is_ending,
+                         json_t *threads, struct error *error);
 
     // The caller frees what `signs` holds, even after a failure.
     bool (*read_ending)(const struct query_scope *scope, struct ending_signs *signs,

@@ -20,11 +20,15 @@ enum { EVERY_PROCESS = 0, EVERY_THREAD = -1 };
 
 struct query_scope {
     struct reader *reader;
-    struct recorded_sources recorded; // which is open by the time that a runtime gets the scope
-    uint64_t memory;                  // for checkpoints, in bytes
+
+    uint64_t memory; // for checkpoints, in bytes
     struct notifier notifier;
     int process; // or EVERY_PROCESS
     int thread;  // a Worker's, 0 for the main one, or EVERY_THREAD
+
+    // These are set by the time that a runtime gets the scope.
+    struct recorded_sources recorded;
+    const struct debugger_calls *debugger;
 };
 
 __attribute__((format(printf, 2, 3))) void query_scope_note(const struct query_scope *scope,

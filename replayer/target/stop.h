@@ -51,6 +51,10 @@ struct move {
     // The present stays where it is if the move is interrupted, and does not go as far as it came.
     bool stays_if_interrupted;
 
+    // The start or the end is that of the process, even if none of the program's own code runs
+    // there.
+    bool leaves_own_code;
+
     // These are for forward moves, and a runtime that has no use for one ignores it.
     const struct script_range *skipped; // a step does not end in these
     size_t skipped_count;

@@ -19,6 +19,13 @@ static bool follow_point(const struct reader *reader, struct point since, struct
     return true;
 }
 
+static bool count_at(struct query_request *request, const char *at, struct class_counts *counts,
+                     FILE *snapshot, struct error *error)
+{
+    struct target *target = query_go_to(request, at, error);
+    return target && target->runtime->queries->heap(target, counts, snapshot, error);
+}
+
 static bool count_classes(struct query_request *request, struct class_counts *counts,
                           struct error *error)
 {
@@ -41,8 +48,10 @@ static bool count_classes(struct query_request *request, struct class_counts *co
     if (request->output && !runtime->queries->has_heap_snapshots)
         return runtime_lacks(runtime, "a heap snapshot", error);
     query_scope_progress(scope, "replaying");
-    return runtime->queries->heap(scope, opening.at, since ? from : NULL, counts, request->output,
-                                  error);
+    if (since && !count_at(request, from, counts, NULL, error))
+        return false;
+    class_counts_negate(counts);
+    return count_at(request, opening.at, counts, request->output, error);
 }
 
 static json_t *answer_heap(struct query_request *request, struct error *error)

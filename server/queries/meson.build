@@ -13,6 +13,7 @@ queries = [
 ]
 
 question_sources = files(
+  'debugging.c',
   'endings.c',
   'findings.c',
   'inventory.c',

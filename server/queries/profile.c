@@ -13,6 +13,48 @@ static bool resolve_argument(const struct query_request *request, const char *na
     return selection_resolve_where(&request->scope, selection, at, error);
 }
 
+static void map_to_sources(const struct scripts *scripts, const json_t *nodes)
+{
+    json_t *node;
+    size_t index;
+    json_array_foreach (nodes, index, node) {
+        json_t *frame = json_object_get(node, "callFrame");
+        struct location location = {
+            .script = (int)strtol(string_member(frame, "scriptId") ?: "", NULL, 10),
+            .spot = {.line = int_member(frame, "lineNumber"),
+                     .column = int_member(frame, "columnNumber")}};
+        struct source_spot original = scripts_original(scripts, location);
+        if (original.source.original != OWN_TEXT)
+            json_object_update_new(frame, json_pack("{so si si}", "url",
+                                                    json_text(source_url(original.source)),
+                                                    "lineNumber", original.spot.line,
+                                                    "columnNumber", original.spot.column));
+    }
+}
+
+static json_t *take_profile(struct query_request *request, struct point from, struct point until,
+                            struct error *error)
+{
+    const struct runtime_ops *runtime = query_runtime(&request->scope);
+    if (!runtime->queries->profile) {
+        runtime_lacks(runtime, "a profile", error);
+        return NULL;
+    }
+    const struct target *target = query_go_to(request, NULL, error);
+    if (!target)
+        return NULL;
+    struct profile_options options = {
+        .recorded = target->recorded, .from = from, .until = until, .interrupt = target->interrupt};
+    json_t *profile = runtime->queries->profile(target->timeline, &options, error);
+    if (!profile)
+        return NULL;
+    if (!until.process)
+        query_debugger_note_early_end(&request->scope, request->debugger);
+    debugger_catch_up(request->debugger);
+    map_to_sources(&target->scripts, json_object_get(profile, "nodes"));
+    return profile;
+}
+
 static json_t *answer_profile(struct query_request *request, struct error *error)
 {
     char from[POINT_SIZE], until[POINT_SIZE];
@@ -31,12 +73,7 @@ static json_t *answer_profile(struct query_request *request, struct error *error
     struct opening opening;
     if (!query_select_point(request, selection, "start", &opening, error))
         return NULL;
-    const struct runtime_ops *runtime = query_runtime(&request->scope);
-    if (!runtime->queries->profile_run) {
-        runtime_lacks(runtime, "a profile", error);
-        return NULL;
-    }
-    json_t *profile = runtime->queries->profile_run(&request->scope, from, until, error);
+    json_t *profile = take_profile(request, point_of(from), point_of(until), error);
     if (profile && request->output)
         json_dumpf(profile, request->output, JSON_COMPACT);
     return profile;

@@ -52,6 +52,8 @@ json_t *query_answer(const struct query *query, struct query_request *request, s
         return NULL;
     json_t *answer = query->answer(request, error);
     query_scope_progress(&request->scope, NULL);
+    debugger_free(request->debugger);
+    request->debugger = NULL;
     test_filter_close(&request->tests);
     close_sources(&request->scope);
     close_sources(&request->other);
@@ -83,6 +85,7 @@ bool query_select_thread(struct query_scope *scope, int process, int thread, str
 {
     scope->process = process;
     scope->thread = thread;
+    scope->debugger = &query_debugger_calls;
     if (!recorded_sources_open(&scope->recorded, scope->reader, error))
         return false;
     query_scope_progress(scope, "replaying");
@@ -117,6 +120,17 @@ bool query_select_point(struct query_request *request, struct wishes selection,
 {
     return selection_resolve(&request->scope, selection, fallback, opening, error) &&
            query_select_thread(&request->scope, opening->process->id, opening->thread, error);
+}
+
+struct target *query_go_to(struct query_request *request, const char *at, struct error *error)
+{
+    const struct query_scope *scope = &request->scope;
+    if (!request->debugger)
+        request->debugger =
+            query_debugger_open(scope, query_scope_process(scope), scope->thread, error);
+    if (!request->debugger || (at && !query_debugger_go_to(scope, request->debugger, at, error)))
+        return NULL;
+    return debugger_target(request->debugger);
 }
 
 const struct runtime_ops *query_runtime(const struct query_scope *scope)

@@ -13,6 +13,7 @@
 #include "base/json_text.h"
 #include "base/text.h"
 #include "replayer/queries/query_ops.h"
+#include "server/queries/debugging.h"
 #include "server/queries/print.h"
 #include "server/queries/selection.h"
 #include "server/queries/test_filter.h"
@@ -79,6 +80,7 @@ struct query_request {
 
     // The query sets these.
     struct test_filter tests;
+    struct debugger *debugger;
     bool keeps_output; // the file is worth keeping although the query has failed
 };
 
@@ -143,7 +145,11 @@ bool query_select_test_threads(struct query_request *request, struct error *erro
 bool query_select_point(struct query_request *request, struct wishes selection,
                         const char *fallback, struct opening *opening, struct error *error);
 
-// The runtime of the scope's process.
+// Takes the request's `debugger` to "start", "end" or a point in the selected thread, and gives its
+// target. The first call opens the debugger, and with NULL does only that.
+struct target *query_go_to(struct query_request *request, const char *at, struct error *error);
+
+// Gives the runtime of the scope's process.
 const struct runtime_ops *query_runtime(const struct query_scope *scope);
 
 // Hands over an item of a streamed answer, and releases it. An array counts as several items, which

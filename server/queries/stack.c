@@ -29,17 +29,29 @@ static bool is_ending(const struct opening *opening)
 
 static json_t *answer_stack(struct query_request *request, struct error *error)
 {
+    const struct query_scope *scope = &request->scope;
     struct opening opening;
     if (!query_select_point(request, query_selection(request), "end", &opening, error))
         return NULL;
-    const struct runtime_ops *runtime = query_runtime(&request->scope);
-    if (!runtime->queries->stack) {
-        runtime_lacks(runtime, "a stack", error);
+    const struct query_ops *ops = query_runtime(scope)->queries;
+    if (!ops->stack) {
+        runtime_lacks(query_runtime(scope), "a stack", error);
         return NULL;
     }
-    json_t *answer =
-        runtime->queries->stack(&request->scope, opening.at, is_ending(&opening), error);
-    if (answer && add_test(request, &opening, answer, error))
+    struct target *target = query_go_to(request, opening.at, error);
+    if (!target)
+        return NULL;
+    struct point point = target->present->point;
+    json_t *answer = ops->stack(scope, target, is_ending(&opening), error);
+    if (!answer)
+        return NULL;
+
+    // Its first pass would compete with the replays of the other threads.
+    debugger_stop(request->debugger);
+    json_t *threads = json_object_get(answer, "threads");
+    if ((!ops->other_stacks ||
+         ops->other_stacks(scope, point, is_ending(&opening), threads, error)) &&
+        add_test(request, &opening, answer, error))
         return answer;
     json_decref(answer);
     return NULL;

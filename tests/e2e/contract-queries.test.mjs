@@ -76,6 +76,14 @@ contract('log gives each hit in order, with a point that opens', async (t, runti
   assert.match(threw ?? error, /nothing/);
 });
 
+contract('log says so when its condition is never true', async (t, runtime) => {
+  const { file } = await runtime.record();
+  const at = runtime.locationOf('write');
+  const { status, stdout, stderr } = await reprise(['log', file, '--at', at, '--if', 'false', '0']);
+  assert.deepEqual([status, stdout], [0, '']);
+  assert.match(stderr, /that line never ran with the condition true/);
+});
+
 contract('trace lists calls that return or throw, with points that open', async (t, runtime) => {
   const { file } = await runtime.record();
   const calls = await askForLines('trace', file, '--match', '*Account.add', '--match', 'refuse');

@@ -204,18 +204,3 @@ json_t *jvm_query_profile(struct timeline *timeline, const struct profile_option
     sampling_free(&sampling);
     return profile;
 }
-
-json_t *jvm_query_profile_run(const struct query_scope *scope, const char *from, const char *until,
-                              struct error *error)
-{
-    struct timeline *timeline =
-        timeline_open(scope->reader, query_scope_process(scope), 0,
-                      (struct timeline_options){.purpose = TO_REPLAY}, error);
-    struct profile_options options = {.recorded = &scope->recorded,
-                                      .from = point_of(from),
-                                      .until = point_of(until),
-                                      .interrupt = -1};
-    json_t *profile = timeline ? jvm_query_profile(timeline, &options, error) : NULL;
-    timeline_close(timeline);
-    return profile;
-}

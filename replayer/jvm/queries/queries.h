@@ -13,13 +13,11 @@
 
 // Each thread also has `state` and `holds`, and if it waits for something, `awaits` and
 // `deadlocked`. Beside the threads there are the `deadlocks`.
-json_t *jvm_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
+json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
                         struct error *error);
 
-bool jvm_query_heap(const struct query_scope *scope, const char *at, const char *since,
-                    struct class_counts *counts, FILE *snapshot, struct error *error);
-json_t *jvm_query_profile_run(const struct query_scope *scope, const char *from, const char *until,
-                              struct error *error);
+bool jvm_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
+                    struct error *error);
 json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
                           struct error *error);
 bool jvm_query_read_ending(const struct query_scope *scope, struct ending_signs *signs,

@@ -16,7 +16,6 @@ const struct query_ops jvm_query_ops = {
 
     .stack = jvm_query_stack,
     .heap = jvm_query_heap,
-    .profile_run = jvm_query_profile_run,
     .read_ending = jvm_query_read_ending,
     .claims_script = is_java_source,
     .log = jvm_query_log,

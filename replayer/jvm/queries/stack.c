@@ -1,8 +1,7 @@
 // Describes the stacks of a JVM's threads, with their locks and deadlocks.
 #include "replayer/jvm/queries/queries.h"
 #include "replayer/jvm/search/moves.h"
-#include "replayer/jvm/search/stacks.h"
-#include "replayer/jvm/search/test_points.h"
+#include "replayer/jvm/target/target.h"
 
 static json_t *describe_awaited(const struct jvm_thread *thread)
 {
@@ -108,28 +107,21 @@ static json_t *describe_threads(const struct query_scope *scope, const struct jv
     return threads;
 }
 
-json_t *jvm_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
+json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
                         struct error *error)
 {
     (void)is_ending; // A JVM's threads always say what they wait for.
-    struct history *history = history_open(scope->reader, query_scope_process(scope), error);
-    if (!history)
-        return NULL;
-    struct jvm_point point;
-    struct replica *copy = jvm_find_point(history, &scope->recorded, at, &point, error)
-                               ? history_visit(history, point, error)
-                               : NULL;
+    const struct jvm_stop *present = jvm_present(jvm_target_of(target));
+    struct replica *copy = present->inspection;
     struct footing running = {0};
     struct jvm_stacks stacks = {0};
     json_t *answer = NULL;
-    if (copy && find_footing(copy, 0, 0, &running, error) &&
+    if (find_footing(copy, 0, 0, &running, error) &&
         jvm_stacks_read(copy, STACK_WITH_VARIABLES, &stacks, error))
         answer = json_pack("{so so}", "threads",
-                           describe_threads(scope, &stacks, point, running.here.thread),
+                           describe_threads(scope, &stacks, present->point, running.here.thread),
                            "deadlocks", describe_deadlocks(&stacks));
     jvm_stacks_free(&stacks);
     free(running.keys.items);
-    replica_free(copy);
-    history_close(history);
     return answer;
 }

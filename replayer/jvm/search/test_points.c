@@ -171,15 +171,3 @@ bool jvm_resolve_point(struct history *history, const struct recorded_sources *r
         *point = found.point;
     return true;
 }
-
-bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
-                    const char *text, struct jvm_point *point, struct error *error)
-{
-    if (!strcmp(text, "start") || !strcmp(text, "end")) {
-        *point = history_point(history, text);
-        return true;
-    }
-    struct point wanted;
-    return point_parse(text, &wanted, error) &&
-           jvm_resolve_point(history, recorded, wanted, point, error);
-}

@@ -9,7 +9,3 @@
 // user's code, or stays in the runner if none of that ran.
 bool jvm_resolve_point(struct history *history, const struct recorded_sources *recorded,
                        struct point wanted, struct jvm_point *point, struct error *error);
-
-// The same for "start", "end" or the text of a point.
-bool jvm_find_point(struct history *history, const struct recorded_sources *recorded,
-                    const char *text, struct jvm_point *point, struct error *error);

@@ -450,9 +450,12 @@ static struct jvm_stop *stop_for(struct jvm_target *jvm, const struct move *move
     struct jvm_point point;
     switch (move->kind) {
     case MOVE_TO_START:
-        return stop_at_start(jvm, error);
+        point = (struct jvm_point){.event = history_start(jvm->history)};
+        return move->leaves_own_code ? jvm_stop_open(jvm, point, error) : stop_at_start(jvm, error);
     case MOVE_TO_END:
-        return stop_at_end(jvm, 0, error);
+        point = (struct jvm_point){.event = END_OF_TIME};
+        return move->leaves_own_code ? jvm_stop_open(jvm, point, error)
+                                     : stop_at_end(jvm, 0, error);
     case MOVE_TO_POINT:
         return jvm_resolve_point(jvm->history, jvm->base.recorded, move->point, &point, error)
                    ? jvm_stop_open(jvm, point, error)

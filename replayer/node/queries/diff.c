@@ -12,8 +12,8 @@ enum { FURTHEST_BLOCKS = 1 << 20 };
 enum { ARRIVALS_KEPT = 4096 };
 
 struct side {
-    struct js_thread *thread;   // which the walker replays
-    struct js_thread inspected; // the same thread with a timeline, for its stacks
+    struct js_thread *thread; // which the walker replays
+    struct target *target;    // for the same thread's stacks, or NULL until one is needed
     struct walker walker;
     struct event_offset first, last_common;
 };
@@ -41,31 +41,26 @@ static bool is_past(struct event_offset a, struct event_offset b)
     return a.event != b.event ? a.event > b.event : a.blocks > b.blocks;
 }
 
-// The timeline is kept for as long as the side stays in the same thread.
-static bool open_timeline(struct side *side, struct error *error)
+// Reads the stack at a point. The target is kept for as long as the side stays in the same thread.
+static bool read_stack_at(struct side *side, struct point point, js_frame_list *frames,
+                          struct error *error)
 {
     const struct js_thread *thread = side->thread;
-    if (side->inspected.cursor && side->inspected.process == thread->process &&
-        side->inspected.number == thread->number)
-        return true;
-    js_thread_close(&side->inspected);
-    side->inspected = js_thread_of(thread->scope, thread->process->id, thread->number);
-    return js_thread_open(&side->inspected, NULL, NULL, error);
+    const struct debugger_calls *debugger = thread->scope->debugger;
+    if (!side->target || side->target->process != thread->process ||
+        side->target->thread != thread->number) {
+        debugger->close(side->target);
+        side->target = js_thread_open(thread, error);
+    }
+    char text[POINT_SIZE];
+    point_format(point, text);
+    return side->target && debugger->go_to(thread->scope, side->target, text, error) &&
+           js_frames_read(side->target, frames, error);
 }
 
-// Reads the stack at a point. `*status` becomes that of the replay there.
-static bool read_stack_at(struct side *side, struct point point, js_frame_list *frames,
-                          struct replica_status *status, struct error *error)
+static struct replica_status status_of(const struct side *side)
 {
-    char text[POINT_SIZE];
-    struct cursor_stop stop;
-    point_format(point, text);
-    if (!open_timeline(side, error) || !js_thread_go_to(&side->inspected, text, &stop, error))
-        return false;
-    bool is_read = js_frames_read(&side->inspected, stop.replica, frames, error);
-    *status = replica_status(stop.replica);
-    replica_free(stop.replica);
-    return is_read;
+    return replica_status(cursor_present(node_target(side->target)->cursor)->replica);
 }
 
 static struct point point_in(const struct side *side, struct event_offset offset)
@@ -86,14 +81,13 @@ static json_t *users_innermost_frame(const struct side *side, const js_frame_lis
 static json_t *describe_frame(struct side *side, struct event_offset offset, struct error *error)
 {
     js_frame_list frames = {0};
-    struct replica_status status;
     json_t *frame = NULL;
-    if (read_stack_at(side, point_in(side, offset), &frames, &status, error)) {
+    if (read_stack_at(side, point_in(side, offset), &frames, error)) {
         frame = users_innermost_frame(side, &frames);
         json_object_set_new(frame, "point", answer_point(point_in(side, offset)));
         json_object_set_new(
             frame, "scheduled",
-            js_describe_scheduling(&side->inspected, node_status_of(status).task, 1));
+            js_describe_scheduling(side->target, node_status_of(status_of(side)).task, 1));
         json_object_set_new(frame, "ended", json_boolean(!side->walker.block.function));
     }
     js_frames_free(&frames);
@@ -277,12 +271,6 @@ static bool walk_together(struct comparison *comparison, const char *since)
                                                         : add_difference(comparison, since)));
 }
 
-static void restart(struct js_thread *thread)
-{
-    js_thread_close(thread);
-    *thread = js_thread_of(thread->scope, thread->process->id, thread->number);
-}
-
 // `*met` says whether both runs came to the start of the walk.
 static bool compare(struct comparison *comparison, struct walk_start start, const char *since,
                     bool *met)
@@ -291,7 +279,6 @@ static bool compare(struct comparison *comparison, struct walk_start start, cons
     bool ok = true;
     for (*met = true; *met && opened < SIDES; opened++) {
         struct side *side = &comparison->sides[opened];
-        restart(side->thread);
         *met = walker_open(&side->walker, side->thread, start, comparison->error);
         ok = !side->walker.has_failed;
     }
@@ -306,19 +293,20 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
 {
     struct side *side = &comparison->sides[FAILING];
     js_frame_list frames = {0};
-    struct replica_status status;
-    bool ok = read_stack_at(side, comparison->failure_point, &frames, &status, comparison->error);
+    bool ok = read_stack_at(side, comparison->failure_point, &frames, comparison->error);
     for (size_t i = frames.count; ok && !*file && i--;) {
         const struct code *code =
-            scripts_code(&side->inspected.scripts, frames.items[i].function.script);
+            scripts_code(&side->target->scripts, frames.items[i].function.script);
         if (!code || !js_url_is_users(code->url))
             continue;
         *file = copy_text(basename(code->url));
         *start = (struct walk_start){.file = *file, .function = frames.items[i].function.id};
     }
-    if (ok)
+    if (ok) {
+        struct replica_status status = status_of(side);
         comparison->failure =
             (struct event_offset){.event = status.event, .blocks = status.tick - status.event_tick};
+    }
     js_frames_free(&frames);
     if (!ok || !*file)
         return ok;
@@ -335,8 +323,11 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
 static bool compare_at_failure(struct comparison *comparison, js_thread_list *candidates)
 {
     struct point point = comparison->failure_point;
-    struct js_thread failing =
-        js_thread_of(comparison->scopes[FAILING], point.process, point.thread);
+    const struct query_scope *scope = comparison->scopes[FAILING];
+    struct js_thread failing = {.scope = scope,
+                                .process =
+                                    &reader_run(scope->reader)->processes.items[point.process - 1],
+                                .number = point.thread};
     struct walk_start call = {0};
     char *file = NULL;
     comparison->sides[FAILING].thread = &failing;
@@ -356,7 +347,6 @@ static bool compare_at_failure(struct comparison *comparison, js_thread_list *ca
     ok = ok && (met || fail(comparison->error, "the passing run never ran %s",
                             file ? file : "any code of yours"));
     free(file);
-    js_thread_close(&failing);
     return ok;
 }
 
@@ -364,13 +354,12 @@ static bool compare_in_order(struct comparison *comparison, js_thread_list *pass
 {
     js_thread_list failing = js_threads_in(comparison->scopes[FAILING]);
     bool ok = true, met;
-    for (size_t i = 0; i < failing.count; i++) {
-        if (ok && i < passing->count && !json_array_size(comparison->differences)) {
-            comparison->sides[PASSING].thread = &passing->items[i];
-            comparison->sides[FAILING].thread = &failing.items[i];
-            ok = compare(comparison, (struct walk_start){0}, "start", &met);
-        }
-        js_thread_close(&failing.items[i]);
+    for (size_t i = 0; ok && i < failing.count && i < passing->count; i++) {
+        if (json_array_size(comparison->differences))
+            break;
+        comparison->sides[PASSING].thread = &passing->items[i];
+        comparison->sides[FAILING].thread = &failing.items[i];
+        ok = compare(comparison, (struct walk_start){0}, "start", &met);
     }
     free(failing.items);
     return ok;
@@ -386,11 +375,9 @@ json_t *node_query_diff(const struct query_scope *passing, const struct query_sc
                                     .error = error};
     js_thread_list candidates = js_threads_in(passing);
     bool ok = (failure.process ? compare_at_failure : compare_in_order)(&comparison, &candidates);
-    ARRAY_EACH (candidate, &candidates)
-        js_thread_close(candidate);
     free(candidates.items);
     for (int i = 0; i < SIDES; i++)
-        js_thread_close(&comparison.sides[i].inspected);
+        comparison.scopes[i]->debugger->close(comparison.sides[i].target);
     if (ok)
         return comparison.differences;
     json_decref(comparison.differences);

@@ -70,20 +70,17 @@ static json_t *find_exit_frame(const struct query_scope *scope, const struct end
 {
     char point[POINT_SIZE];
     point_format(signs->exit_call.point, point);
-    struct js_thread thread = js_thread_of(scope, scope->process, 0);
-    struct cursor_stop stop = {0};
     js_frame_list frames = {0};
     struct error error;
+    struct target *target = scope->debugger->open(scope, query_scope_process(scope), 0, &error);
     json_t *frame = NULL;
-    if (!js_thread_open(&thread, NULL, NULL, &error) ||
-        !js_thread_go_to(&thread, point, &stop, &error) ||
-        !js_frames_read(&thread, stop.replica, &frames, &error))
+    if (!target || !scope->debugger->go_to(scope, target, point, &error) ||
+        !js_frames_read(target, &frames, &error))
         LOG("queries", "the exit at %s keeps its recorded location: error %d", point, error.code);
     else if (frames.count && frames.items->function.line + 1 == signs->exit_call.line)
         frame = json_incref(frames.items->json);
     js_frames_free(&frames);
-    replica_free(stop.replica);
-    js_thread_close(&thread);
+    scope->debugger->close(target);
     return frame;
 }
 

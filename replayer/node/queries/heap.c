@@ -15,8 +15,7 @@ struct unnamed_class {
 };
 
 struct tally {
-    FILE *copy;    // or NULL
-    uint64_t sign; // 1 to add the objects, or -1 to take them off
+    FILE *copy; // or NULL
     struct class_counts *counts;
 
     enum { IN_HEADER, IN_NODES, PAST_NODES, BETWEEN_STRINGS, IN_STRING, IN_ESCAPE } part;
@@ -38,7 +37,7 @@ static void add_unnamed(struct tally *tally, uint32_t name, uint64_t bytes)
         class->name = name;
         HASH_ADD(hh, tally->unnamed, name, sizeof class->name, class);
     }
-    class->objects += tally->sign;
+    class->objects++;
     class->bytes += bytes;
 }
 
@@ -58,7 +57,7 @@ static void count_node(struct tally *tally)
     const uint32_t *fields = tally->fields;
     const char *type = json_string_value(json_array_get(
         json_array_get(json_object_get(tally->meta, "node_types"), TYPE), fields[TYPE]));
-    uint64_t bytes = tally->sign * fields[SELF_SIZE];
+    uint64_t bytes = fields[SELF_SIZE];
     if (text_is(type, "object") || text_is(type, "native")) {
         add_unnamed(tally, fields[NAME], bytes);
     } else if (type && !text_is(type, "synthetic")) {
@@ -67,7 +66,7 @@ static void count_node(struct tally *tally)
                  text_is(type, "hidden") ? "system"
                  : text_is(type, "code") ? "compiled code"
                                          : type);
-        class_counts_add(tally->counts, name, tally->sign, bytes);
+        class_counts_add(tally->counts, name, 1, bytes);
     }
 }
 
@@ -160,34 +159,20 @@ static void take_chunk(void *context, struct message response, const void *data)
 }
 
 // Unless V8 is paused, it leaves a snapshot for a later turn.
-static bool add_snapshot(struct js_thread *thread, const char *at, struct tally tally,
-                         struct error *error)
+bool node_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
+                     struct error *error)
 {
-    struct cursor_stop stop;
-    if (!js_thread_go_to(thread, at, &stop, error))
+    struct replica *copy = js_copy_present(target, error);
+    if (!copy)
         return false;
-    struct conversation inspector = {.replica = stop.replica,
-                                     .events = {.handle = take_chunk, .context = &tally},
-                                     .error = error};
-    inspector.has_failed =
-        !replica_park(stop.replica, (struct message){.type = REQUEST_PAUSE}, error);
+    struct tally tally = {.counts = counts, .copy = snapshot};
+    struct conversation inspector = {
+        .replica = copy, .events = {.handle = take_chunk, .context = &tally}, .error = error};
+    inspector.has_failed = !replica_park(copy, (struct message){.type = REQUEST_PAUSE}, error);
     conversation_ask(&inspector, "HeapProfiler.takeHeapSnapshot", NULL);
     json_decref(tally.meta);
     free_unnamed(&tally);
     free(tally.token.data);
     return conversation_end(&inspector) &&
            (tally.part == BETWEEN_STRINGS || fail(error, "V8 gave no heap snapshot"));
-}
-
-bool node_query_heap(const struct query_scope *scope, const char *at, const char *since,
-                     struct class_counts *counts, FILE *snapshot, struct error *error)
-{
-    struct js_thread thread = js_thread_of(scope, scope->process, scope->thread);
-    struct tally earlier = {.sign = -1, .counts = counts};
-    struct tally later = {.sign = 1, .counts = counts, .copy = snapshot};
-    bool done = js_thread_open(&thread, NULL, NULL, error) &&
-                (!since || add_snapshot(&thread, since, earlier, error)) &&
-                add_snapshot(&thread, at, later, error);
-    js_thread_close(&thread);
-    return done;
 }

@@ -1,5 +1,4 @@
 // A print statement is a breakpoint whose condition the agent knows by its mark.
-#include "replayer/node/asking.h"
 #include "replayer/node/queries/queries.h"
 #include "replayer/queries/patterns.h"
 
@@ -12,34 +11,39 @@ struct print_site {
 };
 
 struct logging {
+    const struct query_scope *scope;
     const struct log_options *options;
     json_t *urls;    // has the URL of every source as a key
     json_t *matched; // has those that match, each with true if it has code for the statement
     bool is_checked, has_code;
 
-    struct js_thread *thread;
+    struct target *target; // of the thread whose turn it is
     size_t codes_tried;
     pthread_mutex_t lock; // for the sites, which the threads of the search read
     ARRAY(struct print_site) sites;
 };
 
-static bool check_syntax(struct asker asker, const char *what, const char *code,
+// `code` may be NULL.
+static bool check_syntax(struct target *target, const char *what, const char *code,
                          struct error *error)
 {
-    char *enclosed = format_text("(%s\n)", code), *text = syntax_error_of(asker, enclosed);
-    bool ok = !text || fail_as(error, ERROR_INVALID, "%s is not JavaScript: %s", what, text);
-    free(text);
+    if (!code)
+        return true;
+    char *enclosed = format_text("(%s\n)", code);
+    bool ok = RETRY_IF_KILLED(error, node_check_syntax(target, enclosed, NULL, error));
     free(enclosed);
+    if (!ok && error->code == ERROR_INVALID)
+        fail_context(error, "%s is not JavaScript", what);
     return ok;
 }
 
-static bool check_expressions(struct logging *logging, struct asker asker, struct error *error)
+static bool check_expressions_once(struct logging *logging, struct error *error)
 {
-    const struct log_options *options = logging->options;
+    if (logging->is_checked)
+        return true;
     logging->is_checked = true;
-    asker.ask(asker.context, "Runtime.enable", NULL);
-    return check_syntax(asker, "the expression", options->expression, error) &&
-           (!options->condition || check_syntax(asker, "the condition", options->condition, error));
+    return check_syntax(logging->target, "the expression", logging->options->expression, error) &&
+           check_syntax(logging->target, "the condition", logging->options->condition, error);
 }
 
 static char *condition_for(const struct log_options *options, size_t number)
@@ -51,33 +55,33 @@ static char *condition_for(const struct log_options *options, size_t number)
 }
 
 // The breakpoint is set by the script's hash, so it holds in each later script with the same text.
-static void bind_to(struct logging *logging, struct asker asker, struct source source)
+static bool bind_to(struct logging *logging, struct source source, struct error *error)
 {
     const struct log_options *options = logging->options;
     const char *url = source_url(source);
-    struct stopover stopover;
-    bool found = find_stopover(
-        asker, source, (struct spot){.line = options->line - 1, .column = options->column - 1},
-        &stopover);
+    struct spot wanted = {.line = options->line - 1, .column = options->column - 1};
+    struct spot generated, original;
+    bool found = logging->scope->debugger->find_breakable(logging->target, source, wanted,
+                                                          &generated, &original, error);
     bool known = json_is_true(json_object_get(logging->matched, url));
     json_object_set_new_nocheck(logging->matched, url, json_boolean(found || known));
     if (!found)
-        return;
+        return error->code == ERROR_INVALID;
     logging->has_code = true;
-    if (!known && stopover.original.line + 1 != options->line)
-        query_scope_note(logging->thread->scope,
-                         "line %d of %s has no code, so this is for line %d", options->line,
-                         basename(url), stopover.original.line + 1);
+    if (!known && original.line + 1 != options->line)
+        query_scope_note(logging->scope, "line %d of %s has no code, so this is for line %d",
+                         options->line, basename(url), original.line + 1);
     char *request = inspector_request_text(
         "Debugger.setBreakpointByUrl",
-        json_pack("{ss si si so}", "scriptHash", source.code->hash, "lineNumber",
-                  stopover.generated.line, "columnNumber", stopover.generated.column, "condition",
+        json_pack("{ss si si so}", "scriptHash", source.code->hash, "lineNumber", generated.line,
+                  "columnNumber", generated.column, "condition",
                   json_take_text(condition_for(options, logging->sites.count))));
     pthread_mutex_lock(&logging->lock);
-    ARRAY_PUSH(&logging->sites, (struct print_site){.request = request,
-                                                    .url = copy_text(url),
-                                                    .line = stopover.original.line + 1});
+    ARRAY_PUSH(
+        &logging->sites,
+        (struct print_site){.request = request, .url = copy_text(url), .line = original.line + 1});
     pthread_mutex_unlock(&logging->lock);
+    return true;
 }
 
 // A runner may give compiled code the name of its original, which is then the one that is meant.
@@ -96,24 +100,16 @@ static struct source source_meant(struct logging *logging, struct code *code)
 static bool bind_new_scripts(void *context, bool *any, struct error *error)
 {
     struct logging *logging = context;
-    struct js_thread *thread = logging->thread;
-    struct conversation inspector = {.error = error};
-    struct asker asker = {.ask = conversation_ask, .context = &inspector};
+    const struct scripts *scripts = &logging->target->scripts;
+    logging->scope->debugger->catch_up(logging->target);
     bool ok = true;
-    js_thread_catch_up(thread);
-    while (ok && logging->codes_tried < thread->scripts.codes.count) {
-        struct source source =
-            source_meant(logging, thread->scripts.codes.items[logging->codes_tried++]);
-        if (!source.code)
-            continue;
-        if (!inspector.replica)
-            inspector.replica = cursor_latest(thread->cursor, error);
-        ok = inspector.replica && (logging->is_checked || check_expressions(logging, asker, error));
-        if (ok)
-            bind_to(logging, asker, source);
+    while (ok && logging->codes_tried < scripts->codes.count) {
+        struct source source = source_meant(logging, scripts->codes.items[logging->codes_tried++]);
+        if (source.code)
+            ok = check_expressions_once(logging, error) && bind_to(logging, source, error);
     }
     *any = logging->sites.count;
-    return conversation_end(&inspector) && ok;
+    return ok;
 }
 
 static struct print_site site_numbered(struct logging *logging, size_t number)
@@ -159,7 +155,7 @@ static void take_printed(void *context, struct message response, const void *dat
     const char *text = js_next_text(response, data, &offset);
     const char *json = js_next_text(response, data, &offset);
     struct log_hit hit = {
-        .point = node_point(logging->thread->process->id, logging->thread->number,
+        .point = node_point(logging->target->process->id, logging->target->thread,
                             printed.event_offset, &printed.sighting),
         .attempt = printed.event_offset.attempt,
         .url = site.url,
@@ -173,26 +169,31 @@ static void take_printed(void *context, struct message response, const void *dat
     logging->options->on_hit(logging->options->context, &hit);
 }
 
-// Hits may be missing if the first pass has ended early, so that is a failure.
+// The search has a cursor of its own, since it sets other breakpoints than the debugger would. Hits
+// may be missing if the first pass has ended early, so that is a failure.
 static bool print_all(struct logging *logging, struct error *error)
 {
-    struct js_thread *thread = logging->thread;
-    if (cursor_is_empty(thread->cursor))
-        return true;
-    if (!cursor_print(thread->cursor, bind_new_scripts,
-                      (struct observer){.handle = take_printed, .context = logging}, error))
-        return false;
-    const struct error *cause = timeline_first_pass(thread->timeline).error;
-    if (cause)
-        *error = *cause;
-    return !cause;
+    const struct target *target = logging->target;
+    struct cursor_client client = {
+        .brief = brief, .context = logging, .interrupt = target->interrupt};
+    struct cursor *cursor = cursor_open_on(target->timeline, client);
+    struct observer observer = {.handle = take_printed, .context = logging};
+    bool is_empty = cursor_is_empty(cursor);
+    bool ok = is_empty || cursor_print(cursor, bind_new_scripts, observer, error);
+    cursor_close(cursor);
+    const struct error *cause = timeline_first_pass(target->timeline).error;
+    if (!ok || is_empty || !cause)
+        return ok;
+    *error = *cause;
+    return false;
 }
 
 static bool log_thread(struct logging *logging, struct js_thread *thread, struct error *error)
 {
-    logging->thread = thread;
+    logging->target = js_thread_open(thread, error);
     logging->codes_tried = 0;
-    bool ok = js_thread_open(thread, brief, logging, error) && print_all(logging, error);
+    bool ok = logging->target && print_all(logging, error);
+    logging->scope->debugger->close(logging->target);
     ARRAY_EACH (site, &logging->sites) {
         free(site->request);
         free(site->url);
@@ -217,16 +218,15 @@ static bool fail_for_want_of_code(const struct logging *logging, struct error *e
 bool node_query_log(const struct query_scope *scope, const struct log_options *options,
                     struct error *error)
 {
-    struct logging logging = {.options = options,
+    struct logging logging = {.scope = scope,
+                              .options = options,
                               .urls = json_object(),
                               .matched = json_object(),
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     js_thread_list threads = js_threads_in(scope);
     bool ok = true;
-    ARRAY_EACH (thread, &threads) {
+    ARRAY_EACH (thread, &threads)
         ok = ok && log_thread(&logging, thread, error);
-        js_thread_close(thread);
-    }
     ok = ok && (logging.has_code || fail_for_want_of_code(&logging, error));
     free(threads.items);
     free(logging.sites.items);

@@ -18,8 +18,8 @@ static void take_clock_sample(void *clock, struct message response, const void *
     recorded_time_add_sample(clock, response, data);
 }
 
-json_t *node_profile_between(struct cursor *cursor, struct position from, struct position until,
-                             int interval_us, struct error *error)
+static json_t *profile_between(struct cursor *cursor, struct position from, struct position until,
+                               int interval_us, struct error *error)
 {
     clock_sample_list clock = {0};
     struct observer observer = {.handle = take_clock_sample, .context = &clock};
@@ -59,43 +59,7 @@ json_t *node_query_profile(struct timeline *timeline, const struct profile_optio
     json_t *profile = NULL;
     if (find_position(cursor, options->from, TO_START, &from, error) &&
         find_position(cursor, options->until, TO_END, &until, error))
-        profile = node_profile_between(cursor, from, until, options->interval_us, error);
+        profile = profile_between(cursor, from, until, options->interval_us, error);
     cursor_close(cursor);
-    return profile;
-}
-
-static void map_to_sources(const struct js_thread *thread, const json_t *nodes)
-{
-    json_t *node;
-    size_t index;
-    json_array_foreach (nodes, index, node) {
-        json_t *frame = json_object_get(node, "callFrame");
-        struct source_spot original = scripts_original(&thread->scripts, inspector_location(frame));
-        if (original.source.original != OWN_TEXT)
-            json_object_update_new(frame, json_pack("{so si si}", "url",
-                                                    json_text(source_url(original.source)),
-                                                    "lineNumber", original.spot.line,
-                                                    "columnNumber", original.spot.column));
-    }
-}
-
-json_t *node_query_profile_run(const struct query_scope *scope, const char *from, const char *until,
-                               struct error *error)
-{
-    struct js_thread thread = js_thread_of(scope, scope->process, scope->thread);
-    struct profile_options options = {.recorded = &scope->recorded,
-                                      .from = point_of(from),
-                                      .until = point_of(until),
-                                      .interrupt = -1};
-    json_t *profile = NULL;
-    if (js_thread_open(&thread, NULL, NULL, error))
-        profile = node_query_profile(thread.timeline, &options, error);
-    if (profile) {
-        if (!options.until.process)
-            js_thread_note_early_end(&thread);
-        js_thread_catch_up(&thread);
-        map_to_sources(&thread, json_object_get(profile, "nodes"));
-    }
-    js_thread_close(&thread);
     return profile;
 }

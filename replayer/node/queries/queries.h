@@ -4,12 +4,12 @@
 
 #include "replayer/node/queries/thread.h"
 
-json_t *node_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
+json_t *node_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
                          struct error *error);
-bool node_query_heap(const struct query_scope *scope, const char *at, const char *since,
-                     struct class_counts *counts, FILE *snapshot, struct error *error);
-json_t *node_query_profile_run(const struct query_scope *scope, const char *from, const char *until,
-                               struct error *error);
+bool node_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
+                     struct error *error);
+bool node_query_other_stacks(const struct query_scope *scope, struct point point, bool is_ending,
+                             json_t *threads, struct error *error);
 json_t *node_query_profile(struct timeline *timeline, const struct profile_options *options,
                            struct error *error);
 bool node_query_read_ending(const struct query_scope *scope, struct ending_signs *signs,
@@ -24,12 +24,6 @@ bool node_query_traffic(const struct query_scope *scope, protocol_message_handle
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,
                         struct point failure, struct error *error);
 
-// profile.c
-
-// Gives a .cpuprofile, whose locations are in the code that ran.
-json_t *node_profile_between(struct cursor *cursor, struct position from, struct position until,
-                             int interval_us, struct error *error);
-
 // stack.c
 
 struct js_frame {
@@ -39,16 +33,18 @@ struct js_frame {
 
 typedef ARRAY(struct js_frame) js_frame_list;
 
-// The innermost frame comes first. The list is to be freed even after a failure.
-bool js_frames_read(const struct js_thread *thread, struct replica *replica, js_frame_list *frames,
-                    struct error *error);
+// Reads the stack at the present, with the innermost frame first. The list is to be freed even
+// after a failure.
+bool js_frames_read(struct target *target, js_frame_list *frames, struct error *error);
 void js_frames_free(js_frame_list *frames);
 
 // Gives [{description, frames}]: where the task was scheduled, where that one was, and so on. Links
 // with none of the user's frames are left out.
-json_t *js_describe_scheduling(struct js_thread *thread, struct task task, size_t most);
+json_t *js_describe_scheduling(struct target *target, struct task task, size_t most);
 
 // waits.c
 
-// Gives [{what, scheduled}] for what the event loop was waiting for at the end of the run.
-json_t *js_describe_waits(struct js_thread *thread, struct error *error);
+// Gives [{what, scheduled}] for what the event loop was waiting for at the end of the run. It moves
+// the target there.
+json_t *js_describe_waits(const struct query_scope *scope, struct target *target,
+                          struct error *error);

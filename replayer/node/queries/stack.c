@@ -7,7 +7,7 @@
 enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4, MOST_TASKS = 16, SIGNALLED = 128 };
 
 struct stack_reading {
-    const struct js_thread *thread;
+    const struct scripts *scripts;
     js_frame_list *frames;
 };
 
@@ -21,7 +21,7 @@ static void take_frame(void *context, struct message response, const void *data)
         memcpy(&function, data, sizeof function);
         json_t *json = js_frame_json(
             (const char *)data + sizeof function,
-            js_thread_original(reading->thread, function.script, function.line, function.column));
+            js_original(reading->scripts, function.script, function.line, function.column));
         json_object_set_new(json, "locals", json_object());
         ARRAY_PUSH(frames, (struct js_frame){.function = function, .json = json});
     } else if (response.type == RESPONSE_VARIABLE && frames->count) {
@@ -33,12 +33,21 @@ static void take_frame(void *context, struct message response, const void *data)
     }
 }
 
-bool js_frames_read(const struct js_thread *thread, struct replica *replica, js_frame_list *frames,
-                    struct error *error)
+// The replay process is good for nothing more afterwards.
+static bool read_frames_in(const struct target *target, struct replica *replica,
+                           js_frame_list *frames, struct error *error)
 {
-    struct stack_reading reading = {.thread = thread, .frames = frames};
+    struct stack_reading reading = {.scripts = &target->scripts, .frames = frames};
     return replica_run(replica, (struct message){.type = REQUEST_STACK}, NULL,
                        (struct observer){.handle = take_frame, .context = &reading}, error);
+}
+
+bool js_frames_read(struct target *target, js_frame_list *frames, struct error *error)
+{
+    struct replica *copy = js_copy_present(target, error);
+    bool is_read = copy && read_frames_in(target, copy, frames, error);
+    replica_free(copy);
+    return is_read;
 }
 
 void js_frames_free(js_frame_list *frames)
@@ -50,7 +59,7 @@ void js_frames_free(js_frame_list *frames)
 
 // One task that scheduled another.
 struct link {
-    struct js_thread *thread;
+    const struct scripts *scripts;
     json_t *json;
 };
 
@@ -62,9 +71,8 @@ static void take_caller(void *context, struct message response, const void *data
         json_object_set_new(link->json, "description", json_text(data));
     else if (json_array_size(frames) < MOST_FRAMES)
         json_array_append_new(
-            frames,
-            js_frame_json(data, js_thread_original(link->thread, (int)response.caller.script,
-                                                   response.caller.line, response.caller.column)));
+            frames, js_frame_json(data, js_original(link->scripts, (int)response.caller.script,
+                                                    response.caller.line, response.caller.column)));
 }
 
 static bool has_users_frame(const json_t *frames)
@@ -77,14 +85,14 @@ static bool has_users_frame(const json_t *frames)
     return false;
 }
 
-json_t *js_describe_scheduling(struct js_thread *thread, struct task task, size_t most)
+json_t *js_describe_scheduling(struct target *target, struct task task, size_t most)
 {
     json_t *links = json_array();
     for (int i = 0; task.number && i < MOST_TASKS && json_array_size(links) < most; i++) {
-        struct link link = {.thread = thread,
+        struct link link = {.scripts = &target->scripts,
                             .json = json_pack("{ss s[]}", "description", "", "frames")};
         struct error error;
-        if (!cursor_describe_task(thread->cursor, task,
+        if (!cursor_describe_task(node_target(target)->cursor, task,
                                   (struct observer){.handle = take_caller, .context = &link}, &task,
                                   &error)) {
             LOG("queries", "a stack is shown without the rest of its tasks: error %d", error.code);
@@ -97,54 +105,76 @@ json_t *js_describe_scheduling(struct js_thread *thread, struct task task, size_
     return links;
 }
 
-static json_t *start_answer(const struct js_thread *thread)
+// Gives a thread with no frames, as one is that waits in its event loop.
+static json_t *add_thread(json_t *threads, const struct target *target)
 {
-    const struct process *process = thread->process;
+    const struct process *process = target->process;
     char name[32] = "main";
     ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == thread->number)
+        if (worker->thread == target->thread)
             snprintf(name, sizeof name, "Worker %td", worker - process->workers.items + 1);
-    return answer_thread(name, process->id, thread->number);
+    json_t *thread = answer_thread(name, process->id, target->thread);
+    json_object_set_new(thread, "frames", json_array());
+    json_array_append_new(threads, thread);
+    return thread;
+}
+
+// The stop's process is good for nothing more afterwards.
+static bool add_frames(json_t *thread, struct target *target, const struct cursor_stop *stop,
+                       struct error *error)
+{
+    js_frame_list frames = {0};
+    bool is_read = read_frames_in(target, stop->replica, &frames, error);
+    ARRAY_EACH (frame, &frames)
+        json_array_append(json_object_get(thread, "frames"), frame->json);
+    js_frames_free(&frames);
+    if (!is_read)
+        return false;
+    struct task origin = node_status_of(replica_status(stop->replica)).origin;
+    json_object_set_new(thread, "point",
+                        answer_point(cursor_point(node_target(target)->cursor, stop)));
+    json_object_set_new(thread, "scheduled", js_describe_scheduling(target, origin, TASKS_SHOWN));
+    return true;
 }
 
 // Says whether the process, or its tape, was ended from outside.
-static bool may_have_hung(const struct js_thread *thread)
+static bool may_have_hung(const struct query_scope *scope)
 {
-    const struct run *run = reader_run(thread->scope->reader);
-    const struct process *process = thread->process;
+    const struct run *run = reader_run(scope->reader);
+    const struct process *process = query_scope_process(scope);
     return endings_find_fatal(run, process->id).cause == ENDING_UNKNOWN &&
            !run_fact(run, process->id, FACT_EXEC) &&
            (run_fact(run, process->id, FACT_TIMEOUT) || process->status > SIGNALLED ||
             process->status == STATUS_UNKNOWN);
 }
 
-// `stop` is NULL for a thread that waits in its event loop.
-static bool add_thread(json_t *answers, struct js_thread *thread, const struct cursor_stop *stop,
-                       bool wants_waits, struct error *error)
+static bool add_waits(json_t *thread, const struct query_scope *scope, struct target *target,
+                      struct error *error)
 {
-    json_t *answer = start_answer(thread), *list = json_array();
-    json_object_set_new(answer, "frames", list);
-    json_array_append_new(answers, answer);
-    if (stop) {
-        js_frame_list frames = {0};
-        bool is_read = js_frames_read(thread, stop->replica, &frames, error);
-        ARRAY_EACH (frame, &frames)
-            json_array_append(list, frame->json);
-        js_frames_free(&frames);
-        if (!is_read)
-            return false;
-        struct task origin = node_status_of(replica_status(stop->replica)).origin;
-        json_object_set_new(answer, "point", answer_point(cursor_point(thread->cursor, stop)));
-        json_object_set_new(answer, "scheduled",
-                            js_describe_scheduling(thread, origin, TASKS_SHOWN));
-    }
-    if (!wants_waits)
-        return true;
-    json_t *waits = js_describe_waits(thread, error);
+    json_t *waits = js_describe_waits(scope, target, error);
     if (waits)
-        json_object_set_new(answer, "waits", waits);
+        json_object_set_new(thread, "waits", waits);
     return waits;
 }
+
+json_t *node_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
+                         struct error *error)
+{
+    json_t *threads = json_array();
+    json_t *thread = add_thread(threads, target);
+    struct cursor_stop stop = {.position = cursor_present(node_target(target)->cursor)->position,
+                               .replica = js_copy_present(target, error)};
+    bool ok = stop.replica && add_frames(thread, target, &stop, error);
+    replica_free(stop.replica);
+    if (ok && is_ending && may_have_hung(scope))
+        ok = add_waits(thread, scope, target, error);
+    if (ok)
+        return json_pack("{so}", "threads", threads);
+    json_decref(threads);
+    return NULL;
+}
+
+// The other threads
 
 // What a thread's tape has around one event of the run.
 struct surroundings {
@@ -164,37 +194,75 @@ static void note_surroundings(void *context, const struct event *event)
     }
 }
 
-// Threads meet only at events, so another is shown at its last before `event`. But a wait is on the
-// tape only once it is over, so one that is blocked is shown at its next, or else at its end.
-static bool add_other_thread(json_t *threads, struct js_thread *thread, uint64_t event,
-                             bool wants_waits, struct error *error)
+static void note_thread_end(void *context, struct message response, const void *data)
 {
-    struct cursor_move move = {.kind = TO_POSITION};
-    struct cursor_stop stop = {0};
-    if (!js_thread_open(thread, NULL, NULL, error))
-        return false;
-    if (cursor_is_empty(thread->cursor))
+    (void)data;
+    uint64_t *last_event = context;
+    if (response.type == RESPONSE_THREAD_END)
+        *last_event = response.event;
+}
+
+// Goes by what the first pass has reported so far.
+static bool has_ended_before(const struct target *target, uint64_t event)
+{
+    uint64_t last_event = 0;
+    struct timeline_bookmark bookmark = timeline_bookmark(target->timeline);
+    timeline_take_events(target->timeline, &bookmark,
+                         (struct observer){.handle = note_thread_end, .context = &last_event});
+    return last_event && last_event < event;
+}
+
+// Threads meet only at events, so another is shown at its last before `event`. But a wait is on the
+// tape only once it is over, so one that is blocked is shown at its next, or else at its end. The
+// stop's block stays 0 if the thread was not alive then, and it may have no process yet.
+static bool find_other_stop(struct target *target, uint64_t event, struct cursor_stop *stop,
+                            struct error *error)
+{
+    struct cursor *cursor = node_target(target)->cursor;
+    if (cursor_is_empty(cursor))
         return true;
     struct surroundings around = {.event = event};
-    if (!tapes_scan_thread(thread->scope->reader, thread->process, thread->number,
+    struct position position;
+    if (!tapes_scan_thread(target->recorded->reader, target->process, target->thread,
                            note_surroundings, &around, error) ||
-        !cursor_position_at_event(thread->cursor, around.is_waiting ? around.next : event,
-                                  &move.position, error))
+        !cursor_position_at_event(cursor, around.is_waiting ? around.next : event, &position,
+                                  error))
         return false;
-    js_thread_catch_up(thread);
-    if (!around.has_begun || (thread->last_event && thread->last_event < event))
+    if (!around.has_begun || has_ended_before(target, event))
         return true;
-    if (!around.next) {
-        if (!cursor_plan(thread->cursor, &(struct cursor_move){.kind = TO_END}, &stop, error))
-            return false;
-        move.position = stop.position;
+    if (!around.next)
+        return cursor_plan(cursor, &(struct cursor_move){.kind = TO_END}, stop, error);
+    stop->position = position;
+    return true;
+}
+
+static bool add_running_frames(json_t *thread, const struct query_scope *scope,
+                               struct target *target, struct cursor_stop *stop, struct error *error)
+{
+    bool is_idle = stop->position.kind == POSITION_RETURN && stop->position.depth <= 1;
+    if (is_idle)
+        return true;
+    struct cursor_move move = {.kind = TO_POSITION, .position = stop->position};
+    if (!stop->replica && !cursor_plan(node_target(target)->cursor, &move, stop, error))
+        return false;
+    scope->debugger->catch_up(target);
+    return add_frames(thread, target, stop, error);
+}
+
+static bool add_other_thread(json_t *threads, const struct js_thread *other, uint64_t event,
+                             bool wants_waits, struct error *error)
+{
+    const struct query_scope *scope = other->scope;
+    struct target *target = js_thread_open(other, error);
+    struct cursor_stop stop = {0};
+    bool ok = target && find_other_stop(target, event, &stop, error);
+    if (ok && stop.position.moment.block) {
+        json_t *thread = add_thread(threads, target);
+        ok = add_running_frames(thread, scope, target, &stop, error) &&
+             (!wants_waits || add_waits(thread, scope, target, error));
     }
-    if (!move.position.moment.block)
-        return true;
-    bool is_idle = move.position.kind == POSITION_RETURN && move.position.depth <= 1;
-    bool ok = (is_idle || stop.replica || cursor_plan(thread->cursor, &move, &stop, error)) &&
-              add_thread(threads, thread, is_idle ? NULL : &stop, wants_waits, error);
     replica_free(stop.replica);
+    scope->debugger->close(target);
     return ok;
 }
 
@@ -223,32 +291,20 @@ static void add_native_frames(json_t *threads, const struct run *run, int proces
     json_array_append_new(threads, thread);
 }
 
-json_t *node_query_stack(const struct query_scope *scope, const char *at, bool is_ending,
-                         struct error *error)
+bool node_query_other_stacks(const struct query_scope *scope, struct point point, bool is_ending,
+                             json_t *threads, struct error *error)
 {
     struct query_scope whole = *scope;
     whole.thread = EVERY_THREAD;
-    struct js_thread chosen = js_thread_of(scope, scope->process, scope->thread);
     js_thread_list others = js_threads_in(&whole);
-    json_t *threads = json_array();
-    struct cursor_stop stop = {0};
-    bool wants_waits = is_ending && may_have_hung(&chosen);
-    bool ok = js_thread_open(&chosen, NULL, NULL, error) &&
-              js_thread_go_to(&chosen, at, &stop, error) &&
-              add_thread(threads, &chosen, &stop, wants_waits, error);
-    uint64_t event = wants_waits || !ok ? END_OF_TIME : replica_status(stop.replica).event;
-    replica_free(stop.replica);
-    js_thread_close(&chosen);
-    ARRAY_EACH (other, &others) {
-        ok = ok && (other->number == scope->thread ||
-                    add_other_thread(threads, other, event, wants_waits, error));
-        js_thread_close(other);
-    }
+    bool wants_waits = is_ending && may_have_hung(scope);
+    uint64_t event = wants_waits ? END_OF_TIME : point.event;
+    bool ok = true;
+    ARRAY_EACH (other, &others)
+        if (ok && other->number != scope->thread)
+            ok = add_other_thread(threads, other, event, wants_waits, error);
     free(others.items);
     if (ok && is_ending)
         add_native_frames(threads, reader_run(scope->reader), scope->process);
-    if (ok)
-        return json_pack("{so}", "threads", threads);
-    json_decref(threads);
-    return NULL;
+    return ok;
 }

@@ -198,10 +198,8 @@ bool node_query_trace(const struct query_scope *scope, const struct trace_option
     struct tracing tracing = {.options = options};
     js_thread_list threads = js_threads_in(scope);
     bool ok = true;
-    ARRAY_EACH (thread, &threads) {
+    ARRAY_EACH (thread, &threads)
         ok = ok && trace_thread(&tracing, thread, error);
-        js_thread_close(thread);
-    }
     free(threads.items);
     free(tracing.clock.items);
     return ok;

@@ -13,8 +13,8 @@ static void meet_function(struct tracer *tracer, struct message response, const 
     if (tracer->functions.count == MOST_FUNCTIONS)
         return;
     memcpy(&function.generated, data, sizeof function.generated);
-    function.original = js_thread_original(tracer->thread, function.generated.script,
-                                           function.generated.line, function.generated.column);
+    function.original = js_original(&tracer->scripts, function.generated.script,
+                                    function.generated.line, function.generated.column);
     function.code = function.original.source.code;
     if (!function.code)
         return;
@@ -33,7 +33,7 @@ static void take_response(void *context, struct message response, const void *da
     if (response.type == RESPONSE_FUNCTION)
         meet_function(tracer, response, data);
     else if (response.type == RESPONSE_INSPECTOR)
-        js_thread_take_response(tracer->thread, response, data);
+        node_scripts_hear(&tracer->scripts, response, data);
     else
         tracer->observer.handle(tracer->observer.context, response, data);
 }
@@ -59,6 +59,7 @@ bool tracer_start(struct tracer *tracer, enum node_request_type request, struct 
 {
     const struct js_thread *thread = tracer->thread;
     tracer->next_request = (struct message){.type = request};
+    tracer->scripts = scripts_open(&thread->scope->recorded, thread->process->id);
     struct reader *reader = thread->scope->reader;
     struct thread_tests tests = {0};
     bool ok =
@@ -94,4 +95,5 @@ void tracer_close(struct tracer *tracer)
     ARRAY_EACH (function, &tracer->functions)
         free(function->name);
     free(tracer->functions.items);
+    scripts_close(&tracer->scripts);
 }

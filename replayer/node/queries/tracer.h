@@ -13,12 +13,13 @@ struct traced_function {
 };
 
 struct tracer {
-    struct js_thread *thread;
+    const struct js_thread *thread;
 
     // This is asked about each function at its first call. It gets the observer's context.
     bool (*choose)(void *context, const struct traced_function *function);
     struct observer observer; // gets all responses but those about scripts and functions
 
+    struct scripts scripts;
     struct image image;
     struct replica *replica;
     struct message next_request;

@@ -90,7 +90,6 @@ static bool gather(struct listing *listing, const struct query_scope *scope, str
         listing->thread = thread->number;
         ok = ok && tapes_scan_thread(listing->reader, thread->process, thread->number, note_entry,
                                      listing, error);
-        js_thread_close(thread);
     }
     free(threads.items);
     if (listing->entries.count)

@@ -47,12 +47,12 @@ static json_t *ask_node(struct conversation *inspector)
     return json_object_get(json_object_get(result, "result"), "value");
 }
 
-json_t *js_describe_waits(struct js_thread *thread, struct error *error)
+json_t *js_describe_waits(const struct query_scope *scope, struct target *target,
+                          struct error *error)
 {
-    struct cursor_stop stop;
-    if (!js_thread_go_to(thread, "end", &stop, error))
+    if (!scope->debugger->go_to(scope, target, "end", error))
         return NULL;
-    struct conversation inspector = {.replica = stop.replica, .error = error};
+    struct conversation inspector = {.replica = js_copy_present(target, error), .error = error};
     json_t *found = ask_node(&inspector), *waits = json_array(), *wait;
     size_t index;
     json_array_foreach (found, index, wait) {
@@ -61,10 +61,10 @@ json_t *js_describe_waits(struct js_thread *thread, struct error *error)
         struct task task = {.series = RESOURCE_SERIES,
                             .number = id > 0 && index < WAITS_SHOWN ? (uint64_t)id : 0};
         json_array_append_new(waits, json_pack("{ss so}", "what", what ? what : "", "scheduled",
-                                               js_describe_scheduling(thread, task, 1)));
+                                               js_describe_scheduling(target, task, 1)));
     }
     if (!inspector.has_failed && !json_is_array(found))
-        query_scope_note(thread->scope, "Node would not say what its event loop was waiting for");
+        query_scope_note(scope, "Node would not say what its event loop was waiting for");
     if (conversation_end(&inspector))
         return waits;
     json_decref(waits);
