@@ -1,5 +1,5 @@
-// Notes which functions run in each leg of the first pass, and which ones the debugger could pause
-// in, so that a search need not run the legs where the two have nothing in common.
+// Notes which functions run in each segment of the first pass, and which ones the debugger could
+// pause in. A search can then skip each segment in which none of those ran.
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/probes.h"
 #include "recorder/syscalls/map.h"
@@ -43,9 +43,11 @@ static void note_function(v8_object shared_info, v8_object closure, v8_object sl
 static bool add_spot(struct call_frame call, void *context)
 {
     struct stack *stack = context;
-    if (stack->count == stack->capacity &&
-        !(stack->spots = realloc(stack->spots,
-                                 (stack->capacity = 2 * stack->count + 1) * sizeof *stack->spots)))
+    if (stack->count == stack->capacity) {
+        stack->capacity = 2 * stack->count + 1;
+        stack->spots = realloc(stack->spots, stack->capacity * sizeof *stack->spots);
+    }
+    if (!stack->spots)
         abort();
     stack->spots[stack->count++] =
         (struct spot){id_of_function(call.shared_info), instruction_of(call)};
@@ -61,8 +63,8 @@ void activity_begin(void)
     observe_new_functions(note_function);
 }
 
-// A function can go on after a call without beginning a block. It has not, if its frame and those
-// below are where they were and it is still in a call.
+// A function can run on after a call returns without beginning a block, so such functions are noted
+// here. One has not run if it is still in the same call, with the same frames below it.
 static void note_moved_frames(const struct stack *before, const struct stack *after)
 {
     size_t still = 0;
@@ -90,8 +92,9 @@ void activity_end(void)
     respond(RESPONSE_ACTIVITY, &happened, sizeof happened);
 }
 
-// Code from a start-up snapshot counts no blocks. Nor does one begin where a generator is resumed
-// for the first time or inside `yield*`, or where a module's body starts.
+// Returns whether a function can run without counting a block. Code from a start-up snapshot counts
+// none. Nor does a block begin where a generator is resumed for the first time or inside `yield*`,
+// or where a module's body starts.
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack)
 {
     enum function_kind kind = kind_of_function(shared_info);
@@ -111,7 +114,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
     probes_note_script(script);
 }
 
-static THREAD_LOCAL v8_handle script_of_breakpoint; // until its function is known
+static THREAD_LOCAL v8_handle script_of_breakpoint; // set until the breakpoint's function is known
 
 static THREAD_LOCAL bool is_for_program;
 static THREAD_LOCAL struct map program_breakpoints; // by id
@@ -139,7 +142,7 @@ NODE_HOOK(bool, break_in_script, void *debug, v8_handle script, v8_handle condit
     bool set = real_break_in_script(debug, script, condition, offset, id);
     if (set && is_for_program)
         map_put(&program_breakpoints, (uintptr_t)*id, &program_breakpoints);
-    if (set && script_of_breakpoint) // in WebAssembly
+    if (set && script_of_breakpoint) // The breakpoint is in WebAssembly.
         activity_add(&interest, ACTIVITY_ANY);
     script_of_breakpoint = NULL;
     return set;

@@ -6,11 +6,11 @@
 
 struct allocator {
     struct function_id function;
-    uint64_t block; // in which it was last seen, or 0 if no function was
+    uint64_t block; // the block in which it was last seen, or 0 if no function was
 };
 
-// For the calling thread, from now on.
+// Starts sampling the calling thread.
 void allocators_watch(void);
 
-// The function that was seen most often of late. `favourite` is given if it comes close.
+// Returns the function that recent samples saw most often, or `favourite` if that comes close.
 struct allocator allocators_find_busiest(struct function_id favourite);

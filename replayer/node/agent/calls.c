@@ -1,12 +1,13 @@
-// Follows every call of one function until one of them comes to a known position, and then tells
-// that call's story. Calls that can be suspended are told apart by their generator objects.
+// Follows every call of one function until one of them comes to a known position, and then reports
+// the history of that call. Calls that can be suspended are told apart by their generator objects.
 #include "recorder/syscalls/map.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/values.h"
 
 #include <stdlib.h>
 
-// Stands in a variable while it is out of scope, so that setting it to the same again shows.
+// This value fills a variable while it is out of scope, so that setting it to the same value again
+// counts as a change.
 enum { STALE = 0x3ec01de8 };
 
 struct call_record {
@@ -14,15 +15,15 @@ struct call_record {
     struct kept_value local;
     bool in_scope, returned, unstarted;
     v8_handle generator;
-    struct call_record *next; // with the same hash
+    struct call_record *next; // the next record with the same hash
 };
 
 NODE_FUNCTION(int, identity_hash, v8_handle);
 
 static struct call_query query;
-static struct call_record plain_call; // the one at the anchor's depth
+static struct call_record plain_call; // the call at the known position's depth
 static struct map suspendable_calls;
-static const struct call_record *anchored; // once the anchor has been seen
+static const struct call_record *anchored; // set once the known position has been reached
 static bool entered;                       // a call has begun since the last position
 
 // The call that the last position was in, and what is known of its function's instructions.
@@ -111,17 +112,18 @@ static bool visit_top(struct call_frame call, void *context)
         return false;
     struct call_record *record =
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
-    if (begins && record == anchored) { // it has thrown, and this is the next call
+    if (begins && record == anchored) { // The call has thrown, and this is the next one.
         report_call_history();
         respond_and_exit(RESPONSE_STOPPED);
     }
     if (begins || record->returned) {
-        keep_value(&record->local, (struct value){VALUE_UNBORN});
+        keep_value(&record->local, (struct value){.kind = VALUE_UNBORN});
         record->history = (struct call_history){0};
         record->in_scope = false;
         record->unstarted = true;
     }
-    if (record->unstarted && position->kind != POSITION_SUSPEND) { // as a generator first is
+    // A generator suspends once before its first statement.
+    if (record->unstarted && position->kind != POSITION_SUSPEND) {
         record->history.first = *position;
         record->unstarted = false;
     }
@@ -149,15 +151,15 @@ static bool visit_top(struct call_frame call, void *context)
     return false;
 }
 
-// Working out a position takes ten times as long as coming to it, and most in a loop change
-// nothing.
+// Finds out whether a position can be skipped. Describing one takes ten times as long as reaching
+// it, and most positions in a loop change nothing.
 static bool check_routine(struct call_frame call, void *routine)
 {
     v8_handle base = frame_pointer(call);
     const struct call_record *record = last.record;
     if (base != last.base || !same_function(id_of_function(call.shared_info), query.function))
         return false;
-    if (!record) { // it is at another depth
+    if (!record) { // The call is at another depth.
         *(bool *)routine = true;
         return false;
     }

@@ -15,13 +15,13 @@ NODE_FUNCTION(v8_handle, shared_debug_name, struct isolate *, v8_handle);
 static const struct follower *follower;
 static struct map functions;
 
-// By a few bits of their addresses, until the next collection.
+// This cache is indexed by a few bits of a function's address, and is cleared at each collection.
 static struct recent {
     v8_object shared_info;
     struct chosen *function;
 } recent[RECENT_FUNCTIONS];
 
-// The block that is about to ring.
+// The function and the slot of the block for which the alarm is set.
 static struct chosen *due;
 static int due_slot;
 
@@ -47,7 +47,7 @@ static struct chosen identify(v8_handle closure)
 {
     HANDLE_SCOPE(debugged);
     return (struct chosen){.script = function_script(closure),
-                           id_of_function(field_of(*closure, layout.function_shared))};
+                           .id = id_of_function(field_of(*closure, layout.function_shared))};
 }
 
 static struct chosen *find_known(v8_object closure)
@@ -64,8 +64,10 @@ static void report_function(struct call_frame call)
     char name[NAME_SIZE], class[NAME_SIZE];
     v8_handle base = frame_pointer(call);
     struct caller start = caller_at(call, true);
-    struct function_info head = {id_of_function(call.shared_info), start.script, start.line,
-                                 start.column};
+    struct function_info head = {.id = id_of_function(call.shared_info),
+                                .script = start.script,
+                                .line = start.line,
+                                .column = start.column};
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
     find_class(base + RECEIVER_SLOT, base + FUNCTION_SLOT, name, class, sizeof class);
     struct draft draft;
@@ -114,7 +116,7 @@ static v8_object on_alarm(bool interpreted)
     return 0;
 }
 
-// Functions that are not followed stay seen, and then cost no call.
+// A function that is not followed stays marked as seen, so this is not called for it again.
 static void on_block(v8_object shared_info, v8_object closure, v8_object slot)
 {
     struct recent *entry = &recent[shared_info / WORD % RECENT_FUNCTIONS];

@@ -1,26 +1,29 @@
-// Follows the functions that reprise chooses, each of which it is asked about as it first runs.
+// Follows the functions that a query chooses. As each function first runs, the agent describes it
+// to reprise, which answers whether to follow it.
 #pragma once
 
 #include "replayer/node/agent/debugger.h"
 
 struct chosen {
-    uint32_t number;       // or 0 if it is not followed
-    v8_handle shared_info; // of one that is
+    uint32_t number;       // counts the followed functions from 1; or 0 if this one is not followed
+    v8_handle shared_info; // set only if it is followed
     int script;
     struct function_id id;
-    struct chosen *next; // with the same hash
+    struct chosen *next; // the next function with the same hash
 };
 
 struct follower {
-    // Just before one of its blocks is counted, from any tier. It must not touch V8, and says
-    // whether `look` is to be called too, which only the interpreter can.
+    // This is called just before one of the function's blocks is counted, from any of V8's tiers,
+    // and must not touch V8. It returns whether to call `look` too, which happens only in the
+    // interpreter.
     bool (*at_block)(const struct chosen *function, int slot, uint64_t block);
 
-    void (*adopt)(const struct chosen *function); // once, before its first block; or NULL
+    // This is called once, before the function's first block. It may be NULL.
+    void (*adopt)(const struct chosen *function);
     void (*look)(const struct chosen *function, struct call_frame call, uint64_t block);
 };
 
 void follow_chosen(const struct follower *follower);
 
-// Reports DONE, and gives what the answer says.
+// Sends RESPONSE_DONE, and waits for reprise's answer: whether to follow.
 bool await_go_on(void);

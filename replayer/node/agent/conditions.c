@@ -1,4 +1,6 @@
-// Evaluates the conditions of breakpoints in a scout, which must go on as if it had not.
+// Evaluates the conditions of breakpoints during a search, which must go on as if they had not run.
+// A condition is first tried under V8's guard against side effects. If that refuses it, it runs in
+// a fork.
 #include "recorder/node/agent/tests/probes.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/exception_guard.h"
@@ -43,16 +45,19 @@ static int log_in_copy(void *context)
     return true;
 }
 
-// NULL if it has thrown.
+// Returns NULL if it has thrown.
 static v8_handle obey_logpoint(struct condition *condition)
 {
     v8_handle arguments = NULL;
-    if (way == IN_A_COPY)
+    if (way == IN_A_COPY) {
         ask_copy(log_in_copy, condition);
-    else if ((refused = !(arguments =
-                              real_evaluate_in_frame(condition->isolate, condition->frame,
-                                                     condition->inlined, condition->source, true))))
-        return NULL;
+    } else {
+        arguments = real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
+                                           condition->source, true);
+        refused = !arguments;
+        if (refused)
+            return NULL;
+    }
     report_logged(condition->source, arguments);
     return v8_undefined(condition->isolate);
 }
@@ -69,11 +74,13 @@ static v8_handle evaluate_print(void *context)
 
 static v8_handle obey_print(struct condition *condition)
 {
-    if (way == IN_A_COPY)
+    if (way == IN_A_COPY) {
         print_in_copy(condition->source, block_of_hit, evaluate_print, condition);
-    else if ((refused =
-                  !print_in_place(condition->source, block_of_hit, evaluate_print, condition)))
-        return NULL;
+    } else {
+        refused = !print_in_place(condition->source, block_of_hit, evaluate_print, condition);
+        if (refused)
+            return NULL;
+    }
     return v8_undefined(condition->isolate);
 }
 
@@ -101,7 +108,8 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
         return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
     if (may_escape_guard(source))
         way = IN_A_COPY;
-    struct condition condition = {isolate, frame, inlined, source};
+    struct condition condition = {
+        .isolate = isolate, .frame = frame, .inlined = inlined, .source = source};
     if (is_logpoint(source))
         return obey_logpoint(&condition);
     if (is_print(source))

@@ -1,5 +1,6 @@
-// What the program says: calls of the console's methods, other writes to the command's output, and
-// what logpoints give. Every process counts the first two, so that a place has its share of them.
+// Reports console entries: calls of the console's methods, other writes to the command's output,
+// and the values of logpoints. Every process counts the first two kinds, so that it knows how many
+// come before each point.
 #include "recorder/node/agent/sessions.h"
 #include "replayer/node/agent/peek.h"
 #include "replayer/node/agent/previews.h"
@@ -19,11 +20,12 @@ NODE_FUNCTION(void, cbor_to_json, const char *, size_t, struct byte_vector *);
 NODE_FUNCTION(void, forbid_javascript, void *, struct isolate *, int);
 NODE_FUNCTION(void, allow_javascript, void *);
 
-static const struct string_view group = {true, sizeof "said" - 1, "said"};
+static const struct string_view group = {
+    .is_8_bit = true, .length = sizeof "said" - 1, .characters = "said"};
 
 static uint64_t said, sought = END_OF_TIME;
 static bool describing, keeping_objects;
-static THREAD_LOCAL int calls_under_way; // what they write has been said
+static THREAD_LOCAL int calls_under_way; // What a console method writes has been reported already.
 
 uint64_t console_count(void)
 {
@@ -41,9 +43,10 @@ static void begin_entry(struct draft *entry, struct saying saying)
     draft_begin(entry, &saying, sizeof saying);
 }
 
-static void **forbidding; // the scope, while a value is described
+static void **forbidding; // the scope that forbids JavaScript, while a value is described
 
-// A preview keeps its names in a Set, whose built-in methods count as JavaScript.
+// V8's previews keep their names in a Set, whose built-in methods count as JavaScript. So these two
+// are let through.
 #define SPARED(name)                                                                               \
     NODE_HOOK(long, name, v8_handle set, v8_handle context, v8_handle key)                         \
     {                                                                                              \
@@ -114,7 +117,7 @@ static bool prints_its_arguments(const char *method)
 static bool note_call(const struct callback_info *info)
 {
     HANDLE_SCOPE(debugged);
-    struct saying saying = {SAID_TO_CONSOLE};
+    struct saying saying = {.how = SAID_TO_CONSOLE};
     v8_handle arguments = callback_arguments(info), values[MOST_ARGUMENTS];
     v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), saying.method,
             sizeof saying.method);
@@ -153,7 +156,8 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
     if (describing) {
         struct draft entry;
         outside_enter();
-        begin_entry(&entry, (struct saying){sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT});
+        begin_entry(&entry,
+                    (struct saying){.how = sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT});
         for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
             left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
                            entry.out);
@@ -188,7 +192,8 @@ void report_logged(v8_handle condition, v8_handle arguments)
     for (; count < MOST_ARGUMENTS && count + 1 < length; count++)
         values[count] = v8_local(debugged, items_of_array(*arguments)[count + 1]);
     char *text = v8_copy_text(debugged, condition, LONGEST_CONDITION);
-    struct saying saying = {SAID_BY_LOGPOINT, "log", .sighting = position_being_decided()};
+    struct saying saying = {
+        .how = SAID_BY_LOGPOINT, .method = "log", .sighting = position_being_decided()};
     if (count)
         report_arguments(saying, text, values, count);
     free(text);

@@ -1,4 +1,6 @@
-// The parts of the replaying agent that count, stop and inspect V8. They serve one thread.
+// What the files of Node's replay agent share. They run inside a replay process, where they count,
+// stop and inspect the JavaScript of one thread, the debugged thread. requests.c is the place to
+// start.
 #pragma once
 
 #include "recorder/node/agent/counter.h"
@@ -14,55 +16,61 @@ static inline bool is_debugged_thread(void)
     return debugged && self.id == image->thread && on_tape();
 }
 
-// V8's v8::internal::Debug.
+// Returns V8's v8::internal::Debug.
 static inline void *debug_of(struct isolate *isolate)
 {
     return (void *)*isolate_word(isolate, layout.isolate_debug);
 }
 
-// orders.c: reports that the process is parked, and obeys until an order lets the program run.
+// requests.c: reports that the process is parked, and answers requests until one lets the program
+// run.
 void park(void);
 
-// Whatever the debugger does is outside, holds the other threads still, and is not counted.
+// The debugger's own work goes between these calls. It is kept off the tape and is not counted, and
+// the other threads stand still.
 uint64_t debugger_enter(void);
 void debugger_leave(uint64_t suspended);
 
-// running.c
+// running.c: runs the debugged thread up to a block, or for a while.
 void clock_start(void);
 uint64_t current_event(void);
-struct event_offset waymark_of(uint64_t block); // one since the last event
+// The block must come after the last event.
+struct event_offset waymark_of(uint64_t block);
 void run_leg(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
-void run_until(uint64_t block); // then stops for good
+void run_until(uint64_t block); // The process ends there.
 
-// observers.c: `function` is called as each block begins, from any tier, and must not touch V8.
+// observers.c: `function` is called as each block begins, from any of V8's tiers, and must not
+// touch V8.
 typedef void block_function(v8_object closure, bool begins_call);
 void observe_blocks(block_function *function); // NULL stops it
 
-// The same, but only for the first block of a function since it was forgotten. `slot` is a Smi that
-// numbers the function's blocks.
+// Does the same, but only for a function's first block since it was last forgotten. `slot` is a Smi
+// that numbers the function's blocks.
 typedef void new_function_observer(v8_object shared_info, v8_object closure, v8_object slot);
 void observe_new_functions(new_function_observer *observer);
 void forget_seen_function(v8_object shared_info);
 void forget_seen_functions(void);
 
-// activity.c
+// activity.c: notes which functions run in each segment of the first pass.
 void activity_begin(void);
-void activity_end(void); // reports it, if a leg is under way
+void activity_end(void); // It reports the segment, if one is under way.
 bool is_in_leg(void);
 void note_activity(uint32_t bit);
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
-bool is_programs_breakpoint(v8_handle breakpoint); // set by a debugger of the recorded run
-void pause_on_exceptions(bool pause);              // which is not noted as an interest
+// Returns whether a debugger of the recorded run set that breakpoint.
+bool is_programs_breakpoint(v8_handle breakpoint);
+// Unlike a client's request for the same, this does not widen what searches look for.
+void pause_on_exceptions(bool pause);
 void report_interest(void);
 
-// frames.c
-void each_frame(frame_visitor *visit, void *context); // of the debugged thread
+// frames.c: reads the JavaScript stack of the debugged thread.
+void each_frame(frame_visitor *visit, void *context);
 uint32_t stack_depth(void);
 bool has_frames(void);
 int instruction_of(struct call_frame call);
-v8_object generator_in(struct call_frame call); // or 0
+v8_object generator_in(struct call_frame call); // It returns 0 if there is none.
 bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
 void report_frames(void);
@@ -70,12 +78,13 @@ void report_callers(const char *description, int skipped);
 struct caller innermost_caller(void);
 void report_location(void);
 enum owner owner_of_frame(struct call_frame call);
-void describe_place(struct call_frame call, char *text, size_t room); // such as "cart.js:12"
+// Writes a text such as "cart.js:12".
+void describe_place(struct call_frame call, char *text, size_t room);
 struct caller caller_at(struct call_frame call, bool at_its_start);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
 
-// positions.c
+// positions.c: counts and visits the positions at which V8 can pause.
 bool is_hidden(v8_handle shared_info);
 void hide_runtime(void);
 void seek_position(uint64_t index);
@@ -86,36 +95,42 @@ struct position sighting_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
 void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);
-struct position position_being_decided(void); // a sighting, in a scan
+// In a scan, returns the position at which V8 is deciding whether to pause.
+struct position position_being_decided(void);
 void pause_here(bool described);
 
-// It hears of throws, and of the returns and suspensions of the functions that are marked.
+// A listener is told of throws, and of the returns and suspensions of the functions that are
+// marked.
 struct exit_listener {
     void (*at_exit)(void);
     void (*at_throw)(v8_handle exception);
-    void (*marks_lost)(void); // to a pause of the program's own debugger
+    // A pause of the program's own debugger has cleared the marks.
+    void (*marks_lost)(void);
 };
 
 void listen_for_exits(const struct exit_listener *listener);
 void mark_exits(v8_handle shared_info);
 
-// conditions.c
-extern bool stepping; // so a breakpoint's condition must not disturb V8's stepping
+// conditions.c: evaluates expressions in a frame.
+extern bool stepping;
 v8_handle evaluate_in(struct call_frame call, const char *source);
 
-// predicates.c: false if V8 must evaluate the condition. `*result` is NULL if it has thrown.
+// predicates.c: evaluates a compiled condition. Returns false if V8 must evaluate it instead.
+// `*result` is NULL if it has thrown.
 bool ask_predicate(v8_handle source, v8_handle *result);
-v8_object veto_call(v8_object closure); // v8_thrown(), or 0 to let it be called
+// Returns v8_thrown() to stop a compiled condition from calling that function, or else 0.
+v8_object veto_call(v8_object closure);
 
-// scopes.c: while a pause is described.
+// scopes.c: puts off copying variables while a pause is described.
 void defer_scopes(bool defer);
-v8_handle variables_of_scope(void *scope); // as an object
+v8_handle variables_of_scope(void *scope); // It returns them as an object.
 
 // locals.c
 void report_stack(void);
 
-// prints.c: print statements. The first way gives false if it has to be the second.
-typedef v8_handle evaluation(void *context); // NULL if it has thrown
+// prints.c: evaluates the print statements of `reprise log`. If print_in_place() returns false, the
+// expression has side effects, and needs print_in_copy().
+typedef v8_handle evaluation(void *context); // It returns NULL if it has thrown.
 bool is_print(v8_handle condition);
 bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
 void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
@@ -128,8 +143,8 @@ void trace_path(void);
 void start_sampling(void);
 void sampler_note_event(void);
 
-// promise_hooks.c
-void hide_spare_promise(v8_object promise); // from hooks that are not on yet
+// promise_hooks.c: hides a promise from hooks that the program turns on later.
+void hide_spare_promise(v8_object promise);
 
 // tasks.c
 void tasks_start(void);
@@ -150,7 +165,8 @@ void watch_positions(void);
 void watch_at(struct moment moment, enum position_kind kind);
 void watch_blocks(void);
 
-// lineage.c: which attempt at a test the running task works for, or 0 if that is not known.
+// lineage.c: tracks which attempt at a test the running task works for. 0 means that it is not
+// known.
 void lineage_start(const double *resource_ids);
 void lineage_follow(const struct test_switch *switches, size_t count);
 void lineage_switch(uint32_t attempt);
@@ -164,7 +180,7 @@ void origins_note_throw(v8_handle exception);
 bool origins_know_of_tests(void);
 
 // Visits the errors that were made or thrown below the user's code, the latest first, while `visit`
-// says true. A place is such as "cart.js:12".
+// returns true. `place` is a text such as "cart.js:12".
 typedef bool user_error_visitor(v8_handle error, const char *place, void *context);
 void origins_each_of_user(user_error_visitor *visit, void *context);
 void origins_report_printed(v8_handle error);
@@ -174,15 +190,16 @@ void note_printed_errors(const struct iovec *pieces, size_t size);
 
 // console.c
 uint64_t console_count(void);
-void describe_console(bool describe); // its entries are reported as they come
+// While this is on, each entry is reported as it comes.
+void describe_console(bool describe);
 void run_to_saying(uint64_t number);
 bool is_logpoint(v8_handle condition);
 void report_logged(v8_handle condition, v8_handle arguments);
 void say_here(const char *condition);
 
 // inspector.c
-void *inspector_session(void); // or NULL
+void *inspector_session(void); // It returns NULL if Node has no inspector.
 void inspector_attach(void);
-bool is_our_agent(void *const *agent); // a V8DebuggerAgentImpl
+bool is_our_agent(void *const *agent); // `agent` is a V8DebuggerAgentImpl.
 void inspector_require(void);
 void inspector_send(const char *message, size_t size);

@@ -46,7 +46,7 @@ NODE_HOOK(void, brotli_destroy, void *decoder)
     real_brotli_destroy(decoder);
 }
 
-// It gives 0 at the end of a frame.
+// It returns 0 at the end of a frame.
 NODE_HOOK(size_t, zstd_decompress, void *decoder, void *output, struct zstd_input *input)
 {
     struct zstd_input before = *input;
@@ -70,7 +70,8 @@ NODE_FUNCTION(int, cipher_key_size, const void *);
 
 enum { SHORT_KEY_SIZE = 16, LONG_KEY_SIZE = 32, NONCE_SIZE = 12 };
 
-// OpenSSL gives a cipher its key first. The next nonce is that of record 0, which is the IV itself.
+// OpenSSL gives a cipher its key first, so the key waits here. The next nonce is that of record 0,
+// which is the IV itself.
 static struct map waiting_keys; // by context
 
 static void note_key(void *context, const uint8_t *key)

@@ -9,38 +9,41 @@
 
 #include <sys/param.h>
 
-// A loop has gone on long enough to be taken for endless after so many blocks, or after so many
-// ticks if its blocks are slow, or once it has added this much to a heap that it filled.
+// A loop is taken to be endless after this many blocks, or after this many timer ticks if its
+// blocks are slow, or once it has added this much to a heap that it filled.
 enum { ENOUGH_BLOCKS = 10000000, TICK_MS = 20, ENOUGH_TICKS = 20, ENOUGH_HEAP = 16 << 20 };
 
-// The place that the recording noted is looked for during some times as long as it took to come
-// there, and then given up.
+// The stack that the recording noted is sought for several times as long as the recording took to
+// get there, and then given up.
 enum { SLOWER_BY = 10, SHORTEST_SEARCH_MS = 1000, LONGEST_SEARCH_MS = 20000 };
 
 // The stack is looked at in every block at first, and then ever more rarely.
 enum { BLOCKS_SO_FAR_PER_STRIDE = 512, LONGEST_STRIDE = 8191 };
 
-// More than a recording looks at, since its compilers had inlined more.
+// These are more than a recording samples, since its compilers had inlined more.
 enum { FRAMES_SAMPLED = 1024, FUNCTIONS_SAMPLED = 4 * FUNCTIONS_NOTED };
 
-// A copy may stay in the last block this long, since one call in it may never return. The search
-// for failures is the quicker to leave, so that a debugger gets to any position that it names.
+// A process may stay in the last block for this many timer ticks, since a call in it may never
+// return. The search for failures leaves sooner, so that a debugger can reach any position that the
+// search names.
 enum { TICKS_FOR_SEARCH = 5, TICKS_FOR_DEBUGGER = 15 };
 
 // Native code does not hear V8's request to stop, and is cut off this much later.
 enum { TICKS_FOR_NATIVE_CODE = 15 };
 
-// Shared by all copies, so that they agree on it. It is 0 until the first has come there.
+// The block at which the run ends. All forks share it, so that they agree. It is 0 until the first
+// has got there.
 static uint64_t *last_block;
 
 static bool is_running_on;
 static uint64_t first_block;
-static uint64_t noted_block; // the last in which the stack was as the recording noted it, or 0
-static uint32_t addon_depth; // of the addon's call that never returned, once it has begun
+// the last block in which the stack was as the recording noted it, or 0
+static uint64_t noted_block;
+static uint32_t addon_depth; // the depth of the addon's call that never returned, once it has begun
 static size_t least_heap, heap_growth;
 static int ticks, ticks_overdue;
 
-// Of the thread whose call of an addon ended the process, once it has started.
+// The thread whose call of an addon ended the process, once it has started, and its work.
 static const struct thread *fatal_thread;
 static const struct addon_work *fatal_work;
 
@@ -59,7 +62,8 @@ void ending_note(enum ending_cause cause)
     (void)cause;
 }
 
-// Where the last of the heap went says little, unless much of it went there.
+// The last allocation before a heap is full says little, so the function that allocated most is
+// blamed.
 static struct run_end blame_allocator(struct run_end end)
 {
     struct allocator busiest = allocators_find_busiest(end.function);
@@ -71,7 +75,8 @@ static struct run_end blame_allocator(struct run_end end)
                             .depth = SOME_DEPTH};
 }
 
-// Other threads may still have events. But after a fault, a lock of theirs may be held for good.
+// Ends the debugged thread's timeline. Other threads may still have events, and go on, except after
+// a fault, which may leave one of their locks held for good.
 __attribute__((noreturn)) static void stop(struct run_end end)
 {
     is_running_on = false;
@@ -101,7 +106,7 @@ static void count_frames(void *depth)
     *(uint32_t *)depth = stack_depth();
 }
 
-// For a thread that is in native code.
+// Returns the stack's depth for a thread that is in native code, where walking the stack may fault.
 static uint32_t present_depth(void)
 {
     uint32_t depth = 0;
@@ -112,7 +117,8 @@ static uint32_t present_depth(void)
     return depth;
 }
 
-// A function is also on top for a moment before it calls another that takes long.
+// The noted stack must have been seen in the later half of the run, since a function is also on top
+// for a moment before it calls another that takes long.
 static bool is_still_as_noted(void)
 {
     return noted_block && noted_block - first_block >= current_block() - noted_block;
@@ -167,7 +173,7 @@ static void stop_at_call(enum event_kind kind)
                           .depth = present_depth()});
 }
 
-// A point that is stored with the recording must be there again.
+// The end may not come before a point that is stored in the recording.
 static uint64_t earliest_end(void)
 {
     if (*last_block)
@@ -254,8 +260,8 @@ void note_fork(void)
         start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);
 }
 
-// An addon that has damaged memory need not do just the same again, since a replay's lies
-// differently. So whatever goes wrong in the call that faulted is taken for that fault.
+// An addon that has damaged memory need not fail in the same way again, since a replay's memory is
+// laid out differently. So whatever goes wrong in the call that faulted is taken for that fault.
 static void end_if_in_fatal_call(void)
 {
     if (!fatal_thread || fatal_thread->computing || fatal_work->call != image->fatal.addon_call)

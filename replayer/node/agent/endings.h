@@ -3,15 +3,15 @@
 
 #include <stdbool.h>
 
-// Before any fork, if the image says that it runs on.
+// Call this before any fork, if the image's `runs_on` is set.
 void endings_prepare(void);
 
-// As a thread's JavaScript begins.
+// Call this as a thread's JavaScript begins.
 void endings_start(void);
 
-// At its last event.
+// Call this at the debugged thread's last event.
 void endings_run_on(void);
 
-// Whether the calling thread is the debugged Worker, and its heap was full before its next event.
-// If so it runs on to that, and its time ends there.
+// Returns whether the calling thread is the debugged Worker, and its heap filled up before its next
+// event. If so, it runs on until then, and its timeline ends there.
 bool endings_await_full_heap(void);

@@ -1,4 +1,5 @@
-// Code that comes to no event would hold up the whole replay, since fibers are not preempted.
+// Ends code that computes without ever reaching an event. It would hold up the whole replay, since
+// fibers are not preempted.
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"
 #include "replayer/agent/ticks.h"
@@ -8,7 +9,7 @@
 #include <inttypes.h>
 
 // A replay counts blocks, collects garbage on the same thread, and may be on a slower machine. A
-// thread that takes this much more processor time than it did has gone astray.
+// thread that takes this much more processor time than it did in the recording has diverged.
 enum { SLOWEST_FACTOR = 40, SLOWEST_EXTRA_MS = 4000, TICK_MS = 500 };
 
 // How far the debugged thread goes on after its last event. It must be the same in every fork.
@@ -19,13 +20,14 @@ static void give_up(void)
     const struct event *next = &stream_of(self.id)->next;
     if (!self.in_program)
         diverge("one of V8's own threads computes on and on");
-    if (next->sequence == NO_EVENT) // a pool job that the end of the process cut short
+    if (next->sequence == NO_EVENT) // The end of the process cut this pool job short.
         fiber_await_turn();
     diverge("thread %d computes on and on, and does not come to event %" PRIu64 " (%s)", self.id,
             next->sequence, event_kind_name(next->kind));
 }
 
-// V8 is asked for a place where it can show its stack. Native code never comes to one.
+// V8 is first asked to interrupt, so that the stack can be shown. Native code never obeys, so the
+// next tick gives up anyway.
 static void on_tick(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info, (void)context;
@@ -43,7 +45,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
     interrupt(v8_current_isolate(), give_up);
 }
 
-// Forks do not inherit the timer, so scouts may take their time.
+// Forks do not inherit the timer, so searches may take their time.
 void watch_for_endless_code(void)
 {
     start_ticking(ITIMER_VIRTUAL, on_tick, TICK_MS * 1000L);

@@ -1,5 +1,5 @@
-// In a search for failures, notes where errors are made and thrown, so that one which a runner
-// holds against a test can be traced to where it began.
+// In a search for failures, notes where errors are made and thrown, so that the error of a failed
+// test can be traced to where it began.
 #include "recorder/node/agent/tests/detached_maps.h"
 #include "recorder/node/agent/tests/tests.h"
 #include "replayer/node/agent/debugger.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A runner gives its verdict after the test's hooks have run, which may throw a good deal.
+// A runner reports a failure only after the test's hooks have run, and they may throw many errors.
 enum { SIGHTINGS_KEPT = 8192 };
 
 enum { MOST_CAUSES = 8, OPEN_TESTS_KEPT = 1024, PLACE_SIZE = 64 };
@@ -16,7 +16,9 @@ struct sighting {
     v8_handle error; // a global handle
     struct error_origin origin;
     bool is_below_user;
-    char place[PLACE_SIZE]; // of the user's innermost frame, until a runner has told of a test
+    // The location of the user's innermost frame. It is only filled in until a runner reports a
+    // test.
+    char place[PLACE_SIZE];
 };
 
 static struct sighting sightings[SIGHTINGS_KEPT];
@@ -105,8 +107,10 @@ uint64_t origins_count(void)
 
 void origins_note_attempt(uint64_t attempt)
 {
-    if (attempt > last_attempt)
-        test_blocks[(last_attempt = (uint32_t)attempt) % OPEN_TESTS_KEPT] = current_block();
+    if (attempt > last_attempt) {
+        last_attempt = (uint32_t)attempt;
+        test_blocks[last_attempt % OPEN_TESTS_KEPT] = current_block();
+    }
     lineage_switch((uint32_t)attempt);
 }
 
@@ -147,7 +151,7 @@ static v8_handle find_original(v8_handle copy, uint64_t since, uint8_t *is_uncer
     return original;
 }
 
-// An error that the user's code neither threw nor called for, such as that of an awaited
+// Finds where an error began. One that the user's code did not throw, such as that of an awaited
 // assertion, may still have been made there. One from before the test counts only if the test did
 // not throw it again, as with the error of a `beforeAll` hook.
 static const struct sighting *find_sighting(v8_handle error, uint64_t since)
@@ -176,7 +180,7 @@ static struct error_origin find_origin(v8_handle error, uint64_t since)
     if (original)
         sighting = find_sighting(original, since);
     struct error_origin origin;
-    memset(&origin, 0, sizeof origin); // its padding is sent too
+    memset(&origin, 0, sizeof origin); // Its padding is sent too.
     origin.block = current_block();
     if (sighting)
         origin = sighting->origin;

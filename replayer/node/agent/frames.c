@@ -86,7 +86,8 @@ v8_object generator_in(struct call_frame call)
     return 0;
 }
 
-// Its room for registers starts out undefined, and it saves at least itself there.
+// A generator's saved registers start out undefined, and a suspension saves at least the generator
+// itself there.
 bool has_been_suspended(v8_object generator)
 {
     v8_object registers = *field_of(generator, GENERATOR_REGISTERS);
@@ -125,7 +126,7 @@ static bool describe_top(struct call_frame call, void *context)
     if (position->kind != POSITION_PLAIN)
         return false;
     int type = break_location(debug_info_of(debug_of(debugged), call.shared_info), call.frame).type;
-    position->hidden |= type < BREAK_IN_SLOT; // newer V8 comes to a `debugger` statement twice
+    position->hidden |= type < BREAK_IN_SLOT; // Newer V8 reaches a `debugger` statement twice.
     if (type == BREAK_AT_RETURN || type == BREAK_AT_SUSPEND)
         position->kind = type == BREAK_AT_RETURN ? POSITION_RETURN : POSITION_SUSPEND;
     return false;
@@ -152,7 +153,7 @@ static bool report_frame(struct call_frame call, void *context)
     summarize_call(summary, call);
     v8_handle script = summary_script(summary);
     struct node_frame frame;
-    memset(&frame, 0, sizeof frame); // its padding is sent too
+    memset(&frame, 0, sizeof frame); // Its padding is sent too.
     frame.function = id_of_function(call.shared_info);
     frame.depth = listing->depth--;
     frame.hidden = is_hidden(call.shared_info);
@@ -191,7 +192,8 @@ struct caller innermost_caller(void)
         return (struct caller){0};
     v8_handle frame = stack_frame(stack, debugged, 0);
     struct text_location location = stack_frame_location(frame);
-    return (struct caller){stack_frame_script_id(frame), location.line, location.column};
+    return (struct caller){
+        .script = stack_frame_script_id(frame), .line = location.line, .column = location.column};
 }
 
 void report_location(void)
@@ -236,10 +238,12 @@ struct caller caller_at(struct call_frame call, bool at_its_start)
     v8_handle script = summary_script(summary);
     struct text_location location = script_location(
         script, at_its_start ? id_of_function(call.shared_info).start : summary_source(summary));
-    return (struct caller){script_id(script), location.line, location.column};
+    return (struct caller){
+        .script = script_id(script), .line = location.line, .column = location.column};
 }
 
-// Node's own frames on top are left out. Without a description, the last of them gives its name.
+// Node's own frames on top are left out. If there is no description, the last of them gives its
+// name.
 void report_callers(const char *description, int skipped)
 {
     HANDLE_SCOPE(debugged);

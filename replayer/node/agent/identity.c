@@ -6,21 +6,21 @@
 
 #include <stdlib.h>
 
-// Names are kept in a shadow of the heap, a word for a word.
+// Names are kept in a shadow of the heap, which has one word for each of the heap's.
 enum { SHADOW_BYTES = 256 << 10 };
 
 // V8's builtins allocate a few small objects at once.
 enum { MOST_FOLDED_WORDS = 256 };
 
-// A later object's name is its place among all words allocated, a little of its block's number as a
-// check, and a 0. An address ends in 1.
+// A new object's name is its index among all words allocated, then a few bits of its block's number
+// as a check, and then a 0 bit. A tagged address ends in a 1 bit, so the two never clash.
 enum { CHECK_BITS = 16, CHECK_MASK = (1 << CHECK_BITS) - 2 };
 
 NODE_FUNCTION(void, add_allocation_tracker, void *, void *);
 NODE_FUNCTION(void, remove_allocation_tracker, void *, void *);
 
 static THREAD_LOCAL void *heap;
-static const struct tracker_methods *tracker; // or NULL
+static const struct tracker_methods *tracker; // NULL unless objects are being named
 static struct map shadows;
 static uint64_t words_allocated = 1;
 static uint64_t sought[SOUGHT_OBJECTS];
@@ -36,7 +36,8 @@ static uint64_t *shadow_of(uintptr_t address)
 {
     uint64_t *shadow = map_get(&shadows, address / SHADOW_BYTES);
     if (!shadow) {
-        if (!(shadow = OUTSIDE(calloc(1, SHADOW_BYTES))))
+        shadow = OUTSIDE(calloc(1, SHADOW_BYTES));
+        if (!shadow)
             abort();
         map_put(&shadows, address / SHADOW_BYTES, shadow);
     }
@@ -83,7 +84,8 @@ static void resized(void)
 // An object that the compilers keep in registers, or allocate along with another, has no name.
 void identity_start(const uint64_t names[SOUGHT_OBJECTS])
 {
-    static const struct tracker_methods methods = {allocated, moved, resized};
+    static const struct tracker_methods methods = {
+        .allocated = allocated, .moved = moved, .resized = resized};
     for (int i = 0; i < SOUGHT_OBJECTS; i++) {
         sought[i] = names[i];
         found[i] = is_smi(names[i]) ? 0 : names[i];

@@ -58,26 +58,30 @@ void inspector_require(void)
 
 void inspector_send(const char *message, size_t size)
 {
-    inspector_dispatch(session, (struct string_view){true, size, message});
+    inspector_dispatch(
+        session, (struct string_view){.is_8_bit = true, .length = size, .characters = message});
 }
 
 void inspector_attach(void)
 {
-    static const struct channel_methods methods = {
-        {do_nothing, do_nothing}, take_answer_from_v8, notify, do_nothing};
+    static const struct channel_methods methods = {.destructors = {do_nothing, do_nothing},
+                                                   .respond = take_answer_from_v8,
+                                                   .notify = notify,
+                                                   .flush = do_nothing};
     static const struct channel_methods *const channel = &methods;
     static const char enable[] = "{\"id\":0,\"method\":\"Debugger.enable\"}";
     HANDLE_SCOPE(debugged);
     void *inspector = get_inspector(debugged);
     if (!inspector)
         return;
-    inspector_connect(&session, inspector, NODE_CONTEXT_GROUP, &channel, (struct string_view){true},
-                      FULLY_TRUSTED, NOT_WAITING_FOR_DEBUGGER);
+    inspector_connect(&session, inspector, NODE_CONTEXT_GROUP, &channel,
+                      (struct string_view){.is_8_bit = true}, FULLY_TRUSTED,
+                      NOT_WAITING_FOR_DEBUGGER);
     inspector_send(enable, strlen(enable));
     tasks_start();
 }
 
-// A Worker's time ends here. The session must not outlive the inspector.
+// A Worker's timeline ends here. The session must not outlive the inspector.
 NODE_HOOK(void, destroy_inspector, void *inspector)
 {
     if (session && self.id == image->thread) {

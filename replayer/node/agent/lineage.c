@@ -1,21 +1,22 @@
-// Tells which test the running code belongs to, where tests run side by side. A task works for the
-// attempt that the code which scheduled it worked for.
+// Tells which test the running code belongs to, where tests run side by side. A task belongs to the
+// same attempt as the code that scheduled it.
 //
-// V8 tells of each promise's task. Of Node's resources there are only counters to read, so they are
-// sampled, and a resource that was made between two samples in different tasks goes by its trigger.
+// V8 reports each promise's task. For Node's async resources there are only counters to read, so
+// they are sampled. A resource that was made between two samples in different tasks belongs with
+// the resource that triggered it.
 #include "recorder/syscalls/map.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// The resources after the range before, up to this one.
+// A range has the resources after those of the range before, up to `last`.
 struct resource_range {
     uint64_t last;
     uint32_t attempt;
 };
 
-static const double *ids; // Node's
+static const double *ids; // Node's counters of async resources
 static bool is_following;
 
 static struct test_switch *switches;
@@ -23,11 +24,11 @@ static size_t switch_count, next_switch;
 
 static uint32_t current;
 static bool in_promise_task;
-static uint64_t sampled_resource; // that was running
+static uint64_t sampled_resource; // the resource that was running at the last sample
 
 static struct resource_range *ranges;
 static size_t range_count, range_capacity;
-static struct map exceptions; // the attempts of resources that their range has wrong or lacks
+static struct map exceptions; // the attempts of resources whose range has the wrong one, or none
 
 void lineage_start(const double *resource_ids)
 {
@@ -37,8 +38,11 @@ void lineage_start(const double *resource_ids)
 
 void lineage_follow(const struct test_switch *list, size_t count)
 {
-    if (!ids || !(switches = malloc(count * sizeof *list + 1)))
+    if (!ids)
         return;
+    switches = malloc(count * sizeof *list + 1);
+    if (!switches)
+        abort();
     memcpy(switches, list, count * sizeof *list);
     switch_count = count;
     is_following = true;
@@ -54,7 +58,8 @@ static void add_range(uint32_t attempt)
     }
     if (!ranges || range_count == range_capacity) {
         range_capacity = 2 * range_capacity + 64;
-        if (!(ranges = OUTSIDE(realloc(ranges, range_capacity * sizeof *ranges))))
+        ranges = OUTSIDE(realloc(ranges, range_capacity * sizeof *ranges));
+        if (!ranges)
             abort();
     }
     ranges[range_count++] = (struct resource_range){.last = last, .attempt = attempt};
@@ -95,8 +100,10 @@ static void sample(void)
     add_range(0);
     sampled_resource = resource;
     current = attempt_of_resource(resource);
-    if (!current && resource)
-        assign_resource(resource, current = attempt_of_resource((uint64_t)ids[TRIGGER_ID]));
+    if (!current && resource) {
+        current = attempt_of_resource((uint64_t)ids[TRIGGER_ID]);
+        assign_resource(resource, current);
+    }
 }
 
 uint32_t lineage_attempt(void)
@@ -122,7 +129,8 @@ void lineage_switch(uint32_t attempt)
     if (!is_following || !debugged)
         return;
     sample();
-    assign_resource(sampled_resource, current = attempt);
+    current = attempt;
+    assign_resource(sampled_resource, attempt);
 }
 
 void lineage_note_event(uint64_t previous)

@@ -1,4 +1,4 @@
-// Tells of each frame and its variables, without the cost of a pause.
+// Reports each frame and its variables, without the cost of a pause.
 #include "replayer/node/agent/peek.h"
 #include "replayer/node/agent/previews.h"
 
@@ -23,7 +23,7 @@ static void report_variable(const char *name, v8_handle value)
     draft_send(&draft, RESPONSE_VARIABLE);
 }
 
-// One that is yet to be initialised cannot be read.
+// A variable that is yet to be initialised cannot be read, and is left out.
 static void report_variables(v8_handle scope)
 {
     HUSHED;
@@ -60,12 +60,14 @@ static bool report_frame(struct call_frame call, void *count)
     HANDLE_SCOPE(debugged);
     char name[NAME_SIZE];
     struct caller caller = caller_at(call, false);
-    struct function_info head = {id_of_function(call.shared_info), caller.script, caller.line,
-                                 caller.column};
+    struct function_info head = {.id = id_of_function(call.shared_info),
+                                .script = caller.script,
+                                .line = caller.line,
+                                .column = caller.column};
     struct draft draft;
     draft_begin(&draft, &head, sizeof head);
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
-    fprintf(draft.out, "%s%c%c", name, 0, 0); // it has no class
+    fprintf(draft.out, "%s%c%c", name, 0, 0); // The name of its class is empty.
     draft_send(&draft, RESPONSE_FUNCTION);
     report_locals(call);
     return ++*(int *)count < MOST_FRAMES;

@@ -1,11 +1,11 @@
-// What observers.S works with.
+// Sets up the variables that observers.S reads as each block is counted.
 #include "replayer/node/agent/debugger.h"
 
 #include <string.h>
 
 enum { NEW_FUNCTIONS = 1, SEEN_FUNCTIONS = 4096 };
 
-v8_object seen_functions[SEEN_FUNCTIONS]; // by a few bits of their addresses
+v8_object seen_functions[SEEN_FUNCTIONS]; // indexed by a few bits of their addresses
 size_t shared_info_offset;
 new_function_observer *on_new_function;
 

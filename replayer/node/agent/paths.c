@@ -1,7 +1,7 @@
 // Tells which blocks the chosen functions go through, so that two runs can be compared.
 #include "replayer/node/agent/chosen.h"
 
-// Reprise holds this many at a time.
+// The agent waits for reprise after each piece, so that reprise never holds more than one.
 enum { STRIDES_PER_PIECE = 4096 };
 
 static bool note_stride(const struct chosen *function, int slot, uint64_t block)
@@ -10,10 +10,12 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
     static unsigned count;
     struct node_status place = {0};
     describe_task(&place);
-    struct path_block stride = {function->number, (uint32_t)slot, place.task,
-                                place.task.series != last_task.series ||
-                                    place.task.number != last_task.number,
-                                waymark_of(block)};
+    struct path_block stride = {.function = function->number,
+                            .slot = (uint32_t)slot,
+                            .task = place.task,
+                            .begins_task = place.task.series != last_task.series ||
+                                           place.task.number != last_task.number,
+                            .event_offset = waymark_of(block)};
     last_task = place.task;
     respond(RESPONSE_PATH, &stride, sizeof stride);
     if (++count % STRIDES_PER_PIECE == 0)
@@ -23,6 +25,6 @@ static bool note_stride(const struct chosen *function, int slot, uint64_t block)
 
 void trace_path(void)
 {
-    static const struct follower follower = {note_stride};
+    static const struct follower follower = {.at_block = note_stride};
     follow_chosen(&follower);
 }

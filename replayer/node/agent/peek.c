@@ -50,10 +50,11 @@ struct property own_property(v8_handle object, v8_handle key)
         return (struct property){0};
     v8_handle value = member_of(descriptor, "value", &value_key);
     if (value && *value != *v8_undefined(debugged))
-        return (struct property){value};
+        return (struct property){.value = value};
     v8_handle getter = if_function(member_of(descriptor, "get", &getter_key));
     v8_handle setter = if_function(member_of(descriptor, "set", &setter_key));
-    return (struct property){getter || setter ? NULL : value, getter, setter};
+    return (struct property){
+        .value = getter || setter ? NULL : value, .getter = getter, .setter = setter};
 }
 
 v8_handle own_keys(v8_handle object)

@@ -13,22 +13,23 @@ struct hush {
 void hush_begin(struct hush *hush);
 void hush_end(struct hush *hush);
 
-// To the end of the block, what would run JavaScript fails instead, and what is thrown is dropped.
-// The functions below need that.
+// Until the end of the block, whatever would run JavaScript fails instead, and exceptions are
+// dropped. The functions below must be called in such a block.
 #define HUSHED                                                                                     \
     __attribute__((cleanup(hush_end))) struct hush hush_;                                          \
     hush_begin(&hush_)
 
-// All are NULL if there is none, or it cannot be read.
+// All three are NULL if the property is missing or cannot be read.
 struct property {
     v8_handle value, getter, setter;
 };
 
 struct property own_property(v8_handle object, v8_handle key);
-v8_handle own_keys(v8_handle object); // an array of those that can be enumerated; or NULL
-v8_handle item_at(v8_handle array, uint32_t index); // or NULL
+// Returns an array of the enumerable keys, or NULL.
+v8_handle own_keys(v8_handle object);
+v8_handle item_at(v8_handle array, uint32_t index); // It may return NULL.
 
 v8_handle name_of_function(v8_handle function);
 
-// That of the class which has `closure` as its method `name`, or else "".
+// Writes the name of the class that has `closure` as its method `name`, or else "".
 void find_class(v8_handle receiver, v8_handle closure, const char *name, char *text, int room);

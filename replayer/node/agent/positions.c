@@ -18,7 +18,7 @@ enum mode {
     MODE_SCAN,    // lets V8 decide, and reports where it pauses
 };
 
-enum { HITS_COUNTED = 256 }; // different ones, in a block
+enum { HITS_COUNTED = 256 }; // how many different positions in a block are told apart
 
 NODE_FUNCTION(void, unwatch_calls, struct isolate *);
 NODE_FUNCTION(bool, is_native, void *, v8_handle);
@@ -49,7 +49,7 @@ static THREAD_LOCAL int in_program_pause;
 // it uses the breaks in the bytecode for its checks.
 static THREAD_LOCAL bool program_forbids_effects;
 
-// In a walk of certain functions only, those that have not been flooded yet.
+// In a walk of certain functions only, `unseen` has those that have not been flooded yet.
 static bool selective;
 static struct function_id *unseen;
 static size_t unseen_count;
@@ -125,7 +125,8 @@ static void flood_if_wanted(v8_handle shared_info)
         (only_user && is_hidden(shared_info)))
         return;
     flooding = true;
-    if (!is_native(debug_of(debugged), shared_info)) // V8 would look for bytecode that it lacks
+    // V8 would look for bytecode that a native function lacks.
+    if (!is_native(debug_of(debugged), shared_info))
         flood(debug_of(debugged), shared_info, false);
     flooding = false;
     if (selective && !unseen_count) {
@@ -161,10 +162,13 @@ void visit_positions(void (*visit)(struct moment, enum position_kind),
 {
     visitor = visit;
     selective = count > 0;
-    if (selective && !(unseen = malloc(count * sizeof *only)))
-        abort();
-    if (selective)
-        memcpy(unseen, only, (unseen_count = count) * sizeof *only);
+    if (selective) {
+        unseen = malloc(count * sizeof *only);
+        if (!unseen)
+            abort();
+        memcpy(unseen, only, count * sizeof *only);
+        unseen_count = count;
+    }
     begin_counting(MODE_WALK);
 }
 
@@ -189,12 +193,14 @@ static struct position position_here(struct moment moment, enum position_kind ki
     return position;
 }
 
-// Only code that counts no blocks can come to the same position twice in one.
+// Describes the present position without counting up to it. Its index says how often that same
+// position has come in this block, which is above 0 only in code that counts no blocks.
 struct position sighting_here(enum position_kind kind)
 {
     static struct position seen[HITS_COUNTED];
     static size_t count;
-    struct position sighting = position_here((struct moment){current_block()}, kind, stack_depth());
+    struct position sighting =
+        position_here((struct moment){.block = current_block()}, kind, stack_depth());
     if (seen->moment.block != sighting.moment.block)
         count = 0;
     size_t at = 0;
@@ -291,7 +297,7 @@ NODE_HOOK(v8_object, on_function_call, int count, v8_object *arguments, struct i
     return *v8_undefined(isolate);
 }
 
-// Says whether V8 should get this position too.
+// Returns whether V8 should get this position too.
 static bool reach_position(enum position_kind kind)
 {
     if (!is_debugged_thread() || in_program_pause)
@@ -299,7 +305,7 @@ static bool reach_position(enum position_kind kind)
     // Native code can reject a promise while none of the program's functions is running.
     if (kind == POSITION_THROW && mode != MODE_IDLE && !OUTSIDE(has_frames()))
         return false;
-    deciding = (struct position){{current_block()}, .kind = kind};
+    deciding = (struct position){.moment = {.block = current_block()}, .kind = kind};
     if (mode == MODE_SCAN && scanning <= SCAN_FIRST)
         deciding = OUTSIDE(sighting_here(kind));
     if (kind != POSITION_PLAIN)
@@ -319,15 +325,15 @@ static bool reach_position(enum position_kind kind)
     return mode == MODE_PAUSING;
 }
 
-// If V8 has paused, an order has changed the mode since.
+// If V8 did pause, a request has changed the mode since. Otherwise there is nothing to pause at.
 static void check_paused(void)
 {
     if (mode == MODE_PAUSING)
         respond_and_exit(RESPONSE_STOPPED);
 }
 
-// A program that has its own debugger on needs every position too. V8 must not pause for it just
-// because we watch calls, and takes our one-shot breaks away if it does pause.
+// Passes a position on to the program's own debugger, if it has one. V8 must not pause for that
+// just because we watch calls. If it does pause, it removes our one-shot breaks.
 static bool lend_to_program(void)
 {
     if (in_program_pause || !sessions_have_debugger())
@@ -386,7 +392,7 @@ NODE_HOOK(void, allow_effects, void *debug)
         }                                                                                          \
     } while (0)
 
-// It pauses without a breakpoint, because calls are being watched.
+// V8 can pause here without a breakpoint, because calls are being watched.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
     probes_note_break(frame, function);
@@ -458,9 +464,9 @@ struct pause {
     int reasons;
 };
 
-// The program's own debugger hears of a pause of ours only if the program goes on from it.
+// The program's own debugger is told of a pause of ours only if the program goes on from it.
 static struct pause untold;
-static THREAD_LOCAL bool program_is_paused; // as it was here in the recording
+static THREAD_LOCAL bool program_is_paused; // it paused here in the recording too
 
 static void (*real_describe_pause)(void *, int, v8_handle, void *, int, bool, int);
 
@@ -475,13 +481,18 @@ static void describe(struct pause pause)
     program_watches_calls &= !program_is_paused;
 }
 
-// Describing the frames is most of what a pause costs, and only a viewer needs it. That may run
-// the program's getters, so it is outside and not counted.
+// Describing the frames is most of what a pause costs, and only a client that inspects them needs
+// it. That may run the program's getters, so it is kept off the tape and is not counted.
 NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, void *breakpoints,
           int exception_type, bool uncaught, int reasons)
 {
-    struct pause pause = {agent,          context,  exception, breakpoints,
-                          exception_type, uncaught, reasons};
+    struct pause pause = {.agent = agent,
+                          .context = context,
+                          .exception = exception,
+                          .breakpoints = breakpoints,
+                          .exception_type = exception_type,
+                          .uncaught = uncaught,
+                          .reasons = reasons};
     if (!is_our_agent(agent)) {
         if (mode == MODE_PAUSING)
             untold = pause;
@@ -517,7 +528,8 @@ static void restore_positions(void)
 
 static void stop_if_shown(struct moment moment, enum position_kind kind)
 {
-    struct position position = position_here((struct moment){moment.block}, kind, stack_depth());
+    struct position position =
+        position_here((struct moment){.block = moment.block}, kind, stack_depth());
     if (position.hidden || kind == POSITION_THROW)
         return;
     respond(RESPONSE_POSITION, &position, sizeof position);

@@ -10,19 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Making one takes a fork for each name.
+// Compiling a predicate takes a fork for each name, so it pays only after some hits.
 enum { HITS_BEFORE_COMPILING = 16, MOST_NAMES = 16, CONDITION_SIZE = 2048 };
 
 // A copy's exit status carries an offset in a frame.
 enum { OFFSET_BIAS = 200, OFFSET_TOO_FAR = 0 };
 
 struct predicate {
-    v8_handle source, function; // the second is NULL if it is not to be used
+    v8_handle source, function; // `function` is NULL if it is not to be used
     struct function_id owner;
     int instruction, hits, count;
     struct parameter {
         v8_handle name;
-        int32_t offset;           // or 0
+        int32_t offset;           // its slot in the frame, or 0
     } parameters[1 + MOST_NAMES]; // the first is `this`
     struct predicate *next;
 };
@@ -62,13 +62,14 @@ v8_object veto_call(v8_object closure)
     return throw_anything(debugged);
 }
 
-// False where the build has inlined our hook away.
+// Returns false if this build of Node has inlined the function that we hook.
 static bool start_guard(void)
 {
     leaving_functions = true;
     left_functions = false;
     forbid_effects(debug_of(debugged));
-    return (leaving_functions = left_functions);
+    leaving_functions = left_functions;
+    return left_functions;
 }
 
 static int try_guard(void *unused)
@@ -140,7 +141,7 @@ static bool list_parameters(struct predicate *predicate, struct call_frame call,
     return true;
 }
 
-// NULL if it has thrown, as it does for a condition that is no expression.
+// Returns NULL if it has thrown, as it does for a condition that is no expression.
 static v8_handle compile(struct predicate *predicate, struct call_frame call)
 {
     char condition[CONDITION_SIZE], *text;
@@ -150,7 +151,8 @@ static v8_handle compile(struct predicate *predicate, struct call_frame call)
     if (!source)
         abort();
     bool prints = is_print(predicate->source);
-    const char *code = prints ? strchrnul(condition, '\n') : condition; // past its mark
+    // It skips a print statement's mark.
+    const char *code = prints ? strchrnul(condition, '\n') : condition;
     fputs("(function (", source);
     bool suitable = strlen(condition) < sizeof condition / 2 && !strstr(condition, "new.") &&
                     list_parameters(predicate, call, code, source) &&
@@ -165,7 +167,7 @@ static v8_handle compile(struct predicate *predicate, struct call_frame call)
     return function;
 }
 
-// NULL for a variable that is yet to be initialised.
+// Returns NULL for a variable that is yet to be initialised.
 static v8_handle read_parameter(struct parameter parameter, struct call_frame call)
 {
     v8_handle base = frame_pointer(call);
@@ -186,9 +188,11 @@ static v8_handle read_parameter(struct parameter parameter, struct call_frame ca
 static bool run(struct predicate *predicate, struct call_frame call, v8_handle *result)
 {
     v8_handle values[1 + MOST_NAMES] = {0};
-    for (int i = 0; i < predicate->count; i++)
-        if (!(values[i] = read_parameter(predicate->parameters[i], call)))
+    for (int i = 0; i < predicate->count; i++) {
+        values[i] = read_parameter(predicate->parameters[i], call);
+        if (!values[i])
             return false;
+    }
     running = predicate;
     start_guard();
     *result = call_from_outside(predicate->function, current_context(debugged), values[0],
@@ -209,29 +213,34 @@ struct asking {
 static bool ask_in_frame(struct call_frame call, void *context)
 {
     struct asking *asking = context;
-    struct predicate wanted = {
-        .owner = id_of_function(call.shared_info), instruction_of(call), .next = predicates};
+    struct predicate wanted = {.owner = id_of_function(call.shared_info),
+                               .instruction = instruction_of(call),
+                               .next = predicates};
     struct predicate *predicate = predicates;
     while (predicate &&
            (*predicate->source != *asking->source || predicate->instruction != wanted.instruction ||
             !same_function(predicate->owner, wanted.owner)))
         predicate = predicate->next;
     if (!predicate) {
-        if (!(predicates = predicate = malloc(sizeof *predicate)))
+        predicate = malloc(sizeof *predicate);
+        if (!predicate)
             abort();
+        predicates = predicate;
         *predicate = wanted;
         predicate->source = v8_global(debugged, asking->source);
     }
     *asking->result = NULL;
-    asking->answered = (predicate->hits <= HITS_BEFORE_COMPILING &&
-                        predicate->hits++ == HITS_BEFORE_COMPILING && !compile(predicate, call)) ||
+    bool is_due = predicate->hits == HITS_BEFORE_COMPILING;
+    if (predicate->hits <= HITS_BEFORE_COMPILING)
+        predicate->hits++;
+    asking->answered = (is_due && !compile(predicate, call)) ||
                        (predicate->function && run(predicate, call, asking->result));
     return false;
 }
 
 bool ask_predicate(v8_handle source, v8_handle *result)
 {
-    struct asking asking = {source, result};
+    struct asking asking = {.source = source, .result = result};
     each_frame(ask_in_frame, &asking);
     return asking.answered;
 }

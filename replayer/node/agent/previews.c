@@ -13,7 +13,7 @@ static const struct limits {
     int depth;
     uint32_t items;
     int text, inner_text; // in bytes
-    long total;           // it is passed by at most one text
+    long total;           // it may be exceeded by at most one text
 } limits[] = {
     [DETAIL_BRIEF] = {1, 8, 200, 40, 400},
     [DETAIL_FULL] = {3, 100, 10000, 200, 16 << 10},
@@ -131,7 +131,8 @@ static void write_key(struct preview *preview, v8_handle key)
     fputs(preview->json ? ":" : ": ", preview->out);
 }
 
-// An object's members, as one of: an array, a flat array of pairs, and the keys of its properties.
+// An object's members. `list` is an array of items, a flat array of pairs, or the keys of its
+// properties.
 struct members {
     enum { ITEMS, PAIRS, PROPERTIES } kind;
     v8_handle list;
@@ -141,14 +142,17 @@ struct members {
 static struct members members_of(v8_handle object)
 {
     if (is_array(object) || is_typed_array(object))
-        return (struct members){
-            ITEMS, object, is_array(object) ? array_length(object) : typed_array_length(object)};
+        return (struct members){.kind = ITEMS,
+                                .list = object,
+                                .count = is_array(object) ? array_length(object)
+                                                          : typed_array_length(object)};
     bool has_pairs = false, has_entries = is_map(object) || is_set(object);
     v8_handle list = has_entries ? preview_entries(object, &has_pairs) : own_keys(object);
-    return (struct members){!has_entries ? PROPERTIES
-                            : has_pairs  ? PAIRS
-                                         : ITEMS,
-                            list, list ? array_length(list) >> has_pairs : 0};
+    return (struct members){.kind = !has_entries ? PROPERTIES
+                                    : has_pairs  ? PAIRS
+                                                 : ITEMS,
+                            .list = list,
+                            .count = list ? array_length(list) >> has_pairs : 0};
 }
 
 static void write_member(struct preview *preview, v8_handle object, struct members members,
@@ -237,7 +241,7 @@ static bool is_on_path(const struct preview *preview, v8_handle object)
     return false;
 }
 
-// NULL stands for what only a getter could tell.
+// A NULL value stands for one that only a getter could tell.
 static void write_value(struct preview *preview, v8_handle value)
 {
     if (!value)
@@ -265,13 +269,18 @@ void write_preview(FILE *out, v8_handle value, enum detail detail)
 {
     HANDLE_SCOPE(debugged);
     HUSHED;
-    write_value(&(struct preview){out, detail == DETAIL_JSON, limits[detail], ftell(out)}, value);
+    write_value(&(struct preview){.out = out,
+                                  .json = detail == DETAIL_JSON,
+                                  .limits = limits[detail],
+                                  .start = ftell(out)},
+                value);
     fputc(0, out);
 }
 
 void draft_begin(struct draft *draft, const void *head, size_t size)
 {
-    if (!(draft->out = open_memstream(&draft->data, &draft->size)))
+    draft->out = open_memstream(&draft->data, &draft->size);
+    if (!draft->out)
         abort();
     fwrite(head, 1, size, draft->out);
 }

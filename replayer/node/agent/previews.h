@@ -1,4 +1,5 @@
-// Values as one line of text, or as JSON. None of the program's code runs, so the run can go on.
+// Writes a value as one line of text, or as JSON. None of the program's code runs, so the replay
+// can go on afterwards.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
@@ -7,10 +8,10 @@
 
 enum detail { DETAIL_BRIEF, DETAIL_FULL, DETAIL_JSON };
 
-// Writes it with a NUL after it, and none inside.
+// The text ends in a NUL, and has none inside.
 void write_preview(FILE *out, v8_handle value, enum detail detail);
 
-// Gathers the data of one report.
+// Builds the data of one response.
 struct draft {
     FILE *out;
     char *data;

@@ -1,5 +1,5 @@
-// The general rule, for a runner that reprise does not know: an error from the user's code is
-// likely to be a failure if the run goes on to print its message or its place.
+// Guesses at the failures of a test runner that reprise does not know. An error from the user's
+// code is likely to be a failure if the run goes on to print its message or its location.
 #include "recorder/node/agent/tests/probes.h"
 #include "replayer/node/agent/debugger.h"
 
@@ -15,8 +15,8 @@ enum { SHORTEST_MESSAGE = 4 };
 struct written {
     char *text;
     size_t size;
-    int left;          // errors to compare with it
-    v8_handle printer; // a number that stands for its caller
+    int left;          // how many more errors to compare with it
+    v8_handle printer; // a number that stands for the function that wrote it
 };
 
 static bool find_caller(struct call_frame call, void *context)
@@ -31,12 +31,14 @@ static bool find_caller(struct call_frame call, void *context)
     return owner == OWNER_RUNTIME;
 }
 
-// Line 1 is not to be found in line 12.
+// A digit must not follow, or "cart.js:1" would be found in "cart.js:12".
 static bool has_place(const struct written *written, const char *place)
 {
     const char *end = written->text + written->size;
-    for (const char *at = written->text;
-         *place && (at = memmem(at, (size_t)(end - at), place, strlen(place)));) {
+    for (const char *at = written->text; *place;) {
+        at = memmem(at, (size_t)(end - at), place, strlen(place));
+        if (!at)
+            break;
         at += strlen(place);
         if (at == end || !isdigit((unsigned char)*at))
             return true;
@@ -70,7 +72,8 @@ void note_printed_errors(const struct iovec *pieces, size_t size)
     outside_enter();
     struct written written = {.size = size < LONGEST_WRITE ? size : LONGEST_WRITE,
                               .left = ERRORS_COMPARED};
-    if (!(written.text = malloc(written.size + 1)))
+    written.text = malloc(written.size + 1);
+    if (!written.text)
         abort();
     for (size_t done = 0; done < written.size; done += pieces++->iov_len) {
         size_t left = written.size - done;

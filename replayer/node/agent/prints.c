@@ -1,4 +1,5 @@
-// Print statements that were added after the run. Whatever one does, the scout goes on to the next.
+// Evaluates the print statements that `reprise log` adds after the run. Whatever one does, the
+// search goes on to the next.
 #include "recorder/node/agent/termination.h"
 #include "replayer/agent/ticks.h"
 #include "replayer/node/agent/peek.h"
@@ -25,12 +26,13 @@ NODE_FUNCTION(uint32_t, array_length, v8_handle);
 
 static const char endless[] = "the expression did not end in time";
 
-static volatile int ticks_left; // or 0
+static volatile int ticks_left; // 0 while no expression is running
 static volatile bool timed_out, insisting;
 static int patience = FIRST_PATIENCE;
 static bool in_copy;
 
-// What a copy has to say. It has no channel, so that its own troubles stay its own.
+// A fork leaves its result in this shared memory. It has no channel to reprise, so that its own
+// errors do not end the search.
 static struct answer {
     enum { COPY_DIED, COPY_ANSWERED, COPY_TIMED_OUT } outcome;
     size_t size;
@@ -49,10 +51,13 @@ static struct print read_mark(v8_handle condition, uint64_t block, evaluation *e
     char mark[MARK_SIZE], *rest;
     v8_text(debugged, condition, mark, sizeof mark);
     uint32_t number = (uint32_t)strtoul(mark + strlen(PRINT_MARK), &rest, 10);
-    return (struct print){{PRINTED_VALUE, number, waymark_of(block), position_being_decided()},
-                          strtoul(rest, NULL, 10),
-                          evaluate,
-                          context};
+    return (struct print){.head = {.kind = PRINTED_VALUE,
+                                   .number = number,
+                                   .event_offset = waymark_of(block),
+                                   .sighting = position_being_decided()},
+                          .wants_json = strtoul(rest, NULL, 10),
+                          .evaluate = evaluate,
+                          .context = context};
 }
 
 static void on_tick(int number, siginfo_t *info, void *context)
@@ -101,7 +106,7 @@ static void report_fault(struct print print, const char *text)
         patience /= 2;
 }
 
-// False if there is nothing to say.
+// Returns false if there is nothing to print.
 static bool draft_result(struct print print, v8_handle result, struct draft *draft)
 {
     if (!is_array(result))
@@ -138,8 +143,10 @@ static int answer_in_copy(void *print)
     if (!result)
         return 0;
     if (draft_result(*(struct print *)print, result, &draft) && fclose(draft.out) == 0 &&
-        draft.size <= LARGEST_ANSWER)
-        memcpy(answer->data, draft.data, answer->size = draft.size);
+        draft.size <= LARGEST_ANSWER) {
+        memcpy(answer->data, draft.data, draft.size);
+        answer->size = draft.size;
+    }
     answer->outcome = COPY_ANSWERED;
     return 0;
 }

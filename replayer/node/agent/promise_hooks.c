@@ -18,7 +18,7 @@ NODE_FUNCTION(v8_handle, current_context, struct isolate *);
 NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
 
 static THREAD_LOCAL bool has_hooks;
-static v8_handle hooks[HOOK_KINDS]; // Node gives all of its contexts the same
+static v8_handle hooks[HOOK_KINDS]; // Node gives all of its contexts the same hooks.
 
 void hide_spare_promise(v8_object promise)
 {
@@ -51,7 +51,7 @@ static void on_settled(const struct callback_info *info)
     pass_on(SETTLED, info);
 }
 
-// Stack traces leave such a function out.
+// Wraps a hook in a native function, which stack traces leave out.
 static v8_handle filter(v8_handle context, int kind, v8_handle hook, native_function *function)
 {
     if (hooks[kind])

@@ -1,4 +1,4 @@
-// What a parked process does.
+// Answers reprise's requests while the process is parked, and sets the program running again.
 #include "recorder/node/agent/start.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/stopwatch.h"
@@ -8,13 +8,13 @@
 
 struct isolate *debugged;
 
-// False if the order lets the program run.
+// Returns false if the request is one that lets the program run.
 static bool answer(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
     if (!inspector_session() &&
         (request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
-        respond_and_exit(RESPONSE_ENDED); // it runs none of the user's code
+        respond_and_exit(RESPONSE_ENDED); // It runs none of the user's code.
     if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_SEGMENT)
         inspector_require();
     switch ((enum node_request_type)request.type) {

@@ -3,19 +3,19 @@
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/agent/debugger.h"
 
-// How often a long run says how far it has come: some tens of milliseconds.
+// A long run reports its progress after this many blocks, which take some tens of milliseconds.
 enum { PROGRESS_STRIDE = 4 << 20 };
 
-// How often a leg looks at the time, besides at each event.
+// A segment looks at the time after this many blocks, and at each event.
 enum { LEG_STRIDE = 8192, NANOSECONDS_PER_MS = 1000000 };
 
 enum goal { GOAL_NEAR, GOAL_STOP };
 
-static const struct counter *debugged_counter; // other threads report its place too
+static const struct counter *debugged_counter; // Other threads read it too, to report the status.
 static uint64_t goal_block;
 static enum goal goal;
 static struct replica_status last_event;
-static int64_t leg_ends_ns; // or 0
+static int64_t leg_ends_ns; // 0 unless a segment is under way
 
 void clock_start(void)
 {
@@ -64,8 +64,9 @@ uint64_t current_event(void)
 
 struct event_offset waymark_of(uint64_t block)
 {
-    return (struct event_offset){last_event.event, block - last_event.event_tick,
-                                 lineage_attempt()};
+    return (struct event_offset){.event = last_event.event,
+                                 .blocks = block - last_event.event_tick,
+                                 .attempt = lineage_attempt()};
 }
 
 void note_event(uint64_t sequence)

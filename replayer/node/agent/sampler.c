@@ -1,6 +1,6 @@
-// Feeds V8's own profiler. Its thread would send a signal for each sample, but it is a fiber here
-// and runs only when it is let. So a timer of ours takes the samples, and V8's clock shows the
-// work.
+// Feeds V8's own profiler. Its thread would send a signal for each sample, but here it is a fiber,
+// which runs only when we let it. So a timer of ours takes the samples, and V8's clock is made to
+// show only the time spent working.
 #include "recorder/node/agent/sessions.h"
 #include "recorder/syscalls/clocks.h"
 #include "replayer/agent/fibers.h"
@@ -35,7 +35,7 @@ static void take_sample(const struct register_state *registers)
     in_sample = false;
 }
 
-// The recorded run counted no blocks, so the time that goes on that is left out.
+// The recorded run counted no blocks, so the time spent counting them is left out.
 static void on_tick(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
@@ -45,7 +45,8 @@ static void on_tick(int number, siginfo_t *info, void *context)
         r[REG_RIP] < (greg_t)counting_end)
         stopwatch_discount(stopwatch_read() - last_tick);
     else
-        take_sample(&(struct register_state){r[REG_RIP], r[REG_RSP], r[REG_RBP]});
+        take_sample(&(struct register_state){
+            .instruction = r[REG_RIP], .stack = r[REG_RSP], .frame = r[REG_RBP]});
     last_tick = stopwatch_read();
 }
 
@@ -67,14 +68,15 @@ static v8_object on_alarm(bool interpreted)
     return 0;
 }
 
-// A wait takes no work, so no tick would show who waited.
+// A wait takes no time in a replay, so no tick would show who waited. It gets a sample of its own.
 void sampler_note_event(void)
 {
     if (!sampling)
         return;
     if (self.computing && ends_wait(self.last_event)) {
         greg_t frame = (greg_t)__builtin_frame_address(0);
-        take_sample(&(struct register_state){(greg_t)sampler_note_event, frame, frame});
+        take_sample(&(struct register_state){
+            .instruction = (greg_t)sampler_note_event, .stack = frame, .frame = frame});
     }
     hand_over_samples();
 }

@@ -43,8 +43,11 @@ NODE_HOOK(v8_handle, scope_object, void *scope)
     struct stand_in *stand_in = malloc(sizeof *stand_in);
     if (!stand_in)
         abort();
-    *stand_in =
-        (struct stand_in){v8_global(debugged, empty), NULL, frames_seen - 1, number, stand_ins};
+    *stand_in = (struct stand_in){.empty = v8_global(debugged, empty),
+                                  .real = NULL,
+                                  .frame = frames_seen - 1,
+                                  .scope = number,
+                                  .next = stand_ins};
     stand_ins = stand_in;
     return empty;
 }

@@ -1,4 +1,4 @@
-// Node's parts of replaying.h that belong nowhere else.
+// Node's small parts of the interface in replaying.h.
 #include "recorder/node/agent/start.h"
 #include "recorder/node/agent/hooks.h"
 #include "recorder/node/agent/overflows.h"

@@ -57,11 +57,11 @@ static void on_event(struct async_delegate *delegate, int action, int id, bool h
 
 static void mark_running(void *number)
 {
-    running = (struct promise_task){(uintptr_t)number, (uintptr_t)number};
+    running = (struct promise_task){.number = (uintptr_t)number, .origin = (uintptr_t)number};
     lineage_note_promise_task(number, 0);
 }
 
-// Nobody tells when a bare microtask runs, so it goes between two of ours.
+// V8 does not report when a bare microtask runs, so it is queued between two of ours.
 NODE_HOOK(void, queue_microtask, void *queue, struct isolate *isolate, v8_handle function)
 {
     bool followed = isolate == debugged && promise_tasks;
@@ -95,7 +95,8 @@ NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct async_delegat
         real_set_task_delegate(isolate, delegate);
 }
 
-// They are an AliasedBuffer inside node::Environment: an isolate, a count, an offset and the array.
+// Node's counters are an AliasedBuffer inside node::Environment: an isolate, a count, an offset and
+// the array.
 static const double *find_resource_ids(void)
 {
     const uintptr_t *word = environment_of(current_context(debugged));
@@ -110,8 +111,9 @@ static const double *find_resource_ids(void)
 void tasks_start(void)
 {
     static const struct async_delegate_methods methods = {.on_event = on_event};
-    static struct async_delegate ours = {&methods};
-    if (!(promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks)))
+    static struct async_delegate ours = {.methods = &methods};
+    promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks);
+    if (!promise_tasks)
         abort();
     resource_ids = find_resource_ids();
     lineage_start(resource_ids);

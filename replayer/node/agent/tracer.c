@@ -14,7 +14,7 @@ enum { MOST_ARGUMENTS = 32, THROWS_KEPT = 8 };
 struct open_call {
     uint64_t number;
     v8_handle base;    // its frame's pointer, while it is on the stack
-    v8_handle promise; // or else what it waits for
+    v8_handle promise; // the promise that it waits for, once it has left the stack
     struct open_call *next;
 };
 
@@ -30,7 +30,7 @@ NODE_FUNCTION(int, promise_state, v8_handle);
 NODE_FUNCTION(v8_handle, promise_result, v8_handle);
 
 static struct open_call *stack; // innermost first
-static struct map waiting;      // lists, by their promises' hashes
+static struct map waiting;      // lists of calls, by their promises' hashes
 static struct marked *marked;
 
 // Nothing can be previewed while the stack is unwound, so that is done at the throw.
@@ -54,7 +54,10 @@ static void await_promise(struct open_call *call, v8_handle promise)
 // `text` stands in for a value that is NULL.
 static void end_call(struct open_call *call, bool threw, v8_handle value, const char *text)
 {
-    struct traced_result head = {call->number, stopwatch_read(), threw, call->promise != NULL};
+    struct traced_result head = {.number = call->number,
+                                 .work = stopwatch_read(),
+                                 .threw = threw,
+                                 .awaited = call->promise != NULL};
     struct draft draft;
     draft_begin(&draft, &head, sizeof head);
     if (value)
@@ -96,9 +99,13 @@ static void begin_call(const struct chosen *function, struct call_frame frame, u
     struct open_call *call = malloc(sizeof *call);
     if (!call)
         abort();
-    *call = (struct open_call){++calls, frame_pointer(frame), NULL, stack};
-    struct traced_call head = {call->number, stack ? stack->number : 0, function->number,
-                               stopwatch_read(), waymark_of(block)};
+    *call = (struct open_call){
+        .number = ++calls, .base = frame_pointer(frame), .promise = NULL, .next = stack};
+    struct traced_call head = {.number = call->number,
+                               .parent = stack ? stack->number : 0,
+                               .function = function->number,
+                               .work = stopwatch_read(),
+                               .event_offset = waymark_of(block)};
     if (waiting.count)
         each_frame(find_async_caller, &head.parent);
     struct draft draft;
@@ -182,7 +189,8 @@ static void end_calls_of(v8_handle promise)
 {
     uintptr_t hash = hash_of(promise);
     struct open_call *list = map_take(&waiting, hash);
-    for (struct open_call **link = &list, *call; (call = *link);) {
+    for (struct open_call **link = &list; *link;) {
+        struct open_call *call = *link;
         if (*call->promise != *promise) {
             link = &call->next;
             continue;
@@ -218,7 +226,7 @@ NODE_HOOK(v8_object, reject_promise, int count, v8_handle arguments, struct isol
     return after_settling(real_reject_promise(count, arguments, isolate), arguments, isolate);
 }
 
-// This also keeps it in the interpreter.
+// Marking its exits also keeps the function in the interpreter.
 static void adopt(const struct chosen *function)
 {
     struct marked *entry = malloc(sizeof *entry);
@@ -246,8 +254,10 @@ static bool begins_call(const struct chosen *function, int slot, uint64_t block)
 
 void trace_calls(void)
 {
-    static const struct follower follower = {begins_call, adopt, begin_call};
-    static const struct exit_listener listener = {at_exit, at_throw, mark_again};
+    static const struct follower follower = {
+        .at_block = begins_call, .adopt = adopt, .look = begin_call};
+    static const struct exit_listener listener = {
+        .at_exit = at_exit, .at_throw = at_throw, .marks_lost = mark_again};
     stopwatch_start();
     listen_for_exits(&listener);
     follow_chosen(&follower);

@@ -6,7 +6,7 @@
 
 NODE_FUNCTION(bool, same_value, v8_object, v8_object);
 
-static const struct value absent = {VALUE_ABSENT}, computed = {VALUE_COMPUTED};
+static const struct value absent = {.kind = VALUE_ABSENT}, computed = {.kind = VALUE_COMPUTED};
 
 static uint64_t watch(struct lookup *lookup, const uint64_t *address)
 {
@@ -17,7 +17,7 @@ static uint64_t watch(struct lookup *lookup, const uint64_t *address)
 
 static struct value number(double number)
 {
-    struct value value = {VALUE_BITS};
+    struct value value = {.kind = VALUE_BITS};
     memcpy(&value.content, &number, sizeof number);
     return value;
 }
@@ -159,13 +159,13 @@ static struct value bytes(struct lookup *lookup)
     if (!start)
         return absent;
     uintptr_t address = start + lookup->number / MAX_ELEMENT_SIZE;
-    struct value value = {VALUE_BITS};
+    struct value value = {.kind = VALUE_BITS};
     watch(lookup, (const uint64_t *)(address - address % WORD));
     memcpy(&value.content, (const void *)address, lookup->number % MAX_ELEMENT_SIZE + 1);
     return value;
 }
 
-// Entries stand in the order of their coming, until the table is replaced.
+// Entries stay in the order in which they were added, until the table is replaced.
 static struct value entry_of(struct lookup *lookup)
 {
     v8_object table = watch(lookup, field_of(*lookup->holder, OBJECT_FIRST_FIELD));

@@ -5,7 +5,7 @@
 #include "recorder/node/agent/heap.h"
 
 enum target_kind {
-    WATCH_FIELD,      // at the offset `number`: a slot of a context, a cell, an array's length
+    WATCH_FIELD,      // at the offset `number`: a context's slot, a cell or an array's length
     WATCH_PROPERTY,   // by its key
     WATCH_ELEMENT,    // at the index `number`
     WATCH_BYTES,      // of a typed array; `number` is their offset * MAX_ELEMENT_SIZE + size - 1
@@ -18,7 +18,7 @@ enum { MAX_ELEMENT_SIZE = 8, MAX_SENTINELS = 12 };
 
 struct value {
     enum { VALUE_UNBORN, VALUE_ABSENT, VALUE_COMPUTED, VALUE_BITS, VALUE_OBJECT } kind;
-    uint64_t content; // a number's bits, or an object that is none
+    uint64_t content; // a number's bits, or else the object
 };
 
 struct lookup {
@@ -33,7 +33,7 @@ struct lookup {
     } sentinels[MAX_SENTINELS];
     int sentinel_count;
 
-    // How far a Map's entries have been searched. The table is 0 after a collection.
+    // How far a Map's entries have been searched. `table` is reset to 0 after a garbage collection.
     v8_object table;
     uint32_t searched;
 };
@@ -42,11 +42,11 @@ struct value look_up(struct lookup *lookup);
 struct value value_of(v8_object object);
 bool are_same(struct value a, struct value b);
 
-// A value that lasts across collections. It starts zeroed, as unborn.
+// A value that survives garbage collections. It starts zeroed, which is VALUE_UNBORN.
 struct kept_value {
     struct value value;
     v8_handle global;
 };
 
-// Keeps `value`, and says whether it is another than before.
+// Keeps `value`, and returns whether it differs from the one before.
 bool keep_value(struct kept_value *kept, struct value value);

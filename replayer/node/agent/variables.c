@@ -22,7 +22,7 @@ static int32_t offset_of_mark(struct call_frame call)
 {
     uint16_t parameters = *(uint16_t *)field_of(*call.shared_info, layout.shared_parameter_count);
     v8_handle base = frame_pointer(call),
-              last = base + RECEIVER_SLOT - 1 + parameters; // with the receiver
+              last = base + RECEIVER_SLOT - 1 + parameters; // The count includes the receiver.
     for (v8_handle slot = stack_pointer(call); slot <= last; slot++)
         if (*slot == smi_of(MARK))
             return (int32_t)(slot - base);
@@ -37,10 +37,10 @@ struct local find_local(struct call_frame call, v8_handle name)
     for (scopes_begin(scopes, debugged, inspector); !scopes_done(scopes); scopes_advance(scopes)) {
         bool outermost = scope_type(scopes) == LOCAL_SCOPE;
         if (scope_set(scopes, name, v8_local(debugged, smi_of(MARK))))
-            return (struct local){offset_of_mark(call),
-                                  outermost ? INT32_MIN
-                                            : scope_start(scopes + INNER_SCOPE_ITERATOR),
-                                  outermost ? INT32_MAX : scope_end(scopes + INNER_SCOPE_ITERATOR)};
+            return (struct local){
+                .offset = offset_of_mark(call),
+                .start = outermost ? INT32_MIN : scope_start(scopes + INNER_SCOPE_ITERATOR),
+                .end = outermost ? INT32_MAX : scope_end(scopes + INNER_SCOPE_ITERATOR)};
         if (outermost)
             break;
     }
@@ -60,7 +60,7 @@ struct variable find_variable(v8_handle context, v8_handle name)
     v8_handle holder = look_up_name(context, name, FOLLOW_CHAINS, &index, &attributes,
                                     &initialization, &mode, &(bool){0});
     if (!holder || is_object(holder))
-        return (struct variable){holder};
+        return (struct variable){.holder = holder};
     if (type_of(*holder) == layout.module_type)
         return (struct variable){v8_local(debugged, module_cell(holder, index)), BOX_CONTENT};
     return (struct variable){holder, FIRST_ITEM + (size_t)index * WORD};

@@ -1,12 +1,13 @@
-// Where the variables of a frame are kept.
+// Finds where V8 keeps a frame's variables.
 #pragma once
 
 #include "replayer/node/agent/debugger.h"
 
-// Its offset is 0 unless it is in the frame itself. This spoils the variable, wherever it is.
+// Finds a variable's slot in the frame. The offset is 0 if it is kept elsewhere. This overwrites
+// the variable, so call it only in a process that will be thrown away.
 struct local find_local(struct call_frame call, v8_handle name);
 
-// One that is not in the frame.
+// A variable that is not in the frame.
 struct variable {
     v8_handle holder; // a context or a module's cell, or else an object; or NULL if there is none
     size_t offset;    // in the holder; or 0 for an object, whose property it is

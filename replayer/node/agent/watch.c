@@ -1,4 +1,4 @@
-// Looks at a watch target as each block begins, or at each position, and notes when it changes.
+// Reads a watched value as each block begins, or at each position, and notes when it changes.
 #include "recorder/syscalls/clocks.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/identity.h"
@@ -7,7 +7,7 @@
 static struct lookup lookup;
 static v8_handle objects[SOUGHT_OBJECTS];
 static struct kept_value kept;
-static uint64_t last_block; // 0 unless it watches
+static uint64_t last_block; // 0 unless a value is being watched
 static struct moment change, after, up_to;
 static bool wants_first;
 
@@ -101,7 +101,7 @@ void watch_blocks(void)
 
 static int64_t simulated_reading;
 
-// It moves on only by being read.
+// This clock advances only when it is read, so that V8 behaves alike in each fork.
 static int64_t read_simulated_clock(void)
 {
     enum { STEP_NS = 50000 };
@@ -116,7 +116,8 @@ void track_target(const struct watch_target *target, uint64_t until, int64_t clo
     if (lookup.key.kind == VALUE_OBJECT && lookup.key.content)
         objects[KEY] = v8_global(debugged, &lookup.key.content);
     identity_start(target->objects);
-    if (!(last_block = until))
+    last_block = until;
+    if (!last_block)
         return;
     after = target->after;
     up_to = target->up_to;

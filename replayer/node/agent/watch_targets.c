@@ -1,4 +1,4 @@
-// Works out which place an expression names: a variable, `a.b`, `a[b]`, `a.get(b)` or `a.has(b)`.
+// Works out which storage an expression names: a variable, `a.b`, `a[b]`, `a.get(b)` or `a.has(b)`.
 #include "replayer/node/agent/watch_targets.h"
 
 #include "replayer/node/agent/debugger.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Added to a target's kind.
+// These flags are added to the kind.
 enum { KEY_IS_TEXT = 0x100, KEY_IS_NUMBER = 0x200, KIND_BITS = 0xff };
 
 enum { MESSAGE_SIZE = 300 };
@@ -18,7 +18,7 @@ enum { MESSAGE_SIZE = 300 };
 struct parts {
     enum { NAME, MEMBER, INDEX, ENTRY } form;
     char *holder, *key;
-    uint64_t frame; // how many to pass over
+    uint64_t frame; // how many frames to skip
 };
 
 NODE_FUNCTION(bool, is_object, v8_handle);
@@ -36,7 +36,7 @@ static char *trim(char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-// The last '.', '[' or '(' that is in no brackets or quotes.
+// Returns the last '.', '[' or '(' that is in no brackets or quotes.
 static char *last_access(char *text)
 {
     char *last = NULL, quote = 0;
@@ -65,7 +65,7 @@ static bool is_name(const char *text)
 static struct parts split(const char *expression)
 {
     char *text = trim(strdup(expression)), *access = last_access(text);
-    struct parts parts = {NAME, NULL, text};
+    struct parts parts = {.form = NAME, .holder = NULL, .key = text};
     bool understood = true;
     if (access) {
         char opening = *access, *end = access + strlen(access) - 1;
@@ -105,7 +105,7 @@ void report_local(const char *expression)
         each_frame(report_if_local, v8_string(debugged, parts.key));
 }
 
-// Gives a FixedArray of the two values. The null keeps numbers in their boxes.
+// Returns a FixedArray of the two values. The null in the array keeps numbers in their boxes.
 static v8_handle evaluate_pair(struct call_frame call, const char *first, const char *second)
 {
     char *source, message[MESSAGE_SIZE];
@@ -134,7 +134,7 @@ static void set_key(struct watch_target *target, v8_handle key)
     struct value value = value_of(*key);
     if (value.kind == VALUE_BITS) {
         target->kind |= KEY_IS_NUMBER;
-        target->number = value.content << 1 ? value.content : 0; // -0 is 0
+        target->number = value.content << 1 ? value.content : 0; // As a key, -0 is 0.
     } else if (is_string(*key)) {
         target->kind |= KEY_IS_TEXT;
         v8_text(debugged, key, target->text, sizeof target->text);
@@ -148,7 +148,7 @@ static void set_key(struct watch_target *target, v8_handle key)
 
 struct lookup lookup_for(const struct watch_target *target)
 {
-    struct lookup lookup = {target->kind & KIND_BITS, target->number};
+    struct lookup lookup = {.kind = target->kind & KIND_BITS, .number = target->number};
     if (target->kind & KEY_IS_NUMBER)
         lookup.key = (struct value){VALUE_BITS, target->number};
     else if (target->kind & KEY_IS_TEXT)
@@ -164,7 +164,7 @@ static bool parse_index(const char *text, uint64_t *index)
     return *index < UINT32_MAX && strcmp(canonical, text) == 0;
 }
 
-// The object in `holder`'s chain of prototypes that has it, or else `holder`.
+// Returns the object in `holder`'s chain of prototypes that has the property, or else `holder`.
 static v8_handle find_owner(const struct watch_target *target, v8_handle holder, v8_handle key)
 {
     struct lookup lookup = lookup_for(target);
@@ -195,8 +195,8 @@ static v8_handle aim_at_bytes(struct watch_target *target, struct call_frame cal
     uint64_t size = is_smi(*item_of(*pair, 1)) ? (uint64_t)smi_value(*item_of(*pair, 1)) : 0;
     if (!size || size > MAX_ELEMENT_SIZE)
         refuse("that is past the end of the array");
-    *target =
-        (struct watch_target){WATCH_BYTES, target->number * size * MAX_ELEMENT_SIZE + size - 1};
+    *target = (struct watch_target){.kind = WATCH_BYTES,
+                                .number = target->number * size * MAX_ELEMENT_SIZE + size - 1};
     return v8_local(debugged, *item_of(*pair, 0));
 }
 
@@ -207,7 +207,7 @@ static v8_handle aim_at_property(struct watch_target *target, v8_handle holder, 
     if (parse_index(target->text, &target->number))
         target->kind = WATCH_ELEMENT;
     else if (!strcmp(target->text, "length") && is_array(holder))
-        *target = (struct watch_target){WATCH_FIELD, OBJECT_FIRST_FIELD};
+        *target = (struct watch_target){.kind = WATCH_FIELD, .number = OBJECT_FIRST_FIELD};
     else if (!strcmp(target->text, "size") && (is_map(holder) || is_set(holder)))
         target->kind = WATCH_SIZE;
     return target->kind == WATCH_ELEMENT && is_typed_array(holder)
@@ -221,7 +221,7 @@ static v8_handle aim_at_variable(struct watch_target *target, struct call_frame 
     struct variable variable = resolve(call, name);
     if (!variable.offset)
         return aim_at_property(target, variable.holder, v8_string(debugged, name));
-    *target = (struct watch_target){WATCH_FIELD, variable.offset};
+    *target = (struct watch_target){.kind = WATCH_FIELD, .number = variable.offset};
     return variable.holder;
 }
 

@@ -1,10 +1,10 @@
-// A `struct watch_target`, as watch_targets.c writes it.
+// Reads the description of a watched value that watch_targets.c has made.
 #pragma once
 
 #include "replayer/node/agent/values.h"
 #include "replayer/node/protocol.h"
 
-enum { HOLDER, KEY }; // of its objects
+enum { HOLDER, KEY }; // indexes into its `objects`
 
-// All but the objects that it names. It makes a string for a key that is text.
+// Fills in all but the objects that it names. For a key that is text, it allocates a string.
 struct lookup lookup_for(const struct watch_target *target);
