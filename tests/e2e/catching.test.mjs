@@ -9,15 +9,16 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { REPRISE, reprise, start } from './support/command.mjs';
+import { eventually } from './support/eventually.mjs';
 import { assertReplays, infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
-import { BACK, attach, isRunning } from './support/travel.mjs';
+import { BACK, attach, descendantsOf, isRunning } from './support/travel.mjs';
 
 const filesBeside = (file) => readdirSync(dirname(file));
 
@@ -143,11 +144,19 @@ describe('--until-fail', { concurrency: 2 }, () => {
 });
 
 describe('a signal arrives once', { concurrency: 2 }, () => {
-  // Signals that come close together merge, so the recorder sleeps until the first has been handled.
   const program = `for (const name of ['SIGTERM', 'SIGUSR2']) process.on(name, () => console.log(name));
     process.on('SIGHUP', () => setTimeout(process.exit, 300));
     console.log(process.ppid); setInterval(() => {}, 1000);`;
   const WAYS = { 'in one run': [], 'with --until-fail': ['--until-fail=9'] };
+
+  // A SIGTERM merges with one that is still pending, so the second waits until the first is taken.
+  const sigtermIsTaken = (root) =>
+    eventually(() => {
+      for (const pid of [root, ...descendantsOf(root)]) {
+        const [, pending] = /^ShdPnd:\s+(\w+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+        assert.equal((BigInt(`0x${pending}`) >> BigInt(constants.signals.SIGTERM - 1)) & 1n, 0n);
+      }
+    });
 
   async function startInOwnGroup(t, words) {
     const argv = [REPRISE, 'record', ...words, 'node', '-e', program];
@@ -168,7 +177,7 @@ describe('a signal arrives once', { concurrency: 2 }, () => {
       await command.expect('stdout', /SIGTERM/);
       process.kill(recorder, 'SIGCONT');
       for (const name of ['SIGUSR2', 'SIGTERM']) {
-        await sleep(300);
+        await sigtermIsTaken(command.child.pid);
         command.child.kill(name);
         await command.expect('stdout', new RegExp(name));
       }

@@ -135,9 +135,11 @@ describe('Java', { concurrency: 2 }, () => {
     const { nodes } = await ask('profile', file);
     const hitsOf = (name) =>
       nodes.reduce((sum, node) => sum + (node.callFrame.functionName === name) * node.hitCount, 0);
-    const working = nodes.reduce((sum, node) => sum + node.hitCount, -hitsOf('(idle)'));
-    assert.ok(hitsOf('Busy.fib') > working / 3, `${hitsOf('Busy.fib')} of ${working}`);
-    assert.ok(hitsOf('(idle)') > 500);
+    const [busiest] = [...new Set(nodes.map((node) => node.callFrame.functionName))]
+      .filter((name) => !name.startsWith('('))
+      .sort((a, b) => hitsOf(b) - hitsOf(a));
+    assert.equal(busiest, 'Busy.fib');
+    assert.ok(hitsOf('(idle)') > 500, 'a sleep of 300 ms has a sample for each half of a ms');
     assert.equal((await infoOf(file)).processes[0].properties['shop.name'], 'café');
 
     const lazy = await recordJava(t, 'Busy', ['Busy', 'lazily']);

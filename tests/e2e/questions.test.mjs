@@ -140,7 +140,7 @@ test('a profile has the recorded time: computing, blocked and idle', async (t) =
   );
   const later = await totalsOf('--from', point);
   assert.ok(
-    later('first') < 50 && later('blocked') > 200, // the range begins as burn returns
+    later('first') < msIn('first') / 2 && later('blocked') > 200, // the range begins as burn returns
     `${later('first')} ${later('blocked')}`,
   );
   assert.match(
