@@ -160,7 +160,8 @@ const HEAVY = `class Receipt {}
 globalThis.receipts = Array.from({ length: 1234 }, () => new Receipt());
 (function crunch() {
   let hash = 0;
-  for (const end = Date.now() + 200; Date.now() < end; ) for (let i = 0; i < 1e5; i++) hash ^= i;
+  for (const end = Date.now() + 200; Date.now() < end; )
+    for (let i = 0; i < 1e4; i++) hash = Math.sin(hash + i);
   throw new Error(hash);
 })();`;
 

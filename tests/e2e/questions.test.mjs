@@ -103,10 +103,11 @@ describe('trace', { concurrency: 2 }, () => {
   });
 });
 
+// A replay counts each turn of a loop, so one with slow turns replays far sooner than a tight one.
 test('a profile has the recorded time: computing, blocked and idle', async (t) => {
   const source = `function burn(ms) {
     let sum = 0;
-    for (const end = Date.now() + ms; Date.now() < end; ) for (let i = 0; i < 1e6; i++) sum ^= i;
+    for (const end = Date.now() + ms; Date.now() < end; ) for (let i = 0; i < 1e4; i++) sum = Math.sin(sum + i);
     return sum;
   }
   function first() { return burn(300) + 1; }
