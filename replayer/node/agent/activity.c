@@ -10,10 +10,10 @@
 #include <string.h>
 
 struct stack {
-    struct spot {
+    struct frame_position {
         struct function_id function;
         int instruction;
-    } * spots; // innermost first
+    } * frames; // innermost first
     size_t count, capacity;
 };
 
@@ -21,12 +21,12 @@ NODE_FUNCTION(int, script_id, v8_handle);
 
 static struct activity happened, interest;
 static struct stack stack_at_start;
-static bool in_leg;
+static bool in_segment;
 static int first_counted_script = INT_MAX;
 
-bool is_in_leg(void)
+bool is_in_segment(void)
 {
-    return in_leg;
+    return in_segment;
 }
 
 void note_activity(uint32_t bit)
@@ -40,23 +40,23 @@ static void note_function(v8_object shared_info, v8_object closure, v8_object sl
     note_activity(activity_of(id_of_function(&shared_info)));
 }
 
-static bool add_spot(struct call_frame call, void *context)
+static bool add_frame(struct call_frame call, void *context)
 {
     struct stack *stack = context;
     if (stack->count == stack->capacity) {
         stack->capacity = 2 * stack->count + 1;
-        stack->spots = realloc(stack->spots, stack->capacity * sizeof *stack->spots);
+        stack->frames = realloc(stack->frames, stack->capacity * sizeof *stack->frames);
     }
-    if (!stack->spots)
+    if (!stack->frames)
         abort();
-    stack->spots[stack->count++] =
-        (struct spot){id_of_function(call.shared_info), instruction_of(call)};
+    stack->frames[stack->count++] =
+        (struct frame_position){id_of_function(call.shared_info), instruction_of(call)};
     return true;
 }
 
 void activity_begin(void)
 {
-    in_leg = true;
+    in_segment = true;
     happened = (struct activity){0};
     note_activity(ACTIVITY_ANY);
     after_collection = forget_seen_functions;
@@ -69,25 +69,25 @@ static void note_moved_frames(const struct stack *before, const struct stack *af
 {
     size_t still = 0;
     while (still + 1 < before->count && still + 1 < after->count &&
-           !memcmp(&before->spots[before->count - 1 - still],
-                   &after->spots[after->count - 1 - still], sizeof(struct spot)))
+           !memcmp(&before->frames[before->count - 1 - still],
+                   &after->frames[after->count - 1 - still], sizeof(struct frame_position)))
         still++;
     for (size_t i = 0; i + still < before->count; i++)
-        note_activity(activity_of(before->spots[i].function));
+        note_activity(activity_of(before->frames[i].function));
 }
 
 void activity_end(void)
 {
-    if (!in_leg)
+    if (!in_segment)
         return;
-    in_leg = false;
+    in_segment = false;
     observe_blocks(NULL);
     after_collection = NULL;
     HANDLE_SCOPE(debugged);
     struct stack stack = {0};
-    each_frame(add_spot, &stack);
+    each_frame(add_frame, &stack);
     note_moved_frames(&stack_at_start, &stack);
-    free(stack_at_start.spots);
+    free(stack_at_start.frames);
     stack_at_start = stack;
     respond(RESPONSE_ACTIVITY, &happened, sizeof happened);
 }

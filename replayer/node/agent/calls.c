@@ -23,8 +23,8 @@ NODE_FUNCTION(int, identity_hash, v8_handle);
 static struct call_query query;
 static struct call_record plain_call; // the call at the known position's depth
 static struct map suspendable_calls;
-static const struct call_record *anchored; // set once the known position has been reached
-static bool entered;                       // a call has begun since the last position
+static const struct call_record *wanted_call; // set once the known position has been reached
+static bool entered;                          // a call has begun since the last position
 
 // The call that the last position was in, and what is known of its function's instructions.
 static struct {
@@ -37,7 +37,7 @@ static const bool inside = true, outside = false;
 
 static void report_call_history(void)
 {
-    respond(RESPONSE_CALL_HISTORY, &anchored->history, sizeof anchored->history);
+    respond(RESPONSE_CALL_HISTORY, &wanted_call->history, sizeof wanted_call->history);
 }
 
 static void notice_entry(v8_object closure, bool begins_call)
@@ -45,7 +45,7 @@ static void notice_entry(v8_object closure, bool begins_call)
     if (begins_call &&
         same_function(id_of_function(field_of(closure, layout.function_shared)), query.function))
         entered = true;
-    if (anchored && current_block() + 1 == query.pivot)
+    if (wanted_call && current_block() + 1 == query.pivot)
         report_call_history();
 }
 
@@ -78,10 +78,10 @@ static void note_change(struct call_history *history, const struct position *pos
         history->first_after_pivot = *position;
 }
 
-static bool is_told(void)
+static bool is_history_complete(void)
 {
-    return !query.local.offset || anchored->returned ||
-           anchored->history.first_after_pivot.moment.block;
+    return !query.local.offset || wanted_call->returned ||
+           wanted_call->history.first_after_pivot.moment.block;
 }
 
 static void watch_local(struct call_record *record, const struct position *position, v8_handle slot)
@@ -93,7 +93,7 @@ static void watch_local(struct call_record *record, const struct position *posit
         *slot = smi_of(STALE);
     if (keep_value(&record->local, value_of(*slot)) && known && *slot != smi_of(STALE)) {
         note_change(&record->history, position);
-        if (record == anchored && position->moment.block >= query.pivot)
+        if (record == wanted_call && position->moment.block >= query.pivot)
             report_call_history();
     }
 }
@@ -112,7 +112,7 @@ static bool visit_top(struct call_frame call, void *context)
         return false;
     struct call_record *record =
         generator ? record_for(v8_local(debugged, generator)) : &plain_call;
-    if (begins && record == anchored) { // The call has thrown, and this is the next one.
+    if (begins && record == wanted_call) { // The call has thrown, and this is the next one.
         report_call_history();
         respond_and_exit(RESPONSE_STOPPED);
     }
@@ -132,13 +132,13 @@ static bool visit_top(struct call_frame call, void *context)
     record->returned = position->kind == POSITION_RETURN;
     if (query.local.offset && position->kind != POSITION_THROW)
         watch_local(record, position, frame_pointer(call) + query.local.offset);
-    bool is_anchor = !anchored && is_hit_of(&query.anchor, position) &&
-                     same_moment(query.anchor.moment, position->moment);
-    if (is_anchor)
-        anchored = record;
-    if (is_anchor || (record == anchored && is_told()))
+    bool is_known_position = !wanted_call && is_hit_of(&query.anchor, position) &&
+                             same_moment(query.anchor.moment, position->moment);
+    if (is_known_position)
+        wanted_call = record;
+    if (is_known_position || (record == wanted_call && is_history_complete()))
         report_call_history();
-    if (record == anchored && is_told())
+    if (record == wanted_call && is_history_complete())
         respond_and_exit(RESPONSE_STOPPED);
     if (position->kind == POSITION_SUSPEND)
         record->history.suspension = *position;
@@ -186,7 +186,7 @@ static void visit(struct moment moment, enum position_kind kind)
         each_frame(check_routine, &routine);
     if (routine)
         return;
-    struct position position = sighting_here(kind);
+    struct position position = hit_here(kind);
     each_frame(visit_top, &position);
 }
 

@@ -18,11 +18,11 @@ static struct map functions;
 // This cache is indexed by a few bits of a function's address, and is cleared at each collection.
 static struct recent {
     v8_object shared_info;
-    struct chosen *function;
+    struct followed_function *function;
 } recent[RECENT_FUNCTIONS];
 
 // The function and the slot of the block for which the alarm is set.
-static struct chosen *due;
+static struct followed_function *due;
 static int due_slot;
 
 static void forget_addresses(void)
@@ -38,21 +38,23 @@ bool await_go_on(void)
     return request_receive(&data).follows;
 }
 
-static uintptr_t hash_of(const struct chosen *function)
+static uintptr_t hash_of(const struct followed_function *function)
 {
     return (uintptr_t)function->script << 32 | (uint32_t)(function->id.start + 1);
 }
 
-static struct chosen identify(v8_handle closure)
+static struct followed_function identify(v8_handle closure)
 {
     HANDLE_SCOPE(debugged);
-    return (struct chosen){.script = function_script(closure),
-                           .id = id_of_function(field_of(*closure, layout.function_shared))};
+    return (struct followed_function){
+        .script = function_script(closure),
+        .id = id_of_function(field_of(*closure, layout.function_shared))};
 }
 
-static struct chosen *find_known(v8_object closure)
+static struct followed_function *find_known(v8_object closure)
 {
-    struct chosen wanted = identify(&closure), *function = map_get(&functions, hash_of(&wanted));
+    struct followed_function wanted = identify(&closure),
+                             *function = map_get(&functions, hash_of(&wanted));
     while (function && !same_function(function->id, wanted.id))
         function = function->next;
     return function;
@@ -60,26 +62,26 @@ static struct chosen *find_known(v8_object closure)
 
 static void report_function(struct call_frame call)
 {
-    HUSHED;
+    FORBID_JAVASCRIPT;
     char name[NAME_SIZE], class[NAME_SIZE];
     v8_handle base = frame_pointer(call);
     struct caller start = caller_at(call, true);
     struct function_info head = {.id = id_of_function(call.shared_info),
-                                .script = start.script,
-                                .line = start.line,
-                                .column = start.column};
+                                 .script = start.script,
+                                 .line = start.line,
+                                 .column = start.column};
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
     find_class(base + RECEIVER_SLOT, base + FUNCTION_SLOT, name, class, sizeof class);
-    struct draft draft;
-    draft_begin(&draft, &head, sizeof head);
-    fprintf(draft.out, "%s%c%s%c", name, 0, class, 0);
-    draft_send(&draft, RESPONSE_FUNCTION);
+    struct response_data response;
+    response_begin(&response, &head, sizeof head);
+    fprintf(response.out, "%s%c%s%c", name, 0, class, 0);
+    response_send(&response, RESPONSE_FUNCTION);
 }
 
-static struct chosen *introduce(struct call_frame call)
+static struct followed_function *introduce(struct call_frame call)
 {
     static uint32_t followed;
-    struct chosen *function = malloc(sizeof *function);
+    struct followed_function *function = malloc(sizeof *function);
     if (!function)
         abort();
     *function = identify(frame_pointer(call) + FUNCTION_SLOT);
@@ -98,7 +100,7 @@ static struct chosen *introduce(struct call_frame call)
 static bool look_at_top(struct call_frame call, void *context)
 {
     uint64_t block = *(uint64_t *)context;
-    const struct chosen *function = due ? due : introduce(call);
+    const struct followed_function *function = due ? due : introduce(call);
     if (function && (due || follower->at_block(function, due_slot, block)))
         follower->look(function, call, block);
     return false;

@@ -46,7 +46,7 @@ static int log_in_copy(void *context)
 }
 
 // Returns NULL if it has thrown.
-static v8_handle obey_logpoint(struct condition *condition)
+static v8_handle run_logpoint(struct condition *condition)
 {
     v8_handle arguments = NULL;
     if (way == IN_A_COPY) {
@@ -66,13 +66,13 @@ static v8_handle evaluate_print(void *context)
 {
     const struct condition *condition = context;
     v8_handle value;
-    if (way == WITHOUT_EFFECTS && ask_predicate(condition->source, &value))
+    if (way == WITHOUT_EFFECTS && predicate_evaluate(condition->source, &value))
         return value;
     return real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
                                   condition->source, way == WITHOUT_EFFECTS);
 }
 
-static v8_handle obey_print(struct condition *condition)
+static v8_handle run_print(struct condition *condition)
 {
     if (way == IN_A_COPY) {
         print_in_copy(condition->source, block_of_hit, evaluate_print, condition);
@@ -111,11 +111,11 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
     struct condition condition = {
         .isolate = isolate, .frame = frame, .inlined = inlined, .source = source};
     if (is_logpoint(source))
-        return obey_logpoint(&condition);
+        return run_logpoint(&condition);
     if (is_print(source))
-        return obey_print(&condition);
+        return run_print(&condition);
     v8_handle value;
-    bool answered = way == WITHOUT_EFFECTS && ask_predicate(source, &value);
+    bool answered = way == WITHOUT_EFFECTS && predicate_evaluate(source, &value);
     // V8's own guard is far cheaper than a fork, but it clears a step in progress.
     if (answered || (way == WITHOUT_EFFECTS && !stepping)) {
         value = answered ? value : real_evaluate_in_frame(isolate, frame, inlined, source, true);
@@ -134,7 +134,7 @@ NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_ent
         return real_check_breakpoint(debug, breakpoint, at_entry);
     GUARD_EXCEPTIONS;
     block_of_hit = current_block();
-    if (++hits % HITS_PER_PROGRESS == 0 && !is_in_leg()) {
+    if (++hits % HITS_PER_PROGRESS == 0 && !is_in_segment()) {
         respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = block_of_hit},
                      NULL, 0);
         responses_flush();

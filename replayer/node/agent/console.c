@@ -23,13 +23,13 @@ NODE_FUNCTION(void, allow_javascript, void *);
 static const struct string_view group = {
     .is_8_bit = true, .length = sizeof "said" - 1, .characters = "said"};
 
-static uint64_t said, sought = END_OF_TIME;
+static uint64_t entry_count, sought = END_OF_TIME;
 static bool describing, keeping_objects;
 static THREAD_LOCAL int calls_under_way; // What a console method writes has been reported already.
 
 uint64_t console_count(void)
 {
-    return said;
+    return entry_count;
 }
 
 void describe_console(bool describe)
@@ -37,10 +37,10 @@ void describe_console(bool describe)
     describing = describe;
 }
 
-static void begin_entry(struct draft *entry, struct saying saying)
+static void begin_entry(struct response_data *entry, struct saying head)
 {
-    saying.said_before = said;
-    draft_begin(entry, &saying, sizeof saying);
+    head.said_before = entry_count;
+    response_begin(entry, &head, sizeof head);
 }
 
 static void **forbidding; // the scope that forbids JavaScript, while a value is described
@@ -64,14 +64,14 @@ SPARED(api_set_add)
 // The run must go on as it would have, so no getter may run, nor may an error's stack be formatted.
 static void describe_value(FILE *stream, v8_handle value)
 {
-    struct hush hush;
+    struct no_javascript scope;
     struct exported *description;
     struct byte_vector cbor = {0}, json = {0};
-    hush_begin(&hush);
-    forbidding = hush.forbidding;
+    no_javascript_begin(&scope);
+    forbidding = scope.forbidding;
     wrap_object(&description, inspector_session(), current_context(debugged), value, group, true);
     forbidding = NULL;
-    hush_end(&hush);
+    no_javascript_end(&scope);
     if (description) {
         description->methods->serialize(description, &cbor);
         description->methods->destroy_and_free(description);
@@ -85,12 +85,12 @@ static void describe_value(FILE *stream, v8_handle value)
     free(json.begin);
 }
 
-static void report_arguments(struct saying saying, const char *condition, const v8_handle *values,
+static void report_arguments(struct saying head, const char *condition, const v8_handle *values,
                              int count)
 {
-    struct draft entry;
-    saying.caller = innermost_caller();
-    begin_entry(&entry, saying);
+    struct response_data entry;
+    head.caller = innermost_caller();
+    begin_entry(&entry, head);
     if (condition)
         fwrite(condition, 1, strlen(condition) + 1, entry.out);
     fputc('[', entry.out);
@@ -99,7 +99,7 @@ static void report_arguments(struct saying saying, const char *condition, const 
         describe_value(entry.out, values[i]);
     }
     fputc(']', entry.out);
-    draft_send(&entry, RESPONSE_SAID);
+    response_send(&entry, RESPONSE_SAID);
     if (!keeping_objects)
         release_objects(inspector_session(), group);
 }
@@ -117,34 +117,34 @@ static bool prints_its_arguments(const char *method)
 static bool note_call(const struct callback_info *info)
 {
     HANDLE_SCOPE(debugged);
-    struct saying saying = {.how = SAID_TO_CONSOLE};
+    struct saying head = {.how = SAID_TO_CONSOLE};
     v8_handle arguments = callback_arguments(info), values[MOST_ARGUMENTS];
-    v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), saying.method,
-            sizeof saying.method);
-    if (!prints_its_arguments(saying.method))
+    v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), head.method,
+            sizeof head.method);
+    if (!prints_its_arguments(head.method))
         return false;
     int count = 0;
     for (; count < MOST_ARGUMENTS && CONSOLE_FIRST_ARGUMENT + count < callback_argument_count(info);
          count++)
         values[count] = arguments + CONSOLE_FIRST_ARGUMENT + count;
-    if (describing || said == sought)
-        report_arguments(saying, NULL, values, count);
+    if (describing || entry_count == sought)
+        report_arguments(head, NULL, values, count);
     return true;
 }
 
 NODE_HOOK(void, console_call, const struct callback_info *info)
 {
-    bool says = false;
+    bool adds_entry = false;
     if (is_debugged_thread() && inspector_session()) {
         uint64_t suspended = debugger_enter();
-        says = note_call(info);
+        adds_entry = note_call(info);
         debugger_leave(suspended);
     }
-    if (says && said++ == sought)
+    if (adds_entry && entry_count++ == sought)
         park();
-    calls_under_way += says;
+    calls_under_way += adds_entry;
     real_console_call(info);
-    calls_under_way -= says;
+    calls_under_way -= adds_entry;
 }
 
 // The main thread's console also gets what the pool writes for it.
@@ -154,20 +154,20 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
     if (calls_under_way || !size || (image->thread && self.id != image->thread))
         return;
     if (describing) {
-        struct draft entry;
+        struct response_data entry;
         outside_enter();
         begin_entry(&entry,
                     (struct saying){.how = sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT});
         for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
             left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
                            entry.out);
-        draft_send(&entry, RESPONSE_SAID);
+        response_send(&entry, RESPONSE_SAID);
         outside_leave();
     }
-    said++;
+    entry_count++;
 }
 
-void run_to_saying(uint64_t number)
+void run_to_console_entry(uint64_t number)
 {
     sought = number;
     keeping_objects = true;
@@ -192,21 +192,21 @@ void report_logged(v8_handle condition, v8_handle arguments)
     for (; count < MOST_ARGUMENTS && count + 1 < length; count++)
         values[count] = v8_local(debugged, items_of_array(*arguments)[count + 1]);
     char *text = v8_copy_text(debugged, condition, LONGEST_CONDITION);
-    struct saying saying = {
+    struct saying head = {
         .how = SAID_BY_LOGPOINT, .method = "log", .sighting = position_being_decided()};
     if (count)
-        report_arguments(saying, text, values, count);
+        report_arguments(head, text, values, count);
     free(text);
 }
 
-static bool say_in_frame(struct call_frame call, void *condition)
+static bool log_in_frame(struct call_frame call, void *condition)
 {
     report_logged(v8_string(debugged, condition), evaluate_in(call, condition));
     return false;
 }
 
-void say_here(const char *condition)
+void evaluate_logpoint(const char *condition)
 {
     keeping_objects = true;
-    each_frame(say_in_frame, (void *)condition);
+    each_frame(log_in_frame, (void *)condition);
 }

@@ -35,8 +35,8 @@ void debugger_leave(uint64_t suspended);
 void clock_start(void);
 uint64_t current_event(void);
 // The block must come after the last event.
-struct event_offset waymark_of(uint64_t block);
-void run_leg(uint64_t milliseconds);
+struct event_offset event_offset_of(uint64_t block);
+void run_segment(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // The process ends there.
@@ -56,7 +56,7 @@ void forget_seen_functions(void);
 // activity.c: notes which functions run in each segment of the first pass.
 void activity_begin(void);
 void activity_end(void); // It reports the segment, if one is under way.
-bool is_in_leg(void);
+bool is_in_segment(void);
 void note_activity(uint32_t bit);
 bool is_elusive(v8_handle script, v8_handle shared_info, bool is_on_stack);
 // Returns whether a debugger of the recorded run set that breakpoint.
@@ -79,7 +79,7 @@ struct caller innermost_caller(void);
 void report_location(void);
 enum owner owner_of_frame(struct call_frame call);
 // Writes a text such as "cart.js:12".
-void describe_place(struct call_frame call, char *text, size_t room);
+void describe_location(struct call_frame call, char *text, size_t room);
 struct caller caller_at(struct call_frame call, bool at_its_start);
 enum owner owner_of(v8_handle script);
 bool is_runtime_script(v8_handle script);
@@ -91,7 +91,7 @@ void seek_position(uint64_t index);
 void visit_positions(void (*visit)(struct moment moment, enum position_kind kind),
                      const struct function_id *only, size_t count);
 void stop_visiting(void);
-struct position sighting_here(enum position_kind kind);
+struct position hit_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
 void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);
@@ -117,7 +117,7 @@ v8_handle evaluate_in(struct call_frame call, const char *source);
 
 // predicates.c: evaluates a compiled condition. Returns false if V8 must evaluate it instead.
 // `*result` is NULL if it has thrown.
-bool ask_predicate(v8_handle source, v8_handle *result);
+bool predicate_evaluate(v8_handle source, v8_handle *result);
 // Returns v8_thrown() to stop a compiled condition from calling that function, or else 0.
 v8_object veto_call(v8_object closure);
 
@@ -192,10 +192,10 @@ void note_printed_errors(const struct iovec *pieces, size_t size);
 uint64_t console_count(void);
 // While this is on, each entry is reported as it comes.
 void describe_console(bool describe);
-void run_to_saying(uint64_t number);
+void run_to_console_entry(uint64_t number);
 bool is_logpoint(v8_handle condition);
 void report_logged(v8_handle condition, v8_handle arguments);
-void say_here(const char *condition);
+void evaluate_logpoint(const char *condition);
 
 // inspector.c
 void *inspector_session(void); // It returns NULL if Node has no inspector.

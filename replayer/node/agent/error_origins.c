@@ -8,11 +8,11 @@
 #include <string.h>
 
 // A runner reports a failure only after the test's hooks have run, and they may throw many errors.
-enum { SIGHTINGS_KEPT = 8192 };
+enum { NOTES_KEPT = 8192 };
 
 enum { MOST_CAUSES = 8, OPEN_TESTS_KEPT = 1024, PLACE_SIZE = 64 };
 
-struct sighting {
+struct error_note {
     v8_handle error; // a global handle
     struct error_origin origin;
     bool is_below_user;
@@ -21,7 +21,7 @@ struct sighting {
     char place[PLACE_SIZE];
 };
 
-static struct sighting sightings[SIGHTINGS_KEPT];
+static struct error_note notes[NOTES_KEPT];
 static uint64_t count;
 static uint64_t test_blocks[OPEN_TESTS_KEPT]; // where each attempt started, by its number
 static uint32_t last_attempt;
@@ -37,28 +37,28 @@ void detached_map_keep(const char *script, const char *map_url)
     (void)script, (void)map_url;
 }
 
-static struct sighting *sighting_at(uint64_t number)
+static struct error_note *note_at(uint64_t number)
 {
-    return &sightings[number % SIGHTINGS_KEPT];
+    return &notes[number % NOTES_KEPT];
 }
 
 static uint64_t oldest(void)
 {
-    return count > SIGHTINGS_KEPT ? count - SIGHTINGS_KEPT : 0;
+    return count > NOTES_KEPT ? count - NOTES_KEPT : 0;
 }
 
 static bool describe_frame(struct call_frame call, void *context)
 {
-    struct sighting *sighting = context;
-    if (!sighting->origin.depth++) {
-        sighting->origin.function = id_of_function(call.shared_info);
-        sighting->origin.instruction = instruction_of(call);
+    struct error_note *entry = context;
+    if (!entry->origin.depth++) {
+        entry->origin.function = id_of_function(call.shared_info);
+        entry->origin.instruction = instruction_of(call);
     }
-    if (sighting->is_below_user || owner_of_frame(call) != OWNER_USER)
+    if (entry->is_below_user || owner_of_frame(call) != OWNER_USER)
         return true;
-    sighting->is_below_user = true;
+    entry->is_below_user = true;
     if (!last_attempt)
-        describe_place(call, sighting->place, sizeof sighting->place);
+        describe_location(call, entry->place, sizeof entry->place);
     return true;
 }
 
@@ -66,18 +66,18 @@ static bool describe_frame(struct call_frame call, void *context)
 static bool note(v8_handle error, struct error_origin origin)
 {
     HANDLE_SCOPE(debugged);
-    struct sighting sighting = {.origin = origin};
+    struct error_note entry = {.origin = origin};
     outside_enter();
-    each_frame(describe_frame, &sighting);
-    if (sighting.origin.depth) {
-        struct sighting *slot = sighting_at(count++);
+    each_frame(describe_frame, &entry);
+    if (entry.origin.depth) {
+        struct error_note *slot = note_at(count++);
         if (slot->error)
             v8_dispose_global(slot->error);
-        sighting.error = v8_global(debugged, error);
-        *slot = sighting;
+        entry.error = v8_global(debugged, error);
+        *slot = entry;
     }
     outside_leave();
-    return sighting.origin.depth;
+    return entry.origin.depth;
 }
 
 void origins_note_throw(v8_handle exception)
@@ -95,7 +95,7 @@ void origins_note_throw(v8_handle exception)
 NODE_HOOK(v8_handle, capture_error_stack, struct isolate *isolate, v8_handle error, int skip,
           v8_handle caller)
 {
-    if (probes_are_wanted() && is_in_leg())
+    if (probes_are_wanted() && is_in_segment())
         note(error, (struct error_origin){.how = ORIGIN_MADE, .block = current_block()});
     return real_capture_error_stack(isolate, error, skip, caller);
 }
@@ -128,11 +128,11 @@ static bool is_same(v8_handle a, v8_handle b)
     return *a == *b || (is_string(*a) && is_string(*b) && has_same_text(a, b));
 }
 
-static const struct sighting *first_sighting(v8_handle error, int how, uint64_t since)
+static const struct error_note *first_note(v8_handle error, int how, uint64_t since)
 {
     for (uint64_t i = since > oldest() ? since : oldest(); i < count; i++)
-        if ((int)sighting_at(i)->origin.how == how && is_same(sighting_at(i)->error, error))
-            return sighting_at(i);
+        if ((int)note_at(i)->origin.how == how && is_same(note_at(i)->error, error))
+            return note_at(i);
     return NULL;
 }
 
@@ -142,10 +142,10 @@ static v8_handle find_original(v8_handle copy, uint64_t since, uint8_t *is_uncer
     v8_handle message = js_get(copy, "message"), original = NULL;
     for (uint64_t i = count; js_is_true(message) && i-- > (since > oldest() ? since : oldest());) {
         HANDLE_SCOPE(debugged);
-        v8_handle other = sighting_at(i)->error;
+        v8_handle other = note_at(i)->error;
         if ((original && *other == *original) || !has_same_text(message, js_get(other, "message")))
             continue;
-        *is_uncertain |= original && sighting_at(i)->is_below_user;
+        *is_uncertain |= original && note_at(i)->is_below_user;
         original = original ?: other;
     }
     return original;
@@ -154,12 +154,12 @@ static v8_handle find_original(v8_handle copy, uint64_t since, uint8_t *is_uncer
 // Finds where an error began. One that the user's code did not throw, such as that of an awaited
 // assertion, may still have been made there. One from before the test counts only if the test did
 // not throw it again, as with the error of a `beforeAll` hook.
-static const struct sighting *find_sighting(v8_handle error, uint64_t since)
+static const struct error_note *find_note(v8_handle error, uint64_t since)
 {
-    const struct sighting *thrown = first_sighting(error, ORIGIN_THROWN, since);
-    const struct sighting *made = first_sighting(error, ORIGIN_MADE, since);
+    const struct error_note *thrown = first_note(error, ORIGIN_THROWN, since);
+    const struct error_note *made = first_note(error, ORIGIN_MADE, since);
     if (!thrown && !made && js_is_object(error))
-        return first_sighting(error, ORIGIN_THROWN, 0) ?: first_sighting(error, ORIGIN_MADE, 0);
+        return first_note(error, ORIGIN_THROWN, 0) ?: first_note(error, ORIGIN_MADE, 0);
     if (!thrown || (!thrown->is_below_user && made && made->is_below_user))
         return made;
     return thrown;
@@ -175,15 +175,15 @@ static bool says_time_ran_out(v8_handle error)
 static struct error_origin find_origin(v8_handle error, uint64_t since)
 {
     uint8_t is_uncertain = false;
-    const struct sighting *sighting = error ? find_sighting(error, since) : NULL;
-    v8_handle original = sighting ? NULL : find_original(error, since, &is_uncertain);
+    const struct error_note *entry = error ? find_note(error, since) : NULL;
+    v8_handle original = entry ? NULL : find_original(error, since, &is_uncertain);
     if (original)
-        sighting = find_sighting(original, since);
+        entry = find_note(original, since);
     struct error_origin origin;
     memset(&origin, 0, sizeof origin); // Its padding is sent too.
     origin.block = current_block();
-    if (sighting)
-        origin = sighting->origin;
+    if (entry)
+        origin = entry->origin;
     origin.is_uncertain = is_uncertain;
     origin.is_timeout = error && says_time_ran_out(error);
     return origin;
@@ -233,7 +233,7 @@ static void report_causes(struct error_chain *chain, v8_handle error)
 
 void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
 {
-    if (!is_in_leg())
+    if (!is_in_segment())
         return;
     struct error_origin origin = find_origin(error, since);
     origin.attempt = (uint32_t)attempt;
@@ -246,7 +246,7 @@ void origins_report(v8_handle error, uint64_t attempt, uint64_t since)
 void origins_each_of_user(user_error_visitor *visit, void *context)
 {
     for (uint64_t i = count; i-- > oldest();) {
-        const struct sighting *each = sighting_at(i);
+        const struct error_note *each = note_at(i);
         if (each->is_below_user && !visit(each->error, each->place, context))
             return;
     }

@@ -220,7 +220,7 @@ enum owner owner_of_frame(struct call_frame call)
     return owner_of(summary_script(summary));
 }
 
-void describe_place(struct call_frame call, char *text, size_t room)
+void describe_location(struct call_frame call, char *text, size_t room)
 {
     void *summary[SUMMARY_WORDS];
     char name[NAME_SIZE];

@@ -17,16 +17,16 @@ NODE_FUNCTION(bool, is_object, v8_handle);
 
 static void report_variable(const char *name, v8_handle value)
 {
-    struct draft draft;
-    draft_begin(&draft, name, strlen(name) + 1);
-    write_preview(draft.out, value, DETAIL_BRIEF);
-    draft_send(&draft, RESPONSE_VARIABLE);
+    struct response_data response;
+    response_begin(&response, name, strlen(name) + 1);
+    write_preview(response.out, value, DETAIL_BRIEF);
+    response_send(&response, RESPONSE_VARIABLE);
 }
 
 // A variable that is yet to be initialised cannot be read, and is left out.
 static void report_variables(v8_handle scope)
 {
-    HUSHED;
+    FORBID_JAVASCRIPT;
     v8_handle keys = own_keys(scope);
     for (uint32_t i = 0; keys && i < array_length(keys) && i < MOST_VARIABLES; i++) {
         char name[NAME_SIZE];
@@ -61,14 +61,14 @@ static bool report_frame(struct call_frame call, void *count)
     char name[NAME_SIZE];
     struct caller caller = caller_at(call, false);
     struct function_info head = {.id = id_of_function(call.shared_info),
-                                .script = caller.script,
-                                .line = caller.line,
-                                .column = caller.column};
-    struct draft draft;
-    draft_begin(&draft, &head, sizeof head);
+                                 .script = caller.script,
+                                 .line = caller.line,
+                                 .column = caller.column};
+    struct response_data response;
+    response_begin(&response, &head, sizeof head);
     v8_text(debugged, shared_debug_name(debugged, call.shared_info), name, sizeof name);
-    fprintf(draft.out, "%s%c%c", name, 0, 0); // The name of its class is empty.
-    draft_send(&draft, RESPONSE_FUNCTION);
+    fprintf(response.out, "%s%c%c", name, 0, 0); // The name of its class is empty.
+    response_send(&response, RESPONSE_FUNCTION);
     report_locals(call);
     return ++*(int *)count < MOST_FRAMES;
 }

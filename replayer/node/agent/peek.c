@@ -18,16 +18,16 @@ NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(bool, is_proxy, v8_handle);
 NODE_FUNCTION(bool, is_function, v8_handle);
 
-void hush_begin(struct hush *hush)
+void no_javascript_begin(struct no_javascript *scope)
 {
-    exception_guard_begin(&hush->guard);
-    forbid_javascript(hush->forbidding, debugged, THROW_ON_FAILURE);
+    exception_guard_begin(&scope->guard);
+    forbid_javascript(scope->forbidding, debugged, THROW_ON_FAILURE);
 }
 
-void hush_end(struct hush *hush)
+void no_javascript_end(struct no_javascript *scope)
 {
-    allow_javascript(hush->forbidding);
-    exception_guard_end(&hush->guard);
+    allow_javascript(scope->forbidding);
+    exception_guard_end(&scope->guard);
 }
 
 static v8_handle member_of(v8_handle descriptor, const char *name, v8_handle *key)

@@ -5,19 +5,19 @@
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/exception_guard.h"
 
-struct hush {
+struct no_javascript {
     struct exception_guard guard;
     void *forbidding[DISALLOW_SCOPE_WORDS];
 };
 
-void hush_begin(struct hush *hush);
-void hush_end(struct hush *hush);
+void no_javascript_begin(struct no_javascript *scope);
+void no_javascript_end(struct no_javascript *scope);
 
 // Until the end of the block, whatever would run JavaScript fails instead, and exceptions are
 // dropped. The functions below must be called in such a block.
-#define HUSHED                                                                                     \
-    __attribute__((cleanup(hush_end))) struct hush hush_;                                          \
-    hush_begin(&hush_)
+#define FORBID_JAVASCRIPT                                                                          \
+    __attribute__((cleanup(no_javascript_end))) struct no_javascript no_javascript_;               \
+    no_javascript_begin(&no_javascript_)
 
 // All three are NULL if the property is missing or cannot be read.
 struct property {

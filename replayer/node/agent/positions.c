@@ -195,22 +195,22 @@ static struct position position_here(struct moment moment, enum position_kind ki
 
 // Describes the present position without counting up to it. Its index says how often that same
 // position has come in this block, which is above 0 only in code that counts no blocks.
-struct position sighting_here(enum position_kind kind)
+struct position hit_here(enum position_kind kind)
 {
     static struct position seen[HITS_COUNTED];
     static size_t count;
-    struct position sighting =
+    struct position hit =
         position_here((struct moment){.block = current_block()}, kind, stack_depth());
-    if (seen->moment.block != sighting.moment.block)
+    if (seen->moment.block != hit.moment.block)
         count = 0;
     size_t at = 0;
-    while (at < count && !is_hit_of(&seen[at], &sighting))
+    while (at < count && !is_hit_of(&seen[at], &hit))
         at++;
-    sighting.moment.index = at < count ? seen[at].moment.index + 1 : 0;
+    hit.moment.index = at < count ? seen[at].moment.index + 1 : 0;
     if (at < HITS_COUNTED)
-        seen[at] = sighting;
+        seen[at] = hit;
     count += at == count && at < HITS_COUNTED;
-    return sighting;
+    return hit;
 }
 
 static void report_position(struct moment moment, enum position_kind kind)
@@ -307,7 +307,7 @@ static bool reach_position(enum position_kind kind)
         return false;
     deciding = (struct position){.moment = {.block = current_block()}, .kind = kind};
     if (mode == MODE_SCAN && scanning <= SCAN_FIRST)
-        deciding = OUTSIDE(sighting_here(kind));
+        deciding = OUTSIDE(hit_here(kind));
     if (kind != POSITION_PLAIN)
         note_activity(kind == POSITION_THROW ? ACTIVITY_THROW : ACTIVITY_DEBUGGER);
     if (!is_counting())
@@ -435,7 +435,7 @@ NODE_HOOK(void, on_exception, void *debug, v8_handle exception, v8_handle promis
     bool permits = on_tape();
     if (permits)
         begin_permitting(permission, v8_current_isolate());
-    if (image->purpose == TO_FIND_FAILURES && is_in_leg() && is_debugged_thread() &&
+    if (image->purpose == TO_FIND_FAILURES && is_in_segment() && is_debugged_thread() &&
         !in_program_pause)
         origins_note_throw(exception);
     if (exit_listener && is_debugged_thread())
@@ -465,7 +465,7 @@ struct pause {
 };
 
 // The program's own debugger is told of a pause of ours only if the program goes on from it.
-static struct pause untold;
+static struct pause unreported_pause;
 static THREAD_LOCAL bool program_is_paused; // it paused here in the recording too
 
 static void (*real_describe_pause)(void *, int, v8_handle, void *, int, bool, int);
@@ -495,7 +495,7 @@ NODE_HOOK(void, describe_pause, void *agent, int context, v8_handle exception, v
                           .reasons = reasons};
     if (!is_our_agent(agent)) {
         if (mode == MODE_PAUSING)
-            untold = pause;
+            unreported_pause = pause;
         else
             describe(pause);
     } else if (mode == MODE_PAUSING && describing) {
@@ -570,8 +570,8 @@ NODE_HOOK(void, pause_loop, void *client, int group)
         if (deciding.kind == POSITION_THROW)
             pause_on_exceptions(false);
         park();
-        if (untold.agent)
-            describe(untold);
+        if (unreported_pause.agent)
+            describe(unreported_pause);
     }
     if (is_ours && !program_is_paused)
         return;

@@ -27,7 +27,7 @@ struct predicate {
     struct predicate *next;
 };
 
-struct lookout {
+struct variable_query {
     struct call_frame call;
     v8_handle name;
 };
@@ -80,8 +80,8 @@ static int try_guard(void *unused)
 
 static int tell_offset(void *context)
 {
-    const struct lookout *lookout = context;
-    int biased = find_local(lookout->call, lookout->name).offset + OFFSET_BIAS;
+    const struct variable_query *query = context;
+    int biased = find_local(query->call, query->name).offset + OFFSET_BIAS;
     return biased > 0 && biased <= UINT8_MAX ? biased : OFFSET_TOO_FAR;
 }
 
@@ -110,7 +110,7 @@ static bool add_parameter(struct predicate *predicate, struct call_frame call, c
     for (int i = 0; i < predicate->count; i++)
         if (*predicate->parameters[i].name == *name)
             return true;
-    int biased = ask_copy(tell_offset, &(struct lookout){call, name});
+    int biased = ask_copy(tell_offset, &(struct variable_query){call, name});
     struct variable variable = find_variable(frame_pointer(call) + CONTEXT_SLOT, name);
     if (biased == OFFSET_BIAS && !variable.offset)
         return !variable.holder || type_of(*variable.holder) == layout.global_object_type;
@@ -205,21 +205,21 @@ static bool run(struct predicate *predicate, struct call_frame call, v8_handle *
     return !*result || predicate->function;
 }
 
-struct asking {
+struct predicate_call {
     v8_handle source, *result;
     bool answered;
 };
 
-static bool ask_in_frame(struct call_frame call, void *context)
+static bool evaluate_in_top_frame(struct call_frame call, void *context)
 {
-    struct asking *asking = context;
+    struct predicate_call *request = context;
     struct predicate wanted = {.owner = id_of_function(call.shared_info),
                                .instruction = instruction_of(call),
                                .next = predicates};
     struct predicate *predicate = predicates;
-    while (predicate &&
-           (*predicate->source != *asking->source || predicate->instruction != wanted.instruction ||
-            !same_function(predicate->owner, wanted.owner)))
+    while (predicate && (*predicate->source != *request->source ||
+                         predicate->instruction != wanted.instruction ||
+                         !same_function(predicate->owner, wanted.owner)))
         predicate = predicate->next;
     if (!predicate) {
         predicate = malloc(sizeof *predicate);
@@ -227,20 +227,20 @@ static bool ask_in_frame(struct call_frame call, void *context)
             abort();
         predicates = predicate;
         *predicate = wanted;
-        predicate->source = v8_global(debugged, asking->source);
+        predicate->source = v8_global(debugged, request->source);
     }
-    *asking->result = NULL;
+    *request->result = NULL;
     bool is_due = predicate->hits == HITS_BEFORE_COMPILING;
     if (predicate->hits <= HITS_BEFORE_COMPILING)
         predicate->hits++;
-    asking->answered = (is_due && !compile(predicate, call)) ||
-                       (predicate->function && run(predicate, call, asking->result));
+    request->answered = (is_due && !compile(predicate, call)) ||
+                        (predicate->function && run(predicate, call, request->result));
     return false;
 }
 
-bool ask_predicate(v8_handle source, v8_handle *result)
+bool predicate_evaluate(v8_handle source, v8_handle *result)
 {
-    struct asking asking = {.source = source, .result = result};
-    each_frame(ask_in_frame, &asking);
-    return asking.answered;
+    struct predicate_call request = {.source = source, .result = result};
+    each_frame(evaluate_in_top_frame, &request);
+    return request.answered;
 }

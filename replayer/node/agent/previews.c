@@ -268,7 +268,7 @@ static void write_value(struct preview *preview, v8_handle value)
 void write_preview(FILE *out, v8_handle value, enum detail detail)
 {
     HANDLE_SCOPE(debugged);
-    HUSHED;
+    FORBID_JAVASCRIPT;
     write_value(&(struct preview){.out = out,
                                   .json = detail == DETAIL_JSON,
                                   .limits = limits[detail],
@@ -277,17 +277,17 @@ void write_preview(FILE *out, v8_handle value, enum detail detail)
     fputc(0, out);
 }
 
-void draft_begin(struct draft *draft, const void *head, size_t size)
+void response_begin(struct response_data *response, const void *head, size_t size)
 {
-    draft->out = open_memstream(&draft->data, &draft->size);
-    if (!draft->out)
+    response->out = open_memstream(&response->data, &response->size);
+    if (!response->out)
         abort();
-    fwrite(head, 1, size, draft->out);
+    fwrite(head, 1, size, response->out);
 }
 
-void draft_send(struct draft *draft, int report_type)
+void response_send(struct response_data *response, int type)
 {
-    fclose(draft->out);
-    respond(report_type, draft->data, draft->size);
-    free(draft->data);
+    fclose(response->out);
+    respond(type, response->data, response->size);
+    free(response->data);
 }

@@ -12,11 +12,11 @@ enum detail { DETAIL_BRIEF, DETAIL_FULL, DETAIL_JSON };
 void write_preview(FILE *out, v8_handle value, enum detail detail);
 
 // Builds the data of one response.
-struct draft {
+struct response_data {
     FILE *out;
     char *data;
     size_t size;
 };
 
-void draft_begin(struct draft *draft, const void *head, size_t size);
-void draft_send(struct draft *draft, int report_type);
+void response_begin(struct response_data *response, const void *head, size_t size);
+void response_send(struct response_data *response, int type);

@@ -66,7 +66,7 @@ static bool report_if_printed(v8_handle error, const char *place, void *context)
 
 void note_printed_errors(const struct iovec *pieces, size_t size)
 {
-    if (!probes_can_work() || !is_in_leg() || origins_know_of_tests())
+    if (!probes_can_work() || !is_in_segment() || origins_know_of_tests())
         return;
     HANDLE_SCOPE(debugged);
     outside_enter();

@@ -27,7 +27,7 @@ NODE_FUNCTION(uint32_t, array_length, v8_handle);
 static const char endless[] = "the expression did not end in time";
 
 static volatile int ticks_left; // 0 while no expression is running
-static volatile bool timed_out, insisting;
+static volatile bool timed_out, is_terminating;
 static int patience = FIRST_PATIENCE;
 static bool in_copy;
 
@@ -53,7 +53,7 @@ static struct print read_mark(v8_handle condition, uint64_t block, evaluation *e
     uint32_t number = (uint32_t)strtoul(mark + strlen(PRINT_MARK), &rest, 10);
     return (struct print){.head = {.kind = PRINTED_VALUE,
                                    .number = number,
-                                   .event_offset = waymark_of(block),
+                                   .event_offset = event_offset_of(block),
                                    .sighting = position_being_decided()},
                           .wants_json = strtoul(rest, NULL, 10),
                           .evaluate = evaluate,
@@ -69,15 +69,15 @@ static void on_tick(int number, siginfo_t *info, void *context)
         answer->outcome = COPY_TIMED_OUT;
         kernel_call(SYS_exit_group, 0);
     }
-    timed_out = insisting = true;
+    timed_out = is_terminating = true;
     termination_request_off_tape(debugged);
-    insisting = false;
+    is_terminating = false;
 }
 
 // V8 would put the request off until it has left the breakpoint.
 NODE_HOOK(bool, postpone_interrupt, void *scope, int flag)
 {
-    return !insisting && real_postpone_interrupt(scope, flag);
+    return !is_terminating && real_postpone_interrupt(scope, flag);
 }
 
 static v8_handle evaluate_patiently(const struct print *print)
@@ -97,38 +97,38 @@ static v8_handle evaluate_patiently(const struct print *print)
 
 static void report_fault(struct print print, const char *text)
 {
-    struct draft draft;
+    struct response_data response;
     print.head.kind = PRINTED_FAULT;
-    draft_begin(&draft, &print.head, sizeof print.head);
-    fwrite(text, 1, strlen(text) + 1, draft.out);
-    draft_send(&draft, RESPONSE_PRINTED);
+    response_begin(&response, &print.head, sizeof print.head);
+    fwrite(text, 1, strlen(text) + 1, response.out);
+    response_send(&response, RESPONSE_PRINTED);
     if (text == endless && patience / 2 >= LEAST_PATIENCE)
         patience /= 2;
 }
 
 // Returns false if there is nothing to print.
-static bool draft_result(struct print print, v8_handle result, struct draft *draft)
+static bool write_result(struct print print, v8_handle result, struct response_data *response)
 {
     if (!is_array(result))
         return false;
-    HUSHED;
+    FORBID_JAVASCRIPT;
     bool threw = array_length(result) > 1;
     v8_handle value = item_at(result, threw);
     print.head.kind = threw ? PRINTED_THROW : PRINTED_VALUE;
-    draft_begin(draft, &print.head, sizeof print.head);
-    write_preview(draft->out, value, DETAIL_FULL);
+    response_begin(response, &print.head, sizeof print.head);
+    write_preview(response->out, value, DETAIL_FULL);
     if (print.wants_json && !threw)
-        write_preview(draft->out, value, DETAIL_JSON);
+        write_preview(response->out, value, DETAIL_JSON);
     return true;
 }
 
 bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context)
 {
     struct print print = read_mark(condition, block, evaluate, context);
-    struct draft draft;
+    struct response_data response;
     v8_handle result = evaluate_patiently(&print);
-    if (result && draft_result(print, result, &draft))
-        draft_send(&draft, RESPONSE_PRINTED);
+    if (result && write_result(print, result, &response))
+        response_send(&response, RESPONSE_PRINTED);
     else if (!result && timed_out)
         report_fault(print, endless);
     return result || timed_out;
@@ -136,16 +136,16 @@ bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, v
 
 static int answer_in_copy(void *print)
 {
-    struct draft draft;
+    struct response_data response;
     in_copy = true;
     kernel_call(SYS_close, CHANNEL_FD);
     v8_handle result = evaluate_patiently(print);
     if (!result)
         return 0;
-    if (draft_result(*(struct print *)print, result, &draft) && fclose(draft.out) == 0 &&
-        draft.size <= LARGEST_ANSWER) {
-        memcpy(answer->data, draft.data, draft.size);
-        answer->size = draft.size;
+    if (write_result(*(struct print *)print, result, &response) && fclose(response.out) == 0 &&
+        response.size <= LARGEST_ANSWER) {
+        memcpy(answer->data, response.data, response.size);
+        answer->size = response.size;
     }
     answer->outcome = COPY_ANSWERED;
     return 0;

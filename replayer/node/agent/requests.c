@@ -43,7 +43,7 @@ static bool answer(struct message request, const void *data)
         report_target(data, request.frame);
         break;
     case REQUEST_SAY:
-        say_here(data);
+        evaluate_logpoint(data);
         break;
     case REQUEST_HIDE_RUNTIME:
         hide_runtime();
@@ -58,14 +58,14 @@ static bool answer(struct message request, const void *data)
     return true;
 }
 
-static void set_out(struct message request, const void *data)
+static void resume_as_requested(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
     describe_console(request.type == REQUEST_RUN_SEGMENT ||
                      (request.type == REQUEST_RUN_NEAR && request.run_near.describes_console));
     switch ((enum node_request_type)request.type) {
     case REQUEST_RUN_SEGMENT:
-        run_leg(request.run.milliseconds);
+        run_segment(request.run.milliseconds);
         break;
     case REQUEST_RUN_NEAR:
         run_near(request.run_near.until);
@@ -79,7 +79,7 @@ static void set_out(struct message request, const void *data)
         run_to_task((struct task){request.task.series, request.task.number}, request.size > 0);
         break;
     case REQUEST_RUN_TO_SAYING:
-        run_to_saying(request.index);
+        run_to_console_entry(request.index);
         break;
     case REQUEST_FOLLOW:
         follow_call(data);
@@ -154,7 +154,7 @@ void park(void)
     while (answer(request, data));
     debugger_leave(suspended);
     stopwatch_pause();
-    set_out(request, data);
+    resume_as_requested(request, data);
     stopwatch_resume();
     outside_leave();
 }

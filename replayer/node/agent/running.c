@@ -7,7 +7,7 @@
 enum { PROGRESS_STRIDE = 4 << 20 };
 
 // A segment looks at the time after this many blocks, and at each event.
-enum { LEG_STRIDE = 8192, NANOSECONDS_PER_MS = 1000000 };
+enum { SEGMENT_STRIDE = 8192, NANOSECONDS_PER_MS = 1000000 };
 
 enum goal { GOAL_NEAR, GOAL_STOP };
 
@@ -15,7 +15,7 @@ static const struct counter *debugged_counter; // Other threads read it too, to 
 static uint64_t goal_block;
 static enum goal goal;
 static struct replica_status last_event;
-static int64_t leg_ends_ns; // 0 unless a segment is under way
+static int64_t segment_ends_ns; // 0 unless a segment is under way
 
 void clock_start(void)
 {
@@ -37,24 +37,24 @@ struct replica_status current_status(void)
     return status;
 }
 
-static v8_object on_leg_alarm(bool interpreted)
+static v8_object on_segment_alarm(bool interpreted)
 {
     (void)interpreted;
-    if (steady_nanoseconds() < leg_ends_ns) {
-        alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+    if (steady_nanoseconds() < segment_ends_ns) {
+        alarm_set(ALARM_DEBUGGER, current_block() + SEGMENT_STRIDE, on_segment_alarm);
         return 0;
     }
-    leg_ends_ns = 0;
+    segment_ends_ns = 0;
     interrupt(debugged, park);
     return 0;
 }
 
-void run_leg(uint64_t milliseconds)
+void run_segment(uint64_t milliseconds)
 {
     optimizers_allow(HOLD_FOR_DEBUGGER);
     activity_begin();
-    leg_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
-    alarm_set(ALARM_DEBUGGER, current_block() + LEG_STRIDE, on_leg_alarm);
+    segment_ends_ns = steady_nanoseconds() + (int64_t)milliseconds * NANOSECONDS_PER_MS;
+    alarm_set(ALARM_DEBUGGER, current_block() + SEGMENT_STRIDE, on_segment_alarm);
 }
 
 uint64_t current_event(void)
@@ -62,7 +62,7 @@ uint64_t current_event(void)
     return last_event.event;
 }
 
-struct event_offset waymark_of(uint64_t block)
+struct event_offset event_offset_of(uint64_t block)
 {
     return (struct event_offset){.event = last_event.event,
                                  .blocks = block - last_event.event_tick,
@@ -75,17 +75,17 @@ void note_event(uint64_t sequence)
     sampler_note_event();
     lineage_note_event(last_event.event);
     last_event = (struct replica_status){.event = sequence, .event_tick = current_block()};
-    if (is_in_leg())
+    if (is_in_segment())
         respond_with((struct message){.type = RESPONSE_EVENT,
                                       .progress = {.event = sequence, .tick = current_block()}},
                      NULL, 0);
-    if (leg_ends_ns && debugged && steady_nanoseconds() >= leg_ends_ns)
-        alarm_set(ALARM_DEBUGGER, current_block() + 1, on_leg_alarm);
+    if (segment_ends_ns && debugged && steady_nanoseconds() >= segment_ends_ns)
+        alarm_set(ALARM_DEBUGGER, current_block() + 1, on_segment_alarm);
 }
 
 static alarm_handler on_rough_alarm;
 
-static void head_for(enum goal new_goal, uint64_t block)
+static void run_towards(enum goal new_goal, uint64_t block)
 {
     uint64_t now = current_block();
     goal = new_goal;
@@ -102,7 +102,7 @@ static v8_object on_rough_alarm(bool interpreted)
         respond_with((struct message){.type = RESPONSE_PROGRESS, .progress.tick = current_block()},
                      NULL, 0);
         responses_flush();
-        head_for(goal, goal_block);
+        run_towards(goal, goal_block);
     } else if (goal == GOAL_STOP) {
         respond_and_exit(RESPONSE_STOPPED);
     } else {
@@ -122,7 +122,7 @@ static v8_object on_exact_alarm(bool interpreted)
 void run_near(uint64_t block)
 {
     optimizers_allow(HOLD_FOR_DEBUGGER);
-    head_for(GOAL_NEAR, block);
+    run_towards(GOAL_NEAR, block);
 }
 
 void run_exact(uint64_t block)
@@ -133,5 +133,5 @@ void run_exact(uint64_t block)
 
 void run_until(uint64_t block)
 {
-    head_for(GOAL_STOP, block);
+    run_towards(GOAL_STOP, block);
 }

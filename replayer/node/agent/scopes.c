@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-struct stand_in {
+struct deferred_scope {
     v8_handle empty, real;
     int frame, scope;
-    struct stand_in *next;
+    struct deferred_scope *next;
 };
 
 NODE_FUNCTION(v8_handle, make_object, struct isolate *);
@@ -16,7 +16,7 @@ NODE_FUNCTION(void, paused_frame, void **, struct isolate *, int);
 NODE_FUNCTION(int, scope_type, void *);
 NODE_FUNCTION(void, scopes_advance, void *);
 
-static struct stand_in *stand_ins;
+static struct deferred_scope *deferred_scopes;
 static bool deferring;
 static int frames_seen, scopes_seen;
 
@@ -40,15 +40,15 @@ NODE_HOOK(v8_handle, scope_object, void *scope)
     if (!deferring || scope_type(scope) == GLOBAL_SCOPE || scope_type(scope) == WITH_SCOPE)
         return real_scope_object(scope);
     v8_handle empty = make_object(debugged);
-    struct stand_in *stand_in = malloc(sizeof *stand_in);
-    if (!stand_in)
+    struct deferred_scope *deferred = malloc(sizeof *deferred);
+    if (!deferred)
         abort();
-    *stand_in = (struct stand_in){.empty = v8_global(debugged, empty),
-                                  .real = NULL,
-                                  .frame = frames_seen - 1,
-                                  .scope = number,
-                                  .next = stand_ins};
-    stand_ins = stand_in;
+    *deferred = (struct deferred_scope){.empty = v8_global(debugged, empty),
+                                        .real = NULL,
+                                        .frame = frames_seen - 1,
+                                        .scope = number,
+                                        .next = deferred_scopes};
+    deferred_scopes = deferred;
     return empty;
 }
 
@@ -57,12 +57,12 @@ v8_handle variables_of_scope(void *scope)
     return real_scope_object(scope);
 }
 
-static v8_handle make_real(const struct stand_in *stand_in)
+static v8_handle make_real(const struct deferred_scope *deferred)
 {
     void *frame, *scope;
-    paused_frame(&frame, debugged, stand_in->frame);
+    paused_frame(&frame, debugged, deferred->frame);
     real_scopes_of_frame(&scope, frame);
-    for (int i = 0; i < stand_in->scope; i++)
+    for (int i = 0; i < deferred->scope; i++)
         scopes_advance(scope);
     v8_handle real = v8_global(debugged, real_scope_object(scope));
     delete_object(scope);
@@ -74,12 +74,13 @@ NODE_HOOK(void *, find_remote_object, void *response, void *injected_script, voi
           v8_handle *object)
 {
     real_find_remote_object(response, injected_script, id, object);
-    for (struct stand_in *stand_in = stand_ins; stand_in && *object; stand_in = stand_in->next) {
-        if (**object != *stand_in->empty)
+    for (struct deferred_scope *deferred = deferred_scopes; deferred && *object;
+         deferred = deferred->next) {
+        if (**object != *deferred->empty)
             continue;
-        if (!stand_in->real)
-            stand_in->real = make_real(stand_in);
-        *object = v8_local(debugged, *stand_in->real);
+        if (!deferred->real)
+            deferred->real = make_real(deferred);
+        *object = v8_local(debugged, *deferred->real);
         break;
     }
     return response;

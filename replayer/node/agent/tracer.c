@@ -58,13 +58,13 @@ static void end_call(struct open_call *call, bool threw, v8_handle value, const 
                                  .work = stopwatch_read(),
                                  .threw = threw,
                                  .awaited = call->promise != NULL};
-    struct draft draft;
-    draft_begin(&draft, &head, sizeof head);
+    struct response_data response;
+    response_begin(&response, &head, sizeof head);
     if (value)
-        write_preview(draft.out, value, DETAIL_BRIEF);
+        write_preview(response.out, value, DETAIL_BRIEF);
     else
-        fputs(text, draft.out);
-    draft_send(&draft, RESPONSE_RESULT);
+        fputs(text, response.out);
+    response_send(&response, RESPONSE_RESULT);
     if (call->promise)
         v8_dispose_global(call->promise);
     free(call);
@@ -93,7 +93,8 @@ static bool find_async_caller(struct call_frame call, void *number)
     return !found;
 }
 
-static void begin_call(const struct chosen *function, struct call_frame frame, uint64_t block)
+static void begin_call(const struct followed_function *function, struct call_frame frame,
+                       uint64_t block)
 {
     static uint64_t calls;
     struct open_call *call = malloc(sizeof *call);
@@ -105,14 +106,14 @@ static void begin_call(const struct chosen *function, struct call_frame frame, u
                                .parent = stack ? stack->number : 0,
                                .function = function->number,
                                .work = stopwatch_read(),
-                               .event_offset = waymark_of(block)};
+                               .event_offset = event_offset_of(block)};
     if (waiting.count)
         each_frame(find_async_caller, &head.parent);
-    struct draft draft;
-    draft_begin(&draft, &head, sizeof head);
+    struct response_data response;
+    response_begin(&response, &head, sizeof head);
     for (size_t i = 1; i < call->base[ARGUMENT_COUNT_SLOT] && i <= MOST_ARGUMENTS; i++)
-        write_preview(draft.out, call->base + RECEIVER_SLOT + i, DETAIL_BRIEF);
-    draft_send(&draft, RESPONSE_CALL);
+        write_preview(response.out, call->base + RECEIVER_SLOT + i, DETAIL_BRIEF);
+    response_send(&response, RESPONSE_CALL);
     v8_handle promise = promise_of(frame);
     if (promise)
         await_promise(call, promise);
@@ -154,11 +155,11 @@ static void at_throw(v8_handle exception)
     if (entry->value)
         v8_dispose_global(entry->value);
     free(entry->text);
-    struct draft draft;
-    draft_begin(&draft, "", 0);
-    write_preview(draft.out, exception, DETAIL_BRIEF);
-    fclose(draft.out);
-    *entry = (struct thrown){v8_global(debugged, exception), draft.data};
+    struct response_data response;
+    response_begin(&response, "", 0);
+    write_preview(response.out, exception, DETAIL_BRIEF);
+    fclose(response.out);
+    *entry = (struct thrown){v8_global(debugged, exception), response.data};
     debugger_leave(suspended);
 }
 
@@ -227,7 +228,7 @@ NODE_HOOK(v8_object, reject_promise, int count, v8_handle arguments, struct isol
 }
 
 // Marking its exits also keeps the function in the interpreter.
-static void adopt(const struct chosen *function)
+static void adopt(const struct followed_function *function)
 {
     struct marked *entry = malloc(sizeof *entry);
     if (!entry)
@@ -246,7 +247,7 @@ static void mark_again(void)
     debugger_leave(suspended);
 }
 
-static bool begins_call(const struct chosen *function, int slot, uint64_t block)
+static bool begins_call(const struct followed_function *function, int slot, uint64_t block)
 {
     (void)function, (void)block;
     return slot == 0;

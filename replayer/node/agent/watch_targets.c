@@ -183,7 +183,7 @@ static v8_handle find_owner(const struct watch_target *target, v8_handle holder,
     return holder;
 }
 
-static v8_handle aim_at_bytes(struct watch_target *target, struct call_frame call,
+static v8_handle target_bytes(struct watch_target *target, struct call_frame call,
                               const char *holder)
 {
     char *source;
@@ -196,11 +196,11 @@ static v8_handle aim_at_bytes(struct watch_target *target, struct call_frame cal
     if (!size || size > MAX_ELEMENT_SIZE)
         refuse("that is past the end of the array");
     *target = (struct watch_target){.kind = WATCH_BYTES,
-                                .number = target->number * size * MAX_ELEMENT_SIZE + size - 1};
+                                    .number = target->number * size * MAX_ELEMENT_SIZE + size - 1};
     return v8_local(debugged, *item_of(*pair, 0));
 }
 
-static v8_handle aim_at_property(struct watch_target *target, v8_handle holder, v8_handle key)
+static v8_handle target_property(struct watch_target *target, v8_handle holder, v8_handle key)
 {
     target->kind = WATCH_PROPERTY;
     set_key(target, key);
@@ -215,17 +215,17 @@ static v8_handle aim_at_property(struct watch_target *target, v8_handle holder, 
                : find_owner(target, holder, key);
 }
 
-static v8_handle aim_at_variable(struct watch_target *target, struct call_frame call,
+static v8_handle target_variable(struct watch_target *target, struct call_frame call,
                                  const char *name)
 {
     struct variable variable = resolve(call, name);
     if (!variable.offset)
-        return aim_at_property(target, variable.holder, v8_string(debugged, name));
+        return target_property(target, variable.holder, v8_string(debugged, name));
     *target = (struct watch_target){.kind = WATCH_FIELD, .number = variable.offset};
     return variable.holder;
 }
 
-static v8_handle aim_at_member(struct watch_target *target, struct call_frame call,
+static v8_handle target_member(struct watch_target *target, struct call_frame call,
                                const struct parts *parts)
 {
     char *key_source;
@@ -252,18 +252,18 @@ static v8_handle aim_at_member(struct watch_target *target, struct call_frame ca
         struct variable name = resolve(call, parts->key);
         key = v8_local(debugged, value_of(*field_of(*name.holder, name.offset)).content);
     }
-    holder = aim_at_property(target, holder, key);
-    return holder ? holder : aim_at_bytes(target, call, parts->holder);
+    holder = target_property(target, holder, key);
+    return holder ? holder : target_bytes(target, call, parts->holder);
 }
 
-static bool aim_in_frame(struct call_frame call, void *context)
+static bool target_in_frame(struct call_frame call, void *context)
 {
     struct parts *parts = context;
     if (parts->frame--)
         return true;
     struct watch_target target = {0};
-    v8_handle holder = parts->form == NAME ? aim_at_variable(&target, call, parts->key)
-                                           : aim_at_member(&target, call, parts);
+    v8_handle holder = parts->form == NAME ? target_variable(&target, call, parts->key)
+                                           : target_member(&target, call, parts);
     target.objects[HOLDER] = name_of(*holder);
     respond(RESPONSE_WATCH_TARGET, &target, sizeof target);
     return false;
@@ -273,5 +273,5 @@ void report_target(const char *expression, uint64_t frame)
 {
     struct parts parts = split(expression);
     parts.frame = frame;
-    each_frame(aim_in_frame, &parts);
+    each_frame(target_in_frame, &parts);
 }
