@@ -18,7 +18,7 @@
 enum { MOST_PIPED_KEY_BYTES = 1 << 20 };
 
 // How a run of age went.
-struct response_type {
+struct age_result {
     bool succeeded;
     char text[2048]; // its first error, or else all that it said
 };
@@ -39,26 +39,26 @@ static bool spawn_age(char **argv, const int streams[3], pid_t *pid, struct erro
     return !code || fail_errno(error, "the program age cannot be started");
 }
 
-static void read_report(int messages, int status, struct response_type *report)
+static void read_result(int messages, int status, struct age_result *result)
 {
-    char said[sizeof report->text] = "";
+    char said[sizeof result->text] = "";
     (void)!pread(messages, said, sizeof said - 1, 0);
     const char *complaint = strstr(said, "error: ");
     const char *text = complaint ? complaint + strlen("error: ") : said;
-    report->succeeded = status == 0;
+    result->succeeded = status == 0;
     if (WIFSIGNALED(status))
-        snprintf(report->text, sizeof report->text, "age was ended by signal %d (%s)",
+        snprintf(result->text, sizeof result->text, "age was ended by signal %d (%s)",
                  WTERMSIG(status), strsignal(WTERMSIG(status)));
     else if (status && !*text)
-        snprintf(report->text, sizeof report->text, "age exited with %d", WEXITSTATUS(status));
+        snprintf(result->text, sizeof result->text, "age exited with %d", WEXITSTATUS(status));
     else
-        snprintf(report->text, sizeof report->text, "%.*s",
+        snprintf(result->text, sizeof result->text, "%.*s",
                  (int)(status ? strcspn(text, "\n") : strlen(text)), text);
 }
 
 // Fails only if age does not run at all. It reads `input` from the start.
 static bool run_age(char *mode, const text_list *arguments, int input, int output,
-                    struct response_type *report, struct error *error)
+                    struct age_result *result, struct error *error)
 {
     int messages = memfd_create("age", MFD_CLOEXEC);
     if (messages < 0)
@@ -76,7 +76,7 @@ static bool run_age(char *mode, const text_list *arguments, int input, int outpu
                (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid ||
                 fail_errno(error, "cannot wait for the program age"));
     if (ran)
-        read_report(messages, status, report);
+        read_result(messages, status, result);
     free(argv.items);
     close(messages);
     return ran;
@@ -140,17 +140,17 @@ bool recipients_check(const struct recipients *recipients, void (*tell)(const ch
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing < 0)
         return fail_errno(error, "/dev/null cannot be opened");
-    struct response_type report = {0};
-    bool ran = run_age("--encrypt", &recipients->arguments, nothing, nothing, &report, error);
+    struct age_result result = {0};
+    bool ran = run_age("--encrypt", &recipients->arguments, nothing, nothing, &result, error);
     close(nothing);
     if (!ran)
         return false;
-    if (!report.succeeded)
+    if (!result.succeeded)
         return fail(error,
                     "a recipient cannot be used: %s; each is a public key that starts with age1, "
                     "ssh-ed25519 or ssh-rsa",
-                    report.text);
-    for (char *rest = report.text, *line; (line = strsep(&rest, "\n"));)
+                    result.text);
+    for (char *rest = result.text, *line; (line = strsep(&rest, "\n"));)
         if (*line)
             tell(line);
     return true;
@@ -162,11 +162,11 @@ bool age_encrypt(int plain, const struct recipients *recipients, const char *pat
     struct output_file destination;
     if (!output_file_open(&destination, path, overwrite, error))
         return false;
-    struct response_type report = {0};
+    struct age_result result = {0};
     bool written = run_age("--encrypt", &recipients->arguments, plain, destination.descriptor,
-                           &report, error) &&
-                   (report.succeeded ||
-                    fail(error, "%s cannot be written in encrypted form: %s", path, report.text)) &&
+                           &result, error) &&
+                   (result.succeeded ||
+                    fail(error, "%s cannot be written in encrypted form: %s", path, result.text)) &&
                    output_file_install(&destination, error);
     output_file_close(&destination, written);
     return written;
@@ -211,10 +211,10 @@ static bool decrypt_into(int plain, const char *path, const text_list *arguments
     int encrypted = open(path, O_RDONLY | O_CLOEXEC);
     if (encrypted < 0)
         return fail_errno(error, "%s cannot be read", path);
-    struct response_type report = {0};
-    bool ran = run_age("--decrypt", arguments, encrypted, plain, &report, error);
+    struct age_result result = {0};
+    bool ran = run_age("--decrypt", arguments, encrypted, plain, &result, error);
     close(encrypted);
-    return ran && (report.succeeded || fail_to_decrypt(path, report.text, error));
+    return ran && (result.succeeded || fail_to_decrypt(path, result.text, error));
 }
 
 int age_decrypt(const char *path, const text_list *identities, struct error *error)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void take_secret_wish(struct secret_wishes *wishes, int option)
+void take_secret_option(struct secret_wishes *wishes, int option)
 {
     if (option == 'e' && strchr(optarg, '='))
         die("--env takes the name of a variable, without its value");

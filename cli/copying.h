@@ -20,7 +20,7 @@
     "  -R, --recipients-file FILE  encrypt for the key on each line of FILE; may be repeated\n"
 
 // Each is for one of those options, just after next_option().
-void take_secret_wish(struct secret_wishes *wishes, int option);
+void take_secret_option(struct secret_wishes *wishes, int option);
 void take_recipient(struct recipients *recipients, int option);
 
 // Dies if there are recipients, and nothing could be encrypted for them.

@@ -34,7 +34,7 @@ static struct request read_options(int argc, char **argv)
         else if (option == 'i')
             request.as_is = true;
         else
-            take_secret_wish(&request.wishes, option);
+            take_secret_option(&request.wishes, option);
     }
     if (argc - optind != 2)
         die("push takes a recording and a library's URL; see `reprise push --help`");

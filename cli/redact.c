@@ -34,7 +34,7 @@ static struct request read_options(int argc, char **argv)
         else if (option == 'r' || option == 'R')
             take_recipient(&request.recipients, option);
         else
-            take_secret_wish(&request.redaction.wishes, option);
+            take_secret_option(&request.redaction.wishes, option);
     }
     if (!request.redaction.path)
         die("redact needs a file to write, as in `reprise redact run.reprise -o shared.reprise`");

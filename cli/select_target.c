@@ -19,28 +19,29 @@ void take_wish(struct wishes *selection, int option)
         die("%s", error.text);
 }
 
-struct opening choose_debugged(struct reader *reader, struct wishes selection)
+struct selected_point choose_debugged(struct reader *reader, struct wishes selection)
 {
     struct query_scope scope = terminal_scope(reader);
     findings_search_failures(&scope, false); // The timeline page shows them all.
-    struct opening opening;
+    struct selected_point selected;
     struct error error;
-    if (!selection_resolve(&scope, selection, "start", &opening, &error))
+    if (!selection_resolve(&scope, selection, "start", &selected, &error))
         die("%s", error.text);
-    return opening;
+    return selected;
 }
 
-void serve_opening(struct reader *reader, struct opening opening, struct server_options *serving)
+void serve_opening(struct reader *reader, struct selected_point selected,
+                   struct server_options *serving)
 {
-    if (opening.failure) {
-        serving->greeting = describe_failure(opening.failure, false);
-        say("opening at the failure: %s", describe_failure(opening.failure, true));
+    if (selected.failure) {
+        serving->greeting = describe_failure(selected.failure, false);
+        say("opening at the failure: %s", describe_failure(selected.failure, true));
     }
-    const struct failure *first = selection_first_failure(reader_run(reader), opening.process->id);
-    serving->process = opening.process;
+    const struct failure *first = selection_first_failure(reader_run(reader), selected.process->id);
+    serving->process = selected.process;
     serving->failure = first ? first->point : NULL;
-    serving->at = opening.at;
-    serving->thread = opening.thread;
+    serving->at = selected.at;
+    serving->thread = selected.thread;
     serving->memory = default_memory();
     serving->on_error = say_text;
 

@@ -25,7 +25,8 @@
 void take_wish(struct wishes *selection, int option);
 
 // Dies if the recording does not have what the selection names.
-struct opening choose_debugged(struct reader *reader, struct wishes selection);
+struct selected_point choose_debugged(struct reader *reader, struct wishes selection);
 
 // Fills in what `serving` has about the recording, and serves it. Dies if that fails.
-void serve_opening(struct reader *reader, struct opening opening, struct server_options *serving);
+void serve_opening(struct reader *reader, struct selected_point selected,
+                   struct server_options *serving);

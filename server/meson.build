@@ -5,7 +5,7 @@ subdir('queries')
 
 framing_source = files('http/framing.c')
 
-server_sources = web_sources + page_sources + library_sources + question_sources + files(
+server_sources = web_sources + page_sources + library_sources + query_sources + files(
   'cdp/breakpoints.c',
   'cdp/connection.c',
   'cdp/console.c',

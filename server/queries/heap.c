@@ -32,9 +32,9 @@ static bool count_classes(struct query_request *request, struct class_counts *co
     const struct query_scope *scope = &request->scope;
     const char *since = string_member(request->arguments, "since");
     struct wishes selection = query_selection(request);
-    struct opening opening;
+    struct selected_point selected;
     if (!follow_point(scope->reader, selection_point_in(since), &selection, error) ||
-        !query_select_point(request, selection, "end", &opening, error))
+        !query_select_point(request, selection, "end", &selected, error))
         return false;
 
     char from[POINT_SIZE];
@@ -51,7 +51,7 @@ static bool count_classes(struct query_request *request, struct class_counts *co
     if (since && !count_at(request, from, counts, NULL, error))
         return false;
     class_counts_negate(counts);
-    return count_at(request, opening.at, counts, request->output, error);
+    return count_at(request, selected.at, counts, request->output, error);
 }
 
 static json_t *answer_heap(struct query_request *request, struct error *error)

@@ -12,7 +12,7 @@ queries = [
   'diff',
 ]
 
-question_sources = files(
+query_sources = files(
   'debugging.c',
   'endings.c',
   'findings.c',
@@ -27,7 +27,7 @@ question_sources = files(
 
 query_list = []
 foreach name : queries
-  question_sources += files(name + '.c')
+  query_sources += files(name + '.c')
   query_list += 'VISIT(' + name + '_query)'
 endforeach
 configure_file(output: 'query_list.h', configuration: {'EACH_QUERY(VISIT)': ' '.join(query_list)})

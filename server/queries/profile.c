@@ -70,8 +70,8 @@ static json_t *answer_profile(struct query_request *request, struct error *error
     struct wishes selection = query_selection(request);
     selection.test = NULL;
     selection.at = point_of(from).process ? from : point_of(until).process ? until : NULL;
-    struct opening opening;
-    if (!query_select_point(request, selection, "start", &opening, error))
+    struct selected_point selected;
+    if (!query_select_point(request, selection, "start", &selected, error))
         return NULL;
     json_t *profile = take_profile(request, point_of(from), point_of(until), error);
     if (profile && request->output)

@@ -116,10 +116,10 @@ bool query_select_test_threads(struct query_request *request, struct error *erro
 }
 
 bool query_select_point(struct query_request *request, struct wishes selection,
-                        const char *fallback, struct opening *opening, struct error *error)
+                        const char *fallback, struct selected_point *selected, struct error *error)
 {
-    return selection_resolve(&request->scope, selection, fallback, opening, error) &&
-           query_select_thread(&request->scope, opening->process->id, opening->thread, error);
+    return selection_resolve(&request->scope, selection, fallback, selected, error) &&
+           query_select_thread(&request->scope, selected->process->id, selected->thread, error);
 }
 
 struct target *query_go_to(struct query_request *request, const char *at, struct error *error)

@@ -143,7 +143,7 @@ bool query_select_test_threads(struct query_request *request, struct error *erro
 // Narrows the request's scope to one thread, and says where in it to look. That is at the failure
 // unless the selection says otherwise, and at `fallback` if nothing failed.
 bool query_select_point(struct query_request *request, struct wishes selection,
-                        const char *fallback, struct opening *opening, struct error *error);
+                        const char *fallback, struct selected_point *selected, struct error *error);
 
 // Takes the request's `debugger` to "start", "end" or a point in the selected thread, and gives its
 // target. The first call opens the debugger, and with NULL does only that.

@@ -170,7 +170,7 @@ bool selection_resolve_where(const struct query_scope *scope, struct wishes sele
 }
 
 static bool open_in_test(const struct query_scope *scope, struct wishes selection,
-                         const char *fallback, struct opening *opening, struct error *error)
+                         const char *fallback, struct selected_point *selected, struct error *error)
 {
     // With marks, only this test's failure needs a point.
     if (run_has_marks(reader_run(scope->reader)))
@@ -179,9 +179,9 @@ static bool open_in_test(const struct query_scope *scope, struct wishes selectio
         findings_search_failures(scope, true);
     struct test_filter tests;
     bool found = test_filter_open(&tests, scope, selection.test, TESTS_UNLESS_FAILURE, error) &&
-                 find_test_failure(scope, &tests, selection.process, &opening->failure, error) &&
-                 (opening->failure || resolve_in_test(&tests, fallback, opening->at, error));
-    if (found && !opening->failure)
+                 find_test_failure(scope, &tests, selection.process, &selected->failure, error) &&
+                 (selected->failure || resolve_in_test(&tests, fallback, selected->at, error));
+    if (found && !selected->failure)
         query_scope_note(scope, "the test \"%s\" did not fail, so this is its %s",
                          tests.chosen.name, fallback);
     test_filter_close(&tests);
@@ -190,16 +190,16 @@ static bool open_in_test(const struct query_scope *scope, struct wishes selectio
 
 // Fills in either the opening's `failure` or its `at`.
 static bool choose_time(const struct query_scope *scope, struct wishes selection,
-                        const char *fallback, struct opening *opening, struct error *error)
+                        const char *fallback, struct selected_point *selected, struct error *error)
 {
     if (!selection.at && selection.test)
-        return open_in_test(scope, selection, fallback, opening, error);
+        return open_in_test(scope, selection, fallback, selected, error);
     if (!selection.at) {
         findings_search_failures(scope, false);
         if (!selection.worker)
-            opening->failure =
+            selected->failure =
                 selection_first_failure(reader_run(scope->reader), selection.process);
-        copy_where(opening->at, fallback);
+        copy_where(selected->at, fallback);
         return true;
     }
     if (!selection_check_where("--at", selection.at, error))
@@ -212,9 +212,9 @@ static bool choose_time(const struct query_scope *scope, struct wishes selection
     if (!is_point)
         findings_search_failures(scope, is_failure);
     if (!is_failure)
-        return selection_resolve_where(scope, selection, opening->at, error);
-    opening->failure = selection_find_failure(scope, selection, error);
-    return opening->failure;
+        return selection_resolve_where(scope, selection, selected->at, error);
+    selected->failure = selection_find_failure(scope, selection, error);
+    return selected->failure;
 }
 
 // A failure mostly begins in the last process to start, and is passed up from there.
@@ -228,23 +228,23 @@ static int last_to_fail(const struct run *run)
 }
 
 bool selection_resolve(const struct query_scope *scope, struct wishes selection,
-                       const char *fallback, struct opening *opening, struct error *error)
+                       const char *fallback, struct selected_point *selected, struct error *error)
 {
-    *opening = (struct opening){0};
-    if (!choose_time(scope, selection, fallback, opening, error))
+    *selected = (struct selected_point){0};
+    if (!choose_time(scope, selection, fallback, selected, error))
         return false;
-    const struct failure *failure = opening->failure;
+    const struct failure *failure = selected->failure;
     if (failure)
-        copy_where(opening->at, failure->point);
+        copy_where(selected->at, failure->point);
     if (failure && failure->guessed)
         query_scope_note(scope, "where it failed is a guess: %.*s",
                          (int)strcspn(failure->message, "\n"), failure->message);
 
     const struct run *run = reader_run(scope->reader);
-    struct point point = point_of(opening->at);
+    struct point point = point_of(selected->at);
     int id = selection.process ?: point.process ?: last_to_fail(run);
-    opening->process = selection_find_process(scope->reader, id, error);
-    if (!opening->process)
+    selected->process = selection_find_process(scope->reader, id, error);
+    if (!selected->process)
         return false;
     if (run->processes.count > 1)
         query_scope_note(
@@ -252,11 +252,11 @@ bool selection_resolve(const struct query_scope *scope, struct wishes selection,
             "this is process %d of %zu; `reprise info` lists them, and --process picks another", id,
             run->processes.count);
 
-    ARRAY_EACH (worker, &opening->process->workers)
+    ARRAY_EACH (worker, &selected->process->workers)
         if (worker->thread == point.thread)
-            opening->thread = point.thread;
+            selected->thread = point.thread;
     if (selection.worker &&
-        !selection_find_worker(opening->process, selection.worker, &opening->thread, error))
+        !selection_find_worker(selected->process, selection.worker, &selected->thread, error))
         return false;
     selection_note_incomplete(scope, id);
     return true;

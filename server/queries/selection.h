@@ -16,7 +16,7 @@ struct wishes {
 };
 
 // What a selection comes to.
-struct opening {
+struct selected_point {
     const struct process *process;
     int thread;
     char at[POINT_SIZE];           // "start", "end" or a point
@@ -26,7 +26,7 @@ struct opening {
 // Opens at the first failure if the selection names no other time, and at `fallback` ("start" or
 // "end") if nothing failed. With a test, the failure, the start and the end are that test's.
 bool selection_resolve(const struct query_scope *scope, struct wishes selection,
-                       const char *fallback, struct opening *opening, struct error *error);
+                       const char *fallback, struct selected_point *selected, struct error *error);
 
 // `option` is the one that gave the text, for the message.
 bool selection_check_where(const char *option, const char *where, struct error *error);

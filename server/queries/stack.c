@@ -1,11 +1,11 @@
 // The query `stack`: the stacks of a process's threads at one point.
 #include "server/queries/query.h"
 
-static bool add_test(struct query_request *request, const struct opening *opening, json_t *answer,
-                     struct error *error)
+static bool add_test(struct query_request *request, const struct selected_point *selected,
+                     json_t *answer, struct error *error)
 {
-    if (opening->failure) {
-        const char *name = opening->failure->test;
+    if (selected->failure) {
+        const char *name = selected->failure->test;
         json_object_set_new(answer, "test", *name ? json_text(name) : json_null());
         return true;
     }
@@ -15,34 +15,34 @@ static bool add_test(struct query_request *request, const struct opening *openin
         return false;
     const json_t *first = json_array_get(json_object_get(answer, "threads"), 0);
     const char *name;
-    test_filter_passes(tests, point_of(string_member(first, "point") ?: opening->at), 0, &name);
+    test_filter_passes(tests, point_of(string_member(first, "point") ?: selected->at), 0, &name);
     test_filter_label(tests, answer, tests->chosen.name ?: name);
     return true;
 }
 
-static bool is_ending(const struct opening *opening)
+static bool is_ending(const struct selected_point *selected)
 {
-    if (!opening->failure)
-        return text_is(opening->at, "end");
-    return opening->failure->kind == FAILURE_TIMEOUT || opening->failure->kind == FAILURE_SIGNAL;
+    if (!selected->failure)
+        return text_is(selected->at, "end");
+    return selected->failure->kind == FAILURE_TIMEOUT || selected->failure->kind == FAILURE_SIGNAL;
 }
 
 static json_t *answer_stack(struct query_request *request, struct error *error)
 {
     const struct query_scope *scope = &request->scope;
-    struct opening opening;
-    if (!query_select_point(request, query_selection(request), "end", &opening, error))
+    struct selected_point selected;
+    if (!query_select_point(request, query_selection(request), "end", &selected, error))
         return NULL;
     const struct query_ops *ops = query_runtime(scope)->queries;
     if (!ops->stack) {
         runtime_lacks(query_runtime(scope), "a stack", error);
         return NULL;
     }
-    struct target *target = query_go_to(request, opening.at, error);
+    struct target *target = query_go_to(request, selected.at, error);
     if (!target)
         return NULL;
     struct point point = target->present->point;
-    json_t *answer = ops->stack(scope, target, is_ending(&opening), error);
+    json_t *answer = ops->stack(scope, target, is_ending(&selected), error);
     if (!answer)
         return NULL;
 
@@ -50,8 +50,8 @@ static json_t *answer_stack(struct query_request *request, struct error *error)
     debugger_stop(request->debugger);
     json_t *threads = json_object_get(answer, "threads");
     if ((!ops->other_stacks ||
-         ops->other_stacks(scope, point, is_ending(&opening), threads, error)) &&
-        add_test(request, &opening, answer, error))
+         ops->other_stacks(scope, point, is_ending(&selected), threads, error)) &&
+        add_test(request, &selected, answer, error))
         return answer;
     json_decref(answer);
     return NULL;
