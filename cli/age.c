@@ -56,7 +56,7 @@ static void read_result(int messages, int status, struct age_result *result)
                  (int)(status ? strcspn(text, "\n") : strlen(text)), text);
 }
 
-// Fails only if age does not run at all. It reads `input` from the start.
+// This fails only if age does not run at all. It reads `input` from the start.
 static bool run_age(char *mode, const text_list *arguments, int input, int output,
                     struct age_result *result, struct error *error)
 {
@@ -82,7 +82,7 @@ static bool run_age(char *mode, const text_list *arguments, int input, int outpu
     return ran;
 }
 
-// A message would repeat such a text, and the list of processes would show it.
+// A private key is refused as an argument, since messages and the list of processes would show it.
 static bool is_private_key(const char *text)
 {
     return strcasestr(text, "AGE-SECRET-KEY-") || strstr(text, "PRIVATE KEY-----");
@@ -102,15 +102,17 @@ static bool add_piped_file(struct recipients *recipients, const char *path, int 
                            struct error *error)
 {
     int copy = memfd_create("recipients", 0);
-    char bytes[4096];
-    size_t total = 0;
-    ssize_t size = -1;
-    while (copy >= 0 && (size = read(source, bytes, sizeof bytes)) > 0 &&
-           write(copy, bytes, (size_t)size) == size)
-        if ((total += (size_t)size) > MOST_PIPED_KEY_BYTES)
+    for (size_t total = 0;;) {
+        char bytes[4096];
+        ssize_t size = copy < 0 ? -1 : read(source, bytes, sizeof bytes);
+        if (size == 0)
+            break;
+        if (size < 0 || write(copy, bytes, (size_t)size) != size)
+            return fail_errno(error, "the recipients in %s cannot be read", path);
+        total += (size_t)size;
+        if (total > MOST_PIPED_KEY_BYTES)
             return fail(error, "%s is too long for a list of public keys", path);
-    if (size != 0)
-        return fail_errno(error, "the recipients in %s cannot be read", path);
+    }
     ARRAY_PUSH(&recipients->arguments, format_text("--recipients-file=/proc/self/fd/%d", copy));
     return true;
 }
@@ -150,9 +152,11 @@ bool recipients_check(const struct recipients *recipients, void (*tell)(const ch
                     "a recipient cannot be used: %s; each is a public key that starts with age1, "
                     "ssh-ed25519 or ssh-rsa",
                     result.text);
-    for (char *rest = result.text, *line; (line = strsep(&rest, "\n"));)
+    for (char *rest = result.text; rest;) {
+        const char *line = strsep(&rest, "\n");
         if (*line)
             tell(line);
+    }
     return true;
 }
 

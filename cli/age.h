@@ -5,15 +5,15 @@
 #include "base/error.h"
 #include "store/recording.h"
 
-// Those who may open a file. It starts zeroed.
+// The people who may open a file. It starts zeroed.
 struct recipients {
     text_list arguments; // for age
 };
 
-// An age or SSH public key.
+// Adds an age or SSH public key.
 bool recipients_add_key(struct recipients *recipients, const char *key, struct error *error);
 
-// A file with a key on each line, or "-" for standard input.
+// Adds the key on each line of a file, or of standard input if the path is "-".
 bool recipients_add_file(struct recipients *recipients, const char *path, struct error *error);
 
 static inline bool has_recipients(const struct recipients *recipients)
@@ -21,7 +21,7 @@ static inline bool has_recipients(const struct recipients *recipients)
     return recipients->arguments.count;
 }
 
-// Fails if age is missing or refuses one of them. `tell` hears of any that it passes over.
+// Fails if age is missing or refuses a recipient. `tell` hears of any that age passes over.
 bool recipients_check(const struct recipients *recipients, void (*tell)(const char *text),
                       struct error *error);
 

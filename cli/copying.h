@@ -19,7 +19,7 @@
     "  -r, --recipient KEY         encrypt for this age or SSH public key; may be repeated\n"      \
     "  -R, --recipients-file FILE  encrypt for the key on each line of FILE; may be repeated\n"
 
-// Each is for one of those options, just after next_option().
+// Each takes one of those options, just after next_option().
 void take_secret_option(struct secret_wishes *wishes, int option);
 void take_recipient(struct recipients *recipients, int option);
 

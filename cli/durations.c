@@ -1,4 +1,4 @@
-// Lengths of time.
+// Reads the options that give a length of time.
 #include "cli/command.h"
 
 #include <ctype.h>
@@ -18,7 +18,7 @@ static const struct unit {
     {DAY, {"d", "day", "days"}},
 };
 
-// Or 0 if there is no such unit.
+// Gives 0 if there is no such unit.
 static int milliseconds_in(const char *name)
 {
     for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)

@@ -1,4 +1,4 @@
-// A line that counts the seconds. It is drawn from a timer's signal, since the work blocks.
+// Shows a line that counts the seconds. It is drawn from a timer's signal, since the work blocks.
 #include "cli/command.h"
 
 #include <signal.h>
@@ -44,5 +44,6 @@ void show_progress(const char *what)
     snprintf(line, sizeof line, "%sreprise: %s... ", clear_line, what);
     line_size = strlen(line);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{.tv_sec = 1}, {.tv_sec = 1}}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_interval.tv_sec = 1, .it_value.tv_sec = 1},
+              NULL);
 }

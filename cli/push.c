@@ -76,7 +76,8 @@ static int run(int argc, char **argv)
     struct request request = read_options(argc, argv);
     struct push *push = &request.push;
     struct error error;
-    if (!(push->token = token_take(&error)))
+    push->token = token_take(&error);
+    if (!push->token)
         die("%s", error.text);
     push->project = push->project ? push->project : label_guess_project();
     push->commit = push->commit ? push->commit : label_guess_commit();
@@ -111,16 +112,19 @@ static int run(int argc, char **argv)
 }
 
 const struct command push_cli = {
-    "push",
-    "upload a recording to a library, without its secrets, and print its link",
-    "usage: reprise push FILE URL [OPTIONS]\n\n"
-    "Uploads a redacted copy to the library at URL, whose token is in REPRISE_TOKEN, and prints\n"
-    "the link that opens it in a browser. A file that is redacted already goes unchanged.\n\n"
-    "  --project NAME what to list it under (from GitHub's or GitLab's variables, or from git)\n"
-    "  --commit ID    likewise\n"
-    "  --ca-file FILE trust the certificates in this PEM file\n"
-    "  --as-is        send the file itself, with any secrets\n" SECRET_HELP READING_HELP "\n"
-    "Example:\n"
-    "  reprise push flaky.reprise https://reprise.example.com/\n",
-    run,
+    .name = "push",
+    .summary = "upload a recording to a library, without its secrets, and print its link",
+    .help =
+        "usage: reprise push FILE URL [OPTIONS]\n\n"
+        "Uploads a redacted copy to the library at URL, whose token is in REPRISE_TOKEN, and "
+        "prints\n"
+        "the link that opens it in a browser. A file that is redacted already goes unchanged.\n\n"
+        "  --project NAME what to list it under (from GitHub's or GitLab's variables, or from "
+        "git)\n"
+        "  --commit ID    likewise\n"
+        "  --ca-file FILE trust the certificates in this PEM file\n"
+        "  --as-is        send the file itself, with any secrets\n" SECRET_HELP READING_HELP "\n"
+        "Example:\n"
+        "  reprise push flaky.reprise https://reprise.example.com/\n",
+    .run = run,
 };

@@ -43,7 +43,7 @@ static struct request read_options(int argc, char **argv)
     return request;
 }
 
-// It tries the folder too, which an encrypted copy reaches only after all the work.
+// This tries the folder beforehand, since an encrypted copy is written only after all the work.
 static bool can_write(const struct redaction *redaction, struct error *error)
 {
     struct output_file trial;
@@ -96,15 +96,18 @@ static int run(int argc, char **argv)
 }
 
 const struct command redact_cli = {
-    "redact",
-    "copy a recording without its secrets",
-    "usage: reprise redact FILE -o OUT [OPTIONS]\n\n"
-    "Writes a copy in which each secret that `info` names has a stand-in, and verifies it. If the\n"
-    "run depended on a secret, the copy ends there, and redact exits with 1.\n\n"
-    "  -o, --output OUT  where the copy goes\n"
-    "  --force        overwrite OUT if it exists\n" SECRET_HELP READING_HELP
-    "  --unencrypted  let the copy of an encrypted recording be a plain file\n" RECIPIENT_HELP "\n"
-    "Example:\n"
-    "  reprise redact flaky.reprise -o shared.reprise --env CUSTOMER_ID\n",
-    run,
+    .name = "redact",
+    .summary = "copy a recording without its secrets",
+    .help =
+        "usage: reprise redact FILE -o OUT [OPTIONS]\n\n"
+        "Writes a copy in which each secret that `info` names has a stand-in, and verifies it. If "
+        "the\n"
+        "run depended on a secret, the copy ends there, and redact exits with 1.\n\n"
+        "  -o, --output OUT  where the copy goes\n"
+        "  --force        overwrite OUT if it exists\n" SECRET_HELP READING_HELP
+        "  --unencrypted  let the copy of an encrypted recording be a plain file\n" RECIPIENT_HELP
+        "\n"
+        "Example:\n"
+        "  reprise redact flaky.reprise -o shared.reprise --env CUSTOMER_ID\n",
+    .run = run,
 };

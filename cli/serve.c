@@ -43,7 +43,7 @@ static void take_option(struct library_options *library, int option)
         library->retention_ms = duration_option("--retention", optarg);
 }
 
-// Half of the machine's, shared among the replays and one search for failures.
+// The replays and one search for failures share half of the machine's memory.
 static uint64_t share_of_memory(int replays)
 {
     uint64_t share = 2 * default_memory() / (uint64_t)(replays + 1);
@@ -83,32 +83,35 @@ static int run(int argc, char **argv)
         library.replay_memory = share_of_memory(library.most_replays);
 
     struct error error;
-    if (!(library.token = token_take(&error)) || !library_serve(&library, &error))
+    library.token = token_take(&error);
+    if (!library.token || !library_serve(&library, &error))
         die("%s", error.text);
     return 0;
 }
 
 const struct command serve_cli = {
-    "serve",
-    "keep a team's recordings, and replay them for browsers",
-    "usage: reprise serve DIR [--port N] [--host HOST] [--tls-cert FILE --tls-key FILE] "
-    "[LIMITS]\n\n"
-    "Serves a library in DIR to those who have the token in REPRISE_TOKEN. `reprise push` adds to\n"
-    "it. Its page lists the runs, and opens each in a debugger that runs on this machine.\n\n"
-    "  --port N           where to listen (9230); 0 picks a free port\n"
-    "  --host HOST        the address to bind (127.0.0.1)\n"
-    "  --tls-cert FILE    serve HTTPS with this PEM certificate chain\n"
-    "  --tls-key FILE     and this key\n"
-    "  --runtime PATH     where else to look for the node that a recording needs\n"
-    "  --max-upload SIZE  the largest recording (2GB)\n"
-    "  --max-disk SIZE    all recordings together (50GB); uploads past that are refused\n"
-    "  --retention TIME   delete recordings this long after their push, such as 30d (never)\n"
-    "  --max-replays N    how many recordings can be open at once (4)\n"
-    "  --idle TIME        end a replay that has not been used for this long (30m)\n"
-    "  --memory SIZE      the most for each replay and its checkpoints (a share of half the "
-    "machine's)\n\n"
-    "Example:\n"
-    "  export REPRISE_TOKEN=$(openssl rand -hex 20)\n"
-    "  reprise serve /srv/recordings --retention 30d\n",
-    run,
+    .name = "serve",
+    .summary = "keep a team's recordings, and replay them for browsers",
+    .help =
+        "usage: reprise serve DIR [--port N] [--host HOST] [--tls-cert FILE --tls-key FILE] "
+        "[LIMITS]\n\n"
+        "Serves a library in DIR to those who have the token in REPRISE_TOKEN. `reprise push` adds "
+        "to\n"
+        "it. Its page lists the runs, and opens each in a debugger that runs on this machine.\n\n"
+        "  --port N           where to listen (9230); 0 picks a free port\n"
+        "  --host HOST        the address to bind (127.0.0.1)\n"
+        "  --tls-cert FILE    serve HTTPS with this PEM certificate chain\n"
+        "  --tls-key FILE     and this key\n"
+        "  --runtime PATH     where else to look for the node that a recording needs\n"
+        "  --max-upload SIZE  the largest recording (2GB)\n"
+        "  --max-disk SIZE    all recordings together (50GB); uploads past that are refused\n"
+        "  --retention TIME   delete recordings this long after their push, such as 30d (never)\n"
+        "  --max-replays N    how many recordings can be open at once (4)\n"
+        "  --idle TIME        end a replay that has not been used for this long (30m)\n"
+        "  --memory SIZE      the most for each replay and its checkpoints (a share of half the "
+        "machine's)\n\n"
+        "Example:\n"
+        "  export REPRISE_TOKEN=$(openssl rand -hex 20)\n"
+        "  reprise serve /srv/recordings --retention 30d\n",
+    .run = run,
 };

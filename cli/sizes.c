@@ -1,4 +1,4 @@
-// Amounts of memory.
+// Reads the options that give an amount of memory.
 #include "cli/command.h"
 
 #include "store/allowance.h"

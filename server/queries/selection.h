@@ -15,7 +15,7 @@ struct wishes {
     const char *test;
 };
 
-// What a selection comes to.
+// The thread and the time that a selection names.
 struct selected_point {
     const struct process *process;
     int thread;

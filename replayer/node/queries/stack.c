@@ -212,9 +212,10 @@ static bool has_ended_before(const struct target *target, uint64_t event)
     return last_event && last_event < event;
 }
 
-// Threads meet only at events, so another is shown at its last before `event`. But a wait is on the
-// tape only once it is over, so one that is blocked is shown at its next, or else at its end. The
-// stop's block stays 0 if the thread was not alive then, and it may have no process yet.
+// Threads meet only at events, so another thread is shown at its last event before `event`. But a
+// wait is on the tape only once it is over, so a thread that is blocked is shown at its next event,
+// or else at its end. The stop may have no process yet, and its block stays 0 if the thread was not
+// alive then.
 static bool find_other_stop(struct target *target, uint64_t event, struct cursor_stop *stop,
                             struct error *error)
 {
