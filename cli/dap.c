@@ -17,7 +17,7 @@ static void on_listening(const struct server_options *options, const char *addre
     show_progress(NULL);
 }
 
-static struct reader *open_named_recording(struct wishes *wishes)
+static struct reader *open_named_recording(struct selection *selection)
 {
     struct error error;
     const json_t *arguments = stdio_editor_await_launch(&editor, &error);
@@ -27,8 +27,8 @@ static struct reader *open_named_recording(struct wishes *wishes)
     const char *path = string_member(arguments, "recording");
     if (!path && !(path = string_member(arguments, "program")))
         die("the configuration needs \"recording\", with the path of a file that reprise made");
-    wishes->at = wishes->at ? wishes->at : string_member(arguments, "at");
-    wishes->test = wishes->test ? wishes->test : string_member(arguments, "test");
+    selection->at = selection->at ? selection->at : string_member(arguments, "at");
+    selection->test = selection->test ? selection->test : string_member(arguments, "test");
     const char *identity = string_member(arguments, "identity");
     if (identity)
         add_identity(identity);
@@ -37,17 +37,17 @@ static struct reader *open_named_recording(struct wishes *wishes)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {OPENING_OPTIONS, {0}};
-    struct wishes wishes = {0};
+    static const struct option options[] = {SELECTION_OPTIONS, {0}};
+    struct selection selection = {0};
     for (int option; (option = next_option(&dap_cli, argc, argv, ":", options)) != -1;)
-        take_wish(&wishes, option);
+        take_selection_option(&selection, option);
     struct reader *reader =
-        optind < argc ? open_recording(&dap_cli, argc, argv) : open_named_recording(&wishes);
+        optind < argc ? open_recording(&dap_cli, argc, argv) : open_named_recording(&selection);
     struct error error;
     if (!stdio_editor_connect(&editor, &error))
         die("%s", error.text);
-    serve_opening(
-        reader, choose_debugged(reader, wishes),
+    serve_selected(
+        reader, resolve_selection(reader, selection),
         &(struct server_options){"127.0.0.1", .editor = &editor, .on_listening = on_listening});
     stdio_editor_close(&editor);
     return 0;
@@ -59,7 +59,7 @@ const struct command dap_cli = {
     "usage: reprise dap [FILE] [OPTIONS]\n\n"
     "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
     "configuration names the recording as \"recording\", and may have \"at\", \"test\" and\n"
-    "\"identity\".\n\n" OPENING_HELP "\n"
+    "\"identity\".\n\n" SELECTION_HELP "\n"
     "Example, as the command of an adapter:\n"
     "  reprise dap flaky.reprise\n",
     run,

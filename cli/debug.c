@@ -63,11 +63,11 @@ static int run(int argc, char **argv)
                                             {"jdwp-port", required_argument, NULL, 'J'},
                                             {"host", required_argument, NULL, 'H'},
                                             {"open", no_argument, NULL, 'o'},
-                                            OPENING_OPTIONS,
+                                            SELECTION_OPTIONS,
                                             {0}};
     struct server_options serving = {"127.0.0.1", INSPECTOR_PORT, USUAL_PORT, USUAL_PORT,
                                      .on_listening = on_listening};
-    struct wishes wishes = {0};
+    struct selection selection = {0};
     for (int option; (option = next_option(&debug_cli, argc, argv, ":", options)) != -1;) {
         if (option == 'P')
             serving.port = number_option("--port", optarg, 0, LAST_PORT);
@@ -80,10 +80,10 @@ static int run(int argc, char **argv)
         else if (option == 'o')
             serving.opens_browser = true;
         else
-            take_wish(&wishes, option);
+            take_selection_option(&selection, option);
     }
     struct reader *reader = open_recording(&debug_cli, argc, argv);
-    serve_opening(reader, choose_debugged(reader, wishes), &serving);
+    serve_selected(reader, resolve_selection(reader, selection), &serving);
     return 0;
 }
 
@@ -93,7 +93,7 @@ const struct command debug_cli = {
     "usage: reprise debug FILE [OPTIONS]\n\n"
     "Serves the recording until it is stopped with Ctrl-C: as a timeline page, over the Chrome\n"
     "DevTools Protocol, over the Debug Adapter Protocol, and for a JVM over JDWP. It opens at the\n"
-    "first failure, or at the start if there is none.\n\n" OPENING_HELP
+    "first failure, or at the start if there is none.\n\n" SELECTION_HELP
     "  --open         show the timeline in your browser\n"
     "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
     "  --dap-port N   where editors are served (4711, or else a free port)\n"

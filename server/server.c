@@ -160,7 +160,7 @@ static bool serve(struct server *server, struct error *error)
 static void wake(void *context)
 {
     const struct served_thread *thread = context;
-    listener_nudge(thread->server->listener, thread->index);
+    listener_wake(thread->server->listener, thread->index);
 }
 
 static void tell_of_error(void *context, const char *text)
@@ -187,7 +187,7 @@ static bool add_thread(struct server *server, size_t number, struct error *error
         .thread = worker ? worker->thread : 0,
         .memory = options->memory,
         .is_interactive = true,
-        .failure = thread->index ? NULL : options->greeting,
+        .failure = thread->index ? NULL : options->failure_text,
         .wake = wake,
         .on_error = tell_of_error,
         .context = thread,

@@ -10,11 +10,11 @@ struct server_options {
     const char *host;
     int port, editor_port, jdwp_port;
     const struct process *process;
-    int thread;           // the first target, which `at` is for
-    const char *at;       // "start", "end" or a point
-    const char *failure;  // the point of the process's first, or NULL
-    const char *greeting; // for the console at that first pause, or NULL
-    uint64_t memory;      // in bytes
+    int thread;               // the first target, which `at` is for
+    const char *at;           // "start", "end" or a point
+    const char *failure;      // the point of the process's first, or NULL
+    const char *failure_text; // for the console at that first pause, or NULL
+    uint64_t memory;          // in bytes
 
     struct stdio_editor *editor; // the server ends when it leaves; or NULL
 

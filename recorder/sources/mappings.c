@@ -75,8 +75,8 @@ static bool read_part(struct parser parser, segment_list *segments)
 
 static int compare_generated(const void *a, const void *b)
 {
-    return compare_spots(((const struct segment *)a)->generated,
-                         ((const struct segment *)b)->generated);
+    return spot_compare(((const struct segment *)a)->generated,
+                        ((const struct segment *)b)->generated);
 }
 
 segment_list mappings_parse(json_t *map)
@@ -110,7 +110,7 @@ const struct segment *mappings_find(const segment_list *segments, struct spot ge
     size_t low = 0;
     for (size_t high = segments->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (compare_spots(segments->items[middle].generated, generated) <= 0)
+        if (spot_compare(segments->items[middle].generated, generated) <= 0)
             low = middle + 1;
         else
             high = middle;

@@ -28,7 +28,7 @@ struct segment {
 
 typedef ARRAY(struct segment) segment_list;
 
-static inline int compare_spots(struct spot a, struct spot b)
+static inline int spot_compare(struct spot a, struct spot b)
 {
     return a.line != b.line ? (a.line > b.line) - (a.line < b.line)
                             : (a.column > b.column) - (a.column < b.column);

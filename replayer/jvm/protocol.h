@@ -84,7 +84,7 @@ static inline bool is_same_source(const char *a, const char *b)
 enum { MOST_ANCESTORS = 8 };
 
 // A hit. The names of the class and of its source file follow it.
-struct sighting {
+struct jvm_hit {
     struct jvm_point point;
     uint64_t class;
     int64_t tid; // Java's own id, which a virtual thread keeps on any carrier

@@ -42,7 +42,7 @@ static bool check_origin(struct message response, const char *data)
 }
 
 static const struct response_shape shapes[] = {
-    [JVM_RESPONSE_HIT] = {.head = sizeof(struct sighting), .tail = TAIL_TEXTS},
+    [JVM_RESPONSE_HIT] = {.head = sizeof(struct jvm_hit), .tail = TAIL_TEXTS},
     [JVM_RESPONSE_KEYS] = {.tail = TAIL_WORDS},
     [JVM_RESPONSE_REPLY] = {.tail = TAIL_BYTES, .check = check_reply},
     [JVM_RESPONSE_ERROR] = {.head = sizeof(struct jvm_error), .tail = TAIL_TEXTS, .least_texts = 1},

@@ -4,7 +4,7 @@
 
 static const char *const extensions[] = {".java", ".kt", ".scala", ".groovy"};
 
-bool is_java_source(const char *path)
+bool jvm_sources_has_extension(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         if (text_is(strrchr(path, '.'), extensions[i]))
@@ -13,13 +13,12 @@ bool is_java_source(const char *path)
 }
 
 // The shortest path is the likeliest for a class that is in no package.
-const char *recorded_sources_find_java_source(const struct recorded_sources *recorded,
-                                              const char *path)
+const char *jvm_sources_find(const struct recorded_sources *recorded, const char *path)
 {
-    return is_java_source(path) ? recorded_sources_find_by_tail(recorded, path) : NULL;
+    return jvm_sources_has_extension(path) ? recorded_sources_find_by_tail(recorded, path) : NULL;
 }
 
-bool recorded_sources_has_java_sources(const struct recorded_sources *recorded)
+bool jvm_sources_are_recorded(const struct recorded_sources *recorded)
 {
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         if (recorded_sources_has_extension(recorded, extensions[i]))

@@ -82,9 +82,9 @@ static inline bool same_moment(struct moment a, struct moment b)
     return a.block == b.block && a.index == b.index;
 }
 
-static inline bool is_hit_of(const struct position *sighting, const struct position *position)
+static inline bool is_hit_of(const struct position *hit, const struct position *position)
 {
-    return sighting->moment.block == position->moment.block && sighting->kind == position->kind &&
-           sighting->depth == position->depth && sighting->instruction == position->instruction &&
-           same_function(sighting->function, position->function);
+    return hit->moment.block == position->moment.block && hit->kind == position->kind &&
+           hit->depth == position->depth && hit->instruction == position->instruction &&
+           same_function(hit->function, position->function);
 }

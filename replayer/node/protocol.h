@@ -54,7 +54,7 @@ enum node_request_type {
     // can. It always can if it is sent from the start of that block, with a byte of data.
     REQUEST_RUN_TO_TASK,
 
-    REQUEST_RUN_TO_SAYING, // reports the console's entry `index`, and parks there
+    REQUEST_RUN_TO_ENTRY, // reports the console's entry `index`, and parks there
 
     // Reports each position up to `walk.deepest`, and STOPPED at `walk.until`. With a list of
     // functions, only theirs are seen, and all else runs at full speed.
@@ -88,7 +88,7 @@ enum node_request_type {
     REQUEST_FIND_LOCAL,   // the LOCAL that an expression names, if any; the process cannot run
                           // afterwards
     REQUEST_FIND_TARGET,  // the watch target that an expression names in `frame`
-    REQUEST_SAY,          // the entry that a logpoint makes here; the process cannot run afterwards
+    REQUEST_LOG_HERE,     // the entry that a logpoint makes here; the process cannot run afterwards
     REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
     // This has a watch target, and is sent at the start of a block. Copies that get it and then the
@@ -137,13 +137,13 @@ struct watch_target {
     uint64_t wants_first;       // of them, and else the last
 };
 
-// RESPONSE_SAID starts with this. For a logpoint its condition follows, with a NUL. Then come the
-// bytes that were written, or else the arguments as V8's debugger describes them.
-struct saying {
-    enum { SAID_TO_CONSOLE, SAID_TO_STDOUT, SAID_TO_STDERR, SAID_BY_LOGPOINT } how;
-    char method[12];          // of the console
-    uint64_t said_before;     // a logpoint's entries do not count
-    struct position sighting; // of a logpoint
+// RESPONSE_CONSOLE_ENTRY starts with this. For a logpoint its condition follows, with a NUL. Then
+// come the bytes that were written, or else the arguments as V8's debugger describes them.
+struct console_header {
+    enum { ENTRY_OF_CONSOLE, ENTRY_OF_STDOUT, ENTRY_OF_STDERR, ENTRY_OF_LOGPOINT } how;
+    char method[12];         // of the console
+    uint64_t entries_before; // a logpoint's entries do not count
+    struct position hit;     // of a logpoint
     struct caller {
         int32_t script, line, column; // the script is 0 if there is none
     } caller;
@@ -194,7 +194,7 @@ struct printed {
     enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
     uint32_t number;
     struct event_offset event_offset;
-    struct position sighting;
+    struct position hit;
 };
 
 // RESPONSE_FUNCTION starts with this. Its name and its class's follow, each with a NUL.
@@ -264,7 +264,7 @@ enum node_response_type {
     RESPONSE_WATCH_TARGET,
     RESPONSE_CHANGE, // by position `change.index` of its block, or if that is END_OF_TIME,
                      // somewhere in it
-    RESPONSE_SAID,
+    RESPONSE_CONSOLE_ENTRY,
     RESPONSE_INSPECTOR,
     RESPONSE_VARIABLE, // with a name and a preview, each with a NUL
     RESPONSE_PRINTED,

@@ -43,20 +43,20 @@ static bool check_call_history(struct message response, const char *data)
     return true;
 }
 
-static bool check_saying(struct message response, const char *data)
+static bool check_console_header(struct message response, const char *data)
 {
-    struct saying saying = RESPONSE_HEAD(struct saying, data);
-    if (saying.how == SAID_BY_LOGPOINT && !response_count_texts(response, data, sizeof saying))
+    struct console_header header = RESPONSE_HEAD(struct console_header, data);
+    if (header.how == ENTRY_OF_LOGPOINT && !response_count_texts(response, data, sizeof header))
         return false;
-    return saying.how <= SAID_BY_LOGPOINT && memchr(saying.method, 0, sizeof saying.method) &&
-           is_position(saying.sighting);
+    return header.how <= ENTRY_OF_LOGPOINT && memchr(header.method, 0, sizeof header.method) &&
+           is_position(header.hit);
 }
 
 static bool check_printed(struct message response, const char *data)
 {
     (void)response;
     struct printed printed = RESPONSE_HEAD(struct printed, data);
-    return printed.kind <= PRINTED_FAULT && is_position(printed.sighting);
+    return printed.kind <= PRINTED_FAULT && is_position(printed.hit);
 }
 
 static bool check_stride(struct message response, const char *data)
@@ -96,7 +96,9 @@ static const struct response_shape shapes[] = {
     [RESPONSE_LOCAL] = {.head = sizeof(struct local), .tail = TAIL_NONE},
     [RESPONSE_WATCH_TARGET] = {.head = sizeof(struct watch_target), .tail = TAIL_NONE},
     [RESPONSE_CHANGE] = {.tail = TAIL_NONE},
-    [RESPONSE_SAID] = {.head = sizeof(struct saying), .tail = TAIL_BYTES, .check = check_saying},
+    [RESPONSE_CONSOLE_ENTRY] = {.head = sizeof(struct console_header),
+                                .tail = TAIL_BYTES,
+                                .check = check_console_header},
     [RESPONSE_INSPECTOR] = {.tail = TAIL_BYTES},
     [RESPONSE_VARIABLE] = {.tail = TAIL_TEXTS, .least_texts = 2},
     [RESPONSE_PRINTED] = {.head = sizeof(struct printed),

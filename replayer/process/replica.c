@@ -251,7 +251,7 @@ bool replica_is_lost(const struct replica *replica)
            poll(&(struct pollfd){.fd = replica->socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
-void replica_heed(struct replica *replica, int interrupt)
+void replica_set_interrupt(struct replica *replica, int interrupt)
 {
     replica->interrupt = interrupt;
 }

@@ -33,9 +33,9 @@ enum outcome {
 // wait for it is cut short while the descriptor `interrupt` is readable. That may be -1.
 struct replica *replica_start(const struct image *image, int interrupt, struct error *error);
 
-// Copies a parked process, with its interrupt. That also cuts short a fork that is late, and leaves the
-// original usable. An original that does not answer in a minute is killed. That, like any other failure
-// to fork, gives ERROR_KILLED.
+// Copies a parked process, with its interrupt. That also cuts short a fork that is late, and leaves
+// the original usable. An original that does not answer in a minute is killed. That, like any other
+// failure to fork, gives ERROR_KILLED.
 struct replica *replica_fork(struct replica *replica, struct error *error);
 
 // Kills the process. NULL is fine.
@@ -50,7 +50,7 @@ enum outcome replica_request(struct replica *replica, struct message request, co
                              struct observer observer, struct error *error);
 
 // Changes the descriptor that interrupts waits for this replica.
-void replica_heed(struct replica *replica, int interrupt);
+void replica_set_interrupt(struct replica *replica, int interrupt);
 
 // Later waits are interrupted this many milliseconds from now. 0 takes the limit away.
 void replica_limit_time(struct replica *replica, int64_t milliseconds);

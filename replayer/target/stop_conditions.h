@@ -94,7 +94,7 @@ static inline bool stop_conditions_ignore(const struct stop_conditions *conditio
             continue;
         size_t edges_passed = 0;
         ARRAY_EACH (edge, &ranges->edges)
-            edges_passed += compare_spots(*edge, location.spot) <= 0;
+            edges_passed += spot_compare(*edge, location.spot) <= 0;
         if (edges_passed % 2)
             return true;
     }

@@ -138,7 +138,7 @@ static struct replica *fork_checkpoint(struct timeline *timeline, struct checkpo
     struct replica *original = (*checkpoint)->replica;
     (*checkpoint)->is_busy = true;
     pthread_mutex_unlock(&timeline->lock);
-    replica_heed(original, interrupt);
+    replica_set_interrupt(original, interrupt);
     struct replica *copy = replica_fork(original, error);
     pthread_mutex_lock(&timeline->lock);
     *checkpoint = release(timeline, original);

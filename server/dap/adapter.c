@@ -16,7 +16,7 @@ static const struct dap_command *const command_tables[] = {
 static void send_message(struct adapter *adapter, json_t *message)
 {
     json_object_set_new(message, "seq", json_integer(++adapter->sequence));
-    char *text = json_finish(message), *frame = framed(text);
+    char *text = json_finish(message), *frame = framing_wrap(text);
     listener_send(adapter->listener, adapter->client, frame, strlen(frame));
     free(frame);
     free(text);

@@ -168,7 +168,7 @@ static bool add_locations(struct adapter *adapter, struct dap_request *request,
         bool fine =
             debugger_breakables(adapter->debugger, source, first + i, &breakables, &request->error);
         ARRAY_EACH (each, &breakables)
-            if (each == breakables.items || compare_spots(each[-1].original, each->original))
+            if (each == breakables.items || spot_compare(each[-1].original, each->original))
                 json_array_append_new(locations,
                                       dap_with_spot(adapter, json_object(), each->original));
         free(breakables.items);

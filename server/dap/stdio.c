@@ -30,7 +30,7 @@ static void answer(struct stdio_editor *editor, const json_t *request, json_t *b
 {
     json_t *response = dap_response(request, body, refusal);
     json_object_set_new(response, "seq", json_integer(1 + editor->greeted));
-    char *text = json_finish(response), *frame = framed(text);
+    char *text = json_finish(response), *frame = framing_wrap(text);
     write_all(STDOUT_FILENO, frame, strlen(frame));
     free(frame);
     free(text);

@@ -117,7 +117,7 @@ static bool check_ranges(const struct debugger *debugger, struct ignored_ranges 
     if (!scripts_find(&debugger->target->scripts, ranges.script))
         return fail_as(error, ERROR_INVALID, "there is no such script");
     for (size_t i = 1; i < ranges.edges.count; i++)
-        if (compare_spots(ranges.edges.items[i - 1], ranges.edges.items[i]) >= 0)
+        if (spot_compare(ranges.edges.items[i - 1], ranges.edges.items[i]) >= 0)
             return fail_as(error, ERROR_INVALID, "the ignored ranges are not in order");
     return debugger->conditions.ignored_ranges.count < MOST_IGNORED_SCRIPTS ||
            fail_as(error, ERROR_INVALID, "too many scripts have ignored ranges");

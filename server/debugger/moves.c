@@ -206,9 +206,9 @@ static bool looks_the_same(const struct scripts *scripts, const struct stop *a,
     struct source_spot first = scripts_original(scripts, a->location),
                        second = scripts_original(scripts, b->location);
     return first.source.code == second.source.code && a->depth == b->depth &&
-           compare_spots(a->location.spot, b->location.spot) != 0 &&
+           spot_compare(a->location.spot, b->location.spot) != 0 &&
            first.source.original == second.source.original &&
-           compare_spots(first.spot, second.spot) == 0;
+           spot_compare(first.spot, second.spot) == 0;
 }
 
 static bool should_step_on(const struct debugger *debugger, const struct stop *from)

@@ -42,7 +42,7 @@ static struct script_range range_of_line(struct source source, int line)
     ARRAY_EACH (segment, segments) {
         if (segment->source != source.original || segment->original.line != line)
             continue;
-        if (compare_spots(segment->generated, range.from) < 0)
+        if (spot_compare(segment->generated, range.from) < 0)
             range.from = segment->generated;
         bool is_last = segment + 1 == segments->items + segments->count;
         range.until =
@@ -57,7 +57,7 @@ bool debugger_breakables(struct debugger *debugger, struct source source, int li
     if (line >= INT_MAX - FURTHEST_LINES)
         return true;
     struct script_range range = range_of_line(source, line);
-    if (compare_spots(range.from, range.until) >= 0)
+    if (spot_compare(range.from, range.until) >= 0)
         return true;
     spot_list spots = {0};
     bool is_fine = debugger_breakable_spots(debugger, range, &spots, error);
@@ -81,7 +81,7 @@ bool debugger_find_breakable(struct debugger *debugger, struct source source, st
         if (!debugger_breakables(debugger, source, wanted.line + below, &breakables, error))
             return false;
         ARRAY_EACH (breakable, &breakables) {
-            if (compare_spots(breakable->original, wanted) < 0)
+            if (spot_compare(breakable->original, wanted) < 0)
                 continue;
             *found = *breakable;
             free(breakables.items);

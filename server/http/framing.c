@@ -48,7 +48,7 @@ enum framing_outcome framing_feed(struct framing *framing, const char **data, si
     return FRAMING_WHOLE;
 }
 
-char *framed(const char *message)
+char *framing_wrap(const char *message)
 {
     return format_text("%s %zu%s%s", length_field, strlen(message), header_end, message);
 }

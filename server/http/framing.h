@@ -20,4 +20,4 @@ enum framing_outcome framing_feed(struct framing *framing, const char **data, si
                                   struct buffer *message);
 
 // Returns the message with its header. The caller frees it.
-char *framed(const char *message);
+char *framing_wrap(const char *message);

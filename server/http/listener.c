@@ -322,9 +322,9 @@ bool listener_is_idle(struct listener *listener)
     return !listener->inbox.bytes;
 }
 
-void listener_nudge(struct listener *listener, size_t target)
+void listener_wake(struct listener *listener, size_t target)
 {
-    inbox_put(&listener->inbox, (struct arrival){.type = ARRIVAL_NUDGE, .target = target});
+    inbox_put(&listener->inbox, (struct arrival){.type = ARRIVAL_WAKE, .target = target});
 }
 
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size)

@@ -45,7 +45,7 @@ enum arrival_type {
     ARRIVAL_CONNECTED,
     ARRIVAL_MESSAGE,
     ARRIVAL_DISCONNECTED,
-    ARRIVAL_NUDGE,
+    ARRIVAL_WAKE,
     ARRIVAL_SHUTDOWN
 };
 
@@ -76,7 +76,7 @@ struct arrival listener_take(struct listener *listener);
 bool listener_is_idle(struct listener *listener);
 
 // Wakes listener_take() with an arrival that only names a target. Any thread may call it.
-void listener_nudge(struct listener *listener, size_t target);
+void listener_wake(struct listener *listener, size_t target);
 
 // Copies and queues a message, or drops it if the client has gone. Any thread may call it.
 void listener_send(struct listener *listener, uint64_t client, const char *text, size_t size);

@@ -35,7 +35,7 @@ static json_t *answer_diff(struct query_request *request, struct error *error)
     put_passing_run_first(request);
     struct query_scope *passing = &request->scope, *failing = &request->other;
     const struct run *run = reader_run(failing->reader);
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     findings_search_failures(failing, selection.test);
     const struct failure *failure = selection.test
                                         ? selection_find_failure(failing, selection, error)

@@ -8,7 +8,7 @@ enum { FUNCTIONS_SHOWN = 20, US_PER_MS = 1000 };
 static bool resolve_argument(const struct query_request *request, const char *name,
                              const char *fallback, char at[POINT_SIZE], struct error *error)
 {
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     selection.at = string_member(request->arguments, name) ?: fallback;
     return selection_resolve_where(&request->scope, selection, at, error);
 }
@@ -67,7 +67,7 @@ static json_t *answer_profile(struct query_request *request, struct error *error
     }
 
     // A test has become two points by now, and those name the thread.
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     selection.test = NULL;
     selection.at = point_of(from).process ? from : point_of(until).process ? until : NULL;
     struct selected_point selected;

@@ -32,7 +32,7 @@ static json_t *list_tests(const struct test_filter *filter, int process)
 static json_t *answer_tests(struct query_request *request, struct error *error)
 {
     const struct query_scope *scope = &request->scope;
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     if ((selection.process && !selection_find_process(scope->reader, selection.process, error)) ||
         !test_filter_open(&request->tests, scope, selection.test, TESTS_ALWAYS, error))
         return NULL;

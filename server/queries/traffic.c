@@ -44,7 +44,7 @@ static void emit_if_wanted(void *context, const struct protocol_message *message
 static json_t *answer_traffic(struct query_request *request, struct error *error)
 {
     struct query_scope *scope = &request->scope;
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     if (!test_filter_open(&request->tests, scope, selection.test, TESTS_IF_RECORDED, error) ||
         !query_select_threads(scope, selection, error))
         return NULL;

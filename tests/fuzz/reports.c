@@ -39,10 +39,11 @@ static void read_as_handlers_do(struct message response, const char *data)
     case RESPONSE_POSITION:
         require(READ(struct position, data).kind <= POSITION_THROW);
         break;
-    case RESPONSE_SAID:
-        require(strlen(READ(struct saying, data).method) < sizeof(struct saying){0}.method);
-        read_texts(response, data, sizeof(struct saying),
-                   READ(struct saying, data).how == SAID_BY_LOGPOINT);
+    case RESPONSE_CONSOLE_ENTRY:
+        require(strlen(READ(struct console_header, data).method) <
+                sizeof(struct console_header){0}.method);
+        read_texts(response, data, sizeof(struct console_header),
+                   READ(struct console_header, data).how == ENTRY_OF_LOGPOINT);
         break;
     case RESPONSE_CALLER:
         read_texts(response, data, 0, response.caller.script ? 2 : 1);

@@ -21,7 +21,7 @@ static void check_segments(json_t *map)
     segment_list segments = mappings_parse(map);
     ARRAY_EACH (segment, &segments) {
         const struct segment *found = mappings_find(&segments, segment->generated);
-        if (found && (compare_spots(found->generated, segment->generated) != 0 ||
+        if (found && (spot_compare(found->generated, segment->generated) != 0 ||
                       (size_t)found->source >= sources))
             abort();
     }

@@ -78,9 +78,9 @@ static bool runs_to_end(struct recording *recording)
 static bool fork_is_interrupted(struct recording *recording)
 {
     int interrupt = eventfd(1, EFD_CLOEXEC);
-    replica_heed(recording->parked, interrupt);
+    replica_set_interrupt(recording->parked, interrupt);
     struct replica *copy = replica_fork(recording->parked, &recording->error);
-    replica_heed(recording->parked, -1);
+    replica_set_interrupt(recording->parked, -1);
     return !copy && recording->error.code == ERROR_INTERRUPTED;
 }
 

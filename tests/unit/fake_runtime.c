@@ -313,7 +313,7 @@ enum outcome replica_request(struct replica *replica, struct message request, co
     return replica->is_inside_tick && replica->status.is_at_end ? OUTCOME_ENDED : OUTCOME_PARKED;
 }
 
-void replica_heed(struct replica *replica, int interrupt)
+void replica_set_interrupt(struct replica *replica, int interrupt)
 {
     replica->interrupt = interrupt;
 }

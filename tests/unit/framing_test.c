@@ -43,7 +43,7 @@ static void messages_come_whole_however_they_are_cut(void **state)
     assert_reads("Content-Length: 2\r\n\r\n{}content-length:4\r\nContent-Type: x\r\n\r\n\r\n\r\n"
                  "Content-Length: 9\r\n\r\nhalf",
                  "{}|\r\n\r\n|");
-    char *frame = framed("\"é\"");
+    char *frame = framing_wrap("\"é\"");
     assert_string_equal(frame, "Content-Length: 4\r\n\r\n\"é\"");
     free(frame);
 }

@@ -116,8 +116,8 @@ static struct typed named(struct evaluation *evaluation)
 
 static bool starts_number(struct evaluation *evaluation)
 {
-    bool has_point = peek(evaluation) == '.';
-    return isdigit((unsigned char)evaluation->at[has_point]);
+    bool jvm_has_point = peek(evaluation) == '.';
+    return isdigit((unsigned char)evaluation->at[jvm_has_point]);
 }
 
 static struct typed primary(struct evaluation *evaluation)

@@ -51,20 +51,20 @@ static bool is_watched(uint64_t key)
     return is_named(key) || is_named(make_key(kind_of_key(key), 0, 0, 0));
 }
 
-static struct sighting hit_at(jthread thread, jmethodID method, jlocation index)
+static struct jvm_hit hit_at(jthread thread, jmethodID method, jlocation index)
 {
     bool begins = false;
-    struct sighting hit = {.class = method_info_of(method)->class_id,
-                           .tid = tid_of(thread),
-                           .thread = self.id,
-                           .line = line_at(method, index, &begins)};
+    struct jvm_hit hit = {.class = method_info_of(method)->class_id,
+                          .tid = tid_of(thread),
+                          .thread = self.id,
+                          .line = line_at(method, index, &begins)};
     hit.depth = internals_count_frames(thread, hit_depth_limit);
     hit.begins_line = begins;
     return hit;
 }
 
 // Reports a hit. Gives true if it is the goal, and the process should park.
-static bool report_hit(struct sighting hit, const char *class, const char *source)
+static bool report_hit(struct jvm_hit hit, const char *class, const char *source)
 {
     report_texts((struct message){.type = JVM_RESPONSE_HIT}, &hit, sizeof hit,
                  (char *[]){strdup(class), strdup(source), NULL});
@@ -73,11 +73,11 @@ static bool report_hit(struct sighting hit, const char *class, const char *sourc
 
 // Does the same for a hit in a method. `details` has its point, and the fields that belong to its
 // kind.
-static bool note_hit(struct sighting details, jthread thread, jmethodID method, jlocation index)
+static bool note_hit(struct jvm_hit details, jthread thread, jmethodID method, jlocation index)
 {
     if (is_quiet)
         return is_same_point(goal, details.point);
-    struct sighting hit = hit_at(thread, method, index);
+    struct jvm_hit hit = hit_at(thread, method, index);
     hit.point = details.point;
     hit.uncaught = details.uncaught;
     hit.stays_in_jdk = details.stays_in_jdk;
@@ -166,7 +166,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
     if (!is_watched(key))
         return;
-    struct sighting hit = {.point = hits_count(key), .class = class_id(class), .thread = self.id};
+    struct jvm_hit hit = {.point = hits_count(key), .class = class_id(class), .thread = self.id};
     char *name = class_name(class), *source = source_path(class);
     bool is_goal = report_hit(hit, name, source);
     free(name);
@@ -182,7 +182,7 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (!self.in_program)
         return;
-    struct sighting details = {.point = hits_count(key_at(KEY_BYTECODE, method, index))};
+    struct jvm_hit details = {.point = hits_count(key_at(KEY_BYTECODE, method, index))};
     if (origin_mode) {
         origins_note_call(jni, thread, method, details.point);
         return;
@@ -201,7 +201,7 @@ static bool note_method_hit(enum key_kind kind, bool threw, jthread thread, jmet
         return false;
     if (kind == KEY_EXIT)
         JVMTI(GetFrameLocation, thread, 0, &method, &index);
-    return note_hit((struct sighting){.point = hits_count(key), .uncaught = threw}, thread, method,
+    return note_hit((struct jvm_hit){.point = hits_count(key), .uncaught = threw}, thread, method,
                     index);
 }
 
@@ -245,10 +245,10 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
         origins_note_throw(jni, thread, thrown, hits_count(key));
     if (!is_watched(key))
         return;
-    struct sighting details = {.point = hits_count(key),
-                               .uncaught = !catcher,
-                               .stays_in_jdk = catcher && method_info_of(catcher)->is_boot &&
-                                               method_info_of(method)->is_boot};
+    struct jvm_hit details = {.point = hits_count(key),
+                              .uncaught = !catcher,
+                              .stays_in_jdk = catcher && method_info_of(catcher)->is_boot &&
+                                              method_info_of(method)->is_boot};
     jclass class = JNI(GetObjectClass, thrown);
     for (int i = 0; class && i < MOST_ANCESTORS; class = JNI(GetSuperclass, class))
         details.ancestors[i++] = class_id(class);
@@ -266,7 +266,7 @@ static void note_field_hit(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
         return;
     JVMTI(GetFieldDeclaringClass, access.class, access.field, &access.class);
     uint64_t id = field_id(access.class, access.field);
-    struct sighting details = {
+    struct jvm_hit details = {
         .point = hits_count(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
     watchpoints_note_change(jni, details.point, access.object);
     if (!note_hit(details, thread, place.method, place.location))
@@ -332,7 +332,7 @@ void hits_report_steps(const struct jvm_query *query)
     jthread thread = thread_numbered(query->thread);
     int depth = (thread ? frames_of(thread, all, &hidden) : 0) - query->frame;
     const jvmtiFrameInfo *frames = depth > 0 ? all + query->frame : all;
-    struct sighting here = {0};
+    struct jvm_hit here = {0};
     if (depth > 0) {
         here = hit_at(thread, frames->method, frames->location);
         here.point.key = key_at(KEY_BYTECODE, frames->method, frames->location);

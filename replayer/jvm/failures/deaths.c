@@ -42,10 +42,10 @@ static const struct jvm_frame *users_frame(const struct death *death,
                                            const struct jvm_thread *thread)
 {
     ARRAY_EACH (frame, &thread->frames)
-        if (recorded_sources_find_java_source(&death->replay.recorded, frame->source))
+        if (jvm_sources_find(&death->replay.recorded, frame->source))
             return frame;
     ARRAY_EACH (frame, &thread->frames)
-        if (*frame->source && !is_jdks(frame->function))
+        if (*frame->source && !jvm_is_jdk_class(frame->function))
             return frame;
     return NULL;
 }
@@ -256,8 +256,8 @@ static bool read_death(struct death *death, struct error *error)
     if (!copy && error->code != ERROR_KILLED && death->fatal.cause &&
         death->fatal.cause != ENDING_FAULT)
         copy = visit_before_full_heap(death, error);
-    struct footing last = {0};
-    bool fine = copy && find_footing(copy, 0, 0, &last, error) &&
+    struct step_origin last = {0};
+    bool fine = copy && jvm_find_step_origin(copy, 0, 0, &last, error) &&
                 jvm_stacks_read(copy, STACK_WITH_LOCKS, &death->stacks, error);
     if (fine) {
         death->event = replica_status(copy).event;

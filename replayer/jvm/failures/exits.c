@@ -41,8 +41,8 @@ static void collect_frame(void *context, struct message response, const void *da
     stack->exits |= !strcmp(function, "java.lang.Shutdown.halt");
     if (!stack->exits || !*source)
         return;
-    stack->is_users = recorded_sources_find_java_source(stack->recorded, source);
-    if (stack->is_users || (!stack->source && !is_jdks(function))) {
+    stack->is_users = jvm_sources_find(stack->recorded, source);
+    if (stack->is_users || (!stack->source && !jvm_is_jdk_class(function))) {
         stack->frame = frame;
         stack->line = (int)(response.line & UINT16_MAX);
         replace_text(&stack->source, copy_text(source));
@@ -55,13 +55,13 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
 {
     struct replica *end =
         history_visit(replay->history, history_point(replay->history, "end"), error);
-    struct footing top = {0}, caller = {0};
-    bool fine = end && find_footing(end, 0, 0, &top, error);
+    struct step_origin top = {0}, caller = {0};
+    bool fine = end && jvm_find_step_origin(end, 0, 0, &top, error);
     stack->thread = top.here.thread;
     fine = fine &&
            jvm_request(end, (struct message){.type = JVM_REQUEST_STACK}, NULL,
                        (struct observer){.handle = collect_frame, .context = stack}, error) &&
-           find_footing(end, 0, stack->frame, &caller, error);
+           jvm_find_step_origin(end, 0, stack->frame, &caller, error);
     if (fine)
         *call = (struct call_search){.caller = {.key = caller.here.point.key,
                                                 .tid = caller.here.tid,
@@ -77,7 +77,7 @@ static bool place_at_call(struct jvm_replay *replay, struct failure *failure, st
 {
     struct exit_stack stack = {.recorded = &replay->recorded};
     struct call_search call;
-    struct sighting found = {0};
+    struct jvm_hit found = {0};
     bool fine = find_caller(replay, &stack, &call, error) &&
                 (!stack.source || jvm_replay_find_call(replay, call, &found, error));
     if (fine)

@@ -38,23 +38,23 @@ char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point)
 
 char *jvm_replay_file(const struct jvm_replay *replay, const char *source)
 {
-    return copy_text(recorded_sources_find_java_source(&replay->recorded, source) ?: source);
+    return copy_text(jvm_sources_find(&replay->recorded, source) ?: source);
 }
 
 static bool is_wanted_call(void *context, const struct candidate_stop *candidate)
 {
     const struct call_search *wanted = context;
-    const struct sighting *sighting = &candidate->sighting;
-    if (sighting->point.event < wanted->earliest ||
-        key_beside(sighting->point.key, KEY_NONE, 0) != key_beside(wanted->caller.key, KEY_NONE, 0))
+    const struct jvm_hit *hit = &candidate->hit;
+    if (hit->point.event < wanted->earliest ||
+        key_beside(hit->point.key, KEY_NONE, 0) != key_beside(wanted->caller.key, KEY_NONE, 0))
         return false;
     if (!wanted->caller.depth)
-        return !wanted->thread || sighting->thread == wanted->thread;
-    return sighting->tid == wanted->caller.tid && sighting->depth == wanted->caller.depth;
+        return !wanted->thread || hit->thread == wanted->thread;
+    return hit->tid == wanted->caller.tid && hit->depth == wanted->caller.depth;
 }
 
 bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
-                          struct sighting *found, struct error *error)
+                          struct jvm_hit *found, struct error *error)
 {
     struct jvm_search search = {.from = wanted.latest,
                                 .backwards = true,
@@ -64,9 +64,9 @@ bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
                                 .stops = is_wanted_call,
                                 .context = &wanted};
     struct candidate_stop stop = {0};
-    bool fine = search_history(replay->history, &search, &stop, error);
-    *found = stop.sighting;
-    candidate_free(&stop);
+    bool fine = jvm_search_history(replay->history, &search, &stop, error);
+    *found = stop.hit;
+    jvm_candidate_free(&stop);
     return fine;
 }
 
@@ -74,9 +74,8 @@ static bool is_users(const struct recorded_sources *recorded, const char *test_s
                      const char *source)
 {
     if (*test_source)
-        return !strcmp(source, test_source) || recorded_sources_find_java_source(recorded, source);
-    return !recorded_sources_has_java_sources(recorded) ||
-           recorded_sources_find_java_source(recorded, source);
+        return !strcmp(source, test_source) || jvm_sources_find(recorded, source);
+    return !jvm_sources_are_recorded(recorded) || jvm_sources_find(recorded, source);
 }
 
 void origins_collect(origin_list *origins, const struct recorded_sources *recorded,

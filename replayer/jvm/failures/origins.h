@@ -35,7 +35,7 @@ struct call_search {
 };
 
 bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
-                          struct sighting *found, struct error *error);
+                          struct jvm_hit *found, struct error *error);
 
 struct origin {
     enum origin_kind kind;

@@ -138,7 +138,7 @@ static bool move_to_call(struct jvm_replay *replay, const struct jvm_error *repo
     struct call_search wanted = {.caller = origin->caller,
                                  .earliest = is_interrupt ? reported->start_event : 0,
                                  .latest = origin->reported.point};
-    struct sighting found;
+    struct jvm_hit found;
     if (!jvm_replay_find_call(replay, wanted, &found, error))
         return false;
     if (found.point.event) {
@@ -159,7 +159,7 @@ static bool place_at_test_end(struct jvm_replay *replay, const struct explanatio
                                      .thread = threads[i],
                                      .earliest = reported->start_event,
                                      .latest = {.event = reported->event + 1}};
-        struct sighting found;
+        struct jvm_hit found;
         if (!jvm_replay_find_call(replay, wanted, &found, error))
             return false;
         if (found.point.event)

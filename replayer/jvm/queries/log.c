@@ -67,9 +67,9 @@ static bool log_process(struct logging *logging, const struct process *process, 
     struct history *history = history_open(logging->scope->reader, process, error);
     bool done =
         history &&
-        run_with_probes(history, &(probe_list){.items = &probe, .count = 1}, history_start(history),
-                        (struct jvm_point){.event = END_OF_TIME},
-                        (struct observer){.handle = take_response, .context = logging}, error);
+        jvm_run_with_probes(history, &(probe_list){.items = &probe, .count = 1},
+                            history_start(history), (struct jvm_point){.event = END_OF_TIME},
+                            (struct observer){.handle = take_response, .context = logging}, error);
     history_close(history);
     return done;
 }

@@ -3,7 +3,7 @@
 
 char *jvm_query_source_url(const struct recorded_sources *recorded, const char *source)
 {
-    const char *path = recorded_sources_find_java_source(recorded, source);
+    const char *path = jvm_sources_find(recorded, source);
     return path ? path_to_url(path) : copy_text(source);
 }
 
@@ -17,7 +17,7 @@ const struct query_ops jvm_query_ops = {
     .stack = jvm_query_stack,
     .heap = jvm_query_heap,
     .read_ending = jvm_query_read_ending,
-    .claims_script = is_java_source,
+    .claims_script = jvm_sources_has_extension,
     .log = jvm_query_log,
     .trace = jvm_query_trace,
     .traffic = jvm_query_traffic,

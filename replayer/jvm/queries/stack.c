@@ -80,7 +80,7 @@ static size_t first_frame_with_source(const struct jvm_thread *thread,
                                       const struct recorded_sources *recorded)
 {
     for (size_t i = 0; i < thread->frames.count; i++)
-        if (recorded_sources_find_java_source(recorded, thread->frames.items[i].source))
+        if (jvm_sources_find(recorded, thread->frames.items[i].source))
             return i;
     return 0;
 }
@@ -113,10 +113,10 @@ json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, 
     (void)is_ending; // A JVM's threads always say what they wait for.
     const struct jvm_stop *present = jvm_present(jvm_target_of(target));
     struct replica *copy = present->inspection;
-    struct footing running = {0};
+    struct step_origin running = {0};
     struct jvm_stacks stacks = {0};
     json_t *answer = NULL;
-    if (find_footing(copy, 0, 0, &running, error) &&
+    if (jvm_find_step_origin(copy, 0, 0, &running, error) &&
         jvm_stacks_read(copy, STACK_WITH_VARIABLES, &stacks, error))
         answer = json_pack("{so so}", "threads",
                            describe_threads(scope, &stacks, present->point, running.here.thread),

@@ -10,14 +10,14 @@ enum { WINDOW_MS = 5, MOST_KEYS = 1 << 16 };
 struct search_state {
     const struct jvm_search *search;
     key_list keys;
-    bool is_past;           // the scan has passed the point where the move began
-    struct sighting last;   // of the stepping thread, in a frame that counts
-    struct sighting latest; // of any kind
+    bool is_past;          // the scan has passed the point where the move began
+    struct jvm_hit last;   // of the stepping thread, in a frame that counts
+    struct jvm_hit latest; // of any kind
     struct candidate_stop found;
     key_list entered; // the lines of the methods that were entered since `found`
 };
 
-bool is_jdks(const char *class)
+bool jvm_is_jdk_class(const char *class)
 {
     static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
@@ -34,13 +34,13 @@ static int compare_points(const void *left, const void *right)
                                   : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-void sort_points(point_list *points)
+void jvm_sort_points(point_list *points)
 {
     if (points->count)
         qsort(points->items, points->count, sizeof *points->items, compare_points);
 }
 
-bool has_point(const point_list *sorted, struct jvm_point point)
+bool jvm_has_point(const point_list *sorted, struct jvm_point point)
 {
     return sorted->count &&
            bsearch(&point, sorted->items, sorted->count, sizeof point, compare_points);
@@ -59,19 +59,19 @@ void jvm_add_keys(key_list *keys, struct message response, const void *data)
 
 static void take_origin(void *context, struct message response, const void *data)
 {
-    struct footing *footing = context;
+    struct step_origin *origin = context;
     if (response.type == JVM_RESPONSE_HIT)
-        memcpy(&footing->here, data, sizeof footing->here);
-    jvm_add_keys(&footing->keys, response, data);
+        memcpy(&origin->here, data, sizeof origin->here);
+    jvm_add_keys(&origin->keys, response, data);
 }
 
-bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
-                  struct error *error)
+bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct step_origin *origin,
+                          struct error *error)
 {
-    *footing = (struct footing){0};
+    *origin = (struct step_origin){0};
     return jvm_ask(copy, (struct message){.type = JVM_REQUEST_STEPS},
                    (struct jvm_query){.thread = thread, .frame = frame}, NULL,
-                   (struct observer){.handle = take_origin, .context = footing}, error);
+                   (struct observer){.handle = take_origin, .context = origin}, error);
 }
 
 static bool set_probe(struct replica *copy, const struct probe *probe, struct error *error)
@@ -132,28 +132,28 @@ static bool scan(struct history *history, struct scan_range range, struct observ
     return fine;
 }
 
-bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
-                     struct jvm_point until, struct observer observer, struct error *error)
+bool jvm_run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
+                         struct jvm_point until, struct observer observer, struct error *error)
 {
     struct scan_range range = {
         .from = from, .until = until, .keys = &(key_list){0}, .probes = probes, .deepest = 1};
     return scan(history, range, observer, error);
 }
 
-static uint64_t lines_of(const struct sighting *hit)
+static uint64_t lines_of(const struct jvm_hit *hit)
 {
     return key_beside(hit->point.key, KEY_LINES, 0);
 }
 
-static bool on_same_line(const struct sighting *a, const struct sighting *b)
+static bool on_same_line(const struct jvm_hit *a, const struct jvm_hit *b)
 {
     return a->depth == b->depth && a->line == b->line && lines_of(a) == lines_of(b);
 }
 
-static bool ends_step(struct search_state *state, const struct sighting *hit)
+static bool ends_step(struct search_state *state, const struct jvm_hit *hit)
 {
     const struct jvm_search *search = state->search;
-    const struct sighting *origin = &search->footing.here;
+    const struct jvm_hit *origin = &search->origin.here;
     enum key_kind kind = kind_of_key(hit->point.key);
     if (search->step == NO_STEP || hit->tid != origin->tid ||
         (kind != KEY_BYTECODE && kind != KEY_ENTRY) || hit->line <= 0)
@@ -171,13 +171,13 @@ static bool ends_step(struct search_state *state, const struct sighting *hit)
 }
 
 // A method's entry and its first bytecode are two hits at one location.
-static bool is_same_location(const struct sighting *entry, const struct sighting *next)
+static bool is_same_location(const struct jvm_hit *entry, const struct jvm_hit *next)
 {
     return kind_of_key(entry->point.key) == KEY_ENTRY && on_same_line(entry, next) &&
            kind_of_key(next->point.key) == KEY_BYTECODE && !index_of_key(next->point.key);
 }
 
-static void note_entry(struct search_state *state, const struct sighting *hit)
+static void note_entry(struct search_state *state, const struct jvm_hit *hit)
 {
     ARRAY_EACH (key, &state->entered)
         if (*key == lines_of(hit))
@@ -186,7 +186,7 @@ static void note_entry(struct search_state *state, const struct sighting *hit)
         ARRAY_PUSH(&state->entered, lines_of(hit));
 }
 
-void candidate_free(struct candidate_stop *candidate)
+void jvm_candidate_free(struct candidate_stop *candidate)
 {
     free(candidate->class);
     free(candidate->source);
@@ -196,7 +196,7 @@ static void take_hit(void *context, struct message response, const void *data)
 {
     struct search_state *state = context;
     const struct jvm_search *search = state->search;
-    struct sighting hit, before = state->latest;
+    struct jvm_hit hit, before = state->latest;
     if (response.type != JVM_RESPONSE_HIT)
         return;
     memcpy(&hit, data, sizeof hit);
@@ -207,16 +207,15 @@ static void take_hit(void *context, struct message response, const void *data)
         return;
     }
     state->is_past |= hit.point.event >= search->from.event + (search->from.key != 0);
-    if (state->is_past == search->backwards ||
-        (!search->backwards && state->found.sighting.point.event))
+    if (state->is_past == search->backwards || (!search->backwards && state->found.hit.point.event))
         return;
     struct candidate_stop candidate = {
-        .sighting = hit,
+        .hit = hit,
         .class = (char *)jvm_response_text(response, data, sizeof hit, 0),
         .source = (char *)jvm_response_text(response, data, sizeof hit, 1),
         .is_step = ends_step(state, &hit)};
     if (search->stops(search->context, &candidate)) {
-        candidate_free(&state->found);
+        jvm_candidate_free(&state->found);
         state->found = candidate;
         state->found.class = copy_text(candidate.class);
         state->found.source = copy_text(candidate.source);
@@ -232,7 +231,7 @@ static int deepest_for(const struct jvm_search *search)
 {
     if (search->keys.count || search->step == STEP_INTO)
         return 0;
-    return search->step == NO_STEP ? 1 : (search->footing.here.depth & (INT32_MAX / 2)) + 1;
+    return search->step == NO_STEP ? 1 : (search->origin.here.depth & (INT32_MAX / 2)) + 1;
 }
 
 static bool search_range(struct history *history, struct search_state *state, uint64_t from,
@@ -240,14 +239,14 @@ static bool search_range(struct history *history, struct search_state *state, ui
 {
     const struct jvm_search *search = state->search;
     state->is_past = false;
-    state->last = (struct sighting){0};
-    state->latest = (struct sighting){0};
+    state->last = (struct jvm_hit){0};
+    state->latest = (struct jvm_hit){0};
     struct scan_range range = {
         .from = from,
         .until = until,
         .keys = &state->keys,
         .probes = &search->probes,
-        .found = search->backwards ? NULL : &state->found.sighting.point.event,
+        .found = search->backwards ? NULL : &state->found.hit.point.event,
         .deepest = deepest_for(search),
     };
     return scan(history, range, (struct observer){.handle = take_hit, .context = state}, error);
@@ -259,7 +258,7 @@ static void append_keys(key_list *keys, const key_list *more)
         ARRAY_PUSH(keys, *key);
 }
 
-uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span)
+uint64_t jvm_range_before(const struct history *history, uint64_t until, uint64_t *span)
 {
     enum { GROWTH = 4 };
     uint64_t checkpoint = history_checkpoint_before(history, until), events = *span ? *span : 1;
@@ -272,8 +271,8 @@ static bool search_backwards(struct history *history, struct search_state *state
 {
     struct jvm_point until = state->search->from;
     uint64_t span = 0;
-    while (!state->found.sighting.point.event && until.event >= state->search->earliest) {
-        uint64_t from = stretch_before(history, until.event + (until.key != 0), &span);
+    while (!state->found.hit.point.event && until.event >= state->search->earliest) {
+        uint64_t from = jvm_range_before(history, until.event + (until.key != 0), &span);
         if (!from)
             break;
         if (!search_range(history, state, from, until, error))
@@ -303,18 +302,17 @@ static bool search_forwards(struct history *history, struct search_state *state,
             return false;
         state->keys.count--;
     }
-    return state->found.sighting.point.event ||
-           (!state->keys.count && !state->search->probes.count) ||
+    return state->found.hit.point.event || (!state->keys.count && !state->search->probes.count) ||
            search_range(history, state, from.event + (from.key != 0), until, error);
 }
 
-bool search_history(struct history *history, const struct jvm_search *search,
-                    struct candidate_stop *found, struct error *error)
+bool jvm_search_history(struct history *history, const struct jvm_search *search,
+                        struct candidate_stop *found, struct error *error)
 {
     struct search_state state = {.search = search};
     append_keys(&state.keys, &search->keys);
-    ARRAY_EACH (key, &search->footing.keys) // The first is for the frame's own lines.
-        if (search->step != STEP_OUT || key > search->footing.keys.items)
+    ARRAY_EACH (key, &search->origin.keys) // The first is for the frame's own lines.
+        if (search->step != STEP_OUT || key > search->origin.keys.items)
             ARRAY_PUSH(&state.keys, *key);
     if (search->step == STEP_INTO)
         ARRAY_PUSH(&state.keys, make_key(KEY_ENTRY, 0, 0, 0));

@@ -7,20 +7,20 @@ typedef ARRAY(uint64_t) key_list;
 
 typedef ARRAY(struct jvm_point) point_list;
 
-void sort_points(point_list *points); // by key, and then in time
-bool has_point(const point_list *sorted, struct jvm_point point);
+void jvm_sort_points(point_list *points); // by key, and then in time
+bool jvm_has_point(const point_list *sorted, struct jvm_point point);
 
 enum step_depth { STEP_INTO, STEP_OVER, STEP_OUT, NO_STEP }; // as in JDWP
 
 // The origin of a step: where its frame is, and the keys at which its thread may go on.
-struct footing {
-    struct sighting here; // its depth is 0 if there is no such frame
+struct step_origin {
+    struct jvm_hit here; // its depth is 0 if there is no such frame
     key_list keys;
 };
 
 // Thread 0 is the one that is running, and frame 0 the innermost. The copy cannot run afterwards.
-bool find_footing(struct replica *copy, int thread, int frame, struct footing *footing,
-                  struct error *error);
+bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct step_origin *origin,
+                          struct error *error);
 
 // Adds the keys of a JVM_RESPONSE_KEYS, and ignores any other response.
 void jvm_add_keys(key_list *keys, struct message response, const void *data);
@@ -35,22 +35,22 @@ struct probe {
 typedef ARRAY(struct probe) probe_list;
 
 // Runs from an event to a point, and hands `observer` what the probes print.
-bool run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
-                     struct jvm_point until, struct observer observer, struct error *error);
+bool jvm_run_with_probes(struct history *history, const probe_list *probes, uint64_t from,
+                         struct jvm_point until, struct observer observer, struct error *error);
 
 // Gives the event at which the next range begins, for a search that has come back to `until`; or 0
 // at the start. Watching is far slower than running, so ranges grow from one event. `*span` holds
 // their length, and starts at 0.
-uint64_t stretch_before(const struct history *history, uint64_t until, uint64_t *span);
+uint64_t jvm_range_before(const struct history *history, uint64_t until, uint64_t *span);
 
 // A hit at which a move may end.
 struct candidate_stop {
-    struct sighting sighting;
+    struct jvm_hit hit;
     char *class, *source;
     bool is_step; // the step would end here
 };
 
-void candidate_free(struct candidate_stop *candidate);
+void jvm_candidate_free(struct candidate_stop *candidate);
 
 struct jvm_search {
     struct jvm_point from;
@@ -58,9 +58,9 @@ struct jvm_search {
     key_list keys; // to watch besides the step's
     probe_list probes;
     enum step_depth step;
-    struct footing footing; // where the step began
-    uint64_t earliest;      // a search backwards may give up at this event
-    uint64_t latest;        // a search forwards ends with this event, unless it is 0
+    struct step_origin origin; // where the step began
+    uint64_t earliest;         // a search backwards may give up at this event
+    uint64_t latest;           // a search forwards ends with this event, unless it is 0
 
     // This says whether the move ends there. A search backwards takes the last one that does.
     bool (*stops)(void *context, const struct candidate_stop *candidate);
@@ -68,7 +68,7 @@ struct jvm_search {
 };
 
 // If the move runs off an end, the event of `*found` is 0. The caller frees it in any case.
-bool search_history(struct history *history, const struct jvm_search *search,
-                    struct candidate_stop *found, struct error *error);
+bool jvm_search_history(struct history *history, const struct jvm_search *search,
+                        struct candidate_stop *found, struct error *error);
 
-bool is_jdks(const char *class);
+bool jvm_is_jdk_class(const char *class);

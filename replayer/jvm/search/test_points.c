@@ -73,18 +73,17 @@ static bool read_attempt(struct attempt_search *attempt, struct point point, str
 static bool is_wanted(void *context, const struct candidate_stop *candidate)
 {
     const struct attempt_search *attempt = context;
-    const struct sighting *hit = &candidate->sighting;
+    const struct jvm_hit *hit = &candidate->hit;
     return hit->point.event > attempt->start->event && hit->line > 0 &&
            (!attempt->thread || hit->thread == attempt->thread) &&
            (!attempt->tid || hit->tid == attempt->tid) &&
            (!attempt->depth || hit->depth == attempt->depth) &&
-           (!attempt->needs_source ||
-            recorded_sources_find_java_source(attempt->recorded, candidate->source));
+           (!attempt->needs_source || jvm_sources_find(attempt->recorded, candidate->source));
 }
 
 // Finds the attempt's first or last hit of those keys. Its event is 0 if there is none.
 static bool find_hit(struct attempt_search attempt, key_list keys, bool is_last,
-                     struct sighting *found, struct error *error)
+                     struct jvm_hit *found, struct error *error)
 {
     struct jvm_search search = {.from.event = (is_last ? attempt.last : attempt.start->event) + 1,
                                 .backwards = is_last,
@@ -95,9 +94,9 @@ static bool find_hit(struct attempt_search attempt, key_list keys, bool is_last,
                                 .stops = is_wanted,
                                 .context = &attempt};
     struct candidate_stop stop = {0};
-    bool fine = search_history(attempt.history, &search, &stop, error);
-    *found = stop.sighting;
-    candidate_free(&stop);
+    bool fine = jvm_search_history(attempt.history, &search, &stop, error);
+    *found = stop.hit;
+    jvm_candidate_free(&stop);
     return fine;
 }
 
@@ -110,7 +109,7 @@ static void take_method(void *context, struct message response, const void *data
 }
 
 // A mark has a line of the test's method. Its lambdas may share that line, but they run later.
-static bool find_method_start(struct attempt_search attempt, struct sighting *found,
+static bool find_method_start(struct attempt_search attempt, struct jvm_hit *found,
                               struct error *error)
 {
     const struct mark *start = attempt.start;
@@ -118,9 +117,9 @@ static bool find_method_start(struct attempt_search attempt, struct sighting *fo
         .file = start->file, .line = start->line, .condition = "", .expressions = ""};
     key_list methods = {0};
     bool fine =
-        run_with_probes(attempt.history, &(probe_list){.items = &probe, .count = 1}, start->event,
-                        (struct jvm_point){.event = start->event + 1},
-                        (struct observer){.handle = take_method, .context = &methods}, error);
+        jvm_run_with_probes(attempt.history, &(probe_list){.items = &probe, .count = 1},
+                            start->event, (struct jvm_point){.event = start->event + 1},
+                            (struct observer){.handle = take_method, .context = &methods}, error);
     attempt.thread = start->thread;
     fine = fine && find_hit(attempt, methods, false, found, error);
 
@@ -133,7 +132,7 @@ static bool find_method_start(struct attempt_search attempt, struct sighting *fo
     return fine;
 }
 
-static bool find_edge(struct attempt_search attempt, bool is_end, struct sighting *found,
+static bool find_edge(struct attempt_search attempt, bool is_end, struct jvm_hit *found,
                       struct error *error)
 {
     if (attempt.start->line && !find_method_start(attempt, found, error))
@@ -163,7 +162,7 @@ bool jvm_resolve_point(struct history *history, const struct recorded_sources *r
     if (!point_is_test(wanted))
         return true;
     struct attempt_search attempt = {.history = history, .recorded = recorded};
-    struct sighting found = {0};
+    struct jvm_hit found = {0};
     if (!read_attempt(&attempt, wanted, error) ||
         !find_edge(attempt, point_is_test_end(wanted), &found, error))
         return false;

@@ -5,7 +5,7 @@
 enum { MOST_CHANGES = 1 << 24, LEAST_EVENTS_AHEAD = 64 };
 
 struct resolution {
-    struct jvm_subject *target;
+    struct jvm_watch_target *target;
     struct error *error;
 };
 
@@ -18,41 +18,42 @@ static void take_keys(void *context, struct message response, const void *data)
     jvm_add_keys(&resolution->target->keys, response, data);
 }
 
-bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_point anchor,
-                  struct jvm_query frame, const char *expression, struct error *error)
+bool jvm_watch_target_open(struct jvm_watch_target *target, struct replica *copy,
+                           struct jvm_point anchor, struct jvm_query frame, const char *expression,
+                           struct error *error)
 {
-    struct footing footing;
+    struct step_origin origin;
     frame.licence = WITHOUT_CALLS;
-    *target =
-        (struct jvm_subject){.anchor = anchor, .frame = frame, .expression = copy_text(expression)};
+    *target = (struct jvm_watch_target){
+        .anchor = anchor, .frame = frame, .expression = copy_text(expression)};
     struct resolution resolution = {.target = target, .error = error};
 
     // This error stands if the copy sends neither a key nor a fault.
     fail_as(error, ERROR_INVALID, "nothing ever changes that");
-    bool fine = find_footing(copy, frame.thread, frame.frame, &footing, error) &&
+    bool fine = jvm_find_step_origin(copy, frame.thread, frame.frame, &origin, error) &&
                 jvm_ask(copy, (struct message){.type = JVM_REQUEST_FIND_TARGET}, frame, expression,
                         (struct observer){.handle = take_keys, .context = &resolution}, error);
-    target->here = footing.here;
-    free(footing.keys.items);
+    target->here = origin.here;
+    free(origin.keys.items);
     return fine && target->keys.count;
 }
 
-void subject_close(struct jvm_subject *target)
+void jvm_watch_target_close(struct jvm_watch_target *target)
 {
     free(target->expression);
     free(target->keys.items);
     free(target->changes.items);
-    *target = (struct jvm_subject){0};
+    *target = (struct jvm_watch_target){0};
 }
 
-bool subject_is_variable(const struct jvm_subject *target)
+bool jvm_watch_target_is_variable(const struct jvm_watch_target *target)
 {
     return kind_of_key(*target->keys.items) != KEY_CHANGE;
 }
 
 static void take_change(void *context, struct message response, const void *data)
 {
-    struct jvm_subject *target = context;
+    struct jvm_watch_target *target = context;
     struct jvm_point point;
     if (response.type != JVM_RESPONSE_CHANGE || target->changes.count == MOST_CHANGES)
         return;
@@ -70,7 +71,7 @@ static bool run_to(struct replica *copy, uint64_t event, struct observer observe
 
 // Lists the changes in a range that holds `event`. The range always holds the anchor too, since
 // only there is the object known.
-static bool list_changes(struct history *history, struct jvm_subject *target, uint64_t event,
+static bool list_changes(struct history *history, struct jvm_watch_target *target, uint64_t event,
                          struct error *error)
 {
     uint64_t anchor = target->anchor.event;
@@ -92,19 +93,19 @@ static bool list_changes(struct history *history, struct jvm_subject *target, ui
     return fine;
 }
 
-bool subject_changes_at(struct history *history, struct jvm_subject *target,
-                        const struct sighting *hit, struct error *error)
+bool jvm_watch_target_changes_at(struct history *history, struct jvm_watch_target *target,
+                                 const struct jvm_hit *hit, struct error *error)
 {
     struct jvm_point point = hit->point;
     bool is_watched = false;
     ARRAY_EACH (key, &target->keys)
         is_watched |= *key == point.key;
-    if (is_watched && subject_is_variable(target))
+    if (is_watched && jvm_watch_target_is_variable(target))
         return hit->tid == target->here.tid && hit->depth == target->here.depth;
     if (!is_watched || !target->has_owner)
         return is_watched;
     if ((point.event < target->from || point.event >= target->until) &&
         !list_changes(history, target, point.event, error))
         return false;
-    return has_point(&target->changes, point);
+    return jvm_has_point(&target->changes, point);
 }

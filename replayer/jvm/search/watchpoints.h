@@ -4,12 +4,12 @@
 
 #include "replayer/jvm/search/moves.h"
 
-struct jvm_subject {
+struct jvm_watch_target {
     struct jvm_point anchor;
     struct jvm_query frame;
     char *expression;
     key_list keys;
-    struct sighting here; // the frame, as it was at the anchor
+    struct jvm_hit here; // the frame, as it was at the anchor
 
     // If each object has such a field, `changes` lists those that are in the right object.
     bool has_owner;
@@ -18,13 +18,14 @@ struct jvm_subject {
 };
 
 // `copy` is parked at the anchor. Close the target even if this fails.
-bool subject_open(struct jvm_subject *target, struct replica *copy, struct jvm_point anchor,
-                  struct jvm_query frame, const char *expression, struct error *error);
-void subject_close(struct jvm_subject *target);
+bool jvm_watch_target_open(struct jvm_watch_target *target, struct replica *copy,
+                           struct jvm_point anchor, struct jvm_query frame, const char *expression,
+                           struct error *error);
+void jvm_watch_target_close(struct jvm_watch_target *target);
 
-bool subject_is_variable(const struct jvm_subject *target);
+bool jvm_watch_target_is_variable(const struct jvm_watch_target *target);
 
 // Says whether the hit is a change of the target. If that cannot be found out, it gives false and
 // fills in `error`, which it otherwise leaves as it is.
-bool subject_changes_at(struct history *history, struct jvm_subject *target,
-                        const struct sighting *sighting, struct error *error);
+bool jvm_watch_target_changes_at(struct history *history, struct jvm_watch_target *target,
+                                 const struct jvm_hit *hit, struct error *error);

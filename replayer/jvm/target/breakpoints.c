@@ -94,14 +94,14 @@ static bool has_stopped_at(const struct jvm_target *jvm, const struct breakpoint
     bool has_stopped = false;
     if (!breakpoint_stops_at_each_hit(breakpoint)) {
         ARRAY_EACH (hit, &breakpoint->hits)
-            has_stopped |= is_same_point(jvm_hit_point(*hit), found->sighting.point);
+            has_stopped |= is_same_point(jvm_hit_point(*hit), found->hit.point);
         return has_stopped && !breakpoint->log_arguments;
     }
-    if (!found->sighting.meets_probe)
+    if (!found->hit.meets_probe)
         return false;
     location_list locations = locations_of(jvm, breakpoint);
     ARRAY_EACH (location, &locations)
-        has_stopped |= jvm_line_of(location->spot) == found->sighting.line &&
+        has_stopped |= jvm_line_of(location->spot) == found->hit.line &&
                        text_is(path_of(jvm, *location), found->source);
     free(locations.items);
     return has_stopped;

@@ -52,8 +52,8 @@ static probe_list logpoint_probes(const struct jvm_target *jvm)
 static bool scan(struct jvm_target *jvm, const probe_list *probes, uint64_t from, uint64_t until,
                  console_entry_list *hits, struct error *error)
 {
-    return run_with_probes(jvm->history, probes, from, (struct jvm_point){.event = until},
-                           (struct observer){.handle = keep_hit, .context = hits}, error);
+    return jvm_run_with_probes(jvm->history, probes, from, (struct jvm_point){.event = until},
+                               (struct observer){.handle = keep_hit, .context = hits}, error);
 }
 
 // Scans ever longer ranges before `until`, so that the work depends on how far back the hits are.
@@ -67,7 +67,7 @@ static bool scan_backwards(struct jvm_target *jvm, const probe_list *probes,
             search->from = until;
             break;
         }
-        uint64_t from = stretch_before(jvm->history, until, &span);
+        uint64_t from = jvm_range_before(jvm->history, until, &span);
         from = from > earliest ? from : earliest;
         console_entry_list earlier = {0};
         bool fine = scan(jvm, probes, from, until, &earlier, error);
@@ -120,8 +120,9 @@ bool jvm_op_count_passed(struct target *target, struct console_entry *const *hit
         return true;
     probe_list probes = logpoint_probes(jvm);
     size_t seen = 0;
-    bool fine = run_with_probes(jvm->history, &probes, now.event, now,
-                                (struct observer){.handle = count_hit, .context = &seen}, error);
+    bool fine =
+        jvm_run_with_probes(jvm->history, &probes, now.event, now,
+                            (struct observer){.handle = count_hit, .context = &seen}, error);
     free(probes.items);
     *passed = seen < count ? seen : count;
     return fine;

@@ -176,7 +176,7 @@ struct jvm_stop *jdwp_stop_without_match(struct jvm_target *jvm, bool is_backwar
 static bool report_start(struct target *target, bool *is_in_frame, struct error *error)
 {
     struct jvm_target *jvm = jvm_target_of(target);
-    struct footing running = {0};
+    struct step_origin running = {0};
     bool fine =
         RETRY_IF_KILLED(error, jvm_find_origin(jvm, (struct jvm_query){0}, &running, error));
     free(running.keys.items);
@@ -209,7 +209,7 @@ static bool report_stop(struct target *target)
         if (request->suspend == JDWP_SUSPEND_ALL)
             suspend = JDWP_SUSPEND_ALL;
     }
-    candidate_free(&stop->found); // it is not reported again if the next move fails
+    jvm_candidate_free(&stop->found); // it is not reported again if the next move fails
     stop->found = (struct candidate_stop){0};
 
     // A stop that no request explains is told as a step, of the client's own request if it has one.

@@ -21,7 +21,7 @@ struct event_request {
     text_list only, except, sources; // patterns of classes, and of files
 
     enum step_depth step;
-    struct footing step_origin; // a step goes on from here after a pause at a new class
+    struct step_origin step_origin; // a step goes on from here after a pause at a new class
 };
 
 struct announced_class {

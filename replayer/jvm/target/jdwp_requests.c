@@ -165,7 +165,7 @@ static bool admits_class(const struct event_request *request,
                          const struct candidate_stop *candidate)
 {
     const char *class = candidate->class;
-    if (request->class && request->class != candidate->sighting.class)
+    if (request->class && request->class != candidate->hit.class)
         return false;
     ARRAY_EACH (pattern, &request->sources)
         if (fnmatch(*pattern, basename(candidate->source), 0) != 0)
@@ -179,12 +179,12 @@ static bool admits_class(const struct event_request *request,
     return true;
 }
 
-static bool admits_throw(const struct event_request *request, const struct sighting *sighting)
+static bool admits_throw(const struct event_request *request, const struct jvm_hit *hit)
 {
     bool found = !request->thrown;
     for (size_t i = 0; i < MOST_ANCESTORS; i++)
-        found |= sighting->ancestors[i] == request->thrown;
-    return found && (sighting->uncaught ? request->uncaught : request->caught);
+        found |= hit->ancestors[i] == request->thrown;
+    return found && (hit->uncaught ? request->uncaught : request->caught);
 }
 
 // Backwards, a step is never a request, and no class is ever loaded.
@@ -197,18 +197,18 @@ static bool can_stop(const struct event_request *request, bool is_backward)
 static bool matches(const struct event_request *request, const struct candidate_stop *candidate,
                     bool is_backward)
 {
-    const struct sighting *sighting = &candidate->sighting;
+    const struct jvm_hit *hit = &candidate->hit;
     if (!can_stop(request, is_backward) || !admits_class(request, candidate))
         return false;
     if (request->kind == JDWP_STEP)
         return candidate->is_step;
-    if (request->thread && request->thread != (uint64_t)sighting->thread)
+    if (request->thread && request->thread != (uint64_t)hit->thread)
         return false;
     int kind = kind_of_key_for(request->kind);
     if (kind == KEY_NONE)
-        return request->key == sighting->point.key;
-    return kind == (int)kind_of_key(sighting->point.key) &&
-           (kind == KEY_THROW ? admits_throw(request, sighting) : !sighting->uncaught);
+        return request->key == hit->point.key;
+    return kind == (int)kind_of_key(hit->point.key) &&
+           (kind == KEY_THROW ? admits_throw(request, hit) : !hit->uncaught);
 }
 
 const struct event_request *jdwp_requests_step(const struct jdwp_session *session)
@@ -231,9 +231,9 @@ void jdwp_requests_watch(struct jdwp_session *session, struct jvm_search *search
     const struct event_request *step = jdwp_requests_step(session);
     if (search->backwards || !step)
         return;
-    search->footing.here = step->step_origin.here;
+    search->origin.here = step->step_origin.here;
     ARRAY_EACH (key, &step->step_origin.keys)
-        ARRAY_PUSH(&search->footing.keys, *key);
+        ARRAY_PUSH(&search->origin.keys, *key);
 }
 
 // A backward search sees its candidates out of order, so it does not count them.

@@ -17,7 +17,7 @@ struct plan {
     unsigned throws;
     bool has_watchpoints, has_requests; // the second are those of a JDWP client
     point_list counted_hits;            // sorted
-    struct jvm_subject last_change;
+    struct jvm_watch_target last_change;
     uint64_t entry_key; // of the frame whose start is wanted
 
     // What a step passes over.
@@ -66,7 +66,7 @@ bool jvm_op_check_ignore_list(struct target *target, const struct ignore_list *l
 
 static bool is_ignored(const struct plan *plan, const struct candidate_stop *candidate)
 {
-    if (!plan->keeps_to_recorded && is_jdks(candidate->class))
+    if (!plan->keeps_to_recorded && jvm_is_jdk_class(candidate->class))
         return true;
     const struct jvm_source *source = jvm_source_at(plan->jvm, candidate->source);
     if (plan->keeps_to_recorded && !source->recorded)
@@ -75,54 +75,55 @@ static bool is_ignored(const struct plan *plan, const struct candidate_stop *can
         if (regex_matches(*regex, source->url))
             return true;
     return stop_conditions_ignore(plan->jvm->base.conditions,
-                                  jvm_location(source, candidate->sighting.line));
+                                  jvm_location(source, candidate->hit.line));
 }
 
-static bool changes(struct plan *plan, struct jvm_subject *subject, const struct sighting *sighting)
+static bool changes(struct plan *plan, struct jvm_watch_target *watched, const struct jvm_hit *hit)
 {
     if (plan->has_failed)
         return false;
-    bool is_change = subject_changes_at(plan->jvm->history, subject, sighting, &plan->error);
+    bool is_change = jvm_watch_target_changes_at(plan->jvm->history, watched, hit, &plan->error);
     plan->has_failed = *plan->error.text;
     return is_change;
 }
 
 // Gives 0 if none of them changes there.
-static uint32_t find_watchpoint(struct plan *plan, const struct sighting *sighting)
+static uint32_t find_watchpoint(struct plan *plan, const struct jvm_hit *hit)
 {
     ARRAY_EACH (watchpoint, &plan->jvm->base.conditions->watchpoints)
-        if (changes(plan, jvm_subject_of(watchpoint->watch), sighting))
+        if (changes(plan, jvm_watch_target_of(watchpoint->watch), hit))
             return watchpoint->id;
     return 0;
 }
 
-static bool is_chosen_throw(const struct plan *plan, const struct sighting *sighting)
+static bool is_chosen_throw(const struct plan *plan, const struct jvm_hit *hit)
 {
-    return kind_of_key(sighting->point.key) == KEY_THROW && !sighting->stays_in_jdk &&
-           plan->throws & (sighting->uncaught ? THROWS_UNCAUGHT : THROWS_CAUGHT);
+    return kind_of_key(hit->point.key) == KEY_THROW && !hit->stays_in_jdk &&
+           plan->throws & (hit->uncaught ? THROWS_UNCAUGHT : THROWS_CAUGHT);
 }
 
-static bool is_frame_start(const struct plan *plan, const struct sighting *sighting)
+static bool is_frame_start(const struct plan *plan, const struct jvm_hit *hit)
 {
-    const struct sighting *origin = &plan->search.footing.here;
-    return sighting->point.key == plan->entry_key && sighting->tid == origin->tid &&
-           sighting->depth == origin->depth;
+    const struct jvm_hit *origin = &plan->search.origin.here;
+    return hit->point.key == plan->entry_key && hit->tid == origin->tid &&
+           hit->depth == origin->depth;
 }
 
 static bool ends_move(void *context, const struct candidate_stop *candidate)
 {
     struct plan *plan = context;
-    const struct sighting *sighting = &candidate->sighting;
+    const struct jvm_hit *hit = &candidate->hit;
     if (plan->has_requests) {
         // A forward step is itself a request, with filters of its own.
-        bool ends_step = plan->search.backwards && candidate->is_step && !is_jdks(candidate->class);
+        bool ends_step =
+            plan->search.backwards && candidate->is_step && !jvm_is_jdk_class(candidate->class);
         return jdwp_requests_count_hit(plan->jvm->jdwp, candidate, plan->search.backwards) ||
                ends_step;
     }
-    uint32_t watchpoint = plan->has_watchpoints ? find_watchpoint(plan, sighting) : 0;
-    bool ends = watchpoint || changes(plan, &plan->last_change, sighting) || plan->has_failed ||
-                sighting->meets_probe || has_point(&plan->counted_hits, sighting->point) ||
-                is_chosen_throw(plan, sighting) || is_frame_start(plan, sighting) ||
+    uint32_t watchpoint = plan->has_watchpoints ? find_watchpoint(plan, hit) : 0;
+    bool ends = watchpoint || changes(plan, &plan->last_change, hit) || plan->has_failed ||
+                hit->meets_probe || jvm_has_point(&plan->counted_hits, hit->point) ||
+                is_chosen_throw(plan, hit) || is_frame_start(plan, hit) ||
                 (candidate->is_step && !is_ignored(plan, candidate));
     bool is_in_ignored_caller = !ends && candidate->is_step && plan->search.step == STEP_OVER;
     if (!ends && !is_in_ignored_caller)
@@ -161,7 +162,7 @@ static void watch_counted_hits(struct plan *plan)
     ARRAY_EACH (breakpoint, &plan->jvm->base.conditions->breakpoints)
         ARRAY_EACH (hit, &(*breakpoint)->hits)
             ARRAY_PUSH(&plan->counted_hits, jvm_hit_point(*hit));
-    sort_points(&plan->counted_hits);
+    jvm_sort_points(&plan->counted_hits);
     ARRAY_EACH (hit, &plan->counted_hits)
         if (hit == plan->counted_hits.items || hit->key != hit[-1].key)
             ARRAY_PUSH(&plan->search.keys, hit->key);
@@ -178,7 +179,7 @@ static void watch_conditions(struct plan *plan)
         return;
     plan->has_watchpoints = true;
     ARRAY_EACH (watchpoint, &conditions->watchpoints)
-        watch_keys(plan, &jvm_subject_of(watchpoint->watch)->keys);
+        watch_keys(plan, &jvm_watch_target_of(watchpoint->watch)->keys);
     if (has_breakpoints(plan))
         watch_counted_hits(plan);
 }
@@ -199,7 +200,7 @@ static bool watch_requests(struct plan *plan, struct error *error)
     jdwp_requests_watch(plan->jvm->jdwp, search);
     return !search->backwards || search->step == NO_STEP ||
            jvm_find_origin(plan->jvm, (struct jvm_query){.thread = plan->move->frame.thread},
-                           &search->footing, error);
+                           &search->origin, error);
 }
 
 static bool watch_step(struct plan *plan, struct error *error)
@@ -215,7 +216,7 @@ static bool watch_step(struct plan *plan, struct error *error)
 
     int thread = plan->move->frame.thread;
     struct frame_id frame = {.thread = thread == present->base.top.thread ? 0 : thread};
-    return jvm_find_origin(jvm, jvm_stop_frame(present, frame), &plan->search.footing, error);
+    return jvm_find_origin(jvm, jvm_stop_frame(present, frame), &plan->search.origin, error);
 }
 
 static bool watch_location(struct plan *plan, struct error *error)
@@ -233,7 +234,7 @@ static bool watch_location(struct plan *plan, struct error *error)
 static bool watch_frame(struct plan *plan, struct error *error)
 {
     struct jvm_stop *present = jvm_present(plan->jvm);
-    struct footing *origin = &plan->search.footing;
+    struct step_origin *origin = &plan->search.origin;
     if (!jvm_op_describe(&plan->jvm->base, &present->base, error) ||
         !jvm_find_origin(plan->jvm, jvm_stop_frame(present, plan->move->frame), origin, error))
         return false;
@@ -280,9 +281,9 @@ static void plan_free(struct plan *plan)
 {
     free(plan->search.keys.items);
     free(plan->search.probes.items);
-    free(plan->search.footing.keys.items);
+    free(plan->search.origin.keys.items);
     free(plan->counted_hits.items);
-    subject_close(&plan->last_change);
+    jvm_watch_target_close(&plan->last_change);
     regex_list_free(&plan->ignored_urls);
 }
 
@@ -297,9 +298,8 @@ struct edge {
 static bool is_edge(void *context, const struct candidate_stop *candidate)
 {
     const struct edge *edge = context;
-    return kind_of_key(candidate->sighting.point.key) == edge->kind &&
-           (!edge->needs_source ||
-            recorded_sources_find_java_source(edge->jvm->base.recorded, candidate->source));
+    return kind_of_key(candidate->hit.point.key) == edge->kind &&
+           (!edge->needs_source || jvm_sources_find(edge->jvm->base.recorded, candidate->source));
 }
 
 // Moves the point back to the last exit, or on to the next of another kind, if there is one.
@@ -313,10 +313,10 @@ static bool find_edge(struct edge edge, struct jvm_point *point, struct error *e
                                 .step = NO_STEP,
                                 .stops = is_edge,
                                 .context = &edge};
-    bool fine = search_history(edge.jvm->history, &search, &found, error);
-    if (found.sighting.point.event)
-        *point = found.sighting.point;
-    candidate_free(&found);
+    bool fine = jvm_search_history(edge.jvm->history, &search, &found, error);
+    if (found.hit.point.event)
+        *point = found.hit.point;
+    jvm_candidate_free(&found);
     return fine;
 }
 
@@ -327,7 +327,7 @@ static struct jvm_stop *stop_at_start(struct jvm_target *jvm, struct error *erro
     if (jvm->jdwp)
         return jvm_stop_open(jvm, point, error);
     struct edge class = {.jvm = jvm, .kind = KEY_CLASS, .needs_source = true};
-    if (recorded_sources_has_java_sources(jvm->base.recorded) && !find_edge(class, &point, error))
+    if (jvm_sources_are_recorded(jvm->base.recorded) && !find_edge(class, &point, error))
         return NULL;
     struct edge entry = {.jvm = jvm, .kind = KEY_ENTRY, .needs_source = point.key != 0};
     return find_edge(entry, &point, error) ? jvm_stop_open(jvm, point, error) : NULL;
@@ -357,13 +357,13 @@ static struct jvm_stop *stop_at_end(struct jvm_target *jvm, uint64_t earliest, s
 // one test through its runner to the next test.
 static bool search(struct plan *plan, struct candidate_stop *found, struct error *error)
 {
-    bool fine = search_history(plan->jvm->history, &plan->search, found, error);
+    bool fine = jvm_search_history(plan->jvm->history, &plan->search, found, error);
     if (fine && plan->is_in_ignored_caller) {
         plan->search.step = STEP_INTO;
-        plan->search.from = found->sighting.point;
-        plan->search.footing.here.line = 0;
-        candidate_free(found);
-        fine = search_history(plan->jvm->history, &plan->search, found, error);
+        plan->search.from = found->hit.point;
+        plan->search.origin.here.line = 0;
+        jvm_candidate_free(found);
+        fine = jvm_search_history(plan->jvm->history, &plan->search, found, error);
     }
     if (fine && plan->has_failed)
         *error = plan->error;
@@ -392,10 +392,10 @@ static struct jvm_stop *find_stop(struct plan *plan, struct error *error)
     struct candidate_stop found = {0};
     struct jvm_stop *stop = NULL;
     if (prepare(plan, error) && search(plan, &found, error))
-        stop = found.sighting.point.event ? jvm_stop_open(plan->jvm, found.sighting.point, error)
-                                          : stop_without_match(plan, error);
-    if (!stop || !found.sighting.point.event) {
-        candidate_free(&found);
+        stop = found.hit.point.event ? jvm_stop_open(plan->jvm, found.hit.point, error)
+                                     : stop_without_match(plan, error);
+    if (!stop || !found.hit.point.event) {
+        jvm_candidate_free(&found);
         return stop;
     }
     stop->found = found;

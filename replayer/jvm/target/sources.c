@@ -11,7 +11,7 @@ enum { MOST_SOURCES = 1 << 20, MOST_LINES = 1 << 16 }; // a class file counts li
 
 static struct jvm_source *add_source(struct jvm_target *jvm, const char *path)
 {
-    const char *recorded = recorded_sources_find_java_source(jvm->base.recorded, path);
+    const char *recorded = jvm_sources_find(jvm->base.recorded, path);
     struct jvm_source *source = allocate(sizeof *source);
     *source = (struct jvm_source){
         .script = (int)jvm->sources.count + 1,
@@ -124,7 +124,7 @@ bool jvm_op_breakable_spots(struct target *target, struct script_range range, sp
     size_t before = spots->count;
     ARRAY_EACH (line, &source->lines) {
         struct spot spot = jvm_location(source, *line).spot;
-        if (spot.line >= range.from.line && compare_spots(spot, range.until) < 0)
+        if (spot.line >= range.from.line && spot_compare(spot, range.until) < 0)
             ARRAY_PUSH(spots, spot);
     }
     // Until the first pass is over, a class with code in that range may still be loaded.

@@ -45,7 +45,7 @@ void jvm_stop_free(struct jvm_stop *stop)
         return;
     replica_free(stop->inspection);
     jvm_stacks_free(&stop->stacks);
-    candidate_free(&stop->found);
+    jvm_candidate_free(&stop->found);
     free(stop);
 }
 
@@ -83,13 +83,14 @@ bool jvm_inspection_end(struct jvm_stop *stop, bool is_answered, struct error *e
         "that was cut short, or ended its copy of the process; the recording is unharmed");
 }
 
-bool jvm_find_origin(struct jvm_target *jvm, struct jvm_query frame, struct footing *origin,
+bool jvm_find_origin(struct jvm_target *jvm, struct jvm_query frame, struct step_origin *origin,
                      struct error *error)
 {
     struct jvm_stop *stop = jvm_present(jvm);
     struct replica *copy = jvm_inspection_begin(jvm, stop, error);
-    return copy && jvm_inspection_end(
-                       stop, find_footing(copy, frame.thread, frame.frame, origin, error), error);
+    return copy &&
+           jvm_inspection_end(
+               stop, jvm_find_step_origin(copy, frame.thread, frame.frame, origin, error), error);
 }
 
 // Gives -1 if there is none.
@@ -159,9 +160,9 @@ bool jvm_op_describe(struct target *target, struct stop *base, struct error *err
     if (!copy)
         return false;
     replica_limit_time(copy, 0); // no code of the program's runs, and there may be many threads
-    struct footing running;
+    struct step_origin running;
     struct jvm_stacks stacks = {0};
-    bool fine = find_footing(copy, 0, 0, &running, error) &&
+    bool fine = jvm_find_step_origin(copy, 0, 0, &running, error) &&
                 jvm_stacks_read(copy, STACK_QUICKLY, &stacks, error);
     free(running.keys.items);
     if (!fine) {

@@ -119,8 +119,8 @@ struct replica *jvm_inspection_begin(struct jvm_target *jvm, struct jvm_stop *st
                                      struct error *error);
 bool jvm_inspection_end(struct jvm_stop *stop, bool is_answered, struct error *error);
 
-// find_footing(), in the present.
-bool jvm_find_origin(struct jvm_target *jvm, struct jvm_query frame, struct footing *origin,
+// jvm_find_step_origin(), in the present.
+bool jvm_find_origin(struct jvm_target *jvm, struct jvm_query frame, struct step_origin *origin,
                      struct error *error);
 
 bool jvm_op_describe(struct target *target, struct stop *stop, struct error *error);
@@ -149,11 +149,11 @@ char *jvm_op_member_expression(const char *owner, const char *name);
 
 // Finds what the expression names in that frame. The subject is to be closed even if this fails.
 bool jvm_watch_at(struct jvm_target *jvm, struct jvm_stop *stop, struct frame_id frame,
-                  const char *expression, struct jvm_subject *subject, struct error *error);
+                  const char *expression, struct jvm_watch_target *watched, struct error *error);
 
-static inline struct jvm_subject *jvm_subject_of(struct watch *watch)
+static inline struct jvm_watch_target *jvm_watch_target_of(struct watch *watch)
 {
-    return (struct jvm_subject *)watch;
+    return (struct jvm_watch_target *)watch;
 }
 
 struct watch *jvm_op_open_watch(struct target *target, struct point point, struct frame_id frame,

@@ -5,15 +5,15 @@
 #include <stdlib.h>
 
 bool jvm_watch_at(struct jvm_target *jvm, struct jvm_stop *stop, struct frame_id frame,
-                  const char *expression, struct jvm_subject *subject, struct error *error)
+                  const char *expression, struct jvm_watch_target *watched, struct error *error)
 {
     if (!jvm_op_describe(&jvm->base, &stop->base, error))
         return false;
     struct replica *copy = jvm_inspection_begin(jvm, stop, error);
     if (!copy)
         return false;
-    bool fine =
-        subject_open(subject, copy, stop->point, jvm_stop_frame(stop, frame), expression, error);
+    bool fine = jvm_watch_target_open(watched, copy, stop->point, jvm_stop_frame(stop, frame),
+                                      expression, error);
     return jvm_inspection_end(stop, fine || error->code == ERROR_INVALID, error) && fine;
 }
 
@@ -25,29 +25,29 @@ struct watch *jvm_op_open_watch(struct target *target, struct point point, struc
     if (!jvm_resolve_point(jvm->history, target->recorded, point, &anchor, error))
         return NULL;
     struct jvm_stop *stop = jvm_stop_open(jvm, anchor, error);
-    struct jvm_subject *subject = allocate(sizeof *subject);
-    bool fine = stop && jvm_watch_at(jvm, stop, frame, expression, subject, error);
+    struct jvm_watch_target *watched = allocate(sizeof *watched);
+    bool fine = stop && jvm_watch_at(jvm, stop, frame, expression, watched, error);
     jvm_stop_free(stop);
-    if (fine && subject_is_variable(subject))
+    if (fine && jvm_watch_target_is_variable(watched))
         fine = fail_as(error, ERROR_INVALID,
                        "in Java only a field can be watched; $lastChange() follows a variable");
     if (fine)
-        return (struct watch *)subject;
-    jvm_op_close_watch((struct watch *)subject);
+        return (struct watch *)watched;
+    jvm_op_close_watch((struct watch *)watched);
     return NULL;
 }
 
 void jvm_op_close_watch(struct watch *watch)
 {
-    subject_close(jvm_subject_of(watch));
+    jvm_watch_target_close(jvm_watch_target_of(watch));
     free(watch);
 }
 
 bool jvm_op_check_last_change(struct target *target, const struct move *move, struct error *error)
 {
     struct jvm_target *jvm = jvm_target_of(target);
-    struct jvm_subject subject = {0};
-    bool fine = jvm_watch_at(jvm, jvm_present(jvm), move->frame, move->expression, &subject, error);
-    subject_close(&subject);
+    struct jvm_watch_target watched = {0};
+    bool fine = jvm_watch_at(jvm, jvm_present(jvm), move->frame, move->expression, &watched, error);
+    jvm_watch_target_close(&watched);
     return fine;
 }

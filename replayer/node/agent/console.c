@@ -37,9 +37,9 @@ void describe_console(bool describe)
     describing = describe;
 }
 
-static void begin_entry(struct response_data *entry, struct saying head)
+static void begin_entry(struct response_data *entry, struct console_header head)
 {
-    head.said_before = entry_count;
+    head.entries_before = entry_count;
     response_begin(entry, &head, sizeof head);
 }
 
@@ -85,8 +85,8 @@ static void describe_value(FILE *stream, v8_handle value)
     free(json.begin);
 }
 
-static void report_arguments(struct saying head, const char *condition, const v8_handle *values,
-                             int count)
+static void report_arguments(struct console_header head, const char *condition,
+                             const v8_handle *values, int count)
 {
     struct response_data entry;
     head.caller = innermost_caller();
@@ -99,7 +99,7 @@ static void report_arguments(struct saying head, const char *condition, const v8
         describe_value(entry.out, values[i]);
     }
     fputc(']', entry.out);
-    response_send(&entry, RESPONSE_SAID);
+    response_send(&entry, RESPONSE_CONSOLE_ENTRY);
     if (!keeping_objects)
         release_objects(inspector_session(), group);
 }
@@ -117,7 +117,7 @@ static bool prints_its_arguments(const char *method)
 static bool note_call(const struct callback_info *info)
 {
     HANDLE_SCOPE(debugged);
-    struct saying head = {.how = SAID_TO_CONSOLE};
+    struct console_header head = {.how = ENTRY_OF_CONSOLE};
     v8_handle arguments = callback_arguments(info), values[MOST_ARGUMENTS];
     v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), head.method,
             sizeof head.method);
@@ -156,12 +156,12 @@ void note_output(enum sink sink, const struct iovec *pieces, size_t size)
     if (describing) {
         struct response_data entry;
         outside_enter();
-        begin_entry(&entry,
-                    (struct saying){.how = sink == SINK_STDERR ? SAID_TO_STDERR : SAID_TO_STDOUT});
+        begin_entry(&entry, (struct console_header){.how = sink == SINK_STDERR ? ENTRY_OF_STDERR
+                                                                               : ENTRY_OF_STDOUT});
         for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
             left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
                            entry.out);
-        response_send(&entry, RESPONSE_SAID);
+        response_send(&entry, RESPONSE_CONSOLE_ENTRY);
         outside_leave();
     }
     entry_count++;
@@ -192,8 +192,8 @@ void report_logged(v8_handle condition, v8_handle arguments)
     for (; count < MOST_ARGUMENTS && count + 1 < length; count++)
         values[count] = v8_local(debugged, items_of_array(*arguments)[count + 1]);
     char *text = v8_copy_text(debugged, condition, LONGEST_CONDITION);
-    struct saying head = {
-        .how = SAID_BY_LOGPOINT, .method = "log", .sighting = position_being_decided()};
+    struct console_header head = {
+        .how = ENTRY_OF_LOGPOINT, .method = "log", .hit = position_being_decided()};
     if (count)
         report_arguments(head, text, values, count);
     free(text);

@@ -54,7 +54,7 @@ static struct print read_mark(v8_handle condition, uint64_t block, evaluation *e
     return (struct print){.head = {.kind = PRINTED_VALUE,
                                    .number = number,
                                    .event_offset = event_offset_of(block),
-                                   .sighting = position_being_decided()},
+                                   .hit = position_being_decided()},
                           .wants_json = strtoul(rest, NULL, 10),
                           .evaluate = evaluate,
                           .context = context};

@@ -42,7 +42,7 @@ static bool answer(struct message request, const void *data)
     case REQUEST_FIND_TARGET:
         report_target(data, request.frame);
         break;
-    case REQUEST_SAY:
+    case REQUEST_LOG_HERE:
         evaluate_logpoint(data);
         break;
     case REQUEST_HIDE_RUNTIME:
@@ -78,7 +78,7 @@ static void resume_as_requested(struct message request, const void *data)
     case REQUEST_RUN_TO_TASK:
         run_to_task((struct task){request.task.series, request.task.number}, request.size > 0);
         break;
-    case REQUEST_RUN_TO_SAYING:
+    case REQUEST_RUN_TO_ENTRY:
         run_to_console_entry(request.index);
         break;
     case REQUEST_FOLLOW:

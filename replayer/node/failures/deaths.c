@@ -55,7 +55,7 @@ static bool find_thread(struct process_search search, int thread, struct finding
     struct reported_end reported = {0};
     bool fine = cursor_await_end(cursor, error) || cursor_is_empty(cursor);
     fine = fine && node_first_pass_was_whole(cursor, error);
-    cursor_take_news(cursor, (struct observer){.handle = collect_end, .context = &reported});
+    cursor_take_events(cursor, (struct observer){.handle = collect_end, .context = &reported});
 
     struct thread_ending noted =
         endings_find(reader_run(search.reader), search.process->id, thread);

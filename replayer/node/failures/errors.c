@@ -131,7 +131,7 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
         return false;
     struct origins origins = {0};
     bool fine = cursor_await_event(cursor, last_event + 1, error);
-    cursor_take_news(cursor, (struct observer){.handle = collect_origin, .context = &origins});
+    cursor_take_events(cursor, (struct observer){.handle = collect_origin, .context = &origins});
     ARRAY_EACH (placed, errors)
         if (fine && placed->mark->thread == thread)
             fine = place_error(search, cursor, &origins, placed, error);

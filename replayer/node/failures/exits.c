@@ -94,7 +94,7 @@ static bool add_guesses(struct process_search search, struct cursor *cursor, end
                         struct error *error)
 {
     struct printing printing = {0};
-    cursor_take_news(cursor, (struct observer){.handle = collect_printing, .context = &printing});
+    cursor_take_events(cursor, (struct observer){.handle = collect_printing, .context = &printing});
     int best = 1, tries = 0;
     ARRAY_EACH (printed, &printing.errors) {
         printed->rank = rank_of(&printing, printed);

@@ -109,7 +109,7 @@ static bool replay_thread(struct mark_collector *collector, int thread, struct e
         return false;
     bool fine =
         cursor_await_event(cursor, END_OF_TIME, error) && node_first_pass_was_whole(cursor, error);
-    cursor_take_news(cursor, (struct observer){.handle = collect_mark, .context = collector});
+    cursor_take_events(cursor, (struct observer){.handle = collect_mark, .context = collector});
     cursor_close(cursor);
     return fine;
 }

@@ -121,7 +121,8 @@ static struct print_site site_numbered(struct logging *logging, size_t number)
     return site;
 }
 
-static bool brief(void *logging, struct replica *replica, enum purpose purpose, struct error *error)
+static bool configure(void *logging, struct replica *replica, enum purpose purpose,
+                      struct error *error)
 {
     if (purpose != FOR_LOGGING)
         return true;
@@ -156,7 +157,7 @@ static void take_printed(void *context, struct message response, const void *dat
     const char *json = js_next_text(response, data, &offset);
     struct log_hit hit = {
         .point = node_point(logging->target->process->id, logging->target->thread,
-                            printed.event_offset, &printed.sighting),
+                            printed.event_offset, &printed.hit),
         .attempt = printed.event_offset.attempt,
         .url = site.url,
         .line = site.line,
@@ -175,7 +176,7 @@ static bool print_all(struct logging *logging, struct error *error)
 {
     const struct target *target = logging->target;
     struct cursor_client client = {
-        .brief = brief, .context = logging, .interrupt = target->interrupt};
+        .configure = configure, .context = logging, .interrupt = target->interrupt};
     struct cursor *cursor = cursor_open_on(target->timeline, client);
     struct observer observer = {.handle = take_printed, .context = logging};
     bool is_empty = cursor_is_empty(cursor);

@@ -54,7 +54,7 @@ static bool plan_step_back(struct cursor *cursor, enum cursor_move_kind kind,
         cursor->steps.count ? &cursor->steps.items[cursor->steps.count - 1] : NULL;
     struct step_search into = {.from = now, .deepest = UINT32_MAX};
     bool fine = true, adjacent = false;
-    stop->undoes_step = last && last->twin == kind && same_moment(last->to, now.moment);
+    stop->undoes_step = last && last->inverse == kind && same_moment(last->to, now.moment);
     if (stop->undoes_step)
         *target = last->from;
     else if (kind == BACK_TO_PAUSE)
@@ -110,7 +110,7 @@ static bool find_target(struct cursor *cursor, const struct cursor_move *move,
 bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct cursor_stop *stop,
                  struct error *error)
 {
-    *stop = (struct cursor_stop){.twin = move->twin, .prolongs_step = move->prolongs_step};
+    *stop = (struct cursor_stop){.inverse = move->inverse, .prolongs_step = move->prolongs_step};
     if (!positions_find_start(cursor, error) || !find_target(cursor, move, stop, error) ||
         !changes_stop_at_watchpoints(cursor, move, stop, error))
         return false;
@@ -127,9 +127,10 @@ void cursor_arrive(struct cursor *cursor, struct cursor_stop stop)
         cursor->steps.count--;
     else if (stop.prolongs_step && cursor->steps.count)
         cursor->steps.items[cursor->steps.count - 1].to = stop.position.moment;
-    else if (stop.twin && is_before(from.moment, stop.position.moment))
-        ARRAY_PUSH(&cursor->steps,
-                   (struct step){.from = from, .to = stop.position.moment, .twin = stop.twin});
+    else if (stop.inverse && is_before(from.moment, stop.position.moment))
+        ARRAY_PUSH(
+            &cursor->steps,
+            (struct step){.from = from, .to = stop.position.moment, .inverse = stop.inverse});
     else if (!same_moment(from.moment, stop.position.moment))
         cursor->steps.count = 0;
     replica_free(cursor->present.replica);
@@ -155,7 +156,7 @@ struct replica *cursor_latest(struct cursor *cursor, struct error *error)
     return timeline_copy_latest(cursor->timeline, cursor->client.interrupt, error);
 }
 
-bool cursor_take_news(struct cursor *cursor, struct observer observer)
+bool cursor_take_events(struct cursor *cursor, struct observer observer)
 {
     return timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
 }
@@ -234,7 +235,7 @@ struct replica *cursor_configure(struct cursor *cursor, struct replica *copy, en
                                  struct error *error)
 {
     const struct cursor_client *client = &cursor->client;
-    if (!copy || !client->brief || client->brief(client->context, copy, purpose, error))
+    if (!copy || !client->configure || client->configure(client->context, copy, purpose, error))
         return copy;
     replica_free(copy);
     return NULL;

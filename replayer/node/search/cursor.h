@@ -25,7 +25,7 @@ typedef bool cursor_setup(void *context, struct replica *copy, enum purpose purp
                           struct error *error);
 
 struct cursor_client {
-    cursor_setup *brief; // or NULL
+    cursor_setup *configure; // or NULL
     void *context;
     int interrupt;   // planning is cut short while this is readable; or -1
     uint64_t memory; // for all of reprise and its replay processes, in bytes
@@ -58,8 +58,8 @@ struct cursor_move {
     enum cursor_move_kind kind;
     cursor_setup *launch; // starts a step in a paused copy
     void *launch_context;
-    enum cursor_move_kind twin; // of a step: the backward move that undoes it, or else 0
-    size_t frame;               // from 0, the innermost
+    enum cursor_move_kind inverse; // of a step: the backward move that undoes it, or else 0
+    size_t frame;                  // from 0, the innermost
     const char *expression;
     struct position position;
     bool prolongs_step;                          // it and the step before are undone as one
@@ -71,7 +71,7 @@ struct cursor_move {
 struct cursor_stop {
     struct position position;
     struct replica *replica;
-    enum cursor_move_kind twin;
+    enum cursor_move_kind inverse;
     bool undoes_step, prolongs_step;
     size_t watchpoint; // the one that it ends at, from 1; or 0
 };
@@ -120,15 +120,15 @@ struct replica *cursor_sample(struct cursor *cursor, struct position from, struc
                               cursor_setup *start, struct observer observer, struct error *error);
 
 // Finds the position of a logpoint's hit.
-bool cursor_locate(struct cursor *cursor, struct position sighting, struct position *position,
+bool cursor_locate(struct cursor *cursor, struct position hit, struct position *position,
                    struct error *error);
 
 // Gives a new process that has just made that console entry, and in which the objects that
 // `observer` is told of can be inspected. `condition` is the logpoint's, or NULL for the program's
 // own entry.
-struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
-                               const char *condition, struct observer observer,
-                               struct error *error);
+struct replica *cursor_copy_at_entry(struct cursor *cursor, const struct console_header *header,
+                                     const char *condition, struct observer observer,
+                                     struct error *error);
 
 // Call this when the client's settings for that purpose have changed.
 void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
@@ -136,7 +136,7 @@ void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
 // These two may be called while a plan is made. The first hands `observer` the events of the first
 // pass since the last call, and says whether there were any. The second gives a new process that
 // knows all that those told of.
-bool cursor_take_news(struct cursor *cursor, struct observer observer);
+bool cursor_take_events(struct cursor *cursor, struct observer observer);
 struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
 // Fails if the first pass ended before the tape did. The run then ends where it last parked.

@@ -19,11 +19,11 @@ static void collect(void *context, struct message response, const void *data)
 {
     const struct log_collector *collector = context;
     struct collection *collection = collector->collection;
-    struct saying saying;
-    if (response.type != RESPONSE_SAID)
+    struct console_header header;
+    if (response.type != RESPONSE_CONSOLE_ENTRY)
         return;
-    memcpy(&saying, data, sizeof saying);
-    uint64_t block = saying.sighting.moment.block;
+    memcpy(&header, data, sizeof header);
+    uint64_t block = header.hit.moment.block;
     if (block < collector->window->from || block >= collector->window->until)
         return;
     pthread_mutex_lock(&collection->lock);
@@ -84,23 +84,24 @@ bool cursor_locate(struct cursor *cursor, struct position hit, struct position *
     return positions_resolve_hit(cursor, hit, (struct moment){0}, position, error);
 }
 
-static bool has_logged(struct replica_status status, const void *saying)
+static bool has_logged(struct replica_status status, const void *header)
 {
-    return status.console_entries > ((const struct saying *)saying)->said_before;
+    return status.console_entries > ((const struct console_header *)header)->entries_before;
 }
 
-struct replica *cursor_witness(struct cursor *cursor, const struct saying *saying,
-                               const char *condition, struct observer observer, struct error *error)
+struct replica *cursor_copy_at_entry(struct cursor *cursor, const struct console_header *header,
+                                     const char *condition, struct observer observer,
+                                     struct error *error)
 {
     struct replica *copy = NULL;
-    struct message request = {.type = REQUEST_RUN_TO_SAYING, .index = saying->said_before};
+    struct message request = {.type = REQUEST_RUN_TO_ENTRY, .index = header->entries_before};
     if (condition) {
         struct position position;
-        if (cursor_locate(cursor, saying->sighting, &position, error))
+        if (cursor_locate(cursor, header->hit, &position, error))
             copy = positions_visit(cursor, position.moment, error);
-        request = (struct message){.type = REQUEST_SAY, .size = (uint32_t)strlen(condition)};
+        request = (struct message){.type = REQUEST_LOG_HERE, .size = (uint32_t)strlen(condition)};
     } else {
-        copy = timeline_copy_before(cursor->timeline, has_logged, saying, cursor->client.interrupt,
+        copy = timeline_copy_before(cursor->timeline, has_logged, header, cursor->client.interrupt,
                                     error);
     }
     if (!copy)

@@ -46,7 +46,7 @@ static void collect_print(void *context, struct message response, const void *da
     if (response.type != RESPONSE_PRINTED)
         return;
     memcpy(&printed, data, sizeof printed);
-    if (printed.sighting.moment.block < job->from || printed.sighting.moment.block >= job->until)
+    if (printed.hit.moment.block < job->from || printed.hit.moment.block >= job->until)
         return;
     pthread_mutex_lock(&job->lock);
     if (job->leads)

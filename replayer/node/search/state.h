@@ -24,7 +24,7 @@ struct window {
 struct step {
     struct position from;
     struct moment to;
-    enum cursor_move_kind twin;
+    enum cursor_move_kind inverse;
 };
 
 struct cursor {

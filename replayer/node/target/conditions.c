@@ -245,7 +245,8 @@ static bool tell_of_counted(struct replica *replica, const struct breakpoint *br
     return is_told;
 }
 
-bool node_brief(void *context, struct replica *replica, enum purpose purpose, struct error *error)
+bool node_configure(void *context, struct replica *replica, enum purpose purpose,
+                    struct error *error)
 {
     struct node_target *node = context;
     const struct v8_conditions *v8 = compiled(node);

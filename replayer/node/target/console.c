@@ -6,36 +6,36 @@
 // An entry's origin is the start of the response: a `struct saying`, and a logpoint's condition.
 struct console_entry *node_console_entry(struct message response, const void *data)
 {
-    struct saying saying;
-    memcpy(&saying, data, sizeof saying);
-    size_t origin_size = sizeof saying;
-    if (saying.how == SAID_BY_LOGPOINT)
-        origin_size += strlen((const char *)data + sizeof saying) + 1;
+    struct console_header header;
+    memcpy(&header, data, sizeof header);
+    size_t origin_size = sizeof header;
+    if (header.how == ENTRY_OF_LOGPOINT)
+        origin_size += strlen((const char *)data + sizeof header) + 1;
     struct console_entry entry = {
-        .kind = saying.how == SAID_TO_STDOUT     ? ENTRY_STDOUT
-                : saying.how == SAID_TO_STDERR   ? ENTRY_STDERR
-                : saying.how == SAID_BY_LOGPOINT ? ENTRY_LOGPOINT
-                                                 : ENTRY_CALL,
-        .entries_before = saying.said_before,
-        .tick = saying.sighting.moment.block,
-        .location = {.script = saying.caller.script,
-                     .spot = {.line = saying.caller.line, .column = saying.caller.column}},
+        .kind = header.how == ENTRY_OF_STDOUT     ? ENTRY_STDOUT
+                : header.how == ENTRY_OF_STDERR   ? ENTRY_STDERR
+                : header.how == ENTRY_OF_LOGPOINT ? ENTRY_LOGPOINT
+                                                  : ENTRY_CALL,
+        .entries_before = header.entries_before,
+        .tick = header.hit.moment.block,
+        .location = {.script = header.caller.script,
+                     .spot = {.line = header.caller.line, .column = header.caller.column}},
         .text = (const char *)data + origin_size,
         .size = response.size - origin_size,
         .origin = data,
     };
-    memcpy(entry.method, saying.method, sizeof entry.method - 1);
+    memcpy(entry.method, header.method, sizeof entry.method - 1);
     return console_entry_copy(entry, origin_size);
 }
 
-const struct saying *node_entry_saying(const struct console_entry *entry)
+const struct console_header *node_entry_header(const struct console_entry *entry)
 {
     return entry->origin;
 }
 
 const char *node_entry_condition(const struct console_entry *entry)
 {
-    return entry->kind == ENTRY_LOGPOINT ? (const char *)(node_entry_saying(entry) + 1) : NULL;
+    return entry->kind == ENTRY_LOGPOINT ? (const char *)(node_entry_header(entry) + 1) : NULL;
 }
 
 value_list node_entry_arguments(const struct console_entry *entry)
@@ -87,7 +87,7 @@ bool node_count_passed(struct target *target, struct console_entry *const *hits,
     struct moment now = cursor_present(cursor)->position.moment;
     for (*passed = 0; *passed < count; ++*passed) {
         struct position position;
-        if (!cursor_locate(cursor, node_entry_saying(hits[*passed])->sighting, &position, error))
+        if (!cursor_locate(cursor, node_entry_header(hits[*passed])->hit, &position, error))
             return false;
         if (is_before(now, position.moment))
             break;

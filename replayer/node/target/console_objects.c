@@ -76,7 +76,7 @@ void node_free_console_processes(struct node_target *node)
 
 static void hear_objects(void *objects, struct message response, const void *data)
 {
-    if (response.type != RESPONSE_SAID)
+    if (response.type != RESPONSE_CONSOLE_ENTRY)
         return;
     struct console_entry *entry = node_console_entry(response, data);
     v8_text_list_objects(entry->text, objects);
@@ -90,8 +90,8 @@ static struct console_process *start_process(struct node_target *node,
     *process =
         (struct console_process){.key = entry->key, .serial = ++node->console_processes_ever};
     node->base.stop_planning(node->base.context);
-    process->replica = cursor_witness(
-        node->cursor, node_entry_saying(entry), node_entry_condition(entry),
+    process->replica = cursor_copy_at_entry(
+        node->cursor, node_entry_header(entry), node_entry_condition(entry),
         (struct observer){.handle = hear_objects, .context = &process->objects}, error);
     if (process->replica)
         return process;

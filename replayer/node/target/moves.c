@@ -87,7 +87,7 @@ static bool shorten_to_hit(struct cursor *cursor, const struct breakpoint *break
         struct position position;
         if (hit->tick < first.block || hit->tick > last.block)
             continue;
-        if (!cursor_locate(cursor, node_entry_saying(hit)->sighting, &position, error))
+        if (!cursor_locate(cursor, node_entry_header(hit)->hit, &position, error))
             return false;
         if (is_before(position.moment, first) || is_before(last, position.moment) ||
             same_moment(position.moment, from))
@@ -210,7 +210,7 @@ void node_arrive(struct target *target, const struct move *move)
     struct cursor_stop *place = &node_present(node)->place;
     bool has_inverse = move->kind == MOVE_STEP_INTO || move->kind == MOVE_STEP_OVER;
     if (has_inverse && !move->backward && !move->prolongs_step)
-        place->twin = backward_step(move->kind);
+        place->inverse = backward_step(move->kind);
     place->prolongs_step = move->prolongs_step;
     cursor_arrive(node->cursor, *place);
     place->replica = NULL;

@@ -43,7 +43,7 @@ static struct replica *script_process(struct target *target, struct error *error
     struct replica *latest = cursor_latest(node->cursor, error);
     if (!latest)
         return NULL;
-    replica_heed(latest, -1); // its answers are quick, and must outlast a cancelled move
+    replica_set_interrupt(latest, -1); // its answers are quick, and must outlast a cancelled move
     char *request = inspector_request_text("Runtime.enable", NULL), *answer;
     if (inspector_ask(latest, request, &answer,
                       (struct observer){.handle = hear_context, .context = node}, error))

@@ -7,7 +7,7 @@ static void open_target(struct target *target)
 {
     struct node_target *node = node_target(target);
     struct cursor_client client = {
-        .brief = node_brief, .context = node, .interrupt = target->interrupt};
+        .configure = node_configure, .context = node, .interrupt = target->interrupt};
     pthread_mutex_init(&node->v8.lock, NULL);
     node->cursor = cursor_open_on(target->timeline, client);
 }
@@ -27,7 +27,7 @@ static void close_target(struct target *target)
 static void hear_event(void *context, struct message response, const void *data)
 {
     struct target *target = context;
-    if (response.type == RESPONSE_SAID)
+    if (response.type == RESPONSE_CONSOLE_ENTRY)
         console_add(&target->console, node_console_entry(response, data));
     else
         node_scripts_hear(&target->scripts, response, data);
@@ -37,7 +37,7 @@ static void catch_up(struct target *target)
 {
     struct node_target *node = node_target(target);
     size_t known = target->scripts.list.count;
-    cursor_take_news(node->cursor, (struct observer){.handle = hear_event, .context = target});
+    cursor_take_events(node->cursor, (struct observer){.handle = hear_event, .context = target});
     if (target->scripts.list.count > known)
         node_end_script_process(node); // it may not have come as far as the new ones
 }

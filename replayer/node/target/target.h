@@ -72,7 +72,7 @@ static inline struct node_stop *node_present(const struct node_target *node)
 // `struct inspector_ops` describe.
 
 // conditions.c
-bool node_brief(void *node, struct replica *replica, enum purpose purpose, struct error *error);
+bool node_configure(void *node, struct replica *replica, enum purpose purpose, struct error *error);
 bool node_name_breakpoints(struct node_target *node, struct replica *replica, struct error *error);
 char *node_site_request(const struct site *site, const char *condition); // which may be NULL
 char *node_ignore_request(const struct ignore_list *list);
@@ -125,7 +125,7 @@ char *node_ask_scripts(struct target *target, const struct inspector_request *re
 
 // console.c
 struct console_entry *node_console_entry(struct message response, const void *data);
-const struct saying *node_entry_saying(const struct console_entry *entry);
+const struct console_header *node_entry_header(const struct console_entry *entry);
 const char *node_entry_condition(const struct console_entry *entry); // a logpoint's, or NULL
 bool node_collect_hits(struct target *target, struct hit_search *search, console_entry_list *hits,
                        struct error *error);
