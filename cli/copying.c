@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-void take_secret_option(struct secret_wishes *wishes, int option)
+void take_secret_option(struct secret_options *options, int option)
 {
     if (option == 'e' && strchr(optarg, '='))
         die("--env takes the name of a variable, without its value");
-    ARRAY_PUSH(option == 'e' ? &wishes->also : &wishes->except, copy_text(optarg));
+    ARRAY_PUSH(option == 'e' ? &options->also : &options->except, copy_text(optarg));
 }
 
 void take_recipient(struct recipients *recipients, int option)
@@ -23,9 +23,9 @@ void check_recipients(const struct recipients *recipients)
         die("%s", error.text);
 }
 
-void tell_of_missing_secrets(const struct secret_wishes *wishes, const struct redacted *result)
+void tell_of_missing_secrets(const struct secret_options *options, const struct redacted *result)
 {
-    ARRAY_EACH (name, &wishes->also) {
+    ARRAY_EACH (name, &options->also) {
         bool found = false;
         ARRAY_EACH (secret, &result->replaced)
             found |= strcmp(secret->name, *name) == 0;

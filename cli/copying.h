@@ -20,14 +20,14 @@
     "  -R, --recipients-file FILE  encrypt for the key on each line of FILE; may be repeated\n"
 
 // Each takes one of those options, just after next_option().
-void take_secret_option(struct secret_wishes *wishes, int option);
+void take_secret_option(struct secret_options *options, int option);
 void take_recipient(struct recipients *recipients, int option);
 
 // Dies if there are recipients, and nothing could be encrypted for them.
 void check_recipients(const struct recipients *recipients);
 
 // Says which of the names in --env had no value.
-void tell_of_missing_secrets(const struct secret_wishes *wishes, const struct redacted *result);
+void tell_of_missing_secrets(const struct secret_options *options, const struct redacted *result);
 
 // Redacts into a nameless file, and returns its descriptor. `redaction->path` is only for messages.
 // Dies if that fails.

@@ -10,7 +10,7 @@
 
 struct request {
     struct push push;
-    struct secret_wishes wishes;
+    struct secret_options secret_options;
     bool as_is;
 };
 
@@ -34,11 +34,11 @@ static struct request read_options(int argc, char **argv)
         else if (option == 'i')
             request.as_is = true;
         else
-            take_secret_option(&request.wishes, option);
+            take_secret_option(&request.secret_options, option);
     }
     if (argc - optind != 2)
         die("push takes a recording and a library's URL; see `reprise push --help`");
-    if (request.as_is && (request.wishes.also.count || request.wishes.except.count))
+    if (request.as_is && (request.secret_options.also.count || request.secret_options.except.count))
         die("--as-is removes no secret, so it cannot be combined with --env or --except");
     request.push.path = argv[optind];
     request.push.url = argv[optind + 1];
@@ -51,10 +51,10 @@ static void say_nothing_was_sent(const char *reason)
     say("nothing was sent; --as-is sends the file without redacting it, secrets and all");
 }
 
-static int make_redacted_copy(struct reader *reader, const struct secret_wishes *wishes)
+static int make_redacted_copy(struct reader *reader, const struct secret_options *secret_options)
 {
     struct redaction redaction = {.path = "the redacted copy",
-                                  .wishes = *wishes,
+                                  .secret_options = *secret_options,
                                   .memory = default_memory(),
                                   .tell = say_text};
     struct redacted result;
@@ -62,7 +62,7 @@ static int make_redacted_copy(struct reader *reader, const struct secret_wishes 
     on_death = say_nothing_was_sent;
     int copy = redact_namelessly(reader, &redaction, &result);
     on_death = NULL;
-    tell_of_missing_secrets(wishes, &result);
+    tell_of_missing_secrets(secret_options, &result);
     if (result.replaced.count || result.kept.count || result.excepted.count)
         tell_of_redaction(reader, "the copy to push", &result);
     if (!result.is_whole)
@@ -89,10 +89,10 @@ static int run(int argc, char **argv)
         say("%s is encrypted, but the library gets it decrypted, in order to replay it",
             push->path);
     // An earlier redaction may not have been asked for the names in --env.
-    bool redacts =
-        !request.as_is && (request.wishes.also.count || !run_is_redacted(reader_run(reader)));
+    bool redacts = !request.as_is &&
+                   (request.secret_options.also.count || !run_is_redacted(reader_run(reader)));
     if (redacts)
-        push->descriptor = make_redacted_copy(reader, &request.wishes);
+        push->descriptor = make_redacted_copy(reader, &request.secret_options);
 
     signal(SIGPIPE, SIG_IGN);
     show_progress("pushing");
@@ -105,8 +105,8 @@ static int run(int argc, char **argv)
     free(link);
     if (redacts)
         close(push->descriptor);
-    text_list_free(&request.wishes.also);
-    text_list_free(&request.wishes.except);
+    text_list_free(&request.secret_options.also);
+    text_list_free(&request.secret_options.except);
     reader_close(reader);
     return 0;
 }

@@ -204,12 +204,12 @@ static void record_until_failure(struct plan *plan, const char *path, struct att
 }
 
 // Gives the file's name, to be freed.
-static char *deliver(struct delivery *delivery, struct error *trouble)
+static char *deliver(struct delivery *delivery, struct error *failure)
 {
     struct error error;
     char *name = delivery_finish(delivery, &error);
     if (!name)
-        fail(trouble, "%s; the recording stays in %s", error.text, delivery->path);
+        fail(failure, "%s; the recording stays in %s", error.text, delivery->path);
     else if (strcmp(name, delivery->wanted) != 0)
         say("%s is taken, so this run goes to %s", delivery->wanted, name);
     return name ?: copy_text(delivery->path);
@@ -241,7 +241,7 @@ static int run(int argc, char **argv)
     if (plan.record.chaotic && !plan.runs)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
     // Secrets are looked for beside the run, unless it is likely to be thrown away.
-    struct secret_wishes usual = {0};
+    struct secret_options usual = {0};
     text_list command = {plan.record.command, (size_t)(argv + argc - plan.record.command)};
     struct listener listener = {.context = NULL,
                                 .process = secret_search_process,

@@ -34,7 +34,7 @@ static struct request read_options(int argc, char **argv)
         else if (option == 'r' || option == 'R')
             take_recipient(&request.recipients, option);
         else
-            take_secret_option(&request.redaction.wishes, option);
+            take_secret_option(&request.redaction.secret_options, option);
     }
     if (!request.redaction.path)
         die("redact needs a file to write, as in `reprise redact run.reprise -o shared.reprise`");
@@ -82,14 +82,14 @@ static int run(int argc, char **argv)
     struct redacted result;
     if (!can_write(redaction, &error) || !write_copy(reader, &request, &result, &error))
         die("%s", error.text);
-    tell_of_missing_secrets(&redaction->wishes, &result);
+    tell_of_missing_secrets(&redaction->secret_options, &result);
     tell_of_redaction(reader, redaction->path, &result);
     if (encrypts)
         say("it is encrypted; to open it, give a recipient's private key with --identity");
     bool is_whole = result.is_whole;
     redacted_free(&result);
-    text_list_free(&redaction->wishes.also);
-    text_list_free(&redaction->wishes.except);
+    text_list_free(&redaction->secret_options.also);
+    text_list_free(&redaction->secret_options.except);
     text_list_free(&request.recipients.arguments);
     reader_close(reader);
     return is_whole ? 0 : EXIT_NOT_WHOLE;

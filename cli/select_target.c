@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-void take_wish(struct wishes *selection, int option)
+void take_selection_option(struct selection *selection, int option)
 {
     struct error error;
     if (option == 'p')
@@ -19,7 +19,7 @@ void take_wish(struct wishes *selection, int option)
         die("%s", error.text);
 }
 
-struct selected_point choose_debugged(struct reader *reader, struct wishes selection)
+struct selected_point resolve_selection(struct reader *reader, struct selection selection)
 {
     struct query_scope scope = terminal_scope(reader);
     findings_search_failures(&scope, false); // The timeline page shows them all.
@@ -30,11 +30,11 @@ struct selected_point choose_debugged(struct reader *reader, struct wishes selec
     return selected;
 }
 
-void serve_opening(struct reader *reader, struct selected_point selected,
-                   struct server_options *serving)
+void serve_selected(struct reader *reader, struct selected_point selected,
+                    struct server_options *serving)
 {
     if (selected.failure) {
-        serving->greeting = describe_failure(selected.failure, false);
+        serving->failure_text = describe_failure(selected.failure, false);
         say("opening at the failure: %s", describe_failure(selected.failure, true));
     }
     const struct failure *first = selection_first_failure(reader_run(reader), selected.process->id);

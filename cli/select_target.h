@@ -5,7 +5,7 @@
 #include "server/queries/selection.h"
 #include "server/server.h"
 
-#define OPENING_OPTIONS                                                                            \
+#define SELECTION_OPTIONS                                                                          \
     READING_OPTIONS, {"process", required_argument, NULL, 'p'},                                    \
         {"worker", required_argument, NULL, 'w'}, {"at", required_argument, NULL, 'a'},            \
         {"test", required_argument, NULL, 't'},                                                    \
@@ -13,7 +13,7 @@
         "memory", required_argument, NULL, 'm'                                                     \
     }
 
-#define OPENING_HELP                                                                               \
+#define SELECTION_HELP                                                                             \
     "  --at WHERE     where to pause first: start, end, failure, a point, or a timeline's link\n"  \
     "  --test NAME    open at this test's failure, or else at its start; a part of the name will " \
     "do\n"                                                                                         \
@@ -22,11 +22,11 @@
     "own\n" MEMORY_HELP READING_HELP
 
 // Takes one of those options, just after next_option().
-void take_wish(struct wishes *selection, int option);
+void take_selection_option(struct selection *selection, int option);
 
 // Dies if the recording does not have what the selection names.
-struct selected_point choose_debugged(struct reader *reader, struct wishes selection);
+struct selected_point resolve_selection(struct reader *reader, struct selection selection);
 
 // Fills in what `serving` has about the recording, and serves it. Dies if that fails.
-void serve_opening(struct reader *reader, struct selected_point selected,
-                   struct server_options *serving);
+void serve_selected(struct reader *reader, struct selected_point selected,
+                    struct server_options *serving);

@@ -271,7 +271,7 @@ bool redact_recording(struct reader *reader, const struct redaction *redaction,
                                 .trials = allocate(room * sizeof(struct trial)),
                                 .stuck_at = allocate(room * sizeof(uint64_t))};
     *result = (struct redacted){0};
-    bool done = survey_open(&redactor.survey, reader, &redaction->wishes, error) &&
+    bool done = survey_open(&redactor.survey, reader, &redaction->secret_options, error) &&
                 run_rounds(&redactor, error);
     if (done)
         sum_up(&redactor, result);

@@ -16,7 +16,7 @@ struct redaction {
     const char *path;
     bool overwrite;
     bool is_nameless; // neither the copy nor its drafts get a name, and `path` is only for messages
-    struct secret_wishes wishes;
+    struct secret_options secret_options;
     uint64_t memory;                // for finding the copy's failures
     void (*tell)(const char *text); // is told why a process's copy ends early
 };

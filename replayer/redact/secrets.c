@@ -109,11 +109,11 @@ void secrets_drop_named(secret_list *secrets, const text_list *names)
     text_list_free(&values);
 }
 
-struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
+struct secret_search *secret_search_begin(const struct secret_options *options,
                                           const text_list *command)
 {
     struct secret_search *search = allocate(sizeof *search);
-    search->finder = (struct finder){.wishes = wishes};
+    search->finder = (struct finder){.options = options};
     search->contents_seen = allocate(CONTENTS_REMEMBERED * sizeof *search->contents_seen);
     find_in_arguments(&search->finder, command);
     return search;
@@ -152,7 +152,7 @@ bool secret_search_end(struct secret_search *search, const char *path, secret_li
     bool is_whole = secret_search_is_whole(search, path, error);
     *secrets = search->finder.found;
     search->finder.found = (secret_list){0};
-    secrets_drop_named(secrets, &search->finder.wishes->except);
+    secrets_drop_named(secrets, &search->finder.options->except);
     secret_search_free(search);
     return is_whole;
 }

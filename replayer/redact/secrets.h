@@ -28,18 +28,18 @@ enum { FORM_REPLACED = '?' };
 
 typedef ARRAY(struct secret) secret_list;
 
-struct secret_wishes {
+struct secret_options {
     text_list also, except; // the names to take for secrets, and those to leave alone
     bool skips_reads;
     int64_t deadline_ms; // on the steady clock, at which it gives up; or 0
 };
 
 // Searches a whole recording. After a failure, the list has what was found until then.
-bool secrets_find(struct reader *reader, const struct secret_wishes *wishes, secret_list *secrets,
+bool secrets_find(struct reader *reader, const struct secret_options *options, secret_list *secrets,
                   struct error *error);
 
 // These do the same search in steps, for a run that is being recorded.
-struct secret_search *secret_search_begin(const struct secret_wishes *wishes,
+struct secret_search *secret_search_begin(const struct secret_options *options,
                                           const text_list *command);
 void secret_search_process(void *search, const struct process *process);
 void secret_search_event(void *search, const struct event *event);

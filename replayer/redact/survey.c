@@ -159,24 +159,24 @@ static bool gather_secrets(struct survey *survey, struct error *error)
     }
     secret_list_free(&survey->excepted);
     ARRAY_EACH (secret, &survey->secrets)
-        if (text_list_has(&survey->wishes->except, secret->name))
+        if (text_list_has(&survey->options->except, secret->name))
             ARRAY_PUSH(&survey->excepted, secret_copy(secret));
-    secrets_drop_named(&survey->secrets, &survey->wishes->except);
+    secrets_drop_named(&survey->secrets, &survey->options->except);
     return secret_search_is_whole(survey->taken_in, reader_path(survey->original), error);
 }
 
-bool survey_open(struct survey *survey, struct reader *original, const struct secret_wishes *wishes,
-                 struct error *error)
+bool survey_open(struct survey *survey, struct reader *original,
+                 const struct secret_options *options, struct error *error)
 {
     const struct run *run = reader_run(original);
     *survey =
         (struct survey){.original = original,
-                        .wishes = wishes,
+                        .options = options,
 
                         .cuts = allocate((run->processes.count + 1) * sizeof(struct cut)),
                         .original_ends = allocate((run->processes.count + 1) * sizeof(uint64_t)),
-                        .taken_in = secret_search_begin(wishes, &run->command),
-                        .given_out = secret_search_begin(wishes, &(text_list){0})};
+                        .taken_in = secret_search_begin(options, &run->command),
+                        .given_out = secret_search_begin(options, &(text_list){0})};
     ARRAY_EACH (process, &run->processes)
         secret_search_process(survey->taken_in, process);
     return echoes_find(original, &survey->echoes, error) && search_streams(survey, false, error) &&

@@ -21,7 +21,7 @@ struct cut {
 
 struct survey {
     struct reader *original;
-    const struct secret_wishes *wishes;
+    const struct secret_options *options;
     echo_list echoes;
     secret_list secrets;
     secret_list excepted; // those that the user asked to keep
@@ -47,8 +47,8 @@ struct survey {
 };
 
 // Close the survey even if this fails.
-bool survey_open(struct survey *survey, struct reader *original, const struct secret_wishes *wishes,
-                 struct error *error);
+bool survey_open(struct survey *survey, struct reader *original,
+                 const struct secret_options *options, struct error *error);
 
 // Adds what the trials have shown. `trials` is indexed by process. `*has_grown` is set if their
 // draft still had a secret.

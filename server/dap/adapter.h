@@ -134,7 +134,7 @@ char *dap_member_expression(const struct adapter *adapter, const struct dap_hand
                             const char *name);
 
 // output.c: all but the first are `struct client_ops`.
-void dap_send_remark(struct adapter *adapter, const char *text);
+void dap_send_note(struct adapter *adapter, const char *text);
 void dap_on_console_entry(void *context, const struct console_entry *entry);
 void dap_on_console_cleared(void *context, bool only_shrinks);
 void dap_on_console_note(void *context, const char *method, const char *text);

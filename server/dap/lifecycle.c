@@ -76,7 +76,7 @@ static bool finish_configuration(struct adapter *adapter, struct dap_request *re
         return true;
     char *welcome = format_text("This is a replay. Its timeline is at http://%s/",
                                 listener_address(adapter->listener));
-    dap_send_remark(adapter, welcome);
+    dap_send_note(adapter, welcome);
     free(welcome);
     debugger_set_async_depth(adapter->debugger, ASYNC_DEPTH);
     debugger_catch_up(adapter->debugger);

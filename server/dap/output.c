@@ -14,7 +14,7 @@ static const char *category_of(const char *method)
     return text_is(method, "error") || starts_with(method, "warn") ? "stderr" : "stdout";
 }
 
-void dap_send_remark(struct adapter *adapter, const char *text)
+void dap_send_note(struct adapter *adapter, const char *text)
 {
     dap_send_event(adapter, "output", output_of("console", format_text("%s\n", text)));
 }
@@ -65,8 +65,8 @@ void dap_on_console_cleared(void *context, bool only_shrinks)
         return;
     }
     adapter->is_muted = only_shrinks;
-    dap_send_remark(adapter, only_shrinks ? "(some of the output above is now in the future)"
-                                          : "(the output starts again here)");
+    dap_send_note(adapter, only_shrinks ? "(some of the output above is now in the future)"
+                                        : "(the output starts again here)");
 }
 
 static void send_call(struct adapter *adapter, const char *method, const value_list *values,

@@ -91,8 +91,8 @@ secret_list findings_secrets(const struct query_scope *scope, int64_t limit_ms)
 {
     secret_list secrets = {0};
     struct error error;
-    struct secret_wishes options = {.skips_reads = !limit_ms,
-                                    .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
+    struct secret_options options = {.skips_reads = !limit_ms,
+                                     .deadline_ms = limit_ms > 0 ? steady_ms() + limit_ms : 0};
     if (!secrets_find(scope->reader, &options, &secrets, &error))
         query_scope_note(scope, "cannot name all of its secrets: %s", error.text);
     if (run_is_redacted(reader_run(scope->reader)))

@@ -4,8 +4,8 @@
 enum { CLASSES_SHOWN = 30 };
 
 // The growth since a point is that of the point's own thread, unless the selection names another.
-static bool follow_point(const struct reader *reader, struct point since, struct wishes *selection,
-                         struct error *error)
+static bool follow_point(const struct reader *reader, struct point since,
+                         struct selection *selection, struct error *error)
 {
     if (!since.process || selection_point_in(selection->at).process)
         return true;
@@ -31,14 +31,14 @@ static bool count_classes(struct query_request *request, struct class_counts *co
 {
     const struct query_scope *scope = &request->scope;
     const char *since = string_member(request->arguments, "since");
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     struct selected_point selected;
     if (!follow_point(scope->reader, selection_point_in(since), &selection, error) ||
         !query_select_point(request, selection, "end", &selected, error))
         return false;
 
     char from[POINT_SIZE];
-    struct wishes earlier = {.process = scope->process, .at = since, .test = selection.test};
+    struct selection earlier = {.process = scope->process, .at = since, .test = selection.test};
     if (since && !selection_resolve_where(scope, earlier, from, error))
         return false;
 

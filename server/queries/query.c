@@ -73,12 +73,12 @@ void query_print(const struct query *query, const struct query_request *request,
     }
 }
 
-struct wishes query_selection(const struct query_request *request)
+struct selection query_selection(const struct query_request *request)
 {
-    return (struct wishes){.process = int_member(request->arguments, "process"),
-                           .worker = int_member(request->arguments, "worker"),
-                           .at = string_member(request->arguments, "at"),
-                           .test = string_member(request->arguments, "test")};
+    return (struct selection){.process = int_member(request->arguments, "process"),
+                              .worker = int_member(request->arguments, "worker"),
+                              .at = string_member(request->arguments, "at"),
+                              .test = string_member(request->arguments, "test")};
 }
 
 bool query_select_thread(struct query_scope *scope, int process, int thread, struct error *error)
@@ -92,7 +92,8 @@ bool query_select_thread(struct query_scope *scope, int process, int thread, str
     return true;
 }
 
-bool query_select_threads(struct query_scope *scope, struct wishes selection, struct error *error)
+bool query_select_threads(struct query_scope *scope, struct selection selection,
+                          struct error *error)
 {
     int id = selection.worker && !selection.process ? 1 : selection.process;
     if (id && !selection_find_process(scope->reader, id, error))
@@ -108,14 +109,14 @@ bool query_select_threads(struct query_scope *scope, struct wishes selection, st
 
 bool query_select_test_threads(struct query_request *request, struct error *error)
 {
-    struct wishes selection = query_selection(request);
+    struct selection selection = query_selection(request);
     return test_filter_open(&request->tests, &request->scope, selection.test, TESTS_IF_RECORDED,
                             error) &&
            (selection.process || test_filter_process(&request->tests, &selection.process, error)) &&
            query_select_threads(&request->scope, selection, error);
 }
 
-bool query_select_point(struct query_request *request, struct wishes selection,
+bool query_select_point(struct query_request *request, struct selection selection,
                         const char *fallback, struct selected_point *selected, struct error *error)
 {
     return selection_resolve(&request->scope, selection, fallback, selected, error) &&

@@ -128,13 +128,14 @@ void query_print(const struct query *query, const struct query_request *request,
 // For the queries themselves
 
 // Reads the arguments "at", "test", "process" and "worker".
-struct wishes query_selection(const struct query_request *request);
+struct selection query_selection(const struct query_request *request);
 
 // Narrows a scope to one thread, and opens its sources. A `thread` may also be EVERY_THREAD.
 bool query_select_thread(struct query_scope *scope, int process, int thread, struct error *error);
 
 // Narrows a scope to the threads that the selection names, which are all if it names none.
-bool query_select_threads(struct query_scope *scope, struct wishes selection, struct error *error);
+bool query_select_threads(struct query_scope *scope, struct selection selection,
+                          struct error *error);
 
 // The same for the request's scope, which is also kept to the process of the chosen test. It opens
 // the request's `tests`.
@@ -142,7 +143,7 @@ bool query_select_test_threads(struct query_request *request, struct error *erro
 
 // Narrows the request's scope to one thread, and says where in it to look. That is at the failure
 // unless the selection says otherwise, and at `fallback` if nothing failed.
-bool query_select_point(struct query_request *request, struct wishes selection,
+bool query_select_point(struct query_request *request, struct selection selection,
                         const char *fallback, struct selected_point *selected, struct error *error);
 
 // Takes the request's `debugger` to "start", "end" or a point in the selected thread, and gives its

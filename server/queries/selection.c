@@ -104,7 +104,7 @@ static bool find_test_failure(const struct query_scope *scope, const struct test
 }
 
 const struct failure *selection_find_failure(const struct query_scope *scope,
-                                             struct wishes selection, struct error *error)
+                                             struct selection selection, struct error *error)
 {
     const struct failure *failure = NULL;
     if (!selection.test) {
@@ -147,7 +147,7 @@ static bool resolve_in_test(const struct test_filter *tests, const char *where, 
     return attempt;
 }
 
-bool selection_resolve_where(const struct query_scope *scope, struct wishes selection,
+bool selection_resolve_where(const struct query_scope *scope, struct selection selection,
                              char at[POINT_SIZE], struct error *error)
 {
     const char *where = without_link(selection.at);
@@ -169,7 +169,7 @@ bool selection_resolve_where(const struct query_scope *scope, struct wishes sele
     return found;
 }
 
-static bool open_in_test(const struct query_scope *scope, struct wishes selection,
+static bool open_in_test(const struct query_scope *scope, struct selection selection,
                          const char *fallback, struct selected_point *selected, struct error *error)
 {
     // With marks, only this test's failure needs a point.
@@ -189,7 +189,7 @@ static bool open_in_test(const struct query_scope *scope, struct wishes selectio
 }
 
 // Fills in either the opening's `failure` or its `at`.
-static bool choose_time(const struct query_scope *scope, struct wishes selection,
+static bool choose_time(const struct query_scope *scope, struct selection selection,
                         const char *fallback, struct selected_point *selected, struct error *error)
 {
     if (!selection.at && selection.test)
@@ -227,7 +227,7 @@ static int last_to_fail(const struct run *run)
     return id;
 }
 
-bool selection_resolve(const struct query_scope *scope, struct wishes selection,
+bool selection_resolve(const struct query_scope *scope, struct selection selection,
                        const char *fallback, struct selected_point *selected, struct error *error)
 {
     *selected = (struct selected_point){0};

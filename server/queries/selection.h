@@ -9,7 +9,7 @@
 #include "replayer/timeline/point.h"
 
 // Each is 0 or NULL if the user has left it open.
-struct wishes {
+struct selection {
     int process, worker;
     const char *at; // where
     const char *test;
@@ -25,7 +25,7 @@ struct selected_point {
 
 // Opens at the first failure if the selection names no other time, and at `fallback` ("start" or
 // "end") if nothing failed. With a test, the failure, the start and the end are that test's.
-bool selection_resolve(const struct query_scope *scope, struct wishes selection,
+bool selection_resolve(const struct query_scope *scope, struct selection selection,
                        const char *fallback, struct selected_point *selected, struct error *error);
 
 // `option` is the one that gave the text, for the message.
@@ -35,7 +35,7 @@ bool selection_check_where(const char *option, const char *where, struct error *
 struct point selection_point_in(const char *where);
 
 // Gives "start", "end" or a point for the selection's `at`, which has been checked.
-bool selection_resolve_where(const struct query_scope *scope, struct wishes selection,
+bool selection_resolve_where(const struct query_scope *scope, struct selection selection,
                              char at[POINT_SIZE], struct error *error);
 
 // Gives the first failure that has a point, or NULL. The process may be EVERY_PROCESS.
@@ -43,7 +43,7 @@ const struct failure *selection_first_failure(const struct run *run, int process
 
 // Gives the failure of the selection's test, or else the first. The failures must be known.
 const struct failure *selection_find_failure(const struct query_scope *scope,
-                                             struct wishes selection, struct error *error);
+                                             struct selection selection, struct error *error);
 
 const struct process *selection_find_process(const struct reader *reader, int id,
                                              struct error *error);

@@ -147,7 +147,8 @@ char *jvm_op_member_expression(const char *owner, const char *name);
 
 // watches.c
 
-// Finds what the expression names in that frame. The subject is to be closed even if this fails.
+// Finds what the expression names in that frame. The watch target is to be closed even if this
+// fails.
 bool jvm_watch_at(struct jvm_target *jvm, struct jvm_stop *stop, struct frame_id frame,
                   const char *expression, struct jvm_watch_target *watched, struct error *error);
 

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-// An entry's origin is the start of the response: a `struct saying`, and a logpoint's condition.
+// An entry's origin is the start of the response: a `struct console_header`, and a logpoint's
+// condition.
 struct console_entry *node_console_entry(struct message response, const void *data)
 {
     struct console_header header;

@@ -23,7 +23,7 @@ enum origin {
 };
 
 struct finder {
-    const struct secret_wishes *wishes;
+    const struct secret_options *options;
     secret_list found;
     struct hash_map seen; // the hashes of the settings that have been added
     size_t bytes;

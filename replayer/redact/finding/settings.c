@@ -8,7 +8,7 @@ enum { DEEPEST = 4, SHORTEST_KEY = 8, SHORTEST_HOLDER = 8, LARGEST_VALUE = 128 <
 
 bool is_asked_for(const struct finder *finder, struct span name)
 {
-    ARRAY_EACH (asked, &finder->wishes->also)
+    ARRAY_EACH (asked, &finder->options->also)
         if (equals(name, *asked))
             return true;
     return false;

@@ -142,7 +142,7 @@ void find_in_text(struct finder *finder, struct span text)
         finder->origin = FROM_SOME_CODE;
     else
         find_in_format(finder, text, false);
-    if (finder->wishes->also.count)
+    if (finder->options->also.count)
         find_in_literals(finder, text);
     find_by_shape(finder, text);
     finder->origin = origin;
@@ -192,7 +192,7 @@ static void find_in_file(struct finder *finder, struct span path, struct span te
         find_in_format(finder, text, has_lines);
     if (origin == FROM_CODE && is_settings_module(path))
         finder->origin = FROM_DATA;
-    if ((finder->origin <= FROM_DATA && (is_script || is_code)) || finder->wishes->also.count)
+    if ((finder->origin <= FROM_DATA && (is_script || is_code)) || finder->options->also.count)
         find_in_literals(finder, text);
     finder->origin = is_script && origin <= FROM_DATA ? FROM_CODE : origin;
     find_by_shape(finder, text);
