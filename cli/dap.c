@@ -24,8 +24,8 @@ static struct reader *open_named_recording(struct selection *selection)
     if (!arguments)
         die("%s", error.text);
     on_death = tell_editor;
-    const char *path = string_member(arguments, "recording");
-    if (!path && !(path = string_member(arguments, "program")))
+    const char *path = string_member(arguments, "recording") ?: string_member(arguments, "program");
+    if (!path)
         die("the configuration needs \"recording\", with the path of a file that reprise made");
     selection->at = selection->at ? selection->at : string_member(arguments, "at");
     selection->test = selection->test ? selection->test : string_member(arguments, "test");
@@ -46,21 +46,22 @@ static int run(int argc, char **argv)
     struct error error;
     if (!stdio_editor_connect(&editor, &error))
         die("%s", error.text);
-    serve_selected(
-        reader, resolve_selection(reader, selection),
-        &(struct server_options){"127.0.0.1", .editor = &editor, .on_listening = on_listening});
+    serve_selected(reader, resolve_selection(reader, selection),
+                   &(struct server_options){
+                       .host = "127.0.0.1", .editor = &editor, .on_listening = on_listening});
     stdio_editor_close(&editor);
     return 0;
 }
 
 const struct command dap_cli = {
-    "dap",
-    "be an editor's debug adapter, on standard input and output",
-    "usage: reprise dap [FILE] [OPTIONS]\n\n"
-    "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
-    "configuration names the recording as \"recording\", and may have \"at\", \"test\" and\n"
-    "\"identity\".\n\n" SELECTION_HELP "\n"
-    "Example, as the command of an adapter:\n"
-    "  reprise dap flaky.reprise\n",
-    run,
+    .name = "dap",
+    .summary = "be an editor's debug adapter, on standard input and output",
+    .help =
+        "usage: reprise dap [FILE] [OPTIONS]\n\n"
+        "Speaks the Debug Adapter Protocol until the editor leaves. Without FILE, the editor's\n"
+        "configuration names the recording as \"recording\", and may have \"at\", \"test\" and\n"
+        "\"identity\".\n\n" SELECTION_HELP "\n"
+        "Example, as the command of an adapter:\n"
+        "  reprise dap flaky.reprise\n",
+    .run = run,
 };

@@ -65,7 +65,10 @@ static int run(int argc, char **argv)
                                             {"open", no_argument, NULL, 'o'},
                                             SELECTION_OPTIONS,
                                             {0}};
-    struct server_options serving = {"127.0.0.1", INSPECTOR_PORT, USUAL_PORT, USUAL_PORT,
+    struct server_options serving = {.host = "127.0.0.1",
+                                     .port = INSPECTOR_PORT,
+                                     .editor_port = USUAL_PORT,
+                                     .jdwp_port = USUAL_PORT,
                                      .on_listening = on_listening};
     struct selection selection = {0};
     for (int option; (option = next_option(&debug_cli, argc, argv, ":", options)) != -1;) {
@@ -88,19 +91,22 @@ static int run(int argc, char **argv)
 }
 
 const struct command debug_cli = {
-    "debug",
-    "serve a recording to a browser, DevTools or an editor, which can then go backwards",
-    "usage: reprise debug FILE [OPTIONS]\n\n"
-    "Serves the recording until it is stopped with Ctrl-C: as a timeline page, over the Chrome\n"
-    "DevTools Protocol, over the Debug Adapter Protocol, and for a JVM over JDWP. It opens at the\n"
-    "first failure, or at the start if there is none.\n\n" SELECTION_HELP
-    "  --open         show the timeline in your browser\n"
-    "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
-    "  --dap-port N   where editors are served (4711, or else a free port)\n"
-    "  --jdwp-port N  where Java debuggers are served (5005, or else a free port)\n"
-    "  --host HOST    the address to bind (127.0.0.1). On loopback only you can connect; on any\n"
-    "                 other, whoever reaches it can read the whole recording\n\n"
-    "Example:\n"
-    "  reprise debug flaky.reprise --test 'keeps the total' --open\n",
-    run,
+    .name = "debug",
+    .summary = "serve a recording to a browser, DevTools or an editor, which can then go backwards",
+    .help = "usage: reprise debug FILE [OPTIONS]\n\n"
+            "Serves the recording until it is stopped with Ctrl-C: as a timeline page, over the "
+            "Chrome\n"
+            "DevTools Protocol, over the Debug Adapter Protocol, and for a JVM over JDWP. It opens "
+            "at the\n"
+            "first failure, or at the start if there is none.\n\n" SELECTION_HELP
+            "  --open         show the timeline in your browser\n"
+            "  --port N       where the page and DevTools are served (9229); 0 picks a free port\n"
+            "  --dap-port N   where editors are served (4711, or else a free port)\n"
+            "  --jdwp-port N  where Java debuggers are served (5005, or else a free port)\n"
+            "  --host HOST    the address to bind (127.0.0.1). On loopback only you can connect; "
+            "on any\n"
+            "                 other, whoever reaches it can read the whole recording\n\n"
+            "Example:\n"
+            "  reprise debug flaky.reprise --test 'keeps the total' --open\n",
+    .run = run,
 };

@@ -242,7 +242,8 @@ static int run(int argc, char **argv)
         say("running with --chaos=%" PRIu64, plan.record.chaos_seed);
     // Secrets are looked for beside the run, unless it is likely to be thrown away.
     struct secret_options usual = {0};
-    text_list command = {plan.record.command, (size_t)(argv + argc - plan.record.command)};
+    text_list command = {.items = plan.record.command,
+                         .count = (size_t)(argv + argc - plan.record.command)};
     struct listener listener = {.context = NULL,
                                 .process = secret_search_process,
                                 .event = secret_search_event,

@@ -12,7 +12,7 @@ struct server_options {
     const struct process *process;
     int thread;               // the first target, which `at` is for
     const char *at;           // "start", "end" or a point
-    const char *failure;      // the point of the process's first, or NULL
+    const char *failure;      // the point of the first failure in the process, or NULL
     const char *failure_text; // for the console at that first pause, or NULL
     uint64_t memory;          // in bytes
 

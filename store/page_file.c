@@ -190,7 +190,7 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *handle, in
 {
     bool is_main = flags & SQLITE_OPEN_MAIN_DB;
     *(struct handle *)handle =
-        (struct handle){.base = {is_main ? &methods : NULL}, .file = vfs->pAppData};
+        (struct handle){.base = {.pMethods = is_main ? &methods : NULL}, .file = vfs->pAppData};
     if (granted)
         *granted = flags;
     return is_main ? SQLITE_OK : SQLITE_CANTOPEN;

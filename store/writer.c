@@ -242,7 +242,8 @@ static struct open_stream *reach_stream(struct open_process *process, int thread
 {
     for (; process->row.threads <= thread; process->row.threads++)
         ARRAY_PUSH(&process->streams,
-                   (struct open_stream){.row = {process->row.id, process->row.threads}});
+                   (struct open_stream){
+                       .row = {.process = process->row.id, .thread = process->row.threads}});
     process->changed = true;
     return &process->streams.items[thread];
 }

@@ -66,7 +66,8 @@ void respond(uint32_t type, const void *data, size_t size)
 void respond_in_two(uint32_t type, const void *head, size_t head_size, const void *rest,
                     size_t size)
 {
-    gather(&(struct message){type, (uint32_t)(head_size + size)}, sizeof(struct message));
+    gather(&(struct message){.type = type, .size = (uint32_t)(head_size + size)},
+           sizeof(struct message));
     gather(head, head_size);
     gather(rest, size);
 }

@@ -46,8 +46,8 @@ static char *cook(const char *recipe)
 
 static secret_list search(const char *place, const char *text, size_t size)
 {
-    struct secret_options wishes = {0};
-    struct secret_search *search = secret_search_begin(&wishes, &(text_list){0});
+    struct secret_options options = {0};
+    struct secret_search *search = secret_search_begin(&options, &(text_list){0});
     if (place && !strcmp(place, ENVIRONMENT)) {
         struct process process = {.environment = {.items = (char **)&text, .count = 1}};
         secret_search_process(search, &process);

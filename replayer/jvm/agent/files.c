@@ -142,5 +142,6 @@ bool runtime_answers(struct call *call)
 {
     if (call->number == SYS_write && (int)call->arguments[0] == 1)
         call->arguments[0] = LOG_FD;
-    return (call->result = answer(call)) != -ENOSYS;
+    call->result = answer(call);
+    return call->result != -ENOSYS;
 }
