@@ -16,25 +16,6 @@ char *inspector_request_text(const char *method, json_t *params)
     return json_finish(json_pack("{si ss so*}", "id", 0, "method", method, "params", params));
 }
 
-struct spot inspector_spot(const json_t *location)
-{
-    return (struct spot){.line = int_member(location, "lineNumber"),
-                         .column = int_member(location, "columnNumber")};
-}
-
-struct location inspector_location(const json_t *location)
-{
-    const char *script = string_member(location, "scriptId");
-    return (struct location){.script = script ? (int)strtol(script, NULL, 10) : 0,
-                             .spot = inspector_spot(location)};
-}
-
-json_t *inspector_location_json(struct location location)
-{
-    return json_pack("{so si si}", "scriptId", json_sprintf("%d", location.script), "lineNumber",
-                     location.spot.line, "columnNumber", location.spot.column);
-}
-
 // V8 always writes a message's id or method first, with no spaces.
 static const char *after(const char *text, const char *prefix)
 {

@@ -4,15 +4,10 @@
 #include "base/json_read.h"
 #include "base/text.h"
 #include "replayer/process/replica.h"
-#include "replayer/target/scripts.h"
+#include "replayer/target/inspector_ops.h"
 
 // The text of a request whose id is 0, to be freed. It takes `params`, which may be NULL.
 char *inspector_request_text(const char *method, json_t *params);
-
-// These read and write CDP's `Location`. A missing script is 0.
-struct spot inspector_spot(const json_t *location);
-struct location inspector_location(const json_t *location);
-json_t *inspector_location_json(struct location location);
 
 bool inspector_is_event(const char *text, const char *method);
 bool inspector_is_refusal(const char *answer); // which NULL is too

@@ -3,7 +3,31 @@
 // requests pass through as text. Moves and breakpoints never do.
 #pragma once
 
+#include "base/json_read.h"
 #include "replayer/target/target.h"
+
+#include <stdlib.h>
+
+// These read and write CDP's `Location`. A missing script is 0.
+
+static inline struct spot inspector_spot(const json_t *location)
+{
+    return (struct spot){.line = int_member(location, "lineNumber"),
+                         .column = int_member(location, "columnNumber")};
+}
+
+static inline struct location inspector_location(const json_t *location)
+{
+    const char *script = string_member(location, "scriptId");
+    return (struct location){.script = script ? (int)strtol(script, NULL, 10) : 0,
+                             .spot = inspector_spot(location)};
+}
+
+static inline json_t *inspector_location_json(struct location location)
+{
+    return json_pack("{so si si}", "scriptId", json_sprintf("%d", location.script), "lineNumber",
+                     location.spot.line, "columnNumber", location.spot.column);
+}
 
 struct inspector_request {
     const char *text; // as it came, which the next three are parts of
@@ -14,7 +38,7 @@ struct inspector_request {
     bool opens_console; // what it writes to the console is told as events
     bool hides_pid;     // it is told a process id that no process has
 
-    // These may be NULL. The second gives the time to stamp on a console's entry.
+    // Both of these are NULL, or neither. The second gives the time to stamp on a console's entry.
     void (*on_event)(void *context, const char *event);
     double (*console_time)(void *context);
     void *context;

@@ -62,7 +62,7 @@ static json_t *describe_breakpoint(const struct site *site, const location_list 
 {
     json_t *result = json_pack("{so}", "breakpointId", json_text(site->name)), *list = json_array();
     ARRAY_EACH (location, locations)
-        json_array_append_new(list, cdp_location_json(*location));
+        json_array_append_new(list, inspector_location_json(*location));
     if (site->script)
         json_object_set(result, "actualLocation", json_array_get(list, 0));
     else
@@ -88,7 +88,7 @@ static void set_at(struct cdp *cdp, const json_t *params, struct site site)
 
 void cdp_set_breakpoint(struct cdp *cdp, const json_t *params)
 {
-    struct location location = cdp_location(json_object_get(params, "location"));
+    struct location location = inspector_location(json_object_get(params, "location"));
     if (location.script)
         set_at(cdp, params, (struct site){.script = location.script, .spot = location.spot});
     else
@@ -100,7 +100,7 @@ void cdp_set_breakpoint_by_url(struct cdp *cdp, const json_t *params)
     struct site site = {.url = (char *)string_member(params, "url"),
                         .url_regex = (char *)string_member(params, "urlRegex"),
                         .hash = (char *)string_member(params, "scriptHash"),
-                        .spot = cdp_spot(params)};
+                        .spot = inspector_spot(params)};
     int selectors = (site.url != NULL) + (site.url_regex != NULL) + (site.hash != NULL);
     if (selectors == 1 && json_is_number(json_object_get(params, "lineNumber")))
         set_at(cdp, params, site);
@@ -132,7 +132,7 @@ void cdp_announce_breakpoints(struct cdp *cdp, size_t first_script)
             if (scripts_find(scripts, locations.items[i].script)->index >= first_script)
                 cdp_emit(cdp, "Debugger.breakpointResolved",
                          json_pack("{so so}", "breakpointId", json_text(site->name), "location",
-                                   cdp_location_json(locations.items[i])));
+                                   inspector_location_json(locations.items[i])));
         free(locations.items);
     }
 }

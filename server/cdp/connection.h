@@ -61,10 +61,6 @@ void cdp_reply(struct cdp *cdp, json_t *result);
 void cdp_reply_empty(struct cdp *cdp, const json_t *params); // which also serves as a method
 void cdp_refuse(struct cdp *cdp, int code, const char *text);
 
-struct spot cdp_spot(const json_t *position);
-struct location cdp_location(const json_t *location); // a missing script is 0
-json_t *cdp_location_json(struct location location);
-
 // The frame that a callFrameId names, or else the innermost that is shown.
 struct frame_id cdp_frame(const struct cdp *cdp, const json_t *params);
 

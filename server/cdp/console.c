@@ -56,7 +56,7 @@ static json_t *stack_trace_of(const struct target *target, struct location locat
     const struct code *code = scripts_code(&target->scripts, location.script);
     if (!code)
         return NULL;
-    json_t *frame = cdp_location_json(location);
+    json_t *frame = inspector_location_json(location);
     json_object_update_new(frame,
                            json_pack("{ss so}", "functionName", "", "url", json_text(code->url)));
     return json_pack("{s{s[o]}}", "stackTrace", "callFrames", frame);
@@ -84,7 +84,10 @@ void cdp_console_note(void *cdp, const char *method, const char *text)
     send_call(cdp, method, one_string(text), NULL);
 }
 
-void cdp_console_printed(void *cdp, const char *method, const value_list *values)
+// The client that has asked for the evaluation gets the inspector's own event instead.
+void cdp_console_printed(void *context, const char *method, const value_list *values)
 {
-    send_call(cdp, method, cdp_render_values(values), NULL);
+    struct cdp *cdp = context;
+    if (!cdp->request.on_event)
+        send_call(cdp, method, cdp_render_values(values), NULL);
 }

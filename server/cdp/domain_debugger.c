@@ -72,11 +72,12 @@ static void set_blackbox_patterns(struct cdp *cdp, const json_t *params)
 
 static void set_blackboxed_ranges(struct cdp *cdp, const json_t *params)
 {
-    struct ignored_ranges ranges = {.client = cdp->client, .script = cdp_location(params).script};
+    struct ignored_ranges ranges = {.client = cdp->client,
+                                    .script = inspector_location(params).script};
     json_t *position;
     size_t index;
     json_array_foreach (json_object_get(params, "positions"), index, position)
-        ARRAY_PUSH(&ranges.edges, cdp_spot(position));
+        ARRAY_PUSH(&ranges.edges, inspector_spot(position));
     struct error error;
     reply_or_refuse(cdp, debugger_set_ignored_ranges(cdp->debugger, ranges, &error), &error);
     free(ranges.edges.items);
@@ -106,16 +107,16 @@ static void move_by_button(struct cdp *cdp, enum move_kind kind, const json_t *p
 {
     struct move move = {.kind = kind,
                         .backward = debugger_is_backward(cdp->debugger),
-                        .location = cdp_location(json_object_get(params, "location"))};
+                        .location = inspector_location(json_object_get(params, "location"))};
     ARRAY(struct script_range) skipped = {0};
     json_t *range;
     size_t index;
     if (!move.backward) {
         json_array_foreach (json_object_get(params, "skipList"), index, range)
-            ARRAY_PUSH(&skipped,
-                       (struct script_range){.script = cdp_location(range).script,
-                                             .from = cdp_spot(json_object_get(range, "start")),
-                                             .until = cdp_spot(json_object_get(range, "end"))});
+            ARRAY_PUSH(&skipped, (struct script_range){
+                                     .script = inspector_location(range).script,
+                                     .from = inspector_spot(json_object_get(range, "start")),
+                                     .until = inspector_spot(json_object_get(range, "end"))});
         move.skipped = skipped.items;
         move.skipped_count = skipped.count;
         move.enters_next_task = flag_member(params, "breakOnAsyncCall");

@@ -37,25 +37,6 @@ void cdp_refuse(struct cdp *cdp, int code, const char *text)
                              "message", json_text(text)));
 }
 
-struct spot cdp_spot(const json_t *position)
-{
-    return (struct spot){.line = int_member(position, "lineNumber"),
-                         .column = int_member(position, "columnNumber")};
-}
-
-struct location cdp_location(const json_t *location)
-{
-    const char *script = string_member(location, "scriptId");
-    return (struct location){.script = script ? (int)strtol(script, NULL, 10) : 0,
-                             .spot = cdp_spot(location)};
-}
-
-json_t *cdp_location_json(struct location location)
-{
-    return json_pack("{so si si}", "scriptId", json_sprintf("%d", location.script), "lineNumber",
-                     location.spot.line, "columnNumber", location.spot.column);
-}
-
 // An inspector's ids end with a dot and the frame's index. Ours have the thread before that.
 struct frame_id cdp_frame(const struct cdp *cdp, const json_t *params)
 {

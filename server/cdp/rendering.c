@@ -96,7 +96,7 @@ static json_t *render_frames(struct cdp *cdp)
                               json_pack("{so so so so so sb}", "callFrameId",
                                         json_sprintf("%d.%zu", frame->id.thread, frame->id.index),
                                         "functionName", json_text(frame->name), "location",
-                                        cdp_location_json(frame->location), "url",
+                                        inspector_location_json(frame->location), "url",
                                         json_text(code ? code->url : ""), "scopeChain",
                                         render_scopes(cdp, frame->id), "canBeRestarted", true));
     }
@@ -195,7 +195,7 @@ static json_t *list_properties(struct cdp *cdp, const json_t *params, struct err
 static struct code *find_code(struct cdp *cdp, const json_t *location, struct error *error)
 {
     struct code *code =
-        scripts_code(&debugger_target(cdp->debugger)->scripts, cdp_location(location).script);
+        scripts_code(&debugger_target(cdp->debugger)->scripts, inspector_location(location).script);
     if (!code)
         fail_as(error, ERROR_INVALID, "there is no such script");
     return code;
@@ -211,18 +211,18 @@ static json_t *give_source(struct cdp *cdp, const json_t *params, struct error *
 static json_t *list_breakables(struct cdp *cdp, const json_t *params, struct error *error)
 {
     const json_t *start = json_object_get(params, "start"), *end = json_object_get(params, "end");
-    struct script_range range = {.script = cdp_location(start).script,
-                                 .from = cdp_spot(start),
-                                 .until =
-                                     end ? cdp_spot(end) : (struct spot){.line = CLAIMED_LINES}};
+    struct script_range range = {.script = inspector_location(start).script,
+                                 .from = inspector_spot(start),
+                                 .until = end ? inspector_spot(end)
+                                              : (struct spot){.line = CLAIMED_LINES}};
     spot_list spots = {0};
     if (!find_code(cdp, start, error) ||
         !debugger_breakable_spots(cdp->debugger, range, &spots, error))
         return NULL;
     json_t *locations = json_array();
     ARRAY_EACH (spot, &spots)
-        json_array_append_new(
-            locations, cdp_location_json((struct location){.script = range.script, .spot = *spot}));
+        json_array_append_new(locations, inspector_location_json((struct location){
+                                             .script = range.script, .spot = *spot}));
     free(spots.items);
     return json_pack("{so}", "locations", locations);
 }

@@ -98,6 +98,11 @@ static inline const struct scripts *dap_scripts(const struct adapter *adapter)
     return &debugger_target(adapter->debugger)->scripts;
 }
 
+static inline void dap_append(struct buffer *out, const char *text)
+{
+    buffer_append(out, text, strlen(text));
+}
+
 // adapter.c
 json_t *dap_response(const json_t *message, json_t *body, const char *refusal);
 bool dap_respond(struct adapter *adapter, struct dap_request *request, json_t *body); // always true

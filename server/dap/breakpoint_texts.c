@@ -33,11 +33,6 @@ bool dap_parse_hit_rule(const char *text, struct hit_rule *rule)
     return true;
 }
 
-static void append_text(struct buffer *out, const char *text)
-{
-    buffer_append(out, text, strlen(text));
-}
-
 // The length of the expression in braces that `text` starts with, or 0. It may hold more braces.
 static size_t expression_length(const char *text)
 {
@@ -57,18 +52,18 @@ char *dap_log_arguments(const json_t *options)
         return NULL;
     // A console takes a text for a format only if an argument follows, so there is always one.
     struct buffer format = {0}, arguments = {0};
-    append_text(&format, "%s");
-    append_text(&arguments, ", \"\"");
+    dap_append(&format, "%s");
+    dap_append(&arguments, ", \"\"");
     for (const char *at = message; *at; at++) {
         size_t length = expression_length(at);
         if (length) {
-            append_text(&format, "%s");
-            append_text(&arguments, ", (");
+            dap_append(&format, "%s");
+            dap_append(&arguments, ", (");
             buffer_append(&arguments, at + 1, length);
-            append_text(&arguments, ")");
+            dap_append(&arguments, ")");
             at += length + 1;
         } else if (*at == '%') {
-            append_text(&format, "%%");
+            dap_append(&format, "%%");
         } else {
             buffer_append(&format, at, 1);
         }

@@ -19,11 +19,6 @@ void dap_send_note(struct adapter *adapter, const char *text)
     dap_send_event(adapter, "output", output_of("console", format_text("%s\n", text)));
 }
 
-static void append_text(struct buffer *out, const char *text)
-{
-    buffer_append(out, text, strlen(text));
-}
-
 // Fills in the format that is the first of the values. It gives how many of them it has used.
 static size_t append_format(struct buffer *out, const value_list *values)
 {
@@ -38,7 +33,7 @@ static size_t append_format(struct buffer *out, const value_list *values)
         const struct value *value = &values->items[used++];
         at++;
         if (*at != 'c') // which sets a style
-            append_text(out, *at == 's' ? value->plain : value->text);
+            dap_append(out, *at == 's' ? value->plain : value->text);
     }
     return used;
 }
@@ -48,10 +43,10 @@ static char *line_of(const value_list *values)
     struct buffer out = {0};
     bool has_format = values->count > 1 && values->items[0].kind == VALUE_STRING;
     for (size_t i = has_format ? append_format(&out, values) : 0; i < values->count; i++) {
-        append_text(&out, i ? " " : "");
-        append_text(&out, values->items[i].plain);
+        dap_append(&out, i ? " " : "");
+        dap_append(&out, values->items[i].plain);
     }
-    append_text(&out, "\n");
+    dap_append(&out, "\n");
     return (char *)out.data;
 }
 

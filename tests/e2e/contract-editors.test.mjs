@@ -1,7 +1,9 @@
 // What every runtime does in an editor, over DAP.
 import assert from 'node:assert/strict';
 import { contract } from './support/contract.mjs';
+import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
+import { consoleOf } from './support/travel.mjs';
 
 const [CONTINUE, REVERSE] = ['continue', 'reverseContinue'];
 
@@ -108,3 +110,18 @@ contract('an editor is offered the names of variables and of fields', async (t, 
   assert.deepEqual(await offered('account.cen'), ['cents']);
   assert.deepEqual(await offered('nothing.cen'), []);
 });
+
+contract(
+  "what one client's evaluation prints is in every console, once",
+  async (t, runtime) => {
+    const client = await runtime.debug(t);
+    const editor = await connectEditor(client.server);
+    await editor.begin();
+    const print = (word) => `process.mainModule.require('inspector').console.log('${word}')`;
+    await client.send('Runtime.evaluate', { expression: print('one'), objectGroup: 'console' });
+    await editor.value(print('two'), 'repl');
+    await eventually(() => assert.deepEqual(consoleOf(client), ['one', 'two']));
+    assert.match(editor.console, /\/\none\ntwo\n$/);
+  },
+  { only: 'node' }, // What Java prints in an evaluation is not shown.
+);

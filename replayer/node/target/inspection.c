@@ -192,19 +192,37 @@ static bool swap_pid(struct node_stop *present, int *pid, struct error *error)
     return true;
 }
 
+static void tell_printed(const struct target *target, const char *text)
+{
+    json_t *event = json_parse_loosely(text), *params = json_object_get(event, "params");
+    const char *type = string_member(params, "type") ?: "log";
+    value_list values = node_values_of(json_object_get(params, "args"));
+    target->on_printed(target->context, text_is(type, "warning") ? "warn" : type, &values);
+    value_list_free(&values);
+    json_decref(event);
+}
+
+struct audience {
+    const struct target *target;
+    const struct inspector_request *request;
+};
+
 // Scripts that an evaluation makes are not announced: their ids belong to scripts later in the run.
 static void pass_on_event(void *context, struct message response, const void *data)
 {
     (void)response;
-    const struct inspector_request *request = context;
+    const struct audience *audience = context;
+    const struct inspector_request *request = audience->request;
+    if (inspector_is_event(data, "Runtime.consoleAPICalled"))
+        tell_printed(audience->target, data);
+    if (!request->on_event)
+        return;
     if (starts_with(data, "{\"method\":\"HeapProfiler.")) {
         request->on_event(request->context, data);
     } else if (inspector_is_event(data, "Runtime.consoleAPICalled") ||
                inspector_is_event(data, "Runtime.inspectRequested")) {
         // The copy's clock shows the recorded time, which would put its entries above all others.
-        char *event = request->console_time
-                          ? v8_text_set_timestamp(data, request->console_time(request->context))
-                          : copy_text(data);
+        char *event = v8_text_set_timestamp(data, request->console_time(request->context));
         request->on_event(request->context, event);
         free(event);
     }
@@ -240,8 +258,8 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
     double timeout = json_number_value(json_object_get(request->params, "timeout"));
     if (timeout > 0 && timeout < INT32_MAX)
         replica_limit_time(present->inspection, (int64_t)timeout + 1);
-    struct observer events = {.handle = request->on_event ? pass_on_event : NULL,
-                              .context = (void *)request};
+    struct audience audience = {.target = target, .request = request};
+    struct observer events = {.handle = pass_on_event, .context = &audience};
     char *answer;
     if (!send_request(present, request->text, &answer, events, error))
         return NULL;
@@ -255,29 +273,12 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
     return answer;
 }
 
-static void tell_printed(void *context, const char *text)
-{
-    const struct target *target = context;
-    if (!inspector_is_event(text, "Runtime.consoleAPICalled"))
-        return;
-    json_t *event = json_parse_loosely(text), *params = json_object_get(event, "params");
-    const char *type = string_member(params, "type") ?: "log";
-    value_list values = node_values_of(json_object_get(params, "args"));
-    target->on_printed(target->context, text_is(type, "warning") ? "warn" : type, &values);
-    value_list_free(&values);
-    json_decref(event);
-}
-
 json_t *node_inspect(struct node_target *node, const char *method, json_t *params,
                      bool opens_console, struct error *error)
 {
     char *text = inspector_request_text(method, json_incref(params));
-    struct inspector_request request = {.text = text,
-                                        .method = method,
-                                        .params = params,
-                                        .opens_console = opens_console,
-                                        .on_event = tell_printed,
-                                        .context = &node->base};
+    struct inspector_request request = {
+        .text = text, .method = method, .params = params, .opens_console = opens_console};
     char *answer = node_ask_present(&node->base, &request, error);
     json_t *result = answer ? inspector_result(answer, error) : NULL;
     free(answer);
