@@ -377,10 +377,12 @@ static bool is_dense_behind_present(void *timeline)
 
 static void gaps_behind_the_present_are_filled_on_a_coarse_clock(void **state)
 {
-    struct timeline *timeline = open_on(coarse, PLENTY);
+    // The last checkpoint is never dropped, and this run ends with a nearly whole segment.
+    struct fake_run run = coarse;
+    run.last_tick = 590;
+    struct timeline *timeline = open_on(run, PLENTY);
     struct timeline_bookmark bookmark = timeline_bookmark(timeline);
-    uint64_t tick = finish_pass(timeline).last->previous->last_tick;
-    replica_free(timeline_run_to(timeline, tick, -1, NULL, &(struct error){0}));
+    uint64_t tick = finish_pass(timeline).last_tick;
     assert_in_range(timeline_checkpoint_before(timeline, tick - 1), 1, tick - 16);
     timeline_set_present(timeline, &bookmark, (struct point){.process = 1, .event = tick});
     assert_true(fake_await(is_dense_behind_present, timeline));
