@@ -5,6 +5,7 @@
 
 #include <sys/param.h>
 #include <uthash.h>
+#include <xxhash.h>
 
 enum { NS_PER_US = 1000, MOST_NODES = 1 << 22 };
 
@@ -64,15 +65,16 @@ static json_t *frame_of(struct sampling *sampling, uint64_t id)
 static json_t *child_of(struct sampling *sampling, json_t *parent, uint64_t method)
 {
     struct call_key key = {.parent = parent, .method = method};
+    unsigned hash = (unsigned)XXH3_64bits(&key, sizeof key);
     struct call_node *child;
-    HASH_FIND(hh, sampling->calls, &key, sizeof key, child);
+    HASH_FIND_BYHASHVALUE(hh, sampling->calls, &key, sizeof key, hash, child);
     if (child)
         return child->json;
     if (json_array_size(sampling->nodes) == MOST_NODES)
         return parent;
     child = allocate(sizeof *child);
     *child = (struct call_node){.key = key, .json = add_node(sampling, frame_of(sampling, method))};
-    HASH_ADD(hh, sampling->calls, key, sizeof key, child);
+    HASH_ADD_BYHASHVALUE(hh, sampling->calls, key, sizeof key, hash, child);
     json_array_append(json_object_get(parent, "children"), json_object_get(child->json, "id"));
     return child->json;
 }
