@@ -13,9 +13,11 @@
 
 enum { BEGUN, ARGUMENTS, ENDED, OUTCOME, DEPTH };
 
+// Unless `parent` has the type of `number`, SQLite cannot use its index to join the two.
 static const char schema[] =
     "PRAGMA journal_mode = OFF; BEGIN;"
-    "CREATE TABLE calls (number INTEGER PRIMARY KEY, parent, begun, arguments, ended, outcome);"
+    "CREATE TABLE calls (number INTEGER PRIMARY KEY, parent INTEGER, begun, arguments, ended,"
+    " outcome);"
     "CREATE INDEX children ON calls (parent);";
 static const char in_order[] =
     "SELECT begun, arguments, ended, outcome, 0 FROM calls ORDER BY number";
