@@ -65,7 +65,7 @@ struct move {
 // A runtime's target puts this at the start of a struct of its own.
 struct stop {
     struct point point;
-    uint64_t tick;          // on the runtime's coarse clock
+    uint64_t tick;          // on the timeline's clock
     size_t console_entries; // how many the program has written before it
     bool undoes_step;       // it is where the last forward step began
     uint32_t watchpoint;    // the id of the one that ended the move, or 0

@@ -116,7 +116,7 @@ static void resume_as_requested(struct message request, const void *data)
         pause_here(request.describes_pause);
         break;
     default:
-        diverge("order %u is unknown", request.type);
+        diverge("request %u is unknown", request.type);
     }
 }
 
