@@ -70,3 +70,7 @@ char *failures_describe_timeout(const struct run *run, int process, const char *
 
 // Frees the text that was there, and takes `with`.
 void replace_text(char **text, char *with);
+
+// Adds to the end of a failure's message, as printf() would. The format is a literal.
+#define FAILURE_APPEND(failure, format, ...)                                                       \
+    replace_text(&(failure)->message, format_text("%s" format, (failure)->message, ##__VA_ARGS__))

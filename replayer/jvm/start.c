@@ -37,7 +37,7 @@ static bool read_last_stack(struct reader *reader, const struct process *process
 {
     struct history *history = history_open(reader, process, error);
     struct replica *end =
-        history ? history_visit(history, history_point(history, "end"), error) : NULL;
+        history ? history_visit(history, (struct jvm_point){.event = END_OF_TIME}, error) : NULL;
     bool works = end && jvm_request(end, (struct message){.type = JVM_REQUEST_STACK}, NULL,
                                     (struct observer){0}, error);
     replica_free(end);

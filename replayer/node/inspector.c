@@ -78,14 +78,3 @@ json_t *inspector_result(const char *answer, struct error *error)
     json_decref(parsed);
     return result;
 }
-
-json_t *inspector_call(struct replica *replica, const char *method, json_t *params,
-                       struct error *error)
-{
-    char *request = inspector_request_text(method, params), *answer;
-    bool answered = inspector_ask(replica, request, &answer, (struct observer){0}, error);
-    json_t *result = answered ? inspector_result(answer, error) : NULL;
-    free(answer);
-    free(request);
-    return result;
-}

@@ -22,7 +22,3 @@ bool inspector_tell(struct replica *replica, const char *request, struct error *
 
 // The `result` of an answer, for the caller to release. A refusal fails with ERROR_INVALID.
 json_t *inspector_result(const char *answer, struct error *error);
-
-// Sends a request, and gives its result. It takes `params`.
-json_t *inspector_call(struct replica *replica, const char *method, json_t *params,
-                       struct error *error);

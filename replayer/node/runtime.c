@@ -9,3 +9,11 @@ const struct runtime_ops node_runtime = {
     .failures = &node_failure_ops,
     .queries = &node_query_ops,
 };
+
+size_t node_worker_number(const struct process *process, int thread)
+{
+    ARRAY_EACH (worker, &process->workers)
+        if (worker->thread == thread)
+            return (size_t)(worker - process->workers.items) + 1;
+    return 0;
+}

@@ -12,3 +12,6 @@ extern const struct failure_ops node_failure_ops;
 extern const struct query_ops node_query_ops;
 
 extern const struct response_shapes node_responses;
+
+// Gives a Worker's number, from 1, or 0 if the thread is no Worker.
+size_t node_worker_number(const struct process *process, int thread);

@@ -101,8 +101,8 @@ static char trial_script[] =
 
 static bool step_back(struct reader *reader, const struct process *process, struct error *error)
 {
-    struct cursor_client client = {.interrupt = -1, .memory = allowance_get().checkpoints};
-    struct cursor *cursor = cursor_open(reader, process, 0, client, error);
+    struct timeline_options options = {.purpose = TO_REPLAY, .memory = allowance_get().checkpoints};
+    struct cursor *cursor = cursor_open(reader, process, 0, options, error);
     if (!cursor)
         return false;
     struct cursor_stop stop;

@@ -140,13 +140,6 @@ static struct choice choose_thread(const struct death *death)
     return best;
 }
 
-// This frees `text`.
-static void append(struct failure *failure, char *text)
-{
-    replace_text(&failure->message, format_text("%s%s", failure->message, text));
-    free(text);
-}
-
 static void describe_thread(const struct death *death, const struct jvm_thread *thread,
                             struct failure *failure)
 {
@@ -155,8 +148,8 @@ static void describe_thread(const struct death *death, const struct jvm_thread *
         if (*frame->source)
             call = frame;
     char *wait = jvm_describe_wait(thread);
-    append(failure, format_text("\n\"%s\" was in %s, %s%s%s", thread->name, call->function,
-                                thread->state, wait ? " " : "", wait ?: ""));
+    FAILURE_APPEND(failure, "\n\"%s\" was in %s, %s%s%s", thread->name, call->function,
+                   thread->state, wait ? " " : "", wait ?: "");
     free(wait);
 }
 
@@ -191,10 +184,11 @@ static void place_stop(const struct death *death, struct ending *ending)
                                                                   failure->process, "computing"));
     ending->is_deadlocked = death->stacks.deadlocks && failure->kind == FAILURE_TIMEOUT;
     if (death->stacks.deadlocks)
-        append(failure, copy_text(", in a deadlock"));
+        FAILURE_APPEND(failure, ", in a deadlock");
     for (int deadlock = 1; deadlock <= death->stacks.deadlocks; deadlock++) {
-        append(failure, copy_text("\n"));
-        append(failure, jvm_describe_deadlock(&death->stacks, deadlock));
+        char *text = jvm_describe_deadlock(&death->stacks, deadlock);
+        FAILURE_APPEND(failure, "\n%s", text);
+        free(text);
     }
     if (!choice.thread || choice.thread->deadlock)
         return;
@@ -203,9 +197,8 @@ static void place_stop(const struct death *death, struct ending *ending)
     if (last != choice.thread && last->frames.count)
         describe_thread(death, last, failure);
     if (death->end == END_IN_LONG_STRETCH && choice.thread->number == death->last_thread)
-        append(failure,
-               copy_text("\nThat code never gives way, so the recording cannot say how far "
-                         "it had come. This is up to a second after its last event."));
+        FAILURE_APPEND(failure, "\nThat code never gives way, so the recording cannot say how far "
+                                "it had come. This is up to a second after its last event.");
 }
 
 static void describe_fatal(const struct death *death, struct failure *failure)
@@ -227,8 +220,7 @@ static void place_fatal(const struct death *death, struct failure *failure)
     set_point_and_location(death, jvm_stacks_find(&death->stacks, death->fatal.thread), failure);
     failure->guessed = death->end != END_AS_NOTED;
     if (failure->guessed)
-        append(failure,
-               copy_text("\nThe replay does not come to that. This is as far as it goes."));
+        FAILURE_APPEND(failure, "\nThe replay does not come to that. This is as far as it goes.");
 }
 
 // A replay's heap fills at another time, and it may diverge then. This finds an event before that.

@@ -54,7 +54,7 @@ static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
                         struct call_search *call, struct error *error)
 {
     struct replica *end =
-        history_visit(replay->history, history_point(replay->history, "end"), error);
+        history_visit(replay->history, (struct jvm_point){.event = END_OF_TIME}, error);
     struct step_origin top = {0}, caller = {0};
     bool fine = end && jvm_find_step_origin(end, 0, 0, &top, error);
     stack->thread = top.here.thread;

@@ -22,8 +22,8 @@ void jvm_replay_close(struct jvm_replay *replay)
 bool jvm_replay_run(struct jvm_replay *replay, struct message request, struct observer observer,
                     struct error *error)
 {
-    struct replica *copy =
-        history_visit(replay->history, history_point(replay->history, "start"), error);
+    struct replica *copy = history_visit(
+        replay->history, (struct jvm_point){.event = history_start(replay->history)}, error);
     bool fine = copy && (is_at_end(copy) || jvm_request(copy, request, NULL, observer, error));
     replica_free(copy);
     return fine;
@@ -60,14 +60,9 @@ bool jvm_replay_find_call(struct jvm_replay *replay, struct call_search wanted,
                                 .backwards = true,
                                 .earliest = wanted.earliest,
                                 .keys = {.items = &wanted.caller.key, .count = 1},
-                                .step = NO_STEP,
                                 .stops = is_wanted_call,
                                 .context = &wanted};
-    struct candidate_stop stop = {0};
-    bool fine = jvm_search_history(replay->history, &search, &stop, error);
-    *found = stop.hit;
-    jvm_candidate_free(&stop);
-    return fine;
+    return jvm_search_keys(replay->history, search, found, error);
 }
 
 static bool is_users(const struct recorded_sources *recorded, const char *test_source,

@@ -61,7 +61,7 @@ static bool log_process(struct logging *logging, const struct process *process, 
     const struct log_options *options = logging->options;
     struct probe probe = {.file = options->script,
                           .line = options->line,
-                          .condition = options->condition ?: "",
+                          .condition = options->condition,
                           .expressions = options->expression};
     logging->process = process->id;
     struct history *history = history_open(logging->scope->reader, process, error);

@@ -157,13 +157,6 @@ struct jvm_point point_to_jvm(struct point point)
         .event = point.event, .key = point.parts[0], .ordinal = point.parts[1]};
 }
 
-struct jvm_point history_point(const struct history *history, const char *text)
-{
-    if (!strcmp(text, "start") || !strcmp(text, "end"))
-        return (struct jvm_point){.event = *text == 's' ? history_start(history) : END_OF_TIME};
-    return point_to_jvm(point_of(text));
-}
-
 bool history_check_point(struct history *history, struct point point, struct error *error)
 {
     if (!point_check_owner(point, history->process, 0, error))

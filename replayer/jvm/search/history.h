@@ -53,9 +53,6 @@ struct point point_from_jvm(int process, struct jvm_point point);
 // The reverse, which checks nothing. A test's point gives its event, which is in the runner.
 struct jvm_point point_to_jvm(struct point point);
 
-// The same for "start", "end" or the text of a point.
-struct jvm_point history_point(const struct history *history, const char *text);
-
 // Fails with ERROR_INVALID if the point is in another process, or past the end of the JVM. It
 // replays up to that event. Whether the key was seen there is found out by history_visit().
 bool history_check_point(struct history *history, struct point point, struct error *error);

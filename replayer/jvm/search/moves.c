@@ -76,7 +76,7 @@ bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct st
 
 static bool set_probe(struct replica *copy, const struct probe *probe, struct error *error)
 {
-    const char *texts[] = {probe->file, probe->condition, probe->expressions};
+    const char *texts[] = {probe->file, probe->condition ?: "", probe->expressions ?: ""};
     struct buffer data = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_append(&data, texts[i], strlen(texts[i]) + 1);
@@ -252,7 +252,7 @@ static bool search_range(struct history *history, struct search_state *state, ui
     return scan(history, range, (struct observer){.handle = take_hit, .context = state}, error);
 }
 
-static void append_keys(key_list *keys, const key_list *more)
+void jvm_append_keys(key_list *keys, const key_list *more)
 {
     ARRAY_EACH (key, more)
         ARRAY_PUSH(keys, *key);
@@ -280,7 +280,7 @@ static bool search_backwards(struct history *history, struct search_state *state
 
         // A step back into has now learnt which methods ran since the last line that it knew of. It
         // looks again, and watches their lines too.
-        append_keys(&state->keys, &state->entered);
+        jvm_append_keys(&state->keys, &state->entered);
         if (state->entered.count && !search_range(history, state, from, until, error))
             return false;
         until = (struct jvm_point){.event = from};
@@ -310,7 +310,7 @@ bool jvm_search_history(struct history *history, const struct jvm_search *search
                         struct candidate_stop *found, struct error *error)
 {
     struct search_state state = {.search = search};
-    append_keys(&state.keys, &search->keys);
+    jvm_append_keys(&state.keys, &search->keys);
     ARRAY_EACH (key, &search->origin.keys) // The first is for the frame's own lines.
         if (search->step != STEP_OUT || key > search->origin.keys.items)
             ARRAY_PUSH(&state.keys, *key);
@@ -321,5 +321,16 @@ bool jvm_search_history(struct history *history, const struct jvm_search *search
     *found = state.found;
     free(state.keys.items);
     free(state.entered.items);
+    return fine;
+}
+
+bool jvm_search_keys(struct history *history, struct jvm_search search, struct jvm_hit *found,
+                     struct error *error)
+{
+    struct candidate_stop stop;
+    search.step = NO_STEP;
+    bool fine = jvm_search_history(history, &search, &stop, error);
+    *found = stop.hit;
+    jvm_candidate_free(&stop);
     return fine;
 }

@@ -5,6 +5,8 @@
 
 typedef ARRAY(uint64_t) key_list;
 
+void jvm_append_keys(key_list *keys, const key_list *more);
+
 typedef ARRAY(struct jvm_point) point_list;
 
 void jvm_sort_points(point_list *points); // by key, and then in time
@@ -25,7 +27,7 @@ bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct st
 // Adds the keys of a JVM_RESPONSE_KEYS, and ignores any other response.
 void jvm_add_keys(key_list *keys, struct message response, const void *data);
 
-// A probe watches a line of a source file. Its condition and its expressions may be empty.
+// A probe watches a line of a source file. Its condition and its expressions may be NULL.
 struct probe {
     const char *file;
     int line;
@@ -70,5 +72,9 @@ struct jvm_search {
 // If the move runs off an end, the event of `*found` is 0. The caller frees it in any case.
 bool jvm_search_history(struct history *history, const struct jvm_search *search,
                         struct candidate_stop *found, struct error *error);
+
+// The same for a search that is no step, and wants only the hit.
+bool jvm_search_keys(struct history *history, struct jvm_search search, struct jvm_hit *found,
+                     struct error *error);
 
 bool jvm_is_jdk_class(const char *class);

@@ -42,7 +42,7 @@ void jvm_stacks_free(struct jvm_stacks *stacks);
 
 struct jvm_thread *jvm_stacks_find(const struct jvm_stacks *stacks, int number); // or NULL
 
-// These give a text to be freed. The first is as in `to lock X, which is held by "main"`, or NULL
+// These give a text to be freed. The first is as in `on X, which is held by "main"`, or NULL
 // if the thread waits for nothing that has a name. The second is in the words of jstack.
 char *jvm_describe_wait(const struct jvm_thread *thread);
 char *jvm_describe_deadlock(const struct jvm_stacks *stacks, int deadlock);

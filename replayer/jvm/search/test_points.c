@@ -90,14 +90,9 @@ static bool find_hit(struct attempt_search attempt, key_list keys, bool is_last,
                                 .earliest = attempt.start->event + 1,
                                 .latest = attempt.last,
                                 .keys = keys,
-                                .step = NO_STEP,
                                 .stops = is_wanted,
                                 .context = &attempt};
-    struct candidate_stop stop = {0};
-    bool fine = jvm_search_history(attempt.history, &search, &stop, error);
-    *found = stop.hit;
-    jvm_candidate_free(&stop);
-    return fine;
+    return jvm_search_keys(attempt.history, search, found, error);
 }
 
 static void take_method(void *context, struct message response, const void *data)
@@ -113,8 +108,7 @@ static bool find_method_start(struct attempt_search attempt, struct jvm_hit *fou
                               struct error *error)
 {
     const struct mark *start = attempt.start;
-    struct probe probe = {
-        .file = start->file, .line = start->line, .condition = "", .expressions = ""};
+    struct probe probe = {.file = start->file, .line = start->line};
     key_list methods = {0};
     bool fine =
         jvm_run_with_probes(attempt.history, &(probe_list){.items = &probe, .count = 1},

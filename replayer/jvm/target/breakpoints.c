@@ -83,7 +83,7 @@ void jvm_add_probes(const struct jvm_target *jvm, const struct breakpoint *break
     ARRAY_EACH (location, &locations)
         ARRAY_PUSH(probes, (struct probe){.file = path_of(jvm, *location),
                                           .line = jvm_line_of(location->spot),
-                                          .condition = breakpoint->condition ?: "",
+                                          .condition = breakpoint->condition,
                                           .expressions = expressions});
     free(locations.items);
 }

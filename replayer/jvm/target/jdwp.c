@@ -24,7 +24,8 @@ void jdwp_session_free(struct jdwp_session *session)
         return;
     jdwp_requests_remove(session, 0, 0);
     free(session->requests.items);
-    jdwp_lists_free(session);
+    hash_map_free(&session->classes);
+    free(session->threads.items);
     free(session);
 }
 

@@ -1,6 +1,7 @@
 // What a JVM's target keeps for its JDWP client (replayer/target/jdwp_ops.h).
 #pragma once
 
+#include "base/hash_map.h"
 #include "replayer/jvm/target/target.h"
 #include "replayer/target/jdwp_ops.h"
 
@@ -24,11 +25,6 @@ struct event_request {
     struct step_origin step_origin; // a step goes on from here after a pause at a new class
 };
 
-struct announced_class {
-    uint64_t id;
-    UT_hash_handle hh;
-};
-
 struct jdwp_session {
     struct jdwp_peer peer;
     ARRAY(struct event_request) requests;
@@ -38,7 +34,7 @@ struct jdwp_session {
     bool was_backward;       // the last search
 
     // What the client has been told of.
-    struct announced_class *classes;
+    struct hash_map classes; // a set of ids
     key_list threads;
 };
 
@@ -79,4 +75,3 @@ bool jdwp_request_settle(struct event_request *request, const struct candidate_s
 // Clients keep lists of threads and classes, and expect an event for each change. They fetch the
 // first lists themselves, so those are taken `silently`.
 void jdwp_lists_update(struct jvm_target *jvm, bool silently);
-void jdwp_lists_free(struct jdwp_session *session);

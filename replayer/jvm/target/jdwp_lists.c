@@ -68,19 +68,6 @@ static void update_threads(struct jvm_target *jvm, bool silently)
     session->threads = threads;
 }
 
-// Says whether the class is new.
-static bool add_class(struct jdwp_session *session, uint64_t id)
-{
-    struct announced_class *class;
-    HASH_FIND(hh, session->classes, &id, sizeof id, class);
-    if (class)
-        return false;
-    class = allocate(sizeof *class);
-    class->id = id;
-    HASH_ADD(hh, session->classes, id, sizeof id, class);
-    return true;
-}
-
 static void update_classes(struct jvm_target *jvm, bool silently)
 {
     struct jdwp_session *session = jvm->jdwp;
@@ -91,7 +78,10 @@ static void update_classes(struct jvm_target *jvm, bool silently)
         uint64_t id = wire_id(&in);
         wire_take(&in, wire_number(&in, 4) + 4); // its signature and its status
         class.end = in.at;
-        if (!in.failed && add_class(session, id) && !silently)
+        if (in.failed || hash_map_find(&session->classes, &id, sizeof id))
+            continue;
+        hash_map_set(&session->classes, &id, sizeof id, 0);
+        if (!silently)
             announce(session, JDWP_CLASS_PREPARE, *session->threads.items, &class);
     }
     wire_writer_close(&reply);
@@ -102,16 +92,4 @@ void jdwp_lists_update(struct jvm_target *jvm, bool silently)
     update_threads(jvm, silently);
     if (jvm->jdwp->threads.count) // a class's event must name a thread
         update_classes(jvm, silently);
-}
-
-void jdwp_lists_free(struct jdwp_session *session)
-{
-    struct announced_class *class = session->classes;
-    HASH_CLEAR(hh, session->classes);
-    while (class) {
-        struct announced_class *next = class->hh.next;
-        free(class);
-        class = next;
-    }
-    free(session->threads.items);
 }

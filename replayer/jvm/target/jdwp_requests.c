@@ -232,8 +232,7 @@ void jdwp_requests_watch(struct jdwp_session *session, struct jvm_search *search
     if (search->backwards || !step)
         return;
     search->origin.here = step->step_origin.here;
-    ARRAY_EACH (key, &step->step_origin.keys)
-        ARRAY_PUSH(&search->origin.keys, *key);
+    jvm_append_keys(&search->origin.keys, &step->step_origin.keys);
 }
 
 // A backward search sees its candidates out of order, so it does not count them.

@@ -135,12 +135,6 @@ static bool ends_move(void *context, const struct candidate_stop *candidate)
 
 // Choosing what to watch
 
-static void watch_keys(struct plan *plan, const key_list *keys)
-{
-    ARRAY_EACH (key, keys)
-        ARRAY_PUSH(&plan->search.keys, *key);
-}
-
 static bool has_breakpoints(const struct plan *plan)
 {
     const struct stop_conditions *conditions = plan->jvm->base.conditions;
@@ -179,7 +173,7 @@ static void watch_conditions(struct plan *plan)
         return;
     plan->has_watchpoints = true;
     ARRAY_EACH (watchpoint, &conditions->watchpoints)
-        watch_keys(plan, &jvm_watch_target_of(watchpoint->watch)->keys);
+        jvm_append_keys(&plan->search.keys, &jvm_watch_target_of(watchpoint->watch)->keys);
     if (has_breakpoints(plan))
         watch_counted_hits(plan);
 }
@@ -224,10 +218,8 @@ static bool watch_location(struct plan *plan, struct error *error)
     struct location location = plan->move->location;
     const struct jvm_source *source = jvm_source_of(plan->jvm, location.script, error);
     if (source)
-        ARRAY_PUSH(&plan->search.probes, (struct probe){.file = source->path,
-                                                        .line = jvm_line_of(location.spot),
-                                                        .condition = "",
-                                                        .expressions = ""});
+        ARRAY_PUSH(&plan->search.probes,
+                   (struct probe){.file = source->path, .line = jvm_line_of(location.spot)});
     return source;
 }
 
@@ -253,7 +245,7 @@ static bool watch_last_change(struct plan *plan, struct error *error)
     if (!jvm_watch_at(plan->jvm, jvm_present(plan->jvm), plan->move->frame, plan->move->expression,
                       &plan->last_change, error))
         return false;
-    watch_keys(plan, &plan->last_change.keys);
+    jvm_append_keys(&plan->search.keys, &plan->last_change.keys);
     return true;
 }
 
@@ -305,18 +297,16 @@ static bool is_edge(void *context, const struct candidate_stop *candidate)
 // Moves the point back to the last exit, or on to the next of another kind, if there is one.
 static bool find_edge(struct edge edge, struct jvm_point *point, struct error *error)
 {
-    struct candidate_stop found = {0};
+    struct jvm_hit found;
     uint64_t key = make_key(edge.kind, 0, 0, 0);
     struct jvm_search search = {.from = *point,
                                 .backwards = edge.kind == KEY_EXIT,
                                 .keys = {.items = &key, .count = 1},
-                                .step = NO_STEP,
                                 .stops = is_edge,
                                 .context = &edge};
-    bool fine = jvm_search_history(edge.jvm->history, &search, &found, error);
-    if (found.hit.point.event)
-        *point = found.hit.point;
-    jvm_candidate_free(&found);
+    bool fine = jvm_search_keys(edge.jvm->history, search, &found, error);
+    if (found.point.event)
+        *point = found.point;
     return fine;
 }
 

@@ -87,11 +87,6 @@ static void finding_free(struct finding *finding)
     free(finding->file);
 }
 
-static void append(struct failure *failure, const char *before, const char *text)
-{
-    replace_text(&failure->message, format_text("%s%s%s", failure->message, before, text));
-}
-
 // The failure takes over the finding's texts.
 static void apply(struct finding finding, struct failure *failure)
 {
@@ -104,19 +99,23 @@ static void apply(struct finding finding, struct failure *failure)
     }
     failure->guessed = finding.guessed;
     if (finding.is_allocator)
-        append(failure, "\n",
-               "It filled up by degrees. This is the code that had allocated most of late.");
+        FAILURE_APPEND(
+            failure,
+            "\nIt filled up by degrees. This is the code that had allocated most of late.");
     else if (finding.guessed && finding.relevance == IS_IDLE)
-        append(failure, "\n",
-               "The recording does not say where it ended. This is the last statement that is "
-               "known to have run.");
+        FAILURE_APPEND(
+            failure,
+            "\nThe recording does not say where it ended. This is the last statement that is "
+            "known to have run.");
     else if (finding.guessed)
-        append(failure, "\n",
-               "The recording does not say how far the thread had come after its last event. This "
-               "is where it would have gone from there.");
+        FAILURE_APPEND(
+            failure,
+            "\nThe recording does not say how far the thread had come after its last event. This "
+            "is where it would have gone from there.");
     else if (finding.relevance == IS_IDLE)
-        append(failure, "\n",
-               "No JavaScript was running on that thread. This is the last statement that ran.");
+        FAILURE_APPEND(
+            failure,
+            "\nNo JavaScript was running on that thread. This is the last statement that ran.");
 }
 
 static bool is_javascript_thread(const struct process *process, int thread)
@@ -127,10 +126,9 @@ static bool is_javascript_thread(const struct process *process, int thread)
 static void append_thread(struct failure *failure, const struct process *process, int thread)
 {
     if (node_worker_number(process, thread))
-        replace_text(&failure->message, format_text("%s, in Worker %zu", failure->message,
-                                                    node_worker_number(process, thread)));
+        FAILURE_APPEND(failure, ", in Worker %zu", node_worker_number(process, thread));
     else if (thread)
-        append(failure, ", ", "on a native thread");
+        FAILURE_APPEND(failure, ", on a native thread");
 }
 
 // The program's own handler may have gone on to end the process in another way.
@@ -139,17 +137,15 @@ static void describe_fault(struct process_search search, const struct thread_end
 {
     const char *signal = sigabbrev_np(fault->signal);
     if (signal && search.process->status != SIGNALLED + fault->signal)
-        append(failure, " after SIG", signal);
+        FAILURE_APPEND(failure, " after SIG%s", signal);
     const char *stack = run_fact(reader_run(search.reader), search.process->id, FACT_NATIVE_STACK);
     const char *frames = stack ? strchrnul(stack, '\n') : "";
     if (stack)
-        replace_text(&failure->message,
-                     format_text("%s in %.*s", failure->message, (int)(frames - stack), stack));
+        FAILURE_APPEND(failure, " in %.*s", (int)(frames - stack), stack);
     append_thread(failure, search.process, fault->thread);
     for (const char *end; *frames; frames = end) {
         end = strchrnul(frames + 1, '\n');
-        replace_text(&failure->message, format_text("%s\n    at %.*s", failure->message,
-                                                    (int)(end - frames - 1), frames + 1));
+        FAILURE_APPEND(failure, "\n    at %.*s", (int)(end - frames - 1), frames + 1);
     }
 }
 
@@ -165,7 +161,7 @@ static bool place_at_origin(struct process_search search, const struct thread_en
                                              &failure->file, &failure->line, error)
                     : failures_can_skip("the start of a native job", error);
     if (failure->point && *failure->point)
-        append(failure, "\n", "This is the call that started that work.");
+        FAILURE_APPEND(failure, "\nThis is the call that started that work.");
     cursor_close(cursor);
     return fine;
 }
@@ -204,7 +200,8 @@ static bool place_fatal(struct process_search search, const struct thread_ending
     apply(finding, failure);
     if (!is_own) {
         failure->guessed = true;
-        append(failure, "\n", "That thread runs no JavaScript. This is where the main thread was.");
+        FAILURE_APPEND(failure,
+                       "\nThat thread runs no JavaScript. This is where the main thread was.");
     }
     return fine;
 }
@@ -267,10 +264,10 @@ static bool place_stop(struct process_search search, ending_list *endings, struc
     ARRAY_EACH (finding, &busy)
         add_ending(*finding, search, &model, endings);
     if (passed_over)
-        replace_text(&endings->items->failure.message,
-                     format_text("%s\n%zu more of its Workers may have been running. They were not "
-                                 "looked at; --worker opens one.",
-                                 endings->items->failure.message, passed_over));
+        FAILURE_APPEND(&endings->items->failure,
+                       "\n%zu more of its Workers may have been running. They were not looked at; "
+                       "--worker opens one.",
+                       passed_over);
     free(workers.items);
     free(busy.items);
     failure_free(&model);
@@ -297,7 +294,7 @@ bool node_place_full_worker(struct process_search search, struct placed_error *p
         return true;
     struct failure found = {0};
     bool fine = place_fatal(search, &full, &found, error);
-    append(&found, "\n", placed->mark->message);
+    FAILURE_APPEND(&found, "\n%s", placed->mark->message);
     replace_text(&placed->message, found.message);
     if (found.point) {
         replace_text(&placed->point, found.point);

@@ -2,25 +2,12 @@
 
 #include "base/log.h"
 #include "recorder/launcher/marks.h"
-#include "replayer/node/runtime.h"
 #include "replayer/run/recorded_sources.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 struct cursor *node_open_for_search(struct process_search search, int thread, struct error *error)
 {
-    struct cursor_client client = {
-        .interrupt = -1, .memory = search.memory, .seeks_failures = true};
-    return cursor_open(search.reader, search.process, thread, client, error);
-}
-
-size_t node_worker_number(const struct process *process, int thread)
-{
-    ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == thread)
-            return (size_t)(worker - process->workers.items) + 1;
-    return 0;
+    struct timeline_options options = {.purpose = TO_FIND_FAILURES, .memory = search.memory};
+    return cursor_open(search.reader, search.process, thread, options, error);
 }
 
 static bool read_from_recording(void *context, const char *path, struct buffer *content)

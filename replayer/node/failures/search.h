@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replayer/failures/failure_ops.h"
+#include "replayer/node/runtime.h"
 #include "replayer/node/search/cursor.h"
 
 // Opens a cursor whose first pass makes marks, and notes where errors are thrown.
@@ -16,9 +17,6 @@ bool node_describe_position(struct process_search search, struct cursor *cursor,
 
 // Fails if the first pass has ended before the tape did.
 bool node_first_pass_was_whole(struct cursor *cursor, struct error *error);
-
-// Gives a Worker's number, from 1, or 0 if the thread is no Worker.
-size_t node_worker_number(const struct process *process, int thread);
 
 // errors.c and exits.c have these two operations of failure_ops.h.
 bool node_place_errors(struct process_search search, placed_error_list *errors,

@@ -71,11 +71,10 @@ static bool bind_to(struct logging *logging, struct source source, struct error 
     if (!known && original.line + 1 != options->line)
         query_scope_note(logging->scope, "line %d of %s has no code, so this is for line %d",
                          options->line, basename(url), original.line + 1);
-    char *request = inspector_request_text(
-        "Debugger.setBreakpointByUrl",
-        json_pack("{ss si si so}", "scriptHash", source.code->hash, "lineNumber", generated.line,
-                  "columnNumber", generated.column, "condition",
-                  json_take_text(condition_for(options, logging->sites.count))));
+    char *condition = condition_for(options, logging->sites.count);
+    char *request =
+        node_site_request(&(struct site){.hash = source.code->hash, .spot = generated}, condition);
+    free(condition);
     pthread_mutex_lock(&logging->lock);
     ARRAY_PUSH(
         &logging->sites,
@@ -179,14 +178,10 @@ static bool print_all(struct logging *logging, struct error *error)
         .configure = configure, .context = logging, .interrupt = target->interrupt};
     struct cursor *cursor = cursor_open_on(target->timeline, client);
     struct observer observer = {.handle = take_printed, .context = logging};
-    bool is_empty = cursor_is_empty(cursor);
-    bool ok = is_empty || cursor_print(cursor, bind_new_scripts, observer, error);
+    bool ok = cursor_is_empty(cursor) || (cursor_print(cursor, bind_new_scripts, observer, error) &&
+                                          cursor_check_first_pass(cursor, error));
     cursor_close(cursor);
-    const struct error *cause = timeline_first_pass(target->timeline).error;
-    if (!ok || is_empty || !cause)
-        return ok;
-    *error = *cause;
-    return false;
+    return ok;
 }
 
 static bool log_thread(struct logging *logging, struct js_thread *thread, struct error *error)

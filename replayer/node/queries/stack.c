@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "recorder/launcher/endings.h"
 #include "replayer/node/queries/queries.h"
+#include "replayer/node/runtime.h"
 #include "replayer/run/tapes.h"
 
 enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4, MOST_TASKS = 16, SIGNALLED = 128 };
@@ -110,9 +111,9 @@ static json_t *add_thread(json_t *threads, const struct target *target)
 {
     const struct process *process = target->process;
     char name[32] = "main";
-    ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == target->thread)
-            snprintf(name, sizeof name, "Worker %td", worker - process->workers.items + 1);
+    size_t worker = node_worker_number(process, target->thread);
+    if (worker)
+        snprintf(name, sizeof name, "Worker %zu", worker);
     json_t *thread = answer_thread(name, process->id, target->thread);
     json_object_set_new(thread, "frames", json_array());
     json_array_append_new(threads, thread);

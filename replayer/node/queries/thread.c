@@ -65,7 +65,6 @@ const char *js_next_text(struct message response, const void *data, size_t *offs
 const json_t *conversation_ask(struct conversation *conversation, const char *method,
                                json_t *params)
 {
-
     char *request = inspector_request_text(method, params), *answer = NULL;
     if (!conversation->has_failed)
         conversation->has_failed =

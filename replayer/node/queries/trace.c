@@ -194,7 +194,6 @@ static bool trace_thread(struct tracing *tracing, struct js_thread *thread, stru
 }
 
 bool node_query_trace(const struct query_scope *scope, const struct trace_options *options,
-
                       struct error *error)
 {
     struct tracing tracing = {.options = options};

@@ -23,7 +23,7 @@ static bool last_of_user(struct cursor *cursor, struct position *position, struc
         if (candidate.owner != OWNER_USER || candidate.hidden || candidate.kind == POSITION_SUSPEND)
             continue;
         candidate.moment.index = 0;
-        fine = positions_resolve_hit(cursor, candidate, (struct moment){0}, &candidate, error);
+        fine = cursor_locate(cursor, candidate, &candidate, error);
         if (fine && is_before(candidate.moment, before)) {
             *position = candidate;
             break;

@@ -71,7 +71,7 @@ static bool search_frame(struct cursor *cursor, struct call_query query,
         struct position hit = hits[search.wants_first ? i : COUNT_OF(hits) - 1 - i];
         if (hit.moment.block < search.after.block || hit.moment.block > search.up_to.block)
             continue;
-        if (!positions_resolve_hit(cursor, hit, (struct moment){0}, change, error))
+        if (!cursor_locate(cursor, hit, change, error))
             return false;
         if (is_before(search.after, change->moment) && !is_before(search.up_to, change->moment))
             return true;

@@ -5,18 +5,14 @@
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
-                           struct cursor_client client, struct error *error)
+                           struct timeline_options options, struct error *error)
 {
     ASSERT(runtime_of(process) == &node_runtime);
-    struct timeline_options options = {
-        .purpose = client.seeks_failures ? TO_FIND_FAILURES : TO_REPLAY,
-        .memory = client.memory,
-    };
     struct timeline *timeline = timeline_open(reader, process, thread, options, error);
-    struct cursor *cursor = timeline ? cursor_open_on(timeline, client) : NULL;
+    struct cursor *cursor =
+        timeline ? cursor_open_on(timeline, (struct cursor_client){.interrupt = -1}) : NULL;
     timeline_close(timeline);
     return cursor;
 }
@@ -110,7 +106,7 @@ static bool find_target(struct cursor *cursor, const struct cursor_move *move,
 bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct cursor_stop *stop,
                  struct error *error)
 {
-    *stop = (struct cursor_stop){.inverse = move->inverse, .prolongs_step = move->prolongs_step};
+    *stop = (struct cursor_stop){0};
     if (!positions_find_start(cursor, error) || !find_target(cursor, move, stop, error) ||
         !changes_stop_at_watchpoints(cursor, move, stop, error))
         return false;
@@ -156,9 +152,9 @@ struct replica *cursor_latest(struct cursor *cursor, struct error *error)
     return timeline_copy_latest(cursor->timeline, cursor->client.interrupt, error);
 }
 
-bool cursor_take_events(struct cursor *cursor, struct observer observer)
+void cursor_take_events(struct cursor *cursor, struct observer observer)
 {
-    return timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
+    timeline_take_events(cursor->timeline, &cursor->bookmark, observer);
 }
 
 bool cursor_check_first_pass(struct cursor *cursor, struct error *error)

@@ -27,9 +27,7 @@ typedef bool cursor_setup(void *context, struct replica *copy, enum purpose purp
 struct cursor_client {
     cursor_setup *configure; // or NULL
     void *context;
-    int interrupt;   // planning is cut short while this is readable; or -1
-    uint64_t memory; // for all of reprise and its replay processes, in bytes
-    bool seeks_failures;
+    int interrupt; // planning is cut short while this is readable; or -1
 };
 
 enum cursor_move_kind {
@@ -58,11 +56,9 @@ struct cursor_move {
     enum cursor_move_kind kind;
     cursor_setup *launch; // starts a step in a paused copy
     void *launch_context;
-    enum cursor_move_kind inverse; // of a step: the backward move that undoes it, or else 0
-    size_t frame;                  // from 0, the innermost
+    size_t frame; // from 0, the innermost
     const char *expression;
     struct position position;
-    bool prolongs_step;                          // it and the step before are undone as one
     const struct cursor_watchpoint *watchpoints; // a move to a pause also ends where one changes
     size_t watchpoint_count;
 };
@@ -71,18 +67,20 @@ struct cursor_move {
 struct cursor_stop {
     struct position position;
     struct replica *replica;
-    enum cursor_move_kind inverse;
-    bool undoes_step, prolongs_step;
+    bool undoes_step;
     size_t watchpoint; // the one that it ends at, from 1; or 0
+
+    // The client sets these after a forward step, before it arrives.
+    enum cursor_move_kind inverse; // the backward move that undoes it, or else 0
+    bool prolongs_step;            // it and the step before are undone as one
 };
 
 // Opens a cursor on a timeline of its own. The first pass goes on in the background. There is no
 // present until a move arrives.
 struct cursor *cursor_open(struct reader *reader, const struct process *process, int thread,
-                           struct cursor_client client, struct error *error);
+                           struct timeline_options options, struct error *error);
 
-// The same on a timeline that others may share. The cursor takes a reference of its own, and uses
-// only the client's `brief`, `context` and `interrupt`.
+// The same for a client, on a timeline that others may share. It takes a reference of its own.
 struct cursor *cursor_open_on(struct timeline *timeline, struct cursor_client client);
 void cursor_close(struct cursor *cursor);
 
@@ -119,7 +117,8 @@ bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer obs
 struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
                               cursor_setup *start, struct observer observer, struct error *error);
 
-// Finds the position of a logpoint's hit.
+// Finds the position of a *hit*. A search that stops only here and there cannot count positions, so
+// the index of a hit counts only those in its block that look the same.
 bool cursor_locate(struct cursor *cursor, struct position hit, struct position *position,
                    struct error *error);
 
@@ -134,9 +133,8 @@ struct replica *cursor_copy_at_entry(struct cursor *cursor, const struct console
 void cursor_settings_changed(struct cursor *cursor, enum purpose purpose);
 
 // These two may be called while a plan is made. The first hands `observer` the events of the first
-// pass since the last call, and says whether there were any. The second gives a new process that
-// knows all that those told of.
-bool cursor_take_events(struct cursor *cursor, struct observer observer);
+// pass since the last call. The second gives a new process that knows all that those told of.
+void cursor_take_events(struct cursor *cursor, struct observer observer);
 struct replica *cursor_latest(struct cursor *cursor, struct error *error);
 
 // Fails if the first pass ended before the tape did. The run then ends where it last parked.

@@ -32,23 +32,24 @@ static void collect(void *context, struct message response, const void *data)
     pthread_mutex_unlock(&collection->lock);
 }
 
+bool logs_scan(struct cursor *cursor, uint64_t from, uint64_t until, int interrupt,
+               struct observer observer, struct error *error)
+{
+    struct replica *copy = cursor_configure(
+        cursor, timeline_approach(cursor->timeline, from, interrupt, error), FOR_LOGGING, error);
+    struct message request = {.type = REQUEST_SCAN, .scan = {.until = until, .mode = SCAN_ALL}};
+    bool fine = copy && replica_run(copy, request, NULL, observer, error);
+    replica_free(copy);
+    return fine;
+}
+
 static bool scan_window(const struct window_search *search, struct window *window, int interrupt,
                         struct error *error)
 {
-    struct cursor *cursor = search->cursor;
-    struct replica *copy = cursor_configure(
-        cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_LOGGING,
-        error);
     struct log_collector collector = {.collection = (struct collection *)search->context,
                                       .window = window};
-    bool fine =
-        copy &&
-        replica_run(copy,
-                    (struct message){.type = REQUEST_SCAN,
-                                     .scan = {.until = window->until, .mode = SCAN_ALL}},
-                    NULL, (struct observer){.handle = collect, .context = &collector}, error);
-    replica_free(copy);
-    return fine;
+    return logs_scan(search->cursor, window->from, window->until, interrupt,
+                     (struct observer){.handle = collect, .context = &collector}, error);
 }
 
 bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, size_t enough,
@@ -76,12 +77,6 @@ bool cursor_collect_logs(struct cursor *cursor, uint64_t *from, uint64_t until, 
         *from = search.until;
     windows_free(&search);
     return fine;
-}
-
-bool cursor_locate(struct cursor *cursor, struct position hit, struct position *position,
-                   struct error *error)
-{
-    return positions_resolve_hit(cursor, hit, (struct moment){0}, position, error);
 }
 
 static bool has_logged(struct replica_status status, const void *header)

@@ -122,8 +122,7 @@ static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, b
             at->frames.items->resumed = false;
             return true;
         }
-        if (!positions_resolve_hit(cursor, history.suspension, (struct moment){0}, &suspension,
-                                   error))
+        if (!cursor_locate(cursor, history.suspension, &suspension, error))
             return false;
     }
     return look_at(cursor, suspension, at, error);
@@ -210,7 +209,7 @@ bool origins_find_entry(struct cursor *cursor, struct position from, struct posi
     struct call_history history = {0};
     bool fine = look_at(cursor, from, &at, error) &&
                 follow_to_start(cursor, &at, &history, error) &&
-                positions_resolve_hit(cursor, history.first, (struct moment){0}, target, error);
+                cursor_locate(cursor, history.first, target, error);
     free(at.frames.items);
     return fine;
 }

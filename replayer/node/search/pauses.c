@@ -3,7 +3,6 @@
 #include "replayer/node/search/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { WINDOWS_KEPT = 256 };
 
@@ -134,7 +133,7 @@ static bool match_latest(struct cursor *cursor, const position_list *hits, struc
         struct position position;
         if (hits->items[i].moment.block > now.block)
             continue;
-        if (!positions_resolve_hit(cursor, hits->items[i], (struct moment){0}, &position, error))
+        if (!cursor_locate(cursor, hits->items[i], &position, error))
             return false;
         if (is_before(position.moment, now)) {
             *target = is_before(target->moment, position.moment) ? position : *target;
@@ -206,17 +205,6 @@ static struct replica *paused_copy(struct cursor *cursor, const struct cursor_mo
     return NULL;
 }
 
-// Runs a copy on from the present.
-static bool step_within(struct cursor *cursor, const struct cursor_move *move,
-                        struct window *window, struct error *error)
-{
-    struct message request = {
-        .type = REQUEST_SCAN,
-        .scan = {.until = window->until, .mode = move->launch ? SCAN_STEP : SCAN_FIRST}};
-    return positions_collect_hits(paused_copy(cursor, move, error), request, NULL, window,
-                                  &cursor->progress, error);
-}
-
 // The first scan goes on to the next checkpoint, where a search can take over. It ends sooner if
 // what follows has been scanned already.
 static uint64_t first_scan_end(struct cursor *cursor, uint64_t block)
@@ -234,7 +222,11 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
     struct window window = {.from = now.block,
                             .until = steps ? END_OF_TIME : first_scan_end(cursor, now.block)};
     struct position hit = {0};
-    bool fine = step_within(cursor, move, &window, error);
+    struct message request = {
+        .type = REQUEST_SCAN,
+        .scan = {.until = window.until, .mode = move->launch ? SCAN_STEP : SCAN_FIRST}};
+    bool fine = positions_collect_hits(paused_copy(cursor, move, error), request, NULL, &window,
+                                       &cursor->progress, error);
     if (fine && window.positions.count)
         hit = *window.positions.items;
     free(window.positions.items);
@@ -246,8 +238,5 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
         return false;
     if (hit.moment.block && hit.moment.block <= last_block)
         return positions_resolve_hit(cursor, hit, moment_after(now), target, error);
-    if (!positions_find_end(cursor, error))
-        return false;
-    *target = cursor->end;
-    return true;
+    return positions_first_from(cursor, (struct moment){.block = END_OF_TIME}, target, error);
 }

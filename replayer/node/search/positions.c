@@ -156,7 +156,7 @@ bool positions_find_start(struct cursor *cursor, struct error *error)
     if (window.positions.count)
         hit = *window.positions.items;
     free(window.positions.items);
-    if (!fine || !positions_resolve_hit(cursor, hit, (struct moment){0}, &start, error))
+    if (!fine || !cursor_locate(cursor, hit, &start, error))
         return false;
     cursor->start = start;
     return true;
@@ -179,6 +179,12 @@ bool positions_resolve_hit(struct cursor *cursor, struct position hit, struct mo
     return positions_first_from(
         cursor, block == earliest.block ? earliest : (struct moment){.block = block}, position,
         error);
+}
+
+bool cursor_locate(struct cursor *cursor, struct position hit, struct position *position,
+                   struct error *error)
+{
+    return positions_resolve_hit(cursor, hit, (struct moment){0}, position, error);
 }
 
 bool positions_last_up_to(struct cursor *cursor, uint64_t block, struct position *last,

@@ -59,18 +59,8 @@ static void collect_print(void *context, struct message response, const void *da
 static void *run_job(void *context)
 {
     struct print_job *job = context;
-    struct cursor *cursor = job->cursor;
-    struct replica *copy = cursor_configure(
-        job->cursor,
-        timeline_approach(cursor->timeline, job->from, cursor->client.interrupt, &job->error),
-        FOR_LOGGING, &job->error);
-    job->fine =
-        copy &&
-        replica_run(
-            copy,
-            (struct message){.type = REQUEST_SCAN, .scan = {.until = job->until, .mode = SCAN_ALL}},
-            NULL, (struct observer){.handle = collect_print, .context = job}, &job->error);
-    replica_free(copy);
+    job->fine = logs_scan(job->cursor, job->from, job->until, job->cursor->client.interrupt,
+                          (struct observer){.handle = collect_print, .context = job}, &job->error);
     return NULL;
 }
 

@@ -97,7 +97,7 @@ bool positions_collect_hits(struct replica *copy, struct message request, const 
 bool positions_read_frames(struct cursor *cursor, const struct position *position,
                            frame_list *frames, struct replica_status *status, struct error *error);
 
-// Finds the position of a hit that came from a copy which set out at `earliest`. A hit that is at
+// Like cursor_locate(), for a hit from a copy that set out at `earliest`. A hit that is at
 // no position, such as a pause inside WebAssembly, gives the next position.
 bool positions_resolve_hit(struct cursor *cursor, struct position hit, struct moment earliest,
                            struct position *position, struct error *error);
@@ -146,15 +146,17 @@ bool pauses_find_last(struct cursor *cursor, struct position *target, struct err
 bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
                       struct position *target, struct error *error);
 
-// Makes that move in a copy of the present, but only within the window, which gets the pause.
-bool pauses_step_within(struct cursor *cursor, const struct cursor_move *move,
-                        struct window *window, struct error *error);
-
 // Finds the activity without which the debugger would not pause or log in the blocks up to
 // `*until`.
 bool pauses_ask_interest(struct cursor *cursor, enum purpose purpose, struct activity *interest,
                          uint64_t *until, struct error *error);
 void pauses_forget(struct cursor *cursor);
+
+// logs.c
+
+// Runs a copy with the logpoints over those blocks, and hands `observer` all that it reports.
+bool logs_scan(struct cursor *cursor, uint64_t from, uint64_t until, int interrupt,
+               struct observer observer, struct error *error);
 
 // steps.c
 

@@ -49,8 +49,7 @@ static bool looks_the_same(const struct step_search *search, const struct positi
 }
 
 // Give this the positions from the latest to the earliest.
-static void consider(struct step_search *search,
-                     const struct position *position)
+static void consider(struct step_search *search, const struct position *position)
 {
     if (search->in_activation && is_in_earlier_activation(position, &search->from)) {
         search->found = search->has_candidate;

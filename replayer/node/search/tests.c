@@ -58,8 +58,7 @@ bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
             from = window.until;
     }
     best.moment.index = 0;
-    return !search->found ||
-           positions_resolve_hit(cursor, best, (struct moment){0}, position, error);
+    return !search->found || cursor_locate(cursor, best, position, error);
 }
 
 bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool is_end,

@@ -1,7 +1,8 @@
 // How a timeline runs a thread of Node. A tick is a block.
 #include "replayer/timeline/timeline_ops.h"
+#include "replayer/node/protocol.h"
 #include "replayer/node/runtime.h"
-#include "replayer/node/search/state.h"
+#include "replayer/node/thread_tests.h"
 
 #include <stdlib.h>
 

@@ -67,13 +67,6 @@ static bool plan_forward_step(struct cursor *cursor, const struct move *move,
     return is_planned;
 }
 
-static bool plan_position(struct cursor *cursor, struct position position,
-                          struct cursor_stop *place, struct error *error)
-{
-    return cursor_plan(cursor, &(struct cursor_move){.kind = TO_POSITION, .position = position},
-                       place, error);
-}
-
 // Brings `*end` as near to `from` as the breakpoint's next counted hit on the way there.
 static bool shorten_to_hit(struct cursor *cursor, const struct breakpoint *breakpoint,
                            struct moment from, struct position *end, uint32_t *id,
@@ -118,7 +111,8 @@ static bool stop_at_counted_hits(struct node_target *node, struct node_stop *sto
     if (same_moment(end.moment, stop->place.position.moment))
         return true;
     replica_free(stop->place.replica);
-    return plan_position(node->cursor, end, &stop->place, error);
+    struct cursor_move to_hit = {.kind = TO_POSITION, .position = end};
+    return cursor_plan(node->cursor, &to_hit, &stop->place, error);
 }
 
 static bool plan_continue(struct node_target *node, bool backward, struct node_stop *stop,
@@ -142,42 +136,30 @@ static bool plan_continue(struct node_target *node, bool backward, struct node_s
 static bool plan_place(struct node_target *node, const struct move *move, struct node_stop *stop,
                        struct error *error)
 {
+    static const enum cursor_move_kind searches[] = {
+        [MOVE_TO_FRAME_START] = BACK_TO_ENTRY,
+        [MOVE_TO_LAST_CHANGE] = BACK_TO_CHANGE,
+        [MOVE_TO_START] = TO_START,
+        [MOVE_TO_END] = TO_END,
+        [MOVE_TO_POINT] = TO_POSITION,
+        [MOVE_TO_PROGRESS] = TO_PROGRESS,
+        [MOVE_NOWHERE] = TO_POSITION,
+    };
     struct cursor *cursor = node->cursor;
-    struct cursor_move search = {.frame = move->frame.index, .expression = move->expression};
-    switch (move->kind) {
-    case MOVE_CONTINUE:
+    bool is_step = move->kind <= MOVE_TO_LOCATION;
+    if (move->kind == MOVE_CONTINUE)
         return plan_continue(node, move->backward, stop, error);
-    case MOVE_STEP_INTO:
-    case MOVE_STEP_OVER:
-    case MOVE_STEP_OUT:
-    case MOVE_TO_LOCATION:
-        if (!move->backward)
-            return plan_forward_step(cursor, move, &stop->place, error);
-        search.kind = backward_step(move->kind);
-        break;
-    case MOVE_TO_FRAME_START:
-        search.kind = BACK_TO_ENTRY;
-        break;
-    case MOVE_TO_CALLER:
+    if (move->kind == MOVE_TO_CALLER)
         return runtime_lacks(node->base.runtime, "popping frames", error);
-    case MOVE_TO_LAST_CHANGE:
-        search.kind = BACK_TO_CHANGE;
-        break;
-    case MOVE_TO_START:
-        search.kind = TO_START;
-        break;
-    case MOVE_TO_END:
-        search.kind = TO_END;
-        break;
-    case MOVE_TO_POINT:
-        return cursor_find_point(cursor, move->point, &search.position, error) &&
-               plan_position(cursor, search.position, &stop->place, error);
-    case MOVE_TO_PROGRESS:
-        search.kind = TO_PROGRESS;
-        break;
-    case MOVE_NOWHERE:
-        return plan_position(cursor, cursor_present(cursor)->position, &stop->place, error);
-    }
+    if (is_step && !move->backward)
+        return plan_forward_step(cursor, move, &stop->place, error);
+    struct cursor_move search = {.kind = is_step ? backward_step(move->kind) : searches[move->kind],
+                                 .frame = move->frame.index,
+                                 .expression = move->expression,
+                                 .position = cursor_present(cursor)->position};
+    if (move->kind == MOVE_TO_POINT &&
+        !cursor_find_point(cursor, move->point, &search.position, error))
+        return false;
     return cursor_plan(cursor, &search, &stop->place, error);
 }
 

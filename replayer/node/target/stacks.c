@@ -1,4 +1,5 @@
 // The frames and scopes of the present. V8 has told of all of them as it paused.
+#include "replayer/node/runtime.h"
 #include "replayer/node/target/values.h"
 
 #include <ctype.h>
@@ -7,12 +8,9 @@ enum { THE_THREAD = 1 }; // a target has only one
 
 static char *thread_name(const struct target *target)
 {
-    const struct process *process = target->process;
-    ARRAY_EACH (worker, &process->workers)
-        if (worker->thread == target->thread)
-            return format_text("Process %d, Worker %td", process->id,
-                               worker - process->workers.items + 1);
-    return format_text("Process %d", process->id);
+    size_t worker = node_worker_number(target->process, target->thread);
+    return worker ? format_text("Process %d, Worker %zu", target->process->id, worker)
+                  : format_text("Process %d", target->process->id);
 }
 
 // `trace` is a pause, whose frames are live, or the trace of a task.

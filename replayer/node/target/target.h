@@ -1,4 +1,4 @@
-// One thread of Node as a target. This header is for the files of this folder.
+// One thread of Node as a target. This header is for this folder, and for Node's queries.
 //
 // V8's own inspector answers nearly every question, in one of three kinds of replay process. The
 // *inspection process* is a copy of the present. The *script process* is as late in the run as the
