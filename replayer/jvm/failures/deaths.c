@@ -21,7 +21,6 @@ struct death {
     uint64_t event;
     enum jvm_end end;
     struct jvm_stacks stacks;
-    int last_thread; // that ran
 };
 
 // How well a thread explains why the JVM did not end by itself, from worst to best.
@@ -196,7 +195,7 @@ static void place_stop(const struct death *death, struct ending *ending)
     const struct jvm_thread *last = awaited_in_the_end(&death->stacks, choice.thread);
     if (last != choice.thread && last->frames.count)
         describe_thread(death, last, failure);
-    if (death->end == END_IN_LONG_STRETCH && choice.thread->number == death->last_thread)
+    if (death->end == END_IN_LONG_STRETCH && choice.thread->number == death->stacks.running.thread)
         FAILURE_APPEND(failure, "\nThat code never gives way, so the recording cannot say how far "
                                 "it had come. This is up to a second after its last event.");
 }
@@ -248,15 +247,11 @@ static bool read_death(struct death *death, struct error *error)
     if (!copy && error->code != ERROR_KILLED && death->fatal.cause &&
         death->fatal.cause != ENDING_FAULT)
         copy = visit_before_full_heap(death, error);
-    struct step_origin last = {0};
-    bool fine = copy && jvm_find_step_origin(copy, 0, 0, &last, error) &&
-                jvm_stacks_read(copy, STACK_WITH_LOCKS, &death->stacks, error);
+    bool fine = copy && jvm_stacks_read(copy, STACK_WITH_LOCKS, &death->stacks, error);
     if (fine) {
         death->event = replica_status(copy).event;
         death->end = jvm_end_of(replica_status(copy));
-        death->last_thread = last.here.thread;
     }
-    free(last.keys.items);
     replica_free(copy);
     return fine;
 }

@@ -3,6 +3,7 @@
 #include "replayer/jvm/failures/origins.h"
 #include "replayer/jvm/failures/search.h"
 #include "replayer/jvm/search/moves.h"
+#include "replayer/jvm/search/stacks.h"
 #include "store/schema.h"
 
 #include <ctype.h>
@@ -14,80 +15,52 @@ enum { MOST_THROWS = 4096, MOST_OUTPUT_BYTES = 4 << 20, MOST_GUESSES = 20 };
 // A shorter message is likely to be printed by chance.
 enum { SHORTEST_MESSAGE = 4 };
 
-// This collects the stack of the thread that ran last.
-struct exit_stack {
-    const struct recorded_sources *recorded;
-    int thread;
-    bool is_listed; // the frames that come now are its own
-    bool exits;     // a frame so far is a call of System.exit or the like
-    int frame_count;
-
-    // The user's innermost frame below that, or else the first outside the JDK.
-    int frame, line;
-    char *source; // or NULL
-    bool is_users;
-};
-
-static void collect_frame(void *context, struct message response, const void *data)
+// Gives the user's innermost frame below a call of System.exit or the like, or else the first there
+// that is outside the JDK, or else NULL.
+static const struct jvm_frame *exit_caller(const struct jvm_replay *replay,
+                                           const struct jvm_thread *thread)
 {
-    struct exit_stack *stack = context;
-    if (response.type == JVM_RESPONSE_THREAD)
-        stack->is_listed = response.thread == (uint64_t)stack->thread;
-    if (response.type != JVM_RESPONSE_FRAME || !stack->is_listed || stack->is_users)
-        return;
-    const char *function = jvm_response_text(response, data, 0, 0),
-               *source = jvm_response_text(response, data, 0, 1);
-    int frame = stack->frame_count++;
-    stack->exits |= !strcmp(function, "java.lang.Shutdown.halt");
-    if (!stack->exits || !*source)
-        return;
-    stack->is_users = jvm_sources_find(stack->recorded, source);
-    if (stack->is_users || (!stack->source && !jvm_is_jdk_class(function))) {
-        stack->frame = frame;
-        stack->line = (int)(response.line & UINT16_MAX);
-        replace_text(&stack->source, copy_text(source));
+    const struct jvm_frame *found = NULL;
+    bool exits = false;
+    ARRAY_EACH (frame, &thread->frames) {
+        exits |= !strcmp(frame->function, "java.lang.Shutdown.halt");
+        if (!exits || !*frame->source)
+            continue;
+        if (jvm_sources_find(&replay->recorded, frame->source))
+            return frame;
+        if (!found && !jvm_is_jdk_class(frame->function))
+            found = frame;
     }
-}
-
-// Reads the stack at the end. `*call` gets the frame that called System.exit, if one did.
-static bool find_caller(struct jvm_replay *replay, struct exit_stack *stack,
-                        struct call_search *call, struct error *error)
-{
-    struct replica *end =
-        history_visit(replay->history, (struct jvm_point){.event = END_OF_TIME}, error);
-    struct step_origin top = {0}, caller = {0};
-    bool fine = end && jvm_find_step_origin(end, 0, 0, &top, error);
-    stack->thread = top.here.thread;
-    fine = fine &&
-           jvm_request(end, (struct message){.type = JVM_REQUEST_STACK}, NULL,
-                       (struct observer){.handle = collect_frame, .context = stack}, error) &&
-           jvm_find_step_origin(end, 0, stack->frame, &caller, error);
-    if (fine)
-        *call = (struct call_search){.caller = {.key = caller.here.point.key,
-                                                .tid = caller.here.tid,
-                                                .depth = caller.here.depth},
-                                     .latest = {.event = replica_status(end).event}};
-    free(caller.keys.items);
-    free(top.keys.items);
-    replica_free(end);
-    return fine;
+    return found;
 }
 
 static bool place_at_call(struct jvm_replay *replay, struct failure *failure, struct error *error)
 {
-    struct exit_stack stack = {.recorded = &replay->recorded};
-    struct call_search call;
-    struct jvm_hit found = {0};
-    bool fine = find_caller(replay, &stack, &call, error) &&
-                (!stack.source || jvm_replay_find_call(replay, call, &found, error));
+    struct replica *end =
+        history_visit(replay->history, (struct jvm_point){.event = END_OF_TIME}, error);
+    if (!end)
+        return false;
+    struct jvm_stacks stacks;
+    struct jvm_hit here = {0}, found = {0};
+    bool fine = jvm_stacks_read(end, STACK_QUICKLY, &stacks, error);
+    const struct jvm_thread *last = fine ? jvm_stacks_find(&stacks, stacks.running.thread) : NULL;
+    const struct jvm_frame *caller = last ? exit_caller(replay, last) : NULL;
+    if (caller)
+        fine = jvm_find_frame(end, 0, (int)(caller - last->frames.items), &here, error);
+    struct call_search call = {
+        .caller = {.key = here.point.key, .tid = here.tid, .depth = here.depth},
+        .latest = {.event = replica_status(end).event}};
+    replica_free(end);
+
+    fine = fine && (!caller || jvm_replay_find_call(replay, call, &found, error));
     if (fine)
         replace_text(&failure->point,
                      jvm_replay_point(replay, found.point.event ? found.point : call.latest));
-    if (fine && stack.source) {
-        replace_text(&failure->file, jvm_replay_file(replay, stack.source));
-        failure->line = stack.line;
+    if (fine && caller) {
+        replace_text(&failure->file, jvm_replay_file(replay, caller->source));
+        failure->line = caller->line;
     }
-    free(stack.source);
+    jvm_stacks_free(&stacks);
     return fine;
 }
 

@@ -1,6 +1,5 @@
 // Describes the stacks of a JVM's threads, with their locks and deadlocks.
 #include "replayer/jvm/queries/queries.h"
-#include "replayer/jvm/search/moves.h"
 #include "replayer/jvm/target/target.h"
 
 static json_t *describe_awaited(const struct jvm_thread *thread)
@@ -88,11 +87,11 @@ static size_t first_frame_with_source(const struct jvm_thread *thread,
 // If the point is in one thread, that thread comes first. A throw in a library is shown in the
 // frame that called the library, as in the debugger.
 static json_t *describe_threads(const struct query_scope *scope, const struct jvm_stacks *stacks,
-                                struct jvm_point point, int running)
+                                struct jvm_point point)
 {
     json_t *threads = json_array();
     const struct jvm_thread *first =
-        point.key || point.ordinal ? jvm_stacks_find(stacks, running) : NULL;
+        point.key || point.ordinal ? jvm_stacks_find(stacks, stacks->running.thread) : NULL;
     if (first) {
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
         size_t hidden = is_throw ? first_frame_with_source(first, &scope->recorded) : 0;
@@ -112,16 +111,11 @@ json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, 
 {
     (void)is_ending; // A JVM's threads always say what they wait for.
     const struct jvm_stop *present = jvm_present(jvm_target_of(target));
-    struct replica *copy = present->inspection;
-    struct step_origin running = {0};
     struct jvm_stacks stacks = {0};
     json_t *answer = NULL;
-    if (jvm_find_step_origin(copy, 0, 0, &running, error) &&
-        jvm_stacks_read(copy, STACK_WITH_VARIABLES, &stacks, error))
-        answer = json_pack("{so so}", "threads",
-                           describe_threads(scope, &stacks, present->point, running.here.thread),
+    if (jvm_stacks_read(present->inspection, STACK_WITH_VARIABLES, &stacks, error))
+        answer = json_pack("{so so}", "threads", describe_threads(scope, &stacks, present->point),
                            "deadlocks", describe_deadlocks(&stacks));
     jvm_stacks_free(&stacks);
-    free(running.keys.items);
     return answer;
 }

@@ -74,6 +74,16 @@ bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct st
                    (struct observer){.handle = take_origin, .context = origin}, error);
 }
 
+bool jvm_find_frame(struct replica *copy, int thread, int frame, struct jvm_hit *here,
+                    struct error *error)
+{
+    struct step_origin origin;
+    bool fine = jvm_find_step_origin(copy, thread, frame, &origin, error);
+    *here = origin.here;
+    free(origin.keys.items);
+    return fine;
+}
+
 static bool set_probe(struct replica *copy, const struct probe *probe, struct error *error)
 {
     const char *texts[] = {probe->file, probe->condition ?: "", probe->expressions ?: ""};

@@ -24,6 +24,10 @@ struct step_origin {
 bool jvm_find_step_origin(struct replica *copy, int thread, int frame, struct step_origin *origin,
                           struct error *error);
 
+// The same, without the keys.
+bool jvm_find_frame(struct replica *copy, int thread, int frame, struct jvm_hit *here,
+                    struct error *error);
+
 // Adds the keys of a JVM_RESPONSE_KEYS, and ignores any other response.
 void jvm_add_keys(key_list *keys, struct message response, const void *data);
 

@@ -1,5 +1,7 @@
 #include "replayer/jvm/search/stacks.h"
 
+#include "replayer/jvm/search/moves.h"
+
 #include <stdlib.h>
 
 enum { MOST_THREADS = 1 << 17, MOST_ITEMS = 1 << 16 };
@@ -148,7 +150,8 @@ bool jvm_stacks_read(struct replica *copy, enum stack_detail detail, struct jvm_
                      struct error *error)
 {
     *stacks = (struct jvm_stacks){0};
-    if (!jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .inspect.detail = detail},
+    if (!jvm_find_frame(copy, 0, 0, &stacks->running, error) ||
+        !jvm_request(copy, (struct message){.type = JVM_REQUEST_STACK, .inspect.detail = detail},
                      NULL, (struct observer){.handle = take_response, .context = stacks}, error))
         return false;
     find_deadlocks(stacks);

@@ -33,6 +33,7 @@ struct jvm_thread {
 struct jvm_stacks {
     ARRAY(struct jvm_thread) threads;
     int deadlocks;
+    struct jvm_hit running; // the innermost frame of the thread that ran last
 };
 
 // The copy cannot run afterwards. Free the stacks even if this fails.

@@ -22,7 +22,6 @@ bool jvm_watch_target_open(struct jvm_watch_target *target, struct replica *copy
                            struct jvm_point anchor, struct jvm_query frame, const char *expression,
                            struct error *error)
 {
-    struct step_origin origin;
     frame.licence = WITHOUT_CALLS;
     *target = (struct jvm_watch_target){
         .anchor = anchor, .frame = frame, .expression = copy_text(expression)};
@@ -30,11 +29,9 @@ bool jvm_watch_target_open(struct jvm_watch_target *target, struct replica *copy
 
     // This error stands if the copy sends neither a key nor a fault.
     fail_as(error, ERROR_INVALID, "nothing ever changes that");
-    bool fine = jvm_find_step_origin(copy, frame.thread, frame.frame, &origin, error) &&
+    bool fine = jvm_find_frame(copy, frame.thread, frame.frame, &target->here, error) &&
                 jvm_ask(copy, (struct message){.type = JVM_REQUEST_FIND_TARGET}, frame, expression,
                         (struct observer){.handle = take_keys, .context = &resolution}, error);
-    target->here = origin.here;
-    free(origin.keys.items);
     return fine && target->keys.count;
 }
 

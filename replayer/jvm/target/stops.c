@@ -160,12 +160,8 @@ bool jvm_op_describe(struct target *target, struct stop *base, struct error *err
     if (!copy)
         return false;
     replica_limit_time(copy, 0); // no code of the program's runs, and there may be many threads
-    struct step_origin running;
     struct jvm_stacks stacks = {0};
-    bool fine = jvm_find_step_origin(copy, 0, 0, &running, error) &&
-                jvm_stacks_read(copy, STACK_QUICKLY, &stacks, error);
-    free(running.keys.items);
-    if (!fine) {
+    if (!jvm_stacks_read(copy, STACK_QUICKLY, &stacks, error)) {
         jvm_stacks_free(&stacks);
         drop_inspection(stop);
         return false;
@@ -176,7 +172,7 @@ bool jvm_op_describe(struct target *target, struct stop *base, struct error *err
     ARRAY_EACH (thread, &stacks.threads)
         ARRAY_EACH (frame, &thread->frames)
             jvm_source_at(jvm, frame->source);
-    choose_frame(jvm, stop, running.here.thread);
+    choose_frame(jvm, stop, stacks.running.thread);
     base->kind = kind_of_key(stop->point.key) == KEY_THROW ? STOP_AT_THROW : STOP_PLAIN;
     base->is_described = true;
     return true;
