@@ -218,7 +218,7 @@ static char *deliver(struct delivery *delivery, struct error *failure)
 static void sum_up_attempt(const struct plan *plan, const char *path, struct record_result result)
 {
     // A run that was cancelled must end at once. Its failures are found when they are asked for.
-    int signal = result.status - 128;
+    int signal = result.status - SIGNALLED;
     bool hurries = result.cancelled || signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
     if (!hurries)
         allow_interrupts();

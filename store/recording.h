@@ -29,6 +29,9 @@ struct worker {
     char *url; // of its script; empty if it was given source text
 };
 
+// As in a shell, a process that a signal has killed has this status plus the signal's number.
+enum { SIGNALLED = 128 };
+
 struct process {
     int id;     // from 1, in order of starting
     int parent; // the nearest recorded ancestor, or 0

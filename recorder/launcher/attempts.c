@@ -223,7 +223,7 @@ bool attempts_run(const struct attempts *attempts, struct attempt *kept, int *ma
     group_detector_stop(&series.detector);
 
     struct slot *last = series.last;
-    int status = series.cancelled_by ? 128 + series.cancelled_by : 0;
+    int status = series.cancelled_by ? SIGNALLED + series.cancelled_by : 0;
     *made = series.made;
     *kept = last ? last->attempt : (struct attempt){.result = {.status = status, .has_run = true}};
     if (!*kept->recording_error.text)

@@ -18,7 +18,7 @@ enum { MOST_WARNINGS_A_PROCESS = 8 };
 
 int processes_exit_status(int wait_status)
 {
-    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : SIGNALLED + WTERMSIG(wait_status);
 }
 
 static bool warn(struct processes *processes, int process, char *text, struct error *error)

@@ -11,7 +11,8 @@ enum { LEAST_GAIN_DIVISOR = 10 };
 static bool is_expendable(const struct recorded_process *process)
 {
     return process->complete && !process->has_error &&
-           (process->status == 0 || (process->status == 128 + SIGTERM && process->passed_a_test));
+           (process->status == 0 ||
+            (process->status == SIGNALLED + SIGTERM && process->passed_a_test));
 }
 
 static uint64_t tape_end(void *context, const struct process *process)

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGNALLED = 128 };
-
 static struct draft draft_of(int process, enum failure_kind kind, char *message,
                              const struct mark *test)
 {

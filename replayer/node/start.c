@@ -66,7 +66,6 @@ static bool prepare(struct image *image, struct image_header *header, const stru
 // A fault that the recording agent could not note would end a replay too.
 static bool may_run_on(const struct run *run, const struct process *process)
 {
-    enum { SIGNALLED = 128 };
     if (!process->complete || run_fact(run, process->id, FACT_EXEC))
         return false;
     if (run_fact(run, process->id, FACT_TIMEOUT) || run_fact(run, process->id, FACT_ENDING))

@@ -18,7 +18,6 @@ struct process_marks {
 
 bool status_is_cancelled(int status)
 {
-    enum { SIGNALLED = 128 };
     int signal = status - SIGNALLED;
     return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP ||
            signal == SIGPIPE;

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGNALLED = 128 };
-
 // The search of one process's tape for a call that killed another.
 struct kill_search {
     const struct process *victim, *sender;

@@ -121,7 +121,6 @@ static void print_words(FILE *file, const text_list *words)
 
 static void print_status(FILE *file, int status, bool complete)
 {
-    enum { SIGNALLED = 128 };
     if (status == STATUS_UNKNOWN)
         fputs("unknown", file);
     else

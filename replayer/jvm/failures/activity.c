@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SIGNALLED = 128, RECENT_MS = 200, NS_PER_MS = 1000000 };
+enum { RECENT_MS = 200, NS_PER_MS = 1000000 };
 
 struct reading {
     uint64_t event;

@@ -2,8 +2,6 @@
 #include "replayer/jvm/queries/queries.h"
 #include "replayer/run/tapes.h"
 
-enum { SIGNALLED = 128 };
-
 struct tape_reading {
     int status;
     bool has_shut_down, has_handled_signal;

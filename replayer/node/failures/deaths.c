@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGNALLED = 128 };
-
 // Looking at a Worker takes a replay of the whole process.
 enum { MOST_WORKERS_FOLLOWED = 8 };
 

@@ -5,7 +5,7 @@
 #include "replayer/node/runtime.h"
 #include "replayer/run/tapes.h"
 
-enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4, MOST_TASKS = 16, SIGNALLED = 128 };
+enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4, MOST_TASKS = 16 };
 
 struct stack_reading {
     const struct scripts *scripts;
