@@ -4,7 +4,6 @@ library_sources = files(
   'children.c',
   'curl.c',
   'examine.c',
-  'storage.c',
   'index.c',
   'labels.c',
   'library.c',
@@ -13,6 +12,7 @@ library_sources = files(
   'routes.c',
   'searches.c',
   'sign_in.c',
+  'storage.c',
   'tunnel.c',
   'uploads.c',
 )
