@@ -17,4 +17,3 @@ void jvm_may_die(const struct jvm_death *death)
     if (death->cause == ENDING_FAULT)
         endings_note_frames(death->context);
 }
-
