@@ -225,6 +225,7 @@ static bool should_step_on(const struct debugger *debugger, const struct stop *f
 static bool step_in_source(struct debugger *debugger, struct move move, struct error *error)
 {
     const struct stop *present = debugger->target->present;
+    ASSERT(present);
     struct stop from = {.location = present->location, .depth = present->depth};
     for (int passed = 0; passed <= MOST_STEPS_PASSED_OVER; passed++) {
         struct point last = debugger->target->present->point;
