@@ -25,7 +25,9 @@ replay_agent = shared_library(
   'node/agent/endless.c',
   'node/agent/error_origins.c',
   'node/agent/exception_guard.c',
+  'node/agent/failed_conditions.c',
   'node/agent/frames.c',
+  'node/agent/getters.c',
   'node/agent/identity.c',
   'node/agent/inspector.c',
   'node/agent/lineage.c',
@@ -159,10 +161,20 @@ timeline_sources = files(
   'timeline/timeline.c',
 )
 
+names_sources = files(
+  'node/names/extents.c',
+  'node/names/links.c',
+  'node/names/names.c',
+  'node/names/outline.c',
+  'node/names/outline_reader.c',
+  'node/names/rewriting.c',
+  'node/names/tokens.c',
+)
+
 # What checks the responses of replay processes.
 response_sources = files('jvm/responses.c', 'node/responses.c', 'process/responses.c')
 
-replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + files(
+replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + names_sources + files(
   'doctor.c',
   'failures/brief_search.c',
   'failures/causes.c',
@@ -216,9 +228,12 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/target/console_objects.c',
   'node/target/inspection.c',
   'node/target/moves.c',
+  'node/target/names.c',
   'node/target/script_process.c',
   'node/target/target.c',
   'node/target/v8_text.c',
+  'node/target/watches.c',
+  'node/target/written_requests.c',
   'node/queries/diff.c',
   'node/queries/endings.c',
   'node/queries/heap.c',
@@ -296,6 +311,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'redact/trial.c',
   'replay.c',
   'target/console.c',
+  'target/failed_conditions.c',
   'target/scripts.c',
   'target/values.c',
   'run/overview.c',
@@ -309,6 +325,7 @@ replayer_dependencies = packing_dependencies + [
   dependency('libnghttp2'),
   dependency('libpcre2-8'),
   dependency('libseccomp'),
+  dependency('libxxhash'),
   dependency('threads'),
   cc.find_library('m'),
 ]

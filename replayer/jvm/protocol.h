@@ -119,8 +119,9 @@ enum jvm_request_type {
     JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
 
     // The rest do not run the program, and RESPONSE_DONE follows their answers.
-    JVM_REQUEST_PROBE, // with a file, a condition and expressions; the next scan probes `line`
-    JVM_REQUEST_FOCUS, // treats `thread` as the one that ran last
+    JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
+                             // `condition.line`
+    JVM_REQUEST_FOCUS,       // treats `thread` as the one that ran last
     JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
     JVM_REQUEST_COLLECT,     // from now on, remembers in which object each change of `key` is
     JVM_REQUEST_SIFT,        // with a query; reports each CHANGE in its object, past and future

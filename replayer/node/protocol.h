@@ -149,12 +149,17 @@ struct console_header {
     } caller;
 };
 
-// A condition that starts with this is a logpoint's. It gives an array of null and the arguments.
+// A condition that starts with this is a logpoint's. It gives an array, which starts with null, or
+// with what its own condition threw in an array of two. The arguments follow.
 #define LOGPOINT_MARK "/* reprise log */"
 
 // A condition that starts with this is a print statement's. Its number follows, and then whether
-// JSON is wanted. It gives 0 to say nothing, [value], or [0, what it threw].
+// JSON is wanted. It gives 0 to say nothing, [value], [0, what it threw], or [0, what its
+// condition threw, 0].
 #define PRINT_MARK "/* reprise print "
+
+// A condition whose last line is this and a breakpoint's id is reported if it throws.
+#define BREAKPOINT_MARK "\n//# breakpoint="
 
 // From the thread's first event after this one, the running task works for this attempt.
 struct test_switch {
@@ -191,7 +196,7 @@ struct error_origin {
 
 // RESPONSE_PRINTED starts with this. The text and the JSON follow, each with a NUL.
 struct printed {
-    enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_FAULT } kind;
+    enum { PRINTED_VALUE, PRINTED_THROW, PRINTED_CONDITION_THROW, PRINTED_FAULT } kind;
     uint32_t number;
     struct event_offset event_offset;
     struct position hit;

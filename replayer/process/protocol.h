@@ -159,6 +159,10 @@ struct message {
         struct {
             uint64_t thread, nanoseconds;
         } returned;
+        struct {
+            uint64_t breakpoint;
+            uint32_t stops, line;
+        } condition;
         uint64_t event, thread, line, line_count, kind, nanoseconds, error_code, has_owner;
     };
 };
@@ -209,5 +213,6 @@ enum response_type {
     RESPONSE_PROGRESS, // it has come to `progress.tick`
     RESPONSE_EVENT,    // it has made `progress.event`, in `progress.tick` if that is counted
     RESPONSE_CLOCK_SAMPLE,
-    RESPONSE_MARK, // with a `struct sent_mark`
+    RESPONSE_MARK,             // with a `struct sent_mark`
+    RESPONSE_CONDITION_FAILED, // `condition`, with why; once in each process
 };

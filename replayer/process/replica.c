@@ -39,6 +39,7 @@ struct replica {
     struct replica_status status;
     int64_t deadline_ms;            // or 0
     int64_t patience_ms, waited_ms; // the limit on all waits for it, and their sum so far
+    struct observer of_conditions;
     struct buffer input;
     size_t taken;   // how much of the input has been handled
     size_t nul_at;  // where a NUL was put after the last response, or 0
@@ -256,6 +257,11 @@ void replica_set_interrupt(struct replica *replica, int interrupt)
     replica->interrupt = interrupt;
 }
 
+void replica_watch_conditions(struct replica *replica, struct observer observer)
+{
+    replica->of_conditions = observer;
+}
+
 void replica_limit_time(struct replica *replica, int64_t milliseconds)
 {
     replica->deadline_ms = milliseconds ? steady_ms() + milliseconds : 0;
@@ -446,6 +452,8 @@ static enum outcome take_responses(struct replica *replica, struct observer obse
                    : response.type == RESPONSE_STOPPED ? OUTCOME_STOPPED
                                                        : OUTCOME_ENDED;
         }
+        if (response.type == RESPONSE_CONDITION_FAILED && replica->of_conditions.handle)
+            replica->of_conditions.handle(replica->of_conditions.context, response, data);
         if (observer.handle)
             observer.handle(observer.context, response, data);
     }

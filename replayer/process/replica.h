@@ -52,6 +52,9 @@ enum outcome replica_request(struct replica *replica, struct message request, co
 // Changes the descriptor that interrupts waits for this replica.
 void replica_set_interrupt(struct replica *replica, int interrupt);
 
+// From now on this observer too gets each RESPONSE_CONDITION_FAILED.
+void replica_watch_conditions(struct replica *replica, struct observer observer);
+
 // Later waits are interrupted this many milliseconds from now. 0 takes the limit away.
 void replica_limit_time(struct replica *replica, int64_t milliseconds);
 

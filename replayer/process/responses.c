@@ -53,6 +53,7 @@ static const struct response_shape shared_shapes[] = {
     [RESPONSE_PROGRESS] = {.tail = TAIL_NONE},
     [RESPONSE_EVENT] = {.tail = TAIL_NONE},
     [RESPONSE_CLOCK_SAMPLE] = {.head = sizeof(struct clock_sample), .tail = TAIL_NONE},
+    [RESPONSE_CONDITION_FAILED] = {.tail = TAIL_BYTES},
     [RESPONSE_MARK] = {.head = sizeof(struct sent_mark),
                        .tail = TAIL_TEXTS,
                        .least_texts = SENT_TEXTS},

@@ -16,7 +16,8 @@ struct log_hit {
     uint64_t attempt; // at a test, that the running task is known to work for; or 0
     const char *url;
     int line;
-    enum { LOGGED_VALUE, LOGGED_THROW, LOGGED_NOTHING } kind;
+    // With the last, it may have no point.
+    enum { LOGGED_VALUE, LOGGED_THROW, LOGGED_NOTHING, LOGGED_CONDITION_THROW } kind;
     const char *text; // a preview of the value or of what was thrown, or else why there is none
     const char *json; // the value, well-formed and on one line; or NULL
 };

@@ -5,6 +5,12 @@
 #include "replayer/target/console.h"
 #include "replayer/target/stop.h"
 
+// A breakpoint's expressions, rewritten for the scripts that have one text. Either may be NULL.
+struct compiled_expressions {
+    char *hash;
+    char *condition, *log_arguments;
+};
+
 // One place at which a breakpoint stands, in every script that fits. A client sets exactly one of
 // the first four fields.
 struct site {
@@ -16,6 +22,9 @@ struct site {
 
     // Sites with the same place have the same name. The runtime or else the debugger fills it in.
     char *name;
+
+    // For each text that it stands in. It is empty if the expressions hold as they were written.
+    ARRAY(struct compiled_expressions) compiled;
 };
 
 // Which of its hits a breakpoint stops at. They count from the start of the run, so that the fifth
@@ -30,7 +39,8 @@ struct breakpoint {
     uint32_t id;
     uint64_t client; // that has set it
     ARRAY(struct site) sites;
-    char *condition; // or NULL
+    char *condition;          // or NULL
+    bool has_told_of_failure; // of the condition
 
     // With these it is a logpoint, which never stops. They are expressions with commas between
     // them, and the first may be a format with a %s for each of the others.

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "replayer/runtime.h"
+#include "replayer/target/failed_conditions.h"
 #include "replayer/target/stop_conditions.h"
 #include "replayer/target/values.h"
 
@@ -29,6 +30,7 @@ struct target {
     struct stop *present; // NULL until the first move
     struct scripts scripts;
     struct console console;
+    struct failed_conditions failed_conditions;
 
     // These lead back to the debugger.
     void *context;
@@ -83,6 +85,11 @@ struct target_ops {
     // Fails with ERROR_INVALID if a breakpoint could not have that condition or those arguments.
     bool (*check_syntax)(struct target *target, const char *condition, const char *log_arguments,
                          struct error *error);
+
+    // Rewrites an expression whose names are as they were written, for the code that runs at that
+    // location. The result is to be freed. It may be NULL for a runtime that keeps the names.
+    char *(*compile_expression)(struct target *target, struct location location,
+                                const char *written);
 
     // Whether a condition may write to the console, which makes it a logpoint too. It may be NULL.
     bool (*condition_logs)(const char *condition);

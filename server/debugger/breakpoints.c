@@ -67,6 +67,7 @@ static void site_free(struct site *site)
     free(site->url_regex);
     free(site->hash);
     free(site->name);
+    site_forget_compiled(site);
 }
 
 static char *default_name(const struct site *site)
@@ -86,7 +87,7 @@ bool debugger_locate_site(struct debugger *debugger, struct site *site, location
     return RETRY_IF_KILLED(error, target->ops->resolve_site(target, site, locations, error));
 }
 
-static void forget_hits(struct debugger *debugger, struct breakpoint *breakpoint)
+void breakpoint_forget_hits(struct debugger *debugger, struct breakpoint *breakpoint)
 {
     console_entry_list_free(&breakpoint->hits);
     breakpoint->has_counted_hits = false;
@@ -108,6 +109,8 @@ bool debugger_add_site(struct debugger *debugger, uint32_t id, struct site wante
     };
     location_list unwanted = {0};
     bool is_resolved = debugger_locate_site(debugger, &site, locations ?: &unwanted, error);
+    if (is_resolved)
+        site_compile(debugger->target, breakpoint, &site, locations ?: &unwanted);
     free(unwanted.items);
     if (!is_resolved) {
         site_free(&site);
@@ -116,7 +119,7 @@ bool debugger_add_site(struct debugger *debugger, uint32_t id, struct site wante
     site.name = site.name ?: default_name(&site);
     conditions_begin_change(debugger);
     ARRAY_PUSH(&breakpoint->sites, site);
-    forget_hits(debugger, breakpoint);
+    breakpoint_forget_hits(debugger, breakpoint);
     conditions_end_change(debugger, CHANGED_STOPS);
     return true;
 }
@@ -126,7 +129,7 @@ static void remove_at(struct debugger *debugger, struct breakpoint **slot)
     struct breakpoint *breakpoint = *slot;
     conditions_begin_change(debugger);
     ARRAY_REMOVE(&debugger->conditions.breakpoints, slot);
-    forget_hits(debugger, breakpoint);
+    breakpoint_forget_hits(debugger, breakpoint);
     ARRAY_EACH (site, &breakpoint->sites)
         site_free(site);
     free(breakpoint->sites.items);
@@ -221,9 +224,11 @@ void breakpoints_leave_target(struct debugger *debugger)
         remove_watchpoint(debugger, conditions->watchpoints.items);
     for (size_t i = conditions->breakpoints.count; i--;) {
         struct breakpoint **slot = &conditions->breakpoints.items[i];
+        ARRAY_EACH (site, &(*slot)->sites)
+            site_forget_compiled(site);
         if (names_script_by_id(*slot))
             remove_at(debugger, slot);
         else
-            forget_hits(debugger, *slot);
+            breakpoint_forget_hits(debugger, *slot);
     }
 }

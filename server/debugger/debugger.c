@@ -117,8 +117,10 @@ void debugger_catch_up(struct debugger *debugger)
     target->ops->catch_up(target);
     size_t first = debugger->scripts_announced;
     debugger->scripts_announced = target->scripts.list.count;
-    if (first < debugger->scripts_announced)
+    if (first < debugger->scripts_announced) {
+        sites_compile_for_new_scripts(debugger, first);
         TELL_CLIENTS(debugger, scripts_added, first);
+    }
     tell_of_pass_error(debugger);
 }
 
@@ -135,6 +137,7 @@ void debugger_settle(struct debugger *debugger, bool is_idle)
         return;
     debugger_follow_others(debugger);
     console_update(debugger);
+    breakpoints_tell_of_failures(debugger);
     prefetch_start(debugger);
 }
 

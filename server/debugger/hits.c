@@ -54,15 +54,9 @@ void hits_count(struct debugger *debugger)
             continue;
         if (error.code == ERROR_INTERRUPTED)
             return;
-        struct site *site = breakpoint->sites.items;
-        location_list locations = {0};
-        struct error unused; // the line is then that of the generated code
-        debugger_locate_site(debugger, site, &locations, &unused);
-        struct spot spot = locations.count
-                               ? scripts_original(&target->scripts, *locations.items).spot
-                               : site->spot;
-        free(locations.items);
-        fail_context(&error, "cannot count the hits of the breakpoint on line %d", spot.line + 1);
+        char *place = breakpoint_describe_place(debugger, breakpoint);
+        fail_context(&error, "cannot count the hits of the breakpoint at %s", place);
+        free(place);
         debugger_complain(debugger, &error);
     }
 }

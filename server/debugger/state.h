@@ -128,8 +128,19 @@ struct stop *prefetch_take(struct debugger *debugger, const struct move *move); 
 void conditions_begin_change(struct debugger *debugger);
 void conditions_end_change(struct debugger *debugger, enum conditions_change change);
 bool breakpoint_may_log(const struct debugger *debugger, const struct breakpoint *breakpoint);
+void breakpoint_forget_hits(struct debugger *debugger, struct breakpoint *breakpoint);
 void breakpoints_remove_client(struct debugger *debugger, uint64_t client);
 void breakpoints_leave_target(struct debugger *debugger); // removes what means nothing in another
+
+// compiled_sites.c
+void site_compile(struct target *target, const struct breakpoint *breakpoint, struct site *site,
+                  const location_list *locations);
+void site_forget_compiled(struct site *site);
+void sites_compile_for_new_scripts(struct debugger *debugger, size_t first);
+
+// failed_conditions.c. The first gives a text such as "cart.js:12", to be freed.
+char *breakpoint_describe_place(struct debugger *debugger, struct breakpoint *breakpoint);
+void breakpoints_tell_of_failures(struct debugger *debugger);
 
 // choices.c
 void choices_combine(struct debugger *debugger);

@@ -64,6 +64,7 @@ struct target *debugger_open_target(struct debugger *debugger, int process_id, i
         .conditions = conditions,
         .interrupt = cancel_descriptor(debugger->cancel),
         .scripts = scripts_open(debugger->options.recorded, process_id),
+        .failed_conditions.lock = PTHREAD_MUTEX_INITIALIZER,
         .context = debugger,
         .stop_planning = stop_planning,
         .on_printed = console_tell_printed,
@@ -87,6 +88,7 @@ void debugger_close_target(struct target *target)
     debugger_free_stop(target, target->present);
     target->present = NULL;
     target->ops->close(target);
+    failed_condition_list_free(&target->failed_conditions.list);
     console_close(&target->console);
     scripts_close(&target->scripts);
     timeline_close(target->timeline);

@@ -75,8 +75,24 @@ static const struct runtime_ops *runtime_for_script(const char *path)
 
 struct logging {
     const struct query_request *request;
-    bool any_hit, any_in_test;
+    bool any_hit, any_in_test, has_condition_thrown;
 };
+
+static void note_condition_throw(struct logging *logging, const struct log_hit *hit)
+{
+    const char *test;
+    char point[POINT_SIZE] = "";
+    if (logging->has_condition_thrown ||
+        (hit->point.process &&
+         !test_filter_passes(&logging->request->tests, hit->point, hit->attempt, &test)))
+        return;
+    logging->has_condition_thrown = true;
+    if (hit->point.process)
+        point_format(hit->point, point);
+    query_scope_note(&logging->request->scope,
+                     "the condition failed%s%s, and counts as false wherever it does: %s",
+                     *point ? " at " : "", point, hit->text);
+}
 
 static void emit_hit(void *context, const struct log_hit *hit)
 {
@@ -85,6 +101,10 @@ static void emit_hit(void *context, const struct log_hit *hit)
     struct logging *logging = context;
     const struct test_filter *tests = &logging->request->tests;
     const char *test;
+    if (hit->kind == LOGGED_CONDITION_THROW) {
+        note_condition_throw(logging, hit);
+        return;
+    }
     logging->any_hit = true;
     if (!test_filter_passes(tests, hit->point, hit->attempt, &test))
         return;

@@ -80,6 +80,23 @@ contract("a log message fills in an editor's console", async (t, runtime) => {
   );
 });
 
+contract('a condition that fails says so once', async (t, runtime) => {
+  const editor = await runtime.edit(t);
+  await editor.breakAtMarks(
+    { mark: 'write', condition: 'nothing > 0' },
+    { mark: 'say', logMessage: 'said', condition: 'nobody > 0' },
+  );
+  await editor.move(REVERSE);
+  const count = (mark, name) =>
+    editor.heard.split(new RegExp(`condition at ${runtime.locationOf(mark)} failed.*${name}`))
+      .length - 1;
+  await editor.move(CONTINUE);
+  await editor.move(CONTINUE);
+  await eventually(() =>
+    assert.deepEqual([count('write', 'nothing'), count('say', 'nobody')], [1, 1], editor.heard),
+  );
+});
+
 contract("a data breakpoint watches one object's field", async (t, runtime) => {
   const editor = await runtime.edit(t);
   const { variablesReference } = (await editor.open(await editor.localScope())).account;

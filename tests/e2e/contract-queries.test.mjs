@@ -84,6 +84,15 @@ contract('log says so when its condition is never true', async (t, runtime) => {
   assert.match(stderr, /that line never ran with the condition true/);
 });
 
+contract('log says once that its condition fails', async (t, runtime) => {
+  const { file } = await runtime.record();
+  const options = ['--at', runtime.locationOf('write'), '--if', 'amount == 30 || nothing > 0'];
+  const { status, stdout, stderr } = await reprise(['log', file, ...options, 'amount']);
+  assert.equal(status, 0);
+  assert.match(stdout, /^.* 30\n$/);
+  assert.equal(stderr.match(/the condition failed.*nothing/g)?.length, 1, stderr);
+});
+
 contract('trace lists calls that return or throw, with points that open', async (t, runtime) => {
   const { file } = await runtime.record();
   const calls = await askForLines('trace', file, '--match', '*Account.add', '--match', 'refuse');

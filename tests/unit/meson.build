@@ -20,6 +20,10 @@ unit_tests = {
     'dependencies': [jdk_headers],
   },
   'json_text': {},
+  'names': {
+    'sources': names_sources + source_map_sources + files('../../replayer/target/values.c'),
+    'dependencies': source_map_dependencies,
+  },
   'packing': {'sources': packing_sources, 'dependencies': packing_dependencies},
   'secrets': {
     'sources': secret_finding_sources,

@@ -90,7 +90,7 @@ struct jvm_point hits_count(uint64_t key);
 void hits_report_steps(const struct jvm_query *query);
 
 // probes.c evaluates the conditions and log expressions of breakpoints.
-void probes_add(int line, const char *texts);
+void probes_add(int line, uint64_t breakpoint, const char *texts);
 void probes_bind_class(jclass class);
 bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
 void probes_report_source(jclass class);

@@ -15,16 +15,18 @@ struct line_probe {
     SLIST_ENTRY(line_probe) link;
     char *file, *condition, *expressions;
     int line;
+    uint64_t breakpoint;
+    bool has_failed; // its condition has, and that has been reported
 };
 
 struct probe_binding {
     SLIST_ENTRY(probe_binding) link;
-    const struct line_probe *probe;
+    struct line_probe *probe;
     jvmtiFrameInfo place;
 };
 
 // A copy that dies gives 0, which is LOST.
-enum outcome { LOST, SKIPS, STOPS, NEEDS_CALL };
+enum outcome { LOST, SKIPS, STOPS, NEEDS_CALL, CONDITION_FAILS };
 
 struct probe_hit {
     const struct line_probe *probe;
@@ -35,12 +37,12 @@ struct probe_hit {
 static SLIST_HEAD(, line_probe) probes;
 static SLIST_HEAD(, probe_binding) bindings;
 
-void probes_add(int line, const char *texts)
+void probes_add(int line, uint64_t breakpoint, const char *texts)
 {
     struct line_probe *probe = malloc(sizeof *probe);
     if (!probe)
         abort();
-    probe->line = line;
+    *probe = (struct line_probe){.line = line, .breakpoint = breakpoint};
     probe->file = strdup(texts);
     probe->condition = strdup(texts += strlen(texts) + 1);
     probe->expressions = strdup(texts + strlen(texts) + 1);
@@ -71,7 +73,7 @@ static bool begins_statement(jmethodID method, size_t start)
            (code[before] >= JVM_OPC_ireturn && code[before] <= JVM_OPC_return);
 }
 
-static void bind(const struct line_probe *probe, jmethodID method)
+static void bind(struct line_probe *probe, jmethodID method)
 {
     const struct method_info *info = method_info_of(method);
     for (int at = 0, seen = 0; at < info->line_count; at++) {
@@ -96,7 +98,7 @@ static void bind(const struct line_probe *probe, jmethodID method)
 void probes_bind_class(jclass class)
 {
     char *path = SLIST_EMPTY(&probes) ? NULL : source_path(class);
-    const struct line_probe *probe;
+    struct line_probe *probe;
     SLIST_FOREACH(probe, &probes, link)
     {
         jint count = 0;
@@ -140,7 +142,17 @@ static void report_printed(const struct probe_hit *hit, size_t count, char **tex
                  &hit->point, sizeof hit->point, texts);
 }
 
-// If a condition fails to evaluate, the breakpoint stops, so that the user notices.
+// If a condition fails to evaluate, a breakpoint stops, and a probe that prints passes on.
+static enum outcome report_failure(const struct line_probe *probe, const char *reason)
+{
+    struct message response = {
+        .type = RESPONSE_CONDITION_FAILED,
+        .condition = {.breakpoint = probe->breakpoint, .stops = !*probe->expressions}};
+    if (!probe->has_failed)
+        respond_with(response, reason, strlen(reason));
+    return CONDITION_FAILS;
+}
+
 static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
 {
     struct evaluation evaluation = hit->evaluation;
@@ -151,6 +163,8 @@ static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
     if (*evaluation.at && !evaluation_truth(&evaluation, evaluate_whole(&evaluation)) &&
         !*evaluation.error)
         return SKIPS;
+    if (*evaluation.error)
+        return evaluation.needs_call ? NEEDS_CALL : report_failure(hit->probe, evaluation.error);
     for (evaluation.at = hit->probe->expressions; *evaluation.at && count < MOST_PRINTED;)
         values[count++] = evaluate_next(&evaluation);
     if (evaluation.needs_call || !count)
@@ -189,7 +203,10 @@ bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_po
         if (outcome == NEEDS_CALL)
             outcome = (enum outcome)ask_copy(try_in_copy, &hit);
         JNI(PopLocalFrame, NULL);
-        if (outcome == LOST && *binding->probe->expressions)
+        binding->probe->has_failed |= outcome == CONDITION_FAILS;
+        if (outcome == CONDITION_FAILS)
+            any |= !*binding->probe->expressions;
+        else if (outcome == LOST && *binding->probe->expressions)
             report_printed(&hit, 0, (char *[]){NULL, strdup("a call never came back"), NULL});
         else
             any |= outcome != SKIPS;

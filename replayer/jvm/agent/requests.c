@@ -44,7 +44,7 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
 {
     switch (request.type) {
     case JVM_REQUEST_PROBE:
-        probes_add((int)request.line, data);
+        probes_add((int)request.condition.line, request.condition.breakpoint, data);
         break;
     case JVM_REQUEST_FOCUS:
         if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))

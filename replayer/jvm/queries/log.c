@@ -54,6 +54,9 @@ static void take_response(void *context, struct message response, const void *da
         logging->has_code = true;
     else if (response.type == JVM_RESPONSE_PRINTED)
         take_printed(logging, response, data);
+    else if (response.type == RESPONSE_CONDITION_FAILED)
+        logging->options->on_hit(logging->options->context,
+                                 &(struct log_hit){.kind = LOGGED_CONDITION_THROW, .text = data});
 }
 
 static bool log_process(struct logging *logging, const struct process *process, struct error *error)

@@ -88,12 +88,14 @@ static bool set_probe(struct replica *copy, const struct probe *probe, struct er
 {
     const char *texts[] = {probe->file, probe->condition ?: "", probe->expressions ?: ""};
     struct buffer data = {0};
+    replica_watch_conditions(copy, probe->on_failure);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_append(&data, texts[i], strlen(texts[i]) + 1);
     bool fine = jvm_request(copy,
                             (struct message){.type = JVM_REQUEST_PROBE,
                                              .size = (uint32_t)data.size,
-                                             .line = (uint64_t)probe->line},
+                                             .condition = {.breakpoint = probe->breakpoint,
+                                                           .line = (uint32_t)probe->line}},
                             data.data, (struct observer){0}, error);
     free(data.data);
     return fine;

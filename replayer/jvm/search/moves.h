@@ -36,6 +36,8 @@ struct probe {
     const char *file;
     int line;
     const char *condition, *expressions;
+    uint32_t breakpoint;        // or 0
+    struct observer on_failure; // of the condition
 };
 
 typedef ARRAY(struct probe) probe_list;

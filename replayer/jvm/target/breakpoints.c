@@ -80,11 +80,15 @@ void jvm_add_probes(const struct jvm_target *jvm, const struct breakpoint *break
                     const char *expressions, probe_list *probes)
 {
     location_list locations = locations_of(jvm, breakpoint);
+    // Searches add to this, and it has a lock of its own.
+    struct failed_conditions *failed = (struct failed_conditions *)&jvm->base.failed_conditions;
     ARRAY_EACH (location, &locations)
         ARRAY_PUSH(probes, (struct probe){.file = path_of(jvm, *location),
                                           .line = jvm_line_of(location->spot),
                                           .condition = breakpoint->condition,
-                                          .expressions = expressions});
+                                          .expressions = expressions,
+                                          .breakpoint = breakpoint->id,
+                                          .on_failure = failed_conditions_observer(failed)});
     free(locations.items);
 }
 

@@ -1,9 +1,11 @@
 // Evaluates the conditions of breakpoints during a search, which must go on as if they had not run.
 // A condition is first tried under V8's guard against side effects. If that refuses it, it runs in
 // a fork.
+#include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/probes.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/exception_guard.h"
+#include "replayer/node/agent/failed_conditions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,10 @@ enum { HITS_PER_PROGRESS = 256, LONGEST_CONDITION = 1 << 20 };
 
 enum way { NOT_A_CONDITION, WITHOUT_EFFECTS, IN_A_COPY };
 
+// A copy that dies gives the first.
+enum verdict { IS_FALSE, IS_TRUE, HAS_THROWN };
+
+NODE_FUNCTION(bool, is_array, v8_handle);
 NODE_FUNCTION(bool, is_truthy, v8_handle, struct isolate *);
 
 bool stepping;
@@ -33,32 +39,58 @@ static int holds(void *context)
     const struct condition *condition = context;
     v8_handle value = real_evaluate_in_frame(condition->isolate, condition->frame,
                                              condition->inlined, condition->source, false);
-    return value && is_truthy(value, condition->isolate);
+    return !value ? HAS_THROWN : is_truthy(value, condition->isolate) ? IS_TRUE : IS_FALSE;
+}
+
+static int explain_throw(void *source)
+{
+    failure_find_and_report(source);
+    return 0;
+}
+
+static bool holds_in_copy(struct condition *condition)
+{
+    int verdict = ask_copy(holds, condition);
+    if (verdict == HAS_THROWN && failure_is_news(condition->source)) {
+        ask_copy(explain_throw, condition->source);
+        failure_note_reported(condition->source);
+    }
+    return verdict == IS_TRUE;
+}
+
+// Returns whether the logpoint's own condition has thrown.
+static bool report_logpoint(v8_handle source, v8_handle said)
+{
+    report_logged(source, said);
+    v8_handle caught = said && is_array(said) ? v8_local(debugged, items_of_array(*said)[0]) : NULL;
+    if (!caught || !is_array(caught))
+        return false;
+    failure_report(source, v8_local(debugged, items_of_array(*caught)[0]));
+    return true;
 }
 
 static int log_in_copy(void *context)
 {
     const struct condition *condition = context;
-    report_logged(condition->source,
-                  real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
-                                         condition->source, false));
-    return true;
+    return report_logpoint(condition->source,
+                           real_evaluate_in_frame(condition->isolate, condition->frame,
+                                                  condition->inlined, condition->source, false));
 }
 
 // Returns NULL if it has thrown.
 static v8_handle run_logpoint(struct condition *condition)
 {
-    v8_handle arguments = NULL;
     if (way == IN_A_COPY) {
-        ask_copy(log_in_copy, condition);
-    } else {
-        arguments = real_evaluate_in_frame(condition->isolate, condition->frame, condition->inlined,
-                                           condition->source, true);
-        refused = !arguments;
-        if (refused)
-            return NULL;
+        if (ask_copy(log_in_copy, condition))
+            failure_note_reported(condition->source);
+        return v8_undefined(condition->isolate);
     }
-    report_logged(condition->source, arguments);
+    v8_handle said = real_evaluate_in_frame(condition->isolate, condition->frame,
+                                            condition->inlined, condition->source, true);
+    refused = !said;
+    if (refused)
+        return NULL;
+    report_logpoint(condition->source, said);
     return v8_undefined(condition->isolate);
 }
 
@@ -116,13 +148,14 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
         return run_print(&condition);
     v8_handle value;
     bool answered = way == WITHOUT_EFFECTS && predicate_evaluate(source, &value);
+    bool must_explain = answered && value && is_smi(*value) && failure_is_news(source);
     // V8's own guard is far cheaper than a fork, but it clears a step in progress.
-    if (answered || (way == WITHOUT_EFFECTS && !stepping)) {
+    if (!must_explain && (answered || (way == WITHOUT_EFFECTS && !stepping))) {
         value = answered ? value : real_evaluate_in_frame(isolate, frame, inlined, source, true);
         refused = !value;
         return value;
     }
-    return v8_local(isolate, (v8_object)ask_copy(holds, &condition) << SMI_SHIFT);
+    return v8_local(isolate, (v8_object)holds_in_copy(&condition) << SMI_SHIFT);
 }
 
 NODE_HOOK(bool, check_breakpoint, void *debug, v8_handle breakpoint, bool at_entry)

@@ -116,7 +116,7 @@ extern bool stepping;
 v8_handle evaluate_in(struct call_frame call, const char *source);
 
 // predicates.c: evaluates a compiled condition. Returns false if V8 must evaluate it instead.
-// `*result` is NULL if it has thrown.
+// `*result` is the number 0 if it has thrown, and NULL if the guard has refused it.
 bool predicate_evaluate(v8_handle source, v8_handle *result);
 // Returns v8_thrown() to stop a compiled condition from calling that function, or else 0.
 v8_object veto_call(v8_object closure);

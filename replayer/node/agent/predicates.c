@@ -92,8 +92,8 @@ static bool is_in_name(char c)
 
 static bool is_keyword(const char *word)
 {
-    static const char *const keywords[] = {"try",  "catch", "return", "typeof", "in",
-                                           "true", "false", "null",   "new",    "instanceof"};
+    static const char *const keywords[] = {"try",   "catch", "return", "typeof",     "in", "true",
+                                           "false", "null",  "new",    "instanceof", "if"};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (!strcmp(word, keywords[i]))
             return true;
@@ -157,7 +157,7 @@ static v8_handle compile(struct predicate *predicate, struct call_frame call)
     bool suitable = strlen(condition) < sizeof condition / 2 && !strstr(condition, "new.") &&
                     list_parameters(predicate, call, code, source) &&
                     (!stepping || ask_copy(try_guard, NULL));
-    fprintf(source, ") { try { return %s(%s\n); } catch { return false; } })", prints ? "" : "!!",
+    fprintf(source, ") { try { return %s(%s\n); } catch { return 0; } })", prints ? "" : "!!",
             code);
     fclose(source);
     v8_handle function = suitable ? evaluate_in(call, text) : v8_undefined(debugged);

@@ -114,7 +114,9 @@ static bool write_result(struct print print, v8_handle result, struct response_d
     FORBID_JAVASCRIPT;
     bool threw = array_length(result) > 1;
     v8_handle value = item_at(result, threw);
-    print.head.kind = threw ? PRINTED_THROW : PRINTED_VALUE;
+    print.head.kind = array_length(result) > 2 ? PRINTED_CONDITION_THROW
+                      : threw                  ? PRINTED_THROW
+                                               : PRINTED_VALUE;
     response_begin(response, &print.head, sizeof print.head);
     write_preview(response->out, value, DETAIL_FULL);
     if (print.wants_json && !threw)

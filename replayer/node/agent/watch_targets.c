@@ -2,6 +2,7 @@
 #include "replayer/node/agent/watch_targets.h"
 
 #include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/getters.h"
 #include "replayer/node/agent/identity.h"
 #include "replayer/node/agent/variables.h"
 
@@ -251,6 +252,11 @@ static v8_handle target_member(struct watch_target *target, struct call_frame ca
     if (parts->form == MEMBER && *parts->key == '#') {
         struct variable name = resolve(call, parts->key);
         key = v8_local(debugged, value_of(*field_of(*name.holder, name.offset)).content);
+    }
+    struct variable exported = follow_getters(&holder, &key);
+    if (exported.offset) {
+        *target = (struct watch_target){.kind = WATCH_FIELD, .number = exported.offset};
+        return exported.holder;
     }
     holder = target_property(target, holder, key);
     return holder ? holder : target_bytes(target, call, parts->holder);

@@ -46,12 +46,20 @@ static bool check_expressions_once(struct logging *logging, struct error *error)
            check_syntax(logging->target, "the condition", logging->options->condition, error);
 }
 
-static char *condition_for(const struct log_options *options, size_t number)
+static char *condition_for(const struct logging *logging, struct location location)
 {
-    return format_text(PRINT_MARK "%zu %d */\n(() => { try { return (%s\n) ? [(%s\n)] : 0; } "
-                                  "catch ($thrown) { return [0, $thrown]; } })()",
-                       number, options->wants_json,
-                       options->condition ? options->condition : "true", options->expression);
+    const struct log_options *options = logging->options;
+    char *condition =
+        node_compile_expression(logging->target, location, options->condition ?: "true");
+    char *expression = node_compile_expression(logging->target, location, options->expression);
+    char *code = format_text(
+        PRINT_MARK "%zu %d */\n(() => {"
+                   "try { if (!(%s\n)) return 0; } catch ($thrown) { return [0, $thrown, 0]; }"
+                   "try { return [(%s\n)]; } catch ($thrown) { return [0, $thrown]; } })()",
+        logging->sites.count, options->wants_json, condition, expression);
+    free(expression);
+    free(condition);
+    return code;
 }
 
 // The breakpoint is set by the script's hash, so it holds in each later script with the same text.
@@ -71,7 +79,8 @@ static bool bind_to(struct logging *logging, struct source source, struct error 
     if (!known && original.line + 1 != options->line)
         query_scope_note(logging->scope, "line %d of %s has no code, so this is for line %d",
                          options->line, basename(url), original.line + 1);
-    char *condition = condition_for(options, logging->sites.count);
+    char *condition =
+        condition_for(logging, (struct location){.script = source.code->script, .spot = generated});
     char *request =
         node_site_request(&(struct site){.hash = source.code->hash, .spot = generated}, condition);
     free(condition);
@@ -160,9 +169,10 @@ static void take_printed(void *context, struct message response, const void *dat
         .attempt = printed.event_offset.attempt,
         .url = site.url,
         .line = site.line,
-        .kind = printed.kind == PRINTED_VALUE   ? LOGGED_VALUE
-                : printed.kind == PRINTED_THROW ? LOGGED_THROW
-                                                : LOGGED_NOTHING,
+        .kind = printed.kind == PRINTED_VALUE             ? LOGGED_VALUE
+                : printed.kind == PRINTED_THROW           ? LOGGED_THROW
+                : printed.kind == PRINTED_CONDITION_THROW ? LOGGED_CONDITION_THROW
+                                                          : LOGGED_NOTHING,
         .text = text,
         .json = json && is_line_of_json(json) ? json : NULL,
     };

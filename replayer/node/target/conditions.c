@@ -11,7 +11,7 @@ struct place {
     struct site site;
     char *condition;          // "" if it always stops, and NULL if it never does
     struct buffer statements; // that log
-    bool is_named;            // some breakpoint there has the id that the merged request gets
+    uint32_t breakpoint;      // the last with a condition, which answers for them all; or 0
     UT_hash_handle hh;
 };
 
@@ -38,14 +38,15 @@ static struct site without_id(struct site site)
 }
 
 // The statements write to a console of their own, which collects the arguments.
-static char *logging_request(const struct site *site, const char *statements)
+static char *logging_request(const struct site *site, const char *statements, uint32_t breakpoint)
 {
-    char *condition = format_text(
-        LOGPOINT_MARK "{ const $said = [null], $say = (...words) => { $said.push(...words) };"
-                      "const console = { log: $say, info: $say, debug: $say, dir: $say,"
-                      "warn: $say, error: $say };"
-                      "try { %s\n} catch ($error) { $say(`${$error}`) } $said }",
-        statements);
+    char *condition =
+        format_text(LOGPOINT_MARK
+                    "{ const $said = [null], $say = (...words) => { $said.push(...words) };"
+                    "const console = { log: $say, info: $say, debug: $say, dir: $say,"
+                    "warn: $say, error: $say };"
+                    "try { %s\n} catch ($error) { $say(`${$error}`) } $said }" BREAKPOINT_MARK "%u",
+                    statements, breakpoint);
     struct site anywhere = without_id(*site);
     char *request = node_site_request(&anywhere, condition);
     free(condition);
@@ -54,9 +55,14 @@ static char *logging_request(const struct site *site, const char *statements)
 
 char *node_log_statement(const char *condition, const char *log_arguments)
 {
-    return log_arguments
-               ? format_text("if (%s\n) console.log(%s\n)", condition ?: "true", log_arguments)
-               : copy_text(condition);
+    if (!log_arguments)
+        return copy_text(condition);
+    if (!condition)
+        return format_text("console.log(%s\n)", log_arguments);
+    return format_text(
+        "{ let $holds; try { $holds = (%s\n) } catch ($error) { $said[0] = [$error, null] }"
+        "if ($holds) console.log(%s\n) }",
+        condition, log_arguments);
 }
 
 bool node_condition_logs(const char *condition)
@@ -71,7 +77,11 @@ static char *either_condition(char *first, const char *second)
         return first;
     char *both = first && *second ? json_finish(json_pack("[ss]", first, second)) : NULL;
     char *either =
-        both ? format_text("%s.some($code => { try { return eval($code) } catch {} })", both)
+        both ? format_text(
+                   "(() => { let $thrown; for (const $code of %s)"
+                   "try { if (eval($code)) return true } catch ($error) { $thrown = [$error] }"
+                   "if ($thrown) throw $thrown[0] })()",
+                   both)
              : copy_text(second);
     free(both);
     free(first);
@@ -95,19 +105,16 @@ static struct place *place_of(struct place **places, const struct site *site)
     return place;
 }
 
-static void add_to_place(struct v8_conditions *v8, struct place *place,
-                         const struct breakpoint *breakpoint, const struct site *site)
+static void add_to_place(struct place *place, const struct breakpoint *breakpoint,
+                         const char *condition, const char *log_arguments)
 {
-    const char *condition = breakpoint->condition;
-    if (breakpoint_stops_at_each_hit(breakpoint)) {
+    if (condition)
+        place->breakpoint = breakpoint->id;
+    if (breakpoint_stops_at_each_hit(breakpoint))
         place->condition = either_condition(place->condition, condition ?: "");
-        place->is_named |= !site->script;
-        if (site->script)
-            ARRAY_PUSH(&v8->naming, node_site_request(site, condition));
-    }
-    if (!breakpoint->log_arguments && !(condition && node_condition_logs(condition)))
+    if (!log_arguments && !(condition && node_condition_logs(condition)))
         return;
-    char *statement = node_log_statement(condition, breakpoint->log_arguments);
+    char *statement = node_log_statement(condition, log_arguments);
     if (!place->statements.size || !strstr((char *)place->statements.data, statement)) {
         buffer_append(&place->statements, statement, strlen(statement));
         buffer_append(&place->statements, "\n;", 2);
@@ -115,23 +122,60 @@ static void add_to_place(struct v8_conditions *v8, struct place *place,
     free(statement);
 }
 
-static void compile_breakpoints(struct v8_conditions *v8, const struct stop_conditions *conditions)
+// Expressions that have been rewritten hold only in the scripts with that text.
+static struct site site_for(const struct site *site, const struct compiled_expressions *compiled)
 {
-    struct place *places = NULL;
-    ARRAY_EACH (breakpoint, &conditions->breakpoints)
-        if ((*breakpoint)->rule.test == HIT_ALWAYS)
-            ARRAY_EACH (site, &(*breakpoint)->sites)
-                add_to_place(v8, place_of(&places, site), *breakpoint, site);
+    return (struct site){.hash = compiled->hash, .spot = site->spot};
+}
 
+static void add_site(struct place **places, const struct breakpoint *breakpoint,
+                     const struct site *site)
+{
+    if (!site->compiled.count)
+        add_to_place(place_of(places, site), breakpoint, breakpoint->condition,
+                     breakpoint->log_arguments);
+    ARRAY_EACH (compiled, &site->compiled) {
+        struct site own = site_for(site, compiled);
+        add_to_place(place_of(places, &own), breakpoint, compiled->condition,
+                     compiled->log_arguments);
+    }
+}
+
+// V8 names a breakpoint by its site, so this request has the site as the client gave it.
+static void add_naming(struct v8_conditions *v8, struct place **names,
+                       const struct breakpoint *breakpoint, const struct site *site)
+{
+    struct place by_id = {0}, *place = site->script ? &by_id : place_of(names, site);
+    if (!site->compiled.count)
+        place->condition = either_condition(place->condition, breakpoint->condition ?: "");
+    ARRAY_EACH (compiled, &site->compiled)
+        place->condition = either_condition(place->condition, compiled->condition ?: "");
+    if (site->script)
+        ARRAY_PUSH(&v8->naming, node_site_request(site, by_id.condition));
+    free(by_id.condition);
+}
+
+static char *pausing_request(const struct place *place)
+{
+    char *marked = *place->condition
+                       ? format_text("%s" BREAKPOINT_MARK "%u", place->condition, place->breakpoint)
+                       : NULL;
+    char *request = node_site_request(&place->site, marked ?: "");
+    free(marked);
+    return request;
+}
+
+// Frees the places. `pausing` gets the requests for those that stop.
+static void add_requests(struct v8_conditions *v8, struct place *places, text_list *pausing)
+{
     struct place *place = places;
     HASH_CLEAR(hh, places);
     while (place) {
         if (place->condition)
-            ARRAY_PUSH(&v8->pausing, node_site_request(&place->site, place->condition));
-        if (place->is_named)
-            ARRAY_PUSH(&v8->naming, node_site_request(&place->site, place->condition));
+            ARRAY_PUSH(pausing, pausing_request(place));
         if (place->statements.size)
-            ARRAY_PUSH(&v8->logging, logging_request(&place->site, (char *)place->statements.data));
+            ARRAY_PUSH(&v8->logging, logging_request(&place->site, (char *)place->statements.data,
+                                                     place->breakpoint));
         struct place *next = place->hh.next;
         free(place->statements.data);
         free(place->condition);
@@ -139,6 +183,21 @@ static void compile_breakpoints(struct v8_conditions *v8, const struct stop_cond
         free(place);
         place = next;
     }
+}
+
+static void compile_breakpoints(struct v8_conditions *v8, const struct stop_conditions *conditions)
+{
+    struct place *places = NULL, *names = NULL;
+    ARRAY_EACH (breakpoint, &conditions->breakpoints) {
+        ARRAY_EACH (site, &(*breakpoint)->sites) {
+            if ((*breakpoint)->rule.test == HIT_ALWAYS)
+                add_site(&places, *breakpoint, site);
+            if (breakpoint_stops_at_each_hit(*breakpoint))
+                add_naming(v8, &names, *breakpoint, site);
+        }
+    }
+    add_requests(v8, places, &v8->pausing);
+    add_requests(v8, names, &v8->naming);
 }
 
 char *node_ignore_request(const struct ignore_list *list)
@@ -231,17 +290,28 @@ static bool tell_each(struct replica *replica, const text_list *requests, struct
     return true;
 }
 
+static void add_counting(text_list *requests, const struct site *site, const char *condition,
+                         uint32_t breakpoint)
+{
+    char *statement = node_log_statement(condition, "0");
+    ARRAY_PUSH(requests, logging_request(site, statement, breakpoint));
+    free(statement);
+}
+
 static bool tell_of_counted(struct replica *replica, const struct breakpoint *breakpoint,
                             struct error *error)
 {
-    char *statement =
-        format_text("try { if (%s\n) console.log(0) } catch {}", breakpoint->condition ?: "true");
     text_list requests = {0};
-    ARRAY_EACH (site, &breakpoint->sites)
-        ARRAY_PUSH(&requests, logging_request(site, statement));
+    ARRAY_EACH (site, &breakpoint->sites) {
+        if (!site->compiled.count)
+            add_counting(&requests, site, breakpoint->condition, breakpoint->id);
+        ARRAY_EACH (compiled, &site->compiled) {
+            struct site own = site_for(site, compiled);
+            add_counting(&requests, &own, compiled->condition, breakpoint->id);
+        }
+    }
     bool is_told = tell_each(replica, &requests, error);
     text_list_free(&requests);
-    free(statement);
     return is_told;
 }
 
@@ -250,6 +320,7 @@ bool node_configure(void *context, struct replica *replica, enum purpose purpose
 {
     struct node_target *node = context;
     const struct v8_conditions *v8 = compiled(node);
+    replica_watch_conditions(replica, failed_conditions_observer(&node->base.failed_conditions));
     if (purpose == FOR_LOGGING)
         return node->counted ? tell_of_counted(replica, node->counted, error)
                              : tell_each(replica, &v8->logging, error);

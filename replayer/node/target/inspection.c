@@ -252,6 +252,7 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
         return node_ask_console_process(node, request, error);
     int pid = INT32_MAX; // which Linux never gives out
     if (!prepare_inspection(node, request->opens_console, error) ||
+        !node_rename_scope(node, request, error) ||
         (request->hides_pid && !swap_pid(present, &pid, error)))
         return NULL;
 
@@ -260,8 +261,10 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
         replica_limit_time(present->inspection, (int64_t)timeout + 1);
     struct audience audience = {.target = target, .request = request};
     struct observer events = {.handle = pass_on_event, .context = &audience};
-    char *answer;
-    if (!send_request(present, request->text, &answer, events, error))
+    char *answer, *compiled = node_compile_request(node, request);
+    bool is_sent = send_request(present, compiled ?: request->text, &answer, events, error);
+    free(compiled);
+    if (!is_sent)
         return NULL;
     replica_limit_time(present->inspection, 0);
     if (request->hides_pid && !swap_pid(present, &pid, error)) {

@@ -138,7 +138,6 @@ static bool plan_place(struct node_target *node, const struct move *move, struct
 {
     static const enum cursor_move_kind searches[] = {
         [MOVE_TO_FRAME_START] = BACK_TO_ENTRY,
-        [MOVE_TO_LAST_CHANGE] = BACK_TO_CHANGE,
         [MOVE_TO_START] = TO_START,
         [MOVE_TO_END] = TO_END,
         [MOVE_TO_POINT] = TO_POSITION,
@@ -151,11 +150,12 @@ static bool plan_place(struct node_target *node, const struct move *move, struct
         return plan_continue(node, move->backward, stop, error);
     if (move->kind == MOVE_TO_CALLER)
         return runtime_lacks(node->base.runtime, "popping frames", error);
+    if (move->kind == MOVE_TO_LAST_CHANGE)
+        return node_plan_last_change(node, move, &stop->place, error);
     if (is_step && !move->backward)
         return plan_forward_step(cursor, move, &stop->place, error);
     struct cursor_move search = {.kind = is_step ? backward_step(move->kind) : searches[move->kind],
                                  .frame = move->frame.index,
-                                 .expression = move->expression,
                                  .position = cursor_present(cursor)->position};
     if (move->kind == MOVE_TO_POINT &&
         !cursor_find_point(cursor, move->point, &search.position, error))
@@ -196,36 +196,4 @@ void node_arrive(struct target *target, const struct move *move)
     place->prolongs_step = move->prolongs_step;
     cursor_arrive(node->cursor, *place);
     place->replica = NULL;
-}
-
-struct watch *node_open_watch(struct target *target, struct point point, struct frame_id frame,
-                              const char *expression, struct error *error)
-{
-    struct cursor *cursor = node_target(target)->cursor;
-    struct cursor_watchpoint watchpoint = {
-        .anchor = cursor_present(cursor)->position, .frame = frame.index, .expression = expression};
-    bool is_here = point_equals(point, target->present->point);
-    if ((!is_here && !cursor_find_point(cursor, point, &watchpoint.anchor, error)) ||
-        !cursor_can_follow(cursor, &watchpoint, error))
-        return NULL;
-    struct watch *watch = allocate(sizeof *watch);
-    watch->watchpoint = watchpoint;
-    watch->watchpoint.expression = copy_text(expression);
-    return watch;
-}
-
-void node_close_watch(struct watch *watch)
-{
-    free((char *)watch->watchpoint.expression);
-    free(watch);
-}
-
-bool node_check_last_change(struct target *target, const struct move *move, struct error *error)
-{
-    struct watch *watch =
-        node_open_watch(target, target->present->point, move->frame, move->expression, error);
-    if (!watch)
-        return false;
-    node_close_watch(watch);
-    return true;
 }

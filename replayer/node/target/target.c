@@ -19,6 +19,7 @@ static void close_target(struct target *target)
     node_end_script_process(node);
     node_forget_async_traces(node);
     node_forget_conditions(node);
+    node_forget_names(node);
     text_list_free(&node->contexts);
     ARRAY_FREE(&node->context_ids);
     cursor_close(node->cursor);
@@ -89,6 +90,7 @@ const struct target_ops node_target_ops = {
     .resolve_site = node_resolve_site,
     .check_ignore_list = node_check_ignore_list,
     .check_syntax = node_check_syntax,
+    .compile_expression = node_compile_expression,
     .condition_logs = node_condition_logs,
 
     .collect_hits = node_collect_hits,

@@ -5,6 +5,7 @@
 // first pass has come. A *console process* has just written an entry to the console.
 #pragma once
 
+#include "replayer/node/names/names.h"
 #include "replayer/node/scripts.h"
 #include "replayer/node/search/cursor.h"
 #include "replayer/target/inspector_ops.h"
@@ -38,6 +39,11 @@ struct v8_conditions {
 struct async_link;
 struct console_process;
 
+struct named_code {
+    const struct code *code;
+    struct names *names; // or NULL if it is too large
+};
+
 struct node_target {
     struct target base;
     struct cursor *cursor;
@@ -48,6 +54,7 @@ struct node_target {
     struct replica *script_process; // or NULL until it is needed
     text_list contexts;
     ARRAY(int) context_ids;
+    ARRAY(struct named_code) names;
 
     struct async_link *async_links;                    // by task
     ARRAY(struct console_process *) console_processes; // the last used comes last
@@ -83,10 +90,28 @@ void node_forget_conditions(struct node_target *node);
 // moves.c
 struct stop *node_plan(struct target *target, const struct move *move, struct error *error);
 void node_arrive(struct target *target, const struct move *move);
+
+// watches.c
 struct watch *node_open_watch(struct target *target, struct point point, struct frame_id frame,
                               const char *expression, struct error *error);
 void node_close_watch(struct watch *watch);
 bool node_check_last_change(struct target *target, const struct move *move, struct error *error);
+bool node_plan_last_change(struct node_target *node, const struct move *move,
+                           struct cursor_stop *place, struct error *error);
+
+// names.c. These may ask the script process for a text, so they are not for a search's threads. The
+// first gives NULL for a script without a source map.
+struct names *node_names(struct target *target, int script);
+bool node_has_maps(const struct target *target);
+char *node_compile_expression(struct target *target, struct location location, const char *written);
+written_name_list node_used_variables(struct target *target, struct location location);
+void node_forget_names(struct node_target *node);
+
+// written_requests.c. The first gives the text to send instead, to be freed; or NULL. The second
+// puts the written names into a scope of the present, if the request is the first about it.
+char *node_compile_request(struct node_target *node, const struct inspector_request *request);
+bool node_rename_scope(struct node_target *node, const struct inspector_request *request,
+                       struct error *error);
 
 // inspection.c
 bool node_describe(struct target *target, struct stop *stop, struct error *error);

@@ -6,6 +6,8 @@ import { PATIENCE_MS } from './command.mjs';
 export class Editor extends DebugClient {
   /** What the debug console shows. */
   console = '';
+  /** All that it has ever shown. */
+  heard = '';
   /** Of the last stop. */
   threadId = 1;
   abilities = { adapterID: 'node', pathFormat: 'path', supportsANSIStyling: true };
@@ -14,6 +16,7 @@ export class Editor extends DebugClient {
     super('unused', 'unused', 'node');
     this.on('stopped', ({ body }) => (this.threadId = body.threadId));
     this.on('output', ({ body: { output } }) => {
+      this.heard += output;
       this.console = output === '\x1b[2J' ? '' : this.console + output;
     });
   }

@@ -2,6 +2,7 @@
 // settings as it is imported, and lays out its panels only after this has run.
 import './firefox.js';
 import './settings.js';
+import './names.js';
 import './entrypoints/js_app/js_app.js';
 // @ts-expect-error: the frontend has no types
 import { ViewManager } from './ui/legacy/legacy.js';

@@ -1,0 +1,42 @@
+// Tells the user of a condition that cannot be evaluated, once for each breakpoint.
+#include "base/urls.h"
+#include "server/debugger/state.h"
+
+#include <stdlib.h>
+
+char *breakpoint_describe_place(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    location_list locations = {0};
+    struct error unused; // the line is then that of the generated code
+    debugger_locate_site(debugger, breakpoint->sites.items, &locations, &unused);
+    struct source_spot place = {.spot = breakpoint->sites.items->spot};
+    if (locations.count)
+        place = scripts_original(&debugger->target->scripts, *locations.items);
+    free(locations.items);
+    if (!place.source.code)
+        return format_text("line %ld", place.spot.line + 1L);
+    char *path = url_to_path(source_url(place.source), NULL);
+    char *text =
+        format_text("%s:%ld", basename(path ?: source_url(place.source)), place.spot.line + 1L);
+    free(path);
+    return text;
+}
+
+void breakpoints_tell_of_failures(struct debugger *debugger)
+{
+    failed_condition_list failures = failed_conditions_take(&debugger->target->failed_conditions);
+    ARRAY_EACH (failure, &failures) {
+        struct breakpoint *breakpoint = debugger_find_breakpoint(debugger, failure->breakpoint);
+        if (!breakpoint || !breakpoint->sites.count || breakpoint->has_told_of_failure)
+            continue;
+        breakpoint->has_told_of_failure = true;
+        char *place = breakpoint_describe_place(debugger, breakpoint);
+        char *note =
+            format_text("reprise: the condition at %s failed, and %s wherever it does: %s", place,
+                        failure->stops ? "stops" : "counts as false", failure->reason);
+        debugger_note(debugger, "error", note);
+        free(note);
+        free(place);
+    }
+    failed_condition_list_free(&failures);
+}
