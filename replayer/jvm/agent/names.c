@@ -141,16 +141,16 @@ int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
 
 void report_texts(struct message response, const void *head, size_t size, char **texts)
 {
-    char *bytes;
-    size_t total;
-    FILE *out = open_memstream(&bytes, &total);
-    if (!out)
+    // A step reports tens of thousands of hits, and open_memstream() would clear 8 KB for each.
+    size_t total = size;
+    for (char **text = texts; *text; text++)
+        total += strlen(*text) + 1;
+    char *bytes = malloc(total + 1);
+    if (!bytes)
         abort();
-    if (size)
-        fwrite(head, 1, size, out);
+    char *end = size ? mempcpy(bytes, head, size) : bytes;
     for (; *texts; free(*texts++))
-        fwrite(*texts, 1, strlen(*texts) + 1, out);
-    fclose(out);
+        end = stpcpy(end, *texts) + 1;
     respond_with(response, bytes, total);
     free(bytes);
 }
