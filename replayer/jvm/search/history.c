@@ -125,6 +125,8 @@ static struct replica *try_visit(struct history *history, struct jvm_point point
 struct replica *history_visit(struct history *history, struct jvm_point point, struct error *error)
 {
     struct replica *copy = NULL;
+    // With the focus far away, the checkpoints that are left on the way would be the first to go.
+    timeline_set_focus(history->timeline, point.event);
     if (await_first_pass(history, point.event, error))
         RETRY_IF_KILLED(error, copy = try_visit(history, point, error));
     return copy;
