@@ -76,6 +76,7 @@ struct replay_plan {
     int thread; // to debug, or NOT_DEBUGGED
     struct observer observer;
     const struct amendment *amendment; // or NULL
+    const int *interrupt;              // or NULL
 };
 
 static enum outcome run(struct reader *reader, const struct process *process,
@@ -88,7 +89,8 @@ static enum outcome run(struct reader *reader, const struct process *process,
     bool opened = plan.amendment
                       ? image_open_to_amend(&image, reader, process, *plan.amendment, error)
                       : image_open(&image, reader, process, plan.thread, TO_REPLAY, error);
-    struct replica *replica = opened ? replica_start(&image, -1, error) : NULL;
+    struct replica *replica =
+        opened ? replica_start(&image, plan.interrupt ? *plan.interrupt : -1, error) : NULL;
     image_close(&image);
     if (!replica)
         return OUTCOME_FAILED;
@@ -101,6 +103,8 @@ static enum outcome run(struct reader *reader, const struct process *process,
     *ticks = replica_status(replica).tick;
     replica_free(replica);
     if (outcome == OUTCOME_ENDED || outcome == OUTCOME_FAILED)
+        return outcome;
+    if (outcome == OUTCOME_INTERRUPTED && plan.interrupt)
         return outcome;
     if (outcome != OUTCOME_DIVERGED)
         fail_as(error, ERROR_DIVERGED, "it computes on and on without coming to its next event");
@@ -147,4 +151,17 @@ enum outcome replay_amending(struct reader *reader, const struct process *proces
         reader, process,
         (struct replay_plan){.thread = NOT_DEBUGGED, .observer = observer, .amendment = &amendment},
         &ticks, error);
+}
+
+enum outcome replay_listing_logs(struct reader *reader, const struct process *process,
+                                 struct amendment amendment, struct observer observer,
+                                 int interrupt, struct error *error)
+{
+    uint64_t ticks;
+    amendment.lists_logs = true;
+    struct replay_plan plan = {.thread = NOT_DEBUGGED,
+                               .observer = observer,
+                               .amendment = &amendment,
+                               .interrupt = &interrupt};
+    return run(reader, process, plan, &ticks, error);
 }

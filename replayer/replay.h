@@ -19,3 +19,9 @@ enum outcome replay_as_debugged(struct reader *reader, const struct process *pro
 enum outcome replay_amending(struct reader *reader, const struct process *process,
                              struct amendment amendment, struct observer observer,
                              struct error *error);
+
+// The observer gets the process's output, and the log calls of all its threads. The replay is cut
+// short while `interrupt` is readable.
+enum outcome replay_listing_logs(struct reader *reader, const struct process *process,
+                                 struct amendment amendment, struct observer observer,
+                                 int interrupt, struct error *error);

@@ -45,6 +45,7 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'debugger/inspection.c',
   'debugger/logpoints.c',
   'debugger/moves.c',
+  'debugger/output.c',
   'debugger/prefetch.c',
   'debugger/sources.c',
   'debugger/targets.c',

@@ -3,6 +3,7 @@
 #include "recorder/syscalls/marks.h"
 #include "recorder/syscalls/threads.h"
 #include "replayer/agent/amending.h"
+#include "replayer/agent/dyeing.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"
 
@@ -114,7 +115,7 @@ void tape_end(void)
 void tape_end_with_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
     check_all_read();
-    if (image->thread != NOT_DEBUGGED)
+    if (image->thread != NOT_DEBUGGED || image->purpose == TO_LIST_LOGS)
         note_output(sink, pieces, size);
     for (size_t done = 0; size && image->thread == NOT_DEBUGGED;) {
         size_t part = pieces->iov_len - done < size ? pieces->iov_len - done : size;
@@ -297,6 +298,8 @@ void tape_bytes(void *data, size_t size)
         memcpy(data, field.data, size);
     if (is_amending())
         amending_note_read(event.sequence, data, size);
+    if (image->dyed_bytes.size)
+        dyeing_note_read(event.sequence, data, size);
 }
 
 void tape_offer_library(int descriptor, const struct stat *file)
@@ -339,6 +342,10 @@ void tape_expect_text(const char *what, const char *text)
 
 void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
 {
+    if (is_dyeing()) {
+        tape_integer(hash);
+        return;
+    }
     if (!is_amending()) {
         tape_expect_integer("the hash of the bytes written", hash);
         return;

@@ -120,6 +120,7 @@ static bool step_back(struct reader *reader, const struct process *process, stru
 const struct start_ops node_start_ops = {
     .agent_start = replay_agent_start,
     .agent_end = replay_agent_end,
+    .lists_logs = true,
     .tick_name = "blocks",
     .find_installed = node_find_installed,
     .prepare = prepare,

@@ -124,7 +124,13 @@ static bool write_tape(struct image *image, struct image_header *header, struct 
         append_table(&builder, builder.blobs.items, builder.blobs.count * sizeof(struct extent),
                      &header->blobs, error) &&
         append_table(&builder, amendment.echoes, amendment.echo_count * sizeof(struct own_echo),
-                     &header->echoes, error);
+                     &header->echoes, error) &&
+        append_table(&builder, amendment.dyed_bytes,
+                     amendment.dyed_byte_count * sizeof(struct dyed_byte), &header->dyed_bytes,
+                     error) &&
+        append_table(&builder, amendment.dyed_texts,
+                     amendment.dyed_text_count * sizeof(struct dyed_text), &header->dyed_texts,
+                     error);
     header->stop = amendment.stop;
     header->events = builder.events;
     free(builder.streams.items);
@@ -212,7 +218,8 @@ bool image_open(struct image *image, struct reader *reader, const struct process
 bool image_open_to_amend(struct image *image, struct reader *reader, const struct process *process,
                          struct amendment amendment, struct error *error)
 {
-    return open_image(image, reader, process, NOT_DEBUGGED, TO_AMEND, amendment, error);
+    return open_image(image, reader, process, NOT_DEBUGGED,
+                      amendment.lists_logs ? TO_LIST_LOGS : TO_AMEND, amendment, error);
 }
 
 void image_close(struct image *image)

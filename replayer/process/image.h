@@ -21,8 +21,12 @@ struct image {
     int64_t patience_ms;       // one process is waited for this long in all
 };
 
-// A replay TO_AMEND needs this besides the tape.
+// A replay whose writes may differ from the tape's needs this besides the tape.
 struct amendment {
+    bool lists_logs; // it is TO_LIST_LOGS and may have dyes, or else TO_AMEND and may have echoes
+    const struct dyed_byte *dyed_bytes;
+    const struct dyed_text *dyed_texts;
+    size_t dyed_byte_count, dyed_text_count;
     const struct own_echo *echoes;
     size_t echo_count;
     uint64_t stop; // the replay ends after this event or a later one, unless it is 0

@@ -31,7 +31,8 @@ enum { NOT_DEBUGGED = -1 }; // in place of a thread: the replay runs to its end
 enum image_purpose {
     TO_REPLAY,
     TO_FIND_FAILURES,
-    TO_AMEND, // writes may differ from the tape's; each event is reported when it is over
+    TO_AMEND,     // writes may differ from the tape's; each event is reported when it is over
+    TO_LIST_LOGS, // reports the log calls of every thread; what comes in may be dyed
 };
 
 struct extent {
@@ -43,6 +44,31 @@ struct extent {
 struct own_echo {
     uint64_t read, write; // the events
     uint64_t offset, size;
+};
+
+// To *dye* a text is to change a few of its characters as it enters a process, to see where it
+// comes out. This is one such byte of a read.
+struct dyed_byte {
+    uint64_t read; // the event
+    uint32_t offset, byte;
+};
+
+enum { DYED_TEXT_SIZE = 104 };
+
+// In the messages that this thread sends to other threads, `from` becomes `to`.
+struct dyed_text {
+    int32_t thread;
+    uint32_t size;
+    uint8_t from[DYED_TEXT_SIZE], to[DYED_TEXT_SIZE];
+};
+
+// A *log call* is a call of a console's method, or a write to a standard stream, that no other log
+// call has made. RESPONSE_LOG_CALL has this.
+struct log_call_head {
+    uint64_t event, parts[3]; // of the point at which it begins
+    int32_t thread;
+    uint8_t is_of_console;
+    uint8_t is_users; // the user's own code is on the stack
 };
 
 // A process has decrypted TLS with this key.
@@ -80,7 +106,8 @@ struct image_header {
     struct extent streams;       // an array of extents, by thread
     struct extent blobs;         // likewise, by id
     struct extent echoes; // for TO_AMEND: each `struct own_echo`, in the order of their reads
-    uint64_t stop; // likewise: the replay ends after this event or a later one, unless it is 0
+    struct extent dyed_bytes, dyed_texts; // for TO_LIST_LOGS; the first in the order of their reads
+    uint64_t stop; // for either: the replay ends after this event or a later one, unless it is 0
 
     uint64_t own[IMAGE_OWN_WORDS]; // the runtime's own part, which shared code does not read
 };
@@ -125,6 +152,12 @@ struct message {
         struct {
             uint64_t event, sink;
         } output;
+        struct {
+            uint64_t thread, stream;
+        } log_text;
+        struct {
+            uint64_t thread, event;
+        } log_output;
         struct {
             uint64_t event, old_hash;
         } rehashed;
@@ -215,4 +248,10 @@ enum response_type {
     RESPONSE_CLOCK_SAMPLE,
     RESPONSE_MARK,             // with a `struct sent_mark`
     RESPONSE_CONDITION_FAILED, // `condition`, with why; once in each process
+
+    // The last two are about the latest log call of a thread. A text replaces an earlier one, and
+    // its stream is an `enum sink`, or 0 if that is not known.
+    RESPONSE_LOG_CALL,
+    RESPONSE_LOG_TEXT,   // `log_text`, with the text
+    RESPONSE_LOG_OUTPUT, // `log_output`; the call has itself written to the command's output
 };

@@ -33,6 +33,12 @@ static bool check_output(struct message response, const char *data)
     return response.output.sink <= SINK_STDERR;
 }
 
+static bool check_log_text(struct message response, const char *data)
+{
+    (void)data;
+    return response.log_text.stream <= SINK_STDERR;
+}
+
 static const struct response_shape shared_shapes[] = {
     [RESPONSE_READY] = {.tail = TAIL_NONE},
     [RESPONSE_PARKED] = {.head = sizeof(struct replica_status), .tail = TAIL_NONE},
@@ -57,6 +63,9 @@ static const struct response_shape shared_shapes[] = {
     [RESPONSE_MARK] = {.head = sizeof(struct sent_mark),
                        .tail = TAIL_TEXTS,
                        .least_texts = SENT_TEXTS},
+    [RESPONSE_LOG_CALL] = {.head = sizeof(struct log_call_head), .tail = TAIL_NONE},
+    [RESPONSE_LOG_TEXT] = {.tail = TAIL_BYTES, .check = check_log_text},
+    [RESPONSE_LOG_OUTPUT] = {.tail = TAIL_NONE},
 };
 
 static struct response_shape shape_of(const struct response_shapes *own, uint32_t type)

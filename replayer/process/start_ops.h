@@ -15,6 +15,9 @@ struct start_ops {
     // This is true if the tape says when each wait ended, in an EVENT_STRETCH.
     bool stamps_waits;
 
+    // This is true if its agent can replay TO_LIST_LOGS.
+    bool lists_logs;
+
     // This names the ticks of the runtime's clock, such as "blocks". It is NULL if they are events.
     const char *tick_name;
 

@@ -1,7 +1,9 @@
 #include "replayer/run/test_lookup.h"
 
 #include "base/log.h"
+#include "recorder/syscalls/kinds.h"
 #include "replayer/process/start_ops.h"
+#include "replayer/queries/query_ops.h"
 #include "replayer/run/tapes.h"
 
 #include <stdlib.h>
@@ -176,4 +178,20 @@ const struct test *test_lookup_find(struct test_lookup *lookup, struct test_look
     }
     return found.innermost && !found.is_ambiguous ? &lookup->log->tests.items[found.innermost->test]
                                                   : NULL;
+}
+
+struct point test_edge(const struct run *run, const struct test_attempt *attempt, bool is_end)
+{
+    struct mark mark = *(is_end && attempt->end ? attempt->end : attempt->start);
+    const struct process *process = &run->processes.items[mark.process - 1];
+    const struct query_ops *ops = runtime_of(process)->queries;
+    if (ops->has_one_timeline)
+        mark.thread = 0;
+
+    // A recording without marks cannot say which attempt a point means, so it gets the event's own.
+    if (process->rules < RULES_WITH_MARKS)
+        return (struct point){
+            .process = mark.process, .thread = mark.thread, .event = mark.event, .part_count = 2};
+    mark.event += (uint64_t)ops->events_after_mark;
+    return point_of_test(&mark, is_end);
 }

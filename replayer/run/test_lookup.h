@@ -1,7 +1,8 @@
-// Tells which test something in a run belongs to.
+// Tells which test something in a run belongs to, and at which points a test starts and ends.
 #pragma once
 
 #include "replayer/run/tests.h"
+#include "replayer/timeline/point.h"
 #include "store/reader.h"
 
 struct test_lookup;
@@ -19,3 +20,6 @@ struct test_lookup_key {
 // Gives the innermost test that was running in that thread, or else in its process, or else in
 // the ancestor that started it. Gives NULL if there was none, or if several are equally likely.
 const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key);
+
+// Gives the point at which an attempt starts or ends.
+struct point test_edge(const struct run *run, const struct test_attempt *attempt, bool is_end);

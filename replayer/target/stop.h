@@ -55,6 +55,10 @@ struct move {
     // there.
     bool leaves_own_code;
 
+    // The point is in a log call or a write, and the move ends at the code that has made that: the
+    // user's innermost frame, or else a library's.
+    bool goes_to_writer;
+
     // These are for forward moves, and a runtime that has no use for one ignores it.
     const struct script_range *skipped; // a step does not end in these
     size_t skipped_count;
@@ -68,6 +72,7 @@ struct stop {
     uint64_t tick;          // on the timeline's clock
     size_t console_entries; // how many the program has written before it
     bool undoes_step;       // it is where the last forward step began
+    bool is_users_write;    // a move to a writer has found the user's own code on the stack
     uint32_t watchpoint;    // the id of the one that ended the move, or 0
 
     // A client goes on from here by itself, so others should not follow it here.

@@ -1,5 +1,6 @@
 // The TimeTravel domain, with the moves that CDP has no words for.
 #include "server/cdp/connection.h"
+#include "server/debugger/output.h"
 
 #define GOES_BACK(function, move_kind)                                                             \
     static void function(struct cdp *cdp, const json_t *params)                                    \
@@ -55,6 +56,42 @@ static void go_to_event(struct cdp *cdp, const json_t *params)
                    "goToEvent needs a process and an event, as whole numbers");
 }
 
+static void go_to_output(struct cdp *cdp, const json_t *params)
+{
+    static const char *const names[] = {
+        [ORIGIN_CALL] = "call", [ORIGIN_TEST] = "test", [ORIGIN_BEFORE] = "before"};
+    json_int_t event = json_integer_value(json_object_get(params, "event"));
+    json_int_t offset = json_integer_value(json_object_get(params, "offset"));
+    struct line_id line = {.process = int_member(params, "process"),
+                           .event = (uint64_t)event,
+                           .offset = (size_t)offset};
+    struct origin origin;
+    struct error error;
+    if (!debugger_find_origin(cdp->debugger, line, &origin, &error)) {
+        cdp_refuse(cdp, error.code == ERROR_INVALID ? CDP_BAD_PARAMETERS : CDP_FAILED, error.text);
+        return;
+    }
+    cdp_reply(cdp, json_pack("{ss sb}", "origin", names[origin.kind], "isGuess", origin.is_guess));
+    debugger_go_to_origin(cdp->debugger, &origin);
+}
+
+static void get_test_output(struct cdp *cdp, const json_t *params)
+{
+    struct test_output output = {0};
+    struct error error;
+    struct point start = point_of(string_member(params, "point") ?: "");
+    if (debugger_find_test_output(cdp->debugger, start, &output, &error)) {
+        json_t *lines = json_array();
+        ARRAY_EACH (line, &output.lines)
+            json_array_append_new(lines, json_pack("[iII]", line->process, (json_int_t)line->event,
+                                                   (json_int_t)line->offset));
+        cdp_reply(cdp, json_pack("{so sb}", "lines", lines, "isGuess", output.is_guess));
+    } else {
+        cdp_refuse(cdp, error.code == ERROR_INVALID ? CDP_BAD_PARAMETERS : CDP_FAILED, error.text);
+    }
+    ARRAY_FREE(&output.lines);
+}
+
 static void last_change(struct cdp *cdp, const json_t *params)
 {
     cdp_move(cdp, (struct move){.kind = MOVE_TO_LAST_CHANGE,
@@ -83,6 +120,8 @@ const struct cdp_method cdp_time_travel_methods[] = {
     {"getPoint", get_point},
     {"goTo", go_to},
     {"goToEvent", go_to_event},
+    {"goToOutput", go_to_output},
+    {"getTestOutput", get_test_output},
     {"setDirection", set_direction},
     {"lastChange", last_change},
     {0},

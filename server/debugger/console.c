@@ -55,7 +55,8 @@ static void send_entries(const struct console *console, const struct client *cli
         note_to(client, "info",
                 "reprise: earlier entries are left out here; the timeline has all of the output");
     while (count--)
-        client->ops->console_entry(client->context, latest_first[count]);
+        if (latest_first[count]->size) // A write is left empty if it only repeats earlier calls.
+            client->ops->console_entry(client->context, latest_first[count]);
 }
 
 static void update_client(const struct target *target, struct client *client,

@@ -1,4 +1,5 @@
 // A debugger's life, and what it does between the requests of its clients.
+#include "replayer/output/tracker.h"
 #include "server/debugger/state.h"
 
 #include <stdlib.h>
@@ -46,6 +47,7 @@ void debugger_free(struct debugger *debugger)
     if (!debugger)
         return;
     debugger_stop(debugger);
+    tracker_close(debugger->tracker);
     cancel_close(debugger->cancel);
     free(debugger->clients.items);
     free(debugger->conditions.breakpoints.items);

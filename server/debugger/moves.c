@@ -90,6 +90,7 @@ static bool check_point(struct debugger *debugger, const struct move *move, stru
         return false;
     debugger_begin_work_on(debugger, target);
     checked->point = move->point;
+    checked->goes_to_writer = move->goes_to_writer;
     checked->stop = debugger_prepare(debugger, target, move, error);
     debugger_end_work(debugger);
     if (!checked->stop)
@@ -137,7 +138,8 @@ static struct stop *take_checked(struct debugger *debugger, const struct move *m
                                  struct error *error)
 {
     struct checked_move *checked = &debugger->checked;
-    bool is_checked = checked->stop && point_equals(checked->point, move->point);
+    bool is_checked = checked->stop && point_equals(checked->point, move->point) &&
+                      checked->goes_to_writer == move->goes_to_writer;
     if (!is_checked && !check_point(debugger, move, error))
         return NULL;
     struct stop *stop = checked->stop;

@@ -65,6 +65,7 @@ struct work {
 // What debugger_check_move() has found out about a move to a point.
 struct checked_move {
     struct point point;
+    bool goes_to_writer;
     struct stop *stop;                 // or NULL
     struct target *target;             // that the stop is in, if that is not the debugger's
     struct stop_conditions conditions; // of that target, until it is the debugger's
@@ -91,6 +92,7 @@ struct debugger {
 
     bool is_backward, has_moved;
     struct checked_move checked;
+    struct tracker *tracker; // NULL until a line of output is asked about
     struct prefetch prefetch;
     struct work work;
 };

@@ -6,22 +6,6 @@
 
 #include <math.h>
 
-struct point test_edge(const struct run *run, const struct test_attempt *attempt, bool is_end)
-{
-    struct mark mark = *(is_end && attempt->end ? attempt->end : attempt->start);
-    const struct process *process = &run->processes.items[mark.process - 1];
-    const struct query_ops *ops = runtime_of(process)->queries;
-    if (ops->has_one_timeline)
-        mark.thread = 0;
-
-    // A recording without marks cannot say which attempt a point means, so it gets the event's own.
-    if (process->rules < RULES_WITH_MARKS)
-        return (struct point){
-            .process = mark.process, .thread = mark.thread, .event = mark.event, .part_count = 2};
-    mark.event += (uint64_t)ops->events_after_mark;
-    return point_of_test(&mark, is_end);
-}
-
 // Gives the time that all its attempts took, or a number below 0 if that is not known.
 static double duration_of(const struct test_log *log, const struct test *test)
 {

@@ -176,3 +176,15 @@ day.setTime(1); // last
   await client.runTo('last');
   assert.match(consoleOf(client).join('\n'), /^Thu .*Japan.*\n1\/1\/1970, 9:00:00.AM Thu .*Japan/);
 });
+
+test('a console call that is typed prints once, and is no entry of the run', async (t) => {
+  const client = await debugReplay(t, GROWING);
+  await client.runTo('log');
+  await client.type('console.log(1, state); console.warn("w"); console.table([2])');
+  const [logged, warned, table, ...more] = entriesOf(client);
+  assert.deepEqual(
+    [textOf(logged), warned.type, table.args.length, more],
+    ['1 Object', 'warning', 1, []],
+  );
+  assert.equal((await open(client, logged.args[1])).list.description, 'Array(1)');
+});

@@ -1,6 +1,8 @@
 // The program sees the bytes of v8.serialize(), and of messages to a child process with "advanced"
 // serialization. The forms of their values differ from run to run (value_forms.h), so those go on
 // the tape, and a replay writes its own values in the recorded forms.
+#include "recorder/node/agent/serializer.h"
+
 #include "recorder/node/agent/v8.h"
 #include "recorder/node/agent/value_forms.h"
 #include "recorder/node/versions/v8_serializer.h"
@@ -20,6 +22,8 @@ struct writing {
 NODE_FUNCTION(void, serialize_bytes, struct api_serializer *, const void *, size_t);
 
 static THREAD_LOCAL struct writing *writings;
+
+void (*serializer_on_message)(uint8_t *bytes, size_t size);
 
 static struct writing *writing_of(const struct serializer *serializer)
 {
@@ -109,6 +113,12 @@ NODE_HOOK(struct maybe, serialize_value, struct api_serializer *api, v8_handle c
           v8_handle object)
 {
     const struct serializer *serializer = &api->private->serializer;
+    if (serializer_on_message && stays_in_process(serializer)) {
+        size_t start = serializer->size;
+        struct maybe result = real_serialize_value(api, context, object);
+        serializer_on_message(serializer->bytes + start, serializer->size - start);
+        return result;
+    }
     if (stays_in_process(serializer) || !on_tape() || !tape_has_rules(RULES_WITH_FORMS))
         return real_serialize_value(api, context, object);
     struct writing *under_way = writing_of(serializer);

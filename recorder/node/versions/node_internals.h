@@ -59,6 +59,22 @@ enum { NODE_CONTEXT_GROUP = 1 };
 // its own before the program's arguments.
 enum { CONSOLE_INSPECTOR_METHOD, CONSOLE_NODE_METHOD, CONSOLE_FIRST_ARGUMENT };
 
+// The console's methods format their arguments with the functions of the first script. The others
+// have Console, the write() of every stream, and fs.writeSync().
+#define INSPECT_SCRIPT "node:internal/util/inspect"
+#define CONSOLE_SCRIPT "node:internal/console/constructor"
+#define WRITABLE_SCRIPT "node:internal/streams/writable"
+#define FS_SCRIPT "node:fs"
+
+// ContextEmbedderIndex::kSandboxObject, in src/node_context_data.h: the object that was given to
+// vm.createContext().
+enum { CONTEXT_SANDBOX_FIELD = 33 };
+
+// The main thread's process.stdout and process.stderr have this property, and a Worker's are of
+// this class.
+#define STDIO_PROPERTY "_isStdio"
+#define WORKER_STDIO_CLASS "WritableWorkerStdio"
+
 // lib/internal/per_context/domexception.js keeps the fields of each DOMException in this WeakMap.
 #define DOM_EXCEPTION_MAP "internalsMap"
 

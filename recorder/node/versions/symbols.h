@@ -442,6 +442,13 @@
     HOOKED(describe_pause, "_ZN12v8_inspector19V8DebuggerAgentImpl8didPauseEiN2v85LocalINS1_5ValueEEERKSt6vectorIiSaIiEENS1_5debug13ExceptionTypeEbNS1_4base7EnumSetINSA_11BreakReasonEiEE") \
     /* V8: the console, and source maps */ \
     HOOKED(console_call, "_ZN4node9inspector12_GLOBAL__N_120InspectorConsoleCallERKN2v820FunctionCallbackInfoINS2_5ValueEEE") \
+    HOOKED(bind_script, "_ZN2v813UnboundScript20BindToCurrentContextEv") \
+    USED(global_object, "_ZN2v87Context6GlobalEv") \
+    USED(embedder_field_count, "_ZN2v87Context29GetNumberOfEmbedderDataFieldsEv") \
+    USED(embedder_field, "_ZN2v87Context19SlowGetEmbedderDataEi") \
+    USED(scripts_begin, "_ZN2v88internal6Script8IteratorC1EPNS0_7IsolateE", .optional = true) \
+    USED(scripts_next, "_ZN2v88internal6Script8Iterator4NextEv", .optional = true) \
+    USED(copy_view, "_ZN2v815ArrayBufferView12CopyContentsEPvm") \
     USED(function_name, "_ZNK2v88Function7GetNameEv") \
     USED(wrap_object, "_ZN12v8_inspector22V8InspectorSessionImpl10wrapObjectEN2v85LocalINS1_7ContextEEENS2_INS1_5ValueEEENS_10StringViewEb") \
     USED(release_objects, "_ZN12v8_inspector22V8InspectorSessionImpl18releaseObjectGroupENS_10StringViewE") \

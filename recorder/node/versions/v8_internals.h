@@ -37,7 +37,8 @@ struct tracker_methods {
     void (*resized)(void);
 };
 
-// SharedFunctionInfo::ScriptIterator, in src/objects/shared-function-info.h.
+// SharedFunctionInfo::ScriptIterator, in src/objects/shared-function-info.h, and Script::Iterator,
+// in src/objects/script.h.
 enum { SCRIPT_ITERATOR_WORDS = 8 };
 
 // CoverageMode and DebugAsyncActionType, in src/debug/interface-types.h.

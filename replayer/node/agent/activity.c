@@ -3,7 +3,9 @@
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/probes.h"
 #include "recorder/syscalls/map.h"
+#include "replayer/node/agent/consoles.h"
 #include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/log_calls.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -107,6 +109,9 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
     real_after_compile(debug, script);
     if (image->purpose == TO_AMEND && self.in_program)
         probes_note_script(script);
+    if (image->purpose == TO_LIST_LOGS)
+        log_calls_note_script(script);
+    consoles_look();
     if (!debugged || self.id != image->thread || !self.in_program)
         return;
     if (first_counted_script == INT_MAX)
@@ -153,7 +158,8 @@ NODE_HOOK(void, break_in_function, struct isolate *isolate, v8_handle debug_info
 {
     v8_handle function = field_of(*debug_info, DEBUG_INFO_SHARED);
     bool elusive = !script_of_breakpoint || is_elusive(script_of_breakpoint, function, false);
-    activity_add(&interest, elusive ? ACTIVITY_ANY : activity_of(id_of_function(function)));
+    if (!probes_own_breakpoint(breakpoint))
+        activity_add(&interest, elusive ? ACTIVITY_ANY : activity_of(id_of_function(function)));
     script_of_breakpoint = NULL;
     real_break_in_function(isolate, debug_info, offset, breakpoint);
 }

@@ -2,8 +2,11 @@
 // and the values of logpoints. Every process counts the first two kinds, so that it knows how many
 // come before each point.
 #include "recorder/node/agent/sessions.h"
+#include "replayer/node/agent/consoles.h"
+#include "replayer/node/agent/log_calls.h"
 #include "replayer/node/agent/peek.h"
 #include "replayer/node/agent/previews.h"
+#include "replayer/node/agent/repeats.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +28,7 @@ static const struct string_view group = {
 
 static uint64_t entry_count, sought = END_OF_TIME;
 static bool describing, keeping_objects;
+static bool has_own_console;             // the program has called one that is not Node's
 static THREAD_LOCAL int calls_under_way; // What a console method writes has been reported already.
 
 uint64_t console_count(void)
@@ -85,87 +89,203 @@ static void describe_value(FILE *stream, v8_handle value)
     free(json.begin);
 }
 
+struct arguments {
+    v8_handle values[MOST_ARGUMENTS];
+    int count;
+};
+
+static void describe_arguments(FILE *stream, const struct arguments *arguments)
+{
+    fputc('[', stream);
+    for (int i = 0; i < arguments->count; i++) {
+        fputs(i ? "," : "", stream);
+        describe_value(stream, arguments->values[i]);
+    }
+    fputc(']', stream);
+}
+
 static void report_arguments(struct console_header head, const char *condition,
-                             const v8_handle *values, int count)
+                             const struct arguments *arguments)
 {
     struct response_data entry;
-    head.caller = innermost_caller();
     begin_entry(&entry, head);
     if (condition)
         fwrite(condition, 1, strlen(condition) + 1, entry.out);
-    fputc('[', entry.out);
-    for (int i = 0; i < count; i++) {
-        fputs(i ? "," : "", entry.out);
-        describe_value(entry.out, values[i]);
-    }
-    fputc(']', entry.out);
+    describe_arguments(entry.out, arguments);
     response_send(&entry, RESPONSE_CONSOLE_ENTRY);
     if (!keeping_objects)
         release_objects(inspector_session(), group);
 }
 
-// The other methods call these, or write for themselves.
-static bool prints_its_arguments(const char *method)
+// A runner's console would keep a client's call to itself, and so does Node 20's. So the event that
+// the client expects is made here.
+static void report_evaluated(const char *method, const struct arguments *arguments)
 {
-    static const char *const methods[] = {"log", "info", "debug", "warn", "error", "dir", "dirxml"};
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        if (strcmp(method, methods[i]) == 0)
-            return true;
-    return false;
+    struct response_data event;
+    response_begin(&event, "", 0);
+    fprintf(event.out,
+            "{\"method\":\"Runtime.consoleAPICalled\",\"params\":{\"type\":\"%s\","
+            "\"executionContextId\":1,\"timestamp\":0,\"args\":",
+            strcmp(method, "warn") ? method : "warning");
+    describe_arguments(event.out, arguments);
+    fputs("}}", event.out);
+    response_send(&event, RESPONSE_INSPECTOR);
 }
 
+static bool entry_is_wanted(void)
+{
+    return describing || entry_count == sought;
+}
+
+static void count_call(void)
+{
+    if (entry_count++ == sought)
+        park();
+}
+
+// Node's own console
+
+// Gives whether the method prints its arguments.
 static bool note_call(const struct callback_info *info)
 {
     HANDLE_SCOPE(debugged);
     struct console_header head = {.how = ENTRY_OF_CONSOLE};
-    v8_handle arguments = callback_arguments(info), values[MOST_ARGUMENTS];
-    v8_text(debugged, function_name(arguments + CONSOLE_INSPECTOR_METHOD), head.method,
+    v8_handle given = callback_arguments(info);
+    v8_text(debugged, function_name(given + CONSOLE_INSPECTOR_METHOD), head.method,
             sizeof head.method);
-    if (!prints_its_arguments(head.method))
+    if (!console_method_prints(head.method))
         return false;
-    int count = 0;
-    for (; count < MOST_ARGUMENTS && CONSOLE_FIRST_ARGUMENT + count < callback_argument_count(info);
-         count++)
-        values[count] = arguments + CONSOLE_FIRST_ARGUMENT + count;
-    if (describing || entry_count == sought)
-        report_arguments(head, NULL, values, count);
+    struct arguments arguments = {0};
+    for (int i = CONSOLE_FIRST_ARGUMENT;
+         i < callback_argument_count(info) && arguments.count < MOST_ARGUMENTS; i++)
+        arguments.values[arguments.count++] = given + i;
+    if (inspector_is_answering()) {
+        report_evaluated(head.method, &arguments);
+    } else if (entry_is_wanted()) {
+        head.caller = innermost_caller();
+        report_arguments(head, NULL, &arguments);
+    }
     return true;
 }
 
 NODE_HOOK(void, console_call, const struct callback_info *info)
 {
+    if (inspector_is_answering() && note_call(info))
+        return;
     bool adds_entry = false;
     if (is_debugged_thread() && inspector_session()) {
         uint64_t suspended = debugger_enter();
         adds_entry = note_call(info);
         debugger_leave(suspended);
     }
-    if (adds_entry && entry_count++ == sought)
-        park();
+    if (adds_entry)
+        count_call();
     calls_under_way += adds_entry;
     real_console_call(info);
     calls_under_way -= adds_entry;
 }
 
+// A console that has taken its place
+
+static void read_arguments(struct probed_call call, struct arguments *arguments)
+{
+    for (size_t i = 1; i < call.frame[ARGUMENT_COUNT_SLOT] && i <= MOST_ARGUMENTS; i++)
+        arguments->values[arguments->count++] = call.frame + RECEIVER_SLOT + i;
+}
+
+struct caller_search {
+    v8_handle callee; // its frame pointer
+    struct caller found;
+};
+
+// A spy or a logger may stand between, so the user's own call is preferred.
+static bool find_caller(struct call_frame call, void *context)
+{
+    struct caller_search *search = context;
+    if (frame_pointer(call) == search->callee)
+        return true;
+    bool is_users = owner_of_frame(call) == OWNER_USER;
+    if (is_users || !search->found.script)
+        search->found = caller_at(call, false);
+    return !is_users;
+}
+
+static void note_probed_call(struct probed_call call)
+{
+    if (calls_under_way || !console_call_is_outermost(call))
+        return;
+    has_own_console = true;
+    if (entry_is_wanted()) {
+        uint64_t suspended = debugger_enter();
+        struct console_header head = {.how = ENTRY_OF_CONSOLE};
+        struct arguments arguments = {0};
+        struct caller_search search = {.callee = call.frame};
+        snprintf(head.method, sizeof head.method, "%s", console_call_method(call));
+        read_arguments(call, &arguments);
+        each_frame(find_caller, &search);
+        head.caller = search.found;
+        report_arguments(head, NULL, &arguments);
+        debugger_leave(suspended);
+    }
+    count_call();
+}
+
+void console_note_evaluated_call(void *frame)
+{
+    HANDLE_SCOPE(debugged);
+    struct probed_call call = {.frame = frame_pointer((struct call_frame){.frame = frame})};
+    struct arguments arguments = {0};
+    if (!console_call_is_outermost(call))
+        return;
+    read_arguments(call, &arguments);
+    report_evaluated(console_call_method(call), &arguments);
+}
+
+void console_start(void)
+{
+    if (image->purpose == TO_REPLAY && inspector_session())
+        consoles_watch(PRINTING_METHODS, note_probed_call);
+}
+
+// Other writes
+
+static void report_write(enum sink sink, const struct iovec *pieces, size_t size)
+{
+    size_t kept = size < LONGEST_ENTRY ? size : LONGEST_ENTRY;
+    char *text = malloc(kept);
+    if (!text)
+        abort();
+    for (size_t done = 0; done < kept; done += pieces++->iov_len)
+        memcpy(text + done, pieces->iov_base,
+               pieces->iov_len < kept - done ? pieces->iov_len : kept - done);
+    if (has_own_console)
+        kept = self.id == image->thread && console_call_is_under_way() ? 0
+                                                                       : repeats_remove(text, kept);
+    struct console_header head = {.how = sink == SINK_STDERR ? ENTRY_OF_STDERR : ENTRY_OF_STDOUT,
+                                  .entries_before = entry_count};
+    respond_in_two(RESPONSE_CONSOLE_ENTRY, &head, sizeof head, text, kept);
+    free(text);
+}
+
 // The main thread's console also gets what the pool writes for it.
 void note_output(enum sink sink, const struct iovec *pieces, size_t size)
 {
+    if (image->purpose == TO_LIST_LOGS) {
+        log_calls_note_output();
+        return;
+    }
     note_printed_errors(pieces, size);
     if (calls_under_way || !size || (image->thread && self.id != image->thread))
         return;
     if (describing) {
-        struct response_data entry;
         outside_enter();
-        begin_entry(&entry, (struct console_header){.how = sink == SINK_STDERR ? ENTRY_OF_STDERR
-                                                                               : ENTRY_OF_STDOUT});
-        for (size_t left = size < LONGEST_ENTRY ? size : LONGEST_ENTRY; left; pieces++)
-            left -= fwrite(pieces->iov_base, 1, pieces->iov_len < left ? pieces->iov_len : left,
-                           entry.out);
-        response_send(&entry, RESPONSE_CONSOLE_ENTRY);
+        report_write(sink, pieces, size);
         outside_leave();
     }
     entry_count++;
 }
+
+// Going back to an entry, and logpoints
 
 void run_to_console_entry(uint64_t number)
 {
@@ -187,15 +307,17 @@ void report_logged(v8_handle condition, v8_handle arguments)
 {
     if (!arguments || !is_array(arguments) || !is_smi(*field_of(*arguments, OBJECT_FIRST_FIELD)))
         return;
-    v8_handle values[MOST_ARGUMENTS];
-    int count = 0, length = smi_value(*field_of(*arguments, OBJECT_FIRST_FIELD));
-    for (; count < MOST_ARGUMENTS && count + 1 < length; count++)
-        values[count] = v8_local(debugged, items_of_array(*arguments)[count + 1]);
+    struct arguments logged = {0};
+    int length = smi_value(*field_of(*arguments, OBJECT_FIRST_FIELD));
+    for (int i = 1; i < length && i <= MOST_ARGUMENTS; i++)
+        logged.values[logged.count++] = v8_local(debugged, items_of_array(*arguments)[i]);
     char *text = v8_copy_text(debugged, condition, LONGEST_CONDITION);
     struct console_header head = {
         .how = ENTRY_OF_LOGPOINT, .method = "log", .hit = position_being_decided()};
-    if (count)
-        report_arguments(head, text, values, count);
+    if (logged.count) {
+        head.caller = innermost_caller();
+        report_arguments(head, text, &logged);
+    }
     free(text);
 }
 

@@ -82,6 +82,7 @@ enum owner owner_of_frame(struct call_frame call);
 void describe_location(struct call_frame call, char *text, size_t room);
 struct caller caller_at(struct call_frame call, bool at_its_start);
 enum owner owner_of(v8_handle script);
+enum owner owner_of_function(v8_handle shared_info); // on any thread
 bool is_runtime_script(v8_handle script);
 
 // positions.c: counts and visits the positions at which V8 can pause.
@@ -189,7 +190,9 @@ void origins_report_printed(v8_handle error);
 void note_printed_errors(const struct iovec *pieces, size_t size);
 
 // console.c
+void console_start(void);
 uint64_t console_count(void);
+void console_note_evaluated_call(void *frame); // of a probed function
 // While this is on, each entry is reported as it comes.
 void describe_console(bool describe);
 void run_to_console_entry(uint64_t number);
@@ -203,3 +206,4 @@ void inspector_attach(void);
 bool is_our_agent(void *const *agent); // `agent` is a V8DebuggerAgentImpl.
 void inspector_require(void);
 void inspector_send(const char *message, size_t size);
+bool inspector_is_answering(void); // so whatever JavaScript runs is a client's

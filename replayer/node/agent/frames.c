@@ -28,6 +28,7 @@ NODE_FUNCTION(int, stack_frame_script_id, v8_handle);
 NODE_FUNCTION(struct text_location, stack_frame_location, v8_handle);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(int, script_id, v8_handle);
+NODE_FUNCTION(v8_handle, function_script_name, v8_handle);
 NODE_FUNCTION(struct text_location, script_location, v8_handle, int);
 
 void each_frame(frame_visitor *visit, void *context)
@@ -108,6 +109,12 @@ enum owner owner_of(v8_handle script)
 {
     char name[NAME_SIZE];
     return owner_of_name(v8_text(debugged, script_name(script), name, NAME_SIZE));
+}
+
+enum owner owner_of_function(v8_handle shared_info)
+{
+    char name[NAME_SIZE];
+    return owner_of_name(js_copy(function_script_name(shared_info), name, sizeof name));
 }
 
 static bool describe_top(struct call_frame call, void *context)

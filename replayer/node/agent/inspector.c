@@ -12,6 +12,7 @@ NODE_FUNCTION(void, inspector_connect, void **, void *, int, const void *, struc
 NODE_FUNCTION(void, inspector_dispatch, void *, struct string_view);
 
 static void *session;
+static bool is_answering;
 
 // V8 escapes all that is not ASCII, however wide its characters are.
 static void notify(void *channel, struct string_buffer **message)
@@ -58,8 +59,15 @@ void inspector_require(void)
 
 void inspector_send(const char *message, size_t size)
 {
+    is_answering = true;
     inspector_dispatch(
         session, (struct string_view){.is_8_bit = true, .length = size, .characters = message});
+    is_answering = false;
+}
+
+bool inspector_is_answering(void)
+{
+    return is_answering;
 }
 
 void inspector_attach(void)

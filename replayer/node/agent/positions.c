@@ -6,6 +6,7 @@
 #include "recorder/node/agent/tests/probes.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/exception_guard.h"
+#include "replayer/node/agent/log_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -269,13 +270,13 @@ void mark_exits(v8_handle shared_info)
     flooding = false;
 }
 
-// The program's own debugger may have breaks at other positions.
-static void note_break(void)
+// A probe, and the program's own debugger, may have breaks at other positions.
+static void note_break(bool is_probed)
 {
     if (!exit_listener || !is_debugged_thread() || in_program_pause)
         return;
     struct position position = {.kind = POSITION_PLAIN};
-    if (sessions_have_debugger()) {
+    if (is_probed || sessions_have_debugger()) {
         outside_enter();
         describe_position(&position);
         outside_leave();
@@ -395,8 +396,17 @@ NODE_HOOK(void, allow_effects, void *debug)
 // V8 can pause here without a breakpoint, because calls are being watched.
 NODE_HOOK(void, debug_break, void *debug, void *frame, v8_handle function)
 {
-    probes_note_break(frame, function);
-    note_break();
+    bool is_probed = probes_note_break(frame, function);
+    if (image->purpose == TO_LIST_LOGS)
+        log_calls_note_break(function);
+    if (is_probed && inspector_is_answering())
+        console_note_evaluated_call(frame);
+    note_break(is_probed);
+
+    // V8 would end a step at a probe, even in code that steps pass over.
+    if (is_probed && stepping && is_debugged_thread() &&
+        is_hidden(field_of(*function, layout.function_shared)))
+        return;
     AT_POSITION(POSITION_PLAIN, real_debug_break(debug, frame, function));
 }
 

@@ -5,6 +5,7 @@
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/exception_guard.h"
+#include "replayer/node/agent/log_calls.h"
 
 struct isolate *debugged;
 
@@ -162,12 +163,15 @@ void park(void)
 void javascript_begins(void)
 {
     endings_start();
+    if (image->purpose == TO_LIST_LOGS)
+        log_calls_start();
     if (self.id != image->thread)
         return;
     debugged = v8_current_isolate();
     clock_start();
     outside_enter();
     inspector_attach();
+    console_start();
     outside_leave();
     park();
 }

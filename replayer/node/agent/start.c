@@ -6,6 +6,7 @@
 #include "replayer/agent/replaying.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
+#include "replayer/node/agent/log_calls.h"
 
 void runtime_begin(void)
 {
@@ -29,6 +30,8 @@ bool runtime_answers(struct call *call)
 void note_event_over(uint64_t sequence)
 {
     (void)sequence;
+    if (image->purpose == TO_LIST_LOGS)
+        log_calls_note_event();
     overflows_follow_tape();
     if (!endings_await_full_heap())
         termination_if_due();

@@ -182,6 +182,11 @@ struct point cursor_point(const struct cursor *cursor, const struct cursor_stop 
 bool cursor_find_point(struct cursor *cursor, struct point point, struct position *position,
                        struct error *error);
 
+// Finds the code that has made a log call, which begins at that point, or a write, which is the
+// point's event. That is the user's innermost frame, or else a library's.
+bool cursor_find_writer(struct cursor *cursor, struct point point, struct position *position,
+                        struct error *error);
+
 // Gives the point of `hit`, or of the block's first position if that is NULL. It needs no replay.
 struct point node_point(int process, int thread, struct event_offset offset,
                         const struct position *hit);

@@ -1,7 +1,8 @@
-// Finds what logpoints would have logged, and gives processes in which the objects of a console
-// entry can be inspected.
+// Finds what logpoints would have logged, and the code that has made a log call. It also gives
+// processes in which the objects of a console entry can be inspected.
 #include "replayer/node/search/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct collection {
@@ -107,4 +108,36 @@ struct replica *cursor_copy_at_entry(struct cursor *cursor, const struct console
     replica_fail_unexpected(outcome, error);
     replica_free(copy);
     return NULL;
+}
+
+// Gives the number of the innermost frame, from `first` on, that has that owner; or else the count.
+static size_t innermost_of(const frame_list *frames, size_t first, enum owner owner)
+{
+    size_t at = first;
+    while (at < frames->count && frames->items[at].owner != owner)
+        at++;
+    return at;
+}
+
+bool cursor_find_writer(struct cursor *cursor, struct point point, struct position *position,
+                        struct error *error)
+{
+    bool is_in_callee = point.part_count;
+    if (!(is_in_callee ? cursor_find_point(cursor, point, position, error)
+                       : cursor_position_at_event(cursor, point.event, position, error)))
+        return false;
+    if (!position->moment.block) {
+        *position = cursor->start;
+        position->owner = OWNER_RUNTIME; // The program had yet to start.
+        return true;
+    }
+    frame_list frames = {0};
+    bool fine = positions_read_frames(cursor, position, &frames, NULL, error);
+    size_t frame = innermost_of(&frames, is_in_callee, OWNER_USER);
+    if (frame >= frames.count)
+        frame = innermost_of(&frames, is_in_callee, OWNER_LIBRARY);
+    if (fine && frame < frames.count)
+        fine = origins_go_to_frame(cursor, *position, frame, position, error);
+    free(frames.items);
+    return fine;
 }

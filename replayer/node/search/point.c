@@ -1,20 +1,7 @@
 // Converts between points and Node's clock. A point counts blocks from the thread's last event, so
 // that the recorder, which counts no blocks, can name one at each event.
+#include "replayer/node/point_parts.h"
 #include "replayer/node/search/state.h"
-
-#include <xxhash.h>
-
-// A point with all three parts names a hit: INDEX counts only the positions with its FINGERPRINT.
-enum { BLOCKS, INDEX, FINGERPRINT };
-
-// A fingerprint tells apart the positions of one block.
-static uint32_t fingerprint_of(const struct position *position)
-{
-    enum { FINGERPRINTS = 10000000 };
-    const int32_t looks[] = {position->function.start, position->function.end,
-                             position->instruction, (int32_t)position->depth, position->kind};
-    return (uint32_t)(XXH3_64bits(looks, sizeof looks) % FINGERPRINTS);
-}
 
 struct point node_point(int process, int thread, struct event_offset offset,
                         const struct position *hit)

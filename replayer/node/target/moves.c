@@ -158,8 +158,10 @@ static bool plan_place(struct node_target *node, const struct move *move, struct
                                  .frame = move->frame.index,
                                  .position = cursor_present(cursor)->position};
     if (move->kind == MOVE_TO_POINT &&
-        !cursor_find_point(cursor, move->point, &search.position, error))
+        !(move->goes_to_writer ? cursor_find_writer(cursor, move->point, &search.position, error)
+                               : cursor_find_point(cursor, move->point, &search.position, error)))
         return false;
+    stop->base.is_users_write = move->goes_to_writer && search.position.owner == OWNER_USER;
     return cursor_plan(cursor, &search, &stop->place, error);
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_INSTALLED = 64, NAME_SIZE = 128 };
+enum { MOST_INSTALLED = 64 };
 
 // V8 keeps a function that has a breakpoint, and its whole script. jest compiles its runner anew
 // for each test file, so the next copy of a function takes the place of the last.
@@ -21,6 +21,7 @@ struct installed_probe {
 struct thread_probes {
     struct installed_probe installed[MOST_INSTALLED];
     size_t count;
+    bool has_runner; // a script of one has been loaded
 };
 
 NODE_FUNCTION(bool, break_at_function, void *, v8_handle, v8_handle, int *, int);
@@ -33,7 +34,15 @@ NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(int, function_start, v8_handle);
 NODE_FUNCTION(bool, is_function, v8_handle);
 
-static THREAD_LOCAL struct thread_probes *probes; // NULL until a runner is loaded
+static THREAD_LOCAL struct thread_probes *probes; // NULL until it is needed
+
+void (*probes_on_compile)(v8_handle shared_info);
+
+static bool make_probes(void)
+{
+    probes = probes ?: calloc(1, sizeof *probes);
+    return probes;
+}
 
 v8_handle call_receiver(struct probed_call call)
 {
@@ -67,8 +76,11 @@ static void set_breakpoint(struct isolate *isolate, struct installed_probe *inst
                       &installed->breakpoint, REGULAR_BREAKPOINT);
 }
 
-static void install_probe(struct isolate *isolate, v8_handle shared_info, probe_handler *handle)
+void probe_install(v8_handle shared_info, probe_handler *handle)
 {
+    if (!make_probes())
+        return;
+    struct isolate *isolate = v8_current_isolate();
     int start = function_start(shared_info);
     struct installed_probe *slot = probes->installed, *end = slot + probes->count;
     while (slot < end && (slot->handle != handle || slot->start != start))
@@ -93,8 +105,28 @@ void probe_function(v8_handle function, probe_handler *handle)
     if (js_is_object(function) && is_function(function) &&
         js_is_true(
             function_script_name(v8_local(isolate, *field_of(*function, layout.function_shared)))))
-        install_probe(isolate, v8_local(isolate, *field_of(*function, layout.function_shared)),
-                      handle);
+        probe_install(v8_local(isolate, *field_of(*function, layout.function_shared)), handle);
+}
+
+static struct installed_probe *probe_on(v8_object shared_info)
+{
+    for (size_t i = 0; probes && i < probes->count; i++)
+        if (*probes->installed[i].shared_info == shared_info)
+            return &probes->installed[i];
+    return NULL;
+}
+
+bool probe_is_installed(v8_handle shared_info)
+{
+    return probe_on(*shared_info);
+}
+
+void probe_remove(struct probed_call call)
+{
+    struct installed_probe *installed = probe_on(*shared_info_in(call.frame));
+    remove_breakpoint(debug_of(v8_current_isolate()), installed->breakpoint);
+    v8_dispose_global(installed->shared_info);
+    *installed = probes->installed[--probes->count];
 }
 
 static bool is_built_in(const char *script)
@@ -113,8 +145,10 @@ static bool is_in_script(const struct probe *probe, const char *script)
         for (const struct probe *(probe) = *list; (probe)->script; (probe)++)
 
 // V8 may put the class before a name, and a bundler puts "$1" after one that is taken.
-static const char *plain_name(char *name)
+const char *probe_name_of(v8_handle shared_info, char name[PROBE_NAME_SIZE])
 {
+    struct isolate *isolate = v8_current_isolate();
+    v8_text(isolate, shared_debug_name(isolate, shared_info), name, PROBE_NAME_SIZE);
     char *suffix = strrchr(name, '$'), *dot = strrchr(name, '.');
     if (suffix && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")])
         *suffix = 0;
@@ -124,9 +158,8 @@ static const char *plain_name(char *name)
 static void install_if_probed(struct isolate *isolate, v8_handle shared_info)
 {
     HANDLE_SCOPE(isolate);
-    char whole[NAME_SIZE], script[PATH_MAX] = "";
-    const char *name =
-        plain_name(v8_text(isolate, shared_debug_name(isolate, shared_info), whole, sizeof whole));
+    char whole[PROBE_NAME_SIZE], script[PATH_MAX] = "";
+    const char *name = probe_name_of(shared_info, whole);
     EACH_PROBE (probe) {
         if (*name != *probe->function || strcmp(name, probe->function) != 0)
             continue;
@@ -134,7 +167,7 @@ static void install_if_probed(struct isolate *isolate, v8_handle shared_info)
         if (source && is_string(*source))
             v8_text(isolate, source, script, sizeof script);
         if (is_in_script(probe, script))
-            install_probe(isolate, shared_info, probe->handle);
+            probe_install(shared_info, probe->handle);
     }
 }
 
@@ -165,9 +198,10 @@ static void note_script(struct isolate *isolate, v8_handle script)
     bool is_probed = false;
     EACH_PROBE (probe)
         is_probed = is_probed || is_in_script(probe, name);
-    if (is_probed && !probes)
-        probes = calloc(1, sizeof *probes);
-    if (!is_probed || !probes || !is_built_in(name))
+    if (!is_probed || !make_probes())
+        return;
+    probes->has_runner = true;
+    if (!is_built_in(name))
         return;
 
     // Node's own functions come compiled, from its cache.
@@ -191,12 +225,16 @@ NODE_HOOK(bool, compile_function, struct isolate *isolate, v8_handle shared_info
           void *scope, int positions)
 {
     bool compiled = real_compile_function(isolate, shared_info, flag, scope, positions);
-    if (compiled && probes && self.in_program && !tape_abandoned) {
-        outside_enter();
+    bool has_runner = probes && probes->has_runner;
+    if (!compiled || !(has_runner || probes_on_compile) || !self.in_program || tape_abandoned)
+        return compiled;
+    outside_enter();
+    if (has_runner)
         install_if_probed(isolate, shared_info);
-        outside_leave();
-    }
-    return compiled;
+    if (probes_on_compile)
+        probes_on_compile(shared_info);
+    outside_leave();
+    return true;
 }
 
 // V8 removes all breakpoints when the program's last debugger leaves.
@@ -217,12 +255,8 @@ NODE_HOOK(void, set_debug_delegate, struct isolate *isolate, void *delegate)
 // A debugger that steps makes V8 break at every position in the function. The first is the probe's.
 bool probes_note_break(void *frame, v8_handle function)
 {
-    v8_object shared_info = *field_of(*function, layout.function_shared);
-    struct installed_probe *installed = probes ? probes->installed : NULL;
-    while (installed && installed < probes->installed + probes->count &&
-           *installed->shared_info != shared_info)
-        installed++;
-    if (!installed || installed == probes->installed + probes->count)
+    struct installed_probe *installed = probe_on(*field_of(*function, layout.function_shared));
+    if (!installed)
         return false;
     struct probed_call call = {.frame = frame_pointer((struct call_frame){.frame = frame})};
     if (!installed->offset)

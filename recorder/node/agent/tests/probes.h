@@ -21,6 +21,11 @@ struct probe {
     probe_handler *handle;
 };
 
+enum { PROBE_NAME_SIZE = 128 };
+
+// Gives the name by which a probe knows a function, which lies in `name`.
+const char *probe_name_of(v8_handle shared_info, char name[PROBE_NAME_SIZE]);
+
 // Each list ends with a row of zeros. runners.c has them all.
 extern const struct probe *const runner_probes[];
 
@@ -29,6 +34,13 @@ v8_handle call_argument(struct probed_call call, int index); // NULL if it is mi
 
 // The call that made this one, which must be known to come from JavaScript.
 struct probed_call call_caller(struct probed_call call);
+
+// A replay also probes what the program logs through. It chooses those functions itself, and for
+// that it may set this hook, which is called as each function is compiled.
+extern void (*probes_on_compile)(v8_handle shared_info);
+void probe_install(v8_handle shared_info, probe_handler *handle);
+bool probe_is_installed(v8_handle shared_info);
+void probe_remove(struct probed_call call); // from within its handler
 
 // Probes a function that has no name, such as a listener, in place of the last with this handler.
 void probe_function(v8_handle function, probe_handler *handle);
