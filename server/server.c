@@ -88,8 +88,7 @@ static void connect_client(struct server *server, struct served_thread *thread,
         connection.adapter =
             adapter_open(thread->debugger, server->listener, arrival.client, is_greeted);
     else
-        connection.cdp =
-            cdp_open(thread->debugger, server->listener, arrival.client, thread->refusal);
+        connection.cdp = cdp_open(thread->debugger, server->listener, &arrival, thread->refusal);
     ARRAY_PUSH(&server->connections, connection);
 }
 

@@ -37,6 +37,7 @@ struct inspector_request {
 
     bool opens_console; // what it writes to the console is told as events
     bool hides_pid;     // it is told a process id that no process has
+    bool maps_names;    // its client turns renamed variables into their compiled names, and back
 
     // Both of these are NULL, or neither. The second gives the time to stamp on a console's entry.
     void (*on_event)(void *context, const char *event);

@@ -41,6 +41,7 @@ struct breakpoint {
     ARRAY(struct site) sites;
     char *condition;          // or NULL
     bool has_told_of_failure; // of the condition
+    bool has_mapped_names;    // see compile_expression() in target.h
 
     // With these it is a logpoint, which never stops. They are expressions with commas between
     // them, and the first may be a format with a %s for each of the others.

@@ -88,8 +88,9 @@ struct target_ops {
 
     // Rewrites an expression whose names are as they were written, for the code that runs at that
     // location. The result is to be freed. It may be NULL for a runtime that keeps the names.
+    // `is_mapped` says that a client has already put in the compiled names of renamed variables.
     char *(*compile_expression)(struct target *target, struct location location,
-                                const char *written);
+                                const char *written, bool is_mapped);
 
     // Whether a condition may write to the console, which makes it a logpoint too. It may be NULL.
     bool (*condition_logs)(const char *condition);

@@ -22,7 +22,8 @@ static uint32_t add_breakpoint(struct cdp *cdp, const json_t *params, struct err
                                    : copy_text("\"\"");
     struct new_breakpoint breakpoint = {.client = cdp->client,
                                         .condition = arguments ? NULL : condition,
-                                        .log_arguments = arguments};
+                                        .log_arguments = arguments,
+                                        .has_mapped_names = cdp->maps_names};
     uint32_t id = debugger_add_breakpoint(cdp->debugger, breakpoint, error);
     regex_free(pattern);
     free(arguments);

@@ -9,8 +9,8 @@ struct cdp;
 
 // If the debugger could not be started, `refusal` says why, and answers every request. Otherwise it
 // is NULL.
-struct cdp *cdp_open(struct debugger *debugger, struct listener *listener, uint64_t client,
-                     const char *refusal);
+struct cdp *cdp_open(struct debugger *debugger, struct listener *listener,
+                     const struct arrival *arrival, const char *refusal);
 void cdp_close(struct cdp *cdp);
 
 void cdp_handle(struct cdp *cdp, const char *message);

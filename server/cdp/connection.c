@@ -12,14 +12,17 @@ static const struct {
     {"HeapProfiler.", cdp_heap_profiler_methods},
 };
 
-struct cdp *cdp_open(struct debugger *debugger, struct listener *listener, uint64_t client,
-                     const char *refusal)
+struct cdp *cdp_open(struct debugger *debugger, struct listener *listener,
+                     const struct arrival *arrival, const char *refusal)
 {
     struct cdp *cdp = allocate(sizeof *cdp);
-    *cdp = (struct cdp){
-        .debugger = debugger, .listener = listener, .client = client, .refusal = refusal};
+    *cdp = (struct cdp){.debugger = debugger,
+                        .listener = listener,
+                        .client = arrival->client,
+                        .refusal = refusal,
+                        .maps_names = arrival->is_browsers_devtools};
     if (!refusal)
-        debugger_add_client(debugger, client, &cdp_client_ops, cdp);
+        debugger_add_client(debugger, cdp->client, &cdp_client_ops, cdp);
     return cdp;
 }
 
@@ -70,7 +73,8 @@ void cdp_handle(struct cdp *cdp, const char *text)
     cdp->request = (struct inspector_request){.text = text,
                                               .id = has_id ? (json_int_t)id : 0,
                                               .method = string_member(message, "method"),
-                                              .params = json_object_get(message, "params")};
+                                              .params = json_object_get(message, "params"),
+                                              .maps_names = cdp->maps_names};
     if (cdp->refusal)
         cdp_refuse(cdp, CDP_FAILED, cdp->refusal);
     else if (has_id && cdp->request.method)

@@ -26,6 +26,7 @@ struct cdp {
     struct listener *listener;
     uint64_t client;
     const char *refusal;
+    bool maps_names; // by itself, as far as a source map lets it
 
     // These say which domains the client has enabled.
     bool has_debugger, has_runtime, has_time_travel;

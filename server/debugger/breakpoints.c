@@ -40,6 +40,7 @@ uint32_t debugger_add_breakpoint(struct debugger *debugger, struct new_breakpoin
         .client = wanted.client,
         .condition = copy_unless_empty(wanted.condition),
         .log_arguments = copy_unless_empty(wanted.log_arguments),
+        .has_mapped_names = wanted.has_mapped_names,
         .rule = wanted.rule,
     };
     conditions_begin_change(debugger);

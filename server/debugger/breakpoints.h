@@ -10,6 +10,7 @@ enum { MOST_BREAKPOINTS = 10000, MOST_WATCHPOINTS = 64 };
 struct new_breakpoint {
     uint64_t client;
     const char *condition, *log_arguments;
+    bool has_mapped_names; // see compile_expression() in target.h
     struct hit_rule rule;
 };
 

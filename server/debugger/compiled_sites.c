@@ -21,12 +21,17 @@ static bool may_need_compiling(const struct target *target, const struct breakpo
 }
 
 // `written` may be NULL.
-static char *compile(struct target *target, struct location location, const char *written,
-                     bool *has_changed)
+static char *compile(struct target *target, const struct breakpoint *breakpoint,
+                     struct location location, const char *written)
 {
-    char *compiled = written ? target->ops->compile_expression(target, location, written) : NULL;
-    *has_changed |= written && !text_is(compiled, written);
-    return compiled;
+    return written ? target->ops->compile_expression(target, location, written,
+                                                     breakpoint->has_mapped_names)
+                   : NULL;
+}
+
+static bool differs(const char *compiled, const char *written)
+{
+    return written && !text_is(compiled, written);
 }
 
 static bool has_hash(const struct site *site, const char *hash)
@@ -48,8 +53,10 @@ void site_compile(struct target *target, const struct breakpoint *breakpoint, st
             continue;
         struct compiled_expressions compiled = {
             .hash = copy_text(code->hash),
-            .condition = compile(target, location, breakpoint->condition, &has_changed),
-            .log_arguments = compile(target, location, breakpoint->log_arguments, &has_changed)};
+            .condition = compile(target, breakpoint, location, breakpoint->condition),
+            .log_arguments = compile(target, breakpoint, location, breakpoint->log_arguments)};
+        has_changed |= differs(compiled.condition, breakpoint->condition) ||
+                       differs(compiled.log_arguments, breakpoint->log_arguments);
         ARRAY_PUSH(&site->compiled, compiled);
     }
     if (!has_changed)

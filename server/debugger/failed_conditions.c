@@ -31,11 +31,10 @@ void breakpoints_tell_of_failures(struct debugger *debugger)
             continue;
         breakpoint->has_told_of_failure = true;
         char *place = breakpoint_describe_place(debugger, breakpoint);
-        char *note =
-            format_text("reprise: the condition at %s failed, and %s wherever it does: %s", place,
-                        failure->stops ? "stops" : "counts as false", failure->reason);
-        debugger_note(debugger, "error", note);
-        free(note);
+        struct error error;
+        fail_as(&error, ERROR_INVALID, "the condition at %s failed, and %s wherever it does: %s",
+                place, failure->stops ? "stops" : "counts as false", failure->reason);
+        debugger_complain(debugger, &error);
         free(place);
     }
     failed_condition_list_free(&failures);

@@ -14,6 +14,7 @@ struct client {
     uint64_t id;
     size_t target;
     struct lws *connection;
+    bool is_browsers_devtools;
     bool is_editor;
     struct framing incoming; // the pieces of a message so far
 

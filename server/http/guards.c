@@ -32,10 +32,15 @@ bool host_is_allowed(const char *host)
            (size == strlen("localhost") && strncasecmp(host, "localhost", size) == 0);
 }
 
+bool origin_is_browsers_devtools(const char *origin)
+{
+    return strcmp(origin, "devtools://devtools") == 0;
+}
+
 bool origin_is_allowed(const char *origin, const char *host)
 {
     const char *scheme = "http://";
     if (strncmp(origin, scheme, strlen(scheme)) == 0)
         return strcasecmp(origin + strlen(scheme), host) == 0;
-    return !*origin || strcmp(origin, "devtools://devtools") == 0;
+    return !*origin || origin_is_browsers_devtools(origin);
 }

@@ -11,6 +11,8 @@ bool host_is_allowed(const char *host);
 // Returns where the ":PORT" of a Host header starts, or its end if it has none.
 const char *host_port(const char *host);
 
+bool origin_is_browsers_devtools(const char *origin);
+
 // Accepts a request from DevTools, from a page that `host` served, or with no origin, which means
 // that it does not come from a web page.
 bool origin_is_allowed(const char *origin, const char *host);

@@ -39,6 +39,12 @@ const struct listed_target *http_target(struct lws *connection, const struct dis
     return NULL;
 }
 
+bool http_is_from_browsers_devtools(struct lws *connection)
+{
+    char origin[FIELD_SIZE];
+    return read_field(connection, WSI_TOKEN_ORIGIN, origin) && origin_is_browsers_devtools(origin);
+}
+
 static bool check_target(struct lws *connection, const struct discovery *discovery,
                          const char *protocol)
 {

@@ -17,3 +17,6 @@ bool http_allow_upgrade(struct lws *connection, const struct discovery *discover
 
 // Returns the target that the request's path names, or NULL.
 const struct listed_target *http_target(struct lws *connection, const struct discovery *discovery);
+
+// Returns false for the DevTools in the page too.
+bool http_is_from_browsers_devtools(struct lws *connection);

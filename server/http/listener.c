@@ -57,12 +57,14 @@ static int close_with(struct client *client, enum lws_close_status status, const
 static void announce(struct listener *listener, const struct client *client, enum arrival_type type,
                      struct buffer message)
 {
-    inbox_put(&listener->inbox, (struct arrival){.type = type,
-                                                 .client = client->id,
-                                                 .text = (char *)message.data,
-                                                 .size = message.size,
-                                                 .target = client->target,
-                                                 .is_editor = client->is_editor});
+    inbox_put(&listener->inbox,
+              (struct arrival){.type = type,
+                               .client = client->id,
+                               .text = (char *)message.data,
+                               .size = message.size,
+                               .target = client->target,
+                               .is_editor = client->is_editor,
+                               .is_browsers_devtools = client->is_browsers_devtools});
 }
 
 // Takes over the message. Returns false if the inbox is full.
@@ -115,6 +117,7 @@ static void connected(struct listener *listener, struct client *client, struct l
     const struct discovery *discovery = &listener->discovery;
     clients_add(&listener->clients, client, connection);
     client->is_editor = is_editor;
+    client->is_browsers_devtools = !is_editor && http_is_from_browsers_devtools(connection);
     if (!is_editor)
         client->target = (size_t)(http_target(connection, discovery) - discovery->targets.items);
     announce(listener, client, ARRIVAL_CONNECTED, (struct buffer){0});

@@ -55,7 +55,7 @@ struct arrival {
     char *text;      // a message's text, which ends in a NUL; the caller frees it
     size_t size;
     size_t target; // the index of the target that the client connected to
-    bool is_editor;
+    bool is_editor, is_browsers_devtools;
 };
 
 // The network thread starts with all signals blocked.

@@ -87,7 +87,7 @@ static void close_sample(struct sample *sample)
 // `wanted` is NULL if the name must throw.
 static void assert_compiles(struct sample *sample, const char *written, const char *wanted)
 {
-    char *compiled = names_compile(sample->names, sample->compiled.spots['z'], written);
+    char *compiled = names_compile(sample->names, sample->compiled.spots['z'], written, false);
     if (wanted)
         assert_string_equal(compiled, wanted);
     else
@@ -98,8 +98,8 @@ static void assert_compiles(struct sample *sample, const char *written, const ch
 static void only_the_free_names_of_an_expression_change(void **state)
 {
     struct sample *sample =
-        open_sample("import { a } from 'm'; function f(~brate) { ~zg(~aa, rate) }",
-                    "var _m = require('m'); function f(~bt) { ~zg(~a_m.a, t) }");
+        open_sample("import { a } from 'm'; function ~cf(~brate) { ~zg(~aa, rate) }",
+                    "var _m = require('m'); function ~cf(~bt) { ~zg(~a_m.a, t) }");
     assert_compiles(sample, "a.a?.a + 'a' + `a${a}` + /a/.a // a",
                     "_m.a.a?.a + 'a' + `a${_m.a}` + /a/.a // a");
     assert_compiles(sample, "{ a, rate: a, [a]: 1, ...a, a() {} }",
@@ -122,6 +122,40 @@ static void a_name_without_a_variable_takes_no_other_value(void **state)
     assert_compiles(sample, "rate", NULL);
     assert_compiles(sample, "t", NULL);
     assert_compiles(sample, "outer", NULL);
+    close_sample(sample);
+}
+
+static void a_name_out_of_its_scope_finds_no_namesake(void **state)
+{
+    struct sample *sample =
+        open_sample("function ~af(~blist) { ~zg(); for (let ~ci of list) { let ~de } }",
+                    "function ~af(~be) { ~zg(); for (var ~ci of e) { var ~dt } }");
+    assert_compiles(sample, "list", "e");
+    assert_compiles(sample, "e", NULL);
+    assert_compiles(sample, "i", NULL);
+    close_sample(sample);
+}
+
+static void a_function_that_the_compiler_made_up_lends_no_arguments(void **state)
+{
+    struct sample *sample =
+        open_sample("async function ~af(~bx) { ~zg(this) }",
+                    "function ~af(~bx) { return run(this, function* () { ~zg(this) }) }");
+    assert_compiles(sample, "this", "this");
+    assert_compiles(sample, "arguments", NULL);
+    close_sample(sample);
+}
+
+static void an_import_is_found_behind_a_copy_or_an_indentation(void **state)
+{
+    struct sample *sample = open_sample("import { A, b } from 'm'; import c from 'c'; class B "
+                                        "extends ~aA { f() { ~bb(); ~z~cc.d } }",
+                                        "var c2 = require('c'), _m, _n; const A = _m.A; class B "
+                                        "extends ~aA { f() {\n~b  _n.b(); ~z~cc2.d } }");
+    char *path = names_compile_path(sample->names, sample->compiled.spots['z'], "A[b][c]",
+                                    &(struct error){0});
+    assert_string_equal(path, "_m.A[_n.b][c2]");
+    free(path);
     close_sample(sample);
 }
 
@@ -192,6 +226,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_free_names_of_an_expression_change),
         cmocka_unit_test(a_name_without_a_variable_takes_no_other_value),
+        cmocka_unit_test(a_name_out_of_its_scope_finds_no_namesake),
+        cmocka_unit_test(a_function_that_the_compiler_made_up_lends_no_arguments),
+        cmocka_unit_test(an_import_is_found_behind_a_copy_or_an_indentation),
         cmocka_unit_test(an_import_is_told_from_its_property_of_the_same_name),
         cmocka_unit_test(an_import_that_is_never_used_is_found_by_its_statement),
         cmocka_unit_test(types_and_markup_declare_nothing),

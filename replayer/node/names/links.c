@@ -5,6 +5,8 @@
 // How far to look along a line for a declaration, and into a value for the module that it loads.
 enum { MOST_TOKENS_IN_LINE = 200, MOST_TOKENS_BEFORE_SPECIFIER = 12 };
 
+enum { LINKS_PER_NEW_NAME = 4 }; // or fewer, in minified code
+
 enum { MOST_MODULES = 10000 }; // that one original loads
 
 // Two tokens that the map pairs, with what each means.
@@ -60,9 +62,28 @@ static void add_link(struct links *links, struct link wanted)
     ARRAY_PUSH(&links->all, link);
 }
 
+// Given `const Base = module.Base`, which is only a copy of the import, this gives `module`.
+static int origin_of_copy(const struct links *links, struct pair pair)
+{
+    const struct outline *compiled = links->compiled;
+    struct word imported = outline_declaration(&links->original, pair.declaration)->imported;
+    int value = outline_declaration(compiled, pair.variable)->token + 2, end = value;
+    bool is_copy = imported.size && token_is(&compiled->tokens, value - 1, "=") &&
+                   outline_resolve(compiled, value) &&
+                   word_equals(token_next_member(&compiled->tokens, &end), imported) &&
+                   token_is(&compiled->tokens, end + 1, ";");
+    return is_copy ? value : 0;
+}
+
 static void link_pair(struct links *links, struct pair pair, struct word member,
                       enum evidence evidence)
 {
+    int origin = member.size ? 0 : origin_of_copy(links, pair);
+    if (origin) {
+        pair.compiled = origin;
+        pair.variable = outline_resolve(links->compiled, origin);
+        member = outline_declaration(&links->original, pair.declaration)->imported;
+    }
     add_link(links, (struct link){.declaration = pair.declaration,
                                   .variable = pair.variable,
                                   .root = token_word(&links->compiled->tokens, pair.compiled),
@@ -99,6 +120,16 @@ static int token_exactly_at(const struct tokens *tokens, struct spot spot)
     return spot_compare(token_at(tokens, index)->spot, spot) ? 0 : index;
 }
 
+// A segment may begin with a line's indentation.
+static int first_token_of(const struct links *links, const struct segment *segment)
+{
+    const struct tokens *tokens = &links->compiled->tokens;
+    int next = tokens_find(tokens, segment->generated) + 1;
+    const struct token *token = token_at(tokens, next);
+    bool is_indented = token->starts_line && mappings_find(links->segments, token->spot) == segment;
+    return token_exactly_at(tokens, segment->generated) ?: is_indented ? next : 0;
+}
+
 // A segment may begin at the bracket of `(0, cart.add)`, or at the `add` in it.
 static int variable_token(const struct tokens *tokens, int at)
 {
@@ -119,7 +150,7 @@ static void each_pair(struct links *links, void (*visit)(struct links *, struct 
         pair.declaration = outline_resolve(&links->original, pair.written);
         if (!pair.declaration)
             continue;
-        pair.compiled = variable_token(compiled, token_exactly_at(compiled, segment->generated));
+        pair.compiled = variable_token(compiled, first_token_of(links, segment));
         pair.variable = outline_resolve(links->compiled, pair.compiled);
         if (outline_role(links->compiled, pair.compiled).kind != ROLE_NONE &&
             outline_declaration(links->compiled, pair.variable)->kind != DECLARED_IMPLICITLY)
@@ -186,6 +217,34 @@ static void link_along_line(struct links *links, int variable)
 
 // Uses
 
+// The string in `const variable = require('…')`, whatever is wrapped around that; or 0.
+static int specifier_of(const struct outline *compiled, int variable)
+{
+    const struct tokens *tokens = &compiled->tokens;
+    int name = outline_declaration(compiled, variable)->token;
+    if (!token_is(tokens, name + 1, "="))
+        return 0;
+    for (int at = name + 2; at < name + MOST_TOKENS_BEFORE_SPECIFIER; at++) {
+        if (token_at(tokens, at)->kind == TOKEN_STRING) {
+            struct word callee = token_word(tokens, at - 2);
+            bool loads = memmem(callee.start, callee.size, "require", strlen("require")) ||
+                         memmem(callee.start, callee.size, "import", strlen("import"));
+            return loads && token_is(tokens, at - 1, "(") ? at : 0;
+        }
+        if (token_at(tokens, at)->kind != TOKEN_WORD && !token_is_among(tokens, at, "( ."))
+            return 0;
+    }
+    return 0;
+}
+
+// A bundler binds an import to the variable that another original declares. And the default import
+// of a CommonJS module is the module itself.
+static bool may_be_import(const struct links *links, struct word imported, int variable)
+{
+    return !imported.size || links_is_foreign(links, variable) ||
+           (word_equals(imported, word_of("default")) && specifier_of(links->compiled, variable));
+}
+
 static void link_use(struct links *links, struct pair pair)
 {
     const struct tokens *compiled = &links->compiled->tokens;
@@ -211,7 +270,7 @@ static void link_use(struct links *links, struct pair pair)
     bool is_renamed =
         declared->kind == DECLARED_BY_IMPORT
             ? outline_role(&links->original, pair.written).kind == ROLE_USES &&
-                  (!member.size || links_is_foreign(links, pair.variable))
+                  may_be_import(links, member, pair.variable)
             : declared->kind == DECLARED_IMPLICITLY ||
                   compare_names(links, pair, BY_SIMILAR_USE, BY_DECLARATION) == BY_SIMILAR_USE;
     enum evidence evidence = compare_names(links, pair, BY_SIMILAR_USE, BY_SIMILAR_USE);
@@ -220,26 +279,6 @@ static void link_use(struct links *links, struct pair pair)
 }
 
 // Imports that the code never uses
-
-// The string in `const variable = require('…')`, whatever is wrapped around that; or 0.
-static int specifier_of(const struct outline *compiled, int variable)
-{
-    const struct tokens *tokens = &compiled->tokens;
-    int name = outline_declaration(compiled, variable)->token;
-    if (!token_is(tokens, name + 1, "="))
-        return 0;
-    for (int at = name + 2; at < name + MOST_TOKENS_BEFORE_SPECIFIER; at++) {
-        if (token_at(tokens, at)->kind == TOKEN_STRING) {
-            struct word callee = token_word(tokens, at - 2);
-            bool loads = memmem(callee.start, callee.size, "require", strlen("require")) ||
-                         memmem(callee.start, callee.size, "import", strlen("import"));
-            return loads && token_is(tokens, at - 1, "(") ? at : 0;
-        }
-        if (token_at(tokens, at)->kind != TOKEN_WORD && !token_is_among(tokens, at, "( ."))
-            return 0;
-    }
-    return 0;
-}
 
 // Whether the variable holds the module of that import. Its map says so, or else its specifier.
 static bool holds_module(const struct links *links, int variable, const struct declaration *import)
@@ -308,7 +347,7 @@ static void link_unused_imports(struct links *links)
 
 void links_find(struct links *links)
 {
-    size_t count = links->original.declarations.count, declared = 0, linked = 0;
+    size_t count = links->original.declarations.count, declared = 0, linked = 0, renamed = 0;
     links->by_declaration = allocate(count * sizeof(struct link *));
     each_pair(links, link_declarations);
     for (int variable = 1; (size_t)variable < links->compiled->declarations.count; variable++)
@@ -317,9 +356,12 @@ void links_find(struct links *links)
     link_unused_imports(links);
     for (size_t i = 1; i < count; i++) {
         declared += links->original.declarations.items[i].kind != DECLARED_IMPLICITLY;
-        linked += links->by_declaration[i] != NULL;
+        const struct link *link = links->by_declaration[i];
+        linked += link != NULL;
+        renamed += link && link->evidence == BY_DECLARATION;
     }
     links->is_precise = linked && 2 * linked >= declared;
+    links->is_minified = LINKS_PER_NEW_NAME * renamed > linked;
 }
 
 void links_free(struct links *links)

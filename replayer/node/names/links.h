@@ -34,6 +34,7 @@ struct links {
     struct hash_map by_variable; // the index in `all` of its latest link
     struct hash_map functions;   // from the scope of a compiled function to its original's
     bool is_precise;             // the map accounts for most variables
+    bool is_minified;            // so a variable has a written name only by chance
 };
 
 // The caller has filled in the first four fields, and zeroed the rest.

@@ -146,14 +146,90 @@ static const struct link *visible_link(struct viewpoint viewpoint, int declarati
     return link;
 }
 
-// A copy such as `_this` is needed only in the functions that the compiler has made of arrows.
-static struct meaning look_up_implicit(struct viewpoint viewpoint, int declaration)
+// A compiler may turn the variables of several blocks into `var`s of one function. Those of a block
+// that is not running are left out, and so is one that another of them shadows.
+static bool is_in_view(struct viewpoint viewpoint, const struct link *link)
+{
+    const struct links *links = viewpoint.links;
+    const struct declaration *written = outline_declaration(&links->original, link->declaration),
+                             *compiled = outline_declaration(links->compiled, link->variable);
+    int meant = outline_look_up(&links->original, viewpoint.original_scope,
+                                outline_name(&links->original, link->declaration));
+    if (meant == link->declaration)
+        return true;
+    if (written->kind == DECLARED_IMPLICITLY)
+        return false;
+    const struct link *rival = meant ? visible_link(viewpoint, meant) : NULL;
+    if (rival && outline_declaration(links->compiled, rival->variable)->scope == compiled->scope)
+        return false;
+    bool has_moved =
+        compiled->kind == DECLARED_BY_VAR ? written->kind != DECLARED_BY_VAR : links->is_minified;
+    return !has_moved ||
+           outline_encloses(&links->original, written->scope, viewpoint.original_scope);
+}
+
+// Whether the compiler has made this function of a part of the original's, such as an arrow, a
+// loop's body or an async function's. Some variable of the original is then outside it.
+static bool is_in_made_up_function(struct viewpoint viewpoint)
+{
+    const struct links *links = viewpoint.links;
+    int compiled = outline_enclosing(links->compiled, viewpoint.compiled_scope, OF_FUNCTION),
+        written = outline_enclosing(&links->original, viewpoint.original_scope, OF_FUNCTION);
+    ARRAY_EACH (each, &links->all) {
+        const struct link *link = *each;
+        int owner = function_of(links->compiled, link->variable, OF_FUNCTION);
+        if (link->variable && owner != compiled && link_holds(links, link) &&
+            function_of(&links->original, link->declaration, OF_FUNCTION) == written &&
+            outline_encloses(links->compiled, owner, compiled))
+            return true;
+    }
+    return false;
+}
+
+// A copy such as `_this` is needed only in the functions that the compiler has made up. Without
+// one, such a function is known to have the right value only if it uses it.
+static struct meaning look_up_implicit(struct viewpoint viewpoint, int declaration,
+                                       struct word name)
 {
     const struct outline *compiled = viewpoint.links->compiled;
     const struct link *link = visible_link(viewpoint, declaration);
     bool has_own = link && function_of(compiled, link->variable, OF_FUNCTION) ==
                                outline_enclosing(compiled, viewpoint.compiled_scope, OF_FUNCTION);
-    return (struct meaning){.link = has_own ? NULL : link};
+    if (link)
+        return (struct meaning){.link = has_own ? NULL : link};
+    bool is_lost = !outline_look_up(compiled, viewpoint.compiled_scope, name) &&
+                   is_in_made_up_function(viewpoint);
+    return (struct meaning){
+        .why_missing = is_lost ? "the compiler has moved this code into another function" : NULL};
+}
+
+static bool is_taken(const struct links *links, int variable)
+{
+    return links_claim(links, variable) || links_is_foreign(links, variable) ||
+           (variable && links->is_minified);
+}
+
+static bool is_declared_anywhere(const struct outline *outline, struct word name)
+{
+    for (int each = 1; (size_t)each < outline->declarations.count; each++)
+        if (word_equals(outline_name(outline, each), name))
+            return true;
+    return false;
+}
+
+// A name that the original never declares may be a compiled one. Any other is out of its scope, and
+// must not find a namesake.
+static struct meaning look_up_undeclared(struct viewpoint viewpoint, struct word name)
+{
+    const struct links *links = viewpoint.links;
+    int namesake = outline_look_up(links->compiled, viewpoint.compiled_scope, name);
+    if (!is_taken(links, namesake) || !is_declared_anywhere(&links->original, name))
+        return (struct meaning){0};
+    for (const struct link *link = links_of_variable(links, namesake); link;
+         link = link->next_of_variable)
+        if (link->evidence == BY_SAME_NAME && is_in_view(viewpoint, link))
+            return (struct meaning){0};
+    return (struct meaning){.why_missing = "it is declared in another scope"};
 }
 
 // The name has no link that is of use here. A variable of that name may still be the right one.
@@ -163,10 +239,9 @@ static struct meaning look_up_unlinked(struct viewpoint viewpoint, int declarati
     const struct links *links = viewpoint.links;
     const struct link *hidden = links->by_declaration[declaration];
     int namesake = outline_look_up(links->compiled, viewpoint.compiled_scope, name);
-    bool is_taken = links_claim(links, namesake) || links_is_foreign(links, namesake);
-    if (hidden && (is_taken || !word_equals(hidden->root, name)))
+    if (hidden && (is_taken(links, namesake) || !word_equals(hidden->root, name)))
         return (struct meaning){.why_missing = "the compiled code cannot see its variable"};
-    if (is_taken || (!namesake && !hidden && links->is_precise))
+    if (is_taken(links, namesake) || (!namesake && !hidden && links->is_precise))
         return (struct meaning){.why_missing = "the compiler has left no variable for it"};
     return (struct meaning){0};
 }
@@ -175,10 +250,10 @@ struct meaning viewpoint_look_up(struct viewpoint viewpoint, struct word name)
 {
     const struct links *links = viewpoint.links;
     int declaration = outline_look_up(&links->original, viewpoint.original_scope, name);
+    if (word_is_implicit(name))
+        return look_up_implicit(viewpoint, declaration, name);
     if (!declaration)
-        return (struct meaning){0};
-    if (outline_declaration(&links->original, declaration)->kind == DECLARED_IMPLICITLY)
-        return look_up_implicit(viewpoint, declaration);
+        return look_up_undeclared(viewpoint, name);
     const struct link *link = visible_link(viewpoint, declaration);
     if (!link)
         return look_up_unlinked(viewpoint, declaration, name);
@@ -193,6 +268,19 @@ struct meaning viewpoint_look_up(struct viewpoint viewpoint, struct word name)
 }
 
 // From variables to written names
+
+bool viewpoint_is_renamed(struct viewpoint viewpoint, struct word variable)
+{
+    const struct links *links = viewpoint.links;
+    int found = outline_look_up(links->compiled, viewpoint.compiled_scope, variable);
+    return links_claim(links, found) && links_of_variable(links, found)->evidence != BY_SAME_NAME;
+}
+
+bool names_is_renamed(struct names *names, struct spot spot, const char *variable)
+{
+    struct viewpoint viewpoint = viewpoint_at(names, spot);
+    return viewpoint.links && viewpoint_is_renamed(viewpoint, word_of(variable));
+}
 
 static void add_name(written_name_list *list, struct word name, struct word variable,
                      struct word member)
@@ -220,33 +308,13 @@ static int find_variable(struct viewpoint viewpoint, struct spot scope_end, stru
     return variable;
 }
 
-// A compiler may turn the variables of several blocks into `var`s of one function. Those of a block
-// that is not running are left out, and so is one that another of them shadows.
-static bool is_in_view(struct viewpoint viewpoint, const struct link *link)
-{
-    const struct links *links = viewpoint.links;
-    const struct declaration *written = outline_declaration(&links->original, link->declaration),
-                             *compiled = outline_declaration(links->compiled, link->variable);
-    int meant = outline_look_up(&links->original, viewpoint.original_scope,
-                                outline_name(&links->original, link->declaration));
-    if (meant == link->declaration)
-        return true;
-    if (written->kind == DECLARED_IMPLICITLY)
-        return false;
-    const struct link *rival = meant ? visible_link(viewpoint, meant) : NULL;
-    if (rival && outline_declaration(links->compiled, rival->variable)->scope == compiled->scope)
-        return false;
-    return compiled->kind != DECLARED_BY_VAR || written->kind == DECLARED_BY_VAR ||
-           outline_encloses(&links->original, written->scope, viewpoint.original_scope);
-}
-
 // Without a precise map, only a leading underscore gives a compiler's own variable away.
 static bool is_compilers(struct viewpoint viewpoint, int variable, struct word name)
 {
     const struct links *links = viewpoint.links;
     if (!variable)
         return false;
-    if (links_is_foreign(links, variable))
+    if (links_is_foreign(links, variable) || links->is_minified)
         return true;
     if (outline_look_up(&links->original, viewpoint.original_scope, name))
         return false;
@@ -261,7 +329,8 @@ written_name_list names_of_variable(struct names *names, struct spot spot, struc
     struct viewpoint viewpoint = viewpoint_at(names, spot);
     const struct links *links = viewpoint.links;
     if (!links || word_is_implicit(name)) {
-        if (!links || !viewpoint_look_up(viewpoint, name).link)
+        struct meaning meaning = links ? viewpoint_look_up(viewpoint, name) : (struct meaning){0};
+        if (!meaning.link && !meaning.why_missing)
             add_name(&list, name, name, (struct word){0});
         return list;
     }

@@ -18,7 +18,11 @@ void names_close(struct names *names); // NULL is fine
 
 // Rewrites an expression, or any statements, for the compiled code. A name that has no value there
 // becomes code that throws a ReferenceError. The result is to be freed. `names` may be NULL.
-char *names_compile(struct names *names, struct spot spot, const char *written);
+// With `is_mapped`, each name for which names_is_renamed() holds is taken for a compiled one.
+char *names_compile(struct names *names, struct spot spot, const char *written, bool is_mapped);
+
+// Whether the compiled code has such a variable there, which was written with another name.
+bool names_is_renamed(struct names *names, struct spot spot, const char *variable);
 
 // The same for an expression that must stay a plain path to what it names. It fails with
 // ERROR_INVALID where that would throw.

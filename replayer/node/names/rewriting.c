@@ -10,7 +10,7 @@ struct rewriting {
     struct outline typed;
     struct meaning *meanings; // for each token
     struct hash_map roots;    // the names of the compiled variables that are needed
-    bool is_path;
+    bool is_path, is_mapped;
     struct buffer out;
 };
 
@@ -98,9 +98,9 @@ static bool find_meanings(struct rewriting *rewriting, struct viewpoint viewpoin
 {
     const struct outline *typed = &rewriting->typed;
     for (int at = 1; (size_t)at < typed->tokens.list.count; at++) {
-        if (!is_free(typed, at))
-            continue;
         struct word name = token_word(&typed->tokens, at);
+        if (!is_free(typed, at) || (rewriting->is_mapped && viewpoint_is_renamed(viewpoint, name)))
+            continue;
         struct meaning meaning = viewpoint_look_up(viewpoint, name);
         rewriting->meanings[at] = meaning;
         if (meaning.link)
@@ -136,12 +136,14 @@ static void write_out(struct rewriting *rewriting)
 }
 
 // `error` is NULL unless a path is wanted.
-static char *rewrite(struct viewpoint viewpoint, const char *written, struct error *error)
+static char *rewrite(struct viewpoint viewpoint, const char *written, bool is_mapped,
+                     struct error *error)
 {
     if (!viewpoint.links || !*written || strlen(written) > LARGEST_NAMED_TEXT)
         return copy_text(written);
     struct rewriting rewriting = {.typed = outline_read(written, strlen(written), (struct spot){0}),
-                                  .is_path = error};
+                                  .is_path = error,
+                                  .is_mapped = is_mapped};
     rewriting.meanings = allocate(rewriting.typed.tokens.list.count * sizeof(struct meaning));
     if (find_meanings(&rewriting, viewpoint, error))
         write_out(&rewriting);
@@ -151,13 +153,13 @@ static char *rewrite(struct viewpoint viewpoint, const char *written, struct err
     return (char *)rewriting.out.data;
 }
 
-char *names_compile(struct names *names, struct spot spot, const char *written)
+char *names_compile(struct names *names, struct spot spot, const char *written, bool is_mapped)
 {
-    return rewrite(viewpoint_at(names, spot), written, NULL);
+    return rewrite(viewpoint_at(names, spot), written, is_mapped, NULL);
 }
 
 char *names_compile_path(struct names *names, struct spot spot, const char *written,
                          struct error *error)
 {
-    return rewrite(viewpoint_at(names, spot), written, error);
+    return rewrite(viewpoint_at(names, spot), written, false, error);
 }

@@ -19,3 +19,4 @@ struct meaning {
 
 struct viewpoint viewpoint_at(struct names *names, struct spot spot);
 struct meaning viewpoint_look_up(struct viewpoint viewpoint, struct word name);
+bool viewpoint_is_renamed(struct viewpoint viewpoint, struct word variable);

@@ -50,8 +50,9 @@ static char *condition_for(const struct logging *logging, struct location locati
 {
     const struct log_options *options = logging->options;
     char *condition =
-        node_compile_expression(logging->target, location, options->condition ?: "true");
-    char *expression = node_compile_expression(logging->target, location, options->expression);
+        node_compile_expression(logging->target, location, options->condition ?: "true", false);
+    char *expression =
+        node_compile_expression(logging->target, location, options->expression, false);
     char *code = format_text(
         PRINT_MARK "%zu %d */\n(() => {"
                    "try { if (!(%s\n)) return 0; } catch ($thrown) { return [0, $thrown, 0]; }"

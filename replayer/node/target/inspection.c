@@ -273,7 +273,7 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
     }
     if (!answer)
         fail(error, "that would have to wait, and time stands still in a replay");
-    return answer;
+    return answer ? node_suit_answer(node, request, answer) : NULL;
 }
 
 json_t *node_inspect(struct node_target *node, const char *method, json_t *params,

@@ -50,9 +50,10 @@ bool node_has_maps(const struct target *target)
     return false;
 }
 
-char *node_compile_expression(struct target *target, struct location location, const char *written)
+char *node_compile_expression(struct target *target, struct location location, const char *written,
+                              bool is_mapped)
 {
-    return names_compile(node_names(target, location.script), location.spot, written);
+    return names_compile(node_names(target, location.script), location.spot, written, is_mapped);
 }
 
 written_name_list node_used_variables(struct target *target, struct location location)

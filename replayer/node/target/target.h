@@ -103,15 +103,19 @@ bool node_plan_last_change(struct node_target *node, const struct move *move,
 // first gives NULL for a script without a source map.
 struct names *node_names(struct target *target, int script);
 bool node_has_maps(const struct target *target);
-char *node_compile_expression(struct target *target, struct location location, const char *written);
+char *node_compile_expression(struct target *target, struct location location, const char *written,
+                              bool is_mapped);
 written_name_list node_used_variables(struct target *target, struct location location);
 void node_forget_names(struct node_target *node);
 
-// written_requests.c. The first gives the text to send instead, to be freed; or NULL. The second
-// puts the written names into a scope of the present, if the request is the first about it.
-char *node_compile_request(struct node_target *node, const struct inspector_request *request);
+// written_requests.c. Before a request is sent, the first puts the written names into the scope
+// that it is about, and the second gives the text to send instead, to be freed; or NULL. The third
+// takes V8's answer, and gives the one for the client.
 bool node_rename_scope(struct node_target *node, const struct inspector_request *request,
                        struct error *error);
+char *node_compile_request(struct node_target *node, const struct inspector_request *request);
+char *node_suit_answer(struct node_target *node, const struct inspector_request *request,
+                       char *answer);
 
 // inspection.c
 bool node_describe(struct target *target, struct stop *stop, struct error *error);

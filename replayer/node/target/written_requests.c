@@ -23,6 +23,9 @@ static const char renaming[] = "function (plan) {"
                                "  for (const name in values) this[name] = values[name];"
                                "}";
 
+// A scope in the pause gains this member when it is renamed. It maps written names to variables.
+#define VARIABLES "variables"
+
 static struct location location_of(const json_t *frame)
 {
     return inspector_location(json_object_get(frame, "location"));
@@ -33,37 +36,55 @@ static const json_t *find_frame(struct node_target *node, const char *id)
     json_t *frame;
     size_t index;
     json_array_foreach (json_object_get(node_pause(node), "callFrames"), index, frame)
-        if (id && text_is(string_member(frame, "callFrameId"), id))
+        if (text_is(string_member(frame, "callFrameId"), id))
             return frame;
     return NULL;
 }
 
-// Gives the request with that parameter compiled, or NULL if that changes nothing.
-static char *compile_parameter(struct node_target *node, const struct inspector_request *request,
-                               const char *name)
+static bool is_mapped_by_client(struct node_target *node, const struct inspector_request *request,
+                                const json_t *frame, const char *name)
 {
-    const char *written = string_member(request->params, name);
-    const json_t *frame = find_frame(node, string_member(request->params, "callFrameId"));
-    if (!written || !frame)
+    struct location location = location_of(frame);
+    return request->maps_names &&
+           names_is_renamed(node_names(&node->base, location.script), location.spot, name);
+}
+
+// Gives NULL unless the scope has a variable of its own that has been given this name.
+static const char *variable_named(const json_t *scope, const char *name)
+{
+    return string_member(json_object_get(scope, VARIABLES), name);
+}
+
+// Gives NULL if that would change nothing.
+static char *with_parameter(const struct inspector_request *request, const char *name,
+                            const char *value)
+{
+    if (!value || text_is(string_member(request->params, name), value))
         return NULL;
-    char *compiled = node_compile_expression(&node->base, location_of(frame), written),
-         *text = NULL;
-    if (!text_is(compiled, written)) {
-        json_t *params = json_deep_copy(request->params);
-        json_object_set_new(params, name, json_text(compiled));
-        text = json_finish(json_pack("{sI ss so}", "id", request->id, "method", request->method,
-                                     "params", params));
-    }
-    free(compiled);
-    return text;
+    json_t *params = json_deep_copy(request->params);
+    json_object_set_new(params, name, json_text(value));
+    return json_finish(
+        json_pack("{sI ss so}", "id", request->id, "method", request->method, "params", params));
 }
 
 char *node_compile_request(struct node_target *node, const struct inspector_request *request)
 {
-    const char *name = text_is(request->method, "Debugger.evaluateOnCallFrame") ? "expression"
-                       : text_is(request->method, "Debugger.setVariableValue")  ? "variableName"
-                                                                                : NULL;
-    return name && node_has_maps(&node->base) ? compile_parameter(node, request, name) : NULL;
+    const char *id = string_member(request->params, "callFrameId"),
+               *expression = string_member(request->params, "expression"),
+               *name = string_member(request->params, "variableName");
+    const json_t *frame = id && node_has_maps(&node->base) ? find_frame(node, id) : NULL;
+    if (frame && name && !is_mapped_by_client(node, request, frame, name)) {
+        const json_t *scope = json_array_get(json_object_get(frame, "scopeChain"),
+                                             (size_t)int_member(request->params, "scopeNumber"));
+        return with_parameter(request, "variableName", variable_named(scope, name));
+    }
+    if (!frame || !expression)
+        return NULL;
+    char *compiled =
+        node_compile_expression(&node->base, location_of(frame), expression, request->maps_names);
+    char *text = with_parameter(request, "expression", compiled);
+    free(compiled);
+    return text;
 }
 
 // Scopes
@@ -79,6 +100,9 @@ static json_t *plan_step(struct names *names, const json_t *frame, const json_t 
     bool stays = list.count == 1 && !list.items->member && text_is(list.items->name, variable);
     json_t *step = stays ? NULL : json_pack("[o]", json_text(variable));
     for (size_t i = 0; step && i < list.count; i++) {
+        if (!list.items[i].member)
+            json_object_set_new(json_object_get(scope, VARIABLES), list.items[i].name,
+                                json_text(variable));
         json_array_append_new(step, json_text(list.items[i].name));
         json_array_append_new(step,
                               list.items[i].member ? json_text(list.items[i].member) : json_null());
@@ -134,22 +158,61 @@ static json_t *find_scope(const json_t *frame, const char *id)
     return NULL;
 }
 
-bool node_rename_scope(struct node_target *node, const struct inspector_request *request,
-                       struct error *error)
+// Gives NULL if the request is about no scope that may have other names.
+static json_t *scope_asked_about(struct node_target *node, const struct inspector_request *request,
+                                 json_t **frame)
 {
     const char *id = string_member(request->params, "objectId");
     if (!id || !node_has_maps(&node->base))
-        return true;
-    json_t *frame;
+        return NULL;
     size_t index;
-    json_array_foreach (json_object_get(node_pause(node), "callFrames"), index, frame) {
-        json_t *scope = find_scope(frame, id);
-        if (!scope || flag_member(scope, "isRenamed"))
-            continue;
-        json_object_set_new(scope, "isRenamed", json_true());
-        bool is_renamed = rename_variables(node, frame, scope, id, error);
-        json_object_set_new(scope, "isRenamed", json_boolean(is_renamed));
-        return is_renamed;
+    json_array_foreach (json_object_get(node_pause(node), "callFrames"), index, *frame) {
+        json_t *scope = find_scope(*frame, id);
+        if (scope)
+            return scope;
     }
-    return true;
+    return NULL;
+}
+
+bool node_rename_scope(struct node_target *node, const struct inspector_request *request,
+                       struct error *error)
+{
+    json_t *frame, *scope = scope_asked_about(node, request, &frame);
+    if (!scope || json_object_get(scope, VARIABLES))
+        return true;
+    json_object_set_new(scope, VARIABLES, json_object());
+    if (rename_variables(node, frame, scope, string_member(request->params, "objectId"), error))
+        return true;
+    json_object_del(scope, VARIABLES);
+    return false;
+}
+
+// A client that maps names would rename a written `e` too, if the compiled code has an `e`. So it
+// gets the name of that variable, which it maps to `e` itself. An import has none, and is left out.
+char *node_suit_answer(struct node_target *node, const struct inspector_request *request,
+                       char *answer)
+{
+    json_t *frame, *scope = request->maps_names ? scope_asked_about(node, request, &frame) : NULL;
+    if (!scope)
+        return answer;
+    json_t *parsed = json_parse_loosely(answer);
+    json_t *properties = json_object_get(json_object_get(parsed, "result"), "result");
+    bool has_changed = false;
+    for (size_t i = json_array_size(properties); i--;) {
+        json_t *property = json_array_get(properties, i);
+        const char *name = string_member(property, "name");
+        if (!name || !is_mapped_by_client(node, request, frame, name))
+            continue;
+        has_changed = true;
+        if (variable_named(scope, name))
+            json_object_set_new(property, "name", json_text(variable_named(scope, name)));
+        else
+            json_array_remove(properties, i);
+    }
+    if (!has_changed) {
+        json_decref(parsed);
+        return answer;
+    }
+    free(answer);
+    return json_finish(parsed);
 }
