@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,13 +22,18 @@ enum {
     SEND_SIZE = 512 << 10,
     FIRST_PAUSE_MS = 250, // it doubles
     ATTEMPTS_IF_BUSY = 9, // a minute
+    ATTEMPTS_IF_REFUSED = 5, // four seconds, since the URL may just be wrong
     ATTEMPTS_IF_BROKEN = 3,
+    LONGEST_PAUSE_SECONDS = 32, // whatever Retry-After says
 
     HTTP_OK = 200,
     HTTP_CREATED = 201,
     HTTP_UNAUTHORIZED = 401,
     HTTP_TOO_LARGE = 413,
+    HTTP_TOO_MANY = 429,
+    HTTP_BAD_GATEWAY = 502,
     HTTP_UNAVAILABLE = 503,
+    HTTP_GATEWAY_TIMEOUT = 504,
 };
 
 struct transfer {
@@ -162,11 +168,20 @@ static bool prepare(struct transfer *transfer, struct error *error)
     return true;
 }
 
+// A proxy gives the others while it limits requests, or the library behind it restarts.
+static bool is_busy(long status)
+{
+    return status == HTTP_UNAVAILABLE || status == HTTP_TOO_MANY || status == HTTP_BAD_GATEWAY ||
+           status == HTTP_GATEWAY_TIMEOUT;
+}
+
 static int attempts_allowed(const struct transfer *transfer)
 {
     CURLcode outcome = transfer->outcome;
-    if (transfer->status == HTTP_UNAVAILABLE)
+    if (is_busy(transfer->status))
         return ATTEMPTS_IF_BUSY;
+    if (outcome == CURLE_COULDNT_CONNECT)
+        return ATTEMPTS_IF_REFUSED;
     bool broke = outcome == CURLE_SEND_ERROR || outcome == CURLE_RECV_ERROR ||
                  outcome == CURLE_GOT_NOTHING || outcome == CURLE_PARTIAL_FILE;
     return broke ? ATTEMPTS_IF_BROKEN : 1;
@@ -181,7 +196,10 @@ static void send_file(struct transfer *transfer)
         transfer->curl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->status);
         if (attempt >= attempts_allowed(transfer))
             return;
-        long pause_ms = (long)FIRST_PAUSE_MS << (attempt - 1);
+        curl_off_t asked_seconds = 0;
+        transfer->curl.easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &asked_seconds);
+        long pause_ms = MAX((long)FIRST_PAUSE_MS << (attempt - 1),
+                            (long)MIN(asked_seconds, LONGEST_PAUSE_SECONDS) * 1000);
         struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};
         while (nanosleep(&pause, &pause) != 0)
             continue;
@@ -200,6 +218,9 @@ static bool explain(const struct transfer *transfer, const char *reason, struct 
         return fail(error,
                     "%s is too large for the proxy at %s; raise its limit on a request's size",
                     transfer->push->path, base);
+    if (is_busy(transfer->status))
+        return fail(error, "%s still answers with status %ld after %d attempts; push again later",
+                    base, transfer->status, ATTEMPTS_IF_BUSY);
     if (moved_to)
         return fail(error,
                     "%s redirects to %s; push does not follow that with the token, so give it "

@@ -91,7 +91,7 @@ async function serveAnswers(t, ...answers) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close());
-  return { url: `http://127.0.0.1:${server.address().port}/`, bodies };
+  return { url: `http://127.0.0.1:${server.address().port}/`, bodies, server };
 }
 
 test('serve needs a good token, and does not show it', async (t) => {
@@ -521,4 +521,19 @@ test('push sends the whole file again after a break or a busy answer', async (t)
   const { url, bodies } = await serveAnswers(t, null, { status: 503 }, created);
   assert.equal((await pushAsIs([passed.file, url])).stdout, `${url}r/abc/\n`);
   assert.deepEqual(bodies.map(sha256), Array(3).fill(sha256(passed.bytes)));
+});
+
+test("push tries again after a proxy's answers, and after a refused connection", async (t) => {
+  const created = { status: 201, body: { id: 'abc' } };
+  const limited = { status: 429, headers: { 'retry-after': '1' } };
+  const proxy = await serveAnswers(t, limited, { status: 502 }, { status: 504 }, created);
+  assert.equal((await pushAsIs([passed.file, proxy.url])).stdout, `${proxy.url}r/abc/\n`);
+  assert.equal(proxy.bodies.length, 4);
+
+  const { url, server } = await serveAnswers(t, created);
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  const restart = setTimeout(() => server.listen(port, '127.0.0.1'), 1000);
+  t.after(() => clearTimeout(restart));
+  assert.equal((await pushAsIs([passed.file, url])).stdout, `${url}r/abc/\n`);
 });
