@@ -70,6 +70,7 @@ typedef ARRAY(struct stack) stack_list;
 struct evaluation {
     const char *expression;
     struct frame_id frame;
+    bool is_global; // no frame's variables are in scope, if the runtime has a global scope
     bool forbids_effects;
     bool is_typed_by_user; // so it may use the console's helpers, and write to the console
 };

@@ -24,6 +24,8 @@ static void send_message(struct adapter *adapter, json_t *message)
 
 json_t *dap_response(const json_t *message, json_t *body, const char *refusal)
 {
+    if (refusal && !body) // An `ErrorResponse` must have one.
+        body = json_object();
     return json_pack("{ss si ss sb so* so*}", "type", "response", "request_seq",
                      int_member(message, "seq"), "command", string_member(message, "command") ?: "",
                      "success", !refusal, "message", refusal ? json_text(refusal) : NULL, "body",

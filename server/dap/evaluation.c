@@ -22,6 +22,7 @@ static bool evaluate(struct adapter *adapter, struct dap_request *request)
     const char *context = string_member(request->arguments, "context");
     struct evaluation evaluation = {
         .expression = string_member(request->arguments, "expression"),
+        .is_global = !int_member(request->arguments, "frameId"),
         .is_typed_by_user = text_is(context, "repl"),
     };
     if (!dap_chosen_frame(adapter, request, &evaluation.frame))
@@ -91,7 +92,7 @@ static json_t *list_targets(const text_list *names, const char *begun, bool are_
 static bool complete(struct adapter *adapter, struct dap_request *request)
 {
     const char *text = string_member(request->arguments, "text");
-    struct evaluation owner = {0};
+    struct evaluation owner = {.is_global = !int_member(request->arguments, "frameId")};
     if (!dap_chosen_frame(adapter, request, &owner.frame))
         return false;
     if (!text)

@@ -38,8 +38,10 @@ test('an editor on a failing TypeScript test whose project was deleted', async (
       ['{name: "jam", cents: 450}', 'cart.items[1]'],
     );
 
-    const complete = async (text) => {
-      const { targets } = await editor.ask('completions', { text, column: text.length + 1 });
+    const frameId = stop.frame.id;
+    const complete = async (text, where = { frameId }) => {
+      const column = text.length + 1;
+      const { targets } = await editor.ask('completions', { text, column, ...where });
       return targets.map(({ label }) => label);
     };
     assert.deepEqual(await complete('"😀" + cart.d'), ['discount']);
@@ -49,6 +51,11 @@ test('an editor on a failing TypeScript test whose project was deleted', async (
       editor.value('nothing'),
       /^Error: ReferenceError: nothing is not defined$/,
     );
+    // With no frame, the scope is the global one.
+    assert.deepEqual(await complete('car', {}), []);
+    assert.deepEqual(await complete('structuredC', {}), ['structuredClone']);
+    const expression = '[typeof cart, typeof process].join()';
+    assert.equal((await editor.ask('evaluate', { expression })).result, '"undefined,object"');
     const { sources: loaded } = await editor.ask('loadedSources');
     assert.equal(loaded.filter(({ path }) => path === cart.path).length, 1);
   });

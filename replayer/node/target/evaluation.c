@@ -29,7 +29,8 @@ static json_t *evaluate(struct node_target *node, struct evaluation evaluation, 
                   "expression", json_text(evaluation.expression), "objectGroup",
                   typed ? "console" : "watch", "includeCommandLineAPI", typed, "throwOnSideEffect",
                   evaluation.forbids_effects, form, true);
-    json_t *answer = node_inspect(node, "Debugger.evaluateOnCallFrame", params, typed, error);
+    const char *method = evaluation.is_global ? "Runtime.evaluate" : "Debugger.evaluateOnCallFrame";
+    json_t *answer = node_inspect(node, method, params, typed, error);
     if (!json_object_get(answer, "exceptionDetails"))
         return answer;
     fail_with_thrown(node, json_object_get(answer, "result"), error);
@@ -92,6 +93,8 @@ bool node_member_names(struct target *target, struct evaluation owner, text_list
                        struct error *error)
 {
     struct node_target *node = node_target(target);
+    if (owner.is_global && !owner.expression)
+        owner.expression = "globalThis";
     if (owner.expression)
         return add_member_names(node, owner, names, error);
     const json_t *frame = node_call_frame(node, owner.frame.index, error);
