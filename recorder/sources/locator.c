@@ -1,26 +1,31 @@
 #include "recorder/sources/locator.h"
 
+#include "base/text.h"
 #include "base/urls.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct map_reader {
     struct file_source files;
-    int reads_left;
+    bool has_map;
 };
 
 // Only the map itself is needed, and not the sources that it names.
 static bool read_only_map(void *context, const char *path, struct buffer *content)
 {
     struct map_reader *reader = context;
-    return reader->reads_left-- > 0 && reader->files.read(reader->files.context, path, content);
+    if (reader->has_map)
+        return false;
+    reader->has_map = reader->files.read(reader->files.context, path, content);
+    return reader->has_map;
 }
 
 void locator_add_map(struct locator *locator, const char *script, const char *map_url)
 {
     struct map_reader reader = {.files = locator->files,
-                                .reads_left = strncmp(map_url, "data:", strlen("data:")) != 0};
+                                .has_map = starts_with(map_url, "data:")};
     json_t *url,
         *map = source_map_load(script, map_url,
                                (struct file_source){.read = read_only_map, .context = &reader});
@@ -57,7 +62,7 @@ char *locator_find(const struct locator *locator, const char *script, int *line,
         const struct segment *segment =
             mappings_find(&mapped->segments, (struct spot){*line - 1, column - 1});
         // A line of compiled code says nothing about the file as it was written.
-        *line = segment ? segment->original.line + 1 : 0;
+        *line = segment && segment->original.line < INT_MAX ? segment->original.line + 1 : 0;
         if (segment && (size_t)segment->source < mapped->sources.count)
             url = mapped->sources.items[segment->source];
     }

@@ -5,9 +5,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MOST_SEGMENTS = 16 << 20 };
-enum { DIGIT_BITS = 5, MORE_DIGITS = 1 << DIGIT_BITS, MOST_DIGITS = 7 };
+enum { DIGIT_BITS = 5, MORE_DIGITS = 1 << DIGIT_BITS, VALUE_BITS = 32 };
 enum { COLUMN, SOURCE, ORIGINAL_LINE, ORIGINAL_COLUMN, NAME, FIELDS };
 
 struct parser {
@@ -16,22 +17,46 @@ struct parser {
     int64_t first_line, first_column, first_source, sources;
 };
 
+// A value has at most 32 bits, but any number of zero digits may follow those.
 static bool read_difference(struct parser *parser, int64_t *field)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     int64_t value = 0;
-    for (int count = 0; count < MOST_DIGITS; count++) {
+    for (int shift = 0; value <= UINT32_MAX; shift = MIN(shift + DIGIT_BITS, VALUE_BITS)) {
         const char *digit = memchr(digits, *parser->at, sizeof digits - 1);
         if (!digit)
             return false;
         parser->at++;
-        value |= ((digit - digits) % MORE_DIGITS) << (count * DIGIT_BITS);
+        value |= ((digit - digits) % MORE_DIGITS) << shift;
         if (digit - digits < MORE_DIGITS) {
             *field += value % 2 ? -(value / 2) : value / 2;
-            return *field >= 0 && *field < INT_MAX;
+            return value <= UINT32_MAX;
         }
     }
     return false;
+}
+
+static bool is_in_range(int64_t number)
+{
+    return number >= 0 && number <= INT_MAX;
+}
+
+// A segment whose numbers are out of range spoils only itself, since those after it can be decoded.
+static void add_segment(const struct parser *parser, bool has_original, segment_list *segments)
+{
+    const int64_t *fields = parser->fields;
+    int64_t line = parser->first_line + parser->line;
+    int64_t column = fields[COLUMN] + (parser->line ? 0 : parser->first_column);
+    if (fields[COLUMN] < 0 || line >= INT_MAX || column > INT_MAX)
+        return;
+    struct segment segment = {.generated = {(int)line, (int)column}, .source = NO_SOURCE};
+    if (has_original && fields[SOURCE] >= 0 && fields[SOURCE] < parser->sources &&
+        is_in_range(fields[ORIGINAL_LINE]) && is_in_range(fields[ORIGINAL_COLUMN])) {
+        segment.source = (int)(parser->first_source + fields[SOURCE]);
+        segment.original = (struct spot){.line = (int)fields[ORIGINAL_LINE],
+                                         .column = (int)fields[ORIGINAL_COLUMN]};
+    }
+    ARRAY_PUSH(segments, segment);
 }
 
 static bool read_segment(struct parser *parser, segment_list *segments)
@@ -40,18 +65,10 @@ static bool read_segment(struct parser *parser, segment_list *segments)
     for (; *parser->at && *parser->at != ',' && *parser->at != ';'; count++)
         if (count == FIELDS || !read_difference(parser, &parser->fields[count]))
             return false;
-    const int64_t *fields = parser->fields;
-    int64_t line = parser->first_line + parser->line;
-    int64_t column = fields[COLUMN] + (parser->line ? 0 : parser->first_column);
-    bool mapped = count > ORIGINAL_COLUMN;
-    if ((mapped ? fields[SOURCE] >= parser->sources : count != 1) || line >= INT_MAX ||
-        column >= INT_MAX || segments->count == MOST_SEGMENTS)
+    bool has_original = count > ORIGINAL_COLUMN;
+    if ((!has_original && count != 1) || segments->count == MOST_SEGMENTS)
         return false;
-    ARRAY_PUSH(segments,
-               (struct segment){
-                   .generated = {(int)line, (int)column},
-                   .original = {(int)fields[ORIGINAL_LINE], (int)fields[ORIGINAL_COLUMN]},
-                   .source = mapped ? (int)(parser->first_source + fields[SOURCE]) : NO_SOURCE});
+    add_segment(parser, has_original, segments);
     return true;
 }
 
@@ -94,10 +111,9 @@ segment_list mappings_parse(json_t *map)
             .first_source = first_source,
             .sources = (int64_t)json_array_size(json_object_get(part, "sources")),
         };
-        if (!read_part(parser, &segments)) {
-            free(segments.items);
-            return (segment_list){0};
-        }
+        size_t before = segments.count;
+        if (!read_part(parser, &segments))
+            segments.count = before;
         first_source += parser.sources;
     }
     if (segments.count)

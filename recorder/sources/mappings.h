@@ -34,8 +34,8 @@ static inline int spot_compare(struct spot a, struct spot b)
                             : (a.column > b.column) - (a.column < b.column);
 }
 
-// Takes a map from source_map_load(). The segments are in generated order, and there are none if
-// it is malformed.
+// Takes a map from source_map_load(). The segments are in generated order. A part of the map whose
+// `mappings` break the grammar has none.
 segment_list mappings_parse(json_t *map);
 
 // Gives the segment that covers a generated position, or NULL if that has no original. A segment

@@ -1,5 +1,8 @@
 #include "recorder/sources/source_maps.h"
 
+#include "base/json_read.h"
+#include "base/json_text.h"
+#include "base/text.h"
 #include "base/urls.h"
 
 #include <stdlib.h>
@@ -26,76 +29,117 @@ json_t *source_map_part(json_t *map, size_t index)
 }
 
 // Compilers count columns from after a byte order mark.
-static json_t *read_source(const char *path, struct file_source files)
+json_t *source_text_of(const struct buffer *content)
 {
-    struct buffer content = {0};
-    json_t *text = NULL;
-    if (path && files.read(files.context, path, &content)) {
-        size_t skipped = byte_order_mark(content.data, content.size);
-        text = json_stringn((const char *)content.data + skipped, content.size - skipped);
-    }
-    free(content.data);
-    return text ? text : json_null();
+    size_t skipped = byte_order_mark(content->data, content->size);
+    const char *text = content->size ? (const char *)content->data + skipped : "";
+    return json_stringn(text, content->size - skipped) ?: json_text(text);
 }
 
+// Gives the file's text, or NULL. The path may be NULL too.
+static json_t *read_text(const char *path, struct file_source files)
+{
+    struct buffer content = {0};
+    json_t *text =
+        path && files.read(files.context, path, &content) ? source_text_of(&content) : NULL;
+    free(content.data);
+    return text;
+}
+
+// Reads the file that a URL names, and gives its path in `*path`, which is left alone on failure. A
+// query or a fragment is no part of the path, but many compilers do not escape a `?` or `#` in one.
+static json_t *read_url(const char *url, const char *base, struct file_source files, char **path)
+{
+    char *found = url_to_path(url, base);
+    json_t *text = read_text(found, files);
+    if (found && !text && strpbrk(url, "?#")) {
+        char *bare = format_text("%.*s", (int)strcspn(url, "?#"), url);
+        text = read_url(bare, base, files, path);
+        free(bare);
+    } else if (text) {
+        free(*path);
+        *path = copy_text(found);
+    }
+    free(found);
+    return text;
+}
+
+// Like DevTools, this leaves alone a whole URL. Some compilers repeat the root in each source.
 static char *with_root(const json_t *part, const char *source)
 {
     const char *root = json_string_value(json_object_get(part, "sourceRoot"));
-    if (!root || !*root || *source == '/' || strstr(source, "://"))
+    if (!root || !*root || strstr(source, "://") || (*source == '/' && starts_with(source, root)))
         return copy_text(source);
     return format_text("%s%s%s", root, root[strlen(root) - 1] == '/' ? "" : "/", source);
 }
 
-static bool complete_part(json_t *part, const char *base, struct file_source files, size_t *total)
+struct completion {
+    const char *base;
+    struct file_source files;
+    json_t *tried; // has the names of the sources that were looked for as keys, since they may repeat
+    size_t total;
+};
+
+// Makes the source's URL absolute, and gives its content.
+static json_t *complete_source(json_t *part, size_t index, struct completion *completion)
 {
-    json_t *sources = json_object_get(part, "sources"), *source;
-    *total += json_array_size(sources);
-    if (!json_is_array(sources) || !json_is_string(json_object_get(part, "mappings")) ||
-        *total > MOST_SOURCES)
-        return false;
-    json_t *contents = json_array(), *read = json_object(); // by URL, since names may repeat
-    size_t index;
-    json_array_foreach (sources, index, source) {
-        char *name = with_root(part, json_is_string(source) ? json_string_value(source) : "");
-        char *path = url_to_path(name, base), *url = path ? path_to_url(path) : copy_text(name);
-        json_t *content = json_array_get(json_object_get(part, "sourcesContent"), index);
-        if (json_is_string(content) || json_object_get(read, url))
-            content = json_is_string(content) ? json_incref(content) : json_null();
-        else
-            content = read_source(path, files);
-        json_object_set_new(read, url, json_true());
-        json_array_append_new(contents, content);
-        json_array_set_new(sources, index, json_string(url));
-        free(url);
-        free(path);
-        free(name);
+    json_t *sources = json_object_get(part, "sources");
+    const char *source = json_string_value(json_array_get(sources, index)) ?: "";
+    char *name = with_root(part, source), *path = url_to_path(name, completion->base);
+    json_t *content = json_array_get(json_object_get(part, "sourcesContent"), index);
+    content = json_is_string(content) ? json_incref(content) : NULL;
+    if (!content && !json_object_get(completion->tried, path ?: name)) {
+        json_object_set_new_nocheck(completion->tried, path ?: name, json_true());
+        content = read_url(name, completion->base, completion->files, &path);
+        // Older recordings have an absolute source without the root, and some compilers mean that.
+        if (!content && *source == '/' && !text_is(source, name))
+            content = read_url(source, NULL, completion->files, &path);
     }
-    json_decref(read);
+    json_array_set_new(sources, index, json_take_text(path ? path_to_url(path) : copy_text(name)));
+    free(path);
+    free(name);
+    return content ?: json_null();
+}
+
+static bool complete_part(json_t *part, struct completion *completion)
+{
+    const json_t *sources = json_object_get(part, "sources");
+    completion->total += json_array_size(sources);
+    if (!json_is_array(sources) || !json_is_string(json_object_get(part, "mappings")) ||
+        completion->total > MOST_SOURCES)
+        return false;
+    json_t *contents = json_array();
+    completion->tried = json_object();
+    for (size_t i = 0; i < json_array_size(sources); i++)
+        json_array_append_new(contents, complete_source(part, i, completion));
+    json_decref(completion->tried);
     json_object_del(part, "sourceRoot");
     json_object_set_new(part, "sourcesContent", contents);
     return true;
 }
 
+static json_t *decode_inline(const char *url)
+{
+    struct buffer content = {0};
+    json_t *text = data_url_decode(url, &content) ? source_text_of(&content) : NULL;
+    free(content.data);
+    return text;
+}
+
 json_t *source_map_load(const char *script_url, const char *map_url, struct file_source files)
 {
-    char *script_path = url_to_path(script_url, NULL),
-         *map_path = url_to_path(map_url, script_path);
-    struct buffer text = {0};
-    json_t *map = NULL;
-    if (map_path ? files.read(files.context, map_path, &text) : data_url_decode(map_url, &text)) {
-        size_t skipped = byte_order_mark(text.data, text.size);
-        map = json_loadb((const char *)text.data + skipped, text.size - skipped, JSON_ALLOW_NUL,
-                         NULL);
-    }
-    free(text.data);
-    for (size_t i = 0, total = 0; map && i < source_map_part_count(map); i++) {
-        if (!complete_part(source_map_part(map, i), map_path ? map_path : script_path, files,
-                           &total)) {
+    char *base = url_to_path(script_url, NULL); // which becomes the map's own path, if it has one
+    json_t *text = starts_with(map_url, "data:") ? decode_inline(map_url)
+                                                 : read_url(map_url, base, files, &base);
+    json_t *map = text ? json_parse_loosely(json_string_value(text)) : NULL;
+    json_decref(text);
+    struct completion completion = {.base = base, .files = files};
+    for (size_t i = 0; map && i < source_map_part_count(map); i++) {
+        if (!complete_part(source_map_part(map, i), &completion)) {
             json_decref(map);
             map = NULL;
         }
     }
-    free(map_path);
-    free(script_path);
+    free(base);
     return map;
 }

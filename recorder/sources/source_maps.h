@@ -26,5 +26,8 @@ json_t *source_map_load(const char *script_url, const char *map_url, struct file
 size_t source_map_part_count(const json_t *map);
 json_t *source_map_part(json_t *map, size_t index);
 
+// Gives a file's content as a JSON string. As in Node, what is not UTF-8 becomes U+FFFD.
+json_t *source_text_of(const struct buffer *content);
+
 // The size of the byte order mark that the text starts with, or 0.
 size_t byte_order_mark(const void *text, size_t size);

@@ -50,11 +50,13 @@ json_t *node_unstrip_types(const struct scripts *scripts, const struct code *cod
     if (path && !code->map &&
         recorded_sources_read(scripts->recorded, scripts->process, path, &file)) {
         const char *ran = json_string_value(text);
-        size_t size = json_string_length(text);
-        size_t skipped = byte_order_mark(ran, size) ? 0 : byte_order_mark(file.data, file.size);
-        size_t length = file.size - skipped;
+        size_t size = json_string_length(text), mark = byte_order_mark(ran, size);
+        json_t *written = source_text_of(&file);
+        size_t length = mark + json_string_length(written);
         if (length < size && starts_with(ran + length, "\n\n//# sourceURL="))
-            original = json_stringn((const char *)file.data + skipped, length);
+            original = mark ? json_sprintf("\uFEFF%s", json_string_value(written))
+                            : json_incref(written);
+        json_decref(written);
     }
     free(file.data);
     free(path);

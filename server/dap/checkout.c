@@ -3,9 +3,9 @@
 #include "server/dap/adapter.h"
 
 #include "base/urls.h"
+#include "recorder/sources/capture.h"
 #include "recorder/sources/source_maps.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -28,33 +28,28 @@ static bool is_file(const char *path)
     return stat(path, &file) == 0 && S_ISREG(file.st_mode);
 }
 
-static int next_byte(FILE *file)
-{
-    int byte = getc_unlocked(file);
-    while (byte == '\r')
-        byte = getc_unlocked(file);
-    return byte;
-}
-
-static void skip_byte_order_mark(FILE *file)
-{
-    char start[sizeof "\uFEFF"];
-    fseek(file, (long)byte_order_mark(start, fread(start, 1, sizeof start, file)), SEEK_SET);
-}
-
 // Line ends are not compared, since Git may have given the checkout other ones.
+static bool is_same_text(const json_t *first, const json_t *second)
+{
+    const char *a = json_string_value(first), *a_end = a + json_string_length(first);
+    const char *b = json_string_value(second), *b_end = b + json_string_length(second);
+    a += byte_order_mark(a, json_string_length(first));
+    b += byte_order_mark(b, json_string_length(second));
+    for (;; a++, b++) {
+        a += strspn(a, "\r");
+        b += strspn(b, "\r");
+        if (a == a_end || b == b_end || *a != *b)
+            return a == a_end && b == b_end;
+    }
+}
+
 static bool file_has_text(const char *path, const json_t *text)
 {
-    FILE *local = fopen(path, "re");
-    if (!local)
-        return false;
-    const char *at = json_string_value(text), *end = at + json_string_length(text);
-    skip_byte_order_mark(local);
-    at += byte_order_mark(at, (size_t)(end - at));
-    while (at < end && (*at == '\r' || next_byte(local) == (unsigned char)*at))
-        at++;
-    bool same = at == end && next_byte(local) == EOF;
-    fclose(local);
+    struct buffer content = {0};
+    json_t *local = capture_read_file(NULL, path, &content) ? source_text_of(&content) : NULL;
+    bool same = local && is_same_text(local, text);
+    json_decref(local);
+    free(content.data);
     return same;
 }
 

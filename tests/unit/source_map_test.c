@@ -69,13 +69,74 @@ static void a_section_shifts_its_first_line_and_its_sources(void **state)
 
 static void malformed_mappings_map_nothing(void **state)
 {
-    static const char *const faults[] = {"AA", "AAAAAA", "ACAA",     "AADA",
-                                         "g",  "!",      "gggggggA", "ggggggE"};
+    static const char *const faults[] = {"AA", "AAAAAA", "g", "!", "gggggggB", "ggggggE"};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         char *text = format_text("{\"sources\": [\"a\"], \"mappings\": \"AAAA,%s\"}", faults[i]);
-        assert_int_equal(segments_of(text).count, 0);
+        segment_list segments = segments_of(text);
+        assert_int_equal(segments.count, 0);
+        free(segments.items);
         free(text);
     }
+}
+
+static void a_segment_out_of_range_spoils_only_itself(void **state)
+{
+    // A negative generated column, a source that is not there, and a negative line.
+    segment_list segments = segments_of(
+        "{\"sources\": [\"a\"], \"mappings\": \"DAAA,CACA,ECAA,EDFA,EAIA\"}");
+    assert_maps(&segments, (struct spot){0, 1}, 0, (struct spot){1, 0});
+    assert_null(mappings_find(&segments, (struct spot){0, 2}));
+    assert_null(mappings_find(&segments, (struct spot){0, 4}));
+    assert_maps(&segments, (struct spot){0, 6}, 0, (struct spot){3, 0});
+    free(segments.items);
+}
+
+static void a_value_has_32_bits_and_any_number_of_digits(void **state)
+{
+    segment_list segments = segments_of(
+        "{\"sources\": [\"a\"], \"mappings\": \"iggggggggggggggggAA+/////DC\"}");
+    assert_null(mappings_find(&segments, (struct spot){0, 0}));
+    assert_maps(&segments, (struct spot){0, 1}, 0, (struct spot){INT32_MAX, 1});
+    free(segments.items);
+}
+
+// Checks the sources of the map of /p/a.js, and their contents, which it takes.
+static void assert_sources(const char *map_url, const char **files, json_t *expected)
+{
+    json_t *map = source_map_load("/p/a.js", map_url, (struct file_source){read_file, files});
+    json_t *found = json_pack("[OO]", json_object_get(map, "sources"),
+                              json_object_get(map, "sourcesContent"));
+    assert_true(json_equal(found, expected));
+    json_decref(found);
+    json_decref(expected);
+    json_decref(map);
+}
+
+static void a_query_is_no_part_of_a_path_unless_the_file_has_it(void **state)
+{
+    const char *text = "{\"sources\": [\"a.ts?v=2\", \"c#/b.ts\"], \"mappings\": \"\"}";
+    const char *files[] = {"/p/a.map", text, "/p/a.ts", "a", "/p/c#/b.ts", "b", NULL};
+    assert_sources("a.map?v=x/y#z", files,
+                   json_pack("[[ss][ss]]", "file:///p/a.ts", "file:///p/c%23/b.ts", "a", "b"));
+}
+
+static void an_absolute_source_is_below_the_root_unless_only_found_without(void **state)
+{
+    const char *text = "{\"sourceRoot\": \"/r\", \"sources\": [\"/a.ts\", \"/b.ts\"],"
+                       " \"mappings\": \"\"}";
+    const char *files[] = {"/p/a.map", text, "/r/a.ts", "a", "/a.ts", "no", "/b.ts", "b", NULL};
+    assert_sources("a.map", files,
+                   json_pack("[[ss][ss]]", "file:///r/a.ts", "file:///b.ts", "a", "b"));
+}
+
+static void bytes_that_are_not_utf8_are_replaced(void **state)
+{
+    const char *text = "{\"sources\": [\"a.ts\", \"b.ts\"], \"mappings\": \"\","
+                       " \"sourcesContent\": [null, \"\xe9 \\ud800\"]}";
+    const char *files[] = {"/p/a.map", text, "/p/a.ts", "\xa9 1", NULL};
+    assert_sources(
+        "a.map", files,
+        json_pack("[[ss][ss]]", "file:///p/a.ts", "file:///p/b.ts", "\uFFFD 1", "\uFFFD \uFFFD"));
 }
 
 static void sources_are_found_from_the_map_and_its_root(void **state)
@@ -113,6 +174,11 @@ int main(void)
         cmocka_unit_test(a_spot_belongs_to_the_segment_before_it_in_its_line),
         cmocka_unit_test(a_section_shifts_its_first_line_and_its_sources),
         cmocka_unit_test(malformed_mappings_map_nothing),
+        cmocka_unit_test(a_segment_out_of_range_spoils_only_itself),
+        cmocka_unit_test(a_value_has_32_bits_and_any_number_of_digits),
+        cmocka_unit_test(a_query_is_no_part_of_a_path_unless_the_file_has_it),
+        cmocka_unit_test(an_absolute_source_is_below_the_root_unless_only_found_without),
+        cmocka_unit_test(bytes_that_are_not_utf8_are_replaced),
         cmocka_unit_test(sources_are_found_from_the_map_and_its_root),
         cmocka_unit_test(a_data_url_gives_back_its_text),
     };
