@@ -22,6 +22,7 @@ void node_scripts_hear(struct scripts *scripts, struct message response, const c
     json_t *event = json_parse_loosely(data), *params = json_object_get(event, "params");
     json_t *map_url = json_incref(json_object_get(params, "sourceMapURL"));
     json_object_del(params, "sourceMapURL");
+    json_object_del(params, "isLiveEdit"); // The frontend sets both.
     node_hide_context_kind(params, "executionContextAuxData");
     char *description = json_dumps(params, JSON_COMPACT);
     struct new_script script = {
@@ -30,6 +31,8 @@ void node_scripts_hear(struct scripts *scripts, struct message response, const c
         .hash = string_member(params, "hash") ?: "",
         .map_url = json_string_length(map_url) ? json_string_value(map_url) : NULL,
         .has_failed = has_failed,
+        // Node adds a sourceURL to a file whose types it has blanked out.
+        .length = flag_member(params, "hasSourceURL") ? 0 : int_member(params, "length"),
         .description = description,
     };
     script.kind = starts_with(script.url, "node:") ? CODE_RUNTIME : CODE_PROGRAM;
@@ -54,8 +57,8 @@ json_t *node_unstrip_types(const struct scripts *scripts, const struct code *cod
         json_t *written = source_text_of(&file);
         size_t length = mark + json_string_length(written);
         if (length < size && starts_with(ran + length, "\n\n//# sourceURL="))
-            original = mark ? json_sprintf("\uFEFF%s", json_string_value(written))
-                            : json_incref(written);
+            original =
+                mark ? json_sprintf("\uFEFF%s", json_string_value(written)) : json_incref(written);
         json_decref(written);
     }
     free(file.data);

@@ -1,8 +1,10 @@
 #include "replayer/target/scripts.h"
 
+#include "base/text.h"
 #include "base/urls.h"
 #include "recorder/sources/source_maps.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +19,7 @@ static void free_code(struct code *code)
 {
     free(code->key);
     free(code->url);
+    free(code->own_url);
     free(code->hash);
     json_decref(code->map);
     free(code->map_url);
@@ -74,8 +77,6 @@ static void load_map(struct scripts *scripts, struct code *code, const char *url
     char *text = code->map && list_originals(code) ? json_dumps(code->map, JSON_COMPACT) : NULL;
     if (text)
         code->map_url = data_url_of_json(text);
-    else
-        code->originals.count = 0;
     free(text);
 }
 
@@ -88,6 +89,43 @@ static void load_detached_map(struct scripts *scripts, struct code *code)
         load_map(scripts, code, (const char *)url.data);
     free(url.data);
     free(name);
+    free(path);
+}
+
+static bool has_original_at(const struct code *code, const char *path)
+{
+    bool has = false;
+    ARRAY_EACH (original, &code->originals) {
+        char *other = url_to_path(original->url, NULL);
+        has |= text_is(other, path);
+        free(other);
+    }
+    return has;
+}
+
+// A compiler may have left no map. Runtimes differ on whether a byte order mark counts.
+static bool differs_from_file(const struct scripts *scripts, const char *path, int length)
+{
+    struct buffer file = {0};
+    bool is_known =
+        length && recorded_sources_read(scripts->recorded, scripts->process, path, &file);
+    json_t *text = is_known ? source_text_of(&file) : NULL;
+    long units = 0;
+    for (size_t i = 0; i < json_string_length(text); i++)
+        units += utf16_units(json_string_value(text)[i]);
+    json_decref(text);
+    free(file.data);
+    return is_known && labs(units - length) > 1;
+}
+
+static void name_own_text(const struct scripts *scripts, struct code *code, int length)
+{
+    char *path = url_to_path(code->url, NULL);
+    if (path && (has_original_at(code, path) || differs_from_file(scripts, path, length))) {
+        char *name = format_text("%s (compiled)", path);
+        code->own_url = path_to_url(name);
+        free(name);
+    }
     free(path);
 }
 
@@ -110,6 +148,9 @@ static struct code *code_of(struct scripts *scripts, const struct new_script *sc
         load_map(scripts, code, script->map_url);
     else
         load_detached_map(scripts, code);
+    name_own_text(scripts, code, script->length);
+    if (!code->map_url) // The recording has the text of none.
+        code->originals.count = 0;
     HASH_ADD_KEYPTR(hh, scripts->by_key, key, strlen(key), code);
     ARRAY_PUSH(&scripts->codes, code);
     return code;
@@ -148,10 +189,39 @@ struct source_spot scripts_original(const struct scripts *scripts, struct locati
     return code_original(scripts_code(scripts, location.script), location.spot);
 }
 
+// The count may be too high, since tools differ on what ends a line.
+static int count_lines(const json_t *content)
+{
+    const char *text = json_string_value(content);
+    int lines = 1;
+    for (size_t i = 0, size = json_string_length(content); i < size; i++)
+        lines += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ||
+                 starts_with(text + i, "\u2028") || starts_with(text + i, "\u2029");
+    return lines;
+}
+
+// A file may have been edited since it was compiled.
+static void drop_spots_beyond_originals(struct code *code)
+{
+    int *lines = allocate(code->originals.count * sizeof *lines);
+    ARRAY_EACH (segment, &code->segments) {
+        if (segment->source == NO_SOURCE)
+            continue;
+        const json_t *content = code->originals.items[segment->source].content;
+        if (!lines[segment->source])
+            lines[segment->source] = content ? count_lines(content) : INT_MAX;
+        if (segment->original.line >= lines[segment->source] || segment->original.column == INT_MAX)
+            segment->source = NO_SOURCE;
+    }
+    free(lines);
+}
+
 const segment_list *code_segments(struct code *code)
 {
-    if (!code->has_segments && code->originals.count)
+    if (!code->has_segments && code->originals.count) {
         code->segments = mappings_parse(code->map);
+        drop_spots_beyond_originals(code);
+    }
     code->has_segments = true;
     return &code->segments;
 }
@@ -171,6 +241,13 @@ bool code_is_made_up(struct code *code, struct spot generated)
 
 const char *source_url(struct source source)
 {
-    return source.original == OWN_TEXT ? source.code->url
-                                       : source.code->originals.items[source.original].url;
+    if (source.original == OWN_TEXT)
+        return source.code->own_url ?: source.code->url;
+    return source.code->originals.items[source.original].url;
+}
+
+bool source_is_library(struct source source)
+{
+    return strstr(source.code->url, "/node_modules/") ||
+           strstr(source_url(source), "/node_modules/");
 }

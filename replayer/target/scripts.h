@@ -34,6 +34,7 @@ enum code_kind {
 // file.
 struct code {
     char *url, *hash;
+    char *own_url; // what to call its own text, if `url` is that of an original; or NULL
     enum code_kind kind;
     int script; // the id of the first
     json_t *map;
@@ -73,6 +74,7 @@ struct new_script {
     const char *map_url; // as the script names it, or NULL
     enum code_kind kind;
     bool has_failed;
+    int length; // of its text in UTF-16 units, if that may be the file at `url` unchanged; or 0
     const char *description;
 };
 
@@ -110,7 +112,12 @@ struct source_spot code_original(struct code *code, struct spot generated);
 // Whether a compiler has put it there, with nothing in the original to show for it.
 bool code_is_made_up(struct code *code, struct spot generated);
 
+// Some runners give compiled code the URL of its original. Such a text is called "NAME (compiled)"
+// here, so that none of its lines is taken for a line of that file.
 const char *source_url(struct source source);
+
+// Whether a package manager has installed it.
+bool source_is_library(struct source source);
 
 // Goes through a script's own text, and then its originals.
 #define EACH_SOURCE(source, of)                                                                    \

@@ -41,7 +41,6 @@ struct dap_handle {
 struct dap_source {
     char *key;
     int reference;            // by which the editor asks for its text, or 0 until it needs one
-    bool is_listed;           // the editor has it among its loaded sources
     char *local_path;         // of a file here with the same text, or NULL
     uint64_t path_generation; // of the checkout, when `local_path` was looked for
     UT_hash_handle hh;
@@ -53,11 +52,12 @@ struct adapter {
     uint64_t client;
     json_int_t sequence;
     bool is_greeted, is_configured;
-    json_t *abilities; // the arguments of `initialize`
+    bool hides_libraries; // justMyCode
+    json_t *abilities;    // the arguments of `initialize`
 
     struct dap_source *sources;
     int references_ever;
-    bool lists_sources; // the editor has asked for the list, so it is told of additions
+    json_t *listed; // the loaded sources' keys, by path or URL; NULL until the editor asks for them
     size_t codes_listed;
     text_list roots;              // folders in which the user's checkout may be
     uint64_t checkout_generation; // goes up when local files must be looked at again
@@ -147,6 +147,8 @@ void dap_on_printed(void *context, const char *method, const value_list *values)
 
 // sources.c
 struct dap_source *dap_source(struct adapter *adapter, struct source source);
+// The loaded source that stands for the same file, or NULL.
+const struct dap_source *dap_listed_source(struct adapter *adapter, struct source source);
 json_t *dap_source_text(struct adapter *adapter, struct source source); // a string, or NULL
 json_t *dap_with_source_spot(struct adapter *adapter, json_t *object, struct source_spot place);
 json_t *dap_with_location(struct adapter *adapter, json_t *object, struct location location);

@@ -63,7 +63,7 @@ static void bind_to_functions(struct adapter *adapter, struct dap_breakpoint *br
     const char *url = source_url(source), *name = string_member(breakpoint->options, "name");
     bool is_compiled = source.original == OWN_TEXT && source.code->originals.count;
     if (!name || !*url || source.code->kind != CODE_PROGRAM || is_compiled ||
-        strstr(url, "/node_modules/"))
+        source_is_library(source))
         return;
     json_t *text = dap_source_text(adapter, source);
     spot_list spots = dap_find_functions(json_string_value(text) ?: "", name);

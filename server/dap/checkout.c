@@ -118,23 +118,11 @@ static bool ends_alike(const struct adapter *adapter, const char *recorded, size
     return common >= strlen(recorded) - above;
 }
 
-// Some compilers give a script the URL of its original, and that path then means the original.
-static bool is_masked(struct source source, const char *path)
-{
-    bool masked = false;
-    ARRAY_EACH (original, &source.code->originals) {
-        char *other = source.original == OWN_TEXT ? url_to_path(original->url, NULL) : NULL;
-        masked |= other && !strcmp(other, path);
-        free(other);
-    }
-    return masked;
-}
-
 static enum dap_likeness compare_paths(struct adapter *adapter, struct source source,
                                        const char *recorded, const char *path)
 {
     size_t common = common_end(recorded, path);
-    if (!common || is_masked(source, recorded))
+    if (!common)
         return FILE_UNRELATED;
     bool alike = ends_alike(adapter, recorded, common);
     if (!is_file(path))
@@ -150,12 +138,38 @@ static enum dap_likeness compare_paths(struct adapter *adapter, struct source so
     return FILE_THE_SAME;
 }
 
+static json_t *text_of_known(struct adapter *adapter, const struct dap_source *known)
+{
+    const struct scripts *scripts = dap_scripts(adapter);
+    for (size_t i = 0; i < scripts->codes.count; i++)
+        EACH_SOURCE (source, scripts->codes.items[i])
+            if (dap_source(adapter, source) == known)
+                return dap_source_text(adapter, source);
+    return NULL;
+}
+
+// A file may be both a script of its own, and the original of another.
+static bool is_copy_of(struct adapter *adapter, struct source source, int reference)
+{
+    const struct dap_source *listed = dap_listed_source(adapter, source);
+    if (!listed || listed->reference != reference)
+        return false;
+    json_t *text = dap_source_text(adapter, source), *listed_text = text_of_known(adapter, listed);
+    bool is_same = text && listed_text && is_same_text(text, listed_text);
+    json_decref(text);
+    json_decref(listed_text);
+    return is_same;
+}
+
 enum dap_likeness dap_compare_source(struct adapter *adapter, struct source source,
                                      const json_t *file)
 {
     int reference = int_member(file, "sourceReference");
     if (reference > 0)
-        return reference == dap_source(adapter, source)->reference ? FILE_THE_SAME : FILE_UNRELATED;
+        return reference == dap_source(adapter, source)->reference ||
+                       is_copy_of(adapter, source, reference)
+                   ? FILE_THE_SAME
+                   : FILE_UNRELATED;
     const char *path = string_member(file, "path");
     char *recorded = path ? recorded_path(source) : NULL;
     enum dap_likeness likeness =

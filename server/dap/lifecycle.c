@@ -62,10 +62,8 @@ static bool attach(struct adapter *adapter, struct dap_request *request)
     char *here = realpath(".", NULL);
     dap_add_root(adapter, here);
     free(here);
-    struct ignore_list ignored = {
-        .has_runtime = true,
-        .has_libraries = !json_is_false(json_object_get(request->arguments, "justMyCode")),
-    };
+    adapter->hides_libraries = !json_is_false(json_object_get(request->arguments, "justMyCode"));
+    struct ignore_list ignored = {.has_runtime = true, .has_libraries = adapter->hides_libraries};
     return debugger_set_ignore_list(adapter->debugger, adapter->client, &ignored, &request->error);
 }
 

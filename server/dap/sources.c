@@ -23,8 +23,26 @@ struct dap_source *dap_source(struct adapter *adapter, struct source source)
     return known;
 }
 
+// It is to be freed. A module that is imported again with a query is still the same file.
+static char *file_of(struct source source)
+{
+    return url_to_path(source_url(source), NULL) ?: copy_text(source_url(source));
+}
+
+const struct dap_source *dap_listed_source(struct adapter *adapter, struct source source)
+{
+    char *file = file_of(source);
+    const char *key = string_member(adapter->listed, file);
+    struct dap_source *known = NULL;
+    if (key)
+        HASH_FIND_STR(adapter->sources, key, known);
+    free(file);
+    return known;
+}
+
 void dap_free_sources(struct adapter *adapter)
 {
+    json_decref(adapter->listed);
     struct dap_source *known = adapter->sources;
     HASH_CLEAR(hh, adapter->sources);
     while (known) {
@@ -52,32 +70,33 @@ static char *origin_of(const struct adapter *adapter, struct source source)
         return format_text("%s's own code", debugger_target(adapter->debugger)->runtime->title);
     if (source.code->kind == CODE_MISSING)
         return copy_text("not in the recording");
-    bool is_compiled = source.original == OWN_TEXT && source.code->originals.count;
+    bool is_compiled =
+        source.original == OWN_TEXT && (source.code->originals.count || source.code->own_url);
     return copy_text(is_compiled ? "compiled, from the recording" : "from the recording");
 }
 
-static json_t *describe_file(const char *path)
+// An editor folds away the frames of a source with this hint.
+static json_t *describe_file(const struct adapter *adapter, struct source source, const char *path)
 {
-    return json_pack("{so so}", "name", json_text(basename(path)), "path", json_text(path));
+    bool is_hidden = source.code->kind != CODE_PROGRAM ||
+                     (adapter->hides_libraries && source_is_library(source));
+    return json_pack("{so so ss*}", "name", json_text(basename(path)), "path", json_text(path),
+                     "presentationHint", is_hidden ? "deemphasize" : NULL);
 }
 
 static json_t *describe_source(struct adapter *adapter, struct source source)
 {
-    const char *url = source_url(source), *local = dap_local_path(adapter, source);
+    const char *local = dap_local_path(adapter, source);
     if (local)
-        return describe_file(local);
-    char *path = url_to_path(url, NULL);
-    if (!path)
-        path = *url ? copy_text(url) : format_text("VM%d", source.code->script);
-    json_t *fields = describe_file(path);
+        return describe_file(adapter, source, local);
+    char *path = *source_url(source) ? file_of(source) : format_text("VM%d", source.code->script);
+    json_t *fields = describe_file(adapter, source, path);
     free(path);
     struct dap_source *known = dap_source(adapter, source);
     if (!known->reference)
         known->reference = ++adapter->references_ever;
-    json_object_update_new(fields,
-                           json_pack("{si so ss}", "sourceReference", known->reference, "origin",
-                                     json_take_text(origin_of(adapter, source)), "presentationHint",
-                                     source.code->kind == CODE_PROGRAM ? "normal" : "deemphasize"));
+    json_object_update_new(fields, json_pack("{si so}", "sourceReference", known->reference,
+                                             "origin", json_take_text(origin_of(adapter, source))));
     return fields;
 }
 
@@ -107,10 +126,12 @@ static json_t *list_new_sources(struct adapter *adapter)
     json_t *list = json_array();
     for (; adapter->codes_listed < scripts->codes.count; adapter->codes_listed++) {
         EACH_SOURCE (source, scripts->codes.items[adapter->codes_listed]) {
-            struct dap_source *known = dap_source(adapter, source);
-            if (known->is_listed || !is_worth_listing(source))
+            if (!is_worth_listing(source) || dap_listed_source(adapter, source))
                 continue;
-            known->is_listed = true;
+            char *file = file_of(source);
+            json_object_set_new_nocheck(adapter->listed, file,
+                                        json_string_nocheck(dap_source(adapter, source)->key));
+            free(file);
             json_array_append_new(list, describe_source(adapter, source));
         }
     }
@@ -120,7 +141,7 @@ static json_t *list_new_sources(struct adapter *adapter)
 // Comparing every script with the checkout takes time, so it waits until the editor shows a list.
 void dap_announce_sources(struct adapter *adapter)
 {
-    if (!adapter->lists_sources)
+    if (!adapter->listed)
         return;
     json_t *list = list_new_sources(adapter), *source;
     size_t index;
@@ -132,10 +153,9 @@ void dap_announce_sources(struct adapter *adapter)
 
 static bool give_loaded_sources(struct adapter *adapter, struct dap_request *request)
 {
-    for (struct dap_source *known = adapter->sources; known; known = known->hh.next)
-        known->is_listed = false;
+    json_decref(adapter->listed);
+    adapter->listed = json_object();
     adapter->codes_listed = 0;
-    adapter->lists_sources = true;
     return dap_respond(adapter, request, json_pack("{so}", "sources", list_new_sources(adapter)));
 }
 

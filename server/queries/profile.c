@@ -24,7 +24,8 @@ static void map_to_sources(const struct scripts *scripts, const json_t *nodes)
             .spot = {.line = int_member(frame, "lineNumber"),
                      .column = int_member(frame, "columnNumber")}};
         struct source_spot original = scripts_original(scripts, location);
-        if (original.source.original != OWN_TEXT)
+        const struct code *code = original.source.code;
+        if (code && (original.source.original != OWN_TEXT || code->own_url))
             json_object_update_new(frame, json_pack("{so si si}", "url",
                                                     json_text(source_url(original.source)),
                                                     "lineNumber", original.spot.line,

@@ -121,13 +121,41 @@ test("both DevTools show the user's own files, and their lines, in a jest run", 
   const builtIn = new DevTools(page, page.frameLocator('iframe'));
   for (const devtools of [builtIn, await openDevTools(t, server.url)]) {
     const shown = devtools.frame.locator('.call-frame-item:visible .call-frame-location');
+    // Chromium's own also show frames in a library that was loaded twice.
+    const most = devtools === builtIn ? Infinity : 2;
     await eventually(async () =>
-      assert.deepEqual((await shown.allTextContents()).slice(0, 2), ['tax.js:8', 'tax.test.js:6']),
+      assert.deepEqual((await shown.allTextContents()).slice(0, most), [
+        'tax.js:8',
+        'tax.test.js:6',
+      ]),
+    );
+    const listed = devtools.frame.locator('.navigator-file-tree-item', { hasText: 'tax' });
+    await eventually(async () =>
+      assert.deepEqual(await listed.allTextContents(), ['tax.js', 'tax.test.js']),
     );
     await eventually(async () => assert.equal((await devtools.scope()).rate, '1.19'));
     await devtools.type('cents + 1');
     await eventually(async () => assert.ok((await devtools.entries()).includes('101')));
   }
+});
+
+test('a file that was loaded in several contexts keeps its name in each', async (t) => {
+  const fill = (folder) =>
+    writeFiles(folder, {
+      'node_modules/runner.js': `const { readFileSync } = require('fs');
+        const load = (filename, end = '') =>
+          require('vm').runInNewContext(readFileSync(filename, 'utf8') + end, {}, { filename });
+        for (const end of ['', ';']) load(__dirname + '/call.js', end)(load(process.cwd() + '/a.js'));`,
+      'node_modules/call.js': '(run) => run()',
+      'a.js': '() => {\n  return 1;\n}',
+    });
+  const { file } = await recordProject(t, fill, ['node', 'node_modules/runner.js']);
+  const hits = await reprise(['log', file, '--at', 'a.js:2', '--json', '0']);
+  const { point } = JSON.parse(hits.stdout.split('\n')[0]);
+  const page = await openPage(t, (await serve(t, file, ['--at', point])).timeline);
+  const frame = page.frameLocator('iframe');
+  const shown = frame.locator('.call-frame-item:visible .call-frame-location');
+  await eventually(async () => assert.deepEqual(await shown.allTextContents(), ['a.js:2']));
 });
 
 test('node inspect attaches, steps and goes back', async (t) => {

@@ -93,7 +93,7 @@ static bool bind_to(struct logging *logging, struct source source, struct error 
     return true;
 }
 
-// A runner may give compiled code the name of its original, which is then the one that is meant.
+// If the pattern fits both compiled code and its original, the original is meant.
 static struct source source_meant(struct logging *logging, struct code *code)
 {
     struct source meant = {0};

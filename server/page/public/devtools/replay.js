@@ -4,6 +4,7 @@ import './firefox.js';
 import './settings.js';
 import './names.js';
 import './entrypoints/js_app/js_app.js';
+import './copies.js';
 // @ts-expect-error: the frontend has no types
 import { ViewManager } from './ui/legacy/legacy.js';
 
