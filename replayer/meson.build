@@ -51,6 +51,7 @@ replay_agent = shared_library(
   'node/agent/sampler.c',
   'node/agent/scopes.c',
   'node/agent/start.c',
+  'node/agent/statements.c',
   'node/agent/tasks.c',
   'node/agent/tracer.c',
   'node/agent/values.c',
@@ -155,6 +156,7 @@ secret_finding_sources = files(
 )
 
 timeline_sources = files(
+  'timeline/aside.c',
   'timeline/budget.c',
   'timeline/checkpoints.c',
   'timeline/first_pass.c',
@@ -259,6 +261,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/search/calls.c',
   'node/search/changes.c',
   'node/search/cursor.c',
+  'node/search/edges.c',
   'node/search/errors.c',
   'node/search/heap_watch.c',
   'node/search/logs.c',

@@ -49,6 +49,7 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'debugger/prefetch.c',
   'debugger/sources.c',
   'debugger/targets.c',
+  'debugger/visited.c',
   'jdwp/client.c',
   'jdwp/jdwp.c',
   'run_json.c',

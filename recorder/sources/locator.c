@@ -24,8 +24,7 @@ static bool read_only_map(void *context, const char *path, struct buffer *conten
 
 void locator_add_map(struct locator *locator, const char *script, const char *map_url)
 {
-    struct map_reader reader = {.files = locator->files,
-                                .has_map = starts_with(map_url, "data:")};
+    struct map_reader reader = {.files = locator->files, .has_map = starts_with(map_url, "data:")};
     json_t *url,
         *map = source_map_load(script, map_url,
                                (struct file_source){.read = read_only_map, .context = &reader});

@@ -55,7 +55,14 @@ struct node_frame {
 };
 
 // What happened in a segment of the run, or what a search looks for. Functions share bits.
-enum { ACTIVITY_ANY, ACTIVITY_THROW, ACTIVITY_DEBUGGER, ACTIVITY_FUNCTIONS, ACTIVITY_BITS = 32768 };
+enum {
+    ACTIVITY_ANY,
+    ACTIVITY_THROW,
+    ACTIVITY_DEBUGGER,
+    ACTIVITY_OWN_CODE, // one of the user's files was compiled, or ran
+    ACTIVITY_FUNCTIONS,
+    ACTIVITY_BITS = 32768
+};
 
 struct activity {
     uint64_t words[ACTIVITY_BITS / 64];
@@ -64,6 +71,11 @@ struct activity {
 static inline void activity_add(struct activity *activity, uint32_t bit)
 {
     activity->words[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static inline bool activity_has(const struct activity *activity, uint32_t bit)
+{
+    return activity->words[bit / 64] >> bit % 64 & 1;
 }
 
 static inline uint32_t activity_of(struct function_id function)

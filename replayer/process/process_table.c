@@ -101,6 +101,15 @@ uint64_t process_table_memory(struct process_table *table)
     return bytes;
 }
 
+double process_table_load(struct process_table *table, uint64_t budget)
+{
+    double memory = (double)process_table_memory(table) / (double)budget;
+    pthread_mutex_lock(&table->lock);
+    double processes = (double)table->living.count * 2 / MOST_PROCESSES;
+    pthread_mutex_unlock(&table->lock);
+    return fmax(memory, processes);
+}
+
 size_t process_table_affordable(struct process_table *table, size_t count, size_t most,
                                 uint64_t used, uint64_t budget)
 {

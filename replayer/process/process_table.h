@@ -23,6 +23,10 @@ int process_table_kill_and_wait(struct process_table *table, pid_t pid);
 // milliseconds for each process.
 uint64_t process_table_memory(struct process_table *table);
 
+// Gives the share of `budget` bytes, or of the processes that checkpoints may have, that is taken.
+// It takes as long as process_table_memory().
+double process_table_load(struct process_table *table, uint64_t budget);
+
 // Says how many checkpoints fit in `budget` bytes, given that `used` bytes were measured while
 // there were `count`. Checkpoints also keep to half of the processes that a recording may have.
 enum { FEWEST_CHECKPOINTS = 3 };

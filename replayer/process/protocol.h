@@ -131,6 +131,9 @@ struct message {
             uint64_t until, deepest;
         } walk;
         struct {
+            uint64_t until, blocks;
+        } statements;
+        struct {
             uint64_t until, mode;
         } scan;
         struct {

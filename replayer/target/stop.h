@@ -66,6 +66,10 @@ struct move {
     bool keeps_to_frame;   // a location counts only in the call that is running now
 };
 
+// The two ends of a run, as clients know them: the first and the last statement of the user's code,
+// where there is any.
+enum run_edge { EDGE_NONE, EDGE_START, EDGE_END };
+
 // A runtime's target puts this at the start of a struct of its own.
 struct stop {
     struct point point;
@@ -74,6 +78,12 @@ struct stop {
     bool undoes_step;       // it is where the last forward step began
     bool is_users_write;    // a move to a writer has found the user's own code on the stack
     uint32_t watchpoint;    // the id of the one that ended the move, or 0
+
+    enum run_edge reached; // which the move went to, or ran off
+
+    // The move has run off the edge in `reached`, and the rest of the stop is empty. The debugger
+    // plans a move to that edge instead, which it never does ahead of time.
+    bool has_run_off;
 
     // A client goes on from here by itself, so others should not follow it here.
     bool is_transient;

@@ -59,10 +59,11 @@ struct target_ops {
     // No plan is under way when this is called. It may be NULL.
     void (*conditions_changed)(struct target *target, enum conditions_change change);
 
-    // Moving. A move that runs off either end stops there. MOVE_TO_LOCATION is only ever forwards.
-    // A point that the run lacks fails with ERROR_INVALID. The first move has no present to start
-    // from, and is to the start, the end or a point. describe() may come before or after arrive(),
-    // or never. arrive() may be NULL, and is called once `present` is the new stop.
+    // Moving. A move that runs off either end stops there, or says that it `has_run_off`.
+    // MOVE_TO_LOCATION is only ever forwards. A point that the run lacks fails with ERROR_INVALID.
+    // The first move has no present to start from, and is to the start, the end or a point.
+    // describe() may come before or after arrive(), or never. arrive() may be NULL, and is called
+    // once `present` is the new stop.
     struct stop *(*plan)(struct target *target, const struct move *move, struct error *error);
     bool (*describe)(struct target *target, struct stop *stop, struct error *error);
     void (*arrive)(struct target *target, const struct move *move);

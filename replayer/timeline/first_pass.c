@@ -186,6 +186,7 @@ static bool run_to_end(struct first_pass *pass, struct error *error)
 {
     bool is_at_end = pass->timeline->start.is_at_end;
     for (int restarts = 0; !is_at_end;) {
+        aside_wait(pass->timeline);
         if (run_segment(pass, &is_at_end, error))
             continue;
         if (error->code != ERROR_KILLED || restarts++ == MOST_RESTARTS)

@@ -43,7 +43,7 @@ struct timeline {
     int references;
 
     struct segment *first_segment, *last_segment;
-    bool pass_is_over, is_empty;
+    bool pass_is_over, is_empty, is_aside;
     struct error *pass_error; // or NULL
 
     ARRAY(struct checkpoint) checkpoints; // in the order of the run
@@ -113,6 +113,11 @@ void segment_free(struct segment *segment);
 
 // Estimates when the first pass came to a tick of a fine clock. Call it with the lock held.
 double segments_time_at(const struct timeline *timeline, uint64_t tick);
+
+// aside.c
+
+// Waits until the timeline is no longer set aside, or closes.
+void aside_wait(struct timeline *timeline);
 
 // budget.c
 

@@ -52,6 +52,18 @@ void timeline_close(struct timeline *timeline);
 const struct process *timeline_process(const struct timeline *timeline);
 int timeline_thread(const struct timeline *timeline);
 
+// Sharing a recording's memory among its timelines
+
+// While a timeline is set aside its first pass waits, so nobody may wait for that.
+void timeline_set_aside(struct timeline *timeline, bool is_aside);
+
+// The share of `options.memory`, or of the processes allowed, that all the recording's timelines
+// take now. It takes milliseconds for each process.
+double timeline_load(struct timeline *timeline);
+
+// Keeps only that share of the checkpoints. There can be more again once it is used.
+void timeline_shrink(struct timeline *timeline, double share);
+
 // The first pass
 
 // A segment never changes once it is published, so it can be read without a lock.

@@ -30,6 +30,15 @@ void cdp_announce_contexts(struct cdp *cdp)
         cdp_send(cdp, contexts->items[cdp->contexts_announced++]);
 }
 
+// DevTools would list compiled code beside its originals, often under the same name. It lists no
+// script that is marked as the result of a live edit, but uses that script's map as usual. It loads
+// no map for a library, which is ignored.
+static bool is_listed_by_originals(struct code *code)
+{
+    return code->originals.count &&
+           !source_is_library((struct source){.code = code, .original = OWN_TEXT});
+}
+
 // A map that the recording lacks is not named: a frontend would look for it on this machine, or on
 // the network.
 static void announce_script(struct cdp *cdp, const struct script *script)
@@ -40,8 +49,10 @@ static void announce_script(struct cdp *cdp, const struct script *script)
         cdp_emit(cdp, method, cdp_render_script(script));
         return;
     }
-    char *event = format_text("{\"method\":\"%s\",\"params\":{\"sourceMapURL\":\"%s\",%s}", method,
-                              script->code->map_url ?: "", script->description + strlen("{"));
+    char *event = format_text(
+        "{\"method\":\"%s\",\"params\":{\"sourceMapURL\":\"%s\",\"isLiveEdit\":%s,%s}", method,
+        script->code->map_url ?: "", is_listed_by_originals(script->code) ? "true" : "false",
+        script->description + strlen("{"));
     cdp_send(cdp, event);
     free(event);
 }
@@ -78,13 +89,15 @@ void cdp_announce_arrival(struct cdp *cdp)
     const struct target *target = debugger_target(cdp->debugger);
     struct point point = target->present->point;
     struct source_spot shown = scripts_original(&target->scripts, target->present->location);
+    static const char *const edges[] = {[EDGE_START] = "start", [EDGE_END] = "end"};
     char text[POINT_SIZE];
     point_format(point, text);
     cdp_emit(cdp, "TimeTravel.arrived",
-             json_pack("{ss si si sI so si ss}", "point", text, "process", point.process, "thread",
-                       point.thread, "event", (json_int_t)point.event, "url",
+             json_pack("{ss si si sI so si ss ss*}", "point", text, "process", point.process,
+                       "thread", point.thread, "event", (json_int_t)point.event, "url",
                        json_text(shown.source.code ? source_url(shown.source) : ""), "lineNumber",
-                       shown.spot.line, "direction", direction_of(cdp)));
+                       shown.spot.line, "direction", direction_of(cdp), "reached",
+                       edges[target->present->reached]));
 }
 
 static void on_resumed(void *context)

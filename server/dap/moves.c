@@ -121,9 +121,9 @@ void dap_announce_stop(struct adapter *adapter)
     else if (!reason)
         reason = adapter->reason ?: "goto";
 
-    const char *description = failure                  ? "At the failure"
-                              : text_is(reason, "end") ? "At the end of the recording"
-                                                       : NULL;
+    static const char *const edges[] = {
+        [EDGE_START] = "At the start of the recording", [EDGE_END] = "At the end of the recording"};
+    const char *description = failure ? "At the failure" : edges[stop->reached];
     dap_send_event(adapter, "stopped",
                    json_pack("{ss ss* so* si sb so}", "reason", reason, "description", description,
                              "text", failure ? json_text(failure) : NULL, "threadId",

@@ -36,6 +36,7 @@ void debugger_stop(struct debugger *debugger)
     while (debugger->clients.count)
         debugger_remove_client(debugger, debugger->clients.items->id);
     breakpoints_remove_client(debugger, 0);
+    visited_close_all(debugger);
     debugger_close_target(debugger->target);
     timeline_close(debugger->shared_timeline);
     debugger->target = NULL;

@@ -21,7 +21,8 @@ static struct stop *prepare_once(const struct debugger *debugger, struct target 
                                  const struct move *move, struct error *error)
 {
     struct stop *stop = target->ops->plan(target, move, error);
-    if (!stop || !debugger->options.is_interactive || target->ops->describe(target, stop, error))
+    if (!stop || stop->has_run_off || !debugger->options.is_interactive ||
+        target->ops->describe(target, stop, error))
         return stop;
     debugger_free_stop(target, stop);
     return NULL;
@@ -39,6 +40,8 @@ static void arrive(struct debugger *debugger, struct stop *stop, const struct mo
 {
     struct target *target = debugger->target;
     struct stop *left = target->present;
+    if (move->kind == MOVE_NOWHERE)
+        stop->reached = left->reached;
     target->present = stop;
     if (target->ops->arrive)
         target->ops->arrive(target, move);
@@ -66,7 +69,7 @@ void debugger_forget_check(struct debugger *debugger)
 {
     struct checked_move *checked = &debugger->checked;
     debugger_free_stop(checked->target ?: debugger->target, checked->stop);
-    debugger_close_target(checked->target);
+    visited_keep(debugger, checked->target);
     *checked = (struct checked_move){0};
 }
 
@@ -82,8 +85,8 @@ static bool check_point(struct debugger *debugger, const struct move *move, stru
             .ignore_list = debugger->conditions.ignore_list,
             .async_depth = debugger->conditions.async_depth,
         };
-        target = debugger_open_target(debugger, move->point.process, move->point.thread,
-                                      &checked->conditions, error);
+        target = debugger_visit_target(debugger, move->point.process, move->point.thread,
+                                       &checked->conditions, error);
         checked->target = target;
     }
     if (!target)
@@ -149,6 +152,17 @@ static struct stop *take_checked(struct debugger *debugger, const struct move *m
     return stop;
 }
 
+// Takes `stop`, which may be NULL.
+static struct stop *keep_within_run(struct debugger *debugger, struct stop *stop,
+                                    struct error *error)
+{
+    if (!stop || !stop->has_run_off)
+        return stop;
+    struct move move = {.kind = stop->reached == EDGE_END ? MOVE_TO_END : MOVE_TO_START};
+    debugger_free_stop(debugger->target, stop);
+    return debugger_prepare(debugger, debugger->target, &move, error);
+}
+
 // On its way a move may meet scripts that the first pass had not come to. If a client then sets a
 // breakpoint in one, the move is planned again. Only the planning can be cancelled.
 static struct stop *find_stop(struct debugger *debugger, const struct move *move,
@@ -161,6 +175,7 @@ static struct stop *find_stop(struct debugger *debugger, const struct move *move
         unsigned edition = debugger->conditions_edition;
         struct stop *stop = prefetch_take(debugger, move)
                                 ?: debugger_prepare(debugger, debugger->target, move, error);
+        stop = keep_within_run(debugger, stop, error);
         *was_cancelled = debugger_end_work(debugger);
         if (!stop || *was_cancelled || !heeds_breakpoints(move))
             return stop;
@@ -217,7 +232,8 @@ static bool should_step_on(const struct debugger *debugger, const struct stop *f
 {
     const struct scripts *scripts = &debugger->target->scripts;
     const struct stop *now = debugger->target->present;
-    if (!now->is_described || now->undoes_step || now->kind != STOP_PLAIN || now->breakpoints.count)
+    if (!now->is_described || now->undoes_step || now->kind != STOP_PLAIN ||
+        now->breakpoints.count || now->reached)
         return false;
     return code_is_made_up(scripts_code(scripts, now->location.script), now->location.spot) ||
            looks_the_same(scripts, from, now) ||
@@ -276,6 +292,15 @@ static void stay(struct debugger *debugger)
     debugger->target->present->is_stale = false;
 }
 
+// Not every frontend can show that an edge was reached, and its user will then try to go on.
+static void explain_standstill(struct debugger *debugger, enum run_edge edge_left)
+{
+    if (edge_left && edge_left == debugger->target->present->reached)
+        debugger_note(debugger, "info",
+                      edge_left == EDGE_END ? "reprise: this is the end of the run"
+                                            : "reprise: this is the start of the run");
+}
+
 static bool move_and_tell(struct debugger *debugger, const struct move *move, struct error *error)
 {
     struct error own;
@@ -283,6 +308,7 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
     debugger_catch_up(debugger);
     const struct stop *left = debugger->target->present;
     struct point origin = left ? left->point : (struct point){0};
+    enum run_edge edge_left = left ? left->reached : EDGE_NONE;
     bool moved = make_move(debugger, move, error ?: &own);
     if (!moved && !error && own.code != ERROR_INTERRUPTED)
         debugger_complain(debugger, &own);
@@ -295,6 +321,8 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
         prefetch_note_move(debugger, move);
     }
     console_update(debugger);
+    if (moved && heeds_breakpoints(move))
+        explain_standstill(debugger, edge_left);
     TELL_CLIENTS(debugger, stopped);
     return moved;
 }

@@ -83,7 +83,8 @@ struct stop *prefetch_take(struct debugger *debugger, const struct move *move)
     struct stop *taken = NULL;
     for (int i = 0; i < GUESS_COUNT; i++) {
         struct stop *stop = prefetch->guesses[i].stop;
-        if (stop && i == match && i <= done && !target->ops->stop_is_lost(stop))
+        if (stop && i == match && i <= done &&
+            (stop->has_run_off || !target->ops->stop_is_lost(stop)))
             taken = stop;
         else
             debugger_free_stop(target, stop);

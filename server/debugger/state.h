@@ -82,6 +82,9 @@ struct debugger {
     size_t scripts_announced;
     bool has_told_of_pass_error;
 
+    ARRAY(struct target *) visited; // which are still open; the last that was left comes last
+    const struct target *too_large; // the target, if there will be no room to keep it; or NULL
+
     struct stop_conditions conditions;
     unsigned conditions_edition; // counts their changes
     uint32_t last_id;            // of a breakpoint or a watchpoint
@@ -110,9 +113,18 @@ void debugger_begin_work_on(struct debugger *debugger, struct target *target);
 // targets.c
 struct target *debugger_open_target(struct debugger *debugger, int process, int thread,
                                     const struct stop_conditions *conditions, struct error *error);
+// The same for a thread other than the present's, which may be open still.
+struct target *debugger_visit_target(struct debugger *debugger, int process, int thread,
+                                     const struct stop_conditions *conditions, struct error *error);
 void debugger_close_target(struct target *target); // NULL is fine
 void debugger_change_target(struct debugger *debugger, struct target *target);
 void debugger_free_stop(const struct target *target, struct stop *stop); // NULL is fine
+
+// visited.c
+void visited_keep(struct debugger *debugger, struct target *target); // or closes it; NULL is fine
+struct target *visited_take(struct debugger *debugger, int process, int thread); // or NULL
+void visited_make_room(struct debugger *debugger); // for one more target
+void visited_close_all(struct debugger *debugger);
 
 // moves.c. The first plans a move, and describes its stop if people are waiting.
 struct stop *debugger_prepare(const struct debugger *debugger, struct target *target,

@@ -73,6 +73,22 @@ struct target *debugger_open_target(struct debugger *debugger, int process_id, i
     return target;
 }
 
+struct target *debugger_visit_target(struct debugger *debugger, int process, int thread,
+                                     const struct stop_conditions *conditions, struct error *error)
+{
+    struct target *target = visited_take(debugger, process, thread);
+    if (target) {
+        target->conditions = conditions;
+        if (target->ops->conditions_changed)
+            target->ops->conditions_changed(target, CHANGED_IGNORING);
+        return target;
+    }
+    if (!find_process(debugger, process, thread, error))
+        return NULL;
+    visited_make_room(debugger);
+    return debugger_open_target(debugger, process, thread, conditions, error);
+}
+
 void debugger_free_stop(const struct target *target, struct stop *stop)
 {
     if (!stop)
@@ -100,7 +116,7 @@ void debugger_change_target(struct debugger *debugger, struct target *target)
     breakpoints_leave_target(debugger);
     choices_leave_target(debugger);
     logpoints_forget(debugger);
-    debugger_close_target(debugger->target);
+    visited_keep(debugger, debugger->target);
 
     debugger->target = target;
     debugger->bookmark = timeline_bookmark(target->timeline);

@@ -20,8 +20,8 @@ enum {
     SPARE_SECONDS = 60, // beyond the time that the library may take to check an upload
     LONGEST_ANSWER = 1 << 20,
     SEND_SIZE = 512 << 10,
-    FIRST_PAUSE_MS = 250, // it doubles
-    ATTEMPTS_IF_BUSY = 9, // a minute
+    FIRST_PAUSE_MS = 250,    // it doubles
+    ATTEMPTS_IF_BUSY = 9,    // a minute
     ATTEMPTS_IF_REFUSED = 5, // four seconds, since the URL may just be wrong
     ATTEMPTS_IF_BROKEN = 3,
     LONGEST_PAUSE_SECONDS = 32, // whatever Retry-After says

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../e2e/support/eventually.mjs';
 import { randomFrom } from '../e2e/support/programs.mjs';
+import { infoOf } from '../e2e/support/record.mjs';
 import { BACK, BACK_INTO, BACK_OUT, INTO, OVER, RESUME } from '../e2e/support/travel.mjs';
 import { percentile, pssOfTree, timed } from './measure.mjs';
 import { breakAt, openReplay, placeOf, pointOf, record, workload } from './subjects.mjs';
@@ -34,6 +35,25 @@ export default {
     const samples = [];
     for (const point of randomFrom(1).shuffle(points).slice(0, JUMPS)) {
       samples.push(await timed(() => client.move(GO_TO, { point })));
+    }
+    return {
+      measured: percentile(samples, 95),
+      reference: durationMs,
+      against: 'run',
+      limit: Math.max(durationMs / 20, 200),
+      target: '0.05x or 200 ms',
+    };
+  },
+
+  async 'goto-process'(t) {
+    const { file, durationMs } = await record(t, 'siblings.js');
+    const points = (await infoOf(file)).failures.map(({ point }) => point);
+    assert.equal(points.length, 2);
+    const client = await openReplay(t, file);
+    await client.move(GO_TO, { point: points[1] });
+    const samples = [];
+    for (let count = 0; count < JUMPS; count++) {
+      samples.push(await timed(() => client.move(GO_TO, { point: points[count % 2] })));
     }
     return {
       measured: percentile(samples, 95),

@@ -58,9 +58,13 @@ contract('a hit count means the same hit from either side', async (t, runtime) =
   // Only the hits that meet the condition are counted.
   await editor.breakAtMarks({ mark: 'write', hitCondition: '2', condition: 'amount > 10' });
   assert.deepEqual(await editor.stops([REVERSE], 'amount'), ['breakpoint: write 30']);
-  assert.equal((await editor.move(REVERSE)).reason, 'entry');
+  const edgeAfter = async (move) => {
+    const { reason, description } = await editor.move(move);
+    return `${reason}: ${description}`;
+  };
+  assert.equal(await edgeAfter(REVERSE), 'entry: At the start of the recording');
   assert.deepEqual(await editor.stops([CONTINUE], 'amount'), ['breakpoint: write 30']);
-  assert.equal((await editor.move(CONTINUE)).reason, 'end');
+  assert.equal(await edgeAfter(CONTINUE), 'end: At the end of the recording');
 });
 
 contract("a log message fills in an editor's console", async (t, runtime) => {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { connect } from './support/cdp.mjs';
+import { reprise } from './support/command.mjs';
 import { connectEditor } from './support/editor.mjs';
 import { recordProject } from './support/record.mjs';
 import { serve } from './support/server.mjs';
@@ -20,6 +21,15 @@ for (const [name, tool] of Object.entries(TOOLS)) {
     assert.equal(frame.line, lineOf('check'));
     const shown = await editor.ask('source', { source: frame.source });
     assert.equal(shown.content, sources['test/cart.test.ts']);
+    const libraries = editor.frames.filter(({ source }) => source?.path.includes('/node_modules/'));
+    assert.ok(libraries.every(({ source }) => source.presentationHint === 'deemphasize'));
+    const listed = (await editor.ask('loadedSources')).sources
+      .map(({ path }) => path)
+      .filter((path) => path.startsWith(folder) && path.includes('cart.'));
+    assert.deepEqual(
+      listed.sort(),
+      Object.keys(sources).map((path) => join(folder, path)),
+    );
 
     const behind = await editor.trail('stepBack', 'stepBack', 'stepBack');
     assert.deepEqual(
@@ -41,6 +51,11 @@ for (const [name, tool] of Object.entries(TOOLS)) {
       lines('push sum say jam'),
     );
     assert.equal(await editor.value('cart.total'), '300');
+
+    await editor.breakAt({ path: join(folder, 'src/cart.ts') });
+    const last = (await editor.move('continue')).frame;
+    assert.deepEqual([last.source.name, last.line], ['cart.test.ts', lineOf('check')]);
+    assert.match((await editor.move('restart')).frame.source.name, /^cart(\.test)?\.ts$/);
   });
 }
 
@@ -71,6 +86,15 @@ test('a map that is missing, broken or on the network is not named', async (t) =
   for (const script of ['/main.js', '/a.js', '/b.js']) {
     assert.equal(await announcedMap(t, file, script), '');
   }
+});
+
+test('code that was compiled without a map is not given the name of its original', async (t) => {
+  const { file } = await recordFiles(t, {
+    'main.js': `const filename = __dirname + '/a.ts';
+      require('vm').runInThisContext('\\n\\n\\nthrow new Error()', { filename });`,
+    'a.ts': 'throw new Error() as Error;',
+  });
+  assert.match((await reprise(['stack', file])).stdout, /\(a\.ts \(compiled\):4\)/);
 });
 
 test('a step back passes over generated, repeated and ignored places', async (t) => {

@@ -165,6 +165,11 @@ uint64_t process_table_memory(struct process_table *table)
     return fake_process_count() * FAKE_PROCESS_BYTES;
 }
 
+double process_table_load(struct process_table *table, uint64_t budget)
+{
+    return (double)process_table_memory(table) / (double)budget;
+}
+
 size_t process_table_affordable(struct process_table *table, size_t count, size_t most,
                                 uint64_t used, uint64_t budget)
 {

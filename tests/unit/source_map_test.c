@@ -82,8 +82,8 @@ static void malformed_mappings_map_nothing(void **state)
 static void a_segment_out_of_range_spoils_only_itself(void **state)
 {
     // A negative generated column, a source that is not there, and a negative line.
-    segment_list segments = segments_of(
-        "{\"sources\": [\"a\"], \"mappings\": \"DAAA,CACA,ECAA,EDFA,EAIA\"}");
+    segment_list segments =
+        segments_of("{\"sources\": [\"a\"], \"mappings\": \"DAAA,CACA,ECAA,EDFA,EAIA\"}");
     assert_maps(&segments, (struct spot){0, 1}, 0, (struct spot){1, 0});
     assert_null(mappings_find(&segments, (struct spot){0, 2}));
     assert_null(mappings_find(&segments, (struct spot){0, 4}));
@@ -93,8 +93,8 @@ static void a_segment_out_of_range_spoils_only_itself(void **state)
 
 static void a_value_has_32_bits_and_any_number_of_digits(void **state)
 {
-    segment_list segments = segments_of(
-        "{\"sources\": [\"a\"], \"mappings\": \"iggggggggggggggggAA+/////DC\"}");
+    segment_list segments =
+        segments_of("{\"sources\": [\"a\"], \"mappings\": \"iggggggggggggggggAA+/////DC\"}");
     assert_null(mappings_find(&segments, (struct spot){0, 0}));
     assert_maps(&segments, (struct spot){0, 1}, 0, (struct spot){INT32_MAX, 1});
     free(segments.items);
@@ -104,8 +104,8 @@ static void a_value_has_32_bits_and_any_number_of_digits(void **state)
 static void assert_sources(const char *map_url, const char **files, json_t *expected)
 {
     json_t *map = source_map_load("/p/a.js", map_url, (struct file_source){read_file, files});
-    json_t *found = json_pack("[OO]", json_object_get(map, "sources"),
-                              json_object_get(map, "sourcesContent"));
+    json_t *found =
+        json_pack("[OO]", json_object_get(map, "sources"), json_object_get(map, "sourcesContent"));
     assert_true(json_equal(found, expected));
     json_decref(found);
     json_decref(expected);

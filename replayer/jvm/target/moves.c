@@ -311,7 +311,7 @@ static bool find_edge(struct edge edge, struct jvm_point *point, struct error *e
 }
 
 // To watch every entry is slow, so this first runs to a class whose source is recorded, if any is.
-static struct jvm_stop *stop_at_start(struct jvm_target *jvm, struct error *error)
+static struct jvm_stop *open_start(struct jvm_target *jvm, struct error *error)
 {
     struct jvm_point point = {.event = history_start(jvm->history)};
     if (jvm->jdwp)
@@ -325,7 +325,7 @@ static struct jvm_stop *stop_at_start(struct jvm_target *jvm, struct error *erro
 
 // If the process did not end in the program's own code, this stops where that code was last left,
 // unless that is before the event `earliest`.
-static struct jvm_stop *stop_at_end(struct jvm_target *jvm, uint64_t earliest, struct error *error)
+static struct jvm_stop *open_end(struct jvm_target *jvm, uint64_t earliest, struct error *error)
 {
     struct jvm_stop *end = jvm_stop_open(jvm, (struct jvm_point){.event = END_OF_TIME}, error);
     if (!end)
@@ -339,6 +339,22 @@ static struct jvm_stop *stop_at_end(struct jvm_target *jvm, uint64_t earliest, s
         return end;
     jvm_stop_free(end);
     return fine ? jvm_stop_open(jvm, point, error) : NULL;
+}
+
+static struct jvm_stop *stop_at_start(struct jvm_target *jvm, struct error *error)
+{
+    struct jvm_stop *stop = open_start(jvm, error);
+    if (stop)
+        stop->base.reached = EDGE_START;
+    return stop;
+}
+
+static struct jvm_stop *stop_at_end(struct jvm_target *jvm, uint64_t earliest, struct error *error)
+{
+    struct jvm_stop *stop = open_end(jvm, earliest, error);
+    if (stop)
+        stop->base.reached = EDGE_END;
+    return stop;
 }
 
 // Searching

@@ -15,7 +15,8 @@ struct stack {
     struct frame_position {
         struct function_id function;
         int instruction;
-    } * frames; // innermost first
+        int is_own; // It is no bool, so that the struct has no padding to compare.
+    } * frames;     // innermost first
     size_t count, capacity;
 };
 
@@ -38,8 +39,10 @@ void note_activity(uint32_t bit)
 
 static void note_function(v8_object shared_info, v8_object closure, v8_object slot)
 {
-    (void)closure, (void)slot;
+    (void)slot;
     note_activity(activity_of(id_of_function(&shared_info)));
+    if (!activity_has(&happened, ACTIVITY_OWN_CODE) && statements_own_function(closure))
+        note_activity(ACTIVITY_OWN_CODE);
 }
 
 static bool add_frame(struct call_frame call, void *context)
@@ -52,7 +55,9 @@ static bool add_frame(struct call_frame call, void *context)
     if (!stack->frames)
         abort();
     stack->frames[stack->count++] =
-        (struct frame_position){id_of_function(call.shared_info), instruction_of(call)};
+        (struct frame_position){.function = id_of_function(call.shared_info),
+                                .instruction = instruction_of(call),
+                                .is_own = statements_own_frame(call)};
     return true;
 }
 
@@ -74,8 +79,11 @@ static void note_moved_frames(const struct stack *before, const struct stack *af
            !memcmp(&before->frames[before->count - 1 - still],
                    &after->frames[after->count - 1 - still], sizeof(struct frame_position)))
         still++;
-    for (size_t i = 0; i + still < before->count; i++)
+    for (size_t i = 0; i + still < before->count; i++) {
         note_activity(activity_of(before->frames[i].function));
+        if (before->frames[i].is_own)
+            note_activity(ACTIVITY_OWN_CODE);
+    }
 }
 
 void activity_end(void)
@@ -117,6 +125,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
     if (first_counted_script == INT_MAX)
         first_counted_script = script_id(script);
     probes_note_script(script);
+    statements_note_script(script);
 }
 
 static THREAD_LOCAL v8_handle script_of_breakpoint; // set until the breakpoint's function is known

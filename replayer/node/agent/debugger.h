@@ -94,6 +94,7 @@ void visit_positions(void (*visit)(struct moment moment, enum position_kind kind
 void stop_visiting(void);
 struct position hit_here(enum position_kind kind);
 void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
+void visit_user_positions(void (*visit)(struct moment moment, enum position_kind kind));
 void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);
 // In a scan, returns the position at which V8 is deciding whether to pause.
@@ -111,6 +112,12 @@ struct exit_listener {
 
 void listen_for_exits(const struct exit_listener *listener);
 void mark_exits(v8_handle shared_info);
+
+// statements.c: knows the user's own files, and reports the statements that run in them.
+void statements_note_script(v8_handle script);
+bool statements_own_function(v8_object closure);
+bool statements_own_frame(struct call_frame call);
+void statements_walk(uint64_t until, uint64_t blocks); // See REQUEST_WALK_STATEMENTS.
 
 // conditions.c: evaluates expressions in a frame.
 extern bool stepping;

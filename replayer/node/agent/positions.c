@@ -229,10 +229,15 @@ void walk_positions(uint64_t most_depth, const struct function_id *only, size_t 
     visit_positions(report_position, only, count);
 }
 
-void walk_user_positions(void)
+void visit_user_positions(void (*visit)(struct moment, enum position_kind))
 {
     only_user = true;
-    visit_positions(report_position, NULL, 0);
+    visit_positions(visit, NULL, 0);
+}
+
+void walk_user_positions(void)
+{
+    visit_user_positions(report_position);
 }
 
 void scan_for_pauses(enum scan scan, uint64_t first_block)

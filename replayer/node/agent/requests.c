@@ -98,6 +98,9 @@ static void resume_as_requested(struct message request, const void *data)
         walk_user_positions();
         run_until(request.walk.until);
         break;
+    case REQUEST_WALK_STATEMENTS:
+        statements_walk(request.statements.until, request.statements.blocks);
+        break;
     case REQUEST_SCAN:
         scan_for_pauses(request.scan.mode, request.size ? *(const uint64_t *)data : 0);
         optimizers_allow(HOLD_FOR_DEBUGGER);

@@ -103,14 +103,33 @@ static bool find_target(struct cursor *cursor, const struct cursor_move *move,
     }
 }
 
+// The end is known by the time that the present stands for it.
+static struct moment origin_of(const struct cursor *cursor, const struct cursor_move *move)
+{
+    if (!move->from_edge)
+        return cursor->present.position.moment;
+    return move->kind == FORWARD_TO_PAUSE
+               ? cursor->start.moment
+               : (struct moment){.block = cursor->end.moment.block, .index = END_OF_TIME};
+}
+
 bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct cursor_stop *stop,
                  struct error *error)
 {
     *stop = (struct cursor_stop){0};
-    if (!positions_find_start(cursor, error) || !find_target(cursor, move, stop, error) ||
-        !changes_stop_at_watchpoints(cursor, move, stop, error))
+    if (!positions_find_start(cursor, error))
         return false;
-    if (is_before(stop->position.moment, cursor->start.moment))
+    stop->origin = cursor->origin = origin_of(cursor, move);
+    if (!find_target(cursor, move, stop, error))
+        return false;
+    bool has_turned =
+        move->from_edge && is_before(stop->position.moment, cursor->present.position.moment) ==
+                               (move->kind == FORWARD_TO_PAUSE);
+    if (!has_turned && !changes_stop_at_watchpoints(cursor, move, stop, error))
+        return false;
+    stop->is_first = !is_before(cursor->start.moment, stop->position.moment);
+    stop->is_last = same_moment(stop->position.moment, cursor->end.moment);
+    if (stop->is_first)
         stop->position = cursor->start;
     stop->replica = positions_visit(cursor, stop->position.moment, error);
     return stop->replica;

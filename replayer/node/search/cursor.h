@@ -61,6 +61,9 @@ struct cursor_move {
     struct position position;
     const struct cursor_watchpoint *watchpoints; // a move to a pause also ends where one changes
     size_t watchpoint_count;
+
+    // A pause is sought from the very start or end of the process, and not from the present.
+    bool from_edge;
 };
 
 // Where a move ends, with a process that is parked there.
@@ -68,7 +71,9 @@ struct cursor_stop {
     struct position position;
     struct replica *replica;
     bool undoes_step;
-    size_t watchpoint; // the one that it ends at, from 1; or 0
+    size_t watchpoint;      // the one that it ends at, from 1; or 0
+    struct moment origin;   // where pauses were sought from
+    bool is_first, is_last; // of all the positions in the process
 
     // The client sets these after a forward step, before it arrives.
     enum cursor_move_kind inverse; // the backward move that undoes it, or else 0
@@ -89,6 +94,21 @@ bool cursor_plan(struct cursor *cursor, const struct cursor_move *move, struct c
                  struct error *error);
 void cursor_arrive(struct cursor *cursor, struct cursor_stop stop); // takes its process
 const struct cursor_stop *cursor_present(const struct cursor *cursor);
+
+// A line and a column in the code that ran, which count from 0.
+struct cursor_location {
+    int script, line, column;
+};
+
+struct cursor_filter {
+    bool (*accepts)(void *context, struct cursor_location location);
+    void *context;
+};
+
+// Finds the first or the last statement in the user's files that `filter` accepts, or else that end
+// of the process. The first pass has come to each script that the filter is asked about.
+bool cursor_find_edge(struct cursor *cursor, bool is_end, struct cursor_filter filter,
+                      struct position *position, struct error *error);
 
 // Checks quickly that the watchpoint's expression names something.
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,

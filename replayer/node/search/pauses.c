@@ -128,7 +128,7 @@ static bool scan_more(struct window_search *search, uint64_t from, uint64_t unti
 static bool match_latest(struct cursor *cursor, const position_list *hits, struct position *target,
                          struct error *error)
 {
-    struct moment now = cursor->present.position.moment;
+    struct moment now = cursor->origin;
     for (size_t i = hits->count; i-- && hits->items[i].moment.block >= target->moment.block;) {
         struct position position;
         if (hits->items[i].moment.block > now.block)
@@ -146,7 +146,7 @@ static bool match_latest(struct cursor *cursor, const position_list *hits, struc
 bool pauses_find_last(struct cursor *cursor, struct position *target, struct error *error)
 {
     struct window_search search = {.cursor = cursor, .backward = true, .scan = scan_window};
-    uint64_t until = cursor->present.position.moment.block + 1;
+    uint64_t until = cursor->origin.block + 1;
     bool fine = true;
     while (fine && until > target->moment.block) {
         const struct window *known = recall(cursor, until - 1);
@@ -193,7 +193,7 @@ static bool pause_from(struct cursor *cursor, uint64_t from, struct position *hi
 static struct replica *paused_copy(struct cursor *cursor, const struct cursor_move *move,
                                    struct error *error)
 {
-    struct replica *copy = positions_visit(cursor, cursor->present.position.moment, error);
+    struct replica *copy = positions_visit(cursor, cursor->origin, error);
     if (copy && !replica_park(copy, (struct message){.type = REQUEST_PAUSE}, error)) {
         replica_free(copy);
         return NULL;
@@ -217,7 +217,7 @@ static uint64_t first_scan_end(struct cursor *cursor, uint64_t block)
 bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
                       struct position *target, struct error *error)
 {
-    struct moment now = cursor->present.position.moment;
+    struct moment now = cursor->origin;
     bool steps = move->kind == FORWARD_STEP;
     struct window window = {.from = now.block,
                             .until = steps ? END_OF_TIME : first_scan_end(cursor, now.block)};

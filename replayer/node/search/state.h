@@ -37,8 +37,10 @@ struct cursor {
 
     struct cursor_stop present;
     ARRAY(struct step) steps;
-    struct position start, end; // in block 0 until they are needed
-    _Atomic uint64_t progress;  // the block that the plan under way has come to
+    struct position start, end;                      // in block 0 until they are needed
+    struct position first_statement, last_statement; // of the user's code; likewise
+    struct moment origin;      // where the plan under way looks for pauses from
+    _Atomic uint64_t progress; // the block that the plan under way has come to
 
     struct window walked; // the last one, which the next move mostly needs again
 

@@ -97,7 +97,7 @@ static bool stop_at_counted_hits(struct node_target *node, struct node_stop *sto
                                  struct error *error)
 {
     const struct stop_conditions *conditions = node->base.conditions;
-    struct moment from = cursor_present(node->cursor)->position.moment;
+    struct moment from = stop->place.origin;
     struct position end = stop->place.position;
     uint32_t id = 0;
     if (conditions->breakpoints_are_off || conditions->skips_all)
@@ -115,22 +115,64 @@ static bool stop_at_counted_hits(struct node_target *node, struct node_stop *sto
     return cursor_plan(node->cursor, &to_hit, &stop->place, error);
 }
 
-static bool plan_continue(struct node_target *node, bool backward, struct node_stop *stop,
+static bool plan_to_pause(struct node_target *node, struct cursor_move move, struct node_stop *stop,
                           struct error *error)
 {
     const struct stop_conditions *conditions = node->base.conditions;
     ARRAY(struct cursor_watchpoint) watchpoints = {0};
     ARRAY_EACH (watchpoint, &conditions->watchpoints)
         ARRAY_PUSH(&watchpoints, watchpoint->watch->watchpoint);
-    struct cursor_move move = {.kind = backward ? BACK_TO_PAUSE : FORWARD_TO_PAUSE,
-                               .watchpoints = watchpoints.items,
-                               .watchpoint_count = watchpoints.count};
+    move.watchpoints = watchpoints.items;
+    move.watchpoint_count = watchpoints.count;
     bool is_planned = cursor_plan(node->cursor, &move, &stop->place, error) &&
                       stop_at_counted_hits(node, stop, error);
     free(watchpoints.items);
     if (is_planned && stop->place.watchpoint)
         stop->base.watchpoint = conditions->watchpoints.items[stop->place.watchpoint - 1].id;
     return is_planned;
+}
+
+// Libraries run before the user's first statement and after the last. So from the start or the end
+// the search takes in the whole process, and no hit is out of reach.
+static bool plan_continue(struct node_target *node, bool backward, struct node_stop *stop,
+                          struct error *error)
+{
+    struct cursor_move move = {.kind = backward ? BACK_TO_PAUSE : FORWARD_TO_PAUSE,
+                               .from_edge = node->base.present->reached ==
+                                            (backward ? EDGE_END : EDGE_START)};
+    if (!plan_to_pause(node, move, stop, error))
+        return false;
+    struct moment now = cursor_present(node->cursor)->position.moment;
+    if (backward || !move.from_edge || !same_moment(stop->place.position.moment, now))
+        return true;
+
+    // As in live Node, a breakpoint on the first statement does not pause there a second time.
+    replica_free(stop->place.replica);
+    stop->base.breakpoints.count = 0;
+    move.from_edge = false;
+    return plan_to_pause(node, move, stop, error);
+}
+
+// A bundle holds libraries too, and a compiler adds statements of its own.
+static bool is_written_by_user(void *context, struct cursor_location at)
+{
+    struct target *target = context;
+    if (!scripts_find(&target->scripts, at.script))
+        target->ops->catch_up(target);
+    struct code *code = scripts_code(&target->scripts, at.script);
+    struct spot spot = {.line = at.line, .column = at.column};
+    return code && !code_is_made_up(code, spot) &&
+           !source_is_library(code_original(code, spot).source);
+}
+
+static bool plan_edge(struct node_target *node, enum run_edge edge, struct node_stop *stop,
+                      struct error *error)
+{
+    struct cursor_filter filter = {.accepts = is_written_by_user, .context = &node->base};
+    struct cursor_move move = {.kind = TO_POSITION};
+    stop->base.reached = edge;
+    return cursor_find_edge(node->cursor, edge == EDGE_END, filter, &move.position, error) &&
+           cursor_plan(node->cursor, &move, &stop->place, error);
 }
 
 static bool plan_place(struct node_target *node, const struct move *move, struct node_stop *stop,
@@ -148,6 +190,8 @@ static bool plan_place(struct node_target *node, const struct move *move, struct
     bool is_step = move->kind <= MOVE_TO_LOCATION;
     if (move->kind == MOVE_CONTINUE)
         return plan_continue(node, move->backward, stop, error);
+    if ((move->kind == MOVE_TO_START || move->kind == MOVE_TO_END) && !move->leaves_own_code)
+        return plan_edge(node, move->kind == MOVE_TO_END ? EDGE_END : EDGE_START, stop, error);
     if (move->kind == MOVE_TO_CALLER)
         return runtime_lacks(node->base.runtime, "popping frames", error);
     if (move->kind == MOVE_TO_LAST_CHANGE)
@@ -165,14 +209,28 @@ static bool plan_place(struct node_target *node, const struct move *move, struct
     return cursor_plan(cursor, &search, &stop->place, error);
 }
 
+static bool runs_off(const struct node_stop *stop, bool backward)
+{
+    return (backward ? stop->place.is_first : stop->place.is_last) && !stop->base.watchpoint &&
+           !stop->base.breakpoints.count && !stop->place.undoes_step;
+}
+
 struct stop *node_plan(struct target *target, const struct move *move, struct error *error)
 {
     struct node_target *node = node_target(target);
     struct node_stop *stop = allocate(sizeof *stop);
-    if (!plan_place(node, move, stop, error)) {
+    bool can_run_off = move->kind <= MOVE_TO_LOCATION;
+    enum run_edge ahead = move->backward ? EDGE_START : EDGE_END;
+    bool is_there = can_run_off && target->present->reached == ahead;
+    if (!is_there && !plan_place(node, move, stop, error)) {
         free(stop->base.breakpoints.items);
         node_free_stop(&stop->base);
         return NULL;
+    }
+    if (is_there || (can_run_off && runs_off(stop, move->backward))) {
+        stop->base.reached = ahead;
+        stop->base.has_run_off = true;
+        return &stop->base;
     }
     const struct position *position = &stop->place.position;
     stop->base.point = cursor_point(node->cursor, &stop->place);

@@ -1,0 +1,82 @@
+// Tells the user's own files from all other scripts, and reports the statements that run in them.
+#include "recorder/syscalls/map.h"
+#include "replayer/node/agent/debugger.h"
+
+#include <limits.h>
+#include <string.h>
+
+NODE_FUNCTION(v8_handle, script_name, v8_handle);
+NODE_FUNCTION(int, script_id, v8_handle);
+NODE_FUNCTION(int, function_script, v8_handle);
+NODE_FUNCTION(v8_handle, summary_script, void *);
+
+static struct map own_scripts; // by id
+static uint64_t walk_until, blocks_after_first;
+
+// Libraries also run code that has no file, as with `new Function`. Node calls what it is given on
+// its command line "[eval]" or the like.
+void statements_note_script(v8_handle script)
+{
+    HANDLE_SCOPE(debugged);
+    char name[PATH_MAX];
+    outside_enter();
+    v8_text(debugged, script_name(script), name, sizeof name);
+    bool is_file = strchr(name, '/') || (*name == '[' && name[strlen(name) - 1] == ']');
+    uintptr_t id = (uintptr_t)script_id(script);
+    if (is_file && owner_of(script) == OWNER_USER && !map_get(&own_scripts, id)) {
+        map_put(&own_scripts, id, &own_scripts);
+        note_activity(ACTIVITY_OWN_CODE);
+    }
+    outside_leave();
+}
+
+bool statements_own_function(v8_object closure)
+{
+    if (!own_scripts.count)
+        return false;
+    HANDLE_SCOPE(debugged);
+    return map_get(&own_scripts, (uintptr_t)function_script(&closure));
+}
+
+bool statements_own_frame(struct call_frame call)
+{
+    void *summary[SUMMARY_WORDS];
+    summarize_call(summary, call);
+    return map_get(&own_scripts, (uintptr_t)script_id(summary_script(summary)));
+}
+
+static bool locate_top(struct call_frame call, void *location)
+{
+    if (statements_own_frame(call))
+        *(struct caller *)location = caller_at(call, false);
+    return false;
+}
+
+static void report_statement(struct moment moment, enum position_kind kind)
+{
+    HANDLE_SCOPE(debugged);
+    struct caller location = {0};
+    each_frame(locate_top, &location);
+    if (!location.script)
+        return;
+    struct position hit = hit_here(kind);
+    if (hit.hidden || hit.kind == POSITION_SUSPEND || hit.kind == POSITION_THROW)
+        return;
+    respond_with((struct message){.type = RESPONSE_POSITION,
+                                  .caller = {.script = (uint64_t)location.script,
+                                             .line = location.line,
+                                             .column = location.column}},
+                 &hit, sizeof hit);
+    if (moment.block + blocks_after_first < walk_until) {
+        walk_until = moment.block + blocks_after_first;
+        run_until(walk_until);
+    }
+}
+
+void statements_walk(uint64_t until, uint64_t blocks)
+{
+    walk_until = until;
+    blocks_after_first = blocks;
+    visit_user_positions(report_statement);
+    run_until(until);
+}
