@@ -297,8 +297,8 @@ static void explain_standstill(struct debugger *debugger, enum run_edge edge_lef
 {
     if (edge_left && edge_left == debugger->target->present->reached)
         debugger_note(debugger, "info",
-                      edge_left == EDGE_END ? "reprise: this is the end of the run"
-                                            : "reprise: this is the start of the run");
+                      edge_left == EDGE_END ? "(this is the end of the run)"
+                                            : "(this is the start of the run)");
 }
 
 static bool move_and_tell(struct debugger *debugger, const struct move *move, struct error *error)

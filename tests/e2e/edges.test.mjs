@@ -56,10 +56,10 @@ test("a move that runs off either end stops in the user's code, and says so", as
   assert.equal(await client.go(RESUME), 'main.js:2 end');
   assert.deepEqual(consoleOf(client), []);
   assert.equal(await client.go(OVER), 'main.js:2 end');
-  assert.deepEqual(consoleOf(client), ['reprise: this is the end of the run']);
+  assert.deepEqual(consoleOf(client), ['(this is the end of the run)']);
   assert.equal(await client.go(REVERSE), 'main.js:1 start');
   assert.equal(await client.go(BACK), 'main.js:1 start');
-  assert.equal(consoleOf(client).at(-1), 'reprise: this is the start of the run');
+  assert.equal(consoleOf(client).at(-1), '(this is the start of the run)');
   assert.equal(await client.go('TimeTravel.goTo', { point: 'end' }), 'main.js:2 end');
 });
 
