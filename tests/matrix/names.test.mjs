@@ -52,7 +52,8 @@ const TOOLS = {
   'rollup and terser': {
     packages: ['rollup', '@rollup/plugin-terser'],
     extension: 'js',
-    build: 'node_modules/.bin/rollup main.js -m -f cjs -p terser={compress:false} -o out.cjs',
+    build:
+      'node_modules/.bin/rollup main.js --no-treeshake -m -f cjs -p terser={compress:false} -o out.cjs',
     argv: ['out.cjs'],
     bundles: true,
   },
