@@ -15,6 +15,10 @@ static int run(int argc, char **argv)
     struct reader *reader = open_recording(&verify_cli, argc, argv);
     const struct run *recorded = reader_run(reader);
     int status = 0;
+    if (!recorded->processes.count) {
+        say("%s holds no process, so there is nothing to verify", reader_path(reader));
+        status = EXIT_NOT_EXACT;
+    }
     ARRAY_EACH (process, &recorded->processes) {
         struct error error;
         uint64_t ticks;
@@ -46,10 +50,9 @@ const struct command verify_cli = {
     .help =
         "usage: reprise verify FILE [--memory SIZE] [--runtime PATH]\n\n"
         "Replays every process as the debugger would, and checks each call and each byte written\n"
-        "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence "
-        "or "
-        "if\n"
-        "a process was not recorded to its end.\n\n" MEMORY_HELP READING_HELP "\n"
+        "against the recording. Exits with 0 if all is exact, and with 1 at the first divergence,\n"
+        "if a process was not recorded to its end, or if none was recorded at all.\n\n" MEMORY_HELP
+            READING_HELP "\n"
         "Example:\n"
         "  reprise verify flaky.reprise\n",
     .run = run,

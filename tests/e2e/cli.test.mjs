@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { REPRISE, ROOT, reprise, run, start, tool } from './support/command.mjs';
 import { compile } from './support/compile.mjs';
+import { eventually } from './support/eventually.mjs';
 import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
@@ -206,6 +207,14 @@ describe('record', () => {
     assertFails(replayed, /measureMemory/);
     assert.equal(replayed.stdout, 'before\n');
     assert.equal((await reprise(['verify', 'run.reprise'], { cwd })).status, 1);
+  });
+
+  test('verify does not pass a recording that holds no process', async (t) => {
+    const cwd = scratch(t);
+    await reprise(['record', '--', 'sh', '-c', 'sleep 1; kill -KILL $PPID'], { cwd });
+    await eventually(() => assert.ok(fs.existsSync(join(cwd, 'run.reprise'))));
+    const { status, stderr } = await reprise(['verify', 'run.reprise'], { cwd });
+    assert.deepEqual([status, /holds no process/.test(stderr)], [1, true]);
   });
 
   const endings = {
