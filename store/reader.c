@@ -216,6 +216,20 @@ bool reader_read_stream(struct reader *reader, int process, int thread, piece_co
            (progress.events == stream->events || fail_damaged(error, reader->path, "chunks"));
 }
 
+bool reader_last_event(struct reader *reader, uint64_t *event, struct error *error)
+{
+    *event = 0;
+    ARRAY_EACH (stream, &reader->catalog.streams) {
+        struct chunk_row chunk = {
+            .process = stream->process, .thread = stream->thread, .position = stream->chunks - 1};
+        if (stream->chunks && !database_get(reader->database, TABLE_CHUNKS, &chunk, error))
+            return false;
+        if ((uint64_t)chunk.last_sequence > *event)
+            *event = (uint64_t)chunk.last_sequence;
+    }
+    return true;
+}
+
 static bool read_piece(struct reader *reader, const struct blob_row *blob, int64_t position,
                        struct buffer *content, struct error *error)
 {

@@ -49,6 +49,9 @@ typedef bool piece_consumer(void *context, const uint8_t *data, size_t size, str
 bool reader_read_stream(struct reader *reader, int process, int thread, piece_consumer *consume,
                         void *context, struct error *error);
 
+// Gives the sequence number of the run's last event, or 0.
+bool reader_last_event(struct reader *reader, uint64_t *event, struct error *error);
+
 bool reader_read_blob(struct reader *reader, int64_t id, piece_consumer *consume, void *context,
                       struct error *error);
 

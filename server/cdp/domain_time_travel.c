@@ -37,7 +37,7 @@ static void go_to(struct cdp *cdp, const json_t *params)
     struct error error;
     if (!point)
         cdp_refuse(cdp, CDP_BAD_PARAMETERS, "goTo needs a point, as a string");
-    else if (!debugger_parse_destination(point, &move, &error))
+    else if (!debugger_parse_destination(cdp->debugger, point, &move, &error))
         cdp_refuse(cdp, CDP_BAD_PARAMETERS, error.text);
     else
         cdp_move(cdp, move);

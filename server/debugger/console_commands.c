@@ -30,7 +30,7 @@ static bool go_back(struct debugger *debugger, struct console_command *command, 
 static bool go_to(struct debugger *debugger, struct console_command *command, struct error *error)
 {
     command->has_move = true;
-    return debugger_parse_destination(command->argument, &command->move, error) &&
+    return debugger_parse_destination(debugger, command->argument, &command->move, error) &&
            debugger_check_move(debugger, &command->move, error);
 }
 

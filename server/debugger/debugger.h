@@ -63,7 +63,8 @@ void debugger_settle(struct debugger *debugger, bool is_idle);
 // Moving
 
 // Reads "start", "end" or a point as the move that goes there.
-bool debugger_parse_destination(const char *at, struct move *move, struct error *error);
+bool debugger_parse_destination(const struct debugger *debugger, const char *at, struct move *move,
+                                struct error *error);
 
 // Checks that a move can be made, so that a frontend can refuse it before it answers. What this
 // finds out is kept for debugger_move().

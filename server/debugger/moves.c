@@ -57,12 +57,24 @@ static void arrive(struct debugger *debugger, struct stop *stop, const struct mo
 
 // Checking
 
-bool debugger_parse_destination(const char *at, struct move *move, struct error *error)
+// A target takes a bare event for the last one before it, so it would not refuse one. The end of a
+// process that was killed counts as one more event.
+static bool check_bare_event(struct reader *reader, struct point point, struct error *error)
+{
+    uint64_t last;
+    return point.part_count || (reader_last_event(reader, &last, error) &&
+                                (point.event <= last + 1 || point_fail_missing(point, error)));
+}
+
+bool debugger_parse_destination(const struct debugger *debugger, const char *at, struct move *move,
+                                struct error *error)
 {
     *move = (struct move){.kind = text_is(at, "start") ? MOVE_TO_START
                                   : text_is(at, "end") ? MOVE_TO_END
                                                        : MOVE_TO_POINT};
-    return move->kind != MOVE_TO_POINT || point_parse(at, &move->point, error);
+    return move->kind != MOVE_TO_POINT ||
+           (point_parse(at, &move->point, error) &&
+            check_bare_event(debugger->target->recorded->reader, move->point, error));
 }
 
 void debugger_forget_check(struct debugger *debugger)
@@ -342,7 +354,7 @@ bool debugger_go_to_first_stop(struct debugger *debugger, const char *at, struct
 {
     const struct target *target = debugger->target;
     struct move move;
-    if (!debugger_parse_destination(at, &move, error) ||
+    if (!debugger_parse_destination(debugger, at, &move, error) ||
         (move.kind == MOVE_TO_POINT &&
          !point_check_owner(move.point, target->process->id, target->thread, error)) ||
         !move_regardless(debugger, &move, error))

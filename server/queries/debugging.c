@@ -28,7 +28,7 @@ bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debu
 {
     const struct target *target = debugger_target(debugger);
     struct move move;
-    if (!debugger_parse_destination(at, &move, error))
+    if (!debugger_parse_destination(debugger, at, &move, error))
         return false;
     if (move.kind == MOVE_TO_POINT &&
         !point_check_owner(move.point, target->process->id, target->thread, error))
