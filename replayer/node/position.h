@@ -12,7 +12,7 @@ struct moment {
 
 // A *task* is a callback that runs from an empty stack, or the rest of a function after an await.
 // Tasks are numbered from 1 as they are scheduled, in one of several series.
-enum { TASK_SERIES = 2 };
+enum { PROMISE_TASKS, RESOURCE_TASKS, TASK_SERIES };
 
 struct task {
     uint64_t series, number;

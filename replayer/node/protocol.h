@@ -96,6 +96,13 @@ enum node_request_type {
     REQUEST_LOG_HERE,     // the entry that a logpoint makes here; the process cannot run afterwards
     REQUEST_HIDE_RUNTIME, // steps pass over all of the runtime's own scripts
 
+    REQUEST_SET_TIMES, // with each `struct time_span`, in order, for print statements; DONE follows
+
+    // This has the name of a variable from outside the function in `frame`, or any variable with a
+    // ["member"], or `this`. It reports the VARIABLE, unless that cannot be read or is only code,
+    // and DONE.
+    REQUEST_OUTER_VALUE,
+
     // This has a watch target, and is sent at the start of a block. Copies that get it and then the
     // same requests behave alike to the bit, since `track.clock` becomes V8's clock. With
     // `track.until` at 0 the copy only numbers objects, so that REQUEST_FIND_TARGET can name them.
@@ -140,6 +147,7 @@ struct watch_target {
 
     struct moment after, up_to; // the changes that count
     uint64_t wants_first;       // of them, and else the last
+    uint64_t is_thorough;       // no code is optimised, so that no write goes unseen
 };
 
 // RESPONSE_CONSOLE_ENTRY starts with this. For a logpoint its condition follows, with a NUL. Then
@@ -207,6 +215,14 @@ struct printed {
     struct position hit;
 };
 
+// A part of the run in which the thread read no clock. Its time is spread evenly over its blocks.
+struct time_span {
+    struct time_mark {
+        uint64_t event, block;
+        double nanoseconds; // on the steady clock
+    } from, until;
+};
+
 // RESPONSE_FUNCTION starts with this. Its name and its class's follow, each with a NUL.
 struct function_info {
     struct function_id id;
@@ -234,6 +250,7 @@ struct path_block {
     uint32_t function, slot; // slot 0 begins a call
     struct task task;        // its number may be 0
     uint64_t begins_task;
+    uint64_t scheduled[TASK_SERIES];
     struct event_offset event_offset;
 };
 
@@ -267,8 +284,10 @@ enum node_response_type {
     RESPONSE_POSITION = FIRST_OWN_MESSAGE,
     RESPONSE_ACTIVITY,
     RESPONSE_FRAME,
-    RESPONSE_CALLER, // `caller`, with a function's name and its script's, each with a NUL. The
-                     // first has only the task's description.
+    RESPONSE_CALLER,    // `caller`, with a function's name and its script's, each with a NUL. The
+                        // first has only the task's description.
+    RESPONSE_AWAITER,   // like a CALLER, for the `await` itself; it comes before its callers
+    RESPONSE_BY_RUNNER, // in place of those two, if a test runner has scheduled the task
     RESPONSE_CALL_HISTORY,
     RESPONSE_LOCAL,
     RESPONSE_WATCH_TARGET,

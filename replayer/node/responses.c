@@ -90,6 +90,8 @@ static const struct response_shape shapes[] = {
     [RESPONSE_ACTIVITY] = {.head = sizeof(struct activity), .tail = TAIL_NONE},
     [RESPONSE_FRAME] = {.head = sizeof(struct node_frame), .tail = TAIL_NONE, .check = check_frame},
     [RESPONSE_CALLER] = {.tail = TAIL_TEXTS, .least_texts = 1, .check = check_caller},
+    [RESPONSE_AWAITER] = {.tail = TAIL_TEXTS, .least_texts = 2},
+    [RESPONSE_BY_RUNNER] = {.tail = TAIL_NONE},
     [RESPONSE_CALL_HISTORY] = {.head = sizeof(struct call_history),
                                .tail = TAIL_NONE,
                                .check = check_call_history},

@@ -67,6 +67,14 @@ struct profile_options {
     int interrupt;            // a descriptor that cuts the work short while it is readable, or -1
 };
 
+struct diff_options {
+    struct point failure; // or no point
+
+    // The events after which the test that failed starts in each run, or else no points.
+    struct point passing_start, failing_start;
+    bool follows_other_tests; // of its file in one run than in the other
+};
+
 // One message between a live debugger and the recorded process.
 struct protocol_message {
     struct point point;
@@ -148,9 +156,9 @@ struct query_ops {
     bool (*traffic)(const struct query_scope *scope, protocol_message_handler *on_message,
                     void *context, struct error *error);
 
-    // Gives the `differences` that docs/questions.md describes. `failure` may be no point.
+    // Gives the `differences` that docs/questions.md describes.
     json_t *(*diff)(const struct query_scope *passing, const struct query_scope *failing,
-                    struct point failure, struct error *error);
+                    const struct diff_options *options, struct error *error);
 
     // Gives a .cpuprofile of a part of a timeline. Its locations are in the code that ran.
     json_t *(*profile)(struct timeline *timeline, const struct profile_options *options,

@@ -1,74 +1,18 @@
 #include "replayer/run/overview.h"
 
 #include "replayer/process/start_ops.h"
+#include "replayer/run/readings.h"
 #include "replayer/run/tapes.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <time.h>
 
 // At most about this many readings of the clock are kept, spread evenly over the run.
 enum { MOST_READINGS = 8 * OVERVIEW_SLICES };
 
 // An event loop is woken with a write of this size.
 enum { WAKE_UP_BYTES = 8 };
-
-// This stands in for a clock's id in a reading from an EVENT_STRETCH, which is not a difference.
-enum { STAMP = -1 };
-
-struct reading {
-    uint64_t event;
-    int64_t clock, nanoseconds;
-};
-
-typedef ARRAY(struct reading) reading_list;
-
-static void note_reading(void *readings, const struct event *event)
-{
-    if (event->kind == EVENT_STRETCH && event_field(event, 1).integer)
-        ARRAY_PUSH((reading_list *)readings,
-                   (struct reading){.event = event->sequence,
-                                    .clock = STAMP,
-                                    .nanoseconds = event_field(event, 1).integer});
-    if (event->kind != EVENT_CLOCK)
-        return;
-    struct decoder fields = event_fields(event);
-    int64_t clock = decode_field(&fields).integer;
-    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE)
-        ARRAY_PUSH((reading_list *)readings,
-                   (struct reading){.event = event->sequence,
-                                    .clock = clock,
-                                    .nanoseconds = decode_field(&fields).integer});
-}
-
-static int by_event(const void *left, const void *right)
-{
-    const struct reading *a = left, *b = right;
-    return (a->event > b->event) - (a->event < b->event);
-}
-
-static void sort_from(reading_list *readings, size_t first)
-{
-    if (readings->count > first)
-        qsort(readings->items + first, readings->count - first, sizeof *readings->items, by_event);
-}
-
-// The tape has the difference from the process's last reading of that clock, on whatever thread.
-static bool add_readings(struct reader *reader, const struct process *process,
-                         reading_list *readings, struct error *error)
-{
-    size_t first = readings->count;
-    if (!tapes_scan_process(reader, process, note_reading, readings, error))
-        return false;
-    sort_from(readings, first);
-    uint64_t last[2] = {0};
-    for (struct reading *at = readings->items + first; at < readings->items + readings->count; at++)
-        if (at->clock != STAMP)
-            at->nanoseconds =
-                (int64_t)(last[at->clock == CLOCK_MONOTONIC] += (uint64_t)at->nanoseconds);
-    return true;
-}
 
 // Both ends of a long gap are kept, or a wait would be spread over the events around it.
 static void choose_readings(struct overview *overview, const reading_list *readings, double run_ms)
@@ -77,7 +21,7 @@ static void choose_readings(struct overview *overview, const reading_list *readi
     double finest = run_ms / MOST_READINGS;
     ARRAY_PUSH(&overview->clock, skipped);
     ARRAY_EACH (reading, readings) {
-        double ms = ((double)reading->nanoseconds - (double)readings->items->nanoseconds) / 1e6;
+        double ms = ((double)reading->time - (double)readings->items->time) / 1e6;
         struct timed_event last = overview->clock.items[overview->clock.count - 1];
         if (ms <= skipped.ms || reading->event <= skipped.event)
             continue;
@@ -95,8 +39,8 @@ static bool read_clock(struct reader *reader, struct overview *overview, struct 
     reading_list readings = {0};
     bool fine = true;
     ARRAY_EACH (process, &run->processes)
-        fine = fine && add_readings(reader, process, &readings, error);
-    sort_from(&readings, 0);
+        fine = fine && readings_add(reader, process, false, &readings, error);
+    readings_sort(&readings, 0);
     choose_readings(overview, &readings, fmax(1, (double)run->duration_ms));
     free(readings.items);
 

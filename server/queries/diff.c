@@ -30,6 +30,75 @@ static const struct runtime_ops *runtime_to_compare(const struct run *run, struc
     return run->processes.count ? runtime_of(run->processes.items) : *all_runtimes;
 }
 
+// Folders differ between runs.
+static bool is_same_file(const char *a, const char *b)
+{
+    return text_is(basename(a ?: ""), basename(b ?: ""));
+}
+
+// Gives the last attempt at the failure's test. If there is a point, the attempt begins before it.
+static const struct test_attempt *find_attempt(const struct test_log *log,
+                                               const struct failure *failure, struct point point)
+{
+    const struct test_attempt *found = NULL;
+    ARRAY_EACH (attempt, &log->attempts) {
+        const struct test *test = &log->tests.items[attempt->test];
+        bool is_before = attempt->start->process == point.process &&
+                         attempt->start->thread == point.thread &&
+                         attempt->start->event <= point.event;
+        if (!text_is(test->name, failure->test) || !is_same_file(test->file, failure->test_file) ||
+            test->status == TEST_SKIPPED || (point.process && !is_before))
+            continue;
+        if (!found || point.process || test->line == failure->test_line)
+            found = attempt;
+    }
+    return found;
+}
+
+static size_t count_earlier_tests(const struct test_log *log, const struct test_attempt *attempt)
+{
+    size_t count = 0;
+    for (const struct test_attempt *other = log->attempts.items; other < attempt; other++) {
+        const struct test *test = &log->tests.items[other->test];
+        count += other->start->process == attempt->start->process && test->status != TEST_SKIPPED &&
+                 is_same_file(test->file, log->tests.items[attempt->test].file);
+    }
+    return count;
+}
+
+static struct point start_of(const struct test_attempt *attempt)
+{
+    const struct mark *start = attempt->start;
+    return (struct point){
+        .process = start->process, .thread = start->thread, .event = start->event};
+}
+
+// Finds the test that failed in both runs, which may have run other tests before it.
+static bool pair_tests(const struct query_request *request, const struct failure *failure,
+                       struct diff_options *options, struct error *error)
+{
+    struct test_filter passing = {0}, failing = {0};
+    bool ok = test_filter_open(&passing, &request->scope, NULL, TESTS_IF_RECORDED, error) &&
+              test_filter_open(&failing, &request->other, NULL, TESTS_IF_RECORDED, error);
+    const struct test_attempt *good = find_attempt(&passing.log, failure, (struct point){0});
+    const struct test_attempt *bad = find_attempt(&failing.log, failure, options->failure);
+    if (ok && good && bad) {
+        size_t before_good = count_earlier_tests(&passing.log, good);
+        size_t before_bad = count_earlier_tests(&failing.log, bad);
+        options->passing_start = start_of(good);
+        options->failing_start = start_of(bad);
+        options->follows_other_tests = before_good != before_bad;
+        if (options->follows_other_tests)
+            query_scope_note(&request->other,
+                             "this test came after %zu other%s of its file in the failing run, and "
+                             "after %zu in the passing run",
+                             before_bad, before_bad == 1 ? "" : "s", before_good);
+    }
+    test_filter_close(&passing);
+    test_filter_close(&failing);
+    return ok;
+}
+
 static json_t *answer_diff(struct query_request *request, struct error *error)
 {
     put_passing_run_first(request);
@@ -52,7 +121,10 @@ static json_t *answer_diff(struct query_request *request, struct error *error)
         runtime_lacks(runtime, "a comparison of two runs", error);
         return NULL;
     }
-    json_t *differences = runtime->queries->diff(passing, failing, point, error);
+    struct diff_options options = {.failure = point};
+    if (failure && !pair_tests(request, failure, &options, error))
+        return NULL;
+    json_t *differences = runtime->queries->diff(passing, failing, &options, error);
     return differences ? json_pack("{so}", "differences", differences) : NULL;
 }
 
@@ -103,14 +175,19 @@ static void print_heading(FILE *file, const json_t *difference)
 {
     const char *since = string_member(difference, "since");
     const char *kind = string_member(difference, "kind");
-    fprintf(file, "%s, %s:\n",
-            text_is(since, "call")   ? "From the start of the call that failed"
-            : text_is(since, "file") ? "From the top of the file that failed"
-                                     : "From the start",
-            text_is(kind, "order")    ? "the first difference is which callback came next"
-            : text_is(kind, "branch") ? "the first difference is a branch"
-            : text_is(kind, "end")    ? "the first difference is that one run ended"
-                                      : "both runs went the same way up to the failure");
+    fputs(text_is(since, "call")      ? "From the start of the call that failed, "
+          : text_is(since, "meeting") ? "After the runs had parted and met again, "
+          : text_is(since, "test")    ? "From the start of the test and its hooks, "
+          : text_is(since, "file")    ? "From the top of the file that failed, "
+                                      : "From the start, ",
+          file);
+    if (text_is(kind, "none"))
+        fputs("both runs went the same way up to the failure:\n", file);
+    else
+        fprintf(file, "%s difference is %s:\n", text_is(since, "meeting") ? "a later" : "the first",
+                text_is(kind, "order")    ? "which callback came next"
+                : text_is(kind, "branch") ? "a branch"
+                                          : "that one run ended");
 }
 
 static void print_diff(const struct query_request *request, const json_t *answer, FILE *file)

@@ -31,7 +31,12 @@ class Account {
 function spoil(target) {
   target.name = null; // name
 }
+function recount(target, price) {
+  target.total = 0;
+  target.total += price; // undone
+}
 function main(parameter) {
+  const order = { total: 450 };
   const user = { name: 'Ada', age: 36.5, busy: false }; // literal
   const list = [1, 2, 3];
   const reals = [0.5, 1.5];
@@ -67,12 +72,15 @@ function main(parameter) {
   globalThis.everywhere = 1; // global
   bump();
   account.pay(5);
-  local = 2; // local
+  local = 2;
   user.name = null;
+  for (let i = 0; i <= 2e4; i++) recount(i < 2e4 ? { ...order } : order, 450);
+  local = 0;
+  local = 2; // local
   LATER
   account.show();
   const other = user;
-  return [other, list, reals, sparse, bytes, map, set, table, local, parameter, key, captured]; // end
+  return [other, list, reals, sparse, bytes, map, set, table, local, parameter, key, captured, order]; // end
 }
 main(1); // call
 `;
@@ -82,6 +90,7 @@ const WRITERS = {
   'other?.["age"]': 'age',
   'other[mark]': 'symbol',
   'other.busy': 'busy',
+  'order.total': 'undone',
   'list[1]': 'element',
   'list.length': 'push',
   'reals[1]': 'real',

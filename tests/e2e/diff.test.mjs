@@ -41,6 +41,23 @@ function main() {
 }
 main();`;
 
+const LEAK = `const { test } = require('node:test');
+const assert = require('node:assert');
+const defaults = { limit: 1000 };
+let table;
+function check(size, options) {
+  if (!table) table = [1, 2].map((n) => n * 2);
+  const { limit } = Object.assign(defaults, options);
+  return Promise.resolve().then(() => {
+    if (size > limit) {
+      return 413; // refused
+    }
+    return 200;
+  });
+}
+test('small', async () => assert.equal(await check(5, { limit: 1 }), 413));
+test('default', async () => assert.equal(await check(5, {}), 200));`;
+
 describe('diff', { concurrency: 2 }, () => {
   test('names two callbacks that came in another order, past earlier noise', async (t) => {
     const record = (env) =>
@@ -59,6 +76,17 @@ describe('diff', { concurrency: 2 }, () => {
     assert.deepEqual(
       [noise.since, noise.kind, noise.failing.line],
       ['file', 'branch', lineIn(RACE, 'noise')],
+    );
+  });
+
+  test('leads with the branch that leaked state decided, and not with a warm cache', async (t) => {
+    const record = (...flags) =>
+      recordProject(t, runnerProject(LEAK), ['node', ...flags, 'main.js'], { env: OWN_RUNNER });
+    const [green, red] = [await record('--test-name-pattern=default'), await record()];
+    const [{ kind, failing, variables }] = (await ask('diff', green.file, red.file)).differences;
+    assert.deepEqual(
+      [kind, failing.line, variables],
+      ['branch', lineIn(LEAK, 'refused'), [{ name: 'limit', passing: '1000', failing: '1' }]],
     );
   });
 

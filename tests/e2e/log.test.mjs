@@ -108,6 +108,34 @@ describe('log', { concurrency: 2 }, () => {
     ]);
   });
 
+  test('gives each hit the time at which it ran', async (t) => {
+    const { file, stdout } = await recordSource(
+      t,
+      `const pause = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+      const times = [];
+      (async () => {
+        for (let i = 0; i < 4; i++) {
+          await (i % 2 ? pause() : require('timers/promises').setTimeout(100));
+          times.push(i);
+          if (i === 3) console.log(JSON.stringify([Date.now(), performance.now()]));
+        }
+      })();`,
+    );
+    const hits = await askForLines(
+      'log',
+      file,
+      '--at',
+      'main.js:6',
+      '[Date.now(), performance.now()]',
+    );
+    for (const [clock, end] of JSON.parse(stdout).entries()) {
+      const times = hits.map(({ value }) => value[clock]);
+      const gaps = times.slice(1).map((time, i) => time - times[i]);
+      assert.ok(gaps.length === 3 && gaps.every((gap) => gap >= 30), String(gaps));
+      assert.ok(times[3] <= end + 1, `${times[3]} is after ${end}`);
+    }
+  });
+
   test('says what is wrong with a place or an expression', async (t) => {
     const { file } = await recordSquares(t, 1);
     const cases = [

@@ -21,6 +21,18 @@ const withFiles = (files) => (folder) => {
 const record = (t, source, options) =>
   recordSource(t, source, { ...options, env: { ...OWN_RUNNER, ...options?.env } });
 
+test('a test that loops and then waits starts at its top, and its profile has the wait', async (t) => {
+  const source = `${HEAD} test('waits', () => {
+    let sum = 0; // first
+    for (let i = 0; i < 5000; i++) sum += i;
+    return require('node:timers/promises').setTimeout(200, sum); });`;
+  const { file } = await record(t, source);
+  const { threads } = await ask('stack', file, '--test', 'waits', '--at', 'start');
+  assert.equal(threads[0].frames[0].line, lineIn(source, 'first'));
+  const { startTime, endTime } = await ask('profile', file, '--test', 'waits');
+  assert.ok(endTime - startTime >= 190_000, `${endTime - startTime} µs`);
+});
+
 describe('--test', { concurrency: 2 }, () => {
   const source = `${HEAD}
     function add(a, b) {

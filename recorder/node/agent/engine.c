@@ -56,9 +56,14 @@ NODE_HOOK(struct absl_time, absl_now, void)
     return OUTSIDE(real_absl_now());
 }
 
+THREAD_LOCAL bool engine_reads_clock;
+
 NODE_HOOK(double, platform_clock, void *platform)
 {
-    return OUTSIDE(real_platform_clock(platform));
+    engine_reads_clock = true;
+    double now = OUTSIDE(real_platform_clock(platform));
+    engine_reads_clock = false;
+    return now;
 }
 
 RUNS_OUTSIDE(start_platform_threads)

@@ -1,17 +1,19 @@
 // Records Date and random numbers, and zeroes uninitialised memory. These reach the program without
 // a system call of its own.
+#include "recorder/node/agent/dates.h"
 #include "recorder/node/agent/v8.h"
 #include "recorder/syscalls/clocks.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // V8 reads the wall clock for itself too, so only this reading is recorded. An evaluation in the
-// debugger gets the last one.
+// debugger gets the time that the run had come to.
 NODE_HOOK(int64_t, date_now, struct isolate *isolate)
 {
     static int64_t last;
     if (!on_tape())
-        return replaying && last ? last : real_date_now(isolate);
+        return replaying ? MAX(last, dates_at_reading(own_steady_reading)) : real_date_now(isolate);
     int64_t now = replaying ? 0 : OUTSIDE(real_date_now(isolate));
     tape_begin(EVENT_DATE);
     now = tape_reading(&last, now);

@@ -2,7 +2,7 @@
 // block.
 #pragma once
 
-enum optimizer_hold { HOLD_FOR_DEBUGGER = 1, HOLD_FOR_FORCED_THROW = 2 };
+enum optimizer_hold { HOLD_FOR_DEBUGGER = 1, HOLD_FOR_FORCED_THROW = 2, HOLD_FOR_WATCH = 4 };
 
 // Deoptimises the calling thread's isolate. Its stack must be walkable.
 void optimizers_drop_code(void);

@@ -29,6 +29,9 @@ static inline v8_object v8_thrown(struct isolate *isolate)
 // Called around each collection, in which this thread's objects may move. They must not touch V8.
 extern THREAD_LOCAL void (*before_collection)(void), (*after_collection)(void);
 
+// V8 is asking Node's platform for the time, for its own heuristics.
+extern THREAD_LOCAL bool engine_reads_clock;
+
 v8_handle callback_result(const struct callback_info *info);
 v8_handle callback_arguments(const struct callback_info *info);
 int callback_argument_count(const struct callback_info *info);

@@ -39,6 +39,7 @@
     HOOKED(uv_signal_close, "uv__signal_close") \
     USED(uv_signal_global_init, "uv__signal_global_once_init") \
     HOOKED(uv_mutex_unlock, "uv_mutex_unlock") \
+    HOOKED(uv_hrtime, "uv_hrtime") \
     USED(uv_default_loop, "uv_default_loop") \
     USED(uv_sem_trywait, "uv_sem_trywait") \
     HOOKED(icu_now, ICU_CLOCK, .optional = true) \
@@ -422,6 +423,8 @@
     USED(scope_start, "_ZN2v88internal13ScopeIterator14start_positionEv") \
     USED(scope_end, "_ZN2v88internal13ScopeIterator12end_positionEv") \
     USED(look_up_name, "_ZN2v88internal7Context6LookupENS0_6HandleIS1_EENS2_INS0_6StringEEENS0_18ContextLookupFlagsEPiPNS0_18PropertyAttributesEPNS0_18InitializationFlagEPNS0_12VariableModeEPb") \
+    USED(dispatch_table_of, "_ZN2v88internal17ExternalReference34interpreter_dispatch_table_addressEPNS0_7IsolateE", .optional = true) \
+    USED(bytecode_name, "_ZN2v88internal11interpreter9Bytecodes8ToStringENS1_8BytecodeE", .optional = true) \
     USED(module_cell, "_ZN2v88internal16SourceTextModule7GetCellEi") \
     /* V8: the inspector */ \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE") \
@@ -483,6 +486,7 @@
     USED(promise_result, "_ZN2v87Promise6ResultEv") \
     USED(date_text, "_ZNK2v84Date11ToISOStringEv") \
     USED(regexp_source, "_ZNK2v86RegExp9GetSourceEv") \
+    USED(call_for_debugger, "_ZN2v85debug14CallFunctionOnENS_5LocalINS_7ContextEEENS1_INS_8FunctionEEENS1_INS_5ValueEEEiPS7_b" OR "_ZN2v85debug14CallFunctionOnENS_5LocalINS_7ContextEEENS1_INS_8FunctionEEENS1_INS_5ValueEEEiPNS_6GlobalIS6_EEb" OR "_ZN2v85debug14CallFunctionOnENS_5LocalINS_7ContextEEENS1_INS_8FunctionEEENS1_INS_5ValueEEENS_4base6VectorIS7_EEb", .optional = true) \
     USED(function_debug_name, "_ZNK2v88Function12GetDebugNameEv") \
     /* V8: queries */ \
     HOOKED(postpone_interrupt, "_ZN2v88internal15InterruptsScope9InterceptENS0_10StackGuard13InterruptFlagE") \

@@ -51,7 +51,7 @@ enum { WRITE_WITHOUT_NUL = 2, WRITE_REPLACING_INVALID = 8 };
 enum { WRITE_SIZED_REPLACING_INVALID = 2 };
 
 // PropertyFilter and KeyConversionMode, in v8-object.h.
-enum { ONLY_ENUMERABLE = 2, SKIP_SYMBOLS = 16 };
+enum { ONLY_ENUMERABLE = 2, SKIP_STRINGS = 8, SKIP_SYMBOLS = 16 };
 enum { KEYS_AS_STRINGS = 0 };
 
 // ConstructorBehavior, in v8-template.h, and SideEffectType, in v8-object.h.

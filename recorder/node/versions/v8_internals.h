@@ -37,6 +37,16 @@ struct tracker_methods {
     void (*resized)(void);
 };
 
+// The interpreter's dispatch table, in src/interpreter/interpreter.h, has a row of handlers for
+// each width of operands.
+enum { DISPATCH_ROWS = 3, DISPATCH_COLUMNS = 256 };
+
+// Names of bytecodes, in src/interpreter/bytecodes.h. Those that can write to the heap, or call
+// native code that does, start with one of these, unless they only store to a register.
+#define WRITING_BYTECODES "Sta", "Set", "Define", "Delete", "Call", "Construct"
+#define REGISTER_BYTECODE "Star"
+#define LAST_BYTECODE "Illegal"
+
 // SharedFunctionInfo::ScriptIterator, in src/objects/shared-function-info.h, and Script::Iterator,
 // in src/objects/script.h.
 enum { SCRIPT_ITERATOR_WORDS = 8 };

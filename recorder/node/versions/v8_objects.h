@@ -13,7 +13,7 @@ typedef v8_object *v8_handle; // a slot that the collector keeps current; NULL i
 enum { HEAP_OBJECT_TAG = 1, SMI_SHIFT = 32, WORD = sizeof(v8_object) };
 
 // InstanceType, in instance-type.h. releases.h has the types that differ among releases.
-enum { FIRST_NONSTRING_TYPE = 128, HEAP_NUMBER_TYPE = 130 };
+enum { FIRST_NONSTRING_TYPE = 128, SYMBOL_TYPE = 128, HEAP_NUMBER_TYPE = 130 };
 
 // The types of a generator and an async generator are this far from `async_function_type`.
 enum { GENERATOR_TYPE_DISTANCE = 1 };
@@ -57,8 +57,8 @@ enum { CONTEXT_CELL_STATE = 24, CONTEXT_CELL_NUMBER = 32, HOLDS_INTEGER = 2, HOL
 // ContextLookupFlags, in contexts.h.
 enum { FOLLOW_CHAINS = 3 };
 
-// Name, in name.h, and String, in string.h.
-enum { NAME_HASH = 8, NAME_HASH_SHIFT = 2, STRING_LENGTH = 12 };
+// Name and Symbol, in name.h, and String, in string.h.
+enum { NAME_HASH = 8, NAME_HASH_SHIFT = 2, STRING_LENGTH = 12, SYMBOL_DESCRIPTION = 16 };
 
 // The bits of PropertyDetails, in property-details.h.
 enum { IS_ACCESSOR = 1, FIELD_INDEX_SHIFT = 19, FIELD_INDEX_MASK = 0x3ff };

@@ -74,7 +74,7 @@ v8_object generator_in(struct call_frame call); // It returns 0 if there is none
 bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
 void report_frames(void);
-void report_callers(const char *description, int skipped);
+void report_callers(const char *description, bool is_await);
 struct caller innermost_caller(void);
 void report_location(void);
 enum owner owner_of_frame(struct call_frame call);
@@ -135,6 +135,7 @@ v8_handle variables_of_scope(void *scope); // It returns them as an object.
 
 // locals.c
 void report_stack(void);
+void report_outer_value(const char *expression, uint64_t frame);
 
 // prints.c: evaluates the print statements of `reprise log`. If print_in_place() returns false, the
 // expression has side effects, and needs print_in_copy().
@@ -142,6 +143,10 @@ typedef v8_handle evaluation(void *context); // It returns NULL if it has thrown
 bool is_print(v8_handle condition);
 bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
 void print_in_copy(v8_handle condition, uint64_t block, evaluation *evaluate, void *context);
+
+// evaluation_clock.c: the second gives the recorded time at a block since the last event.
+void evaluation_clock_set_spans(const struct time_span *list, size_t count);
+int64_t evaluation_clock_at(uint64_t block);
 
 // tracer.c and paths.c
 void trace_calls(void);
@@ -166,6 +171,10 @@ void follow_call(const struct call_query *query);
 // watch_targets.c
 void report_local(const char *expression);
 void report_target(const char *expression, uint64_t frame);
+
+// writes.c: from now on, `function` is called before each instruction of the interpreter that may
+// write to the heap. It must not touch V8. A process may call this only once.
+void observe_writes(void (*function)(void));
 
 // watch.c
 void track_target(const struct watch_target *target, uint64_t until, int64_t clock);

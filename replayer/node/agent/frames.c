@@ -179,13 +179,13 @@ void report_frames(void)
     each_frame(report_frame, &(struct listing){depth, depth});
 }
 
-static void report_caller(v8_handle frame)
+static void report_caller(enum node_response_type type, v8_handle frame)
 {
     char names[2 * NAME_SIZE];
     size_t size = strlen(v8_text(debugged, stack_frame_function(frame), names, NAME_SIZE)) + 1;
     size += strlen(v8_text(debugged, stack_frame_script(frame), names + size, NAME_SIZE)) + 1;
     struct text_location location = stack_frame_location(frame);
-    respond_with((struct message){.type = RESPONSE_CALLER,
+    respond_with((struct message){.type = type,
                                   .caller = {.script = (uint64_t)stack_frame_script_id(frame),
                                              .line = location.line,
                                              .column = location.column}},
@@ -249,14 +249,35 @@ struct caller caller_at(struct call_frame call, bool at_its_start)
         .script = script_id(script), .line = location.line, .column = location.column};
 }
 
+// Says whether a test runner's frame comes before any of the user's.
+static bool is_runners_stack(v8_handle stack)
+{
+    char script[NAME_SIZE];
+    for (int i = 0; i < stack_size(stack); i++) {
+        v8_text(debugged, stack_frame_script(stack_frame(stack, debugged, (unsigned)i)), script,
+                NAME_SIZE);
+        if (probes_is_runner_script(script))
+            return true;
+        if (*script && owner_of_name(script) == OWNER_USER)
+            return false;
+    }
+    return false;
+}
+
 // Node's own frames on top are left out. If there is no description, the last of them gives its
 // name.
-void report_callers(const char *description, int skipped)
+void report_callers(const char *description, bool is_await)
 {
     HANDLE_SCOPE(debugged);
     char name[NAME_SIZE] = "", script[NAME_SIZE];
     v8_handle stack = capture_stack(debugged, CALLERS_SHOWN, STACK_DETAILED);
-    int at = skipped;
+    if (is_runners_stack(stack)) {
+        respond(RESPONSE_BY_RUNNER, NULL, 0);
+        return;
+    }
+    if (is_await && stack_size(stack))
+        report_caller(RESPONSE_AWAITER, stack_frame(stack, debugged, 0));
+    int at = is_await;
     for (; at < stack_size(stack); at++) {
         v8_handle frame = stack_frame(stack, debugged, (unsigned)at);
         if (owner_of_name(v8_text(debugged, stack_frame_script(frame), script, NAME_SIZE)) !=
@@ -267,7 +288,7 @@ void report_callers(const char *description, int skipped)
     description = description ? description : name;
     respond(RESPONSE_CALLER, description, strlen(description) + 1);
     for (; at < stack_size(stack); at++)
-        report_caller(stack_frame(stack, debugged, (unsigned)at));
+        report_caller(RESPONSE_CALLER, stack_frame(stack, debugged, (unsigned)at));
 }
 
 static const char *text_of(struct isolate *isolate, v8_handle string, char name[NAME_SIZE])

@@ -16,6 +16,7 @@ static bool note_block(const struct followed_function *function, int slot, uint6
                                 .begins_task = place.task.series != last_task.series ||
                                                place.task.number != last_task.number,
                                 .event_offset = event_offset_of(block)};
+    memcpy(stride.scheduled, place.scheduled, sizeof stride.scheduled);
     last_task = place.task;
     respond(RESPONSE_PATH, &stride, sizeof stride);
     if (++count % BLOCKS_PER_PIECE == 0)

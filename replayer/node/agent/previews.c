@@ -1,5 +1,6 @@
 #include "replayer/node/agent/previews.h"
 
+#include "replayer/node/agent/hidden_state.h"
 #include "replayer/node/agent/peek.h"
 #include "replayer/node/agent/values.h"
 
@@ -16,6 +17,7 @@ static const struct limits {
     long total;           // it may be exceeded by at most one text
 } limits[] = {
     [DETAIL_BRIEF] = {1, 8, 200, 40, 400},
+    [DETAIL_LINE] = {3, 12, 200, 80, 400},
     [DETAIL_FULL] = {3, 100, 10000, 200, 16 << 10},
     [DETAIL_JSON] = {DEEPEST, 10000, 256 << 10, 256 << 10, 1 << 20},
 };
@@ -24,6 +26,8 @@ struct preview {
     FILE *out;
     bool json;
     struct limits limits;
+    enum getter_use getters;
+    bool needs_getters;
     long start;
     int depth;
     v8_handle path[DEEPEST];
@@ -123,8 +127,12 @@ static void write_key(struct preview *preview, v8_handle key)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$";
     char name[NAME_SIZE];
-    size_t size = preview->json ? 0 : v8_write(debugged, key, name, sizeof name);
-    if (size && strspn(name, plain) == size)
+    bool has_symbol = key && is_symbol(key);
+    size_t size = preview->json || has_symbol ? 0 : v8_write(debugged, key, name, sizeof name);
+    size_t sign = size && *name == '#';
+    if (has_symbol)
+        write_primitive(preview, key);
+    else if (size && sign + strspn(name + sign, plain) == size)
         fputs(name, preview->out);
     else
         write_string(preview, key);
@@ -132,46 +140,90 @@ static void write_key(struct preview *preview, v8_handle key)
 }
 
 // An object's members. `list` is an array of items, a flat array of pairs, or the keys of its
-// properties.
+// properties. The hidden members follow those.
 struct members {
     enum { ITEMS, PAIRS, PROPERTIES } kind;
     v8_handle list;
-    uint64_t count;
+    uint64_t listed, count; // without and with the hidden ones
+    const struct hidden_state *hidden;
 };
 
-static struct members members_of(v8_handle object)
+static struct members listed_members(v8_handle object)
 {
     if (is_array(object) || is_typed_array(object))
         return (struct members){.kind = ITEMS,
                                 .list = object,
-                                .count = is_array(object) ? array_length(object)
-                                                          : typed_array_length(object)};
-    bool has_pairs = false, has_entries = is_map(object) || is_set(object);
-    v8_handle list = has_entries ? preview_entries(object, &has_pairs) : own_keys(object);
-    return (struct members){.kind = !has_entries ? PROPERTIES
-                                    : has_pairs  ? PAIRS
-                                                 : ITEMS,
+                                .listed = is_array(object) ? array_length(object)
+                                                           : typed_array_length(object)};
+    // Weak collections and the iterators of collections have entries too.
+    bool has_pairs = false;
+    v8_handle entries = preview_entries(object, &has_pairs), list = entries ?: own_keys(object);
+    return (struct members){.kind = !entries    ? PROPERTIES
+                                    : has_pairs ? PAIRS
+                                                : ITEMS,
                             .list = list,
-                            .count = list ? array_length(list) >> has_pairs : 0};
+                            .listed = list ? array_length(list) >> has_pairs : 0};
+}
+
+// What an error wraps is in properties that are not enumerable.
+static void add_wrapped_errors(struct hidden_state *hidden, v8_handle error, struct members members)
+{
+    static const char *const names[] = {"cause", "errors"};
+    for (size_t i = 0; i < COUNT_OF(names) && hidden->count < MOST_HIDDEN_MEMBERS; i++) {
+        v8_handle key = v8_string(debugged, names[i]), value = own_property(error, key).value;
+        for (uint32_t k = 0; value && k < members.listed; k++)
+            if (*item_at(members.list, k) == *key)
+                value = NULL;
+        if (value)
+            hidden->members[hidden->count++] = (struct hidden_member){.key = key, .value = value};
+    }
+}
+
+static struct members members_of(struct preview *preview, v8_handle object,
+                                 struct hidden_state *hidden)
+{
+    struct members members = listed_members(object);
+    members.count = members.listed;
+    if (members.kind != PROPERTIES || members.listed > preview->limits.items)
+        return members;
+    hidden_state_read(hidden, object, members.listed, preview->getters);
+    if (is_error(object))
+        add_wrapped_errors(hidden, object, members);
+    preview->needs_getters |= hidden->needs_getters;
+    members.kind = hidden->are_entries ? PAIRS : PROPERTIES;
+    members.hidden = hidden;
+    members.count += hidden->count;
+    return members;
+}
+
+// An item has no key.
+static struct hidden_member member_at(v8_handle object, struct members members, uint32_t index)
+{
+    if (index >= members.listed)
+        return members.hidden->members[index - members.listed];
+    v8_handle first = item_at(members.list, members.kind == PAIRS ? 2 * index : index);
+    if (members.kind == ITEMS)
+        return (struct hidden_member){.value = first};
+    if (members.kind == PAIRS)
+        return (struct hidden_member){.key = first, .value = item_at(members.list, 2 * index + 1)};
+    return (struct hidden_member){.key = first,
+                                  .value = first ? own_property(object, first).value : NULL};
 }
 
 static void write_member(struct preview *preview, v8_handle object, struct members members,
                          uint32_t index)
 {
     HANDLE_SCOPE(debugged);
-    v8_handle first = item_at(members.list, members.kind == PAIRS ? 2 * index : index);
-    if (members.kind == ITEMS) {
-        write_value(preview, first);
-    } else if (members.kind == PAIRS) {
+    struct hidden_member member = member_at(object, members, index);
+    if (members.kind == PAIRS) {
         fputs(preview->json ? "[" : "", preview->out);
-        write_value(preview, first);
+        write_value(preview, member.key);
         fputs(preview->json ? "," : " => ", preview->out);
-        write_value(preview, item_at(members.list, 2 * index + 1));
-        fputs(preview->json ? "]" : "", preview->out);
-    } else {
-        write_key(preview, first);
-        write_value(preview, first ? own_property(object, first).value : NULL);
+    } else if (members.kind == PROPERTIES) {
+        write_key(preview, member.key);
     }
+    write_value(preview, member.value);
+    fputs(preview->json && members.kind == PAIRS ? "]" : "", preview->out);
 }
 
 static void write_members(struct preview *preview, v8_handle object, struct members members)
@@ -180,6 +232,7 @@ static void write_members(struct preview *preview, v8_handle object, struct memb
     uint32_t shown = 0;
     preview->path[preview->depth++] = object;
     for (; shown < members.count && shown < preview->limits.items &&
+           shown < members.listed + MOST_HIDDEN_MEMBERS &&
            ftell(preview->out) - preview->start < preview->limits.total;
          shown++) {
         fputs(shown ? comma : "", preview->out);
@@ -203,9 +256,13 @@ static void write_container(struct preview *preview, v8_handle object)
         write_label(preview, "[", class, "]");
         return;
     }
-    struct members members = members_of(object);
+    struct hidden_state hidden;
+    struct members members = members_of(preview, object, &hidden);
     bool in_brackets = preview->json ? members.kind != PROPERTIES : members.list == object;
     v8_text(debugged, class, name, sizeof name);
+    // The bundler of Node's fetch has put an underscore before the names of its classes.
+    if (members.hidden && members.hidden->is_nodes && *name == '_')
+        class = v8_string(debugged, name + 1);
     if (!preview->json && strcmp(name, is_array(object) ? "Array" : "Object") != 0) {
         write_escaped(preview, class, false);
         if (members.kind != PROPERTIES)
@@ -215,6 +272,21 @@ static void write_container(struct preview *preview, v8_handle object)
     fputc(in_brackets ? '[' : '{', preview->out);
     write_members(preview, object, members);
     fputc(in_brackets ? ']' : '}', preview->out);
+}
+
+static void write_error(struct preview *preview, v8_handle error)
+{
+    write_label(preview, "", detail_string(error, current_context(debugged)), "");
+    if (preview->json || preview->getters == GETTERS_IGNORED ||
+        preview->depth == preview->limits.depth)
+        return;
+    struct hidden_state hidden;
+    struct members members = members_of(preview, error, &hidden);
+    if (!members.count)
+        return;
+    fputs(" {", preview->out);
+    write_members(preview, error, members);
+    fputc('}', preview->out);
 }
 
 static void write_promise(struct preview *preview, v8_handle promise)
@@ -254,7 +326,7 @@ static void write_value(struct preview *preview, v8_handle value)
         write_label(preview, string_length(name_of_function(value)) ? "[Function " : "[Function",
                     name_of_function(value), "]");
     else if (is_error(value))
-        write_label(preview, "", detail_string(value, current_context(debugged)), "");
+        write_error(preview, value);
     else if (is_date(value))
         write_label(preview, "", date_text(value), "");
     else if (is_regexp(value))
@@ -265,16 +337,43 @@ static void write_value(struct preview *preview, v8_handle value)
         write_container(preview, value);
 }
 
-void write_preview(FILE *out, v8_handle value, enum detail detail)
+static bool is_too_long(struct preview trial, v8_handle value)
+{
+    struct response_data text;
+    response_begin(&text, "", 0);
+    trial.out = text.out;
+    trial.start = 0;
+    write_value(&trial, value);
+    response_drop(&text);
+    return text.size >= (size_t)trial.limits.total;
+}
+
+static bool write_whole(FILE *out, v8_handle value, enum detail detail, enum getter_use getters)
 {
     HANDLE_SCOPE(debugged);
     FORBID_JAVASCRIPT;
-    write_value(&(struct preview){.out = out,
-                                  .json = detail == DETAIL_JSON,
-                                  .limits = limits[detail],
-                                  .start = ftell(out)},
-                value);
+    struct preview preview = {.out = out,
+                              .json = detail == DETAIL_JSON,
+                              .limits = limits[detail],
+                              .getters = getters,
+                              .start = ftell(out)};
+    // A line gives up depth, so that one large member does not crowd out the others.
+    while (detail == DETAIL_LINE && preview.limits.depth > 1 && is_too_long(preview, value))
+        preview.limits.depth--;
+    write_value(&preview, value);
     fputc(0, out);
+    return !preview.needs_getters;
+}
+
+bool write_preview(FILE *out, v8_handle value, enum detail detail)
+{
+    return write_whole(out, value, detail,
+                       detail == DETAIL_BRIEF ? GETTERS_IGNORED : GETTERS_NOTED);
+}
+
+void write_preview_with_getters(FILE *out, v8_handle value, enum detail detail)
+{
+    write_whole(out, value, detail, GETTERS_CALLED);
 }
 
 void response_begin(struct response_data *response, const void *head, size_t size)
@@ -289,5 +388,11 @@ void response_send(struct response_data *response, int type)
 {
     fclose(response->out);
     respond(type, response->data, response->size);
+    free(response->data);
+}
+
+void response_drop(struct response_data *response)
+{
+    fclose(response->out);
     free(response->data);
 }

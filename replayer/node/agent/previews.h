@@ -1,15 +1,23 @@
-// Writes a value as one line of text, or as JSON. None of the program's code runs, so the replay
-// can go on afterwards.
+// Writes a value as one line of text, or as JSON. As a rule none of the program's code runs, so the
+// replay can go on afterwards.
 #pragma once
 
 #include "recorder/node/agent/v8.h"
 
 #include <stdio.h>
 
-enum detail { DETAIL_BRIEF, DETAIL_FULL, DETAIL_JSON };
+enum detail {
+    DETAIL_BRIEF,
+    DETAIL_LINE, // as deep as fits in a few lines of a terminal
+    DETAIL_FULL,
+    DETAIL_JSON,
+};
 
-// The text ends in a NUL, and has none inside.
-void write_preview(FILE *out, v8_handle value, enum detail detail);
+// The text ends in a NUL, and has none inside. It gives false if getters would have told more.
+bool write_preview(FILE *out, v8_handle value, enum detail detail);
+
+// This one calls those getters. They may never end, and the replay cannot go on afterwards.
+void write_preview_with_getters(FILE *out, v8_handle value, enum detail detail);
 
 // Builds the data of one response.
 struct response_data {
@@ -20,3 +28,4 @@ struct response_data {
 
 void response_begin(struct response_data *response, const void *head, size_t size);
 void response_send(struct response_data *response, int type);
+void response_drop(struct response_data *response);

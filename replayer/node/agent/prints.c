@@ -1,6 +1,7 @@
 // Evaluates the print statements that `reprise log` adds after the run. Whatever one does, the
 // search goes on to the next.
 #include "recorder/node/agent/termination.h"
+#include "recorder/syscalls/clocks.h"
 #include "replayer/agent/ticks.h"
 #include "replayer/node/agent/peek.h"
 #include "replayer/node/agent/previews.h"
@@ -88,7 +89,10 @@ static v8_handle evaluate_patiently(const struct print *print)
     ticking = true;
     timed_out = false;
     ticks_left = patience;
+    int64_t last_reading = own_steady_reading;
+    own_steady_reading = evaluation_clock_at(print->head.hit.moment.block);
     v8_handle result = print->evaluate(print->context);
+    own_steady_reading = last_reading;
     ticks_left = 0;
     if (timed_out)
         cancel_termination(debugged);
@@ -106,11 +110,20 @@ static void report_fault(struct print print, const char *text)
         patience /= 2;
 }
 
-// Returns false if there is nothing to print.
+// Only a copy may call getters. It returns false if they were needed.
+static bool write_value(FILE *out, v8_handle value, enum detail detail)
+{
+    if (!in_copy)
+        return write_preview(out, value, detail);
+    ticks_left = patience;
+    write_preview_with_getters(out, value, detail);
+    ticks_left = 0;
+    return true;
+}
+
+// `result` is an array. It returns false if the response lacks what only a copy can tell.
 static bool write_result(struct print print, v8_handle result, struct response_data *response)
 {
-    if (!is_array(result))
-        return false;
     FORBID_JAVASCRIPT;
     bool threw = array_length(result) > 1;
     v8_handle value = item_at(result, threw);
@@ -118,10 +131,8 @@ static bool write_result(struct print print, v8_handle result, struct response_d
                       : threw                  ? PRINTED_THROW
                                                : PRINTED_VALUE;
     response_begin(response, &print.head, sizeof print.head);
-    write_preview(response->out, value, DETAIL_FULL);
-    if (print.wants_json && !threw)
-        write_preview(response->out, value, DETAIL_JSON);
-    return true;
+    return write_value(response->out, value, DETAIL_FULL) &&
+           (!print.wants_json || threw || write_value(response->out, value, DETAIL_JSON));
 }
 
 bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, void *context)
@@ -129,11 +140,16 @@ bool print_in_place(v8_handle condition, uint64_t block, evaluation *evaluate, v
     struct print print = read_mark(condition, block, evaluate, context);
     struct response_data response;
     v8_handle result = evaluate_patiently(&print);
-    if (result && write_result(print, result, &response))
-        response_send(&response, RESPONSE_PRINTED);
-    else if (!result && timed_out)
+    if (!result && timed_out)
         report_fault(print, endless);
-    return result || timed_out;
+    if (!result || !is_array(result))
+        return result || timed_out;
+    bool is_whole = write_result(print, result, &response);
+    if (is_whole)
+        response_send(&response, RESPONSE_PRINTED);
+    else
+        response_drop(&response);
+    return is_whole;
 }
 
 static int answer_in_copy(void *print)
@@ -144,8 +160,8 @@ static int answer_in_copy(void *print)
     v8_handle result = evaluate_patiently(print);
     if (!result)
         return 0;
-    if (write_result(*(struct print *)print, result, &response) && fclose(response.out) == 0 &&
-        response.size <= LARGEST_ANSWER) {
+    if (is_array(result) && write_result(*(struct print *)print, result, &response) &&
+        fclose(response.out) == 0 && response.size <= LARGEST_ANSWER) {
         memcpy(answer->data, response.data, response.size);
         answer->size = response.size;
     }

@@ -28,6 +28,12 @@ static bool answer(struct message request, const void *data)
     case REQUEST_STACK:
         report_stack();
         break;
+    case REQUEST_OUTER_VALUE:
+        report_outer_value(data, request.frame);
+        break;
+    case REQUEST_SET_TIMES:
+        evaluation_clock_set_spans(data, request.size / sizeof(struct time_span));
+        break;
     case REQUEST_LOCATE:
         report_location();
         break;

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { PROMISES, RESOURCES };
-
 struct promise_task {
     uint64_t number, origin;
     uint32_t attempt;
@@ -26,11 +24,11 @@ static bool awaiting_again;
 static struct async_delegate *program_delegate;
 static struct task sought = {.number = END_OF_TIME};
 
-static uint64_t schedule(const char *description, int frames_skipped)
+static uint64_t schedule(const char *description, bool is_await)
 {
-    if (++promises_scheduled >= sought.number && sought.series == PROMISES) {
+    if (++promises_scheduled >= sought.number && sought.series == PROMISE_TASKS) {
         outside_enter();
-        report_callers(description, frames_skipped);
+        report_callers(description, is_await);
         respond_and_exit(RESPONSE_STOPPED);
     }
     return promises_scheduled;
@@ -66,7 +64,8 @@ NODE_HOOK(void, queue_microtask, void *queue, struct isolate *isolate, v8_handle
 {
     bool followed = isolate == debugged && promise_tasks;
     if (followed)
-        queue_native_microtask(queue, isolate, mark_running, (void *)schedule("queueMicrotask", 0));
+        queue_native_microtask(queue, isolate, mark_running,
+                               (void *)schedule("queueMicrotask", false));
     real_queue_microtask(queue, isolate, function);
     if (followed)
         queue_native_microtask(queue, isolate, mark_running, NULL);
@@ -122,8 +121,8 @@ void tasks_start(void)
 
 void count_scheduled(uint64_t scheduled[TASK_SERIES])
 {
-    scheduled[PROMISES] = promises_scheduled;
-    scheduled[RESOURCES] = resource_ids ? (uint64_t)resource_ids[LAST_ID] : 0;
+    scheduled[PROMISE_TASKS] = promises_scheduled;
+    scheduled[RESOURCE_TASKS] = resource_ids ? (uint64_t)resource_ids[LAST_ID] : 0;
 }
 
 // The main script runs as resource 1, which nothing scheduled.
@@ -134,10 +133,10 @@ void describe_task(struct node_status *place)
     count_scheduled(place->scheduled);
     double resource = resource_ids[RUNNING_ID];
     if (running.number) {
-        place->task = (struct task){PROMISES, running.number};
-        place->origin = (struct task){PROMISES, running.origin};
+        place->task = (struct task){PROMISE_TASKS, running.number};
+        place->origin = (struct task){PROMISE_TASKS, running.origin};
     } else if (resource > 1) {
-        place->task = place->origin = (struct task){RESOURCES, (uint64_t)resource};
+        place->task = place->origin = (struct task){RESOURCE_TASKS, (uint64_t)resource};
     }
 }
 
@@ -152,7 +151,7 @@ static void report_if_scheduled(struct moment moment, enum position_kind kind)
 {
     (void)moment, (void)kind;
     if (resource_ids[LAST_ID] >= (double)sought.number) {
-        report_callers(NULL, 0);
+        report_callers(NULL, false);
         respond_and_exit(RESPONSE_STOPPED);
     }
 }
@@ -163,7 +162,7 @@ void run_to_task(struct task task, bool from_its_block)
     if (from_its_block) {
         visit_positions(report_if_scheduled, NULL, 0);
     } else {
-        observe_blocks(task.series == RESOURCES ? stop_if_scheduled : NULL);
+        observe_blocks(task.series == RESOURCE_TASKS ? stop_if_scheduled : NULL);
         optimizers_allow(HOLD_FOR_DEBUGGER);
     }
     run_until(END_OF_TIME);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 NODE_FUNCTION(bool, same_value, v8_object, v8_object);
+NODE_FUNCTION(v8_handle, make_number, struct isolate *, double);
 
 static const struct value absent = {.kind = VALUE_ABSENT}, computed = {.kind = VALUE_COMPUTED};
 
@@ -50,6 +51,15 @@ struct value value_of(v8_object object)
     return unbox(NULL, object);
 }
 
+v8_handle handle_of(struct value value)
+{
+    double number;
+    memcpy(&number, &value.content, sizeof number);
+    return value.kind == VALUE_OBJECT ? v8_local(debugged, value.content)
+           : value.kind == VALUE_BITS ? make_number(debugged, number)
+                                      : NULL;
+}
+
 static struct value read_slot(struct lookup *lookup, v8_handle slot)
 {
     return unbox(lookup, watch(lookup, slot));
@@ -74,11 +84,34 @@ static uint32_t map_field(v8_object map, size_t offset, size_t size)
     return field;
 }
 
+static v8_handle descriptors_of(v8_object map, uint32_t *count)
+{
+    *count = map_field(map, MAP_BITS_3, 4) >> OWN_DESCRIPTORS_SHIFT & OWN_DESCRIPTORS_MASK;
+    return field_of(*field_of(map, MAP_DESCRIPTORS), layout.first_descriptor);
+}
+
+size_t own_symbols(v8_object object, v8_object *symbols, size_t most)
+{
+    uint32_t count;
+    v8_handle entry = descriptors_of(map_of(object), &count);
+    if (map_field(map_of(object), MAP_BITS_3, 4) & IS_DICTIONARY &&
+        type_of(object) != layout.global_object_type) {
+        v8_object table = *field_of(object, OBJECT_PROPERTIES);
+        entry = item_of(table, FIRST_NAMED);
+        count = (uint32_t)smi_value(*item_of(table, TABLE_CAPACITY));
+    }
+    size_t found = 0;
+    for (; count && found < most; count--, entry += ENTRY_WORDS)
+        if (type_of(*entry) == SYMBOL_TYPE)
+            symbols[found++] = *entry;
+    return found;
+}
+
 static struct value fast_property(struct lookup *lookup, v8_object map)
 {
     v8_object holder = *lookup->holder;
-    v8_handle entry = field_of(*field_of(map, MAP_DESCRIPTORS), layout.first_descriptor);
-    uint32_t count = map_field(map, MAP_BITS_3, 4) >> OWN_DESCRIPTORS_SHIFT & OWN_DESCRIPTORS_MASK;
+    uint32_t count;
+    v8_handle entry = descriptors_of(map, &count);
     for (; count && entry[0] != lookup->key.content; count--)
         entry += ENTRY_WORDS;
     if (!count || smi_value(entry[DESCRIPTOR_DETAILS]) & IS_ACCESSOR)

@@ -39,7 +39,12 @@ struct lookup {
 };
 
 struct value look_up(struct lookup *lookup);
+
+// Finds up to `most` symbols that are keys of the object, private names too, and gives how many.
+size_t own_symbols(v8_object object, v8_object *symbols, size_t most);
+
 struct value value_of(v8_object object);
+v8_handle handle_of(struct value value); // It calls V8, and gives NULL if there is no value.
 bool are_same(struct value a, struct value b);
 
 // A value that survives garbage collections. It starts zeroed, which is VALUE_UNBORN.

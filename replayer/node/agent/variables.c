@@ -1,6 +1,6 @@
 #include "replayer/node/agent/variables.h"
 
-#include "recorder/node/agent/heap.h"
+#include "replayer/node/agent/values.h"
 
 enum { MARK = 0x3ec01de7 };
 
@@ -64,4 +64,10 @@ struct variable find_variable(v8_handle context, v8_handle name)
     if (type_of(*holder) == layout.module_type)
         return (struct variable){v8_local(debugged, module_cell(holder, index)), BOX_CONTENT};
     return (struct variable){holder, FIRST_ITEM + (size_t)index * WORD};
+}
+
+v8_handle read_variable(struct variable variable)
+{
+    return variable.offset ? handle_of(value_of(*field_of(*variable.holder, variable.offset)))
+                           : NULL;
 }

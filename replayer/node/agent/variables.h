@@ -15,3 +15,6 @@ struct variable {
 
 v8_handle context_of(struct call_frame call);
 struct variable find_variable(v8_handle context, v8_handle name);
+
+// Gives NULL for a variable that is missing, yet to be initialised, or an object's property.
+v8_handle read_variable(struct variable variable);

@@ -1,4 +1,5 @@
-// Reads a watched value as each block begins, or at each position, and notes when it changes.
+// Reads a watched value as each block begins, or at each position, and notes when it changes. In
+// the interpreter it is also read between any two writes, since the second may undo the first.
 #include "recorder/syscalls/clocks.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/identity.h"
@@ -9,7 +10,8 @@ static v8_handle objects[SOUGHT_OBJECTS];
 static struct kept_value kept;
 static uint64_t last_block; // 0 unless a value is being watched
 static struct moment change, after, up_to;
-static bool wants_first;
+static bool wants_first, is_thorough;
+static bool has_changed; // since the last look()
 
 static void forget_addresses(void)
 {
@@ -28,17 +30,32 @@ static void finish(void)
     respond_and_exit(RESPONSE_STOPPED);
 }
 
+static void begin_watching(void)
+{
+    identity_stop();
+    if (is_thorough)
+        optimizers_forbid(HOLD_FOR_WATCH);
+}
+
+static void read_value(void)
+{
+    if (objects[KEY])
+        lookup.key = value_of(*objects[KEY]);
+    has_changed |= keep_value(&kept, look_up(&lookup));
+}
+
 static void look(struct moment moment)
 {
     if (!lookup.holder) {
         if (!identity_take(objects))
             return;
         lookup.holder = objects[HOLDER];
-        interrupt(debugged, identity_stop);
+        interrupt(debugged, begin_watching);
     }
-    if (objects[KEY])
-        lookup.key = value_of(*objects[KEY]);
-    if (!keep_value(&kept, look_up(&lookup)) || !is_before(after, moment))
+    read_value();
+    bool counts = has_changed && is_before(after, moment);
+    has_changed = false;
+    if (!counts)
         return;
     change = moment;
     if (wants_first)
@@ -50,7 +67,16 @@ static bool is_stale(void)
     for (int i = 0; i < lookup.sentinel_count; i++)
         if (*lookup.sentinels[i].address != lookup.sentinels[i].content)
             return true;
-    return false;
+    return has_changed;
+}
+
+static void before_write(void)
+{
+    if (!lookup.holder || !is_stale())
+        return;
+    outside_enter();
+    read_value();
+    outside_leave();
 }
 
 __attribute__((noinline)) static void finish_block(struct moment moment)
@@ -122,8 +148,12 @@ void track_target(const struct watch_target *target, uint64_t until, int64_t clo
     after = target->after;
     up_to = target->up_to;
     wants_first = target->wants_first;
+    is_thorough = target->is_thorough;
     after_collection = forget_addresses;
     forget_addresses();
     look((struct moment){0});
+    if (lookup.holder && is_thorough)
+        optimizers_forbid(HOLD_FOR_WATCH);
+    observe_writes(before_write);
     observe_blocks(after_block);
 }

@@ -1,21 +1,23 @@
-// Walks two runs side by side through the user's own code, until they differ. That is done twice:
-// from the call that failed, where what ran earlier cannot distract, and from the top of its file.
+// Walks two runs side by side through the user's own code, until they differ. That is done from the
+// call that failed, where what ran earlier cannot distract, and then from further back.
 #include "replayer/node/queries/inputs.h"
 #include "replayer/node/queries/queries.h"
 #include "replayer/node/queries/walker.h"
 
 enum { PASSING, FAILING, SIDES };
 
-// How far one run is searched for what the other did first.
-enum { FURTHEST_BLOCKS = 1 << 20 };
-
 enum { ARRIVALS_KEPT = 4096 };
+
+// How often a walk goes on past a difference.
+enum { MOST_MEETINGS = 256 };
 
 struct side {
     struct js_thread *thread; // which the walker replays
     struct target *target;    // for the same thread's stacks, or NULL until one is needed
     struct walker walker;
-    struct event_offset first, last_common;
+    uint64_t test_start; // the event after which the test that failed starts, or 0
+    struct path_block first;
+    struct event_offset last_common;
 };
 
 // The last callback that began at some block, in each run.
@@ -27,9 +29,9 @@ struct arrival {
 
 struct comparison {
     const struct query_scope *scopes[SIDES];
+    const struct diff_options *options;
     struct side sides[SIDES];
     struct event_offset failure; // or the end of time
-    struct point failure_point;  // or no point
     json_t *differences;
     struct error *error;
     struct arrival *arrivals; // by a hash of their blocks' ids
@@ -85,9 +87,9 @@ static json_t *describe_frame(struct side *side, struct event_offset offset, str
     if (read_stack_at(side, point_in(side, offset), &frames, error)) {
         frame = users_innermost_frame(side, &frames);
         json_object_set_new(frame, "point", answer_point(point_in(side, offset)));
-        json_object_set_new(
-            frame, "scheduled",
-            js_describe_scheduling(side->target, node_status_of(status_of(side)).task, 1));
+        struct node_status status = node_status_of(status_of(side));
+        json_object_set_new(frame, "scheduled",
+                            js_describe_scheduling(side->target, status.task, status.origin, 1));
         json_object_set_new(frame, "ended", json_boolean(!side->walker.block.function));
     }
     js_frames_free(&frames);
@@ -112,10 +114,15 @@ static json_t *differing_variables(const json_t *passing, const json_t *failing)
 // Counts the callbacks that a run had before it came to what the other did first, or gives null.
 static json_t *count_until(struct walker *walker, struct block_id wanted)
 {
-    uint64_t before = walker->tasks;
-    for (int i = 0; i < FURTHEST_BLOCKS && walker_step(walker); i++)
-        if (block_id_equals(walker_block_id(walker), wanted))
-            return json_integer((json_int_t)(walker->tasks - before));
+    json_int_t tasks = 0;
+    for (size_t steps = 1; steps < WALKER_SIGHT; steps++) {
+        struct path_block block = walker_peek(walker, steps);
+        if (!block.function)
+            break;
+        tasks += block.begins_task != 0;
+        if (block_id_equals(walker_id_of(walker, block), wanted))
+            return json_integer(tasks);
+    }
     return json_null();
 }
 
@@ -123,7 +130,7 @@ static const char *kind_of_difference(const struct comparison *comparison)
 {
     struct path_block passing = comparison->sides[PASSING].walker.block;
     struct path_block failing = comparison->sides[FAILING].walker.block;
-    if (comparison->failure_point.process &&
+    if (comparison->options->failure.process &&
         (!failing.function || is_past(failing.event_offset, comparison->failure)))
         return "none";
     if (!passing.function || !failing.function)
@@ -141,7 +148,7 @@ static json_t *inputs_on_the_way(const struct comparison *comparison)
     for (int i = 0; i < SIDES; i++) {
         const struct side *side = &comparison->sides[i];
         ranges[i] = (struct event_range){.thread = side->thread,
-                                         .after = side->first.event,
+                                         .after = side->first.event_offset.event,
                                          .up_to = side->walker.block.function
                                                       ? side->walker.block.event_offset.event
                                                       : END_OF_TIME};
@@ -188,21 +195,25 @@ static bool add_difference(struct comparison *comparison, const char *since)
     return inputs;
 }
 
-static bool is_listed_already(const struct comparison *comparison)
+// Gives the difference that an earlier walk has listed for the same place, or NULL.
+static json_t *find_listed(const struct comparison *comparison)
 {
     const struct side *side = &comparison->sides[FAILING];
-    const json_t *listed = json_array_get(comparison->differences, 0);
-    const char *known = string_member(json_object_get(listed, "failing"), "point");
     char point[POINT_SIZE];
     point_format(point_in(side, side->walker.block.event_offset), point);
-    return known && (!strcmp(known, point) || !strcmp(kind_of_difference(comparison), "none"));
+    json_t *listed;
+    size_t index;
+    json_array_foreach (comparison->differences, index, listed)
+        if (text_is(string_member(json_object_get(listed, "failing"), "point"), point) ||
+            text_is(kind_of_difference(comparison), "none"))
+            return listed;
+    return NULL;
 }
 
 // The longer way to the same difference has more inputs, such as settings that were read at the
 // top of the file.
-static bool add_earlier_inputs(struct comparison *comparison)
+static bool add_earlier_inputs(struct comparison *comparison, json_t *listed)
 {
-    json_t *listed = json_array_get(comparison->differences, 0);
     if (strcmp(string_member(listed, "kind"), kind_of_difference(comparison)) != 0)
         return true;
     json_t *inputs = inputs_on_the_way(comparison);
@@ -241,18 +252,10 @@ static bool finds_overtaking(struct comparison *comparison)
     return true;
 }
 
-// Walks on until the runs differ, and adds that difference. Both walkers must be open.
-static bool walk_together(struct comparison *comparison, const char *since)
+// Walks on until the runs differ, and gives false if a walker has failed.
+static bool walk_to_difference(struct comparison *comparison)
 {
     struct side *passing = &comparison->sides[PASSING], *failing = &comparison->sides[FAILING];
-    for (struct side *side = passing; side <= failing; side++)
-        side->first = side->last_common = side->walker.block.event_offset;
-    const struct traced_function *good = walker_function(&passing->walker),
-                                 *bad = walker_function(&failing->walker);
-    if (!strcmp(good->code->url, bad->code->url) && strcmp(good->code->hash, bad->code->hash) != 0)
-        query_scope_note(comparison->scopes[FAILING], "%s is not the same in the two runs",
-                         basename(bad->code->url));
-    comparison->arrivals = allocate(ARRIVALS_KEPT * sizeof *comparison->arrivals);
     comparison->overtaken_by = 0;
     while (failing->walker.block.function &&
            !is_past(failing->walker.block.event_offset, comparison->failure) &&
@@ -263,12 +266,127 @@ static bool walk_together(struct comparison *comparison, const char *since)
             walker_step(&side->walker);
         }
     }
+    return !passing->walker.has_failed && !failing->walker.has_failed;
+}
+
+// A leftover is a callback that was scheduled before the walk began, as by an earlier test.
+static bool is_at_leftover(const struct side *side)
+{
+    struct path_block block = side->walker.block;
+    return block.begins_task && block.task.number &&
+           block.task.number <= side->first.scheduled[block.task.series];
+}
+
+// Says whether a difference may be harmless, and gives the steps to where the runs meet again. So
+// it is if one has a leftover more, or if the passing run only works longer, as to fill a cache.
+static bool is_minor(struct comparison *comparison, size_t steps[SIDES])
+{
+    struct side *passing = &comparison->sides[PASSING], *failing = &comparison->sides[FAILING];
+    const char *kind = kind_of_difference(comparison);
+    bool is_branch = text_is(kind, "branch");
+    bool has_leftover =
+        text_is(kind, "order") && (is_at_leftover(passing) || is_at_leftover(failing));
+    if (comparison->overtaken_by || !(is_branch || has_leftover) ||
+        !walker_find_meeting((struct walker *[]){&passing->walker, &failing->walker}, steps) ||
+        is_past(walker_peek(&failing->walker, steps[FAILING]).event_offset, comparison->failure))
+        return false;
+    return is_branch ? steps[PASSING] > steps[FAILING]
+                     : (!steps[PASSING] || is_at_leftover(passing)) &&
+                           (!steps[FAILING] || is_at_leftover(failing));
+}
+
+// Where two walkers were as they parted.
+struct parting {
+    struct path_block blocks[SIDES];
+    struct event_offset last_common[SIDES];
+};
+
+static struct parting parting_of(const struct comparison *comparison)
+{
+    const struct side *sides = comparison->sides;
+    return (struct parting){
+        .blocks = {sides[PASSING].walker.block, sides[FAILING].walker.block},
+        .last_common = {sides[PASSING].last_common, sides[FAILING].last_common}};
+}
+
+// Adds a difference that came after the runs had met again, at that index of the list.
+static bool insert_difference(struct comparison *comparison, struct parting parting, size_t index)
+{
+    json_t *differences = comparison->differences;
+    for (int i = 0; i < SIDES; i++) {
+        comparison->sides[i].walker.block = parting.blocks[i];
+        comparison->sides[i].last_common = parting.last_common[i];
+    }
+    if (!add_difference(comparison, "meeting"))
+        return false;
+    size_t last = json_array_size(differences) - 1;
+    json_array_insert(differences, index, json_array_get(differences, last));
+    json_array_remove(differences, last + 1);
+    return true;
+}
+
+// Adds the first difference. If that is minor the walk goes on, to one that is not. That one leads
+// the list, or else the minor branch that is nearest to the failure does.
+static bool add_differences_of_call(struct comparison *comparison)
+{
+    struct walker *failing = &comparison->sides[FAILING].walker;
+    size_t steps[SIDES];
+    if (!walk_to_difference(comparison) || !add_difference(comparison, "call"))
+        return false;
+    struct block_id first = walker_block_id(failing);
+    struct parting nearest = {0};
+    int meetings = 0;
+    for (; meetings < MOST_MEETINGS && is_minor(comparison, steps); meetings++) {
+        if (text_is(kind_of_difference(comparison), "branch") &&
+            !block_id_equals(walker_block_id(failing), first))
+            nearest = parting_of(comparison);
+        for (int i = 0; i < SIDES; i++)
+            while (steps[i]--)
+                walker_step(&comparison->sides[i].walker);
+        if (!walk_to_difference(comparison))
+            return false;
+    }
+    if (!meetings)
+        return true;
+    bool leads = !text_is(kind_of_difference(comparison), "none");
+    size_t end = json_array_size(comparison->differences);
+    if (!insert_difference(comparison, parting_of(comparison), leads ? 0 : end))
+        return false;
+    comparison->overtaken_by = 0;
+    return !nearest.blocks[FAILING].function || insert_difference(comparison, nearest, leads);
+}
+
+static bool add_first_difference(struct comparison *comparison, const char *since)
+{
+    if (!walk_to_difference(comparison))
+        return false;
+    bool are_alike = !comparison->options->failure.process &&
+                     !comparison->sides[PASSING].walker.block.function &&
+                     !comparison->sides[FAILING].walker.block.function;
+    json_t *listed = find_listed(comparison);
+    return are_alike ||
+           (listed ? add_earlier_inputs(comparison, listed) : add_difference(comparison, since));
+}
+
+// Adds what differs from here on. Both walkers must be open.
+static bool walk_together(struct comparison *comparison, const char *since)
+{
+    struct side *passing = &comparison->sides[PASSING], *failing = &comparison->sides[FAILING];
+    for (struct side *side = passing; side <= failing; side++) {
+        side->first = side->walker.block;
+        side->last_common = side->first.event_offset;
+    }
+    const struct traced_function *good = walker_function(&passing->walker),
+                                 *bad = walker_function(&failing->walker);
+    if (!json_array_size(comparison->differences) && !strcmp(good->code->url, bad->code->url) &&
+        strcmp(good->code->hash, bad->code->hash) != 0)
+        query_scope_note(comparison->scopes[FAILING], "%s is not the same in the two runs",
+                         basename(bad->code->url));
+    comparison->arrivals = allocate(ARRIVALS_KEPT * sizeof *comparison->arrivals);
+    bool ok = text_is(since, "call") ? add_differences_of_call(comparison)
+                                     : add_first_difference(comparison, since);
     free(comparison->arrivals);
-    bool are_alike = !comparison->failure_point.process && !passing->walker.block.function &&
-                     !failing->walker.block.function;
-    return !passing->walker.has_failed && !failing->walker.has_failed &&
-           (are_alike || (is_listed_already(comparison) ? add_earlier_inputs(comparison)
-                                                        : add_difference(comparison, since)));
+    return ok;
 }
 
 // `*met` says whether both runs came to the start of the walk.
@@ -279,6 +397,7 @@ static bool compare(struct comparison *comparison, struct walk_start start, cons
     bool ok = true;
     for (*met = true; *met && opened < SIDES; opened++) {
         struct side *side = &comparison->sides[opened];
+        start.after_event = text_is(since, "file") ? 0 : side->test_start;
         *met = walker_open(&side->walker, side->thread, start, comparison->error);
         ok = !side->walker.has_failed;
     }
@@ -293,14 +412,16 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
 {
     struct side *side = &comparison->sides[FAILING];
     js_frame_list frames = {0};
-    bool ok = read_stack_at(side, comparison->failure_point, &frames, comparison->error);
+    bool ok = read_stack_at(side, comparison->options->failure, &frames, comparison->error);
     for (size_t i = frames.count; ok && !*file && i--;) {
         const struct code *code =
             scripts_code(&side->target->scripts, frames.items[i].function.script);
-        if (!code || !js_url_is_users(code->url))
+        if (!code || !walker_follows(code->url))
             continue;
         *file = copy_text(basename(code->url));
-        *start = (struct walk_start){.file = *file, .function = frames.items[i].function.id};
+        *start = (struct walk_start){.file = *file,
+                                     .function = frames.items[i].function.id,
+                                     .after_event = side->test_start};
     }
     if (ok) {
         struct replica_status status = status_of(side);
@@ -318,11 +439,34 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
     return !side->walker.has_failed;
 }
 
-// The thread that failed is compared with the first thread of the passing run that ran the same
-// file. Those of the process with the same number are tried first.
+// After other tests, the walk from the top of the file would find only that they were others.
+static bool compare_threads(struct comparison *comparison, struct walk_start call, bool *met)
+{
+    bool call_met = false;
+    if (call.call && !compare(comparison, call, "call", &call_met))
+        return false;
+    bool ok = comparison->options->follows_other_tests
+                  ? compare(comparison, (struct walk_start){0}, "test", met)
+                  : compare(comparison, (struct walk_start){.file = call.file}, "file", met);
+    *met |= call_met;
+    return ok;
+}
+
+static bool is_likely_counterpart(const struct js_thread *candidate,
+                                  const struct js_thread *failing, struct point test_start)
+{
+    if (test_start.process)
+        return candidate->process->id == test_start.process &&
+               candidate->number == test_start.thread;
+    return candidate->process->id == failing->process->id && !candidate->number == !failing->number;
+}
+
+// The thread that failed is compared with the thread of the passing run that ran the same test, or
+// else with the first that ran the same file.
 static bool compare_at_failure(struct comparison *comparison, js_thread_list *candidates)
 {
-    struct point point = comparison->failure_point;
+    struct point test_start = comparison->options->passing_start;
+    struct point point = comparison->options->failure;
     const struct query_scope *scope = comparison->scopes[FAILING];
     struct js_thread failing = {.scope = scope,
                                 .process =
@@ -334,18 +478,15 @@ static bool compare_at_failure(struct comparison *comparison, js_thread_list *ca
     bool ok = find_failing_call(comparison, &call, &file), met = false;
     for (int likely = 1; likely >= 0; likely--) {
         ARRAY_EACH (candidate, candidates) {
-            bool is_likely = candidate->process->id == failing.process->id &&
-                             !candidate->number == !failing.number;
             comparison->sides[PASSING].thread = candidate;
-            if (!ok || met || is_likely != likely)
-                continue;
-            bool call_met = false;
-            ok = (!call.call || compare(comparison, call, "call", &call_met)) &&
-                 compare(comparison, (struct walk_start){.file = file}, "file", &met);
+            if (ok && !met && is_likely_counterpart(candidate, &failing, test_start) == likely &&
+                (likely || !test_start.process))
+                ok = compare_threads(comparison, call, &met);
         }
     }
     ok = ok && (met || fail(comparison->error, "the passing run never ran %s",
                             file ? file : "any code of yours"));
+    comparison->sides[FAILING].thread = NULL;
     free(file);
     return ok;
 }
@@ -366,15 +507,18 @@ static bool compare_in_order(struct comparison *comparison, js_thread_list *pass
 }
 
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,
-                        struct point failure, struct error *error)
+                        const struct diff_options *options, struct error *error)
 {
     struct comparison comparison = {.scopes = {passing, failing},
                                     .failure.event = END_OF_TIME,
-                                    .failure_point = failure,
+                                    .options = options,
+                                    .sides = {{.test_start = options->passing_start.event},
+                                              {.test_start = options->failing_start.event}},
                                     .differences = json_array(),
                                     .error = error};
     js_thread_list candidates = js_threads_in(passing);
-    bool ok = (failure.process ? compare_at_failure : compare_in_order)(&comparison, &candidates);
+    bool ok = (options->failure.process ? compare_at_failure : compare_in_order)(&comparison,
+                                                                                 &candidates);
     free(candidates.items);
     for (int i = 0; i < SIDES; i++)
         comparison.scopes[i]->debugger->close(comparison.sides[i].target);

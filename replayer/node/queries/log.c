@@ -19,6 +19,7 @@ struct logging {
 
     struct target *target; // of the thread whose turn it is
     size_t codes_tried;
+    time_span_list times;
     pthread_mutex_t lock; // for the sites, which the threads of the search read
     ARRAY(struct print_site) sites;
 };
@@ -130,6 +131,15 @@ static struct print_site site_numbered(struct logging *logging, size_t number)
     return site;
 }
 
+static bool send_times(const struct logging *logging, struct replica *replica, struct error *error)
+{
+    const time_span_list *times = &logging->times;
+    struct message request = {.type = REQUEST_SET_TIMES,
+                              .size = (uint32_t)(times->count * sizeof *times->items)};
+    return !times->count ||
+           replica_run(replica, request, times->items, (struct observer){0}, error);
+}
+
 static bool configure(void *logging, struct replica *replica, enum purpose purpose,
                       struct error *error)
 {
@@ -138,7 +148,7 @@ static bool configure(void *logging, struct replica *replica, enum purpose purpo
     for (size_t i = 0;; i++) {
         const char *request = site_numbered(logging, i).request;
         if (!request)
-            return true;
+            return send_times(logging, replica, error);
         if (!inspector_tell(replica, request, error))
             return false;
     }
@@ -180,6 +190,24 @@ static void take_printed(void *context, struct message response, const void *dat
     logging->options->on_hit(logging->options->context, &hit);
 }
 
+static bool names_clock(const char *code)
+{
+    static const char *const clocks[] = {"Date", "now", "hrtime", "uptime"};
+    for (size_t i = 0; code && i < COUNT_OF(clocks); i++)
+        if (strstr(code, clocks[i]))
+            return true;
+    return false;
+}
+
+// The estimate must wait for the first pass, so it is made only for code that names a clock.
+static bool estimate_times(struct logging *logging, struct cursor *cursor, struct error *error)
+{
+    logging->times.count = 0;
+    if (!names_clock(logging->options->expression) && !names_clock(logging->options->condition))
+        return true;
+    return cursor_estimate_times(cursor, logging->scope->reader, &logging->times, error);
+}
+
 // The search has a cursor of its own, since it sets other breakpoints than the debugger would. Hits
 // may be missing if the first pass has ended early, so that is a failure.
 static bool print_all(struct logging *logging, struct error *error)
@@ -189,7 +217,8 @@ static bool print_all(struct logging *logging, struct error *error)
         .configure = configure, .context = logging, .interrupt = target->interrupt};
     struct cursor *cursor = cursor_open_on(target->timeline, client);
     struct observer observer = {.handle = take_printed, .context = logging};
-    bool ok = cursor_is_empty(cursor) || (cursor_print(cursor, bind_new_scripts, observer, error) &&
+    bool ok = cursor_is_empty(cursor) || (estimate_times(logging, cursor, error) &&
+                                          cursor_print(cursor, bind_new_scripts, observer, error) &&
                                           cursor_check_first_pass(cursor, error));
     cursor_close(cursor);
     return ok;
@@ -237,6 +266,7 @@ bool node_query_log(const struct query_scope *scope, const struct log_options *o
     ok = ok && (logging.has_code || fail_for_want_of_code(&logging, error));
     free(threads.items);
     free(logging.sites.items);
+    free(logging.times.items);
     json_decref(logging.urls);
     json_decref(logging.matched);
     return ok;

@@ -41,6 +41,8 @@ static json_t *profile_between(struct cursor *cursor, struct position from, stru
 static bool find_position(struct cursor *cursor, struct point point, enum cursor_move_kind edge,
                           struct position *position, struct error *error)
 {
+    if (point_is_test(point))
+        return cursor_find_test_bound(cursor, point, position, error);
     if (point.process)
         return cursor_find_point(cursor, point, position, error);
     struct cursor_stop stop = {0};

@@ -22,7 +22,7 @@ bool node_query_trace(const struct query_scope *scope, const struct trace_option
 bool node_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                         void *context, struct error *error);
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,
-                        struct point failure, struct error *error);
+                        const struct diff_options *options, struct error *error);
 
 // stack.c
 
@@ -38,9 +38,19 @@ typedef ARRAY(struct js_frame) js_frame_list;
 bool js_frames_read(struct target *target, js_frame_list *frames, struct error *error);
 void js_frames_free(js_frame_list *frames);
 
+// variables.c
+
+// Completes the `locals` of the frames that the replay process has just reported.
+bool js_frames_complete(struct target *target, struct replica *replica, const js_frame_list *frames,
+                        struct error *error);
+
+// scheduling.c
+
 // Gives [{description, frames}]: where the task was scheduled, where that one was, and so on. Links
-// with none of the user's frames are left out.
-json_t *js_describe_scheduling(struct target *target, struct task task, size_t most);
+// with none of the user's frames are left out. For a function that has awaited, the link has its
+// callers, or its last `await` if the user did not call it. The two tasks are as in a node_status.
+json_t *js_describe_scheduling(struct target *target, struct task task, struct task origin,
+                               size_t most);
 
 // waits.c
 

@@ -1,11 +1,10 @@
 // Reads the stacks of a process's threads at one point.
-#include "base/log.h"
 #include "recorder/launcher/endings.h"
 #include "replayer/node/queries/queries.h"
 #include "replayer/node/runtime.h"
 #include "replayer/run/tapes.h"
 
-enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4, MOST_TASKS = 16 };
+enum { MOST_FRAMES = 1000, TASKS_SHOWN = 4 };
 
 struct stack_reading {
     const struct scripts *scripts;
@@ -35,12 +34,13 @@ static void take_frame(void *context, struct message response, const void *data)
 }
 
 // The replay process is good for nothing more afterwards.
-static bool read_frames_in(const struct target *target, struct replica *replica,
-                           js_frame_list *frames, struct error *error)
+static bool read_frames_in(struct target *target, struct replica *replica, js_frame_list *frames,
+                           struct error *error)
 {
     struct stack_reading reading = {.scripts = &target->scripts, .frames = frames};
     return replica_run(replica, (struct message){.type = REQUEST_STACK}, NULL,
-                       (struct observer){.handle = take_frame, .context = &reading}, error);
+                       (struct observer){.handle = take_frame, .context = &reading}, error) &&
+           js_frames_complete(target, replica, frames, error);
 }
 
 bool js_frames_read(struct target *target, js_frame_list *frames, struct error *error)
@@ -56,54 +56,6 @@ void js_frames_free(js_frame_list *frames)
     ARRAY_EACH (frame, frames)
         json_decref(frame->json);
     free(frames->items);
-}
-
-// One task that scheduled another.
-struct link {
-    const struct scripts *scripts;
-    json_t *json;
-};
-
-static void take_caller(void *context, struct message response, const void *data)
-{
-    struct link *link = context;
-    json_t *frames = json_object_get(link->json, "frames");
-    if (!response.caller.script)
-        json_object_set_new(link->json, "description", json_text(data));
-    else if (json_array_size(frames) < MOST_FRAMES)
-        json_array_append_new(
-            frames, js_frame_json(data, js_original(link->scripts, (int)response.caller.script,
-                                                    response.caller.line, response.caller.column)));
-}
-
-static bool has_users_frame(const json_t *frames)
-{
-    json_t *frame;
-    size_t index;
-    json_array_foreach (frames, index, frame)
-        if (js_url_is_users(string_member(frame, "url")))
-            return true;
-    return false;
-}
-
-json_t *js_describe_scheduling(struct target *target, struct task task, size_t most)
-{
-    json_t *links = json_array();
-    for (int i = 0; task.number && i < MOST_TASKS && json_array_size(links) < most; i++) {
-        struct link link = {.scripts = &target->scripts,
-                            .json = json_pack("{ss s[]}", "description", "", "frames")};
-        struct error error;
-        if (!cursor_describe_task(node_target(target)->cursor, task,
-                                  (struct observer){.handle = take_caller, .context = &link}, &task,
-                                  &error)) {
-            LOG("queries", "a stack is shown without the rest of its tasks: error %d", error.code);
-            task.number = 0;
-        }
-        if (has_users_frame(json_object_get(link.json, "frames")))
-            json_array_append(links, link.json);
-        json_decref(link.json);
-    }
-    return links;
 }
 
 // Gives a thread with no frames, as one is that waits in its event loop.
@@ -131,10 +83,11 @@ static bool add_frames(json_t *thread, struct target *target, const struct curso
     js_frames_free(&frames);
     if (!is_read)
         return false;
-    struct task origin = node_status_of(replica_status(stop->replica)).origin;
+    struct node_status status = node_status_of(replica_status(stop->replica));
     json_object_set_new(thread, "point",
                         answer_point(cursor_point(node_target(target)->cursor, stop)));
-    json_object_set_new(thread, "scheduled", js_describe_scheduling(target, origin, TASKS_SHOWN));
+    json_object_set_new(thread, "scheduled",
+                        js_describe_scheduling(target, status.task, status.origin, TASKS_SHOWN));
     return true;
 }
 

@@ -2,7 +2,7 @@
 // as it makes it, and that number leads to the stack that started it.
 #include "replayer/node/queries/queries.h"
 
-enum { RESOURCE_SERIES = 1, WAITS_SHOWN = 50 };
+enum { WAITS_SHOWN = 50 };
 
 // No list of timers is public, but they can be found on the heap by their prototype.
 static const char timer_prototype[] = "Object.getPrototypeOf((process.getBuiltinModule ?? "
@@ -58,10 +58,10 @@ json_t *js_describe_waits(const struct query_scope *scope, struct target *target
     json_array_foreach (found, index, wait) {
         const char *what = json_string_value(json_array_get(wait, 0));
         json_int_t id = json_integer_value(json_array_get(wait, 1));
-        struct task task = {.series = RESOURCE_SERIES,
+        struct task task = {.series = RESOURCE_TASKS,
                             .number = id > 0 && index < WAITS_SHOWN ? (uint64_t)id : 0};
         json_array_append_new(waits, json_pack("{ss so}", "what", what ? what : "", "scheduled",
-                                               js_describe_scheduling(target, task, 1)));
+                                               js_describe_scheduling(target, task, task, 1)));
     }
     if (!inspector.has_failed && !json_is_array(found))
         query_scope_note(scope, "Node would not say what its event loop was waiting for");

@@ -1,14 +1,22 @@
 #include "replayer/node/queries/walker.h"
 
+#include "base/hash_map.h"
+
 #include <xxhash.h>
 
-// This is far above what the agent sends at a time.
-enum { MOST_BLOCKS = 1 << 20 };
+// This leaves room for far more than the agent sends at a time.
+enum { MOST_BLOCKS = 2 * WALKER_SIGHT };
+
+// Node runs a nameless script of its own when it first needs a second realm.
+bool walker_follows(const char *url)
+{
+    return js_url_is_users(url) && !starts_with(url, "evalmachine.");
+}
 
 static bool is_users(void *context, const struct traced_function *function)
 {
     (void)context;
-    return js_url_is_users(function->code->url);
+    return walker_follows(function->code->url);
 }
 
 static void take_block(void *context, struct message response, const void *data)
@@ -22,14 +30,27 @@ static void take_block(void *context, struct message response, const void *data)
         ARRAY_PUSH(&walker->blocks, block);
 }
 
-bool walker_step(struct walker *walker)
+struct path_block walker_peek(struct walker *walker, size_t steps)
 {
-    while (walker->next == walker->blocks.count && !walker->tracer.is_over) {
-        walker->next = walker->blocks.count = 0;
+    if (!steps)
+        return walker->block;
+    while (walker->next + steps > walker->blocks.count && !walker->tracer.is_over) {
+        if (walker->next) {
+            walker->blocks.count -= walker->next;
+            memmove(walker->blocks.items, walker->blocks.items + walker->next,
+                    walker->blocks.count * sizeof *walker->blocks.items);
+            walker->next = 0;
+        }
         walker->has_failed = !tracer_advance(&walker->tracer, walker->error);
     }
-    walker->block = walker->next < walker->blocks.count ? walker->blocks.items[walker->next++]
-                                                        : (struct path_block){0};
+    size_t index = walker->next + steps - 1;
+    return index < walker->blocks.count ? walker->blocks.items[index] : (struct path_block){0};
+}
+
+bool walker_step(struct walker *walker)
+{
+    walker->block = walker_peek(walker, 1);
+    walker->next += walker->block.function != 0;
     walker->tasks += walker->block.begins_task != 0;
     return walker->block.function;
 }
@@ -63,6 +84,8 @@ bool walker_open(struct walker *walker, struct js_thread *thread, struct walk_st
         return false;
     uint64_t calls = 0;
     while (walker_step(walker)) {
+        if (walker->block.event_offset.event <= start.after_event && start.after_event)
+            continue;
         if (start.call)
             calls += walker_begins_call(walker, start);
         if (start.call ? calls == start.call : !start.file || is_in_file(walker, start.file))
@@ -77,18 +100,49 @@ void walker_close(struct walker *walker)
     free(walker->blocks.items);
 }
 
-struct block_id walker_block_id(const struct walker *walker)
+struct block_id walker_id_of(const struct walker *walker, struct path_block block)
 {
-    const struct traced_function *function = walker_function(walker);
+    const struct traced_function *function = tracer_function(&walker->tracer, block.function);
     if (!function)
         return (struct block_id){0};
     const char *file = basename(function->code->url);
     return (struct block_id){.file = XXH3_64bits(file, strlen(file)),
                              .function = function->generated.id,
-                             .slot = walker->block.slot};
+                             .slot = block.slot};
+}
+
+struct block_id walker_block_id(const struct walker *walker)
+{
+    return walker_id_of(walker, walker->block);
 }
 
 bool block_id_equals(struct block_id a, struct block_id b)
 {
     return a.file == b.file && same_function(a.function, b.function) && a.slot == b.slot;
+}
+
+bool walker_find_meeting(struct walker *const walkers[2], size_t steps[2])
+{
+    struct hash_map seen[2] = {0}; // the steps to each block's first visit
+    size_t fewest = WALKER_SIGHT;
+    for (size_t ahead = 0; ahead < fewest; ahead++) {
+        for (int i = 0; i < 2; i++) {
+            struct path_block block = walker_peek(walkers[i], ahead);
+            if (!block.function)
+                continue;
+            struct block_id id = walker_id_of(walkers[i], block);
+            if (hash_map_find(&seen[i], &id, sizeof id))
+                continue;
+            hash_map_set(&seen[i], &id, sizeof id, ahead);
+            const size_t *others = hash_map_find(&seen[!i], &id, sizeof id);
+            if (others && ahead + *others < fewest) {
+                fewest = ahead + *others;
+                steps[i] = ahead;
+                steps[!i] = *others;
+            }
+        }
+    }
+    hash_map_free(&seen[0]);
+    hash_map_free(&seen[1]);
+    return fewest < WALKER_SIGHT;
 }

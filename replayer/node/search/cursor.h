@@ -132,6 +132,18 @@ typedef bool print_binder(void *context, bool *any, struct error *error);
 bool cursor_print(struct cursor *cursor, print_binder *bind, struct observer observer,
                   struct error *error);
 
+// Finds where the runner starts or ends the attempt that a test's point names. The point itself
+// means the first or last statement of the user's, which leaves out any wait before or after that.
+bool cursor_find_test_bound(struct cursor *cursor, struct point point, struct position *position,
+                            struct error *error);
+
+typedef ARRAY(struct time_span) time_span_list;
+
+// Estimates the time between the thread's readings of the clock, wherever those are far apart. It
+// waits for the first pass to end.
+bool cursor_estimate_times(struct cursor *cursor, struct reader *reader, time_span_list *spans,
+                           struct error *error);
+
 // Gives a process that has run from one position to another while its profiler took samples.
 // `start` turns the profiler on, in each process that is tried. `observer` gets the clock samples.
 struct replica *cursor_sample(struct cursor *cursor, struct position from, struct position until,
@@ -164,7 +176,8 @@ bool cursor_has_inspector(const struct cursor *cursor); // without one, it canno
 bool cursor_await_event(struct cursor *cursor, uint64_t event, struct error *error);
 bool cursor_await_end(struct cursor *cursor, struct error *error);
 
-// Reports the CALLERs that scheduled `task`, and gives the task that they ran in.
+// Reports the AWAITER and the CALLERs that scheduled `task`, and gives the task that they ran in.
+// A runner goes from one test to the next, so a task that it has scheduled has none of these.
 bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
                           struct task *parent, struct error *error);
 

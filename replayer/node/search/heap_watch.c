@@ -4,6 +4,10 @@
 // So each window takes two copies that get the same requests, and therefore allocate the same
 // objects in the same order. The first runs to the anchor and finds the object's number. The second
 // watches the object with that number from when it is made.
+//
+// Optimised code can be watched only between blocks, where a change that was undone leaves no
+// trace. So once a change is found at full speed, the way to it is gone over again in the
+// interpreter.
 #include "base/clock.h"
 #include "replayer/node/search/state.h"
 
@@ -20,7 +24,7 @@ struct heap_search {
     struct change_search search;
 
     uint64_t from, until; // the window
-    bool each_position;
+    bool each_position, is_thorough;
     uint64_t margin, clock;
     struct answer change;
 };
@@ -114,6 +118,7 @@ static bool run_new_copy(struct heap_search *heap, struct replica *base, bool wa
     target.after = is_before(after, before_window) ? before_window : after;
     target.up_to = heap->search.up_to;
     target.wants_first = heap->search.wants_first;
+    target.is_thorough = heap->is_thorough;
     struct message track = {.type = REQUEST_TRACK,
                             .size = sizeof target,
                             .track = {.until = watches ? heap->until : 0, .clock = heap->clock}};
@@ -161,6 +166,29 @@ static bool watch_window(struct heap_search *heap, uint64_t from, uint64_t until
     return watch_window(heap, change->block, change->block + 1, true, change, error);
 }
 
+// Replaces `*change`, if there is one, with any nearer change in the blocks that ran at full speed.
+static bool find_undone_change(struct heap_search *heap, struct moment *change, struct error *error)
+{
+    struct change_search search = heap->search;
+    uint64_t from = search.after.block, until = search.up_to.block + 1;
+    if (until - from <= NEAR_BLOCKS)
+        return true;
+    if (search.wants_first) {
+        from += NEAR_BLOCKS;
+        until = change->block ?: until;
+    } else {
+        from = change->block ? change->block + (change->index > 0) : from;
+        until -= NEAR_BLOCKS;
+    }
+    struct moment undone = {0};
+    heap->is_thorough = true;
+    if (from < until && !watch_window(heap, from, until, false, &undone, error))
+        return false;
+    if (undone.block)
+        *change = undone;
+    return true;
+}
+
 bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct watch_target target, struct change_search search,
                        struct moment *change, struct error *error)
@@ -180,6 +208,8 @@ bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *wa
         else
             end -= size;
     }
+    if (!find_undone_change(&heap, change, error))
+        return false;
     if (is_before(search.up_to, *change) || !is_before(search.after, *change))
         *change = (struct moment){0};
     return true;

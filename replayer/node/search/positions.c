@@ -8,7 +8,7 @@
 // These are far above what the widest window holds, unless a process is making them up.
 enum { MAX_POSITIONS = 2 << 20, MAX_FRAMES = 1 << 20 };
 
-// A search wants only the last few, and a hot loop may give millions.
+// A search wants only the first or the last few, and a hot loop may give millions.
 enum { HITS_KEPT = 2048 };
 
 struct collector {
@@ -30,6 +30,10 @@ static void collect_position(void *context, struct message response, const void 
     memcpy(&position, data, sizeof position);
     if (position.moment.block < window->from || position.moment.block >= window->until)
         return;
+    if (list->count >= collector->most && window->keeps_first) {
+        window->until = position.moment.block + (position.moment.block == window->from);
+        return;
+    }
     if (list->count == 2 * collector->most) {
         uint64_t whole = list->items[collector->most - 1].moment.block + 1;
         window->from = whole < position.moment.block ? whole : position.moment.block;

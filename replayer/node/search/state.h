@@ -18,6 +18,7 @@ typedef ARRAY(struct node_frame) frame_list;
 struct window {
     uint64_t from, until;
     position_list positions;
+    bool keeps_first; // of too many positions, by ending earlier; otherwise it begins later
 };
 
 // A forward step. Where one ends can depend on where it began, so a search cannot always undo it.
@@ -91,7 +92,7 @@ struct replica *positions_visit(struct cursor *cursor, struct moment moment, str
 bool positions_walk(struct cursor *cursor, uint64_t from, uint64_t until, struct error *error);
 
 // Runs `copy`, which may be NULL, and frees it. `window` gets the hits that it reports. If there
-// are very many, the window keeps the last and starts later. `progress` may be NULL.
+// are very many, the window is narrowed to those that it keeps. `progress` may be NULL.
 bool positions_collect_hits(struct replica *copy, struct message request, const void *data,
                             struct window *window, _Atomic uint64_t *progress, struct error *error);
 

@@ -51,16 +51,17 @@ bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct posit
 
 struct listener {
     struct observer observer;
-    bool has_caller;
+    bool has_answer, is_by_runner;
 };
 
 static void pass_on_caller(void *context, struct message response, const void *data)
 {
     struct listener *listener = context;
-    if (response.type != RESPONSE_CALLER)
-        return;
-    listener->has_caller = true;
-    listener->observer.handle(listener->observer.context, response, data);
+    bool is_frame = response.type == RESPONSE_CALLER || response.type == RESPONSE_AWAITER;
+    listener->is_by_runner |= response.type == RESPONSE_BY_RUNNER;
+    listener->has_answer |= is_frame || listener->is_by_runner;
+    if (is_frame)
+        listener->observer.handle(listener->observer.context, response, data);
 }
 
 bool cursor_describe_task(struct cursor *cursor, struct task task, struct observer observer,
@@ -73,8 +74,8 @@ bool cursor_describe_task(struct cursor *cursor, struct task task, struct observ
         run_to_task(timeline_copy_before(cursor->timeline, was_scheduled, &task,
                                          cursor->client.interrupt, error),
                     task, false, filter, &status, error) &&
-        (listener.has_caller || !status.tick ||
+        (listener.has_answer || !status.tick ||
          run_to_task(cursor_reach(cursor, status.tick, error), task, true, filter, &status, error));
-    *parent = node_status_of(status).origin;
+    *parent = listener.is_by_runner ? (struct task){0} : node_status_of(status).origin;
     return fine;
 }

@@ -38,7 +38,7 @@ bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
     struct position best = {0};
     uint64_t from = search->from, until = search->until;
     for (uint64_t width = FIRST_WINDOW; from < until && width <= WIDEST_WINDOW; width *= GROWTH) {
-        struct window window = {.from = from, .until = until};
+        struct window window = {.from = from, .until = until, .keeps_first = !search->backward};
         if (until - from > width && search->backward)
             window.from = until - width;
         else if (until - from > width)
@@ -85,4 +85,25 @@ bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool i
     struct moment edge = {.block = is_end ? search.until - 1 : search.from};
     return tests_find_user_code(cursor, &search, position, error) &&
            (search.found || positions_first_from(cursor, edge, position, error));
+}
+
+bool cursor_find_test_bound(struct cursor *cursor, struct point point, struct position *position,
+                            struct error *error)
+{
+    if (!point_check_owner(point, cursor->process, cursor->thread, error))
+        return false;
+    const struct test_span *span = thread_tests_find(cursor->tests, point_attempt(point));
+    if (!span)
+        return point_fail_missing(point, error);
+    uint64_t event = point_is_test_end(point) ? span->end : span->start;
+    if (event == INT64_MAX) {
+        bool fine = positions_find_end(cursor, error);
+        *position = cursor->end;
+        return fine;
+    }
+    if (!cursor_position_at_event(cursor, event, position, error))
+        return false;
+    if (!position->moment.block)
+        *position = cursor->start;
+    return true;
 }

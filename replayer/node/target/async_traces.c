@@ -21,6 +21,8 @@ static void hear_caller(void *context, struct message response, const void *data
 {
     json_t **trace = context;
     const char *name = data;
+    if (response.type != RESPONSE_CALLER)
+        return;
     if (!response.caller.script) {
         json_decref(*trace);
         *trace = json_pack("{so s[]}", "description", json_text(name), "callFrames");

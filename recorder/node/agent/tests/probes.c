@@ -144,6 +144,14 @@ static bool is_in_script(const struct probe *probe, const char *script)
     for (const struct probe *const *list = runner_probes; *list; list++)                           \
         for (const struct probe *(probe) = *list; (probe)->script; (probe)++)
 
+bool probes_is_runner_script(const char *script)
+{
+    EACH_PROBE (probe)
+        if (is_in_script(probe, script))
+            return true;
+    return false;
+}
+
 // V8 may put the class before a name, and a bundler puts "$1" after one that is taken.
 const char *probe_name_of(v8_handle shared_info, char name[PROBE_NAME_SIZE])
 {

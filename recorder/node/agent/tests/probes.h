@@ -47,6 +47,9 @@ void probe_function(v8_handle function, probe_handler *handle);
 
 void probes_end_thread(void);
 
+// Says whether a script of that name is a part of a test runner that has probes.
+bool probes_is_runner_script(const char *script);
+
 // Each agent defines this. It says whether this thread's tests are wanted.
 bool probes_are_wanted(void);
 
