@@ -104,6 +104,8 @@ struct target_ops {
     bool (*count_passed)(struct target *target, struct console_entry *const *hits, size_t count,
                          size_t *passed, struct error *error);
     value_list (*entry_arguments)(const struct console_entry *entry);
+    // The same values, whose objects can be opened as they were then. It may be NULL.
+    value_list (*open_entry)(struct target *target, const struct console_entry *entry);
 
     // Watchpoints. The first fails with ERROR_INVALID if the expression names nothing that can be
     // watched from that frame at that point.

@@ -121,6 +121,7 @@ static void on_target_changed(void *context)
 {
     struct adapter *adapter = context;
     adapter->codes_listed = 0;
+    dap_drop_entries(adapter);
     dap_withdraw_data_breakpoints(adapter);
     dap_unbind_breakpoints(adapter);
 }
@@ -178,6 +179,7 @@ void adapter_close(struct adapter *adapter)
     dap_free_breakpoints(adapter);
     debugger_remove_client(adapter->debugger, adapter->client);
     dap_free_handles(adapter);
+    dap_drop_entries(adapter);
     dap_free_sources(adapter);
     stack_list_free(&adapter->stacks);
     text_list_free(&adapter->roots);

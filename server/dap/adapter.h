@@ -68,6 +68,11 @@ struct adapter {
 
     stack_list stacks; // see dap_stacks()
     ARRAY(struct dap_handle) handles;
+
+    // The keys of the console's entries that can be opened, and how many have been dropped before.
+    ARRAY(uint64_t) entries;
+    size_t entries_dropped;
+
     int thread; // at the last stop that the editor was told of
 
     const char *reason; // for the stop that ends this editor's own move; or NULL
@@ -138,7 +143,12 @@ json_t *dap_with_value(struct adapter *adapter, json_t *fields, const char *text
 char *dap_member_expression(const struct adapter *adapter, const struct dap_handle *owner,
                             const char *name);
 
-// output.c: all but the first are `struct client_ops`.
+// output.c. An entry's `variablesReference` is at least this, and outlasts a move.
+enum { DAP_FIRST_ENTRY_REFERENCE = 1 << 29 };
+bool dap_list_entry(struct adapter *adapter, struct dap_request *request);
+void dap_drop_entries(struct adapter *adapter);
+
+// All but the first of these are `struct client_ops`.
 void dap_send_note(struct adapter *adapter, const char *text);
 void dap_on_console_entry(void *context, const struct console_entry *entry);
 void dap_on_console_cleared(void *context, bool only_shrinks);

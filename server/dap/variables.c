@@ -94,6 +94,8 @@ static struct variable_filter filter_of(const json_t *arguments, const struct da
 
 static bool list_variables(struct adapter *adapter, struct dap_request *request)
 {
+    if (int_member(request->arguments, "variablesReference") >= DAP_FIRST_ENTRY_REFERENCE)
+        return dap_list_entry(adapter, request);
     const struct dap_handle *found = dap_find_handle(adapter, request->arguments);
     if (!found)
         return fail_as(&request->error, ERROR_INVALID, "that value belongs to an earlier pause");

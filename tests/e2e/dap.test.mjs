@@ -361,6 +361,27 @@ test('an editor that cannot clear its console misses no output', async (t) => {
   assert.match(editor.console, /in the future\)\n$|starts again here\)\ngives 0\n$/);
 });
 
+test('a logged object opens as it was then, even after a move', async (t) => {
+  const editor = await debugSource(
+    t,
+    `const cart = { items: ['tea'] };
+    console.log('has', cart);
+    cart.items.push('jam');
+    debugger;
+    cart.items = null;`,
+  );
+  const outputs = [];
+  editor.on('output', ({ body }) => outputs.push(body));
+  await editor.trail('continue', 'next');
+  const { '': line } = await editor.open(outputs.find(({ output }) => output.startsWith('has')));
+  assert.equal(line.value, 'has {items: Array(1)}');
+  const { items } = await editor.open((await editor.open(line))[1]);
+  const opened = await editor.open(items);
+  assert.deepEqual([opened[0].value, opened.length.value], ['"tea"', '1']);
+  const beyond = { variablesReference: line.variablesReference + 1 };
+  await assert.rejects(editor.open(beyond), /no longer has that entry/);
+});
+
 test('output goes on after a NUL', async (t) => {
   const editor = await debugSource(t, `process.stdout.write('a\\0b\\n'); console.log('c\\0d');`);
   await editor.move('continue');

@@ -6,6 +6,7 @@
 #include "base/json_text.h"
 #include "replayer/node/target/target.h"
 #include "replayer/node/target/v8_text.h"
+#include "replayer/node/target/values.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,6 +33,17 @@ json_t *node_entry_objects(const struct console_entry *entry)
     free(text);
     free(prefix);
     return objects ?: json_array();
+}
+
+value_list node_open_entry(struct target *target, const struct console_entry *entry)
+{
+    value_list values = {0};
+    json_t *objects = node_entry_objects(entry), *object;
+    size_t index;
+    json_array_foreach (objects, index, object)
+        ARRAY_PUSH(&values, node_value(node_target(target), object, NULL));
+    json_decref(objects);
+    return values;
 }
 
 static bool parse_id(const char *text, struct object_id *id)

@@ -96,6 +96,7 @@ const struct target_ops node_target_ops = {
     .collect_hits = node_collect_hits,
     .count_passed = node_count_passed,
     .entry_arguments = node_entry_arguments,
+    .open_entry = node_open_entry,
 
     .open_watch = node_open_watch,
     .close_watch = node_close_watch,

@@ -164,6 +164,7 @@ value_list node_entry_arguments(const struct console_entry *entry);
 
 // console_objects.c
 json_t *node_entry_objects(const struct console_entry *entry);
+value_list node_open_entry(struct target *target, const struct console_entry *entry);
 bool node_is_about_console_object(const struct inspector_request *request);
 char *node_ask_console_process(struct node_target *node, const struct inspector_request *request,
                                struct error *error);
