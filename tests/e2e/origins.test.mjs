@@ -71,10 +71,5 @@ test('a line is followed through pipes, or else is called a guess', async (t) =>
 });
 
 // The other runners and modes are in tests/matrix/.
-for (const [runner, mode] of [
-  ['jest', 'in workers'],
-  ['vitest', 'forks'],
-]) {
-  test(`under ${runner}, the output and the console lead to each test's own calls`, (t) =>
-    checkLogging(t, runner, mode, join(ROOT, 'node_modules')));
-}
+test("under jest, the output and the console lead to each test's own calls", (t) =>
+  checkLogging(t, 'jest', 'in workers', join(ROOT, 'node_modules')));
