@@ -30,6 +30,7 @@ boundary_sources = event_source + files(
   'syscalls/trap.c',
   'syscalls/vdso.c',
   'syscalls/wrappers.c',
+  'syscalls/write_trap.c',
 )
 
 node_sources = files(
@@ -56,8 +57,10 @@ node_sources = files(
   'node/agent/live_debuggers.c',
   'node/agent/optimizers.c',
   'node/agent/overflows.c',
+  'node/agent/preemption.c',
   'node/agent/serializer.c',
   'node/agent/sessions.c',
+  'node/agent/shared_memory.c',
   'node/agent/stack_limit.c',
   'node/agent/stack_sample.c',
   'node/agent/start.c',
@@ -153,6 +156,7 @@ recording_agent = shared_library(
   'agent/endings.c',
   'agent/exec.c',
   'agent/handshake.c',
+  'agent/memory_lock.c',
   'agent/ring.c',
   'agent/start.c',
   'agent/tape.c',

@@ -116,6 +116,11 @@ void baton_take(void)
     }
 }
 
+bool baton_is_held(void)
+{
+    return (baton & ~FLAGS) == own_holder_id();
+}
+
 void baton_relax(void)
 {
     atomic_fetch_and(&baton, ~(uint32_t)IN_EVENT);
@@ -135,7 +140,7 @@ void baton_release(void)
 long baton_futex(const struct call *call)
 {
     uint32_t mine = own_holder_id();
-    if ((baton & ~FLAGS) == mine)
+    if (baton_is_held())
         asleep = mine;
     long result = call_kernel(call);
     atomic_compare_exchange_strong(&asleep, &mine, 0);

@@ -53,7 +53,14 @@ extern _Atomic int debugger_holds;
 void baton_take(void);
 void baton_relax(void);
 void baton_release(void); // if this thread has it
+bool baton_is_held(void);
 long baton_futex(const struct call *call);
+
+// A thread that uses the memory lock calls the first function before each event, which waits for
+// the lock, and the second before it waits for anything else.
+extern THREAD_LOCAL bool uses_memory_lock;
+void memory_lock_before_event(enum event_kind kind);
+void memory_lock_release(void);
 
 // Only the holder of the baton may call these. They wait for space, and do nothing once the tape is
 // abandoned.

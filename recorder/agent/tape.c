@@ -139,7 +139,9 @@ static void give_late_warnings(void)
         [WARN_OF_HANDLER] = "an addon's signal handler ran, which a replay does not run",
         [WARN_OF_CANCEL] = "it cancelled a thread, which a replay cannot do",
         [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
-        [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it"};
+        [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it",
+        [WARN_OF_UNORDERED_MEMORY] = "WebAssembly or native code ran for long, and threads that "
+                                     "share memory with it then ran beside it"};
     if (baton_is_shared)
         baton_take(); // or the process might end before the warnings are written
     unsigned wanted = warnings_wanted, fresh = wanted & ~atomic_fetch_or(&warnings_given, wanted);
@@ -154,6 +156,8 @@ void tape_begin(enum event_kind kind)
         give_late_warnings();
     self.parked = true;
     self.last_event = kind;
+    if (uses_memory_lock)
+        memory_lock_before_event(kind);
     if (kind == EVENT_THREAD_CREATE)
         baton_is_shared = true;
     if (baton_is_shared)
@@ -198,12 +202,19 @@ long tape_end_with_exec(const char *path, char *const *argv, char *const *enviro
     return failure;
 }
 
-void tape_yield(void)
+void tape_yield_to_compute(void)
 {
     if (turns_are_strict && !tape_abandoned && ring->endings.computing_thread == self.id + 1)
         atomic_store_explicit(&ring->endings.computing_thread, 0, memory_order_relaxed);
     self.parked = true;
     baton_release();
+}
+
+void tape_yield(void)
+{
+    tape_yield_to_compute();
+    if (uses_memory_lock)
+        memory_lock_release();
 }
 
 int64_t tape_integer(int64_t value)

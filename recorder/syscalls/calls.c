@@ -4,6 +4,7 @@
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/shared_files.h"
+#include "recorder/syscalls/write_trap.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -215,9 +216,14 @@ static long make_call(struct call call, const struct call_row *row)
     if (chaos)
         chaos->before_call(&call);
     written.claimed = is_write(row) ? tape_claim_sink((int)call.arguments[0]) : SINK_NONE;
+    bool may_fill = !ends_wait(EVENT_SYSTEM_CALL + row->number) && row->number != SYS_futex;
+    if (may_fill)
+        write_trap_begin_call();
     self.stage = CALL_MAKING;
     call.result = call_kernel(&call);
     self.stage = CALL_MADE;
+    if (may_fill)
+        write_trap_end_call();
     if (chaos)
         chaos->after_call(&call);
     return call.result;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NODE_RULES = 2, JVM_RULES = 2 };
+enum { NODE_RULES = 3, JVM_RULES = 2 };
 
 // From these rules on, the recording has the marks of its tests.
 enum { RULES_WITH_MARKS = 2 };
@@ -20,6 +20,10 @@ enum { RULES_WITH_JVM_INTERNALS = 2 };
 // From these rules on, a tape has more of what native code does: children and threads from a
 // trapped call, libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
+
+// From these rules on, a counted tape of Node orders the threads that share memory, and any tape
+// has WebAssembly's waits.
+enum { RULES_WITH_SHARED_MEMORY = 3 };
 
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \
@@ -65,6 +69,8 @@ enum { RULES_WITH_NATIVE_CODE = 2 };
     X(41, PROPERTY, "a system property's name or value")                                           \
     X(42, SIGNAL, "a signal for Java code to handle")                                              \
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
+    X(44, PREEMPTED, "the end of a thread's slice")                                                \
+    X(45, RESUMED, "the start of a thread's slice")                                                \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \

@@ -23,6 +23,7 @@ enum { LENT_STACK_SIZE = 128 << 10 };
 enum { SIGNAL_CANCEL = 32 }; // libc sends it for pthread_cancel
 
 static const struct signal_watcher *watcher;
+static fault_claimer *claimer;
 static THREAD_LOCAL uint64_t resent; // the signals that were deferred
 static THREAD_LOCAL void **guard;    // where signals_guard() resumes after a fault, or NULL
 static THREAD_LOCAL stack_t lent_stack;
@@ -54,7 +55,8 @@ bool signal_is_stop_request(int number)
 
 static bool needs_wrapping(int number, const struct kernel_sigaction *action)
 {
-    return is_function(action) || (watcher && !action->handler && signal_is_crash(number));
+    bool is_wanted = (watcher && signal_is_crash(number)) || (claimer && number == SIGSEGV);
+    return is_function(action) || (is_wanted && !action->handler);
 }
 
 static long install_wrapped(int number, struct kernel_sigaction action);
@@ -123,6 +125,8 @@ static void die_of(int number, const siginfo_t *info, ucontext_t *context)
 
 static void run_handler(int number, siginfo_t *info, void *context)
 {
+    if (claimer && number == SIGSEGV && claimer(info, context))
+        return;
     if (guard && signal_is_crash(number) && info->si_code > 0)
         __builtin_longjmp(guard, 1);
     struct kernel_sigaction action = wanted[number];
@@ -209,6 +213,14 @@ void signals_watch(const struct signal_watcher *new_watcher)
     for (int number = 1; number < NSIG; number++)
         if (signal_is_crash(number) && read_action(number, &action) == 0)
             install_wrapped(number, action);
+}
+
+void signals_claim_faults(fault_claimer *new_claimer)
+{
+    claimer = new_claimer;
+    struct kernel_sigaction action;
+    if (read_action(SIGSEGV, &action) == 0)
+        install_wrapped(SIGSEGV, action);
 }
 
 // Faults are unblocked meanwhile, since a blocked fault would kill the process.

@@ -49,6 +49,11 @@ struct signal_watcher {
 
 void signals_watch(const struct signal_watcher *watcher);
 
+// A claimer sees each SIGSEGV first. If it gives true, nobody else does, and the instruction is
+// tried again.
+typedef bool fault_claimer(const siginfo_t *info, ucontext_t *context);
+void signals_claim_faults(fault_claimer *claimer);
+
 // The trap calls this for a SIGSYS that is not a trapped call.
 void signals_notify_watcher(int number, const siginfo_t *info, void *context);
 

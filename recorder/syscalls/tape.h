@@ -39,7 +39,16 @@ long tape_end_with_exec(const char *path, char *const *argv, char *const *enviro
 // Lets other threads make events, until this one begins its next.
 void tape_yield(void);
 
-// Does the same, and waits briefly so that a waiting thread really gets its turn.
+// Does the same for a thread that goes on to compute, and so keeps the memory lock.
+void tape_yield_to_compute(void);
+
+// From its next event on, the calling thread runs only while no other that has called this does.
+// It should end its slice with EVENT_PREEMPTED and EVENT_RESUMED once the second function says so,
+// which only a recording does.
+void tape_share_memory(void);
+bool tape_slice_is_over(void);
+
+// Yields, and waits briefly so that a waiting thread really gets its turn.
 void tape_offer_turn(void);
 
 // From now on, no thread runs while another is between two events, however long that takes. This is
@@ -111,6 +120,7 @@ enum late_warning {
     WARN_OF_CANCEL,
     WARN_OF_LOOKUP,
     WARN_OF_LOST_TURN,
+    WARN_OF_UNORDERED_MEMORY,
 };
 void tape_warn_soon(enum late_warning warning);
 

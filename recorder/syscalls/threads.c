@@ -59,7 +59,7 @@ void exclusive_end(bool was_computing)
     if (!was_computing)
         return;
     self.computing = true;
-    tape_yield();
+    tape_yield_to_compute();
     self.parked = false;
 }
 

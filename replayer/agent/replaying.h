@@ -47,6 +47,9 @@ bool tape_is_over(void);
 extern THREAD_LOCAL void (*before_event)(enum event_kind kind);
 extern void (*before_crash)(void), (*before_divergence)(void);
 
+// If a runtime sets this, it gives a sentence to add to a divergence, or NULL.
+extern const char *(*guess_divergence_cause)(void);
+
 // Each runtime's part of the agent provides the rest.
 void runtime_begin(void);
 bool runtime_answers(struct call *call); // sets the result of a call that is not on the tape

@@ -24,6 +24,7 @@ static THREAD_LOCAL uint64_t last_sequence;
 
 THREAD_LOCAL void (*before_event)(enum event_kind kind);
 void (*before_divergence)(void);
+const char *(*guess_divergence_cause)(void);
 
 static void report_divergence(const char *format, va_list arguments)
 {
@@ -31,7 +32,12 @@ static void report_divergence(const char *format, va_list arguments)
     outside_enter();
     fibers_freeze(true);
     vsnprintf(text, DIVERGENCE_SIZE, format, arguments);
-    respond(RESPONSE_DIVERGED, text, strlen(text));
+    const char *cause = guess_divergence_cause ? guess_divergence_cause() : NULL;
+    if (cause)
+        snprintf(text + strlen(text), DIVERGENCE_SIZE, "\n%s", cause);
+    respond_with(
+        (struct message){.type = RESPONSE_DIVERGED, .progress.tick = current_status().tick}, text,
+        strlen(text));
     responses_flush();
 
     // Walking the stack may crash here, which is why the divergence was sent first.
@@ -153,6 +159,20 @@ long tape_end_with_exec(const char *path, char *const *argv, char *const *enviro
 
 void tape_shorten_timeout(void)
 {
+}
+
+void tape_yield_to_compute(void)
+{
+    tape_yield();
+}
+
+void tape_share_memory(void)
+{
+}
+
+bool tape_slice_is_over(void)
+{
+    return false;
 }
 
 void tape_offer_turn(void)

@@ -1,7 +1,9 @@
 // What happens between two events, and so needs a counted recording.
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { assertReplays, recordSource } from './support/record.mjs';
+import { reprise } from './support/command.mjs';
+import { assertReplays, recordProgram, recordSource } from './support/record.mjs';
 
 const OVERFLOW = `let depth;
 function descend(left) {
@@ -80,4 +82,46 @@ describe('--counted keeps', { concurrency: 2 }, () => {
 test('without --counted, record says what needed it', async (t) => {
   const { stderr } = await recordSource(t, TIMEOUT);
   assert.match(stderr, /^reprise: .*vm timeout.*; record with --counted/m);
+});
+
+const recordRace = (t, race, flags) =>
+  recordProgram(t, join(import.meta.dirname, 'counted/races.js'), { args: [race], flags });
+
+// Most of these end only once the race has gone wrong, so a recording that hid it would hang.
+for (const race of [
+  'increment',
+  'a lock that is tested and then set',
+  'spin loops',
+  'WebAssembly',
+]) {
+  test(`--counted keeps a race on shared memory: ${race}`, async (t) => {
+    const recorded = await recordRace(t, race, ['--counted']);
+    assert.match(recorded.stdout, /^[1-9]\d*\n$/);
+    assert.equal(recorded.stderr, '');
+    await assertReplays(recorded);
+  });
+}
+
+test('a spin loop in WebAssembly lets the others go on, with a warning', async (t) => {
+  const { status, stderr } = await recordRace(t, 'a spin loop in WebAssembly', ['--counted']);
+  assert.equal(status, 0);
+  assert.match(stderr, /^reprise: .*WebAssembly or native code ran for long/);
+});
+
+test('without --counted, a divergence names a race as a guess', async (t) => {
+  const { file } = await recordSource(
+    t,
+    `const cells = new Int32Array(new SharedArrayBuffer(8));
+    const source = \`const cells = require('node:worker_threads').workerData;
+      while (++cells[0] < 5e7 || !Atomics.load(cells, 1));\`;
+    const worker = new (require('node:worker_threads').Worker)(source, { eval: true, workerData: cells });
+    worker.on('online', function look() {
+      if (!Atomics.load(cells, 0)) return setImmediate(look);
+      console.log(cells[0]);
+      Atomics.store(cells, 1, 1);
+    });`,
+  );
+  const { status, stderr } = await reprise(['verify', file]);
+  assert.equal(status, 1);
+  assert.match(stderr, /diverged: .*\n.*A guess is a race on a SharedArrayBuffer.*--counted/);
 });

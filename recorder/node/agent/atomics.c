@@ -101,3 +101,31 @@ static v8_object wait_for(waiter *real, struct wait wait)
 
 WAITS(atomics_wait32)
 WAITS(atomics_wait64)
+
+// WebAssembly's wait gives a small integer.
+#define WAITS_IN_WASM(name)                                                                        \
+    NODE_HOOK(v8_object, name, struct isolate *isolate, void *buffer, size_t offset,               \
+              int64_t value, int64_t timeout)                                                      \
+    {                                                                                              \
+        if (!on_tape() || !tape_has_rules(RULES_WITH_SHARED_MEMORY))                               \
+            return real_##name(isolate, buffer, offset, value, timeout);                           \
+        tape_yield();                                                                              \
+        return end_wasm_wait(                                                                      \
+            isolate,                                                                               \
+            replaying ? 0 : OUTSIDE(real_##name(isolate, buffer, offset, value, timeout)));        \
+    }
+
+static v8_object end_wasm_wait(struct isolate *isolate, v8_object result)
+{
+    enum { TERMINATED = -1 };
+    tape_begin(EVENT_WAIT);
+    int64_t outcome =
+        tape_integer(result == v8_thrown(isolate) ? TERMINATED : (int32_t)(result >> SMI_SHIFT));
+    tape_end();
+    if (outcome != TERMINATED)
+        return (v8_object)outcome << SMI_SHIFT;
+    return replaying ? termination_throw(isolate) : result;
+}
+
+WAITS_IN_WASM(wasm_wait32)
+WAITS_IN_WASM(wasm_wait64)

@@ -20,7 +20,8 @@ count_one_block:
     jnz observe_block
 count_on:
     decq %fs:LEFT(%r10)
-    jz ring
+    jz due
+check_stack:
     cmp %fs:STACK_FLOOR(%r10), %rsp
     jb deep
 pass_on:
@@ -30,6 +31,24 @@ pass_on:
     ret
 1:  jmp *original_counter(%rip)
 counting_end:
+
+due:
+    push %rbp
+    mov %rsp, %rbp
+    and $-16, %rsp
+    push %rax
+    push %r10
+    push %rsi // the context; twice, to keep the alignment
+    push %rsi
+    call alarm_run_quietly
+    test %al, %al
+    pop %rsi
+    pop %rsi
+    pop %r10
+    pop %rax
+    leave
+    jnz check_stack
+    jmp ring
 
 deep:
     test %rbx, %rbx // V8 too overflows only as a function begins

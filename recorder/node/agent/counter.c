@@ -87,6 +87,20 @@ static v8_object run_alarms(bool interpreted)
     return result;
 }
 
+// Preemption's alarm rings very often. If no other is due, it runs here and the block then goes on
+// as usual, so that the program's own coverage still counts it.
+bool alarm_run_quietly(void)
+{
+    for (int i = 0; i < ALARM_COUNT; i++)
+        if (i != ALARM_PREEMPTION && alarms[i].handler && alarms[i].block == current_block())
+            return false;
+    alarm_handler *handler = alarms[ALARM_PREEMPTION].handler;
+    alarm_set(ALARM_PREEMPTION, 0, NULL);
+    if (handler)
+        handler(false);
+    return true;
+}
+
 v8_object alarm_in_interpreter(void)
 {
     return run_alarms(true);

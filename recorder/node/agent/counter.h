@@ -38,6 +38,7 @@ void counter_resume(uint64_t suspended);
 // Alarms that are due in the same block run in this order.
 enum alarm {
     ALARM_DEBUGGER,
+    ALARM_PREEMPTION, // its handler never touches V8
     ALARM_TERMINATION,
     ALARM_FORCED_THROW,
     ALARM_INTERRUPT,

@@ -1,5 +1,4 @@
-// Records Date and random numbers, and zeroes uninitialised memory. These reach the program without
-// a system call of its own.
+// Records Date and random numbers. These reach the program without a system call of its own.
 #include "recorder/node/agent/dates.h"
 #include "recorder/node/agent/v8.h"
 #include "recorder/syscalls/clocks.h"
@@ -107,12 +106,4 @@ NODE_HOOK(int, rand_status, void)
 NODE_HOOK(int, rand_poll, void)
 {
     return ask_generator(real_rand_poll);
-}
-
-NODE_FUNCTION(void *, allocate_zeroed, void *, size_t);
-
-// Buffer.allocUnsafe would show whatever the heap held before.
-NODE_HOOK(void *, allocate_uninitialized, void *allocator, size_t size)
-{
-    return allocate_zeroed(allocator, size);
 }

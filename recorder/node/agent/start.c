@@ -4,6 +4,7 @@
 #include "recorder/node/agent/forced_throws.h"
 #include "recorder/node/agent/live_debuggers.h"
 #include "recorder/node/agent/overflows.h"
+#include "recorder/node/agent/shared_memory.h"
 #include "recorder/node/agent/stack_limit.h"
 #include "recorder/node/agent/tests/tests.h"
 #include "recorder/node/agent/weak.h"
@@ -55,6 +56,8 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
         stack_limit_start();
         overflows_start();
         if (counted) {
+            if (self.id == 0)
+                shared_memory_prepare();
             counter_start();
             forced_throws_start();
         }

@@ -216,6 +216,20 @@
         OR "_ZN2v88internal14FutexEmulation8WaitJs64EPNS0_7IsolateENS1_8WaitModeENS0_12DirectHandleINS0_13JSArrayBufferEEEmld") \
     HOOKED(atomics_notify, "_ZN2v88internal14FutexEmulation4WakeENS0_6HandleINS0_13JSArrayBufferEEEmj" \
         OR "_ZN2v88internal14FutexEmulation4WakeEPvj") \
+    HOOKED(wasm_wait32, "_ZN2v88internal14FutexEmulation10WaitWasm32EPNS0_7IsolateENS0_6HandleINS0_13JSArrayBufferEEEmil" \
+        OR "_ZN2v88internal14FutexEmulation10WaitWasm32EPNS0_7IsolateENS0_12DirectHandleINS0_13JSArrayBufferEEEmil" \
+        OR "_ZN2v88internal14FutexEmulation10WaitWasm32EPNS0_7IsolateEPNS0_12BackingStoreEmil", .optional = true) \
+    HOOKED(wasm_wait64, "_ZN2v88internal14FutexEmulation10WaitWasm64EPNS0_7IsolateENS0_6HandleINS0_13JSArrayBufferEEEmll" \
+        OR "_ZN2v88internal14FutexEmulation10WaitWasm64EPNS0_7IsolateENS0_12DirectHandleINS0_13JSArrayBufferEEEmll" \
+        OR "_ZN2v88internal14FutexEmulation10WaitWasm64EPNS0_7IsolateEPNS0_12BackingStoreEmll", .optional = true) \
+    /* V8 and Node: shared memory */ \
+    HOOKED(send_shared_buffer, "_ZN4node6worker12_GLOBAL__N_118SerializerDelegate22GetSharedArrayBufferIdEPN2v87IsolateENS3_5LocalINS3_17SharedArrayBufferEEE", .optional = true) \
+    HOOKED(receive_shared_buffer, "_ZN4node6worker12_GLOBAL__N_120DeserializerDelegate26GetSharedArrayBufferFromIdEPN2v87IsolateEj", .optional = true) \
+    USED(shared_buffer_data, "_ZNK2v817SharedArrayBuffer4DataEv") \
+    USED(shared_buffer_size, "_ZNK2v817SharedArrayBuffer10ByteLengthEv") \
+    HOOKED(allocate_backing_store, "_ZN2v88internal12BackingStore8AllocateEPNS0_7IsolateEmNS0_10SharedFlagENS0_15InitializedFlagE", .optional = true) \
+    HOOKED(free_backing_store, "_ZN2v88internal12BackingStoreD1Ev", .optional = true) \
+    USED(backing_store_data, "_ZNK2v812BackingStore4DataEv") \
     /* V8: what it does for itself */ \
     HOOKED(v8_initialize, "_ZN2v82V810InitializeEi") \
     HOOKED(isolate_initialize, "_ZN2v87Isolate10InitializeEPS0_RKNS0_12CreateParamsE") \
@@ -248,7 +262,7 @@
     HOOKED(refill_random, "_ZN2v88internal10MathRandom11RefillCacheEPNS0_7IsolateEm") \
     HOOKED(generator_bytes, "_ZN2v84base21RandomNumberGenerator9NextBytesEPvm") \
     HOOKED(allocate_uninitialized, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator21AllocateUninitializedEm") \
-    USED(allocate_zeroed, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator8AllocateEm") \
+    HOOKED(allocate_zeroed, "_ZN2v812_GLOBAL__N_120ArrayBufferAllocator8AllocateEm") \
     HOOKED(heap_statistics, "_ZN2v87Isolate17GetHeapStatisticsEPNS_14HeapStatisticsE") \
     HOOKED(heap_space_statistics, "_ZN2v87Isolate22GetHeapSpaceStatisticsEPNS_19HeapSpaceStatisticsEm") \
     HOOKED(heap_code_statistics, "_ZN2v87Isolate32GetHeapCodeAndMetadataStatisticsEPNS_18HeapCodeStatisticsE") \

@@ -1,5 +1,6 @@
 // Ends code that computes without ever reaching an event. It would hold up the whole replay, since
 // fibers are not preempted.
+#include "recorder/node/agent/preemption.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/streams.h"
 #include "replayer/agent/ticks.h"
@@ -58,9 +59,18 @@ static v8_object stop_at_this_block(bool interpreted)
     return 0;
 }
 
-// The process was killed while this thread computed. It may still have to let go of a lock.
+static bool has_events(int thread)
+{
+    return stream_of(thread)->next.sequence != NO_EVENT;
+}
+
+// The process was killed while this thread computed. It may still have to let go of a lock. If
+// another thread had a slice later, this one came to a call first, and the other saw all its
+// writes.
 void note_last_event(void)
 {
+    if (preemption_has_later_threads(has_events) && !(self.id == image->thread && image->runs_on))
+        return;
     if (self.id == image->thread && counter.started && image->runs_on)
         endings_run_on();
     else if (self.id == image->thread && counter.started)

@@ -2,11 +2,21 @@
 #include "recorder/node/agent/start.h"
 #include "recorder/node/agent/hooks.h"
 #include "recorder/node/agent/overflows.h"
+#include "recorder/node/agent/preemption.h"
+#include "recorder/node/agent/shared_memory.h"
 #include "recorder/node/agent/termination.h"
 #include "replayer/agent/replaying.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/log_calls.h"
+
+static const char *guess_cause(void)
+{
+    return shared_memory_may_race()
+               ? "The cause is not known. A guess is a race on a SharedArrayBuffer, since threads "
+                 "share one. Such a race replays if it is recorded with --counted."
+               : NULL;
+}
 
 void runtime_begin(void)
 {
@@ -15,6 +25,7 @@ void runtime_begin(void)
     const char *fault = node_begin(&node_image_of(image)->map, &always_trap);
     if (fault)
         diverge("%s", fault);
+    guess_divergence_cause = guess_cause;
     watch_for_endless_code();
     if (image->runs_on)
         endings_prepare();
@@ -33,6 +44,7 @@ void note_event_over(uint64_t sequence)
     if (image->purpose == TO_LIST_LOGS)
         log_calls_note_event();
     overflows_follow_tape();
+    preemption_follow_tape();
     if (!endings_await_full_heap())
         termination_if_due();
 }
