@@ -163,6 +163,7 @@ timeline_sources = files(
   'timeline/aside.c',
   'timeline/budget.c',
   'timeline/checkpoints.c',
+  'timeline/divergence.c',
   'timeline/first_pass.c',
   'timeline/point.c',
   'timeline/running.c',

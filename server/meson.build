@@ -40,6 +40,7 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'debugger/console.c',
   'debugger/console_commands.c',
   'debugger/debugger.c',
+  'debugger/divergence.c',
   'debugger/failed_conditions.c',
   'debugger/hits.c',
   'debugger/inspection.c',

@@ -64,6 +64,11 @@ struct failure_ops {
 // on without that. Returns false if another try may succeed, so that a poorer result is not stored.
 bool failures_can_skip(const char *what, const struct error *error);
 
+// Places an error that has no point at its event on the tape, as seen from that thread. A search
+// does this for all that a divergence has kept it from. A debugger that is sent there goes as near
+// as it can, and says so.
+void failures_place_at_event(struct process_search search, int thread, struct placed_error *placed);
+
 // Gives the message for a process that the time limit ended, to be freed. `doing` is such as
 // "running".
 char *failures_describe_timeout(const struct run *run, int process, const char *doing);

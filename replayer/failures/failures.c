@@ -6,6 +6,7 @@
 #include "replayer/failures/drafts.h"
 #include "replayer/failures/failure_ops.h"
 #include "replayer/run/tapes.h"
+#include "replayer/timeline/point.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -80,6 +81,46 @@ static bool run_job(struct process_search search, struct process_job *job, struc
     return runtime->place_death(search, &job->endings, error) && fine;
 }
 
+static void note_event(void *job, const struct event *event)
+{
+    uint64_t *last = &((struct process_job *)job)->last_event;
+    *last = event->sequence > *last ? event->sequence : *last;
+}
+
+static char *point_at_event(const struct process *process, int thread, uint64_t event)
+{
+    struct point point = {.process = process->id, .event = event};
+    ARRAY_EACH (worker, &process->workers)
+        if (worker->thread == thread)
+            point.thread = thread;
+    char text[POINT_SIZE];
+    point_format(point, text);
+    return copy_text(text);
+}
+
+void failures_place_at_event(struct process_search search, int thread, struct placed_error *placed)
+{
+    if (placed->point)
+        return;
+    placed->point = point_at_event(search.process, thread, placed->mark->event);
+    placed->guessed = true;
+}
+
+static void place_at_events(struct process_search search, struct process_job *job)
+{
+    ARRAY_EACH (placed, &job->errors)
+        failures_place_at_event(search, placed->mark->thread, placed);
+    struct failure *ending = job->endings.count ? &job->endings.items->failure : NULL;
+    if (!ending || *ending->point)
+        return;
+    struct error error;
+    job->last_event = 0;
+    if (tapes_scan_process(search.reader, search.process, note_event, job, &error)) {
+        replace_text(&ending->point, point_at_event(search.process, 0, job->last_event));
+        ending->guessed = true;
+    }
+}
+
 static void *work(void *context)
 {
     struct job_queue *queue = context;
@@ -102,6 +143,8 @@ static void *work(void *context)
         if (!fine)
             LOG("failures", "the search of process %d has failed with error code %d", process->id,
                 error.code);
+        if (!fine && error.code == ERROR_DIVERGED)
+            place_at_events(search, job);
         if (!fine && !atomic_exchange(&queue->failed, true))
             *queue->error = error;
     }
@@ -166,12 +209,6 @@ static int compare_errors(const void *left, const void *right)
     if (a->event != b->event)
         return a->event < b->event ? -1 : 1;
     return (a > b) - (a < b);
-}
-
-static void note_event(void *job, const struct event *event)
-{
-    uint64_t *last = &((struct process_job *)job)->last_event;
-    *last = event->sequence > *last ? event->sequence : *last;
 }
 
 // Marks outlast a tape that was cut, and an error after the cut has no point.

@@ -237,7 +237,7 @@ enum response_type {
     RESPONSE_STOPPED, // the same, but the process takes no more requests
     RESPONSE_ENDED,   // the same, at the end of the tape
     RESPONSE_DONE,
-    RESPONSE_DIVERGED, // with a text; RESPONSE_STACK may follow
+    RESPONSE_DIVERGED, // in `progress.tick`, with a text; RESPONSE_STACK may follow
     RESPONSE_STACK,
     RESPONSE_REFUSED,      // with a text that says why a request cannot be carried out
     RESPONSE_OUTPUT,       // `output`, with the bytes

@@ -416,7 +416,7 @@ static enum outcome explain_death(struct replica *replica, struct error *error)
 static enum outcome explain_divergence(struct replica *replica, const char *text,
                                        struct error *error)
 {
-    LOG("process", "%d has diverged, after tick %" PRIu64, replica->pid, replica->status.tick);
+    LOG("process", "%d has diverged, in tick %" PRIu64, replica->pid, replica->status.tick);
     fail_as(error, ERROR_DIVERGED, "%s", text);
     add_log(replica, error);
     struct message response;
@@ -442,8 +442,10 @@ static enum outcome take_responses(struct replica *replica, struct observer obse
             fail(error, "%s", data);
             return OUTCOME_FAILED;
         }
-        if (response.type == RESPONSE_DIVERGED)
+        if (response.type == RESPONSE_DIVERGED) {
+            replica->status.tick = response.progress.tick;
             return explain_divergence(replica, data, error);
+        }
 
         if (response.type == RESPONSE_PARKED || response.type == RESPONSE_STOPPED ||
             response.type == RESPONSE_ENDED) {

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // A checkpoint costs a fork, and a fault for each page that is written to afterwards. On a fine
 // clock a segment lasts several times as long as that. In a long run segments grow, since there
@@ -209,6 +210,23 @@ static void finish(struct timeline *timeline, const struct error *error)
     pthread_mutex_unlock(&timeline->lock);
 }
 
+// Publishes the segment that failed, as far as it replays. A process that died has not said where.
+static void publish_rest(struct first_pass *pass, const struct error *error)
+{
+    struct timeline *timeline = pass->timeline;
+    uint64_t last_tick = pass->last_tick;
+    if (error->code == ERROR_DIVERGED && pass->replica) {
+        uint64_t reported = MAX(replica_status(pass->replica).tick, pass->last_event.tick);
+        last_tick = divergence_find_last_tick(timeline, last_tick, reported, timeline->closing);
+    }
+    // Searches that do not need the first pass can enter the segment anyway.
+    if (last_tick == pass->last_tick && timeline->ops->needs_first_pass)
+        return;
+    pass->last_event = segment_cut(pass->segment, last_tick);
+    pass->elapsed_ms++;
+    publish(pass, last_tick, NULL);
+}
+
 static void *run_pass(void *context)
 {
     struct first_pass *pass = context;
@@ -217,9 +235,8 @@ static void *run_pass(void *context)
     bool is_whole = run_to_end(pass, &error);
     bool is_closing = !is_whole && error.code == ERROR_INTERRUPTED;
 
-    // Searches that do not need the first pass can enter the segment that failed.
-    if (!is_whole && !is_closing && !timeline->ops->needs_first_pass)
-        publish(pass, pass->last_tick, NULL);
+    if (!is_whole && !is_closing)
+        publish_rest(pass, &error);
     free_pass(pass);
     finish(timeline, is_whole ? NULL : &error);
     if (is_closing)

@@ -112,18 +112,37 @@ static bool run_on_coarse_clock(struct timeline *timeline, struct checkpoint *ru
     return true;
 }
 
+// On failure the runner may still have a process.
+static bool run(struct timeline *timeline, struct checkpoint *runner, uint64_t tick, int interrupt,
+                _Atomic uint64_t *progress, struct error *error)
+{
+    *runner = checkpoints_copy(timeline, tick, interrupt, error);
+    if (!runner->replica)
+        return false;
+    LOG("timeline", "running from tick %" PRIu64 " to %" PRIu64, tick_of(*runner), tick);
+    return timeline_has_fine_clock(timeline)
+               ? run_on_fine_clock(timeline, runner, tick, interrupt, error)
+               : run_on_coarse_clock(timeline, runner, tick, progress, error);
+}
+
+struct replica *running_try(struct timeline *timeline, uint64_t tick, int interrupt,
+                            struct error *error)
+{
+    struct checkpoint runner;
+    if (run(timeline, &runner, tick, interrupt, NULL, error))
+        return runner.replica;
+    replica_free(runner.replica);
+    return NULL;
+}
+
 struct replica *timeline_run_to(struct timeline *timeline, uint64_t tick, int interrupt,
                                 _Atomic uint64_t *progress, struct error *error)
 {
-    struct checkpoint runner = checkpoints_copy(timeline, tick, interrupt, error);
-    if (!runner.replica)
-        return NULL;
-    LOG("timeline", "running from tick %" PRIu64 " to %" PRIu64, tick_of(runner), tick);
-    bool has_arrived = timeline_has_fine_clock(timeline)
-                           ? run_on_fine_clock(timeline, &runner, tick, interrupt, error)
-                           : run_on_coarse_clock(timeline, &runner, tick, progress, error);
-    if (has_arrived)
+    struct checkpoint runner;
+    if (run(timeline, &runner, tick, interrupt, progress, error))
         return runner.replica;
+    if (runner.replica && error->code == ERROR_DIVERGED)
+        divergence_note(timeline, runner.reach, tick_of(runner), interrupt, error);
     replica_free(runner.replica);
     return NULL;
 }

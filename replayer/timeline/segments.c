@@ -20,6 +20,24 @@ void segment_note_event(struct segment *segment, struct timeline_event *last,
     *last = event;
 }
 
+struct timeline_event segment_cut(struct segment *segment, uint64_t tick)
+{
+    struct timeline_event last = segment->event_before;
+    const uint8_t *index = segment->event_ticks.data;
+    struct decoder decoder = {.at = index, .end = index ? index + segment->event_ticks.size : NULL};
+    segment->event_ticks.size = 0;
+    while (decoder.at != decoder.end) {
+        struct timeline_event next = last;
+        next.event += decode_varint(&decoder);
+        next.tick += decode_varint(&decoder);
+        if (next.tick > tick)
+            break;
+        last = next;
+        segment->event_ticks.size = (size_t)(decoder.at - index);
+    }
+    return last;
+}
+
 void segment_free(struct segment *segment)
 {
     free(segment->shown.events.data);
@@ -51,7 +69,7 @@ static struct first_pass_state state_of(const struct timeline *timeline)
     return (struct first_pass_state){
         .first = (const void *)timeline->first_segment,
         .last = last,
-        .last_tick = last ? last->last_tick : timeline->start.tick,
+        .last_tick = last ? last->last_tick : timeline->early_end ?: timeline->start.tick,
         .last_event = last ? last->last_event : 0,
         .is_over = timeline->pass_is_over,
         .is_empty = timeline->is_empty,

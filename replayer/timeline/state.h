@@ -45,6 +45,7 @@ struct timeline {
     struct segment *first_segment, *last_segment;
     bool pass_is_over, is_empty, is_aside;
     struct error *pass_error; // or NULL
+    uint64_t early_end;       // the last tick that replays, if that error came without a first pass
 
     ARRAY(struct checkpoint) checkpoints; // in the order of the run
     size_t most_checkpoints;
@@ -96,8 +97,22 @@ struct checkpoint checkpoints_copy(struct timeline *timeline, uint64_t tick, int
 
 // running.c
 
+// Does what timeline_run_to() does, without noting a divergence.
+struct replica *running_try(struct timeline *timeline, uint64_t tick, int interrupt,
+                            struct error *error);
+
 // Keeps checkpoints dense behind the present, until the timeline closes.
 void timeline_fill_gaps(struct timeline *timeline);
+
+// divergence.c: a process has come to the tick `known`, and then diverged in the tick `reported`.
+
+// Gives the last tick that can be entered, and leaves a checkpoint there.
+uint64_t divergence_find_last_tick(struct timeline *timeline, uint64_t known, uint64_t reported,
+                                   int interrupt);
+
+// Makes a timeline without a first pass know what one would have found.
+void divergence_note(struct timeline *timeline, uint64_t known, uint64_t reported, int interrupt,
+                     const struct error *error);
 
 // first_pass.c
 
@@ -109,6 +124,9 @@ bool first_pass_start(struct timeline *timeline, struct error *error);
 // Adds an event to the segment's index, if it is later than `*last`, which it then becomes.
 void segment_note_event(struct segment *segment, struct timeline_event *last,
                         struct timeline_event event);
+
+// Drops the events after `tick` from the index, and gives the last that is left.
+struct timeline_event segment_cut(struct segment *segment, uint64_t tick);
 void segment_free(struct segment *segment);
 
 // Estimates when the first pass came to a tick of a fine clock. Call it with the lock held.

@@ -83,11 +83,18 @@ struct first_pass_state {
     bool is_over;                            // which it is at once if there is none
     bool is_empty;                           // the run ended before the program started
 
-    // Why it ended before the tape did, or NULL. This lives as long as the timeline.
+    // Why it ended before the tape did, or NULL. This lives as long as the timeline. Without a
+    // first pass, it is set when a process first diverges on its way to a tick.
     const struct error *error;
 };
 
 struct first_pass_state timeline_first_pass(struct timeline *timeline);
+
+// Gives that error if it is a divergence, or else NULL. `last_tick` is then the last that replays.
+const struct error *timeline_divergence(struct timeline *timeline);
+
+// Says whether `error` is that same divergence, and not one that a search has caused by itself.
+bool timeline_ends_with(struct timeline *timeline, const struct error *error);
 
 // Each waits until the first pass has come that far, or is over. END_OF_TIME waits for the latter.
 // Each fails if it is interrupted, and the first also if the program never started.

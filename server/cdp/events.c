@@ -88,16 +88,18 @@ void cdp_announce_arrival(struct cdp *cdp)
         return;
     const struct target *target = debugger_target(cdp->debugger);
     struct point point = target->present->point;
+    const char *shortfall = target->present->shortfall;
     struct source_spot shown = scripts_original(&target->scripts, target->present->location);
     static const char *const edges[] = {[EDGE_START] = "start", [EDGE_END] = "end"};
     char text[POINT_SIZE];
     point_format(point, text);
     cdp_emit(cdp, "TimeTravel.arrived",
-             json_pack("{ss si si sI so si ss ss*}", "point", text, "process", point.process,
+             json_pack("{ss si si sI so si ss ss* so*}", "point", text, "process", point.process,
                        "thread", point.thread, "event", (json_int_t)point.event, "url",
                        json_text(shown.source.code ? source_url(shown.source) : ""), "lineNumber",
                        shown.spot.line, "direction", direction_of(cdp), "reached",
-                       edges[target->present->reached]));
+                       edges[target->present->reached], "shortfall",
+                       shortfall ? json_text(shortfall) : NULL));
 }
 
 static void on_resumed(void *context)

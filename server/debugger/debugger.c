@@ -98,20 +98,8 @@ const struct stop *debugger_present(const struct debugger *debugger)
 
 const char *debugger_failure(const struct debugger *debugger)
 {
-    return debugger->has_moved ? NULL : debugger->options.failure;
-}
-
-static void tell_of_pass_error(struct debugger *debugger)
-{
-    const struct error *cause = timeline_first_pass(debugger->target->timeline).error;
-    if (!cause || debugger->has_told_of_pass_error || !debugger->options.is_interactive ||
-        !debugger->target->present)
-        return;
-    debugger->has_told_of_pass_error = true;
-    struct error error;
-    fail_as(&error, cause->code, "%s\nthe run can be debugged up to a little before that",
-            cause->text);
-    debugger_complain(debugger, &error);
+    bool is_there = !debugger->has_moved && !debugger_present(debugger)->shortfall;
+    return is_there ? debugger->options.failure : NULL;
 }
 
 void debugger_catch_up(struct debugger *debugger)
@@ -124,7 +112,6 @@ void debugger_catch_up(struct debugger *debugger)
         sites_compile_for_new_scripts(debugger, first);
         TELL_CLIENTS(debugger, scripts_added, first);
     }
-    tell_of_pass_error(debugger);
 }
 
 void debugger_settle(struct debugger *debugger, bool is_idle)
@@ -134,6 +121,8 @@ void debugger_settle(struct debugger *debugger, bool is_idle)
     debugger_catch_up(debugger);
     if (debugger->target->present->is_stale)
         debugger_move(debugger, &(struct move){.kind = MOVE_NOWHERE}, NULL);
+
+    divergence_tell(debugger);
 
     // Frontends set their logpoints one by one, and each change would take a search.
     if (!is_idle || !debugger->clients.count)

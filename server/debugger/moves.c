@@ -33,7 +33,7 @@ struct stop *debugger_prepare(const struct debugger *debugger, struct target *ta
 {
     struct stop *stop;
     RETRY_IF_KILLED(error, stop = prepare_once(debugger, target, move, error));
-    return stop;
+    return stop ?: divergence_prepare_nearest(debugger, target, move, error);
 }
 
 static void arrive(struct debugger *debugger, struct stop *stop, const struct move *move)
@@ -45,6 +45,7 @@ static void arrive(struct debugger *debugger, struct stop *stop, const struct mo
     target->present = stop;
     if (target->ops->arrive)
         target->ops->arrive(target, move);
+    divergence_arrive(debugger, stop, left, move);
     debugger_free_stop(target, left);
     if (log_is_on("debugger")) {
         char point[POINT_SIZE];

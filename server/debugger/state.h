@@ -25,6 +25,7 @@ struct client {
 
     bool shows_console, shows_progress;
     struct console_extent shown;
+    bool knows_early_end; // it has been told why the replay ends before the tape does
 
     // A later choice has a higher order, and a default has order 0.
     unsigned throws, throws_order;
@@ -109,6 +110,16 @@ struct debugger {
 // clients.c
 struct client *debugger_client(const struct debugger *debugger, uint64_t id);
 void debugger_begin_work_on(struct debugger *debugger, struct target *target);
+
+// divergence.c
+
+// Call this when a move has failed with `error`. If its point lies after a divergence, this gives
+// the last stop that replays, and otherwise NULL.
+struct stop *divergence_prepare_nearest(const struct debugger *debugger, struct target *target,
+                                        const struct move *move, struct error *error);
+void divergence_arrive(struct debugger *debugger, struct stop *stop, struct stop *left,
+                       const struct move *move);
+void divergence_tell(struct debugger *debugger);
 
 // targets.c
 struct target *debugger_open_target(struct debugger *debugger, int process, int thread,

@@ -94,6 +94,7 @@ void debugger_free_stop(const struct target *target, struct stop *stop)
     if (!stop)
         return;
     ARRAY_FREE(&stop->breakpoints);
+    free(stop->shortfall);
     target->ops->free_stop(stop);
 }
 
@@ -122,6 +123,8 @@ void debugger_change_target(struct debugger *debugger, struct target *target)
     debugger->bookmark = timeline_bookmark(target->timeline);
     debugger->scripts_announced = 0;
     debugger->has_told_of_pass_error = false;
+    ARRAY_EACH (client, &debugger->clients)
+        client->knows_early_end = false;
     debugger->console_edition++;
     target->conditions = &debugger->conditions;
     conditions_end_change(debugger, CHANGED_IGNORING);

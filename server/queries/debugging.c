@@ -20,7 +20,7 @@ void query_debugger_note_early_end(const struct query_scope *scope, const struct
 {
     const struct error *cause = timeline_first_pass(debugger_target(debugger)->timeline).error;
     if (cause)
-        query_scope_note(scope, "%s\nthe end is taken to be a little before that", cause->text);
+        query_scope_note(scope, "%s\nthe end is taken to be just before that", cause->text);
 }
 
 bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debugger,
@@ -38,6 +38,8 @@ bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debu
         return false;
     if (move.kind == MOVE_TO_END)
         query_debugger_note_early_end(scope, debugger);
+    if (target->present->shortfall)
+        query_scope_note(scope, "%s", target->present->shortfall);
     return true;
 }
 

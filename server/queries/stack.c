@@ -42,9 +42,14 @@ static json_t *answer_stack(struct query_request *request, struct error *error)
     if (!target)
         return NULL;
     struct point point = target->present->point;
+    const char *shortfall = target->present->shortfall;
+    if (shortfall)
+        selected.failure = NULL;
     json_t *answer = ops->stack(scope, target, is_ending(&selected), error);
     if (!answer)
         return NULL;
+    if (shortfall)
+        json_object_set_new(answer, "shortfall", json_text(shortfall));
 
     // Its first pass would compete with the replays of the other threads.
     debugger_stop(request->debugger);

@@ -4,11 +4,11 @@
 // alter-tape IN OUT RUNTIME
 //
 // Copies a recording, with valid checksums, and adds DELTA to one integer field of one event of
-// KIND in the main thread of process 1. Prints that event's sequence number. OCCURRENCE counts
-// events of that kind, and FIELD integer fields only: both from 0, or back from -1 for the last.
-// The second form instead replaces each argument or environment entry that is OLD. The third
-// sets the version of the rules that each process was recorded under, and the fourth its runtime.
-// The copy has no rows of output, which replay does not use.
+// KIND, in the first thread of process 1 that has any. Prints that event's sequence number.
+// OCCURRENCE counts events of that kind, and FIELD integer fields only: both from 0, or back from
+// -1 for the last. The second form instead replaces each argument or environment entry that is OLD.
+// The third sets the version of the rules that each process was recorded under, and the fourth its
+// runtime. The copy has no rows of output, which replay does not use.
 #include "store/copy.h"
 
 #include <errno.h>
@@ -66,11 +66,16 @@ static bool find_target(struct copier *copier, struct error *error)
 {
     struct buffer stream = {0};
     ARRAY(struct event) matches = {0};
-    bool found = reader_read_stream(copier->reader, 1, 0, collect, &stream, error);
-    struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
-    for (struct event event = {0}; decode_event(&decoder, &event);)
-        if (event.kind == (uint64_t)copier->change.kind)
-            ARRAY_PUSH(&matches, event);
+    int threads = reader_run(copier->reader)->processes.items->threads;
+    bool found = true;
+    for (int thread = 0; found && !matches.count && thread < threads; thread++) {
+        stream.size = 0;
+        found = reader_read_stream(copier->reader, 1, thread, collect, &stream, error);
+        struct decoder decoder = {.at = stream.data, .end = stream.data + stream.size};
+        for (struct event event = {0}; decode_event(&decoder, &event);)
+            if (event.kind == (uint64_t)copier->change.kind)
+                ARRAY_PUSH(&matches, event);
+    }
     found = found && pick_target(copier, matches.items, matches.count, error);
     free(matches.items);
     free(stream.data);

@@ -137,9 +137,9 @@ static bool find_point(struct history *history, struct point point, struct jvm_p
 }
 
 static bool take_samples(struct sampling *sampling, struct history *history,
-                         const struct profile_options *options, struct error *error)
+                         const struct profile_options *options, uint64_t end, struct error *error)
 {
-    struct jvm_point first = {.event = history_start(history)}, last = {.event = END_OF_TIME};
+    struct jvm_point first = {.event = history_start(history)}, last = {.event = end};
     if (!find_point(history, options->from, &first, error) ||
         !find_point(history, options->until, &last, error))
         return false;
@@ -191,18 +191,29 @@ static void sampling_free(struct sampling *sampling)
     free(sampling->clock.items);
 }
 
-json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
-                          struct error *error)
+static json_t *take_profile(struct history *history, const struct profile_options *options,
+                            uint64_t end, struct error *error)
 {
     struct sampling sampling = {.recorded = options->recorded,
                                 .nodes = json_array(),
                                 .samples = json_array(),
                                 .deltas = json_array()};
     add_node(&sampling, frame_named("(root)"));
-    struct history *history = history_open_on(timeline, options->interrupt);
-    bool done = take_samples(&sampling, history, options, error);
-    history_close(history);
+    bool done = take_samples(&sampling, history, options, end, error);
     json_t *profile = done ? finish_profile(&sampling, options->interval_us) : NULL;
     sampling_free(&sampling);
+    return profile;
+}
+
+// A process that has diverged cannot name the methods of its samples, so another stops before that.
+json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
+                          struct error *error)
+{
+    struct history *history = history_open_on(timeline, options->interrupt);
+    uint64_t end = END_OF_TIME;
+    json_t *profile = take_profile(history, options, end, error);
+    if (!profile && !options->until.process && history_ends_early(history, error, &end))
+        profile = take_profile(history, options, end, error);
+    history_close(history);
     return profile;
 }

@@ -4,6 +4,7 @@
 #include "replayer/timeline/checkpoints.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 struct history {
@@ -130,6 +131,17 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
     if (await_first_pass(history, point.event, error))
         RETRY_IF_KILLED(error, copy = try_visit(history, point, error));
     return copy;
+}
+
+bool history_ends_early(struct history *history, const struct error *error, uint64_t *last_event)
+{
+    if (error->code != ERROR_DIVERGED)
+        return false;
+    struct error ignored;
+    if (!timeline_divergence(history->timeline))
+        replica_free(history_visit(history, (struct jvm_point){.event = END_OF_TIME}, &ignored));
+    *last_event = timeline_first_pass(history->timeline).last_tick;
+    return timeline_ends_with(history->timeline, error);
 }
 
 uint64_t history_progress(const struct history *history)

@@ -27,6 +27,10 @@ struct replica *history_visit(struct history *history, struct jvm_point point, s
 // Gives the event of the last checkpoint before this event, or 0.
 uint64_t history_checkpoint_before(const struct history *history, uint64_t event);
 
+// Says whether `error` is the divergence that any replay of the run has, and then gives the last
+// event that replays.
+bool history_ends_early(struct history *history, const struct error *error, uint64_t *last_event);
+
 // This is the event that this user's work has roughly come to. Any thread may ask.
 uint64_t history_progress(const struct history *history);
 void history_note_progress(struct history *history, uint64_t event);

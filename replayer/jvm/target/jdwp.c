@@ -167,6 +167,8 @@ struct jvm_stop *jdwp_stop_without_match(struct jvm_target *jvm, bool is_backwar
         if (goals[i].event <= origin.event)
             continue;
         struct jvm_stop *stop = jvm_stop_open(jvm, goals[i], error);
+        if (!stop && error->code == ERROR_DIVERGED)
+            stop = jvm_stop_open_last(jvm, error);
         if (!stop || has_frame(jvm, stop))
             return stop;
         jvm_stop_free(stop);

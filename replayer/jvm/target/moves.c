@@ -327,7 +327,7 @@ static struct jvm_stop *open_start(struct jvm_target *jvm, struct error *error)
 // unless that is before the event `earliest`.
 static struct jvm_stop *open_end(struct jvm_target *jvm, uint64_t earliest, struct error *error)
 {
-    struct jvm_stop *end = jvm_stop_open(jvm, (struct jvm_point){.event = END_OF_TIME}, error);
+    struct jvm_stop *end = jvm_stop_open_last(jvm, error);
     if (!end)
         return NULL;
     struct jvm_point point = end->point;
@@ -359,17 +359,25 @@ static struct jvm_stop *stop_at_end(struct jvm_target *jvm, uint64_t earliest, s
 
 // Searching
 
+// A search forwards may run into the run's own divergence, which is then as good as its end.
+static bool search_once(struct plan *plan, struct candidate_stop *found, struct error *error)
+{
+    struct history *history = plan->jvm->history;
+    return jvm_search_history(history, &plan->search, found, error) ||
+           (!plan->search.backwards && history_ends_early(history, error, &(uint64_t){0}));
+}
+
 // A step over that returns into ignored code goes on to the next code that is not ignored, as from
 // one test through its runner to the next test.
 static bool search(struct plan *plan, struct candidate_stop *found, struct error *error)
 {
-    bool fine = jvm_search_history(plan->jvm->history, &plan->search, found, error);
+    bool fine = search_once(plan, found, error);
     if (fine && plan->is_in_ignored_caller) {
         plan->search.step = STEP_INTO;
         plan->search.from = found->hit.point;
         plan->search.origin.here.line = 0;
         jvm_candidate_free(found);
-        fine = jvm_search_history(plan->jvm->history, &plan->search, found, error);
+        fine = search_once(plan, found, error);
     }
     if (fine && plan->has_failed)
         *error = plan->error;
@@ -459,9 +467,7 @@ static struct jvm_stop *stop_for(struct jvm_target *jvm, const struct move *move
         point = (struct jvm_point){.event = history_start(jvm->history)};
         return move->leaves_own_code ? jvm_stop_open(jvm, point, error) : stop_at_start(jvm, error);
     case MOVE_TO_END:
-        point = (struct jvm_point){.event = END_OF_TIME};
-        return move->leaves_own_code ? jvm_stop_open(jvm, point, error)
-                                     : stop_at_end(jvm, 0, error);
+        return move->leaves_own_code ? jvm_stop_open_last(jvm, error) : stop_at_end(jvm, 0, error);
     case MOVE_TO_POINT:
         return jvm_resolve_point(jvm->history, jvm->base.recorded, move->point, &point, error)
                    ? jvm_stop_open(jvm, point, error)

@@ -39,6 +39,53 @@ struct jvm_stop *jvm_stop_open(struct jvm_target *jvm, struct jvm_point point, s
     return stop;
 }
 
+static bool note_last_hit(void *last, const struct candidate_stop *candidate)
+{
+    *(struct jvm_point *)last = candidate->hit.point;
+    return false;
+}
+
+// The search itself ends by diverging.
+static bool go_to_last_hit(struct history *history, key_list keys, struct jvm_point *point,
+                           struct error *error)
+{
+    struct jvm_search search = {.from = *point,
+                                .latest = point->event,
+                                .keys = keys,
+                                .stops = note_last_hit,
+                                .context = point};
+    return jvm_search_keys(history, search, &(struct jvm_hit){0}, error) ||
+           error->code == ERROR_DIVERGED;
+}
+
+// Code runs between the last event that replays and the divergence. So this moves the point on to
+// the last time that a method is entered or left, and then to the last line of those on the stack.
+static bool approach_divergence(struct history *history, struct jvm_point *point,
+                                struct error *error)
+{
+    uint64_t calls[] = {make_key(KEY_ENTRY, 0, 0, 0), make_key(KEY_EXIT, 0, 0, 0)};
+    if (!go_to_last_hit(history, (key_list){.items = calls, .count = COUNT_OF(calls)}, point,
+                        error))
+        return false;
+    struct step_origin origin = {0};
+    struct replica *copy = history_visit(history, *point, error);
+    bool fine = copy && jvm_find_step_origin(copy, 0, 0, &origin, error) &&
+                go_to_last_hit(history, origin.keys, point, error);
+    replica_free(copy);
+    free(origin.keys.items);
+    return fine;
+}
+
+struct jvm_stop *jvm_stop_open_last(struct jvm_target *jvm, struct error *error)
+{
+    struct jvm_point point = {.event = END_OF_TIME};
+    struct jvm_stop *end = jvm_stop_open(jvm, point, error);
+    if (end || !history_ends_early(jvm->history, error, &point.event))
+        return end;
+    return approach_divergence(jvm->history, &point, error) ? jvm_stop_open(jvm, point, error)
+                                                            : NULL;
+}
+
 void jvm_stop_free(struct jvm_stop *stop)
 {
     if (!stop)

@@ -108,6 +108,8 @@ bool jvm_op_check_ignore_list(struct target *target, const struct ignore_list *l
 // stops.c
 
 struct jvm_stop *jvm_stop_open(struct jvm_target *jvm, struct jvm_point point, struct error *error);
+// Stops at the end of the run, or as late as it can if it diverges.
+struct jvm_stop *jvm_stop_open_last(struct jvm_target *jvm, struct error *error);
 void jvm_stop_free(struct jvm_stop *stop); // NULL is fine
 
 // Thread 0 is the one that is shown, and its frames count from the innermost that is shown.

@@ -135,6 +135,11 @@ static bool place_in_thread(struct process_search search, int thread, placed_err
     ARRAY_EACH (placed, errors)
         if (fine && placed->mark->thread == thread)
             fine = place_error(search, cursor, &origins, placed, error);
+    // If the replay diverges before a Worker starts, only the main thread can be opened.
+    ARRAY_EACH (placed, errors)
+        if (!fine && error->code == ERROR_DIVERGED && placed->mark->thread == thread &&
+            !cursor_has_inspector(cursor))
+            failures_place_at_event(search, 0, placed);
     origins_free(&origins);
     cursor_close(cursor);
     return fine;

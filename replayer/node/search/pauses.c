@@ -214,6 +214,13 @@ static uint64_t first_scan_end(struct cursor *cursor, uint64_t block)
     return aligned == END_OF_TIME || recall(cursor, next) ? next : aligned;
 }
 
+// A scan that runs into the run's own divergence has come to the end.
+static bool has_met_early_end(struct cursor *cursor, struct error *error)
+{
+    return error->code == ERROR_DIVERGED && cursor_await_end(cursor, error) &&
+           timeline_ends_with(cursor->timeline, error);
+}
+
 bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
                       struct position *target, struct error *error)
 {
@@ -230,7 +237,8 @@ bool pauses_find_next(struct cursor *cursor, const struct cursor_move *move,
     if (fine && window.positions.count)
         hit = *window.positions.items;
     free(window.positions.items);
-    if (!fine || (!steps && !pause_from(cursor, window.until, &hit, error)))
+    bool is_at_end = !fine && has_met_early_end(cursor, error);
+    if (!is_at_end && (!fine || (!steps && !pause_from(cursor, window.until, &hit, error))))
         return false;
 
     uint64_t last_block;

@@ -50,10 +50,26 @@ static bool find_in_block(struct cursor *cursor, struct point point, uint64_t bl
     return point_fail_missing(point, error);
 }
 
+// Fails with the divergence, if the replay has one before that block or event.
+static bool check_reach(struct cursor *cursor, uint64_t block, uint64_t event, struct error *error)
+{
+    uint64_t last_block;
+    if (!cursor_await_event(cursor, event, error) ||
+        !cursor_await_block(cursor, block, &last_block, error))
+        return false;
+    const struct error *divergence = timeline_divergence(cursor->timeline);
+    struct first_pass_state pass = timeline_first_pass(cursor->timeline);
+    if (!divergence || (block <= pass.last_tick && event <= pass.last_event))
+        return true;
+    *error = *divergence;
+    return false;
+}
+
 bool cursor_find_point(struct cursor *cursor, struct point point, struct position *position,
                        struct error *error)
 {
-    if (!point_check_owner(point, cursor->process, cursor->thread, error))
+    if (!point_check_owner(point, cursor->process, cursor->thread, error) ||
+        !check_reach(cursor, 1, point.event, error))
         return false;
     if (!point.part_count)
         return cursor_blame_event(cursor, point.event, position, error);
@@ -67,12 +83,12 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
         !cursor_find_event(cursor, point.event, &found, error))
         return false;
 
-    uint64_t block = found.tick + point.parts[BLOCKS], last_block;
+    uint64_t block = found.tick + point.parts[BLOCKS];
     if (found.event != point.event || !block || block < point.parts[BLOCKS])
         return point_fail_missing(point, error);
-    if (!cursor_await_block(cursor, block, &last_block, error))
+    if (!check_reach(cursor, block, point.event, error))
         return false;
-    if (block > last_block)
+    if (block > timeline_first_pass(cursor->timeline).last_tick)
         return point_fail_missing(point, error);
     return find_in_block(cursor, point, block, position, error);
 }
