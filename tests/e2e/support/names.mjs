@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { connectEditor } from './editor.mjs';
 import { eventually } from './eventually.mjs';
-import { askForLines, lineIn } from './questions.mjs';
+import { askForLines, frameAt, lineIn } from './questions.mjs';
 import { serve } from './server.mjs';
 
 export const NAMED_SOURCES = {
@@ -163,5 +163,11 @@ export async function checkNames(t, { file, folder }, { extension, bundles = fal
       { RATES: { US: 9 }, total: 80 },
       { RATES: { US: 10 }, total: 260 },
     ],
+  );
+
+  const { locals } = await frameAt(file, hits[0].point);
+  assert.deepEqual(
+    [locals.cents, locals.RATES, locals.total, locals.bumps],
+    ['20', '{US: 9}', '80', '2'],
   );
 }
