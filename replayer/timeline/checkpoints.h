@@ -49,5 +49,8 @@ struct timeline_event {
 // The last event up to `event` that the first pass has reported so far, or zeroes.
 struct timeline_event timeline_find_event(struct timeline *timeline, uint64_t event);
 
+// Likewise, the first event after `event`.
+struct timeline_event timeline_find_next_event(struct timeline *timeline, uint64_t event);
+
 // An event that is at most about a segment away from `tick`, or 0 if there is no segment yet.
 uint64_t timeline_event_near(struct timeline *timeline, uint64_t tick);

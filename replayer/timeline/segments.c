@@ -157,7 +157,8 @@ struct replica *timeline_copy_latest(struct timeline *timeline, int interrupt, s
     return timeline_run_to(timeline, last_tick, interrupt, NULL, error);
 }
 
-struct timeline_event timeline_find_event(struct timeline *timeline, uint64_t event)
+// Gives the last event up to `event`, or with `looks_ahead` the first from there on.
+static struct timeline_event find_event(struct timeline *timeline, uint64_t event, bool looks_ahead)
 {
     struct first_pass_state state = timeline_first_pass(timeline);
     const struct pass_segment *shown = state.first;
@@ -176,8 +177,20 @@ struct timeline_event timeline_find_event(struct timeline *timeline, uint64_t ev
             break;
         next.event += decode_varint(&decoder);
         next.tick += decode_varint(&decoder);
+        if (looks_ahead && next.event >= event)
+            return next;
     }
-    return found;
+    return looks_ahead ? (struct timeline_event){0} : found;
+}
+
+struct timeline_event timeline_find_event(struct timeline *timeline, uint64_t event)
+{
+    return find_event(timeline, event, false);
+}
+
+struct timeline_event timeline_find_next_event(struct timeline *timeline, uint64_t event)
+{
+    return find_event(timeline, event + 1, true);
 }
 
 uint64_t timeline_event_near(struct timeline *timeline, uint64_t tick)

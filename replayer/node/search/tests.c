@@ -61,27 +61,36 @@ bool tests_find_user_code(struct cursor *cursor, struct user_search *search,
     return !search->found || cursor_locate(cursor, best, position, error);
 }
 
+// An attempt goes on after its last event: up to the thread's next one, or else to its very end.
+static bool find_last_block(struct cursor *cursor, const struct test_span *span, uint64_t *block,
+                            struct error *error)
+{
+    if (!cursor_await_event(cursor, span->end + 1, error))
+        return false;
+    struct timeline_event next = timeline_find_next_event(cursor->timeline, span->end);
+    if (!next.event && !positions_find_end(cursor, error))
+        return false;
+    *block = next.event ? next.tick : cursor->end.moment.block;
+    return true;
+}
+
 bool tests_find_edge(struct cursor *cursor, const struct test_span *span, bool is_end,
                      struct position *position, struct error *error)
 {
-    struct timeline_event start, end;
+    struct timeline_event start;
+    uint64_t last_block;
     if (!positions_find_start(cursor, error) ||
         !cursor_find_event(cursor, span->start, &start, error) ||
-        !cursor_find_event(cursor, span->end, &end, error))
+        !find_last_block(cursor, span, &last_block, error))
         return false;
     struct user_search search = {
         .from = start.tick ?: 1,
-        .until = end.tick + 1,
+        .until = last_block + 1,
         .first_event = span->start + 1,
         .last_event = span->end,
         .attempt = cursor->tests->switches.count ? (uint32_t)span->attempt : 0,
         .backward = is_end,
     };
-    // An attempt that never ended may have gone on after the thread's last event.
-    if (span->end == INT64_MAX && !positions_find_end(cursor, error))
-        return false;
-    if (span->end == INT64_MAX)
-        search.until = cursor->end.moment.block + 1;
     struct moment edge = {.block = is_end ? search.until - 1 : search.from};
     return tests_find_user_code(cursor, &search, position, error) &&
            (search.found || positions_first_from(cursor, edge, position, error));
