@@ -42,6 +42,7 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'debugger/debugger.c',
   'debugger/divergence.c',
   'debugger/failed_conditions.c',
+  'debugger/failures.c',
   'debugger/hits.c',
   'debugger/inspection.c',
   'debugger/logpoints.c',

@@ -30,6 +30,23 @@ static void get_point(struct cdp *cdp, const json_t *params)
     cdp_reply(cdp, json_pack("{ss}", "point", point));
 }
 
+static void find_failure(struct cdp *cdp, const json_t *params)
+{
+    const json_t *index = json_object_get(params, "index");
+    struct point point;
+    struct error error;
+    char text[POINT_SIZE];
+    if (!json_is_integer(index)) {
+        cdp_refuse(cdp, CDP_BAD_PARAMETERS, "findFailure needs an index, as a whole number");
+    } else if (debugger_find_failure(cdp->debugger, (size_t)json_integer_value(index), &point,
+                                     &error)) {
+        point_format(point, text);
+        cdp_reply(cdp, json_pack("{ss}", "point", text));
+    } else {
+        cdp_refuse(cdp, CDP_FAILED, error.text);
+    }
+}
+
 static void go_to(struct cdp *cdp, const json_t *params)
 {
     const char *point = string_member(params, "point");
@@ -118,6 +135,7 @@ const struct cdp_method cdp_time_travel_methods[] = {
     {"stepBackOut", step_back_out},
     {"reverse", reverse},
     {"getPoint", get_point},
+    {"findFailure", find_failure},
     {"goTo", go_to},
     {"goToEvent", go_to_event},
     {"goToOutput", go_to_output},

@@ -140,6 +140,18 @@ static void on_progress(void *cdp, struct point point)
                        (json_int_t)point.event));
 }
 
+static void on_idle(void *cdp)
+{
+    cdp_emit(cdp, "TimeTravel.idle", json_object());
+}
+
+static void on_complained(void *context, const char *text)
+{
+    struct cdp *cdp = context;
+    if (cdp->has_time_travel)
+        cdp_emit(cdp, "TimeTravel.trouble", json_pack("{so}", "message", json_text(text)));
+}
+
 static void on_turned(void *context)
 {
     struct cdp *cdp = context;
@@ -157,5 +169,7 @@ const struct client_ops cdp_client_ops = {
     .console_note = cdp_console_note,
     .printed = cdp_console_printed,
     .progress = on_progress,
+    .idle = on_idle,
+    .complained = on_complained,
     .turned = on_turned,
 };

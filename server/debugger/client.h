@@ -29,9 +29,13 @@ struct client_ops {
     void (*printed)(void *context, const char *method,
                     const value_list *values); // by an evaluation
 
-    // This is called from another thread, ten times a second during long work, and only while the
-    // client shows progress. It must not call the debugger.
+    // The first is called ten times a second during long work, and the second once after such work.
+    // Both come from another thread, and only while the client shows progress. They must not call
+    // the debugger.
     void (*progress)(void *context, struct point point);
+    void (*idle)(void *context);
+
+    void (*complained)(void *context, const char *text); // by debugger_complain()
 
     void (*turned)(void *context); // debugger_is_backward() has changed
 };

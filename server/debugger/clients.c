@@ -50,7 +50,9 @@ static void *report_progress(void *context)
     const struct debugger *debugger = context;
     struct target *target = debugger->work.target;
     struct pollfd done = {.fd = debugger->work.done, .events = POLLIN};
+    bool has_reported = false;
     while (!poll(&done, 1, PROGRESS_INTERVAL_MS)) {
+        has_reported = true;
         struct point point = {.process = target->process->id,
                               .thread = target->thread,
                               .event = target->ops->progress(target)};
@@ -58,6 +60,9 @@ static void *report_progress(void *context)
             if (client->shows_progress)
                 client->ops->progress(client->context, point);
     }
+    ARRAY_EACH (client, &debugger->clients)
+        if (has_reported && client->shows_progress && client->ops->idle)
+            client->ops->idle(client->context);
     return NULL;
 }
 

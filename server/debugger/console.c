@@ -19,6 +19,7 @@ void debugger_complain(struct debugger *debugger, const struct error *error)
 {
     if (debugger->options.on_error)
         debugger->options.on_error(debugger->options.context, error->text);
+    TELL_CLIENTS(debugger, complained, error->text);
     char *line = format_text("reprise: %s", error->text);
     debugger_note(debugger, "error", line);
     free(line);

@@ -53,6 +53,10 @@ const struct stop *debugger_present(const struct debugger *debugger);
 // What the options say of the failure, until the first move; or NULL.
 const char *debugger_failure(const struct debugger *debugger);
 
+// Gives the point of one of the run's failures. If that is not known yet, it takes a replay.
+bool debugger_find_failure(struct debugger *debugger, size_t index, struct point *point,
+                           struct error *error);
+
 // Takes in the scripts and the console's entries that the first pass has come to.
 void debugger_catch_up(struct debugger *debugger);
 

@@ -78,6 +78,11 @@ static void pass_on_run(struct exchange *exchange, const char *id)
     pass_on(exchange, id, "run.json");
 }
 
+static void pass_on_tests(struct exchange *exchange, const char *id)
+{
+    pass_on(exchange, id, "tests.json");
+}
+
 static void pass_on_output(struct exchange *exchange, const char *id)
 {
     pass_on(exchange, id, "output");
@@ -102,6 +107,7 @@ static const struct route {
     {GET, "/r/", "", add_slash, .is_open = true},
     {GET, "/r/", "/", show_recording, .is_open = true},
     {GET, "/r/", "/run.json", pass_on_run},
+    {GET, "/r/", "/tests.json", pass_on_tests},
     {GET, "/r/", "/output", pass_on_output},
     {POST, "/api/session", NULL, sign_in},
     {DELETE, "/api/session", NULL, sign_out},

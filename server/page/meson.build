@@ -5,4 +5,4 @@ embedded_page = custom_target(
   build_always_stale: true,
   capture: true,
 )
-page_sources = [embedded_page, files('documents.c', 'pages.c')]
+page_sources = [embedded_page, files('documents.c', 'pages.c', 'test_document.c')]

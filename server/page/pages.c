@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "server/page/documents.h"
+#include "server/page/test_document.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -20,10 +21,11 @@ static const char devtools_policy[] =
 
 struct pages {
     const struct reader *reader;
-    pthread_t maker;
+    pthread_t maker, test_maker;
     bool begun;
     atomic_bool made;
     struct documents documents;
+    char *_Atomic tests; // or NULL until it is made
 };
 
 struct pages *pages_open(const struct reader *reader)
@@ -35,8 +37,11 @@ struct pages *pages_open(const struct reader *reader)
 
 void pages_close(struct pages *pages)
 {
-    if (pages->begun)
+    if (pages->begun) {
         pthread_join(pages->maker, NULL);
+        pthread_join(pages->test_maker, NULL);
+    }
+    free(pages->tests);
     free(pages->documents.run);
     free(pages->documents.output.data);
     free(pages);
@@ -48,6 +53,22 @@ static void *make_documents(void *context)
     pages->documents = documents_make(pages->reader);
     pages->made = true;
     return NULL;
+}
+
+static void *make_tests(void *context)
+{
+    struct pages *pages = context;
+    pages->tests = test_document_make(pages->reader);
+    return NULL;
+}
+
+static void begin_making(struct pages *pages)
+{
+    if (pages->begun)
+        return;
+    pages->begun = true;
+    pages->maker = start_thread(make_documents, pages);
+    pages->test_maker = start_thread(make_tests, pages);
 }
 
 static const char *type_of(const char *path)
@@ -72,15 +93,14 @@ static const char *type_of(const char *path)
 
 static enum page_state find_document(struct pages *pages, const char *path, struct page *page)
 {
-    if (!pages->begun)
-        pages->maker = start_thread(make_documents, pages);
-    pages->begun = true;
-    if (!pages->made)
+    bool is_tests = !strcmp(path, "tests.json"), is_output = !strcmp(path, "output");
+    if (is_tests ? !pages->tests : !pages->made)
         return PAGE_NOT_YET;
     const struct documents *documents = &pages->documents;
-    bool is_output = !strcmp(path, "output");
-    page->content = is_output ? (const char *)documents->output.data : documents->run;
-    page->size = is_output ? documents->output.size : strlen(documents->run);
+    page->content = is_tests    ? pages->tests
+                    : is_output ? (const char *)documents->output.data
+                                : documents->run;
+    page->size = is_output ? documents->output.size : strlen(page->content);
     return PAGE_READY;
 }
 
@@ -99,7 +119,12 @@ bool pages_find_built_in(const char *path, struct page *page)
 
 enum page_state pages_find(void *pages, const char *path, struct page *page)
 {
-    if (strcmp(path, "run.json") != 0 && strcmp(path, "output") != 0)
+    bool is_document =
+        !strcmp(path, "run.json") || !strcmp(path, "tests.json") || !strcmp(path, "output");
+    // The documents are made while the browser loads the scripts that will ask for them.
+    if (is_document || !*path)
+        begin_making(pages);
+    if (!is_document)
         return pages_find_built_in(*path ? path : "index.html", page) ? PAGE_READY : PAGE_MISSING;
     *page = (struct page){.type = type_of(path), .policy = own_policy};
     return find_document(pages, path, page);

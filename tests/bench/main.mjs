@@ -16,6 +16,7 @@ for (const file of [
   'searches',
   'questions',
   'tests',
+  'page',
   'java',
   'library',
 ]) {

@@ -1,63 +1,14 @@
-// The timeline page, in Chromium, with the DevTools that are built into reprise.
+// The timeline page of a run without tests, in Chromium, and its routes.
 import assert from 'node:assert/strict';
 import { get } from 'node:http';
 import { test } from 'node:test';
-import { DevTools, openPage } from './support/devtools.mjs';
+import { openPage } from './support/devtools.mjs';
 import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
 import { recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
-import { lineOf, recordShop } from './support/shop.mjs';
 
 const statusOf = (page, pattern) => page.getByRole('status').filter({ hasText: pattern }).waitFor();
-
-test('the page leads through a failing TypeScript test whose project was deleted', async (t) => {
-  const { file } = await recordShop();
-  const server = await serve(t, file);
-  const editor = await connectEditor(server);
-  await editor.begin();
-  const page = await openPage(t, server.timeline);
-  const devtools = new DevTools(page, page.frameLocator('iframe'));
-  const isAt = async (name, line) => {
-    const place = `${name}:${lineOf(line)}`;
-    await statusOf(page, place);
-    await eventually(async () => assert.equal(await devtools.location(), place));
-    await eventually(async () => assert.equal((await editor.look()).line, lineOf(line)));
-  };
-
-  await isAt('cart.test.ts', 'check');
-  assert.match(await devtools.source(), /const cart: Cart = new Cart/);
-  assert.equal(await page.getByRole('slider', { name: /^Process/ }).count(), 3);
-
-  // The failure is in the middle of its statement.
-  const back = page.getByRole('button', { name: 'Back', exact: true });
-  await Promise.all([editor.event('stopped'), back.click()]);
-  await back.click();
-  await isAt('cart.test.ts', 'discount');
-  await devtools.frame.locator('.cm-content:visible').first().click();
-  await page.keyboard.press('Alt+b');
-  await isAt('cart.test.ts', 'rye');
-  await page.keyboard.press('Alt+l');
-  await page.keyboard.type('cart.total\n');
-  await isAt('cart.ts', 'sum');
-  const link = page.url();
-  await page.keyboard.press('Alt+o');
-  await isAt('cart.test.ts', 'jam');
-
-  await page.getByRole('slider', { name: 'Process 1', exact: true }).click();
-  await page.waitForURL(/#at=1\./);
-  await page.getByRole('button', { name: /takes a tenth off/ }).click();
-  await isAt('cart.test.ts', 'check');
-
-  await page.goto('about:blank');
-  await page.goto(link);
-  await isAt('cart.ts', 'sum');
-  assert.deepEqual(page.errors, []);
-
-  const teammate = await connectEditor(await serve(t, file, ['--at', link]));
-  assert.equal((await teammate.begin()).frame.line, lineOf('sum'));
-  assert.equal(await teammate.value('item.name'), '"jam"');
-});
 
 test('each of 100,000 lines is text, and leads to the statement that wrote it', async (t) => {
   const markup = '<img src=x onerror="document.title=1"><b>bold</b>';
@@ -79,20 +30,14 @@ test('each of 100,000 lines is text, and leads to the statement that wrote it', 
   await statusOf(page, 'main.js:7');
   await page.getByText(/^100,0\d\d lines$/).waitFor();
   assert.ok((await lines.count()) < 100, 'only those in view are drawn');
-  await page.getByRole('button', { name: markup }).waitFor();
+  await page.getByRole('treeitem', { name: markup }).waitFor();
 
   await lines.locator('.red', { hasText: markup }).click();
   await statusOf(page, 'main.js:6');
-  assert.equal(await page.locator('main img, main b:text("bold")').count(), 0);
+  assert.equal(await page.locator('img[src=x], b:text("bold")').count(), 0);
 
-  // DevTools take the focus some time after a pause, so keys are sent to their elements.
-  await page.getByRole('searchbox').evaluate((box) => {
-    box.value = 'line 54321';
-    box.dispatchEvent(new Event('input'));
-  });
-  const press = (key) => page.getByRole('listbox').dispatchEvent('keydown', { key });
-  await press('Home');
-  await Promise.all([editor.event('stopped'), press('Enter')]);
+  await page.getByRole('searchbox', { name: 'Filter the output' }).fill('LINE 54321');
+  await Promise.all([editor.event('stopped'), page.keyboard.press('Enter')]);
   await editor.look();
   assert.match(await editor.value('text'), /^"line 54300\\n/);
   assert.deepEqual(page.errors, []);
@@ -121,7 +66,7 @@ test('a web page can reach none of its routes', async (t) => {
       get(url, options, (response) => resolve(response.resume())).on('error', reject);
     });
   const status = async (url, options) => (await ask(url, options)).statusCode;
-  for (const route of ['', 'run.json', 'output', 'devtools/replay.html']) {
+  for (const route of ['', 'run.json', 'tests.json', 'output', 'devtools/replay.html']) {
     await eventually(async () => assert.equal(await status(timeline + route), 200));
     const { headers } = await ask(timeline + route);
     assert.equal(headers['cross-origin-resource-policy'], 'same-origin');

@@ -1,5 +1,6 @@
-// The buttons and keys for moves, the status beside them, and the divider above.
-import { byId, clamp } from './dom.js';
+// The buttons and keys for moves.
+import { byId } from './dom.js';
+import { clearNotice } from './status.js';
 
 /** @type {Record<string, [method: string, params?: object]>} */
 const BUTTONS = {
@@ -14,13 +15,6 @@ const BUTTONS = {
 
 const COPIED_MS = 1500;
 
-/** @param {string} text @param {'resting' | 'moving' | 'trouble'} state */
-export function showStatus(text, state) {
-  byId('status').textContent = text;
-  byId('status').className = state;
-  byId('progress').hidden = byId('stop').hidden = state !== 'moving';
-}
-
 /** @param {{ direction: string }} news */
 export function showDirection({ direction }) {
   byId('turn').setAttribute('aria-pressed', String(direction === 'backward'));
@@ -34,27 +28,30 @@ function pressByKey(event) {
   if (!control) return;
   event.preventDefault();
   event.stopPropagation();
-  if (control instanceof HTMLButtonElement) control.click();
-  if (control instanceof HTMLInputElement) control.focus();
+  if (control instanceof HTMLButtonElement && control.checkVisibility()) control.click();
+  if (control instanceof HTMLInputElement) {
+    control.focus();
+    control.select();
+  }
 }
 
-function wireDivider() {
-  const divider = byId('divider');
-  const overview = byId('overview');
-  const resize = (/** @type {number} */ height) => {
-    const share = Math.round(clamp((height / innerHeight) * 1000, 100, 800)) / 10;
-    document.body.style.setProperty('--overview-height', `${share}vh`);
-    divider.setAttribute('aria-valuenow', String(share));
-  };
-  divider.addEventListener('pointerdown', ({ pointerId }) => divider.setPointerCapture(pointerId));
-  divider.addEventListener('pointermove', ({ pointerId, clientY }) => {
-    if (divider.hasPointerCapture(pointerId)) resize(clientY - overview.offsetTop);
-  });
-  divider.addEventListener('keydown', ({ key }) => {
-    if (key === 'ArrowUp' || key === 'ArrowDown') {
-      resize(overview.offsetHeight + (key === 'ArrowUp' ? -24 : 24));
-    }
-  });
+const devtoolsWindow = () => byId('devtools', HTMLIFrameElement).contentWindow;
+
+// The function keys step and resume, and Ctrl+P opens a file, wherever the focus is.
+/** @param {KeyboardEvent} event */
+function passToDevTools(event) {
+  const opensFile = event.code === 'KeyP' && (event.ctrlKey || event.metaKey);
+  if (!opensFile && !['F8', 'F9', 'F10', 'F11'].includes(event.key)) return;
+  event.preventDefault();
+  if (opensFile) byId('devtools').focus();
+  // DevTools add methods to the events of their own window.
+  const inner = /** @type {typeof window} */ (devtoolsWindow());
+  inner.document.body.dispatchEvent(new inner.KeyboardEvent('keydown', event));
+}
+
+/** devtools/viewer.js answers this, once it has loaded. @returns {string | undefined} */
+function selectedCallFrameId() {
+  return Reflect.get(devtoolsWindow() ?? {}, 'selectedCallFrameId')?.();
 }
 
 async function copyLink() {
@@ -79,14 +76,16 @@ export function wireControls(ask) {
   });
   byId('change').addEventListener('submit', (event) => {
     event.preventDefault();
-    ask('TimeTravel.lastChange', { expression: byId('expression', HTMLInputElement).value });
+    const expression = byId('expression', HTMLInputElement).value;
+    ask('TimeTravel.lastChange', { expression, callFrameId: selectedCallFrameId() });
   });
   byId('copy').addEventListener('click', copyLink);
+  byId('dismiss').addEventListener('click', clearNotice);
 
-  const devtools = byId('devtools', HTMLIFrameElement);
   addEventListener('keydown', pressByKey, true);
-  devtools.addEventListener('load', () =>
-    devtools.contentWindow?.addEventListener('keydown', pressByKey, true),
-  );
-  wireDivider();
+  addEventListener('keydown', passToDevTools);
+  // DevTools may have loaded already. A listener that is added twice is called once.
+  const listenInDevTools = () => devtoolsWindow()?.addEventListener('keydown', pressByKey, true);
+  byId('devtools').addEventListener('load', listenInDevTools);
+  listenInDevTools();
 }

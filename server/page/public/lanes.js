@@ -1,39 +1,18 @@
 // A lane for each process and Worker, along the run's time.
+import { View, chartOf, drawRuler, percent } from './chart.js';
 import { byId, clamp, element } from './dom.js';
-import { baseName, formatTime, placeOf } from './run.js';
+import { Labels } from './labels.js';
+import { formatTime, guessLabel, placeOf } from './run.js';
+import { isDuring, laneKey } from './suite.js';
 import { plainText } from './terminal.js';
 
 /** @import { Line } from './lines.js' */
-/** @import { Clock, Lane, Place, Process, Run } from './run.js' */
+/** @import { Clock, Failure, Lane, Place, Run } from './run.js' */
+/** @import { Suite, Test } from './suite.js' */
 
-const SVG = 'http://www.w3.org/2000/svg';
-const HEIGHT = 36;
-const BUSY_FLOOR = 25;
-const BUSY_HEIGHT = 15;
-const IO_HEIGHT = 7;
-const TALLEST_BYTES = 1e6;
-const MOST_RULER_MARKS = 8;
-const FIRST_SIGNAL_STATUS = 129;
-
-/** @param {number} share */
-const percent = (share) => `${share * 100}%`;
-
-/** @param {number} x @param {number} y @param {number} width @param {number} height */
-const box = (x, y, width, height) => (height ? `M${x} ${y}h${width}v${height}h${-width}z` : '');
-
-/** @param {number} duration */
-function drawRuler(duration) {
-  const power = 10 ** Math.floor(Math.log10(duration / MOST_RULER_MARKS));
-  const step = power * ([1, 2, 5].find((n) => duration / power / n <= MOST_RULER_MARKS) ?? 10);
-  const digits = clamp(3 - Math.floor(Math.log10(step)), 0, 4);
-  const marks = element('div', {});
-  for (let ms = 0; ms < duration - step / 2; ms += step) {
-    const mark = element('span', {}, formatTime(ms, digits));
-    mark.style.left = percent(ms / duration);
-    marks.append(mark);
-  }
-  byId('ruler').append(marks);
-}
+// When the lanes keep to a test, they show this much of its length on either side.
+const MARGIN = 0.08;
+const LEAST_MARGIN_MS = 0.05;
 
 /** Each process comes below its parent. @param {Run} run */
 function inTreeOrder({ processes, lanes }) {
@@ -48,61 +27,11 @@ function inTreeOrder({ processes, lanes }) {
   return below(null, 0);
 }
 
-/** The runtime's own options are left out, and the usual ones' values. @param {string[]} argv */
-function fromScript(argv) {
-  const takesValue =
-    /^(-r|-C|--require|--import|--(experimental-)?loader|--conditions|-cp|-classpath|--(class|module)-path|--add-\w+)$/;
-  const script = argv.findIndex(
-    (word, index) => index > 0 && !word.startsWith('-') && !takesValue.test(argv[index - 1]),
-  );
-  return argv.slice(Math.max(script, 0));
-}
-
-/** @param {Process} process @param {number} thread @param {Run['failures']} failures */
-function labelOf({ id, argv, status, complete, workers }, thread, failures) {
-  // Runners end their idle workers with a signal, so that alone is nothing to point at.
-  const exitedBadly = status !== null && status > 0 && status < FIRST_SIGNAL_STATUS;
-  const failed = exitedBadly || failures.some(({ process }) => process === id);
-  const worker = workers.find((candidate) => candidate.thread === thread);
-  const words = worker ? [worker.url || 'Worker'] : fromScript(argv);
-  const unknown = complete ? 'no exit status is known' : 'not recorded to its end';
-  const ending = status === null ? unknown : `exit status ${status}`;
-  return element(
-    'div',
-    { class: 'label', title: worker ? worker.url : `${argv.join(' ')}\n${ending}` },
-    element('b', { class: failed && !worker ? 'failed' : '' }, worker ? `W${worker.id}` : `${id}`),
-    element('span', {}, words.map(baseName).join(' ')),
-  );
-}
-
-/** @param {Lane} lane @param {number} slices @param {Set<number>} slicesWithOutput */
-function chartOf({ firstSlice, busyPercent, bytes }, slices, slicesWithOutput) {
-  const busyHeight = (/** @type {number} */ busy) => (Math.min(busy, 100) / 100) * BUSY_HEIGHT;
-  const ioHeight = (/** @type {number} */ count) =>
-    Math.min(1, Math.log1p(count) / Math.log(TALLEST_BYTES)) * IO_HEIGHT;
-  const outline = busyPercent.map((busy) => `V${BUSY_FLOOR - busyHeight(busy)}h1`).join('');
-  const shapes = {
-    life: box(firstSlice, 3, busyPercent.length, HEIGHT - 6),
-    busy: `M${firstSlice} ${BUSY_FLOOR}${outline}V${BUSY_FLOOR}z`,
-    io: bytes.map((count, i) => box(firstSlice + i, BUSY_FLOOR + 1, 2, ioHeight(count))).join(''),
-    output: Array.from(slicesWithOutput, (slice) => box(slice, 3, 3, 6)).join(''),
-  };
-  const chart = document.createElementNS(SVG, 'svg');
-  chart.setAttribute('viewBox', `0 0 ${slices} ${HEIGHT}`);
-  chart.setAttribute('preserveAspectRatio', 'none');
-  for (const [name, shape] of Object.entries(shapes)) {
-    const path = chart.appendChild(document.createElementNS(SVG, 'path'));
-    path.setAttribute('class', name);
-    path.setAttribute('d', shape);
-  }
-  return chart;
-}
-
 /**
  * The pointer or the arrow keys move a cursor, and a click or Enter goes there.
- * @param {string} name @param {Clock} clock @param {(share: number) => void} go
+ * @param {string} name @param {(share: number) => string} describe @param {(share: number) => void} go
  */
-function trackOf(name, clock, go) {
+function trackOf(name, describe, go) {
   const track = element('div', {
     class: 'track',
     role: 'slider',
@@ -113,7 +42,7 @@ function trackOf(name, clock, go) {
   const aim = (/** @type {number} */ share) => {
     cursor = clamp(share, 0, 1);
     track.style.setProperty('--cursor', percent(cursor));
-    track.title = formatTime(cursor * clock.duration);
+    track.title = describe(cursor);
     track.setAttribute('aria-valuenow', String(Math.round(cursor * 100)));
     track.setAttribute('aria-valuetext', track.title);
   };
@@ -148,66 +77,161 @@ function trackOf(name, clock, go) {
 
 export class Lanes {
   #box = byId('lanes');
-  #clock;
+  #run;
+  #suite;
+  #labels;
+  #linesOf;
+  #go;
+  #view;
   /** @type {Map<string, HTMLElement>} */
   #rows = new Map();
+  /** @type {Place | undefined} */
+  #present;
+  /** @type {Test | undefined} */
+  #marked;
 
   /**
-   * @param {Run} run
-   * @param {Clock} clock
-   * @param {Line[]} lines
-   * @param {{ toEvent: (place: Place) => void, toPoint: (point: string) => void }} go
+   * @param {{ run: Run, suite: Suite, clock: Clock, lines: Line[] }} recording
+   * @param {{ toEvent: (place: Place) => void, toFailure: (failure: Failure) => void }} go
    */
-  constructor(run, clock, lines, go) {
-    this.#clock = clock;
-    drawRuler(clock.duration);
-    const linesOf = Map.groupBy(lines, ({ process }) => process);
-    for (const { lane, depth } of inTreeOrder(run)) {
-      const { process, thread } = lane;
-      const written = (!thread && linesOf.get(process)) || [];
-      const slices = written.map(({ event }) => Math.floor(clock.shareOf(event) * run.slices));
-      const name = thread ? `A Worker of process ${process}` : `Process ${process}`;
-      const track = trackOf(name, clock, (share) => {
-        const event = clamp(clock.eventAt(share), lane.firstEvent, lane.lastEvent);
-        go.toEvent({ process, thread, event });
-      });
-      track.append(chartOf(lane, run.slices, new Set(slices)));
-      const row = element(
-        'div',
-        { class: 'lane' },
-        labelOf(run.processes[process - 1], thread, run.failures),
-        track,
-      );
-      row.style.setProperty('--depth', String(depth));
-      this.#rows.set(`${process}.${thread}`, row);
-    }
-    for (const { point, test, message, guessed } of run.failures) {
-      const title = `${guessed ? '(a guess) ' : ''}${test ?? plainText(message)}`;
-      if (point) this.#mark(point, title, go.toPoint);
-    }
-    this.#box.replaceChildren(...this.#rows.values());
+  constructor({ run, suite, clock, lines }, go) {
+    this.#run = run;
+    this.#suite = suite;
+    this.#labels = new Labels(run, suite);
+    this.#linesOf = Map.groupBy(lines, ({ process }) => process);
+    this.#go = go;
+    this.#view = new View(clock);
+    new ResizeObserver(() => drawRuler(this.#view)).observe(byId('ruler'));
+    this.#box.addEventListener('keydown', (event) => this.#changeLane(event));
+    this.keepTo();
   }
 
-  /** @param {string} point @param {string} title @param {(point: string) => void} go */
-  #mark(point, title, go) {
-    const { process, thread, event } = placeOf(point);
-    const mark = element('i', { class: 'failure', title });
-    mark.style.left = percent(this.#clock.shareOf(event));
-    mark.addEventListener('click', (click) => {
-      click.stopPropagation();
-      go(point);
+  /** Shows only a test's lanes and its time. @param {Test} [test] or else the whole run */
+  keepTo(test) {
+    const { clock } = this.#view;
+    this.#view = test ? this.#viewOf(test) : new View(clock);
+    drawRuler(this.#view);
+    const shown = inTreeOrder(this.#run).filter(({ lane }) => !test || this.#serves(lane, test));
+    const rows = shown.map(({ lane, depth }) => {
+      const row = this.#makeRow(lane, test);
+      row.style.setProperty('--depth', String(depth - shown[0].depth));
+      return /** @type {const} */ ([laneKey(lane), row]);
     });
-    this.#rows.get(`${process}.${thread}`)?.lastElementChild?.append(mark);
+    this.#rows = new Map(rows);
+    for (const failure of this.#run.failures) this.#markFailure(failure);
+    this.#box.replaceChildren(...this.#rows.values());
+    this.#offerToTab(rows[0]?.[1]);
+    this.markTest(this.#marked);
+    if (this.#present) this.showPlayhead(this.#present, false);
+  }
+
+  /** Shades the time in which a test ran. @param {Test} [test] */
+  markTest(test) {
+    this.#marked = test;
+    for (const band of this.#box.querySelectorAll('.band')) band.remove();
+    for (const attempt of test?.attempts ?? []) {
+      const band = element('i', { class: 'band' });
+      band.style.left = percent(this.#view.shareOf(attempt.firstEvent));
+      band.style.right = percent(1 - this.#view.shareOf(this.#endOf(attempt)));
+      this.#rows.get(laneKey(attempt))?.lastElementChild?.prepend(band);
+    }
   }
 
   /** @param {Place} place @param {boolean} moving */
-  showPlayhead({ process, thread, event }, moving) {
-    const row = this.#rows.get(`${process}.${thread}`);
-    this.#box.style.setProperty('--playhead', percent(this.#clock.shareOf(event)));
+  showPlayhead(place, moving) {
+    const row = this.#rows.get(laneKey(place));
+    this.#box.style.setProperty('--playhead', percent(this.#view.shareOf(place.event)));
     this.#box.classList.toggle('moving', moving);
-    if (moving || row?.hasAttribute('aria-current')) return;
+    if (moving) return;
+    this.#present = place;
+    if (row?.hasAttribute('aria-current')) return;
     this.#box.querySelector('[aria-current]')?.removeAttribute('aria-current');
     row?.setAttribute('aria-current', 'true');
     row?.scrollIntoView({ block: 'nearest' });
+    if (row && !this.#box.contains(document.activeElement)) this.#offerToTab(row);
+  }
+
+  /** @param {Test['attempts'][0]} attempt */
+  #endOf(attempt) {
+    const lane = this.#run.lanes.find((each) => laneKey(each) === laneKey(attempt));
+    return Math.min(attempt.lastEvent, Math.max(lane?.lastEvent ?? 0, attempt.firstEvent));
+  }
+
+  /** @param {Test} test */
+  #viewOf({ attempts }) {
+    const { clock } = this.#view;
+    const from = clock.timeOf(attempts[0].firstEvent);
+    const until = clock.timeOf(Math.max(...attempts.map((attempt) => this.#endOf(attempt))));
+    const margin = Math.max((until - from) * MARGIN, LEAST_MARGIN_MS);
+    return new View(clock, Math.max(0, from - margin), until + margin);
+  }
+
+  /** A test has its own lanes, and those that began below them while it ran.
+   * @param {Lane} lane @param {Test} test */
+  #serves(lane, { attempts }) {
+    if (attempts.some((attempt) => laneKey(attempt) === laneKey(lane))) return true;
+    if (this.#suite.attemptsIn(lane).length) return false;
+    const { processes } = this.#run;
+    for (let process = lane.process; process; process = processes[process - 1].parent ?? 0) {
+      const began = { process, event: lane.firstEvent };
+      if (attempts.some((each) => isDuring(each, { ...began, thread: each.thread }))) return true;
+    }
+    return false;
+  }
+
+  /** @param {Lane} lane @param {Test} [kept] */
+  #makeRow(lane, kept) {
+    const { process, thread } = lane;
+    const view = this.#view;
+    const eventAt = (/** @type {number} */ share) => view.clock.eventAt(view.timeAt(share));
+    const { label, description } = this.#labels.of(lane, kept?.file.path);
+    const track = trackOf(
+      description,
+      (share) => {
+        const test = this.#suite.testAt({ process, thread, event: eventAt(share) });
+        return formatTime(view.timeAt(share)) + (test ? ` · ${test.name}` : '');
+      },
+      (share) => {
+        const event = clamp(eventAt(share), lane.firstEvent, lane.lastEvent);
+        this.#go.toEvent({ process, thread, event });
+      },
+    );
+    const lines = (!thread && this.#linesOf.get(process)) || [];
+    const attempts = this.#suite.attemptsIn(lane);
+    track.append(chartOf(view, { lane, slices: this.#run.slices, lines, attempts }));
+    return element('div', { class: 'lane' }, label, track);
+  }
+
+  /** @param {Failure} failure */
+  #markFailure(failure) {
+    if (!failure.point) return;
+    const place = placeOf(failure.point);
+    const file = failure.testFile ? `${this.#suite.shortPath(failure.testFile)} > ` : '';
+    const name = failure.test ? file + failure.test : plainText(failure.message);
+    const mark = element('i', { class: 'failure', title: guessLabel(failure) + name });
+    mark.style.left = percent(this.#view.shareOf(place.event));
+    mark.addEventListener('click', (click) => {
+      click.stopPropagation();
+      this.#go.toFailure(failure);
+    });
+    this.#rows.get(laneKey(place))?.lastElementChild?.append(mark);
+  }
+
+  /** Tab stops at one lane, however many there are. @param {Element} [row] */
+  #offerToTab(row) {
+    for (const each of this.#rows.values()) {
+      each.lastElementChild?.setAttribute('tabindex', each === row ? '0' : '-1');
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #changeLane(event) {
+    if (event.key !== 'ArrowUp' && event.key !== 'ArrowDown') return;
+    event.preventDefault();
+    const row = document.activeElement?.closest('.lane');
+    const next = event.key === 'ArrowUp' ? row?.previousElementSibling : row?.nextElementSibling;
+    if (!(next?.lastElementChild instanceof HTMLElement)) return;
+    this.#offerToTab(next);
+    next.lastElementChild.focus();
   }
 }

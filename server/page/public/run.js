@@ -5,6 +5,7 @@
  * @property {number} id
  * @property {number | null} parent
  * @property {string[]} argv
+ * @property {string} directory
  * @property {string} runtime
  * @property {number | null} status
  * @property {boolean} complete
@@ -19,13 +20,19 @@
  * @property {number[]} busyPercent
  * @property {number[]} bytes
  *
+ * @typedef {{ relation: string, message: string, point: string | null }} RelatedError
+ *
  * @typedef {object} Failure
  * @property {number} process
  * @property {string | null} test
  * @property {string} message
  * @property {string | null} point
  * @property {boolean} guessed
- * @property {{ relation: string, message: string, point: string | null }[]} related
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {string | null} testFile
+ * @property {number | null} testLine
+ * @property {RelatedError[]} related
  *
  * @typedef {object} Run
  * @property {string} file
@@ -42,19 +49,31 @@
  * @property {string} [trouble]
  *
  * @typedef {{ process: number, thread: number, event: number }} Place
- * @typedef {Place & { point: string, url: string, lineNumber: number, direction: string }} Present
+ *
+ * @typedef {object} Arrival
+ * @property {string} point
+ * @property {string} url
+ * @property {number} lineNumber
+ * @property {string} direction
+ * @property {'start' | 'end'} [reached]
+ * @property {string} [shortfall] why the move has ended before its goal
+ *
+ * @typedef {Place & Arrival} Present
  */
 
 const NOT_YET = 503;
-const RETRY_MS = 60;
+const RETRY_MS = 5;
+const SLOWEST_RETRY_MS = 200;
 
 /** @param {string} path */
 export async function fetchWhenMade(path) {
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const response = await fetch(path);
     if (response.ok) return response;
     if (response.status !== NOT_YET) throw new Error(await response.text());
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await new Promise((resolve) =>
+      setTimeout(resolve, Math.min(tries * RETRY_MS, SLOWEST_RETRY_MS)),
+    );
   }
 }
 
@@ -87,7 +106,8 @@ export class Clock {
   /** @param {number} value @param {0 | 1} from @param {0 | 1} to */
   #convert(value, from, to) {
     const passed = countLeading(this.#ticks, (tick) => tick[from] <= value);
-    const [before, after = before] = this.#ticks.slice(Math.max(0, passed - 1), passed + 1);
+    const before = this.#ticks[Math.max(0, passed - 1)];
+    const after = this.#ticks[passed] ?? before;
     const part = (value - before[from]) / (after[from] - before[from] || Infinity);
     return before[to] + (after[to] - before[to]) * part;
   }
@@ -97,22 +117,27 @@ export class Clock {
     return this.#convert(event, 0, 1);
   }
 
-  /** From 0 to 1. @param {number} event */
-  shareOf(event) {
-    return this.timeOf(event) / this.duration;
-  }
-
-  /** @param {number} share */
-  eventAt(share) {
-    return Math.floor(this.#convert(share * this.duration, 1, 0));
+  /** @param {number} ms */
+  eventAt(ms) {
+    return Math.floor(this.#convert(ms, 1, 0));
   }
 }
 
-/** @param {number} ms */
-export function formatTime(ms, digits = 3) {
-  if (ms < 60_000) return `${(ms / 1000).toFixed(digits)} s`;
+/** A time since the run began. @param {number} ms */
+export function formatTime(ms, digits = 3, staysInSeconds = false) {
+  if (ms < 60_000 || staysInSeconds) return `${(ms / 1000).toFixed(digits)} s`;
   const seconds = String(Math.floor(ms / 1000) % 60).padStart(2, '0');
   return `${Math.floor(ms / 60_000)}:${seconds} min`;
+}
+
+/** @param {number} ms */
+export function formatDuration(ms) {
+  return ms < 999.5 ? `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms` : formatTime(ms, 1);
+}
+
+/** @param {Failure} failure */
+export function guessLabel({ guessed }) {
+  return guessed ? '(a guess) ' : '';
 }
 
 /** @param {string} point */

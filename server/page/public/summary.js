@@ -1,9 +1,10 @@
-// The heading, and the list of failures and warnings.
+// The heading, the warnings, and which panes the run needs.
 import { byId, counted, element } from './dom.js';
 import { formatTime } from './run.js';
-import { plainText } from './terminal.js';
 
-/** @import { Clock, Failure, Run } from './run.js' */
+/** @import { Clock, Run } from './run.js' */
+
+const FEWEST_SEARCHED = 5;
 
 /** @param {Run} run @param {Clock} clock */
 export function showHeading({ file, command, status, startedMs, processes }, { duration }) {
@@ -22,47 +23,17 @@ export function showHeading({ file, command, status, startedMs, processes }, { d
 }
 
 /**
- * @param {string} label @param {{ message: string, point: string | null }} error
- * @param {(point: string) => void} go
+ * A run with tests has them down its side. One without has the pane only if something went wrong.
+ * @param {Run} run @param {boolean} hasTests @param {string | null} testTrouble
  */
-function errorItem(label, { message, point }, go) {
-  const text = plainText(message);
-  const button = element(
-    'button',
-    { title: text, ...(point ? { 'data-point': point } : { disabled: '' }) },
-    element('span', { class: 'test' }, label),
-    element('span', { class: 'message' }, text),
-  );
-  if (point) button.addEventListener('click', () => go(point));
-  return element('li', {}, button);
-}
-
-/** @param {Failure} failure @param {(point: string) => void} go */
-function failureItems(failure, go) {
-  const label = `${failure.guessed ? '(a guess) ' : ''}${failure.test ?? `Process ${failure.process}`}`;
-  return [
-    errorItem(label, failure, go),
-    ...failure.related.map((error) =>
-      errorItem(error.relation === 'cause' ? '↳ caused by' : '↳ and then', error, go),
-    ),
-  ];
-}
-
-/** @param {Run} run @param {(point: string) => void} go */
-export function showFindings({ failures, warnings, trouble }, go) {
-  const notes = [...warnings.map(({ message }) => message), ...(trouble ? [trouble] : [])];
-  const list = byId('failures');
-  for (const failure of failures) list.append(...failureItems(failure, go));
-  for (const note of notes) list.append(element('li', { class: 'warning' }, note));
-  byId('failures-title').textContent = failures.length
-    ? counted(failures.length, 'failure')
-    : counted(notes.length, 'warning');
-  byId('findings').hidden = !list.childElementCount;
-}
-
-/** @param {string} present */
-export function markFailureAt(present) {
-  for (const button of byId('failures').querySelectorAll('button')) {
-    button.setAttribute('aria-current', String(button.dataset.point === present));
-  }
+export function showFindings({ failures, warnings, trouble }, hasTests, testTrouble) {
+  const notes = [...warnings.map(({ message }) => message), trouble, testTrouble].filter(Boolean);
+  for (const note of notes) byId('warnings').append(element('li', {}, note ?? ''));
+  byId('warnings').hidden = !notes.length;
+  const found = failures.length ? counted(failures.length, 'failure') : 'Warnings';
+  byId('tests-title').textContent = hasTests ? 'Tests' : found;
+  byId('search').hidden = !hasTests && failures.length < FEWEST_SEARCHED;
+  byId('tree').hidden = !hasTests && !failures.length;
+  byId('tests').hidden = byId('side-divider').hidden = byId('tree').hidden && !notes.length;
+  document.body.classList.toggle('has-tests', hasTests);
 }

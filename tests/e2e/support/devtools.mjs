@@ -21,6 +21,7 @@ export class DevTools {
   constructor(page, frame = page) {
     this.page = page;
     this.frame = frame;
+    this.editor = frame.locator('#sources-panel-sources-view .cm-content:visible').first();
     this.resumeButton = frame.getByRole('button', { name: 'Resume script execution' });
   }
 
@@ -42,13 +43,39 @@ export class DevTools {
     await gutter.locator('.cm-breakpoint:not(.cm-breakpoint-unbound)', { hasText }).waitFor();
   }
 
+  /** Chooses an `item` such as "Add logpoint" in the menu of a line's number, and types `text`. */
+  async editBreakpoint(line, item, text) {
+    const numbers = this.frame.locator('.cm-lineNumbers:visible .cm-gutterElement:visible');
+    const number = numbers.filter({ hasText: new RegExp(`^${line}$`) });
+    await number.click({ button: 'right' });
+    await this.frame.getByRole('menuitem', { name: item }).click();
+    await this.frame.locator('.condition-editor .cm-content').fill(text);
+    await this.page.keyboard.press('Enter');
+    await number.and(this.frame.locator('.cm-breakpoint:not(.cm-breakpoint-unbound)')).waitFor();
+  }
+
+  async removeBreakpoints() {
+    const items = this.frame.locator('.breakpoint-item');
+    await items.first().click({ button: 'right' });
+    await this.frame.getByRole('menuitem', { name: 'Remove all breakpoints' }).last().click();
+    await items.first().waitFor({ state: 'detached' });
+  }
+
+  async selectFrame(place) {
+    await this.frame.locator('.call-frame-item', { hasText: place }).click();
+    await this.frame.locator('.call-frame-item.selected', { hasText: place }).waitFor();
+  }
+
   async resume() {
     await this.resumeButton.click();
   }
 
   async showConsole() {
     const prompt = this.frame.getByRole('textbox', { name: 'Console prompt' });
-    if (!(await prompt.isVisible())) await this.page.keyboard.press('Escape');
+    if (!(await prompt.isVisible())) {
+      await this.frame.getByRole('tab', { name: 'Sources' }).click();
+      await this.page.keyboard.press('Escape');
+    }
     await prompt.click();
     return prompt;
   }
@@ -78,25 +105,55 @@ export class DevTools {
     );
   }
 
+  /** The names in all scopes but the global one. It opens those that are closed. */
+  async scopeNames() {
+    const closed = '.scope-chain-sidebar-pane-section[aria-expanded=false]';
+    for (const title of ['Closure', 'Module', 'Block']) {
+      const sections = this.frame.locator(closed, { hasText: title });
+      while (await sections.count()) await sections.first().click();
+    }
+    const names = '.scope-chain-sidebar-pane-section + ol > li .name-and-value > .name';
+    return this.frame.locator(names).allTextContents();
+  }
+
+  /** Where each frame in view in the Call Stack pane is. */
+  frames() {
+    return this.frame.locator('.call-frame-item:visible .call-frame-location').allTextContents();
+  }
+
   /** The text of the source that is in view. */
   source() {
-    return this.frame.locator('.cm-content:visible').first().textContent();
+    return this.editor.textContent();
   }
 
   /** The text of each entry that the console has in view. */
   entries() {
     return this.frame.locator('.console-message-text').allTextContents();
   }
+
+  hasEntry(text) {
+    return this.frame.locator('.console-message-text', { hasText: text }).first().waitFor();
+  }
 }
 
-/** Opens a page of Chromium until the test `t` ends. `options` are Playwright's. */
-export async function openPage(t, url, options) {
-  const browser = await chromium.launch({
+export function launchBrowser() {
+  return chromium.launch({
     executablePath: findChromium(),
     args: ['--disable-gpu', '--disable-quic'],
   });
-  t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
+}
+
+/**
+ * Opens a page with a fresh profile until the test `t` ends. It has a Chromium of its own unless
+ * it is given a `browser`. The other options are Playwright's.
+ */
+export async function openPage(t, url, { browser, ...options } = {}) {
+  const own = browser ? undefined : await launchBrowser();
+  t.after(() => (own ?? page).close());
+  const page = await (browser ?? own).newPage({
+    viewport: { width: 1400, height: 900 },
+    ...options,
+  });
   page.setDefaultTimeout(PATIENCE_MS);
   page.errors = [];
   page.on('pageerror', (error) => page.errors.push(error));

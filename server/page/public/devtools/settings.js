@@ -1,7 +1,13 @@
+// The source needs most of a small screen.
+const shareOfWidth = (/** @type {number} */ share) => Math.round(parent.innerWidth * share);
+
 // What DevTools start with, until the user changes it.
 const FIRST_SETTINGS = {
   'skip-stack-frames-pattern': [{ pattern: '/node_modules/|^node:' }],
-  'sources-panel-split-view-state': { vertical: { size: 420 } },
+  'sources-panel-split-view-state': { vertical: { size: Math.min(420, shareOfWidth(0.22)) } },
+  'sources-panel-navigator-split-view-state': {
+    vertical: { size: Math.min(240, shareOfWidth(0.13)) },
+  },
 };
 
 for (const [name, value] of Object.entries(FIRST_SETTINGS)) {

@@ -1,0 +1,240 @@
+// The timeline page and its DevTools under real runners. One Chromium serves all, and each page has
+// a fresh profile.
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { checkoutLine, recordCheckout } from './support/checkout.mjs';
+import { launchBrowser } from './support/devtools.mjs';
+import { connectEditor } from './support/editor.mjs';
+import { eventually } from './support/eventually.mjs';
+import { serve } from './support/server.mjs';
+import { openTimeline } from './support/timeline.mjs';
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser.close());
+
+const at = (name) => checkoutLine(name).text;
+
+async function listsTests(timeline) {
+  const { page } = timeline;
+  assert.deepEqual(await timeline.outline(), [
+    'failed test/cart.test.ts',
+    '  failed adds tax',
+    '  passed adds an item',
+    '  skipped gives a discount',
+    'failed test/gift.test.ts',
+    '  failed adds tax',
+    '  passed Große Étrennes > are wrapped',
+  ]);
+  assert.match(await timeline.row('adds an item').textContent(), /\d m?s$/);
+  const [runner, ...workers] = await timeline.lanes();
+  assert.match(runner, /^(jest|vitest) /);
+  const named = workers.filter((name) => name !== 'jest-worker'); // those only scan the project
+  assert.deepEqual(named.sort(), ['cart.test.ts', 'gift.test.ts']);
+
+  await timeline.row('adds tax').last().click();
+  await timeline.isAt(at('gift fails'));
+  await page.getByText('test/gift.test.ts:3 ·').waitFor();
+  await timeline.row('adds tax').first().click();
+  await timeline.isAt(at('cart fails'));
+
+  await page.keyboard.press('Alt+f');
+  await page.keyboard.type('GROSSE étrennes');
+  assert.deepEqual(await timeline.outline(), [
+    'passed test/gift.test.ts',
+    '  passed Große Étrennes > are wrapped',
+  ]);
+  await page.keyboard.press('Enter');
+  await timeline.isAt(at('wrapped'));
+  await page.keyboard.press('Escape');
+  await page.getByRole('treeitem', { name: 'are wrapped', selected: true }).waitFor();
+}
+
+async function keepsToTest(timeline) {
+  await timeline.row('adds an item').click();
+  await timeline.isAt(at('first'));
+  const lanes = await timeline.lanes();
+  await timeline.button('Only this test').click();
+  assert.deepEqual(await timeline.lanes(), ['cart.test.ts']);
+  await eventually(async () => {
+    assert.deepEqual((await timeline.lines()).join().match(/added \w+/g), ['added tea']);
+  });
+  await timeline.page.keyboard.press('Alt+k');
+  assert.deepEqual(await timeline.lanes(), lanes);
+}
+
+async function followsLoggedLine(timeline) {
+  const { page, devtools } = timeline;
+  const filter = page.getByRole('searchbox', { name: 'Filter the output' });
+  await filter.fill('added jam');
+  await filter.press('Enter');
+  await timeline.isAt(at('log'));
+  assert.doesNotMatch(await timeline.status.textContent(), /guess/);
+  await page.getByText('test/cart.test.ts:11 ·').waitFor();
+  await eventually(async () => assert.deepEqual(await devtools.frames(), [at('log'), at('jam')]));
+
+  await devtools.showConsole();
+  const tea = devtools.frame.locator('.console-message-text', { hasText: 'added tea' });
+  await tea.locator('.console-object-preview').click();
+  await tea
+    .getByRole('treeitem')
+    .filter({ hasText: /^\s*cents\s*:\s*300/ })
+    .waitFor();
+
+  await filter.fill('');
+}
+
+async function goesToFailure(timeline, file) {
+  await timeline.row('adds tax').nth(['cart', 'gift'].indexOf(file)).click();
+  await timeline.isAt(at(`${file} fails`));
+}
+
+async function takesWrittenNames(timeline) {
+  const { devtools } = timeline;
+  await goesToFailure(timeline, 'cart');
+  await devtools.showConsole();
+  await devtools.openFile('src/cart.js');
+  const condition = 'Add conditional breakpoint';
+  await devtools.editBreakpoint(checkoutLine('tax').line, condition, 'RATES.US === 7');
+  await devtools.editBreakpoint(checkoutLine('gross').line, condition, 'RATE.US');
+  await devtools.type('$reverse()');
+  await timeline.isAt(at('tax'));
+  await timeline.notice.filter({ hasText: /condition at cart\.js:12 .*ReferenceError/ }).waitFor();
+  await eventually(async () => assert.ok((await devtools.scopeNames()).includes('RATES')));
+  assert.doesNotMatch((await devtools.scopeNames()).join(), /__vi|rates_1/);
+  await devtools.type('RATES.DE + 1000');
+  await devtools.hasEntry('1019');
+  await devtools.removeBreakpoints();
+}
+
+async function listsFilesOnce({ devtools }) {
+  const listed = devtools.frame.locator('.navigator-file-tree-item', { hasText: /cart|rates/ });
+  await eventually(async () =>
+    assert.deepEqual(await listed.allTextContents(), ['cart.js', 'rates.ts', 'cart.test.ts']),
+  );
+}
+
+// By now the page has been to and fro between the two workers.
+async function replaysWorkersOnce({ server }) {
+  const opened = server.command.stderr.match(/opened process \d+/g);
+  assert.ok(opened.length >= 2);
+  assert.deepEqual(opened, [...new Set(opened)]);
+}
+
+async function showsEnds(timeline) {
+  await timeline.page.keyboard.press('F8');
+  await timeline.status.filter({ hasText: /^Reached the end · cart/ }).waitFor();
+  await timeline.button('Start').click();
+  await timeline.status.filter({ hasText: /^Reached the start · (cart|rates)\./ }).waitFor();
+}
+
+async function showsRefusals(timeline) {
+  const { page, notice } = timeline;
+  await goesToFailure(timeline, 'cart');
+  const atFailure = page.url();
+  await timeline.askLastChange('no such');
+  await notice.filter({ hasText: 'names no place' }).waitFor();
+
+  // By the time of this answer, the server has sent all that follows from the refusal.
+  await timeline.devtools.type('basket.total + 1');
+  await timeline.devtools.hasEntry('401');
+  assert.match(await notice.textContent(), /names no place/);
+
+  await page.goto('about:blank');
+  await page.goto(atFailure.replace(/#.*/, '#at=garbage'));
+  await timeline.isAt(at('cart fails'));
+  assert.match(await notice.textContent(), /^This is not where the link leads: .*garbage/);
+  await timeline.button('Dismiss').click();
+  await notice.waitFor({ state: 'hidden' });
+}
+
+async function findsLastChanges(timeline, t) {
+  // The box may still hold an expression, which Alt+L selects.
+  await timeline.askLastChange('basket.items');
+  await timeline.isAt(at('basket'));
+  await goesToFailure(timeline, 'cart');
+  await timeline.askLastChange('basket.total');
+  await timeline.isAt(at('sum'));
+  const link = timeline.page.url();
+
+  // Only the caller has a `basket`.
+  await timeline.devtools.selectFrame(at('jam'));
+  await timeline.askLastChange('basket.items.length');
+  await timeline.isAt(at('push'));
+
+  const teammate = await connectEditor(await serve(t, timeline.file, ['--at', link]));
+  assert.equal((await teammate.begin()).frame.line, checkoutLine('sum').line);
+  assert.equal(await teammate.value('item.name'), '"jam"');
+}
+
+async function leavesFocus(timeline) {
+  const { page, devtools } = timeline;
+  const focused = () => page.evaluate(() => globalThis.document.activeElement.id);
+  await timeline.button('Back out').focus();
+  await page.keyboard.press('Enter');
+  await timeline.isAt(at('jam'));
+  await devtools.frame.locator('.cm-executionLine', { hasText: "'jam'" }).waitFor();
+  await page.keyboard.press('F10');
+  await timeline.isAt(at('cart fails'));
+  assert.equal(await focused(), 'out');
+
+  const source = devtools.editor;
+  const lines = source.locator('.cm-line');
+  const before = await lines.count();
+  await lines.getByText('Cart', { exact: true }).first().click();
+  assert.equal(await focused(), 'devtools');
+  await page.keyboard.type('zzz\n');
+  await page.keyboard.press('Tab');
+  assert.equal(await lines.count(), before);
+  assert.doesNotMatch(await devtools.source(), /zzz/);
+  assert.equal(await source.evaluate((editor) => editor.matches(':focus')), false);
+
+  await source.click();
+  await page.keyboard.press('Alt+b');
+  await timeline.isAt(at('jam'));
+}
+
+async function restsAfterLogpoint(timeline) {
+  const { page, devtools } = timeline;
+  await goesToFailure(timeline, 'cart');
+  await devtools.showConsole();
+  await devtools.editBreakpoint(checkoutLine('jam').line, 'Add logpoint', `'had', basket.total`);
+  await devtools.hasEntry('had 0');
+  await timeline.isAt(at('cart fails'));
+  assert.equal(await page.getByRole('progressbar').isVisible(), false);
+  assert.equal(await timeline.button('Stop').isVisible(), false);
+}
+
+const UNDER_EACH_RUNNER = {
+  'lists files and tests, and leads to each': listsTests,
+  'follows a logged line to its call, which the Console has too': followsLoggedLine,
+  'keeps to one test': keepsToTest,
+  'takes names as they were written': takesWrittenNames,
+  'lists each file once': listsFilesOnce,
+  'replays each worker once': replaysWorkersOnce,
+  "starts and ends in the user's code, and says so": showsEnds,
+};
+
+// These do not depend on the runner.
+const CONTROLS = {
+  'keeps a refusal in view': showsRefusals,
+  'finds a last change in the selected frame, and links to it': findsLastChanges,
+  'leaves the focus and the source alone': leavesFocus,
+  'rests after setting a logpoint': restsAfterLogpoint,
+};
+
+for (const [runner, steps] of Object.entries({
+  jest: UNDER_EACH_RUNNER,
+  vitest: { ...UNDER_EACH_RUNNER, ...CONTROLS },
+})) {
+  test(`the page under ${runner}`, async (t) => {
+    const timeline = await openTimeline(t, (await recordCheckout(runner)).file, { browser });
+    // Each step starts where the last one ended, so none follows one that has failed.
+    for (const [name, step] of Object.entries(steps)) {
+      let hasPassed = false;
+      await t.test(name, (t) => step(timeline, t).then(() => (hasPassed = true)));
+      if (!hasPassed) return;
+    }
+    assert.deepEqual(timeline.page.errors, []);
+  });
+}
