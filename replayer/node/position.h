@@ -59,7 +59,7 @@ enum {
     ACTIVITY_ANY,
     ACTIVITY_THROW,
     ACTIVITY_DEBUGGER,
-    ACTIVITY_OWN_CODE, // one of the user's files was compiled, or ran
+    ACTIVITY_OWN_CODE, // code in one of the user's files ran
     ACTIVITY_FUNCTIONS,
     ACTIVITY_BITS = 32768
 };

@@ -61,9 +61,8 @@ enum node_request_type {
     REQUEST_WALK,
     REQUEST_WALK_USER, // the same for at least the user's functions, and at any depth
 
-    // Reports a hit at each statement in the user's files, with its location in `caller`. It
-    // reports
-    // STOPPED at `statements.until`, or else `statements.blocks` after the first.
+    // Reports a hit at each statement in the user's files, with its location in `caller`, and
+    // STOPPED at `walk.until`.
     REQUEST_WALK_STATEMENTS,
 
     // Reports a position wherever the debugger would pause, and STOPPED at `scan.until`. The mode

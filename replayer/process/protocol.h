@@ -131,9 +131,6 @@ struct message {
             uint64_t until, deepest;
         } walk;
         struct {
-            uint64_t until, blocks;
-        } statements;
-        struct {
             uint64_t until, mode;
         } scan;
         struct {

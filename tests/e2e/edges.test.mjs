@@ -33,8 +33,8 @@ const { file } = await recordProject(
 );
 
 /** Resolves to a client whose `go` moves, and gives a text such as "main.js:1 start". */
-async function open(t) {
-  const client = await connect(t, (await serve(t, file)).url);
+async function open(t, recording = file) {
+  const client = await connect(t, (await serve(t, recording)).url);
   await client.begin();
   await client.send('TimeTravel.enable');
   await client.send('TimeTravel.getPoint'); // The first `arrived` has come by then.
@@ -87,4 +87,17 @@ test('an editor is told of both ends', async (t) => {
     ['main.js', 2, 'At the end of the recording'],
     ['main.js', 1, 'At the start of the recording'],
   ]);
+});
+
+test('both ends are found in a module, far from those of its process', async (t) => {
+  const fill = (folder) =>
+    writeFiles(folder, {
+      'node_modules/spin.mjs': `const spin = () => { for (let i = 0; i < 3e7; i++); };
+        spin();
+        setTimeout(spin);`,
+      'main.mjs': `import './node_modules/spin.mjs';\nglobalThis.a = 1;\nglobalThis.a = 2;`,
+    });
+  const client = await open(t, (await recordProject(t, fill, ['node', 'main.mjs'])).file);
+  assert.equal(await client.go(RESUME), 'main.mjs:3 end');
+  assert.equal(await client.go(REVERSE), 'main.mjs:2 start');
 });

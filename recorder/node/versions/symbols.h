@@ -439,6 +439,12 @@
     USED(look_up_name, "_ZN2v88internal7Context6LookupENS0_6HandleIS1_EENS2_INS0_6StringEEENS0_18ContextLookupFlagsEPiPNS0_18PropertyAttributesEPNS0_18InitializationFlagEPNS0_12VariableModeEPb") \
     USED(dispatch_table_of, "_ZN2v88internal17ExternalReference34interpreter_dispatch_table_addressEPNS0_7IsolateE", .optional = true) \
     USED(bytecode_name, "_ZN2v88internal11interpreter9Bytecodes8ToStringENS1_8BytecodeE", .optional = true) \
+    HOOKED(execute_module, "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_6HandleIS1_EE" \
+        OR "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_6HandleIS1_EEPNS0_11MaybeHandleINS0_6ObjectEEE" \
+        OR "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_12DirectHandleIS1_EEPNS0_17MaybeDirectHandleINS0_6ObjectEEE", .optional = true) \
+    HOOKED(execute_async_module, "_ZN2v88internal16SourceTextModule23InnerExecuteAsyncModuleEPNS0_7IsolateENS0_6HandleIS1_EENS4_INS0_9JSPromiseEEE" \
+        OR "_ZN2v88internal16SourceTextModule23InnerExecuteAsyncModuleEPNS0_7IsolateENS0_12DirectHandleIS1_EENS4_INS0_9JSPromiseEEE", .optional = true) \
+    USED(module_script, "_ZNK2v86Module8ScriptIdEv") \
     USED(module_cell, "_ZN2v88internal16SourceTextModule7GetCellEi") \
     /* V8: the inspector */ \
     USED(get_inspector, "_ZN2v85debug12GetInspectorEPNS_7IsolateE") \

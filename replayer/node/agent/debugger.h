@@ -117,7 +117,7 @@ void mark_exits(v8_handle shared_info);
 void statements_note_script(v8_handle script);
 bool statements_own_function(v8_object closure);
 bool statements_own_frame(struct call_frame call);
-void statements_walk(uint64_t until, uint64_t blocks); // See REQUEST_WALK_STATEMENTS.
+void statements_walk(void); // See REQUEST_WALK_STATEMENTS.
 
 // conditions.c: evaluates expressions in a frame.
 extern bool stepping;

@@ -105,7 +105,8 @@ static void resume_as_requested(struct message request, const void *data)
         run_until(request.walk.until);
         break;
     case REQUEST_WALK_STATEMENTS:
-        statements_walk(request.statements.until, request.statements.blocks);
+        statements_walk();
+        run_until(request.walk.until);
         break;
     case REQUEST_SCAN:
         scan_for_pauses(request.scan.mode, request.size ? *(const uint64_t *)data : 0);

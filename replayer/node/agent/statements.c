@@ -8,10 +8,10 @@
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(int, script_id, v8_handle);
 NODE_FUNCTION(int, function_script, v8_handle);
+NODE_FUNCTION(int, module_script, v8_handle);
 NODE_FUNCTION(v8_handle, summary_script, void *);
 
 static struct map own_scripts; // by id
-static uint64_t walk_until, blocks_after_first;
 
 // Libraries also run code that has no file, as with `new Function`. Node calls what it is given on
 // its command line "[eval]" or the like.
@@ -23,11 +23,30 @@ void statements_note_script(v8_handle script)
     v8_text(debugged, script_name(script), name, sizeof name);
     bool is_file = strchr(name, '/') || (*name == '[' && name[strlen(name) - 1] == ']');
     uintptr_t id = (uintptr_t)script_id(script);
-    if (is_file && owner_of(script) == OWNER_USER && !map_get(&own_scripts, id)) {
+    if (is_file && owner_of(script) == OWNER_USER && !map_get(&own_scripts, id))
         map_put(&own_scripts, id, &own_scripts);
-        note_activity(ACTIVITY_OWN_CODE);
-    }
     outside_leave();
+}
+
+// No block begins where the body of a module starts.
+static void note_module(v8_handle module)
+{
+    if (is_in_segment() && is_debugged_thread() &&
+        map_get(&own_scripts, (uintptr_t)module_script(module)))
+        note_activity(ACTIVITY_OWN_CODE);
+}
+
+NODE_HOOK(v8_handle, execute_module, struct isolate *isolate, v8_handle module, void *exception)
+{
+    note_module(module);
+    return real_execute_module(isolate, module, exception);
+}
+
+NODE_HOOK(v8_handle, execute_async_module, struct isolate *isolate, v8_handle module,
+          v8_handle promise)
+{
+    note_module(module);
+    return real_execute_async_module(isolate, module, promise);
 }
 
 bool statements_own_function(v8_object closure)
@@ -54,6 +73,7 @@ static bool locate_top(struct call_frame call, void *location)
 
 static void report_statement(struct moment moment, enum position_kind kind)
 {
+    (void)moment;
     HANDLE_SCOPE(debugged);
     struct caller location = {0};
     each_frame(locate_top, &location);
@@ -67,16 +87,9 @@ static void report_statement(struct moment moment, enum position_kind kind)
                                              .line = location.line,
                                              .column = location.column}},
                  &hit, sizeof hit);
-    if (moment.block + blocks_after_first < walk_until) {
-        walk_until = moment.block + blocks_after_first;
-        run_until(walk_until);
-    }
 }
 
-void statements_walk(uint64_t until, uint64_t blocks)
+void statements_walk(void)
 {
-    walk_until = until;
-    blocks_after_first = blocks;
     visit_user_positions(report_statement);
-    run_until(until);
 }

@@ -48,3 +48,11 @@ uint64_t segments_skip_forward(struct cursor *cursor, const struct activity *wan
             return MAX(start_of(segment), from);
     return MAX(has_unknown_rest(pass, until) ? pass.last_tick : until, from);
 }
+
+struct block_range segments_around(struct cursor *cursor, uint64_t block)
+{
+    const struct pass_segment *segment = timeline_first_pass(cursor->timeline).last;
+    while (segment->previous && start_of(segment) > block)
+        segment = segment->previous;
+    return (struct block_range){.from = start_of(segment), .until = segment->last_tick + 1};
+}

@@ -82,6 +82,13 @@ uint64_t segments_skip_back(struct cursor *cursor, const struct activity *wanted
 uint64_t segments_skip_forward(struct cursor *cursor, const struct activity *wanted, uint64_t from,
                                uint64_t until);
 
+struct block_range {
+    uint64_t from, until;
+};
+
+// The blocks of the last segment that starts at or before `block`. The first pass has made one.
+struct block_range segments_around(struct cursor *cursor, uint64_t block);
+
 // positions.c
 
 // Gives a new process that is parked at that moment.
