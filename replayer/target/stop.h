@@ -85,8 +85,8 @@ struct stop {
     // plans a move to that edge instead, which it never does ahead of time.
     bool has_run_off;
 
-    // If the move was to a point after a divergence, this tells the user that it ended here
-    // instead, and why. Otherwise it is NULL. The debugger sets and frees it.
+    // If the move was to a point or an end after a divergence, this tells the user that it ended
+    // here instead, and why. Otherwise it is NULL. The debugger sets and frees it.
     char *shortfall;
 
     // A client goes on from here by itself, so others should not follow it here.

@@ -124,6 +124,8 @@ void dap_announce_stop(struct adapter *adapter)
     static const char *const edges[] = {
         [EDGE_START] = "At the start of the recording", [EDGE_END] = "At the end of the recording"};
     const char *description = failure ? "At the failure" : edges[stop->reached];
+    if (stop->shortfall)
+        description = "At the last place that replays";
     dap_send_event(adapter, "stopped",
                    json_pack("{ss ss* so* si sb so}", "reason", reason, "description", description,
                              "text", failure ? json_text(failure) : NULL, "threadId",

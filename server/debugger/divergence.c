@@ -13,6 +13,17 @@ static bool is_failure(const struct debugger *debugger, struct point point)
     return false;
 }
 
+// The stop has a stack of its own, so the divergence's is left out.
+static char *describe_shortfall(const struct target *target, const char *goal)
+{
+    const char *cause = timeline_divergence(target->timeline)->text;
+    const char *cause_end = strstr(cause, "\n    at ") ?: cause + strlen(cause);
+    return format_text(
+        "This is not %s, but the nearest place before it that replays.\n"
+        "Values here may already differ from those of the recorded run, because %.*s",
+        goal, (int)(cause_end - cause), cause);
+}
+
 struct stop *divergence_prepare_nearest(const struct debugger *debugger, struct target *target,
                                         const struct move *move, struct error *error)
 {
@@ -25,14 +36,8 @@ struct stop *divergence_prepare_nearest(const struct debugger *debugger, struct 
         return NULL;
     char point[POINT_SIZE];
     point_format(move->point, point);
-
-    // The stop has a stack of its own, so the divergence's is left out.
-    const char *cause = timeline_divergence(target->timeline)->text;
-    const char *cause_end = strstr(cause, "\n    at ") ?: cause + strlen(cause);
-    stop->shortfall = format_text(
-        "This is not %s, but the nearest place before it that replays.\n"
-        "Values here may already differ from those of the recorded run, because %.*s",
-        is_failure(debugger, move->point) ? "the failure" : point, (int)(cause_end - cause), cause);
+    stop->shortfall =
+        describe_shortfall(target, is_failure(debugger, move->point) ? "the failure" : point);
     return stop;
 }
 
@@ -42,13 +47,20 @@ void divergence_arrive(struct debugger *debugger, struct stop *stop, struct stop
     if (move->kind == MOVE_NOWHERE && left) {
         stop->shortfall = left->shortfall;
         left->shortfall = NULL;
-    } else if (stop->shortfall && debugger->options.is_interactive) {
-        debugger->has_told_of_pass_error = true;
-        if (debugger->options.on_error)
-            debugger->options.on_error(debugger->options.context, stop->shortfall);
-        ARRAY_EACH (client, &debugger->clients)
-            client->knows_early_end = false;
+        return;
     }
+    if (!debugger->options.is_interactive)
+        return;
+    if (!stop->shortfall && stop->reached == EDGE_END &&
+        timeline_divergence(debugger->target->timeline))
+        stop->shortfall = describe_shortfall(debugger->target, "the end of the run");
+    if (!stop->shortfall)
+        return;
+    debugger->has_told_of_pass_error = true;
+    if (debugger->options.on_error)
+        debugger->options.on_error(debugger->options.context, stop->shortfall);
+    ARRAY_EACH (client, &debugger->clients)
+        client->knows_early_end = false;
 }
 
 // A client may come long after the divergence was found, so each is told by itself.

@@ -308,7 +308,8 @@ static void stay(struct debugger *debugger)
 // Not every frontend can show that an edge was reached, and its user will then try to go on.
 static void explain_standstill(struct debugger *debugger, enum run_edge edge_left)
 {
-    if (edge_left && edge_left == debugger->target->present->reached)
+    const struct stop *now = debugger->target->present;
+    if (edge_left && edge_left == now->reached && !now->shortfall)
         debugger_note(debugger, "info",
                       edge_left == EDGE_END ? "(this is the end of the run)"
                                             : "(this is the start of the run)");

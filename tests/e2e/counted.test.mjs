@@ -102,6 +102,13 @@ for (const race of [
   });
 }
 
+test('a thread that is preempted can be asked what it saw', async (t) => {
+  const { file } = await recordRace(t, 'spin loops', ['--counted']);
+  const asked = await reprise(['log', file, '--worker', '2', '--at', 'races.js:69', 'cells[2]']);
+  const turns = Array.from({ length: 50 }, (_, round) => String(round * 3 + 1));
+  assert.deepEqual(asked.stdout.match(/\d+$/gm), turns, asked.stderr);
+});
+
 test('a spin loop in WebAssembly lets the others go on, with a warning', async (t) => {
   const { status, stderr } = await recordRace(t, 'a spin loop in WebAssembly', ['--counted']);
   assert.equal(status, 0);

@@ -104,7 +104,14 @@ contract('a run that diverges opens up to there, and says so', async (t, runtime
   const client = await runtime.attach(t, server.url);
   assert.ok(client.stack().includes('say'), client.stack().join());
   const notes = () => client.events.filter(({ method }) => method === 'Runtime.consoleAPICalled');
-  await eventually(() => notes().some(({ params }) => shortfall.test(params.args[0].value)));
+  await eventually(() =>
+    assert.match(
+      notes()
+        .map(({ params }) => params.args[0].value)
+        .join('\n'),
+      shortfall,
+    ),
+  );
   assert.match(server.command.stderr, shortfall);
 
   await client.breakAt('call');
@@ -115,6 +122,7 @@ contract('a run that diverges opens up to there, and says so', async (t, runtime
   ]);
   await client.move(RESUME);
   assert.ok(client.stack().includes('say'), client.stack().join());
+  await eventually(() => assert.match(server.command.stderr, /This is not the end of the run/));
 });
 
 test("neither Node's own shared memory nor a buffer on one thread is blamed", async (t) => {
