@@ -41,6 +41,7 @@ struct breakpoint {
     ARRAY(struct site) sites;
     char *condition;          // or NULL
     bool has_told_of_failure; // of the condition
+    bool is_inert;            // its expressions could not be parsed, so it neither stops nor logs
     bool has_mapped_names;    // see compile_expression() in target.h
 
     // With these it is a logpoint, which never stops. They are expressions with commas between
@@ -55,7 +56,8 @@ struct breakpoint {
 
 static inline bool breakpoint_stops_at_each_hit(const struct breakpoint *breakpoint)
 {
-    return !breakpoint->log_arguments && breakpoint->rule.test == HIT_ALWAYS;
+    return !breakpoint->is_inert && !breakpoint->log_arguments &&
+           breakpoint->rule.test == HIT_ALWAYS;
 }
 
 // What an expression named at one point, in the form that its runtime needs to follow it.

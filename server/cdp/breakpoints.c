@@ -80,6 +80,8 @@ static void set_at(struct cdp *cdp, const json_t *params, struct site site)
     if (id && debugger_add_site(cdp->debugger, id, site, &locations, &error) &&
         check_new(cdp, id, &locations, &error)) {
         cdp_reply(cdp, describe_breakpoint(site_of(cdp, id), &locations));
+        if (locations.count)
+            debugger_vet_breakpoint(cdp->debugger, id);
     } else {
         debugger_remove_breakpoint(cdp->debugger, id);
         cdp_refuse(cdp, CDP_FAILED, error.text);
@@ -129,11 +131,17 @@ void cdp_announce_breakpoints(struct cdp *cdp, size_t first_script)
         struct error error;
         if (!debugger_locate_site(cdp->debugger, site, &locations, &error))
             debugger_complain(cdp->debugger, &error);
-        for (size_t i = 0; i < locations.count; i++)
-            if (scripts_find(scripts, locations.items[i].script)->index >= first_script)
-                cdp_emit(cdp, "Debugger.breakpointResolved",
-                         json_pack("{so so}", "breakpointId", json_text(site->name), "location",
-                                   inspector_location_json(locations.items[i])));
+        bool is_resolved = false;
+        ARRAY_EACH (location, &locations) {
+            if (scripts_find(scripts, location->script)->index < first_script)
+                continue;
+            is_resolved = true;
+            cdp_emit(cdp, "Debugger.breakpointResolved",
+                     json_pack("{so so}", "breakpointId", json_text(site->name), "location",
+                               inspector_location_json(*location)));
+        }
+        if (is_resolved)
+            debugger_vet_breakpoint(cdp->debugger, (*breakpoint)->id);
         free(locations.items);
     }
 }

@@ -26,6 +26,11 @@ bool debugger_add_site(struct debugger *debugger, uint32_t breakpoint, struct si
 bool debugger_locate_site(struct debugger *debugger, struct site *site, location_list *locations,
                           struct error *error);
 
+// This is for a protocol in which a syntax error does not refuse a breakpoint. It tells the user of
+// the error now, and keeps the breakpoint out of all searches. Call it once a site has a location,
+// since only then is the present's language known to be the breakpoint's.
+void debugger_vet_breakpoint(struct debugger *debugger, uint32_t id);
+
 struct breakpoint *debugger_find_breakpoint(const struct debugger *debugger,
                                             uint32_t id);                // or NULL
 void debugger_remove_breakpoint(struct debugger *debugger, uint32_t id); // an unknown id is fine

@@ -22,6 +22,34 @@ char *breakpoint_describe_place(struct debugger *debugger, struct breakpoint *br
     return text;
 }
 
+static void make_inert(struct debugger *debugger, struct breakpoint *breakpoint)
+{
+    conditions_begin_change(debugger);
+    breakpoint_forget_hits(debugger, breakpoint);
+    ARRAY_EACH (site, &breakpoint->sites)
+        site_forget_compiled(site);
+    free(breakpoint->condition);
+    free(breakpoint->log_arguments);
+    breakpoint->condition = breakpoint->log_arguments = NULL;
+    breakpoint->is_inert = true;
+    conditions_end_change(debugger, CHANGED_STOPS);
+}
+
+void debugger_vet_breakpoint(struct debugger *debugger, uint32_t id)
+{
+    struct breakpoint *breakpoint = debugger_find_breakpoint(debugger, id);
+    struct error error;
+    if (debugger_check_syntax(debugger, breakpoint->condition, breakpoint->log_arguments, &error) ||
+        error.code != ERROR_INVALID)
+        return;
+    char *place = breakpoint_describe_place(debugger, breakpoint);
+    fail_context(&error, "the %s at %s cannot be parsed, so it does nothing",
+                 breakpoint->log_arguments ? "logpoint" : "breakpoint", place);
+    free(place);
+    make_inert(debugger, breakpoint);
+    debugger_complain(debugger, &error);
+}
+
 void breakpoints_tell_of_failures(struct debugger *debugger)
 {
     failed_condition_list failures = failed_conditions_take(&debugger->target->failed_conditions);

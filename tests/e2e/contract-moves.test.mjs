@@ -176,6 +176,19 @@ describe('breakpoints', () => {
     );
   });
 
+  contract('a syntax error is told at once, and never stops', async (t, runtime) => {
+    const client = await runtime.debug(t);
+    await client.runTo('call', { condition: 'round == 2' });
+    await client.breakAt('say', { condition: 'round ==' });
+    await client.breakAt('write', { condition: logpoint('amount +') });
+    await eventually(() => {
+      const told = consoleOf(client).join('\n');
+      assert.ok(told.includes(`breakpoint at ${runtime.locationOf('say')} cannot be parsed`), told);
+      assert.ok(told.includes(`logpoint at ${runtime.locationOf('write')} cannot be parsed`), told);
+    });
+    await client.runTo('call', { condition: 'round == 4' });
+  });
+
   contract('urlRegex is a regular expression of JavaScript', async (t, runtime) => {
     const client = await runtime.debug(t);
     for (const urlRegex of ['(?:l|L)edger\\d*\\.\\w+$', 'edger(?=\\.)\\D+?$']) {
