@@ -76,8 +76,7 @@ static char *with_root(const json_t *part, const char *source)
 struct completion {
     const char *base;
     struct file_source files;
-    json_t
-        *tried; // has the names of the sources that were looked for as keys, since they may repeat
+    json_t *tried; // Its keys are the sources that were looked for, since they may repeat.
     size_t total;
 };
 

@@ -113,6 +113,14 @@ static void only_the_free_names_of_an_expression_change(void **state)
     close_sample(sample);
 }
 
+static void the_keyword_of_a_loop_is_no_import(void **state)
+{
+    struct sample *sample = open_sample("import { of } from 'm'; for (const x ~aof y) ~z~bof(x)",
+                                        "var _m = require('m'); for (const x ~aof y) ~z~b_m.of(x)");
+    assert_compiles(sample, "for (const x of of) ;", "for (const x of _m.of) ;");
+    close_sample(sample);
+}
+
 static void a_name_without_a_variable_takes_no_other_value(void **state)
 {
     struct sample *sample = open_sample(
@@ -225,6 +233,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_free_names_of_an_expression_change),
+        cmocka_unit_test(the_keyword_of_a_loop_is_no_import),
         cmocka_unit_test(a_name_without_a_variable_takes_no_other_value),
         cmocka_unit_test(a_name_out_of_its_scope_finds_no_namesake),
         cmocka_unit_test(a_function_that_the_compiler_made_up_lends_no_arguments),

@@ -332,7 +332,7 @@ static bool read_keyword(struct walk *walk, int at)
 
 // The walk
 
-// Whether the word names a property, a class's member or a label.
+// Whether the word names a property, a class's member or a label, or is the `of` of a loop.
 static bool is_key(const struct walk *walk, int at)
 {
     switch (walk->level->kind) {
@@ -345,7 +345,7 @@ static bool is_key(const struct walk *walk, int at)
                (is_among(walk, at - 1, "break continue") &&
                 !token_at(walk->tokens, at)->starts_line);
     default:
-        return false;
+        return is(walk, at, "of") && token_ends_value(walk->tokens, at - 1);
     }
 }
 
