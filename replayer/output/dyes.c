@@ -11,14 +11,17 @@ enum { SHORTEST_INSIDE = 12, SHORTEST_WITHOUT_LETTERS = 4, MOST_SUFFIXES = 6 };
 
 // Needles
 
-// Gives the size of the UTF-8 character that the bytes start with, or 0 if they are none.
+// Gives the size of the UTF-8 character that the bytes start with, or 0 if they are none. It is
+// strict, so that a needle is encoded as the bytes that it came from.
 static size_t decode(const uint8_t *bytes, size_t size, uint32_t *character)
 {
+    static const uint32_t least_of_length[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     size_t length = *bytes < 0x80   ? 1
-                    : *bytes < 0xc2 ? 0
+                    : *bytes < 0xc0 ? 0
                     : *bytes < 0xe0 ? 2
                     : *bytes < 0xf0 ? 3
-                                    : 4;
+                    : *bytes < 0xf8 ? 4
+                                    : 0;
     if (!length || length > size)
         return 0;
     *character = length == 1 ? *bytes : *bytes & 0x7fU >> length;
@@ -27,7 +30,7 @@ static size_t decode(const uint8_t *bytes, size_t size, uint32_t *character)
             return 0;
         *character = *character << 6 | (bytes[i] & 0x3fU);
     }
-    return *character <= 0x10ffff ? length : 0;
+    return *character >= least_of_length[length] && *character <= 0x10ffff ? length : 0;
 }
 
 // JSON escapes the first two, and TAP the last.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool text_ends_with_words(const char *text, const char *end)
+bool text_ends_with_words(const char *text, const char *end)
 {
     size_t length = strlen(text), end_length = strlen(end);
     if (end_length >= length || !end_length)
@@ -40,10 +40,26 @@ static const char *logged_text_of(const struct matching *matching, const char *p
         (list)->count = kept_;                                                                     \
     } while (0)
 
-static bool ends_with_any(const char *text, const struct hash_map *ends)
+// A set of texts also knows their lengths, so that a long line is not hashed from each of its
+// words.
+struct endings {
+    struct hash_map texts, lengths;
+};
+
+static void add_ending(struct endings *endings, const char *text)
 {
-    for (const char *at = text; *at; at++)
-        if ((at == text || at[-1] == ' ') && hash_map_find(ends, at, strlen(at)))
+    size_t length = strlen(text);
+    hash_map_set(&endings->texts, text, length, 0);
+    hash_map_set(&endings->lengths, &length, sizeof length, 0);
+}
+
+static bool ends_with_any(const char *text, const struct endings *endings)
+{
+    size_t length = strlen(text);
+    for (const char *at = text; length; at++, length--)
+        if ((at == text || at[-1] == ' ') &&
+            hash_map_find(&endings->lengths, &length, sizeof length) &&
+            hash_map_find(&endings->texts, at, length))
             return true;
     return false;
 }
@@ -60,14 +76,14 @@ static void keep_shortest_copies(struct matching *same)
 static struct matching narrow_to(const struct matching *matching, const char *text)
 {
     struct matching same = {0};
-    struct hash_map longer = {0};
+    struct endings longer = {0};
     bool has_original = false;
     ARRAY_EACH (line, &matching->logged) {
         if (strcmp((*line)->text, text) == 0) {
             ARRAY_PUSH(&same.logged, *line);
             has_original |= log_call_is_original((*line)->call);
         } else if (may_be_copy(matching, (*line)->text, text)) {
-            hash_map_set(&longer, (*line)->text, strlen((*line)->text), 0);
+            add_ending(&longer, (*line)->text);
         }
     }
     KEEP_IF(&same.logged, line,
@@ -75,7 +91,8 @@ static struct matching narrow_to(const struct matching *matching, const char *te
     ARRAY_EACH (line, &matching->printed)
         if (may_be_copy(matching, (*line)->text, text) && !ends_with_any((*line)->text, &longer))
             ARRAY_PUSH(&same.printed, *line);
-    hash_map_free(&longer);
+    hash_map_free(&longer.texts);
+    hash_map_free(&longer.lengths);
     if (same.printed.count > same.logged.count)
         keep_shortest_copies(&same);
     return same;

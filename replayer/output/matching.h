@@ -32,6 +32,9 @@ struct match {
     bool is_guess;                  // as when copies have been added or lost on the way
 };
 
+// Whether the text is `end`, or has it after a space.
+bool text_ends_with_words(const char *text, const char *end);
+
 // `wanted` is one of the printed lines.
 struct match matching_find(const struct matching *matching, const struct printed_line *wanted);
 

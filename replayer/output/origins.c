@@ -58,13 +58,20 @@ static void add_logged(const struct search *search, struct matching *matching,
             ARRAY_PUSH(&matching->logged, line);
 }
 
+// Only the lines with the needle have been counted. So a logged text that is shorter than the
+// needle may end the line by chance, as "5" ends "Received: 5", and a test's heading is the better
+// guess.
 static struct match finish_matching(struct search *search, struct matching *matching)
 {
     struct match match = matching_find(matching, search->wanted);
-    search->logged = match.line;
-    if (match.line)
-        take_call(search, match.line->call, match.is_guess);
     matching_free(matching);
+    search->logged = match.line;
+    if (!match.line)
+        return match;
+    const char *text = match.line->text;
+    bool has_needle = needle_is_in(&search->senders.needle, (const uint8_t *)text, strlen(text));
+    take_call(search, match.line->call, match.is_guess || !has_needle);
+    search->is_users &= has_needle;
     return match;
 }
 
@@ -79,29 +86,31 @@ static const struct log_listing *listing_of(struct search *search, int process)
 // The printer's own lines
 
 static bool has_logged(const struct log_listing *listing, const struct log_call *call,
-                       const char *text)
+                       const char *text, bool allows_prefix)
 {
     ARRAY_EACH (line, &listing->lines)
-        if (line->call == call && strcmp(line->text, text) == 0)
+        if (line->call == call && (allows_prefix ? text_ends_with_words(text, line->text)
+                                                 : strcmp(line->text, text) == 0))
             return true;
     return false;
 }
 
-// A call's own write may also bring out what earlier calls have left in a runner's buffer.
+// A call's own write may also bring out what earlier calls have left in a runner's buffer. So
+// the call that wrote a line is only a guess, unless it has logged that text.
 static bool find_own_call(struct search *search)
 {
     const struct log_listing *listing = listing_of(search, search->senders.printer);
     if (!listing)
         return false;
     const struct log_call *call = log_listing_call_at(listing, search->wanted->event);
-    if (call && call->is_users && has_logged(listing, call, search->wanted->text)) {
+    if (call && call->is_users && has_logged(listing, call, search->wanted->text, false)) {
         take_call(search, call, false);
         return true;
     }
     struct matching matching = start_matching(search, false);
     add_logged(search, &matching, listing, search->wanted->is_sorted ? 0 : EVERY_THREAD);
     if (!finish_matching(search, &matching).line && call && log_call_is_original(call))
-        take_call(search, call, false);
+        take_call(search, call, !has_logged(listing, call, search->wanted->text, true));
     return true;
 }
 
@@ -350,6 +359,8 @@ static bool guess_from_headings(struct search *search, struct line_id id,
     } else if (!search->origin.point.process) {
         search->origin = (struct origin){.point = {.process = id.process, .event = line->event},
                                          .is_guess = may_pass_on(tracker, tests, id.process)};
+    } else if (!is_senders_call) {
+        search->origin.is_guess |= may_pass_on(tracker, tests, id.process);
     }
     return true;
 }

@@ -70,6 +70,32 @@ test('a line is followed through pipes, or else is called a guess', async (t) =>
   await assert.rejects(client.send('TimeTravel.getTestOutput', {}), /no attempt at a test/);
 });
 
+test('a call that has not logged the text itself is only a guess', async (t) => {
+  const client = await open(
+    t,
+    `const { writeSync } = require('fs'), held = [];
+    if (process.send) {
+      console.log(5);
+      process.send('the total is 5');
+    } else {
+      process.stdout.write = function write(text) {
+        if (held.push(text) === 2) writeSync(1, held[0].toUpperCase() + '[log] ' + text);
+      };
+      console.log('held back');
+      console.log('the total is near'); // last
+      writeSync(1, Buffer.from('no UTF-8: \\xe0\\x81\\x81\\n', 'latin1')); // bytes
+      require('child_process').fork(__filename, { silent: true })
+        .on('message', (text) => writeSync(1, text + '\\n'));
+      new (require('worker_threads').Worker)('', { eval: true });
+    }`,
+  );
+  const click = (text) => client.click(client.linesWith(text)[0]);
+  assert.equal((await click('the total is 5')).isGuess, true);
+  assert.equal((await click('HELD BACK')).isGuess, true);
+  assert.deepEqual(await click('[log]'), callAt(client.at('last')));
+  assert.deepEqual(await click('no UTF-8'), callAt(client.at('bytes')));
+});
+
 // The other runners and modes are in tests/matrix/.
 test("under jest, the output and the console lead to each test's own calls", (t) =>
   checkLogging(t, 'jest', 'in workers', join(ROOT, 'node_modules')));
