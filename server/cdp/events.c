@@ -30,9 +30,9 @@ void cdp_announce_contexts(struct cdp *cdp)
         cdp_send(cdp, contexts->items[cdp->contexts_announced++]);
 }
 
-// DevTools would list compiled code beside its originals, often under the same name. It lists no
-// script that is marked as the result of a live edit, but uses that script's map as usual. It loads
-// no map for a library, which is ignored.
+// The built-in DevTools would list compiled code beside its originals, often under the same name.
+// It lists no script that is marked as the result of a live edit, but uses that script's map as
+// usual. It loads no map for a library, which is ignored.
 static bool is_listed_by_originals(struct code *code)
 {
     return code->originals.count &&

@@ -129,14 +129,14 @@ test("both DevTools show the user's own files, and their lines, in a jest run", 
         'tax.test.js:6',
       ]),
     );
-    const listed = devtools.frame.locator('.navigator-file-tree-item', { hasText: 'tax' });
-    await eventually(async () =>
-      assert.deepEqual(await listed.allTextContents(), ['tax.js', 'tax.test.js']),
-    );
     await eventually(async () => assert.equal((await devtools.scope()).rate, '1.19'));
     await devtools.type('cents + 1');
     await eventually(async () => assert.ok((await devtools.entries()).includes('101')));
   }
+  const listed = builtIn.frame.locator('.navigator-file-tree-item', { hasText: 'tax' });
+  await eventually(async () =>
+    assert.deepEqual(await listed.allTextContents(), ['tax.js', 'tax.test.js']),
+  );
 });
 
 test('a file that was loaded in several contexts keeps its name in each', async (t) => {
