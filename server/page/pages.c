@@ -28,19 +28,27 @@ struct pages {
     char *_Atomic tests; // or NULL until it is made
 };
 
+static void *make_tests(void *context)
+{
+    struct pages *pages = context;
+    pages->tests = test_document_make(pages->reader);
+    return NULL;
+}
+
+// The tests are listed at once. The other documents take a scan of every tape, which can wait.
 struct pages *pages_open(const struct reader *reader)
 {
     struct pages *pages = allocate(sizeof *pages);
     pages->reader = reader;
+    pages->test_maker = start_thread(make_tests, pages);
     return pages;
 }
 
 void pages_close(struct pages *pages)
 {
-    if (pages->begun) {
+    if (pages->begun)
         pthread_join(pages->maker, NULL);
-        pthread_join(pages->test_maker, NULL);
-    }
+    pthread_join(pages->test_maker, NULL);
     free(pages->tests);
     free(pages->documents.run);
     free(pages->documents.output.data);
@@ -55,20 +63,11 @@ static void *make_documents(void *context)
     return NULL;
 }
 
-static void *make_tests(void *context)
-{
-    struct pages *pages = context;
-    pages->tests = test_document_make(pages->reader);
-    return NULL;
-}
-
 static void begin_making(struct pages *pages)
 {
-    if (pages->begun)
-        return;
+    if (!pages->begun)
+        pages->maker = start_thread(make_documents, pages);
     pages->begun = true;
-    pages->maker = start_thread(make_documents, pages);
-    pages->test_maker = start_thread(make_tests, pages);
 }
 
 static const char *type_of(const char *path)

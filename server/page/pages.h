@@ -1,5 +1,5 @@
-// Serves the timeline page. Its files and the DevTools frontend are built into reprise. Its two
-// documents about the recording are made on another thread when they are first asked for.
+// Serves the timeline page. Its files and the DevTools frontend are built into reprise. Its
+// documents about the recording are made on other threads.
 #pragma once
 
 #include "server/http/listener.h"

@@ -29,7 +29,7 @@ async function recordSuite(t, count) {
   return (await recordProject(t, fill, [...RUNNER_ARGV.mocha, 'test'])).file;
 }
 
-// The server and the profile are new, so the time includes reading the recording.
+// The server and the profile are new, and the page is asked for as soon as its address is printed.
 async function timeDrawing(t, browser, file, count) {
   const { timeline, command } = await serve(t, file);
   const page = await openPage(t, 'about:blank', { browser });

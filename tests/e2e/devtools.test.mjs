@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, reprise, start } from './support/command.mjs';
-import { DevTools, openDevTools, openPage } from './support/devtools.mjs';
+import { openDevTools, openPage } from './support/devtools.mjs';
 import { eventually } from './support/eventually.mjs';
 import { recordExample, recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
@@ -112,31 +112,17 @@ const JEST_FILES = {
   'tax.test.js': `\n\n\ntest('adds tax', () => {\n\n  require('./tax').withTax(100);\n});`,
 };
 
-test("both DevTools show the user's own files, and their lines, in a jest run", async (t) => {
+test("DevTools shows the user's own files, and their lines, in a jest run", async (t) => {
   const fill = (folder) => writeFiles(folder, JEST_FILES);
   const { file } = await recordProject(t, fill, TOOLS.jest.argv);
   const hit = await reprise(['log', file, '--at', 'tax.js:8', '--json', 'rate']);
   const server = await serve(t, file, ['--at', JSON.parse(hit.stdout).point]);
-  const page = await openPage(t, server.timeline);
-  const builtIn = new DevTools(page, page.frameLocator('iframe'));
-  for (const devtools of [builtIn, await openDevTools(t, server.url)]) {
-    const shown = devtools.frame.locator('.call-frame-item:visible .call-frame-location');
-    // Chromium's own also show frames in a library that was loaded twice.
-    const most = devtools === builtIn ? Infinity : 2;
-    await eventually(async () =>
-      assert.deepEqual((await shown.allTextContents()).slice(0, most), [
-        'tax.js:8',
-        'tax.test.js:6',
-      ]),
-    );
-    await eventually(async () => assert.equal((await devtools.scope()).rate, '1.19'));
-    await devtools.type('cents + 1');
-    await eventually(async () => assert.ok((await devtools.entries()).includes('101')));
-  }
-  const listed = builtIn.frame.locator('.navigator-file-tree-item', { hasText: 'tax' });
+  const devtools = await openDevTools(t, server.url);
+  // Unlike the built-in DevTools, these also show frames in a library that was loaded twice.
   await eventually(async () =>
-    assert.deepEqual(await listed.allTextContents(), ['tax.js', 'tax.test.js']),
+    assert.deepEqual((await devtools.frames()).slice(0, 2), ['tax.js:8', 'tax.test.js:6']),
   );
+  await eventually(async () => assert.equal((await devtools.scope()).rate, '1.19'));
 });
 
 test('a file that was loaded in several contexts keeps its name in each', async (t) => {

@@ -4,9 +4,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { checkoutLine, recordCheckout } from './support/checkout.mjs';
 import { launchBrowser } from './support/devtools.mjs';
-import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
-import { serve } from './support/server.mjs';
 import { openTimeline } from './support/timeline.mjs';
 
 let browser;
@@ -14,6 +12,13 @@ before(async () => (browser = await launchBrowser()));
 after(() => browser.close());
 
 const at = (name) => checkoutLine(name).text;
+
+async function refusesBadLink(timeline) {
+  await timeline.status.filter({ hasText: /test\.ts:/ }).waitFor();
+  assert.match(await timeline.notice.textContent(), /^This is not where the link leads: .*garbage/);
+  await timeline.button('Dismiss').click();
+  await timeline.notice.waitFor({ state: 'hidden' });
+}
 
 async function listsTests(timeline) {
   const { page } = timeline;
@@ -89,21 +94,23 @@ async function goesToFailure(timeline, file) {
   await timeline.isAt(at(`${file} fails`));
 }
 
-async function takesWrittenNames(timeline) {
+async function takesWrittenNames({ devtools }) {
+  await eventually(async () => assert.ok((await devtools.scopeNames()).includes('RATES')));
+  assert.doesNotMatch((await devtools.scopeNames()).join(), /__vi|rates_1/);
+  await devtools.enter('RATES.DE + 1000');
+  await devtools.hasEntry('1019');
+}
+
+async function takesConditions(timeline) {
   const { devtools } = timeline;
   await goesToFailure(timeline, 'cart');
-  await devtools.showConsole();
   await devtools.openFile('src/cart.js');
   const condition = 'Add conditional breakpoint';
   await devtools.editBreakpoint(checkoutLine('tax').line, condition, 'RATES.US === 7');
   await devtools.editBreakpoint(checkoutLine('gross').line, condition, 'RATE.US');
-  await devtools.type('$reverse()');
+  await devtools.enter('$reverse()');
   await timeline.isAt(at('tax'));
   await timeline.notice.filter({ hasText: /condition at cart\.js:12 .*ReferenceError/ }).waitFor();
-  await eventually(async () => assert.ok((await devtools.scopeNames()).includes('RATES')));
-  assert.doesNotMatch((await devtools.scopeNames()).join(), /__vi|rates_1/);
-  await devtools.type('RATES.DE + 1000');
-  await devtools.hasEntry('1019');
   await devtools.removeBreakpoints();
 }
 
@@ -128,43 +135,42 @@ async function showsEnds(timeline) {
   await timeline.status.filter({ hasText: /^Reached the start · (cart|rates)\./ }).waitFor();
 }
 
+async function marksGuesses(timeline) {
+  const { page } = timeline;
+  const filter = page.getByRole('searchbox', { name: 'Filter the output' });
+  await filter.fill('✓ adds an item');
+  await page.getByRole('option').click();
+  await timeline.isAt(at('first'));
+  assert.match(await timeline.status.textContent(), /^A guess · /);
+  await filter.fill('');
+
+  const lane = page.getByRole('slider', { name: 'gift.test.ts' });
+  await lane.press('End');
+  await lane.press('Enter');
+  await timeline.status.filter({ hasText: /^gift\.test\.ts:/ }).waitFor();
+}
+
 async function showsRefusals(timeline) {
-  const { page, notice } = timeline;
+  const { notice } = timeline;
   await goesToFailure(timeline, 'cart');
-  const atFailure = page.url();
   await timeline.askLastChange('no such');
   await notice.filter({ hasText: 'names no place' }).waitFor();
 
   // By the time of this answer, the server has sent all that follows from the refusal.
-  await timeline.devtools.type('basket.total + 1');
+  await timeline.devtools.enter('basket.total + 1');
   await timeline.devtools.hasEntry('401');
   assert.match(await notice.textContent(), /names no place/);
-
-  await page.goto('about:blank');
-  await page.goto(atFailure.replace(/#.*/, '#at=garbage'));
-  await timeline.isAt(at('cart fails'));
-  assert.match(await notice.textContent(), /^This is not where the link leads: .*garbage/);
-  await timeline.button('Dismiss').click();
-  await notice.waitFor({ state: 'hidden' });
 }
 
-async function findsLastChanges(timeline, t) {
-  // The box may still hold an expression, which Alt+L selects.
-  await timeline.askLastChange('basket.items');
-  await timeline.isAt(at('basket'));
-  await goesToFailure(timeline, 'cart');
+async function findsLastChanges(timeline) {
+  // The box still holds the refused expression, which Alt+L selects.
   await timeline.askLastChange('basket.total');
   await timeline.isAt(at('sum'));
-  const link = timeline.page.url();
 
   // Only the caller has a `basket`.
   await timeline.devtools.selectFrame(at('jam'));
   await timeline.askLastChange('basket.items.length');
   await timeline.isAt(at('push'));
-
-  const teammate = await connectEditor(await serve(t, timeline.file, ['--at', link]));
-  assert.equal((await teammate.begin()).frame.line, checkoutLine('sum').line);
-  assert.equal(await teammate.value('item.name'), '"jam"');
 }
 
 async function leavesFocus(timeline) {
@@ -206,19 +212,22 @@ async function restsAfterLogpoint(timeline) {
 }
 
 const UNDER_EACH_RUNNER = {
+  'says that it did not follow a bad link': refusesBadLink,
   'lists files and tests, and leads to each': listsTests,
   'follows a logged line to its call, which the Console has too': followsLoggedLine,
-  'keeps to one test': keepsToTest,
   'takes names as they were written': takesWrittenNames,
   'lists each file once': listsFilesOnce,
+  'keeps to one test': keepsToTest,
   'replays each worker once': replaysWorkersOnce,
-  "starts and ends in the user's code, and says so": showsEnds,
 };
 
-// These do not depend on the runner.
+// One runner is enough for these.
 const CONTROLS = {
+  "starts and ends in the user's code, and says so": showsEnds,
+  'marks a guess as one, until a lane leads elsewhere': marksGuesses,
+  'stops at a condition with an imported name, and tells of one that throws': takesConditions,
   'keeps a refusal in view': showsRefusals,
-  'finds a last change in the selected frame, and links to it': findsLastChanges,
+  'finds a last change in the selected frame': findsLastChanges,
   'leaves the focus and the source alone': leavesFocus,
   'rests after setting a logpoint': restsAfterLogpoint,
 };
@@ -228,11 +237,12 @@ for (const [runner, steps] of Object.entries({
   vitest: { ...UNDER_EACH_RUNNER, ...CONTROLS },
 })) {
   test(`the page under ${runner}`, async (t) => {
-    const timeline = await openTimeline(t, (await recordCheckout(runner)).file, { browser });
+    const { file } = await recordCheckout(runner);
+    const timeline = await openTimeline(t, file, { browser, hash: '#at=garbage' });
     // Each step starts where the last one ended, so none follows one that has failed.
     for (const [name, step] of Object.entries(steps)) {
       let hasPassed = false;
-      await t.test(name, (t) => step(timeline, t).then(() => (hasPassed = true)));
+      await t.test(name, () => step(timeline).then(() => (hasPassed = true)));
       if (!hasPassed) return;
     }
     assert.deepEqual(timeline.page.errors, []);

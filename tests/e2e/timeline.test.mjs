@@ -1,12 +1,23 @@
-// The timeline page of a run without tests, in Chromium, and its routes.
+// The timeline page of small runs of several kinds, in Chromium, and its routes.
 import assert from 'node:assert/strict';
 import { get } from 'node:http';
-import { test } from 'node:test';
-import { openPage } from './support/devtools.mjs';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { run, tool } from './support/command.mjs';
+import { launchBrowser, openPage } from './support/devtools.mjs';
 import { connectEditor } from './support/editor.mjs';
 import { eventually } from './support/eventually.mjs';
-import { recordSource } from './support/record.mjs';
+import { recordProject, recordSource } from './support/record.mjs';
+import { RUNNER_ARGV, runnerProject } from './support/runners.mjs';
+import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
+import { openTimeline } from './support/timeline.mjs';
+
+const DATE_EVENT = 2; // recorder/syscalls/kinds.h
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser.close());
 
 const statusOf = (page, pattern) => page.getByRole('status').filter({ hasText: pattern }).waitFor();
 
@@ -25,7 +36,7 @@ test('each of 100,000 lines is text, and leads to the statement that wrote it', 
   const server = await serve(t, file);
   const editor = await connectEditor(server);
   await editor.begin();
-  const page = await openPage(t, server.timeline);
+  const page = await openPage(t, server.timeline, { browser });
   const lines = page.getByRole('option');
   await statusOf(page, 'main.js:7');
   await page.getByText(/^100,0\d\d lines$/).waitFor();
@@ -47,7 +58,7 @@ test('a long move shows its progress, and can be stopped', async (t) => {
   const { file } = await recordSource(t, 'let n = 0;\nwhile (n < 5e8) n++;\nconsole.log(n);');
   const server = await serve(t, file);
   const editor = await connectEditor(server);
-  const page = await openPage(t, server.timeline);
+  const page = await openPage(t, server.timeline, { browser });
   await editor.begin();
   await statusOf(page, 'main.js:1');
   await editor.breakAt(editor.frames[0].source, { line: 2, column: 17, condition: 'n < 0' });
@@ -56,6 +67,39 @@ test('a long move shows its progress, and can be stopped', async (t) => {
   await page.getByRole('button', { name: 'Stop', exact: true }).click();
   assert.equal((await stopped).reason, 'pause');
   await statusOf(page, /main\.js:[12]/);
+});
+
+test('a click goes to one attempt, and the link leads a teammate there', async (t) => {
+  const source = `let tries = 0;
+    it('settles', function () { this.retries(1);
+      if (!tries++) throw new Error('too early');
+    });
+    it('passes', () => {});`;
+  const { file } = await recordProject(t, runnerProject(source), RUNNER_ARGV.mocha);
+  const timeline = await openTimeline(t, file, { browser });
+  await timeline.button('1 flaky').click();
+  assert.deepEqual(await timeline.outline(), [
+    'flaky main.js',
+    '  flaky settles',
+    '    failed Attempt 1',
+    '    passed Attempt 2',
+  ]);
+  await timeline.row('Attempt 2').click();
+  await timeline.isAt('main.js:2');
+
+  const teammate = await connectEditor(await serve(t, file, ['--at', timeline.page.url()]));
+  assert.equal((await teammate.begin()).frame.line, 2);
+  assert.equal(await teammate.value('tries'), '1');
+});
+
+test('a run that diverges opens up to there, and says why', async (t) => {
+  const recorded = await recordSource(t, 'console.log(Date.now());\nthrow new Error("late");');
+  const file = join(scratch(t), 'altered.reprise');
+  const altered = await run([tool('alter-tape'), recorded.file, file, DATE_EVENT, -1, -1, 1e6]);
+  assert.equal(altered.status, 0, altered.stderr);
+  const timeline = await openTimeline(t, file, { browser });
+  await timeline.isAt('main.js:1');
+  assert.match(await timeline.notice.textContent(), /not the failure[^]*diverged/);
 });
 
 test('a web page can reach none of its routes', async (t) => {

@@ -54,7 +54,7 @@ export class Labels {
   #filesOf(lane) {
     const attempts = this.#suite.attemptsIn(lane);
     const ran = new Set(attempts.map(({ test }) => test.file.path));
-    const failed = attempts.filter(({ status }) => status === 'failed');
+    const failed = attempts.filter(({ test }) => test.status === 'failed');
     const first = failed.map(({ test }) => test.file.path);
     for (const failure of (!lane.thread && this.#failures.get(lane.process)) || []) {
       if (failure.testFile && !this.#suite.testOf(failure)) {

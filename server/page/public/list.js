@@ -59,6 +59,11 @@ export class List {
     this.draw();
   }
 
+  /** @param {T} item */
+  isInView(item) {
+    return this.#rows.has(item);
+  }
+
   /** @param {number} index */
   centre(index) {
     this.#box.scrollTop = index * this.#options.rowHeight - this.#box.clientHeight / 2;

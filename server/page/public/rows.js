@@ -1,5 +1,5 @@
 // The rows of the tree of tests.
-import { element } from './dom.js';
+import { counted, element } from './dom.js';
 import { hasChildren } from './outline.js';
 import { baseName, formatDuration, guessLabel } from './run.js';
 import { STATUSES, countByStatus, durationOf } from './suite.js';
@@ -10,6 +10,11 @@ import { plainText } from './terminal.js';
 /** @import { Status, Test } from './suite.js' */
 
 const LONGEST_SHOWN = 500;
+
+// What comes before a test's own name, and before that of an exception's class.
+const GROUPS = /^.* > /;
+const CLASS = /^(\w+\.)*[A-Z][\w$]*\.(?=[\w$]+(\[|$))/;
+const PACKAGE = /^([a-z]\w*\.)+(?=[A-Z][\w$]*(:|$))/;
 
 /** @param {string} name @param {string} text */
 const span = (name, text) => element('span', { class: name }, text);
@@ -30,14 +35,18 @@ function nameParts(name, split) {
 /** @param {string} name */
 function testName(name) {
   const text = plainText(name.replace(/\s/g, ' '));
-  return nameParts(text, text.includes(' > ') ? text.lastIndexOf(' > ') + ' > '.length : 0);
+  return nameParts(text, (GROUPS.exec(text) ?? CLASS.exec(text))?.[0].length ?? 0);
 }
 
 /** Many assertions begin alike, and only a later line has their values. @param {string} message */
 function messageOf(message, label = '') {
   const text = plainText(message).slice(0, LONGEST_SHOWN);
   const values = text.match(/(?<=\n)(Expected|Received)\b.*: .+/g)?.join(' · ');
-  return element('span', { class: 'message', title: text }, label + (values ?? text));
+  return element(
+    'span',
+    { class: 'message', title: text },
+    label + (values ?? text.replace(PACKAGE, '')),
+  );
 }
 
 /** @param {Test[]} tests */
@@ -67,7 +76,8 @@ function partsOf(subject) {
       const { file, tests, status } = subject;
       const path = file.path || 'In no known file';
       const failed = countByStatus(tests).failed;
-      const count = span('count', `${failed ? `${failed} of ` : ''}${tests.length || ''}`);
+      const all = tests.length ? counted(tests.length, 'test') : '';
+      const count = span('count', failed ? `${failed} of ${tests.length}` : all);
       count.title = tally(tests);
       const name = nameParts(path, path.length - baseName(path).length);
       return [statusIcon(status), name, count, timeOf(tests)];
@@ -76,9 +86,9 @@ function partsOf(subject) {
       return [span('name', tally(subject.tests)), timeOf(subject.tests)];
     case 'test': {
       const { test } = subject;
-      const attempts = test.attempts.length > 1 ? `${test.attempts.length} attempts` : '';
-      const parts = [testName(test.name), span('count', attempts), timeOf([test])];
-      return [statusIcon(test.status), ...parts];
+      const attempts = span('count', test.attempts.length > 1 ? `${test.attempts.length}×` : '');
+      attempts.title = counted(test.attempts.length, 'attempt');
+      return [statusIcon(test.status), testName(test.name), attempts, timeOf([test])];
     }
     case 'attempt': {
       const { test, attempt } = subject;

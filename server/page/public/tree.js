@@ -62,7 +62,9 @@ export class Tree {
     if (branch && selected?.parent === branch) return;
     for (let above = branch?.parent; above; above = above.parent) above.isOpen = true;
     this.#showRows();
-    this.#list.select(branch ? this.#list.items.indexOf(branch) : -1);
+    const index = branch ? this.#list.items.indexOf(branch) : -1;
+    if (branch && !this.#list.isInView(branch)) this.#list.centre(index);
+    this.#list.select(index);
   }
 
   /** @param {Subject} subject */

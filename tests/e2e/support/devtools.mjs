@@ -88,6 +88,13 @@ export class DevTools {
     await prompt.filter({ hasNotText: text }).waitFor();
   }
 
+  /** Like `type`, but in one piece, which is much cheaper. */
+  async enter(text) {
+    const prompt = await this.showConsole();
+    await prompt.fill(text);
+    await prompt.press('Enter');
+  }
+
   /** The selected frame of the Call Stack pane, as "file.js:LINE". */
   location() {
     return this.frame.locator('.call-frame-item.selected .call-frame-location').textContent();
@@ -151,6 +158,7 @@ export async function openPage(t, url, { browser, ...options } = {}) {
   const own = browser ? undefined : await launchBrowser();
   t.after(() => (own ?? page).close());
   const page = await (browser ?? own).newPage({
+    reducedMotion: 'reduce',
     viewport: { width: 1400, height: 900 },
     ...options,
   });

@@ -1,7 +1,5 @@
 // Drives the timeline page and the DevTools in it.
-import assert from 'node:assert/strict';
 import { DevTools, openPage } from './devtools.mjs';
-import { eventually } from './eventually.mjs';
 import { serve } from './server.mjs';
 
 export class Timeline {
@@ -14,11 +12,10 @@ export class Timeline {
 
   /** Waits until the page and DevTools both show a place such as "cart.js:6". */
   async isAt(place) {
-    await eventually(async () => {
-      const status = await this.status.textContent();
-      assert.ok(status.split(' · ').includes(place), `"${status}" is not at ${place}`);
-      assert.equal(await this.devtools.location(), place);
-    });
+    const hasText = new RegExp(`(^| · )${place.replaceAll('.', '\\.')}($| · )`);
+    const selected = this.devtools.frame.locator('.call-frame-item.selected .call-frame-location');
+    await this.status.filter({ hasText }).waitFor();
+    await selected.filter({ hasText }).waitFor();
   }
 
   async askLastChange(expression) {
@@ -54,11 +51,11 @@ export class Timeline {
   }
 }
 
-/** Serves a recording, and opens its page at the first pause. The options are `openPage`'s. */
-export async function openTimeline(t, file, options) {
+/** Serves a recording, and opens its page at the first pause. It takes `openPage`'s options too. */
+export async function openTimeline(t, file, { hash = '', ...options } = {}) {
   const server = await serve(t, file, [], { env: { REPRISE_LOG: 'debugger' } });
-  const timeline = new Timeline(await openPage(t, server.timeline, options));
+  const timeline = new Timeline(await openPage(t, server.timeline + hash, options));
   await timeline.devtools.resumeButton.waitFor();
-  await timeline.page.waitForURL(/#at=/);
-  return Object.assign(timeline, { server, file });
+  await timeline.page.waitForURL(/#at=\d/);
+  return Object.assign(timeline, { server });
 }

@@ -3,7 +3,10 @@ const shareOfWidth = (/** @type {number} */ share) => Math.round(parent.innerWid
 
 // What DevTools start with, until the user changes it.
 const FIRST_SETTINGS = {
-  'skip-stack-frames-pattern': [{ pattern: '/node_modules/|^node:' }],
+  'skip-stack-frames-pattern': [
+    { pattern: '/node_modules/|^node:' },
+    { pattern: '^java:/(javax?|jdk|sun|junit|org/(junit|testng|gradle|apache/maven))/' },
+  ],
   'sources-panel-split-view-state': { vertical: { size: Math.min(420, shareOfWidth(0.22)) } },
   'sources-panel-navigator-split-view-state': {
     vertical: { size: Math.min(240, shareOfWidth(0.13)) },
