@@ -2,22 +2,19 @@
 import { SCHEME } from './connection.js';
 import { wireControls } from './controls.js';
 import { wireDividers } from './dividers.js';
+import { documents } from './documents.js';
 import { byId } from './dom.js';
 import { Lanes } from './lanes.js';
 import { recordingId, root } from './library/api.js';
-import { MOST_LINES, linesOf } from './lines.js';
+import { MOST_LINES } from './lines.js';
 import { Output } from './output.js';
-import { Clock, fetchWhenMade } from './run.js';
+import { Clock } from './run.js';
 import { Selection } from './selection.js';
 import { showStatus } from './status.js';
 import { Suite } from './suite.js';
 import { showFindings, showHeading } from './summary.js';
 import { TestOutput } from './test-output.js';
 import { Travel } from './travel.js';
-
-/** @import { Line } from './lines.js' */
-/** @import { Run } from './run.js' */
-/** @import { TestDocument } from './suite.js' */
 
 const address = location.host + location.pathname.replace(/\/[^/]*$/, '');
 byId('library').hidden = !recordingId;
@@ -26,12 +23,7 @@ byId('library').hidden = !recordingId;
 byId('devtools', HTMLIFrameElement).src =
   `${root}devtools/replay.html?v8only=true&panel=sources&${SCHEME}=${address}`;
 
-/** @type {[Run, TestDocument, Line[]]} */
-const [run, tests, lines] = await Promise.all([
-  fetchWhenMade('run.json').then((response) => response.json()),
-  fetchWhenMade('tests.json').then((response) => response.json()),
-  fetchWhenMade('output').then(async (response) => linesOf(await response.arrayBuffer())),
-]).catch((error) => {
+const [run, tests, lines] = await documents.catch((error) => {
   showStatus(`The recording cannot be read: ${error.message}`, 'trouble');
   throw error;
 });

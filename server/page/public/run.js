@@ -61,22 +61,6 @@
  * @typedef {Place & Arrival} Present
  */
 
-const NOT_YET = 503;
-const RETRY_MS = 5;
-const SLOWEST_RETRY_MS = 200;
-
-/** @param {string} path */
-export async function fetchWhenMade(path) {
-  for (let tries = 1; ; tries++) {
-    const response = await fetch(path);
-    if (response.ok) return response;
-    if (response.status !== NOT_YET) throw new Error(await response.text());
-    await new Promise((resolve) =>
-      setTimeout(resolve, Math.min(tries * RETRY_MS, SLOWEST_RETRY_MS)),
-    );
-  }
-}
-
 /**
  * How many items at the start of a sorted list pass a test.
  * @template T
