@@ -44,22 +44,32 @@ bool links_is_foreign(const struct links *links, int variable)
     return segment && segment->source != links->source;
 }
 
+static const struct link *keep_link(struct links *links, struct link wanted)
+{
+    wanted.next_of_variable = links_of_variable(links, wanted.variable);
+    struct link *link = allocate(sizeof *link);
+    *link = wanted;
+    hash_map_set(&links->by_variable, &link->variable, sizeof link->variable, links->all.count);
+    ARRAY_PUSH(&links->all, link);
+    return link;
+}
+
 static void add_link(struct links *links, struct link wanted)
 {
     const struct link *best = links->by_declaration[wanted.declaration];
-    if (best && best->evidence > wanted.evidence)
+    if (best && best->evidence > wanted.evidence) {
+        if (wanted.evidence == BY_MEMBER_USE && !links->is_captured[best->variable] &&
+            outline_declaration(&links->original, wanted.declaration)->is_exported &&
+            !links->stand_ins[wanted.declaration])
+            links->stand_ins[wanted.declaration] = keep_link(links, wanted);
         return;
+    }
     wanted.next_of_declaration = best && best->evidence == wanted.evidence ? best : NULL;
     for (const struct link *known = wanted.next_of_declaration; known;
          known = known->next_of_declaration)
         if (known->variable == wanted.variable)
             return;
-    wanted.next_of_variable = links_of_variable(links, wanted.variable);
-    struct link *link = allocate(sizeof *link);
-    *link = wanted;
-    links->by_declaration[link->declaration] = link;
-    hash_map_set(&links->by_variable, &link->variable, sizeof link->variable, links->all.count);
-    ARRAY_PUSH(&links->all, link);
+    links->by_declaration[wanted.declaration] = keep_link(links, wanted);
 }
 
 // Given `const Base = module.Base`, which is only a copy of the import, this gives `module`.
@@ -345,10 +355,27 @@ static void link_unused_imports(struct links *links)
     free(modules.items);
 }
 
+static bool *find_captured(const struct outline *compiled)
+{
+    bool *is_captured = allocate(compiled->declarations.count * sizeof *is_captured);
+    for (int at = 1; (size_t)at < compiled->tokens.list.count; at++) {
+        struct token_role role = outline_role(compiled, at);
+        int variable = role.kind == ROLE_USES ? outline_resolve(compiled, at) : 0;
+        if (variable)
+            is_captured[variable] |=
+                outline_enclosing(compiled, role.scope, OF_ARROW) !=
+                outline_enclosing(compiled, outline_declaration(compiled, variable)->scope,
+                                  OF_ARROW);
+    }
+    return is_captured;
+}
+
 void links_find(struct links *links)
 {
     size_t count = links->original.declarations.count, declared = 0, linked = 0, renamed = 0;
     links->by_declaration = allocate(count * sizeof(struct link *));
+    links->stand_ins = allocate(count * sizeof(struct link *));
+    links->is_captured = find_captured(links->compiled);
     each_pair(links, link_declarations);
     for (int variable = 1; (size_t)variable < links->compiled->declarations.count; variable++)
         link_along_line(links, variable);
@@ -370,6 +397,8 @@ void links_free(struct links *links)
         free(*link);
     free(links->all.items);
     free(links->by_declaration);
+    free(links->stand_ins);
+    free(links->is_captured);
     hash_map_free(&links->by_variable);
     hash_map_free(&links->functions);
     outline_free(&links->original);

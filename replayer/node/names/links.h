@@ -31,6 +31,12 @@ struct links {
 
     ARRAY(struct link *) all;
     const struct link **by_declaration;
+
+    // By declaration. Functions may reach an export only as `exports.add`, so V8 drops its
+    // variable.
+    const struct link **stand_ins;
+    bool *is_captured; // by variable: some inner function uses it
+
     struct hash_map by_variable; // the index in `all` of its latest link
     struct hash_map functions;   // from the scope of a compiled function to its original's
     bool is_precise;             // the map accounts for most variables

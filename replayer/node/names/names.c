@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define NOT_KEPT "no inner function uses it, so V8 has not kept it"
+
 struct names {
     struct code *code;
     json_t *text;
@@ -146,6 +148,20 @@ static const struct link *visible_link(struct viewpoint viewpoint, int declarati
     return link;
 }
 
+// Gives the link that takes the place of an export's own variable here, or NULL.
+static const struct link *stand_in_of(struct viewpoint viewpoint, int declaration)
+{
+    const struct links *links = viewpoint.links;
+    const struct link *link = links->stand_ins[declaration];
+    if (!link ||
+        link->variable != outline_look_up(links->compiled, viewpoint.compiled_scope, link->root))
+        return NULL;
+    int owner =
+        function_of(links->compiled, links->by_declaration[declaration]->variable, OF_ARROW);
+    return owner == outline_enclosing(links->compiled, viewpoint.compiled_scope, OF_ARROW) ? NULL
+                                                                                           : link;
+}
+
 // A compiler may turn the variables of several blocks into `var`s of one function. Those of a block
 // that is not running are left out, and so is one that another of them shadows.
 static bool is_in_view(struct viewpoint viewpoint, const struct link *link)
@@ -254,7 +270,10 @@ struct meaning viewpoint_look_up(struct viewpoint viewpoint, struct word name)
         return look_up_implicit(viewpoint, declaration, name);
     if (!declaration)
         return look_up_undeclared(viewpoint, name);
-    const struct link *link = visible_link(viewpoint, declaration);
+    const struct link *link = stand_in_of(viewpoint, declaration);
+    if (link)
+        return (struct meaning){.link = link, .why_missing = NOT_KEPT};
+    link = visible_link(viewpoint, declaration);
     if (!link)
         return look_up_unlinked(viewpoint, declaration, name);
     if (!link->member.size && word_equals(link->root, name))
@@ -263,8 +282,8 @@ struct meaning viewpoint_look_up(struct viewpoint viewpoint, struct word name)
         return (struct meaning){.link = link};
     return (struct meaning){
         .link = link,
-        .why_missing = link->member.size ? "no function uses its module, so V8 has not kept it"
-                                         : "no inner function uses it, so V8 has not kept it"};
+        .why_missing =
+            link->member.size ? "no function uses its module, so V8 has not kept it" : NOT_KEPT};
 }
 
 // From variables to written names
@@ -338,7 +357,8 @@ written_name_list names_of_variable(struct names *names, struct spot spot, struc
     bool is_linked = false;
     for (const struct link *link = links_of_variable(links, found); link;
          link = link->next_of_variable) {
-        if (!link_holds(links, link) || !word_equals(link->root, name))
+        bool applies = link_holds(links, link) || link == stand_in_of(viewpoint, link->declaration);
+        if (!applies || !word_equals(link->root, name))
             continue;
         is_linked = true;
         if (is_in_view(viewpoint, link))

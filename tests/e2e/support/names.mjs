@@ -29,6 +29,8 @@ import * as all from './rates';
 export let total = 0;
 const limit = [100];
 
+export const half = (cents) => cents / 2;
+
 export class Till {
   constructor() {
     this.sum = 0;
@@ -53,7 +55,7 @@ export function shadow(RATES) {
   for (const limit of [[1], [2]]) {
     seen.push(limit, limit); // shadow
   }
-  return label([path.sep, seen.length, limit]); // after
+  return label([path.sep, half(seen.length), limit]); // after
 }
 `,
 };
@@ -90,6 +92,7 @@ export async function checkNames(t, { file, folder }, { extension, bundles = fal
 
   await backTo('after');
   assert.deepEqual(await json('[limit, RATES.US, path.sep]'), [[100], 'mine', '/']);
+  if (!bundles) assert.equal(await json('half(8)'), 4);
   await backTo('shadow');
   assert.deepEqual(await json('{ limit, RATES }'), { limit: [2], RATES: { US: 'mine' } });
 
@@ -118,6 +121,7 @@ export async function checkNames(t, { file, folder }, { extension, bundles = fal
   const shown = (wanted) => variables.find(({ name }) => name === wanted)?.value;
   assert.deepEqual(['cents', 'total', 'bumps'].map(shown), ['20', '80', '2']);
   assert.match(shown('RATES'), /US: 9/);
+  if (!bundles) assert.ok(shown('half'));
   const { targets } = await editor.ask('completions', {
     frameId: editor.frames[0].id,
     text: 'RAT',
