@@ -109,9 +109,10 @@ struct query_ops {
     const char *flags_with_value; // the usual flags that take a separate value, between spaces
     bool has_properties;          // its tapes have EVENT_PROPERTY
 
-    const char *builtin_url_prefix; // of the frames that a printed stack leaves out, or NULL
-    bool has_one_timeline;          // for all its threads, so its points name no thread
-    int events_after_mark;          // a test starts or ends this many events after its mark's
+    const char *builtin_url_prefix;        // of the frames that a printed stack leaves out, or NULL
+    bool (*is_users_url)(const char *url); // or NULL if a printed stack keeps libraries' frames
+    bool has_one_timeline;                 // for all its threads, so its points name no thread
+    int events_after_mark; // a test starts or ends this many events after its mark's
 
     // These two look at a target's present, which has just been reached and is not inspected
     // afterwards.

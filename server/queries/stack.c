@@ -62,14 +62,26 @@ static json_t *answer_stack(struct query_request *request, struct error *error)
     return NULL;
 }
 
-// The runtime's own frames would bury the user's, so only JSON has them, unless one is on top.
+// Counts the frames down to the user's outermost, or all of them if none is the user's.
+static size_t count_down_to_users(const struct query_ops *ops, const json_t *frames)
+{
+    for (size_t count = json_array_size(frames); ops->is_users_url && count; count--)
+        if (ops->is_users_url(string_member(json_array_get(frames, count - 1), "url")))
+            return count;
+    return json_array_size(frames);
+}
+
+// The runtime's own frames would bury the user's, so only JSON has them, unless one is on top. The
+// same goes for a test runner, or another library that has called all of the user's frames.
 static void print_frames(FILE *file, const struct query_scope *scope, const json_t *owner,
                          const char *indent)
 {
-    const char *builtin = query_runtime(scope)->queries->builtin_url_prefix, *name;
-    json_t *frame, *value;
-    size_t index;
-    json_array_foreach (json_object_get(owner, "frames"), index, frame) {
+    const struct query_ops *ops = query_runtime(scope)->queries;
+    const char *builtin = ops->builtin_url_prefix, *name;
+    const json_t *frames = json_object_get(owner, "frames");
+    json_t *value;
+    for (size_t index = 0, count = count_down_to_users(ops, frames); index < count; index++) {
+        const json_t *frame = json_array_get(frames, index);
         bool is_builtin = builtin && starts_with(string_member(frame, "url"), builtin);
         if (index && is_builtin)
             continue;

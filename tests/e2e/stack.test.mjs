@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { reprise } from './support/command.mjs';
 import { ask, lineIn } from './support/questions.mjs';
-import { recordProject } from './support/record.mjs';
+import { recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, runnerProject } from './support/runners.mjs';
 
 const SUITE = `const { describe, it } = require('node:test');
@@ -57,4 +57,17 @@ test('stack tells what a failed test saw', async (t) => {
     const { status, stderr } = await reprise(['stack', file, '--at', '1.0.9999999']);
     assert.deepEqual([status, /has no point 1.0.9999999/.test(stderr)], [125, true]);
   });
+});
+
+test('a printed stack has the frames of a library that was called, but not of a runner', async (t) => {
+  const { file } = await recordSource(
+    t,
+    `const library = (name) => eval(\`(function \${name}(f) { f(); })\\n//# sourceURL=/node_modules/\${name}.js\`);
+    function inner() { throw new Error('no'); }
+    function outer() { library('each')(inner); }
+    setTimeout(library('run'), 1, outer);`,
+  );
+  const [printed] = (await reprise(['stack', file])).stdout.split('scheduled by');
+  assert.deepEqual(printed.match(/(?<=^ {2}at )\w+/gm), ['inner', 'each', 'outer']);
+  assert.equal((await ask('stack', file)).threads[0].frames[3].function, 'run');
 });

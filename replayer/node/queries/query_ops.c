@@ -6,6 +6,7 @@ const struct query_ops node_query_ops = {
     .flags_with_value = " -r --require --import --loader --experimental-loader -C --conditions"
                         " --env-file --test-reporter --test-name-pattern -e --eval -p --print ",
     .builtin_url_prefix = "node:",
+    .is_users_url = js_url_is_users,
 
     .stack = node_query_stack,
     .heap = node_query_heap,
