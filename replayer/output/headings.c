@@ -91,15 +91,40 @@ static const struct test_attempt *find_named(const char *text, uint64_t event,
     return best;
 }
 
+// vitest does not indent the report of a failure. That runs from a line "FAIL …" to a rule.
+static const struct output_line *find_report(const struct output *output,
+                                             const struct output_line *line)
+{
+    for (int up = 0; line && up <= MOST_LINES_UNDER_HEADING; up++) {
+        char *text = output_text_of(output, line);
+        bool is_heading = starts_with(text, "FAIL "), is_rule = starts_with(text, "⎯⎯");
+        free(text);
+        if (is_heading || is_rule)
+            return is_heading ? line : NULL;
+        line = output_line_beside(output, line, -1);
+    }
+    return NULL;
+}
+
+static const struct test_attempt *find_named_by(const struct output *output,
+                                                const struct output_line *line,
+                                                const struct test_log *tests)
+{
+    char *text = output_text_of(output, line);
+    const struct test_attempt *attempt = find_named(text, line->event, tests);
+    free(text);
+    return attempt;
+}
+
 const struct test_attempt *headings_find_test(const struct output *output,
                                               const struct output_line *line,
                                               const struct test_log *tests)
 {
+    const struct output_line *report = find_report(output, line);
     const struct test_attempt *attempt = NULL;
-    for (; line && !attempt; line = heading_of(output, line)) {
-        char *text = output_text_of(output, line);
-        attempt = find_named(text, line->event, tests);
-        free(text);
-    }
+    for (; line && !attempt; line = heading_of(output, line))
+        attempt = find_named_by(output, line, tests);
+    if (!attempt && report)
+        attempt = find_named_by(output, report, tests);
     return attempt;
 }

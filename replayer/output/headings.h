@@ -11,7 +11,7 @@ const struct output_line *headings_find_logged(const struct output *output,
                                                const struct output_line *line);
 
 // Gives the latest attempt at the test that the line names, or that a line names under which it is
-// indented; or NULL.
+// indented, or whose failure it is part of; or NULL.
 const struct test_attempt *headings_find_test(const struct output *output,
                                               const struct output_line *line,
                                               const struct test_log *tests);

@@ -136,7 +136,10 @@ export async function checkLogging(t, runner, mode, modules, node = 'node') {
   );
 
   const heading = client.lines.findLast(({ text }) => /serves Zoë($|:| \()/.test(text));
-  const named = await client.click(heading);
-  assert.deepEqual([named.origin, named.isGuess], ['test', true]);
-  assert.match(named.at, /^other\.test\.m?js:[67]$/);
+  const report = client.lines.slice(client.lines.indexOf(heading));
+  for (const line of [heading, report.find(({ text }) => /other\.test\.m?js:10:/.test(text))]) {
+    const named = await client.click(line);
+    assert.deepEqual([named.origin, named.isGuess], ['test', true]);
+    assert.match(named.at, /^other\.test\.m?js:[67]$/);
+  }
 }
