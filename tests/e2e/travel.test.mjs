@@ -9,6 +9,7 @@ import { serve } from './support/server.mjs';
 import {
   BACK,
   BACK_INTO,
+  BACK_OUT,
   INTO,
   OUT,
   OVER,
@@ -132,18 +133,19 @@ describe('steps', { concurrency: 2 }, () => {
     // Like a real runner, this one is too many tasks away from the code that started it.
     const client = await debugReplay(
       t,
-      `const run = eval('(all, n = 50) => n ? setImmediate(run, all, n - 1) : all.forEach((f) => f())\\n//# sourceURL=runner.js');
+      `const run = require('vm').runInThisContext('run = (all, n = 50) => n ? setImmediate(run, all, n - 1) : all.forEach((f) => f())', '/node_modules/runner.js');
       function first() {
         return 1; // first
       }
       function second() {
+        first.isDone = true; // entry
         return 2; // second
       }
       run([first, second]);`,
     );
     await client.send('Debugger.setBlackboxPatterns', { patterns: ['^node:|runner\\.js$'] });
     await client.runTo('second');
-    assert.deepEqual(await client.trail([BACK]), ['first']);
+    assert.deepEqual(await client.trail([BACK_OUT, BACK]), ['entry', 'first']);
   });
 });
 

@@ -78,10 +78,18 @@ bool origins_find_user_frame(struct cursor *cursor, struct position from, bool a
     return fine;
 }
 
+static bool is_called_by_library(const frame_list *frames)
+{
+    for (size_t i = 1; i < frames->count; i++)
+        if (frames->items[i].owner == OWNER_LIBRARY)
+            return true;
+    return false;
+}
+
 // Goes to the caller of the top frame. If only Node's own code is below that, it is a callback, and
-// this goes to where it was scheduled.
+// this goes to where it was scheduled. If a runner has called it, a step out ends at its start.
 static bool leave_frame(struct cursor *cursor, const struct position_stack *at, bool any,
-                        struct position *target, struct error *error)
+                        bool is_step_out, struct position *target, struct error *error)
 {
     const struct node_frame *top = at->frames.items;
     bool found = false;
@@ -90,8 +98,10 @@ static bool leave_frame(struct cursor *cursor, const struct position_stack *at, 
                         error))
         return false;
     // A runner calls one test after another from ignored code, at depths that have no meaning.
-    bool has_no_caller = !any && !innermost(&at->frames, 1, OWNER_RUNTIME);
-    uint32_t depth = has_no_caller ? UINT32_MAX : top->depth - (top->depth > 0);
+    bool has_no_caller = !innermost(&at->frames, 1, OWNER_RUNTIME);
+    if (!found && is_step_out && has_no_caller && is_called_by_library(&at->frames))
+        return origins_find_entry(cursor, at->position, target, error);
+    uint32_t depth = has_no_caller && !any ? UINT32_MAX : top->depth - (top->depth > 0);
     return found || last_at_depth(cursor, at->position, depth, any, target, error);
 }
 
@@ -149,7 +159,7 @@ static bool step_over_suspensions(struct cursor *cursor, struct position_stack *
     bool is_generator = !at->frames.items->awaits && !same_moment(at->position.moment, from.moment);
     if (is_generator && !look_at(cursor, from, at, error))
         return false;
-    return leave_frame(cursor, at, any, target, error);
+    return leave_frame(cursor, at, any, false, target, error);
 }
 
 bool origins_step_back_over(struct cursor *cursor, struct position from, bool any,
@@ -182,7 +192,7 @@ bool origins_step_back_out(struct cursor *cursor, struct position from, struct p
 {
     struct position_stack at = {0};
     bool fine = look_at(cursor, from, &at, error) && go_to_first_activation(cursor, &at, error) &&
-                leave_frame(cursor, &at, true, target, error);
+                leave_frame(cursor, &at, true, true, target, error);
     free(at.frames.items);
     return fine;
 }
