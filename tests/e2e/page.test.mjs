@@ -101,6 +101,18 @@ async function takesWrittenNames({ devtools }) {
   await devtools.hasEntry('1019');
 }
 
+async function mapsStacksOnce(timeline) {
+  await goesToFailure(timeline, 'cart');
+  await timeline.devtools.enter(`new Error('from here')`);
+  const entry = timeline.devtools.frame.locator('.console-message-text', {
+    hasText: 'Error: from here',
+  });
+  await eventually(async () => {
+    const places = (await entry.textContent()).match(/cart\.test\.ts:\d+/g);
+    assert.deepEqual([...new Set(places)], [at('cart fails')]);
+  });
+}
+
 async function takesConditions(timeline) {
   const { devtools } = timeline;
   await goesToFailure(timeline, 'cart');
@@ -218,6 +230,7 @@ const UNDER_EACH_RUNNER = {
   'takes names as they were written': takesWrittenNames,
   'lists each file once': listsFilesOnce,
   'keeps to one test': keepsToTest,
+  "shows the written lines in an error's stack": mapsStacksOnce,
   'replays each worker once': replaysWorkersOnce,
 };
 

@@ -5,6 +5,7 @@ import './settings.js';
 import './names.js';
 import './entrypoints/js_app/js_app.js';
 import './copies.js';
+import './stacks.js';
 import './viewer.js';
 // @ts-expect-error: the frontend has no types
 import { ViewManager } from './ui/legacy/legacy.js';
