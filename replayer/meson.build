@@ -247,6 +247,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/target/written_requests.c',
   'node/queries/diff.c',
   'node/queries/endings.c',
+  'node/queries/function_keys.c',
   'node/queries/heap.c',
   'node/queries/inputs.c',
   'node/queries/log.c',

@@ -111,6 +111,30 @@ describe('diff', { concurrency: 2 }, () => {
     );
   });
 
+  test('follows functions that an edit has moved, and leads with the branch that it changed', async (t) => {
+    const source = (comment, comparison) => `${comment}
+    const size = (list) => list.length;
+    function fits(list) {
+      if (size(list) ${comparison} 2) {
+        return false; // refused
+      }
+      return list.every((each) => each > 0);
+    }
+    function check() {
+      if (!fits([1, 2])) throw new Error('too long');
+    }
+    setTimeout(check);`;
+    const edited = source('// A new\n// comment.', '>=');
+    const green = await recordSource(t, source('', '>'));
+    const red = join(green.folder, 'red.reprise');
+    writeFiles(green.folder, { 'main.js': edited });
+    await reprise(['record', '-o', red, '--', 'node', 'main.js'], { cwd: green.folder });
+    const { stdout, stderr } = await reprise(['diff', green.file, red, '--json']);
+    const [{ since, kind, failing }] = JSON.parse(stdout).differences;
+    assert.deepEqual([since, kind, failing.line], ['call', 'branch', lineIn(edited, 'refused')]);
+    assert.equal(stderr, 'reprise: main.js is not the same in the two runs\n');
+  });
+
   test('points at randomness when the way is the same, and at nothing when nothing failed', async (t) => {
     const record = (status) =>
       recordSource(t, `(function roll() { require('assert').ok(Math.random() < 0.5); })();`, {

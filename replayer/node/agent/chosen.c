@@ -34,8 +34,13 @@ static void forget_addresses(void)
 bool await_go_on(void)
 {
     const void *data;
-    respond(RESPONSE_DONE, NULL, 0);
-    return request_receive(&data).follows;
+    for (;;) {
+        respond(RESPONSE_DONE, NULL, 0);
+        struct message request = request_receive(&data);
+        if (request.type != REQUEST_INSPECT)
+            return request.follows;
+        inspector_send(data, request.size);
+    }
 }
 
 static uintptr_t hash_of(const struct followed_function *function)

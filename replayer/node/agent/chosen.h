@@ -25,5 +25,6 @@ struct follower {
 
 void follow_chosen(const struct follower *follower);
 
-// Sends RESPONSE_DONE, and waits for reprise's answer: whether to follow.
+// Sends RESPONSE_DONE, and waits for reprise's answer: whether to follow. Until then it
+// answers requests to the inspector.
 bool await_go_on(void);

@@ -35,6 +35,7 @@ struct comparison {
     json_t *differences;
     struct error *error;
     struct arrival *arrivals; // by a hash of their blocks' ids
+    struct hash_map edited;   // the URLs of the files that are known to differ
     uint64_t overtaken_by;    // how many callbacks, if it is only their order that differs
 };
 
@@ -234,8 +235,7 @@ static bool finds_overtaking(struct comparison *comparison)
     struct arrival now = {.id = walker_block_id(walkers[FAILING]),
                           .blocks = {walkers[PASSING]->block, walkers[FAILING]->block},
                           .tasks = walkers[FAILING]->tasks};
-    struct arrival *last =
-        &comparison->arrivals[(activity_of(now.id.function) + now.id.slot) % ARRIVALS_KEPT];
+    struct arrival *last = &comparison->arrivals[(now.id.function + now.id.slot) % ARRIVALS_KEPT];
     bool is_late[SIDES], is_comparable = block_id_equals(last->id, now.id);
     for (int i = 0; i < SIDES; i++) {
         struct task first = last->blocks[i].task, second = now.blocks[i].task;
@@ -252,6 +252,26 @@ static bool finds_overtaking(struct comparison *comparison)
     return true;
 }
 
+// Gives the URL of the file that both walkers are in, if it was edited between the runs; or NULL.
+static const char *edited_url(const struct comparison *comparison)
+{
+    const struct traced_function *good = walker_function(&comparison->sides[PASSING].walker),
+                                 *bad = walker_function(&comparison->sides[FAILING].walker);
+    bool is_edited = good && bad && !text_is(good->code->hash, bad->code->hash) &&
+                     text_is(good->code->url, bad->code->url);
+    return is_edited ? bad->code->url : NULL;
+}
+
+static void note_edit(struct comparison *comparison)
+{
+    const char *url = edited_url(comparison);
+    if (!url || hash_map_find(&comparison->edited, url, strlen(url)))
+        return;
+    hash_map_set(&comparison->edited, url, strlen(url), 0);
+    query_scope_note(comparison->scopes[FAILING], "%s is not the same in the two runs",
+                     basename(url));
+}
+
 // Walks on until the runs differ, and gives false if a walker has failed.
 static bool walk_to_difference(struct comparison *comparison)
 {
@@ -261,11 +281,14 @@ static bool walk_to_difference(struct comparison *comparison)
            !is_past(failing->walker.block.event_offset, comparison->failure) &&
            block_id_equals(walker_block_id(&passing->walker), walker_block_id(&failing->walker)) &&
            !finds_overtaking(comparison)) {
+        if (!failing->walker.block.slot)
+            note_edit(comparison);
         for (struct side *side = passing; side <= failing; side++) {
             side->last_common = side->walker.block.event_offset;
             walker_step(&side->walker);
         }
     }
+    note_edit(comparison);
     return !passing->walker.has_failed && !failing->walker.has_failed;
 }
 
@@ -326,7 +349,8 @@ static bool insert_difference(struct comparison *comparison, struct parting part
 }
 
 // Adds the first difference. If that is minor the walk goes on, to one that is not. That one leads
-// the list, or else the minor branch that is nearest to the failure does.
+// the list, or else the minor branch that is nearest to the failure does. But a first difference in
+// an edited file may well be the edit, so it stays in front.
 static bool add_differences_of_call(struct comparison *comparison)
 {
     struct walker *failing = &comparison->sides[FAILING].walker;
@@ -334,6 +358,7 @@ static bool add_differences_of_call(struct comparison *comparison)
     if (!walk_to_difference(comparison) || !add_difference(comparison, "call"))
         return false;
     struct block_id first = walker_block_id(failing);
+    size_t front = edited_url(comparison) != NULL;
     struct parting nearest = {0};
     int meetings = 0;
     for (; meetings < MOST_MEETINGS && is_minor(comparison, steps); meetings++) {
@@ -350,10 +375,11 @@ static bool add_differences_of_call(struct comparison *comparison)
         return true;
     bool leads = !text_is(kind_of_difference(comparison), "none");
     size_t end = json_array_size(comparison->differences);
-    if (!insert_difference(comparison, parting_of(comparison), leads ? 0 : end))
+    if (!insert_difference(comparison, parting_of(comparison), leads ? front : end))
         return false;
     comparison->overtaken_by = 0;
-    return !nearest.blocks[FAILING].function || insert_difference(comparison, nearest, leads);
+    return !nearest.blocks[FAILING].function ||
+           insert_difference(comparison, nearest, front + leads);
 }
 
 static bool add_first_difference(struct comparison *comparison, const char *since)
@@ -376,12 +402,6 @@ static bool walk_together(struct comparison *comparison, const char *since)
         side->first = side->walker.block;
         side->last_common = side->first.event_offset;
     }
-    const struct traced_function *good = walker_function(&passing->walker),
-                                 *bad = walker_function(&failing->walker);
-    if (!json_array_size(comparison->differences) && !strcmp(good->code->url, bad->code->url) &&
-        strcmp(good->code->hash, bad->code->hash) != 0)
-        query_scope_note(comparison->scopes[FAILING], "%s is not the same in the two runs",
-                         basename(bad->code->url));
     comparison->arrivals = allocate(ARRIVALS_KEPT * sizeof *comparison->arrivals);
     bool ok = text_is(since, "call") ? add_differences_of_call(comparison)
                                      : add_first_difference(comparison, since);
@@ -412,6 +432,7 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
 {
     struct side *side = &comparison->sides[FAILING];
     js_frame_list frames = {0};
+    struct function_id function = {0};
     bool ok = read_stack_at(side, comparison->options->failure, &frames, comparison->error);
     for (size_t i = frames.count; ok && !*file && i--;) {
         const struct code *code =
@@ -419,9 +440,8 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
         if (!code || !walker_follows(code->url))
             continue;
         *file = copy_text(basename(code->url));
-        *start = (struct walk_start){.file = *file,
-                                     .function = frames.items[i].function.id,
-                                     .after_event = side->test_start};
+        function = frames.items[i].function.id;
+        *start = (struct walk_start){.file = *file, .after_event = side->test_start};
     }
     if (ok) {
         struct replica_status status = status_of(side);
@@ -433,8 +453,12 @@ static bool find_failing_call(struct comparison *comparison, struct walk_start *
         return ok;
     for (bool more = walker_open(&side->walker, side->thread, *start, comparison->error);
          more && !is_past(side->walker.block.event_offset, comparison->failure);
-         more = walker_step(&side->walker))
+         more = walker_step(&side->walker)) {
+        if (same_function(walker_function(&side->walker)->generated.id, function) &&
+            walker_is_in_file(&side->walker, *file))
+            start->function = walker_block_id(&side->walker).function;
         start->call += walker_begins_call(&side->walker, *start);
+    }
     walker_close(&side->walker);
     return !side->walker.has_failed;
 }
@@ -520,6 +544,7 @@ json_t *node_query_diff(const struct query_scope *passing, const struct query_sc
     bool ok = (options->failure.process ? compare_at_failure : compare_in_order)(&comparison,
                                                                                  &candidates);
     free(candidates.items);
+    hash_map_free(&comparison.edited);
     for (int i = 0; i < SIDES; i++)
         comparison.scopes[i]->debugger->close(comparison.sides[i].target);
     if (ok)

@@ -1,9 +1,5 @@
 #include "replayer/node/queries/walker.h"
 
-#include "base/hash_map.h"
-
-#include <xxhash.h>
-
 // This leaves room for far more than the agent sends at a time.
 enum { MOST_BLOCKS = 2 * WALKER_SIGHT };
 
@@ -30,6 +26,15 @@ static void take_block(void *context, struct message response, const void *data)
         ARRAY_PUSH(&walker->blocks, block);
 }
 
+static void advance(struct walker *walker)
+{
+    struct tracer *tracer = &walker->tracer;
+    walker->has_failed = !tracer_advance(tracer, walker->error);
+    for (size_t i = walker->keys.count; i < tracer->functions.count; i++)
+        ARRAY_PUSH(&walker->keys,
+                   function_keys_find(&walker->known, tracer, &tracer->functions.items[i]));
+}
+
 struct path_block walker_peek(struct walker *walker, size_t steps)
 {
     if (!steps)
@@ -41,7 +46,7 @@ struct path_block walker_peek(struct walker *walker, size_t steps)
                     walker->blocks.count * sizeof *walker->blocks.items);
             walker->next = 0;
         }
-        walker->has_failed = !tracer_advance(&walker->tracer, walker->error);
+        advance(walker);
     }
     size_t index = walker->next + steps - 1;
     return index < walker->blocks.count ? walker->blocks.items[index] : (struct path_block){0};
@@ -60,16 +65,14 @@ const struct traced_function *walker_function(const struct walker *walker)
     return tracer_function(&walker->tracer, walker->block.function);
 }
 
-static bool is_in_file(const struct walker *walker, const char *file)
+bool walker_is_in_file(const struct walker *walker, const char *file)
 {
     return !strcmp(basename(walker_function(walker)->code->url), file);
 }
 
 bool walker_begins_call(const struct walker *walker, struct walk_start start)
 {
-    return !walker->block.slot &&
-           same_function(walker_function(walker)->generated.id, start.function) &&
-           is_in_file(walker, start.file);
+    return !walker->block.slot && walker_block_id(walker).function == start.function;
 }
 
 bool walker_open(struct walker *walker, struct js_thread *thread, struct walk_start start,
@@ -88,7 +91,7 @@ bool walker_open(struct walker *walker, struct js_thread *thread, struct walk_st
             continue;
         if (start.call)
             calls += walker_begins_call(walker, start);
-        if (start.call ? calls == start.call : !start.file || is_in_file(walker, start.file))
+        if (start.call ? calls == start.call : !start.file || walker_is_in_file(walker, start.file))
             return true;
     }
     return false;
@@ -97,17 +100,16 @@ bool walker_open(struct walker *walker, struct js_thread *thread, struct walk_st
 void walker_close(struct walker *walker)
 {
     tracer_close(&walker->tracer);
+    function_keys_free(&walker->known);
+    free(walker->keys.items);
     free(walker->blocks.items);
 }
 
 struct block_id walker_id_of(const struct walker *walker, struct path_block block)
 {
-    const struct traced_function *function = tracer_function(&walker->tracer, block.function);
-    if (!function)
+    if (!tracer_function(&walker->tracer, block.function))
         return (struct block_id){0};
-    const char *file = basename(function->code->url);
-    return (struct block_id){.file = XXH3_64bits(file, strlen(file)),
-                             .function = function->generated.id,
+    return (struct block_id){.function = walker->keys.items[block.function - 1],
                              .slot = block.slot};
 }
 
@@ -118,7 +120,7 @@ struct block_id walker_block_id(const struct walker *walker)
 
 bool block_id_equals(struct block_id a, struct block_id b)
 {
-    return a.file == b.file && same_function(a.function, b.function) && a.slot == b.slot;
+    return a.function == b.function && a.slot == b.slot;
 }
 
 bool walker_find_meeting(struct walker *const walkers[2], size_t steps[2])
