@@ -19,7 +19,7 @@ const LATEST_WRITE = 40;
 /** Adds to `kept` each upload that is acknowledged, until one gets no answer. */
 async function uploadUntilKilled(library, project, samples, kept) {
   for (let commit = 0; ; commit++) {
-    const bytes = samples[commit % samples.length];
+    const { bytes } = samples[commit % samples.length];
     const upload = library.beginUpload(bytes.length, { project, commit });
     const answer = await upload.end(bytes).answer;
     if (!answer) return;
@@ -47,10 +47,10 @@ async function assertSound(library, samples, kept) {
   assert.deepEqual(library.files('recordings').sort(), ids.map((id) => `${id}.reprise`).sort());
   let size = 0;
   for (const row of rows) {
-    const sent = samples[Number(row.commit) % samples.length];
+    const { bytes: sent, failures } = samples[Number(row.commit) % samples.length];
     assert.ok(sent.equals(await library.download(row.id)), `${row.id} is not what was sent`);
     assert.equal(row.sha256, sha256(sent));
-    assert.equal(row.failures.length, (await infoOf(library.pathOf(row.id))).failures.length);
+    assert.equal(row.failures.length, failures.length);
     size += sent.length;
   }
   assert.equal((await library.ask('library')).body.size, size);
@@ -59,8 +59,12 @@ async function assertSound(library, samples, kept) {
 
 test(`${KILLS} kills of serve lose no upload, and leave no file that is wrong`, async (t) => {
   const samples = [];
-  for (const source of ['', 'throw new Error("no")'])
-    samples.push(readFileSync((await recordSource(t, source)).file));
+  for (const source of ['', 'throw new Error("no")']) {
+    const { file } = await recordSource(t, source);
+    // `info` stores the failures in the file, if `record` had no time to find them.
+    const { failures } = await infoOf(file);
+    samples.push({ bytes: readFileSync(file), failures });
+  }
   const random = randomFrom(SEED);
   const directory = scratch(t);
   const kept = new Set();
