@@ -140,8 +140,8 @@ static void give_late_warnings(void)
         [WARN_OF_CANCEL] = "it cancelled a thread, which a replay cannot do",
         [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
         [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it",
-        [WARN_OF_UNORDERED_MEMORY] = "WebAssembly or native code ran for long, and threads that "
-                                     "share memory with it then ran beside it"};
+        [WARN_OF_UNORDERED_MEMORY] =
+            "WebAssembly or native code ran for long, and threads then raced on its shared memory"};
     if (baton_is_shared)
         baton_take(); // or the process might end before the warnings are written
     unsigned wanted = warnings_wanted, fresh = wanted & ~atomic_fetch_or(&warnings_given, wanted);
