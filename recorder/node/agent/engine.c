@@ -36,9 +36,19 @@ RUNS_OUTSIDE(create_generator)
 
 // The platform's locks, which engine threads take too.
 RUNS_OUTSIDE(platform_post)
-RUNS_OUTSIDE(platform_post_delayed)
 RUNS_OUTSIDE(platform_has_idle_tasks)
 RUNS_OUTSIDE(platform_shutdown)
+
+// A replay has no timers for the engine's threads, so it leaves a delayed task for its caller to
+// destroy. Node 24 may start a task's timer even after it was told to stop, and then waits for it.
+NODE_HOOK(void, platform_post_delayed, void *platform, long a, long b, long c, double delay)
+{
+    if (replaying)
+        return;
+    outside_enter();
+    real_platform_post_delayed(platform, a, b, c, delay);
+    outside_leave();
+}
 
 // V8's own locks, when they are contended, and what they measure to tune their spinning.
 RUNS_OUTSIDE(absl_lock_slowly)
