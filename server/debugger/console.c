@@ -54,7 +54,7 @@ static void send_entries(const struct console *console, const struct client *cli
         latest_first[count++] = take_last(console, from, &until);
     if (count < waiting)
         note_to(client, "info",
-                "reprise: earlier entries are left out here; the timeline has all of the output");
+                "(earlier entries are left out here; the timeline has all of the output)");
     while (count--)
         if (latest_first[count]->size) // A write is left empty if it only repeats earlier calls.
             client->ops->console_entry(client->context, latest_first[count]);
