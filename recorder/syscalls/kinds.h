@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NODE_RULES = 3, JVM_RULES = 2 };
+enum { NODE_RULES = 3, JVM_RULES = 3 };
 
 // From these rules on, the recording has the marks of its tests.
 enum { RULES_WITH_MARKS = 2 };
