@@ -79,31 +79,37 @@ export function countLeading(list, test) {
 
 /** Turns events into times and back. */
 export class Clock {
-  #ticks;
+  #events;
+  #times;
+  // A lane asks for thousands of times in order, so the last interval nearly always fits the next.
+  #passed = 0;
 
   /** @param {Run} run */
   constructor({ clock }) {
-    this.#ticks = clock;
-    this.duration = clock[clock.length - 1][1];
+    this.#events = clock.map(([event]) => event);
+    this.#times = clock.map(([, ms]) => ms);
+    this.duration = this.#times[clock.length - 1];
   }
 
-  /** @param {number} value @param {0 | 1} from @param {0 | 1} to */
+  /** @param {number} value @param {number[]} from @param {number[]} to */
   #convert(value, from, to) {
-    const passed = countLeading(this.#ticks, (tick) => tick[from] <= value);
-    const before = this.#ticks[Math.max(0, passed - 1)];
-    const after = this.#ticks[passed] ?? before;
-    const part = (value - before[from]) / (after[from] - before[from] || Infinity);
-    return before[to] + (after[to] - before[to]) * part;
+    if (!(from[this.#passed - 1] <= value && value < from[this.#passed])) {
+      this.#passed = countLeading(from, (each) => each <= value);
+    }
+    const before = Math.max(0, this.#passed - 1);
+    const after = Math.min(this.#passed, from.length - 1);
+    const part = (value - from[before]) / (from[after] - from[before] || Infinity);
+    return to[before] + (to[after] - to[before]) * part;
   }
 
   /** @param {number} event */
   timeOf(event) {
-    return this.#convert(event, 0, 1);
+    return this.#convert(event, this.#events, this.#times);
   }
 
   /** @param {number} ms */
   eventAt(ms) {
-    return Math.floor(this.#convert(ms, 1, 0));
+    return Math.floor(this.#convert(ms, this.#times, this.#events));
   }
 }
 
