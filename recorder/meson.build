@@ -93,12 +93,17 @@ node_sources = files(
 )
 
 jvm_sources = files(
+  'jvm/agent/boot_files.c',
   'jvm/agent/bytecodes.c',
+  'jvm/agent/class_bytes.c',
   'jvm/agent/class_file.c',
   'jvm/agent/endings.c',
   'jvm/agent/fields.c',
   'jvm/agent/hidden_classes.c',
   'jvm/agent/internals.c',
+  'jvm/agent/java_agents/class_lists.c',
+  'jvm/agent/java_agents/environments.c',
+  'jvm/agent/java_agents/loading.c',
   'jvm/agent/native_libraries.c',
   'jvm/agent/live_debugger.c',
   'jvm/agent/names.c',

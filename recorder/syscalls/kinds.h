@@ -17,6 +17,9 @@ enum { RULES_WITH_MARKS = 2 };
 // overflows.
 enum { RULES_WITH_JVM_INTERNALS = 2 };
 
+// From these rules on, a JVM's tape follows Java agents, and has the files of its boot class path.
+enum { RULES_WITH_JAVA_AGENTS = 3 };
+
 // From these rules on, a tape has more of what native code does: children and threads from a
 // trapped call, libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
@@ -71,6 +74,7 @@ enum { RULES_WITH_SHARED_MEMORY = 3 };
     X(43, DEEP_CALL, "a call that overflows the stack")                                            \
     X(44, PREEMPTED, "the end of a thread's slice")                                                \
     X(45, RESUMED, "the start of a thread's slice")                                                \
+    X(46, JAVA_AGENT, "the work of a Java agent")                                                  \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \

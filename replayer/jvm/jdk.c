@@ -84,6 +84,7 @@ void jdk_add_files(const char *library, struct image *image, struct image_header
         "libmanagement.so", "libmanagement_ext.so", "libprefs.so", "librmi.so", "libverify.so",
         "libjaas.so", "libjsvml.so", "libsimdsort.so", "modules", "server/classes.jsa",
         "server/classes_nocoops.jsa", "server/classes_coh.jsa", "server/classes_nocoops_coh.jsa",
+        "libinstrument.so", "libattach.so",
     };
     // clang-format on
     char *home = jvm_home(library);

@@ -84,9 +84,12 @@ extern jint (*real_destroy_vm)(JavaVM *);
 jthread new_system_thread(JNIEnv *jni, const char *name);
 void ticks_define(JNIEnv *jni);
 bool ticks_are_defined(void);
-int ticks_left(JNIEnv *jni); // until the next event
-jclass ticks_define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes,
-                          jsize size, jobject domain, const char *source);
+int ticks_left(JNIEnv *jni);                    // until the next event
+int ticks_exchange_left(JNIEnv *jni, int left); // gives what it was
+
+// Gives a copy of a class with its ticks, to be freed, and updates `*size`. Gives NULL if it gets
+// none. `name` may be NULL.
+uint8_t *ticks_add(const char *name, jobject loader, const uint8_t *bytes, size_t *size);
 jobjectArray reflection_declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
 jobjectArray reflection_declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
 void reflection_load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared

@@ -1,5 +1,5 @@
 // Records what Java code learns from HotSpot itself: clocks, the machine, and the collector.
-#include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
@@ -275,7 +275,7 @@ void *natives_find_hook(const char *name)
         {"JVM_GC", collect},
         {"JVM_FindLibraryEntry", find_native},
         {"JVM_LoadLibrary", native_libraries_load},
-        {"JVM_DefineClassWithSource", ticks_define_class},
+        {"JVM_DefineClassWithSource", class_bytes_define},
         {"JVM_LookupDefineClass", hidden_classes_define},
         {"JVM_GetClassDeclaredMethods", reflection_declared_methods},
         {"JVM_GetClassDeclaredConstructors", reflection_declared_constructors},

@@ -1,6 +1,8 @@
 // Starts the agent by stepping in between the `java` launcher and HotSpot. Unlike
 // JAVA_TOOL_OPTIONS, that needs no environment variable and prints nothing.
+#include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/endings.h"
+#include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/syscalls/imports.h"
@@ -166,6 +168,7 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     (void)environment;
     internals_initialize(jni);
     ticks_define(jni);
+    class_bytes_follow();
     // Only a replay needs this thread, but both modes start it, since the program can see that it
     // took an id.
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
@@ -203,6 +206,8 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
                                                 .can_generate_native_method_bind_events = 1});
     jvm_loading(&callbacks);
     hooks_load(&callbacks);
+    class_bytes_load();
+    java_agents_guard_environments(vm);
     mode_on_class = callbacks.ClassPrepare;
     callbacks.ClassPrepare = on_class;
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
@@ -305,6 +310,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     java_library = open_jdk_library(real, "libjava.so");
     native_libraries_follow();
     threads_follow();
+    java_agents_follow();
     hidden_classes_pin_names();
     natives_hold_weak_references();
     keep_compiler_from_loading();

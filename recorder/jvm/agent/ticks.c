@@ -2,8 +2,7 @@
 // *tick*, which counts down. At zero there is an event, where another thread may get its turn. So
 // spin loops end, and data races show.
 #include "recorder/jvm/agent/class_file.h"
-#include "recorder/jvm/agent/tests/classes.h"
-#include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/jvm/agent/jvm.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/clocks.h"
 
@@ -150,20 +149,16 @@ int ticks_left(JNIEnv *jni)
     return JNI(GetStaticIntField, ticks_class, left_field);
 }
 
-// Class loaders come through here, and the JDK's own boot classes do not.
-jclass ticks_define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes,
-                          jsize size, jobject domain, const char *source)
+int ticks_exchange_left(JNIEnv *jni, int left)
 {
-    size_t new_size = (size_t)size;
-    uint8_t *ticking = ticks_class && loader && !tape_abandoned
-                           ? class_file_add_ticks((const uint8_t *)bytes, &new_size, TICKS_CLASS)
-                           : NULL;
-    jclass class = HOTSPOT("JVM_DefineClassWithSource", ticks_define_class)(
-        jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
-    free(ticking);
-    if (class && hooks_are_marking() && is_java_thread_on_tape())
-        test_classes_add(jni, class);
-    if (class && source && is_java_thread_on_tape())
-        jvm_class_defined(class, source);
-    return class;
+    int before = ticks_left(jni);
+    JNI(SetStaticIntField, ticks_class, left_field, left);
+    return before;
+}
+
+uint8_t *ticks_add(const char *name, jobject loader, const uint8_t *bytes, size_t *size)
+{
+    (void)name;
+    return ticks_class && loader && !tape_abandoned ? class_file_add_ticks(bytes, size, TICKS_CLASS)
+                                                    : NULL;
 }

@@ -225,8 +225,9 @@ jint jvm_load_debugger(JavaVM *vm, const char *options)
 {
     static struct JNIInvokeInterface_ functions;
     static JavaVM guest_vm = &functions;
+    const void *in_hotspot = java_library ? hotspot_function("JNI_CreateJavaVM") : (*vm)->GetEnv;
     jint (*on_load)(JavaVM *, const char *, void *) =
-        dlsym(open_jdk_library((*vm)->GetEnv, "libjdwp.so"), "Agent_OnLoad");
+        dlsym(open_jdk_library(in_hotspot, "libjdwp.so"), "Agent_OnLoad");
     options = options ? options : "";
     if (java_library && (strstr(options, "onthrow=") || strstr(options, "onuncaught=y") ||
                          strstr(options, "launch=")))

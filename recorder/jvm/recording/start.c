@@ -1,7 +1,7 @@
 // Starts to record a JVM, and defines the recording's half of recorder/jvm/agent/jvm.h.
 #include "recorder/agent/recording.h"
 #include "recorder/agent/runtime.h"
-#include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 
 #include <limits.h>
@@ -64,6 +64,16 @@ void jvm_class_defined(jclass class, const char *origin)
     }
     JVMTI(Deallocate, (void *)file);
     JVMTI(Deallocate, (void *)signature);
+}
+
+void jvm_redefining_class(jclass class)
+{
+    (void)class;
+}
+
+void jvm_class_redefined(jclass class)
+{
+    (void)class;
 }
 
 uint64_t jvm_present_event(void)

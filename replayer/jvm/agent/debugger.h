@@ -48,6 +48,7 @@ struct method_info {
 };
 
 const struct method_info *method_info_of(jmethodID method);
+void method_info_refresh(jmethodID method); // which has new code
 uint64_t class_id(jclass class);
 uint64_t method_id(jmethodID method);
 uint64_t field_id(jclass class, jfieldID field);
@@ -86,12 +87,15 @@ void hits_prepare(jvmtiEventCallbacks *callbacks);
 // way.
 void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal,
                      bool quiet);
+void hits_watch_again(jclass redefined);
 struct jvm_point hits_count(uint64_t key);
 void hits_report_steps(const struct jvm_query *query);
 
 // probes.c evaluates the conditions and log expressions of breakpoints.
 void probes_add(int line, uint64_t breakpoint, const char *texts);
 void probes_bind_class(jclass class);
+void probes_bind_method(jmethodID method);
+void probes_unbind(jmethodID method);
 bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
 void probes_report_source(jclass class);
 
@@ -105,6 +109,7 @@ void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query);
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;
 void origins_watch_errors(JNIEnv *jni, bool with_throws);
 void origins_watch_all(void);
+void origins_set_breakpoints(void); // which a redefinition clears
 void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
 void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point);
 
@@ -157,6 +162,12 @@ bool jdwp_runs_code(uint64_t command);
 void ids_start(JNIEnv *jni, uint64_t generation);
 uint64_t object_id(JNIEnv *jni, jobject object);
 jobject object_with_id(uint64_t id); // or NULL
+
+// redefinitions.c visits the old code of redefined methods, as far as a thread is still in it.
+void redefinitions_visit_obsolete(void (*visit)(jmethodID method));
+
+// boot_files.c gives -ENOSYS for a system call that is not about one of its files.
+long boot_files_answer(const struct call *call);
 
 // decoders.c helps `redact`, and does nothing in any other replay.
 void decoders_load(jvmtiEventCallbacks *callbacks);

@@ -1,7 +1,6 @@
 // Answers the system calls that HotSpot makes for itself in a replay. It finds its own JDK wherever
 // it looks, and as much memory as the recorded machine had.
-#include "recorder/jvm/agent/jvm.h"
-#include "replayer/agent/replaying.h"
+#include "replayer/jvm/agent/debugger.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -142,6 +141,8 @@ bool runtime_answers(struct call *call)
 {
     if (call->number == SYS_write && (int)call->arguments[0] == 1)
         call->arguments[0] = LOG_FD;
-    call->result = answer(call);
+    call->result = boot_files_answer(call);
+    if (call->result == -ENOSYS)
+        call->result = answer(call);
     return call->result != -ENOSYS;
 }

@@ -1,7 +1,8 @@
 // Watches keys through JVMTI's events. It numbers the hits of each key from the tape's last event,
 // which gives each hit a point.
+#include "recorder/jvm/agent/bytecodes.h"
 #include "recorder/jvm/agent/internals.h"
-#include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/first_versions.h"
 
 #include <classfile_constants.h>
 #include <search.h>
@@ -15,7 +16,7 @@ int hit_depth_limit = INT32_MAX;
 static uint64_t *watched;
 static size_t watched_count;
 static struct jvm_point goal;
-static bool is_quiet;
+static bool is_watching, is_quiet;
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -86,11 +87,25 @@ static bool note_hit(struct jvm_hit details, jthread thread, jmethodID method, j
     return report_hit(hit, method_info_of(method)->class, method_info_of(method)->source);
 }
 
+// The key may be of another version of the method. A breakpoint inside an instruction would change
+// its operand, and JVMTI does not check that.
+static bool begins_instruction(jmethodID method, jlocation index)
+{
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    JVMTI(GetBytecodes, method, &size, &code);
+    EACH_INSTRUCTION (at, code, 0, (size_t)size)
+        if ((jlocation)at == index)
+            return true;
+    return false;
+}
+
 static void watch_method(jmethodID method, uint64_t key)
 {
     const struct method_info *info = method_info_of(method);
-    if (kind_of_key(key) == KEY_BYTECODE)
-        hooks_set_breakpoint(method, index_of_key(key));
+    jlocation index = first_version_from_key(method, index_of_key(key));
+    if (kind_of_key(key) == KEY_BYTECODE && begins_instruction(method, index))
+        hooks_set_breakpoint(method, index);
     for (int i = 0; kind_of_key(key) == KEY_LINES && i < info->line_count; i++)
         hooks_set_breakpoint(method, info->lines[i].start_location);
 }
@@ -124,6 +139,21 @@ static void watch_class(jclass class)
     probes_bind_class(class);
 }
 
+static void watch_obsolete_method(jmethodID method)
+{
+    for (size_t i = 0; i < watched_count; i++)
+        if (key_beside(watched[i], KEY_NONE, 0) == method_info_of(method)->key)
+            watch_method(method, watched[i]);
+    probes_bind_method(method);
+}
+
+void hits_watch_again(jclass redefined)
+{
+    watch_class(redefined);
+    if (is_watching)
+        redefinitions_visit_obsolete(watch_obsolete_method);
+}
+
 void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point wanted,
                      bool quiet)
 {
@@ -142,7 +172,9 @@ void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm
     for (size_t i = 0; i < count; i++)
         if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
             enable_event(events[kind_of_key(keys[i])]);
+    is_watching = true;
     for_each_class(jni, watch_class);
+    redefinitions_visit_obsolete(watch_obsolete_method);
 }
 
 #pragma GCC diagnostic push

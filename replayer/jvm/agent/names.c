@@ -1,6 +1,6 @@
 // Gives ids and names to classes, methods, fields and threads. The ids are the same in every
 // replay.
-#include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/first_versions.h"
 
 #include <classfile_constants.h>
 #include <search.h>
@@ -35,11 +35,24 @@ static int compare_methods(const void *left, const void *right)
     return memcmp(left, right, sizeof(jmethodID));
 }
 
-// The result is cached, since asking JVMTI at each hit would cost more than the hit does.
+// These are cached, since asking JVMTI at each hit would cost more than the hit does.
+static void *known_methods;
+
+void method_info_refresh(jmethodID method)
+{
+    struct method_info **found = tfind(&method, &known_methods, compare_methods);
+    if (!found)
+        return;
+    struct method_info *info = *found;
+    release(info->lines);
+    info->lines = NULL;
+    info->line_count = 0;
+    JVMTI(GetLineNumberTable, method, &info->line_count, &info->lines);
+}
+
 const struct method_info *method_info_of(jmethodID method)
 {
-    static void *known;
-    struct method_info **found = tfind(&method, &known, compare_methods), *info;
+    struct method_info **found = tfind(&method, &known_methods, compare_methods), *info;
     if (found)
         return *found;
     jclass class = NULL;
@@ -60,12 +73,14 @@ const struct method_info *method_info_of(jmethodID method)
                                  .is_boot = !loader};
     JVMTI(GetMethodName, method, &info->name, &info->signature, NULL);
     JVMTI(GetLineNumberTable, method, &info->line_count, &info->lines);
-    tsearch(info, &known, compare_methods);
+    tsearch(info, &known_methods, compare_methods);
     return info;
 }
 
 uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index)
 {
+    if (kind == KEY_BYTECODE)
+        index = first_version_to_key(method, index);
     return key_beside(method_info_of(method)->key, kind, index);
 }
 
@@ -104,7 +119,9 @@ int line_at(jmethodID method, jlocation index, bool *begins)
             best = *line;
     if (begins)
         *begins = best.start_location == index;
-    return best.line_number;
+    // An agent may have put code of its own before the first line.
+    return best.start_location < 0 && index >= 0 && info->line_count ? info->lines->line_number
+                                                                     : best.line_number;
 }
 
 // The interpreter has moved on to the next instruction by the time that it waits for a monitor.

@@ -49,7 +49,7 @@ struct throw_record {
 
 enum origin_mode origin_mode;
 
-static jmethodID interrupt_method;
+static jmethodID interrupt_method, making_method;
 static struct throw_record *records;
 static size_t record_count, capacity;
 
@@ -220,6 +220,14 @@ void origins_watch_all(void)
     enable_event(JVMTI_EVENT_EXCEPTION);
 }
 
+void origins_set_breakpoints(void)
+{
+    if (origin_mode != ORIGINS_OF_ERRORS)
+        return;
+    hooks_set_breakpoint(interrupt_method, 0);
+    hooks_set_breakpoint(making_method, 0);
+}
+
 void origins_watch_errors(JNIEnv *jni, bool with_throws)
 {
     origin_mode = ORIGINS_OF_ERRORS;
@@ -227,10 +235,9 @@ void origins_watch_errors(JNIEnv *jni, bool with_throws)
         enable_event(JVMTI_EVENT_EXCEPTION);
     hooks_make_marks(jni);
     interrupt_method = JNI(GetMethodID, JNI(FindClass, "java/lang/Thread"), "interrupt", "()V");
-    hooks_set_breakpoint(interrupt_method, 0);
     jclass throwable = JNI(FindClass, "java/lang/Throwable");
-    hooks_set_breakpoint(JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;"),
-                         0);
+    making_method = JNI(GetMethodID, throwable, "fillInStackTrace", "()Ljava/lang/Throwable;");
+    origins_set_breakpoints();
 }
 
 // A thread that runs no test may be working for any that is under way.

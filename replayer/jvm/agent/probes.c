@@ -111,6 +111,29 @@ void probes_bind_class(jclass class)
     free(path);
 }
 
+void probes_unbind(jmethodID method)
+{
+    for (struct probe_binding **link = &SLIST_FIRST(&bindings), *binding; (binding = *link);) {
+        if (binding->place.method == method) {
+            *link = SLIST_NEXT(binding, link);
+            free(binding);
+        } else {
+            link = &SLIST_NEXT(binding, link);
+        }
+    }
+}
+
+void probes_bind_method(jmethodID method)
+{
+    probes_unbind(method);
+    struct line_probe *probe;
+    SLIST_FOREACH(probe, &probes, link)
+    {
+        if (is_same_source(method_info_of(method)->source, probe->file))
+            bind(probe, method);
+    }
+}
+
 void probes_report_source(jclass class)
 {
     jint count = 0, *numbers = NULL;

@@ -122,6 +122,22 @@ void hooks_note_class(jclass class)
     }
 }
 
+void hooks_note_redefinition(JNIEnv *jni, jclass class)
+{
+    struct hook_site *site;
+    SLIST_FOREACH(site, &sites, link)
+    {
+        jclass declarer = NULL;
+        JVMTI(GetMethodDeclaringClass, site->method, &declarer);
+        if (JNI(IsSameObject, declarer, class)) {
+            site->is_shared = false;
+            site->reader = arguments_prepare(site->method, site->row->hook.parameters);
+            owner_functions->SetBreakpoint(owner, site->method, 0);
+        }
+        JNI(DeleteLocalRef, declarer);
+    }
+}
+
 // The event comes after the marks, so that it is the first of a test that starts, and the first
 // after one that ends.
 static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethodID method,

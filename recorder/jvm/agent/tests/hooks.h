@@ -33,6 +33,9 @@ void hooks_begin(JNIEnv *jni);
 // Call this for each class that a thread on the tape prepares.
 void hooks_note_class(jclass class);
 
+// Call this when a class has been redefined, which clears its breakpoints.
+void hooks_note_redefinition(JNIEnv *jni, jclass class);
+
 // Adds more, which make no events. Call it before hooks_make_marks().
 void hooks_add(const struct hook *table);
 
