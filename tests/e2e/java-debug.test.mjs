@@ -116,7 +116,7 @@ describe('debugging Java', { concurrency: 2 }, () => {
           '"1.0E10 100.0 0.002 -1.5 3"',
         'bob.owner == "bob"': 'true',
         "ann.owner + '!' + FEE + null": '"Zoë 😀!2null"',
-        'ann.owner.equals("Zo\\u00eb 😀") ? all.size() : nothing': '2',
+        'ann.owner.equals("Zo\\u00eb 😀") ? all.size() : all.get(9).cents': '2',
         'all.get(1) == bob && all instanceof java.util.List': 'true',
         'String.valueOf(squares.length).length()': '3',
         'all.indexOf(bob) + Bank.FEE + Thread.currentThread().getName()': '"3main"',

@@ -37,11 +37,11 @@ static const struct {
     {"boxed", {.type = 'L', .value.l = &boxes[0]}},
     {"other", {.type = 'L', .value.l = &boxes[1]}},
     {"name", {.type = 'L', .value.l = &ada}},
-    {"nothing", {.type = 'L'}},
+    {"nothing", {.type = 'L', .signature = STRING_TYPE}},
     {"numbers", {.type = '[', .value.l = &array}},
 };
 
-struct typed members_find_variable(struct evaluation *evaluation, const char *name)
+struct typed scopes_find_variable(struct evaluation *evaluation, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (!strcmp(variables[i].name, name))
@@ -49,24 +49,81 @@ struct typed members_find_variable(struct evaluation *evaluation, const char *na
     return (struct typed){0};
 }
 
-struct typed members_find_class(struct evaluation *evaluation, const char *name)
+struct typed scopes_find_this(struct evaluation *evaluation, const char *class)
 {
-    return (struct typed){.type = strcmp(name, "java.lang.String") ? 0 : NAMES_CLASS,
-                          .value.l = &ada};
+    return (struct typed){0};
 }
 
-struct typed members_find(JNIEnv *jni, struct typed owner, const char *name)
+struct typed scopes_find_super(struct evaluation *evaluation, const char *class)
 {
-    bool is_length = owner.type == '[' && !strcmp(name, "length");
-    return (struct typed){.type = is_length ? 'I' : 0, .value.i = owner.value.l->length};
+    return (struct typed){0};
 }
 
-struct typed members_call(struct evaluation *evaluation, struct typed owner, const char *name,
-                          const struct typed *arguments, int count)
+const char *class_names_find(struct evaluation *evaluation, const char *name)
 {
-    if (!evaluation->may_call)
-        return evaluation_fail(evaluation, "that would call %s()", name);
-    return (struct typed){.type = 'I', .value.i = ++fake_jvm_calls};
+    return strcmp(name, "java.lang.String") ? NULL : STRING_TYPE;
+}
+
+const char *class_names_find_member(struct evaluation *evaluation, const char *outer,
+                                    const char *name)
+{
+    return NULL;
+}
+
+bool classes_is_subtype(struct evaluation *evaluation, const char *type, const char *supertype)
+{
+    return !strcmp(type, supertype);
+}
+
+bool classes_is_instance(struct evaluation *evaluation, jobject object, const char *type)
+{
+    return !strcmp(object->signature, type);
+}
+
+struct typed classes_literal(struct evaluation *evaluation, const char *type)
+{
+    return evaluation_fail(evaluation, "the class %s", type);
+}
+
+struct typed members_find(struct evaluation *evaluation, struct typed owner, const char *name)
+{
+    if (!owner.value.l)
+        EVALUATION_THROW(evaluation, "null has no %s", name);
+    return (struct typed){.type = 'I', .value.i = owner.value.l ? owner.value.l->length : 0};
+}
+
+struct typed calls_method(struct evaluation *evaluation, struct call_site site)
+{
+    if (!strcmp(site.name, "valueOf"))
+        return typed_as(boxes->signature, (jvalue){.l = boxes});
+    return (struct typed){.type = 'I', .value.i = evaluation->only_types ? 0 : ++fake_jvm_calls};
+}
+
+struct typed calls_constructor(struct evaluation *evaluation, struct call_site site)
+{
+    return evaluation_fail(evaluation, "a new %s of %d", site.name, site.count);
+}
+
+struct typed arrays_make(struct evaluation *evaluation, const char *type, const jint *lengths,
+                         int count)
+{
+    return evaluation_fail(evaluation, "a new %s, %d long", type, *lengths);
+}
+
+struct typed arrays_of(struct evaluation *evaluation, const char *type,
+                       const struct typed *elements, int count)
+{
+    return arrays_make(evaluation, type, &count, 1);
+}
+
+static jstring intern(JNIEnv *jni, jstring string)
+{
+    return strings_are_equal(jni, string, &ada) ? &ada : string;
+}
+
+void *hotspot_function(const char *name)
+{
+    return strcmp(name, "JVM_InternString") ? NULL : intern;
 }
 
 static jstring new_string(JNIEnv *jni, const jchar *units, jsize length)
@@ -87,16 +144,6 @@ static jstring new_string_utf(JNIEnv *jni, const char *text)
     for (; text[length]; length++)
         units[length] = (uint8_t)text[length];
     return new_string(jni, units, length);
-}
-
-static const char *get_utf(JNIEnv *jni, jstring string, jboolean *is_copy)
-{
-    return string_text(jni, string, LONGEST_TEXT);
-}
-
-static void release_utf(JNIEnv *jni, jstring string, const char *text)
-{
-    free((char *)text);
 }
 
 static void get_units(JNIEnv *jni, jstring string, jsize start, jsize count, jchar *units)
@@ -127,11 +174,6 @@ static jclass get_class(JNIEnv *jni, jobject object)
 static jboolean is_same(JNIEnv *jni, jobject first, jobject second)
 {
     return first == second;
-}
-
-static jboolean is_instance(JNIEnv *jni, jobject object, jclass class)
-{
-    return !strcmp(object->signature, class->signature);
 }
 
 static jvmtiError deallocate(jvmtiEnv *environment, unsigned char *memory)
@@ -168,8 +210,6 @@ struct evaluation fake_jvm_evaluation(const char *text)
     static const struct JNINativeInterface_ jni_functions = {
         .NewString = new_string,
         .NewStringUTF = new_string_utf,
-        .GetStringUTFChars = get_utf,
-        .ReleaseStringUTFChars = release_utf,
         .GetStringRegion = get_units,
         .GetStringLength = get_length,
         .GetArrayLength = get_length,
@@ -177,7 +217,6 @@ struct evaluation fake_jvm_evaluation(const char *text)
         .GetIntField = get_int_field,
         .GetObjectClass = get_class,
         .IsSameObject = is_same,
-        .IsInstanceOf = is_instance,
     };
     static const struct jvmtiInterface_1_ jvmti_functions = {
         .Deallocate = deallocate,

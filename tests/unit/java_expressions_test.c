@@ -112,6 +112,7 @@ static void floating_arithmetic(void **state)
     check("0.0 / 0 >= 0.0 / 0", "Z false");
     check("0.0 / 0 != 0.0 / 0", "Z true");
     check("d & 1", "& takes whole numbers");
+    check("1 << d", "<< takes whole numbers");
 }
 
 // 15.19
@@ -152,7 +153,7 @@ static void a_conditional_takes_its_type_from_both_operands(void **state)
     check("true ? b : -128", "B 7");
     check("true ? b : 128", "I 7");
     check("true ? boxed : 1f", "F 1000.0");
-    check("true ? 1 : name", "I 1");
+    check("false ? count() : 'a'", "I 97");
     check("zero == 0 ? 0 : big / zero", "J 0");
     check("true ? 0 : numbers[9] * d", "D 0.0");
     check("true ? 1 : false ? 2 : 3.0", "D 1.0");
@@ -193,7 +194,48 @@ static void arrays_and_names(void **state)
     check("nothing.size", "null has no size");
     check("y", "there is no y here");
     check("x ? 1 : 2", "a condition must be a boolean");
-    check("x = 1", "cannot make sense of \"= 1\"");
+    check("x # 1", "cannot make sense of \"# 1\"");
+}
+
+// 5.1.3 and 15.16
+static void casts(void **state)
+{
+    check("(byte) 200", "B -56");
+    check("(char) -1 + 0", "I 65535");
+    check("(int) 1e20", "I 2147483647");
+    check("(short) 1e20", "S -1");
+    check("(long) (0.0 / 0)", "J 0");
+    check("(long) -1e30f", "J -9223372036854775808");
+    check("(x) - 1", "I 4");
+    check("(x) != 5", "Z false");
+    check("(x < zero) == (zero > x)", "Z true");
+    check("(double) boxed", "D 1000.0");
+    check("(int) true", "boolean cannot be converted to int");
+    check("(java.lang.String) boxed", "java.lang.Integer cannot be cast to java.lang.String");
+}
+
+// 3.3 and 3.10.6
+static void unicode_escapes_and_text_blocks(void **state)
+{
+    check("\\u0078 \\uu002b 1", "I 6");
+    check("\"\\\\u0041\" == \"\\\\\" + \"u0041\"", "Z true");
+    check("'\\u005c\\u005c' + 0", "I 92");
+    check("\"\"\"\n   a \n\n    b\\\n   c\\s\n  \"\"\" == \" a\\n\\n  b c \\n\"", "Z true");
+    check("\"\"\"a\"\"\"", "a text block starts with a line break");
+    check("'\\q'", "\\q is no escape");
+}
+
+static void what_is_left_out_is_named(void **state)
+{
+    check("x = 1", "assignments are not supported");
+    check("x >>>= 1", "assignments are not supported");
+    check("--x", "assignments are not supported");
+    check("x++ + 1", "assignments are not supported");
+    check("count(y -> y)", "lambdas are not supported");
+    check("count((y, z) -> y)", "lambdas are not supported");
+    check("count(java.lang.String::length)", "method references are not supported");
+    check("new java.lang.String() {}", "anonymous classes are not supported");
+    check("switch (x) { default -> 1; }", "switch expressions are not supported");
 }
 
 static void deep_nesting_is_refused(void **state)
@@ -207,13 +249,14 @@ static void deep_nesting_is_refused(void **state)
 
 static void every_prefix_gives_a_value_or_an_error(void **state)
 {
-    static const char whole[] = "!(x>0x1p1)?name+\"\\u00e9é\\17\":numbers[~-.5e+1<1?b%2:'\\n']";
+    static const char whole[] =
+        "!(x>0x1p1)?name+\"\\u00e9é\\17\":numbers[~-.5e+1<1?(int)b%2:'\\n']";
     for (size_t size = 0; size < sizeof whole; size++) {
         char *text = strndup(whole, size);
         struct evaluation evaluation = fake_jvm_evaluation(text);
         struct typed value = evaluate_whole(&evaluation);
         assert_true(value.type || *evaluation.error);
-        assert_ptr_equal(evaluation.at, text + size);
+        assert_string_equal(evaluation.at, "");
         free(text);
     }
 }
@@ -233,6 +276,9 @@ int main(void)
         cmocka_unit_test(a_skipped_operand_has_no_effect),
         cmocka_unit_test(strings_and_references),
         cmocka_unit_test(arrays_and_names),
+        cmocka_unit_test(casts),
+        cmocka_unit_test(unicode_escapes_and_text_blocks),
+        cmocka_unit_test(what_is_left_out_is_named),
         cmocka_unit_test(deep_nesting_is_refused),
         cmocka_unit_test(every_prefix_gives_a_value_or_an_error),
     };

@@ -120,6 +120,8 @@ static long answer(const struct call *call)
     case SYS_access:
     case SYS_readlink: // so every path is its own real path
         return call->number == SYS_access ? 0 : -EINVAL;
+    case SYS_getcwd: // the JDK asks before it loads a class of its own for an evaluation
+        return a[1] < 2 ? -ERANGE : stpcpy((char *)a[0], "/") + 1 - (char *)a[0];
     case SYS_sysinfo:
         *(struct sysinfo *)a[0] =
             (struct sysinfo){.totalram = jvm_memory, .freeram = jvm_memory, .mem_unit = 1};

@@ -182,12 +182,14 @@ static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
     struct typed values[MOST_PRINTED];
     size_t count = 0;
     evaluation.may_call = may_call;
+    evaluation.compares_text = true;
     evaluation.at = hit->probe->condition;
     if (*evaluation.at && !evaluation_truth(&evaluation, evaluate_whole(&evaluation)) &&
         !*evaluation.error)
         return SKIPS;
     if (*evaluation.error)
         return evaluation.needs_call ? NEEDS_CALL : report_failure(hit->probe, evaluation.error);
+    evaluation.compares_text = false;
     for (evaluation.at = hit->probe->expressions; *evaluation.at && count < MOST_PRINTED;)
         values[count++] = evaluate_next(&evaluation);
     if (evaluation.needs_call || !count)

@@ -37,6 +37,7 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         .can_get_source_debug_extension = 1,
         .can_get_owned_monitor_stack_depth_info = 1,
         .can_get_bytecodes = 1,
+        .can_get_constant_pool = 1,
         .can_get_owned_monitor_info = 1,
         .can_get_current_contended_monitor = 1,
         .can_get_monitor_info = 1,

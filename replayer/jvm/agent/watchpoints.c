@@ -19,15 +19,15 @@ static size_t change_count;
 static jweak watch_target;
 
 // A parameter gets its first value as the method starts.
-static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local)
+static void report_stores(jmethodID method, struct place variable)
 {
     uint64_t keys[MOST_STORES] = {key_at(KEY_ENTRY, method, 0)};
-    size_t count = !local->start_location;
+    size_t count = variable.is_parameter;
     jint size = 0;
     OWNED unsigned char *code = NULL;
     JVMTI(GetBytecodes, method, &size, &code);
     EACH_INSTRUCTION (at, code, 0, (size_t)size)
-        if (count < MOST_STORES && bytecode_slot_stored(code + at) == local->slot)
+        if (count < MOST_STORES && bytecode_slot_stored(code + at) == variable.index)
             keys[count++] = key_at(KEY_BYTECODE, method, (jlocation)at);
     respond(JVM_RESPONSE_KEYS, keys, count * sizeof *keys);
 }
@@ -35,14 +35,14 @@ static void report_stores(jmethodID method, const jvmtiLocalVariableEntry *local
 void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query)
 {
     struct evaluation evaluation = members_evaluation_of(jni, query);
-    struct typed place = evaluate_whole(&evaluation);
-    if (!place.field && !place.local)
+    struct place place = evaluate_whole(&evaluation).place;
+    if (place.kind != PLACE_FIELD && place.kind != PLACE_VARIABLE)
         evaluation_fail(&evaluation, "in Java, only a field or a variable can be followed");
     if (*evaluation.error) {
         report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
                      (char *[]){strdup(evaluation.error), NULL});
-    } else if (place.local) {
-        report_stores(evaluation.frame.method, place.local);
+    } else if (place.kind == PLACE_VARIABLE) {
+        report_stores(evaluation.frame.method, place);
     } else {
         uint64_t id = field_id(place.class, place.field), key = make_key(KEY_CHANGE, id, id, 0);
         respond_with((struct message){.type = JVM_RESPONSE_KEYS, .has_owner = place.owner != NULL},
@@ -84,7 +84,7 @@ void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query)
         return;
     JVMTI(SuspendThread, thread);
     struct evaluation evaluation = members_evaluation_of(jni, query);
-    watch_target = JNI(NewGlobalRef, evaluate_whole(&evaluation).owner);
+    watch_target = JNI(NewGlobalRef, evaluate_whole(&evaluation).place.owner);
     JVMTI(ResumeThread, thread);
     for (size_t i = 0; watch_target && i < change_count; i++)
         report_if_target(jni, changes[i]);
