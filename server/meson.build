@@ -54,6 +54,7 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'debugger/visited.c',
   'jdwp/client.c',
   'jdwp/jdwp.c',
+  'jdwp/suspensions.c',
   'run_json.c',
   'server.c',
 )

@@ -81,7 +81,16 @@ static inline bool is_same_source(const char *a, const char *b)
     return *b && !strcmp(tail, b) && (tail == a || tail[-1] == '/');
 }
 
-enum { MOST_ANCESTORS = 8 };
+// These widen a key, in place of an index: KEY_LINES to all the method's bytecodes, and an entry or
+// an exit without a class to the JDK's own methods.
+enum { EACH_BYTECODE = 1, IN_THE_JDK = 1 };
+
+// It has a bit for each class of JVM_REQUEST_CLASSIFY that a class is, extends or implements.
+enum { MOST_CLASSIFIERS = 256 };
+
+struct supertypes {
+    uint8_t bits[MOST_CLASSIFIERS / 8];
+};
 
 // A hit. The names of the class and of its source file follow it.
 struct jvm_hit {
@@ -92,7 +101,7 @@ struct jvm_hit {
     uint8_t begins_line, uncaught; // an exit is uncaught if it is by a throw
     uint8_t stays_in_jdk;          // the JDK both throws and catches it
     uint8_t meets_probe;           // a probe that prints nothing is here, and its condition holds
-    uint64_t ancestors[MOST_ANCESTORS]; // of what is thrown, from its own class up
+    struct supertypes of_class, of_thrown;
 };
 
 // A query names an object, or else a frame. An expression may follow it.
@@ -111,6 +120,8 @@ enum jvm_request_type {
     JVM_REQUEST_SCAN,        // with a point to park at, and keys; also reports each of their hits
 
     JVM_REQUEST_REACH,   // from an event, parks at `hit`
+    JVM_REQUEST_TOUR,    // with points of this event; parks at the next of them, after a REPLY
+                         // that has it. Without points, it goes on to the next again.
     JVM_REQUEST_TRACE,   // with patterns; runs to the end, and reports calls and clock samples
     JVM_REQUEST_MARK,    // from the start; runs to the end, and reports each MARK
     JVM_REQUEST_EXPLAIN, // from the start; runs to `run.until`, and reports each ERROR of a mark
@@ -123,6 +134,8 @@ enum jvm_request_type {
                              // `condition.line`
     JVM_REQUEST_FOCUS,       // treats `thread` as the one that ran last
     JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
+    JVM_REQUEST_CLASSIFY,    // with the ids of classes, for the `struct supertypes` of later hits
+    JVM_REQUEST_CARRY,       // with data; `inspect.command` is an `enum carry_command`
     JVM_REQUEST_COLLECT,     // from now on, remembers in which object each change of `key` is
     JVM_REQUEST_SIFT,        // with a query; reports each CHANGE in its object, past and future
 
@@ -246,7 +259,3 @@ struct jvm_caller {
     int64_t tid;
     int32_t depth, line;
 };
-
-// In JDWP. A thread's id is its stream's number.
-#define TIME_CLASS "Lreprise/Time;"
-#define TIME_METHODS "back", "backInto", "backOut", "reverse"

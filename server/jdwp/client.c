@@ -1,11 +1,12 @@
-// Takes one client's packets in turn. A resume is a move of the client's debugger, and ends in one
-// set of events. The target answers all commands that do not move.
+// Takes one client's packets in turn. While the program runs, the client's debugger makes moves,
+// each of which ends in a set of events. The target answers all commands that do not move.
 #include "server/jdwp/client.h"
 
 #include "base/threads.h"
 #include "recorder/descriptors.h"
 #include "replayer/target/jdwp_ops.h"
 #include "server/debugger/cancel.h"
+#include "server/jdwp/suspensions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +24,7 @@ enum {
     EXIT = COMMAND(1, 10),
     SUSPEND_THREAD = COMMAND(11, 2),
     RESUME_THREAD = COMMAND(11, 3),
+    SUSPEND_COUNT = COMMAND(11, 12),
     POP_FRAMES = COMMAND(16, 4),
     COMPOSITE_EVENT = COMMAND(64, 100),
 };
@@ -34,6 +36,9 @@ struct client {
     struct target *target;
     const struct jdwp_ops *ops;
     bool awaits_opening; // it has opened in a frame, and has had no event there yet
+    enum jdwp_state state;
+    bool has_just_resumed;
+    struct suspensions suspensions;
     int32_t last_packet;
 };
 
@@ -53,14 +58,15 @@ static void send_packet(const struct client *client, int32_t id, int flags, int 
     wire_writer_close(&packet);
 }
 
-static void send_events(void *context, enum jdwp_suspend suspend, int count, struct wire events)
+static void send_events(void *context, struct jdwp_events events)
 {
     struct client *client = context;
     struct wire_writer data;
     wire_writer_open(&data);
-    fputc(suspend, data.file);
-    put_int(data.file, count);
-    put_wire(data.file, events);
+    fputc(events.suspend, data.file);
+    put_int(data.file, events.count);
+    put_wire(data.file, events.data);
+    suspensions_note_event(&client->suspensions, events.suspend, events.thread);
     send_packet(client, ++client->last_packet, 0, COMPOSITE_EVENT, wire_written(&data));
     wire_writer_close(&data);
 }
@@ -120,25 +126,20 @@ static bool move_until_asked(struct client *client, const struct move *move, str
     return has_moved;
 }
 
-static void report_death(struct client *client)
-{
-    static const uint8_t event[] = {JDWP_VM_DEATH, 0, 0, 0, 0}; // of no request
-    send_events(client, JDWP_SUSPEND_NONE, 1,
-                (struct wire){.at = event, .end = event + sizeof event});
-    shutdown(client->socket, SHUT_RDWR);
-}
-
 // A client cannot be moved while it is paused, so a plain resume is its chance to follow the
 // others. Editors also resume as soon as they have attached, and should then see where they have
 // opened.
-static void resume(struct client *client)
+static enum jdwp_state run(struct client *client)
 {
+    enum jdwp_state state = client->ops->report_due(client->target);
+    if (state != JDWP_IS_RUNNING)
+        return state;
     struct move move = client->ops->next_move(client->target);
     move.stays_if_interrupted = true;
-    bool is_plain = move.kind == MOVE_CONTINUE && !move.backward;
+    bool is_plain = client->has_just_resumed && move.kind == MOVE_CONTINUE && !move.backward;
     bool has_arrived =
         is_plain && (debugger_follow_others(client->debugger) || client->awaits_opening);
-    client->awaits_opening = false;
+    client->awaits_opening = client->has_just_resumed = false;
 
     struct point origin = debugger_present(client->debugger)->point;
     struct error error;
@@ -146,22 +147,19 @@ static void resume(struct client *client)
         if (error.code != ERROR_INTERRUPTED)
             client->options->on_error(error.text);
         else if (point_equals(origin, debugger_present(client->debugger)->point))
-            return; // the client has suspended, and expects no event
+            return JDWP_IS_PAUSED; // the client has suspended, and expects no event
     }
-    if (!client->ops->report_stop(client->target))
-        report_death(client);
+    return client->ops->report_stop(client->target);
 }
 
-// To pop a frame is to go back to the line that made it, with all as it was then.
 static enum jdwp_error pop_frames(struct client *client, struct wire in)
 {
-    uint64_t thread = wire_id(&in), index = wire_id(&in) - 1;
-    if (in.failed || index >= INT32_MAX)
-        return JDWP_NO_MORE_FRAMES;
-    struct move move = {.kind = MOVE_TO_CALLER,
-                        .backward = true,
-                        .frame = {.thread = (int)thread, .index = index},
-                        .stays_if_interrupted = true};
+    struct move move;
+    enum jdwp_error code = client->ops->pop_move(client->target, in, &move);
+    if (code)
+        return code;
+    move.stays_if_interrupted = true;
+    client->awaits_opening = false;
     struct error error;
     if (debugger_move(client->debugger, &move, &error))
         return JDWP_NONE;
@@ -171,15 +169,38 @@ static enum jdwp_error pop_frames(struct client *client, struct wire in)
     return JDWP_INTERNAL;
 }
 
+// A client may also step a thread other than that of the last event.
+static void resume(struct client *client, uint64_t thread)
+{
+    struct suspensions *counts = &client->suspensions;
+    suspensions_add(counts, thread, -1);
+    bool steps =
+        client->ops->is_stepping(client->target, thread) && !suspensions_of(counts, thread);
+    if (client->state == JDWP_IS_PAUSED &&
+        (steps || !suspensions_of(counts, counts->event_thread))) {
+        client->state = JDWP_IS_RUNNING;
+        client->has_just_resumed = true;
+    }
+}
+
 static enum jdwp_error answer(struct client *client, int command, struct wire in, FILE *out)
 {
     switch (command) {
     case DISPOSE:
     case EXIT:
+        return JDWP_NONE;
     case SUSPEND:
     case SUSPEND_THREAD:
+        suspensions_add(&client->suspensions, command == SUSPEND ? ALL_THREADS : wire_id(&in), 1);
+        client->state = JDWP_IS_PAUSED;
+        return JDWP_NONE;
     case RESUME:
     case RESUME_THREAD:
+        resume(client, command == RESUME ? ALL_THREADS : wire_id(&in));
+        return JDWP_NONE;
+    case SUSPEND_COUNT: // in a pause, a client may look at any thread
+        put_int(out, suspensions_of(&client->suspensions, wire_id(&in))
+                         ?: client->state == JDWP_IS_PAUSED);
         return JDWP_NONE;
     case POP_FRAMES:
         return pop_frames(client, in);
@@ -198,8 +219,6 @@ static void take_command(struct client *client, int32_t id, int command, struct 
         data.end = data.at;
     send_packet(client, id, IS_REPLY, code, data);
     wire_writer_close(&reply);
-    if (command == RESUME || command == RESUME_THREAD)
-        resume(client);
 }
 
 static bool receive(int socket, void *data, size_t size)
@@ -272,11 +291,27 @@ static bool begin(struct client *client)
     return false;
 }
 
+static bool has_packet(int socket)
+{
+    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 0) > 0;
+}
+
+// Between two moves, the commands that have come meanwhile go first.
+static void serve(struct client *client)
+{
+    while (client->state != JDWP_HAS_ENDED) {
+        if (client->state == JDWP_IS_RUNNING && !has_packet(client->socket))
+            client->state = run(client);
+        else if (!take_packet(client))
+            return;
+    }
+}
+
 void jdwp_client_serve(const struct jdwp_client_options *options, int socket)
 {
-    struct client client = {.options = options, .socket = socket};
+    struct client client = {.options = options, .socket = socket, .state = JDWP_IS_PAUSED};
     if (shake_hands(socket) && begin(&client))
-        while (take_packet(&client))
-            continue;
+        serve(&client);
+    free(client.suspensions.own.items);
     debugger_free(client.debugger);
 }

@@ -38,8 +38,8 @@ void internals_transfer(const struct jvm_map *map)
         tape_bytes(sites, sizeof sites);
 }
 
-// HotSpot exports a table of its structures for debuggers. Gives whether the field is in it.
-static bool find_field(const char *type, const char *field, size_t *offset)
+// HotSpot exports a table of its structures for debuggers.
+bool internals_find_field(const char *type, const char *field, size_t *offset)
 {
     struct row {
         const char *type, *field, *field_type;
@@ -52,7 +52,7 @@ static bool find_field(const char *type, const char *field, size_t *offset)
         return false;
     for (const struct row *row = *table; row->type; row++) {
         if (!strcmp(row->type, type) && !strcmp(row->field, field)) {
-            *offset = row->offset;
+            *offset = row->is_static ? (size_t)row->address : row->offset;
             return true;
         }
     }
@@ -61,14 +61,14 @@ static bool find_field(const char *type, const char *field, size_t *offset)
 
 static bool find_fields(void)
 {
-    return find_field("JavaThread", "_thread_state", &offsets.thread_state) &&
-           find_field("CodeBlob", "_name", &offsets.blob_name) &&
-           (find_field("CompiledMethod", "_method", &offsets.compiled_method) ||
-            find_field("nmethod", "_method", &offsets.compiled_method)) &&
-           find_field("Method", "_constMethod", &offsets.constant_part) &&
-           find_field("ConstMethod", "_name_index", &offsets.name_index) &&
-           find_field("ConstMethod", "_signature_index", &offsets.signature_index) &&
-           find_field("ConstMethod", "_code_size", &offsets.code_size);
+    return internals_find_field("JavaThread", "_thread_state", &offsets.thread_state) &&
+           internals_find_field("CodeBlob", "_name", &offsets.blob_name) &&
+           (internals_find_field("CompiledMethod", "_method", &offsets.compiled_method) ||
+            internals_find_field("nmethod", "_method", &offsets.compiled_method)) &&
+           internals_find_field("Method", "_constMethod", &offsets.constant_part) &&
+           internals_find_field("ConstMethod", "_name_index", &offsets.name_index) &&
+           internals_find_field("ConstMethod", "_signature_index", &offsets.signature_index) &&
+           internals_find_field("ConstMethod", "_code_size", &offsets.code_size);
 }
 
 uint64_t internals_method_hash(const struct hotspot_method *method)

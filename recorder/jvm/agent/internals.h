@@ -18,6 +18,9 @@ void internals_initialize(JNIEnv *jni);
 // otherwise.
 bool internals_are_known(void);
 
+// Gives the offset of a field of HotSpot's, or the address of a static one. This works in any JVM.
+bool internals_find_field(const char *type, const char *field, size_t *offset);
+
 // Runs `hook` in place of a function, and gives what to call for the original. Call it before the
 // JVM starts.
 void *internals_hook(enum jvm_internal function, void *hook);

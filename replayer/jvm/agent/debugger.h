@@ -10,6 +10,7 @@
 
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "replayer/agent/replaying.h"
+#include "replayer/jvm/jdwp_protocol.h"
 #include "replayer/jvm/protocol.h"
 
 // requests.c parks the program and serves requests.
@@ -88,6 +89,8 @@ void hits_prepare(jvmtiEventCallbacks *callbacks);
 void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal,
                      bool quiet);
 void hits_watch_again(jclass redefined);
+void hits_forget_keys(void);  // but its caller clears the breakpoints
+void hits_leave(JNIEnv *jni); // lets go of `last_hit`, before the program runs on
 struct jvm_point hits_count(uint64_t key);
 void hits_report_steps(const struct jvm_query *query);
 
@@ -155,13 +158,23 @@ void endings_run_on(bool has_goal);
 void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail);
 void snapshots_report_heap(void);
 void jdwp_answer(JNIEnv *jni, struct message request, const void *data);
-bool jdwp_runs_code(uint64_t command);
 
 // An object has the same id for JDWP and for JVM_RESPONSE_VALUE. The id is valid only in this
-// generation, which lasts until the next move.
+// generation, which lasts until the next move, unless reprise carries it on.
 void ids_start(JNIEnv *jni, uint64_t generation);
 uint64_t object_id(JNIEnv *jni, jobject object);
 jobject object_with_id(uint64_t id); // or NULL
+void ids_carry(JNIEnv *jni, struct message request, const void *data);
+
+// jdwp/tours.c parks at several points of one event, whose order is not known.
+void tours_start(JNIEnv *jni, const struct jvm_point *points, size_t count);
+bool tours_arrive_at(struct jvm_point point); // says whether it is one of them
+void tours_end(void);                         // does nothing if there is no tour
+
+// jdwp/supertypes.c says which of some classes a hit's own class extends.
+void supertypes_choose(const uint64_t *classes, size_t count);
+struct supertypes supertypes_of_class(jclass class);
+struct supertypes supertypes_of_method(jmethodID method);
 
 // redefinitions.c visits the old code of redefined methods, as far as a thread is still in it.
 void redefinitions_visit_obsolete(void (*visit)(jmethodID method));

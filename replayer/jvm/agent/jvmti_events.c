@@ -64,12 +64,17 @@ static struct jvm_hit hit_at(jthread thread, jmethodID method, jlocation index)
     return hit;
 }
 
+static bool is_goal(struct jvm_point point)
+{
+    return is_same_point(goal, point) || tours_arrive_at(point);
+}
+
 // Reports a hit. Gives true if it is the goal, and the process should park.
 static bool report_hit(struct jvm_hit hit, const char *class, const char *source)
 {
     report_texts((struct message){.type = JVM_RESPONSE_HIT}, &hit, sizeof hit,
                  (char *[]){strdup(class), strdup(source), NULL});
-    return is_same_point(goal, hit.point);
+    return is_goal(hit.point);
 }
 
 // Does the same for a hit in a method. `details` has its point, and the fields that belong to its
@@ -77,13 +82,14 @@ static bool report_hit(struct jvm_hit hit, const char *class, const char *source
 static bool note_hit(struct jvm_hit details, jthread thread, jmethodID method, jlocation index)
 {
     if (is_quiet)
-        return is_same_point(goal, details.point);
+        return is_goal(details.point);
     struct jvm_hit hit = hit_at(thread, method, index);
     hit.point = details.point;
     hit.uncaught = details.uncaught;
     hit.stays_in_jdk = details.stays_in_jdk;
     hit.meets_probe = details.meets_probe;
-    memcpy(hit.ancestors, details.ancestors, sizeof hit.ancestors);
+    hit.of_class = supertypes_of_method(method);
+    hit.of_thrown = details.of_thrown;
     return report_hit(hit, method_info_of(method)->class, method_info_of(method)->source);
 }
 
@@ -100,6 +106,15 @@ static bool begins_instruction(jmethodID method, jlocation index)
     return false;
 }
 
+static void watch_each_bytecode(jmethodID method)
+{
+    jint size = 0;
+    OWNED unsigned char *code = NULL;
+    JVMTI(GetBytecodes, method, &size, &code);
+    EACH_INSTRUCTION (at, code, 0, (size_t)size)
+        hooks_set_breakpoint(method, (jlocation)at);
+}
+
 static void watch_method(jmethodID method, uint64_t key)
 {
     const struct method_info *info = method_info_of(method);
@@ -108,6 +123,8 @@ static void watch_method(jmethodID method, uint64_t key)
         hooks_set_breakpoint(method, index);
     for (int i = 0; kind_of_key(key) == KEY_LINES && i < info->line_count; i++)
         hooks_set_breakpoint(method, info->lines[i].start_location);
+    if (kind_of_key(key) == KEY_LINES && index_of_key(key) == EACH_BYTECODE)
+        watch_each_bytecode(method);
 }
 
 static void watch_in_class(jclass class, uint64_t id, uint64_t key)
@@ -177,6 +194,25 @@ void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm
     redefinitions_visit_obsolete(watch_obsolete_method);
 }
 
+void hits_forget_keys(void)
+{
+    static const jvmtiEvent events[] = {JVMTI_EVENT_METHOD_ENTRY, JVMTI_EVENT_METHOD_EXIT,
+                                        JVMTI_EVENT_EXCEPTION, JVMTI_EVENT_FIELD_MODIFICATION,
+                                        JVMTI_EVENT_FIELD_ACCESS};
+    watched_count = 0;
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        JVMTI(SetEventNotificationMode, JVMTI_DISABLE, events[i], NULL);
+}
+
+void hits_leave(JNIEnv *jni)
+{
+    JNI(DeleteGlobalRef, last_hit.object);
+    JNI(DeleteGlobalRef, last_hit.class);
+    if (is_reference(last_hit.type))
+        JNI(DeleteGlobalRef, last_hit.value.l);
+    last_hit = (struct hit_details){0};
+}
+
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -198,12 +234,16 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
     uint64_t key = make_key(KEY_CLASS, class_id(class), 0, 0);
     if (!is_watched(key))
         return;
-    struct jvm_hit hit = {.point = hits_count(key), .class = class_id(class), .thread = self.id};
+    struct jvm_hit hit = {.point = hits_count(key),
+                          .class = class_id(class),
+                          .tid = tid_of(thread),
+                          .thread = self.id,
+                          .of_class = supertypes_of_class(class)};
     char *name = class_name(class), *source = source_path(class);
-    bool is_goal = report_hit(hit, name, source);
+    bool has_arrived = report_hit(hit, name, source);
     free(name);
     free(source);
-    if (is_goal) {
+    if (has_arrived) {
         last_hit.class = JNI(NewGlobalRef, class);
         park(jni);
     }
@@ -224,12 +264,18 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
         park(jni);
 }
 
-// A key without a class stands only for the program's own methods.
+// A key without a class stands only for the program's own methods, unless it has been widened.
+static bool is_watched_in_jdk(uint64_t key, jmethodID method)
+{
+    return is_named(key) || (is_named(make_key(kind_of_key(key), 0, 0, IN_THE_JDK)) &&
+                             strcmp(method_info_of(method)->class, "java.lang.RepriseTicks") != 0);
+}
+
 static bool note_method_hit(enum key_kind kind, bool threw, jthread thread, jmethodID method)
 {
     uint64_t key = key_at(kind, method, 0);
     jlocation index = 0;
-    if (method_info_of(method)->is_boot ? !is_named(key) : !is_watched(key))
+    if (method_info_of(method)->is_boot ? !is_watched_in_jdk(key, method) : !is_watched(key))
         return false;
     if (kind == KEY_EXIT)
         JVMTI(GetFrameLocation, thread, 0, &method, &index);
@@ -281,9 +327,7 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
                               .uncaught = !catcher,
                               .stays_in_jdk = catcher && method_info_of(catcher)->is_boot &&
                                               method_info_of(method)->is_boot};
-    jclass class = JNI(GetObjectClass, thrown);
-    for (int i = 0; class && i < MOST_ANCESTORS; class = JNI(GetSuperclass, class))
-        details.ancestors[i++] = class_id(class);
+    details.of_thrown = supertypes_of_class(JNI(GetObjectClass, thrown));
     if (note_hit(details, thread, method, index)) {
         last_hit = (struct hit_details){
             .object = JNI(NewGlobalRef, thrown), .catcher = catcher, .catch_index = catch_index};
@@ -361,7 +405,7 @@ void hits_report_steps(const struct jvm_query *query)
     uint64_t keys[2 * STEP_FRAMES];
     size_t count = 0;
     int hidden = 0;
-    jthread thread = thread_numbered(query->thread);
+    jthread thread = query->object ? object_with_id(query->object) : thread_numbered(query->thread);
     int depth = (thread ? frames_of(thread, all, &hidden) : 0) - query->frame;
     const jvmtiFrameInfo *frames = depth > 0 ? all + query->frame : all;
     struct jvm_hit here = {0};

@@ -53,6 +53,12 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
     case JVM_REQUEST_LIMIT_DEPTH:
         hit_depth_limit = (int)request.deepest;
         break;
+    case JVM_REQUEST_CLASSIFY:
+        supertypes_choose(data, request.size / sizeof(uint64_t));
+        break;
+    case JVM_REQUEST_CARRY:
+        ids_carry(jni, request, data);
+        break;
     case JVM_REQUEST_COLLECT:
         watchpoints_collect(jni, request.key);
         break;
@@ -257,14 +263,16 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
                       request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS;
-    goal = has_bounds                          ? request.run.until
-           : request.type == JVM_REQUEST_REACH ? present_event + 1
-                                               : END_OF_TIME;
+    bool stays_in_event = request.type == JVM_REQUEST_REACH || request.type == JVM_REQUEST_TOUR;
+    hits_leave(jni);
+    if (request.type != JVM_REQUEST_TOUR)
+        tours_end();
+    goal = has_bounds ? request.run.until : stays_in_event ? present_event + 1 : END_OF_TIME;
     segment_ends_ns = has_bounds && request.run.milliseconds
                           ? steady_nanoseconds() + (int64_t)request.run.milliseconds * NS_PER_MS
                           : 0;
     is_first_pass = request.type == JVM_REQUEST_RUN_SEGMENT;
-    if (request.type == JVM_REQUEST_REACH)
+    if (stays_in_event)
         hit_event = present_event;
     else if (request.type == JVM_REQUEST_SCAN && request.size && stop->key)
         hit_event = stop->event;
@@ -277,6 +285,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
                                            .key = request.hit.key,
                                            .ordinal = request.hit.ordinal},
                         true);
+    else if (request.type == JVM_REQUEST_TOUR && request.size)
+        tours_start(jni, stop, request.size / sizeof *stop);
     else if (request.type == JVM_REQUEST_TRACE)
         tracer_start(data, request.size);
     else if (request.type == JVM_REQUEST_MARK)

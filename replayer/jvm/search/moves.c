@@ -105,6 +105,7 @@ struct scan_range {
     uint64_t from;
     struct jvm_point until;
     const key_list *keys;
+    key_list classifiers;
     const probe_list *probes;
     const uint64_t *found; // the scan ends early once this is not 0; or NULL
     int deepest;           // the greatest depth that is worth counting, or 0 for any
@@ -130,6 +131,12 @@ static bool scan(struct history *history, struct scan_range range, struct observ
             copy,
             (struct message){.type = JVM_REQUEST_LIMIT_DEPTH, .deepest = (uint64_t)range.deepest},
             NULL, (struct observer){0}, error);
+    if (fine && range.classifiers.count)
+        fine = jvm_request(
+            copy,
+            (struct message){.type = JVM_REQUEST_CLASSIFY,
+                             .size = (uint32_t)(range.classifiers.count * sizeof(uint64_t))},
+            range.classifiers.items, (struct observer){0}, error);
     ARRAY_EACH (probe, range.probes)
         fine = fine && set_probe(copy, probe, error);
     while (fine && !is_at_end(copy) && replica_status(copy).event < request.run.until) {
@@ -257,6 +264,7 @@ static bool search_range(struct history *history, struct search_state *state, ui
         .from = from,
         .until = until,
         .keys = &state->keys,
+        .classifiers = search->classifiers,
         .probes = &search->probes,
         .found = search->backwards ? NULL : &state->found.hit.point.event,
         .deepest = deepest_for(search),

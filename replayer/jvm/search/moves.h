@@ -63,7 +63,8 @@ void jvm_candidate_free(struct candidate_stop *candidate);
 struct jvm_search {
     struct jvm_point from;
     bool backwards;
-    key_list keys; // to watch besides the step's
+    key_list keys;        // to watch besides the step's
+    key_list classifiers; // classes, for the `struct supertypes` of each hit
     probe_list probes;
     enum step_depth step;
     struct step_origin origin; // where the step began

@@ -1,11 +1,14 @@
-// Answers a JDWP client's commands, and tells it of each stop as a set of events.
+// Answers a JDWP client's commands. Most of them go to the present's inspection process.
 #include "replayer/jvm/target/jdwp.h"
 
 #include "base/log.h"
 #include "replayer/process/requests.h"
 
 enum {
-    INVOKE_STATIC = COMMAND(3, 3),
+    IS_COLLECTED = COMMAND(9, 9),
+    ENABLE_COLLECTION = COMMAND(9, 8),
+    FRAMES = COMMAND(11, 6),
+    FRAME_COUNT = COMMAND(11, 7),
     SET_REQUEST = COMMAND(15, 1),
     CLEAR_REQUEST = COMMAND(15, 2),
     CLEAR_BREAKPOINTS = COMMAND(15, 3),
@@ -24,53 +27,116 @@ void jdwp_session_free(struct jdwp_session *session)
         return;
     jdwp_requests_remove(session, 0, 0);
     free(session->requests.items);
-    hash_map_free(&session->classes);
-    free(session->threads.items);
+    jdwp_lists_free(session);
+    jdwp_objects_free(session);
     free(session);
 }
 
-struct reply {
-    FILE *out;
-    enum jdwp_error code;
-};
+void jdwp_reply_free(struct jdwp_reply *reply)
+{
+    free(reply->data.data);
+    ARRAY_FREE(&reply->origin.keys);
+    *reply = (struct jdwp_reply){0};
+}
 
 static void take_reply(void *context, struct message response, const void *data)
 {
-    struct reply *reply = context;
+    struct jdwp_reply *reply = context;
+    jvm_add_keys(&reply->origin.keys, response, data);
+    if (response.type == JVM_RESPONSE_HIT)
+        memcpy(&reply->origin.here, data, sizeof reply->origin.here);
     if (response.type != JVM_RESPONSE_REPLY)
         return;
     reply->code = (uint16_t)response.error_code;
-    fwrite(data, 1, response.size, reply->out);
+    buffer_append(&reply->data, data, response.size);
 }
 
-static bool ask_once(struct jvm_target *jvm, struct jvm_stop *stop, struct message request,
-                     const void *data, struct reply *reply, struct error *error)
+static bool ask_once(struct jvm_target *jvm, struct message request, const void *data,
+                     struct jdwp_reply *reply, struct error *error)
 {
+    struct jvm_stop *stop = jvm_present(jvm);
+    jdwp_reply_free(reply);
+    reply->code = JDWP_INTERNAL;
     struct replica *copy = jvm_inspection_begin(jvm, stop, error);
     if (!copy)
         return false;
+    jdwp_objects_note_command(jvm,
+                              request.type == JVM_REQUEST_JDWP ? (int)request.inspect.command : 0);
     request.inspect.generation = stop->generation;
     struct observer observer = {.handle = take_reply, .context = reply};
     return jvm_inspection_end(stop, jvm_request(copy, request, data, observer, error), error);
 }
 
-// JDWP has only a number for an error.
-static enum jdwp_error ask(struct jvm_target *jvm, struct jvm_stop *stop, struct message request,
-                           const void *data, FILE *out)
+static uint64_t missing_object(const struct jdwp_reply *reply)
 {
-    struct reply reply = {.out = out, .code = JDWP_INTERNAL};
-    struct error error;
-    if (!RETRY_IF_KILLED(&error, ask_once(jvm, stop, request, data, &reply, &error)))
-        LOG("jdwp", "a request has failed with code %d", error.code);
-    return reply.code;
+    struct wire data = wire_of(reply->data);
+    return reply->code == JDWP_INVALID_OBJECT ? wire_id(&data) : 0;
 }
 
-enum jdwp_error jdwp_ask(struct jvm_target *jvm, int command, struct wire in, FILE *out)
+// JDWP has only a number for an error.
+static enum jdwp_error ask(struct jvm_target *jvm, struct message request, const void *data,
+                           struct jdwp_reply *reply)
+{
+    struct error error;
+    do {
+        if (!RETRY_IF_KILLED(&error, ask_once(jvm, request, data, reply, &error)))
+            LOG("jdwp", "a request has failed with code %d", error.code);
+    } while (jdwp_objects_fetch(jvm, missing_object(reply)));
+    return reply->code;
+}
+
+enum jdwp_error jdwp_ask(struct jvm_target *jvm, int command, struct wire in,
+                         struct jdwp_reply *reply)
 {
     struct message request = {.type = JVM_REQUEST_JDWP,
                               .size = (uint32_t)wire_left(in),
                               .inspect.command = (uint32_t)command};
-    return ask(jvm, jvm_present(jvm), request, in.at, out);
+    return ask(jvm, request, in.at, reply);
+}
+
+enum jdwp_error jdwp_ask_about(struct jvm_target *jvm, int command, uint64_t id,
+                               struct jdwp_reply *reply)
+{
+    struct wire_writer data;
+    wire_writer_open(&data);
+    put_id(data.file, id);
+    jdwp_ask(jvm, command, wire_written(&data), reply);
+    wire_writer_close(&data);
+    return reply->code;
+}
+
+enum jdwp_error jdwp_describe(struct jvm_target *jvm, enum jdwp_event kind,
+                              struct jdwp_reply *reply)
+{
+    return ask(jvm, (struct message){.type = JVM_REQUEST_DESCRIBE, .inspect.command = kind}, NULL,
+               reply);
+}
+
+enum jdwp_error jdwp_find_origin(struct jvm_target *jvm, uint64_t thread, int32_t frame,
+                                 struct step_origin *origin)
+{
+    struct wire_writer data;
+    wire_writer_open(&data);
+    put_id(data.file, thread);
+    put_int(data.file, frame);
+    struct jdwp_reply reply = {0};
+    enum jdwp_error code = jdwp_ask(jvm, OWN_FIND_ORIGIN, wire_written(&data), &reply);
+    wire_writer_close(&data);
+    *origin = reply.origin;
+    free(reply.data.data);
+    return code;
+}
+
+uint64_t jdwp_present_thread(struct jvm_target *jvm, bool *has_frame)
+{
+    struct jdwp_reply reply = {0};
+    bool is_answered = jdwp_ask(jvm, OWN_PRESENT_THREAD, (struct wire){0}, &reply) == JDWP_NONE;
+    struct wire data = is_answered ? wire_of(reply.data) : (struct wire){0};
+    uint64_t thread = wire_id(&data);
+    if (has_frame)
+        *has_frame = wire_number(&data, 1);
+    jdwp_reply_free(&reply);
+    return thread;
 }
 
 // JDWP has no backward moves, so a client chooses one by calling a method of the class
@@ -84,10 +150,10 @@ static bool choose_move(struct jdwp_session *session, struct wire in, FILE *out)
     if (class != id_of_text(TIME_CLASS, 0))
         return false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (method != id_of_method(names[i], "()Z"))
+        if (method != jdwp_method_id(class, id_of_method(names[i], "()Z")))
             continue;
-        session->chosen_move =
-            (struct move){.kind = kinds[i], .backward = true, .frame.thread = (int)thread};
+        session->chosen_move = (struct move){.kind = kinds[i], .backward = true};
+        session->chosen_thread = thread;
         fputs("Z\1L", out); // it returns true, and throws nothing
         put_id(out, 0);
         return true;
@@ -95,24 +161,51 @@ static bool choose_move(struct jdwp_session *session, struct wire in, FILE *out)
     return false;
 }
 
+static enum jdwp_error pass_on(struct jvm_target *jvm, int command, struct wire in, FILE *out)
+{
+    struct jdwp_reply reply = {0};
+    enum jdwp_error code = jdwp_ask(jvm, command, in, &reply);
+    if (command == IS_COLLECTED && missing_object(&reply)) {
+        fputc(true, out);
+        code = JDWP_NONE;
+    } else {
+        put_wire(out, wire_of(reply.data));
+    }
+    jdwp_reply_free(&reply);
+    return code;
+}
+
 static enum jdwp_error answer(struct target *target, int command, struct wire in, FILE *out)
 {
     struct jvm_target *jvm = jvm_target_of(target);
+    struct jdwp_session *session = jvm->jdwp;
     if (command == SET_REQUEST)
         return jdwp_requests_add(jvm, &in, out);
     if (command == CLEAR_REQUEST) {
         int kind = (int)wire_number(&in, 1);
-        if (kind)
-            jdwp_requests_remove(jvm->jdwp, kind, wire_int(&in));
+        int32_t id = wire_int(&in);
+        if (kind && id)
+            jdwp_requests_remove(session, kind, id);
         return JDWP_NONE;
     }
     if (command == CLEAR_BREAKPOINTS) {
-        jdwp_requests_remove(jvm->jdwp, JDWP_BREAKPOINT, 0);
+        jdwp_requests_remove(session, JDWP_BREAKPOINT, 0);
         return JDWP_NONE;
     }
-    if (command == INVOKE_STATIC && choose_move(jvm->jdwp, in, out))
+    if (command >= OWN_PRESENT_THREAD)
+        return JDWP_NOT_IMPLEMENTED;
+    if (command == FRAMES || command == FRAME_COUNT)
+        session->is_stop_unheeded = false;
+    if (command == ENABLE_COLLECTION || jdwp_lists_answer(session, command, in, out) ||
+        (command == INVOKE_STATIC && choose_move(session, in, out)))
         return JDWP_NONE;
-    return jdwp_ask(jvm, command, in, out);
+    return pass_on(jvm, command, in, out);
+}
+
+static bool is_stepping(struct target *target, uint64_t thread)
+{
+    const struct event_request *step = jdwp_requests_step(jvm_target_of(target)->jdwp);
+    return step && step->step.thread == thread;
 }
 
 static struct move next_move(struct target *target)
@@ -125,115 +218,39 @@ static struct move next_move(struct target *target)
     if (chosen.backward)
         return chosen;
     const struct event_request *step = jdwp_requests_step(session);
-    return (struct move){.kind = step ? kinds[step->step] : MOVE_CONTINUE};
+    return (struct move){.kind = step ? kinds[step->step.depth] : MOVE_CONTINUE};
 }
 
-struct events {
-    struct wire_writer writer;
-    int count;
-};
-
-// Adds nothing if the stop lacks what such an event tells of, such as a frame.
-static void add_event(struct jvm_target *jvm, struct jvm_stop *stop, enum jdwp_event kind,
-                      int32_t request_id, struct events *events)
+// To pop a frame is to go back to the call that made it, with all as it was then. A frame's id is
+// its index plus one, and so the index of its caller.
+static enum jdwp_error pop_move(struct target *target, struct wire in, struct move *move)
 {
-    struct wire_writer data;
-    wire_writer_open(&data);
-    struct message request = {.type = JVM_REQUEST_DESCRIBE, .inspect.command = kind};
-    if (ask(jvm, stop, request, NULL, data.file) == JDWP_NONE) {
-        fputc(kind, events->writer.file);
-        put_int(events->writer.file, request_id);
-        put_wire(events->writer.file, wire_written(&data));
-        events->count++;
-    }
-    wire_writer_close(&data);
-}
-
-static bool has_frame(struct jvm_target *jvm, struct jvm_stop *stop)
-{
-    struct events trial = {0};
-    wire_writer_open(&trial.writer);
-    add_event(jvm, stop, JDWP_STEP, 0, &trial);
-    wire_writer_close(&trial.writer);
-    return trial.count;
-}
-
-struct jvm_stop *jdwp_stop_without_match(struct jvm_target *jvm, bool is_backward,
-                                         struct error *error)
-{
-    struct jvm_point origin = jvm_present(jvm)->point;
-    struct jvm_point goals[] = {point_to_jvm(jvm->jdwp->peer.failure), {.event = END_OF_TIME}};
-    for (size_t i = 0; !is_backward && i < COUNT_OF(goals); i++) {
-        if (goals[i].event <= origin.event)
-            continue;
-        struct jvm_stop *stop = jvm_stop_open(jvm, goals[i], error);
-        if (!stop && error->code == ERROR_DIVERGED)
-            stop = jvm_stop_open_last(jvm, error);
-        if (!stop || has_frame(jvm, stop))
-            return stop;
-        jvm_stop_free(stop);
-    }
-    return jvm_stop_open(jvm, origin, error);
-}
-
-static bool report_start(struct target *target, bool *is_in_frame, struct error *error)
-{
+    enum { IN_NATIVE_CODE = 0xffff };
     struct jvm_target *jvm = jvm_target_of(target);
-    struct step_origin running = {0};
-    bool fine =
-        RETRY_IF_KILLED(error, jvm_find_origin(jvm, (struct jvm_query){0}, &running, error));
-    free(running.keys.items);
-    if (!fine)
-        return false;
-    struct wire_writer event;
-    wire_writer_open(&event);
-    fputc(JDWP_VM_START, event.file);
-    put_int(event.file, 0);
-    put_id(event.file, (uint64_t)running.here.thread);
-    jvm->jdwp->peer.send_events(jvm->jdwp->peer.context, JDWP_SUSPEND_ALL, 1, wire_written(&event));
-    wire_writer_close(&event);
-    jdwp_lists_update(jvm, true);
-    *is_in_frame = running.here.depth;
-    return true;
-}
-
-static bool report_stop(struct target *target)
-{
-    struct jvm_target *jvm = jvm_target_of(target);
-    struct jdwp_session *session = jvm->jdwp;
-    struct jvm_stop *stop = jvm_present(jvm);
-    struct events events = {0};
-    wire_writer_open(&events.writer);
-    enum jdwp_suspend suspend = JDWP_SUSPEND_THREAD;
-    ARRAY_EACH (request, &session->requests) {
-        if (!jdwp_request_settle(request, &stop->found, session->was_backward))
-            continue;
-        add_event(jvm, stop, request->kind, request->id, &events);
-        if (request->suspend == JDWP_SUSPEND_ALL)
-            suspend = JDWP_SUSPEND_ALL;
-    }
-    jvm_candidate_free(&stop->found); // it is not reported again if the next move fails
-    stop->found = (struct candidate_stop){0};
-
-    // A stop that no request explains is told as a step, of the client's own request if it has one.
-    if (!events.count) {
-        const struct event_request *step = jdwp_requests_step(session);
-        add_event(jvm, stop, JDWP_STEP, step ? step->id : 0, &events);
-        suspend = JDWP_SUSPEND_ALL;
-    }
-    if (events.count) {
-        jdwp_lists_update(jvm, false);
-        session->peer.send_events(session->peer.context, suspend, events.count,
-                                  wire_written(&events.writer));
-    }
-    wire_writer_close(&events.writer);
-    return events.count;
+    uint64_t thread = wire_id(&in), frame = wire_id(&in);
+    if (in.failed || !frame || frame > INT32_MAX)
+        return JDWP_INVALID_FRAME;
+    struct step_origin caller;
+    enum jdwp_error code = jdwp_find_origin(jvm, thread, (int32_t)frame, &caller);
+    free(caller.keys.items);
+    if (code)
+        return code;
+    if (!caller.here.depth)
+        return JDWP_NO_MORE_FRAMES;
+    if (index_of_key(caller.here.point.key) == IN_NATIVE_CODE)
+        return JDWP_OPAQUE_FRAME;
+    jvm->jdwp->popped_to = caller.here;
+    *move = (struct move){.kind = MOVE_TO_CALLER, .backward = true};
+    return JDWP_NONE;
 }
 
 const struct jdwp_ops jvm_jdwp_ops = {
     .attach = attach,
-    .report_start = report_start,
+    .report_start = jdwp_op_report_start,
     .answer = answer,
+    .is_stepping = is_stepping,
+    .report_due = jdwp_op_report_due,
     .next_move = next_move,
-    .report_stop = report_stop,
+    .pop_move = pop_move,
+    .report_stop = jdwp_op_report_stop,
 };

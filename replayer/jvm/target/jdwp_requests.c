@@ -1,83 +1,89 @@
-// A JDWP client's event requests: how they are read, and which candidates of a search meet them.
+// Reads and keeps a JDWP client's event requests, and says what a search must watch for them.
 #include "replayer/jvm/target/jdwp.h"
 
-#include "replayer/process/requests.h"
-
-#include <fnmatch.h>
-
-enum modifier {
-    COUNT = 1,
-    THREAD_ONLY = 3,
-    CLASS_ONLY,
-    CLASS_MATCH,
-    CLASS_EXCLUDE,
-    LOCATION,
-    THROWN,
-    FIELD,
-    STEP,
-    SOURCE_MATCH = 12,
-    PLATFORM_THREADS,
-};
-
-enum { MOST_REQUESTS = 10000 };
+enum { CLASS_LOADER = COMMAND(2, 2) };
+enum { MOST_REQUESTS = 10000, MOST_FILTERS = 10000 };
 
 static void request_free(struct event_request *request)
 {
-    text_list_free(&request->only);
-    text_list_free(&request->except);
-    text_list_free(&request->sources);
-    free(request->step_origin.keys.items);
+    ARRAY_EACH (filter, &request->filters)
+        free(filter->pattern);
+    free(request->filters.items);
+    free(request->step.origin.keys.items);
 }
 
-static bool take_modifier(struct event_request *request, struct wire *in)
+static bool is_about_field(enum jdwp_event kind)
 {
-    uint64_t class, member;
-    switch (wire_number(in, 1)) {
-    case COUNT:
-        request->count = wire_int(in);
-        return request->count > 0;
-    case THREAD_ONLY:
-        request->thread = wire_id(in);
-        return true;
-    case CLASS_ONLY:
-        request->class = wire_id(in);
-        return true;
-    case SOURCE_MATCH:
-        ARRAY_PUSH(&request->sources, wire_text(in));
-        return true;
-    case CLASS_MATCH:
-        ARRAY_PUSH(&request->only, wire_text(in));
-        return true;
-    case CLASS_EXCLUDE:
-        ARRAY_PUSH(&request->except, wire_text(in));
-        return true;
-    case LOCATION:
-        wire_number(in, 1);
-        class = wire_id(in);
-        member = wire_id(in);
-        request->key = make_key(KEY_BYTECODE, class, member, (int64_t)wire_id(in));
-        return true;
-    case THROWN:
-        request->thrown = wire_id(in);
-        request->caught = wire_number(in, 1);
-        request->uncaught = wire_number(in, 1);
-        return true;
-    case FIELD:
-        wire_id(in);
-        member = wire_id(in);
-        request->key =
-            make_key(request->kind == JDWP_FIELD_ACCESS ? KEY_READ : KEY_CHANGE, member, member, 0);
-        return true;
-    case STEP:
-        request->thread = wire_id(in);
-        wire_int(in); // every step is by lines
-        request->step = (uint32_t)wire_int(in);
-        return request->step < NO_STEP;
-    case PLATFORM_THREADS:
-        return true;
+    return kind == JDWP_FIELD_ACCESS || kind == JDWP_FIELD_MODIFICATION;
+}
+
+// These three say what the request is for, and so are no filters afterwards.
+
+static enum jdwp_error take_location(struct event_request *request, struct wire *in)
+{
+    wire_number(in, 1);
+    uint64_t class = wire_id(in), method = wire_id(in);
+    request->key = make_key(KEY_BYTECODE, class, method, (int64_t)wire_id(in));
+    return request->kind == JDWP_BREAKPOINT ? JDWP_NONE : JDWP_NOT_IMPLEMENTED;
+}
+
+static enum jdwp_error take_field(struct event_request *request, struct wire *in)
+{
+    wire_id(in);
+    uint64_t field = wire_id(in);
+    request->key =
+        make_key(request->kind == JDWP_FIELD_ACCESS ? KEY_READ : KEY_CHANGE, field, field, 0);
+    return is_about_field(request->kind) ? JDWP_NONE : JDWP_ILLEGAL_ARGUMENT;
+}
+
+static enum jdwp_error take_step(struct event_request *request, struct wire *in)
+{
+    request->step.thread = wire_id(in);
+    request->step.is_by_bytecode = !wire_int(in);
+    uint32_t depth = (uint32_t)wire_int(in);
+    if (depth >= NO_STEP || request->kind != JDWP_STEP)
+        return JDWP_ILLEGAL_ARGUMENT;
+    request->step.depth = depth;
+    return JDWP_NONE;
+}
+
+static enum jdwp_error take_modifier(struct event_request *request, struct wire *in)
+{
+    struct filter filter = {.kind = (uint8_t)wire_number(in, 1)};
+    switch (filter.kind) {
+    case FILTER_LOCATION:
+        return take_location(request, in);
+    case FILTER_FIELD:
+        return take_field(request, in);
+    case FILTER_STEP:
+        return take_step(request, in);
+    case FILTER_PLATFORM_THREADS: // no virtual thread is said to start or to end
+        return JDWP_NONE;
+    case FILTER_COUNT:
+        filter.count = wire_int(in);
+        if (filter.count <= 0)
+            return JDWP_INVALID_COUNT;
+        break;
+    case FILTER_THREAD:
+    case FILTER_SUPERTYPE:
+    case FILTER_INSTANCE:
+        filter.id = wire_id(in);
+        break;
+    case FILTER_CLASS_MATCH:
+    case FILTER_CLASS_EXCLUDE:
+    case FILTER_SOURCE_MATCH:
+        filter.pattern = wire_text(in);
+        break;
+    case FILTER_THROWN:
+        filter.id = wire_id(in);
+        filter.caught = wire_number(in, 1);
+        filter.uncaught = wire_number(in, 1);
+        break;
     default:
-        return false;
+        return JDWP_ILLEGAL_ARGUMENT;
     }
+    ARRAY_PUSH(&request->filters, filter);
+    return JDWP_NONE;
 }
 
 // The kind of key that a request watches everywhere. Gives KEY_NONE if it has a location or needs
@@ -112,39 +118,98 @@ static enum jdwp_error read_request(struct event_request *request, struct wire *
 {
     request->kind = (uint8_t)wire_number(in, 1);
     request->suspend = (uint8_t)wire_number(in, 1);
+    int32_t count = wire_int(in);
     int key_kind = kind_of_key_for(request->kind);
-    bool is_served = key_kind >= 0;
-    for (int32_t left = wire_int(in); is_served && left > 0; left--)
-        is_served = take_modifier(request, in);
-    if (key_kind > 0)
-        request->key = make_key((enum key_kind)key_kind, 0, 0, 0);
-    if (in->failed)
+    if (key_kind < 0)
+        return JDWP_NOT_IMPLEMENTED;
+    if (request->suspend > JDWP_SUSPEND_ALL || count > MOST_FILTERS)
         return JDWP_ILLEGAL_ARGUMENT;
-    return is_served ? JDWP_NONE : JDWP_NOT_IMPLEMENTED;
+    enum jdwp_error code = JDWP_NONE;
+    while (!code && count-- > 0)
+        code = take_modifier(request, in);
+    if (key_kind)
+        request->key = make_key((enum key_kind)key_kind, 0, 0, 0);
+    bool lacks_step = request->kind == JDWP_STEP && request->step.depth == NO_STEP;
+    return in->failed || (!code && lacks_step) ? JDWP_ILLEGAL_ARGUMENT : code;
 }
 
-static bool find_step_origin(struct jvm_target *jvm, struct event_request *request)
+static bool is_boot_class(struct jvm_target *jvm, uint64_t class)
 {
-    struct error error;
-    struct jvm_query frame = {.thread = (int32_t)request->thread};
-    return RETRY_IF_KILLED(&error, jvm_find_origin(jvm, frame, &request->step_origin, &error));
+    struct jdwp_reply reply = {0};
+    bool is_known = jdwp_ask_about(jvm, CLASS_LOADER, class, &reply) == JDWP_NONE;
+    struct wire loader = wire_of(reply.data);
+    bool is_boot = is_known && !wire_id(&loader);
+    jdwp_reply_free(&reply);
+    return is_boot;
+}
+
+// To watch the JDK's own methods is slow, and most clients leave them out.
+static bool may_reach_jdk(struct jvm_target *jvm, const struct event_request *request)
+{
+    ARRAY_EACH (filter, &request->filters) {
+        const char *pattern = filter->pattern;
+        if (filter->kind == FILTER_CLASS_EXCLUDE && jdwp_matches_pattern(pattern, "java."))
+            return false;
+        if (filter->kind == FILTER_CLASS_MATCH && *pattern != '*' && !jvm_is_jdk_class(pattern))
+            return false;
+        if (filter->kind == FILTER_SUPERTYPE && !is_boot_class(jvm, filter->id))
+            return false;
+    }
+    return true;
+}
+
+static bool awaits_jdk_class(const struct event_request *request)
+{
+    const struct filter *match = jdwp_filter_of(request, FILTER_CLASS_MATCH);
+    return request->kind == JDWP_CLASS_PREPARE && match && jvm_is_jdk_class(match->pattern) &&
+           !strchr(match->pattern, '*');
+}
+
+// Gives each filter that names a class its place among the classes.
+static void list_classifiers(struct jdwp_session *session, key_list *classes)
+{
+    ARRAY_EACH (request, &session->requests) {
+        ARRAY_EACH (filter, &request->filters) {
+            if (!filter->id || (filter->kind != FILTER_SUPERTYPE && filter->kind != FILTER_THROWN))
+                continue;
+            filter->classifier = 0;
+            while (filter->classifier < classes->count &&
+                   classes->items[filter->classifier] != filter->id)
+                filter->classifier++;
+            if (filter->classifier == classes->count)
+                ARRAY_PUSH(classes, filter->id);
+        }
+    }
+}
+
+static bool has_too_many(struct jdwp_session *session)
+{
+    key_list classes = {0};
+    if (jdwp_filter_of(&session->requests.items[session->requests.count - 1], FILTER_SUPERTYPE) ||
+        jdwp_filter_of(&session->requests.items[session->requests.count - 1], FILTER_THROWN))
+        list_classifiers(session, &classes);
+    free(classes.items);
+    return classes.count > MOST_CLASSIFIERS || session->requests.count > MOST_REQUESTS;
 }
 
 enum jdwp_error jdwp_requests_add(struct jvm_target *jvm, struct wire *in, FILE *out)
 {
     struct jdwp_session *session = jvm->jdwp;
-    struct event_request request = {
-        .id = ++session->last_request, .caught = true, .uncaught = true, .step = NO_STEP};
+    struct event_request request = {.id = ++session->last_request, .step.depth = NO_STEP};
     enum jdwp_error code = read_request(&request, in);
-    if (!code && session->requests.count == MOST_REQUESTS)
-        code = JDWP_ILLEGAL_ARGUMENT;
-    if (!code && request.step != NO_STEP && !find_step_origin(jvm, &request))
-        code = JDWP_INTERNAL;
     if (code) {
         request_free(&request);
         return code;
     }
+    enum key_kind kind = kind_of_key(request.key);
+    if (kind == KEY_ENTRY || kind == KEY_EXIT || request.step.depth == STEP_INTO)
+        request.reaches_jdk = may_reach_jdk(jvm, &request);
+    request.has_boot_class = awaits_jdk_class(&request);
     ARRAY_PUSH(&session->requests, request);
+    if (has_too_many(session)) {
+        jdwp_requests_remove(session, request.kind, request.id);
+        return JDWP_ILLEGAL_ARGUMENT;
+    }
     put_int(out, request.id);
     return JDWP_NONE;
 }
@@ -161,105 +226,36 @@ void jdwp_requests_remove(struct jdwp_session *session, int kind, int32_t id)
     session->requests.count = kept;
 }
 
-static bool admits_class(const struct event_request *request,
-                         const struct candidate_stop *candidate)
+struct event_request *jdwp_requests_step(const struct jdwp_session *session)
 {
-    const char *class = candidate->class;
-    if (request->class && request->class != candidate->hit.class)
-        return false;
-    ARRAY_EACH (pattern, &request->sources)
-        if (fnmatch(*pattern, basename(candidate->source), 0) != 0)
-            return false;
-    ARRAY_EACH (pattern, &request->only)
-        if (fnmatch(*pattern, class, 0) != 0)
-            return false;
-    ARRAY_EACH (pattern, &request->except)
-        if (fnmatch(*pattern, class, 0) == 0)
-            return false;
-    return true;
-}
-
-static bool admits_throw(const struct event_request *request, const struct jvm_hit *hit)
-{
-    bool found = !request->thrown;
-    for (size_t i = 0; i < MOST_ANCESTORS; i++)
-        found |= hit->ancestors[i] == request->thrown;
-    return found && (hit->uncaught ? request->uncaught : request->caught);
-}
-
-// Backwards, a step is never a request, and no class is ever loaded.
-static bool can_stop(const struct event_request *request, bool is_backward)
-{
-    return !request->is_spent && request->suspend != JDWP_SUSPEND_NONE &&
-           !(is_backward && (request->kind == JDWP_CLASS_PREPARE || request->kind == JDWP_STEP));
-}
-
-static bool matches(const struct event_request *request, const struct candidate_stop *candidate,
-                    bool is_backward)
-{
-    const struct jvm_hit *hit = &candidate->hit;
-    if (!can_stop(request, is_backward) || !admits_class(request, candidate))
-        return false;
-    if (request->kind == JDWP_STEP)
-        return candidate->is_step;
-    if (request->thread && request->thread != (uint64_t)hit->thread)
-        return false;
-    int kind = kind_of_key_for(request->kind);
-    if (kind == KEY_NONE)
-        return request->key == hit->point.key;
-    return kind == (int)kind_of_key(hit->point.key) &&
-           (kind == KEY_THROW ? admits_throw(request, hit) : !hit->uncaught);
-}
-
-const struct event_request *jdwp_requests_step(const struct jdwp_session *session)
-{
-    const struct event_request *last = NULL;
+    struct event_request *last = NULL;
     ARRAY_EACH (request, &session->requests)
-        if (request->step != NO_STEP && !request->is_spent)
+        if (request->kind == JDWP_STEP && !request->is_spent)
             last = request;
     return last;
 }
 
+void jdwp_requests_restart_steps(struct jdwp_session *session)
+{
+    ARRAY_EACH (request, &session->requests) {
+        ARRAY_FREE(&request->step.origin.keys);
+        request->step.origin.here = (struct jvm_hit){0};
+        request->step.linking_depth = 0;
+    }
+}
+
 void jdwp_requests_watch(struct jdwp_session *session, struct jvm_search *search)
 {
-    session->was_backward = search->backwards;
+    list_classifiers(session, &search->classifiers);
     ARRAY_EACH (request, &session->requests) {
-        request->hits = 0;
-        if (request->key && can_stop(request, search->backwards))
-            ARRAY_PUSH(&search->keys, request->key);
-    }
-    const struct event_request *step = jdwp_requests_step(session);
-    if (search->backwards || !step)
-        return;
-    search->origin.here = step->step_origin.here;
-    jvm_append_keys(&search->origin.keys, &step->step_origin.keys);
-}
-
-// A backward search sees its candidates out of order, so it does not count them.
-bool jdwp_requests_count_hit(struct jdwp_session *session, const struct candidate_stop *candidate,
-                             bool is_backward)
-{
-    bool ends = false;
-    ARRAY_EACH (request, &session->requests) {
-        if (!matches(request, candidate, is_backward))
+        ARRAY_EACH (filter, &request->filters)
+            filter->passed = 0;
+        if (!jdwp_filters_are_sought(request, search))
             continue;
-        request->hits += !is_backward;
-        ends |= is_backward || request->hits >= request->count;
+        if (request->key)
+            ARRAY_PUSH(&search->keys, request->key);
+        if (request->reaches_jdk)
+            ARRAY_PUSH(&search->keys,
+                       make_key(kind_of_key(request->key) ?: KEY_ENTRY, 0, 0, IN_THE_JDK));
     }
-    return ends;
-}
-
-bool jdwp_request_settle(struct event_request *request, const struct candidate_stop *found,
-                         bool is_backward)
-{
-    bool is_met = found->class && matches(request, found, is_backward);
-    int64_t hits = is_backward ? is_met && request->count == 1 : request->hits;
-    request->hits = 0;
-    if (is_met && hits >= request->count) {
-        request->is_spent = request->count > 0;
-        return true;
-    }
-    if (hits < request->count)
-        request->count -= (int32_t)hits;
-    return false;
 }

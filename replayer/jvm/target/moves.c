@@ -15,8 +15,8 @@ struct plan {
 
     // What ends the move, besides the search's step and probes.
     unsigned throws;
-    bool has_watchpoints, has_requests; // the second are those of a JDWP client
-    point_list counted_hits;            // sorted
+    bool has_watchpoints;
+    point_list counted_hits; // sorted
     struct jvm_watch_target last_change;
     uint64_t entry_key; // of the frame whose start is wanted
 
@@ -113,13 +113,6 @@ static bool ends_move(void *context, const struct candidate_stop *candidate)
 {
     struct plan *plan = context;
     const struct jvm_hit *hit = &candidate->hit;
-    if (plan->has_requests) {
-        // A forward step is itself a request, with filters of its own.
-        bool ends_step =
-            plan->search.backwards && candidate->is_step && !jvm_is_jdk_class(candidate->class);
-        return jdwp_requests_count_hit(plan->jvm->jdwp, candidate, plan->search.backwards) ||
-               ends_step;
-    }
     uint32_t watchpoint = plan->has_watchpoints ? find_watchpoint(plan, hit) : 0;
     bool ends = watchpoint || changes(plan, &plan->last_change, hit) || plan->has_failed ||
                 hit->meets_probe || jvm_has_point(&plan->counted_hits, hit->point) ||
@@ -186,17 +179,6 @@ static enum step_depth depth_of(enum move_kind kind)
                                     : NO_STEP;
 }
 
-static bool watch_requests(struct plan *plan, struct error *error)
-{
-    struct jvm_search *search = &plan->search;
-    plan->has_requests = true;
-    search->step = depth_of(plan->move->kind);
-    jdwp_requests_watch(plan->jvm->jdwp, search);
-    return !search->backwards || search->step == NO_STEP ||
-           jvm_find_origin(plan->jvm, (struct jvm_query){.thread = plan->move->frame.thread},
-                           &search->origin, error);
-}
-
 static bool watch_step(struct plan *plan, struct error *error)
 {
     struct jvm_target *jvm = plan->jvm;
@@ -261,8 +243,6 @@ static bool prepare(struct plan *plan, struct error *error)
         return watch_last_change(plan, error);
     if (kind == MOVE_TO_FRAME_START || kind == MOVE_TO_CALLER)
         return watch_frame(plan, error);
-    if (plan->jvm->jdwp)
-        return watch_requests(plan, error);
     watch_conditions(plan);
     if (kind == MOVE_TO_LOCATION)
         return watch_location(plan, error);
@@ -395,8 +375,6 @@ static struct jvm_stop *stop_without_match(const struct plan *plan, struct error
         fail_as(error, ERROR_INVALID, "no code of the program has made that call");
         return NULL;
     }
-    if (jvm->jdwp)
-        return jdwp_stop_without_match(jvm, plan->search.backwards, error);
     return plan->search.backwards ? stop_at_start(jvm, error)
                                   : stop_at_end(jvm, jvm_present(jvm)->point.event, error);
 }
@@ -438,7 +416,7 @@ static struct jvm_stop *stop_by_search(struct jvm_target *jvm, const struct move
         history_note_progress(jvm->history, jvm_present(jvm)->point.event);
         bool knew_all_lines = jvm->bookmark.has_all_events;
         struct jvm_stop *stop = find_stop(&plan, error);
-        bool is_final = !stop || jvm->jdwp || knew_all_lines || !has_missed_breakpoints(&plan);
+        bool is_final = !stop || knew_all_lines || !has_missed_breakpoints(&plan);
         if (stop && is_final && stop->found.source && has_breakpoints(&plan))
             jvm_list_breakpoints(jvm, stop);
         plan_free(&plan);
@@ -477,7 +455,7 @@ static struct jvm_stop *stop_for(struct jvm_target *jvm, const struct move *move
     case MOVE_NOWHERE:
         return jvm_stop_open(jvm, jvm_present(jvm)->point, error);
     default:
-        return stop_by_search(jvm, move, error);
+        return jvm->jdwp ? jdwp_moves_search(jvm, move, error) : stop_by_search(jvm, move, error);
     }
 }
 
@@ -488,8 +466,7 @@ struct stop *jvm_op_plan(struct target *target, const struct move *move, struct 
     struct jvm_stop *stop = stop_for(jvm, move, error);
     if (!stop)
         return NULL;
-    // A JDWP client takes nobody along as it attaches, or as it pauses to set up a new class.
-    stop->base.is_transient =
-        jvm->jdwp && (!target->present || kind_of_key(stop->point.key) == KEY_CLASS);
+    if (jvm->jdwp)
+        jdwp_moves_note_stop(jvm, move, stop);
     return &stop->base;
 }

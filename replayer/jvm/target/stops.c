@@ -1,6 +1,6 @@
 // A stop of a JVM: its inspection process, the stacks of its threads, and the frame that is shown.
 #include "base/text.h"
-#include "replayer/jvm/target/target.h"
+#include "replayer/jvm/target/jdwp.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,8 @@ enum { ANSWER_MS = 10000 };
 
 static bool start_inspection(struct jvm_target *jvm, struct jvm_stop *stop, struct error *error)
 {
-    stop->inspection = history_visit(jvm->history, stop->point, error);
+    stop->inspection = jvm->jdwp ? jdwp_objects_visit(jvm, stop->point, error)
+                                 : history_visit(jvm->history, stop->point, error);
     stop->generation = ++jvm->generations;
     return stop->inspection;
 }

@@ -40,7 +40,12 @@ export function compile(folder, name, libraries = JUNIT) {
 }
 
 /** The command that runs a program which is not recorded, such as a debugger's client. */
-export const javaCommand = (name) => ['java', '-cp', classesOf(name, JUNIT), name];
+export const javaCommand = (name) => [
+  'java',
+  '-cp',
+  classesOf(name, JUNIT),
+  name.replaceAll('/', '.'),
+];
 
 export function recordJava(t, name, args = [name], { libraries = JUNIT, ...options } = {}) {
   const argv = ['java', '-cp', `target/test-classes:${libraries}`, ...args];

@@ -1,94 +1,12 @@
-// Reads and writes JDWP's ids and values. The ids of classes, members, threads and thread groups
-// last across moves. Any other object's id is an index into a list, and is valid only in one
-// generation.
-#include "recorder/jvm/agent/class_file.h"
+// Reads and writes JDWP's ids and values. The ids of classes and members are hashes of their names,
+// so they last across moves.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
-#include <classfile_constants.h>
 #include <stdlib.h>
-
-enum { GENERATION_SHIFT = 32, FIRST_GROUP = 1 << 24, MOST_GROUPS = 1 << 16 };
-
-static uint64_t generation;
-static jobject *objects;
-static size_t object_count;
-static jthreadGroup groups[MOST_GROUPS]; // by the hash of the name
 
 static jclass *classes;
 static uint64_t *class_ids;
 static jint class_count;
-
-// A client calls the methods of reprise.Time to go backwards. The server answers those calls, so
-// the methods need no code.
-static void define_time_class(JNIEnv *jni)
-{
-    enum { NAME = 1, SUPER_NAME, SIGNATURE, CLASS, SUPER, FIRST_METHOD, JAVA_5 = 49 };
-    static const char *const methods[] = {TIME_METHODS};
-    static const uint8_t links[] = {JVM_CONSTANT_Class, 0, NAME, JVM_CONSTANT_Class, 0, SUPER_NAME};
-    char *bytes;
-    size_t size;
-    FILE *out = open_memstream(&bytes, &size);
-    if (!out)
-        abort();
-    class_file_put_u4(out, 0xcafebabe);
-    class_file_put_u4(out, JAVA_5);
-    class_file_put_u2(out, FIRST_METHOD + COUNT_OF(methods));
-    class_file_put_utf8(out, "reprise/Time");
-    class_file_put_utf8(out, "java/lang/Object");
-    class_file_put_utf8(out, "()Z");
-    fwrite(links, 1, sizeof links, out);
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        class_file_put_utf8(out, methods[i]);
-    class_file_put_u4(out, JVM_ACC_PUBLIC << 16 | CLASS);
-    class_file_put_u4(out, SUPER << 16);       // and no interfaces
-    class_file_put_u4(out, COUNT_OF(methods)); // after no fields
-    for (unsigned i = 0; i < COUNT_OF(methods); i++) {
-        class_file_put_u4(out, (JVM_ACC_PUBLIC | JVM_ACC_STATIC | JVM_ACC_NATIVE) << 16 |
-                                   (FIRST_METHOD + i));
-        class_file_put_u4(out, SIGNATURE << 16);
-    }
-    class_file_put_u2(out, 0);
-    fclose(out);
-    jclass class = JNI(DefineClass, "reprise/Time", NULL, (jbyte *)bytes, (jsize)size);
-    if (class)
-        JNI(GetStaticMethodID, class, *methods, "()Z"); // which prepares it
-    free(bytes);
-}
-
-static uint64_t group_id(JNIEnv *jni, jthreadGroup group)
-{
-    jvmtiThreadGroupInfo info;
-    if (JVMTI(GetThreadGroupInfo, group, &info))
-        return 0;
-    size_t place = id_of_text(info.name ? info.name : "", 0) / 2 % MOST_GROUPS;
-    release(info.name);
-    if (!groups[place])
-        groups[place] = JNI(NewGlobalRef, group);
-    return FIRST_GROUP + place;
-}
-
-static void note_groups(JNIEnv *jni, jthreadGroup group)
-{
-    jint thread_count, count = 0;
-    OWNED jthread *threads = NULL;
-    OWNED jthreadGroup *children = NULL;
-    group_id(jni, group);
-    JVMTI(GetThreadGroupChildren, group, &thread_count, &threads, &count, &children);
-    for (int i = 0; i < count; i++)
-        note_groups(jni, children[i]);
-}
-
-void ids_start(JNIEnv *jni, uint64_t given)
-{
-    jint count = 0;
-    OWNED jthreadGroup *tops = NULL;
-    if (generation)
-        return;
-    generation = given;
-    define_time_class(jni);
-    if (!JVMTI(GetTopThreadGroups, &count, &tops) && count)
-        note_groups(jni, *tops);
-}
 
 int loaded_classes(JNIEnv *jni, jclass **list)
 {
@@ -131,9 +49,10 @@ static jmethodID find_method(JNIEnv *jni, jclass class, uint64_t id)
     OWNED jclass *parents = NULL;
     if (!class)
         return NULL;
-    JVMTI(GetClassMethods, class, &count, &methods);
+    if (jdwp_method_id(class_id(class), id) == id)
+        JVMTI(GetClassMethods, class, &count, &methods);
     for (int i = 0; i < count; i++)
-        if (method_id(methods[i]) == id)
+        if (jdwp_method_id(id, method_id(methods[i])) == id)
             return methods[i];
     found = find_method(jni, JNI(GetSuperclass, class), id);
     JVMTI(GetImplementedInterfaces, class, &parent_count, &parents);
@@ -166,21 +85,13 @@ jfieldID take_field(struct exchange *exchange, jclass *class, char *type)
     return NULL;
 }
 
-jobject object_with_id(uint64_t id)
-{
-    uint64_t place = (uint32_t)id;
-    if (!id)
-        return NULL;
-    if (id >> GENERATION_SHIFT)
-        return id >> GENERATION_SHIFT == generation && place < object_count ? objects[place] : NULL;
-    return id < FIRST_GROUP                 ? thread_numbered((int)id)
-           : id - FIRST_GROUP < MOST_GROUPS ? groups[id - FIRST_GROUP]
-                                            : NULL;
-}
-
 jobject take_object(struct exchange *exchange)
 {
-    return object_with_id(wire_id(&exchange->in));
+    uint64_t id = wire_id(&exchange->in);
+    jobject object = object_with_id(id);
+    if (id && !object)
+        exchange->missing = id;
+    return object;
 }
 
 static char tag_of(JNIEnv *jni, jobject object)
@@ -197,29 +108,18 @@ static char tag_of(JNIEnv *jni, jobject object)
     return is_array ? '[' : 'L';
 }
 
-uint64_t object_id(JNIEnv *jni, jobject object)
-{
-    char kind = tag_of(jni, object);
-    int thread = kind == 't' ? number_of_thread(jni, object) : 0;
-    jlong tag = 0;
-    if (!object || kind == 'g' || (thread && thread_numbered(thread)))
-        return kind == 'g' ? group_id(jni, object) : (uint64_t)thread;
-    JVMTI(GetTag, object, &tag);
-    if (tag)
-        return (uint64_t)tag;
-    if (!(object_count & (object_count - 1))) // it is full at each power of two
-        objects = realloc(objects, (2 * object_count + 1) * sizeof(jobject));
-    if (!objects)
-        abort();
-    objects[object_count] = JNI(NewGlobalRef, object);
-    uint64_t id = generation << GENERATION_SHIFT | object_count++;
-    JVMTI(SetTag, object, (jlong)id);
-    return id;
-}
-
 void put_object(struct exchange *exchange, jobject object)
 {
     put_id(exchange->out, object_id(exchange->jni, object));
+}
+
+// A platform thread can be found by its id alone, so nothing has to keep track of it.
+void put_thread(struct exchange *exchange, jthread thread)
+{
+    if (thread && !is_virtual_thread(exchange->jni, thread))
+        put_id(exchange->out, (uint64_t)tid_of(thread));
+    else
+        put_object(exchange, thread);
 }
 
 // Gives 0 for a reference.
@@ -273,6 +173,6 @@ void put_location(struct exchange *exchange, jmethodID method, jlocation index)
     if (method)
         JVMTI(GetMethodDeclaringClass, method, &class);
     put_type(exchange, class);
-    put_id(exchange->out, method ? method_id(method) : 0);
+    put_id(exchange->out, method ? jdwp_method_id(class_id(class), method_id(method)) : 0);
     put_id(exchange->out, (uint64_t)index);
 }

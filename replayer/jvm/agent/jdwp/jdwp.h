@@ -4,13 +4,13 @@
 #pragma once
 
 #include "replayer/jvm/agent/debugger.h"
-#include "replayer/target/jdwp_wire.h"
 
 struct exchange {
     JNIEnv *jni;
     int command;
     struct wire in;
     FILE *out;
+    uint64_t missing; // an id in the command that no object has here; it fails the command
 };
 
 int jdwp_answer_vm(struct exchange *exchange);
@@ -20,6 +20,7 @@ int jdwp_answer_object(struct exchange *exchange);
 int jdwp_answer_thread(struct exchange *exchange);
 int jdwp_answer_invocation(struct exchange *exchange);
 int jdwp_answer_write(struct exchange *exchange);
+int jdwp_answer_own(struct exchange *exchange);
 int jdwp_describe_event(struct exchange *exchange, enum jdwp_event kind);
 
 // ids.c reads and writes ids. Each take_ function gives NULL for an id that is not valid here.
@@ -28,12 +29,22 @@ jclass take_class(struct exchange *exchange);
 jmethodID take_method(struct exchange *exchange, jclass class);
 jfieldID take_field(struct exchange *exchange, jclass *class, char *type);
 jobject take_object(struct exchange *exchange);
+jthread take_thread(struct exchange *exchange);
 jvalue take_value(struct exchange *exchange, char *type);
 jvalue take_untagged(struct exchange *exchange, char type);
 void put_type(struct exchange *exchange, jclass class); // with its tag
 void put_object(struct exchange *exchange, jobject object);
+void put_thread(struct exchange *exchange, jthread thread);
 void put_value(struct exchange *exchange, char type, jvalue value, bool tagged);
 void put_location(struct exchange *exchange, jmethodID method, jlocation index);
+
+bool is_thread(JNIEnv *jni, jobject object);
+bool is_virtual_thread(JNIEnv *jni, jthread thread);
+jthread platform_thread_numbered(JNIEnv *jni, int number); // or NULL
+
+// own_classes.c defines the classes that a client sees, though the program lacks them.
+void own_classes_define_time(JNIEnv *jni);
+jthrowable own_classes_new_pause(JNIEnv *jni, const char *message); // or NULL
 
 int take_depth(struct exchange *exchange, jthread thread); // of a frame, as JVMTI counts
 

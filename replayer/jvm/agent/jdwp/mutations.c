@@ -5,15 +5,52 @@
 
 #include <classfile_constants.h>
 
-enum { SET_STATIC = COMMAND(3, 2), INVOKE_STATIC, NEW_OBJECT, NEW_ARRAY = COMMAND(4, 1) };
-enum { INVOKE_INTERFACE = COMMAND(5, 1), SET_FIELDS = COMMAND(9, 3), INVOKE = COMMAND(9, 6) };
-enum { SET_ELEMENTS = COMMAND(13, 3), SET_LOCALS = COMMAND(16, 2) };
-enum { MOST_ARGUMENTS = 255 };
+enum { MOST_ARGUMENTS = 255, INVOKE_NONVIRTUAL = 2 };
 
-bool jdwp_runs_code(uint64_t command)
+struct invocation {
+    jobject object; // or NULL for a static method
+    jclass class;
+    jmethodID method;
+    jvalue arguments[MOST_ARGUMENTS];
+};
+
+static char result_type_of(jmethodID method)
 {
-    return command == INVOKE_STATIC || command == NEW_OBJECT || command == INVOKE_INTERFACE ||
-           command == INVOKE;
+    return strchr(method_info_of(method)->signature, ')')[1];
+}
+
+static jvalue invoke_nonvirtual(JNIEnv *jni, const struct invocation *call)
+{
+    jvalue result = {.j = 0};
+    switch (result_type_of(call->method)) {
+#define X(tag, Name, member)                                                                       \
+    case tag:                                                                                      \
+        result.member = JNI(CallNonvirtual##Name##MethodA, call->object, call->class,              \
+                            call->method, call->arguments);                                        \
+        break;
+        EACH_TYPE(X)
+    case '[':
+        X('L', Object, l)
+#undef X
+    default:
+        JNI(CallNonvirtualVoidMethodA, call->object, call->class, call->method, call->arguments);
+    }
+    return result;
+}
+
+// JNI checks nothing, and would take a number for a reference.
+static int take_arguments(struct exchange *exchange, struct invocation *call)
+{
+    const char *parameter = method_info_of(call->method)->signature + 1;
+    int32_t count = wire_int(&exchange->in), taken = 0;
+    for (; *parameter != ')' && taken < count; parameter = next_type(parameter)) {
+        char type;
+        call->arguments[taken++] = take_value(exchange, &type);
+        bool is_primitive = strchr("ZBCSIFJDV", type);
+        if (is_reference(*parameter) ? is_primitive : type != *parameter)
+            return JVMTI_ERROR_TYPE_MISMATCH;
+    }
+    return *parameter == ')' && taken == count ? JDWP_NONE : JDWP_ILLEGAL_ARGUMENT;
 }
 
 // The call runs on the parked thread, whichever thread the client names.
@@ -21,30 +58,35 @@ int jdwp_answer_invocation(struct exchange *exchange)
 {
     JNIEnv *jni = exchange->jni;
     bool has_object = exchange->command == INVOKE, constructs = exchange->command == NEW_OBJECT;
-    jobject object = has_object ? take_object(exchange) : NULL;
+    struct invocation call = {.object = has_object ? take_object(exchange) : NULL};
     if (has_object)
         wire_id(&exchange->in);
-    jclass class = take_class(exchange);
+    call.class = take_class(exchange);
     if (!has_object)
         wire_id(&exchange->in);
-    jmethodID method = take_method(exchange, class);
-    jvalue arguments[MOST_ARGUMENTS] = {0};
+    call.method = take_method(exchange, call.class);
     jint flags = 0;
-    uint32_t count = (uint32_t)wire_int(&exchange->in);
-    for (uint32_t i = 0; i < count && i < MOST_ARGUMENTS; i++)
-        arguments[i] = take_value(exchange, &(char){0});
-    if (!method || JVMTI(GetMethodModifiers, method, &flags))
-        return JDWP_INVALID_METHOD;
-    if ((!object && !constructs && !(flags & JVM_ACC_STATIC)) || exchange->in.failed)
+    if (!call.method || JVMTI(GetMethodModifiers, call.method, &flags))
+        return call.class ? JDWP_INVALID_METHOD : JDWP_INVALID_CLASS;
+    int error = take_arguments(exchange, &call);
+    bool is_nonvirtual = wire_int(&exchange->in) & INVOKE_NONVIRTUAL;
+    if (error || exchange->in.failed || exchange->missing)
+        return error;
+    if (flags & JVM_ACC_STATIC)
+        call.object = NULL;
+    else if (!constructs && !(call.object && JNI(IsInstanceOf, call.object, call.class)))
         return JDWP_INVALID_OBJECT;
-    jvalue result = constructs ? (jvalue){.l = JNI(NewObjectA, class, method, arguments)}
-                               : members_invoke(jni, class, flags & JVM_ACC_STATIC ? NULL : object,
-                                                method, arguments);
+
+    jvalue result;
+    if (constructs)
+        result = (jvalue){.l = JNI(NewObjectA, call.class, call.method, call.arguments)};
+    else if (call.object && is_nonvirtual)
+        result = invoke_nonvirtual(jni, &call);
+    else
+        result = members_invoke(jni, call.class, call.object, call.method, call.arguments);
     jvalue thrown = {.l = JNI(ExceptionOccurred)};
     JNI(ExceptionClear);
-    put_value(exchange,
-              (char)(constructs ? 'L' : strchr(method_info_of(method)->signature, ')')[1]), result,
-              true);
+    put_value(exchange, (char)(constructs ? 'L' : result_type_of(call.method)), result, true);
     put_value(exchange, 'L', thrown, true);
     return JDWP_NONE;
 }
@@ -61,6 +103,8 @@ static int set_fields(struct exchange *exchange, jobject object)
             !((flags & JVM_ACC_STATIC) || (object && JNI(IsInstanceOf, object, class))))
             return JDWP_INVALID_FIELD;
         jvalue value = take_untagged(exchange, type);
+        if (exchange->missing)
+            return JDWP_INVALID_OBJECT;
         switch (type) {
 #define X(tag, Name, member)                                                                       \
     case tag:                                                                                      \
@@ -87,6 +131,8 @@ static int set_elements(struct exchange *exchange, jarray array)
         return type ? JDWP_INVALID_INDEX : JDWP_INVALID_OBJECT;
     for (; count-- && !JNI(ExceptionCheck); at++) {
         jvalue value = take_untagged(exchange, type);
+        if (exchange->missing)
+            return JDWP_INVALID_OBJECT;
         switch (type) {
 #define X(tag, Name, member)                                                                       \
     case tag:                                                                                      \
@@ -110,7 +156,9 @@ static int set_locals(struct exchange *exchange, jthread thread)
         int slot = wire_int(&exchange->in);
         char type;
         jvalue value = take_value(exchange, &type);
-        if (type == 'J')
+        if (exchange->missing)
+            error = JVMTI_ERROR_INVALID_OBJECT;
+        else if (type == 'J')
             error = JVMTI(SetLocalLong, thread, depth, slot, value.j);
         else if (type == 'F')
             error = JVMTI(SetLocalFloat, thread, depth, slot, value.f);
@@ -154,7 +202,7 @@ int jdwp_answer_write(struct exchange *exchange)
     case SET_ELEMENTS:
         return set_elements(exchange, take_object(exchange));
     case SET_LOCALS:
-        return set_locals(exchange, take_object(exchange));
+        return set_locals(exchange, take_thread(exchange));
     case NEW_ARRAY:
         return make_array(exchange, take_class(exchange));
     default:

@@ -3,7 +3,14 @@
 
 #include <classfile_constants.h>
 
-enum { TYPE = COMMAND(9, 1), VALUES, MONITOR = COMMAND(9, 5), INVOKE, KEEP, LET_GO, IS_COLLECTED };
+enum {
+    TYPE = COMMAND(9, 1),
+    VALUES,
+    MONITOR = COMMAND(9, 5),
+    KEEP = COMMAND(9, 7),
+    LET_GO,
+    IS_COLLECTED
+};
 enum {
     STRING_VALUE = COMMAND(10, 1),
     LENGTH = COMMAND(13, 1),
@@ -37,8 +44,13 @@ static int put_elements(struct exchange *exchange, jarray array, char type)
 {
     JNIEnv *jni = exchange->jni;
     int32_t first = wire_int(&exchange->in), count = wire_int(&exchange->in);
-    if (first < 0 || count < 0 || count > JNI(GetArrayLength, array) - first)
+    jsize length = JNI(GetArrayLength, array);
+    if (first < 0 || first > length)
         return JDWP_INVALID_INDEX;
+    if (count == -1) // JDI asks for the rest in this way
+        count = length - first;
+    if (count < 0 || count > length - first)
+        return JDWP_INVALID_LENGTH;
     fputc(type, exchange->out);
     put_int(exchange->out, count);
     for (int32_t at = first; at < first + count; at++)
@@ -50,11 +62,11 @@ static int put_monitor(struct exchange *exchange, jobject object)
 {
     jvmtiMonitorUsage usage = {0};
     int error = (int)JVMTI(GetObjectMonitorUsage, object, &usage);
-    put_object(exchange, usage.owner);
+    put_thread(exchange, usage.owner);
     put_int(exchange->out, usage.entry_count);
     put_int(exchange->out, usage.waiter_count);
     for (int i = 0; i < usage.waiter_count; i++)
-        put_object(exchange, usage.waiters[i]);
+        put_thread(exchange, usage.waiters[i]);
     return error;
 }
 
@@ -108,7 +120,7 @@ int jdwp_answer_object(struct exchange *exchange)
     case IS_COLLECTED:
         fputc(false, exchange->out);
         return JDWP_NONE;
-    case KEEP:
+    case KEEP: // nothing that has an id is collected during a pause
     case LET_GO:
         return JDWP_NONE;
     case VISIBLE_CLASSES:

@@ -1,17 +1,44 @@
-// Answers the JDWP commands about threads, thread groups and frames, and writes the data of events.
+// Answers the JDWP commands about threads, thread groups and frames.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
-enum { NAME = COMMAND(11, 1), SUSPEND, RESUME, STATUS, GROUP, FRAMES, FRAME_COUNT, OWNED_MONITORS };
+enum { NAME = COMMAND(11, 1), STATUS = COMMAND(11, 4), GROUP, FRAMES, FRAME_COUNT, OWNED_MONITORS };
 enum {
     CONTENDED = OWNED_MONITORS + 1,
-    SUSPEND_COUNT = COMMAND(11, 12),
-    MONITORS_BY_FRAME,
+    MONITORS_BY_FRAME = COMMAND(11, 13),
     IS_VIRTUAL = COMMAND(11, 15)
 };
 enum { GROUP_NAME = COMMAND(12, 1), PARENT, CHILDREN };
 enum { LOCALS = COMMAND(16, 1), THIS_OBJECT = COMMAND(16, 3) };
 
 static jvmtiFrameInfo frames[MOST_FRAMES];
+
+bool is_thread(JNIEnv *jni, jobject object)
+{
+    return inherits_from(jni, object, "Ljava/lang/Thread;");
+}
+
+bool is_virtual_thread(JNIEnv *jni, jthread thread)
+{
+    return inherits_from(jni, thread, "Ljava/lang/VirtualThread;");
+}
+
+jthread platform_thread_numbered(JNIEnv *jni, int number)
+{
+    jthread thread = thread_numbered(number);
+    return OBJECT_FIELD(thread, "carrierThread") ?: thread;
+}
+
+// Newer JDKs show the variables only of a suspended thread. Those with a number have been suspended
+// already, but not a virtual thread that is not mounted.
+jthread take_thread(struct exchange *exchange)
+{
+    jthread thread = take_object(exchange);
+    if (!is_thread(exchange->jni, thread))
+        return NULL;
+    if (is_virtual_thread(exchange->jni, thread))
+        JVMTI(SuspendThread, thread);
+    return thread;
+}
 
 static int put_status(FILE *out, jthread thread)
 {
@@ -109,7 +136,7 @@ static int answer_about_group(struct exchange *exchange, jthreadGroup group)
             threads[listed++] = threads[i];
     put_int(exchange->out, listed);
     for (int i = 0; i < listed; i++)
-        put_object(exchange, threads[i]);
+        put_thread(exchange, threads[i]);
     put_int(exchange->out, group_count);
     for (int i = 0; i < group_count; i++)
         put_object(exchange, groups[i]);
@@ -119,21 +146,21 @@ static int answer_about_group(struct exchange *exchange, jthreadGroup group)
 int jdwp_answer_thread(struct exchange *exchange)
 {
     FILE *out = exchange->out;
-    jthread thread = take_object(exchange);
+    if (exchange->command >> 8 == GROUP_NAME >> 8) {
+        jthreadGroup group = take_object(exchange);
+        return group ? answer_about_group(exchange, group) : JDWP_INVALID_OBJECT;
+    }
+    jthread thread = take_thread(exchange);
     jvmtiThreadInfo info = {0};
     jint count = 0;
     jvalue monitor = {.l = NULL};
     OWNED jobject *monitors = NULL;
-    if (exchange->command >> 8 == GROUP_NAME >> 8)
-        return thread ? answer_about_group(exchange, thread) : JDWP_INVALID_OBJECT;
     if (!thread || JVMTI(GetThreadInfo, thread, &info))
         return JDWP_INVALID_THREAD;
     OWNED char *name = info.name;
     switch (exchange->command) {
     case NAME:
         put_text(out, name);
-        return JDWP_NONE;
-    case SUSPEND:
         return JDWP_NONE;
     case STATUS:
         return put_status(out, thread);
@@ -155,11 +182,8 @@ int jdwp_answer_thread(struct exchange *exchange)
         JVMTI(GetCurrentContendedMonitor, thread, &monitor.l);
         put_value(exchange, 'L', monitor, true);
         return JDWP_NONE;
-    case SUSPEND_COUNT:
-        put_int(out, 1);
-        return JDWP_NONE;
     case IS_VIRTUAL:
-        fputc(false, out);
+        fputc(is_virtual_thread(exchange->jni, thread), out);
         return JDWP_NONE;
     case LOCALS:
     case THIS_OBJECT:
@@ -167,34 +191,4 @@ int jdwp_answer_thread(struct exchange *exchange)
     default:
         return JDWP_NOT_IMPLEMENTED;
     }
-}
-
-int jdwp_describe_event(struct exchange *exchange, enum jdwp_event kind)
-{
-    jthread thread = thread_numbered(present_thread);
-    int hidden;
-    put_id(exchange->out, (uint64_t)present_thread);
-    if (kind == JDWP_CLASS_PREPARE) {
-        OWNED char *signature = NULL;
-        JVMTI(GetClassSignature, last_hit.class, &signature, NULL);
-        put_type(exchange, last_hit.class);
-        put_text(exchange->out, signature);
-        put_int(exchange->out, JVMTI_CLASS_STATUS_VERIFIED | JVMTI_CLASS_STATUS_PREPARED);
-        return JDWP_NONE;
-    }
-    if (!thread || !frames_of(thread, frames, &hidden))
-        return JDWP_NO_MORE_FRAMES;
-    put_location(exchange, frames->method, frames->location);
-    if (kind == JDWP_EXCEPTION) {
-        put_value(exchange, 'L', (jvalue){.l = last_hit.object}, true);
-        put_location(exchange, last_hit.catcher, last_hit.catch_index);
-    }
-    if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_FIELD_ACCESS) {
-        put_type(exchange, last_hit.class);
-        put_id(exchange->out, field_id(last_hit.class, last_hit.field));
-        put_value(exchange, 'L', (jvalue){.l = last_hit.object}, true);
-    }
-    if (kind == JDWP_FIELD_MODIFICATION || kind == JDWP_METHOD_RESULT)
-        put_value(exchange, last_hit.type, last_hit.value, true);
-    return JDWP_NONE;
 }

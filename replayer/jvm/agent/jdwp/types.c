@@ -1,6 +1,8 @@
 // Answers JDWP's ReferenceType, ClassType and Method commands.
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
+#include <classfile_constants.h>
+
 enum { SIGNATURE = COMMAND(2, 1), LOADER, MODIFIERS, FIELDS, METHODS, VALUES, SOURCE_FILE, NESTED };
 enum { STATUS = NESTED + 1, INTERFACES, CLASS_OBJECT, DEBUG_EXTENSION, GENERIC_SIGNATURE };
 enum { GENERIC_FIELDS = GENERIC_SIGNATURE + 1, GENERIC_METHODS, FILE_VERSION = COMMAND(2, 17) };
@@ -9,6 +11,7 @@ enum { LINES = COMMAND(6, 1), VARIABLES, BYTECODES, IS_OBSOLETE, GENERIC_VARIABL
 
 static int list_members(struct exchange *exchange, jclass class, bool methods, bool with_generic)
 {
+    const int64_t synthetic = 0xf0000000; // JDWP has bits of its own for that
     jint count = 0, flags = 0;
     OWNED void **members = NULL;
     int error = (int)(methods ? JVMTI(GetClassMethods, class, &count, (jmethodID **)&members)
@@ -23,12 +26,13 @@ static int list_members(struct exchange *exchange, jclass class, bool methods, b
             JVMTI(GetFieldName, class, members[i], &name, &signature, &generic);
             JVMTI(GetFieldModifiers, class, members[i], &flags);
         }
-        put_id(exchange->out, methods ? method_id(members[i]) : field_id(class, members[i]));
+        put_id(exchange->out, methods ? jdwp_method_id(class_id(class), method_id(members[i]))
+                                      : field_id(class, members[i]));
         put_text(exchange->out, name);
         put_text(exchange->out, signature);
         if (with_generic)
             put_text(exchange->out, generic);
-        put_int(exchange->out, flags);
+        put_int(exchange->out, flags & JVM_ACC_SYNTHETIC ? flags | synthetic : flags);
     }
     return error;
 }

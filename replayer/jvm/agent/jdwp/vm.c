@@ -5,7 +5,14 @@
 #include <stdlib.h>
 
 enum { VERSION = 1, BY_SIGNATURE, ALL_CLASSES, ALL_THREADS, TOP_GROUPS, ID_SIZES = 7 };
-enum { CREATE_STRING = 11, CAPABILITIES, CLASS_PATHS, DISPOSE_OBJECTS, HOLD, RELEASE };
+enum {
+    NEW_STRING = CREATE_STRING & 0xff,
+    CAPABILITIES,
+    CLASS_PATHS,
+    DISPOSE_OBJECTS,
+    HOLD,
+    RELEASE
+};
 enum { NEW_CAPABILITIES = 17, SET_STRATUM = 19, ALL_CLASSES_WITH_GENERIC, ALL_MODULES = 22 };
 
 static void put_property(FILE *out, const char *name)
@@ -62,33 +69,36 @@ static int list_classes(struct exchange *exchange, uint64_t only, bool with_gene
     return JDWP_NONE;
 }
 
-static int list_threads(FILE *out)
+// Like the JDK's own agent, this leaves virtual threads out.
+static int list_threads(struct exchange *exchange)
 {
     int count = 0;
     for (int number = 1; number < program_threads; number++)
         count += thread_numbered(number) != NULL;
-    put_int(out, count);
+    put_int(exchange->out, count);
     for (int number = 1; number < program_threads; number++)
         if (thread_numbered(number))
-            put_id(out, (uint64_t)number);
+            put_thread(exchange, platform_thread_numbered(exchange->jni, number));
     return JDWP_NONE;
 }
 
 static int put_capabilities(FILE *out, int count)
 {
-    enum { CHANGES, READS, BYTECODES, OWNED_MONITORS = 4, CONTENDED_MONITOR, MONITOR_INFO };
+    enum { CHANGES, READS, BYTECODES, SYNTHETIC, OWNED_MONITORS, CONTENDED_MONITOR, MONITOR_INFO };
     enum {
         POPPING = 10,
-        DEBUG_EXTENSION = 12,
+        INSTANCE_FILTERS,
+        DEBUG_EXTENSION,
         DEATH_REQUESTS,
         STRATA,
         MONITOR_FRAMES = 17,
         SOURCE_FILTERS
     };
     static const char able[32] = {
-        [CHANGES] = 1,           [READS] = 1,        [BYTECODES] = 1,      [OWNED_MONITORS] = 1,
-        [CONTENDED_MONITOR] = 1, [MONITOR_INFO] = 1, [POPPING] = 1,        [DEBUG_EXTENSION] = 1,
-        [DEATH_REQUESTS] = 1,    [STRATA] = 1,       [MONITOR_FRAMES] = 1, [SOURCE_FILTERS] = 1};
+        [CHANGES] = 1,           [READS] = 1,           [BYTECODES] = 1,      [OWNED_MONITORS] = 1,
+        [CONTENDED_MONITOR] = 1, [MONITOR_INFO] = 1,    [POPPING] = 1,        [DEBUG_EXTENSION] = 1,
+        [DEATH_REQUESTS] = 1,    [STRATA] = 1,          [MONITOR_FRAMES] = 1, [SOURCE_FILTERS] = 1,
+        [SYNTHETIC] = 1,         [INSTANCE_FILTERS] = 1};
     fwrite(able, 1, (size_t)count, out);
     return JDWP_NONE;
 }
@@ -114,14 +124,14 @@ int jdwp_answer_vm(struct exchange *exchange)
     case VERSION:
         return put_version(out);
     case BY_SIGNATURE:
-    case CREATE_STRING:
+    case NEW_STRING:
         return answer_with_text(exchange);
     case ALL_CLASSES:
         return list_classes(exchange, 0, false);
     case ALL_CLASSES_WITH_GENERIC:
         return list_classes(exchange, 0, true);
     case ALL_THREADS:
-        return list_threads(out);
+        return list_threads(exchange);
     case TOP_GROUPS:
     case ALL_MODULES:
         if ((exchange->command & 0xff) == TOP_GROUPS)
@@ -157,9 +167,9 @@ int jdwp_answer_vm(struct exchange *exchange)
 static int dispatch(struct exchange *exchange)
 {
     enum { VM = 1, TYPE, CLASS, METHOD = 6, OBJECT = 9, STRING, THREAD, GROUP, ARRAY, LOADER };
-    enum { FRAME = 16, CLASS_OBJECT, MODULE };
+    enum { FRAME = 16, CLASS_OBJECT, MODULE, OWN = OWN_PRESENT_THREAD >> 8 };
     int command = exchange->command;
-    int error = jdwp_runs_code((uint64_t)command) ? jdwp_answer_invocation(exchange)
+    int error = jdwp_runs_code((uint32_t)command) ? jdwp_answer_invocation(exchange)
                                                   : jdwp_answer_write(exchange);
     if (error >= 0)
         return error;
@@ -182,28 +192,36 @@ static int dispatch(struct exchange *exchange)
     case GROUP:
     case FRAME:
         return jdwp_answer_thread(exchange);
+    case OWN:
+        return jdwp_answer_own(exchange);
     default:
         return JDWP_NOT_IMPLEMENTED;
     }
 }
 
+// The reply to a command with a missing object has its id, so that reprise can go and fetch it.
 void jdwp_answer(JNIEnv *jni, struct message request, const void *data)
 {
-    char *reply;
-    size_t size;
+    struct wire_writer reply;
+    wire_writer_open(&reply);
     struct exchange exchange = {.jni = jni,
                                 .command = (int)request.inspect.command,
                                 .in = {.at = data, .end = (uint8_t *)data + request.size},
-                                .out = open_memstream(&reply, &size)};
-    if (!exchange.out)
-        abort();
+                                .out = reply.file};
     int error = request.type == JVM_REQUEST_DESCRIBE
                     ? jdwp_describe_event(&exchange, (enum jdwp_event)request.inspect.command)
                     : dispatch(&exchange);
     JNI(ExceptionClear);
-    fclose(exchange.out);
-    error = exchange.in.failed ? JDWP_ILLEGAL_ARGUMENT : error;
-    respond_with((struct message){.type = JVM_RESPONSE_REPLY, .error_code = (uint64_t)error}, reply,
-                 error ? 0 : size);
-    free(reply);
+    if (exchange.in.failed)
+        error = JDWP_ILLEGAL_ARGUMENT;
+    else if (exchange.missing)
+        error = JDWP_INVALID_OBJECT;
+    if (error) {
+        rewind(reply.file);
+        put_id(reply.file, exchange.missing);
+    }
+    struct wire bytes = wire_written(&reply);
+    respond_with((struct message){.type = JVM_RESPONSE_REPLY, .error_code = (uint64_t)error},
+                 bytes.at, wire_left(bytes));
+    wire_writer_close(&reply);
 }
