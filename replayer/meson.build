@@ -114,6 +114,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/overflows.c',
   'jvm/agent/probes.c',
   'jvm/agent/redefinitions.c',
+  'jvm/agent/references.c',
   'jvm/agent/requests.c',
   'jvm/agent/sampler.c',
   'jvm/agent/start.c',

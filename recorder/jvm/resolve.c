@@ -47,6 +47,10 @@ static const struct {
     {"_Z25report_java_out_of_memoryPKc", JVM_REPORT_NO_MEMORY},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPvS3_", JVM_REPORT_CRASH},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPKvS4_", JVM_REPORT_CRASH},
+    {"jmm_GetLastGCStat", JVM_READ_LAST_COLLECTION},
+    {"jmm_GetVMGlobals", JVM_READ_OPTIONS},
+    {"_ZN8Verifier6verifyEP13InstanceKlassbP10JavaThread", JVM_VERIFY_CLASS},
+    {"_ZN13ClassVerifier13verify_methodERK12methodHandleP10JavaThread", JVM_VERIFY_METHOD},
 };
 
 struct symbol_search {

@@ -22,7 +22,7 @@ enum jvm_symbol {
     JVM_SYMBOLS,
 };
 
-// internals.h uses these. If one is missing, it uses none of them.
+// internals.h uses these. If one of the first group is missing, it uses none of them.
 enum jvm_internal {
     // These four throw the kinds of stack overflow that overflows.h has.
     JVM_THROW_AT_CALL,
@@ -40,6 +40,13 @@ enum jvm_internal {
     JVM_END_HANDLES,
     JVM_REPORT_NO_MEMORY,
     JVM_REPORT_CRASH,
+    JVM_NEEDED_INTERNALS,
+
+    // Tapes have these from rules 3 on, and each may be missing by itself.
+    JVM_READ_LAST_COLLECTION = JVM_NEEDED_INTERNALS,
+    JVM_READ_OPTIONS,
+    JVM_VERIFY_CLASS,
+    JVM_VERIFY_METHOD,
     JVM_INTERNALS,
 };
 

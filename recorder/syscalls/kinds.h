@@ -28,6 +28,11 @@ enum { RULES_WITH_NATIVE_CODE = 2 };
 // has WebAssembly's waits.
 enum { RULES_WITH_SHARED_MEMORY = 3 };
 
+// From these rules on, a JVM's tape has the order of reflected methods, the references that the
+// collector cleared, and all readings of JMX. Its classes are verified.
+enum { RULES_WITH_METHOD_ORDER = 3, RULES_WITH_CLEARINGS = 3, RULES_WITH_JMX = 3 };
+enum { RULES_WITH_VERIFICATION = 3 };
+
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \
     X(2, DATE, "a reading of Date")                                                                \
@@ -79,6 +84,8 @@ enum { RULES_WITH_SHARED_MEMORY = 3 };
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \
     X(54, SERIALIZED, "the serializing of a value")                                                \
+    X(56, METHOD_ORDER, "a listing of methods or constructors")                                    \
+    X(57, CLEARING, "the clearing of weak references")                                             \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \
     X(59, HOOK, "a call of a method that tells of tests")                                          \
     X(61, EXEC, "the start of another program in this process")                                    \

@@ -198,9 +198,10 @@ describe('Java', { concurrency: 2 }, () => {
     assert.deepEqual(await log('finally', 'turn'), [0, 1, 2]);
   });
 
-  test('a weak cache does not run out of memory', async (t) => {
-    const { stdout, stderr } = await recordJava(t, 'Hoard', ['-Xmx64m', 'Hoard']);
-    assert.deepEqual([stdout, /heap was full/.test(stderr)], ['done\n', true]);
+  test('a soft cache does not run out of memory, and loses the same entries in a replay', async (t) => {
+    const recording = await recordJava(t, 'Hoard', ['-Xmx64m', 'Hoard']);
+    assert.match(recording.stdout, /^\d\d? left\n$/);
+    await assertReplays(recording);
   });
 
   test('doctor tries a java', async () => {

@@ -34,8 +34,9 @@ void internals_transfer(const struct jvm_map *map)
 {
     if (!replaying)
         memcpy(sites, map->internals, sizeof sites);
+    size_t count = tape_has_rules(RULES_WITH_VERIFICATION) ? JVM_INTERNALS : JVM_NEEDED_INTERNALS;
     if (tape_has_rules(RULES_WITH_JVM_INTERNALS))
-        tape_bytes(sites, sizeof sites);
+        tape_bytes(sites, count * sizeof *sites);
 }
 
 // HotSpot exports a table of its structures for debuggers.
@@ -133,7 +134,7 @@ void *internals_hook(enum jvm_internal function, void *hook)
 
 void internals_prepare(void)
 {
-    for (enum jvm_internal function = 0; function < JVM_INTERNALS; function++)
+    for (enum jvm_internal function = 0; function < JVM_NEEDED_INTERNALS; function++)
         if (!sites[function].offset)
             return;
     if (!find_fields())
@@ -145,6 +146,16 @@ void internals_prepare(void)
 bool internals_are_known(void)
 {
     return are_known;
+}
+
+bool internals_have(enum jvm_internal function)
+{
+    return are_known && sites[function].offset;
+}
+
+bool internals_find_field(const char *type, const char *field, size_t *offset)
+{
+    return find_field(type, field, offset);
 }
 
 // A thread's JNIEnv is a part of its JavaThread, to which its java.lang.Thread points.

@@ -71,7 +71,6 @@ void *stack_traces_find_hook(const char *name, void *real);
 int threads_start(void *(*routine)(void *)); // one that HotSpot knows nothing of
 void threads_join_tape(void);                // for such a thread
 void threads_follow(void);
-void natives_hold_weak_references(void);
 void hidden_classes_pin_names(void);
 jclass hidden_classes_define(JNIEnv *jni, jclass host, const char *name, const jbyte *bytes,
                              jsize size, jobject domain, jboolean initializes, int flags,

@@ -1,5 +1,7 @@
-// Records what Java code learns from HotSpot itself: clocks, the machine, and the collector.
+// Records what Java code learns from HotSpot itself: clocks, properties and the machine.
 #include "recorder/jvm/agent/class_bytes.h"
+#include "recorder/jvm/agent/management.h"
+#include "recorder/jvm/agent/references.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
@@ -44,32 +46,7 @@ static jlong nanos_since(JNIEnv *jni, jclass class, jlong offset)
 // clang-format off
 #define READINGS(X) \
     X(JVM_ActiveProcessorCount) X(JVM_FreeMemory) X(JVM_TotalMemory) X(JVM_MaxMemory) \
-    X(JVM_IsContainerized) \
-    X(Java_sun_management_VMManagementImpl_getUptime0) \
-    X(Java_sun_management_VMManagementImpl_getStartupTime) \
-    X(Java_sun_management_VMManagementImpl_getProcessId) \
-    X(Java_sun_management_VMManagementImpl_getTotalCompileTime) \
-    X(Java_sun_management_VMManagementImpl_getTotalClassCount) \
-    X(Java_sun_management_VMManagementImpl_getUnloadedClassCount) \
-    X(Java_sun_management_VMManagementImpl_getAvailableProcessors) \
-    X(Java_sun_management_VMManagementImpl_getTotalThreadCount) \
-    X(Java_sun_management_VMManagementImpl_getLiveThreadCount) \
-    X(Java_sun_management_VMManagementImpl_getPeakThreadCount) \
-    X(Java_sun_management_VMManagementImpl_getDaemonThreadCount) \
-    X(Java_sun_management_ThreadImpl_getThreadTotalCpuTime0) \
-    X(Java_sun_management_ThreadImpl_getThreadUserCpuTime0) \
-    X(Java_sun_management_ThreadImpl_getThreadAllocatedMemory0) \
-    X(Java_sun_management_GarbageCollectorImpl_getCollectionCount) \
-    X(Java_sun_management_GarbageCollectorImpl_getCollectionTime)
-// clang-format on
-
-// Each gives a MemoryUsage, or null.
-// clang-format off
-#define USAGES(X) \
-    X(Java_sun_management_MemoryImpl_getMemoryUsage0) \
-    X(Java_sun_management_MemoryPoolImpl_getUsage0) \
-    X(Java_sun_management_MemoryPoolImpl_getPeakUsage0) \
-    X(Java_sun_management_MemoryPoolImpl_getCollectionUsage0)
+    X(JVM_IsContainerized)
 // clang-format on
 
 long natives_record_number(long number)
@@ -91,25 +68,6 @@ long natives_record_number(long number)
 READINGS(X)
 #undef X
 
-static long record_usage(JNIEnv *jni, jobject usage)
-{
-    static const char *const amounts[] = {"init", "used", "committed", "max"};
-    for (size_t i = 0; usage && i < COUNT_OF(amounts); i++) {
-        jfieldID field = JNI(GetFieldID, JNI(GetObjectClass, usage), amounts[i], "J");
-        JNI(SetLongField, usage, field, natives_record_number(JNI(GetLongField, usage, field)));
-    }
-    return (long)usage;
-}
-
-#define X(name)                                                                                    \
-    static jobject (*real_##name)(JNIEnv *, jobject, long);                                        \
-    static long read_##name(JNIEnv *jni, jobject bean, long which)                                 \
-    {                                                                                              \
-        return record_usage(jni, real_##name(jni, bean, which));                                   \
-    }
-USAGES(X)
-#undef X
-
 static void *hook_reading(const char *name, void *real)
 {
 #define X(each)                                                                                    \
@@ -118,9 +76,9 @@ static void *hook_reading(const char *name, void *real)
         return read_##each;                                                                        \
     }
     READINGS(X)
-    USAGES(X)
 #undef X
-    return stack_traces_find_hook(name, real);
+    void *hook = stack_traces_find_hook(name, real);
+    return management_find_hook(name, hook ?: real) ?: hook;
 }
 
 static void *find_native(void *library, const char *name)
@@ -223,47 +181,6 @@ static jobjectArray vm_arguments(JNIEnv *jni)
     return record_texts(jni, EVENT_ENGINE_STATE, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
 }
 
-// When the collector runs is not up to the program, so a weak reference counts as strong in every
-// collection but those that the program asks for, and the last before memory runs out.
-static volatile bool collection_was_asked_for;
-static bool (*real_discover)(void *, void *, int);
-
-// Only the last collection before memory runs out clears all soft references, and the reference
-// processor then points to that policy.
-static bool is_last_resort(void *const *processor)
-{
-    enum { WORDS = 16 };
-    const void *policy = *(void **)hotspot_address(JVM_ALWAYS_CLEAR);
-    for (int i = 0; i < WORDS; i++)
-        if (processor[i] == policy)
-            return true;
-    return false;
-}
-
-static bool discover(void *processor, void *reference, int kind)
-{
-    bool must = !collection_was_asked_for && is_last_resort(processor);
-    if (must)
-        tape_warn_soon(WARN_OF_MEMORY);
-    return (collection_was_asked_for || must || tape_abandoned) &&
-           real_discover(processor, reference, kind);
-}
-
-void natives_hold_weak_references(void)
-{
-    enum { FIRST_FUNCTION = 2 };
-    void **slot = (void **)hotspot_address(JVM_DISCOVERER) + FIRST_FUNCTION, *ours = discover;
-    real_discover = *slot;
-    patch_code(slot, &ours, sizeof ours);
-}
-
-static void collect(void)
-{
-    collection_was_asked_for = true;
-    HOTSPOT("JVM_GC", collect)();
-    collection_was_asked_for = false;
-}
-
 void *natives_find_hook(const char *name)
 {
     static const struct import hooks[] = {
@@ -272,7 +189,6 @@ void *natives_find_hook(const char *name)
         {"JVM_GetNanoTimeAdjustment", nanos_since},
         {"JVM_GetProperties", properties},
         {"JVM_GetVmArguments", vm_arguments},
-        {"JVM_GC", collect},
         {"JVM_FindLibraryEntry", find_native},
         {"JVM_LoadLibrary", native_libraries_load},
         {"JVM_DefineClassWithSource", class_bytes_define},
@@ -281,5 +197,5 @@ void *natives_find_hook(const char *name)
         {"JVM_GetClassDeclaredConstructors", reflection_declared_constructors},
     };
     return imports_find(hooks, COUNT_OF(hooks), name)
-               ?: threads_find_hook(name) ?: signals_find_hook(name) ?: hook_reading(name, hotspot_function(name));
+               ?: references_find_hook(name) ?: threads_find_hook(name) ?: signals_find_hook(name) ?: hook_reading(name, hotspot_function(name));
 }

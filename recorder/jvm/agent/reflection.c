@@ -1,5 +1,6 @@
-// HotSpot lists a class's methods by the addresses of their names. Both modes sort them instead,
-// and load the classes that they mention, or catch, in an order of their own.
+// HotSpot lists a class's methods by the addresses of their names, which differ in a replay. So the
+// order goes on the tape. Both modes load the classes that the methods mention, or catch, in order
+// of name.
 #include "recorder/jvm/agent/jvm.h"
 
 #include <classfile_constants.h>
@@ -10,6 +11,7 @@
 struct member {
     jobject object;
     char *key;
+    jsize place; // in HotSpot's list
 };
 
 struct shape {
@@ -58,9 +60,28 @@ static int compare_members(const void *left, const void *right)
     return strcmp(((const struct member *)left)->key, ((const struct member *)right)->key);
 }
 
-static jobjectArray sorted(JNIEnv *jni, jobjectArray array, struct shape *shape, bool named)
+// The tape has each member's place, in order of key. Before it did, both modes sorted them.
+static void put_in_places(JNIEnv *jni, jobjectArray array, const struct member *members,
+                          jsize count)
 {
-    jsize count = array && !tape_abandoned ? JNI(GetArrayLength, array) : 0;
+    bool is_on_tape = tape_has_rules(RULES_WITH_METHOD_ORDER);
+    if (is_on_tape)
+        tape_begin(EVENT_METHOD_ORDER);
+    jsize *places = calloc((size_t)count, sizeof *places);
+    if (!places)
+        abort();
+    for (jsize i = 0; i < count; i++)
+        places[i] = is_on_tape ? (jsize)tape_size((size_t)members[i].place, (size_t)count - 1) : i;
+    if (is_on_tape)
+        tape_end();
+    for (jsize i = 0; replaying && i < count; i++)
+        JNI(SetObjectArrayElement, array, places[i], members[i].object);
+    free(places);
+}
+
+static jobjectArray ordered(JNIEnv *jni, jobjectArray array, struct shape *shape, bool named)
+{
+    jsize count = array && is_java_thread_on_tape() ? JNI(GetArrayLength, array) : 0;
     struct member *members = count > 1 ? calloc((size_t)count, sizeof *members) : NULL;
     if (!members)
         return array;
@@ -73,12 +94,12 @@ static jobjectArray sorted(JNIEnv *jni, jobjectArray array, struct shape *shape,
     for (jsize i = 0; i < count; i++) {
         members[i].object = JNI(GetObjectArrayElement, array, i);
         members[i].key = key_of(jni, shape, members[i].object);
+        members[i].place = i;
     }
     qsort(members, (size_t)count, sizeof *members, compare_members);
-    for (jsize i = 0; i < count; i++) {
-        JNI(SetObjectArrayElement, array, i, members[i].object);
+    put_in_places(jni, array, members, count);
+    for (jsize i = 0; i < count; i++)
         free(members[i].key);
-    }
     free(members);
     return array;
 }
@@ -171,7 +192,7 @@ struct handler {
 
 typedef void method_handler(JNIEnv *, jclass, jint, jint, struct handler *);
 
-// Loads the classes that this one catches. The verifier would do that, but it is off. Otherwise
+// Loads the classes that this one catches. The verifier does that too, but it may be off. Otherwise
 // HotSpot would load them as it looks for a handler, and it looks further when a debugger watches
 // throws.
 void reflection_load_caught_classes(JNIEnv *jni, jclass class)
@@ -205,7 +226,7 @@ jobjectArray reflection_declared_methods(JNIEnv *jni, jclass class, jboolean pub
     static struct shape shape = {.class = "java/lang/reflect/Method"};
     __auto_type real = HOTSPOT("JVM_GetClassDeclaredMethods", reflection_declared_methods);
     return load_mentioned(jni, class, public_only, false)
-               ? sorted(jni, real(jni, class, public_only), &shape, true)
+               ? ordered(jni, real(jni, class, public_only), &shape, true)
                : NULL;
 }
 
@@ -215,6 +236,6 @@ jobjectArray reflection_declared_constructors(JNIEnv *jni, jclass class, jboolea
     __auto_type real =
         HOTSPOT("JVM_GetClassDeclaredConstructors", reflection_declared_constructors);
     return load_mentioned(jni, class, public_only, true)
-               ? sorted(jni, real(jni, class, public_only), &shape, false)
+               ? ordered(jni, real(jni, class, public_only), &shape, false)
                : NULL;
 }

@@ -3,7 +3,9 @@
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/endings.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
+#include "recorder/jvm/agent/management.h"
 #include "recorder/jvm/agent/overflows.h"
+#include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
@@ -31,6 +33,7 @@ static const char *const first_options[] = {
 static const char *const last_options[] = {
     // The last would tell method handles whether they have been compiled.
     "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
+    "-XX:DisableIntrinsic=_Reference_get", // see reference_class.c
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
     "-XX:-EliminateLocks",             // likewise
     "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
@@ -38,7 +41,6 @@ static const char *const last_options[] = {
     "-XX:-CheckJNICalls",              // it would complain of the agent
     "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
     "-XX:+UseSerialGC", // other collectors start Java code and use the archive differently
-    "-XX:SoftRefLRUPolicyMSPerMB=2000000000",
     "-XX:CICompilerCount=2",           // each takes a thread id
     "-XX:-UseDynamicNumberOfCompilerThreads",
     NULL,
@@ -167,6 +169,7 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
     internals_initialize(jni);
+    references_begin(jni);
     ticks_define(jni);
     class_bytes_follow();
     // Only a replay needs this thread, but both modes start it, since the program can see that it
@@ -208,6 +211,7 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
     hooks_load(&callbacks);
     class_bytes_load();
     java_agents_guard_environments(vm);
+    references_load(&callbacks);
     mode_on_class = callbacks.ClassPrepare;
     callbacks.ClassPrepare = on_class;
     JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
@@ -312,9 +316,10 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     threads_follow();
     java_agents_follow();
     hidden_classes_pin_names();
-    natives_hold_weak_references();
+    references_follow();
     keep_compiler_from_loading();
     internals_prepare();
+    management_follow();
     overflows_follow();
     jvm_follow_deaths();
     patches_finish();

@@ -103,18 +103,6 @@ static void yield(JNIEnv *jni, jclass class)
     tape_turn(EVENT_TURN);
 }
 
-// The list of pending references fills only in System.gc(), and so under the baton.
-static void await_references(JNIEnv *jni)
-{
-    bool taped = is_java_thread_on_tape();
-    if (taped)
-        tape_yield();
-    if (!taped || !replaying)
-        HOTSPOT("JVM_WaitForReferencePendingList", await_references)(jni);
-    if (taped)
-        tape_turn(EVENT_WAIT);
-}
-
 // Each thread draws identity hashes from a generator of its own, whose seed comes from one that the
 // compilers share. The seed lies before the JNIEnv, and is recognised by the constants around it.
 static uint32_t *find_hash_seed(JNIEnv *jni)
@@ -302,7 +290,6 @@ void *threads_find_hook(const char *name)
         {"JVM_Sleep", sleep_old},
         {"JVM_SleepNanos", sleep_new},
         {"JVM_Yield", yield},
-        {"JVM_WaitForReferencePendingList", await_references},
     };
     return imports_find(hooks, COUNT_OF(hooks), name);
 }

@@ -5,7 +5,8 @@
 const char *const jvm_mode_options[] = {
     "-Xbatch",
     "-XX:TieredStopAtLevel=1",
-    "-XX:-DoEscapeAnalysis", // or reading a variable would walk the stack
+    "-XX:-DoEscapeAnalysis",                  // or reading a variable would walk the stack
+    "-XX:SoftRefLRUPolicyMSPerMB=2000000000", // as recordings had it before they had clearings
     "-XX:+DebugNonSafepoints",
     "-XX:+PerfDisableSharedMem",
     "-XX:-CreateCoredumpOnCrash",

@@ -1,0 +1,34 @@
+// A recorded Java program behaves as it does unrecorded, and its replay agrees.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { linesOf, recordJava } from './support/java.mjs';
+import { askForLines } from './support/questions.mjs';
+import { assertReplays, withoutSummary } from './support/record.mjs';
+
+describe('What a Java program can notice', { concurrency: 2 }, () => {
+  test('references clear as the collector runs, and at the same moments in a replay', async (t) => {
+    const options = ['-Xmx48m', '-XX:MaxDirectMemorySize=4m'];
+    const recording = await recordJava(t, 'Garbage', [...options, 'Garbage']);
+    assert.equal(withoutSummary(recording.stderr), '');
+    assert.match(recording.stdout, /\nkept 7 .*\nunloaded true true\n.*\ndone\n$/s);
+    const numberAfter = (word) => Number(new RegExp(`${word} (\\d+)`).exec(recording.stdout)[1]);
+    assert.ok(numberAfter('turns') < 48_000, 'the heap would have been full');
+    assert.ok(numberAfter('cleaned') > 0 && numberAfter('finalized') > 0, recording.stdout);
+    await assertReplays(recording);
+
+    // The method is interpreted now, and a call in the expression allocates.
+    const at = `Garbage.java:${linesOf('Garbage')('cleared')}`;
+    const expression = '"x".repeat(turns).length()';
+    const [{ value }] = await askForLines('log', recording.file, '--at', at, expression);
+    assert.equal(value, numberAfter('turns'));
+  });
+
+  test('reflection and JMX show the JVM, and nothing of the agent', async (t) => {
+    const recording = await recordJava(t, 'Managed');
+    const { stdout } = recording;
+    assert.doesNotMatch(stdout, /alfaOfManaged.*mikeOfManaged.*zuluOfManaged/);
+    assert.doesNotMatch(/^threads .*/m.exec(stdout)[0], /reprise/);
+    assert.match(stdout, /^java.io.IOException: .*\nheard System.gc\(\) .*Tenured.*\nover 1$/m);
+    await assertReplays(recording);
+  });
+});
