@@ -153,11 +153,6 @@ bool internals_have(enum jvm_internal function)
     return are_known && sites[function].offset;
 }
 
-bool internals_find_field(const char *type, const char *field, size_t *offset)
-{
-    return find_field(type, field, offset);
-}
-
 // A thread's JNIEnv is a part of its JavaThread, to which its java.lang.Thread points.
 void internals_initialize(JNIEnv *jni)
 {

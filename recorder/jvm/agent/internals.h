@@ -19,9 +19,6 @@ void internals_initialize(JNIEnv *jni);
 bool internals_are_known(void);
 bool internals_have(enum jvm_internal function); // and that one too
 
-// This reads a table that HotSpot exports for debuggers, and works in any JVM.
-bool internals_find_field(const char *type, const char *field, size_t *offset);
-
 // Gives the offset of a field of HotSpot's, or the address of a static one. This works in any JVM.
 bool internals_find_field(const char *type, const char *field, size_t *offset);
 
