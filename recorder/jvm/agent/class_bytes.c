@@ -1,5 +1,6 @@
 #include "recorder/jvm/agent/class_bytes.h"
 
+#include "recorder/jvm/agent/internals.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 
@@ -20,6 +21,17 @@ static void on_class_file(jvmtiEnv *environment, JNIEnv *jni, jclass redefined, 
         abort();
     memcpy(*new_bytes, ticking, ticking_size);
     *new_size = (jint)ticking_size;
+}
+
+static bool accept_class(void)
+{
+    return true;
+}
+
+void class_bytes_skip_verification(void)
+{
+    if (tape_has_rules(RULES_WITH_JAVA_AGENTS) && internals_have(JVM_VERIFY_CLASS))
+        internals_hook(JVM_VERIFY_CLASS, accept_class);
 }
 
 // The bytes of a class that was never changed are rebuilt for a retransformation. By default its

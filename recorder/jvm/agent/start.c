@@ -319,6 +319,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     references_follow();
     keep_compiler_from_loading();
     internals_prepare();
+    class_bytes_skip_verification();
     management_follow();
     overflows_follow();
     jvm_follow_deaths();
