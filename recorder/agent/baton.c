@@ -21,7 +21,10 @@ enum { STALLS_IF_AWAKE = 30 };
 static _Atomic uint32_t baton;
 static _Atomic uint32_t asleep; // the id of a holder that is in a futex call
 
+static _Atomic int waiters;
+
 static THREAD_LOCAL bool has_short_timeout;
+static THREAD_LOCAL uint64_t written_at_offer = UINT64_MAX;
 
 bool turns_are_strict;
 _Atomic int debugger_holds;
@@ -37,6 +40,8 @@ static bool sleep_while(uint32_t seen)
     if (!(seen & WANTED) && !atomic_compare_exchange_strong(&baton, &seen, seen | WANTED))
         return false;
     uint64_t before = ring->written;
+    if (!(seen & ~FLAGS) && before != written_at_offer)
+        return false;
     long result = kernel_call(SYS_futex, &baton, FUTEX_WAIT_PRIVATE, seen | WANTED, &timeout);
     return result == -ETIMEDOUT && ring->written == before;
 }
@@ -77,25 +82,38 @@ void tape_shorten_timeout(void)
 
 void tape_offer_turn(void)
 {
-    enum { TIMEOUT_NS = 2000000 };
-    if (!(baton & WANTED))
+    if (!baton_is_wanted())
         return;
+    written_at_offer = ring->written;
     baton_release();
-    int64_t until = nanoseconds_on(CLOCK_MONOTONIC) + TIMEOUT_NS;
-    for (uint64_t written = ring->written;
-         !baton && written == ring->written && nanoseconds_on(CLOCK_MONOTONIC) < until;)
-        kernel_call(SYS_sched_yield);
 }
 
-void baton_take(void)
+bool baton_is_wanted(void)
 {
-    uint32_t mine = own_holder_id(), others = 0;
+    return waiters;
+}
+
+bool baton_is_free(void)
+{
+    return !(baton & ~FLAGS);
+}
+
+// A thread that has offered its turn leaves the baton alone until another has used it.
+static bool is_offering(void)
+{
+    return written_at_offer == ring->written;
+}
+
+static void await_baton(uint32_t mine)
+{
+    uint32_t others = 0;
     int stalls = 0;
     for (int spins = 0; !tape_abandoned; spins++) {
         uint32_t seen = atomic_load_explicit(&baton, memory_order_relaxed);
         uint32_t holder = seen & ~FLAGS;
         bool stalled = !turns_are_strict && stalls >= (asleep == holder ? 1 : STALLS_IF_AWAKE);
-        if (!holder || holder == mine || (stalled && !(seen & IN_EVENT))) {
+        bool is_free = !holder && (stalls || !is_offering());
+        if (is_free || holder == mine || (stalled && !(seen & IN_EVENT))) {
             if (atomic_compare_exchange_strong(&baton, &seen,
                                                mine | IN_EVENT | (seen & WANTED) | others)) {
                 if (holder && holder != mine && asleep != holder && has_loaded_library)
@@ -114,6 +132,18 @@ void baton_take(void)
             others = WANTED; // the release that woke this thread cleared it, and others may sleep
         }
     }
+}
+
+void baton_take(void)
+{
+    uint32_t mine = own_holder_id(), seen = atomic_load_explicit(&baton, memory_order_relaxed);
+    bool is_at_hand = (seen & ~FLAGS) == mine || (!seen && !is_offering());
+    if (is_at_hand && !tape_abandoned &&
+        atomic_compare_exchange_strong(&baton, &seen, mine | IN_EVENT | (seen & WANTED)))
+        return;
+    waiters++;
+    await_baton(mine);
+    waiters--;
 }
 
 bool baton_is_held(void)

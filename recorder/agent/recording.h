@@ -53,7 +53,9 @@ extern _Atomic int debugger_holds;
 void baton_take(void);
 void baton_relax(void);
 void baton_release(void); // if this thread has it
-bool baton_is_held(void);
+bool baton_is_held(void); // by this thread
+bool baton_is_free(void);
+bool baton_is_wanted(void); // by a thread that is waiting for it
 long baton_futex(const struct call *call);
 
 // A thread that uses the memory lock calls the first function before each event, which waits for

@@ -47,6 +47,7 @@ enum jvm_internal {
     JVM_READ_OPTIONS,
     JVM_VERIFY_CLASS,
     JVM_VERIFY_METHOD,
+    JVM_RESOLVE_CLASS,
     JVM_INTERNALS,
 };
 

@@ -33,6 +33,10 @@ enum { RULES_WITH_SHARED_MEMORY = 3 };
 enum { RULES_WITH_METHOD_ORDER = 3, RULES_WITH_CLEARINGS = 3, RULES_WITH_JMX = 3 };
 enum { RULES_WITH_VERIFICATION = 3 };
 
+// From these rules on, a JVM's ticks are inside its methods, and in some of the JDK's too. Only
+// some of their checks are events, and the program sees none of their frames.
+enum { RULES_WITH_INLINE_TICKS = 3 };
+
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \
     X(2, DATE, "a reading of Date")                                                                \
@@ -80,6 +84,7 @@ enum { RULES_WITH_VERIFICATION = 3 };
     X(44, PREEMPTED, "the end of a thread's slice")                                                \
     X(45, RESUMED, "the start of a thread's slice")                                                \
     X(46, JAVA_AGENT, "the work of a Java agent")                                                  \
+    X(47, SWITCH, "a switch of threads at a tick")                                                 \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \

@@ -48,7 +48,7 @@ void tape_yield_to_compute(void);
 void tape_share_memory(void);
 bool tape_slice_is_over(void);
 
-// Yields, and waits briefly so that a waiting thread really gets its turn.
+// Yields if another thread is waiting for its turn, which then comes before this one's next event.
 void tape_offer_turn(void);
 
 // From now on, no thread runs while another is between two events, however long that takes. This is

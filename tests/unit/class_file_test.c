@@ -2,7 +2,7 @@
 // chapters 4 and 6 of the JVM specification: a branch counts from its own opcode.
 #include "base/memory.h"
 #include "recorder/jvm/agent/bytecodes.h"
-#include "recorder/jvm/agent/class_file.h"
+#include "recorder/jvm/agent/tick_sites.h"
 
 #include <classfile_constants.h>
 #include <setjmp.h>
@@ -15,7 +15,7 @@
 
 // The constant pool. A long takes two indexes.
 enum { CODE = 1, NAME, TYPE, LINES, VARIABLES, A_LONG, CLASS = A_LONG + 2, OWN_TYPE, OWN_METHOD };
-enum { INIT = OWN_METHOD + 1, INIT_TYPE, CONSTRUCTOR, FIRST_ADDED };
+enum { INIT = OWN_METHOD + 1, INIT_TYPE, CONSTRUCTOR, STACK_MAPS, FIRST_ADDED };
 enum { TICK = FIRST_ADDED + 5, TICK_MANY = FIRST_ADDED + 8 };
 
 struct piece {
@@ -34,7 +34,9 @@ struct piece {
 
 struct method {
     bool is_constructor;
+    int more_stack, stack_map_count;
     struct piece code, handlers, lines, variables;
+    struct piece stack_maps; // after their count
 };
 
 static void add(struct buffer *out, struct piece piece)
@@ -63,6 +65,7 @@ static void add_pool(struct buffer *out, bool has_ticks)
     add_text(out, "<init>");
     ADD(out, JVM_CONSTANT_NameAndType, U2(INIT), U2(TYPE));
     ADD(out, JVM_CONSTANT_Methodref, U2(CLASS), U2(INIT_TYPE));
+    add_text(out, "StackMapTable");
     if (!has_ticks)
         return;
     add_text(out, "Ticks");
@@ -79,14 +82,16 @@ static void add_pool(struct buffer *out, bool has_ticks)
 static struct buffer class_with(struct method method, bool has_ticks)
 {
     struct buffer body = {0}, out = {0};
-    ADD(&body, U2(2), U2(2), U4(method.code.size));
+    ADD(&body, U2(2 + method.more_stack), U2(2), U4(method.code.size));
     add(&body, method.code);
     ADD(&body, U2(method.handlers.size / 8));
     add(&body, method.handlers);
-    ADD(&body, U2(2), U2(LINES), U4(2 + method.lines.size), U2(method.lines.size / 4));
+    ADD(&body, U2(3), U2(LINES), U4(2 + method.lines.size), U2(method.lines.size / 4));
     add(&body, method.lines);
     ADD(&body, U2(VARIABLES), U4(2 + method.variables.size), U2(method.variables.size / 10));
     add(&body, method.variables);
+    ADD(&body, U2(STACK_MAPS), U4(2 + method.stack_maps.size), U2(method.stack_map_count));
+    add(&body, method.stack_maps);
 
     ADD(&out, U4(0xcafebabe), U2(0), U2(61));
     add_pool(&out, has_ticks);
@@ -101,11 +106,24 @@ static struct buffer class_with(struct method method, bool has_ticks)
     return out;
 }
 
+static const struct tick_plan sparse = {.ticks_class = "Ticks"};
+static const struct tick_plan dense = {.ticks_class = "Ticks", .is_dense = true};
+static const struct tick_plan *plan; // or NULL for detours
+
+static int choose_plan(void **state)
+{
+    plan = *state;
+    return 0;
+}
+
+#define TEST_WITH(plan, test)                                                                      \
+    cmocka_unit_test_prestate_setup_teardown(test, choose_plan, NULL, (void *)(plan))
+
 // The input has an allocation of its own, so that ASan sees a read past its end.
 static uint8_t *rewrite(const uint8_t *bytes, size_t *size)
 {
     uint8_t *exact = memcpy(allocate(*size), bytes, *size);
-    uint8_t *result = class_file_add_ticks(exact, size, "Ticks");
+    uint8_t *result = plan ? tick_sites_add(exact, size, plan) : detours_add(exact, size, "Ticks");
     free(exact);
     return result;
 }
@@ -237,13 +255,92 @@ static void a_loop_out_of_reach_gets_no_detour(void **state)
     free(code);
 }
 
+#define A_TICK WITH(invokestatic, TICK)
+
+static void a_tick_joins_the_line_and_the_try_block_of_its_branch(void **state)
+{
+    assert_becomes(
+        (struct method){.code = BYTES(OP(iload_0), WITH(ifeq, 6), WITH(goto, -4), OP(return )),
+                        .handlers = BYTES(U2(4), U2(7), U2(7), U2(CLASS)),
+                        .lines = BYTES(U2(0), U2(10), U2(4), U2(11), U2(7), U2(12)),
+                        .variables = BYTES(VARIABLE(1, 6, 1))},
+        (struct method){.code =
+                            BYTES(OP(iload_0), WITH(ifeq, 9), A_TICK, WITH(goto, -7), OP(return )),
+                        .handlers = BYTES(U2(4), U2(10), U2(10), U2(CLASS)),
+                        .lines = BYTES(U2(0), U2(10), U2(4), U2(11), U2(10), U2(12)),
+                        .variables = BYTES(VARIABLE(1, 9, 1))});
+}
+
+// The first frame has an object that is not initialised, and the second no longer fits in one byte.
+static void stack_maps_move_with_the_code(void **state)
+{
+    enum { ONE_ITEM = 64, SAME_FAR = 251, FAR = 63 };
+    uint8_t before[3 + FAR + 4] = {WITH(new, CLASS), WITH(invokespecial, CONSTRUCTOR),
+                                   [3 + FAR] = WITH(goto, 0)};
+    uint8_t after[sizeof before + 6] = {A_TICK, WITH(new, CLASS), WITH(invokespecial, CONSTRUCTOR),
+                                        [6 + FAR] = A_TICK, WITH(goto, -3)};
+    assert_becomes((struct method){.code = {before, sizeof before},
+                                   .stack_map_count = 3,
+                                   .stack_maps = BYTES(ONE_ITEM + 3, JVM_ITEM_Uninitialized, U2(0),
+                                                       2, FAR - 1)},
+                   (struct method){.code = {after, sizeof after},
+                                   .stack_map_count = 3,
+                                   .stack_maps = BYTES(ONE_ITEM + 6, JVM_ITEM_Uninitialized, U2(3),
+                                                       2, SAME_FAR, U2(FAR + 2))});
+}
+
+static void a_switch_that_jumps_back_ticks_and_is_padded_anew(void **state)
+{
+    assert_becomes((struct method){.code = BYTES(OP(iload_0), OP(lookupswitch), 0, 0, U4(19), U4(1),
+                                                 U4(-7), U4(-1), OP(return ))},
+                   (struct method){.code = BYTES(OP(iload_0), A_TICK, OP(lookupswitch), 0, 0, 0,
+                                                 U4(20), U4(1), U4(-7), U4(-4), OP(return ))});
+}
+
+static void a_plain_loop_counts_its_bound_first_and_ticks_in_late_turns(void **state)
+{
+    assert_becomes((struct method){.code = BYTES(OP(iconst_0), OP(istore_1), OP(iload_1),
+                                                 OP(aload_0), OP(arraylength), WITH(if_icmpge, 9),
+                                                 OP(iinc), 1, 1, WITH(goto, -9), OP(return ))},
+                   (struct method){
+                       .more_stack = 3,
+                       .code = BYTES(OP(iconst_0), OP(aload_0), OP(arraylength),
+                                     WITH(invokestatic, TICK_MANY), OP(istore_1), OP(iload_1),
+                                     OP(aload_0), OP(arraylength), WITH(if_icmpge, 23), OP(iinc), 1,
+                                     1, OP(iload), 1, WITH(sipush, 4096), OP(bipush), 10, OP(ishl),
+                                     WITH(if_icmplt, -17), A_TICK, WITH(goto, -23), OP(return ))});
+}
+
+static void a_dense_tick_comes_between_a_read_and_a_write(void **state)
+{
+    assert_becomes(
+        (struct method){.code = BYTES(OP(dup2), OP(iaload), OP(ineg), OP(iastore), OP(return ))},
+        (struct method){.code = BYTES(OP(dup2), A_TICK, OP(iaload), OP(ineg), A_TICK, OP(iastore),
+                                      OP(return ))});
+}
+
+// Dense ticks would put the loop's head out of its branch's reach.
+static void a_long_method_gets_sparse_ticks_in_place_of_dense_ones(void **state)
+{
+    enum { READS = 9000 };
+    static uint8_t before[READS + 3], after[READS + 6];
+    memcpy((uint8_t *)memset(before, OP(iaload), READS) + READS, (uint8_t[]){WITH(goto, -READS)},
+           3);
+    memcpy((uint8_t *)memset(after, OP(iaload), READS) + READS,
+           (uint8_t[]){A_TICK, WITH(goto, -READS - 3)}, 6);
+    assert_becomes((struct method){.code = {before, sizeof before}},
+                   (struct method){.code = {after, sizeof after}});
+}
+
 static struct buffer class_with_everything(void)
 {
     return class_with((struct method){.code = BYTES(OVER_ARRAY, WITH(if_icmpge, 9), STEP(1),
                                                     WITH(goto, -9), RECURSION, WITH(goto, -5)),
                                       .handlers = BYTES(U2(0), U2(22), U2(18), U2(0)),
                                       .lines = BYTES(U2(0), U2(10), U2(14), U2(11)),
-                                      .variables = BYTES(VARIABLE(2, 12, 1))},
+                                      .variables = BYTES(VARIABLE(2, 12, 1)),
+                                      .stack_map_count = 2,
+                                      .stack_maps = BYTES(252, U2(2), JVM_ITEM_Integer, 11)},
                       false);
 }
 
@@ -290,6 +387,15 @@ int main(void)
         cmocka_unit_test(a_loop_out_of_reach_gets_no_detour),
         cmocka_unit_test(a_class_that_is_cut_short_is_refused),
         cmocka_unit_test(any_damaged_byte_is_refused_or_rewritten_within_bounds),
+        TEST_WITH(&sparse, a_method_without_a_loop_is_left_alone),
+        TEST_WITH(&sparse, a_tick_joins_the_line_and_the_try_block_of_its_branch),
+        TEST_WITH(&sparse, stack_maps_move_with_the_code),
+        TEST_WITH(&sparse, a_switch_that_jumps_back_ticks_and_is_padded_anew),
+        TEST_WITH(&sparse, a_plain_loop_counts_its_bound_first_and_ticks_in_late_turns),
+        TEST_WITH(&sparse, any_damaged_byte_is_refused_or_rewritten_within_bounds),
+        TEST_WITH(&dense, a_dense_tick_comes_between_a_read_and_a_write),
+        TEST_WITH(&dense, a_long_method_gets_sparse_ticks_in_place_of_dense_ones),
+        TEST_WITH(&dense, any_damaged_byte_is_refused_or_rewritten_within_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

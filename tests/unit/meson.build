@@ -3,7 +3,13 @@
 store_support = files('store_sample.c', 'store_support.c')
 unit_tests = {
   'class_file': {
-    'sources': files('../../recorder/jvm/agent/bytecodes.c', '../../recorder/jvm/agent/class_file.c'),
+    'sources': files(
+      '../../recorder/jvm/agent/bytecodes.c',
+      '../../recorder/jvm/agent/class_file.c',
+      '../../recorder/jvm/agent/detours.c',
+      '../../recorder/jvm/agent/insertions.c',
+      '../../recorder/jvm/agent/tick_sites.c',
+    ),
     'dependencies': [jdk_headers],
   },
   'event': {'sources': store_support},

@@ -15,7 +15,7 @@ size_t bytecode_size(const uint8_t *code, size_t at, size_t size)
     static const uint8_t sizes[JVM_OPC_MAX + 1] = JVM_OPCODE_LENGTH_INITIALIZER;
     if (at >= size)
         return 0;
-    size_t table = (at + 4) & ~(size_t)3;
+    size_t table = bytecode_switch_table(at);
     int64_t length = code[at] <= JVM_OPC_MAX ? sizes[code[at]] : 0;
     if (code[at] == JVM_OPC_wide)
         length = at + 1 < size && code[at + 1] == JVM_OPC_iinc ? 6 : 4;
@@ -43,6 +43,36 @@ long bytecode_branch_target(const uint8_t *code, size_t at)
     return (long)at + (int16_t)bytecode_number(code + at + 1, 2);
 }
 
+bool bytecode_is_switch(uint8_t opcode)
+{
+    return opcode == JVM_OPC_tableswitch || opcode == JVM_OPC_lookupswitch;
+}
+
+size_t bytecode_switch_table(size_t at)
+{
+    return (at + 4) & ~(size_t)3;
+}
+
+// The default comes first. Then come two limits and the targets, or else a count and pairs.
+bool bytecode_is_switch_target(uint8_t opcode, size_t word)
+{
+    return !word || (word > 2 && (opcode == JVM_OPC_tableswitch || word % 2));
+}
+
+bool bytecode_jumps_back(const uint8_t *code, size_t at, size_t size)
+{
+    if (bytecode_is_branch(code[at]))
+        return bytecode_branch_target(code, at) <= (long)at;
+    if (code[at] == JVM_OPC_goto_w)
+        return (int32_t)bytecode_number(code + at + 1, 4) <= 0;
+    size_t table = bytecode_switch_table(at);
+    for (size_t word = table; bytecode_is_switch(code[at]) && word < at + size; word += 4)
+        if (bytecode_is_switch_target(code[at], (word - table) / 4) &&
+            (int32_t)bytecode_number(code + word, 4) <= 0)
+            return true;
+    return false;
+}
+
 int bytecode_slot_stored(const uint8_t *instruction)
 {
     bool is_wide = *instruction == JVM_OPC_wide;
@@ -58,6 +88,47 @@ static bool loads_int(const uint8_t *instruction, int slot)
 {
     return *instruction == JVM_OPC_iload ? instruction[1] == slot
                                          : slot < 4 && *instruction == JVM_OPC_iload_0 + slot;
+}
+
+// Gives how many values an instruction takes to make one, or -1 if it is not known to be harmless.
+static int operands_of(uint8_t opcode)
+{
+    switch (opcode) {
+    case JVM_OPC_iconst_m1 ... JVM_OPC_iconst_5:
+    case JVM_OPC_bipush ... JVM_OPC_ldc_w:
+    case JVM_OPC_iload:
+    case JVM_OPC_aload:
+    case JVM_OPC_iload_0 ... JVM_OPC_iload_3:
+    case JVM_OPC_aload_0 ... JVM_OPC_aload_3:
+    case JVM_OPC_getstatic:
+        return 0;
+    case JVM_OPC_getfield:
+    case JVM_OPC_arraylength:
+        return 1;
+    case JVM_OPC_iaload:
+    case JVM_OPC_aaload:
+    case JVM_OPC_iadd:
+    case JVM_OPC_isub:
+    case JVM_OPC_imul:
+    case JVM_OPC_idiv:
+    case JVM_OPC_ishl:
+    case JVM_OPC_ishr:
+        return 2;
+    default:
+        return -1;
+    }
+}
+
+bool bytecode_only_reads(const uint8_t *code, size_t from, size_t to, int slot)
+{
+    int values = 0;
+    EACH_INSTRUCTION (at, code, from, to) {
+        int operands = operands_of(code[at]);
+        if (operands < 0 || operands > values || loads_int(code + at, slot))
+            return false;
+        values += 1 - operands;
+    }
+    return values == 1;
 }
 
 // Another thread could see the effect of these instructions, or they jump in a way that a simple

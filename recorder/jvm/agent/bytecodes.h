@@ -19,6 +19,18 @@ bool bytecode_is_branch(uint8_t opcode);
 long bytecode_branch_target(const uint8_t *code, size_t at);
 int bytecode_slot_stored(const uint8_t *instruction); // or -1 if it writes to no variable
 
+// A switch has a table of 4-byte words at the next multiple of 4. Some of those are its targets.
+bool bytecode_is_switch(uint8_t opcode);
+size_t bytecode_switch_table(size_t at);
+bool bytecode_is_switch_target(uint8_t opcode, size_t word);
+
+// Says whether the instruction at `at`, of that size, can jump to itself or to an earlier one.
+bool bytecode_jumps_back(const uint8_t *code, size_t at, size_t size);
+
+// Says whether the code from `from` to `to` only computes one value, without the variable in
+// `slot`.
+bool bytecode_only_reads(const uint8_t *code, size_t from, size_t to, int slot);
+
 // A *plain loop* is `for (int i = 0; i < n; i++)`, with no call or other loop in it. It must end,
 // and `i` then says how many turns it took. It is also likely to be short, because it is inside
 // another loop or `n` is an array's length.

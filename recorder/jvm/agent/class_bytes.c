@@ -3,6 +3,7 @@
 #include "recorder/jvm/agent/internals.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/jvm/agent/ticks.h"
 
 static jvmtiEnv *last_environment; // once classes are followed
 

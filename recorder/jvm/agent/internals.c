@@ -18,6 +18,7 @@ static jfieldID thread_address;
 static struct {
     size_t thread_state, thread_jni, blob_name, compiled_method;
     size_t constant_part, name_index, signature_index, code_size;
+    size_t symbol_length, symbol_text;
 } offsets;
 
 #define FIELD(type, object, offset) (*(type *)((char *)(object) + offsets.offset))
@@ -66,10 +67,18 @@ static bool find_fields(void)
            internals_find_field("CodeBlob", "_name", &offsets.blob_name) &&
            (internals_find_field("CompiledMethod", "_method", &offsets.compiled_method) ||
             internals_find_field("nmethod", "_method", &offsets.compiled_method)) &&
+           internals_find_field("Symbol", "_length", &offsets.symbol_length) &&
+           internals_find_field("Symbol", "_body", &offsets.symbol_text) &&
            internals_find_field("Method", "_constMethod", &offsets.constant_part) &&
            internals_find_field("ConstMethod", "_name_index", &offsets.name_index) &&
            internals_find_field("ConstMethod", "_signature_index", &offsets.signature_index) &&
            internals_find_field("ConstMethod", "_code_size", &offsets.code_size);
+}
+
+bool internals_symbol_is(const struct hotspot_symbol *symbol, const char *text)
+{
+    size_t length = FIELD(uint16_t, symbol, symbol_length);
+    return length == strlen(text) && !memcmp(&FIELD(char, symbol, symbol_text), text, length);
 }
 
 uint64_t internals_method_hash(const struct hotspot_method *method)

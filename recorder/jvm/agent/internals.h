@@ -5,6 +5,7 @@
 
 struct hotspot_thread; // a JavaThread
 struct hotspot_method; // a Method
+struct hotspot_symbol; // a Symbol
 
 // Takes their addresses from the launcher, or in a replay from the tape. This is part of the first
 // event.
@@ -32,6 +33,8 @@ void internals_call_native(struct hotspot_thread *thread, void (*function)(JNIEn
                            void *context);
 
 struct hotspot_thread *internals_thread_of(JNIEnv *jni);
+
+bool internals_symbol_is(const struct hotspot_symbol *symbol, const char *text);
 
 // A number that is the same in every run, and seldom that of another method.
 uint64_t internals_method_hash(const struct hotspot_method *method);

@@ -16,8 +16,9 @@ extern jvmtiEnv *jvmti;
 #define JNI(function, ...) (*jni)->function(jni __VA_OPT__(, ) __VA_ARGS__)
 #define JVMTI(function, ...) (*jvmti)->function(jvmti __VA_OPT__(, ) __VA_ARGS__)
 
-// The class that the program's loops call.
+// The classes that count the ticks (ticks.h) of the program's code, and of the JDK's.
 #define TICKS_CLASS "java/lang/RepriseTicks"
+#define JDK_TICKS_CLASS TICKS_CLASS "InJdk"
 enum { TICKS_METHODS = 3 };
 
 static inline bool is_java_thread_on_tape(void)
@@ -81,14 +82,6 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
 jint threads_destroy_vm(JavaVM *vm);
 extern jint (*real_destroy_vm)(JavaVM *);
 jthread new_system_thread(JNIEnv *jni, const char *name);
-void ticks_define(JNIEnv *jni);
-bool ticks_are_defined(void);
-int ticks_left(JNIEnv *jni);                    // until the next event
-int ticks_exchange_left(JNIEnv *jni, int left); // gives what it was
-
-// Gives a copy of a class with its ticks, to be freed, and updates `*size`. Gives NULL if it gets
-// none. `name` may be NULL.
-uint8_t *ticks_add(const char *name, jobject loader, const uint8_t *bytes, size_t *size);
 jobjectArray reflection_declared_methods(JNIEnv *jni, jclass class, jboolean public_only);
 jobjectArray reflection_declared_constructors(JNIEnv *jni, jclass class, jboolean public_only);
 void reflection_load_caught_classes(JNIEnv *jni, jclass class); // as it has been prepared

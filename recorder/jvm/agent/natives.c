@@ -2,6 +2,7 @@
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/management.h"
 #include "recorder/jvm/agent/references.h"
+#include "recorder/jvm/agent/ticks.h"
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
@@ -137,8 +138,9 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
             real_allocate = function, *replacement = allocate_zeroed;
         if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
             real_get_loads = function, *replacement = get_loads;
-        JVMTI(Deallocate, (void *)name);
     }
+    wake_ups_on_bind(name, function, replacement);
+    JVMTI(Deallocate, (void *)name);
     if (!real_start_child)
         real_start_child = dlsym(java_library, "Java_java_lang_ProcessImpl_forkAndExec");
     if (function == (void *)real_start_child)

@@ -1,5 +1,7 @@
 #include "recorder/jvm/agent/overflows.h"
 
+#include "recorder/jvm/agent/ticks.h"
+
 // The hash covers the methods of all frames, and the bytecode index of this many.
 enum { PLACES_HASHED = 64 };
 

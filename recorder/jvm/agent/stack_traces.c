@@ -1,14 +1,15 @@
 // Records the stack traces of other threads. A thread that waits to enter a monitor is on that line
 // in compiled code, but on the next line in the interpreter. So the line of the innermost frame
-// goes on the tape.
-#include "recorder/jvm/agent/jvm.h"
+// goes on the tape. A thread that has lost its turn is in the frames of a tick, which are left out.
+#include "recorder/jvm/agent/ticks.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // HotSpot's own threads, which differ between the modes, have no frames or wait in a native method.
 static void record_top_line(JNIEnv *jni, jobject trace)
 {
-    if (!trace || !JNI(GetArrayLength, trace))
+    if (!JNI(GetArrayLength, trace))
         return;
     jobject top = JNI(GetObjectArrayElement, trace, 0);
     jclass class = JNI(GetObjectClass, top);
@@ -20,40 +21,117 @@ static void record_top_line(JNIEnv *jni, jobject trace)
     JNI(DeleteLocalRef, top);
 }
 
-static void record_line_in_info(JNIEnv *jni, jobject info)
+static jfieldID field_of(JNIEnv *jni, jobject object, const char *name, const char *type)
 {
-    if (!info)
-        return;
-    jclass class = JNI(GetObjectClass, info);
-    jobject trace = JNI(GetObjectField, info,
-                        JNI(GetFieldID, class, "stackTrace", "[Ljava/lang/StackTraceElement;"));
-    record_top_line(jni, trace);
-    JNI(DeleteLocalRef, trace);
-    JNI(DeleteLocalRef, class);
+    return JNI(GetFieldID, JNI(GetObjectClass, object), name, type);
 }
 
-static jobjectArray record_each(JNIEnv *jni, jobjectArray all, void (*record)(JNIEnv *, jobject))
+static bool is_ours(JNIEnv *jni, jobject frame)
 {
+    jstring class =
+        JNI(GetObjectField, frame, field_of(jni, frame, "declaringClass", "Ljava/lang/String;"));
+    const char *name = class ? JNI(GetStringUTFChars, class, NULL) : NULL;
+    if (!name)
+        return false;
+    static const char ticks[] = "java.lang.RepriseTicks";
+    bool is_ticks = !strncmp(name, ticks, strlen(ticks));
+    JNI(ReleaseStringUTFChars, class, name);
+    return is_ticks;
+}
+
+static jsize count_our_frames(JNIEnv *jni, jobjectArray trace)
+{
+    jsize count = 0;
+    while (tape_has_rules(RULES_WITH_INLINE_TICKS) && count < JNI(GetArrayLength, trace) &&
+           is_ours(jni, JNI(GetObjectArrayElement, trace, count)))
+        count++;
+    return count;
+}
+
+// Gives the array itself if all of it is wanted, or if there is no memory for a copy.
+static jobjectArray slice(JNIEnv *jni, jobjectArray array, jsize first, jsize count)
+{
+    if (count == JNI(GetArrayLength, array))
+        return array;
+    jclass class = JNI(GetObjectClass, JNI(GetObjectArrayElement, array, 0));
+    jobjectArray part = JNI(NewObjectArray, count, class, NULL);
+    JNI(ExceptionClear);
+    for (jsize i = 0; part && i < count; i++) {
+        jobject element = JNI(GetObjectArrayElement, array, first + i);
+        JNI(SetObjectArrayElement, part, i, element);
+        JNI(DeleteLocalRef, element);
+    }
+    return part ?: array;
+}
+
+// A negative `depth` is no limit.
+static jobjectArray mend_trace(JNIEnv *jni, jobjectArray trace, jint depth)
+{
+    jsize ours = count_our_frames(jni, trace), count = JNI(GetArrayLength, trace) - ours;
+    trace = slice(jni, trace, ours, depth < 0 ? count : MIN(count, depth));
+    record_top_line(jni, trace);
+    return trace;
+}
+
+// Each monitor has the number of the frame that locked it, or -1.
+static void renumber_monitors(JNIEnv *jni, jobject info, jsize ours, jint depth)
+{
+    jfieldID field = field_of(jni, info, "lockedMonitors", "[Ljava/lang/management/MonitorInfo;");
+    jobjectArray monitors = JNI(GetObjectField, info, field);
+    jsize kept = 0;
+    for (jsize i = 0; i < JNI(GetArrayLength, monitors); i++) {
+        jobject monitor = JNI(GetObjectArrayElement, monitors, i);
+        jfieldID number = field_of(jni, monitor, "stackDepth", "I");
+        jint frame = JNI(GetIntField, monitor, number);
+        JNI(SetIntField, monitor, number, MAX(frame - ours, -1));
+        if (depth < 0 || frame - ours < depth)
+            JNI(SetObjectArrayElement, monitors, kept++, monitor);
+    }
+    JNI(SetObjectField, info, field, slice(jni, monitors, 0, kept));
+}
+
+static jobject mend_info(JNIEnv *jni, jobject info, jint depth)
+{
+    jfieldID field = field_of(jni, info, "stackTrace", "[Ljava/lang/StackTraceElement;");
+    jobjectArray trace = JNI(GetObjectField, info, field);
+    jsize ours = count_our_frames(jni, trace);
+    if (ours)
+        JNI(SetBooleanField, info, field_of(jni, info, "inNative", "Z"), false);
+    renumber_monitors(jni, info, ours, depth);
+    JNI(SetObjectField, info, field, mend_trace(jni, trace, depth));
+    return info;
+}
+
+static jobjectArray mend_each(JNIEnv *jni, jobjectArray all,
+                              jobject (*mend)(JNIEnv *, jobject, jint), jint depth)
+{
+    enum { LOCAL_REFERENCES = 64 };
     jsize count = all && !JNI(ExceptionCheck) ? JNI(GetArrayLength, all) : 0;
-    for (jsize i = 0; i < count; i++) {
+    for (jsize i = 0; i < count && JNI(PushLocalFrame, LOCAL_REFERENCES) == JNI_OK; i++) {
         jobject each = JNI(GetObjectArrayElement, all, i);
-        record(jni, each);
-        JNI(DeleteLocalRef, each);
+        if (each)
+            JNI(SetObjectArrayElement, all, i, mend(jni, each, depth));
+        JNI(PopLocalFrame, NULL);
     }
     return all;
 }
 
 static jobjectArray dump_threads(JNIEnv *jni, jclass class, jobjectArray threads)
 {
-    return record_each(jni, HOTSPOT("JVM_DumpThreads", dump_threads)(jni, class, threads),
-                       record_top_line);
+    return mend_each(jni, HOTSPOT("JVM_DumpThreads", dump_threads)(jni, class, threads), mend_trace,
+                     -1);
 }
 
 static jobject get_stack_trace(JNIEnv *jni, jobject thread)
 {
     jobject trace = HOTSPOT("JVM_GetStackTrace", get_stack_trace)(jni, thread);
-    record_top_line(jni, trace);
-    return trace;
+    return trace ? mend_trace(jni, trace, -1) : NULL;
+}
+
+static jint with_our_frames(jint depth)
+{
+    bool has_limit = depth > 0 && depth <= INT32_MAX - TICK_FRAMES;
+    return has_limit && tape_has_rules(RULES_WITH_INLINE_TICKS) ? depth + TICK_FRAMES : depth;
 }
 
 static jobjectArray (*real_dump_infos)(JNIEnv *, jclass, jlongArray, jboolean, jboolean, jint);
@@ -62,14 +140,15 @@ static void (*real_fill_infos)(JNIEnv *, jclass, jlongArray, jint, jobjectArray)
 static jobjectArray dump_infos(JNIEnv *jni, jclass class, jlongArray ids, jboolean with_monitors,
                                jboolean with_locks, jint depth)
 {
-    return record_each(jni, real_dump_infos(jni, class, ids, with_monitors, with_locks, depth),
-                       record_line_in_info);
+    jobjectArray infos =
+        real_dump_infos(jni, class, ids, with_monitors, with_locks, with_our_frames(depth));
+    return mend_each(jni, infos, mend_info, depth);
 }
 
 static void fill_infos(JNIEnv *jni, jclass class, jlongArray ids, jint depth, jobjectArray infos)
 {
-    real_fill_infos(jni, class, ids, depth, infos);
-    record_each(jni, infos, record_line_in_info);
+    real_fill_infos(jni, class, ids, with_our_frames(depth), infos);
+    mend_each(jni, infos, mend_info, depth);
 }
 
 void *stack_traces_find_hook(const char *name, void *real)

@@ -7,6 +7,8 @@
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/jvm/agent/ticks.h"
+#include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 
@@ -172,6 +174,7 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     references_begin(jni);
     ticks_define(jni);
     class_bytes_follow();
+    jdk_ticks_catch_up(jni);
     // Only a replay needs this thread, but both modes start it, since the program can see that it
     // took an id.
     JVMTI(RunAgentThread, new_system_thread(jni, "reprise"), serve, NULL,
@@ -310,6 +313,8 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
             arguments.options[arguments.nOptions++] = given->options[i];
     add_options(&arguments, last_options);
     add_options(&arguments, jvm_mode_options);
+    if (chaos) // C2 would leave out the calls of a StringBuilder, and so their ticks
+        add_options(&arguments, (const char *[]){"-XX:-OptimizeStringConcat", NULL});
 
     java_library = open_jdk_library(real, "libjava.so");
     native_libraries_follow();
@@ -321,6 +326,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     internals_prepare();
     class_bytes_skip_verification();
     management_follow();
+    ticks_class_bypass_loaders();
     overflows_follow();
     jvm_follow_deaths();
     patches_finish();

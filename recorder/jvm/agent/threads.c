@@ -4,7 +4,7 @@
 // baton, and once woken it takes the baton again before HotSpot sees it move. So each race for a
 // monitor is run by one thread alone, and ends alike in a replay, where the wait itself is skipped.
 #include "recorder/syscalls/threads.h"
-#include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/scheduler.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/clocks.h"
@@ -25,8 +25,9 @@ struct start {
     bool is_main;
 };
 
-static THREAD_LOCAL int child_id; // of the Java thread that this one is starting, or 0
-static THREAD_LOCAL int own_id;   // from before it is on the tape
+static THREAD_LOCAL int child_id;     // of the Java thread that this one is starting, or 0
+static THREAD_LOCAL int own_id;       // from before it is on the tape
+static THREAD_LOCAL bool was_started; // by the program
 
 jint (*real_destroy_vm)(JavaVM *);
 
@@ -38,6 +39,13 @@ static void pin_clock(void)
     pinned_reading = tape_abandoned ? 0 : reading;
 }
 
+static void begin_wait(const pthread_cond_t *condition)
+{
+    if (scheduler && scheduler->before_wait)
+        scheduler->before_wait(condition);
+    tape_yield();
+}
+
 static int end_wait(pthread_mutex_t *mutex, int result)
 {
     pthread_mutex_unlock(mutex); // the holder of the baton may want it, to wake us
@@ -46,6 +54,8 @@ static int end_wait(pthread_mutex_t *mutex, int result)
     if (pinned_reading)
         pin_clock();
     tape_end();
+    if (scheduler && scheduler->after_wait && !tape_abandoned)
+        scheduler->after_wait();
     pthread_mutex_lock(mutex);
     return result;
 }
@@ -54,7 +64,7 @@ static int await(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     if (!is_java_thread_on_tape() || !hotspot_waits_in(__builtin_frame_address(0)))
         return pthread_cond_wait(condition, mutex);
-    tape_yield();
+    begin_wait(condition);
     return end_wait(mutex, replaying ? 0 : pthread_cond_wait(condition, mutex));
 }
 
@@ -66,8 +76,15 @@ static int await_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
             pinned_reading = 0;
         return pthread_cond_timedwait(condition, mutex, deadline);
     }
-    tape_yield();
+    begin_wait(condition);
     return end_wait(mutex, replaying ? 0 : pthread_cond_timedwait(condition, mutex, deadline));
+}
+
+static int signal_condition(pthread_cond_t *condition)
+{
+    if (scheduler && scheduler->note_signal && is_java_thread_on_tape() && !self.parked)
+        scheduler->note_signal(condition);
+    return pthread_cond_signal(condition);
 }
 
 static void sleep_in(void (*real)(JNIEnv *, jclass, jlong), JNIEnv *jni, jclass class, jlong time)
@@ -81,6 +98,7 @@ static void sleep_in(void (*real)(JNIEnv *, jclass, jlong), JNIEnv *jni, jclass 
     }
     real(jni, class, time);
     pinned_reading = 0;
+    ticks_restart(jni);
 }
 
 static void sleep_old(JNIEnv *jni, jclass class, jlong time)
@@ -101,6 +119,7 @@ static void yield(JNIEnv *jni, jclass class)
     }
     tape_offer_turn();
     tape_turn(EVENT_TURN);
+    ticks_restart(jni);
 }
 
 // Each thread draws identity hashes from a generator of its own, whose seed comes from one that the
@@ -128,6 +147,8 @@ static void leave_tape(void)
     if (!self.in_program)
         return;
     jvm_thread_ended();
+    if (!tape_abandoned)
+        begin_wait(NULL);
     tape_yield();
     tape_detach_thread();
     self.in_program = false;
@@ -141,6 +162,8 @@ void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
         return;
     if (!self.in_program) {
         threads_join_tape();
+        if (was_started && scheduler && scheduler->note_arrival)
+            scheduler->note_arrival();
         if (chaos)
             chaos->before_job();
     }
@@ -153,6 +176,7 @@ void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
         *seed = (uint32_t)tape_integer(*seed);
     tape_end();
     jvm_thread_began(jni, thread);
+    ticks_restart(jni);
 }
 
 // An ending thread keeps the baton until HotSpot has woken the threads that join it.
@@ -161,6 +185,7 @@ static void *run_thread(void *context)
     struct start start = *(struct start *)context;
     free(context);
     own_id = start.id;
+    was_started = start.id;
     if (start.is_main) {
         threads_join_tape();
         tape_turn(EVENT_THREAD_START);
@@ -227,6 +252,8 @@ int threads_start(void *(*routine)(void *))
 static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
+    if (child_id && scheduler && scheduler->note_start)
+        scheduler->note_start();
     return child_id
                ? create(thread, attributes,
                         (struct start){.routine = routine, .argument = argument, .id = child_id})
@@ -244,6 +271,7 @@ static void start_thread(JNIEnv *jni, jobject thread)
         attempts_note_thread(child_id);
     HOTSPOT("JVM_StartThread", start_thread)(jni, thread);
     child_id = 0;
+    ticks_restart(jni);
 }
 
 // Gives NULL if there is none.
@@ -298,6 +326,7 @@ static void *hook_hotspot(const char *name)
 {
     static const struct import hooks[] = {
         {"pthread_create", create_for_hotspot},
+        {"pthread_cond_signal", signal_condition},
         {"pthread_cond_wait", await},
         {"pthread_cond_timedwait", await_until},
     };

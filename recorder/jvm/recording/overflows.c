@@ -1,5 +1,6 @@
 // Notes each stack overflow of a JVM, just before HotSpot makes the error.
 #include "recorder/jvm/agent/overflows.h"
+#include "recorder/jvm/agent/ticks.h"
 #include "recorder/syscalls/signals.h"
 
 typedef void thrower(struct hotspot_thread *thread);

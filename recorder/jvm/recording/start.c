@@ -3,6 +3,7 @@
 #include "recorder/agent/runtime.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/tests/attempts.h"
+#include "recorder/jvm/recording/schedulers.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -26,6 +27,7 @@ static void note_exit(int status, void *pid)
 static const char *start(const void *symbols)
 {
     on_exit(note_exit, (void *)kernel_call(SYS_getpid));
+    scheduler = agent_settings.chaotic ? &chaotic_scheduler : &fair_scheduler;
     return jvm_begin(hotspot_path, symbols, &self.selector);
 }
 

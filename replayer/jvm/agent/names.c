@@ -137,18 +137,25 @@ static void step_back_to_monitor(jthread thread, jvmtiFrameInfo *frame)
         frame->location--;
 }
 
+static bool is_of_ticks(jmethodID method)
+{
+    uint64_t class = method_info_of(method)->class_id;
+    return class == id_of_text("L" TICKS_CLASS ";", 0) ||
+           class == id_of_text("L" JDK_TICKS_CLASS ";", 0);
+}
+
 // A frame that is in a tick's detour is shown at the bytecode where its loop goes on.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden)
 {
-    const uint64_t ticks = id_of_text("L" TICKS_CLASS ";", 0);
     jint count = 0, size = 0;
     JVMTI(GetStackTrace, thread, 0, MOST_FRAMES, frames, &count);
-    for (*hidden = 0; *hidden < count && method_info_of(frames[*hidden].method)->class_id == ticks;)
+    for (*hidden = 0; *hidden < count && is_of_ticks(frames[*hidden].method);)
         ++*hidden;
     memmove(frames, frames + *hidden, (size_t)(count -= *hidden) * sizeof *frames);
     OWNED unsigned char *code = NULL;
-    if (*hidden && count && !JVMTI(GetBytecodes, frames->method, &size, &code) &&
-        frames->location && frames->location + 6 <= size)
+    if (*hidden && count && !tape_has_rules(RULES_WITH_INLINE_TICKS) &&
+        !JVMTI(GetBytecodes, frames->method, &size, &code) && frames->location &&
+        frames->location + 6 <= size)
         frames->location +=
             3 + (int16_t)(code[frames->location + 4] << 8 | code[frames->location + 5]);
     if (count && !*hidden)

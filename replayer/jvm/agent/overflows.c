@@ -5,6 +5,7 @@
 // At the recorded call, the error is thrown in the method's frame and hidden from that method's
 // handlers.
 #include "recorder/jvm/agent/overflows.h"
+#include "recorder/jvm/agent/ticks.h"
 #include "replayer/agent/streams.h"
 #include "replayer/jvm/agent/debugger.h"
 

@@ -2,6 +2,7 @@
 // expression that only reads is evaluated in place. One that calls a method is evaluated in a copy
 // of the process, so that the replay stays unchanged.
 #include "recorder/jvm/agent/bytecodes.h"
+#include "recorder/jvm/agent/ticks.h"
 #include "replayer/jvm/agent/expressions.h"
 
 #include <classfile_constants.h>
@@ -56,6 +57,21 @@ static bool only_pushes(uint8_t opcode)
            opcode == JVM_OPC_new;
 }
 
+// Gives the size of the tick that starts there, or 0.
+static size_t tick_size(jmethodID method, const uint8_t *instruction)
+{
+    typedef const char *class_of_method(JNIEnv *, jclass, jint constant);
+    JNIEnv *jni;
+    jclass class;
+    if (*instruction != JVM_OPC_invokestatic || !ticks_are_dense() ||
+        (*java_vm)->GetEnv(java_vm, (void **)&jni, JNI_VERSION_9) ||
+        JVMTI(GetMethodDeclaringClass, method, &class))
+        return 0;
+    const char *callee = HOTSPOT("JVM_GetCPMethodClassNameUTF", class_of_method)(
+        jni, class, (jint)bytecode_number(instruction + 1, 2));
+    return strncmp(callee, TICKS_CLASS, strlen(TICKS_CLASS)) ? 0 : 3;
+}
+
 // A line has several entries in the table if a `for` or a `finally` is compiled in several parts.
 // An entry may also resume a statement after its arguments on other lines. Such an entry starts by
 // using those values, and gets no breakpoint.
@@ -68,8 +84,8 @@ static bool begins_statement(jmethodID method, size_t start)
         return false;
     EACH_INSTRUCTION (at, code, 0, start)
         before = at;
-    return only_pushes(code[start]) || code[before] == JVM_OPC_goto ||
-           code[before] == JVM_OPC_athrow ||
+    return only_pushes(code[start + tick_size(method, code + start)]) ||
+           code[before] == JVM_OPC_goto || code[before] == JVM_OPC_athrow ||
            (code[before] >= JVM_OPC_ireturn && code[before] <= JVM_OPC_return);
 }
 

@@ -22,11 +22,11 @@ THREAD_LOCAL JNIEnv *sampled_jni;
 static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
 
 // These methods count ticks. Their time is charged to their caller.
-static jmethodID ticking[TICKS_METHODS];
+static jmethodID ticking[2 * TICKS_METHODS];
 
 static bool is_ticking(jmethodID method)
 {
-    for (int i = 0; i < TICKS_METHODS; i++)
+    for (size_t i = 0; i < COUNT_OF(ticking); i++)
         if (ticking[i] == method)
             return true;
     return false;
@@ -59,10 +59,13 @@ void sampler_prepare_class(jclass class)
     jint count;
     OWNED jmethodID *methods = NULL;
     OWNED char *signature = NULL;
-    if (!JVMTI(GetClassMethods, class, &count, &methods) &&
-        !JVMTI(GetClassSignature, class, &signature, NULL) &&
-        !strcmp(signature, "L" TICKS_CLASS ";"))
-        memcpy(ticking, methods, sizeof ticking);
+    if (JVMTI(GetClassMethods, class, &count, &methods) ||
+        JVMTI(GetClassSignature, class, &signature, NULL))
+        return;
+    if (!strcmp(signature, "L" TICKS_CLASS ";"))
+        memcpy(ticking, methods, sizeof ticking / 2);
+    if (!strcmp(signature, "L" JDK_TICKS_CLASS ";"))
+        memcpy(ticking + TICKS_METHODS, methods, sizeof ticking / 2);
 }
 
 // HotSpot walks no stack unless somebody listens for classes that are loaded.

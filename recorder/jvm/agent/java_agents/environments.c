@@ -4,11 +4,10 @@
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/tests/hooks.h"
+#include "recorder/jvm/agent/ticks.h"
 #include "recorder/syscalls/modules.h"
 
 #include <sys/param.h>
-
-enum { TICKS_FOR_BOOT_CLASS = 1 << 16 };
 
 static jint (*real_get_environment)(JavaVM *, void **, jint);
 static jvmtiEventClassFileLoadHook real_transform; // the same in all of libinstrument's
@@ -30,11 +29,11 @@ static void transform(jvmtiEnv *environment, JNIEnv *jni, jclass redefined, jobj
     if (!self.in_program && !tape_abandoned)
         return;
     bool is_free = !loader && !redefined && !tape_abandoned;
-    int left = is_free ? ticks_exchange_left(jni, TICKS_FOR_BOOT_CLASS) : 0;
+    struct ticks_state ticks = is_free ? ticks_suspend(jni) : (struct ticks_state){0};
     real_transform(environment, jni, redefined, loader, name, domain, size, bytes, new_size,
                    new_bytes);
     if (is_free)
-        ticks_exchange_left(jni, left);
+        ticks_resume(jni, &ticks);
 }
 
 // libinstrument listens only for events that are as old as JVMTI.
