@@ -93,6 +93,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/evaluator/strings.c',
   'jvm/agent/evaluator/syntax.c',
   'jvm/agent/files.c',
+  'jvm/agent/first_lines.c',
   'jvm/agent/first_versions.c',
   'jvm/agent/jdwp/addresses.c',
   'jvm/agent/jdwp/events.c',

@@ -17,22 +17,40 @@ static int compare_keys(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static const struct first_version *find_version(jmethodID method)
+struct variable_table variable_table_of(jmethodID method)
 {
-    struct first_version wanted = {.key = method_info_of(method)->key};
+    struct variable_table table = {0};
+    JVMTI(GetLocalVariableTable, method, &table.count, &table.entries);
+    return table;
+}
+
+void variable_table_free(struct variable_table table)
+{
+    for (int i = 0; i < table.count; i++) {
+        release(table.entries[i].name);
+        release(table.entries[i].signature);
+        release(table.entries[i].generic_signature);
+    }
+    release(table.entries);
+}
+
+const struct first_version *first_version_find(uint64_t key)
+{
+    struct first_version wanted = {.key = key};
     struct first_version **found = tfind(&wanted, &versions, compare_keys);
     return found ? *found : NULL;
 }
 
 void first_version_keep(jmethodID method)
 {
-    jlocation start, last;
-    if (find_version(method) || JVMTI(GetMethodLocation, method, &start, &last))
+    uint64_t key = method_info_of(method)->key;
+    if (first_version_find(key))
         return;
     struct first_version *first = malloc(sizeof *first);
     if (!first)
         abort();
-    *first = (struct first_version){.key = method_info_of(method)->key, .size = last + 1};
+    *first = (struct first_version){.key = key};
+    JVMTI(GetBytecodes, method, &first->size, &first->code);
     JVMTI(GetLineNumberTable, method, &first->line_count, &first->lines);
     JVMTI(GetLocalVariableTable, method, &first->variable_count, &first->variables);
     tsearch(first, &versions, compare_keys);
@@ -74,7 +92,8 @@ static jlocation counterpart(struct line_table from, jlocation index, struct lin
 
 const struct first_version *first_version_of(jmethodID method)
 {
-    const struct first_version *first = versions ? find_version(method) : NULL;
+    const struct first_version *first =
+        versions ? first_version_find(method_info_of(method)->key) : NULL;
     if (!first)
         return NULL;
     struct line_table present = present_lines(method);
@@ -137,16 +156,10 @@ int first_version_find_slot(jthread thread, int depth, int slot)
         if (first->variables[i].slot == slot &&
             is_in_scope(&first->variables[i], first_version_location(method, index)))
             name = first->variables[i].name;
-    jint count = 0;
-    OWNED jvmtiLocalVariableEntry *variables = NULL;
-    if (name)
-        JVMTI(GetLocalVariableTable, method, &count, &variables);
-    for (jvmtiLocalVariableEntry *each = variables; each < variables + count; each++) {
-        if (!strcmp(each->name, name) && is_in_scope(each, index))
-            slot = each->slot;
-        release(each->name);
-        release(each->signature);
-        release(each->generic_signature);
-    }
+    struct variable_table table = variable_table_of(method);
+    for (int i = 0; name && i < table.count; i++)
+        if (!strcmp(table.entries[i].name, name) && is_in_scope(&table.entries[i], index))
+            slot = table.entries[i].slot;
+    variable_table_free(table);
     return slot;
 }

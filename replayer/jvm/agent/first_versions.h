@@ -7,9 +7,18 @@
 
 #include "replayer/jvm/agent/debugger.h"
 
+struct variable_table {
+    jvmtiLocalVariableEntry *entries;
+    jint count;
+};
+
+struct variable_table variable_table_of(jmethodID method);
+void variable_table_free(struct variable_table table);
+
 struct first_version {
     uint64_t key; // as in `struct method_info`
-    jlocation size;
+    unsigned char *code;
+    jint size;
     jint line_count, variable_count;
     jvmtiLineNumberEntry *lines;
     jvmtiLocalVariableEntry *variables;
@@ -17,6 +26,12 @@ struct first_version {
 
 // Call this before the method is redefined.
 void first_version_keep(jmethodID method);
+
+// Gives NULL if no method with that key has been redefined.
+const struct first_version *first_version_find(uint64_t key);
+
+// first_lines.c. Call this whenever a method's lines have been read.
+void first_line_correct(struct method_info *info);
 
 // Gives NULL if the method has the same lines at the same bytecodes, or has lines that are new. The
 // functions below then give back what they get.

@@ -38,6 +38,12 @@ static int compare_methods(const void *left, const void *right)
 // These are cached, since asking JVMTI at each hit would cost more than the hit does.
 static void *known_methods;
 
+static void read_lines(struct method_info *info)
+{
+    JVMTI(GetLineNumberTable, info->method, &info->line_count, &info->lines);
+    first_line_correct(info);
+}
+
 void method_info_refresh(jmethodID method)
 {
     struct method_info **found = tfind(&method, &known_methods, compare_methods);
@@ -47,7 +53,7 @@ void method_info_refresh(jmethodID method)
     release(info->lines);
     info->lines = NULL;
     info->line_count = 0;
-    JVMTI(GetLineNumberTable, method, &info->line_count, &info->lines);
+    read_lines(info);
 }
 
 const struct method_info *method_info_of(jmethodID method)
@@ -72,7 +78,7 @@ const struct method_info *method_info_of(jmethodID method)
                                  .source = source_path(class),
                                  .is_boot = !loader};
     JVMTI(GetMethodName, method, &info->name, &info->signature, NULL);
-    JVMTI(GetLineNumberTable, method, &info->line_count, &info->lines);
+    read_lines(info);
     tsearch(info, &known_methods, compare_methods);
     return info;
 }
