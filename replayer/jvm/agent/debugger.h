@@ -59,6 +59,9 @@ char *thread_name(jthread thread);
 int64_t tid_of(jthread thread);
 int line_at(jmethodID method, jlocation index, bool *begins);
 
+// Whether a class or a member is JaCoCo's, which the user did not write.
+bool is_for_coverage(const char *name);
+
 // Lists the frames without the agent's own. `*hidden` says how many of those were on top.
 int frames_of(jthread thread, jvmtiFrameInfo frames[MOST_FRAMES], int *hidden);
 

@@ -85,6 +85,7 @@ static bool note_hit(struct jvm_hit details, jthread thread, jmethodID method, j
         return is_goal(details.point);
     struct jvm_hit hit = hit_at(thread, method, index);
     hit.point = details.point;
+    hit.begins_line |= kind_of_key(hit.point.key) == KEY_ENTRY; // even in an agent's code before it
     hit.uncaught = details.uncaught;
     hit.stays_in_jdk = details.stays_in_jdk;
     hit.meets_probe = details.meets_probe;

@@ -95,6 +95,11 @@ char *function_name(jmethodID method)
     return format("%s.%s", method_info_of(method)->class, method_info_of(method)->name);
 }
 
+bool is_for_coverage(const char *name)
+{
+    return strstr(name, "$jacoco") || strstr(name, "org.jacoco.agent.rt.");
+}
+
 char *thread_name(jthread thread)
 {
     jvmtiThreadInfo info = {0};

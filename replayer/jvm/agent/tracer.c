@@ -1,4 +1,5 @@
 // Reports the calls of matching methods.
+#include "recorder/jvm/agent/tests/arguments.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/jvm/agent/debugger.h"
 
@@ -46,7 +47,7 @@ static bool matches(jmethodID method)
         found |= is_own ? !fnmatch(each, name, 0) || !fnmatch(each, with_class, 0) ||
                               !fnmatch(each, own + 1, 0)
                         : *each != '*' && !fnmatch(each, name, 0) && !strstr(name, "RepriseTicks");
-    found &= !strstr(name, "$$Lambda");
+    found &= !strstr(name, "$$Lambda") && !is_for_coverage(name);
     free(name);
     return found;
 }
@@ -86,7 +87,7 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
     for (const char *at = method_info_of(method)->signature + 1; *at != ')'; at = next_type(at)) {
         jvalue value;
         texts[count++] =
-            read_local(thread, 0, slot, *at, &value) ? preview(jni, *at, value) : strdup("?");
+            arguments_read_one(jni, method, slot, *at, &value) ? preview(jni, *at, value) : strdup("?");
         slot += *at == 'J' || *at == 'D' ? 2 : 1;
     }
     report_texts((struct message){.type = JVM_RESPONSE_CALL}, &call, sizeof call, texts);

@@ -189,11 +189,11 @@ static bool ends_step(struct search_state *state, const struct jvm_hit *hit)
     return is_new;
 }
 
-// A method's entry and its first bytecode are two hits at one location.
+// A method's entry and the start of its first line are two hits at one location.
 static bool is_same_location(const struct jvm_hit *entry, const struct jvm_hit *next)
 {
     return kind_of_key(entry->point.key) == KEY_ENTRY && on_same_line(entry, next) &&
-           kind_of_key(next->point.key) == KEY_BYTECODE && !index_of_key(next->point.key);
+           kind_of_key(next->point.key) == KEY_BYTECODE && next->begins_line;
 }
 
 static void note_entry(struct search_state *state, const struct jvm_hit *hit)

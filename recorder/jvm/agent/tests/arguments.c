@@ -3,12 +3,14 @@
 // calls are read from there.
 #include "recorder/jvm/agent/tests/arguments.h"
 
-enum { MOST_HOTSPOT_FRAMES = 8, LARGEST_FRAME = 1 << 16 };
+#include "recorder/syscalls/modules.h"
+
+enum { MOST_OWN_FRAMES = 8, MOST_HOTSPOT_FRAMES = 8, LARGEST_FRAME = 1 << 16 };
 enum { CALLER, RETURN_ADDRESS, LAST_LOCAL }; // the words at a frame pointer
 
 struct argument_reader arguments_prepare(jmethodID method, const char *parameters)
 {
-    struct argument_reader reader = {0};
+    struct argument_reader reader = {.method = method};
     for (const char *at = parameters; (at = strchr(at, ';')); at++)
         reader.count += reader.count < MOST_HOOK_ARGUMENTS;
     JVMTI(GetMaxLocals, method, &reader.local_count);
@@ -29,6 +31,31 @@ static void *const *interpreter_frame(void *const *frame)
     return NULL;
 }
 
+// A long or a double lies in the second of its two slots.
+static bool read_from_frame(JNIEnv *jni, jmethodID method, int slot, char type, jvalue *value)
+{
+    void *const *callback = __builtin_frame_address(0);
+    for (int i = 0; i < MOST_OWN_FRAMES && modules_in_agent(callback[RETURN_ADDRESS]); i++)
+        callback = callback[CALLER];
+    void *const *frame = is_in_hotspot(callback[RETURN_ADDRESS]) ? interpreter_frame(callback) : NULL;
+    jint local_count = 0;
+    slot += type == 'J' || type == 'D';
+    if (!frame || JVMTI(GetMaxLocals, method, &local_count) || slot >= local_count)
+        return false;
+    void *const *local = frame + LAST_LOCAL + local_count - 1 - slot;
+    if (is_reference(type))
+        value->l = JNI(NewLocalRef, (jobject)local);
+    else
+        memcpy(value, local, type == 'J' || type == 'D' ? sizeof(jlong) : sizeof(jint));
+    return true;
+}
+
+bool arguments_read_one(JNIEnv *jni, jmethodID method, int slot, char type, jvalue *value)
+{
+    return read_local(NULL, 0, slot, type, value) ||
+           read_from_frame(jni, method, slot, type, value);
+}
+
 bool arguments_read(JNIEnv *jni, struct argument_reader *reader, void *const *callback,
                     struct hook_call *call)
 {
@@ -40,12 +67,15 @@ bool arguments_read(JNIEnv *jni, struct argument_reader *reader, void *const *ca
         // The address of a variable serves as a reference, since the collector keeps it up to date.
         jobject local =
             frame ? (jobject)(frame + LAST_LOCAL + reader->local_count - 1 - slot) : NULL;
-        if (frame && reader->layout == FRAME_KNOWN)
+        if (frame && reader->layout == FRAME_KNOWN) {
             *value = JNI(NewLocalRef, local);
-        else if (JVMTI(GetLocalObject, NULL, 0, slot, value))
+            continue;
+        }
+        jvalue read;
+        if (!arguments_read_one(jni, reader->method, slot, 'L', &read))
             return false;
-        else
-            agrees = agrees && JNI(IsSameObject, *value, local);
+        *value = read.l;
+        agrees = agrees && JNI(IsSameObject, *value, local);
     }
     reader->layout = agrees ? FRAME_KNOWN : FRAME_UNKNOWN;
     return true;
