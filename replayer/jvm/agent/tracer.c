@@ -86,8 +86,9 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
     int slot = !(flags & JVM_ACC_STATIC), count = 3;
     for (const char *at = method_info_of(method)->signature + 1; *at != ')'; at = next_type(at)) {
         jvalue value;
-        texts[count++] =
-            arguments_read_one(jni, method, slot, *at, &value) ? preview(jni, *at, value) : strdup("?");
+        texts[count++] = arguments_read_one(jni, method, slot, *at, &value)
+                             ? preview(jni, *at, value)
+                             : strdup("?");
         slot += *at == 'J' || *at == 'D' ? 2 : 1;
     }
     report_texts((struct message){.type = JVM_RESPONSE_CALL}, &call, sizeof call, texts);

@@ -37,7 +37,8 @@ static bool read_from_frame(JNIEnv *jni, jmethodID method, int slot, char type, 
     void *const *callback = __builtin_frame_address(0);
     for (int i = 0; i < MOST_OWN_FRAMES && modules_in_agent(callback[RETURN_ADDRESS]); i++)
         callback = callback[CALLER];
-    void *const *frame = is_in_hotspot(callback[RETURN_ADDRESS]) ? interpreter_frame(callback) : NULL;
+    void *const *frame =
+        is_in_hotspot(callback[RETURN_ADDRESS]) ? interpreter_frame(callback) : NULL;
     jint local_count = 0;
     slot += type == 'J' || type == 'D';
     if (!frame || JVMTI(GetMaxLocals, method, &local_count) || slot >= local_count)

@@ -1,5 +1,6 @@
 // Reads and writes JDWP's ids and values. The ids of classes and members are hashes of their names,
 // so they last across moves.
+#include "replayer/jvm/agent/first_versions.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 #include <stdlib.h>
@@ -174,5 +175,5 @@ void put_location(struct exchange *exchange, jmethodID method, jlocation index)
         JVMTI(GetMethodDeclaringClass, method, &class);
     put_type(exchange, class);
     put_id(exchange->out, method ? jdwp_method_id(class_id(class), method_id(method)) : 0);
-    put_id(exchange->out, (uint64_t)index);
+    put_id(exchange->out, (uint64_t)(method ? first_version_location(method, index) : index));
 }

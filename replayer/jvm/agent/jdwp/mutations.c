@@ -1,6 +1,7 @@
 // Answers the JDWP commands that call methods, create objects and set values. Their effects are off
 // the tape, and last until the next move.
 #include "replayer/jvm/agent/expressions.h"
+#include "replayer/jvm/agent/first_versions.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 #include <classfile_constants.h>
@@ -153,7 +154,7 @@ static int set_locals(struct exchange *exchange, jthread thread)
     jvmtiError error = thread ? JVMTI_ERROR_NONE : JVMTI_ERROR_INVALID_THREAD;
     for (int32_t count = wire_int(&exchange->in); count > 0 && !error && !exchange->in.failed;
          count--) {
-        int slot = wire_int(&exchange->in);
+        int slot = first_version_find_slot(thread, depth, wire_int(&exchange->in));
         char type;
         jvalue value = take_value(exchange, &type);
         if (exchange->missing)

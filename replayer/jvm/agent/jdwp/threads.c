@@ -1,4 +1,5 @@
 // Answers the JDWP commands about threads, thread groups and frames.
+#include "replayer/jvm/agent/first_versions.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 enum { NAME = COMMAND(11, 1), STATUS = COMMAND(11, 4), GROUP, FRAMES, FRAME_COUNT, OWNED_MONITORS };
@@ -107,7 +108,7 @@ static int answer_about_frame(struct exchange *exchange, jthread thread)
     int32_t count = wire_int(&exchange->in);
     put_int(exchange->out, count);
     for (; count > 0; count--) {
-        int slot = wire_int(&exchange->in);
+        int slot = first_version_find_slot(thread, depth, wire_int(&exchange->in));
         char type = (char)wire_number(&exchange->in, 1);
         if (exchange->in.failed || !read_local(thread, depth, slot, type, &value))
             return JDWP_INVALID_FRAME;

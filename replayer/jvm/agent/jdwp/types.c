@@ -1,4 +1,5 @@
 // Answers JDWP's ReferenceType, ClassType and Method commands.
+#include "replayer/jvm/agent/first_versions.h"
 #include "replayer/jvm/agent/jdwp/jdwp.h"
 
 #include <classfile_constants.h>
@@ -142,10 +143,12 @@ int jdwp_answer_type(struct exchange *exchange)
 static int put_lines(FILE *out, jmethodID method)
 {
     jlocation first = -1, last = -1;
-    jint count = 0;
-    OWNED jvmtiLineNumberEntry *lines = NULL;
     JVMTI(GetMethodLocation, method, &first, &last);
-    JVMTI(GetLineNumberTable, method, &count, &lines);
+    const struct first_version *version = first_version_of(method);
+    const jvmtiLineNumberEntry *lines = version ? version->lines : method_info_of(method)->lines;
+    jint count = version ? version->line_count : method_info_of(method)->line_count;
+    if (version)
+        last = version->size - 1;
     put_id(out, (uint64_t)first);
     put_id(out, (uint64_t)last);
     put_int(out, count);
@@ -162,9 +165,13 @@ static int put_variables(FILE *out, jmethodID method, bool with_generic)
     OWNED jvmtiLocalVariableEntry *locals = NULL;
     int error = (int)JVMTI(GetLocalVariableTable, method, &count, &locals);
     JVMTI(GetArgumentsSize, method, &argument_slots);
+    const struct first_version *version = first_version_of(method);
+    if (version)
+        count = version->variable_count;
     put_int(out, argument_slots);
     put_int(out, count);
-    for (const jvmtiLocalVariableEntry *local = locals; count--; local++) {
+    for (const jvmtiLocalVariableEntry *local = version ? version->variables : locals; count--;
+         local++) {
         put_id(out, (uint64_t)local->start_location);
         put_text(out, local->name);
         put_text(out, local->signature);
