@@ -20,6 +20,10 @@ enum { RULES_WITH_JVM_INTERNALS = 2 };
 // From these rules on, a JVM's tape follows Java agents, and has the files of its boot class path.
 enum { RULES_WITH_JAVA_AGENTS = 3 };
 
+// From these rules on, a JVM's tape has its files of options and the size of its heap, and the
+// agent reads the options in its environment.
+enum { RULES_WITH_ALL_OPTIONS = 3 };
+
 // From these rules on, a tape has more of what native code does: children and threads from a
 // trapped call, libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
@@ -88,6 +92,7 @@ enum { RULES_WITH_INLINE_TICKS = 3 };
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \
+    X(53, HEAP_SIZE, "the size of the heap")                                                       \
     X(54, SERIALIZED, "the serializing of a value")                                                \
     X(56, METHOD_ORDER, "a listing of methods or constructors")                                    \
     X(57, CLEARING, "the clearing of weak references")                                             \

@@ -2,13 +2,14 @@
 // JAVA_TOOL_OPTIONS, that needs no environment variable and prints nothing.
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/endings.h"
+#include "recorder/jvm/agent/heap_size.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/management.h"
+#include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
-#include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 
@@ -23,38 +24,6 @@
 extern const char launch[] __asm__("JLI_Launch") __attribute__((weak));
 __asm__(".symver dladdr, dladdr@GLIBC_2.2.5");
 __asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
-
-// clang-format off
-static const char *const first_options[] = {
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-agentlib:reprise",
-    NULL,
-};
-
-// These come after the user's, and so win.
-static const char *const last_options[] = {
-    // The last would tell method handles whether they have been compiled.
-    "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
-    "-XX:DisableIntrinsic=_Reference_get", // see reference_class.c
-    "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
-    "-XX:-EliminateLocks",             // likewise
-    "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
-    "-XX:-BytecodeVerificationLocal",
-    "-XX:-CheckJNICalls",              // it would complain of the agent
-    "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
-    "-XX:+UseSerialGC", // other collectors start Java code and use the archive differently
-    "-XX:CICompilerCount=2",           // each takes a thread id
-    "-XX:-UseDynamicNumberOfCompilerThreads",
-    NULL,
-};
-
-// With these, HotSpot runs code or reads files that the tape does not have.
-static const char *const unrecordable_options[] = {
-    "-agentlib:", "-agentpath:", "-javaagent:", "-Xrun", "-Xbootclasspath/a:", "--patch-module",
-    "-XX:SharedArchiveFile=", "-XX:AOTCache=", "-XX:StartFlightRecording", "-XX:VMOptionsFile=",
-    "-XX:Flags=", NULL,
-};
-// clang-format on
 
 JavaVM *java_vm;
 jvmtiEnv *jvmti;
@@ -201,6 +170,7 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
     java_vm = vm;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_9) != JNI_OK)
         return JNI_ERR;
+    heap_size_transfer();
     jvmtiEventCallbacks callbacks = {.VMInit = on_init,
                                      .VMDeath = on_death,
                                      .ThreadStart = threads_on_start,
@@ -225,65 +195,6 @@ EXPORTED jint Agent_OnLoad_reprise(JavaVM *vm, char *options, void *reserved)
     return JNI_OK;
 }
 
-static bool chooses_collector(const char *option)
-{
-    size_t length = strlen(option);
-    return strncmp(option, "-XX:+Use", strlen("-XX:+Use")) == 0 &&
-           strcmp(option + length - strlen("GC"), "GC") == 0;
-}
-
-// HotSpot writes its logs off the tape, and a replay could not open their files.
-static bool is_left_out(const char *option)
-{
-    return chooses_collector(option) || (replaying && !strncmp(option, "-Xlog", strlen("-Xlog")));
-}
-
-// The JDK's own debugger is the one agent that is followed. HotSpot would load it by itself if it
-// were asked for in the old way.
-static const char debugger_option[] = "-agentlib:jdwp=", old_debugger_option[] = "-Xrunjdwp:";
-
-static JavaVMOption modernized(JavaVMOption option)
-{
-    const char *text = option.optionString;
-    if (!strncmp(text, old_debugger_option, strlen(old_debugger_option)) &&
-        asprintf(&option.optionString, "%s%s", debugger_option,
-                 text + strlen(old_debugger_option)) < 0)
-        abort();
-    return option;
-}
-
-static void check_words(const char *words, const char *bad, bool is_one)
-{
-    for (const char *at = strstr(words, bad); at && (!is_one || at == words);
-         at = strstr(at + 1, bad))
-        if (strncmp(at, debugger_option, strlen(debugger_option)) != 0)
-            tape_abandon("it was started with %.*s, which reprise cannot follow",
-                         (int)strcspn(at, "= \t"), at);
-}
-
-// HotSpot also takes options from these two variables.
-static void check_options(const JavaVMInitArgs *given)
-{
-    const char *early = getenv("JAVA_TOOL_OPTIONS") ?: "", *late = getenv("_JAVA_OPTIONS") ?: "";
-    for (const char *const *bad = unrecordable_options; *bad; bad++) {
-        check_words(early, *bad, false);
-        check_words(late, *bad, false);
-        for (int i = 0; i < given->nOptions; i++)
-            check_words(given->options[i].optionString, *bad, true);
-    }
-    for (const char *const *text = (const char *[]){early, late, NULL}; *text; text++)
-        for (const char *at = *text; (at = strstr(at, "-XX:+Use")); at++)
-            if (strncmp(at + strcspn(at, " \t") - strlen("GC"), "GC", strlen("GC")) == 0)
-                tape_abandon("its environment chooses a garbage collector");
-}
-
-static void add_options(JavaVMInitArgs *arguments, const char *const *options)
-{
-    while (*options)
-        arguments->options[arguments->nOptions++] =
-            (JavaVMOption){.optionString = (char *)*options++};
-}
-
 // C2 would load the classes in a hot method's signature, at a time that depends on the compiler. It
 // copes without them.
 static void keep_compiler_from_loading(void)
@@ -294,27 +205,10 @@ static void keep_compiler_from_loading(void)
 
 static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
 {
-    enum { MOST_OF_OURS = 32 };
     __auto_type real = HOTSPOT("JNI_CreateJavaVM", create_vm);
-    for (int i = 0; i < given->nOptions; i++)
-        given->options[i] = modernized(given->options[i]);
-    check_options(given);
-    JavaVMInitArgs arguments = {.version = given->version,
-                                .nOptions = 0,
-                                .options = NULL,
-                                .ignoreUnrecognized = given->ignoreUnrecognized};
-    if (!tape_abandoned)
-        arguments.options = calloc((size_t)given->nOptions + MOST_OF_OURS, sizeof(JavaVMOption));
-    if (!arguments.options)
+    JavaVMInitArgs arguments;
+    if (!options_choose(given, &arguments))
         return real(vm, jni, given);
-    add_options(&arguments, first_options);
-    for (int i = 0; i < given->nOptions; i++)
-        if (!is_left_out(given->options[i].optionString))
-            arguments.options[arguments.nOptions++] = given->options[i];
-    add_options(&arguments, last_options);
-    add_options(&arguments, jvm_mode_options);
-    if (chaos) // C2 would leave out the calls of a StringBuilder, and so their ticks
-        add_options(&arguments, (const char *[]){"-XX:-OptimizeStringConcat", NULL});
 
     java_library = open_jdk_library(real, "libjava.so");
     native_libraries_follow();

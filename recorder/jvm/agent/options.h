@@ -1,0 +1,9 @@
+// Chooses the options that HotSpot starts with.
+#pragma once
+
+#include <jni.h>
+#include <stdbool.h>
+
+// Fills in `chosen`, whose array of options the caller frees. If the user's options cannot be
+// followed, it abandons the tape and gives false, and the JVM is to start as it was asked to.
+bool options_choose(const JavaVMInitArgs *given, JavaVMInitArgs *chosen);
