@@ -77,6 +77,9 @@ static void take_option(struct plan *plan, int option)
     case 'w':
         plan->search = SEARCH_TO_THE_END;
         break;
+    case 'b':
+        record->records_build_tools = true;
+        break;
     case 'S':
         plan->is_strict = true;
         break;
@@ -89,14 +92,21 @@ static void take_option(struct plan *plan, int option)
 
 static struct plan read_plan(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},  {"force", no_argument, NULL, 'f'},
-        {"keep", required_argument, NULL, 'k'},    {"until-fail", required_argument, NULL, 'u'},
-        {"jobs", required_argument, NULL, 'j'},    {"chaos", optional_argument, NULL, 'x'},
-        {"timeout", required_argument, NULL, 't'}, {"max-size", required_argument, NULL, 's'},
-        {"pack", no_argument, NULL, 'p'},          {"counted", no_argument, NULL, 'c'},
-        {"no-search", no_argument, NULL, 'n'},     {"search", no_argument, NULL, 'w'},
-        {"strict", no_argument, NULL, 'S'},        {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"force", no_argument, NULL, 'f'},
+                                            {"keep", required_argument, NULL, 'k'},
+                                            {"until-fail", required_argument, NULL, 'u'},
+                                            {"jobs", required_argument, NULL, 'j'},
+                                            {"chaos", optional_argument, NULL, 'x'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            {"max-size", required_argument, NULL, 's'},
+                                            {"pack", no_argument, NULL, 'p'},
+                                            {"counted", no_argument, NULL, 'c'},
+                                            {"no-search", no_argument, NULL, 'n'},
+                                            {"search", no_argument, NULL, 'w'},
+                                            {"strict", no_argument, NULL, 'S'},
+                                            {"build-tools", no_argument, NULL, 'b'},
+                                            {0}};
     struct plan plan = {.record = {.warn = say_text, .probe = doctor_passes},
                         .output = "run.reprise",
                         .search = SEARCH_BRIEFLY};
@@ -298,6 +308,7 @@ const struct command record_cli = {
         "installed\n"
         "      --counted        count blocks of code, so that races on shared memory, vm timeouts\n"
         "                       and terminations replay exactly; JavaScript runs more slowly\n"
+        "      --build-tools    also record the JVMs in which Maven and Gradle themselves run\n"
         "      --search         replay a run that failed until the place is found, however long\n"
         "                       that takes; by default it gets a moment\n"
         "      --no-search      leave that to `info` and `debug` altogether\n\n"

@@ -180,6 +180,8 @@ recording_agent = shared_library(
   'agent/start.c',
   'agent/tape.c',
   'descriptors.c',
+  'jvm/java_command.c',
+  'jvm/recording/builds.c',
   'jvm/recording/chaotic_scheduler.c',
   'jvm/recording/endings.c',
   'jvm/recording/fair_scheduler.c',
@@ -227,6 +229,8 @@ source_map_dependencies = [dependency('jansson'), dependency('libcrypto')]
 
 recorder_sources = source_map_sources + files(
   'descriptors.c',
+  'jvm/java_command.c',
+  'jvm/maven.c',
   'jvm/resolve.c',
   'jvm/runtime.c',
   'launcher/attempts.c',

@@ -19,6 +19,10 @@ struct recorder_runtime {
     const char *name; // the agent sends it, and it is the first word of `process->runtime`
     int rules;        // the rules number that new tapes get; see syscalls/kinds.h
 
+    // Says whether a process is only a tool of the build, and so need not be recorded. `in_build`
+    // says whether such a process started it. It may be NULL.
+    bool (*is_build_tool)(const struct process *process, bool in_build);
+
     // Gives the module that holds the engine, or NULL. Processes whose engine is the same file
     // share one call of resolve().
     const struct module *(*find_engine)(const struct process *process);

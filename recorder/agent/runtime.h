@@ -12,6 +12,13 @@ struct agent_runtime {
     // so, it loads any library that the launcher has to know of.
     bool (*detect)(void);
 
+    // Runs in every program, while the agent is still in its environment. It may start the program
+    // anew with other arguments. It may be NULL.
+    void (*adjust_command)(char **argv);
+
+    // Runs in place of start() if the launcher does not record this process. It may be NULL.
+    void (*run_unrecorded)(char **argv);
+
     // Hooks the runtime, puts the calling thread on the tape, and starts to note how the process
     // ends. `symbols` is what the launcher's resolve() found. Gives NULL, or what went wrong.
     const char *(*start)(const void *symbols);

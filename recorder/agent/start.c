@@ -27,12 +27,21 @@ static const struct agent_runtime *detect_runtime(void)
     return NULL;
 }
 
+static void adjust_command(char **argv)
+{
+    for (const struct agent_runtime *runtime = runtimes_start; runtime < runtimes_end; runtime++)
+        if (runtime->adjust_command)
+            runtime->adjust_command(argv);
+}
+
 __attribute__((constructor)) static void start_recording(int argc, char **argv)
 {
     (void)argc;
     int saved_errno = errno;
     const struct agent_runtime *runtime = detect_runtime();
-    if (exec_begin() || runtime)
+    bool passes_agent_on = exec_begin();
+    adjust_command(argv);
+    if (passes_agent_on || runtime)
         modules_hide_preload(exec_preloaded_path());
     if (runtime && handshake_begin(runtime->name, argv)) {
         const char *failure = runtime->start(agent_settings.symbols);
@@ -40,6 +49,8 @@ __attribute__((constructor)) static void start_recording(int argc, char **argv)
             tape_abandon("%s", failure);
         if (agent_settings.chaotic)
             chaos_begin();
+    } else if (runtime && runtime->run_unrecorded) {
+        runtime->run_unrecorded(argv);
     }
     errno = saved_errno;
 }

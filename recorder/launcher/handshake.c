@@ -178,7 +178,12 @@ bool handshake_accept(struct handshake_server *server, int connection, struct ha
                       struct error *error)
 {
     struct process *process = &handshake->process;
-    if (!read_request(connection, handshake, error) || !open_modules(handshake, error))
+    if (!read_request(connection, handshake, error))
+        return false;
+    handshake->is_build_tool = !server->options->records_build_tools &&
+                               handshake->runtime->is_build_tool &&
+                               handshake->runtime->is_build_tool(process, handshake->in_build);
+    if (handshake->is_build_tool || !open_modules(handshake, error))
         return false;
     const struct module *module = handshake->runtime->find_engine(process);
     if (!module)

@@ -15,6 +15,8 @@ struct handshake {
     const struct recorder_runtime *runtime;
     ARRAY(struct elf_file) files; // one for each module
     struct ring *ring;
+    bool in_build;      // a build tool started it
+    bool is_build_tool; // and so it is not recorded
 };
 
 // The result of resolving one engine. A failure is kept too, since a trial takes seconds.
@@ -38,8 +40,9 @@ bool handshake_server_open(struct handshake_server *server, const struct record_
                            struct error *error);
 void handshake_server_close(struct handshake_server *server);
 
-// The caller sets the process's id and pid first. On success the process is running, and writing
-// to its ring. On failure it runs unrecorded.
+// The caller sets the process's id and pid, and `in_build`, first. On success the process is
+// running, and writing to its ring. Otherwise it runs unrecorded, and unless it is a build tool the
+// error says why.
 bool handshake_accept(struct handshake_server *server, int connection, struct handshake *handshake,
                       struct error *error);
 

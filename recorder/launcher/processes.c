@@ -1,7 +1,6 @@
 #include "recorder/launcher/processes.h"
 
 #include "base/clock.h"
-#include "recorder/launcher/descendants.h"
 #include "recorder/launcher/endings.h"
 #include "recorder/launcher/marks.h"
 #include "recorder/launcher/size_limit.h"
@@ -51,6 +50,19 @@ static int recorded_ancestor(struct processes *processes, int pid)
     return 0;
 }
 
+// What a recorded process starts is the program's, even below a build tool.
+static bool is_in_build(struct processes *processes, int pid)
+{
+    if (!processes->build_tools.count)
+        return false;
+    for (pid = descendants_parent_of(pid); pid > 1 && pid != getpid() && !find(processes, pid);
+         pid = descendants_parent_of(pid))
+        ARRAY_EACH (tool, &processes->build_tools)
+            if (*tool == pid)
+                return true;
+    return false;
+}
+
 static bool note_refusal(struct processes *processes, int pid, const struct error *why,
                          struct error *error)
 {
@@ -72,9 +84,10 @@ bool processes_accept(struct processes *processes, int connection, int pid, stru
     int id = (int)processes->list.count + 1;
     // The process waits for the answer, so it can still be looked at in /proc.
     int parent = recorded_ancestor(processes, pid), watch = (int)syscall(SYS_pidfd_open, pid, 0);
-    struct handshake handshake = {.process = {.id = id, .parent = parent, .pid = pid}};
+    struct handshake handshake = {.process = {.id = id, .parent = parent, .pid = pid},
+                                  .in_build = is_in_build(processes, pid)};
     struct error why;
-    bool stored;
+    bool stored = true;
     if (handshake_accept(&processes->handshakes, connection, &handshake, &why)) {
         struct recorded_process *predecessor = find(processes, pid);
         if (predecessor)
@@ -99,7 +112,10 @@ bool processes_accept(struct processes *processes, int connection, int pid, stru
     } else {
         if (watch >= 0)
             close(watch);
-        stored = note_refusal(processes, pid, &why, error);
+        if (handshake.is_build_tool)
+            ARRAY_PUSH(&processes->build_tools, pid);
+        else
+            stored = note_refusal(processes, pid, &why, error);
     }
     handshake_free(&handshake);
     return stored;

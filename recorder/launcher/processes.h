@@ -1,6 +1,7 @@
 // Follows the processes of a recording, from their handshake to their end.
 #pragma once
 
+#include "recorder/launcher/descendants.h"
 #include "recorder/launcher/drain.h"
 #include "recorder/launcher/handshake.h"
 #include "recorder/sources/capture.h"
@@ -28,6 +29,7 @@ struct processes {
     struct handshake_server handshakes;
     struct writer *writer;
     ARRAY(struct recorded_process) list; // by id
+    pid_list build_tools;                // which run unrecorded
     struct source_capture capture;
     bool complete;
     bool has_gaps;       // something is missing from before the command ended

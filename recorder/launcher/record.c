@@ -346,6 +346,11 @@ static bool check_recording(const struct job *job)
     if (processes->refused)
         return fail(error, "%d process%s ran unrecorded: %s", processes->refused,
                     processes->refused == 1 ? "" : "es", processes->refusal.text);
+    if (!processes->list.count && processes->build_tools.count)
+        return fail(error,
+                    "%s started no JVM for tests or a program, so nothing was recorded; "
+                    "--build-tools records those of the build itself",
+                    command);
     if (!processes->list.count)
         return fail(
             error,
@@ -382,6 +387,7 @@ bool record_command(const struct record_options *options, struct record_result *
     bool recorded = has_run && check_recording(&job);
     free(job.inherited.items);
     free(job.processes.list.items);
+    free(job.processes.build_tools.items);
     capture_free(&job.processes.capture);
     launcher_close(&job.launcher, job.all_ended);
     handshake_server_close(&job.processes.handshakes);

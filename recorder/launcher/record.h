@@ -25,8 +25,9 @@ struct record_options {
     const char *path;       // or NULL to run it unrecorded, for the reason that is in the error
     const char *final_path; // to which the caller may move the file; or NULL
     bool overwrite;
-    bool counted; // count blocks, so that stack overflows and timeouts replay exactly
-    bool pack;    // embed the runtime
+    bool counted;             // count blocks, so that stack overflows and timeouts replay exactly
+    bool pack;                // embed the runtime
+    bool records_build_tools; // such as Gradle's daemon, which are otherwise left out
     bool chaotic;
     uint64_t chaos_seed;
     uint64_t max_size;  // of the file, or 0

@@ -3,6 +3,7 @@
 #include "recorder/agent/runtime.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/tests/attempts.h"
+#include "recorder/jvm/recording/builds.h"
 #include "recorder/jvm/recording/schedulers.h"
 
 #include <limits.h>
@@ -31,7 +32,18 @@ static const char *start(const void *symbols)
     return jvm_begin(hotspot_path, symbols, &self.selector);
 }
 
-AGENT_RUNTIME(hooks) = {.name = "java", .detect = detect, .start = start};
+static void run_unrecorded(char **argv)
+{
+    builds_watch_for_tests(argv, hotspot_path);
+}
+
+AGENT_RUNTIME(hooks) = {
+    .name = "java",
+    .detect = detect,
+    .adjust_command = builds_use_own_daemons,
+    .run_unrecorded = run_unrecorded,
+    .start = start,
+};
 
 const char *const jvm_mode_options[] = {NULL};
 
