@@ -263,6 +263,9 @@ recorder_sources = source_map_sources + files(
   'preload.c',
   'runtimes.c',
   'sources/capture.c',
+  'sources/class_sources.c',
   'sources/locator.c',
+  'sources/packages.c',
+  'sources/source_tree.c',
 )
 recorder_dependencies = source_map_dependencies + [dependency('libelf'), cc.find_library('Zydis')]

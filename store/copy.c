@@ -231,10 +231,14 @@ static bool copy_run(struct copier *copier, const struct run *run, struct error 
         copied = copied && writer_add_warning(copier->writer, warning->process, text, error);
         free(text);
     }
-    ARRAY_EACH (fact, &run->facts)
+    ARRAY_EACH (fact, &run->facts) {
+        bool has_path = strcmp(fact->name, FACT_SOURCE) == 0;
+        char *value = has_path ? edited_text(copier, fact->value) : copy_text(fact->value);
         if (strcmp(fact->name, copier->edits->without_fact ?: "") != 0)
-            copied = copied &&
-                     writer_add_fact(copier->writer, fact->process, fact->name, fact->value, error);
+            copied =
+                copied && writer_add_fact(copier->writer, fact->process, fact->name, value, error);
+        free(value);
+    }
     writer_end_run(copier->writer, run->duration_ms, run->status, run->complete);
     return copied && (copier->edits->without_marks || copy_marks(copier, error)) &&
            reader_read_files(copier->reader, copy_file, copier, error) &&

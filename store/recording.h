@@ -67,9 +67,10 @@ struct fact {
 #define FACT_ENDING                                                                                \
     "ending" // where a thread of Node was as it ended; see recorder/launcher/endings.c
 #define FACT_NATIVE_STACK "native stack" // a line for the frame that faulted, then one for each
-#define FACT_REDACTION "redaction"       // the number of the rules by which the file was redacted
-#define FACT_KEPT "kept"                 // the name of a suspect that was put back
-#define FACT_REDACTED "redacted"         // the name of a secret that has a stand-in
+#define FACT_SOURCE "source" // a line with the path that classes have, then that of their source
+#define FACT_REDACTION "redaction" // the number of the rules by which the file was redacted
+#define FACT_KEPT "kept"           // the name of a suspect that was put back
+#define FACT_REDACTED "redacted"   // the name of a secret that has a stand-in
 
 // A mark is something that a test runner did, noted between two events of a thread. Each attempt at
 // a test has a mark that starts it, any number of errors, and one that ends it.

@@ -1,5 +1,6 @@
 #include "recorder/sources/capture.h"
 
+#include "base/text.h"
 #include "base/urls.h"
 #include "recorder/sources/source_maps.h"
 
@@ -118,50 +119,22 @@ bool capture_detached_map(struct source_capture *capture, struct writer *writer,
     return stored;
 }
 
-// A class file does not say where its source is, so this tries the usual folders of javac, Maven
-// and Gradle. Gives the path that it found, or NULL.
-static char *find_in_project(const char *project, const char *path)
+// The first source that a path had stands for the whole run, so a process needs a fact of its own
+// only if it has another.
+static bool store_class_source(struct capture_request *request, const char *path, const char *whole)
 {
-    static const char *const roots[] = {"",
-                                        "/src",
-                                        "/test",
-                                        "/src/main/java",
-                                        "/src/test/java",
-                                        "/src/main/kotlin",
-                                        "/src/test/kotlin"};
-    int length = (int)strlen(project);
-    length -= length && project[length - 1] == '/';
-    for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        char *whole = format_text("%.*s%s/%s", length, project, roots[i], path);
-        if (access(whole, R_OK) == 0)
-            return whole;
-        free(whole);
-    }
-    return NULL;
-}
-
-// A jar is taken for a library unless it lies below the JVM's folder, outside any hidden one there.
-static char *find_class_source(const char *directory, const char *origin, const char *path)
-{
-    enum { FARTHEST_UP = 5 }; // as from build/classes/java/test/
-    static const char scheme[] = "file:";
-    if (strncmp(origin, scheme, strlen(scheme)) != 0)
-        return NULL;
-    char *url =
-        format_text("file:///%s", origin + strlen(scheme) + strspn(origin + strlen(scheme), "/"));
-    char *folder = url_to_path(url, NULL), *found = NULL;
-    free(url);
-    if (!folder || !strcmp(basename(folder), basename(path))) // as in `java Main.java`
-        return folder;
-    bool is_jar = origin[strlen(origin) - 1] != '/';
-    bool is_library = is_jar && (strncmp(folder, directory, strlen(directory)) != 0 ||
-                                 strstr(folder + strlen(directory) - (*directory != 0), "/."));
-    for (int up = 0; !is_library && !found && up < FARTHEST_UP && strrchr(folder, '/'); up++) {
-        found = find_in_project(folder, path);
-        *strrchr(folder, '/') = 0;
-    }
-    free(folder);
-    return is_library ? NULL : found ?: find_in_project(directory, path);
+    struct source_capture *capture = request->capture;
+    const char *usual = json_string_value(json_object_get(capture->usual_sources, path));
+    if (text_is(usual, whole))
+        return true;
+    if (!usual)
+        json_object_set_new_nocheck(capture->usual_sources, path, json_string_nocheck(whole));
+    int process = usual ? request->process : 0;
+    char *value = format_text("%s\n%s", path, whole);
+    bool stored = !is_new(capture, value, (uint64_t)process) ||
+                  writer_add_fact(request->writer, process, FACT_SOURCE, value, request->error);
+    free(value);
+    return stored;
 }
 
 bool capture_class(struct source_capture *capture, struct writer *writer, int process,
@@ -170,21 +143,23 @@ bool capture_class(struct source_capture *capture, struct writer *writer, int pr
     struct capture_request request = {
         .capture = capture, .writer = writer, .process = process, .error = error};
     char *key = format_text("%s\n%s", class.origin, class.path);
-    if (!capture->class_sources)
-        capture->class_sources = json_object();
-    if (!json_object_get(capture->class_sources, key)) {
-        char *whole = find_class_source(class.directory, class.origin, class.path);
+    if (!capture->found_sources) {
+        capture->found_sources = json_object();
+        capture->usual_sources = json_object();
+    }
+    if (!json_object_get(capture->found_sources, key)) {
+        char *whole = class_sources_find(&capture->class_sources, class);
         struct buffer content = {0};
         if (whole)
             read_and_keep(&request, whole, &content);
-        json_object_set_new_nocheck(capture->class_sources, key,
+        json_object_set_new_nocheck(capture->found_sources, key,
                                     whole ? json_string_nocheck(whole) : json_null());
         free(content.data);
         free(whole);
     }
-    *found = json_string_value(json_object_get(capture->class_sources, key));
+    *found = json_string_value(json_object_get(capture->found_sources, key));
     free(key);
-    return !request.failed;
+    return !request.failed && (!*found || store_class_source(&request, class.path, *found));
 }
 
 static void free_nothing(void *hash)
@@ -194,6 +169,8 @@ static void free_nothing(void *hash)
 
 void capture_free(struct source_capture *capture)
 {
-    json_decref(capture->class_sources);
+    class_sources_free(&capture->class_sources);
+    json_decref(capture->found_sources);
+    json_decref(capture->usual_sources);
     tdestroy(capture->seen, free_nothing);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recorder/launcher/record.h"
+#include "recorder/sources/class_sources.h"
 #include "store/writer.h"
 
 #include <jansson.h>
@@ -10,7 +11,9 @@
 struct source_capture {
     const struct listener *listener; // or NULL
     void *seen;                      // a tree of hashes, of files as they were and of inline maps
-    json_t *class_sources;           // paths or nulls, by origin and path from the root
+    struct class_sources class_sources;
+    json_t *found_sources; // paths or nulls, by a class's origin and path
+    json_t *usual_sources; // the first that was found, by its path alone
     uint64_t own_bytes, library_bytes;
     uint64_t max_size; // of the recording, or 0
     bool overflowed;   // some of the project's own files were left out
@@ -24,12 +27,6 @@ bool capture_script(struct source_capture *capture, struct writer *writer, int p
 // Does the same for a script that does not name its map, and keeps the map's URL too.
 bool capture_detached_map(struct source_capture *capture, struct writer *writer, int process,
                           const char *script, const char *map_url, struct error *error);
-
-struct loaded_class {
-    const char *directory; // where its JVM was started
-    const char *origin;    // the URL of its folder or jar
-    const char *path;      // of its source, from the root of the sources
-};
 
 // Does the same for a class. `*found` is the path of its source, or NULL, and is valid until
 // capture_free().

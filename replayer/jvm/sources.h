@@ -10,4 +10,13 @@ bool jvm_sources_has_extension(const char *path);
 // that file, or NULL.
 const char *jvm_sources_find(const struct recorded_sources *recorded, const char *path);
 
+// Does the same for one process, since modules may have different files with the same path.
+const char *jvm_sources_find_in(const struct recorded_sources *recorded, int process,
+                                const char *path);
+
+// Takes a user's name for a source. Gives a name that its classes match, to be freed, which differs
+// if the file is not in the folder of its package. Gives NULL if only other processes had the file.
+char *jvm_sources_class_path(const struct recorded_sources *recorded, int process,
+                             const char *name);
+
 bool jvm_sources_are_recorded(const struct recorded_sources *recorded);

@@ -79,15 +79,35 @@ static bool add_row(void *context, enum table_id table, const void *data, struct
     return true;
 }
 
+static char *class_key(int process, const char *class_path, size_t length)
+{
+    return format_text("%d %.*s", process, (int)length, class_path);
+}
+
+static void index_classes(struct recorded_sources *recorded)
+{
+    const struct run *run = reader_run(recorded->reader);
+    ARRAY_EACH (fact, &run->facts) {
+        const char *line_end = strchr(fact->value, '\n');
+        if (strcmp(fact->name, FACT_SOURCE) != 0 || !line_end)
+            continue;
+        char *key = class_key(fact->process, fact->value, (size_t)(line_end - fact->value));
+        hash_map_set(&recorded->by_class, key, strlen(key), (size_t)(fact - run->facts.items));
+        free(key);
+    }
+}
+
 bool recorded_sources_open(struct recorded_sources *recorded, struct reader *reader,
                            struct error *error)
 {
     *recorded = (struct recorded_sources){.reader = reader};
+    index_classes(recorded);
     return reader_read_files(reader, add_row, recorded, error);
 }
 
 void recorded_sources_close(struct recorded_sources *recorded)
 {
+    hash_map_free(&recorded->by_class);
     free_groups(recorded->by_name);
     free_groups(recorded->by_extension);
     struct recorded_file *first = recorded->by_path;
@@ -98,6 +118,19 @@ void recorded_sources_close(struct recorded_sources *recorded)
         free(file->versions.items);
         free(file);
     }
+}
+
+const char *recorded_sources_of_class(const struct recorded_sources *recorded, int process,
+                                      const char *class_path)
+{
+    char *key = class_key(process, class_path, strlen(class_path));
+    const size_t *index = hash_map_find(&recorded->by_class, key, strlen(key));
+    free(key);
+    if (!index)
+        return process ? recorded_sources_of_class(recorded, 0, class_path) : NULL;
+    const char *value = reader_run(recorded->reader)->facts.items[*index].value;
+    const struct recorded_file *file = find_file(recorded, strchr(value, '\n') + 1);
+    return file ? file->path : NULL;
 }
 
 const char *recorded_sources_find_by_tail(const struct recorded_sources *recorded, const char *tail)

@@ -38,7 +38,7 @@ char *jvm_replay_point(const struct jvm_replay *replay, struct jvm_point point)
 
 char *jvm_replay_file(const struct jvm_replay *replay, const char *source)
 {
-    return copy_text(jvm_sources_find(&replay->recorded, source) ?: source);
+    return copy_text(jvm_sources_find_in(&replay->recorded, replay->process, source) ?: source);
 }
 
 static bool is_wanted_call(void *context, const struct candidate_stop *candidate)

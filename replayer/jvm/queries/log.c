@@ -32,7 +32,7 @@ static void take_printed(const struct logging *logging, struct message response,
     }
     char *json =
         json_dumps(count == 1 ? json_array_get(values, 0) : values, JSON_COMPACT | JSON_ENCODE_ANY);
-    char *url = jvm_query_source_url(&logging->scope->recorded,
+    char *url = jvm_query_source_url(&logging->scope->recorded, logging->process,
                                      jvm_response_text(response, data, sizeof point, 0));
     struct log_hit hit = {.point = point_from_jvm(logging->process, point),
                           .url = url,
@@ -62,7 +62,10 @@ static void take_response(void *context, struct message response, const void *da
 static bool log_process(struct logging *logging, const struct process *process, struct error *error)
 {
     const struct log_options *options = logging->options;
-    struct probe probe = {.file = options->script,
+    char *file = jvm_sources_class_path(&logging->scope->recorded, process->id, options->script);
+    if (!file)
+        return true;
+    struct probe probe = {.file = file,
                           .line = options->line,
                           .condition = options->condition,
                           .expressions = options->expression};
@@ -74,6 +77,7 @@ static bool log_process(struct logging *logging, const struct process *process, 
                             history_start(history), (struct jvm_point){.event = END_OF_TIME},
                             (struct observer){.handle = take_response, .context = logging}, error);
     history_close(history);
+    free(file);
     return done;
 }
 

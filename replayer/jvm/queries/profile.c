@@ -28,6 +28,7 @@ struct call_node {
 
 struct sampling {
     const struct recorded_sources *recorded;
+    int process;
     json_t *nodes, *samples, *deltas;
     struct call_node *calls;
     struct sampled_method *methods, *next_to_name;
@@ -105,7 +106,8 @@ static void take_name(void *context, struct message response, const void *data)
     if (response.type != JVM_RESPONSE_FRAME || !method)
         return;
     sampling->next_to_name = method->hh.next;
-    char *url = jvm_query_source_url(sampling->recorded, jvm_response_text(response, data, 0, 1));
+    char *url = jvm_query_source_url(sampling->recorded, sampling->process,
+                                     jvm_response_text(response, data, 0, 1));
     json_object_update_new(method->frame,
                            json_pack("{so so si si}", "functionName",
                                      json_text(jvm_response_text(response, data, 0, 0)), "url",
@@ -191,10 +193,12 @@ static void sampling_free(struct sampling *sampling)
     free(sampling->clock.items);
 }
 
-static json_t *take_profile(struct history *history, const struct profile_options *options,
-                            uint64_t end, struct error *error)
+static json_t *take_profile(struct history *history, int process,
+                            const struct profile_options *options, uint64_t end,
+                            struct error *error)
 {
     struct sampling sampling = {.recorded = options->recorded,
+                                .process = process,
                                 .nodes = json_array(),
                                 .samples = json_array(),
                                 .deltas = json_array()};
@@ -210,10 +214,11 @@ json_t *jvm_query_profile(struct timeline *timeline, const struct profile_option
                           struct error *error)
 {
     struct history *history = history_open_on(timeline, options->interrupt);
+    int process = timeline_process(timeline)->id;
     uint64_t end = END_OF_TIME;
-    json_t *profile = take_profile(history, options, end, error);
+    json_t *profile = take_profile(history, process, options, end, error);
     if (!profile && !options->until.process && history_ends_early(history, error, &end))
-        profile = take_profile(history, options, end, error);
+        profile = take_profile(history, process, options, end, error);
     history_close(history);
     return profile;
 }

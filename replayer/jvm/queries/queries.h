@@ -31,4 +31,5 @@ bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler
 
 // Takes a path from the root of the sources, and gives a text to be freed. That is the URL of the
 // recording's own file, as tests and failures name it, or else the same path.
-char *jvm_query_source_url(const struct recorded_sources *recorded, const char *source);
+char *jvm_query_source_url(const struct recorded_sources *recorded, int process,
+                           const char *source);

@@ -1,9 +1,9 @@
 #include "base/urls.h"
 #include "replayer/jvm/queries/queries.h"
 
-char *jvm_query_source_url(const struct recorded_sources *recorded, const char *source)
+char *jvm_query_source_url(const struct recorded_sources *recorded, int process, const char *source)
 {
-    const char *path = jvm_sources_find(recorded, source);
+    const char *path = jvm_sources_find_in(recorded, process, source);
     return path ? path_to_url(path) : copy_text(source);
 }
 

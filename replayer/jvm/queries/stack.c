@@ -36,7 +36,7 @@ static json_t *describe_frame(const struct query_scope *scope, const struct jvm_
     json_t *locals = json_object();
     ARRAY_EACH (variable, &frame->variables)
         answer_add_local(locals, variable->name, variable->value);
-    char *url = jvm_query_source_url(&scope->recorded, frame->source);
+    char *url = jvm_query_source_url(&scope->recorded, scope->process, frame->source);
     json_t *answer = answer_frame(frame->function, url, frame->line);
     json_object_set_new(answer, "locals", locals);
     free(url);

@@ -99,7 +99,7 @@ static void begin_call(struct tracing *tracing, struct message response, const c
     const size_t head = sizeof(struct jvm_call);
     struct held_call call = {
         .name = copy_text(jvm_response_text(response, data, head, NAME)),
-        .url = jvm_query_source_url(&tracing->scope->recorded,
+        .url = jvm_query_source_url(&tracing->scope->recorded, tracing->process,
                                     jvm_response_text(response, data, head, SOURCE)),
         .thread_name = copy_text(jvm_response_text(response, data, head, THREAD_NAME))};
     memcpy(&call.head, data, head);

@@ -11,7 +11,7 @@ enum { MOST_SOURCES = 1 << 20, MOST_LINES = 1 << 16 }; // a class file counts li
 
 static struct jvm_source *add_source(struct jvm_target *jvm, const char *path)
 {
-    const char *recorded = jvm_sources_find(jvm->base.recorded, path);
+    const char *recorded = jvm_sources_find_in(jvm->base.recorded, jvm->base.process->id, path);
     struct jvm_source *source = allocate(sizeof *source);
     *source = (struct jvm_source){
         .script = (int)jvm->sources.count + 1,
