@@ -93,6 +93,7 @@ node_sources = files(
 )
 
 jvm_sources = files(
+  'jvm/agent/attach_listener.c',
   'jvm/agent/boot_files.c',
   'jvm/agent/bytecodes.c',
   'jvm/agent/class_bytes.c',
@@ -101,6 +102,7 @@ jvm_sources = files(
   'jvm/agent/detours.c',
   'jvm/agent/endings.c',
   'jvm/agent/fields.c',
+  'jvm/agent/flight_recorder.c',
   'jvm/agent/heap_size.c',
   'jvm/agent/hidden_classes.c',
   'jvm/agent/insertions.c',

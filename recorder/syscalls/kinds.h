@@ -24,6 +24,9 @@ enum { RULES_WITH_JAVA_AGENTS = 3 };
 // agent reads the options in its environment.
 enum { RULES_WITH_ALL_OPTIONS = 3 };
 
+// From these rules on, a JVM starts with the thread that serves tools such as jcmd.
+enum { RULES_WITH_ATTACH_LISTENER = 3 };
+
 // From these rules on, a tape has more of what native code does: children and threads from a
 // trapped call, libc's inner clocks, and writes that show in a mapped file.
 enum { RULES_WITH_NATIVE_CODE = 2 };
@@ -94,6 +97,7 @@ enum { RULES_WITH_INLINE_TICKS = 3 };
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \
     X(53, HEAP_SIZE, "the size of the heap")                                                       \
     X(54, SERIALIZED, "the serializing of a value")                                                \
+    X(55, TOOL_REQUEST, "a command from a tool such as jcmd")                                      \
     X(56, METHOD_ORDER, "a listing of methods or constructors")                                    \
     X(57, CLEARING, "the clearing of weak references")                                             \
     X(58, HOOK_LIST, "the list of methods that tell of tests")                                     \

@@ -69,6 +69,8 @@ long natives_record_number(long number);
 void *threads_find_hook(const char *name);
 void *signals_find_hook(const char *name);
 void *stack_traces_find_hook(const char *name, void *real);
+void *flight_recorder_find_hook(const char *method_name, void *function);
+int threads_next_id(void);                   // for a thread that will join the tape
 int threads_start(void *(*routine)(void *)); // one that HotSpot knows nothing of
 void threads_join_tape(void);                // for such a thread
 void threads_follow(void);

@@ -138,6 +138,7 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
             real_allocate = function, *replacement = allocate_zeroed;
         if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
             real_get_loads = function, *replacement = get_loads;
+        *replacement = flight_recorder_find_hook(name, function) ?: *replacement;
     }
     wake_ups_on_bind(name, function, replacement);
     JVMTI(Deallocate, (void *)name);

@@ -169,6 +169,8 @@ static struct option_list combine(const struct option_list *users)
         if (!is_left_out(users->items[i].optionString))
             option_list_add(&all, translated(users->items[i].optionString));
     add_all(&all, last_options);
+    if (tape_has_rules(RULES_WITH_ATTACH_LISTENER))
+        option_list_add(&all, "-XX:+StartAttachListener");
     add_all(&all, jvm_mode_options);
     heap_size_add_options(&all);
     if (chaos) // C2 would leave out the calls of a StringBuilder, and so their ticks

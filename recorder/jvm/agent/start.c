@@ -1,5 +1,6 @@
 // Starts the agent by stepping in between the `java` launcher and HotSpot. Unlike
 // JAVA_TOOL_OPTIONS, that needs no environment variable and prints nothing.
+#include "recorder/jvm/agent/attach_listener.h"
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/endings.h"
 #include "recorder/jvm/agent/heap_size.h"
@@ -214,6 +215,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     native_libraries_follow();
     threads_follow();
     java_agents_follow();
+    attach_listener_follow();
     hidden_classes_pin_names();
     references_follow();
     keep_compiler_from_loading();

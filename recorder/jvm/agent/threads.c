@@ -4,6 +4,7 @@
 // baton, and once woken it takes the baton again before HotSpot sees it move. So each race for a
 // monitor is run by one thread alone, and ends alike in a replay, where the wait itself is skipped.
 #include "recorder/syscalls/threads.h"
+#include "recorder/jvm/agent/attach_listener.h"
 #include "recorder/jvm/agent/scheduler.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/syscalls/chaos.h"
@@ -158,6 +159,8 @@ static void leave_tape(void)
 void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
+    if (!own_id && !tape_abandoned)
+        own_id = attach_listener_claim(jni, thread);
     if (!own_id || tape_abandoned)
         return;
     if (!self.in_program) {
@@ -196,7 +199,7 @@ static void *run_thread(void *context)
     return result;
 }
 
-static int next_id(void)
+int threads_next_id(void)
 {
     if (program_threads == MOST_PROGRAM_THREADS)
         tape_abandon("it started more than %d threads", MOST_PROGRAM_THREADS);
@@ -222,7 +225,7 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, struct st
     if (!start)
         return EAGAIN;
     *start = model;
-    if (replaying && attributes && tape_has_rules(RULES_WITH_JVM_INTERNALS))
+    if (replaying && model.id && attributes && tape_has_rules(RULES_WITH_JVM_INTERNALS))
         enlarge_stack((pthread_attr_t *)attributes);
     int failure = pthread_create(thread, attributes, run_thread, start);
     if (failure) {
@@ -238,7 +241,8 @@ static int create_main(pthread_t *thread, const pthread_attr_t *attributes,
 {
     int failure = create(
         thread, attributes,
-        (struct start){.routine = routine, .argument = argument, .id = next_id(), .is_main = true});
+        (struct start){
+            .routine = routine, .argument = argument, .id = threads_next_id(), .is_main = true});
     leave_tape();
     return failure;
 }
@@ -246,7 +250,7 @@ static int create_main(pthread_t *thread, const pthread_attr_t *attributes,
 int threads_start(void *(*routine)(void *))
 {
     return create(&(pthread_t){0}, NULL,
-                  (struct start){.routine = routine, .argument = NULL, .id = next_id()});
+                  (struct start){.routine = routine, .argument = NULL, .id = threads_next_id()});
 }
 
 static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attributes,
@@ -254,10 +258,8 @@ static int create_for_hotspot(pthread_t *thread, const pthread_attr_t *attribute
 {
     if (child_id && scheduler && scheduler->note_start)
         scheduler->note_start();
-    return child_id
-               ? create(thread, attributes,
-                        (struct start){.routine = routine, .argument = argument, .id = child_id})
-               : pthread_create(thread, attributes, routine, argument);
+    return create(thread, attributes,
+                  (struct start){.routine = routine, .argument = argument, .id = child_id});
 }
 
 // HotSpot's own threads run Java code when a tool such as jcmd asks them to.
@@ -266,7 +268,7 @@ static void start_thread(JNIEnv *jni, jobject thread)
     if (!self.in_program && !replaying)
         tape_abandon("a tool attached to it and started a thread");
     // A replay may park at any event, so none is made while HotSpot holds its locks.
-    child_id = is_java_thread_on_tape() ? next_id() : 0;
+    child_id = is_java_thread_on_tape() ? threads_next_id() : 0;
     if (child_id)
         attempts_note_thread(child_id);
     HOTSPOT("JVM_StartThread", start_thread)(jni, thread);
