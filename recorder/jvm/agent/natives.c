@@ -1,6 +1,7 @@
 // Records what Java code learns from HotSpot itself: clocks, properties and the machine.
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/management.h"
+#include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/ticks.h"
 #include "recorder/syscalls/calls.h"
@@ -181,7 +182,10 @@ static jobjectArray properties(JNIEnv *jni)
 
 static jobjectArray vm_arguments(JNIEnv *jni)
 {
-    return record_texts(jni, EVENT_ENGINE_STATE, HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
+    return record_texts(jni, EVENT_ENGINE_STATE,
+                        tape_has_rules(RULES_WITH_ALL_OPTIONS)
+                            ? options_list_for_program(jni)
+                            : HOTSPOT("JVM_GetVmArguments", vm_arguments)(jni));
 }
 
 void *natives_find_hook(const char *name)

@@ -138,9 +138,9 @@ static bool add_after_flags(struct option_list *list, const struct option_list *
             path = others->items[i].optionString + strlen(flags_file);
     if (path && !add_file(list, path, true))
         return false;
+    list->flag_count = list->count;
     for (size_t i = 0; i < others->count; i++)
-        if (!starts_with(others->items[i].optionString, flags_file))
-            option_list_add(list, others->items[i].optionString);
+        option_list_add(list, others->items[i].optionString);
     return true;
 }
 

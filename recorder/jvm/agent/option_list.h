@@ -9,6 +9,7 @@
 struct option_list {
     JavaVMOption *items;
     size_t count, capacity;
+    size_t flag_count; // so many, at its start, are from a file of flags
 };
 
 void option_list_add(struct option_list *list, const char *text);

@@ -73,6 +73,8 @@ static const char *const collectors[] = {
 // were asked for in the old way.
 static const char debugger_option[] = "-agentlib:jdwp=", old_debugger_option[] = "-Xrunjdwp:";
 
+static struct option_list users; // the options that the JVM was asked to start with
+
 static bool is_among(const char *option, const char *const *starts)
 {
     while (*starts)
@@ -104,7 +106,8 @@ static bool is_left_out(const char *option)
         return true;
     if (!tape_has_rules(RULES_WITH_ALL_OPTIONS))
         return looks_like_collector(option);
-    return collector_of(option) || is_among(option, needless_options);
+    return collector_of(option) || is_among(option, needless_options) ||
+           starts_with(option, "-XX:Flags="); // whose flags are in the list
 }
 
 static const char *translated(const char *option)
@@ -128,11 +131,11 @@ static bool is_unrecordable(const char *option)
            (tape_has_rules(RULES_WITH_ALL_OPTIONS) && is_among(option, archiving_options));
 }
 
-static void check_options(const struct option_list *users)
+static void check_options(void)
 {
     unsigned chosen_collectors = 0;
-    for (size_t i = 0; i < users->count; i++) {
-        const char *option = users->items[i].optionString;
+    for (size_t i = 0; i < users.count; i++) {
+        const char *option = users.items[i].optionString;
         if (starts_with(option, "-XX:+"))
             chosen_collectors |= collector_of(option);
         else
@@ -145,12 +148,12 @@ static void check_options(const struct option_list *users)
         tape_abandon("its options choose more than one garbage collector");
 }
 
-static void gather(struct option_list *users, const JavaVMInitArgs *given)
+static void gather(const JavaVMInitArgs *given)
 {
     if (!tape_has_rules(RULES_WITH_ALL_OPTIONS)) {
         for (int i = 0; i < given->nOptions; i++)
-            option_list_add(users, given->options[i].optionString);
-    } else if (!option_list_gather(users, given)) {
+            option_list_add(&users, given->options[i].optionString);
+    } else if (!option_list_gather(&users, given)) {
         tape_abandon("a file of its options cannot be read, or a quote in them is unmatched");
     }
 }
@@ -161,13 +164,13 @@ static void add_all(struct option_list *list, const char *const *options)
         option_list_add(list, *options++);
 }
 
-static struct option_list combine(const struct option_list *users)
+static struct option_list combine(void)
 {
     struct option_list all = {0};
     add_all(&all, first_options);
-    for (size_t i = 0; i < users->count; i++)
-        if (!is_left_out(users->items[i].optionString))
-            option_list_add(&all, translated(users->items[i].optionString));
+    for (size_t i = 0; i < users.count; i++)
+        if (!is_left_out(users.items[i].optionString))
+            option_list_add(&all, translated(users.items[i].optionString));
     add_all(&all, last_options);
     if (tape_has_rules(RULES_WITH_ATTACH_LISTENER))
         option_list_add(&all, "-XX:+StartAttachListener");
@@ -180,18 +183,37 @@ static struct option_list combine(const struct option_list *users)
 
 bool options_choose(const JavaVMInitArgs *given, JavaVMInitArgs *chosen)
 {
-    struct option_list users = {0};
-    gather(&users, given);
-    check_options(&users);
-    bool can_follow = !tape_abandoned;
-    if (can_follow) {
-        struct option_list all = combine(&users);
-        *chosen = *given;
-        chosen->options = all.items;
-        chosen->nOptions = (jint)all.count;
-    }
-    if (can_follow && tape_has_rules(RULES_WITH_ALL_OPTIONS))
+    gather(given);
+    check_options();
+    if (tape_abandoned)
+        return false;
+    struct option_list all = combine();
+    *chosen = *given;
+    chosen->options = all.items;
+    chosen->nOptions = (jint)all.count;
+    if (tape_has_rules(RULES_WITH_ALL_OPTIONS))
         option_list_take_over_variables();
-    free(users.items);
-    return can_follow;
+    return true;
+}
+
+jobjectArray options_list_for_program(JNIEnv *jni)
+{
+    static const char *const from_launcher[] = {"-Djava.class.path", "-Dsun.java.command",
+                                                "-Dsun.java.launcher", NULL};
+    jsize count = 0;
+    for (size_t i = 0; i < users.count; i++)
+        count += !is_among(users.items[i].optionString, from_launcher);
+    jobjectArray list = JNI(NewObjectArray, count, JNI(FindClass, "java/lang/String"), NULL);
+    jsize place = 0;
+    for (size_t i = 0; list && i < users.count; i++) {
+        const char *option = users.items[i].optionString;
+        if (is_among(option, from_launcher))
+            continue;
+        jstring text = JNI(NewStringUTF, option + (i < users.flag_count ? strlen("-XX:") : 0));
+        if (!text)
+            return NULL;
+        JNI(SetObjectArrayElement, list, place++, text);
+        JNI(DeleteLocalRef, text);
+    }
+    return list;
 }
