@@ -147,7 +147,7 @@ describe('Java', { concurrency: 2 }, () => {
     assert.ok(nap.durationMs > 290, `${nap.durationMs}`);
   });
 
-  test("Maven and Surefire's fork both replay, and the failure is the fork's", async (t) => {
+  test("with --build-tools Maven replays too, and the failure is its fork's", async (t) => {
     const debian = '/usr/share/maven-repo';
     const repository = join(scratch(t), 'repository');
     cpSync(debian, repository, { recursive: true, dereference: true });
@@ -164,7 +164,7 @@ describe('Java', { concurrency: 2 }, () => {
       `-Dmaven.repo.local=${repository}`,
       `${plugin}:${version}:test`,
     ];
-    const recording = await recordProject(t, fill, argv);
+    const recording = await recordProject(t, fill, argv, { flags: ['--build-tools'] });
     assert.match(recording.stdout, /Tests run: 1, Failures: 1/);
     await assertReplays(recording);
     const { failures } = await infoOf(recording.file);

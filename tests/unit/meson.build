@@ -14,6 +14,17 @@ unit_tests = {
   },
   'event': {'sources': store_support},
   'framing': {'sources': framing_source},
+  'java_builds': {
+    'sources': store_support + source_map_sources + files(
+      '../../recorder/jvm/java_command.c',
+      '../../recorder/jvm/maven.c',
+      '../../recorder/sources/capture.c',
+      '../../recorder/sources/class_sources.c',
+      '../../recorder/sources/packages.c',
+      '../../recorder/sources/source_tree.c',
+    ),
+    'dependencies': source_map_dependencies,
+  },
   'java_expressions': {
     'sources': files(
       '../../recorder/jvm/agent/names.c',
