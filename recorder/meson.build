@@ -111,6 +111,7 @@ jvm_sources = files(
   'jvm/agent/java_agents/environments.c',
   'jvm/agent/java_agents/loading.c',
   'jvm/agent/jdk_ticks.c',
+  'jvm/agent/java_agents/perf_data.c',
   'jvm/agent/native_libraries.c',
   'jvm/agent/live_debugger.c',
   'jvm/agent/management.c',

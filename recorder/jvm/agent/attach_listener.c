@@ -51,12 +51,13 @@ static bool runs_java_code(void)
     // clang-format off
     static const char *const commands[] = {
         "VM.system_properties", "GC.run_finalization", "GC.finalizer_info", "Thread.dump_to_file",
-        "Thread.vthread_", "ManagementAgent.", "JFR.",
+        "Thread.vthread_", "ManagementAgent.", "JFR.", "JVMTI.agent_load",
     };
     // clang-format on
     int first = text_is(text_at(0), "2") ? 2 : 1;
     const char *operation = text_at(first), *line = text_at(first + 1);
-    if (starts_with(operation, "properties") || starts_with(operation, "agentProperties"))
+    if (starts_with(operation, "load") || starts_with(operation, "properties") ||
+        starts_with(operation, "agentProperties"))
         return true;
     for (size_t i = 0; starts_with(operation, "jcmd") && line && i < COUNT_OF(commands); i++)
         if (strstr(line, commands[i]))

@@ -1,5 +1,6 @@
 // Records what Java code learns from HotSpot itself: clocks, properties and the machine.
 #include "recorder/jvm/agent/class_bytes.h"
+#include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/management.h"
 #include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/references.h"
@@ -139,6 +140,7 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
             real_allocate = function, *replacement = allocate_zeroed;
         if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
             real_get_loads = function, *replacement = get_loads;
+        *replacement = perf_data_bind(method, name, function) ?: *replacement;
         *replacement = flight_recorder_find_hook(name, function) ?: *replacement;
     }
     wake_ups_on_bind(name, function, replacement);

@@ -1,6 +1,7 @@
 #include "recorder/jvm/agent/options.h"
 
 #include "base/text.h"
+#include "recorder/jvm/agent/boot_files.h"
 #include "recorder/jvm/agent/heap_size.h"
 #include "recorder/jvm/agent/jvm.h"
 #include "recorder/jvm/agent/option_list.h"
@@ -35,11 +36,9 @@ static const char *const last_options[] = {
 
 // Each of the lists below holds the starts of options.
 
-// With these, HotSpot runs code or reads files that the tape does not have.
+// With these, HotSpot runs native code that the tape does not have.
 static const char *const unrecordable_options[] = {
-    "-agentlib:", "-agentpath:", "-javaagent:", "-Xrun", "-Xbootclasspath/a:", "--patch-module",
-    "-XX:StartFlightRecording",
-    NULL,
+    "-agentlib:", "-agentpath:", "-Xrun", "-XX:StartFlightRecording", NULL,
 };
 
 // These write an archive of classes, which must not get our changes to them.
@@ -185,6 +184,8 @@ bool options_choose(const JavaVMInitArgs *given, JavaVMInitArgs *chosen)
 {
     gather(given);
     check_options();
+    for (size_t i = 0; i < users.count; i++)
+        boot_files_keep_for_option(users.items[i].optionString);
     if (tape_abandoned)
         return false;
     struct option_list all = combine();

@@ -16,7 +16,12 @@ struct class_list {
     size_t count;
 };
 
-// Leaves out the class of ticks.
+// reprise defines a few classes in java.lang, such as that of the ticks.
+static bool is_own_class(const char *signature)
+{
+    return strstr(signature, "Ljava/lang/") && strstr(signature, "/Reprise");
+}
+
 static struct class_list name_classes(const jclass *classes, jint count)
 {
     struct class_list list = {.items = calloc((size_t)count + 1, sizeof *list.items)};
@@ -24,8 +29,11 @@ static struct class_list name_classes(const jclass *classes, jint count)
         abort();
     for (jint i = 0; i < count; i++) {
         struct listed_class item = {.class = classes[i], .place = (size_t)i};
-        if (!is_class(item.class, "L" TICKS_CLASS ";") &&
-            !JVMTI(GetClassSignature, item.class, &item.signature, NULL))
+        if (JVMTI(GetClassSignature, item.class, &item.signature, NULL))
+            continue;
+        if (is_own_class(item.signature))
+            release(item.signature);
+        else
             list.items[list.count++] = item;
     }
     return list;

@@ -16,6 +16,9 @@ void java_agents_guard_environments(JavaVM *vm);
 // one.
 void java_agents_transfer_classes(jint *count, jclass **classes);
 
+// perf_data.c gives a stand-in for a native method that is being bound, or NULL.
+void *perf_data_bind(jmethodID method, const char *name, void *function);
+
 // Each of reprise's two agents defines these. A redefinition clears the class's breakpoints.
 void jvm_redefining_class(jclass class);
 void jvm_class_redefined(jclass class);

@@ -20,10 +20,12 @@ static void *find_for_hotspot(void *library, const char *name)
         return boot_files_find_hook(name, function) ?: function;
     uintptr_t bias;
     const char *path = module_path(function, &bias) ?: "";
-    if (!strcmp(basename(path), INSTRUMENT_LIBRARY))
-        native_libraries_follow();
-    else
+    if (strcmp(basename(path), INSTRUMENT_LIBRARY) != 0)
         tape_abandon("it loaded the native agent %s, which reprise cannot follow", path);
+    else if (!self.in_program)
+        tape_abandon("a tool loaded a Java agent in a way that reprise cannot follow");
+    else
+        native_libraries_follow();
     return function;
 }
 

@@ -1,0 +1,81 @@
+// A Maven build with the latest JaCoCo and Mockito, which come from Maven Central. JAVA_HOME
+// chooses the JDK.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+
+// A build may download much, and the limit on a wait is read when these modules load.
+process.env.REPRISE_PATIENCE_MS ??= String(15 * 60_000);
+const { reprise } = await import('../e2e/support/command.mjs');
+const { connectEditor } = await import('../e2e/support/editor.mjs');
+const { ask, askForLines, lineIn } = await import('../e2e/support/questions.mjs');
+const { scratch } = await import('../e2e/support/scratch.mjs');
+const { serve } = await import('../e2e/support/server.mjs');
+
+const PROJECT = join(import.meta.dirname, 'mocks');
+const [RATES, TEST] = ['src/main/java/shop/Rates.java', 'src/test/java/shop/RatesTest.java'];
+const line = (file, mark) => lineIn(readFileSync(join(PROJECT, file), 'utf8'), mark);
+
+const JACOCO = 'org.jacoco:jacoco-maven-plugin';
+const GOALS = [`${JACOCO}:prepare-agent`, 'test', `${JACOCO}:report`];
+const MAVEN = ['mvn', '-B', '-q', '-Dmaven.test.failure.ignore', ...GOALS];
+
+function copyProject(t) {
+  const cwd = scratch(t);
+  cpSync(PROJECT, cwd, { recursive: true });
+  return cwd;
+}
+
+const reportIn = (folder) =>
+  readFileSync(join(folder, 'target/site/jacoco/jacoco.xml'), 'utf8').replace(
+    /<sessioninfo .*?>/g,
+    '',
+  );
+
+test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
+  const [plain, cwd] = [copyProject(t), copyProject(t)];
+  assert.equal(spawnSync(MAVEN[0], MAVEN.slice(1), { cwd: plain }).status, 0);
+  const file = join(cwd, 'run.reprise');
+  const recorded = await reprise(['record', '--strict', '-o', file, '--', ...MAVEN], { cwd });
+  assert.equal(recorded.status, 0, recorded.stderr);
+  const log = async (mark, expression) =>
+    (await askForLines('log', file, '--at', `${RATES}:${line(RATES, mark)}`, expression)).map(
+      ({ value }) => value,
+    );
+
+  await t.test('has the same report, and verifies', async () => {
+    assert.match(reportIn(plain), /<counter type="LINE" missed="0" covered="[1-9]/);
+    assert.equal(reportIn(cwd), reportIn(plain));
+    const verified = await reprise(['verify', file]);
+    assert.equal(verified.status, 0, verified.stderr);
+  });
+
+  await t.test("hits a mocked class's lines only when they run", async () => {
+    assert.deepEqual(await log('first', 'country'), ['uk', 'far']);
+    assert.deepEqual(await log('currency', '1'), [1]);
+  });
+
+  await t.test("traces a mocked class with its arguments, and without JaCoCo's calls", async () => {
+    const { stdout } = await reprise(['trace', file, '--match', 'shop.Rates.*']);
+    assert.match(stdout, /shop\.Rates\.rate\("far"\) returned 30/);
+    assert.doesNotMatch(stdout, /jacoco|\(\?\)/);
+  });
+
+  await t.test('opens at the failed line, and steps into code with probes', async (t) => {
+    const [frame] = (await ask('stack', file)).threads[0].frames;
+    assert.deepEqual([frame.function, frame.line], ['shop.RatesTest.spies', line(TEST, 'fails')]);
+    const editor = await connectEditor(await serve(t, file));
+    await editor.begin();
+    await editor.breakAt({ path: join(cwd, RATES) }, { line: line(RATES, 'calls') });
+    await editor.move('reverseContinue');
+    assert.equal(await editor.value('sum'), '300');
+    await editor.move('reverseContinue');
+    assert.deepEqual(
+      await editor.trail('stepIn', 'next', 'stepBack'),
+      ['first', 'returns', 'first'].map((mark) => line(RATES, mark)),
+    );
+    assert.equal(await editor.value('country'), '"uk"');
+  });
+});

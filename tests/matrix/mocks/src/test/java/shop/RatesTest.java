@@ -1,0 +1,40 @@
+package shop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.mockStatic;
+import static org.mockito.Mockito.spy;
+import static org.mockito.Mockito.when;
+
+import java.util.List;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+
+@TestMethodOrder(MethodOrderer.MethodName.class)
+class RatesTest {
+    @Test
+    void adds() {
+        assertEquals(23, new Rates().total(List.of(1, 2)));
+    }
+
+    @Test
+    void mocks() {
+        Rates rates = mock(Rates.class);
+        when(rates.rate("de")).thenReturn(7);
+        assertEquals(7, rates.rate("de"));
+        try (var all = mockStatic(Rates.class)) {
+            all.when(Rates::currency).thenReturn("USD");
+            assertEquals("USD", Rates.currency());
+        }
+        assertEquals("EUR", Rates.currency());
+        assertNull(mock(IllegalStateException.class).getMessage());
+    }
+
+    @Test
+    void spies() {
+        int total = spy(new Rates()).total(List.of(100, 200));
+        assertEquals(300, total); // fails
+    }
+}
