@@ -118,8 +118,10 @@ jvm_sources = files(
   'jvm/agent/names.c',
   'jvm/agent/natives.c',
   'jvm/agent/notifications.c',
+  'jvm/agent/old_verifier.c',
   'jvm/agent/option_list.c',
   'jvm/agent/options.c',
+  'jvm/agent/originals.c',
   'jvm/agent/overflows.c',
   'jvm/agent/previews.c',
   'jvm/agent/reference_class.c',
@@ -141,6 +143,7 @@ jvm_sources = files(
   'jvm/agent/ticks.c',
   'jvm/agent/ticks_class.c',
   'jvm/agent/wake_ups.c',
+  'jvm/agent/verification.c',
 )
 
 jdk = run_command('jvm/find-jdk.sh', check: false).stdout().strip()

@@ -1,7 +1,8 @@
 // A recorded Java program behaves as it does unrecorded, and its replay agrees.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { linesOf, recordJava } from './support/java.mjs';
+import { run } from './support/command.mjs';
+import { javaCommand, linesOf, recordJava } from './support/java.mjs';
 import { askForLines } from './support/questions.mjs';
 import { assertReplays, withoutSummary } from './support/record.mjs';
 
@@ -23,10 +24,20 @@ describe('What a Java program can notice', { concurrency: 2 }, () => {
     assert.equal(value, numberAfter('turns'));
   });
 
+  test('a class is verified as it was given, by the old verifier and by the new', async (t) => {
+    const plain = await run(javaCommand('Unverifiable'));
+    assert.match(plain.stdout, /^4666\n.*integer on stack\n.*too large\n4666\nBad type/);
+    const recording = await recordJava(t, 'Unverifiable');
+    assert.equal(recording.stdout, plain.stdout);
+    assert.match(recording.stderr, /Cat\n.*Dog\n/);
+    await assertReplays(recording);
+  });
+
   test('reflection and JMX show the JVM, and nothing of the agent', async (t) => {
     const recording = await recordJava(t, 'Managed');
     const { stdout } = recording;
     assert.doesNotMatch(stdout, /alfaOfManaged.*mikeOfManaged.*zuluOfManaged/);
+    assert.match(stdout, /^arguments \[\]$/m);
     assert.doesNotMatch(/^threads .*/m.exec(stdout)[0], /reprise/);
     assert.match(stdout, /^java.io.IOException: .*\nheard System.gc\(\) .*Tenured.*\nover 1$/m);
     await assertReplays(recording);

@@ -1,6 +1,6 @@
 #include "recorder/jvm/agent/class_bytes.h"
 
-#include "recorder/jvm/agent/internals.h"
+#include "recorder/jvm/agent/originals.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
@@ -18,21 +18,12 @@ static void on_class_file(jvmtiEnv *environment, JNIEnv *jni, jclass redefined, 
     FREED uint8_t *ticking = ticks_add(name, loader, bytes, &ticking_size);
     if (!ticking)
         return;
+    originals_keep((struct byte_span){.at = bytes, .size = (size_t)size},
+                   (struct byte_span){.at = ticking, .size = ticking_size});
     if (JVMTI(Allocate, (jlong)ticking_size, new_bytes))
         abort();
     memcpy(*new_bytes, ticking, ticking_size);
     *new_size = (jint)ticking_size;
-}
-
-static bool accept_class(void)
-{
-    return true;
-}
-
-void class_bytes_skip_verification(void)
-{
-    if (tape_has_rules(RULES_WITH_JAVA_AGENTS) && internals_have(JVM_VERIFY_CLASS))
-        internals_hook(JVM_VERIFY_CLASS, accept_class);
 }
 
 // The bytes of a class that was never changed are rebuilt for a retransformation. By default its

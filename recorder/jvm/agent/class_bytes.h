@@ -8,10 +8,6 @@
 
 #include "recorder/jvm/agent/jvm.h"
 
-// JDK 25 verifies each class that an agent has changed, whatever the options say, and ticks have no
-// stack maps. This stops it. Call it before the JVM starts.
-void class_bytes_skip_verification(void);
-
 // Call the first in Agent_OnLoad, and the second once the class of ticks is defined.
 void class_bytes_load(void);
 void class_bytes_follow(void);

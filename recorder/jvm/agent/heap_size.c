@@ -9,27 +9,10 @@
 // The size is a multiple of a page, so the tape has this bit in the same number.
 enum { HAS_COMPRESSED_REFERENCES = 1 };
 
-// HotSpot exports a table of its types for debuggers. Gives 0 if the type is not in it.
-static size_t size_of_type(const char *name)
-{
-    const struct row {
-        const char *name, *superclass;
-        int32_t is_reference, is_integer, is_unsigned;
-        uint64_t size;
-    } *const *table = hotspot_function("gHotSpotVMTypes");
-    const uint64_t *stride = hotspot_function("gHotSpotVMTypeEntryArrayStride");
-    if (!table || !stride || *stride != sizeof(struct row))
-        return 0;
-    for (const struct row *row = *table; row->name; row++)
-        if (!strcmp(row->name, name))
-            return row->size;
-    return 0;
-}
-
 // Gives the address of an option's value, or NULL.
 static const void *find_flag(const char *name)
 {
-    size_t size = size_of_type("JVMFlag"), flags, name_offset, value_offset;
+    size_t size = internals_size_of_type("JVMFlag"), flags, name_offset, value_offset;
     if (!size || !internals_find_field("JVMFlag", "flags", &flags) ||
         !internals_find_field("JVMFlag", "_name", &name_offset) ||
         !internals_find_field("JVMFlag", "_addr", &value_offset))

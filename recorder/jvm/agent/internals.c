@@ -61,6 +61,22 @@ bool internals_find_field(const char *type, const char *field, size_t *offset)
     return false;
 }
 
+size_t internals_size_of_type(const char *name)
+{
+    const struct row {
+        const char *name, *superclass;
+        int32_t is_reference, is_integer, is_unsigned;
+        uint64_t size;
+    } *const *table = hotspot_function("gHotSpotVMTypes");
+    const uint64_t *stride = hotspot_function("gHotSpotVMTypeEntryArrayStride");
+    if (!table || !stride || *stride != sizeof(struct row))
+        return 0;
+    for (const struct row *row = *table; row->name; row++)
+        if (!strcmp(row->name, name))
+            return row->size;
+    return 0;
+}
+
 static bool find_fields(void)
 {
     return internals_find_field("JavaThread", "_thread_state", &offsets.thread_state) &&

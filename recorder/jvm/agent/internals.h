@@ -22,6 +22,7 @@ bool internals_have(enum jvm_internal function); // and that one too
 
 // Gives the offset of a field of HotSpot's, or the address of a static one. This works in any JVM.
 bool internals_find_field(const char *type, const char *field, size_t *offset);
+size_t internals_size_of_type(const char *name); // or 0
 
 // Runs `hook` in place of a function, and gives what to call for the original. Call it before the
 // JVM starts.

@@ -20,10 +20,10 @@ void *thunk_targets[THUNK_COUNT];
 
 // These libraries are recorded. They need nothing but libc and each other.
 static const char *const followed[] = {
-    "libjli.so",        "libjava.so",   "libnio.so",        "libnet.so",
-    "libextnet.so",     "libzip.so",    "libmanagement.so", "libmanagement_ext.so",
-    "libprefs.so",      "librmi.so",    "libverify.so",     "libjaas.so",
-    "libinstrument.so", "libattach.so",
+    "libjli.so",    "libjava.so", "libnio.so",        "libnet.so",
+    "libextnet.so", "libzip.so",  "libmanagement.so", "libmanagement_ext.so",
+    "libprefs.so",  "librmi.so",  "libjaas.so",       "libinstrument.so",
+    "libattach.so",
 };
 
 // HotSpot reads its own classes through it.

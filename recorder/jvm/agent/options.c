@@ -24,8 +24,6 @@ static const char *const last_options[] = {
     "-XX:DisableIntrinsic=_Reference_get", // see reference_class.c
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
     "-XX:-EliminateLocks",             // likewise
-    "-XX:-BytecodeVerificationRemote", // ticks have no stack maps
-    "-XX:-BytecodeVerificationLocal",
     "-XX:-CheckJNICalls",              // it would complain of the agent
     "-XX:-SegmentedCodeCache",         // the program can count its parts, and a replay has fewer
     "-XX:+UseSerialGC", // other collectors start Java code and use the archive differently
@@ -195,6 +193,16 @@ bool options_choose(const JavaVMInitArgs *given, JavaVMInitArgs *chosen)
     if (tape_has_rules(RULES_WITH_ALL_OPTIONS))
         option_list_take_over_variables();
     return true;
+}
+
+void options_turn_off_verification(JavaVMInitArgs *chosen)
+{
+    size_t count = (size_t)chosen->nOptions;
+    struct option_list all = {.items = chosen->options, .count = count, .capacity = count};
+    option_list_add(&all, "-XX:-BytecodeVerificationRemote");
+    option_list_add(&all, "-XX:-BytecodeVerificationLocal");
+    chosen->options = all.items;
+    chosen->nOptions = (jint)all.count;
 }
 
 jobjectArray options_list_for_program(JNIEnv *jni)

@@ -158,7 +158,7 @@ static void write_looks_class(FILE *out)
     fwrite(head, 1, sizeof head, out);
     put_member(out, 0, seen, 0);
     put_member(out, JVM_ACC_VOLATILE, due, 0);
-    class_file_put_u2(out, 4);
+    class_file_put_u2(out, LOOKS_METHODS);
     put_method(out, names, track, NULL, 0);
     put_method(out, names, settle, NULL, 0);
     put_method(out, names, look, look_code, sizeof look_code);

@@ -15,6 +15,7 @@
 
 // The class that java.lang.ref.Reference calls.
 #define LOOKS_CLASS "java/lang/ref/RepriseLooks"
+enum { LOOKS_METHODS = 4, LOOK_FRAMES = 3 }; // at most that many are on a stack
 
 struct look {
     int64_t serials; // how many references have been made

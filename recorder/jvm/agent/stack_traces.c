@@ -1,6 +1,7 @@
 // Records the stack traces of other threads. A thread that waits to enter a monitor is on that line
 // in compiled code, but on the next line in the interpreter. So the line of the innermost frame
 // goes on the tape. A thread that has lost its turn is in the frames of a tick, which are left out.
+#include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/ticks.h"
 
 #include <string.h>
@@ -33,10 +34,10 @@ static bool is_ours(JNIEnv *jni, jobject frame)
     const char *name = class ? JNI(GetStringUTFChars, class, NULL) : NULL;
     if (!name)
         return false;
-    static const char ticks[] = "java.lang.RepriseTicks";
-    bool is_ticks = !strncmp(name, ticks, strlen(ticks));
+    bool is_ours = !strncmp(name, "java.lang.RepriseTicks", strlen("java.lang.RepriseTicks")) ||
+                   !strcmp(name, "java.lang.ref.RepriseLooks");
     JNI(ReleaseStringUTFChars, class, name);
-    return is_ticks;
+    return is_ours;
 }
 
 static jsize count_our_frames(JNIEnv *jni, jobjectArray trace)
@@ -130,8 +131,9 @@ static jobject get_stack_trace(JNIEnv *jni, jobject thread)
 
 static jint with_our_frames(jint depth)
 {
-    bool has_limit = depth > 0 && depth <= INT32_MAX - TICK_FRAMES;
-    return has_limit && tape_has_rules(RULES_WITH_INLINE_TICKS) ? depth + TICK_FRAMES : depth;
+    const jint ours = MAX((int)TICK_FRAMES, (int)LOOK_FRAMES);
+    bool has_limit = depth > 0 && depth <= INT32_MAX - ours;
+    return has_limit && tape_has_rules(RULES_WITH_INLINE_TICKS) ? depth + ours : depth;
 }
 
 static jobjectArray (*real_dump_infos)(JNIEnv *, jclass, jlongArray, jboolean, jboolean, jint);

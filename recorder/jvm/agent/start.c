@@ -11,6 +11,7 @@
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
+#include "recorder/jvm/agent/verification.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 
@@ -220,9 +221,10 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     references_follow();
     keep_compiler_from_loading();
     internals_prepare();
-    class_bytes_skip_verification();
     management_follow();
     ticks_class_bypass_loaders();
+    if (!verification_follow())
+        options_turn_off_verification(&arguments);
     overflows_follow();
     jvm_follow_deaths();
     patches_finish();

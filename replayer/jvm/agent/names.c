@@ -1,5 +1,6 @@
 // Gives ids and names to classes, methods, fields and threads. The ids are the same in every
 // replay.
+#include "recorder/jvm/agent/references.h"
 #include "replayer/jvm/agent/first_versions.h"
 
 #include <classfile_constants.h>
@@ -152,7 +153,8 @@ static bool is_of_ticks(jmethodID method)
 {
     uint64_t class = method_info_of(method)->class_id;
     return class == id_of_text("L" TICKS_CLASS ";", 0) ||
-           class == id_of_text("L" JDK_TICKS_CLASS ";", 0);
+           class == id_of_text("L" JDK_TICKS_CLASS ";", 0) ||
+           class == id_of_text("L" LOOKS_CLASS ";", 0);
 }
 
 // A frame that is in a tick's detour is shown at the bytecode where its loop goes on.

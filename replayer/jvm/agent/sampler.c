@@ -1,4 +1,5 @@
 // Samples whichever Java thread is running, with the function that HotSpot has for profilers.
+#include "recorder/jvm/agent/references.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/agent/ticks.h"
 #include "replayer/jvm/agent/debugger.h"
@@ -21,8 +22,8 @@ THREAD_LOCAL JNIEnv *sampled_jni;
 
 static void (*get_call_trace)(struct call_trace *trace, jint most, void *context);
 
-// These methods count ticks. Their time is charged to their caller.
-static jmethodID ticking[2 * TICKS_METHODS];
+// These methods count ticks and looks. Their time is charged to their caller.
+static jmethodID ticking[2 * TICKS_METHODS + LOOKS_METHODS];
 
 static bool is_ticking(jmethodID method)
 {
@@ -63,9 +64,11 @@ void sampler_prepare_class(jclass class)
         JVMTI(GetClassSignature, class, &signature, NULL))
         return;
     if (!strcmp(signature, "L" TICKS_CLASS ";"))
-        memcpy(ticking, methods, sizeof ticking / 2);
+        memcpy(ticking, methods, TICKS_METHODS * sizeof(jmethodID));
     if (!strcmp(signature, "L" JDK_TICKS_CLASS ";"))
-        memcpy(ticking + TICKS_METHODS, methods, sizeof ticking / 2);
+        memcpy(ticking + TICKS_METHODS, methods, TICKS_METHODS * sizeof(jmethodID));
+    if (!strcmp(signature, "L" LOOKS_CLASS ";"))
+        memcpy(ticking + 2 * TICKS_METHODS, methods, LOOKS_METHODS * sizeof(jmethodID));
 }
 
 // HotSpot walks no stack unless somebody listens for classes that are loaded.
