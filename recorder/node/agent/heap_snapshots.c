@@ -60,10 +60,25 @@ NODE_HOOK(void, serialize_snapshot, void *snapshot, struct output_stream *progra
     }
 }
 
+NODE_FUNCTION(void, collect_all_garbage, struct isolate *);
+
+// V8 refuses to make a blob while it has handles that it does not know. It counts on its own
+// collection to end those of native objects, but their callbacks would wait for a catch-up.
+static void release_handles(struct isolate *isolate)
+{
+    do {
+        outside_enter();
+        if (!replaying)
+            collect_all_garbage(isolate);
+        outside_leave();
+    } while (weak_handles_catch_up(isolate));
+    weak_references_forget();
+}
+
 // This serves --build-snapshot. The caller frees the data with `delete`, which is free().
 NODE_HOOK(struct startup_data, create_start_up_blob, void *creator, int code_handling)
 {
-    weak_references_forget(); // V8 refuses handles that it does not know
+    release_handles(v8_current_isolate());
     if (!on_tape())
         return real_create_start_up_blob(creator, code_handling);
     struct startup_data blob = replaying

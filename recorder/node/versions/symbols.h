@@ -294,6 +294,7 @@
     USED(create_handle, "_ZN2v811HandleScope12CreateHandleEPNS_8internal7IsolateEm", .until = 24) \
     USED(extend_handles, "_ZN2v811HandleScope6ExtendEPNS_7IsolateE", .since = 26) \
     USED(shrink_handles, "_ZN2v811HandleScope16DeleteExtensionsEPNS_7IsolateE", .since = 26) \
+    USED(collect_all_garbage, "_ZN2v87Isolate21LowMemoryNotificationEv") \
     USED(create_global, "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm" \
         OR "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEm") \
     USED(dispose_global, "_ZN2v812api_internal13DisposeGlobalEPm") \
