@@ -251,6 +251,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'jvm/target/jdwp_objects.c',
   'jvm/target/jdwp_requests.c',
   'jvm/target/jdwp_tours.c',
+  'jvm/target/jdwp_witness.c',
   'jvm/target/moves.c',
   'jvm/target/sources.c',
   'jvm/target/stops.c',

@@ -71,8 +71,9 @@ enum carry_command {
     CARRY_FOLLOW_PATHS, // with (id, path) for each object that is to get that id
 
     // Notes which addresses hold objects now. With the ids of classes, it also keeps track of their
-    // instances through collections.
+    // instances through collections. The id 0 stands for every class.
     CARRY_MARK,
+    CARRY_CHECK_MARK,       // gives whether there has been a collection since
     CARRY_LIST_ADDRESSES,   // gives whether a collection has hidden any; (id, address at the mark)
     CARRY_FOLLOW_ADDRESSES, // with (id, address at the mark)
 };

@@ -81,9 +81,10 @@ static inline bool is_same_source(const char *a, const char *b)
     return *b && !strcmp(tail, b) && (tail == a || tail[-1] == '/');
 }
 
-// These widen a key, in place of an index: KEY_LINES to all the method's bytecodes, and an entry or
-// an exit without a class to the JDK's own methods.
-enum { EACH_BYTECODE = 1, IN_THE_JDK = 1 };
+// These stand in place of an index. The first widens KEY_LINES to all the method's bytecodes. The
+// others are for an entry or an exit without a class: in the JDK's own methods, or in the classes
+// that have any of the supertypes of JVM_REQUEST_CLASSIFY.
+enum { EACH_BYTECODE = 1, IN_THE_JDK = 1, IN_SUBTYPES = 2 };
 
 // It has a bit for each class of JVM_REQUEST_CLASSIFY that a class is, extends or implements.
 enum { MOST_CLASSIFIERS = 256 };

@@ -55,6 +55,7 @@ uint64_t method_id(jmethodID method);
 uint64_t field_id(jclass class, jfieldID field);
 uint64_t key_at(enum key_kind kind, jmethodID method, jlocation index);
 char *function_name(jmethodID method);
+bool is_of_ticks(jmethodID method); // it is one of those that count ticks
 char *thread_name(jthread thread);
 int64_t tid_of(jthread thread);
 int line_at(jmethodID method, jlocation index, bool *begins);

@@ -265,18 +265,25 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
         park(jni);
 }
 
-// A key without a class stands only for the program's own methods, unless it has been widened.
-static bool is_watched_in_jdk(uint64_t key, jmethodID method)
+// A key without a class stands only for the program's own methods, unless its index says otherwise.
+static bool is_method_watched(uint64_t key, jmethodID method)
 {
-    return is_named(key) || (is_named(make_key(kind_of_key(key), 0, 0, IN_THE_JDK)) &&
-                             strcmp(method_info_of(method)->class, "java.lang.RepriseTicks") != 0);
+    static const struct supertypes none;
+    const struct method_info *info = method_info_of(method);
+    enum key_kind kind = kind_of_key(key);
+    if (info->is_boot ? is_named(key) : is_watched(key))
+        return true;
+    bool is_wanted = info->is_boot && is_named(make_key(kind, 0, 0, IN_THE_JDK));
+    if (!is_wanted && is_named(make_key(kind, 0, 0, IN_SUBTYPES)))
+        is_wanted = memcmp(supertypes_of_method(method).bits, none.bits, sizeof none.bits) != 0;
+    return is_wanted && !is_of_ticks(method);
 }
 
 static bool note_method_hit(enum key_kind kind, bool threw, jthread thread, jmethodID method)
 {
     uint64_t key = key_at(kind, method, 0);
     jlocation index = 0;
-    if (method_info_of(method)->is_boot ? !is_watched_in_jdk(key, method) : !is_watched(key))
+    if (!is_method_watched(key, method))
         return false;
     if (kind == KEY_EXIT)
         JVMTI(GetFrameLocation, thread, 0, &method, &index);

@@ -149,7 +149,7 @@ static void step_back_to_monitor(jthread thread, jvmtiFrameInfo *frame)
         frame->location--;
 }
 
-static bool is_of_ticks(jmethodID method)
+bool is_of_ticks(jmethodID method)
 {
     uint64_t class = method_info_of(method)->class_id;
     return class == id_of_text("L" TICKS_CLASS ";", 0) ||

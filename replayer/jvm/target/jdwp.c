@@ -29,6 +29,7 @@ void jdwp_session_free(struct jdwp_session *session)
     free(session->requests.items);
     jdwp_lists_free(session);
     jdwp_objects_free(session);
+    jdwp_witness_free(&session->witness);
     free(session);
 }
 
@@ -51,20 +52,31 @@ static void take_reply(void *context, struct message response, const void *data)
     buffer_append(&reply->data, data, response.size);
 }
 
+bool jdwp_request(struct replica *copy, struct message request, const void *data,
+                  struct jdwp_reply *reply, struct error *error)
+{
+    jdwp_reply_free(reply);
+    reply->code = JDWP_INTERNAL;
+    return jvm_request(copy, request, data,
+                       (struct observer){.handle = take_reply, .context = reply}, error);
+}
+
 static bool ask_once(struct jvm_target *jvm, struct message request, const void *data,
                      struct jdwp_reply *reply, struct error *error)
 {
     struct jvm_stop *stop = jvm_present(jvm);
-    jdwp_reply_free(reply);
     reply->code = JDWP_INTERNAL;
-    struct replica *copy = jvm_inspection_begin(jvm, stop, error);
-    if (!copy)
-        return false;
-    jdwp_objects_note_command(jvm,
-                              request.type == JVM_REQUEST_JDWP ? (int)request.inspect.command : 0);
-    request.inspect.generation = stop->generation;
-    struct observer observer = {.handle = take_reply, .context = reply};
-    return jvm_inspection_end(stop, jvm_request(copy, request, data, observer, error), error);
+    do {
+        struct replica *copy = jvm_inspection_begin(jvm, stop, error);
+        if (!copy)
+            return false;
+        jvm->jdwp->may_have_new_ids = true;
+        request.inspect.generation = stop->generation;
+        jdwp_witness_before(jvm, request);
+        if (!jvm_inspection_end(stop, jdwp_request(copy, request, data, reply, error), error))
+            return false;
+    } while (!jdwp_witness_after(jvm, request, data, reply));
+    return true;
 }
 
 static uint64_t missing_object(const struct jdwp_reply *reply)

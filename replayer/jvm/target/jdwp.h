@@ -52,6 +52,7 @@ struct event_request {
         uint64_t thread;
         struct step_origin origin; // once it has begun; it goes on from there after other events
         int32_t linking_depth;     // of a frame in which the JVM links the program's code, or 0
+        int32_t inner_stops;       // at entries and exits of the calls that it passes over
     } step;
 };
 
@@ -72,6 +73,7 @@ struct known_object {
     uint32_t anchor_generation; // of the inspection process that was there
     uint32_t sought_generation; // of the last one for which it has been looked for
     struct buffer path;
+    bool is_astray; // a search of the whole heap has failed since it was anchored
 };
 
 typedef ARRAY(struct known_object *) known_object_list;
@@ -80,6 +82,23 @@ struct known_thread {
     uint64_t id;
     struct buffer name; // as JDWP gives it
     bool is_listed;     // in the present
+};
+
+struct logged_command {
+    struct message request;
+    struct buffer data;
+    uint64_t reply_hash;
+};
+
+// A fork of an inspection process, from before a client first changed that.
+struct witness {
+    struct replica *process; // or NULL
+    uint32_t generation;
+
+    // What the inspection process has been asked since, as long as that is all.
+    bool can_repeat;
+    ARRAY(struct logged_command) commands;
+    size_t logged_bytes;
 };
 
 struct jdwp_session {
@@ -108,8 +127,8 @@ struct jdwp_session {
     struct hash_map objects_by_id; // gives an index
     bool may_have_new_ids;         // since they were last anchored
     bool carries_no_ids;           // to the stops that are opened
-    struct replica *witness;       // a fork of an inspection process, from before any change to it
-    uint32_t witness_generation;
+    uint32_t reach; // how near an anchor must be to come along with a move, or 0 at first
+    struct witness witness;
 };
 
 extern const struct jdwp_ops jvm_jdwp_ops;
@@ -126,6 +145,8 @@ struct jdwp_reply {
 };
 
 void jdwp_reply_free(struct jdwp_reply *reply);
+bool jdwp_request(struct replica *copy, struct message request, const void *data,
+                  struct jdwp_reply *reply, struct error *error);
 
 static inline struct wire wire_of(struct buffer bytes)
 {
@@ -158,6 +179,11 @@ struct event_request *jdwp_requests_step(const struct jdwp_session *session);
 
 // Makes each step begin again, from wherever the next move does.
 void jdwp_requests_restart_steps(struct jdwp_session *session);
+
+// Says whether the request has been met so often in the calls that a step passes over, that it is
+// left out there for the rest of the step.
+bool jdwp_requests_skip_calls(const struct jdwp_session *session,
+                              const struct event_request *request);
 
 // Begins a search: adds the keys and the classes of the requests.
 void jdwp_requests_watch(struct jdwp_session *session, struct jvm_search *search);
@@ -217,12 +243,22 @@ void jdwp_lists_free(struct jdwp_session *session);
 struct replica *jdwp_objects_visit(struct jvm_target *jvm, struct jvm_point point,
                                    struct error *error);
 
-// Call this before each command goes to the present's inspection process.
-void jdwp_objects_note_command(struct jvm_target *jvm, int command);
-
 // Looks for an object that the present lacks. Gives true if it may be there now.
 bool jdwp_objects_fetch(struct jvm_target *jvm, uint64_t id);
 void jdwp_objects_free(struct jdwp_session *session);
+
+// jdwp_witness.c
+
+// Call these around each request to the present's inspection process. The second gives false if
+// that process has been replaced, and must get the request again.
+void jdwp_witness_before(struct jvm_target *jvm, struct message request);
+bool jdwp_witness_after(struct jvm_target *jvm, struct message request, const void *data,
+                        const struct jdwp_reply *reply);
+
+// Gives a process whose heap is that of the present, unchanged; or NULL. It may be the inspection
+// process itself.
+struct replica *jdwp_witness_of_present(struct jvm_target *jvm);
+void jdwp_witness_free(struct witness *witness);
 
 // jdwp_tours.c
 

@@ -177,20 +177,31 @@ static bool pass(struct jvm_target *jvm, struct event_request *request,
     return true;
 }
 
+static bool is_in_passed_call(const struct jvm_search *search, const struct jvm_hit *hit)
+{
+    enum key_kind kind = kind_of_key(hit->point.key);
+    return (kind == KEY_ENTRY || kind == KEY_EXIT) && !search->backwards &&
+           (search->step == STEP_OVER || search->step == STEP_OUT) &&
+           hit->tid == search->origin.here.tid && hit->depth > search->origin.here.depth;
+}
+
 bool jdwp_filters_judge(struct jdwp_session *session, const struct jvm_search *search,
                         const struct candidate_stop *candidate)
 {
-    bool ends = false;
+    bool ends = false, is_inner = is_in_passed_call(search, &candidate->hit);
     ARRAY_EACH (request, &session->requests) {
         if (!jdwp_filters_are_sought(request, search))
             continue;
         if (request->kind == JDWP_STEP && request->reaches_jdk)
             follow_linking(&request->step, candidate);
-        if (!is_for(request, candidate) || !may_pass(request, candidate, search->backwards))
+        if (!is_for(request, candidate) || !may_pass(request, candidate, search->backwards) ||
+            (is_inner && jdwp_requests_skip_calls(session, request)))
             continue;
         ends = true;
         session->would_suspend |= request->suspend != JDWP_SUSPEND_NONE;
     }
+    if (ends && is_inner)
+        jdwp_requests_step(session)->step.inner_stops++;
     if (ends || search->backwards)
         return ends;
     ARRAY_EACH (request, &session->requests)

@@ -5,16 +5,15 @@
 // move, so that those objects have their ids from the start. An object that is anchored elsewhere,
 // because it was garbage or did not exist at the later stops, is fetched only if the client names
 // it.
-//
-// A client may change the heap, and paths would then lead elsewhere in other processes. So before
-// the first change, the inspection process is forked. That *witness* gives the paths in its place.
+#include "base/clock.h"
 #include "base/log.h"
 #include "replayer/jvm/target/jdwp.h"
 
 #include <sys/param.h>
 
 // An anchor is near if it is within so many events of the move, and among those of so many stops.
-enum { NEAR_EVENTS = 32, RECENT_STOPS = 32 };
+// That *reach* shrinks if tours are slow beside their searches, and grows again if they are not.
+enum { LEAST_REACH = 32, MOST_REACH = 8192, SLOW_TOUR_MS = 50, SLOW_TOUR_FACTOR = 4 };
 
 // A move may have made no search, as to the failure. Its tour is given up after this time.
 enum { LEAST_TOUR_MS = 2000 };
@@ -42,48 +41,14 @@ void jdwp_objects_free(struct jdwp_session *session)
     }
     free(session->objects.items);
     hash_map_free(&session->objects_by_id);
-    replica_free(session->witness);
-}
-
-// Gives NULL if the present has not been changed.
-static struct replica *present_witness(struct jvm_target *jvm)
-{
-    struct jdwp_session *session = jvm->jdwp;
-    if (session->witness_generation == jvm_present(jvm)->generation)
-        return session->witness;
-    replica_free(session->witness);
-    session->witness = NULL;
-    return NULL;
-}
-
-static bool is_changed(const struct jvm_target *jvm)
-{
-    return jvm->jdwp->witness_generation == jvm_present(jvm)->generation;
-}
-
-void jdwp_objects_note_command(struct jvm_target *jvm, int command)
-{
-    struct jdwp_session *session = jvm->jdwp;
-    struct jvm_stop *present = jvm_present(jvm);
-    session->may_have_new_ids = true;
-    if (present_witness(jvm) || is_changed(jvm) || !jdwp_changes_heap((uint32_t)command))
-        return;
-    struct error error;
-    session->witness_generation = present->generation;
-    if (jdwp_carry(present->inspection, CARRY_MARK, (struct wire){0}, NULL, &error))
-        session->witness = replica_fork(present->inspection, &error);
-    if (session->witness) {
-        replica_set_interrupt(session->witness, -1);
-        replica_limit_time(session->witness, 0);
-    }
 }
 
 static bool is_near(const struct known_object *object, uint64_t from, uint64_t until,
-                    uint32_t generation)
+                    uint32_t generation, uint32_t reach)
 {
     uint64_t event = object->anchor.event;
-    return object->anchor_generation + RECENT_STOPS > generation && event + NEAR_EVENTS >= from &&
-           (event <= until || event - until <= NEAR_EVENTS);
+    return object->anchor_generation + reach > generation && event + reach >= from &&
+           (event <= until || event - until <= reach);
 }
 
 // Anchors the objects that have ids in `copy`, which is at the present. An object that is not found
@@ -97,11 +62,14 @@ static bool anchor_objects(struct jvm_target *jvm, struct replica *copy, bool ne
     struct wire_writer old;
     wire_writer_open(&old);
     ARRAY_EACH (each, &session->objects) {
-        const struct known_object *object = *each;
+        struct known_object *object = *each;
         if (object->sought_generation != present->generation)
             continue;
+        bool is_leaving =
+            !object->is_astray && !is_near(object, event, event, jvm->generations + 2, LEAST_REACH);
+        object->is_astray |= is_leaving;
         put_id(old.file, object->id);
-        fputc(needs_all || !is_near(object, event, event, jvm->generations + 2), old.file);
+        fputc(needs_all || is_leaving, old.file);
         put_block(old.file, wire_of(object->path));
     }
     struct buffer reply = {0};
@@ -113,6 +81,7 @@ static bool anchor_objects(struct jvm_target *jvm, struct replica *copy, bool ne
         struct known_object *object = find_object(session, id) ?: add_object(session, id);
         object->anchor = present->point;
         object->anchor_generation = object->sought_generation = present->generation;
+        object->is_astray = false;
         object->path.size = 0;
         buffer_append(&object->path, path.at ?: (const uint8_t *)"", wire_left(path));
     }
@@ -133,17 +102,35 @@ static void leave_present(struct jvm_target *jvm)
     if (!jvm_present(jvm) || !session->may_have_new_ids)
         return;
     session->may_have_new_ids = false;
-    struct replica *inspection = jvm_present(jvm)->inspection, *witness = present_witness(jvm);
-    struct replica *source = is_changed(jvm) ? witness : inspection;
+    struct replica *inspection = jvm_present(jvm)->inspection,
+                   *witness = jdwp_witness_of_present(jvm);
     struct error error;
     if (inspection)
         replica_set_interrupt(inspection, -1);
-    if (inspection && witness)
+    if (inspection && witness && witness != inspection)
         jdwp_carry_between(inspection, witness, NULL, &error);
-    if (source && is_repeatable(source) && !anchor_objects(jvm, source, false, &error))
+    if (witness && is_repeatable(witness) && !anchor_objects(jvm, witness, false, &error))
         LOG("jdwp", "objects could not be anchored, with code %d", error.code);
     if (inspection)
         replica_set_interrupt(inspection, jvm->base.interrupt);
+}
+
+static struct replica *make_tour(struct jvm_target *jvm, const known_object_list *objects,
+                                 struct jvm_point goal, struct error *error)
+{
+    struct jdwp_session *session = jvm->jdwp;
+    int64_t start = steady_ms(), slow_ms = SLOW_TOUR_MS + SLOW_TOUR_FACTOR * session->search_ms;
+    struct replica *copy =
+        jdwp_tour(jvm->history, objects, goal, LEAST_TOUR_MS + 2 * session->search_ms, error);
+    int64_t taken_ms = steady_ms() - start;
+    if (taken_ms > slow_ms)
+        session->reach = MAX(session->reach / 4, LEAST_REACH);
+    else if (taken_ms < slow_ms / 2)
+        session->reach = MIN(session->reach * 2, MOST_REACH);
+    LOG("jdwp", "a tour with %zu objects has taken %d ms", objects->count, (int)taken_ms);
+    if (!copy)
+        LOG("jdwp", "it has failed with code %d", error->code);
+    return copy;
 }
 
 struct replica *jdwp_objects_visit(struct jvm_target *jvm, struct jvm_point point,
@@ -155,14 +142,13 @@ struct replica *jdwp_objects_visit(struct jvm_target *jvm, struct jvm_point poin
     leave_present(jvm);
     uint64_t left = jvm_present(jvm)->point.event;
     uint32_t generation = jvm->generations + 1;
+    session->reach = session->reach ?: MOST_REACH;
     known_object_list near = {0};
     ARRAY_EACH (object, &session->objects)
-        if (is_near(*object, MIN(left, point.event), MAX(left, point.event), generation))
+        if (is_near(*object, MIN(left, point.event), MAX(left, point.event), generation,
+                    session->reach))
             ARRAY_PUSH(&near, *object);
-    int64_t limit = LEAST_TOUR_MS + 2 * session->search_ms;
-    struct replica *copy = near.count ? jdwp_tour(jvm->history, &near, point, limit, error) : NULL;
-    if (near.count && !copy)
-        LOG("jdwp", "a tour has failed with code %d", error->code);
+    struct replica *copy = near.count ? make_tour(jvm, &near, point, error) : NULL;
     for (size_t i = 0; copy && i < near.count; i++)
         near.items[i]->sought_generation = generation;
     free(near.items);
@@ -173,8 +159,8 @@ struct replica *jdwp_objects_visit(struct jvm_target *jvm, struct jvm_point poin
 static bool adopt(struct jvm_target *jvm, const known_object_list *objects, struct error *error)
 {
     struct jvm_stop *present = jvm_present(jvm);
-    struct replica *witness = present_witness(jvm);
-    if (is_changed(jvm) && !witness)
+    struct replica *witness = jdwp_witness_of_present(jvm);
+    if (!witness)
         return false;
     struct wire_writer paths;
     wire_writer_open(&paths);
@@ -184,9 +170,9 @@ static bool adopt(struct jvm_target *jvm, const known_object_list *objects, stru
         put_id(paths.file, (*object)->id);
         put_block(paths.file, wire_of((*object)->path));
     }
-    bool fine = jdwp_carry(witness ?: present->inspection, CARRY_FOLLOW_PATHS, wire_written(&paths),
-                           NULL, error) &&
-                (!witness || jdwp_carry_between(witness, present->inspection, NULL, error));
+    bool fine = jdwp_carry(witness, CARRY_FOLLOW_PATHS, wire_written(&paths), NULL, error) &&
+                (witness == present->inspection ||
+                 jdwp_carry_between(witness, present->inspection, NULL, error));
     wire_writer_close(&paths);
     return fine;
 }

@@ -1,8 +1,7 @@
 // Reads and keeps a JDWP client's event requests, and says what a search must watch for them.
 #include "replayer/jvm/target/jdwp.h"
 
-enum { CLASS_LOADER = COMMAND(2, 2) };
-enum { MOST_REQUESTS = 10000, MOST_FILTERS = 10000 };
+enum { MOST_REQUESTS = 10000, MOST_FILTERS = 10000, MOST_INNER_STOPS = 32 };
 
 static void request_free(struct event_request *request)
 {
@@ -133,26 +132,14 @@ static enum jdwp_error read_request(struct event_request *request, struct wire *
     return in->failed || (!code && lacks_step) ? JDWP_ILLEGAL_ARGUMENT : code;
 }
 
-static bool is_boot_class(struct jvm_target *jvm, uint64_t class)
-{
-    struct jdwp_reply reply = {0};
-    bool is_known = jdwp_ask_about(jvm, CLASS_LOADER, class, &reply) == JDWP_NONE;
-    struct wire loader = wire_of(reply.data);
-    bool is_boot = is_known && !wire_id(&loader);
-    jdwp_reply_free(&reply);
-    return is_boot;
-}
-
 // To watch the JDK's own methods is slow, and most clients leave them out.
-static bool may_reach_jdk(struct jvm_target *jvm, const struct event_request *request)
+static bool may_reach_jdk(const struct event_request *request)
 {
     ARRAY_EACH (filter, &request->filters) {
         const char *pattern = filter->pattern;
         if (filter->kind == FILTER_CLASS_EXCLUDE && jdwp_matches_pattern(pattern, "java."))
             return false;
         if (filter->kind == FILTER_CLASS_MATCH && *pattern != '*' && !jvm_is_jdk_class(pattern))
-            return false;
-        if (filter->kind == FILTER_SUPERTYPE && !is_boot_class(jvm, filter->id))
             return false;
     }
     return true;
@@ -203,7 +190,7 @@ enum jdwp_error jdwp_requests_add(struct jvm_target *jvm, struct wire *in, FILE 
     }
     enum key_kind kind = kind_of_key(request.key);
     if (kind == KEY_ENTRY || kind == KEY_EXIT || request.step.depth == STEP_INTO)
-        request.reaches_jdk = may_reach_jdk(jvm, &request);
+        request.reaches_jdk = may_reach_jdk(&request);
     request.has_boot_class = awaits_jdk_class(&request);
     ARRAY_PUSH(&session->requests, request);
     if (has_too_many(session)) {
@@ -240,7 +227,39 @@ void jdwp_requests_restart_steps(struct jdwp_session *session)
     ARRAY_EACH (request, &session->requests) {
         ARRAY_FREE(&request->step.origin.keys);
         request->step.origin.here = (struct jvm_hit){0};
-        request->step.linking_depth = 0;
+        request->step.linking_depth = request->step.inner_stops = 0;
+    }
+}
+
+// To show what a method has returned, an IDE asks for the stepping thread's exits, and resumes
+// after each. In a replay each takes as long as a step, and a call may hold millions.
+bool jdwp_requests_skip_calls(const struct jdwp_session *session,
+                              const struct event_request *request)
+{
+    enum key_kind kind = kind_of_key(request->key);
+    if (kind != KEY_ENTRY && kind != KEY_EXIT)
+        return false;
+    const struct event_request *step = jdwp_requests_step(session);
+    const struct filter *thread = jdwp_filter_of(request, FILTER_THREAD);
+    return step && step->step.inner_stops >= MOST_INNER_STOPS && thread &&
+           thread->id == step->step.thread && !jdwp_filter_of(request, FILTER_COUNT);
+}
+
+static void watch_request(const struct jdwp_session *session, const struct event_request *request,
+                          struct jvm_search *search)
+{
+    enum key_kind kind = kind_of_key(request->key);
+    if (!search->backwards && jdwp_requests_skip_calls(session, request)) {
+        if (kind == KEY_EXIT)
+            ARRAY_PUSH(&search->keys, key_beside(search->origin.here.point.key, KEY_EXIT, 0));
+    } else if ((kind == KEY_ENTRY || kind == KEY_EXIT) &&
+               jdwp_filter_of(request, FILTER_SUPERTYPE)) {
+        ARRAY_PUSH(&search->keys, make_key(kind, 0, 0, IN_SUBTYPES));
+    } else {
+        if (request->key)
+            ARRAY_PUSH(&search->keys, request->key);
+        if (request->reaches_jdk)
+            ARRAY_PUSH(&search->keys, make_key(kind ?: KEY_ENTRY, 0, 0, IN_THE_JDK));
     }
 }
 
@@ -250,12 +269,7 @@ void jdwp_requests_watch(struct jdwp_session *session, struct jvm_search *search
     ARRAY_EACH (request, &session->requests) {
         ARRAY_EACH (filter, &request->filters)
             filter->passed = 0;
-        if (!jdwp_filters_are_sought(request, search))
-            continue;
-        if (request->key)
-            ARRAY_PUSH(&search->keys, request->key);
-        if (request->reaches_jdk)
-            ARRAY_PUSH(&search->keys,
-                       make_key(kind_of_key(request->key) ?: KEY_ENTRY, 0, 0, IN_THE_JDK));
+        if (jdwp_filters_are_sought(request, search))
+            watch_request(session, request, search);
     }
 }

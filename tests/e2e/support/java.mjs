@@ -7,7 +7,9 @@ import { lineIn } from './questions.mjs';
 import { recordProject } from './record.mjs';
 import { shared, sharedFolder } from './shared.mjs';
 
-export const sourceOf = (name) => join(import.meta.dirname, '../java', `${name}.java`);
+const SOURCES = join(import.meta.dirname, '../java');
+
+export const sourceOf = (name) => join(SOURCES, `${name}.java`);
 export const linesOf = (name) => (mark) => lineIn(readFileSync(sourceOf(name), 'utf8'), mark);
 export const jars = (...names) => names.map((name) => `/usr/share/java/${name}.jar`).join(':');
 export const JDK = Number(/version "(\d+)/.exec(spawnSync('java', ['-version']).stderr)[1]);
@@ -28,7 +30,7 @@ function classesOf(name, libraries) {
   const key = createHash('sha1').update(`${name} ${libraries}`).digest('hex');
   return sharedFolder(`classes-${key}`, (folder) => {
     const [javac, ...options] = [...JAVAC, '-encoding', 'UTF-8', '-cp', libraries, '-d', folder];
-    execFileSync(javac, [...options, sourceOf(name)], { stdio: 'pipe' });
+    execFileSync(javac, [...options, '-sourcepath', SOURCES, sourceOf(name)], { stdio: 'pipe' });
   });
 }
 

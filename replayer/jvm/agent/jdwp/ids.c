@@ -26,20 +26,52 @@ int loaded_classes(JNIEnv *jni, jclass **list)
     return class_count;
 }
 
-// Only the bits above `shift` count.
-static jclass class_with_id(JNIEnv *jni, uint64_t id, int shift)
+// Gives how many frames lie above the first whose class has the same loader as `class`.
+static int distance_from_present(JNIEnv *jni, jclass class)
 {
-    jclass *unused;
-    for (int attempt = 0; attempt < 2; attempt++, loaded_classes(jni, &unused))
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    jthread thread = thread_numbered(present_thread);
+    int count = thread ? frames_of(thread, frames, &(int){0}) : 0, depth = 0;
+    jobject loader = NULL, other = NULL;
+    JVMTI(GetClassLoader, class, &loader);
+    for (jclass owner; depth < count; depth++)
+        if (!JVMTI(GetMethodDeclaringClass, frames[depth].method, &owner) &&
+            !JVMTI(GetClassLoader, owner, &other) && JNI(IsSameObject, loader, other))
+            break;
+    return depth;
+}
+
+// Classes of one name have one id, whatever their loaders. A command means the one that its object
+// belongs to, or else the one that the running code would see.
+static bool is_likelier(const struct exchange *exchange, jclass class, jclass other)
+{
+    JNIEnv *jni = exchange->jni;
+    bool fits = exchange->subject && JNI(IsInstanceOf, exchange->subject, class);
+    bool other_fits = exchange->subject && JNI(IsInstanceOf, exchange->subject, other);
+    if (fits || other_fits)
+        return fits;
+    return distance_from_present(jni, class) < distance_from_present(jni, other);
+}
+
+// Only the bits above `shift` count.
+static jclass class_with_id(const struct exchange *exchange, uint64_t id, int shift)
+{
+    JNIEnv *jni = exchange->jni;
+    jclass *unused, found = NULL;
+    for (int attempt = 0; !found && attempt < 2; attempt++) {
+        if (attempt)
+            loaded_classes(jni, &unused);
         for (int i = 0; i < class_count; i++)
-            if (class_ids[i] >> shift == id >> shift)
-                return JNI(NewLocalRef, classes[i]);
-    return NULL;
+            if (class_ids[i] >> shift == id >> shift &&
+                (!found || is_likelier(exchange, classes[i], found)))
+                found = classes[i];
+    }
+    return JNI(NewLocalRef, found);
 }
 
 jclass take_class(struct exchange *exchange)
 {
-    return class_with_id(exchange->jni, wire_id(&exchange->in), 0);
+    return class_with_id(exchange, wire_id(&exchange->in), 0);
 }
 
 static jmethodID find_method(JNIEnv *jni, jclass class, uint64_t id)
@@ -73,7 +105,7 @@ jfieldID take_field(struct exchange *exchange, jclass *class, char *type)
     jint count = 0;
     OWNED jfieldID *fields = NULL;
     OWNED char *signature = NULL;
-    *class = class_with_id(exchange->jni, id, 32);
+    *class = class_with_id(exchange, id, 32);
     if (*class)
         JVMTI(GetClassFields, *class, &count, &fields);
     for (int i = 0; i < count; i++) {
@@ -92,6 +124,8 @@ jobject take_object(struct exchange *exchange)
     jobject object = object_with_id(id);
     if (id && !object)
         exchange->missing = id;
+    if (!exchange->subject)
+        exchange->subject = object;
     return object;
 }
 

@@ -10,6 +10,7 @@ struct exchange {
     int command;
     struct wire in;
     FILE *out;
+    jobject subject;  // the first object that the command names, or NULL
     uint64_t missing; // an id in the command that no object has here; it fails the command
 };
 

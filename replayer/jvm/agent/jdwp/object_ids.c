@@ -136,34 +136,37 @@ static void list_paths(JNIEnv *jni, struct wire in, FILE *out)
     free(plans);
 }
 
-static void give_tracked_addresses(JNIEnv *jni, size_t first_entry)
+// After a collection, only the tracked objects have known addresses.
+static void give_tracked_addresses(JNIEnv *jni)
 {
+    if (!is_tracking || !addresses_have_changed())
+        return;
     struct address_map at_mark = {0};
     for (const struct entry *each = tracked; each < tracked + tracked_count; each++) {
         uintptr_t address = address_of(jni, each->object);
         if (address)
             *address_map_at(&at_mark, address) = each->address;
     }
-    for (size_t i = first_entry; i < entry_count; i++)
-        entries[i].address = address_map_get(&at_mark, address_of(jni, entries[i].object));
+    for (struct entry *entry = entries; entry < entries + entry_count; entry++)
+        if (!entry->address)
+            entry->address = address_map_get(&at_mark, address_of(jni, entry->object));
     free(at_mark.slots);
 }
 
 static void follow_paths(JNIEnv *jni, struct wire in)
 {
-    size_t first_entry = entry_count;
     while (wire_left(in) && !in.failed) {
         uint64_t id = wire_id(&in);
         add_entry(jni, id, paths_follow(jni, wire_block(&in)));
     }
-    if (is_tracking && addresses_have_changed())
-        give_tracked_addresses(jni, first_entry);
+    give_tracked_addresses(jni);
 }
 
 static void track(JNIEnv *jni, jobject object, uint64_t class)
 {
     for (struct wire classes = tracked_classes; wire_left(classes) >= sizeof class;) {
-        if (wire_id(&classes) != class)
+        uint64_t wanted = wire_id(&classes);
+        if (wanted && wanted != class)
             continue;
         MAKE_ROOM(tracked, tracked_count);
         tracked[tracked_count++] = (struct entry){.object = JNI(NewWeakGlobalRef, object),
@@ -187,8 +190,9 @@ static void mark(JNIEnv *jni, struct wire classes)
         entry->address = addresses_at_mark(jni, entry->object);
 }
 
-static void list_addresses(FILE *out)
+static void list_addresses(JNIEnv *jni, FILE *out)
 {
+    give_tracked_addresses(jni);
     fputc(has_lost_address, out);
     for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {
         if (!entry->address)
@@ -200,10 +204,18 @@ static void list_addresses(FILE *out)
 
 static void follow_addresses(JNIEnv *jni, struct wire in)
 {
+    struct address_map places = {0}; // gives an index in `tracked` plus one
+    for (size_t i = 0; addresses_have_changed() && i < tracked_count; i++)
+        if (tracked[i].address)
+            *address_map_at(&places, tracked[i].address) = i + 1;
     while (wire_left(in) && !in.failed) {
-        uint64_t id = wire_id(&in);
-        add_entry(jni, id, addresses_object_at(jni, wire_id(&in)));
+        uint64_t id = wire_id(&in), address = wire_id(&in);
+        size_t place = address_map_get(&places, address);
+        add_entry(jni, id,
+                  place ? JNI(NewLocalRef, tracked[place - 1].object)
+                        : addresses_object_at(jni, address));
     }
+    free(places.slots);
 }
 
 void ids_carry(JNIEnv *jni, struct message request, const void *data)
@@ -222,7 +234,10 @@ void ids_carry(JNIEnv *jni, struct message request, const void *data)
         mark(jni, in);
         break;
     case CARRY_LIST_ADDRESSES:
-        list_addresses(reply.file);
+        list_addresses(jni, reply.file);
+        break;
+    case CARRY_CHECK_MARK:
+        fputc(addresses_have_changed(), reply.file);
         break;
     default:
         follow_addresses(jni, in);

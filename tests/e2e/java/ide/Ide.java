@@ -220,16 +220,16 @@ public class Ide {
         say("deferred", thrown.exception().referenceType().name(), thrown.location().method().name());
     }
 
-    static void goBackTo(String mark) throws Exception {
+    static void goBackTo(String owner, String mark) throws Exception {
         ClassType time = (ClassType) type("reprise.Time");
         time.invokeMethod(thread, time.methodsByName("reverse").get(0), List.of(), 0);
-        runTo(mark);
+        until(breakpoint(owner, mark));
     }
 
     static void goesBack() throws Exception {
-        goBackTo("lend");
+        goBackTo("ide.Shop", "lend");
         say("before the collection", lent.equals(local("lent")), text(lent), late.isCollected(), text(twin));
-        goBackTo("swap");
+        goBackTo("ide.Shop", "swap");
         say("before the swap", twin.isCollected(), lent.isCollected(), shelf().get(1).equals(pen), text(label));
 
         // After these calls, the second item is not the one that the program has there.
@@ -237,13 +237,14 @@ public class Ide {
         call(shelf, "remove", "(I)Ljava/lang/Object;", vm.mirrorOf(0));
         ObjectReference moved = (ObjectReference) field(shelf().get(1), "name");
         StringReference made = vm.mirrorOf("made");
-        goBackTo("first");
+        goBackTo("ide.Shop", "first");
         say("before the sales", field(mug, "sold"), label.isCollected(), text(moved), made.isCollected());
         runTo("joined");
         say("forwards again", late.equals(local("late")), shelf().get(1).equals(twin), field(late, "sold"));
     }
 
-    public static void main(String[] args) throws Exception {
+    // Takes the port and the source file.
+    static void attach(String[] args) throws Exception {
         source = Files.readAllLines(Path.of(args[1]));
         var connector = Bootstrap.virtualMachineManager().attachingConnectors().stream()
             .filter(each -> each.name().endsWith("SocketAttach")).findAny().get();
@@ -253,6 +254,10 @@ public class Ide {
         vm = connector.attach(options);
         requests = vm.eventRequestManager();
         pause = vm.eventQueue().remove();
+    }
+
+    public static void main(String[] args) throws Exception {
+        attach(args);
         looksAtValues();
         filters();
         steps();
