@@ -1,21 +1,14 @@
 // JVMs as builds start them: with options from anywhere, sources anywhere, and tools that look on.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, run, start } from './support/command.mjs';
-import { JAVAC, compile, recordJava } from './support/java.mjs';
+import { JAVAC, compile, recordJava, writeFiles } from './support/java.mjs';
 import { askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
-
-function writeFiles(folder, files) {
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
-  }
-}
 
 // In a container, sysinfo() tells of the host, while HotSpot goes by the container's limit.
 const LARGE_HOST = `#include <sys/sysinfo.h>

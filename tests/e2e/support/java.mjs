@@ -1,8 +1,8 @@
 // The Java programs of tests/e2e/java.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, mkdirSync, readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { lineIn } from './questions.mjs';
 import { recordProject } from './record.mjs';
 import { shared, sharedFolder } from './shared.mjs';
@@ -32,6 +32,14 @@ function classesOf(name, libraries) {
     const [javac, ...options] = [...JAVAC, '-encoding', 'UTF-8', '-cp', libraries, '-d', folder];
     execFileSync(javac, [...options, '-sourcepath', SOURCES, sourceOf(name)], { stdio: 'pipe' });
   });
+}
+
+/** Takes texts by their paths from `folder`. */
+export function writeFiles(folder, files) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
 }
 
 /** Lays out a project as Maven would, and gives the command that starts a JVM in it. */
