@@ -243,6 +243,7 @@ recorder_sources = source_map_sources + files(
   'launcher/cache.c',
   'launcher/command.c',
   'launcher/crash.c',
+  'launcher/daemons.c',
   'launcher/delivery.c',
   'launcher/descendants.c',
   'launcher/disk.c',

@@ -53,6 +53,19 @@ pid_list descendants_children(const pid_list *spared)
     return children_of(&(pid_list){.items = &(int){getpid()}, .count = 1}, spared);
 }
 
+pid_list descendants_list(void)
+{
+    pid_list family = descendants_children(&(pid_list){0});
+    for (size_t before = 0; before < family.count;) {
+        before = family.count;
+        pid_list children = children_of(&family, &(pid_list){0});
+        ARRAY_EACH (child, &children)
+            ARRAY_PUSH(&family, *child);
+        free(children.items);
+    }
+    return family;
+}
+
 // All are stopped first, so that none starts another meanwhile.
 void descendants_kill(const pid_list *spared)
 {

@@ -1,7 +1,7 @@
 #include "recorder/launcher/launch.h"
 
-#include "base/memory.h"
 #include "recorder/handshake.h"
+#include "recorder/launcher/daemons.h"
 #include "recorder/launcher/embedded.h"
 #include "recorder/launcher/relay.h"
 #include "recorder/preload.h"
@@ -9,10 +9,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 EMBED(recording_agent, RECORDING_AGENT_FILE);
@@ -66,29 +64,12 @@ bool launcher_open(struct launcher *launcher, struct error *error)
     return launcher->relay_path;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_relay_folder(const char *relay_path)
-{
-    enum { MOST_DESCRIPTORS = 8 };
-    char *folder = format_text("%s" RELAY_FOLDER_SUFFIX, relay_path);
-    struct stat status;
-    if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid())
-        nftw(folder, remove_entry, MOST_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    free(folder);
-}
-
 void launcher_close(struct launcher *launcher, bool all_ended)
 {
     close(launcher->socket);
     close(launcher->agent_file);
     if (launcher->relay_path)
-        remove_relay_folder(launcher->relay_path);
+        daemons_end(launcher->relay_path);
     if (launcher->relay_path && all_ended)
         unlink(launcher->relay_path);
     free(launcher->relay_path);

@@ -14,8 +14,8 @@
 // ASan refuses to start unless the first library has "libasan.so" in its name.
 #define RELAY_SUFFIX ".reprise-before-libasan.so"
 
-// The agents may make a folder whose name is the relay's and then this. The launcher removes it
-// when the recording ends.
+// The agents may make a folder whose name is the relay's and then this. It is for the daemons that
+// belong to the recording (daemons.h).
 #define RELAY_FOLDER_SUFFIX ".d"
 
 static inline bool relay_is_path(const char *path, size_t length)

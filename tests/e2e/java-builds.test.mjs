@@ -1,7 +1,7 @@
 // JVMs as builds start them: with options from anywhere, sources anywhere, and tools that look on.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, run, start } from './support/command.mjs';
@@ -84,6 +84,9 @@ test("Gradle's client gets daemons of its own, and only what it starts is record
   const client = `package org.gradle.launcher;
     public class GradleMain { public static void main(String[] args) throws Exception {
       System.out.println(String.join(" ", args));
+      var log = new java.io.File(args[2].split("=")[1], "daemon.log");
+      var daemon = new ProcessBuilder("sleep", "600").redirectOutput(log).start();
+      System.out.println(daemon.pid());
       new ProcessBuilder("java", "-version").start().waitFor();
       new ProcessBuilder("node", "-e", "").start().waitFor(); } }`;
   const fill = (cwd) => {
@@ -92,7 +95,11 @@ test("Gradle's client gets daemons of its own, and only what it starts is record
   };
   const argv = ['java', '-cp', '.', 'org.gradle.launcher.GradleMain', '--daemon', 'test'];
   const { file, stdout, stderr } = await recordProject(t, fill, argv);
-  assert.match(stdout, /^--daemon test -Dorg\.gradle\.daemon\.registry\.base=\/\S+ -D\S+\n$/);
+  const [, registry, daemon] = /^--daemon test -D\S+registry\.base=(\S+) \S+\n(\d+)\n$/.exec(
+    stdout,
+  );
+  assert.equal(existsSync(registry), false);
+  assert.throws(() => process.kill(Number(daemon), 0), { code: 'ESRCH' });
   assert.equal(withoutSummary(stderr), '');
   const { processes } = await infoOf(file);
   assert.deepEqual(

@@ -4,7 +4,6 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 // A build may download much, and the limit on a wait is read when these modules load.
 process.env.REPRISE_PATIENCE_MS ??= String(15 * 60_000);
@@ -41,14 +40,6 @@ async function recordFailure(t, argv, options) {
   return result;
 }
 
-function isRunning(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
 const hasGradle = spawnSync('sh', ['-c', 'command -v gradle']).status === 0;
 
 test('Gradle, from a script, beside a daemon that is running', { skip: !hasGradle }, async (t) => {
@@ -81,8 +72,7 @@ test('Gradle, from a script, beside a daemon that is running', { skip: !hasGradl
   assert.match(recorded.stdout, /Reusing configuration cache/);
   const [first, second] = daemonsIn(recorded);
   assert.deepEqual([first === usual, second, await askDaemon()], [false, first, usual]);
-  for (let seconds = 0; seconds < 60 && isRunning(first); seconds++) await sleep(1000);
-  assert.equal(isRunning(first), false);
+  assert.throws(() => process.kill(first, 0), { code: 'ESRCH' });
 });
 
 const pom = (name, rest) => `<project><modelVersion>4.0.0</modelVersion>

@@ -15,8 +15,7 @@
 
 __asm__(".symver dlopen, dlopen@GLIBC_2.2.5");
 
-// A daemon stops once its registry has gone, which the launcher sees to. The limit on its idle time
-// is for a launcher that was killed.
+// The launcher stops these daemons. The limit on their idle time is for one that was killed.
 struct daemon_options {
     const char *tool, *registry, *idle_limit;
 };
