@@ -110,6 +110,7 @@ jvm_sources = files(
   'jvm/agent/java_agents/class_lists.c',
   'jvm/agent/java_agents/environments.c',
   'jvm/agent/java_agents/loading.c',
+  'jvm/agent/java_agents/module_reads.c',
   'jvm/agent/jdk_ticks.c',
   'jvm/agent/java_agents/perf_data.c',
   'jvm/agent/native_libraries.c',

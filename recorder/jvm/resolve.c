@@ -49,6 +49,17 @@ static const struct {
     {"_Z25report_java_out_of_memoryPKc", JVM_REPORT_NO_MEMORY},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPvS3_", JVM_REPORT_CRASH},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPKvS4_", JVM_REPORT_CRASH},
+    {"_ZN11JvmtiExport22add_default_read_edgesE6HandleP10JavaThread", JVM_ADD_READS},
+    {"_ZN16SystemDictionary30resolve_instance_class_or_nullEP6Symbol6HandleS2_P10JavaThread",
+     JVM_AWAIT_LOADED_CLASS},
+    {"_ZN16SystemDictionary30resolve_instance_class_or_nullEP6Symbol6HandleP10JavaThread",
+     JVM_AWAIT_LOADED_CLASS},
+    {"_ZN16SystemDictionary23handle_parallel_"
+     "loadingEP10JavaThreadjP6SymbolP15ClassLoaderData6HandlePb",
+     JVM_AWAIT_PARALLEL_LOAD},
+    {"_ZN16SystemDictionary21find_or_define_helperEP6Symbol6HandleP13InstanceKlassP10JavaThread",
+     JVM_AWAIT_DEFINED_CLASS},
+    {"_ZN18VM_RedefineClasses12lock_classesEv", JVM_AWAIT_REDEFINITION},
     {"jmm_GetLastGCStat", JVM_READ_LAST_COLLECTION},
     {"jmm_GetVMGlobals", JVM_READ_OPTIONS},
     {"_ZN8Verifier6verifyEP13InstanceKlassbP10JavaThread", JVM_VERIFY_CLASS},
@@ -76,13 +87,14 @@ char *jvm_home(const char *library)
     return format_text("%.*s", (int)(strlen(library) - strlen(JVM_IN_HOME)), library);
 }
 
-static void take_internal(struct symbol_search *search, const char *name, uint64_t address)
+static void take_internal(struct symbol_search *search, const char *name, uint64_t address,
+                          uint64_t size)
 {
     for (size_t i = 0; i < COUNT_OF(internals); i++) {
         if (strncmp(name, internals[i].name, strlen("_ZN13")) != 0 ||
             strcmp(name, internals[i].name) != 0)
             continue;
-        struct patch_site site = {.offset = address};
+        struct patch_site site = {.offset = address, .size = (uint32_t)size};
         const uint8_t *code = elf_file_at(search->library, address, PROLOGUE_BYTES);
         if (code && prologue_move(code, PROLOGUE_BYTES, &site))
             search->map->internals[internals[i].function] = site;
@@ -92,7 +104,7 @@ static void take_internal(struct symbol_search *search, const char *name, uint64
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct symbol_search *search = context;
-    take_internal(search, name, address);
+    take_internal(search, name, address, size);
     for (const struct spelling *each = spellings; each < spellings + COUNT_OF(spellings); each++) {
         if (strncmp(name, each->name, strlen("_ZN13")) != 0 || strcmp(name, each->name) != 0 ||
             (search->found[each->symbol] && search->found[each->symbol] > each))

@@ -48,6 +48,13 @@ enum jvm_internal {
     JVM_VERIFY_CLASS,
     JVM_VERIFY_METHOD,
     JVM_RESOLVE_CLASS,
+    JVM_ADD_READS,
+
+    // In these a thread waits for another to finish with a class, as while it is in a transformer.
+    JVM_AWAIT_LOADED_CLASS,
+    JVM_AWAIT_PARALLEL_LOAD,
+    JVM_AWAIT_DEFINED_CLASS,
+    JVM_AWAIT_REDEFINITION,
     JVM_INTERNALS,
 };
 

@@ -46,7 +46,10 @@ test('agents that start with the JVM, attach to it and redefine its classes', as
   const { file, stdout } = recording;
 
   await t.test('see the classes as they were compiled, and a replay runs them again', async () => {
-    assert.match(stdout, /^premain early\n.*\nagentmain late on Attach Listener\n/);
+    assert.match(
+      stdout,
+      /^premain early\n.*\nreads false true\nagentmain late on Attach Listener\n/,
+    );
     assert.deepEqual(stdout.match(/(?<=as compiled: ).*/g), ['true', 'true', 'true']);
     assert.match(
       stdout,

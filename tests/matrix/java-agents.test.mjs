@@ -36,7 +36,8 @@ const reportIn = (folder) =>
 
 test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
   const [plain, cwd] = [copyProject(t), copyProject(t)];
-  assert.equal(spawnSync(MAVEN[0], MAVEN.slice(1), { cwd: plain }).status, 0);
+  const unrecorded = spawnSync(MAVEN[0], MAVEN.slice(1), { cwd: plain, encoding: 'utf8' });
+  assert.equal(unrecorded.status, 0, unrecorded.stdout);
   const file = join(cwd, 'run.reprise');
   const recorded = await reprise(['record', '--strict', '-o', file, '--', ...MAVEN], { cwd });
   assert.equal(recorded.status, 0, recorded.stderr);

@@ -31,6 +31,14 @@ static void *address_of(enum jvm_internal function)
     return (void *)(hotspot_base() + sites[function].offset);
 }
 
+bool internals_await_class_at(const void *code)
+{
+    for (enum jvm_internal each = JVM_AWAIT_LOADED_CLASS; each <= JVM_AWAIT_REDEFINITION; each++)
+        if ((uintptr_t)code - (uintptr_t)address_of(each) < sites[each].size)
+            return true;
+    return false;
+}
+
 void internals_transfer(const struct jvm_map *map)
 {
     if (!replaying)

@@ -24,6 +24,10 @@ bool internals_have(enum jvm_internal function); // and that one too
 bool internals_find_field(const char *type, const char *field, size_t *offset);
 size_t internals_size_of_type(const char *name); // or 0
 
+// Says whether that code is in a function that waits for another thread's class. It works in any
+// JVM.
+bool internals_await_class_at(const void *code);
+
 // Runs `hook` in place of a function, and gives what to call for the original. Call it before the
 // JVM starts.
 void *internals_hook(enum jvm_internal function, void *hook);

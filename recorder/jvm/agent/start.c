@@ -100,9 +100,11 @@ bool hotspot_waits_in(void *const *frame)
     for (enum jvm_symbol symbol = 0; symbol < JVM_WAITS; symbol++)
         if (is_within(symbol, frame[RETURN_ADDRESS]))
             return true;
+    frame = ((void *const *)frame[CALLER])[CALLER];
+    if (internals_await_class_at(frame[RETURN_ADDRESS]))
+        return true;
     if (!sites.sites[JVM_LINK_WAIT].size)
         return false;
-    frame = ((void *const *)frame[CALLER])[CALLER];
     return is_within(JVM_INITIALIZER, frame[RETURN_ADDRESS]) ||
            is_within(JVM_LINK_WAIT, frame[RETURN_ADDRESS]);
 }
@@ -221,6 +223,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     references_follow();
     keep_compiler_from_loading();
     internals_prepare();
+    module_reads_follow();
     management_follow();
     ticks_class_bypass_loaders();
     if (!verification_follow())

@@ -38,6 +38,12 @@ public class Agents implements ClassFileTransformer {
                 System.out.println("Gate is as compiled: " + Arrays.equals(bytes, bytesOf(name)));
             if (name.equals("java/lang/Thread"))
                 System.out.println("Thread " + Arrays.hashCode(bytes));
+            if (name.equals("java/util/zip/Adler32")) {
+                new Thread(() -> new java.util.zip.Adler32()).start(); // which waits for this thread
+                Thread.sleep(20);
+            }
+            if (name.equals("java/sql/Time"))
+                return bytes.clone();
             return name.equals("Gate") ? bytes.clone() : null;
         } catch (Exception e) {
             throw new AssertionError(e);
@@ -51,6 +57,11 @@ public class Agents implements ClassFileTransformer {
 
     public static void main(String[] args) throws Exception {
         new Gate();
+        new java.util.zip.Adler32();
+        Module sql = Class.forName("java.sql.DriverManager").getModule(), own = Agents.class.getModule();
+        boolean readsBefore = sql.canRead(own);
+        Class.forName("java.sql.Time");
+        System.out.println("reads " + readsBefore + " " + sql.canRead(own));
         VirtualMachine self = VirtualMachine.attach("" + ProcessHandle.current().pid());
         self.loadAgent("agent.jar", "late");
         self.detach();

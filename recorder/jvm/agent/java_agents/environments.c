@@ -34,6 +34,8 @@ static void transform(jvmtiEnv *environment, JNIEnv *jni, jclass redefined, jobj
                    new_bytes);
     if (is_free)
         ticks_resume(jni, &ticks);
+    if (*new_bytes)
+        module_reads_note_transformed(jni, loader, name);
 }
 
 // libinstrument listens only for events that are as old as JVMTI.
@@ -47,6 +49,15 @@ static jvmtiError set_callbacks(jvmtiEnv *environment, const jvmtiEventCallbacks
         callbacks.ClassFileLoadHook = transform;
     }
     return (*jvmti)->SetEventCallbacks(environment, &callbacks, sizeof callbacks);
+}
+
+static void prepare_redefinition(jclass class)
+{
+    jboolean is_modifiable = false;
+    if (JVMTI(IsModifiableClass, class, &is_modifiable) || !is_modifiable)
+        return;
+    module_reads_note_redefined(current_jni(), class);
+    jvm_redefining_class(class);
 }
 
 static void note_redefinition(jclass class)
@@ -69,7 +80,7 @@ static jvmtiError redefine(jvmtiEnv *environment, jint count,
                            const jvmtiClassDefinition *definitions)
 {
     for (jint i = 0; i < count; i++)
-        jvm_redefining_class(definitions[i].klass);
+        prepare_redefinition(definitions[i].klass);
     jvmtiError error = (*jvmti)->RedefineClasses(environment, count, definitions);
     for (jint i = 0; !error && i < count; i++)
         note_redefinition(definitions[i].klass);
@@ -79,7 +90,7 @@ static jvmtiError redefine(jvmtiEnv *environment, jint count,
 static jvmtiError retransform(jvmtiEnv *environment, jint count, const jclass *classes)
 {
     for (jint i = 0; i < count; i++)
-        jvm_redefining_class(classes[i]);
+        prepare_redefinition(classes[i]);
     jvmtiError error = (*jvmti)->RetransformClasses(environment, count, classes);
     for (jint i = 0; !error && i < count; i++)
         note_redefinition(classes[i]);

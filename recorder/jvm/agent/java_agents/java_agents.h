@@ -16,6 +16,12 @@ void java_agents_guard_environments(JavaVM *vm);
 // one.
 void java_agents_transfer_classes(jint *count, jclass **classes);
 
+// module_reads.c. Call the first before the JVM starts, and the others when an agent changes a
+// class.
+void module_reads_follow(void);
+void module_reads_note_transformed(JNIEnv *jni, jobject loader, const char *name);
+void module_reads_note_redefined(JNIEnv *jni, jclass class);
+
 // perf_data.c gives a stand-in for a native method that is being bound, or NULL.
 void *perf_data_bind(jmethodID method, const char *name, void *function);
 
