@@ -70,6 +70,7 @@ static bool ask_once(struct jvm_target *jvm, struct message request, const void 
         struct replica *copy = jvm_inspection_begin(jvm, stop, error);
         if (!copy)
             return false;
+        replica_set_interrupt(copy, -1); // or to cancel a move could lose the ids of objects
         jvm->jdwp->may_have_new_ids = true;
         request.inspect.generation = stop->generation;
         jdwp_witness_before(jvm, request);

@@ -105,6 +105,27 @@ static bool probe(struct jvm_target *jvm, struct jvm_point *point, bool *has_fra
     return fine;
 }
 
+static bool is_at_point(void *point, const struct candidate_stop *candidate)
+{
+    return is_same_point(*(const struct jvm_point *)point, candidate->hit.point);
+}
+
+// Within one event, only a search can tell the order of two hits.
+static bool is_ahead(struct jvm_target *jvm, struct jvm_point point)
+{
+    struct jvm_point from = jvm->jdwp->told_point;
+    if (point.event != from.event || !point.key || is_same_point(point, from))
+        return point.event > from.event;
+    struct jvm_search search = {.from = from,
+                                .latest = from.event,
+                                .keys = {.items = &point.key, .count = 1},
+                                .stops = is_at_point,
+                                .context = &point};
+    struct jvm_hit found;
+    struct error error;
+    return jvm_search_keys(jvm->history, search, &found, &error) && found.point.event;
+}
+
 // `struct jdwp_peer` has the rule.
 static struct jvm_stop *stop_without_match(struct jvm_target *jvm, bool is_backward,
                                            struct error *error)
@@ -113,11 +134,11 @@ static struct jvm_stop *stop_without_match(struct jvm_target *jvm, bool is_backw
     struct jvm_point goals[] = {point_to_jvm(session->peer.failure), {.event = END_OF_TIME}};
     for (size_t i = 0; !is_backward && i < COUNT_OF(goals); i++) {
         bool has_frame = false;
-        if (goals[i].event <= session->told_point.event)
+        if (!is_ahead(jvm, goals[i]))
             continue;
         if (!probe(jvm, &goals[i], &has_frame, error))
             return NULL;
-        if (has_frame && goals[i].event > session->told_point.event) {
+        if (has_frame && (goals[i].key || goals[i].event > session->told_point.event)) {
             session->arrival = i ? ARRIVAL_AT_END : ARRIVAL_AT_FAILURE;
             return jvm_stop_open(jvm, goals[i], error);
         }
@@ -181,11 +202,6 @@ void jdwp_moves_note_stop(struct jvm_target *jvm, const struct move *move, struc
     }
     stop->base.is_transient = !jvm->base.present || kind_of_key(stop->point.key) == KEY_CLASS ||
                               (session->arrival == ARRIVAL_AT_CANDIDATE && !session->would_suspend);
-}
-
-static bool is_at_point(void *point, const struct candidate_stop *candidate)
-{
-    return is_same_point(*(const struct jvm_point *)point, candidate->hit.point);
 }
 
 void jdwp_moves_look_at_present(struct jvm_target *jvm, struct candidate_stop *found)

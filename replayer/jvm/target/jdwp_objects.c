@@ -95,7 +95,6 @@ static bool is_repeatable(const struct replica *copy)
     return jvm_end_of(replica_status(copy)) != END_IN_LONG_STRETCH;
 }
 
-// Nothing interrupts this, since the ids would then be lost.
 static void leave_present(struct jvm_target *jvm)
 {
     struct jdwp_session *session = jvm->jdwp;
@@ -105,14 +104,10 @@ static void leave_present(struct jvm_target *jvm)
     struct replica *inspection = jvm_present(jvm)->inspection,
                    *witness = jdwp_witness_of_present(jvm);
     struct error error;
-    if (inspection)
-        replica_set_interrupt(inspection, -1);
     if (inspection && witness && witness != inspection)
         jdwp_carry_between(inspection, witness, NULL, &error);
     if (witness && is_repeatable(witness) && !anchor_objects(jvm, witness, false, &error))
         LOG("jdwp", "objects could not be anchored, with code %d", error.code);
-    if (inspection)
-        replica_set_interrupt(inspection, jvm->base.interrupt);
 }
 
 static struct replica *make_tour(struct jvm_target *jvm, const known_object_list *objects,

@@ -53,7 +53,7 @@ void jdwp_witness_before(struct jvm_target *jvm, struct message request)
         witness->process = replica_fork(present->inspection, &error);
     if (!witness->process)
         return;
-    replica_set_interrupt(witness->process, -1);
+
     replica_limit_time(witness->process, 0);
     witness->can_repeat = true;
 }
@@ -92,7 +92,7 @@ static bool remake_inspection(struct jvm_target *jvm)
         replica_free(copy);
         return false;
     }
-    replica_set_interrupt(copy, jvm->base.interrupt);
+
     replica_free(jvm_present(jvm)->inspection);
     jvm_present(jvm)->inspection = copy;
     return true;

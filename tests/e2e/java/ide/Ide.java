@@ -267,8 +267,9 @@ public class Ide {
             goesBack();
         }
 
-        // VS Code resumes after a step that it has not asked for.
-        requests.createExceptionRequest(null, false, true).enable();
+        // VS Code resumes after a step that it has not asked for. A replay pauses at its failure unasked.
+        runTo("fail");
+        if (vm.classesByName("reprise.Time").isEmpty()) requests.createExceptionRequest(null, false, true).enable();
         for (Event event; !((event = resume()) instanceof VMDeathEvent);)
             if (event instanceof ExceptionEvent thrown) say("paused at", mark(thrown.location()));
     }
