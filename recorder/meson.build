@@ -124,6 +124,7 @@ jvm_sources = files(
   'jvm/agent/options.c',
   'jvm/agent/originals.c',
   'jvm/agent/overflows.c',
+  'jvm/agent/own_heap.c',
   'jvm/agent/previews.c',
   'jvm/agent/reference_class.c',
   'jvm/agent/references.c',

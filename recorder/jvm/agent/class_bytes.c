@@ -1,6 +1,7 @@
 #include "recorder/jvm/agent/class_bytes.h"
 
 #include "recorder/jvm/agent/originals.h"
+#include "recorder/jvm/agent/own_heap.h"
 #include "recorder/jvm/agent/tests/classes.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
@@ -14,6 +15,7 @@ static void on_class_file(jvmtiEnv *environment, JNIEnv *jni, jclass redefined, 
                           jint *new_size, unsigned char **new_bytes)
 {
     (void)environment, (void)jni, (void)redefined, (void)domain;
+    USE_OWN_HEAP;
     size_t ticking_size = (size_t)size;
     FREED uint8_t *ticking = ticks_add(name, loader, bytes, &ticking_size);
     if (!ticking)
@@ -76,6 +78,7 @@ jclass class_bytes_define(JNIEnv *jni, const char *name, jobject loader, const j
                                  : ticks_add(name, loader, (const uint8_t *)bytes, &new_size);
     jclass class = HOTSPOT("JVM_DefineClassWithSource", class_bytes_define)(
         jni, name, loader, ticking ? (jbyte *)ticking : bytes, (jsize)new_size, domain, source);
+    USE_OWN_HEAP;
     if (class && hooks_are_marking() && is_java_thread_on_tape())
         test_classes_add(jni, class);
     if (class && source && is_java_thread_on_tape())

@@ -2,6 +2,7 @@
 // order goes on the tape. Both modes load the classes that the methods mention, or catch, in order
 // of name.
 #include "recorder/jvm/agent/jvm.h"
+#include "recorder/jvm/agent/own_heap.h"
 
 #include <classfile_constants.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 
 struct member {
     jobject object;
-    char *key;
+    size_t key;  // its offset among the keys
     jsize place; // in HotSpot's list
 };
 
@@ -30,13 +31,8 @@ static void add_type(JNIEnv *jni, FILE *key, jclass type)
 }
 
 // It reads fields, since asking JNI for a method's id would initialise its class.
-static char *key_of(JNIEnv *jni, const struct shape *shape, jobject member)
+static void add_key(JNIEnv *jni, FILE *key, const struct shape *shape, jobject member)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *key = open_memstream(&text, &size);
-    if (!key)
-        abort();
     if (shape->name) {
         jstring name = JNI(GetObjectField, member, shape->name);
         const char *letters = JNI(GetStringUTFChars, name, NULL);
@@ -51,13 +47,30 @@ static char *key_of(JNIEnv *jni, const struct shape *shape, jobject member)
     fputc(' ', key);
     if (shape->result)
         add_type(jni, key, JNI(GetObjectField, member, shape->result));
-    fclose(key);
-    return text;
+    fputc('\0', key);
 }
 
-static int compare_members(const void *left, const void *right)
+static int compare_members(const void *left, const void *right, void *keys)
 {
-    return strcmp(((const struct member *)left)->key, ((const struct member *)right)->key);
+    const struct member *one = left, *other = right;
+    return strcmp((char *)keys + one->key, (char *)keys + other->key);
+}
+
+static void sort_members(JNIEnv *jni, const struct shape *shape, struct member *members,
+                         jsize count)
+{
+    char *keys;
+    size_t size;
+    FILE *out = open_memstream(&keys, &size);
+    if (!out)
+        abort();
+    for (jsize i = 0; i < count; i++) {
+        members[i].key = (size_t)ftell(out);
+        add_key(jni, out, shape, members[i].object);
+    }
+    fclose(out);
+    qsort_r(members, (size_t)count, sizeof *members, compare_members, keys);
+    free(keys);
 }
 
 // The tape has each member's place, in order of key. Before it did, both modes sorted them.
@@ -81,6 +94,7 @@ static void put_in_places(JNIEnv *jni, jobjectArray array, const struct member *
 
 static jobjectArray ordered(JNIEnv *jni, jobjectArray array, struct shape *shape, bool named)
 {
+    USE_OWN_HEAP;
     jsize count = array && is_java_thread_on_tape() ? JNI(GetArrayLength, array) : 0;
     struct member *members = count > 1 ? calloc((size_t)count, sizeof *members) : NULL;
     if (!members)
@@ -93,13 +107,10 @@ static jobjectArray ordered(JNIEnv *jni, jobjectArray array, struct shape *shape
     }
     for (jsize i = 0; i < count; i++) {
         members[i].object = JNI(GetObjectArrayElement, array, i);
-        members[i].key = key_of(jni, shape, members[i].object);
         members[i].place = i;
     }
-    qsort(members, (size_t)count, sizeof *members, compare_members);
+    sort_members(jni, shape, members, count);
     put_in_places(jni, array, members, count);
-    for (jsize i = 0; i < count; i++)
-        free(members[i].key);
     free(members);
     return array;
 }
@@ -132,6 +143,14 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+static void load_class(JNIEnv *jni, jclass user, const char *name)
+{
+    bool was_apart = own_heap_pause();
+    JNI(DeleteLocalRef, HOTSPOT("JVM_FindClassFromClass", class_finder)(jni, name, false, user));
+    if (was_apart)
+        own_heap_enter();
+}
+
 // Loads the classes that `text` names, each ended by a semicolon, and frees `text`. Unless
 // `goes_on` is set, it stops at the first error, and leaves that pending.
 static void load_in_order(JNIEnv *jni, jclass class, char *text, size_t size, bool goes_on)
@@ -145,8 +164,7 @@ static void load_in_order(JNIEnv *jni, jclass class, char *text, size_t size, bo
     qsort(names, count, sizeof *names, compare_names);
     for (size_t i = 0; i < count && !JNI(ExceptionCheck); i++) {
         if (!i || strcmp(names[i], names[i - 1]) != 0)
-            JNI(DeleteLocalRef,
-                HOTSPOT("JVM_FindClassFromClass", class_finder)(jni, names[i], false, class));
+            load_class(jni, class, names[i]);
         if (goes_on)
             JNI(ExceptionClear);
     }
@@ -169,6 +187,7 @@ static bool load_mentioned(JNIEnv *jni, jclass class, bool public_only, bool con
 {
     if (!loads_on_tape(class))
         return true;
+    USE_OWN_HEAP;
     char *text;
     size_t size;
     FILE *list = open_memstream(&text, &size);

@@ -8,6 +8,7 @@
 #include "recorder/jvm/agent/management.h"
 #include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/overflows.h"
+#include "recorder/jvm/agent/own_heap.h"
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
@@ -133,6 +134,7 @@ static jvmtiEventClassPrepare mode_on_class; // or NULL
 static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass class)
 {
     if (is_java_thread_on_tape()) {
+        USE_OWN_HEAP;
         hooks_note_class(class);
         reflection_load_caught_classes(jni, class);
     }
@@ -143,6 +145,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
 static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
+    USE_OWN_HEAP;
     internals_initialize(jni);
     references_begin(jni);
     ticks_define(jni);
@@ -211,6 +214,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
 {
     __auto_type real = HOTSPOT("JNI_CreateJavaVM", create_vm);
     JavaVMInitArgs arguments;
+    own_heap_prepare();
     if (!options_choose(given, &arguments))
         return real(vm, jni, given);
 

@@ -2,6 +2,7 @@
 
 #include "recorder/jvm/agent/internals.h"
 #include "recorder/jvm/agent/originals.h"
+#include "recorder/jvm/agent/own_heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,7 @@ static size_t in_words(size_t size)
 static char *make_stand_in(const struct checked_method *method)
 {
     enum { OWN_VARIABLE_ROW = 12, COUNTS = 4 };
+    USE_OWN_HEAP;
     const struct code_view *code = method->original;
     size_t words = in_words(part_size + code->instructions.size + code->handlers.size +
                             code->variables.size / VARIABLE_ROW * OWN_VARIABLE_ROW + COUNTS);
@@ -175,17 +177,20 @@ static bool verify_class(char *class, bool is_wanted, struct hotspot_thread *thr
 {
     if (class == last_verified.class && originals_kept == last_verified.originals_kept)
         return true;
+    bool is_apart = own_heap_enter();
     struct verification own = list_methods(class), *outer = verification;
     uint64_t key = key_of(class, &own);
     struct original *original = originals_find(key);
     struct class_view view = {0};
     if (original && class_view_open(&view, original->bytes, original->size))
         match_originals(&own, &view);
+    own_heap_leave(&is_apart);
 
     verification = &own;
     bool is_valid = real_verify_class(class, is_wanted, thread);
     verification = outer;
 
+    USE_OWN_HEAP;
     last_verified.class = is_valid && original ? class : NULL;
     last_verified.originals_kept = originals_kept;
     if (last_verified.class)
