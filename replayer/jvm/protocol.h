@@ -33,6 +33,7 @@ enum key_kind {
     KEY_CHANGE, // of a field, whose id stands for both class and method
     KEY_READ,   // likewise
     KEY_EXIT,
+    KEY_STORE, // a bytecode that changes a slot, itself or by a call; all code is interpreted
 };
 
 // A key has 4 bits of kind, 24 of the class, 20 of the member and 16 of the bytecode's index.
@@ -55,6 +56,11 @@ static inline int64_t index_of_key(uint64_t key)
 static inline uint64_t key_beside(uint64_t key, enum key_kind kind, int64_t index)
 {
     return make_key(kind, 0, 0, index) | key << 4 >> 20 << 16;
+}
+
+static inline uint64_t store_key_of(uint64_t bytecode_key)
+{
+    return key_beside(bytecode_key, KEY_STORE, index_of_key(bytecode_key));
 }
 
 static inline bool is_key_in_class(uint64_t key, uint64_t class)
@@ -113,6 +119,42 @@ struct jvm_query {
     enum { ONLY_PARSE, WITHOUT_CALLS, WITH_CALLS } licence;
 };
 
+// A field or an element of some object.
+struct jvm_slot {
+    uint64_t class, object_size; // of the object
+    uint64_t offset;
+    uint32_t size;
+    int32_t index; // of an element
+    uint8_t is_static;
+    uint8_t may_move; // a collection may put the value in another slot
+};
+
+// The numbers of the objects that are made after a numbering has begun start here.
+#define FIRST_NEW_NUMBER (1LL << 40)
+
+enum watch_mode {
+    WATCH_EVENTS,  // at full speed, finds after which event the slot changes
+    WATCH_WRITERS, // within one event, finds the keys of the bytecodes that may have changed it
+    WATCH_POINTS,  // within one event and with those keys, finds the hit that did
+};
+
+// The slot's page is read-only, until it has been written `patience` times. From then on the value
+// is only compared: at each event, or in the slower modes at each entry, exit and hit.
+struct jvm_watch {
+    enum watch_mode mode;
+    uint8_t wants_first;    // change, and not the last
+    uint8_t counts_making;  // of the object, as a change
+    struct jvm_point after; // changes count only after this hit, unless it is zeroed
+    uint32_t patience;
+    uint64_t first_call; // the page is left alone for this many entries and exits
+};
+
+struct jvm_changes {
+    struct jvm_point change; // its event is 0 if there was none
+    uint64_t calls;          // the entries and exits before that
+    uint64_t is_doubtful;    // a nearer one may have been missed, if it was soon undone
+};
+
 // The responses that these name are JVM_RESPONSE_ ones, but for MARK and the clock samples.
 enum jvm_request_type {
     // These three park at the first event from `run.until` on, or after `run.milliseconds`.
@@ -137,16 +179,20 @@ enum jvm_request_type {
     JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
     JVM_REQUEST_CLASSIFY,    // with the ids of classes, for the `struct supertypes` of later hits
     JVM_REQUEST_CARRY,       // with data; `inspect.command` is an `enum carry_command`
-    JVM_REQUEST_COLLECT,     // from now on, remembers in which object each change of `key` is
-    JVM_REQUEST_SIFT,        // with a query; reports each CHANGE in its object, past and future
+    JVM_REQUEST_NUMBER,      // with a slot; numbers the objects that could be its own
+    JVM_REQUEST_NUMBER_NEW,  // also those that are made before `run.until`
+    JVM_REQUEST_FOLLOW,      // the object whose number is `index`
+    JVM_REQUEST_WATCH,       // with a `struct jvm_watch` and keys; watches that object's slot
+    JVM_REQUEST_CHANGES,     // gives the CHANGES so far
+    JVM_REQUEST_END_WATCH,   // gives the KEYS of the writers, and the CHANGES
 
     // After one of these the process cannot run. `inspect.generation` numbers the objects in their
     // answers.
     JVM_REQUEST_JDWP,     // with a command's data; `inspect.command` is its set and number
     JVM_REQUEST_DESCRIBE, // gives the data of a JDWP event of kind `inspect.command`, here
     JVM_REQUEST_STEPS,    // with a query; gives a hit for its frame, and KEYS where that may go on
-    JVM_REQUEST_FIND_TARGET, // with a query; gives KEYS at which what it names may change, or a
-                             // FAULT
+    JVM_REQUEST_FIND_TARGET, // with a query; gives a SLOT, the KEYS at which a variable may change,
+                             // or a FAULT
     JVM_REQUEST_EVALUATE,    // with a query; gives a VALUE or a FAULT
     JVM_REQUEST_VALUES,      // with a query; gives its variables, fields or elements
     JVM_REQUEST_STACK,       // `inspect.detail` is an `enum stack_detail`
@@ -157,7 +203,7 @@ enum jvm_request_type {
 // Each comment lists the data, and then the fields of the message. Each text ends with a NUL.
 enum jvm_response_type {
     JVM_RESPONSE_HIT = 100,
-    JVM_RESPONSE_KEYS,  // keys; `has_owner` if they are of a field that each object has
+    JVM_RESPONSE_KEYS,  // keys
     JVM_RESPONSE_REPLY, // JDWP's data; `error_code`, which is JDWP's too
 
     // An error is followed by its origins, and each origin by its callers, the innermost first.
@@ -176,7 +222,8 @@ enum jvm_response_type {
     JVM_RESPONSE_SOURCE,  // the lines that have code, and the file; `line_count`
     JVM_RESPONSE_BOUND,   // `key`, of the lines of the method in which a probe has found its line
     JVM_RESPONSE_PRINTED, // a point, the file, and the values or an error; `printed`
-    JVM_RESPONSE_CHANGE,  // a point
+    JVM_RESPONSE_SLOT,    // a `struct jvm_slot`; `index`, the number of its object or 0
+    JVM_RESPONSE_CHANGES, // a `struct jvm_changes`
     JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,   // the reason
     JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`

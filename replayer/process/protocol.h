@@ -196,7 +196,7 @@ struct message {
             uint64_t breakpoint;
             uint32_t stops, line;
         } condition;
-        uint64_t event, thread, line, line_count, kind, nanoseconds, error_code, has_owner;
+        uint64_t event, thread, line, line_count, kind, nanoseconds, error_code;
     };
 };
 

@@ -89,6 +89,10 @@ struct stop {
     // here instead, and why. Otherwise it is NULL. The debugger sets and frees it.
     char *shortfall;
 
+    // If a search for a change may have ended in the wrong place, this says why. Otherwise it is
+    // NULL.
+    const char *doubt;
+
     // A client goes on from here by itself, so others should not follow it here.
     bool is_transient;
 

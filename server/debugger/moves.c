@@ -315,6 +315,13 @@ static void explain_standstill(struct debugger *debugger, enum run_edge edge_lef
                                             : "(this is the start of the run)");
 }
 
+static void explain_doubt(struct debugger *debugger, const char *doubt)
+{
+    char *text = format_text("reprise: this stop is a guess, since %s", doubt);
+    debugger_note(debugger, "info", text);
+    free(text);
+}
+
 static bool move_and_tell(struct debugger *debugger, const struct move *move, struct error *error)
 {
     struct error own;
@@ -337,6 +344,8 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
     console_update(debugger);
     if (moved && heeds_breakpoints(move))
         explain_standstill(debugger, edge_left);
+    if (moved && debugger->target->present->doubt)
+        explain_doubt(debugger, debugger->target->present->doubt);
     TELL_CLIENTS(debugger, stopped);
     return moved;
 }

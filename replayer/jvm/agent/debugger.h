@@ -106,11 +106,12 @@ void probes_unbind(jmethodID method);
 bool probes_run(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, struct jvm_point point);
 void probes_report_source(jclass class);
 
-// watchpoints.c finds the changes of a field or a variable.
+// watchpoints/ finds the changes of a variable, a field or an element.
+void watchpoints_load(void); // in Agent_OnLoad
 void watchpoints_resolve(JNIEnv *jni, const struct jvm_query *query);
-void watchpoints_collect(JNIEnv *jni, uint64_t key);
-void watchpoints_note_change(JNIEnv *jni, struct jvm_point point, jobject object);
-void watchpoints_filter(JNIEnv *jni, const struct jvm_query *query);
+void watchpoints_answer(JNIEnv *jni, struct message request, const void *data);
+void watchpoints_note_event(void); // before it becomes the present one
+void watchpoints_note_hit(struct jvm_point point);
 
 // origins.c finds where errors began. While it is on, it gets the hits, and they are not reported.
 extern enum origin_mode { NO_ORIGINS, ORIGINS_OF_ERRORS, ORIGINS_OF_ALL } origin_mode;

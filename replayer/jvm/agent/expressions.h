@@ -16,6 +16,7 @@ struct place {
     jobject owner; // the object or the array, or NULL for a static field
     jfieldID field;
     int index;         // of the element, or the variable's slot
+    bool may_move;     // a collection may put the value in another place
     bool is_parameter; // the variable has a value from the method's start
 };
 

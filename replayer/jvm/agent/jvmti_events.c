@@ -36,6 +36,7 @@ struct jvm_point hits_count(uint64_t key)
                                 .ordinal = point->event == present_event ? point->ordinal + 1 : 1};
     if (!found)
         tsearch(point, &latest, compare_keys);
+    watchpoints_note_hit(*point);
     return *point;
 }
 
@@ -120,7 +121,8 @@ static void watch_method(jmethodID method, uint64_t key)
 {
     const struct method_info *info = method_info_of(method);
     jlocation index = first_version_from_key(method, index_of_key(key));
-    if (kind_of_key(key) == KEY_BYTECODE && begins_instruction(method, index))
+    if ((kind_of_key(key) == KEY_BYTECODE || kind_of_key(key) == KEY_STORE) &&
+        begins_instruction(method, index))
         hooks_set_breakpoint(method, index);
     for (int i = 0; kind_of_key(key) == KEY_LINES && i < info->line_count; i++)
         hooks_set_breakpoint(method, info->lines[i].start_location);
@@ -139,7 +141,7 @@ static void watch_in_class(jclass class, uint64_t id, uint64_t key)
             if (make_key(kind, id, field_id(class, fields[i]), 0) == key)
                 (kind == KEY_READ ? (*jvmti)->SetFieldAccessWatch
                                   : (*jvmti)->SetFieldModificationWatch)(jvmti, class, fields[i]);
-    } else if (kind <= KEY_LINES) {
+    } else if (kind <= KEY_LINES || kind == KEY_STORE) {
         OWNED jmethodID *methods = NULL;
         JVMTI(GetClassMethods, class, &count, &methods);
         for (int i = 0; i < count; i++)
@@ -179,7 +181,8 @@ void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm
         [KEY_BYTECODE] = JVMTI_EVENT_BREAKPOINT, [KEY_LINES] = JVMTI_EVENT_BREAKPOINT,
         [KEY_ENTRY] = JVMTI_EVENT_METHOD_ENTRY,  [KEY_THROW] = JVMTI_EVENT_EXCEPTION,
         [KEY_CLASS] = JVMTI_EVENT_CLASS_PREPARE, [KEY_CHANGE] = JVMTI_EVENT_FIELD_MODIFICATION,
-        [KEY_READ] = JVMTI_EVENT_FIELD_ACCESS,   [KEY_EXIT] = JVMTI_EVENT_METHOD_EXIT};
+        [KEY_READ] = JVMTI_EVENT_FIELD_ACCESS,   [KEY_EXIT] = JVMTI_EVENT_METHOD_EXIT,
+        [KEY_STORE] = JVMTI_EVENT_BREAKPOINT};
     watched = realloc(watched, (watched_count + count + 1) * sizeof *keys);
     if (!watched)
         abort();
@@ -190,6 +193,10 @@ void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm
     for (size_t i = 0; i < count; i++)
         if (kind_of_key(keys[i]) && kind_of_key(keys[i]) < COUNT_OF(events))
             enable_event(events[kind_of_key(keys[i])]);
+    // Compiled code may leave out a bytecode of the JDK, and none runs while entries are heard of.
+    for (size_t i = 0; i < count; i++)
+        if (kind_of_key(keys[i]) == KEY_STORE)
+            enable_event(JVMTI_EVENT_METHOD_ENTRY);
     is_watching = true;
     for_each_class(jni, watch_class);
     redefinitions_visit_obsolete(watch_obsolete_method);
@@ -262,6 +269,10 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
     }
     details.meets_probe = probes_run(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
     if (note_hit(details, thread, method, index))
+        park(jni);
+    uint64_t store = store_key_of(details.point.key);
+    if (is_named(store) &&
+        note_hit((struct jvm_hit){.point = hits_count(store)}, thread, method, index))
         park(jni);
 }
 
@@ -352,7 +363,6 @@ static void note_field_hit(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
     uint64_t id = field_id(access.class, access.field);
     struct jvm_hit details = {
         .point = hits_count(make_key(access.type ? KEY_CHANGE : KEY_READ, id, id, 0))};
-    watchpoints_note_change(jni, details.point, access.object);
     if (!note_hit(details, thread, place.method, place.location))
         return;
     last_hit = (struct hit_details){.object = JNI(NewGlobalRef, access.object),

@@ -59,11 +59,8 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
     case JVM_REQUEST_CARRY:
         ids_carry(jni, request, data);
         break;
-    case JVM_REQUEST_COLLECT:
-        watchpoints_collect(jni, request.key);
-        break;
-    case JVM_REQUEST_SIFT:
-        watchpoints_filter(jni, data);
+    case JVM_REQUEST_NUMBER ... JVM_REQUEST_END_WATCH:
+        watchpoints_answer(jni, request, data);
         break;
     case JVM_REQUEST_STEPS:
         hits_report_steps(data);
@@ -133,6 +130,7 @@ void park_at_safepoint(void)
 void note_event(uint64_t sequence)
 {
     JNIEnv *jni = sampled_jni;
+    watchpoints_note_event();
     present_event = sequence;
     present_thread = self.id;
     sampled_jni = NULL;
@@ -309,7 +307,7 @@ static void handle_request(JNIEnv *jni, struct message request, const void *data
     if (request.type >= JVM_REQUEST_JDWP)
         begin_mutating(jni, request.inspect.generation);
     if (hit_thread &&
-        (request.type == JVM_REQUEST_EVALUATE ||
+        (request.type == JVM_REQUEST_EVALUATE || request.type == JVM_REQUEST_FIND_TARGET ||
          (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.inspect.command))))
         answer_on_hit_thread(request, data);
     else

@@ -57,6 +57,7 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
         diverge("this JVM cannot be debugged");
     support_virtual_threads();
     hits_prepare(callbacks);
+    watchpoints_load();
 }
 
 void jvm_start_debugger(JNIEnv *jni, jthread thread)

@@ -25,11 +25,7 @@ struct plan {
     bool keeps_to_recorded; // all classes whose source the recording lacks, and not only the JDK's
 
     // What is known of the candidate that was accepted last.
-    uint32_t watchpoint;
     bool is_in_ignored_caller;
-
-    bool has_failed; // to follow a watched field
-    struct error error;
 };
 
 // The list is to be freed even if this fails.
@@ -78,24 +74,6 @@ static bool is_ignored(const struct plan *plan, const struct candidate_stop *can
                                   jvm_location(source, candidate->hit.line));
 }
 
-static bool changes(struct plan *plan, struct jvm_watch_target *watched, const struct jvm_hit *hit)
-{
-    if (plan->has_failed)
-        return false;
-    bool is_change = jvm_watch_target_changes_at(plan->jvm->history, watched, hit, &plan->error);
-    plan->has_failed = *plan->error.text;
-    return is_change;
-}
-
-// Gives 0 if none of them changes there.
-static uint32_t find_watchpoint(struct plan *plan, const struct jvm_hit *hit)
-{
-    ARRAY_EACH (watchpoint, &plan->jvm->base.conditions->watchpoints)
-        if (changes(plan, jvm_watch_target_of(watchpoint->watch), hit))
-            return watchpoint->id;
-    return 0;
-}
-
 static bool is_chosen_throw(const struct plan *plan, const struct jvm_hit *hit)
 {
     return kind_of_key(hit->point.key) == KEY_THROW && !hit->stays_in_jdk &&
@@ -113,15 +91,12 @@ static bool ends_move(void *context, const struct candidate_stop *candidate)
 {
     struct plan *plan = context;
     const struct jvm_hit *hit = &candidate->hit;
-    uint32_t watchpoint = plan->has_watchpoints ? find_watchpoint(plan, hit) : 0;
-    bool ends = watchpoint || changes(plan, &plan->last_change, hit) || plan->has_failed ||
-                hit->meets_probe || jvm_has_point(&plan->counted_hits, hit->point) ||
-                is_chosen_throw(plan, hit) || is_frame_start(plan, hit) ||
-                (candidate->is_step && !is_ignored(plan, candidate));
+    bool ends = jvm_variable_changes_at(&plan->last_change, hit) || hit->meets_probe ||
+                jvm_has_point(&plan->counted_hits, hit->point) || is_chosen_throw(plan, hit) ||
+                is_frame_start(plan, hit) || (candidate->is_step && !is_ignored(plan, candidate));
     bool is_in_ignored_caller = !ends && candidate->is_step && plan->search.step == STEP_OVER;
     if (!ends && !is_in_ignored_caller)
         return false;
-    plan->watchpoint = watchpoint;
     plan->is_in_ignored_caller = is_in_ignored_caller;
     return true;
 }
@@ -165,8 +140,6 @@ static void watch_conditions(struct plan *plan)
     if (plan->move->kind != MOVE_CONTINUE)
         return;
     plan->has_watchpoints = true;
-    ARRAY_EACH (watchpoint, &conditions->watchpoints)
-        jvm_append_keys(&plan->search.keys, &jvm_watch_target_of(watchpoint->watch)->keys);
     if (has_breakpoints(plan))
         watch_counted_hits(plan);
 }
@@ -359,16 +332,16 @@ static bool search(struct plan *plan, struct candidate_stop *found, struct error
         jvm_candidate_free(found);
         fine = search_once(plan, found, error);
     }
-    if (fine && plan->has_failed)
-        *error = plan->error;
-    return fine && !plan->has_failed;
+    return fine;
 }
 
-static struct jvm_stop *stop_without_match(const struct plan *plan, struct error *error)
+static struct jvm_stop *stop_without_match(const struct plan *plan, const char *doubt,
+                                           struct error *error)
 {
     struct jvm_target *jvm = plan->jvm;
     if (plan->move->kind == MOVE_TO_LAST_CHANGE) {
-        fail(error, "no Java code has changed %s before this point", plan->move->expression);
+        fail(error, "nothing has changed %s before this point%s%s", plan->move->expression,
+             doubt ? ", but " : "", doubt ?: "");
         return NULL;
     }
     if (plan->move->kind == MOVE_TO_CALLER) {
@@ -379,19 +352,41 @@ static struct jvm_stop *stop_without_match(const struct plan *plan, struct error
                                   : stop_at_end(jvm, jvm_present(jvm)->point.event, error);
 }
 
+// The changes of a slot are no hits, and have a search of their own. One that is nearer than what
+// has been found takes its place.
+static bool search_slots(struct plan *plan, struct candidate_stop *found, struct jvm_change *change,
+                         uint32_t *watchpoint, struct error *error)
+{
+    struct jvm_target *jvm = plan->jvm;
+    bool fine = plan->has_watchpoints
+                    ? jvm_find_watched_change(jvm, plan->search.backwards, found->hit.point, change,
+                                              watchpoint, error)
+                    : jvm_find_last_change(jvm->history, &plan->last_change, change, error);
+    if (fine && change->point.event) {
+        jvm_candidate_free(found);
+        *found = (struct candidate_stop){.hit.point = change->point};
+    }
+    return fine;
+}
+
 static struct jvm_stop *find_stop(struct plan *plan, struct error *error)
 {
     struct candidate_stop found = {0};
+    struct jvm_change change = {0};
+    uint32_t watchpoint = 0;
     struct jvm_stop *stop = NULL;
-    if (prepare(plan, error) && search(plan, &found, error))
+    if (prepare(plan, error) && search(plan, &found, error) &&
+        search_slots(plan, &found, &change, &watchpoint, error))
         stop = found.hit.point.event ? jvm_stop_open(plan->jvm, found.hit.point, error)
-                                     : stop_without_match(plan, error);
+                                     : stop_without_match(plan, change.doubt, error);
+    if (stop)
+        stop->base.doubt = change.doubt;
     if (!stop || !found.hit.point.event) {
         jvm_candidate_free(&found);
         return stop;
     }
     stop->found = found;
-    stop->base.watchpoint = plan->watchpoint;
+    stop->base.watchpoint = watchpoint;
     return stop;
 }
 

@@ -190,7 +190,8 @@ static void choose_frame(struct jvm_target *jvm, struct jvm_stop *stop, int runn
     // that.
     enum key_kind kind = kind_of_key(stop->point.key);
     int own = first_own_frame(jvm, thread);
-    bool hides = own > 0 && (kind == KEY_NONE || kind == KEY_THROW || kind == KEY_CHANGE);
+    bool hides = own > 0 &&
+                 (kind == KEY_NONE || kind == KEY_THROW || kind == KEY_CHANGE || kind == KEY_STORE);
     stop->base.top = (struct frame_id){.thread = thread->number, .index = hides ? (size_t)own : 0};
     stop->base.depth = thread->frames.count;
     if (thread->frames.count)

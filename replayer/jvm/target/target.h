@@ -159,6 +159,11 @@ static inline struct jvm_watch_target *jvm_watch_target_of(struct watch *watch)
     return (struct jvm_watch_target *)watch;
 }
 
+// Finds the nearest change that a watchpoint sees between the present and `limit`, and gives the
+// watchpoint's id. The limit's event is 0 if there is none.
+bool jvm_find_watched_change(struct jvm_target *jvm, bool backwards, struct jvm_point limit,
+                             struct jvm_change *found, uint32_t *id, struct error *error);
+
 struct watch *jvm_op_open_watch(struct target *target, struct point point, struct frame_id frame,
                                 const char *expression, struct error *error);
 void jvm_op_close_watch(struct watch *watch);

@@ -1,4 +1,4 @@
-// Finds the field or the variable that a watchpoint, or a move to the last change, is about.
+// Finds the slot or the variable that a watchpoint, or a move to the last change, is about.
 #include "replayer/jvm/search/test_points.h"
 #include "replayer/jvm/target/target.h"
 
@@ -30,7 +30,11 @@ struct watch *jvm_op_open_watch(struct target *target, struct point point, struc
     jvm_stop_free(stop);
     if (fine && jvm_watch_target_is_variable(watched))
         fine = fail_as(error, ERROR_INVALID,
-                       "in Java only a field can be watched; $lastChange() follows a variable");
+                       "in Java a variable cannot be watched, but $lastChange() follows one");
+    if (fine && watched->slot.may_move)
+        fine = fail_as(error, ERROR_INVALID,
+                       "a collection may move that value, so it cannot be watched; "
+                       "$lastChange() follows it");
     if (fine)
         return (struct watch *)watched;
     jvm_op_close_watch((struct watch *)watched);
@@ -41,6 +45,27 @@ void jvm_op_close_watch(struct watch *watch)
 {
     jvm_watch_target_close(jvm_watch_target_of(watch));
     free(watch);
+}
+
+bool jvm_find_watched_change(struct jvm_target *jvm, bool backwards, struct jvm_point limit,
+                             struct jvm_change *found, uint32_t *id, struct error *error)
+{
+    *found = (struct jvm_change){0};
+    ARRAY_EACH (watchpoint, &jvm->base.conditions->watchpoints) {
+        struct jvm_change change;
+        struct jvm_change_search search = {.target = jvm_watch_target_of(watchpoint->watch),
+                                           .from = jvm_present(jvm)->point,
+                                           .limit = found->point.event ? found->point : limit,
+                                           .backwards = backwards};
+        if (!jvm_find_change(jvm->history, search, &change, error))
+            return false;
+        found->doubt = found->doubt ?: change.doubt;
+        if (change.point.event) {
+            found->point = change.point;
+            *id = watchpoint->id;
+        }
+    }
+    return true;
 }
 
 bool jvm_op_check_last_change(struct target *target, const struct move *move, struct error *error)

@@ -46,8 +46,8 @@ static const struct accessor {
     {"concurrent/LinkedBlockingQueue", "size", 0, "it.count.get()"},
     {"concurrent/ConcurrentHashMap", "size", 0, "(it.counterCells == null ? it : null).baseCount"},
     {"concurrent/ConcurrentHashMap", "get", 1,
-     "it.table[it.spread(key.hashCode()) & it.table.length - 1]"
-     ".find(it.spread(key.hashCode()), key).val"},
+     "it.table[it.spread(((Object) key).hashCode()) & it.table.length - 1]"
+     ".find(it.spread(((Object) key).hashCode()), key).val"},
 };
 
 static bool is_same_value(JNIEnv *jni, struct typed a, struct typed b)
@@ -75,6 +75,8 @@ static struct place place_by(const struct accessor *accessor, struct evaluation 
     };
     struct typed held = evaluate_whole(&inner);
     bool is_right = !*inner.error && is_same_value(evaluation->jni, held, result);
+    held.place.may_move |=
+        site.count && !strstr(accessor->class, ATOMIC) && !strchr(accessor->class, '$');
     return is_right ? held.place : (struct place){0};
 }
 
