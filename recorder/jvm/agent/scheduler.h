@@ -11,7 +11,7 @@ struct scheduler {
     // At a check. If the first says so, the second lets others run. The third is called once the
     // thread has the baton again, and sets the periods that it goes on with.
     bool (*wants_switch)(enum countdown countdown);
-    void (*give_way)(enum countdown countdown);
+    void (*give_way)(uint64_t site); // which stands for the bytecode
     void (*resume)(int periods[COUNTDOWNS]);
 
     // The rest may be NULL. The thread is about to wait, on a condition or for ever; and has woken.

@@ -34,9 +34,9 @@ static void set_left(JNIEnv *jni, enum countdown countdown, int left)
     JNI(SetStaticIntField, counters[countdown].class, counters[countdown].left, left);
 }
 
-// The event comes before any other thread runs. The process may end before this one runs again, and
-// a replay must stop it here all the same.
-static bool switches_here(enum countdown countdown)
+// Says whether the thread has given way. The event comes before any other thread runs. The process
+// may end before this one runs again, and a replay must stop it here all the same.
+static bool switch_if_due(enum countdown countdown)
 {
     if (now.event != tape_last_event()) {
         now.event = tape_last_event();
@@ -46,13 +46,15 @@ static bool switches_here(enum countdown countdown)
     if (scheduler ? !scheduler->wants_switch(countdown)
                   : !tape_next_is(EVENT_SWITCH) || tape_next_integer(0) != check)
         return false;
-    jmethodID method;
+    jmethodID method = NULL;
     jlocation index = -1;
     JVMTI(GetFrameLocation, NULL, TICK_FRAMES, &method, &index);
     tape_begin(EVENT_SWITCH);
     tape_integer(check);
     tape_expect_integer("the bytecode at which it lost its turn", index);
     tape_end();
+    if (scheduler)
+        scheduler->give_way((uintptr_t)method << 16 | (uint16_t)index);
     return true;
 }
 
@@ -74,14 +76,12 @@ static jint check(JNIEnv *jni, enum countdown countdown)
 {
     if (!is_java_thread_on_tape() || !ticks_are_defined())
         return tape_abandoned ? INT32_MAX : LONGEST_PERIOD;
-    bool switches = switches_here(countdown);
-    if (switches && scheduler)
-        scheduler->give_way(countdown);
+    bool has_switched = switch_if_due(countdown);
     if (tape_abandoned)
         return INT32_MAX;
     int *period = &now.periods[countdown];
-    if (switches || (countdown == COUNTDOWN_OF_PROGRAM && now.reserve <= 0)) {
-        take_turn(jni, switches);
+    if (has_switched || (countdown == COUNTDOWN_OF_PROGRAM && now.reserve <= 0)) {
+        take_turn(jni, has_switched);
         return *period;
     }
     *period = MIN(2 * *period + 1, LONGEST_PERIOD);

@@ -1,15 +1,12 @@
 // Switches threads so that their races show, for --chaos.
 //
-// A thread stops at a check, and the stopped thread with the lowest *rank* goes on. Threads that
-// have just started or woken go first, so that they are there to race with. Every 50 ms one of two
-// orders is drawn, with the number of ticks that a step may have:
+// It acts as if each thread had a processor. A *step* goes from one check to another, and moves its
+// thread's own clock on. The thread whose clock is earliest makes the next step. So threads that
+// run the same code come to each access together.
 //
-// - In *lockstep*, the rank is the number of steps since the thread woke. So threads that run the
-//   same code come to each access together, as they do on several processors.
-// - Otherwise each step has a random rank, as in partial order sampling (Yuan et al., 2018). A
-// thread
-//   that draws a high one stays where it is for long, as at a change of priority in PCT (Burckhardt
-//   et al., 2010).
+// Now and then a step takes very long, and the others pass that thread, as at a change of priority
+// in PCT (Burckhardt et al., 2010). That is likeliest where no thread has been before, since a real
+// JVM is slow there too. The odds, and the number of ticks in a step, are drawn again and again.
 //
 // Short steps are slow, so they use up *credit*, which the rest of the time earns.
 #include "recorder/agent/recording.h"
@@ -18,27 +15,39 @@
 #include "recorder/syscalls/clocks.h"
 
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 
 enum { US = 1000, MS = 1000 * US };
 enum { STRATEGY_NS = 50 * MS, LONG_STEP_NS = 500 * US, LONGEST_STOP_NS = 20 * MS };
 
-// Half of the credit is kept for threads that are young, which have made few steps since they woke.
+// Half of the credit is kept for *young* threads, which have made few steps since they woke, or
+// woke another.
 enum { MOST_CREDIT_NS = 100 * MS, YOUNG_STEPS = 256 };
 
-enum { LAST_RANK = 1 << 30, CONDITION_SLOTS = 509 };
+enum { STRATEGY_STEPS = 1000, DELAY_DOUBLINGS = 6, CONDITION_SLOTS = 509, SITE_SLOTS = 4093 };
+
+#define DRAW_FROM(...)                                                                             \
+    ((const int[]){__VA_ARGS__}[chaos->draw_below(COUNT_OF(((int[]){__VA_ARGS__})))])
 
 struct stopped_thread {
     TAILQ_ENTRY(stopped_thread) link;
     bool is_listed;
-    int rank;
+    int64_t clock;
     _Atomic uint32_t is_chosen;
 };
 
 static TAILQ_HEAD(, stopped_thread) stopped = TAILQ_HEAD_INITIALIZER(stopped);
 static THREAD_LOCAL struct stopped_thread own;
-static THREAD_LOCAL int steps;
+static THREAD_LOCAL int steps; // since it woke, while it is young
+
+// A thread that has started another often hurries for a while, so that it starts the rest in time.
+enum { PROMPT_STEPS = 32 };
+static THREAD_LOCAL int prompt_steps;
+
+static int64_t running_clock, latest_clock, delayed_until;
+static bool is_visited[SITE_SLOTS];
 
 // The threads that have been started, woken or chosen, and do not have the baton yet.
 static _Atomic int arriving;
@@ -50,11 +59,14 @@ static struct awaited {
 } awaited[CONDITION_SLOTS];
 static THREAD_LOCAL struct awaited *own_awaited;
 
+// Odds are one in so many, or 0 for never.
 static struct {
     int64_t drawn_ns;
-    bool is_lockstep;
-    int head_start;                // in steps, for a thread that wakes others
+    int steps_left;
     int longest_steps[COUNTDOWNS]; // in ticks
+    int odds_of_delay, odds_at_new_site;
+    bool delays_singly; // so that the others get far while one thread is held up
+    int wake_spread;    // how much later than the others a thread may wake
 } strategy;
 
 static int64_t credit_ns = MOST_CREDIT_NS, last_switch_ns;
@@ -62,15 +74,17 @@ static bool has_short_steps;
 
 static void renew_strategy(int64_t now_ns)
 {
-    static const int in_program[] = {1, 1, 1, 2, 4, 32}, in_jdk[] = {1, 1, 4, 64, 2048, 2048};
-    if (now_ns - strategy.drawn_ns < STRATEGY_NS)
+    if (--strategy.steps_left > 0 && now_ns - strategy.drawn_ns < STRATEGY_NS)
         return;
     strategy.drawn_ns = now_ns;
-    strategy.is_lockstep = chaos->draw_below(3);
-    strategy.head_start = chaos->draw_below(2) ? YOUNG_STEPS : 0;
-    strategy.longest_steps[COUNTDOWN_OF_PROGRAM] =
-        in_program[chaos->draw_below(COUNT_OF(in_program))];
-    strategy.longest_steps[COUNTDOWN_OF_JDK] = in_jdk[chaos->draw_below(COUNT_OF(in_jdk))];
+    strategy.steps_left = STRATEGY_STEPS;
+    memset(is_visited, 0, sizeof is_visited);
+    strategy.longest_steps[COUNTDOWN_OF_PROGRAM] = DRAW_FROM(1, 1, 1, 1, 1, 1, 2, 32);
+    strategy.longest_steps[COUNTDOWN_OF_JDK] = DRAW_FROM(1, 1, 1, 8, 64, LONGEST_PERIOD);
+    strategy.odds_of_delay = DRAW_FROM(0, 8, 32);
+    strategy.odds_at_new_site = DRAW_FROM(0, 1, 1, 1, 2);
+    strategy.delays_singly = DRAW_FROM(false, true);
+    strategy.wake_spread = DRAW_FROM(1, 1, 8, 64);
 }
 
 // A short step is charged no more than it takes on an idle machine, so that a busy one finds as
@@ -103,13 +117,13 @@ static bool wants_switch(enum countdown countdown)
     return is_enough(credit_at(now_ns)) || now_ns - last_switch_ns > LONG_STEP_NS;
 }
 
-// Of equal ranks, the thread that stopped first goes first.
+// Of equal clocks, the thread that stopped first goes first.
 static struct stopped_thread *find_next(void)
 {
     struct stopped_thread *next = NULL, *each;
     TAILQ_FOREACH(each, &stopped, link)
     {
-        if (!next || each->rank < next->rank)
+        if (!next || each->clock < next->clock)
             next = each;
     }
     return next;
@@ -133,27 +147,45 @@ static void await_choice(int64_t until_ns)
              steady_nanoseconds() < until_ns);
 }
 
-static int draw_rank(void)
+static int64_t draw_length(uint64_t site)
 {
-    if (!has_short_steps)
-        return LAST_RANK;
-    return strategy.is_lockstep ? steps : (int)chaos->draw_below(LAST_RANK);
+    bool *was_visited = &is_visited[site % SITE_SLOTS];
+    int odds = *was_visited ? strategy.odds_of_delay : strategy.odds_at_new_site;
+    *was_visited = true;
+    if (prompt_steps)
+        return --prompt_steps % 4 == 0;
+    if (!odds || chaos->draw_below((uint64_t)odds) ||
+        (strategy.delays_singly && running_clock < delayed_until))
+        return 1;
+    uint64_t shortest = 2U << chaos->draw_below(DELAY_DOUBLINGS);
+    int64_t length = (int64_t)(shortest + chaos->draw_below(shortest));
+    delayed_until = own.clock + length;
+    return length;
 }
 
-static void give_way(enum countdown countdown)
+// Long steps simply go round.
+static void advance_clock(uint64_t site)
+{
+    own.clock = running_clock;
+    if (!steps)
+        own.clock += (int64_t)chaos->draw_below((uint64_t)strategy.wake_spread);
+    own.clock = has_short_steps ? own.clock + draw_length(site) : latest_clock + 1;
+    latest_clock = MAX(latest_clock, own.clock);
+    steps = MIN(steps + 1, YOUNG_STEPS);
+}
+
+static void give_way(uint64_t site)
 {
     int64_t now_ns = steady_nanoseconds();
     credit_ns = credit_at(now_ns);
     last_switch_ns = now_ns;
     has_short_steps = is_enough(credit_ns);
     renew_strategy(now_ns);
-    if (countdown == COUNTDOWN_OF_PROGRAM && steps < YOUNG_STEPS)
-        steps++;
-    own.rank = draw_rank();
+    advance_clock(site);
     struct stopped_thread *next = NULL;
     if (!is_another_coming()) {
         next = find_next();
-        if (!next || own.rank < next->rank)
+        if (!next || own.clock < next->clock)
             return;
     }
     own.is_chosen = false;
@@ -172,6 +204,7 @@ static void resume(int periods[COUNTDOWNS])
         arriving -= (int)own.is_chosen;
     }
     own.is_listed = false;
+    running_clock = own.clock;
     for (enum countdown each = 0; each < COUNTDOWNS; each++) {
         int longest = has_short_steps ? strategy.longest_steps[each] : LONGEST_PERIOD;
         periods[each] = (int)chaos->draw_below((uint64_t)longest);
@@ -204,14 +237,10 @@ static void after_wait(void)
     own_awaited = NULL;
 }
 
-// With a head start, a thread wakes all the others before the first gets far. One that has made no
-// step since it woke is only passing the signal on.
 static void note_waking(void)
 {
     arriving++;
-    renew_strategy(steady_nanoseconds());
-    if (steps)
-        steps = -strategy.head_start;
+    steps = MIN(steps, 1);
 }
 
 static void note_signal(const pthread_cond_t *condition)
@@ -226,7 +255,7 @@ static void note_signal(const pthread_cond_t *condition)
 static void note_start(void)
 {
     note_waking();
-    steps = -YOUNG_STEPS;
+    prompt_steps = DRAW_FROM(0, PROMPT_STEPS, PROMPT_STEPS);
 }
 
 static void note_arrival(void)

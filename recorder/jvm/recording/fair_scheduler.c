@@ -24,9 +24,9 @@ static bool wants_switch(enum countdown countdown)
            (baton_is_wanted() && steady_nanoseconds() - last_switch_ns > TURN_NS);
 }
 
-static void give_way(enum countdown countdown)
+static void give_way(uint64_t site)
 {
-    (void)countdown;
+    (void)site;
     last_switch_ns = steady_nanoseconds();
     tape_offer_turn();
 }
