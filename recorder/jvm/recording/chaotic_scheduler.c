@@ -20,7 +20,7 @@
 #include <sys/queue.h>
 
 enum { US = 1000, MS = 1000 * US };
-enum { STRATEGY_NS = 50 * MS, LONG_STEP_NS = 500 * US, LONGEST_STOP_NS = 20 * MS };
+enum { STRATEGY_NS = 50 * MS, LONG_STEP_NS = MS, LONGEST_STOP_NS = 20 * MS };
 
 // Half of the credit is kept for *young* threads, which have made few steps since they woke, or
 // woke another.
@@ -69,7 +69,7 @@ static struct {
     int wake_spread;    // how much later than the others a thread may wake
 } strategy;
 
-static int64_t credit_ns = MOST_CREDIT_NS, last_switch_ns;
+static int64_t credit_ns = MOST_CREDIT_NS, last_switch_ns, last_resume_ns;
 static bool has_short_steps;
 
 static void renew_strategy(int64_t now_ns)
@@ -87,15 +87,16 @@ static void renew_strategy(int64_t now_ns)
     strategy.wake_spread = DRAW_FROM(1, 1, 8, 64);
 }
 
-// A short step is charged no more than it takes on an idle machine, so that a busy one finds as
-// many races.
+// A busy machine is slow to switch threads. Only a part of that time is charged, so that it still
+// finds races.
 static int64_t credit_at(int64_t now_ns)
 {
-    enum { MOST_CHARGE_NS = 100 * US, REST_NS = 10 * MS };
+    enum { USUAL_STEP_NS = 100 * US, BUSY_SHARE = 4 };
     int64_t passed = now_ns - last_switch_ns;
-    if (has_short_steps && passed < REST_NS)
-        return credit_ns - MIN(passed, MOST_CHARGE_NS);
-    return MIN(credit_ns + passed / 2, MOST_CREDIT_NS);
+    bool has_rested = passed > LONG_STEP_NS && TAILQ_EMPTY(&stopped);
+    if (!has_short_steps || has_rested)
+        return MIN(credit_ns + passed / 2, MOST_CREDIT_NS);
+    return credit_ns - MAX(MIN(passed, USUAL_STEP_NS), MIN(passed, LONGEST_STOP_NS) / BUSY_SHARE);
 }
 
 static bool is_enough(int64_t credit)
@@ -114,7 +115,7 @@ static bool wants_switch(enum countdown countdown)
     if (!is_another_coming() && TAILQ_EMPTY(&stopped))
         return is_slow;
     int64_t now_ns = steady_nanoseconds();
-    return is_enough(credit_at(now_ns)) || now_ns - last_switch_ns > LONG_STEP_NS;
+    return is_enough(credit_at(now_ns)) || now_ns - last_resume_ns > LONG_STEP_NS;
 }
 
 // Of equal clocks, the thread that stopped first goes first.
@@ -205,6 +206,7 @@ static void resume(int periods[COUNTDOWNS])
     }
     own.is_listed = false;
     running_clock = own.clock;
+    last_resume_ns = steady_nanoseconds();
     for (enum countdown each = 0; each < COUNTDOWNS; each++) {
         int longest = has_short_steps ? strategy.longest_steps[each] : LONGEST_PERIOD;
         periods[each] = (int)chaos->draw_below((uint64_t)longest);

@@ -31,9 +31,11 @@ static void give_way(uint64_t site)
     tape_offer_turn();
 }
 
-// Short periods end the turn in time even if each tick is slow.
+// A busy machine may take longer than a turn to wake the thread, so its turn starts only here.
+// Short periods end it in time even if each tick is slow.
 static void resume(int periods[COUNTDOWNS])
 {
+    last_switch_ns = steady_nanoseconds();
     periods[COUNTDOWN_OF_PROGRAM] = periods[COUNTDOWN_OF_JDK] = 0;
 }
 
