@@ -93,6 +93,7 @@ node_sources = files(
 )
 
 jvm_sources = files(
+  'jvm/agent/archived_calls.c',
   'jvm/agent/attach_listener.c',
   'jvm/agent/boot_files.c',
   'jvm/agent/bytecodes.c',

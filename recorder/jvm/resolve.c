@@ -46,6 +46,8 @@ static const struct {
     {"_ZN10HandleMarkD1Ev", JVM_END_HANDLES},
     {"_ZN16SystemDictionary15resolve_or_failEP6Symbol6HandleS2_bP10JavaThread", JVM_RESOLVE_CLASS},
     {"_ZN16SystemDictionary15resolve_or_failEP6Symbol6HandlebP10JavaThread", JVM_RESOLVE_CLASS},
+    {"_ZN12ConstantPool24restore_unshareable_infoEP10JavaThread", JVM_RESTORE_POOL},
+    {"_ZN17ConstantPoolCache21adjust_method_entriesEPb", JVM_ADJUST_CALLS},
     {"_Z25report_java_out_of_memoryPKc", JVM_REPORT_NO_MEMORY},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPvS3_", JVM_REPORT_CRASH},
     {"_ZN7VMError14report_and_dieEP6ThreadjPhPKvS4_", JVM_REPORT_CRASH},

@@ -48,6 +48,8 @@ enum jvm_internal {
     JVM_VERIFY_CLASS,
     JVM_VERIFY_METHOD,
     JVM_RESOLVE_CLASS,
+    JVM_RESTORE_POOL,
+    JVM_ADJUST_CALLS,
     JVM_ADD_READS,
 
     // In these a thread waits for another to finish with a class, as while it is in a transformer.

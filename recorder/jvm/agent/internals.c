@@ -26,7 +26,7 @@ static struct {
 static THREAD_LOCAL struct stack_summary *summary; // while a stack is being walked
 static bool (*real_is_ignored)(const struct hotspot_method *);
 
-static void *address_of(enum jvm_internal function)
+void *internals_address(enum jvm_internal function)
 {
     return (void *)(hotspot_base() + sites[function].offset);
 }
@@ -34,7 +34,7 @@ static void *address_of(enum jvm_internal function)
 bool internals_await_class_at(const void *code)
 {
     for (enum jvm_internal each = JVM_AWAIT_LOADED_CLASS; each <= JVM_AWAIT_REDEFINITION; each++)
-        if ((uintptr_t)code - (uintptr_t)address_of(each) < sites[each].size)
+        if ((uintptr_t)code - (uintptr_t)internals_address(each) < sites[each].size)
             return true;
     return false;
 }
@@ -130,7 +130,7 @@ static bool is_ignored(const struct hotspot_method *method)
 
 static struct stack_summary walk_stack(struct hotspot_thread *thread, int deepest)
 {
-    void *(*find_caller)(struct hotspot_thread *, int depth) = address_of(JVM_FIND_CALLER);
+    void *(*find_caller)(struct hotspot_thread *, int depth) = internals_address(JVM_FIND_CALLER);
     struct stack_summary result = {0};
     summary = &result;
     find_caller(thread, deepest);
@@ -150,7 +150,7 @@ uint64_t internals_hash_of_top_method(struct hotspot_thread *thread)
 
 void *internals_hook(enum jvm_internal function, void *hook)
 {
-    uint8_t *address = address_of(function);
+    uint8_t *address = internals_address(function);
     uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
     size_t span = (uintptr_t)address + JUMP_SIZE - page;
     void *original = patch_copy_prologue(address, &sites[function]);
@@ -205,9 +205,9 @@ struct hotspot_thread *internals_thread_of(JNIEnv *jni)
 void internals_call_native(struct hotspot_thread *thread, void (*function)(JNIEnv *, void *),
                            void *context)
 {
-    void (*begin_handles)(void *, struct hotspot_thread *) = address_of(JVM_BEGIN_HANDLES);
-    void (*end_handles)(void *) = address_of(JVM_END_HANDLES);
-    void (*await_safepoint)(struct hotspot_thread *) = address_of(JVM_LEAVE_NATIVE);
+    void (*begin_handles)(void *, struct hotspot_thread *) = internals_address(JVM_BEGIN_HANDLES);
+    void (*end_handles)(void *) = internals_address(JVM_END_HANDLES);
+    void (*await_safepoint)(struct hotspot_thread *) = internals_address(JVM_LEAVE_NATIVE);
     _Atomic int *state = &FIELD(_Atomic int, thread, thread_state);
     void *handle_mark[HANDLE_MARK_WORDS];
     begin_handles(handle_mark, thread);
@@ -221,7 +221,7 @@ void internals_call_native(struct hotspot_thread *thread, void (*function)(JNIEn
 
 const struct hotspot_method *internals_method_at(uintptr_t instruction)
 {
-    const void *(*find_blob)(uintptr_t) = address_of(JVM_FIND_CODE);
+    const void *(*find_blob)(uintptr_t) = internals_address(JVM_FIND_CODE);
     const void *blob = find_blob(instruction);
     if (!blob || !strstr(FIELD(const char *, blob, blob_name), "nmethod"))
         return NULL;

@@ -28,6 +28,8 @@ size_t internals_size_of_type(const char *name); // or 0
 // JVM.
 bool internals_await_class_at(const void *code);
 
+void *internals_address(enum jvm_internal function);
+
 // Runs `hook` in place of a function, and gives what to call for the original. Call it before the
 // JVM starts.
 void *internals_hook(enum jvm_internal function, void *hook);

@@ -230,6 +230,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     module_reads_follow();
     management_follow();
     ticks_class_bypass_loaders();
+    archived_calls_follow();
     if (!verification_follow())
         options_turn_off_verification(&arguments);
     overflows_follow();

@@ -50,5 +50,8 @@ void ticks_class_bypass_loaders(void);
 uint8_t *jdk_ticks_add(const char *name, const uint8_t *bytes, size_t *size);
 void jdk_ticks_catch_up(JNIEnv *jni);
 
+// archived_calls.c. Call it before the JVM starts.
+void archived_calls_follow(void);
+
 // wake_ups.c. `name` is that of the native method, if it is known yet.
 void wake_ups_on_bind(const char *name, void *function, void **replacement);
