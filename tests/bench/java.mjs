@@ -15,11 +15,20 @@ const CLASS_PATH = ['-cp', '.:/usr/share/java/junit4.jar:/usr/share/java/hamcres
 const PAIRS = 7;
 const STEPS = 21;
 
-const costOf = (source, args, most) => async (t) => {
-  const cwd = scratch(t);
-  execFileSync('javac', [...CLASS_PATH, '-d', cwd, source]);
-  const argv = ['java', ...CLASS_PATH, ...args];
-  const recording = [REPRISE, 'record', '--force', '--no-search', '--', ...argv];
+const SUITE_ARTIFACTS = [
+  'org.apache.commons:commons-lang3:3.12.0',
+  'org.apache.commons:commons-lang3:3.12.0:jar:tests',
+  'org.junit.platform:junit-platform-console-standalone:1.10.2',
+];
+
+// These 1,730 tests need no other library, and hardly sleep.
+const SUITE_CLASSES = [
+  'StringUtils.*|ArrayUtils.*|WordUtils|Str[A-Z].*|Fraction|NumberUtils',
+  '.*Builder|Mutable.*|.*Pair|.*Triple|.*Initializer',
+].join('|');
+
+async function compare(argv, { cwd, flags = [], most }) {
+  const recording = [REPRISE, 'record', '--force', '--no-search', ...flags, '--', ...argv];
   const [plain, recorded] = [[], []];
   for (let pair = 0; pair < PAIRS; pair++) {
     plain.push(await timed(() => run(argv, { cwd })));
@@ -28,6 +37,32 @@ const costOf = (source, args, most) => async (t) => {
   execFileSync(REPRISE, ['verify', 'run.reprise'], { cwd });
   const [reference, measured] = [plain, recorded].map((times) => percentile(times, 50));
   return { measured, reference, against: 'plain', target: `${most}x`, limit: most * reference };
+}
+
+const costOf = (source, args, most) => (t) => {
+  const cwd = scratch(t);
+  execFileSync('javac', [...CLASS_PATH, '-d', cwd, source]);
+  return compare(['java', ...CLASS_PATH, ...args], { cwd, most });
+};
+
+// A part of Apache Commons Lang's own suite, under JUnit 5's console launcher.
+const costOfSuite = (flags, most) => async (t) => {
+  const cwd = scratch(t);
+  for (const artifact of SUITE_ARTIFACTS) {
+    const options = [`-Dartifact=${artifact}`, '-DoutputDirectory=lib'];
+    execFileSync('mvn', ['-B', '-q', 'dependency:copy', ...options], { cwd, stdio: 'pipe' });
+  }
+  const argv = [
+    'java',
+    ...['lang', 'util'].map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`),
+    ...['-cp', 'lib/*', 'org.junit.platform.console.ConsoleLauncher', 'execute'],
+    ...['--details=summary', '--scan-classpath=lib/commons-lang3-3.12.0-tests.jar'],
+    `--include-classname=.*\\.(${SUITE_CLASSES})Test`,
+  ];
+  const result = await compare(argv, { cwd, flags, most });
+  const { stdout } = await reprise(['tests', 'run.reprise'], { cwd });
+  assert.match(stdout, /^17\d\d tests/m);
+  return result;
 };
 
 // Both runs are recorded. In the reference, JUnit has been altered so that the hooks do not fit it.
@@ -84,6 +119,8 @@ export default {
     ['org.junit.runner.JUnitCore', 'TillTest'],
     1.3,
   ),
+  'java-suite': costOfSuite([], 1.2),
+  'java-suite-chaos': costOfSuite(['--chaos'], 2),
   'java-hooks': costOfHooks,
   'java-orders': costOf(workload('Orders.java'), ['Orders'], 1.5),
   'java-matrix': costOf(workload('Matrix.java'), ['Matrix'], 1.5),
