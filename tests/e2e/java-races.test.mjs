@@ -13,6 +13,7 @@ describe('turns in Java', { concurrency: 2 }, () => {
       `[${at('spin', 'spins')}] native false, locks in frame 0`,
       at('even', 'calls'),
       at('count', 'counts'),
+      'Endless.hasNext',
       'java.util.regex.Pattern$',
       'RangeLongSpliterator',
       'BigInteger.oddModPow',

@@ -74,6 +74,20 @@ static bool has_live_call(const struct method_code *method)
     return false;
 }
 
+static bool is_listed(const struct method_code *method, const char *names)
+{
+    struct class_text name = class_file_text(method->pool, method->name);
+    char word[LONGEST_NAME];
+    snprintf(word, sizeof word, " %.*s ", (int)name.size, name.bytes);
+    return strstr(names, word);
+}
+
+// A loop of the JDK's that has no tick may call one of these for as long as it gives more.
+static bool is_source(const struct method_code *method)
+{
+    return is_listed(method, " hasNext hasMoreElements read ");
+}
+
 static bool is_shared_access(uint8_t opcode)
 {
     return (opcode >= JVM_OPC_getstatic && opcode <= JVM_OPC_putfield) ||
@@ -86,8 +100,8 @@ static void find_dense_sites(struct sites *sites)
 {
     const struct method_code *method = sites->method;
     EACH_INSTRUCTION (at, method->code, 0, method->size)
-        if (is_shared_access(method->code[at]) || is_live_call(method, at) ||
-            bytecode_jumps_back(method->code, at, at_size))
+        if ((!at && is_source(method)) || is_shared_access(method->code[at]) ||
+            is_live_call(method, at) || bytecode_jumps_back(method->code, at, at_size))
             append_call(add_site(sites, at), method->pool->tick);
 }
 
@@ -131,7 +145,7 @@ static void find_sparse_sites(struct sites *sites)
 {
     const struct method_code *method = sites->method;
     const uint8_t *code = method->code;
-    bool ticks_at_start = has_live_call(method);
+    bool ticks_at_start = has_live_call(method) || is_source(method);
     struct plain_loop plain = {0}, found;
     size_t last = 0, before = 0;
     EACH_INSTRUCTION (at, code, 0, method->size) {
@@ -149,14 +163,6 @@ static void find_sparse_sites(struct sites *sites)
         else if ((!at && ticks_at_start) || bytecode_jumps_back(code, at, at_size))
             append_call(add_site(sites, at), method->pool->tick);
     }
-}
-
-static bool is_listed(const struct method_code *method, const char *names)
-{
-    struct class_text name = class_file_text(method->pool, method->name);
-    char word[LONGEST_NAME];
-    snprintf(word, sizeof word, " %.*s ", (int)name.size, name.bytes);
-    return strstr(names, word);
 }
 
 static bool write_sites(FILE *out, const struct method_code *method, void (*find)(struct sites *))

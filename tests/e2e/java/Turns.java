@@ -37,6 +37,11 @@ public class Turns {
         return thread;
     }
 
+    static class Endless implements Iterator<String> {
+        public boolean hasNext() { return true; }
+        public String next() { return "tea"; }
+    }
+
     public static class Job implements Runnable {
         int done;
 
@@ -67,6 +72,7 @@ public class Turns {
                 + ", locks in frame " + info.getLockedMonitors()[0].getLockedStackDepth());
         watch(() -> even(60), "Turns.even");
         watch(Turns::count, "Turns.count");
+        watch(() -> new Endless().forEachRemaining(Objects::hashCode), "Endless.hasNext");
         watch(() -> "a".repeat(60).matches("(.*a){12}b"), "java.util.regex.Pattern$");
         watch(() -> LongStream.range(0, Long.MAX_VALUE).sum(), "RangeLongSpliterator");
         watch(() -> BigInteger.probablePrime(16384, new Random(1)), "BigInteger.oddModPow");
