@@ -140,5 +140,16 @@ test("VS Code's Java debugger", async (t) => {
     assert.equal((await editor.move('continue')).frame.line, lineOf('first') - 2);
     const { description } = await editor.ask('exceptionInfo', { threadId: editor.threadId });
     assert.match(description, /reprise.Pause: the replay has gone back to here/);
+
+    // The thread is seen, is gone as the replay goes back, and is there again.
+    for (const round of [1, 2]) {
+      await editor.breakAt({ path: SHOP }, { line: lineOf('help') });
+      await editor.move('continue');
+      const { threads } = await editor.ask('threads');
+      assert.match(threads.find(({ id }) => id === editor.threadId).name, /helper/, `${round}`);
+      await editor.breakAt({ path: SHOP }, { line: lineOf('first') });
+      await editor.value('reprise.Time.reverse()');
+      await editor.move('continue');
+    }
   });
 });

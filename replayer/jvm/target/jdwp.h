@@ -111,6 +111,7 @@ struct jdwp_session {
     uint64_t chosen_thread;
     struct jvm_hit popped_to; // the frame that is to be the innermost
     bool was_backward, would_suspend;
+    bool has_gone_back; // in any move so far
     enum jdwp_arrival arrival;
     int64_t search_ms;
 

@@ -3,7 +3,12 @@
 #include "replayer/jvm/target/jdwp.h"
 
 enum { ALL_CLASSES = COMMAND(1, 3), ALL_THREADS = COMMAND(1, 4) };
-enum { THREAD_NAME = COMMAND(11, 1), THREAD_STATUS = COMMAND(11, 4) };
+enum {
+    THREAD_NAME = COMMAND(11, 1),
+    THREAD_STATUS = COMMAND(11, 4),
+    FRAMES = COMMAND(11, 6),
+    FRAME_COUNT
+};
 
 // `class` is empty for an event that is about a thread.
 static void announce(const struct jdwp_session *session, const struct event_request *request,
@@ -54,6 +59,8 @@ static struct known_thread *learn_thread(struct jvm_target *jvm, uint64_t id)
     return &jvm->jdwp->threads.items[jvm->jdwp->threads.count - 1];
 }
 
+// VS Code hides a thread for good once it has ended. A client that goes back may meet it again, and
+// so is told of no more ends.
 static void update_threads(struct jvm_target *jvm, bool silently)
 {
     struct jdwp_session *session = jvm->jdwp;
@@ -69,9 +76,10 @@ static void update_threads(struct jvm_target *jvm, bool silently)
     ARRAY_EACH (thread, &session->threads) {
         bool was_listed = thread->is_listed;
         thread->is_listed = hash_map_find(&present, &thread->id, sizeof thread->id);
-        if (!silently && was_listed != thread->is_listed)
-            announce_thread(session, was_listed ? JDWP_THREAD_DEATH : JDWP_THREAD_START,
-                            thread->id);
+        if (thread->is_listed && !was_listed && !silently)
+            announce_thread(session, JDWP_THREAD_START, thread->id);
+        if (was_listed && !thread->is_listed && !session->has_gone_back)
+            announce_thread(session, JDWP_THREAD_DEATH, thread->id);
     }
     hash_map_free(&present);
     jdwp_reply_free(&reply);
@@ -80,16 +88,19 @@ static void update_threads(struct jvm_target *jvm, bool silently)
 bool jdwp_lists_answer(const struct jdwp_session *session, int command, struct wire in, FILE *out)
 {
     enum { ZOMBIE = 0, NOT_SUSPENDED = 0 };
-    if (command != THREAD_NAME && command != THREAD_STATUS)
+    if (command != THREAD_NAME && command != THREAD_STATUS && command != FRAMES &&
+        command != FRAME_COUNT)
         return false;
     const struct known_thread *thread = find_thread(session, wire_id(&in));
     if (!thread || thread->is_listed || !thread->name.size)
         return false;
     if (command == THREAD_NAME) {
         put_wire(out, wire_of(thread->name));
-    } else {
+    } else if (command == THREAD_STATUS) {
         put_int(out, ZOMBIE);
         put_int(out, NOT_SUSPENDED);
+    } else {
+        put_int(out, 0); // frames
     }
     return true;
 }

@@ -194,6 +194,8 @@ struct jvm_stop *jdwp_moves_search(struct jvm_target *jvm, const struct move *mo
 void jdwp_moves_note_stop(struct jvm_target *jvm, const struct move *move, struct jvm_stop *stop)
 {
     struct jdwp_session *session = jvm->jdwp;
+    session->has_gone_back |=
+        jvm->base.present && stop->point.event < jvm_present(jvm)->point.event;
     if (move->kind > MOVE_TO_CALLER)
         session->arrival = move->kind == MOVE_NOWHERE ? ARRIVAL_NOWHERE : ARRIVAL_AT_POINT;
     if (move->kind == MOVE_TO_CALLER) {

@@ -192,6 +192,7 @@ bool jdwp_objects_fetch(struct jvm_target *jvm, uint64_t id)
     struct replica *copy = jdwp_tour(jvm->history, &objects, present->point, 0, &error);
     bool fine = copy && is_repeatable(copy) && anchor_objects(jvm, copy, true, &error) &&
                 adopt(jvm, &objects, &error);
+    LOG("jdwp", "%zu objects %s fetched", objects.count, fine ? "have been" : "cannot be");
     replica_free(copy);
     free(objects.items);
     return fine;

@@ -30,7 +30,8 @@ public class Churn {
         fresh.next = boxes.put(random.nextInt(6), fresh);
         if (fresh.next != null) fresh.next.next = null;
         waste(random.nextInt(3) == 0 ? 5 : 0); // turn
-        for (int i = random.nextInt(4) == 0 ? 50 : 0; i > 0; i--) System.nanoTime();
+        // So many events leave the boxes of other turns too far away to come along with a move.
+        for (int i = Box.made % 4 == 0 ? 10_000 : 0; i > 0; i--) System.nanoTime();
     }
 
     static int fibonacci(int n) {

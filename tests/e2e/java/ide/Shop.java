@@ -75,7 +75,9 @@ public class Shop {
         WeakReference<Item> loan = borrow();
         System.gc(); // collect
         Item late = new Item(loan.get() == null ? "cleared" : "kept");
-        Thread helper = new Thread(() -> late.sell(1), "helper");
+        Thread helper = new Thread(() -> {
+            late.sell(1); // help
+        }, "helper");
         helper.start(); // start
         helper.join();
         new StringJoiner(text).add(late.name); // joined
