@@ -34,7 +34,7 @@ const LAST_CHANGES = {
 };
 
 // Each takes some replays, so only these run unless REPRISE_ALL_CHANGES is set.
-const QUICK = ['it.reflected', 'numbers[3]', 'list.get(0)'];
+const QUICK = ['it.reflected', 'list.get(0)'];
 const isChosen = ([expression]) => process.env.REPRISE_ALL_CHANGES || QUICK.includes(expression);
 
 test('changes of fields, elements, atomics and collections', async (t) => {

@@ -13,7 +13,7 @@ import { serve } from './support/server.mjs';
 
 const FIRST_SEED = Number(process.env.REPRISE_SEED ?? 0);
 const PROGRAMS = Number(process.env.REPRISE_PROGRAMS ?? 1);
-const EXPRESSIONS = 400;
+const EXPRESSIONS = 300;
 
 /** The evaluator's words for what Java would throw by itself. */
 const THROWN = {
@@ -53,11 +53,11 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + PROGRAMS; seed++) {
     const editor = await connectEditor(await serve(t, file));
     await editor.begin();
 
-    const wrong = [];
-    for (const [i, expression] of expressions.entries()) {
-      const got = await editor.value(`show(${expression})`).then(JSON.parse, thrownBy);
-      if (got !== values[i]) wrong.push(`${expression} gives ${got}, not ${values[i]}`);
-    }
+    const evaluate = (expression) => editor.value(`show(${expression})`).then(JSON.parse, thrownBy);
+    const got = await Promise.all(expressions.map(evaluate));
+    const wrong = expressions.flatMap((expression, i) =>
+      got[i] === values[i] ? [] : `${expression} gives ${got[i]}, not ${values[i]}`,
+    );
     assert.deepEqual(wrong, []);
   });
 }

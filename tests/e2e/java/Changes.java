@@ -71,6 +71,8 @@ public class Changes implements Cloneable, Serializable {
       table.put(i, "");
     }
     System.gc();
+    // A search that changed any identity hash would make this diverge.
+    System.out.println(it.hashCode() + " " + numbers.hashCode() + " " + new Object().hashCode());
 
     Changes busy = new Changes();
     busy.untouched = 1; // quiet

@@ -5,31 +5,96 @@
 #include "recorder/jvm/agent/internals.h"
 #include "replayer/jvm/agent/watchpoints/watchpoints.h"
 
+enum { BATCH_SIZE = 500000 };
+
 static struct jvm_slot slot;
 static jlong last_number;
 static jlong awaited;          // or 0
 static uint64_t numbers_until; // an event
 
-static jint JNICALL number_object(jlong class_tag, jlong size, jlong *tag, jint length,
-                                  void *unused)
+// JVMTI's tags would do, but from JDK 21 on a tag gives its object an identity hash, which changes
+// the hashes that the program gets later.
+static struct numbered {
+    jweak object;
+    jlong number;
+} * numbered;
+static size_t count, room;
+
+static void forget_dead(JNIEnv *jni)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (JNI(IsSameObject, numbered[i].object, NULL))
+            JNI(DeleteWeakGlobalRef, numbered[i].object);
+        else
+            numbered[kept++] = numbered[i];
+    }
+    count = kept;
+}
+
+static void keep(JNIEnv *jni, jobject object)
+{
+    if (count == room) {
+        forget_dead(jni);
+        room = 2 * count + 1024;
+        numbered = realloc(numbered, room * sizeof *numbered);
+        if (!numbered)
+            abort();
+    }
+    numbered[count++] =
+        (struct numbered){.object = JNI(NewWeakGlobalRef, object), .number = last_number};
+}
+
+// Only tags lead from a walk of the heap to its objects. So a copy of the process does the walk,
+// and hands back their addresses, which hold here too.
+static struct batch {
+    jlong seen, skipped; // of the objects that fit
+    jint count;
+    void *addresses[BATCH_SIZE];
+} * batch;
+
+static jint JNICALL tag_object(jlong class_tag, jlong size, jlong *tag, jint length, void *unused)
 {
     (void)class_tag, (void)length, (void)unused;
-    if ((uint64_t)size == slot.object_size)
-        *tag = ++last_number;
+    if ((uint64_t)size == slot.object_size &&
+        (uint64_t)(batch->seen++ - batch->skipped) < BATCH_SIZE)
+        *tag = 1;
     return 0;
 }
 
-static void number_instances(jclass class)
+static void tag_instances(jclass class)
 {
-    static const jvmtiHeapCallbacks callbacks = {.heap_iteration_callback = number_object};
+    static const jvmtiHeapCallbacks callbacks = {.heap_iteration_callback = tag_object};
     if (class_id(class) == slot.class)
         WATCH_JVMTI(IterateThroughHeap, 0, class, &callbacks, NULL);
 }
 
+static int list_batch(void *jni)
+{
+    OWNED jobject *objects = NULL;
+    for_each_class(jni, tag_instances);
+    if (WATCH_JVMTI(GetObjectsWithTags, 1, &(jlong){1}, &batch->count, &objects, NULL))
+        return false;
+    for (int i = 0; i < batch->count; i++)
+        batch->addresses[i] = *(void **)objects[i];
+    return true;
+}
+
+// A local reference is a pointer to an address.
 void numbering_start(JNIEnv *jni, const struct jvm_slot *wanted)
 {
     slot = *wanted;
-    for_each_class(jni, number_instances);
+    batch = share_with_copies(sizeof *batch);
+    do {
+        batch->seen = 0;
+        if (!ask_copy(list_batch, jni))
+            refuse("the objects on the heap could not be listed");
+        for (int i = 0; i < batch->count; i++) {
+            last_number++;
+            keep(jni, (jobject)&batch->addresses[i]);
+        }
+        batch->skipped += BATCH_SIZE;
+    } while (batch->skipped < batch->seen);
 }
 
 // HotSpot looks whether to tell of an allocation only when a thread's own buffer seems full. So
@@ -41,10 +106,10 @@ static void shorten_buffers(JNIEnv *jni)
         !internals_find_field("ThreadLocalAllocBuffer", "_top", &top) ||
         !internals_find_field("ThreadLocalAllocBuffer", "_end", &end))
         return;
-    jint count = 0;
+    jint thread_count = 0;
     OWNED jthread *threads = NULL;
-    JVMTI(GetAllThreads, &count, &threads);
-    for (int i = 0; i < count; i++) {
+    JVMTI(GetAllThreads, &thread_count, &threads);
+    for (int i = 0; i < thread_count; i++) {
         char *thread = (char *)FIELD_OF_TYPE(threads[i], "eetop", 'J').j;
         if (thread)
             memcpy(thread + buffer + end, thread + buffer + top, sizeof(void *));
@@ -76,7 +141,7 @@ void numbering_on_allocation(jvmtiEnv *environment, JNIEnv *jni, jthread thread,
         return;
     last_number++;
     if (!awaited || awaited == last_number)
-        WATCH_JVMTI(SetTag, object, last_number);
+        keep(jni, object);
     if (awaited != last_number)
         return;
     hear_of_allocations(JVMTI_DISABLE);
@@ -85,20 +150,21 @@ void numbering_on_allocation(jvmtiEnv *environment, JNIEnv *jni, jthread thread,
 
 void numbering_follow(JNIEnv *jni, uint64_t number)
 {
-    jint count = 0;
-    OWNED jobject *objects = NULL;
     awaited = (jlong)number;
-    if (awaited >= FIRST_NEW_NUMBER)
-        return;
-    hear_of_allocations(JVMTI_DISABLE);
-    WATCH_JVMTI(GetObjectsWithTags, 1, &awaited, &count, &objects, NULL);
-    if (count)
-        changes_note_object(jni, *objects, &slot, false);
+    if (awaited < FIRST_NEW_NUMBER)
+        hear_of_allocations(JVMTI_DISABLE);
+    for (size_t i = 0; i < count; i++) {
+        if (numbered[i].number == awaited)
+            changes_note_object(jni, numbered[i].object, &slot, false);
+        JNI(DeleteWeakGlobalRef, numbered[i].object);
+    }
+    count = 0;
 }
 
-jlong numbering_number_of(jobject object)
+jlong numbering_number_of(JNIEnv *jni, jobject object)
 {
-    jlong number = 0;
-    WATCH_JVMTI(GetTag, object, &number);
-    return number;
+    for (size_t i = 0; i < count; i++)
+        if (JNI(IsSameObject, numbered[i].object, object))
+            return numbered[i].number;
+    return 0;
 }

@@ -88,9 +88,9 @@ static void report_slot(struct evaluation *evaluation, struct place place)
         evaluation_fail(evaluation, "this JDK does not say where it keeps that");
         return;
     }
-    respond_with(
-        (struct message){.type = JVM_RESPONSE_SLOT, .index = (uint64_t)numbering_number_of(object)},
-        &slot, sizeof slot);
+    respond_with((struct message){.type = JVM_RESPONSE_SLOT,
+                                  .index = (uint64_t)numbering_number_of(jni, object)},
+                 &slot, sizeof slot);
 }
 
 static bool is_mover(jmethodID method)

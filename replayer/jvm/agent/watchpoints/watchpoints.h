@@ -15,7 +15,7 @@ extern jvmtiEnv *watch_jvmti;
 void numbering_start(JNIEnv *jni, const struct jvm_slot *wanted);
 void numbering_extend(JNIEnv *jni, uint64_t until); // to those that are made before that event
 void numbering_follow(JNIEnv *jni, uint64_t number);
-jlong numbering_number_of(jobject object); // or 0
+jlong numbering_number_of(JNIEnv *jni, jobject object); // or 0
 void numbering_on_allocation(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jobject object,
                              jclass class, jlong size);
 
