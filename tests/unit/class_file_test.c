@@ -311,6 +311,23 @@ static void a_plain_loop_counts_its_bound_first_and_ticks_in_late_turns(void **s
                                      WITH(if_icmplt, -17), A_TICK, WITH(goto, -23), OP(return ))});
 }
 
+static void a_bound_that_could_throw_elsewhere_is_not_read_early(void **state)
+{
+    struct piece before =
+        BYTES(OVER_ARRAY, WITH(if_icmpge, 9), STEP(1), WITH(goto, -9), OP(return ));
+    struct piece after =
+        BYTES(OP(iconst_0), OP(bipush), 100, WITH(invokestatic, TICK_MANY), OP(istore_1),
+              OP(iload_1), OP(aload_0), OP(arraylength), WITH(if_icmpge, 23), STEP(1), OP(iload), 1,
+              WITH(sipush, 4096), OP(bipush), 10, OP(ishl), WITH(if_icmplt, -17), A_TICK,
+              WITH(goto, -23), OP(return ));
+    assert_becomes((struct method){.code = before, .lines = BYTES(U2(2), U2(11))},
+                   (struct method){.more_stack = 3, .code = after, .lines = BYTES(U2(7), U2(11))});
+    assert_becomes((struct method){.code = before, .handlers = BYTES(U2(2), U2(14), U2(14), U2(0))},
+                   (struct method){.more_stack = 3,
+                                   .code = after,
+                                   .handlers = BYTES(U2(7), U2(33), U2(33), U2(0))});
+}
+
 static void a_dense_tick_comes_between_a_read_and_a_write(void **state)
 {
     assert_becomes(
@@ -392,6 +409,7 @@ int main(void)
         TEST_WITH(&sparse, stack_maps_move_with_the_code),
         TEST_WITH(&sparse, a_switch_that_jumps_back_ticks_and_is_padded_anew),
         TEST_WITH(&sparse, a_plain_loop_counts_its_bound_first_and_ticks_in_late_turns),
+        TEST_WITH(&sparse, a_bound_that_could_throw_elsewhere_is_not_read_early),
         TEST_WITH(&sparse, any_damaged_byte_is_refused_or_rewritten_within_bounds),
         TEST_WITH(&dense, a_dense_tick_comes_between_a_read_and_a_write),
         TEST_WITH(&dense, a_long_method_gets_sparse_ticks_in_place_of_dense_ones),

@@ -118,6 +118,36 @@ struct method_reference class_file_method(const struct constant_pool *pool, unsi
                                      .type = bytecode_number(member + 2, 2)};
 }
 
+// The offset is at `column` in each row of `table`.
+static bool has_offset(struct class_input table, size_t row_size, size_t column, size_t from,
+                       size_t to)
+{
+    for (const uint8_t *row; (row = class_input_take(&table, row_size));) {
+        size_t offset = bytecode_number(row + column, 2);
+        if (offset > from && offset <= to)
+            return true;
+    }
+    return false;
+}
+
+bool class_file_has_boundary(const struct method_code *method, size_t from, size_t to)
+{
+    enum { LINE_ROW_SIZE = 4 };
+    struct class_input input = method->attributes;
+    struct class_input handlers = {.at = method->handlers, .end = input.at};
+    bool is_found = has_offset(handlers, CLASS_FILE_HANDLER_SIZE, 0, from, to) ||
+                    has_offset(handlers, CLASS_FILE_HANDLER_SIZE, 2, from, to);
+    for (unsigned count = class_input_number(&input, 2); count && !input.failed; count--) {
+        unsigned name = class_input_number(&input, 2);
+        uint32_t size = class_input_number(&input, 4);
+        const uint8_t *table = class_input_take(&input, size);
+        if (table && size >= 2 && class_file_text_is(method->pool, name, "LineNumberTable"))
+            is_found |= has_offset((struct class_input){.at = table + 2, .end = table + size},
+                                   LINE_ROW_SIZE, 0, from, to);
+    }
+    return is_found;
+}
+
 static void add_constants(FILE *out, struct constant_pool *pool, const char *ticks_class)
 {
     unsigned first = pool->count;

@@ -56,6 +56,9 @@ struct method_code {
     struct class_input attributes; // from their count on
 };
 
+// Says whether a line starts, or a try block starts or ends, after `from` and no later than `to`.
+bool class_file_has_boundary(const struct method_code *method, size_t from, size_t to);
+
 // Writes a new Code attribute, from its length on. To leave the method as it is, it writes nothing
 // and gives false.
 typedef bool code_writer(FILE *out, const struct method_code *method, const void *context);

@@ -105,13 +105,22 @@ static void find_dense_sites(struct sites *sites)
             append_call(add_site(sites, at), method->pool->tick);
 }
 
-// Inserts `tick(n)` before the instruction that first sets `i`.
-static void count_plain_loop(struct sites *sites, size_t store, struct plain_loop loop,
-                             size_t bound)
+// Inserts `tick(n)` before the instruction that first sets `i`. Reading `n` may throw, which must
+// happen on the same line and in the same try blocks as it would. If that cannot be, `n` is
+// guessed.
+static void count_plain_loop(struct sites *sites, size_t store, size_t head, struct plain_loop loop)
 {
+    static const uint8_t guess[] = {JVM_OPC_bipush, 100};
+    const struct method_code *method = sites->method;
+    size_t bound = head + bytecode_size(method->code, head, method->size);
     struct insertion *insertion = add_site(sites, store);
-    append(insertion, sites->method->code + bound, loop.test - bound);
-    append_call(insertion, sites->method->pool->tick_many);
+    if (loop.test - bound + CALL_SIZE <= INSERTION_ROOM &&
+        bytecode_only_reads(method->code, bound, loop.test, loop.slot) &&
+        !class_file_has_boundary(method, store, loop.test))
+        append(insertion, method->code + bound, loop.test - bound);
+    else
+        append(insertion, guess, sizeof guess);
+    append_call(insertion, method->pool->tick_many);
     sites->more_stack = PLAIN_LOOP_STACK;
 }
 
@@ -133,14 +142,6 @@ static void tick_late_turns(struct sites *sites, struct plain_loop loop)
     append_call(insertion, method->pool->tick);
 }
 
-// Gives the offset of the code that pushes the loop's `n`, or 0 if that cannot be run once more.
-static size_t find_bound(const struct method_code *method, size_t head, struct plain_loop loop)
-{
-    size_t bound = head + bytecode_size(method->code, head, method->size);
-    bool fits = loop.test - bound + CALL_SIZE <= INSERTION_ROOM;
-    return fits && bytecode_only_reads(method->code, bound, loop.test, loop.slot) ? bound : 0;
-}
-
 static void find_sparse_sites(struct sites *sites)
 {
     const struct method_code *method = sites->method;
@@ -149,12 +150,9 @@ static void find_sparse_sites(struct sites *sites)
     struct plain_loop plain = {0}, found;
     size_t last = 0, before = 0;
     EACH_INSTRUCTION (at, code, 0, method->size) {
-        size_t bound = bytecode_is_plain_loop(code, method->size, before, at, &found)
-                           ? find_bound(method, at, found)
-                           : 0;
-        if (bound) {
+        if (bytecode_is_plain_loop(code, method->size, before, at, &found)) {
             plain = found;
-            count_plain_loop(sites, last, plain, bound);
+            count_plain_loop(sites, last, at, plain);
         }
         before = last;
         last = at;
