@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 EMBED(recording_agent, RECORDING_AGENT_FILE);
@@ -68,9 +69,10 @@ void launcher_close(struct launcher *launcher, bool all_ended)
 {
     close(launcher->socket);
     close(launcher->agent_file);
-    if (launcher->relay_path)
-        daemons_end(launcher->relay_path);
-    if (launcher->relay_path && all_ended)
+    if (!launcher->relay_path)
+        return;
+    daemons_end(launcher->relay_path);
+    if (all_ended || waitpid(-1, NULL, WNOHANG) < 0)
         unlink(launcher->relay_path);
     free(launcher->relay_path);
 }

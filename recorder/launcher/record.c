@@ -389,11 +389,11 @@ bool record_command(const struct record_options *options, struct record_result *
     free(job.processes.list.items);
     free(job.processes.build_tools.items);
     capture_free(&job.processes.capture);
+    group_detector_stop(&job.detector);
     launcher_close(&job.launcher, job.all_ended);
     handshake_server_close(&job.processes.handshakes);
     disk_free(&job.disk);
     disk_free(&job.final_disk);
-    group_detector_stop(&job.detector);
     close(job.signals);
     return recorded;
 }

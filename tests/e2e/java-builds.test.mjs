@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { REPRISE, run, start } from './support/command.mjs';
+import { REPRISE, reprise, run, start } from './support/command.mjs';
 import { JAVAC, compile, recordJava, writeFiles } from './support/java.mjs';
 import { askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
@@ -53,9 +53,10 @@ test('options from every place, a container, jstack and jcmd leave the replay ex
 });
 
 test('the Flight Recorder is named, and works', async (t) => {
-  const { stdout, stderr } = await recordJava(t, 'Watched', ['Watched$Flight']);
+  const { file, stdout, stderr } = await recordJava(t, 'Watched', ['Watched$Flight']);
   assert.equal(stdout, 'RUNNING\n');
   assert.match(stderr, /stops early: it started the Flight Recorder/);
+  assert.doesNotMatch((await reprise(['verify', file])).stderr, /diverged/);
 });
 
 test('each process has the source of its own module, wherever that lies', async (t) => {
