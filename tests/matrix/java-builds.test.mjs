@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { stripVTControlCharacters } from 'node:util';
 
 // A build may download much, and the limit on a wait is read when these modules load.
 process.env.REPRISE_PATIENCE_MS ??= String(15 * 60_000);
@@ -29,7 +30,7 @@ async function recordFailure(t, argv, options) {
   const file = join(scratch(t), 'run.reprise');
   const result = await reprise(['record', '-o', file, '--', ...argv], options);
   assert.equal(result.status, 1, result.stdout + result.stderr);
-  assert.doesNotMatch(withoutSummary(result.stderr), /^reprise:/m);
+  assert.doesNotMatch(withoutSummary(stripVTControlCharacters(result.stderr)), /reprise: /);
   const { processes, failures } = await infoOf(file);
   assert.deepEqual([processes.length, failures[0].test], [1, 'shop.TillIT.adds']);
   const hits = await askForLines('log', file, '--at', 'Till.java:3', 'cents');
@@ -108,7 +109,8 @@ test('Maven, with Failsafe and a module that comes as a jar', async (t) => {
     ),
   });
   const argv = ['mvn', '-B', 'verify'];
-  await t.test('in a fork', () => recordFailure(t, argv, { cwd }));
+  // Without reuse, Maven's own JVM loads the tests to list them.
+  await t.test('in a fork', () => recordFailure(t, [...argv, '-DreuseForks=false'], { cwd }));
   await t.test("in Maven's own JVM", () => recordFailure(t, [...argv, '-DforkCount=0'], { cwd }));
 
   await t.test('says so if it could not foresee that', async () => {

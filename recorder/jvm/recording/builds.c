@@ -95,11 +95,19 @@ void builds_use_own_daemons(char **argv)
 static jclass (*real_define)(JNIEnv *, const char *, jobject, const jbyte *, jsize, jobject,
                              const char *);
 
+// A framework loads these only to run a test. Surefire loads many others just to list the tests.
+static bool shows_running_test(const char *name)
+{
+    return text_is(name, "org/junit/internal/runners/model/EachTestNotifier") ||
+           text_is(name, "org/junit/platform/engine/support/hierarchical/NodeTestTask") ||
+           text_is(name, "junit/framework/TestResult$1") || text_is(name, "org/testng/TestRunner");
+}
+
 static jclass define_class(JNIEnv *jni, const char *name, jobject loader, const jbyte *bytes,
                            jsize size, jobject domain, const char *source)
 {
-    // Surefire and Failsafe load this only when they do not fork.
-    if (text_is(name, "org/apache/maven/plugin/surefire/InPluginVMSurefireStarter"))
+    static _Atomic bool has_told;
+    if (shows_running_test(name) && !atomic_exchange(&has_told, true))
         handshake_report_unrecorded("Maven",
                                     " ran tests in its own JVM, which needs --build-tools");
     return real_define(jni, name, loader, bytes, size, domain, source);
