@@ -21,7 +21,6 @@ static const char *const first_options[] = {
 static const char *const last_options[] = {
     // The last would tell method handles whether they have been compiled.
     "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
-    "-XX:DisableIntrinsic=_Reference_get", // see reference_class.c
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
     "-XX:-EliminateLocks",             // likewise
     "-XX:-CheckJNICalls",              // it would complain of the agent
