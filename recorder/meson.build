@@ -128,6 +128,7 @@ jvm_sources = files(
   'jvm/agent/own_heap.c',
   'jvm/agent/previews.c',
   'jvm/agent/reference_class.c',
+  'jvm/agent/reference_code.c',
   'jvm/agent/references.c',
   'jvm/agent/reflection.c',
   'jvm/agent/signals.c',

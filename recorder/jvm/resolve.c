@@ -68,7 +68,10 @@ static const struct {
     {"_ZN13ClassVerifier13verify_methodERK12methodHandleP10JavaThread", JVM_VERIFY_METHOD},
 };
 
+enum { BUCKETS = 1 << 13 };
+
 struct symbol_search {
+    bool may_be_wanted[BUCKETS];
     struct jvm_map *map;
     const struct elf_file *library;
     const struct spelling *found[JVM_SYMBOLS];
@@ -89,12 +92,26 @@ char *jvm_home(const char *library)
     return format_text("%.*s", (int)(strlen(library) - strlen(JVM_IN_HOME)), library);
 }
 
+// The JVM waits while its 60,000 symbols are read, so nearly all are passed over by a cheap hash.
+static size_t bucket_of(const char *name)
+{
+    size_t length = strlen(name);
+    return (length * 131 + (uint8_t)name[length / 2] * 31 + (uint8_t)name[length / 4]) % BUCKETS;
+}
+
+static void fill_buckets(struct symbol_search *search)
+{
+    for (size_t i = 0; i < COUNT_OF(internals); i++)
+        search->may_be_wanted[bucket_of(internals[i].name)] = true;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        search->may_be_wanted[bucket_of(spellings[i].name)] = true;
+}
+
 static void take_internal(struct symbol_search *search, const char *name, uint64_t address,
                           uint64_t size)
 {
     for (size_t i = 0; i < COUNT_OF(internals); i++) {
-        if (strncmp(name, internals[i].name, strlen("_ZN13")) != 0 ||
-            strcmp(name, internals[i].name) != 0)
+        if (strcmp(name, internals[i].name) != 0)
             continue;
         struct patch_site site = {.offset = address, .size = (uint32_t)size};
         const uint8_t *code = elf_file_at(search->library, address, PROLOGUE_BYTES);
@@ -106,9 +123,11 @@ static void take_internal(struct symbol_search *search, const char *name, uint64
 static void take_symbol(void *context, const char *name, uint64_t address, uint64_t size)
 {
     struct symbol_search *search = context;
+    if (!search->may_be_wanted[bucket_of(name)])
+        return;
     take_internal(search, name, address, size);
     for (const struct spelling *each = spellings; each < spellings + COUNT_OF(spellings); each++) {
-        if (strncmp(name, each->name, strlen("_ZN13")) != 0 || strcmp(name, each->name) != 0 ||
+        if (strcmp(name, each->name) != 0 ||
             (search->found[each->symbol] && search->found[each->symbol] > each))
             continue;
         search->found[each->symbol] = each;
@@ -143,6 +162,7 @@ char *jvm_resolve(const char *path, const struct elf_file *library, struct jvm_m
     }
     *map = (struct jvm_map){0};
     struct symbol_search search = {.map = map, .library = library};
+    fill_buckets(&search);
     elf_file_symbols(library, take_symbol, &search);
     for (int symbol = 0; symbol < JVM_NEEDED_SYMBOLS; symbol++) {
         if (!search.found[symbol]) {

@@ -59,7 +59,7 @@ void class_file_set_u2(uint8_t *at, size_t value)
     at[1] = (uint8_t)value;
 }
 
-static void read_constants(struct class_input *input, struct constant_pool *pool)
+void class_file_read_constants(struct class_input *input, struct constant_pool *pool)
 {
     static const uint8_t sizes[] = {
         [JVM_CONSTANT_Integer] = 4,      [JVM_CONSTANT_Float] = 4,
@@ -228,7 +228,7 @@ static void rewrite_class(struct rewrite *rewrite, const char *ticks_class)
     input->failed |= pool->count + NEW_CONSTANTS > CLASS_FILE_MOST;
     class_file_put_u2(rewrite->out, pool->count + NEW_CONSTANTS);
     rewrite->copied = input->at;
-    read_constants(input, pool);
+    class_file_read_constants(input, pool);
     copy_up_to(rewrite, input->at);
     add_constants(rewrite->out, pool, ticks_class);
     class_input_take(input, 6); // its flags, name and superclass

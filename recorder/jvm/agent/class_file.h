@@ -30,6 +30,9 @@ struct constant_pool {
     unsigned tick, tick_many; // the added constants for tick() and tick(int)
 };
 
+// The caller has set the count, and made room for that many.
+void class_file_read_constants(struct class_input *input, struct constant_pool *pool);
+
 struct class_text {
     const char *bytes; // with no NUL at the end
     size_t size;

@@ -1,9 +1,7 @@
 // Finds the parts of a class file, without copying them. The bytes may be malformed.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "recorder/jvm/agent/class_file.h"
 
 struct byte_span {
     const uint8_t *at; // or NULL
@@ -25,8 +23,7 @@ struct method_view {
 };
 
 struct class_view {
-    const uint8_t **constants; // each at its tag, or NULL
-    unsigned constant_count;
+    struct constant_pool pool;
     const uint8_t *constants_end;
     struct byte_span name;
     struct method_view *methods;
@@ -36,8 +33,6 @@ struct class_view {
 // Gives false if the class is malformed. Close the view in either case.
 bool class_view_open(struct class_view *view, const uint8_t *bytes, size_t size);
 void class_view_close(struct class_view *view);
-
-bool class_view_has_text(const struct class_view *view, unsigned constant, const char *text);
 
 static inline unsigned big_endian_u2(const uint8_t *at)
 {
