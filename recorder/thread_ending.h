@@ -47,6 +47,10 @@ struct native_frame {
     uint64_t address; // in its file
     bool is_addon;    // or anything else that came by dlopen()
     char path[503];
+
+    // The exported function that it is in, for a library whose file has been deleted.
+    char exported[128];
+    uint64_t exported_start;
 };
 
 struct ending_notes {

@@ -1,6 +1,7 @@
 #include "recorder/agent/endings.h"
 
 #include "recorder/agent/recording.h"
+#include "recorder/syscalls/exports.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/signals.h"
 
@@ -34,6 +35,12 @@ static void add_frame(uintptr_t address)
         memcpy(frame->path, path, strnlen(path, sizeof frame->path - 1));
     else
         kernel_call(SYS_readlink, "/proc/self/exe", frame->path, sizeof frame->path - 1);
+    uintptr_t start;
+    const char *name = frame->is_addon ? exports_function_around((void *)address, &start) : NULL;
+    if (name) {
+        memcpy(frame->exported, name, strnlen(name, sizeof frame->exported - 1));
+        frame->exported_start = start - bias;
+    }
     notes->frame_count++;
 }
 

@@ -58,6 +58,10 @@ bool baton_is_free(void);
 bool baton_is_wanted(void); // by a thread that is waiting for it
 long baton_futex(const struct call *call);
 
+// These keep other threads waiting while an urgent one has yielded.
+void urgency_before_yield(void);
+void urgency_after_taking_baton(void);
+
 // A thread that uses the memory lock calls the first function before each event, which waits for
 // the lock, and the second before it waits for anything else.
 extern THREAD_LOCAL bool uses_memory_lock;

@@ -140,6 +140,7 @@ static void give_late_warnings(void)
         [WARN_OF_CANCEL] = "it cancelled a thread, which a replay cannot do",
         [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
         [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it",
+        [WARN_OF_MAPPED_CHANGE] = "a file that it had mapped changed, perhaps before that was seen",
         [WARN_OF_UNORDERED_MEMORY] =
             "WebAssembly or native code ran for long, and threads then raced on its shared memory"};
     if (baton_is_shared)
@@ -162,10 +163,12 @@ void tape_begin(enum event_kind kind)
         baton_is_shared = true;
     if (baton_is_shared)
         baton_take();
-    if (turns_are_strict)
+    if (turns_are_strict) {
+        urgency_after_taking_baton();
         note_time();
-    else
+    } else {
         note_long_stretch();
+    }
     put_event_head(kind);
     if (has_output && atomic_exchange(&tree->output, OUTPUT_FREE) == OUTPUT_WANTED)
         kernel_call(SYS_futex, &tree->output, FUTEX_WAKE, INT_MAX);
@@ -207,6 +210,7 @@ void tape_yield_to_compute(void)
     if (turns_are_strict && !tape_abandoned && ring->endings.computing_thread == self.id + 1)
         atomic_store_explicit(&ring->endings.computing_thread, 0, memory_order_relaxed);
     self.parked = true;
+    urgency_before_yield();
     baton_release();
 }
 

@@ -95,7 +95,10 @@ static bool check_library(const struct drain *drain, const struct event *event,
     struct bytes file = large_field_bytes(&drain->large_fields, field);
     const char *instruction =
         instructions_find_unrecordable(file.data, file.size, field.type == FIELD_BLOB);
-    if (!instruction || !name.size)
+    // The agent replaces the one function of libstdc++ that has them.
+    static const char replaced[] = "libstdc++.so.6";
+    if (!instruction || !name.size ||
+        (name.size == sizeof replaced && memcmp(name.data, replaced, sizeof replaced) == 0))
         return true;
 
     char *text =

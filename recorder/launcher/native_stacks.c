@@ -126,6 +126,11 @@ char *native_stack_describe(const struct ending_notes *notes)
     for (size_t i = 0; i < count; i++) {
         if (!frames[i].was_looked_up)
             look_up_file(frames, count, frames[i].path);
+        const struct native_frame *noted = &notes->frames[i];
+        if (!frames[i].function && *noted->exported) {
+            frames[i].function = format_text("%.*s", (int)sizeof noted->exported, noted->exported);
+            frames[i].function_start = noted->exported_start;
+        }
         if (frames[i].function)
             demangle(&frames[i].function);
     }

@@ -26,6 +26,11 @@ enum { PAGE_BYTES = 4096 };
 // How far a thread has got with a call that goes on the tape.
 enum call_stage { CALL_NONE, CALL_MAKING, CALL_MADE };
 
+// While `depth` is not 0, a recording holds other threads back. See recorder/agent/urgency.c.
+struct urgency {
+    uint64_t depth : 16, deadline : 48;
+};
+
 struct thread {
     volatile char selector;  // the kernel reads it to decide whether a call is trapped
     bool in_program;         // false on the engine's threads, and where nothing is recorded
@@ -36,6 +41,8 @@ struct thread {
     int outside;                        // depth of outside_enter()
     int id;                             // the number of its stream of events
     int last_event;                     // the kind of its last event
+    bool is_only_native;                // native code started it, and it has not run the engine's
+    struct urgency urgency;
 };
 
 extern THREAD_LOCAL struct thread self;

@@ -2,8 +2,8 @@
 #include "recorder/syscalls/calls.h"
 
 #include "recorder/syscalls/chaos.h"
+#include "recorder/syscalls/mapped_changes.h"
 #include "recorder/syscalls/modules.h"
-#include "recorder/syscalls/shared_files.h"
 #include "recorder/syscalls/write_trap.h"
 
 #include <errno.h>
@@ -250,6 +250,7 @@ long call_recorded(struct call *call)
                              &(struct iovec){pointer_argument(call, 1), (size_t)call->result});
     else if (call->result > 0 && row->arguments[1].type == ARGUMENT_SENT_VECTOR)
         shared_files_written(call, pointer_argument(call, 1));
+    mapped_changes_catch_up();
     self.stage = CALL_NONE;
     if (self.deferred_signals) {
         uint64_t signals = self.deferred_signals;

@@ -109,6 +109,7 @@ bool call_is_from_addon(const struct call *call);
 long call_outside(struct call *call);
 
 // These handle the dynamic loader's own calls on files. See loader.c.
+bool call_is_from_loader(const struct call *call);
 bool loader_is_file_call(const struct call *call);
 long loader_file_call(struct call *call);
 extern bool has_loaded_library; // a library, such as an addon, has been loaded on the tape

@@ -2,6 +2,8 @@
 // a mapped file are.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/clones.h"
+#include "recorder/syscalls/native_code.h"
+#include "recorder/syscalls/placement.h"
 #include "recorder/syscalls/shared_files.h"
 
 #include <errno.h>
@@ -23,12 +25,26 @@ static size_t bytes_in_file(const struct mapping *mapping)
 static long map_blank(const struct mapping *mapping)
 {
     int flags = (mapping->flags & MAP_FIXED) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    void *hint = mapping->flags & MAP_FIXED ? mapping->address : NULL;
+    void *hint = (mapping->flags & MAP_FIXED) || placement_is_wanted ? mapping->address : NULL;
     return kernel_call(SYS_mmap, hint, mapping->size, PROT_READ | PROT_WRITE, flags, -1, 0);
+}
+
+// libc makes anonymous mappings for itself at other times in a replay, so those are not placed
+// here. The loader makes one without access only to reserve the room for a library.
+static void place(struct call *call)
+{
+    long *a = call->arguments;
+    if (!placement_is_wanted || a[0] || (a[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)))
+        return;
+    if (!(a[3] & MAP_ANONYMOUS) || call_is_from_addon(call))
+        a[0] = (long)placement_next(ZONE_MAPPINGS, (size_t)a[1]);
+    else if (a[2] == PROT_NONE && call_is_from_loader(call))
+        a[0] = (long)placement_next(ZONE_LIBRARIES, (size_t)a[1]);
 }
 
 static long map_file(struct call *call)
 {
+    place(call);
     const long *a = call->arguments;
     struct mapping mapping = {.address = (void *)a[0],
                               .size = a[1],
@@ -86,6 +102,14 @@ static long remap(struct call *call)
     return address;
 }
 
+// The loader protects a part of each library once it has relocated it.
+static long protect(struct call *call)
+{
+    if (call_is_from_loader(call))
+        native_code_note_relocation();
+    return call_outside(call);
+}
+
 static void transfer_residence(const struct call *call)
 {
     if (call->result == 0)
@@ -105,7 +129,7 @@ static const struct call_row rows[] = {
     SPECIAL(map_file, mmap, ANY),
     SPECIAL(unmap, munmap, ANY),
     SPECIAL(remap, mremap, ANY),
-    EXECUTED(mprotect),
+    SPECIAL(protect, mprotect, ANY),
     EXECUTED(madvise),
     EXECUTED(brk),
     EXECUTED(membarrier),

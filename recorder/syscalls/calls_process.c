@@ -1,6 +1,7 @@
 // The rows for calls about the process, its threads and children, time, and the machine.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/clones.h"
+#include "recorder/syscalls/native_code.h"
 #include "recorder/syscalls/signals.h"
 
 #include <errno.h>
@@ -51,7 +52,8 @@ static long exit_thread(struct call *call)
 // no event. An addon's is one, as it is through syscall().
 static long use_futex(struct call *call)
 {
-    return !self.computing && call_is_from_addon(call) ? call_recorded(call) : call_outside(call);
+    return !self.computing && call_is_from_addon(call) ? call_recorded(call)
+                                                       : native_code_futex(call);
 }
 
 static void transfer_capget(const struct call *call)

@@ -16,6 +16,7 @@ struct linkage {
     uintptr_t bias;
     uintptr_t values[DT_NUM]; // of the dynamic section, whose addresses the loader has relocated
     size_t relative_count;    // these come first, and name no symbol
+    bool is_libc;             // it imports its own allocator, so that a program can replace that
 };
 
 static void redirect_table(const struct redirection *redirection, const struct linkage *linkage,
@@ -26,7 +27,8 @@ static void redirect_table(const struct redirection *redirection, const struct l
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
         uint32_t type = ELF64_R_TYPE(entry->r_info);
         if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
-            symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+            (symbol->st_shndx != SHN_UNDEF && !linkage->is_libc) ||
+            ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
         void *replacement =
             redirection->choose((char *)linkage->values[DT_STRTAB] + symbol->st_name);
@@ -71,7 +73,7 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
                                    modules_in_loader(entry)))
         return 0;
 
-    struct linkage linkage = {.bias = module->dlpi_addr};
+    struct linkage linkage = {.bias = module->dlpi_addr, .is_libc = modules_in_libc(entry)};
     for (; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag < DT_NUM)
             linkage.values[entry->d_tag] = entry->d_un.d_val;

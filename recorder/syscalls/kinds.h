@@ -39,6 +39,8 @@ enum { RULES_WITH_SHARED_MEMORY = 3 };
 // collector cleared, and all readings of JMX. Its classes are verified.
 enum { RULES_WITH_METHOD_ORDER = 3, RULES_WITH_CLEARINGS = 3, RULES_WITH_JMX = 3 };
 enum { RULES_WITH_VERIFICATION = 3 };
+// From these rules on, a JVM's tape has any native library, and its native memory is placed.
+enum { RULES_WITH_FOREIGN_LIBRARIES = 3 };
 
 // From these rules on, a JVM's ticks are inside its methods, and in some of the JDK's too. Only
 // some of their checks are events, and the program sees none of their frames.
@@ -92,7 +94,9 @@ enum { RULES_WITH_INLINE_TICKS = 3 };
     X(45, RESUMED, "the start of a thread's slice")                                                \
     X(46, JAVA_AGENT, "the work of a Java agent")                                                  \
     X(47, SWITCH, "a switch of threads at a tick")                                                 \
+    X(48, LIBC_WAIT, "a wait for a lock of the C library")                                         \
     X(49, JAVA_OVERFLOW, "a stack overflow")                                                       \
+    X(50, MAPPED_CHANGE, "a change of a mapped file")                                              \
     X(51, EARLY_RELEASE, "the collection of native objects between two polls")                     \
     X(52, EARLY_COLLECTED, "news from the collector between two polls")                            \
     X(53, HEAP_SIZE, "the size of the heap")                                                       \

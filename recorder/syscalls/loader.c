@@ -4,6 +4,7 @@
 // where the loader looks. Constructors are on the tape as usual.
 #include "recorder/syscalls/calls.h"
 #include "recorder/syscalls/modules.h"
+#include "recorder/syscalls/placement.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,11 @@ static THREAD_LOCAL struct {
     size_t size, position;
     int64_t device, inode;
 } library;
+
+bool call_is_from_loader(const struct call *call)
+{
+    return call->context && modules_in_loader((void *)call->context->uc_mcontext.gregs[REG_RIP]);
+}
 
 bool loader_is_file_call(const struct call *call)
 {
@@ -44,7 +50,7 @@ bool loader_is_file_call(const struct call *call)
     default:
         return false;
     }
-    return modules_in_loader((void *)call->context->uc_mcontext.gregs[REG_RIP]);
+    return call_is_from_loader(call);
 }
 
 static void transfer_library(const char *name, const struct stat *file, const void *bytes)
@@ -53,6 +59,9 @@ static void transfer_library(const char *name, const struct stat *file, const vo
     library.position = 0;
     tape_begin(EVENT_LIBRARY);
     has_loaded_library = true;
+    if (placement_is_wanted &&
+        !self.urgency.depth) // the loader's lock is held until dlopen returns
+        self.urgency.depth = 1;
     tape_text(name);
     library.device = tape_integer((int64_t)file->st_dev);
     library.inode = tape_integer((int64_t)file->st_ino);
@@ -120,7 +129,10 @@ static long describe(struct stat *file, bool is_library)
 
 long loader_file_call(struct call *call)
 {
-    const long *a = call->arguments;
+    long *a = call->arguments;
+    // The loader maps its cache too, but only a library with this flag.
+    if (call->number == SYS_mmap && placement_is_wanted && !a[0] && (a[3] & MAP_DENYWRITE))
+        a[0] = (long)placement_next(ZONE_LIBRARIES, (size_t)a[1]);
     if (call->number == SYS_openat) {
         const char *name = basename(pointer_argument(call, 1));
         return replaying ? open_from_tape(name) : open_and_record(call, name);

@@ -95,6 +95,8 @@ static struct {
     size_t count;
 } start_up;
 
+static struct code_range late_code;
+
 void modules_note_own_code(const void *start, size_t size)
 {
     if (start_up.count < MAX_START_UP_RANGES)
@@ -117,8 +119,15 @@ void modules_note_start_up(void)
     dl_iterate_phdr(note_code, NULL);
 }
 
+void modules_note_late_code(const void *start, size_t size)
+{
+    late_code = (struct code_range){.start = (uintptr_t)start, .size = size};
+}
+
 bool modules_loaded_late(const void *code)
 {
+    if ((uintptr_t)code - late_code.start < late_code.size)
+        return true;
     for (size_t i = 0; i < start_up.count; i++)
         if ((uintptr_t)code - start_up.ranges[i].start < start_up.ranges[i].size)
             return false;

@@ -23,6 +23,9 @@ void modules_note_start_up(void);
 void modules_note_own_code(const void *start, size_t size);
 bool modules_loaded_late(const void *code);
 
+// Makes one range of the agent count as loaded late, since it calls functions for such code.
+void modules_note_late_code(const void *start, size_t size);
+
 // The path and load bias of the module around an address: "" for the executable, or NULL for none.
 const char *module_path(const void *address, uintptr_t *bias);
 

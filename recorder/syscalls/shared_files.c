@@ -1,5 +1,7 @@
 #include "recorder/syscalls/shared_files.h"
 
+#include "recorder/syscalls/mapped_changes.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -9,18 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_VIEWS = 256 };
-
-// A *view* is one shared mapping. The recording works out which views a write changes, and puts
-// that on the tape. So a replay does not know their files, and need not forget a view.
-static struct view {
-    char *address;
-    size_t size; // or 0 if the slot is free
-    int protection;
-    off_t offset;
-    dev_t device;
-    ino_t inode;
-} views[MOST_VIEWS];
+struct view shared_views[MOST_VIEWS];
 
 static size_t slots_used;
 
@@ -30,7 +21,7 @@ void shared_files_add(const struct mapping *mapping)
     struct stat file = {0};
     if (!replaying) {
         kernel_call(SYS_fstat, mapping->descriptor, &file);
-        while (slot < MOST_VIEWS && views[slot].size)
+        while (slot < MOST_VIEWS && shared_views[slot].size)
             slot++;
     }
     slot = tape_size(slot, MOST_VIEWS);
@@ -38,13 +29,14 @@ void shared_files_add(const struct mapping *mapping)
         tape_warn_soon(WARN_OF_MANY_MAPPINGS);
         return;
     }
-    views[slot] = (struct view){.address = mapping->address,
-                                .size = roundup(mapping->size, PAGE_BYTES),
-                                .protection = mapping->protection,
-                                .offset = mapping->offset,
-                                .device = file.st_dev,
-                                .inode = file.st_ino};
+    shared_views[slot] = (struct view){.address = mapping->address,
+                                       .size = roundup(mapping->size, PAGE_BYTES),
+                                       .protection = mapping->protection,
+                                       .offset = mapping->offset,
+                                       .device = file.st_dev,
+                                       .inode = file.st_ino};
     slots_used = MAX(slots_used, slot + 1);
+    mapped_changes_accept(&shared_views[slot], 0, 0);
     if (replaying) // all at once, since mremap cannot move pages whose protection differs
         kernel_call(SYS_mprotect, mapping->address, mapping->size,
                     mapping->protection | PROT_WRITE);
@@ -53,9 +45,14 @@ void shared_files_add(const struct mapping *mapping)
 // If part of a view is unmapped, only what lies before that part is still followed.
 void shared_files_remove(const char *address, size_t size)
 {
-    for (struct view *view = views; !replaying && view < views + slots_used; view++)
-        if (address < view->address + view->size && view->address < address + size)
-            view->size = address > view->address ? (size_t)(address - view->address) : 0;
+    for (struct view *view = shared_views; !replaying && view < shared_views + slots_used; view++) {
+        if (address >= view->address + view->size || view->address >= address + size)
+            continue;
+        mapped_changes_forget(view);
+        view->size = address > view->address ? (size_t)(address - view->address) : 0;
+        if (view->size)
+            mapped_changes_accept(view, 0, 0);
+    }
 }
 
 static void copy_pieces(char *to, const struct iovec *pieces, size_t skipped, size_t size)
@@ -76,7 +73,7 @@ struct overlap {
 static void transfer_overlap(struct overlap overlap, const struct iovec *pieces, size_t written)
 {
     tape_begin(EVENT_MAPPED_WRITE);
-    const struct view *view = &views[tape_size(overlap.slot, MOST_VIEWS - 1)];
+    struct view *view = &shared_views[tape_size(overlap.slot, MOST_VIEWS - 1)];
     size_t start = tape_size(overlap.start, view->size);
     size_t skipped = tape_size(overlap.skipped, written);
     size_t size = tape_size(overlap.size, MIN(view->size - start, written - skipped));
@@ -87,6 +84,7 @@ static void transfer_overlap(struct overlap overlap, const struct iovec *pieces,
         copy_pieces(view->address + start, pieces, skipped, size);
     }
     tape_end();
+    mapped_changes_accept(view, start, size);
 }
 
 static off_t position_of_write(const struct call *call)
@@ -109,7 +107,7 @@ void shared_files_written(const struct call *call, const struct iovec *pieces)
     if (replaying || kernel_call(SYS_fstat, call->arguments[0], &file) < 0)
         return;
     for (size_t slot = 0; slot < slots_used; slot++) {
-        const struct view *view = &views[slot];
+        const struct view *view = &shared_views[slot];
         if (view->inode != file.st_ino || view->device != file.st_dev)
             continue;
         off_t position = position_of_write(call), from = MAX(position, view->offset);
@@ -139,9 +137,9 @@ static struct view *find_moved_view(const char *from)
     for (size_t slot = 0; slot < slots_used; slot++) {
         bool is_live = replaying
                            ? tape_next_is(EVENT_REMAPPED) && tape_next_integer(0) == (int64_t)slot
-                           : views[slot].size != 0;
-        if (is_live && views[slot].address == from)
-            return &views[slot];
+                           : shared_views[slot].size != 0;
+        if (is_live && shared_views[slot].address == from)
+            return &shared_views[slot];
     }
     return NULL;
 }
@@ -154,11 +152,13 @@ void shared_files_move(const char *from, char *to, size_t size)
         return;
     size = roundup(size, PAGE_BYTES);
     tape_begin(EVENT_REMAPPED);
-    tape_integer(view - views);
+    tape_integer(view - shared_views);
     size_t kept = tape_size(MIN(view->size, size), size);
     size_t fresh = tape_size(replaying ? 0 : bytes_readable(to + kept, size - kept), size - kept);
     tape_bytes(to + kept, fresh);
+    mapped_changes_forget(view);
     view->address = to;
     view->size = size;
     tape_end();
+    mapped_changes_accept(view, 0, 0);
 }

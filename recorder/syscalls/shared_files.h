@@ -12,6 +12,20 @@ struct mapping {
     off_t offset;
 };
 
+enum { MOST_VIEWS = 256 };
+
+// A *view* is one shared mapping. The recording works out which views a write changes, and puts
+// that on the tape. So a replay does not know their files, and need not forget a view.
+extern struct view {
+    char *address;
+    size_t size; // or 0 if the slot is free
+    int protection;
+    off_t offset;
+    dev_t device;
+    ino_t inode;
+    uint64_t *hashes; // of its pages, or NULL; see mapped_changes.h
+} shared_views[MOST_VIEWS];
+
 // Call this inside the event that made a shared mapping of a file.
 void shared_files_add(const struct mapping *mapping);
 

@@ -69,6 +69,7 @@ static void *run_program_thread(void *context)
     free(context);
     self.id = start.id;
     self.in_program = true;
+    self.is_only_native = start.is_for_addon;
     thread_origin = start.origin;
     tape_attach_thread();
     tape_turn(EVENT_THREAD_START);

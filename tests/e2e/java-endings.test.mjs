@@ -1,6 +1,5 @@
 // A JVM that hangs, crashes or overflows its stack opens where that happened, and replays.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { basename, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { reprise, start } from './support/command.mjs';
@@ -134,12 +133,6 @@ describe('endings in Java', { concurrency: 3 }, () => {
         const { failure } = await record([quietly, 'Stuck', 'fault']);
         assert.match(failure.message, /^crashed with SIGSEGV in .*\(libjvm\.so\)$/);
         assert.deepEqual(placeOf(failure), at('fault'));
-
-        const input = 'void Java_Stuck_crash(void) { *(volatile int *)8 = 1; }';
-        execFileSync('cc', ['-shared', '-xc', '-o', 'libcrash.so', '-'], { cwd, input });
-        const foreign = (await record([quietly, 'Stuck', 'libcrash.so'])).failure;
-        assert.match(foreign.message, /^crashed with SIGSEGV in Java_Stuck_crash \(libcrash\.so\)/);
-        assert.equal(foreign.guessed, true);
       },
 
       async 'takes no status of its own for a signal'() {

@@ -1,24 +1,18 @@
-// Puts on the tape whatever the JDK's native libraries ask of libc. Each import gets a thunk, and
-// the system calls behind it go to the same table as Node's.
-#include "recorder/jvm/agent/jvm.h"
+// Tells the JDK's core libraries from foreign ones (see native.h), and puts on the tape whatever
+// the core ones ask of libc. Each import gets a thunk, and the system calls behind it go to the
+// same table as Node's.
+#include "recorder/jvm/agent/native.h"
 #include "recorder/jvm/agent/thunks.h"
 #include "recorder/syscalls/imports.h"
 #include "recorder/syscalls/modules.h"
 #include "recorder/syscalls/wrappers.h"
 
+#include <link.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(offsetof(struct thread, selector) == SELF_SELECTOR &&
-                   offsetof(struct thread, in_program) == SELF_IN_PROGRAM &&
-                   offsetof(struct thread, outside) == SELF_OUTSIDE,
-               "thunks.S knows where these are");
-
-extern const char thunks[];
-void *thunk_targets[THUNK_COUNT];
-
-// These libraries are recorded. They need nothing but libc and each other.
+// These are the core libraries. They need nothing but libc and each other.
 static const char *const followed[] = {
     "libjli.so",    "libjava.so", "libnio.so",        "libnet.so",
     "libextnet.so", "libzip.so",  "libmanagement.so", "libmanagement_ext.so",
@@ -51,14 +45,7 @@ static void *thunk_for(const char *name, void *function)
     if (!function || is_left_alone(name) ||
         !(modules_in_libc(function) || modules_in_agent(function)))
         return NULL;
-    function = wrappers_find(name) ?: function;
-    for (size_t i = 0; i < THUNK_COUNT; i++)
-        if (!thunk_targets[i] || thunk_targets[i] == function) {
-            thunk_targets[i] = function;
-            return (void *)(thunks + i * THUNK_SIZE);
-        }
-    tape_abandon("its native libraries use more than %d functions of libc", THUNK_COUNT);
-    return NULL;
+    return thunks_into_libc(wrappers_find(name) ?: function);
 }
 
 // The newer calls are looked up at run time.
@@ -101,15 +88,73 @@ void native_libraries_follow(void)
     }
 }
 
-void *native_libraries_load(const char *path, jboolean throws)
+// A program may have a library of its own with the name of a core one, such as libzip.so.
+static bool is_in_jdk(const char *path)
 {
-    void *library = HOTSPOT("JVM_LoadLibrary", native_libraries_load)(path, throws);
+    const char *known = ((const struct link_map *)java_library)->l_name;
+    size_t folder = (size_t)(basename(known) - known);
+    return (size_t)(basename(path) - path) == folder && strncmp(path, known, folder) == 0;
+}
+
+static bool is_core(const char *path)
+{
     bool is_known = !strcmp(basename(path), image_library);
     for (size_t i = 0; i < COUNT_OF(followed); i++)
         is_known |= !strcmp(basename(path), followed[i]);
-    if (is_known)
+    return is_known && (!tape_has_rules(RULES_WITH_FOREIGN_LIBRARIES) || is_in_jdk(path));
+}
+
+bool native_libraries_are_foreign(const void *code)
+{
+    uintptr_t bias;
+    const char *path = module_path(code, &bias);
+    return !path || !(is_in_hotspot(code) || path == agent_path() || is_core(path));
+}
+
+void *native_libraries_load(const char *path, jboolean throws)
+{
+    if (is_core(path) || !is_java_thread_on_tape()) {
+        void *library = HOTSPOT("JVM_LoadLibrary", native_libraries_load)(path, throws);
         native_libraries_follow();
-    else if (is_java_thread_on_tape())
-        tape_abandon("it loaded %s, whose native code reprise cannot follow", path);
-    return library;
+        return library;
+    }
+    if (tape_has_rules(RULES_WITH_FOREIGN_LIBRARIES))
+        return foreign_libraries_load(path, throws);
+    tape_abandon("it loaded %s, whose native code was not recorded", path);
+    return NULL;
+}
+
+// The first four parameters fit in registers, after the JNIEnv and the receiver.
+static uint32_t stack_words_of(const char *signature)
+{
+    enum { IN_REGISTERS = 4 };
+    uint32_t count = 0;
+    for (const char *at = signature + 1; *at != ')'; at++) {
+        count += *at != '[';
+        if (*at == 'L')
+            at = strchr(at, ';');
+    }
+    return count > IN_REGISTERS ? count - IN_REGISTERS : 0;
+}
+
+static void *choose_for_method(const struct binding *binding)
+{
+    void *replacement = native_memory_bind(binding);
+    if (replacement || !tape_has_rules(RULES_WITH_FOREIGN_LIBRARIES))
+        return replacement;
+    if (foreign_libraries_are_followed() && native_libraries_are_foreign(binding->function))
+        return thunks_into_native(binding->function, stack_words_of(binding->signature));
+    return downcalls_bind(binding);
+}
+
+void *native_libraries_bind(jmethodID method, void *function)
+{
+    char *name = NULL, *signature = NULL;
+    if (JVMTI(GetMethodName, method, &name, &signature, NULL))
+        return NULL;
+    void *replacement = choose_for_method(
+        &(struct binding){.name = name, .signature = signature, .function = function});
+    JVMTI(Deallocate, (void *)name);
+    JVMTI(Deallocate, (void *)signature);
+    return replacement;
 }

@@ -2,6 +2,7 @@
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/management.h"
+#include "recorder/jvm/agent/native.h"
 #include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/references.h"
 #include "recorder/jvm/agent/ticks.h"
@@ -87,7 +88,7 @@ static void *hook_reading(const char *name, void *real)
 static void *find_native(void *library, const char *name)
 {
     void *real = HOTSPOT("JVM_FindLibraryEntry", find_native)(library, name);
-    return hook_reading(name, real) ?: real;
+    return hook_reading(name, real) ?: foreign_libraries_translate(name, real);
 }
 
 struct more_arguments {
@@ -103,17 +104,6 @@ static long start_child(long a, long b, long c, long d, long e, long f, struct m
     long child = real_start_child(a, b, c, d, e, f, rest);
     sends_addresses = false;
     return child;
-}
-
-static void *(*real_allocate)(JNIEnv *, jobject, jlong);
-
-// Native memory is zeroed, since the JDK may send bytes that it never set. Larger blocks come
-// zeroed from the kernel.
-static void *allocate_zeroed(JNIEnv *jni, jobject unsafe, jlong size)
-{
-    enum { LARGEST_REUSED = 32 << 20 };
-    void *memory = real_allocate(jni, unsafe, size);
-    return memory && size <= LARGEST_REUSED ? memset(memory, 0, (size_t)size) : memory;
 }
 
 static jint (*real_get_loads)(JNIEnv *, jobject, jdoubleArray, jint);
@@ -134,10 +124,9 @@ void natives_on_bind(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
                      void *function, void **replacement)
 {
     (void)environment, (void)jni, (void)thread;
+    *replacement = native_libraries_bind(method, function) ?: *replacement;
     char *name = NULL;
     if (!JVMTI(GetMethodName, method, &name, NULL, NULL)) {
-        if (!real_allocate && !strcmp(name, "allocateMemory0"))
-            real_allocate = function, *replacement = allocate_zeroed;
         if (!real_get_loads && !strcmp(name, "getLoadAverage0"))
             real_get_loads = function, *replacement = get_loads;
         *replacement = perf_data_bind(method, name, function) ?: *replacement;
@@ -201,6 +190,7 @@ void *natives_find_hook(const char *name)
         {"JVM_FindLibraryEntry", find_native},
         {"JVM_LoadLibrary", native_libraries_load},
         {"JVM_DefineClassWithSource", class_bytes_define},
+        {"JVM_UnloadLibrary", foreign_libraries_unload},
         {"JVM_LookupDefineClass", hidden_classes_define},
         {"JVM_GetClassDeclaredMethods", reflection_declared_methods},
         {"JVM_GetClassDeclaredConstructors", reflection_declared_constructors},

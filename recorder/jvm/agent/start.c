@@ -6,6 +6,7 @@
 #include "recorder/jvm/agent/heap_size.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/management.h"
+#include "recorder/jvm/agent/native.h"
 #include "recorder/jvm/agent/options.h"
 #include "recorder/jvm/agent/overflows.h"
 #include "recorder/jvm/agent/own_heap.h"
@@ -14,6 +15,7 @@
 #include "recorder/jvm/agent/ticks.h"
 #include "recorder/jvm/agent/verification.h"
 #include "recorder/syscalls/imports.h"
+#include "recorder/syscalls/mapped_changes.h"
 #include "recorder/syscalls/modules.h"
 
 #include <limits.h>
@@ -166,8 +168,11 @@ static void on_init(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 static void on_death(jvmtiEnv *environment, JNIEnv *jni)
 {
     (void)environment, (void)jni;
-    if (is_java_thread_on_tape())
-        tape_turn(EVENT_LAST_WORDS);
+    if (!is_java_thread_on_tape())
+        return;
+    foreign_libraries_flush();
+    mapped_changes_finish();
+    tape_turn(EVENT_LAST_WORDS);
 }
 
 // HotSpot looks for an agent of this name in the process before it looks for a file.
@@ -225,6 +230,7 @@ static jint create_vm(JavaVM **vm, void **jni, JavaVMInitArgs *given)
     attach_listener_follow();
     hidden_classes_pin_names();
     references_follow();
+    native_memory_prepare();
     keep_compiler_from_loading();
     internals_prepare();
     module_reads_follow();

@@ -5,11 +5,13 @@
 // monitor is run by one thread alone, and ends alike in a replay, where the wait itself is skipped.
 #include "recorder/syscalls/threads.h"
 #include "recorder/jvm/agent/attach_listener.h"
+#include "recorder/jvm/agent/native.h"
 #include "recorder/jvm/agent/scheduler.h"
 #include "recorder/jvm/agent/tests/attempts.h"
 #include "recorder/syscalls/chaos.h"
 #include "recorder/syscalls/clocks.h"
 #include "recorder/syscalls/imports.h"
+#include "recorder/syscalls/mapped_changes.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -55,6 +57,7 @@ static int end_wait(pthread_mutex_t *mutex, int result)
     if (pinned_reading)
         pin_clock();
     tape_end();
+    mapped_changes_catch_up();
     if (scheduler && scheduler->after_wait && !tape_abandoned)
         scheduler->after_wait();
     pthread_mutex_lock(mutex);
@@ -125,10 +128,10 @@ static void yield(JNIEnv *jni, jclass class)
 
 // Each thread draws identity hashes from a generator of its own, whose seed comes from one that the
 // compilers share. The seed lies before the JNIEnv, and is recognised by the constants around it.
-static uint32_t *find_hash_seed(JNIEnv *jni)
+uint32_t *threads_find_hash_seed(void *after)
 {
     enum { FARTHEST_WORDS = 512, BEFORE = 273326509, AFTER = 842502087, LAST = 0x8767 };
-    for (uint32_t *at = (uint32_t *)jni; at > (uint32_t *)jni - FARTHEST_WORDS; at--)
+    for (uint32_t *at = after; at > (uint32_t *)after - FARTHEST_WORDS; at--)
         if (at[-1] == BEFORE && at[1] == AFTER && at[2] == LAST)
             return at;
     tape_abandon("this JVM draws identity hashes in a way that reprise does not know");
@@ -159,6 +162,8 @@ static void leave_tape(void)
 void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
 {
     (void)environment;
+    if (!own_id && self.in_program) // native code started this thread, and is attaching it
+        own_id = self.id;
     if (!own_id && !tape_abandoned)
         own_id = attach_listener_claim(jni, thread);
     if (!own_id || tape_abandoned)
@@ -172,7 +177,8 @@ void threads_on_start(jvmtiEnv *environment, JNIEnv *jni, jthread thread)
     }
     // The main thread has drawn some already, from a seed that is always the same.
     static THREAD_LOCAL JNIEnv *first;
-    uint32_t *seed = own_id == 1 && !first ? NULL : find_hash_seed(jni);
+    bool is_seeded = (own_id == 1 && !first) || jni_tables_have_set_seed();
+    uint32_t *seed = is_seeded ? NULL : threads_find_hash_seed(jni);
     first = jni;
     tape_begin(EVENT_THREAD_START);
     if (seed)

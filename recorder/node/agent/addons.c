@@ -5,35 +5,18 @@
 #include "recorder/node/agent/endings.h"
 #include "recorder/node/agent/hooks.h"
 #include "recorder/syscalls/map.h"
-#include "recorder/syscalls/modules.h"
+#include "recorder/syscalls/native_code.h"
 #include "recorder/syscalls/signals.h"
 #include "recorder/syscalls/threads.h"
-#include "recorder/syscalls/vdso.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 THREAD_LOCAL struct addon_work addon_work;
 
-// Replaces std::random_device::_M_getval(), which would use the processor's own generator.
-static unsigned draw_for_random_device(void *device)
-{
-    (void)device;
-    unsigned number = 0;
-    syscall(SYS_getrandom, &number, sizeof number, 0);
-    return number;
-}
-
 void addons_prepare(void)
 {
-    if (!has_native_rules())
-        return;
-    vdso_divert();
-    uint8_t jump[FAR_JUMP_SIZE];
-    patch_write_far_jump(jump, draw_for_random_device);
-    void *draw = dlsym(RTLD_DEFAULT, "_ZNSt13random_device9_M_getvalEv");
-    if (draw)
-        patch_code(draw, jump, sizeof jump);
+    if (has_native_rules())
+        native_code_prepare();
 }
 
 static void run_addon(void (*function)(void *), void *argument)

@@ -39,10 +39,17 @@ static long open_file(const char *path)
     return descriptor ? -EMFILE : -ENOENT;
 }
 
-static long describe_path(const char *path, struct stat *status)
+// The loader asks only about folders. It would never search one again that it has found missing,
+// not even for a library that is on the tape.
+static long describe_path(const struct call *call, const char *path, struct stat *status)
 {
     int descriptor = descriptor_named(path);
-    return descriptor ? kernel_call(SYS_fstat, descriptor, status) : -ENOENT;
+    if (descriptor)
+        return kernel_call(SYS_fstat, descriptor, status);
+    if (!call_is_from_loader(call))
+        return -ENOENT;
+    *status = (struct stat){.st_mode = S_IFDIR};
+    return 0;
 }
 
 static struct open_file *file_of(long descriptor)
@@ -101,7 +108,7 @@ static long answer(const struct call *call)
     struct open_file *file = file_of(a[call->number == SYS_mmap ? 4 : 0]);
     switch (call->number) {
     case SYS_newfstatat:
-        return file ? use_file(file, call) : describe_path((char *)a[1], (void *)a[2]);
+        return file ? use_file(file, call) : describe_path(call, (char *)a[1], (void *)a[2]);
     case SYS_read:
     case SYS_pread64:
     case SYS_lseek:
@@ -116,7 +123,7 @@ static long answer(const struct call *call)
         return open_file((char *)a[1]);
     case SYS_stat:
     case SYS_lstat:
-        return describe_path((char *)a[0], (void *)a[1]);
+        return describe_path(call, (char *)a[0], (void *)a[1]);
     case SYS_access:
     case SYS_readlink: // so every path is its own real path
         return call->number == SYS_access ? 0 : -EINVAL;

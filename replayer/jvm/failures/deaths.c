@@ -41,7 +41,8 @@ static const struct jvm_frame *users_frame(const struct death *death,
                                            const struct jvm_thread *thread)
 {
     ARRAY_EACH (frame, &thread->frames)
-        if (jvm_sources_find(&death->replay.recorded, frame->source))
+        if (jvm_sources_find(&death->replay.recorded, frame->source) &&
+            !jvm_frame_is_native(frame, thread->frames.items))
             return frame;
     ARRAY_EACH (frame, &thread->frames)
         if (*frame->source && !jvm_is_jdk_class(frame->function))

@@ -13,6 +13,12 @@ struct jvm_frame {
     ARRAY(struct jvm_variable) variables;
 };
 
+// A native method has no line, so its caller shows better where the thread is.
+static inline bool jvm_frame_is_native(const struct jvm_frame *frame, const struct jvm_frame *top)
+{
+    return frame == top && frame->line <= 0;
+}
+
 struct jvm_holder {
     int thread; // or 0 if it is not among them
     char *name;

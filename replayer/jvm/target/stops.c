@@ -145,7 +145,8 @@ bool jvm_find_origin(struct jvm_target *jvm, struct jvm_query frame, struct step
 static int first_own_frame(struct jvm_target *jvm, const struct jvm_thread *thread)
 {
     ARRAY_EACH (frame, &thread->frames)
-        if (jvm_source_at(jvm, frame->source)->recorded)
+        if (jvm_source_at(jvm, frame->source)->recorded &&
+            !jvm_frame_is_native(frame, thread->frames.items))
             return (int)(frame - thread->frames.items);
     return -1;
 }

@@ -1,5 +1,4 @@
 // Each thread blocks in another way. The main thread blocks last, and makes no event after that.
-import java.io.File;
 import java.net.*;
 import java.util.*;
 import java.util.concurrent.*;
@@ -103,8 +102,6 @@ public class Stuck {
         ((sun.misc.Unsafe) field.get(null)).putInt(8L, 1); // fault
     }
 
-    static native void crash();
-
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "waits" -> waits();
@@ -115,10 +112,6 @@ public class Stuck {
             case "fill" -> fill();
             case "fault" -> fault();
             case "exit" -> System.exit(130);
-            default -> {
-                System.load(new File(args[0]).getAbsolutePath());
-                crash();
-            }
         }
     }
 }
