@@ -99,6 +99,9 @@ struct supertypes {
     uint8_t bits[MOST_CLASSIFIERS / 8];
 };
 
+// How many values one probe may print.
+enum { MOST_PRINTED = 32 };
+
 // A hit. The names of the class and of its source file follow it.
 struct jvm_hit {
     struct jvm_point point;
@@ -115,7 +118,7 @@ struct jvm_hit {
 struct jvm_query {
     uint64_t object;
     int32_t thread, frame;
-    int32_t first, count; // of an array's elements
+    int32_t first, count; // of an array's or a collection's elements
     enum { ONLY_PARSE, WITHOUT_CALLS, WITH_CALLS } licence;
 };
 
@@ -171,10 +174,12 @@ enum jvm_request_type {
     JVM_REQUEST_MAKINGS, // the same, without watching throws
     JVM_REQUEST_THROWS,  // runs to the end, and reports the ORIGIN of each throwable
     JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
+    JVM_REQUEST_PATH,    // with a `struct jvm_following` and the user's files; runs to `run.until`
+                         // at most, and reports its PATH
 
     // The rest do not run the program, and RESPONSE_DONE follows their answers.
     JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
-                             // `condition.line`
+                             // `probe.line`
     JVM_REQUEST_FOCUS,       // treats `thread` as the one that ran last
     JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
     JVM_REQUEST_CLASSIFY,    // with the ids of classes, for the `struct supertypes` of later hits
@@ -197,7 +202,8 @@ enum jvm_request_type {
     JVM_REQUEST_VALUES,      // with a query; gives its variables, fields or elements
     JVM_REQUEST_STACK,       // `inspect.detail` is an `enum stack_detail`
     JVM_REQUEST_HEAP,
-    JVM_REQUEST_NAME, // with the methods of samples; gives a FRAME for each
+    JVM_REQUEST_STATICS, // with the user's files; gives a VARIABLE for each of their static fields
+    JVM_REQUEST_NAME,    // with the methods of samples; gives a FRAME for each
 };
 
 // Each comment lists the data, and then the fields of the message. Each text ends with a NUL.
@@ -217,13 +223,20 @@ enum jvm_response_type {
     JVM_RESPONSE_LOCK,     // a description
     JVM_RESPONSE_FRAME,    // the function and its file; `line`
     JVM_RESPONSE_VARIABLE, // its name and its value
+    JVM_RESPONSE_UNLISTED, // `instances.count`, of the virtual threads that are left out
+
+    // A step names its waypoint and its thread by their order among these responses.
+    JVM_RESPONSE_WAYPOINT, // a `struct jvm_waypoint`, the function, its file, and any field's name
+    JVM_RESPONSE_PATH_THREAD, // its name; `thread`, which is its tid
+    JVM_RESPONSE_PATH,        // some of `struct jvm_step`
 
     JVM_RESPONSE_CLASS,   // its name; `instances`
     JVM_RESPONSE_SOURCE,  // the lines that have code, and the file; `line_count`
     JVM_RESPONSE_BOUND,   // `key`, of the lines of the method in which a probe has found its line
-    JVM_RESPONSE_PRINTED, // a point, the file, and the values or an error; `printed`
     JVM_RESPONSE_SLOT,    // a `struct jvm_slot`; `index`, the number of its object or 0
     JVM_RESPONSE_CHANGES, // a `struct jvm_changes`
+    JVM_RESPONSE_PRINTED, // a point, the file, and the values or an error; `printed`. If the
+                          // probe wants JSON, the values then come again in that form.
     JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,   // the reason
     JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`
@@ -252,8 +265,9 @@ enum jvm_wait {
 };
 
 struct jvm_thread_status {
+    int64_t tid;
     uint32_t wait, next_event; // the second is the kind that it has come to, or 0
-    uint8_t is_daemon, is_unmounted, has_time_limit, unused;
+    uint8_t is_daemon, is_unmounted, has_time_limit, unused[5];
 };
 
 // The JVM's own part of a status says how the run has ended, if it has. Where a JVM was ended
@@ -279,6 +293,38 @@ struct jvm_call {
     struct jvm_point point;
     uint64_t nanoseconds;
     int64_t tid, line;
+};
+
+// A *path* is a list of steps through the user's code, and each step is at a *waypoint*.
+enum { MOST_PATH_STEPS = 4000000 };
+
+enum waypoint_kind {
+    WAYPOINT_LINE, // its start, or one way of a branch in it
+    WAYPOINT_READ, // of a field
+    WAYPOINT_WRITE,
+
+    // These have the innermost frame of a thread, as another thread makes the next step.
+    WAYPOINT_PREEMPTED,
+    WAYPOINT_WAITING,
+    WAYPOINT_LEFT, // it has ended or is virtual, so the frame means nothing
+};
+
+struct jvm_following {
+    struct jvm_point until;
+    uint64_t has_fields; // without them, it parks as soon as a second thread makes a step
+};
+
+struct jvm_waypoint {
+    uint64_t key;
+    uint64_t method, place, field; // hashes that are the same in another run; the last may be 0
+    int32_t line;
+    uint8_t kind, is_reference, unused[2];
+};
+
+struct jvm_step {
+    uint64_t event;
+    uint64_t detail; // the ordinal of a line's hit, or the address of a field's object
+    uint32_t waypoint, thread;
 };
 
 // All but the first are 0 for an error outside any test.

@@ -196,6 +196,10 @@ struct message {
             uint64_t breakpoint;
             uint32_t stops, line;
         } condition;
+        struct {
+            uint64_t breakpoint;
+            uint32_t wants_json, line;
+        } probe;
         uint64_t event, thread, line, line_count, kind, nanoseconds, error_code;
     };
 };

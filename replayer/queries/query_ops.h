@@ -72,6 +72,7 @@ struct diff_options {
 
     // The events after which the test that failed starts in each run, or else no points.
     struct point passing_start, failing_start;
+    struct point passing_end; // likewise, after which it ends in the passing run
     bool follows_other_tests; // of its file in one run than in the other
 };
 

@@ -150,6 +150,13 @@ const char *recorded_sources_find_by_tail(const struct recorded_sources *recorde
     return best;
 }
 
+void recorded_sources_each(const struct recorded_sources *recorded,
+                           void (*visit)(void *context, const char *path), void *context)
+{
+    for (const struct recorded_file *file = recorded->by_path; file; file = file->hh.next)
+        visit(context, file->path);
+}
+
 bool recorded_sources_has_extension(const struct recorded_sources *recorded, const char *extension)
 {
     return find_group(recorded->by_extension, extension);

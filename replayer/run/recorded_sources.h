@@ -29,5 +29,8 @@ const char *recorded_sources_of_class(const struct recorded_sources *recorded, i
 const char *recorded_sources_find_by_tail(const struct recorded_sources *recorded,
                                           const char *tail);
 
+void recorded_sources_each(const struct recorded_sources *recorded,
+                           void (*visit)(void *context, const char *path), void *context);
+
 // Says whether any file has that extension, such as ".java".
 bool recorded_sources_has_extension(const struct recorded_sources *recorded, const char *extension);

@@ -37,14 +37,16 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 // Gives the last attempt at the failure's test. If there is a point, the attempt begins before it.
+// A point in a runtime with one timeline names no thread.
 static const struct test_attempt *find_attempt(const struct test_log *log,
-                                               const struct failure *failure, struct point point)
+                                               const struct failure *failure, struct point point,
+                                               bool has_one_timeline)
 {
     const struct test_attempt *found = NULL;
     ARRAY_EACH (attempt, &log->attempts) {
         const struct test *test = &log->tests.items[attempt->test];
         bool is_before = attempt->start->process == point.process &&
-                         attempt->start->thread == point.thread &&
+                         (has_one_timeline || attempt->start->thread == point.thread) &&
                          attempt->start->event <= point.event;
         if (!text_is(test->name, failure->test) || !is_same_file(test->file, failure->test_file) ||
             test->status == TEST_SKIPPED || (point.process && !is_before))
@@ -66,27 +68,30 @@ static size_t count_earlier_tests(const struct test_log *log, const struct test_
     return count;
 }
 
-static struct point start_of(const struct test_attempt *attempt)
+static struct point point_of_mark(const struct mark *mark)
 {
-    const struct mark *start = attempt->start;
-    return (struct point){
-        .process = start->process, .thread = start->thread, .event = start->event};
+    if (!mark)
+        return (struct point){0};
+    return (struct point){.process = mark->process, .thread = mark->thread, .event = mark->event};
 }
 
 // Finds the test that failed in both runs, which may have run other tests before it.
 static bool pair_tests(const struct query_request *request, const struct failure *failure,
-                       struct diff_options *options, struct error *error)
+                       const struct query_ops *ops, struct diff_options *options,
+                       struct error *error)
 {
     struct test_filter passing = {0}, failing = {0};
     bool ok = test_filter_open(&passing, &request->scope, NULL, TESTS_IF_RECORDED, error) &&
               test_filter_open(&failing, &request->other, NULL, TESTS_IF_RECORDED, error);
-    const struct test_attempt *good = find_attempt(&passing.log, failure, (struct point){0});
-    const struct test_attempt *bad = find_attempt(&failing.log, failure, options->failure);
+    const struct test_attempt *good = find_attempt(&passing.log, failure, (struct point){0}, false);
+    const struct test_attempt *bad =
+        find_attempt(&failing.log, failure, options->failure, ops->has_one_timeline);
     if (ok && good && bad) {
         size_t before_good = count_earlier_tests(&passing.log, good);
         size_t before_bad = count_earlier_tests(&failing.log, bad);
-        options->passing_start = start_of(good);
-        options->failing_start = start_of(bad);
+        options->passing_start = point_of_mark(good->start);
+        options->passing_end = point_of_mark(good->end);
+        options->failing_start = point_of_mark(bad->start);
         options->follows_other_tests = before_good != before_bad;
         if (options->follows_other_tests)
             query_scope_note(&request->other,
@@ -122,10 +127,49 @@ static json_t *answer_diff(struct query_request *request, struct error *error)
         return NULL;
     }
     struct diff_options options = {.failure = point};
-    if (failure && !pair_tests(request, failure, &options, error))
+    if (failure && !pair_tests(request, failure, runtime->queries, &options, error))
         return NULL;
     json_t *differences = runtime->queries->diff(passing, failing, &options, error);
     return differences ? json_pack("{so}", "differences", differences) : NULL;
+}
+
+static void print_place(FILE *file, const struct query_scope *scope, const json_t *frame)
+{
+    print_frame(file, scope, frame);
+    if (string_member(frame, "calling")) {
+        fputs(", inside ", file);
+        print_member(file, frame, "calling");
+    }
+    fprintf(file, ", at %s\n", string_member(frame, "point"));
+}
+
+// Where a runtime has several threads on one timeline, a frame names its own.
+static void print_thread(FILE *file, const char *before, const json_t *frame, const char *after)
+{
+    fprintf(file, "%s\"", before);
+    print_member(file, frame, "thread");
+    fprintf(file, "\"%s", after);
+}
+
+static void print_switch(FILE *file, const struct query_scope *scope, const json_t *frame, int side)
+{
+    const json_t *left = json_object_get(frame, "left");
+    const char *state = string_member(left, "state");
+    fprintf(file, "  the %s run ", side_names[side]);
+    if (!left) {
+        print_thread(file, "stayed with thread ", frame, " in ");
+        print_place(file, scope, frame);
+        return;
+    }
+    print_thread(file, "switched from thread ", left, "");
+    print_thread(file, " to ", frame, "\n");
+    print_thread(file, "    ", left,
+                 text_is(state, "running") ? " lost its turn in "
+                 : text_is(state, "ended") ? " had ended after "
+                                           : " had to wait in ");
+    print_place(file, scope, left);
+    print_thread(file, "    ", frame, " went on in ");
+    print_place(file, scope, frame);
 }
 
 static void print_side(FILE *file, const struct query_scope *scope, const json_t *difference,
@@ -135,12 +179,15 @@ static void print_side(FILE *file, const struct query_scope *scope, const json_t
     const json_t *frame = json_object_get(difference, side_names[side]);
     const json_t *link = json_array_get(json_object_get(frame, "scheduled"), 0);
     const json_t *later = json_object_get(frame, "callbacksLater");
+    if (text_is(kind, "switch")) {
+        print_switch(file, scope, frame, side);
+        return;
+    }
     fprintf(file, "  the %s run %s ", side_names[side],
             text_is(kind, "none")         ? "was last in"
             : flag_member(frame, "ended") ? "ran no more of your code after"
                                           : "went on in");
-    print_frame(file, scope, frame);
-    fprintf(file, ", at %s\n", string_member(frame, "point"));
+    print_place(file, scope, frame);
     if (!text_is(kind, "order"))
         return;
     if (link) {
@@ -181,6 +228,16 @@ static void print_heading(FILE *file, const json_t *difference)
           : text_is(since, "file")    ? "From the top of the file that failed, "
                                       : "From the start, ",
           file);
+    const json_t *failing = json_object_get(difference, side_names[FAILING]);
+    if (text_is(kind, "switch")) {
+        fputs(flag_member(difference, "guessed")
+                  ? "the likeliest cause is this switch of threads (a guess):\n"
+                  : "the runs first part at a switch of threads:\n",
+              file);
+        return;
+    }
+    if (string_member(failing, "thread"))
+        print_thread(file, "in ", failing, ", ");
     if (text_is(kind, "none"))
         fputs("both runs went the same way up to the failure:\n", file);
     else
@@ -201,6 +258,11 @@ static void print_diff(const struct query_request *request, const json_t *answer
         print_heading(file, difference);
         print_side(file, &request->scope, difference, PASSING);
         print_side(file, &request->other, difference, FAILING);
+        if (string_member(difference, "reason")) {
+            fputs("  in the failing run, ", file);
+            print_member(file, difference, "reason");
+            fputc('\n', file);
+        }
         print_rows(file, json_object_get(difference, "variables"),
                    "  variables that differ there:\n", "name");
         print_rows(file, json_object_get(difference, "inputs"),
@@ -220,9 +282,8 @@ const struct query diff_query = {
     .usage = "PASSING FAILING [OPTIONS]",
     .description =
         "Follows two runs of the same test through your own code until they part, and shows what\n"
-        "differed there: the order of two callbacks, or a branch with its variables and inputs. "
-        "The\n"
-        "recordings may be given in either order.",
+        "differed there: the order of two callbacks, a switch of threads, or a branch with its\n"
+        "variables and inputs. The recordings may be given in either order.",
     .example = "green.reprise red.reprise",
     .parameters = parameters,
     .takes = "two recordings",

@@ -62,25 +62,63 @@ static json_t *answer_stack(struct query_request *request, struct error *error)
     return NULL;
 }
 
+static bool is_library(const json_t *frames, size_t index)
+{
+    return flag_member(json_array_get(frames, index), "library");
+}
+
 // Counts the frames down to the user's outermost, or all of them if none is the user's.
 static size_t count_down_to_users(const struct query_ops *ops, const json_t *frames)
 {
-    for (size_t count = json_array_size(frames); ops->is_users_url && count; count--)
-        if (ops->is_users_url(string_member(json_array_get(frames, count - 1), "url")))
+    for (size_t count = json_array_size(frames); count; count--) {
+        const char *url = string_member(json_array_get(frames, count - 1), "url");
+        if (ops->is_users_url ? ops->is_users_url(url) : !is_library(frames, count - 1))
             return count;
+    }
     return json_array_size(frames);
 }
 
+static void print_locals(FILE *file, const json_t *frame, const char *indent)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(frame, "locals"), name, value) {
+        fprintf(file, "%s    ", indent);
+        print_untrusted(file, name, false);
+        fputs(" = ", file);
+        print_string(file, value);
+        fputc('\n', file);
+    }
+}
+
+// Counts the frames from `index` on that one line stands for. Of a run of frames that are marked as
+// a library's, the outermost stays, since that is the one that the user called.
+static size_t count_folded(const json_t *frames, size_t index)
+{
+    size_t end = index;
+    while (is_library(frames, end))
+        end++;
+    return end - index > 2 ? end - index - 1 : 0;
+}
+
 // The runtime's own frames would bury the user's, so only JSON has them, unless one is on top. The
-// same goes for a test runner, or another library that has called all of the user's frames.
+// same goes for a test runner, or another library that has called all of the user's frames. If the
+// point is in a library that the user did not call, that library is all there is to see.
 static void print_frames(FILE *file, const struct query_scope *scope, const json_t *owner,
                          const char *indent)
 {
     const struct query_ops *ops = query_runtime(scope)->queries;
-    const char *builtin = ops->builtin_url_prefix, *name;
+    const char *builtin = ops->builtin_url_prefix;
     const json_t *frames = json_object_get(owner, "frames");
-    json_t *value;
-    for (size_t index = 0, count = count_down_to_users(ops, frames); index < count; index++) {
+    size_t count = count_down_to_users(ops, frames);
+    bool is_foreign = count && is_library(frames, count - 1);
+    bool has_point = string_member(owner, "point");
+    bool folds = !is_foreign || !(has_point || flag_member(owner, "deadlocked"));
+    for (size_t index = 0; index < count; index++) {
+        size_t folded = folds && (index || !is_foreign) ? count_folded(frames, index) : 0;
+        if (folded)
+            fprintf(file, "%s… %zu frames of libraries\n", indent, folded);
+        index += folded;
         const json_t *frame = json_array_get(frames, index);
         bool is_builtin = builtin && starts_with(string_member(frame, "url"), builtin);
         if (index && is_builtin)
@@ -88,15 +126,8 @@ static void print_frames(FILE *file, const struct query_scope *scope, const json
         fprintf(file, "%sat ", indent);
         print_frame(file, scope, frame);
         fputc('\n', file);
-        if (is_builtin)
-            continue;
-        json_object_foreach (json_object_get(frame, "locals"), name, value) {
-            fprintf(file, "%s    ", indent);
-            print_untrusted(file, name, false);
-            fputs(" = ", file);
-            print_string(file, value);
-            fputc('\n', file);
-        }
+        if (is_library(frames, index) ? is_foreign && has_point && !index : !is_builtin)
+            print_locals(file, frame, indent);
     }
 }
 
@@ -159,6 +190,8 @@ static void print_stack(const struct query_request *request, const json_t *answe
         fputs(index ? "\n" : "", file);
         print_thread(file, &request->scope, each);
     }
+    if (int_member(answer, "unlistedThreads"))
+        fprintf(file, "\n… and %d more threads\n", int_member(answer, "unlistedThreads"));
     if (string_member(answer, "test")) {
         fputs("\nThis is in the test ", file);
         print_member(file, answer, "test");

@@ -88,7 +88,7 @@ describe('debugging Java', { concurrency: 2 }, () => {
       const locals = await editor.open(await editor.localScope());
       assert.deepEqual(
         [locals.last.value, locals.bob.value],
-        ['54', 'bank.Bank$Account {owner: "bob", cents: 0}'],
+        ['54', 'Account {owner: "bob", cents: 0}'],
       );
       const range = (await editor.open(locals.squares))['[100 … 199]'];
       const square = (await editor.open(range))[120];

@@ -99,7 +99,7 @@ struct jvm_point hits_count(uint64_t key);
 void hits_report_steps(const struct jvm_query *query);
 
 // probes.c evaluates the conditions and log expressions of breakpoints.
-void probes_add(int line, uint64_t breakpoint, const char *texts);
+void probes_add(int line, uint64_t breakpoint, bool wants_json, const char *texts);
 void probes_bind_class(jclass class);
 void probes_bind_method(jmethodID method);
 void probes_unbind(jmethodID method);
@@ -128,6 +128,17 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void tracer_note_throw(JNIEnv *jni, jobject thrown);
 void tracer_note_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
 
+// follower.c reports the path of a run. While it is on, it gets each breakpoint and each use of a
+// field.
+extern bool following;
+void follower_start(JNIEnv *jni, const struct jvm_following *given, size_t size);
+void follower_watch_class(jclass class);
+void follower_note_breakpoint(JNIEnv *jni, jthread thread, jvmtiFrameInfo place, uint64_t ordinal);
+void follower_note_access(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
+                          const struct hit_details *access);
+void follower_flush(void);
+void follower_report_statics(JNIEnv *jni, const char *files, size_t size);
+
 // overflows.c repeats the recorded stack overflows.
 void overflows_load(void); // in Agent_OnLoad
 void overflows_initialize(JNIEnv *jni);
@@ -141,6 +152,9 @@ void sampler_prepare_class(jclass class);
 void sampler_report_names(const jmethodID *methods, size_t count);
 
 // values.c describes values for a view of variables.
+typedef void variable_visitor(JNIEnv *jni, const char *name, char type, jvalue value);
+void values_visit_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo frame,
+                         variable_visitor *visit);
 void values_report(JNIEnv *jni, const struct jvm_query *query);
 void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query);
 

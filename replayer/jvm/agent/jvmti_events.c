@@ -157,6 +157,7 @@ static void watch_class(jclass class)
         if (is_key_in_class(watched[i], id))
             watch_in_class(class, id, watched[i]);
     probes_bind_class(class);
+    follower_watch_class(class);
 }
 
 static void watch_obsolete_method(jmethodID method)
@@ -267,6 +268,9 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
         origins_note_call(jni, thread, method, details.point);
         return;
     }
+    if (following)
+        follower_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index},
+                                 details.point.ordinal);
     details.meets_probe = probes_run(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
     if (note_hit(details, thread, method, index))
         park(jni);
@@ -359,6 +363,10 @@ static void note_field_hit(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
 {
     if (!self.in_program)
         return;
+    if (following) {
+        follower_note_access(jni, thread, place, &access);
+        return;
+    }
     JVMTI(GetFieldDeclaringClass, access.class, access.field, &access.class);
     uint64_t id = field_id(access.class, access.field);
     struct jvm_hit details = {

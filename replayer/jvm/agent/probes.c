@@ -4,19 +4,21 @@
 #include "recorder/jvm/agent/bytecodes.h"
 #include "recorder/jvm/agent/ticks.h"
 #include "replayer/jvm/agent/expressions.h"
+#include "replayer/jvm/agent/previews/previews.h"
 
 #include <classfile_constants.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <sys/time.h>
 
-enum { MOST_PRINTED = 32, LONGEST_CALL_SECONDS = 10, LOCAL_REFERENCES = 256 };
+enum { LONGEST_CALL_SECONDS = 10, LOCAL_REFERENCES = 256 };
 
 struct line_probe {
     SLIST_ENTRY(line_probe) link;
     char *file, *condition, *expressions;
     int line;
     uint64_t breakpoint;
+    bool wants_json;
     bool has_failed; // its condition has, and that has been reported
 };
 
@@ -38,12 +40,12 @@ struct probe_hit {
 static SLIST_HEAD(, line_probe) probes;
 static SLIST_HEAD(, probe_binding) bindings;
 
-void probes_add(int line, uint64_t breakpoint, const char *texts)
+void probes_add(int line, uint64_t breakpoint, bool wants_json, const char *texts)
 {
     struct line_probe *probe = malloc(sizeof *probe);
     if (!probe)
         abort();
-    *probe = (struct line_probe){.line = line, .breakpoint = breakpoint};
+    *probe = (struct line_probe){.line = line, .breakpoint = breakpoint, .wants_json = wants_json};
     probe->file = strdup(texts);
     probe->condition = strdup(texts += strlen(texts) + 1);
     probe->expressions = strdup(texts + strlen(texts) + 1);
@@ -212,10 +214,14 @@ static enum outcome try_probe(const struct probe_hit *hit, bool may_call)
         return evaluation.needs_call ? NEEDS_CALL : STOPS;
     if (*evaluation.at)
         evaluation_fail(&evaluation, "at most %d values are printed at once", MOST_PRINTED);
-    char *texts[MOST_PRINTED + 2] = {NULL, *evaluation.error ? strdup(evaluation.error) : NULL};
+    char *texts[2 * MOST_PRINTED + 2] = {NULL, *evaluation.error ? strdup(evaluation.error) : NULL};
     count = *evaluation.error ? 0 : count;
-    for (size_t i = 0; i < count; i++)
-        texts[i + 1] = preview(evaluation.jni, values[i].type, values[i].value);
+    for (size_t i = 0; i < count; i++) {
+        texts[i + 1] = preview_value(evaluation.jni, values[i].type, values[i].value, DETAIL_FULL);
+        if (hit->probe->wants_json)
+            texts[count + i + 1] =
+                preview_value(evaluation.jni, values[i].type, values[i].value, DETAIL_JSON);
+    }
     report_printed(hit, count, texts);
     return SKIPS;
 }

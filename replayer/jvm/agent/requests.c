@@ -44,7 +44,8 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
 {
     switch (request.type) {
     case JVM_REQUEST_PROBE:
-        probes_add((int)request.condition.line, request.condition.breakpoint, data);
+        probes_add((int)request.probe.line, request.probe.breakpoint, request.probe.wants_json,
+                   data);
         break;
     case JVM_REQUEST_FOCUS:
         if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))
@@ -79,6 +80,9 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
         break;
     case JVM_REQUEST_HEAP:
         snapshots_report_heap();
+        break;
+    case JVM_REQUEST_STATICS:
+        follower_report_statics(jni, data, request.size);
         break;
     case JVM_REQUEST_NAME:
         sampler_report_names(data, request.size / sizeof(jmethodID));
@@ -260,7 +264,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
 {
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
-                      request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS;
+                      request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS ||
+                      request.type == JVM_REQUEST_PATH;
     bool stays_in_event = request.type == JVM_REQUEST_REACH || request.type == JVM_REQUEST_TOUR;
     hits_leave(jni);
     if (request.type != JVM_REQUEST_TOUR)
@@ -272,7 +277,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     is_first_pass = request.type == JVM_REQUEST_RUN_SEGMENT;
     if (stays_in_event)
         hit_event = present_event;
-    else if (request.type == JVM_REQUEST_SCAN && request.size && stop->key)
+    else if ((request.type == JVM_REQUEST_SCAN || request.type == JVM_REQUEST_PATH) &&
+             request.size && stop->key)
         hit_event = stop->event;
     if (request.type == JVM_REQUEST_SCAN && request.size)
         hits_watch_keys(jni, (const uint64_t *)(stop + 1),
@@ -295,6 +301,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
         origins_watch_all();
     else if (request.type == JVM_REQUEST_SAMPLE)
         sampler_start(jni);
+    else if (request.type == JVM_REQUEST_PATH)
+        follower_start(jni, data, request.size);
 }
 
 static void handle_request(JNIEnv *jni, struct message request, const void *data)
@@ -332,6 +340,7 @@ void jvm_serve(JNIEnv *jni)
 {
     for (;;) {
         await_parking();
+        follower_flush();
         struct replica_status status = current_status();
         respond(RESPONSE_PARKED, &status, sizeof status);
         while (parked) {

@@ -1,5 +1,6 @@
 // Reports the present state of the whole JVM: the stacks of all threads, and the heap by class.
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/previews/previews.h"
 
 #include <stdlib.h>
 
@@ -7,19 +8,10 @@ struct tally {
     uint64_t count, bytes;
 };
 
-static void report_locals(JNIEnv *jni, jthread thread, int depth, jvmtiFrameInfo frame)
+static void report_local(JNIEnv *jni, const char *name, char type, jvalue value)
 {
-    jint count = 0;
-    OWNED jvmtiLocalVariableEntry *locals = NULL;
-    JVMTI(GetLocalVariableTable, frame.method, &count, &locals);
-    for (const jvmtiLocalVariableEntry *local = locals; count--; local++) {
-        jvalue value;
-        if (is_in_scope(local, frame.location) &&
-            read_local(thread, depth, local->slot, *local->signature, &value))
-            report_texts(
-                (struct message){.type = JVM_RESPONSE_VARIABLE}, NULL, 0,
-                (char *[]){strdup(local->name), preview(jni, *local->signature, value), NULL});
-    }
+    report_texts((struct message){.type = JVM_RESPONSE_VARIABLE}, NULL, 0,
+                 (char *[]){strdup(name), preview_value(jni, type, value, DETAIL_LINE), NULL});
 }
 
 void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail)
@@ -40,7 +32,7 @@ void snapshots_report_stacks(JNIEnv *jni, enum stack_detail detail)
                 NULL, 0,
                 (char *[]){function_name(method), strdup(method_info_of(method)->source), NULL});
             if (detail == STACK_WITH_VARIABLES)
-                report_locals(jni, thread, i + hidden, frames[i]);
+                values_visit_locals(jni, thread, i + hidden, frames[i], report_local);
         }
     }
 }

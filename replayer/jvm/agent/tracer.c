@@ -2,6 +2,7 @@
 #include "recorder/jvm/agent/tests/arguments.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/previews/previews.h"
 
 #include <classfile_constants.h>
 #include <fnmatch.h>
@@ -87,7 +88,7 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
     for (const char *at = method_info_of(method)->signature + 1; *at != ')'; at = next_type(at)) {
         jvalue value;
         texts[count++] = arguments_read_one(jni, method, slot, *at, &value)
-                             ? preview(jni, *at, value)
+                             ? preview_value(jni, *at, value, DETAIL_BRIEF)
                              : strdup("?");
         slot += *at == 'J' || *at == 'D' ? 2 : 1;
     }
@@ -97,15 +98,16 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
 void tracer_note_throw(JNIEnv *jni, jobject thrown)
 {
     free(last_thrown);
-    last_thrown = preview(jni, 'L', (jvalue){.l = thrown});
+    last_thrown = preview_value(jni, 'L', (jvalue){.l = thrown}, DETAIL_BRIEF);
 }
 
 void tracer_note_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value)
 {
     if (!is_traced(method))
         return;
-    char *outcome = threw ? strdup(last_thrown ? last_thrown : "?")
-                          : preview(jni, strchr(method_info_of(method)->signature, ')')[1], value);
+    char type = strchr(method_info_of(method)->signature, ')')[1];
+    char *outcome =
+        threw ? strdup(last_thrown ?: "?") : preview_value(jni, type, value, DETAIL_BRIEF);
     report_texts((struct message){.type = threw ? JVM_RESPONSE_UNWIND : JVM_RESPONSE_RETURN,
                                   .returned = {.thread = (uint64_t)tid_of(thread),
                                                .nanoseconds = (uint64_t)stopwatch_read()}},

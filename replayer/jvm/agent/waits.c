@@ -103,13 +103,19 @@ int waits_scan(JNIEnv *jni, bool is_thorough)
     if (all.count)
         qsort(all.items, (size_t)all.count, sizeof(jthread), compare_tids);
     struct objects unmounted = {.items = all.items};
-    for (int i = 0; i < all.count && unmounted.count < MOST_VIRTUAL_THREADS; i++) {
+    struct message unlisted = {.type = JVM_RESPONSE_UNLISTED};
+    for (int i = 0; i < all.count; i++) {
         if (!(state_of(all.items[i]) & JVMTI_THREAD_STATE_ALIVE) ||
             number_of_thread(jni, all.items[i]))
             continue;
+        if (unmounted.count == MOST_VIRTUAL_THREADS) {
+            unlisted.instances.count++;
+            continue;
+        }
         JVMTI(SuspendThread, all.items[i]); // or its variables could not be read
         unmounted.items[unmounted.count++] = all.items[i];
     }
+    respond_with(unlisted, NULL, 0);
     virtual_threads = unmounted;
     return program_threads + virtual_threads.count;
 }
@@ -304,6 +310,7 @@ void waits_report_thread(JNIEnv *jni, int number, jthread thread)
     enum event_kind next_event = endings_next_event_of(number);
     struct wait wait = wait_of(jni, thread, state, next_event);
     struct jvm_thread_status status = {
+        .tid = tid_of(thread),
         .wait = wait.kind,
         .next_event = next_event,
         .is_daemon = info.is_daemon,

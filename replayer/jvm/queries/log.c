@@ -9,10 +9,16 @@ struct logging {
     bool has_code; // some class has code on the line
 };
 
-// A number, a boolean, null or a plain string is itself, and anything else is its preview.
-static json_t *value_of(const char *preview)
+// The JSON is passed on as it was written, since a parser would respell its numbers. It comes from
+// a replay process, so it is checked. If it is not sound, the preview stands in for it.
+static void append_json(struct buffer *all, const char *json, const char *preview)
 {
-    return json_loads(preview, JSON_DECODE_ANY, NULL) ?: json_text(preview);
+    json_t *parsed = json_loads(json, JSON_DECODE_ANY, NULL);
+    bool is_sound = parsed && !strpbrk(json, "\r\n");
+    char *sound = is_sound ? copy_text(json) : json_finish(json_text(preview));
+    buffer_append(all, sound, strlen(sound));
+    free(sound);
+    json_decref(parsed);
 }
 
 // The response has a point, the source's path, and then each value or else why there is none.
@@ -20,31 +26,30 @@ static void take_printed(const struct logging *logging, struct message response,
 {
     struct jvm_point point;
     memcpy(&point, data, sizeof point);
-    uint64_t count = response.printed.values;
-    json_t *values = json_array();
-    char *text = copy_text(count ? "" : jvm_response_text(response, data, sizeof point, 1));
-    for (int i = 1; (uint64_t)i <= count; i++) {
+    int count =
+        response.printed.values < MOST_PRINTED ? (int)response.printed.values : MOST_PRINTED;
+    struct buffer text = {0}, json = {0};
+    buffer_append(&json, "[", count > 1);
+    for (int i = 1; i == 1 || i <= count; i++) {
         const char *preview = jvm_response_text(response, data, sizeof point, i);
-        char *longer = format_text("%s%s%s", text, i > 1 ? ", " : "", preview);
-        free(text);
-        text = longer;
-        json_array_append_new(values, value_of(preview));
+        buffer_append(&text, ", ", i > 1 ? strlen(", ") : 0);
+        buffer_append(&text, preview, strlen(preview));
+        buffer_append(&json, ",", i > 1);
+        append_json(&json, jvm_response_text(response, data, sizeof point, count + i), preview);
     }
-    char *json =
-        json_dumps(count == 1 ? json_array_get(values, 0) : values, JSON_COMPACT | JSON_ENCODE_ANY);
+    buffer_append(&json, "]", count > 1);
     char *url = jvm_query_source_url(&logging->scope->recorded, logging->process,
                                      jvm_response_text(response, data, sizeof point, 0));
     struct log_hit hit = {.point = point_from_jvm(logging->process, point),
                           .url = url,
                           .line = logging->options->line,
                           .kind = count ? LOGGED_VALUE : LOGGED_NOTHING,
-                          .text = text,
-                          .json = json};
+                          .text = (const char *)text.data ?: "",
+                          .json = (const char *)json.data};
     logging->options->on_hit(logging->options->context, &hit);
     free(url);
-    free(json);
-    free(text);
-    json_decref(values);
+    free(json.data);
+    free(text.data);
 }
 
 static void take_response(void *context, struct message response, const void *data)
@@ -68,7 +73,8 @@ static bool log_process(struct logging *logging, const struct process *process, 
     struct probe probe = {.file = file,
                           .line = options->line,
                           .condition = options->condition,
-                          .expressions = options->expression};
+                          .expressions = options->expression,
+                          .wants_json = options->wants_json};
     logging->process = process->id;
     struct history *history = history_open(logging->scope->reader, process, error);
     bool done =

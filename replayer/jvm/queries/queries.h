@@ -5,7 +5,7 @@
 #include "base/json_text.h"
 #include "base/text.h"
 #include "replayer/jvm/runtime.h"
-#include "replayer/jvm/search/history.h"
+#include "replayer/jvm/search/stacks.h"
 #include "replayer/jvm/sources.h"
 #include "replayer/queries/query_ops.h"
 
@@ -16,6 +16,8 @@
 json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
                         struct error *error);
 
+json_t *jvm_query_diff(const struct query_scope *passing, const struct query_scope *failing,
+                       const struct diff_options *options, struct error *error);
 bool jvm_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
                     struct error *error);
 json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
@@ -28,6 +30,14 @@ bool jvm_query_trace(const struct query_scope *scope, const struct trace_options
                      struct error *error);
 bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                        void *context, struct error *error);
+
+// Gives a frame as `stack` shows it, with `locals` and `library`.
+json_t *jvm_query_frame(const struct query_scope *scope, int process,
+                        const struct jvm_frame *frame);
+
+// Gives the innermost frame that is in the user's code, or NULL.
+const struct jvm_frame *jvm_query_users_frame(const struct query_scope *scope,
+                                              const struct jvm_thread *thread);
 
 // Takes a path from the root of the sources, and gives a text to be freed. That is the URL of the
 // recording's own file, as tests and failures name it, or else the same path.

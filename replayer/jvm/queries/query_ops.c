@@ -21,5 +21,6 @@ const struct query_ops jvm_query_ops = {
     .log = jvm_query_log,
     .trace = jvm_query_trace,
     .traffic = jvm_query_traffic,
+    .diff = jvm_query_diff,
     .profile = jvm_query_profile,
 };

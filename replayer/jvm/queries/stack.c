@@ -31,14 +31,32 @@ static json_t *describe_awaited(const struct jvm_thread *thread)
     return awaits;
 }
 
-static json_t *describe_frame(const struct query_scope *scope, const struct jvm_frame *frame)
+// If no source was recorded at all, any class outside the JDK may be the user's.
+static bool is_users(const struct recorded_sources *recorded, const struct jvm_frame *frame)
+{
+    if (jvm_sources_are_recorded(recorded))
+        return jvm_sources_find(recorded, frame->source);
+    return *frame->source && !jvm_is_jdk_class(frame->function);
+}
+
+const struct jvm_frame *jvm_query_users_frame(const struct query_scope *scope,
+                                              const struct jvm_thread *thread)
+{
+    ARRAY_EACH (frame, &thread->frames)
+        if (is_users(&scope->recorded, frame))
+            return frame;
+    return NULL;
+}
+
+json_t *jvm_query_frame(const struct query_scope *scope, int process, const struct jvm_frame *frame)
 {
     json_t *locals = json_object();
     ARRAY_EACH (variable, &frame->variables)
         answer_add_local(locals, variable->name, variable->value);
-    char *url = jvm_query_source_url(&scope->recorded, scope->process, frame->source);
+    char *url = jvm_query_source_url(&scope->recorded, process, frame->source);
     json_t *answer = answer_frame(frame->function, url, frame->line);
     json_object_set_new(answer, "locals", locals);
+    json_object_set_new(answer, "library", json_boolean(!is_users(&scope->recorded, frame)));
     free(url);
     return answer;
 }
@@ -50,7 +68,8 @@ static json_t *describe_thread(const struct query_scope *scope, const struct jvm
     ARRAY_EACH (lock, &thread->holds)
         json_array_append_new(holds, json_text(*lock));
     for (size_t i = first_frame; i < thread->frames.count; i++)
-        json_array_append_new(frames, describe_frame(scope, &thread->frames.items[i]));
+        json_array_append_new(frames,
+                              jvm_query_frame(scope, scope->process, &thread->frames.items[i]));
     json_t *answer = answer_thread(thread->name, scope->process, thread->number);
     json_object_update_new(answer,
                            json_pack("{so so so so* so*}", "state", json_text(thread->state),
@@ -74,18 +93,8 @@ static json_t *describe_deadlocks(const struct jvm_stacks *stacks)
     return deadlocks;
 }
 
-// Gives 0 if no frame has a source.
-static size_t first_frame_with_source(const struct jvm_thread *thread,
-                                      const struct recorded_sources *recorded)
-{
-    for (size_t i = 0; i < thread->frames.count; i++)
-        if (jvm_sources_find(recorded, thread->frames.items[i].source))
-            return i;
-    return 0;
-}
-
-// If the point is in one thread, that thread comes first. A throw in a library is shown in the
-// frame that called the library, as in the debugger.
+// If the point is in one thread, that thread comes first. Those that are in the user's code come
+// next. A throw in a library is shown in the frame that called the library, as in the debugger.
 static json_t *describe_threads(const struct query_scope *scope, const struct jvm_stacks *stacks,
                                 struct jvm_point point)
 {
@@ -94,15 +103,20 @@ static json_t *describe_threads(const struct query_scope *scope, const struct jv
         point.key || point.ordinal ? jvm_stacks_find(stacks, stacks->running.thread) : NULL;
     if (first) {
         bool is_throw = kind_of_key(point.key) == KEY_THROW;
-        size_t hidden = is_throw ? first_frame_with_source(first, &scope->recorded) : 0;
+        const struct jvm_frame *own = is_throw ? jvm_query_users_frame(scope, first) : NULL;
+        size_t hidden = own ? (size_t)(own - first->frames.items) : 0;
         json_t *described = describe_thread(scope, first, hidden);
         json_object_set_new(described, "point",
                             answer_point(point_from_jvm(scope->process, point)));
         json_array_append_new(threads, described);
     }
+    json_t *others = json_array();
     ARRAY_EACH (thread, &stacks->threads)
         if (thread != first)
-            json_array_append_new(threads, describe_thread(scope, thread, 0));
+            json_array_append_new(jvm_query_users_frame(scope, thread) ? threads : others,
+                                  describe_thread(scope, thread, 0));
+    json_array_extend(threads, others);
+    json_decref(others);
     return threads;
 }
 
@@ -116,6 +130,8 @@ json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, 
     if (jvm_stacks_read(present->inspection, STACK_WITH_VARIABLES, &stacks, error))
         answer = json_pack("{so so}", "threads", describe_threads(scope, &stacks, present->point),
                            "deadlocks", describe_deadlocks(&stacks));
+    if (answer && stacks.unlisted)
+        json_object_set_new(answer, "unlistedThreads", json_integer(stacks.unlisted));
     jvm_stacks_free(&stacks);
     return answer;
 }

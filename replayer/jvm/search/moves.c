@@ -94,8 +94,9 @@ static bool set_probe(struct replica *copy, const struct probe *probe, struct er
     bool fine = jvm_request(copy,
                             (struct message){.type = JVM_REQUEST_PROBE,
                                              .size = (uint32_t)data.size,
-                                             .condition = {.breakpoint = probe->breakpoint,
-                                                           .line = (uint32_t)probe->line}},
+                                             .probe = {.breakpoint = probe->breakpoint,
+                                                       .wants_json = probe->wants_json,
+                                                       .line = (uint32_t)probe->line}},
                             data.data, (struct observer){0}, error);
     free(data.data);
     return fine;

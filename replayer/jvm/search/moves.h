@@ -36,6 +36,7 @@ struct probe {
     const char *file;
     int line;
     const char *condition, *expressions;
+    bool wants_json;
     uint32_t breakpoint;        // or 0
     struct observer on_failure; // of the condition
 };

@@ -26,6 +26,8 @@ static void take_response(void *context, struct message response, const void *da
     struct jvm_stacks *stacks = context;
     if (response.type == JVM_RESPONSE_THREAD)
         take_thread(stacks, response, data);
+    if (response.type == JVM_RESPONSE_UNLISTED)
+        stacks->unlisted = (int)(response.instances.count & INT32_MAX);
     if (!stacks->threads.count)
         return;
     struct jvm_thread *thread = &stacks->threads.items[stacks->threads.count - 1];

@@ -39,6 +39,7 @@ struct jvm_thread {
 struct jvm_stacks {
     ARRAY(struct jvm_thread) threads;
     int deadlocks;
+    int unlisted;           // virtual threads, for which there was no room
     struct jvm_hit running; // the innermost frame of the thread that ran last
 };
 

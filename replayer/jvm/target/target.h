@@ -18,6 +18,13 @@ struct jvm_source {
     UT_hash_handle hh;
 };
 
+// What a value_reference stands for.
+struct jvm_reference {
+    struct jvm_query query;
+    bool is_range; // of an object's elements, which does not have its fields
+    bool is_array; // so an expression can name its elements
+};
+
 struct jvm_target {
     struct target base;
     struct history *history;
@@ -30,7 +37,7 @@ struct jvm_target {
     uint32_t generations; // how many inspection processes there have been
 
     // What the references that were given since the last move stand for, and how many came before.
-    ARRAY(struct jvm_query) references;
+    ARRAY(struct jvm_reference) references;
     value_reference earlier_references;
 
     struct jdwp_session *jdwp; // or NULL

@@ -6,12 +6,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-// An array with more elements than this opens into ranges.
+// An array or a collection with more elements than this opens into ranges.
 enum { RANGE_LENGTH = 100 };
 
-static value_reference add_reference(struct jvm_target *jvm, struct jvm_query query)
+static value_reference add_reference(struct jvm_target *jvm, struct jvm_reference reference)
 {
-    ARRAY_PUSH(&jvm->references, query);
+    ARRAY_PUSH(&jvm->references, reference);
     return jvm->earlier_references + jvm->references.count;
 }
 
@@ -33,7 +33,7 @@ static struct value plain_value(const char *type, const char *text)
 }
 
 static struct value object_value(struct jvm_target *jvm, const char *type, const char *text,
-                                 struct jvm_query members)
+                                 struct jvm_reference members)
 {
     jvm_present(jvm)->has_given_objects = true;
     return (struct value){.kind = VALUE_OBJECT,
@@ -58,10 +58,12 @@ static void take_value(void *context, struct message response, const void *data)
         return;
     const char *type = jvm_response_text(response, data, 0, 1);
     const char *text = jvm_response_text(response, data, 0, 2);
-    struct jvm_query members = {.object = response.value.object,
-                                .count = (int32_t)(response.value.length & INT32_MAX)};
-    struct value value =
-        members.object ? object_value(answer->jvm, type, text, members) : plain_value(type, text);
+    struct jvm_reference members = {
+        .query = {.object = response.value.object,
+                  .count = (int32_t)(response.value.length & INT32_MAX)},
+        .is_array = strchr(type, '[') != NULL};
+    struct value value = members.query.object ? object_value(answer->jvm, type, text, members)
+                                              : plain_value(type, text);
     ARRAY_PUSH(&answer->variables, (struct variable){.name = copy_text(data), .value = value});
 }
 
@@ -156,26 +158,46 @@ bool jvm_op_scopes(struct target *target, struct frame_id frame, scope_list *sco
     statics.first = 1; // which for a frame chooses the static fields of its class
     ARRAY_PUSH(scopes, (struct scope){.kind = SCOPE_LOCAL,
                                       .title = copy_text("Local"),
-                                      .reference = add_reference(jvm, locals)});
+                                      .reference = add_reference(
+                                          jvm, (struct jvm_reference){.query = locals})});
     ARRAY_PUSH(scopes, (struct scope){.kind = SCOPE_OUTER,
                                       .title = copy_text("Static"),
-                                      .reference = add_reference(jvm, statics)});
+                                      .reference = add_reference(
+                                          jvm, (struct jvm_reference){.query = statics})});
     return true;
 }
 
-static void list_ranges(struct jvm_target *jvm, struct jvm_query array, variable_list *variables)
+static void list_ranges(struct jvm_target *jvm, struct jvm_reference whole,
+                        variable_list *variables)
 {
+    struct jvm_query array = whole.query;
     int64_t width = RANGE_LENGTH, end = (int64_t)array.first + array.count;
     while (width * RANGE_LENGTH < array.count)
         width *= RANGE_LENGTH;
     for (int64_t first = array.first; first < end; first += width) {
         int64_t count = end - first < width ? end - first : width;
-        struct jvm_query range = {
-            .object = array.object, .first = (int32_t)first, .count = (int32_t)count};
+        struct jvm_reference range = {
+            .query = {.object = array.object, .first = (int32_t)first, .count = (int32_t)count},
+            .is_range = true,
+            .is_array = whole.is_array};
         char *name = format_text("[%" PRId64 " … %" PRId64 "]", first, first + count - 1);
         ARRAY_PUSH(variables,
                    (struct variable){.name = name, .value = object_value(jvm, "Range", "", range)});
     }
+}
+
+static bool list_elements(struct jvm_target *jvm, struct jvm_reference whole,
+                          variable_list *variables, struct error *error)
+{
+    if (whole.query.count > RANGE_LENGTH) {
+        list_ranges(jvm, whole, variables);
+        return true;
+    }
+    size_t first = variables->count;
+    bool fine = ask(jvm, JVM_REQUEST_VALUES, whole.query, NULL, variables, error);
+    for (size_t i = first; i < variables->count; i++)
+        variables->items[i].has_no_expression = !whole.is_array;
+    return fine;
 }
 
 bool jvm_op_variables(struct target *target, value_reference reference,
@@ -185,13 +207,13 @@ bool jvm_op_variables(struct target *target, value_reference reference,
     value_reference index = reference - jvm->earlier_references - 1;
     if (index >= jvm->references.count)
         return fail_as(error, ERROR_INVALID, "that value belongs to an earlier pause");
-    struct jvm_query query = jvm->references.items[index];
-    if (query.count ? filter.skips_elements : filter.skips_named)
-        return true;
-    if (query.count <= RANGE_LENGTH)
-        return ask(jvm, JVM_REQUEST_VALUES, query, NULL, variables, error);
-    list_ranges(jvm, query, variables);
-    return true;
+    struct jvm_reference whole = jvm->references.items[index];
+    struct jvm_query named = whole.query;
+    named.count = 0;
+    if (whole.query.count && !filter.skips_elements && !list_elements(jvm, whole, variables, error))
+        return false;
+    return filter.skips_named || whole.is_range || whole.is_array ||
+           ask(jvm, JVM_REQUEST_VALUES, named, NULL, variables, error);
 }
 
 static bool add_names(struct target *target, value_reference reference, text_list *names,

@@ -1,8 +1,8 @@
 // Walks two runs side by side through the user's own code, until they differ. That is done from the
 // call that failed, where what ran earlier cannot distract, and then from further back.
-#include "replayer/node/queries/inputs.h"
 #include "replayer/node/queries/queries.h"
 #include "replayer/node/queries/walker.h"
+#include "replayer/queries/inputs.h"
 
 enum { PASSING, FAILING, SIDES };
 
@@ -148,7 +148,8 @@ static json_t *inputs_on_the_way(const struct comparison *comparison)
         return json_array();
     for (int i = 0; i < SIDES; i++) {
         const struct side *side = &comparison->sides[i];
-        ranges[i] = (struct event_range){.thread = side->thread,
+        ranges[i] = (struct event_range){.reader = side->thread->scope->reader,
+                                         .process = side->thread->process,
                                          .after = side->first.event_offset.event,
                                          .up_to = side->walker.block.function
                                                       ? side->walker.block.event_offset.event

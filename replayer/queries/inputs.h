@@ -1,12 +1,19 @@
 // Finds the inputs that two runs got differently, just before they went different ways.
 #pragma once
 
-#include "replayer/node/queries/thread.h"
+#include "store/reader.h"
 
-// The events of a thread's process after `after`, up to and with `up_to`.
+#include <jansson.h>
+
+// The events of a process after `after`, up to and with `up_to`.
 struct event_range {
-    const struct js_thread *thread;
+    struct reader *reader;
+    const struct process *process;
     uint64_t after, up_to;
+
+    // A runtime may know more about an event. This gives a name for an input that no two runs get
+    // alike, "" for what is no input, or NULL to leave it to the usual rules. It may be NULL.
+    const char *(*name_input)(const struct event *event);
 };
 
 // Gives [{what, passing, failing}], with the nearest first and at most one of each kind. Inputs are

@@ -1,9 +1,13 @@
-#include "replayer/node/queries/inputs.h"
+#include "replayer/queries/inputs.h"
 
+#include "base/json_text.h"
+#include "base/text.h"
 #include "replayer/run/tapes.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
 enum { INPUTS_KEPT = 256, INPUTS_SHOWN = 3, TEXT_SIZE = 160, BYTES_SHOWN = 48 };
@@ -84,9 +88,15 @@ static void note_input(void *context, const struct event *event)
         if (is_usual_end)
             return;
     }
-    if (event->kind == EVENT_RANDOM || event->kind == EVENT_DATE) {
+    const char *name = event->kind == EVENT_RANDOM ? "random numbers"
+                       : event->kind == EVENT_DATE ? "the date"
+                       : inputs->range.name_input  ? inputs->range.name_input(event)
+                                                   : NULL;
+    if (name && !*name)
+        return;
+    if (name) {
         input.hash = (uintptr_t)inputs; // No two runs get the same.
-        snprintf(input.what, TEXT_SIZE, event->kind == EVENT_DATE ? "the date" : "random numbers");
+        snprintf(input.what, TEXT_SIZE, "%s", name);
     } else if (event->kind < EVENT_SYSTEM_CALL || !describe_call(&input, event)) {
         return;
     }
@@ -97,8 +107,8 @@ static void note_input(void *context, const struct event *event)
 
 static bool read_inputs(struct inputs *inputs, struct error *error)
 {
-    const struct js_thread *thread = inputs->range.thread;
-    bool ok = tapes_scan_process(thread->scope->reader, thread->process, note_input, inputs, error);
+    bool ok =
+        tapes_scan_process(inputs->range.reader, inputs->range.process, note_input, inputs, error);
     keep_latest(inputs);
     return ok;
 }
