@@ -33,8 +33,8 @@ const xml = (fields) =>
 
 function writePom(folder, dependencies, build = '') {
   const listed = dependencies.map((coordinates) => {
-    const [groupId, artifactId, version] = coordinates.split(':');
-    return xml({ dependency: xml({ groupId, artifactId, version }) });
+    const [groupId, artifactId, version, classifier = ''] = coordinates.split(':');
+    return xml({ dependency: xml({ groupId, artifactId, version, classifier }) });
   });
   const properties = xml({
     'maven.compiler.source': 17,
@@ -186,4 +186,32 @@ describe('Gradle', { skip: spawnSync('gradle', ['--version']).status !== 0 }, ()
       const argv = ['gradle', '--no-daemon', '--offline', 'test'];
       await assertSuites(await recordProject(t, fill, argv), suite);
     });
+});
+
+test('libraries with native code replay without their files', async (t) => {
+  const libraries = download(t, [
+    `org.xerial:sqlite-jdbc:${LATEST}`,
+    'io.netty:netty-transport-native-epoll:4.2.22.Final:linux-x86_64',
+    `net.java.dev.jna:jna:${LATEST}`,
+    `com.github.luben:zstd-jni:${LATEST}`,
+    'org.lz4:lz4-java:1.8.0',
+    `org.xerial.snappy:snappy-java:${LATEST}`,
+    `org.fusesource.jansi:jansi:${LATEST}`,
+    'org.jline:jline-native:3.30.0',
+  ]);
+  const results = {
+    sqlite: '420',
+    netty: '42',
+    jna: '[1, 2, 3]',
+    compression: 'true',
+    terminals: '0 0',
+    fonts: 'true',
+  };
+  const fill = (folder) => compile(folder, 'native/Libraries', libraries);
+  const options = ['-Djava.awt.headless=true', '-cp', `target/test-classes:${libraries}`];
+  const argv = ['java', ...options, 'Libraries', ...Object.keys(results)];
+  const recording = await recordProject(t, fill, argv);
+  for (const [name, result] of Object.entries(results))
+    assert.ok(recording.stdout.includes(`${name} ${result}`), recording.stdout + recording.stderr);
+  await assertReplays(recording);
 });
