@@ -26,8 +26,32 @@ static jboolean create_recorder(JNIEnv *jni, jobject owner, jboolean simulates_f
     return real_create(jni, owner, simulates_failure);
 }
 
+// JMX lists the types of event without a recorder. The id of a type depends on how many classes
+// HotSpot had made before. There is a getTypeId() for a class, and another for a name.
+static jlong (*real_get_type_id[2])(JNIEnv *, jobject, jobject);
+
+static jlong get_first_type_id(JNIEnv *jni, jobject owner, jobject type)
+{
+    return natives_record_number(real_get_type_id[0](jni, owner, type));
+}
+
+static jlong get_second_type_id(JNIEnv *jni, jobject owner, jobject type)
+{
+    return natives_record_number(real_get_type_id[1](jni, owner, type));
+}
+
+static void *hook_type_id(void *function)
+{
+    bool is_second = real_get_type_id[0] && real_get_type_id[0] != function;
+    real_get_type_id[is_second] = function;
+    return is_second ? get_second_type_id : get_first_type_id;
+}
+
 void *flight_recorder_find_hook(const char *method_name, void *function)
 {
+    if (!strcmp(method_name, "getTypeId") && is_in_hotspot(function) &&
+        tape_has_rules(RULES_WITH_JMX))
+        return hook_type_id(function);
     if (replaying || !is_in_hotspot(function))
         return NULL;
     if (strcmp(method_name, "getPid") == 0) {
