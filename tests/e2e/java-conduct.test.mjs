@@ -38,7 +38,9 @@ describe('What a Java program can notice', { concurrency: 2 }, () => {
     const { stdout } = recording;
     assert.doesNotMatch(stdout, /alfaOfManaged.*mikeOfManaged.*zuluOfManaged/);
     assert.match(stdout, /^arguments \[\]$/m);
-    assert.doesNotMatch(/^threads .*/m.exec(stdout)[0], /reprise/);
+    const usual =
+      'Common-Cleaner, Finalizer, Notification Thread, Reference Handler, Signal Dispatcher';
+    assert.equal(/^threads .*/m.exec(stdout)[0], `threads [${usual}, main] 1 6`);
     assert.match(stdout, /^java.io.IOException: .*\nheard System.gc\(\) .*Tenured.*\nover 1$/m);
     await assertReplays(recording);
   });

@@ -21,6 +21,7 @@ static struct {
 } request;
 
 static int listener_id;
+static jthread listener;
 static THREAD_LOCAL bool is_listener;
 static THREAD_LOCAL int connection = -1;
 
@@ -189,5 +190,34 @@ int attach_listener_claim(JNIEnv *jni, jthread thread)
         return 0;
     }
     is_claimed = is_listener = true;
+    listener = JNI(NewGlobalRef, thread);
     return listener_id;
+}
+
+bool attach_listener_is_alive(void)
+{
+    jint state = 0;
+    return listener && !JVMTI(GetThreadState, listener, &state) &&
+           (state & JVMTI_THREAD_STATE_ALIVE);
+}
+
+jobjectArray attach_listener_list_others(JNIEnv *jni, jclass caller)
+{
+    jobjectArray all = HOTSPOT("JVM_GetAllThreads", attach_listener_list_others)(jni, caller);
+    if (!all || !listener)
+        return all;
+    jsize kept = 0;
+    for (jsize i = 0; i < JNI(GetArrayLength, all); i++) {
+        jobject thread = JNI(GetObjectArrayElement, all, i);
+        if (!JNI(IsSameObject, thread, listener))
+            JNI(SetObjectArrayElement, all, kept++, thread);
+        JNI(DeleteLocalRef, thread);
+    }
+    jobjectArray others = JNI(NewObjectArray, kept, JNI(FindClass, "java/lang/Thread"), NULL);
+    for (jsize i = 0; others && i < kept; i++) {
+        jobject thread = JNI(GetObjectArrayElement, all, i);
+        JNI(SetObjectArrayElement, others, i, thread);
+        JNI(DeleteLocalRef, thread);
+    }
+    return others;
 }

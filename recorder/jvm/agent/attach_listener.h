@@ -13,3 +13,8 @@ void attach_listener_follow(void);
 // Takes a thread that HotSpot has just started for itself. If that is the listener, this gives its
 // id on the tape, and otherwise 0.
 int attach_listener_claim(JNIEnv *jni, jthread thread);
+
+// An unrecorded JVM has no listener until a tool attaches, so the program's lists and counts of
+// threads leave it out. The second stands in for JVM_GetAllThreads.
+bool attach_listener_is_alive(void);
+jobjectArray attach_listener_list_others(JNIEnv *jni, jclass caller);

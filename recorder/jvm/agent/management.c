@@ -2,6 +2,7 @@
 // recorded values are then written over them.
 #include "recorder/jvm/agent/management.h"
 
+#include "recorder/jvm/agent/attach_listener.h"
 #include "recorder/jvm/agent/internals.h"
 #include "recorder/jvm/agent/objects.h"
 
@@ -21,10 +22,10 @@
     X(VM(getTotalClassCount), read_number, 1) \
     X(VM(getUnloadedClassCount), read_number, 1) \
     X(VM(getAvailableProcessors), read_number, 1) \
-    X(VM(getTotalThreadCount), read_number, 1) \
-    X(VM(getLiveThreadCount), read_number, 1) \
-    X(VM(getPeakThreadCount), read_number, 1) \
-    X(VM(getDaemonThreadCount), read_number, 1) \
+    X(VM(getTotalThreadCount), count_threads, 1) \
+    X(VM(getLiveThreadCount), count_threads, 1) \
+    X(VM(getPeakThreadCount), count_threads, 1) \
+    X(VM(getDaemonThreadCount), count_threads, 1) \
     X(THREADS(getThreadTotalCpuTime0), read_number, 1) \
     X(THREADS(getThreadUserCpuTime0), read_number, 1) \
     X(THREADS(getThreadAllocatedMemory0), read_number, 1) \
@@ -104,6 +105,12 @@ static long read_number(struct native_call call)
     return natives_record_number(make(call));
 }
 
+// The function may give an int or a long.
+static long count_threads(struct native_call call)
+{
+    return natives_record_number((jint)make(call) - attach_listener_is_alive());
+}
+
 static long read_usage(struct native_call call)
 {
     long usage = make(call);
@@ -158,7 +165,7 @@ static long fill_threads(struct native_call call)
 // This list leaves out the threads of agents, such as our own.
 static jlongArray ids_of_threads(JNIEnv *jni)
 {
-    jobjectArray threads = HOTSPOT("JVM_GetAllThreads", jobjectArray(JNIEnv *, jclass))(jni, NULL);
+    jobjectArray threads = attach_listener_list_others(jni, NULL);
     jlongArray ids = threads ? JNI(NewLongArray, JNI(GetArrayLength, threads)) : NULL;
     for (jsize i = 0; ids && i < JNI(GetArrayLength, ids); i++) {
         jobject thread = JNI(GetObjectArrayElement, threads, i);

@@ -1,4 +1,5 @@
 // Records what Java code learns from HotSpot itself: clocks, properties and the machine.
+#include "recorder/jvm/agent/attach_listener.h"
 #include "recorder/jvm/agent/class_bytes.h"
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/management.h"
@@ -187,6 +188,7 @@ void *natives_find_hook(const char *name)
         {"JVM_GetNanoTimeAdjustment", nanos_since},
         {"JVM_GetProperties", properties},
         {"JVM_GetVmArguments", vm_arguments},
+        {"JVM_GetAllThreads", attach_listener_list_others},
         {"JVM_FindLibraryEntry", find_native},
         {"JVM_LoadLibrary", native_libraries_load},
         {"JVM_DefineClassWithSource", class_bytes_define},
