@@ -1,8 +1,8 @@
 // A Maven build with the latest JaCoCo and Mockito, which come from Maven Central. JAVA_HOME
 // chooses the JDK.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
@@ -58,12 +58,6 @@ test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
     assert.deepEqual(await log('currency', '1'), [1]);
   });
 
-  await t.test("traces a mocked class with its arguments, and without JaCoCo's calls", async () => {
-    const { stdout } = await reprise(['trace', file, '--match', 'shop.Rates.*']);
-    assert.match(stdout, /shop\.Rates\.rate\("far"\) returned 30/);
-    assert.doesNotMatch(stdout, /jacoco|\(\?\)/);
-  });
-
   await t.test('opens at the failed line, and steps into code with probes', async (t) => {
     const [frame] = (await ask('stack', file)).threads[0].frames;
     assert.deepEqual([frame.function, frame.line], ['shop.RatesTest.spies', line(TEST, 'fails')]);
@@ -79,4 +73,22 @@ test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
     );
     assert.equal(await editor.value('country'), '"uk"');
   });
+});
+
+// Before 0.8.9, a method's parameters are out of scope in the code that JaCoCo puts in front.
+test("a trace has the arguments under an old JaCoCo, and none of JaCoCo's calls", async (t) => {
+  const cwd = copyProject(t);
+  const artifact = '-Dartifact=org.jacoco:org.jacoco.agent:0.8.8:jar:runtime';
+  const run = (command, ...args) => execFileSync(command, args, { cwd, stdio: 'pipe' });
+  run('mvn', '-B', '-q', 'dependency:copy', artifact, '-DoutputDirectory=.');
+  writeFileSync(
+    join(cwd, 'Main.java'),
+    'class Main { public static void main(String[] args) { new shop.Rates().rate("far"); } }',
+  );
+  run('javac', '-g', '--release', '17', '-d', '.', 'Main.java', RATES);
+  const agent = '-javaagent:org.jacoco.agent-0.8.8-runtime.jar=includes=Main:shop.*';
+  await reprise(['record', '-o', 'run.reprise', '--', 'java', agent, 'Main'], { cwd });
+  const { stdout } = await reprise(['trace', 'run.reprise'], { cwd });
+  assert.match(stdout, /shop\.Rates\.rate\("far"\) returned 30/);
+  assert.doesNotMatch(stdout, /jacoco/);
 });

@@ -89,7 +89,8 @@ static void report_statics(JNIEnv *jni, jclass class)
     for (int i = 0; i < count; i++) {
         OWNED char *name = NULL, *type = NULL;
         if (!JVMTI(GetFieldName, class, fields[i], &name, &type, NULL) &&
-            !JVMTI(GetFieldModifiers, class, fields[i], &flags) && (flags & JVM_ACC_STATIC))
+            !JVMTI(GetFieldModifiers, class, fields[i], &flags) && (flags & JVM_ACC_STATIC) &&
+            !is_for_coverage(name))
             report_value(jni, name, *type, read_field(jni, class, NULL, fields[i], *type));
     }
 }
