@@ -46,6 +46,8 @@ static const struct {
     {"_ZN10HandleMarkD1Ev", JVM_END_HANDLES},
     {"_ZN16SystemDictionary15resolve_or_failEP6Symbol6HandleS2_bP10JavaThread", JVM_RESOLVE_CLASS},
     {"_ZN16SystemDictionary15resolve_or_failEP6Symbol6HandlebP10JavaThread", JVM_RESOLVE_CLASS},
+    {"_ZN16SystemDictionary24load_instance_class_implEP6Symbol6HandleP10JavaThread",
+     JVM_LOAD_CLASS},
     {"_ZN12ConstantPool24restore_unshareable_infoEP10JavaThread", JVM_RESTORE_POOL},
     {"_ZN17ConstantPoolCache21adjust_method_entriesEPb", JVM_ADJUST_CALLS},
     {"_Z25report_java_out_of_memoryPKc", JVM_REPORT_NO_MEMORY},

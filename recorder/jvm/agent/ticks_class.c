@@ -6,10 +6,7 @@
 #include <classfile_constants.h>
 #include <stdlib.h>
 
-typedef void *resolver(const struct hotspot_symbol *name, void *loader, uintptr_t domain, long a,
-                       long b);
-
-static resolver *real_resolve;
+static void *(*real_load)(const struct hotspot_symbol *name, void *loader, struct hotspot_thread *);
 
 // The constants.
 enum { NAME = 1, SUPER_NAME, LEFT_NAME, AN_INT, TURN_NAME, GIVES_INT, TICK_NAME, TAKES_NOTHING };
@@ -115,19 +112,22 @@ jclass ticks_class_define(JNIEnv *jni, const char *name)
     return class;
 }
 
-// Until JDK 23 a protection domain follows the loader, and must be left out with it. Later JDKs
-// have a bool there, which is true. A domain is never odd.
-static void *resolve(const struct hotspot_symbol *name, void *loader, uintptr_t domain, long a,
-                     long b)
+// This stands in for HotSpot's call of a loader's loadClass(). HotSpot then lists the class as
+// known to that loader, which its compilers rely on.
+static void *load(const struct hotspot_symbol *name, void *loader, struct hotspot_thread *thread)
 {
-    if (name && loader &&
-        (internals_symbol_is(name, TICKS_CLASS) || internals_symbol_is(name, JDK_TICKS_CLASS)))
-        return real_resolve(name, NULL, domain & 1, a, b);
-    return real_resolve(name, loader, domain, a, b);
+    if (!loader ||
+        (!internals_symbol_is(name, TICKS_CLASS) && !internals_symbol_is(name, JDK_TICKS_CLASS)))
+        return real_load(name, loader, thread);
+    // After the loader come a protection domain, until JDK 23; a bool that only matters on failure;
+    // and the thread. These arguments fit both forms.
+    void *(*resolve)(const struct hotspot_symbol *, void *, void *, void *, void *) =
+        internals_address(JVM_RESOLVE_CLASS);
+    return resolve(name, NULL, NULL, thread, thread);
 }
 
 void ticks_class_bypass_loaders(void)
 {
-    if (internals_have(JVM_RESOLVE_CLASS))
-        real_resolve = internals_hook(JVM_RESOLVE_CLASS, resolve);
+    if (internals_have(JVM_RESOLVE_CLASS) && internals_have(JVM_LOAD_CLASS))
+        real_load = internals_hook(JVM_LOAD_CLASS, load);
 }
