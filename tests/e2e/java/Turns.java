@@ -11,8 +11,7 @@ public class Turns {
     static long even(int depth) { return depth == 0 ? 1 : odd(depth - 1) + odd(depth - 1); } // calls
     static long odd(int depth) { return even(depth); }
 
-    static void count() {
-        double sum = 1;
+    static void count(double sum) {
         for (int round = 0; round < bound; round++) for (int i = 0; i < bound; i++) sum /= 1.1; // counts
         System.out.println(sum);
     }
@@ -21,7 +20,7 @@ public class Turns {
         synchronized (lock) {
             while (bound > 0) {} // spins
         }
-        System.out.println(bound);
+        bound = 1;
     }
 
     static Thread watch(Runnable work, String place) throws InterruptedException {
@@ -71,7 +70,7 @@ public class Turns {
         System.out.println(Arrays.toString(info.getStackTrace()) + " native " + info.isInNative()
                 + ", locks in frame " + info.getLockedMonitors()[0].getLockedStackDepth());
         watch(() -> even(60), "Turns.even");
-        watch(Turns::count, "Turns.count");
+        watch(() -> count(1), "Turns.count");
         watch(() -> new Endless().forEachRemaining(Objects::hashCode), "Endless.hasNext");
         watch(() -> "a".repeat(60).matches("(.*a){12}b"), "java.util.regex.Pattern$");
         watch(() -> LongStream.range(0, Long.MAX_VALUE).sum(), "RangeLongSpliterator");
