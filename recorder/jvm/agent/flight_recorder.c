@@ -2,27 +2,25 @@
 // and change classes at times of its own. Events that no recorder takes are harmless.
 #include "recorder/jvm/agent/jvm.h"
 
+#include <stdio.h>
 #include <string.h>
 
-// These are natives of jdk.jfr.internal.JVM. The recorder first makes a folder that is named after
-// the pid, unless it has been given one.
-static jstring (*real_get_pid)(JNIEnv *, jobject);
+// These are natives of jdk.jfr.internal.JVM.
 static jboolean (*real_create)(JNIEnv *, jobject, jboolean);
 
-static void stop_recording(void)
+// The recorder's folder is named after the pid. So, on JDK 17, is a class that is made for each
+// type of event, even if no recorder ever starts.
+static jstring get_pid(JNIEnv *jni)
 {
-    tape_abandon("it started the Flight Recorder (JFR), which reprise cannot follow");
-}
-
-static jstring get_pid(JNIEnv *jni, jobject owner)
-{
-    stop_recording();
-    return real_get_pid(jni, owner);
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%ld",
+             natives_record_number(replaying ? 0 : kernel_call(SYS_getpid)));
+    return JNI(NewStringUTF, text);
 }
 
 static jboolean create_recorder(JNIEnv *jni, jobject owner, jboolean simulates_failure)
 {
-    stop_recording();
+    tape_abandon("it started the Flight Recorder (JFR), which reprise cannot follow");
     return real_create(jni, owner, simulates_failure);
 }
 
@@ -52,12 +50,10 @@ void *flight_recorder_find_hook(const char *method_name, void *function)
     if (!strcmp(method_name, "getTypeId") && is_in_hotspot(function) &&
         tape_has_rules(RULES_WITH_JMX))
         return hook_type_id(function);
+    if (!strcmp(method_name, "getPid") && is_in_hotspot(function) && tape_has_rules(RULES_WITH_JMX))
+        return get_pid;
     if (replaying || !is_in_hotspot(function))
         return NULL;
-    if (strcmp(method_name, "getPid") == 0) {
-        real_get_pid = function;
-        return get_pid;
-    }
     if (strcmp(method_name, "createJFR") == 0) {
         real_create = function;
         return create_recorder;

@@ -7,6 +7,9 @@ public class Races {
     static final int THREADS = 3, ROUNDS = 300;
     static int count;
 
+    // JUnit's launcher has such events. No recorder takes them, so the recording must go on.
+    static class Started extends jdk.jfr.Event {}
+
     static void together(Runnable step) throws InterruptedException {
         Thread[] threads = new Thread[THREADS];
         for (int i = 0; i < THREADS; i++) {
@@ -29,6 +32,7 @@ public class Races {
     }
 
     public static void main(String[] args) throws Exception {
+        new Started().commit();
         together(() -> count++);
         check("field", count);
 
