@@ -38,11 +38,9 @@ static void add_parent(struct lineage *lineage, const struct supertype *child, j
     lineage->items[lineage->count++] = parent;
 }
 
-static void trace_from(JNIEnv *jni, jclass class, const char *type, struct lineage *lineage)
+static void add_ancestors(JNIEnv *jni, struct lineage *lineage)
 {
-    lineage->items[0] =
-        (struct supertype){.class = class, .erased = loading_signature(class), .type = type};
-    lineage->count = 1;
+    jclass class = lineage->items->class;
     while ((class = JNI(GetSuperclass, class)))
         add_parent(lineage, &lineage->items[lineage->count - 1], class);
     for (int i = 0; i < lineage->count; i++) {
@@ -69,21 +67,27 @@ static jclass ancestor_named(JNIEnv *jni, jclass class, const char *erased)
     return found;
 }
 
-void classes_lineage(struct evaluation *evaluation, const char *type, jobject object,
-                     struct lineage *lineage)
+struct supertype classes_first(struct evaluation *evaluation, const char *type, jobject object)
 {
     JNIEnv *jni = evaluation->jni;
-    lineage->count = 0;
     if (*type == UNION_MARK)
         type = classes_erase(evaluation, type);
     if (*type == '[' || !strcmp(type, NULL_TYPE))
         type = OBJECT_TYPE;
-    jclass class =
-        object ? ancestor_named(jni, JNI(GetObjectClass, object), signature_erase(type)) : NULL;
-    class = class ?: loading_require(evaluation, type);
-    if (!class)
+    const char *erased = signature_erase(type);
+    jclass class = object ? ancestor_named(jni, JNI(GetObjectClass, object), erased) : NULL;
+    return (struct supertype){
+        .class = class ?: loading_require(evaluation, type), .erased = erased, .type = type};
+}
+
+void classes_lineage(struct evaluation *evaluation, const char *type, jobject object,
+                     struct lineage *lineage)
+{
+    lineage->items[0] = classes_first(evaluation, type, object);
+    lineage->count = lineage->items->class != NULL;
+    if (!lineage->count)
         return;
-    trace_from(jni, class, type, lineage);
+    add_ancestors(evaluation->jni, lineage);
     if (!find_in(lineage, OBJECT_TYPE)) // an interface has the methods of Object too
         add_parent(lineage, lineage->items, loading_find(evaluation, OBJECT_TYPE));
 }

@@ -32,6 +32,7 @@ struct lineage {
 };
 
 // `object` is of that type, or NULL. It tells which of several classes of one name is meant.
+struct supertype classes_first(struct evaluation *evaluation, const char *type, jobject object);
 void classes_lineage(struct evaluation *evaluation, const char *type, jobject object,
                      struct lineage *lineage);
 

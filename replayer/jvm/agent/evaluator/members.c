@@ -45,15 +45,21 @@ static struct typed read_from(struct evaluation *evaluation, struct typed owner,
 struct typed members_find_field(struct evaluation *evaluation, struct typed owner, const char *name,
                                 bool only_inherited)
 {
-    struct lineage lineage;
     const char *type = owner.signature ?: conversions_type_of(evaluation, owner);
+
+    // Most fields are the class's own, and to list its lineage takes longer than all the rest.
+    struct supertype first = classes_first(evaluation, type, owner.value.l);
+    jfieldID field = first.class ? own_field(first.class, name, &(char){0}) : NULL;
+    if (field)
+        return read_from(evaluation, owner, &first, field, name);
+    struct lineage lineage;
     classes_lineage(evaluation, type, owner.value.l, &lineage);
-    for (int i = 0; i < lineage.count; i++) {
+    for (int i = 1; i < lineage.count; i++) {
         jint flags = 0;
-        jfieldID field = own_field(lineage.items[i].class, name, &(char){0});
+        field = own_field(lineage.items[i].class, name, &(char){0});
         if (!field || JVMTI(GetFieldModifiers, lineage.items[i].class, field, &flags))
             continue;
-        if (!i || !only_inherited || !(flags & JVM_ACC_PRIVATE))
+        if (!only_inherited || !(flags & JVM_ACC_PRIVATE))
             return read_from(evaluation, owner, &lineage.items[i], field, name);
     }
     return (struct typed){0};
