@@ -30,6 +30,11 @@ struct typed {
 
     bool is_constant; // by section 15.29 of the language specification
     bool is_super;    // a method of it is called without dispatch
+
+    // javac passes `c ? inferred : null` operand by operand, so it fits no primitive parameter.
+    bool is_inferred; // it is the result of a method whose own type variable is its type
+    bool has_null_operand;
+
     struct place place;
 };
 

@@ -162,11 +162,12 @@ struct typed calls_method(struct evaluation *evaluation, struct call_site site)
     if ((method.flags & JVM_ACC_NATIVE) && (method.flags & JVM_ACC_VARARGS) &&
         method_info_of(method.method)->is_boot)
         return evaluation_fail(evaluation, "calls through handles are not supported");
-    if (evaluation->only_types)
-        return typed_as(method.result, (jvalue){.j = 0});
-    if (!(method.flags & JVM_ACC_STATIC) && !site.owner.value.l)
+    if (!evaluation->only_types && !(method.flags & JVM_ACC_STATIC) && !site.owner.value.l)
         return evaluation_fail(evaluation, "null has no %s", site.name);
-    return invoke(evaluation, site, &method);
+    struct typed result = evaluation->only_types ? typed_as(method.result, (jvalue){.j = 0})
+                                                 : invoke(evaluation, site, &method);
+    result.is_inferred = method.is_inferred;
+    return result;
 }
 
 static bool has_captured(jclass class)
@@ -209,10 +210,11 @@ struct typed calls_constructor(struct evaluation *evaluation, struct call_site s
 {
     JNIEnv *jni = evaluation->jni;
     const char *type = site.name, *name = signature_name(type);
-    if (evaluation->only_types)
-        return typed_as(strstr(type, "<>") ? signature_erase(type) : type, (jvalue){.l = NULL});
-    jclass class =
-        evaluation_may_call(evaluation, "make a", name) ? loading_require(evaluation, type) : NULL;
+    if (evaluation->only_types && !strstr(type, "<>"))
+        return typed_as(type, (jvalue){.l = NULL});
+    if (!evaluation->only_types && !evaluation_may_call(evaluation, "make a", name))
+        return (struct typed){0};
+    jclass class = loading_require(evaluation, type);
     jint flags = 0;
     if (!class || JVMTI(GetClassModifiers, class, &flags))
         return (struct typed){0};
@@ -233,6 +235,8 @@ struct typed calls_constructor(struct evaluation *evaluation, struct call_site s
     choose(evaluation, (struct typed){.type = NAMES_CLASS, .signature = type}, site, &method);
     if (!method.method)
         return evaluation_fail(evaluation, "there is no constructor %s(%s)", name, written);
+    if (evaluation->only_types)
+        return typed_as(method.result, (jvalue){.l = NULL});
     if (!pass_arguments(evaluation, site, &method, passed) ||
         !loading_initialize(evaluation, class))
         return (struct typed){0};

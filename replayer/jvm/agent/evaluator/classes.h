@@ -73,7 +73,8 @@ struct overload {
     jint flags;
     int count; // of its parameters
     const char *parameters[MOST_ARGUMENTS], *result;
-    bool gathers; // the last arguments are to be put in an array
+    bool is_inferred; // the result's type is a variable of the method's own
+    bool gathers;     // the last arguments are to be put in an array
 };
 
 // `owner` is the type to look in, and a constructor is called "<init>".

@@ -190,6 +190,11 @@ static char primitive_type_of(struct evaluation *evaluation, struct typed value)
                       : value.type);
 }
 
+static bool is_null(struct typed operand)
+{
+    return operand.signature && !strcmp(operand.signature, NULL_TYPE);
+}
+
 // The rules are those of section 15.25.
 struct typed operators_balance(struct evaluation *evaluation, struct typed chosen,
                                struct typed other)
@@ -215,6 +220,8 @@ struct typed operators_balance(struct evaluation *evaluation, struct typed chose
                         b ? signature_of_box(b) : conversions_type_of(evaluation, other));
     struct typed value = typed_as(type, chosen.value);
     value.is_constant = chosen.is_constant && !strcmp(type, STRING_TYPE);
+    value.has_null_operand =
+        (chosen.is_inferred && is_null(other)) || (other.is_inferred && is_null(chosen));
     value.place = chosen.place;
     return value;
 }

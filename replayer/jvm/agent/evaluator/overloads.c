@@ -115,6 +115,9 @@ static void apply_generics(const struct choice *choice, struct candidate *candid
         if (declared[i] && is_reference(*overload->parameters[i]))
             overload->parameters[i] =
                 signature_substitute(declared[i], &variables) ?: overload->parameters[i];
+    const struct type_variable *variable =
+        *result == 'T' ? signature_variable(&variables, result) : NULL;
+    overload->is_inferred = variable && variable >= variables.items + of_class;
     if (is_reference(*overload->result))
         overload->result = signature_substitute(result, &variables) ?: overload->result;
     if (is_constructor(choice))
@@ -177,10 +180,13 @@ static bool is_applicable(const struct choice *choice, const struct overload *ov
         (!(overload->flags & JVM_ACC_VARARGS) || !overload->count || count < overload->count - 1 ||
          *overload->parameters[overload->count - 1] != '['))
         return false;
-    for (int i = 0; i < count; i++)
-        if (!conversions_can_pass(choice->evaluation, choice->types[i],
-                                  parameter_at(overload, i, phase), phase != BY_SUBTYPING))
+    for (int i = 0; i < count; i++) {
+        const char *parameter = parameter_at(overload, i, phase);
+        if ((choice->site.arguments[i].has_null_operand && !is_reference(*parameter)) ||
+            !conversions_can_pass(choice->evaluation, choice->types[i], parameter,
+                                  phase != BY_SUBTYPING))
             return false;
+    }
     return true;
 }
 
