@@ -10,7 +10,7 @@
 
 // Raise this whenever a copy would have more removed than before. The first release wrote no
 // number.
-#define REDACTION_RULES "2"
+#define REDACTION_RULES "3"
 
 struct redaction {
     const char *path;

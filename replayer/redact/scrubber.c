@@ -109,6 +109,16 @@ static void add_argument(struct scrubber *scrubber, const struct secret *secret,
     }
 }
 
+// A JVM's tape has each property's value apart from its name, with a NUL at its end.
+static void add_property(struct scrubber *scrubber, const struct secret *secret,
+                         const char *stand_in)
+{
+    struct pattern alone = {.where = AS_ARGUMENT};
+    buffer_append(&alone.sought, secret->value, strlen(secret->value) + 1);
+    buffer_append(&alone.replacement.bytes, stand_in, strlen(stand_in) + 1);
+    ARRAY_PUSH(&scrubber->short_patterns, alone);
+}
+
 static size_t bucket_of(const struct scrubber *scrubber, const uint8_t *bytes)
 {
     uint64_t gram;
@@ -181,6 +191,8 @@ struct scrubber *scrubber_create(const secret_list *secrets, enum replacement re
             add_bare_stars(scrubber, secret->value);
         if (secret->is_argument)
             add_argument(scrubber, secret, stand_in);
+        if (secret->is_property)
+            add_property(scrubber, secret, stand_in);
         while (first < scrubber->patterns.count)
             scrubber->patterns.items[first++].secret = (size_t)(secret - secrets->items);
         while (first_short < scrubber->short_patterns.count)

@@ -13,6 +13,7 @@ struct secret {
     // are empty.
     char *before, *after;
     bool is_argument; // such a value is also a secret when it is a whole argument
+    bool is_property; // or when it is the whole value of a JVM's system property
 
     // A suspect only looks like a secret, so it is put back if the run depends on it. If the same
     // value is also in the list as a sure secret, it is never put back.

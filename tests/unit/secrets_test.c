@@ -249,6 +249,11 @@ static const struct placing {
     {".pgpass", "*:5432:app:ci:~\n"},
     {".yarnrc", "\"//example.test/:_password\" \"~\"\n"},
     {"redis.conf", "port 1\nrequirepass ~\n"},
+    {"java.args", "# Ours.\n-Xmx1g -Ddb.password=~ -ea\nMain\n"},
+    {"java.args", "-ea\n\"-Ddb.password=~\"\n"},
+    {"java.args", "-ea\n# -Ddb.password=~\n"},
+    {"java.args", "-javaagent:a.jar=host=db,password=~ -ea"},
+    {"java.args", "--class-path a.jar\nMain\n--password\n~\n"},
     {"Dockerfile", "FROM node\nENV DB_PASSWORD=~\nRUN npm ci and so on\n"},
 };
 
@@ -404,6 +409,30 @@ static void a_key_store_loses_its_key(void **state)
     secret_list_free(&secrets);
 }
 
+// Only `value` and the NUL after it make up a property's field on the tape.
+static void assert_leaves_jvm(const char *content, size_t size, const char *value)
+{
+    secret_list secrets = search(NULL, content, size);
+    struct scrubber *scrubber = scrubber_create(&secrets, WITH_STAND_INS);
+    char *copy = memcpy(allocate(size), content, size), *property = copy_text(value);
+    scrub(scrubber, copy, size);
+    scrub(scrubber, property, strlen(value) + 1);
+    assert_null(memmem(copy, size, value, strlen(value)));
+    assert_string_not_equal(property, value);
+    free(copy);
+    free(property);
+    scrubber_free(scrubber);
+    secret_list_free(&secrets);
+}
+
+static void a_jvm_loses_the_secrets_of_its_options(void **state)
+{
+    const char counters[] = "\xca\xfe\xc0\xc0\1\2\0java.rt.vmArgs\0-ea -Ddb.password=hunter2";
+    const char request[] = "1\0load\0instrument\0false\0a.jar=port=1,token=Q7X9Z8W6K5J4H3G2";
+    assert_leaves_jvm(counters, sizeof counters, "hunter2");
+    assert_leaves_jvm(request, sizeof request, "Q7X9Z8W6K5J4H3G2");
+}
+
 static void stars_spare_words_paths_and_commits(void **state)
 {
     char *commit = cook("^h40");
@@ -472,6 +501,7 @@ int main(void)
         cmocka_unit_test(stand_ins_keep_the_encoding),
         cmocka_unit_test(a_value_in_two_chunks_is_replaced),
         cmocka_unit_test(a_key_store_loses_its_key),
+        cmocka_unit_test(a_jvm_loses_the_secrets_of_its_options),
         cmocka_unit_test(stars_spare_words_paths_and_commits),
         cmocka_unit_test(nearly_all_random_values_look_so),
         cmocka_unit_test(damaged_texts_do_no_harm),

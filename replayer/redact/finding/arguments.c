@@ -1,5 +1,5 @@
 // Finds the secrets in the environment, and on a command line: `--name value`, `--name=value`
-// and `NAME=value`.
+// and `NAME=value`. A command line may also be in a file, or in what HotSpot tells other JVMs.
 #include "replayer/redact/finding/finder.h"
 
 static bool is_name(struct span name)
@@ -73,24 +73,77 @@ static void search_word(struct finder *finder, struct span previous, struct span
         find_in_setting(finder, setting);
 }
 
-// Searches a command line that is given to a shell, as by `npm run`.
-static void search_script(struct finder *finder, const char *script)
+// Takes the next word off `rest`, with its quotes.
+static struct span take_word(struct span *rest, const char *gaps)
 {
-    static const char gaps[] = " \t\n;&|";
-    struct span previous = span_of("");
-    for (const char *at = script + strspn(script, gaps); *at; at += strspn(at, gaps)) {
-        const char *start = at;
-        for (; *at && !strchr(gaps, *at); at++)
-            if (*at == '"' || *at == '\'')
-                at = strchr(at + 1, *at) ?: at;
-        struct span word = span_between(start, at), bare = unquoted(word);
-        if (bare.at != word.at && is_value_of(previous, bare) && !is_code(previous, bare))
+    *rest = skipping(*rest, leading(*rest, gaps));
+    const char *start = rest->at, *at = start, *end = end_of(*rest);
+    for (; at < end && !is_among(*at, gaps); at++)
+        if (*at == '"' || *at == '\'')
+            at = memchr(at + 1, *at, (size_t)(end - at - 1)) ?: at;
+    *rest = span_between(at, end);
+    return span_between(start, at);
+}
+
+// `previous` is the word before the line. Gives the last word.
+static struct span search_line(struct finder *finder, struct span previous, struct span line,
+                               const char *gaps)
+{
+    for (struct span word; (word = take_word(&line, gaps)).size; previous = word) {
+        struct span bare = unquoted(word);
+        // Quotes or a line's end may stand between an option and its value.
+        if (is_value_of(previous, bare) && !is_code(previous, bare) &&
+            !equals(span_between(end_of(previous), bare.at), " "))
             find_in_setting(finder, (struct setting){.name = previous,
                                                      .value = bare,
                                                      .before = span_between(previous.at, bare.at)});
         search_word(finder, previous, bare);
-        previous = word;
     }
+    return previous;
+}
+
+// Neither the dash of an item in a list nor those that begin a document are options.
+static bool is_option(struct span word)
+{
+    word = skipping(word, begins_in(word, "\"'"));
+    return starts_with(word, "-D") || starts_with(word, "-X") ||
+           (begins_in(word, "-") && begins_in(skipping(word, 1 + starts_with(word, "--")), SMALLS));
+}
+
+bool find_in_option_file(struct finder *finder, struct span text)
+{
+    struct span first = span_of("");
+    for (struct span rest = text; rest.size && (!first.size || starts_with(first, "#"));)
+        first = trimmed(take_line(&rest));
+    if (!is_option(first))
+        return false;
+    // A password that is commented out is still a secret.
+    for (struct span previous = span_of(""); text.size;) {
+        struct span line = trimmed(take_line(&text));
+        struct span words = trimmed(skipping(line, leading(line, "#")));
+        if (words.at == line.at || is_option(words))
+            previous = search_line(finder, previous, words, " \t");
+    }
+    return true;
+}
+
+// HotSpot's counters begin with this number. A tool's request begins with its version.
+bool find_in_hotspot_data(struct finder *finder, struct span content)
+{
+    bool is_counters = starts_with(content, "\xca\xfe\xc0\xc0");
+    bool is_request =
+        content.size > 2 && begins_in(content, "12") && !content.at[1] && !end_of(content)[-1];
+    if (!is_counters && !is_request)
+        return false;
+    finder->origin = FROM_JOB;
+    finder->place = is_counters ? "the arguments of a JVM" : "a command to a JVM";
+    while (content.size) {
+        struct span text = {content.at, strnlen(content.at, content.size)};
+        if (contains(text, "=") || contains(text, " -"))
+            search_line(finder, span_of(""), text, " ");
+        content = skipping(content, text.size + 1);
+    }
+    return true;
 }
 
 void find_in_arguments(struct finder *finder, const text_list *words)
@@ -101,7 +154,7 @@ void find_in_arguments(struct finder *finder, const text_list *words)
     ARRAY_EACH (text, words) {
         struct span word = span_of(*text);
         if (is_listed(previous, " -c -ec -lc "))
-            search_script(finder, *text);
+            search_line(finder, span_of(""), word, " \t\n;&|"); // a script, as from `npm run`
         else
             search_word(finder, previous, word);
         find_by_shape(finder, word);

@@ -105,6 +105,13 @@ void find_in_text(struct finder *finder, struct span text);
 void find_in_arguments(struct finder *finder, const text_list *words);
 void find_in_variable(struct finder *finder, struct span assignment);
 
+// Reads options as a JVM's @files have them. Returns false unless the text begins with one.
+bool find_in_option_file(struct finder *finder, struct span text);
+
+// Reads the command lines in a JVM's hsperfdata, or in a request to its attach listener. Returns
+// false if the bytes are neither.
+bool find_in_hotspot_data(struct finder *finder, struct span content);
+
 // Reads a line of options, a connection string, a query or a form.
 void find_in_pairs(struct finder *finder, struct span text);
 

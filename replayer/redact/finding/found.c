@@ -83,13 +83,14 @@ static char *shown_place(const char *place)
 static struct secret secret_of(const struct finder *finder, struct setting setting,
                                enum certainty certainty)
 {
-    return (struct secret){.name =
-                               may_be_shown(setting) ? text_of(setting.name) : copy_text("a value"),
-                           .value = text_of(setting.value),
-                           .before = text_of(setting.before),
-                           .after = text_of(setting.after),
-                           .is_suspect = certainty == SUSPECT,
-                           .place = finder->place ? shown_place(finder->place) : NULL};
+    return (struct secret){
+        .name = may_be_shown(setting) ? text_of(setting.name) : copy_text("a value"),
+        .value = text_of(setting.value),
+        .before = text_of(setting.before),
+        .after = text_of(setting.after),
+        .is_property = starts_with(setting.before, "-D") && !is_stock_password(setting.value),
+        .is_suspect = certainty == SUSPECT,
+        .place = finder->place ? shown_place(finder->place) : NULL};
 }
 
 // Returns the new entry, or NULL if none was added.

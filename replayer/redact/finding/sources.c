@@ -125,7 +125,7 @@ static void find_in_format(struct finder *finder, struct span text, bool has_lin
     } else if (is_form(text)) {
         find_in_pairs(finder, text);
     } else {
-        if (text.size <= LARGEST_SETTINGS)
+        if (text.size <= LARGEST_SETTINGS && !find_in_option_file(finder, text))
             find_in_lines(finder, text, false);
         find_in_json(finder, text, finder->holder);
     }
@@ -222,6 +222,8 @@ void find_in_content(struct finder *finder, const char *path, struct span conten
     if (path && starts_with(span_of(path), "/proc/") &&
         equals(after_last(span_of(path), '/'), "environ"))
         find_in_environment(finder, content);
+    else if (find_in_hotspot_data(finder, content))
+        find_by_shape(finder, content);
     else if (path)
         find_in_file(finder, span_of(path), text);
     else if (!find_in_http(finder, text))
