@@ -41,6 +41,12 @@ static bool check_origin(struct message response, const char *data)
     return response.kind <= ORIGIN_INTERRUPT;
 }
 
+static bool check_waypoint(struct message response, const char *data)
+{
+    (void)response;
+    return RESPONSE_HEAD(struct jvm_waypoint, data).kind <= WAYPOINT_LEFT;
+}
+
 static const struct response_shape shapes[] = {
     [JVM_RESPONSE_HIT] = {.head = sizeof(struct jvm_hit), .tail = TAIL_TEXTS},
     [JVM_RESPONSE_KEYS] = {.tail = TAIL_WORDS},
@@ -64,7 +70,8 @@ static const struct response_shape shapes[] = {
     [JVM_RESPONSE_UNLISTED] = {.tail = TAIL_NONE},
     [JVM_RESPONSE_WAYPOINT] = {.head = sizeof(struct jvm_waypoint),
                                .tail = TAIL_TEXTS,
-                               .least_texts = 3},
+                               .least_texts = 3,
+                               .check = check_waypoint},
     [JVM_RESPONSE_PATH_THREAD] = {.tail = TAIL_TEXTS, .least_texts = 1},
     [JVM_RESPONSE_PATH] = {.tail = TAIL_WORDS},
     [JVM_RESPONSE_CLASS] = {.tail = TAIL_TEXTS, .least_texts = 1},

@@ -51,6 +51,13 @@ static void take_response(void *context, struct message response, const void *da
     }
 }
 
+// All that reads a path takes it that another step follows a switch. One that was cut may lack it.
+static void drop_last_switches(struct path *path)
+{
+    while (path->steps.count && path_is_leaving(path, path->steps.count - 1))
+        path->threads.items[path->steps.items[--path->steps.count].thread].steps.count--;
+}
+
 // A point at an event may name its thread.
 static bool find_last_thread(struct replica *copy, struct jvm_point until, struct path *path,
                              struct error *error)
@@ -85,6 +92,7 @@ bool path_read(struct history *history, struct path_range range, struct path *pa
         is_empty || jvm_request(copy, request, data.data,
                                 (struct observer){.handle = take_response, .context = path}, error);
     path->is_cut = path->steps.count >= MOST_PATH_STEPS;
+    drop_last_switches(path);
     fine = fine && find_last_thread(copy, range.until, path, error);
     free(data.data);
     replica_free(copy);
