@@ -122,10 +122,10 @@ describe('Java', { concurrency: 2 }, () => {
   });
 
   test('an option that cannot be followed is named, and the program runs on', async (t) => {
-    const args = ['-XX:ArchiveClassesAtExit=app.jsa', '-Xlog:disable', 'Parent', 'echo', 'hello'];
+    const args = ['-XX:StartFlightRecording', '-Xlog:jfr+startup=off', 'Parent', 'echo', 'hello'];
     const { stdout, stderr } = await recordJava(t, 'Parent', args);
     assert.equal(stdout, 'java heard hello\n');
-    assert.match(stderr, /stops early: it was started with -XX:ArchiveClassesAtExit/);
+    assert.match(stderr, /stops early: it was started with -XX:StartFlightRecording/);
   });
 
   test('profile finds the work, trace has the recorded times, and info the properties', async (t) => {
