@@ -141,6 +141,7 @@ static void give_late_warnings(void)
         [WARN_OF_LOOKUP] = "it looked up a host, user or service in a way that libc caches",
         [WARN_OF_LOST_TURN] = "native code ran for over 3 s, and other threads then ran beside it",
         [WARN_OF_MAPPED_CHANGE] = "a file that it had mapped changed, perhaps before that was seen",
+        [WARN_OF_COUNTERS] = "it mapped a JVM's hsperfdata, whose later changes are not kept",
         [WARN_OF_UNORDERED_MEMORY] =
             "WebAssembly or native code ran for long, and threads then raced on its shared memory"};
     if (baton_is_shared)

@@ -122,6 +122,7 @@ enum late_warning {
     WARN_OF_LOST_TURN,
     WARN_OF_UNORDERED_MEMORY,
     WARN_OF_MAPPED_CHANGE,
+    WARN_OF_COUNTERS,
 };
 void tape_warn_soon(enum late_warning warning);
 

@@ -23,7 +23,8 @@ test('options from every place, a container, jstack and jcmd leave the replay ex
     'host.c': LARGE_HOST,
     'my options': `-XX:+UseG1GC -XX:+UseStringDeduplication '-Dfirst=a file' -Dlast=early`,
     flags: '# a comment\n+UseG1GC MaxRAMPercentage=10.0',
-    arguments: '-XX:Flags=flags -XX:SharedArchiveFile=none.jsa -XX:G1HeapRegionSize=2m',
+    arguments:
+      '-XX:-UnlockDiagnosticVMOptions -Dcup=🍵 -XX:Flags=flags -XX:SharedArchiveFile=none.jsa -XX:G1HeapRegionSize=2m',
   });
   execFileSync('cc', ['-shared', '-fPIC', '-o', 'host.so', 'host.c'], { cwd });
   const file = join(cwd, 'run.reprise');
@@ -32,7 +33,14 @@ test('options from every place, a container, jstack and jcmd leave the replay ex
     'JAVA_TOOL_OPTIONS=-XX:VMOptionsFile="my options"',
     '_JAVA_OPTIONS=-XX:-UseG1GC -XX:+UseParallelGC -Dlast=late',
   ];
-  const java = ['env', ...environment, ...compile(cwd, 'Watched'), '@arguments', 'Watched'];
+  const java = [
+    'env',
+    'LC_ALL=C.UTF-8',
+    ...environment,
+    ...compile(cwd, 'Watched'),
+    '@arguments',
+    'Watched',
+  ];
   const command = start(t, [REPRISE, 'record', '-o', file, '--', ...java], { cwd });
   const [, pid] = await command.expect('stdout', /^pid (\d+)\n/m);
   assert.match((await run(['jstack', '-l', pid])).stdout, /at Watched\.main/);
@@ -41,7 +49,10 @@ test('options from every place, a container, jstack and jcmd leave the replay ex
 
   const recording = { ...(await command.finish()), file };
   assert.match(recording.stdout, /^from a file, late$/m);
-  assert.match(recording.stdout, /^\[\+UseG1GC, .*, -Dfirst=a file, .*, -Dlast=late\]$/m);
+  assert.match(
+    recording.stdout,
+    /^\[\+UseG1GC, .*, -Dfirst=a file, .*, -Dcup=🍵, .*, -Dlast=late\]$/m,
+  );
   assert.equal(
     withoutSummary(recording.stderr),
     environment
@@ -57,6 +68,13 @@ test('the Flight Recorder is named, and works', async (t) => {
   assert.equal(stdout, 'RUNNING\n');
   assert.match(stderr, /stops early: it started the Flight Recorder/);
   assert.doesNotMatch((await reprise(['verify', file])).stderr, /diverged/);
+});
+
+test("a program that reads a JVM's counters is warned of", async (t) => {
+  const opens = '--add-exports=java.base/jdk.internal.perf=ALL-UNNAMED';
+  const { stdout, stderr } = await recordJava(t, 'Watched', [opens, 'Watched$Counters']);
+  assert.equal(stdout, 'cafec0c0\n');
+  assert.match(stderr, /mapped a JVM's hsperfdata/);
 });
 
 test('each process has the source of its own module, wherever that lies', async (t) => {

@@ -11,14 +11,11 @@
 #include <stdlib.h>
 
 // clang-format off
-static const char *const first_options[] = {
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-agentlib:reprise",
-    NULL,
-};
+static const char unlocking_option[] = "-XX:+UnlockDiagnosticVMOptions";
 
 // These come after the user's, and so win.
 static const char *const last_options[] = {
+    unlocking_option,
     // The last would tell method handles whether they have been compiled.
     "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis,_isCompileConstant",
     "-XX:-OmitStackTraceInFastThrow",  // which depends on the compiler
@@ -163,7 +160,9 @@ static void add_all(struct option_list *list, const char *const *options)
 static struct option_list combine(void)
 {
     struct option_list all = {0};
-    add_all(&all, first_options);
+    if (!tape_has_rules(RULES_WITH_ALL_OPTIONS)) // it then held for the user's options too
+        option_list_add(&all, unlocking_option);
+    option_list_add(&all, "-agentlib:reprise");
     for (size_t i = 0; i < users.count; i++)
         if (!is_left_out(users.items[i].optionString))
             option_list_add(&all, translated(users.items[i].optionString));
@@ -208,6 +207,8 @@ jobjectArray options_list_for_program(JNIEnv *jni)
 {
     static const char *const from_launcher[] = {"-Djava.class.path", "-Dsun.java.command",
                                                 "-Dsun.java.launcher", NULL};
+    // Options are in the locale's encoding, and HotSpot decodes them with this too.
+    jstring (*decode)(JNIEnv *, const char *) = dlsym(java_library, "JNU_NewStringPlatform");
     jsize count = 0;
     for (size_t i = 0; i < users.count; i++)
         count += !is_among(users.items[i].optionString, from_launcher);
@@ -217,7 +218,7 @@ jobjectArray options_list_for_program(JNIEnv *jni)
         const char *option = users.items[i].optionString;
         if (is_among(option, from_launcher))
             continue;
-        jstring text = JNI(NewStringUTF, option + (i < users.flag_count ? strlen("-XX:") : 0));
+        jstring text = decode(jni, option + (i < users.flag_count ? strlen("-XX:") : 0));
         if (!text)
             return NULL;
         JNI(SetObjectArrayElement, list, place++, text);

@@ -1,5 +1,6 @@
 import java.io.StringWriter;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
 import java.util.TreeSet;
 
 // It waits while tools look at it, and then does what they could have disturbed.
@@ -16,6 +17,21 @@ public class Watched {
         System.out.println(names + " " + new Thread().getId());
         System.getProperties().store(new StringWriter(), null);
         System.out.println(new Object().hashCode());
+    }
+
+    // javac does not show this package. JDK 17 also takes a mode.
+    static class Counters {
+        public static void main(String[] args) throws Exception {
+            Class<?> type = Class.forName("jdk.internal.perf.Perf");
+            Object perf = type.getMethod("getPerf").invoke(null);
+            Object counters;
+            try {
+                counters = type.getMethod("attach", int.class).invoke(perf, 0);
+            } catch (NoSuchMethodException older) {
+                counters = type.getMethod("attach", int.class, String.class).invoke(perf, 0, "r");
+            }
+            System.out.println(Integer.toHexString(((ByteBuffer) counters).getInt(0)));
+        }
     }
 
     static class Flight {

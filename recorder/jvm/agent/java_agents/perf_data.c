@@ -17,6 +17,23 @@ static jobject copy_to_buffer(JNIEnv *jni, const void *bytes, size_t size)
     return JNI(NewDirectByteBuffer, memcpy((void *)copy, bytes, size), (jlong)size);
 }
 
+// The attach API reads only counters that never change.
+static bool is_called_for_attach_api(JNIEnv *jni)
+{
+    enum { MOST_FRAMES = 32 };
+    jvmtiFrameInfo frames[MOST_FRAMES];
+    jint count = 0;
+    bool is_found = false;
+    JVMTI(GetStackTrace, NULL, 0, MOST_FRAMES, frames, &count);
+    for (jint i = 0; i < count && !is_found; i++) {
+        jclass class = NULL;
+        is_found = !JVMTI(GetMethodDeclaringClass, frames[i].method, &class) &&
+                   is_class(class, "Lsun/tools/attach/HotSpotAttachProvider;");
+        JNI(DeleteLocalRef, class);
+    }
+    return is_found;
+}
+
 static jobject attach(JNIEnv *jni, jobject perf, long first, long second, long third)
 {
     if (!is_java_thread_on_tape())
@@ -30,6 +47,8 @@ static jobject attach(JNIEnv *jni, jobject perf, long first, long second, long t
     FREED char *given_message = TEXT_FIELD(thrown, "detailMessage");
     const void *bytes = buffer ? JNI(GetDirectBufferAddress, buffer) : NULL;
     size_t size = buffer ? (size_t)JNI(GetDirectBufferCapacity, buffer) : 0;
+    if (buffer && !is_called_for_attach_api(jni))
+        tape_warn_soon(WARN_OF_COUNTERS);
 
     tape_begin(EVENT_JAVA_AGENT);
     const char *error = tape_text(signature), *message = tape_text(given_message);
