@@ -99,5 +99,9 @@ describe("a JVM's native code", () => {
     const at = `Foreign.java:${linesOf('native/Foreign')('compare')}`;
     const hits = await askForLines('log', recording.file, '--at', at, 'a + b');
     assert.ok(hits.length >= 2, 'three numbers take two comparisons');
+
+    const argv = ['java', ALLOW_NATIVE, ...preview, 'Foreign$Late'];
+    const late = await recordProject(t, fill, argv);
+    assert.deepEqual([late.status, late.stdout], [0, 'freed\n']);
   });
 });

@@ -41,3 +41,4 @@ void *downcalls_bind(const struct binding *binding);
 void native_memory_prepare(void);
 void *native_memory_bind(const struct binding *binding);
 void native_memory_follow_libraries(void);
+void native_memory_admit_late_library(void); // before one is loaded after the recording has stopped

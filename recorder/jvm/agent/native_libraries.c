@@ -113,6 +113,8 @@ bool native_libraries_are_foreign(const void *code)
 
 void *native_libraries_load(const char *path, jboolean throws)
 {
+    if (tape_abandoned && !is_core(path))
+        native_memory_admit_late_library();
     if (is_core(path) || !is_java_thread_on_tape()) {
         void *library = HOTSPOT("JVM_LoadLibrary", native_libraries_load)(path, throws);
         native_libraries_follow();

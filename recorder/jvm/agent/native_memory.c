@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <gnu/lib-names.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -210,4 +211,21 @@ void native_memory_follow_libraries(void)
             tape_abandon("libc could not be patched in memory");
     exports_redirect(LIBC_SO, "mmap", own_mmap);
     exports_redirect(LIBC_SO, "mmap64", own_mmap);
+}
+
+// Such a library may still be given a block of Unsafe's to free. Other threads may be loading
+// modules meanwhile, so the imports of those are left alone.
+void native_memory_admit_late_library(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool is_done;
+    pthread_mutex_lock(&lock);
+    if (has_heaps && !is_done && !foreign_libraries_are_followed()) {
+        imports_redirect(basename(agent_path()), choose_for_agent);
+        exports_redirect(LIBC_SO, "free", own_free);
+        exports_redirect(LIBC_SO, "realloc", resize);
+        exports_redirect(LIBC_SO, "malloc_usable_size", own_malloc_usable_size);
+    }
+    is_done = true;
+    pthread_mutex_unlock(&lock);
 }

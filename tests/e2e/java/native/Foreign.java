@@ -39,6 +39,16 @@ public class Foreign {
         return arena.allocate(bytes.length).copyFrom(MemorySegment.ofArray(bytes));
     }
 
+    // The Flight Recorder stops the recording before any library has been loaded.
+    static class Late {
+        public static void main(String[] arguments) throws Throwable {
+            MemorySegment block = Arena.global().allocate(64);
+            new jdk.jfr.Recording().close();
+            function("free", FunctionDescriptor.ofVoid(ADDRESS)).invoke(block);
+            System.out.println("freed");
+        }
+    }
+
     public static void main(String[] arguments) throws Throwable {
         try (Arena arena = Arena.ofShared()) {
             long time = (long) function("time", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG)).invoke(0L);
