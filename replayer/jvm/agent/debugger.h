@@ -92,11 +92,12 @@ void hits_prepare(jvmtiEventCallbacks *callbacks);
 // way.
 void hits_watch_keys(JNIEnv *jni, const uint64_t *keys, size_t count, struct jvm_point goal,
                      bool quiet);
-void hits_watch_again(jclass redefined);
-void hits_forget_keys(void);  // but its caller clears the breakpoints
 void hits_leave(JNIEnv *jni); // lets go of `last_hit`, before the program runs on
 struct jvm_point hits_count(uint64_t key);
-void hits_report_steps(const struct jvm_query *query);
+struct jvm_hit hits_describe_place(jthread thread, jmethodID method, jlocation index); // no point
+
+// steps.c answers JVM_REQUEST_STEPS.
+void steps_report(const struct jvm_query *query);
 
 // probes.c evaluates the conditions and log expressions of breakpoints.
 void probes_add(int line, uint64_t breakpoint, bool wants_json, const char *texts);

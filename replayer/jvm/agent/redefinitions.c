@@ -5,6 +5,7 @@
 // have the same keys (see first_versions.h).
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/watched_keys.h"
 
 static bool has_redefined;
 
@@ -47,6 +48,6 @@ void jvm_class_redefined(jclass class)
         method_info_refresh(methods[i]);
         probes_unbind(methods[i]);
     }
-    hits_watch_again(class);
+    watched_keys_bind_again(class);
     origins_set_breakpoints();
 }

@@ -64,7 +64,7 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
         watchpoints_answer(jni, request, data);
         break;
     case JVM_REQUEST_STEPS:
-        hits_report_steps(data);
+        steps_report(data);
         break;
     case JVM_REQUEST_FIND_TARGET:
         watchpoints_resolve(jni, data);

@@ -90,7 +90,7 @@ static int report_origin(struct exchange *exchange)
     jthread thread = take_thread(exchange);
     if (!thread)
         return JDWP_INVALID_THREAD;
-    hits_report_steps(
+    steps_report(
         &(struct jvm_query){.object = (uint64_t)tid_of(thread), .frame = wire_int(&exchange->in)});
     return JDWP_NONE;
 }

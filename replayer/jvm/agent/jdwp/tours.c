@@ -1,6 +1,7 @@
 // A *tour* parks at each of several points of one event. Hits are counted from the event on, so all
 // their keys are watched from the start. When the tour ends, the process runs at full speed again.
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/watched_keys.h"
 
 struct visit {
     struct jvm_point point;
@@ -45,7 +46,7 @@ void tours_end(void)
     for (const struct visit *visit = visits; visit < visits + visit_count; visit++)
         if (visit->breakpoint.method)
             hooks_clear_breakpoint(visit->breakpoint.method, visit->breakpoint.location);
-    hits_forget_keys();
+    watched_keys_forget();
     free(visits);
     visits = NULL;
     visit_count = 0;
