@@ -90,3 +90,7 @@ struct typed operators_convert(struct typed number, char type);
 // The method is static if `object` is NULL.
 jvalue members_invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method,
                       const jvalue *arguments);
+
+// Calls that very method, even if the object's class overrides it.
+jvalue members_invoke_nonvirtual(JNIEnv *jni, jclass class, jobject object, jmethodID method,
+                                 const jvalue *arguments);

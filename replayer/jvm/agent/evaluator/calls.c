@@ -53,26 +53,6 @@ static bool pass_arguments(struct evaluation *evaluation, struct call_site site,
     return !*evaluation->error;
 }
 
-static jvalue invoke_without_dispatch(JNIEnv *jni, jobject object, const struct overload *method,
-                                      const jvalue *arguments)
-{
-    jvalue result = {.j = 0};
-    switch (strchr(method_info_of(method->method)->signature, ')')[1]) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        result.member =                                                                            \
-            JNI(CallNonvirtual##Name##MethodA, object, method->class, method->method, arguments);  \
-        break;
-        EACH_TYPE(X)
-    case '[':
-        X('L', Object, l)
-#undef X
-    default:
-        JNI(CallNonvirtualVoidMethodA, object, method->class, method->method, arguments);
-    }
-    return result;
-}
-
 // javac checks the result of a generic method only where its type matters, so an object that is not
 // what the signatures promise goes by its own class.
 static struct typed invoke(struct evaluation *evaluation, struct call_site site,
@@ -84,10 +64,11 @@ static struct typed invoke(struct evaluation *evaluation, struct call_site site,
     if (!pass_arguments(evaluation, site, method, passed) ||
         (!object && !loading_initialize(evaluation, method->class)))
         return (struct typed){0};
-    struct typed result = typed_as(
-        method->result, object && site.owner.is_super
-                            ? invoke_without_dispatch(jni, object, method, passed)
-                            : members_invoke(jni, method->class, object, method->method, passed));
+    struct typed result =
+        typed_as(method->result,
+                 object && site.owner.is_super
+                     ? members_invoke_nonvirtual(jni, method->class, object, method->method, passed)
+                     : members_invoke(jni, method->class, object, method->method, passed));
     if (!loading_check(evaluation, signature_format("%s()", site.name)))
         return (struct typed){0};
     if (is_reference(result.type) && result.value.l &&

@@ -85,6 +85,25 @@ struct typed members_find(struct evaluation *evaluation, struct typed owner, con
     return members_find_field(evaluation, owner, name, false);
 }
 
+jvalue members_invoke_nonvirtual(JNIEnv *jni, jclass class, jobject object, jmethodID method,
+                                 const jvalue *arguments)
+{
+    jvalue result = {.j = 0};
+    switch (strchr(method_info_of(method)->signature, ')')[1]) {
+#define X(tag, Name, member)                                                                       \
+    case tag:                                                                                      \
+        result.member = JNI(CallNonvirtual##Name##MethodA, object, class, method, arguments);      \
+        break;
+        EACH_TYPE(X)
+    case '[':
+        X('L', Object, l)
+#undef X
+    default:
+        JNI(CallNonvirtualVoidMethodA, object, class, method, arguments);
+    }
+    return result;
+}
+
 jvalue members_invoke(JNIEnv *jni, jclass class, jobject object, jmethodID method,
                       const jvalue *arguments)
 {

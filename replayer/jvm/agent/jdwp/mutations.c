@@ -20,25 +20,6 @@ static char result_type_of(jmethodID method)
     return strchr(method_info_of(method)->signature, ')')[1];
 }
 
-static jvalue invoke_nonvirtual(JNIEnv *jni, const struct invocation *call)
-{
-    jvalue result = {.j = 0};
-    switch (result_type_of(call->method)) {
-#define X(tag, Name, member)                                                                       \
-    case tag:                                                                                      \
-        result.member = JNI(CallNonvirtual##Name##MethodA, call->object, call->class,              \
-                            call->method, call->arguments);                                        \
-        break;
-        EACH_TYPE(X)
-    case '[':
-        X('L', Object, l)
-#undef X
-    default:
-        JNI(CallNonvirtualVoidMethodA, call->object, call->class, call->method, call->arguments);
-    }
-    return result;
-}
-
 // JNI checks nothing, and would take a number for a reference.
 static int take_arguments(struct exchange *exchange, struct invocation *call)
 {
@@ -82,7 +63,8 @@ int jdwp_answer_invocation(struct exchange *exchange)
     if (constructs)
         result = (jvalue){.l = JNI(NewObjectA, call.class, call.method, call.arguments)};
     else if (call.object && is_nonvirtual)
-        result = invoke_nonvirtual(jni, &call);
+        result =
+            members_invoke_nonvirtual(jni, call.class, call.object, call.method, call.arguments);
     else
         result = members_invoke(jni, call.class, call.object, call.method, call.arguments);
     jvalue thrown = {.l = JNI(ExceptionOccurred)};
