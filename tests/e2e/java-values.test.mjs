@@ -19,6 +19,7 @@ test('the values of a JVM', async (t) => {
     assert.deepEqual(hits.map(starred), expected);
     assert.deepEqual(hits.at(-1).value, [['order', { sku: 'spoon', count: 3 }]]);
     assert.equal(hits.find(({ text }) => text === '12.50').value, '12.50');
+    assert.deepEqual(hits.find(({ text }) => text.startsWith('char[1]')).value, ['\0']);
   });
 
   await t.test('are in a stack, which has no locals of libraries', async () => {

@@ -13,7 +13,7 @@ struct logging {
 // a replay process, so it is checked. If it is not sound, the preview stands in for it.
 static void append_json(struct buffer *all, const char *json, const char *preview)
 {
-    json_t *parsed = json_loads(json, JSON_DECODE_ANY, NULL);
+    json_t *parsed = json_loads(json, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     bool is_sound = parsed && !strpbrk(json, "\r\n");
     char *sound = is_sound ? copy_text(json) : json_finish(json_text(preview));
     buffer_append(all, sound, strlen(sound));

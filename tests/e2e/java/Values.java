@@ -105,6 +105,7 @@ public class Values {
     }
 
     static void others() {
+        check(new char[1], "char[1] ['\\u0000']");
         check("a\"\\\n😀\ud83d", "\"a\\\"\\\\\\n😀\\ud83d\"");
         check(List.of("😀".repeat(201)), "List(1) [\"" + "😀".repeat(200) + "…\"]");
         check(new StringBuilder("é").append(1), "StringBuilder \"é1\"");

@@ -9,7 +9,7 @@ enum { HIGH = 0xd800, LOW = 0xdc00, HALF = 0x3ff, REPLACEMENT = 0xfffd, DELETE =
 static void write_code(FILE *out, uint32_t code, struct text_style style)
 {
     bool is_half = code >= HIGH && code <= (LOW | HALF);
-    if (style.is_json && (is_half || !code)) {
+    if (style.is_json && is_half) { // which most parsers would refuse
         write_code(out, REPLACEMENT, style);
     } else if (code == '\n' || code == '\t' || code == '\r') {
         fputs(code == '\n' ? "\\n" : code == '\t' ? "\\t" : "\\r", out);
