@@ -75,6 +75,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/watchpoints/places.c',
   'jvm/agent/watchpoints/trap.c',
   'jvm/agent/boot_files.c',
+  'jvm/agent/call_events.c',
   'jvm/agent/decoders.c',
   'jvm/agent/endings.c',
   'jvm/agent/evaluator/accessors.c',

@@ -168,7 +168,8 @@ enum jvm_request_type {
     JVM_REQUEST_REACH,   // from an event, parks at `hit`
     JVM_REQUEST_TOUR,    // with points of this event; parks at the next of them, after a REPLY
                          // that has it. Without points, it goes on to the next again.
-    JVM_REQUEST_TRACE,   // with patterns; runs to the end, and reports calls and clock samples
+    JVM_REQUEST_TRACE,   // with a `struct jvm_tracing`; runs to `run.until`, and from here on
+                         // reports calls
     JVM_REQUEST_MARK,    // from the start; runs to the end, and reports each MARK
     JVM_REQUEST_EXPLAIN, // from the start; runs to `run.until`, and reports each ERROR of a mark
     JVM_REQUEST_MAKINGS, // the same, without watching throws
@@ -181,6 +182,7 @@ enum jvm_request_type {
     JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
                              // `probe.line`
     JVM_REQUEST_FOCUS,       // treats `thread` as the one that ran last
+    JVM_REQUEST_TIME,        // later runs report clock samples
     JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
     JVM_REQUEST_CLASSIFY,    // with the ids of classes, for the `struct supertypes` of later hits
     JVM_REQUEST_CARRY,       // with data; `inspect.command` is an `enum carry_command`
@@ -312,6 +314,13 @@ enum waypoint_kind {
 struct jvm_following {
     struct jvm_point until;
     uint64_t has_fields; // without them, it parks as soon as a second thread makes a step
+};
+
+// Three lists of texts follow, and these are their sizes in bytes. A method is traced if it matches
+// any of the names, and its source matches a glob or is one of the user's files. With no names, or
+// with no globs and no files, that part of the test is left out.
+struct jvm_tracing {
+    uint32_t names, globs, files;
 };
 
 struct jvm_waypoint {

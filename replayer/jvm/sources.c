@@ -50,6 +50,36 @@ char *jvm_sources_class_path(const struct recorded_sources *recorded, int proces
     return is_elsewhere ? NULL : copy_text(name);
 }
 
+struct source_visit {
+    jvm_source_visitor *visit;
+    void *context;
+};
+
+static void visit_file(void *context, const char *path)
+{
+    const struct source_visit *visit = context;
+    if (jvm_sources_has_extension(path))
+        visit->visit(visit->context, path, path);
+}
+
+// A source need not be in the folder of its package. A fact then has the path that its classes
+// give.
+void jvm_sources_each(const struct recorded_sources *recorded, jvm_source_visitor *visit,
+                      void *context)
+{
+    recorded_sources_each(recorded, visit_file,
+                          &(struct source_visit){.visit = visit, .context = context});
+    ARRAY_EACH (fact, &reader_run(recorded->reader)->facts) {
+        const char *line_end = text_is(fact->name, FACT_SOURCE) ? strchr(fact->value, '\n') : NULL;
+        if (!line_end)
+            continue;
+        char *alias = format_text("/%.*s", (int)(line_end - fact->value), fact->value);
+        if (jvm_sources_has_extension(alias))
+            visit(context, line_end + 1, alias);
+        free(alias);
+    }
+}
+
 bool jvm_sources_are_recorded(const struct recorded_sources *recorded)
 {
     for (size_t i = 0; i < COUNT_OF(extensions); i++)

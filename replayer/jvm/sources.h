@@ -19,4 +19,10 @@ const char *jvm_sources_find_in(const struct recorded_sources *recorded, int pro
 char *jvm_sources_class_path(const struct recorded_sources *recorded, int process,
                              const char *name);
 
+// Visits each recorded source. The classes of that file give a path that `alias` ends with, and a
+// file is visited again if it has another such name.
+typedef void jvm_source_visitor(void *context, const char *path, const char *alias);
+void jvm_sources_each(const struct recorded_sources *recorded, jvm_source_visitor *visit,
+                      void *context);
+
 bool jvm_sources_are_recorded(const struct recorded_sources *recorded);

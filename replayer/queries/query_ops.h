@@ -53,6 +53,10 @@ struct trace_options {
     text_list names, files; // patterns; an empty list means all of the user's own code
     bool as_tree;           // or else the calls come in the order in which they began
 
+    // In the process of `from`, calls that begin outside these events may be left out. No point
+    // stands for the start, and for the end.
+    struct point from, until;
+
     void (*on_call)(void *context, const struct function_call *call);
 
     // A function's name matches, but it is left out because of the file that it is in.

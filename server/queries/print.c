@@ -27,7 +27,8 @@ void print_location(FILE *file, const struct query_scope *scope, const json_t *o
     if (starts_with(shown, folder) && shown[strlen(folder)] == '/')
         shown += strlen(folder) + 1;
     print_untrusted(file, shown, false);
-    fprintf(file, ":%d", int_member(object, "line"));
+    if (int_member(object, "line"))
+        fprintf(file, ":%d", int_member(object, "line"));
     free(path);
 }
 

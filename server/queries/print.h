@@ -10,7 +10,7 @@ void print_string(FILE *file, const json_t *string);
 void print_member(FILE *file, const json_t *object, const char *name);
 
 // Prints an object's `url` and `line`, as in "lib/cart.js:12". The path starts from the folder that
-// the scope's process started in.
+// the scope's process started in. A native method has no line.
 void print_location(FILE *file, const struct query_scope *scope, const json_t *object);
 
 // Prints a frame's `function`, and then its location in brackets.

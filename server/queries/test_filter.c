@@ -78,6 +78,27 @@ bool test_filter_process(const struct test_filter *filter, int *process, struct 
     return true;
 }
 
+void test_filter_range(const struct test_filter *filter, struct point *from, struct point *until)
+{
+    const struct mark *first = NULL, *last = NULL;
+    bool all_ended = true;
+    ARRAY_EACH (attempt, &filter->log.attempts) {
+        if (!filter->chosen.name || (first && attempt->start->process != first->process) ||
+            !test_name_is_of(filter->chosen, &filter->log.tests.items[attempt->test]))
+            continue;
+        if (!first || attempt->start->event < first->event)
+            first = attempt->start;
+        if (!attempt->end)
+            all_ended = false;
+        else if (!last || attempt->end->event > last->event)
+            last = attempt->end;
+    }
+    if (first)
+        *from = (struct point){.process = first->process, .event = first->event};
+    if (last && all_ended)
+        *until = (struct point){.process = last->process, .event = last->event};
+}
+
 bool test_filter_passes(const struct test_filter *filter, struct point point, uint64_t attempt,
                         const char **name)
 {

@@ -34,6 +34,10 @@ const struct test_attempt *test_filter_attempt(const struct test_filter *filter,
 // Gives the only process in which the chosen test can have run code, or else EVERY_PROCESS.
 bool test_filter_process(const struct test_filter *filter, int *process, struct error *error);
 
+// Gives the events around all attempts at the chosen test in the first process that has any. It
+// leaves `until` alone if one never ended, and both if no test is chosen.
+void test_filter_range(const struct test_filter *filter, struct point *from, struct point *until);
+
 // Says whether a point passes the filter, and gives the name of the test there, or NULL. `attempt`
 // is the one that the running task is known to work for, or 0.
 bool test_filter_passes(const struct test_filter *filter, struct point point, uint64_t attempt,

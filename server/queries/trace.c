@@ -167,6 +167,7 @@ static json_t *answer_trace(struct query_request *request, struct error *error)
                                     .on_call = take_call,
                                     .on_other_file = note_other_file,
                                     .context = &tracing};
+    test_filter_range(&request->tests, &options.from, &options.until);
     if (request->output)
         fputs("{\"traceEvents\":[\n", request->output);
     bool done = trace_each_runtime(&request->scope, &options, error);

@@ -122,12 +122,22 @@ void origins_set_breakpoints(void); // which a redefinition clears
 void origins_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, struct jvm_point point);
 void origins_note_call(JNIEnv *jni, jthread thread, jmethodID method, struct jvm_point point);
 
-// tracer.c reports calls. While it is on, it gets each entry and exit.
+// tracer.c reports calls. While it is on, it gets each entry, exit and breakpoint.
 extern bool tracing;
-void tracer_start(const char *patterns, size_t size);
+void tracer_start(JNIEnv *jni, const struct jvm_tracing *given, size_t size);
+void tracer_watch_class(jclass class);
+void tracer_watch_method(jmethodID method);
+void tracer_note_breakpoint(JNIEnv *jni, jthread thread, jvmtiFrameInfo place);
 void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method);
 void tracer_note_throw(JNIEnv *jni, jobject thrown);
 void tracer_note_exit(JNIEnv *jni, jthread thread, jmethodID method, bool threw, jvalue value);
+
+// call_events.c turns the events of entry and exit on and off for the tracer.
+void call_events_watch(jmethodID method); // which is traced
+void call_events_note_entry(bool is_traced);
+
+// Turns them on, at least until this thread's next entry. Says whether they were on already.
+bool call_events_expect(void);
 
 // follower.c reports the path of a run. While it is on, it gets each breakpoint and each use of a
 // field.

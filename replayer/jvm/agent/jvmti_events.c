@@ -135,6 +135,10 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (!self.in_program)
         return;
+    if (tracing) {
+        tracer_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index});
+        return;
+    }
     struct jvm_hit details = {.point = hits_count(key_at(KEY_BYTECODE, method, index))};
     if (origin_mode) {
         origins_note_call(jni, thread, method, details.point);

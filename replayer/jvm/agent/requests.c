@@ -51,6 +51,9 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
         if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))
             present_thread = (int)request.thread;
         break;
+    case JVM_REQUEST_TIME:
+        stopwatch_start();
+        break;
     case JVM_REQUEST_LIMIT_DEPTH:
         hit_depth_limit = (int)request.deepest;
         break;
@@ -265,7 +268,7 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
                       request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS ||
-                      request.type == JVM_REQUEST_PATH;
+                      request.type == JVM_REQUEST_PATH || request.type == JVM_REQUEST_TRACE;
     bool stays_in_event = request.type == JVM_REQUEST_REACH || request.type == JVM_REQUEST_TOUR;
     hits_leave(jni);
     if (request.type != JVM_REQUEST_TOUR)
@@ -292,7 +295,7 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     else if (request.type == JVM_REQUEST_TOUR && request.size)
         tours_start(jni, stop, request.size / sizeof *stop);
     else if (request.type == JVM_REQUEST_TRACE)
-        tracer_start(data, request.size);
+        tracer_start(jni, data, request.size);
     else if (request.type == JVM_REQUEST_MARK)
         hooks_make_marks(jni);
     else if (request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS)

@@ -3,6 +3,7 @@
 #include "replayer/agent/stopwatch.h"
 #include "replayer/jvm/agent/debugger.h"
 #include "replayer/jvm/agent/previews/previews.h"
+#include "replayer/jvm/agent/waypoints.h"
 
 #include <classfile_constants.h>
 #include <fnmatch.h>
@@ -18,39 +19,91 @@ struct method_match {
 
 bool tracing;
 
-static char *patterns;
-static size_t patterns_size;
+// What decides whether the methods of a class are traced.
+struct candidate_class {
+    const char *name;
+    bool is_boot, is_in_files;
+};
+
+static struct jvm_tracing sizes;
+static const char *names, *globs; // each is a list of texts
 static THREAD_LOCAL char *last_thrown;
 
-void tracer_start(const char *given, size_t size)
+void tracer_start(JNIEnv *jni, const struct jvm_tracing *given, size_t size)
 {
-    patterns = malloc(size + 1);
-    if (!patterns)
+    static char *texts;
+    sizes = *given;
+    texts = malloc(size);
+    if (!texts)
         abort();
-    memcpy(patterns, given, patterns_size = size);
+    memcpy(texts, given + 1, size - sizeof *given);
+    names = texts;
+    globs = names + sizes.names;
+    waypoints_take_files(globs + sizes.globs, sizes.files);
     tracing = true;
-    stopwatch_start();
-    enable_event(JVMTI_EVENT_METHOD_ENTRY);
-    enable_event(JVMTI_EVENT_METHOD_EXIT);
+    stopwatch_pause();
+    enable_event(JVMTI_EVENT_BREAKPOINT);
+    enable_event(JVMTI_EVENT_CLASS_PREPARE);
     enable_event(JVMTI_EVENT_EXCEPTION);
+    for_each_class(jni, tracer_watch_class);
+    redefinitions_visit_obsolete(tracer_watch_method);
+    stopwatch_resume();
+}
+
+static bool is_in_files(jclass class)
+{
+    if (!sizes.globs && !sizes.files)
+        return true;
+    FREED char *source = source_path(class);
+    for (const char *glob = globs; glob < globs + sizes.globs; glob += strlen(glob) + 1)
+        if (!strcmp(glob, source) || !fnmatch(glob, source, 0))
+            return true;
+    return sizes.files && waypoints_is_users(class);
 }
 
 // A pattern may leave out the package, or the class too. A method of the JDK matches only by its
 // whole name.
-static bool matches(jmethodID method)
+static bool matches(const struct candidate_class *class, const char *method)
 {
-    bool is_own = !method_info_of(method)->is_boot;
-    char *name = function_name(method), *own = strrchr(name, '.'), *with_class = own;
-    while (with_class > name && with_class[-1] != '.')
-        with_class--;
-    bool found = !patterns_size && is_own;
-    for (const char *each = patterns; each < patterns + patterns_size; each += strlen(each) + 1)
-        found |= is_own ? !fnmatch(each, name, 0) || !fnmatch(each, with_class, 0) ||
-                              !fnmatch(each, own + 1, 0)
-                        : *each != '*' && !fnmatch(each, name, 0) && !strstr(name, "RepriseTicks");
-    found &= !strstr(name, "$$Lambda") && !is_for_coverage(name);
-    free(name);
-    return found;
+    FREED char *name = format("%s.%s", class->name, method);
+    const char *with_class = strrchr(class->name, '.');
+    with_class = with_class ? name + (with_class + 1 - class->name) : name;
+    bool found = !sizes.names && !class->is_boot;
+    for (const char *each = names; each < names + sizes.names; each += strlen(each) + 1)
+        found |= class->is_boot
+                     ? *each != '*' && !fnmatch(each, name, 0) && !strstr(name, "RepriseTicks")
+                     : !fnmatch(each, name, 0) || !fnmatch(each, with_class, 0) ||
+                           !fnmatch(each, method, 0);
+    return found && class->is_in_files && !strstr(name, "$$Lambda") && !is_for_coverage(name);
+}
+
+static bool method_matches(jmethodID method)
+{
+    const struct method_info *info = method_info_of(method);
+    jclass class = NULL;
+    JVMTI(GetMethodDeclaringClass, method, &class);
+    return matches(&(struct candidate_class){.name = info->class,
+                                             .is_boot = info->is_boot,
+                                             .is_in_files = is_in_files(class)},
+                   info->name);
+}
+
+void tracer_watch_class(jclass class)
+{
+    jobject loader = NULL;
+    if (!tracing || JVMTI(GetClassLoader, class, &loader) || (!loader && !sizes.names) ||
+        !is_in_files(class))
+        return;
+    FREED char *name = class_name(class);
+    struct candidate_class candidate = {.name = name, .is_boot = !loader, .is_in_files = true};
+    jint count = 0;
+    OWNED jmethodID *methods = NULL;
+    JVMTI(GetClassMethods, class, &count, &methods);
+    for (int i = 0; i < count; i++) {
+        OWNED char *method = NULL;
+        if (!JVMTI(GetMethodName, methods[i], &method, NULL, NULL) && matches(&candidate, method))
+            call_events_watch(methods[i]);
+    }
 }
 
 static int compare_methods(const void *left, const void *right)
@@ -67,14 +120,22 @@ static bool is_traced(jmethodID method)
     result = malloc(sizeof *result);
     if (!result)
         abort();
-    *result = (struct method_match){method, matches(method)};
+    *result = (struct method_match){method, method_matches(method)};
     tsearch(result, &known, compare_methods);
     return result->matches;
 }
 
+void tracer_watch_method(jmethodID method)
+{
+    if (tracing && is_traced(method))
+        call_events_watch(method);
+}
+
 void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
 {
-    if (!is_traced(method))
+    bool is_wanted = is_traced(method);
+    call_events_note_entry(is_wanted);
+    if (!is_wanted)
         return;
     struct jvm_call call = {.point = hits_count(key_at(KEY_ENTRY, method, 0)),
                             .nanoseconds = (uint64_t)stopwatch_read(),
@@ -95,8 +156,18 @@ void tracer_note_entry(JNIEnv *jni, jthread thread, jmethodID method)
     report_texts((struct message){.type = JVM_RESPONSE_CALL}, &call, sizeof call, texts);
 }
 
+// If the events were off, this call's entry has been missed. A method may also return at once.
+void tracer_note_breakpoint(JNIEnv *jni, jthread thread, jvmtiFrameInfo place)
+{
+    if (!call_events_expect() && !place.location) {
+        tracer_note_entry(jni, thread, place.method);
+        call_events_expect();
+    }
+}
+
 void tracer_note_throw(JNIEnv *jni, jobject thrown)
 {
+    call_events_expect();
     free(last_thrown);
     last_thrown = preview_value(jni, 'L', (jvalue){.l = thrown}, DETAIL_BRIEF);
 }

@@ -239,7 +239,7 @@ static struct wait wait_of(JNIEnv *jni, jthread thread, jint state, enum event_k
     return (struct wait){.kind = is_lock ? WAIT_LOCK : WAIT_BLOCKER, .object = object};
 }
 
-static const char *name_of_state(jint state, struct wait wait)
+static const char *name_of_state(jint state, struct wait wait, enum event_kind next_event)
 {
     if (state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER)
         return "blocked";
@@ -249,7 +249,9 @@ static const char *name_of_state(jint state, struct wait wait)
         return "sleeping";
     if (state & JVMTI_THREAD_STATE_PARKED)
         return "parked";
-    return (state & JVMTI_THREAD_STATE_WAITING) || wait.kind ? "waiting" : "running";
+    // HotSpot calls a thread runnable while it waits inside the JVM, as the Reference Handler does.
+    bool waits = (state & JVMTI_THREAD_STATE_WAITING) || wait.kind || next_event == EVENT_WAIT;
+    return waits ? "waiting" : "running";
 }
 
 static char *name_of_awaited(JNIEnv *jni, struct wait wait, enum event_kind next_event)
@@ -319,7 +321,7 @@ void waits_report_thread(JNIEnv *jni, int number, jthread thread)
     };
     report_texts((struct message){.type = JVM_RESPONSE_THREAD, .thread = (uint64_t)number}, &status,
                  sizeof status,
-                 (char *[]){label_of(thread), strdup(name_of_state(state, wait)),
+                 (char *[]){label_of(thread), strdup(name_of_state(state, wait, next_event)),
                             name_of_awaited(jni, wait, next_event), NULL});
     if (wait.kind == WAIT_MONITOR && wait.object)
         report_holder(jni, owner_of_monitor(jni, wait.object));

@@ -99,6 +99,7 @@ void watched_keys_bind_class(jclass class)
             watch_in_class(class, id, watched[i]);
     probes_bind_class(class);
     follower_watch_class(class);
+    tracer_watch_class(class);
 }
 
 static void watch_obsolete_method(jmethodID method)
@@ -107,12 +108,13 @@ static void watch_obsolete_method(jmethodID method)
         if (key_beside(watched[i], KEY_NONE, 0) == method_info_of(method)->key)
             watch_method(method, watched[i]);
     probes_bind_method(method);
+    tracer_watch_method(method);
 }
 
 void watched_keys_bind_again(jclass redefined)
 {
     watched_keys_bind_class(redefined);
-    if (is_watching)
+    if (is_watching || tracing)
         redefinitions_visit_obsolete(watch_obsolete_method);
 }
 

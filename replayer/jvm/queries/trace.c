@@ -1,6 +1,7 @@
 // Traces the calls in a JVM. A thread's calls are held until its outermost one has ended, so that
 // they come in the order in which they began. They then wait for the next sample of the clock,
 // which gives their recorded times.
+#include "base/urls.h"
 #include "replayer/jvm/queries/queries.h"
 #include "replayer/queries/patterns.h"
 #include "replayer/queries/recorded_time.h"
@@ -144,20 +145,95 @@ static void take_response(void *context, struct message response, const void *da
     }
 }
 
-static bool run_traced(struct tracing *tracing, struct history *history, struct error *error)
+struct file_choice {
+    const text_list *patterns;
+    struct buffer *texts;
+};
+
+static void append_text(struct buffer *texts, const char *text)
 {
-    struct replica *replica =
-        history_visit(history, (struct jvm_point){.event = history_start(history)}, error);
-    if (!replica)
+    buffer_append(texts, text, strlen(text) + 1);
+}
+
+static void choose_file(void *context, const char *path, const char *alias)
+{
+    const struct file_choice *choice = context;
+    char *url = path_to_url(path);
+    if (is_in_files(choice->patterns, url))
+        append_text(choice->texts, alias);
+    free(url);
+}
+
+// A library's class has only its path from the root of the sources, and a pattern may match that
+// from any folder on.
+static void append_globs(struct buffer *texts, const char *pattern)
+{
+    pattern += strspn(pattern, "./");
+    append_text(texts, pattern);
+    buffer_append(texts, "*/", strlen("*/"));
+    append_text(texts, pattern);
+}
+
+// With names, the agent traces them in all files, so that the user can be told where they are.
+static struct buffer describe_wishes(const struct tracing *tracing)
+{
+    const struct trace_options *options = tracing->options;
+    struct jvm_tracing sizes = {0};
+    struct buffer data = {0};
+    buffer_append(&data, &sizes, sizeof sizes);
+    ARRAY_EACH (name, &options->names)
+        append_text(&data, *name);
+    sizes.names = (uint32_t)(data.size - sizeof sizes);
+    if (!options->names.count) {
+        ARRAY_EACH (pattern, &options->files)
+            append_globs(&data, *pattern);
+        sizes.globs = (uint32_t)(data.size - sizeof sizes);
+        jvm_sources_each(&tracing->scope->recorded, choose_file,
+                         &(struct file_choice){.patterns = &options->files, .texts = &data});
+        sizes.files = (uint32_t)(data.size - sizeof sizes - sizes.globs);
+    }
+    memcpy(data.data, &sizes, sizeof sizes);
+    return data;
+}
+
+static bool has_call_running_since(const struct tracing *tracing, uint64_t event)
+{
+    ARRAY_EACH (thread, &tracing->threads)
+        if (thread->running && thread->calls.items[0].head.point.event <= event)
+            return true;
+    return false;
+}
+
+static bool ask_agent(struct tracing *tracing, struct replica *replica, struct message request,
+                      const void *data, struct error *error)
+{
+    return jvm_request(replica, request, data,
+                       (struct observer){.handle = take_response, .context = tracing}, error);
+}
+
+static bool run_traced(struct tracing *tracing, struct replica *replica, struct error *error)
+{
+    const struct trace_options *options = tracing->options;
+    bool has_range = options->from.process == tracing->process;
+    uint64_t from = has_range ? options->from.event : 0;
+    uint64_t until = has_range && options->until.process ? options->until.event + 1 : END_OF_TIME;
+    if (!ask_agent(tracing, replica, (struct message){.type = JVM_REQUEST_TIME}, NULL, error))
         return false;
-    struct buffer patterns = {0};
-    ARRAY_EACH (name, &tracing->options->names)
-        buffer_append(&patterns, *name, strlen(*name) + 1);
-    bool done = jvm_request(
-        replica, (struct message){.type = JVM_REQUEST_TRACE, .size = (uint32_t)patterns.size},
-        patterns.data, (struct observer){.handle = take_response, .context = tracing}, error);
-    free(patterns.data);
-    replica_free(replica);
+    if (from > replica_status(replica).event &&
+        !ask_agent(tracing, replica, (struct message){.type = JVM_REQUEST_RUN, .run.until = from},
+                   NULL, error))
+        return false;
+    struct buffer wishes = describe_wishes(tracing);
+    struct message traced = {
+        .type = JVM_REQUEST_TRACE, .size = (uint32_t)wishes.size, .run.until = until};
+    bool done = ask_agent(tracing, replica, traced, wishes.data, error);
+    free(wishes.data);
+    // A call that began in the range may end after it.
+    for (uint64_t more = 1; done && !is_at_end(replica) && has_call_running_since(tracing, until);
+         more *= 2)
+        done = ask_agent(tracing, replica,
+                         (struct message){.type = JVM_REQUEST_RUN, .run.until = until + more}, NULL,
+                         error);
     return done;
 }
 
@@ -167,7 +243,12 @@ static bool trace_process(const struct query_scope *scope, const struct process 
 {
     struct tracing tracing = {.scope = scope, .options = options, .process = process->id};
     struct history *history = history_open(scope->reader, process, error);
-    bool done = history && run_traced(&tracing, history, error);
+    struct replica *replica =
+        history ? history_visit(history, (struct jvm_point){.event = history_start(history)}, error)
+                : NULL;
+    bool done = replica && run_traced(&tracing, replica, error);
+    if (replica)
+        replica_free(replica);
     history_close(history);
     ARRAY_EACH (thread, &tracing.threads) {
         report_calls(&tracing, thread);

@@ -34,8 +34,13 @@ static bool has_folder(struct span path, const char *folders)
 
 static bool is_of_library(struct span path)
 {
-    static const char *const parts[] = {"/.m2/repository/",  "/.m2/wrapper/", "/.gradle/caches/",
-                                        "/.gradle/wrapper/", "/.yarn/",       "/pnpm/store/"};
+    static const char *const parts[] = {"/.m2/repository/",
+                                        "/.m2/wrapper/",
+                                        "/.gradle/caches/",
+                                        "/.gradle/wrapper/",
+                                        "/.yarn/",
+                                        "/pnpm/store/",
+                                        "/conf/security/java.security"};
     static const char *const roots[] = {
         "/usr/lib/",       "/usr/share/",         "/sys/", "/proc/", "/etc/java-",
         "/etc/ssl/certs/", "/etc/ssl/openssl.cnf"};

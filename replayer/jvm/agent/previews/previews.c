@@ -98,14 +98,17 @@ static bool has_own_fields(const struct shape *shape)
     return shape->field_count && !shape->fields->is_jdks;
 }
 
-// An inner object's link to its outer one is not in the source. Of a throwable's own fields, only
-// the cause says more than its text does. It is the throwable itself if there is none.
+// An inner object's link to its outer one is not in the source, and nor is a mock's machinery. Of a
+// throwable's own fields, only the cause says more than its text does. It is the throwable itself
+// if there is none.
 static bool is_shown(JNIEnv *jni, jobject object, const struct shape *shape,
                      const struct shape_field *field)
 {
     static const char throwables[] = " backtrace detailMessage stackTrace depth extendedMessage "
                                      "extendedMessageState fExpected fActual ";
     if (!field->is_jdks && !strncmp(field->name, "this$", strlen("this$")))
+        return false;
+    if (!strcmp(field->name, "mockitoInterceptor"))
         return false;
     if (!shape->is_throwable)
         return !field->is_jdks || !(shape->collection || shape->label) || shape->is_jdks;

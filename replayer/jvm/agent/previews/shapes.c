@@ -17,19 +17,31 @@ static bool is_jdk_class(jclass class, const char *name)
     return !loader || !strncmp(name, "java.", strlen("java."));
 }
 
-// The name of a generated class says little without that of the class which it was made for.
-static const char *shorten(const char *name)
+// What follows one of these differs from run to run, so `diff` would take it for a difference.
+static size_t steady_length(const char *name)
 {
-    const char *lambda = strstr(name, "$$Lambda");
-    char *whole = lambda ? format("%.*s$$Lambda", (int)(lambda - name), name) : strdup(name);
+    static const char *const makers[] = {"$$Lambda", "$ByteBuddy", "$HibernateProxy", "CGLIB"};
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        const char *maker = strstr(name, makers[i]);
+        const char *rest = maker ? maker + strlen(makers[i]) : NULL;
+        if (rest && !isalnum((unsigned char)*rest))
+            return (size_t)(rest - name);
+    }
+    return strlen(name);
+}
+
+// The name of a generated class says little without that of the class which it was made for.
+static char *shorten(const char *name)
+{
+    const char *mock = strstr(name, "$MockitoMock$");
+    int length = (int)(mock ? (size_t)(mock - name) : steady_length(name));
+    FREED char *whole = format("%.*s", length, name);
     const char *dot = strrchr(whole, '.');
     const char *outer = dot ? dot + 1 : whole;
     const char *inner = strrchr(outer, '$');
-    bool is_generated = strstr(outer, "$$") || strstr(outer, "$Mockito");
+    bool is_generated = strstr(outer, "$$") || (!mock && strcmp(whole, name) != 0);
     bool is_member = inner && isupper((unsigned char)inner[1]) && !is_generated;
-    char *short_name = strdup(is_member ? inner + 1 : outer);
-    free(whole);
-    return short_name;
+    return format(mock ? "mock(%s)" : "%s", is_member ? inner + 1 : outer);
 }
 
 static void add_fields(struct shape *shape, jclass class, bool is_jdks)

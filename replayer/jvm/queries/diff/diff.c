@@ -8,24 +8,10 @@
 
 typedef ARRAY(struct parting) parting_list;
 
-static void add_file(void *files, const char *path)
+static void add_file(void *files, const char *path, const char *alias)
 {
-    if (jvm_sources_has_extension(path))
-        buffer_append(files, path, strlen(path) + 1);
-}
-
-// A source need not be in the folder of its package. A fact then has the path that its classes
-// give.
-static void add_files(struct buffer *files, const struct query_scope *scope)
-{
-    recorded_sources_each(&scope->recorded, add_file, files);
-    ARRAY_EACH (fact, &reader_run(scope->reader)->facts) {
-        if (!text_is(fact->name, FACT_SOURCE))
-            continue;
-        char *path = format_text("/%.*s", (int)strcspn(fact->value, "\n"), fact->value);
-        add_file(files, path);
-        free(path);
-    }
+    (void)path;
+    buffer_append(files, alias, strlen(alias) + 1);
 }
 
 static void close_comparison(struct comparison *comparison)
@@ -44,7 +30,7 @@ static bool open_sides(struct comparison *comparison, const struct diff_options 
     comparison->since = starts[FAILING].process ? "test" : "start";
     for (int i = 0; i < SIDES; i++) {
         struct diff_side *side = &comparison->sides[i];
-        add_files(&comparison->files, side->scope);
+        jvm_sources_each(&side->scope->recorded, add_file, &comparison->files);
         side->history = history_open(side->scope->reader, side->process, error);
         if (!side->history)
             return false;
