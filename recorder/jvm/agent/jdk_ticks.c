@@ -9,6 +9,7 @@
 #include "recorder/jvm/agent/objects.h"
 #include "recorder/jvm/agent/tick_sites.h"
 #include "recorder/jvm/agent/ticks.h"
+#include "recorder/jvm/agent/verification.h"
 
 #include <fnmatch.h>
 
@@ -132,7 +133,9 @@ void jdk_ticks_catch_up(JNIEnv *jni)
         else
             JNI(DeleteLocalRef, classes[i]);
     }
+    verification_begin_redefinition();
     jvmtiError error = chosen ? JVMTI(RetransformClasses, chosen, classes) : JVMTI_ERROR_NONE;
+    verification_end_redefinition();
     if (error)
         tape_abandon("the JVM would not let its own classes count their loops (error %d)", error);
 }

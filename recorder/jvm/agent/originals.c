@@ -8,7 +8,6 @@
 #include <string.h>
 
 bool originals_are_wanted;
-_Atomic uint64_t originals_kept;
 
 // Classes are still verified after a recording has stopped, when threads run side by side.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -66,7 +65,6 @@ void originals_keep(struct byte_span original, struct byte_span changed)
         newest->older = map_take(&originals, newest->key);
         map_put(&originals, newest->key, newest);
         pthread_mutex_unlock(&lock);
-        originals_kept++;
     }
     class_view_close(&view);
 }

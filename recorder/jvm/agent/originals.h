@@ -27,6 +27,3 @@ void originals_drop(uint64_t key);
 
 // Nothing is kept until this is set.
 extern bool originals_are_wanted;
-
-// Counts the calls of originals_keep().
-extern _Atomic uint64_t originals_kept;

@@ -168,14 +168,24 @@ static void verify_method(void *verifier, struct method_handle *given,
 
 // A redefinition may verify its class a second time, after it has renumbered the constants. No
 // original fits the class then, and the first time has been enough.
-static THREAD_LOCAL struct {
-    const char *class;
-    uint64_t originals_kept;
-} last_verified;
+static THREAD_LOCAL int redefinitions;
+static THREAD_LOCAL const char *last_verified;
+
+void verification_begin_redefinition(void)
+{
+    redefinitions++;
+}
+
+// Another class may get the same address from now on.
+void verification_end_redefinition(void)
+{
+    redefinitions--;
+    last_verified = NULL;
+}
 
 static bool verify_class(char *class, bool is_wanted, struct hotspot_thread *thread)
 {
-    if (class == last_verified.class && originals_kept == last_verified.originals_kept)
+    if (class == last_verified)
         return true;
     bool is_apart = own_heap_enter();
     struct verification own = list_methods(class), *outer = verification;
@@ -191,9 +201,8 @@ static bool verify_class(char *class, bool is_wanted, struct hotspot_thread *thr
     verification = outer;
 
     USE_OWN_HEAP;
-    last_verified.class = is_valid && original ? class : NULL;
-    last_verified.originals_kept = originals_kept;
-    if (last_verified.class)
+    last_verified = redefinitions && is_valid && original ? class : NULL;
+    if (is_valid && original)
         originals_drop(key);
     for (int i = 0; i < own.count; i++)
         free(own.methods[i].stand_in);

@@ -10,6 +10,10 @@
 // Call this before the JVM starts. If it gives false, verification has to be turned off.
 bool verification_follow(void);
 
+// Call these around a redefinition or a retransformation that may add ticks.
+void verification_begin_redefinition(void);
+void verification_end_redefinition(void);
+
 // A class that this thread is verifying. It may load and verify others meanwhile.
 struct verification {
     struct checked_method {

@@ -22,14 +22,18 @@ public class Unverifiable {
         }
     }
 
+    public static class Plain {
+        public static int sum(int limit) { return 0x1234; }
+    }
+
     static String read(String name) throws Exception {
         try (var input = Unverifiable.class.getResourceAsStream(name + ".class")) {
             return new String(input.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
     }
 
-    static void load(char version, UnaryOperator<String> damage) throws Exception {
-        var bytes = new StringBuilder(damage.apply(read("Unverifiable$Subject")));
+    static void load(String name, char version, UnaryOperator<String> damage) throws Exception {
+        var bytes = new StringBuilder(damage.apply(read("Unverifiable$" + name)));
         bytes.setCharAt(7, version);
         var loader = new ClassLoader(Unverifiable.class.getClassLoader()) {
             Class<?> define(byte[] bytes) { return defineClass(null, bytes, 0, bytes.length); }
@@ -51,9 +55,17 @@ public class Unverifiable {
     public static void main(String[] args) throws Exception {
         String start = "\u0011\u00124"; // sipush 0x1234
         for (char version : new char[] {49, 50, 55}) {
-            load(version, bytes -> bytes);
-            load(version, bytes -> bytes.replace(start, "\u0001\0\0")); // a null in place of the int
-            load(version, bytes -> bytes.replaceAll("(?s)\0\2(.{6}" + start + ")", "\0\1$1")); // less stack
+            load("Subject", version, bytes -> bytes);
+            load("Subject", version, bytes -> bytes.replace(start, "\u0001\0\0")); // a null in place of the int
+            load("Subject", version, bytes -> bytes.replaceAll("(?s)\0\2(.{6}" + start + ")", "\0\1$1")); // less stack
+        }
+
+        // A class without a loop may get the address of one that has been unloaded.
+        for (int i = 0; i < 3; i++) {
+            load("Subject", (char) 55, bytes -> bytes);
+            System.gc();
+            load("Plain", (char) 55, bytes -> bytes.replace(start, "\u0001\0\0"));
+            System.gc();
         }
     }
 }

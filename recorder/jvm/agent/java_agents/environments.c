@@ -5,6 +5,7 @@
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "recorder/jvm/agent/ticks.h"
+#include "recorder/jvm/agent/verification.h"
 #include "recorder/syscalls/modules.h"
 
 #include <sys/param.h>
@@ -81,7 +82,9 @@ static jvmtiError redefine(jvmtiEnv *environment, jint count,
 {
     for (jint i = 0; i < count; i++)
         prepare_redefinition(definitions[i].klass);
+    verification_begin_redefinition();
     jvmtiError error = (*jvmti)->RedefineClasses(environment, count, definitions);
+    verification_end_redefinition();
     for (jint i = 0; !error && i < count; i++)
         note_redefinition(definitions[i].klass);
     return end_redefinitions(error);
@@ -91,7 +94,9 @@ static jvmtiError retransform(jvmtiEnv *environment, jint count, const jclass *c
 {
     for (jint i = 0; i < count; i++)
         prepare_redefinition(classes[i]);
+    verification_begin_redefinition();
     jvmtiError error = (*jvmti)->RetransformClasses(environment, count, classes);
+    verification_end_redefinition();
     for (jint i = 0; !error && i < count; i++)
         note_redefinition(classes[i]);
     return end_redefinitions(error);
