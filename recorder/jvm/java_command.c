@@ -89,6 +89,10 @@ enum java_role java_command_role(char *const *argv, size_t count)
         return JAVA_MONITOR;
     if (IS_AMONG(basename(*argv), jdk_tools))
         return JAVA_JDK_TOOL;
+    // Maven's script asks this before it starts Maven, so no build tool is above it.
+    if (count == 3 && text_is(argv[1], "--enable-native-access=ALL-UNNAMED") &&
+        text_is(argv[2], "-version"))
+        return JAVA_BUILD_WORKER;
     size_t index = find_main(argv, count);
     if (index == count)
         return has_argument(argv, count, "-*version") ? JAVA_JDK_TOOL : JAVA_PROGRAM;

@@ -119,6 +119,9 @@ struct query_ops {
     bool has_one_timeline;                 // for all its threads, so its points name no thread
     int events_after_mark; // a test starts or ends this many events after its mark's
 
+    // Says whether a process is a tool that runs none of the user's code. It may be NULL.
+    bool (*is_tool)(const struct process *process);
+
     // These two look at a target's present, which has just been reached and is not inspected
     // afterwards.
 

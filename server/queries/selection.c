@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "replayer/failures/failures.h"
+#include "replayer/queries/query_ops.h"
 #include "server/queries/findings.h"
 #include "server/queries/test_filter.h"
 #include "server/queries/test_json.h"
@@ -217,10 +218,21 @@ static bool choose_time(const struct query_scope *scope, struct selection select
     return selected->failure;
 }
 
+// A script often runs `java -version` or `javac` before the program.
+static int first_program(const struct run *run)
+{
+    ARRAY_EACH (process, &run->processes) {
+        const struct query_ops *ops = runtime_of(process)->queries;
+        if (!ops->is_tool || !ops->is_tool(process))
+            return process->id;
+    }
+    return 1;
+}
+
 // A failure mostly begins in the last process to start, and is passed up from there.
 static int last_to_fail(const struct run *run)
 {
-    int id = 1;
+    int id = first_program(run);
     ARRAY_EACH (process, &run->processes)
         if (process->status > 0)
             id = process->id;

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { REPRISE, reprise, run, start } from './support/command.mjs';
 import { JAVAC, compile, recordJava, writeFiles } from './support/java.mjs';
-import { askForLines } from './support/questions.mjs';
+import { ask, askForLines } from './support/questions.mjs';
 import { assertReplays, infoOf, recordProject, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
@@ -89,7 +89,8 @@ test('each process has the source of its own module, wherever that lies', async 
     cpSync(join(cwd, classes[0]), join(cwd, classes[1]), { recursive: true });
   };
   const script = classes.map((path, index) => `java -cp ${path} shop.Till ${index}`).join(';');
-  const { file, folder } = await recordProject(t, fill, ['sh', '-c', script]);
+  const { file, folder } = await recordProject(t, fill, ['sh', '-c', `java -version;${script}`]);
+  assert.equal((await ask('stack', file, '--at', 'start')).threads[0].process, 2);
   for (const [index, source] of sources.entries()) {
     const hits = await askForLines('log', file, '--at', `${source}:3`, 'args[0]');
     assert.deepEqual(

@@ -53,6 +53,7 @@ static void commands_have_roles(void **state)
         {"java|org.codehaus.plexus.classworlds.launcher.Launcher", JAVA_PROGRAM},
         {"/jdk/bin/jstack|12", JAVA_MONITOR},
         {"java|--version", JAVA_JDK_TOOL},
+        {"java|--enable-native-access=ALL-UNNAMED|-version", JAVA_BUILD_WORKER},
         {"java|Main|--version", JAVA_PROGRAM},
         {"java|-cp", JAVA_PROGRAM},
     };

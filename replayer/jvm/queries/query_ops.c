@@ -1,4 +1,5 @@
 #include "base/urls.h"
+#include "recorder/jvm/java_command.h"
 #include "replayer/jvm/queries/queries.h"
 
 char *jvm_query_source_url(const struct recorded_sources *recorded, int process, const char *source)
@@ -7,12 +8,18 @@ char *jvm_query_source_url(const struct recorded_sources *recorded, int process,
     return path ? path_to_url(path) : copy_text(source);
 }
 
+static bool is_tool(const struct process *process)
+{
+    return java_command_role(process->argv.items, process->argv.count) == JAVA_JDK_TOOL;
+}
+
 const struct query_ops jvm_query_ops = {
     .options_variable = "JAVA_TOOL_OPTIONS",
     .flags_with_value = " -cp -classpath --class-path -p --module-path --add-modules --add-opens ",
     .has_properties = true,
     .has_one_timeline = true,
     .events_after_mark = 1, // The agent makes an event right after each mark.
+    .is_tool = is_tool,
 
     .stack = jvm_query_stack,
     .heap = jvm_query_heap,
