@@ -89,7 +89,9 @@ test('agents that start with the JVM, attach to it and redefine its classes', as
   });
 
   await t.test('the failure is found after Thread and Throwable were retransformed', async () => {
-    const [frame] = (await ask('stack', file)).threads[0].frames;
+    const { threads } = await ask('stack', file);
+    const [frame] = threads[0].frames;
+    assert.ok(!threads.some(({ name }) => name === 'Attach Listener'));
     assert.deepEqual([frame.function, frame.line], ['Agents.main', line('throws')]);
     assert.match(recording.stderr, /^reprise: failed: .*: sold out/m);
   });

@@ -93,6 +93,12 @@ static json_t *describe_deadlocks(const struct jvm_stacks *stacks)
     return deadlocks;
 }
 
+// HotSpot's thread for tools becomes one of the program's once it has started an agent.
+static bool is_idle_listener(const struct jvm_thread *thread)
+{
+    return !thread->frames.count && text_is(thread->name, "Attach Listener");
+}
+
 // If the point is in one thread, that thread comes first. Those that are in the user's code come
 // next. A throw in a library is shown in the frame that called the library, as in the debugger.
 static json_t *describe_threads(const struct query_scope *scope, const struct jvm_stacks *stacks,
@@ -112,7 +118,7 @@ static json_t *describe_threads(const struct query_scope *scope, const struct jv
     }
     json_t *others = json_array();
     ARRAY_EACH (thread, &stacks->threads)
-        if (thread != first)
+        if (thread != first && !is_idle_listener(thread))
             json_array_append_new(jvm_query_users_frame(scope, thread) ? threads : others,
                                   describe_thread(scope, thread, 0));
     json_array_extend(threads, others);
