@@ -69,6 +69,7 @@ replay_agent = shared_library(
 jvm_replay_agent = shared_library(
   'jvm-replay-agent',
   replay_agent_sources,
+  'jvm/agent/landings.c',
   'jvm/agent/snapshots.c',
   'jvm/agent/watchpoints/changes.c',
   'jvm/agent/watchpoints/numbering.c',

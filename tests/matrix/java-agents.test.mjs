@@ -75,20 +75,68 @@ test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
   });
 });
 
+function runnerIn(cwd) {
+  return (command, ...args) => execFileSync(command, args, { cwd, stdio: 'pipe' });
+}
+
+/** Gives the option that starts the agent. */
+function fetchOldJacoco(cwd, includes) {
+  const artifact = '-Dartifact=org.jacoco:org.jacoco.agent:0.8.8:jar:runtime';
+  runnerIn(cwd)('mvn', '-B', '-q', 'dependency:copy', artifact, '-DoutputDirectory=.');
+  return `-javaagent:org.jacoco.agent-0.8.8-runtime.jar=includes=${includes}`;
+}
+
 // Before 0.8.9, a method's parameters are out of scope in the code that JaCoCo puts in front.
 test("a trace has the arguments under an old JaCoCo, and none of JaCoCo's calls", async (t) => {
   const cwd = copyProject(t);
-  const artifact = '-Dartifact=org.jacoco:org.jacoco.agent:0.8.8:jar:runtime';
-  const run = (command, ...args) => execFileSync(command, args, { cwd, stdio: 'pipe' });
-  run('mvn', '-B', '-q', 'dependency:copy', artifact, '-DoutputDirectory=.');
+  const run = runnerIn(cwd);
+  const agent = fetchOldJacoco(cwd, 'Main:shop.*');
   writeFileSync(
     join(cwd, 'Main.java'),
     'class Main { public static void main(String[] args) { new shop.Rates().rate("far"); } }',
   );
   run('javac', '-g', '--release', '17', '-d', '.', 'Main.java', RATES);
-  const agent = '-javaagent:org.jacoco.agent-0.8.8-runtime.jar=includes=Main:shop.*';
   await reprise(['record', '-o', 'run.reprise', '--', 'java', agent, 'Main'], { cwd });
   const { stdout } = await reprise(['trace', 'run.reprise'], { cwd });
   assert.match(stdout, /shop\.Rates\.rate\("far"\) returned 30/);
   assert.doesNotMatch(stdout, /jacoco/);
+});
+
+const WAYS = `class Ways {
+  static int sum;
+  static void add(int i, boolean bad) {
+    if (i > 0 && i < 5) sum++;
+    sum += i == 1 ? 2 : 3;
+    for (int j = 0; j < 2; j++) for (int k = 0; k < 2; k++) sum += k > 0 ? j : 0;
+    int n = 0;
+    while (true) { if (++n == 1) continue; if (n > 2) break; }
+    do n--; while (n > 0);
+    if (i == 0) return;
+    if (bad && i == 2) // parts
+      sum += 100;
+    sum++; // skips
+  }
+  public static void main(String[] args) {
+    for (int i = 0; i < 3; i++) add(i, Boolean.parseBoolean(args[0]));
+    if (sum > 100) throw new AssertionError();
+  }
+}`;
+
+test("diff takes neither JaCoCo's probes nor the ticks of --chaos for a branch", async (t) => {
+  const cwd = copyProject(t);
+  const agent = fetchOldJacoco(cwd, 'Ways');
+  writeFileSync(join(cwd, 'Ways.java'), WAYS);
+  runnerIn(cwd)('javac', '-g', '--release', '17', 'Ways.java');
+  const record = async (name, ...args) => {
+    await reprise(['record', '-o', name, ...args], { cwd });
+    return join(cwd, name);
+  };
+  const bad = await record('bad.reprise', '--chaos', '--', 'java', agent, 'Ways', 'true');
+  for (const good of [
+    await record('plain.reprise', '--', 'java', 'Ways', 'false'),
+    await record('covered.reprise', '--', 'java', agent, 'Ways', 'false'),
+  ]) {
+    const [{ passing, failing }] = (await ask('diff', good, bad)).differences;
+    assert.deepEqual([passing.line, failing.line], [lineIn(WAYS, 'skips'), lineIn(WAYS, 'parts')]);
+  }
 });

@@ -2,9 +2,11 @@
 
 #include "recorder/jvm/agent/bytecodes.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/landings.h"
 
 #include <classfile_constants.h>
 #include <search.h>
+#include <sys/param.h>
 
 static void *users_files; // each tail of each path
 static void *waypoints;
@@ -103,22 +105,29 @@ static int count_own_branches(jmethodID method)
     return count;
 }
 
-// Both ways of each conditional branch get a breakpoint, since `a ? b : c` stays on its line.
+// Both ways of each conditional branch get a breakpoint, since `a ? b : c` stays on its line. They
+// are numbered in the order of their landings. A tick's own branch has the same landing for both.
 static void add_branches(jmethodID method, jlocation first_line)
 {
     jint size = 0;
     OWNED unsigned char *code = NULL;
     JVMTI(GetBytecodes, method, &size, &code);
+    struct landings landings = landings_of(method, code, (size_t)size, (size_t)first_line);
     int left = count_own_branches(method), last_line = 0, branches = 0;
     EACH_INSTRUCTION (at, code, 0, (size_t)size) {
         if ((jlocation)at < first_line || !is_conditional(code[at]) || left-- <= 0)
             continue;
+        size_t onward = landings_find(&landings, at + at_size);
+        size_t taken = landings_find(&landings, (size_t)bytecode_branch_target(code, at));
+        if (onward == taken)
+            continue;
         int line = line_at(method, (jlocation)at, NULL);
         branches = line == last_line ? branches + 2 : 0;
         last_line = line;
-        add_breakpoint(method, (jlocation)(at + at_size), branches + 1);
-        if (bytecode_branch_target(code, at) > (long)at)
-            add_breakpoint(method, bytecode_branch_target(code, at), branches + 2);
+        size_t ways[] = {MIN(onward, taken), MAX(onward, taken)};
+        for (int way = 0; way < 2; way++)
+            if (ways[way] > at)
+                add_breakpoint(method, (jlocation)ways[way], branches + way + 1);
     }
 }
 
