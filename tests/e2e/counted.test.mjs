@@ -23,7 +23,7 @@ console.log(probe(), probe(), probe());`;
 
 const TIMEOUT = `const progress = { count: 0 };
 try {
-  require('node:vm').runInNewContext('for (const p = progress; p.count++ >= 0; );', { progress }, { timeout: 30 });
+  require('node:vm').runInNewContext('for (const p = progress; p.count++ >= 0; );', { progress }, { timeout: 200 });
 } catch (error) {
   console.log(error.code, progress.count);
 }`;

@@ -167,8 +167,10 @@ describe('Java', { concurrency: 2 }, () => {
     const recording = await recordProject(t, fill, argv, { flags: ['--build-tools'] });
     assert.match(recording.stdout, /Tests run: 1, Failures: 1/);
     await assertReplays(recording);
-    const { failures } = await infoOf(recording.file);
-    assert.deepEqual([failures[0].process, failures[0].test], [2, 'TillTest.addsUp']);
+    const { failures, processes } = await infoOf(recording.file);
+    const fork = processes.at(-1);
+    assert.ok(fork.parent, "Maven's own JVM is recorded");
+    assert.deepEqual([failures[0].process, failures[0].test], [fork.id, 'TillTest.addsUp']);
   });
 
   test('readings of memory replay, and running out of it is named', async (t) => {

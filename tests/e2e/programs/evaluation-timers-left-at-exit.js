@@ -2,6 +2,8 @@
 const session = new (require('node:inspector').Session)();
 session.connect();
 for (let i = 0; i < 20; i++)
-  session.post('Runtime.evaluate', { expression: `${i} * 2`, timeout: 2000 }, (_, { result }) =>
-    console.log(result.value),
+  session.post(
+    'Runtime.evaluate',
+    { expression: 'Math.random()', timeout: 2000 },
+    (_, { result }) => console.log(result.value),
   );
