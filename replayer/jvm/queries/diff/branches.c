@@ -119,6 +119,16 @@ static bool only_spins(const struct walker *walker, size_t steps)
     return reads && turn < LONGEST_SPIN;
 }
 
+// A branch that parts the runs again tells nothing new, and in a loop they may be on other turns.
+static bool is_same_branch(const struct path *failing, const struct parting *a,
+                           const struct parting *b)
+{
+    size_t one = a->last_common[FAILING], other = b->last_common[FAILING];
+    return b->kind == PARTING_BRANCH && one != NO_STEP_INDEX && other != NO_STEP_INDEX &&
+           path_waypoint_at(failing, one)->head.place ==
+               path_waypoint_at(failing, other)->head.place;
+}
+
 // A difference may be harmless if the passing run only works longer, as to fill a cache.
 void partings_of_thread(const struct path paths[SIDES], const struct path_thread *failing,
                         struct parting *first, struct parting *later)
@@ -138,7 +148,8 @@ void partings_of_thread(const struct path paths[SIDES], const struct path_thread
         if (!spins && !first->kind)
             *first = parting;
         else if (!spins)
-            *later = parting;
+            *later =
+                is_same_branch(&paths[FAILING], first, &parting) ? (struct parting){0} : parting;
         if (!spins && !(meets && steps[PASSING] > steps[FAILING]))
             return;
         walkers[PASSING].at += steps[PASSING];
