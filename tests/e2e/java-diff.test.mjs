@@ -45,6 +45,14 @@ test('diff on a JVM', async (t) => {
     });
   });
 
+  await t.test('names a branch in a loop once', async () => {
+    const { differences } = await ask('diff', ...files, '--test', 'discounts');
+    assert.deepEqual(
+      differences.map(({ passing }) => passing.line),
+      [line('each round')],
+    );
+  });
+
   await t.test('names the switch of threads that lost an update', async () => {
     const { stdout } = await reprise(['diff', ...files, '--test', 'counts']);
     const [first] = stdout.split('\n\n');

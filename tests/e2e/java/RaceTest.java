@@ -31,6 +31,18 @@ public class RaceTest {
         assertEquals(1, rate);
     }
 
+    @Test
+    public void discounts() {
+        int cents = 0, items = 0;
+        for (int round = 0; round < 3; round++) {
+            if ((round == 0) != OVERLAPS)
+                cents += 10; // each round
+            items++;
+            items++;
+        }
+        assertEquals(items + 4, cents);
+    }
+
     /** The setting decides when the clerk runs, with no branch that differs. */
     @Test
     public void counts() throws InterruptedException {
