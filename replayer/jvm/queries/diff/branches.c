@@ -124,9 +124,11 @@ static bool is_same_branch(const struct path *failing, const struct parting *a,
                            const struct parting *b)
 {
     size_t one = a->last_common[FAILING], other = b->last_common[FAILING];
-    return b->kind == PARTING_BRANCH && one != NO_STEP_INDEX && other != NO_STEP_INDEX &&
-           path_waypoint_at(failing, one)->head.place ==
-               path_waypoint_at(failing, other)->head.place;
+    if (b->kind != PARTING_BRANCH || one == NO_STEP_INDEX || other == NO_STEP_INDEX)
+        return false;
+    const struct path_waypoint *first = path_waypoint_at(failing, one);
+    const struct path_waypoint *second = path_waypoint_at(failing, other);
+    return first->head.method == second->head.method && first->head.line == second->head.line;
 }
 
 // A difference may be harmless if the passing run only works longer, as to fill a cache.
