@@ -122,6 +122,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/previews/collections.c',
   'jvm/agent/previews/labels.c',
   'jvm/agent/previews/maps.c',
+  'jvm/agent/previews/mocks.c',
   'jvm/agent/previews/numbers.c',
   'jvm/agent/previews/previews.c',
   'jvm/agent/previews/shapes.c',

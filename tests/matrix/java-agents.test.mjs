@@ -58,6 +58,12 @@ test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
     assert.deepEqual(await log('currency', '1'), [1]);
   });
 
+  await t.test('tells an inline mock from a spy and from a real object', async () => {
+    const at = `${TEST}:${line(TEST, 'shows')}`;
+    const { stdout } = await reprise(['log', file, '--at', at, 'mocked, spied, Instant.EPOCH']);
+    assert.match(stdout, /mock\(Instant\) \{\}, 1970-01-01T00:01:00Z, 1970-01-01T00:00:00Z/);
+  });
+
   await t.test('opens at the failed line, and steps into code with probes', async (t) => {
     const [frame] = (await ask('stack', file)).threads[0].frames;
     assert.deepEqual([frame.function, frame.line], ['shop.RatesTest.spies', line(TEST, 'fails')]);

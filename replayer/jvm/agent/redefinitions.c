@@ -5,6 +5,7 @@
 // have the same keys (see first_versions.h).
 #include "recorder/jvm/agent/java_agents/java_agents.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/previews/mocks.h"
 #include "replayer/jvm/agent/watched_keys.h"
 
 static bool has_redefined;
@@ -30,8 +31,10 @@ void jvm_redefining_class(jclass class)
 {
     jint count = 0;
     OWNED jmethodID *methods = NULL;
-    if (image->thread != NOT_DEBUGGED)
-        JVMTI(GetClassMethods, class, &count, &methods);
+    if (image->thread == NOT_DEBUGGED)
+        return;
+    mocks_note_class(class);
+    JVMTI(GetClassMethods, class, &count, &methods);
     for (int i = 0; i < count; i++)
         first_version_keep(methods[i]);
 }

@@ -2,6 +2,7 @@
 
 #include "replayer/jvm/agent/previews/collections.h"
 #include "replayer/jvm/agent/previews/labels.h"
+#include "replayer/jvm/agent/previews/mocks.h"
 #include "replayer/jvm/agent/previews/texts.h"
 
 #include <inttypes.h>
@@ -315,8 +316,22 @@ static bool write_label(struct preview *preview, jobject object, const struct sh
     return true;
 }
 
+// A test may set the fields of its own classes in a mock. Those of the JDK's come last.
+static void write_mock(struct preview *preview, jobject object, const struct shape *shape)
+{
+    FREED char *name = format("mock(%s)", shape->short_name);
+    struct shape own = {.name = shape->name, .short_name = name, .fields = shape->fields};
+    while (own.field_count < shape->field_count && !shape->fields[own.field_count].is_jdks)
+        own.field_count++;
+    write_plain(preview, object, &own);
+}
+
 static void write_object(struct preview *preview, jobject object, const struct shape *shape)
 {
+    if (mocks_is_inline(preview->jni, object, shape)) {
+        write_mock(preview, object, shape);
+        return;
+    }
     if (shape->is_throwable) {
         // The names of its package and class take none of the room for its message.
         struct limits usual = preview->limits;

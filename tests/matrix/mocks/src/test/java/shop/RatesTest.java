@@ -7,6 +7,7 @@ import static org.mockito.Mockito.mockStatic;
 import static org.mockito.Mockito.spy;
 import static org.mockito.Mockito.when;
 
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Test;
@@ -30,6 +31,8 @@ class RatesTest {
         }
         assertEquals("EUR", Rates.currency());
         assertNull(mock(IllegalStateException.class).getMessage());
+        Instant mocked = mock(Instant.class), spied = spy(Instant.ofEpochSecond(60));
+        assertNull(mocked.plusSeconds(1)); // shows
     }
 
     @Test
