@@ -96,7 +96,7 @@ describe('a plain main', () => {
     test(`Jupiter and Vintage, ${version}`, (t) =>
       checkMain(t, dependencies, ['FourTest', 'FiveTest'], args));
   }
-  for (const version of ['6.9.10', '6.14.3', '7.0.0', '7.4.0', LATEST]) {
+  for (const version of ['6.9.10', '6.14.3', '7.0.0', '7.4.0', '7.11.0', LATEST]) {
     // Older versions let a parallel test run on past its time limit.
     const parallel = version === LATEST ? ['-parallel', 'methods'] : [];
     const args = ['org.testng.TestNG', ...parallel, '-testclass', 'frameworks.NgTest'];

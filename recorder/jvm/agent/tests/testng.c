@@ -154,6 +154,25 @@ static void on_test(JNIEnv *jni, const struct hook_call *call)
     forget_soft_errors(jni);
 }
 
+// From 7.13 on, most results go straight to an overload that also takes the method. The older
+// method passes its result on to that one, and it must not count twice.
+static THREAD_LOCAL bool is_passed_on;
+
+static void on_result(JNIEnv *jni, const struct hook_call *call)
+{
+    is_passed_on = true;
+    on_test(jni, call);
+}
+
+static void on_method_and_result(JNIEnv *jni, const struct hook_call *call)
+{
+    struct hook_call without_method = *call;
+    without_method.arguments[0] = call->arguments[1];
+    if (!is_passed_on)
+        on_test(jni, &without_method);
+    is_passed_on = false;
+}
+
 static void on_configuration(JNIEnv *jni, const struct hook_call *call)
 {
     TEST_RESULT result = {0};
@@ -174,7 +193,9 @@ const struct hook testng_hooks[] = {
     HOOK(INTERNAL "Invoker", "runConfigurationListeners", "(" RESULT, on_configuration),
     HOOK(INTERNAL "TestInvoker", "runTestResultListener", "(" RESULT ")", on_test),
     HOOK(INTERNAL "ConfigInvoker", "runConfigurationListeners", "(" RESULT, on_configuration),
-    HOOK(INTERNAL "invokers/TestInvoker", "runTestResultListener", "(" RESULT ")", on_test),
+    HOOK(INTERNAL "invokers/TestInvoker", "runTestResultListener", "(" RESULT ")", on_result),
+    HOOK(INTERNAL "invokers/TestInvoker", "runTestResultListener",
+         "(Lorg/testng/ITestNGMethod;" RESULT ")", on_method_and_result),
     HOOK(INTERNAL "invokers/ConfigInvoker", "runConfigurationListeners", "(" RESULT,
          on_configuration),
     HOOK("Lorg/testng/asserts/SoftAssert", "assertAll", "(", on_assert_all),
