@@ -139,3 +139,43 @@ void jdk_ticks_catch_up(JNIEnv *jni)
     if (error)
         tape_abandon("the JVM would not let its own classes count their loops (error %d)", error);
 }
+
+static bool sets_up_jdk(JNIEnv *jni, jmethodID method)
+{
+    OWNED char *name = NULL, *signature = NULL;
+    jclass class = NULL;
+    jobject loader = NULL;
+    if (JVMTI(GetMethodName, method, &name, NULL, NULL) ||
+        JVMTI(GetMethodDeclaringClass, method, &class))
+        return false;
+    JVMTI(GetClassSignature, class, &signature, NULL);
+    JVMTI(GetClassLoader, class, &loader);
+    bool is_boot = signature && !loader;
+    JNI(DeleteLocalRef, loader);
+    JNI(DeleteLocalRef, class);
+    return is_boot && (!strcmp(name, "<clinit>") ||
+                       !strcmp(signature, "Ljava/lang/invoke/MethodHandleNatives;"));
+}
+
+// Code without ticks reaches code with them when HotSpot links a call site or initialises a class.
+// It may hold a spin lock then, as ForkJoinPool does, and the thread that spins would never yield.
+bool jdk_ticks_may_switch(JNIEnv *jni)
+{
+    enum { MOST_FRAMES = 64, SLOTS = 4093 };
+    static struct verdict {
+        jmethodID method;
+        bool sets_up;
+    } verdicts[SLOTS];
+    jvmtiFrameInfo frames[MOST_FRAMES];
+    jint count = 0;
+    JVMTI(GetStackTrace, NULL, 0, MOST_FRAMES, frames, &count);
+    for (jint i = 0; i < count; i++) {
+        jmethodID method = frames[i].method;
+        struct verdict *verdict = &verdicts[(uintptr_t)method % SLOTS];
+        if (verdict->method != method)
+            *verdict = (struct verdict){.method = method, .sets_up = sets_up_jdk(jni, method)};
+        if (verdict->sets_up)
+            return false;
+    }
+    return true;
+}

@@ -36,7 +36,7 @@ static void set_left(JNIEnv *jni, enum countdown countdown, int left)
 
 // Says whether the thread has given way. The event comes before any other thread runs. The process
 // may end before this one runs again, and a replay must stop it here all the same.
-static bool switch_if_due(enum countdown countdown)
+static bool switch_if_due(JNIEnv *jni, enum countdown countdown)
 {
     if (now.event != tape_last_event()) {
         now.event = tape_last_event();
@@ -45,6 +45,8 @@ static bool switch_if_due(enum countdown countdown)
     int64_t check = now.checks[countdown]++ * COUNTDOWNS + countdown;
     if (scheduler ? !scheduler->wants_switch(countdown)
                   : !tape_next_is(EVENT_SWITCH) || tape_next_integer(0) != check)
+        return false;
+    if (scheduler && countdown == COUNTDOWN_OF_JDK && !jdk_ticks_may_switch(jni))
         return false;
     jmethodID method = NULL;
     jlocation index = -1;
@@ -76,7 +78,7 @@ static jint check(JNIEnv *jni, enum countdown countdown)
 {
     if (!is_java_thread_on_tape() || !ticks_are_defined())
         return tape_abandoned ? INT32_MAX : LONGEST_PERIOD;
-    bool has_switched = switch_if_due(countdown);
+    bool has_switched = switch_if_due(jni, countdown);
     if (tape_abandoned)
         return INT32_MAX;
     int *period = &now.periods[countdown];

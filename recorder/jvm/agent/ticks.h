@@ -49,6 +49,7 @@ void ticks_class_bypass_loaders(void);
 // jdk_ticks.c. The second adds ticks to the classes that were loaded while the JVM started.
 uint8_t *jdk_ticks_add(const char *name, const uint8_t *bytes, size_t *size);
 void jdk_ticks_catch_up(JNIEnv *jni);
+bool jdk_ticks_may_switch(JNIEnv *jni); // at a tick in the JDK, while recording
 
 // archived_calls.c. Call it before the JVM starts.
 void archived_calls_follow(void);
