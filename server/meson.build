@@ -2,10 +2,11 @@ subdir('http')
 subdir('page')
 subdir('library')
 subdir('queries')
+subdir('why')
 
 framing_source = files('http/framing.c')
 
-server_sources = web_sources + page_sources + library_sources + query_sources + files(
+server_sources = web_sources + page_sources + library_sources + query_sources + why_sources + files(
   'cdp/breakpoints.c',
   'cdp/connection.c',
   'cdp/console.c',

@@ -252,6 +252,7 @@ enum response_type {
     RESPONSE_CLOCK_SAMPLE,
     RESPONSE_MARK,             // with a `struct sent_mark`
     RESPONSE_CONDITION_FAILED, // `condition`, with why; once in each process
+    RESPONSE_FLOW,             // `kind`, an `enum flow_table`; with that table's next bytes
 
     // The last two are about the latest log call of a thread. A text replaces an earlier one, and
     // its stream is an `enum sink`, or 0 if that is not known.

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
+#include "replayer/flow/format.h"
 #include "store/recording.h"
 
 size_t response_count_texts(struct message response, const char *data, size_t from)
@@ -39,6 +40,12 @@ static bool check_log_text(struct message response, const char *data)
     return response.log_text.stream <= SINK_STDERR;
 }
 
+static bool check_flow(struct message response, const char *data)
+{
+    (void)data;
+    return response.kind < FLOW_TABLES;
+}
+
 static const struct response_shape shared_shapes[] = {
     [RESPONSE_READY] = {.tail = TAIL_NONE},
     [RESPONSE_PARKED] = {.head = sizeof(struct replica_status), .tail = TAIL_NONE},
@@ -60,6 +67,7 @@ static const struct response_shape shared_shapes[] = {
     [RESPONSE_EVENT] = {.tail = TAIL_NONE},
     [RESPONSE_CLOCK_SAMPLE] = {.head = sizeof(struct clock_sample), .tail = TAIL_NONE},
     [RESPONSE_CONDITION_FAILED] = {.tail = TAIL_BYTES},
+    [RESPONSE_FLOW] = {.tail = TAIL_BYTES, .check = check_flow},
     [RESPONSE_MARK] = {.head = sizeof(struct sent_mark),
                        .tail = TAIL_TEXTS,
                        .least_texts = SENT_TEXTS},

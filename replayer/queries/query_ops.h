@@ -108,6 +108,25 @@ struct ending_signs {
     } exit_call;
 };
 
+// One line of the user's code that ran in one attempt at a test.
+struct covered_line {
+    uint64_t attempt; // or 0 outside any test
+    const char *url;
+    int line;
+    uint64_t hits; // of its first statement
+};
+
+struct coverage_options {
+    uint64_t until; // the replay ends soon after this event; or END_OF_TIME
+
+    // A line may come more than once for an attempt, and its hits then add up.
+    void (*on_line)(void *context, const struct covered_line *line);
+    void *context;
+};
+
+struct flow;
+struct flow_options;
+
 struct query_ops {
     // What `info` says of a process.
     const char *options_variable; // the environment variable from which it takes more flags
@@ -136,6 +155,14 @@ struct query_ops {
                  struct error *error);
     bool has_heap_snapshots;
 
+    // These two need no present. The first fills in a zeroed flow (replayer/flow/flow.h), and fails
+    // with ERROR_INVALID if the expression is wrong. The second gives the point just before one of
+    // its operations, whose innermost frame is on that operation's line.
+    bool (*flow)(struct target *target, const struct flow_options *options, struct flow *flow,
+                 struct error *error);
+    bool (*flow_point)(struct target *target, const struct flow *flow, uint32_t operation,
+                       struct point *point, struct error *error);
+
     // These take a scope of one process.
 
     // Adds to `threads` those that have timelines of their own, as they were at that point. A
@@ -160,6 +187,9 @@ struct query_ops {
                 struct error *error);
     bool (*trace)(const struct query_scope *scope, const struct trace_options *options,
                   struct error *error);
+
+    bool (*coverage)(const struct query_scope *scope, const struct coverage_options *options,
+                     struct error *error);
 
     // Lists the messages in the order of the run. It needs no replay.
     bool (*traffic)(const struct query_scope *scope, protocol_message_handler *on_message,

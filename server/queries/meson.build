@@ -3,6 +3,7 @@
 queries = [
   'info',
   'tests',
+  'why',
   'log',
   'stack',
   'trace',

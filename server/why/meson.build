@@ -1,0 +1,3 @@
+why_sources = files(
+  'chain.c',
+)
