@@ -95,7 +95,7 @@ static void take_argument(const struct query *query, const struct query_paramete
         value = json_true();
         break;
     case PARAMETER_NUMBER:
-        value = json_integer(number_option(option, text, 1, INT_MAX));
+        value = json_integer(number_option(option, text, !parameter->counts_from_zero, INT_MAX));
         break;
     case PARAMETER_DURATION:
         value = json_integer(duration_option(option, text));

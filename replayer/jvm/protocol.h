@@ -120,6 +120,7 @@ struct jvm_query {
     int32_t thread, frame;
     int32_t first, count; // of an array's or a collection's elements
     enum { ONLY_PARSE, WITHOUT_CALLS, WITH_CALLS } licence;
+    uint32_t wants_previews; // an evaluation gives JVM_RESPONSE_SHOWN
 };
 
 // A field or an element of some object.
@@ -239,6 +240,7 @@ enum jvm_response_type {
     JVM_RESPONSE_CHANGES, // a `struct jvm_changes`
     JVM_RESPONSE_PRINTED, // a point, the file, and the values or an error; `printed`. If the
                           // probe wants JSON, the values then come again in that form.
+    JVM_RESPONSE_SHOWN,   // a value's preview and its JSON
     JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,   // the reason
     JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`

@@ -82,6 +82,7 @@ static const struct response_shape shapes[] = {
                               .check = check_printed},
     [JVM_RESPONSE_SLOT] = {.head = sizeof(struct jvm_slot), .tail = TAIL_NONE},
     [JVM_RESPONSE_CHANGES] = {.head = sizeof(struct jvm_changes), .tail = TAIL_NONE},
+    [JVM_RESPONSE_SHOWN] = {.tail = TAIL_TEXTS, .least_texts = 2},
     [JVM_RESPONSE_VALUE] = {.tail = TAIL_TEXTS, .least_texts = 3},
     [JVM_RESPONSE_FAULT] = {.tail = TAIL_TEXTS, .least_texts = 1},
     [JVM_RESPONSE_SAMPLE] = {.tail = TAIL_WORDS},

@@ -170,6 +170,9 @@ struct console_header {
 // condition threw, 0].
 #define PRINT_MARK "/* reprise print "
 
+// An evaluation that starts with this gives a string: the value's preview, a newline, and its JSON.
+#define SHOW_MARK "/* reprise show */"
+
 // A condition whose last line is this and a breakpoint's id is reported if it throws.
 #define BREAKPOINT_MARK "\n//# breakpoint="
 

@@ -124,8 +124,13 @@ struct coverage_options {
     void *context;
 };
 
+struct change_options;
+struct evaluated;
+struct evaluation;
 struct flow;
 struct flow_options;
+struct send_options;
+struct throw_options;
 
 struct query_ops {
     // What `info` says of a process.
@@ -155,6 +160,13 @@ struct query_ops {
                  struct error *error);
     bool has_heap_snapshots;
 
+    // These two look at a present that has been described, and leave it as it is. They fail with
+    // ERROR_INVALID if the expression is wrong. See evaluation.h and changes.h.
+    bool (*evaluate)(struct target *target, const struct evaluation *evaluation,
+                     struct evaluated *evaluated, struct error *error);
+    bool (*changes)(const struct query_scope *scope, struct target *target,
+                    const struct change_options *options, struct error *error);
+
     // These two need no present. The first fills in a zeroed flow (replayer/flow/flow.h), and fails
     // with ERROR_INVALID if the expression is wrong. The second gives the point just before one of
     // its operations, whose innermost frame is on that operation's line.
@@ -177,6 +189,10 @@ struct query_ops {
     // Gives an answer_ending(). It is called only if the signs have an exit call.
     json_t *(*describe_exit)(const struct query_scope *scope, const struct ending_signs *signs);
 
+    // Lists the user's calls that pass a text on, as sends.h says.
+    bool (*sends)(const struct query_scope *scope, const struct send_options *options,
+                  struct error *error);
+
     // These go through all of the runtime's own processes in the scope.
 
     // A runtime without this gets the scripts that no other claims.
@@ -190,6 +206,10 @@ struct query_ops {
 
     bool (*coverage)(const struct query_scope *scope, const struct coverage_options *options,
                      struct error *error);
+
+    // See throws.h.
+    bool (*throws)(const struct query_scope *scope, const struct throw_options *options,
+                   struct error *error);
 
     // Lists the messages in the order of the run. It needs no replay.
     bool (*traffic)(const struct query_scope *scope, protocol_message_handler *on_message,

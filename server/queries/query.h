@@ -34,7 +34,8 @@ struct query_parameter {
     const char *value_name; // as in "--at WHERE"; a flag has none
     const char *help;
     bool is_required;
-    bool is_positional; // it follows the recording, in place of an option
+    bool counts_from_zero; // if it is a number
+    bool is_positional;    // it follows the recording, in place of an option
 
     // If this is set, giving the option twice is an error, and this says what to do instead.
     const char *if_repeated;

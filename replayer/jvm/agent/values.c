@@ -174,6 +174,10 @@ void values_report_evaluation(JNIEnv *jni, const struct jvm_query *query)
     if (*evaluation.error)
         report_texts((struct message){.type = JVM_RESPONSE_FAULT}, NULL, 0,
                      (char *[]){strdup(evaluation.error), NULL});
+    else if (query->wants_previews)
+        report_texts((struct message){.type = JVM_RESPONSE_SHOWN}, NULL, 0,
+                     (char *[]){preview_value(jni, value.type, value.value, DETAIL_FULL),
+                                preview_value(jni, value.type, value.value, DETAIL_JSON), NULL});
     else if (!evaluation.skipping)
         report_value(jni, "", value.type, value.value);
 }

@@ -18,6 +18,8 @@ json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, 
 
 json_t *jvm_query_diff(const struct query_scope *passing, const struct query_scope *failing,
                        const struct diff_options *options, struct error *error);
+bool jvm_query_evaluate(struct target *target, const struct evaluation *evaluation,
+                        struct evaluated *evaluated, struct error *error);
 bool jvm_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
                     struct error *error);
 json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,

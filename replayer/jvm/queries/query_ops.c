@@ -23,6 +23,7 @@ const struct query_ops jvm_query_ops = {
 
     .stack = jvm_query_stack,
     .heap = jvm_query_heap,
+    .evaluate = jvm_query_evaluate,
     .read_ending = jvm_query_read_ending,
     .claims_script = jvm_sources_has_extension,
     .log = jvm_query_log,

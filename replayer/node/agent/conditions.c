@@ -6,6 +6,7 @@
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/exception_guard.h"
 #include "replayer/node/agent/failed_conditions.h"
+#include "replayer/node/agent/previews.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -137,7 +138,8 @@ NODE_HOOK(v8_handle, evaluate_in_frame, struct isolate *isolate, int frame, int 
           v8_handle source, bool without_effects)
 {
     if (way == NOT_A_CONDITION)
-        return real_evaluate_in_frame(isolate, frame, inlined, source, without_effects);
+        return preview_if_marked(
+            source, real_evaluate_in_frame(isolate, frame, inlined, source, without_effects));
     if (may_escape_guard(source))
         way = IN_A_COPY;
     struct condition condition = {

@@ -376,6 +376,23 @@ void write_preview_with_getters(FILE *out, v8_handle value, enum detail detail)
     write_whole(out, value, detail, GETTERS_CALLED);
 }
 
+v8_handle preview_if_marked(v8_handle source, v8_handle value)
+{
+    char start[sizeof SHOW_MARK];
+    if (!value || self.id != image->thread || !debugged ||
+        strcmp(v8_text(debugged, source, start, sizeof start), SHOW_MARK) != 0)
+        return value;
+    struct response_data both;
+    response_begin(&both, "", 0);
+    write_preview_with_getters(both.out, value, DETAIL_FULL);
+    write_preview_with_getters(both.out, value, DETAIL_JSON);
+    fclose(both.out);
+    both.data[strlen(both.data)] = '\n';
+    v8_handle shown = v8_string(debugged, both.data);
+    free(both.data);
+    return shown;
+}
+
 void response_begin(struct response_data *response, const void *head, size_t size)
 {
     response->out = open_memstream(&response->data, &response->size);

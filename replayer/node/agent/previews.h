@@ -19,6 +19,9 @@ bool write_preview(FILE *out, v8_handle value, enum detail detail);
 // This one calls those getters. They may never end, and the replay cannot go on afterwards.
 void write_preview_with_getters(FILE *out, v8_handle value, enum detail detail);
 
+// Gives the value of an evaluation, or its previews if the source has the SHOW_MARK. NULL stays.
+v8_handle preview_if_marked(v8_handle source, v8_handle value);
+
 // Builds the data of one response.
 struct response_data {
     FILE *out;

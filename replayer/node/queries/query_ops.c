@@ -12,6 +12,7 @@ const struct query_ops node_query_ops = {
     .heap = node_query_heap,
     .has_heap_snapshots = true,
     .other_stacks = node_query_other_stacks,
+    .evaluate = node_query_evaluate,
     .read_ending = node_query_read_ending,
     .describe_exit = node_query_describe_exit,
     .log = node_query_log,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // The error's stack is left out, since it only shows the evaluation itself.
-static void fail_with_thrown(struct node_target *node, const json_t *thrown, struct error *error)
+void node_fail_with_thrown(struct node_target *node, const json_t *thrown, struct error *error)
 {
     struct value value = node_value(node, thrown, NULL);
     char *stack = strstr(value.plain, "\n    at ");
@@ -33,7 +33,7 @@ static json_t *evaluate(struct node_target *node, struct evaluation evaluation, 
     json_t *answer = node_inspect(node, method, params, typed, error);
     if (!json_object_get(answer, "exceptionDetails"))
         return answer;
-    fail_with_thrown(node, json_object_get(answer, "result"), error);
+    node_fail_with_thrown(node, json_object_get(answer, "result"), error);
     json_decref(answer);
     return NULL;
 }

@@ -1,7 +1,7 @@
 // The inspection process, which answers for the present. It ends at the next move, with whatever
 // was done to it.
-#include "replayer/node/target/target.h"
 #include "replayer/node/target/v8_text.h"
+#include "replayer/node/target/values.h"
 
 #include <stdlib.h>
 
@@ -228,7 +228,7 @@ static void pass_on_event(void *context, struct message response, const void *da
     }
 }
 
-static bool prepare_inspection(struct node_target *node, bool opens_console, struct error *error)
+bool node_prepare_inspection(struct node_target *node, bool opens_console, struct error *error)
 {
     struct node_stop *present = node_present(node);
     if ((!present->inspection || replica_is_lost(present->inspection)) &&
@@ -251,7 +251,7 @@ char *node_ask_present(struct target *target, const struct inspector_request *re
     if (node_is_about_console_object(request))
         return node_ask_console_process(node, request, error);
     int pid = INT32_MAX; // which Linux never gives out
-    if (!prepare_inspection(node, request->opens_console, error) ||
+    if (!node_prepare_inspection(node, request->opens_console, error) ||
         !node_rename_scope(node, request, error) ||
         (request->hides_pid && !swap_pid(present, &pid, error)))
         return NULL;

@@ -20,3 +20,9 @@ int64_t node_array_length(const json_t *object);
 
 // V8's `CallFrame`, or NULL.
 const json_t *node_call_frame(struct node_target *node, size_t index, struct error *error);
+
+// Fails with ERROR_INVALID, to say what an evaluation has thrown.
+void node_fail_with_thrown(struct node_target *node, const json_t *thrown, struct error *error);
+
+// Makes sure that the present has an inspection process.
+bool node_prepare_inspection(struct node_target *node, bool opens_console, struct error *error);
