@@ -212,6 +212,7 @@ timeline_sources = files(
   'timeline/divergence.c',
   'timeline/first_pass.c',
   'timeline/point.c',
+  'timeline/pool.c',
   'timeline/running.c',
   'timeline/segments.c',
   'timeline/start.c',

@@ -1,5 +1,6 @@
 #include "store/reader.h"
 
+#include "base/threads.h"
 #include "store/allowance.h"
 #include "store/catalog.h"
 #include "store/compression.h"
@@ -188,6 +189,8 @@ static bool holds_its_events(const struct chunk_row *chunk, const struct buffer 
 static bool read_chunk(struct reader *reader, const struct stream_row *stream, int64_t position,
                        struct progress *progress, struct buffer *events, struct error *error)
 {
+    if (thread_is_interrupted())
+        return fail_as(error, ERROR_INTERRUPTED, "interrupted");
     struct chunk_row chunk = {
         .process = stream->process, .thread = stream->thread, .position = position};
     if (!database_get(reader->database, TABLE_CHUNKS, &chunk, error))

@@ -413,7 +413,7 @@ bool failures_place(struct reader *reader, struct failure_options options, struc
 {
     failure_list found;
     bool fine = find(reader, options, failure, &found, error);
-    if (found.count && *found.items->point) {
+    if (found.count && *found.items->point && !thread_is_interrupted()) {
         struct failure unplaced = *failure;
         *failure = *found.items;
         *found.items = unplaced;

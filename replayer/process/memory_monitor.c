@@ -365,7 +365,7 @@ struct memory_monitor *memory_monitor_start(pid_t group, struct error *error)
         .last_wait_ms = steady_ms(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    monitor->thread = start_thread(watch, monitor);
+    monitor->thread = start_lasting_thread(watch, monitor);
     return monitor;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/threads.h"
 #include "recorder/descriptors.h"
 #include "recorder/launcher/embedded.h"
 #include "replayer/process/start_ops.h"
@@ -176,13 +177,14 @@ static void continue_if_stopped(const struct replica *replica, int64_t silent_ms
 static enum outcome await_copy(const struct replica *original, struct replica *copy)
 {
     struct pollfd watched[] = {{.fd = copy->socket, .events = POLLIN},
-                               {.fd = copy->interrupt, .events = POLLIN}};
+                               {.fd = copy->interrupt, .events = POLLIN},
+                               {.fd = thread_interrupt(), .events = POLLIN}};
     for (int64_t silent_ms = 0; silent_ms < LONGEST_FORK_MS; silent_ms += LIFE_CHECK_MS) {
         continue_if_stopped(original, silent_ms);
         TEMP_FAILURE_RETRY(poll(watched, silent_ms ? COUNT_OF(watched) : 1, LIFE_CHECK_MS));
         if (watched[0].revents)
             return learn_pid(copy) ? OUTCOME_DONE : OUTCOME_FAILED;
-        if (watched[1].revents)
+        if (watched[1].revents || watched[2].revents)
             return OUTCOME_INTERRUPTED;
     }
     return OUTCOME_STOPPED;
@@ -299,7 +301,8 @@ static enum outcome await_socket(struct replica *replica, short events)
     for (int64_t silent_ms = 0;; silent_ms += LIFE_CHECK_MS) {
         continue_if_stopped(replica, silent_ms);
         struct pollfd watched[] = {{.fd = replica->socket, .events = events},
-                                   {.fd = replica->interrupt, .events = POLLIN}};
+                                   {.fd = replica->interrupt, .events = POLLIN},
+                                   {.fd = thread_interrupt(), .events = POLLIN}};
         int64_t began = steady_ms();
         int left = time_left(replica);
         int ready =
@@ -309,8 +312,10 @@ static enum outcome await_socket(struct replica *replica, short events)
             return lose_patience(replica);
         if (ready < 0 || (!ready && has_exited(replica)))
             return OUTCOME_FAILED;
+        if (watched[1].revents || watched[2].revents)
+            return OUTCOME_INTERRUPTED;
         if (ready || left <= LIFE_CHECK_MS)
-            return !ready || watched[1].revents ? OUTCOME_INTERRUPTED : OUTCOME_DONE;
+            return ready ? OUTCOME_DONE : OUTCOME_INTERRUPTED;
     }
 }
 

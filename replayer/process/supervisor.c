@@ -117,7 +117,7 @@ static void *start(struct error *error)
     };
     ARRAY_PUSH(&supervisor->watched, (struct pollfd){.fd = calls[0], .events = POLLIN});
     LOG("process", "group %d starts", reaper.group);
-    pthread_detach(start_thread(serve, supervisor));
+    pthread_detach(start_lasting_thread(serve, supervisor));
     return supervisor;
 }
 

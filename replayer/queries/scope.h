@@ -20,6 +20,7 @@ enum { EVERY_PROCESS = 0, EVERY_THREAD = -1 };
 
 struct query_scope {
     struct reader *reader;
+    struct query_cache *cache; // of that reader (server/queries/cache.h), or NULL
 
     uint64_t memory; // for checkpoints, in bytes
     struct notifier notifier;

@@ -15,7 +15,7 @@ void timeline_set_aside(struct timeline *timeline, bool is_aside)
 void aside_wait(struct timeline *timeline)
 {
     pthread_mutex_lock(&timeline->lock);
-    while (timeline->is_aside && timeline->references)
+    while (timeline->is_aside && timeline->references && !timeline->waiters.count)
         pthread_cond_wait(&timeline->changed, &timeline->lock);
     pthread_mutex_unlock(&timeline->lock);
 }

@@ -288,8 +288,8 @@ bool first_pass_start(struct timeline *timeline, struct error *error)
     bool has_started = RETRY_IF_KILLED(error, start_up(pass, &outcome, error));
     if (has_started && timeline->options.has_first_pass) {
         if (timeline->options.memory)
-            ARRAY_PUSH(&timeline->threads, start_thread(budget_enforce, timeline));
-        ARRAY_PUSH(&timeline->threads, start_thread(run_pass, pass));
+            ARRAY_PUSH(&timeline->threads, start_lasting_thread(budget_enforce, timeline));
+        ARRAY_PUSH(&timeline->threads, start_lasting_thread(run_pass, pass));
         return true;
     }
     free_pass(pass);

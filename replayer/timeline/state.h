@@ -134,7 +134,7 @@ double segments_time_at(const struct timeline *timeline, uint64_t tick);
 
 // aside.c
 
-// Waits until the timeline is no longer set aside, or closes.
+// Waits until the timeline is no longer set aside, is waited for, or closes.
 void aside_wait(struct timeline *timeline);
 
 // budget.c

@@ -145,8 +145,11 @@ bool timeline_wait(struct timeline *timeline, int interrupt, struct error *error
     if (notified < 0)
         return fail_errno(error, "cannot make an eventfd");
     ARRAY_PUSH(&timeline->waiters, notified);
+    if (timeline->is_aside)
+        pthread_cond_broadcast(&timeline->changed);
     pthread_mutex_unlock(&timeline->lock);
     struct pollfd watched[] = {{.fd = interrupt, .events = POLLIN},
+                               {.fd = thread_interrupt(), .events = POLLIN},
                                {.fd = notified, .events = POLLIN}};
     TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
     pthread_mutex_lock(&timeline->lock);
@@ -155,7 +158,8 @@ bool timeline_wait(struct timeline *timeline, int interrupt, struct error *error
         own++;
     ARRAY_REMOVE(&timeline->waiters, own);
     close(notified);
-    return !watched[0].revents || fail_as(error, ERROR_INTERRUPTED, "interrupted");
+    bool is_interrupted = watched[0].revents || watched[1].revents;
+    return !is_interrupted || fail_as(error, ERROR_INTERRUPTED, "interrupted");
 }
 
 void timeline_notify(struct timeline *timeline)

@@ -54,7 +54,7 @@ int timeline_thread(const struct timeline *timeline);
 
 // Sharing a recording's memory among its timelines
 
-// While a timeline is set aside its first pass waits, so nobody may wait for that.
+// While a timeline is set aside its first pass runs only if somebody waits for that.
 void timeline_set_aside(struct timeline *timeline, bool is_aside);
 
 // The share of `options.memory`, or of the processes allowed, that all the recording's timelines

@@ -13,12 +13,14 @@
 
 struct cancel;
 struct debugger;
+struct timeline_pool;
 
 struct debugger_options {
     const struct recorded_sources *recorded; // with the recording's reader
     const struct process *process;
     int thread;
-    uint64_t memory; // for checkpoints, in bytes
+    uint64_t memory;                 // for checkpoints, in bytes
+    struct timeline_pool *timelines; // where its timelines come from and stay, or NULL
 
     // People are waiting, so each stop is described at once and likely moves are planned ahead.
     bool is_interactive;

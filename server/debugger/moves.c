@@ -2,6 +2,7 @@
 // runtime: trying again, cancelling, stepping in the original source, and telling the clients.
 #include "base/log.h"
 #include "base/text.h"
+#include "replayer/timeline/pool.h"
 #include "server/debugger/state.h"
 
 // After this many steps through generated code, the user is better served by seeing it.
@@ -350,13 +351,22 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
     return moved;
 }
 
+// The owner of a borrowed timeline would follow its present.
+static void publish_present(struct debugger *debugger)
+{
+    const struct target *target = debugger->target;
+    const struct timeline_pool *pool = debugger->options.timelines;
+    if (!pool || !timeline_pool_has_borrowed(pool, target->timeline))
+        timeline_set_present(target->timeline, &debugger->bookmark, target->present->point);
+}
+
 bool debugger_move(struct debugger *debugger, const struct move *move, struct error *error)
 {
     bool moved = move_and_tell(debugger, move, error);
     const struct stop *now = debugger->target->present;
     bool has_stayed = move->kind == MOVE_NOWHERE || (!moved && move->stays_if_interrupted);
     if (now && !now->is_transient && !has_stayed)
-        timeline_set_present(debugger->target->timeline, &debugger->bookmark, now->point);
+        publish_present(debugger);
     return moved;
 }
 
@@ -370,7 +380,7 @@ bool debugger_go_to_first_stop(struct debugger *debugger, const char *at, struct
          !point_check_owner(move.point, target->process->id, target->thread, error)) ||
         !move_regardless(debugger, &move, error))
         return false;
-    timeline_set_present(target->timeline, &debugger->bookmark, target->present->point);
+    publish_present(debugger);
     return true;
 }
 

@@ -1,5 +1,6 @@
 // Opens the target of a thread through its runtime's table, and changes from one target to another.
 #include "base/log.h"
+#include "replayer/timeline/pool.h"
 #include "server/debugger/state.h"
 
 #include <stdlib.h>
@@ -36,7 +37,10 @@ static struct timeline *open_timeline(const struct debugger *debugger,
         .wake = debugger->options.wake,
         .context = debugger->options.context,
     };
-    return timeline_open(debugger->options.recorded->reader, process, thread, options, error);
+    struct reader *reader = debugger->options.recorded->reader;
+    struct timeline_pool *pool = debugger->options.timelines;
+    return pool ? timeline_pool_take(pool, reader, process, thread, options, error)
+                : timeline_open(reader, process, thread, options, error);
 }
 
 static void stop_planning(void *debugger)

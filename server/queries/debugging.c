@@ -1,6 +1,8 @@
 #include "server/queries/debugging.h"
 
+#include "base/text.h"
 #include "replayer/timeline/timeline.h"
+#include "server/queries/cache.h"
 
 struct debugger *query_debugger_open(const struct query_scope *scope, const struct process *process,
                                      int thread, struct error *error)
@@ -9,6 +11,10 @@ struct debugger *query_debugger_open(const struct query_scope *scope, const stru
                                        .process = process,
                                        .thread = thread,
                                        .memory = scope->memory};
+    if (scope->cache) {
+        options.recorded = &scope->cache->recorded;
+        options.timelines = scope->cache->timelines;
+    }
     struct debugger *debugger = debugger_new(options, error);
     if (debugger && debugger_start(debugger, NULL, error))
         return debugger;
@@ -23,6 +29,26 @@ void query_debugger_note_early_end(const struct query_scope *scope, const struct
         query_scope_note(scope, "%s\nthe end is taken to be just before that", cause->text);
 }
 
+static bool move_and_note(const struct query_scope *scope, struct debugger *debugger,
+                          const struct move *move, bool is_to_end, struct error *error)
+{
+    if (!debugger_move(debugger, move, error))
+        return false;
+    if (is_to_end)
+        query_debugger_note_early_end(scope, debugger);
+    const char *shortfall = debugger_present(debugger)->shortfall;
+    if (shortfall)
+        query_scope_note(scope, "%s", shortfall);
+    return true;
+}
+
+bool query_debugger_renew(const struct query_scope *scope, struct debugger *debugger,
+                          const char *at, struct error *error)
+{
+    struct move move = {.kind = MOVE_NOWHERE};
+    return move_and_note(scope, debugger, &move, text_is(at, "end"), error);
+}
+
 bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debugger,
                           const char *at, struct error *error)
 {
@@ -34,13 +60,7 @@ bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debu
         !point_check_owner(move.point, target->process->id, target->thread, error))
         return false;
     move.leaves_own_code = true;
-    if (!debugger_move(debugger, &move, error))
-        return false;
-    if (move.kind == MOVE_TO_END)
-        query_debugger_note_early_end(scope, debugger);
-    if (target->present->shortfall)
-        query_scope_note(scope, "%s", target->present->shortfall);
-    return true;
+    return move_and_note(scope, debugger, &move, move.kind == MOVE_TO_END, error);
 }
 
 // A target's context is its debugger.

@@ -12,6 +12,10 @@ struct debugger *query_debugger_open(const struct query_scope *scope, const stru
 bool query_debugger_go_to(const struct query_scope *scope, struct debugger *debugger,
                           const char *at, struct error *error);
 
+// Does the same for a debugger that is `at` that place already. It gets a new copy of the process.
+bool query_debugger_renew(const struct query_scope *scope, struct debugger *debugger,
+                          const char *at, struct error *error);
+
 // Tells the user if the first pass has ended before the tape did.
 void query_debugger_note_early_end(const struct query_scope *scope,
                                    const struct debugger *debugger);

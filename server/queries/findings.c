@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/threads.h"
 #include "replayer/failures/failures.h"
 #include "replayer/redact/redact.h"
 #include "replayer/redact/scrubber.h"
@@ -19,6 +20,10 @@ void findings_search_failures(const struct query_scope *scope, bool always)
     bool found = failures_find(scope->reader, (struct failure_options){.memory = scope->memory},
                                &failures, &error);
     query_scope_progress(scope, NULL);
+    if (thread_is_interrupted()) { // A later query must not take this for the result.
+        failure_list_free(&failures);
+        return;
+    }
     if (!found)
         query_scope_note(scope, "cannot find where it failed: %s", error.text);
     if (!found || (!failures.count && run_has_marks(run)))
@@ -37,7 +42,10 @@ void findings_list_failures(const struct query_scope *scope)
     if (!failures_find(scope->reader, (struct failure_options){.without_replay = true}, &failures,
                        &error))
         query_scope_note(scope, "cannot tell what failed: %s", error.text);
-    reader_take_failures(scope->reader, failures);
+    if (thread_is_interrupted())
+        failure_list_free(&failures);
+    else
+        reader_take_failures(scope->reader, failures);
 }
 
 void findings_locate_failure(const struct query_scope *scope, const struct failure *failure)
@@ -98,6 +106,37 @@ secret_list findings_secrets(const struct query_scope *scope, int64_t limit_ms)
     if (run_is_redacted(reader_run(scope->reader)))
         drop_all_but_kept(reader_run(scope->reader), &secrets);
     return secrets;
+}
+
+static struct failure copy_failure(const struct failure *failure)
+{
+    struct failure copy = *failure;
+    copy.test = copy_text(failure->test);
+    copy.message = copy_text(failure->message);
+    copy.point = copy_text(failure->point);
+    copy.file = copy_text(failure->file);
+    copy.test_file = copy_text(failure->test_file);
+    copy.related = (related_error_list){0};
+    ARRAY_EACH (related, &failure->related) {
+        struct related_error other = *related;
+        other.message = copy_text(related->message);
+        other.point = copy_text(related->point);
+        other.file = copy_text(related->file);
+        ARRAY_PUSH(&copy.related, other);
+    }
+    return copy;
+}
+
+struct reader *findings_reopen(const struct reader *reader, struct error *error)
+{
+    struct reader *other = reader_reopen(reader, error);
+    if (!other)
+        return NULL;
+    failure_list failures = {0};
+    ARRAY_EACH (failure, &reader_run(reader)->failures)
+        ARRAY_PUSH(&failures, copy_failure(failure));
+    reader_take_failures(other, failures);
+    return other;
 }
 
 void mask_secrets(struct reader *reader, const secret_list *secrets)

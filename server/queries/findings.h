@@ -26,5 +26,8 @@ enum { NO_TIME_LIMIT = -1 };
 // Looks at the data that the run read for `limit_ms` at most.
 secret_list findings_secrets(const struct query_scope *scope, int64_t limit_ms);
 
+// Does what reader_reopen() does, and gives the new reader the failures that have been found.
+struct reader *findings_reopen(const struct reader *reader, struct error *error);
+
 // Puts stars for the secrets in the run's texts, which are then only good for printing.
 void mask_secrets(struct reader *reader, const secret_list *secrets);

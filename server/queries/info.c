@@ -76,7 +76,6 @@ static void add_secrets(json_t *info, const secret_list *secrets)
     free(sure.items);
 }
 
-// It takes `details`.
 static json_t *describe_run(struct reader *reader, json_t *details, const secret_list *secrets)
 {
     struct scrubber *mask = scrubber_create(secrets, WITH_STARS);
@@ -88,7 +87,6 @@ static json_t *describe_run(struct reader *reader, json_t *details, const secret
     size_t index;
     json_array_foreach (json_object_get(info, "processes"), index, process)
         json_object_update(process, json_array_get(details, index));
-    json_decref(details);
     add_secrets(info, secrets);
     return info;
 }
@@ -103,7 +101,11 @@ static json_t *answer_info(struct query_request *request, struct error *error)
         query_scope_progress(scope, "reading");
         details = describe_processes(*scope, error);
     }
-    json_t *info = details ? describe_run(scope->reader, details, &secrets) : NULL;
+    // Other queries may use the scope's reader, so the secrets are masked in another.
+    struct reader *shown = details ? findings_reopen(scope->reader, error) : NULL;
+    json_t *info = shown ? describe_run(shown, details, &secrets) : NULL;
+    json_decref(details);
+    reader_close(shown);
     secret_list_free(&secrets);
     return info;
 }

@@ -15,6 +15,7 @@ queries = [
 ]
 
 query_sources = files(
+  'cache.c',
   'debugging.c',
   'endings.c',
   'findings.c',

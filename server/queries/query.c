@@ -1,5 +1,8 @@
 #include "server/queries/query.h"
 
+#include "base/threads.h"
+#include "server/debugger/cancel.h"
+#include "server/queries/cache.h"
 #include "server/queries/query_list.h"
 
 #include <stdlib.h>
@@ -42,22 +45,48 @@ static bool check_arguments(const struct query *query, const json_t *arguments, 
 
 static void close_sources(struct query_scope *scope)
 {
-    recorded_sources_close(&scope->recorded);
+    if (!scope->cache)
+        recorded_sources_close(&scope->recorded);
     scope->recorded = (struct recorded_sources){0};
+}
+
+static void close_request(struct query_request *request, bool was_cancelled)
+{
+    struct query_cache *cache = request->scope.cache;
+    query_scope_progress(&request->scope, NULL);
+    if (cache && request->query->only_inspects && *request->debugger_at && !was_cancelled)
+        query_cache_keep_debugger(cache, request->debugger, request->debugger_at);
+    else
+        debugger_free(request->debugger);
+    request->debugger = NULL;
+    *request->debugger_at = 0;
+    test_filter_close(&request->tests);
+    close_sources(&request->scope);
+    close_sources(&request->other);
+    if (cache)
+        timeline_pool_rest(cache->timelines, was_cancelled);
+    if (request->other.cache)
+        timeline_pool_rest(request->other.cache->timelines, was_cancelled);
 }
 
 json_t *query_answer(const struct query *query, struct query_request *request, struct error *error)
 {
     if (!check_arguments(query, request->arguments, error))
         return NULL;
+    request->query = query;
+    thread_set_interrupt(request->cancel ? cancel_descriptor(request->cancel) : -1);
     json_t *answer = query->answer(request, error);
-    query_scope_progress(&request->scope, NULL);
-    debugger_free(request->debugger);
-    request->debugger = NULL;
-    test_filter_close(&request->tests);
-    close_sources(&request->scope);
-    close_sources(&request->other);
-    return answer;
+    bool was_cancelled = thread_is_interrupted();
+    thread_set_interrupt(-1);
+    close_request(request, was_cancelled);
+    if (!was_cancelled)
+        return answer;
+
+    // A query may have passed over a replay that failed, so its answer cannot be trusted.
+    json_decref(answer);
+    request->keeps_output = false;
+    fail_as(error, ERROR_INTERRUPTED, "%s was cancelled", query->name);
+    return NULL;
 }
 
 void query_print(const struct query *query, const struct query_request *request,
@@ -86,7 +115,9 @@ bool query_select_thread(struct query_scope *scope, int process, int thread, str
     scope->process = process;
     scope->thread = thread;
     scope->debugger = &query_debugger_calls;
-    if (!recorded_sources_open(&scope->recorded, scope->reader, error))
+    if (scope->cache)
+        scope->recorded = scope->cache->recorded;
+    else if (!recorded_sources_open(&scope->recorded, scope->reader, error))
         return false;
     query_scope_progress(scope, "replaying");
     return true;
@@ -126,12 +157,22 @@ bool query_select_point(struct query_request *request, struct selection selectio
 struct target *query_go_to(struct query_request *request, const char *at, struct error *error)
 {
     const struct query_scope *scope = &request->scope;
+    const struct process *process = query_scope_process(scope);
+    bool is_there = false;
+    if (!request->debugger && at && scope->cache && request->query->only_inspects) {
+        request->debugger = query_cache_take_debugger(scope->cache, process, scope->thread, at);
+        is_there = request->debugger;
+    }
     if (!request->debugger)
-        request->debugger =
-            query_debugger_open(scope, query_scope_process(scope), scope->thread, error);
-    if (!request->debugger || (at && !query_debugger_go_to(scope, request->debugger, at, error)))
+        request->debugger = query_debugger_open(scope, process, scope->thread, error);
+    if (!request->debugger)
         return NULL;
-    return debugger_target(request->debugger);
+    if (!at)
+        return debugger_target(request->debugger);
+    bool has_arrived = is_there ? query_debugger_renew(scope, request->debugger, at, error)
+                                : query_debugger_go_to(scope, request->debugger, at, error);
+    snprintf(request->debugger_at, POINT_SIZE, "%s", has_arrived ? at : "");
+    return has_arrived ? debugger_target(request->debugger) : NULL;
 }
 
 const struct runtime_ops *query_runtime(const struct query_scope *scope)

@@ -6,7 +6,7 @@
 // heap.c is a short one to start from. A query never exits, and keeps no state between requests.
 //
 // To ask one, fill in a `struct query_request`, call query_answer(), and give each answer to
-// query_print().
+// query_print(). To ask several of one recording, give their scopes one cache (cache.h).
 #pragma once
 
 #include "base/json_read.h"
@@ -68,12 +68,16 @@ struct query_parameter {
 // clang-format on
 
 // One use of a query. Its caller fills in the first part, and each scope's reader, memory and
-// notifier. A query may mask secrets in a reader's texts, so a reader serves only one request.
+// notifier.
 struct query_request {
     const json_t *arguments;  // by the names of the parameters
     struct query_scope scope; // the query narrows it
     struct query_scope other; // the second recording, if the query takes two
     FILE *output;             // the file for a PARAMETER_OUTPUT that was given, or NULL
+
+    // Any thread may call cancel_raise() on this. The query then soon fails with ERROR_INTERRUPTED,
+    // and its replay processes end. It may be NULL.
+    struct cancel *cancel;
 
     // This gets each item of a streamed answer. Any thread may call it, but one at a time.
     void (*on_item)(void *context, const json_t *item);
@@ -81,8 +85,10 @@ struct query_request {
 
     // The query sets these.
     struct test_filter tests;
+    const struct query *query;
     struct debugger *debugger;
-    bool keeps_output; // the file is worth keeping although the query has failed
+    char debugger_at[POINT_SIZE]; // where query_go_to() has taken it, or ""
+    bool keeps_output;            // the file is worth keeping although the query has failed
 };
 
 struct query {
@@ -101,6 +107,9 @@ struct query {
 
     // A streamed query gives its items to query_emit() as it finds them, and answers JSON's null.
     bool is_streamed;
+
+    // It goes to one point and only inspects what is there, so a cache may keep its debugger.
+    bool only_inspects;
 
     // Gives NULL on failure. query_answer() frees whatever this has opened in the request.
     json_t *(*answer)(struct query_request *request, struct error *error);

@@ -1,7 +1,30 @@
 #include "server/queries/test_filter.h"
 
 #include "base/json_text.h"
+#include "base/threads.h"
 #include "replayer/failures/failures.h"
+#include "server/queries/cache.h"
+
+static bool read_tests(struct test_filter *filter, const struct query_scope *scope, bool may_replay,
+                       struct error *error)
+{
+    bool has_marks = run_has_marks(reader_run(scope->reader));
+    struct query_cache *cache = may_replay || has_marks ? scope->cache : NULL;
+    if (!cache || !cache->has_tests) {
+        if (may_replay && !has_marks)
+            query_scope_progress(scope, "finding the tests");
+        struct failure_options options = {.memory = scope->memory, .without_replay = !may_replay};
+        bool is_read = failures_read_tests(scope->reader, options, &filter->log, error);
+        query_scope_progress(scope, NULL);
+        if (!is_read || !cache || thread_is_interrupted())
+            return is_read;
+        cache->tests = filter->log;
+        cache->has_tests = true;
+    }
+    filter->log = cache->tests;
+    filter->borrows_log = true;
+    return true;
+}
 
 bool test_filter_open(struct test_filter *filter, const struct query_scope *scope,
                       const char *wanted, enum test_need need, struct error *error)
@@ -17,12 +40,7 @@ bool test_filter_open(struct test_filter *filter, const struct query_scope *scop
         return true;
 
     bool may_replay = wanted || need != TESTS_IF_RECORDED;
-    if (may_replay && !has_marks)
-        query_scope_progress(scope, "finding the tests");
-    struct failure_options options = {.memory = scope->memory, .without_replay = !may_replay};
-    bool is_read = failures_read_tests(scope->reader, options, &filter->log, error);
-    query_scope_progress(scope, NULL);
-    if (!is_read ||
+    if (!read_tests(filter, scope, may_replay, error) ||
         (wanted && !test_name_choose(run, &filter->log, wanted, &filter->chosen, error)))
         return false;
     if (may_replay || has_marks)
@@ -33,7 +51,8 @@ bool test_filter_open(struct test_filter *filter, const struct query_scope *scop
 void test_filter_close(struct test_filter *filter)
 {
     test_lookup_close(filter->lookup);
-    test_log_free(&filter->log);
+    if (!filter->borrows_log)
+        test_log_free(&filter->log);
     *filter = (struct test_filter){0};
 }
 

@@ -9,6 +9,7 @@
 struct test_filter {
     struct reader *reader;
     struct test_log log;
+    bool borrows_log;            // from the scope's cache
     struct test_lookup *lookup;  // NULL if only a replay could tell the tests, and none was needed
     struct test_identity chosen; // its name is NULL if the user has chosen no test
 };
