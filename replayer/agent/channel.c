@@ -72,8 +72,12 @@ void respond_in_two(uint32_t type, const void *head, size_t head_size, const voi
     gather(rest, size);
 }
 
+void (*before_last_response)(void);
+
 void respond_and_exit(enum response_type type)
 {
+    if (before_last_response)
+        before_last_response();
     struct replica_status status = current_status();
     status.is_at_end |= type == RESPONSE_ENDED;
     respond(type, &status, sizeof status);

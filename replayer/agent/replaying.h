@@ -47,6 +47,9 @@ bool tape_is_over(void);
 extern THREAD_LOCAL void (*before_event)(enum event_kind kind);
 extern void (*before_crash)(void), (*before_divergence)(void);
 
+// If a runtime sets this, respond_and_exit() calls it first, on whichever thread is running.
+extern void (*before_last_response)(void);
+
 // If a runtime sets this, it gives a sentence to add to a divergence, or NULL.
 extern const char *(*guess_divergence_cause)(void);
 

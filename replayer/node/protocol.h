@@ -77,6 +77,11 @@ enum node_request_type {
     REQUEST_TRACE_PATH,  // reports the blocks as a PATH, with a DONE like that after each piece
     REQUEST_GO_ON,
 
+    // From the start, with a `struct count_query`. It reports each STATEMENT that is compiled, and
+    // their HITS. For each script it reports NEW_SCRIPT and a DONE that waits for GO_ON, whose
+    // `follows` says whether to compile the functions that have not run too.
+    REQUEST_COUNT_STATEMENTS,
+
     REQUEST_SAMPLE, // parks again; from now on it reports CLOCK_SAMPLEs, and feeds the runtime's
                     // profiler
     REQUEST_PAUSE,  // at a position, pauses the debugger, which describes the pause if
@@ -256,6 +261,13 @@ struct path_block {
     struct event_offset event_offset;
 };
 
+// Statements are numbered from 0, in the order of their bytecode. RESPONSE_STATEMENT has this.
+struct counted_statement {
+    struct caller location;
+    uint32_t function;  // counts the compiled ones
+    uint32_t is_return; // it leaves the function, and stands at the end of what does so
+};
+
 // Where the debugged thread stopped, after it had run on from its last event.
 struct run_end {
     enum {
@@ -303,6 +315,9 @@ enum node_response_type {
     RESPONSE_CALL,
     RESPONSE_RESULT,
     RESPONSE_PATH, // with a `struct path_block` for each block
+    RESPONSE_STATEMENT,
+    RESPONSE_NEW_SCRIPT, // with its id in `caller`
+    RESPONSE_HITS,       // with a `struct site_hits`
     RESPONSE_ORIGIN,
     RESPONSE_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is
                       // marked

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "replayer/node/protocol.h"
 #include "replayer/node/runtime.h"
+#include "replayer/process/counting.h"
 
 static bool check_status(struct replica_status status)
 {
@@ -113,6 +114,9 @@ static const struct response_shape shapes[] = {
     [RESPONSE_CALL] = {.head = sizeof(struct traced_call), .tail = TAIL_TEXTS},
     [RESPONSE_RESULT] = {.head = sizeof(struct traced_result), .tail = TAIL_BYTES},
     [RESPONSE_PATH] = {.head = sizeof(struct path_block), .tail = TAIL_NONE, .check = check_stride},
+    [RESPONSE_STATEMENT] = {.head = sizeof(struct counted_statement), .tail = TAIL_NONE},
+    [RESPONSE_NEW_SCRIPT] = {.tail = TAIL_NONE},
+    [RESPONSE_HITS] = {.head = sizeof(struct site_hits), .tail = TAIL_NONE},
     [RESPONSE_ORIGIN] = {.head = sizeof(struct error_origin),
                          .tail = TAIL_BYTES,
                          .check = check_origin},

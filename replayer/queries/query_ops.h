@@ -108,12 +108,23 @@ struct ending_signs {
     } exit_call;
 };
 
+struct test;
+struct test_log;
+
 // One line of the user's code that ran in one attempt at a test.
 struct covered_line {
-    uint64_t attempt; // or 0 outside any test
+    // As the marks number it, in the process that ran the test; or 0 outside any test.
+    uint64_t attempt;
+    const struct test *test; // of that attempt, or NULL
     const char *url;
     int line;
     uint64_t hits; // of its first statement
+};
+
+enum source_role {
+    ROLE_USERS,
+    ROLE_LIBRARY,
+    ROLE_COMPILED, // a compiler made it from other sources, which the recording has
 };
 
 struct coverage_options {
@@ -122,6 +133,18 @@ struct coverage_options {
     // A line may come more than once for an attempt, and its hits then add up.
     void (*on_line)(void *context, const struct covered_line *line);
     void *context;
+
+    // The rest may be left zeroed.
+    const struct test_log *tests; // if they are not those of the recording's own marks
+    bool lists_all_lines;         // each line that has code also comes once with no hits
+    bool counts_libraries;        // or else `wants` is asked about them in vain
+
+    // Chooses among the sources that were loaded. Without it, the user's are chosen.
+    bool (*wants)(void *context, const char *url, enum source_role role);
+
+    // Gets a chosen source before its lines, perhaps more than once, and may still refuse it. The
+    // text is a string, or NULL if the recording lacks it.
+    bool (*on_source)(void *context, const char *url, const json_t *text);
 };
 
 struct change_options;
@@ -204,6 +227,8 @@ struct query_ops {
     bool (*trace)(const struct query_scope *scope, const struct trace_options *options,
                   struct error *error);
 
+    // It takes one replay of each thread, and no debugger. It may run on a thread of its own if
+    // nothing else uses the scope's reader and recorded sources meanwhile.
     bool (*coverage)(const struct query_scope *scope, const struct coverage_options *options,
                      struct error *error);
 

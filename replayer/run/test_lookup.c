@@ -164,7 +164,8 @@ static struct candidates find_in_process(struct test_lookup *lookup, const struc
     return own.innermost ? own : any;
 }
 
-const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key)
+const struct test_attempt *test_lookup_find_attempt(struct test_lookup *lookup,
+                                                    struct test_lookup_key key)
 {
     const struct run *run = reader_run(lookup->reader);
     if (key.process < 1 || (size_t)key.process > run->processes.count)
@@ -176,8 +177,13 @@ const struct test *test_lookup_find(struct test_lookup *lookup, struct test_look
         found = find_under_way(&lookup->processes[process->id],
                                (struct test_lookup_key){.thread = ANY_THREAD, .event = key.event});
     }
-    return found.innermost && !found.is_ambiguous ? &lookup->log->tests.items[found.innermost->test]
-                                                  : NULL;
+    return found.is_ambiguous ? NULL : found.innermost;
+}
+
+const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key)
+{
+    const struct test_attempt *attempt = test_lookup_find_attempt(lookup, key);
+    return attempt ? &lookup->log->tests.items[attempt->test] : NULL;
 }
 
 struct point test_edge(const struct run *run, const struct test_attempt *attempt, bool is_end)

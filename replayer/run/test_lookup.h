@@ -21,5 +21,9 @@ struct test_lookup_key {
 // the ancestor that started it. Gives NULL if there was none, or if several are equally likely.
 const struct test *test_lookup_find(struct test_lookup *lookup, struct test_lookup_key key);
 
+// The same, but gives the attempt.
+const struct test_attempt *test_lookup_find_attempt(struct test_lookup *lookup,
+                                                    struct test_lookup_key key);
+
 // Gives the point at which an attempt starts or ends.
 struct point test_edge(const struct run *run, const struct test_attempt *attempt, bool is_end);

@@ -1,38 +1,18 @@
 // The query `log`: the value of an expression at each time that the run came to a line.
 #include "server/queries/query.h"
 
-#include <limits.h>
 #include <stdlib.h>
-
-enum { LAST_LINE = INT_MAX / 2 };
-
-// Cuts a colon and a number off the end of `text`. `*number` is 0 if it has none.
-static bool cut_number(char *text, int *number, struct error *error)
-{
-    *number = 0;
-    char *colon = strrchr(text, ':');
-    if (!colon || colon == text || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
-        return true;
-    long value = strtol(colon + 1, NULL, 10);
-    if (value < 1 || value > LAST_LINE)
-        return fail_as(error, ERROR_INVALID,
-                       "a line or a column takes a number from 1 to %d, not \"%s\"", LAST_LINE,
-                       colon + 1);
-    *colon = 0;
-    *number = (int)value;
-    return true;
-}
 
 // Reads SCRIPT:LINE or SCRIPT:LINE:COLUMN, and cuts `text` down to the script.
 static bool parse_location(char *text, struct log_options *options, struct error *error)
 {
     int last, before;
-    if (!cut_number(text, &last, error))
+    if (!selection_cut_number(text, &last, error))
         return false;
     if (!last)
         return fail_as(error, ERROR_INVALID,
                        "--at takes a script and a line, such as cart.js:12, not \"%s\"", text);
-    if (!cut_number(text, &before, error))
+    if (!selection_cut_number(text, &before, error))
         return false;
     options->script = text;
     options->line = before ? before : last;

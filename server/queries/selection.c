@@ -273,3 +273,21 @@ bool selection_resolve(const struct query_scope *scope, struct selection selecti
     selection_note_incomplete(scope, id);
     return true;
 }
+
+enum { LAST_LINE = INT32_MAX / 2 };
+
+bool selection_cut_number(char *text, int *number, struct error *error)
+{
+    *number = 0;
+    char *colon = strrchr(text, ':');
+    if (!colon || colon == text || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+        return true;
+    long value = strtol(colon + 1, NULL, 10);
+    if (value < 1 || value > LAST_LINE)
+        return fail_as(error, ERROR_INVALID,
+                       "a line or a column takes a number from 1 to %d, not \"%s\"", LAST_LINE,
+                       colon + 1);
+    *colon = 0;
+    *number = (int)value;
+    return true;
+}

@@ -54,3 +54,6 @@ bool selection_find_worker(const struct process *process, int worker, int *threa
 
 // Notes why a process's tape stops early, and says whether it does. It may be EVERY_PROCESS.
 bool selection_note_incomplete(const struct query_scope *scope, int process);
+
+// Cuts a colon and a line or a column off the end of `text`. `*number` is 0 if it has none.
+bool selection_cut_number(char *text, int *number, struct error *error);

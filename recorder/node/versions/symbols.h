@@ -440,6 +440,12 @@
     USED(look_up_name, "_ZN2v88internal7Context6LookupENS0_6HandleIS1_EENS2_INS0_6StringEEENS0_18ContextLookupFlagsEPiPNS0_18PropertyAttributesEPNS0_18InitializationFlagEPNS0_12VariableModeEPb") \
     USED(dispatch_table_of, "_ZN2v88internal17ExternalReference34interpreter_dispatch_table_addressEPNS0_7IsolateE", .optional = true) \
     USED(bytecode_name, "_ZN2v88internal11interpreter9Bytecodes8ToStringENS1_8BytecodeE", .optional = true) \
+    HOOKED(new_compilation, "_ZN2v88internal11interpreter11Interpreter17NewCompilationJobEPNS0_9ParseInfoEPNS0_15FunctionLiteralENS0_6HandleINS0_6ScriptEEEPNS0_19AccountingAllocatorEPSt6vectorIS6_SaIS6_EEPNS0_12LocalIsolateE", .optional = true) \
+    HOOKED(new_position_collection, "_ZN2v88internal11interpreter11Interpreter30NewSourcePositionCollectionJobEPNS0_9ParseInfoEPNS0_15FunctionLiteralENS0_6HandleINS0_13BytecodeArrayEEEPNS0_19AccountingAllocatorEPNS0_12LocalIsolateE", .optional = true) \
+    HOOKED(emit_bytecode, "_ZN2v88internal11interpreter19BytecodeArrayWriter5WriteEPNS1_12BytecodeNodeE", .optional = true) \
+    HOOKED(emit_jump, "_ZN2v88internal11interpreter19BytecodeArrayWriter9WriteJumpEPNS1_12BytecodeNodeEPNS1_13BytecodeLabelE", .optional = true) \
+    HOOKED(emit_loop_jump, "_ZN2v88internal11interpreter19BytecodeArrayWriter13WriteJumpLoopEPNS1_12BytecodeNodeEPNS1_18BytecodeLoopHeaderE", .optional = true) \
+    USED(ensure_bytecode, "_ZN2v88internal18SharedFunctionInfo28EnsureBytecodeArrayAvailableEPNS0_7IsolateENS0_6HandleIS1_EEPNS0_15IsCompiledScopeENS0_21CreateSourcePositionsE", .optional = true) \
     HOOKED(execute_module, "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_6HandleIS1_EE" \
         OR "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_6HandleIS1_EEPNS0_11MaybeHandleINS0_6ObjectEEE" \
         OR "_ZN2v88internal16SourceTextModule13ExecuteModuleEPNS0_7IsolateENS0_12DirectHandleIS1_EEPNS0_17MaybeDirectHandleINS0_6ObjectEEE", .optional = true) \

@@ -47,6 +47,29 @@ enum { DISPATCH_ROWS = 3, DISPATCH_COLUMNS = 256 };
 #define REGISTER_BYTECODE "Star"
 #define LAST_BYTECODE "Illegal"
 
+// The bytecodes that count a block, and that leave a function.
+#define COUNTING_BYTECODE "IncBlockCounter"
+#define RETURN_BYTECODE "Return"
+
+// BytecodeNode and its BytecodeSourceInfo, in src/interpreter/bytecode-node.h and
+// bytecode-source-info.h. Older releases end before `is_breakable`.
+struct bytecode_node {
+    uint8_t bytecode;
+    uint32_t operands[5];
+    int operand_count;
+    uint8_t operand_size;
+    struct {
+        uint8_t type;
+        int offset;
+        bool is_breakable;
+    } source;
+};
+
+enum { STATEMENT_POSITION = 2 };
+
+// IsCompiledScope, in src/objects/shared-function-info.h.
+enum { COMPILED_SCOPE_WORDS = 4 };
+
 // SharedFunctionInfo::ScriptIterator, in src/objects/shared-function-info.h, and Script::Iterator,
 // in src/objects/script.h.
 enum { SCRIPT_ITERATOR_WORDS = 8 };

@@ -53,6 +53,9 @@ void observe_new_functions(new_function_observer *observer);
 void forget_seen_function(v8_object shared_info);
 void forget_seen_functions(void);
 
+// Passes the slots of statements to coverage_count(), and observes no block.
+void observe_statements(void);
+
 // activity.c: notes which functions run in each segment of the first pass.
 void activity_begin(void);
 void activity_end(void); // It reports the segment, if one is under way.
@@ -114,6 +117,7 @@ void listen_for_exits(const struct exit_listener *listener);
 void mark_exits(v8_handle shared_info);
 
 // statements.c: knows the user's own files, and reports the statements that run in them.
+bool statements_is_file(v8_handle script);
 void statements_note_script(v8_handle script);
 bool statements_own_function(v8_object closure);
 bool statements_own_frame(struct call_frame call);
@@ -190,6 +194,7 @@ void lineage_switch(uint32_t attempt);
 void lineage_note_event(uint64_t previous);
 void lineage_note_promise_task(bool is_running, uint32_t attempt);
 uint32_t lineage_attempt(void);
+bool lineage_is_following(void);
 
 // error_origins.c
 void origins_note_throw(v8_handle exception);

@@ -106,6 +106,11 @@ static void sample(void)
     }
 }
 
+bool lineage_is_following(void)
+{
+    return is_following;
+}
+
 uint32_t lineage_attempt(void)
 {
     if (!is_following || !debugged)

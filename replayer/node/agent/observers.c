@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { NEW_FUNCTIONS = 1, SEEN_FUNCTIONS = 4096 };
+enum { NEW_FUNCTIONS = 1, STATEMENTS = 2, SEEN_FUNCTIONS = 4096 };
 
 v8_object seen_functions[SEEN_FUNCTIONS]; // indexed by a few bits of their addresses
 size_t shared_info_offset;
@@ -12,6 +12,11 @@ new_function_observer *on_new_function;
 void observe_blocks(block_function *function)
 {
     counter.observer = (uintptr_t)function;
+}
+
+void observe_statements(void)
+{
+    counter.observer = STATEMENTS;
 }
 
 void forget_seen_functions(void)

@@ -2,6 +2,7 @@
 #include "recorder/node/agent/start.h"
 #include "replayer/agent/fibers.h"
 #include "replayer/agent/stopwatch.h"
+#include "replayer/node/agent/coverage.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/exception_guard.h"
@@ -14,7 +15,8 @@ static bool answer(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
     if (!inspector_session() &&
-        (request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
+        (request.type == REQUEST_COUNT_STATEMENTS || request.type == REQUEST_TRACE_CALLS ||
+         request.type == REQUEST_TRACE_PATH))
         respond_and_exit(RESPONSE_ENDED); // It runs none of the user's code.
     if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_SEGMENT)
         inspector_require();
@@ -122,6 +124,9 @@ static void resume_as_requested(struct message request, const void *data)
         break;
     case REQUEST_TRACE_PATH:
         trace_path();
+        break;
+    case REQUEST_COUNT_STATEMENTS:
+        coverage_start(data);
         break;
     case REQUEST_PAUSE:
         pause_here(request.describes_pause);

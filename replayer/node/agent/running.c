@@ -1,5 +1,6 @@
 // Runs the debugged thread up to a block, or for a while.
 #include "recorder/syscalls/clocks.h"
+#include "replayer/agent/hit_counts.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/agent/debugger.h"
 
@@ -73,6 +74,7 @@ void note_event(uint64_t sequence)
 {
     stopwatch_note_event();
     sampler_note_event();
+    hit_counts_note_event(sequence);
     lineage_note_event(last_event.event);
     last_event = (struct replica_status){.event = sequence, .event_tick = current_block()};
     if (is_in_segment())

@@ -1,5 +1,6 @@
 // Tells the user's own files from all other scripts, and reports the statements that run in them.
 #include "recorder/syscalls/map.h"
+#include "replayer/node/agent/coverage.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <limits.h>
@@ -15,17 +16,22 @@ static struct map own_scripts; // by id
 
 // Libraries also run code that has no file, as with `new Function`. Node calls what it is given on
 // its command line "[eval]" or the like.
+bool statements_is_file(v8_handle script)
+{
+    char name[PATH_MAX];
+    v8_text(debugged, script_name(script), name, sizeof name);
+    return strchr(name, '/') || (*name == '[' && name[strlen(name) - 1] == ']');
+}
+
 void statements_note_script(v8_handle script)
 {
     HANDLE_SCOPE(debugged);
-    char name[PATH_MAX];
     outside_enter();
-    v8_text(debugged, script_name(script), name, sizeof name);
-    bool is_file = strchr(name, '/') || (*name == '[' && name[strlen(name) - 1] == ']');
     uintptr_t id = (uintptr_t)script_id(script);
-    if (is_file && owner_of(script) == OWNER_USER && !map_get(&own_scripts, id))
+    if (statements_is_file(script) && owner_of(script) == OWNER_USER && !map_get(&own_scripts, id))
         map_put(&own_scripts, id, &own_scripts);
     outside_leave();
+    coverage_note_script(script);
 }
 
 // No block begins where the body of a module starts.

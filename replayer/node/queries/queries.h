@@ -21,6 +21,8 @@ bool node_query_log(const struct query_scope *scope, const struct log_options *o
                     struct error *error);
 bool node_query_trace(const struct query_scope *scope, const struct trace_options *options,
                       struct error *error);
+bool node_query_coverage(const struct query_scope *scope, const struct coverage_options *options,
+                         struct error *error);
 bool node_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                         void *context, struct error *error);
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,

@@ -17,6 +17,7 @@ const struct query_ops node_query_ops = {
     .describe_exit = node_query_describe_exit,
     .log = node_query_log,
     .trace = node_query_trace,
+    .coverage = node_query_coverage,
     .traffic = node_query_traffic,
     .diff = node_query_diff,
     .profile = node_query_profile,

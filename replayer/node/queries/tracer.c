@@ -78,7 +78,7 @@ bool tracer_advance(struct tracer *tracer, struct error *error)
     return tracer->is_over ||
            note_outcome(tracer,
                         replica_request(
-                            tracer->replica, request, NULL,
+                            tracer->replica, request, tracer->next_data,
                             (struct observer){.handle = take_response, .context = tracer}, error),
                         OUTCOME_DONE, error);
 }

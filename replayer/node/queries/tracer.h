@@ -23,6 +23,7 @@ struct tracer {
     struct image image;
     struct replica *replica;
     struct message next_request;
+    const void *next_data;                   // of that request
     ARRAY(struct traced_function) functions; // that were chosen
     bool is_over;
 };
