@@ -112,10 +112,13 @@ static struct reader *open_encrypted(const char *path, struct error *error)
     const char *usual = getenv(IDENTITY_VARIABLE);
     if (!identities.count && usual && *usual)
         add_identity(usual);
-    if (!identities.count)
-        die("%s is encrypted, and there is no identity to open it with; name the file of your "
-            "private key with --identity or in " IDENTITY_VARIABLE,
-            path);
+    if (!identities.count) {
+        fail_as(error, ERROR_INVALID,
+                "%s is encrypted, and there is no identity to open it with; name the file of your "
+                "private key with --identity or in " IDENTITY_VARIABLE,
+                path);
+        return NULL;
+    }
     int plain = age_decrypt(path, &identities, error);
     if (plain < 0)
         return NULL;
@@ -124,16 +127,25 @@ static struct reader *open_encrypted(const char *path, struct error *error)
     return reader;
 }
 
-struct reader *open_recording_at(const char *path)
+struct reader *try_recording_at(const char *path, struct error *error)
 {
     char *fetched = delivery_recover(path);
     if (fetched)
         say("a run that was killed had been left in a private folder, and is now in %s", fetched);
     free(fetched);
-    struct error error;
     struct reader *reader =
-        input_file_is_encrypted(path) ? open_encrypted(path, &error) : reader_open(path, &error);
-    if (!reader || !runtime_check_known(reader_run(reader), path, &error))
+        input_file_is_encrypted(path) ? open_encrypted(path, error) : reader_open(path, error);
+    if (reader && runtime_check_known(reader_run(reader), path, error))
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+struct reader *open_recording_at(const char *path)
+{
+    struct error error;
+    struct reader *reader = try_recording_at(path, &error);
+    if (!reader)
         die("%s", error.text);
     return reader;
 }

@@ -19,8 +19,8 @@ struct command {
 };
 
 // Queries are commands too, but they are listed in server/queries/.
-extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, pack_cli,
-    redact_cli, serve_cli, push_cli, doctor_cli;
+extern const struct command record_cli, replay_cli, verify_cli, debug_cli, dap_cli, mcp_cli,
+    pack_cli, redact_cli, serve_cli, push_cli, doctor_cli;
 
 // Prints a line on stderr that starts with "reprise: ".
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
@@ -90,7 +90,8 @@ void tell_of_redaction(const struct reader *original, const char *copy,
 // Does what --identity does.
 void add_identity(const char *path);
 
-// Decrypts the recording if need be, and dies if it cannot be opened.
+// These decrypt the recording if need be. The second dies if it cannot be opened.
+struct reader *try_recording_at(const char *path, struct error *error);
 struct reader *open_recording_at(const char *path);
 
 // Opens the one argument that is left after the options.

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 // The help lists the queries between these two groups.
-static const struct command *const first_commands[] = {&record_cli, &replay_cli, &verify_cli,
-                                                       &debug_cli,  &dap_cli,    NULL};
+static const struct command *const first_commands[] = {
+    &record_cli, &replay_cli, &verify_cli, &debug_cli, &dap_cli, &mcp_cli, NULL};
 static const struct command *const last_commands[] = {&pack_cli, &redact_cli, &serve_cli,
                                                       &push_cli, &doctor_cli, NULL};
 

@@ -8,6 +8,7 @@ cli_sources = files(
   'durations.c',
   'failures.c',
   'main.c',
+  'mcp.c',
   'pack.c',
   'progress.c',
   'push.c',

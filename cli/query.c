@@ -71,14 +71,6 @@ static struct option *options_of(const struct query *query)
     return options.items;
 }
 
-static const struct query_parameter *output_parameter_of(const struct query *query)
-{
-    for (const struct query_parameter *each = query->parameters; each->name; each++)
-        if (each->type == PARAMETER_OUTPUT)
-            return each;
-    return NULL;
-}
-
 // The strings are not checked, since a path need not be UTF-8.
 static void take_argument(const struct query *query, const struct query_parameter *parameter,
                           const char *text, json_t *arguments)
@@ -116,7 +108,7 @@ static void take_options(const struct query *query, int argc, char **argv, json_
     char *help = help_of(query);
     struct option *options = options_of(query);
     const struct command command = {.name = query->name, .help = help};
-    const struct query_parameter *output = output_parameter_of(query);
+    const struct query_parameter *output = query_output_parameter(query);
     for (;;) {
         int option = next_option(&command, argc, argv, output ? ":o:" : ":", options);
         if (option == -1)
@@ -151,7 +143,7 @@ static json_t *parse_arguments(const struct query *query, int argc, char **argv)
     return arguments;
 }
 
-// The file takes its name only when it is whole, and replaces any that is there.
+// The file replaces any that is there.
 static FILE *open_output(struct output_file *destination, const char *path,
                          const struct reader *reader)
 {
@@ -160,24 +152,10 @@ static FILE *open_output(struct output_file *destination, const char *path,
         existing.st_dev == recording.st_dev && existing.st_ino == recording.st_ino)
         die("%s is the recording itself; give -o another name", path);
     struct error error;
-    if (!output_file_open(destination, path, true, &error))
-        die("%s", error.text);
-    FILE *file = fdopen(dup(destination->descriptor), "w");
+    FILE *file = query_output_open(destination, path, true, &error);
     if (!file)
-        die("cannot write %s: %m", path);
-    return file;
-}
-
-static void close_output(struct output_file *destination, FILE *file, bool keeps)
-{
-    struct error error;
-    bool is_written = !ferror(file);
-    if (fclose(file) != 0 || !is_written)
-        is_written = fail_errno(&error, "cannot write %s", destination->path);
-    bool is_installed = keeps && is_written && output_file_install(destination, &error);
-    output_file_close(destination, is_installed);
-    if (keeps && !is_installed)
         die("%s", error.text);
+    return file;
 }
 
 struct printer {
@@ -207,7 +185,7 @@ int run_query(const struct query *query, int argc, char **argv)
     if (query->takes_two_recordings)
         request.other = terminal_scope(open_recording_at(argv[optind + 1]));
 
-    const struct query_parameter *output = output_parameter_of(query);
+    const struct query_parameter *output = query_output_parameter(query);
     const char *path = output ? string_member(arguments, output->name) : NULL;
     struct output_file destination;
     if (path)
@@ -215,14 +193,16 @@ int run_query(const struct query *query, int argc, char **argv)
 
     struct error error;
     json_t *answer = query_answer(query, &request, &error);
-    if (path)
-        close_output(&destination, request.output, answer || request.keeps_output);
-    if (!answer)
+    bool keeps_output = answer || request.keeps_output;
+    bool is_closed =
+        !path || query_output_close(&destination, request.output, keeps_output, &error);
+    if (!answer || !is_closed)
         die("%s", error.text);
     if (!query->is_streamed)
         query_print(query, &request, answer, stdout);
     json_decref(answer);
     json_decref(arguments);
+    reader_close(request.masked);
     reader_close(request.scope.reader);
     if (request.other.reader)
         reader_close(request.other.reader);

@@ -1,6 +1,7 @@
 subdir('http')
 subdir('page')
 subdir('library')
+subdir('mcp')
 subdir('queries')
 subdir('why')
 
@@ -59,4 +60,5 @@ server_sources = web_sources + page_sources + library_sources + query_sources + 
   'run_json.c',
   'server.c',
 )
+server_sources += mcp_sources
 server_dependencies = web_dependencies + library_dependencies

@@ -100,6 +100,7 @@ const struct query eval_query = {
     .takes = "a recording and one expression",
     .parameters = parameters,
     .is_streamed = true,
+    .only_inspects = true,
     .answer = answer_eval,
     .print = print_value,
 };

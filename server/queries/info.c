@@ -102,10 +102,9 @@ static json_t *answer_info(struct query_request *request, struct error *error)
         details = describe_processes(*scope, error);
     }
     // Other queries may use the scope's reader, so the secrets are masked in another.
-    struct reader *shown = details ? findings_reopen(scope->reader, error) : NULL;
-    json_t *info = shown ? describe_run(shown, details, &secrets) : NULL;
+    request->masked = details ? findings_reopen(scope->reader, error) : NULL;
+    json_t *info = request->masked ? describe_run(request->masked, details, &secrets) : NULL;
     json_decref(details);
-    reader_close(shown);
     secret_list_free(&secrets);
     return info;
 }
@@ -293,7 +292,7 @@ static void print_secrets(FILE *file, const json_t *places)
 // The run itself has the texts that JSON cannot hold, and the facts that it leaves out.
 static void print_info(const struct query_request *request, const json_t *info, FILE *file)
 {
-    const struct reader *reader = request->scope.reader;
+    const struct reader *reader = request->masked;
     const struct run *run = reader_run(reader);
     char started[64] = "";
     struct tm utc;

@@ -23,6 +23,7 @@ query_sources = files(
   'frames.c',
   'inventory.c',
   'listings.c',
+  'output.c',
   'print.c',
   'query.c',
   'selection.c',

@@ -88,7 +88,8 @@ struct query_request {
     const struct query *query;
     struct debugger *debugger;
     char debugger_at[POINT_SIZE]; // where query_go_to() has taken it, or ""
-    bool keeps_output;            // the file is worth keeping although the query has failed
+    struct reader *masked; // has stars for secrets, or is NULL; the caller closes it after printing
+    bool keeps_output;     // the file is worth keeping although the query has failed
 };
 
 struct query {
@@ -134,6 +135,16 @@ json_t *query_answer(const struct query *query, struct query_request *request, s
 // Prints an answer or an item: as JSON if the arguments have "json", and else for people.
 void query_print(const struct query *query, const struct query_request *request,
                  const json_t *answer, FILE *file);
+
+const struct query_parameter *query_output_parameter(const struct query *query); // or NULL
+
+// These make the request's `output`. The file takes its name only when it is whole, and only if
+// `keeps` is set.
+struct output_file;
+FILE *query_output_open(struct output_file *destination, const char *path, bool overwrites,
+                        struct error *error);
+bool query_output_close(struct output_file *destination, FILE *file, bool keeps,
+                        struct error *error);
 
 // For the queries themselves
 

@@ -31,7 +31,10 @@ static json_t *list_tests(const struct test_filter *filter, int process)
 
 static json_t *answer_tests(struct query_request *request, struct error *error)
 {
-    const struct query_scope *scope = &request->scope;
+    // The names will be masked, so the log must not be the one that other queries share.
+    struct query_scope uncached = request->scope;
+    uncached.cache = NULL;
+    const struct query_scope *scope = &uncached;
     struct selection selection = query_selection(request);
     if ((selection.process && !selection_find_process(scope->reader, selection.process, error)) ||
         !test_filter_open(&request->tests, scope, selection.test, TESTS_ALWAYS, error))

@@ -9,7 +9,7 @@ import { eventually } from './support/eventually.mjs';
 import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const COMMANDS = `record replay verify debug dap info doctor pack redact serve push
+const COMMANDS = `record replay verify debug dap mcp info doctor pack redact serve push
   tests why eval log stack trace profile heap traffic diff`.split(/\s+/);
 const NOBODY = 65534;
 

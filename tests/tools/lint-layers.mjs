@@ -8,7 +8,7 @@ import { join, posix } from 'node:path';
 const LAYERS = ['base', 'store', 'recorder', 'replayer', 'server', 'cli'];
 const RUNTIME_FOLDERS = ['node', 'jvm'];
 const REGISTRIES = ['recorder/runtimes.c', 'replayer/runtimes.c'];
-const FRONTENDS = ['cdp', 'dap', 'jdwp', 'page'];
+const FRONTENDS = ['cdp', 'dap', 'jdwp', 'mcp', 'page'];
 
 /** The ways to ask which runtime a process has: by a predicate, by its table, or by its name. */
 const RUNTIME_QUESTIONS = [
