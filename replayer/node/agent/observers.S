@@ -43,11 +43,12 @@ other_observer:
     mov hit_counts(%rip), %rcx // its first field, `by_site`
     mov (%rcx,%rdi,8), %rdx
     test %rdx, coverage_quick_mask(%rip)
-    jz 1f
+    jz count_slowly
     incq (%rcx,%rdi,8)
     xor %eax, %eax
     ret
-1:  push %rbp
+count_slowly:
+    push %rbp
     mov %rsp, %rbp
     and $-16, %rsp
     call coverage_count
