@@ -1,53 +1,134 @@
 // The query `why`: the chain from a failure, or from a value, back to its cause.
-#include "replayer/flow/dump.h"
 #include "server/queries/query.h"
+#include "server/why/explain.h"
 
-#include <stdlib.h>
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_text(text) : json_null();
+}
+
+static json_t *number_or_null(size_t number)
+{
+    return number ? json_integer((json_int_t)number) : json_null();
+}
+
+static json_t *step_json(const struct query_request *request, const struct chain_step *step)
+{
+    json_t *others = json_array();
+    ARRAY_EACH (other, &step->others)
+        json_array_append_new(others,
+                              json_pack("{soso}", "expression", json_text(other->expression),
+                                        "value", text_or_null(other->value)));
+    json_t *json =
+        json_pack("{sososisosososbsoso}", "point", answer_point(step->point), "url",
+                  json_text(step->url), "line", step->line, "source", text_or_null(step->source),
+                  "text", json_text(step->text), "value", text_or_null(step->value), "guessed",
+                  step->is_guess, "explains", number_or_null(step->explains), "others", others);
+    const char *test;
+    test_filter_passes(&request->tests, step->point, step->attempt, &test);
+    test_filter_label(&request->tests, json, test);
+    return json;
+}
+
+static json_t *chain_json(const struct query_request *request, const struct chain *chain)
+{
+    json_t *steps = json_array();
+    ARRAY_EACH (step, &chain->steps)
+        json_array_append_new(steps, step_json(request, step));
+    return json_pack("{sosbsosososo}", "summary", json_text(chain->summary), "guessed",
+                     chain->is_guess, "pattern", text_or_null(chain->pattern), "cause",
+                     number_or_null(chain->cause), "lost", text_or_null(chain->lost), "steps",
+                     steps);
+}
 
 static json_t *answer_why(struct query_request *request, struct error *error)
 {
+    struct selection selection = query_selection(request);
+    const char *expression = string_member(request->arguments, "expression");
     struct selected_point selected;
-    if (!query_select_point(request, query_selection(request), "end", &selected, error) ||
+    if (!query_select_point(request, selection, "end", &selected, error) ||
         !test_filter_open(&request->tests, &request->scope, NULL, TESTS_IF_RECORDED, error))
         return NULL;
-    const struct query_ops *ops = query_runtime(&request->scope)->queries;
-    if (!ops->flow) {
-        runtime_lacks(query_runtime(&request->scope), "why", error);
+    if (!selected.failure && !selection.at && !expression) {
+        fail_as(error, ERROR_INVALID,
+                "%s has no failure to explain; give --at and an expression to follow a value",
+                selection.test ? "that test" : "the recording");
         return NULL;
     }
-    struct target *target = query_go_to(request, NULL, error);
-    struct flow_options options = {.goal = point_of(selected.at),
-                                   .expression = string_member(request->arguments, "expression")};
-    struct test_lookup_key key = {.process = options.goal.process,
-                                  .thread = options.goal.thread,
-                                  .event = options.goal.event};
-    const struct test *test =
-        request->tests.lookup ? test_lookup_find(request->tests.lookup, key) : NULL;
-    if (test)
-        options.test_start = test_edge(reader_run(request->scope.reader),
-                                       test_last_attempt(&request->tests.log, test), false);
-    struct flow flow = {0};
-    bool is_traced = target && ops->flow(target, &options, &flow, error);
-    if (is_traced)
-        flow_dump(&flow, stdout);
-    const char *wanted = getenv("REPRISE_FLOW_POINT");
-    struct point point = {0};
-    if (is_traced && wanted)
-        is_traced =
-            ops->flow_point(target, &flow, (uint32_t)strtoul(wanted, NULL, 0), &point, error);
-    flow_free(&flow);
-    return is_traced ? json_pack("{so}", "point", answer_point(point)) : NULL;
+    struct chain chain = {0};
+    json_t *answer =
+        explain(request, &selected, expression, &chain, error) ? chain_json(request, &chain) : NULL;
+    chain_free(&chain);
+    return answer;
+}
+
+static void print_heading(FILE *file, const struct query_request *request, const json_t *answer,
+                          size_t index)
+{
+    const json_t *steps = json_object_get(answer, "steps"), *step = json_array_get(steps, index);
+    int number = (int)index + 1, explains = int_member(step, "explains");
+    fprintf(file, "%2d. ", number);
+    print_location(file, &request->scope, step);
+    fprintf(file, ", at %s", string_member(step, "point"));
+    if (flag_member(step, "guessed"))
+        fprintf(file, ", perhaps behind step %d", explains);
+    else if (explains && explains != number - 1)
+        fprintf(file, ", behind step %d", explains);
+    const char *test = string_member(step, "test");
+    const char *before = index ? string_member(json_array_get(steps, index - 1), "test") : NULL;
+    if (test && !text_is(before, test))
+        print_test(file, NULL, step);
+    else if (!test && before)
+        fputs("  [in no test]", file);
+    if (int_member(answer, "cause") == number)
+        fputs(flag_member(answer, "guessed") ? "  ← the likely cause" : "  ← the cause", file);
+    fputc('\n', file);
+}
+
+static void print_step(FILE *file, const json_t *step)
+{
+    if (string_member(step, "source")) {
+        fputs("    │ ", file);
+        print_member(file, step, "source");
+        fputc('\n', file);
+    }
+    fputs("    ", file);
+    print_member(file, step, "text");
+    json_t *other;
+    size_t index;
+    json_array_foreach (json_object_get(step, "others"), index, other) {
+        fputs(index ? ", `" : "; not followed: `", file);
+        print_member(file, other, "expression");
+        fputc('`', file);
+    }
+    fputc('\n', file);
 }
 
 static void print_why(const struct query_request *request, const json_t *answer, FILE *file)
 {
-    (void)request;
-    print_member(file, answer, "point");
-    fputc('\n', file);
+    json_t *step;
+    size_t index;
+    bool has_others = false;
+    print_member(file, answer, "summary");
+    fputs("\n\n", file);
+    json_array_foreach (json_object_get(answer, "steps"), index, step) {
+        print_heading(file, request, answer, index);
+        print_step(file, step);
+        has_others |= json_array_size(json_object_get(step, "others")) > 0;
+    }
+    if (string_member(answer, "lost")) {
+        fputs(index ? "\n" : "", file);
+        print_member(file, answer, "lost");
+        fputc('\n', file);
+    }
+    if (has_others)
+        fputs("\nTo follow another input: reprise why FILE --at POINT EXPRESSION\n", file);
 }
 
 static const struct query_parameter parameters[] = {
-    {.name = "expression", .is_positional = true},
+    {.name = "expression",
+     .is_positional = true,
+     .help = "a value to follow, in place of the failure"},
     ONE_POINT_PARAMETERS,
     JSON_PARAMETER("print it as JSON"),
     ONE_THREAD_PARAMETERS,
@@ -58,9 +139,10 @@ const struct query why_query = {
     .name = "why",
     .summary = "follow a failure, or a value, back to its cause",
     .usage = "FILE [EXPRESSION] [OPTIONS]",
-    .description =
-        "Prints a short chain from the failed assertion back to its cause. With an expression, it\n"
-        "starts from that value instead.",
+    .description = "Prints a short chain from the failed assertion back to its likely cause. Each "
+                   "step is a fact\n"
+                   "from the replay, with a point that opens there. With an expression, it starts "
+                   "from that value.",
     .example = "flaky.reprise",
     .takes = "a recording, and perhaps an expression",
     .parameters = parameters,

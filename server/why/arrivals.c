@@ -1,0 +1,96 @@
+#include "server/why/arrivals.h"
+
+#include "server/why/members.h"
+#include "server/why/previews.h"
+
+#include <stdlib.h>
+
+// Only a value that is close to the subject is worth another replay.
+#define FURTHEST 1.6F
+
+// Follows a value to where it was made, or to what made the object that it came in.
+static uint32_t find_origin(const struct graph *graph, uint32_t at)
+{
+    for (;;) {
+        at = links_first_source(graph, at);
+        uint32_t whole =
+            graph->operations[at].kind == FLOW_READ ? members_find_source(graph, at).whole : 0;
+        if (!whole)
+            return at;
+        at = whole;
+    }
+}
+
+// Nothing that the user's code computes is input, and nor is what a library computes for it while
+// it waits.
+static bool comes_from_outside(const struct graph *graph, uint32_t origin)
+{
+    const struct flow_operation *operation = &graph->operations[origin];
+    if (operation->source)
+        return operation->source == SOURCE_OUTSIDE;
+    if (operation->kind == FLOW_CONSTANT || operation->kind == FLOW_UNSEEN)
+        return false;
+    if (!graph_is_users(graph, origin))
+        return !graph_users_operation(graph, origin);
+    return operation->kind == FLOW_RESUME ||
+           (operation->kind == FLOW_PARAMETER &&
+            !graph_users_operation(graph, flow_input(graph->flow, origin, ROLE_CALL)));
+}
+
+static char *string_of(const struct graph *graph, uint32_t at)
+{
+    return graph->operations[at].type == FLOW_STRING ? preview_plain(graph, at) : NULL;
+}
+
+static struct arrival describe(struct inquiry *inquiry, uint32_t visit, uint32_t origin)
+{
+    const struct graph *graph = &inquiry->graph;
+    uint32_t call = flow_input(graph->flow, origin, ROLE_CALL);
+    struct arrival arrival = {.text = string_of(graph, origin)};
+    if (!arrival.text && graph->operations[origin].kind == FLOW_RESULT &&
+        !graph->operations[origin].source)
+        arrival.text = string_of(graph, flow_input(graph->flow, call, ROLE_OPERAND));
+    for (uint32_t at = visit; at; at = inquiry->slice.items[at].parent) {
+        uint32_t operation = inquiry->slice.items[at].operation;
+        arrival.text = arrival.text ?: string_of(graph, operation);
+        if (!arrival.visit && inquiry_line_number(inquiry, operation)) {
+            arrival.visit = at;
+            arrival.operation = graph_users_operation(graph, operation);
+        }
+        if (arrival.value || graph->operations[operation].kind != FLOW_READ ||
+            !*graph_name(graph, operation))
+            continue;
+        arrival.value = preview_plain(graph, operation);
+        arrival.member = arrival.value ? copy_text(graph_name(graph, operation)) : NULL;
+    }
+    return arrival;
+}
+
+// The deepest visit of the user's on the value's way is where it came in.
+struct arrival arrivals_find(struct inquiry *inquiry)
+{
+    const struct graph *graph = &inquiry->graph;
+    uint32_t found = 0, origin = 0;
+    for (uint32_t index = 1; index < inquiry->slice.count; index++) {
+        const struct visit *visit = &inquiry->slice.items[index];
+        if (visit->distance > FURTHEST)
+            break;
+        if (!visit->is_data || visit->is_via || !graph_is_users(graph, visit->operation) ||
+            graph->operations[visit->operation].type == FLOW_NO_VALUE)
+            continue;
+        uint32_t its_origin = find_origin(graph, visit->operation);
+        if (found ? its_origin == origin && visit->operation < inquiry->slice.items[found].operation
+                  : comes_from_outside(graph, its_origin)) {
+            found = index;
+            origin = its_origin;
+        }
+    }
+    return found ? describe(inquiry, found, origin) : (struct arrival){0};
+}
+
+void arrival_free(struct arrival *arrival)
+{
+    free(arrival->text);
+    free(arrival->member);
+    free(arrival->value);
+}

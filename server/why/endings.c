@@ -1,0 +1,57 @@
+#include "server/why/endings.h"
+
+#include "server/why/links.h"
+
+#include <stdlib.h>
+
+struct frame_endings frame_endings_find(const struct graph *graph, uint32_t first)
+{
+    uint8_t *has_thrown = allocate(graph->flow->operation_count);
+    for (uint32_t at = first; at < graph->flow->operation_count; at++) {
+        const struct flow_operation *operation = &graph->operations[at];
+        has_thrown[operation->frame] = false;
+        if (operation->kind != FLOW_THROW && !operation->is_rejection)
+            continue;
+
+        // The frame that catches it is the next to do something, which takes its mark away.
+        for (uint32_t frame = operation->frame; frame && !has_thrown[frame];
+             frame = graph_caller(graph, frame))
+            has_thrown[frame] = true;
+    }
+    return (struct frame_endings){.graph = graph, .has_thrown = has_thrown};
+}
+
+void frame_endings_free(struct frame_endings *endings)
+{
+    free(endings->has_thrown);
+}
+
+static bool is_unfinished(const struct frame_endings *endings, uint32_t frame)
+{
+    const struct graph *graph = endings->graph;
+    return graph->operations[graph->last_in_frame[frame]].kind != FLOW_RETURN &&
+           !endings->has_thrown[frame] && !graph_is_under(graph, graph->flow->goal.frame, frame);
+}
+
+uint32_t frame_endings_unfinished_call(const struct frame_endings *endings, uint32_t operation)
+{
+    const struct graph *graph = endings->graph;
+    if (graph->operations[operation].kind != FLOW_ENTER || !is_unfinished(endings, operation))
+        return 0;
+    uint32_t frame = operation;
+    while (graph_caller(graph, frame) && is_unfinished(endings, graph_caller(graph, frame)))
+        frame = graph_caller(graph, frame);
+    return graph_users_operation(graph, flow_input(graph->flow, frame, ROLE_CALL));
+}
+
+bool frame_endings_swallows(const struct frame_endings *endings, uint32_t operation)
+{
+    const struct graph *graph = endings->graph;
+    const struct flow_operation *found = &graph->operations[operation];
+    if (endings->has_thrown[found->frame])
+        return false;
+    if (found->kind != FLOW_PARAMETER)
+        return found->kind == FLOW_CATCH;
+    uint32_t source = flow_input(graph->flow, operation, ROLE_SAME);
+    return graph->operations[source].kind == FLOW_THROW || graph->operations[source].is_rejection;
+}

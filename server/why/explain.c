@@ -1,0 +1,271 @@
+#include "server/why/explain.h"
+
+#include "server/why/arrivals.h"
+#include "server/why/crossing.h"
+#include "server/why/steps.h"
+#include "server/why/summary.h"
+#include "server/why/waits.h"
+
+#include <stdlib.h>
+
+#pragma weak waits_explain
+#pragma weak crossing_find
+
+// A crossing is followed only if this many steps are left for its other side.
+enum { LEAST_STEPS = 4, STEPS_BEFORE_CROSSING = 6 };
+
+// A part of the chain, which lies in one flow.
+struct leg {
+    struct debugger *debugger;
+    struct point goal;
+    const struct test *test;
+    const char *expression;
+    struct slice_focus focus;
+    size_t explains; // the step that its first one explains, or 0
+    bool is_guess;   // that it does
+};
+
+struct explanation {
+    struct query_request *request;
+    struct chain *chain;
+    struct spectrum *spectrum; // of the first leg's process, or NULL
+    int process;
+    char *cause; // a sentence on the likeliest cause so far, or NULL
+    float score; // of that cause
+};
+
+static bool follow(struct explanation *explanation, struct leg leg, struct error *error);
+
+static size_t step_of(const pick_list *picks, size_t first, uint32_t visit, struct inquiry *inquiry)
+{
+    uint32_t line = inquiry_line_number(inquiry, inquiry->slice.items[visit].operation);
+    for (size_t index = picks->count; index > 0; index--)
+        if (inquiry_line_number(
+                inquiry, inquiry->slice.items[picks->items[index - 1].visit].operation) == line)
+            return first + index;
+    return first + 1;
+}
+
+static void blame(struct explanation *explanation, char *sentence, float score, size_t step,
+                  const char *pattern)
+{
+    if (score < explanation->score) {
+        free(sentence);
+        return;
+    }
+    free(explanation->cause);
+    explanation->cause = sentence;
+    explanation->score = score;
+    explanation->chain->cause = step;
+    explanation->chain->pattern = pattern;
+}
+
+static bool follow_sender(struct explanation *explanation, struct leg leg, struct error *error)
+{
+    const struct query_scope *scope = &explanation->request->scope;
+    const struct target *target = debugger_target(leg.debugger);
+    const struct process *process = selection_find_process(scope->reader, leg.goal.process, error);
+    if (!process)
+        return false;
+    if (process == target->process && leg.goal.thread == target->thread)
+        return follow(explanation, leg, error);
+    leg.debugger = query_debugger_open(scope, process, leg.goal.thread, error);
+    bool is_followed = leg.debugger && follow(explanation, leg, error);
+    debugger_free(leg.debugger);
+    return is_followed;
+}
+
+// What is odd on this side outranks whatever the sender did.
+static bool find_crossing(struct inquiry *inquiry, const suspect_list *suspects,
+                          struct arrival *arrival, struct crossing *crossing, struct error *error)
+{
+    enum oddity_kind odd = suspects->count ? suspects->items[0].oddity.kind : ODDITY_NONE;
+    if (!crossing_find || (odd && odd != ODDITY_OUTSIDE))
+        return true;
+    *arrival = arrivals_find(inquiry);
+    if (!arrival->text && !arrival->value)
+        return true;
+    struct target *target = debugger_target(inquiry->debugger);
+    struct crossing_search search = {
+        .text = arrival->text, .member = arrival->member, .value = arrival->value};
+    if (!target->runtime->queries->flow_point(target, &inquiry->flow, arrival->operation,
+                                              &search.before, error))
+        return false;
+
+    // The call that has read the data may only have begun at that point.
+    if (arrival->operation + 1 < inquiry->flow.operation_count)
+        search.before.event = flow_stretch_of(&inquiry->flow, arrival->operation + 1)->event;
+    return crossing_find(inquiry->request, search, crossing, error);
+}
+
+static bool cross(struct explanation *explanation, struct leg leg, const struct arrival *arrival,
+                  const struct crossing *crossing, struct error *error)
+{
+    struct chain *chain = explanation->chain;
+    struct chain_step *step = &chain->steps.items[leg.explains - 1];
+    char *text = format_text("%s; the data came from %s", step->text, crossing->channel);
+    free(step->text);
+    step->text = text;
+    if (crossing->kind == CROSSING_OUTSIDE) {
+        blame(explanation,
+              format_text("The value came from outside the run, from %s.", crossing->channel), 1,
+              leg.explains, oddity_name(ODDITY_OUTSIDE));
+        return true;
+    }
+    if (chain->steps.count + 2 > CHAIN_MOST_STEPS) {
+        chain->lost =
+            chain->lost
+                ?: format_text("The chain is cut at step %zu, whose data the run itself had sent.",
+                               leg.explains);
+        return true;
+    }
+    leg.goal = crossing->sender;
+    leg.focus = (struct slice_focus){.member = arrival->member, .value = arrival->value};
+    leg.is_guess = crossing->is_guess;
+    explanation->score *= 0.7F; // This side has mostly passed the value on.
+    return follow_sender(explanation, leg, error);
+}
+
+static bool add_leg(struct explanation *explanation, struct leg leg, struct inquiry *inquiry,
+                    const suspect_list *suspects, struct error *error)
+{
+    struct chain *chain = explanation->chain;
+    size_t first = chain->steps.count, room = CHAIN_MOST_STEPS - first;
+    struct arrival arrival = {0};
+    struct crossing crossing = {0};
+    bool is_added =
+        room <= LEAST_STEPS || find_crossing(inquiry, suspects, &arrival, &crossing, error);
+    struct choice choice = {.cause = suspects->count ? suspects->items[0].visit : 0, .most = room};
+    if (crossing.kind == CROSSING_SENT)
+        choice = (struct choice){.cause = arrival.visit,
+                                 .most = room - LEAST_STEPS < STEPS_BEFORE_CROSSING
+                                             ? room - LEAST_STEPS + 1
+                                             : STEPS_BEFORE_CROSSING};
+    pick_list picks = choice_make(inquiry, suspects, choice);
+    is_added = is_added && steps_add(inquiry, &picks, leg.explains, chain, error);
+    if (is_added)
+        chain->steps.items[first].is_guess = leg.is_guess;
+    const struct suspect *cause = suspects->items;
+    if (is_added && cause && step_of(&picks, first, cause->visit, inquiry))
+        blame(explanation,
+              summary_of_cause(inquiry, cause,
+                               leg.goal.process == explanation->process ? explanation->spectrum
+                                                                        : NULL),
+              cause->score, step_of(&picks, first, cause->visit, inquiry),
+              oddity_name(cause->oddity.kind));
+    if (is_added && crossing.kind) {
+        struct leg next = {.debugger = leg.debugger,
+                           .explains = step_of(&picks, first, arrival.visit, inquiry)};
+        is_added = cross(explanation, next, &arrival, &crossing, error);
+    } else if (is_added && !chain->lost) {
+        chain->lost = summary_of_loss(inquiry);
+    }
+    ARRAY_FREE(&picks);
+    arrival_free(&arrival);
+    free(crossing.channel);
+    return is_added;
+}
+
+static bool follow(struct explanation *explanation, struct leg leg, struct error *error)
+{
+    struct inquiry inquiry = {.request = explanation->request,
+                              .debugger = leg.debugger,
+                              .goal = leg.goal,
+                              .test = leg.test};
+    bool is_followed = inquiry_trace(&inquiry, leg.expression, leg.focus, error);
+    if (is_followed && !inquiry_line_number(&inquiry, inquiry.subject.operation)) {
+        explanation->chain->lost = copy_text(
+            "None of the user's own code was running there, so there is no value to follow.");
+    } else if (is_followed) {
+        spectrum_wait(explanation->spectrum);
+        suspect_list suspects = suspects_rank(
+            &inquiry, leg.goal.process == explanation->process ? explanation->spectrum : NULL);
+        is_followed = add_leg(explanation, leg, &inquiry, &suspects, error);
+        ARRAY_FREE(&suspects);
+    }
+    inquiry_free(&inquiry);
+    return is_followed;
+}
+
+static const struct test *find_failed_test(const struct test_log *log,
+                                           const struct failure *failure)
+{
+    ARRAY_EACH (test, &log->tests)
+        if (failure && test->has_failed && text_is(test->name, failure->test) &&
+            test_last_attempt(log, test)->start->process == failure->process)
+            return test;
+    return NULL;
+}
+
+static void sum_up(struct explanation *explanation)
+{
+    struct chain *chain = explanation->chain;
+    chain->is_guess = explanation->cause;
+    if (explanation->cause)
+        chain->summary = copy_text(explanation->cause);
+    else if (chain->steps.count)
+        chain->summary =
+            format_text("Nothing on another line led to this: %s.", chain->steps.items[0].text);
+    else
+        chain->summary = copy_text("No cause was found.");
+}
+
+static bool explain_value(struct explanation *explanation, const struct selected_point *selected,
+                          const char *expression, struct error *error)
+{
+    struct query_request *request = explanation->request;
+    struct leg leg = {.goal = point_of(selected->at),
+                      .expression = expression,
+                      .test = find_failed_test(&request->tests.log, selected->failure)};
+    bool is_exact = leg.goal.process && !point_is_test(leg.goal);
+    if (is_exact && selected->failure && !expression)
+        explanation->spectrum = spectrum_start(request, leg.goal);
+    const struct target *target = query_go_to(request, is_exact ? NULL : selected->at, error);
+    if (!target)
+        return false;
+    leg.debugger = request->debugger;
+    if (!is_exact)
+        leg.goal = target->present->point;
+    if (!follow(explanation, leg, error))
+        return false;
+    sum_up(explanation);
+    return true;
+}
+
+// The wait's own summary stands, and the value that decided it adds its steps.
+static bool follow_lead(struct explanation *explanation, const struct wait_lead *lead,
+                        struct error *error)
+{
+    struct chain *chain = explanation->chain;
+    struct chain kept = *chain;
+    if (!lead->point.process || chain->steps.count + 2 > CHAIN_MOST_STEPS)
+        return true;
+    if (!query_go_to(explanation->request, NULL, error))
+        return false;
+    struct leg leg = {.debugger = explanation->request->debugger,
+                      .goal = lead->point,
+                      .expression = lead->expression,
+                      .explains = chain->steps.count};
+    bool is_followed = follow_sender(explanation, leg, error);
+    chain->cause = kept.cause;
+    chain->pattern = kept.pattern;
+    return is_followed;
+}
+
+bool explain(struct query_request *request, const struct selected_point *selected,
+             const char *expression, struct chain *chain, struct error *error)
+{
+    struct explanation explanation = {
+        .request = request, .chain = chain, .process = selected->process->id};
+    struct wait_lead lead = {0};
+    bool is_explained =
+        expression || !waits_explain || waits_explain(request, selected, chain, &lead, error);
+    if (is_explained && chain->steps.count)
+        is_explained = follow_lead(&explanation, &lead, error);
+    else if (is_explained)
+        is_explained = explain_value(&explanation, selected, expression, error);
+    spectrum_free(explanation.spectrum);
+    free(explanation.cause);
+    free(lead.expression);
+    return is_explained;
+}

@@ -1,0 +1,139 @@
+#include "server/why/names.h"
+
+#include "base/regex.h"
+#include "server/why/previews.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { LONGEST_PATH = 8 };
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte & 0x80;
+}
+
+// The path must stand whole, and not as the end of a longer one.
+static bool has_path(const char *text, const char *path)
+{
+    size_t size = strlen(path);
+    for (const char *at = text && size ? strstr(text, path) : NULL; at; at = strstr(at + 1, path)) {
+        bool follows_dot = at > text && at[-1] == '.' && !(at > text + 1 && at[-2] == '.');
+        if ((at == text || !is_word_byte(at[-1])) && !follows_dot && !is_word_byte(at[size]))
+            return true;
+    }
+    return false;
+}
+
+// V8 keeps no names of local variables, so one is read from a line that sets only that variable.
+static char *find_only_target(const char *line)
+{
+    struct regex *assignment =
+        regex_of_constant("^(?:(?:const|let|var) +)?([\\w$]+)(?: *: *[\\w$.<>\\[\\]| ]+?)? "
+                          "*(?:[-+*/%|&^]|\\?\\?|\\|\\||&&)?=(?![=>])");
+    struct regex_group groups[2];
+    char *name = NULL;
+    if (line && regex_find(assignment, line, groups, COUNT_OF(groups)))
+        name = format_text("%.*s", (int)groups[1].size, groups[1].start);
+    regex_free(assignment);
+    return name;
+}
+
+// A temporary is used up by its own statement, and a variable outlives it.
+static bool is_last_assignment_on_line(struct inquiry *inquiry, uint32_t assignment)
+{
+    const struct flow_operation *operations = inquiry->flow.operations;
+    uint32_t line = inquiry_line_number(inquiry, assignment);
+    for (uint32_t at = assignment + 1; at < inquiry->flow.operation_count; at++) {
+        if (operations[at].frame != operations[assignment].frame)
+            return false;
+        if (inquiry_line_number(inquiry, at) != line ||
+            operations[at].site <= operations[assignment].site)
+            return true;
+        if (operations[at].kind != FLOW_CONSTANT)
+            return false;
+    }
+    return true;
+}
+
+char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment)
+{
+    if (*graph_name(&inquiry->graph, assignment))
+        return copy_text(graph_name(&inquiry->graph, assignment));
+    if (inquiry->flow.operations[assignment].kind != FLOW_ASSIGN ||
+        !is_last_assignment_on_line(inquiry, assignment))
+        return NULL;
+    char *line = inquiry_line_text(inquiry, assignment);
+    char *name = find_only_target(line);
+    free(line);
+    return name;
+}
+
+static char *path_of(struct inquiry *inquiry, uint32_t value, uint32_t use, int depth);
+
+static char *path_of_member(struct inquiry *inquiry, uint32_t read, int depth)
+{
+    const struct flow *flow = &inquiry->flow;
+    const char *name = graph_name(&inquiry->graph, read);
+    uint32_t holder = flow_input(flow, read, ROLE_HOLDER), key = flow_input(flow, read, ROLE_KEY);
+    if (!holder || flow->objects[flow->operations[read].object].kind == OBJECT_SCOPE)
+        return *name ? copy_text(name) : NULL;
+    char *owner = path_of(inquiry, holder, read, depth + 1);
+    char *index =
+        key ? path_of(inquiry, key, read, depth + 1) ?: preview_value(&inquiry->graph, key) : NULL;
+    char *path = NULL;
+    if (owner && index)
+        path = format_text("%s[%s]", owner, index);
+    else if (*name)
+        path = owner ? format_text("%s.%s", owner, name) : copy_text(name);
+    free(owner);
+    free(index);
+    return path;
+}
+
+static char *path_of(struct inquiry *inquiry, uint32_t value, uint32_t use, int depth)
+{
+    const struct flow_operation *operation = &inquiry->flow.operations[value];
+    if (depth > LONGEST_PATH || operation->frame != inquiry->flow.operations[use].frame)
+        return NULL;
+    if (operation->kind == FLOW_READ)
+        return path_of_member(inquiry, value, depth);
+    if (operation->kind != FLOW_ASSIGN && operation->kind != FLOW_PARAMETER)
+        return NULL;
+    char *name = names_of_assigned(inquiry, value);
+    if (name || operation->kind == FLOW_PARAMETER)
+        return name;
+    return path_of(inquiry, flow_input(&inquiry->flow, value, ROLE_SAME), value, depth + 1);
+}
+
+// A compiler may have put an object of its own before a name, as in `_rates.RATES`, and Java leaves
+// out `this`. So the answer is the longest end of the path that the line has.
+char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use)
+{
+    char *path = graph_is_users(&inquiry->graph, use) ? path_of(inquiry, value, use, 0) : NULL;
+    char *line = path ? inquiry_line_text(inquiry, use) : NULL;
+    const char *end = path;
+    while (end && !has_path(line, end)) {
+        end = strchr(end, '.');
+        end = end ? end + 1 : NULL;
+    }
+    char *name = end ? copy_text(end) : NULL;
+    free(path);
+    free(line);
+    return name;
+}
+
+char *names_of_callee(struct inquiry *inquiry, uint32_t call)
+{
+    const struct graph *graph = &inquiry->graph;
+    uint32_t callee = flow_input(&inquiry->flow, call, ROLE_CALLEE);
+    while (graph->operations[callee].kind == FLOW_ASSIGN && !*graph_name(graph, callee))
+        callee = flow_input(&inquiry->flow, callee, ROLE_SAME);
+    struct operations frames = graph_callees(graph, call);
+    const char *name = graph->operations[callee].kind == FLOW_READ ? graph_name(graph, callee) : "";
+    if (!*name || strcmp(name, "default") == 0)
+        name = graph_name(graph, call);
+    if (!*name && frames.count)
+        name = inquiry->flow.texts + flow_function_of(&inquiry->flow, frames.items[0])->name;
+    return *name ? copy_text(name) : NULL;
+}

@@ -1,0 +1,14 @@
+// Says what the user's source calls a value. Each text is to be freed, and is NULL if the value has
+// no name that is sure to be right.
+#pragma once
+
+#include "server/why/inquiry.h"
+
+// Gives the name of the local variable that a FLOW_ASSIGN sets.
+char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment);
+
+// Gives a variable or a path, such as `cart.total`, by which `use` has named that value.
+char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use);
+
+// Gives the name of the function that a FLOW_CALL has called.
+char *names_of_callee(struct inquiry *inquiry, uint32_t call);

@@ -1,0 +1,80 @@
+#include "server/why/source_lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_LINE = 200, NO_LINE = UINT32_MAX };
+
+void source_lines_free(struct source_lines *lines)
+{
+    ARRAY_FREE(&lines->lines);
+    hash_map_free(&lines->by_place);
+    free(lines->by_site);
+    lines->by_site = NULL;
+}
+
+static uint32_t add_line(struct source_lines *lines, uint32_t index)
+{
+    const struct flow_site *site = &lines->flow->sites[index];
+    const struct flow_function *function = &lines->flow->functions[site->function];
+    struct code *code = scripts_code(&debugger_target(lines->debugger)->scripts, function->script);
+    struct spot generated = {.line = site->line, .column = site->column};
+    if (!function->is_users || !code || site->line < 0 || code_is_made_up(code, generated))
+        return NO_LINE;
+    struct source_spot original = code_original(code, generated);
+    if (source_is_library(original.source))
+        return NO_LINE;
+    struct source_line line = {.source = original.source,
+                               .url = source_url(original.source),
+                               .line = original.spot.line + 1};
+    char *place = format_text("%d:%s", line.line, line.url);
+    const size_t *known = hash_map_find(&lines->by_place, place, strlen(place));
+    size_t number = known ? *known : lines->lines.count;
+    if (!known) {
+        hash_map_set(&lines->by_place, place, strlen(place), number);
+        ARRAY_PUSH(&lines->lines, line);
+    }
+    free(place);
+    return (uint32_t)number;
+}
+
+uint32_t source_lines_find(struct source_lines *lines, uint32_t site)
+{
+    if (!lines->by_site) {
+        lines->by_site = allocate(lines->flow->site_count * sizeof *lines->by_site);
+        ARRAY_PUSH(&lines->lines, (struct source_line){.url = ""});
+    }
+    if (!lines->by_site[site])
+        lines->by_site[site] = add_line(lines, site);
+    return lines->by_site[site] == NO_LINE ? 0 : lines->by_site[site];
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+char *source_line_text(struct debugger *debugger, struct source source, int line)
+{
+    struct error error;
+    json_t *text = source.code ? debugger_source_text(debugger, source, &error) : NULL;
+    const char *start = json_string_value(text);
+    for (int at = 1; start && at < line; at++) {
+        start = strchr(start, '\n');
+        start = start ? start + 1 : NULL;
+    }
+    char *found = NULL;
+    if (start) {
+        start += strspn(start, " \t");
+        size_t size = strcspn(start, "\n");
+        while (size && isspace((unsigned char)start[size - 1]))
+            size--;
+        size_t kept = size < LONGEST_LINE ? size : LONGEST_LINE;
+        while (kept && continues_character(start[kept]))
+            kept--;
+        found = format_text("%.*s%s", (int)kept, start, kept < size ? "…" : "");
+    }
+    json_decref(text);
+    return found;
+}

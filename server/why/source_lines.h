@@ -1,0 +1,30 @@
+// Finds the line of the user's own source on which a site of a flow stands, and that line's text.
+#pragma once
+
+#include "replayer/flow/flow.h"
+#include "server/debugger/debugger.h"
+
+struct source_line {
+    struct source source;
+    const char *url;
+    int line; // from 1
+};
+
+// Fill in the first two fields, and leave the rest zeroed.
+struct source_lines {
+    struct debugger *debugger;
+    const struct flow *flow;
+    ARRAY(struct source_line) lines; // number 0 stands for none
+    struct hash_map by_place;
+    uint32_t *by_site;
+};
+
+void source_lines_free(struct source_lines *lines);
+
+// Gives the number of the site's line in `lines`. That is 0 for a library's code, and for code that
+// a compiler has made up.
+uint32_t source_lines_find(struct source_lines *lines, uint32_t site);
+
+// Gives a line's text without the space around it, to be freed; or NULL if the recording lacks it.
+// A very long line is cut.
+char *source_line_text(struct debugger *debugger, struct source source, int line);

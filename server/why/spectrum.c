@@ -1,0 +1,172 @@
+#include "server/why/spectrum.h"
+
+#include "base/log.h"
+#include "base/threads.h"
+#include "server/queries/findings.h"
+
+#include <stdlib.h>
+
+// Tests after the goal count for as long as it took to get there, or for at least this long.
+#define LEAST_NS_AFTER_GOAL 500000000LL
+
+struct counted_line {
+    struct line_counts counts;
+    const struct test *last; // that was counted
+};
+
+struct spectrum {
+    struct query_scope scope;
+    const struct test_log *tests;
+    uint64_t until;
+    pthread_t thread;
+    bool is_running;
+
+    ARRAY(struct counted_line) lines;
+    struct hash_map by_place;
+    bool *is_counted; // by test
+    struct line_counts totals;
+};
+
+static void count(struct line_counts *counts, const struct test *test)
+{
+    counts->failed += test->has_failed;
+    counts->passed += !test->has_failed;
+}
+
+static size_t *find_line(const struct spectrum *spectrum, const char *url, int line, char **place)
+{
+    *place = format_text("%d:%s", line, url);
+    return hash_map_find(&spectrum->by_place, *place, strlen(*place));
+}
+
+static void take_line(void *context, const struct covered_line *covered)
+{
+    struct spectrum *spectrum = context;
+    char *place;
+    const size_t *known = find_line(spectrum, covered->url, covered->line, &place);
+    size_t index = known ? *known : spectrum->lines.count;
+    if (!known) {
+        hash_map_set(&spectrum->by_place, place, strlen(place), index);
+        ARRAY_PUSH(&spectrum->lines, (struct counted_line){0});
+    }
+    free(place);
+
+    struct counted_line *line = &spectrum->lines.items[index];
+    const struct test *test = covered->test;
+    line->counts.ran_outside |= !test;
+    if (!test || test == line->last)
+        return;
+    line->last = test;
+    count(&line->counts, test);
+    bool *is_counted = &spectrum->is_counted[test - spectrum->tests->tests.items];
+    if (!*is_counted)
+        count(&spectrum->totals, test);
+    *is_counted = true;
+}
+
+// Without a spectrum the chain is still right, so a failure here is only logged.
+static void *run_replay(void *context)
+{
+    struct spectrum *spectrum = context;
+    struct query_scope *scope = &spectrum->scope;
+    struct coverage_options options = {.until = spectrum->until,
+                                       .on_line = take_line,
+                                       .context = spectrum,
+                                       .tests = spectrum->tests};
+    struct error error;
+    if (!recorded_sources_open(&scope->recorded, scope->reader, &error) ||
+        !query_runtime(scope)->queries->coverage(scope, &options, &error)) {
+        LOG("queries", "the lines of the tests were not counted: %s", error.text);
+        spectrum->totals = (struct line_counts){0};
+    }
+    recorded_sources_close(&scope->recorded);
+    return NULL;
+}
+
+// Gives the last event of the tests that count, and says how many those are.
+static uint64_t find_last_event(const struct test_log *log, struct point goal, size_t *attempts)
+{
+    int64_t first_ns = 0, goal_ns = 0;
+    uint64_t last = goal.event;
+    ARRAY_EACH (attempt, &log->attempts) {
+        const struct mark *start = attempt->start, *end = attempt->end ?: start;
+        if (start->process != goal.process)
+            continue;
+        first_ns = first_ns ?: start->time_ns;
+        if (start->event <= goal.event)
+            goal_ns = end->time_ns;
+        int64_t after_ns = end->time_ns - goal_ns;
+        if (start->event > goal.event && after_ns > LEAST_NS_AFTER_GOAL &&
+            after_ns > goal_ns - first_ns)
+            break;
+        last = end->event > last ? end->event : last;
+        ++*attempts;
+    }
+    return last;
+}
+
+static void ignore_text(void *context, const char *text)
+{
+    (void)context, (void)text;
+}
+
+struct spectrum *spectrum_start(const struct query_request *request, struct point goal)
+{
+    const struct test_log *log = &request->tests.log;
+    size_t attempts = 0;
+    uint64_t until = find_last_event(log, goal, &attempts);
+    if (attempts < 2 || !query_runtime(&request->scope)->queries->coverage)
+        return NULL;
+    struct error error;
+    struct reader *reader = findings_reopen(request->scope.reader, &error);
+    if (!reader)
+        return NULL;
+    struct spectrum *spectrum = allocate(sizeof *spectrum);
+    *spectrum = (struct spectrum){
+        .scope = {.reader = reader,
+                  .memory = request->scope.memory,
+                  .notifier = {.on_note = ignore_text, .on_progress = ignore_text},
+                  .process = goal.process,
+                  .thread = EVERY_THREAD},
+        .tests = log,
+        .until = until,
+        .is_running = true,
+        .is_counted = allocate(log->tests.count)};
+    spectrum->thread = start_thread(run_replay, spectrum);
+    return spectrum;
+}
+
+void spectrum_wait(struct spectrum *spectrum)
+{
+    if (!spectrum || !spectrum->is_running)
+        return;
+    pthread_join(spectrum->thread, NULL);
+    spectrum->is_running = false;
+}
+
+void spectrum_free(struct spectrum *spectrum)
+{
+    if (!spectrum)
+        return;
+    spectrum_wait(spectrum);
+    reader_close(spectrum->scope.reader);
+    ARRAY_FREE(&spectrum->lines);
+    hash_map_free(&spectrum->by_place);
+    free(spectrum->is_counted);
+    free(spectrum);
+}
+
+struct line_counts spectrum_totals(const struct spectrum *spectrum)
+{
+    return spectrum ? spectrum->totals : (struct line_counts){0};
+}
+
+struct line_counts spectrum_counts(const struct spectrum *spectrum, const char *url, int line)
+{
+    if (!spectrum)
+        return (struct line_counts){0};
+    char *place;
+    const size_t *index = find_line(spectrum, url, line, &place);
+    free(place);
+    return index ? spectrum->lines.items[*index].counts : (struct line_counts){0};
+}

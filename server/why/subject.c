@@ -1,0 +1,268 @@
+#include "server/why/subject.h"
+
+#include "server/why/branches.h"
+#include "server/why/endings.h"
+#include "server/why/members.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_CALL_CHAIN = 12, DEEPEST_LITERAL = 3, MOST_SURROUNDINGS = 20000 };
+
+static void add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance)
+{
+    if (to)
+        ARRAY_PUSH(&subject->seeds,
+                   (struct seed){.link = {.kind = kind, .to = to}, .distance = distance});
+}
+
+static void add_value(struct subject *subject, const struct graph *graph, uint32_t value,
+                      float distance, float to_contents)
+{
+    add_seed(subject, LINK_SAME, value, distance);
+    link_list contents = {0};
+    links_add_contents(graph, value, subject->operation, &contents);
+    ARRAY_EACH (link, &contents) {
+        float further = link->kind == LINK_CONTENT ? to_contents : to_contents + 0.6F;
+        ARRAY_PUSH(&subject->seeds, (struct seed){.link = *link, .distance = distance + further});
+    }
+    ARRAY_FREE(&contents);
+}
+
+// Says whether the test has spelled the value out, or taken it from a table that it has.
+static bool is_literal(const struct graph *graph, uint32_t at, int32_t script, int depth)
+{
+    for (;;) {
+        const struct flow_operation *operation = &graph->operations[at];
+        if (graph_is_users(graph, at) && flow_function_of(graph->flow, at)->script != script)
+            return false;
+        if (operation->kind == FLOW_RETURN && graph_is_users(graph, at))
+            return false;
+        uint32_t source = links_same(graph, at);
+        if (!source && operation->kind == FLOW_READ)
+            source = members_find_source(graph, at).whole;
+        if (!source)
+            break;
+        at = source;
+    }
+    uint8_t kind = graph->operations[at].kind;
+    if (kind == FLOW_CONSTANT || kind == FLOW_MAKE)
+        return graph_is_users(graph, at);
+    if ((kind != FLOW_RESULT && kind != FLOW_COMPUTE) || depth == DEEPEST_LITERAL)
+        return false;
+    struct flow_inputs inputs =
+        flow_inputs_of(graph->flow, flow_input(graph->flow, at, ROLE_CALL) ?: at);
+    size_t literals = 0;
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (inputs.items[i].role != ROLE_OPERAND)
+            continue;
+        if (!is_literal(graph, inputs.items[i].operation, script, depth + 1))
+            return false;
+        literals++;
+    }
+    return literals > 0;
+}
+
+// Gives the call before this one in a chain such as `expect(a).not.toBe(b)`, or 0.
+static uint32_t chained_call(const struct graph *graph, uint32_t call)
+{
+    uint32_t at = flow_input(graph->flow, call, ROLE_HOLDER);
+    while (graph->operations[at].kind == FLOW_READ && graph_is_users(graph, at))
+        at = flow_input(graph->flow, at, ROLE_HOLDER);
+    if (graph->operations[at].kind == FLOW_RESULT && graph_is_users(graph, at))
+        return flow_input(graph->flow, at, ROLE_CALL);
+    if (graph_is_users(graph, at))
+        return 0;
+    at = graph_users_operation(graph, at);
+    return graph->operations[at].frame == graph->operations[call].frame ? at : 0;
+}
+
+static void find_arguments(struct subject *subject, const struct graph *graph, uint32_t call,
+                           int depth)
+{
+    uint32_t before = depth < LONGEST_CALL_CHAIN ? chained_call(graph, call) : 0;
+    if (before)
+        find_arguments(subject, graph, before, depth + 1);
+    else
+        add_seed(subject, LINK_HOLDER, flow_input(graph->flow, call, ROLE_HOLDER), 1);
+    struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (inputs.items[i].role == ROLE_OPERAND)
+            ARRAY_PUSH(&subject->arguments, inputs.items[i].operation);
+}
+
+static const char *text_of(const struct graph *graph, uint32_t at)
+{
+    const struct flow_operation *operation = &graph->operations[at];
+    bool has_text = operation->type == FLOW_STRING && operation->value.text;
+    return has_text ? graph->flow->texts + operation->value.text : NULL;
+}
+
+static bool take_texts(struct subject *subject, const struct graph *graph, uint32_t wrong,
+                       uint32_t right)
+{
+    if (!text_of(graph, wrong) || !text_of(graph, right) || graph_same_value(graph, wrong, right))
+        return false;
+    subject->wrong_text = text_of(graph, wrong);
+    subject->right_text = text_of(graph, right);
+    return true;
+}
+
+// A deep comparison stops at the first members that differ.
+static void find_differing_texts(struct subject *subject, const struct graph *graph, int32_t script)
+{
+    if (take_texts(subject, graph, subject->actual, subject->expected))
+        return;
+    for (uint32_t at = subject->operation + 1; at < graph->flow->operation_count; at++) {
+        uint32_t pair[2], count = 0;
+        struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
+        for (size_t i = 0; i < inputs.count && count < 2; i++)
+            if (inputs.items[i].role == ROLE_OPERAND && text_of(graph, inputs.items[i].operation))
+                pair[count++] = inputs.items[i].operation;
+        if (count < 2)
+            continue;
+        int right = is_literal(graph, pair[1], script, 0);
+        if (right != is_literal(graph, pair[0], script, 0) &&
+            graph_users_operation(graph, links_first_source(graph, pair[!right])) <
+                subject->operation &&
+            take_texts(subject, graph, pair[!right], pair[right]))
+            return;
+    }
+}
+
+static bool is_function(const struct graph *graph, uint32_t at)
+{
+    return graph->flow->objects[graph_object(graph, at)].kind == OBJECT_FUNCTION;
+}
+
+// An assertion such as `throws` runs the user's code itself, and judges how that ends.
+static void add_callbacks(struct subject *subject, const struct graph *graph)
+{
+    for (uint32_t at = subject->operation + 1; at < graph->flow->operation_count; at++) {
+        uint8_t kind = graph->operations[at].kind;
+        if (!graph_is_users(graph, at) || subject->seeds.count > MOST_SURROUNDINGS)
+            continue;
+        uint32_t exit =
+            kind == FLOW_BRANCH ? branches_find_skipped(graph, at, SITE_EXIT, ANY_TARGET) : 0;
+        if (exit)
+            ARRAY_PUSH(&subject->seeds,
+                       (struct seed){.link = {.kind = LINK_UNTAKEN, .to = at, .site = exit},
+                                     .distance = 0.6F});
+        else if (kind == FLOW_THROW && graph->operations[at].frame != graph->flow->goal.frame)
+            add_seed(subject, LINK_INPUT, at, 0.3F);
+        else if (kind == FLOW_BRANCH || kind == FLOW_RETURN)
+            add_seed(subject, LINK_NEARBY, at, 1.5F);
+    }
+}
+
+// Gives the library's own throw that ended the call, or 0.
+static uint32_t find_library_throw(const struct graph *graph, uint32_t call)
+{
+    for (uint32_t at = call + 1; at < graph->flow->operation_count; at++) {
+        if (graph->operations[at].kind != FLOW_THROW || graph_is_users(graph, at))
+            continue;
+
+        // Libraries throw an error again as it passes through them, and catch those of their own.
+        uint32_t last = graph->flow->operation_count - 1;
+        while (graph->operations[last].kind != FLOW_THROW)
+            last--;
+        if (graph_same_value(graph, at, last))
+            return at;
+    }
+    return 0;
+}
+
+static void take_call(struct subject *subject, const struct graph *graph)
+{
+    int32_t script = flow_function_of(graph->flow, subject->operation)->script;
+    uint32_t thrown = find_library_throw(graph, subject->operation);
+    subject->kind = SUBJECT_CALL;
+    find_arguments(subject, graph, subject->operation, 0);
+    uint32_t literals[2] = {0};
+    ARRAY_EACH (argument, &subject->arguments) {
+        bool is_changed =
+            graph_changes(graph, graph_object(graph, *argument), subject->operation).count &&
+            graph->operations[*argument].kind != FLOW_MAKE &&
+            graph->operations[*argument].kind != FLOW_RESULT;
+        bool is_spelled = is_literal(graph, *argument, script, 0) && !is_changed;
+        if (is_spelled && (!literals[0] || !subject->actual))
+            literals[0] = *argument;
+        else if (!is_spelled && !subject->actual && !is_function(graph, *argument))
+            subject->actual = *argument;
+        else if (!literals[1])
+            literals[1] = *argument;
+
+        // The way through the library leads to the very member that differed, so it is preferred.
+        add_value(subject, graph, *argument, is_spelled ? 1.5F : 0, thrown ? 1.2F : 0.3F);
+    }
+    subject->expected = literals[0] ?: literals[1];
+    if (thrown)
+        add_seed(subject, LINK_INPUT, graph->control[thrown], 0);
+    add_seed(subject, LINK_CONTROL, graph->control[subject->operation], subject->actual ? 1 : 0.1F);
+    add_callbacks(subject, graph);
+    find_differing_texts(subject, graph, script);
+}
+
+// Gives the last thing that the goal's statement did, other than take a call's result.
+static uint32_t last_of_statement(const struct graph *graph)
+{
+    struct flow_goal goal = graph->flow->goal;
+    uint32_t last = graph->last_in_frame[goal.frame];
+    for (uint32_t at = last; at >= goal.first && at > goal.frame; at--) {
+        uint8_t kind = graph->operations[at].kind;
+        bool is_effect =
+            kind == FLOW_CALL || kind == FLOW_THROW || kind == FLOW_WRITE || kind == FLOW_BRANCH;
+        if (graph->operations[at].frame == goal.frame && is_effect)
+            return flow_input(graph->flow, at, ROLE_CALL) ?: at;
+    }
+    return last;
+}
+
+struct subject subject_find(const struct graph *graph)
+{
+    struct subject subject = {.operation = graph->flow->goal.value ?: last_of_statement(graph)};
+    uint8_t kind = graph->operations[subject.operation].kind;
+    if (!subject.operation)
+        return subject;
+    if (kind == FLOW_CALL) {
+        take_call(&subject, graph);
+    } else if (kind == FLOW_THROW) {
+        subject.kind = SUBJECT_THROW;
+        add_seed(&subject, LINK_SAME, subject.operation, 0);
+        if (flow_input(graph->flow, subject.operation, ROLE_SAME))
+            add_seed(&subject, LINK_CONTROL, graph->control[subject.operation], 0);
+    } else {
+        subject.actual = subject.operation;
+        add_value(&subject, graph, subject.operation, 0, 0.2F);
+    }
+    return subject;
+}
+
+void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first)
+{
+    size_t most = subject->seeds.count + MOST_SURROUNDINGS;
+    uint8_t *counts = allocate(graph->flow->site_count);
+    struct frame_endings endings = frame_endings_find(graph, first);
+    for (uint32_t at = subject->operation; at >= first && at && subject->seeds.count < most; at--) {
+        const struct flow_operation *operation = &graph->operations[at];
+        if (!graph_is_users(graph, at))
+            continue;
+        uint32_t call = frame_endings_unfinished_call(&endings, at);
+        if (call) {
+            struct link link = {.kind = LINK_PENDING, .to = graph->last_in_frame[at], .via = call};
+            ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 1.5F});
+        } else if (frame_endings_swallows(&endings, at)) {
+            add_seed(subject, LINK_NEARBY, at, 1.8F);
+        } else if (!counts[operation->site]) {
+            add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.5F : 5);
+        }
+        counts[operation->site] = 1;
+    }
+    frame_endings_free(&endings);
+    free(counts);
+}
+
+void subject_free(struct subject *subject)
+{
+    ARRAY_FREE(&subject->arguments);
+    ARRAY_FREE(&subject->seeds);
+}
