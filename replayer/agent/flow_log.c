@@ -147,6 +147,11 @@ uint32_t flow_log_object(struct flow_object object)
     return add(TABLE_OBJECTS, &object, sizeof object);
 }
 
+struct flow_object *flow_log_object_at(uint32_t object)
+{
+    return item_at(TABLE_OBJECTS, object);
+}
+
 uint32_t flow_log_text(const char *bytes, size_t size)
 {
     size = strnlen(bytes, size);

@@ -32,6 +32,7 @@ uint32_t flow_log_function(struct flow_function function);
 uint32_t flow_log_site(struct flow_site site);
 
 uint32_t flow_log_object(struct flow_object object);
+struct flow_object *flow_log_object_at(uint32_t object);
 
 // The same bytes always give the same index. They end at their first NUL, if they have one.
 uint32_t flow_log_text(const char *bytes, size_t size);

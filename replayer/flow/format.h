@@ -110,6 +110,7 @@ struct flow_site {
     uint32_t function;
     uint32_t kind, target;
     int32_t line, column; // from 0, in the script's own text. Only the user's functions need them.
+    uint64_t key;         // the runtime's own, as `time` is
 };
 
 // Its sites are all its instructions, in their order.

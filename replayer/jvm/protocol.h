@@ -178,6 +178,8 @@ enum jvm_request_type {
     JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
     JVM_REQUEST_PATH,    // with a `struct jvm_following` and the user's files; runs to `run.until`
                          // at most, and reports its PATH
+    JVM_REQUEST_FLOW,    // from the start, with a `struct jvm_flow` and the user's files; logs a
+                         // flow, and parks at its end
 
     // The rest do not run the program, and RESPONSE_DONE follows their answers.
     JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
@@ -206,7 +208,8 @@ enum jvm_request_type {
     JVM_REQUEST_STACK,       // `inspect.detail` is an `enum stack_detail`
     JVM_REQUEST_HEAP,
     JVM_REQUEST_STATICS, // with the user's files; gives a VARIABLE for each of their static fields
-    JVM_REQUEST_NAME,    // with the methods of samples; gives a FRAME for each
+    JVM_REQUEST_SEND_FLOW, // with a query; gives the flow that was logged, or a FAULT
+    JVM_REQUEST_NAME,      // with the methods of samples; gives a FRAME for each
 };
 
 // Each comment lists the data, and then the fields of the message. Each text ends with a NUL.
@@ -317,6 +320,15 @@ struct jvm_following {
     struct jvm_point until;
     uint64_t has_fields; // without them, it parks as soon as a second thread makes a step
 };
+
+struct jvm_flow {
+    struct jvm_point goal;
+    uint64_t whole_from;    // the event from which on nothing is left out, if there is room
+    uint64_t stops_at_goal; // and not at the end of the statement there
+};
+
+// An operation's `time` has its event, and then this many bits for its bytecode's ordinal.
+enum { FLOW_ORDINAL_BITS = 28 };
 
 // Three lists of texts follow, and these are their sizes in bytes. A method is traced if it matches
 // any of the names, and its source matches a glob or is one of the user's files. With no names, or

@@ -150,6 +150,19 @@ void follower_note_access(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
 void follower_flush(void);
 void follower_report_statics(JNIEnv *jni, const char *files, size_t size);
 
+// flow/ logs which value came from which. While it is on, it gets each breakpoint and each throw,
+// and any hit may be its goal.
+extern bool flowing;
+void flow_start(JNIEnv *jni, const struct jvm_flow *given, size_t size);
+void flow_watch_class(jclass class);
+void flow_forget_method(jmethodID method); // which has new code
+void flow_note_event(void);
+void flow_note_hit(struct jvm_point point);
+void flow_note_breakpoint(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,
+                          struct jvm_point point);
+void flow_note_throw(JNIEnv *jni, jthread thread, jthrowable thrown, jmethodID catcher);
+void flow_report(JNIEnv *jni, const struct jvm_query *query);
+
 // overflows.c repeats the recorded stack overflows.
 void overflows_load(void); // in Agent_OnLoad
 void overflows_initialize(JNIEnv *jni);

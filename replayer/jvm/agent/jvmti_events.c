@@ -49,6 +49,8 @@ struct jvm_hit hits_describe_place(jthread thread, jmethodID method, jlocation i
 
 static bool is_goal(struct jvm_point point)
 {
+    if (flowing)
+        flow_note_hit(point);
     return is_same_point(goal, point) || tours_arrive_at(point);
 }
 
@@ -140,6 +142,13 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
         return;
     }
     struct jvm_hit details = {.point = hits_count(key_at(KEY_BYTECODE, method, index))};
+    if (flowing) {
+        flow_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
+        uint64_t store = store_key_of(details.point.key);
+        if (watched_keys_include(store))
+            flow_note_hit(hits_count(store));
+        return;
+    }
     if (origin_mode) {
         origins_note_call(jni, thread, method, details.point);
         return;
@@ -206,6 +215,11 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
         tracer_note_throw(jni, thrown);
     if (origin_mode)
         origins_note_throw(jni, thread, thrown, hits_count(key));
+    if (flowing) {
+        flow_note_hit(hits_count(key));
+        flow_note_throw(jni, thread, thrown, catcher);
+        return;
+    }
     if (!watched_keys_match(key))
         return;
     struct jvm_hit details = {.point = hits_count(key),

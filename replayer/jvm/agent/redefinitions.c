@@ -50,6 +50,7 @@ void jvm_class_redefined(jclass class)
     for (int i = 0; i < count; i++) {
         method_info_refresh(methods[i]);
         probes_unbind(methods[i]);
+        flow_forget_method(methods[i]);
     }
     watched_keys_bind_again(class);
     origins_set_breakpoints();

@@ -87,6 +87,9 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
     case JVM_REQUEST_STATICS:
         follower_report_statics(jni, data, request.size);
         break;
+    case JVM_REQUEST_SEND_FLOW:
+        flow_report(jni, data);
+        break;
     case JVM_REQUEST_NAME:
         sampler_report_names(data, request.size / sizeof(jmethodID));
         break;
@@ -147,6 +150,8 @@ void note_event(uint64_t sequence)
     bool is_due = sequence >= goal || (segment_ends_ns && steady_nanoseconds() >= segment_ends_ns);
     pinned_reading = pinned;
     endings_note_event();
+    if (flowing)
+        flow_note_event();
     if (is_due || (run_end && threads[1]))
         park(NULL);
     if (streams_finished() && !run_end)
@@ -280,7 +285,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     is_first_pass = request.type == JVM_REQUEST_RUN_SEGMENT;
     if (stays_in_event)
         hit_event = present_event;
-    else if ((request.type == JVM_REQUEST_SCAN || request.type == JVM_REQUEST_PATH) &&
+    else if ((request.type == JVM_REQUEST_SCAN || request.type == JVM_REQUEST_PATH ||
+              request.type == JVM_REQUEST_FLOW) &&
              request.size && stop->key)
         hit_event = stop->event;
     if (request.type == JVM_REQUEST_SCAN && request.size)
@@ -306,6 +312,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
         sampler_start(jni);
     else if (request.type == JVM_REQUEST_PATH)
         follower_start(jni, data, request.size);
+    else if (request.type == JVM_REQUEST_FLOW)
+        flow_start(jni, data, request.size);
 }
 
 static void handle_request(JNIEnv *jni, struct message request, const void *data)
@@ -319,6 +327,7 @@ static void handle_request(JNIEnv *jni, struct message request, const void *data
         begin_mutating(jni, request.inspect.generation);
     if (hit_thread &&
         (request.type == JVM_REQUEST_EVALUATE || request.type == JVM_REQUEST_FIND_TARGET ||
+         request.type == JVM_REQUEST_SEND_FLOW ||
          (request.type == JVM_REQUEST_JDWP && jdwp_runs_code(request.inspect.command))))
         answer_on_hit_thread(request, data);
     else

@@ -99,6 +99,7 @@ void watched_keys_bind_class(jclass class)
             watch_in_class(class, id, watched[i]);
     probes_bind_class(class);
     follower_watch_class(class);
+    flow_watch_class(class);
     tracer_watch_class(class);
 }
 

@@ -20,6 +20,10 @@ json_t *jvm_query_diff(const struct query_scope *passing, const struct query_sco
                        const struct diff_options *options, struct error *error);
 bool jvm_query_evaluate(struct target *target, const struct evaluation *evaluation,
                         struct evaluated *evaluated, struct error *error);
+bool jvm_query_flow(struct target *target, const struct flow_options *options, struct flow *flow,
+                    struct error *error);
+bool jvm_query_flow_point(struct target *target, const struct flow *flow, uint32_t operation,
+                          struct point *point, struct error *error);
 bool jvm_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
                     struct error *error);
 json_t *jvm_query_profile(struct timeline *timeline, const struct profile_options *options,
